@@ -895,7 +895,7 @@ CLC_PUBLIC doubleN logb(doubleN x) {
 #endif
 
 #if !defined(CLC_OVERRIDE_mad_f16)
-// a * b + c, fused where that is an instruction.
+// a * b + c, fused where that is an instruction, and in the rounded tier.
 CLC_INTERNAL halfN __clc_mad(halfN a, halfN b, halfN c) {
   floatN sum = __clc_op_widen_half(__clc_op_narrow_half_f16(CLC_FENCE(__clc_op_widen_half(a) * __clc_op_widen_half(b)))) + __clc_op_widen_half(c);
   return __clc_op_narrow_half_f16(sum);

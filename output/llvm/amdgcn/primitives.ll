@@ -30,15 +30,6 @@ define hidden i32 @__clc_op_mul24_i32x1(i32 %a, i32 %b) alwaysinline #0 {
   ret i32 %product
 }
 
-; x rounded to an integer, and clamped to the range of the result. NaN gives 0.
-define hidden i32 @__clc_op_rounding_cast_i32_rtz_f32x1(float %x) alwaysinline #0 {
-.entry:
-  %integral_in_mode = call float @llvm.trunc.f32(float %x)
-  %word_cast_i32 = call i32 asm "v_cvt_i32_f32 $0, $1", "=v,v"(float %integral_in_mode) nounwind memory(none)
-  ret i32 %word_cast_i32
-}
-
-declare float @llvm.trunc.f32(float)
 module asm ".ifdef .amdgcn.gfx_generation_number"
 module asm ".set .Lchip, .amdgcn.gfx_generation_number * 10000 + .amdgcn.gfx_generation_minor * 100 + .amdgcn.gfx_generation_stepping"
 module asm ".if .Lchip != 70000 && (.Lchip / 10000 == 11) == 0"

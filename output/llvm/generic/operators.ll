@@ -10,60 +10,6 @@ define hidden float @__clc_op_mad_f32x1(float %a, float %b, float %c) alwaysinli
   ret float %sum
 }
 
-define hidden double @__clc_op_mad_f64x1(double %a, double %b, double %c) alwaysinline #0 {
-.entry:
-  %product = fmul double %a, %b
-  %rounded = call double @llvm.arithmetic.fence.f64(double %product)
-  %sum = fadd double %rounded, %c
-  ret double %sum
-}
-
-; a * b + c, where c cancels the product, which therefore keeps about one and a half words.
-define hidden float @__clc_op_wide_mad_f32x1(float %a, float %b, float %c) alwaysinline #0 {
-.entry:
-  %bits = bitcast float %a to i32
-  %bits_2 = and i32 %bits, -4096
-  %a_high = bitcast i32 %bits_2 to float
-  %bits_3 = bitcast float %b to i32
-  %bits_4 = and i32 %bits_3, -4096
-  %b_high = bitcast i32 %bits_4 to float
-  %product = fmul float %a_high, %b_high
-  %head = call float @llvm.arithmetic.fence.f32(float %product)
-  %difference = fsub float %b, %b_high
-  %product_2 = fmul float %a_high, %difference
-  %rounded = call float @llvm.arithmetic.fence.f32(float %product_2)
-  %difference_2 = fsub float %a, %a_high
-  %product_3 = fmul float %difference_2, %b
-  %rounded_2 = call float @llvm.arithmetic.fence.f32(float %product_3)
-  %tail = fadd float %rounded, %rounded_2
-  %sum = fadd float %c, %head
-  %sum_2 = fadd float %sum, %tail
-  ret float %sum_2
-}
-
-define hidden double @__clc_op_wide_mad_f64x1(double %a, double %b, double %c) alwaysinline #0 {
-.entry:
-  %bits = bitcast double %a to i64
-  %bits_2 = and i64 %bits, -134217728
-  %a_high = bitcast i64 %bits_2 to double
-  %bits_3 = bitcast double %b to i64
-  %bits_4 = and i64 %bits_3, -134217728
-  %b_high = bitcast i64 %bits_4 to double
-  %product = fmul double %a_high, %b_high
-  %head = call double @llvm.arithmetic.fence.f64(double %product)
-  %difference = fsub double %b, %b_high
-  %product_2 = fmul double %a_high, %difference
-  %rounded = call double @llvm.arithmetic.fence.f64(double %product_2)
-  %difference_2 = fsub double %a, %a_high
-  %product_3 = fmul double %difference_2, %b
-  %rounded_2 = call double @llvm.arithmetic.fence.f64(double %product_3)
-  %tail = fadd double %rounded, %rounded_2
-  %sum = fadd double %c, %head
-  %sum_2 = fadd double %sum, %tail
-  ret double %sum_2
-}
-
-declare double @llvm.arithmetic.fence.f64(double)
 declare float @llvm.arithmetic.fence.f32(float)
 
 attributes #0 = { nounwind }

@@ -9,29 +9,6 @@ define hidden i32 @__clc_op_abs_i32x1(i32 %x) alwaysinline #0 {
   ret i32 %max_x
 }
 
-; x with the sign of y.
-define hidden float @__clc_op_copysign_f32x1(float %x, float %y) alwaysinline #0 {
-.entry:
-  %bits = bitcast float %x to i32
-  %bits_2 = and i32 %bits, 2147483647
-  %bits_3 = bitcast float %y to i32
-  %bits_4 = and i32 %bits_3, -2147483648
-  %bits_5 = or i32 %bits_2, %bits_4
-  %number = bitcast i32 %bits_5 to float
-  ret float %number
-}
-
-define hidden double @__clc_op_copysign_f64x1(double %x, double %y) alwaysinline #0 {
-.entry:
-  %bits = bitcast double %x to i64
-  %bits_2 = and i64 %bits, 9223372036854775807
-  %bits_3 = bitcast double %y to i64
-  %bits_4 = and i64 %bits_3, -9223372036854775808
-  %bits_5 = or i64 %bits_2, %bits_4
-  %number = bitcast i64 %bits_5 to double
-  ret double %number
-}
-
 ; x without its sign.
 define hidden float @__clc_op_fabs_f32x1(float %x) alwaysinline #0 {
 .entry:
@@ -39,25 +16,6 @@ define hidden float @__clc_op_fabs_f32x1(float %x) alwaysinline #0 {
   %bits_2 = and i32 %bits, 2147483647
   %number = bitcast i32 %bits_2 to float
   ret float %number
-}
-
-define hidden double @__clc_op_fabs_f64x1(double %x) alwaysinline #0 {
-.entry:
-  %bits = bitcast double %x to i64
-  %bits_2 = and i64 %bits, 9223372036854775807
-  %number = bitcast i64 %bits_2 to double
-  ret double %number
-}
-
-; The greatest integer that is not above x.
-define hidden float @__clc_op_floor_f32x1(float %x) alwaysinline #0 {
-.entry:
-  %n = call float @__clc_op_rint_f32x1(float %x)
-  %holds = fcmp ogt float %n, %x
-  %difference = fsub float %n, 1.0
-  %rounded = call float @llvm.arithmetic.fence.f32(float %n)
-  %chosen = select i1 %holds, float %difference, float %rounded
-  ret float %chosen
 }
 
 ; a if it is greater than b, or else b: so b beside a NaN, and of two zeros.
@@ -81,14 +39,6 @@ define hidden float @__clc_op_max_f32x1(float %a, float %b) alwaysinline #0 {
   %rounded = call float @llvm.arithmetic.fence.f32(float %b)
   %chosen = select i1 %holds, float %a, float %rounded
   ret float %chosen
-}
-
-define hidden double @__clc_op_max_f64x1(double %a, double %b) alwaysinline #0 {
-.entry:
-  %holds = fcmp ogt double %a, %b
-  %rounded = call double @llvm.arithmetic.fence.f64(double %b)
-  %chosen = select i1 %holds, double %a, double %rounded
-  ret double %chosen
 }
 
 ; a if it is less than b, or else b: so b beside a NaN, and of two zeros.
@@ -121,41 +71,6 @@ define hidden float @__clc_op_min_f32x1(float %a, float %b) alwaysinline #0 {
   ret float %chosen
 }
 
-define hidden double @__clc_op_min_f64x1(double %a, double %b) alwaysinline #0 {
-.entry:
-  %holds = fcmp olt double %a, %b
-  %rounded = call double @llvm.arithmetic.fence.f64(double %b)
-  %chosen = select i1 %holds, double %a, double %rounded
-  ret double %chosen
-}
-
-; The nearest integer, ties to even, with the sign of x.
-define hidden float @__clc_op_rint_f32x1(float %x) alwaysinline #0 {
-.entry:
-  ; From 2^MANTISSA_BITS on, floats are integers, so adding that much rounds.
-  %size = call float @__clc_op_fabs_f32x1(float %x)
-  %holds = fcmp olt float %size, 0x4160000000000000
-  %sum = fadd float %size, 0x4160000000000000
-  %difference = fsub float %sum, 0x4160000000000000
-  %copysign = call float @__clc_op_copysign_f32x1(float %difference, float %x)
-  %rounded = call float @llvm.arithmetic.fence.f32(float %x)
-  %chosen = select i1 %holds, float %copysign, float %rounded
-  ret float %chosen
-}
-
-define hidden double @__clc_op_rint_f64x1(double %x) alwaysinline #0 {
-.entry:
-  %size = call double @__clc_op_fabs_f64x1(double %x)
-  %holds = fcmp olt double %size, 0x4330000000000000
-  %sum = fadd double %size, 0x4330000000000000
-  %difference = fsub double %sum, 0x4330000000000000
-  %copysign = call double @__clc_op_copysign_f64x1(double %difference, double %x)
-  %rounded = call double @llvm.arithmetic.fence.f64(double %x)
-  %chosen = select i1 %holds, double %copysign, double %rounded
-  ret double %chosen
-}
-
-declare double @llvm.arithmetic.fence.f64(double)
 declare float @llvm.arithmetic.fence.f32(float)
 
 attributes #0 = { nounwind }

@@ -11,26 +11,12 @@ define hidden <16 x float> @__clc_op_max_f32x16(<16 x float> %a, <16 x float> %b
   ret <16 x float> %chosen
 }
 
-define hidden <16 x double> @__clc_op_max_f64x16(<16 x double> %a, <16 x double> %b) alwaysinline #0 {
-.entry:
-  %holds = fcmp ogt <16 x double> %a, %b
-  %chosen = select <16 x i1> %holds, <16 x double> %a, <16 x double> %b
-  ret <16 x double> %chosen
-}
-
 ; a if it is less than b, or else b: so b beside a NaN, and of two zeros.
 define hidden <16 x float> @__clc_op_min_f32x16(<16 x float> %a, <16 x float> %b) alwaysinline #0 {
 .entry:
   %holds = fcmp olt <16 x float> %a, %b
   %chosen = select <16 x i1> %holds, <16 x float> %a, <16 x float> %b
   ret <16 x float> %chosen
-}
-
-define hidden <16 x double> @__clc_op_min_f64x16(<16 x double> %a, <16 x double> %b) alwaysinline #0 {
-.entry:
-  %holds = fcmp olt <16 x double> %a, %b
-  %chosen = select <16 x i1> %holds, <16 x double> %a, <16 x double> %b
-  ret <16 x double> %chosen
 }
 
 attributes #0 = { nounwind "target-cpu"="x86-64-v4" }

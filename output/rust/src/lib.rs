@@ -60,7 +60,7 @@ pub mod precise;
 /// The `fast` tier, on slices: within 4 ULP for the elementary functions.
 #[allow(dead_code, unused_imports, unused_macros, reason = "each choice of builtins uses a part")]
 pub mod fast;
-/// The `rounded` tier, on slices: correctly rounded where a function says so, and as in `precise` elsewhere.
+/// The `rounded` tier, on slices: correctly rounded where a function says so, and the same bits on every machine.
 #[allow(dead_code, unused_imports, unused_macros, reason = "each choice of builtins uses a part")]
 pub mod rounded;
 

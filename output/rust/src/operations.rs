@@ -288,9 +288,7 @@ sub = #[inline] fn sub_i8(a: I8s<S>, b: I8s<S>) -> I8s<S> {
 sub_sat = #[inline] fn sub_sat_i8(a: I8s<S>, b: I8s<S>) -> I8s<S> {
     // The difference has overflowed if the sign of a differs from both its sign and that of b.
     let difference = a - b;
-    ((a ^ b) & (a ^ difference))
-        .lt(S::i8(0))
-        .select_i8((a >> S::i8(7)) ^ S::i8(127), difference)
+    ((a ^ b) & (a ^ difference)).lt(S::i8(0)).select_i8((a >> S::i8(7)) ^ S::i8(127), difference)
 }
 
 #[cfg(feature = "integer")]
@@ -504,9 +502,7 @@ add = #[inline] fn add_i16(a: I16s<S>, b: I16s<S>) -> I16s<S> {
 add_sat = #[inline] fn add_sat_i16(a: I16s<S>, b: I16s<S>) -> I16s<S> {
     // The sum has overflowed if its sign differs from that of both operands.
     let sum = a + b;
-    ((sum ^ a) & (sum ^ b))
-        .lt(S::i16(0))
-        .select_i16((a >> S::i16(15)) ^ S::i16(32767), sum)
+    ((sum ^ a) & (sum ^ b)).lt(S::i16(0)).select_i16((a >> S::i16(15)) ^ S::i16(32767), sum)
 }
 
 #[cfg(any(feature = "formats", feature = "half", feature = "integer"))]
@@ -519,14 +515,10 @@ and = #[inline] fn and_i16(a: I16s<S>, b: I16s<S>) -> I16s<S> {
 bit_reverse = #[inline(always)] fn bit_reverse_i16(x: I16s<S>) -> I16s<S> {
     // Swap neighbouring bits, then pairs, and so on up to halves.
     let bits = x.bitcast_u16();
-    let bits_2 = ((bits & S::u16(21845)) << S::u16(1))
-        | ((bits >> S::u16(1)) & S::u16(21845));
-    let bits_3 = ((bits_2 & S::u16(13107)) << S::u16(2))
-        | ((bits_2 >> S::u16(2)) & S::u16(13107));
-    let bits_4 = ((bits_3 & S::u16(3855)) << S::u16(4))
-        | ((bits_3 >> S::u16(4)) & S::u16(3855));
-    let bits_5 = ((bits_4 & S::u16(255)) << S::u16(8))
-        | ((bits_4 >> S::u16(8)) & S::u16(255));
+    let bits_2 = ((bits & S::u16(21845)) << S::u16(1)) | ((bits >> S::u16(1)) & S::u16(21845));
+    let bits_3 = ((bits_2 & S::u16(13107)) << S::u16(2)) | ((bits_2 >> S::u16(2)) & S::u16(13107));
+    let bits_4 = ((bits_3 & S::u16(3855)) << S::u16(4)) | ((bits_3 >> S::u16(4)) & S::u16(3855));
+    let bits_5 = ((bits_4 & S::u16(255)) << S::u16(8)) | ((bits_4 >> S::u16(8)) & S::u16(255));
     bits_5.bitcast_i16()
 }
 
@@ -584,8 +576,7 @@ clz = #[inline(always)] fn clz_i16(x: I16s<S>) -> I16s<S> {
     }
     // Clearing a lower bit keeps the rounding from carrying. A sign makes the field too large, and 0 too small.
     let x_2 = x.bitcast_u16().cast_u32();
-    let bits = (x_2 & !(x_2 >> S::u32(8))).bitcast_i32().cast_f32().bitcast_u32()
-        >> S::u32(23);
+    let bits = (x_2 & !(x_2 >> S::u32(8))).bitcast_i32().cast_f32().bitcast_u32() >> S::u32(23);
     let field = bits.bitcast_i32();
     (S::i32(142) - field).max(S::i32(0)).min(S::i32(16)).cast_i16()
 }
@@ -734,9 +725,7 @@ sub = #[inline] fn sub_i16(a: I16s<S>, b: I16s<S>) -> I16s<S> {
 sub_sat = #[inline] fn sub_sat_i16(a: I16s<S>, b: I16s<S>) -> I16s<S> {
     // The difference has overflowed if the sign of a differs from both its sign and that of b.
     let difference = a - b;
-    ((a ^ b) & (a ^ difference))
-        .lt(S::i16(0))
-        .select_i16((a >> S::i16(15)) ^ S::i16(32767), difference)
+    ((a ^ b) & (a ^ difference)).lt(S::i16(0)).select_i16((a >> S::i16(15)) ^ S::i16(32767), difference)
 }
 
 #[cfg(feature = "integer")]
@@ -768,10 +757,8 @@ and = #[inline] fn and_u16(a: U16s<S>, b: U16s<S>) -> U16s<S> {
 bit_reverse = #[inline(always)] fn bit_reverse_u16(x: U16s<S>) -> U16s<S> {
     // Swap neighbouring bits, then pairs, and so on up to halves.
     let bits = ((x & S::u16(21845)) << S::u16(1)) | ((x >> S::u16(1)) & S::u16(21845));
-    let bits_2 = ((bits & S::u16(13107)) << S::u16(2))
-        | ((bits >> S::u16(2)) & S::u16(13107));
-    let bits_3 = ((bits_2 & S::u16(3855)) << S::u16(4))
-        | ((bits_2 >> S::u16(4)) & S::u16(3855));
+    let bits_2 = ((bits & S::u16(13107)) << S::u16(2)) | ((bits >> S::u16(2)) & S::u16(13107));
+    let bits_3 = ((bits_2 & S::u16(3855)) << S::u16(4)) | ((bits_2 >> S::u16(4)) & S::u16(3855));
     ((bits_3 & S::u16(255)) << S::u16(8)) | ((bits_3 >> S::u16(8)) & S::u16(255))
 }
 
@@ -829,8 +816,7 @@ clz = #[inline(always)] fn clz_u16(x: U16s<S>) -> U16s<S> {
     }
     // Clearing a lower bit keeps the rounding from carrying. A sign makes the field too large, and 0 too small.
     let x_2 = x.cast_u32();
-    let bits = (x_2 & !(x_2 >> S::u32(8))).bitcast_i32().cast_f32().bitcast_u32()
-        >> S::u32(23);
+    let bits = (x_2 & !(x_2 >> S::u32(8))).bitcast_i32().cast_f32().bitcast_u32() >> S::u32(23);
     let field = bits.bitcast_i32();
     (S::i32(142) - field).max(S::i32(0)).min(S::i32(16)).cast_u16()
 }
@@ -1011,9 +997,7 @@ add = #[inline] fn add_i32(a: I32s<S>, b: I32s<S>) -> I32s<S> {
 add_sat = #[inline(always)] fn add_sat_i32(a: I32s<S>, b: I32s<S>) -> I32s<S> {
     // The sum has overflowed if its sign differs from that of both operands.
     let sum = a + b;
-    ((sum ^ a) & (sum ^ b))
-        .lt(S::i32(0))
-        .select_i32((a >> S::i32(31)) ^ S::i32(0x7fffffff), sum)
+    ((sum ^ a) & (sum ^ b)).lt(S::i32(0)).select_i32((a >> S::i32(31)) ^ S::i32(0x7fffffff), sum)
 }
 
 and = #[inline] fn and_i32(a: I32s<S>, b: I32s<S>) -> I32s<S> {
@@ -1033,16 +1017,11 @@ lookup_256_f32 = #[inline(always)] fn lookup_256_f32(i: I32s<S>, table: &[f32; 2
 bit_reverse = #[inline(always)] fn bit_reverse_i32(x: I32s<S>) -> I32s<S> {
     // Swap neighbouring bits, then pairs, and so on up to halves.
     let bits = x.bitcast_u32();
-    let bits_2 = ((bits & S::u32(0x55555555)) << S::u32(1))
-        | ((bits >> S::u32(1)) & S::u32(0x55555555));
-    let bits_3 = ((bits_2 & S::u32(0x33333333)) << S::u32(2))
-        | ((bits_2 >> S::u32(2)) & S::u32(0x33333333));
-    let bits_4 = ((bits_3 & S::u32(0xf0f0f0f)) << S::u32(4))
-        | ((bits_3 >> S::u32(4)) & S::u32(0xf0f0f0f));
-    let bits_5 = ((bits_4 & S::u32(0xff00ff)) << S::u32(8))
-        | ((bits_4 >> S::u32(8)) & S::u32(0xff00ff));
-    let bits_6 = ((bits_5 & S::u32(65535)) << S::u32(16))
-        | ((bits_5 >> S::u32(16)) & S::u32(65535));
+    let bits_2 = ((bits & S::u32(0x55555555)) << S::u32(1)) | ((bits >> S::u32(1)) & S::u32(0x55555555));
+    let bits_3 = ((bits_2 & S::u32(0x33333333)) << S::u32(2)) | ((bits_2 >> S::u32(2)) & S::u32(0x33333333));
+    let bits_4 = ((bits_3 & S::u32(0xf0f0f0f)) << S::u32(4)) | ((bits_3 >> S::u32(4)) & S::u32(0xf0f0f0f));
+    let bits_5 = ((bits_4 & S::u32(0xff00ff)) << S::u32(8)) | ((bits_4 >> S::u32(8)) & S::u32(0xff00ff));
+    let bits_6 = ((bits_5 & S::u32(65535)) << S::u32(16)) | ((bits_5 >> S::u32(16)) & S::u32(65535));
     bits_6.bitcast_i32()
 }
 
@@ -1176,30 +1155,19 @@ directed_cast_f32_rtz = #[inline(always)] fn directed_cast_f32_rtz_i32(x: I32s<S
 #[cfg(feature = "integer")]
 /// The sum of the products of the bytes of a and b. A signed word has signed bytes.
 dot4_i32 = #[inline(always)] fn dot4_i32_i32(a: I32s<S>, b: I32s<S>) -> I32s<S> {
-    let sum = S::i32(0)
-        + ((a << S::i32(24)) >> S::i32(24)) * ((b << S::i32(24)) >> S::i32(24));
-    let sum_2 = sum
-        + ((a << S::i32(16)) >> S::i32(24)) * ((b << S::i32(16)) >> S::i32(24));
-    let sum_3 = sum_2
-        + ((a << S::i32(8)) >> S::i32(24)) * ((b << S::i32(8)) >> S::i32(24));
+    let sum = S::i32(0) + ((a << S::i32(24)) >> S::i32(24)) * ((b << S::i32(24)) >> S::i32(24));
+    let sum_2 = sum + ((a << S::i32(16)) >> S::i32(24)) * ((b << S::i32(16)) >> S::i32(24));
+    let sum_3 = sum_2 + ((a << S::i32(8)) >> S::i32(24)) * ((b << S::i32(8)) >> S::i32(24));
     sum_3 + ((a << S::i32(0)) >> S::i32(24)) * ((b << S::i32(0)) >> S::i32(24))
 }
 
 #[cfg(feature = "integer")]
 /// The sum of the products of the bytes of a and b. A signed word has signed bytes.
 dot4_u32 = #[inline(always)] fn dot4_u32_i32(a: I32s<S>, b: U32s<S>) -> I32s<S> {
-    let sum = S::i32(0)
-        + ((a << S::i32(24)) >> S::i32(24))
-            * ((b << S::u32(24)) >> S::u32(24)).bitcast_i32();
-    let sum_2 = sum
-        + ((a << S::i32(16)) >> S::i32(24))
-            * ((b << S::u32(16)) >> S::u32(24)).bitcast_i32();
-    let sum_3 = sum_2
-        + ((a << S::i32(8)) >> S::i32(24))
-            * ((b << S::u32(8)) >> S::u32(24)).bitcast_i32();
-    sum_3
-        + ((a << S::i32(0)) >> S::i32(24))
-            * ((b << S::u32(0)) >> S::u32(24)).bitcast_i32()
+    let sum = S::i32(0) + ((a << S::i32(24)) >> S::i32(24)) * ((b << S::u32(24)) >> S::u32(24)).bitcast_i32();
+    let sum_2 = sum + ((a << S::i32(16)) >> S::i32(24)) * ((b << S::u32(16)) >> S::u32(24)).bitcast_i32();
+    let sum_3 = sum_2 + ((a << S::i32(8)) >> S::i32(24)) * ((b << S::u32(8)) >> S::u32(24)).bitcast_i32();
+    sum_3 + ((a << S::i32(0)) >> S::i32(24)) * ((b << S::u32(0)) >> S::u32(24)).bitcast_i32()
 }
 
 eq = #[inline(always)] fn eq_i32(a: I32s<S>, b: I32s<S>) -> Mask<S> {
@@ -1275,8 +1243,7 @@ popcount = #[inline(always)] fn popcount_i32(x: I32s<S>) -> I32s<S> {
     let x_2 = x.bitcast_u32();
     // Each field of 2, then 4, then 8 bits comes to hold its own count. Two bits are worth 2h + l, and have h + l set.
     let pairs = x_2 - ((x_2 >> S::u32(1)) & S::u32(0x55555555));
-    let nibbles = (pairs & S::u32(0x33333333))
-        + ((pairs >> S::u32(2)) & S::u32(0x33333333));
+    let nibbles = (pairs & S::u32(0x33333333)) + ((pairs >> S::u32(2)) & S::u32(0x33333333));
     let count = (nibbles + (nibbles >> S::u32(4))) & S::u32(0xf0f0f0f);
     // The total fits in a byte, so sums of bytes never carry.
     let count_2 = count + (count >> S::u32(8));
@@ -1354,9 +1321,7 @@ sub = #[inline] fn sub_i32(a: I32s<S>, b: I32s<S>) -> I32s<S> {
 sub_sat = #[inline(always)] fn sub_sat_i32(a: I32s<S>, b: I32s<S>) -> I32s<S> {
     // The difference has overflowed if the sign of a differs from both its sign and that of b.
     let difference = a - b;
-    ((a ^ b) & (a ^ difference))
-        .lt(S::i32(0))
-        .select_i32((a >> S::i32(31)) ^ S::i32(0x7fffffff), difference)
+    ((a ^ b) & (a ^ difference)).lt(S::i32(0)).select_i32((a >> S::i32(31)) ^ S::i32(0x7fffffff), difference)
 }
 
 xor = #[inline] fn xor_i32(a: I32s<S>, b: I32s<S>) -> I32s<S> {
@@ -1384,14 +1349,10 @@ and = #[inline] fn and_u32(a: U32s<S>, b: U32s<S>) -> U32s<S> {
 /// The bits of x in the opposite order.
 bit_reverse = #[inline(always)] fn bit_reverse_u32(x: U32s<S>) -> U32s<S> {
     // Swap neighbouring bits, then pairs, and so on up to halves.
-    let bits = ((x & S::u32(0x55555555)) << S::u32(1))
-        | ((x >> S::u32(1)) & S::u32(0x55555555));
-    let bits_2 = ((bits & S::u32(0x33333333)) << S::u32(2))
-        | ((bits >> S::u32(2)) & S::u32(0x33333333));
-    let bits_3 = ((bits_2 & S::u32(0xf0f0f0f)) << S::u32(4))
-        | ((bits_2 >> S::u32(4)) & S::u32(0xf0f0f0f));
-    let bits_4 = ((bits_3 & S::u32(0xff00ff)) << S::u32(8))
-        | ((bits_3 >> S::u32(8)) & S::u32(0xff00ff));
+    let bits = ((x & S::u32(0x55555555)) << S::u32(1)) | ((x >> S::u32(1)) & S::u32(0x55555555));
+    let bits_2 = ((bits & S::u32(0x33333333)) << S::u32(2)) | ((bits >> S::u32(2)) & S::u32(0x33333333));
+    let bits_3 = ((bits_2 & S::u32(0xf0f0f0f)) << S::u32(4)) | ((bits_2 >> S::u32(4)) & S::u32(0xf0f0f0f));
+    let bits_4 = ((bits_3 & S::u32(0xff00ff)) << S::u32(8)) | ((bits_3 >> S::u32(8)) & S::u32(0xff00ff));
     ((bits_4 & S::u32(65535)) << S::u32(16)) | ((bits_4 >> S::u32(16)) & S::u32(65535))
 }
 
@@ -1523,34 +1484,22 @@ directed_cast_f32_rtz = #[inline(always)] fn directed_cast_f32_rtz_u32(x: U32s<S
 #[cfg(feature = "integer")]
 /// The sum of the products of the bytes of a and b. A signed word has signed bytes.
 dot4_i32 = #[inline(always)] fn dot4_i32_u32(a: U32s<S>, b: I32s<S>) -> I32s<S> {
-    let sum = S::i32(0)
-        + ((a << S::u32(24)) >> S::u32(24)).bitcast_i32()
-            * ((b << S::i32(24)) >> S::i32(24));
-    let sum_2 = sum
-        + ((a << S::u32(16)) >> S::u32(24)).bitcast_i32()
-            * ((b << S::i32(16)) >> S::i32(24));
-    let sum_3 = sum_2
-        + ((a << S::u32(8)) >> S::u32(24)).bitcast_i32()
-            * ((b << S::i32(8)) >> S::i32(24));
-    sum_3
-        + ((a << S::u32(0)) >> S::u32(24)).bitcast_i32()
-            * ((b << S::i32(0)) >> S::i32(24))
+    let sum = S::i32(0) + ((a << S::u32(24)) >> S::u32(24)).bitcast_i32() * ((b << S::i32(24)) >> S::i32(24));
+    let sum_2 = sum + ((a << S::u32(16)) >> S::u32(24)).bitcast_i32() * ((b << S::i32(16)) >> S::i32(24));
+    let sum_3 = sum_2 + ((a << S::u32(8)) >> S::u32(24)).bitcast_i32() * ((b << S::i32(8)) >> S::i32(24));
+    sum_3 + ((a << S::u32(0)) >> S::u32(24)).bitcast_i32() * ((b << S::i32(0)) >> S::i32(24))
 }
 
 #[cfg(feature = "integer")]
 /// The sum of the products of the bytes of a and b. A signed word has signed bytes.
 dot4_u32 = #[inline(always)] fn dot4_u32_u32(a: U32s<S>, b: U32s<S>) -> I32s<S> {
-    let product = ((a << S::u32(24)) >> S::u32(24)).bitcast_i32()
-        * ((b << S::u32(24)) >> S::u32(24)).bitcast_i32();
+    let product = ((a << S::u32(24)) >> S::u32(24)).bitcast_i32() * ((b << S::u32(24)) >> S::u32(24)).bitcast_i32();
     let sum = S::i32(0) + product;
-    let product_2 = ((a << S::u32(16)) >> S::u32(24)).bitcast_i32()
-        * ((b << S::u32(16)) >> S::u32(24)).bitcast_i32();
+    let product_2 = ((a << S::u32(16)) >> S::u32(24)).bitcast_i32() * ((b << S::u32(16)) >> S::u32(24)).bitcast_i32();
     let sum_2 = sum + product_2;
-    let product_3 = ((a << S::u32(8)) >> S::u32(24)).bitcast_i32()
-        * ((b << S::u32(8)) >> S::u32(24)).bitcast_i32();
+    let product_3 = ((a << S::u32(8)) >> S::u32(24)).bitcast_i32() * ((b << S::u32(8)) >> S::u32(24)).bitcast_i32();
     let sum_3 = sum_2 + product_3;
-    let product_4 = ((a << S::u32(0)) >> S::u32(24)).bitcast_i32()
-        * ((b << S::u32(0)) >> S::u32(24)).bitcast_i32();
+    let product_4 = ((a << S::u32(0)) >> S::u32(24)).bitcast_i32() * ((b << S::u32(0)) >> S::u32(24)).bitcast_i32();
     sum_3 + product_4
 }
 
@@ -1617,8 +1566,7 @@ or = #[inline] fn or_u32(a: U32s<S>, b: U32s<S>) -> U32s<S> {
 popcount = #[inline(always)] fn popcount_u32(x: U32s<S>) -> U32s<S> {
     // Each field of 2, then 4, then 8 bits comes to hold its own count. Two bits are worth 2h + l, and have h + l set.
     let pairs = x - ((x >> S::u32(1)) & S::u32(0x55555555));
-    let nibbles = (pairs & S::u32(0x33333333))
-        + ((pairs >> S::u32(2)) & S::u32(0x33333333));
+    let nibbles = (pairs & S::u32(0x33333333)) + ((pairs >> S::u32(2)) & S::u32(0x33333333));
     let count = (nibbles + (nibbles >> S::u32(4))) & S::u32(0xf0f0f0f);
     // The total fits in a byte, so sums of bytes never carry.
     let count_2 = count + (count >> S::u32(8));
@@ -1703,13 +1651,23 @@ add = #[inline] fn add_i64(a: I64s<S>, b: I64s<S>) -> I64s<S> {
 add_sat = #[inline(always)] fn add_sat_i64(a: I64s<S>, b: I64s<S>) -> I64s<S> {
     // The sum has overflowed if its sign differs from that of both operands.
     let sum = a + b;
-    ((sum ^ a) & (sum ^ b))
-        .lt(S::i64(0))
-        .select_i64((a >> S::i64(63)) ^ S::i64(0x7fffffffffffffff), sum)
+    ((sum ^ a) & (sum ^ b)).lt(S::i64(0)).select_i64((a >> S::i64(63)) ^ S::i64(0x7fffffffffffffff), sum)
 }
 
 and = #[inline] fn and_i64(a: I64s<S>, b: I64s<S>) -> I64s<S> {
     Vector::from_fn(|lane| a.lane(lane) & b.lane(lane))
+}
+
+lookup_128_u64 = #[inline(always)] fn lookup_128_u64(i: I64s<S>, table: &[u64; 128]) -> U64s<S> {
+    Vector::from_fn(|lane| table[i.lane(lane) as usize & 127])
+}
+
+lookup_8_u64 = #[inline(always)] fn lookup_8_u64(i: I64s<S>, table: &[u64; 8]) -> U64s<S> {
+    Vector::from_fn(|lane| table[i.lane(lane) as usize & 7])
+}
+
+lookup_64_u64 = #[inline(always)] fn lookup_64_u64(i: I64s<S>, table: &[u64; 64]) -> U64s<S> {
+    Vector::from_fn(|lane| table[i.lane(lane) as usize & 63])
 }
 
 #[cfg(feature = "integer")]
@@ -1725,10 +1683,8 @@ bit_reverse = #[inline(always)] fn bit_reverse_i64(x: I64s<S>) -> I64s<S> {
         | ((bits_3 >> S::u64(4)) & S::u64(0xf0f0f0f0f0f0f0f));
     let bits_5 = ((bits_4 & S::u64(0xff00ff00ff00ff)) << S::u64(8))
         | ((bits_4 >> S::u64(8)) & S::u64(0xff00ff00ff00ff));
-    let bits_6 = ((bits_5 & S::u64(0xffff0000ffff)) << S::u64(16))
-        | ((bits_5 >> S::u64(16)) & S::u64(0xffff0000ffff));
-    let bits_7 = ((bits_6 & S::u64(0xffffffff)) << S::u64(32))
-        | ((bits_6 >> S::u64(32)) & S::u64(0xffffffff));
+    let bits_6 = ((bits_5 & S::u64(0xffff0000ffff)) << S::u64(16)) | ((bits_5 >> S::u64(16)) & S::u64(0xffff0000ffff));
+    let bits_7 = ((bits_6 & S::u64(0xffffffff)) << S::u64(32)) | ((bits_6 >> S::u64(32)) & S::u64(0xffffffff));
     bits_7.bitcast_i64()
 }
 
@@ -1834,16 +1790,12 @@ directed_cast_f32_rtn = #[inline(always)] fn directed_cast_f32_rtn_i64(x: I64s<S
     let upward = (x >> S::i64(63)).bitcast_u64() | S::u64(1);
     let x_2 = error.lt(S::f64(0.0)).select_u64(bits - upward, bits).bitcast_f64();
     // Around x, the values of D are the multiples of this power of two.
-    let binade = (x_2.bitcast_u64() & S::u64(0x7ff0000000000000))
-        .bitcast_f64()
-        .max(S::f64(1.1754943508222875e-38));
+    let binade = (x_2.bitcast_u64() & S::u64(0x7ff0000000000000)).bitcast_f64().max(S::f64(1.1754943508222875e-38));
     let unit = binade.bitcast_u64() - S::u64(0x170000000000000);
     let per_unit = (S::u64(0x7fe0000000000000) - unit).bitcast_f64();
     let rounded = (x_2 * per_unit).floor() * unit.bitcast_f64();
     // A finite number reaches ∞ only by rounding away from zero.
-    let capped = x_2
-        .lt(S::f64(f64::INFINITY))
-        .select_f64(rounded.min(S::f64(3.4028234663852886e38)), rounded);
+    let capped = x_2.lt(S::f64(f64::INFINITY)).select_f64(rounded.min(S::f64(3.4028234663852886e38)), rounded);
     capped.cast_f32()
 }
 
@@ -1860,16 +1812,12 @@ directed_cast_f32_rtp = #[inline(always)] fn directed_cast_f32_rtp_i64(x: I64s<S
     let upward = (x >> S::i64(63)).bitcast_u64() | S::u64(1);
     let x_2 = error.gt(S::f64(0.0)).select_u64(bits + upward, bits).bitcast_f64();
     // Around x, the values of D are the multiples of this power of two.
-    let binade = (x_2.bitcast_u64() & S::u64(0x7ff0000000000000))
-        .bitcast_f64()
-        .max(S::f64(1.1754943508222875e-38));
+    let binade = (x_2.bitcast_u64() & S::u64(0x7ff0000000000000)).bitcast_f64().max(S::f64(1.1754943508222875e-38));
     let unit = binade.bitcast_u64() - S::u64(0x170000000000000);
     let per_unit = (S::u64(0x7fe0000000000000) - unit).bitcast_f64();
     let rounded = (x_2 * per_unit).ceil() * unit.bitcast_f64();
     // A finite number reaches ∞ only by rounding away from zero.
-    x_2.gt(S::f64(f64::NEG_INFINITY))
-        .select_f64(rounded.max(S::f64(-3.4028234663852886e38)), rounded)
-        .cast_f32()
+    x_2.gt(S::f64(f64::NEG_INFINITY)).select_f64(rounded.max(S::f64(-3.4028234663852886e38)), rounded).cast_f32()
 }
 
 #[cfg(feature = "convert")]
@@ -1882,24 +1830,15 @@ directed_cast_f32_rtz = #[inline(always)] fn directed_cast_f32_rtz_i64(x: I64s<S
     let error = low - (nearest - high);
     // If that is on the wrong side of x, its neighbour is the result. The bits of a float count its size.
     let bits = nearest.bitcast_u64();
-    let x_2 = (error * nearest)
-        .lt(S::f64(0.0))
-        .select_u64(bits - S::u64(1), bits)
-        .bitcast_f64();
+    let x_2 = (error * nearest).lt(S::f64(0.0)).select_u64(bits - S::u64(1), bits).bitcast_f64();
     // Around x, the values of D are the multiples of this power of two.
-    let binade = (x_2.bitcast_u64() & S::u64(0x7ff0000000000000))
-        .bitcast_f64()
-        .max(S::f64(1.1754943508222875e-38));
+    let binade = (x_2.bitcast_u64() & S::u64(0x7ff0000000000000)).bitcast_f64().max(S::f64(1.1754943508222875e-38));
     let unit = binade.bitcast_u64() - S::u64(0x170000000000000);
     let per_unit = (S::u64(0x7fe0000000000000) - unit).bitcast_f64();
     let rounded = (x_2 * per_unit).trunc() * unit.bitcast_f64();
     // A finite number reaches ∞ only by rounding away from zero.
-    let capped = x_2
-        .lt(S::f64(f64::INFINITY))
-        .select_f64(rounded.min(S::f64(3.4028234663852886e38)), rounded);
-    x_2.gt(S::f64(f64::NEG_INFINITY))
-        .select_f64(capped.max(S::f64(-3.4028234663852886e38)), capped)
-        .cast_f32()
+    let capped = x_2.lt(S::f64(f64::INFINITY)).select_f64(rounded.min(S::f64(3.4028234663852886e38)), rounded);
+    x_2.gt(S::f64(f64::NEG_INFINITY)).select_f64(capped.max(S::f64(-3.4028234663852886e38)), capped).cast_f32()
 }
 
 #[cfg(feature = "convert")]
@@ -1948,11 +1887,10 @@ lookup_512_f64 = #[inline(always)] fn lookup_512_f64(i: I64s<S>, table: &[f64; 5
     Vector::from_fn(|lane| table[i.lane(lane) as usize & 511])
 }
 
-lookup_16_f64 = #[inline] fn lookup_16_f64(i: I64s<S>, table: &[f64; 16]) -> F64s<S> {
+lookup_16_f64 = #[inline(always)] fn lookup_16_f64(i: I64s<S>, table: &[f64; 16]) -> F64s<S> {
     Vector::from_fn(|lane| table[i.lane(lane) as usize & 15])
 }
 
-#[cfg(any(all(feature = "convert", feature = "formats"), all(feature = "convert", feature = "half")))]
 ge = #[inline(always)] fn ge_i64(a: I64s<S>, b: I64s<S>) -> Mask<S> {
     if S::IS_SSE2 {
         return op_ge_i64_sse2(a, b);
@@ -1967,6 +1905,13 @@ gt = #[inline(always)] fn gt_i64(a: I64s<S>, b: I64s<S>) -> Mask<S> {
 #[cfg(feature = "special")]
 lookup_8_f64 = #[inline(always)] fn lookup_8_f64(i: I64s<S>, table: &[f64; 8]) -> F64s<S> {
     Vector::from_fn(|lane| table[i.lane(lane) as usize & 7])
+}
+
+le = #[inline(always)] fn le_i64(a: I64s<S>, b: I64s<S>) -> Mask<S> {
+    if S::IS_SSE2 {
+        return op_le_i64_sse2(a, b);
+    }
+    Mask::from_fn(|lane| a.lane(lane) <= b.lane(lane))
 }
 
 lookup_32_f64 = #[inline(always)] fn lookup_32_f64(i: I64s<S>, table: &[f64; 32]) -> F64s<S> {
@@ -1984,7 +1929,6 @@ lt = #[inline(always)] fn lt_i64(a: I64s<S>, b: I64s<S>) -> Mask<S> {
     Mask::from_fn(|lane| a.lane(lane) < b.lane(lane))
 }
 
-#[cfg(any(feature = "convert", feature = "half", feature = "integer"))]
 /// a if it is greater than b, or else b: so b beside a NaN, and of two zeros.
 max = #[inline(always)] fn max_i64(a: I64s<S>, b: I64s<S>) -> I64s<S> {
     a.gt(b).select_i64(a, b)
@@ -1995,7 +1939,6 @@ min = #[inline(always)] fn min_i64(a: I64s<S>, b: I64s<S>) -> I64s<S> {
     a.lt(b).select_i64(a, b)
 }
 
-#[cfg(feature = "integer")]
 mul = #[inline(always)] fn mul_i64(a: I64s<S>, b: I64s<S>) -> I64s<S> {
     Vector::from_fn(|lane| a.lane(lane).wrapping_mul(b.lane(lane)))
 }
@@ -2008,7 +1951,6 @@ mul_hi = #[inline(always)] fn mul_hi_i64(a: I64s<S>, b: I64s<S>) -> I64s<S> {
     high - (b & (a >> S::i64(63))) - (a & (b >> S::i64(63)))
 }
 
-#[cfg(all(feature = "convert", feature = "formats"))]
 ne = #[inline(always)] fn ne_i64(a: I64s<S>, b: I64s<S>) -> Mask<S> {
     if S::IS_SSE2 {
         return op_ne_i64_sse2(a, b);
@@ -2035,8 +1977,7 @@ popcount = #[inline(always)] fn popcount_i64(x: I64s<S>) -> I64s<S> {
     let x_2 = x.bitcast_u64();
     // Each field of 2, then 4, then 8 bits comes to hold its own count. Two bits are worth 2h + l, and have h + l set.
     let pairs = x_2 - ((x_2 >> S::u64(1)) & S::u64(0x5555555555555555));
-    let nibbles = (pairs & S::u64(0x3333333333333333))
-        + ((pairs >> S::u64(2)) & S::u64(0x3333333333333333));
+    let nibbles = (pairs & S::u64(0x3333333333333333)) + ((pairs >> S::u64(2)) & S::u64(0x3333333333333333));
     let count = (nibbles + (nibbles >> S::u64(4))) & S::u64(0xf0f0f0f0f0f0f0f);
     // The total fits in a byte, so sums of bytes never carry.
     let count_2 = count + (count >> S::u64(8));
@@ -2124,9 +2065,7 @@ sub = #[inline] fn sub_i64(a: I64s<S>, b: I64s<S>) -> I64s<S> {
 sub_sat = #[inline(always)] fn sub_sat_i64(a: I64s<S>, b: I64s<S>) -> I64s<S> {
     // The difference has overflowed if the sign of a differs from both its sign and that of b.
     let difference = a - b;
-    ((a ^ b) & (a ^ difference))
-        .lt(S::i64(0))
-        .select_i64((a >> S::i64(63)) ^ S::i64(0x7fffffffffffffff), difference)
+    ((a ^ b) & (a ^ difference)).lt(S::i64(0)).select_i64((a >> S::i64(63)) ^ S::i64(0x7fffffffffffffff), difference)
 }
 
 xor = #[inline] fn xor_i64(a: I64s<S>, b: I64s<S>) -> I64s<S> {
@@ -2154,18 +2093,15 @@ and = #[inline] fn and_u64(a: U64s<S>, b: U64s<S>) -> U64s<S> {
 /// The bits of x in the opposite order.
 bit_reverse = #[inline(always)] fn bit_reverse_u64(x: U64s<S>) -> U64s<S> {
     // Swap neighbouring bits, then pairs, and so on up to halves.
-    let bits = ((x & S::u64(0x5555555555555555)) << S::u64(1))
-        | ((x >> S::u64(1)) & S::u64(0x5555555555555555));
+    let bits = ((x & S::u64(0x5555555555555555)) << S::u64(1)) | ((x >> S::u64(1)) & S::u64(0x5555555555555555));
     let bits_2 = ((bits & S::u64(0x3333333333333333)) << S::u64(2))
         | ((bits >> S::u64(2)) & S::u64(0x3333333333333333));
     let bits_3 = ((bits_2 & S::u64(0xf0f0f0f0f0f0f0f)) << S::u64(4))
         | ((bits_2 >> S::u64(4)) & S::u64(0xf0f0f0f0f0f0f0f));
     let bits_4 = ((bits_3 & S::u64(0xff00ff00ff00ff)) << S::u64(8))
         | ((bits_3 >> S::u64(8)) & S::u64(0xff00ff00ff00ff));
-    let bits_5 = ((bits_4 & S::u64(0xffff0000ffff)) << S::u64(16))
-        | ((bits_4 >> S::u64(16)) & S::u64(0xffff0000ffff));
-    ((bits_5 & S::u64(0xffffffff)) << S::u64(32))
-        | ((bits_5 >> S::u64(32)) & S::u64(0xffffffff))
+    let bits_5 = ((bits_4 & S::u64(0xffff0000ffff)) << S::u64(16)) | ((bits_4 >> S::u64(16)) & S::u64(0xffff0000ffff));
+    ((bits_5 & S::u64(0xffffffff)) << S::u64(32)) | ((bits_5 >> S::u64(32)) & S::u64(0xffffffff))
 }
 
 #[cfg(feature = "convert")]
@@ -2212,7 +2148,6 @@ cast_u8 = #[inline(always)] fn cast_u8_u64(a: U64s<S>) -> U8s<S> {
     Vector::from_fn(|lane| a.lane(lane) as u8)
 }
 
-#[cfg(feature = "integer")]
 /// The number of leading zero bits, which is the size of the type for 0.
 clz = #[inline(always)] fn clz_u64(x: U64s<S>) -> U64s<S> {
     if S::IS_SSE2 || S::IS_SSE4 || S::IS_AVX2 {
@@ -2268,16 +2203,12 @@ directed_cast_f32_rtn = #[inline(always)] fn directed_cast_f32_rtn_u64(x: U64s<S
     let bits = nearest.bitcast_u64();
     let x_2 = error.lt(S::f64(0.0)).select_u64(bits - S::u64(1), bits).bitcast_f64();
     // Around x, the values of D are the multiples of this power of two.
-    let binade = (x_2.bitcast_u64() & S::u64(0x7ff0000000000000))
-        .bitcast_f64()
-        .max(S::f64(1.1754943508222875e-38));
+    let binade = (x_2.bitcast_u64() & S::u64(0x7ff0000000000000)).bitcast_f64().max(S::f64(1.1754943508222875e-38));
     let unit = binade.bitcast_u64() - S::u64(0x170000000000000);
     let per_unit = (S::u64(0x7fe0000000000000) - unit).bitcast_f64();
     let rounded = (x_2 * per_unit).floor() * unit.bitcast_f64();
     // A finite number reaches ∞ only by rounding away from zero.
-    let capped = x_2
-        .lt(S::f64(f64::INFINITY))
-        .select_f64(rounded.min(S::f64(3.4028234663852886e38)), rounded);
+    let capped = x_2.lt(S::f64(f64::INFINITY)).select_f64(rounded.min(S::f64(3.4028234663852886e38)), rounded);
     capped.cast_f32()
 }
 
@@ -2293,16 +2224,12 @@ directed_cast_f32_rtp = #[inline(always)] fn directed_cast_f32_rtp_u64(x: U64s<S
     let bits = nearest.bitcast_u64();
     let x_2 = error.gt(S::f64(0.0)).select_u64(bits + S::u64(1), bits).bitcast_f64();
     // Around x, the values of D are the multiples of this power of two.
-    let binade = (x_2.bitcast_u64() & S::u64(0x7ff0000000000000))
-        .bitcast_f64()
-        .max(S::f64(1.1754943508222875e-38));
+    let binade = (x_2.bitcast_u64() & S::u64(0x7ff0000000000000)).bitcast_f64().max(S::f64(1.1754943508222875e-38));
     let unit = binade.bitcast_u64() - S::u64(0x170000000000000);
     let per_unit = (S::u64(0x7fe0000000000000) - unit).bitcast_f64();
     let rounded = (x_2 * per_unit).ceil() * unit.bitcast_f64();
     // A finite number reaches ∞ only by rounding away from zero.
-    x_2.gt(S::f64(f64::NEG_INFINITY))
-        .select_f64(rounded.max(S::f64(-3.4028234663852886e38)), rounded)
-        .cast_f32()
+    x_2.gt(S::f64(f64::NEG_INFINITY)).select_f64(rounded.max(S::f64(-3.4028234663852886e38)), rounded).cast_f32()
 }
 
 #[cfg(feature = "convert")]
@@ -2315,24 +2242,15 @@ directed_cast_f32_rtz = #[inline(always)] fn directed_cast_f32_rtz_u64(x: U64s<S
     let error = low - (nearest - high);
     // If that is on the wrong side of x, its neighbour is the result. The bits of a float count its size.
     let bits = nearest.bitcast_u64();
-    let x_2 = (error * nearest)
-        .lt(S::f64(0.0))
-        .select_u64(bits - S::u64(1), bits)
-        .bitcast_f64();
+    let x_2 = (error * nearest).lt(S::f64(0.0)).select_u64(bits - S::u64(1), bits).bitcast_f64();
     // Around x, the values of D are the multiples of this power of two.
-    let binade = (x_2.bitcast_u64() & S::u64(0x7ff0000000000000))
-        .bitcast_f64()
-        .max(S::f64(1.1754943508222875e-38));
+    let binade = (x_2.bitcast_u64() & S::u64(0x7ff0000000000000)).bitcast_f64().max(S::f64(1.1754943508222875e-38));
     let unit = binade.bitcast_u64() - S::u64(0x170000000000000);
     let per_unit = (S::u64(0x7fe0000000000000) - unit).bitcast_f64();
     let rounded = (x_2 * per_unit).trunc() * unit.bitcast_f64();
     // A finite number reaches ∞ only by rounding away from zero.
-    let capped = x_2
-        .lt(S::f64(f64::INFINITY))
-        .select_f64(rounded.min(S::f64(3.4028234663852886e38)), rounded);
-    x_2.gt(S::f64(f64::NEG_INFINITY))
-        .select_f64(capped.max(S::f64(-3.4028234663852886e38)), capped)
-        .cast_f32()
+    let capped = x_2.lt(S::f64(f64::INFINITY)).select_f64(rounded.min(S::f64(3.4028234663852886e38)), rounded);
+    x_2.gt(S::f64(f64::NEG_INFINITY)).select_f64(capped.max(S::f64(-3.4028234663852886e38)), capped).cast_f32()
 }
 
 #[cfg(feature = "convert")]
@@ -2396,7 +2314,6 @@ lt = #[inline(always)] fn lt_u64(a: U64s<S>, b: U64s<S>) -> Mask<S> {
     Mask::from_fn(|lane| a.lane(lane) < b.lane(lane))
 }
 
-#[cfg(any(all(feature = "convert", feature = "formats"), feature = "integer"))]
 /// a if it is greater than b, or else b: so b beside a NaN, and of two zeros.
 max = #[inline(always)] fn max_u64(a: U64s<S>, b: U64s<S>) -> U64s<S> {
     a.gt(b).select_u64(a, b)
@@ -2427,12 +2344,10 @@ mul_hi = #[inline(always)] fn mul_hi_u64(a: U64s<S>, b: U64s<S>) -> U64s<S> {
     a1 * b1 + (first >> S::u64(32)) + (second >> S::u64(32))
 }
 
-#[cfg(feature = "integer")]
 neg = #[inline] fn neg_u64(a: U64s<S>) -> U64s<S> {
     Vector::from_fn(|lane| a.lane(lane).wrapping_neg())
 }
 
-#[cfg(feature = "integer")]
 not = #[inline] fn not_u64(a: U64s<S>) -> U64s<S> {
     Vector::from_fn(|lane| !a.lane(lane))
 }
@@ -2441,13 +2356,11 @@ or = #[inline] fn or_u64(a: U64s<S>, b: U64s<S>) -> U64s<S> {
     Vector::from_fn(|lane| a.lane(lane) | b.lane(lane))
 }
 
-#[cfg(feature = "integer")]
 /// The number of bits that are set.
 popcount = #[inline(always)] fn popcount_u64(x: U64s<S>) -> U64s<S> {
     // Each field of 2, then 4, then 8 bits comes to hold its own count. Two bits are worth 2h + l, and have h + l set.
     let pairs = x - ((x >> S::u64(1)) & S::u64(0x5555555555555555));
-    let nibbles = (pairs & S::u64(0x3333333333333333))
-        + ((pairs >> S::u64(2)) & S::u64(0x3333333333333333));
+    let nibbles = (pairs & S::u64(0x3333333333333333)) + ((pairs >> S::u64(2)) & S::u64(0x3333333333333333));
     let count = (nibbles + (nibbles >> S::u64(4))) & S::u64(0xf0f0f0f0f0f0f0f);
     // The total fits in a byte, so sums of bytes never carry.
     let count_2 = count + (count >> S::u64(8));
@@ -2541,9 +2454,7 @@ ceil = #[inline(always)] fn ceil_f16(x: F16s<S>) -> F16s<S> {
     if S::IS_SSE2 || S::IS_SSE4 || S::IS_AVX2 || S::IS_AVX512 {
         return op_ceil_f16_sse2(x);
     }
-    ((x.bitcast_u16() ^ S::u16(32768)).bitcast_f16().floor().bitcast_u16()
-        ^ S::u16(32768))
-        .bitcast_f16()
+    ((x.bitcast_u16() ^ S::u16(32768)).bitcast_f16().floor().bitcast_u16() ^ S::u16(32768)).bitcast_f16()
 }
 
 #[cfg(feature = "half")]
@@ -2558,17 +2469,11 @@ copysign = #[inline(always)] fn copysign_f16(x: F16s<S>, y: F16s<S>) -> F16s<S> 
 #[cfg(feature = "half")]
 /// The e for which \|x\| / 2^e is in \[1/2, 1). 0 for zeros, infinities and NaN.
 exponent = #[inline(always)] fn exponent_f16(x: F16s<S>) -> I32s<S> {
-    if S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
-        return op_exponent_f16_neon(x);
-    }
     let (normal, shift) = exponent_normalised_f16(x);
     let field = ((normal.bitcast_u16() & S::u16(31744)) >> S::u16(10)).bitcast_i16();
     let size = x.fabs();
     let widen_half_size = size.cast_f32();
-    let chosen = (widen_half_size + widen_half_size)
-        .cast_f16()
-        .cast_f32()
-        .gt(widen_half_size)
+    let chosen = (widen_half_size + widen_half_size).cast_f16().cast_f32().gt(widen_half_size)
         .select_i16(field - S::i16(14) - shift, S::i16(0));
     chosen.cast_i32()
 }
@@ -2594,18 +2499,11 @@ floor = #[inline(always)] fn floor_f16(x: F16s<S>) -> F16s<S> {
 #[cfg(feature = "half")]
 /// x / 2^exponent(x).
 fraction = #[inline(always)] fn fraction_f16(x: F16s<S>) -> F16s<S> {
-    if S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
-        return op_fraction_f16_neon(x);
-    }
     let (normal, _) = exponent_normalised_f16(x);
     let scaled = ((normal.bitcast_u16() & S::u16(33791)) | S::u16(14336)).bitcast_f16();
     let size = x.fabs();
     let widen_half_size = size.cast_f32();
-    (widen_half_size + widen_half_size)
-        .cast_f16()
-        .cast_f32()
-        .gt(widen_half_size)
-        .select_f16(scaled, normal)
+    (widen_half_size + widen_half_size).cast_f16().cast_f32().gt(widen_half_size).select_f16(scaled, normal)
 }
 
 #[cfg(feature = "half")]
@@ -2616,10 +2514,8 @@ ldexp = #[inline(always)] fn ldexp_f16(x: F16s<S>, n: I32s<S>) -> F16s<S> {
     let e = (x.exponent() + n_2).max(S::i32(-26)).min(S::i32(17)).cast_i16();
     // Half of e leaves the fraction normal, so only the second product rounds.
     let first = e >> S::i16(1);
-    let product = x.fraction().cast_f32()
-        * ((first + S::i16(15)) << S::i16(10)).bitcast_f16().cast_f32();
-    let product_2 = product.cast_f16().cast_f32()
-        * ((e - first + S::i16(15)) << S::i16(10)).bitcast_f16().cast_f32();
+    let product = x.fraction().cast_f32() * ((first + S::i16(15)) << S::i16(10)).bitcast_f16().cast_f32();
+    let product_2 = product.cast_f16().cast_f32() * ((e - first + S::i16(15)) << S::i16(10)).bitcast_f16().cast_f32();
     product_2.cast_f16()
 }
 
@@ -2631,16 +2527,10 @@ logb = #[inline(always)] fn logb_f16(x: F16s<S>) -> F16s<S> {
     }
     let size = x.fabs();
     let widen_half_size = size.cast_f32();
-    (widen_half_size + widen_half_size)
-        .cast_f16()
-        .cast_f32()
-        .gt(widen_half_size)
+    (widen_half_size + widen_half_size).cast_f16().cast_f32().gt(widen_half_size)
         .select_f16(
             (x.exponent() - S::i32(1)).cast_f32().cast_f16(),
-            x
-                .cast_f32()
-                .eq(S::f16(F16::from_bits(0x0000)).cast_f32())
-                .select_f16(S::f16(F16::from_bits(0xfc00)), size),
+            x.cast_f32().eq(S::f16(F16::from_bits(0x0000)).cast_f32()).select_f16(S::f16(F16::from_bits(0xfc00)), size),
         )
 }
 
@@ -2653,9 +2543,6 @@ max = #[inline(always)] fn max_f16(a: F16s<S>, b: F16s<S>) -> F16s<S> {
 #[cfg(feature = "half")]
 /// The greater of a and b. A NaN is ignored, even a signalling one, and of two zeros either is the result.
 max_number = #[inline(always)] fn max_number_f16(a: F16s<S>, b: F16s<S>) -> F16s<S> {
-    if S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
-        return op_max_number_f16_neon(a, b);
-    }
     let widen_half_a = a.cast_f32();
     widen_half_a.eq(widen_half_a).select_f16(b.max(a), b)
 }
@@ -2669,9 +2556,6 @@ min = #[inline(always)] fn min_f16(a: F16s<S>, b: F16s<S>) -> F16s<S> {
 #[cfg(feature = "half")]
 /// The lesser of a and b. A NaN is ignored, even a signalling one, and of two zeros either is the result.
 min_number = #[inline(always)] fn min_number_f16(a: F16s<S>, b: F16s<S>) -> F16s<S> {
-    if S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
-        return op_min_number_f16_neon(a, b);
-    }
     let widen_half_a = a.cast_f32();
     widen_half_a.eq(widen_half_a).select_f16(b.min(a), b)
 }
@@ -2901,12 +2785,8 @@ widen_half = #[inline(always)] fn widen_half_f16(x: F16s<S>) -> F32s<S> {
     let bits = x.bitcast_u16().cast_u32();
     let size = bits & S::u32(32767);
     let moved = size << S::u32(13);
-    let chosen = size
-        .gt(S::u32(1023))
-        .select_u32(
-            moved + S::u32(0x38000000),
-            (size.bitcast_i32().cast_f32() * S::f32(5.9604645e-8)).bitcast_u32(),
-        );
+    let chosen = size.gt(S::u32(1023))
+        .select_u32(moved + S::u32(0x38000000), (size.bitcast_i32().cast_f32() * S::f32(5.9604645e-8)).bitcast_u32());
     let wide = size.ge(S::u32(31744)).select_u32(moved | S::u32(0x7f800000), chosen);
     (wide | ((bits & S::u32(32768)) << S::u32(16))).bitcast_f32()
 }
@@ -3023,8 +2903,7 @@ ceil = #[inline] fn ceil_f32(x: F32s<S>) -> F32s<S> {
 
 /// x with the sign of y.
 copysign = #[inline(always)] fn copysign_f32(x: F32s<S>, y: F32s<S>) -> F32s<S> {
-    ((x.bitcast_u32() & S::u32(0x7fffffff)) | (y.bitcast_u32() & S::u32(0x80000000)))
-        .bitcast_f32()
+    ((x.bitcast_u32() & S::u32(0x7fffffff)) | (y.bitcast_u32() & S::u32(0x80000000))).bitcast_f32()
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
@@ -3034,16 +2913,12 @@ directed_cast_f16_rtn = #[inline(always)] fn directed_cast_f16_rtn_f32(x: F32s<S
         return op_directed_cast_f16_rtn_f32_sse2(x);
     }
     // Around x, the values of D are the multiples of this power of two.
-    let binade = (x.bitcast_u32() & S::u32(0x7f800000))
-        .bitcast_f32()
-        .max(S::f32(6.1035156e-5));
+    let binade = (x.bitcast_u32() & S::u32(0x7f800000)).bitcast_f32().max(S::f32(6.1035156e-5));
     let unit = binade.bitcast_u32() - S::u32(0x5000000);
     let per_unit = (S::u32(0x7f000000) - unit).bitcast_f32();
     let rounded = (x * per_unit).floor() * unit.bitcast_f32();
     // A finite number reaches ∞ only by rounding away from zero.
-    let capped = x
-        .lt(S::f32(f32::INFINITY))
-        .select_f32(rounded.min(S::f32(65504.0)), rounded);
+    let capped = x.lt(S::f32(f32::INFINITY)).select_f32(rounded.min(S::f32(65504.0)), rounded);
     capped.cast_f16()
 }
 
@@ -3054,16 +2929,12 @@ directed_cast_f16_rtp = #[inline(always)] fn directed_cast_f16_rtp_f32(x: F32s<S
         return op_directed_cast_f16_rtp_f32_sse2(x);
     }
     // Around x, the values of D are the multiples of this power of two.
-    let binade = (x.bitcast_u32() & S::u32(0x7f800000))
-        .bitcast_f32()
-        .max(S::f32(6.1035156e-5));
+    let binade = (x.bitcast_u32() & S::u32(0x7f800000)).bitcast_f32().max(S::f32(6.1035156e-5));
     let unit = binade.bitcast_u32() - S::u32(0x5000000);
     let per_unit = (S::u32(0x7f000000) - unit).bitcast_f32();
     let rounded = (x * per_unit).ceil() * unit.bitcast_f32();
     // A finite number reaches ∞ only by rounding away from zero.
-    x.gt(S::f32(f32::NEG_INFINITY))
-        .select_f32(rounded.max(S::f32(-65504.0)), rounded)
-        .cast_f16()
+    x.gt(S::f32(f32::NEG_INFINITY)).select_f32(rounded.max(S::f32(-65504.0)), rounded).cast_f16()
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
@@ -3073,19 +2944,13 @@ directed_cast_f16_rtz = #[inline(always)] fn directed_cast_f16_rtz_f32(x: F32s<S
         return op_directed_cast_f16_rtz_f32_sse2(x);
     }
     // Around x, the values of D are the multiples of this power of two.
-    let binade = (x.bitcast_u32() & S::u32(0x7f800000))
-        .bitcast_f32()
-        .max(S::f32(6.1035156e-5));
+    let binade = (x.bitcast_u32() & S::u32(0x7f800000)).bitcast_f32().max(S::f32(6.1035156e-5));
     let unit = binade.bitcast_u32() - S::u32(0x5000000);
     let per_unit = (S::u32(0x7f000000) - unit).bitcast_f32();
     let rounded = (x * per_unit).trunc() * unit.bitcast_f32();
     // A finite number reaches ∞ only by rounding away from zero.
-    let capped = x
-        .lt(S::f32(f32::INFINITY))
-        .select_f32(rounded.min(S::f32(65504.0)), rounded);
-    x.gt(S::f32(f32::NEG_INFINITY))
-        .select_f32(capped.max(S::f32(-65504.0)), capped)
-        .cast_f16()
+    let capped = x.lt(S::f32(f32::INFINITY)).select_f32(rounded.min(S::f32(65504.0)), rounded);
+    x.gt(S::f32(f32::NEG_INFINITY)).select_f32(capped.max(S::f32(-65504.0)), capped).cast_f16()
 }
 
 div = #[inline] fn div_f32(a: F32s<S>, b: F32s<S>) -> F32s<S> {
@@ -3102,8 +2967,7 @@ exponent = #[inline(always)] fn exponent_f32(x: F32s<S>) -> I32s<S> {
         return op_exponent_f32_avx512(x);
     }
     let (normal, shift) = exponent_normalised_f32(x);
-    let field = ((normal.bitcast_u32() & S::u32(0x7f800000)) >> S::u32(23))
-        .bitcast_i32();
+    let field = ((normal.bitcast_u32() & S::u32(0x7f800000)) >> S::u32(23)).bitcast_i32();
     let size = x.fabs();
     (size + size).gt(size).select_i32(field - S::i32(126) - shift, S::i32(0))
 }
@@ -3120,7 +2984,7 @@ floor = #[inline] fn floor_f32(x: F32s<S>) -> F32s<S> {
 }
 
 /// x, or a zero of its sign if x is subnormal and the program flushes those. A NaN gives any NaN.
-flushed = #[inline] fn flushed_f32(x: F32s<S>) -> F32s<S> {
+flushed = #[inline(always)] fn flushed_f32(x: F32s<S>) -> F32s<S> {
     // A compiler that is not told of the mode drops a comparison with zero, or a single product by 1.
     x.fabs().lt(S::f32(1.0)).select_f32((x * S::f32(2.0)) * S::f32(0.5), x)
 }
@@ -3135,8 +2999,7 @@ fraction = #[inline(always)] fn fraction_f32(x: F32s<S>) -> F32s<S> {
         return op_fraction_f32_avx512(x);
     }
     let (normal, _) = exponent_normalised_f32(x);
-    let scaled = ((normal.bitcast_u32() & S::u32(0x807fffff)) | S::u32(0x3f000000))
-        .bitcast_f32();
+    let scaled = ((normal.bitcast_u32() & S::u32(0x807fffff)) | S::u32(0x3f000000)).bitcast_f32();
     let size = x.fabs();
     (size + size).gt(size).select_f32(scaled, normal)
 }
@@ -3162,9 +3025,7 @@ half_bits_rtn = #[inline(always)] fn half_bits_rtn_f32(x: F32s<S>) -> U16s<S> {
     let per_unit = (S::u32(0x7f000000) - unit).bitcast_f32();
     let rounded = (x * per_unit).floor() * unit.bitcast_f32();
     // A finite number reaches ∞ only by rounding away from zero.
-    let capped = x
-        .lt(S::f32(f32::INFINITY))
-        .select_f32(rounded.min(S::f32(65504.0)), rounded);
+    let capped = x.lt(S::f32(f32::INFINITY)).select_f32(rounded.min(S::f32(65504.0)), rounded);
     x.eq(x).select_u16(capped.cast_f16().bitcast_u16(), nan.cast_u16())
 }
 
@@ -3183,11 +3044,7 @@ half_bits_rtp = #[inline(always)] fn half_bits_rtp_f32(x: F32s<S>) -> U16s<S> {
     // A finite number reaches ∞ only by rounding away from zero.
     x.eq(x)
         .select_u16(
-            x
-                .gt(S::f32(f32::NEG_INFINITY))
-                .select_f32(rounded.max(S::f32(-65504.0)), rounded)
-                .cast_f16()
-                .bitcast_u16(),
+            x.gt(S::f32(f32::NEG_INFINITY)).select_f32(rounded.max(S::f32(-65504.0)), rounded).cast_f16().bitcast_u16(),
             nan.cast_u16(),
         )
 }
@@ -3205,16 +3062,10 @@ half_bits_rtz = #[inline(always)] fn half_bits_rtz_f32(x: F32s<S>) -> U16s<S> {
     let per_unit = (S::u32(0x7f000000) - unit).bitcast_f32();
     let rounded = (x * per_unit).trunc() * unit.bitcast_f32();
     // A finite number reaches ∞ only by rounding away from zero.
-    let capped = x
-        .lt(S::f32(f32::INFINITY))
-        .select_f32(rounded.min(S::f32(65504.0)), rounded);
+    let capped = x.lt(S::f32(f32::INFINITY)).select_f32(rounded.min(S::f32(65504.0)), rounded);
     x.eq(x)
         .select_u16(
-            x
-                .gt(S::f32(f32::NEG_INFINITY))
-                .select_f32(capped.max(S::f32(-65504.0)), capped)
-                .cast_f16()
-                .bitcast_u16(),
+            x.gt(S::f32(f32::NEG_INFINITY)).select_f32(capped.max(S::f32(-65504.0)), capped).cast_f16().bitcast_u16(),
             nan.cast_u16(),
         )
 }
@@ -3240,11 +3091,9 @@ le = #[inline(always)] fn le_f32(a: F32s<S>, b: F32s<S>) -> Mask<S> {
 /// floor(log2(\|x\|)), as a float.
 logb = #[inline(always)] fn logb_f32(x: F32s<S>) -> F32s<S> {
     let size = x.fabs();
-    (size + size)
-        .gt(size)
+    (size + size).gt(size)
         .select_f32(
-            (x.exponent() - S::i32(1)).cast_f32(),
-            x.eq(S::f32(0.0)).select_f32(S::f32(f32::NEG_INFINITY), size),
+            (x.exponent() - S::i32(1)).cast_f32(), x.eq(S::f32(0.0)).select_f32(S::f32(f32::NEG_INFINITY), size),
         )
 }
 
@@ -3292,8 +3141,7 @@ mul = #[inline] fn mul_f32(a: F32s<S>, b: F32s<S>) -> F32s<S> {
 narrow_format_bf16_rte = #[inline(always)] fn narrow_format_bf16_rte_f32(x: F32s<S>) -> Bf16s<S> {
     // Adding just under half a step, and the last kept bit, rounds ties to even. A carry may reach ∞.
     let bits = x.bitcast_u32();
-    let nearest = (bits + S::u32(32767) + ((bits >> S::u32(16)) & S::u32(1)))
-        >> S::u32(16);
+    let nearest = (bits + S::u32(32767) + ((bits >> S::u32(16)) & S::u32(1))) >> S::u32(16);
     x.eq(x).select_u32(nearest, S::u32(32767)).cast_u16().bitcast_bf16()
 }
 
@@ -3361,10 +3209,7 @@ narrow_format_f4e2m1fn_rte = #[inline(always)] fn narrow_format_f4e2m1fn_rte_f32
     // The last bit of this float is worth one step in that binade. Its low bits count the steps of the binades below,
     // which are even, and the sum adds the rest.
     let anchor = binade + (binade >> S::i32(22)) + S::i32(0xaffff02);
-    formats_from_steps_f4e2m1fn_f32(
-        x,
-        (size.bitcast_f32() + anchor.bitcast_f32()).bitcast_u32() & S::u32(255),
-    )
+    formats_from_steps_f4e2m1fn_f32(x, (size.bitcast_f32() + anchor.bitcast_f32()).bitcast_u32() & S::u32(255))
 }
 
 #[cfg(all(feature = "convert", feature = "formats"))]
@@ -3399,10 +3244,7 @@ narrow_format_f4e2m1fn_saturation_rte = #[inline(always)] fn narrow_format_f4e2m
     // The last bit of this float is worth one step in that binade. Its low bits count the steps of the binades below,
     // which are even, and the sum adds the rest.
     let anchor = binade + (binade >> S::i32(22)) + S::i32(0xaffff02);
-    formats_from_steps_f4e2m1fn_saturate_f32(
-        x,
-        (size.bitcast_f32() + anchor.bitcast_f32()).bitcast_u32() & S::u32(255),
-    )
+    formats_from_steps_f4e2m1fn_saturate_f32(x, (size.bitcast_f32() + anchor.bitcast_f32()).bitcast_u32() & S::u32(255))
 }
 
 #[cfg(all(feature = "convert", feature = "formats"))]
@@ -3437,10 +3279,7 @@ narrow_format_f6e2m3fn_rte = #[inline(always)] fn narrow_format_f6e2m3fn_rte_f32
     // The last bit of this float is worth one step in that binade. Its low bits count the steps of the binades below,
     // which are even, and the sum adds the rest.
     let anchor = binade + (binade >> S::i32(20)) + S::i32(0x9fffc08);
-    formats_from_steps_f6e2m3fn_f32(
-        x,
-        (size.bitcast_f32() + anchor.bitcast_f32()).bitcast_u32() & S::u32(255),
-    )
+    formats_from_steps_f6e2m3fn_f32(x, (size.bitcast_f32() + anchor.bitcast_f32()).bitcast_u32() & S::u32(255))
 }
 
 #[cfg(all(feature = "convert", feature = "formats"))]
@@ -3475,10 +3314,7 @@ narrow_format_f6e2m3fn_saturation_rte = #[inline(always)] fn narrow_format_f6e2m
     // The last bit of this float is worth one step in that binade. Its low bits count the steps of the binades below,
     // which are even, and the sum adds the rest.
     let anchor = binade + (binade >> S::i32(20)) + S::i32(0x9fffc08);
-    formats_from_steps_f6e2m3fn_saturate_f32(
-        x,
-        (size.bitcast_f32() + anchor.bitcast_f32()).bitcast_u32() & S::u32(255),
-    )
+    formats_from_steps_f6e2m3fn_saturate_f32(x, (size.bitcast_f32() + anchor.bitcast_f32()).bitcast_u32() & S::u32(255))
 }
 
 #[cfg(all(feature = "convert", feature = "formats"))]
@@ -3513,10 +3349,7 @@ narrow_format_f6e3m2fn_rte = #[inline(always)] fn narrow_format_f6e3m2fn_rte_f32
     // The last bit of this float is worth one step in that binade. Its low bits count the steps of the binades below,
     // which are even, and the sum adds the rest.
     let anchor = binade + (binade >> S::i32(21)) + S::i32(0xa7ffe0c);
-    formats_from_steps_f6e3m2fn_f32(
-        x,
-        (size.bitcast_f32() + anchor.bitcast_f32()).bitcast_u32() & S::u32(255),
-    )
+    formats_from_steps_f6e3m2fn_f32(x, (size.bitcast_f32() + anchor.bitcast_f32()).bitcast_u32() & S::u32(255))
 }
 
 #[cfg(all(feature = "convert", feature = "formats"))]
@@ -3551,10 +3384,7 @@ narrow_format_f6e3m2fn_saturation_rte = #[inline(always)] fn narrow_format_f6e3m
     // The last bit of this float is worth one step in that binade. Its low bits count the steps of the binades below,
     // which are even, and the sum adds the rest.
     let anchor = binade + (binade >> S::i32(21)) + S::i32(0xa7ffe0c);
-    formats_from_steps_f6e3m2fn_saturate_f32(
-        x,
-        (size.bitcast_f32() + anchor.bitcast_f32()).bitcast_u32() & S::u32(255),
-    )
+    formats_from_steps_f6e3m2fn_saturate_f32(x, (size.bitcast_f32() + anchor.bitcast_f32()).bitcast_u32() & S::u32(255))
 }
 
 #[cfg(all(feature = "convert", feature = "formats"))]
@@ -3589,10 +3419,7 @@ narrow_format_f8e4m3fn_rte = #[inline(always)] fn narrow_format_f8e4m3fn_rte_f32
     // The last bit of this float is worth one step in that binade. Its low bits count the steps of the binades below,
     // which are even, and the sum adds the rest.
     let anchor = binade + (binade >> S::i32(20)) + S::i32(0x9fffc38);
-    formats_from_steps_f8e4m3fn_f32(
-        x,
-        (size.bitcast_f32() + anchor.bitcast_f32()).bitcast_u32() & S::u32(255),
-    )
+    formats_from_steps_f8e4m3fn_f32(x, (size.bitcast_f32() + anchor.bitcast_f32()).bitcast_u32() & S::u32(255))
 }
 
 #[cfg(all(feature = "convert", feature = "formats"))]
@@ -3627,10 +3454,7 @@ narrow_format_f8e4m3fn_saturation_rte = #[inline(always)] fn narrow_format_f8e4m
     // The last bit of this float is worth one step in that binade. Its low bits count the steps of the binades below,
     // which are even, and the sum adds the rest.
     let anchor = binade + (binade >> S::i32(20)) + S::i32(0x9fffc38);
-    formats_from_steps_f8e4m3fn_saturate_f32(
-        x,
-        (size.bitcast_f32() + anchor.bitcast_f32()).bitcast_u32() & S::u32(255),
-    )
+    formats_from_steps_f8e4m3fn_saturate_f32(x, (size.bitcast_f32() + anchor.bitcast_f32()).bitcast_u32() & S::u32(255))
 }
 
 #[cfg(all(feature = "convert", feature = "formats"))]
@@ -3665,10 +3489,7 @@ narrow_format_f8e4m3fnuz_rte = #[inline(always)] fn narrow_format_f8e4m3fnuz_rte
     // The last bit of this float is worth one step in that binade. Its low bits count the steps of the binades below,
     // which are even, and the sum adds the rest.
     let anchor = binade + (binade >> S::i32(20)) + S::i32(0x9fffc40);
-    formats_from_steps_f8e4m3fnuz_f32(
-        x,
-        (size.bitcast_f32() + anchor.bitcast_f32()).bitcast_u32() & S::u32(255),
-    )
+    formats_from_steps_f8e4m3fnuz_f32(x, (size.bitcast_f32() + anchor.bitcast_f32()).bitcast_u32() & S::u32(255))
 }
 
 #[cfg(all(feature = "convert", feature = "formats"))]
@@ -3704,8 +3525,7 @@ narrow_format_f8e4m3fnuz_saturation_rte = #[inline(always)] fn narrow_format_f8e
     // which are even, and the sum adds the rest.
     let anchor = binade + (binade >> S::i32(20)) + S::i32(0x9fffc40);
     formats_from_steps_f8e4m3fnuz_saturate_f32(
-        x,
-        (size.bitcast_f32() + anchor.bitcast_f32()).bitcast_u32() & S::u32(255),
+        x, (size.bitcast_f32() + anchor.bitcast_f32()).bitcast_u32() & S::u32(255),
     )
 }
 
@@ -3741,10 +3561,7 @@ narrow_format_f8e5m2_rte = #[inline(always)] fn narrow_format_f8e5m2_rte_f32(x: 
     // The last bit of this float is worth one step in that binade. Its low bits count the steps of the binades below,
     // which are even, and the sum adds the rest.
     let anchor = binade + (binade >> S::i32(21)) + S::i32(0xa7ffe3c);
-    formats_from_steps_f8e5m2_f32(
-        x,
-        (size.bitcast_f32() + anchor.bitcast_f32()).bitcast_u32() & S::u32(255),
-    )
+    formats_from_steps_f8e5m2_f32(x, (size.bitcast_f32() + anchor.bitcast_f32()).bitcast_u32() & S::u32(255))
 }
 
 #[cfg(all(feature = "convert", feature = "formats"))]
@@ -3779,10 +3596,7 @@ narrow_format_f8e5m2_saturation_rte = #[inline(always)] fn narrow_format_f8e5m2_
     // The last bit of this float is worth one step in that binade. Its low bits count the steps of the binades below,
     // which are even, and the sum adds the rest.
     let anchor = binade + (binade >> S::i32(21)) + S::i32(0xa7ffe3c);
-    formats_from_steps_f8e5m2_saturate_f32(
-        x,
-        (size.bitcast_f32() + anchor.bitcast_f32()).bitcast_u32() & S::u32(255),
-    )
+    formats_from_steps_f8e5m2_saturate_f32(x, (size.bitcast_f32() + anchor.bitcast_f32()).bitcast_u32() & S::u32(255))
 }
 
 #[cfg(all(feature = "convert", feature = "formats"))]
@@ -3817,10 +3631,7 @@ narrow_format_f8e5m2fnuz_rte = #[inline(always)] fn narrow_format_f8e5m2fnuz_rte
     // The last bit of this float is worth one step in that binade. Its low bits count the steps of the binades below,
     // which are even, and the sum adds the rest.
     let anchor = binade + (binade >> S::i32(21)) + S::i32(0xa7ffe40);
-    formats_from_steps_f8e5m2fnuz_f32(
-        x,
-        (size.bitcast_f32() + anchor.bitcast_f32()).bitcast_u32() & S::u32(255),
-    )
+    formats_from_steps_f8e5m2fnuz_f32(x, (size.bitcast_f32() + anchor.bitcast_f32()).bitcast_u32() & S::u32(255))
 }
 
 #[cfg(all(feature = "convert", feature = "formats"))]
@@ -3856,8 +3667,7 @@ narrow_format_f8e5m2fnuz_saturation_rte = #[inline(always)] fn narrow_format_f8e
     // which are even, and the sum adds the rest.
     let anchor = binade + (binade >> S::i32(21)) + S::i32(0xa7ffe40);
     formats_from_steps_f8e5m2fnuz_saturate_f32(
-        x,
-        (size.bitcast_f32() + anchor.bitcast_f32()).bitcast_u32() & S::u32(255),
+        x, (size.bitcast_f32() + anchor.bitcast_f32()).bitcast_u32() & S::u32(255),
     )
 }
 
@@ -3956,16 +3766,11 @@ narrow_half_f16 = #[inline(always)] fn narrow_half_f16_f32(x: F32s<S>) -> F16s<S
     let bits = size.bitcast_u32();
     // Adding just under half a unit, and the last kept bit, rounds ties to even. A carry may reach ∞.
     let rebiased = bits - S::u32(0x38000000);
-    let normal = (rebiased + S::u32(4095) + ((bits >> S::u32(13)) & S::u32(1)))
-        >> S::u32(13);
+    let normal = (rebiased + S::u32(4095) + ((bits >> S::u32(13)) & S::u32(1))) >> S::u32(13);
     // The last bit of this float is worth the least subnormal of the result, so the sum rounds as that would.
     let subnormal = (size + S::f32(0.5)).bitcast_u32() - S::u32(0x3f000000);
-    let narrow = size
-        .lt(S::f32(6.1035156e-5))
-        .select_u32(
-            subnormal,
-            x.eq(x).select_u32(normal.min(S::u32(31744)), S::u32(32767)),
-        );
+    let narrow = size.lt(S::f32(6.1035156e-5))
+        .select_u32(subnormal, x.eq(x).select_u32(normal.min(S::u32(31744)), S::u32(32767)));
     (narrow | ((x.bitcast_u32() >> S::u32(16)) & S::u32(32768))).cast_u16().bitcast_f16()
 }
 
@@ -3981,8 +3786,7 @@ neg = #[inline] fn neg_f32(a: F32s<S>) -> F32s<S> {
 rint = #[inline] fn rint_f32(x: F32s<S>) -> F32s<S> {
     // From 2^MANTISSA_BITS on, floats are integers, so adding that much rounds.
     let size = x.fabs();
-    size.lt(S::f32(8388608.0))
-        .select_f32((size + S::f32(8388608.0) - S::f32(8388608.0)).copysign(x), x)
+    size.lt(S::f32(8388608.0)).select_f32((size + S::f32(8388608.0) - S::f32(8388608.0)).copysign(x), x)
 }
 
 #[cfg(feature = "convert")]
@@ -4141,10 +3945,7 @@ saturating_cast_i16 = #[inline(always)] fn saturating_cast_i16_f32(x: F32s<S>) -
 /// x truncated, and clamped to the range of the result. NaN gives 0.
 saturating_cast_i32 = #[inline(always)] fn saturating_cast_i32_f32(x: F32s<S>) -> I32s<S> {
     // D::MAX is not a float, but the integer after it is.
-    let n = x
-        .lt(S::f32(2147483600.0))
-        .select_f32(x.max(S::f32(-2147483600.0)), S::f32(0.0))
-        .cast_i32();
+    let n = x.lt(S::f32(2147483600.0)).select_f32(x.max(S::f32(-2147483600.0)), S::f32(0.0)).cast_i32();
     x.ge(S::f32(2147483600.0)).select_i32(S::i32(0x7fffffff), n)
 }
 
@@ -4152,10 +3953,7 @@ saturating_cast_i32 = #[inline(always)] fn saturating_cast_i32_f32(x: F32s<S>) -
 /// x truncated, and clamped to the range of the result. NaN gives 0.
 saturating_cast_i64 = #[inline(always)] fn saturating_cast_i64_f32(x: F32s<S>) -> I64s<S> {
     // D::MAX is not a float, but the integer after it is.
-    let n = x
-        .lt(S::f32(9.223372e18))
-        .select_f32(x.max(S::f32(-9.223372e18)), S::f32(0.0))
-        .cast_i64();
+    let n = x.lt(S::f32(9.223372e18)).select_f32(x.max(S::f32(-9.223372e18)), S::f32(0.0)).cast_i64();
     x.ge(S::f32(9.223372e18)).select_i64(S::i64(0x7fffffffffffffff), n)
 }
 
@@ -4178,10 +3976,7 @@ saturating_cast_u16 = #[inline(always)] fn saturating_cast_u16_f32(x: F32s<S>) -
 /// x truncated, and clamped to the range of the result. NaN gives 0.
 saturating_cast_u32 = #[inline(always)] fn saturating_cast_u32_f32(x: F32s<S>) -> U32s<S> {
     // D::MAX is not a float, but the integer after it is.
-    let n = x
-        .lt(S::f32(4294967300.0))
-        .select_f32(x.max(S::f32(0.0)), S::f32(0.0))
-        .cast_u32();
+    let n = x.lt(S::f32(4294967300.0)).select_f32(x.max(S::f32(0.0)), S::f32(0.0)).cast_u32();
     x.ge(S::f32(4294967300.0)).select_u32(S::u32(0xffffffff), n)
 }
 
@@ -4189,10 +3984,7 @@ saturating_cast_u32 = #[inline(always)] fn saturating_cast_u32_f32(x: F32s<S>) -
 /// x truncated, and clamped to the range of the result. NaN gives 0.
 saturating_cast_u64 = #[inline(always)] fn saturating_cast_u64_f32(x: F32s<S>) -> U64s<S> {
     // D::MAX is not a float, but the integer after it is.
-    let n = x
-        .lt(S::f32(1.8446744e19))
-        .select_f32(x.max(S::f32(0.0)), S::f32(0.0))
-        .cast_u64();
+    let n = x.lt(S::f32(1.8446744e19)).select_f32(x.max(S::f32(0.0)), S::f32(0.0)).cast_u64();
     x.ge(S::f32(1.8446744e19)).select_u64(S::u64(0xffffffffffffffff), n)
 }
 
@@ -4310,9 +4102,7 @@ ceil = #[inline] fn ceil_f64(x: F64s<S>) -> F64s<S> {
 
 /// x with the sign of y.
 copysign = #[inline(always)] fn copysign_f64(x: F64s<S>, y: F64s<S>) -> F64s<S> {
-    ((x.bitcast_u64() & S::u64(0x7fffffffffffffff))
-        | (y.bitcast_u64() & S::u64(0x8000000000000000)))
-        .bitcast_f64()
+    ((x.bitcast_u64() & S::u64(0x7fffffffffffffff)) | (y.bitcast_u64() & S::u64(0x8000000000000000))).bitcast_f64()
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
@@ -4345,16 +4135,12 @@ directed_cast_f16_rtz = #[inline(always)] fn directed_cast_f16_rtz_f64(x: F64s<S
 /// x as a float that has fewer digits, rounded in one direction.
 directed_cast_f32_rtn = #[inline(always)] fn directed_cast_f32_rtn_f64(x: F64s<S>) -> F32s<S> {
     // Around x, the values of D are the multiples of this power of two.
-    let binade = (x.bitcast_u64() & S::u64(0x7ff0000000000000))
-        .bitcast_f64()
-        .max(S::f64(1.1754943508222875e-38));
+    let binade = (x.bitcast_u64() & S::u64(0x7ff0000000000000)).bitcast_f64().max(S::f64(1.1754943508222875e-38));
     let unit = binade.bitcast_u64() - S::u64(0x170000000000000);
     let per_unit = (S::u64(0x7fe0000000000000) - unit).bitcast_f64();
     let rounded = (x * per_unit).floor() * unit.bitcast_f64();
     // A finite number reaches ∞ only by rounding away from zero.
-    let capped = x
-        .lt(S::f64(f64::INFINITY))
-        .select_f64(rounded.min(S::f64(3.4028234663852886e38)), rounded);
+    let capped = x.lt(S::f64(f64::INFINITY)).select_f64(rounded.min(S::f64(3.4028234663852886e38)), rounded);
     capped.cast_f32()
 }
 
@@ -4362,35 +4148,25 @@ directed_cast_f32_rtn = #[inline(always)] fn directed_cast_f32_rtn_f64(x: F64s<S
 /// x as a float that has fewer digits, rounded in one direction.
 directed_cast_f32_rtp = #[inline(always)] fn directed_cast_f32_rtp_f64(x: F64s<S>) -> F32s<S> {
     // Around x, the values of D are the multiples of this power of two.
-    let binade = (x.bitcast_u64() & S::u64(0x7ff0000000000000))
-        .bitcast_f64()
-        .max(S::f64(1.1754943508222875e-38));
+    let binade = (x.bitcast_u64() & S::u64(0x7ff0000000000000)).bitcast_f64().max(S::f64(1.1754943508222875e-38));
     let unit = binade.bitcast_u64() - S::u64(0x170000000000000);
     let per_unit = (S::u64(0x7fe0000000000000) - unit).bitcast_f64();
     let rounded = (x * per_unit).ceil() * unit.bitcast_f64();
     // A finite number reaches ∞ only by rounding away from zero.
-    x.gt(S::f64(f64::NEG_INFINITY))
-        .select_f64(rounded.max(S::f64(-3.4028234663852886e38)), rounded)
-        .cast_f32()
+    x.gt(S::f64(f64::NEG_INFINITY)).select_f64(rounded.max(S::f64(-3.4028234663852886e38)), rounded).cast_f32()
 }
 
 #[cfg(feature = "convert")]
 /// x as a float that has fewer digits, rounded in one direction.
 directed_cast_f32_rtz = #[inline(always)] fn directed_cast_f32_rtz_f64(x: F64s<S>) -> F32s<S> {
     // Around x, the values of D are the multiples of this power of two.
-    let binade = (x.bitcast_u64() & S::u64(0x7ff0000000000000))
-        .bitcast_f64()
-        .max(S::f64(1.1754943508222875e-38));
+    let binade = (x.bitcast_u64() & S::u64(0x7ff0000000000000)).bitcast_f64().max(S::f64(1.1754943508222875e-38));
     let unit = binade.bitcast_u64() - S::u64(0x170000000000000);
     let per_unit = (S::u64(0x7fe0000000000000) - unit).bitcast_f64();
     let rounded = (x * per_unit).trunc() * unit.bitcast_f64();
     // A finite number reaches ∞ only by rounding away from zero.
-    let capped = x
-        .lt(S::f64(f64::INFINITY))
-        .select_f64(rounded.min(S::f64(3.4028234663852886e38)), rounded);
-    x.gt(S::f64(f64::NEG_INFINITY))
-        .select_f64(capped.max(S::f64(-3.4028234663852886e38)), capped)
-        .cast_f32()
+    let capped = x.lt(S::f64(f64::INFINITY)).select_f64(rounded.min(S::f64(3.4028234663852886e38)), rounded);
+    x.gt(S::f64(f64::NEG_INFINITY)).select_f64(capped.max(S::f64(-3.4028234663852886e38)), capped).cast_f32()
 }
 
 div = #[inline] fn div_f64(a: F64s<S>, b: F64s<S>) -> F64s<S> {
@@ -4407,8 +4183,7 @@ exponent = #[inline(always)] fn exponent_f64(x: F64s<S>) -> I32s<S> {
         return op_exponent_f64_avx512(x);
     }
     let (normal, shift) = exponent_normalised_f64(x);
-    let field = ((normal.bitcast_u64() & S::u64(0x7ff0000000000000)) >> S::u64(52))
-        .bitcast_i64();
+    let field = ((normal.bitcast_u64() & S::u64(0x7ff0000000000000)) >> S::u64(52)).bitcast_i64();
     let size = x.fabs();
     (size + size).gt(size).select_i64(field - S::i64(1022) - shift, S::i64(0)).cast_i32()
 }
@@ -4425,7 +4200,7 @@ floor = #[inline] fn floor_f64(x: F64s<S>) -> F64s<S> {
 }
 
 /// x, or a zero of its sign if x is subnormal and the program flushes those. A NaN gives any NaN.
-flushed = #[inline] fn flushed_f64(x: F64s<S>) -> F64s<S> {
+flushed = #[inline(always)] fn flushed_f64(x: F64s<S>) -> F64s<S> {
     // A compiler that is not told of the mode drops a comparison with zero, or a single product by 1.
     x.fabs().lt(S::f64(1.0)).select_f64((x * S::f64(2.0)) * S::f64(0.5), x)
 }
@@ -4440,9 +4215,7 @@ fraction = #[inline(always)] fn fraction_f64(x: F64s<S>) -> F64s<S> {
         return op_fraction_f64_avx512(x);
     }
     let (normal, _) = exponent_normalised_f64(x);
-    let scaled = ((normal.bitcast_u64() & S::u64(0x800fffffffffffff))
-        | S::u64(0x3fe0000000000000))
-        .bitcast_f64();
+    let scaled = ((normal.bitcast_u64() & S::u64(0x800fffffffffffff)) | S::u64(0x3fe0000000000000)).bitcast_f64();
     let size = x.fabs();
     (size + size).gt(size).select_f64(scaled, normal)
 }
@@ -4476,11 +4249,9 @@ le = #[inline(always)] fn le_f64(a: F64s<S>, b: F64s<S>) -> Mask<S> {
 /// floor(log2(\|x\|)), as a float.
 logb = #[inline(always)] fn logb_f64(x: F64s<S>) -> F64s<S> {
     let size = x.fabs();
-    (size + size)
-        .gt(size)
+    (size + size).gt(size)
         .select_f64(
-            (x.exponent() - S::i32(1)).cast_f64(),
-            x.eq(S::f64(0.0)).select_f64(S::f64(f64::NEG_INFINITY), size),
+            (x.exponent() - S::i32(1)).cast_f64(), x.eq(S::f64(0.0)).select_f64(S::f64(f64::NEG_INFINITY), size),
         )
 }
 
@@ -5112,10 +4883,7 @@ rint = #[inline] fn rint_f64(x: F64s<S>) -> F64s<S> {
     // From 2^MANTISSA_BITS on, floats are integers, so adding that much rounds.
     let size = x.fabs();
     size.lt(S::f64(4503599627370496.0))
-        .select_f64(
-            (size + S::f64(4503599627370496.0) - S::f64(4503599627370496.0)).copysign(x),
-            x,
-        )
+        .select_f64((size + S::f64(4503599627370496.0) - S::f64(4503599627370496.0)).copysign(x), x)
 }
 
 #[cfg(feature = "convert")]
@@ -5281,10 +5049,7 @@ saturating_cast_i32 = #[inline(always)] fn saturating_cast_i32_f64(x: F64s<S>) -
 /// x truncated, and clamped to the range of the result. NaN gives 0.
 saturating_cast_i64 = #[inline(always)] fn saturating_cast_i64_f64(x: F64s<S>) -> I64s<S> {
     // D::MAX is not a float, but the integer after it is.
-    let n = x
-        .lt(S::f64(9.223372036854776e18))
-        .select_f64(x.max(S::f64(-9.223372036854776e18)), S::f64(0.0))
-        .cast_i64();
+    let n = x.lt(S::f64(9.223372036854776e18)).select_f64(x.max(S::f64(-9.223372036854776e18)), S::f64(0.0)).cast_i64();
     x.ge(S::f64(9.223372036854776e18)).select_i64(S::i64(0x7fffffffffffffff), n)
 }
 
@@ -5314,10 +5079,7 @@ saturating_cast_u32 = #[inline(always)] fn saturating_cast_u32_f64(x: F64s<S>) -
 /// x truncated, and clamped to the range of the result. NaN gives 0.
 saturating_cast_u64 = #[inline(always)] fn saturating_cast_u64_f64(x: F64s<S>) -> U64s<S> {
     // D::MAX is not a float, but the integer after it is.
-    let n = x
-        .lt(S::f64(1.8446744073709552e19))
-        .select_f64(x.max(S::f64(0.0)), S::f64(0.0))
-        .cast_u64();
+    let n = x.lt(S::f64(1.8446744073709552e19)).select_f64(x.max(S::f64(0.0)), S::f64(0.0)).cast_u64();
     x.ge(S::f64(1.8446744073709552e19)).select_u64(S::u64(0xffffffffffffffff), n)
 }
 
@@ -5374,8 +5136,7 @@ ceil = #[inline(always)] fn ceil_bf16(x: Bf16s<S>) -> Bf16s<S> {
 #[cfg(feature = "half")]
 /// x with the sign of y.
 copysign = #[inline(always)] fn copysign_bf16(x: Bf16s<S>, y: Bf16s<S>) -> Bf16s<S> {
-    ((x.bitcast_u16() & S::u16(32767)) | (y.bitcast_u16() & S::u16(32768)))
-        .bitcast_bf16()
+    ((x.bitcast_u16() & S::u16(32767)) | (y.bitcast_u16() & S::u16(32768))).bitcast_bf16()
 }
 
 #[cfg(feature = "half")]
@@ -5479,9 +5240,7 @@ widen_format = #[inline(always)] fn widen_format_f4e2m1fn(x: F4e2m1fns<S>) -> F3
     let bits = x.bitcast_u8().cast_i32();
     let size = bits & S::i32(7);
     let normal = (size << S::i32(22)) + S::i32(0x3f000000);
-    let finite = size
-        .gt(S::i32(1))
-        .select_i32(normal, (size.cast_f32() * S::f32(0.5)).bitcast_i32());
+    let finite = size.gt(S::i32(1)).select_i32(normal, (size.cast_f32() * S::f32(0.5)).bitcast_i32());
     let sign = (bits & S::i32(8)) << S::i32(28);
     (finite | sign).bitcast_f32()
 }
@@ -5500,9 +5259,7 @@ widen_format = #[inline(always)] fn widen_format_f6e2m3fn(x: F6e2m3fns<S>) -> F3
     let bits = x.bitcast_u8().cast_i32();
     let size = bits & S::i32(31);
     let normal = (size << S::i32(20)) + S::i32(0x3f000000);
-    let finite = size
-        .gt(S::i32(7))
-        .select_i32(normal, (size.cast_f32() * S::f32(0.125)).bitcast_i32());
+    let finite = size.gt(S::i32(7)).select_i32(normal, (size.cast_f32() * S::f32(0.125)).bitcast_i32());
     let sign = (bits & S::i32(32)) << S::i32(26);
     (finite | sign).bitcast_f32()
 }
@@ -5521,9 +5278,7 @@ widen_format = #[inline(always)] fn widen_format_f6e3m2fn(x: F6e3m2fns<S>) -> F3
     let bits = x.bitcast_u8().cast_i32();
     let size = bits & S::i32(31);
     let normal = (size << S::i32(21)) + S::i32(0x3e000000);
-    let finite = size
-        .gt(S::i32(3))
-        .select_i32(normal, (size.cast_f32() * S::f32(0.0625)).bitcast_i32());
+    let finite = size.gt(S::i32(3)).select_i32(normal, (size.cast_f32() * S::f32(0.0625)).bitcast_i32());
     let sign = (bits & S::i32(32)) << S::i32(26);
     (finite | sign).bitcast_f32()
 }
@@ -5542,9 +5297,7 @@ widen_format = #[inline(always)] fn widen_format_f8e4m3fn(x: F8e4m3fns<S>) -> F3
     let bits = x.bitcast_u8().cast_i32();
     let size = bits & S::i32(127);
     let normal = (size << S::i32(20)) + S::i32(0x3c000000);
-    let finite = size
-        .gt(S::i32(7))
-        .select_i32(normal, (size.cast_f32() * S::f32(0.001953125)).bitcast_i32());
+    let finite = size.gt(S::i32(7)).select_i32(normal, (size.cast_f32() * S::f32(0.001953125)).bitcast_i32());
     let sign = (bits & S::i32(128)) << S::i32(24);
     let is_nan = size.gt(S::i32(126));
     (is_nan.select_i32(S::i32(0x7fffffff), finite) | sign).bitcast_f32()
@@ -5564,9 +5317,7 @@ widen_format = #[inline(always)] fn widen_format_f8e4m3fnuz(x: F8e4m3fnuzs<S>) -
     let bits = x.bitcast_u8().cast_i32();
     let size = bits & S::i32(127);
     let normal = (size << S::i32(20)) + S::i32(0x3b800000);
-    let finite = size
-        .gt(S::i32(7))
-        .select_i32(normal, (size.cast_f32() * S::f32(0.0009765625)).bitcast_i32());
+    let finite = size.gt(S::i32(7)).select_i32(normal, (size.cast_f32() * S::f32(0.0009765625)).bitcast_i32());
     let sign = (bits & S::i32(128)) << S::i32(24);
     let is_nan = size.eq(S::i32(0)) & sign.ne(S::i32(0));
     (is_nan.select_i32(S::i32(0x7fffffff), finite) | sign).bitcast_f32()
@@ -5583,9 +5334,7 @@ widen_format = #[inline(always)] fn widen_format_f8e5m2(x: F8e5m2s<S>) -> F32s<S
     let bits = x.bitcast_u8().cast_i32();
     let size = bits & S::i32(127);
     let normal = (size << S::i32(21)) + S::i32(0x38000000);
-    let finite = size
-        .gt(S::i32(3))
-        .select_i32(normal, (size.cast_f32() * S::f32(1.5258789e-5)).bitcast_i32());
+    let finite = size.gt(S::i32(3)).select_i32(normal, (size.cast_f32() * S::f32(1.5258789e-5)).bitcast_i32());
     let number = size.eq(S::i32(124)).select_i32(S::i32(0x7f800000), finite);
     let sign = (bits & S::i32(128)) << S::i32(24);
     let is_nan = size.gt(S::i32(124));
@@ -5600,9 +5349,7 @@ widen_format = #[inline(always)] fn widen_format_f8e5m2fnuz(x: F8e5m2fnuzs<S>) -
     let bits = x.bitcast_u8().cast_i32();
     let size = bits & S::i32(127);
     let normal = (size << S::i32(21)) + S::i32(0x37800000);
-    let finite = size
-        .gt(S::i32(3))
-        .select_i32(normal, (size.cast_f32() * S::f32(7.6293945e-6)).bitcast_i32());
+    let finite = size.gt(S::i32(3)).select_i32(normal, (size.cast_f32() * S::f32(7.6293945e-6)).bitcast_i32());
     let sign = (bits & S::i32(128)) << S::i32(24);
     let is_nan = size.eq(S::i32(0)) & sign.ne(S::i32(0));
     (is_nan.select_i32(S::i32(0x7fffffff), finite) | sign).bitcast_f32()
@@ -5616,9 +5363,7 @@ widen_format = #[inline(always)] fn widen_format_f8e8m0fnu(x: F8e8m0fnus<S>) -> 
     let bits = x.bitcast_u8().cast_i32();
     let size = bits & S::i32(255);
     let normal = (size << S::i32(23)) + S::i32(0);
-    let finite = size
-        .lt(S::i32(1))
-        .select_i32((normal + S::i32(0x800000)) >> S::i32(1), normal);
+    let finite = size.lt(S::i32(1)).select_i32((normal + S::i32(0x800000)) >> S::i32(1), normal);
     let sign = (bits & S::i32(0)) << S::i32(24);
     let is_nan = size.gt(S::i32(254));
     (is_nan.select_i32(S::i32(0x7fffffff), finite) | sign).bitcast_f32()
@@ -5633,20 +5378,17 @@ operators! {
     Add::add(U16s<S>, b) = #[inline] add_u16;
     BitAnd::bitand(I8s<S>, b) = #[inline] and_i8;
     Mul::mul(U16s<S>, b) = #[inline] mul_u16;
-    Mul::mul(I64s<S>, b) = #[inline(always)] mul_i64;
     Neg::neg(I8s<S>) = #[inline] neg_i8;
     Neg::neg(U8s<S>) = #[inline] neg_u8;
     Neg::neg(I16s<S>) = #[inline] neg_i16;
     Neg::neg(U16s<S>) = #[inline] neg_u16;
     Neg::neg(U32s<S>) = #[inline] neg_u32;
-    Neg::neg(U64s<S>) = #[inline] neg_u64;
     Not::not(I8s<S>) = #[inline] not_i8;
     Not::not(U8s<S>) = #[inline] not_u8;
     Not::not(I16s<S>) = #[inline] not_i16;
     Not::not(U16s<S>) = #[inline] not_u16;
     Not::not(I32s<S>) = #[inline] not_i32;
     Not::not(I64s<S>) = #[inline] not_i64;
-    Not::not(U64s<S>) = #[inline] not_u64;
     BitOr::bitor(I8s<S>, b) = #[inline] or_i8;
     BitOr::bitor(U8s<S>, b) = #[inline] or_u8;
     Shl::shl(I8s<S>, b) = #[inline(always)] shl_i8;
@@ -5682,13 +5424,16 @@ operators! {
     Div::div(F32s<S>, b) = #[inline] div_f32;
     Div::div(F64s<S>, b) = #[inline] div_f64;
     Mul::mul(U32s<S>, b) = #[inline] mul_u32;
+    Mul::mul(I64s<S>, b) = #[inline(always)] mul_i64;
     Mul::mul(U64s<S>, b) = #[inline(always)] mul_u64;
     Mul::mul(F32s<S>, b) = #[inline] mul_f32;
     Mul::mul(F64s<S>, b) = #[inline] mul_f64;
     Neg::neg(I32s<S>) = #[inline] neg_i32;
     Neg::neg(I64s<S>) = #[inline] neg_i64;
+    Neg::neg(U64s<S>) = #[inline] neg_u64;
     Neg::neg(F32s<S>) = #[inline] neg_f32;
     Neg::neg(F64s<S>) = #[inline] neg_f64;
+    Not::not(U64s<S>) = #[inline] not_u64;
     Not::not(Mask<S>) = #[inline(always)] not_bool;
     BitOr::bitor(I32s<S>, b) = #[inline] or_i32;
     BitOr::bitor(U32s<S>, b) = #[inline] or_u32;

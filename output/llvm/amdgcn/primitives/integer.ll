@@ -14,38 +14,6 @@ define hidden i32 @__clc_op_mul_hi_i32x1(i32 %a, i32 %b) alwaysinline #0 {
   ret i32 %converted_3
 }
 
-define hidden i32 @__clc_op_mul_hi_u32x1(i32 %a, i32 %b) alwaysinline #0 {
-.entry:
-  %converted = zext i32 %a to i64
-  %converted_2 = zext i32 %b to i64
-  %product = mul i64 %converted, %converted_2
-  %bits = lshr i64 %product, 32
-  %converted_3 = trunc i64 %bits to i32
-  ret i32 %converted_3
-}
-
-define hidden i64 @__clc_op_mul_hi_u64x1(i64 %a, i64 %b) alwaysinline #0 {
-.entry:
-  ; Long multiplication in half words. A product and one half word always fit in a word.
-  %a0 = and i64 %a, 4294967295
-  %a1 = lshr i64 %a, 32
-  %b0 = and i64 %b, 4294967295
-  %b1 = lshr i64 %b, 32
-  %product = mul i64 %a1, %b0
-  %product_2 = mul i64 %a0, %b0
-  %bits = lshr i64 %product_2, 32
-  %first = add i64 %product, %bits
-  %product_3 = mul i64 %a0, %b1
-  %bits_2 = and i64 %first, 4294967295
-  %second = add i64 %product_3, %bits_2
-  %product_4 = mul i64 %a1, %b1
-  %bits_3 = lshr i64 %first, 32
-  %sum = add i64 %product_4, %bits_3
-  %bits_4 = lshr i64 %second, 32
-  %sum_2 = add i64 %sum, %bits_4
-  ret i64 %sum_2
-}
-
 ; The mean of a and b, rounded up.
 define hidden i32 @__clc_op_rhadd_i32x1(i32 %a, i32 %b) alwaysinline #0 {
 .entry:

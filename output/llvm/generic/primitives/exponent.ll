@@ -20,25 +20,6 @@ define hidden i32 @__clc_op_exponent_f32x1(float %x) alwaysinline #0 {
   ret i32 %chosen
 }
 
-define hidden i32 @__clc_op_exponent_f64x1(double %x) alwaysinline #0 {
-.entry:
-  %.1 = call { double, i64 } @__clc_exponent_normalised_f64x1(double %x)
-  %normal = extractvalue { double, i64 } %.1, 0
-  %shift = extractvalue { double, i64 } %.1, 1
-  %bits = bitcast double %normal to i64
-  %bits_2 = and i64 %bits, 9218868437227405312
-  %bits_3 = lshr i64 %bits_2, 52
-  %size = call double @__clc_op_fabs_f64x1(double %x)
-  %sum = fadd double %size, %size
-  %rounded = call double @llvm.arithmetic.fence.f64(double %sum)
-  %is_regular = fcmp ogt double %rounded, %size
-  %difference = sub i64 %bits_3, 1022
-  %difference_2 = sub i64 %difference, %shift
-  %chosen = select i1 %is_regular, i64 %difference_2, i64 0
-  %converted = trunc i64 %chosen to i32
-  ret i32 %converted
-}
-
 ; x / 2^exponent(x).
 define hidden float @__clc_op_fraction_f32x1(float %x) alwaysinline #0 {
 .entry:
@@ -56,24 +37,6 @@ define hidden float @__clc_op_fraction_f32x1(float %x) alwaysinline #0 {
   %rounded_2 = call float @llvm.arithmetic.fence.f32(float %normal)
   %chosen = select i1 %is_regular, float %scaled, float %rounded_2
   ret float %chosen
-}
-
-define hidden double @__clc_op_fraction_f64x1(double %x) alwaysinline #0 {
-.entry:
-  %.1 = call { double, i64 } @__clc_exponent_normalised_f64x1(double %x)
-  %normal = extractvalue { double, i64 } %.1, 0
-  %exponent_normalised_x = extractvalue { double, i64 } %.1, 1
-  %bits = bitcast double %normal to i64
-  %bits_2 = and i64 %bits, -9218868437227405313
-  %bits_3 = or i64 %bits_2, 4602678819172646912
-  %scaled = bitcast i64 %bits_3 to double
-  %size = call double @__clc_op_fabs_f64x1(double %x)
-  %sum = fadd double %size, %size
-  %rounded = call double @llvm.arithmetic.fence.f64(double %sum)
-  %is_regular = fcmp ogt double %rounded, %size
-  %rounded_2 = call double @llvm.arithmetic.fence.f64(double %normal)
-  %chosen = select i1 %is_regular, double %scaled, double %rounded_2
-  ret double %chosen
 }
 
 ; x * 2^n, rounded once.
@@ -103,31 +66,6 @@ define hidden float @__clc_op_ldexp_f32x1(float %x, i32 %n) alwaysinline #0 {
   ret float %rounded_2
 }
 
-define hidden double @__clc_op_ldexp_f64x1(double %x, i32 %n) alwaysinline #0 {
-.entry:
-  %max_n = call i32 @__clc_op_max_i32x1(i32 %n, i32 -2101)
-  %n_2 = call i32 @__clc_op_min_i32x1(i32 %max_n, i32 2101)
-  %exponent_x = call i32 @__clc_op_exponent_f64x1(double %x)
-  %sum = add i32 %exponent_x, %n_2
-  %max = call i32 @__clc_op_max_i32x1(i32 %sum, i32 -1076)
-  %min = call i32 @__clc_op_min_i32x1(i32 %max, i32 1025)
-  %e = sext i32 %min to i64
-  %first = ashr i64 %e, 1
-  %fraction_x = call double @__clc_op_fraction_f64x1(double %x)
-  %sum_2 = add i64 %first, 1023
-  %bits = shl i64 %sum_2, 52
-  %power_of_two = bitcast i64 %bits to double
-  %product = fmul double %fraction_x, %power_of_two
-  %rounded = call double @llvm.arithmetic.fence.f64(double %product)
-  %n_3 = sub i64 %e, %first
-  %sum_3 = add i64 %n_3, 1023
-  %bits_2 = shl i64 %sum_3, 52
-  %power_of_two_2 = bitcast i64 %bits_2 to double
-  %product_2 = fmul double %rounded, %power_of_two_2
-  %rounded_2 = call double @llvm.arithmetic.fence.f64(double %product_2)
-  ret double %rounded_2
-}
-
 ; A normal number with the significand of x, and the power of two that scaled it.
 define hidden { float, i32 } @__clc_exponent_normalised_f32x1(float %x) alwaysinline #0 {
 .entry:
@@ -144,24 +82,7 @@ define hidden { float, i32 } @__clc_exponent_normalised_f32x1(float %x) alwaysin
   ret { float, i32 } %.10
 }
 
-define hidden { double, i64 } @__clc_exponent_normalised_f64x1(double %x) alwaysinline #0 {
-.entry:
-  %bits = bitcast double %x to i64
-  %bits_2 = and i64 %bits, 9218868437227405312
-  %subnormal = icmp eq i64 %bits_2, 0
-  %product = fmul double %x, 0x4340000000000000
-  %rounded = call double @llvm.arithmetic.fence.f64(double %product)
-  %rounded_2 = call double @llvm.arithmetic.fence.f64(double %x)
-  %chosen = select i1 %subnormal, double %rounded, double %rounded_2
-  %chosen_2 = select i1 %subnormal, i64 53, i64 0
-  %.9 = insertvalue { double, i64 } poison, double %chosen, 0
-  %.10 = insertvalue { double, i64 } %.9, i64 %chosen_2, 1
-  ret { double, i64 } %.10
-}
-
-declare double @llvm.arithmetic.fence.f64(double)
 declare float @llvm.arithmetic.fence.f32(float)
-declare hidden double @__clc_op_fabs_f64x1(double)
 declare hidden float @__clc_op_fabs_f32x1(float)
 declare hidden i32 @__clc_op_max_i32x1(i32, i32)
 declare hidden i32 @__clc_op_min_i32x1(i32, i32)

@@ -131,27 +131,6 @@ define hidden <16 x i32> @__clc_op_mul_hi_i32x16(<16 x i32> %a, <16 x i32> %b) a
   ret <16 x i32> %converted_3
 }
 
-define hidden <16 x i64> @__clc_op_mul_hi_u64x16(<16 x i64> %a, <16 x i64> %b) alwaysinline #0 {
-.entry:
-  %a0 = and <16 x i64> %a, splat (i64 4294967295)
-  %a1 = lshr <16 x i64> %a, splat (i64 32)
-  %b0 = and <16 x i64> %b, splat (i64 4294967295)
-  %b1 = lshr <16 x i64> %b, splat (i64 32)
-  %product = mul <16 x i64> %a1, %b0
-  %product_2 = mul <16 x i64> %a0, %b0
-  %bits = lshr <16 x i64> %product_2, splat (i64 32)
-  %first = add <16 x i64> %product, %bits
-  %second = mul <16 x i64> %a0, %b1
-  %product_3 = mul <16 x i64> %a1, %b1
-  %bits_2 = and <16 x i64> %first, %second
-  %bits_3 = xor <16 x i64> %first, %second
-  %bits_4 = lshr <16 x i64> %bits_3, splat (i64 1)
-  %sum = add <16 x i64> %bits_2, %bits_4
-  %bits_5 = lshr <16 x i64> %sum, splat (i64 31)
-  %sum_2 = add <16 x i64> %product_3, %bits_5
-  ret <16 x i64> %sum_2
-}
-
 ; The mean of a and b, rounded up.
 define hidden <16 x i32> @__clc_op_rhadd_i32x16(<16 x i32> %a, <16 x i32> %b) alwaysinline #0 {
 .entry:

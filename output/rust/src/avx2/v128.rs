@@ -22,6 +22,10 @@ inlined_instructions! {
         let given: LaneMask<i32, 2> = recast!(_mm_cmpgt_epi32(recast!(a), recast!(b)));
         Mask(given.resize())
     }
+    fn lt_i32(a: I32s<X2>, b: I32s<X2>) -> Mask<X2> {
+        let given: LaneMask<i32, 2> = recast!(_mm_cmpgt_epi32(recast!(b), recast!(a)));
+        Mask(given.resize())
+    }
     fn ne_i32(a: I32s<X2>, b: I32s<X2>) -> Mask<X2> {
         let given: LaneMask<i32, 2> = recast!(
             _mm_xor_si128(_mm_cmpeq_epi32(recast!(a), recast!(b)), _mm_set1_epi8(-1)),
@@ -35,65 +39,30 @@ inlined_instructions! {
 }
 
 instructions! {
-    fn add_f64(a: F64s<X2>, b: F64s<X2>) -> F64s<X2> {
-        recast!(_mm_add_pd(recast!(a), recast!(b)))
-    }
-    fn add_i32(a: I32s<X2>, b: I32s<X2>) -> I32s<X2> {
-        recast!(_mm_add_epi32(recast!(a), recast!(b)))
-    }
-    fn add_i64(a: I64s<X2>, b: I64s<X2>) -> I64s<X2> {
-        recast!(_mm_add_epi64(recast!(a), recast!(b)))
-    }
-    fn add_u64(a: U64s<X2>, b: U64s<X2>) -> U64s<X2> {
-        recast!(_mm_add_epi64(recast!(a), recast!(b)))
-    }
-    fn and_bool(a: Mask<X2>, b: Mask<X2>) -> Mask<X2> {
-        recast!(_mm256_and_si256(recast!(a), recast!(b)))
-    }
-    fn and_i32(a: I32s<X2>, b: I32s<X2>) -> I32s<X2> {
-        recast!(_mm_and_si128(recast!(a), recast!(b)))
-    }
-    fn and_i64(a: I64s<X2>, b: I64s<X2>) -> I64s<X2> {
-        recast!(_mm_and_si128(recast!(a), recast!(b)))
-    }
-    fn and_u64(a: U64s<X2>, b: U64s<X2>) -> U64s<X2> {
-        recast!(_mm_and_si128(recast!(a), recast!(b)))
-    }
-    fn any_bool(a: Mask<X2>) -> bool {
-        _mm256_movemask_epi8(recast!(a)) != 0
-    }
-    fn cast_f64_i32(a: I32s<X2>) -> F64s<X2> {
-        recast!(_mm_cvtepi32_pd(recast!(a)))
-    }
-    fn cast_i32_f64(a: F64s<X2>) -> I32s<X2> {
-        recast!(_mm_cvttpd_epi32(recast!(a)))
-    }
-    fn cast_i64_i32(a: I32s<X2>) -> I64s<X2> {
-        recast!(_mm_cvtepi32_epi64(recast!(a)))
-    }
-    fn ceil_f64(x: F64s<X2>) -> F64s<X2> {
-        recast!(_mm_round_pd::<10>(recast!(x)))
-    }
-    fn div_f64(a: F64s<X2>, b: F64s<X2>) -> F64s<X2> {
-        recast!(_mm_div_pd(recast!(a), recast!(b)))
-    }
-    fn eq_f64(a: F64s<X2>, b: F64s<X2>) -> Mask<X2> {
-        recast!(_mm_cmp_pd::<_CMP_EQ_OQ>(recast!(a), recast!(b)))
-    }
-    fn eq_i64(a: I64s<X2>, b: I64s<X2>) -> Mask<X2> {
-        recast!(_mm_cmpeq_epi64(recast!(a), recast!(b)))
-    }
-    fn eq_u64(a: U64s<X2>, b: U64s<X2>) -> Mask<X2> {
-        recast!(_mm_cmpeq_epi64(recast!(a), recast!(b)))
-    }
-    fn floor_f64(x: F64s<X2>) -> F64s<X2> {
-        recast!(_mm_round_pd::<9>(recast!(x)))
-    }
+    fn add_f64(a: F64s<X2>, b: F64s<X2>) -> F64s<X2> { recast!(_mm_add_pd(recast!(a), recast!(b))) }
+    fn add_i32(a: I32s<X2>, b: I32s<X2>) -> I32s<X2> { recast!(_mm_add_epi32(recast!(a), recast!(b))) }
+    fn add_i64(a: I64s<X2>, b: I64s<X2>) -> I64s<X2> { recast!(_mm_add_epi64(recast!(a), recast!(b))) }
+    fn add_u64(a: U64s<X2>, b: U64s<X2>) -> U64s<X2> { recast!(_mm_add_epi64(recast!(a), recast!(b))) }
+    fn and_bool(a: Mask<X2>, b: Mask<X2>) -> Mask<X2> { recast!(_mm256_and_si256(recast!(a), recast!(b))) }
+    fn and_i32(a: I32s<X2>, b: I32s<X2>) -> I32s<X2> { recast!(_mm_and_si128(recast!(a), recast!(b))) }
+    fn and_i64(a: I64s<X2>, b: I64s<X2>) -> I64s<X2> { recast!(_mm_and_si128(recast!(a), recast!(b))) }
+    fn and_u64(a: U64s<X2>, b: U64s<X2>) -> U64s<X2> { recast!(_mm_and_si128(recast!(a), recast!(b))) }
+    fn any_bool(a: Mask<X2>) -> bool { _mm256_movemask_epi8(recast!(a)) != 0 }
+    fn cast_f64_i32(a: I32s<X2>) -> F64s<X2> { recast!(_mm_cvtepi32_pd(recast!(a))) }
+    fn cast_i32_f64(a: F64s<X2>) -> I32s<X2> { recast!(_mm_cvttpd_epi32(recast!(a))) }
+    fn cast_i64_i32(a: I32s<X2>) -> I64s<X2> { recast!(_mm_cvtepi32_epi64(recast!(a))) }
+    fn ceil_f64(x: F64s<X2>) -> F64s<X2> { recast!(_mm_round_pd::<10>(recast!(x))) }
+    fn div_f64(a: F64s<X2>, b: F64s<X2>) -> F64s<X2> { recast!(_mm_div_pd(recast!(a), recast!(b))) }
+    fn eq_f64(a: F64s<X2>, b: F64s<X2>) -> Mask<X2> { recast!(_mm_cmp_pd::<_CMP_EQ_OQ>(recast!(a), recast!(b))) }
+    fn eq_i64(a: I64s<X2>, b: I64s<X2>) -> Mask<X2> { recast!(_mm_cmpeq_epi64(recast!(a), recast!(b))) }
+    fn eq_u64(a: U64s<X2>, b: U64s<X2>) -> Mask<X2> { recast!(_mm_cmpeq_epi64(recast!(a), recast!(b))) }
+    fn floor_f64(x: F64s<X2>) -> F64s<X2> { recast!(_mm_round_pd::<9>(recast!(x))) }
     fn fma_f64(a: F64s<X2>, b: F64s<X2>, c: F64s<X2>) -> F64s<X2> {
         recast!(_mm_fmadd_pd(recast!(a), recast!(b), recast!(c)))
     }
-    fn ge_f64(a: F64s<X2>, b: F64s<X2>) -> Mask<X2> {
-        recast!(_mm_cmp_pd::<_CMP_GE_OQ>(recast!(a), recast!(b)))
+    fn ge_f64(a: F64s<X2>, b: F64s<X2>) -> Mask<X2> { recast!(_mm_cmp_pd::<_CMP_GE_OQ>(recast!(a), recast!(b))) }
+    fn ge_i64(a: I64s<X2>, b: I64s<X2>) -> Mask<X2> {
+        recast!(_mm_xor_si128(_mm_cmpgt_epi64(recast!(b), recast!(a)), _mm_set1_epi8(-1)))
     }
     fn ge_u64(a: U64s<X2>, b: U64s<X2>) -> Mask<X2> {
         recast!(
@@ -106,32 +75,32 @@ instructions! {
             ),
         )
     }
-    fn gt_f64(a: F64s<X2>, b: F64s<X2>) -> Mask<X2> {
-        recast!(_mm_cmp_pd::<_CMP_GT_OQ>(recast!(a), recast!(b)))
+    fn gt_f64(a: F64s<X2>, b: F64s<X2>) -> Mask<X2> { recast!(_mm_cmp_pd::<_CMP_GT_OQ>(recast!(a), recast!(b))) }
+    fn gt_i64(a: I64s<X2>, b: I64s<X2>) -> Mask<X2> { recast!(_mm_cmpgt_epi64(recast!(a), recast!(b))) }
+    fn gt_u64(a: U64s<X2>, b: U64s<X2>) -> Mask<X2> {
+        recast!(
+            _mm_cmpgt_epi64(
+                _mm_xor_si128(recast!(a), _mm_set1_epi64x(i64::MIN)),
+                _mm_xor_si128(recast!(b), _mm_set1_epi64x(i64::MIN)),
+            ),
+        )
     }
-    fn gt_i64(a: I64s<X2>, b: I64s<X2>) -> Mask<X2> {
-        recast!(_mm_cmpgt_epi64(recast!(a), recast!(b)))
-    }
-    fn le_f64(a: F64s<X2>, b: F64s<X2>) -> Mask<X2> {
-        recast!(_mm_cmp_pd::<_CMP_LE_OQ>(recast!(a), recast!(b)))
+    fn le_f64(a: F64s<X2>, b: F64s<X2>) -> Mask<X2> { recast!(_mm_cmp_pd::<_CMP_LE_OQ>(recast!(a), recast!(b))) }
+    fn le_i64(a: I64s<X2>, b: I64s<X2>) -> Mask<X2> {
+        recast!(_mm_xor_si128(_mm_cmpgt_epi64(recast!(a), recast!(b)), _mm_set1_epi8(-1)))
     }
     fn lookup_4_f64(i: I64s<X2>, table: &[f64; 4]) -> F64s<X2> {
         recast!(
             _mm256_permutevar8x32_ps(
                 recast!(*table, 0),
                 _mm256_or_si256(
-                    _mm256_slli_epi32::<1>(_mm256_shuffle_epi32::<0xa0>(recast!(i))),
-                    _mm256_set1_epi64x(1 << 32),
+                    _mm256_slli_epi32::<1>(_mm256_shuffle_epi32::<0xa0>(recast!(i))), _mm256_set1_epi64x(1 << 32),
                 ),
             ),
         )
     }
-    fn lt_f64(a: F64s<X2>, b: F64s<X2>) -> Mask<X2> {
-        recast!(_mm_cmp_pd::<_CMP_LT_OQ>(recast!(a), recast!(b)))
-    }
-    fn lt_i64(a: I64s<X2>, b: I64s<X2>) -> Mask<X2> {
-        recast!(_mm_cmpgt_epi64(recast!(b), recast!(a)))
-    }
+    fn lt_f64(a: F64s<X2>, b: F64s<X2>) -> Mask<X2> { recast!(_mm_cmp_pd::<_CMP_LT_OQ>(recast!(a), recast!(b))) }
+    fn lt_i64(a: I64s<X2>, b: I64s<X2>) -> Mask<X2> { recast!(_mm_cmpgt_epi64(recast!(b), recast!(a))) }
     fn lt_u64(a: U64s<X2>, b: U64s<X2>) -> Mask<X2> {
         recast!(
             _mm_cmpgt_epi64(
@@ -140,48 +109,28 @@ instructions! {
             ),
         )
     }
-    fn max_f64(a: F64s<X2>, b: F64s<X2>) -> F64s<X2> {
-        recast!(_mm_max_pd(recast!(a), recast!(b)))
+    fn mad_f64(a: F64s<X2>, b: F64s<X2>, c: F64s<X2>) -> F64s<X2> {
+        recast!(_mm_fmadd_pd(recast!(a), recast!(b), recast!(c)))
     }
-    fn max_i32(a: I32s<X2>, b: I32s<X2>) -> I32s<X2> {
-        recast!(_mm_max_epi32(recast!(a), recast!(b)))
+    fn max_f64(a: F64s<X2>, b: F64s<X2>) -> F64s<X2> { recast!(_mm_max_pd(recast!(a), recast!(b))) }
+    fn max_i32(a: I32s<X2>, b: I32s<X2>) -> I32s<X2> { recast!(_mm_max_epi32(recast!(a), recast!(b))) }
+    fn min_f64(a: F64s<X2>, b: F64s<X2>) -> F64s<X2> { recast!(_mm_min_pd(recast!(a), recast!(b))) }
+    fn min_i32(a: I32s<X2>, b: I32s<X2>) -> I32s<X2> { recast!(_mm_min_epi32(recast!(a), recast!(b))) }
+    fn mul_f64(a: F64s<X2>, b: F64s<X2>) -> F64s<X2> { recast!(_mm_mul_pd(recast!(a), recast!(b))) }
+    fn ne_f64(a: F64s<X2>, b: F64s<X2>) -> Mask<X2> { recast!(_mm_cmp_pd::<_CMP_NEQ_UQ>(recast!(a), recast!(b))) }
+    fn ne_i64(a: I64s<X2>, b: I64s<X2>) -> Mask<X2> {
+        recast!(_mm_xor_si128(_mm_cmpeq_epi64(recast!(a), recast!(b)), _mm_set1_epi8(-1)))
     }
-    fn min_f64(a: F64s<X2>, b: F64s<X2>) -> F64s<X2> {
-        recast!(_mm_min_pd(recast!(a), recast!(b)))
-    }
-    fn min_i32(a: I32s<X2>, b: I32s<X2>) -> I32s<X2> {
-        recast!(_mm_min_epi32(recast!(a), recast!(b)))
-    }
-    fn mul_f64(a: F64s<X2>, b: F64s<X2>) -> F64s<X2> {
-        recast!(_mm_mul_pd(recast!(a), recast!(b)))
-    }
-    fn ne_f64(a: F64s<X2>, b: F64s<X2>) -> Mask<X2> {
-        recast!(_mm_cmp_pd::<_CMP_NEQ_UQ>(recast!(a), recast!(b)))
-    }
-    fn neg_f64(a: F64s<X2>) -> F64s<X2> {
-        recast!(_mm_xor_pd(recast!(a), _mm_set1_pd(-0.0)))
-    }
-    fn neg_i32(a: I32s<X2>) -> I32s<X2> {
-        recast!(_mm_sub_epi32(_mm_setzero_si128(), recast!(a)))
-    }
-    fn neg_i64(a: I64s<X2>) -> I64s<X2> {
-        recast!(_mm_sub_epi64(_mm_setzero_si128(), recast!(a)))
-    }
-    fn not_bool(a: Mask<X2>) -> Mask<X2> {
-        recast!(_mm256_xor_si256(recast!(a), _mm256_set1_epi8(-1)))
-    }
-    fn or_bool(a: Mask<X2>, b: Mask<X2>) -> Mask<X2> {
-        recast!(_mm256_or_si256(recast!(a), recast!(b)))
-    }
-    fn or_i64(a: I64s<X2>, b: I64s<X2>) -> I64s<X2> {
-        recast!(_mm_or_si128(recast!(a), recast!(b)))
-    }
-    fn or_u64(a: U64s<X2>, b: U64s<X2>) -> U64s<X2> {
-        recast!(_mm_or_si128(recast!(a), recast!(b)))
-    }
-    fn rint_f64(x: F64s<X2>) -> F64s<X2> {
-        recast!(_mm_round_pd::<8>(recast!(x)))
-    }
+    fn neg_f64(a: F64s<X2>) -> F64s<X2> { recast!(_mm_xor_pd(recast!(a), _mm_set1_pd(-0.0))) }
+    fn neg_i32(a: I32s<X2>) -> I32s<X2> { recast!(_mm_sub_epi32(_mm_setzero_si128(), recast!(a))) }
+    fn neg_i64(a: I64s<X2>) -> I64s<X2> { recast!(_mm_sub_epi64(_mm_setzero_si128(), recast!(a))) }
+    fn neg_u64(a: U64s<X2>) -> U64s<X2> { recast!(_mm_sub_epi64(_mm_setzero_si128(), recast!(a))) }
+    fn not_bool(a: Mask<X2>) -> Mask<X2> { recast!(_mm256_xor_si256(recast!(a), _mm256_set1_epi8(-1))) }
+    fn not_u64(a: U64s<X2>) -> U64s<X2> { recast!(_mm_xor_si128(recast!(a), _mm_set1_epi8(-1))) }
+    fn or_bool(a: Mask<X2>, b: Mask<X2>) -> Mask<X2> { recast!(_mm256_or_si256(recast!(a), recast!(b))) }
+    fn or_i64(a: I64s<X2>, b: I64s<X2>) -> I64s<X2> { recast!(_mm_or_si128(recast!(a), recast!(b))) }
+    fn or_u64(a: U64s<X2>, b: U64s<X2>) -> U64s<X2> { recast!(_mm_or_si128(recast!(a), recast!(b))) }
+    fn rint_f64(x: F64s<X2>) -> F64s<X2> { recast!(_mm_round_pd::<8>(recast!(x))) }
     fn select_f64(m: Mask<X2>, a: F64s<X2>, b: F64s<X2>) -> F64s<X2> {
         recast!(_mm_blendv_pd(recast!(b), recast!(a), recast!(m)))
     }
@@ -191,39 +140,21 @@ instructions! {
     fn select_u64(m: Mask<X2>, a: U64s<X2>, b: U64s<X2>) -> U64s<X2> {
         recast!(_mm_blendv_epi8(recast!(b), recast!(a), recast!(m)))
     }
-    fn shl_i64(a: I64s<X2>, b: I64s<X2>) -> I64s<X2> {
-        recast!(_mm_sllv_epi64(recast!(a), recast!(b)))
+    fn shl_i64(a: I64s<X2>, b: I64s<X2>) -> I64s<X2> { recast!(_mm_sllv_epi64(recast!(a), recast!(b))) }
+    fn shl_u64(a: U64s<X2>, b: U64s<X2>) -> U64s<X2> { recast!(_mm_sllv_epi64(recast!(a), recast!(b))) }
+    fn shr_u64(a: U64s<X2>, b: U64s<X2>) -> U64s<X2> { recast!(_mm_srlv_epi64(recast!(a), recast!(b))) }
+    fn sqrt_f64(a: F64s<X2>) -> F64s<X2> { recast!(_mm_sqrt_pd(recast!(a))) }
+    fn sub_f64(a: F64s<X2>, b: F64s<X2>) -> F64s<X2> { recast!(_mm_sub_pd(recast!(a), recast!(b))) }
+    fn sub_i32(a: I32s<X2>, b: I32s<X2>) -> I32s<X2> { recast!(_mm_sub_epi32(recast!(a), recast!(b))) }
+    fn sub_i64(a: I64s<X2>, b: I64s<X2>) -> I64s<X2> { recast!(_mm_sub_epi64(recast!(a), recast!(b))) }
+    fn sub_u64(a: U64s<X2>, b: U64s<X2>) -> U64s<X2> { recast!(_mm_sub_epi64(recast!(a), recast!(b))) }
+    fn trunc_f64(x: F64s<X2>) -> F64s<X2> { recast!(_mm_round_pd::<11>(recast!(x))) }
+    fn wide_mad_f64(a: F64s<X2>, b: F64s<X2>, c: F64s<X2>) -> F64s<X2> {
+        recast!(_mm_fmadd_pd(recast!(a), recast!(b), recast!(c)))
     }
-    fn shl_u64(a: U64s<X2>, b: U64s<X2>) -> U64s<X2> {
-        recast!(_mm_sllv_epi64(recast!(a), recast!(b)))
-    }
-    fn shr_u64(a: U64s<X2>, b: U64s<X2>) -> U64s<X2> {
-        recast!(_mm_srlv_epi64(recast!(a), recast!(b)))
-    }
-    fn sqrt_f64(a: F64s<X2>) -> F64s<X2> {
-        recast!(_mm_sqrt_pd(recast!(a)))
-    }
-    fn sub_f64(a: F64s<X2>, b: F64s<X2>) -> F64s<X2> {
-        recast!(_mm_sub_pd(recast!(a), recast!(b)))
-    }
-    fn sub_i32(a: I32s<X2>, b: I32s<X2>) -> I32s<X2> {
-        recast!(_mm_sub_epi32(recast!(a), recast!(b)))
-    }
-    fn sub_i64(a: I64s<X2>, b: I64s<X2>) -> I64s<X2> {
-        recast!(_mm_sub_epi64(recast!(a), recast!(b)))
-    }
-    fn sub_u64(a: U64s<X2>, b: U64s<X2>) -> U64s<X2> {
-        recast!(_mm_sub_epi64(recast!(a), recast!(b)))
-    }
-    fn trunc_f64(x: F64s<X2>) -> F64s<X2> {
-        recast!(_mm_round_pd::<11>(recast!(x)))
-    }
-    fn xor_i64(a: I64s<X2>, b: I64s<X2>) -> I64s<X2> {
-        recast!(_mm_xor_si128(recast!(a), recast!(b)))
-    }
-    fn xor_u64(a: U64s<X2>, b: U64s<X2>) -> U64s<X2> {
-        recast!(_mm_xor_si128(recast!(a), recast!(b)))
-    }
+    fn xor_bool(a: Mask<X2>, b: Mask<X2>) -> Mask<X2> { recast!(_mm256_xor_si256(recast!(a), recast!(b))) }
+    fn xor_i64(a: I64s<X2>, b: I64s<X2>) -> I64s<X2> { recast!(_mm_xor_si128(recast!(a), recast!(b))) }
+    fn xor_u64(a: U64s<X2>, b: U64s<X2>) -> U64s<X2> { recast!(_mm_xor_si128(recast!(a), recast!(b))) }
 }
 }
 
@@ -237,9 +168,7 @@ impl Simd for X4 {
 impl Operations<Self> for X4 {
 inlined_instructions! {
     fn eq_f64(a: F64s<X4>, b: F64s<X4>) -> Mask<X4> {
-        let given: LaneMask<i64, 4> = recast!(
-            _mm256_cmp_pd::<_CMP_EQ_OQ>(recast!(a), recast!(b)),
-        );
+        let given: LaneMask<i64, 4> = recast!(_mm256_cmp_pd::<_CMP_EQ_OQ>(recast!(a), recast!(b)));
         Mask(given.resize())
     }
     fn eq_i64(a: I64s<X4>, b: I64s<X4>) -> Mask<X4> {
@@ -251,8 +180,12 @@ inlined_instructions! {
         Mask(given.resize())
     }
     fn ge_f64(a: F64s<X4>, b: F64s<X4>) -> Mask<X4> {
+        let given: LaneMask<i64, 4> = recast!(_mm256_cmp_pd::<_CMP_GE_OQ>(recast!(a), recast!(b)));
+        Mask(given.resize())
+    }
+    fn ge_i64(a: I64s<X4>, b: I64s<X4>) -> Mask<X4> {
         let given: LaneMask<i64, 4> = recast!(
-            _mm256_cmp_pd::<_CMP_GE_OQ>(recast!(a), recast!(b)),
+            _mm256_xor_si256(_mm256_cmpgt_epi64(recast!(b), recast!(a)), _mm256_set1_epi8(-1)),
         );
         Mask(given.resize())
     }
@@ -269,15 +202,30 @@ inlined_instructions! {
         Mask(given.resize())
     }
     fn gt_f64(a: F64s<X4>, b: F64s<X4>) -> Mask<X4> {
+        let given: LaneMask<i64, 4> = recast!(_mm256_cmp_pd::<_CMP_GT_OQ>(recast!(a), recast!(b)));
+        Mask(given.resize())
+    }
+    fn gt_i64(a: I64s<X4>, b: I64s<X4>) -> Mask<X4> {
+        let given: LaneMask<i64, 4> = recast!(_mm256_cmpgt_epi64(recast!(a), recast!(b)));
+        Mask(given.resize())
+    }
+    fn gt_u64(a: U64s<X4>, b: U64s<X4>) -> Mask<X4> {
         let given: LaneMask<i64, 4> = recast!(
-            _mm256_cmp_pd::<_CMP_GT_OQ>(recast!(a), recast!(b)),
+            _mm256_cmpgt_epi64(
+                _mm256_xor_si256(recast!(a), _mm256_set1_epi64x(i64::MIN)),
+                _mm256_xor_si256(recast!(b), _mm256_set1_epi64x(i64::MIN)),
+            ),
+        );
+        Mask(given.resize())
+    }
+    fn le_i64(a: I64s<X4>, b: I64s<X4>) -> Mask<X4> {
+        let given: LaneMask<i64, 4> = recast!(
+            _mm256_xor_si256(_mm256_cmpgt_epi64(recast!(a), recast!(b)), _mm256_set1_epi8(-1)),
         );
         Mask(given.resize())
     }
     fn lt_f64(a: F64s<X4>, b: F64s<X4>) -> Mask<X4> {
-        let given: LaneMask<i64, 4> = recast!(
-            _mm256_cmp_pd::<_CMP_LT_OQ>(recast!(a), recast!(b)),
-        );
+        let given: LaneMask<i64, 4> = recast!(_mm256_cmp_pd::<_CMP_LT_OQ>(recast!(a), recast!(b)));
         Mask(given.resize())
     }
     fn lt_i64(a: I64s<X4>, b: I64s<X4>) -> Mask<X4> {
@@ -294,9 +242,7 @@ inlined_instructions! {
         Mask(given.resize())
     }
     fn ne_f64(a: F64s<X4>, b: F64s<X4>) -> Mask<X4> {
-        let given: LaneMask<i64, 4> = recast!(
-            _mm256_cmp_pd::<_CMP_NEQ_UQ>(recast!(a), recast!(b)),
-        );
+        let given: LaneMask<i64, 4> = recast!(_mm256_cmp_pd::<_CMP_NEQ_UQ>(recast!(a), recast!(b)));
         Mask(given.resize())
     }
     fn select_f64(m: Mask<X4>, a: F64s<X4>, b: F64s<X4>) -> F64s<X4> {
@@ -314,96 +260,41 @@ inlined_instructions! {
 }
 
 instructions! {
-    fn add_f32(a: F32s<X4>, b: F32s<X4>) -> F32s<X4> {
-        recast!(_mm_add_ps(recast!(a), recast!(b)))
-    }
-    fn add_f64(a: F64s<X4>, b: F64s<X4>) -> F64s<X4> {
-        recast!(_mm256_add_pd(recast!(a), recast!(b)))
-    }
-    fn add_i32(a: I32s<X4>, b: I32s<X4>) -> I32s<X4> {
-        recast!(_mm_add_epi32(recast!(a), recast!(b)))
-    }
-    fn add_i64(a: I64s<X4>, b: I64s<X4>) -> I64s<X4> {
-        recast!(_mm256_add_epi64(recast!(a), recast!(b)))
-    }
-    fn add_u32(a: U32s<X4>, b: U32s<X4>) -> U32s<X4> {
-        recast!(_mm_add_epi32(recast!(a), recast!(b)))
-    }
-    fn add_u64(a: U64s<X4>, b: U64s<X4>) -> U64s<X4> {
-        recast!(_mm256_add_epi64(recast!(a), recast!(b)))
-    }
-    fn and_bool(a: Mask<X4>, b: Mask<X4>) -> Mask<X4> {
-        recast!(_mm256_and_si256(recast!(a), recast!(b)))
-    }
-    fn and_i32(a: I32s<X4>, b: I32s<X4>) -> I32s<X4> {
-        recast!(_mm_and_si128(recast!(a), recast!(b)))
-    }
-    fn and_i64(a: I64s<X4>, b: I64s<X4>) -> I64s<X4> {
-        recast!(_mm256_and_si256(recast!(a), recast!(b)))
-    }
-    fn and_u32(a: U32s<X4>, b: U32s<X4>) -> U32s<X4> {
-        recast!(_mm_and_si128(recast!(a), recast!(b)))
-    }
-    fn and_u64(a: U64s<X4>, b: U64s<X4>) -> U64s<X4> {
-        recast!(_mm256_and_si256(recast!(a), recast!(b)))
-    }
-    fn any_bool(a: Mask<X4>) -> bool {
-        _mm256_movemask_epi8(recast!(a)) != 0
-    }
-    fn approx_recip_f32(x: F32s<X4>) -> F32s<X4> {
-        recast!(_mm_rcp_ps(recast!(x)))
-    }
-    fn approx_rsqrt_f32(x: F32s<X4>) -> F32s<X4> {
-        recast!(_mm_rsqrt_ps(recast!(x)))
-    }
-    fn cast_f32_f64(a: F64s<X4>) -> F32s<X4> {
-        recast!(_mm256_cvtpd_ps(recast!(a)))
-    }
-    fn cast_f32_i32(a: I32s<X4>) -> F32s<X4> {
-        recast!(_mm_cvtepi32_ps(recast!(a)))
-    }
-    fn cast_f64_f32(a: F32s<X4>) -> F64s<X4> {
-        recast!(_mm256_cvtps_pd(recast!(a)))
-    }
-    fn cast_i32_f64(a: F64s<X4>) -> I32s<X4> {
-        recast!(_mm256_cvttpd_epi32(recast!(a)))
-    }
-    fn cast_i64_i32(a: I32s<X4>) -> I64s<X4> {
-        recast!(_mm256_cvtepi32_epi64(recast!(a)))
-    }
-    fn ceil_f32(x: F32s<X4>) -> F32s<X4> {
-        recast!(_mm_round_ps::<10>(recast!(x)))
-    }
-    fn div_f32(a: F32s<X4>, b: F32s<X4>) -> F32s<X4> {
-        recast!(_mm_div_ps(recast!(a), recast!(b)))
-    }
-    fn div_f64(a: F64s<X4>, b: F64s<X4>) -> F64s<X4> {
-        recast!(_mm256_div_pd(recast!(a), recast!(b)))
-    }
-    fn eq_f32(a: F32s<X4>, b: F32s<X4>) -> Mask<X4> {
-        recast!(_mm_cmp_ps::<_CMP_EQ_OQ>(recast!(a), recast!(b)))
-    }
-    fn eq_i32(a: I32s<X4>, b: I32s<X4>) -> Mask<X4> {
-        recast!(_mm_cmpeq_epi32(recast!(a), recast!(b)))
-    }
-    fn eq_u32(a: U32s<X4>, b: U32s<X4>) -> Mask<X4> {
-        recast!(_mm_cmpeq_epi32(recast!(a), recast!(b)))
-    }
-    fn floor_f32(x: F32s<X4>) -> F32s<X4> {
-        recast!(_mm_round_ps::<9>(recast!(x)))
-    }
-    fn floor_f64(x: F64s<X4>) -> F64s<X4> {
-        recast!(_mm256_round_pd::<9>(recast!(x)))
-    }
+    fn add_f32(a: F32s<X4>, b: F32s<X4>) -> F32s<X4> { recast!(_mm_add_ps(recast!(a), recast!(b))) }
+    fn add_f64(a: F64s<X4>, b: F64s<X4>) -> F64s<X4> { recast!(_mm256_add_pd(recast!(a), recast!(b))) }
+    fn add_i32(a: I32s<X4>, b: I32s<X4>) -> I32s<X4> { recast!(_mm_add_epi32(recast!(a), recast!(b))) }
+    fn add_i64(a: I64s<X4>, b: I64s<X4>) -> I64s<X4> { recast!(_mm256_add_epi64(recast!(a), recast!(b))) }
+    fn add_u32(a: U32s<X4>, b: U32s<X4>) -> U32s<X4> { recast!(_mm_add_epi32(recast!(a), recast!(b))) }
+    fn add_u64(a: U64s<X4>, b: U64s<X4>) -> U64s<X4> { recast!(_mm256_add_epi64(recast!(a), recast!(b))) }
+    fn and_bool(a: Mask<X4>, b: Mask<X4>) -> Mask<X4> { recast!(_mm256_and_si256(recast!(a), recast!(b))) }
+    fn and_i32(a: I32s<X4>, b: I32s<X4>) -> I32s<X4> { recast!(_mm_and_si128(recast!(a), recast!(b))) }
+    fn and_i64(a: I64s<X4>, b: I64s<X4>) -> I64s<X4> { recast!(_mm256_and_si256(recast!(a), recast!(b))) }
+    fn and_u32(a: U32s<X4>, b: U32s<X4>) -> U32s<X4> { recast!(_mm_and_si128(recast!(a), recast!(b))) }
+    fn and_u64(a: U64s<X4>, b: U64s<X4>) -> U64s<X4> { recast!(_mm256_and_si256(recast!(a), recast!(b))) }
+    fn any_bool(a: Mask<X4>) -> bool { _mm256_movemask_epi8(recast!(a)) != 0 }
+    fn approx_recip_f32(x: F32s<X4>) -> F32s<X4> { recast!(_mm_rcp_ps(recast!(x))) }
+    fn approx_rsqrt_f32(x: F32s<X4>) -> F32s<X4> { recast!(_mm_rsqrt_ps(recast!(x))) }
+    fn cast_f32_f64(a: F64s<X4>) -> F32s<X4> { recast!(_mm256_cvtpd_ps(recast!(a))) }
+    fn cast_f32_i32(a: I32s<X4>) -> F32s<X4> { recast!(_mm_cvtepi32_ps(recast!(a))) }
+    fn cast_f64_f32(a: F32s<X4>) -> F64s<X4> { recast!(_mm256_cvtps_pd(recast!(a))) }
+    fn cast_f64_i32(a: I32s<X4>) -> F64s<X4> { recast!(_mm256_cvtepi32_pd(recast!(a))) }
+    fn cast_i32_f64(a: F64s<X4>) -> I32s<X4> { recast!(_mm256_cvttpd_epi32(recast!(a))) }
+    fn cast_i64_i32(a: I32s<X4>) -> I64s<X4> { recast!(_mm256_cvtepi32_epi64(recast!(a))) }
+    fn ceil_f32(x: F32s<X4>) -> F32s<X4> { recast!(_mm_round_ps::<10>(recast!(x))) }
+    fn div_f32(a: F32s<X4>, b: F32s<X4>) -> F32s<X4> { recast!(_mm_div_ps(recast!(a), recast!(b))) }
+    fn div_f64(a: F64s<X4>, b: F64s<X4>) -> F64s<X4> { recast!(_mm256_div_pd(recast!(a), recast!(b))) }
+    fn eq_f32(a: F32s<X4>, b: F32s<X4>) -> Mask<X4> { recast!(_mm_cmp_ps::<_CMP_EQ_OQ>(recast!(a), recast!(b))) }
+    fn eq_i32(a: I32s<X4>, b: I32s<X4>) -> Mask<X4> { recast!(_mm_cmpeq_epi32(recast!(a), recast!(b))) }
+    fn eq_u32(a: U32s<X4>, b: U32s<X4>) -> Mask<X4> { recast!(_mm_cmpeq_epi32(recast!(a), recast!(b))) }
+    fn floor_f32(x: F32s<X4>) -> F32s<X4> { recast!(_mm_round_ps::<9>(recast!(x))) }
+    fn floor_f64(x: F64s<X4>) -> F64s<X4> { recast!(_mm256_round_pd::<9>(recast!(x))) }
     fn fma_f32(a: F32s<X4>, b: F32s<X4>, c: F32s<X4>) -> F32s<X4> {
         recast!(_mm_fmadd_ps(recast!(a), recast!(b), recast!(c)))
     }
     fn fma_f64(a: F64s<X4>, b: F64s<X4>, c: F64s<X4>) -> F64s<X4> {
         recast!(_mm256_fmadd_pd(recast!(a), recast!(b), recast!(c)))
     }
-    fn ge_f32(a: F32s<X4>, b: F32s<X4>) -> Mask<X4> {
-        recast!(_mm_cmp_ps::<_CMP_GE_OQ>(recast!(a), recast!(b)))
-    }
+    fn ge_f32(a: F32s<X4>, b: F32s<X4>) -> Mask<X4> { recast!(_mm_cmp_ps::<_CMP_GE_OQ>(recast!(a), recast!(b))) }
     fn ge_u32(a: U32s<X4>, b: U32s<X4>) -> Mask<X4> {
         recast!(
             _mm_xor_si128(
@@ -415,15 +306,9 @@ instructions! {
             ),
         )
     }
-    fn gt_f32(a: F32s<X4>, b: F32s<X4>) -> Mask<X4> {
-        recast!(_mm_cmp_ps::<_CMP_GT_OQ>(recast!(a), recast!(b)))
-    }
-    fn gt_i32(a: I32s<X4>, b: I32s<X4>) -> Mask<X4> {
-        recast!(_mm_cmpgt_epi32(recast!(a), recast!(b)))
-    }
-    fn le_f32(a: F32s<X4>, b: F32s<X4>) -> Mask<X4> {
-        recast!(_mm_cmp_ps::<_CMP_LE_OQ>(recast!(a), recast!(b)))
-    }
+    fn gt_f32(a: F32s<X4>, b: F32s<X4>) -> Mask<X4> { recast!(_mm_cmp_ps::<_CMP_GT_OQ>(recast!(a), recast!(b))) }
+    fn gt_i32(a: I32s<X4>, b: I32s<X4>) -> Mask<X4> { recast!(_mm_cmpgt_epi32(recast!(a), recast!(b))) }
+    fn le_f32(a: F32s<X4>, b: F32s<X4>) -> Mask<X4> { recast!(_mm_cmp_ps::<_CMP_LE_OQ>(recast!(a), recast!(b))) }
     fn le_u32(a: U32s<X4>, b: U32s<X4>) -> Mask<X4> {
         recast!(
             _mm_xor_si128(
@@ -446,8 +331,7 @@ instructions! {
             _mm256_permutevar8x32_ps(
                 recast!(*table, 0),
                 _mm256_or_si256(
-                    _mm256_slli_epi32::<1>(_mm256_shuffle_epi32::<0xa0>(recast!(i))),
-                    _mm256_set1_epi64x(1 << 32),
+                    _mm256_slli_epi32::<1>(_mm256_shuffle_epi32::<0xa0>(recast!(i))), _mm256_set1_epi64x(1 << 32),
                 ),
             ),
         )
@@ -455,75 +339,40 @@ instructions! {
     fn lookup_8_f32(i: I32s<X4>, table: &[f32; 8]) -> F32s<X4> {
         recast!(_mm256_permutevar8x32_ps(recast!(*table, 0), recast!(i)))
     }
-    fn lt_f32(a: F32s<X4>, b: F32s<X4>) -> Mask<X4> {
-        recast!(_mm_cmp_ps::<_CMP_LT_OQ>(recast!(a), recast!(b)))
+    fn lt_f32(a: F32s<X4>, b: F32s<X4>) -> Mask<X4> { recast!(_mm_cmp_ps::<_CMP_LT_OQ>(recast!(a), recast!(b))) }
+    fn lt_i32(a: I32s<X4>, b: I32s<X4>) -> Mask<X4> { recast!(_mm_cmpgt_epi32(recast!(b), recast!(a))) }
+    fn mad_f32(a: F32s<X4>, b: F32s<X4>, c: F32s<X4>) -> F32s<X4> {
+        recast!(_mm_fmadd_ps(recast!(a), recast!(b), recast!(c)))
     }
-    fn lt_i32(a: I32s<X4>, b: I32s<X4>) -> Mask<X4> {
-        recast!(_mm_cmpgt_epi32(recast!(b), recast!(a)))
+    fn mad_f64(a: F64s<X4>, b: F64s<X4>, c: F64s<X4>) -> F64s<X4> {
+        recast!(_mm256_fmadd_pd(recast!(a), recast!(b), recast!(c)))
     }
-    fn max_f32(a: F32s<X4>, b: F32s<X4>) -> F32s<X4> {
-        recast!(_mm_max_ps(recast!(a), recast!(b)))
-    }
-    fn max_f64(a: F64s<X4>, b: F64s<X4>) -> F64s<X4> {
-        recast!(_mm256_max_pd(recast!(a), recast!(b)))
-    }
-    fn max_i32(a: I32s<X4>, b: I32s<X4>) -> I32s<X4> {
-        recast!(_mm_max_epi32(recast!(a), recast!(b)))
-    }
-    fn min_f32(a: F32s<X4>, b: F32s<X4>) -> F32s<X4> {
-        recast!(_mm_min_ps(recast!(a), recast!(b)))
-    }
-    fn min_f64(a: F64s<X4>, b: F64s<X4>) -> F64s<X4> {
-        recast!(_mm256_min_pd(recast!(a), recast!(b)))
-    }
-    fn min_i32(a: I32s<X4>, b: I32s<X4>) -> I32s<X4> {
-        recast!(_mm_min_epi32(recast!(a), recast!(b)))
-    }
-    fn mul_f32(a: F32s<X4>, b: F32s<X4>) -> F32s<X4> {
-        recast!(_mm_mul_ps(recast!(a), recast!(b)))
-    }
-    fn mul_f64(a: F64s<X4>, b: F64s<X4>) -> F64s<X4> {
-        recast!(_mm256_mul_pd(recast!(a), recast!(b)))
-    }
-    fn mul_u32(a: U32s<X4>, b: U32s<X4>) -> U32s<X4> {
-        recast!(_mm_mullo_epi32(recast!(a), recast!(b)))
-    }
-    fn ne_f32(a: F32s<X4>, b: F32s<X4>) -> Mask<X4> {
-        recast!(_mm_cmp_ps::<_CMP_NEQ_UQ>(recast!(a), recast!(b)))
-    }
+    fn max_f32(a: F32s<X4>, b: F32s<X4>) -> F32s<X4> { recast!(_mm_max_ps(recast!(a), recast!(b))) }
+    fn max_f64(a: F64s<X4>, b: F64s<X4>) -> F64s<X4> { recast!(_mm256_max_pd(recast!(a), recast!(b))) }
+    fn max_i32(a: I32s<X4>, b: I32s<X4>) -> I32s<X4> { recast!(_mm_max_epi32(recast!(a), recast!(b))) }
+    fn min_f32(a: F32s<X4>, b: F32s<X4>) -> F32s<X4> { recast!(_mm_min_ps(recast!(a), recast!(b))) }
+    fn min_f64(a: F64s<X4>, b: F64s<X4>) -> F64s<X4> { recast!(_mm256_min_pd(recast!(a), recast!(b))) }
+    fn min_i32(a: I32s<X4>, b: I32s<X4>) -> I32s<X4> { recast!(_mm_min_epi32(recast!(a), recast!(b))) }
+    fn mul_f32(a: F32s<X4>, b: F32s<X4>) -> F32s<X4> { recast!(_mm_mul_ps(recast!(a), recast!(b))) }
+    fn mul_f64(a: F64s<X4>, b: F64s<X4>) -> F64s<X4> { recast!(_mm256_mul_pd(recast!(a), recast!(b))) }
+    fn mul_u32(a: U32s<X4>, b: U32s<X4>) -> U32s<X4> { recast!(_mm_mullo_epi32(recast!(a), recast!(b))) }
+    fn ne_f32(a: F32s<X4>, b: F32s<X4>) -> Mask<X4> { recast!(_mm_cmp_ps::<_CMP_NEQ_UQ>(recast!(a), recast!(b))) }
     fn ne_i32(a: I32s<X4>, b: I32s<X4>) -> Mask<X4> {
         recast!(_mm_xor_si128(_mm_cmpeq_epi32(recast!(a), recast!(b)), _mm_set1_epi8(-1)))
     }
-    fn neg_f32(a: F32s<X4>) -> F32s<X4> {
-        recast!(_mm_xor_ps(recast!(a), _mm_set1_ps(-0.0)))
-    }
-    fn neg_f64(a: F64s<X4>) -> F64s<X4> {
-        recast!(_mm256_xor_pd(recast!(a), _mm256_set1_pd(-0.0)))
-    }
-    fn neg_i32(a: I32s<X4>) -> I32s<X4> {
-        recast!(_mm_sub_epi32(_mm_setzero_si128(), recast!(a)))
-    }
-    fn not_bool(a: Mask<X4>) -> Mask<X4> {
-        recast!(_mm256_xor_si256(recast!(a), _mm256_set1_epi8(-1)))
-    }
-    fn or_bool(a: Mask<X4>, b: Mask<X4>) -> Mask<X4> {
-        recast!(_mm256_or_si256(recast!(a), recast!(b)))
-    }
-    fn or_i32(a: I32s<X4>, b: I32s<X4>) -> I32s<X4> {
-        recast!(_mm_or_si128(recast!(a), recast!(b)))
-    }
-    fn or_u32(a: U32s<X4>, b: U32s<X4>) -> U32s<X4> {
-        recast!(_mm_or_si128(recast!(a), recast!(b)))
-    }
-    fn or_u64(a: U64s<X4>, b: U64s<X4>) -> U64s<X4> {
-        recast!(_mm256_or_si256(recast!(a), recast!(b)))
-    }
-    fn rint_f32(x: F32s<X4>) -> F32s<X4> {
-        recast!(_mm_round_ps::<8>(recast!(x)))
-    }
-    fn rint_f64(x: F64s<X4>) -> F64s<X4> {
-        recast!(_mm256_round_pd::<8>(recast!(x)))
-    }
+    fn neg_f32(a: F32s<X4>) -> F32s<X4> { recast!(_mm_xor_ps(recast!(a), _mm_set1_ps(-0.0))) }
+    fn neg_f64(a: F64s<X4>) -> F64s<X4> { recast!(_mm256_xor_pd(recast!(a), _mm256_set1_pd(-0.0))) }
+    fn neg_i32(a: I32s<X4>) -> I32s<X4> { recast!(_mm_sub_epi32(_mm_setzero_si128(), recast!(a))) }
+    fn neg_i64(a: I64s<X4>) -> I64s<X4> { recast!(_mm256_sub_epi64(_mm256_setzero_si256(), recast!(a))) }
+    fn neg_u64(a: U64s<X4>) -> U64s<X4> { recast!(_mm256_sub_epi64(_mm256_setzero_si256(), recast!(a))) }
+    fn not_bool(a: Mask<X4>) -> Mask<X4> { recast!(_mm256_xor_si256(recast!(a), _mm256_set1_epi8(-1))) }
+    fn not_u64(a: U64s<X4>) -> U64s<X4> { recast!(_mm256_xor_si256(recast!(a), _mm256_set1_epi8(-1))) }
+    fn or_bool(a: Mask<X4>, b: Mask<X4>) -> Mask<X4> { recast!(_mm256_or_si256(recast!(a), recast!(b))) }
+    fn or_i32(a: I32s<X4>, b: I32s<X4>) -> I32s<X4> { recast!(_mm_or_si128(recast!(a), recast!(b))) }
+    fn or_u32(a: U32s<X4>, b: U32s<X4>) -> U32s<X4> { recast!(_mm_or_si128(recast!(a), recast!(b))) }
+    fn or_u64(a: U64s<X4>, b: U64s<X4>) -> U64s<X4> { recast!(_mm256_or_si256(recast!(a), recast!(b))) }
+    fn rint_f32(x: F32s<X4>) -> F32s<X4> { recast!(_mm_round_ps::<8>(recast!(x))) }
+    fn rint_f64(x: F64s<X4>) -> F64s<X4> { recast!(_mm256_round_pd::<8>(recast!(x))) }
     fn select_f32(m: Mask<X4>, a: F32s<X4>, b: F32s<X4>) -> F32s<X4> {
         recast!(_mm_blendv_ps(recast!(b), recast!(a), recast!(m)))
     }
@@ -533,66 +382,33 @@ instructions! {
     fn select_u32(m: Mask<X4>, a: U32s<X4>, b: U32s<X4>) -> U32s<X4> {
         recast!(_mm_blendv_epi8(recast!(b), recast!(a), recast!(m)))
     }
-    fn shl_i32(a: I32s<X4>, b: I32s<X4>) -> I32s<X4> {
-        recast!(_mm_sllv_epi32(recast!(a), recast!(b)))
+    fn shl_i32(a: I32s<X4>, b: I32s<X4>) -> I32s<X4> { recast!(_mm_sllv_epi32(recast!(a), recast!(b))) }
+    fn shl_i64(a: I64s<X4>, b: I64s<X4>) -> I64s<X4> { recast!(_mm256_sllv_epi64(recast!(a), recast!(b))) }
+    fn shl_u32(a: U32s<X4>, b: U32s<X4>) -> U32s<X4> { recast!(_mm_sllv_epi32(recast!(a), recast!(b))) }
+    fn shl_u64(a: U64s<X4>, b: U64s<X4>) -> U64s<X4> { recast!(_mm256_sllv_epi64(recast!(a), recast!(b))) }
+    fn shr_i32(a: I32s<X4>, b: I32s<X4>) -> I32s<X4> { recast!(_mm_srav_epi32(recast!(a), recast!(b))) }
+    fn shr_u32(a: U32s<X4>, b: U32s<X4>) -> U32s<X4> { recast!(_mm_srlv_epi32(recast!(a), recast!(b))) }
+    fn shr_u64(a: U64s<X4>, b: U64s<X4>) -> U64s<X4> { recast!(_mm256_srlv_epi64(recast!(a), recast!(b))) }
+    fn sqrt_f32(a: F32s<X4>) -> F32s<X4> { recast!(_mm_sqrt_ps(recast!(a))) }
+    fn sqrt_f64(a: F64s<X4>) -> F64s<X4> { recast!(_mm256_sqrt_pd(recast!(a))) }
+    fn sub_f32(a: F32s<X4>, b: F32s<X4>) -> F32s<X4> { recast!(_mm_sub_ps(recast!(a), recast!(b))) }
+    fn sub_f64(a: F64s<X4>, b: F64s<X4>) -> F64s<X4> { recast!(_mm256_sub_pd(recast!(a), recast!(b))) }
+    fn sub_i32(a: I32s<X4>, b: I32s<X4>) -> I32s<X4> { recast!(_mm_sub_epi32(recast!(a), recast!(b))) }
+    fn sub_i64(a: I64s<X4>, b: I64s<X4>) -> I64s<X4> { recast!(_mm256_sub_epi64(recast!(a), recast!(b))) }
+    fn sub_u32(a: U32s<X4>, b: U32s<X4>) -> U32s<X4> { recast!(_mm_sub_epi32(recast!(a), recast!(b))) }
+    fn sub_u64(a: U64s<X4>, b: U64s<X4>) -> U64s<X4> { recast!(_mm256_sub_epi64(recast!(a), recast!(b))) }
+    fn trunc_f32(x: F32s<X4>) -> F32s<X4> { recast!(_mm_round_ps::<11>(recast!(x))) }
+    fn wide_mad_f32(a: F32s<X4>, b: F32s<X4>, c: F32s<X4>) -> F32s<X4> {
+        recast!(_mm_fmadd_ps(recast!(a), recast!(b), recast!(c)))
     }
-    fn shl_i64(a: I64s<X4>, b: I64s<X4>) -> I64s<X4> {
-        recast!(_mm256_sllv_epi64(recast!(a), recast!(b)))
+    fn wide_mad_f64(a: F64s<X4>, b: F64s<X4>, c: F64s<X4>) -> F64s<X4> {
+        recast!(_mm256_fmadd_pd(recast!(a), recast!(b), recast!(c)))
     }
-    fn shl_u32(a: U32s<X4>, b: U32s<X4>) -> U32s<X4> {
-        recast!(_mm_sllv_epi32(recast!(a), recast!(b)))
-    }
-    fn shl_u64(a: U64s<X4>, b: U64s<X4>) -> U64s<X4> {
-        recast!(_mm256_sllv_epi64(recast!(a), recast!(b)))
-    }
-    fn shr_i32(a: I32s<X4>, b: I32s<X4>) -> I32s<X4> {
-        recast!(_mm_srav_epi32(recast!(a), recast!(b)))
-    }
-    fn shr_u32(a: U32s<X4>, b: U32s<X4>) -> U32s<X4> {
-        recast!(_mm_srlv_epi32(recast!(a), recast!(b)))
-    }
-    fn shr_u64(a: U64s<X4>, b: U64s<X4>) -> U64s<X4> {
-        recast!(_mm256_srlv_epi64(recast!(a), recast!(b)))
-    }
-    fn sqrt_f32(a: F32s<X4>) -> F32s<X4> {
-        recast!(_mm_sqrt_ps(recast!(a)))
-    }
-    fn sqrt_f64(a: F64s<X4>) -> F64s<X4> {
-        recast!(_mm256_sqrt_pd(recast!(a)))
-    }
-    fn sub_f32(a: F32s<X4>, b: F32s<X4>) -> F32s<X4> {
-        recast!(_mm_sub_ps(recast!(a), recast!(b)))
-    }
-    fn sub_f64(a: F64s<X4>, b: F64s<X4>) -> F64s<X4> {
-        recast!(_mm256_sub_pd(recast!(a), recast!(b)))
-    }
-    fn sub_i32(a: I32s<X4>, b: I32s<X4>) -> I32s<X4> {
-        recast!(_mm_sub_epi32(recast!(a), recast!(b)))
-    }
-    fn sub_i64(a: I64s<X4>, b: I64s<X4>) -> I64s<X4> {
-        recast!(_mm256_sub_epi64(recast!(a), recast!(b)))
-    }
-    fn sub_u32(a: U32s<X4>, b: U32s<X4>) -> U32s<X4> {
-        recast!(_mm_sub_epi32(recast!(a), recast!(b)))
-    }
-    fn sub_u64(a: U64s<X4>, b: U64s<X4>) -> U64s<X4> {
-        recast!(_mm256_sub_epi64(recast!(a), recast!(b)))
-    }
-    fn trunc_f32(x: F32s<X4>) -> F32s<X4> {
-        recast!(_mm_round_ps::<11>(recast!(x)))
-    }
-    fn xor_i32(a: I32s<X4>, b: I32s<X4>) -> I32s<X4> {
-        recast!(_mm_xor_si128(recast!(a), recast!(b)))
-    }
-    fn xor_i64(a: I64s<X4>, b: I64s<X4>) -> I64s<X4> {
-        recast!(_mm256_xor_si256(recast!(a), recast!(b)))
-    }
-    fn xor_u32(a: U32s<X4>, b: U32s<X4>) -> U32s<X4> {
-        recast!(_mm_xor_si128(recast!(a), recast!(b)))
-    }
-    fn xor_u64(a: U64s<X4>, b: U64s<X4>) -> U64s<X4> {
-        recast!(_mm256_xor_si256(recast!(a), recast!(b)))
-    }
+    fn xor_bool(a: Mask<X4>, b: Mask<X4>) -> Mask<X4> { recast!(_mm256_xor_si256(recast!(a), recast!(b))) }
+    fn xor_i32(a: I32s<X4>, b: I32s<X4>) -> I32s<X4> { recast!(_mm_xor_si128(recast!(a), recast!(b))) }
+    fn xor_i64(a: I64s<X4>, b: I64s<X4>) -> I64s<X4> { recast!(_mm256_xor_si256(recast!(a), recast!(b))) }
+    fn xor_u32(a: U32s<X4>, b: U32s<X4>) -> U32s<X4> { recast!(_mm_xor_si128(recast!(a), recast!(b))) }
+    fn xor_u64(a: U64s<X4>, b: U64s<X4>) -> U64s<X4> { recast!(_mm256_xor_si256(recast!(a), recast!(b))) }
 }
 }
 
@@ -605,8 +421,6 @@ impl Simd for X16 {
 
 impl Operations<Self> for X16 {
 instructions! {
-    fn any_bool(a: Mask<X16>) -> bool {
-        _mm256_movemask_epi8(recast!(a)) != 0
-    }
+    fn any_bool(a: Mask<X16>) -> bool { _mm256_movemask_epi8(recast!(a)) != 0 }
 }
 }

@@ -24,9 +24,7 @@ impl Simd for X4 {
 impl Operations<Self> for X4 {
 inlined_instructions! {
     fn eq_f32(a: F32s<X4>, b: F32s<X4>) -> Mask<X4> {
-        let given: LaneMask<i32, 4> = recast!(
-            _mm_cmp_ps::<_CMP_EQ_OQ>(recast!(a), recast!(b)),
-        );
+        let given: LaneMask<i32, 4> = recast!(_mm_cmp_ps::<_CMP_EQ_OQ>(recast!(a), recast!(b)));
         Mask(given.resize())
     }
     fn eq_i32(a: I32s<X4>, b: I32s<X4>) -> Mask<X4> {
@@ -38,15 +36,11 @@ inlined_instructions! {
         Mask(given.resize())
     }
     fn ge_f32(a: F32s<X4>, b: F32s<X4>) -> Mask<X4> {
-        let given: LaneMask<i32, 4> = recast!(
-            _mm_cmp_ps::<_CMP_GE_OQ>(recast!(a), recast!(b)),
-        );
+        let given: LaneMask<i32, 4> = recast!(_mm_cmp_ps::<_CMP_GE_OQ>(recast!(a), recast!(b)));
         Mask(given.resize())
     }
     fn gt_f32(a: F32s<X4>, b: F32s<X4>) -> Mask<X4> {
-        let given: LaneMask<i32, 4> = recast!(
-            _mm_cmp_ps::<_CMP_GT_OQ>(recast!(a), recast!(b)),
-        );
+        let given: LaneMask<i32, 4> = recast!(_mm_cmp_ps::<_CMP_GT_OQ>(recast!(a), recast!(b)));
         Mask(given.resize())
     }
     fn gt_i32(a: I32s<X4>, b: I32s<X4>) -> Mask<X4> {
@@ -54,9 +48,7 @@ inlined_instructions! {
         Mask(given.resize())
     }
     fn lt_f32(a: F32s<X4>, b: F32s<X4>) -> Mask<X4> {
-        let given: LaneMask<i32, 4> = recast!(
-            _mm_cmp_ps::<_CMP_LT_OQ>(recast!(a), recast!(b)),
-        );
+        let given: LaneMask<i32, 4> = recast!(_mm_cmp_ps::<_CMP_LT_OQ>(recast!(a), recast!(b)));
         Mask(given.resize())
     }
     fn lt_i32(a: I32s<X4>, b: I32s<X4>) -> Mask<X4> {
@@ -100,86 +92,37 @@ inlined_instructions! {
 }
 
 instructions! {
-    fn add_f32(a: F32s<X4>, b: F32s<X4>) -> F32s<X4> {
-        recast!(_mm_add_ps(recast!(a), recast!(b)))
-    }
-    fn add_f64(a: F64s<X4>, b: F64s<X4>) -> F64s<X4> {
-        recast!(_mm256_add_pd(recast!(a), recast!(b)))
-    }
-    fn add_i32(a: I32s<X4>, b: I32s<X4>) -> I32s<X4> {
-        recast!(_mm_add_epi32(recast!(a), recast!(b)))
-    }
-    fn add_i64(a: I64s<X4>, b: I64s<X4>) -> I64s<X4> {
-        recast!(_mm256_add_epi64(recast!(a), recast!(b)))
-    }
-    fn add_u64(a: U64s<X4>, b: U64s<X4>) -> U64s<X4> {
-        recast!(_mm256_add_epi64(recast!(a), recast!(b)))
-    }
-    fn and_bool(a: Mask<X4>, b: Mask<X4>) -> Mask<X4> {
-        recast!(_mm256_and_si256(recast!(a), recast!(b)))
-    }
-    fn and_i32(a: I32s<X4>, b: I32s<X4>) -> I32s<X4> {
-        recast!(_mm_and_si128(recast!(a), recast!(b)))
-    }
-    fn and_i64(a: I64s<X4>, b: I64s<X4>) -> I64s<X4> {
-        recast!(_mm256_and_si256(recast!(a), recast!(b)))
-    }
-    fn and_u64(a: U64s<X4>, b: U64s<X4>) -> U64s<X4> {
-        recast!(_mm256_and_si256(recast!(a), recast!(b)))
-    }
-    fn any_bool(a: Mask<X4>) -> bool {
-        _mm256_movemask_epi8(recast!(a)) != 0
-    }
-    fn cast_f32_f64(a: F64s<X4>) -> F32s<X4> {
-        recast!(_mm256_cvtpd_ps(recast!(a)))
-    }
-    fn cast_f32_i32(a: I32s<X4>) -> F32s<X4> {
-        recast!(_mm_cvtepi32_ps(recast!(a)))
-    }
-    fn cast_f64_f32(a: F32s<X4>) -> F64s<X4> {
-        recast!(_mm256_cvtps_pd(recast!(a)))
-    }
-    fn cast_f64_i32(a: I32s<X4>) -> F64s<X4> {
-        recast!(_mm256_cvtepi32_pd(recast!(a)))
-    }
-    fn cast_i32_f32(a: F32s<X4>) -> I32s<X4> {
-        recast!(_mm_cvttps_epi32(recast!(a)))
-    }
-    fn cast_i32_f64(a: F64s<X4>) -> I32s<X4> {
-        recast!(_mm256_cvttpd_epi32(recast!(a)))
-    }
-    fn cast_i64_i32(a: I32s<X4>) -> I64s<X4> {
-        recast!(_mm256_cvtepi32_epi64(recast!(a)))
-    }
-    fn ceil_f32(x: F32s<X4>) -> F32s<X4> {
-        recast!(_mm_round_ps::<10>(recast!(x)))
-    }
-    fn ceil_f64(x: F64s<X4>) -> F64s<X4> {
-        recast!(_mm256_round_pd::<10>(recast!(x)))
-    }
-    fn div_f64(a: F64s<X4>, b: F64s<X4>) -> F64s<X4> {
-        recast!(_mm256_div_pd(recast!(a), recast!(b)))
-    }
-    fn eq_f64(a: F64s<X4>, b: F64s<X4>) -> Mask<X4> {
-        recast!(_mm256_cmp_pd::<_CMP_EQ_OQ>(recast!(a), recast!(b)))
-    }
-    fn eq_i64(a: I64s<X4>, b: I64s<X4>) -> Mask<X4> {
-        recast!(_mm256_cmpeq_epi64(recast!(a), recast!(b)))
-    }
-    fn eq_u64(a: U64s<X4>, b: U64s<X4>) -> Mask<X4> {
-        recast!(_mm256_cmpeq_epi64(recast!(a), recast!(b)))
-    }
-    fn floor_f32(x: F32s<X4>) -> F32s<X4> {
-        recast!(_mm_round_ps::<9>(recast!(x)))
-    }
-    fn floor_f64(x: F64s<X4>) -> F64s<X4> {
-        recast!(_mm256_round_pd::<9>(recast!(x)))
-    }
+    fn add_f32(a: F32s<X4>, b: F32s<X4>) -> F32s<X4> { recast!(_mm_add_ps(recast!(a), recast!(b))) }
+    fn add_f64(a: F64s<X4>, b: F64s<X4>) -> F64s<X4> { recast!(_mm256_add_pd(recast!(a), recast!(b))) }
+    fn add_i32(a: I32s<X4>, b: I32s<X4>) -> I32s<X4> { recast!(_mm_add_epi32(recast!(a), recast!(b))) }
+    fn add_i64(a: I64s<X4>, b: I64s<X4>) -> I64s<X4> { recast!(_mm256_add_epi64(recast!(a), recast!(b))) }
+    fn add_u64(a: U64s<X4>, b: U64s<X4>) -> U64s<X4> { recast!(_mm256_add_epi64(recast!(a), recast!(b))) }
+    fn and_bool(a: Mask<X4>, b: Mask<X4>) -> Mask<X4> { recast!(_mm256_and_si256(recast!(a), recast!(b))) }
+    fn and_i32(a: I32s<X4>, b: I32s<X4>) -> I32s<X4> { recast!(_mm_and_si128(recast!(a), recast!(b))) }
+    fn and_i64(a: I64s<X4>, b: I64s<X4>) -> I64s<X4> { recast!(_mm256_and_si256(recast!(a), recast!(b))) }
+    fn and_u64(a: U64s<X4>, b: U64s<X4>) -> U64s<X4> { recast!(_mm256_and_si256(recast!(a), recast!(b))) }
+    fn any_bool(a: Mask<X4>) -> bool { _mm256_movemask_epi8(recast!(a)) != 0 }
+    fn cast_f32_f64(a: F64s<X4>) -> F32s<X4> { recast!(_mm256_cvtpd_ps(recast!(a))) }
+    fn cast_f32_i32(a: I32s<X4>) -> F32s<X4> { recast!(_mm_cvtepi32_ps(recast!(a))) }
+    fn cast_f64_f32(a: F32s<X4>) -> F64s<X4> { recast!(_mm256_cvtps_pd(recast!(a))) }
+    fn cast_f64_i32(a: I32s<X4>) -> F64s<X4> { recast!(_mm256_cvtepi32_pd(recast!(a))) }
+    fn cast_i32_f32(a: F32s<X4>) -> I32s<X4> { recast!(_mm_cvttps_epi32(recast!(a))) }
+    fn cast_i32_f64(a: F64s<X4>) -> I32s<X4> { recast!(_mm256_cvttpd_epi32(recast!(a))) }
+    fn cast_i64_i32(a: I32s<X4>) -> I64s<X4> { recast!(_mm256_cvtepi32_epi64(recast!(a))) }
+    fn ceil_f32(x: F32s<X4>) -> F32s<X4> { recast!(_mm_round_ps::<10>(recast!(x))) }
+    fn ceil_f64(x: F64s<X4>) -> F64s<X4> { recast!(_mm256_round_pd::<10>(recast!(x))) }
+    fn div_f64(a: F64s<X4>, b: F64s<X4>) -> F64s<X4> { recast!(_mm256_div_pd(recast!(a), recast!(b))) }
+    fn eq_f64(a: F64s<X4>, b: F64s<X4>) -> Mask<X4> { recast!(_mm256_cmp_pd::<_CMP_EQ_OQ>(recast!(a), recast!(b))) }
+    fn eq_i64(a: I64s<X4>, b: I64s<X4>) -> Mask<X4> { recast!(_mm256_cmpeq_epi64(recast!(a), recast!(b))) }
+    fn eq_u64(a: U64s<X4>, b: U64s<X4>) -> Mask<X4> { recast!(_mm256_cmpeq_epi64(recast!(a), recast!(b))) }
+    fn floor_f32(x: F32s<X4>) -> F32s<X4> { recast!(_mm_round_ps::<9>(recast!(x))) }
+    fn floor_f64(x: F64s<X4>) -> F64s<X4> { recast!(_mm256_round_pd::<9>(recast!(x))) }
     fn fma_f64(a: F64s<X4>, b: F64s<X4>, c: F64s<X4>) -> F64s<X4> {
         recast!(_mm256_fmadd_pd(recast!(a), recast!(b), recast!(c)))
     }
-    fn ge_f64(a: F64s<X4>, b: F64s<X4>) -> Mask<X4> {
-        recast!(_mm256_cmp_pd::<_CMP_GE_OQ>(recast!(a), recast!(b)))
+    fn ge_f64(a: F64s<X4>, b: F64s<X4>) -> Mask<X4> { recast!(_mm256_cmp_pd::<_CMP_GE_OQ>(recast!(a), recast!(b))) }
+    fn ge_i64(a: I64s<X4>, b: I64s<X4>) -> Mask<X4> {
+        recast!(_mm256_xor_si256(_mm256_cmpgt_epi64(recast!(b), recast!(a)), _mm256_set1_epi8(-1)))
     }
     fn ge_u64(a: U64s<X4>, b: U64s<X4>) -> Mask<X4> {
         recast!(
@@ -192,12 +135,8 @@ instructions! {
             ),
         )
     }
-    fn gt_f64(a: F64s<X4>, b: F64s<X4>) -> Mask<X4> {
-        recast!(_mm256_cmp_pd::<_CMP_GT_OQ>(recast!(a), recast!(b)))
-    }
-    fn gt_i64(a: I64s<X4>, b: I64s<X4>) -> Mask<X4> {
-        recast!(_mm256_cmpgt_epi64(recast!(a), recast!(b)))
-    }
+    fn gt_f64(a: F64s<X4>, b: F64s<X4>) -> Mask<X4> { recast!(_mm256_cmp_pd::<_CMP_GT_OQ>(recast!(a), recast!(b))) }
+    fn gt_i64(a: I64s<X4>, b: I64s<X4>) -> Mask<X4> { recast!(_mm256_cmpgt_epi64(recast!(a), recast!(b))) }
     fn gt_u64(a: U64s<X4>, b: U64s<X4>) -> Mask<X4> {
         recast!(
             _mm256_cmpgt_epi64(
@@ -206,26 +145,22 @@ instructions! {
             ),
         )
     }
-    fn le_f64(a: F64s<X4>, b: F64s<X4>) -> Mask<X4> {
-        recast!(_mm256_cmp_pd::<_CMP_LE_OQ>(recast!(a), recast!(b)))
+    fn le_f64(a: F64s<X4>, b: F64s<X4>) -> Mask<X4> { recast!(_mm256_cmp_pd::<_CMP_LE_OQ>(recast!(a), recast!(b))) }
+    fn le_i64(a: I64s<X4>, b: I64s<X4>) -> Mask<X4> {
+        recast!(_mm256_xor_si256(_mm256_cmpgt_epi64(recast!(a), recast!(b)), _mm256_set1_epi8(-1)))
     }
     fn lookup_4_f64(i: I64s<X4>, table: &[f64; 4]) -> F64s<X4> {
         recast!(
             _mm256_permutevar8x32_ps(
                 recast!(*table, 0),
                 _mm256_or_si256(
-                    _mm256_slli_epi32::<1>(_mm256_shuffle_epi32::<0xa0>(recast!(i))),
-                    _mm256_set1_epi64x(1 << 32),
+                    _mm256_slli_epi32::<1>(_mm256_shuffle_epi32::<0xa0>(recast!(i))), _mm256_set1_epi64x(1 << 32),
                 ),
             ),
         )
     }
-    fn lt_f64(a: F64s<X4>, b: F64s<X4>) -> Mask<X4> {
-        recast!(_mm256_cmp_pd::<_CMP_LT_OQ>(recast!(a), recast!(b)))
-    }
-    fn lt_i64(a: I64s<X4>, b: I64s<X4>) -> Mask<X4> {
-        recast!(_mm256_cmpgt_epi64(recast!(b), recast!(a)))
-    }
+    fn lt_f64(a: F64s<X4>, b: F64s<X4>) -> Mask<X4> { recast!(_mm256_cmp_pd::<_CMP_LT_OQ>(recast!(a), recast!(b))) }
+    fn lt_i64(a: I64s<X4>, b: I64s<X4>) -> Mask<X4> { recast!(_mm256_cmpgt_epi64(recast!(b), recast!(a))) }
     fn lt_u64(a: U64s<X4>, b: U64s<X4>) -> Mask<X4> {
         recast!(
             _mm256_cmpgt_epi64(
@@ -234,66 +169,34 @@ instructions! {
             ),
         )
     }
-    fn max_f32(a: F32s<X4>, b: F32s<X4>) -> F32s<X4> {
-        recast!(_mm_max_ps(recast!(a), recast!(b)))
+    fn mad_f64(a: F64s<X4>, b: F64s<X4>, c: F64s<X4>) -> F64s<X4> {
+        recast!(_mm256_fmadd_pd(recast!(a), recast!(b), recast!(c)))
     }
-    fn max_f64(a: F64s<X4>, b: F64s<X4>) -> F64s<X4> {
-        recast!(_mm256_max_pd(recast!(a), recast!(b)))
+    fn max_f32(a: F32s<X4>, b: F32s<X4>) -> F32s<X4> { recast!(_mm_max_ps(recast!(a), recast!(b))) }
+    fn max_f64(a: F64s<X4>, b: F64s<X4>) -> F64s<X4> { recast!(_mm256_max_pd(recast!(a), recast!(b))) }
+    fn max_i32(a: I32s<X4>, b: I32s<X4>) -> I32s<X4> { recast!(_mm_max_epi32(recast!(a), recast!(b))) }
+    fn min_f32(a: F32s<X4>, b: F32s<X4>) -> F32s<X4> { recast!(_mm_min_ps(recast!(a), recast!(b))) }
+    fn min_f64(a: F64s<X4>, b: F64s<X4>) -> F64s<X4> { recast!(_mm256_min_pd(recast!(a), recast!(b))) }
+    fn min_i32(a: I32s<X4>, b: I32s<X4>) -> I32s<X4> { recast!(_mm_min_epi32(recast!(a), recast!(b))) }
+    fn mul_f32(a: F32s<X4>, b: F32s<X4>) -> F32s<X4> { recast!(_mm_mul_ps(recast!(a), recast!(b))) }
+    fn mul_f64(a: F64s<X4>, b: F64s<X4>) -> F64s<X4> { recast!(_mm256_mul_pd(recast!(a), recast!(b))) }
+    fn ne_f64(a: F64s<X4>, b: F64s<X4>) -> Mask<X4> { recast!(_mm256_cmp_pd::<_CMP_NEQ_UQ>(recast!(a), recast!(b))) }
+    fn ne_i64(a: I64s<X4>, b: I64s<X4>) -> Mask<X4> {
+        recast!(_mm256_xor_si256(_mm256_cmpeq_epi64(recast!(a), recast!(b)), _mm256_set1_epi8(-1)))
     }
-    fn max_i32(a: I32s<X4>, b: I32s<X4>) -> I32s<X4> {
-        recast!(_mm_max_epi32(recast!(a), recast!(b)))
-    }
-    fn min_f32(a: F32s<X4>, b: F32s<X4>) -> F32s<X4> {
-        recast!(_mm_min_ps(recast!(a), recast!(b)))
-    }
-    fn min_f64(a: F64s<X4>, b: F64s<X4>) -> F64s<X4> {
-        recast!(_mm256_min_pd(recast!(a), recast!(b)))
-    }
-    fn min_i32(a: I32s<X4>, b: I32s<X4>) -> I32s<X4> {
-        recast!(_mm_min_epi32(recast!(a), recast!(b)))
-    }
-    fn mul_f32(a: F32s<X4>, b: F32s<X4>) -> F32s<X4> {
-        recast!(_mm_mul_ps(recast!(a), recast!(b)))
-    }
-    fn mul_f64(a: F64s<X4>, b: F64s<X4>) -> F64s<X4> {
-        recast!(_mm256_mul_pd(recast!(a), recast!(b)))
-    }
-    fn ne_f64(a: F64s<X4>, b: F64s<X4>) -> Mask<X4> {
-        recast!(_mm256_cmp_pd::<_CMP_NEQ_UQ>(recast!(a), recast!(b)))
-    }
-    fn neg_f64(a: F64s<X4>) -> F64s<X4> {
-        recast!(_mm256_xor_pd(recast!(a), _mm256_set1_pd(-0.0)))
-    }
-    fn neg_i32(a: I32s<X4>) -> I32s<X4> {
-        recast!(_mm_sub_epi32(_mm_setzero_si128(), recast!(a)))
-    }
-    fn neg_i64(a: I64s<X4>) -> I64s<X4> {
-        recast!(_mm256_sub_epi64(_mm256_setzero_si256(), recast!(a)))
-    }
-    fn not_bool(a: Mask<X4>) -> Mask<X4> {
-        recast!(_mm256_xor_si256(recast!(a), _mm256_set1_epi8(-1)))
-    }
-    fn or_bool(a: Mask<X4>, b: Mask<X4>) -> Mask<X4> {
-        recast!(_mm256_or_si256(recast!(a), recast!(b)))
-    }
-    fn or_i32(a: I32s<X4>, b: I32s<X4>) -> I32s<X4> {
-        recast!(_mm_or_si128(recast!(a), recast!(b)))
-    }
-    fn or_i64(a: I64s<X4>, b: I64s<X4>) -> I64s<X4> {
-        recast!(_mm256_or_si256(recast!(a), recast!(b)))
-    }
-    fn or_u32(a: U32s<X4>, b: U32s<X4>) -> U32s<X4> {
-        recast!(_mm_or_si128(recast!(a), recast!(b)))
-    }
-    fn or_u64(a: U64s<X4>, b: U64s<X4>) -> U64s<X4> {
-        recast!(_mm256_or_si256(recast!(a), recast!(b)))
-    }
-    fn rint_f32(x: F32s<X4>) -> F32s<X4> {
-        recast!(_mm_round_ps::<8>(recast!(x)))
-    }
-    fn rint_f64(x: F64s<X4>) -> F64s<X4> {
-        recast!(_mm256_round_pd::<8>(recast!(x)))
-    }
+    fn neg_f64(a: F64s<X4>) -> F64s<X4> { recast!(_mm256_xor_pd(recast!(a), _mm256_set1_pd(-0.0))) }
+    fn neg_i32(a: I32s<X4>) -> I32s<X4> { recast!(_mm_sub_epi32(_mm_setzero_si128(), recast!(a))) }
+    fn neg_i64(a: I64s<X4>) -> I64s<X4> { recast!(_mm256_sub_epi64(_mm256_setzero_si256(), recast!(a))) }
+    fn neg_u64(a: U64s<X4>) -> U64s<X4> { recast!(_mm256_sub_epi64(_mm256_setzero_si256(), recast!(a))) }
+    fn not_bool(a: Mask<X4>) -> Mask<X4> { recast!(_mm256_xor_si256(recast!(a), _mm256_set1_epi8(-1))) }
+    fn not_u64(a: U64s<X4>) -> U64s<X4> { recast!(_mm256_xor_si256(recast!(a), _mm256_set1_epi8(-1))) }
+    fn or_bool(a: Mask<X4>, b: Mask<X4>) -> Mask<X4> { recast!(_mm256_or_si256(recast!(a), recast!(b))) }
+    fn or_i32(a: I32s<X4>, b: I32s<X4>) -> I32s<X4> { recast!(_mm_or_si128(recast!(a), recast!(b))) }
+    fn or_i64(a: I64s<X4>, b: I64s<X4>) -> I64s<X4> { recast!(_mm256_or_si256(recast!(a), recast!(b))) }
+    fn or_u32(a: U32s<X4>, b: U32s<X4>) -> U32s<X4> { recast!(_mm_or_si128(recast!(a), recast!(b))) }
+    fn or_u64(a: U64s<X4>, b: U64s<X4>) -> U64s<X4> { recast!(_mm256_or_si256(recast!(a), recast!(b))) }
+    fn rint_f32(x: F32s<X4>) -> F32s<X4> { recast!(_mm_round_ps::<8>(recast!(x))) }
+    fn rint_f64(x: F64s<X4>) -> F64s<X4> { recast!(_mm256_round_pd::<8>(recast!(x))) }
     fn select_f64(m: Mask<X4>, a: F64s<X4>, b: F64s<X4>) -> F64s<X4> {
         recast!(_mm256_blendv_pd(recast!(b), recast!(a), recast!(m)))
     }
@@ -303,81 +206,42 @@ instructions! {
     fn select_u64(m: Mask<X4>, a: U64s<X4>, b: U64s<X4>) -> U64s<X4> {
         recast!(_mm256_blendv_epi8(recast!(b), recast!(a), recast!(m)))
     }
-    fn shl_i32(a: I32s<X4>, b: I32s<X4>) -> I32s<X4> {
-        recast!(_mm_sllv_epi32(recast!(a), recast!(b)))
+    fn shl_i32(a: I32s<X4>, b: I32s<X4>) -> I32s<X4> { recast!(_mm_sllv_epi32(recast!(a), recast!(b))) }
+    fn shl_i64(a: I64s<X4>, b: I64s<X4>) -> I64s<X4> { recast!(_mm256_sllv_epi64(recast!(a), recast!(b))) }
+    fn shl_u64(a: U64s<X4>, b: U64s<X4>) -> U64s<X4> { recast!(_mm256_sllv_epi64(recast!(a), recast!(b))) }
+    fn shr_i32(a: I32s<X4>, b: I32s<X4>) -> I32s<X4> { recast!(_mm_srav_epi32(recast!(a), recast!(b))) }
+    fn shr_u64(a: U64s<X4>, b: U64s<X4>) -> U64s<X4> { recast!(_mm256_srlv_epi64(recast!(a), recast!(b))) }
+    fn sqrt_f64(a: F64s<X4>) -> F64s<X4> { recast!(_mm256_sqrt_pd(recast!(a))) }
+    fn sub_f64(a: F64s<X4>, b: F64s<X4>) -> F64s<X4> { recast!(_mm256_sub_pd(recast!(a), recast!(b))) }
+    fn sub_i32(a: I32s<X4>, b: I32s<X4>) -> I32s<X4> { recast!(_mm_sub_epi32(recast!(a), recast!(b))) }
+    fn sub_i64(a: I64s<X4>, b: I64s<X4>) -> I64s<X4> { recast!(_mm256_sub_epi64(recast!(a), recast!(b))) }
+    fn sub_u32(a: U32s<X4>, b: U32s<X4>) -> U32s<X4> { recast!(_mm_sub_epi32(recast!(a), recast!(b))) }
+    fn sub_u64(a: U64s<X4>, b: U64s<X4>) -> U64s<X4> { recast!(_mm256_sub_epi64(recast!(a), recast!(b))) }
+    fn trunc_f64(x: F64s<X4>) -> F64s<X4> { recast!(_mm256_round_pd::<11>(recast!(x))) }
+    fn wide_mad_f64(a: F64s<X4>, b: F64s<X4>, c: F64s<X4>) -> F64s<X4> {
+        recast!(_mm256_fmadd_pd(recast!(a), recast!(b), recast!(c)))
     }
-    fn shl_i64(a: I64s<X4>, b: I64s<X4>) -> I64s<X4> {
-        recast!(_mm256_sllv_epi64(recast!(a), recast!(b)))
-    }
-    fn shl_u64(a: U64s<X4>, b: U64s<X4>) -> U64s<X4> {
-        recast!(_mm256_sllv_epi64(recast!(a), recast!(b)))
-    }
-    fn shr_i32(a: I32s<X4>, b: I32s<X4>) -> I32s<X4> {
-        recast!(_mm_srav_epi32(recast!(a), recast!(b)))
-    }
-    fn shr_u64(a: U64s<X4>, b: U64s<X4>) -> U64s<X4> {
-        recast!(_mm256_srlv_epi64(recast!(a), recast!(b)))
-    }
-    fn sqrt_f64(a: F64s<X4>) -> F64s<X4> {
-        recast!(_mm256_sqrt_pd(recast!(a)))
-    }
-    fn sub_f64(a: F64s<X4>, b: F64s<X4>) -> F64s<X4> {
-        recast!(_mm256_sub_pd(recast!(a), recast!(b)))
-    }
-    fn sub_i32(a: I32s<X4>, b: I32s<X4>) -> I32s<X4> {
-        recast!(_mm_sub_epi32(recast!(a), recast!(b)))
-    }
-    fn sub_i64(a: I64s<X4>, b: I64s<X4>) -> I64s<X4> {
-        recast!(_mm256_sub_epi64(recast!(a), recast!(b)))
-    }
-    fn sub_u32(a: U32s<X4>, b: U32s<X4>) -> U32s<X4> {
-        recast!(_mm_sub_epi32(recast!(a), recast!(b)))
-    }
-    fn sub_u64(a: U64s<X4>, b: U64s<X4>) -> U64s<X4> {
-        recast!(_mm256_sub_epi64(recast!(a), recast!(b)))
-    }
-    fn trunc_f64(x: F64s<X4>) -> F64s<X4> {
-        recast!(_mm256_round_pd::<11>(recast!(x)))
-    }
-    fn xor_bool(a: Mask<X4>, b: Mask<X4>) -> Mask<X4> {
-        recast!(_mm256_xor_si256(recast!(a), recast!(b)))
-    }
-    fn xor_i64(a: I64s<X4>, b: I64s<X4>) -> I64s<X4> {
-        recast!(_mm256_xor_si256(recast!(a), recast!(b)))
-    }
-    fn xor_u32(a: U32s<X4>, b: U32s<X4>) -> U32s<X4> {
-        recast!(_mm_xor_si128(recast!(a), recast!(b)))
-    }
-    fn xor_u64(a: U64s<X4>, b: U64s<X4>) -> U64s<X4> {
-        recast!(_mm256_xor_si256(recast!(a), recast!(b)))
-    }
+    fn xor_bool(a: Mask<X4>, b: Mask<X4>) -> Mask<X4> { recast!(_mm256_xor_si256(recast!(a), recast!(b))) }
+    fn xor_i64(a: I64s<X4>, b: I64s<X4>) -> I64s<X4> { recast!(_mm256_xor_si256(recast!(a), recast!(b))) }
+    fn xor_u32(a: U32s<X4>, b: U32s<X4>) -> U32s<X4> { recast!(_mm_xor_si128(recast!(a), recast!(b))) }
+    fn xor_u64(a: U64s<X4>, b: U64s<X4>) -> U64s<X4> { recast!(_mm256_xor_si256(recast!(a), recast!(b))) }
 }
 
 #[cfg(any(feature = "formats", feature = "half", feature = "integer"))]
 instructions! {
-    fn add_i16(a: I16s<X4>, b: I16s<X4>) -> I16s<X4> {
-        recast!(_mm_add_epi16(recast!(a), recast!(b)))
-    }
-    fn and_i16(a: I16s<X4>, b: I16s<X4>) -> I16s<X4> {
-        recast!(_mm_and_si128(recast!(a), recast!(b)))
-    }
-    fn or_i16(a: I16s<X4>, b: I16s<X4>) -> I16s<X4> {
-        recast!(_mm_or_si128(recast!(a), recast!(b)))
-    }
+    fn add_i16(a: I16s<X4>, b: I16s<X4>) -> I16s<X4> { recast!(_mm_add_epi16(recast!(a), recast!(b))) }
+    fn and_i16(a: I16s<X4>, b: I16s<X4>) -> I16s<X4> { recast!(_mm_and_si128(recast!(a), recast!(b))) }
+    fn or_i16(a: I16s<X4>, b: I16s<X4>) -> I16s<X4> { recast!(_mm_or_si128(recast!(a), recast!(b))) }
 }
 
 #[cfg(feature = "half")]
 instructions! {
-    fn cast_f16_f32(a: F32s<X4>) -> F16s<X4> {
-        recast!(_mm_cvtps_ph::<_MM_FROUND_TO_NEAREST_INT>(recast!(a)))
-    }
+    fn cast_f16_f32(a: F32s<X4>) -> F16s<X4> { recast!(_mm_cvtps_ph::<_MM_FROUND_TO_NEAREST_INT>(recast!(a))) }
 }
 
 #[cfg(any(feature = "formats", feature = "half"))]
 instructions! {
-    fn cast_f32_f16(a: F16s<X4>) -> F32s<X4> {
-        recast!(_mm_cvtph_ps(recast!(a)))
-    }
+    fn cast_f32_f16(a: F16s<X4>) -> F32s<X4> { recast!(_mm_cvtph_ps(recast!(a))) }
 }
 
 #[cfg(any(feature = "convert", feature = "formats", feature = "half", feature = "integer"))]
@@ -385,9 +249,7 @@ instructions! {
     fn cast_i16_i32(a: I32s<X4>) -> I16s<X4> {
         recast!(_mm_shuffle_epi8(recast!(a), _mm_set1_epi64x(0x0d0c090805040100)))
     }
-    fn cast_i32_i16(a: I16s<X4>) -> I32s<X4> {
-        recast!(_mm_cvtepi16_epi32(recast!(a)))
-    }
+    fn cast_i32_i16(a: I16s<X4>) -> I32s<X4> { recast!(_mm_cvtepi16_epi32(recast!(a))) }
 }
 
 #[cfg(feature = "convert")]
@@ -396,10 +258,7 @@ instructions! {
         recast!(
             _mm_shuffle_epi8(
                 _mm256_castsi256_si128(
-                    _mm256_permutevar8x32_epi32(
-                        recast!(a),
-                        _mm256_setr_epi32(0, 2, 4, 6, 0, 2, 4, 6),
-                    ),
+                    _mm256_permutevar8x32_epi32(recast!(a), _mm256_setr_epi32(0, 2, 4, 6, 0, 2, 4, 6)),
                 ),
                 _mm_set1_epi64x(0x0d0c090805040100),
             ),
@@ -409,41 +268,23 @@ instructions! {
         recast!(
             _mm_shuffle_epi8(
                 _mm256_castsi256_si128(
-                    _mm256_permutevar8x32_epi32(
-                        recast!(a),
-                        _mm256_setr_epi32(0, 2, 4, 6, 0, 2, 4, 6),
-                    ),
+                    _mm256_permutevar8x32_epi32(recast!(a), _mm256_setr_epi32(0, 2, 4, 6, 0, 2, 4, 6)),
                 ),
                 _mm_set1_epi64x(0x0d0c090805040100),
             ),
         )
     }
-    fn cast_i32_i8(a: I8s<X4>) -> I32s<X4> {
-        recast!(_mm_cvtepi8_epi32(recast!(a)))
-    }
-    fn cast_i64_i16(a: I16s<X4>) -> I64s<X4> {
-        recast!(_mm256_cvtepi16_epi64(recast!(a)))
-    }
-    fn cast_i64_i8(a: I8s<X4>) -> I64s<X4> {
-        recast!(_mm256_cvtepi8_epi64(recast!(a)))
-    }
-    fn cast_i64_u16(a: U16s<X4>) -> I64s<X4> {
-        recast!(_mm256_cvtepu16_epi64(recast!(a)))
-    }
-    fn cast_i64_u8(a: U8s<X4>) -> I64s<X4> {
-        recast!(_mm256_cvtepu8_epi64(recast!(a)))
-    }
-    fn cast_i8_i32(a: I32s<X4>) -> I8s<X4> {
-        recast!(_mm_shuffle_epi8(recast!(a), _mm_set1_epi64x(0x0c080400)))
-    }
+    fn cast_i32_i8(a: I8s<X4>) -> I32s<X4> { recast!(_mm_cvtepi8_epi32(recast!(a))) }
+    fn cast_i64_i16(a: I16s<X4>) -> I64s<X4> { recast!(_mm256_cvtepi16_epi64(recast!(a))) }
+    fn cast_i64_i8(a: I8s<X4>) -> I64s<X4> { recast!(_mm256_cvtepi8_epi64(recast!(a))) }
+    fn cast_i64_u16(a: U16s<X4>) -> I64s<X4> { recast!(_mm256_cvtepu16_epi64(recast!(a))) }
+    fn cast_i64_u8(a: U8s<X4>) -> I64s<X4> { recast!(_mm256_cvtepu8_epi64(recast!(a))) }
+    fn cast_i8_i32(a: I32s<X4>) -> I8s<X4> { recast!(_mm_shuffle_epi8(recast!(a), _mm_set1_epi64x(0x0c080400))) }
     fn cast_i8_i64(a: I64s<X4>) -> I8s<X4> {
         recast!(
             _mm_shuffle_epi8(
                 _mm256_castsi256_si128(
-                    _mm256_permutevar8x32_epi32(
-                        recast!(a),
-                        _mm256_setr_epi32(0, 2, 4, 6, 0, 2, 4, 6),
-                    ),
+                    _mm256_permutevar8x32_epi32(recast!(a), _mm256_setr_epi32(0, 2, 4, 6, 0, 2, 4, 6)),
                 ),
                 _mm_set1_epi64x(0x0c080400),
             ),
@@ -453,10 +294,7 @@ instructions! {
         recast!(
             _mm_shuffle_epi8(
                 _mm256_castsi256_si128(
-                    _mm256_permutevar8x32_epi32(
-                        recast!(a),
-                        _mm256_setr_epi32(0, 2, 4, 6, 0, 2, 4, 6),
-                    ),
+                    _mm256_permutevar8x32_epi32(recast!(a), _mm256_setr_epi32(0, 2, 4, 6, 0, 2, 4, 6)),
                 ),
                 _mm_set1_epi64x(0x0c080400),
             ),
@@ -466,38 +304,22 @@ instructions! {
         recast!(
             _mm_shuffle_epi8(
                 _mm256_castsi256_si128(
-                    _mm256_permutevar8x32_epi32(
-                        recast!(a),
-                        _mm256_setr_epi32(0, 2, 4, 6, 0, 2, 4, 6),
-                    ),
+                    _mm256_permutevar8x32_epi32(recast!(a), _mm256_setr_epi32(0, 2, 4, 6, 0, 2, 4, 6)),
                 ),
                 _mm_set1_epi64x(0x0d0c090805040100),
             ),
         )
     }
-    fn cast_u64_i16(a: I16s<X4>) -> U64s<X4> {
-        recast!(_mm256_cvtepi16_epi64(recast!(a)))
-    }
-    fn cast_u64_i32(a: I32s<X4>) -> U64s<X4> {
-        recast!(_mm256_cvtepi32_epi64(recast!(a)))
-    }
-    fn cast_u64_i8(a: I8s<X4>) -> U64s<X4> {
-        recast!(_mm256_cvtepi8_epi64(recast!(a)))
-    }
-    fn cast_u64_u16(a: U16s<X4>) -> U64s<X4> {
-        recast!(_mm256_cvtepu16_epi64(recast!(a)))
-    }
-    fn cast_u64_u8(a: U8s<X4>) -> U64s<X4> {
-        recast!(_mm256_cvtepu8_epi64(recast!(a)))
-    }
+    fn cast_u64_i16(a: I16s<X4>) -> U64s<X4> { recast!(_mm256_cvtepi16_epi64(recast!(a))) }
+    fn cast_u64_i32(a: I32s<X4>) -> U64s<X4> { recast!(_mm256_cvtepi32_epi64(recast!(a))) }
+    fn cast_u64_i8(a: I8s<X4>) -> U64s<X4> { recast!(_mm256_cvtepi8_epi64(recast!(a))) }
+    fn cast_u64_u16(a: U16s<X4>) -> U64s<X4> { recast!(_mm256_cvtepu16_epi64(recast!(a))) }
+    fn cast_u64_u8(a: U8s<X4>) -> U64s<X4> { recast!(_mm256_cvtepu8_epi64(recast!(a))) }
     fn cast_u8_i64(a: I64s<X4>) -> U8s<X4> {
         recast!(
             _mm_shuffle_epi8(
                 _mm256_castsi256_si128(
-                    _mm256_permutevar8x32_epi32(
-                        recast!(a),
-                        _mm256_setr_epi32(0, 2, 4, 6, 0, 2, 4, 6),
-                    ),
+                    _mm256_permutevar8x32_epi32(recast!(a), _mm256_setr_epi32(0, 2, 4, 6, 0, 2, 4, 6)),
                 ),
                 _mm_set1_epi64x(0x0c080400),
             ),
@@ -507,10 +329,7 @@ instructions! {
         recast!(
             _mm_shuffle_epi8(
                 _mm256_castsi256_si128(
-                    _mm256_permutevar8x32_epi32(
-                        recast!(a),
-                        _mm256_setr_epi32(0, 2, 4, 6, 0, 2, 4, 6),
-                    ),
+                    _mm256_permutevar8x32_epi32(recast!(a), _mm256_setr_epi32(0, 2, 4, 6, 0, 2, 4, 6)),
                 ),
                 _mm_set1_epi64x(0x0c080400),
             ),
@@ -520,45 +339,29 @@ instructions! {
 
 #[cfg(any(feature = "convert", feature = "formats", feature = "integer"))]
 instructions! {
-    fn cast_i16_i8(a: I8s<X4>) -> I16s<X4> {
-        recast!(_mm_cvtepi8_epi16(recast!(a)))
-    }
-    fn cast_i16_u8(a: U8s<X4>) -> I16s<X4> {
-        recast!(_mm_cvtepu8_epi16(recast!(a)))
-    }
+    fn cast_i16_i8(a: I8s<X4>) -> I16s<X4> { recast!(_mm_cvtepi8_epi16(recast!(a))) }
+    fn cast_i16_u8(a: U8s<X4>) -> I16s<X4> { recast!(_mm_cvtepu8_epi16(recast!(a))) }
 }
 
 #[cfg(any(feature = "convert", feature = "half", feature = "integer"))]
 instructions! {
-    fn cast_i32_u16(a: U16s<X4>) -> I32s<X4> {
-        recast!(_mm_cvtepu16_epi32(recast!(a)))
-    }
+    fn cast_i32_u16(a: U16s<X4>) -> I32s<X4> { recast!(_mm_cvtepu16_epi32(recast!(a))) }
 }
 
 #[cfg(any(feature = "convert", feature = "formats"))]
 instructions! {
-    fn cast_i32_u8(a: U8s<X4>) -> I32s<X4> {
-        recast!(_mm_cvtepu8_epi32(recast!(a)))
-    }
-    fn cast_u8_i32(a: I32s<X4>) -> U8s<X4> {
-        recast!(_mm_shuffle_epi8(recast!(a), _mm_set1_epi64x(0x0c080400)))
-    }
+    fn cast_i32_u8(a: U8s<X4>) -> I32s<X4> { recast!(_mm_cvtepu8_epi32(recast!(a))) }
+    fn cast_u8_i32(a: I32s<X4>) -> U8s<X4> { recast!(_mm_shuffle_epi8(recast!(a), _mm_set1_epi64x(0x0c080400))) }
 }
 
 #[cfg(any(feature = "convert", feature = "integer"))]
 instructions! {
-    fn cast_i64_u32(a: U32s<X4>) -> I64s<X4> {
-        recast!(_mm256_cvtepu32_epi64(recast!(a)))
-    }
+    fn cast_i64_u32(a: U32s<X4>) -> I64s<X4> { recast!(_mm256_cvtepu32_epi64(recast!(a))) }
     fn cast_u16_i32(a: I32s<X4>) -> U16s<X4> {
         recast!(_mm_shuffle_epi8(recast!(a), _mm_set1_epi64x(0x0d0c090805040100)))
     }
-    fn max_i16(a: I16s<X4>, b: I16s<X4>) -> I16s<X4> {
-        recast!(_mm_max_epi16(recast!(a), recast!(b)))
-    }
-    fn max_i8(a: I8s<X4>, b: I8s<X4>) -> I8s<X4> {
-        recast!(_mm_max_epi8(recast!(a), recast!(b)))
-    }
+    fn max_i16(a: I16s<X4>, b: I16s<X4>) -> I16s<X4> { recast!(_mm_max_epi16(recast!(a), recast!(b))) }
+    fn max_i8(a: I8s<X4>, b: I8s<X4>) -> I8s<X4> { recast!(_mm_max_epi8(recast!(a), recast!(b))) }
 }
 
 #[cfg(any(feature = "convert", feature = "half"))]
@@ -567,10 +370,7 @@ instructions! {
         recast!(
             _mm_shuffle_epi8(
                 _mm256_castsi256_si128(
-                    _mm256_permutevar8x32_epi32(
-                        recast!(a),
-                        _mm256_setr_epi32(0, 2, 4, 6, 0, 2, 4, 6),
-                    ),
+                    _mm256_permutevar8x32_epi32(recast!(a), _mm256_setr_epi32(0, 2, 4, 6, 0, 2, 4, 6)),
                 ),
                 _mm_set1_epi64x(0x0d0c090805040100),
             ),
@@ -580,73 +380,29 @@ instructions! {
 
 #[cfg(any(feature = "convert", feature = "integer", feature = "special"))]
 instructions! {
-    fn cast_u64_u32(a: U32s<X4>) -> U64s<X4> {
-        recast!(_mm256_cvtepu32_epi64(recast!(a)))
-    }
-}
-
-#[cfg(any(all(feature = "convert", feature = "formats"), all(feature = "convert", feature = "half")))]
-instructions! {
-    fn ge_i64(a: I64s<X4>, b: I64s<X4>) -> Mask<X4> {
-        recast!(
-            _mm256_xor_si256(
-                _mm256_cmpgt_epi64(recast!(b), recast!(a)),
-                _mm256_set1_epi8(-1),
-            ),
-        )
-    }
+    fn cast_u64_u32(a: U32s<X4>) -> U64s<X4> { recast!(_mm256_cvtepu32_epi64(recast!(a))) }
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
 instructions! {
-    fn half_bits_rtn_f32(x: F32s<X4>) -> U16s<X4> {
-        recast!(_mm256_cvtps_ph::<1>(recast!(x)))
-    }
-    fn half_bits_rtp_f32(x: F32s<X4>) -> U16s<X4> {
-        recast!(_mm256_cvtps_ph::<2>(recast!(x)))
-    }
-    fn half_bits_rtz_f32(x: F32s<X4>) -> U16s<X4> {
-        recast!(_mm256_cvtps_ph::<3>(recast!(x)))
-    }
+    fn half_bits_rtn_f32(x: F32s<X4>) -> U16s<X4> { recast!(_mm256_cvtps_ph::<1>(recast!(x))) }
+    fn half_bits_rtp_f32(x: F32s<X4>) -> U16s<X4> { recast!(_mm256_cvtps_ph::<2>(recast!(x))) }
+    fn half_bits_rtz_f32(x: F32s<X4>) -> U16s<X4> { recast!(_mm256_cvtps_ph::<3>(recast!(x))) }
 }
 
 #[cfg(any(feature = "formats", feature = "integer"))]
 instructions! {
-    fn mul_i16(a: I16s<X4>, b: I16s<X4>) -> I16s<X4> {
-        recast!(_mm_mullo_epi16(recast!(a), recast!(b)))
-    }
+    fn mul_i16(a: I16s<X4>, b: I16s<X4>) -> I16s<X4> { recast!(_mm_mullo_epi16(recast!(a), recast!(b))) }
 }
 
 #[cfg(any(feature = "formats", feature = "integer", feature = "special"))]
 instructions! {
-    fn mul_i32(a: I32s<X4>, b: I32s<X4>) -> I32s<X4> {
-        recast!(_mm_mullo_epi32(recast!(a), recast!(b)))
-    }
-}
-
-#[cfg(all(feature = "convert", feature = "formats"))]
-instructions! {
-    fn ne_i64(a: I64s<X4>, b: I64s<X4>) -> Mask<X4> {
-        recast!(
-            _mm256_xor_si256(
-                _mm256_cmpeq_epi64(recast!(a), recast!(b)),
-                _mm256_set1_epi8(-1),
-            ),
-        )
-    }
+    fn mul_i32(a: I32s<X4>, b: I32s<X4>) -> I32s<X4> { recast!(_mm_mullo_epi32(recast!(a), recast!(b))) }
 }
 
 #[cfg(feature = "integer")]
 instructions! {
-    fn neg_u64(a: U64s<X4>) -> U64s<X4> {
-        recast!(_mm256_sub_epi64(_mm256_setzero_si256(), recast!(a)))
-    }
-    fn not_i64(a: I64s<X4>) -> I64s<X4> {
-        recast!(_mm256_xor_si256(recast!(a), _mm256_set1_epi8(-1)))
-    }
-    fn not_u64(a: U64s<X4>) -> U64s<X4> {
-        recast!(_mm256_xor_si256(recast!(a), _mm256_set1_epi8(-1)))
-    }
+    fn not_i64(a: I64s<X4>) -> I64s<X4> { recast!(_mm256_xor_si256(recast!(a), _mm256_set1_epi8(-1))) }
 }
 }
 
@@ -661,33 +417,34 @@ impl Operations<Self> for X8 {
 inlined_instructions! {
     fn eq_f64(a: F64s<X8>, b: F64s<X8>) -> Mask<X8> {
         let given: LaneMask<i64, 8> = rejoin!(
-            32,
-            _mm256_cmp_pd::<_CMP_EQ_OQ>(recast!(a), recast!(b)),
+            32, _mm256_cmp_pd::<_CMP_EQ_OQ>(recast!(a), recast!(b)),
             _mm256_cmp_pd::<_CMP_EQ_OQ>(recast!(a, 32), recast!(b, 32)),
         );
         Mask(given.resize())
     }
     fn eq_i64(a: I64s<X8>, b: I64s<X8>) -> Mask<X8> {
         let given: LaneMask<i64, 8> = rejoin!(
-            32,
-            _mm256_cmpeq_epi64(recast!(a), recast!(b)),
-            _mm256_cmpeq_epi64(recast!(a, 32), recast!(b, 32)),
+            32, _mm256_cmpeq_epi64(recast!(a), recast!(b)), _mm256_cmpeq_epi64(recast!(a, 32), recast!(b, 32)),
         );
         Mask(given.resize())
     }
     fn eq_u64(a: U64s<X8>, b: U64s<X8>) -> Mask<X8> {
         let given: LaneMask<i64, 8> = rejoin!(
-            32,
-            _mm256_cmpeq_epi64(recast!(a), recast!(b)),
-            _mm256_cmpeq_epi64(recast!(a, 32), recast!(b, 32)),
+            32, _mm256_cmpeq_epi64(recast!(a), recast!(b)), _mm256_cmpeq_epi64(recast!(a, 32), recast!(b, 32)),
         );
         Mask(given.resize())
     }
     fn ge_f64(a: F64s<X8>, b: F64s<X8>) -> Mask<X8> {
         let given: LaneMask<i64, 8> = rejoin!(
-            32,
-            _mm256_cmp_pd::<_CMP_GE_OQ>(recast!(a), recast!(b)),
+            32, _mm256_cmp_pd::<_CMP_GE_OQ>(recast!(a), recast!(b)),
             _mm256_cmp_pd::<_CMP_GE_OQ>(recast!(a, 32), recast!(b, 32)),
+        );
+        Mask(given.resize())
+    }
+    fn ge_i64(a: I64s<X8>, b: I64s<X8>) -> Mask<X8> {
+        let given: LaneMask<i64, 8> = rejoin!(
+            32, _mm256_xor_si256(_mm256_cmpgt_epi64(recast!(b), recast!(a)), _mm256_set1_epi8(-1)),
+            _mm256_xor_si256(_mm256_cmpgt_epi64(recast!(b, 32), recast!(a, 32)), _mm256_set1_epi8(-1)),
         );
         Mask(given.resize())
     }
@@ -713,41 +470,55 @@ inlined_instructions! {
     }
     fn gt_f64(a: F64s<X8>, b: F64s<X8>) -> Mask<X8> {
         let given: LaneMask<i64, 8> = rejoin!(
-            32,
-            _mm256_cmp_pd::<_CMP_GT_OQ>(recast!(a), recast!(b)),
+            32, _mm256_cmp_pd::<_CMP_GT_OQ>(recast!(a), recast!(b)),
             _mm256_cmp_pd::<_CMP_GT_OQ>(recast!(a, 32), recast!(b, 32)),
         );
         Mask(given.resize())
     }
     fn gt_i64(a: I64s<X8>, b: I64s<X8>) -> Mask<X8> {
         let given: LaneMask<i64, 8> = rejoin!(
+            32, _mm256_cmpgt_epi64(recast!(a), recast!(b)), _mm256_cmpgt_epi64(recast!(a, 32), recast!(b, 32)),
+        );
+        Mask(given.resize())
+    }
+    fn gt_u64(a: U64s<X8>, b: U64s<X8>) -> Mask<X8> {
+        let given: LaneMask<i64, 8> = rejoin!(
             32,
-            _mm256_cmpgt_epi64(recast!(a), recast!(b)),
-            _mm256_cmpgt_epi64(recast!(a, 32), recast!(b, 32)),
+            _mm256_cmpgt_epi64(
+                _mm256_xor_si256(recast!(a), _mm256_set1_epi64x(i64::MIN)),
+                _mm256_xor_si256(recast!(b), _mm256_set1_epi64x(i64::MIN)),
+            ),
+            _mm256_cmpgt_epi64(
+                _mm256_xor_si256(recast!(a, 32), _mm256_set1_epi64x(i64::MIN)),
+                _mm256_xor_si256(recast!(b, 32), _mm256_set1_epi64x(i64::MIN)),
+            ),
         );
         Mask(given.resize())
     }
     fn le_f64(a: F64s<X8>, b: F64s<X8>) -> Mask<X8> {
         let given: LaneMask<i64, 8> = rejoin!(
-            32,
-            _mm256_cmp_pd::<_CMP_LE_OQ>(recast!(a), recast!(b)),
+            32, _mm256_cmp_pd::<_CMP_LE_OQ>(recast!(a), recast!(b)),
             _mm256_cmp_pd::<_CMP_LE_OQ>(recast!(a, 32), recast!(b, 32)),
+        );
+        Mask(given.resize())
+    }
+    fn le_i64(a: I64s<X8>, b: I64s<X8>) -> Mask<X8> {
+        let given: LaneMask<i64, 8> = rejoin!(
+            32, _mm256_xor_si256(_mm256_cmpgt_epi64(recast!(a), recast!(b)), _mm256_set1_epi8(-1)),
+            _mm256_xor_si256(_mm256_cmpgt_epi64(recast!(a, 32), recast!(b, 32)), _mm256_set1_epi8(-1)),
         );
         Mask(given.resize())
     }
     fn lt_f64(a: F64s<X8>, b: F64s<X8>) -> Mask<X8> {
         let given: LaneMask<i64, 8> = rejoin!(
-            32,
-            _mm256_cmp_pd::<_CMP_LT_OQ>(recast!(a), recast!(b)),
+            32, _mm256_cmp_pd::<_CMP_LT_OQ>(recast!(a), recast!(b)),
             _mm256_cmp_pd::<_CMP_LT_OQ>(recast!(a, 32), recast!(b, 32)),
         );
         Mask(given.resize())
     }
     fn lt_i64(a: I64s<X8>, b: I64s<X8>) -> Mask<X8> {
         let given: LaneMask<i64, 8> = rejoin!(
-            32,
-            _mm256_cmpgt_epi64(recast!(b), recast!(a)),
-            _mm256_cmpgt_epi64(recast!(b, 32), recast!(a, 32)),
+            32, _mm256_cmpgt_epi64(recast!(b), recast!(a)), _mm256_cmpgt_epi64(recast!(b, 32), recast!(a, 32)),
         );
         Mask(given.resize())
     }
@@ -767,33 +538,36 @@ inlined_instructions! {
     }
     fn ne_f64(a: F64s<X8>, b: F64s<X8>) -> Mask<X8> {
         let given: LaneMask<i64, 8> = rejoin!(
-            32,
-            _mm256_cmp_pd::<_CMP_NEQ_UQ>(recast!(a), recast!(b)),
+            32, _mm256_cmp_pd::<_CMP_NEQ_UQ>(recast!(a), recast!(b)),
             _mm256_cmp_pd::<_CMP_NEQ_UQ>(recast!(a, 32), recast!(b, 32)),
+        );
+        Mask(given.resize())
+    }
+    fn ne_i64(a: I64s<X8>, b: I64s<X8>) -> Mask<X8> {
+        let given: LaneMask<i64, 8> = rejoin!(
+            32, _mm256_xor_si256(_mm256_cmpeq_epi64(recast!(a), recast!(b)), _mm256_set1_epi8(-1)),
+            _mm256_xor_si256(_mm256_cmpeq_epi64(recast!(a, 32), recast!(b, 32)), _mm256_set1_epi8(-1)),
         );
         Mask(given.resize())
     }
     fn select_f64(m: Mask<X8>, a: F64s<X8>, b: F64s<X8>) -> F64s<X8> {
         let m: LaneMask<i64, 8> = m.0.resize();
         rejoin!(
-            32,
-            _mm256_blendv_pd(recast!(b), recast!(a), recast!(m)),
+            32, _mm256_blendv_pd(recast!(b), recast!(a), recast!(m)),
             _mm256_blendv_pd(recast!(b, 32), recast!(a, 32), recast!(m, 32)),
         )
     }
     fn select_i64(m: Mask<X8>, a: I64s<X8>, b: I64s<X8>) -> I64s<X8> {
         let m: LaneMask<i64, 8> = m.0.resize();
         rejoin!(
-            32,
-            _mm256_blendv_epi8(recast!(b), recast!(a), recast!(m)),
+            32, _mm256_blendv_epi8(recast!(b), recast!(a), recast!(m)),
             _mm256_blendv_epi8(recast!(b, 32), recast!(a, 32), recast!(m, 32)),
         )
     }
     fn select_u64(m: Mask<X8>, a: U64s<X8>, b: U64s<X8>) -> U64s<X8> {
         let m: LaneMask<i64, 8> = m.0.resize();
         rejoin!(
-            32,
-            _mm256_blendv_epi8(recast!(b), recast!(a), recast!(m)),
+            32, _mm256_blendv_epi8(recast!(b), recast!(a), recast!(m)),
             _mm256_blendv_epi8(recast!(b, 32), recast!(a, 32), recast!(m, 32)),
         )
     }
@@ -882,41 +656,22 @@ inlined_instructions! {
 
 #[cfg(feature = "integer")]
 instructions! {
-    fn abs_i32(x: I32s<X8>) -> I32s<X8> {
-        recast!(_mm256_abs_epi32(recast!(x)))
-    }
-    fn and_i8(a: I8s<X8>, b: I8s<X8>) -> I8s<X8> {
-        recast!(_mm_and_si128(recast!(a), recast!(b)))
-    }
-    fn neg_u32(a: U32s<X8>) -> U32s<X8> {
-        recast!(_mm256_sub_epi32(_mm256_setzero_si256(), recast!(a)))
-    }
-    fn not_i32(a: I32s<X8>) -> I32s<X8> {
-        recast!(_mm256_xor_si256(recast!(a), _mm256_set1_epi8(-1)))
-    }
+    fn abs_i32(x: I32s<X8>) -> I32s<X8> { recast!(_mm256_abs_epi32(recast!(x))) }
+    fn and_i8(a: I8s<X8>, b: I8s<X8>) -> I8s<X8> { recast!(_mm_and_si128(recast!(a), recast!(b))) }
+    fn neg_u32(a: U32s<X8>) -> U32s<X8> { recast!(_mm256_sub_epi32(_mm256_setzero_si256(), recast!(a))) }
+    fn not_i32(a: I32s<X8>) -> I32s<X8> { recast!(_mm256_xor_si256(recast!(a), _mm256_set1_epi8(-1))) }
     fn shl_i8(a: I8s<X8>, b: I8s<X8>) -> I8s<X8> {
         recast!(
             _mm_or_si128(
                 _mm_and_si128(
                     _mm_mullo_epi16(
-                        recast!(a),
-                        _mm_shuffle_epi8(
-                            _mm_set1_epi64x(0x8040201008040201_u64 as i64),
-                            recast!(b),
-                        ),
+                        recast!(a), _mm_shuffle_epi8(_mm_set1_epi64x(0x8040201008040201_u64 as i64), recast!(b)),
                     ),
                     _mm_set1_epi16(0xff),
                 ),
                 _mm_mullo_epi16(
                     _mm_and_si128(recast!(a), _mm_set1_epi16(!0xff)),
-                    _mm_srli_epi16::<
-                        8,
-                    >(
-                        _mm_shuffle_epi8(
-                            _mm_set1_epi64x(0x8040201008040201_u64 as i64),
-                            recast!(b),
-                        ),
-                    ),
+                    _mm_srli_epi16::<8>(_mm_shuffle_epi8(_mm_set1_epi64x(0x8040201008040201_u64 as i64), recast!(b))),
                 ),
             ),
         )
@@ -926,24 +681,13 @@ instructions! {
             _mm_or_si128(
                 _mm_and_si128(
                     _mm_mullo_epi16(
-                        recast!(a),
-                        _mm_shuffle_epi8(
-                            _mm_set1_epi64x(0x8040201008040201_u64 as i64),
-                            recast!(b),
-                        ),
+                        recast!(a), _mm_shuffle_epi8(_mm_set1_epi64x(0x8040201008040201_u64 as i64), recast!(b)),
                     ),
                     _mm_set1_epi16(0xff),
                 ),
                 _mm_mullo_epi16(
                     _mm_and_si128(recast!(a), _mm_set1_epi16(!0xff)),
-                    _mm_srli_epi16::<
-                        8,
-                    >(
-                        _mm_shuffle_epi8(
-                            _mm_set1_epi64x(0x8040201008040201_u64 as i64),
-                            recast!(b),
-                        ),
-                    ),
+                    _mm_srli_epi16::<8>(_mm_shuffle_epi8(_mm_set1_epi64x(0x8040201008040201_u64 as i64), recast!(b))),
                 ),
             ),
         )
@@ -952,36 +696,21 @@ instructions! {
         recast!(
             _mm_or_si128(
                 _mm_and_si128(
-                    _mm_srli_epi16::<
-                        7,
-                    >(
+                    _mm_srli_epi16::<7>(
                         _mm_mullo_epi16(
                             _mm_srai_epi16::<8>(_mm_slli_epi16::<8>(recast!(a))),
                             _mm_and_si128(
-                                _mm_shuffle_epi8(
-                                    _mm_set1_epi64x(0x0102040810204080),
-                                    recast!(b),
-                                ),
-                                _mm_set1_epi16(0xff),
+                                _mm_shuffle_epi8(_mm_set1_epi64x(0x0102040810204080), recast!(b)), _mm_set1_epi16(0xff),
                             ),
                         ),
                     ),
                     _mm_set1_epi16(0xff),
                 ),
                 _mm_and_si128(
-                    _mm_slli_epi16::<
-                        1,
-                    >(
+                    _mm_slli_epi16::<1>(
                         _mm_mullo_epi16(
                             _mm_srai_epi16::<8>(recast!(a)),
-                            _mm_srli_epi16::<
-                                8,
-                            >(
-                                _mm_shuffle_epi8(
-                                    _mm_set1_epi64x(0x0102040810204080),
-                                    recast!(b),
-                                ),
-                            ),
+                            _mm_srli_epi16::<8>(_mm_shuffle_epi8(_mm_set1_epi64x(0x0102040810204080), recast!(b))),
                         ),
                     ),
                     _mm_set1_epi16(!0xff),
@@ -993,36 +722,21 @@ instructions! {
         recast!(
             _mm_or_si128(
                 _mm_and_si128(
-                    _mm_srli_epi16::<
-                        7,
-                    >(
+                    _mm_srli_epi16::<7>(
                         _mm_mullo_epi16(
                             _mm_srli_epi16::<8>(_mm_slli_epi16::<8>(recast!(a))),
                             _mm_and_si128(
-                                _mm_shuffle_epi8(
-                                    _mm_set1_epi64x(0x0102040810204080),
-                                    recast!(b),
-                                ),
-                                _mm_set1_epi16(0xff),
+                                _mm_shuffle_epi8(_mm_set1_epi64x(0x0102040810204080), recast!(b)), _mm_set1_epi16(0xff),
                             ),
                         ),
                     ),
                     _mm_set1_epi16(0xff),
                 ),
                 _mm_and_si128(
-                    _mm_slli_epi16::<
-                        1,
-                    >(
+                    _mm_slli_epi16::<1>(
                         _mm_mullo_epi16(
                             _mm_srli_epi16::<8>(recast!(a)),
-                            _mm_srli_epi16::<
-                                8,
-                            >(
-                                _mm_shuffle_epi8(
-                                    _mm_set1_epi64x(0x0102040810204080),
-                                    recast!(b),
-                                ),
-                            ),
+                            _mm_srli_epi16::<8>(_mm_shuffle_epi8(_mm_set1_epi64x(0x0102040810204080), recast!(b))),
                         ),
                     ),
                     _mm_set1_epi16(!0xff),
@@ -1030,120 +744,60 @@ instructions! {
             ),
         )
     }
-    fn sub_i8(a: I8s<X8>, b: I8s<X8>) -> I8s<X8> {
-        recast!(_mm_sub_epi8(recast!(a), recast!(b)))
-    }
+    fn sub_i8(a: I8s<X8>, b: I8s<X8>) -> I8s<X8> { recast!(_mm_sub_epi8(recast!(a), recast!(b))) }
 }
 
 instructions! {
-    fn add_f32(a: F32s<X8>, b: F32s<X8>) -> F32s<X8> {
-        recast!(_mm256_add_ps(recast!(a), recast!(b)))
-    }
+    fn add_f32(a: F32s<X8>, b: F32s<X8>) -> F32s<X8> { recast!(_mm256_add_ps(recast!(a), recast!(b))) }
     fn add_f64(a: F64s<X8>, b: F64s<X8>) -> F64s<X8> {
-        rejoin!(
-            32,
-            _mm256_add_pd(recast!(a), recast!(b)),
-            _mm256_add_pd(recast!(a, 32), recast!(b, 32)),
-        )
+        rejoin!(32, _mm256_add_pd(recast!(a), recast!(b)), _mm256_add_pd(recast!(a, 32), recast!(b, 32)))
     }
-    fn add_i32(a: I32s<X8>, b: I32s<X8>) -> I32s<X8> {
-        recast!(_mm256_add_epi32(recast!(a), recast!(b)))
-    }
+    fn add_i32(a: I32s<X8>, b: I32s<X8>) -> I32s<X8> { recast!(_mm256_add_epi32(recast!(a), recast!(b))) }
     fn add_i64(a: I64s<X8>, b: I64s<X8>) -> I64s<X8> {
-        rejoin!(
-            32,
-            _mm256_add_epi64(recast!(a), recast!(b)),
-            _mm256_add_epi64(recast!(a, 32), recast!(b, 32)),
-        )
+        rejoin!(32, _mm256_add_epi64(recast!(a), recast!(b)), _mm256_add_epi64(recast!(a, 32), recast!(b, 32)))
     }
-    fn add_u32(a: U32s<X8>, b: U32s<X8>) -> U32s<X8> {
-        recast!(_mm256_add_epi32(recast!(a), recast!(b)))
-    }
+    fn add_u32(a: U32s<X8>, b: U32s<X8>) -> U32s<X8> { recast!(_mm256_add_epi32(recast!(a), recast!(b))) }
     fn add_u64(a: U64s<X8>, b: U64s<X8>) -> U64s<X8> {
-        rejoin!(
-            32,
-            _mm256_add_epi64(recast!(a), recast!(b)),
-            _mm256_add_epi64(recast!(a, 32), recast!(b, 32)),
-        )
+        rejoin!(32, _mm256_add_epi64(recast!(a), recast!(b)), _mm256_add_epi64(recast!(a, 32), recast!(b, 32)))
     }
-    fn and_bool(a: Mask<X8>, b: Mask<X8>) -> Mask<X8> {
-        recast!(_mm256_and_si256(recast!(a), recast!(b)))
-    }
-    fn and_i32(a: I32s<X8>, b: I32s<X8>) -> I32s<X8> {
-        recast!(_mm256_and_si256(recast!(a), recast!(b)))
-    }
+    fn and_bool(a: Mask<X8>, b: Mask<X8>) -> Mask<X8> { recast!(_mm256_and_si256(recast!(a), recast!(b))) }
+    fn and_i32(a: I32s<X8>, b: I32s<X8>) -> I32s<X8> { recast!(_mm256_and_si256(recast!(a), recast!(b))) }
     fn and_i64(a: I64s<X8>, b: I64s<X8>) -> I64s<X8> {
-        rejoin!(
-            32,
-            _mm256_and_si256(recast!(a), recast!(b)),
-            _mm256_and_si256(recast!(a, 32), recast!(b, 32)),
-        )
+        rejoin!(32, _mm256_and_si256(recast!(a), recast!(b)), _mm256_and_si256(recast!(a, 32), recast!(b, 32)))
     }
-    fn and_u32(a: U32s<X8>, b: U32s<X8>) -> U32s<X8> {
-        recast!(_mm256_and_si256(recast!(a), recast!(b)))
-    }
+    fn and_u32(a: U32s<X8>, b: U32s<X8>) -> U32s<X8> { recast!(_mm256_and_si256(recast!(a), recast!(b))) }
     fn and_u64(a: U64s<X8>, b: U64s<X8>) -> U64s<X8> {
-        rejoin!(
-            32,
-            _mm256_and_si256(recast!(a), recast!(b)),
-            _mm256_and_si256(recast!(a, 32), recast!(b, 32)),
-        )
+        rejoin!(32, _mm256_and_si256(recast!(a), recast!(b)), _mm256_and_si256(recast!(a, 32), recast!(b, 32)))
     }
-    fn any_bool(a: Mask<X8>) -> bool {
-        _mm256_movemask_epi8(recast!(a)) != 0
-    }
-    fn approx_recip_f32(x: F32s<X8>) -> F32s<X8> {
-        recast!(_mm256_rcp_ps(recast!(x)))
-    }
-    fn approx_rsqrt_f32(x: F32s<X8>) -> F32s<X8> {
-        recast!(_mm256_rsqrt_ps(recast!(x)))
-    }
+    fn any_bool(a: Mask<X8>) -> bool { _mm256_movemask_epi8(recast!(a)) != 0 }
+    fn approx_recip_f32(x: F32s<X8>) -> F32s<X8> { recast!(_mm256_rcp_ps(recast!(x))) }
+    fn approx_rsqrt_f32(x: F32s<X8>) -> F32s<X8> { recast!(_mm256_rsqrt_ps(recast!(x))) }
     fn cast_f32_f64(a: F64s<X8>) -> F32s<X8> {
         rejoin!(16, _mm256_cvtpd_ps(recast!(a)), _mm256_cvtpd_ps(recast!(a, 32)))
     }
-    fn cast_f32_i32(a: I32s<X8>) -> F32s<X8> {
-        recast!(_mm256_cvtepi32_ps(recast!(a)))
-    }
+    fn cast_f32_i32(a: I32s<X8>) -> F32s<X8> { recast!(_mm256_cvtepi32_ps(recast!(a))) }
     fn cast_f64_f32(a: F32s<X8>) -> F64s<X8> {
         rejoin!(32, _mm256_cvtps_pd(recast!(a)), _mm256_cvtps_pd(recast!(a, 16)))
     }
     fn cast_f64_i32(a: I32s<X8>) -> F64s<X8> {
         rejoin!(32, _mm256_cvtepi32_pd(recast!(a)), _mm256_cvtepi32_pd(recast!(a, 16)))
     }
-    fn cast_i32_f32(a: F32s<X8>) -> I32s<X8> {
-        recast!(_mm256_cvttps_epi32(recast!(a)))
-    }
+    fn cast_i32_f32(a: F32s<X8>) -> I32s<X8> { recast!(_mm256_cvttps_epi32(recast!(a))) }
     fn cast_i32_f64(a: F64s<X8>) -> I32s<X8> {
         rejoin!(16, _mm256_cvttpd_epi32(recast!(a)), _mm256_cvttpd_epi32(recast!(a, 32)))
     }
     fn cast_i64_i32(a: I32s<X8>) -> I64s<X8> {
         rejoin!(32, _mm256_cvtepi32_epi64(recast!(a)), _mm256_cvtepi32_epi64(recast!(a, 16)))
     }
-    fn ceil_f32(x: F32s<X8>) -> F32s<X8> {
-        recast!(_mm256_round_ps::<10>(recast!(x)))
-    }
-    fn div_f32(a: F32s<X8>, b: F32s<X8>) -> F32s<X8> {
-        recast!(_mm256_div_ps(recast!(a), recast!(b)))
-    }
+    fn ceil_f32(x: F32s<X8>) -> F32s<X8> { recast!(_mm256_round_ps::<10>(recast!(x))) }
+    fn div_f32(a: F32s<X8>, b: F32s<X8>) -> F32s<X8> { recast!(_mm256_div_ps(recast!(a), recast!(b))) }
     fn div_f64(a: F64s<X8>, b: F64s<X8>) -> F64s<X8> {
-        rejoin!(
-            32,
-            _mm256_div_pd(recast!(a), recast!(b)),
-            _mm256_div_pd(recast!(a, 32), recast!(b, 32)),
-        )
+        rejoin!(32, _mm256_div_pd(recast!(a), recast!(b)), _mm256_div_pd(recast!(a, 32), recast!(b, 32)))
     }
-    fn eq_f32(a: F32s<X8>, b: F32s<X8>) -> Mask<X8> {
-        recast!(_mm256_cmp_ps::<_CMP_EQ_OQ>(recast!(a), recast!(b)))
-    }
-    fn eq_i32(a: I32s<X8>, b: I32s<X8>) -> Mask<X8> {
-        recast!(_mm256_cmpeq_epi32(recast!(a), recast!(b)))
-    }
-    fn eq_u32(a: U32s<X8>, b: U32s<X8>) -> Mask<X8> {
-        recast!(_mm256_cmpeq_epi32(recast!(a), recast!(b)))
-    }
-    fn floor_f32(x: F32s<X8>) -> F32s<X8> {
-        recast!(_mm256_round_ps::<9>(recast!(x)))
-    }
+    fn eq_f32(a: F32s<X8>, b: F32s<X8>) -> Mask<X8> { recast!(_mm256_cmp_ps::<_CMP_EQ_OQ>(recast!(a), recast!(b))) }
+    fn eq_i32(a: I32s<X8>, b: I32s<X8>) -> Mask<X8> { recast!(_mm256_cmpeq_epi32(recast!(a), recast!(b))) }
+    fn eq_u32(a: U32s<X8>, b: U32s<X8>) -> Mask<X8> { recast!(_mm256_cmpeq_epi32(recast!(a), recast!(b))) }
+    fn floor_f32(x: F32s<X8>) -> F32s<X8> { recast!(_mm256_round_ps::<9>(recast!(x))) }
     fn floor_f64(x: F64s<X8>) -> F64s<X8> {
         rejoin!(32, _mm256_round_pd::<9>(recast!(x)), _mm256_round_pd::<9>(recast!(x, 32)))
     }
@@ -1152,14 +806,11 @@ instructions! {
     }
     fn fma_f64(a: F64s<X8>, b: F64s<X8>, c: F64s<X8>) -> F64s<X8> {
         rejoin!(
-            32,
-            _mm256_fmadd_pd(recast!(a), recast!(b), recast!(c)),
+            32, _mm256_fmadd_pd(recast!(a), recast!(b), recast!(c)),
             _mm256_fmadd_pd(recast!(a, 32), recast!(b, 32), recast!(c, 32)),
         )
     }
-    fn ge_f32(a: F32s<X8>, b: F32s<X8>) -> Mask<X8> {
-        recast!(_mm256_cmp_ps::<_CMP_GE_OQ>(recast!(a), recast!(b)))
-    }
+    fn ge_f32(a: F32s<X8>, b: F32s<X8>) -> Mask<X8> { recast!(_mm256_cmp_ps::<_CMP_GE_OQ>(recast!(a), recast!(b))) }
     fn ge_u32(a: U32s<X8>, b: U32s<X8>) -> Mask<X8> {
         recast!(
             _mm256_xor_si256(
@@ -1171,15 +822,9 @@ instructions! {
             ),
         )
     }
-    fn gt_f32(a: F32s<X8>, b: F32s<X8>) -> Mask<X8> {
-        recast!(_mm256_cmp_ps::<_CMP_GT_OQ>(recast!(a), recast!(b)))
-    }
-    fn gt_i32(a: I32s<X8>, b: I32s<X8>) -> Mask<X8> {
-        recast!(_mm256_cmpgt_epi32(recast!(a), recast!(b)))
-    }
-    fn le_f32(a: F32s<X8>, b: F32s<X8>) -> Mask<X8> {
-        recast!(_mm256_cmp_ps::<_CMP_LE_OQ>(recast!(a), recast!(b)))
-    }
+    fn gt_f32(a: F32s<X8>, b: F32s<X8>) -> Mask<X8> { recast!(_mm256_cmp_ps::<_CMP_GT_OQ>(recast!(a), recast!(b))) }
+    fn gt_i32(a: I32s<X8>, b: I32s<X8>) -> Mask<X8> { recast!(_mm256_cmpgt_epi32(recast!(a), recast!(b))) }
+    fn le_f32(a: F32s<X8>, b: F32s<X8>) -> Mask<X8> { recast!(_mm256_cmp_ps::<_CMP_LE_OQ>(recast!(a), recast!(b))) }
     fn le_u32(a: U32s<X8>, b: U32s<X8>) -> Mask<X8> {
         recast!(
             _mm256_xor_si256(
@@ -1203,15 +848,13 @@ instructions! {
             _mm256_permutevar8x32_ps(
                 recast!(*table, 0),
                 _mm256_or_si256(
-                    _mm256_slli_epi32::<1>(_mm256_shuffle_epi32::<0xa0>(recast!(i))),
-                    _mm256_set1_epi64x(1 << 32),
+                    _mm256_slli_epi32::<1>(_mm256_shuffle_epi32::<0xa0>(recast!(i))), _mm256_set1_epi64x(1 << 32),
                 ),
             ),
             _mm256_permutevar8x32_ps(
                 recast!(*table, 0),
                 _mm256_or_si256(
-                    _mm256_slli_epi32::<1>(_mm256_shuffle_epi32::<0xa0>(recast!(i, 32))),
-                    _mm256_set1_epi64x(1 << 32),
+                    _mm256_slli_epi32::<1>(_mm256_shuffle_epi32::<0xa0>(recast!(i, 32))), _mm256_set1_epi64x(1 << 32),
                 ),
             ),
         )
@@ -1219,97 +862,69 @@ instructions! {
     fn lookup_8_f32(i: I32s<X8>, table: &[f32; 8]) -> F32s<X8> {
         recast!(_mm256_permutevar8x32_ps(recast!(*table, 0), recast!(i)))
     }
-    fn lt_f32(a: F32s<X8>, b: F32s<X8>) -> Mask<X8> {
-        recast!(_mm256_cmp_ps::<_CMP_LT_OQ>(recast!(a), recast!(b)))
+    fn lt_f32(a: F32s<X8>, b: F32s<X8>) -> Mask<X8> { recast!(_mm256_cmp_ps::<_CMP_LT_OQ>(recast!(a), recast!(b))) }
+    fn lt_i32(a: I32s<X8>, b: I32s<X8>) -> Mask<X8> { recast!(_mm256_cmpgt_epi32(recast!(b), recast!(a))) }
+    fn mad_f32(a: F32s<X8>, b: F32s<X8>, c: F32s<X8>) -> F32s<X8> {
+        recast!(_mm256_fmadd_ps(recast!(a), recast!(b), recast!(c)))
     }
-    fn lt_i32(a: I32s<X8>, b: I32s<X8>) -> Mask<X8> {
-        recast!(_mm256_cmpgt_epi32(recast!(b), recast!(a)))
+    fn mad_f64(a: F64s<X8>, b: F64s<X8>, c: F64s<X8>) -> F64s<X8> {
+        rejoin!(
+            32, _mm256_fmadd_pd(recast!(a), recast!(b), recast!(c)),
+            _mm256_fmadd_pd(recast!(a, 32), recast!(b, 32), recast!(c, 32)),
+        )
     }
-    fn max_f32(a: F32s<X8>, b: F32s<X8>) -> F32s<X8> {
-        recast!(_mm256_max_ps(recast!(a), recast!(b)))
-    }
+    fn max_f32(a: F32s<X8>, b: F32s<X8>) -> F32s<X8> { recast!(_mm256_max_ps(recast!(a), recast!(b))) }
     fn max_f64(a: F64s<X8>, b: F64s<X8>) -> F64s<X8> {
-        rejoin!(
-            32,
-            _mm256_max_pd(recast!(a), recast!(b)),
-            _mm256_max_pd(recast!(a, 32), recast!(b, 32)),
-        )
+        rejoin!(32, _mm256_max_pd(recast!(a), recast!(b)), _mm256_max_pd(recast!(a, 32), recast!(b, 32)))
     }
-    fn max_i32(a: I32s<X8>, b: I32s<X8>) -> I32s<X8> {
-        recast!(_mm256_max_epi32(recast!(a), recast!(b)))
-    }
-    fn min_f32(a: F32s<X8>, b: F32s<X8>) -> F32s<X8> {
-        recast!(_mm256_min_ps(recast!(a), recast!(b)))
-    }
+    fn max_i32(a: I32s<X8>, b: I32s<X8>) -> I32s<X8> { recast!(_mm256_max_epi32(recast!(a), recast!(b))) }
+    fn min_f32(a: F32s<X8>, b: F32s<X8>) -> F32s<X8> { recast!(_mm256_min_ps(recast!(a), recast!(b))) }
     fn min_f64(a: F64s<X8>, b: F64s<X8>) -> F64s<X8> {
-        rejoin!(
-            32,
-            _mm256_min_pd(recast!(a), recast!(b)),
-            _mm256_min_pd(recast!(a, 32), recast!(b, 32)),
-        )
+        rejoin!(32, _mm256_min_pd(recast!(a), recast!(b)), _mm256_min_pd(recast!(a, 32), recast!(b, 32)))
     }
-    fn min_i32(a: I32s<X8>, b: I32s<X8>) -> I32s<X8> {
-        recast!(_mm256_min_epi32(recast!(a), recast!(b)))
-    }
-    fn mul_f32(a: F32s<X8>, b: F32s<X8>) -> F32s<X8> {
-        recast!(_mm256_mul_ps(recast!(a), recast!(b)))
-    }
+    fn min_i32(a: I32s<X8>, b: I32s<X8>) -> I32s<X8> { recast!(_mm256_min_epi32(recast!(a), recast!(b))) }
+    fn mul_f32(a: F32s<X8>, b: F32s<X8>) -> F32s<X8> { recast!(_mm256_mul_ps(recast!(a), recast!(b))) }
     fn mul_f64(a: F64s<X8>, b: F64s<X8>) -> F64s<X8> {
-        rejoin!(
-            32,
-            _mm256_mul_pd(recast!(a), recast!(b)),
-            _mm256_mul_pd(recast!(a, 32), recast!(b, 32)),
-        )
+        rejoin!(32, _mm256_mul_pd(recast!(a), recast!(b)), _mm256_mul_pd(recast!(a, 32), recast!(b, 32)))
     }
-    fn mul_u32(a: U32s<X8>, b: U32s<X8>) -> U32s<X8> {
-        recast!(_mm256_mullo_epi32(recast!(a), recast!(b)))
-    }
-    fn ne_f32(a: F32s<X8>, b: F32s<X8>) -> Mask<X8> {
-        recast!(_mm256_cmp_ps::<_CMP_NEQ_UQ>(recast!(a), recast!(b)))
-    }
+    fn mul_u32(a: U32s<X8>, b: U32s<X8>) -> U32s<X8> { recast!(_mm256_mullo_epi32(recast!(a), recast!(b))) }
+    fn ne_f32(a: F32s<X8>, b: F32s<X8>) -> Mask<X8> { recast!(_mm256_cmp_ps::<_CMP_NEQ_UQ>(recast!(a), recast!(b))) }
     fn ne_i32(a: I32s<X8>, b: I32s<X8>) -> Mask<X8> {
-        recast!(
-            _mm256_xor_si256(
-                _mm256_cmpeq_epi32(recast!(a), recast!(b)),
-                _mm256_set1_epi8(-1),
-            ),
-        )
+        recast!(_mm256_xor_si256(_mm256_cmpeq_epi32(recast!(a), recast!(b)), _mm256_set1_epi8(-1)))
     }
-    fn neg_f32(a: F32s<X8>) -> F32s<X8> {
-        recast!(_mm256_xor_ps(recast!(a), _mm256_set1_ps(-0.0)))
-    }
+    fn neg_f32(a: F32s<X8>) -> F32s<X8> { recast!(_mm256_xor_ps(recast!(a), _mm256_set1_ps(-0.0))) }
     fn neg_f64(a: F64s<X8>) -> F64s<X8> {
         rejoin!(
-            32,
-            _mm256_xor_pd(recast!(a), _mm256_set1_pd(-0.0)),
-            _mm256_xor_pd(recast!(a, 32), _mm256_set1_pd(-0.0)),
+            32, _mm256_xor_pd(recast!(a), _mm256_set1_pd(-0.0)), _mm256_xor_pd(recast!(a, 32), _mm256_set1_pd(-0.0)),
         )
     }
-    fn neg_i32(a: I32s<X8>) -> I32s<X8> {
-        recast!(_mm256_sub_epi32(_mm256_setzero_si256(), recast!(a)))
-    }
-    fn not_bool(a: Mask<X8>) -> Mask<X8> {
-        recast!(_mm256_xor_si256(recast!(a), _mm256_set1_epi8(-1)))
-    }
-    fn or_bool(a: Mask<X8>, b: Mask<X8>) -> Mask<X8> {
-        recast!(_mm256_or_si256(recast!(a), recast!(b)))
-    }
-    fn or_i32(a: I32s<X8>, b: I32s<X8>) -> I32s<X8> {
-        recast!(_mm256_or_si256(recast!(a), recast!(b)))
-    }
-    fn or_u32(a: U32s<X8>, b: U32s<X8>) -> U32s<X8> {
-        recast!(_mm256_or_si256(recast!(a), recast!(b)))
-    }
-    fn or_u64(a: U64s<X8>, b: U64s<X8>) -> U64s<X8> {
+    fn neg_i32(a: I32s<X8>) -> I32s<X8> { recast!(_mm256_sub_epi32(_mm256_setzero_si256(), recast!(a))) }
+    fn neg_i64(a: I64s<X8>) -> I64s<X8> {
         rejoin!(
-            32,
-            _mm256_or_si256(recast!(a), recast!(b)),
-            _mm256_or_si256(recast!(a, 32), recast!(b, 32)),
+            32, _mm256_sub_epi64(_mm256_setzero_si256(), recast!(a)),
+            _mm256_sub_epi64(_mm256_setzero_si256(), recast!(a, 32)),
         )
     }
-    fn rint_f32(x: F32s<X8>) -> F32s<X8> {
-        recast!(_mm256_round_ps::<8>(recast!(x)))
+    fn neg_u64(a: U64s<X8>) -> U64s<X8> {
+        rejoin!(
+            32, _mm256_sub_epi64(_mm256_setzero_si256(), recast!(a)),
+            _mm256_sub_epi64(_mm256_setzero_si256(), recast!(a, 32)),
+        )
     }
+    fn not_bool(a: Mask<X8>) -> Mask<X8> { recast!(_mm256_xor_si256(recast!(a), _mm256_set1_epi8(-1))) }
+    fn not_u64(a: U64s<X8>) -> U64s<X8> {
+        rejoin!(
+            32, _mm256_xor_si256(recast!(a), _mm256_set1_epi8(-1)),
+            _mm256_xor_si256(recast!(a, 32), _mm256_set1_epi8(-1)),
+        )
+    }
+    fn or_bool(a: Mask<X8>, b: Mask<X8>) -> Mask<X8> { recast!(_mm256_or_si256(recast!(a), recast!(b))) }
+    fn or_i32(a: I32s<X8>, b: I32s<X8>) -> I32s<X8> { recast!(_mm256_or_si256(recast!(a), recast!(b))) }
+    fn or_u32(a: U32s<X8>, b: U32s<X8>) -> U32s<X8> { recast!(_mm256_or_si256(recast!(a), recast!(b))) }
+    fn or_u64(a: U64s<X8>, b: U64s<X8>) -> U64s<X8> {
+        rejoin!(32, _mm256_or_si256(recast!(a), recast!(b)), _mm256_or_si256(recast!(a, 32), recast!(b, 32)))
+    }
+    fn rint_f32(x: F32s<X8>) -> F32s<X8> { recast!(_mm256_round_ps::<8>(recast!(x))) }
     fn rint_f64(x: F64s<X8>) -> F64s<X8> {
         rejoin!(32, _mm256_round_pd::<8>(recast!(x)), _mm256_round_pd::<8>(recast!(x, 32)))
     }
@@ -1322,111 +937,58 @@ instructions! {
     fn select_u32(m: Mask<X8>, a: U32s<X8>, b: U32s<X8>) -> U32s<X8> {
         recast!(_mm256_blendv_epi8(recast!(b), recast!(a), recast!(m)))
     }
-    fn shl_i32(a: I32s<X8>, b: I32s<X8>) -> I32s<X8> {
-        recast!(_mm256_sllv_epi32(recast!(a), recast!(b)))
-    }
+    fn shl_i32(a: I32s<X8>, b: I32s<X8>) -> I32s<X8> { recast!(_mm256_sllv_epi32(recast!(a), recast!(b))) }
     fn shl_i64(a: I64s<X8>, b: I64s<X8>) -> I64s<X8> {
-        rejoin!(
-            32,
-            _mm256_sllv_epi64(recast!(a), recast!(b)),
-            _mm256_sllv_epi64(recast!(a, 32), recast!(b, 32)),
-        )
+        rejoin!(32, _mm256_sllv_epi64(recast!(a), recast!(b)), _mm256_sllv_epi64(recast!(a, 32), recast!(b, 32)))
     }
-    fn shl_u32(a: U32s<X8>, b: U32s<X8>) -> U32s<X8> {
-        recast!(_mm256_sllv_epi32(recast!(a), recast!(b)))
-    }
+    fn shl_u32(a: U32s<X8>, b: U32s<X8>) -> U32s<X8> { recast!(_mm256_sllv_epi32(recast!(a), recast!(b))) }
     fn shl_u64(a: U64s<X8>, b: U64s<X8>) -> U64s<X8> {
-        rejoin!(
-            32,
-            _mm256_sllv_epi64(recast!(a), recast!(b)),
-            _mm256_sllv_epi64(recast!(a, 32), recast!(b, 32)),
-        )
+        rejoin!(32, _mm256_sllv_epi64(recast!(a), recast!(b)), _mm256_sllv_epi64(recast!(a, 32), recast!(b, 32)))
     }
-    fn shr_i32(a: I32s<X8>, b: I32s<X8>) -> I32s<X8> {
-        recast!(_mm256_srav_epi32(recast!(a), recast!(b)))
-    }
-    fn shr_u32(a: U32s<X8>, b: U32s<X8>) -> U32s<X8> {
-        recast!(_mm256_srlv_epi32(recast!(a), recast!(b)))
-    }
+    fn shr_i32(a: I32s<X8>, b: I32s<X8>) -> I32s<X8> { recast!(_mm256_srav_epi32(recast!(a), recast!(b))) }
+    fn shr_u32(a: U32s<X8>, b: U32s<X8>) -> U32s<X8> { recast!(_mm256_srlv_epi32(recast!(a), recast!(b))) }
     fn shr_u64(a: U64s<X8>, b: U64s<X8>) -> U64s<X8> {
-        rejoin!(
-            32,
-            _mm256_srlv_epi64(recast!(a), recast!(b)),
-            _mm256_srlv_epi64(recast!(a, 32), recast!(b, 32)),
-        )
+        rejoin!(32, _mm256_srlv_epi64(recast!(a), recast!(b)), _mm256_srlv_epi64(recast!(a, 32), recast!(b, 32)))
     }
-    fn sqrt_f32(a: F32s<X8>) -> F32s<X8> {
-        recast!(_mm256_sqrt_ps(recast!(a)))
-    }
-    fn sqrt_f64(a: F64s<X8>) -> F64s<X8> {
-        rejoin!(32, _mm256_sqrt_pd(recast!(a)), _mm256_sqrt_pd(recast!(a, 32)))
-    }
-    fn sub_f32(a: F32s<X8>, b: F32s<X8>) -> F32s<X8> {
-        recast!(_mm256_sub_ps(recast!(a), recast!(b)))
-    }
+    fn sqrt_f32(a: F32s<X8>) -> F32s<X8> { recast!(_mm256_sqrt_ps(recast!(a))) }
+    fn sqrt_f64(a: F64s<X8>) -> F64s<X8> { rejoin!(32, _mm256_sqrt_pd(recast!(a)), _mm256_sqrt_pd(recast!(a, 32))) }
+    fn sub_f32(a: F32s<X8>, b: F32s<X8>) -> F32s<X8> { recast!(_mm256_sub_ps(recast!(a), recast!(b))) }
     fn sub_f64(a: F64s<X8>, b: F64s<X8>) -> F64s<X8> {
-        rejoin!(
-            32,
-            _mm256_sub_pd(recast!(a), recast!(b)),
-            _mm256_sub_pd(recast!(a, 32), recast!(b, 32)),
-        )
+        rejoin!(32, _mm256_sub_pd(recast!(a), recast!(b)), _mm256_sub_pd(recast!(a, 32), recast!(b, 32)))
     }
-    fn sub_i32(a: I32s<X8>, b: I32s<X8>) -> I32s<X8> {
-        recast!(_mm256_sub_epi32(recast!(a), recast!(b)))
-    }
+    fn sub_i32(a: I32s<X8>, b: I32s<X8>) -> I32s<X8> { recast!(_mm256_sub_epi32(recast!(a), recast!(b))) }
     fn sub_i64(a: I64s<X8>, b: I64s<X8>) -> I64s<X8> {
-        rejoin!(
-            32,
-            _mm256_sub_epi64(recast!(a), recast!(b)),
-            _mm256_sub_epi64(recast!(a, 32), recast!(b, 32)),
-        )
+        rejoin!(32, _mm256_sub_epi64(recast!(a), recast!(b)), _mm256_sub_epi64(recast!(a, 32), recast!(b, 32)))
     }
-    fn sub_u32(a: U32s<X8>, b: U32s<X8>) -> U32s<X8> {
-        recast!(_mm256_sub_epi32(recast!(a), recast!(b)))
-    }
+    fn sub_u32(a: U32s<X8>, b: U32s<X8>) -> U32s<X8> { recast!(_mm256_sub_epi32(recast!(a), recast!(b))) }
     fn sub_u64(a: U64s<X8>, b: U64s<X8>) -> U64s<X8> {
+        rejoin!(32, _mm256_sub_epi64(recast!(a), recast!(b)), _mm256_sub_epi64(recast!(a, 32), recast!(b, 32)))
+    }
+    fn trunc_f32(x: F32s<X8>) -> F32s<X8> { recast!(_mm256_round_ps::<11>(recast!(x))) }
+    fn wide_mad_f32(a: F32s<X8>, b: F32s<X8>, c: F32s<X8>) -> F32s<X8> {
+        recast!(_mm256_fmadd_ps(recast!(a), recast!(b), recast!(c)))
+    }
+    fn wide_mad_f64(a: F64s<X8>, b: F64s<X8>, c: F64s<X8>) -> F64s<X8> {
         rejoin!(
-            32,
-            _mm256_sub_epi64(recast!(a), recast!(b)),
-            _mm256_sub_epi64(recast!(a, 32), recast!(b, 32)),
+            32, _mm256_fmadd_pd(recast!(a), recast!(b), recast!(c)),
+            _mm256_fmadd_pd(recast!(a, 32), recast!(b, 32), recast!(c, 32)),
         )
     }
-    fn trunc_f32(x: F32s<X8>) -> F32s<X8> {
-        recast!(_mm256_round_ps::<11>(recast!(x)))
-    }
-    fn xor_bool(a: Mask<X8>, b: Mask<X8>) -> Mask<X8> {
-        recast!(_mm256_xor_si256(recast!(a), recast!(b)))
-    }
-    fn xor_i32(a: I32s<X8>, b: I32s<X8>) -> I32s<X8> {
-        recast!(_mm256_xor_si256(recast!(a), recast!(b)))
-    }
+    fn xor_bool(a: Mask<X8>, b: Mask<X8>) -> Mask<X8> { recast!(_mm256_xor_si256(recast!(a), recast!(b))) }
+    fn xor_i32(a: I32s<X8>, b: I32s<X8>) -> I32s<X8> { recast!(_mm256_xor_si256(recast!(a), recast!(b))) }
     fn xor_i64(a: I64s<X8>, b: I64s<X8>) -> I64s<X8> {
-        rejoin!(
-            32,
-            _mm256_xor_si256(recast!(a), recast!(b)),
-            _mm256_xor_si256(recast!(a, 32), recast!(b, 32)),
-        )
+        rejoin!(32, _mm256_xor_si256(recast!(a), recast!(b)), _mm256_xor_si256(recast!(a, 32), recast!(b, 32)))
     }
-    fn xor_u32(a: U32s<X8>, b: U32s<X8>) -> U32s<X8> {
-        recast!(_mm256_xor_si256(recast!(a), recast!(b)))
-    }
+    fn xor_u32(a: U32s<X8>, b: U32s<X8>) -> U32s<X8> { recast!(_mm256_xor_si256(recast!(a), recast!(b))) }
     fn xor_u64(a: U64s<X8>, b: U64s<X8>) -> U64s<X8> {
-        rejoin!(
-            32,
-            _mm256_xor_si256(recast!(a), recast!(b)),
-            _mm256_xor_si256(recast!(a, 32), recast!(b, 32)),
-        )
+        rejoin!(32, _mm256_xor_si256(recast!(a), recast!(b)), _mm256_xor_si256(recast!(a, 32), recast!(b, 32)))
     }
 }
 
 #[cfg(any(feature = "formats", feature = "half", feature = "integer"))]
 instructions! {
-    fn add_i16(a: I16s<X8>, b: I16s<X8>) -> I16s<X8> {
-        recast!(_mm_add_epi16(recast!(a), recast!(b)))
-    }
-    fn and_i16(a: I16s<X8>, b: I16s<X8>) -> I16s<X8> {
-        recast!(_mm_and_si128(recast!(a), recast!(b)))
-    }
+    fn add_i16(a: I16s<X8>, b: I16s<X8>) -> I16s<X8> { recast!(_mm_add_epi16(recast!(a), recast!(b))) }
+    fn and_i16(a: I16s<X8>, b: I16s<X8>) -> I16s<X8> { recast!(_mm_and_si128(recast!(a), recast!(b))) }
     fn gt_u32(a: U32s<X8>, b: U32s<X8>) -> Mask<X8> {
         recast!(
             _mm256_cmpgt_epi32(
@@ -1435,46 +997,30 @@ instructions! {
             ),
         )
     }
-    fn not_u32(a: U32s<X8>) -> U32s<X8> {
-        recast!(_mm256_xor_si256(recast!(a), _mm256_set1_epi8(-1)))
-    }
-    fn or_i16(a: I16s<X8>, b: I16s<X8>) -> I16s<X8> {
-        recast!(_mm_or_si128(recast!(a), recast!(b)))
-    }
+    fn not_u32(a: U32s<X8>) -> U32s<X8> { recast!(_mm256_xor_si256(recast!(a), _mm256_set1_epi8(-1))) }
+    fn or_i16(a: I16s<X8>, b: I16s<X8>) -> I16s<X8> { recast!(_mm_or_si128(recast!(a), recast!(b))) }
 }
 
 #[cfg(any(feature = "half", feature = "integer", feature = "relational"))]
 instructions! {
-    fn and_u16(a: U16s<X8>, b: U16s<X8>) -> U16s<X8> {
-        recast!(_mm_and_si128(recast!(a), recast!(b)))
-    }
-    fn xor_u16(a: U16s<X8>, b: U16s<X8>) -> U16s<X8> {
-        recast!(_mm_xor_si128(recast!(a), recast!(b)))
-    }
+    fn and_u16(a: U16s<X8>, b: U16s<X8>) -> U16s<X8> { recast!(_mm_and_si128(recast!(a), recast!(b))) }
+    fn xor_u16(a: U16s<X8>, b: U16s<X8>) -> U16s<X8> { recast!(_mm_xor_si128(recast!(a), recast!(b))) }
 }
 
 #[cfg(any(feature = "integer", feature = "relational"))]
 instructions! {
-    fn and_u8(a: U8s<X8>, b: U8s<X8>) -> U8s<X8> {
-        recast!(_mm_and_si128(recast!(a), recast!(b)))
-    }
-    fn xor_u8(a: U8s<X8>, b: U8s<X8>) -> U8s<X8> {
-        recast!(_mm_xor_si128(recast!(a), recast!(b)))
-    }
+    fn and_u8(a: U8s<X8>, b: U8s<X8>) -> U8s<X8> { recast!(_mm_and_si128(recast!(a), recast!(b))) }
+    fn xor_u8(a: U8s<X8>, b: U8s<X8>) -> U8s<X8> { recast!(_mm_xor_si128(recast!(a), recast!(b))) }
 }
 
 #[cfg(feature = "half")]
 instructions! {
-    fn cast_f16_f32(a: F32s<X8>) -> F16s<X8> {
-        recast!(_mm256_cvtps_ph::<_MM_FROUND_TO_NEAREST_INT>(recast!(a)))
-    }
+    fn cast_f16_f32(a: F32s<X8>) -> F16s<X8> { recast!(_mm256_cvtps_ph::<_MM_FROUND_TO_NEAREST_INT>(recast!(a))) }
 }
 
 #[cfg(any(feature = "formats", feature = "half"))]
 instructions! {
-    fn cast_f32_f16(a: F16s<X8>) -> F32s<X8> {
-        recast!(_mm256_cvtph_ps(recast!(a)))
-    }
+    fn cast_f32_f16(a: F16s<X8>) -> F32s<X8> { recast!(_mm256_cvtph_ps(recast!(a))) }
 }
 
 #[cfg(any(feature = "convert", feature = "formats", feature = "half", feature = "integer"))]
@@ -1482,47 +1028,25 @@ instructions! {
     fn cast_i16_i32(a: I32s<X8>) -> I16s<X8> {
         recast!(
             _mm_unpacklo_epi64(
-                _mm_shuffle_epi8(
-                    _mm256_castsi256_si128(recast!(a)),
-                    _mm_set1_epi64x(0x0d0c090805040100),
-                ),
-                _mm_shuffle_epi8(
-                    _mm256_extracti128_si256::<1>(recast!(a)),
-                    _mm_set1_epi64x(0x0d0c090805040100),
-                ),
+                _mm_shuffle_epi8(_mm256_castsi256_si128(recast!(a)), _mm_set1_epi64x(0x0d0c090805040100)),
+                _mm_shuffle_epi8(_mm256_extracti128_si256::<1>(recast!(a)), _mm_set1_epi64x(0x0d0c090805040100)),
             ),
         )
     }
-    fn cast_i32_i16(a: I16s<X8>) -> I32s<X8> {
-        recast!(_mm256_cvtepi16_epi32(recast!(a)))
-    }
-    fn cast_u32_u16(a: U16s<X8>) -> U32s<X8> {
-        recast!(_mm256_cvtepu16_epi32(recast!(a)))
-    }
-    fn min_u32(a: U32s<X8>, b: U32s<X8>) -> U32s<X8> {
-        recast!(_mm256_min_epu32(recast!(a), recast!(b)))
-    }
+    fn cast_i32_i16(a: I16s<X8>) -> I32s<X8> { recast!(_mm256_cvtepi16_epi32(recast!(a))) }
+    fn cast_u32_u16(a: U16s<X8>) -> U32s<X8> { recast!(_mm256_cvtepu16_epi32(recast!(a))) }
+    fn min_u32(a: U32s<X8>, b: U32s<X8>) -> U32s<X8> { recast!(_mm256_min_epu32(recast!(a), recast!(b))) }
 }
 
 #[cfg(any(feature = "convert", feature = "formats", feature = "integer"))]
 instructions! {
-    fn cast_i16_i8(a: I8s<X8>) -> I16s<X8> {
-        recast!(_mm_cvtepi8_epi16(recast!(a)))
-    }
-    fn cast_i16_u8(a: U8s<X8>) -> I16s<X8> {
-        recast!(_mm_cvtepu8_epi16(recast!(a)))
-    }
+    fn cast_i16_i8(a: I8s<X8>) -> I16s<X8> { recast!(_mm_cvtepi8_epi16(recast!(a))) }
+    fn cast_i16_u8(a: U8s<X8>) -> I16s<X8> { recast!(_mm_cvtepu8_epi16(recast!(a))) }
     fn cast_u8_u32(a: U32s<X8>) -> U8s<X8> {
         recast!(
             _mm_unpacklo_epi32(
-                _mm_shuffle_epi8(
-                    _mm256_castsi256_si128(recast!(a)),
-                    _mm_set1_epi64x(0x0c080400),
-                ),
-                _mm_shuffle_epi8(
-                    _mm256_extracti128_si256::<1>(recast!(a)),
-                    _mm_set1_epi64x(0x0c080400),
-                ),
+                _mm_shuffle_epi8(_mm256_castsi256_si128(recast!(a)), _mm_set1_epi64x(0x0c080400)),
+                _mm_shuffle_epi8(_mm256_extracti128_si256::<1>(recast!(a)), _mm_set1_epi64x(0x0c080400)),
             ),
         )
     }
@@ -1533,96 +1057,54 @@ instructions! {
     fn cast_i16_u32(a: U32s<X8>) -> I16s<X8> {
         recast!(
             _mm_unpacklo_epi64(
-                _mm_shuffle_epi8(
-                    _mm256_castsi256_si128(recast!(a)),
-                    _mm_set1_epi64x(0x0d0c090805040100),
-                ),
-                _mm_shuffle_epi8(
-                    _mm256_extracti128_si256::<1>(recast!(a)),
-                    _mm_set1_epi64x(0x0d0c090805040100),
-                ),
+                _mm_shuffle_epi8(_mm256_castsi256_si128(recast!(a)), _mm_set1_epi64x(0x0d0c090805040100)),
+                _mm_shuffle_epi8(_mm256_extracti128_si256::<1>(recast!(a)), _mm_set1_epi64x(0x0d0c090805040100)),
             ),
         )
     }
     fn cast_i8_u32(a: U32s<X8>) -> I8s<X8> {
         recast!(
             _mm_unpacklo_epi32(
-                _mm_shuffle_epi8(
-                    _mm256_castsi256_si128(recast!(a)),
-                    _mm_set1_epi64x(0x0c080400),
-                ),
-                _mm_shuffle_epi8(
-                    _mm256_extracti128_si256::<1>(recast!(a)),
-                    _mm_set1_epi64x(0x0c080400),
-                ),
+                _mm_shuffle_epi8(_mm256_castsi256_si128(recast!(a)), _mm_set1_epi64x(0x0c080400)),
+                _mm_shuffle_epi8(_mm256_extracti128_si256::<1>(recast!(a)), _mm_set1_epi64x(0x0c080400)),
             ),
         )
     }
     fn cast_u16_i32(a: I32s<X8>) -> U16s<X8> {
         recast!(
             _mm_unpacklo_epi64(
-                _mm_shuffle_epi8(
-                    _mm256_castsi256_si128(recast!(a)),
-                    _mm_set1_epi64x(0x0d0c090805040100),
-                ),
-                _mm_shuffle_epi8(
-                    _mm256_extracti128_si256::<1>(recast!(a)),
-                    _mm_set1_epi64x(0x0d0c090805040100),
-                ),
+                _mm_shuffle_epi8(_mm256_castsi256_si128(recast!(a)), _mm_set1_epi64x(0x0d0c090805040100)),
+                _mm_shuffle_epi8(_mm256_extracti128_si256::<1>(recast!(a)), _mm_set1_epi64x(0x0d0c090805040100)),
             ),
         )
     }
-    fn max_i16(a: I16s<X8>, b: I16s<X8>) -> I16s<X8> {
-        recast!(_mm_max_epi16(recast!(a), recast!(b)))
-    }
-    fn max_i8(a: I8s<X8>, b: I8s<X8>) -> I8s<X8> {
-        recast!(_mm_max_epi8(recast!(a), recast!(b)))
-    }
+    fn max_i16(a: I16s<X8>, b: I16s<X8>) -> I16s<X8> { recast!(_mm_max_epi16(recast!(a), recast!(b))) }
+    fn max_i8(a: I8s<X8>, b: I8s<X8>) -> I8s<X8> { recast!(_mm_max_epi8(recast!(a), recast!(b))) }
 }
 
 #[cfg(feature = "convert")]
 instructions! {
-    fn cast_i32_i8(a: I8s<X8>) -> I32s<X8> {
-        recast!(_mm256_cvtepi8_epi32(recast!(a)))
-    }
+    fn cast_i32_i8(a: I8s<X8>) -> I32s<X8> { recast!(_mm256_cvtepi8_epi32(recast!(a))) }
     fn cast_i8_i32(a: I32s<X8>) -> I8s<X8> {
         recast!(
             _mm_unpacklo_epi32(
-                _mm_shuffle_epi8(
-                    _mm256_castsi256_si128(recast!(a)),
-                    _mm_set1_epi64x(0x0c080400),
-                ),
-                _mm_shuffle_epi8(
-                    _mm256_extracti128_si256::<1>(recast!(a)),
-                    _mm_set1_epi64x(0x0c080400),
-                ),
+                _mm_shuffle_epi8(_mm256_castsi256_si128(recast!(a)), _mm_set1_epi64x(0x0c080400)),
+                _mm_shuffle_epi8(_mm256_extracti128_si256::<1>(recast!(a)), _mm_set1_epi64x(0x0c080400)),
             ),
         )
     }
-    fn cast_u32_i16(a: I16s<X8>) -> U32s<X8> {
-        recast!(_mm256_cvtepi16_epi32(recast!(a)))
-    }
-    fn cast_u32_i8(a: I8s<X8>) -> U32s<X8> {
-        recast!(_mm256_cvtepi8_epi32(recast!(a)))
-    }
+    fn cast_u32_i16(a: I16s<X8>) -> U32s<X8> { recast!(_mm256_cvtepi16_epi32(recast!(a))) }
+    fn cast_u32_i8(a: I8s<X8>) -> U32s<X8> { recast!(_mm256_cvtepi8_epi32(recast!(a))) }
 }
 
 #[cfg(any(feature = "convert", feature = "half", feature = "integer"))]
 instructions! {
-    fn cast_i32_u16(a: U16s<X8>) -> I32s<X8> {
-        recast!(_mm256_cvtepu16_epi32(recast!(a)))
-    }
+    fn cast_i32_u16(a: U16s<X8>) -> I32s<X8> { recast!(_mm256_cvtepu16_epi32(recast!(a))) }
     fn cast_u16_u32(a: U32s<X8>) -> U16s<X8> {
         recast!(
             _mm_unpacklo_epi64(
-                _mm_shuffle_epi8(
-                    _mm256_castsi256_si128(recast!(a)),
-                    _mm_set1_epi64x(0x0d0c090805040100),
-                ),
-                _mm_shuffle_epi8(
-                    _mm256_extracti128_si256::<1>(recast!(a)),
-                    _mm_set1_epi64x(0x0d0c090805040100),
-                ),
+                _mm_shuffle_epi8(_mm256_castsi256_si128(recast!(a)), _mm_set1_epi64x(0x0d0c090805040100)),
+                _mm_shuffle_epi8(_mm256_extracti128_si256::<1>(recast!(a)), _mm_set1_epi64x(0x0d0c090805040100)),
             ),
         )
     }
@@ -1630,23 +1112,13 @@ instructions! {
 
 #[cfg(any(feature = "convert", feature = "formats"))]
 instructions! {
-    fn cast_i32_u8(a: U8s<X8>) -> I32s<X8> {
-        recast!(_mm256_cvtepu8_epi32(recast!(a)))
-    }
-    fn cast_u32_u8(a: U8s<X8>) -> U32s<X8> {
-        recast!(_mm256_cvtepu8_epi32(recast!(a)))
-    }
+    fn cast_i32_u8(a: U8s<X8>) -> I32s<X8> { recast!(_mm256_cvtepu8_epi32(recast!(a))) }
+    fn cast_u32_u8(a: U8s<X8>) -> U32s<X8> { recast!(_mm256_cvtepu8_epi32(recast!(a))) }
     fn cast_u8_i32(a: I32s<X8>) -> U8s<X8> {
         recast!(
             _mm_unpacklo_epi32(
-                _mm_shuffle_epi8(
-                    _mm256_castsi256_si128(recast!(a)),
-                    _mm_set1_epi64x(0x0c080400),
-                ),
-                _mm_shuffle_epi8(
-                    _mm256_extracti128_si256::<1>(recast!(a)),
-                    _mm_set1_epi64x(0x0c080400),
-                ),
+                _mm_shuffle_epi8(_mm256_castsi256_si128(recast!(a)), _mm_set1_epi64x(0x0c080400)),
+                _mm_shuffle_epi8(_mm256_extracti128_si256::<1>(recast!(a)), _mm_set1_epi64x(0x0c080400)),
             ),
         )
     }
@@ -1659,19 +1131,13 @@ instructions! {
             8,
             _mm_shuffle_epi8(
                 _mm256_castsi256_si128(
-                    _mm256_permutevar8x32_epi32(
-                        recast!(a),
-                        _mm256_setr_epi32(0, 2, 4, 6, 0, 2, 4, 6),
-                    ),
+                    _mm256_permutevar8x32_epi32(recast!(a), _mm256_setr_epi32(0, 2, 4, 6, 0, 2, 4, 6)),
                 ),
                 _mm_set1_epi64x(0x0d0c090805040100),
             ),
             _mm_shuffle_epi8(
                 _mm256_castsi256_si128(
-                    _mm256_permutevar8x32_epi32(
-                        recast!(a, 32),
-                        _mm256_setr_epi32(0, 2, 4, 6, 0, 2, 4, 6),
-                    ),
+                    _mm256_permutevar8x32_epi32(recast!(a, 32), _mm256_setr_epi32(0, 2, 4, 6, 0, 2, 4, 6)),
                 ),
                 _mm_set1_epi64x(0x0d0c090805040100),
             ),
@@ -1689,26 +1155,15 @@ instructions! {
 #[cfg(any(all(feature = "convert", feature = "half"), feature = "formats"))]
 instructions! {
     fn ge_i32(a: I32s<X8>, b: I32s<X8>) -> Mask<X8> {
-        recast!(
-            _mm256_xor_si256(
-                _mm256_cmpgt_epi32(recast!(b), recast!(a)),
-                _mm256_set1_epi8(-1),
-            ),
-        )
+        recast!(_mm256_xor_si256(_mm256_cmpgt_epi32(recast!(b), recast!(a)), _mm256_set1_epi8(-1)))
     }
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
 instructions! {
-    fn half_bits_rtn_f32(x: F32s<X8>) -> U16s<X8> {
-        recast!(_mm256_cvtps_ph::<1>(recast!(x)))
-    }
-    fn half_bits_rtp_f32(x: F32s<X8>) -> U16s<X8> {
-        recast!(_mm256_cvtps_ph::<2>(recast!(x)))
-    }
-    fn half_bits_rtz_f32(x: F32s<X8>) -> U16s<X8> {
-        recast!(_mm256_cvtps_ph::<3>(recast!(x)))
-    }
+    fn half_bits_rtn_f32(x: F32s<X8>) -> U16s<X8> { recast!(_mm256_cvtps_ph::<1>(recast!(x))) }
+    fn half_bits_rtp_f32(x: F32s<X8>) -> U16s<X8> { recast!(_mm256_cvtps_ph::<2>(recast!(x))) }
+    fn half_bits_rtz_f32(x: F32s<X8>) -> U16s<X8> { recast!(_mm256_cvtps_ph::<3>(recast!(x))) }
 }
 
 #[cfg(any(feature = "convert", feature = "formats", feature = "half", feature = "integer", feature = "relational", feature = "special"))]
@@ -1725,40 +1180,26 @@ instructions! {
 
 #[cfg(any(feature = "formats", feature = "integer"))]
 instructions! {
-    fn max_u32(a: U32s<X8>, b: U32s<X8>) -> U32s<X8> {
-        recast!(_mm256_max_epu32(recast!(a), recast!(b)))
-    }
-    fn mul_i16(a: I16s<X8>, b: I16s<X8>) -> I16s<X8> {
-        recast!(_mm_mullo_epi16(recast!(a), recast!(b)))
-    }
+    fn max_u32(a: U32s<X8>, b: U32s<X8>) -> U32s<X8> { recast!(_mm256_max_epu32(recast!(a), recast!(b))) }
+    fn mul_i16(a: I16s<X8>, b: I16s<X8>) -> I16s<X8> { recast!(_mm_mullo_epi16(recast!(a), recast!(b))) }
 }
 
 #[cfg(any(feature = "formats", feature = "integer", feature = "special"))]
 instructions! {
-    fn mul_i32(a: I32s<X8>, b: I32s<X8>) -> I32s<X8> {
-        recast!(_mm256_mullo_epi32(recast!(a), recast!(b)))
-    }
+    fn mul_i32(a: I32s<X8>, b: I32s<X8>) -> I32s<X8> { recast!(_mm256_mullo_epi32(recast!(a), recast!(b))) }
 }
 
 #[cfg(any(feature = "half", feature = "integer"))]
 instructions! {
-    fn or_u16(a: U16s<X8>, b: U16s<X8>) -> U16s<X8> {
-        recast!(_mm_or_si128(recast!(a), recast!(b)))
-    }
+    fn or_u16(a: U16s<X8>, b: U16s<X8>) -> U16s<X8> { recast!(_mm_or_si128(recast!(a), recast!(b))) }
     fn shl_i16(a: I16s<X8>, b: I16s<X8>) -> I16s<X8> {
         recast!(
             _mm_or_si128(
                 _mm_and_si128(
-                    _mm_sllv_epi32(
-                        recast!(a),
-                        _mm_and_si128(recast!(b), _mm_set1_epi32(0xffff)),
-                    ),
+                    _mm_sllv_epi32(recast!(a), _mm_and_si128(recast!(b), _mm_set1_epi32(0xffff))),
                     _mm_set1_epi32(0xffff),
                 ),
-                _mm_sllv_epi32(
-                    _mm_and_si128(recast!(a), _mm_set1_epi32(!0xffff)),
-                    _mm_srli_epi32::<16>(recast!(b)),
-                ),
+                _mm_sllv_epi32(_mm_and_si128(recast!(a), _mm_set1_epi32(!0xffff)), _mm_srli_epi32::<16>(recast!(b))),
             ),
         )
     }
@@ -1766,58 +1207,34 @@ instructions! {
         recast!(
             _mm_or_si128(
                 _mm_and_si128(
-                    _mm_sllv_epi32(
-                        recast!(a),
-                        _mm_and_si128(recast!(b), _mm_set1_epi32(0xffff)),
-                    ),
+                    _mm_sllv_epi32(recast!(a), _mm_and_si128(recast!(b), _mm_set1_epi32(0xffff))),
                     _mm_set1_epi32(0xffff),
                 ),
-                _mm_sllv_epi32(
-                    _mm_and_si128(recast!(a), _mm_set1_epi32(!0xffff)),
-                    _mm_srli_epi32::<16>(recast!(b)),
-                ),
+                _mm_sllv_epi32(_mm_and_si128(recast!(a), _mm_set1_epi32(!0xffff)), _mm_srli_epi32::<16>(recast!(b))),
             ),
         )
     }
     fn shr_i16(a: I16s<X8>, b: I16s<X8>) -> I16s<X8> {
         recast!(
             _mm_or_si128(
-                _mm_srli_epi32::<
-                    16,
-                >(
-                    _mm_srav_epi32(
-                        _mm_slli_epi32::<16>(recast!(a)),
-                        _mm_and_si128(recast!(b), _mm_set1_epi32(0xffff)),
-                    ),
+                _mm_srli_epi32::<16>(
+                    _mm_srav_epi32(_mm_slli_epi32::<16>(recast!(a)), _mm_and_si128(recast!(b), _mm_set1_epi32(0xffff))),
                 ),
-                _mm_and_si128(
-                    _mm_srav_epi32(recast!(a), _mm_srli_epi32::<16>(recast!(b))),
-                    _mm_set1_epi32(!0xffff),
-                ),
+                _mm_and_si128(_mm_srav_epi32(recast!(a), _mm_srli_epi32::<16>(recast!(b))), _mm_set1_epi32(!0xffff)),
             ),
         )
     }
     fn shr_u16(a: U16s<X8>, b: U16s<X8>) -> U16s<X8> {
         recast!(
             _mm_or_si128(
-                _mm_srli_epi32::<
-                    16,
-                >(
-                    _mm_srlv_epi32(
-                        _mm_slli_epi32::<16>(recast!(a)),
-                        _mm_and_si128(recast!(b), _mm_set1_epi32(0xffff)),
-                    ),
+                _mm_srli_epi32::<16>(
+                    _mm_srlv_epi32(_mm_slli_epi32::<16>(recast!(a)), _mm_and_si128(recast!(b), _mm_set1_epi32(0xffff))),
                 ),
-                _mm_and_si128(
-                    _mm_srlv_epi32(recast!(a), _mm_srli_epi32::<16>(recast!(b))),
-                    _mm_set1_epi32(!0xffff),
-                ),
+                _mm_and_si128(_mm_srlv_epi32(recast!(a), _mm_srli_epi32::<16>(recast!(b))), _mm_set1_epi32(!0xffff)),
             ),
         )
     }
-    fn sub_i16(a: I16s<X8>, b: I16s<X8>) -> I16s<X8> {
-        recast!(_mm_sub_epi16(recast!(a), recast!(b)))
-    }
+    fn sub_i16(a: I16s<X8>, b: I16s<X8>) -> I16s<X8> { recast!(_mm_sub_epi16(recast!(a), recast!(b))) }
 }
 }
 
@@ -1832,63 +1249,47 @@ impl Operations<Self> for X16 {
 inlined_instructions! {
     fn eq_i32(a: I32s<X16>, b: I32s<X16>) -> Mask<X16> {
         let given: LaneMask<i32, 16> = rejoin!(
-            32,
-            _mm256_cmpeq_epi32(recast!(a), recast!(b)),
-            _mm256_cmpeq_epi32(recast!(a, 32), recast!(b, 32)),
+            32, _mm256_cmpeq_epi32(recast!(a), recast!(b)), _mm256_cmpeq_epi32(recast!(a, 32), recast!(b, 32)),
         );
         Mask(given.resize())
     }
     fn eq_u32(a: U32s<X16>, b: U32s<X16>) -> Mask<X16> {
         let given: LaneMask<i32, 16> = rejoin!(
-            32,
-            _mm256_cmpeq_epi32(recast!(a), recast!(b)),
-            _mm256_cmpeq_epi32(recast!(a, 32), recast!(b, 32)),
+            32, _mm256_cmpeq_epi32(recast!(a), recast!(b)), _mm256_cmpeq_epi32(recast!(a, 32), recast!(b, 32)),
         );
         Mask(given.resize())
     }
     fn gt_i32(a: I32s<X16>, b: I32s<X16>) -> Mask<X16> {
         let given: LaneMask<i32, 16> = rejoin!(
-            32,
-            _mm256_cmpgt_epi32(recast!(a), recast!(b)),
-            _mm256_cmpgt_epi32(recast!(a, 32), recast!(b, 32)),
+            32, _mm256_cmpgt_epi32(recast!(a), recast!(b)), _mm256_cmpgt_epi32(recast!(a, 32), recast!(b, 32)),
         );
         Mask(given.resize())
     }
     fn ne_i32(a: I32s<X16>, b: I32s<X16>) -> Mask<X16> {
         let given: LaneMask<i32, 16> = rejoin!(
-            32,
-            _mm256_xor_si256(
-                _mm256_cmpeq_epi32(recast!(a), recast!(b)),
-                _mm256_set1_epi8(-1),
-            ),
-            _mm256_xor_si256(
-                _mm256_cmpeq_epi32(recast!(a, 32), recast!(b, 32)),
-                _mm256_set1_epi8(-1),
-            ),
+            32, _mm256_xor_si256(_mm256_cmpeq_epi32(recast!(a), recast!(b)), _mm256_set1_epi8(-1)),
+            _mm256_xor_si256(_mm256_cmpeq_epi32(recast!(a, 32), recast!(b, 32)), _mm256_set1_epi8(-1)),
         );
         Mask(given.resize())
     }
     fn select_f32(m: Mask<X16>, a: F32s<X16>, b: F32s<X16>) -> F32s<X16> {
         let m: LaneMask<i32, 16> = m.0.resize();
         rejoin!(
-            32,
-            _mm256_blendv_ps(recast!(b), recast!(a), recast!(m)),
+            32, _mm256_blendv_ps(recast!(b), recast!(a), recast!(m)),
             _mm256_blendv_ps(recast!(b, 32), recast!(a, 32), recast!(m, 32)),
         )
     }
     fn select_i32(m: Mask<X16>, a: I32s<X16>, b: I32s<X16>) -> I32s<X16> {
         let m: LaneMask<i32, 16> = m.0.resize();
         rejoin!(
-            32,
-            _mm256_blendv_epi8(recast!(b), recast!(a), recast!(m)),
+            32, _mm256_blendv_epi8(recast!(b), recast!(a), recast!(m)),
             _mm256_blendv_epi8(recast!(b, 32), recast!(a, 32), recast!(m, 32)),
         )
     }
     fn select_u32(m: Mask<X16>, a: U32s<X16>, b: U32s<X16>) -> U32s<X16> {
         let m: LaneMask<i32, 16> = m.0.resize();
         rejoin!(
-            32,
-            _mm256_blendv_epi8(recast!(b), recast!(a), recast!(m)),
+            32, _mm256_blendv_epi8(recast!(b), recast!(a), recast!(m)),
             _mm256_blendv_epi8(recast!(b, 32), recast!(a, 32), recast!(m, 32)),
         )
     }
@@ -1896,209 +1297,98 @@ inlined_instructions! {
 
 #[cfg(feature = "integer")]
 instructions! {
-    fn abs_i16(x: I16s<X16>) -> I16s<X16> {
-        recast!(_mm256_abs_epi16(recast!(x)))
-    }
-    fn add_sat_i16(a: I16s<X16>, b: I16s<X16>) -> I16s<X16> {
-        recast!(_mm256_adds_epi16(recast!(a), recast!(b)))
-    }
-    fn add_sat_u16(a: U16s<X16>, b: U16s<X16>) -> U16s<X16> {
-        recast!(_mm256_adds_epu16(recast!(a), recast!(b)))
-    }
-    fn add_u16(a: U16s<X16>, b: U16s<X16>) -> U16s<X16> {
-        recast!(_mm256_add_epi16(recast!(a), recast!(b)))
-    }
-    fn max_u16(a: U16s<X16>, b: U16s<X16>) -> U16s<X16> {
-        recast!(_mm256_max_epu16(recast!(a), recast!(b)))
-    }
-    fn mul_hi_i16(a: I16s<X16>, b: I16s<X16>) -> I16s<X16> {
-        recast!(_mm256_mulhi_epi16(recast!(a), recast!(b)))
-    }
-    fn mul_hi_u16(a: U16s<X16>, b: U16s<X16>) -> U16s<X16> {
-        recast!(_mm256_mulhi_epu16(recast!(a), recast!(b)))
-    }
-    fn neg_u16(a: U16s<X16>) -> U16s<X16> {
-        recast!(_mm256_sub_epi16(_mm256_setzero_si256(), recast!(a)))
-    }
-    fn not_i16(a: I16s<X16>) -> I16s<X16> {
-        recast!(_mm256_xor_si256(recast!(a), _mm256_set1_epi8(-1)))
-    }
-    fn not_u16(a: U16s<X16>) -> U16s<X16> {
-        recast!(_mm256_xor_si256(recast!(a), _mm256_set1_epi8(-1)))
-    }
-    fn rhadd_u16(a: U16s<X16>, b: U16s<X16>) -> U16s<X16> {
-        recast!(_mm256_avg_epu16(recast!(a), recast!(b)))
-    }
-    fn sub_sat_i16(a: I16s<X16>, b: I16s<X16>) -> I16s<X16> {
-        recast!(_mm256_subs_epi16(recast!(a), recast!(b)))
-    }
-    fn sub_sat_u16(a: U16s<X16>, b: U16s<X16>) -> U16s<X16> {
-        recast!(_mm256_subs_epu16(recast!(a), recast!(b)))
-    }
-    fn xor_i16(a: I16s<X16>, b: I16s<X16>) -> I16s<X16> {
-        recast!(_mm256_xor_si256(recast!(a), recast!(b)))
-    }
+    fn abs_i16(x: I16s<X16>) -> I16s<X16> { recast!(_mm256_abs_epi16(recast!(x))) }
+    fn add_sat_i16(a: I16s<X16>, b: I16s<X16>) -> I16s<X16> { recast!(_mm256_adds_epi16(recast!(a), recast!(b))) }
+    fn add_sat_u16(a: U16s<X16>, b: U16s<X16>) -> U16s<X16> { recast!(_mm256_adds_epu16(recast!(a), recast!(b))) }
+    fn add_u16(a: U16s<X16>, b: U16s<X16>) -> U16s<X16> { recast!(_mm256_add_epi16(recast!(a), recast!(b))) }
+    fn max_u16(a: U16s<X16>, b: U16s<X16>) -> U16s<X16> { recast!(_mm256_max_epu16(recast!(a), recast!(b))) }
+    fn mul_hi_i16(a: I16s<X16>, b: I16s<X16>) -> I16s<X16> { recast!(_mm256_mulhi_epi16(recast!(a), recast!(b))) }
+    fn mul_hi_u16(a: U16s<X16>, b: U16s<X16>) -> U16s<X16> { recast!(_mm256_mulhi_epu16(recast!(a), recast!(b))) }
+    fn neg_u16(a: U16s<X16>) -> U16s<X16> { recast!(_mm256_sub_epi16(_mm256_setzero_si256(), recast!(a))) }
+    fn not_i16(a: I16s<X16>) -> I16s<X16> { recast!(_mm256_xor_si256(recast!(a), _mm256_set1_epi8(-1))) }
+    fn not_u16(a: U16s<X16>) -> U16s<X16> { recast!(_mm256_xor_si256(recast!(a), _mm256_set1_epi8(-1))) }
+    fn rhadd_u16(a: U16s<X16>, b: U16s<X16>) -> U16s<X16> { recast!(_mm256_avg_epu16(recast!(a), recast!(b))) }
+    fn sub_sat_i16(a: I16s<X16>, b: I16s<X16>) -> I16s<X16> { recast!(_mm256_subs_epi16(recast!(a), recast!(b))) }
+    fn sub_sat_u16(a: U16s<X16>, b: U16s<X16>) -> U16s<X16> { recast!(_mm256_subs_epu16(recast!(a), recast!(b))) }
+    fn xor_i16(a: I16s<X16>, b: I16s<X16>) -> I16s<X16> { recast!(_mm256_xor_si256(recast!(a), recast!(b))) }
 }
 
 instructions! {
     fn add_f32(a: F32s<X16>, b: F32s<X16>) -> F32s<X16> {
-        rejoin!(
-            32,
-            _mm256_add_ps(recast!(a), recast!(b)),
-            _mm256_add_ps(recast!(a, 32), recast!(b, 32)),
-        )
+        rejoin!(32, _mm256_add_ps(recast!(a), recast!(b)), _mm256_add_ps(recast!(a, 32), recast!(b, 32)))
     }
     fn add_i32(a: I32s<X16>, b: I32s<X16>) -> I32s<X16> {
-        rejoin!(
-            32,
-            _mm256_add_epi32(recast!(a), recast!(b)),
-            _mm256_add_epi32(recast!(a, 32), recast!(b, 32)),
-        )
+        rejoin!(32, _mm256_add_epi32(recast!(a), recast!(b)), _mm256_add_epi32(recast!(a, 32), recast!(b, 32)))
     }
     fn add_u32(a: U32s<X16>, b: U32s<X16>) -> U32s<X16> {
-        rejoin!(
-            32,
-            _mm256_add_epi32(recast!(a), recast!(b)),
-            _mm256_add_epi32(recast!(a, 32), recast!(b, 32)),
-        )
+        rejoin!(32, _mm256_add_epi32(recast!(a), recast!(b)), _mm256_add_epi32(recast!(a, 32), recast!(b, 32)))
     }
-    fn and_bool(a: Mask<X16>, b: Mask<X16>) -> Mask<X16> {
-        recast!(_mm256_and_si256(recast!(a), recast!(b)))
-    }
+    fn and_bool(a: Mask<X16>, b: Mask<X16>) -> Mask<X16> { recast!(_mm256_and_si256(recast!(a), recast!(b))) }
     fn and_i32(a: I32s<X16>, b: I32s<X16>) -> I32s<X16> {
-        rejoin!(
-            32,
-            _mm256_and_si256(recast!(a), recast!(b)),
-            _mm256_and_si256(recast!(a, 32), recast!(b, 32)),
-        )
+        rejoin!(32, _mm256_and_si256(recast!(a), recast!(b)), _mm256_and_si256(recast!(a, 32), recast!(b, 32)))
     }
     fn and_u32(a: U32s<X16>, b: U32s<X16>) -> U32s<X16> {
-        rejoin!(
-            32,
-            _mm256_and_si256(recast!(a), recast!(b)),
-            _mm256_and_si256(recast!(a, 32), recast!(b, 32)),
-        )
+        rejoin!(32, _mm256_and_si256(recast!(a), recast!(b)), _mm256_and_si256(recast!(a, 32), recast!(b, 32)))
     }
-    fn any_bool(a: Mask<X16>) -> bool {
-        _mm256_movemask_epi8(recast!(a)) != 0
-    }
+    fn any_bool(a: Mask<X16>) -> bool { _mm256_movemask_epi8(recast!(a)) != 0 }
     fn cast_f32_i32(a: I32s<X16>) -> F32s<X16> {
         rejoin!(32, _mm256_cvtepi32_ps(recast!(a)), _mm256_cvtepi32_ps(recast!(a, 32)))
     }
     fn max_i32(a: I32s<X16>, b: I32s<X16>) -> I32s<X16> {
-        rejoin!(
-            32,
-            _mm256_max_epi32(recast!(a), recast!(b)),
-            _mm256_max_epi32(recast!(a, 32), recast!(b, 32)),
-        )
+        rejoin!(32, _mm256_max_epi32(recast!(a), recast!(b)), _mm256_max_epi32(recast!(a, 32), recast!(b, 32)))
     }
     fn min_i32(a: I32s<X16>, b: I32s<X16>) -> I32s<X16> {
-        rejoin!(
-            32,
-            _mm256_min_epi32(recast!(a), recast!(b)),
-            _mm256_min_epi32(recast!(a, 32), recast!(b, 32)),
-        )
+        rejoin!(32, _mm256_min_epi32(recast!(a), recast!(b)), _mm256_min_epi32(recast!(a, 32), recast!(b, 32)))
     }
     fn mul_f32(a: F32s<X16>, b: F32s<X16>) -> F32s<X16> {
-        rejoin!(
-            32,
-            _mm256_mul_ps(recast!(a), recast!(b)),
-            _mm256_mul_ps(recast!(a, 32), recast!(b, 32)),
-        )
+        rejoin!(32, _mm256_mul_ps(recast!(a), recast!(b)), _mm256_mul_ps(recast!(a, 32), recast!(b, 32)))
     }
     fn mul_u32(a: U32s<X16>, b: U32s<X16>) -> U32s<X16> {
-        rejoin!(
-            32,
-            _mm256_mullo_epi32(recast!(a), recast!(b)),
-            _mm256_mullo_epi32(recast!(a, 32), recast!(b, 32)),
-        )
+        rejoin!(32, _mm256_mullo_epi32(recast!(a), recast!(b)), _mm256_mullo_epi32(recast!(a, 32), recast!(b, 32)))
     }
     fn or_i32(a: I32s<X16>, b: I32s<X16>) -> I32s<X16> {
-        rejoin!(
-            32,
-            _mm256_or_si256(recast!(a), recast!(b)),
-            _mm256_or_si256(recast!(a, 32), recast!(b, 32)),
-        )
+        rejoin!(32, _mm256_or_si256(recast!(a), recast!(b)), _mm256_or_si256(recast!(a, 32), recast!(b, 32)))
     }
     fn or_u32(a: U32s<X16>, b: U32s<X16>) -> U32s<X16> {
-        rejoin!(
-            32,
-            _mm256_or_si256(recast!(a), recast!(b)),
-            _mm256_or_si256(recast!(a, 32), recast!(b, 32)),
-        )
+        rejoin!(32, _mm256_or_si256(recast!(a), recast!(b)), _mm256_or_si256(recast!(a, 32), recast!(b, 32)))
     }
     fn shl_i32(a: I32s<X16>, b: I32s<X16>) -> I32s<X16> {
-        rejoin!(
-            32,
-            _mm256_sllv_epi32(recast!(a), recast!(b)),
-            _mm256_sllv_epi32(recast!(a, 32), recast!(b, 32)),
-        )
+        rejoin!(32, _mm256_sllv_epi32(recast!(a), recast!(b)), _mm256_sllv_epi32(recast!(a, 32), recast!(b, 32)))
     }
     fn shl_u32(a: U32s<X16>, b: U32s<X16>) -> U32s<X16> {
-        rejoin!(
-            32,
-            _mm256_sllv_epi32(recast!(a), recast!(b)),
-            _mm256_sllv_epi32(recast!(a, 32), recast!(b, 32)),
-        )
+        rejoin!(32, _mm256_sllv_epi32(recast!(a), recast!(b)), _mm256_sllv_epi32(recast!(a, 32), recast!(b, 32)))
     }
     fn shr_i32(a: I32s<X16>, b: I32s<X16>) -> I32s<X16> {
-        rejoin!(
-            32,
-            _mm256_srav_epi32(recast!(a), recast!(b)),
-            _mm256_srav_epi32(recast!(a, 32), recast!(b, 32)),
-        )
+        rejoin!(32, _mm256_srav_epi32(recast!(a), recast!(b)), _mm256_srav_epi32(recast!(a, 32), recast!(b, 32)))
     }
     fn shr_u32(a: U32s<X16>, b: U32s<X16>) -> U32s<X16> {
-        rejoin!(
-            32,
-            _mm256_srlv_epi32(recast!(a), recast!(b)),
-            _mm256_srlv_epi32(recast!(a, 32), recast!(b, 32)),
-        )
+        rejoin!(32, _mm256_srlv_epi32(recast!(a), recast!(b)), _mm256_srlv_epi32(recast!(a, 32), recast!(b, 32)))
     }
     fn sub_i32(a: I32s<X16>, b: I32s<X16>) -> I32s<X16> {
-        rejoin!(
-            32,
-            _mm256_sub_epi32(recast!(a), recast!(b)),
-            _mm256_sub_epi32(recast!(a, 32), recast!(b, 32)),
-        )
+        rejoin!(32, _mm256_sub_epi32(recast!(a), recast!(b)), _mm256_sub_epi32(recast!(a, 32), recast!(b, 32)))
     }
     fn sub_u32(a: U32s<X16>, b: U32s<X16>) -> U32s<X16> {
-        rejoin!(
-            32,
-            _mm256_sub_epi32(recast!(a), recast!(b)),
-            _mm256_sub_epi32(recast!(a, 32), recast!(b, 32)),
-        )
+        rejoin!(32, _mm256_sub_epi32(recast!(a), recast!(b)), _mm256_sub_epi32(recast!(a, 32), recast!(b, 32)))
     }
 }
 
 #[cfg(any(feature = "formats", feature = "half", feature = "integer"))]
 instructions! {
-    fn add_i16(a: I16s<X16>, b: I16s<X16>) -> I16s<X16> {
-        recast!(_mm256_add_epi16(recast!(a), recast!(b)))
-    }
-    fn and_i16(a: I16s<X16>, b: I16s<X16>) -> I16s<X16> {
-        recast!(_mm256_and_si256(recast!(a), recast!(b)))
-    }
+    fn add_i16(a: I16s<X16>, b: I16s<X16>) -> I16s<X16> { recast!(_mm256_add_epi16(recast!(a), recast!(b))) }
+    fn and_i16(a: I16s<X16>, b: I16s<X16>) -> I16s<X16> { recast!(_mm256_and_si256(recast!(a), recast!(b))) }
     fn not_u32(a: U32s<X16>) -> U32s<X16> {
         rejoin!(
-            32,
-            _mm256_xor_si256(recast!(a), _mm256_set1_epi8(-1)),
+            32, _mm256_xor_si256(recast!(a), _mm256_set1_epi8(-1)),
             _mm256_xor_si256(recast!(a, 32), _mm256_set1_epi8(-1)),
         )
     }
-    fn or_i16(a: I16s<X16>, b: I16s<X16>) -> I16s<X16> {
-        recast!(_mm256_or_si256(recast!(a), recast!(b)))
-    }
+    fn or_i16(a: I16s<X16>, b: I16s<X16>) -> I16s<X16> { recast!(_mm256_or_si256(recast!(a), recast!(b))) }
 }
 
 #[cfg(any(feature = "half", feature = "integer", feature = "relational"))]
 instructions! {
-    fn and_u16(a: U16s<X16>, b: U16s<X16>) -> U16s<X16> {
-        recast!(_mm256_and_si256(recast!(a), recast!(b)))
-    }
-    fn xor_u16(a: U16s<X16>, b: U16s<X16>) -> U16s<X16> {
-        recast!(_mm256_xor_si256(recast!(a), recast!(b)))
-    }
+    fn and_u16(a: U16s<X16>, b: U16s<X16>) -> U16s<X16> { recast!(_mm256_and_si256(recast!(a), recast!(b))) }
+    fn xor_u16(a: U16s<X16>, b: U16s<X16>) -> U16s<X16> { recast!(_mm256_xor_si256(recast!(a), recast!(b))) }
 }
 
 #[cfg(any(feature = "formats", feature = "half"))]
@@ -2106,9 +1396,7 @@ instructions! {
     fn cast_f32_f16(a: F16s<X16>) -> F32s<X16> {
         rejoin!(32, _mm256_cvtph_ps(recast!(a)), _mm256_cvtph_ps(recast!(a, 16)))
     }
-    fn eq_i16(a: I16s<X16>, b: I16s<X16>) -> Mask<X16> {
-        recast!(_mm256_cmpeq_epi16(recast!(a), recast!(b)))
-    }
+    fn eq_i16(a: I16s<X16>, b: I16s<X16>) -> Mask<X16> { recast!(_mm256_cmpeq_epi16(recast!(a), recast!(b))) }
 }
 
 #[cfg(any(feature = "convert", feature = "formats", feature = "half", feature = "integer"))]
@@ -2117,24 +1405,12 @@ instructions! {
         rejoin!(
             16,
             _mm_unpacklo_epi64(
-                _mm_shuffle_epi8(
-                    _mm256_castsi256_si128(recast!(a)),
-                    _mm_set1_epi64x(0x0d0c090805040100),
-                ),
-                _mm_shuffle_epi8(
-                    _mm256_extracti128_si256::<1>(recast!(a)),
-                    _mm_set1_epi64x(0x0d0c090805040100),
-                ),
+                _mm_shuffle_epi8(_mm256_castsi256_si128(recast!(a)), _mm_set1_epi64x(0x0d0c090805040100)),
+                _mm_shuffle_epi8(_mm256_extracti128_si256::<1>(recast!(a)), _mm_set1_epi64x(0x0d0c090805040100)),
             ),
             _mm_unpacklo_epi64(
-                _mm_shuffle_epi8(
-                    _mm256_castsi256_si128(recast!(a, 32)),
-                    _mm_set1_epi64x(0x0d0c090805040100),
-                ),
-                _mm_shuffle_epi8(
-                    _mm256_extracti128_si256::<1>(recast!(a, 32)),
-                    _mm_set1_epi64x(0x0d0c090805040100),
-                ),
+                _mm_shuffle_epi8(_mm256_castsi256_si128(recast!(a, 32)), _mm_set1_epi64x(0x0d0c090805040100)),
+                _mm_shuffle_epi8(_mm256_extracti128_si256::<1>(recast!(a, 32)), _mm_set1_epi64x(0x0d0c090805040100)),
             ),
         )
     }
@@ -2145,44 +1421,24 @@ instructions! {
         rejoin!(32, _mm256_cvtepu16_epi32(recast!(a)), _mm256_cvtepu16_epi32(recast!(a, 16)))
     }
     fn min_u32(a: U32s<X16>, b: U32s<X16>) -> U32s<X16> {
-        rejoin!(
-            32,
-            _mm256_min_epu32(recast!(a), recast!(b)),
-            _mm256_min_epu32(recast!(a, 32), recast!(b, 32)),
-        )
+        rejoin!(32, _mm256_min_epu32(recast!(a), recast!(b)), _mm256_min_epu32(recast!(a, 32), recast!(b, 32)))
     }
 }
 
 #[cfg(any(feature = "convert", feature = "formats", feature = "integer"))]
 instructions! {
-    fn cast_i16_i8(a: I8s<X16>) -> I16s<X16> {
-        recast!(_mm256_cvtepi8_epi16(recast!(a)))
-    }
-    fn cast_i16_u8(a: U8s<X16>) -> I16s<X16> {
-        recast!(_mm256_cvtepu8_epi16(recast!(a)))
-    }
+    fn cast_i16_i8(a: I8s<X16>) -> I16s<X16> { recast!(_mm256_cvtepi8_epi16(recast!(a))) }
+    fn cast_i16_u8(a: U8s<X16>) -> I16s<X16> { recast!(_mm256_cvtepu8_epi16(recast!(a))) }
     fn cast_u8_u32(a: U32s<X16>) -> U8s<X16> {
         rejoin!(
             8,
             _mm_unpacklo_epi32(
-                _mm_shuffle_epi8(
-                    _mm256_castsi256_si128(recast!(a)),
-                    _mm_set1_epi64x(0x0c080400),
-                ),
-                _mm_shuffle_epi8(
-                    _mm256_extracti128_si256::<1>(recast!(a)),
-                    _mm_set1_epi64x(0x0c080400),
-                ),
+                _mm_shuffle_epi8(_mm256_castsi256_si128(recast!(a)), _mm_set1_epi64x(0x0c080400)),
+                _mm_shuffle_epi8(_mm256_extracti128_si256::<1>(recast!(a)), _mm_set1_epi64x(0x0c080400)),
             ),
             _mm_unpacklo_epi32(
-                _mm_shuffle_epi8(
-                    _mm256_castsi256_si128(recast!(a, 32)),
-                    _mm_set1_epi64x(0x0c080400),
-                ),
-                _mm_shuffle_epi8(
-                    _mm256_extracti128_si256::<1>(recast!(a, 32)),
-                    _mm_set1_epi64x(0x0c080400),
-                ),
+                _mm_shuffle_epi8(_mm256_castsi256_si128(recast!(a, 32)), _mm_set1_epi64x(0x0c080400)),
+                _mm_shuffle_epi8(_mm256_extracti128_si256::<1>(recast!(a, 32)), _mm_set1_epi64x(0x0c080400)),
             ),
         )
     }
@@ -2204,49 +1460,25 @@ instructions! {
         rejoin!(
             16,
             _mm_unpacklo_epi64(
-                _mm_shuffle_epi8(
-                    _mm256_castsi256_si128(recast!(a)),
-                    _mm_set1_epi64x(0x0d0c090805040100),
-                ),
-                _mm_shuffle_epi8(
-                    _mm256_extracti128_si256::<1>(recast!(a)),
-                    _mm_set1_epi64x(0x0d0c090805040100),
-                ),
+                _mm_shuffle_epi8(_mm256_castsi256_si128(recast!(a)), _mm_set1_epi64x(0x0d0c090805040100)),
+                _mm_shuffle_epi8(_mm256_extracti128_si256::<1>(recast!(a)), _mm_set1_epi64x(0x0d0c090805040100)),
             ),
             _mm_unpacklo_epi64(
-                _mm_shuffle_epi8(
-                    _mm256_castsi256_si128(recast!(a, 32)),
-                    _mm_set1_epi64x(0x0d0c090805040100),
-                ),
-                _mm_shuffle_epi8(
-                    _mm256_extracti128_si256::<1>(recast!(a, 32)),
-                    _mm_set1_epi64x(0x0d0c090805040100),
-                ),
+                _mm_shuffle_epi8(_mm256_castsi256_si128(recast!(a, 32)), _mm_set1_epi64x(0x0d0c090805040100)),
+                _mm_shuffle_epi8(_mm256_extracti128_si256::<1>(recast!(a, 32)), _mm_set1_epi64x(0x0d0c090805040100)),
             ),
         )
     }
-    fn cast_u16_u8(a: U8s<X16>) -> U16s<X16> {
-        recast!(_mm256_cvtepu8_epi16(recast!(a)))
-    }
-    fn max_i16(a: I16s<X16>, b: I16s<X16>) -> I16s<X16> {
-        recast!(_mm256_max_epi16(recast!(a), recast!(b)))
-    }
-    fn max_i8(a: I8s<X16>, b: I8s<X16>) -> I8s<X16> {
-        recast!(_mm_max_epi8(recast!(a), recast!(b)))
-    }
-    fn min_i16(a: I16s<X16>, b: I16s<X16>) -> I16s<X16> {
-        recast!(_mm256_min_epi16(recast!(a), recast!(b)))
-    }
-    fn min_u16(a: U16s<X16>, b: U16s<X16>) -> U16s<X16> {
-        recast!(_mm256_min_epu16(recast!(a), recast!(b)))
-    }
+    fn cast_u16_u8(a: U8s<X16>) -> U16s<X16> { recast!(_mm256_cvtepu8_epi16(recast!(a))) }
+    fn max_i16(a: I16s<X16>, b: I16s<X16>) -> I16s<X16> { recast!(_mm256_max_epi16(recast!(a), recast!(b))) }
+    fn max_i8(a: I8s<X16>, b: I8s<X16>) -> I8s<X16> { recast!(_mm_max_epi8(recast!(a), recast!(b))) }
+    fn min_i16(a: I16s<X16>, b: I16s<X16>) -> I16s<X16> { recast!(_mm256_min_epi16(recast!(a), recast!(b))) }
+    fn min_u16(a: U16s<X16>, b: U16s<X16>) -> U16s<X16> { recast!(_mm256_min_epu16(recast!(a), recast!(b))) }
 }
 
 #[cfg(feature = "convert")]
 instructions! {
-    fn cast_u16_i8(a: I8s<X16>) -> U16s<X16> {
-        recast!(_mm256_cvtepi8_epi16(recast!(a)))
-    }
+    fn cast_u16_i8(a: I8s<X16>) -> U16s<X16> { recast!(_mm256_cvtepi8_epi16(recast!(a))) }
 }
 
 #[cfg(any(feature = "convert", feature = "half", feature = "integer"))]
@@ -2255,24 +1487,12 @@ instructions! {
         rejoin!(
             16,
             _mm_unpacklo_epi64(
-                _mm_shuffle_epi8(
-                    _mm256_castsi256_si128(recast!(a)),
-                    _mm_set1_epi64x(0x0d0c090805040100),
-                ),
-                _mm_shuffle_epi8(
-                    _mm256_extracti128_si256::<1>(recast!(a)),
-                    _mm_set1_epi64x(0x0d0c090805040100),
-                ),
+                _mm_shuffle_epi8(_mm256_castsi256_si128(recast!(a)), _mm_set1_epi64x(0x0d0c090805040100)),
+                _mm_shuffle_epi8(_mm256_extracti128_si256::<1>(recast!(a)), _mm_set1_epi64x(0x0d0c090805040100)),
             ),
             _mm_unpacklo_epi64(
-                _mm_shuffle_epi8(
-                    _mm256_castsi256_si128(recast!(a, 32)),
-                    _mm_set1_epi64x(0x0d0c090805040100),
-                ),
-                _mm_shuffle_epi8(
-                    _mm256_extracti128_si256::<1>(recast!(a, 32)),
-                    _mm_set1_epi64x(0x0d0c090805040100),
-                ),
+                _mm_shuffle_epi8(_mm256_castsi256_si128(recast!(a, 32)), _mm_set1_epi64x(0x0d0c090805040100)),
+                _mm_shuffle_epi8(_mm256_extracti128_si256::<1>(recast!(a, 32)), _mm_set1_epi64x(0x0d0c090805040100)),
             ),
         )
     }
@@ -2280,9 +1500,7 @@ instructions! {
 
 #[cfg(any(feature = "convert", feature = "half", feature = "integer", feature = "relational"))]
 instructions! {
-    fn lt_i16(a: I16s<X16>, b: I16s<X16>) -> Mask<X16> {
-        recast!(_mm256_cmpgt_epi16(recast!(b), recast!(a)))
-    }
+    fn lt_i16(a: I16s<X16>, b: I16s<X16>) -> Mask<X16> { recast!(_mm256_cmpgt_epi16(recast!(b), recast!(a))) }
     fn select_u16(m: Mask<X16>, a: U16s<X16>, b: U16s<X16>) -> U16s<X16> {
         recast!(_mm256_blendv_epi8(recast!(b), recast!(a), recast!(m)))
     }
@@ -2290,40 +1508,28 @@ instructions! {
 
 #[cfg(any(feature = "formats", feature = "integer"))]
 instructions! {
-    fn mul_i16(a: I16s<X16>, b: I16s<X16>) -> I16s<X16> {
-        recast!(_mm256_mullo_epi16(recast!(a), recast!(b)))
-    }
+    fn mul_i16(a: I16s<X16>, b: I16s<X16>) -> I16s<X16> { recast!(_mm256_mullo_epi16(recast!(a), recast!(b))) }
 }
 
 #[cfg(any(feature = "formats", feature = "integer", feature = "special"))]
 instructions! {
     fn mul_i32(a: I32s<X16>, b: I32s<X16>) -> I32s<X16> {
-        rejoin!(
-            32,
-            _mm256_mullo_epi32(recast!(a), recast!(b)),
-            _mm256_mullo_epi32(recast!(a, 32), recast!(b, 32)),
-        )
+        rejoin!(32, _mm256_mullo_epi32(recast!(a), recast!(b)), _mm256_mullo_epi32(recast!(a, 32), recast!(b, 32)))
     }
 }
 
 #[cfg(any(feature = "half", feature = "integer"))]
 instructions! {
-    fn or_u16(a: U16s<X16>, b: U16s<X16>) -> U16s<X16> {
-        recast!(_mm256_or_si256(recast!(a), recast!(b)))
-    }
+    fn or_u16(a: U16s<X16>, b: U16s<X16>) -> U16s<X16> { recast!(_mm256_or_si256(recast!(a), recast!(b))) }
     fn shl_i16(a: I16s<X16>, b: I16s<X16>) -> I16s<X16> {
         recast!(
             _mm256_or_si256(
                 _mm256_and_si256(
-                    _mm256_sllv_epi32(
-                        recast!(a),
-                        _mm256_and_si256(recast!(b), _mm256_set1_epi32(0xffff)),
-                    ),
+                    _mm256_sllv_epi32(recast!(a), _mm256_and_si256(recast!(b), _mm256_set1_epi32(0xffff))),
                     _mm256_set1_epi32(0xffff),
                 ),
                 _mm256_sllv_epi32(
-                    _mm256_and_si256(recast!(a), _mm256_set1_epi32(!0xffff)),
-                    _mm256_srli_epi32::<16>(recast!(b)),
+                    _mm256_and_si256(recast!(a), _mm256_set1_epi32(!0xffff)), _mm256_srli_epi32::<16>(recast!(b)),
                 ),
             ),
         )
@@ -2332,15 +1538,11 @@ instructions! {
         recast!(
             _mm256_or_si256(
                 _mm256_and_si256(
-                    _mm256_sllv_epi32(
-                        recast!(a),
-                        _mm256_and_si256(recast!(b), _mm256_set1_epi32(0xffff)),
-                    ),
+                    _mm256_sllv_epi32(recast!(a), _mm256_and_si256(recast!(b), _mm256_set1_epi32(0xffff))),
                     _mm256_set1_epi32(0xffff),
                 ),
                 _mm256_sllv_epi32(
-                    _mm256_and_si256(recast!(a), _mm256_set1_epi32(!0xffff)),
-                    _mm256_srli_epi32::<16>(recast!(b)),
+                    _mm256_and_si256(recast!(a), _mm256_set1_epi32(!0xffff)), _mm256_srli_epi32::<16>(recast!(b)),
                 ),
             ),
         )
@@ -2348,17 +1550,13 @@ instructions! {
     fn shr_i16(a: I16s<X16>, b: I16s<X16>) -> I16s<X16> {
         recast!(
             _mm256_or_si256(
-                _mm256_srli_epi32::<
-                    16,
-                >(
+                _mm256_srli_epi32::<16>(
                     _mm256_srav_epi32(
-                        _mm256_slli_epi32::<16>(recast!(a)),
-                        _mm256_and_si256(recast!(b), _mm256_set1_epi32(0xffff)),
+                        _mm256_slli_epi32::<16>(recast!(a)), _mm256_and_si256(recast!(b), _mm256_set1_epi32(0xffff)),
                     ),
                 ),
                 _mm256_and_si256(
-                    _mm256_srav_epi32(recast!(a), _mm256_srli_epi32::<16>(recast!(b))),
-                    _mm256_set1_epi32(!0xffff),
+                    _mm256_srav_epi32(recast!(a), _mm256_srli_epi32::<16>(recast!(b))), _mm256_set1_epi32(!0xffff),
                 ),
             ),
         )
@@ -2366,27 +1564,19 @@ instructions! {
     fn shr_u16(a: U16s<X16>, b: U16s<X16>) -> U16s<X16> {
         recast!(
             _mm256_or_si256(
-                _mm256_srli_epi32::<
-                    16,
-                >(
+                _mm256_srli_epi32::<16>(
                     _mm256_srlv_epi32(
-                        _mm256_slli_epi32::<16>(recast!(a)),
-                        _mm256_and_si256(recast!(b), _mm256_set1_epi32(0xffff)),
+                        _mm256_slli_epi32::<16>(recast!(a)), _mm256_and_si256(recast!(b), _mm256_set1_epi32(0xffff)),
                     ),
                 ),
                 _mm256_and_si256(
-                    _mm256_srlv_epi32(recast!(a), _mm256_srli_epi32::<16>(recast!(b))),
-                    _mm256_set1_epi32(!0xffff),
+                    _mm256_srlv_epi32(recast!(a), _mm256_srli_epi32::<16>(recast!(b))), _mm256_set1_epi32(!0xffff),
                 ),
             ),
         )
     }
-    fn sub_i16(a: I16s<X16>, b: I16s<X16>) -> I16s<X16> {
-        recast!(_mm256_sub_epi16(recast!(a), recast!(b)))
-    }
-    fn sub_u16(a: U16s<X16>, b: U16s<X16>) -> U16s<X16> {
-        recast!(_mm256_sub_epi16(recast!(a), recast!(b)))
-    }
+    fn sub_i16(a: I16s<X16>, b: I16s<X16>) -> I16s<X16> { recast!(_mm256_sub_epi16(recast!(a), recast!(b))) }
+    fn sub_u16(a: U16s<X16>, b: U16s<X16>) -> U16s<X16> { recast!(_mm256_sub_epi16(recast!(a), recast!(b))) }
 }
 
 #[cfg(any(feature = "convert", feature = "formats", feature = "half", feature = "integer", feature = "relational"))]
@@ -2407,47 +1597,22 @@ impl Simd for X32 {
 impl Operations<Self> for X32 {
 #[cfg(feature = "integer")]
 instructions! {
-    fn abs_i8(x: I8s<X32>) -> I8s<X32> {
-        recast!(_mm256_abs_epi8(recast!(x)))
-    }
-    fn add_i8(a: I8s<X32>, b: I8s<X32>) -> I8s<X32> {
-        recast!(_mm256_add_epi8(recast!(a), recast!(b)))
-    }
-    fn add_sat_i8(a: I8s<X32>, b: I8s<X32>) -> I8s<X32> {
-        recast!(_mm256_adds_epi8(recast!(a), recast!(b)))
-    }
-    fn add_sat_u8(a: U8s<X32>, b: U8s<X32>) -> U8s<X32> {
-        recast!(_mm256_adds_epu8(recast!(a), recast!(b)))
-    }
+    fn abs_i8(x: I8s<X32>) -> I8s<X32> { recast!(_mm256_abs_epi8(recast!(x))) }
+    fn add_i8(a: I8s<X32>, b: I8s<X32>) -> I8s<X32> { recast!(_mm256_add_epi8(recast!(a), recast!(b))) }
+    fn add_sat_i8(a: I8s<X32>, b: I8s<X32>) -> I8s<X32> { recast!(_mm256_adds_epi8(recast!(a), recast!(b))) }
+    fn add_sat_u8(a: U8s<X32>, b: U8s<X32>) -> U8s<X32> { recast!(_mm256_adds_epu8(recast!(a), recast!(b))) }
     fn add_u16(a: U16s<X32>, b: U16s<X32>) -> U16s<X32> {
-        rejoin!(
-            32,
-            _mm256_add_epi16(recast!(a), recast!(b)),
-            _mm256_add_epi16(recast!(a, 32), recast!(b, 32)),
-        )
+        rejoin!(32, _mm256_add_epi16(recast!(a), recast!(b)), _mm256_add_epi16(recast!(a, 32), recast!(b, 32)))
     }
-    fn add_u8(a: U8s<X32>, b: U8s<X32>) -> U8s<X32> {
-        recast!(_mm256_add_epi8(recast!(a), recast!(b)))
-    }
-    fn and_i8(a: I8s<X32>, b: I8s<X32>) -> I8s<X32> {
-        recast!(_mm256_and_si256(recast!(a), recast!(b)))
-    }
-    fn max_u8(a: U8s<X32>, b: U8s<X32>) -> U8s<X32> {
-        recast!(_mm256_max_epu8(recast!(a), recast!(b)))
-    }
-    fn min_i8(a: I8s<X32>, b: I8s<X32>) -> I8s<X32> {
-        recast!(_mm256_min_epi8(recast!(a), recast!(b)))
-    }
+    fn add_u8(a: U8s<X32>, b: U8s<X32>) -> U8s<X32> { recast!(_mm256_add_epi8(recast!(a), recast!(b))) }
+    fn and_i8(a: I8s<X32>, b: I8s<X32>) -> I8s<X32> { recast!(_mm256_and_si256(recast!(a), recast!(b))) }
+    fn max_u8(a: U8s<X32>, b: U8s<X32>) -> U8s<X32> { recast!(_mm256_max_epu8(recast!(a), recast!(b))) }
+    fn min_i8(a: I8s<X32>, b: I8s<X32>) -> I8s<X32> { recast!(_mm256_min_epi8(recast!(a), recast!(b))) }
     fn mul_hi_i8(a: I8s<X32>, b: I8s<X32>) -> I8s<X32> {
         recast!(
             _mm256_or_si256(
-                _mm256_srli_epi16::<
-                    8,
-                >(
-                    _mm256_mulhi_epi16(
-                        _mm256_slli_epi16::<8>(recast!(a)),
-                        _mm256_slli_epi16::<8>(recast!(b)),
-                    ),
+                _mm256_srli_epi16::<8>(
+                    _mm256_mulhi_epi16(_mm256_slli_epi16::<8>(recast!(a)), _mm256_slli_epi16::<8>(recast!(b))),
                 ),
                 _mm256_and_si256(
                     _mm256_mulhi_epi16(
@@ -2462,13 +1627,8 @@ instructions! {
     fn mul_hi_u8(a: U8s<X32>, b: U8s<X32>) -> U8s<X32> {
         recast!(
             _mm256_or_si256(
-                _mm256_srli_epi16::<
-                    8,
-                >(
-                    _mm256_mulhi_epu16(
-                        _mm256_slli_epi16::<8>(recast!(a)),
-                        _mm256_slli_epi16::<8>(recast!(b)),
-                    ),
+                _mm256_srli_epi16::<8>(
+                    _mm256_mulhi_epu16(_mm256_slli_epi16::<8>(recast!(a)), _mm256_slli_epi16::<8>(recast!(b))),
                 ),
                 _mm256_and_si256(
                     _mm256_mulhi_epu16(
@@ -2481,52 +1641,27 @@ instructions! {
         )
     }
     fn mul_u16(a: U16s<X32>, b: U16s<X32>) -> U16s<X32> {
-        rejoin!(
-            32,
-            _mm256_mullo_epi16(recast!(a), recast!(b)),
-            _mm256_mullo_epi16(recast!(a, 32), recast!(b, 32)),
-        )
+        rejoin!(32, _mm256_mullo_epi16(recast!(a), recast!(b)), _mm256_mullo_epi16(recast!(a, 32), recast!(b, 32)))
     }
-    fn neg_u8(a: U8s<X32>) -> U8s<X32> {
-        recast!(_mm256_sub_epi8(_mm256_setzero_si256(), recast!(a)))
-    }
-    fn not_i8(a: I8s<X32>) -> I8s<X32> {
-        recast!(_mm256_xor_si256(recast!(a), _mm256_set1_epi8(-1)))
-    }
-    fn not_u8(a: U8s<X32>) -> U8s<X32> {
-        recast!(_mm256_xor_si256(recast!(a), _mm256_set1_epi8(-1)))
-    }
-    fn or_i8(a: I8s<X32>, b: I8s<X32>) -> I8s<X32> {
-        recast!(_mm256_or_si256(recast!(a), recast!(b)))
-    }
-    fn or_u8(a: U8s<X32>, b: U8s<X32>) -> U8s<X32> {
-        recast!(_mm256_or_si256(recast!(a), recast!(b)))
-    }
-    fn rhadd_u8(a: U8s<X32>, b: U8s<X32>) -> U8s<X32> {
-        recast!(_mm256_avg_epu8(recast!(a), recast!(b)))
-    }
+    fn neg_u8(a: U8s<X32>) -> U8s<X32> { recast!(_mm256_sub_epi8(_mm256_setzero_si256(), recast!(a))) }
+    fn not_i8(a: I8s<X32>) -> I8s<X32> { recast!(_mm256_xor_si256(recast!(a), _mm256_set1_epi8(-1))) }
+    fn not_u8(a: U8s<X32>) -> U8s<X32> { recast!(_mm256_xor_si256(recast!(a), _mm256_set1_epi8(-1))) }
+    fn or_i8(a: I8s<X32>, b: I8s<X32>) -> I8s<X32> { recast!(_mm256_or_si256(recast!(a), recast!(b))) }
+    fn or_u8(a: U8s<X32>, b: U8s<X32>) -> U8s<X32> { recast!(_mm256_or_si256(recast!(a), recast!(b))) }
+    fn rhadd_u8(a: U8s<X32>, b: U8s<X32>) -> U8s<X32> { recast!(_mm256_avg_epu8(recast!(a), recast!(b))) }
     fn shl_u8(a: U8s<X32>, b: U8s<X32>) -> U8s<X32> {
         recast!(
             _mm256_or_si256(
                 _mm256_and_si256(
                     _mm256_mullo_epi16(
-                        recast!(a),
-                        _mm256_shuffle_epi8(
-                            _mm256_set1_epi64x(0x8040201008040201_u64 as i64),
-                            recast!(b),
-                        ),
+                        recast!(a), _mm256_shuffle_epi8(_mm256_set1_epi64x(0x8040201008040201_u64 as i64), recast!(b)),
                     ),
                     _mm256_set1_epi16(0xff),
                 ),
                 _mm256_mullo_epi16(
                     _mm256_and_si256(recast!(a), _mm256_set1_epi16(!0xff)),
-                    _mm256_srli_epi16::<
-                        8,
-                    >(
-                        _mm256_shuffle_epi8(
-                            _mm256_set1_epi64x(0x8040201008040201_u64 as i64),
-                            recast!(b),
-                        ),
+                    _mm256_srli_epi16::<8>(
+                        _mm256_shuffle_epi8(_mm256_set1_epi64x(0x8040201008040201_u64 as i64), recast!(b)),
                     ),
                 ),
             ),
@@ -2536,16 +1671,11 @@ instructions! {
         recast!(
             _mm256_or_si256(
                 _mm256_and_si256(
-                    _mm256_srli_epi16::<
-                        7,
-                    >(
+                    _mm256_srli_epi16::<7>(
                         _mm256_mullo_epi16(
                             _mm256_srai_epi16::<8>(_mm256_slli_epi16::<8>(recast!(a))),
                             _mm256_and_si256(
-                                _mm256_shuffle_epi8(
-                                    _mm256_set1_epi64x(0x0102040810204080),
-                                    recast!(b),
-                                ),
+                                _mm256_shuffle_epi8(_mm256_set1_epi64x(0x0102040810204080), recast!(b)),
                                 _mm256_set1_epi16(0xff),
                             ),
                         ),
@@ -2553,18 +1683,11 @@ instructions! {
                     _mm256_set1_epi16(0xff),
                 ),
                 _mm256_and_si256(
-                    _mm256_slli_epi16::<
-                        1,
-                    >(
+                    _mm256_slli_epi16::<1>(
                         _mm256_mullo_epi16(
                             _mm256_srai_epi16::<8>(recast!(a)),
-                            _mm256_srli_epi16::<
-                                8,
-                            >(
-                                _mm256_shuffle_epi8(
-                                    _mm256_set1_epi64x(0x0102040810204080),
-                                    recast!(b),
-                                ),
+                            _mm256_srli_epi16::<8>(
+                                _mm256_shuffle_epi8(_mm256_set1_epi64x(0x0102040810204080), recast!(b)),
                             ),
                         ),
                     ),
@@ -2577,16 +1700,11 @@ instructions! {
         recast!(
             _mm256_or_si256(
                 _mm256_and_si256(
-                    _mm256_srli_epi16::<
-                        7,
-                    >(
+                    _mm256_srli_epi16::<7>(
                         _mm256_mullo_epi16(
                             _mm256_srli_epi16::<8>(_mm256_slli_epi16::<8>(recast!(a))),
                             _mm256_and_si256(
-                                _mm256_shuffle_epi8(
-                                    _mm256_set1_epi64x(0x0102040810204080),
-                                    recast!(b),
-                                ),
+                                _mm256_shuffle_epi8(_mm256_set1_epi64x(0x0102040810204080), recast!(b)),
                                 _mm256_set1_epi16(0xff),
                             ),
                         ),
@@ -2594,18 +1712,11 @@ instructions! {
                     _mm256_set1_epi16(0xff),
                 ),
                 _mm256_and_si256(
-                    _mm256_slli_epi16::<
-                        1,
-                    >(
+                    _mm256_slli_epi16::<1>(
                         _mm256_mullo_epi16(
                             _mm256_srli_epi16::<8>(recast!(a)),
-                            _mm256_srli_epi16::<
-                                8,
-                            >(
-                                _mm256_shuffle_epi8(
-                                    _mm256_set1_epi64x(0x0102040810204080),
-                                    recast!(b),
-                                ),
+                            _mm256_srli_epi16::<8>(
+                                _mm256_shuffle_epi8(_mm256_set1_epi64x(0x0102040810204080), recast!(b)),
                             ),
                         ),
                     ),
@@ -2614,51 +1725,29 @@ instructions! {
             ),
         )
     }
-    fn sub_i8(a: I8s<X32>, b: I8s<X32>) -> I8s<X32> {
-        recast!(_mm256_sub_epi8(recast!(a), recast!(b)))
-    }
-    fn sub_sat_i8(a: I8s<X32>, b: I8s<X32>) -> I8s<X32> {
-        recast!(_mm256_subs_epi8(recast!(a), recast!(b)))
-    }
-    fn sub_sat_u8(a: U8s<X32>, b: U8s<X32>) -> U8s<X32> {
-        recast!(_mm256_subs_epu8(recast!(a), recast!(b)))
-    }
-    fn sub_u8(a: U8s<X32>, b: U8s<X32>) -> U8s<X32> {
-        recast!(_mm256_sub_epi8(recast!(a), recast!(b)))
-    }
-    fn xor_i8(a: I8s<X32>, b: I8s<X32>) -> I8s<X32> {
-        recast!(_mm256_xor_si256(recast!(a), recast!(b)))
-    }
+    fn sub_i8(a: I8s<X32>, b: I8s<X32>) -> I8s<X32> { recast!(_mm256_sub_epi8(recast!(a), recast!(b))) }
+    fn sub_sat_i8(a: I8s<X32>, b: I8s<X32>) -> I8s<X32> { recast!(_mm256_subs_epi8(recast!(a), recast!(b))) }
+    fn sub_sat_u8(a: U8s<X32>, b: U8s<X32>) -> U8s<X32> { recast!(_mm256_subs_epu8(recast!(a), recast!(b))) }
+    fn sub_u8(a: U8s<X32>, b: U8s<X32>) -> U8s<X32> { recast!(_mm256_sub_epi8(recast!(a), recast!(b))) }
+    fn xor_i8(a: I8s<X32>, b: I8s<X32>) -> I8s<X32> { recast!(_mm256_xor_si256(recast!(a), recast!(b))) }
 }
 
 #[cfg(any(feature = "formats", feature = "half", feature = "integer"))]
 instructions! {
     fn add_i16(a: I16s<X32>, b: I16s<X32>) -> I16s<X32> {
-        rejoin!(
-            32,
-            _mm256_add_epi16(recast!(a), recast!(b)),
-            _mm256_add_epi16(recast!(a, 32), recast!(b, 32)),
-        )
+        rejoin!(32, _mm256_add_epi16(recast!(a), recast!(b)), _mm256_add_epi16(recast!(a, 32), recast!(b, 32)))
     }
 }
 
 #[cfg(any(feature = "integer", feature = "relational"))]
 instructions! {
-    fn and_u8(a: U8s<X32>, b: U8s<X32>) -> U8s<X32> {
-        recast!(_mm256_and_si256(recast!(a), recast!(b)))
-    }
-    fn lt_i8(a: I8s<X32>, b: I8s<X32>) -> Mask<X32> {
-        recast!(_mm256_cmpgt_epi8(recast!(b), recast!(a)))
-    }
-    fn xor_u8(a: U8s<X32>, b: U8s<X32>) -> U8s<X32> {
-        recast!(_mm256_xor_si256(recast!(a), recast!(b)))
-    }
+    fn and_u8(a: U8s<X32>, b: U8s<X32>) -> U8s<X32> { recast!(_mm256_and_si256(recast!(a), recast!(b))) }
+    fn lt_i8(a: I8s<X32>, b: I8s<X32>) -> Mask<X32> { recast!(_mm256_cmpgt_epi8(recast!(b), recast!(a))) }
+    fn xor_u8(a: U8s<X32>, b: U8s<X32>) -> U8s<X32> { recast!(_mm256_xor_si256(recast!(a), recast!(b))) }
 }
 
 instructions! {
-    fn any_bool(a: Mask<X32>) -> bool {
-        _mm256_movemask_epi8(recast!(a)) != 0
-    }
+    fn any_bool(a: Mask<X32>) -> bool { _mm256_movemask_epi8(recast!(a)) != 0 }
 }
 
 #[cfg(any(feature = "convert", feature = "formats", feature = "integer"))]
@@ -2674,42 +1763,22 @@ instructions! {
         rejoin!(32, _mm256_cvtepu8_epi16(recast!(a)), _mm256_cvtepu8_epi16(recast!(a, 16)))
     }
     fn max_i16(a: I16s<X32>, b: I16s<X32>) -> I16s<X32> {
-        rejoin!(
-            32,
-            _mm256_max_epi16(recast!(a), recast!(b)),
-            _mm256_max_epi16(recast!(a, 32), recast!(b, 32)),
-        )
+        rejoin!(32, _mm256_max_epi16(recast!(a), recast!(b)), _mm256_max_epi16(recast!(a, 32), recast!(b, 32)))
     }
-    fn max_i8(a: I8s<X32>, b: I8s<X32>) -> I8s<X32> {
-        recast!(_mm256_max_epi8(recast!(a), recast!(b)))
-    }
+    fn max_i8(a: I8s<X32>, b: I8s<X32>) -> I8s<X32> { recast!(_mm256_max_epi8(recast!(a), recast!(b))) }
     fn min_i16(a: I16s<X32>, b: I16s<X32>) -> I16s<X32> {
-        rejoin!(
-            32,
-            _mm256_min_epi16(recast!(a), recast!(b)),
-            _mm256_min_epi16(recast!(a, 32), recast!(b, 32)),
-        )
+        rejoin!(32, _mm256_min_epi16(recast!(a), recast!(b)), _mm256_min_epi16(recast!(a, 32), recast!(b, 32)))
     }
     fn min_u16(a: U16s<X32>, b: U16s<X32>) -> U16s<X32> {
-        rejoin!(
-            32,
-            _mm256_min_epu16(recast!(a), recast!(b)),
-            _mm256_min_epu16(recast!(a, 32), recast!(b, 32)),
-        )
+        rejoin!(32, _mm256_min_epu16(recast!(a), recast!(b)), _mm256_min_epu16(recast!(a, 32), recast!(b, 32)))
     }
-    fn min_u8(a: U8s<X32>, b: U8s<X32>) -> U8s<X32> {
-        recast!(_mm256_min_epu8(recast!(a), recast!(b)))
-    }
+    fn min_u8(a: U8s<X32>, b: U8s<X32>) -> U8s<X32> { recast!(_mm256_min_epu8(recast!(a), recast!(b))) }
 }
 
 #[cfg(any(feature = "formats", feature = "integer"))]
 instructions! {
     fn mul_i16(a: I16s<X32>, b: I16s<X32>) -> I16s<X32> {
-        rejoin!(
-            32,
-            _mm256_mullo_epi16(recast!(a), recast!(b)),
-            _mm256_mullo_epi16(recast!(a, 32), recast!(b, 32)),
-        )
+        rejoin!(32, _mm256_mullo_epi16(recast!(a), recast!(b)), _mm256_mullo_epi16(recast!(a, 32), recast!(b, 32)))
     }
 }
 

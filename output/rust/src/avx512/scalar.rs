@@ -15,65 +15,25 @@ impl Simd for X1 {
 impl Operations<Self> for X1 {
 #[cfg(feature = "integer")]
 instructions! {
-    fn abs_i16(x: I16s<X1>) -> I16s<X1> {
-        recast!(_mm_abs_epi16(recast!(x)))
-    }
-    fn abs_i32(x: I32s<X1>) -> I32s<X1> {
-        recast!(_mm_abs_epi32(recast!(x)))
-    }
-    fn abs_i64(x: I64s<X1>) -> I64s<X1> {
-        recast!(_mm_abs_epi64(recast!(x)))
-    }
-    fn abs_i8(x: I8s<X1>) -> I8s<X1> {
-        recast!(_mm_abs_epi8(recast!(x)))
-    }
-    fn add_sat_i16(a: I16s<X1>, b: I16s<X1>) -> I16s<X1> {
-        recast!(_mm_adds_epi16(recast!(a), recast!(b)))
-    }
-    fn add_sat_i8(a: I8s<X1>, b: I8s<X1>) -> I8s<X1> {
-        recast!(_mm_adds_epi8(recast!(a), recast!(b)))
-    }
-    fn add_sat_u16(a: U16s<X1>, b: U16s<X1>) -> U16s<X1> {
-        recast!(_mm_adds_epu16(recast!(a), recast!(b)))
-    }
-    fn add_sat_u8(a: U8s<X1>, b: U8s<X1>) -> U8s<X1> {
-        recast!(_mm_adds_epu8(recast!(a), recast!(b)))
-    }
-    fn clz_i32(x: I32s<X1>) -> I32s<X1> {
-        recast!(_mm_lzcnt_epi32(recast!(x)))
-    }
-    fn clz_i64(x: I64s<X1>) -> I64s<X1> {
-        recast!(_mm_lzcnt_epi64(recast!(x)))
-    }
-    fn clz_u32(x: U32s<X1>) -> U32s<X1> {
-        recast!(_mm_lzcnt_epi32(recast!(x)))
-    }
-    fn clz_u64(x: U64s<X1>) -> U64s<X1> {
-        recast!(_mm_lzcnt_epi64(recast!(x)))
-    }
-    fn max_u16(a: U16s<X1>, b: U16s<X1>) -> U16s<X1> {
-        recast!(_mm_max_epu16(recast!(a), recast!(b)))
-    }
-    fn max_u8(a: U8s<X1>, b: U8s<X1>) -> U8s<X1> {
-        recast!(_mm_max_epu8(recast!(a), recast!(b)))
-    }
-    fn min_i8(a: I8s<X1>, b: I8s<X1>) -> I8s<X1> {
-        recast!(_mm_min_epi8(recast!(a), recast!(b)))
-    }
-    fn mul_hi_i16(a: I16s<X1>, b: I16s<X1>) -> I16s<X1> {
-        recast!(_mm_mulhi_epi16(recast!(a), recast!(b)))
-    }
+    fn abs_i16(x: I16s<X1>) -> I16s<X1> { recast!(_mm_abs_epi16(recast!(x))) }
+    fn abs_i32(x: I32s<X1>) -> I32s<X1> { recast!(_mm_abs_epi32(recast!(x))) }
+    fn abs_i64(x: I64s<X1>) -> I64s<X1> { recast!(_mm_abs_epi64(recast!(x))) }
+    fn abs_i8(x: I8s<X1>) -> I8s<X1> { recast!(_mm_abs_epi8(recast!(x))) }
+    fn add_sat_i16(a: I16s<X1>, b: I16s<X1>) -> I16s<X1> { recast!(_mm_adds_epi16(recast!(a), recast!(b))) }
+    fn add_sat_i8(a: I8s<X1>, b: I8s<X1>) -> I8s<X1> { recast!(_mm_adds_epi8(recast!(a), recast!(b))) }
+    fn add_sat_u16(a: U16s<X1>, b: U16s<X1>) -> U16s<X1> { recast!(_mm_adds_epu16(recast!(a), recast!(b))) }
+    fn add_sat_u8(a: U8s<X1>, b: U8s<X1>) -> U8s<X1> { recast!(_mm_adds_epu8(recast!(a), recast!(b))) }
+    fn clz_i32(x: I32s<X1>) -> I32s<X1> { recast!(_mm_lzcnt_epi32(recast!(x))) }
+    fn clz_i64(x: I64s<X1>) -> I64s<X1> { recast!(_mm_lzcnt_epi64(recast!(x))) }
+    fn clz_u32(x: U32s<X1>) -> U32s<X1> { recast!(_mm_lzcnt_epi32(recast!(x))) }
+    fn max_u16(a: U16s<X1>, b: U16s<X1>) -> U16s<X1> { recast!(_mm_max_epu16(recast!(a), recast!(b))) }
+    fn max_u8(a: U8s<X1>, b: U8s<X1>) -> U8s<X1> { recast!(_mm_max_epu8(recast!(a), recast!(b))) }
+    fn min_i8(a: I8s<X1>, b: I8s<X1>) -> I8s<X1> { recast!(_mm_min_epi8(recast!(a), recast!(b))) }
+    fn mul_hi_i16(a: I16s<X1>, b: I16s<X1>) -> I16s<X1> { recast!(_mm_mulhi_epi16(recast!(a), recast!(b))) }
     fn mul_hi_i8(a: I8s<X1>, b: I8s<X1>) -> I8s<X1> {
         recast!(
             _mm_or_si128(
-                _mm_srli_epi16::<
-                    8,
-                >(
-                    _mm_mulhi_epi16(
-                        _mm_slli_epi16::<8>(recast!(a)),
-                        _mm_slli_epi16::<8>(recast!(b)),
-                    ),
-                ),
+                _mm_srli_epi16::<8>(_mm_mulhi_epi16(_mm_slli_epi16::<8>(recast!(a)), _mm_slli_epi16::<8>(recast!(b)))),
                 _mm_and_si128(
                     _mm_mulhi_epi16(
                         _mm_and_si128(recast!(a), _mm_set1_epi16(!0xff)),
@@ -84,20 +44,11 @@ instructions! {
             ),
         )
     }
-    fn mul_hi_u16(a: U16s<X1>, b: U16s<X1>) -> U16s<X1> {
-        recast!(_mm_mulhi_epu16(recast!(a), recast!(b)))
-    }
+    fn mul_hi_u16(a: U16s<X1>, b: U16s<X1>) -> U16s<X1> { recast!(_mm_mulhi_epu16(recast!(a), recast!(b))) }
     fn mul_hi_u8(a: U8s<X1>, b: U8s<X1>) -> U8s<X1> {
         recast!(
             _mm_or_si128(
-                _mm_srli_epi16::<
-                    8,
-                >(
-                    _mm_mulhi_epu16(
-                        _mm_slli_epi16::<8>(recast!(a)),
-                        _mm_slli_epi16::<8>(recast!(b)),
-                    ),
-                ),
+                _mm_srli_epi16::<8>(_mm_mulhi_epu16(_mm_slli_epi16::<8>(recast!(a)), _mm_slli_epi16::<8>(recast!(b)))),
                 _mm_and_si128(
                     _mm_mulhi_epu16(
                         _mm_and_si128(recast!(a), _mm_set1_epi16(!0xff)),
@@ -108,292 +59,131 @@ instructions! {
             ),
         )
     }
-    fn rhadd_u16(a: U16s<X1>, b: U16s<X1>) -> U16s<X1> {
-        recast!(_mm_avg_epu16(recast!(a), recast!(b)))
-    }
-    fn rhadd_u8(a: U8s<X1>, b: U8s<X1>) -> U8s<X1> {
-        recast!(_mm_avg_epu8(recast!(a), recast!(b)))
-    }
-    fn rotate_i32(x: I32s<X1>, n: I32s<X1>) -> I32s<X1> {
-        recast!(_mm_rolv_epi32(recast!(x), recast!(n)))
-    }
-    fn rotate_i64(x: I64s<X1>, n: I64s<X1>) -> I64s<X1> {
-        recast!(_mm_rolv_epi64(recast!(x), recast!(n)))
-    }
-    fn rotate_u32(x: U32s<X1>, n: U32s<X1>) -> U32s<X1> {
-        recast!(_mm_rolv_epi32(recast!(x), recast!(n)))
-    }
-    fn rotate_u64(x: U64s<X1>, n: U64s<X1>) -> U64s<X1> {
-        recast!(_mm_rolv_epi64(recast!(x), recast!(n)))
-    }
-    fn sub_sat_i16(a: I16s<X1>, b: I16s<X1>) -> I16s<X1> {
-        recast!(_mm_subs_epi16(recast!(a), recast!(b)))
-    }
-    fn sub_sat_i8(a: I8s<X1>, b: I8s<X1>) -> I8s<X1> {
-        recast!(_mm_subs_epi8(recast!(a), recast!(b)))
-    }
-    fn sub_sat_u16(a: U16s<X1>, b: U16s<X1>) -> U16s<X1> {
-        recast!(_mm_subs_epu16(recast!(a), recast!(b)))
-    }
-    fn sub_sat_u8(a: U8s<X1>, b: U8s<X1>) -> U8s<X1> {
-        recast!(_mm_subs_epu8(recast!(a), recast!(b)))
-    }
+    fn rhadd_u16(a: U16s<X1>, b: U16s<X1>) -> U16s<X1> { recast!(_mm_avg_epu16(recast!(a), recast!(b))) }
+    fn rhadd_u8(a: U8s<X1>, b: U8s<X1>) -> U8s<X1> { recast!(_mm_avg_epu8(recast!(a), recast!(b))) }
+    fn rotate_i32(x: I32s<X1>, n: I32s<X1>) -> I32s<X1> { recast!(_mm_rolv_epi32(recast!(x), recast!(n))) }
+    fn rotate_i64(x: I64s<X1>, n: I64s<X1>) -> I64s<X1> { recast!(_mm_rolv_epi64(recast!(x), recast!(n))) }
+    fn rotate_u32(x: U32s<X1>, n: U32s<X1>) -> U32s<X1> { recast!(_mm_rolv_epi32(recast!(x), recast!(n))) }
+    fn rotate_u64(x: U64s<X1>, n: U64s<X1>) -> U64s<X1> { recast!(_mm_rolv_epi64(recast!(x), recast!(n))) }
+    fn sub_sat_i16(a: I16s<X1>, b: I16s<X1>) -> I16s<X1> { recast!(_mm_subs_epi16(recast!(a), recast!(b))) }
+    fn sub_sat_i8(a: I8s<X1>, b: I8s<X1>) -> I8s<X1> { recast!(_mm_subs_epi8(recast!(a), recast!(b))) }
+    fn sub_sat_u16(a: U16s<X1>, b: U16s<X1>) -> U16s<X1> { recast!(_mm_subs_epu16(recast!(a), recast!(b))) }
+    fn sub_sat_u8(a: U8s<X1>, b: U8s<X1>) -> U8s<X1> { recast!(_mm_subs_epu8(recast!(a), recast!(b))) }
 }
 
 instructions! {
-    fn and_bool(a: Mask<X1>, b: Mask<X1>) -> Mask<X1> {
-        Mask(BitMask::new(a.0.0 & b.0.0))
-    }
-    fn any_bool(a: Mask<X1>) -> bool {
-        a.0.0 != 0
-    }
-    fn approx_recip_f32(x: F32s<X1>) -> F32s<X1> {
-        recast!(_mm_rcp14_ps(recast!(x)))
-    }
-    fn approx_rsqrt_f32(x: F32s<X1>) -> F32s<X1> {
-        recast!(_mm_rsqrt14_ps(recast!(x)))
-    }
-    fn ceil_f32(x: F32s<X1>) -> F32s<X1> {
-        recast!(_mm_roundscale_ps::<10>(recast!(x)))
-    }
-    fn ceil_f64(x: F64s<X1>) -> F64s<X1> {
-        recast!(_mm_roundscale_pd::<10>(recast!(x)))
-    }
-    fn floor_f32(x: F32s<X1>) -> F32s<X1> {
-        recast!(_mm_roundscale_ps::<9>(recast!(x)))
-    }
-    fn floor_f64(x: F64s<X1>) -> F64s<X1> {
-        recast!(_mm_roundscale_pd::<9>(recast!(x)))
-    }
+    fn and_bool(a: Mask<X1>, b: Mask<X1>) -> Mask<X1> { Mask(BitMask::new(a.0.0 & b.0.0)) }
+    fn any_bool(a: Mask<X1>) -> bool { a.0.0 != 0 }
+    fn approx_recip_f32(x: F32s<X1>) -> F32s<X1> { recast!(_mm_rcp14_ps(recast!(x))) }
+    fn approx_rsqrt_f32(x: F32s<X1>) -> F32s<X1> { recast!(_mm_rsqrt14_ps(recast!(x))) }
+    fn ceil_f32(x: F32s<X1>) -> F32s<X1> { recast!(_mm_roundscale_ps::<10>(recast!(x))) }
+    fn ceil_f64(x: F64s<X1>) -> F64s<X1> { recast!(_mm_roundscale_pd::<10>(recast!(x))) }
+    fn clz_u64(x: U64s<X1>) -> U64s<X1> { recast!(_mm_lzcnt_epi64(recast!(x))) }
+    fn floor_f32(x: F32s<X1>) -> F32s<X1> { recast!(_mm_roundscale_ps::<9>(recast!(x))) }
+    fn floor_f64(x: F64s<X1>) -> F64s<X1> { recast!(_mm_roundscale_pd::<9>(recast!(x))) }
     fn fma_f32(a: F32s<X1>, b: F32s<X1>, c: F32s<X1>) -> F32s<X1> {
-        recast!(
-            _mm_cvtss_f32(
-                _mm_fmadd_ss(
-                    _mm_set_ss(recast!(a)),
-                    _mm_set_ss(recast!(b)),
-                    _mm_set_ss(recast!(c)),
-                ),
-            ),
-        )
+        recast!(_mm_cvtss_f32(_mm_fmadd_ss(_mm_set_ss(recast!(a)), _mm_set_ss(recast!(b)), _mm_set_ss(recast!(c)))))
     }
     fn fma_f64(a: F64s<X1>, b: F64s<X1>, c: F64s<X1>) -> F64s<X1> {
-        recast!(
-            _mm_cvtsd_f64(
-                _mm_fmadd_sd(
-                    _mm_set_sd(recast!(a)),
-                    _mm_set_sd(recast!(b)),
-                    _mm_set_sd(recast!(c)),
-                ),
-            ),
-        )
+        recast!(_mm_cvtsd_f64(_mm_fmadd_sd(_mm_set_sd(recast!(a)), _mm_set_sd(recast!(b)), _mm_set_sd(recast!(c)))))
     }
-    fn logb_f32(x: F32s<X1>) -> F32s<X1> {
-        recast!(_mm_getexp_ps(recast!(x)))
+    fn logb_f32(x: F32s<X1>) -> F32s<X1> { recast!(_mm_getexp_ps(recast!(x))) }
+    fn logb_f64(x: F64s<X1>) -> F64s<X1> { recast!(_mm_getexp_pd(recast!(x))) }
+    fn mad_f32(a: F32s<X1>, b: F32s<X1>, c: F32s<X1>) -> F32s<X1> {
+        recast!(_mm_cvtss_f32(_mm_fmadd_ss(_mm_set_ss(recast!(a)), _mm_set_ss(recast!(b)), _mm_set_ss(recast!(c)))))
     }
-    fn logb_f64(x: F64s<X1>) -> F64s<X1> {
-        recast!(_mm_getexp_pd(recast!(x)))
+    fn mad_f64(a: F64s<X1>, b: F64s<X1>, c: F64s<X1>) -> F64s<X1> {
+        recast!(_mm_cvtsd_f64(_mm_fmadd_sd(_mm_set_sd(recast!(a)), _mm_set_sd(recast!(b)), _mm_set_sd(recast!(c)))))
     }
-    fn max_f32(a: F32s<X1>, b: F32s<X1>) -> F32s<X1> {
-        recast!(_mm_max_ps(recast!(a), recast!(b)))
+    fn max_f32(a: F32s<X1>, b: F32s<X1>) -> F32s<X1> { recast!(_mm_max_ps(recast!(a), recast!(b))) }
+    fn max_f64(a: F64s<X1>, b: F64s<X1>) -> F64s<X1> { recast!(_mm_max_pd(recast!(a), recast!(b))) }
+    fn max_i32(a: I32s<X1>, b: I32s<X1>) -> I32s<X1> { recast!(_mm_max_epi32(recast!(a), recast!(b))) }
+    fn max_i64(a: I64s<X1>, b: I64s<X1>) -> I64s<X1> { recast!(_mm_max_epi64(recast!(a), recast!(b))) }
+    fn max_u64(a: U64s<X1>, b: U64s<X1>) -> U64s<X1> { recast!(_mm_max_epu64(recast!(a), recast!(b))) }
+    fn min_f32(a: F32s<X1>, b: F32s<X1>) -> F32s<X1> { recast!(_mm_min_ps(recast!(a), recast!(b))) }
+    fn min_f64(a: F64s<X1>, b: F64s<X1>) -> F64s<X1> { recast!(_mm_min_pd(recast!(a), recast!(b))) }
+    fn min_i32(a: I32s<X1>, b: I32s<X1>) -> I32s<X1> { recast!(_mm_min_epi32(recast!(a), recast!(b))) }
+    fn min_i64(a: I64s<X1>, b: I64s<X1>) -> I64s<X1> { recast!(_mm_min_epi64(recast!(a), recast!(b))) }
+    fn not_bool(a: Mask<X1>) -> Mask<X1> { Mask(BitMask::new(!a.0.0)) }
+    fn or_bool(a: Mask<X1>, b: Mask<X1>) -> Mask<X1> { Mask(BitMask::new(a.0.0 | b.0.0)) }
+    fn rint_f32(x: F32s<X1>) -> F32s<X1> { recast!(_mm_roundscale_ps::<8>(recast!(x))) }
+    fn rint_f64(x: F64s<X1>) -> F64s<X1> { recast!(_mm_roundscale_pd::<8>(recast!(x))) }
+    fn scalef_f32(x: F32s<X1>, k: F32s<X1>) -> F32s<X1> { recast!(_mm_scalef_ps(recast!(x), recast!(k))) }
+    fn scalef_f64(x: F64s<X1>, k: F64s<X1>) -> F64s<X1> { recast!(_mm_scalef_pd(recast!(x), recast!(k))) }
+    fn seed_rsqrt_f64(x: F64s<X1>) -> F64s<X1> { recast!(_mm_rsqrt14_pd(recast!(x))) }
+    fn significand_f32(x: F32s<X1>) -> F32s<X1> { recast!(_mm_getmant_ps::<0, 3>(recast!(x))) }
+    fn significand_f64(x: F64s<X1>) -> F64s<X1> { recast!(_mm_getmant_pd::<0, 3>(recast!(x))) }
+    fn trunc_f32(x: F32s<X1>) -> F32s<X1> { recast!(_mm_roundscale_ps::<11>(recast!(x))) }
+    fn trunc_f64(x: F64s<X1>) -> F64s<X1> { recast!(_mm_roundscale_pd::<11>(recast!(x))) }
+    fn wide_mad_f32(a: F32s<X1>, b: F32s<X1>, c: F32s<X1>) -> F32s<X1> {
+        recast!(_mm_cvtss_f32(_mm_fmadd_ss(_mm_set_ss(recast!(a)), _mm_set_ss(recast!(b)), _mm_set_ss(recast!(c)))))
     }
-    fn max_f64(a: F64s<X1>, b: F64s<X1>) -> F64s<X1> {
-        recast!(_mm_max_pd(recast!(a), recast!(b)))
+    fn wide_mad_f64(a: F64s<X1>, b: F64s<X1>, c: F64s<X1>) -> F64s<X1> {
+        recast!(_mm_cvtsd_f64(_mm_fmadd_sd(_mm_set_sd(recast!(a)), _mm_set_sd(recast!(b)), _mm_set_sd(recast!(c)))))
     }
-    fn max_i32(a: I32s<X1>, b: I32s<X1>) -> I32s<X1> {
-        recast!(_mm_max_epi32(recast!(a), recast!(b)))
-    }
-    fn min_f32(a: F32s<X1>, b: F32s<X1>) -> F32s<X1> {
-        recast!(_mm_min_ps(recast!(a), recast!(b)))
-    }
-    fn min_f64(a: F64s<X1>, b: F64s<X1>) -> F64s<X1> {
-        recast!(_mm_min_pd(recast!(a), recast!(b)))
-    }
-    fn min_i32(a: I32s<X1>, b: I32s<X1>) -> I32s<X1> {
-        recast!(_mm_min_epi32(recast!(a), recast!(b)))
-    }
-    fn min_i64(a: I64s<X1>, b: I64s<X1>) -> I64s<X1> {
-        recast!(_mm_min_epi64(recast!(a), recast!(b)))
-    }
-    fn not_bool(a: Mask<X1>) -> Mask<X1> {
-        Mask(BitMask::new(!a.0.0))
-    }
-    fn or_bool(a: Mask<X1>, b: Mask<X1>) -> Mask<X1> {
-        Mask(BitMask::new(a.0.0 | b.0.0))
-    }
-    fn rint_f32(x: F32s<X1>) -> F32s<X1> {
-        recast!(_mm_roundscale_ps::<8>(recast!(x)))
-    }
-    fn rint_f64(x: F64s<X1>) -> F64s<X1> {
-        recast!(_mm_roundscale_pd::<8>(recast!(x)))
-    }
-    fn scalef_f32(x: F32s<X1>, k: F32s<X1>) -> F32s<X1> {
-        recast!(_mm_scalef_ps(recast!(x), recast!(k)))
-    }
-    fn scalef_f64(x: F64s<X1>, k: F64s<X1>) -> F64s<X1> {
-        recast!(_mm_scalef_pd(recast!(x), recast!(k)))
-    }
-    fn seed_rsqrt_f64(x: F64s<X1>) -> F64s<X1> {
-        recast!(_mm_rsqrt14_pd(recast!(x)))
-    }
-    fn significand_f32(x: F32s<X1>) -> F32s<X1> {
-        recast!(_mm_getmant_ps::<0, 3>(recast!(x)))
-    }
-    fn significand_f64(x: F64s<X1>) -> F64s<X1> {
-        recast!(_mm_getmant_pd::<0, 3>(recast!(x)))
-    }
-    fn trunc_f32(x: F32s<X1>) -> F32s<X1> {
-        recast!(_mm_roundscale_ps::<11>(recast!(x)))
-    }
-    fn trunc_f64(x: F64s<X1>) -> F64s<X1> {
-        recast!(_mm_roundscale_pd::<11>(recast!(x)))
-    }
-    fn xor_bool(a: Mask<X1>, b: Mask<X1>) -> Mask<X1> {
-        Mask(BitMask::new(a.0.0 ^ b.0.0))
-    }
+    fn xor_bool(a: Mask<X1>, b: Mask<X1>) -> Mask<X1> { Mask(BitMask::new(a.0.0 ^ b.0.0)) }
 }
 
 #[cfg(feature = "half")]
 instructions! {
-    fn cast_f16_f32(a: F32s<X1>) -> F16s<X1> {
-        recast!(_mm_cvtps_ph::<_MM_FROUND_TO_NEAREST_INT>(recast!(a)))
-    }
+    fn cast_f16_f32(a: F32s<X1>) -> F16s<X1> { recast!(_mm_cvtps_ph::<_MM_FROUND_TO_NEAREST_INT>(recast!(a))) }
 }
 
 #[cfg(any(feature = "formats", feature = "half"))]
 instructions! {
-    fn cast_f32_f16(a: F16s<X1>) -> F32s<X1> {
-        recast!(_mm_cvtph_ps(recast!(a)))
-    }
+    fn cast_f32_f16(a: F16s<X1>) -> F32s<X1> { recast!(_mm_cvtph_ps(recast!(a))) }
 }
 
 #[cfg(feature = "convert")]
 instructions! {
-    fn directed_cast_f32_rtn_f64(x: F64s<X1>) -> F32s<X1> {
-        recast!(_mm512_cvt_roundpd_ps::<9>(recast!(x)))
-    }
-    fn directed_cast_f32_rtn_i32(x: I32s<X1>) -> F32s<X1> {
-        recast!(_mm512_cvt_roundepi32_ps::<9>(recast!(x)))
-    }
-    fn directed_cast_f32_rtn_i64(x: I64s<X1>) -> F32s<X1> {
-        recast!(_mm512_cvt_roundepi64_ps::<9>(recast!(x)))
-    }
-    fn directed_cast_f32_rtn_u32(x: U32s<X1>) -> F32s<X1> {
-        recast!(_mm512_cvt_roundepu32_ps::<9>(recast!(x)))
-    }
-    fn directed_cast_f32_rtn_u64(x: U64s<X1>) -> F32s<X1> {
-        recast!(_mm512_cvt_roundepu64_ps::<9>(recast!(x)))
-    }
-    fn directed_cast_f32_rtp_f64(x: F64s<X1>) -> F32s<X1> {
-        recast!(_mm512_cvt_roundpd_ps::<10>(recast!(x)))
-    }
-    fn directed_cast_f32_rtp_i32(x: I32s<X1>) -> F32s<X1> {
-        recast!(_mm512_cvt_roundepi32_ps::<10>(recast!(x)))
-    }
-    fn directed_cast_f32_rtp_i64(x: I64s<X1>) -> F32s<X1> {
-        recast!(_mm512_cvt_roundepi64_ps::<10>(recast!(x)))
-    }
-    fn directed_cast_f32_rtp_u32(x: U32s<X1>) -> F32s<X1> {
-        recast!(_mm512_cvt_roundepu32_ps::<10>(recast!(x)))
-    }
-    fn directed_cast_f32_rtp_u64(x: U64s<X1>) -> F32s<X1> {
-        recast!(_mm512_cvt_roundepu64_ps::<10>(recast!(x)))
-    }
-    fn directed_cast_f32_rtz_f64(x: F64s<X1>) -> F32s<X1> {
-        recast!(_mm512_cvt_roundpd_ps::<11>(recast!(x)))
-    }
-    fn directed_cast_f32_rtz_i32(x: I32s<X1>) -> F32s<X1> {
-        recast!(_mm512_cvt_roundepi32_ps::<11>(recast!(x)))
-    }
-    fn directed_cast_f32_rtz_i64(x: I64s<X1>) -> F32s<X1> {
-        recast!(_mm512_cvt_roundepi64_ps::<11>(recast!(x)))
-    }
-    fn directed_cast_f32_rtz_u32(x: U32s<X1>) -> F32s<X1> {
-        recast!(_mm512_cvt_roundepu32_ps::<11>(recast!(x)))
-    }
-    fn directed_cast_f32_rtz_u64(x: U64s<X1>) -> F32s<X1> {
-        recast!(_mm512_cvt_roundepu64_ps::<11>(recast!(x)))
-    }
-    fn directed_cast_f64_rtn_i64(x: I64s<X1>) -> F64s<X1> {
-        recast!(_mm512_cvt_roundepi64_pd::<9>(recast!(x)))
-    }
-    fn directed_cast_f64_rtn_u64(x: U64s<X1>) -> F64s<X1> {
-        recast!(_mm512_cvt_roundepu64_pd::<9>(recast!(x)))
-    }
-    fn directed_cast_f64_rtp_i64(x: I64s<X1>) -> F64s<X1> {
-        recast!(_mm512_cvt_roundepi64_pd::<10>(recast!(x)))
-    }
-    fn directed_cast_f64_rtp_u64(x: U64s<X1>) -> F64s<X1> {
-        recast!(_mm512_cvt_roundepu64_pd::<10>(recast!(x)))
-    }
-    fn directed_cast_f64_rtz_i64(x: I64s<X1>) -> F64s<X1> {
-        recast!(_mm512_cvt_roundepi64_pd::<11>(recast!(x)))
-    }
-    fn directed_cast_f64_rtz_u64(x: U64s<X1>) -> F64s<X1> {
-        recast!(_mm512_cvt_roundepu64_pd::<11>(recast!(x)))
-    }
+    fn directed_cast_f32_rtn_f64(x: F64s<X1>) -> F32s<X1> { recast!(_mm512_cvt_roundpd_ps::<9>(recast!(x))) }
+    fn directed_cast_f32_rtn_i32(x: I32s<X1>) -> F32s<X1> { recast!(_mm512_cvt_roundepi32_ps::<9>(recast!(x))) }
+    fn directed_cast_f32_rtn_i64(x: I64s<X1>) -> F32s<X1> { recast!(_mm512_cvt_roundepi64_ps::<9>(recast!(x))) }
+    fn directed_cast_f32_rtn_u32(x: U32s<X1>) -> F32s<X1> { recast!(_mm512_cvt_roundepu32_ps::<9>(recast!(x))) }
+    fn directed_cast_f32_rtn_u64(x: U64s<X1>) -> F32s<X1> { recast!(_mm512_cvt_roundepu64_ps::<9>(recast!(x))) }
+    fn directed_cast_f32_rtp_f64(x: F64s<X1>) -> F32s<X1> { recast!(_mm512_cvt_roundpd_ps::<10>(recast!(x))) }
+    fn directed_cast_f32_rtp_i32(x: I32s<X1>) -> F32s<X1> { recast!(_mm512_cvt_roundepi32_ps::<10>(recast!(x))) }
+    fn directed_cast_f32_rtp_i64(x: I64s<X1>) -> F32s<X1> { recast!(_mm512_cvt_roundepi64_ps::<10>(recast!(x))) }
+    fn directed_cast_f32_rtp_u32(x: U32s<X1>) -> F32s<X1> { recast!(_mm512_cvt_roundepu32_ps::<10>(recast!(x))) }
+    fn directed_cast_f32_rtp_u64(x: U64s<X1>) -> F32s<X1> { recast!(_mm512_cvt_roundepu64_ps::<10>(recast!(x))) }
+    fn directed_cast_f32_rtz_f64(x: F64s<X1>) -> F32s<X1> { recast!(_mm512_cvt_roundpd_ps::<11>(recast!(x))) }
+    fn directed_cast_f32_rtz_i32(x: I32s<X1>) -> F32s<X1> { recast!(_mm512_cvt_roundepi32_ps::<11>(recast!(x))) }
+    fn directed_cast_f32_rtz_i64(x: I64s<X1>) -> F32s<X1> { recast!(_mm512_cvt_roundepi64_ps::<11>(recast!(x))) }
+    fn directed_cast_f32_rtz_u32(x: U32s<X1>) -> F32s<X1> { recast!(_mm512_cvt_roundepu32_ps::<11>(recast!(x))) }
+    fn directed_cast_f32_rtz_u64(x: U64s<X1>) -> F32s<X1> { recast!(_mm512_cvt_roundepu64_ps::<11>(recast!(x))) }
+    fn directed_cast_f64_rtn_i64(x: I64s<X1>) -> F64s<X1> { recast!(_mm512_cvt_roundepi64_pd::<9>(recast!(x))) }
+    fn directed_cast_f64_rtn_u64(x: U64s<X1>) -> F64s<X1> { recast!(_mm512_cvt_roundepu64_pd::<9>(recast!(x))) }
+    fn directed_cast_f64_rtp_i64(x: I64s<X1>) -> F64s<X1> { recast!(_mm512_cvt_roundepi64_pd::<10>(recast!(x))) }
+    fn directed_cast_f64_rtp_u64(x: U64s<X1>) -> F64s<X1> { recast!(_mm512_cvt_roundepu64_pd::<10>(recast!(x))) }
+    fn directed_cast_f64_rtz_i64(x: I64s<X1>) -> F64s<X1> { recast!(_mm512_cvt_roundepi64_pd::<11>(recast!(x))) }
+    fn directed_cast_f64_rtz_u64(x: U64s<X1>) -> F64s<X1> { recast!(_mm512_cvt_roundepu64_pd::<11>(recast!(x))) }
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
 instructions! {
-    fn half_bits_rtn_f32(x: F32s<X1>) -> U16s<X1> {
-        recast!(_mm256_cvtps_ph::<1>(recast!(x)))
-    }
-    fn half_bits_rtp_f32(x: F32s<X1>) -> U16s<X1> {
-        recast!(_mm256_cvtps_ph::<2>(recast!(x)))
-    }
-    fn half_bits_rtz_f32(x: F32s<X1>) -> U16s<X1> {
-        recast!(_mm256_cvtps_ph::<3>(recast!(x)))
-    }
+    fn half_bits_rtn_f32(x: F32s<X1>) -> U16s<X1> { recast!(_mm256_cvtps_ph::<1>(recast!(x))) }
+    fn half_bits_rtp_f32(x: F32s<X1>) -> U16s<X1> { recast!(_mm256_cvtps_ph::<2>(recast!(x))) }
+    fn half_bits_rtz_f32(x: F32s<X1>) -> U16s<X1> { recast!(_mm256_cvtps_ph::<3>(recast!(x))) }
 }
 
 #[cfg(any(feature = "convert", feature = "integer"))]
 instructions! {
-    fn max_i16(a: I16s<X1>, b: I16s<X1>) -> I16s<X1> {
-        recast!(_mm_max_epi16(recast!(a), recast!(b)))
-    }
-    fn max_i8(a: I8s<X1>, b: I8s<X1>) -> I8s<X1> {
-        recast!(_mm_max_epi8(recast!(a), recast!(b)))
-    }
-    fn min_i16(a: I16s<X1>, b: I16s<X1>) -> I16s<X1> {
-        recast!(_mm_min_epi16(recast!(a), recast!(b)))
-    }
-    fn min_u16(a: U16s<X1>, b: U16s<X1>) -> U16s<X1> {
-        recast!(_mm_min_epu16(recast!(a), recast!(b)))
-    }
-    fn min_u64(a: U64s<X1>, b: U64s<X1>) -> U64s<X1> {
-        recast!(_mm_min_epu64(recast!(a), recast!(b)))
-    }
-    fn min_u8(a: U8s<X1>, b: U8s<X1>) -> U8s<X1> {
-        recast!(_mm_min_epu8(recast!(a), recast!(b)))
-    }
-}
-
-#[cfg(any(feature = "convert", feature = "half", feature = "integer"))]
-instructions! {
-    fn max_i64(a: I64s<X1>, b: I64s<X1>) -> I64s<X1> {
-        recast!(_mm_max_epi64(recast!(a), recast!(b)))
-    }
+    fn max_i16(a: I16s<X1>, b: I16s<X1>) -> I16s<X1> { recast!(_mm_max_epi16(recast!(a), recast!(b))) }
+    fn max_i8(a: I8s<X1>, b: I8s<X1>) -> I8s<X1> { recast!(_mm_max_epi8(recast!(a), recast!(b))) }
+    fn min_i16(a: I16s<X1>, b: I16s<X1>) -> I16s<X1> { recast!(_mm_min_epi16(recast!(a), recast!(b))) }
+    fn min_u16(a: U16s<X1>, b: U16s<X1>) -> U16s<X1> { recast!(_mm_min_epu16(recast!(a), recast!(b))) }
+    fn min_u64(a: U64s<X1>, b: U64s<X1>) -> U64s<X1> { recast!(_mm_min_epu64(recast!(a), recast!(b))) }
+    fn min_u8(a: U8s<X1>, b: U8s<X1>) -> U8s<X1> { recast!(_mm_min_epu8(recast!(a), recast!(b))) }
 }
 
 #[cfg(any(feature = "formats", feature = "integer"))]
 instructions! {
-    fn max_u32(a: U32s<X1>, b: U32s<X1>) -> U32s<X1> {
-        recast!(_mm_max_epu32(recast!(a), recast!(b)))
-    }
-}
-
-#[cfg(any(all(feature = "convert", feature = "formats"), feature = "integer"))]
-instructions! {
-    fn max_u64(a: U64s<X1>, b: U64s<X1>) -> U64s<X1> {
-        recast!(_mm_max_epu64(recast!(a), recast!(b)))
-    }
+    fn max_u32(a: U32s<X1>, b: U32s<X1>) -> U32s<X1> { recast!(_mm_max_epu32(recast!(a), recast!(b))) }
 }
 
 #[cfg(any(feature = "convert", feature = "formats", feature = "half", feature = "integer"))]
 instructions! {
-    fn min_u32(a: U32s<X1>, b: U32s<X1>) -> U32s<X1> {
-        recast!(_mm_min_epu32(recast!(a), recast!(b)))
-    }
+    fn min_u32(a: U32s<X1>, b: U32s<X1>) -> U32s<X1> { recast!(_mm_min_epu32(recast!(a), recast!(b))) }
 }
 }
 
@@ -406,8 +196,6 @@ impl Simd for X16 {
 
 impl Operations<Self> for X16 {
 instructions! {
-    fn any_bool(a: Mask<X16>) -> bool {
-        a.0.0 != 0
-    }
+    fn any_bool(a: Mask<X16>) -> bool { a.0.0 != 0 }
 }
 }

@@ -14,9 +14,7 @@ impl Simd for X1 {
 
 impl Operations<Self> for X1 {
 instructions! {
-    fn any_bool(a: Mask<X1>) -> bool {
-        a.0.0 != 0
-    }
+    fn any_bool(a: Mask<X1>) -> bool { a.0.0 != 0 }
 }
 }
 
@@ -30,102 +28,38 @@ impl Simd for X8 {
 impl Operations<Self> for X8 {
 #[cfg(feature = "integer")]
 instructions! {
-    fn abs_i64(x: I64s<X8>) -> I64s<X8> {
-        recast!(_mm512_abs_epi64(recast!(x)))
-    }
-    fn clz_i64(x: I64s<X8>) -> I64s<X8> {
-        recast!(_mm512_lzcnt_epi64(recast!(x)))
-    }
-    fn clz_u64(x: U64s<X8>) -> U64s<X8> {
-        recast!(_mm512_lzcnt_epi64(recast!(x)))
-    }
-    fn mul_i64(a: I64s<X8>, b: I64s<X8>) -> I64s<X8> {
-        recast!(_mm512_mullo_epi64(recast!(a), recast!(b)))
-    }
-    fn not_i64(a: I64s<X8>) -> I64s<X8> {
-        recast!(_mm512_xor_si512(recast!(a), _mm512_set1_epi8(-1)))
-    }
-    fn not_u64(a: U64s<X8>) -> U64s<X8> {
-        recast!(_mm512_xor_si512(recast!(a), _mm512_set1_epi8(-1)))
-    }
-    fn rotate_i64(x: I64s<X8>, n: I64s<X8>) -> I64s<X8> {
-        recast!(_mm512_rolv_epi64(recast!(x), recast!(n)))
-    }
-    fn rotate_u64(x: U64s<X8>, n: U64s<X8>) -> U64s<X8> {
-        recast!(_mm512_rolv_epi64(recast!(x), recast!(n)))
-    }
+    fn abs_i64(x: I64s<X8>) -> I64s<X8> { recast!(_mm512_abs_epi64(recast!(x))) }
+    fn clz_i64(x: I64s<X8>) -> I64s<X8> { recast!(_mm512_lzcnt_epi64(recast!(x))) }
+    fn not_i64(a: I64s<X8>) -> I64s<X8> { recast!(_mm512_xor_si512(recast!(a), _mm512_set1_epi8(-1))) }
+    fn rotate_i64(x: I64s<X8>, n: I64s<X8>) -> I64s<X8> { recast!(_mm512_rolv_epi64(recast!(x), recast!(n))) }
+    fn rotate_u64(x: U64s<X8>, n: U64s<X8>) -> U64s<X8> { recast!(_mm512_rolv_epi64(recast!(x), recast!(n))) }
 }
 
 instructions! {
-    fn add_f32(a: F32s<X8>, b: F32s<X8>) -> F32s<X8> {
-        recast!(_mm256_add_ps(recast!(a), recast!(b)))
-    }
-    fn add_f64(a: F64s<X8>, b: F64s<X8>) -> F64s<X8> {
-        recast!(_mm512_add_pd(recast!(a), recast!(b)))
-    }
-    fn add_i32(a: I32s<X8>, b: I32s<X8>) -> I32s<X8> {
-        recast!(_mm256_add_epi32(recast!(a), recast!(b)))
-    }
-    fn add_i64(a: I64s<X8>, b: I64s<X8>) -> I64s<X8> {
-        recast!(_mm512_add_epi64(recast!(a), recast!(b)))
-    }
-    fn add_u64(a: U64s<X8>, b: U64s<X8>) -> U64s<X8> {
-        recast!(_mm512_add_epi64(recast!(a), recast!(b)))
-    }
-    fn and_bool(a: Mask<X8>, b: Mask<X8>) -> Mask<X8> {
-        Mask(BitMask::new(a.0.0 & b.0.0))
-    }
-    fn and_i32(a: I32s<X8>, b: I32s<X8>) -> I32s<X8> {
-        recast!(_mm256_and_si256(recast!(a), recast!(b)))
-    }
-    fn and_i64(a: I64s<X8>, b: I64s<X8>) -> I64s<X8> {
-        recast!(_mm512_and_si512(recast!(a), recast!(b)))
-    }
-    fn and_u64(a: U64s<X8>, b: U64s<X8>) -> U64s<X8> {
-        recast!(_mm512_and_si512(recast!(a), recast!(b)))
-    }
-    fn any_bool(a: Mask<X8>) -> bool {
-        a.0.0 != 0
-    }
-    fn cast_f32_f64(a: F64s<X8>) -> F32s<X8> {
-        recast!(_mm512_cvtpd_ps(recast!(a)))
-    }
-    fn cast_f32_i32(a: I32s<X8>) -> F32s<X8> {
-        recast!(_mm256_cvtepi32_ps(recast!(a)))
-    }
-    fn cast_f64_f32(a: F32s<X8>) -> F64s<X8> {
-        recast!(_mm512_cvtps_pd(recast!(a)))
-    }
-    fn cast_f64_i32(a: I32s<X8>) -> F64s<X8> {
-        recast!(_mm512_cvtepi32_pd(recast!(a)))
-    }
-    fn cast_f64_i64(a: I64s<X8>) -> F64s<X8> {
-        recast!(_mm512_cvtepi64_pd(recast!(a)))
-    }
-    fn cast_i32_f64(a: F64s<X8>) -> I32s<X8> {
-        recast!(_mm512_cvttpd_epi32(recast!(a)))
-    }
-    fn cast_i32_i64(a: I64s<X8>) -> I32s<X8> {
-        recast!(_mm512_cvtepi64_epi32(recast!(a)))
-    }
-    fn cast_i32_u64(a: U64s<X8>) -> I32s<X8> {
-        recast!(_mm512_cvtepi64_epi32(recast!(a)))
-    }
-    fn cast_i64_i32(a: I32s<X8>) -> I64s<X8> {
-        recast!(_mm512_cvtepi32_epi64(recast!(a)))
-    }
-    fn cast_u32_u64(a: U64s<X8>) -> U32s<X8> {
-        recast!(_mm512_cvtepi64_epi32(recast!(a)))
-    }
-    fn ceil_f32(x: F32s<X8>) -> F32s<X8> {
-        recast!(_mm256_roundscale_ps::<10>(recast!(x)))
-    }
-    fn ceil_f64(x: F64s<X8>) -> F64s<X8> {
-        recast!(_mm512_roundscale_pd::<10>(recast!(x)))
-    }
-    fn div_f64(a: F64s<X8>, b: F64s<X8>) -> F64s<X8> {
-        recast!(_mm512_div_pd(recast!(a), recast!(b)))
-    }
+    fn add_f32(a: F32s<X8>, b: F32s<X8>) -> F32s<X8> { recast!(_mm256_add_ps(recast!(a), recast!(b))) }
+    fn add_f64(a: F64s<X8>, b: F64s<X8>) -> F64s<X8> { recast!(_mm512_add_pd(recast!(a), recast!(b))) }
+    fn add_i32(a: I32s<X8>, b: I32s<X8>) -> I32s<X8> { recast!(_mm256_add_epi32(recast!(a), recast!(b))) }
+    fn add_i64(a: I64s<X8>, b: I64s<X8>) -> I64s<X8> { recast!(_mm512_add_epi64(recast!(a), recast!(b))) }
+    fn add_u64(a: U64s<X8>, b: U64s<X8>) -> U64s<X8> { recast!(_mm512_add_epi64(recast!(a), recast!(b))) }
+    fn and_bool(a: Mask<X8>, b: Mask<X8>) -> Mask<X8> { Mask(BitMask::new(a.0.0 & b.0.0)) }
+    fn and_i32(a: I32s<X8>, b: I32s<X8>) -> I32s<X8> { recast!(_mm256_and_si256(recast!(a), recast!(b))) }
+    fn and_i64(a: I64s<X8>, b: I64s<X8>) -> I64s<X8> { recast!(_mm512_and_si512(recast!(a), recast!(b))) }
+    fn and_u64(a: U64s<X8>, b: U64s<X8>) -> U64s<X8> { recast!(_mm512_and_si512(recast!(a), recast!(b))) }
+    fn any_bool(a: Mask<X8>) -> bool { a.0.0 != 0 }
+    fn cast_f32_f64(a: F64s<X8>) -> F32s<X8> { recast!(_mm512_cvtpd_ps(recast!(a))) }
+    fn cast_f32_i32(a: I32s<X8>) -> F32s<X8> { recast!(_mm256_cvtepi32_ps(recast!(a))) }
+    fn cast_f64_f32(a: F32s<X8>) -> F64s<X8> { recast!(_mm512_cvtps_pd(recast!(a))) }
+    fn cast_f64_i32(a: I32s<X8>) -> F64s<X8> { recast!(_mm512_cvtepi32_pd(recast!(a))) }
+    fn cast_f64_i64(a: I64s<X8>) -> F64s<X8> { recast!(_mm512_cvtepi64_pd(recast!(a))) }
+    fn cast_i32_f64(a: F64s<X8>) -> I32s<X8> { recast!(_mm512_cvttpd_epi32(recast!(a))) }
+    fn cast_i32_i64(a: I64s<X8>) -> I32s<X8> { recast!(_mm512_cvtepi64_epi32(recast!(a))) }
+    fn cast_i32_u64(a: U64s<X8>) -> I32s<X8> { recast!(_mm512_cvtepi64_epi32(recast!(a))) }
+    fn cast_i64_i32(a: I32s<X8>) -> I64s<X8> { recast!(_mm512_cvtepi32_epi64(recast!(a))) }
+    fn cast_u32_u64(a: U64s<X8>) -> U32s<X8> { recast!(_mm512_cvtepi64_epi32(recast!(a))) }
+    fn ceil_f32(x: F32s<X8>) -> F32s<X8> { recast!(_mm256_roundscale_ps::<10>(recast!(x))) }
+    fn ceil_f64(x: F64s<X8>) -> F64s<X8> { recast!(_mm512_roundscale_pd::<10>(recast!(x))) }
+    fn clz_u64(x: U64s<X8>) -> U64s<X8> { recast!(_mm512_lzcnt_epi64(recast!(x))) }
+    fn div_f64(a: F64s<X8>, b: F64s<X8>) -> F64s<X8> { recast!(_mm512_div_pd(recast!(a), recast!(b))) }
     fn eq_f64(a: F64s<X8>, b: F64s<X8>) -> Mask<X8> {
         Mask(BitMask::new((_mm512_cmp_pd_mask::<_CMP_EQ_OQ>(recast!(a), recast!(b))) as u64))
     }
@@ -141,12 +75,8 @@ instructions! {
     fn eq_u64(a: U64s<X8>, b: U64s<X8>) -> Mask<X8> {
         Mask(BitMask::new((_mm512_cmpeq_epu64_mask(recast!(a), recast!(b))) as u64))
     }
-    fn floor_f32(x: F32s<X8>) -> F32s<X8> {
-        recast!(_mm256_roundscale_ps::<9>(recast!(x)))
-    }
-    fn floor_f64(x: F64s<X8>) -> F64s<X8> {
-        recast!(_mm512_roundscale_pd::<9>(recast!(x)))
-    }
+    fn floor_f32(x: F32s<X8>) -> F32s<X8> { recast!(_mm256_roundscale_ps::<9>(recast!(x))) }
+    fn floor_f64(x: F64s<X8>) -> F64s<X8> { recast!(_mm512_roundscale_pd::<9>(recast!(x))) }
     fn fma_f64(a: F64s<X8>, b: F64s<X8>, c: F64s<X8>) -> F64s<X8> {
         recast!(_mm512_fmadd_pd(recast!(a), recast!(b), recast!(c)))
     }
@@ -155,6 +85,9 @@ instructions! {
     }
     fn ge_f64(a: F64s<X8>, b: F64s<X8>) -> Mask<X8> {
         Mask(BitMask::new((_mm512_cmp_pd_mask::<_CMP_GE_OQ>(recast!(a), recast!(b))) as u64))
+    }
+    fn ge_i64(a: I64s<X8>, b: I64s<X8>) -> Mask<X8> {
+        Mask(BitMask::new((_mm512_cmpge_epi64_mask(recast!(a), recast!(b))) as u64))
     }
     fn ge_u64(a: U64s<X8>, b: U64s<X8>) -> Mask<X8> {
         Mask(BitMask::new((_mm512_cmpge_epu64_mask(recast!(a), recast!(b))) as u64))
@@ -168,12 +101,16 @@ instructions! {
     fn gt_i64(a: I64s<X8>, b: I64s<X8>) -> Mask<X8> {
         Mask(BitMask::new((_mm512_cmpgt_epi64_mask(recast!(a), recast!(b))) as u64))
     }
+    fn gt_u64(a: U64s<X8>, b: U64s<X8>) -> Mask<X8> {
+        Mask(BitMask::new((_mm512_cmpgt_epu64_mask(recast!(a), recast!(b))) as u64))
+    }
     fn le_f64(a: F64s<X8>, b: F64s<X8>) -> Mask<X8> {
         Mask(BitMask::new((_mm512_cmp_pd_mask::<_CMP_LE_OQ>(recast!(a), recast!(b))) as u64))
     }
-    fn logb_f64(x: F64s<X8>) -> F64s<X8> {
-        recast!(_mm512_getexp_pd(recast!(x)))
+    fn le_i64(a: I64s<X8>, b: I64s<X8>) -> Mask<X8> {
+        Mask(BitMask::new((_mm512_cmple_epi64_mask(recast!(a), recast!(b))) as u64))
     }
+    fn logb_f64(x: F64s<X8>) -> F64s<X8> { recast!(_mm512_getexp_pd(recast!(x))) }
     fn lookup_16_f64(i: I64s<X8>, table: &[f64; 16]) -> F64s<X8> {
         recast!(_mm512_permutex2var_pd(recast!(*table, 0), recast!(i), recast!(*table, 64)))
     }
@@ -192,80 +129,45 @@ instructions! {
     fn lt_u64(a: U64s<X8>, b: U64s<X8>) -> Mask<X8> {
         Mask(BitMask::new((_mm512_cmplt_epu64_mask(recast!(a), recast!(b))) as u64))
     }
-    fn max_f32(a: F32s<X8>, b: F32s<X8>) -> F32s<X8> {
-        recast!(_mm256_max_ps(recast!(a), recast!(b)))
+    fn mad_f64(a: F64s<X8>, b: F64s<X8>, c: F64s<X8>) -> F64s<X8> {
+        recast!(_mm512_fmadd_pd(recast!(a), recast!(b), recast!(c)))
     }
-    fn max_f64(a: F64s<X8>, b: F64s<X8>) -> F64s<X8> {
-        recast!(_mm512_max_pd(recast!(a), recast!(b)))
-    }
-    fn max_i32(a: I32s<X8>, b: I32s<X8>) -> I32s<X8> {
-        recast!(_mm256_max_epi32(recast!(a), recast!(b)))
-    }
-    fn min_f64(a: F64s<X8>, b: F64s<X8>) -> F64s<X8> {
-        recast!(_mm512_min_pd(recast!(a), recast!(b)))
-    }
-    fn min_i32(a: I32s<X8>, b: I32s<X8>) -> I32s<X8> {
-        recast!(_mm256_min_epi32(recast!(a), recast!(b)))
-    }
-    fn min_i64(a: I64s<X8>, b: I64s<X8>) -> I64s<X8> {
-        recast!(_mm512_min_epi64(recast!(a), recast!(b)))
-    }
-    fn mul_f32(a: F32s<X8>, b: F32s<X8>) -> F32s<X8> {
-        recast!(_mm256_mul_ps(recast!(a), recast!(b)))
-    }
-    fn mul_f64(a: F64s<X8>, b: F64s<X8>) -> F64s<X8> {
-        recast!(_mm512_mul_pd(recast!(a), recast!(b)))
-    }
-    fn mul_u64(a: U64s<X8>, b: U64s<X8>) -> U64s<X8> {
-        recast!(_mm512_mullo_epi64(recast!(a), recast!(b)))
-    }
+    fn max_f32(a: F32s<X8>, b: F32s<X8>) -> F32s<X8> { recast!(_mm256_max_ps(recast!(a), recast!(b))) }
+    fn max_f64(a: F64s<X8>, b: F64s<X8>) -> F64s<X8> { recast!(_mm512_max_pd(recast!(a), recast!(b))) }
+    fn max_i32(a: I32s<X8>, b: I32s<X8>) -> I32s<X8> { recast!(_mm256_max_epi32(recast!(a), recast!(b))) }
+    fn max_i64(a: I64s<X8>, b: I64s<X8>) -> I64s<X8> { recast!(_mm512_max_epi64(recast!(a), recast!(b))) }
+    fn max_u64(a: U64s<X8>, b: U64s<X8>) -> U64s<X8> { recast!(_mm512_max_epu64(recast!(a), recast!(b))) }
+    fn min_f64(a: F64s<X8>, b: F64s<X8>) -> F64s<X8> { recast!(_mm512_min_pd(recast!(a), recast!(b))) }
+    fn min_i32(a: I32s<X8>, b: I32s<X8>) -> I32s<X8> { recast!(_mm256_min_epi32(recast!(a), recast!(b))) }
+    fn min_i64(a: I64s<X8>, b: I64s<X8>) -> I64s<X8> { recast!(_mm512_min_epi64(recast!(a), recast!(b))) }
+    fn mul_f32(a: F32s<X8>, b: F32s<X8>) -> F32s<X8> { recast!(_mm256_mul_ps(recast!(a), recast!(b))) }
+    fn mul_f64(a: F64s<X8>, b: F64s<X8>) -> F64s<X8> { recast!(_mm512_mul_pd(recast!(a), recast!(b))) }
+    fn mul_i64(a: I64s<X8>, b: I64s<X8>) -> I64s<X8> { recast!(_mm512_mullo_epi64(recast!(a), recast!(b))) }
+    fn mul_u64(a: U64s<X8>, b: U64s<X8>) -> U64s<X8> { recast!(_mm512_mullo_epi64(recast!(a), recast!(b))) }
     fn ne_f64(a: F64s<X8>, b: F64s<X8>) -> Mask<X8> {
-        Mask(
-            BitMask::new((_mm512_cmp_pd_mask::<_CMP_NEQ_UQ>(recast!(a), recast!(b))) as u64),
-        )
+        Mask(BitMask::new((_mm512_cmp_pd_mask::<_CMP_NEQ_UQ>(recast!(a), recast!(b))) as u64))
     }
     fn ne_i32(a: I32s<X8>, b: I32s<X8>) -> Mask<X8> {
         Mask(BitMask::new((_mm256_cmpneq_epi32_mask(recast!(a), recast!(b))) as u64))
     }
-    fn neg_f64(a: F64s<X8>) -> F64s<X8> {
-        recast!(_mm512_xor_pd(recast!(a), _mm512_set1_pd(-0.0)))
+    fn ne_i64(a: I64s<X8>, b: I64s<X8>) -> Mask<X8> {
+        Mask(BitMask::new((_mm512_cmpneq_epi64_mask(recast!(a), recast!(b))) as u64))
     }
-    fn neg_i32(a: I32s<X8>) -> I32s<X8> {
-        recast!(_mm256_sub_epi32(_mm256_setzero_si256(), recast!(a)))
-    }
-    fn neg_i64(a: I64s<X8>) -> I64s<X8> {
-        recast!(_mm512_sub_epi64(_mm512_setzero_si512(), recast!(a)))
-    }
-    fn not_bool(a: Mask<X8>) -> Mask<X8> {
-        Mask(BitMask::new(!a.0.0))
-    }
-    fn or_bool(a: Mask<X8>, b: Mask<X8>) -> Mask<X8> {
-        Mask(BitMask::new(a.0.0 | b.0.0))
-    }
-    fn or_i32(a: I32s<X8>, b: I32s<X8>) -> I32s<X8> {
-        recast!(_mm256_or_si256(recast!(a), recast!(b)))
-    }
-    fn or_i64(a: I64s<X8>, b: I64s<X8>) -> I64s<X8> {
-        recast!(_mm512_or_si512(recast!(a), recast!(b)))
-    }
-    fn or_u32(a: U32s<X8>, b: U32s<X8>) -> U32s<X8> {
-        recast!(_mm256_or_si256(recast!(a), recast!(b)))
-    }
-    fn or_u64(a: U64s<X8>, b: U64s<X8>) -> U64s<X8> {
-        recast!(_mm512_or_si512(recast!(a), recast!(b)))
-    }
-    fn rint_f32(x: F32s<X8>) -> F32s<X8> {
-        recast!(_mm256_roundscale_ps::<8>(recast!(x)))
-    }
-    fn rint_f64(x: F64s<X8>) -> F64s<X8> {
-        recast!(_mm512_roundscale_pd::<8>(recast!(x)))
-    }
-    fn scalef_f64(x: F64s<X8>, k: F64s<X8>) -> F64s<X8> {
-        recast!(_mm512_scalef_pd(recast!(x), recast!(k)))
-    }
-    fn seed_rsqrt_f64(x: F64s<X8>) -> F64s<X8> {
-        recast!(_mm512_rsqrt14_pd(recast!(x)))
-    }
+    fn neg_f64(a: F64s<X8>) -> F64s<X8> { recast!(_mm512_xor_pd(recast!(a), _mm512_set1_pd(-0.0))) }
+    fn neg_i32(a: I32s<X8>) -> I32s<X8> { recast!(_mm256_sub_epi32(_mm256_setzero_si256(), recast!(a))) }
+    fn neg_i64(a: I64s<X8>) -> I64s<X8> { recast!(_mm512_sub_epi64(_mm512_setzero_si512(), recast!(a))) }
+    fn neg_u64(a: U64s<X8>) -> U64s<X8> { recast!(_mm512_sub_epi64(_mm512_setzero_si512(), recast!(a))) }
+    fn not_bool(a: Mask<X8>) -> Mask<X8> { Mask(BitMask::new(!a.0.0)) }
+    fn not_u64(a: U64s<X8>) -> U64s<X8> { recast!(_mm512_xor_si512(recast!(a), _mm512_set1_epi8(-1))) }
+    fn or_bool(a: Mask<X8>, b: Mask<X8>) -> Mask<X8> { Mask(BitMask::new(a.0.0 | b.0.0)) }
+    fn or_i32(a: I32s<X8>, b: I32s<X8>) -> I32s<X8> { recast!(_mm256_or_si256(recast!(a), recast!(b))) }
+    fn or_i64(a: I64s<X8>, b: I64s<X8>) -> I64s<X8> { recast!(_mm512_or_si512(recast!(a), recast!(b))) }
+    fn or_u32(a: U32s<X8>, b: U32s<X8>) -> U32s<X8> { recast!(_mm256_or_si256(recast!(a), recast!(b))) }
+    fn or_u64(a: U64s<X8>, b: U64s<X8>) -> U64s<X8> { recast!(_mm512_or_si512(recast!(a), recast!(b))) }
+    fn rint_f32(x: F32s<X8>) -> F32s<X8> { recast!(_mm256_roundscale_ps::<8>(recast!(x))) }
+    fn rint_f64(x: F64s<X8>) -> F64s<X8> { recast!(_mm512_roundscale_pd::<8>(recast!(x))) }
+    fn scalef_f64(x: F64s<X8>, k: F64s<X8>) -> F64s<X8> { recast!(_mm512_scalef_pd(recast!(x), recast!(k))) }
+    fn seed_rsqrt_f64(x: F64s<X8>) -> F64s<X8> { recast!(_mm512_rsqrt14_pd(recast!(x))) }
     fn select_f32(m: Mask<X8>, a: F32s<X8>, b: F32s<X8>) -> F32s<X8> {
         recast!(_mm256_mask_blend_ps(m.0.0 as _, recast!(b), recast!(a)))
     }
@@ -284,84 +186,43 @@ instructions! {
     fn select_u64(m: Mask<X8>, a: U64s<X8>, b: U64s<X8>) -> U64s<X8> {
         recast!(_mm512_mask_blend_epi64(m.0.0 as _, recast!(b), recast!(a)))
     }
-    fn shl_i32(a: I32s<X8>, b: I32s<X8>) -> I32s<X8> {
-        recast!(_mm256_sllv_epi32(recast!(a), recast!(b)))
+    fn shl_i32(a: I32s<X8>, b: I32s<X8>) -> I32s<X8> { recast!(_mm256_sllv_epi32(recast!(a), recast!(b))) }
+    fn shl_i64(a: I64s<X8>, b: I64s<X8>) -> I64s<X8> { recast!(_mm512_sllv_epi64(recast!(a), recast!(b))) }
+    fn shl_u64(a: U64s<X8>, b: U64s<X8>) -> U64s<X8> { recast!(_mm512_sllv_epi64(recast!(a), recast!(b))) }
+    fn shr_i32(a: I32s<X8>, b: I32s<X8>) -> I32s<X8> { recast!(_mm256_srav_epi32(recast!(a), recast!(b))) }
+    fn shr_i64(a: I64s<X8>, b: I64s<X8>) -> I64s<X8> { recast!(_mm512_srav_epi64(recast!(a), recast!(b))) }
+    fn shr_u64(a: U64s<X8>, b: U64s<X8>) -> U64s<X8> { recast!(_mm512_srlv_epi64(recast!(a), recast!(b))) }
+    fn significand_f64(x: F64s<X8>) -> F64s<X8> { recast!(_mm512_getmant_pd::<0, 3>(recast!(x))) }
+    fn sqrt_f64(a: F64s<X8>) -> F64s<X8> { recast!(_mm512_sqrt_pd(recast!(a))) }
+    fn sub_f64(a: F64s<X8>, b: F64s<X8>) -> F64s<X8> { recast!(_mm512_sub_pd(recast!(a), recast!(b))) }
+    fn sub_i32(a: I32s<X8>, b: I32s<X8>) -> I32s<X8> { recast!(_mm256_sub_epi32(recast!(a), recast!(b))) }
+    fn sub_i64(a: I64s<X8>, b: I64s<X8>) -> I64s<X8> { recast!(_mm512_sub_epi64(recast!(a), recast!(b))) }
+    fn sub_u32(a: U32s<X8>, b: U32s<X8>) -> U32s<X8> { recast!(_mm256_sub_epi32(recast!(a), recast!(b))) }
+    fn sub_u64(a: U64s<X8>, b: U64s<X8>) -> U64s<X8> { recast!(_mm512_sub_epi64(recast!(a), recast!(b))) }
+    fn trunc_f64(x: F64s<X8>) -> F64s<X8> { recast!(_mm512_roundscale_pd::<11>(recast!(x))) }
+    fn wide_mad_f64(a: F64s<X8>, b: F64s<X8>, c: F64s<X8>) -> F64s<X8> {
+        recast!(_mm512_fmadd_pd(recast!(a), recast!(b), recast!(c)))
     }
-    fn shl_i64(a: I64s<X8>, b: I64s<X8>) -> I64s<X8> {
-        recast!(_mm512_sllv_epi64(recast!(a), recast!(b)))
-    }
-    fn shl_u64(a: U64s<X8>, b: U64s<X8>) -> U64s<X8> {
-        recast!(_mm512_sllv_epi64(recast!(a), recast!(b)))
-    }
-    fn shr_i32(a: I32s<X8>, b: I32s<X8>) -> I32s<X8> {
-        recast!(_mm256_srav_epi32(recast!(a), recast!(b)))
-    }
-    fn shr_i64(a: I64s<X8>, b: I64s<X8>) -> I64s<X8> {
-        recast!(_mm512_srav_epi64(recast!(a), recast!(b)))
-    }
-    fn shr_u64(a: U64s<X8>, b: U64s<X8>) -> U64s<X8> {
-        recast!(_mm512_srlv_epi64(recast!(a), recast!(b)))
-    }
-    fn significand_f64(x: F64s<X8>) -> F64s<X8> {
-        recast!(_mm512_getmant_pd::<0, 3>(recast!(x)))
-    }
-    fn sqrt_f64(a: F64s<X8>) -> F64s<X8> {
-        recast!(_mm512_sqrt_pd(recast!(a)))
-    }
-    fn sub_f64(a: F64s<X8>, b: F64s<X8>) -> F64s<X8> {
-        recast!(_mm512_sub_pd(recast!(a), recast!(b)))
-    }
-    fn sub_i32(a: I32s<X8>, b: I32s<X8>) -> I32s<X8> {
-        recast!(_mm256_sub_epi32(recast!(a), recast!(b)))
-    }
-    fn sub_i64(a: I64s<X8>, b: I64s<X8>) -> I64s<X8> {
-        recast!(_mm512_sub_epi64(recast!(a), recast!(b)))
-    }
-    fn sub_u32(a: U32s<X8>, b: U32s<X8>) -> U32s<X8> {
-        recast!(_mm256_sub_epi32(recast!(a), recast!(b)))
-    }
-    fn sub_u64(a: U64s<X8>, b: U64s<X8>) -> U64s<X8> {
-        recast!(_mm512_sub_epi64(recast!(a), recast!(b)))
-    }
-    fn trunc_f64(x: F64s<X8>) -> F64s<X8> {
-        recast!(_mm512_roundscale_pd::<11>(recast!(x)))
-    }
-    fn xor_bool(a: Mask<X8>, b: Mask<X8>) -> Mask<X8> {
-        Mask(BitMask::new(a.0.0 ^ b.0.0))
-    }
-    fn xor_i64(a: I64s<X8>, b: I64s<X8>) -> I64s<X8> {
-        recast!(_mm512_xor_si512(recast!(a), recast!(b)))
-    }
-    fn xor_u64(a: U64s<X8>, b: U64s<X8>) -> U64s<X8> {
-        recast!(_mm512_xor_si512(recast!(a), recast!(b)))
-    }
+    fn xor_bool(a: Mask<X8>, b: Mask<X8>) -> Mask<X8> { Mask(BitMask::new(a.0.0 ^ b.0.0)) }
+    fn xor_i64(a: I64s<X8>, b: I64s<X8>) -> I64s<X8> { recast!(_mm512_xor_si512(recast!(a), recast!(b))) }
+    fn xor_u64(a: U64s<X8>, b: U64s<X8>) -> U64s<X8> { recast!(_mm512_xor_si512(recast!(a), recast!(b))) }
 }
 
 #[cfg(any(feature = "formats", feature = "half", feature = "integer"))]
 instructions! {
-    fn add_i16(a: I16s<X8>, b: I16s<X8>) -> I16s<X8> {
-        recast!(_mm_add_epi16(recast!(a), recast!(b)))
-    }
-    fn and_i16(a: I16s<X8>, b: I16s<X8>) -> I16s<X8> {
-        recast!(_mm_and_si128(recast!(a), recast!(b)))
-    }
-    fn or_i16(a: I16s<X8>, b: I16s<X8>) -> I16s<X8> {
-        recast!(_mm_or_si128(recast!(a), recast!(b)))
-    }
+    fn add_i16(a: I16s<X8>, b: I16s<X8>) -> I16s<X8> { recast!(_mm_add_epi16(recast!(a), recast!(b))) }
+    fn and_i16(a: I16s<X8>, b: I16s<X8>) -> I16s<X8> { recast!(_mm_and_si128(recast!(a), recast!(b))) }
+    fn or_i16(a: I16s<X8>, b: I16s<X8>) -> I16s<X8> { recast!(_mm_or_si128(recast!(a), recast!(b))) }
 }
 
 #[cfg(feature = "half")]
 instructions! {
-    fn cast_f16_f32(a: F32s<X8>) -> F16s<X8> {
-        recast!(_mm256_cvtps_ph::<_MM_FROUND_TO_NEAREST_INT>(recast!(a)))
-    }
+    fn cast_f16_f32(a: F32s<X8>) -> F16s<X8> { recast!(_mm256_cvtps_ph::<_MM_FROUND_TO_NEAREST_INT>(recast!(a))) }
 }
 
 #[cfg(any(feature = "formats", feature = "half"))]
 instructions! {
-    fn cast_f32_f16(a: F16s<X8>) -> F32s<X8> {
-        recast!(_mm256_cvtph_ps(recast!(a)))
-    }
+    fn cast_f32_f16(a: F16s<X8>) -> F32s<X8> { recast!(_mm256_cvtph_ps(recast!(a))) }
     fn eq_i16(a: I16s<X8>, b: I16s<X8>) -> Mask<X8> {
         Mask(BitMask::new((_mm_cmpeq_epi16_mask(recast!(a), recast!(b))) as u64))
     }
@@ -369,265 +230,115 @@ instructions! {
 
 #[cfg(feature = "convert")]
 instructions! {
-    fn cast_f32_i64(a: I64s<X8>) -> F32s<X8> {
-        recast!(_mm512_cvtepi64_ps(recast!(a)))
-    }
-    fn cast_f32_u64(a: U64s<X8>) -> F32s<X8> {
-        recast!(_mm512_cvtepu64_ps(recast!(a)))
-    }
-    fn cast_f64_u32(a: U32s<X8>) -> F64s<X8> {
-        recast!(_mm512_cvtepu32_pd(recast!(a)))
-    }
-    fn cast_f64_u64(a: U64s<X8>) -> F64s<X8> {
-        recast!(_mm512_cvtepu64_pd(recast!(a)))
-    }
-    fn cast_i16_i64(a: I64s<X8>) -> I16s<X8> {
-        recast!(_mm512_cvtepi64_epi16(recast!(a)))
-    }
-    fn cast_i16_u64(a: U64s<X8>) -> I16s<X8> {
-        recast!(_mm512_cvtepi64_epi16(recast!(a)))
-    }
-    fn cast_i32_i8(a: I8s<X8>) -> I32s<X8> {
-        recast!(_mm256_cvtepi8_epi32(recast!(a)))
-    }
-    fn cast_i64_f32(a: F32s<X8>) -> I64s<X8> {
-        recast!(_mm512_cvttps_epi64(recast!(a)))
-    }
-    fn cast_i64_f64(a: F64s<X8>) -> I64s<X8> {
-        recast!(_mm512_cvttpd_epi64(recast!(a)))
-    }
-    fn cast_i64_i16(a: I16s<X8>) -> I64s<X8> {
-        recast!(_mm512_cvtepi16_epi64(recast!(a)))
-    }
-    fn cast_i64_i8(a: I8s<X8>) -> I64s<X8> {
-        recast!(_mm512_cvtepi8_epi64(recast!(a)))
-    }
-    fn cast_i64_u16(a: U16s<X8>) -> I64s<X8> {
-        recast!(_mm512_cvtepu16_epi64(recast!(a)))
-    }
-    fn cast_i64_u8(a: U8s<X8>) -> I64s<X8> {
-        recast!(_mm512_cvtepu8_epi64(recast!(a)))
-    }
-    fn cast_i8_i32(a: I32s<X8>) -> I8s<X8> {
-        recast!(_mm256_cvtepi32_epi8(recast!(a)))
-    }
-    fn cast_i8_i64(a: I64s<X8>) -> I8s<X8> {
-        recast!(_mm512_cvtepi64_epi8(recast!(a)))
-    }
-    fn cast_i8_u64(a: U64s<X8>) -> I8s<X8> {
-        recast!(_mm512_cvtepi64_epi8(recast!(a)))
-    }
-    fn cast_u16_i64(a: I64s<X8>) -> U16s<X8> {
-        recast!(_mm512_cvtepi64_epi16(recast!(a)))
-    }
-    fn cast_u32_f64(a: F64s<X8>) -> U32s<X8> {
-        recast!(_mm512_cvttpd_epu32(recast!(a)))
-    }
-    fn cast_u32_i64(a: I64s<X8>) -> U32s<X8> {
-        recast!(_mm512_cvtepi64_epi32(recast!(a)))
-    }
-    fn cast_u64_f32(a: F32s<X8>) -> U64s<X8> {
-        recast!(_mm512_cvttps_epu64(recast!(a)))
-    }
-    fn cast_u64_f64(a: F64s<X8>) -> U64s<X8> {
-        recast!(_mm512_cvttpd_epu64(recast!(a)))
-    }
-    fn cast_u64_i16(a: I16s<X8>) -> U64s<X8> {
-        recast!(_mm512_cvtepi16_epi64(recast!(a)))
-    }
-    fn cast_u64_i32(a: I32s<X8>) -> U64s<X8> {
-        recast!(_mm512_cvtepi32_epi64(recast!(a)))
-    }
-    fn cast_u64_i8(a: I8s<X8>) -> U64s<X8> {
-        recast!(_mm512_cvtepi8_epi64(recast!(a)))
-    }
-    fn cast_u64_u16(a: U16s<X8>) -> U64s<X8> {
-        recast!(_mm512_cvtepu16_epi64(recast!(a)))
-    }
-    fn cast_u64_u8(a: U8s<X8>) -> U64s<X8> {
-        recast!(_mm512_cvtepu8_epi64(recast!(a)))
-    }
-    fn cast_u8_i64(a: I64s<X8>) -> U8s<X8> {
-        recast!(_mm512_cvtepi64_epi8(recast!(a)))
-    }
-    fn cast_u8_u64(a: U64s<X8>) -> U8s<X8> {
-        recast!(_mm512_cvtepi64_epi8(recast!(a)))
-    }
-    fn directed_cast_f32_rtn_f64(x: F64s<X8>) -> F32s<X8> {
-        recast!(_mm512_cvt_roundpd_ps::<9>(recast!(x)))
-    }
-    fn directed_cast_f32_rtn_i64(x: I64s<X8>) -> F32s<X8> {
-        recast!(_mm512_cvt_roundepi64_ps::<9>(recast!(x)))
-    }
-    fn directed_cast_f32_rtn_u64(x: U64s<X8>) -> F32s<X8> {
-        recast!(_mm512_cvt_roundepu64_ps::<9>(recast!(x)))
-    }
-    fn directed_cast_f32_rtp_f64(x: F64s<X8>) -> F32s<X8> {
-        recast!(_mm512_cvt_roundpd_ps::<10>(recast!(x)))
-    }
-    fn directed_cast_f32_rtp_i64(x: I64s<X8>) -> F32s<X8> {
-        recast!(_mm512_cvt_roundepi64_ps::<10>(recast!(x)))
-    }
-    fn directed_cast_f32_rtp_u64(x: U64s<X8>) -> F32s<X8> {
-        recast!(_mm512_cvt_roundepu64_ps::<10>(recast!(x)))
-    }
-    fn directed_cast_f32_rtz_f64(x: F64s<X8>) -> F32s<X8> {
-        recast!(_mm512_cvt_roundpd_ps::<11>(recast!(x)))
-    }
-    fn directed_cast_f32_rtz_i64(x: I64s<X8>) -> F32s<X8> {
-        recast!(_mm512_cvt_roundepi64_ps::<11>(recast!(x)))
-    }
-    fn directed_cast_f32_rtz_u64(x: U64s<X8>) -> F32s<X8> {
-        recast!(_mm512_cvt_roundepu64_ps::<11>(recast!(x)))
-    }
-    fn directed_cast_f64_rtn_i64(x: I64s<X8>) -> F64s<X8> {
-        recast!(_mm512_cvt_roundepi64_pd::<9>(recast!(x)))
-    }
-    fn directed_cast_f64_rtn_u64(x: U64s<X8>) -> F64s<X8> {
-        recast!(_mm512_cvt_roundepu64_pd::<9>(recast!(x)))
-    }
-    fn directed_cast_f64_rtp_i64(x: I64s<X8>) -> F64s<X8> {
-        recast!(_mm512_cvt_roundepi64_pd::<10>(recast!(x)))
-    }
-    fn directed_cast_f64_rtp_u64(x: U64s<X8>) -> F64s<X8> {
-        recast!(_mm512_cvt_roundepu64_pd::<10>(recast!(x)))
-    }
-    fn directed_cast_f64_rtz_i64(x: I64s<X8>) -> F64s<X8> {
-        recast!(_mm512_cvt_roundepi64_pd::<11>(recast!(x)))
-    }
-    fn directed_cast_f64_rtz_u64(x: U64s<X8>) -> F64s<X8> {
-        recast!(_mm512_cvt_roundepu64_pd::<11>(recast!(x)))
-    }
+    fn cast_f32_i64(a: I64s<X8>) -> F32s<X8> { recast!(_mm512_cvtepi64_ps(recast!(a))) }
+    fn cast_f32_u64(a: U64s<X8>) -> F32s<X8> { recast!(_mm512_cvtepu64_ps(recast!(a))) }
+    fn cast_f64_u32(a: U32s<X8>) -> F64s<X8> { recast!(_mm512_cvtepu32_pd(recast!(a))) }
+    fn cast_f64_u64(a: U64s<X8>) -> F64s<X8> { recast!(_mm512_cvtepu64_pd(recast!(a))) }
+    fn cast_i16_i64(a: I64s<X8>) -> I16s<X8> { recast!(_mm512_cvtepi64_epi16(recast!(a))) }
+    fn cast_i16_u64(a: U64s<X8>) -> I16s<X8> { recast!(_mm512_cvtepi64_epi16(recast!(a))) }
+    fn cast_i32_i8(a: I8s<X8>) -> I32s<X8> { recast!(_mm256_cvtepi8_epi32(recast!(a))) }
+    fn cast_i64_f32(a: F32s<X8>) -> I64s<X8> { recast!(_mm512_cvttps_epi64(recast!(a))) }
+    fn cast_i64_f64(a: F64s<X8>) -> I64s<X8> { recast!(_mm512_cvttpd_epi64(recast!(a))) }
+    fn cast_i64_i16(a: I16s<X8>) -> I64s<X8> { recast!(_mm512_cvtepi16_epi64(recast!(a))) }
+    fn cast_i64_i8(a: I8s<X8>) -> I64s<X8> { recast!(_mm512_cvtepi8_epi64(recast!(a))) }
+    fn cast_i64_u16(a: U16s<X8>) -> I64s<X8> { recast!(_mm512_cvtepu16_epi64(recast!(a))) }
+    fn cast_i64_u8(a: U8s<X8>) -> I64s<X8> { recast!(_mm512_cvtepu8_epi64(recast!(a))) }
+    fn cast_i8_i32(a: I32s<X8>) -> I8s<X8> { recast!(_mm256_cvtepi32_epi8(recast!(a))) }
+    fn cast_i8_i64(a: I64s<X8>) -> I8s<X8> { recast!(_mm512_cvtepi64_epi8(recast!(a))) }
+    fn cast_i8_u64(a: U64s<X8>) -> I8s<X8> { recast!(_mm512_cvtepi64_epi8(recast!(a))) }
+    fn cast_u16_i64(a: I64s<X8>) -> U16s<X8> { recast!(_mm512_cvtepi64_epi16(recast!(a))) }
+    fn cast_u32_f64(a: F64s<X8>) -> U32s<X8> { recast!(_mm512_cvttpd_epu32(recast!(a))) }
+    fn cast_u32_i64(a: I64s<X8>) -> U32s<X8> { recast!(_mm512_cvtepi64_epi32(recast!(a))) }
+    fn cast_u64_f32(a: F32s<X8>) -> U64s<X8> { recast!(_mm512_cvttps_epu64(recast!(a))) }
+    fn cast_u64_f64(a: F64s<X8>) -> U64s<X8> { recast!(_mm512_cvttpd_epu64(recast!(a))) }
+    fn cast_u64_i16(a: I16s<X8>) -> U64s<X8> { recast!(_mm512_cvtepi16_epi64(recast!(a))) }
+    fn cast_u64_i32(a: I32s<X8>) -> U64s<X8> { recast!(_mm512_cvtepi32_epi64(recast!(a))) }
+    fn cast_u64_i8(a: I8s<X8>) -> U64s<X8> { recast!(_mm512_cvtepi8_epi64(recast!(a))) }
+    fn cast_u64_u16(a: U16s<X8>) -> U64s<X8> { recast!(_mm512_cvtepu16_epi64(recast!(a))) }
+    fn cast_u64_u8(a: U8s<X8>) -> U64s<X8> { recast!(_mm512_cvtepu8_epi64(recast!(a))) }
+    fn cast_u8_i64(a: I64s<X8>) -> U8s<X8> { recast!(_mm512_cvtepi64_epi8(recast!(a))) }
+    fn cast_u8_u64(a: U64s<X8>) -> U8s<X8> { recast!(_mm512_cvtepi64_epi8(recast!(a))) }
+    fn directed_cast_f32_rtn_f64(x: F64s<X8>) -> F32s<X8> { recast!(_mm512_cvt_roundpd_ps::<9>(recast!(x))) }
+    fn directed_cast_f32_rtn_i64(x: I64s<X8>) -> F32s<X8> { recast!(_mm512_cvt_roundepi64_ps::<9>(recast!(x))) }
+    fn directed_cast_f32_rtn_u64(x: U64s<X8>) -> F32s<X8> { recast!(_mm512_cvt_roundepu64_ps::<9>(recast!(x))) }
+    fn directed_cast_f32_rtp_f64(x: F64s<X8>) -> F32s<X8> { recast!(_mm512_cvt_roundpd_ps::<10>(recast!(x))) }
+    fn directed_cast_f32_rtp_i64(x: I64s<X8>) -> F32s<X8> { recast!(_mm512_cvt_roundepi64_ps::<10>(recast!(x))) }
+    fn directed_cast_f32_rtp_u64(x: U64s<X8>) -> F32s<X8> { recast!(_mm512_cvt_roundepu64_ps::<10>(recast!(x))) }
+    fn directed_cast_f32_rtz_f64(x: F64s<X8>) -> F32s<X8> { recast!(_mm512_cvt_roundpd_ps::<11>(recast!(x))) }
+    fn directed_cast_f32_rtz_i64(x: I64s<X8>) -> F32s<X8> { recast!(_mm512_cvt_roundepi64_ps::<11>(recast!(x))) }
+    fn directed_cast_f32_rtz_u64(x: U64s<X8>) -> F32s<X8> { recast!(_mm512_cvt_roundepu64_ps::<11>(recast!(x))) }
+    fn directed_cast_f64_rtn_i64(x: I64s<X8>) -> F64s<X8> { recast!(_mm512_cvt_roundepi64_pd::<9>(recast!(x))) }
+    fn directed_cast_f64_rtn_u64(x: U64s<X8>) -> F64s<X8> { recast!(_mm512_cvt_roundepu64_pd::<9>(recast!(x))) }
+    fn directed_cast_f64_rtp_i64(x: I64s<X8>) -> F64s<X8> { recast!(_mm512_cvt_roundepi64_pd::<10>(recast!(x))) }
+    fn directed_cast_f64_rtp_u64(x: U64s<X8>) -> F64s<X8> { recast!(_mm512_cvt_roundepu64_pd::<10>(recast!(x))) }
+    fn directed_cast_f64_rtz_i64(x: I64s<X8>) -> F64s<X8> { recast!(_mm512_cvt_roundepi64_pd::<11>(recast!(x))) }
+    fn directed_cast_f64_rtz_u64(x: U64s<X8>) -> F64s<X8> { recast!(_mm512_cvt_roundepu64_pd::<11>(recast!(x))) }
 }
 
 #[cfg(any(feature = "convert", feature = "formats", feature = "half", feature = "integer"))]
 instructions! {
-    fn cast_i16_i32(a: I32s<X8>) -> I16s<X8> {
-        recast!(_mm256_cvtepi32_epi16(recast!(a)))
-    }
-    fn cast_i32_i16(a: I16s<X8>) -> I32s<X8> {
-        recast!(_mm256_cvtepi16_epi32(recast!(a)))
-    }
+    fn cast_i16_i32(a: I32s<X8>) -> I16s<X8> { recast!(_mm256_cvtepi32_epi16(recast!(a))) }
+    fn cast_i32_i16(a: I16s<X8>) -> I32s<X8> { recast!(_mm256_cvtepi16_epi32(recast!(a))) }
 }
 
 #[cfg(any(feature = "convert", feature = "formats", feature = "integer"))]
 instructions! {
-    fn cast_i16_i8(a: I8s<X8>) -> I16s<X8> {
-        recast!(_mm_cvtepi8_epi16(recast!(a)))
-    }
-    fn cast_i16_u8(a: U8s<X8>) -> I16s<X8> {
-        recast!(_mm_cvtepu8_epi16(recast!(a)))
-    }
+    fn cast_i16_i8(a: I8s<X8>) -> I16s<X8> { recast!(_mm_cvtepi8_epi16(recast!(a))) }
+    fn cast_i16_u8(a: U8s<X8>) -> I16s<X8> { recast!(_mm_cvtepu8_epi16(recast!(a))) }
 }
 
 #[cfg(any(feature = "convert", feature = "half", feature = "integer"))]
 instructions! {
-    fn cast_i32_u16(a: U16s<X8>) -> I32s<X8> {
-        recast!(_mm256_cvtepu16_epi32(recast!(a)))
-    }
-    fn max_i64(a: I64s<X8>, b: I64s<X8>) -> I64s<X8> {
-        recast!(_mm512_max_epi64(recast!(a), recast!(b)))
-    }
+    fn cast_i32_u16(a: U16s<X8>) -> I32s<X8> { recast!(_mm256_cvtepu16_epi32(recast!(a))) }
 }
 
 #[cfg(any(feature = "convert", feature = "formats"))]
 instructions! {
-    fn cast_i32_u8(a: U8s<X8>) -> I32s<X8> {
-        recast!(_mm256_cvtepu8_epi32(recast!(a)))
-    }
-    fn cast_u8_i32(a: I32s<X8>) -> U8s<X8> {
-        recast!(_mm256_cvtepi32_epi8(recast!(a)))
-    }
+    fn cast_i32_u8(a: U8s<X8>) -> I32s<X8> { recast!(_mm256_cvtepu8_epi32(recast!(a))) }
+    fn cast_u8_i32(a: I32s<X8>) -> U8s<X8> { recast!(_mm256_cvtepi32_epi8(recast!(a))) }
 }
 
 #[cfg(any(feature = "convert", feature = "integer"))]
 instructions! {
-    fn cast_i64_u32(a: U32s<X8>) -> I64s<X8> {
-        recast!(_mm512_cvtepu32_epi64(recast!(a)))
-    }
-    fn cast_u16_i32(a: I32s<X8>) -> U16s<X8> {
-        recast!(_mm256_cvtepi32_epi16(recast!(a)))
-    }
-    fn max_i16(a: I16s<X8>, b: I16s<X8>) -> I16s<X8> {
-        recast!(_mm_max_epi16(recast!(a), recast!(b)))
-    }
-    fn max_i8(a: I8s<X8>, b: I8s<X8>) -> I8s<X8> {
-        recast!(_mm_max_epi8(recast!(a), recast!(b)))
-    }
-    fn min_u64(a: U64s<X8>, b: U64s<X8>) -> U64s<X8> {
-        recast!(_mm512_min_epu64(recast!(a), recast!(b)))
-    }
+    fn cast_i64_u32(a: U32s<X8>) -> I64s<X8> { recast!(_mm512_cvtepu32_epi64(recast!(a))) }
+    fn cast_u16_i32(a: I32s<X8>) -> U16s<X8> { recast!(_mm256_cvtepi32_epi16(recast!(a))) }
+    fn max_i16(a: I16s<X8>, b: I16s<X8>) -> I16s<X8> { recast!(_mm_max_epi16(recast!(a), recast!(b))) }
+    fn max_i8(a: I8s<X8>, b: I8s<X8>) -> I8s<X8> { recast!(_mm_max_epi8(recast!(a), recast!(b))) }
+    fn min_u64(a: U64s<X8>, b: U64s<X8>) -> U64s<X8> { recast!(_mm512_min_epu64(recast!(a), recast!(b))) }
 }
 
 #[cfg(any(feature = "convert", feature = "half"))]
 instructions! {
-    fn cast_u16_u64(a: U64s<X8>) -> U16s<X8> {
-        recast!(_mm512_cvtepi64_epi16(recast!(a)))
-    }
+    fn cast_u16_u64(a: U64s<X8>) -> U16s<X8> { recast!(_mm512_cvtepi64_epi16(recast!(a))) }
 }
 
 #[cfg(any(feature = "convert", feature = "integer", feature = "special"))]
 instructions! {
-    fn cast_u64_u32(a: U32s<X8>) -> U64s<X8> {
-        recast!(_mm512_cvtepu32_epi64(recast!(a)))
-    }
-}
-
-#[cfg(any(all(feature = "convert", feature = "formats"), all(feature = "convert", feature = "half")))]
-instructions! {
-    fn ge_i64(a: I64s<X8>, b: I64s<X8>) -> Mask<X8> {
-        Mask(BitMask::new((_mm512_cmpge_epi64_mask(recast!(a), recast!(b))) as u64))
-    }
+    fn cast_u64_u32(a: U32s<X8>) -> U64s<X8> { recast!(_mm512_cvtepu32_epi64(recast!(a))) }
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
 instructions! {
-    fn half_bits_rtn_f32(x: F32s<X8>) -> U16s<X8> {
-        recast!(_mm256_cvtps_ph::<1>(recast!(x)))
-    }
-    fn half_bits_rtp_f32(x: F32s<X8>) -> U16s<X8> {
-        recast!(_mm256_cvtps_ph::<2>(recast!(x)))
-    }
-    fn half_bits_rtz_f32(x: F32s<X8>) -> U16s<X8> {
-        recast!(_mm256_cvtps_ph::<3>(recast!(x)))
-    }
+    fn half_bits_rtn_f32(x: F32s<X8>) -> U16s<X8> { recast!(_mm256_cvtps_ph::<1>(recast!(x))) }
+    fn half_bits_rtp_f32(x: F32s<X8>) -> U16s<X8> { recast!(_mm256_cvtps_ph::<2>(recast!(x))) }
+    fn half_bits_rtz_f32(x: F32s<X8>) -> U16s<X8> { recast!(_mm256_cvtps_ph::<3>(recast!(x))) }
 }
 
 #[cfg(feature = "special")]
 instructions! {
     fn lookup_8_f64(i: I64s<X8>, table: &[f64; 8]) -> F64s<X8> {
-        recast!(
-            _mm512_permutex2var_pd(recast!(*table, 0), recast!(i), recast!([*table; 2], 64)),
-        )
-    }
-}
-
-#[cfg(any(all(feature = "convert", feature = "formats"), feature = "integer"))]
-instructions! {
-    fn max_u64(a: U64s<X8>, b: U64s<X8>) -> U64s<X8> {
-        recast!(_mm512_max_epu64(recast!(a), recast!(b)))
+        recast!(_mm512_permutex2var_pd(recast!(*table, 0), recast!(i), recast!([*table; 2], 64)))
     }
 }
 
 #[cfg(any(feature = "formats", feature = "integer"))]
 instructions! {
-    fn mul_i16(a: I16s<X8>, b: I16s<X8>) -> I16s<X8> {
-        recast!(_mm_mullo_epi16(recast!(a), recast!(b)))
-    }
+    fn mul_i16(a: I16s<X8>, b: I16s<X8>) -> I16s<X8> { recast!(_mm_mullo_epi16(recast!(a), recast!(b))) }
 }
 
 #[cfg(any(feature = "formats", feature = "integer", feature = "special"))]
 instructions! {
-    fn mul_i32(a: I32s<X8>, b: I32s<X8>) -> I32s<X8> {
-        recast!(_mm256_mullo_epi32(recast!(a), recast!(b)))
-    }
-}
-
-#[cfg(all(feature = "convert", feature = "formats"))]
-instructions! {
-    fn ne_i64(a: I64s<X8>, b: I64s<X8>) -> Mask<X8> {
-        Mask(BitMask::new((_mm512_cmpneq_epi64_mask(recast!(a), recast!(b))) as u64))
-    }
+    fn mul_i32(a: I32s<X8>, b: I32s<X8>) -> I32s<X8> { recast!(_mm256_mullo_epi32(recast!(a), recast!(b))) }
 }
 
 #[cfg(any(feature = "convert", feature = "formats", feature = "half", feature = "integer", feature = "relational"))]
@@ -648,48 +359,20 @@ impl Simd for X16 {
 impl Operations<Self> for X16 {
 #[cfg(feature = "integer")]
 instructions! {
-    fn abs_i32(x: I32s<X16>) -> I32s<X16> {
-        recast!(_mm512_abs_epi32(recast!(x)))
-    }
-    fn and_i8(a: I8s<X16>, b: I8s<X16>) -> I8s<X16> {
-        recast!(_mm_and_si128(recast!(a), recast!(b)))
-    }
-    fn clz_i32(x: I32s<X16>) -> I32s<X16> {
-        recast!(_mm512_lzcnt_epi32(recast!(x)))
-    }
-    fn clz_u32(x: U32s<X16>) -> U32s<X16> {
-        recast!(_mm512_lzcnt_epi32(recast!(x)))
-    }
-    fn mul_i64(a: I64s<X16>, b: I64s<X16>) -> I64s<X16> {
-        rejoin!(
-            64,
-            _mm512_mullo_epi64(recast!(a), recast!(b)),
-            _mm512_mullo_epi64(recast!(a, 64), recast!(b, 64)),
-        )
-    }
-    fn not_i32(a: I32s<X16>) -> I32s<X16> {
-        recast!(_mm512_xor_si512(recast!(a), _mm512_set1_epi8(-1)))
-    }
-    fn rotate_i32(x: I32s<X16>, n: I32s<X16>) -> I32s<X16> {
-        recast!(_mm512_rolv_epi32(recast!(x), recast!(n)))
-    }
-    fn rotate_u32(x: U32s<X16>, n: U32s<X16>) -> U32s<X16> {
-        recast!(_mm512_rolv_epi32(recast!(x), recast!(n)))
-    }
+    fn abs_i32(x: I32s<X16>) -> I32s<X16> { recast!(_mm512_abs_epi32(recast!(x))) }
+    fn and_i8(a: I8s<X16>, b: I8s<X16>) -> I8s<X16> { recast!(_mm_and_si128(recast!(a), recast!(b))) }
+    fn clz_i32(x: I32s<X16>) -> I32s<X16> { recast!(_mm512_lzcnt_epi32(recast!(x))) }
+    fn clz_u32(x: U32s<X16>) -> U32s<X16> { recast!(_mm512_lzcnt_epi32(recast!(x))) }
+    fn not_i32(a: I32s<X16>) -> I32s<X16> { recast!(_mm512_xor_si512(recast!(a), _mm512_set1_epi8(-1))) }
+    fn rotate_i32(x: I32s<X16>, n: I32s<X16>) -> I32s<X16> { recast!(_mm512_rolv_epi32(recast!(x), recast!(n))) }
+    fn rotate_u32(x: U32s<X16>, n: U32s<X16>) -> U32s<X16> { recast!(_mm512_rolv_epi32(recast!(x), recast!(n))) }
     fn shl_i8(a: I8s<X16>, b: I8s<X16>) -> I8s<X16> {
         recast!(
             _mm_or_si128(
                 _mm_and_si128(
-                    _mm_sllv_epi16(
-                        recast!(a),
-                        _mm_and_si128(recast!(b), _mm_set1_epi16(0xff)),
-                    ),
-                    _mm_set1_epi16(0xff),
+                    _mm_sllv_epi16(recast!(a), _mm_and_si128(recast!(b), _mm_set1_epi16(0xff))), _mm_set1_epi16(0xff),
                 ),
-                _mm_sllv_epi16(
-                    _mm_and_si128(recast!(a), _mm_set1_epi16(!0xff)),
-                    _mm_srli_epi16::<8>(recast!(b)),
-                ),
+                _mm_sllv_epi16(_mm_and_si128(recast!(a), _mm_set1_epi16(!0xff)), _mm_srli_epi16::<8>(recast!(b))),
             ),
         )
     }
@@ -697,129 +380,64 @@ instructions! {
         recast!(
             _mm_or_si128(
                 _mm_and_si128(
-                    _mm_sllv_epi16(
-                        recast!(a),
-                        _mm_and_si128(recast!(b), _mm_set1_epi16(0xff)),
-                    ),
-                    _mm_set1_epi16(0xff),
+                    _mm_sllv_epi16(recast!(a), _mm_and_si128(recast!(b), _mm_set1_epi16(0xff))), _mm_set1_epi16(0xff),
                 ),
-                _mm_sllv_epi16(
-                    _mm_and_si128(recast!(a), _mm_set1_epi16(!0xff)),
-                    _mm_srli_epi16::<8>(recast!(b)),
-                ),
+                _mm_sllv_epi16(_mm_and_si128(recast!(a), _mm_set1_epi16(!0xff)), _mm_srli_epi16::<8>(recast!(b))),
             ),
         )
     }
     fn shr_i8(a: I8s<X16>, b: I8s<X16>) -> I8s<X16> {
         recast!(
             _mm_or_si128(
-                _mm_srli_epi16::<
-                    8,
-                >(
-                    _mm_srav_epi16(
-                        _mm_slli_epi16::<8>(recast!(a)),
-                        _mm_and_si128(recast!(b), _mm_set1_epi16(0xff)),
-                    ),
+                _mm_srli_epi16::<8>(
+                    _mm_srav_epi16(_mm_slli_epi16::<8>(recast!(a)), _mm_and_si128(recast!(b), _mm_set1_epi16(0xff))),
                 ),
-                _mm_and_si128(
-                    _mm_srav_epi16(recast!(a), _mm_srli_epi16::<8>(recast!(b))),
-                    _mm_set1_epi16(!0xff),
-                ),
+                _mm_and_si128(_mm_srav_epi16(recast!(a), _mm_srli_epi16::<8>(recast!(b))), _mm_set1_epi16(!0xff)),
             ),
         )
     }
     fn shr_u8(a: U8s<X16>, b: U8s<X16>) -> U8s<X16> {
         recast!(
             _mm_or_si128(
-                _mm_srli_epi16::<
-                    8,
-                >(
-                    _mm_srlv_epi16(
-                        _mm_slli_epi16::<8>(recast!(a)),
-                        _mm_and_si128(recast!(b), _mm_set1_epi16(0xff)),
-                    ),
+                _mm_srli_epi16::<8>(
+                    _mm_srlv_epi16(_mm_slli_epi16::<8>(recast!(a)), _mm_and_si128(recast!(b), _mm_set1_epi16(0xff))),
                 ),
-                _mm_and_si128(
-                    _mm_srlv_epi16(recast!(a), _mm_srli_epi16::<8>(recast!(b))),
-                    _mm_set1_epi16(!0xff),
-                ),
+                _mm_and_si128(_mm_srlv_epi16(recast!(a), _mm_srli_epi16::<8>(recast!(b))), _mm_set1_epi16(!0xff)),
             ),
         )
     }
-    fn sub_i8(a: I8s<X16>, b: I8s<X16>) -> I8s<X16> {
-        recast!(_mm_sub_epi8(recast!(a), recast!(b)))
-    }
+    fn sub_i8(a: I8s<X16>, b: I8s<X16>) -> I8s<X16> { recast!(_mm_sub_epi8(recast!(a), recast!(b))) }
 }
 
 instructions! {
-    fn add_f32(a: F32s<X16>, b: F32s<X16>) -> F32s<X16> {
-        recast!(_mm512_add_ps(recast!(a), recast!(b)))
-    }
+    fn add_f32(a: F32s<X16>, b: F32s<X16>) -> F32s<X16> { recast!(_mm512_add_ps(recast!(a), recast!(b))) }
     fn add_f64(a: F64s<X16>, b: F64s<X16>) -> F64s<X16> {
-        rejoin!(
-            64,
-            _mm512_add_pd(recast!(a), recast!(b)),
-            _mm512_add_pd(recast!(a, 64), recast!(b, 64)),
-        )
+        rejoin!(64, _mm512_add_pd(recast!(a), recast!(b)), _mm512_add_pd(recast!(a, 64), recast!(b, 64)))
     }
-    fn add_i32(a: I32s<X16>, b: I32s<X16>) -> I32s<X16> {
-        recast!(_mm512_add_epi32(recast!(a), recast!(b)))
-    }
+    fn add_i32(a: I32s<X16>, b: I32s<X16>) -> I32s<X16> { recast!(_mm512_add_epi32(recast!(a), recast!(b))) }
     fn add_i64(a: I64s<X16>, b: I64s<X16>) -> I64s<X16> {
-        rejoin!(
-            64,
-            _mm512_add_epi64(recast!(a), recast!(b)),
-            _mm512_add_epi64(recast!(a, 64), recast!(b, 64)),
-        )
+        rejoin!(64, _mm512_add_epi64(recast!(a), recast!(b)), _mm512_add_epi64(recast!(a, 64), recast!(b, 64)))
     }
-    fn add_u32(a: U32s<X16>, b: U32s<X16>) -> U32s<X16> {
-        recast!(_mm512_add_epi32(recast!(a), recast!(b)))
-    }
+    fn add_u32(a: U32s<X16>, b: U32s<X16>) -> U32s<X16> { recast!(_mm512_add_epi32(recast!(a), recast!(b))) }
     fn add_u64(a: U64s<X16>, b: U64s<X16>) -> U64s<X16> {
-        rejoin!(
-            64,
-            _mm512_add_epi64(recast!(a), recast!(b)),
-            _mm512_add_epi64(recast!(a, 64), recast!(b, 64)),
-        )
+        rejoin!(64, _mm512_add_epi64(recast!(a), recast!(b)), _mm512_add_epi64(recast!(a, 64), recast!(b, 64)))
     }
-    fn and_bool(a: Mask<X16>, b: Mask<X16>) -> Mask<X16> {
-        Mask(BitMask::new(a.0.0 & b.0.0))
-    }
-    fn and_i32(a: I32s<X16>, b: I32s<X16>) -> I32s<X16> {
-        recast!(_mm512_and_si512(recast!(a), recast!(b)))
-    }
+    fn and_bool(a: Mask<X16>, b: Mask<X16>) -> Mask<X16> { Mask(BitMask::new(a.0.0 & b.0.0)) }
+    fn and_i32(a: I32s<X16>, b: I32s<X16>) -> I32s<X16> { recast!(_mm512_and_si512(recast!(a), recast!(b))) }
     fn and_i64(a: I64s<X16>, b: I64s<X16>) -> I64s<X16> {
-        rejoin!(
-            64,
-            _mm512_and_si512(recast!(a), recast!(b)),
-            _mm512_and_si512(recast!(a, 64), recast!(b, 64)),
-        )
+        rejoin!(64, _mm512_and_si512(recast!(a), recast!(b)), _mm512_and_si512(recast!(a, 64), recast!(b, 64)))
     }
-    fn and_u32(a: U32s<X16>, b: U32s<X16>) -> U32s<X16> {
-        recast!(_mm512_and_si512(recast!(a), recast!(b)))
-    }
+    fn and_u32(a: U32s<X16>, b: U32s<X16>) -> U32s<X16> { recast!(_mm512_and_si512(recast!(a), recast!(b))) }
     fn and_u64(a: U64s<X16>, b: U64s<X16>) -> U64s<X16> {
-        rejoin!(
-            64,
-            _mm512_and_si512(recast!(a), recast!(b)),
-            _mm512_and_si512(recast!(a, 64), recast!(b, 64)),
-        )
+        rejoin!(64, _mm512_and_si512(recast!(a), recast!(b)), _mm512_and_si512(recast!(a, 64), recast!(b, 64)))
     }
-    fn any_bool(a: Mask<X16>) -> bool {
-        a.0.0 != 0
-    }
-    fn approx_recip_f32(x: F32s<X16>) -> F32s<X16> {
-        recast!(_mm512_rcp14_ps(recast!(x)))
-    }
-    fn approx_rsqrt_f32(x: F32s<X16>) -> F32s<X16> {
-        recast!(_mm512_rsqrt14_ps(recast!(x)))
-    }
+    fn any_bool(a: Mask<X16>) -> bool { a.0.0 != 0 }
+    fn approx_recip_f32(x: F32s<X16>) -> F32s<X16> { recast!(_mm512_rcp14_ps(recast!(x))) }
+    fn approx_rsqrt_f32(x: F32s<X16>) -> F32s<X16> { recast!(_mm512_rsqrt14_ps(recast!(x))) }
     fn cast_f32_f64(a: F64s<X16>) -> F32s<X16> {
         rejoin!(32, _mm512_cvtpd_ps(recast!(a)), _mm512_cvtpd_ps(recast!(a, 64)))
     }
-    fn cast_f32_i32(a: I32s<X16>) -> F32s<X16> {
-        recast!(_mm512_cvtepi32_ps(recast!(a)))
-    }
+    fn cast_f32_i32(a: I32s<X16>) -> F32s<X16> { recast!(_mm512_cvtepi32_ps(recast!(a))) }
     fn cast_f64_f32(a: F32s<X16>) -> F64s<X16> {
         rejoin!(64, _mm512_cvtps_pd(recast!(a)), _mm512_cvtps_pd(recast!(a, 32)))
     }
@@ -829,9 +447,7 @@ instructions! {
     fn cast_f64_i64(a: I64s<X16>) -> F64s<X16> {
         rejoin!(64, _mm512_cvtepi64_pd(recast!(a)), _mm512_cvtepi64_pd(recast!(a, 64)))
     }
-    fn cast_i32_f32(a: F32s<X16>) -> I32s<X16> {
-        recast!(_mm512_cvttps_epi32(recast!(a)))
-    }
+    fn cast_i32_f32(a: F32s<X16>) -> I32s<X16> { recast!(_mm512_cvttps_epi32(recast!(a))) }
     fn cast_i32_f64(a: F64s<X16>) -> I32s<X16> {
         rejoin!(32, _mm512_cvttpd_epi32(recast!(a)), _mm512_cvttpd_epi32(recast!(a, 64)))
     }
@@ -847,18 +463,13 @@ instructions! {
     fn cast_u32_u64(a: U64s<X16>) -> U32s<X16> {
         rejoin!(32, _mm512_cvtepi64_epi32(recast!(a)), _mm512_cvtepi64_epi32(recast!(a, 64)))
     }
-    fn ceil_f32(x: F32s<X16>) -> F32s<X16> {
-        recast!(_mm512_roundscale_ps::<10>(recast!(x)))
+    fn ceil_f32(x: F32s<X16>) -> F32s<X16> { recast!(_mm512_roundscale_ps::<10>(recast!(x))) }
+    fn clz_u64(x: U64s<X16>) -> U64s<X16> {
+        rejoin!(64, _mm512_lzcnt_epi64(recast!(x)), _mm512_lzcnt_epi64(recast!(x, 64)))
     }
-    fn div_f32(a: F32s<X16>, b: F32s<X16>) -> F32s<X16> {
-        recast!(_mm512_div_ps(recast!(a), recast!(b)))
-    }
+    fn div_f32(a: F32s<X16>, b: F32s<X16>) -> F32s<X16> { recast!(_mm512_div_ps(recast!(a), recast!(b))) }
     fn div_f64(a: F64s<X16>, b: F64s<X16>) -> F64s<X16> {
-        rejoin!(
-            64,
-            _mm512_div_pd(recast!(a), recast!(b)),
-            _mm512_div_pd(recast!(a, 64), recast!(b, 64)),
-        )
+        rejoin!(64, _mm512_div_pd(recast!(a), recast!(b)), _mm512_div_pd(recast!(a, 64), recast!(b, 64)))
     }
     fn eq_f32(a: F32s<X16>, b: F32s<X16>) -> Mask<X16> {
         Mask(BitMask::new((_mm512_cmp_ps_mask::<_CMP_EQ_OQ>(recast!(a), recast!(b))) as u64))
@@ -867,8 +478,7 @@ instructions! {
         Mask(
             BitMask::new(
                 (_mm512_cmp_pd_mask::<_CMP_EQ_OQ>(recast!(a), recast!(b))) as u64
-                    | (((_mm512_cmp_pd_mask::<_CMP_EQ_OQ>(recast!(a, 64), recast!(b, 64)))
-                        as u64) << 8),
+                    | (((_mm512_cmp_pd_mask::<_CMP_EQ_OQ>(recast!(a, 64), recast!(b, 64))) as u64) << 8),
             ),
         )
     }
@@ -879,8 +489,7 @@ instructions! {
         Mask(
             BitMask::new(
                 (_mm512_cmpeq_epi64_mask(recast!(a), recast!(b))) as u64
-                    | (((_mm512_cmpeq_epi64_mask(recast!(a, 64), recast!(b, 64))) as u64)
-                        << 8),
+                    | (((_mm512_cmpeq_epi64_mask(recast!(a, 64), recast!(b, 64))) as u64) << 8),
             ),
         )
     }
@@ -891,28 +500,20 @@ instructions! {
         Mask(
             BitMask::new(
                 (_mm512_cmpeq_epu64_mask(recast!(a), recast!(b))) as u64
-                    | (((_mm512_cmpeq_epu64_mask(recast!(a, 64), recast!(b, 64))) as u64)
-                        << 8),
+                    | (((_mm512_cmpeq_epu64_mask(recast!(a, 64), recast!(b, 64))) as u64) << 8),
             ),
         )
     }
-    fn floor_f32(x: F32s<X16>) -> F32s<X16> {
-        recast!(_mm512_roundscale_ps::<9>(recast!(x)))
-    }
+    fn floor_f32(x: F32s<X16>) -> F32s<X16> { recast!(_mm512_roundscale_ps::<9>(recast!(x))) }
     fn floor_f64(x: F64s<X16>) -> F64s<X16> {
-        rejoin!(
-            64,
-            _mm512_roundscale_pd::<9>(recast!(x)),
-            _mm512_roundscale_pd::<9>(recast!(x, 64)),
-        )
+        rejoin!(64, _mm512_roundscale_pd::<9>(recast!(x)), _mm512_roundscale_pd::<9>(recast!(x, 64)))
     }
     fn fma_f32(a: F32s<X16>, b: F32s<X16>, c: F32s<X16>) -> F32s<X16> {
         recast!(_mm512_fmadd_ps(recast!(a), recast!(b), recast!(c)))
     }
     fn fma_f64(a: F64s<X16>, b: F64s<X16>, c: F64s<X16>) -> F64s<X16> {
         rejoin!(
-            64,
-            _mm512_fmadd_pd(recast!(a), recast!(b), recast!(c)),
+            64, _mm512_fmadd_pd(recast!(a), recast!(b), recast!(c)),
             _mm512_fmadd_pd(recast!(a, 64), recast!(b, 64), recast!(c, 64)),
         )
     }
@@ -923,8 +524,15 @@ instructions! {
         Mask(
             BitMask::new(
                 (_mm512_cmp_pd_mask::<_CMP_GE_OQ>(recast!(a), recast!(b))) as u64
-                    | (((_mm512_cmp_pd_mask::<_CMP_GE_OQ>(recast!(a, 64), recast!(b, 64)))
-                        as u64) << 8),
+                    | (((_mm512_cmp_pd_mask::<_CMP_GE_OQ>(recast!(a, 64), recast!(b, 64))) as u64) << 8),
+            ),
+        )
+    }
+    fn ge_i64(a: I64s<X16>, b: I64s<X16>) -> Mask<X16> {
+        Mask(
+            BitMask::new(
+                (_mm512_cmpge_epi64_mask(recast!(a), recast!(b))) as u64
+                    | (((_mm512_cmpge_epi64_mask(recast!(a, 64), recast!(b, 64))) as u64) << 8),
             ),
         )
     }
@@ -935,8 +543,7 @@ instructions! {
         Mask(
             BitMask::new(
                 (_mm512_cmpge_epu64_mask(recast!(a), recast!(b))) as u64
-                    | (((_mm512_cmpge_epu64_mask(recast!(a, 64), recast!(b, 64))) as u64)
-                        << 8),
+                    | (((_mm512_cmpge_epu64_mask(recast!(a, 64), recast!(b, 64))) as u64) << 8),
             ),
         )
     }
@@ -947,8 +554,7 @@ instructions! {
         Mask(
             BitMask::new(
                 (_mm512_cmp_pd_mask::<_CMP_GT_OQ>(recast!(a), recast!(b))) as u64
-                    | (((_mm512_cmp_pd_mask::<_CMP_GT_OQ>(recast!(a, 64), recast!(b, 64)))
-                        as u64) << 8),
+                    | (((_mm512_cmp_pd_mask::<_CMP_GT_OQ>(recast!(a, 64), recast!(b, 64))) as u64) << 8),
             ),
         )
     }
@@ -959,8 +565,15 @@ instructions! {
         Mask(
             BitMask::new(
                 (_mm512_cmpgt_epi64_mask(recast!(a), recast!(b))) as u64
-                    | (((_mm512_cmpgt_epi64_mask(recast!(a, 64), recast!(b, 64))) as u64)
-                        << 8),
+                    | (((_mm512_cmpgt_epi64_mask(recast!(a, 64), recast!(b, 64))) as u64) << 8),
+            ),
+        )
+    }
+    fn gt_u64(a: U64s<X16>, b: U64s<X16>) -> Mask<X16> {
+        Mask(
+            BitMask::new(
+                (_mm512_cmpgt_epu64_mask(recast!(a), recast!(b))) as u64
+                    | (((_mm512_cmpgt_epu64_mask(recast!(a, 64), recast!(b, 64))) as u64) << 8),
             ),
         )
     }
@@ -971,17 +584,22 @@ instructions! {
         Mask(
             BitMask::new(
                 (_mm512_cmp_pd_mask::<_CMP_LE_OQ>(recast!(a), recast!(b))) as u64
-                    | (((_mm512_cmp_pd_mask::<_CMP_LE_OQ>(recast!(a, 64), recast!(b, 64)))
-                        as u64) << 8),
+                    | (((_mm512_cmp_pd_mask::<_CMP_LE_OQ>(recast!(a, 64), recast!(b, 64))) as u64) << 8),
+            ),
+        )
+    }
+    fn le_i64(a: I64s<X16>, b: I64s<X16>) -> Mask<X16> {
+        Mask(
+            BitMask::new(
+                (_mm512_cmple_epi64_mask(recast!(a), recast!(b))) as u64
+                    | (((_mm512_cmple_epi64_mask(recast!(a, 64), recast!(b, 64))) as u64) << 8),
             ),
         )
     }
     fn le_u32(a: U32s<X16>, b: U32s<X16>) -> Mask<X16> {
         Mask(BitMask::new((_mm512_cmple_epu32_mask(recast!(a), recast!(b))) as u64))
     }
-    fn logb_f32(x: F32s<X16>) -> F32s<X16> {
-        recast!(_mm512_getexp_ps(recast!(x)))
-    }
+    fn logb_f32(x: F32s<X16>) -> F32s<X16> { recast!(_mm512_getexp_ps(recast!(x))) }
     fn logb_f64(x: F64s<X16>) -> F64s<X16> {
         rejoin!(64, _mm512_getexp_pd(recast!(x)), _mm512_getexp_pd(recast!(x, 64)))
     }
@@ -990,8 +608,7 @@ instructions! {
     }
     fn lookup_16_f64(i: I64s<X16>, table: &[f64; 16]) -> F64s<X16> {
         rejoin!(
-            64,
-            _mm512_permutex2var_pd(recast!(*table, 0), recast!(i), recast!(*table, 64)),
+            64, _mm512_permutex2var_pd(recast!(*table, 0), recast!(i), recast!(*table, 64)),
             _mm512_permutex2var_pd(recast!(*table, 0), recast!(i, 64), recast!(*table, 64)),
         )
     }
@@ -1014,8 +631,7 @@ instructions! {
         Mask(
             BitMask::new(
                 (_mm512_cmp_pd_mask::<_CMP_LT_OQ>(recast!(a), recast!(b))) as u64
-                    | (((_mm512_cmp_pd_mask::<_CMP_LT_OQ>(recast!(a, 64), recast!(b, 64)))
-                        as u64) << 8),
+                    | (((_mm512_cmp_pd_mask::<_CMP_LT_OQ>(recast!(a, 64), recast!(b, 64))) as u64) << 8),
             ),
         )
     }
@@ -1026,8 +642,7 @@ instructions! {
         Mask(
             BitMask::new(
                 (_mm512_cmplt_epi64_mask(recast!(a), recast!(b))) as u64
-                    | (((_mm512_cmplt_epi64_mask(recast!(a, 64), recast!(b, 64))) as u64)
-                        << 8),
+                    | (((_mm512_cmplt_epi64_mask(recast!(a, 64), recast!(b, 64))) as u64) << 8),
             ),
         )
     }
@@ -1035,132 +650,110 @@ instructions! {
         Mask(
             BitMask::new(
                 (_mm512_cmplt_epu64_mask(recast!(a), recast!(b))) as u64
-                    | (((_mm512_cmplt_epu64_mask(recast!(a, 64), recast!(b, 64))) as u64)
-                        << 8),
+                    | (((_mm512_cmplt_epu64_mask(recast!(a, 64), recast!(b, 64))) as u64) << 8),
             ),
         )
     }
-    fn max_f32(a: F32s<X16>, b: F32s<X16>) -> F32s<X16> {
-        recast!(_mm512_max_ps(recast!(a), recast!(b)))
+    fn mad_f32(a: F32s<X16>, b: F32s<X16>, c: F32s<X16>) -> F32s<X16> {
+        recast!(_mm512_fmadd_ps(recast!(a), recast!(b), recast!(c)))
     }
+    fn mad_f64(a: F64s<X16>, b: F64s<X16>, c: F64s<X16>) -> F64s<X16> {
+        rejoin!(
+            64, _mm512_fmadd_pd(recast!(a), recast!(b), recast!(c)),
+            _mm512_fmadd_pd(recast!(a, 64), recast!(b, 64), recast!(c, 64)),
+        )
+    }
+    fn max_f32(a: F32s<X16>, b: F32s<X16>) -> F32s<X16> { recast!(_mm512_max_ps(recast!(a), recast!(b))) }
     fn max_f64(a: F64s<X16>, b: F64s<X16>) -> F64s<X16> {
-        rejoin!(
-            64,
-            _mm512_max_pd(recast!(a), recast!(b)),
-            _mm512_max_pd(recast!(a, 64), recast!(b, 64)),
-        )
+        rejoin!(64, _mm512_max_pd(recast!(a), recast!(b)), _mm512_max_pd(recast!(a, 64), recast!(b, 64)))
     }
-    fn max_i32(a: I32s<X16>, b: I32s<X16>) -> I32s<X16> {
-        recast!(_mm512_max_epi32(recast!(a), recast!(b)))
+    fn max_i32(a: I32s<X16>, b: I32s<X16>) -> I32s<X16> { recast!(_mm512_max_epi32(recast!(a), recast!(b))) }
+    fn max_i64(a: I64s<X16>, b: I64s<X16>) -> I64s<X16> {
+        rejoin!(64, _mm512_max_epi64(recast!(a), recast!(b)), _mm512_max_epi64(recast!(a, 64), recast!(b, 64)))
     }
-    fn min_f32(a: F32s<X16>, b: F32s<X16>) -> F32s<X16> {
-        recast!(_mm512_min_ps(recast!(a), recast!(b)))
+    fn max_u64(a: U64s<X16>, b: U64s<X16>) -> U64s<X16> {
+        rejoin!(64, _mm512_max_epu64(recast!(a), recast!(b)), _mm512_max_epu64(recast!(a, 64), recast!(b, 64)))
     }
+    fn min_f32(a: F32s<X16>, b: F32s<X16>) -> F32s<X16> { recast!(_mm512_min_ps(recast!(a), recast!(b))) }
     fn min_f64(a: F64s<X16>, b: F64s<X16>) -> F64s<X16> {
-        rejoin!(
-            64,
-            _mm512_min_pd(recast!(a), recast!(b)),
-            _mm512_min_pd(recast!(a, 64), recast!(b, 64)),
-        )
+        rejoin!(64, _mm512_min_pd(recast!(a), recast!(b)), _mm512_min_pd(recast!(a, 64), recast!(b, 64)))
     }
-    fn min_i32(a: I32s<X16>, b: I32s<X16>) -> I32s<X16> {
-        recast!(_mm512_min_epi32(recast!(a), recast!(b)))
-    }
+    fn min_i32(a: I32s<X16>, b: I32s<X16>) -> I32s<X16> { recast!(_mm512_min_epi32(recast!(a), recast!(b))) }
     fn min_i64(a: I64s<X16>, b: I64s<X16>) -> I64s<X16> {
-        rejoin!(
-            64,
-            _mm512_min_epi64(recast!(a), recast!(b)),
-            _mm512_min_epi64(recast!(a, 64), recast!(b, 64)),
-        )
+        rejoin!(64, _mm512_min_epi64(recast!(a), recast!(b)), _mm512_min_epi64(recast!(a, 64), recast!(b, 64)))
     }
-    fn mul_f32(a: F32s<X16>, b: F32s<X16>) -> F32s<X16> {
-        recast!(_mm512_mul_ps(recast!(a), recast!(b)))
-    }
+    fn mul_f32(a: F32s<X16>, b: F32s<X16>) -> F32s<X16> { recast!(_mm512_mul_ps(recast!(a), recast!(b))) }
     fn mul_f64(a: F64s<X16>, b: F64s<X16>) -> F64s<X16> {
-        rejoin!(
-            64,
-            _mm512_mul_pd(recast!(a), recast!(b)),
-            _mm512_mul_pd(recast!(a, 64), recast!(b, 64)),
-        )
+        rejoin!(64, _mm512_mul_pd(recast!(a), recast!(b)), _mm512_mul_pd(recast!(a, 64), recast!(b, 64)))
     }
-    fn mul_u32(a: U32s<X16>, b: U32s<X16>) -> U32s<X16> {
-        recast!(_mm512_mullo_epi32(recast!(a), recast!(b)))
+    fn mul_i64(a: I64s<X16>, b: I64s<X16>) -> I64s<X16> {
+        rejoin!(64, _mm512_mullo_epi64(recast!(a), recast!(b)), _mm512_mullo_epi64(recast!(a, 64), recast!(b, 64)))
     }
+    fn mul_u32(a: U32s<X16>, b: U32s<X16>) -> U32s<X16> { recast!(_mm512_mullo_epi32(recast!(a), recast!(b))) }
     fn mul_u64(a: U64s<X16>, b: U64s<X16>) -> U64s<X16> {
-        rejoin!(
-            64,
-            _mm512_mullo_epi64(recast!(a), recast!(b)),
-            _mm512_mullo_epi64(recast!(a, 64), recast!(b, 64)),
-        )
+        rejoin!(64, _mm512_mullo_epi64(recast!(a), recast!(b)), _mm512_mullo_epi64(recast!(a, 64), recast!(b, 64)))
     }
     fn ne_f32(a: F32s<X16>, b: F32s<X16>) -> Mask<X16> {
-        Mask(
-            BitMask::new((_mm512_cmp_ps_mask::<_CMP_NEQ_UQ>(recast!(a), recast!(b))) as u64),
-        )
+        Mask(BitMask::new((_mm512_cmp_ps_mask::<_CMP_NEQ_UQ>(recast!(a), recast!(b))) as u64))
     }
     fn ne_f64(a: F64s<X16>, b: F64s<X16>) -> Mask<X16> {
         Mask(
             BitMask::new(
                 (_mm512_cmp_pd_mask::<_CMP_NEQ_UQ>(recast!(a), recast!(b))) as u64
-                    | (((_mm512_cmp_pd_mask::<_CMP_NEQ_UQ>(recast!(a, 64), recast!(b, 64)))
-                        as u64) << 8),
+                    | (((_mm512_cmp_pd_mask::<_CMP_NEQ_UQ>(recast!(a, 64), recast!(b, 64))) as u64) << 8),
             ),
         )
     }
     fn ne_i32(a: I32s<X16>, b: I32s<X16>) -> Mask<X16> {
         Mask(BitMask::new((_mm512_cmpneq_epi32_mask(recast!(a), recast!(b))) as u64))
     }
-    fn neg_f32(a: F32s<X16>) -> F32s<X16> {
-        recast!(_mm512_xor_ps(recast!(a), _mm512_set1_ps(-0.0)))
+    fn ne_i64(a: I64s<X16>, b: I64s<X16>) -> Mask<X16> {
+        Mask(
+            BitMask::new(
+                (_mm512_cmpneq_epi64_mask(recast!(a), recast!(b))) as u64
+                    | (((_mm512_cmpneq_epi64_mask(recast!(a, 64), recast!(b, 64))) as u64) << 8),
+            ),
+        )
     }
+    fn neg_f32(a: F32s<X16>) -> F32s<X16> { recast!(_mm512_xor_ps(recast!(a), _mm512_set1_ps(-0.0))) }
     fn neg_f64(a: F64s<X16>) -> F64s<X16> {
         rejoin!(
-            64,
-            _mm512_xor_pd(recast!(a), _mm512_set1_pd(-0.0)),
-            _mm512_xor_pd(recast!(a, 64), _mm512_set1_pd(-0.0)),
+            64, _mm512_xor_pd(recast!(a), _mm512_set1_pd(-0.0)), _mm512_xor_pd(recast!(a, 64), _mm512_set1_pd(-0.0)),
         )
     }
-    fn neg_i32(a: I32s<X16>) -> I32s<X16> {
-        recast!(_mm512_sub_epi32(_mm512_setzero_si512(), recast!(a)))
+    fn neg_i32(a: I32s<X16>) -> I32s<X16> { recast!(_mm512_sub_epi32(_mm512_setzero_si512(), recast!(a))) }
+    fn neg_i64(a: I64s<X16>) -> I64s<X16> {
+        rejoin!(
+            64, _mm512_sub_epi64(_mm512_setzero_si512(), recast!(a)),
+            _mm512_sub_epi64(_mm512_setzero_si512(), recast!(a, 64)),
+        )
     }
-    fn not_bool(a: Mask<X16>) -> Mask<X16> {
-        Mask(BitMask::new(!a.0.0))
+    fn neg_u64(a: U64s<X16>) -> U64s<X16> {
+        rejoin!(
+            64, _mm512_sub_epi64(_mm512_setzero_si512(), recast!(a)),
+            _mm512_sub_epi64(_mm512_setzero_si512(), recast!(a, 64)),
+        )
     }
-    fn or_bool(a: Mask<X16>, b: Mask<X16>) -> Mask<X16> {
-        Mask(BitMask::new(a.0.0 | b.0.0))
+    fn not_bool(a: Mask<X16>) -> Mask<X16> { Mask(BitMask::new(!a.0.0)) }
+    fn not_u64(a: U64s<X16>) -> U64s<X16> {
+        rejoin!(
+            64, _mm512_xor_si512(recast!(a), _mm512_set1_epi8(-1)),
+            _mm512_xor_si512(recast!(a, 64), _mm512_set1_epi8(-1)),
+        )
     }
-    fn or_i32(a: I32s<X16>, b: I32s<X16>) -> I32s<X16> {
-        recast!(_mm512_or_si512(recast!(a), recast!(b)))
-    }
-    fn or_u32(a: U32s<X16>, b: U32s<X16>) -> U32s<X16> {
-        recast!(_mm512_or_si512(recast!(a), recast!(b)))
-    }
+    fn or_bool(a: Mask<X16>, b: Mask<X16>) -> Mask<X16> { Mask(BitMask::new(a.0.0 | b.0.0)) }
+    fn or_i32(a: I32s<X16>, b: I32s<X16>) -> I32s<X16> { recast!(_mm512_or_si512(recast!(a), recast!(b))) }
+    fn or_u32(a: U32s<X16>, b: U32s<X16>) -> U32s<X16> { recast!(_mm512_or_si512(recast!(a), recast!(b))) }
     fn or_u64(a: U64s<X16>, b: U64s<X16>) -> U64s<X16> {
-        rejoin!(
-            64,
-            _mm512_or_si512(recast!(a), recast!(b)),
-            _mm512_or_si512(recast!(a, 64), recast!(b, 64)),
-        )
+        rejoin!(64, _mm512_or_si512(recast!(a), recast!(b)), _mm512_or_si512(recast!(a, 64), recast!(b, 64)))
     }
-    fn rint_f32(x: F32s<X16>) -> F32s<X16> {
-        recast!(_mm512_roundscale_ps::<8>(recast!(x)))
-    }
+    fn rint_f32(x: F32s<X16>) -> F32s<X16> { recast!(_mm512_roundscale_ps::<8>(recast!(x))) }
     fn rint_f64(x: F64s<X16>) -> F64s<X16> {
-        rejoin!(
-            64,
-            _mm512_roundscale_pd::<8>(recast!(x)),
-            _mm512_roundscale_pd::<8>(recast!(x, 64)),
-        )
+        rejoin!(64, _mm512_roundscale_pd::<8>(recast!(x)), _mm512_roundscale_pd::<8>(recast!(x, 64)))
     }
-    fn scalef_f32(x: F32s<X16>, k: F32s<X16>) -> F32s<X16> {
-        recast!(_mm512_scalef_ps(recast!(x), recast!(k)))
-    }
+    fn scalef_f32(x: F32s<X16>, k: F32s<X16>) -> F32s<X16> { recast!(_mm512_scalef_ps(recast!(x), recast!(k))) }
     fn scalef_f64(x: F64s<X16>, k: F64s<X16>) -> F64s<X16> {
-        rejoin!(
-            64,
-            _mm512_scalef_pd(recast!(x), recast!(k)),
-            _mm512_scalef_pd(recast!(x, 64), recast!(k, 64)),
-        )
+        rejoin!(64, _mm512_scalef_pd(recast!(x), recast!(k)), _mm512_scalef_pd(recast!(x, 64), recast!(k, 64)))
     }
     fn seed_rsqrt_f64(x: F64s<X16>) -> F64s<X16> {
         rejoin!(64, _mm512_rsqrt14_pd(recast!(x)), _mm512_rsqrt14_pd(recast!(x, 64)))
@@ -1170,8 +763,7 @@ instructions! {
     }
     fn select_f64(m: Mask<X16>, a: F64s<X16>, b: F64s<X16>) -> F64s<X16> {
         rejoin!(
-            64,
-            _mm512_mask_blend_pd(m.0.0 as _, recast!(b), recast!(a)),
+            64, _mm512_mask_blend_pd(m.0.0 as _, recast!(b), recast!(a)),
             _mm512_mask_blend_pd((m.0.0 >> 8) as _, recast!(b, 64), recast!(a, 64)),
         )
     }
@@ -1180,8 +772,7 @@ instructions! {
     }
     fn select_i64(m: Mask<X16>, a: I64s<X16>, b: I64s<X16>) -> I64s<X16> {
         rejoin!(
-            64,
-            _mm512_mask_blend_epi64(m.0.0 as _, recast!(b), recast!(a)),
+            64, _mm512_mask_blend_epi64(m.0.0 as _, recast!(b), recast!(a)),
             _mm512_mask_blend_epi64((m.0.0 >> 8) as _, recast!(b, 64), recast!(a, 64)),
         )
     }
@@ -1190,155 +781,88 @@ instructions! {
     }
     fn select_u64(m: Mask<X16>, a: U64s<X16>, b: U64s<X16>) -> U64s<X16> {
         rejoin!(
-            64,
-            _mm512_mask_blend_epi64(m.0.0 as _, recast!(b), recast!(a)),
+            64, _mm512_mask_blend_epi64(m.0.0 as _, recast!(b), recast!(a)),
             _mm512_mask_blend_epi64((m.0.0 >> 8) as _, recast!(b, 64), recast!(a, 64)),
         )
     }
-    fn shl_i32(a: I32s<X16>, b: I32s<X16>) -> I32s<X16> {
-        recast!(_mm512_sllv_epi32(recast!(a), recast!(b)))
-    }
+    fn shl_i32(a: I32s<X16>, b: I32s<X16>) -> I32s<X16> { recast!(_mm512_sllv_epi32(recast!(a), recast!(b))) }
     fn shl_i64(a: I64s<X16>, b: I64s<X16>) -> I64s<X16> {
-        rejoin!(
-            64,
-            _mm512_sllv_epi64(recast!(a), recast!(b)),
-            _mm512_sllv_epi64(recast!(a, 64), recast!(b, 64)),
-        )
+        rejoin!(64, _mm512_sllv_epi64(recast!(a), recast!(b)), _mm512_sllv_epi64(recast!(a, 64), recast!(b, 64)))
     }
-    fn shl_u32(a: U32s<X16>, b: U32s<X16>) -> U32s<X16> {
-        recast!(_mm512_sllv_epi32(recast!(a), recast!(b)))
-    }
+    fn shl_u32(a: U32s<X16>, b: U32s<X16>) -> U32s<X16> { recast!(_mm512_sllv_epi32(recast!(a), recast!(b))) }
     fn shl_u64(a: U64s<X16>, b: U64s<X16>) -> U64s<X16> {
-        rejoin!(
-            64,
-            _mm512_sllv_epi64(recast!(a), recast!(b)),
-            _mm512_sllv_epi64(recast!(a, 64), recast!(b, 64)),
-        )
+        rejoin!(64, _mm512_sllv_epi64(recast!(a), recast!(b)), _mm512_sllv_epi64(recast!(a, 64), recast!(b, 64)))
     }
-    fn shr_i32(a: I32s<X16>, b: I32s<X16>) -> I32s<X16> {
-        recast!(_mm512_srav_epi32(recast!(a), recast!(b)))
-    }
+    fn shr_i32(a: I32s<X16>, b: I32s<X16>) -> I32s<X16> { recast!(_mm512_srav_epi32(recast!(a), recast!(b))) }
     fn shr_i64(a: I64s<X16>, b: I64s<X16>) -> I64s<X16> {
-        rejoin!(
-            64,
-            _mm512_srav_epi64(recast!(a), recast!(b)),
-            _mm512_srav_epi64(recast!(a, 64), recast!(b, 64)),
-        )
+        rejoin!(64, _mm512_srav_epi64(recast!(a), recast!(b)), _mm512_srav_epi64(recast!(a, 64), recast!(b, 64)))
     }
-    fn shr_u32(a: U32s<X16>, b: U32s<X16>) -> U32s<X16> {
-        recast!(_mm512_srlv_epi32(recast!(a), recast!(b)))
-    }
+    fn shr_u32(a: U32s<X16>, b: U32s<X16>) -> U32s<X16> { recast!(_mm512_srlv_epi32(recast!(a), recast!(b))) }
     fn shr_u64(a: U64s<X16>, b: U64s<X16>) -> U64s<X16> {
-        rejoin!(
-            64,
-            _mm512_srlv_epi64(recast!(a), recast!(b)),
-            _mm512_srlv_epi64(recast!(a, 64), recast!(b, 64)),
-        )
+        rejoin!(64, _mm512_srlv_epi64(recast!(a), recast!(b)), _mm512_srlv_epi64(recast!(a, 64), recast!(b, 64)))
     }
-    fn significand_f32(x: F32s<X16>) -> F32s<X16> {
-        recast!(_mm512_getmant_ps::<0, 3>(recast!(x)))
-    }
+    fn significand_f32(x: F32s<X16>) -> F32s<X16> { recast!(_mm512_getmant_ps::<0, 3>(recast!(x))) }
     fn significand_f64(x: F64s<X16>) -> F64s<X16> {
-        rejoin!(
-            64,
-            _mm512_getmant_pd::<0, 3>(recast!(x)),
-            _mm512_getmant_pd::<0, 3>(recast!(x, 64)),
-        )
+        rejoin!(64, _mm512_getmant_pd::<0, 3>(recast!(x)), _mm512_getmant_pd::<0, 3>(recast!(x, 64)))
     }
-    fn sqrt_f32(a: F32s<X16>) -> F32s<X16> {
-        recast!(_mm512_sqrt_ps(recast!(a)))
-    }
-    fn sqrt_f64(a: F64s<X16>) -> F64s<X16> {
-        rejoin!(64, _mm512_sqrt_pd(recast!(a)), _mm512_sqrt_pd(recast!(a, 64)))
-    }
-    fn sub_f32(a: F32s<X16>, b: F32s<X16>) -> F32s<X16> {
-        recast!(_mm512_sub_ps(recast!(a), recast!(b)))
-    }
+    fn sqrt_f32(a: F32s<X16>) -> F32s<X16> { recast!(_mm512_sqrt_ps(recast!(a))) }
+    fn sqrt_f64(a: F64s<X16>) -> F64s<X16> { rejoin!(64, _mm512_sqrt_pd(recast!(a)), _mm512_sqrt_pd(recast!(a, 64))) }
+    fn sub_f32(a: F32s<X16>, b: F32s<X16>) -> F32s<X16> { recast!(_mm512_sub_ps(recast!(a), recast!(b))) }
     fn sub_f64(a: F64s<X16>, b: F64s<X16>) -> F64s<X16> {
-        rejoin!(
-            64,
-            _mm512_sub_pd(recast!(a), recast!(b)),
-            _mm512_sub_pd(recast!(a, 64), recast!(b, 64)),
-        )
+        rejoin!(64, _mm512_sub_pd(recast!(a), recast!(b)), _mm512_sub_pd(recast!(a, 64), recast!(b, 64)))
     }
-    fn sub_i32(a: I32s<X16>, b: I32s<X16>) -> I32s<X16> {
-        recast!(_mm512_sub_epi32(recast!(a), recast!(b)))
+    fn sub_i32(a: I32s<X16>, b: I32s<X16>) -> I32s<X16> { recast!(_mm512_sub_epi32(recast!(a), recast!(b))) }
+    fn sub_i64(a: I64s<X16>, b: I64s<X16>) -> I64s<X16> {
+        rejoin!(64, _mm512_sub_epi64(recast!(a), recast!(b)), _mm512_sub_epi64(recast!(a, 64), recast!(b, 64)))
     }
-    fn sub_u32(a: U32s<X16>, b: U32s<X16>) -> U32s<X16> {
-        recast!(_mm512_sub_epi32(recast!(a), recast!(b)))
-    }
+    fn sub_u32(a: U32s<X16>, b: U32s<X16>) -> U32s<X16> { recast!(_mm512_sub_epi32(recast!(a), recast!(b))) }
     fn sub_u64(a: U64s<X16>, b: U64s<X16>) -> U64s<X16> {
+        rejoin!(64, _mm512_sub_epi64(recast!(a), recast!(b)), _mm512_sub_epi64(recast!(a, 64), recast!(b, 64)))
+    }
+    fn trunc_f32(x: F32s<X16>) -> F32s<X16> { recast!(_mm512_roundscale_ps::<11>(recast!(x))) }
+    fn wide_mad_f32(a: F32s<X16>, b: F32s<X16>, c: F32s<X16>) -> F32s<X16> {
+        recast!(_mm512_fmadd_ps(recast!(a), recast!(b), recast!(c)))
+    }
+    fn wide_mad_f64(a: F64s<X16>, b: F64s<X16>, c: F64s<X16>) -> F64s<X16> {
         rejoin!(
-            64,
-            _mm512_sub_epi64(recast!(a), recast!(b)),
-            _mm512_sub_epi64(recast!(a, 64), recast!(b, 64)),
+            64, _mm512_fmadd_pd(recast!(a), recast!(b), recast!(c)),
+            _mm512_fmadd_pd(recast!(a, 64), recast!(b, 64), recast!(c, 64)),
         )
     }
-    fn trunc_f32(x: F32s<X16>) -> F32s<X16> {
-        recast!(_mm512_roundscale_ps::<11>(recast!(x)))
-    }
-    fn xor_bool(a: Mask<X16>, b: Mask<X16>) -> Mask<X16> {
-        Mask(BitMask::new(a.0.0 ^ b.0.0))
-    }
-    fn xor_i32(a: I32s<X16>, b: I32s<X16>) -> I32s<X16> {
-        recast!(_mm512_xor_si512(recast!(a), recast!(b)))
-    }
-    fn xor_u32(a: U32s<X16>, b: U32s<X16>) -> U32s<X16> {
-        recast!(_mm512_xor_si512(recast!(a), recast!(b)))
-    }
+    fn xor_bool(a: Mask<X16>, b: Mask<X16>) -> Mask<X16> { Mask(BitMask::new(a.0.0 ^ b.0.0)) }
+    fn xor_i32(a: I32s<X16>, b: I32s<X16>) -> I32s<X16> { recast!(_mm512_xor_si512(recast!(a), recast!(b))) }
+    fn xor_u32(a: U32s<X16>, b: U32s<X16>) -> U32s<X16> { recast!(_mm512_xor_si512(recast!(a), recast!(b))) }
     fn xor_u64(a: U64s<X16>, b: U64s<X16>) -> U64s<X16> {
-        rejoin!(
-            64,
-            _mm512_xor_si512(recast!(a), recast!(b)),
-            _mm512_xor_si512(recast!(a, 64), recast!(b, 64)),
-        )
+        rejoin!(64, _mm512_xor_si512(recast!(a), recast!(b)), _mm512_xor_si512(recast!(a, 64), recast!(b, 64)))
     }
 }
 
 #[cfg(any(feature = "formats", feature = "half", feature = "integer"))]
 instructions! {
-    fn add_i16(a: I16s<X16>, b: I16s<X16>) -> I16s<X16> {
-        recast!(_mm256_add_epi16(recast!(a), recast!(b)))
-    }
-    fn and_i16(a: I16s<X16>, b: I16s<X16>) -> I16s<X16> {
-        recast!(_mm256_and_si256(recast!(a), recast!(b)))
-    }
+    fn add_i16(a: I16s<X16>, b: I16s<X16>) -> I16s<X16> { recast!(_mm256_add_epi16(recast!(a), recast!(b))) }
+    fn and_i16(a: I16s<X16>, b: I16s<X16>) -> I16s<X16> { recast!(_mm256_and_si256(recast!(a), recast!(b))) }
     fn gt_u32(a: U32s<X16>, b: U32s<X16>) -> Mask<X16> {
         Mask(BitMask::new((_mm512_cmpgt_epu32_mask(recast!(a), recast!(b))) as u64))
     }
-    fn not_u32(a: U32s<X16>) -> U32s<X16> {
-        recast!(_mm512_xor_si512(recast!(a), _mm512_set1_epi8(-1)))
-    }
-    fn or_i16(a: I16s<X16>, b: I16s<X16>) -> I16s<X16> {
-        recast!(_mm256_or_si256(recast!(a), recast!(b)))
-    }
+    fn not_u32(a: U32s<X16>) -> U32s<X16> { recast!(_mm512_xor_si512(recast!(a), _mm512_set1_epi8(-1))) }
+    fn or_i16(a: I16s<X16>, b: I16s<X16>) -> I16s<X16> { recast!(_mm256_or_si256(recast!(a), recast!(b))) }
 }
 
 #[cfg(any(feature = "half", feature = "integer", feature = "relational"))]
 instructions! {
-    fn and_u16(a: U16s<X16>, b: U16s<X16>) -> U16s<X16> {
-        recast!(_mm256_and_si256(recast!(a), recast!(b)))
-    }
-    fn xor_u16(a: U16s<X16>, b: U16s<X16>) -> U16s<X16> {
-        recast!(_mm256_xor_si256(recast!(a), recast!(b)))
-    }
+    fn and_u16(a: U16s<X16>, b: U16s<X16>) -> U16s<X16> { recast!(_mm256_and_si256(recast!(a), recast!(b))) }
+    fn xor_u16(a: U16s<X16>, b: U16s<X16>) -> U16s<X16> { recast!(_mm256_xor_si256(recast!(a), recast!(b))) }
 }
 
 #[cfg(any(feature = "integer", feature = "relational"))]
 instructions! {
-    fn and_u8(a: U8s<X16>, b: U8s<X16>) -> U8s<X16> {
-        recast!(_mm_and_si128(recast!(a), recast!(b)))
-    }
-    fn xor_u8(a: U8s<X16>, b: U8s<X16>) -> U8s<X16> {
-        recast!(_mm_xor_si128(recast!(a), recast!(b)))
-    }
+    fn and_u8(a: U8s<X16>, b: U8s<X16>) -> U8s<X16> { recast!(_mm_and_si128(recast!(a), recast!(b))) }
+    fn xor_u8(a: U8s<X16>, b: U8s<X16>) -> U8s<X16> { recast!(_mm_xor_si128(recast!(a), recast!(b))) }
 }
 
 #[cfg(feature = "half")]
 instructions! {
-    fn cast_f16_f32(a: F32s<X16>) -> F16s<X16> {
-        recast!(_mm512_cvtps_ph::<_MM_FROUND_TO_NEAREST_INT>(recast!(a)))
-    }
+    fn cast_f16_f32(a: F32s<X16>) -> F16s<X16> { recast!(_mm512_cvtps_ph::<_MM_FROUND_TO_NEAREST_INT>(recast!(a))) }
     fn eq_u16(a: U16s<X16>, b: U16s<X16>) -> Mask<X16> {
         Mask(BitMask::new((_mm256_cmpeq_epu16_mask(recast!(a), recast!(b))) as u64))
     }
@@ -1352,9 +876,7 @@ instructions! {
 
 #[cfg(any(feature = "formats", feature = "half"))]
 instructions! {
-    fn cast_f32_f16(a: F16s<X16>) -> F32s<X16> {
-        recast!(_mm512_cvtph_ps(recast!(a)))
-    }
+    fn cast_f32_f16(a: F16s<X16>) -> F32s<X16> { recast!(_mm512_cvtph_ps(recast!(a))) }
     fn eq_i16(a: I16s<X16>, b: I16s<X16>) -> Mask<X16> {
         Mask(BitMask::new((_mm256_cmpeq_epi16_mask(recast!(a), recast!(b))) as u64))
     }
@@ -1362,127 +884,58 @@ instructions! {
 
 #[cfg(feature = "convert")]
 instructions! {
-    fn cast_f32_u32(a: U32s<X16>) -> F32s<X16> {
-        recast!(_mm512_cvtepu32_ps(recast!(a)))
-    }
-    fn cast_i32_i8(a: I8s<X16>) -> I32s<X16> {
-        recast!(_mm512_cvtepi8_epi32(recast!(a)))
-    }
-    fn cast_i8_i32(a: I32s<X16>) -> I8s<X16> {
-        recast!(_mm512_cvtepi32_epi8(recast!(a)))
-    }
-    fn cast_u32_f32(a: F32s<X16>) -> U32s<X16> {
-        recast!(_mm512_cvttps_epu32(recast!(a)))
-    }
-    fn cast_u32_i16(a: I16s<X16>) -> U32s<X16> {
-        recast!(_mm512_cvtepi16_epi32(recast!(a)))
-    }
-    fn cast_u32_i8(a: I8s<X16>) -> U32s<X16> {
-        recast!(_mm512_cvtepi8_epi32(recast!(a)))
-    }
-    fn directed_cast_f32_rtn_i32(x: I32s<X16>) -> F32s<X16> {
-        recast!(_mm512_cvt_roundepi32_ps::<9>(recast!(x)))
-    }
-    fn directed_cast_f32_rtn_u32(x: U32s<X16>) -> F32s<X16> {
-        recast!(_mm512_cvt_roundepu32_ps::<9>(recast!(x)))
-    }
-    fn directed_cast_f32_rtp_i32(x: I32s<X16>) -> F32s<X16> {
-        recast!(_mm512_cvt_roundepi32_ps::<10>(recast!(x)))
-    }
-    fn directed_cast_f32_rtp_u32(x: U32s<X16>) -> F32s<X16> {
-        recast!(_mm512_cvt_roundepu32_ps::<10>(recast!(x)))
-    }
-    fn directed_cast_f32_rtz_i32(x: I32s<X16>) -> F32s<X16> {
-        recast!(_mm512_cvt_roundepi32_ps::<11>(recast!(x)))
-    }
-    fn directed_cast_f32_rtz_u32(x: U32s<X16>) -> F32s<X16> {
-        recast!(_mm512_cvt_roundepu32_ps::<11>(recast!(x)))
-    }
+    fn cast_f32_u32(a: U32s<X16>) -> F32s<X16> { recast!(_mm512_cvtepu32_ps(recast!(a))) }
+    fn cast_i32_i8(a: I8s<X16>) -> I32s<X16> { recast!(_mm512_cvtepi8_epi32(recast!(a))) }
+    fn cast_i8_i32(a: I32s<X16>) -> I8s<X16> { recast!(_mm512_cvtepi32_epi8(recast!(a))) }
+    fn cast_u32_f32(a: F32s<X16>) -> U32s<X16> { recast!(_mm512_cvttps_epu32(recast!(a))) }
+    fn cast_u32_i16(a: I16s<X16>) -> U32s<X16> { recast!(_mm512_cvtepi16_epi32(recast!(a))) }
+    fn cast_u32_i8(a: I8s<X16>) -> U32s<X16> { recast!(_mm512_cvtepi8_epi32(recast!(a))) }
+    fn directed_cast_f32_rtn_i32(x: I32s<X16>) -> F32s<X16> { recast!(_mm512_cvt_roundepi32_ps::<9>(recast!(x))) }
+    fn directed_cast_f32_rtn_u32(x: U32s<X16>) -> F32s<X16> { recast!(_mm512_cvt_roundepu32_ps::<9>(recast!(x))) }
+    fn directed_cast_f32_rtp_i32(x: I32s<X16>) -> F32s<X16> { recast!(_mm512_cvt_roundepi32_ps::<10>(recast!(x))) }
+    fn directed_cast_f32_rtp_u32(x: U32s<X16>) -> F32s<X16> { recast!(_mm512_cvt_roundepu32_ps::<10>(recast!(x))) }
+    fn directed_cast_f32_rtz_i32(x: I32s<X16>) -> F32s<X16> { recast!(_mm512_cvt_roundepi32_ps::<11>(recast!(x))) }
+    fn directed_cast_f32_rtz_u32(x: U32s<X16>) -> F32s<X16> { recast!(_mm512_cvt_roundepu32_ps::<11>(recast!(x))) }
 }
 
 #[cfg(any(feature = "convert", feature = "formats", feature = "half", feature = "integer"))]
 instructions! {
-    fn cast_i16_i32(a: I32s<X16>) -> I16s<X16> {
-        recast!(_mm512_cvtepi32_epi16(recast!(a)))
-    }
-    fn cast_i32_i16(a: I16s<X16>) -> I32s<X16> {
-        recast!(_mm512_cvtepi16_epi32(recast!(a)))
-    }
-    fn cast_u32_u16(a: U16s<X16>) -> U32s<X16> {
-        recast!(_mm512_cvtepu16_epi32(recast!(a)))
-    }
-    fn min_u32(a: U32s<X16>, b: U32s<X16>) -> U32s<X16> {
-        recast!(_mm512_min_epu32(recast!(a), recast!(b)))
-    }
+    fn cast_i16_i32(a: I32s<X16>) -> I16s<X16> { recast!(_mm512_cvtepi32_epi16(recast!(a))) }
+    fn cast_i32_i16(a: I16s<X16>) -> I32s<X16> { recast!(_mm512_cvtepi16_epi32(recast!(a))) }
+    fn cast_u32_u16(a: U16s<X16>) -> U32s<X16> { recast!(_mm512_cvtepu16_epi32(recast!(a))) }
+    fn min_u32(a: U32s<X16>, b: U32s<X16>) -> U32s<X16> { recast!(_mm512_min_epu32(recast!(a), recast!(b))) }
 }
 
 #[cfg(any(feature = "convert", feature = "formats", feature = "integer"))]
 instructions! {
-    fn cast_i16_i8(a: I8s<X16>) -> I16s<X16> {
-        recast!(_mm256_cvtepi8_epi16(recast!(a)))
-    }
-    fn cast_i16_u8(a: U8s<X16>) -> I16s<X16> {
-        recast!(_mm256_cvtepu8_epi16(recast!(a)))
-    }
-    fn cast_u8_u32(a: U32s<X16>) -> U8s<X16> {
-        recast!(_mm512_cvtepi32_epi8(recast!(a)))
-    }
+    fn cast_i16_i8(a: I8s<X16>) -> I16s<X16> { recast!(_mm256_cvtepi8_epi16(recast!(a))) }
+    fn cast_i16_u8(a: U8s<X16>) -> I16s<X16> { recast!(_mm256_cvtepu8_epi16(recast!(a))) }
+    fn cast_u8_u32(a: U32s<X16>) -> U8s<X16> { recast!(_mm512_cvtepi32_epi8(recast!(a))) }
 }
 
 #[cfg(any(feature = "convert", feature = "integer"))]
 instructions! {
-    fn cast_i16_u32(a: U32s<X16>) -> I16s<X16> {
-        recast!(_mm512_cvtepi32_epi16(recast!(a)))
-    }
-    fn cast_i8_u32(a: U32s<X16>) -> I8s<X16> {
-        recast!(_mm512_cvtepi32_epi8(recast!(a)))
-    }
-    fn cast_u16_i32(a: I32s<X16>) -> U16s<X16> {
-        recast!(_mm512_cvtepi32_epi16(recast!(a)))
-    }
-    fn max_i16(a: I16s<X16>, b: I16s<X16>) -> I16s<X16> {
-        recast!(_mm256_max_epi16(recast!(a), recast!(b)))
-    }
-    fn max_i8(a: I8s<X16>, b: I8s<X16>) -> I8s<X16> {
-        recast!(_mm_max_epi8(recast!(a), recast!(b)))
-    }
+    fn cast_i16_u32(a: U32s<X16>) -> I16s<X16> { recast!(_mm512_cvtepi32_epi16(recast!(a))) }
+    fn cast_i8_u32(a: U32s<X16>) -> I8s<X16> { recast!(_mm512_cvtepi32_epi8(recast!(a))) }
+    fn cast_u16_i32(a: I32s<X16>) -> U16s<X16> { recast!(_mm512_cvtepi32_epi16(recast!(a))) }
+    fn max_i16(a: I16s<X16>, b: I16s<X16>) -> I16s<X16> { recast!(_mm256_max_epi16(recast!(a), recast!(b))) }
+    fn max_i8(a: I8s<X16>, b: I8s<X16>) -> I8s<X16> { recast!(_mm_max_epi8(recast!(a), recast!(b))) }
     fn min_u64(a: U64s<X16>, b: U64s<X16>) -> U64s<X16> {
-        rejoin!(
-            64,
-            _mm512_min_epu64(recast!(a), recast!(b)),
-            _mm512_min_epu64(recast!(a, 64), recast!(b, 64)),
-        )
+        rejoin!(64, _mm512_min_epu64(recast!(a), recast!(b)), _mm512_min_epu64(recast!(a, 64), recast!(b, 64)))
     }
 }
 
 #[cfg(any(feature = "convert", feature = "half", feature = "integer"))]
 instructions! {
-    fn cast_i32_u16(a: U16s<X16>) -> I32s<X16> {
-        recast!(_mm512_cvtepu16_epi32(recast!(a)))
-    }
-    fn cast_u16_u32(a: U32s<X16>) -> U16s<X16> {
-        recast!(_mm512_cvtepi32_epi16(recast!(a)))
-    }
-    fn max_i64(a: I64s<X16>, b: I64s<X16>) -> I64s<X16> {
-        rejoin!(
-            64,
-            _mm512_max_epi64(recast!(a), recast!(b)),
-            _mm512_max_epi64(recast!(a, 64), recast!(b, 64)),
-        )
-    }
+    fn cast_i32_u16(a: U16s<X16>) -> I32s<X16> { recast!(_mm512_cvtepu16_epi32(recast!(a))) }
+    fn cast_u16_u32(a: U32s<X16>) -> U16s<X16> { recast!(_mm512_cvtepi32_epi16(recast!(a))) }
 }
 
 #[cfg(any(feature = "convert", feature = "formats"))]
 instructions! {
-    fn cast_i32_u8(a: U8s<X16>) -> I32s<X16> {
-        recast!(_mm512_cvtepu8_epi32(recast!(a)))
-    }
-    fn cast_u32_u8(a: U8s<X16>) -> U32s<X16> {
-        recast!(_mm512_cvtepu8_epi32(recast!(a)))
-    }
-    fn cast_u8_i32(a: I32s<X16>) -> U8s<X16> {
-        recast!(_mm512_cvtepi32_epi8(recast!(a)))
-    }
+    fn cast_i32_u8(a: U8s<X16>) -> I32s<X16> { recast!(_mm512_cvtepu8_epi32(recast!(a))) }
+    fn cast_u32_u8(a: U8s<X16>) -> U32s<X16> { recast!(_mm512_cvtepu8_epi32(recast!(a))) }
+    fn cast_u8_i32(a: I32s<X16>) -> U8s<X16> { recast!(_mm512_cvtepi32_epi8(recast!(a))) }
 }
 
 #[cfg(any(feature = "convert", feature = "half"))]
@@ -1518,28 +971,17 @@ instructions! {
 
 #[cfg(all(feature = "convert", feature = "half"))]
 instructions! {
-    fn half_bits_rtn_f32(x: F32s<X16>) -> U16s<X16> {
-        recast!(_mm512_cvtps_ph::<1>(recast!(x)))
-    }
-    fn half_bits_rtp_f32(x: F32s<X16>) -> U16s<X16> {
-        recast!(_mm512_cvtps_ph::<2>(recast!(x)))
-    }
-    fn half_bits_rtz_f32(x: F32s<X16>) -> U16s<X16> {
-        recast!(_mm512_cvtps_ph::<3>(recast!(x)))
-    }
+    fn half_bits_rtn_f32(x: F32s<X16>) -> U16s<X16> { recast!(_mm512_cvtps_ph::<1>(recast!(x))) }
+    fn half_bits_rtp_f32(x: F32s<X16>) -> U16s<X16> { recast!(_mm512_cvtps_ph::<2>(recast!(x))) }
+    fn half_bits_rtz_f32(x: F32s<X16>) -> U16s<X16> { recast!(_mm512_cvtps_ph::<3>(recast!(x))) }
 }
 
 #[cfg(feature = "special")]
 instructions! {
     fn lookup_8_f64(i: I64s<X16>, table: &[f64; 8]) -> F64s<X16> {
         rejoin!(
-            64,
-            _mm512_permutex2var_pd(recast!(*table, 0), recast!(i), recast!([*table; 2], 64)),
-            _mm512_permutex2var_pd(
-                recast!(*table, 0),
-                recast!(i, 64),
-                recast!([*table; 2], 64),
-            ),
+            64, _mm512_permutex2var_pd(recast!(*table, 0), recast!(i), recast!([*table; 2], 64)),
+            _mm512_permutex2var_pd(recast!(*table, 0), recast!(i, 64), recast!([*table; 2], 64)),
         )
     }
 }
@@ -1563,41 +1005,23 @@ instructions! {
 
 #[cfg(any(feature = "formats", feature = "integer"))]
 instructions! {
-    fn max_u32(a: U32s<X16>, b: U32s<X16>) -> U32s<X16> {
-        recast!(_mm512_max_epu32(recast!(a), recast!(b)))
-    }
-    fn mul_i16(a: I16s<X16>, b: I16s<X16>) -> I16s<X16> {
-        recast!(_mm256_mullo_epi16(recast!(a), recast!(b)))
-    }
+    fn max_u32(a: U32s<X16>, b: U32s<X16>) -> U32s<X16> { recast!(_mm512_max_epu32(recast!(a), recast!(b))) }
+    fn mul_i16(a: I16s<X16>, b: I16s<X16>) -> I16s<X16> { recast!(_mm256_mullo_epi16(recast!(a), recast!(b))) }
 }
 
 #[cfg(any(feature = "formats", feature = "integer", feature = "special"))]
 instructions! {
-    fn mul_i32(a: I32s<X16>, b: I32s<X16>) -> I32s<X16> {
-        recast!(_mm512_mullo_epi32(recast!(a), recast!(b)))
-    }
+    fn mul_i32(a: I32s<X16>, b: I32s<X16>) -> I32s<X16> { recast!(_mm512_mullo_epi32(recast!(a), recast!(b))) }
 }
 
 #[cfg(any(feature = "half", feature = "integer"))]
 instructions! {
-    fn or_u16(a: U16s<X16>, b: U16s<X16>) -> U16s<X16> {
-        recast!(_mm256_or_si256(recast!(a), recast!(b)))
-    }
-    fn shl_i16(a: I16s<X16>, b: I16s<X16>) -> I16s<X16> {
-        recast!(_mm256_sllv_epi16(recast!(a), recast!(b)))
-    }
-    fn shl_u16(a: U16s<X16>, b: U16s<X16>) -> U16s<X16> {
-        recast!(_mm256_sllv_epi16(recast!(a), recast!(b)))
-    }
-    fn shr_i16(a: I16s<X16>, b: I16s<X16>) -> I16s<X16> {
-        recast!(_mm256_srav_epi16(recast!(a), recast!(b)))
-    }
-    fn shr_u16(a: U16s<X16>, b: U16s<X16>) -> U16s<X16> {
-        recast!(_mm256_srlv_epi16(recast!(a), recast!(b)))
-    }
-    fn sub_i16(a: I16s<X16>, b: I16s<X16>) -> I16s<X16> {
-        recast!(_mm256_sub_epi16(recast!(a), recast!(b)))
-    }
+    fn or_u16(a: U16s<X16>, b: U16s<X16>) -> U16s<X16> { recast!(_mm256_or_si256(recast!(a), recast!(b))) }
+    fn shl_i16(a: I16s<X16>, b: I16s<X16>) -> I16s<X16> { recast!(_mm256_sllv_epi16(recast!(a), recast!(b))) }
+    fn shl_u16(a: U16s<X16>, b: U16s<X16>) -> U16s<X16> { recast!(_mm256_sllv_epi16(recast!(a), recast!(b))) }
+    fn shr_i16(a: I16s<X16>, b: I16s<X16>) -> I16s<X16> { recast!(_mm256_srav_epi16(recast!(a), recast!(b))) }
+    fn shr_u16(a: U16s<X16>, b: U16s<X16>) -> U16s<X16> { recast!(_mm256_srlv_epi16(recast!(a), recast!(b))) }
+    fn sub_i16(a: I16s<X16>, b: I16s<X16>) -> I16s<X16> { recast!(_mm256_sub_epi16(recast!(a), recast!(b))) }
 }
 
 #[cfg(any(feature = "convert", feature = "formats", feature = "half", feature = "integer", feature = "relational"))]
@@ -1628,143 +1052,70 @@ impl Simd for X32 {
 impl Operations<Self> for X32 {
 #[cfg(feature = "integer")]
 instructions! {
-    fn abs_i16(x: I16s<X32>) -> I16s<X32> {
-        recast!(_mm512_abs_epi16(recast!(x)))
-    }
-    fn add_sat_i16(a: I16s<X32>, b: I16s<X32>) -> I16s<X32> {
-        recast!(_mm512_adds_epi16(recast!(a), recast!(b)))
-    }
-    fn add_sat_u16(a: U16s<X32>, b: U16s<X32>) -> U16s<X32> {
-        recast!(_mm512_adds_epu16(recast!(a), recast!(b)))
-    }
-    fn add_u16(a: U16s<X32>, b: U16s<X32>) -> U16s<X32> {
-        recast!(_mm512_add_epi16(recast!(a), recast!(b)))
-    }
-    fn max_u16(a: U16s<X32>, b: U16s<X32>) -> U16s<X32> {
-        recast!(_mm512_max_epu16(recast!(a), recast!(b)))
-    }
-    fn mul_hi_i16(a: I16s<X32>, b: I16s<X32>) -> I16s<X32> {
-        recast!(_mm512_mulhi_epi16(recast!(a), recast!(b)))
-    }
-    fn mul_hi_u16(a: U16s<X32>, b: U16s<X32>) -> U16s<X32> {
-        recast!(_mm512_mulhi_epu16(recast!(a), recast!(b)))
-    }
-    fn neg_u16(a: U16s<X32>) -> U16s<X32> {
-        recast!(_mm512_sub_epi16(_mm512_setzero_si512(), recast!(a)))
-    }
-    fn not_i16(a: I16s<X32>) -> I16s<X32> {
-        recast!(_mm512_xor_si512(recast!(a), _mm512_set1_epi8(-1)))
-    }
-    fn not_u16(a: U16s<X32>) -> U16s<X32> {
-        recast!(_mm512_xor_si512(recast!(a), _mm512_set1_epi8(-1)))
-    }
-    fn rhadd_u16(a: U16s<X32>, b: U16s<X32>) -> U16s<X32> {
-        recast!(_mm512_avg_epu16(recast!(a), recast!(b)))
-    }
-    fn sub_sat_i16(a: I16s<X32>, b: I16s<X32>) -> I16s<X32> {
-        recast!(_mm512_subs_epi16(recast!(a), recast!(b)))
-    }
-    fn sub_sat_u16(a: U16s<X32>, b: U16s<X32>) -> U16s<X32> {
-        recast!(_mm512_subs_epu16(recast!(a), recast!(b)))
-    }
-    fn xor_i16(a: I16s<X32>, b: I16s<X32>) -> I16s<X32> {
-        recast!(_mm512_xor_si512(recast!(a), recast!(b)))
-    }
+    fn abs_i16(x: I16s<X32>) -> I16s<X32> { recast!(_mm512_abs_epi16(recast!(x))) }
+    fn add_sat_i16(a: I16s<X32>, b: I16s<X32>) -> I16s<X32> { recast!(_mm512_adds_epi16(recast!(a), recast!(b))) }
+    fn add_sat_u16(a: U16s<X32>, b: U16s<X32>) -> U16s<X32> { recast!(_mm512_adds_epu16(recast!(a), recast!(b))) }
+    fn add_u16(a: U16s<X32>, b: U16s<X32>) -> U16s<X32> { recast!(_mm512_add_epi16(recast!(a), recast!(b))) }
+    fn max_u16(a: U16s<X32>, b: U16s<X32>) -> U16s<X32> { recast!(_mm512_max_epu16(recast!(a), recast!(b))) }
+    fn mul_hi_i16(a: I16s<X32>, b: I16s<X32>) -> I16s<X32> { recast!(_mm512_mulhi_epi16(recast!(a), recast!(b))) }
+    fn mul_hi_u16(a: U16s<X32>, b: U16s<X32>) -> U16s<X32> { recast!(_mm512_mulhi_epu16(recast!(a), recast!(b))) }
+    fn neg_u16(a: U16s<X32>) -> U16s<X32> { recast!(_mm512_sub_epi16(_mm512_setzero_si512(), recast!(a))) }
+    fn not_i16(a: I16s<X32>) -> I16s<X32> { recast!(_mm512_xor_si512(recast!(a), _mm512_set1_epi8(-1))) }
+    fn not_u16(a: U16s<X32>) -> U16s<X32> { recast!(_mm512_xor_si512(recast!(a), _mm512_set1_epi8(-1))) }
+    fn rhadd_u16(a: U16s<X32>, b: U16s<X32>) -> U16s<X32> { recast!(_mm512_avg_epu16(recast!(a), recast!(b))) }
+    fn sub_sat_i16(a: I16s<X32>, b: I16s<X32>) -> I16s<X32> { recast!(_mm512_subs_epi16(recast!(a), recast!(b))) }
+    fn sub_sat_u16(a: U16s<X32>, b: U16s<X32>) -> U16s<X32> { recast!(_mm512_subs_epu16(recast!(a), recast!(b))) }
+    fn xor_i16(a: I16s<X32>, b: I16s<X32>) -> I16s<X32> { recast!(_mm512_xor_si512(recast!(a), recast!(b))) }
 }
 
 #[cfg(any(feature = "formats", feature = "half", feature = "integer"))]
 instructions! {
-    fn add_i16(a: I16s<X32>, b: I16s<X32>) -> I16s<X32> {
-        recast!(_mm512_add_epi16(recast!(a), recast!(b)))
-    }
-    fn and_i16(a: I16s<X32>, b: I16s<X32>) -> I16s<X32> {
-        recast!(_mm512_and_si512(recast!(a), recast!(b)))
-    }
+    fn add_i16(a: I16s<X32>, b: I16s<X32>) -> I16s<X32> { recast!(_mm512_add_epi16(recast!(a), recast!(b))) }
+    fn and_i16(a: I16s<X32>, b: I16s<X32>) -> I16s<X32> { recast!(_mm512_and_si512(recast!(a), recast!(b))) }
     fn not_u32(a: U32s<X32>) -> U32s<X32> {
         rejoin!(
-            64,
-            _mm512_xor_si512(recast!(a), _mm512_set1_epi8(-1)),
+            64, _mm512_xor_si512(recast!(a), _mm512_set1_epi8(-1)),
             _mm512_xor_si512(recast!(a, 64), _mm512_set1_epi8(-1)),
         )
     }
-    fn or_i16(a: I16s<X32>, b: I16s<X32>) -> I16s<X32> {
-        recast!(_mm512_or_si512(recast!(a), recast!(b)))
-    }
+    fn or_i16(a: I16s<X32>, b: I16s<X32>) -> I16s<X32> { recast!(_mm512_or_si512(recast!(a), recast!(b))) }
 }
 
 instructions! {
     fn add_i32(a: I32s<X32>, b: I32s<X32>) -> I32s<X32> {
-        rejoin!(
-            64,
-            _mm512_add_epi32(recast!(a), recast!(b)),
-            _mm512_add_epi32(recast!(a, 64), recast!(b, 64)),
-        )
+        rejoin!(64, _mm512_add_epi32(recast!(a), recast!(b)), _mm512_add_epi32(recast!(a, 64), recast!(b, 64)))
     }
     fn add_u32(a: U32s<X32>, b: U32s<X32>) -> U32s<X32> {
-        rejoin!(
-            64,
-            _mm512_add_epi32(recast!(a), recast!(b)),
-            _mm512_add_epi32(recast!(a, 64), recast!(b, 64)),
-        )
+        rejoin!(64, _mm512_add_epi32(recast!(a), recast!(b)), _mm512_add_epi32(recast!(a, 64), recast!(b, 64)))
     }
     fn and_u32(a: U32s<X32>, b: U32s<X32>) -> U32s<X32> {
-        rejoin!(
-            64,
-            _mm512_and_si512(recast!(a), recast!(b)),
-            _mm512_and_si512(recast!(a, 64), recast!(b, 64)),
-        )
+        rejoin!(64, _mm512_and_si512(recast!(a), recast!(b)), _mm512_and_si512(recast!(a, 64), recast!(b, 64)))
     }
-    fn any_bool(a: Mask<X32>) -> bool {
-        a.0.0 != 0
-    }
+    fn any_bool(a: Mask<X32>) -> bool { a.0.0 != 0 }
     fn cast_f32_i32(a: I32s<X32>) -> F32s<X32> {
         rejoin!(64, _mm512_cvtepi32_ps(recast!(a)), _mm512_cvtepi32_ps(recast!(a, 64)))
     }
     fn max_i32(a: I32s<X32>, b: I32s<X32>) -> I32s<X32> {
-        rejoin!(
-            64,
-            _mm512_max_epi32(recast!(a), recast!(b)),
-            _mm512_max_epi32(recast!(a, 64), recast!(b, 64)),
-        )
+        rejoin!(64, _mm512_max_epi32(recast!(a), recast!(b)), _mm512_max_epi32(recast!(a, 64), recast!(b, 64)))
     }
     fn min_i32(a: I32s<X32>, b: I32s<X32>) -> I32s<X32> {
-        rejoin!(
-            64,
-            _mm512_min_epi32(recast!(a), recast!(b)),
-            _mm512_min_epi32(recast!(a, 64), recast!(b, 64)),
-        )
+        rejoin!(64, _mm512_min_epi32(recast!(a), recast!(b)), _mm512_min_epi32(recast!(a, 64), recast!(b, 64)))
     }
     fn mul_u32(a: U32s<X32>, b: U32s<X32>) -> U32s<X32> {
-        rejoin!(
-            64,
-            _mm512_mullo_epi32(recast!(a), recast!(b)),
-            _mm512_mullo_epi32(recast!(a, 64), recast!(b, 64)),
-        )
+        rejoin!(64, _mm512_mullo_epi32(recast!(a), recast!(b)), _mm512_mullo_epi32(recast!(a, 64), recast!(b, 64)))
     }
     fn shr_u32(a: U32s<X32>, b: U32s<X32>) -> U32s<X32> {
-        rejoin!(
-            64,
-            _mm512_srlv_epi32(recast!(a), recast!(b)),
-            _mm512_srlv_epi32(recast!(a, 64), recast!(b, 64)),
-        )
+        rejoin!(64, _mm512_srlv_epi32(recast!(a), recast!(b)), _mm512_srlv_epi32(recast!(a, 64), recast!(b, 64)))
     }
     fn sub_i32(a: I32s<X32>, b: I32s<X32>) -> I32s<X32> {
-        rejoin!(
-            64,
-            _mm512_sub_epi32(recast!(a), recast!(b)),
-            _mm512_sub_epi32(recast!(a, 64), recast!(b, 64)),
-        )
+        rejoin!(64, _mm512_sub_epi32(recast!(a), recast!(b)), _mm512_sub_epi32(recast!(a, 64), recast!(b, 64)))
     }
 }
 
 #[cfg(any(feature = "half", feature = "integer", feature = "relational"))]
 instructions! {
-    fn and_u16(a: U16s<X32>, b: U16s<X32>) -> U16s<X32> {
-        recast!(_mm512_and_si512(recast!(a), recast!(b)))
-    }
-    fn xor_u16(a: U16s<X32>, b: U16s<X32>) -> U16s<X32> {
-        recast!(_mm512_xor_si512(recast!(a), recast!(b)))
-    }
+    fn and_u16(a: U16s<X32>, b: U16s<X32>) -> U16s<X32> { recast!(_mm512_and_si512(recast!(a), recast!(b))) }
+    fn xor_u16(a: U16s<X32>, b: U16s<X32>) -> U16s<X32> { recast!(_mm512_xor_si512(recast!(a), recast!(b))) }
 }
 
 #[cfg(any(feature = "convert", feature = "formats", feature = "half", feature = "integer"))]
@@ -1779,63 +1130,35 @@ instructions! {
         rejoin!(64, _mm512_cvtepu16_epi32(recast!(a)), _mm512_cvtepu16_epi32(recast!(a, 32)))
     }
     fn min_u32(a: U32s<X32>, b: U32s<X32>) -> U32s<X32> {
-        rejoin!(
-            64,
-            _mm512_min_epu32(recast!(a), recast!(b)),
-            _mm512_min_epu32(recast!(a, 64), recast!(b, 64)),
-        )
+        rejoin!(64, _mm512_min_epu32(recast!(a), recast!(b)), _mm512_min_epu32(recast!(a, 64), recast!(b, 64)))
     }
 }
 
 #[cfg(any(feature = "convert", feature = "formats", feature = "integer"))]
 instructions! {
-    fn cast_i16_i8(a: I8s<X32>) -> I16s<X32> {
-        recast!(_mm512_cvtepi8_epi16(recast!(a)))
-    }
-    fn cast_i16_u8(a: U8s<X32>) -> I16s<X32> {
-        recast!(_mm512_cvtepu8_epi16(recast!(a)))
-    }
+    fn cast_i16_i8(a: I8s<X32>) -> I16s<X32> { recast!(_mm512_cvtepi8_epi16(recast!(a))) }
+    fn cast_i16_u8(a: U8s<X32>) -> I16s<X32> { recast!(_mm512_cvtepu8_epi16(recast!(a))) }
 }
 
 #[cfg(any(feature = "convert", feature = "integer"))]
 instructions! {
-    fn cast_i8_i16(a: I16s<X32>) -> I8s<X32> {
-        recast!(_mm512_cvtepi16_epi8(recast!(a)))
-    }
+    fn cast_i8_i16(a: I16s<X32>) -> I8s<X32> { recast!(_mm512_cvtepi16_epi8(recast!(a))) }
     fn cast_u16_i32(a: I32s<X32>) -> U16s<X32> {
         rejoin!(32, _mm512_cvtepi32_epi16(recast!(a)), _mm512_cvtepi32_epi16(recast!(a, 64)))
     }
-    fn cast_u16_u8(a: U8s<X32>) -> U16s<X32> {
-        recast!(_mm512_cvtepu8_epi16(recast!(a)))
-    }
-    fn cast_u8_u16(a: U16s<X32>) -> U8s<X32> {
-        recast!(_mm512_cvtepi16_epi8(recast!(a)))
-    }
-    fn max_i16(a: I16s<X32>, b: I16s<X32>) -> I16s<X32> {
-        recast!(_mm512_max_epi16(recast!(a), recast!(b)))
-    }
-    fn max_i8(a: I8s<X32>, b: I8s<X32>) -> I8s<X32> {
-        recast!(_mm256_max_epi8(recast!(a), recast!(b)))
-    }
-    fn min_i16(a: I16s<X32>, b: I16s<X32>) -> I16s<X32> {
-        recast!(_mm512_min_epi16(recast!(a), recast!(b)))
-    }
-    fn min_u16(a: U16s<X32>, b: U16s<X32>) -> U16s<X32> {
-        recast!(_mm512_min_epu16(recast!(a), recast!(b)))
-    }
+    fn cast_u16_u8(a: U8s<X32>) -> U16s<X32> { recast!(_mm512_cvtepu8_epi16(recast!(a))) }
+    fn cast_u8_u16(a: U16s<X32>) -> U8s<X32> { recast!(_mm512_cvtepi16_epi8(recast!(a))) }
+    fn max_i16(a: I16s<X32>, b: I16s<X32>) -> I16s<X32> { recast!(_mm512_max_epi16(recast!(a), recast!(b))) }
+    fn max_i8(a: I8s<X32>, b: I8s<X32>) -> I8s<X32> { recast!(_mm256_max_epi8(recast!(a), recast!(b))) }
+    fn min_i16(a: I16s<X32>, b: I16s<X32>) -> I16s<X32> { recast!(_mm512_min_epi16(recast!(a), recast!(b))) }
+    fn min_u16(a: U16s<X32>, b: U16s<X32>) -> U16s<X32> { recast!(_mm512_min_epu16(recast!(a), recast!(b))) }
 }
 
 #[cfg(feature = "convert")]
 instructions! {
-    fn cast_i8_u16(a: U16s<X32>) -> I8s<X32> {
-        recast!(_mm512_cvtepi16_epi8(recast!(a)))
-    }
-    fn cast_u16_i8(a: I8s<X32>) -> U16s<X32> {
-        recast!(_mm512_cvtepi8_epi16(recast!(a)))
-    }
-    fn cast_u8_i16(a: I16s<X32>) -> U8s<X32> {
-        recast!(_mm512_cvtepi16_epi8(recast!(a)))
-    }
+    fn cast_i8_u16(a: U16s<X32>) -> I8s<X32> { recast!(_mm512_cvtepi16_epi8(recast!(a))) }
+    fn cast_u16_i8(a: I8s<X32>) -> U16s<X32> { recast!(_mm512_cvtepi8_epi16(recast!(a))) }
+    fn cast_u8_i16(a: I16s<X32>) -> U8s<X32> { recast!(_mm512_cvtepi16_epi8(recast!(a))) }
 }
 
 #[cfg(any(feature = "convert", feature = "half", feature = "integer"))]
@@ -1858,37 +1181,19 @@ instructions! {
 #[cfg(any(feature = "formats", feature = "integer", feature = "special"))]
 instructions! {
     fn mul_i32(a: I32s<X32>, b: I32s<X32>) -> I32s<X32> {
-        rejoin!(
-            64,
-            _mm512_mullo_epi32(recast!(a), recast!(b)),
-            _mm512_mullo_epi32(recast!(a, 64), recast!(b, 64)),
-        )
+        rejoin!(64, _mm512_mullo_epi32(recast!(a), recast!(b)), _mm512_mullo_epi32(recast!(a, 64), recast!(b, 64)))
     }
 }
 
 #[cfg(any(feature = "half", feature = "integer"))]
 instructions! {
-    fn or_u16(a: U16s<X32>, b: U16s<X32>) -> U16s<X32> {
-        recast!(_mm512_or_si512(recast!(a), recast!(b)))
-    }
-    fn shl_i16(a: I16s<X32>, b: I16s<X32>) -> I16s<X32> {
-        recast!(_mm512_sllv_epi16(recast!(a), recast!(b)))
-    }
-    fn shl_u16(a: U16s<X32>, b: U16s<X32>) -> U16s<X32> {
-        recast!(_mm512_sllv_epi16(recast!(a), recast!(b)))
-    }
-    fn shr_i16(a: I16s<X32>, b: I16s<X32>) -> I16s<X32> {
-        recast!(_mm512_srav_epi16(recast!(a), recast!(b)))
-    }
-    fn shr_u16(a: U16s<X32>, b: U16s<X32>) -> U16s<X32> {
-        recast!(_mm512_srlv_epi16(recast!(a), recast!(b)))
-    }
-    fn sub_i16(a: I16s<X32>, b: I16s<X32>) -> I16s<X32> {
-        recast!(_mm512_sub_epi16(recast!(a), recast!(b)))
-    }
-    fn sub_u16(a: U16s<X32>, b: U16s<X32>) -> U16s<X32> {
-        recast!(_mm512_sub_epi16(recast!(a), recast!(b)))
-    }
+    fn or_u16(a: U16s<X32>, b: U16s<X32>) -> U16s<X32> { recast!(_mm512_or_si512(recast!(a), recast!(b))) }
+    fn shl_i16(a: I16s<X32>, b: I16s<X32>) -> I16s<X32> { recast!(_mm512_sllv_epi16(recast!(a), recast!(b))) }
+    fn shl_u16(a: U16s<X32>, b: U16s<X32>) -> U16s<X32> { recast!(_mm512_sllv_epi16(recast!(a), recast!(b))) }
+    fn shr_i16(a: I16s<X32>, b: I16s<X32>) -> I16s<X32> { recast!(_mm512_srav_epi16(recast!(a), recast!(b))) }
+    fn shr_u16(a: U16s<X32>, b: U16s<X32>) -> U16s<X32> { recast!(_mm512_srlv_epi16(recast!(a), recast!(b))) }
+    fn sub_i16(a: I16s<X32>, b: I16s<X32>) -> I16s<X32> { recast!(_mm512_sub_epi16(recast!(a), recast!(b))) }
+    fn sub_u16(a: U16s<X32>, b: U16s<X32>) -> U16s<X32> { recast!(_mm512_sub_epi16(recast!(a), recast!(b))) }
 }
 
 #[cfg(any(feature = "convert", feature = "formats", feature = "half", feature = "integer", feature = "relational"))]
@@ -1909,47 +1214,22 @@ impl Simd for X64 {
 impl Operations<Self> for X64 {
 #[cfg(feature = "integer")]
 instructions! {
-    fn abs_i8(x: I8s<X64>) -> I8s<X64> {
-        recast!(_mm512_abs_epi8(recast!(x)))
-    }
-    fn add_i8(a: I8s<X64>, b: I8s<X64>) -> I8s<X64> {
-        recast!(_mm512_add_epi8(recast!(a), recast!(b)))
-    }
-    fn add_sat_i8(a: I8s<X64>, b: I8s<X64>) -> I8s<X64> {
-        recast!(_mm512_adds_epi8(recast!(a), recast!(b)))
-    }
-    fn add_sat_u8(a: U8s<X64>, b: U8s<X64>) -> U8s<X64> {
-        recast!(_mm512_adds_epu8(recast!(a), recast!(b)))
-    }
+    fn abs_i8(x: I8s<X64>) -> I8s<X64> { recast!(_mm512_abs_epi8(recast!(x))) }
+    fn add_i8(a: I8s<X64>, b: I8s<X64>) -> I8s<X64> { recast!(_mm512_add_epi8(recast!(a), recast!(b))) }
+    fn add_sat_i8(a: I8s<X64>, b: I8s<X64>) -> I8s<X64> { recast!(_mm512_adds_epi8(recast!(a), recast!(b))) }
+    fn add_sat_u8(a: U8s<X64>, b: U8s<X64>) -> U8s<X64> { recast!(_mm512_adds_epu8(recast!(a), recast!(b))) }
     fn add_u16(a: U16s<X64>, b: U16s<X64>) -> U16s<X64> {
-        rejoin!(
-            64,
-            _mm512_add_epi16(recast!(a), recast!(b)),
-            _mm512_add_epi16(recast!(a, 64), recast!(b, 64)),
-        )
+        rejoin!(64, _mm512_add_epi16(recast!(a), recast!(b)), _mm512_add_epi16(recast!(a, 64), recast!(b, 64)))
     }
-    fn add_u8(a: U8s<X64>, b: U8s<X64>) -> U8s<X64> {
-        recast!(_mm512_add_epi8(recast!(a), recast!(b)))
-    }
-    fn and_i8(a: I8s<X64>, b: I8s<X64>) -> I8s<X64> {
-        recast!(_mm512_and_si512(recast!(a), recast!(b)))
-    }
-    fn max_u8(a: U8s<X64>, b: U8s<X64>) -> U8s<X64> {
-        recast!(_mm512_max_epu8(recast!(a), recast!(b)))
-    }
-    fn min_i8(a: I8s<X64>, b: I8s<X64>) -> I8s<X64> {
-        recast!(_mm512_min_epi8(recast!(a), recast!(b)))
-    }
+    fn add_u8(a: U8s<X64>, b: U8s<X64>) -> U8s<X64> { recast!(_mm512_add_epi8(recast!(a), recast!(b))) }
+    fn and_i8(a: I8s<X64>, b: I8s<X64>) -> I8s<X64> { recast!(_mm512_and_si512(recast!(a), recast!(b))) }
+    fn max_u8(a: U8s<X64>, b: U8s<X64>) -> U8s<X64> { recast!(_mm512_max_epu8(recast!(a), recast!(b))) }
+    fn min_i8(a: I8s<X64>, b: I8s<X64>) -> I8s<X64> { recast!(_mm512_min_epi8(recast!(a), recast!(b))) }
     fn mul_hi_i8(a: I8s<X64>, b: I8s<X64>) -> I8s<X64> {
         recast!(
             _mm512_or_si512(
-                _mm512_srli_epi16::<
-                    8,
-                >(
-                    _mm512_mulhi_epi16(
-                        _mm512_slli_epi16::<8>(recast!(a)),
-                        _mm512_slli_epi16::<8>(recast!(b)),
-                    ),
+                _mm512_srli_epi16::<8>(
+                    _mm512_mulhi_epi16(_mm512_slli_epi16::<8>(recast!(a)), _mm512_slli_epi16::<8>(recast!(b))),
                 ),
                 _mm512_and_si512(
                     _mm512_mulhi_epi16(
@@ -1964,13 +1244,8 @@ instructions! {
     fn mul_hi_u8(a: U8s<X64>, b: U8s<X64>) -> U8s<X64> {
         recast!(
             _mm512_or_si512(
-                _mm512_srli_epi16::<
-                    8,
-                >(
-                    _mm512_mulhi_epu16(
-                        _mm512_slli_epi16::<8>(recast!(a)),
-                        _mm512_slli_epi16::<8>(recast!(b)),
-                    ),
+                _mm512_srli_epi16::<8>(
+                    _mm512_mulhi_epu16(_mm512_slli_epi16::<8>(recast!(a)), _mm512_slli_epi16::<8>(recast!(b))),
                 ),
                 _mm512_and_si512(
                     _mm512_mulhi_epu16(
@@ -1983,43 +1258,23 @@ instructions! {
         )
     }
     fn mul_u16(a: U16s<X64>, b: U16s<X64>) -> U16s<X64> {
-        rejoin!(
-            64,
-            _mm512_mullo_epi16(recast!(a), recast!(b)),
-            _mm512_mullo_epi16(recast!(a, 64), recast!(b, 64)),
-        )
+        rejoin!(64, _mm512_mullo_epi16(recast!(a), recast!(b)), _mm512_mullo_epi16(recast!(a, 64), recast!(b, 64)))
     }
-    fn neg_u8(a: U8s<X64>) -> U8s<X64> {
-        recast!(_mm512_sub_epi8(_mm512_setzero_si512(), recast!(a)))
-    }
-    fn not_i8(a: I8s<X64>) -> I8s<X64> {
-        recast!(_mm512_xor_si512(recast!(a), _mm512_set1_epi8(-1)))
-    }
-    fn not_u8(a: U8s<X64>) -> U8s<X64> {
-        recast!(_mm512_xor_si512(recast!(a), _mm512_set1_epi8(-1)))
-    }
-    fn or_i8(a: I8s<X64>, b: I8s<X64>) -> I8s<X64> {
-        recast!(_mm512_or_si512(recast!(a), recast!(b)))
-    }
-    fn or_u8(a: U8s<X64>, b: U8s<X64>) -> U8s<X64> {
-        recast!(_mm512_or_si512(recast!(a), recast!(b)))
-    }
-    fn rhadd_u8(a: U8s<X64>, b: U8s<X64>) -> U8s<X64> {
-        recast!(_mm512_avg_epu8(recast!(a), recast!(b)))
-    }
+    fn neg_u8(a: U8s<X64>) -> U8s<X64> { recast!(_mm512_sub_epi8(_mm512_setzero_si512(), recast!(a))) }
+    fn not_i8(a: I8s<X64>) -> I8s<X64> { recast!(_mm512_xor_si512(recast!(a), _mm512_set1_epi8(-1))) }
+    fn not_u8(a: U8s<X64>) -> U8s<X64> { recast!(_mm512_xor_si512(recast!(a), _mm512_set1_epi8(-1))) }
+    fn or_i8(a: I8s<X64>, b: I8s<X64>) -> I8s<X64> { recast!(_mm512_or_si512(recast!(a), recast!(b))) }
+    fn or_u8(a: U8s<X64>, b: U8s<X64>) -> U8s<X64> { recast!(_mm512_or_si512(recast!(a), recast!(b))) }
+    fn rhadd_u8(a: U8s<X64>, b: U8s<X64>) -> U8s<X64> { recast!(_mm512_avg_epu8(recast!(a), recast!(b))) }
     fn shl_u8(a: U8s<X64>, b: U8s<X64>) -> U8s<X64> {
         recast!(
             _mm512_or_si512(
                 _mm512_and_si512(
-                    _mm512_sllv_epi16(
-                        recast!(a),
-                        _mm512_and_si512(recast!(b), _mm512_set1_epi16(0xff)),
-                    ),
+                    _mm512_sllv_epi16(recast!(a), _mm512_and_si512(recast!(b), _mm512_set1_epi16(0xff))),
                     _mm512_set1_epi16(0xff),
                 ),
                 _mm512_sllv_epi16(
-                    _mm512_and_si512(recast!(a), _mm512_set1_epi16(!0xff)),
-                    _mm512_srli_epi16::<8>(recast!(b)),
+                    _mm512_and_si512(recast!(a), _mm512_set1_epi16(!0xff)), _mm512_srli_epi16::<8>(recast!(b)),
                 ),
             ),
         )
@@ -2027,17 +1282,13 @@ instructions! {
     fn shr_i8(a: I8s<X64>, b: I8s<X64>) -> I8s<X64> {
         recast!(
             _mm512_or_si512(
-                _mm512_srli_epi16::<
-                    8,
-                >(
+                _mm512_srli_epi16::<8>(
                     _mm512_srav_epi16(
-                        _mm512_slli_epi16::<8>(recast!(a)),
-                        _mm512_and_si512(recast!(b), _mm512_set1_epi16(0xff)),
+                        _mm512_slli_epi16::<8>(recast!(a)), _mm512_and_si512(recast!(b), _mm512_set1_epi16(0xff)),
                     ),
                 ),
                 _mm512_and_si512(
-                    _mm512_srav_epi16(recast!(a), _mm512_srli_epi16::<8>(recast!(b))),
-                    _mm512_set1_epi16(!0xff),
+                    _mm512_srav_epi16(recast!(a), _mm512_srli_epi16::<8>(recast!(b))), _mm512_set1_epi16(!0xff),
                 ),
             ),
         )
@@ -2045,66 +1296,42 @@ instructions! {
     fn shr_u8(a: U8s<X64>, b: U8s<X64>) -> U8s<X64> {
         recast!(
             _mm512_or_si512(
-                _mm512_srli_epi16::<
-                    8,
-                >(
+                _mm512_srli_epi16::<8>(
                     _mm512_srlv_epi16(
-                        _mm512_slli_epi16::<8>(recast!(a)),
-                        _mm512_and_si512(recast!(b), _mm512_set1_epi16(0xff)),
+                        _mm512_slli_epi16::<8>(recast!(a)), _mm512_and_si512(recast!(b), _mm512_set1_epi16(0xff)),
                     ),
                 ),
                 _mm512_and_si512(
-                    _mm512_srlv_epi16(recast!(a), _mm512_srli_epi16::<8>(recast!(b))),
-                    _mm512_set1_epi16(!0xff),
+                    _mm512_srlv_epi16(recast!(a), _mm512_srli_epi16::<8>(recast!(b))), _mm512_set1_epi16(!0xff),
                 ),
             ),
         )
     }
-    fn sub_i8(a: I8s<X64>, b: I8s<X64>) -> I8s<X64> {
-        recast!(_mm512_sub_epi8(recast!(a), recast!(b)))
-    }
-    fn sub_sat_i8(a: I8s<X64>, b: I8s<X64>) -> I8s<X64> {
-        recast!(_mm512_subs_epi8(recast!(a), recast!(b)))
-    }
-    fn sub_sat_u8(a: U8s<X64>, b: U8s<X64>) -> U8s<X64> {
-        recast!(_mm512_subs_epu8(recast!(a), recast!(b)))
-    }
-    fn sub_u8(a: U8s<X64>, b: U8s<X64>) -> U8s<X64> {
-        recast!(_mm512_sub_epi8(recast!(a), recast!(b)))
-    }
-    fn xor_i8(a: I8s<X64>, b: I8s<X64>) -> I8s<X64> {
-        recast!(_mm512_xor_si512(recast!(a), recast!(b)))
-    }
+    fn sub_i8(a: I8s<X64>, b: I8s<X64>) -> I8s<X64> { recast!(_mm512_sub_epi8(recast!(a), recast!(b))) }
+    fn sub_sat_i8(a: I8s<X64>, b: I8s<X64>) -> I8s<X64> { recast!(_mm512_subs_epi8(recast!(a), recast!(b))) }
+    fn sub_sat_u8(a: U8s<X64>, b: U8s<X64>) -> U8s<X64> { recast!(_mm512_subs_epu8(recast!(a), recast!(b))) }
+    fn sub_u8(a: U8s<X64>, b: U8s<X64>) -> U8s<X64> { recast!(_mm512_sub_epi8(recast!(a), recast!(b))) }
+    fn xor_i8(a: I8s<X64>, b: I8s<X64>) -> I8s<X64> { recast!(_mm512_xor_si512(recast!(a), recast!(b))) }
 }
 
 #[cfg(any(feature = "formats", feature = "half", feature = "integer"))]
 instructions! {
     fn add_i16(a: I16s<X64>, b: I16s<X64>) -> I16s<X64> {
-        rejoin!(
-            64,
-            _mm512_add_epi16(recast!(a), recast!(b)),
-            _mm512_add_epi16(recast!(a, 64), recast!(b, 64)),
-        )
+        rejoin!(64, _mm512_add_epi16(recast!(a), recast!(b)), _mm512_add_epi16(recast!(a, 64), recast!(b, 64)))
     }
 }
 
 #[cfg(any(feature = "integer", feature = "relational"))]
 instructions! {
-    fn and_u8(a: U8s<X64>, b: U8s<X64>) -> U8s<X64> {
-        recast!(_mm512_and_si512(recast!(a), recast!(b)))
-    }
+    fn and_u8(a: U8s<X64>, b: U8s<X64>) -> U8s<X64> { recast!(_mm512_and_si512(recast!(a), recast!(b))) }
     fn lt_i8(a: I8s<X64>, b: I8s<X64>) -> Mask<X64> {
         Mask(BitMask::new((_mm512_cmplt_epi8_mask(recast!(a), recast!(b))) as u64))
     }
-    fn xor_u8(a: U8s<X64>, b: U8s<X64>) -> U8s<X64> {
-        recast!(_mm512_xor_si512(recast!(a), recast!(b)))
-    }
+    fn xor_u8(a: U8s<X64>, b: U8s<X64>) -> U8s<X64> { recast!(_mm512_xor_si512(recast!(a), recast!(b))) }
 }
 
 instructions! {
-    fn any_bool(a: Mask<X64>) -> bool {
-        a.0.0 != 0
-    }
+    fn any_bool(a: Mask<X64>) -> bool { a.0.0 != 0 }
 }
 
 #[cfg(any(feature = "convert", feature = "formats", feature = "integer"))]
@@ -2126,42 +1353,22 @@ instructions! {
         rejoin!(32, _mm512_cvtepi16_epi8(recast!(a)), _mm512_cvtepi16_epi8(recast!(a, 64)))
     }
     fn max_i16(a: I16s<X64>, b: I16s<X64>) -> I16s<X64> {
-        rejoin!(
-            64,
-            _mm512_max_epi16(recast!(a), recast!(b)),
-            _mm512_max_epi16(recast!(a, 64), recast!(b, 64)),
-        )
+        rejoin!(64, _mm512_max_epi16(recast!(a), recast!(b)), _mm512_max_epi16(recast!(a, 64), recast!(b, 64)))
     }
-    fn max_i8(a: I8s<X64>, b: I8s<X64>) -> I8s<X64> {
-        recast!(_mm512_max_epi8(recast!(a), recast!(b)))
-    }
+    fn max_i8(a: I8s<X64>, b: I8s<X64>) -> I8s<X64> { recast!(_mm512_max_epi8(recast!(a), recast!(b))) }
     fn min_i16(a: I16s<X64>, b: I16s<X64>) -> I16s<X64> {
-        rejoin!(
-            64,
-            _mm512_min_epi16(recast!(a), recast!(b)),
-            _mm512_min_epi16(recast!(a, 64), recast!(b, 64)),
-        )
+        rejoin!(64, _mm512_min_epi16(recast!(a), recast!(b)), _mm512_min_epi16(recast!(a, 64), recast!(b, 64)))
     }
     fn min_u16(a: U16s<X64>, b: U16s<X64>) -> U16s<X64> {
-        rejoin!(
-            64,
-            _mm512_min_epu16(recast!(a), recast!(b)),
-            _mm512_min_epu16(recast!(a, 64), recast!(b, 64)),
-        )
+        rejoin!(64, _mm512_min_epu16(recast!(a), recast!(b)), _mm512_min_epu16(recast!(a, 64), recast!(b, 64)))
     }
-    fn min_u8(a: U8s<X64>, b: U8s<X64>) -> U8s<X64> {
-        recast!(_mm512_min_epu8(recast!(a), recast!(b)))
-    }
+    fn min_u8(a: U8s<X64>, b: U8s<X64>) -> U8s<X64> { recast!(_mm512_min_epu8(recast!(a), recast!(b))) }
 }
 
 #[cfg(any(feature = "formats", feature = "integer"))]
 instructions! {
     fn mul_i16(a: I16s<X64>, b: I16s<X64>) -> I16s<X64> {
-        rejoin!(
-            64,
-            _mm512_mullo_epi16(recast!(a), recast!(b)),
-            _mm512_mullo_epi16(recast!(a, 64), recast!(b, 64)),
-        )
+        rejoin!(64, _mm512_mullo_epi16(recast!(a), recast!(b)), _mm512_mullo_epi16(recast!(a, 64), recast!(b, 64)))
     }
 }
 

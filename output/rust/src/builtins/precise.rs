@@ -2857,13 +2857,13 @@ $define! {
 
 #[cfg(feature = "half")]
 $define! {
-    "a \\* b + c, fused where that is an instruction.\n\nCorrectly rounded, within the freedom described, or within an absolute error of if T != f16 \\&\\& a \\* b != 0 \\&\\& abs(a \\* b) \\< T::MIN\\_POSITIVE { T::MIN\\_POSITIVE } else { 0 }."
+    "a \\* b + c, fused where that is an instruction, and in the rounded tier.\n\nCorrectly rounded, within the freedom described, or within an absolute error of if T != f16 \\&\\& a \\* b != 0 \\&\\& abs(a \\* b) \\< T::MIN\\_POSITIVE { T::MIN\\_POSITIVE } else { 0 }."
     mad_f16(a: F16, b: F16, c: F16) -> (out: F16) = mad_f16::<Fill32>, mad;
     mad_bf16(a: Bf16, b: Bf16, c: Bf16) -> (out: Bf16) = mad_bf16::<Fill32>, mad;
 }
 
 $define! {
-    "a \\* b + c, fused where that is an instruction.\n\nCorrectly rounded, within the freedom described, or within an absolute error of if T != f16 \\&\\& a \\* b != 0 \\&\\& abs(a \\* b) \\< T::MIN\\_POSITIVE { T::MIN\\_POSITIVE } else { 0 }."
+    "a \\* b + c, fused where that is an instruction, and in the rounded tier.\n\nCorrectly rounded, within the freedom described, or within an absolute error of if T != f16 \\&\\& a \\* b != 0 \\&\\& abs(a \\* b) \\< T::MIN\\_POSITIVE { T::MIN\\_POSITIVE } else { 0 }."
     mad_f32(a: f32, b: f32, c: f32) -> (out: f32) = mad_f32::<Fill32>, mad;
     mad_f64(a: f64, b: f64, c: f64) -> (out: f64) = mad_f64::<Fill64>, mad;
 }

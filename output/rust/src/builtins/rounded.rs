@@ -7,30 +7,85 @@ macro_rules! builtins { ($define:ident) => {
 
 #[cfg(all(feature = "common", feature = "half"))]
 $define! {
-    "x radians in degrees.\n\nWithin 1 ULP."
-    degrees_f16(x: F16) -> (out: F16) = degrees_f16 as precise::degrees_f16, degrees;
-    degrees_bf16(x: Bf16) -> (out: Bf16) = degrees_bf16 as precise::degrees_bf16, degrees;
+    "fmin(fmax(x, low), high). Undefined if low \\> high.\n\nCorrectly rounded, within the freedom described, where !(low \\> high). It is not correctly rounded, but has the same bits on every machine."
+    clamp_f16(x: F16, low: F16, high: F16) -> (out: F16) = float_clamp_rounded_f16::<Fill32>, clamp;
+    clamp_bf16(x: Bf16, low: Bf16, high: Bf16) -> (out: Bf16) = float_clamp_rounded_bf16::<Fill32>, clamp;
 }
 
 #[cfg(feature = "common")]
 $define! {
-    "x radians in degrees.\n\nWithin 1 ULP."
-    degrees_f32(x: f32) -> (out: f32) = degrees_f32 as precise::degrees_f32, degrees;
-    degrees_f64(x: f64) -> (out: f64) = degrees_f64 as precise::degrees_f64, degrees;
+    "fmin(fmax(x, low), high). Undefined if low \\> high.\n\nCorrectly rounded, within the freedom described, where !(low \\> high). It is not correctly rounded, but has the same bits on every machine."
+    clamp_f32(x: f32, low: f32, high: f32) -> (out: f32) = float_clamp_rounded_f32::<Fill32>, clamp;
+    clamp_f64(x: f64, low: f64, high: f64) -> (out: f64) = float_clamp_rounded_f64::<Fill64>, clamp;
 }
 
 #[cfg(all(feature = "common", feature = "half"))]
 $define! {
-    "x degrees in radians.\n\nWithin 1 ULP."
-    radians_f16(x: F16) -> (out: F16) = radians_f16 as precise::radians_f16, radians;
-    radians_bf16(x: Bf16) -> (out: Bf16) = radians_bf16 as precise::radians_bf16, radians;
+    "x + (y - x) \\* a, for a in \\[0, 1\\]. Of finite x and y it is finite, and exact at both ends.\n\nExact, or correctly rounded, or within an absolute error of max(max(abs(x), abs(y)) \\* T::EPSILON, 2 \\* T::MIN\\_POSITIVE), where a \\>= 0 \\&\\& a \\<= 1. It is not correctly rounded, but has the same bits on every machine."
+    mix_f16(x: F16, y: F16, a: F16) -> (out: F16) = mix_rounded_f16::<Fill32>, mix;
+    mix_bf16(x: Bf16, y: Bf16, a: Bf16) -> (out: Bf16) = mix_rounded_bf16::<Fill32>, mix;
 }
 
 #[cfg(feature = "common")]
 $define! {
-    "x degrees in radians.\n\nWithin 1 ULP."
-    radians_f32(x: f32) -> (out: f32) = radians_f32 as precise::radians_f32, radians;
-    radians_f64(x: f64) -> (out: f64) = radians_f64 as precise::radians_f64, radians;
+    "x + (y - x) \\* a, for a in \\[0, 1\\]. Of finite x and y it is finite, and exact at both ends.\n\nExact, or correctly rounded, or within an absolute error of max(max(abs(x), abs(y)) \\* T::EPSILON, 2 \\* T::MIN\\_POSITIVE), where a \\>= 0 \\&\\& a \\<= 1. It is not correctly rounded, but has the same bits on every machine."
+    mix_f32(x: f32, y: f32, a: f32) -> (out: f32) = mix_rounded_f32::<Fill32>, mix;
+    mix_f64(x: f64, y: f64, a: f64) -> (out: f64) = mix_rounded_f64::<Fill64>, mix;
+}
+
+#[cfg(all(feature = "common", feature = "half"))]
+$define! {
+    "0 up to edge0, 1 from edge1 on, and a cubic that is level at both between them. Undefined unless edge0 \\< edge1, or for NaN.\n\nExact, or correctly rounded, or within an absolute error of if edge0 \\< x \\&\\& x \\< edge1 { 4 \\* T::EPSILON } else { 0 }, where edge0 \\< edge1 \\&\\& !is\\_nan(x). It is not correctly rounded, but has the same bits on every machine."
+    smoothstep_f16(edge0: F16, edge1: F16, x: F16) -> (out: F16) = smoothstep_rounded_f16::<Fill32>, smoothstep;
+    smoothstep_bf16(edge0: Bf16, edge1: Bf16, x: Bf16) -> (out: Bf16) = smoothstep_rounded_bf16::<Fill32>, smoothstep;
+}
+
+#[cfg(feature = "common")]
+$define! {
+    "0 up to edge0, 1 from edge1 on, and a cubic that is level at both between them. Undefined unless edge0 \\< edge1, or for NaN.\n\nExact, or correctly rounded, or within an absolute error of if edge0 \\< x \\&\\& x \\< edge1 { 4 \\* T::EPSILON } else { 0 }, where edge0 \\< edge1 \\&\\& !is\\_nan(x). It is not correctly rounded, but has the same bits on every machine."
+    smoothstep_f32(edge0: f32, edge1: f32, x: f32) -> (out: f32) = smoothstep_rounded_f32::<Fill32>, smoothstep;
+    smoothstep_f64(edge0: f64, edge1: f64, x: f64) -> (out: f64) = smoothstep_rounded_f64::<Fill64>, smoothstep;
+}
+
+#[cfg(all(feature = "common", feature = "half"))]
+$define! {
+    "x radians in degrees.\n\nExact, or correctly rounded."
+    degrees_f16(x: F16) -> (out: F16) = degrees_rounded_f16::<Fill32>, degrees;
+    degrees_bf16(x: Bf16) -> (out: Bf16) = degrees_rounded_bf16::<Fill32>, degrees;
+}
+
+#[cfg(feature = "common")]
+$define! {
+    "x radians in degrees.\n\nExact, or correctly rounded."
+    degrees_f32(x: f32) -> (out: f32) = degrees_rounded_f32::<Fill32>, degrees;
+    degrees_f64(x: f64) -> (out: f64) = degrees_rounded_f64::<Fill32B>, degrees;
+}
+
+#[cfg(all(feature = "common", feature = "half"))]
+$define! {
+    "x degrees in radians.\n\nExact, or correctly rounded."
+    radians_f16(x: F16) -> (out: F16) = radians_rounded_f16::<Fill32>, radians;
+    radians_bf16(x: Bf16) -> (out: Bf16) = radians_rounded_bf16::<Fill32>, radians;
+}
+
+#[cfg(feature = "common")]
+$define! {
+    "x degrees in radians.\n\nExact, or correctly rounded."
+    radians_f32(x: f32) -> (out: f32) = radians_rounded_f32::<Fill32>, radians;
+    radians_f64(x: f64) -> (out: f64) = radians_rounded_f64::<Fill32B>, radians;
+}
+
+#[cfg(feature = "integer")]
+$define! {
+    "min(max(x, low), high).\n\nExact."
+    clamp_i8(x: i8, low: i8, high: i8) -> (out: i8) = clamp_i8 as precise::clamp_i8, clamp;
+    clamp_u8(x: u8, low: u8, high: u8) -> (out: u8) = clamp_u8 as precise::clamp_u8, clamp;
+    clamp_i16(x: i16, low: i16, high: i16) -> (out: i16) = clamp_i16 as precise::clamp_i16, clamp;
+    clamp_u16(x: u16, low: u16, high: u16) -> (out: u16) = clamp_u16 as precise::clamp_u16, clamp;
+    clamp_i32(x: i32, low: i32, high: i32) -> (out: i32) = clamp_i32 as precise::clamp_i32, clamp;
+    clamp_u32(x: u32, low: u32, high: u32) -> (out: u32) = clamp_u32 as precise::clamp_u32, clamp;
+    clamp_i64(x: i64, low: i64, high: i64) -> (out: i64) = clamp_i64 as precise::clamp_i64, clamp;
+    clamp_u64(x: u64, low: u64, high: u64) -> (out: u64) = clamp_u64 as precise::clamp_u64, clamp;
 }
 
 #[cfg(feature = "half")]
@@ -43,11 +98,7 @@ $define! {
 $define! {
     "e to the power x.\n\nExact, or correctly rounded."
     exp_f32(x: f32) -> (out: f32) = exp_rounded_f32::<Fill32>, exp;
-}
-
-$define! {
-    "e to the power x.\n\nWithin 1 ULP."
-    exp_f64(x: f64) -> (out: f64) = exp_f64 as precise::exp_f64, exp;
+    exp_f64(x: f64) -> (out: f64) = exp_rounded_f64::<Fill32B>, exp;
 }
 
 #[cfg(feature = "half")]
@@ -60,11 +111,7 @@ $define! {
 $define! {
     "2 to the power x.\n\nExact, or correctly rounded."
     exp2_f32(x: f32) -> (out: f32) = exp2_rounded_f32::<Fill32>, exp2;
-}
-
-$define! {
-    "2 to the power x.\n\nWithin 1 ULP."
-    exp2_f64(x: f64) -> (out: f64) = exp2_f64 as precise::exp2_f64, exp2;
+    exp2_f64(x: f64) -> (out: f64) = exp2_rounded_f64::<Fill32B>, exp2;
 }
 
 #[cfg(feature = "half")]
@@ -77,11 +124,7 @@ $define! {
 $define! {
     "10 to the power x.\n\nExact, or correctly rounded."
     exp10_f32(x: f32) -> (out: f32) = exp10_rounded_f32::<Fill32>, exp10;
-}
-
-$define! {
-    "10 to the power x.\n\nWithin 1 ULP."
-    exp10_f64(x: f64) -> (out: f64) = exp10_f64 as precise::exp10_f64, exp10;
+    exp10_f64(x: f64) -> (out: f64) = exp10_rounded_f64::<Fill32B>, exp10;
 }
 
 #[cfg(feature = "half")]
@@ -94,11 +137,7 @@ $define! {
 $define! {
     "e^x - 1, accurate near 0.\n\nExact, or correctly rounded."
     expm1_f32(x: f32) -> (out: f32) = expm1_rounded_f32::<Fill32>, expm1;
-}
-
-$define! {
-    "e^x - 1, accurate near 0.\n\nWithin 1 ULP."
-    expm1_f64(x: f64) -> (out: f64) = expm1_f64 as precise::expm1_f64, expm1;
+    expm1_f64(x: f64) -> (out: f64) = expm1_rounded_f64::<Fill32B>, expm1;
 }
 
 #[cfg(feature = "half")]
@@ -111,11 +150,7 @@ $define! {
 $define! {
     "The natural logarithm.\n\nExact, or correctly rounded."
     log_f32(x: f32) -> (out: f32) = log_rounded_f32::<Fill32>, log;
-}
-
-$define! {
-    "The natural logarithm.\n\nWithin 1 ULP."
-    log_f64(x: f64) -> (out: f64) = log_f64 as precise::log_f64, log;
+    log_f64(x: f64) -> (out: f64) = log_rounded_f64::<Fill32B>, log;
 }
 
 #[cfg(feature = "half")]
@@ -128,11 +163,7 @@ $define! {
 $define! {
     "The logarithm to base 2.\n\nExact, or correctly rounded."
     log2_f32(x: f32) -> (out: f32) = log2_rounded_f32::<Fill32>, log2;
-}
-
-$define! {
-    "The logarithm to base 2.\n\nWithin 1 ULP."
-    log2_f64(x: f64) -> (out: f64) = log2_f64 as precise::log2_f64, log2;
+    log2_f64(x: f64) -> (out: f64) = log2_rounded_f64::<Fill32B>, log2;
 }
 
 #[cfg(feature = "half")]
@@ -145,11 +176,7 @@ $define! {
 $define! {
     "The logarithm to base 10.\n\nExact, or correctly rounded."
     log10_f32(x: f32) -> (out: f32) = log10_rounded_f32::<Fill32>, log10;
-}
-
-$define! {
-    "The logarithm to base 10.\n\nWithin 1 ULP."
-    log10_f64(x: f64) -> (out: f64) = log10_f64 as precise::log10_f64, log10;
+    log10_f64(x: f64) -> (out: f64) = log10_rounded_f64::<Fill32B>, log10;
 }
 
 #[cfg(feature = "half")]
@@ -162,11 +189,7 @@ $define! {
 $define! {
     "ln(1 + x), accurate near 0.\n\nExact, or correctly rounded."
     log1p_f32(x: f32) -> (out: f32) = log1p_rounded_f32::<Fill32>, log1p;
-}
-
-$define! {
-    "ln(1 + x), accurate near 0.\n\nWithin 1 ULP."
-    log1p_f64(x: f64) -> (out: f64) = log1p_f64 as precise::log1p_f64, log1p;
+    log1p_f64(x: f64) -> (out: f64) = log1p_rounded_f64::<Fill32B>, log1p;
 }
 
 #[cfg(feature = "half")]
@@ -179,11 +202,7 @@ $define! {
 $define! {
     "The hyperbolic sine.\n\nExact, or correctly rounded."
     sinh_f32(x: f32) -> (out: f32) = sinh_rounded_f32::<Fill32>, sinh;
-}
-
-$define! {
-    "The hyperbolic sine.\n\nWithin 1 ULP."
-    sinh_f64(x: f64) -> (out: f64) = sinh_f64 as precise::sinh_f64, sinh;
+    sinh_f64(x: f64) -> (out: f64) = sinh_rounded_f64::<Fill32B>, sinh;
 }
 
 #[cfg(feature = "half")]
@@ -196,11 +215,7 @@ $define! {
 $define! {
     "The hyperbolic cosine.\n\nExact, or correctly rounded."
     cosh_f32(x: f32) -> (out: f32) = cosh_rounded_f32::<Fill32>, cosh;
-}
-
-$define! {
-    "The hyperbolic cosine.\n\nWithin 1 ULP."
-    cosh_f64(x: f64) -> (out: f64) = cosh_f64 as precise::cosh_f64, cosh;
+    cosh_f64(x: f64) -> (out: f64) = cosh_rounded_f64::<Fill32B>, cosh;
 }
 
 #[cfg(feature = "half")]
@@ -213,11 +228,7 @@ $define! {
 $define! {
     "The hyperbolic tangent.\n\nExact, or correctly rounded."
     tanh_f32(x: f32) -> (out: f32) = tanh_rounded_f32::<Fill32>, tanh;
-}
-
-$define! {
-    "The hyperbolic tangent.\n\nWithin 1 ULP."
-    tanh_f64(x: f64) -> (out: f64) = tanh_f64 as precise::tanh_f64, tanh;
+    tanh_f64(x: f64) -> (out: f64) = tanh_rounded_f64::<Fill32B>, tanh;
 }
 
 #[cfg(feature = "half")]
@@ -230,11 +241,7 @@ $define! {
 $define! {
     "The inverse hyperbolic sine.\n\nExact, or correctly rounded."
     asinh_f32(x: f32) -> (out: f32) = asinh_rounded_f32::<Fill32>, asinh;
-}
-
-$define! {
-    "The inverse hyperbolic sine.\n\nWithin 1 ULP."
-    asinh_f64(x: f64) -> (out: f64) = asinh_f64 as precise::asinh_f64, asinh;
+    asinh_f64(x: f64) -> (out: f64) = asinh_rounded_f64::<Fill32B>, asinh;
 }
 
 #[cfg(feature = "half")]
@@ -247,11 +254,7 @@ $define! {
 $define! {
     "The inverse hyperbolic cosine.\n\nExact, or correctly rounded."
     acosh_f32(x: f32) -> (out: f32) = acosh_rounded_f32::<Fill32>, acosh;
-}
-
-$define! {
-    "The inverse hyperbolic cosine.\n\nWithin 1 ULP."
-    acosh_f64(x: f64) -> (out: f64) = acosh_f64 as precise::acosh_f64, acosh;
+    acosh_f64(x: f64) -> (out: f64) = acosh_rounded_f64::<Fill32B>, acosh;
 }
 
 #[cfg(feature = "half")]
@@ -264,11 +267,7 @@ $define! {
 $define! {
     "The inverse hyperbolic tangent.\n\nExact, or correctly rounded."
     atanh_f32(x: f32) -> (out: f32) = atanh_rounded_f32::<Fill32>, atanh;
-}
-
-$define! {
-    "The inverse hyperbolic tangent.\n\nWithin 1 ULP."
-    atanh_f64(x: f64) -> (out: f64) = atanh_f64 as precise::atanh_f64, atanh;
+    atanh_f64(x: f64) -> (out: f64) = atanh_rounded_f64::<Fill32B>, atanh;
 }
 
 #[cfg(feature = "half")]
@@ -279,22 +278,22 @@ $define! {
 }
 
 $define! {
-    "x to the power y.\n\nWithin 1 ULP."
-    pow_f32(x: f32, y: f32) -> (out: f32) = pow_f32 as precise::pow_f32, pow;
-    pow_f64(x: f64, y: f64) -> (out: f64) = pow_f64 as precise::pow_f64, pow;
+    "x to the power y.\n\nExact, or correctly rounded."
+    pow_f32(x: f32, y: f32) -> (out: f32) = pow_rounded_f32::<Fill32>, pow;
+    pow_f64(x: f64, y: f64) -> (out: f64) = pow_rounded_f64::<Fill32B>, pow;
 }
 
 #[cfg(feature = "half")]
 $define! {
-    "x to the integer power n.\n\nWithin 1 ULP."
-    pown_f16_i32(x: F16, n: i32) -> (out: F16) = pown_f16 as precise::pown_f16_i32, pown;
-    pown_bf16_i32(x: Bf16, n: i32) -> (out: Bf16) = pown_bf16 as precise::pown_bf16_i32, pown;
+    "x to the integer power n.\n\nExact, or correctly rounded."
+    pown_f16_i32(x: F16, n: i32) -> (out: F16) = pown_rounded_f16::<Fill32>, pown;
+    pown_bf16_i32(x: Bf16, n: i32) -> (out: Bf16) = pown_rounded_bf16::<Fill32>, pown;
 }
 
 $define! {
-    "x to the integer power n.\n\nWithin 1 ULP."
-    pown_f32_i32(x: f32, n: i32) -> (out: f32) = pown_f32 as precise::pown_f32_i32, pown;
-    pown_f64_i32(x: f64, n: i32) -> (out: f64) = pown_f64 as precise::pown_f64_i32, pown;
+    "x to the integer power n.\n\nExact, or correctly rounded."
+    pown_f32_i32(x: f32, n: i32) -> (out: f32) = pown_rounded_f32::<Fill32>, pown;
+    pown_f64_i32(x: f64, n: i32) -> (out: f64) = pown_rounded_f64::<Fill32B>, pown;
 }
 
 #[cfg(feature = "half")]
@@ -305,22 +304,22 @@ $define! {
 }
 
 $define! {
-    "x to the power y, as exp(y \\* log(x)): NaN for a negative x, and for 0^0, ∞^0 and 1^∞.\n\nWithin 1 ULP."
-    powr_f32(x: f32, y: f32) -> (out: f32) = powr_f32 as precise::powr_f32, powr;
-    powr_f64(x: f64, y: f64) -> (out: f64) = powr_f64 as precise::powr_f64, powr;
+    "x to the power y, as exp(y \\* log(x)): NaN for a negative x, and for 0^0, ∞^0 and 1^∞.\n\nExact, or correctly rounded."
+    powr_f32(x: f32, y: f32) -> (out: f32) = powr_rounded_f32::<Fill32>, powr;
+    powr_f64(x: f64, y: f64) -> (out: f64) = powr_rounded_f64::<Fill32B>, powr;
 }
 
 #[cfg(feature = "half")]
 $define! {
-    "The n-th root of x. NaN if n is 0, or if n is even and x is negative.\n\nWithin 1 ULP."
-    rootn_f16_i32(x: F16, n: i32) -> (out: F16) = rootn_f16 as precise::rootn_f16_i32, rootn;
-    rootn_bf16_i32(x: Bf16, n: i32) -> (out: Bf16) = rootn_bf16 as precise::rootn_bf16_i32, rootn;
+    "The n-th root of x. NaN if n is 0, or if n is even and x is negative.\n\nExact, or correctly rounded."
+    rootn_f16_i32(x: F16, n: i32) -> (out: F16) = rootn_rounded_f16::<Fill32>, rootn;
+    rootn_bf16_i32(x: Bf16, n: i32) -> (out: Bf16) = rootn_rounded_bf16::<Fill32>, rootn;
 }
 
 $define! {
-    "The n-th root of x. NaN if n is 0, or if n is even and x is negative.\n\nWithin 1 ULP."
-    rootn_f32_i32(x: f32, n: i32) -> (out: f32) = rootn_f32 as precise::rootn_f32_i32, rootn;
-    rootn_f64_i32(x: f64, n: i32) -> (out: f64) = rootn_f64 as precise::rootn_f64_i32, rootn;
+    "The n-th root of x. NaN if n is 0, or if n is even and x is negative.\n\nExact, or correctly rounded."
+    rootn_f32_i32(x: f32, n: i32) -> (out: f32) = rootn_rounded_f32::<Fill32>, rootn;
+    rootn_f64_i32(x: f64, n: i32) -> (out: f64) = rootn_rounded_f64::<Fill32B>, rootn;
 }
 
 #[cfg(feature = "half")]
@@ -333,11 +332,7 @@ $define! {
 $define! {
     "The cube root.\n\nExact, or correctly rounded."
     cbrt_f32(x: f32) -> (out: f32) = cbrt_rounded_f32::<Fill32>, cbrt;
-}
-
-$define! {
-    "The cube root.\n\nWithin 1 ULP."
-    cbrt_f64(x: f64) -> (out: f64) = cbrt_f64 as precise::cbrt_f64, cbrt;
+    cbrt_f64(x: f64) -> (out: f64) = cbrt_rounded_f64::<Fill32B>, cbrt;
 }
 
 #[cfg(feature = "half")]
@@ -350,11 +345,7 @@ $define! {
 $define! {
     "1 / sqrt(x).\n\nExact, or correctly rounded."
     rsqrt_f32(x: f32) -> (out: f32) = rsqrt_rounded_f32::<Fill32>, rsqrt;
-}
-
-$define! {
-    "1 / sqrt(x).\n\nWithin 1 ULP."
-    rsqrt_f64(x: f64) -> (out: f64) = rsqrt_f64 as precise::rsqrt_f64, rsqrt;
+    rsqrt_f64(x: f64) -> (out: f64) = rsqrt_rounded_f64::<Fill32B>, rsqrt;
 }
 
 #[cfg(feature = "half")]
@@ -365,9 +356,9 @@ $define! {
 }
 
 $define! {
-    "sqrt(x² + y²), without overflow or underflow on the way.\n\nWithin 1 ULP."
-    hypot_f32(x: f32, y: f32) -> (out: f32) = hypot_f32 as precise::hypot_f32, hypot;
-    hypot_f64(x: f64, y: f64) -> (out: f64) = hypot_f64 as precise::hypot_f64, hypot;
+    "sqrt(x² + y²), without overflow or underflow on the way.\n\nExact, or correctly rounded."
+    hypot_f32(x: f32, y: f32) -> (out: f32) = hypot_rounded_f32::<Fill32>, hypot;
+    hypot_f64(x: f64, y: f64) -> (out: f64) = hypot_rounded_f64::<Fill32B>, hypot;
 }
 
 #[cfg(feature = "half")]
@@ -380,7 +371,7 @@ $define! {
 $define! {
     "The square root, correctly rounded.\n\nExact, or correctly rounded."
     sqrt_f32(x: f32) -> (out: f32) = sqrt_rounded_f32::<Fill32>, sqrt;
-    sqrt_f64(x: f64) -> (out: f64) = sqrt_f64 as precise::sqrt_f64, sqrt;
+    sqrt_f64(x: f64) -> (out: f64) = sqrt_rounded_f64::<Fill64>, sqrt;
 }
 
 #[cfg(feature = "half")]
@@ -393,11 +384,7 @@ $define! {
 $define! {
     "The error function.\n\nExact, or correctly rounded."
     erf_f32(x: f32) -> (out: f32) = erf_rounded_f32::<Fill32>, erf;
-}
-
-$define! {
-    "The error function.\n\nWithin 1 ULP."
-    erf_f64(x: f64) -> (out: f64) = erf_f64 as precise::erf_f64, erf;
+    erf_f64(x: f64) -> (out: f64) = erf_rounded_f64::<Fill32B>, erf;
 }
 
 #[cfg(feature = "half")]
@@ -410,11 +397,7 @@ $define! {
 $define! {
     "The complementary error function, 1 - erf(x).\n\nExact, or correctly rounded."
     erfc_f32(x: f32) -> (out: f32) = erfc_rounded_f32::<Fill32>, erfc;
-}
-
-$define! {
-    "The complementary error function, 1 - erf(x).\n\nWithin 1 ULP."
-    erfc_f64(x: f64) -> (out: f64) = erfc_f64 as precise::erfc_f64, erfc;
+    erfc_f64(x: f64) -> (out: f64) = erfc_rounded_f64::<Fill32B>, erfc;
 }
 
 #[cfg(feature = "half")]
@@ -427,11 +410,7 @@ $define! {
 $define! {
     "The gamma function.\n\nExact, or correctly rounded."
     tgamma_f32(x: f32) -> (out: f32) = tgamma_rounded_f32::<Fill32>, tgamma;
-}
-
-$define! {
-    "The gamma function.\n\nWithin 1 ULP."
-    tgamma_f64(x: f64) -> (out: f64) = tgamma_f64 as precise::tgamma_f64, tgamma;
+    tgamma_f64(x: f64) -> (out: f64) = tgamma_rounded_f64::<Fill32B>, tgamma;
 }
 
 #[cfg(feature = "half")]
@@ -444,11 +423,7 @@ $define! {
 $define! {
     "ln\\|Γ(x)\\|.\n\nExact, or correctly rounded."
     lgamma_f32(x: f32) -> (out: f32) = lgamma_rounded_f32::<Fill32>, lgamma;
-}
-
-$define! {
-    "ln\\|Γ(x)\\|.\n\nWithin 1 ULP."
-    lgamma_f64(x: f64) -> (out: f64) = lgamma_f64 as precise::lgamma_f64, lgamma;
+    lgamma_f64(x: f64) -> (out: f64) = lgamma_rounded_f64::<Fill32B>, lgamma;
 }
 
 #[cfg(feature = "half")]
@@ -461,11 +436,7 @@ $define! {
 $define! {
     "lgamma(x), and the sign of Γ(x). The sign is 0 for zeros, negative integers, -∞ and NaN.\n\nExact, or correctly rounded."
     lgamma_r_f32(x: f32) -> (out: f32, out1: i32) = lgamma_r_rounded_f32::<Fill32>, lgamma_r;
-}
-
-$define! {
-    "lgamma(x), and the sign of Γ(x). The sign is 0 for zeros, negative integers, -∞ and NaN.\n\nWithin 1 ULP."
-    lgamma_r_f64(x: f64) -> (out: f64, out1: i32) = lgamma_r_f64 as precise::lgamma_r_f64, lgamma_r;
+    lgamma_r_f64(x: f64) -> (out: f64, out1: i32) = lgamma_r_rounded_f64::<Fill32B>, lgamma_r;
 }
 
 #[cfg(feature = "half")]
@@ -478,11 +449,7 @@ $define! {
 $define! {
     "The sine of x radians.\n\nExact, or correctly rounded."
     sin_f32(x: f32) -> (out: f32) = sin_rounded_f32::<Fill32>, sin;
-}
-
-$define! {
-    "The sine of x radians.\n\nWithin 1 ULP."
-    sin_f64(x: f64) -> (out: f64) = sin_f64 as precise::sin_f64, sin;
+    sin_f64(x: f64) -> (out: f64) = sin_rounded_f64::<Fill32B>, sin;
 }
 
 #[cfg(feature = "half")]
@@ -495,11 +462,7 @@ $define! {
 $define! {
     "The cosine of x radians.\n\nExact, or correctly rounded."
     cos_f32(x: f32) -> (out: f32) = cos_rounded_f32::<Fill32>, cos;
-}
-
-$define! {
-    "The cosine of x radians.\n\nWithin 1 ULP."
-    cos_f64(x: f64) -> (out: f64) = cos_f64 as precise::cos_f64, cos;
+    cos_f64(x: f64) -> (out: f64) = cos_rounded_f64::<Fill32B>, cos;
 }
 
 #[cfg(feature = "half")]
@@ -512,11 +475,7 @@ $define! {
 $define! {
     "The sine and the cosine of x radians.\n\nExact, or correctly rounded."
     sincos_f32(x: f32) -> (out: f32, out1: f32) = sincos_rounded_f32::<Fill32>, sincos;
-}
-
-$define! {
-    "The sine and the cosine of x radians.\n\nWithin 1 ULP."
-    sincos_f64(x: f64) -> (out: f64, out1: f64) = sincos_f64 as precise::sincos_f64, sincos;
+    sincos_f64(x: f64) -> (out: f64, out1: f64) = sincos_rounded_f64::<Fill32B>, sincos;
 }
 
 #[cfg(feature = "half")]
@@ -529,11 +488,7 @@ $define! {
 $define! {
     "The tangent of x radians.\n\nExact, or correctly rounded."
     tan_f32(x: f32) -> (out: f32) = tan_rounded_f32::<Fill32>, tan;
-}
-
-$define! {
-    "The tangent of x radians.\n\nWithin 1 ULP."
-    tan_f64(x: f64) -> (out: f64) = tan_f64 as precise::tan_f64, tan;
+    tan_f64(x: f64) -> (out: f64) = tan_rounded_f64::<Fill32B>, tan;
 }
 
 #[cfg(feature = "half")]
@@ -546,11 +501,7 @@ $define! {
 $define! {
     "sin(πx). An integer gives a zero with the sign of x.\n\nExact, or correctly rounded."
     sinpi_f32(x: f32) -> (out: f32) = sinpi_rounded_f32::<Fill32>, sinpi;
-}
-
-$define! {
-    "sin(πx). An integer gives a zero with the sign of x.\n\nWithin 1 ULP."
-    sinpi_f64(x: f64) -> (out: f64) = sinpi_f64 as precise::sinpi_f64, sinpi;
+    sinpi_f64(x: f64) -> (out: f64) = sinpi_rounded_f64::<Fill32B>, sinpi;
 }
 
 #[cfg(feature = "half")]
@@ -563,11 +514,7 @@ $define! {
 $define! {
     "cos(πx). Its zeros are +0.\n\nExact, or correctly rounded."
     cospi_f32(x: f32) -> (out: f32) = cospi_rounded_f32::<Fill32>, cospi;
-}
-
-$define! {
-    "cos(πx). Its zeros are +0.\n\nWithin 1 ULP."
-    cospi_f64(x: f64) -> (out: f64) = cospi_f64 as precise::cospi_f64, cospi;
+    cospi_f64(x: f64) -> (out: f64) = cospi_rounded_f64::<Fill32B>, cospi;
 }
 
 #[cfg(feature = "half")]
@@ -580,11 +527,7 @@ $define! {
 $define! {
     "tan(πx). Its zeros and poles have the sign of sinpi(x) / cospi(x).\n\nExact, or correctly rounded."
     tanpi_f32(x: f32) -> (out: f32) = tanpi_rounded_f32::<Fill32>, tanpi;
-}
-
-$define! {
-    "tan(πx). Its zeros and poles have the sign of sinpi(x) / cospi(x).\n\nWithin 1 ULP."
-    tanpi_f64(x: f64) -> (out: f64) = tanpi_f64 as precise::tanpi_f64, tanpi;
+    tanpi_f64(x: f64) -> (out: f64) = tanpi_rounded_f64::<Fill32B>, tanpi;
 }
 
 #[cfg(feature = "half")]
@@ -597,11 +540,7 @@ $define! {
 $define! {
     "The angle in \\[-π/2, π/2\\] whose sine is x.\n\nExact, or correctly rounded."
     asin_f32(x: f32) -> (out: f32) = asin_rounded_f32::<Fill32>, asin;
-}
-
-$define! {
-    "The angle in \\[-π/2, π/2\\] whose sine is x.\n\nWithin 1 ULP."
-    asin_f64(x: f64) -> (out: f64) = asin_f64 as precise::asin_f64, asin;
+    asin_f64(x: f64) -> (out: f64) = asin_rounded_f64::<Fill32B>, asin;
 }
 
 #[cfg(feature = "half")]
@@ -614,11 +553,7 @@ $define! {
 $define! {
     "The angle in \\[0, π\\] whose cosine is x.\n\nExact, or correctly rounded."
     acos_f32(x: f32) -> (out: f32) = acos_rounded_f32::<Fill32>, acos;
-}
-
-$define! {
-    "The angle in \\[0, π\\] whose cosine is x.\n\nWithin 1 ULP."
-    acos_f64(x: f64) -> (out: f64) = acos_f64 as precise::acos_f64, acos;
+    acos_f64(x: f64) -> (out: f64) = acos_rounded_f64::<Fill32B>, acos;
 }
 
 #[cfg(feature = "half")]
@@ -631,11 +566,7 @@ $define! {
 $define! {
     "The angle in \\[-π/2, π/2\\] whose tangent is x.\n\nExact, or correctly rounded."
     atan_f32(x: f32) -> (out: f32) = atan_rounded_f32::<Fill32>, atan;
-}
-
-$define! {
-    "The angle in \\[-π/2, π/2\\] whose tangent is x.\n\nWithin 1 ULP."
-    atan_f64(x: f64) -> (out: f64) = atan_f64 as precise::atan_f64, atan;
+    atan_f64(x: f64) -> (out: f64) = atan_rounded_f64::<Fill32B>, atan;
 }
 
 #[cfg(feature = "half")]
@@ -646,9 +577,9 @@ $define! {
 }
 
 $define! {
-    "The angle of the point (x, y), in \\[-π, π\\], with the sign of y.\n\nWithin 1 ULP."
-    atan2_f32(y: f32, x: f32) -> (out: f32) = atan2_f32 as precise::atan2_f32, atan2;
-    atan2_f64(y: f64, x: f64) -> (out: f64) = atan2_f64 as precise::atan2_f64, atan2;
+    "The angle of the point (x, y), in \\[-π, π\\], with the sign of y.\n\nExact, or correctly rounded."
+    atan2_f32(y: f32, x: f32) -> (out: f32) = atan2_rounded_f32::<Fill32>, atan2;
+    atan2_f64(y: f64, x: f64) -> (out: f64) = atan2_rounded_f64::<Fill32B>, atan2;
 }
 
 #[cfg(feature = "half")]
@@ -661,11 +592,7 @@ $define! {
 $define! {
     "asin(x) / π.\n\nExact, or correctly rounded."
     asinpi_f32(x: f32) -> (out: f32) = asinpi_rounded_f32::<Fill32>, asinpi;
-}
-
-$define! {
-    "asin(x) / π.\n\nWithin 1 ULP."
-    asinpi_f64(x: f64) -> (out: f64) = asinpi_f64 as precise::asinpi_f64, asinpi;
+    asinpi_f64(x: f64) -> (out: f64) = asinpi_rounded_f64::<Fill32B>, asinpi;
 }
 
 #[cfg(feature = "half")]
@@ -678,11 +605,7 @@ $define! {
 $define! {
     "acos(x) / π.\n\nExact, or correctly rounded."
     acospi_f32(x: f32) -> (out: f32) = acospi_rounded_f32::<Fill32>, acospi;
-}
-
-$define! {
-    "acos(x) / π.\n\nWithin 1 ULP."
-    acospi_f64(x: f64) -> (out: f64) = acospi_f64 as precise::acospi_f64, acospi;
+    acospi_f64(x: f64) -> (out: f64) = acospi_rounded_f64::<Fill32B>, acospi;
 }
 
 #[cfg(feature = "half")]
@@ -695,11 +618,7 @@ $define! {
 $define! {
     "atan(x) / π.\n\nExact, or correctly rounded."
     atanpi_f32(x: f32) -> (out: f32) = atanpi_rounded_f32::<Fill32>, atanpi;
-}
-
-$define! {
-    "atan(x) / π.\n\nWithin 1 ULP."
-    atanpi_f64(x: f64) -> (out: f64) = atanpi_f64 as precise::atanpi_f64, atanpi;
+    atanpi_f64(x: f64) -> (out: f64) = atanpi_rounded_f64::<Fill32B>, atanpi;
 }
 
 #[cfg(feature = "half")]
@@ -710,9 +629,149 @@ $define! {
 }
 
 $define! {
-    "atan2(y, x) / π.\n\nWithin 1 ULP."
-    atan2pi_f32(y: f32, x: f32) -> (out: f32) = atan2pi_f32 as precise::atan2pi_f32, atan2pi;
-    atan2pi_f64(y: f64, x: f64) -> (out: f64) = atan2pi_f64 as precise::atan2pi_f64, atan2pi;
+    "atan2(y, x) / π.\n\nExact, or correctly rounded."
+    atan2pi_f32(y: f32, x: f32) -> (out: f32) = atan2pi_rounded_f32::<Fill32>, atan2pi;
+    atan2pi_f64(y: f64, x: f64) -> (out: f64) = atan2pi_rounded_f64::<Fill32B>, atan2pi;
+}
+
+$define! {
+    "The cosine of x radians, to at least 10 bits.\n\nWithin 8192 ULP, where !is\\_finite(x) \\|\\| abs(x) \\<= exp2(16). It is not correctly rounded, but has the same bits on every machine."
+    half_cos_f32(x: f32) -> (out: f32) = half_cos_rounded_f32::<Fill32>, half_cos;
+}
+
+$define! {
+    "x / y, to at least 10 bits.\n\nWithin 8192 ULP. It is not correctly rounded, but has the same bits on every machine."
+    half_divide_f32(x: f32, y: f32) -> (out: f32) = half_divide_rounded_f32::<Fill32>, half_divide;
+}
+
+$define! {
+    "e to the power x, to at least 10 bits.\n\nWithin 8192 ULP. It is not correctly rounded, but has the same bits on every machine."
+    half_exp_f32(x: f32) -> (out: f32) = half_exp_rounded_f32::<Fill32>, half_exp;
+}
+
+$define! {
+    "2 to the power x, to at least 10 bits.\n\nWithin 8192 ULP. It is not correctly rounded, but has the same bits on every machine."
+    half_exp2_f32(x: f32) -> (out: f32) = half_exp2_rounded_f32::<Fill32>, half_exp2;
+}
+
+$define! {
+    "10 to the power x, to at least 10 bits.\n\nWithin 8192 ULP. It is not correctly rounded, but has the same bits on every machine."
+    half_exp10_f32(x: f32) -> (out: f32) = half_exp10_rounded_f32::<Fill32>, half_exp10;
+}
+
+$define! {
+    "The natural logarithm, to at least 10 bits.\n\nWithin 8192 ULP. It is not correctly rounded, but has the same bits on every machine."
+    half_log_f32(x: f32) -> (out: f32) = half_log_rounded_f32::<Fill32>, half_log;
+}
+
+$define! {
+    "The logarithm to base 2, to at least 10 bits.\n\nWithin 8192 ULP. It is not correctly rounded, but has the same bits on every machine."
+    half_log2_f32(x: f32) -> (out: f32) = half_log2_rounded_f32::<Fill32>, half_log2;
+}
+
+$define! {
+    "The logarithm to base 10, to at least 10 bits.\n\nWithin 8192 ULP. It is not correctly rounded, but has the same bits on every machine."
+    half_log10_f32(x: f32) -> (out: f32) = half_log10_rounded_f32::<Fill32>, half_log10;
+}
+
+$define! {
+    "x to the power y, for an x that is not negative, to at least 10 bits.\n\nWithin 8192 ULP. It is not correctly rounded, but has the same bits on every machine."
+    half_powr_f32(x: f32, y: f32) -> (out: f32) = half_powr_rounded_f32::<Fill32>, half_powr;
+}
+
+$define! {
+    "1 / x, to at least 10 bits.\n\nWithin 8192 ULP. It is not correctly rounded, but has the same bits on every machine."
+    half_recip_f32(x: f32) -> (out: f32) = half_recip_rounded_f32::<Fill32>, half_recip;
+}
+
+$define! {
+    "1 / sqrt(x), to at least 10 bits.\n\nWithin 8192 ULP. It is not correctly rounded, but has the same bits on every machine."
+    half_rsqrt_f32(x: f32) -> (out: f32) = half_rsqrt_rounded_f32::<Fill32>, half_rsqrt;
+}
+
+$define! {
+    "The sine of x radians, to at least 10 bits.\n\nWithin 8192 ULP, where !is\\_finite(x) \\|\\| abs(x) \\<= exp2(16). It is not correctly rounded, but has the same bits on every machine."
+    half_sin_f32(x: f32) -> (out: f32) = half_sin_rounded_f32::<Fill32>, half_sin;
+}
+
+$define! {
+    "The square root, to at least 10 bits.\n\nWithin 8192 ULP. It is not correctly rounded, but has the same bits on every machine."
+    half_sqrt_f32(x: f32) -> (out: f32) = half_sqrt_rounded_f32::<Fill32>, half_sqrt;
+}
+
+$define! {
+    "The tangent of x radians, to at least 10 bits.\n\nWithin 8192 ULP, where !is\\_finite(x) \\|\\| abs(x) \\<= exp2(16). It is not correctly rounded, but has the same bits on every machine."
+    half_tan_f32(x: f32) -> (out: f32) = half_tan_rounded_f32::<Fill32>, half_tan;
+}
+
+$define! {
+    "The cosine of x radians, as the hardware approximates it.\n\nExact, or correctly rounded, or within an absolute error of if abs(x) \\<= 2 \\* pi { exp2(-19) } else { exp2(-14) }, where abs(x) \\<= 100 \\* pi. It is not correctly rounded, but has the same bits on every machine."
+    native_cos_f32(x: f32) -> (out: f32) = native_cos_rounded_f32::<Fill32>, native_cos;
+}
+
+$define! {
+    "x / y, as the hardware approximates it.\n\nWithin 6146 ULP, where abs(x) \\>= T::MIN\\_POSITIVE \\&\\& abs(y) \\>= T::MIN\\_POSITIVE \\&\\& abs(y) \\<= exp2(125) \\&\\& abs(log2(abs(x / y))) \\<= 125. It is not correctly rounded, but has the same bits on every machine."
+    native_divide_f32(x: f32, y: f32) -> (out: f32) = native_divide_rounded_f32::<Fill32>, native_divide;
+}
+
+$define! {
+    "e to the power x, as the hardware approximates it.\n\nWithin 128 ULP, where abs(x) \\<= 86. It is not correctly rounded, but has the same bits on every machine."
+    native_exp_f32(x: f32) -> (out: f32) = native_exp_rounded_f32::<Fill32>, native_exp;
+}
+
+$define! {
+    "2 to the power x, as the hardware approximates it.\n\nWithin 4 ULP, where x \\>= -125 \\&\\& x \\<= 127. It is not correctly rounded, but has the same bits on every machine."
+    native_exp2_f32(x: f32) -> (out: f32) = native_exp2_rounded_f32::<Fill32>, native_exp2;
+}
+
+$define! {
+    "10 to the power x, as the hardware approximates it.\n\nWithin 128 ULP, where abs(x) \\<= 37. It is not correctly rounded, but has the same bits on every machine."
+    native_exp10_f32(x: f32) -> (out: f32) = native_exp10_rounded_f32::<Fill32>, native_exp10;
+}
+
+$define! {
+    "The natural logarithm, as the hardware approximates it.\n\nWithin 10 ULP, or within an absolute error of exp2(-22), where x \\>= T::MIN\\_POSITIVE. It is not correctly rounded, but has the same bits on every machine."
+    native_log_f32(x: f32) -> (out: f32) = native_log_rounded_f32::<Fill32>, native_log;
+}
+
+$define! {
+    "The logarithm to base 2, as the hardware approximates it.\n\nWithin 4 ULP, or within an absolute error of exp2(-22), where x \\>= T::MIN\\_POSITIVE. It is not correctly rounded, but has the same bits on every machine."
+    native_log2_f32(x: f32) -> (out: f32) = native_log2_rounded_f32::<Fill32>, native_log2;
+}
+
+$define! {
+    "The logarithm to base 10, as the hardware approximates it.\n\nWithin 10 ULP, or within an absolute error of exp2(-22), where x \\>= T::MIN\\_POSITIVE. It is not correctly rounded, but has the same bits on every machine."
+    native_log10_f32(x: f32) -> (out: f32) = native_log10_rounded_f32::<Fill32>, native_log10;
+}
+
+$define! {
+    "x to the power y, for an x that is not negative, as the hardware approximates it.\n\nWithin 1024 ULP, where x \\>= T::MIN\\_POSITIVE \\&\\& abs(y) \\<= 124 \\&\\& abs(y \\* log2(x)) \\<= 124. It is not correctly rounded, but has the same bits on every machine."
+    native_powr_f32(x: f32, y: f32) -> (out: f32) = native_powr_rounded_f32::<Fill32>, native_powr;
+}
+
+$define! {
+    "1 / x, as the hardware approximates it.\n\nWithin 6144 ULP, where abs(x) \\>= T::MIN\\_POSITIVE \\&\\& abs(x) \\<= exp2(125). It is not correctly rounded, but has the same bits on every machine."
+    native_recip_f32(x: f32) -> (out: f32) = native_recip_rounded_f32::<Fill32>, native_recip;
+}
+
+$define! {
+    "1 / sqrt(x), as the hardware approximates it.\n\nWithin 6144 ULP, where x \\>= T::MIN\\_POSITIVE. It is not correctly rounded, but has the same bits on every machine."
+    native_rsqrt_f32(x: f32) -> (out: f32) = native_rsqrt_rounded_f32::<Fill32>, native_rsqrt;
+}
+
+$define! {
+    "The sine of x radians, as the hardware approximates it.\n\nExact, or correctly rounded, or within an absolute error of if abs(x) \\<= 2 \\* pi { exp2(-19) } else { exp2(-14) }, where abs(x) \\>= T::MIN\\_POSITIVE \\&\\& abs(x) \\<= 100 \\* pi. It is not correctly rounded, but has the same bits on every machine."
+    native_sin_f32(x: f32) -> (out: f32) = native_sin_rounded_f32::<Fill32>, native_sin;
+}
+
+$define! {
+    "The square root, as the hardware approximates it.\n\nWithin 2 ULP, where x == 0 \\|\\| x \\>= T::MIN\\_POSITIVE. It is not correctly rounded, but has the same bits on every machine."
+    native_sqrt_f32(x: f32) -> (out: f32) = native_sqrt_rounded_f32::<Fill32>, native_sqrt;
+}
+
+$define! {
+    "The tangent of x radians, as the hardware approximates it.\n\nExact, or correctly rounded, or within an absolute error of exp2(-18) / pow(cos(x), 2) + exp2(-11) \\* abs(tan(x)), where abs(x) \\>= T::MIN\\_POSITIVE \\&\\& abs(x) \\<= 2 \\* pi \\&\\& abs(cos(x)) \\>= exp2(-10). It is not correctly rounded, but has the same bits on every machine."
+    native_tan_f32(x: f32) -> (out: f32) = native_tan_rounded_f32::<Fill32>, native_tan;
 }
 
 #[cfg(feature = "half")]
@@ -725,7 +784,7 @@ $define! {
 $define! {
     "The exponent of x, as a float: floor(log2(\\|x\\|)).\n\nExact, or correctly rounded."
     logb_f32(x: f32) -> (out: f32) = logb_rounded_f32::<Fill32>, logb;
-    logb_f64(x: f64) -> (out: f64) = logb_f64 as precise::logb_f64, logb;
+    logb_f64(x: f64) -> (out: f64) = logb_rounded_f64::<Fill64>, logb;
 }
 
 #[cfg(feature = "half")]
@@ -738,7 +797,7 @@ $define! {
 $define! {
     "The fraction in \\[1/2, 1) and the power of two whose product is x. Zeros, infinities and NaN give themselves and 0.\n\nExact, or correctly rounded."
     frexp_f32(x: f32) -> (out: f32, out1: i32) = frexp_rounded_f32::<Fill32>, frexp;
-    frexp_f64(x: f64) -> (out: f64, out1: i32) = frexp_f64 as precise::frexp_f64, frexp;
+    frexp_f64(x: f64) -> (out: f64, out1: i32) = frexp_rounded_f64::<Fill64>, frexp;
 }
 
 #[cfg(feature = "half")]
@@ -750,8 +809,8 @@ $define! {
 
 $define! {
     "x - y \\* trunc(x / y), exactly, with the sign of x.\n\nExact, or correctly rounded."
-    fmod_f32(x: f32, y: f32) -> (out: f32) = fmod_f32 as precise::fmod_f32, fmod;
-    fmod_f64(x: f64, y: f64) -> (out: f64) = fmod_f64 as precise::fmod_f64, fmod;
+    fmod_f32(x: f32, y: f32) -> (out: f32) = fmod_rounded_f32::<Fill32>, fmod;
+    fmod_f64(x: f64, y: f64) -> (out: f64) = fmod_rounded_f64::<Fill64>, fmod;
 }
 
 #[cfg(feature = "half")]
@@ -763,8 +822,8 @@ $define! {
 
 $define! {
     "x - y \\* rint(x / y), exactly. A zero has the sign of x.\n\nExact, or correctly rounded."
-    remainder_f32(x: f32, y: f32) -> (out: f32) = remainder_f32 as precise::remainder_f32, remainder;
-    remainder_f64(x: f64, y: f64) -> (out: f64) = remainder_f64 as precise::remainder_f64, remainder;
+    remainder_f32(x: f32, y: f32) -> (out: f32) = remainder_rounded_f32::<Fill32>, remainder;
+    remainder_f64(x: f64, y: f64) -> (out: f64) = remainder_rounded_f64::<Fill64>, remainder;
 }
 
 #[cfg(feature = "half")]
@@ -776,8 +835,21 @@ $define! {
 
 $define! {
     "remainder(x, y), and the last 7 bits of \\|rint(x / y)\\| with the sign of x / y. A NaN comes with 0.\n\nExact, or correctly rounded."
-    remquo_f32(x: f32, y: f32) -> (out: f32, out1: i32) = remquo_f32 as precise::remquo_f32, remquo;
-    remquo_f64(x: f64, y: f64) -> (out: f64, out1: i32) = remquo_f64 as precise::remquo_f64, remquo;
+    remquo_f32(x: f32, y: f32) -> (out: f32, out1: i32) = remquo_rounded_f32::<Fill32>, remquo;
+    remquo_f64(x: f64, y: f64) -> (out: f64, out1: i32) = remquo_rounded_f64::<Fill64>, remquo;
+}
+
+#[cfg(feature = "half")]
+$define! {
+    "x \\* 2^n, rounded once.\n\nExact, or correctly rounded."
+    ldexp_f16_i32(x: F16, n: i32) -> (out: F16) = ldexp_rounded_f16::<Fill32>, ldexp;
+    ldexp_bf16_i32(x: Bf16, n: i32) -> (out: Bf16) = ldexp_rounded_bf16::<Fill32>, ldexp;
+}
+
+$define! {
+    "x \\* 2^n, rounded once.\n\nExact, or correctly rounded."
+    ldexp_f32_i32(x: f32, n: i32) -> (out: f32) = ldexp_rounded_f32::<Fill32>, ldexp;
+    ldexp_f64_i32(x: f64, n: i32) -> (out: f64) = ldexp_rounded_f64::<Fill64>, ldexp;
 }
 
 #[cfg(feature = "half")]
@@ -789,8 +861,8 @@ $define! {
 
 $define! {
     "The number next to x in the direction of y, or y if they are equal.\n\nExact, or correctly rounded."
-    nextafter_f32(x: f32, y: f32) -> (out: f32) = nextafter_f32 as precise::nextafter_f32, nextafter;
-    nextafter_f64(x: f64, y: f64) -> (out: f64) = nextafter_f64 as precise::nextafter_f64, nextafter;
+    nextafter_f32(x: f32, y: f32) -> (out: f32) = nextafter_rounded_f32::<Fill32>, nextafter;
+    nextafter_f64(x: f64, y: f64) -> (out: f64) = nextafter_rounded_f64::<Fill64>, nextafter;
 }
 
 #[cfg(feature = "half")]
@@ -803,7 +875,7 @@ $define! {
 $define! {
     "The least integer that is not below x.\n\nExact, or correctly rounded."
     ceil_f32(x: f32) -> (out: f32) = ceil_rounded_f32::<Fill32>, ceil;
-    ceil_f64(x: f64) -> (out: f64) = ceil_f64 as precise::ceil_f64, ceil;
+    ceil_f64(x: f64) -> (out: f64) = ceil_rounded_f64::<Fill64>, ceil;
 }
 
 #[cfg(feature = "half")]
@@ -816,7 +888,7 @@ $define! {
 $define! {
     "The greatest integer that is not above x.\n\nExact, or correctly rounded."
     floor_f32(x: f32) -> (out: f32) = floor_rounded_f32::<Fill32>, floor;
-    floor_f64(x: f64) -> (out: f64) = floor_f64 as precise::floor_f64, floor;
+    floor_f64(x: f64) -> (out: f64) = floor_rounded_f64::<Fill64>, floor;
 }
 
 #[cfg(feature = "half")]
@@ -829,7 +901,7 @@ $define! {
 $define! {
     "x without its fraction.\n\nExact, or correctly rounded."
     trunc_f32(x: f32) -> (out: f32) = trunc_rounded_f32::<Fill32>, trunc;
-    trunc_f64(x: f64) -> (out: f64) = trunc_f64 as precise::trunc_f64, trunc;
+    trunc_f64(x: f64) -> (out: f64) = trunc_rounded_f64::<Fill64>, trunc;
 }
 
 #[cfg(feature = "half")]
@@ -842,7 +914,7 @@ $define! {
 $define! {
     "The nearest integer, ties to even.\n\nExact, or correctly rounded."
     rint_f32(x: f32) -> (out: f32) = rint_rounded_f32::<Fill32>, rint;
-    rint_f64(x: f64) -> (out: f64) = rint_f64 as precise::rint_f64, rint;
+    rint_f64(x: f64) -> (out: f64) = rint_rounded_f64::<Fill64>, rint;
 }
 
 #[cfg(feature = "half")]
@@ -855,7 +927,7 @@ $define! {
 $define! {
     "The nearest integer, ties away from zero.\n\nExact, or correctly rounded."
     round_f32(x: f32) -> (out: f32) = round_rounded_f32::<Fill32>, round;
-    round_f64(x: f64) -> (out: f64) = round_f64 as precise::round_f64, round;
+    round_f64(x: f64) -> (out: f64) = round_rounded_f64::<Fill64>, round;
 }
 
 #[cfg(feature = "half")]
@@ -868,7 +940,7 @@ $define! {
 $define! {
     "x - floor(x), kept below 1, and floor(x). Zeros and infinities give a zero of their sign.\n\nExact, or correctly rounded."
     fract_f32(x: f32) -> (out: f32, out1: f32) = fract_rounded_f32::<Fill32>, fract;
-    fract_f64(x: f64) -> (out: f64, out1: f64) = fract_f64 as precise::fract_f64, fract;
+    fract_f64(x: f64) -> (out: f64, out1: f64) = fract_rounded_f64::<Fill64>, fract;
 }
 
 #[cfg(feature = "half")]
@@ -881,7 +953,7 @@ $define! {
 $define! {
     "The fraction and the integer part of x, both with its sign.\n\nExact, or correctly rounded."
     modf_f32(x: f32) -> (out: f32, out1: f32) = modf_rounded_f32::<Fill32>, modf;
-    modf_f64(x: f64) -> (out: f64, out1: f64) = modf_f64 as precise::modf_f64, modf;
+    modf_f64(x: f64) -> (out: f64, out1: f64) = modf_rounded_f64::<Fill64>, modf;
 }
 
 #[cfg(feature = "half")]
@@ -893,8 +965,8 @@ $define! {
 
 $define! {
     "x - y if that is positive, or else +0. NaN if either is.\n\nExact, or correctly rounded."
-    fdim_f32(x: f32, y: f32) -> (out: f32) = fdim_f32 as precise::fdim_f32, fdim;
-    fdim_f64(x: f64, y: f64) -> (out: f64) = fdim_f64 as precise::fdim_f64, fdim;
+    fdim_f32(x: f32, y: f32) -> (out: f32) = fdim_rounded_f32::<Fill32>, fdim;
+    fdim_f64(x: f64, y: f64) -> (out: f64) = fdim_rounded_f64::<Fill64>, fdim;
 }
 
 #[cfg(feature = "half")]
@@ -905,9 +977,9 @@ $define! {
 }
 
 $define! {
-    "The greater of x and y. A NaN is ignored, and of two zeros either is the result.\n\nCorrectly rounded, within the freedom described."
-    fmax_f32(x: f32, y: f32) -> (out: f32) = fmax_f32 as precise::fmax_f32, fmax;
-    fmax_f64(x: f64, y: f64) -> (out: f64) = fmax_f64 as precise::fmax_f64, fmax;
+    "The greater of x and y. A NaN is ignored, and of two zeros either is the result.\n\nExact, or correctly rounded."
+    fmax_f32(x: f32, y: f32) -> (out: f32) = fmax_rounded_f32::<Fill32>, fmax;
+    fmax_f64(x: f64, y: f64) -> (out: f64) = fmax_rounded_f64::<Fill64>, fmax;
 }
 
 #[cfg(feature = "half")]
@@ -918,9 +990,9 @@ $define! {
 }
 
 $define! {
-    "The lesser of x and y. A NaN is ignored, and of two zeros either is the result.\n\nCorrectly rounded, within the freedom described."
-    fmin_f32(x: f32, y: f32) -> (out: f32) = fmin_f32 as precise::fmin_f32, fmin;
-    fmin_f64(x: f64, y: f64) -> (out: f64) = fmin_f64 as precise::fmin_f64, fmin;
+    "The lesser of x and y. A NaN is ignored, and of two zeros either is the result.\n\nExact, or correctly rounded."
+    fmin_f32(x: f32, y: f32) -> (out: f32) = fmin_rounded_f32::<Fill32>, fmin;
+    fmin_f64(x: f64, y: f64) -> (out: f64) = fmin_rounded_f64::<Fill64>, fmin;
 }
 
 #[cfg(feature = "half")]
@@ -931,9 +1003,9 @@ $define! {
 }
 
 $define! {
-    "Whichever of x and y has the greater magnitude, or else fmax(x, y).\n\nCorrectly rounded, within the freedom described."
-    maxmag_f32(x: f32, y: f32) -> (out: f32) = maxmag_f32 as precise::maxmag_f32, maxmag;
-    maxmag_f64(x: f64, y: f64) -> (out: f64) = maxmag_f64 as precise::maxmag_f64, maxmag;
+    "Whichever of x and y has the greater magnitude, or else fmax(x, y).\n\nExact, or correctly rounded."
+    maxmag_f32(x: f32, y: f32) -> (out: f32) = maxmag_rounded_f32::<Fill32>, maxmag;
+    maxmag_f64(x: f64, y: f64) -> (out: f64) = maxmag_rounded_f64::<Fill64>, maxmag;
 }
 
 #[cfg(feature = "half")]
@@ -944,9 +1016,35 @@ $define! {
 }
 
 $define! {
-    "Whichever of x and y has the lesser magnitude, or else fmin(x, y).\n\nCorrectly rounded, within the freedom described."
-    minmag_f32(x: f32, y: f32) -> (out: f32) = minmag_f32 as precise::minmag_f32, minmag;
-    minmag_f64(x: f64, y: f64) -> (out: f64) = minmag_f64 as precise::minmag_f64, minmag;
+    "Whichever of x and y has the lesser magnitude, or else fmin(x, y).\n\nExact, or correctly rounded."
+    minmag_f32(x: f32, y: f32) -> (out: f32) = minmag_rounded_f32::<Fill32>, minmag;
+    minmag_f64(x: f64, y: f64) -> (out: f64) = minmag_rounded_f64::<Fill64>, minmag;
+}
+
+#[cfg(feature = "half")]
+$define! {
+    "a \\* b + c, rounded once.\n\nExact, or correctly rounded."
+    fma_f16(a: F16, b: F16, c: F16) -> (out: F16) = fma_rounded_f16::<Fill32>, fma;
+    fma_bf16(a: Bf16, b: Bf16, c: Bf16) -> (out: Bf16) = fma_rounded_bf16::<Fill32>, fma;
+}
+
+$define! {
+    "a \\* b + c, rounded once.\n\nExact, or correctly rounded."
+    fma_f32(a: f32, b: f32, c: f32) -> (out: f32) = fma_rounded_f32::<Fill32>, fma;
+    fma_f64(a: f64, b: f64, c: f64) -> (out: f64) = fma_rounded_f64::<Fill64>, fma;
+}
+
+#[cfg(feature = "half")]
+$define! {
+    "a \\* b + c, fused where that is an instruction, and in the rounded tier.\n\nExact, or correctly rounded."
+    mad_f16(a: F16, b: F16, c: F16) -> (out: F16) = mad_rounded_f16::<Fill32>, mad;
+    mad_bf16(a: Bf16, b: Bf16, c: Bf16) -> (out: Bf16) = mad_rounded_bf16::<Fill32>, mad;
+}
+
+$define! {
+    "a \\* b + c, fused where that is an instruction, and in the rounded tier.\n\nExact, or correctly rounded."
+    mad_f32(a: f32, b: f32, c: f32) -> (out: f32) = mad_rounded_f32::<Fill32>, mad;
+    mad_f64(a: f64, b: f64, c: f64) -> (out: f64) = mad_rounded_f64::<Fill64>, mad;
 }
 
 #[cfg(all(feature = "half", feature = "special"))]
@@ -964,8 +1062,8 @@ $define! {
 
 #[cfg(feature = "special")]
 $define! {
-    "The y for which erf(y) = x.\n\nWithin 1 ULP."
-    erfinv_f64(x: f64) -> (out: f64) = erfinv_f64 as precise::erfinv_f64, erfinv;
+    "The y for which erf(y) = x.\n\nWithin 1 ULP. It is not correctly rounded, but has the same bits on every machine."
+    erfinv_f64(x: f64) -> (out: f64) = erfinv_rounded_f64::<Fill32B>, erfinv;
 }
 
 #[cfg(all(feature = "half", feature = "special"))]
@@ -983,8 +1081,8 @@ $define! {
 
 #[cfg(feature = "special")]
 $define! {
-    "The y for which erfc(y) = x.\n\nWithin 1 ULP."
-    erfcinv_f64(x: f64) -> (out: f64) = erfcinv_f64 as precise::erfcinv_f64, erfcinv;
+    "The y for which erfc(y) = x.\n\nWithin 1 ULP. It is not correctly rounded, but has the same bits on every machine."
+    erfcinv_f64(x: f64) -> (out: f64) = erfcinv_rounded_f64::<Fill32B>, erfcinv;
 }
 
 #[cfg(all(feature = "half", feature = "special"))]
@@ -1002,8 +1100,8 @@ $define! {
 
 #[cfg(feature = "special")]
 $define! {
-    "The scaled complementary error function, e^(x²)·erfc(x).\n\nWithin 1 ULP."
-    erfcx_f64(x: f64) -> (out: f64) = erfcx_f64 as precise::erfcx_f64, erfcx;
+    "The scaled complementary error function, e^(x²)·erfc(x).\n\nWithin 1 ULP. It is not correctly rounded, but has the same bits on every machine."
+    erfcx_f64(x: f64) -> (out: f64) = erfcx_rounded_f64::<Fill32B>, erfcx;
 }
 
 #[cfg(all(feature = "half", feature = "special"))]
@@ -1021,8 +1119,8 @@ $define! {
 
 #[cfg(feature = "special")]
 $define! {
-    "The probability that a standard normal variable is below x.\n\nWithin 1 ULP."
-    normcdf_f64(x: f64) -> (out: f64) = normcdf_f64 as precise::normcdf_f64, normcdf;
+    "The probability that a standard normal variable is below x.\n\nWithin 1 ULP. It is not correctly rounded, but has the same bits on every machine."
+    normcdf_f64(x: f64) -> (out: f64) = normcdf_rounded_f64::<Fill32B>, normcdf;
 }
 
 #[cfg(all(feature = "half", feature = "special"))]
@@ -1040,8 +1138,8 @@ $define! {
 
 #[cfg(feature = "special")]
 $define! {
-    "The y for which normcdf(y) = x.\n\nWithin 1 ULP."
-    normcdfinv_f64(x: f64) -> (out: f64) = normcdfinv_f64 as precise::normcdfinv_f64, normcdfinv;
+    "The y for which normcdf(y) = x.\n\nWithin 1 ULP. It is not correctly rounded, but has the same bits on every machine."
+    normcdfinv_f64(x: f64) -> (out: f64) = normcdfinv_rounded_f64::<Fill32B>, normcdfinv;
 }
 
 #[cfg(all(feature = "half", feature = "special"))]
@@ -1059,8 +1157,8 @@ $define! {
 
 #[cfg(feature = "special")]
 $define! {
-    "The Bessel function of the first kind and order 0.\n\nWithin 1 ULP."
-    j0_f64(x: f64) -> (out: f64) = j0_f64 as precise::j0_f64, j0;
+    "The Bessel function of the first kind and order 0.\n\nWithin 1 ULP. It is not correctly rounded, but has the same bits on every machine."
+    j0_f64(x: f64) -> (out: f64) = j0_rounded_f64::<Fill32B>, j0;
 }
 
 #[cfg(all(feature = "half", feature = "special"))]
@@ -1078,8 +1176,8 @@ $define! {
 
 #[cfg(feature = "special")]
 $define! {
-    "The Bessel function of the first kind and order 1.\n\nWithin 1 ULP."
-    j1_f64(x: f64) -> (out: f64) = j1_f64 as precise::j1_f64, j1;
+    "The Bessel function of the first kind and order 1.\n\nWithin 1 ULP. It is not correctly rounded, but has the same bits on every machine."
+    j1_f64(x: f64) -> (out: f64) = j1_rounded_f64::<Fill32B>, j1;
 }
 
 #[cfg(all(feature = "half", feature = "special"))]
@@ -1097,8 +1195,8 @@ $define! {
 
 #[cfg(feature = "special")]
 $define! {
-    "The Bessel function of the second kind and order 0.\n\nWithin 1 ULP."
-    y0_f64(x: f64) -> (out: f64) = y0_f64 as precise::y0_f64, y0;
+    "The Bessel function of the second kind and order 0.\n\nWithin 1 ULP. It is not correctly rounded, but has the same bits on every machine."
+    y0_f64(x: f64) -> (out: f64) = y0_rounded_f64::<Fill32B>, y0;
 }
 
 #[cfg(all(feature = "half", feature = "special"))]
@@ -1116,36 +1214,36 @@ $define! {
 
 #[cfg(feature = "special")]
 $define! {
-    "The Bessel function of the second kind and order 1.\n\nWithin 1 ULP."
-    y1_f64(x: f64) -> (out: f64) = y1_f64 as precise::y1_f64, y1;
+    "The Bessel function of the second kind and order 1.\n\nWithin 1 ULP. It is not correctly rounded, but has the same bits on every machine."
+    y1_f64(x: f64) -> (out: f64) = y1_rounded_f64::<Fill32B>, y1;
 }
 
 #[cfg(all(feature = "half", feature = "special"))]
 $define! {
-    "The Bessel function of the first kind and order n. Where it oscillates, its error is absolute.\n\nWithin 1 ULP, or within an absolute error of if abs(x) \\> abs(n) \\&\\& abs(n) \\> 1 \\&\\& is\\_finite(x) { T::EPSILON / 2 / root(x \\* x - n \\* n + pow(abs(n), 4 / 3), 4) } else { 0 }, where abs(n) \\<= 1024."
-    jn_i32_f16(n: i32, x: F16) -> (out: F16) = jn_f16 as precise::jn_i32_f16, jn<F16>;
-    jn_i32_bf16(n: i32, x: Bf16) -> (out: Bf16) = jn_bf16 as precise::jn_i32_bf16, jn<Bf16>;
+    "The Bessel function of the first kind and order n. Where it oscillates, its error is absolute.\n\nWithin 1 ULP, or within an absolute error of if abs(x) \\> abs(n) \\&\\& abs(n) \\> 1 \\&\\& is\\_finite(x) { T::EPSILON / 2 / root(x \\* x - n \\* n + pow(abs(n), 4 / 3), 4) } else { 0 }, where abs(n) \\<= 1024. It is not correctly rounded, but has the same bits on every machine."
+    jn_i32_f16(n: i32, x: F16) -> (out: F16) = jn_rounded_f16::<Fill32>, jn<F16>;
+    jn_i32_bf16(n: i32, x: Bf16) -> (out: Bf16) = jn_rounded_bf16::<Fill32>, jn<Bf16>;
 }
 
 #[cfg(feature = "special")]
 $define! {
-    "The Bessel function of the first kind and order n. Where it oscillates, its error is absolute.\n\nWithin 1 ULP, or within an absolute error of if abs(x) \\> abs(n) \\&\\& abs(n) \\> 1 \\&\\& is\\_finite(x) { T::EPSILON / 2 / root(x \\* x - n \\* n + pow(abs(n), 4 / 3), 4) } else { 0 }, where abs(n) \\<= 1024."
-    jn_i32_f32(n: i32, x: f32) -> (out: f32) = jn_f32 as precise::jn_i32_f32, jn<f32>;
-    jn_i32_f64(n: i32, x: f64) -> (out: f64) = jn_f64 as precise::jn_i32_f64, jn<f64>;
+    "The Bessel function of the first kind and order n. Where it oscillates, its error is absolute.\n\nWithin 1 ULP, or within an absolute error of if abs(x) \\> abs(n) \\&\\& abs(n) \\> 1 \\&\\& is\\_finite(x) { T::EPSILON / 2 / root(x \\* x - n \\* n + pow(abs(n), 4 / 3), 4) } else { 0 }, where abs(n) \\<= 1024. It is not correctly rounded, but has the same bits on every machine."
+    jn_i32_f32(n: i32, x: f32) -> (out: f32) = jn_rounded_f32::<Fill32>, jn<f32>;
+    jn_i32_f64(n: i32, x: f64) -> (out: f64) = jn_rounded_f64::<Fill64>, jn<f64>;
 }
 
 #[cfg(all(feature = "half", feature = "special"))]
 $define! {
-    "The Bessel function of the second kind and order n. Where it oscillates, its error is absolute.\n\nWithin 1 ULP, or within an absolute error of if abs(x) \\> abs(n) \\&\\& abs(n) \\> 1 \\&\\& is\\_finite(x) { T::EPSILON / 2 / root(x \\* x - n \\* n + pow(abs(n), 4 / 3), 4) } else { 0 }, where abs(n) \\<= 1024."
-    yn_i32_f16(n: i32, x: F16) -> (out: F16) = yn_f16 as precise::yn_i32_f16, yn<F16>;
-    yn_i32_bf16(n: i32, x: Bf16) -> (out: Bf16) = yn_bf16 as precise::yn_i32_bf16, yn<Bf16>;
+    "The Bessel function of the second kind and order n. Where it oscillates, its error is absolute.\n\nWithin 1 ULP, or within an absolute error of if abs(x) \\> abs(n) \\&\\& abs(n) \\> 1 \\&\\& is\\_finite(x) { T::EPSILON / 2 / root(x \\* x - n \\* n + pow(abs(n), 4 / 3), 4) } else { 0 }, where abs(n) \\<= 1024. It is not correctly rounded, but has the same bits on every machine."
+    yn_i32_f16(n: i32, x: F16) -> (out: F16) = yn_rounded_f16::<Fill32>, yn<F16>;
+    yn_i32_bf16(n: i32, x: Bf16) -> (out: Bf16) = yn_rounded_bf16::<Fill32>, yn<Bf16>;
 }
 
 #[cfg(feature = "special")]
 $define! {
-    "The Bessel function of the second kind and order n. Where it oscillates, its error is absolute.\n\nWithin 1 ULP, or within an absolute error of if abs(x) \\> abs(n) \\&\\& abs(n) \\> 1 \\&\\& is\\_finite(x) { T::EPSILON / 2 / root(x \\* x - n \\* n + pow(abs(n), 4 / 3), 4) } else { 0 }, where abs(n) \\<= 1024."
-    yn_i32_f32(n: i32, x: f32) -> (out: f32) = yn_f32 as precise::yn_i32_f32, yn<f32>;
-    yn_i32_f64(n: i32, x: f64) -> (out: f64) = yn_f64 as precise::yn_i32_f64, yn<f64>;
+    "The Bessel function of the second kind and order n. Where it oscillates, its error is absolute.\n\nWithin 1 ULP, or within an absolute error of if abs(x) \\> abs(n) \\&\\& abs(n) \\> 1 \\&\\& is\\_finite(x) { T::EPSILON / 2 / root(x \\* x - n \\* n + pow(abs(n), 4 / 3), 4) } else { 0 }, where abs(n) \\<= 1024. It is not correctly rounded, but has the same bits on every machine."
+    yn_i32_f32(n: i32, x: f32) -> (out: f32) = yn_rounded_f32::<Fill32>, yn<f32>;
+    yn_i32_f64(n: i32, x: f64) -> (out: f64) = yn_rounded_f64::<Fill64>, yn<f64>;
 }
 
 #[cfg(all(feature = "half", feature = "special"))]
@@ -1163,8 +1261,8 @@ $define! {
 
 #[cfg(feature = "special")]
 $define! {
-    "The modified Bessel function of the first kind and order 0.\n\nWithin 1 ULP."
-    i0_f64(x: f64) -> (out: f64) = i0_f64 as precise::i0_f64, i0;
+    "The modified Bessel function of the first kind and order 0.\n\nWithin 1 ULP. It is not correctly rounded, but has the same bits on every machine."
+    i0_f64(x: f64) -> (out: f64) = i0_rounded_f64::<Fill32B>, i0;
 }
 
 #[cfg(all(feature = "half", feature = "special"))]
@@ -1182,8 +1280,8 @@ $define! {
 
 #[cfg(feature = "special")]
 $define! {
-    "The modified Bessel function of the first kind and order 1.\n\nWithin 1 ULP."
-    i1_f64(x: f64) -> (out: f64) = i1_f64 as precise::i1_f64, i1;
+    "The modified Bessel function of the first kind and order 1.\n\nWithin 1 ULP. It is not correctly rounded, but has the same bits on every machine."
+    i1_f64(x: f64) -> (out: f64) = i1_rounded_f64::<Fill32B>, i1;
 }
 
 #[cfg(all(feature = "half", feature = "special"))]
@@ -1201,78 +1299,78 @@ $define! {
 
 #[cfg(feature = "special")]
 $define! {
-    "1 / cbrt(x).\n\nWithin 1 ULP."
-    rcbrt_f64(x: f64) -> (out: f64) = rcbrt_f64 as precise::rcbrt_f64, rcbrt;
+    "1 / cbrt(x).\n\nWithin 1 ULP. It is not correctly rounded, but has the same bits on every machine."
+    rcbrt_f64(x: f64) -> (out: f64) = rcbrt_rounded_f64::<Fill32B>, rcbrt;
 }
 
 #[cfg(all(feature = "half", feature = "special"))]
 $define! {
-    "1 / sqrt(x² + y²), without overflow or underflow on the way.\n\nWithin 1 ULP."
-    rhypot_f16(x: F16, y: F16) -> (out: F16) = rhypot_f16 as precise::rhypot_f16, rhypot;
-    rhypot_bf16(x: Bf16, y: Bf16) -> (out: Bf16) = rhypot_bf16 as precise::rhypot_bf16, rhypot;
+    "1 / sqrt(x² + y²), without overflow or underflow on the way.\n\nWithin 1 ULP. It is not correctly rounded, but has the same bits on every machine."
+    rhypot_f16(x: F16, y: F16) -> (out: F16) = rhypot_rounded_f16::<Fill32>, rhypot;
+    rhypot_bf16(x: Bf16, y: Bf16) -> (out: Bf16) = rhypot_rounded_bf16::<Fill32>, rhypot;
 }
 
 #[cfg(feature = "special")]
 $define! {
-    "1 / sqrt(x² + y²), without overflow or underflow on the way.\n\nWithin 1 ULP."
-    rhypot_f32(x: f32, y: f32) -> (out: f32) = rhypot_f32 as precise::rhypot_f32, rhypot;
-    rhypot_f64(x: f64, y: f64) -> (out: f64) = rhypot_f64 as precise::rhypot_f64, rhypot;
+    "1 / sqrt(x² + y²), without overflow or underflow on the way.\n\nWithin 1 ULP. It is not correctly rounded, but has the same bits on every machine."
+    rhypot_f32(x: f32, y: f32) -> (out: f32) = rhypot_rounded_f32::<Fill32>, rhypot;
+    rhypot_f64(x: f64, y: f64) -> (out: f64) = rhypot_rounded_f64::<Fill32B>, rhypot;
 }
 
 #[cfg(all(feature = "half", feature = "special"))]
 $define! {
-    "sqrt(a² + b² + c²), without overflow or underflow on the way.\n\nWithin 1 ULP."
-    norm3d_f16(a: F16, b: F16, c: F16) -> (out: F16) = norm3d_f16 as precise::norm3d_f16, norm3d;
-    norm3d_bf16(a: Bf16, b: Bf16, c: Bf16) -> (out: Bf16) = norm3d_bf16 as precise::norm3d_bf16, norm3d;
+    "sqrt(a² + b² + c²), without overflow or underflow on the way.\n\nWithin 1 ULP. It is not correctly rounded, but has the same bits on every machine."
+    norm3d_f16(a: F16, b: F16, c: F16) -> (out: F16) = norm3d_rounded_f16::<Fill32>, norm3d;
+    norm3d_bf16(a: Bf16, b: Bf16, c: Bf16) -> (out: Bf16) = norm3d_rounded_bf16::<Fill32>, norm3d;
 }
 
 #[cfg(feature = "special")]
 $define! {
-    "sqrt(a² + b² + c²), without overflow or underflow on the way.\n\nWithin 1 ULP."
-    norm3d_f32(a: f32, b: f32, c: f32) -> (out: f32) = norm3d_f32 as precise::norm3d_f32, norm3d;
-    norm3d_f64(a: f64, b: f64, c: f64) -> (out: f64) = norm3d_f64 as precise::norm3d_f64, norm3d;
+    "sqrt(a² + b² + c²), without overflow or underflow on the way.\n\nWithin 1 ULP. It is not correctly rounded, but has the same bits on every machine."
+    norm3d_f32(a: f32, b: f32, c: f32) -> (out: f32) = norm3d_rounded_f32::<Fill32>, norm3d;
+    norm3d_f64(a: f64, b: f64, c: f64) -> (out: f64) = norm3d_rounded_f64::<Fill32B>, norm3d;
 }
 
 #[cfg(all(feature = "half", feature = "special"))]
 $define! {
-    "1 / norm3d(a, b, c).\n\nWithin 1 ULP."
-    rnorm3d_f16(a: F16, b: F16, c: F16) -> (out: F16) = rnorm3d_f16 as precise::rnorm3d_f16, rnorm3d;
-    rnorm3d_bf16(a: Bf16, b: Bf16, c: Bf16) -> (out: Bf16) = rnorm3d_bf16 as precise::rnorm3d_bf16, rnorm3d;
+    "1 / norm3d(a, b, c).\n\nWithin 1 ULP. It is not correctly rounded, but has the same bits on every machine."
+    rnorm3d_f16(a: F16, b: F16, c: F16) -> (out: F16) = rnorm3d_rounded_f16::<Fill32>, rnorm3d;
+    rnorm3d_bf16(a: Bf16, b: Bf16, c: Bf16) -> (out: Bf16) = rnorm3d_rounded_bf16::<Fill32>, rnorm3d;
 }
 
 #[cfg(feature = "special")]
 $define! {
-    "1 / norm3d(a, b, c).\n\nWithin 1 ULP."
-    rnorm3d_f32(a: f32, b: f32, c: f32) -> (out: f32) = rnorm3d_f32 as precise::rnorm3d_f32, rnorm3d;
-    rnorm3d_f64(a: f64, b: f64, c: f64) -> (out: f64) = rnorm3d_f64 as precise::rnorm3d_f64, rnorm3d;
+    "1 / norm3d(a, b, c).\n\nWithin 1 ULP. It is not correctly rounded, but has the same bits on every machine."
+    rnorm3d_f32(a: f32, b: f32, c: f32) -> (out: f32) = rnorm3d_rounded_f32::<Fill32>, rnorm3d;
+    rnorm3d_f64(a: f64, b: f64, c: f64) -> (out: f64) = rnorm3d_rounded_f64::<Fill32B>, rnorm3d;
 }
 
 #[cfg(all(feature = "half", feature = "special"))]
 $define! {
-    "sqrt(a² + b² + c² + d²), without overflow or underflow on the way.\n\nWithin 1 ULP."
-    norm4d_f16(a: F16, b: F16, c: F16, d: F16) -> (out: F16) = norm4d_f16 as precise::norm4d_f16, norm4d;
-    norm4d_bf16(a: Bf16, b: Bf16, c: Bf16, d: Bf16) -> (out: Bf16) = norm4d_bf16 as precise::norm4d_bf16, norm4d;
+    "sqrt(a² + b² + c² + d²), without overflow or underflow on the way.\n\nWithin 1 ULP. It is not correctly rounded, but has the same bits on every machine."
+    norm4d_f16(a: F16, b: F16, c: F16, d: F16) -> (out: F16) = norm4d_rounded_f16::<Fill32>, norm4d;
+    norm4d_bf16(a: Bf16, b: Bf16, c: Bf16, d: Bf16) -> (out: Bf16) = norm4d_rounded_bf16::<Fill32>, norm4d;
 }
 
 #[cfg(feature = "special")]
 $define! {
-    "sqrt(a² + b² + c² + d²), without overflow or underflow on the way.\n\nWithin 1 ULP."
-    norm4d_f32(a: f32, b: f32, c: f32, d: f32) -> (out: f32) = norm4d_f32 as precise::norm4d_f32, norm4d;
-    norm4d_f64(a: f64, b: f64, c: f64, d: f64) -> (out: f64) = norm4d_f64 as precise::norm4d_f64, norm4d;
+    "sqrt(a² + b² + c² + d²), without overflow or underflow on the way.\n\nWithin 1 ULP. It is not correctly rounded, but has the same bits on every machine."
+    norm4d_f32(a: f32, b: f32, c: f32, d: f32) -> (out: f32) = norm4d_rounded_f32::<Fill32>, norm4d;
+    norm4d_f64(a: f64, b: f64, c: f64, d: f64) -> (out: f64) = norm4d_rounded_f64::<Fill32B>, norm4d;
 }
 
 #[cfg(all(feature = "half", feature = "special"))]
 $define! {
-    "1 / norm4d(a, b, c, d).\n\nWithin 1 ULP."
-    rnorm4d_f16(a: F16, b: F16, c: F16, d: F16) -> (out: F16) = rnorm4d_f16 as precise::rnorm4d_f16, rnorm4d;
-    rnorm4d_bf16(a: Bf16, b: Bf16, c: Bf16, d: Bf16) -> (out: Bf16) = rnorm4d_bf16 as precise::rnorm4d_bf16, rnorm4d;
+    "1 / norm4d(a, b, c, d).\n\nWithin 1 ULP. It is not correctly rounded, but has the same bits on every machine."
+    rnorm4d_f16(a: F16, b: F16, c: F16, d: F16) -> (out: F16) = rnorm4d_rounded_f16::<Fill32>, rnorm4d;
+    rnorm4d_bf16(a: Bf16, b: Bf16, c: Bf16, d: Bf16) -> (out: Bf16) = rnorm4d_rounded_bf16::<Fill32>, rnorm4d;
 }
 
 #[cfg(feature = "special")]
 $define! {
-    "1 / norm4d(a, b, c, d).\n\nWithin 1 ULP."
-    rnorm4d_f32(a: f32, b: f32, c: f32, d: f32) -> (out: f32) = rnorm4d_f32 as precise::rnorm4d_f32, rnorm4d;
-    rnorm4d_f64(a: f64, b: f64, c: f64, d: f64) -> (out: f64) = rnorm4d_f64 as precise::rnorm4d_f64, rnorm4d;
+    "1 / norm4d(a, b, c, d).\n\nWithin 1 ULP. It is not correctly rounded, but has the same bits on every machine."
+    rnorm4d_f32(a: f32, b: f32, c: f32, d: f32) -> (out: f32) = rnorm4d_rounded_f32::<Fill32>, rnorm4d;
+    rnorm4d_f64(a: f64, b: f64, c: f64, d: f64) -> (out: f64) = rnorm4d_rounded_f64::<Fill32B>, rnorm4d;
 }
 
 #[cfg(all(feature = "half", feature = "special"))]
@@ -1290,8 +1388,8 @@ $define! {
 
 #[cfg(feature = "special")]
 $define! {
-    "The derivative of ln\\|Γ(x)\\|. It is NaN at the negative integers.\n\nWithin 1 ULP."
-    digamma_f64(x: f64) -> (out: f64) = digamma_f64 as precise::digamma_f64, digamma;
+    "The derivative of ln\\|Γ(x)\\|. It is NaN at the negative integers.\n\nWithin 1 ULP. It is not correctly rounded, but has the same bits on every machine."
+    digamma_f64(x: f64) -> (out: f64) = digamma_rounded_f64::<Fill32B>, digamma;
 }
 
 }}

@@ -524,12 +524,7 @@ pub trait norm3d: Copy + Default {
     #[doc(hidden)]
     fn run(a: Input<Self>, b: Input<Self>, c: Input<Self>, out: Output<Self>);
     #[doc(hidden)]
-    unsafe fn run_vector<S: Simd>(
-        a: Input<Self>,
-        b: Input<Self>,
-        c: Input<Self>,
-        out: Output<Self>,
-    );
+    unsafe fn run_vector<S: Simd>(a: Input<Self>, b: Input<Self>, c: Input<Self>, out: Output<Self>);
 }
 
 #[cfg(feature = "special")]
@@ -538,54 +533,25 @@ pub trait rnorm3d: Copy + Default {
     #[doc(hidden)]
     fn run(a: Input<Self>, b: Input<Self>, c: Input<Self>, out: Output<Self>);
     #[doc(hidden)]
-    unsafe fn run_vector<S: Simd>(
-        a: Input<Self>,
-        b: Input<Self>,
-        c: Input<Self>,
-        out: Output<Self>,
-    );
+    unsafe fn run_vector<S: Simd>(a: Input<Self>, b: Input<Self>, c: Input<Self>, out: Output<Self>);
 }
 
 #[cfg(feature = "special")]
 /// The types that `norm4d` takes.
 pub trait norm4d: Copy + Default {
     #[doc(hidden)]
-    fn run(
-        a: Input<Self>,
-        b: Input<Self>,
-        c: Input<Self>,
-        d: Input<Self>,
-        out: Output<Self>,
-    );
+    fn run(a: Input<Self>, b: Input<Self>, c: Input<Self>, d: Input<Self>, out: Output<Self>);
     #[doc(hidden)]
-    unsafe fn run_vector<S: Simd>(
-        a: Input<Self>,
-        b: Input<Self>,
-        c: Input<Self>,
-        d: Input<Self>,
-        out: Output<Self>,
-    );
+    unsafe fn run_vector<S: Simd>(a: Input<Self>, b: Input<Self>, c: Input<Self>, d: Input<Self>, out: Output<Self>);
 }
 
 #[cfg(feature = "special")]
 /// The types that `rnorm4d` takes.
 pub trait rnorm4d: Copy + Default {
     #[doc(hidden)]
-    fn run(
-        a: Input<Self>,
-        b: Input<Self>,
-        c: Input<Self>,
-        d: Input<Self>,
-        out: Output<Self>,
-    );
+    fn run(a: Input<Self>, b: Input<Self>, c: Input<Self>, d: Input<Self>, out: Output<Self>);
     #[doc(hidden)]
-    unsafe fn run_vector<S: Simd>(
-        a: Input<Self>,
-        b: Input<Self>,
-        c: Input<Self>,
-        d: Input<Self>,
-        out: Output<Self>,
-    );
+    unsafe fn run_vector<S: Simd>(a: Input<Self>, b: Input<Self>, c: Input<Self>, d: Input<Self>, out: Output<Self>);
 }
 
 #[cfg(feature = "special")]

@@ -373,46 +373,28 @@ pub fn rhypot<S: Simd, V: SimdFloat<S, Element: elements::rhypot>>(x: V, y: V) -
 #[cfg(feature = "special")]
 /// [`norm3d`](super::norm3d) of each lane.
 #[inline(always)]
-pub fn norm3d<S: Simd, V: SimdFloat<S, Element: elements::norm3d>>(
-    a: V,
-    b: V,
-    c: V,
-) -> V {
+pub fn norm3d<S: Simd, V: SimdFloat<S, Element: elements::norm3d>>(a: V, b: V, c: V) -> V {
     best!(elements::norm3d, S, V, [a, b, c], [out])
 }
 
 #[cfg(feature = "special")]
 /// [`rnorm3d`](super::rnorm3d) of each lane.
 #[inline(always)]
-pub fn rnorm3d<S: Simd, V: SimdFloat<S, Element: elements::rnorm3d>>(
-    a: V,
-    b: V,
-    c: V,
-) -> V {
+pub fn rnorm3d<S: Simd, V: SimdFloat<S, Element: elements::rnorm3d>>(a: V, b: V, c: V) -> V {
     best!(elements::rnorm3d, S, V, [a, b, c], [out])
 }
 
 #[cfg(feature = "special")]
 /// [`norm4d`](super::norm4d) of each lane.
 #[inline(always)]
-pub fn norm4d<S: Simd, V: SimdFloat<S, Element: elements::norm4d>>(
-    a: V,
-    b: V,
-    c: V,
-    d: V,
-) -> V {
+pub fn norm4d<S: Simd, V: SimdFloat<S, Element: elements::norm4d>>(a: V, b: V, c: V, d: V) -> V {
     best!(elements::norm4d, S, V, [a, b, c, d], [out])
 }
 
 #[cfg(feature = "special")]
 /// [`rnorm4d`](super::rnorm4d) of each lane.
 #[inline(always)]
-pub fn rnorm4d<S: Simd, V: SimdFloat<S, Element: elements::rnorm4d>>(
-    a: V,
-    b: V,
-    c: V,
-    d: V,
-) -> V {
+pub fn rnorm4d<S: Simd, V: SimdFloat<S, Element: elements::rnorm4d>>(a: V, b: V, c: V, d: V) -> V {
     best!(elements::rnorm4d, S, V, [a, b, c, d], [out])
 }
 

@@ -4,13 +4,7 @@
 use super::*;
 
 inlined_functions! {
-#[cfg(feature = "half")]
 /// The greater of a and b. A NaN is ignored, even a signalling one, and of two zeros either is the result.
-pub fn op_max_number_f16_neon<S: Simd>(a: F16s<S>, b: F16s<S>) -> F16s<S> {
-    let converted = a.cast_f32();
-    converted.eq(converted).select_f16(b.max(a), b)
-}
-
 pub fn op_max_number_f32_sse2<S: Simd>(a: F32s<S>, b: F32s<S>) -> F32s<S> {
     a.eq(a).select_f32(b.max(a), b)
 }
@@ -19,19 +13,25 @@ pub fn op_max_number_f64_sse2<S: Simd>(a: F64s<S>, b: F64s<S>) -> F64s<S> {
     a.eq(a).select_f64(b.max(a), b)
 }
 
-#[cfg(feature = "half")]
 /// The lesser of a and b. A NaN is ignored, even a signalling one, and of two zeros either is the result.
-pub fn op_min_number_f16_neon<S: Simd>(a: F16s<S>, b: F16s<S>) -> F16s<S> {
-    let converted = a.cast_f32();
-    converted.eq(converted).select_f16(b.min(a), b)
-}
-
 pub fn op_min_number_f32_sse2<S: Simd>(a: F32s<S>, b: F32s<S>) -> F32s<S> {
     a.eq(a).select_f32(b.min(a), b)
 }
 
 pub fn op_min_number_f64_sse2<S: Simd>(a: F64s<S>, b: F64s<S>) -> F64s<S> {
     a.eq(a).select_f64(b.min(a), b)
+}
+
+#[cfg(feature = "common")]
+pub fn degrees_estimate_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>, F64s<S>, F64s<S>) {
+    let (y0, y1) = steps_times_f64(x, S::f64(57.29577951308232), S::f64(-1.9878495670576283e-15));
+    (y0, y1, y0.fabs().mad(S::f64(1.0587911840678754e-22), S::f64(2.848094538889218e-306)), S::f64(1.0))
+}
+
+#[cfg(feature = "common")]
+pub fn radians_estimate_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>, F64s<S>, F64s<S>) {
+    let (y0, y1) = steps_times_f64(x, S::f64(0.017453292519943295), S::f64(2.9486522708701687e-19));
+    (y0, y1, y0.fabs().mad(S::f64(1.0587911840678754e-22), S::f64(2.848094538889218e-306)), S::f64(1.0))
 }
 
 #[cfg(all(feature = "common", feature = "half"))]
@@ -57,6 +57,37 @@ pub fn degrees_bf16<S: Simd>(x: Bf16s<S>) -> Bf16s<S> {
 }
 
 #[cfg(all(feature = "common", feature = "half"))]
+pub fn degrees_rounded_f16<S: Simd>(x: F16s<S>) -> F16s<S> {
+    rounded_half_f16_f64(degrees_f64(x.cast_f32().cast_f64()))
+}
+
+#[cfg(feature = "common")]
+pub fn degrees_rounded_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
+    let y = degrees_f64(x.cast_f64());
+    rounded_nan_f32(y.cast_f32())
+}
+
+#[cfg(feature = "common")]
+pub fn degrees_rounded_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
+    let (estimate00, estimate01, estimate1, estimate2) = degrees_estimate_f64(x);
+    let (usual, is_in_doubt) = rounded_estimate_f64(estimate00, estimate01, estimate1, estimate2);
+    if is_in_doubt.any() {
+        cold();
+        is_in_doubt
+            .select_f64(
+                degrees_fallback_f64(is_in_doubt.select_f64(x, S::f64(f64::from_bits(0x7ff8000000000000)))), usual,
+            )
+    } else {
+        usual
+    }
+}
+
+#[cfg(all(feature = "common", feature = "half"))]
+pub fn degrees_rounded_bf16<S: Simd>(x: Bf16s<S>) -> Bf16s<S> {
+    rounded_half_bf16_f64(degrees_f64(x.widen_format().cast_f64()))
+}
+
+#[cfg(all(feature = "common", feature = "half"))]
 /// fmin(fmax(x, low), high). Undefined if low \> high.
 pub fn float_clamp_f16<S: Simd>(x: F16s<S>, low: F16s<S>, high: F16s<S>) -> F16s<S> {
     x.max_number(low).min_number(high)
@@ -73,12 +104,40 @@ pub fn float_clamp_f64<S: Simd>(x: F64s<S>, low: F64s<S>, high: F64s<S>) -> F64s
 }
 
 #[cfg(all(feature = "common", feature = "half"))]
-pub fn float_clamp_bf16<S: Simd>(
-    x: Bf16s<S>,
-    low: Bf16s<S>,
-    high: Bf16s<S>,
-) -> Bf16s<S> {
+pub fn float_clamp_bf16<S: Simd>(x: Bf16s<S>, low: Bf16s<S>, high: Bf16s<S>) -> Bf16s<S> {
     x.max_number(low).min_number(high)
+}
+
+#[cfg(all(feature = "common", feature = "half"))]
+pub fn float_clamp_rounded_f16<S: Simd>(x: F16s<S>, low: F16s<S>, high: F16s<S>) -> F16s<S> {
+    let widen_half_x = x.cast_f32();
+    let chosen = widen_half_x.eq(widen_half_x).select_f16(low.max(x), low);
+    let widen_half = chosen.cast_f32();
+    let y = widen_half.eq(widen_half).select_f16(high.min(chosen), high);
+    rounded_nan_reproducible_f16(y)
+}
+
+#[cfg(feature = "common")]
+pub fn float_clamp_rounded_f32<S: Simd>(x: F32s<S>, low: F32s<S>, high: F32s<S>) -> F32s<S> {
+    let chosen = x.eq(x).select_f32(low.max(x).flushed(), low);
+    let y = chosen.eq(chosen).select_f32(high.min(chosen).flushed(), high);
+    rounded_nan_reproducible_f32(y)
+}
+
+#[cfg(feature = "common")]
+pub fn float_clamp_rounded_f64<S: Simd>(x: F64s<S>, low: F64s<S>, high: F64s<S>) -> F64s<S> {
+    let chosen = x.eq(x).select_f64(low.max(x).flushed(), low);
+    let y = chosen.eq(chosen).select_f64(high.min(chosen).flushed(), high);
+    rounded_nan_reproducible_f64(y)
+}
+
+#[cfg(all(feature = "common", feature = "half"))]
+pub fn float_clamp_rounded_bf16<S: Simd>(x: Bf16s<S>, low: Bf16s<S>, high: Bf16s<S>) -> Bf16s<S> {
+    let widen_format_x = x.widen_format();
+    let chosen = widen_format_x.eq(widen_format_x).select_bf16(low.max(x), low);
+    let widen_format = chosen.widen_format();
+    let y = widen_format.eq(widen_format).select_bf16(high.min(chosen), high);
+    rounded_nan_reproducible_bf16(y)
 }
 
 #[cfg(all(feature = "common", feature = "half"))]
@@ -178,22 +237,47 @@ pub fn radians_bf16<S: Simd>(x: Bf16s<S>) -> Bf16s<S> {
 }
 
 #[cfg(all(feature = "common", feature = "half"))]
+pub fn radians_rounded_f16<S: Simd>(x: F16s<S>) -> F16s<S> {
+    rounded_half_f16_f64(radians_f64(x.cast_f32().cast_f64()))
+}
+
+#[cfg(feature = "common")]
+pub fn radians_rounded_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
+    let y = radians_f64(x.cast_f64());
+    rounded_nan_f32(y.cast_f32())
+}
+
+#[cfg(feature = "common")]
+pub fn radians_rounded_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
+    let (estimate00, estimate01, estimate1, estimate2) = radians_estimate_f64(x);
+    let (usual, is_in_doubt) = rounded_estimate_f64(estimate00, estimate01, estimate1, estimate2);
+    if is_in_doubt.any() {
+        cold();
+        is_in_doubt
+            .select_f64(
+                radians_fallback_f64(is_in_doubt.select_f64(x, S::f64(f64::from_bits(0x7ff8000000000000)))), usual,
+            )
+    } else {
+        usual
+    }
+}
+
+#[cfg(all(feature = "common", feature = "half"))]
+pub fn radians_rounded_bf16<S: Simd>(x: Bf16s<S>) -> Bf16s<S> {
+    rounded_half_bf16_f64(radians_f64(x.widen_format().cast_f64()))
+}
+
+#[cfg(all(feature = "common", feature = "half"))]
 /// 1 above zero and -1 below. A zero gives itself, and NaN gives +0.
 pub fn sign_f16<S: Simd>(x: F16s<S>) -> F16s<S> {
     if S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
         return sign_f16_neon(x);
     }
     let widen_half_x = x.cast_f32();
-    widen_half_x
-        .eq(widen_half_x)
+    widen_half_x.eq(widen_half_x)
         .select_f16(
-            widen_half_x
-                .eq(S::f16(F16::from_bits(0x0000)).cast_f32())
-                .select_f16(
-                    S::f16(F16::from_bits(0x0000)),
-                    S::f16(F16::from_bits(0x3c00)),
-                )
-                .copysign(x),
+            widen_half_x.eq(S::f16(F16::from_bits(0x0000)).cast_f32())
+                .select_f16(S::f16(F16::from_bits(0x0000)), S::f16(F16::from_bits(0x3c00))).copysign(x),
             S::f16(F16::from_bits(0x0000)),
         )
 }
@@ -201,15 +285,9 @@ pub fn sign_f16<S: Simd>(x: F16s<S>) -> F16s<S> {
 #[cfg(all(feature = "common", feature = "half"))]
 pub fn sign_f16_neon<S: Simd>(x: F16s<S>) -> F16s<S> {
     let converted = x.cast_f32();
-    converted
-        .eq(converted)
+    converted.eq(converted)
         .select_f16(
-            converted
-                .eq(S::f32(0.0))
-                .select_f16(
-                    S::f16(F16::from_bits(0x0000)),
-                    S::f16(F16::from_bits(0x3c00)),
-                )
+            converted.eq(S::f32(0.0)).select_f16(S::f16(F16::from_bits(0x0000)), S::f16(F16::from_bits(0x3c00)))
                 .copysign(x),
             S::f16(F16::from_bits(0x0000)),
         )
@@ -217,35 +295,21 @@ pub fn sign_f16_neon<S: Simd>(x: F16s<S>) -> F16s<S> {
 
 #[cfg(feature = "common")]
 pub fn sign_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
-    x.eq(x)
-        .select_f32(
-            x.eq(S::f32(0.0)).select_f32(S::f32(0.0), S::f32(1.0)).copysign(x),
-            S::f32(0.0),
-        )
+    x.eq(x).select_f32(x.eq(S::f32(0.0)).select_f32(S::f32(0.0), S::f32(1.0)).copysign(x), S::f32(0.0))
 }
 
 #[cfg(feature = "common")]
 pub fn sign_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
-    x.eq(x)
-        .select_f64(
-            x.eq(S::f64(0.0)).select_f64(S::f64(0.0), S::f64(1.0)).copysign(x),
-            S::f64(0.0),
-        )
+    x.eq(x).select_f64(x.eq(S::f64(0.0)).select_f64(S::f64(0.0), S::f64(1.0)).copysign(x), S::f64(0.0))
 }
 
 #[cfg(all(feature = "common", feature = "half"))]
 pub fn sign_bf16<S: Simd>(x: Bf16s<S>) -> Bf16s<S> {
     let widen_format_x = x.widen_format();
-    widen_format_x
-        .eq(widen_format_x)
+    widen_format_x.eq(widen_format_x)
         .select_bf16(
-            widen_format_x
-                .eq(S::bf16(Bf16::from_bits(0x0000)).widen_format())
-                .select_bf16(
-                    S::bf16(Bf16::from_bits(0x0000)),
-                    S::bf16(Bf16::from_bits(0x3f80)),
-                )
-                .copysign(x),
+            widen_format_x.eq(S::bf16(Bf16::from_bits(0x0000)).widen_format())
+                .select_bf16(S::bf16(Bf16::from_bits(0x0000)), S::bf16(Bf16::from_bits(0x3f80))).copysign(x),
             S::bf16(Bf16::from_bits(0x0000)),
         )
 }
@@ -253,9 +317,7 @@ pub fn sign_bf16<S: Simd>(x: Bf16s<S>) -> Bf16s<S> {
 #[cfg(all(feature = "common", feature = "half"))]
 /// 0 if x \< edge, or else 1.
 pub fn step_f16<S: Simd>(edge: F16s<S>, x: F16s<S>) -> F16s<S> {
-    x.cast_f32()
-        .lt(edge.cast_f32())
-        .select_f16(S::f16(F16::from_bits(0x0000)), S::f16(F16::from_bits(0x3c00)))
+    x.cast_f32().lt(edge.cast_f32()).select_f16(S::f16(F16::from_bits(0x0000)), S::f16(F16::from_bits(0x3c00)))
 }
 
 #[cfg(feature = "common")]
@@ -270,8 +332,84 @@ pub fn step_f64<S: Simd>(edge: F64s<S>, x: F64s<S>) -> F64s<S> {
 
 #[cfg(all(feature = "common", feature = "half"))]
 pub fn step_bf16<S: Simd>(edge: Bf16s<S>, x: Bf16s<S>) -> Bf16s<S> {
-    x.widen_format()
-        .lt(edge.widen_format())
+    x.widen_format().lt(edge.widen_format())
         .select_bf16(S::bf16(Bf16::from_bits(0x0000)), S::bf16(Bf16::from_bits(0x3f80)))
+}
+}
+
+outlined_functions! {
+#[cfg(feature = "common")]
+pub fn degrees_accurate_f64<S: Simd>(x: F64s<S>) -> (U64s<S>, U64s<S>, U64s<S>, U64s<S>, U64s<S>) {
+    let (head, limb) = big_float_leading_words_f64(x);
+    let (
+        big_float_mul_head, big_float_mul_head_2, big_float_mul_head_3, big_float_mul_head_4, big_float_mul_head_5,
+    ) = big_float_mul_u64(
+        head, limb, S::u64(0), S::u64(0), S::u64(0), S::u64(16), S::u64(0xb400000000000000), S::u64(0), S::u64(0),
+        S::u64(0),
+    );
+    big_float_div_u64(
+        big_float_mul_head, big_float_mul_head_2, big_float_mul_head_3, big_float_mul_head_4, big_float_mul_head_5,
+        S::u64(4), S::u64(0xc90fdaa22168c234), S::u64(0xc4c6628b80dc1cd1), S::u64(0x29024e088a67cc74),
+        S::u64(0x20bbea63b139b22),
+    )
+}
+
+#[cfg(feature = "common")]
+pub fn radians_accurate_f64<S: Simd>(x: F64s<S>) -> (U64s<S>, U64s<S>, U64s<S>, U64s<S>, U64s<S>) {
+    let (head, limb) = big_float_leading_words_f64(x);
+    let (
+        big_float_mul_head, big_float_mul_head_2, big_float_mul_head_3, big_float_mul_head_4, big_float_mul_head_5,
+    ) = big_float_mul_u64(
+        head, limb, S::u64(0), S::u64(0), S::u64(0), S::u64(4), S::u64(0xc90fdaa22168c234), S::u64(0xc4c6628b80dc1cd1),
+        S::u64(0x29024e088a67cc74), S::u64(0x20bbea63b139b22),
+    );
+    big_float_div_u64(
+        big_float_mul_head, big_float_mul_head_2, big_float_mul_head_3, big_float_mul_head_4, big_float_mul_head_5,
+        S::u64(16), S::u64(0xb400000000000000), S::u64(0), S::u64(0), S::u64(0),
+    )
+}
+}
+
+cold_functions! {
+#[cfg(feature = "common")]
+pub fn degrees_fallback_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
+    let precise = degrees_f64(x);
+    let has_nan = x.ne(x);
+    let has_limit = x.eq(S::f64(0.0)) | x.fabs().eq(S::f64(f64::INFINITY));
+    let is_nan = precise.ne(precise);
+    let is_limit = precise.eq(S::f64(0.0)) | precise.fabs().eq(S::f64(f64::INFINITY));
+    let rough = rounded_nan_f64(precise);
+    let is_in_doubt = !((has_nan | is_nan) | (has_limit & is_limit));
+    if is_in_doubt.any() {
+        cold();
+        let (accurate0, accurate1, accurate2, accurate3, accurate4) = degrees_accurate_f64(x);
+        let y = big_float_nearest_f64_lean0_u64(accurate0, accurate1, accurate2, accurate3, accurate4);
+        let fabs_y = y.fabs();
+        let is_same_limit = fabs_y.eq(rough.fabs()) & (y.eq(S::f64(0.0)) | fabs_y.eq(S::f64(f64::INFINITY)));
+        is_in_doubt.select_f64((is_in_doubt & !is_same_limit).select_f64(y, rough), rough)
+    } else {
+        rough
+    }
+}
+
+#[cfg(feature = "common")]
+pub fn radians_fallback_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
+    let precise = radians_f64(x);
+    let has_nan = x.ne(x);
+    let has_limit = x.eq(S::f64(0.0)) | x.fabs().eq(S::f64(f64::INFINITY));
+    let is_nan = precise.ne(precise);
+    let is_limit = precise.eq(S::f64(0.0)) | precise.fabs().eq(S::f64(f64::INFINITY));
+    let rough = rounded_nan_f64(precise);
+    let is_in_doubt = !((has_nan | is_nan) | (has_limit & is_limit));
+    if is_in_doubt.any() {
+        cold();
+        let (accurate0, accurate1, accurate2, accurate3, accurate4) = radians_accurate_f64(x);
+        let y = big_float_nearest_f64_lean0_u64(accurate0, accurate1, accurate2, accurate3, accurate4);
+        let fabs_y = y.fabs();
+        let is_same_limit = fabs_y.eq(rough.fabs()) & (y.eq(S::f64(0.0)) | fabs_y.eq(S::f64(f64::INFINITY)));
+        is_in_doubt.select_f64((is_in_doubt & !is_same_limit).select_f64(y, rough), rough)
+    } else {
+        rough
+    }
 }
 }

@@ -26,78 +26,85 @@ pub fn mix_bf16<S: Simd>(x: Bf16s<S>, y: Bf16s<S>, a: Bf16s<S>) -> Bf16s<S> {
 }
 
 #[cfg(all(feature = "common", feature = "half"))]
+pub fn mix_rounded_f16<S: Simd>(x: F16s<S>, y: F16s<S>, a: F16s<S>) -> F16s<S> {
+    let y_2 = mix_rounded_f32(x.cast_f32(), y.cast_f32(), a.cast_f32()).cast_f16();
+    rounded_nan_reproducible_f16(y_2)
+}
+
+pub fn mix_rounded_f32<S: Simd>(x: F32s<S>, y: F32s<S>, a: F32s<S>) -> F32s<S> {
+    // y·a + x·(1 - a). Unlike y - x, neither term can overflow.
+    let y_2 = y.fma(a, (-x).fma(a, x));
+    rounded_nan_reproducible_f32(y_2)
+}
+
+pub fn mix_rounded_f64<S: Simd>(x: F64s<S>, y: F64s<S>, a: F64s<S>) -> F64s<S> {
+    let y_2 = y.fma(a, (-x).fma(a, x));
+    rounded_nan_reproducible_f64(y_2)
+}
+
+#[cfg(all(feature = "common", feature = "half"))]
+pub fn mix_rounded_bf16<S: Simd>(x: Bf16s<S>, y: Bf16s<S>, a: Bf16s<S>) -> Bf16s<S> {
+    let wide = mix_rounded_f32(x.widen_format(), y.widen_format(), a.widen_format());
+    let y_2 = wide.narrow_format_bf16_rte();
+    rounded_nan_reproducible_bf16(y_2)
+}
+
+#[cfg(all(feature = "common", feature = "half"))]
 /// 0 up to edge0, 1 from edge1 on, and a cubic that is level at both between them. Undefined unless edge0 \< edge1, or for NaN.
 pub fn smoothstep_f16<S: Simd>(edge0: F16s<S>, edge1: F16s<S>, x: F16s<S>) -> F16s<S> {
     smoothstep_f32(edge0.cast_f32(), edge1.cast_f32(), x.cast_f32()).cast_f16()
 }
 
 pub fn smoothstep_f32<S: Simd>(edge0: F32s<S>, edge1: F32s<S>, x: F32s<S>) -> F32s<S> {
-    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
-        return smoothstep_f32_portable_fma(edge0, edge1, x);
-    }
     // On this scale the distance between the edges neither overflows nor is subnormal.
-    let scale = (-edge0)
-        .max(edge1)
-        .lt(S::f32(1.0))
-        .select_f32(S::f32(8388608.0), S::f32(0.5));
+    let scale = (-edge0).max(edge1).lt(S::f32(1.0)).select_f32(S::f32(8388608.0), S::f32(0.5));
     let start = edge0 * scale;
     // Below edge1 the quotient is 1 at most. The NaN of an infinite edge becomes 0.
     let t = ((x * scale - start) / (edge1 * scale - start)).max(S::f32(0.0));
     x.ge(edge1).select_f32(S::f32(1.0), (t * t) * t.mad(S::f32(-2.0), S::f32(3.0)))
 }
 
-pub fn smoothstep_f32_portable_fma<S: Simd>(
-    edge0: F32s<S>,
-    edge1: F32s<S>,
-    x: F32s<S>,
-) -> F32s<S> {
-    let scale = (-edge0)
-        .max(edge1)
-        .lt(S::f32(1.0))
-        .select_f32(S::f32(8388608.0), S::f32(0.5));
-    let start = edge0 * scale;
-    let t = ((x * scale - start) / (edge1 * scale - start)).max(S::f32(0.0));
-    x.ge(edge1).select_f32(S::f32(1.0), (t * t) * t.fma(S::f32(-2.0), S::f32(3.0)))
-}
-
 pub fn smoothstep_f64<S: Simd>(edge0: F64s<S>, edge1: F64s<S>, x: F64s<S>) -> F64s<S> {
-    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
-        return smoothstep_f64_portable_fma(edge0, edge1, x);
-    }
-    let scale = (-edge0)
-        .max(edge1)
-        .lt(S::f64(1.0))
-        .select_f64(S::f64(4503599627370496.0), S::f64(0.5));
+    let scale = (-edge0).max(edge1).lt(S::f64(1.0)).select_f64(S::f64(4503599627370496.0), S::f64(0.5));
     let start = edge0 * scale;
     let t = ((x * scale - start) / (edge1 * scale - start)).max(S::f64(0.0));
     x.ge(edge1).select_f64(S::f64(1.0), (t * t) * t.mad(S::f64(-2.0), S::f64(3.0)))
 }
 
-pub fn smoothstep_f64_portable_fma<S: Simd>(
-    edge0: F64s<S>,
-    edge1: F64s<S>,
-    x: F64s<S>,
-) -> F64s<S> {
-    let scale = (-edge0)
-        .max(edge1)
-        .lt(S::f64(1.0))
-        .select_f64(S::f64(4503599627370496.0), S::f64(0.5));
-    let start = edge0 * scale;
-    let t = ((x * scale - start) / (edge1 * scale - start)).max(S::f64(0.0));
-    x.ge(edge1).select_f64(S::f64(1.0), (t * t) * t.fma(S::f64(-2.0), S::f64(3.0)))
+#[cfg(all(feature = "common", feature = "half"))]
+pub fn smoothstep_bf16<S: Simd>(edge0: Bf16s<S>, edge1: Bf16s<S>, x: Bf16s<S>) -> Bf16s<S> {
+    let wide = smoothstep_f32(edge0.widen_format(), edge1.widen_format(), x.widen_format());
+    wide.narrow_format_bf16_rte()
 }
 
 #[cfg(all(feature = "common", feature = "half"))]
-pub fn smoothstep_bf16<S: Simd>(
-    edge0: Bf16s<S>,
-    edge1: Bf16s<S>,
-    x: Bf16s<S>,
-) -> Bf16s<S> {
-    let wide = smoothstep_f32(
-        edge0.widen_format(),
-        edge1.widen_format(),
-        x.widen_format(),
-    );
-    wide.narrow_format_bf16_rte()
+pub fn smoothstep_rounded_f16<S: Simd>(edge0: F16s<S>, edge1: F16s<S>, x: F16s<S>) -> F16s<S> {
+    let y = smoothstep_rounded_f32(edge0.cast_f32(), edge1.cast_f32(), x.cast_f32()).cast_f16();
+    rounded_nan_reproducible_f16(y)
+}
+
+pub fn smoothstep_rounded_f32<S: Simd>(edge0: F32s<S>, edge1: F32s<S>, x: F32s<S>) -> F32s<S> {
+    // On this scale the distance between the edges neither overflows nor is subnormal.
+    let scale = (-edge0).max(edge1).lt(S::f32(1.0)).select_f32(S::f32(8388608.0), S::f32(0.5));
+    let start = edge0 * scale;
+    // Below edge1 the quotient is 1 at most. The NaN of an infinite edge becomes 0.
+    let t = ((x * scale - start) / (edge1 * scale - start)).max(S::f32(0.0));
+    let y = x.ge(edge1).select_f32(S::f32(1.0), (t * t) * t.fma(S::f32(-2.0), S::f32(3.0)));
+    rounded_nan_reproducible_f32(y)
+}
+
+pub fn smoothstep_rounded_f64<S: Simd>(edge0: F64s<S>, edge1: F64s<S>, x: F64s<S>) -> F64s<S> {
+    let scale = (-edge0).max(edge1).lt(S::f64(1.0)).select_f64(S::f64(4503599627370496.0), S::f64(0.5));
+    let start = edge0 * scale;
+    let t = ((x * scale - start) / (edge1 * scale - start)).max(S::f64(0.0));
+    let y = x.ge(edge1).select_f64(S::f64(1.0), (t * t) * t.fma(S::f64(-2.0), S::f64(3.0)));
+    rounded_nan_reproducible_f64(y)
+}
+
+#[cfg(all(feature = "common", feature = "half"))]
+pub fn smoothstep_rounded_bf16<S: Simd>(edge0: Bf16s<S>, edge1: Bf16s<S>, x: Bf16s<S>) -> Bf16s<S> {
+    let wide = smoothstep_rounded_f32(edge0.widen_format(), edge1.widen_format(), x.widen_format());
+    let y = wide.narrow_format_bf16_rte();
+    rounded_nan_reproducible_bf16(y)
 }
 }

@@ -256,38 +256,22 @@ pub fn dot_4x8packed_uu_uint_u32<S: Simd>(a: U32s<S>, b: U32s<S>) -> U32s<S> {
 }
 
 /// dot\_4x8packed\_ss\_int(a, b) + c, clamped to the range of the result.
-pub fn dot_acc_sat_4x8packed_ss_int_u32<S: Simd>(
-    a: U32s<S>,
-    b: U32s<S>,
-    c: I32s<S>,
-) -> I32s<S> {
+pub fn dot_acc_sat_4x8packed_ss_int_u32<S: Simd>(a: U32s<S>, b: U32s<S>, c: I32s<S>) -> I32s<S> {
     dot_4x8packed_ss_int_u32(a, b).add_sat(c)
 }
 
 /// dot\_4x8packed\_su\_int(a, b) + c, clamped to the range of the result.
-pub fn dot_acc_sat_4x8packed_su_int_u32<S: Simd>(
-    a: U32s<S>,
-    b: U32s<S>,
-    c: I32s<S>,
-) -> I32s<S> {
+pub fn dot_acc_sat_4x8packed_su_int_u32<S: Simd>(a: U32s<S>, b: U32s<S>, c: I32s<S>) -> I32s<S> {
     dot_4x8packed_su_int_u32(a, b).add_sat(c)
 }
 
 /// dot\_4x8packed\_us\_int(a, b) + c, clamped to the range of the result.
-pub fn dot_acc_sat_4x8packed_us_int_u32<S: Simd>(
-    a: U32s<S>,
-    b: U32s<S>,
-    c: I32s<S>,
-) -> I32s<S> {
+pub fn dot_acc_sat_4x8packed_us_int_u32<S: Simd>(a: U32s<S>, b: U32s<S>, c: I32s<S>) -> I32s<S> {
     dot_4x8packed_us_int_u32(a, b).add_sat(c)
 }
 
 /// dot\_4x8packed\_uu\_uint(a, b) + c, clamped to the range of the result.
-pub fn dot_acc_sat_4x8packed_uu_uint_u32<S: Simd>(
-    a: U32s<S>,
-    b: U32s<S>,
-    c: U32s<S>,
-) -> U32s<S> {
+pub fn dot_acc_sat_4x8packed_uu_uint_u32<S: Simd>(a: U32s<S>, b: U32s<S>, c: U32s<S>) -> U32s<S> {
     dot_4x8packed_uu_uint_u32(a, b).add_sat(c)
 }
 

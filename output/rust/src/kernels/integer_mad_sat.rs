@@ -41,8 +41,7 @@ pub fn mad_sat_i64<S: Simd>(a: I64s<S>, b: I64s<S>, c: I64s<S>) -> I64s<S> {
     // The upper word of c is its sign, repeated.
     let high = a.mul_hi(b) + (c >> S::i64(63)) + carry.select_i64(S::i64(1), S::i64(0));
     // The sum fits in one word if the same is true of it.
-    high.eq(low >> S::i64(63))
-        .select_i64(low, (high >> S::i64(63)) ^ S::i64(0x7fffffffffffffff))
+    high.eq(low >> S::i64(63)).select_i64(low, (high >> S::i64(63)) ^ S::i64(0x7fffffffffffffff))
 }
 
 pub fn mad_sat_u64<S: Simd>(a: U64s<S>, b: U64s<S>, c: U64s<S>) -> U64s<S> {

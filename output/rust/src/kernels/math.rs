@@ -34,6 +34,11 @@ pub fn ceil_rounded_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     rounded_nan_f32(y)
 }
 
+pub fn ceil_rounded_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
+    let y = x.ceil();
+    rounded_nan_f64(y)
+}
+
 #[cfg(feature = "half")]
 pub fn ceil_rounded_bf16<S: Simd>(x: Bf16s<S>) -> Bf16s<S> {
     let y = x.ceil();
@@ -81,26 +86,9 @@ pub fn fabs_bf16<S: Simd>(x: Bf16s<S>) -> Bf16s<S> {
 #[cfg(feature = "half")]
 /// x - y if that is positive, or else +0. NaN if either is.
 pub fn fdim_f16<S: Simd>(x: F16s<S>, y: F16s<S>) -> F16s<S> {
-    if S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
-        return fdim_f16_neon(x, y);
-    }
     let widen_half_x = x.cast_f32();
     let widen_half_y = y.cast_f32();
-    widen_half_x
-        .le(widen_half_y)
-        .select_f16(
-            S::f16(F16::from_bits(0x0000)),
-            (widen_half_x - widen_half_y).cast_f16(),
-        )
-}
-
-#[cfg(feature = "half")]
-pub fn fdim_f16_neon<S: Simd>(x: F16s<S>, y: F16s<S>) -> F16s<S> {
-    let converted = x.cast_f32();
-    let converted_2 = y.cast_f32();
-    converted
-        .le(converted_2)
-        .select_f16(S::f16(F16::from_bits(0x0000)), (converted - converted_2).cast_f16())
+    widen_half_x.le(widen_half_y).select_f16(S::f16(F16::from_bits(0x0000)), (widen_half_x - widen_half_y).cast_f16())
 }
 
 pub fn fdim_f32<S: Simd>(x: F32s<S>, y: F32s<S>) -> F32s<S> {
@@ -116,38 +104,26 @@ pub fn fdim_bf16<S: Simd>(x: Bf16s<S>, y: Bf16s<S>) -> Bf16s<S> {
     let widen_format_x = x.widen_format();
     let widen_format_y = y.widen_format();
     let wide = widen_format_x - widen_format_y;
-    widen_format_x
-        .le(widen_format_y)
-        .select_bf16(S::bf16(Bf16::from_bits(0x0000)), wide.narrow_format_bf16_rte())
+    widen_format_x.le(widen_format_y).select_bf16(S::bf16(Bf16::from_bits(0x0000)), wide.narrow_format_bf16_rte())
 }
 
 #[cfg(feature = "half")]
 pub fn fdim_rounded_f16<S: Simd>(x: F16s<S>, y: F16s<S>) -> F16s<S> {
-    if S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
-        return fdim_rounded_f16_neon(x, y);
-    }
     let widen_half_x = x.cast_f32();
     let widen_half_y = y.cast_f32();
-    let y_2 = widen_half_x
-        .le(widen_half_y)
-        .select_f16(
-            S::f16(F16::from_bits(0x0000)),
-            (widen_half_x - widen_half_y).cast_f16(),
-        );
+    let y_2 = widen_half_x.le(widen_half_y)
+        .select_f16(S::f16(F16::from_bits(0x0000)), (widen_half_x - widen_half_y).cast_f16());
     rounded_nan_f16(y_2)
 }
 
-#[cfg(feature = "half")]
-pub fn fdim_rounded_f16_neon<S: Simd>(x: F16s<S>, y: F16s<S>) -> F16s<S> {
-    let converted = x.cast_f32();
-    let converted_2 = y.cast_f32();
-    let y_2 = converted
-        .le(converted_2)
-        .select_f16(
-            S::f16(F16::from_bits(0x0000)),
-            (converted - converted_2).cast_f16(),
-        );
-    rounded_nan_f16(y_2)
+pub fn fdim_rounded_f32<S: Simd>(x: F32s<S>, y: F32s<S>) -> F32s<S> {
+    let y_2 = x.le(y).select_f32(S::f32(0.0), x - y);
+    rounded_nan_f32(y_2)
+}
+
+pub fn fdim_rounded_f64<S: Simd>(x: F64s<S>, y: F64s<S>) -> F64s<S> {
+    let y_2 = x.le(y).select_f64(S::f64(0.0), x - y);
+    rounded_nan_f64(y_2)
 }
 
 #[cfg(feature = "half")]
@@ -155,8 +131,7 @@ pub fn fdim_rounded_bf16<S: Simd>(x: Bf16s<S>, y: Bf16s<S>) -> Bf16s<S> {
     let widen_format_x = x.widen_format();
     let widen_format_y = y.widen_format();
     let wide = widen_format_x - widen_format_y;
-    let y_2 = widen_format_x
-        .le(widen_format_y)
+    let y_2 = widen_format_x.le(widen_format_y)
         .select_bf16(S::bf16(Bf16::from_bits(0x0000)), wide.narrow_format_bf16_rte());
     rounded_nan_bf16(y_2)
 }
@@ -189,6 +164,11 @@ pub fn floor_rounded_f16<S: Simd>(x: F16s<S>) -> F16s<S> {
 pub fn floor_rounded_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     let y = x.floor();
     rounded_nan_f32(y)
+}
+
+pub fn floor_rounded_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
+    let y = x.floor();
+    rounded_nan_f64(y)
 }
 
 #[cfg(feature = "half")]
@@ -231,6 +211,28 @@ pub fn fma_bf16<S: Simd>(a: Bf16s<S>, b: Bf16s<S>, c: Bf16s<S>) -> Bf16s<S> {
 }
 
 #[cfg(feature = "half")]
+pub fn fma_rounded_f16<S: Simd>(a: F16s<S>, b: F16s<S>, c: F16s<S>) -> F16s<S> {
+    let y = soft_float_widened_fma_f16(a, b, c);
+    rounded_nan_f16(y)
+}
+
+pub fn fma_rounded_f32<S: Simd>(a: F32s<S>, b: F32s<S>, c: F32s<S>) -> F32s<S> {
+    let y = a.fma(b, c);
+    rounded_nan_f32(y)
+}
+
+pub fn fma_rounded_f64<S: Simd>(a: F64s<S>, b: F64s<S>, c: F64s<S>) -> F64s<S> {
+    let y = a.fma(b, c);
+    rounded_nan_f64(y)
+}
+
+#[cfg(feature = "half")]
+pub fn fma_rounded_bf16<S: Simd>(a: Bf16s<S>, b: Bf16s<S>, c: Bf16s<S>) -> Bf16s<S> {
+    let y = soft_float_widened_fma_bf16(a, b, c);
+    rounded_nan_bf16(y)
+}
+
+#[cfg(feature = "half")]
 /// The greater of x and y. A NaN is ignored, and of two zeros either is the result.
 pub fn fmax_f16<S: Simd>(x: F16s<S>, y: F16s<S>) -> F16s<S> {
     x.max_number(y)
@@ -253,6 +255,16 @@ pub fn fmax_bf16<S: Simd>(x: Bf16s<S>, y: Bf16s<S>) -> Bf16s<S> {
 pub fn fmax_rounded_f16<S: Simd>(x: F16s<S>, y: F16s<S>) -> F16s<S> {
     let y_2 = x.cast_f32().eq(y.cast_f32()).select_f16(x, x.max_number(y));
     rounded_nan_f16(y_2)
+}
+
+pub fn fmax_rounded_f32<S: Simd>(x: F32s<S>, y: F32s<S>) -> F32s<S> {
+    let y_2 = x.eq(y).select_f32(x, x.max_number(y));
+    rounded_nan_f32(y_2)
+}
+
+pub fn fmax_rounded_f64<S: Simd>(x: F64s<S>, y: F64s<S>) -> F64s<S> {
+    let y_2 = x.eq(y).select_f64(x, x.max_number(y));
+    rounded_nan_f64(y_2)
 }
 
 #[cfg(feature = "half")]
@@ -286,6 +298,16 @@ pub fn fmin_rounded_f16<S: Simd>(x: F16s<S>, y: F16s<S>) -> F16s<S> {
     rounded_nan_f16(y_2)
 }
 
+pub fn fmin_rounded_f32<S: Simd>(x: F32s<S>, y: F32s<S>) -> F32s<S> {
+    let y_2 = x.eq(y).select_f32(x, x.min_number(y));
+    rounded_nan_f32(y_2)
+}
+
+pub fn fmin_rounded_f64<S: Simd>(x: F64s<S>, y: F64s<S>) -> F64s<S> {
+    let y_2 = x.eq(y).select_f64(x, x.min_number(y));
+    rounded_nan_f64(y_2)
+}
+
 #[cfg(feature = "half")]
 pub fn fmin_rounded_bf16<S: Simd>(x: Bf16s<S>, y: Bf16s<S>) -> Bf16s<S> {
     let y_2 = x.widen_format().eq(y.widen_format()).select_bf16(x, x.min_number(y));
@@ -298,10 +320,7 @@ pub fn frexp_f16<S: Simd>(x: F16s<S>) -> (F16s<S>, I32s<S>) {
     // Where subnormals are flushed, one counts as a zero here, and may come back as it is.
     let fraction = x.fraction().bitcast_u16();
     (
-        (fraction & S::u16(31744))
-            .eq(S::u16(0))
-            .select_u16(fraction & S::u16(32768), fraction)
-            .bitcast_f16(),
+        (fraction & S::u16(31744)).eq(S::u16(0)).select_u16(fraction & S::u16(32768), fraction).bitcast_f16(),
         x.exponent(),
     )
 }
@@ -309,10 +328,7 @@ pub fn frexp_f16<S: Simd>(x: F16s<S>) -> (F16s<S>, I32s<S>) {
 pub fn frexp_f32<S: Simd>(x: F32s<S>) -> (F32s<S>, I32s<S>) {
     let fraction = x.fraction().bitcast_u32();
     (
-        (fraction & S::u32(0x7f800000))
-            .eq(S::u32(0))
-            .select_u32(fraction & S::u32(0x80000000), fraction)
-            .bitcast_f32(),
+        (fraction & S::u32(0x7f800000)).eq(S::u32(0)).select_u32(fraction & S::u32(0x80000000), fraction).bitcast_f32(),
         x.exponent(),
     )
 }
@@ -320,10 +336,8 @@ pub fn frexp_f32<S: Simd>(x: F32s<S>) -> (F32s<S>, I32s<S>) {
 pub fn frexp_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, I32s<S>) {
     let fraction = x.fraction().bitcast_u64();
     (
-        (fraction & S::u64(0x7ff0000000000000))
-            .eq(S::u64(0))
-            .select_u64(fraction & S::u64(0x8000000000000000), fraction)
-            .bitcast_f64(),
+        (fraction & S::u64(0x7ff0000000000000)).eq(S::u64(0))
+            .select_u64(fraction & S::u64(0x8000000000000000), fraction).bitcast_f64(),
         x.exponent(),
     )
 }
@@ -332,10 +346,7 @@ pub fn frexp_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, I32s<S>) {
 pub fn frexp_bf16<S: Simd>(x: Bf16s<S>) -> (Bf16s<S>, I32s<S>) {
     let fraction = x.fraction().bitcast_u16();
     (
-        (fraction & S::u16(32640))
-            .eq(S::u16(0))
-            .select_u16(fraction & S::u16(32768), fraction)
-            .bitcast_bf16(),
+        (fraction & S::u16(32640)).eq(S::u16(0)).select_u16(fraction & S::u16(32768), fraction).bitcast_bf16(),
         x.exponent(),
     )
 }
@@ -343,31 +354,31 @@ pub fn frexp_bf16<S: Simd>(x: Bf16s<S>) -> (Bf16s<S>, I32s<S>) {
 #[cfg(feature = "half")]
 pub fn frexp_rounded_f16<S: Simd>(x: F16s<S>) -> (F16s<S>, I32s<S>) {
     let fraction = x.fraction().bitcast_u16();
-    let y = (fraction & S::u16(31744))
-        .eq(S::u16(0))
-        .select_u16(fraction & S::u16(32768), fraction)
-        .bitcast_f16();
+    let y = (fraction & S::u16(31744)).eq(S::u16(0)).select_u16(fraction & S::u16(32768), fraction).bitcast_f16();
     let y_2 = x.exponent();
     (rounded_nan_f16(y), y_2)
 }
 
 pub fn frexp_rounded_f32<S: Simd>(x: F32s<S>) -> (F32s<S>, I32s<S>) {
     let fraction = x.fraction().bitcast_u32();
-    let y = (fraction & S::u32(0x7f800000))
-        .eq(S::u32(0))
-        .select_u32(fraction & S::u32(0x80000000), fraction)
+    let y = (fraction & S::u32(0x7f800000)).eq(S::u32(0)).select_u32(fraction & S::u32(0x80000000), fraction)
         .bitcast_f32();
     let y_2 = x.exponent();
     (rounded_nan_f32(y), y_2)
 }
 
+pub fn frexp_rounded_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, I32s<S>) {
+    let fraction = x.fraction().bitcast_u64();
+    let y = (fraction & S::u64(0x7ff0000000000000)).eq(S::u64(0))
+        .select_u64(fraction & S::u64(0x8000000000000000), fraction).bitcast_f64();
+    let y_2 = x.exponent();
+    (rounded_nan_f64(y), y_2)
+}
+
 #[cfg(feature = "half")]
 pub fn frexp_rounded_bf16<S: Simd>(x: Bf16s<S>) -> (Bf16s<S>, I32s<S>) {
     let fraction = x.fraction().bitcast_u16();
-    let y = (fraction & S::u16(32640))
-        .eq(S::u16(0))
-        .select_u16(fraction & S::u16(32768), fraction)
-        .bitcast_bf16();
+    let y = (fraction & S::u16(32640)).eq(S::u16(0)).select_u16(fraction & S::u16(32768), fraction).bitcast_bf16();
     let y_2 = x.exponent();
     (rounded_nan_bf16(y), y_2)
 }
@@ -377,9 +388,19 @@ pub fn half_cos_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     cos_fast_f32(x)
 }
 
+pub fn half_cos_rounded_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
+    let y = cos_rounded_f32(x);
+    rounded_nan_reproducible_f32(y)
+}
+
 /// x / y, to at least 10 bits.
 pub fn half_divide_f32<S: Simd>(x: F32s<S>, y: F32s<S>) -> F32s<S> {
     x / y
+}
+
+pub fn half_divide_rounded_f32<S: Simd>(x: F32s<S>, y: F32s<S>) -> F32s<S> {
+    let y_2 = x / y;
+    rounded_nan_reproducible_f32(y_2)
 }
 
 /// e to the power x, to at least 10 bits.
@@ -392,9 +413,25 @@ pub fn half_exp10_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     exp10_fast_f32(x)
 }
 
+pub fn half_exp10_rounded_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
+    let y = exp10_rounded_f32(x);
+    rounded_nan_reproducible_f32(y)
+}
+
 /// 2 to the power x, to at least 10 bits.
 pub fn half_exp2_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     exp2_fast_f32(x)
+}
+
+pub fn half_exp2_rounded_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
+    let y = exp2_rounded_f32(x);
+    rounded_nan_reproducible_f32(y)
+}
+
+/// e to the power x, to at least 10 bits.
+pub fn half_exp_rounded_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
+    let y = exp_rounded_f32(x);
+    rounded_nan_reproducible_f32(y)
 }
 
 /// The natural logarithm, to at least 10 bits.
@@ -407,9 +444,25 @@ pub fn half_log10_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     log10_fast_f32(x)
 }
 
+pub fn half_log10_rounded_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
+    let y = log10_rounded_f32(x);
+    rounded_nan_reproducible_f32(y)
+}
+
 /// The logarithm to base 2, to at least 10 bits.
 pub fn half_log2_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     log2_fast_f32(x)
+}
+
+pub fn half_log2_rounded_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
+    let y = log2_rounded_f32(x);
+    rounded_nan_reproducible_f32(y)
+}
+
+/// The natural logarithm, to at least 10 bits.
+pub fn half_log_rounded_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
+    let y = log_rounded_f32(x);
+    rounded_nan_reproducible_f32(y)
 }
 
 /// x to the power y, for an x that is not negative, to at least 10 bits.
@@ -417,9 +470,19 @@ pub fn half_powr_f32<S: Simd>(x: F32s<S>, y: F32s<S>) -> F32s<S> {
     powr_fast_f32(x, y)
 }
 
+pub fn half_powr_rounded_f32<S: Simd>(x: F32s<S>, y: F32s<S>) -> F32s<S> {
+    let y_2 = powr_rounded_f32(x, y);
+    rounded_nan_reproducible_f32(y_2)
+}
+
 /// 1 / x, to at least 10 bits.
 pub fn half_recip_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     S::f32(1.0) / x
+}
+
+pub fn half_recip_rounded_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
+    let y = S::f32(1.0) / x;
+    rounded_nan_reproducible_f32(y)
 }
 
 /// 1 / sqrt(x), to at least 10 bits.
@@ -427,9 +490,19 @@ pub fn half_rsqrt_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     rsqrt_fast_f32(x)
 }
 
+pub fn half_rsqrt_rounded_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
+    let y = rsqrt_rounded_f32(x);
+    rounded_nan_reproducible_f32(y)
+}
+
 /// The sine of x radians, to at least 10 bits.
 pub fn half_sin_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     sin_fast_f32(x)
+}
+
+pub fn half_sin_rounded_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
+    let y = sin_rounded_f32(x);
+    rounded_nan_reproducible_f32(y)
 }
 
 /// The square root, to at least 10 bits.
@@ -437,9 +510,19 @@ pub fn half_sqrt_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     x.sqrt()
 }
 
+pub fn half_sqrt_rounded_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
+    let y = x.sqrt();
+    rounded_nan_reproducible_f32(y)
+}
+
 /// The tangent of x radians, to at least 10 bits.
 pub fn half_tan_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     tan_fast_f32(x)
+}
+
+pub fn half_tan_rounded_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
+    let y = tan_rounded_f32(x);
+    rounded_nan_reproducible_f32(y)
 }
 
 #[cfg(feature = "half")]
@@ -450,15 +533,10 @@ pub fn ilogb_f16<S: Simd>(x: F16s<S>) -> I32s<S> {
     }
     let size = x.fabs();
     let widen_half_size = size.cast_f32();
-    (widen_half_size + widen_half_size)
-        .cast_f16()
-        .cast_f32()
-        .gt(widen_half_size)
+    (widen_half_size + widen_half_size).cast_f16().cast_f32().gt(widen_half_size)
         .select_i32(
             x.exponent() - S::i32(1),
-            x
-                .cast_f32()
-                .eq(S::f16(F16::from_bits(0x0000)).cast_f32())
+            x.cast_f32().eq(S::f16(F16::from_bits(0x0000)).cast_f32())
                 .select_i32(S::i32(-2147483648), S::i32(0x7fffffff)),
         )
 }
@@ -467,37 +545,22 @@ pub fn ilogb_f16<S: Simd>(x: F16s<S>) -> I32s<S> {
 pub fn ilogb_f16_neon<S: Simd>(x: F16s<S>) -> I32s<S> {
     let size = x.fabs();
     let converted = size.cast_f32();
-    (converted + converted)
-        .cast_f16()
-        .cast_f32()
-        .gt(converted)
+    (converted + converted).cast_f16().cast_f32().gt(converted)
         .select_i32(
-            x.exponent() - S::i32(1),
-            x
-                .cast_f32()
-                .eq(S::f32(0.0))
-                .select_i32(S::i32(-2147483648), S::i32(0x7fffffff)),
+            x.exponent() - S::i32(1), x.cast_f32().eq(S::f32(0.0)).select_i32(S::i32(-2147483648), S::i32(0x7fffffff)),
         )
 }
 
 pub fn ilogb_f32<S: Simd>(x: F32s<S>) -> I32s<S> {
     let size = x.fabs();
-    (size + size)
-        .gt(size)
-        .select_i32(
-            x.exponent() - S::i32(1),
-            x.eq(S::f32(0.0)).select_i32(S::i32(-2147483648), S::i32(0x7fffffff)),
-        )
+    (size + size).gt(size)
+        .select_i32(x.exponent() - S::i32(1), x.eq(S::f32(0.0)).select_i32(S::i32(-2147483648), S::i32(0x7fffffff)))
 }
 
 pub fn ilogb_f64<S: Simd>(x: F64s<S>) -> I32s<S> {
     let size = x.fabs();
-    (size + size)
-        .gt(size)
-        .select_i32(
-            x.exponent() - S::i32(1),
-            x.eq(S::f64(0.0)).select_i32(S::i32(-2147483648), S::i32(0x7fffffff)),
-        )
+    (size + size).gt(size)
+        .select_i32(x.exponent() - S::i32(1), x.eq(S::f64(0.0)).select_i32(S::i32(-2147483648), S::i32(0x7fffffff)))
 }
 
 #[cfg(feature = "half")]
@@ -505,14 +568,10 @@ pub fn ilogb_bf16<S: Simd>(x: Bf16s<S>) -> I32s<S> {
     let size = x.fabs();
     let widen_format_size = size.widen_format();
     let wide = widen_format_size + widen_format_size;
-    wide.narrow_format_bf16_rte()
-        .widen_format()
-        .gt(widen_format_size)
+    wide.narrow_format_bf16_rte().widen_format().gt(widen_format_size)
         .select_i32(
             x.exponent() - S::i32(1),
-            x
-                .widen_format()
-                .eq(S::bf16(Bf16::from_bits(0x0000)).widen_format())
+            x.widen_format().eq(S::bf16(Bf16::from_bits(0x0000)).widen_format())
                 .select_i32(S::i32(-2147483648), S::i32(0x7fffffff)),
         )
 }
@@ -534,6 +593,28 @@ pub fn ldexp_f64<S: Simd>(x: F64s<S>, n: I32s<S>) -> F64s<S> {
 #[cfg(feature = "half")]
 pub fn ldexp_bf16<S: Simd>(x: Bf16s<S>, n: I32s<S>) -> Bf16s<S> {
     x.ldexp(n)
+}
+
+#[cfg(feature = "half")]
+pub fn ldexp_rounded_f16<S: Simd>(x: F16s<S>, n: I32s<S>) -> F16s<S> {
+    let y = x.ldexp(n);
+    rounded_nan_f16(y)
+}
+
+pub fn ldexp_rounded_f32<S: Simd>(x: F32s<S>, n: I32s<S>) -> F32s<S> {
+    let y = x.ldexp(n);
+    rounded_nan_f32(y)
+}
+
+pub fn ldexp_rounded_f64<S: Simd>(x: F64s<S>, n: I32s<S>) -> F64s<S> {
+    let y = x.ldexp(n);
+    rounded_nan_f64(y)
+}
+
+#[cfg(feature = "half")]
+pub fn ldexp_rounded_bf16<S: Simd>(x: Bf16s<S>, n: I32s<S>) -> Bf16s<S> {
+    let y = x.ldexp(n);
+    rounded_nan_bf16(y)
 }
 
 #[cfg(feature = "half")]
@@ -566,6 +647,11 @@ pub fn logb_rounded_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     rounded_nan_f32(y)
 }
 
+pub fn logb_rounded_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
+    let y = x.logb();
+    rounded_nan_f64(y)
+}
+
 #[cfg(feature = "half")]
 pub fn logb_rounded_bf16<S: Simd>(x: Bf16s<S>) -> Bf16s<S> {
     let y = x.logb();
@@ -573,32 +659,18 @@ pub fn logb_rounded_bf16<S: Simd>(x: Bf16s<S>) -> Bf16s<S> {
 }
 
 #[cfg(feature = "half")]
-/// a \* b + c, fused where that is an instruction.
+/// a \* b + c, fused where that is an instruction, and in the rounded tier.
 pub fn mad_f16<S: Simd>(a: F16s<S>, b: F16s<S>, c: F16s<S>) -> F16s<S> {
     let sum = (a.cast_f32() * b.cast_f32()).cast_f16().cast_f32() + c.cast_f32();
     sum.cast_f16()
 }
 
 pub fn mad_f32<S: Simd>(a: F32s<S>, b: F32s<S>, c: F32s<S>) -> F32s<S> {
-    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
-        return mad_f32_portable_fma(a, b, c);
-    }
     a.mad(b, c)
-}
-
-pub fn mad_f32_portable_fma<S: Simd>(a: F32s<S>, b: F32s<S>, c: F32s<S>) -> F32s<S> {
-    a.fma(b, c)
 }
 
 pub fn mad_f64<S: Simd>(a: F64s<S>, b: F64s<S>, c: F64s<S>) -> F64s<S> {
-    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
-        return mad_f64_portable_fma(a, b, c);
-    }
     a.mad(b, c)
-}
-
-pub fn mad_f64_portable_fma<S: Simd>(a: F64s<S>, b: F64s<S>, c: F64s<S>) -> F64s<S> {
-    a.fma(b, c)
 }
 
 #[cfg(feature = "half")]
@@ -609,29 +681,35 @@ pub fn mad_bf16<S: Simd>(a: Bf16s<S>, b: Bf16s<S>, c: Bf16s<S>) -> Bf16s<S> {
 }
 
 #[cfg(feature = "half")]
+pub fn mad_rounded_f16<S: Simd>(a: F16s<S>, b: F16s<S>, c: F16s<S>) -> F16s<S> {
+    let y = soft_float_widened_fma_f16(a, b, c);
+    rounded_nan_f16(y)
+}
+
+pub fn mad_rounded_f32<S: Simd>(a: F32s<S>, b: F32s<S>, c: F32s<S>) -> F32s<S> {
+    let y = a.fma(b, c);
+    rounded_nan_f32(y)
+}
+
+pub fn mad_rounded_f64<S: Simd>(a: F64s<S>, b: F64s<S>, c: F64s<S>) -> F64s<S> {
+    let y = a.fma(b, c);
+    rounded_nan_f64(y)
+}
+
+#[cfg(feature = "half")]
+pub fn mad_rounded_bf16<S: Simd>(a: Bf16s<S>, b: Bf16s<S>, c: Bf16s<S>) -> Bf16s<S> {
+    let y = soft_float_widened_fma_bf16(a, b, c);
+    rounded_nan_bf16(y)
+}
+
+#[cfg(feature = "half")]
 /// Whichever of x and y has the greater magnitude, or else fmax(x, y).
 pub fn maxmag_f16<S: Simd>(x: F16s<S>, y: F16s<S>) -> F16s<S> {
-    if S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
-        return maxmag_f16_neon(x, y);
-    }
     let a = x.fabs();
     let b = y.fabs();
     let widen_half_a = a.cast_f32();
     let widen_half_b = b.cast_f32();
-    widen_half_a
-        .gt(widen_half_b)
-        .select_f16(x, widen_half_b.gt(widen_half_a).select_f16(y, x.max_number(y)))
-}
-
-#[cfg(feature = "half")]
-pub fn maxmag_f16_neon<S: Simd>(x: F16s<S>, y: F16s<S>) -> F16s<S> {
-    let a = x.fabs();
-    let b = y.fabs();
-    let converted = a.cast_f32();
-    let converted_2 = b.cast_f32();
-    converted
-        .gt(converted_2)
-        .select_f16(x, converted_2.gt(converted).select_f16(y, x.max_number(y)))
+    widen_half_a.gt(widen_half_b).select_f16(x, widen_half_b.gt(widen_half_a).select_f16(y, x.max_number(y)))
 }
 
 pub fn maxmag_f32<S: Simd>(x: F32s<S>, y: F32s<S>) -> F32s<S> {
@@ -652,42 +730,32 @@ pub fn maxmag_bf16<S: Simd>(x: Bf16s<S>, y: Bf16s<S>) -> Bf16s<S> {
     let b = y.fabs();
     let widen_format_a = a.widen_format();
     let widen_format_b = b.widen_format();
-    widen_format_a
-        .gt(widen_format_b)
-        .select_bf16(
-            x,
-            widen_format_b.gt(widen_format_a).select_bf16(y, x.max_number(y)),
-        )
+    widen_format_a.gt(widen_format_b).select_bf16(x, widen_format_b.gt(widen_format_a).select_bf16(y, x.max_number(y)))
 }
 
 #[cfg(feature = "half")]
 pub fn maxmag_rounded_f16<S: Simd>(x: F16s<S>, y: F16s<S>) -> F16s<S> {
-    if S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
-        return maxmag_rounded_f16_neon(x, y);
-    }
     let a = x.fabs();
     let b = y.fabs();
     let widen_half_a = a.cast_f32();
     let widen_half_b = b.cast_f32();
-    let y_2 = widen_half_a
-        .gt(widen_half_b)
-        .select_f16(
-            x,
-            widen_half_b.gt(widen_half_a).select_f16(y, fmax_rounded_f16(x, y)),
-        );
+    let y_2 = widen_half_a.gt(widen_half_b)
+        .select_f16(x, widen_half_b.gt(widen_half_a).select_f16(y, fmax_rounded_f16(x, y)));
     rounded_nan_f16(y_2)
 }
 
-#[cfg(feature = "half")]
-pub fn maxmag_rounded_f16_neon<S: Simd>(x: F16s<S>, y: F16s<S>) -> F16s<S> {
+pub fn maxmag_rounded_f32<S: Simd>(x: F32s<S>, y: F32s<S>) -> F32s<S> {
     let a = x.fabs();
     let b = y.fabs();
-    let converted = a.cast_f32();
-    let converted_2 = b.cast_f32();
-    let y_2 = converted
-        .gt(converted_2)
-        .select_f16(x, converted_2.gt(converted).select_f16(y, fmax_rounded_f16(x, y)));
-    rounded_nan_f16(y_2)
+    let y_2 = a.gt(b).select_f32(x, b.gt(a).select_f32(y, fmax_rounded_f32(x, y)));
+    rounded_nan_f32(y_2)
+}
+
+pub fn maxmag_rounded_f64<S: Simd>(x: F64s<S>, y: F64s<S>) -> F64s<S> {
+    let a = x.fabs();
+    let b = y.fabs();
+    let y_2 = a.gt(b).select_f64(x, b.gt(a).select_f64(y, fmax_rounded_f64(x, y)));
+    rounded_nan_f64(y_2)
 }
 
 #[cfg(feature = "half")]
@@ -696,39 +764,19 @@ pub fn maxmag_rounded_bf16<S: Simd>(x: Bf16s<S>, y: Bf16s<S>) -> Bf16s<S> {
     let b = y.fabs();
     let widen_format_a = a.widen_format();
     let widen_format_b = b.widen_format();
-    let y_2 = widen_format_a
-        .gt(widen_format_b)
-        .select_bf16(
-            x,
-            widen_format_b.gt(widen_format_a).select_bf16(y, fmax_rounded_bf16(x, y)),
-        );
+    let y_2 = widen_format_a.gt(widen_format_b)
+        .select_bf16(x, widen_format_b.gt(widen_format_a).select_bf16(y, fmax_rounded_bf16(x, y)));
     rounded_nan_bf16(y_2)
 }
 
 #[cfg(feature = "half")]
 /// Whichever of x and y has the lesser magnitude, or else fmin(x, y).
 pub fn minmag_f16<S: Simd>(x: F16s<S>, y: F16s<S>) -> F16s<S> {
-    if S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
-        return minmag_f16_neon(x, y);
-    }
     let a = x.fabs();
     let b = y.fabs();
     let widen_half_a = a.cast_f32();
     let widen_half_b = b.cast_f32();
-    widen_half_a
-        .lt(widen_half_b)
-        .select_f16(x, widen_half_b.lt(widen_half_a).select_f16(y, x.min_number(y)))
-}
-
-#[cfg(feature = "half")]
-pub fn minmag_f16_neon<S: Simd>(x: F16s<S>, y: F16s<S>) -> F16s<S> {
-    let a = x.fabs();
-    let b = y.fabs();
-    let converted = a.cast_f32();
-    let converted_2 = b.cast_f32();
-    converted
-        .lt(converted_2)
-        .select_f16(x, converted_2.lt(converted).select_f16(y, x.min_number(y)))
+    widen_half_a.lt(widen_half_b).select_f16(x, widen_half_b.lt(widen_half_a).select_f16(y, x.min_number(y)))
 }
 
 pub fn minmag_f32<S: Simd>(x: F32s<S>, y: F32s<S>) -> F32s<S> {
@@ -749,42 +797,32 @@ pub fn minmag_bf16<S: Simd>(x: Bf16s<S>, y: Bf16s<S>) -> Bf16s<S> {
     let b = y.fabs();
     let widen_format_a = a.widen_format();
     let widen_format_b = b.widen_format();
-    widen_format_a
-        .lt(widen_format_b)
-        .select_bf16(
-            x,
-            widen_format_b.lt(widen_format_a).select_bf16(y, x.min_number(y)),
-        )
+    widen_format_a.lt(widen_format_b).select_bf16(x, widen_format_b.lt(widen_format_a).select_bf16(y, x.min_number(y)))
 }
 
 #[cfg(feature = "half")]
 pub fn minmag_rounded_f16<S: Simd>(x: F16s<S>, y: F16s<S>) -> F16s<S> {
-    if S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
-        return minmag_rounded_f16_neon(x, y);
-    }
     let a = x.fabs();
     let b = y.fabs();
     let widen_half_a = a.cast_f32();
     let widen_half_b = b.cast_f32();
-    let y_2 = widen_half_a
-        .lt(widen_half_b)
-        .select_f16(
-            x,
-            widen_half_b.lt(widen_half_a).select_f16(y, fmin_rounded_f16(x, y)),
-        );
+    let y_2 = widen_half_a.lt(widen_half_b)
+        .select_f16(x, widen_half_b.lt(widen_half_a).select_f16(y, fmin_rounded_f16(x, y)));
     rounded_nan_f16(y_2)
 }
 
-#[cfg(feature = "half")]
-pub fn minmag_rounded_f16_neon<S: Simd>(x: F16s<S>, y: F16s<S>) -> F16s<S> {
+pub fn minmag_rounded_f32<S: Simd>(x: F32s<S>, y: F32s<S>) -> F32s<S> {
     let a = x.fabs();
     let b = y.fabs();
-    let converted = a.cast_f32();
-    let converted_2 = b.cast_f32();
-    let y_2 = converted
-        .lt(converted_2)
-        .select_f16(x, converted_2.lt(converted).select_f16(y, fmin_rounded_f16(x, y)));
-    rounded_nan_f16(y_2)
+    let y_2 = a.lt(b).select_f32(x, b.lt(a).select_f32(y, fmin_rounded_f32(x, y)));
+    rounded_nan_f32(y_2)
+}
+
+pub fn minmag_rounded_f64<S: Simd>(x: F64s<S>, y: F64s<S>) -> F64s<S> {
+    let a = x.fabs();
+    let b = y.fabs();
+    let y_2 = a.lt(b).select_f64(x, b.lt(a).select_f64(y, fmin_rounded_f64(x, y)));
+    rounded_nan_f64(y_2)
 }
 
 #[cfg(feature = "half")]
@@ -793,12 +831,8 @@ pub fn minmag_rounded_bf16<S: Simd>(x: Bf16s<S>, y: Bf16s<S>) -> Bf16s<S> {
     let b = y.fabs();
     let widen_format_a = a.widen_format();
     let widen_format_b = b.widen_format();
-    let y_2 = widen_format_a
-        .lt(widen_format_b)
-        .select_bf16(
-            x,
-            widen_format_b.lt(widen_format_a).select_bf16(y, fmin_rounded_bf16(x, y)),
-        );
+    let y_2 = widen_format_a.lt(widen_format_b)
+        .select_bf16(x, widen_format_b.lt(widen_format_a).select_bf16(y, fmin_rounded_bf16(x, y)));
     rounded_nan_bf16(y_2)
 }
 
@@ -813,9 +847,19 @@ pub fn native_cos_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     x.approx_cos()
 }
 
+pub fn native_cos_rounded_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
+    let y = cos_rounded_f32(x);
+    rounded_nan_reproducible_f32(y)
+}
+
 /// x / y, as the hardware approximates it.
 pub fn native_divide_f32<S: Simd>(x: F32s<S>, y: F32s<S>) -> F32s<S> {
     x * y.approx_recip()
+}
+
+pub fn native_divide_rounded_f32<S: Simd>(x: F32s<S>, y: F32s<S>) -> F32s<S> {
+    let y_2 = x * (S::f32(1.0) / y);
+    rounded_nan_reproducible_f32(y_2)
 }
 
 /// e to the power x, as the hardware approximates it.
@@ -828,9 +872,25 @@ pub fn native_exp10_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     (x * S::f32(3.321928)).approx_exp2()
 }
 
+pub fn native_exp10_rounded_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
+    let y = exp2_rounded_f32(x * S::f32(3.321928));
+    rounded_nan_reproducible_f32(y)
+}
+
 /// 2 to the power x, as the hardware approximates it.
 pub fn native_exp2_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     x.approx_exp2()
+}
+
+pub fn native_exp2_rounded_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
+    let y = exp2_rounded_f32(x);
+    rounded_nan_reproducible_f32(y)
+}
+
+/// e to the power x, as the hardware approximates it.
+pub fn native_exp_rounded_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
+    let y = exp2_rounded_f32(x * S::f32(1.442695));
+    rounded_nan_reproducible_f32(y)
 }
 
 /// The natural logarithm, as the hardware approximates it.
@@ -843,9 +903,25 @@ pub fn native_log10_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     x.approx_log2() * S::f32(0.30103)
 }
 
+pub fn native_log10_rounded_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
+    let y = log2_rounded_f32(x) * S::f32(0.30103);
+    rounded_nan_reproducible_f32(y)
+}
+
 /// The logarithm to base 2, as the hardware approximates it.
 pub fn native_log2_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     x.approx_log2()
+}
+
+pub fn native_log2_rounded_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
+    let y = log2_rounded_f32(x);
+    rounded_nan_reproducible_f32(y)
+}
+
+/// The natural logarithm, as the hardware approximates it.
+pub fn native_log_rounded_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
+    let y = log2_rounded_f32(x) * S::f32(0.6931472);
+    rounded_nan_reproducible_f32(y)
 }
 
 /// x to the power y, for an x that is not negative, as the hardware approximates it.
@@ -853,9 +929,19 @@ pub fn native_powr_f32<S: Simd>(x: F32s<S>, y: F32s<S>) -> F32s<S> {
     (y * x.approx_log2()).approx_exp2()
 }
 
+pub fn native_powr_rounded_f32<S: Simd>(x: F32s<S>, y: F32s<S>) -> F32s<S> {
+    let y_2 = exp2_rounded_f32(y * log2_rounded_f32(x));
+    rounded_nan_reproducible_f32(y_2)
+}
+
 /// 1 / x, as the hardware approximates it.
 pub fn native_recip_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     x.approx_recip()
+}
+
+pub fn native_recip_rounded_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
+    let y = S::f32(1.0) / x;
+    rounded_nan_reproducible_f32(y)
 }
 
 /// 1 / sqrt(x), as the hardware approximates it.
@@ -863,9 +949,19 @@ pub fn native_rsqrt_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     x.approx_rsqrt()
 }
 
+pub fn native_rsqrt_rounded_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
+    let y = S::f32(1.0) / x.sqrt();
+    rounded_nan_reproducible_f32(y)
+}
+
 /// The sine of x radians, as the hardware approximates it.
 pub fn native_sin_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     x.approx_sin()
+}
+
+pub fn native_sin_rounded_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
+    let y = sin_rounded_f32(x);
+    rounded_nan_reproducible_f32(y)
 }
 
 /// The square root, as the hardware approximates it.
@@ -873,9 +969,19 @@ pub fn native_sqrt_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     x.sqrt()
 }
 
+pub fn native_sqrt_rounded_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
+    let y = x.sqrt();
+    rounded_nan_reproducible_f32(y)
+}
+
 /// The tangent of x radians, as the hardware approximates it.
 pub fn native_tan_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     x.approx_sin() * x.approx_cos().approx_recip()
+}
+
+pub fn native_tan_rounded_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
+    let y = sin_rounded_f32(x) * (S::f32(1.0) / cos_rounded_f32(x));
+    rounded_nan_reproducible_f32(y)
 }
 
 #[cfg(feature = "half")]
@@ -906,6 +1012,11 @@ pub fn rint_rounded_f16<S: Simd>(x: F16s<S>) -> F16s<S> {
 pub fn rint_rounded_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     let y = x.rint();
     rounded_nan_f32(y)
+}
+
+pub fn rint_rounded_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
+    let y = x.rint();
+    rounded_nan_f64(y)
 }
 
 #[cfg(feature = "half")]
@@ -945,6 +1056,11 @@ pub fn sqrt_rounded_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     rounded_nan_f32(y)
 }
 
+pub fn sqrt_rounded_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
+    let y = x.sqrt();
+    rounded_nan_f64(y)
+}
+
 #[cfg(feature = "half")]
 pub fn sqrt_rounded_bf16<S: Simd>(x: Bf16s<S>) -> Bf16s<S> {
     let wide = x.widen_format().sqrt();
@@ -980,6 +1096,11 @@ pub fn trunc_rounded_f16<S: Simd>(x: F16s<S>) -> F16s<S> {
 pub fn trunc_rounded_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     let y = x.trunc();
     rounded_nan_f32(y)
+}
+
+pub fn trunc_rounded_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
+    let y = x.trunc();
+    rounded_nan_f64(y)
 }
 
 #[cfg(feature = "half")]

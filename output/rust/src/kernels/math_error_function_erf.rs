@@ -55,12 +55,78 @@ pub fn erf_below_one_fast_f32_portable_fma<S: Simd>(a: F32s<S>) -> F32s<S> {
     a.fma(p_5, a)
 }
 
+pub fn erf_estimate_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>, F64s<S>, F64s<S>) {
+    let (a, t, bits, errors, product_2, product_error_2) = in_own_frame(#[inline(always)] || {
+        let a = x.fabs();
+        let shifted = a.mad(S::f64(2.56), S::f64(6755399441055744.0));
+        let j = shifted.bitcast_u64();
+        let t = (shifted - S::f64(6755399441055744.0)).mad(S::f64(-0.390625), a);
+        let bits = j.bitcast_i64();
+        let p = bits.lookup_16_f64(&ERF_ESTIMATE_TABLE1_F64).mad(t, bits.lookup_16_f64(&ERF_ESTIMATE_TABLE2_F64));
+        let p_2 = p.mad(t, bits.lookup_16_f64(&ERF_ESTIMATE_TABLE3_F64));
+        let p_3 = p_2.mad(t, bits.lookup_16_f64(&ERF_ESTIMATE_TABLE4_F64));
+        let p_4 = p_3.mad(t, bits.lookup_16_f64(&ERF_ESTIMATE_TABLE5_F64));
+        let p_5 = p_4.mad(t, bits.lookup_16_f64(&ERF_ESTIMATE_TABLE6_F64));
+        let p_6 = p_5.mad(t, bits.lookup_16_f64(&ERF_ESTIMATE_TABLE7_F64));
+        let p_7 = p_6.mad(t, bits.lookup_16_f64(&ERF_ESTIMATE_TABLE8_F64));
+        let (product, product_error) = double_word_two_product_f64(
+            t, p_7.mad(t, bits.lookup_16_f64(&ERF_ESTIMATE_TABLE9_F64)),
+        );
+        let (high, sum_error) = soft_float_two_sum_f64(bits.lookup_16_f64(&ERF_ESTIMATE_TABLE10_F64), product);
+        let errors = product_error + bits.lookup_16_f64(&ERF_ESTIMATE_TABLE11_F64) + sum_error;
+        let (product_2, product_error_2) = double_word_two_product_f64(t, high);
+        (a, t, bits, errors, product_2, product_error_2)
+    });
+    let (errors_2, errors_3, errors_4, errors_5, product_error_6, high_6, sum_error_6) = in_own_frame(#[inline(always)] || {
+        let (high_2, sum_error_2) = soft_float_two_sum_f64(bits.lookup_16_f64(&ERF_ESTIMATE_TABLE12_F64), product_2);
+        let errors_2 = product_error_2 + bits.lookup_16_f64(&ERF_ESTIMATE_TABLE13_F64) + sum_error_2;
+        let (product_3, product_error_3) = double_word_two_product_f64(t, high_2);
+        let (high_3, sum_error_3) = soft_float_two_sum_f64(bits.lookup_16_f64(&ERF_ESTIMATE_TABLE14_F64), product_3);
+        let errors_3 = product_error_3 + bits.lookup_16_f64(&ERF_ESTIMATE_TABLE15_F64) + sum_error_3;
+        let (product_4, product_error_4) = double_word_two_product_f64(t, high_3);
+        let (high_4, sum_error_4) = soft_float_two_sum_f64(bits.lookup_16_f64(&ERF_ESTIMATE_TABLE16_F64), product_4);
+        let errors_4 = product_error_4 + bits.lookup_16_f64(&ERF_ESTIMATE_TABLE17_F64) + sum_error_4;
+        let (product_5, product_error_5) = double_word_two_product_f64(t, high_4);
+        let (high_5, sum_error_5) = soft_float_two_sum_f64(bits.lookup_16_f64(&ERF_ESTIMATE_TABLE18_F64), product_5);
+        let errors_5 = product_error_5 + bits.lookup_16_f64(&ERF_ESTIMATE_TABLE19_F64) + sum_error_5;
+        let (product_6, product_error_6) = double_word_two_product_f64(t, high_5);
+        let (high_6, sum_error_6) = soft_float_two_sum_f64(bits.lookup_16_f64(&ERF_ESTIMATE_TABLE20_F64), product_6);
+        (errors_2, errors_3, errors_4, errors_5, product_error_6, high_6, sum_error_6)
+    });
+    let (y0_2, y1_2, error) = in_own_frame(#[inline(always)] || {
+        let errors_6 = product_error_6 + bits.lookup_16_f64(&ERF_ESTIMATE_TABLE21_F64) + sum_error_6;
+        let (product_7, product_error_7) = double_word_two_product_f64(t, high_6);
+        let (high_7, sum_error_7) = soft_float_two_sum_f64(bits.lookup_16_f64(&ERF_ESTIMATE_TABLE22_F64), product_7);
+        let errors_7 = product_error_7 + bits.lookup_16_f64(&ERF_ESTIMATE_TABLE23_F64) + sum_error_7;
+        let (product_8, product_error_8) = double_word_two_product_f64(t, high_7);
+        let (high_8, sum_error_8) = soft_float_two_sum_f64(bits.lookup_16_f64(&ERF_ESTIMATE_TABLE24_F64), product_8);
+        let errors_8 = product_error_8 + bits.lookup_16_f64(&ERF_ESTIMATE_TABLE25_F64) + sum_error_8;
+        let ratio1 = t
+            .mad(
+                t
+                    .mad(
+                        t.mad(t.mad(t.mad(t.mad(t.mad(errors, errors_2), errors_3), errors_4), errors_5), errors_6),
+                        errors_7,
+                    ),
+                errors_8,
+            );
+        let (y0, y1) = steps_times_f64(a, high_8, ratio1);
+        let holds = a.ge(S::f64(6.0));
+        let y0_2 = holds.select_f64(S::f64(1.0), y0);
+        let y1_2 = holds.select_f64(S::f64(0.0), y1);
+        let error = holds
+            .select_f64(
+                S::f64(4.85722573273506e-17),
+                y0.fabs().mad(S::f64(8.470329472543003e-22), S::f64(2.848094538889218e-306)),
+            );
+        (y0_2, y1_2, error)
+    });
+    (y0_2, y1_2, error, S::f64(1.0).copysign(x))
+}
+
 /// From 1 on, erf a = 1 - e^(1 - a²) · q, where q is a polynomial in v = (a - 1) / (a + 3).
 /// The product is under 0.16, which damps the errors of both factors.
 pub fn erf_from_one_f32<S: Simd>(a: F32s<S>) -> F32s<S> {
-    if S::IS_PORTABLE_FMA || S::IS_NEON {
-        return erf_from_one_f32_portable_fma(a);
-    }
     let a_2 = S::f32(4.0).min(a);
     let (y, shifted) = exp_reduced_f32((-a_2).mad(a_2, S::f32(1.0)));
     let decay = (y.bitcast_u32() + (shifted.bitcast_u32() << S::u32(23))).bitcast_f32();
@@ -73,23 +139,7 @@ pub fn erf_from_one_f32<S: Simd>(a: F32s<S>) -> F32s<S> {
     (-decay).mad(q, S::f32(1.0))
 }
 
-pub fn erf_from_one_f32_portable_fma<S: Simd>(a: F32s<S>) -> F32s<S> {
-    let a_2 = S::f32(4.0).min(a);
-    let (y, shifted) = exp_reduced_f32((-a_2).fma(a_2, S::f32(1.0)));
-    let decay = (y.bitcast_u32() + (shifted.bitcast_u32() << S::u32(23))).bitcast_f32();
-    let v = (a_2 - S::f32(1.0)) / (a_2 + S::f32(3.0));
-    let p = S::f32(-0.07934897).fma(v, S::f32(0.2641796));
-    let p_2 = p.fma(v, S::f32(-0.44972962));
-    let p_3 = p_2.fma(v, S::f32(0.50658256));
-    let p_4 = p_3.fma(v, S::f32(-0.40203586));
-    let q = p_4.fma(v, S::f32(0.1572992));
-    (-decay).fma(q, S::f32(1.0))
-}
-
 pub fn erf_from_one_fast_f32<S: Simd>(a: F32s<S>) -> F32s<S> {
-    if S::IS_PORTABLE_FMA || S::IS_NEON {
-        return erf_from_one_fast_f32_portable_fma(a);
-    }
     let a_2 = S::f32(4.0).min(a);
     let (y, shifted) = exp_reduced_f32((-a_2).mad(a_2, S::f32(1.0)));
     let decay = (y.bitcast_u32() + (shifted.bitcast_u32() << S::u32(23))).bitcast_f32();
@@ -99,18 +149,6 @@ pub fn erf_from_one_fast_f32<S: Simd>(a: F32s<S>) -> F32s<S> {
     let p_3 = p_2.mad(v, S::f32(-0.40202627));
     let q = p_3.mad(v, S::f32(0.15729918));
     (-decay).mad(q, S::f32(1.0))
-}
-
-pub fn erf_from_one_fast_f32_portable_fma<S: Simd>(a: F32s<S>) -> F32s<S> {
-    let a_2 = S::f32(4.0).min(a);
-    let (y, shifted) = exp_reduced_f32((-a_2).fma(a_2, S::f32(1.0)));
-    let decay = (y.bitcast_u32() + (shifted.bitcast_u32() << S::u32(23))).bitcast_f32();
-    let v = (a_2 - S::f32(1.0)) / (a_2 + S::f32(3.0));
-    let p = S::f32(0.22341095).fma(v, S::f32(-0.44278654));
-    let p_2 = p.fma(v, S::f32(0.5061297));
-    let p_3 = p_2.fma(v, S::f32(-0.40202627));
-    let q = p_3.fma(v, S::f32(0.15729918));
-    (-decay).fma(q, S::f32(1.0))
 }
 
 #[cfg(feature = "half")]
@@ -141,15 +179,9 @@ pub fn erf_f32_avx2<S: Simd>(x: F32s<S>) -> F32s<S> {
     // The first piece steps from 0, not from its middle, so that its error is relative.
     let is_first = b.lt(S::f32(4.5));
     let step = is_first.select_f32(a_2, t);
-    let p = bits
-        .lookup_8_f32(&ERF_TABLE2_F32)
-        .fma(t, bits.lookup_8_f32(&ERF_TABLE3_F32));
-    let p_2 = bits
-        .lookup_8_f32(&ERF_TABLE4_F32)
-        .fma(t, bits.lookup_8_f32(&ERF_TABLE5_F32));
-    let p_3 = bits
-        .lookup_8_f32(&ERF_TABLE6_F32)
-        .fma(t, bits.lookup_8_f32(&ERF_TABLE7_F32));
+    let p = bits.lookup_8_f32(&ERF_TABLE2_F32).fma(t, bits.lookup_8_f32(&ERF_TABLE3_F32));
+    let p_2 = bits.lookup_8_f32(&ERF_TABLE4_F32).fma(t, bits.lookup_8_f32(&ERF_TABLE5_F32));
+    let p_3 = bits.lookup_8_f32(&ERF_TABLE6_F32).fma(t, bits.lookup_8_f32(&ERF_TABLE7_F32));
     let t2 = t * t;
     let p_4 = bits.lookup_8_f32(&ERF_TABLE8_F32).fma(t2, p_3);
     let p_5 = p_4.fma(t2, p_2);
@@ -157,8 +189,7 @@ pub fn erf_f32_avx2<S: Simd>(x: F32s<S>) -> F32s<S> {
     // In the first piece the product alone may be subnormal and flushed, so a is added to it before it is rounded.
     let head = b.lt(S::f32(5.0)).select_f32(a_2, S::f32(1.0));
     let q = bits.lookup_8_f32(&ERF_Q_F32);
-    let size = is_first.select_f32(S::f32(0.0), head)
-        + step.fma(slope, is_first.select_f32(a_2, q));
+    let size = is_first.select_f32(S::f32(0.0), head) + step.fma(slope, is_first.select_f32(a_2, q));
     size.copysign(x)
 }
 
@@ -171,22 +202,15 @@ pub fn erf_f32_avx512<S: Simd>(x: F32s<S>) -> F32s<S> {
     let t = a_2 - bits.lookup_16_f32(&ERF_TABLE1_F32_2);
     let is_first = b.lt(S::f32(4.25));
     let step = is_first.select_f32(a_2, t);
-    let p = bits
-        .lookup_16_f32(&ERF_TABLE2_F32_2)
-        .fma(t, bits.lookup_16_f32(&ERF_TABLE3_F32_2));
-    let p_2 = bits
-        .lookup_16_f32(&ERF_TABLE4_F32_2)
-        .fma(t, bits.lookup_16_f32(&ERF_TABLE5_F32_2));
-    let p_3 = bits
-        .lookup_16_f32(&ERF_TABLE6_F32_2)
-        .fma(t, bits.lookup_16_f32(&ERF_TABLE7_F32_2));
+    let p = bits.lookup_16_f32(&ERF_TABLE2_F32_2).fma(t, bits.lookup_16_f32(&ERF_TABLE3_F32_2));
+    let p_2 = bits.lookup_16_f32(&ERF_TABLE4_F32_2).fma(t, bits.lookup_16_f32(&ERF_TABLE5_F32_2));
+    let p_3 = bits.lookup_16_f32(&ERF_TABLE6_F32_2).fma(t, bits.lookup_16_f32(&ERF_TABLE7_F32_2));
     let t2 = t * t;
     let p_4 = p_3.fma(t2, p_2);
     let slope = p_4.fma(t2, p);
     let head = b.lt(S::f32(5.0)).select_f32(a_2, S::f32(1.0));
     let q = bits.lookup_16_f32(&ERF_Q_F32_2);
-    let size = is_first.select_f32(S::f32(0.0), head)
-        + step.fma(slope, is_first.select_f32(a_2, q));
+    let size = is_first.select_f32(S::f32(0.0), head) + step.fma(slope, is_first.select_f32(a_2, q));
     size.copysign(x)
 }
 
@@ -228,12 +252,8 @@ pub fn erf_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     let high = bits.lookup_512_f64(&ERF_HIGH_F64);
     let lifted = d * S::f64(16.0);
     let low = bits.lookup_512_f64(&ERF_LOW_F64);
-    let size = high
-        .eq(S::f64(0.0))
-        .select_f64(
-            lifted.mad(factor, lifted) * S::f64(0.0625),
-            high + (d + d.mad(factor, low)),
-        );
+    let size = high.eq(S::f64(0.0))
+        .select_f64(lifted.mad(factor, lifted) * S::f64(0.0625), high + (d + d.mad(factor, low)));
     size.copysign(x)
 }
 
@@ -266,9 +286,7 @@ pub fn erf_f64_portable_fma<S: Simd>(x: F64s<S>) -> F64s<S> {
     let factor = (excess + S::f64(1.0)).fma(q, excess);
     let high = bits.lookup_512_f64(&ERF_HIGH_F64);
     let low = bits.lookup_512_f64(&ERF_LOW_F64);
-    let size = high
-        .eq(S::f64(0.0))
-        .select_f64(d.fma(factor, d), high + (d + d.fma(factor, low)));
+    let size = high.eq(S::f64(0.0)).select_f64(d.fma(factor, d), high + (d + d.fma(factor, low)));
     size.copysign(x)
 }
 
@@ -282,24 +300,12 @@ pub fn erf_f64_avx512<S: Simd>(x: F64s<S>) -> F64s<S> {
     // The first piece steps from 0, not from its middle, so that its error is relative.
     let is_first = b.lt(S::f64(2.25));
     let step = is_first.select_f64(a_2, t);
-    let p = bits
-        .lookup_16_f64(&ERF_TABLE2_F64)
-        .fma(t, bits.lookup_16_f64(&ERF_TABLE3_F64));
-    let p_2 = bits
-        .lookup_16_f64(&ERF_TABLE4_F64)
-        .fma(t, bits.lookup_16_f64(&ERF_TABLE5_F64));
-    let p_3 = bits
-        .lookup_16_f64(&ERF_TABLE6_F64)
-        .fma(t, bits.lookup_16_f64(&ERF_TABLE7_F64));
-    let p_4 = bits
-        .lookup_16_f64(&ERF_TABLE8_F64)
-        .fma(t, bits.lookup_16_f64(&ERF_TABLE9_F64));
-    let p_5 = bits
-        .lookup_16_f64(&ERF_TABLE10_F64)
-        .fma(t, bits.lookup_16_f64(&ERF_TABLE11_F64));
-    let p_6 = bits
-        .lookup_16_f64(&ERF_TABLE12_F64)
-        .fma(t, bits.lookup_16_f64(&ERF_TABLE13_F64));
+    let p = bits.lookup_16_f64(&ERF_TABLE2_F64).fma(t, bits.lookup_16_f64(&ERF_TABLE3_F64));
+    let p_2 = bits.lookup_16_f64(&ERF_TABLE4_F64).fma(t, bits.lookup_16_f64(&ERF_TABLE5_F64));
+    let p_3 = bits.lookup_16_f64(&ERF_TABLE6_F64).fma(t, bits.lookup_16_f64(&ERF_TABLE7_F64));
+    let p_4 = bits.lookup_16_f64(&ERF_TABLE8_F64).fma(t, bits.lookup_16_f64(&ERF_TABLE9_F64));
+    let p_5 = bits.lookup_16_f64(&ERF_TABLE10_F64).fma(t, bits.lookup_16_f64(&ERF_TABLE11_F64));
+    let p_6 = bits.lookup_16_f64(&ERF_TABLE12_F64).fma(t, bits.lookup_16_f64(&ERF_TABLE13_F64));
     let t2 = t * t;
     let p_7 = p_6.fma(t2, p_5);
     let p_8 = p_7.fma(t2, p_4);
@@ -309,8 +315,7 @@ pub fn erf_f64_avx512<S: Simd>(x: F64s<S>) -> F64s<S> {
     // In the first piece the product alone may be subnormal and flushed, so a is added to it before it is rounded.
     let head = b.lt(S::f64(3.0)).select_f64(a_2, S::f64(1.0));
     let q = bits.lookup_16_f64(&ERF_Q_F64);
-    let size = is_first.select_f64(S::f64(0.0), head)
-        + step.fma(slope, is_first.select_f64(a_2, q));
+    let size = is_first.select_f64(S::f64(0.0), head) + step.fma(slope, is_first.select_f64(a_2, q));
     size.copysign(x)
 }
 
@@ -333,9 +338,7 @@ pub fn erf_fast_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
         return erf_fast_f32_avx512(x);
     }
     let a = x.fabs();
-    let size = a
-        .lt(S::f32(1.0))
-        .select_f32(erf_below_one_fast_f32(a), erf_from_one_fast_f32(a));
+    let size = a.lt(S::f32(1.0)).select_f32(erf_below_one_fast_f32(a), erf_from_one_fast_f32(a));
     size.copysign(x)
 }
 
@@ -349,23 +352,16 @@ pub fn erf_fast_f32_avx2<S: Simd>(x: F32s<S>) -> F32s<S> {
     // The first piece steps from 0, not from its middle, so that its error is relative.
     let is_first = b.lt(S::f32(4.5));
     let step = is_first.select_f32(a_2, t);
-    let p = bits
-        .lookup_8_f32(&ERF_TABLE2_F32_B)
-        .fma(t, bits.lookup_8_f32(&ERF_TABLE3_F32_B));
-    let p_2 = bits
-        .lookup_8_f32(&ERF_TABLE4_F32_B)
-        .fma(t, bits.lookup_8_f32(&ERF_TABLE5_F32_B));
-    let p_3 = bits
-        .lookup_8_f32(&ERF_TABLE6_F32_B)
-        .fma(t, bits.lookup_8_f32(&ERF_TABLE7_F32_B));
+    let p = bits.lookup_8_f32(&ERF_TABLE2_F32_B).fma(t, bits.lookup_8_f32(&ERF_TABLE3_F32_B));
+    let p_2 = bits.lookup_8_f32(&ERF_TABLE4_F32_B).fma(t, bits.lookup_8_f32(&ERF_TABLE5_F32_B));
+    let p_3 = bits.lookup_8_f32(&ERF_TABLE6_F32_B).fma(t, bits.lookup_8_f32(&ERF_TABLE7_F32_B));
     let t2 = t * t;
     let p_4 = p_3.fma(t2, p_2);
     let slope = p_4.fma(t2, p);
     // In the first piece the product alone may be subnormal and flushed, so a is added to it before it is rounded.
     let head = b.lt(S::f32(5.0)).select_f32(a_2, S::f32(1.0));
     let q = bits.lookup_8_f32(&ERF_Q_F32);
-    let size = is_first.select_f32(S::f32(0.0), head)
-        + step.fma(slope, is_first.select_f32(a_2, q));
+    let size = is_first.select_f32(S::f32(0.0), head) + step.fma(slope, is_first.select_f32(a_2, q));
     size.copysign(x)
 }
 
@@ -378,26 +374,18 @@ pub fn erf_fast_f32_avx512<S: Simd>(x: F32s<S>) -> F32s<S> {
     let t = a_2 - bits.lookup_16_f32(&ERF_TABLE1_F32_2);
     let is_first = b.lt(S::f32(4.25));
     let step = is_first.select_f32(a_2, t);
-    let p = bits
-        .lookup_16_f32(&ERF_TABLE2_F32_B_2)
-        .fma(t, bits.lookup_16_f32(&ERF_TABLE3_F32_B_2));
-    let p_2 = bits
-        .lookup_16_f32(&ERF_TABLE4_F32_B_2)
-        .fma(t, bits.lookup_16_f32(&ERF_TABLE5_F32_B_2));
+    let p = bits.lookup_16_f32(&ERF_TABLE2_F32_B_2).fma(t, bits.lookup_16_f32(&ERF_TABLE3_F32_B_2));
+    let p_2 = bits.lookup_16_f32(&ERF_TABLE4_F32_B_2).fma(t, bits.lookup_16_f32(&ERF_TABLE5_F32_B_2));
     let t2 = t * t;
     let p_3 = bits.lookup_16_f32(&ERF_TABLE6_F32_B_2).fma(t2, p_2);
     let slope = p_3.fma(t2, p);
     let head = b.lt(S::f32(5.0)).select_f32(a_2, S::f32(1.0));
     let q = bits.lookup_16_f32(&ERF_Q_F32_2);
-    let size = is_first.select_f32(S::f32(0.0), head)
-        + step.fma(slope, is_first.select_f32(a_2, q));
+    let size = is_first.select_f32(S::f32(0.0), head) + step.fma(slope, is_first.select_f32(a_2, q));
     size.copysign(x)
 }
 
 pub fn erf_fast_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
-    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 {
-        return erf_fast_f64_portable_fma(x);
-    }
     if S::IS_AVX512 {
         return erf_fast_f64_avx512(x);
     }
@@ -428,34 +416,6 @@ pub fn erf_fast_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     size.copysign(x)
 }
 
-pub fn erf_fast_f64_portable_fma<S: Simd>(x: F64s<S>) -> F64s<S> {
-    let fourth = S::f64(-0.023809523809523808);
-    let a = x.fabs();
-    let a_2 = S::f64(6.0).min(a);
-    let shifted = a_2 + S::f64(105553116266496.0);
-    let c = shifted - S::f64(105553116266496.0);
-    let d = a_2 - c;
-    let v = (c + c) * d;
-    let z = d * d;
-    let p = S::f64(0.166666666647227).fma(v, S::f64(-0.5000000000000003));
-    let p_2 = S::f64(0.00833349100380337).fma(v, S::f64(-0.04166666665584216));
-    let v2 = v * v;
-    let p_3 = p_2.fma(v2, p);
-    let v4 = v2 * v2;
-    let first = S::f64(-0.0013889257105277409).fma(v4, p_3);
-    let p_4 = S::f64(0.24999999997489353).fma(v, S::f64(-0.3333333333333335));
-    let p_5 = S::f64(0.02777830370826798).fma(v, S::f64(-0.09999999997447573));
-    let p_6 = p_5.fma(v2, p_4);
-    let second = S::f64(-0.00595255230191185).fma(v4, p_6);
-    let p_7 = S::f64(0.035715287365306735).fma(v, S::f64(-0.08333431154440109));
-    let third = p_7.fma(v, S::f64(0.09999999999849683));
-    let j = shifted.bitcast_u64();
-    let q = z.fma(z.fma(z.fma(fourth, third), second), v * first);
-    let high = j.bitcast_i64().lookup_512_f64(&ERF_HIGH_F64);
-    let size = erf_table_slope_at_u64(j).fma(d.fma(q, d), high);
-    size.copysign(x)
-}
-
 pub fn erf_fast_f64_avx512<S: Simd>(x: F64s<S>) -> F64s<S> {
     let a = x.fabs();
     let a_2 = S::f64(5.9375).min(a);
@@ -466,24 +426,12 @@ pub fn erf_fast_f64_avx512<S: Simd>(x: F64s<S>) -> F64s<S> {
     // The first piece steps from 0, not from its middle, so that its error is relative.
     let is_first = b.lt(S::f64(2.25));
     let step = is_first.select_f64(a_2, t);
-    let p = bits
-        .lookup_16_f64(&ERF_TABLE2_F64)
-        .fma(t, bits.lookup_16_f64(&ERF_TABLE3_F64));
-    let p_2 = bits
-        .lookup_16_f64(&ERF_TABLE4_F64)
-        .fma(t, bits.lookup_16_f64(&ERF_TABLE5_F64));
-    let p_3 = bits
-        .lookup_16_f64(&ERF_TABLE6_F64)
-        .fma(t, bits.lookup_16_f64(&ERF_TABLE7_F64));
-    let p_4 = bits
-        .lookup_16_f64(&ERF_TABLE8_F64)
-        .fma(t, bits.lookup_16_f64(&ERF_TABLE9_F64));
-    let p_5 = bits
-        .lookup_16_f64(&ERF_TABLE10_F64)
-        .fma(t, bits.lookup_16_f64(&ERF_TABLE11_F64));
-    let p_6 = bits
-        .lookup_16_f64(&ERF_TABLE12_F64)
-        .fma(t, bits.lookup_16_f64(&ERF_TABLE13_F64));
+    let p = bits.lookup_16_f64(&ERF_TABLE2_F64).fma(t, bits.lookup_16_f64(&ERF_TABLE3_F64));
+    let p_2 = bits.lookup_16_f64(&ERF_TABLE4_F64).fma(t, bits.lookup_16_f64(&ERF_TABLE5_F64));
+    let p_3 = bits.lookup_16_f64(&ERF_TABLE6_F64).fma(t, bits.lookup_16_f64(&ERF_TABLE7_F64));
+    let p_4 = bits.lookup_16_f64(&ERF_TABLE8_F64).fma(t, bits.lookup_16_f64(&ERF_TABLE9_F64));
+    let p_5 = bits.lookup_16_f64(&ERF_TABLE10_F64).fma(t, bits.lookup_16_f64(&ERF_TABLE11_F64));
+    let p_6 = bits.lookup_16_f64(&ERF_TABLE12_F64).fma(t, bits.lookup_16_f64(&ERF_TABLE13_F64));
     let t2 = t * t;
     let p_7 = p_6.fma(t2, p_5);
     let p_8 = p_7.fma(t2, p_4);
@@ -493,8 +441,7 @@ pub fn erf_fast_f64_avx512<S: Simd>(x: F64s<S>) -> F64s<S> {
     // In the first piece the product alone may be subnormal and flushed, so a is added to it before it is rounded.
     let head = b.lt(S::f64(3.0)).select_f64(a_2, S::f64(1.0));
     let q = bits.lookup_16_f64(&ERF_Q_F64);
-    let size = is_first.select_f64(S::f64(0.0), head)
-        + step.fma(slope, is_first.select_f64(a_2, q));
+    let size = is_first.select_f64(S::f64(0.0), head) + step.fma(slope, is_first.select_f64(a_2, q));
     size.copysign(x)
 }
 
@@ -538,10 +485,7 @@ pub fn erf_rounded_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
             let result_ = j.lookup_4_f32(&ERF_HARD_RESULTS_F32);
             is_rare_2
                 .select_f32(
-                    input
-                        .bitcast_u32()
-                        .eq(x.bitcast_u32())
-                        .select_f32(result_, y.cast_f32()),
+                    input.bitcast_u32().eq(x.bitcast_u32()).select_f32(result_, y.cast_f32()),
                     S::f32(f32::from_bits(0x7fc00000)),
                 )
         } else {
@@ -553,11 +497,241 @@ pub fn erf_rounded_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     }
 }
 
+pub fn erf_rounded_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
+    let (estimate00, estimate01, estimate1, estimate2) = erf_estimate_f64(x);
+    let (usual, is_in_doubt) = rounded_estimate_f64(estimate00, estimate01, estimate1, estimate2);
+    if is_in_doubt.any() {
+        cold();
+        is_in_doubt
+            .select_f64(erf_fallback_f64(is_in_doubt.select_f64(x, S::f64(f64::from_bits(0x7ff8000000000000)))), usual)
+    } else {
+        usual
+    }
+}
+
 #[cfg(feature = "half")]
 pub fn erf_rounded_bf16<S: Simd>(x: Bf16s<S>) -> Bf16s<S> {
     rounded_half_bf16_f64(erf_f64(x.widen_format().cast_f64()))
 }
 }
+
+outlined_functions! {
+pub fn erf_accurate_f64<S: Simd>(x: F64s<S>) -> (U64s<S>, U64s<S>, U64s<S>, U64s<S>, U64s<S>) {
+    let (head, limb) = big_float_leading_words_f64(x);
+    let is_small = (head.bitcast_i64() >> S::i64(1)).lt(S::i64(-2));
+    let (
+        big_float_gaussian_tail, big_float_gaussian_tail_2, big_float_gaussian_tail_3, big_float_gaussian_tail_4,
+        big_float_gaussian_tail_5,
+    ) = big_float_gaussian_tail_u64(head & S::u64(0xfffffffffffffffe), limb, S::u64(0), S::u64(0), S::u64(0), is_small);
+    let chosen = is_small.select_u64(S::u64(0), S::u64(0));
+    let (big_float_add, big_float_add_2, big_float_add_3, big_float_add_4, big_float_add_5) = big_float_add_u64(
+        big_float_gaussian_tail, big_float_gaussian_tail_2, big_float_gaussian_tail_3, big_float_gaussian_tail_4,
+        big_float_gaussian_tail_5, is_small.select_u64(S::u64(0xfffffe0000000000), S::u64(2)) ^ S::u64(1),
+        is_small.select_u64(S::u64(0), S::u64(0x8000000000000000)), chosen, chosen, chosen,
+    );
+    (
+        (big_float_add & S::u64(0xfffffffffffffffe)) | (head & S::u64(1)), big_float_add_2, big_float_add_3,
+        big_float_add_4, big_float_add_5,
+    )
+}
+}
+
+cold_functions! {
+pub fn erf_fallback_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
+    let precise = erf_f64(x);
+    let has_nan = x.ne(x);
+    let has_limit = x.eq(S::f64(0.0)) | x.fabs().eq(S::f64(f64::INFINITY));
+    let is_nan = precise.ne(precise);
+    let is_limit = precise.eq(S::f64(0.0)) | precise.fabs().eq(S::f64(f64::INFINITY));
+    let rough = rounded_nan_f64(precise);
+    let is_in_doubt = !((has_nan | is_nan) | (has_limit & is_limit));
+    if is_in_doubt.any() {
+        cold();
+        let (accurate0, accurate1, accurate2, accurate3, accurate4) = erf_accurate_f64(x);
+        let y = big_float_nearest_f64_lean0_u64(accurate0, accurate1, accurate2, accurate3, accurate4);
+        let fabs_y = y.fabs();
+        let is_same_limit = fabs_y.eq(rough.fabs()) & (y.eq(S::f64(0.0)) | fabs_y.eq(S::f64(f64::INFINITY)));
+        is_in_doubt.select_f64((is_in_doubt & !is_same_limit).select_f64(y, rough), rough)
+    } else {
+        rough
+    }
+}
+}
+
+pub const ERF_ESTIMATE_TABLE10_F64: [f64; 16] = [
+    4.688044491678228e-23, 0.011011796093271707, 0.004163240723108316, -0.004716893115229956,
+    -0.0035128620365954275, 0.00016411239725163648, 0.0009262848590175011, 0.00038030893074473366,
+    4.797518566774025e-5, -1.947394601455045e-5, -1.6113218893952084e-5, -8.445225830531536e-6,
+    -4.282431156082576e-6, -2.261116222233968e-6, -1.2499517780622214e-6, -7.197631115157503e-7,
+];
+
+pub const ERF_ESTIMATE_TABLE11_F64: [f64; 16] = [
+    1.2209228410084647e-40, 3.443419805395787e-19, 9.255878397699392e-20, -4.062033142593925e-19,
+    -1.8360838783446563e-20, 4.645106665388588e-21, -3.766636558652168e-20, -2.500503566141798e-20,
+    -2.1667733937515747e-21, 1.537745244237614e-21, 7.811959498797952e-22, -5.997445260976811e-23,
+    7.469730352171513e-23, 1.699542752546607e-22, 9.923985609459345e-24, -2.6714370881767315e-23,
+];
+
+pub const ERF_ESTIMATE_TABLE12_F64: [f64; 16] = [
+    -0.026866170645131082, -0.008354089918503563, 0.015619516303518348, 0.012858236324299206,
+    -0.00019904471526100667, -0.004296608510944717, -0.0022082944463041156, -0.0003833913002482759,
+    0.00011655859588087892, 0.00012250607280713547, 6.962944009387987e-5, 3.682957784391088e-5,
+    2.0103605894911917e-5, 1.1483358109475587e-5, 6.835703763521211e-6, 4.217362545429079e-6,
+];
+
+pub const ERF_ESTIMATE_TABLE13_F64: [f64; 16] = [
+    -1.841535503148045e-19, -5.604828764566729e-19, 7.385886436906673e-19, -2.859411711954133e-19,
+    1.28688191357837e-20, 2.9505296877470483e-19, -1.1437567864514289e-19, 5.929935644566786e-21,
+    3.503248071573534e-21, -1.440663308200761e-21, -8.792436524155276e-22, 4.251494829493866e-22,
+    1.3324856035800916e-22, 7.209094883209415e-22, 6.944967321326126e-23, 3.186941946797365e-22,
+];
+
+pub const ERF_ESTIMATE_TABLE14_F64: [f64; 16] = [
+    1.6053905066364549e-34, -0.047363494092375114, -0.034989736215126604, 0.0032478211606137256,
+    0.017338334929823507, 0.010057819492842018, 0.002051766812804253, -0.0006802375066774682,
+    -0.0008165607897435283, -0.0005022941654722521, -0.0002794051884075329, -0.00015877321772837368,
+    -9.426103826714318e-5, -5.8314796668338176e-5, -3.738277603815889e-5, -2.4711109029771266e-5,
+];
+
+pub const ERF_ESTIMATE_TABLE15_F64: [f64; 16] = [
+    -7.595367530982353e-51, 2.445362689144166e-18, -2.685166144621021e-18, -1.4298802263368417e-19,
+    1.711618160997884e-18, 2.856881899033036e-19, -1.6083954998256016e-19, -3.501353231741645e-20,
+    -2.308258970899379e-21, 4.905965648765069e-20, -9.064224120032287e-22, 1.2506457575685644e-20,
+    -5.189270912814505e-21, 8.98361210492288e-22, -3.213752487566026e-21, -8.764313938370795e-22,
+];
+
+pub const ERF_ESTIMATE_TABLE16_F64: [f64; 16] = [
+    0.11283791670955126, 0.05925363197827581, -0.030564068395239365, -0.06035164369539862,
+    -0.03512824258783853, -0.006849359010192066, 0.00413392589522426, 0.004774537979200814,
+    0.0031287139694228445, 0.0018409968316346352, 0.0010980990602424258, 0.0006826414308925744,
+    0.0004418666296994285, 0.00029613038625795203, 0.00020443706890096175, 0.00014479165467041693,
+];
+
+pub const ERF_ESTIMATE_TABLE17_F64: [f64; 16] = [
+    -4.647673130928128e-18, -8.6219062725698245e-19, 1.185792200571829e-18, 1.274000173991898e-18,
+    2.9633280023842774e-18, -4.945852767956974e-20, 8.988906992073859e-20, 5.3135550256178984e-20,
+    -7.957330299453722e-20, -8.100690533650181e-20, 2.897815375896241e-20, -4.3097715893931114e-20,
+    -1.8797651469953262e-20, -1.404441656973466e-20, -1.3006382295733743e-20, -2.5314880840509207e-21,
+];
+
+pub const ERF_ESTIMATE_TABLE18_F64: [f64; 16] = [
+    4.4357126169373154e-38, 0.14680602133979037, 0.1658721608252228, 0.08486980530037369,
+    0.006732850411683981, -0.024107220914997052, -0.024173652130050797, -0.0165349444117114,
+    -0.01033480510352131, -0.006533834042017274, -0.004294223275410619, -0.0029334876558473927,
+    -0.002071260174465831, -0.001503787410881116, -0.0011180152265515267, -0.0008483886016734288,
+];
+
+pub const ERF_ESTIMATE_TABLE19_F64: [f64; 16] = [
+    -2.2604563070808536e-54, 3.3379717550356587e-18, 2.927445071952656e-20, 4.469857975292923e-18,
+    -3.4759069677688138e-19, -4.46419167891355e-19, -1.4152689854999006e-19, 4.143509097459998e-19,
+    2.1081018609615825e-19, -1.746677215894274e-19, 1.4898552060319202e-19, -4.8102286355748365e-20,
+    1.844123087750174e-19, -7.424903519338978e-20, 6.225037454536453e-20, 3.3864133740774557e-21,
+];
+
+pub const ERF_ESTIMATE_TABLE1_F64: [f64; 16] = [
+    1.6183391554588628e-6, -7.798217159332935e-7, -5.656343533795731e-7, 8.301595096147634e-7,
+    -2.3700267351101524e-7, -1.5223352178437265e-7, 1.0922210812239616e-7, -1.2884989315798933e-9,
+    -1.4113267371415584e-8, 1.401999013633437e-9, 1.0109975113468384e-9, -2.970155602666607e-11,
+    -4.522201268433079e-11, -6.4461134153778375e-12, -2.735821739087564e-13, 6.387822579354726e-14,
+];
+
+pub const ERF_ESTIMATE_TABLE20_F64: [f64; 16] = [
+    -0.37612638903183754, -0.28170364414904897, -0.0844986912581012, 0.06692663046126161,
+    0.11659321174798701, 0.10205187947647634, 0.07211270132418916, 0.04818361527879931,
+    0.032696285731401854, 0.023008768117966896, 0.016776931512293158, 0.012604959282733476,
+    0.009709036698503929, 0.007636420566096549, 0.00611414577247496, 0.004971026962961535,
+];
+
+pub const ERF_ESTIMATE_TABLE21_F64: [f64; 16] = [
+    1.3392799991460094e-17, 1.0087435076368472e-17, 4.7982317970302146e-18, -8.692317749912996e-19,
+    -4.4962851558957985e-18, 2.8931097372661505e-18, -9.172463212075515e-19, -3.412309558892373e-18,
+    -1.927352584760485e-18, -6.7280524645885745e-19, 9.137920389542427e-19, -1.675273633341972e-19,
+    -6.704722414245476e-19, 1.9277222670138874e-19, 1.385173557210048e-19, -2.977069748370622e-19,
+];
+
+pub const ERF_ESTIMATE_TABLE22_F64: [f64; 16] = [
+    -2.139509903598174e-115, -0.2683559306955385, -0.4128059396132363, -0.413336192889232,
+    -0.3356335821082336, -0.24790294250151126, -0.17989631367180664, -0.13349860792564106,
+    -0.10237826379573926, -0.08090721193833726, -0.06553592961556924, -0.05416198088773425,
+    -0.045511111040564545, -0.03877869822342109, -0.03343673469385602, -0.02912711111111087,
+];
+
+pub const ERF_ESTIMATE_TABLE23_F64: [f64; 16] = [
+    8.100100209725088e-132, -6.244414579321478e-18, 2.645060555807527e-17, 3.378128836022102e-18,
+    -8.673913575508823e-18, 9.338312729209175e-18, 5.119891833950118e-19, -6.3489247087650526e-18,
+    -3.419827338128353e-18, -4.499027431111861e-18, -3.611795947303738e-18, 8.454153758478127e-19,
+    -2.8020105369809966e-18, 4.389803431287462e-19, -7.468850221556862e-19, 2.0864983232243405e-19,
+];
+
+pub const ERF_ESTIMATE_TABLE24_F64: [f64; 16] = [
+    1.1283791670955126, 1.073521362157572, 0.9353949342858845, 0.7701652718462851,
+    0.6226397528453974, 0.5090598616575616, 0.4262750443440785, 0.3656739888092528,
+    0.31999683304491994, 0.2844442558040993, 0.25599999153010994, 0.2327272724417587,
+    0.2133333333261295, 0.1969230769229412, 0.18285714285714094, 0.17066666666666663,
+];
+
+pub const ERF_ESTIMATE_TABLE25_F64: [f64; 16] = [
+    1.533545940019581e-17, 1.0683636563310358e-16, -2.4211259978047817e-17, -8.06425655258312e-18,
+    5.440966072785186e-17, 2.3508513293266452e-17, 3.037788855420364e-18, -6.9012598338514295e-18,
+    -1.578166674589863e-17, 1.832131077839641e-18, -7.935866813618705e-18, 1.3424150037897426e-18,
+    -6.876615824227745e-18, -1.992000818608794e-18, 9.280558356601599e-18, 1.3534455476635825e-17,
+];
+
+pub const ERF_ESTIMATE_TABLE2_F64: [f64; 16] = [
+    1.111097996703943e-15, 4.0863890243028875e-6, -2.9553575001967345e-6, -5.043755173246273e-7,
+    1.4874207227040906e-6, -4.1462219075513775e-7, -2.302420604449892e-7, 1.1815526015114312e-7,
+    1.6757619771849222e-8, -1.2279367293755868e-8, -1.6061367429685276e-9, 5.325538912908286e-10,
+    1.4861648328821208e-10, 1.346003467149786e-11, -4.0945370980572887e-13, -4.755246061584474e-13,
+];
+
+pub const ERF_ESTIMATE_TABLE3_F64: [f64; 16] = [
+    -1.4923660386766934e-5, 5.396767392917424e-6, 7.836953374049908e-6, -7.020844663649957e-6,
+    -4.2144484055779113e-7, 2.329474920244082e-6, -4.100247044535061e-7, -3.5335945546429716e-7,
+    7.352083002189544e-8, 3.589720553781483e-8, -2.502061666187017e-9, -2.361616731583363e-9,
+    -3.649083183922341e-10, -1.3415370028912027e-11, 6.472601851526326e-12, 2.965504574537723e-12,
+];
+
+pub const ERF_ESTIMATE_TABLE4_F64: [f64; 16] = [
+    -8.495277049088308e-17, -3.7954538730142564e-5, 1.8959513552026634e-5, 1.3529147065743471e-5,
+    -1.221685837304998e-5, -1.4606484476738235e-6, 3.0766948623901056e-6, 5.424444681023006e-8,
+    -4.047574603613457e-7, -3.5450750565377867e-8, 2.5352232713141333e-8, 6.969626446591966e-9,
+    6.346951351567069e-10, -5.6713221289098023e-11, -4.329331963474294e-11, -1.7682632118307147e-11,
+];
+
+pub const ERF_ESTIMATE_TABLE5_F64: [f64; 16] = [
+    0.00012055325308105201, -2.6783403762155262e-5, -8.020595917942364e-5, 3.885297633204006e-5,
+    2.5155954470834545e-5, -1.5722776633613014e-5, -4.89732710156515e-6, 2.7394810673848285e-6,
+    8.506858460118707e-7, -1.5703451489140327e-7, -9.516389978747728e-8, -1.4868363346032506e-8,
+    -1.6604151323004034e-10, 5.426700541194507e-10, 2.504292037625828e-10, 1.0407743489899065e-10,
+];
+
+pub const ERF_ESTIMATE_TABLE6_F64: [f64; 16] = [
+    1.8710888679212043e-18, 0.0002999357448086239, -7.223590737221942e-5, -0.00015517153646493444,
+    4.806969178239687e-5, 4.657550254025006e-5, -1.0437272902134024e-5, -9.128124699797466e-6,
+    7.008849394288447e-8, 9.366114862135459e-7, 2.3729904549368216e-7, 1.7796838692108135e-8,
+    -5.331535084926954e-9, -3.2106904330009834e-9, -1.3906745274630381e-9, -6.10472478646104e-10,
+];
+
+pub const ERF_ESTIMATE_TABLE7_F64: [f64; 16] = [
+    -0.0008548327006193179, 5.4542826611249895e-5, 0.0006350837441906957, -6.591315898194919e-5,
+    -0.0002670529143684063, 6.931179683718279e-6, 6.409093133181763e-5, 9.369185142311078e-6,
+    -6.584551637366128e-6, -2.7704794746784152e-6, -3.814156354916208e-7, 3.266639194661237e-8,
+    3.631273599766779e-8, 1.7017787804497685e-8, 7.634365206063321e-9, 3.5777828370080413e-9,
+];
+
+pub const ERF_ESTIMATE_TABLE8_F64: [f64; 16] = [
+    -1.0484174330311106e-20, -0.002005611262491184, -0.00010311584561633563, 0.0011202415032762656,
+    0.00017049295572703962, -0.0003285887537396688, -0.00010773912090993776, 3.20810345856125e-5,
+    2.445026595670312e-5, 5.182209681279272e-6, 3.3082450406654327e-8, -3.520088748119404e-7,
+    -1.8826555331960863e-7, -8.740137019588911e-8, -4.17860487093778e-8, -2.0964450884892682e-8,
+];
+
+pub const ERF_ESTIMATE_TABLE9_F64: [f64; 16] = [
+    0.005223977625419381, 0.0005953755103143303, -0.0037968145725837212, -0.0011567983293976336,
+    0.0013350282638818444, 0.0007272089161568395, -0.00010027045200767927, -0.00016774970471193884,
+    -5.095642429267729e-5, -3.6067655739608787e-6, 2.8599653691397056e-6, 1.856048442156355e-6,
+    9.073183367648897e-7, 4.4502080053025347e-7, 2.2855594258160014e-7, 1.2283944341312528e-7,
+];
 
 pub const ERF_EXCESS_F64: [f64; 512] = [
     0.1283791670955126, 0.1281037175260041, 0.12727777219315653, 0.1259025402396402,
@@ -961,8 +1135,7 @@ pub const ERF_LOW_F64: [f64; 512] = [
 ];
 
 pub const ERF_Q_F32: [f32; 8] = [
-    0.0, -0.038844366, -0.077099875, -0.013328329,
-    -0.0014627166, -0.000100621925, -4.3027794e-6, -1.1372725e-7,
+    0.0, -0.038844366, -0.077099875, -0.013328329, -0.0014627166, -0.000100621925, -4.3027794e-6, -1.1372725e-7,
 ];
 
 pub const ERF_Q_F32_2: [f32; 16] = [
@@ -1008,27 +1181,19 @@ pub const ERF_TABLE13_F64: [f64; 16] = [
 ];
 
 pub const ERF_TABLE1_F32: [f32; 8] = [
-    0.25, 0.75, 1.25, 1.75,
-    2.25, 2.75, 3.25, 3.75,
+    0.25, 0.75, 1.25, 1.75, 2.25, 2.75, 3.25, 3.75,
 ];
 
 pub const ERF_TABLE1_F32_2: [f32; 16] = [
-    0.125, 0.375, 0.625, 0.875,
-    1.125, 1.375, 1.625, 1.875,
-    2.125, 2.375, 2.625, 2.875,
-    3.125, 3.375, 3.625, 3.875,
+    0.125, 0.375, 0.625, 0.875, 1.125, 1.375, 1.625, 1.875, 2.125, 2.375, 2.625, 2.875, 3.125, 3.375, 3.625, 3.875,
 ];
 
 pub const ERF_TABLE1_F64: [f64; 16] = [
-    0.125, 0.375, 0.625, 0.875,
-    1.125, 1.375, 1.625, 1.875,
-    2.25, 2.75, 3.25, 3.75,
-    4.25, 4.75, 5.25, 5.75,
+    0.125, 0.375, 0.625, 0.875, 1.125, 1.375, 1.625, 1.875, 2.25, 2.75, 3.25, 3.75, 4.25, 4.75, 5.25, 5.75,
 ];
 
 pub const ERF_TABLE2_F32: [f32; 8] = [
-    -0.18116549, -0.4821982, -0.2956516, -0.09235621,
-    -0.016070174, -0.001612266, -9.4867995e-5, -3.3058845e-6,
+    -0.18116549, -0.4821982, -0.2956516, -0.09235621, -0.016070174, -0.001612266, -9.4867995e-5, -3.3058845e-6,
 ];
 
 pub const ERF_TABLE2_F32_2: [f32; 16] = [
@@ -1039,15 +1204,12 @@ pub const ERF_TABLE2_F32_2: [f32; 16] = [
 ];
 
 pub const ERF_TABLE2_F32_B: [f32; 8] = [
-    -0.18116532, -0.4821989, -0.29565185, -0.09235618,
-    -0.016070144, -0.0016122685, -9.487056e-5, -3.3062395e-6,
+    -0.18116532, -0.4821989, -0.29565185, -0.09235618, -0.016070144, -0.0016122685, -9.487056e-5, -3.3062395e-6,
 ];
 
 pub const ERF_TABLE2_F32_B_2: [f32; 16] = [
-    -0.09315348, -0.36762708, -0.4771829, -0.4591509,
-    -0.35805982, -0.23424697, -0.13076892, -0.06289887,
-    -0.026224056, -0.009515059, -0.0030129363, -0.0008342861,
-    -0.00020232303, -4.3021588e-5, -8.028503e-6, -1.315848e-6,
+    -0.09315348, -0.36762708, -0.4771829, -0.4591509, -0.35805982, -0.23424697, -0.13076892, -0.06289887,
+    -0.026224056, -0.009515059, -0.0030129363, -0.0008342861, -0.00020232303, -4.3021588e-5, -8.028503e-6, -1.315848e-6,
 ];
 
 pub const ERF_TABLE2_F64: [f64; 16] = [
@@ -1058,27 +1220,21 @@ pub const ERF_TABLE2_F64: [f64; 16] = [
 ];
 
 pub const ERF_TABLE3_F32: [f32; 8] = [
-    0.10530556, -0.35706893, 0.23652112, 0.052774996,
-    0.0071423193, 0.0005862773, 2.9189008e-5, 8.814278e-7,
+    0.10530556, -0.35706893, 0.23652112, 0.052774996, 0.0071423193, 0.0005862773, 2.9189008e-5, 8.814278e-7,
 ];
 
 pub const ERF_TABLE3_F32_2: [f32; 16] = [
-    0.12252963, -0.019647192, -0.23650046, -0.47525495,
-    0.31827396, 0.17035978, 0.08047225, 0.033545826,
-    0.012340819, 0.004006478, 0.0011478754, 0.0002902285,
-    6.4758795e-5, 1.2751782e-5, 2.2159331e-6, 3.3982565e-7,
+    0.12252963, -0.019647192, -0.23650046, -0.47525495, 0.31827396, 0.17035978, 0.08047225, 0.033545826,
+    0.012340819, 0.004006478, 0.0011478754, 0.0002902285, 6.4758795e-5, 1.2751782e-5, 2.2159331e-6, 3.3982565e-7,
 ];
 
 pub const ERF_TABLE3_F32_B: [f32; 8] = [
-    0.105305426, -0.35706848, 0.2365212, 0.05277484,
-    0.0071423026, 0.00058629405, 2.9193434e-5, 8.818578e-7,
+    0.105305426, -0.35706848, 0.2365212, 0.05277484, 0.0071423026, 0.00058629405, 2.9193434e-5, 8.818578e-7,
 ];
 
 pub const ERF_TABLE3_F32_B_2: [f32; 16] = [
-    0.12252963, -0.019647125, -0.23650043, -0.47525495,
-    0.31827396, 0.17035978, 0.08047225, 0.033545826,
-    0.012340819, 0.004006478, 0.0011478754, 0.00029022858,
-    6.475883e-5, 1.2751797e-5, 2.2159377e-6, 3.3982687e-7,
+    0.12252963, -0.019647125, -0.23650043, -0.47525495, 0.31827396, 0.17035978, 0.08047225, 0.033545826,
+    0.012340819, 0.004006478, 0.0011478754, 0.00029022858, 6.475883e-5, 1.2751797e-5, 2.2159377e-6, 3.3982687e-7,
 ];
 
 pub const ERF_TABLE3_F64: [f64; 16] = [
@@ -1089,20 +1245,16 @@ pub const ERF_TABLE3_F64: [f64; 16] = [
 ];
 
 pub const ERF_TABLE4_F32: [f32; 8] = [
-    0.104691364, 0.15067738, -0.0061367727, -0.048105147,
-    -0.019087682, -0.0032577612, -0.0002862134, -1.3791522e-5,
+    0.104691364, 0.15067738, -0.0061367727, -0.048105147, -0.019087682, -0.0032577612, -0.0002862134, -1.3791522e-5,
 ];
 
 pub const ERF_TABLE4_F32_2: [f32; 16] = [
-    0.05537865, 0.16657518, 0.17645997, 0.112398975,
-    0.027976269, -0.030499848, -0.04971898, -0.04226024,
-    -0.026360827, -0.013133254, -0.0054143025, -0.0018817111,
-    -0.0005575424, -0.00014186771, -3.116111e-5, -5.930345e-6,
+    0.05537865, 0.16657518, 0.17645997, 0.112398975, 0.027976269, -0.030499848, -0.04971898, -0.04226024,
+    -0.026360827, -0.013133254, -0.0054143025, -0.0018817111, -0.0005575424, -0.00014186771, -3.116111e-5, -5.930345e-6,
 ];
 
 pub const ERF_TABLE4_F32_B: [f32; 8] = [
-    0.10468117, 0.15071312, -0.006124838, -0.048106745,
-    -0.019089168, -0.0032576364, -0.00028608763, -1.3774031e-5,
+    0.10468117, 0.15071312, -0.006124838, -0.048106745, -0.019089168, -0.0032576364, -0.00028608763, -1.3774031e-5,
 ];
 
 pub const ERF_TABLE4_F32_B_2: [f32; 16] = [
@@ -1120,27 +1272,21 @@ pub const ERF_TABLE4_F64: [f64; 16] = [
 ];
 
 pub const ERF_TABLE5_F32: [f32; 8] = [
-    -0.33535093, 0.026787966, 0.1675358, 0.090157375,
-    0.021724496, 0.002760379, 0.00019581341, 7.970534e-6,
+    -0.33535093, 0.026787966, 0.1675358, 0.090157375, 0.021724496, 0.002760379, 0.00019581341, 7.970534e-6,
 ];
 
 pub const ERF_TABLE5_F32_2: [f32; 16] = [
-    -0.36564082, -0.23487516, -0.055675335, 0.09292089,
-    0.16245048, 0.15793745, 0.11484288, 0.06744239,
-    0.033037923, 0.013730481, 0.004890269, 0.0015024258,
-    0.00039996294, 9.256126e-5, 1.866704e-5, 3.2867795e-6,
+    -0.36564082, -0.23487516, -0.055675335, 0.09292089, 0.16245048, 0.15793745, 0.11484288, 0.06744239,
+    0.033037923, 0.013730481, 0.004890269, 0.0015024258, 0.00039996294, 9.256126e-5, 1.866704e-5, 3.2867795e-6,
 ];
 
 pub const ERF_TABLE5_F32_B: [f32; 8] = [
-    -0.3353117, 0.026728777, 0.16752428, 0.09017755,
-    0.021726841, 0.002758218, 0.00019522994, 7.913178e-6,
+    -0.3353117, 0.026728777, 0.16752428, 0.09017755, 0.021726841, 0.002758218, 0.00019522994, 7.913178e-6,
 ];
 
 pub const ERF_TABLE5_F32_B_2: [f32; 16] = [
-    -0.36564097, -0.23489422, -0.055683702, 0.09291952,
-    0.16245049, 0.15793799, 0.114842705, 0.06744241,
-    0.033037923, 0.013730488, 0.0048902566, 0.0015023969,
-    0.00039994952, 9.255609e-5, 1.8665432e-5, 3.2863536e-6,
+    -0.36564097, -0.23489422, -0.055683702, 0.09291952, 0.16245049, 0.15793799, 0.114842705, 0.06744241,
+    0.033037923, 0.013730488, 0.0048902566, 0.0015023969, 0.00039994952, 9.255609e-5, 1.8665432e-5, 3.2863536e-6,
 ];
 
 pub const ERF_TABLE5_F64: [f64; 16] = [
@@ -1151,8 +1297,7 @@ pub const ERF_TABLE5_F64: [f64; 16] = [
 ];
 
 pub const ERF_TABLE6_F32: [f32; 8] = [
-    -0.03496298, -0.02659995, 0.020643914, 0.009045747,
-    -0.0027849488, -0.0016673675, -0.0002733506, -2.0635805e-5,
+    -0.03496298, -0.02659995, 0.020643914, 0.009045747, -0.0027849488, -0.0016673675, -0.0002733506, -2.0635805e-5,
 ];
 
 pub const ERF_TABLE6_F32_2: [f32; 16] = [
@@ -1163,15 +1308,12 @@ pub const ERF_TABLE6_F32_2: [f32; 16] = [
 ];
 
 pub const ERF_TABLE6_F32_B: [f32; 8] = [
-    -0.034834743, -0.027011858, 0.020509241, 0.009064444,
-    -0.0027682085, -0.0016687568, -0.0002747543, -2.0831385e-5,
+    -0.034834743, -0.027011858, 0.020509241, 0.009064444, -0.0027682085, -0.0016687568, -0.0002747543, -2.0831385e-5,
 ];
 
 pub const ERF_TABLE6_F32_B_2: [f32; 16] = [
-    0.105967194, 0.04635012, -0.026559055, -0.06666753,
-    -0.061071683, -0.030655386, -0.0023418684, 0.011312666,
-    0.012437732, 0.008361588, 0.004238041, 0.0017292135,
-    0.0005850235, 0.00016686512, 4.0547948e-5, 8.453612e-6,
+    0.105967194, 0.04635012, -0.026559055, -0.06666753, -0.061071683, -0.030655386, -0.0023418684, 0.011312666,
+    0.012437732, 0.008361588, 0.004238041, 0.0017292135, 0.0005850235, 0.00016686512, 4.0547948e-5, 8.453612e-6,
 ];
 
 pub const ERF_TABLE6_F64: [f64; 16] = [
@@ -1182,20 +1324,16 @@ pub const ERF_TABLE6_F64: [f64; 16] = [
 ];
 
 pub const ERF_TABLE7_F32: [f32; 8] = [
-    0.08901669, -0.05320399, -0.04718694, 0.0066186422,
-    0.010660598, 0.0027563532, 0.00031359927, 1.8322433e-5,
+    0.08901669, -0.05320399, -0.04718694, 0.0066186422, 0.010660598, 0.0027563532, 0.00031359927, 1.8322433e-5,
 ];
 
 pub const ERF_TABLE7_F32_2: [f32; 16] = [
-    0.10593984, 0.045332856, -0.027000895, -0.06676685,
-    -0.061070073, -0.030616807, -0.0023559323, 0.011313125,
-    0.012437222, 0.008362109, 0.004237204, 0.0017275908,
-    0.00058424554, 0.00016656812, 4.0455736e-5, 8.429253e-6,
+    0.10593984, 0.045332856, -0.027000895, -0.06676685, -0.061070073, -0.030616807, -0.0023559323, 0.011313125,
+    0.012437222, 0.008362109, 0.004237204, 0.0017275908, 0.00058424554, 0.00016656812, 4.0455736e-5, 8.429253e-6,
 ];
 
 pub const ERF_TABLE7_F32_B: [f32; 8] = [
-    0.08733588, -0.05127936, -0.046790708, 0.005970896,
-    0.010582732, 0.0028257119, 0.00033249633, 2.0188914e-5,
+    0.08733588, -0.05127936, -0.046790708, 0.005970896, 0.010582732, 0.0028257119, 0.00033249633, 2.0188914e-5,
 ];
 
 pub const ERF_TABLE7_F64: [f64; 16] = [
@@ -1206,8 +1344,7 @@ pub const ERF_TABLE7_F64: [f64; 16] = [
 ];
 
 pub const ERF_TABLE8_F32: [f32; 8] = [
-    -0.017967118, 0.017761072, 0.0037648026, -0.0059329676,
-    -0.0007265544, 0.0006351266, 0.00017389042, 1.7219716e-5,
+    -0.017967118, 0.017761072, 0.0037648026, -0.0059329676, -0.0007265544, 0.0006351266, 0.00017389042, 1.7219716e-5,
 ];
 
 pub const ERF_TABLE8_F64: [f64; 16] = [

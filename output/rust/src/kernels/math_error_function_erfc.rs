@@ -18,26 +18,12 @@ pub fn erfc_by_product_fast_square1_f32<S: Simd>(size: F32s<S>) -> F32s<S> {
 }
 
 pub fn erfc_by_product_fast_square1_f64<S: Simd>(size: F64s<S>) -> F64s<S> {
-    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
-        return erfc_by_product_fast_square1_f64_portable_fma(size);
-    }
     let a = S::f64(27.25).min(size);
     let h = a + S::f64(32.0) - S::f64(32.0);
     let rest = a - h;
     let (g, g_low) = erfc_scaled_fast_f64(h);
     let (decay0, decay1, shifted) = erfc_gaussian_fast_f64(h);
     let g_low_2 = rest.mad(S::f64(-1.1283791670955126), g_low);
-    let (high, low) = double_word_dw_mul_f64(decay0, decay1, g, g_low_2);
-    erfc_times_power_f64(high + low, shifted)
-}
-
-pub fn erfc_by_product_fast_square1_f64_portable_fma<S: Simd>(size: F64s<S>) -> F64s<S> {
-    let a = S::f64(27.25).min(size);
-    let h = a + S::f64(32.0) - S::f64(32.0);
-    let rest = a - h;
-    let (g, g_low) = erfc_scaled_fast_f64(h);
-    let (decay0, decay1, shifted) = erfc_gaussian_fast_f64(h);
-    let g_low_2 = rest.fma(S::f64(-1.1283791670955126), g_low);
     let (high, low) = double_word_dw_mul_f64(decay0, decay1, g, g_low_2);
     erfc_times_power_f64(high + low, shifted)
 }
@@ -61,9 +47,6 @@ pub fn erfc_by_product_fast_square2_f32<S: Simd>(size: F32s<S>) -> F32s<S> {
 
 #[cfg(feature = "special")]
 pub fn erfc_by_product_fast_square2_f64<S: Simd>(size: F64s<S>) -> F64s<S> {
-    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
-        return erfc_by_product_fast_square2_f64_portable_fma(size);
-    }
     let factor = S::f64(0.7071067811865476);
     let factor_low = S::f64(-4.833646656726457e-17);
     let a = S::f64(38.53695).min(size);
@@ -80,20 +63,20 @@ pub fn erfc_by_product_fast_square2_f64<S: Simd>(size: F64s<S>) -> F64s<S> {
 }
 
 #[cfg(feature = "special")]
-pub fn erfc_by_product_fast_square2_f64_portable_fma<S: Simd>(size: F64s<S>) -> F64s<S> {
+pub fn erfc_by_product_reproducible_square2_f64<S: Simd>(size: F64s<S>) -> F64s<S> {
     let factor = S::f64(0.7071067811865476);
     let factor_low = S::f64(-4.833646656726457e-17);
     let a = S::f64(38.53695).min(size);
-    let (high, error) = double_word_wide_product_f64(a, factor);
+    let (high, error) = double_word_wide_product_reproducible_f64(a, factor);
     let a_low = a.fma(factor_low, error);
     let h = high + S::f64(32.0) - S::f64(32.0);
     let rest = high - h + a_low;
-    let (g, g_low) = erfc_scaled_fast_f64(h);
-    let (decay0, decay1, shifted) = erfc_gaussian_fast_f64(h);
+    let (g, g_low) = erfc_scaled_reproducible_f64(h);
+    let (decay0, decay1, shifted) = erfc_gaussian_reproducible_f64(h);
     let g_low_2 = rest.fma(S::f64(-1.1283791670955126), g_low);
     let shifted_2 = shifted - S::f64(1.0);
-    let (high_2, low) = double_word_dw_mul_f64(decay0, decay1, g, g_low_2);
-    erfc_times_power_f64(high_2 + low, shifted_2)
+    let (high_2, low) = double_word_dw_mul_reproducible_f64(decay0, decay1, g, g_low_2);
+    erfc_times_power_reproducible_f64(high_2 + low, shifted_2)
 }
 
 pub fn erfc_by_product_square1_f32<S: Simd>(size: F32s<S>) -> F32s<S> {
@@ -108,26 +91,12 @@ pub fn erfc_by_product_square1_f32<S: Simd>(size: F32s<S>) -> F32s<S> {
 }
 
 pub fn erfc_by_product_square1_f64<S: Simd>(size: F64s<S>) -> F64s<S> {
-    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
-        return erfc_by_product_square1_f64_portable_fma(size);
-    }
     let a = S::f64(27.25).min(size);
     let h = a + S::f64(32.0) - S::f64(32.0);
     let rest = a - h;
     let (g, g_low) = erfc_scaled_f64(h);
     let (decay0, decay1, shifted) = erfc_gaussian_f64(h);
     let g_low_2 = rest.mad(S::f64(-1.1283791670955126), g_low);
-    let (high, low) = double_word_dw_mul_f64(decay0, decay1, g, g_low_2);
-    erfc_times_power_f64(high + low, shifted)
-}
-
-pub fn erfc_by_product_square1_f64_portable_fma<S: Simd>(size: F64s<S>) -> F64s<S> {
-    let a = S::f64(27.25).min(size);
-    let h = a + S::f64(32.0) - S::f64(32.0);
-    let rest = a - h;
-    let (g, g_low) = erfc_scaled_f64(h);
-    let (decay0, decay1, shifted) = erfc_gaussian_f64(h);
-    let g_low_2 = rest.fma(S::f64(-1.1283791670955126), g_low);
     let (high, low) = double_word_dw_mul_f64(decay0, decay1, g, g_low_2);
     erfc_times_power_f64(high + low, shifted)
 }
@@ -151,9 +120,6 @@ pub fn erfc_by_product_square2_f32<S: Simd>(size: F32s<S>) -> F32s<S> {
 
 #[cfg(feature = "special")]
 pub fn erfc_by_product_square2_f64<S: Simd>(size: F64s<S>) -> F64s<S> {
-    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
-        return erfc_by_product_square2_f64_portable_fma(size);
-    }
     let factor = S::f64(0.7071067811865476);
     let factor_low = S::f64(-4.833646656726457e-17);
     let a = S::f64(38.53695).min(size);
@@ -169,21 +135,207 @@ pub fn erfc_by_product_square2_f64<S: Simd>(size: F64s<S>) -> F64s<S> {
     erfc_times_power_f64(high_2 + low, shifted_2)
 }
 
-#[cfg(feature = "special")]
-pub fn erfc_by_product_square2_f64_portable_fma<S: Simd>(size: F64s<S>) -> F64s<S> {
-    let factor = S::f64(0.7071067811865476);
-    let factor_low = S::f64(-4.833646656726457e-17);
-    let a = S::f64(38.53695).min(size);
-    let (high, error) = double_word_wide_product_f64(a, factor);
-    let a_low = a.fma(factor_low, error);
-    let h = high + S::f64(32.0) - S::f64(32.0);
-    let rest = high - h + a_low;
-    let (g, g_low) = erfc_scaled_f64(h);
-    let (decay0, decay1, shifted) = erfc_gaussian_f64(h);
-    let g_low_2 = rest.fma(S::f64(-1.1283791670955126), g_low);
-    let shifted_2 = shifted - S::f64(1.0);
-    let (high_2, low) = double_word_dw_mul_f64(decay0, decay1, g, g_low_2);
-    erfc_times_power_f64(high_2 + low, shifted_2)
+pub fn erfc_estimate_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>, F64s<S>, F64s<S>) {
+    if S::IS_AVX512 {
+        return erfc_estimate_f64_avx512(x);
+    }
+    let (a, k, shifted, power0, power1, bits, t_2, t_low_2, p0_8) = in_own_frame(#[inline(always)] || {
+        let a = S::f64(-8.0).max(x).fabs();
+        let (t, t_low) = double_word_two_product_f64(-a, a);
+        let (k, shifted, r, r_low) = exponentials_natural_reduction_f64(t);
+        let (exponentials_excess_r, exponentials_excess_r_2) = exponentials_excess_f64(r);
+        let (power0, power1) = exponentials_in_binade_f64(
+            exponentials_excess_r, exponentials_excess_r_2, r_low + t_low, shifted,
+        );
+        let j = (a + S::f64(2.0)).bitcast_u64() >> S::u64(50);
+        let bits = j.bitcast_i64();
+        let centre = bits.lookup_16_f64(&ERFC_ESTIMATE_CENTRE_F64);
+        let (t_2, t_low_2) = double_word_fast_two_sum_f64(-centre, a);
+        let c18 = bits.lookup_16_f64(&ERFC_ESTIMATE_C18_F64);
+        let c17 = bits.lookup_16_f64(&ERFC_ESTIMATE_C17_F64);
+        let p0 = t_2.mad(c18, c17);
+        let c16 = bits.lookup_16_f64(&ERFC_ESTIMATE_C16_F64);
+        let p0_2 = t_2.mad(p0, c16);
+        let c15 = bits.lookup_16_f64(&ERFC_ESTIMATE_C15_F64);
+        let p0_3 = t_2.mad(p0_2, c15);
+        let c14 = bits.lookup_16_f64(&ERFC_ESTIMATE_C14_F64);
+        let p0_4 = t_2.mad(p0_3, c14);
+        let c13 = bits.lookup_16_f64(&ERFC_ESTIMATE_C13_F64);
+        let p0_5 = t_2.mad(p0_4, c13);
+        let c12 = bits.lookup_16_f64(&ERFC_ESTIMATE_C12_F64);
+        let p0_6 = t_2.mad(p0_5, c12);
+        let c11 = bits.lookup_16_f64(&ERFC_ESTIMATE_C11_F64);
+        let p0_7 = t_2.mad(p0_6, c11);
+        let c10 = bits.lookup_16_f64(&ERFC_ESTIMATE_C10_F64);
+        let p0_8 = t_2.mad(p0_7, c10);
+        (a, k, shifted, power0, power1, bits, t_2, t_low_2, p0_8)
+    });
+    let (p0_17, p1_7, c0, c19) = in_own_frame(#[inline(always)] || {
+        let c9 = bits.lookup_16_f64(&ERFC_ESTIMATE_C9_F64);
+        let p0_9 = t_2.mad(p0_8, c9);
+        let c8 = bits.lookup_16_f64(&ERFC_ESTIMATE_C8_F64);
+        let p0_10 = t_2.mad(p0_9, c8);
+        let c7 = bits.lookup_16_f64(&ERFC_ESTIMATE_C7_F64);
+        let c26 = bits.lookup_16_f64(&ERFC_ESTIMATE_C26_F64);
+        let (p0_11, p1) = steps_dw_step_f64(t_2, p0_10, S::f64(0.0), c7, c26);
+        let c6 = bits.lookup_16_f64(&ERFC_ESTIMATE_C6_F64);
+        let c25 = bits.lookup_16_f64(&ERFC_ESTIMATE_C25_F64);
+        let (p0_12, p1_2) = steps_dw_step_f64(t_2, p0_11, p1, c6, c25);
+        let c5 = bits.lookup_16_f64(&ERFC_ESTIMATE_C5_F64);
+        let c24 = bits.lookup_16_f64(&ERFC_ESTIMATE_C24_F64);
+        let (p0_13, p1_3) = steps_dw_step_f64(t_2, p0_12, p1_2, c5, c24);
+        let c4 = bits.lookup_16_f64(&ERFC_ESTIMATE_C4_F64);
+        let c23 = bits.lookup_16_f64(&ERFC_ESTIMATE_C23_F64);
+        let (p0_14, p1_4) = steps_dw_step_f64(t_2, p0_13, p1_3, c4, c23);
+        let c3 = bits.lookup_16_f64(&ERFC_ESTIMATE_C3_F64);
+        let c22 = bits.lookup_16_f64(&ERFC_ESTIMATE_C22_F64);
+        let (p0_15, p1_5) = steps_dw_step_f64(t_2, p0_14, p1_4, c3, c22);
+        let c2 = bits.lookup_16_f64(&ERFC_ESTIMATE_C2_F64);
+        let c21 = bits.lookup_16_f64(&ERFC_ESTIMATE_C21_F64);
+        let (p0_16, p1_6) = steps_dw_step_f64(t_2, p0_15, p1_5, c2, c21);
+        let c1 = bits.lookup_16_f64(&ERFC_ESTIMATE_C1_F64);
+        let c20 = bits.lookup_16_f64(&ERFC_ESTIMATE_C20_F64);
+        let (p0_17, p1_7) = steps_dw_step_f64(t_2, p0_16, p1_6, c1, c20);
+        let c0 = bits.lookup_16_f64(&ERFC_ESTIMATE_C0_F64);
+        let c19 = bits.lookup_16_f64(&ERFC_ESTIMATE_C19_F64);
+        (p0_17, p1_7, c0, c19)
+    });
+    let (usual, usual_2, usual_3, usual_4, k_2, is_rare) = in_own_frame(#[inline(always)] || {
+        let (p0_18, p1_8) = steps_dw_step_f64(t_2, p0_17, p1_7, c0, c19);
+        // The slope is 2a·p - 2/√π.
+        let (high, low) = double_word_dw_mul_f64(
+            power0, power1, p0_18, t_low_2.mad((a + a).mad(p0_18, S::f64(-1.1283791670955126)), p1_8),
+        );
+        let scale = (((shifted.bitcast_u64() >> S::u64(4)) + S::u64(1023)) << S::u64(52)).bitcast_f64();
+        let error = high * S::f64(2.541098841762901e-21);
+        let (difference, difference_error) = double_word_fast_two_sum_f64(S::f64(2.0), -high * scale);
+        let reflected01 = (-low).mad(scale, difference_error);
+        let reflected1 = error.mad(scale, S::f64(5.048709793414476e-29));
+        // Next to the underflow, the second factor is near 2^-5.6.
+        let holds = x.lt(S::f64(0.0));
+        let usual = holds.select_f64(difference, high);
+        let usual_2 = holds.select_f64(reflected01, low);
+        let usual_3 = holds.select_f64(reflected1, error);
+        let usual_4 = holds.select_f64(S::f64(1.0), scale);
+        let k_2 = k - S::f64(6.0);
+        let is_rare = !k_2.fabs().lt(S::f64(1021.0));
+        (usual, usual_2, usual_3, usual_4, k_2, is_rare)
+    });
+    if is_rare.any() {
+        cold();
+        (
+            is_rare.select_f64(S::f64(1.0), usual),
+            is_rare.select_f64(S::f64(0.0), usual_2),
+            is_rare
+                .select_f64(
+                    (k_2.gt(S::f64(1025.0)) | k_2.lt(S::f64(-1076.0)))
+                        .select_f64(S::f64(0.0), S::f64(f64::from_bits(0x7ff8000000000000))),
+                    usual_3,
+                ),
+            is_rare.select_f64(k_2.gt(S::f64(0.0)).select_f64(S::f64(f64::INFINITY), S::f64(0.0)), usual_4),
+        )
+    } else {
+        (usual, usual_2, usual_3, usual_4)
+    }
+}
+
+pub fn erfc_estimate_f64_avx512<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>, F64s<S>, F64s<S>) {
+    let (a, k, power0, power1, bits, t_2, t_low_2, p0_8) = in_own_frame(#[inline(always)] || {
+        let a = S::f64(-8.0).max(x).fabs();
+        let (t, t_low) = double_word_two_product_f64(-a, a);
+        let (k, shifted, r, r_low) = exponentials_natural_reduction_f64(t);
+        let (exponentials_excess_r, exponentials_excess_r_2) = exponentials_excess_f64(r);
+        let (power0, power1) = exponentials_in_binade_f64(
+            exponentials_excess_r, exponentials_excess_r_2, r_low + t_low, shifted,
+        );
+        let j = (a + S::f64(2.0)).bitcast_u64() >> S::u64(50);
+        let bits = j.bitcast_i64();
+        let centre = bits.lookup_16_f64(&ERFC_ESTIMATE_CENTRE_F64);
+        let (t_2, t_low_2) = double_word_fast_two_sum_f64(-centre, a);
+        let c18 = bits.lookup_16_f64(&ERFC_ESTIMATE_C18_F64);
+        let c17 = bits.lookup_16_f64(&ERFC_ESTIMATE_C17_F64);
+        let p0 = t_2.fma(c18, c17);
+        let c16 = bits.lookup_16_f64(&ERFC_ESTIMATE_C16_F64);
+        let p0_2 = t_2.fma(p0, c16);
+        let c15 = bits.lookup_16_f64(&ERFC_ESTIMATE_C15_F64);
+        let p0_3 = t_2.fma(p0_2, c15);
+        let c14 = bits.lookup_16_f64(&ERFC_ESTIMATE_C14_F64);
+        let p0_4 = t_2.fma(p0_3, c14);
+        let c13 = bits.lookup_16_f64(&ERFC_ESTIMATE_C13_F64);
+        let p0_5 = t_2.fma(p0_4, c13);
+        let c12 = bits.lookup_16_f64(&ERFC_ESTIMATE_C12_F64);
+        let p0_6 = t_2.fma(p0_5, c12);
+        let c11 = bits.lookup_16_f64(&ERFC_ESTIMATE_C11_F64);
+        let p0_7 = t_2.fma(p0_6, c11);
+        let c10 = bits.lookup_16_f64(&ERFC_ESTIMATE_C10_F64);
+        let p0_8 = t_2.fma(p0_7, c10);
+        (a, k, power0, power1, bits, t_2, t_low_2, p0_8)
+    });
+    let (p0_17, p1_7, c0, c19) = in_own_frame(#[inline(always)] || {
+        let c9 = bits.lookup_16_f64(&ERFC_ESTIMATE_C9_F64);
+        let p0_9 = t_2.fma(p0_8, c9);
+        let c8 = bits.lookup_16_f64(&ERFC_ESTIMATE_C8_F64);
+        let p0_10 = t_2.fma(p0_9, c8);
+        let c7 = bits.lookup_16_f64(&ERFC_ESTIMATE_C7_F64);
+        let c26 = bits.lookup_16_f64(&ERFC_ESTIMATE_C26_F64);
+        let (p0_11, p1) = steps_dw_step_f64(t_2, p0_10, S::f64(0.0), c7, c26);
+        let c6 = bits.lookup_16_f64(&ERFC_ESTIMATE_C6_F64);
+        let c25 = bits.lookup_16_f64(&ERFC_ESTIMATE_C25_F64);
+        let (p0_12, p1_2) = steps_dw_step_f64(t_2, p0_11, p1, c6, c25);
+        let c5 = bits.lookup_16_f64(&ERFC_ESTIMATE_C5_F64);
+        let c24 = bits.lookup_16_f64(&ERFC_ESTIMATE_C24_F64);
+        let (p0_13, p1_3) = steps_dw_step_f64(t_2, p0_12, p1_2, c5, c24);
+        let c4 = bits.lookup_16_f64(&ERFC_ESTIMATE_C4_F64);
+        let c23 = bits.lookup_16_f64(&ERFC_ESTIMATE_C23_F64);
+        let (p0_14, p1_4) = steps_dw_step_f64(t_2, p0_13, p1_3, c4, c23);
+        let c3 = bits.lookup_16_f64(&ERFC_ESTIMATE_C3_F64);
+        let c22 = bits.lookup_16_f64(&ERFC_ESTIMATE_C22_F64);
+        let (p0_15, p1_5) = steps_dw_step_f64(t_2, p0_14, p1_4, c3, c22);
+        let c2 = bits.lookup_16_f64(&ERFC_ESTIMATE_C2_F64);
+        let c21 = bits.lookup_16_f64(&ERFC_ESTIMATE_C21_F64);
+        let (p0_16, p1_6) = steps_dw_step_f64(t_2, p0_15, p1_5, c2, c21);
+        let c1 = bits.lookup_16_f64(&ERFC_ESTIMATE_C1_F64);
+        let c20 = bits.lookup_16_f64(&ERFC_ESTIMATE_C20_F64);
+        let (p0_17, p1_7) = steps_dw_step_f64(t_2, p0_16, p1_6, c1, c20);
+        let c0 = bits.lookup_16_f64(&ERFC_ESTIMATE_C0_F64);
+        let c19 = bits.lookup_16_f64(&ERFC_ESTIMATE_C19_F64);
+        (p0_17, p1_7, c0, c19)
+    });
+    let (usual, usual_2, usual_3, usual_4, k_2, is_rare) = in_own_frame(#[inline(always)] || {
+        let (p0_18, p1_8) = steps_dw_step_f64(t_2, p0_17, p1_7, c0, c19);
+        let (high, low) = double_word_dw_mul_f64(
+            power0, power1, p0_18, t_low_2.fma((a + a).fma(p0_18, S::f64(-1.1283791670955126)), p1_8),
+        );
+        let scale = S::f64(1.0).scalef(k);
+        let error = high * S::f64(2.541098841762901e-21);
+        let (difference, difference_error) = double_word_fast_two_sum_f64(S::f64(2.0), -high * scale);
+        let reflected01 = (-low).fma(scale, difference_error);
+        let reflected1 = error.fma(scale, S::f64(5.048709793414476e-29));
+        let holds = x.lt(S::f64(0.0));
+        let usual = holds.select_f64(difference, high);
+        let usual_2 = holds.select_f64(reflected01, low);
+        let usual_3 = holds.select_f64(reflected1, error);
+        let usual_4 = holds.select_f64(S::f64(1.0), scale);
+        let k_2 = k - S::f64(6.0);
+        let is_rare = !k_2.fabs().lt(S::f64(1021.0));
+        (usual, usual_2, usual_3, usual_4, k_2, is_rare)
+    });
+    if is_rare.any() {
+        cold();
+        (
+            is_rare.select_f64(S::f64(1.0), usual),
+            is_rare.select_f64(S::f64(0.0), usual_2),
+            is_rare
+                .select_f64(
+                    (k_2.gt(S::f64(1025.0)) | k_2.lt(S::f64(-1076.0)))
+                        .select_f64(S::f64(0.0), S::f64(f64::from_bits(0x7ff8000000000000))),
+                    usual_3,
+                ),
+            is_rare.select_f64(k_2.gt(S::f64(0.0)).select_f64(S::f64(f64::INFINITY), S::f64(0.0)), usual_4),
+        )
+    } else {
+        (usual, usual_2, usual_3, usual_4)
+    }
 }
 
 /// Gives e^(-h²) / 2^k as a double word, and a float whose last bits are k.
@@ -209,12 +361,15 @@ pub fn erfc_gaussian_fast_f64<S: Simd>(h: F64s<S>) -> (F64s<S>, F64s<S>, F64s<S>
     (y, y * exponent1, shifted)
 }
 
+#[cfg(feature = "special")]
+pub fn erfc_gaussian_reproducible_f64<S: Simd>(h: F64s<S>) -> (F64s<S>, F64s<S>, F64s<S>) {
+    let (exponent0, exponent1) = double_word_wide_product_reproducible_f64(-h, h);
+    wide_exp_reduced_reproducible_f64(exponent0, exponent1)
+}
+
 /// g(h) = f / (1 + 2h), where f stays in \[1, 1.3\] and is a polynomial in v = (h - 5/2) / (h + 7/2).
 /// The centre, 5/2, keeps the partial sums of Horner's rule small at both ends of the range.
 pub fn erfc_scaled_f32<S: Simd>(h: F32s<S>) -> (F32s<S>, F32s<S>) {
-    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
-        return erfc_scaled_f32_portable_fma(h);
-    }
     let c10 = S::f32(0.002297837);
     let c9 = S::f32(-0.005518879);
     let c8 = S::f32(-0.009731138);
@@ -264,54 +419,7 @@ pub fn erfc_scaled_f32<S: Simd>(h: F32s<S>) -> (F32s<S>, F32s<S>) {
     (g, ((-g).wide_mad(divisor, f_10) + (f_low_4 + correction)) * inverse)
 }
 
-pub fn erfc_scaled_f32_portable_fma<S: Simd>(h: F32s<S>) -> (F32s<S>, F32s<S>) {
-    let c10 = S::f32(0.002297837);
-    let c9 = S::f32(-0.005518879);
-    let c8 = S::f32(-0.009731138);
-    let c7 = S::f32(0.07087219);
-    let c6 = S::f32(-0.18715478);
-    let c5 = S::f32(0.32201985);
-    let c0 = S::f32(1.2648382);
-    let c11 = S::f32(-3.0504786e-8);
-    let a = h - S::f32(2.5);
-    let b = h + S::f32(3.5);
-    let v = a / b;
-    let f = c10.fma(v, c9);
-    let f_2 = f.fma(v, c8);
-    let f_3 = f_2.fma(v, c7);
-    let f_4 = f_3.fma(v, c6);
-    let f_5 = f_4.fma(v, c5);
-    let sum = f_5.fma(v, S::f32(2.6071343));
-    let error = f_5.fma(v, S::f32(2.6071343) - sum) + S::f32(-7.604298e-8);
-    let f_6 = sum - S::f32(3.0);
-    let sum_2 = f_6.fma(v, S::f32(3.3235505));
-    let error_2 = f_6.fma(v, S::f32(3.3235505) - sum_2) + S::f32(-8.4330345e-8);
-    let f_low = error.fma(v, error_2);
-    let f_7 = sum_2 - S::f32(3.0);
-    let sum_3 = f_7.fma(v, S::f32(2.8867698));
-    let error_3 = f_7.fma(v, S::f32(2.8867698) - sum_3) + S::f32(-6.306191e-8);
-    let f_low_2 = f_low.fma(v, error_3);
-    let f_8 = sum_3 - S::f32(3.0);
-    let sum_4 = f_8.fma(v, S::f32(2.8531718));
-    let error_4 = f_8.fma(v, S::f32(2.8531718) - sum_4) + S::f32(4.077467e-8);
-    let f_low_3 = f_low_2.fma(v, error_4);
-    let f_9 = sum_4 - S::f32(3.0);
-    let (f_10, f_low_4) = double_word_wide_horner_step_f32(v, f_9, f_low_3, c0);
-    let p = S::f32(0.95831484).fma(v, S::f32(-0.6403694));
-    let p_2 = p.fma(v, S::f32(0.09368278));
-    let p_3 = p_2.fma(v, S::f32(0.0078114583));
-    let slope = p_3.fma(v, S::f32(-0.0209966));
-    let correction = (-v).fma(b, a).fma(slope, c11);
-    let divisor = h.fma(S::f32(2.0), S::f32(1.0));
-    let inverse = S::f32(1.0) / divisor;
-    let g = f_10 * inverse;
-    (g, ((-g).fma(divisor, f_10) + (f_low_4 + correction)) * inverse)
-}
-
 pub fn erfc_scaled_f64<S: Simd>(h: F64s<S>) -> (F64s<S>, F64s<S>) {
-    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
-        return erfc_scaled_f64_portable_fma(h);
-    }
     let c23 = S::f64(-1.456298288610437e-8);
     let c22 = S::f64(9.838520415976929e-8);
     let c21 = S::f64(6.881928578636554e-8);
@@ -356,25 +464,21 @@ pub fn erfc_scaled_f64<S: Simd>(h: F64s<S>) -> (F64s<S>, F64s<S>) {
         let f_17 = f_16.mad(v, c6);
         let f_18 = f_17.mad(v, c5);
         let sum = f_18.mad(v, S::f64(2.6071199970425147));
-        let error = f_18.wide_mad(v, S::f64(2.6071199970425147) - sum)
-            + S::f64(1.497526806294675e-16);
+        let error = f_18.wide_mad(v, S::f64(2.6071199970425147) - sum) + S::f64(1.497526806294675e-16);
         (a, b, v, sum, error)
     });
     let (f_23, f_low_4, slope) = in_own_frame(#[inline(always)] || {
         let f_19 = sum - S::f64(3.0);
         let sum_2 = f_19.mad(v, S::f64(3.323549510238545));
-        let error_2 = f_19.wide_mad(v, S::f64(3.323549510238545) - sum_2)
-            + S::f64(1.259552053503678e-16);
+        let error_2 = f_19.wide_mad(v, S::f64(3.323549510238545) - sum_2) + S::f64(1.259552053503678e-16);
         let f_low = error.mad(v, error_2);
         let f_20 = sum_2 - S::f64(3.0);
         let sum_3 = f_20.mad(v, S::f64(2.8867702861537894));
-        let error_3 = f_20.wide_mad(v, S::f64(2.8867702861537894) - sum_3)
-            + S::f64(2.0027858456919335e-16);
+        let error_3 = f_20.wide_mad(v, S::f64(2.8867702861537894) - sum_3) + S::f64(2.0027858456919335e-16);
         let f_low_2 = f_low.mad(v, error_3);
         let f_21 = sum_3 - S::f64(3.0);
         let sum_4 = f_21.mad(v, S::f64(2.853171884301115));
-        let error_4 = f_21.wide_mad(v, S::f64(2.853171884301115) - sum_4)
-            + S::f64(-1.847537449529375e-16);
+        let error_4 = f_21.wide_mad(v, S::f64(2.853171884301115) - sum_4) + S::f64(-1.847537449529375e-16);
         let f_low_3 = f_low_2.mad(v, error_4);
         let f_22 = sum_4 - S::f64(3.0);
         let (f_23, f_low_4) = double_word_wide_horner_step_f64(v, f_22, f_low_3, c0);
@@ -391,90 +495,7 @@ pub fn erfc_scaled_f64<S: Simd>(h: F64s<S>) -> (F64s<S>, F64s<S>) {
     (g, ((-g).wide_mad(divisor, f_23) + (f_low_4 + correction)) * inverse)
 }
 
-pub fn erfc_scaled_f64_portable_fma<S: Simd>(h: F64s<S>) -> (F64s<S>, F64s<S>) {
-    let c23 = S::f64(-1.456298288610437e-8);
-    let c22 = S::f64(9.838520415976929e-8);
-    let c21 = S::f64(6.881928578636554e-8);
-    let c20 = S::f64(-7.058320625669095e-7);
-    let c19 = S::f64(-4.508782648231301e-7);
-    let c18 = S::f64(3.4261563445638067e-6);
-    let c17 = S::f64(3.074839270359083e-6);
-    let c16 = S::f64(-1.6207536126110912e-5);
-    let c15 = S::f64(-1.6839413784797502e-5);
-    let c14 = S::f64(8.602333790770129e-5);
-    let c13 = S::f64(6.585181322876629e-5);
-    let c12 = S::f64(-0.0005211026391361229);
-    let c11 = S::f64(4.8270706878480124e-5);
-    let c10 = S::f64(0.003175874708589397);
-    let c9 = S::f64(-0.005496198575378507);
-    let c8 = S::f64(-0.010239788579280342);
-    let c7 = S::f64(0.07083444416342431);
-    let c6 = S::f64(-0.18702650156549594);
-    let c5 = S::f64(0.32202998167592983);
-    let c0 = S::f64(1.2648381843668615);
-    let c24 = S::f64(2.2129783907320947e-17);
-    let (a, b, v, sum, error) = in_own_frame(#[inline(always)] || {
-        let a = h - S::f64(2.5);
-        let b = h + S::f64(3.5);
-        let v = a / b;
-        let f = c23.fma(v, c22);
-        let f_2 = f.fma(v, c21);
-        let f_3 = f_2.fma(v, c20);
-        let f_4 = f_3.fma(v, c19);
-        let f_5 = f_4.fma(v, c18);
-        let f_6 = f_5.fma(v, c17);
-        let f_7 = f_6.fma(v, c16);
-        let f_8 = f_7.fma(v, c15);
-        let f_9 = f_8.fma(v, c14);
-        let f_10 = f_9.fma(v, c13);
-        let f_11 = f_10.fma(v, c12);
-        let f_12 = f_11.fma(v, c11);
-        let f_13 = f_12.fma(v, c10);
-        let f_14 = f_13.fma(v, c9);
-        let f_15 = f_14.fma(v, c8);
-        let f_16 = f_15.fma(v, c7);
-        let f_17 = f_16.fma(v, c6);
-        let f_18 = f_17.fma(v, c5);
-        let sum = f_18.fma(v, S::f64(2.6071199970425147));
-        let error = f_18.fma(v, S::f64(2.6071199970425147) - sum)
-            + S::f64(1.497526806294675e-16);
-        (a, b, v, sum, error)
-    });
-    let (f_23, f_low_4, slope) = in_own_frame(#[inline(always)] || {
-        let f_19 = sum - S::f64(3.0);
-        let sum_2 = f_19.fma(v, S::f64(3.323549510238545));
-        let error_2 = f_19.fma(v, S::f64(3.323549510238545) - sum_2)
-            + S::f64(1.259552053503678e-16);
-        let f_low = error.fma(v, error_2);
-        let f_20 = sum_2 - S::f64(3.0);
-        let sum_3 = f_20.fma(v, S::f64(2.8867702861537894));
-        let error_3 = f_20.fma(v, S::f64(2.8867702861537894) - sum_3)
-            + S::f64(2.0027858456919335e-16);
-        let f_low_2 = f_low.fma(v, error_3);
-        let f_21 = sum_3 - S::f64(3.0);
-        let sum_4 = f_21.fma(v, S::f64(2.853171884301115));
-        let error_4 = f_21.fma(v, S::f64(2.853171884301115) - sum_4)
-            + S::f64(-1.847537449529375e-16);
-        let f_low_3 = f_low_2.fma(v, error_4);
-        let f_22 = sum_4 - S::f64(3.0);
-        let (f_23, f_low_4) = double_word_wide_horner_step_f64(v, f_22, f_low_3, c0);
-        let p = S::f64(0.6826592237865661).fma(v, S::f64(-0.7757061995451732));
-        let p_2 = p.fma(v, S::f64(0.17827115938574475));
-        let p_3 = p_2.fma(v, S::f64(0.03772557893573036));
-        let slope = p_3.fma(v, S::f64(-0.023720465010613336));
-        (f_23, f_low_4, slope)
-    });
-    let correction = (-v).fma(b, a).fma(slope, c24);
-    let divisor = h.fma(S::f64(2.0), S::f64(1.0));
-    let inverse = S::f64(1.0) / divisor;
-    let g = f_23 * inverse;
-    (g, ((-g).fma(divisor, f_23) + (f_low_4 + correction)) * inverse)
-}
-
 pub fn erfc_scaled_fast_f32<S: Simd>(h: F32s<S>) -> (F32s<S>, F32s<S>) {
-    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
-        return erfc_scaled_fast_f32_portable_fma(h);
-    }
     let c9 = S::f32(-0.00727011);
     let c8 = S::f32(-0.007988578);
     let c7 = S::f32(0.07217312);
@@ -503,38 +524,7 @@ pub fn erfc_scaled_fast_f32<S: Simd>(h: F32s<S>) -> (F32s<S>, F32s<S>) {
     (g, ((-g).wide_mad(divisor, f_9) + (f_low + c10)) * inverse)
 }
 
-pub fn erfc_scaled_fast_f32_portable_fma<S: Simd>(h: F32s<S>) -> (F32s<S>, F32s<S>) {
-    let c9 = S::f32(-0.00727011);
-    let c8 = S::f32(-0.007988578);
-    let c7 = S::f32(0.07217312);
-    let c6 = S::f32(-0.18763015);
-    let c5 = S::f32(0.3216967);
-    let c4 = S::f32(-0.39280966);
-    let c3 = S::f32(0.32358006);
-    let c2 = S::f32(-0.11323284);
-    let c1 = S::f32(-0.14682886);
-    let c0 = S::f32(1.2648382);
-    let c10 = S::f32(-9.319774e-9);
-    let v = (h - S::f32(2.5)) / (h + S::f32(3.5));
-    let f = c9.fma(v, c8);
-    let f_2 = f.fma(v, c7);
-    let f_3 = f_2.fma(v, c6);
-    let f_4 = f_3.fma(v, c5);
-    let f_5 = f_4.fma(v, c4);
-    let f_6 = f_5.fma(v, c3);
-    let f_7 = f_6.fma(v, c2);
-    let f_8 = f_7.fma(v, c1);
-    let (f_9, f_low) = double_word_wide_horner_step_f32(v, f_8, S::f32(0.0), c0);
-    let divisor = h.fma(S::f32(2.0), S::f32(1.0));
-    let inverse = S::f32(1.0) / divisor;
-    let g = f_9 * inverse;
-    (g, ((-g).fma(divisor, f_9) + (f_low + c10)) * inverse)
-}
-
 pub fn erfc_scaled_fast_f64<S: Simd>(h: F64s<S>) -> (F64s<S>, F64s<S>) {
-    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
-        return erfc_scaled_fast_f64_portable_fma(h);
-    }
     let c21 = S::f64(1.0839256975417639e-7);
     let c20 = S::f64(-4.346879448630065e-7);
     let c19 = S::f64(-6.226837649922345e-7);
@@ -586,56 +576,87 @@ pub fn erfc_scaled_fast_f64<S: Simd>(h: F64s<S>) -> (F64s<S>, F64s<S>) {
     (g, ((-g).wide_mad(divisor, f_21) + (f_low + c22)) * inverse)
 }
 
-pub fn erfc_scaled_fast_f64_portable_fma<S: Simd>(h: F64s<S>) -> (F64s<S>, F64s<S>) {
-    let c21 = S::f64(1.0839256975417639e-7);
-    let c20 = S::f64(-4.346879448630065e-7);
-    let c19 = S::f64(-6.226837649922345e-7);
-    let c18 = S::f64(3.1031277698480204e-6);
-    let c17 = S::f64(3.3023161669634145e-6);
-    let c16 = S::f64(-1.598958823726463e-5);
-    let c15 = S::f64(-1.6998018633530522e-5);
-    let c14 = S::f64(8.59316947104136e-5);
-    let c13 = S::f64(6.59181888827047e-5);
-    let c12 = S::f64(-0.0005210777452815458);
-    let c11 = S::f64(4.82533344438497e-5);
-    let c10 = S::f64(0.003175870330311696);
-    let c9 = S::f64(-0.005496195739975853);
-    let c8 = S::f64(-0.010239788093823417);
-    let c7 = S::f64(0.07083444388613146);
-    let c6 = S::f64(-0.1870265015973573);
-    let c5 = S::f64(0.3220299816907992);
-    let c4 = S::f64(-0.3928800029563933);
-    let c3 = S::f64(0.32354951023818046);
-    let c2 = S::f64(-0.11322971384622531);
-    let c1 = S::f64(-0.14682811569888243);
+#[cfg(feature = "special")]
+pub fn erfc_scaled_reproducible_f64<S: Simd>(h: F64s<S>) -> (F64s<S>, F64s<S>) {
+    let c23 = S::f64(-1.456298288610437e-8);
+    let c22 = S::f64(9.838520415976929e-8);
+    let c21 = S::f64(6.881928578636554e-8);
+    let c20 = S::f64(-7.058320625669095e-7);
+    let c19 = S::f64(-4.508782648231301e-7);
+    let c18 = S::f64(3.4261563445638067e-6);
+    let c17 = S::f64(3.074839270359083e-6);
+    let c16 = S::f64(-1.6207536126110912e-5);
+    let c15 = S::f64(-1.6839413784797502e-5);
+    let c14 = S::f64(8.602333790770129e-5);
+    let c13 = S::f64(6.585181322876629e-5);
+    let c12 = S::f64(-0.0005211026391361229);
+    let c11 = S::f64(4.8270706878480124e-5);
+    let c10 = S::f64(0.003175874708589397);
+    let c9 = S::f64(-0.005496198575378507);
+    let c8 = S::f64(-0.010239788579280342);
+    let c7 = S::f64(0.07083444416342431);
+    let c6 = S::f64(-0.18702650156549594);
+    let c5 = S::f64(0.32202998167592983);
     let c0 = S::f64(1.2648381843668615);
-    let c22 = S::f64(5.646483299438919e-17);
-    let v = (h - S::f64(2.5)) / (h + S::f64(3.5));
-    let f = c21.fma(v, c20);
-    let f_2 = f.fma(v, c19);
-    let f_3 = f_2.fma(v, c18);
-    let f_4 = f_3.fma(v, c17);
-    let f_5 = f_4.fma(v, c16);
-    let f_6 = f_5.fma(v, c15);
-    let f_7 = f_6.fma(v, c14);
-    let f_8 = f_7.fma(v, c13);
-    let f_9 = f_8.fma(v, c12);
-    let f_10 = f_9.fma(v, c11);
-    let f_11 = f_10.fma(v, c10);
-    let f_12 = f_11.fma(v, c9);
-    let f_13 = f_12.fma(v, c8);
-    let f_14 = f_13.fma(v, c7);
-    let f_15 = f_14.fma(v, c6);
-    let f_16 = f_15.fma(v, c5);
-    let f_17 = f_16.fma(v, c4);
-    let f_18 = f_17.fma(v, c3);
-    let f_19 = f_18.fma(v, c2);
-    let f_20 = f_19.fma(v, c1);
-    let (f_21, f_low) = double_word_wide_horner_step_f64(v, f_20, S::f64(0.0), c0);
+    let c24 = S::f64(2.2129783907320947e-17);
+    let (a, b, v, sum, error) = in_own_frame(#[inline(always)] || {
+        let a = h - S::f64(2.5);
+        let b = h + S::f64(3.5);
+        let v = a / b;
+        // So many of Horner's last steps keep their rounding errors. The others cost 0.07u beside 5, and 0.82u beside 1.
+        let f = c23.fma(v, c22);
+        let f_2 = f.fma(v, c21);
+        let f_3 = f_2.fma(v, c20);
+        let f_4 = f_3.fma(v, c19);
+        let f_5 = f_4.fma(v, c18);
+        let f_6 = f_5.fma(v, c17);
+        let f_7 = f_6.fma(v, c16);
+        let f_8 = f_7.fma(v, c15);
+        let f_9 = f_8.fma(v, c14);
+        let f_10 = f_9.fma(v, c13);
+        let f_11 = f_10.fma(v, c12);
+        let f_12 = f_11.fma(v, c11);
+        let f_13 = f_12.fma(v, c10);
+        let f_14 = f_13.fma(v, c9);
+        let f_15 = f_14.fma(v, c8);
+        let f_16 = f_15.fma(v, c7);
+        let f_17 = f_16.fma(v, c6);
+        let f_18 = f_17.fma(v, c5);
+        // With 3 added, the coefficient and the sum share a binade, so their difference is exact.
+        let sum = f_18.fma(v, S::f64(2.6071199970425147));
+        let error = f_18.fma(v, S::f64(2.6071199970425147) - sum) + S::f64(1.497526806294675e-16);
+        (a, b, v, sum, error)
+    });
+    let (f_23, f_low_4, slope) = in_own_frame(#[inline(always)] || {
+        let f_19 = sum - S::f64(3.0);
+        // With 3 added, the coefficient and the sum share a binade, so their difference is exact.
+        let sum_2 = f_19.fma(v, S::f64(3.323549510238545));
+        let error_2 = f_19.fma(v, S::f64(3.323549510238545) - sum_2) + S::f64(1.259552053503678e-16);
+        let f_low = error.fma(v, error_2);
+        let f_20 = sum_2 - S::f64(3.0);
+        // With 3 added, the coefficient and the sum share a binade, so their difference is exact.
+        let sum_3 = f_20.fma(v, S::f64(2.8867702861537894));
+        let error_3 = f_20.fma(v, S::f64(2.8867702861537894) - sum_3) + S::f64(2.0027858456919335e-16);
+        let f_low_2 = f_low.fma(v, error_3);
+        let f_21 = sum_3 - S::f64(3.0);
+        // With 3 added, the coefficient and the sum share a binade, so their difference is exact.
+        let sum_4 = f_21.fma(v, S::f64(2.853171884301115));
+        let error_4 = f_21.fma(v, S::f64(2.853171884301115) - sum_4) + S::f64(-1.847537449529375e-16);
+        let f_low_3 = f_low_2.fma(v, error_4);
+        let f_22 = sum_4 - S::f64(3.0);
+        let (f_23, f_low_4) = double_word_wide_horner_step_reproducible_f64(v, f_22, f_low_3, c0);
+        // The residual of the division adds residual · f'(v) / (h + 7/2), which is at most 0.9u.
+        let p = S::f64(0.6826592237865661).fma(v, S::f64(-0.7757061995451732));
+        let p_2 = p.fma(v, S::f64(0.17827115938574475));
+        let p_3 = p_2.fma(v, S::f64(0.03772557893573036));
+        let slope = p_3.fma(v, S::f64(-0.023720465010613336));
+        (f_23, f_low_4, slope)
+    });
+    let correction = (-v).fma(b, a).fma(slope, c24);
     let divisor = h.fma(S::f64(2.0), S::f64(1.0));
     let inverse = S::f64(1.0) / divisor;
-    let g = f_21 * inverse;
-    (g, ((-g).fma(divisor, f_21) + (f_low + c22)) * inverse)
+    let g = f_23 * inverse;
+    (g, ((-g).fma(divisor, f_23) + (f_low_4 + correction)) * inverse)
 }
 
 /// Gives y·2^k, rounded once, where k is in the last bits of \`shifted\`. 2^k may be below the normal numbers.
@@ -643,8 +664,7 @@ pub fn erfc_times_power_f32<S: Simd>(y: F32s<S>, shifted: F32s<S>) -> F32s<S> {
     if S::IS_AVX512 {
         return erfc_times_power_f32_avx512(y, shifted);
     }
-    (y * ((shifted.bitcast_u32() + S::u32(173)) << S::u32(23)).bitcast_f32())
-        * S::f32(1.4210855e-14)
+    (y * ((shifted.bitcast_u32() + S::u32(173)) << S::u32(23)).bitcast_f32()) * S::f32(1.4210855e-14)
 }
 
 pub fn erfc_times_power_f32_avx512<S: Simd>(y: F32s<S>, shifted: F32s<S>) -> F32s<S> {
@@ -655,12 +675,16 @@ pub fn erfc_times_power_f64<S: Simd>(y: F64s<S>, shifted: F64s<S>) -> F64s<S> {
     if S::IS_AVX512 {
         return erfc_times_power_f64_avx512(y, shifted);
     }
-    (y * ((shifted.bitcast_u64() + S::u64(1127)) << S::u64(52)).bitcast_f64())
-        * S::f64(4.930380657631324e-32)
+    (y * ((shifted.bitcast_u64() + S::u64(1127)) << S::u64(52)).bitcast_f64()) * S::f64(4.930380657631324e-32)
 }
 
 pub fn erfc_times_power_f64_avx512<S: Simd>(y: F64s<S>, shifted: F64s<S>) -> F64s<S> {
     y.scalef(shifted - S::f64(6755399441055744.0))
+}
+
+#[cfg(feature = "special")]
+pub fn erfc_times_power_reproducible_f64<S: Simd>(y: F64s<S>, shifted: F64s<S>) -> F64s<S> {
+    (y * ((shifted.bitcast_u64() + S::u64(1127)) << S::u64(52)).bitcast_f64()) * S::f64(4.930380657631324e-32)
 }
 
 #[cfg(feature = "half")]
@@ -710,18 +734,10 @@ pub fn erfc_f32_avx2<S: Simd>(x: F32s<S>) -> F32s<S> {
     let bits = j.bitcast_i32();
     let t = half_ - bits.lookup_8_f32(&ERFC_TABLE1_F32);
     let base = bits.lookup_8_f32(&ERFC_BASE_F32);
-    let p = bits
-        .lookup_8_f32(&ERFC_TABLE2_F32)
-        .fma(t, bits.lookup_8_f32(&ERFC_TABLE3_F32));
-    let p_2 = bits
-        .lookup_8_f32(&ERFC_TABLE4_F32)
-        .fma(t, bits.lookup_8_f32(&ERFC_TABLE5_F32));
-    let p_3 = bits
-        .lookup_8_f32(&ERFC_TABLE6_F32)
-        .fma(t, bits.lookup_8_f32(&ERFC_TABLE7_F32));
-    let p_4 = bits
-        .lookup_8_f32(&ERFC_TABLE8_F32)
-        .fma(t, bits.lookup_8_f32(&ERFC_TABLE9_F32));
+    let p = bits.lookup_8_f32(&ERFC_TABLE2_F32).fma(t, bits.lookup_8_f32(&ERFC_TABLE3_F32));
+    let p_2 = bits.lookup_8_f32(&ERFC_TABLE4_F32).fma(t, bits.lookup_8_f32(&ERFC_TABLE5_F32));
+    let p_3 = bits.lookup_8_f32(&ERFC_TABLE6_F32).fma(t, bits.lookup_8_f32(&ERFC_TABLE7_F32));
+    let p_4 = bits.lookup_8_f32(&ERFC_TABLE8_F32).fma(t, bits.lookup_8_f32(&ERFC_TABLE9_F32));
     let t2 = t * t;
     let p_5 = p_4.fma(t2, p_3);
     let p_6 = p_5.fma(t2, p_2);
@@ -733,9 +749,7 @@ pub fn erfc_f32_avx2<S: Simd>(x: F32s<S>) -> F32s<S> {
     // The rest is from -0.002 to 0.031, so k need not wait for it.
     let shifted = negated.fma(factor, base).fma(S::f32(1.442695), S::f32(1572864.0));
     let k = shifted - S::f32(1572864.0);
-    let r = k
-        .fma(S::f32(2.9088971e-5), negated.fma(factor, k.fma(S::f32(-0.69317627), base)))
-        + rest_2;
+    let r = k.fma(S::f32(2.9088971e-5), negated.fma(factor, k.fma(S::f32(-0.69317627), base))) + rest_2;
     let p_7 = S::f32(0.16668254).fma(r, S::f32(0.49999872));
     let r2 = r * r;
     let p_8 = S::f32(0.04232263).fma(r2, p_7);
@@ -763,28 +777,17 @@ pub fn erfc_f32_avx512<S: Simd>(x: F32s<S>) -> F32s<S> {
     let bits = j.bitcast_i32();
     let t = half_ - bits.lookup_16_f32(&ERFC_TABLE1_F32_2);
     let base = bits.lookup_16_f32(&ERFC_BASE_F32_2);
-    let p = bits
-        .lookup_16_f32(&ERFC_TABLE2_F32_2)
-        .fma(t, bits.lookup_16_f32(&ERFC_TABLE3_F32_2));
-    let p_2 = bits
-        .lookup_16_f32(&ERFC_TABLE4_F32_2)
-        .fma(t, bits.lookup_16_f32(&ERFC_TABLE5_F32_2));
-    let p_3 = bits
-        .lookup_16_f32(&ERFC_TABLE6_F32_2)
-        .fma(t, bits.lookup_16_f32(&ERFC_TABLE7_F32_2));
+    let p = bits.lookup_16_f32(&ERFC_TABLE2_F32_2).fma(t, bits.lookup_16_f32(&ERFC_TABLE3_F32_2));
+    let p_2 = bits.lookup_16_f32(&ERFC_TABLE4_F32_2).fma(t, bits.lookup_16_f32(&ERFC_TABLE5_F32_2));
+    let p_3 = bits.lookup_16_f32(&ERFC_TABLE6_F32_2).fma(t, bits.lookup_16_f32(&ERFC_TABLE7_F32_2));
     let t2 = t * t;
     let p_4 = bits.lookup_16_f32(&ERFC_TABLE8_F32_2).fma(t2, p_3);
     let p_5 = p_4.fma(t2, p_2);
     let rest = p_5.fma(t2, p);
     let negated = -half_;
-    let shifted = (negated.fma(half_, base) + rest)
-        .fma(S::f32(1.442695), S::f32(786432.0));
+    let shifted = (negated.fma(half_, base) + rest).fma(S::f32(1.442695), S::f32(786432.0));
     let k = shifted - S::f32(786432.0);
-    let r = k
-        .fma(
-            S::f32(-3.1946183e-5),
-            negated.fma(half_, k.fma(S::f32(-0.69311523), base)) + rest,
-        );
+    let r = k.fma(S::f32(-3.1946183e-5), negated.fma(half_, k.fma(S::f32(-0.69311523), base)) + rest);
     let p_6 = S::f32(0.1666707).fma(r, S::f32(0.5000167));
     let j_2 = shifted.bitcast_u32();
     // 2^frac(k) · (1 + t) = high + (high·t + low), where only the last rounding counts.
@@ -803,9 +806,6 @@ pub fn erfc_f32_avx512<S: Simd>(x: F32s<S>) -> F32s<S> {
 }
 
 pub fn erfc_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
-    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 {
-        return erfc_f64_portable_fma(x);
-    }
     if S::IS_AVX512 {
         return erfc_f64_avx512(x);
     }
@@ -854,51 +854,6 @@ pub fn erfc_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     x.lt(S::f64(0.0)).select_f64(S::f64(2.0) - size, size)
 }
 
-pub fn erfc_f64_portable_fma<S: Simd>(x: F64s<S>) -> F64s<S> {
-    let a = x.fabs();
-    let is_rare = !x.lt(S::f64(7.984375));
-    let a_2 = a.min(S::f64(7.984375));
-    let shifted = a_2 + S::f64(105553116266496.0);
-    let c = shifted - S::f64(105553116266496.0);
-    let d = a_2 - c;
-    let v = (c + c) * d;
-    let z = d * d;
-    let p = S::f64(0.1666666666666665).fma(v, S::f64(-0.49999999999999944));
-    let p_2 = S::f64(0.008333333333425704).fma(v, S::f64(-0.041666666667151075));
-    let p_3 = S::f64(0.00019841268286767636).fma(v, S::f64(-0.0013888887762502518));
-    let p_4 = S::f64(2.7567859968008244e-6).fma(v, S::f64(-2.4811246810803047e-5));
-    let v2 = v * v;
-    let p_5 = p_2.fma(v2, p);
-    let p_6 = p_4.fma(v2, p_3);
-    let v4 = v2 * v2;
-    let first = p_6.fma(v4, p_5);
-    let p_7 = S::f64(0.2500000000082817).fma(v, S::f64(-0.33333333333333126));
-    let p_8 = S::f64(0.027777773537884798).fma(v, S::f64(-0.10000000000336456));
-    let p_9 = S::f64(0.001042209325600866).fma(v, S::f64(-0.005952380055057099));
-    let p_10 = p_8.fma(v2, p_7);
-    let p_11 = S::f64(-0.0001544004130156437).fma(v2, p_9);
-    let second = p_11.fma(v4, p_10);
-    let p_12 = S::f64(-0.010426435137503435).fma(v, S::f64(0.035750466914799876));
-    let p_13 = p_12.fma(v, S::f64(-0.08333328245463938));
-    let third = p_13.fma(v, S::f64(0.09999992933209732));
-    let fourth = S::f64(0.020813384216315386).fma(v, S::f64(-0.02388161421197282));
-    let j = shifted.bitcast_u64();
-    let q = z.fma(z.fma(z.fma(fourth, third), second), v * first);
-    let slope = erf_table_slope_at_u64(j);
-    let step = d.fma(q, d);
-    let bits = j.bitcast_i64();
-    let low = bits.lookup_512_f64(&ERFC_LOW_F64);
-    let high = bits.lookup_512_f64(&ERFC_HIGH_F64);
-    let y = high + (-slope).fma(step, low);
-    let size = if is_rare.any() {
-        cold();
-        is_rare.select_f64(erfc_far_square1_f64(x), y)
-    } else {
-        y
-    };
-    x.lt(S::f64(0.0)).select_f64(S::f64(2.0) - size, size)
-}
-
 pub fn erfc_f64_avx512<S: Simd>(x: F64s<S>) -> F64s<S> {
     let a = x.fabs();
     let is_rare = !x.lt(S::f64(14.9375));
@@ -907,24 +862,12 @@ pub fn erfc_f64_avx512<S: Simd>(x: F64s<S>) -> F64s<S> {
     let bits = j.bitcast_i64();
     let t = half_ - bits.lookup_16_f64(&ERFC_TABLE1_F64);
     let base = bits.lookup_16_f64(&ERFC_BASE_F64);
-    let p = bits
-        .lookup_16_f64(&ERFC_TABLE2_F64)
-        .fma(t, bits.lookup_16_f64(&ERFC_TABLE3_F64));
-    let p_2 = bits
-        .lookup_16_f64(&ERFC_TABLE4_F64)
-        .fma(t, bits.lookup_16_f64(&ERFC_TABLE5_F64));
-    let p_3 = bits
-        .lookup_16_f64(&ERFC_TABLE6_F64)
-        .fma(t, bits.lookup_16_f64(&ERFC_TABLE7_F64));
-    let p_4 = bits
-        .lookup_16_f64(&ERFC_TABLE8_F64)
-        .fma(t, bits.lookup_16_f64(&ERFC_TABLE9_F64));
-    let p_5 = bits
-        .lookup_16_f64(&ERFC_TABLE10_F64)
-        .fma(t, bits.lookup_16_f64(&ERFC_TABLE11_F64));
-    let p_6 = bits
-        .lookup_16_f64(&ERFC_TABLE12_F64)
-        .fma(t, bits.lookup_16_f64(&ERFC_TABLE13_F64));
+    let p = bits.lookup_16_f64(&ERFC_TABLE2_F64).fma(t, bits.lookup_16_f64(&ERFC_TABLE3_F64));
+    let p_2 = bits.lookup_16_f64(&ERFC_TABLE4_F64).fma(t, bits.lookup_16_f64(&ERFC_TABLE5_F64));
+    let p_3 = bits.lookup_16_f64(&ERFC_TABLE6_F64).fma(t, bits.lookup_16_f64(&ERFC_TABLE7_F64));
+    let p_4 = bits.lookup_16_f64(&ERFC_TABLE8_F64).fma(t, bits.lookup_16_f64(&ERFC_TABLE9_F64));
+    let p_5 = bits.lookup_16_f64(&ERFC_TABLE10_F64).fma(t, bits.lookup_16_f64(&ERFC_TABLE11_F64));
+    let p_6 = bits.lookup_16_f64(&ERFC_TABLE12_F64).fma(t, bits.lookup_16_f64(&ERFC_TABLE13_F64));
     let t2 = t * t;
     let p_7 = bits.lookup_16_f64(&ERFC_TABLE14_F64).fma(t2, p_6);
     let p_8 = p_7.fma(t2, p_5);
@@ -933,14 +876,9 @@ pub fn erfc_f64_avx512<S: Simd>(x: F64s<S>) -> F64s<S> {
     let p_11 = p_10.fma(t2, p_2);
     let rest = p_11.fma(t2, p);
     let negated = -half_;
-    let shifted = (negated.fma(half_, base) + rest)
-        .fma(S::f64(1.4426950408889634), S::f64(422212465065984.0));
+    let shifted = (negated.fma(half_, base) + rest).fma(S::f64(1.4426950408889634), S::f64(422212465065984.0));
     let k = shifted - S::f64(422212465065984.0);
-    let r = k
-        .fma(
-            S::f64(1.7239444525614835e-13),
-            negated.fma(half_, k.fma(S::f64(-0.6931471805601177), base)) + rest,
-        );
+    let r = k.fma(S::f64(1.7239444525614835e-13), negated.fma(half_, k.fma(S::f64(-0.6931471805601177), base)) + rest);
     let p_12 = S::f64(0.1666666666427367).fma(r, S::f64(0.5000000000000006));
     let p_13 = S::f64(0.008333476296477228).fma(r, S::f64(0.041666666659522913));
     let r2 = r * r;
@@ -997,15 +935,13 @@ pub fn erfc_fast_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     let p_8 = p_7.mad(u2, p_2);
     let p_9 = p_8.mad(u2, p);
     let size = (for_floats_exponential_fast_f64(-a_2 * a_2) * (u * p_9)).cast_f32();
-    x.lt(S::f32(0.0))
-        .select_f32(S::f32(2.0) - size, x.eq(S::f32(0.0)).select_f32(S::f32(1.0), size))
+    x.lt(S::f32(0.0)).select_f32(S::f32(2.0) - size, x.eq(S::f32(0.0)).select_f32(S::f32(1.0), size))
 }
 
 pub fn erfc_fast_f32_portable_fma<S: Simd>(x: F32s<S>) -> F32s<S> {
     let a = x.fabs();
     let size = erfc_by_product_fast_square1_f32(a);
-    x.lt(S::f32(0.0))
-        .select_f32(S::f32(2.0) - size, x.eq(S::f32(0.0)).select_f32(S::f32(1.0), size))
+    x.lt(S::f32(0.0)).select_f32(S::f32(2.0) - size, x.eq(S::f32(0.0)).select_f32(S::f32(1.0), size))
 }
 
 pub fn erfc_fast_f32_avx2<S: Simd>(x: F32s<S>) -> F32s<S> {
@@ -1028,7 +964,7 @@ pub fn erfc_fast_f32_avx2<S: Simd>(x: F32s<S>) -> F32s<S> {
     let r = k.fma(S::f32(2.9088971e-5), negated.fma(half_, k * S::f32(-0.69317627)));
     let p_9 = S::f32(0.16668242).fma(r, S::f32(0.50006676));
     let j = shifted.bitcast_u32();
-    let power = j.bitcast_i32().lookup_8_f32(&ERFC_POWER_F32);
+    let power = j.bitcast_i32().lookup_8_f32(&ERFC_HIGH_F32);
     let y = (r * r).fma(p_9, r).fma(power, power);
     let decay = (y.bitcast_u32() + ((j >> S::u32(3)) << S::u32(23))).bitcast_f32();
     let by_tables = decay / half_.fma(S::f32(1.7724609), v.fma(p_8, S::f32(1.0)));
@@ -1049,30 +985,19 @@ pub fn erfc_fast_f32_avx512<S: Simd>(x: F32s<S>) -> F32s<S> {
     let bits = j.bitcast_i32();
     let t = half_ - bits.lookup_16_f32(&ERFC_TABLE1_F32_2);
     let base = bits.lookup_16_f32(&ERFC_BASE_F32_2);
-    let p = bits
-        .lookup_16_f32(&ERFC_TABLE2_F32_2)
-        .fma(t, bits.lookup_16_f32(&ERFC_TABLE3_F32_2));
-    let p_2 = bits
-        .lookup_16_f32(&ERFC_TABLE4_F32_2)
-        .fma(t, bits.lookup_16_f32(&ERFC_TABLE5_F32_2));
-    let p_3 = bits
-        .lookup_16_f32(&ERFC_TABLE6_F32_2)
-        .fma(t, bits.lookup_16_f32(&ERFC_TABLE7_F32_2));
+    let p = bits.lookup_16_f32(&ERFC_TABLE2_F32_2).fma(t, bits.lookup_16_f32(&ERFC_TABLE3_F32_2));
+    let p_2 = bits.lookup_16_f32(&ERFC_TABLE4_F32_2).fma(t, bits.lookup_16_f32(&ERFC_TABLE5_F32_2));
+    let p_3 = bits.lookup_16_f32(&ERFC_TABLE6_F32_2).fma(t, bits.lookup_16_f32(&ERFC_TABLE7_F32_2));
     let t2 = t * t;
     let p_4 = bits.lookup_16_f32(&ERFC_TABLE8_F32_2).fma(t2, p_3);
     let p_5 = p_4.fma(t2, p_2);
     let rest = p_5.fma(t2, p);
     let negated = -half_;
-    let shifted = (negated.fma(half_, base) + rest)
-        .fma(S::f32(1.442695), S::f32(393216.0));
+    let shifted = (negated.fma(half_, base) + rest).fma(S::f32(1.442695), S::f32(393216.0));
     let k = shifted - S::f32(393216.0);
-    let r = k
-        .fma(
-            S::f32(-3.1946183e-5),
-            negated.fma(half_, k.fma(S::f32(-0.69311523), base)) + rest,
-        );
+    let r = k.fma(S::f32(-3.1946183e-5), negated.fma(half_, k.fma(S::f32(-0.69311523), base)) + rest);
     let j_2 = shifted.bitcast_u32();
-    let power = j_2.bitcast_i32().lookup_32_f32(&ERFC_POWER_F32_2);
+    let power = j_2.bitcast_i32().lookup_32_f32(&ERFC_POWER_F32);
     let y = (r * S::f32(0.5000027).fma(r, S::f32(1.0000151))).fma(power, power);
     let by_tables = y.scalef(k);
     let size = if is_rare.any() {
@@ -1081,14 +1006,10 @@ pub fn erfc_fast_f32_avx512<S: Simd>(x: F32s<S>) -> F32s<S> {
     } else {
         by_tables
     };
-    x.lt(S::f32(0.0))
-        .select_f32(S::f32(2.0) - size, x.eq(S::f32(0.0)).select_f32(S::f32(1.0), size))
+    x.lt(S::f32(0.0)).select_f32(S::f32(2.0) - size, x.eq(S::f32(0.0)).select_f32(S::f32(1.0), size))
 }
 
 pub fn erfc_fast_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
-    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 {
-        return erfc_fast_f64_portable_fma(x);
-    }
     if S::IS_AVX512 {
         return erfc_fast_f64_avx512(x);
     }
@@ -1135,49 +1056,6 @@ pub fn erfc_fast_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     x.lt(S::f64(0.0)).select_f64(S::f64(2.0) - size, size)
 }
 
-pub fn erfc_fast_f64_portable_fma<S: Simd>(x: F64s<S>) -> F64s<S> {
-    let a = x.fabs();
-    let is_rare = !x.lt(S::f64(7.984375));
-    let a_2 = a.min(S::f64(7.984375));
-    let shifted = a_2 + S::f64(105553116266496.0);
-    let c = shifted - S::f64(105553116266496.0);
-    let d = a_2 - c;
-    let v = (c + c) * d;
-    let z = d * d;
-    let p = S::f64(0.1666666666666665).fma(v, S::f64(-0.49999999999999944));
-    let p_2 = S::f64(0.008333333333425704).fma(v, S::f64(-0.041666666667151075));
-    let p_3 = S::f64(0.00019841268286767636).fma(v, S::f64(-0.0013888887762502518));
-    let p_4 = S::f64(2.7567859968008244e-6).fma(v, S::f64(-2.4811246810803047e-5));
-    let v2 = v * v;
-    let p_5 = p_2.fma(v2, p);
-    let p_6 = p_4.fma(v2, p_3);
-    let v4 = v2 * v2;
-    let first = p_6.fma(v4, p_5);
-    let p_7 = S::f64(0.2500000000082817).fma(v, S::f64(-0.33333333333333126));
-    let p_8 = S::f64(0.027777773537884798).fma(v, S::f64(-0.10000000000336456));
-    let p_9 = S::f64(0.001042209325600866).fma(v, S::f64(-0.005952380055057099));
-    let p_10 = p_8.fma(v2, p_7);
-    let p_11 = S::f64(-0.0001544004130156437).fma(v2, p_9);
-    let second = p_11.fma(v4, p_10);
-    let p_12 = S::f64(-0.010426435137503435).fma(v, S::f64(0.035750466914799876));
-    let p_13 = p_12.fma(v, S::f64(-0.08333328245463938));
-    let third = p_13.fma(v, S::f64(0.09999992933209732));
-    let fourth = S::f64(0.020813384216315386).fma(v, S::f64(-0.02388161421197282));
-    let j = shifted.bitcast_u64();
-    let q = z.fma(z.fma(z.fma(fourth, third), second), v * first);
-    let slope = erf_table_slope_at_u64(j);
-    let step = d.fma(q, d);
-    let high = j.bitcast_i64().lookup_512_f64(&ERFC_HIGH_F64);
-    let y = (-slope).fma(step, high);
-    let size = if is_rare.any() {
-        cold();
-        is_rare.select_f64(erfc_far_fast_square1_f64(x), y)
-    } else {
-        y
-    };
-    x.lt(S::f64(0.0)).select_f64(S::f64(2.0) - size, size)
-}
-
 pub fn erfc_fast_f64_avx512<S: Simd>(x: F64s<S>) -> F64s<S> {
     let a = x.fabs();
     let is_rare = !x.lt(S::f64(14.9375));
@@ -1186,24 +1064,12 @@ pub fn erfc_fast_f64_avx512<S: Simd>(x: F64s<S>) -> F64s<S> {
     let bits = j.bitcast_i64();
     let t = half_ - bits.lookup_16_f64(&ERFC_TABLE1_F64);
     let base = bits.lookup_16_f64(&ERFC_BASE_F64);
-    let p = bits
-        .lookup_16_f64(&ERFC_TABLE2_F64)
-        .fma(t, bits.lookup_16_f64(&ERFC_TABLE3_F64));
-    let p_2 = bits
-        .lookup_16_f64(&ERFC_TABLE4_F64)
-        .fma(t, bits.lookup_16_f64(&ERFC_TABLE5_F64));
-    let p_3 = bits
-        .lookup_16_f64(&ERFC_TABLE6_F64)
-        .fma(t, bits.lookup_16_f64(&ERFC_TABLE7_F64));
-    let p_4 = bits
-        .lookup_16_f64(&ERFC_TABLE8_F64)
-        .fma(t, bits.lookup_16_f64(&ERFC_TABLE9_F64));
-    let p_5 = bits
-        .lookup_16_f64(&ERFC_TABLE10_F64)
-        .fma(t, bits.lookup_16_f64(&ERFC_TABLE11_F64));
-    let p_6 = bits
-        .lookup_16_f64(&ERFC_TABLE12_F64)
-        .fma(t, bits.lookup_16_f64(&ERFC_TABLE13_F64));
+    let p = bits.lookup_16_f64(&ERFC_TABLE2_F64).fma(t, bits.lookup_16_f64(&ERFC_TABLE3_F64));
+    let p_2 = bits.lookup_16_f64(&ERFC_TABLE4_F64).fma(t, bits.lookup_16_f64(&ERFC_TABLE5_F64));
+    let p_3 = bits.lookup_16_f64(&ERFC_TABLE6_F64).fma(t, bits.lookup_16_f64(&ERFC_TABLE7_F64));
+    let p_4 = bits.lookup_16_f64(&ERFC_TABLE8_F64).fma(t, bits.lookup_16_f64(&ERFC_TABLE9_F64));
+    let p_5 = bits.lookup_16_f64(&ERFC_TABLE10_F64).fma(t, bits.lookup_16_f64(&ERFC_TABLE11_F64));
+    let p_6 = bits.lookup_16_f64(&ERFC_TABLE12_F64).fma(t, bits.lookup_16_f64(&ERFC_TABLE13_F64));
     let t2 = t * t;
     let p_7 = bits.lookup_16_f64(&ERFC_TABLE14_F64).fma(t2, p_6);
     let p_8 = p_7.fma(t2, p_5);
@@ -1212,21 +1078,16 @@ pub fn erfc_fast_f64_avx512<S: Simd>(x: F64s<S>) -> F64s<S> {
     let p_11 = p_10.fma(t2, p_2);
     let rest = p_11.fma(t2, p);
     let negated = -half_;
-    let shifted = (negated.fma(half_, base) + rest)
-        .fma(S::f64(1.4426950408889634), S::f64(422212465065984.0));
+    let shifted = (negated.fma(half_, base) + rest).fma(S::f64(1.4426950408889634), S::f64(422212465065984.0));
     let k = shifted - S::f64(422212465065984.0);
-    let r = k
-        .fma(
-            S::f64(1.7239444525614835e-13),
-            negated.fma(half_, k.fma(S::f64(-0.6931471805601177), base)) + rest,
-        );
+    let r = k.fma(S::f64(1.7239444525614835e-13), negated.fma(half_, k.fma(S::f64(-0.6931471805601177), base)) + rest);
     let p_12 = S::f64(0.1666666666427367).fma(r, S::f64(0.5000000000000006));
     let p_13 = S::f64(0.008333476296477228).fma(r, S::f64(0.041666666659522913));
     let r2 = r * r;
     let p_14 = S::f64(0.0013889132839727183).fma(r2, p_13);
     let p_15 = p_14.fma(r2, p_12);
     let j_2 = shifted.bitcast_u64();
-    let power = j_2.bitcast_i64().lookup_16_f64(&ERFC_POWER_F64);
+    let power = j_2.bitcast_i64().lookup_16_f64(&ERFC_HIGH_F64_2);
     let y = r2.fma(p_15, r).fma(power, power);
     let by_tables = y.scalef(k);
     let size = if is_rare.any() {
@@ -1235,8 +1096,7 @@ pub fn erfc_fast_f64_avx512<S: Simd>(x: F64s<S>) -> F64s<S> {
     } else {
         by_tables
     };
-    x.lt(S::f64(0.0))
-        .select_f64(S::f64(2.0) - size, x.eq(S::f64(0.0)).select_f64(S::f64(1.0), size))
+    x.lt(S::f64(0.0)).select_f64(S::f64(2.0) - size, x.eq(S::f64(0.0)).select_f64(S::f64(1.0), size))
 }
 
 #[cfg(feature = "half")]
@@ -1279,10 +1139,7 @@ pub fn erfc_rounded_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
             let result_ = j.lookup_8_f32(&ERFC_HARD_RESULTS_F32);
             is_rare_2
                 .select_f32(
-                    input
-                        .bitcast_u32()
-                        .eq(x.bitcast_u32())
-                        .select_f32(result_, y.cast_f32()),
+                    input.bitcast_u32().eq(x.bitcast_u32()).select_f32(result_, y.cast_f32()),
                     S::f32(f32::from_bits(0x7fc00000)),
                 )
         } else {
@@ -1294,13 +1151,64 @@ pub fn erfc_rounded_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     }
 }
 
+pub fn erfc_rounded_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
+    let (estimate00, estimate01, estimate1, estimate2) = erfc_estimate_f64(x);
+    let (usual, is_in_doubt) = rounded_estimate_f64(estimate00, estimate01, estimate1, estimate2);
+    if is_in_doubt.any() {
+        cold();
+        is_in_doubt
+            .select_f64(erfc_fallback_f64(is_in_doubt.select_f64(x, S::f64(f64::from_bits(0x7ff8000000000000)))), usual)
+    } else {
+        usual
+    }
+}
+
 #[cfg(feature = "half")]
 pub fn erfc_rounded_bf16<S: Simd>(x: Bf16s<S>) -> Bf16s<S> {
     rounded_half_bf16_f64(erfc_f64(x.widen_format().cast_f64()))
 }
 }
 
+outlined_functions! {
+pub fn erfc_accurate_f64<S: Simd>(x: F64s<S>) -> (U64s<S>, U64s<S>, U64s<S>, U64s<S>, U64s<S>) {
+    let (head, limb) = big_float_leading_words_f64(x);
+    let (tail0, tail1, tail2, tail3, tail4) = big_float_gaussian_tail_u64(
+        head & S::u64(0xfffffffffffffffe), limb, S::u64(0), S::u64(0), S::u64(0), S::bool(false),
+    );
+    let is_negative = (head & S::u64(1)).eq(S::u64(1));
+    let (big_float_add, big_float_add_2, big_float_add_3, big_float_add_4, big_float_add_5) = big_float_add_u64(
+        S::u64(4), S::u64(0x8000000000000000), S::u64(0), S::u64(0), S::u64(0), tail0 ^ S::u64(1), tail1, tail2, tail3,
+        tail4,
+    );
+    (
+        is_negative.select_u64(big_float_add, tail0), is_negative.select_u64(big_float_add_2, tail1),
+        is_negative.select_u64(big_float_add_3, tail2), is_negative.select_u64(big_float_add_4, tail3),
+        is_negative.select_u64(big_float_add_5, tail4),
+    )
+}
+}
+
 cold_functions! {
+pub fn erfc_fallback_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
+    let precise = erfc_f64(x);
+    let has_nan = x.ne(x);
+    let has_limit = x.eq(S::f64(0.0)) | x.fabs().eq(S::f64(f64::INFINITY));
+    let is_nan = precise.ne(precise);
+    let is_limit = precise.eq(S::f64(0.0)) | precise.fabs().eq(S::f64(f64::INFINITY));
+    let rough = rounded_nan_f64(precise);
+    let is_in_doubt = !((has_nan | is_nan) | (has_limit & is_limit));
+    if is_in_doubt.any() {
+        cold();
+        let (accurate0, accurate1, accurate2, accurate3, accurate4) = erfc_accurate_f64(x);
+        let y = big_float_nearest_f64_lean0_u64(accurate0, accurate1, accurate2, accurate3, accurate4);
+        let fabs_y = y.fabs();
+        let is_same_limit = fabs_y.eq(rough.fabs()) & (y.eq(S::f64(0.0)) | fabs_y.eq(S::f64(f64::INFINITY)));
+        is_in_doubt.select_f64((is_in_doubt & !is_same_limit).select_f64(y, rough), rough)
+    } else {
+        rough
+    }
+}
+
 pub fn erfc_far_fast_square1_f32<S: Simd>(a: F32s<S>) -> F32s<S> {
     erfc_by_product_fast_square1_f32(a)
 }
@@ -1339,44 +1247,227 @@ pub fn erfc_far_square2_f64<S: Simd>(a: F64s<S>) -> F64s<S> {
 }
 
 pub const ERFC_BASE_F32: [f32; 8] = [
-    -0.01953125, -0.1328125, -0.37109375, -0.6796875,
-    -1.0351563, -1.3945313, -1.7929688, -2.125,
+    -0.01953125, -0.1328125, -0.37109375, -0.6796875, -1.0351563, -1.3945313, -1.7929688, -2.125,
 ];
 
 pub const ERFC_BASE_F32_2: [f32; 16] = [
-    -0.13671875, -0.37890625, -0.5859375, -0.765625,
-    -1.0, -1.2539063, -1.4648438, -1.640625,
-    -1.8632813, -2.1015625, -2.2929688, -2.4570313,
-    -2.6601563, -2.8789063, -3.0625, -3.2148438,
+    -0.13671875, -0.37890625, -0.5859375, -0.765625, -1.0, -1.2539063, -1.4648438, -1.640625,
+    -1.8632813, -2.1015625, -2.2929688, -2.4570313, -2.6601563, -2.8789063, -3.0625, -3.2148438,
 ];
 
 pub const ERFC_BASE_F64: [f64; 16] = [
-    -0.13671875, -0.37890625, -0.5859375, -0.765625,
-    -1.0, -1.25390625, -1.46484375, -1.640625,
-    -1.86328125, -2.1015625, -2.29296875, -2.45703125,
-    -2.66015625, -2.87890625, -3.0625, -3.21484375,
+    -0.13671875, -0.37890625, -0.5859375, -0.765625, -1.0, -1.25390625, -1.46484375, -1.640625,
+    -1.86328125, -2.1015625, -2.29296875, -2.45703125, -2.66015625, -2.87890625, -3.0625, -3.21484375,
+];
+
+pub const ERFC_ESTIMATE_C0_F64: [f64; 16] = [
+    0.7703465477309968, 0.5069376502931449, 0.3678229164523611, 0.2849722347374364,
+    0.2108063640611436, 0.1552936556088943, 0.12248480427384142, 0.10096221839949909,
+    0.07980005432915294, 0.06230772403777468, 0.051080594758088446, 0.043271921864609694,
+    0.03519337782493084, 0.02817434874105132, 0.02348754606368264, 0.020136801964214277,
+];
+
+pub const ERFC_ESTIMATE_C10_F64: [f64; 16] = [
+    0.0027289552457454205, 0.0003467506629260128, 5.405405973200277e-5, 1.0086683354026592e-5,
+    1.0852226446520915e-6, 8.621971217524612e-8, 1.0139581257370786e-8, 1.6117628489448123e-9,
+    1.5622045402974626e-10, 1.2300480741972713e-11, 1.525073675743507e-12, 2.607334119111129e-13,
+    2.82770601744374e-14, 2.539867695337138e-15, 3.5033619317883614e-16, 6.524544992276329e-17,
+];
+
+pub const ERFC_ESTIMATE_C11_F64: [f64; 16] = [
+    -0.0010786441520009987, -0.00012335437420751523, -1.7344078946681913e-5, -2.927938063738404e-6,
+    -2.7295255131956336e-7, -1.8176508767635758e-8, -1.8222999139373125e-9, -2.5088476000378303e-10,
+    -2.0113856940667116e-11, -1.2785638700312397e-12, -1.3239614610302621e-13, -1.9392485525135775e-14,
+    -1.7277977998866003e-15, -1.2514570886252806e-16, -1.4448495770446592e-17, -2.3126401188493965e-18,
+];
+
+pub const ERFC_ESTIMATE_C12_F64: [f64; 16] = [
+    0.0004098823695993255, 4.237248024776713e-5, 5.395660153949332e-6, 8.271319545046029e-7,
+    6.714017918236759e-8, 3.7669877877777655e-9, 3.2320524361664116e-10, 3.864944311384078e-11,
+    2.570565047924931e-12, 1.322341536084082e-13, 1.1452673064286143e-14, 1.4385164244123154e-15,
+    1.0538097301922731e-16, 6.158894176780502e-18, 5.953816009961337e-19, 8.19210522252355e-20,
+];
+
+pub const ERFC_ESTIMATE_C13_F64: [f64; 16] = [
+    -0.00015018104386064, -1.4088491326987057e-5, -1.6306947953084004e-6, -2.2776279838059147e-7,
+    -1.6169922207717182e-8, -7.680148072776141e-10, -5.659657135209544e-11, -5.894290617316416e-12,
+    -3.2615200426350054e-13, -1.3608851329087996e-14, -9.87195215933919e-16, -1.0642663975361814e-16,
+    -6.415955551641155e-18, -3.027452867012328e-19, -2.451351902386898e-20, -2.9001048767414398e-21,
+];
+
+pub const ERFC_ESTIMATE_C14_F64: [f64; 16] = [
+    5.319104680137581e-5, 4.543735781785406e-6, 4.79613684346994e-7, 6.122107291271283e-8,
+    3.816668170048162e-9, 1.5413815180410638e-10, 9.788834751941495e-12, 8.901299285249202e-13,
+    4.1086155889134286e-14, 1.3937188667143059e-15, 8.479607789130629e-17, 7.85321238757211e-18,
+    3.8990944123626616e-19, 1.4863918931286468e-20, 1.0084431545024828e-21, 1.0260344438609812e-22,
+];
+
+pub const ERFC_ESTIMATE_C15_F64: [f64; 16] = [
+    -1.8243831733501833e-5, -1.4236873541754202e-6, -1.374624055596311e-7, -1.6081101350730426e-8,
+    -8.824208571271558e-10, -3.0445661825641486e-11, -1.6721231596304704e-12, -1.331062601834336e-13,
+    -5.127699079365011e-15, -1.419037477988007e-16, -7.254719949173199e-18, -5.778220559047895e-19,
+    -2.3601914585410042e-20, -7.282517569867477e-22, -4.143258157570656e-23, -3.6269058146064515e-24,
+];
+
+pub const ERFC_ESTIMATE_C16_F64: [f64; 16] = [
+    6.077515230792012e-6, 4.3438994894519987e-7, 3.846373722324112e-8, 4.133934601612208e-9,
+    2.0067318886329069e-10, 5.932253411205958e-12, 2.824793756503585e-13, 1.9725264166015676e-14,
+    6.371581191758296e-16, 1.439511967469867e-17, 6.188740129027164e-19, 4.2417325479741946e-20,
+    1.4292713866466651e-21, 3.567122923332163e-23, 1.7016313820770225e-24, 1.281587956273151e-25,
+];
+
+pub const ERFC_ESTIMATE_C17_F64: [f64; 16] = [
+    -2.025856614380283e-6, -1.3240326437085247e-7, -1.0739317706511178e-8, -1.0596296832827622e-9,
+    -4.748612646017819e-11, -1.1895063334178045e-12, -4.874341985686775e-14, -2.9705631847330287e-15,
+    -8.461806815013514e-17, -1.5262187156114707e-18, -5.446433701451915e-20, -3.1863601005855695e-21,
+    -9.280373210137425e-23, -1.828025316489969e-24, -7.212997328080654e-26, -4.6354036504263624e-27,
+];
+
+pub const ERFC_ESTIMATE_C18_F64: [f64; 16] = [
+    6.338866216186854e-7, 3.8240759444306795e-8, 2.8631132190002674e-9, 2.6100984045304653e-10,
+    1.0371817911186042e-11, 2.2474833466209645e-13, 8.039208063380779e-15, 4.3188300411741155e-16,
+    1.0351864328558627e-17, 1.5323731992993583e-19, 4.612515004964265e-21, 2.3267110957617875e-22,
+    5.597108753846012e-24, 8.931029539027334e-26, 2.9572094347204752e-27, 1.6357127798508529e-28,
+];
+
+pub const ERFC_ESTIMATE_C19_F64: [f64; 16] = [
+    -1.1815040848966556e-17, -5.335681033775166e-17, 1.387401102026944e-19, 8.539813024021515e-18,
+    -5.62772477363747e-18, -1.3558445297031688e-18, -6.888693135499203e-18, -4.702857612935384e-18,
+    -2.7934002157952338e-18, 3.099185005205719e-18, -2.473400527964679e-18, -1.5894692806150663e-18,
+    7.3837391911273185e-19, -4.829674966581097e-20, -1.0576908757165648e-20, -4.0094612151381526e-19,
+];
+
+pub const ERFC_ESTIMATE_C1_F64: [f64; 16] = [
+    -0.7432058932300142, -0.3679726916557954, -0.20882187596460985, -0.1309763455144852,
+    -0.07434734678979467, -0.041323577833252495, -0.026015928630939815, -0.017794764701022602,
+    -0.011178406487371504, -0.006840134415568259, -0.004606082417566812, -0.003309198615660565,
+    -0.002191076697725772, -0.0014052174534598012, -0.000976956038745829, -0.0007182570995130745,
+];
+
+pub const ERFC_ESTIMATE_C20_F64: [f64; 16] = [
+    -2.1243182124820682e-17, 1.565161597797547e-17, 1.2766965488064148e-17, -1.3201689711427635e-17,
+    -1.841342222650536e-18, 2.9291926067363702e-18, -1.0058652551592824e-18, -1.1474012856642121e-18,
+    -6.667275567047186e-19, -3.161323283041639e-19, -3.6133221779860965e-19, 1.5053292784532387e-19,
+    5.2562772747500905e-20, 7.990507615146432e-20, -1.379951754419145e-20, 5.0213401694148796e-20,
+];
+
+pub const ERFC_ESTIMATE_C21_F64: [f64; 16] = [
+    -4.488246118789212e-17, -1.3862554874328162e-17, -4.7192356539715785e-18, -6.853561565575441e-19,
+    1.781938960275505e-19, 2.227468342095546e-19, -1.3938265529998664e-19, -1.7154286689751506e-19,
+    -8.728306972451247e-20, 3.716363706537184e-20, 2.9483144605469396e-21, -1.2011962948736532e-20,
+    7.388053014932509e-21, 4.8183403974691356e-21, -2.9520954832711926e-21, -1.2460123366960955e-21,
+];
+
+pub const ERFC_ESTIMATE_C22_F64: [f64; 16] = [
+    1.555993838122317e-17, -5.737784268689769e-18, 2.266408670385941e-18, -3.487860235543357e-19,
+    3.7549311031484863e-19, 1.7820134867390994e-20, -4.434886756006753e-21, 1.5542280735408388e-20,
+    1.2082901262129732e-20, -1.2581958165936133e-21, -1.6627511595583682e-22, -1.489564915781512e-21,
+    -1.216996352926113e-22, 2.0178270924510614e-22, -1.0548028050967041e-22, 5.2310466228873886e-23,
+];
+
+pub const ERFC_ESTIMATE_C23_F64: [f64; 16] = [
+    7.67294820287083e-18, -5.601902570782151e-18, 1.6592019554809177e-18, 6.531593321346736e-19,
+    -1.2778012795430744e-20, 2.961776274426705e-20, 1.4519922243915561e-21, -2.3840234417760996e-21,
+    -4.652720583241858e-22, 7.572138075656619e-22, 1.2669557610316254e-22, -1.8528004709452684e-23,
+    3.990412417788979e-23, -5.954507306505868e-24, -2.605257895647465e-24, -3.179319650053862e-24,
+];
+
+pub const ERFC_ESTIMATE_C24_F64: [f64; 16] = [
+    -6.5331465820328774e-18, -2.9003202422505444e-18, -5.595803223981986e-19, -1.340448907761739e-19,
+    2.1855771483081156e-20, -8.224652825843178e-21, -2.6283447014899987e-21, 6.792732703804709e-22,
+    -3.619671429051385e-22, -4.3281117731355335e-23, -4.977989941360617e-24, 2.6777400611720163e-24,
+    -3.1513791698397184e-24, -5.739784200262021e-25, 1.421794920818821e-25, -9.173783076586565e-26,
+];
+
+pub const ERFC_ESTIMATE_C25_F64: [f64; 16] = [
+    -5.419787946581433e-18, -5.783796284900611e-19, 2.7031832474999702e-20, -1.0749931816598838e-19,
+    3.153269916548335e-21, -2.997237865111206e-21, -7.288837521852006e-22, -1.2464060067681228e-22,
+    -2.968600243132336e-23, -6.0010148057155624e-24, -1.343530967705754e-25, 6.618309823724997e-25,
+    3.7473286357524096e-26, 1.760160046375537e-26, 1.432890976804698e-27, -2.0419886975888707e-27,
+];
+
+pub const ERFC_ESTIMATE_C26_F64: [f64; 16] = [
+    2.74315135323334e-19, 3.868128114897351e-19, 1.6902099975029356e-20, 1.3858455309342646e-20,
+    -2.9887799136400717e-21, -4.282958698656866e-22, -6.308391557950227e-24, -1.8301279497141094e-23,
+    -5.8274836788031925e-24, 2.900604515642888e-25, 6.988922638184503e-26, 4.902519978750497e-26,
+    -5.301655333316536e-28, -7.444634871277198e-28, 2.44333906095314e-28, -3.083415912547678e-29,
+];
+
+pub const ERFC_ESTIMATE_C2_F64: [f64; 16] = [
+    0.5845450744234932, 0.2309581315512983, 0.1067955714965988, 0.05576363008708727,
+    0.024937997086656904, 0.010661133192510575, 0.005413125434612246, 0.00309101254387477,
+    0.0015512089175523983, 0.0007465142976603508, 0.00041368816485350867, 0.0002523398610223522,
+    0.0001361506613184892, 6.999967185529631e-5, 4.0601133782744444e-5, 2.5603177848193253e-5,
+];
+
+pub const ERFC_ESTIMATE_C3_F64: [f64; 16] = [
+    -0.39804641641609395, -0.1298360619948811, -0.05021827439590757, -0.022259995241388327,
+    -0.008001569382101607, -0.0026730744396436528, -0.0011045761167898067, -0.000529463806474246,
+    -0.000213296043003145, -8.100382441673458e-5, -3.700840278547795e-5, -1.9186948246657623e-5,
+    -8.444077753296266e-6, -3.482677569249903e-6, -1.685885306641605e-6, -9.120798424422389e-7,
+];
+
+pub const ERFC_ESTIMATE_C4_F64: [f64; 16] = [
+    0.24251673515973485, 0.06679054252756873, 0.022011364250857163, 0.008404319207328847,
+    0.002467036815701443, 0.0006526863268788952, 0.00022126645452905783, 8.948080413320854e-5,
+    2.9068308265191673e-5, 8.739938954869779e-6, 3.2978671066256267e-6, 1.4547669079015276e-6,
+    5.227086328744746e-7, 1.7306023514912875e-7, 6.994321167295827e-8, 3.247112990528171e-8,
+];
+
+pub const ERFC_ESTIMATE_C5_F64: [f64; 16] = [
+    -0.13496689305046414, -0.03189726203968182, -0.009081627632934445, -0.0030209746514251374,
+    -0.0007335909371392102, -0.0001554689182270079, -4.355082856361858e-5, -1.492775349663961e-5,
+    -3.927154058721405e-6, -9.377495291626287e-7, -2.927458450384207e-7, -1.0999137757510625e-7,
+    -3.229585092186954e-8, -8.589146506931216e-9, -2.899290596242709e-9, -1.1552820377404655e-9,
+];
+
+pub const ERFC_ESTIMATE_C6_F64: [f64; 16] = [
+    0.06959167063237288, 0.014289198665935785, 0.003553109903229703, 0.0010392045224449525,
+    0.00021101982428448022, 3.618170436145609e-5, 8.42924199759141e-6, 2.4593866338968967e-6,
+    5.260766180475118e-7, 1.0006439746871068e-7, 2.588760373433309e-8, 8.29299980838211e-9,
+    1.991672708189594e-9, 4.2576833683483745e-10, 1.2007912104441897e-10, 4.1077616182888886e-11,
+];
+
+pub const ERFC_ESTIMATE_C7_F64: [f64; 16] = [
+    -0.03359113582638461, -0.006051532297208172, -0.0013257829296849202, -0.00034353335347041795,
+    -5.8868964693379175e-5, -8.237986560539845e-6, -1.6054970212733007e-6, -4.003220029161841e-7,
+    -6.989078068173736e-8, -1.0619986269771258e-8, -2.2806297030731155e-9, -6.235371617539332e-10,
+    -1.2259645452372318e-10, -2.1079934352693978e-11, -4.969054621900739e-12, -1.4596527484505214e-12,
+];
+
+pub const ERFC_ESTIMATE_C8_F64: [f64; 16] = [
+    0.01529847166894836, 0.002437637360757484, 0.00047397031028088474, 0.00010950528846792941,
+    1.5961853137545264e-5, 1.8371878498857384e-6, 3.0112635046515046e-7, 6.440390446445726e-8,
+    9.210288317414736e-9, 1.1211302601704105e-9, 2.001692501315302e-10, 4.67541763952108e-11,
+    7.532358949072075e-12, 1.042412445184233e-12, 2.0545252969847405e-13, 5.183480656846907e-14,
+];
+
+pub const ERFC_ESTIMATE_C9_F64: [f64; 16] = [
+    -0.006614781758081028, -0.0009385120615030657, -0.0001629600092983062, -3.3755355256058543e-5,
+    -4.214295972420969e-6, -4.0173979698529043e-7, -5.565076537678859e-8, -1.02445618583111e-8,
+    -1.204169438913705e-9, -1.17736428538342e-10, -1.7503989251326857e-11, -3.4961930258658477e-12,
+    -4.619358539458608e-13, -5.1485655347373584e-14, -8.487535364189745e-15, -1.8395921185463337e-15,
+];
+
+pub const ERFC_ESTIMATE_CENTRE_F64: [f64; 16] = [
+    0.25, 0.75, 1.25, 1.75, 2.5, 3.5, 4.5, 5.5, 7.0, 9.0, 11.0, 13.0, 16.0, 20.0, 24.0, 28.0,
 ];
 
 pub const ERFC_HARD_INPUTS_F32: [f32; 8] = [
-    1.8488134e-7, 7.0519027e-6, 2.411381e-5, -3.697627e-7,
-    -1.4103805e-5, -0.0036103257, -0.0036103257, -0.0036103257,
+    1.8488134e-7, 7.0519027e-6, 2.411381e-5, -3.697627e-7, -1.4103805e-5, -0.0036103257, -0.0036103257, -0.0036103257,
 ];
 
 pub const ERFC_HARD_RESULTS_F32: [f32; 8] = [
-    0.99999976, 0.999992, 0.99997276, 1.0000005,
-    1.0000159, 1.0040737, 1.0040737, 1.0040737,
+    0.99999976, 0.999992, 0.99997276, 1.0000005, 1.0000159, 1.0040737, 1.0040737, 1.0040737,
 ];
 
 pub const ERFC_HIGH_F32: [f32; 8] = [
-    1.0, 1.0905077, 1.1892071, 1.2968396,
-    1.4142135, 1.5422108, 1.6817929, 1.8340081,
+    1.0, 1.0905077, 1.1892071, 1.2968396, 1.4142135, 1.5422108, 1.6817929, 1.8340081,
 ];
 
 pub const ERFC_HIGH_F32_2: [f32; 16] = [
-    1.0, 1.0442737, 1.0905077, 1.1387886,
-    1.1892071, 1.2418578, 1.2968396, 1.3542556,
-    1.4142135, 1.4768262, 1.5422108, 1.6104903,
-    1.6817929, 1.7562522, 1.8340081, 1.9152066,
+    1.0, 1.0442737, 1.0905077, 1.1387886, 1.1892071, 1.2418578, 1.2968396, 1.3542556,
+    1.4142135, 1.4768262, 1.5422108, 1.6104903, 1.6817929, 1.7562522, 1.8340081, 1.9152066,
 ];
 
 pub const ERFC_HIGH_F64: [f64; 512] = [
@@ -1518,15 +1609,12 @@ pub const ERFC_HIGH_F64_2: [f64; 16] = [
 ];
 
 pub const ERFC_LOW_F32: [f32; 8] = [
-    0.0, -1.307754e-8, 3.7976353e-8, -4.0189995e-8,
-    2.4203235e-8, 8.070905e-9, -2.4755327e-8, -1.1239278e-8,
+    0.0, -1.307754e-8, 3.7976353e-8, -4.0189995e-8, 2.4203235e-8, 8.070905e-9, -2.4755327e-8, -1.1239278e-8,
 ];
 
 pub const ERFC_LOW_F32_2: [f32; 16] = [
-    0.0, 4.83347e-8, -1.307754e-8, 5.3862223e-8,
-    3.7976353e-8, 4.496838e-8, -4.0189995e-8, -1.0123349e-8,
-    2.4203235e-8, -4.500899e-8, 8.070905e-9, 9.836217e-9,
-    -2.4755327e-8, -9.23577e-9, -1.1239278e-8, 9.845328e-9,
+    0.0, 4.83347e-8, -1.307754e-8, 5.3862223e-8, 3.7976353e-8, 4.496838e-8, -4.0189995e-8, -1.0123349e-8,
+    2.4203235e-8, -4.500899e-8, 8.070905e-9, 9.836217e-9, -2.4755327e-8, -9.23577e-9, -1.1239278e-8, 9.845328e-9,
 ];
 
 pub const ERFC_LOW_F64: [f64; 512] = [
@@ -1667,32 +1755,15 @@ pub const ERFC_LOW_F64_2: [f64; 16] = [
     8.199010020581497e-17, 2.960140695448873e-17, 3.283107224245627e-17, -1.0619946056195963e-16,
 ];
 
-pub const ERFC_POWER_F32: [f32; 8] = [
-    1.0, 1.0905077, 1.1892071, 1.2968396,
-    1.4142135, 1.5422108, 1.6817929, 1.8340081,
-];
-
-pub const ERFC_POWER_F32_2: [f32; 32] = [
-    1.0, 1.0218972, 1.0442737, 1.0671405,
-    1.0905077, 1.1143868, 1.1387886, 1.1637249,
-    1.1892071, 1.2152474, 1.2418578, 1.269051,
-    1.2968396, 1.3252367, 1.3542556, 1.38391,
-    1.4142135, 1.4451808, 1.4768262, 1.5091645,
-    1.5422108, 1.5759809, 1.6104903, 1.6457555,
-    1.6817929, 1.7186193, 1.7562522, 1.7947091,
-    1.8340081, 1.8741677, 1.9152066, 1.9571441,
-];
-
-pub const ERFC_POWER_F64: [f64; 16] = [
-    1.0, 1.0442737824274138, 1.0905077326652577, 1.1387886347566916,
-    1.189207115002721, 1.241857812073484, 1.2968395546510096, 1.3542555469368927,
-    1.4142135623730951, 1.4768261459394993, 1.5422108254079407, 1.6104903319492543,
-    1.681792830507429, 1.7562521603732995, 1.8340080864093424, 1.9152065613971474,
+pub const ERFC_POWER_F32: [f32; 32] = [
+    1.0, 1.0218972, 1.0442737, 1.0671405, 1.0905077, 1.1143868, 1.1387886, 1.1637249,
+    1.1892071, 1.2152474, 1.2418578, 1.269051, 1.2968396, 1.3252367, 1.3542556, 1.38391,
+    1.4142135, 1.4451808, 1.4768262, 1.5091645, 1.5422108, 1.5759809, 1.6104903, 1.6457555,
+    1.6817929, 1.7186193, 1.7562522, 1.7947091, 1.8340081, 1.8741677, 1.9152066, 1.9571441,
 ];
 
 pub const ERFC_SLOPE_F32: [f32; 8] = [
-    -0.96484375, -0.7265625, -0.5078125, -0.3515625,
-    -0.23828125, -0.1640625, -0.109375, -0.078125,
+    -0.96484375, -0.7265625, -0.5078125, -0.3515625, -0.23828125, -0.1640625, -0.109375, -0.078125,
 ];
 
 pub const ERFC_TABLE10_F64: [f64; 16] = [
@@ -1731,34 +1802,24 @@ pub const ERFC_TABLE14_F64: [f64; 16] = [
 ];
 
 pub const ERFC_TABLE1_F32: [f32; 8] = [
-    0.25, 0.75, 1.5, 2.5,
-    4.0, 6.0, 9.0, 13.0,
+    0.25, 0.75, 1.5, 2.5, 4.0, 6.0, 9.0, 13.0,
 ];
 
 pub const ERFC_TABLE1_F32_2: [f32; 16] = [
-    0.125, 0.375, 0.625, 0.875,
-    1.25, 1.75, 2.25, 2.75,
-    3.5, 4.5, 5.5, 6.5,
-    8.0, 10.0, 12.0, 14.0,
+    0.125, 0.375, 0.625, 0.875, 1.25, 1.75, 2.25, 2.75, 3.5, 4.5, 5.5, 6.5, 8.0, 10.0, 12.0, 14.0,
 ];
 
 pub const ERFC_TABLE1_F64: [f64; 16] = [
-    0.125, 0.375, 0.625, 0.875,
-    1.25, 1.75, 2.25, 2.75,
-    3.5, 4.5, 5.5, 6.5,
-    8.0, 10.0, 12.0, 14.0,
+    0.125, 0.375, 0.625, 0.875, 1.25, 1.75, 2.25, 2.75, 3.5, 4.5, 5.5, 6.5, 8.0, 10.0, 12.0, 14.0,
 ];
 
 pub const ERFC_TABLE2_F32: [f32; 8] = [
-    7.549678e-5, 0.000688832, -0.0009883023, -0.001118251,
-    0.0019043597, 0.0017332196, -0.00040487622, 0.0016504994,
+    7.549678e-5, 0.000688832, -0.0009883023, -0.001118251, 0.0019043597, 0.0017332196, -0.00040487622, 0.0016504994,
 ];
 
 pub const ERFC_TABLE2_F32_2: [f32; 16] = [
-    -1.0422021, -0.89520997, -0.77649254, -0.6802197,
-    -0.56772393, -0.4596109, -0.3829138, -0.32653594,
-    -0.2660996, -0.21240127, -0.17625172, -0.15040329,
-    -0.12311906, -0.09902412, -0.082764424, -0.071068704,
+    -1.0422021, -0.89520997, -0.77649254, -0.6802197, -0.56772393, -0.4596109, -0.3829138, -0.32653594,
+    -0.2660996, -0.21240127, -0.17625172, -0.15040329, -0.12311906, -0.09902412, -0.082764424, -0.071068704,
 ];
 
 pub const ERFC_TABLE2_F64: [f64; 16] = [
@@ -1769,8 +1830,7 @@ pub const ERFC_TABLE2_F64: [f64; 16] = [
 ];
 
 pub const ERFC_TABLE3_F32: [f32; 8] = [
-    -0.00017261588, -0.0016328857, -0.0016795895, 0.0017784772,
-    0.0005029353, 0.0013450765, 0.0016738664, 0.00037368963,
+    -0.00017261588, -0.0016328857, -0.0016795895, 0.0017784772, 0.0005029353, 0.0013450765, 0.0016738664, 0.00037368963,
 ];
 
 pub const ERFC_TABLE3_F32_2: [f32; 16] = [
@@ -1788,8 +1848,7 @@ pub const ERFC_TABLE3_F64: [f64; 16] = [
 ];
 
 pub const ERFC_TABLE4_F32: [f32; 8] = [
-    -0.083965324, -0.05289999, -0.025824117, -0.010858074,
-    -0.003793172, -0.001323576, -0.00042579498, -0.00014652715,
+    -0.083965324, -0.05289999, -0.025824117, -0.010858074, -0.003793172, -0.001323576, -0.00042579498, -0.00014652715,
 ];
 
 pub const ERFC_TABLE4_F32_2: [f32; 16] = [
@@ -1807,15 +1866,12 @@ pub const ERFC_TABLE4_F64: [f64; 16] = [
 ];
 
 pub const ERFC_TABLE5_F32: [f32; 8] = [
-    0.29341903, 0.19214845, 0.10735966, 0.056106273,
-    0.026555492, 0.012848929, 0.005955309, 0.0029073192,
+    0.29341903, 0.19214845, 0.10735966, 0.056106273, 0.026555492, 0.012848929, 0.005955309, 0.0029073192,
 ];
 
 pub const ERFC_TABLE5_F32_2: [f32; 16] = [
-    0.32663208, 0.26359582, 0.21322185, 0.17345826,
-    0.12918983, 0.09005984, 0.06513243, 0.048713252,
-    0.03324695, 0.021637112, 0.015083203, 0.011067992,
-    0.00746837, 0.0048559452, 0.0034019055, 0.0025127833,
+    0.32663208, 0.26359582, 0.21322185, 0.17345826, 0.12918983, 0.09005984, 0.06513243, 0.048713252,
+    0.03324695, 0.021637112, 0.015083203, 0.011067992, 0.00746837, 0.0048559452, 0.0034019055, 0.0025127833,
 ];
 
 pub const ERFC_TABLE5_F64: [f64; 16] = [
@@ -1826,8 +1882,7 @@ pub const ERFC_TABLE5_F64: [f64; 16] = [
 ];
 
 pub const ERFC_TABLE6_F32: [f32; 8] = [
-    -0.0016080985, -0.0022704608, -0.0012575273, -0.00042091392,
-    -9.093306e-5, -1.7657829e-5, -2.833066e-6, -4.93695e-7,
+    -0.0016080985, -0.0022704608, -0.0012575273, -0.00042091392, -9.093306e-5, -1.7657829e-5, -2.833066e-6, -4.93695e-7,
 ];
 
 pub const ERFC_TABLE6_F32_2: [f32; 16] = [
@@ -1845,15 +1900,12 @@ pub const ERFC_TABLE6_F64: [f64; 16] = [
 ];
 
 pub const ERFC_TABLE7_F32: [f32; 8] = [
-    0.01810972, 0.012706269, 0.0060069277, 0.0021653424,
-    0.00058174686, 0.00014974397, 3.3817523e-5, 8.2582355e-6,
+    0.01810972, 0.012706269, 0.0060069277, 0.0021653424, 0.00058174686, 0.00014974397, 3.3817523e-5, 8.2582355e-6,
 ];
 
 pub const ERFC_TABLE7_F32_2: [f32; 16] = [
-    0.018895367, 0.016948653, 0.014147352, 0.011329444,
-    0.00779207, 0.0046247463, 0.0027713908, 0.0017052463,
-    0.00087362406, 0.0003994123, 0.00020313055, 0.000112566246,
-    5.2636842e-5, 2.2699453e-5, 1.1266035e-5, 6.1890846e-6,
+    0.018895367, 0.016948653, 0.014147352, 0.011329444, 0.00779207, 0.0046247463, 0.0027713908, 0.0017052463,
+    0.00087362406, 0.0003994123, 0.00020313055, 0.000112566246, 5.2636842e-5, 2.2699453e-5, 1.1266035e-5, 6.1890846e-6,
 ];
 
 pub const ERFC_TABLE7_F64: [f64; 16] = [
@@ -1864,15 +1916,12 @@ pub const ERFC_TABLE7_F64: [f64; 16] = [
 ];
 
 pub const ERFC_TABLE8_F32: [f32; 8] = [
-    0.000442062, 0.000107169144, -2.097961e-5, -1.2849985e-5,
-    -2.2563129e-6, -2.5988845e-7, -2.331947e-8, -2.0170676e-9,
+    0.000442062, 0.000107169144, -2.097961e-5, -1.2849985e-5, -2.2563129e-6, -2.5988845e-7, -2.331947e-8, -2.0170676e-9,
 ];
 
 pub const ERFC_TABLE8_F32_2: [f32; 16] = [
-    -0.0009789157, -0.00031636684, -1.0175412e-5, -2.5013e-5,
-    0.00024486997, 0.00017623017, 0.00010226964, 5.559786e-5,
-    2.4724173e-5, 8.536749e-6, 3.3004164e-6, 1.4529209e-6,
-    4.7761534e-7, 1.3831611e-7, 4.9293693e-8, 2.0484938e-8,
+    -0.0009789157, -0.00031636684, -1.0175412e-5, -2.5013e-5, 0.00024486997, 0.00017623017, 0.00010226964, 5.559786e-5,
+    2.4724173e-5, 8.536749e-6, 3.3004164e-6, 1.4529209e-6, 4.7761534e-7, 1.3831611e-7, 4.9293693e-8, 2.0484938e-8,
 ];
 
 pub const ERFC_TABLE8_F64: [f64; 16] = [
@@ -1883,8 +1932,7 @@ pub const ERFC_TABLE8_F64: [f64; 16] = [
 ];
 
 pub const ERFC_TABLE9_F32: [f32; 8] = [
-    -0.000787478, 0.00011851145, 0.00021463927, 7.7903904e-5,
-    1.477983e-5, 2.1810652e-6, 2.6114876e-7, 3.1599928e-8,
+    -0.000787478, 0.00011851145, 0.00021463927, 7.7903904e-5, 1.477983e-5, 2.1810652e-6, 2.6114876e-7, 3.1599928e-8,
 ];
 
 pub const ERFC_TABLE9_F64: [f64; 16] = [

@@ -44,9 +44,6 @@ pub fn nan_f64_u64<S: Simd>(nancode: U64s<S>) -> F64s<S> {
 #[cfg(feature = "half")]
 /// The number next to x in the direction of y, or y if they are equal.
 pub fn nextafter_f16<S: Simd>(x: F16s<S>, y: F16s<S>) -> F16s<S> {
-    if S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
-        return nextafter_f16_neon(x, y);
-    }
     let here = encoding_rank_f16(x);
     let goal = encoding_rank_f16(y);
     let next = here.lt(goal).select_i16(here + S::i16(1), here - S::i16(1));
@@ -55,25 +52,7 @@ pub fn nextafter_f16<S: Simd>(x: F16s<S>, y: F16s<S>) -> F16s<S> {
     let widen_half_x = x.cast_f32();
     let widen_half_y = y.cast_f32();
     (widen_half_x.ne(widen_half_x) | widen_half_y.ne(widen_half_y))
-        .select_f16(
-            S::f16(F16::from_bits(0x7e00)),
-            here.eq(goal).select_f16(y, bits.bitcast_f16()),
-        )
-}
-
-#[cfg(feature = "half")]
-pub fn nextafter_f16_neon<S: Simd>(x: F16s<S>, y: F16s<S>) -> F16s<S> {
-    let here = encoding_rank_f16(x);
-    let goal = encoding_rank_f16(y);
-    let next = here.lt(goal).select_i16(here + S::i16(1), here - S::i16(1));
-    let bits = (here | next).lt(S::i16(0)).select_i16(S::i16(-32768) - next, next);
-    let converted = x.cast_f32();
-    let converted_2 = y.cast_f32();
-    (converted.ne(converted) | converted_2.ne(converted_2))
-        .select_f16(
-            S::f16(F16::from_bits(0x7e00)),
-            here.eq(goal).select_f16(y, bits.bitcast_f16()),
-        )
+        .select_f16(S::f16(F16::from_bits(0x7e00)), here.eq(goal).select_f16(y, bits.bitcast_f16()))
 }
 
 pub fn nextafter_f32<S: Simd>(x: F32s<S>, y: F32s<S>) -> F32s<S> {
@@ -81,25 +60,16 @@ pub fn nextafter_f32<S: Simd>(x: F32s<S>, y: F32s<S>) -> F32s<S> {
     let goal = encoding_rank_f32(y);
     let next = here.lt(goal).select_i32(here + S::i32(1), here - S::i32(1));
     let bits = (here | next).lt(S::i32(0)).select_i32(S::i32(-2147483648) - next, next);
-    (x.ne(x) | y.ne(y))
-        .select_f32(
-            S::f32(f32::from_bits(0x7fc00000)),
-            here.eq(goal).select_f32(y, bits.bitcast_f32()),
-        )
+    (x.ne(x) | y.ne(y)).select_f32(S::f32(f32::from_bits(0x7fc00000)), here.eq(goal).select_f32(y, bits.bitcast_f32()))
 }
 
 pub fn nextafter_f64<S: Simd>(x: F64s<S>, y: F64s<S>) -> F64s<S> {
     let here = encoding_rank_f64(x);
     let goal = encoding_rank_f64(y);
     let next = here.lt(goal).select_i64(here + S::i64(1), here - S::i64(1));
-    let bits = (here | next)
-        .lt(S::i64(0))
-        .select_i64(S::i64(-9223372036854775808) - next, next);
+    let bits = (here | next).lt(S::i64(0)).select_i64(S::i64(-9223372036854775808) - next, next);
     (x.ne(x) | y.ne(y))
-        .select_f64(
-            S::f64(f64::from_bits(0x7ff8000000000000)),
-            here.eq(goal).select_f64(y, bits.bitcast_f64()),
-        )
+        .select_f64(S::f64(f64::from_bits(0x7ff8000000000000)), here.eq(goal).select_f64(y, bits.bitcast_f64()))
 }
 
 #[cfg(feature = "half")]
@@ -111,10 +81,7 @@ pub fn nextafter_bf16_bf16<S: Simd>(x: Bf16s<S>, y: Bf16s<S>) -> Bf16s<S> {
     let widen_format_x = x.widen_format();
     let widen_format_y = y.widen_format();
     (widen_format_x.ne(widen_format_x) | widen_format_y.ne(widen_format_y))
-        .select_bf16(
-            S::bf16(Bf16::from_bits(0x7fc0)),
-            here.eq(goal).select_bf16(y, bits.bitcast_bf16()),
-        )
+        .select_bf16(S::bf16(Bf16::from_bits(0x7fc0)), here.eq(goal).select_bf16(y, bits.bitcast_bf16()))
 }
 
 #[cfg(feature = "half")]
@@ -126,18 +93,12 @@ pub fn nextafter_bf16_rounded_bf16<S: Simd>(x: Bf16s<S>, y: Bf16s<S>) -> Bf16s<S
     let widen_format_x = x.widen_format();
     let widen_format_y = y.widen_format();
     let y_2 = (widen_format_x.ne(widen_format_x) | widen_format_y.ne(widen_format_y))
-        .select_bf16(
-            S::bf16(Bf16::from_bits(0x7fc0)),
-            here.eq(goal).select_bf16(y, bits.bitcast_bf16()),
-        );
+        .select_bf16(S::bf16(Bf16::from_bits(0x7fc0)), here.eq(goal).select_bf16(y, bits.bitcast_bf16()));
     rounded_nan_bf16(y_2)
 }
 
 #[cfg(feature = "half")]
 pub fn nextafter_rounded_f16<S: Simd>(x: F16s<S>, y: F16s<S>) -> F16s<S> {
-    if S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
-        return nextafter_rounded_f16_neon(x, y);
-    }
     let here = encoding_rank_f16(x);
     let goal = encoding_rank_f16(y);
     let next = here.lt(goal).select_i16(here + S::i16(1), here - S::i16(1));
@@ -145,26 +106,27 @@ pub fn nextafter_rounded_f16<S: Simd>(x: F16s<S>, y: F16s<S>) -> F16s<S> {
     let widen_half_x = x.cast_f32();
     let widen_half_y = y.cast_f32();
     let y_2 = (widen_half_x.ne(widen_half_x) | widen_half_y.ne(widen_half_y))
-        .select_f16(
-            S::f16(F16::from_bits(0x7e00)),
-            here.eq(goal).select_f16(y, bits.bitcast_f16()),
-        );
+        .select_f16(S::f16(F16::from_bits(0x7e00)), here.eq(goal).select_f16(y, bits.bitcast_f16()));
     rounded_nan_f16(y_2)
 }
 
-#[cfg(feature = "half")]
-pub fn nextafter_rounded_f16_neon<S: Simd>(x: F16s<S>, y: F16s<S>) -> F16s<S> {
-    let here = encoding_rank_f16(x);
-    let goal = encoding_rank_f16(y);
-    let next = here.lt(goal).select_i16(here + S::i16(1), here - S::i16(1));
-    let bits = (here | next).lt(S::i16(0)).select_i16(S::i16(-32768) - next, next);
-    let converted = x.cast_f32();
-    let converted_2 = y.cast_f32();
-    let y_2 = (converted.ne(converted) | converted_2.ne(converted_2))
-        .select_f16(
-            S::f16(F16::from_bits(0x7e00)),
-            here.eq(goal).select_f16(y, bits.bitcast_f16()),
-        );
-    rounded_nan_f16(y_2)
+pub fn nextafter_rounded_f32<S: Simd>(x: F32s<S>, y: F32s<S>) -> F32s<S> {
+    let here = encoding_rank_f32(x);
+    let goal = encoding_rank_f32(y);
+    let next = here.lt(goal).select_i32(here + S::i32(1), here - S::i32(1));
+    let bits = (here | next).lt(S::i32(0)).select_i32(S::i32(-2147483648) - next, next);
+    let y_2 = (x.ne(x) | y.ne(y))
+        .select_f32(S::f32(f32::from_bits(0x7fc00000)), here.eq(goal).select_f32(y, bits.bitcast_f32()));
+    rounded_nan_f32(y_2)
+}
+
+pub fn nextafter_rounded_f64<S: Simd>(x: F64s<S>, y: F64s<S>) -> F64s<S> {
+    let here = encoding_rank_f64(x);
+    let goal = encoding_rank_f64(y);
+    let next = here.lt(goal).select_i64(here + S::i64(1), here - S::i64(1));
+    let bits = (here | next).lt(S::i64(0)).select_i64(S::i64(-9223372036854775808) - next, next);
+    let y_2 = (x.ne(x) | y.ne(y))
+        .select_f64(S::f64(f64::from_bits(0x7ff8000000000000)), here.eq(goal).select_f64(y, bits.bitcast_f64()));
+    rounded_nan_f64(y_2)
 }
 }

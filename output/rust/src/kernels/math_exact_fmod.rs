@@ -6,166 +6,86 @@ use super::*;
 inlined_functions! {
 /// Gives a - q·b and the last bits of q, for a and b without a sign.
 pub fn fmod_divided_f32<S: Simd>(a: F32s<S>, b: F32s<S>) -> (F32s<S>, I32s<S>) {
-    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
-        return fmod_divided_f32_portable_fma(a, b);
-    }
     // From here on, a rest that still needs correcting is normal, and so safe from flushing.
     // Below this limit, not even an unfused q·b overflows, and an estimate of 1 / b is normal.
-    let is_rare = !((a.lt(b * S::f32(1048576.0)) & b.ge(S::f32(3.9443045e-31)))
-        & b.lt(S::f32(1.6225928e32)));
+    let is_rare = !((a.lt(b * S::f32(1048576.0)) & b.ge(S::f32(3.9443045e-31))) & b
+            .lt(
+                S::f32(
+                    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
+                        f32::INFINITY
+                    } else {
+                        1.6225928e32
+                    },
+                ),
+            ));
     let (usual, usual_2) = fmod_in_one_step_f32(a, b);
     if is_rare.any() {
         cold();
         let (fmod_in_steps_a, fmod_in_steps_a_2) = fmod_in_steps_f32(a, b);
-        (
-            is_rare.select_f32(fmod_in_steps_a, usual),
-            is_rare.select_i32(fmod_in_steps_a_2, usual_2),
-        )
-    } else {
-        (usual, usual_2)
-    }
-}
-
-pub fn fmod_divided_f32_portable_fma<S: Simd>(
-    a: F32s<S>,
-    b: F32s<S>,
-) -> (F32s<S>, I32s<S>) {
-    let is_rare = !((a.lt(b * S::f32(1048576.0)) & b.ge(S::f32(3.9443045e-31)))
-        & b.lt(S::f32(f32::INFINITY)));
-    let (usual, usual_2) = fmod_in_one_step_f32(a, b);
-    if is_rare.any() {
-        cold();
-        let (fmod_in_steps_a, fmod_in_steps_a_2) = fmod_in_steps_f32(a, b);
-        (
-            is_rare.select_f32(fmod_in_steps_a, usual),
-            is_rare.select_i32(fmod_in_steps_a_2, usual_2),
-        )
+        (is_rare.select_f32(fmod_in_steps_a, usual), is_rare.select_i32(fmod_in_steps_a_2, usual_2))
     } else {
         (usual, usual_2)
     }
 }
 
 pub fn fmod_divided_f64<S: Simd>(a: F64s<S>, b: F64s<S>) -> (F64s<S>, I64s<S>) {
-    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
-        return fmod_divided_f64_portable_fma(a, b);
-    }
-    let is_rare = !((a.lt(b * S::f64(562949953421312.0))
-        & b.ge(S::f64(4.008336720017946e-292))) & b.lt(S::f64(1.596672247627776e293)));
+    let is_rare = !((a.lt(b * S::f64(562949953421312.0)) & b.ge(S::f64(4.008336720017946e-292))) & b
+            .lt(
+                S::f64(
+                    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
+                        f64::INFINITY
+                    } else {
+                        1.596672247627776e293
+                    },
+                ),
+            ));
     let (usual, usual_2) = fmod_in_one_step_f64(a, b);
     if is_rare.any() {
         cold();
         let (fmod_in_steps_a, fmod_in_steps_a_2) = fmod_in_steps_f64(a, b);
-        (
-            is_rare.select_f64(fmod_in_steps_a, usual),
-            is_rare.select_i64(fmod_in_steps_a_2, usual_2),
-        )
-    } else {
-        (usual, usual_2)
-    }
-}
-
-pub fn fmod_divided_f64_portable_fma<S: Simd>(
-    a: F64s<S>,
-    b: F64s<S>,
-) -> (F64s<S>, I64s<S>) {
-    let is_rare = !((a.lt(b * S::f64(562949953421312.0))
-        & b.ge(S::f64(4.008336720017946e-292))) & b.lt(S::f64(f64::INFINITY)));
-    let (usual, usual_2) = fmod_in_one_step_f64(a, b);
-    if is_rare.any() {
-        cold();
-        let (fmod_in_steps_a, fmod_in_steps_a_2) = fmod_in_steps_f64(a, b);
-        (
-            is_rare.select_f64(fmod_in_steps_a, usual),
-            is_rare.select_i64(fmod_in_steps_a_2, usual_2),
-        )
+        (is_rare.select_f64(fmod_in_steps_a, usual), is_rare.select_i64(fmod_in_steps_a_2, usual_2))
     } else {
         (usual, usual_2)
     }
 }
 
 pub fn fmod_divided_nearest_f32<S: Simd>(a: F32s<S>, b: F32s<S>) -> (F32s<S>, I32s<S>) {
-    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
-        return fmod_divided_nearest_f32_portable_fma(a, b);
-    }
-    let is_rare = !((a.lt(b * S::f32(1048576.0)) & b.ge(S::f32(3.9443045e-31)))
-        & b.lt(S::f32(1.6225928e32)));
+    let is_rare = !((a.lt(b * S::f32(1048576.0)) & b.ge(S::f32(3.9443045e-31))) & b
+            .lt(
+                S::f32(
+                    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
+                        f32::INFINITY
+                    } else {
+                        1.6225928e32
+                    },
+                ),
+            ));
     let (usual, usual_2) = fmod_in_one_step_nearest_f32(a, b);
     if is_rare.any() {
         cold();
-        let (fmod_in_steps_nearest_a, fmod_in_steps_nearest_a_2) = fmod_in_steps_nearest_f32(
-            a,
-            b,
-        );
-        (
-            is_rare.select_f32(fmod_in_steps_nearest_a, usual),
-            is_rare.select_i32(fmod_in_steps_nearest_a_2, usual_2),
-        )
-    } else {
-        (usual, usual_2)
-    }
-}
-
-pub fn fmod_divided_nearest_f32_portable_fma<S: Simd>(
-    a: F32s<S>,
-    b: F32s<S>,
-) -> (F32s<S>, I32s<S>) {
-    let is_rare = !((a.lt(b * S::f32(1048576.0)) & b.ge(S::f32(3.9443045e-31)))
-        & b.lt(S::f32(f32::INFINITY)));
-    let (usual, usual_2) = fmod_in_one_step_nearest_f32(a, b);
-    if is_rare.any() {
-        cold();
-        let (fmod_in_steps_nearest_a, fmod_in_steps_nearest_a_2) = fmod_in_steps_nearest_f32(
-            a,
-            b,
-        );
-        (
-            is_rare.select_f32(fmod_in_steps_nearest_a, usual),
-            is_rare.select_i32(fmod_in_steps_nearest_a_2, usual_2),
-        )
+        let (fmod_in_steps_nearest_a, fmod_in_steps_nearest_a_2) = fmod_in_steps_nearest_f32(a, b);
+        (is_rare.select_f32(fmod_in_steps_nearest_a, usual), is_rare.select_i32(fmod_in_steps_nearest_a_2, usual_2))
     } else {
         (usual, usual_2)
     }
 }
 
 pub fn fmod_divided_nearest_f64<S: Simd>(a: F64s<S>, b: F64s<S>) -> (F64s<S>, I64s<S>) {
-    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
-        return fmod_divided_nearest_f64_portable_fma(a, b);
-    }
-    let is_rare = !((a.lt(b * S::f64(562949953421312.0))
-        & b.ge(S::f64(4.008336720017946e-292))) & b.lt(S::f64(1.596672247627776e293)));
+    let is_rare = !((a.lt(b * S::f64(562949953421312.0)) & b.ge(S::f64(4.008336720017946e-292))) & b
+            .lt(
+                S::f64(
+                    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
+                        f64::INFINITY
+                    } else {
+                        1.596672247627776e293
+                    },
+                ),
+            ));
     let (usual, usual_2) = fmod_in_one_step_nearest_f64(a, b);
     if is_rare.any() {
         cold();
-        let (fmod_in_steps_nearest_a, fmod_in_steps_nearest_a_2) = fmod_in_steps_nearest_f64(
-            a,
-            b,
-        );
-        (
-            is_rare.select_f64(fmod_in_steps_nearest_a, usual),
-            is_rare.select_i64(fmod_in_steps_nearest_a_2, usual_2),
-        )
-    } else {
-        (usual, usual_2)
-    }
-}
-
-pub fn fmod_divided_nearest_f64_portable_fma<S: Simd>(
-    a: F64s<S>,
-    b: F64s<S>,
-) -> (F64s<S>, I64s<S>) {
-    let is_rare = !((a.lt(b * S::f64(562949953421312.0))
-        & b.ge(S::f64(4.008336720017946e-292))) & b.lt(S::f64(f64::INFINITY)));
-    let (usual, usual_2) = fmod_in_one_step_nearest_f64(a, b);
-    if is_rare.any() {
-        cold();
-        let (fmod_in_steps_nearest_a, fmod_in_steps_nearest_a_2) = fmod_in_steps_nearest_f64(
-            a,
-            b,
-        );
-        (
-            is_rare.select_f64(fmod_in_steps_nearest_a, usual),
-            is_rare.select_i64(fmod_in_steps_nearest_a_2, usual_2),
-        )
+        let (fmod_in_steps_nearest_a, fmod_in_steps_nearest_a_2) = fmod_in_steps_nearest_f64(a, b);
+        (is_rare.select_f64(fmod_in_steps_nearest_a, usual), is_rare.select_i64(fmod_in_steps_nearest_a_2, usual_2))
     } else {
         (usual, usual_2)
     }
@@ -186,10 +106,7 @@ pub fn fmod_in_one_step_f32<S: Simd>(a: F32s<S>, b: F32s<S>) -> (F32s<S>, I32s<S
     (holds.select_f32(rest + b, rest), holds.select_i32(quotient - S::i32(1), quotient))
 }
 
-pub fn fmod_in_one_step_f32_portable_fma<S: Simd>(
-    a: F32s<S>,
-    b: F32s<S>,
-) -> (F32s<S>, I32s<S>) {
+pub fn fmod_in_one_step_f32_portable_fma<S: Simd>(a: F32s<S>, b: F32s<S>) -> (F32s<S>, I32s<S>) {
     let shifted = a / b + S::f32(12582912.0);
     let rest = (S::f32(12582912.0) - shifted).fma(b, a);
     let quotient = shifted.bitcast_i32();
@@ -202,20 +119,14 @@ pub fn fmod_in_one_step_f64<S: Simd>(a: F64s<S>, b: F64s<S>) -> (F64s<S>, I64s<S
         return fmod_in_one_step_f64_portable_fma(a, b);
     }
     let shifted = a / b + S::f64(6755399441055744.0);
-    let (product, error) = double_word_two_product_f64(
-        S::f64(6755399441055744.0) - shifted,
-        b,
-    );
+    let (product, error) = double_word_two_product_f64(S::f64(6755399441055744.0) - shifted, b);
     let rest = a + product + error;
     let quotient = shifted.bitcast_i64();
     let holds = rest.lt(S::f64(0.0));
     (holds.select_f64(rest + b, rest), holds.select_i64(quotient - S::i64(1), quotient))
 }
 
-pub fn fmod_in_one_step_f64_portable_fma<S: Simd>(
-    a: F64s<S>,
-    b: F64s<S>,
-) -> (F64s<S>, I64s<S>) {
+pub fn fmod_in_one_step_f64_portable_fma<S: Simd>(a: F64s<S>, b: F64s<S>) -> (F64s<S>, I64s<S>) {
     let shifted = a / b + S::f64(6755399441055744.0);
     let rest = (S::f64(6755399441055744.0) - shifted).fma(b, a);
     let quotient = shifted.bitcast_i64();
@@ -223,10 +134,7 @@ pub fn fmod_in_one_step_f64_portable_fma<S: Simd>(
     (holds.select_f64(rest + b, rest), holds.select_i64(quotient - S::i64(1), quotient))
 }
 
-pub fn fmod_in_one_step_nearest_f32<S: Simd>(
-    a: F32s<S>,
-    b: F32s<S>,
-) -> (F32s<S>, I32s<S>) {
+pub fn fmod_in_one_step_nearest_f32<S: Simd>(a: F32s<S>, b: F32s<S>) -> (F32s<S>, I32s<S>) {
     if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
         return fmod_in_one_step_nearest_f32_portable_fma(a, b);
     }
@@ -238,18 +146,11 @@ pub fn fmod_in_one_step_nearest_f32<S: Simd>(
     let holds_2 = rest.lt(S::f32(-0.5) * b);
     (
         holds.select_f32(rest - b, holds_2.select_f32(rest + b, rest)),
-        holds
-            .select_i32(
-                quotient + S::i32(1),
-                holds_2.select_i32(quotient - S::i32(1), quotient),
-            ),
+        holds.select_i32(quotient + S::i32(1), holds_2.select_i32(quotient - S::i32(1), quotient)),
     )
 }
 
-pub fn fmod_in_one_step_nearest_f32_portable_fma<S: Simd>(
-    a: F32s<S>,
-    b: F32s<S>,
-) -> (F32s<S>, I32s<S>) {
+pub fn fmod_in_one_step_nearest_f32_portable_fma<S: Simd>(a: F32s<S>, b: F32s<S>) -> (F32s<S>, I32s<S>) {
     let shifted = a / b + S::f32(12582912.0);
     let rest = (S::f32(12582912.0) - shifted).fma(b, a);
     let quotient = shifted.bitcast_i32();
@@ -257,44 +158,27 @@ pub fn fmod_in_one_step_nearest_f32_portable_fma<S: Simd>(
     let holds_2 = rest.lt(S::f32(-0.5) * b);
     (
         holds.select_f32(rest - b, holds_2.select_f32(rest + b, rest)),
-        holds
-            .select_i32(
-                quotient + S::i32(1),
-                holds_2.select_i32(quotient - S::i32(1), quotient),
-            ),
+        holds.select_i32(quotient + S::i32(1), holds_2.select_i32(quotient - S::i32(1), quotient)),
     )
 }
 
-pub fn fmod_in_one_step_nearest_f64<S: Simd>(
-    a: F64s<S>,
-    b: F64s<S>,
-) -> (F64s<S>, I64s<S>) {
+pub fn fmod_in_one_step_nearest_f64<S: Simd>(a: F64s<S>, b: F64s<S>) -> (F64s<S>, I64s<S>) {
     if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
         return fmod_in_one_step_nearest_f64_portable_fma(a, b);
     }
     let shifted = a / b + S::f64(6755399441055744.0);
-    let (product, error) = double_word_two_product_f64(
-        S::f64(6755399441055744.0) - shifted,
-        b,
-    );
+    let (product, error) = double_word_two_product_f64(S::f64(6755399441055744.0) - shifted, b);
     let rest = a + product + error;
     let quotient = shifted.bitcast_i64();
     let holds = rest.gt(S::f64(0.5) * b);
     let holds_2 = rest.lt(S::f64(-0.5) * b);
     (
         holds.select_f64(rest - b, holds_2.select_f64(rest + b, rest)),
-        holds
-            .select_i64(
-                quotient + S::i64(1),
-                holds_2.select_i64(quotient - S::i64(1), quotient),
-            ),
+        holds.select_i64(quotient + S::i64(1), holds_2.select_i64(quotient - S::i64(1), quotient)),
     )
 }
 
-pub fn fmod_in_one_step_nearest_f64_portable_fma<S: Simd>(
-    a: F64s<S>,
-    b: F64s<S>,
-) -> (F64s<S>, I64s<S>) {
+pub fn fmod_in_one_step_nearest_f64_portable_fma<S: Simd>(a: F64s<S>, b: F64s<S>) -> (F64s<S>, I64s<S>) {
     let shifted = a / b + S::f64(6755399441055744.0);
     let rest = (S::f64(6755399441055744.0) - shifted).fma(b, a);
     let quotient = shifted.bitcast_i64();
@@ -302,19 +186,12 @@ pub fn fmod_in_one_step_nearest_f64_portable_fma<S: Simd>(
     let holds_2 = rest.lt(S::f64(-0.5) * b);
     (
         holds.select_f64(rest - b, holds_2.select_f64(rest + b, rest)),
-        holds
-            .select_i64(
-                quotient + S::i64(1),
-                holds_2.select_i64(quotient - S::i64(1), quotient),
-            ),
+        holds.select_i64(quotient + S::i64(1), holds_2.select_i64(quotient - S::i64(1), quotient)),
     )
 }
 
 /// This takes any a and b, and divides their fractions many bits at a time.
-pub fn fmod_in_steps_f32_portable_fma<S: Simd>(
-    a: F32s<S>,
-    b: F32s<S>,
-) -> (F32s<S>, I32s<S>) {
+pub fn fmod_in_steps_f32_portable_fma<S: Simd>(a: F32s<S>, b: F32s<S>) -> (F32s<S>, I32s<S>) {
     let divisor = b.fraction();
     let inverse = S::f32(1.0) / divisor;
     let rest = a.fraction();
@@ -340,8 +217,7 @@ pub fn fmod_in_steps_f32_portable_fma<S: Simd>(
         gap_2 = next_gap;
     }
     let (rest_4, quotient) = fmod_in_one_step_f32(
-        rest_2 * ((gap_2 + S::i32(127)) << S::i32(23)).bitcast_f32(),
-        divisor,
+        rest_2 * ((gap_2 + S::i32(127)) << S::i32(23)).bitcast_f32(), divisor,
     );
     let holds_2 = !(a.lt(S::f32(f32::INFINITY)) & b.gt(S::f32(0.0)));
     let holds_3 = (a + a).le(b);
@@ -350,20 +226,13 @@ pub fn fmod_in_steps_f32_portable_fma<S: Simd>(
         holds_2
             .select_f32(
                 S::f32(f32::from_bits(0x7fc00000)),
-                holds_3
-                    .select_f32(
-                        rest.eq(S::f32(0.0)).select_f32(S::f32(0.0), a),
-                        rest_4.ldexp(exponent_b),
-                    ),
+                holds_3.select_f32(rest.eq(S::f32(0.0)).select_f32(S::f32(0.0), a), rest_4.ldexp(exponent_b)),
             ),
         holds_2.select_i32(S::i32(0), holds_3.select_i32(S::i32(0), quotient)),
     )
 }
 
-pub fn fmod_in_steps_f64_portable_fma<S: Simd>(
-    a: F64s<S>,
-    b: F64s<S>,
-) -> (F64s<S>, I64s<S>) {
+pub fn fmod_in_steps_f64_portable_fma<S: Simd>(a: F64s<S>, b: F64s<S>) -> (F64s<S>, I64s<S>) {
     let divisor = b.fraction();
     let inverse = S::f64(1.0) / divisor;
     let rest = a.fraction();
@@ -386,8 +255,7 @@ pub fn fmod_in_steps_f64_portable_fma<S: Simd>(
         gap_2 = next_gap;
     }
     let (rest_4, quotient) = fmod_in_one_step_f64(
-        rest_2 * ((gap_2 + S::i64(1023)) << S::i64(52)).bitcast_f64(),
-        divisor,
+        rest_2 * ((gap_2 + S::i64(1023)) << S::i64(52)).bitcast_f64(), divisor,
     );
     let holds_2 = !(a.lt(S::f64(f64::INFINITY)) & b.gt(S::f64(0.0)));
     let holds_3 = (a + a).le(b);
@@ -395,20 +263,13 @@ pub fn fmod_in_steps_f64_portable_fma<S: Simd>(
         holds_2
             .select_f64(
                 S::f64(f64::from_bits(0x7ff8000000000000)),
-                holds_3
-                    .select_f64(
-                        rest.eq(S::f64(0.0)).select_f64(S::f64(0.0), a),
-                        rest_4.ldexp(exponent_b),
-                    ),
+                holds_3.select_f64(rest.eq(S::f64(0.0)).select_f64(S::f64(0.0), a), rest_4.ldexp(exponent_b)),
             ),
         holds_2.select_i64(S::i64(0), holds_3.select_i64(S::i64(0), quotient)),
     )
 }
 
-pub fn fmod_in_steps_nearest_f32_portable_fma<S: Simd>(
-    a: F32s<S>,
-    b: F32s<S>,
-) -> (F32s<S>, I32s<S>) {
+pub fn fmod_in_steps_nearest_f32_portable_fma<S: Simd>(a: F32s<S>, b: F32s<S>) -> (F32s<S>, I32s<S>) {
     let divisor = b.fraction();
     let inverse = S::f32(1.0) / divisor;
     let rest = a.fraction();
@@ -431,8 +292,7 @@ pub fn fmod_in_steps_nearest_f32_portable_fma<S: Simd>(
         gap_2 = next_gap;
     }
     let (rest_4, quotient) = fmod_in_one_step_nearest_f32(
-        rest_2 * ((gap_2 + S::i32(127)) << S::i32(23)).bitcast_f32(),
-        divisor,
+        rest_2 * ((gap_2 + S::i32(127)) << S::i32(23)).bitcast_f32(), divisor,
     );
     let holds_2 = !(a.lt(S::f32(f32::INFINITY)) & b.gt(S::f32(0.0)));
     let holds_3 = (a + a).le(b);
@@ -440,20 +300,13 @@ pub fn fmod_in_steps_nearest_f32_portable_fma<S: Simd>(
         holds_2
             .select_f32(
                 S::f32(f32::from_bits(0x7fc00000)),
-                holds_3
-                    .select_f32(
-                        rest.eq(S::f32(0.0)).select_f32(S::f32(0.0), a),
-                        rest_4.ldexp(exponent_b),
-                    ),
+                holds_3.select_f32(rest.eq(S::f32(0.0)).select_f32(S::f32(0.0), a), rest_4.ldexp(exponent_b)),
             ),
         holds_2.select_i32(S::i32(0), holds_3.select_i32(S::i32(0), quotient)),
     )
 }
 
-pub fn fmod_in_steps_nearest_f64_portable_fma<S: Simd>(
-    a: F64s<S>,
-    b: F64s<S>,
-) -> (F64s<S>, I64s<S>) {
+pub fn fmod_in_steps_nearest_f64_portable_fma<S: Simd>(a: F64s<S>, b: F64s<S>) -> (F64s<S>, I64s<S>) {
     let divisor = b.fraction();
     let inverse = S::f64(1.0) / divisor;
     let rest = a.fraction();
@@ -476,8 +329,7 @@ pub fn fmod_in_steps_nearest_f64_portable_fma<S: Simd>(
         gap_2 = next_gap;
     }
     let (rest_4, quotient) = fmod_in_one_step_nearest_f64(
-        rest_2 * ((gap_2 + S::i64(1023)) << S::i64(52)).bitcast_f64(),
-        divisor,
+        rest_2 * ((gap_2 + S::i64(1023)) << S::i64(52)).bitcast_f64(), divisor,
     );
     let holds_2 = !(a.lt(S::f64(f64::INFINITY)) & b.gt(S::f64(0.0)));
     let holds_3 = (a + a).le(b);
@@ -485,11 +337,7 @@ pub fn fmod_in_steps_nearest_f64_portable_fma<S: Simd>(
         holds_2
             .select_f64(
                 S::f64(f64::from_bits(0x7ff8000000000000)),
-                holds_3
-                    .select_f64(
-                        rest.eq(S::f64(0.0)).select_f64(S::f64(0.0), a),
-                        rest_4.ldexp(exponent_b),
-                    ),
+                holds_3.select_f64(rest.eq(S::f64(0.0)).select_f64(S::f64(0.0), a), rest_4.ldexp(exponent_b)),
             ),
         holds_2.select_i64(S::i64(0), holds_3.select_i64(S::i64(0), quotient)),
     )
@@ -521,6 +369,18 @@ pub fn fmod_bf16<S: Simd>(x: Bf16s<S>, y: Bf16s<S>) -> Bf16s<S> {
 pub fn fmod_rounded_f16<S: Simd>(x: F16s<S>, y: F16s<S>) -> F16s<S> {
     let y_2 = fmod_f32(x.cast_f32(), y.cast_f32()).cast_f16();
     rounded_nan_f16(y_2)
+}
+
+pub fn fmod_rounded_f32<S: Simd>(x: F32s<S>, y: F32s<S>) -> F32s<S> {
+    let (rest, _) = fmod_divided_f32(x.fabs(), y.fabs());
+    let y_2 = (rest.bitcast_u32() ^ (x.bitcast_u32() & S::u32(0x80000000))).bitcast_f32();
+    rounded_nan_f32(y_2)
+}
+
+pub fn fmod_rounded_f64<S: Simd>(x: F64s<S>, y: F64s<S>) -> F64s<S> {
+    let (rest, _) = fmod_divided_f64(x.fabs(), y.fabs());
+    let y_2 = (rest.bitcast_u64() ^ (x.bitcast_u64() & S::u64(0x8000000000000000))).bitcast_f64();
+    rounded_nan_f64(y_2)
 }
 
 #[cfg(feature = "half")]
@@ -558,6 +418,18 @@ pub fn remainder_rounded_f16<S: Simd>(x: F16s<S>, y: F16s<S>) -> F16s<S> {
     rounded_nan_f16(y_2)
 }
 
+pub fn remainder_rounded_f32<S: Simd>(x: F32s<S>, y: F32s<S>) -> F32s<S> {
+    let (rest, _) = fmod_divided_nearest_f32(x.fabs(), y.fabs());
+    let y_2 = (rest.bitcast_u32() ^ (x.bitcast_u32() & S::u32(0x80000000))).bitcast_f32();
+    rounded_nan_f32(y_2)
+}
+
+pub fn remainder_rounded_f64<S: Simd>(x: F64s<S>, y: F64s<S>) -> F64s<S> {
+    let (rest, _) = fmod_divided_nearest_f64(x.fabs(), y.fabs());
+    let y_2 = (rest.bitcast_u64() ^ (x.bitcast_u64() & S::u64(0x8000000000000000))).bitcast_f64();
+    rounded_nan_f64(y_2)
+}
+
 #[cfg(feature = "half")]
 pub fn remainder_rounded_bf16<S: Simd>(x: Bf16s<S>, y: Bf16s<S>) -> Bf16s<S> {
     let wide = remainder_f32(x.widen_format(), y.widen_format());
@@ -576,10 +448,7 @@ pub fn remquo_f32<S: Simd>(x: F32s<S>, y: F32s<S>) -> (F32s<S>, I32s<S>) {
     let (rest, quotient) = fmod_divided_nearest_f32(x.fabs(), y.fabs());
     let kept = quotient & S::i32(127);
     let is_negative = (x.bitcast_i32() ^ y.bitcast_i32()).lt(S::i32(0));
-    (
-        (rest.bitcast_u32() ^ (x.bitcast_u32() & S::u32(0x80000000))).bitcast_f32(),
-        is_negative.select_i32(-kept, kept),
-    )
+    ((rest.bitcast_u32() ^ (x.bitcast_u32() & S::u32(0x80000000))).bitcast_f32(), is_negative.select_i32(-kept, kept))
 }
 
 pub fn remquo_f64<S: Simd>(x: F64s<S>, y: F64s<S>) -> (F64s<S>, I32s<S>) {
@@ -587,8 +456,7 @@ pub fn remquo_f64<S: Simd>(x: F64s<S>, y: F64s<S>) -> (F64s<S>, I32s<S>) {
     let kept = quotient & S::i64(127);
     let is_negative = (x.bitcast_i64() ^ y.bitcast_i64()).lt(S::i64(0));
     (
-        (rest.bitcast_u64() ^ (x.bitcast_u64() & S::u64(0x8000000000000000)))
-            .bitcast_f64(),
+        (rest.bitcast_u64() ^ (x.bitcast_u64() & S::u64(0x8000000000000000))).bitcast_f64(),
         is_negative.select_i64(-kept, kept).cast_i32(),
     )
 }
@@ -604,6 +472,24 @@ pub fn remquo_rounded_f16<S: Simd>(x: F16s<S>, y: F16s<S>) -> (F16s<S>, I32s<S>)
     let (remquo, y_2) = remquo_f32(x.cast_f32(), y.cast_f32());
     let y_3 = remquo.cast_f16();
     (rounded_nan_f16(y_3), y_2)
+}
+
+pub fn remquo_rounded_f32<S: Simd>(x: F32s<S>, y: F32s<S>) -> (F32s<S>, I32s<S>) {
+    let (rest, quotient) = fmod_divided_nearest_f32(x.fabs(), y.fabs());
+    let kept = quotient & S::i32(127);
+    let is_negative = (x.bitcast_i32() ^ y.bitcast_i32()).lt(S::i32(0));
+    let y_2 = (rest.bitcast_u32() ^ (x.bitcast_u32() & S::u32(0x80000000))).bitcast_f32();
+    let y_3 = is_negative.select_i32(-kept, kept);
+    (rounded_nan_f32(y_2), y_3)
+}
+
+pub fn remquo_rounded_f64<S: Simd>(x: F64s<S>, y: F64s<S>) -> (F64s<S>, I32s<S>) {
+    let (rest, quotient) = fmod_divided_nearest_f64(x.fabs(), y.fabs());
+    let kept = quotient & S::i64(127);
+    let is_negative = (x.bitcast_i64() ^ y.bitcast_i64()).lt(S::i64(0));
+    let y_2 = (rest.bitcast_u64() ^ (x.bitcast_u64() & S::u64(0x8000000000000000))).bitcast_f64();
+    let y_3 = is_negative.select_i64(-kept, kept).cast_i32();
+    (rounded_nan_f64(y_2), y_3)
 }
 
 #[cfg(feature = "half")]
@@ -637,10 +523,7 @@ pub fn fmod_in_steps_f32<S: Simd>(a: F32s<S>, b: F32s<S>) -> (F32s<S>, I32s<S>) 
         }
         let step = (gap_2 - S::i32(7)).min(S::i32(20));
         let scaled = rest_2 * ((step + S::i32(127)) << S::i32(23)).bitcast_f32();
-        let (product, error) = double_word_two_product_f32(
-            -(scaled * inverse).rint(),
-            divisor,
-        );
+        let (product, error) = double_word_two_product_f32(-(scaled * inverse).rint(), divisor);
         let rest_3 = scaled + product + error;
         let gap_3 = gap_2 - step;
         let next_rest = holds.select_f32(rest_3, rest_2);
@@ -649,8 +532,7 @@ pub fn fmod_in_steps_f32<S: Simd>(a: F32s<S>, b: F32s<S>) -> (F32s<S>, I32s<S>) 
         gap_2 = next_gap;
     }
     let (rest_4, quotient) = fmod_in_one_step_f32(
-        rest_2 * ((gap_2 + S::i32(127)) << S::i32(23)).bitcast_f32(),
-        divisor,
+        rest_2 * ((gap_2 + S::i32(127)) << S::i32(23)).bitcast_f32(), divisor,
     );
     let holds_2 = !(a.lt(S::f32(f32::INFINITY)) & b.gt(S::f32(0.0)));
     let holds_3 = (a + a).le(b);
@@ -659,11 +541,7 @@ pub fn fmod_in_steps_f32<S: Simd>(a: F32s<S>, b: F32s<S>) -> (F32s<S>, I32s<S>) 
         holds_2
             .select_f32(
                 S::f32(f32::from_bits(0x7fc00000)),
-                holds_3
-                    .select_f32(
-                        rest.eq(S::f32(0.0)).select_f32(S::f32(0.0), a),
-                        rest_4.ldexp(exponent_b),
-                    ),
+                holds_3.select_f32(rest.eq(S::f32(0.0)).select_f32(S::f32(0.0), a), rest_4.ldexp(exponent_b)),
             ),
         holds_2.select_i32(S::i32(0), holds_3.select_i32(S::i32(0), quotient)),
     )
@@ -687,10 +565,7 @@ pub fn fmod_in_steps_f64<S: Simd>(a: F64s<S>, b: F64s<S>) -> (F64s<S>, I64s<S>) 
         }
         let step = (gap_2 - S::i64(7)).min(S::i64(49));
         let scaled = rest_2 * ((step + S::i64(1023)) << S::i64(52)).bitcast_f64();
-        let (product, error) = double_word_two_product_f64(
-            -(scaled * inverse).rint(),
-            divisor,
-        );
+        let (product, error) = double_word_two_product_f64(-(scaled * inverse).rint(), divisor);
         let rest_3 = scaled + product + error;
         let gap_3 = gap_2 - step;
         let next_rest = holds.select_f64(rest_3, rest_2);
@@ -699,8 +574,7 @@ pub fn fmod_in_steps_f64<S: Simd>(a: F64s<S>, b: F64s<S>) -> (F64s<S>, I64s<S>) 
         gap_2 = next_gap;
     }
     let (rest_4, quotient) = fmod_in_one_step_f64(
-        rest_2 * ((gap_2 + S::i64(1023)) << S::i64(52)).bitcast_f64(),
-        divisor,
+        rest_2 * ((gap_2 + S::i64(1023)) << S::i64(52)).bitcast_f64(), divisor,
     );
     let holds_2 = !(a.lt(S::f64(f64::INFINITY)) & b.gt(S::f64(0.0)));
     let holds_3 = (a + a).le(b);
@@ -708,11 +582,7 @@ pub fn fmod_in_steps_f64<S: Simd>(a: F64s<S>, b: F64s<S>) -> (F64s<S>, I64s<S>) 
         holds_2
             .select_f64(
                 S::f64(f64::from_bits(0x7ff8000000000000)),
-                holds_3
-                    .select_f64(
-                        rest.eq(S::f64(0.0)).select_f64(S::f64(0.0), a),
-                        rest_4.ldexp(exponent_b),
-                    ),
+                holds_3.select_f64(rest.eq(S::f64(0.0)).select_f64(S::f64(0.0), a), rest_4.ldexp(exponent_b)),
             ),
         holds_2.select_i64(S::i64(0), holds_3.select_i64(S::i64(0), quotient)),
     )
@@ -736,10 +606,7 @@ pub fn fmod_in_steps_nearest_f32<S: Simd>(a: F32s<S>, b: F32s<S>) -> (F32s<S>, I
         }
         let step = (gap_2 - S::i32(7)).min(S::i32(20));
         let scaled = rest_2 * ((step + S::i32(127)) << S::i32(23)).bitcast_f32();
-        let (product, error) = double_word_two_product_f32(
-            -(scaled * inverse).rint(),
-            divisor,
-        );
+        let (product, error) = double_word_two_product_f32(-(scaled * inverse).rint(), divisor);
         let rest_3 = scaled + product + error;
         let gap_3 = gap_2 - step;
         let next_rest = holds.select_f32(rest_3, rest_2);
@@ -748,8 +615,7 @@ pub fn fmod_in_steps_nearest_f32<S: Simd>(a: F32s<S>, b: F32s<S>) -> (F32s<S>, I
         gap_2 = next_gap;
     }
     let (rest_4, quotient) = fmod_in_one_step_nearest_f32(
-        rest_2 * ((gap_2 + S::i32(127)) << S::i32(23)).bitcast_f32(),
-        divisor,
+        rest_2 * ((gap_2 + S::i32(127)) << S::i32(23)).bitcast_f32(), divisor,
     );
     let holds_2 = !(a.lt(S::f32(f32::INFINITY)) & b.gt(S::f32(0.0)));
     let holds_3 = (a + a).le(b);
@@ -757,11 +623,7 @@ pub fn fmod_in_steps_nearest_f32<S: Simd>(a: F32s<S>, b: F32s<S>) -> (F32s<S>, I
         holds_2
             .select_f32(
                 S::f32(f32::from_bits(0x7fc00000)),
-                holds_3
-                    .select_f32(
-                        rest.eq(S::f32(0.0)).select_f32(S::f32(0.0), a),
-                        rest_4.ldexp(exponent_b),
-                    ),
+                holds_3.select_f32(rest.eq(S::f32(0.0)).select_f32(S::f32(0.0), a), rest_4.ldexp(exponent_b)),
             ),
         holds_2.select_i32(S::i32(0), holds_3.select_i32(S::i32(0), quotient)),
     )
@@ -785,10 +647,7 @@ pub fn fmod_in_steps_nearest_f64<S: Simd>(a: F64s<S>, b: F64s<S>) -> (F64s<S>, I
         }
         let step = (gap_2 - S::i64(7)).min(S::i64(49));
         let scaled = rest_2 * ((step + S::i64(1023)) << S::i64(52)).bitcast_f64();
-        let (product, error) = double_word_two_product_f64(
-            -(scaled * inverse).rint(),
-            divisor,
-        );
+        let (product, error) = double_word_two_product_f64(-(scaled * inverse).rint(), divisor);
         let rest_3 = scaled + product + error;
         let gap_3 = gap_2 - step;
         let next_rest = holds.select_f64(rest_3, rest_2);
@@ -797,8 +656,7 @@ pub fn fmod_in_steps_nearest_f64<S: Simd>(a: F64s<S>, b: F64s<S>) -> (F64s<S>, I
         gap_2 = next_gap;
     }
     let (rest_4, quotient) = fmod_in_one_step_nearest_f64(
-        rest_2 * ((gap_2 + S::i64(1023)) << S::i64(52)).bitcast_f64(),
-        divisor,
+        rest_2 * ((gap_2 + S::i64(1023)) << S::i64(52)).bitcast_f64(), divisor,
     );
     let holds_2 = !(a.lt(S::f64(f64::INFINITY)) & b.gt(S::f64(0.0)));
     let holds_3 = (a + a).le(b);
@@ -806,11 +664,7 @@ pub fn fmod_in_steps_nearest_f64<S: Simd>(a: F64s<S>, b: F64s<S>) -> (F64s<S>, I
         holds_2
             .select_f64(
                 S::f64(f64::from_bits(0x7ff8000000000000)),
-                holds_3
-                    .select_f64(
-                        rest.eq(S::f64(0.0)).select_f64(S::f64(0.0), a),
-                        rest_4.ldexp(exponent_b),
-                    ),
+                holds_3.select_f64(rest.eq(S::f64(0.0)).select_f64(S::f64(0.0), a), rest_4.ldexp(exponent_b)),
             ),
         holds_2.select_i64(S::i64(0), holds_3.select_i64(S::i64(0), quotient)),
     )

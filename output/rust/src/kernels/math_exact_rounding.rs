@@ -14,12 +14,10 @@ pub fn fract_f16<S: Simd>(x: F16s<S>) -> (F16s<S>, F16s<S>) {
     // For a small negative x the difference rounds to 1. NaN stays NaN.
     let widen_half_x = x.cast_f32();
     let widen_half_whole = whole.cast_f32();
-    let part = widen_half_x
-        .eq(widen_half_whole)
+    let part = widen_half_x.eq(widen_half_whole)
         .select_f16(
             S::f16(F16::from_bits(0x0000)),
-            S::f16(F16::from_bits(0x3bff))
-                .min((widen_half_x - widen_half_whole).cast_f16()),
+            S::f16(F16::from_bits(0x3bff)).min((widen_half_x - widen_half_whole).cast_f16()),
         );
     // Of the negative numbers, only -0 and -∞ pass their sign on.
     let is_zero = widen_half_whole.eq(S::f16(F16::from_bits(0x0000)).cast_f32());
@@ -32,11 +30,9 @@ pub fn fract_f16_neon<S: Simd>(x: F16s<S>) -> (F16s<S>, F16s<S>) {
     let whole = x.floor();
     let converted = x.cast_f32();
     let converted_2 = whole.cast_f32();
-    let part = converted
-        .eq(converted_2)
+    let part = converted.eq(converted_2)
         .select_f16(
-            S::f16(F16::from_bits(0x0000)),
-            S::f16(F16::from_bits(0x3bff)).min((converted - converted_2).cast_f16()),
+            S::f16(F16::from_bits(0x0000)), S::f16(F16::from_bits(0x3bff)).min((converted - converted_2).cast_f16()),
         );
     let is_zero = converted_2.eq(S::f32(0.0));
     let is_infinite = converted_2.eq(S::f32(f32::NEG_INFINITY));
@@ -53,9 +49,7 @@ pub fn fract_f32<S: Simd>(x: F32s<S>) -> (F32s<S>, F32s<S>) {
 
 pub fn fract_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>) {
     let whole = x.floor();
-    let part = x
-        .eq(whole)
-        .select_f64(S::f64(0.0), S::f64(0.9999999999999999).min(x - whole));
+    let part = x.eq(whole).select_f64(S::f64(0.0), S::f64(0.9999999999999999).min(x - whole));
     let is_zero = whole.eq(S::f64(0.0));
     let is_infinite = whole.eq(S::f64(f64::NEG_INFINITY));
     ((is_zero | is_infinite).select_f64(part.copysign(x), part), whole)
@@ -67,15 +61,12 @@ pub fn fract_bf16<S: Simd>(x: Bf16s<S>) -> (Bf16s<S>, Bf16s<S>) {
     let widen_format_x = x.widen_format();
     let widen_format_whole = whole.widen_format();
     let wide = widen_format_x - widen_format_whole;
-    let part = widen_format_x
-        .eq(widen_format_whole)
+    let part = widen_format_x.eq(widen_format_whole)
         .select_bf16(
-            S::bf16(Bf16::from_bits(0x0000)),
-            S::bf16(Bf16::from_bits(0x3f7f)).min(wide.narrow_format_bf16_rte()),
+            S::bf16(Bf16::from_bits(0x0000)), S::bf16(Bf16::from_bits(0x3f7f)).min(wide.narrow_format_bf16_rte()),
         );
     let is_zero = widen_format_whole.eq(S::bf16(Bf16::from_bits(0x0000)).widen_format());
-    let is_infinite = widen_format_whole
-        .eq(S::bf16(Bf16::from_bits(0xff80)).widen_format());
+    let is_infinite = widen_format_whole.eq(S::bf16(Bf16::from_bits(0xff80)).widen_format());
     ((is_zero | is_infinite).select_bf16(part.copysign(x), part), whole)
 }
 
@@ -87,12 +78,10 @@ pub fn fract_rounded_f16<S: Simd>(x: F16s<S>) -> (F16s<S>, F16s<S>) {
     let whole = x.floor();
     let widen_half_x = x.cast_f32();
     let widen_half_whole = whole.cast_f32();
-    let part = widen_half_x
-        .eq(widen_half_whole)
+    let part = widen_half_x.eq(widen_half_whole)
         .select_f16(
             S::f16(F16::from_bits(0x0000)),
-            S::f16(F16::from_bits(0x3bff))
-                .min((widen_half_x - widen_half_whole).cast_f16()),
+            S::f16(F16::from_bits(0x3bff)).min((widen_half_x - widen_half_whole).cast_f16()),
         );
     let is_zero = widen_half_whole.eq(S::f16(F16::from_bits(0x0000)).cast_f32());
     let is_infinite = widen_half_whole.eq(S::f16(F16::from_bits(0xfc00)).cast_f32());
@@ -105,11 +94,9 @@ pub fn fract_rounded_f16_neon<S: Simd>(x: F16s<S>) -> (F16s<S>, F16s<S>) {
     let whole = x.floor();
     let converted = x.cast_f32();
     let converted_2 = whole.cast_f32();
-    let part = converted
-        .eq(converted_2)
+    let part = converted.eq(converted_2)
         .select_f16(
-            S::f16(F16::from_bits(0x0000)),
-            S::f16(F16::from_bits(0x3bff)).min((converted - converted_2).cast_f16()),
+            S::f16(F16::from_bits(0x0000)), S::f16(F16::from_bits(0x3bff)).min((converted - converted_2).cast_f16()),
         );
     let is_zero = converted_2.eq(S::f32(0.0));
     let is_infinite = converted_2.eq(S::f32(f32::NEG_INFINITY));
@@ -126,21 +113,27 @@ pub fn fract_rounded_f32<S: Simd>(x: F32s<S>) -> (F32s<S>, F32s<S>) {
     (rounded_nan_f32(y), rounded_nan_f32(whole))
 }
 
+pub fn fract_rounded_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>) {
+    let whole = x.floor();
+    let part = x.eq(whole).select_f64(S::f64(0.0), S::f64(0.9999999999999999).min(x - whole));
+    let is_zero = whole.eq(S::f64(0.0));
+    let is_infinite = whole.eq(S::f64(f64::NEG_INFINITY));
+    let y = (is_zero | is_infinite).select_f64(part.copysign(x), part);
+    (rounded_nan_f64(y), rounded_nan_f64(whole))
+}
+
 #[cfg(feature = "half")]
 pub fn fract_rounded_bf16<S: Simd>(x: Bf16s<S>) -> (Bf16s<S>, Bf16s<S>) {
     let whole = x.floor();
     let widen_format_x = x.widen_format();
     let widen_format_whole = whole.widen_format();
     let wide = widen_format_x - widen_format_whole;
-    let part = widen_format_x
-        .eq(widen_format_whole)
+    let part = widen_format_x.eq(widen_format_whole)
         .select_bf16(
-            S::bf16(Bf16::from_bits(0x0000)),
-            S::bf16(Bf16::from_bits(0x3f7f)).min(wide.narrow_format_bf16_rte()),
+            S::bf16(Bf16::from_bits(0x0000)), S::bf16(Bf16::from_bits(0x3f7f)).min(wide.narrow_format_bf16_rte()),
         );
     let is_zero = widen_format_whole.eq(S::bf16(Bf16::from_bits(0x0000)).widen_format());
-    let is_infinite = widen_format_whole
-        .eq(S::bf16(Bf16::from_bits(0xff80)).widen_format());
+    let is_infinite = widen_format_whole.eq(S::bf16(Bf16::from_bits(0xff80)).widen_format());
     let y = (is_zero | is_infinite).select_bf16(part.copysign(x), part);
     (rounded_nan_bf16(y), rounded_nan_bf16(whole))
 }
@@ -148,38 +141,13 @@ pub fn fract_rounded_bf16<S: Simd>(x: Bf16s<S>) -> (Bf16s<S>, Bf16s<S>) {
 #[cfg(feature = "half")]
 /// The fraction and the integer part of x, both with its sign.
 pub fn modf_f16<S: Simd>(x: F16s<S>) -> (F16s<S>, F16s<S>) {
-    if S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
-        return modf_f16_neon(x);
-    }
     let whole = x.trunc();
     // The test keeps ∞ from being subtracted from itself.
     let widen_half_x = x.cast_f32();
     let widen_half_whole = whole.cast_f32();
     (
-        widen_half_x
-            .eq(widen_half_whole)
-            .select_f16(
-                S::f16(F16::from_bits(0x0000)),
-                (widen_half_x - widen_half_whole).cast_f16(),
-            )
-            .copysign(x),
-        whole,
-    )
-}
-
-#[cfg(feature = "half")]
-pub fn modf_f16_neon<S: Simd>(x: F16s<S>) -> (F16s<S>, F16s<S>) {
-    let whole = x.trunc();
-    let converted = x.cast_f32();
-    let converted_2 = whole.cast_f32();
-    (
-        converted
-            .eq(converted_2)
-            .select_f16(
-                S::f16(F16::from_bits(0x0000)),
-                (converted - converted_2).cast_f16(),
-            )
-            .copysign(x),
+        widen_half_x.eq(widen_half_whole)
+            .select_f16(S::f16(F16::from_bits(0x0000)), (widen_half_x - widen_half_whole).cast_f16()).copysign(x),
         whole,
     )
 }
@@ -201,41 +169,19 @@ pub fn modf_bf16<S: Simd>(x: Bf16s<S>) -> (Bf16s<S>, Bf16s<S>) {
     let widen_format_whole = whole.widen_format();
     let wide = widen_format_x - widen_format_whole;
     (
-        widen_format_x
-            .eq(widen_format_whole)
-            .select_bf16(S::bf16(Bf16::from_bits(0x0000)), wide.narrow_format_bf16_rte())
-            .copysign(x),
+        widen_format_x.eq(widen_format_whole)
+            .select_bf16(S::bf16(Bf16::from_bits(0x0000)), wide.narrow_format_bf16_rte()).copysign(x),
         whole,
     )
 }
 
 #[cfg(feature = "half")]
 pub fn modf_rounded_f16<S: Simd>(x: F16s<S>) -> (F16s<S>, F16s<S>) {
-    if S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
-        return modf_rounded_f16_neon(x);
-    }
     let whole = x.trunc();
     let widen_half_x = x.cast_f32();
     let widen_half_whole = whole.cast_f32();
-    let y = widen_half_x
-        .eq(widen_half_whole)
-        .select_f16(
-            S::f16(F16::from_bits(0x0000)),
-            (widen_half_x - widen_half_whole).cast_f16(),
-        )
-        .copysign(x);
-    (rounded_nan_f16(y), rounded_nan_f16(whole))
-}
-
-#[cfg(feature = "half")]
-pub fn modf_rounded_f16_neon<S: Simd>(x: F16s<S>) -> (F16s<S>, F16s<S>) {
-    let whole = x.trunc();
-    let converted = x.cast_f32();
-    let converted_2 = whole.cast_f32();
-    let y = converted
-        .eq(converted_2)
-        .select_f16(S::f16(F16::from_bits(0x0000)), (converted - converted_2).cast_f16())
-        .copysign(x);
+    let y = widen_half_x.eq(widen_half_whole)
+        .select_f16(S::f16(F16::from_bits(0x0000)), (widen_half_x - widen_half_whole).cast_f16()).copysign(x);
     (rounded_nan_f16(y), rounded_nan_f16(whole))
 }
 
@@ -245,16 +191,20 @@ pub fn modf_rounded_f32<S: Simd>(x: F32s<S>) -> (F32s<S>, F32s<S>) {
     (rounded_nan_f32(y), rounded_nan_f32(whole))
 }
 
+pub fn modf_rounded_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>) {
+    let whole = x.trunc();
+    let y = x.eq(whole).select_f64(S::f64(0.0), x - whole).copysign(x);
+    (rounded_nan_f64(y), rounded_nan_f64(whole))
+}
+
 #[cfg(feature = "half")]
 pub fn modf_rounded_bf16<S: Simd>(x: Bf16s<S>) -> (Bf16s<S>, Bf16s<S>) {
     let whole = x.trunc();
     let widen_format_x = x.widen_format();
     let widen_format_whole = whole.widen_format();
     let wide = widen_format_x - widen_format_whole;
-    let y = widen_format_x
-        .eq(widen_format_whole)
-        .select_bf16(S::bf16(Bf16::from_bits(0x0000)), wide.narrow_format_bf16_rte())
-        .copysign(x);
+    let y = widen_format_x.eq(widen_format_whole)
+        .select_bf16(S::bf16(Bf16::from_bits(0x0000)), wide.narrow_format_bf16_rte()).copysign(x);
     (rounded_nan_bf16(y), rounded_nan_bf16(whole))
 }
 
@@ -262,9 +212,7 @@ pub fn modf_rounded_bf16<S: Simd>(x: Bf16s<S>) -> (Bf16s<S>, Bf16s<S>) {
 /// The nearest integer, ties away from zero.
 pub fn round_f16<S: Simd>(x: F16s<S>) -> F16s<S> {
     // Adding 1/2 would carry the float below 1/2 up to 1. Adding that float still rounds each tie up.
-    (x.cast_f32() + S::f16(F16::from_bits(0x37ff)).copysign(x).cast_f32())
-        .cast_f16()
-        .trunc()
+    (x.cast_f32() + S::f16(F16::from_bits(0x37ff)).copysign(x).cast_f32()).cast_f16().trunc()
 }
 
 pub fn round_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
@@ -277,16 +225,13 @@ pub fn round_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
 
 #[cfg(feature = "half")]
 pub fn round_bf16<S: Simd>(x: Bf16s<S>) -> Bf16s<S> {
-    let wide = x.widen_format()
-        + S::bf16(Bf16::from_bits(0x3eff)).copysign(x).widen_format();
+    let wide = x.widen_format() + S::bf16(Bf16::from_bits(0x3eff)).copysign(x).widen_format();
     wide.narrow_format_bf16_rte().trunc()
 }
 
 #[cfg(feature = "half")]
 pub fn round_rounded_f16<S: Simd>(x: F16s<S>) -> F16s<S> {
-    let y = (x.cast_f32() + S::f16(F16::from_bits(0x37ff)).copysign(x).cast_f32())
-        .cast_f16()
-        .trunc();
+    let y = (x.cast_f32() + S::f16(F16::from_bits(0x37ff)).copysign(x).cast_f32()).cast_f16().trunc();
     rounded_nan_f16(y)
 }
 
@@ -295,10 +240,14 @@ pub fn round_rounded_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     rounded_nan_f32(y)
 }
 
+pub fn round_rounded_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
+    let y = (x + S::f64(0.49999999999999994).copysign(x)).trunc();
+    rounded_nan_f64(y)
+}
+
 #[cfg(feature = "half")]
 pub fn round_rounded_bf16<S: Simd>(x: Bf16s<S>) -> Bf16s<S> {
-    let wide = x.widen_format()
-        + S::bf16(Bf16::from_bits(0x3eff)).copysign(x).widen_format();
+    let wide = x.widen_format() + S::bf16(Bf16::from_bits(0x3eff)).copysign(x).widen_format();
     let y = wide.narrow_format_bf16_rte().trunc();
     rounded_nan_bf16(y)
 }

@@ -4,6 +4,11 @@
 use super::*;
 
 inlined_functions! {
+pub fn exp_estimate_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>, F64s<S>, F64s<S>) {
+    let (k, shifted, r0, r1) = exponentials_natural_reduction_f64(x);
+    exponentials_of_reduced_f64(k, shifted, r0, r1, S::f64(1.6940658945086007e-21))
+}
+
 /// Gives e^r, and a float whose last bits are k.
 pub fn exp_reduced_f32<S: Simd>(x: F32s<S>) -> (F32s<S>, F32s<S>) {
     if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
@@ -62,8 +67,7 @@ pub fn exp_reduced_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>) {
 pub fn exp_reduced_f64_portable_fma<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>) {
     let shifted = x.fma(S::f64(1.4426950408889634), S::f64(6755399441055744.0));
     let k = shifted - S::f64(6755399441055744.0);
-    let r = k
-        .fma(S::f64(-2.3190468138462996e-17), k.fma(S::f64(-0.6931471805599453), x));
+    let r = k.fma(S::f64(-2.3190468138462996e-17), k.fma(S::f64(-0.6931471805599453), x));
     let p = S::f64(0.16666666666666444).fma(r, S::f64(0.5000000000000012));
     let p_2 = S::f64(0.008333333333482101).fma(r, S::f64(0.04166666666651776));
     let p_3 = S::f64(0.00019841269527117556).fma(r, S::f64(0.001388888894697743));
@@ -97,12 +101,13 @@ pub fn exp_reduced_short_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>) {
 }
 
 pub fn exp_reduced_short_fast_f32<S: Simd>(x: F32s<S>) -> (F32s<S>, F32s<S>) {
-    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 {
-        return exp_reduced_short_fast_f32_portable_fma(x);
-    }
     let shifted = x.mad(S::f32(1.442695), S::f32(12582912.0));
     let k = shifted - S::f32(12582912.0);
-    let r = k.mad(S::f32(-1.4286068e-6), k.mad(S::f32(-0.69314575), x));
+    let r = k
+        .mad(
+            S::f32(if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 { 1.9046542e-9 } else { -1.4286068e-6 }),
+            k.mad(S::f32(if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 { -0.6931472 } else { -0.69314575 }), x),
+        );
     let p = S::f32(0.16667247).mad(r, S::f32(0.499993));
     let p_2 = S::f32(0.008300882).mad(r, S::f32(0.041883845));
     let r2 = r * r;
@@ -110,24 +115,10 @@ pub fn exp_reduced_short_fast_f32<S: Simd>(x: F32s<S>) -> (F32s<S>, F32s<S>) {
     (r.mad(r.mad(p_3, S::f32(1.0)), S::f32(1.0)), shifted)
 }
 
-pub fn exp_reduced_short_fast_f32_portable_fma<S: Simd>(
-    x: F32s<S>,
-) -> (F32s<S>, F32s<S>) {
-    let shifted = x.fma(S::f32(1.442695), S::f32(12582912.0));
-    let k = shifted - S::f32(12582912.0);
-    let r = k.fma(S::f32(1.9046542e-9), k.fma(S::f32(-0.6931472), x));
-    let p = S::f32(0.16667247).fma(r, S::f32(0.499993));
-    let p_2 = S::f32(0.008300882).fma(r, S::f32(0.041883845));
-    let r2 = r * r;
-    let p_3 = p_2.fma(r2, p);
-    (r.fma(r.fma(p_3, S::f32(1.0)), S::f32(1.0)), shifted)
-}
-
 pub fn exp_reduced_short_fast_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>) {
     let shifted = x.fma(S::f64(1.4426950408889634), S::f64(6755399441055744.0));
     let k = shifted - S::f64(6755399441055744.0);
-    let r = k
-        .fma(S::f64(-2.3190468138462996e-17), k.fma(S::f64(-0.6931471805599453), x));
+    let r = k.fma(S::f64(-2.3190468138462996e-17), k.fma(S::f64(-0.6931471805599453), x));
     let p = S::f64(0.16666666666610724).fma(r, S::f64(0.4999999999999696));
     let p_2 = S::f64(0.008333333371266545).fma(r, S::f64(0.041666666668982624));
     let p_3 = S::f64(0.00019841184682266723).fma(r, S::f64(0.0013888888342926033));
@@ -288,10 +279,7 @@ pub fn exp_rounded_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
             let result_ = j.lookup_4_f32(&EXP_HARD_RESULTS_F32);
             is_rare_2
                 .select_f32(
-                    input
-                        .bitcast_u32()
-                        .eq(x.bitcast_u32())
-                        .select_f32(result_, y.cast_f32()),
+                    input.bitcast_u32().eq(x.bitcast_u32()).select_f32(result_, y.cast_f32()),
                     S::f32(f32::from_bits(0x7fc00000)),
                 )
         } else {
@@ -303,9 +291,31 @@ pub fn exp_rounded_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     }
 }
 
+pub fn exp_rounded_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
+    let (estimate00, estimate01, estimate1, estimate2) = exp_estimate_f64(x);
+    let (usual, is_in_doubt) = rounded_estimate_f64(estimate00, estimate01, estimate1, estimate2);
+    if is_in_doubt.any() {
+        cold();
+        is_in_doubt
+            .select_f64(exp_fallback_f64(is_in_doubt.select_f64(x, S::f64(f64::from_bits(0x7ff8000000000000)))), usual)
+    } else {
+        usual
+    }
+}
+
 #[cfg(feature = "half")]
 pub fn exp_rounded_bf16<S: Simd>(x: Bf16s<S>) -> Bf16s<S> {
     rounded_half_bf16_f64(exp_f64(x.widen_format().cast_f64()))
+}
+}
+
+outlined_functions! {
+pub fn exp_accurate_f64<S: Simd>(x: F64s<S>) -> (U64s<S>, U64s<S>, U64s<S>, U64s<S>, U64s<S>) {
+    let (head, limb) = big_float_leading_words_f64(x);
+    big_float_exp_less_u64(
+        head, limb, S::u64(0), S::u64(0), S::u64(0), S::u64(0xfffffe0000000000), S::u64(0), S::u64(0), S::u64(0),
+        S::u64(0),
+    )
 }
 }
 
@@ -319,6 +329,26 @@ pub fn exp_extreme_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
 pub fn exp_extreme_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     let (y, shifted) = exp_reduced_f64(S::f64(1075.0).min(S::f64(-1075.0).max(x)));
     y.ldexp((shifted.bitcast_u64() - S::u64(0x4338000000000000)).cast_i32())
+}
+
+pub fn exp_fallback_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
+    let precise = exp_f64(x);
+    let has_nan = x.ne(x);
+    let has_limit = x.eq(S::f64(0.0)) | x.fabs().eq(S::f64(f64::INFINITY));
+    let is_nan = precise.ne(precise);
+    let is_limit = precise.eq(S::f64(0.0)) | precise.fabs().eq(S::f64(f64::INFINITY));
+    let rough = rounded_nan_f64(precise);
+    let is_in_doubt = !((has_nan | is_nan) | (has_limit & is_limit));
+    if is_in_doubt.any() {
+        cold();
+        let (accurate0, accurate1, accurate2, accurate3, accurate4) = exp_accurate_f64(x);
+        let y = big_float_nearest_f64_lean0_u64(accurate0, accurate1, accurate2, accurate3, accurate4);
+        let fabs_y = y.fabs();
+        let is_same_limit = fabs_y.eq(rough.fabs()) & (y.eq(S::f64(0.0)) | fabs_y.eq(S::f64(f64::INFINITY)));
+        is_in_doubt.select_f64((is_in_doubt & !is_same_limit).select_f64(y, rough), rough)
+    } else {
+        rough
+    }
 }
 }
 

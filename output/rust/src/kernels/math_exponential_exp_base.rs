@@ -4,6 +4,45 @@
 use super::*;
 
 inlined_functions! {
+pub fn exp10_estimate_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>, F64s<S>, F64s<S>) {
+    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
+        return exp10_estimate_f64_portable_fma(x);
+    }
+    let shifted = x.mad(S::f64(3.321928094887362), S::f64(422212465065984.0));
+    let k = shifted - S::f64(422212465065984.0);
+    let high = k.mad(S::f64(-0.3010299956640665), x);
+    let low = k * S::f64(8.532344317057107e-14);
+    let (rest0, rest1) = double_word_fast_two_sum_f64(high, low);
+    let (double_word_dw_mul_rest0, double_word_dw_mul_rest0_2) = double_word_dw_mul_f64(
+        rest0, rest1, S::f64(2.302585092994046), S::f64(-2.1707562233822494e-16),
+    );
+    exponentials_of_reduced_f64(
+        k, shifted, double_word_dw_mul_rest0, double_word_dw_mul_rest0_2, S::f64(1.6940658945086007e-21),
+    )
+}
+
+pub fn exp10_estimate_f64_portable_fma<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>, F64s<S>, F64s<S>) {
+    let shifted = x.fma(S::f64(3.321928094887362), S::f64(422212465065984.0));
+    let k = shifted - S::f64(422212465065984.0);
+    let high = k.fma(S::f64(-0.3010299956639812), x);
+    let low = k * S::f64(2.8037281277851704e-18);
+    let (double_word_dw_mul_high, double_word_dw_mul_high_2) = double_word_dw_mul_f64(
+        high, low, S::f64(2.302585092994046), S::f64(-2.1707562233822494e-16),
+    );
+    exponentials_of_reduced_f64(
+        k, shifted, double_word_dw_mul_high, double_word_dw_mul_high_2, S::f64(1.6940658945086007e-21),
+    )
+}
+
+pub fn exp2_estimate_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>, F64s<S>, F64s<S>) {
+    let shifted = x + S::f64(422212465065984.0);
+    let k = shifted - S::f64(422212465065984.0);
+    let (steps_times, steps_times_2) = steps_times_f64(
+        x - k, S::f64(0.6931471805599453), S::f64(2.3190468138462996e-17),
+    );
+    exponentials_of_reduced_f64(k, shifted, steps_times, steps_times_2, S::f64(1.6940658945086007e-21))
+}
+
 /// Here k is a multiple of 1/16 or 1/32, so b^r - 1 = r·p is too small for its roundings to count.
 pub fn exp_base_by_table_base10_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     let shifted = x.fma(S::f32(3.321928), S::f32(786432.0));
@@ -89,7 +128,7 @@ pub fn exp_base_by_table_fast_base10_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     let p_4 = p_3.fma(r, S::f64(2.650949055239199));
     let p_5 = p_4.fma(r, S::f64(2.3025850929940512));
     let j = shifted.bitcast_u64();
-    let power = j.bitcast_i64().lookup_16_f64(&EXP_BASE_BY_TABLE_POWER_F64);
+    let power = j.bitcast_i64().lookup_16_f64(&EXP_BASE_BY_TABLE_HIGH_F64);
     let y = (r * p_5).fma(power, power);
     y.scalef(k)
 }
@@ -115,7 +154,7 @@ pub fn exp_base_by_table_fast_base2_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     let p_4 = p_3.fma(r, S::f64(0.2402265069591011));
     let p_5 = p_4.fma(r, S::f64(0.693147180559947));
     let j = shifted.bitcast_u64();
-    let power = j.bitcast_i64().lookup_16_f64(&EXP_BASE_BY_TABLE_POWER_F64);
+    let power = j.bitcast_i64().lookup_16_f64(&EXP_BASE_BY_TABLE_HIGH_F64);
     let y = (r * p_5).fma(power, power);
     y.scalef(k)
 }
@@ -144,9 +183,7 @@ pub fn exp_base_reduced_base10_f32<S: Simd>(x: F32s<S>) -> (F32s<S>, F32s<S>) {
     (y, shifted)
 }
 
-pub fn exp_base_reduced_base10_f32_portable_fma<S: Simd>(
-    x: F32s<S>,
-) -> (F32s<S>, F32s<S>) {
+pub fn exp_base_reduced_base10_f32_portable_fma<S: Simd>(x: F32s<S>) -> (F32s<S>, F32s<S>) {
     let rest = S::f32(3.2975297e-8);
     let ln10_low = S::f32(-3.1975436e-8);
     let ln10_high = S::f32(2.3025851);
@@ -192,9 +229,7 @@ pub fn exp_base_reduced_base10_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>) {
     (y, shifted)
 }
 
-pub fn exp_base_reduced_base10_f64_portable_fma<S: Simd>(
-    x: F64s<S>,
-) -> (F64s<S>, F64s<S>) {
+pub fn exp_base_reduced_base10_f64_portable_fma<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>) {
     let rest = S::f64(6.455822591846238e-18);
     let ln10_low = S::f64(-2.1707562233822494e-16);
     let ln10_high = S::f64(2.302585092994046);
@@ -240,9 +275,7 @@ pub fn exp_base_reduced_base2_f32<S: Simd>(x: F32s<S>) -> (F32s<S>, F32s<S>) {
     (y, shifted)
 }
 
-pub fn exp_base_reduced_base2_f32_portable_fma<S: Simd>(
-    x: F32s<S>,
-) -> (F32s<S>, F32s<S>) {
+pub fn exp_base_reduced_base2_f32_portable_fma<S: Simd>(x: F32s<S>) -> (F32s<S>, F32s<S>) {
     let shifted = x + S::f32(12582912.0);
     let k = shifted - S::f32(12582912.0);
     let r = x - k;
@@ -284,9 +317,7 @@ pub fn exp_base_reduced_base2_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>) {
     (y, shifted)
 }
 
-pub fn exp_base_reduced_base2_f64_portable_fma<S: Simd>(
-    x: F64s<S>,
-) -> (F64s<S>, F64s<S>) {
+pub fn exp_base_reduced_base2_f64_portable_fma<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>) {
     let shifted = x + S::f64(6755399441055744.0);
     let k = shifted - S::f64(6755399441055744.0);
     let r = x - k;
@@ -305,32 +336,19 @@ pub fn exp_base_reduced_base2_f64_portable_fma<S: Simd>(
 }
 
 pub fn exp_base_reduced_fast_base10_f32<S: Simd>(x: F32s<S>) -> (F32s<S>, F32s<S>) {
-    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 {
-        return exp_base_reduced_fast_base10_f32_portable_fma(x);
-    }
     let shifted = x.mad(S::f32(3.321928), S::f32(12582912.0));
     let k = shifted - S::f32(12582912.0);
-    let r = k.mad(S::f32(-4.605039e-6), k.mad(S::f32(-0.3010254), x));
+    let r = k
+        .mad(
+            S::f32(if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 { 1.4320989e-8 } else { -4.605039e-6 }),
+            k.mad(S::f32(if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 { -0.30103 } else { -0.3010254 }), x),
+        );
     // b^r = 1 + r·p.
     let p = S::f32(0.53503346).mad(r, S::f32(1.1777844));
     let p_2 = p.mad(r, S::f32(2.0348542));
     let p_3 = p_2.mad(r, S::f32(2.6509035));
     let p_4 = p_3.mad(r, S::f32(2.302584));
     let y = r.mad(p_4, S::f32(1.0));
-    (y, shifted)
-}
-
-pub fn exp_base_reduced_fast_base10_f32_portable_fma<S: Simd>(
-    x: F32s<S>,
-) -> (F32s<S>, F32s<S>) {
-    let shifted = x.fma(S::f32(3.321928), S::f32(12582912.0));
-    let k = shifted - S::f32(12582912.0);
-    let r = k.fma(S::f32(1.4320989e-8), k.fma(S::f32(-0.30103), x));
-    let p = S::f32(0.53503346).fma(r, S::f32(1.1777844));
-    let p_2 = p.fma(r, S::f32(2.0348542));
-    let p_3 = p_2.fma(r, S::f32(2.6509035));
-    let p_4 = p_3.fma(r, S::f32(2.302584));
-    let y = r.fma(p_4, S::f32(1.0));
     (y, shifted)
 }
 
@@ -355,9 +373,7 @@ pub fn exp_base_reduced_fast_base10_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S
     (y, shifted)
 }
 
-pub fn exp_base_reduced_fast_base10_f64_portable_fma<S: Simd>(
-    x: F64s<S>,
-) -> (F64s<S>, F64s<S>) {
+pub fn exp_base_reduced_fast_base10_f64_portable_fma<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>) {
     let shifted = x.fma(S::f64(3.321928094887362), S::f64(6755399441055744.0));
     let k = shifted - S::f64(6755399441055744.0);
     let r = k.fma(S::f64(2.8037281277851704e-18), k.fma(S::f64(-0.3010299956639812), x));
@@ -375,9 +391,6 @@ pub fn exp_base_reduced_fast_base10_f64_portable_fma<S: Simd>(
 }
 
 pub fn exp_base_reduced_fast_base2_f32<S: Simd>(x: F32s<S>) -> (F32s<S>, F32s<S>) {
-    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 {
-        return exp_base_reduced_fast_base2_f32_portable_fma(x);
-    }
     let shifted = x + S::f32(12582912.0);
     let k = shifted - S::f32(12582912.0);
     let r = x - k;
@@ -386,20 +399,6 @@ pub fn exp_base_reduced_fast_base2_f32<S: Simd>(x: F32s<S>) -> (F32s<S>, F32s<S>
     let p_3 = p_2.mad(r, S::f32(0.24022238));
     let p_4 = p_3.mad(r, S::f32(0.6931468));
     let y = r.mad(p_4, S::f32(1.0));
-    (y, shifted)
-}
-
-pub fn exp_base_reduced_fast_base2_f32_portable_fma<S: Simd>(
-    x: F32s<S>,
-) -> (F32s<S>, F32s<S>) {
-    let shifted = x + S::f32(12582912.0);
-    let k = shifted - S::f32(12582912.0);
-    let r = x - k;
-    let p = S::f32(0.0013224428).fma(r, S::f32(0.009671728));
-    let p_2 = p.fma(r, S::f32(0.055508964));
-    let p_3 = p_2.fma(r, S::f32(0.24022238));
-    let p_4 = p_3.fma(r, S::f32(0.6931468));
-    let y = r.fma(p_4, S::f32(1.0));
     (y, shifted)
 }
 
@@ -424,9 +423,7 @@ pub fn exp_base_reduced_fast_base2_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>
     (y, shifted)
 }
 
-pub fn exp_base_reduced_fast_base2_f64_portable_fma<S: Simd>(
-    x: F64s<S>,
-) -> (F64s<S>, F64s<S>) {
+pub fn exp_base_reduced_fast_base2_f64_portable_fma<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>) {
     let shifted = x + S::f64(6755399441055744.0);
     let k = shifted - S::f64(6755399441055744.0);
     let r = x - k;
@@ -576,10 +573,7 @@ pub fn exp10_rounded_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
             let result_ = j.lookup_8_f32(&EXP10_HARD_RESULTS_F32);
             is_rare_2
                 .select_f32(
-                    input
-                        .bitcast_u32()
-                        .eq(x.bitcast_u32())
-                        .select_f32(result_, y.cast_f32()),
+                    input.bitcast_u32().eq(x.bitcast_u32()).select_f32(result_, y.cast_f32()),
                     S::f32(f32::from_bits(0x7fc00000)),
                 )
         } else {
@@ -588,6 +582,20 @@ pub fn exp10_rounded_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
         is_rare.select_f32(value, outer)
     } else {
         outer
+    }
+}
+
+pub fn exp10_rounded_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
+    let (estimate00, estimate01, estimate1, estimate2) = exp10_estimate_f64(x);
+    let (usual, is_in_doubt) = rounded_estimate_f64(estimate00, estimate01, estimate1, estimate2);
+    if is_in_doubt.any() {
+        cold();
+        is_in_doubt
+            .select_f64(
+                exp10_fallback_f64(is_in_doubt.select_f64(x, S::f64(f64::from_bits(0x7ff8000000000000)))), usual,
+            )
+    } else {
+        usual
     }
 }
 
@@ -729,10 +737,7 @@ pub fn exp2_rounded_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
             let result_ = j.lookup_16_f32(&EXP2_HARD_RESULTS_F32);
             is_rare_2
                 .select_f32(
-                    input
-                        .bitcast_u32()
-                        .eq(x.bitcast_u32())
-                        .select_f32(result_, y.cast_f32()),
+                    input.bitcast_u32().eq(x.bitcast_u32()).select_f32(result_, y.cast_f32()),
                     S::f32(f32::from_bits(0x7fc00000)),
                 )
         } else {
@@ -744,100 +749,158 @@ pub fn exp2_rounded_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     }
 }
 
+pub fn exp2_rounded_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
+    let (estimate00, estimate01, estimate1, estimate2) = exp2_estimate_f64(x);
+    let (usual, is_in_doubt) = rounded_estimate_f64(estimate00, estimate01, estimate1, estimate2);
+    if is_in_doubt.any() {
+        cold();
+        is_in_doubt
+            .select_f64(exp2_fallback_f64(is_in_doubt.select_f64(x, S::f64(f64::from_bits(0x7ff8000000000000)))), usual)
+    } else {
+        usual
+    }
+}
+
 #[cfg(feature = "half")]
 pub fn exp2_rounded_bf16<S: Simd>(x: Bf16s<S>) -> Bf16s<S> {
     rounded_half_bf16_f64(exp2_f64(x.widen_format().cast_f64()))
 }
 }
 
+outlined_functions! {
+pub fn exp10_accurate_f64<S: Simd>(x: F64s<S>) -> (U64s<S>, U64s<S>, U64s<S>, U64s<S>, U64s<S>) {
+    let (head, limb) = big_float_leading_words_f64(x);
+    let (
+        big_float_mul_head, big_float_mul_head_2, big_float_mul_head_3, big_float_mul_head_4, big_float_mul_head_5,
+    ) = big_float_mul_u64(
+        head, limb, S::u64(0), S::u64(0), S::u64(0), S::u64(4), S::u64(0x935d8dddaaa8ac16), S::u64(0xea56d62b82d30a28),
+        S::u64(0xe28fecf9da5df90e), S::u64(0x83c61e8201f02d73),
+    );
+    big_float_exp_less_u64(
+        big_float_mul_head, big_float_mul_head_2, big_float_mul_head_3, big_float_mul_head_4, big_float_mul_head_5,
+        S::u64(0xfffffe0000000000), S::u64(0), S::u64(0), S::u64(0), S::u64(0),
+    )
+}
+
+pub fn exp2_accurate_f64<S: Simd>(x: F64s<S>) -> (U64s<S>, U64s<S>, U64s<S>, U64s<S>, U64s<S>) {
+    let (head, limb) = big_float_leading_words_f64(x);
+    let (
+        big_float_mul_head, big_float_mul_head_2, big_float_mul_head_3, big_float_mul_head_4, big_float_mul_head_5,
+    ) = big_float_mul_u64(
+        head, limb, S::u64(0), S::u64(0), S::u64(0), S::u64(0), S::u64(0xb17217f7d1cf79ab), S::u64(0xc9e3b39803f2f6af),
+        S::u64(0x40f343267298b62d), S::u64(0x8a0d175b8baafa2c),
+    );
+    big_float_exp_less_u64(
+        big_float_mul_head, big_float_mul_head_2, big_float_mul_head_3, big_float_mul_head_4, big_float_mul_head_5,
+        S::u64(0xfffffe0000000000), S::u64(0), S::u64(0), S::u64(0), S::u64(0),
+    )
+}
+}
+
 cold_functions! {
+pub fn exp10_fallback_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
+    let precise = exp10_f64(x);
+    let has_nan = x.ne(x);
+    let has_limit = x.eq(S::f64(0.0)) | x.fabs().eq(S::f64(f64::INFINITY));
+    let is_nan = precise.ne(precise);
+    let is_limit = precise.eq(S::f64(0.0)) | precise.fabs().eq(S::f64(f64::INFINITY));
+    let rough = rounded_nan_f64(precise);
+    let is_in_doubt = !((has_nan | is_nan) | (has_limit & is_limit));
+    if is_in_doubt.any() {
+        cold();
+        let (accurate0, accurate1, accurate2, accurate3, accurate4) = exp10_accurate_f64(x);
+        let y = big_float_nearest_f64_lean0_u64(accurate0, accurate1, accurate2, accurate3, accurate4);
+        let fabs_y = y.fabs();
+        let is_same_limit = fabs_y.eq(rough.fabs()) & (y.eq(S::f64(0.0)) | fabs_y.eq(S::f64(f64::INFINITY)));
+        is_in_doubt.select_f64((is_in_doubt & !is_same_limit).select_f64(y, rough), rough)
+    } else {
+        rough
+    }
+}
+
+pub fn exp2_fallback_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
+    let precise = exp2_f64(x);
+    let has_nan = x.ne(x);
+    let has_limit = x.eq(S::f64(0.0)) | x.fabs().eq(S::f64(f64::INFINITY));
+    let is_nan = precise.ne(precise);
+    let is_limit = precise.eq(S::f64(0.0)) | precise.fabs().eq(S::f64(f64::INFINITY));
+    let rough = rounded_nan_f64(precise);
+    let is_in_doubt = !((has_nan | is_nan) | (has_limit & is_limit));
+    if is_in_doubt.any() {
+        cold();
+        let (accurate0, accurate1, accurate2, accurate3, accurate4) = exp2_accurate_f64(x);
+        let y = big_float_nearest_f64_lean0_u64(accurate0, accurate1, accurate2, accurate3, accurate4);
+        let fabs_y = y.fabs();
+        let is_same_limit = fabs_y.eq(rough.fabs()) & (y.eq(S::f64(0.0)) | fabs_y.eq(S::f64(f64::INFINITY)));
+        is_in_doubt.select_f64((is_in_doubt & !is_same_limit).select_f64(y, rough), rough)
+    } else {
+        rough
+    }
+}
+
 /// This takes the results that overflow, are subnormal or are NaN.
 pub fn exp_base_extreme_base10_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
-    let (y, shifted) = exp_base_reduced_base10_f32(
-        S::f32(150.0).min(S::f32(-150.0).max(x)),
-    );
+    let (y, shifted) = exp_base_reduced_base10_f32(S::f32(150.0).min(S::f32(-150.0).max(x)));
     y.ldexp((shifted.bitcast_u32() - S::u32(0x4b400000)).bitcast_i32())
 }
 
 pub fn exp_base_extreme_base10_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
-    let (y, shifted) = exp_base_reduced_base10_f64(
-        S::f64(1075.0).min(S::f64(-1075.0).max(x)),
-    );
+    let (y, shifted) = exp_base_reduced_base10_f64(S::f64(1075.0).min(S::f64(-1075.0).max(x)));
     y.ldexp((shifted.bitcast_u64() - S::u64(0x4338000000000000)).cast_i32())
 }
 
 pub fn exp_base_extreme_base2_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
-    let (y, shifted) = exp_base_reduced_base2_f32(
-        S::f32(150.0).min(S::f32(-150.0).max(x)),
-    );
+    let (y, shifted) = exp_base_reduced_base2_f32(S::f32(150.0).min(S::f32(-150.0).max(x)));
     y.ldexp((shifted.bitcast_u32() - S::u32(0x4b400000)).bitcast_i32())
 }
 
 pub fn exp_base_extreme_base2_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
-    let (y, shifted) = exp_base_reduced_base2_f64(
-        S::f64(1075.0).min(S::f64(-1075.0).max(x)),
-    );
+    let (y, shifted) = exp_base_reduced_base2_f64(S::f64(1075.0).min(S::f64(-1075.0).max(x)));
     y.ldexp((shifted.bitcast_u64() - S::u64(0x4338000000000000)).cast_i32())
 }
 
 pub fn exp_base_extreme_fast_base10_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
-    let (y, shifted) = exp_base_reduced_fast_base10_f32(
-        S::f32(150.0).min(S::f32(-150.0).max(x)),
-    );
+    let (y, shifted) = exp_base_reduced_fast_base10_f32(S::f32(150.0).min(S::f32(-150.0).max(x)));
     y.ldexp((shifted.bitcast_u32() - S::u32(0x4b400000)).bitcast_i32())
 }
 
 pub fn exp_base_extreme_fast_base10_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
-    let (y, shifted) = exp_base_reduced_fast_base10_f64(
-        S::f64(1075.0).min(S::f64(-1075.0).max(x)),
-    );
+    let (y, shifted) = exp_base_reduced_fast_base10_f64(S::f64(1075.0).min(S::f64(-1075.0).max(x)));
     y.ldexp((shifted.bitcast_u64() - S::u64(0x4338000000000000)).cast_i32())
 }
 
 pub fn exp_base_extreme_fast_base2_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
-    let (y, shifted) = exp_base_reduced_fast_base2_f32(
-        S::f32(150.0).min(S::f32(-150.0).max(x)),
-    );
+    let (y, shifted) = exp_base_reduced_fast_base2_f32(S::f32(150.0).min(S::f32(-150.0).max(x)));
     y.ldexp((shifted.bitcast_u32() - S::u32(0x4b400000)).bitcast_i32())
 }
 
 pub fn exp_base_extreme_fast_base2_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
-    let (y, shifted) = exp_base_reduced_fast_base2_f64(
-        S::f64(1075.0).min(S::f64(-1075.0).max(x)),
-    );
+    let (y, shifted) = exp_base_reduced_fast_base2_f64(S::f64(1075.0).min(S::f64(-1075.0).max(x)));
     y.ldexp((shifted.bitcast_u64() - S::u64(0x4338000000000000)).cast_i32())
 }
 }
 
 pub const EXP10_HARD_INPUTS_F32: [f32; 8] = [
-    1.3201824e-6, 15.843597, -1.29429845e-8, -3.8828954e-8,
-    -0.0015012729, -0.6368488, -0.6368488, -0.6368488,
+    1.3201824e-6, 15.843597, -1.29429845e-8, -3.8828954e-8, -0.0015012729, -0.6368488, -0.6368488, -0.6368488,
 ];
 
 pub const EXP10_HARD_RESULTS_F32: [f32; 8] = [
-    1.000003, 6975855000000000.0, 0.99999994, 0.9999999,
-    0.9965491, 0.23075503, 0.23075503, 0.23075503,
+    1.000003, 6975855000000000.0, 0.99999994, 0.9999999, 0.9965491, 0.23075503, 0.23075503, 0.23075503,
 ];
 
 pub const EXP2_HARD_INPUTS_F32: [f32; 16] = [
-    4.0415866e-6, 0.0005169732, 0.0029695758, 0.007975024,
-    -6.449351e-7, -0.00010100035, -0.0018018261, -0.029743774,
-    -150.0, -150.0, -150.0, -150.0,
-    -150.0, -150.0, -150.0, -150.0,
+    4.0415866e-6, 0.0005169732, 0.0029695758, 0.007975024, -6.449351e-7, -0.00010100035, -0.0018018261, -0.029743774,
+    -150.0, -150.0, -150.0, -150.0, -150.0, -150.0, -150.0, -150.0,
 ];
 
 pub const EXP2_HARD_RESULTS_F32: [f32; 16] = [
-    1.0000029, 1.0003583, 1.0020605, 1.0055431,
-    0.9999995, 0.99992996, 0.9987519, 0.9795943,
-    0.0, 0.0, 0.0, 0.0,
-    0.0, 0.0, 0.0, 0.0,
+    1.0000029, 1.0003583, 1.0020605, 1.0055431, 0.9999995, 0.99992996, 0.9987519, 0.9795943,
+    0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0,
 ];
 
 pub const EXP_BASE_BY_TABLE_HIGH_F32: [f32; 16] = [
-    1.0, 1.0442737, 1.0905077, 1.1387886,
-    1.1892071, 1.2418578, 1.2968396, 1.3542556,
-    1.4142135, 1.4768262, 1.5422108, 1.6104903,
-    1.6817929, 1.7562522, 1.8340081, 1.9152066,
+    1.0, 1.0442737, 1.0905077, 1.1387886, 1.1892071, 1.2418578, 1.2968396, 1.3542556,
+    1.4142135, 1.4768262, 1.5422108, 1.6104903, 1.6817929, 1.7562522, 1.8340081, 1.9152066,
 ];
 
 pub const EXP_BASE_BY_TABLE_HIGH_F64: [f64; 16] = [
@@ -848,10 +911,8 @@ pub const EXP_BASE_BY_TABLE_HIGH_F64: [f64; 16] = [
 ];
 
 pub const EXP_BASE_BY_TABLE_LOW_F32: [f32; 16] = [
-    0.0, 4.83347e-8, -1.307754e-8, 5.3862223e-8,
-    3.7976353e-8, 4.496838e-8, -4.0189995e-8, -1.0123349e-8,
-    2.4203235e-8, -4.500899e-8, 8.070905e-9, 9.836217e-9,
-    -2.4755327e-8, -9.23577e-9, -1.1239278e-8, 9.845328e-9,
+    0.0, 4.83347e-8, -1.307754e-8, 5.3862223e-8, 3.7976353e-8, 4.496838e-8, -4.0189995e-8, -1.0123349e-8,
+    2.4203235e-8, -4.500899e-8, 8.070905e-9, 9.836217e-9, -2.4755327e-8, -9.23577e-9, -1.1239278e-8, 9.845328e-9,
 ];
 
 pub const EXP_BASE_BY_TABLE_LOW_F64: [f64; 16] = [
@@ -862,19 +923,8 @@ pub const EXP_BASE_BY_TABLE_LOW_F64: [f64; 16] = [
 ];
 
 pub const EXP_BASE_BY_TABLE_POWER_F32: [f32; 32] = [
-    1.0, 1.0218972, 1.0442737, 1.0671405,
-    1.0905077, 1.1143868, 1.1387886, 1.1637249,
-    1.1892071, 1.2152474, 1.2418578, 1.269051,
-    1.2968396, 1.3252367, 1.3542556, 1.38391,
-    1.4142135, 1.4451808, 1.4768262, 1.5091645,
-    1.5422108, 1.5759809, 1.6104903, 1.6457555,
-    1.6817929, 1.7186193, 1.7562522, 1.7947091,
-    1.8340081, 1.8741677, 1.9152066, 1.9571441,
-];
-
-pub const EXP_BASE_BY_TABLE_POWER_F64: [f64; 16] = [
-    1.0, 1.0442737824274138, 1.0905077326652577, 1.1387886347566916,
-    1.189207115002721, 1.241857812073484, 1.2968395546510096, 1.3542555469368927,
-    1.4142135623730951, 1.4768261459394993, 1.5422108254079407, 1.6104903319492543,
-    1.681792830507429, 1.7562521603732995, 1.8340080864093424, 1.9152065613971474,
+    1.0, 1.0218972, 1.0442737, 1.0671405, 1.0905077, 1.1143868, 1.1387886, 1.1637249,
+    1.1892071, 1.2152474, 1.2418578, 1.269051, 1.2968396, 1.3252367, 1.3542556, 1.38391,
+    1.4142135, 1.4451808, 1.4768262, 1.5091645, 1.5422108, 1.5759809, 1.6104903, 1.6457555,
+    1.6817929, 1.7186193, 1.7562522, 1.7947091, 1.8340081, 1.8741677, 1.9152066, 1.9571441,
 ];

@@ -4,6 +4,30 @@
 use super::*;
 
 inlined_functions! {
+pub fn expm1_estimate_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>, F64s<S>, F64s<S>) {
+    let x_2 = S::f64(-64.0).max(x);
+    let (y0, y1, error) = exponentials_less_one_f64(x_2);
+    let usual = error + y0.fabs().mad(S::f64(2.117582368135751e-22), S::f64(2.848094538889218e-306));
+    let k = x_2 * S::f64(1.4426950408889634);
+    let is_rare = !k.fabs().lt(S::f64(1021.0));
+    if is_rare.any() {
+        cold();
+        (
+            is_rare.select_f64(S::f64(1.0), y0),
+            is_rare.select_f64(S::f64(0.0), y1),
+            is_rare
+                .select_f64(
+                    (k.gt(S::f64(1025.0)) | k.lt(S::f64(-1076.0)))
+                        .select_f64(S::f64(0.0), S::f64(f64::from_bits(0x7ff8000000000000))),
+                    usual,
+                ),
+            is_rare.select_f64(k.gt(S::f64(0.0)).select_f64(S::f64(f64::INFINITY), S::f64(0.0)), S::f64(1.0)),
+        )
+    } else {
+        (y0, y1, usual, S::f64(1.0))
+    }
+}
+
 /// Gives e^x - 1 as a sum whose second part is at most a few hundredths of the first. 2^k must be normal.
 pub fn expm1_in_parts_f32<S: Simd>(x: F32s<S>) -> (F32s<S>, F32s<S>) {
     if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
@@ -26,8 +50,7 @@ pub fn expm1_in_parts_f32<S: Simd>(x: F32s<S>) -> (F32s<S>, F32s<S>) {
     // The rest of the reduction adds rest·e^r.
     let tail_2 = tail + rest.mad(head + tail, rest);
     // 2^k - 1 is exact unless one of the two is below the last bit of the other.
-    let scale = (S::u32(0x3f800000) + (shifted.bitcast_u32() << S::u32(23)))
-        .bitcast_f32();
+    let scale = (S::u32(0x3f800000) + (shifted.bitcast_u32() << S::u32(23))).bitcast_f32();
     let (base, base_error) = double_word_fast_two_sum_f32(scale, S::f32(-1.0));
     let high_2 = scale.mad(head, base);
     (high_2, scale.mad(tail_2, scale.mad(head, base - high_2) + base_error))
@@ -47,8 +70,7 @@ pub fn expm1_in_parts_f32_portable_fma<S: Simd>(x: F32s<S>) -> (F32s<S>, F32s<S>
     let q = p_3.fma(high2, p);
     let tail = (high2 * high).fma(q, half_.fma(high, high - head));
     let tail_2 = tail + low.fma(head + tail, low);
-    let scale = (S::u32(0x3f800000) + (shifted.bitcast_u32() << S::u32(23)))
-        .bitcast_f32();
+    let scale = (S::u32(0x3f800000) + (shifted.bitcast_u32() << S::u32(23))).bitcast_f32();
     let (base, base_error) = double_word_fast_two_sum_f32(scale, S::f32(-1.0));
     let high_2 = scale.fma(head, base);
     (high_2, scale.fma(tail_2, scale.fma(head, base - high_2) + base_error))
@@ -77,8 +99,7 @@ pub fn expm1_in_parts_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>) {
     let q = p_8.mad(r2, p);
     let tail = (r2 * r).mad(q, half_.mad(r, r - head));
     let tail_2 = tail + rest.mad(head + tail, rest);
-    let scale = (S::u64(0x3ff0000000000000) + (shifted.bitcast_u64() << S::u64(52)))
-        .bitcast_f64();
+    let scale = (S::u64(0x3ff0000000000000) + (shifted.bitcast_u64() << S::u64(52))).bitcast_f64();
     let (base, base_error) = double_word_fast_two_sum_f64(scale, S::f64(-1.0));
     let high_2 = scale.mad(head, base);
     (high_2, scale.mad(tail_2, scale.mad(head, base - high_2) + base_error))
@@ -103,8 +124,7 @@ pub fn expm1_in_parts_f64_portable_fma<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>
     let q = p_8.fma(high2, p);
     let tail = (high2 * high).fma(q, half_.fma(high, high - head));
     let tail_2 = tail + low.fma(head + tail, low);
-    let scale = (S::u64(0x3ff0000000000000) + (shifted.bitcast_u64() << S::u64(52)))
-        .bitcast_f64();
+    let scale = (S::u64(0x3ff0000000000000) + (shifted.bitcast_u64() << S::u64(52))).bitcast_f64();
     let (base, base_error) = double_word_fast_two_sum_f64(scale, S::f64(-1.0));
     let high_2 = scale.fma(head, base);
     (high_2, scale.fma(tail_2, scale.fma(head, base - high_2) + base_error))
@@ -112,43 +132,46 @@ pub fn expm1_in_parts_f64_portable_fma<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>
 
 /// e^r - 1 = r + r²·p. 2^k must be normal.
 pub fn expm1_in_single_words_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
-    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
-        return expm1_in_single_words_f32_portable_fma(x);
-    }
     let shifted = x.mad(S::f32(1.442695), S::f32(12582912.0));
     let k = shifted - S::f32(12582912.0);
-    let r = k.mad(S::f32(-1.4286068e-6), k.mad(S::f32(-0.69314575), x));
+    let r = k
+        .mad(
+            S::f32(
+                if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 { 1.9046542e-9 } else { -1.4286068e-6 },
+            ),
+            k
+                .mad(
+                    S::f32(
+                        if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 { -0.6931472 } else { -0.69314575 },
+                    ),
+                    x,
+                ),
+        );
     let p = S::f32(0.16666542).mad(r, S::f32(0.49999997));
     let p_2 = S::f32(0.0083668735).mad(r, S::f32(0.04166743));
     let r2 = r * r;
     let p_3 = S::f32(0.0013871853).mad(r2, p_2);
     let p_4 = p_3.mad(r2, p);
-    let scale = (S::u32(0x3f800000) + (shifted.bitcast_u32() << S::u32(23)))
-        .bitcast_f32();
+    let scale = (S::u32(0x3f800000) + (shifted.bitcast_u32() << S::u32(23))).bitcast_f32();
     scale.mad(r2.mad(p_4, r), scale - S::f32(1.0))
 }
 
-pub fn expm1_in_single_words_f32_portable_fma<S: Simd>(x: F32s<S>) -> F32s<S> {
-    let shifted = x.fma(S::f32(1.442695), S::f32(12582912.0));
-    let k = shifted - S::f32(12582912.0);
-    let r = k.fma(S::f32(1.9046542e-9), k.fma(S::f32(-0.6931472), x));
-    let p = S::f32(0.16666542).fma(r, S::f32(0.49999997));
-    let p_2 = S::f32(0.0083668735).fma(r, S::f32(0.04166743));
-    let r2 = r * r;
-    let p_3 = S::f32(0.0013871853).fma(r2, p_2);
-    let p_4 = p_3.fma(r2, p);
-    let scale = (S::u32(0x3f800000) + (shifted.bitcast_u32() << S::u32(23)))
-        .bitcast_f32();
-    scale.fma(r2.fma(p_4, r), scale - S::f32(1.0))
-}
-
 pub fn expm1_in_single_words_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
-    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
-        return expm1_in_single_words_f64_portable_fma(x);
-    }
     let shifted = x.mad(S::f64(1.4426950408889634), S::f64(6755399441055744.0));
     let k = shifted - S::f64(6755399441055744.0);
-    let r = k.mad(S::f64(1.7239444525614835e-13), k.mad(S::f64(-0.6931471805601177), x));
+    let r = k
+        .mad(
+            S::f64(
+                if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 { -2.3190468138462996e-17 } else { 1.7239444525614835e-13 },
+            ),
+            k
+                .mad(
+                    S::f64(
+                        if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 { -0.6931471805599453 } else { -0.6931471805601177 },
+                    ),
+                    x,
+                ),
+        );
     let p = S::f64(0.16666666666666582).mad(r, S::f64(0.5000000000000006));
     let p_2 = S::f64(0.008333333333393731).mad(r, S::f64(0.041666666666570706));
     let p_3 = S::f64(0.00019841269711970468).mad(r, S::f64(0.0013888888933830765));
@@ -159,29 +182,8 @@ pub fn expm1_in_single_words_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     let p_7 = p_6.mad(r2, p_3);
     let p_8 = p_7.mad(r2, p_2);
     let p_9 = p_8.mad(r2, p);
-    let scale = (S::u64(0x3ff0000000000000) + (shifted.bitcast_u64() << S::u64(52)))
-        .bitcast_f64();
+    let scale = (S::u64(0x3ff0000000000000) + (shifted.bitcast_u64() << S::u64(52))).bitcast_f64();
     scale.mad(r2.mad(p_9, r), scale - S::f64(1.0))
-}
-
-pub fn expm1_in_single_words_f64_portable_fma<S: Simd>(x: F64s<S>) -> F64s<S> {
-    let shifted = x.fma(S::f64(1.4426950408889634), S::f64(6755399441055744.0));
-    let k = shifted - S::f64(6755399441055744.0);
-    let r = k
-        .fma(S::f64(-2.3190468138462996e-17), k.fma(S::f64(-0.6931471805599453), x));
-    let p = S::f64(0.16666666666666582).fma(r, S::f64(0.5000000000000006));
-    let p_2 = S::f64(0.008333333333393731).fma(r, S::f64(0.041666666666570706));
-    let p_3 = S::f64(0.00019841269711970468).fma(r, S::f64(0.0013888888933830765));
-    let p_4 = S::f64(2.7557411083205797e-6).fma(r, S::f64(2.480150230644499e-5));
-    let p_5 = S::f64(2.505372223074375e-8).fma(r, S::f64(2.7627292978436745e-7));
-    let r2 = r * r;
-    let p_6 = p_5.fma(r2, p_4);
-    let p_7 = p_6.fma(r2, p_3);
-    let p_8 = p_7.fma(r2, p_2);
-    let p_9 = p_8.fma(r2, p);
-    let scale = (S::u64(0x3ff0000000000000) + (shifted.bitcast_u64() << S::u64(52)))
-        .bitcast_f64();
-    scale.fma(r2.fma(p_9, r), scale - S::f64(1.0))
 }
 
 #[cfg(feature = "half")]
@@ -291,10 +293,7 @@ pub fn expm1_rounded_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
             let result_ = j.lookup_8_f32(&EXPM1_HARD_RESULTS_F32);
             is_rare_2
                 .select_f32(
-                    input
-                        .bitcast_u32()
-                        .eq(x.bitcast_u32())
-                        .select_f32(result_, y.cast_f32()),
+                    input.bitcast_u32().eq(x.bitcast_u32()).select_f32(result_, y.cast_f32()),
                     S::f32(f32::from_bits(0x7fc00000)),
                 )
         } else {
@@ -306,18 +305,62 @@ pub fn expm1_rounded_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     }
 }
 
+pub fn expm1_rounded_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
+    let (estimate00, estimate01, estimate1, estimate2) = expm1_estimate_f64(x);
+    let (usual, is_in_doubt) = rounded_estimate_f64(estimate00, estimate01, estimate1, estimate2);
+    if is_in_doubt.any() {
+        cold();
+        is_in_doubt
+            .select_f64(
+                expm1_fallback_f64(is_in_doubt.select_f64(x, S::f64(f64::from_bits(0x7ff8000000000000)))), usual,
+            )
+    } else {
+        usual
+    }
+}
+
 #[cfg(feature = "half")]
 pub fn expm1_rounded_bf16<S: Simd>(x: Bf16s<S>) -> Bf16s<S> {
     rounded_half_bf16_f64(expm1_f64(x.widen_format().cast_f64()))
 }
 }
 
+outlined_functions! {
+pub fn expm1_accurate_f64<S: Simd>(x: F64s<S>) -> (U64s<S>, U64s<S>, U64s<S>, U64s<S>, U64s<S>) {
+    let (head, limb) = big_float_leading_words_f64(x);
+    big_float_exp_less_u64(
+        head, limb, S::u64(0), S::u64(0), S::u64(0), S::u64(2), S::u64(0x8000000000000000), S::u64(0), S::u64(0),
+        S::u64(0),
+    )
+}
+}
+
+cold_functions! {
+pub fn expm1_fallback_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
+    let precise = expm1_f64(x);
+    let has_nan = x.ne(x);
+    let has_limit = x.eq(S::f64(0.0)) | x.fabs().eq(S::f64(f64::INFINITY));
+    let is_nan = precise.ne(precise);
+    let is_limit = precise.eq(S::f64(0.0)) | precise.fabs().eq(S::f64(f64::INFINITY));
+    let rough = rounded_nan_f64(precise);
+    let is_in_doubt = !((has_nan | is_nan) | (has_limit & is_limit));
+    if is_in_doubt.any() {
+        cold();
+        let (accurate0, accurate1, accurate2, accurate3, accurate4) = expm1_accurate_f64(x);
+        let y = big_float_nearest_f64_lean0_u64(accurate0, accurate1, accurate2, accurate3, accurate4);
+        let fabs_y = y.fabs();
+        let is_same_limit = fabs_y.eq(rough.fabs()) & (y.eq(S::f64(0.0)) | fabs_y.eq(S::f64(f64::INFINITY)));
+        is_in_doubt.select_f64((is_in_doubt & !is_same_limit).select_f64(y, rough), rough)
+    } else {
+        rough
+    }
+}
+}
+
 pub const EXPM1_HARD_INPUTS_F32: [f32; 8] = [
-    8.4293696e-8, 3.7697285e-7, 0.00063059444, 0.09488461,
-    -3.662658e-6, -3.662658e-6, -3.662658e-6, -3.662658e-6,
+    8.4293696e-8, 3.7697285e-7, 0.00063059444, 0.09488461, -3.662658e-6, -3.662658e-6, -3.662658e-6, -3.662658e-6,
 ];
 
 pub const EXPM1_HARD_RESULTS_F32: [f32; 8] = [
-    8.4293696e-8, 3.769729e-7, 0.00063079334, 0.09953197,
-    -3.6626514e-6, -3.6626514e-6, -3.6626514e-6, -3.6626514e-6,
+    8.4293696e-8, 3.769729e-7, 0.00063079334, 0.09953197, -3.6626514e-6, -3.6626514e-6, -3.6626514e-6, -3.6626514e-6,
 ];

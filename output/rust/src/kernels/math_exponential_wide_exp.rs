@@ -8,26 +8,16 @@ inlined_functions! {
 /// must be at most a few last bits of its high part. An x beyond ±2·BIAS counts as that limit, and NaN gives NaN.
 pub fn wide_exp_f64<S: Simd>(x0: F64s<S>, x1: F64s<S>) -> (F64s<S>, F64s<S>, I32s<S>) {
     let clamped = S::f64(2046.0).min(S::f64(-2046.0).max(x0));
-    let (high, low, shifted) = wide_exp_reduced_f64(
-        clamped,
-        clamped.eq(x0).select_f64(x1, S::f64(0.0)),
-    );
-    let (double_word_fast_two_sum_high, double_word_fast_two_sum_high_2) = double_word_fast_two_sum_f64(
-        high,
-        low,
-    );
+    let (high, low, shifted) = wide_exp_reduced_f64(clamped, clamped.eq(x0).select_f64(x1, S::f64(0.0)));
+    let (double_word_fast_two_sum_high, double_word_fast_two_sum_high_2) = double_word_fast_two_sum_f64(high, low);
     (
-        double_word_fast_two_sum_high,
-        double_word_fast_two_sum_high_2,
+        double_word_fast_two_sum_high, double_word_fast_two_sum_high_2,
         (shifted.bitcast_u64() - S::u64(0x4338000000000000)).cast_i32(),
     )
 }
 
 /// Gives e^r, not normalised, and a float whose last bits are k. The square of the low part of x must be negligible.
-pub fn wide_exp_reduced_f32<S: Simd>(
-    x0: F32s<S>,
-    x1: F32s<S>,
-) -> (F32s<S>, F32s<S>, F32s<S>) {
+pub fn wide_exp_reduced_f32<S: Simd>(x0: F32s<S>, x1: F32s<S>) -> (F32s<S>, F32s<S>, F32s<S>) {
     if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
         return wide_exp_reduced_f32_portable_fma(x0, x1);
     }
@@ -43,20 +33,12 @@ pub fn wide_exp_reduced_f32<S: Simd>(
     let p_3 = p_2.mad(r_2, S::f32(0.041666456));
     let p_4 = p_3.mad(r_2, S::f32(0.16666666));
     let inner = r_2.mad(p_4, S::f32(0.5));
-    let (outer0, outer1) = double_word_wide_horner_step_f32(
-        r_2,
-        inner,
-        r_2.mad(p_4, S::f32(0.5) - inner),
-        S::f32(1.0),
-    );
+    let (outer0, outer1) = double_word_wide_horner_step_f32(r_2, inner, r_2.mad(p_4, S::f32(0.5) - inner), S::f32(1.0));
     let (high, low) = double_word_wide_horner_step_f32(r_2, outer0, outer1, S::f32(1.0));
     (high, high.mad(r_low_2, low), shifted)
 }
 
-pub fn wide_exp_reduced_f32_portable_fma<S: Simd>(
-    x0: F32s<S>,
-    x1: F32s<S>,
-) -> (F32s<S>, F32s<S>, F32s<S>) {
+pub fn wide_exp_reduced_f32_portable_fma<S: Simd>(x0: F32s<S>, x1: F32s<S>) -> (F32s<S>, F32s<S>, F32s<S>) {
     let shifted = x0.fma(S::f32(1.442695), S::f32(12582912.0));
     let k = shifted - S::f32(12582912.0);
     let r = k.fma(S::f32(-0.6931472), x0);
@@ -66,27 +48,28 @@ pub fn wide_exp_reduced_f32_portable_fma<S: Simd>(
     let p_3 = p_2.fma(r, S::f32(0.041666456));
     let p_4 = p_3.fma(r, S::f32(0.16666666));
     let inner = r.fma(p_4, S::f32(0.5));
-    let (outer0, outer1) = double_word_wide_horner_step_f32(
-        r,
-        inner,
-        r.fma(p_4, S::f32(0.5) - inner),
-        S::f32(1.0),
-    );
+    let (outer0, outer1) = double_word_wide_horner_step_f32(r, inner, r.fma(p_4, S::f32(0.5) - inner), S::f32(1.0));
     let (high, low) = double_word_wide_horner_step_f32(r, outer0, outer1, S::f32(1.0));
     (high, high.fma(r_low, low), shifted)
 }
 
-pub fn wide_exp_reduced_f64<S: Simd>(
-    x0: F64s<S>,
-    x1: F64s<S>,
-) -> (F64s<S>, F64s<S>, F64s<S>) {
-    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
-        return wide_exp_reduced_f64_portable_fma(x0, x1);
-    }
+pub fn wide_exp_reduced_f64<S: Simd>(x0: F64s<S>, x1: F64s<S>) -> (F64s<S>, F64s<S>, F64s<S>) {
     let shifted = x0.mad(S::f64(1.4426950408889634), S::f64(6755399441055744.0));
     let k = shifted - S::f64(6755399441055744.0);
-    let r = k.mad(S::f64(-0.6931471805601177), x0);
-    let r_low = k.mad(S::f64(1.7239444525614835e-13), x1);
+    let r = k
+        .mad(
+            S::f64(
+                if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 { -0.6931471805599453 } else { -0.6931471805601177 },
+            ),
+            x0,
+        );
+    let r_low = k
+        .mad(
+            S::f64(
+                if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 { -2.3190468138462996e-17 } else { 1.7239444525614835e-13 },
+            ),
+            x1,
+        );
     let p = S::f64(2.0838736694739125e-9).mad(r, S::f64(2.511239738668519e-8));
     let p_2 = p.mad(r, S::f64(2.7557530336975237e-7));
     let p_3 = p_2.mad(r, S::f64(2.75572342359186e-6));
@@ -97,20 +80,13 @@ pub fn wide_exp_reduced_f64<S: Simd>(
     let p_8 = p_7.mad(r, S::f64(0.041666666666666394));
     let p_9 = p_8.mad(r, S::f64(0.16666666666666682));
     let inner = r.mad(p_9, S::f64(0.5));
-    let (outer0, outer1) = double_word_wide_horner_step_f64(
-        r,
-        inner,
-        r.mad(p_9, S::f64(0.5) - inner),
-        S::f64(1.0),
-    );
+    let (outer0, outer1) = double_word_wide_horner_step_f64(r, inner, r.mad(p_9, S::f64(0.5) - inner), S::f64(1.0));
     let (high, low) = double_word_wide_horner_step_f64(r, outer0, outer1, S::f64(1.0));
     (high, high.mad(r_low, low), shifted)
 }
 
-pub fn wide_exp_reduced_f64_portable_fma<S: Simd>(
-    x0: F64s<S>,
-    x1: F64s<S>,
-) -> (F64s<S>, F64s<S>, F64s<S>) {
+#[cfg(feature = "special")]
+pub fn wide_exp_reduced_reproducible_f64<S: Simd>(x0: F64s<S>, x1: F64s<S>) -> (F64s<S>, F64s<S>, F64s<S>) {
     let shifted = x0.fma(S::f64(1.4426950408889634), S::f64(6755399441055744.0));
     let k = shifted - S::f64(6755399441055744.0);
     let r = k.fma(S::f64(-0.6931471805599453), x0);
@@ -125,13 +101,10 @@ pub fn wide_exp_reduced_f64_portable_fma<S: Simd>(
     let p_8 = p_7.fma(r, S::f64(0.041666666666666394));
     let p_9 = p_8.fma(r, S::f64(0.16666666666666682));
     let inner = r.fma(p_9, S::f64(0.5));
-    let (outer0, outer1) = double_word_wide_horner_step_f64(
-        r,
-        inner,
-        r.fma(p_9, S::f64(0.5) - inner),
-        S::f64(1.0),
+    let (outer0, outer1) = double_word_wide_horner_step_reproducible_f64(
+        r, inner, r.fma(p_9, S::f64(0.5) - inner), S::f64(1.0),
     );
-    let (high, low) = double_word_wide_horner_step_f64(r, outer0, outer1, S::f64(1.0));
+    let (high, low) = double_word_wide_horner_step_reproducible_f64(r, outer0, outer1, S::f64(1.0));
     (high, high.fma(r_low, low), shifted)
 }
 }

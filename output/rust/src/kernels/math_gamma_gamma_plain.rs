@@ -6,9 +6,6 @@ use super::*;
 inlined_functions! {
 /// sin(πx) = r·p(r²), where r is x folded into \[-1/2, 1/2\].
 pub fn gamma_plain_sine_pi_f32<S: Simd>(x: F32s<S>) -> F64s<S> {
-    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
-        return gamma_plain_sine_pi_f32_portable_fma(x);
-    }
     let r = sinpi_cospi_folded_f32(x).cast_f64();
     let z = r * r;
     let p = S::f64(-0.00702216599358421).mad(z, S::f64(0.08204648006489083));
@@ -18,20 +15,7 @@ pub fn gamma_plain_sine_pi_f32<S: Simd>(x: F32s<S>) -> F64s<S> {
     r * p_4.mad(z, S::f64(3.1415926535233285))
 }
 
-pub fn gamma_plain_sine_pi_f32_portable_fma<S: Simd>(x: F32s<S>) -> F64s<S> {
-    let r = sinpi_cospi_folded_f32(x).cast_f64();
-    let z = r * r;
-    let p = S::f64(-0.00702216599358421).fma(z, S::f64(0.08204648006489083));
-    let p_2 = p.fma(z, S::f64(-0.5992513302958049));
-    let p_3 = p_2.fma(z, S::f64(2.5501632403253542));
-    let p_4 = p_3.fma(z, S::f64(-5.167712762115531));
-    r * p_4.fma(z, S::f64(3.1415926535233285))
-}
-
 pub fn gamma_plain_sine_pi_fast_f32<S: Simd>(x: F32s<S>) -> F64s<S> {
-    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
-        return gamma_plain_sine_pi_fast_f32_portable_fma(x);
-    }
     let r = sinpi_cospi_folded_f32(x).cast_f64();
     let z = r * r;
     let p = S::f64(0.077560447644736).mad(z, S::f64(-0.5982421509802679));
@@ -40,20 +24,8 @@ pub fn gamma_plain_sine_pi_fast_f32<S: Simd>(x: F32s<S>) -> F64s<S> {
     r * p_3.mad(z, S::f64(3.1415926368981943))
 }
 
-pub fn gamma_plain_sine_pi_fast_f32_portable_fma<S: Simd>(x: F32s<S>) -> F64s<S> {
-    let r = sinpi_cospi_folded_f32(x).cast_f64();
-    let z = r * r;
-    let p = S::f64(0.077560447644736).fma(z, S::f64(-0.5982421509802679));
-    let p_2 = p.fma(z, S::f64(2.5500697293031047));
-    let p_3 = p_2.fma(z, S::f64(-5.167709684945178));
-    r * p_3.fma(z, S::f64(3.1415926368981943))
-}
-
 /// Gives ln Γ(a) for a positive a.
 pub fn plain_log_gamma_f64<S: Simd>(a: F64s<S>) -> F64s<S> {
-    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
-        return plain_log_gamma_f64_portable_fma(a);
-    }
     let n = a.rint();
     let t = a - n;
     let p = S::f64(0.3224670187845121).mad(t, S::f64(0.42278433451080855));
@@ -70,45 +42,11 @@ pub fn plain_log_gamma_f64<S: Simd>(a: F64s<S>) -> F64s<S> {
     let p_8 = S::f64(0.0007193605126306543).mad(z, S::f64(-0.0027748903193107626));
     let remainder = p_8.mad(z, S::f64(0.0833333047453316));
     let (factor, argument) = lgamma_row_f64(a, n);
-    let rest = n
-        .gt(S::f64(3.0))
-        .select_f64(
-            inverse.mad(remainder, S::f64(0.9189385332046728) - a),
-            t * near_two,
-        );
+    let rest = n.gt(S::f64(3.0)).select_f64(inverse.mad(remainder, S::f64(0.9189385332046728) - a), t * near_two);
     factor.mad(for_floats_logarithm_f64(argument), rest)
 }
 
-pub fn plain_log_gamma_f64_portable_fma<S: Simd>(a: F64s<S>) -> F64s<S> {
-    let n = a.rint();
-    let t = a - n;
-    let p = S::f64(0.3224670187845121).fma(t, S::f64(0.42278433451080855));
-    let p_2 = S::f64(0.020581601807776732).fma(t, S::f64(-0.06735221881698858));
-    let p_3 = S::f64(0.0028790574813581248).fma(t, S::f64(-0.007387427049621199));
-    let p_4 = S::f64(0.0005698201235328585).fma(t, S::f64(-0.001177842186601767));
-    let t2 = t * t;
-    let p_5 = S::f64(-0.00026985204677965654).fma(t2, p_4);
-    let p_6 = p_5.fma(t2, p_3);
-    let p_7 = p_6.fma(t2, p_2);
-    let near_two = p_7.fma(t2, p);
-    let inverse = S::f64(1.0) / a;
-    let z = inverse * inverse;
-    let p_8 = S::f64(0.0007193605126306543).fma(z, S::f64(-0.0027748903193107626));
-    let remainder = p_8.fma(z, S::f64(0.0833333047453316));
-    let (factor, argument) = lgamma_row_f64(a, n);
-    let rest = n
-        .gt(S::f64(3.0))
-        .select_f64(
-            inverse.fma(remainder, S::f64(0.9189385332046728) - a),
-            t * near_two,
-        );
-    factor.fma(for_floats_logarithm_f64(argument), rest)
-}
-
 pub fn plain_log_gamma_fast_f64<S: Simd>(a: F64s<S>) -> F64s<S> {
-    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
-        return plain_log_gamma_fast_f64_portable_fma(a);
-    }
     let n = a.rint();
     let t = a - n;
     let p = S::f64(0.32246695771437456).mad(t, S::f64(0.42278434218316263));
@@ -124,37 +62,7 @@ pub fn plain_log_gamma_fast_f64<S: Simd>(a: F64s<S>) -> F64s<S> {
     let p_7 = S::f64(0.0007193605126306543).mad(z, S::f64(-0.0027748903193107626));
     let remainder = p_7.mad(z, S::f64(0.0833333047453316));
     let (factor, argument) = lgamma_row_f64(a, n);
-    let rest = n
-        .gt(S::f64(3.0))
-        .select_f64(
-            inverse.mad(remainder, S::f64(0.9189385332046728) - a),
-            t * near_two,
-        );
+    let rest = n.gt(S::f64(3.0)).select_f64(inverse.mad(remainder, S::f64(0.9189385332046728) - a), t * near_two);
     factor.mad(for_floats_logarithm_fast_f64(argument), rest)
-}
-
-pub fn plain_log_gamma_fast_f64_portable_fma<S: Simd>(a: F64s<S>) -> F64s<S> {
-    let n = a.rint();
-    let t = a - n;
-    let p = S::f64(0.32246695771437456).fma(t, S::f64(0.42278434218316263));
-    let p_2 = S::f64(0.02058355509163747).fma(t, S::f64(-0.06735323247769287));
-    let p_3 = S::f64(0.0028634354960768143).fma(t, S::f64(-0.0073667763060484845));
-    let p_4 = S::f64(0.0006055211972600971).fma(t, S::f64(-0.0013116175617845372));
-    let t2 = t * t;
-    let p_5 = p_4.fma(t2, p_3);
-    let p_6 = p_5.fma(t2, p_2);
-    let near_two = p_6.fma(t2, p);
-    let inverse = S::f64(1.0) / a;
-    let z = inverse * inverse;
-    let p_7 = S::f64(0.0007193605126306543).fma(z, S::f64(-0.0027748903193107626));
-    let remainder = p_7.fma(z, S::f64(0.0833333047453316));
-    let (factor, argument) = lgamma_row_f64(a, n);
-    let rest = n
-        .gt(S::f64(3.0))
-        .select_f64(
-            inverse.fma(remainder, S::f64(0.9189385332046728) - a),
-            t * near_two,
-        );
-    factor.fma(for_floats_logarithm_fast_f64(argument), rest)
 }
 }

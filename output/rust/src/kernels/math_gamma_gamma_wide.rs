@@ -20,9 +20,6 @@ pub fn gamma_wide_logarithm_f64_avx2<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>) 
 
 /// ln Γ(2 + t) = t·(c + t·(d + t·p)) for \|t\| ≤ 1/2, where c and d are Taylor's coefficients.
 pub fn gamma_wide_near_two_f64<S: Simd>(t: F64s<S>) -> (F64s<S>, F64s<S>) {
-    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
-        return gamma_wide_near_two_f64_portable_fma(t);
-    }
     let d = S::f64(0.3224670334241132);
     let d_low = S::f64(1.520336175199238e-17);
     let c = S::f64(0.42278433509846713);
@@ -51,39 +48,7 @@ pub fn gamma_wide_near_two_f64<S: Simd>(t: F64s<S>) -> (F64s<S>, F64s<S>) {
     (high, t.mad(outer_low + c_low, error))
 }
 
-pub fn gamma_wide_near_two_f64_portable_fma<S: Simd>(t: F64s<S>) -> (F64s<S>, F64s<S>) {
-    let d = S::f64(0.3224670334241132);
-    let d_low = S::f64(1.520336175199238e-17);
-    let c = S::f64(0.42278433509846713);
-    let c_low = S::f64(4.942915152430645e-18);
-    let p = S::f64(0.02058080842778269).fma(t, S::f64(-0.06735230105319813));
-    let p_2 = S::f64(0.0028905103309307283).fma(t, S::f64(-0.00738555102866782));
-    let p_3 = S::f64(0.0005096695176435438).fma(t, S::f64(-0.0011927539120467619));
-    let p_4 = S::f64(9.945764700929853e-5).fma(t, S::f64(-0.00022315474937794404));
-    let p_5 = S::f64(2.050577451385203e-5).fma(t, S::f64(-4.492637035134248e-5));
-    let p_6 = S::f64(4.383967249739495e-6).fma(t, S::f64(-9.438310770871053e-6));
-    let p_7 = S::f64(9.216418226308046e-7).fma(t, S::f64(-2.045558045766065e-6));
-    let p_8 = S::f64(2.773169598903534e-7).fma(t, S::f64(-4.2890601328848194e-7));
-    let t2 = t * t;
-    let p_9 = S::f64(-1.3548123516454343e-7).fma(t2, p_8);
-    let p_10 = p_9.fma(t2, p_7);
-    let p_11 = p_10.fma(t2, p_6);
-    let p_12 = p_11.fma(t2, p_5);
-    let p_13 = p_12.fma(t2, p_4);
-    let p_14 = p_13.fma(t2, p_3);
-    let p_15 = p_14.fma(t2, p_2);
-    let p_16 = p_15.fma(t2, p);
-    let inner = t.fma(p_16, d);
-    let inner_low = t.fma(p_16, d - inner) + d_low;
-    let (outer, outer_low) = double_word_wide_horner_step_f64(t, inner, inner_low, c);
-    let (high, error) = double_word_wide_product_f64(t, outer);
-    (high, t.fma(outer_low + c_low, error))
-}
-
 pub fn gamma_wide_near_two_fast_f64<S: Simd>(t: F64s<S>) -> (F64s<S>, F64s<S>) {
-    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
-        return gamma_wide_near_two_fast_f64_portable_fma(t);
-    }
     let d = S::f64(0.3224670334241132);
     let d_low = S::f64(1.520336175199238e-17);
     let c = S::f64(0.42278433509846713);
@@ -109,61 +74,15 @@ pub fn gamma_wide_near_two_fast_f64<S: Simd>(t: F64s<S>) -> (F64s<S>, F64s<S>) {
     (high, t.mad(outer_low + c_low, error))
 }
 
-pub fn gamma_wide_near_two_fast_f64_portable_fma<S: Simd>(
-    t: F64s<S>,
-) -> (F64s<S>, F64s<S>) {
-    let d = S::f64(0.3224670334241132);
-    let d_low = S::f64(1.520336175199238e-17);
-    let c = S::f64(0.42278433509846713);
-    let c_low = S::f64(4.942915152430645e-18);
-    let p = S::f64(0.020580808427878572).fma(t, S::f64(-0.06735230105319606));
-    let p_2 = S::f64(0.002890510323147973).fma(t, S::f64(-0.007385551028955705));
-    let p_3 = S::f64(0.000509669748039013).fma(t, S::f64(-0.0011927538993416194));
-    let p_4 = S::f64(9.945427459916234e-5).fma(t, S::f64(-0.0002231550137700559));
-    let p_5 = S::f64(2.053287837050285e-5).fma(t, S::f64(-4.492335634579575e-5));
-    let p_6 = S::f64(4.262114719244278e-6).fma(t, S::f64(-9.458258108134585e-6));
-    let p_7 = S::f64(1.209147998025715e-6).fma(t, S::f64(-1.969055399420673e-6));
-    let t2 = t * t;
-    let p_8 = S::f64(-5.86706252871304e-7).fma(t2, p_7);
-    let p_9 = p_8.fma(t2, p_6);
-    let p_10 = p_9.fma(t2, p_5);
-    let p_11 = p_10.fma(t2, p_4);
-    let p_12 = p_11.fma(t2, p_3);
-    let p_13 = p_12.fma(t2, p_2);
-    let p_14 = p_13.fma(t2, p);
-    let inner = t.fma(p_14, d);
-    let (outer, outer_low) = double_word_wide_horner_step_f64(t, inner, d_low, c);
-    let (high, error) = double_word_wide_product_f64(t, outer);
-    (high, t.fma(outer_low + c_low, error))
-}
-
 /// Gives a·sin(πx).
 pub fn gamma_wide_reflector_f64<S: Simd>(a: F64s<S>, x: F64s<S>) -> (F64s<S>, F64s<S>) {
-    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
-        return gamma_wide_reflector_f64_portable_fma(a, x);
-    }
     let (sine, sine_low) = wide_sinpi_f64(x);
     let (high, error) = double_word_wide_product_f64(a, sine);
     (high, a.mad(sine_low, error))
 }
 
-pub fn gamma_wide_reflector_f64_portable_fma<S: Simd>(
-    a: F64s<S>,
-    x: F64s<S>,
-) -> (F64s<S>, F64s<S>) {
-    let (sine, sine_low) = wide_sinpi_f64(x);
-    let (high, error) = double_word_wide_product_f64(a, sine);
-    (high, a.fma(sine_low, error))
-}
-
 /// Gives ln Γ(a) - (a - 1/2)·ln a for a ≥ 7/2. Stirling's remainder is near 1/(12a), so one word holds it.
-pub fn gamma_wide_stirling_rest_f64<S: Simd>(
-    a: F64s<S>,
-    inverse: F64s<S>,
-) -> (F64s<S>, F64s<S>) {
-    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
-        return gamma_wide_stirling_rest_f64_portable_fma(a, inverse);
-    }
+pub fn gamma_wide_stirling_rest_f64<S: Simd>(a: F64s<S>, inverse: F64s<S>) -> (F64s<S>, F64s<S>) {
     let constant_ = S::f64(0.9189385332046728);
     let constant_low = S::f64(-3.8782941580672414e-17);
     let z = inverse * inverse;
@@ -180,33 +99,7 @@ pub fn gamma_wide_stirling_rest_f64<S: Simd>(
     (high, inverse.mad(p_9, error + constant_low))
 }
 
-pub fn gamma_wide_stirling_rest_f64_portable_fma<S: Simd>(
-    a: F64s<S>,
-    inverse: F64s<S>,
-) -> (F64s<S>, F64s<S>) {
-    let constant_ = S::f64(0.9189385332046728);
-    let constant_low = S::f64(-3.8782941580672414e-17);
-    let z = inverse * inverse;
-    let p = S::f64(-0.1022597273805847).fma(z, S::f64(0.06345374407033369));
-    let p_2 = p.fma(z, S::f64(-0.0213229513807816));
-    let p_3 = p_2.fma(z, S::f64(0.005992857304087983));
-    let p_4 = p_3.fma(z, S::f64(-0.0019030900806129062));
-    let p_5 = p_4.fma(z, S::f64(0.0008414248408601642));
-    let p_6 = p_5.fma(z, S::f64(-0.0005952335685220016));
-    let p_7 = p_6.fma(z, S::f64(0.0007936507586736147));
-    let p_8 = p_7.fma(z, S::f64(-0.002777777777653303));
-    let p_9 = p_8.fma(z, S::f64(0.0833333333333332));
-    let (high, error) = double_word_fast_two_sum_f64(-a, constant_);
-    (high, inverse.fma(p_9, error + constant_low))
-}
-
-pub fn gamma_wide_stirling_rest_fast_f64<S: Simd>(
-    a: F64s<S>,
-    inverse: F64s<S>,
-) -> (F64s<S>, F64s<S>) {
-    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
-        return gamma_wide_stirling_rest_fast_f64_portable_fma(a, inverse);
-    }
+pub fn gamma_wide_stirling_rest_fast_f64<S: Simd>(a: F64s<S>, inverse: F64s<S>) -> (F64s<S>, F64s<S>) {
     let constant_ = S::f64(0.9189385332046728);
     let constant_low = S::f64(-3.8782941580672414e-17);
     let z = inverse * inverse;
@@ -222,65 +115,19 @@ pub fn gamma_wide_stirling_rest_fast_f64<S: Simd>(
     (high, inverse.mad(p_8, error + constant_low))
 }
 
-pub fn gamma_wide_stirling_rest_fast_f64_portable_fma<S: Simd>(
-    a: F64s<S>,
-    inverse: F64s<S>,
-) -> (F64s<S>, F64s<S>) {
-    let constant_ = S::f64(0.9189385332046728);
-    let constant_low = S::f64(-3.8782941580672414e-17);
-    let z = inverse * inverse;
-    let p = S::f64(0.024011173944165597).fma(z, S::f64(-0.014921849834739676));
-    let p_2 = p.fma(z, S::f64(0.005425236968236287));
-    let p_3 = p_2.fma(z, S::f64(-0.0018732091686837575));
-    let p_4 = p_3.fma(z, S::f64(0.0008404753974288873));
-    let p_5 = p_4.fma(z, S::f64(-0.000595215878063718));
-    let p_6 = p_5.fma(z, S::f64(0.0007936505805386352));
-    let p_7 = p_6.fma(z, S::f64(-0.002777777776840549));
-    let p_8 = p_7.fma(z, S::f64(0.08333333333333212));
-    let (high, error) = double_word_fast_two_sum_f64(-a, constant_);
-    (high, inverse.fma(p_8, error + constant_low))
-}
-
 /// Gives ln Γ(a) for an a from \`tgamma::tiny\` to where floats are integers. The low part may reach 0.03. While Γ(a)
 /// is in range, the error is about T::EPSILON / 16, which is small enough for the exponential.
 pub fn wide_log_gamma_f64<S: Simd>(a: F64s<S>) -> (F64s<S>, F64s<S>) {
-    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
-        return wide_log_gamma_f64_portable_fma(a);
-    }
     let n = a.rint();
     let (factor, argument) = lgamma_row_f64(a, n);
     let inverse = S::f64(1.0) / argument;
     let (log_high, log_low) = gamma_wide_logarithm_f64(argument);
     // Only the argument of the first row is rounded.
-    let argument_low = n
-        .eq(S::f64(0.0))
-        .select_f64(a.wide_mad(a, a - argument), S::f64(0.0));
+    let argument_low = n.eq(S::f64(0.0)).select_f64(a.wide_mad(a, a - argument), S::f64(0.0));
     let (product, error) = double_word_wide_product_f64(factor, log_high);
     let product_low = factor.mad(argument_low.mad(inverse, log_low), error);
     let holds = n.gt(S::f64(3.0));
-    let (gamma_wide_stirling_rest_a, gamma_wide_stirling_rest_a_2) = gamma_wide_stirling_rest_f64(
-        a,
-        inverse,
-    );
-    let (gamma_wide_near_two, gamma_wide_near_two_2) = gamma_wide_near_two_f64(a - n);
-    let rest0 = holds.select_f64(gamma_wide_stirling_rest_a, gamma_wide_near_two);
-    let rest1 = holds.select_f64(gamma_wide_stirling_rest_a_2, gamma_wide_near_two_2);
-    double_word_dw_add_f64(product, product_low, rest0, rest1)
-}
-
-pub fn wide_log_gamma_f64_portable_fma<S: Simd>(a: F64s<S>) -> (F64s<S>, F64s<S>) {
-    let n = a.rint();
-    let (factor, argument) = lgamma_row_f64(a, n);
-    let inverse = S::f64(1.0) / argument;
-    let (log_high, log_low) = gamma_wide_logarithm_f64(argument);
-    let argument_low = n.eq(S::f64(0.0)).select_f64(a.fma(a, a - argument), S::f64(0.0));
-    let (product, error) = double_word_wide_product_f64(factor, log_high);
-    let product_low = factor.fma(argument_low.fma(inverse, log_low), error);
-    let holds = n.gt(S::f64(3.0));
-    let (gamma_wide_stirling_rest_a, gamma_wide_stirling_rest_a_2) = gamma_wide_stirling_rest_f64(
-        a,
-        inverse,
-    );
+    let (gamma_wide_stirling_rest_a, gamma_wide_stirling_rest_a_2) = gamma_wide_stirling_rest_f64(a, inverse);
     let (gamma_wide_near_two, gamma_wide_near_two_2) = gamma_wide_near_two_f64(a - n);
     let rest0 = holds.select_f64(gamma_wide_stirling_rest_a, gamma_wide_near_two);
     let rest1 = holds.select_f64(gamma_wide_stirling_rest_a_2, gamma_wide_near_two_2);
@@ -288,53 +135,20 @@ pub fn wide_log_gamma_f64_portable_fma<S: Simd>(a: F64s<S>) -> (F64s<S>, F64s<S>
 }
 
 pub fn wide_log_gamma_fast_f64<S: Simd>(a: F64s<S>) -> (F64s<S>, F64s<S>) {
-    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
-        return wide_log_gamma_fast_f64_portable_fma(a);
-    }
     let n = a.rint();
     let (factor, argument) = lgamma_row_f64(a, n);
     let inverse = S::f64(1.0) / argument;
     let (log_high, log_low) = gamma_wide_logarithm_f64(argument);
-    let argument_low = n
-        .eq(S::f64(0.0))
-        .select_f64(a.wide_mad(a, a - argument), S::f64(0.0));
+    let argument_low = n.eq(S::f64(0.0)).select_f64(a.wide_mad(a, a - argument), S::f64(0.0));
     let (product, error) = double_word_wide_product_f64(factor, log_high);
     let product_low = factor.mad(argument_low.mad(inverse, log_low), error);
     let holds = n.gt(S::f64(3.0));
     let (gamma_wide_stirling_rest_fast_a, gamma_wide_stirling_rest_fast_a_2) = gamma_wide_stirling_rest_fast_f64(
-        a,
-        inverse,
+        a, inverse,
     );
-    let (gamma_wide_near_two_fast, gamma_wide_near_two_fast_2) = gamma_wide_near_two_fast_f64(
-        a - n,
-    );
-    let rest0 = holds
-        .select_f64(gamma_wide_stirling_rest_fast_a, gamma_wide_near_two_fast);
-    let rest1 = holds
-        .select_f64(gamma_wide_stirling_rest_fast_a_2, gamma_wide_near_two_fast_2);
-    double_word_dw_add_f64(product, product_low, rest0, rest1)
-}
-
-pub fn wide_log_gamma_fast_f64_portable_fma<S: Simd>(a: F64s<S>) -> (F64s<S>, F64s<S>) {
-    let n = a.rint();
-    let (factor, argument) = lgamma_row_f64(a, n);
-    let inverse = S::f64(1.0) / argument;
-    let (log_high, log_low) = gamma_wide_logarithm_f64(argument);
-    let argument_low = n.eq(S::f64(0.0)).select_f64(a.fma(a, a - argument), S::f64(0.0));
-    let (product, error) = double_word_wide_product_f64(factor, log_high);
-    let product_low = factor.fma(argument_low.fma(inverse, log_low), error);
-    let holds = n.gt(S::f64(3.0));
-    let (gamma_wide_stirling_rest_fast_a, gamma_wide_stirling_rest_fast_a_2) = gamma_wide_stirling_rest_fast_f64(
-        a,
-        inverse,
-    );
-    let (gamma_wide_near_two_fast, gamma_wide_near_two_fast_2) = gamma_wide_near_two_fast_f64(
-        a - n,
-    );
-    let rest0 = holds
-        .select_f64(gamma_wide_stirling_rest_fast_a, gamma_wide_near_two_fast);
-    let rest1 = holds
-        .select_f64(gamma_wide_stirling_rest_fast_a_2, gamma_wide_near_two_fast_2);
+    let (gamma_wide_near_two_fast, gamma_wide_near_two_fast_2) = gamma_wide_near_two_fast_f64(a - n);
+    let rest0 = holds.select_f64(gamma_wide_stirling_rest_fast_a, gamma_wide_near_two_fast);
+    let rest1 = holds.select_f64(gamma_wide_stirling_rest_fast_a_2, gamma_wide_near_two_fast_2);
     double_word_dw_add_f64(product, product_low, rest0, rest1)
 }
 }

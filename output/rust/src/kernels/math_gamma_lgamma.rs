@@ -4,6 +4,11 @@
 use super::*;
 
 inlined_functions! {
+pub fn lgamma_estimate_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>, F64s<S>, F64s<S>) {
+    let (y0, y1, error) = functions_log_gamma_f64(x);
+    (y0, y1, error, S::f64(1.0))
+}
+
 /// Gives \`value\`, unless x is a pole or is not finite.
 pub fn lgamma_or_pole_f32<S: Simd>(x: F32s<S>, value: F32s<S>) -> F32s<S> {
     x.floor().lt(x).select_f32(value, x.eq(x).select_f32(S::f32(f32::INFINITY), x + x))
@@ -11,6 +16,18 @@ pub fn lgamma_or_pole_f32<S: Simd>(x: F32s<S>, value: F32s<S>) -> F32s<S> {
 
 pub fn lgamma_or_pole_f64<S: Simd>(x: F64s<S>, value: F64s<S>) -> F64s<S> {
     x.floor().lt(x).select_f64(value, x.eq(x).select_f64(S::f64(f64::INFINITY), x + x))
+}
+
+pub fn lgamma_r_estimate_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>, F64s<S>, F64s<S>, I32s<S>) {
+    let (y0, y1, error) = functions_log_gamma_f64(x);
+    // Below zero, Γ is negative where floor(x) is odd.
+    let whole = x.floor();
+    let half_ = whole * S::f64(0.5);
+    let chosen = x.gt(S::f64(0.0))
+        .select_i32(
+            S::i32(1), (!whole.lt(x)).select_i32(S::i32(0), half_.floor().lt(half_).select_i32(S::i32(-1), S::i32(1))),
+        );
+    (y0, y1, error, S::f64(1.0), chosen)
 }
 
 /// The terms of the reflection cancel near a zero and leave their errors, so a result under 1 is computed again.
@@ -38,49 +55,10 @@ pub fn lgamma_reflected_f64<S: Simd>(x: F64s<S>, value: F64s<S>) -> F64s<S> {
 
 /// Gives the factor and the rounded argument of row n.
 pub fn lgamma_row_f64<S: Simd>(a: F64s<S>, n: F64s<S>) -> (F64s<S>, F64s<S>) {
-    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
-        return lgamma_row_f64_portable_fma(a, n);
-    }
-    let factor = n
-        .gt(S::f64(3.0))
+    let factor = n.gt(S::f64(3.0)).select_f64(a - S::f64(0.5), n.lt(S::f64(2.0)).select_f64(S::f64(-1.0), S::f64(1.0)));
+    let chosen = n.eq(S::f64(0.0))
         .select_f64(
-            a - S::f64(0.5),
-            n.lt(S::f64(2.0)).select_f64(S::f64(-1.0), S::f64(1.0)),
-        );
-    let chosen = n
-        .eq(S::f64(0.0))
-        .select_f64(
-            a.mad(a, a),
-            n
-                .eq(S::f64(2.0))
-                .select_f64(
-                    S::f64(1.0),
-                    n.eq(S::f64(3.0)).select_f64(a - S::f64(1.0), a),
-                ),
-        );
-    (factor, chosen)
-}
-
-pub fn lgamma_row_f64_portable_fma<S: Simd>(
-    a: F64s<S>,
-    n: F64s<S>,
-) -> (F64s<S>, F64s<S>) {
-    let factor = n
-        .gt(S::f64(3.0))
-        .select_f64(
-            a - S::f64(0.5),
-            n.lt(S::f64(2.0)).select_f64(S::f64(-1.0), S::f64(1.0)),
-        );
-    let chosen = n
-        .eq(S::f64(0.0))
-        .select_f64(
-            a.fma(a, a),
-            n
-                .eq(S::f64(2.0))
-                .select_f64(
-                    S::f64(1.0),
-                    n.eq(S::f64(3.0)).select_f64(a - S::f64(1.0), a),
-                ),
+            a.mad(a, a), n.eq(S::f64(2.0)).select_f64(S::f64(1.0), n.eq(S::f64(3.0)).select_f64(a - S::f64(1.0), a)),
         );
     (factor, chosen)
 }
@@ -103,10 +81,7 @@ pub fn lgamma_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
         is_rare
             .select_f32(
                 lgamma_reflected_f32(
-                    x,
-                    (S::f64(1.1447298858494002) - for_floats_logarithm_f64(size)
-                        - log_gamma)
-                        .cast_f32(),
+                    x, (S::f64(1.1447298858494002) - for_floats_logarithm_f64(size) - log_gamma).cast_f32(),
                 ),
                 usual,
             )
@@ -117,8 +92,7 @@ pub fn lgamma_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
 
 pub fn lgamma_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     let a = x.fabs();
-    let is_rare = !(a.ge(S::f64(1.0842021724855044e-19))
-        & a.lt(S::f64(4503599627370496.0)));
+    let is_rare = !(a.ge(S::f64(1.0842021724855044e-19)) & a.lt(S::f64(4503599627370496.0)));
     let (log_gamma0, log_gamma1) = wide_log_gamma_f64(a);
     let is_rare_2 = x.lt(S::f64(0.0));
     let usual = log_gamma0 + log_gamma1;
@@ -126,17 +100,9 @@ pub fn lgamma_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
         cold();
         let (product, product_low) = gamma_wide_reflector_f64(a, x);
         let (log_size, log_low) = gamma_wide_logarithm_f64(product.fabs());
-        let (sum0, sum1) = double_word_dw_add_f64(
-            log_size,
-            log_low + product_low / product,
-            log_gamma0,
-            log_gamma1,
-        );
+        let (sum0, sum1) = double_word_dw_add_f64(log_size, log_low + product_low / product, log_gamma0, log_gamma1);
         let (high, low) = double_word_dw_add_f64(
-            S::f64(1.1447298858494002),
-            S::f64(1.0265951162707826e-17),
-            -sum0,
-            -sum1,
+            S::f64(1.1447298858494002), S::f64(1.0265951162707826e-17), -sum0, -sum1,
         );
         is_rare_2.select_f64(lgamma_reflected_f64(x, high + low), usual)
     } else {
@@ -173,10 +139,7 @@ pub fn lgamma_fast_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
         is_rare
             .select_f32(
                 lgamma_reflected_f32(
-                    x,
-                    (S::f64(1.1447298858494002) - for_floats_logarithm_fast_f64(size)
-                        - log_gamma)
-                        .cast_f32(),
+                    x, (S::f64(1.1447298858494002) - for_floats_logarithm_fast_f64(size) - log_gamma).cast_f32(),
                 ),
                 usual,
             )
@@ -187,8 +150,7 @@ pub fn lgamma_fast_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
 
 pub fn lgamma_fast_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     let a = x.fabs();
-    let is_rare = !(a.ge(S::f64(1.0842021724855044e-19))
-        & a.lt(S::f64(4503599627370496.0)));
+    let is_rare = !(a.ge(S::f64(1.0842021724855044e-19)) & a.lt(S::f64(4503599627370496.0)));
     let (log_gamma0, log_gamma1) = wide_log_gamma_fast_f64(a);
     let is_rare_2 = x.lt(S::f64(0.0));
     let usual = log_gamma0 + log_gamma1;
@@ -196,17 +158,9 @@ pub fn lgamma_fast_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
         cold();
         let (product, product_low) = gamma_wide_reflector_f64(a, x);
         let (log_size, log_low) = gamma_wide_logarithm_f64(product.fabs());
-        let (sum0, sum1) = double_word_dw_add_f64(
-            log_size,
-            log_low + product_low / product,
-            log_gamma0,
-            log_gamma1,
-        );
+        let (sum0, sum1) = double_word_dw_add_f64(log_size, log_low + product_low / product, log_gamma0, log_gamma1);
         let (high, low) = double_word_dw_add_f64(
-            S::f64(1.1447298858494002),
-            S::f64(1.0265951162707826e-17),
-            -sum0,
-            -sum1,
+            S::f64(1.1447298858494002), S::f64(1.0265951162707826e-17), -sum0, -sum1,
         );
         is_rare_2.select_f64(lgamma_reflected_f64(x, high + low), usual)
     } else {
@@ -237,33 +191,21 @@ pub fn lgamma_r_f32<S: Simd>(x: F32s<S>) -> (F32s<S>, I32s<S>) {
     // Below zero, Γ is negative where floor(x) is odd.
     let whole = x.floor();
     let half_ = whole * S::f32(0.5);
-    let chosen = x
-        .gt(S::f32(0.0))
+    let sign = x.gt(S::f32(0.0))
         .select_i32(
-            S::i32(1),
-            (!whole.lt(x))
-                .select_i32(
-                    S::i32(0),
-                    half_.floor().lt(half_).select_i32(S::i32(-1), S::i32(1)),
-                ),
+            S::i32(1), (!whole.lt(x)).select_i32(S::i32(0), half_.floor().lt(half_).select_i32(S::i32(-1), S::i32(1))),
         );
-    (lgamma_f32(x), chosen)
+    (lgamma_f32(x), sign)
 }
 
 pub fn lgamma_r_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, I32s<S>) {
     let whole = x.floor();
     let half_ = whole * S::f64(0.5);
-    let chosen = x
-        .gt(S::f64(0.0))
+    let sign = x.gt(S::f64(0.0))
         .select_i32(
-            S::i32(1),
-            (!whole.lt(x))
-                .select_i32(
-                    S::i32(0),
-                    half_.floor().lt(half_).select_i32(S::i32(-1), S::i32(1)),
-                ),
+            S::i32(1), (!whole.lt(x)).select_i32(S::i32(0), half_.floor().lt(half_).select_i32(S::i32(-1), S::i32(1))),
         );
-    (lgamma_f64(x), chosen)
+    (lgamma_f64(x), sign)
 }
 
 #[cfg(feature = "half")]
@@ -282,33 +224,21 @@ pub fn lgamma_r_fast_f32<S: Simd>(x: F32s<S>) -> (F32s<S>, I32s<S>) {
     // Below zero, Γ is negative where floor(x) is odd.
     let whole = x.floor();
     let half_ = whole * S::f32(0.5);
-    let chosen = x
-        .gt(S::f32(0.0))
+    let sign = x.gt(S::f32(0.0))
         .select_i32(
-            S::i32(1),
-            (!whole.lt(x))
-                .select_i32(
-                    S::i32(0),
-                    half_.floor().lt(half_).select_i32(S::i32(-1), S::i32(1)),
-                ),
+            S::i32(1), (!whole.lt(x)).select_i32(S::i32(0), half_.floor().lt(half_).select_i32(S::i32(-1), S::i32(1))),
         );
-    (lgamma_fast_f32(x), chosen)
+    (lgamma_fast_f32(x), sign)
 }
 
 pub fn lgamma_r_fast_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, I32s<S>) {
     let whole = x.floor();
     let half_ = whole * S::f64(0.5);
-    let chosen = x
-        .gt(S::f64(0.0))
+    let sign = x.gt(S::f64(0.0))
         .select_i32(
-            S::i32(1),
-            (!whole.lt(x))
-                .select_i32(
-                    S::i32(0),
-                    half_.floor().lt(half_).select_i32(S::i32(-1), S::i32(1)),
-                ),
+            S::i32(1), (!whole.lt(x)).select_i32(S::i32(0), half_.floor().lt(half_).select_i32(S::i32(-1), S::i32(1))),
         );
-    (lgamma_fast_f64(x), chosen)
+    (lgamma_fast_f64(x), sign)
 }
 
 #[cfg(feature = "half")]
@@ -340,7 +270,7 @@ pub fn lgamma_r_rounded_f32<S: Simd>(x: F32s<S>) -> (F32s<S>, I32s<S>) {
                     break;
                 }
                 let probe = j + step;
-                let key = probe.lookup_64_f32(&LGAMMA_R_HARD_INPUTS_F32).bitcast_u32();
+                let key = probe.lookup_64_f32(&LGAMMA_HARD_INPUTS_F32).bitcast_u32();
                 let j_2 = key.le(x.bitcast_u32()).select_i32(probe, j);
                 let step_2 = step >> S::i32(1);
                 let next_j = holds.select_i32(j_2, j);
@@ -348,14 +278,11 @@ pub fn lgamma_r_rounded_f32<S: Simd>(x: F32s<S>) -> (F32s<S>, I32s<S>) {
                 j = next_j;
                 step = next_step;
             }
-            let input = j.lookup_64_f32(&LGAMMA_R_HARD_INPUTS_F32);
-            let result_ = j.lookup_64_f32(&LGAMMA_R_HARD_RESULTS_F32);
+            let input = j.lookup_64_f32(&LGAMMA_HARD_INPUTS_F32);
+            let result_ = j.lookup_64_f32(&LGAMMA_HARD_RESULTS_F32);
             is_rare_2
                 .select_f32(
-                    input
-                        .bitcast_u32()
-                        .eq(x.bitcast_u32())
-                        .select_f32(result_, y.cast_f32()),
+                    input.bitcast_u32().eq(x.bitcast_u32()).select_f32(result_, y.cast_f32()),
                     S::f32(f32::from_bits(0x7fc00000)),
                 )
         } else {
@@ -366,6 +293,20 @@ pub fn lgamma_r_rounded_f32<S: Simd>(x: F32s<S>) -> (F32s<S>, I32s<S>) {
         outer
     };
     (value_2, lgamma_r_fast)
+}
+
+pub fn lgamma_r_rounded_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, I32s<S>) {
+    let (estimate000, estimate001, estimate01, estimate02, estimate1) = lgamma_r_estimate_f64(x);
+    let (usual, is_in_doubt) = rounded_estimate_f64(estimate000, estimate001, estimate01, estimate02);
+    if is_in_doubt.any() {
+        cold();
+        let (lgamma_r_fallback, lgamma_r_fallback_2) = lgamma_r_fallback_f64(
+            is_in_doubt.select_f64(x, S::f64(f64::from_bits(0x7ff8000000000000))),
+        );
+        (is_in_doubt.select_f64(lgamma_r_fallback, usual), is_in_doubt.select_i32(lgamma_r_fallback_2, estimate1))
+    } else {
+        (usual, estimate1)
+    }
 }
 
 #[cfg(feature = "half")]
@@ -409,10 +350,7 @@ pub fn lgamma_rounded_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
             let result_ = j.lookup_64_f32(&LGAMMA_HARD_RESULTS_F32);
             is_rare_2
                 .select_f32(
-                    input
-                        .bitcast_u32()
-                        .eq(x.bitcast_u32())
-                        .select_f32(result_, y.cast_f32()),
+                    input.bitcast_u32().eq(x.bitcast_u32()).select_f32(result_, y.cast_f32()),
                     S::f32(f32::from_bits(0x7fc00000)),
                 )
         } else {
@@ -424,9 +362,70 @@ pub fn lgamma_rounded_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     }
 }
 
+pub fn lgamma_rounded_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
+    let (estimate00, estimate01, estimate1, estimate2) = lgamma_estimate_f64(x);
+    let (usual, is_in_doubt) = rounded_estimate_f64(estimate00, estimate01, estimate1, estimate2);
+    if is_in_doubt.any() {
+        cold();
+        is_in_doubt
+            .select_f64(
+                lgamma_fallback_f64(is_in_doubt.select_f64(x, S::f64(f64::from_bits(0x7ff8000000000000)))), usual,
+            )
+    } else {
+        usual
+    }
+}
+
 #[cfg(feature = "half")]
 pub fn lgamma_rounded_bf16<S: Simd>(x: Bf16s<S>) -> Bf16s<S> {
     rounded_half_bf16_f64(lgamma_f64(x.widen_format().cast_f64()))
+}
+}
+
+outlined_functions! {
+pub fn lgamma_accurate_f64<S: Simd>(x: F64s<S>) -> (U64s<S>, U64s<S>, U64s<S>, U64s<S>, U64s<S>) {
+    let (head, limb) = big_float_leading_words_f64(x);
+    big_float_lgamma_u64(head, limb, S::u64(0), S::u64(0), S::u64(0))
+}
+
+pub fn lgamma_r_accurate_f64<S: Simd>(x: F64s<S>) -> (U64s<S>, U64s<S>, U64s<S>, U64s<S>, U64s<S>, I32s<S>) {
+    let (head, limb) = big_float_leading_words_f64(x);
+    let (
+        big_float_lgamma_head, big_float_lgamma_head_2, big_float_lgamma_head_3, big_float_lgamma_head_4,
+        big_float_lgamma_head_5,
+    ) = big_float_lgamma_u64(head, limb, S::u64(0), S::u64(0), S::u64(0));
+    let (
+        sign, big_float_trunc_head, big_float_trunc_head_2, big_float_trunc_head_3, big_float_trunc_head_4,
+    ) = big_float_trunc_u64(head, limb, S::u64(0), S::u64(0), S::u64(0));
+    let big_float_head = big_float_head_u64(sign, (sign.bitcast_i64() >> S::i64(1)) + S::i64(-1), big_float_trunc_head);
+    let (
+        big_float_trunc, big_float_trunc_2, big_float_trunc_3, big_float_trunc_4, big_float_trunc_5,
+    ) = big_float_trunc_u64(
+        big_float_head, big_float_trunc_head, big_float_trunc_head_2, big_float_trunc_head_3, big_float_trunc_head_4,
+    );
+    let holds = (head & S::u64(1)).eq(S::u64(1))
+        & big_float_eq_u64(
+            big_float_head, big_float_trunc_head, big_float_trunc_head_2, big_float_trunc_head_3,
+            big_float_trunc_head_4, big_float_trunc, big_float_trunc_2, big_float_trunc_3, big_float_trunc_4,
+            big_float_trunc_5,
+        );
+    let chosen = holds.select_u64(S::u64(0), S::u64(0));
+    let (
+        big_float_trunc_6, big_float_trunc_7, big_float_trunc_8, big_float_trunc_9, big_float_trunc_10,
+    ) = big_float_trunc_u64(
+        holds.select_u64(S::u64(3), S::u64(2)),
+        holds.select_u64(S::u64(0x8000000000000000), S::u64(0x8000000000000000)), chosen, chosen, chosen,
+    );
+    (
+        big_float_lgamma_head,
+        big_float_lgamma_head_2,
+        big_float_lgamma_head_3,
+        big_float_lgamma_head_4,
+        big_float_lgamma_head_5,
+        big_float_nearest_f64_lean0_u64(
+                big_float_trunc_6, big_float_trunc_7, big_float_trunc_8, big_float_trunc_9, big_float_trunc_10,
+            ).saturating_cast_i32(),
+    )
 }
 }
 
@@ -436,16 +435,50 @@ pub fn lgamma_extreme_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     let (log_x, log_low) = wide_log_f64(x.fabs());
     // ln Γ(x) = x·(ln x - 1) - (ln x)/2 + ln √(2π). It is scaled down, so that only the last product can overflow.
     let scaled = x * S::f64(2.220446049250313e-16);
-    let low = scaled
-        .fma(
-            log_low,
-            log_x.fma(S::f64(-1.1102230246251565e-16), S::f64(2.0404534355581933e-16)),
-        );
+    let low = scaled.fma(log_low, log_x.fma(S::f64(-1.1102230246251565e-16), S::f64(2.0404534355581933e-16)));
     (x.gt(S::f64(1.0)) & x.lt(S::f64(f64::INFINITY)))
-        .select_f64(
-            scaled.fma(log_x - S::f64(1.0), low) * S::f64(4503599627370496.0),
-            lgamma_or_pole_f64(x, -log_x),
-        )
+        .select_f64(scaled.fma(log_x - S::f64(1.0), low) * S::f64(4503599627370496.0), lgamma_or_pole_f64(x, -log_x))
+}
+
+pub fn lgamma_fallback_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
+    let precise = lgamma_f64(x);
+    let has_nan = x.ne(x);
+    let has_limit = x.eq(S::f64(0.0)) | x.fabs().eq(S::f64(f64::INFINITY));
+    let is_nan = precise.ne(precise);
+    let is_limit = precise.eq(S::f64(0.0)) | precise.fabs().eq(S::f64(f64::INFINITY));
+    let rough = rounded_nan_f64(precise);
+    let is_in_doubt = !((has_nan | is_nan) | (has_limit & is_limit));
+    if is_in_doubt.any() {
+        cold();
+        let (accurate0, accurate1, accurate2, accurate3, accurate4) = lgamma_accurate_f64(x);
+        let y = big_float_nearest_f64_lean0_u64(accurate0, accurate1, accurate2, accurate3, accurate4);
+        let fabs_y = y.fabs();
+        let is_same_limit = fabs_y.eq(rough.fabs()) & (y.eq(S::f64(0.0)) | fabs_y.eq(S::f64(f64::INFINITY)));
+        is_in_doubt.select_f64((is_in_doubt & !is_same_limit).select_f64(y, rough), rough)
+    } else {
+        rough
+    }
+}
+
+pub fn lgamma_r_fallback_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, I32s<S>) {
+    let (precise0, precise1) = lgamma_r_f64(x);
+    let has_nan = x.ne(x);
+    let has_limit = x.eq(S::f64(0.0)) | x.fabs().eq(S::f64(f64::INFINITY));
+    let is_nan = precise0.ne(precise0);
+    let is_limit = precise0.eq(S::f64(0.0)) | precise0.fabs().eq(S::f64(f64::INFINITY));
+    let rough = rounded_nan_f64(precise0);
+    let is_in_doubt = !((has_nan | is_nan) | (has_limit & is_limit));
+    let value = if is_in_doubt.any() {
+        cold();
+        let (accurate00, accurate01, accurate02, accurate03, accurate04, _) = lgamma_r_accurate_f64(x);
+        let y = big_float_nearest_f64_lean0_u64(accurate00, accurate01, accurate02, accurate03, accurate04);
+        let fabs_y = y.fabs();
+        let is_same_limit = fabs_y.eq(rough.fabs()) & (y.eq(S::f64(0.0)) | fabs_y.eq(S::f64(f64::INFINITY)));
+        is_in_doubt.select_f64((is_in_doubt & !is_same_limit).select_f64(y, rough), rough)
+    } else {
+        rough
+    };
+    (value, precise1)
 }
 }
 
@@ -469,58 +502,12 @@ pub const LGAMMA_HARD_INPUTS_F32: [f32; 64] = [
 ];
 
 pub const LGAMMA_HARD_RESULTS_F32: [f32; 64] = [
-    79.242386, 77.22505, 68.86478, 66.66679,
-    64.26147, 59.75897, 56.402176, 51.26003,
-    44.926994, 37.876774, 31.307554, 30.107126,
-    26.055584, 5.5574193, 5.010618, 331.96817,
-    3.5313837e18, 7.450924e19, 2.2785227e20, 7.808042e24,
-    9.605874e25, 2.283811e28, 1.1939189e34, 5.3780532e35,
-    9.068025e37, 79.242386, 77.22505, 68.86478,
-    66.66679, 64.26147, 59.75897, 56.402176,
-    51.26003, 44.926994, 37.876774, 20.276049,
-    8.897176, -31.04978, -1053.7023, -1053.7023,
-    -1053.7023, -1053.7023, -1053.7023, -1053.7023,
-    -1053.7023, -1053.7023, -1053.7023, -1053.7023,
-    -1053.7023, -1053.7023, -1053.7023, -1053.7023,
-    -1053.7023, -1053.7023, -1053.7023, -1053.7023,
-    -1053.7023, -1053.7023, -1053.7023, -1053.7023,
-    -1053.7023, -1053.7023, -1053.7023, -1053.7023,
-];
-
-pub const LGAMMA_R_HARD_INPUTS_F32: [f32; 64] = [
-    3.8500594e-35, 2.8945947e-34, 1.23711245e-30, 1.1142542e-29,
-    1.2348129e-28, 1.1143218e-26, 3.1977566e-25, 5.470829e-23,
-    3.079322e-20, 3.550806e-17, 2.5310547e-14, 8.406995e-14,
-    4.8328585e-12, 0.0038502016, 0.0066415104, 94.05515,
-    9.276313e16, 1.8154019e18, 5.407754e18, 1.4912491e23,
-    1.7521647e24, 3.7936718e26, 1.6316537e32, 6.990848e33,
-    1.1059409e36, -3.8500594e-35, -2.8945947e-34, -1.23711245e-30,
-    -1.1142542e-29, -1.2348129e-28, -1.1143218e-26, -3.1977566e-25,
-    -5.470829e-23, -3.079322e-20, -3.550806e-17, -1.5639554e-9,
-    -0.0001367854, -16.543274, -236.02826, -236.02826,
-    -236.02826, -236.02826, -236.02826, -236.02826,
-    -236.02826, -236.02826, -236.02826, -236.02826,
-    -236.02826, -236.02826, -236.02826, -236.02826,
-    -236.02826, -236.02826, -236.02826, -236.02826,
-    -236.02826, -236.02826, -236.02826, -236.02826,
-    -236.02826, -236.02826, -236.02826, -236.02826,
-];
-
-pub const LGAMMA_R_HARD_RESULTS_F32: [f32; 64] = [
-    79.242386, 77.22505, 68.86478, 66.66679,
-    64.26147, 59.75897, 56.402176, 51.26003,
-    44.926994, 37.876774, 31.307554, 30.107126,
-    26.055584, 5.5574193, 5.010618, 331.96817,
-    3.5313837e18, 7.450924e19, 2.2785227e20, 7.808042e24,
-    9.605874e25, 2.283811e28, 1.1939189e34, 5.3780532e35,
-    9.068025e37, 79.242386, 77.22505, 68.86478,
-    66.66679, 64.26147, 59.75897, 56.402176,
-    51.26003, 44.926994, 37.876774, 20.276049,
-    8.897176, -31.04978, -1053.7023, -1053.7023,
-    -1053.7023, -1053.7023, -1053.7023, -1053.7023,
-    -1053.7023, -1053.7023, -1053.7023, -1053.7023,
-    -1053.7023, -1053.7023, -1053.7023, -1053.7023,
-    -1053.7023, -1053.7023, -1053.7023, -1053.7023,
-    -1053.7023, -1053.7023, -1053.7023, -1053.7023,
-    -1053.7023, -1053.7023, -1053.7023, -1053.7023,
+    79.242386, 77.22505, 68.86478, 66.66679, 64.26147, 59.75897, 56.402176, 51.26003,
+    44.926994, 37.876774, 31.307554, 30.107126, 26.055584, 5.5574193, 5.010618, 331.96817,
+    3.5313837e18, 7.450924e19, 2.2785227e20, 7.808042e24, 9.605874e25, 2.283811e28, 1.1939189e34, 5.3780532e35,
+    9.068025e37, 79.242386, 77.22505, 68.86478, 66.66679, 64.26147, 59.75897, 56.402176,
+    51.26003, 44.926994, 37.876774, 20.276049, 8.897176, -31.04978, -1053.7023, -1053.7023,
+    -1053.7023, -1053.7023, -1053.7023, -1053.7023, -1053.7023, -1053.7023, -1053.7023, -1053.7023,
+    -1053.7023, -1053.7023, -1053.7023, -1053.7023, -1053.7023, -1053.7023, -1053.7023, -1053.7023,
+    -1053.7023, -1053.7023, -1053.7023, -1053.7023, -1053.7023, -1053.7023, -1053.7023, -1053.7023,
 ];

@@ -4,26 +4,32 @@
 use super::*;
 
 inlined_functions! {
+pub fn tgamma_estimate_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>, F64s<S>, F64s<S>) {
+    let (log0, log1, log_error) = functions_log_gamma_f64(x);
+    let (y0, y1, error, scale) = exponentials_of_double_word_f64(log0, log1, log_error);
+    // Below zero, Γ is negative where floor(x) is odd.
+    let whole = x.floor();
+    let half_ = whole * S::f64(0.5);
+    let sign = x.gt(S::f64(0.0))
+        .select_i32(
+            S::i32(1), (!whole.lt(x)).select_i32(S::i32(0), half_.floor().lt(half_).select_i32(S::i32(-1), S::i32(1))),
+        );
+    (
+        y0, y1,
+        (log_error.lt(S::f64(1.0)) | x.gt(S::f64(1.0))).select_f64(error, S::f64(f64::from_bits(0x7ff8000000000000))),
+        sign.lt(S::i32(0)).select_f64(-scale, scale),
+    )
+}
+
 /// Gives \`reflected\`, unless x is tiny, a negative integer or -∞.
 pub fn tgamma_or_pole_f32<S: Simd>(x: F32s<S>, reflected: F32s<S>) -> F32s<S> {
-    x.fabs()
-        .lt(S::f32(5.820766e-11))
-        .select_f32(
-            S::f32(1.0) / x,
-            x.floor().lt(x).select_f32(reflected, S::f32(f32::from_bits(0x7fc00000))),
-        )
+    x.fabs().lt(S::f32(5.820766e-11))
+        .select_f32(S::f32(1.0) / x, x.floor().lt(x).select_f32(reflected, S::f32(f32::from_bits(0x7fc00000))))
 }
 
 pub fn tgamma_or_pole_f64<S: Simd>(x: F64s<S>, reflected: F64s<S>) -> F64s<S> {
-    x.fabs()
-        .lt(S::f64(1.0842021724855044e-19))
-        .select_f64(
-            S::f64(1.0) / x,
-            x
-                .floor()
-                .lt(x)
-                .select_f64(reflected, S::f64(f64::from_bits(0x7ff8000000000000))),
-        )
+    x.fabs().lt(S::f64(1.0842021724855044e-19))
+        .select_f64(S::f64(1.0) / x, x.floor().lt(x).select_f64(reflected, S::f64(f64::from_bits(0x7ff8000000000000))))
 }
 
 /// Gives Γ(a) / 2^k as a double word, and k.
@@ -60,10 +66,7 @@ pub fn tgamma_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
         is_rare
             .select_f32(
                 tgamma_or_pole_f32(
-                    x,
-                    (S::f64(3.141592653589793)
-                        / ((a_2 * gamma_plain_sine_pi_f32(x)) * gamma))
-                        .cast_f32(),
+                    x, (S::f64(3.141592653589793) / ((a_2 * gamma_plain_sine_pi_f32(x)) * gamma)).cast_f32(),
                 ),
                 usual,
             )
@@ -80,25 +83,13 @@ pub fn tgamma_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     let (y, k_2) = if is_rare.any() {
         cold();
         let (factor0, factor1) = gamma_wide_reflector_f64(a, x);
-        let (divisor0, divisor1) = double_word_dw_mul_f64(
-            factor0,
-            factor1,
-            gamma0,
-            gamma1,
-        );
+        let (divisor0, divisor1) = double_word_dw_mul_f64(factor0, factor1, gamma0, gamma1);
         let (quotient, error) = double_word_dw_div_f64(
-            S::f64(3.141592653589793),
-            S::f64(1.2246467991473532e-16),
-            divisor0,
-            divisor1,
+            S::f64(3.141592653589793), S::f64(1.2246467991473532e-16), divisor0, divisor1,
         );
         (
             is_rare.select_f64(tgamma_or_pole_f64(x, quotient + error), usual),
-            is_rare
-                .select_i32(
-                    a.lt(S::f64(1.0842021724855044e-19)).select_i32(S::i32(0), -k),
-                    k,
-                ),
+            is_rare.select_i32(a.lt(S::f64(1.0842021724855044e-19)).select_i32(S::i32(0), -k), k),
         )
     } else {
         (usual, k)
@@ -129,10 +120,7 @@ pub fn tgamma_fast_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
         is_rare
             .select_f32(
                 tgamma_or_pole_f32(
-                    x,
-                    (S::f64(3.141592653589793)
-                        / ((a_2 * gamma_plain_sine_pi_fast_f32(x)) * gamma))
-                        .cast_f32(),
+                    x, (S::f64(3.141592653589793) / ((a_2 * gamma_plain_sine_pi_fast_f32(x)) * gamma)).cast_f32(),
                 ),
                 usual,
             )
@@ -149,25 +137,13 @@ pub fn tgamma_fast_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     let (y, k_2) = if is_rare.any() {
         cold();
         let (factor0, factor1) = gamma_wide_reflector_f64(a, x);
-        let (divisor0, divisor1) = double_word_dw_mul_f64(
-            factor0,
-            factor1,
-            gamma0,
-            gamma1,
-        );
+        let (divisor0, divisor1) = double_word_dw_mul_f64(factor0, factor1, gamma0, gamma1);
         let (quotient, error) = double_word_dw_div_f64(
-            S::f64(3.141592653589793),
-            S::f64(1.2246467991473532e-16),
-            divisor0,
-            divisor1,
+            S::f64(3.141592653589793), S::f64(1.2246467991473532e-16), divisor0, divisor1,
         );
         (
             is_rare.select_f64(tgamma_or_pole_f64(x, quotient + error), usual),
-            is_rare
-                .select_i32(
-                    a.lt(S::f64(1.0842021724855044e-19)).select_i32(S::i32(0), -k),
-                    k,
-                ),
+            is_rare.select_i32(a.lt(S::f64(1.0842021724855044e-19)).select_i32(S::i32(0), -k), k),
         )
     } else {
         (usual, k)
@@ -215,10 +191,7 @@ pub fn tgamma_rounded_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
             let result_ = j.lookup_64_f32(&TGAMMA_HARD_RESULTS_F32);
             is_rare_2
                 .select_f32(
-                    input
-                        .bitcast_u32()
-                        .eq(x.bitcast_u32())
-                        .select_f32(result_, y.cast_f32()),
+                    input.bitcast_u32().eq(x.bitcast_u32()).select_f32(result_, y.cast_f32()),
                     S::f32(f32::from_bits(0x7fc00000)),
                 )
         } else {
@@ -230,9 +203,77 @@ pub fn tgamma_rounded_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     }
 }
 
+pub fn tgamma_rounded_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
+    let (estimate00, estimate01, estimate1, estimate2) = tgamma_estimate_f64(x);
+    let (usual, is_in_doubt) = rounded_estimate_f64(estimate00, estimate01, estimate1, estimate2);
+    if is_in_doubt.any() {
+        cold();
+        is_in_doubt
+            .select_f64(
+                tgamma_fallback_f64(is_in_doubt.select_f64(x, S::f64(f64::from_bits(0x7ff8000000000000)))), usual,
+            )
+    } else {
+        usual
+    }
+}
+
 #[cfg(feature = "half")]
 pub fn tgamma_rounded_bf16<S: Simd>(x: Bf16s<S>) -> Bf16s<S> {
     rounded_half_bf16_f64(tgamma_f64(x.widen_format().cast_f64()))
+}
+}
+
+outlined_functions! {
+pub fn tgamma_accurate_f64<S: Simd>(x: F64s<S>) -> (U64s<S>, U64s<S>, U64s<S>, U64s<S>, U64s<S>) {
+    let (head, limb) = big_float_leading_words_f64(x);
+    let (
+        big_float_lgamma_head, big_float_lgamma_head_2, big_float_lgamma_head_3, big_float_lgamma_head_4,
+        big_float_lgamma_head_5,
+    ) = big_float_lgamma_u64(head, limb, S::u64(0), S::u64(0), S::u64(0));
+    let (
+        big_float_exp_less, big_float_exp_less_2, big_float_exp_less_3, big_float_exp_less_4, big_float_exp_less_5,
+    ) = big_float_exp_less_u64(
+        big_float_lgamma_head, big_float_lgamma_head_2, big_float_lgamma_head_3, big_float_lgamma_head_4,
+        big_float_lgamma_head_5, S::u64(0xfffffe0000000000), S::u64(0), S::u64(0), S::u64(0), S::u64(0),
+    );
+    let (
+        sign, big_float_trunc_head, big_float_trunc_head_2, big_float_trunc_head_3, big_float_trunc_head_4,
+    ) = big_float_trunc_u64(head, limb, S::u64(0), S::u64(0), S::u64(0));
+    let big_float_head = big_float_head_u64(sign, (sign.bitcast_i64() >> S::i64(1)) + S::i64(-1), big_float_trunc_head);
+    let (
+        big_float_trunc, big_float_trunc_2, big_float_trunc_3, big_float_trunc_4, big_float_trunc_5,
+    ) = big_float_trunc_u64(
+        big_float_head, big_float_trunc_head, big_float_trunc_head_2, big_float_trunc_head_3, big_float_trunc_head_4,
+    );
+    let bits = (big_float_exp_less & S::u64(0xfffffffffffffffe)) | (((head & S::u64(1)).eq(S::u64(1))
+            & big_float_eq_u64(
+                big_float_head, big_float_trunc_head, big_float_trunc_head_2, big_float_trunc_head_3,
+                big_float_trunc_head_4, big_float_trunc, big_float_trunc_2, big_float_trunc_3, big_float_trunc_4,
+                big_float_trunc_5,
+            )).select_u64(S::u64(3), S::u64(2)) & S::u64(1));
+    (bits, big_float_exp_less_2, big_float_exp_less_3, big_float_exp_less_4, big_float_exp_less_5)
+}
+}
+
+cold_functions! {
+pub fn tgamma_fallback_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
+    let precise = tgamma_f64(x);
+    let has_nan = x.ne(x);
+    let has_limit = x.eq(S::f64(0.0)) | x.fabs().eq(S::f64(f64::INFINITY));
+    let is_nan = precise.ne(precise);
+    let is_limit = precise.eq(S::f64(0.0)) | precise.fabs().eq(S::f64(f64::INFINITY));
+    let rough = rounded_nan_f64(precise);
+    let is_in_doubt = !((has_nan | is_nan) | (has_limit & is_limit));
+    if is_in_doubt.any() {
+        cold();
+        let (accurate0, accurate1, accurate2, accurate3, accurate4) = tgamma_accurate_f64(x);
+        let y = big_float_nearest_f64_lean0_u64(accurate0, accurate1, accurate2, accurate3, accurate4);
+        let fabs_y = y.fabs();
+        let is_same_limit = fabs_y.eq(rough.fabs()) & (y.eq(S::f64(0.0)) | fabs_y.eq(S::f64(f64::INFINITY)));
+        is_in_doubt.select_f64((is_in_doubt & !is_same_limit).select_f64(y, rough), rough)
+    } else {
+        rough
+    }
 }
 }
 

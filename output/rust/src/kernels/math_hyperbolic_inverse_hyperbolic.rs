@@ -4,6 +4,76 @@
 use super::*;
 
 inlined_functions! {
+pub fn acosh_estimate_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>, F64s<S>, F64s<S>) {
+    let (square0, square1) = double_word_two_product_f64(x, x);
+    let holds = x.gt(S::f64(1.152921504606847e18));
+    let (add_double_square0, add_double_square0_2) = add_double_f64(square0, square1, S::f64(-1.0));
+    let (double_sqrt, double_sqrt_2) = double_sqrt_f64(add_double_square0, add_double_square0_2);
+    let (add_double, add_double_2) = add_double_f64(
+        holds.select_f64(x, double_sqrt), holds.select_f64(S::f64(0.0), double_sqrt_2), x,
+    );
+    let (y0, y1, error) = logarithms_of_double_word_f64(add_double, add_double_2);
+    (
+        y0,
+        y1,
+        x.ge(S::f64(1.0))
+            .select_f64(y0.mad(S::f64(3.2311742677852644e-27), error), S::f64(f64::from_bits(0x7ff8000000000000))),
+        S::f64(1.0),
+    )
+}
+
+pub fn asinh_estimate_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>, F64s<S>, F64s<S>) {
+    let a = x.fabs();
+    let (square0, square1) = double_word_two_product_f64(a, a);
+    let holds = a.gt(S::f64(1.152921504606847e18));
+    let (add_double_square0, add_double_square0_2) = add_double_f64(square0, square1, S::f64(1.0));
+    let (double_sqrt, double_sqrt_2) = double_sqrt_f64(add_double_square0, add_double_square0_2);
+    let (add_double, add_double_2) = add_double_f64(
+        holds.select_f64(a, double_sqrt), holds.select_f64(S::f64(0.0), double_sqrt_2), a,
+    );
+    let is_rare = a.lt(S::f64(3.814697265625e-6));
+    let (high, low, error) = logarithms_of_double_word_f64(add_double, add_double_2);
+    let usual = high * S::f64(1.0);
+    let usual_2 = low * S::f64(1.0);
+    let usual_3 = error.mad(S::f64(1.0), S::f64(3.2311742677852644e-27));
+    let (y0, y1, error_2) = if is_rare.any() {
+        cold();
+        let product = a * a;
+        (
+            is_rare.select_f64(a, usual),
+            is_rare.select_f64((a * product) * product.mad(S::f64(0.075), S::f64(-0.16666666666666666)), usual_2),
+            is_rare.select_f64(a.fabs().mad(S::f64(8.271806125530277e-25), S::f64(2.848094538889218e-306)), usual_3),
+        )
+    } else {
+        (usual, usual_2, usual_3)
+    };
+    (y0, y1, error_2, S::f64(1.0).copysign(x))
+}
+
+pub fn atanh_estimate_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>, F64s<S>, F64s<S>) {
+    let a = x.fabs();
+    let (above0, above1) = double_word_fast_two_sum_f64(S::f64(1.0), a);
+    let (below0, below1) = double_word_fast_two_sum_f64(S::f64(1.0), -a);
+    let (double_div_above0, double_div_above0_2) = double_div_f64(above0, above1, below0, below1);
+    let is_rare = a.lt(S::f64(3.814697265625e-6));
+    let (high, low, error) = logarithms_of_double_word_f64(double_div_above0, double_div_above0_2);
+    let usual = high * S::f64(0.5);
+    let usual_2 = low * S::f64(0.5);
+    let usual_3 = error.mad(S::f64(0.5), S::f64(3.2311742677852644e-27));
+    let (y0, y1, error_2) = if is_rare.any() {
+        cold();
+        let product = a * a;
+        (
+            is_rare.select_f64(a, usual),
+            is_rare.select_f64((a * product) * product.mad(S::f64(0.2), S::f64(0.3333333333333333)), usual_2),
+            is_rare.select_f64(a.fabs().mad(S::f64(8.271806125530277e-25), S::f64(2.848094538889218e-306)), usual_3),
+        )
+    } else {
+        (usual, usual_2, usual_3)
+    };
+    (y0, y1, a.lt(S::f64(1.0)).select_f64(error_2, S::f64(f64::from_bits(0x7ff8000000000000))), S::f64(1.0).copysign(x))
+}
+
 #[cfg(feature = "half")]
 /// The inverse hyperbolic cosine.
 pub fn acosh_f16<S: Simd>(x: F16s<S>) -> F16s<S> {
@@ -18,10 +88,7 @@ pub fn acosh_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     let difference = x - S::f32(1.0);
     let square = difference * (x + S::f32(1.0));
     let (product, product_error) = double_word_two_product_f32(x, x);
-    let (root, root_rest) = double_word_dw_sqrt_f32(
-        square,
-        product - S::f32(1.0) - square + product_error,
-    );
+    let (root, root_rest) = double_word_dw_sqrt_f32(square, product - S::f32(1.0) - square + product_error);
     let (t, error) = double_word_fast_two_sum_f32(root, difference);
     let sum = S::f32(1.0) + t;
     let (k, _) = log_reduced_f32(sum, S::f32(0.0));
@@ -39,16 +106,11 @@ pub fn acosh_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
         cold();
         is_rare
             .select_f32(
-                x
-                    .eq(S::f32(1.0))
+                x.eq(S::f32(1.0))
                     .select_f32(
                         S::f32(0.0),
-                        x
-                            .lt(S::f32(1.0))
-                            .select_f32(
-                                S::f32(f32::from_bits(0x7fc00000)),
-                                inverse_hyperbolic_log_of_twice_f32(x),
-                            ),
+                        x.lt(S::f32(1.0))
+                            .select_f32(S::f32(f32::from_bits(0x7fc00000)), inverse_hyperbolic_log_of_twice_f32(x)),
                     ),
                 of_sum,
             )
@@ -61,10 +123,7 @@ pub fn acosh_f32_portable_fma<S: Simd>(x: F32s<S>) -> F32s<S> {
     let is_rare = !(x.gt(S::f32(1.0)) & x.lt(S::f32(9.223372e18)));
     let square = x.fma(x, S::f32(-1.0));
     let (product, product_error) = double_word_two_product_f32(x, x);
-    let (root, root_rest) = double_word_dw_sqrt_f32(
-        square,
-        product - S::f32(1.0) - square + product_error,
-    );
+    let (root, root_rest) = double_word_dw_sqrt_f32(square, product - S::f32(1.0) - square + product_error);
     let (t, error) = double_word_fast_two_sum_f32(root, x - S::f32(1.0));
     let sum = S::f32(1.0) + t;
     let (k, _) = log_reduced_f32(sum, S::f32(0.0));
@@ -81,16 +140,11 @@ pub fn acosh_f32_portable_fma<S: Simd>(x: F32s<S>) -> F32s<S> {
         cold();
         is_rare
             .select_f32(
-                x
-                    .eq(S::f32(1.0))
+                x.eq(S::f32(1.0))
                     .select_f32(
                         S::f32(0.0),
-                        x
-                            .lt(S::f32(1.0))
-                            .select_f32(
-                                S::f32(f32::from_bits(0x7fc00000)),
-                                inverse_hyperbolic_log_of_twice_f32(x),
-                            ),
+                        x.lt(S::f32(1.0))
+                            .select_f32(S::f32(f32::from_bits(0x7fc00000)), inverse_hyperbolic_log_of_twice_f32(x)),
                     ),
                 of_sum,
             )
@@ -107,40 +161,29 @@ pub fn acosh_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     let difference = x - S::f64(1.0);
     let square = difference * (x + S::f64(1.0));
     let (product, product_error) = double_word_two_product_f64(x, x);
-    let (root, root_rest) = double_word_dw_sqrt_f64(
-        square,
-        product - S::f64(1.0) - square + product_error,
-    );
+    let (root, root_rest) = double_word_dw_sqrt_f64(square, product - S::f64(1.0) - square + product_error);
     let (t, error) = double_word_fast_two_sum_f64(root, difference);
     let sum = S::f64(1.0) + t;
     let (k, _) = log_reduced_f64(sum, S::f64(0.0));
-    let power = (sum.bitcast_u64() + S::u64(0x95f619980c433))
-        & S::u64(0x7ff0000000000000);
+    let power = (sum.bitcast_u64() + S::u64(0x95f619980c433)) & S::u64(0x7ff0000000000000);
     let scale = (S::u64(0x7fe0000000000000) - power).bitcast_f64();
     let difference_2 = scale - S::f64(1.0);
     let f = t.mad(scale, difference_2);
     let (head, tail) = log_near_one_parts_f64(f);
     let lack = (error + root_rest).mad(scale, t.mad(scale, difference_2 - f));
     let slope = head.mad(head.mad(S::f64(0.5), S::f64(-1.0)), S::f64(1.0));
-    let (sum_2, error_2) = double_word_fast_two_sum_f64(
-        k * S::f64(0.6931471805598903),
-        head,
-    );
-    let of_sum = sum_2
-        + (tail + lack.mad(slope, k.mad(S::f64(5.497923018708371e-14), error_2)));
+    let (sum_2, error_2) = double_word_fast_two_sum_f64(k * S::f64(0.6931471805598903), head);
+    let of_sum = sum_2 + (tail + lack.mad(slope, k.mad(S::f64(5.497923018708371e-14), error_2)));
     if is_rare.any() {
         cold();
         is_rare
             .select_f64(
-                x
-                    .eq(S::f64(1.0))
+                x.eq(S::f64(1.0))
                     .select_f64(
                         S::f64(0.0),
-                        x
-                            .lt(S::f64(1.0))
+                        x.lt(S::f64(1.0))
                             .select_f64(
-                                S::f64(f64::from_bits(0x7ff8000000000000)),
-                                inverse_hyperbolic_log_of_twice_f64(x),
+                                S::f64(f64::from_bits(0x7ff8000000000000)), inverse_hyperbolic_log_of_twice_f64(x),
                             ),
                     ),
                 of_sum,
@@ -154,40 +197,29 @@ pub fn acosh_f64_portable_fma<S: Simd>(x: F64s<S>) -> F64s<S> {
     let is_rare = !(x.gt(S::f64(1.0)) & x.lt(S::f64(6.703903964971299e153)));
     let square = x.fma(x, S::f64(-1.0));
     let (product, product_error) = double_word_two_product_f64(x, x);
-    let (root, root_rest) = double_word_dw_sqrt_f64(
-        square,
-        product - S::f64(1.0) - square + product_error,
-    );
+    let (root, root_rest) = double_word_dw_sqrt_f64(square, product - S::f64(1.0) - square + product_error);
     let (t, error) = double_word_fast_two_sum_f64(root, x - S::f64(1.0));
     let sum = S::f64(1.0) + t;
     let (k, _) = log_reduced_f64(sum, S::f64(0.0));
-    let power = (sum.bitcast_u64() + S::u64(0x95f619980c433))
-        & S::u64(0x7ff0000000000000);
+    let power = (sum.bitcast_u64() + S::u64(0x95f619980c433)) & S::u64(0x7ff0000000000000);
     let scale = (S::u64(0x7fe0000000000000) - power).bitcast_f64();
     let difference = scale - S::f64(1.0);
     let f = t.fma(scale, difference);
     let (head, tail) = log_near_one_parts_f64(f);
     let lack = (error + root_rest).fma(scale, t.fma(scale, difference - f));
     let slope = head.fma(head.fma(S::f64(0.5), S::f64(-1.0)), S::f64(1.0));
-    let (sum_2, error_2) = double_word_fast_two_sum_f64(
-        k * S::f64(0.6931471805598903),
-        head,
-    );
-    let of_sum = sum_2
-        + (tail + lack.fma(slope, k.fma(S::f64(5.497923018708371e-14), error_2)));
+    let (sum_2, error_2) = double_word_fast_two_sum_f64(k * S::f64(0.6931471805598903), head);
+    let of_sum = sum_2 + (tail + lack.fma(slope, k.fma(S::f64(5.497923018708371e-14), error_2)));
     if is_rare.any() {
         cold();
         is_rare
             .select_f64(
-                x
-                    .eq(S::f64(1.0))
+                x.eq(S::f64(1.0))
                     .select_f64(
                         S::f64(0.0),
-                        x
-                            .lt(S::f64(1.0))
+                        x.lt(S::f64(1.0))
                             .select_f64(
-                                S::f64(f64::from_bits(0x7ff8000000000000)),
-                                inverse_hyperbolic_log_of_twice_f64(x),
+                                S::f64(f64::from_bits(0x7ff8000000000000)), inverse_hyperbolic_log_of_twice_f64(x),
                             ),
                     ),
                 of_sum,
@@ -220,15 +252,12 @@ pub fn acosh_fast_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
         cold();
         is_rare
             .select_f32(
-                x
-                    .eq(S::f32(1.0))
+                x.eq(S::f32(1.0))
                     .select_f32(
                         S::f32(0.0),
-                        x
-                            .lt(S::f32(1.0))
+                        x.lt(S::f32(1.0))
                             .select_f32(
-                                S::f32(f32::from_bits(0x7fc00000)),
-                                inverse_hyperbolic_log_of_twice_fast_f32(x),
+                                S::f32(f32::from_bits(0x7fc00000)), inverse_hyperbolic_log_of_twice_fast_f32(x),
                             ),
                     ),
                 usual,
@@ -246,15 +275,12 @@ pub fn acosh_fast_f32_portable_fma<S: Simd>(x: F32s<S>) -> F32s<S> {
         cold();
         is_rare
             .select_f32(
-                x
-                    .eq(S::f32(1.0))
+                x.eq(S::f32(1.0))
                     .select_f32(
                         S::f32(0.0),
-                        x
-                            .lt(S::f32(1.0))
+                        x.lt(S::f32(1.0))
                             .select_f32(
-                                S::f32(f32::from_bits(0x7fc00000)),
-                                inverse_hyperbolic_log_of_twice_fast_f32(x),
+                                S::f32(f32::from_bits(0x7fc00000)), inverse_hyperbolic_log_of_twice_fast_f32(x),
                             ),
                     ),
                 usual,
@@ -276,15 +302,12 @@ pub fn acosh_fast_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
         cold();
         is_rare
             .select_f64(
-                x
-                    .eq(S::f64(1.0))
+                x.eq(S::f64(1.0))
                     .select_f64(
                         S::f64(0.0),
-                        x
-                            .lt(S::f64(1.0))
+                        x.lt(S::f64(1.0))
                             .select_f64(
-                                S::f64(f64::from_bits(0x7ff8000000000000)),
-                                inverse_hyperbolic_log_of_twice_fast_f64(x),
+                                S::f64(f64::from_bits(0x7ff8000000000000)), inverse_hyperbolic_log_of_twice_fast_f64(x),
                             ),
                     ),
                 usual,
@@ -302,15 +325,12 @@ pub fn acosh_fast_f64_portable_fma<S: Simd>(x: F64s<S>) -> F64s<S> {
         cold();
         is_rare
             .select_f64(
-                x
-                    .eq(S::f64(1.0))
+                x.eq(S::f64(1.0))
                     .select_f64(
                         S::f64(0.0),
-                        x
-                            .lt(S::f64(1.0))
+                        x.lt(S::f64(1.0))
                             .select_f64(
-                                S::f64(f64::from_bits(0x7ff8000000000000)),
-                                inverse_hyperbolic_log_of_twice_fast_f64(x),
+                                S::f64(f64::from_bits(0x7ff8000000000000)), inverse_hyperbolic_log_of_twice_fast_f64(x),
                             ),
                     ),
                 usual,
@@ -360,10 +380,7 @@ pub fn acosh_rounded_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
             let result_ = j.lookup_32_f32(&ACOSH_HARD_RESULTS_F32);
             is_rare_2
                 .select_f32(
-                    input
-                        .bitcast_u32()
-                        .eq(x.bitcast_u32())
-                        .select_f32(result_, y.cast_f32()),
+                    input.bitcast_u32().eq(x.bitcast_u32()).select_f32(result_, y.cast_f32()),
                     S::f32(f32::from_bits(0x7fc00000)),
                 )
         } else {
@@ -372,6 +389,20 @@ pub fn acosh_rounded_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
         is_rare.select_f32(value, outer)
     } else {
         outer
+    }
+}
+
+pub fn acosh_rounded_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
+    let (estimate00, estimate01, estimate1, estimate2) = acosh_estimate_f64(x);
+    let (usual, is_in_doubt) = rounded_estimate_f64(estimate00, estimate01, estimate1, estimate2);
+    if is_in_doubt.any() {
+        cold();
+        is_in_doubt
+            .select_f64(
+                acosh_fallback_f64(is_in_doubt.select_f64(x, S::f64(f64::from_bits(0x7ff8000000000000)))), usual,
+            )
+    } else {
+        usual
     }
 }
 
@@ -387,16 +418,10 @@ pub fn asinh_f16<S: Simd>(x: F16s<S>) -> F16s<S> {
 }
 
 pub fn asinh_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
-    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
-        return asinh_f32_portable_fma(x);
-    }
     let a = x.fabs();
     let is_rare = !a.lt(S::f32(9.223372e18));
     let square = a.mad(a, S::f32(1.0));
-    let (root, root_rest) = double_word_dw_sqrt_f32(
-        square,
-        a.wide_mad(a, S::f32(1.0) - square),
-    );
+    let (root, root_rest) = double_word_dw_sqrt_f32(square, a.wide_mad(a, S::f32(1.0) - square));
     let (t, error) = double_word_fast_two_sum_f32(a, root - S::f32(1.0));
     let sum = S::f32(1.0) + t;
     let (k, _) = log_reduced_f32(sum, S::f32(0.0));
@@ -419,97 +444,23 @@ pub fn asinh_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     size.copysign(x)
 }
 
-pub fn asinh_f32_portable_fma<S: Simd>(x: F32s<S>) -> F32s<S> {
-    let a = x.fabs();
-    let is_rare = !a.lt(S::f32(9.223372e18));
-    let square = a.fma(a, S::f32(1.0));
-    let (root, root_rest) = double_word_dw_sqrt_f32(
-        square,
-        a.fma(a, S::f32(1.0) - square),
-    );
-    let (t, error) = double_word_fast_two_sum_f32(a, root - S::f32(1.0));
-    let sum = S::f32(1.0) + t;
-    let (k, _) = log_reduced_f32(sum, S::f32(0.0));
-    let power = (sum.bitcast_u32() + S::u32(0x4afb0d)) & S::u32(0x7f800000);
-    let scale = (S::u32(0x7f000000) - power).bitcast_f32();
-    let difference = scale - S::f32(1.0);
-    let f = t.fma(scale, difference);
-    let (head, tail) = log_near_one_parts_f32(f);
-    let lack = (error + root_rest).fma(scale, t.fma(scale, difference - f));
-    let slope = head.fma(head.fma(S::f32(0.5), S::f32(-1.0)), S::f32(1.0));
-    let (sum_2, error_2) = double_word_fast_two_sum_f32(k * S::f32(0.69314575), head);
-    let of_sum = sum_2 + (tail + lack.fma(slope, k.fma(S::f32(1.4286068e-6), error_2)));
-    let size = if is_rare.any() {
-        cold();
-        is_rare.select_f32(inverse_hyperbolic_log_of_twice_f32(a), of_sum)
-    } else {
-        of_sum
-    };
-    size.copysign(x)
-}
-
 pub fn asinh_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
-    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
-        return asinh_f64_portable_fma(x);
-    }
     let a = x.fabs();
     let is_rare = !a.lt(S::f64(6.703903964971299e153));
     let square = a.mad(a, S::f64(1.0));
-    let (root, root_rest) = double_word_dw_sqrt_f64(
-        square,
-        a.wide_mad(a, S::f64(1.0) - square),
-    );
+    let (root, root_rest) = double_word_dw_sqrt_f64(square, a.wide_mad(a, S::f64(1.0) - square));
     let (t, error) = double_word_fast_two_sum_f64(a, root - S::f64(1.0));
     let sum = S::f64(1.0) + t;
     let (k, _) = log_reduced_f64(sum, S::f64(0.0));
-    let power = (sum.bitcast_u64() + S::u64(0x95f619980c433))
-        & S::u64(0x7ff0000000000000);
+    let power = (sum.bitcast_u64() + S::u64(0x95f619980c433)) & S::u64(0x7ff0000000000000);
     let scale = (S::u64(0x7fe0000000000000) - power).bitcast_f64();
     let difference = scale - S::f64(1.0);
     let f = t.mad(scale, difference);
     let (head, tail) = log_near_one_parts_f64(f);
     let lack = (error + root_rest).mad(scale, t.mad(scale, difference - f));
     let slope = head.mad(head.mad(S::f64(0.5), S::f64(-1.0)), S::f64(1.0));
-    let (sum_2, error_2) = double_word_fast_two_sum_f64(
-        k * S::f64(0.6931471805598903),
-        head,
-    );
-    let of_sum = sum_2
-        + (tail + lack.mad(slope, k.mad(S::f64(5.497923018708371e-14), error_2)));
-    let size = if is_rare.any() {
-        cold();
-        is_rare.select_f64(inverse_hyperbolic_log_of_twice_f64(a), of_sum)
-    } else {
-        of_sum
-    };
-    size.copysign(x)
-}
-
-pub fn asinh_f64_portable_fma<S: Simd>(x: F64s<S>) -> F64s<S> {
-    let a = x.fabs();
-    let is_rare = !a.lt(S::f64(6.703903964971299e153));
-    let square = a.fma(a, S::f64(1.0));
-    let (root, root_rest) = double_word_dw_sqrt_f64(
-        square,
-        a.fma(a, S::f64(1.0) - square),
-    );
-    let (t, error) = double_word_fast_two_sum_f64(a, root - S::f64(1.0));
-    let sum = S::f64(1.0) + t;
-    let (k, _) = log_reduced_f64(sum, S::f64(0.0));
-    let power = (sum.bitcast_u64() + S::u64(0x95f619980c433))
-        & S::u64(0x7ff0000000000000);
-    let scale = (S::u64(0x7fe0000000000000) - power).bitcast_f64();
-    let difference = scale - S::f64(1.0);
-    let f = t.fma(scale, difference);
-    let (head, tail) = log_near_one_parts_f64(f);
-    let lack = (error + root_rest).fma(scale, t.fma(scale, difference - f));
-    let slope = head.fma(head.fma(S::f64(0.5), S::f64(-1.0)), S::f64(1.0));
-    let (sum_2, error_2) = double_word_fast_two_sum_f64(
-        k * S::f64(0.6931471805598903),
-        head,
-    );
-    let of_sum = sum_2
-        + (tail + lack.fma(slope, k.fma(S::f64(5.497923018708371e-14), error_2)));
+    let (sum_2, error_2) = double_word_fast_two_sum_f64(k * S::f64(0.6931471805598903), head);
+    let of_sum = sum_2 + (tail + lack.mad(slope, k.mad(S::f64(5.497923018708371e-14), error_2)));
     let size = if is_rare.any() {
         cold();
         is_rare.select_f64(inverse_hyperbolic_log_of_twice_f64(a), of_sum)
@@ -531,9 +482,6 @@ pub fn asinh_fast_f16<S: Simd>(x: F16s<S>) -> F16s<S> {
 }
 
 pub fn asinh_fast_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
-    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
-        return asinh_fast_f32_portable_fma(x);
-    }
     let a = x.fabs();
     let is_rare = !a.lt(S::f32(9.223372e18));
     let square = a.mad(a, S::f32(1.0));
@@ -549,45 +497,12 @@ pub fn asinh_fast_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     size.copysign(x)
 }
 
-pub fn asinh_fast_f32_portable_fma<S: Simd>(x: F32s<S>) -> F32s<S> {
-    let a = x.fabs();
-    let is_rare = !a.lt(S::f32(9.223372e18));
-    let square = a.fma(a, S::f32(1.0));
-    let divisor = square.sqrt() + S::f32(1.0);
-    let usual = log1p_in_single_words_f32(a.fma(a / divisor, a));
-    let size = if is_rare.any() {
-        cold();
-        is_rare.select_f32(inverse_hyperbolic_log_of_twice_fast_f32(a), usual)
-    } else {
-        usual
-    };
-    size.copysign(x)
-}
-
 pub fn asinh_fast_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
-    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
-        return asinh_fast_f64_portable_fma(x);
-    }
     let a = x.fabs();
     let is_rare = !a.lt(S::f64(6.703903964971299e153));
     let square = a.mad(a, S::f64(1.0));
     let divisor = square.sqrt() + S::f64(1.0);
     let usual = log1p_in_single_words_f64(a.mad(a / divisor, a));
-    let size = if is_rare.any() {
-        cold();
-        is_rare.select_f64(inverse_hyperbolic_log_of_twice_fast_f64(a), usual)
-    } else {
-        usual
-    };
-    size.copysign(x)
-}
-
-pub fn asinh_fast_f64_portable_fma<S: Simd>(x: F64s<S>) -> F64s<S> {
-    let a = x.fabs();
-    let is_rare = !a.lt(S::f64(6.703903964971299e153));
-    let square = a.fma(a, S::f64(1.0));
-    let divisor = square.sqrt() + S::f64(1.0);
-    let usual = log1p_in_single_words_f64(a.fma(a / divisor, a));
     let size = if is_rare.any() {
         cold();
         is_rare.select_f64(inverse_hyperbolic_log_of_twice_fast_f64(a), usual)
@@ -637,10 +552,7 @@ pub fn asinh_rounded_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
             let result_ = j.lookup_64_f32(&ASINH_HARD_RESULTS_F32);
             is_rare_2
                 .select_f32(
-                    input
-                        .bitcast_u32()
-                        .eq(x.bitcast_u32())
-                        .select_f32(result_, y.cast_f32()),
+                    input.bitcast_u32().eq(x.bitcast_u32()).select_f32(result_, y.cast_f32()),
                     S::f32(f32::from_bits(0x7fc00000)),
                 )
         } else {
@@ -649,6 +561,20 @@ pub fn asinh_rounded_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
         is_rare.select_f32(value, outer)
     } else {
         outer
+    }
+}
+
+pub fn asinh_rounded_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
+    let (estimate00, estimate01, estimate1, estimate2) = asinh_estimate_f64(x);
+    let (usual, is_in_doubt) = rounded_estimate_f64(estimate00, estimate01, estimate1, estimate2);
+    if is_in_doubt.any() {
+        cold();
+        is_in_doubt
+            .select_f64(
+                asinh_fallback_f64(is_in_doubt.select_f64(x, S::f64(f64::from_bits(0x7ff8000000000000)))), usual,
+            )
+    } else {
+        usual
     }
 }
 
@@ -664,21 +590,10 @@ pub fn atanh_f16<S: Simd>(x: F16s<S>) -> F16s<S> {
 }
 
 pub fn atanh_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
-    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
-        return atanh_f32_portable_fma(x);
-    }
     let a = x.fabs();
     let is_rare = !a.lt(S::f32(1.0));
-    let (double_word_fast_two_sum, double_word_fast_two_sum_2) = double_word_fast_two_sum_f32(
-        S::f32(1.0),
-        -a,
-    );
-    let (t, rest) = double_word_dw_div_f32(
-        a + a,
-        S::f32(0.0),
-        double_word_fast_two_sum,
-        double_word_fast_two_sum_2,
-    );
+    let (double_word_fast_two_sum, double_word_fast_two_sum_2) = double_word_fast_two_sum_f32(S::f32(1.0), -a);
+    let (t, rest) = double_word_dw_div_f32(a + a, S::f32(0.0), double_word_fast_two_sum, double_word_fast_two_sum_2);
     let sum = S::f32(1.0) + t;
     let (k, _) = log_reduced_f32(sum, S::f32(0.0));
     let power = (sum.bitcast_u32() + S::u32(0x4afb0d)) & S::u32(0x7f800000);
@@ -690,63 +605,11 @@ pub fn atanh_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     let lack = rest.mad(scale, t.mad(scale, difference - f));
     let slope = head.mad(head.mad(S::f32(0.5), S::f32(-1.0)), S::f32(1.0));
     let (sum_2, error) = double_word_fast_two_sum_f32(k * S::f32(0.69314575), head);
-    let usual = S::f32(0.5)
-        * (sum_2 + (tail + lack.mad(slope, k.mad(S::f32(1.4286068e-6), error))));
+    let usual = S::f32(0.5) * (sum_2 + (tail + lack.mad(slope, k.mad(S::f32(1.4286068e-6), error))));
     let size = if is_rare.any() {
         cold();
         is_rare
-            .select_f32(
-                a
-                    .eq(S::f32(1.0))
-                    .select_f32(
-                        S::f32(f32::INFINITY),
-                        S::f32(f32::from_bits(0x7fc00000)),
-                    ),
-                usual,
-            )
-    } else {
-        usual
-    };
-    size.copysign(x)
-}
-
-pub fn atanh_f32_portable_fma<S: Simd>(x: F32s<S>) -> F32s<S> {
-    let a = x.fabs();
-    let is_rare = !a.lt(S::f32(1.0));
-    let (double_word_fast_two_sum, double_word_fast_two_sum_2) = double_word_fast_two_sum_f32(
-        S::f32(1.0),
-        -a,
-    );
-    let (t, rest) = double_word_dw_div_f32(
-        a + a,
-        S::f32(0.0),
-        double_word_fast_two_sum,
-        double_word_fast_two_sum_2,
-    );
-    let sum = S::f32(1.0) + t;
-    let (k, _) = log_reduced_f32(sum, S::f32(0.0));
-    let power = (sum.bitcast_u32() + S::u32(0x4afb0d)) & S::u32(0x7f800000);
-    let scale = (S::u32(0x7f000000) - power).bitcast_f32();
-    let difference = scale - S::f32(1.0);
-    let f = t.fma(scale, difference);
-    let (head, tail) = log_near_one_parts_f32(f);
-    let lack = rest.fma(scale, t.fma(scale, difference - f));
-    let slope = head.fma(head.fma(S::f32(0.5), S::f32(-1.0)), S::f32(1.0));
-    let (sum_2, error) = double_word_fast_two_sum_f32(k * S::f32(0.69314575), head);
-    let usual = S::f32(0.5)
-        * (sum_2 + (tail + lack.fma(slope, k.fma(S::f32(1.4286068e-6), error))));
-    let size = if is_rare.any() {
-        cold();
-        is_rare
-            .select_f32(
-                a
-                    .eq(S::f32(1.0))
-                    .select_f32(
-                        S::f32(f32::INFINITY),
-                        S::f32(f32::from_bits(0x7fc00000)),
-                    ),
-                usual,
-            )
+            .select_f32(a.eq(S::f32(1.0)).select_f32(S::f32(f32::INFINITY), S::f32(f32::from_bits(0x7fc00000))), usual)
     } else {
         usual
     };
@@ -754,97 +617,26 @@ pub fn atanh_f32_portable_fma<S: Simd>(x: F32s<S>) -> F32s<S> {
 }
 
 pub fn atanh_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
-    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
-        return atanh_f64_portable_fma(x);
-    }
     let a = x.fabs();
     let is_rare = !a.lt(S::f64(1.0));
-    let (double_word_fast_two_sum, double_word_fast_two_sum_2) = double_word_fast_two_sum_f64(
-        S::f64(1.0),
-        -a,
-    );
-    let (t, rest) = double_word_dw_div_f64(
-        a + a,
-        S::f64(0.0),
-        double_word_fast_two_sum,
-        double_word_fast_two_sum_2,
-    );
+    let (double_word_fast_two_sum, double_word_fast_two_sum_2) = double_word_fast_two_sum_f64(S::f64(1.0), -a);
+    let (t, rest) = double_word_dw_div_f64(a + a, S::f64(0.0), double_word_fast_two_sum, double_word_fast_two_sum_2);
     let sum = S::f64(1.0) + t;
     let (k, _) = log_reduced_f64(sum, S::f64(0.0));
-    let power = (sum.bitcast_u64() + S::u64(0x95f619980c433))
-        & S::u64(0x7ff0000000000000);
+    let power = (sum.bitcast_u64() + S::u64(0x95f619980c433)) & S::u64(0x7ff0000000000000);
     let scale = (S::u64(0x7fe0000000000000) - power).bitcast_f64();
     let difference = scale - S::f64(1.0);
     let f = t.mad(scale, difference);
     let (head, tail) = log_near_one_parts_f64(f);
     let lack = rest.mad(scale, t.mad(scale, difference - f));
     let slope = head.mad(head.mad(S::f64(0.5), S::f64(-1.0)), S::f64(1.0));
-    let (sum_2, error) = double_word_fast_two_sum_f64(
-        k * S::f64(0.6931471805598903),
-        head,
-    );
-    let usual = S::f64(0.5)
-        * (sum_2
-            + (tail + lack.mad(slope, k.mad(S::f64(5.497923018708371e-14), error))));
+    let (sum_2, error) = double_word_fast_two_sum_f64(k * S::f64(0.6931471805598903), head);
+    let usual = S::f64(0.5) * (sum_2 + (tail + lack.mad(slope, k.mad(S::f64(5.497923018708371e-14), error))));
     let size = if is_rare.any() {
         cold();
         is_rare
             .select_f64(
-                a
-                    .eq(S::f64(1.0))
-                    .select_f64(
-                        S::f64(f64::INFINITY),
-                        S::f64(f64::from_bits(0x7ff8000000000000)),
-                    ),
-                usual,
-            )
-    } else {
-        usual
-    };
-    size.copysign(x)
-}
-
-pub fn atanh_f64_portable_fma<S: Simd>(x: F64s<S>) -> F64s<S> {
-    let a = x.fabs();
-    let is_rare = !a.lt(S::f64(1.0));
-    let (double_word_fast_two_sum, double_word_fast_two_sum_2) = double_word_fast_two_sum_f64(
-        S::f64(1.0),
-        -a,
-    );
-    let (t, rest) = double_word_dw_div_f64(
-        a + a,
-        S::f64(0.0),
-        double_word_fast_two_sum,
-        double_word_fast_two_sum_2,
-    );
-    let sum = S::f64(1.0) + t;
-    let (k, _) = log_reduced_f64(sum, S::f64(0.0));
-    let power = (sum.bitcast_u64() + S::u64(0x95f619980c433))
-        & S::u64(0x7ff0000000000000);
-    let scale = (S::u64(0x7fe0000000000000) - power).bitcast_f64();
-    let difference = scale - S::f64(1.0);
-    let f = t.fma(scale, difference);
-    let (head, tail) = log_near_one_parts_f64(f);
-    let lack = rest.fma(scale, t.fma(scale, difference - f));
-    let slope = head.fma(head.fma(S::f64(0.5), S::f64(-1.0)), S::f64(1.0));
-    let (sum_2, error) = double_word_fast_two_sum_f64(
-        k * S::f64(0.6931471805598903),
-        head,
-    );
-    let usual = S::f64(0.5)
-        * (sum_2
-            + (tail + lack.fma(slope, k.fma(S::f64(5.497923018708371e-14), error))));
-    let size = if is_rare.any() {
-        cold();
-        is_rare
-            .select_f64(
-                a
-                    .eq(S::f64(1.0))
-                    .select_f64(
-                        S::f64(f64::INFINITY),
-                        S::f64(f64::from_bits(0x7ff8000000000000)),
-                    ),
-                usual,
+                a.eq(S::f64(1.0)).select_f64(S::f64(f64::INFINITY), S::f64(f64::from_bits(0x7ff8000000000000))), usual,
             )
     } else {
         usual
@@ -870,15 +662,7 @@ pub fn atanh_fast_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     let size = if is_rare.any() {
         cold();
         is_rare
-            .select_f32(
-                a
-                    .eq(S::f32(1.0))
-                    .select_f32(
-                        S::f32(f32::INFINITY),
-                        S::f32(f32::from_bits(0x7fc00000)),
-                    ),
-                usual,
-            )
+            .select_f32(a.eq(S::f32(1.0)).select_f32(S::f32(f32::INFINITY), S::f32(f32::from_bits(0x7fc00000))), usual)
     } else {
         usual
     };
@@ -893,13 +677,7 @@ pub fn atanh_fast_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
         cold();
         is_rare
             .select_f64(
-                a
-                    .eq(S::f64(1.0))
-                    .select_f64(
-                        S::f64(f64::INFINITY),
-                        S::f64(f64::from_bits(0x7ff8000000000000)),
-                    ),
-                usual,
+                a.eq(S::f64(1.0)).select_f64(S::f64(f64::INFINITY), S::f64(f64::from_bits(0x7ff8000000000000))), usual,
             )
     } else {
         usual
@@ -947,10 +725,7 @@ pub fn atanh_rounded_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
             let result_ = j.lookup_8_f32(&ATANH_HARD_RESULTS_F32);
             is_rare_2
                 .select_f32(
-                    input
-                        .bitcast_u32()
-                        .eq(x.bitcast_u32())
-                        .select_f32(result_, y.cast_f32()),
+                    input.bitcast_u32().eq(x.bitcast_u32()).select_f32(result_, y.cast_f32()),
                     S::f32(f32::from_bits(0x7fc00000)),
                 )
         } else {
@@ -962,13 +737,217 @@ pub fn atanh_rounded_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     }
 }
 
+pub fn atanh_rounded_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
+    let (estimate00, estimate01, estimate1, estimate2) = atanh_estimate_f64(x);
+    let (usual, is_in_doubt) = rounded_estimate_f64(estimate00, estimate01, estimate1, estimate2);
+    if is_in_doubt.any() {
+        cold();
+        is_in_doubt
+            .select_f64(
+                atanh_fallback_f64(is_in_doubt.select_f64(x, S::f64(f64::from_bits(0x7ff8000000000000)))), usual,
+            )
+    } else {
+        usual
+    }
+}
+
 #[cfg(feature = "half")]
 pub fn atanh_rounded_bf16<S: Simd>(x: Bf16s<S>) -> Bf16s<S> {
     rounded_half_bf16_f64(atanh_f64(x.widen_format().cast_f64()))
 }
 }
 
+outlined_functions! {
+pub fn acosh_accurate_f64<S: Simd>(x: F64s<S>) -> (U64s<S>, U64s<S>, U64s<S>, U64s<S>, U64s<S>) {
+    let (head, limb) = big_float_leading_words_f64(x);
+    let (excess0, excess1, excess2, excess3, excess4) = big_float_add_u64(
+        head, limb, S::u64(0), S::u64(0), S::u64(0), S::u64(3), S::u64(0x8000000000000000), S::u64(0), S::u64(0),
+        S::u64(0),
+    );
+    let (
+        big_float_add_head, big_float_add_head_2, big_float_add_head_3, big_float_add_head_4, big_float_add_head_5,
+    ) = big_float_add_u64(
+        head, limb, S::u64(0), S::u64(0), S::u64(0), S::u64(2), S::u64(0x8000000000000000), S::u64(0), S::u64(0),
+        S::u64(0),
+    );
+    let (
+        big_float_mul_excess0, big_float_mul_excess0_2, big_float_mul_excess0_3, big_float_mul_excess0_4,
+        big_float_mul_excess0_5,
+    ) = big_float_mul_u64(
+        excess0, excess1, excess2, excess3, excess4, big_float_add_head, big_float_add_head_2, big_float_add_head_3,
+        big_float_add_head_4, big_float_add_head_5,
+    );
+    let (
+        big_float_rsqrt, big_float_rsqrt_2, big_float_rsqrt_3, big_float_rsqrt_4, big_float_rsqrt_5,
+    ) = big_float_rsqrt_u64(
+        big_float_mul_excess0, big_float_mul_excess0_2, big_float_mul_excess0_3, big_float_mul_excess0_4,
+        big_float_mul_excess0_5,
+    );
+    let (big_float_mul, big_float_mul_2, big_float_mul_3, big_float_mul_4, big_float_mul_5) = big_float_mul_u64(
+        big_float_mul_excess0, big_float_mul_excess0_2, big_float_mul_excess0_3, big_float_mul_excess0_4,
+        big_float_mul_excess0_5, big_float_rsqrt, big_float_rsqrt_2, big_float_rsqrt_3, big_float_rsqrt_4,
+        big_float_rsqrt_5,
+    );
+    let (
+        big_float_add_excess0, big_float_add_excess0_2, big_float_add_excess0_3, big_float_add_excess0_4,
+        big_float_add_excess0_5,
+    ) = big_float_add_u64(
+        excess0, excess1, excess2, excess3, excess4, big_float_mul, big_float_mul_2, big_float_mul_3, big_float_mul_4,
+        big_float_mul_5,
+    );
+    let (big_float_add, big_float_add_2, big_float_add_3, big_float_add_4, big_float_add_5) = big_float_add_u64(
+        big_float_add_excess0, big_float_add_excess0_2, big_float_add_excess0_3, big_float_add_excess0_4,
+        big_float_add_excess0_5, S::u64(2), S::u64(0x8000000000000000), S::u64(0), S::u64(0), S::u64(0),
+    );
+    big_float_logarithm_u64(
+        big_float_add, big_float_add_2, big_float_add_3, big_float_add_4, big_float_add_5, big_float_add_excess0,
+        big_float_add_excess0_2, big_float_add_excess0_3, big_float_add_excess0_4, big_float_add_excess0_5,
+    )
+}
+
+pub fn asinh_accurate_f64<S: Simd>(x: F64s<S>) -> (U64s<S>, U64s<S>, U64s<S>, U64s<S>, U64s<S>) {
+    let (head, limb) = big_float_leading_words_f64(x);
+    let (square0, square1, square2, square3, square4) = big_float_mul_u64(
+        head, limb, S::u64(0), S::u64(0), S::u64(0), head, limb, S::u64(0), S::u64(0), S::u64(0),
+    );
+    let (
+        big_float_add_square0, big_float_add_square0_2, big_float_add_square0_3, big_float_add_square0_4,
+        big_float_add_square0_5,
+    ) = big_float_add_u64(
+        square0, square1, square2, square3, square4, S::u64(2), S::u64(0x8000000000000000), S::u64(0), S::u64(0),
+        S::u64(0),
+    );
+    let (
+        big_float_rsqrt, big_float_rsqrt_2, big_float_rsqrt_3, big_float_rsqrt_4, big_float_rsqrt_5,
+    ) = big_float_rsqrt_u64(
+        big_float_add_square0, big_float_add_square0_2, big_float_add_square0_3, big_float_add_square0_4,
+        big_float_add_square0_5,
+    );
+    let (big_float_mul, big_float_mul_2, big_float_mul_3, big_float_mul_4, big_float_mul_5) = big_float_mul_u64(
+        big_float_add_square0, big_float_add_square0_2, big_float_add_square0_3, big_float_add_square0_4,
+        big_float_add_square0_5, big_float_rsqrt, big_float_rsqrt_2, big_float_rsqrt_3, big_float_rsqrt_4,
+        big_float_rsqrt_5,
+    );
+    let (big_float_add, big_float_add_2, big_float_add_3, big_float_add_4, big_float_add_5) = big_float_add_u64(
+        big_float_mul, big_float_mul_2, big_float_mul_3, big_float_mul_4, big_float_mul_5, S::u64(2),
+        S::u64(0x8000000000000000), S::u64(0), S::u64(0), S::u64(0),
+    );
+    let (
+        big_float_div_square0, big_float_div_square0_2, big_float_div_square0_3, big_float_div_square0_4,
+        big_float_div_square0_5,
+    ) = big_float_div_u64(
+        square0, square1, square2, square3, square4, big_float_add, big_float_add_2, big_float_add_3, big_float_add_4,
+        big_float_add_5,
+    );
+    let (big_float_add_6, big_float_add_7, big_float_add_8, big_float_add_9, big_float_add_10) = big_float_add_u64(
+        head & S::u64(0xfffffffffffffffe), limb, S::u64(0), S::u64(0), S::u64(0), big_float_div_square0,
+        big_float_div_square0_2, big_float_div_square0_3, big_float_div_square0_4, big_float_div_square0_5,
+    );
+    let (big_float_add_11, big_float_add_12, big_float_add_13, big_float_add_14, big_float_add_15) = big_float_add_u64(
+        big_float_add_6, big_float_add_7, big_float_add_8, big_float_add_9, big_float_add_10, S::u64(2),
+        S::u64(0x8000000000000000), S::u64(0), S::u64(0), S::u64(0),
+    );
+    let (
+        big_float_logarithm, big_float_logarithm_2, big_float_logarithm_3, big_float_logarithm_4, big_float_logarithm_5,
+    ) = big_float_logarithm_u64(
+        big_float_add_11, big_float_add_12, big_float_add_13, big_float_add_14, big_float_add_15, big_float_add_6,
+        big_float_add_7, big_float_add_8, big_float_add_9, big_float_add_10,
+    );
+    (
+        (big_float_logarithm & S::u64(0xfffffffffffffffe)) | (head & S::u64(1)), big_float_logarithm_2,
+        big_float_logarithm_3, big_float_logarithm_4, big_float_logarithm_5,
+    )
+}
+
+pub fn atanh_accurate_f64<S: Simd>(x: F64s<S>) -> (U64s<S>, U64s<S>, U64s<S>, U64s<S>, U64s<S>) {
+    let (head, limb) = big_float_leading_words_f64(x);
+    let sign = head & S::u64(0xfffffffffffffffe);
+    let (big_float_add, big_float_add_2, big_float_add_3, big_float_add_4, big_float_add_5) = big_float_add_u64(
+        S::u64(2), S::u64(0x8000000000000000), S::u64(0), S::u64(0), S::u64(0), sign ^ S::u64(1), limb, S::u64(0),
+        S::u64(0), S::u64(0),
+    );
+    let (big_float_div, big_float_div_2, big_float_div_3, big_float_div_4, big_float_div_5) = big_float_div_u64(
+        big_float_head_u64(sign, (sign.bitcast_i64() >> S::i64(1)) + S::i64(1), limb), limb, S::u64(0), S::u64(0),
+        S::u64(0), big_float_add, big_float_add_2, big_float_add_3, big_float_add_4, big_float_add_5,
+    );
+    let (big_float_add_6, big_float_add_7, big_float_add_8, big_float_add_9, big_float_add_10) = big_float_add_u64(
+        big_float_div, big_float_div_2, big_float_div_3, big_float_div_4, big_float_div_5, S::u64(2),
+        S::u64(0x8000000000000000), S::u64(0), S::u64(0), S::u64(0),
+    );
+    let (
+        sign_2, big_float_logarithm, big_float_logarithm_2, big_float_logarithm_3, big_float_logarithm_4,
+    ) = big_float_logarithm_u64(
+        big_float_add_6, big_float_add_7, big_float_add_8, big_float_add_9, big_float_add_10, big_float_div,
+        big_float_div_2, big_float_div_3, big_float_div_4, big_float_div_5,
+    );
+    let bits = (big_float_head_u64(
+        sign_2, (sign_2.bitcast_i64() >> S::i64(1)) + S::i64(-1), big_float_logarithm,
+    ) & S::u64(0xfffffffffffffffe)) | (head & S::u64(1));
+    (bits, big_float_logarithm, big_float_logarithm_2, big_float_logarithm_3, big_float_logarithm_4)
+}
+}
+
 cold_functions! {
+pub fn acosh_fallback_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
+    let precise = acosh_f64(x);
+    let has_nan = x.ne(x);
+    let has_limit = x.eq(S::f64(0.0)) | x.fabs().eq(S::f64(f64::INFINITY));
+    let is_nan = precise.ne(precise);
+    let is_limit = precise.eq(S::f64(0.0)) | precise.fabs().eq(S::f64(f64::INFINITY));
+    let rough = rounded_nan_f64(precise);
+    let is_in_doubt = !((has_nan | is_nan) | (has_limit & is_limit));
+    if is_in_doubt.any() {
+        cold();
+        let (accurate0, accurate1, accurate2, accurate3, accurate4) = acosh_accurate_f64(x);
+        let y = big_float_nearest_f64_lean0_u64(accurate0, accurate1, accurate2, accurate3, accurate4);
+        let fabs_y = y.fabs();
+        let is_same_limit = fabs_y.eq(rough.fabs()) & (y.eq(S::f64(0.0)) | fabs_y.eq(S::f64(f64::INFINITY)));
+        is_in_doubt.select_f64((is_in_doubt & !is_same_limit).select_f64(y, rough), rough)
+    } else {
+        rough
+    }
+}
+
+pub fn asinh_fallback_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
+    let precise = asinh_f64(x);
+    let has_nan = x.ne(x);
+    let has_limit = x.eq(S::f64(0.0)) | x.fabs().eq(S::f64(f64::INFINITY));
+    let is_nan = precise.ne(precise);
+    let is_limit = precise.eq(S::f64(0.0)) | precise.fabs().eq(S::f64(f64::INFINITY));
+    let rough = rounded_nan_f64(precise);
+    let is_in_doubt = !((has_nan | is_nan) | (has_limit & is_limit));
+    if is_in_doubt.any() {
+        cold();
+        let (accurate0, accurate1, accurate2, accurate3, accurate4) = asinh_accurate_f64(x);
+        let y = big_float_nearest_f64_lean0_u64(accurate0, accurate1, accurate2, accurate3, accurate4);
+        let fabs_y = y.fabs();
+        let is_same_limit = fabs_y.eq(rough.fabs()) & (y.eq(S::f64(0.0)) | fabs_y.eq(S::f64(f64::INFINITY)));
+        is_in_doubt.select_f64((is_in_doubt & !is_same_limit).select_f64(y, rough), rough)
+    } else {
+        rough
+    }
+}
+
+pub fn atanh_fallback_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
+    let precise = atanh_f64(x);
+    let has_nan = x.ne(x);
+    let has_limit = x.eq(S::f64(0.0)) | x.fabs().eq(S::f64(f64::INFINITY));
+    let is_nan = precise.ne(precise);
+    let is_limit = precise.eq(S::f64(0.0)) | precise.fabs().eq(S::f64(f64::INFINITY));
+    let rough = rounded_nan_f64(precise);
+    let is_in_doubt = !((has_nan | is_nan) | (has_limit & is_limit));
+    if is_in_doubt.any() {
+        cold();
+        let (accurate0, accurate1, accurate2, accurate3, accurate4) = atanh_accurate_f64(x);
+        let y = big_float_nearest_f64_lean0_u64(accurate0, accurate1, accurate2, accurate3, accurate4);
+        let fabs_y = y.fabs();
+        let is_same_limit = fabs_y.eq(rough.fabs()) & (y.eq(S::f64(0.0)) | fabs_y.eq(S::f64(f64::INFINITY)));
+        is_in_doubt.select_f64((is_in_doubt & !is_same_limit).select_f64(y, rough), rough)
+    } else {
+        rough
+    }
+}
+
 /// Gives ln 2x, which is asinh x and acosh x for a huge x. ∞ and NaN give themselves.
 pub fn inverse_hyperbolic_log_of_twice_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     x.lt(S::f32(f32::INFINITY)).select_f32(log_normal_f32(x, S::f32(-1.0)), x + x)
@@ -988,25 +967,17 @@ pub fn inverse_hyperbolic_log_of_twice_fast_f64<S: Simd>(x: F64s<S>) -> F64s<S> 
 }
 
 pub const ACOSH_HARD_INPUTS_F32: [f32; 32] = [
-    22.714025, 87.85659, 3487.111, 2816083.8,
-    8100141.0, 29018954.0, 117601780.0, 561841300.0,
-    3016718800000.0, 5.76518e17, 4.190058e18, 8.2419095e18,
-    8.3197205e20, 6.391892e22, 1.9926346e23, 2.0275456e23,
-    1.5391106e27, 2.749153e28, 7.5263224e34, 7.5263224e34,
-    7.5263224e34, 7.5263224e34, 7.5263224e34, 7.5263224e34,
-    7.5263224e34, 7.5263224e34, 7.5263224e34, 7.5263224e34,
-    7.5263224e34, 7.5263224e34, 7.5263224e34, 7.5263224e34,
+    22.714025, 87.85659, 3487.111, 2816083.8, 8100141.0, 29018954.0, 117601780.0, 561841300.0,
+    3016718800000.0, 5.76518e17, 4.190058e18, 8.2419095e18, 8.3197205e20, 6.391892e22, 1.9926346e23, 2.0275456e23,
+    1.5391106e27, 2.749153e28, 7.5263224e34, 7.5263224e34, 7.5263224e34, 7.5263224e34, 7.5263224e34, 7.5263224e34,
+    7.5263224e34, 7.5263224e34, 7.5263224e34, 7.5263224e34, 7.5263224e34, 7.5263224e34, 7.5263224e34, 7.5263224e34,
 ];
 
 pub const ACOSH_HARD_RESULTS_F32: [f32; 32] = [
-    3.815645, 5.168821, 8.849977, 15.544005,
-    16.60054, 17.876606, 19.275963, 20.839876,
-    29.428337, 41.58893, 43.57239, 44.24891,
-    48.86348, 53.20505, 54.342064, 54.35943,
-    63.294147, 66.17683, 80.99944, 80.99944,
-    80.99944, 80.99944, 80.99944, 80.99944,
-    80.99944, 80.99944, 80.99944, 80.99944,
-    80.99944, 80.99944, 80.99944, 80.99944,
+    3.815645, 5.168821, 8.849977, 15.544005, 16.60054, 17.876606, 19.275963, 20.839876,
+    29.428337, 41.58893, 43.57239, 44.24891, 48.86348, 53.20505, 54.342064, 54.35943,
+    63.294147, 66.17683, 80.99944, 80.99944, 80.99944, 80.99944, 80.99944, 80.99944,
+    80.99944, 80.99944, 80.99944, 80.99944, 80.99944, 80.99944, 80.99944, 80.99944,
 ];
 
 pub const ASINH_HARD_INPUTS_F32: [f32; 64] = [
@@ -1029,27 +1000,18 @@ pub const ASINH_HARD_INPUTS_F32: [f32; 64] = [
 ];
 
 pub const ASINH_HARD_RESULTS_F32: [f32; 64] = [
-    0.0008061346, 1.3323165, 1.8246163, 5.4605956,
-    10.523712, 17.876608, 19.275963, 20.839876,
-    29.428337, 41.58893, 43.57239, 44.24891,
-    48.86348, 53.20505, 54.342064, 54.35943,
-    63.294147, 66.17683, 80.99944, -0.0008061346,
-    -1.3323165, -1.8246163, -5.4605956, -10.523712,
-    -17.876608, -19.275963, -20.839876, -29.428337,
-    -41.58893, -43.57239, -44.24891, -48.86348,
-    -53.20505, -54.342064, -54.35943, -63.294147,
-    -66.17683, -80.99944, -80.99944, -80.99944,
-    -80.99944, -80.99944, -80.99944, -80.99944,
-    -80.99944, -80.99944, -80.99944, -80.99944,
-    -80.99944, -80.99944, -80.99944, -80.99944,
-    -80.99944, -80.99944, -80.99944, -80.99944,
-    -80.99944, -80.99944, -80.99944, -80.99944,
-    -80.99944, -80.99944, -80.99944, -80.99944,
+    0.0008061346, 1.3323165, 1.8246163, 5.4605956, 10.523712, 17.876608, 19.275963, 20.839876,
+    29.428337, 41.58893, 43.57239, 44.24891, 48.86348, 53.20505, 54.342064, 54.35943,
+    63.294147, 66.17683, 80.99944, -0.0008061346, -1.3323165, -1.8246163, -5.4605956, -10.523712,
+    -17.876608, -19.275963, -20.839876, -29.428337, -41.58893, -43.57239, -44.24891, -48.86348,
+    -53.20505, -54.342064, -54.35943, -63.294147, -66.17683, -80.99944, -80.99944, -80.99944,
+    -80.99944, -80.99944, -80.99944, -80.99944, -80.99944, -80.99944, -80.99944, -80.99944,
+    -80.99944, -80.99944, -80.99944, -80.99944, -80.99944, -80.99944, -80.99944, -80.99944,
+    -80.99944, -80.99944, -80.99944, -80.99944, -80.99944, -80.99944, -80.99944, -80.99944,
 ];
 
 pub const ATANH_HARD_INPUTS_F32: [f32; 8] = [
-    0.0003521117, 0.0009227936, 0.0016343569, -0.0003521117,
-    -0.0009227936, -0.0016343569, -0.0016343569, -0.0016343569,
+    0.0003521117, 0.0009227936, 0.0016343569, -0.0003521117, -0.0009227936, -0.0016343569, -0.0016343569, -0.0016343569,
 ];
 
 pub const ATANH_HARD_RESULTS_F32: [f32; 8] = [

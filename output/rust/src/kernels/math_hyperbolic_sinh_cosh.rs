@@ -4,6 +4,96 @@
 use super::*;
 
 inlined_functions! {
+pub fn cosh_estimate_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>, F64s<S>, F64s<S>) {
+    if S::IS_AVX512 {
+        return cosh_estimate_f64_avx512(x);
+    }
+    let (k, shifted, r, r_low) = exponentials_natural_reduction_f64(x.fabs());
+    let (exponentials_excess_r, exponentials_excess_r_2) = exponentials_excess_f64(r);
+    let (high, low) = exponentials_in_binade_f64(exponentials_excess_r, exponentials_excess_r_2, r_low, shifted);
+    let scale = (((shifted.bitcast_u64() >> S::u64(4)) + S::u64(1023)) << S::u64(52)).bitcast_f64();
+    let power0 = high * scale;
+    let power1 = low * scale;
+    let (double_word_dw_div, double_word_dw_div_2) = double_word_dw_div_f64(S::f64(1.0), S::f64(0.0), power0, power1);
+    let (y0, y1) = double_word_dw_fast_add_f64(power0, power1, double_word_dw_div, double_word_dw_div_2);
+    let usual = y0 * S::f64(1.6940658945086007e-21);
+    let is_rare = !k.fabs().lt(S::f64(1021.0));
+    if is_rare.any() {
+        cold();
+        (
+            is_rare.select_f64(S::f64(1.0), y0),
+            is_rare.select_f64(S::f64(0.0), y1),
+            is_rare
+                .select_f64(
+                    (k.gt(S::f64(1025.0)) | k.lt(S::f64(-1076.0)))
+                        .select_f64(S::f64(0.0), S::f64(f64::from_bits(0x7ff8000000000000))),
+                    usual,
+                ),
+            is_rare.select_f64(k.gt(S::f64(0.0)).select_f64(S::f64(f64::INFINITY), S::f64(0.0)), S::f64(0.5)),
+        )
+    } else {
+        (y0, y1, usual, S::f64(0.5))
+    }
+}
+
+pub fn cosh_estimate_f64_avx512<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>, F64s<S>, F64s<S>) {
+    let (k, shifted, r, r_low) = exponentials_natural_reduction_f64(x.fabs());
+    let (exponentials_excess_r, exponentials_excess_r_2) = exponentials_excess_f64(r);
+    let (high, low) = exponentials_in_binade_f64(exponentials_excess_r, exponentials_excess_r_2, r_low, shifted);
+    let scale = S::f64(1.0).scalef(k);
+    let power0 = high * scale;
+    let power1 = low * scale;
+    let (double_word_dw_div, double_word_dw_div_2) = double_word_dw_div_f64(S::f64(1.0), S::f64(0.0), power0, power1);
+    let (y0, y1) = double_word_dw_fast_add_f64(power0, power1, double_word_dw_div, double_word_dw_div_2);
+    let usual = y0 * S::f64(1.6940658945086007e-21);
+    let is_rare = !k.fabs().lt(S::f64(1021.0));
+    if is_rare.any() {
+        cold();
+        (
+            is_rare.select_f64(S::f64(1.0), y0),
+            is_rare.select_f64(S::f64(0.0), y1),
+            is_rare
+                .select_f64(
+                    (k.gt(S::f64(1025.0)) | k.lt(S::f64(-1076.0)))
+                        .select_f64(S::f64(0.0), S::f64(f64::from_bits(0x7ff8000000000000))),
+                    usual,
+                ),
+            is_rare.select_f64(k.gt(S::f64(0.0)).select_f64(S::f64(f64::INFINITY), S::f64(0.0)), S::f64(0.5)),
+        )
+    } else {
+        (y0, y1, usual, S::f64(0.5))
+    }
+}
+
+pub fn sinh_estimate_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>, F64s<S>, F64s<S>) {
+    let a = x.fabs();
+    let (m0, m1, error) = exponentials_less_one_f64(a);
+    let (power, power_error) = soft_float_two_sum_f64(m0, S::f64(1.0));
+    let (ratio0, ratio1) = double_word_dw_div_f64(m0, m1, power, power_error + m1);
+    let (y0, y1) = double_word_dw_fast_add_f64(m0, m1, ratio0, ratio1);
+    let error_2 = error.mad(S::f64(1.0) - ratio0, error)
+        + y0.fabs().mad(S::f64(4.235164736271502e-22), S::f64(2.848094538889218e-306));
+    let k = a * S::f64(1.4426950408889634);
+    let is_rare = !k.fabs().lt(S::f64(1021.0));
+    let (y0_2, y1_2, error_3, scale) = if is_rare.any() {
+        cold();
+        (
+            is_rare.select_f64(S::f64(1.0), y0),
+            is_rare.select_f64(S::f64(0.0), y1),
+            is_rare
+                .select_f64(
+                    (k.gt(S::f64(1025.0)) | k.lt(S::f64(-1076.0)))
+                        .select_f64(S::f64(0.0), S::f64(f64::from_bits(0x7ff8000000000000))),
+                    error_2,
+                ),
+            is_rare.select_f64(k.gt(S::f64(0.0)).select_f64(S::f64(f64::INFINITY), S::f64(0.0)), S::f64(0.5)),
+        )
+    } else {
+        (y0, y1, error_2, S::f64(0.5))
+    };
+    (y0_2, y1_2, error_3, (scale.bitcast_u64() ^ (x.bitcast_u64() & S::u64(0x8000000000000000))).bitcast_f64())
+}
+
 #[cfg(feature = "half")]
 /// The hyperbolic cosine.
 pub fn cosh_f16<S: Simd>(x: F16s<S>) -> F16s<S> {
@@ -169,9 +259,6 @@ pub fn cosh_fast_f16<S: Simd>(x: F16s<S>) -> F16s<S> {
 }
 
 pub fn cosh_fast_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
-    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
-        return cosh_fast_f32_portable_fma(x);
-    }
     let x_2 = x.fabs();
     let is_rare = !x_2.fabs().lt(S::f32(86.643394));
     let shifted = x_2.mad(S::f32(1.442695), S::f32(12582912.0));
@@ -181,7 +268,19 @@ pub fn cosh_fast_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     let small = (S::u32(0x3f000000) - field).bitcast_f32();
     let sum = large + small;
     let difference = large - small;
-    let r = k.mad(S::f32(-1.4286068e-6), k.mad(S::f32(-0.69314575), x_2));
+    let r = k
+        .mad(
+            S::f32(
+                if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 { 1.9046542e-9 } else { -1.4286068e-6 },
+            ),
+            k
+                .mad(
+                    S::f32(
+                        if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 { -0.6931472 } else { -0.69314575 },
+                    ),
+                    x_2,
+                ),
+        );
     let z = r * r;
     let p = S::f32(0.0013935426).mad(z, S::f32(0.04166646));
     let c = p.mad(z, S::f32(0.5));
@@ -195,34 +294,7 @@ pub fn cosh_fast_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     }
 }
 
-pub fn cosh_fast_f32_portable_fma<S: Simd>(x: F32s<S>) -> F32s<S> {
-    let x_2 = x.fabs();
-    let is_rare = !x_2.fabs().lt(S::f32(86.643394));
-    let shifted = x_2.fma(S::f32(1.442695), S::f32(12582912.0));
-    let k = shifted - S::f32(12582912.0);
-    let field = shifted.bitcast_u32() << S::u32(23);
-    let large = (S::u32(0x3f000000) + field).bitcast_f32();
-    let small = (S::u32(0x3f000000) - field).bitcast_f32();
-    let sum = large + small;
-    let difference = large - small;
-    let r = k.fma(S::f32(1.9046542e-9), k.fma(S::f32(-0.6931472), x_2));
-    let z = r * r;
-    let p = S::f32(0.0013935426).fma(z, S::f32(0.04166646));
-    let c = p.fma(z, S::f32(0.5));
-    let s = S::f32(0.008366543).fma(z, S::f32(0.16666543));
-    let plain = z.fma(sum.fma(c, (difference * r) * s), difference.fma(r, sum));
-    if is_rare.any() {
-        cold();
-        is_rare.select_f32(sinh_cosh_huge_f32(x_2), plain)
-    } else {
-        plain
-    }
-}
-
 pub fn cosh_fast_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
-    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
-        return cosh_fast_f64_portable_fma(x);
-    }
     let x_2 = x.fabs();
     let is_rare = !x_2.fabs().lt(S::f64(707.7032713517042));
     let shifted = x_2.mad(S::f64(1.4426950408889634), S::f64(6755399441055744.0));
@@ -233,7 +305,18 @@ pub fn cosh_fast_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     let sum = large + small;
     let difference = large - small;
     let r = k
-        .mad(S::f64(1.7239444525614835e-13), k.mad(S::f64(-0.6931471805601177), x_2));
+        .mad(
+            S::f64(
+                if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 { -2.3190468138462996e-17 } else { 1.7239444525614835e-13 },
+            ),
+            k
+                .mad(
+                    S::f64(
+                        if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 { -0.6931471805599453 } else { -0.6931471805601177 },
+                    ),
+                    x_2,
+                ),
+        );
     let z = r * r;
     let p = S::f64(2.7631808448562174e-7).mad(z, S::f64(2.4801488508895735e-5));
     let p_2 = p.mad(z, S::f64(0.0013888888948354657));
@@ -244,36 +327,6 @@ pub fn cosh_fast_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     let p_6 = p_5.mad(z, S::f64(0.008333333333321384));
     let s = p_6.mad(z, S::f64(0.16666666666666677));
     let plain = z.mad(sum.mad(c, (difference * r) * s), difference.mad(r, sum));
-    if is_rare.any() {
-        cold();
-        is_rare.select_f64(sinh_cosh_huge_f64(x_2), plain)
-    } else {
-        plain
-    }
-}
-
-pub fn cosh_fast_f64_portable_fma<S: Simd>(x: F64s<S>) -> F64s<S> {
-    let x_2 = x.fabs();
-    let is_rare = !x_2.fabs().lt(S::f64(707.7032713517042));
-    let shifted = x_2.fma(S::f64(1.4426950408889634), S::f64(6755399441055744.0));
-    let k = shifted - S::f64(6755399441055744.0);
-    let field = shifted.bitcast_u64() << S::u64(52);
-    let large = (S::u64(0x3fe0000000000000) + field).bitcast_f64();
-    let small = (S::u64(0x3fe0000000000000) - field).bitcast_f64();
-    let sum = large + small;
-    let difference = large - small;
-    let r = k
-        .fma(S::f64(-2.3190468138462996e-17), k.fma(S::f64(-0.6931471805599453), x_2));
-    let z = r * r;
-    let p = S::f64(2.7631808448562174e-7).fma(z, S::f64(2.4801488508895735e-5));
-    let p_2 = p.fma(z, S::f64(0.0013888888948354657));
-    let p_3 = p_2.fma(z, S::f64(0.04166666666651047));
-    let c = p_3.fma(z, S::f64(0.5000000000000013));
-    let p_4 = S::f64(2.5109325583264e-8).fma(z, S::f64(2.7557243441237705e-6));
-    let p_5 = p_4.fma(z, S::f64(0.00019841269886823547));
-    let p_6 = p_5.fma(z, S::f64(0.008333333333321384));
-    let s = p_6.fma(z, S::f64(0.16666666666666677));
-    let plain = z.fma(sum.fma(c, (difference * r) * s), difference.fma(r, sum));
     if is_rare.any() {
         cold();
         is_rare.select_f64(sinh_cosh_huge_f64(x_2), plain)
@@ -322,10 +375,7 @@ pub fn cosh_rounded_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
             let result_ = j.lookup_8_f32(&COSH_HARD_RESULTS_F32);
             is_rare_2
                 .select_f32(
-                    input
-                        .bitcast_u32()
-                        .eq(x.bitcast_u32())
-                        .select_f32(result_, y.cast_f32()),
+                    input.bitcast_u32().eq(x.bitcast_u32()).select_f32(result_, y.cast_f32()),
                     S::f32(f32::from_bits(0x7fc00000)),
                 )
         } else {
@@ -334,6 +384,18 @@ pub fn cosh_rounded_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
         is_rare.select_f32(value, outer)
     } else {
         outer
+    }
+}
+
+pub fn cosh_rounded_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
+    let (estimate00, estimate01, estimate1, estimate2) = cosh_estimate_f64(x);
+    let (usual, is_in_doubt) = rounded_estimate_f64(estimate00, estimate01, estimate1, estimate2);
+    if is_in_doubt.any() {
+        cold();
+        is_in_doubt
+            .select_f64(cosh_fallback_f64(is_in_doubt.select_f64(x, S::f64(f64::from_bits(0x7ff8000000000000)))), usual)
+    } else {
+        usual
     }
 }
 
@@ -511,9 +573,6 @@ pub fn sinh_fast_f16<S: Simd>(x: F16s<S>) -> F16s<S> {
 }
 
 pub fn sinh_fast_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
-    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
-        return sinh_fast_f32_portable_fma(x);
-    }
     let x_2 = x.fabs();
     let is_rare = !x_2.fabs().lt(S::f32(86.643394));
     let shifted = x_2.mad(S::f32(1.442695), S::f32(12582912.0));
@@ -523,7 +582,19 @@ pub fn sinh_fast_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     let small = (S::u32(0x3f000000) - field).bitcast_f32();
     let sum = large + small;
     let difference = large - small;
-    let r = k.mad(S::f32(-1.4286068e-6), k.mad(S::f32(-0.69314575), x_2));
+    let r = k
+        .mad(
+            S::f32(
+                if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 { 1.9046542e-9 } else { -1.4286068e-6 },
+            ),
+            k
+                .mad(
+                    S::f32(
+                        if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 { -0.6931472 } else { -0.69314575 },
+                    ),
+                    x_2,
+                ),
+        );
     let z = r * r;
     let p = S::f32(0.0013935426).mad(z, S::f32(0.04166646));
     let c = p.mad(z, S::f32(0.5));
@@ -538,35 +609,7 @@ pub fn sinh_fast_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     half_sum.copysign(x)
 }
 
-pub fn sinh_fast_f32_portable_fma<S: Simd>(x: F32s<S>) -> F32s<S> {
-    let x_2 = x.fabs();
-    let is_rare = !x_2.fabs().lt(S::f32(86.643394));
-    let shifted = x_2.fma(S::f32(1.442695), S::f32(12582912.0));
-    let k = shifted - S::f32(12582912.0);
-    let field = shifted.bitcast_u32() << S::u32(23);
-    let large = (S::u32(0x3f000000) + field).bitcast_f32();
-    let small = (S::u32(0x3f000000) - field).bitcast_f32();
-    let sum = large + small;
-    let difference = large - small;
-    let r = k.fma(S::f32(1.9046542e-9), k.fma(S::f32(-0.6931472), x_2));
-    let z = r * r;
-    let p = S::f32(0.0013935426).fma(z, S::f32(0.04166646));
-    let c = p.fma(z, S::f32(0.5));
-    let s = S::f32(0.008366543).fma(z, S::f32(0.16666543));
-    let plain = z.fma(difference.fma(c, (sum * r) * s), sum.fma(r, difference));
-    let half_sum = if is_rare.any() {
-        cold();
-        is_rare.select_f32(sinh_cosh_huge_f32(x_2), plain)
-    } else {
-        plain
-    };
-    half_sum.copysign(x)
-}
-
 pub fn sinh_fast_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
-    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
-        return sinh_fast_f64_portable_fma(x);
-    }
     let x_2 = x.fabs();
     let is_rare = !x_2.fabs().lt(S::f64(707.7032713517042));
     let shifted = x_2.mad(S::f64(1.4426950408889634), S::f64(6755399441055744.0));
@@ -577,7 +620,18 @@ pub fn sinh_fast_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     let sum = large + small;
     let difference = large - small;
     let r = k
-        .mad(S::f64(1.7239444525614835e-13), k.mad(S::f64(-0.6931471805601177), x_2));
+        .mad(
+            S::f64(
+                if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 { -2.3190468138462996e-17 } else { 1.7239444525614835e-13 },
+            ),
+            k
+                .mad(
+                    S::f64(
+                        if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 { -0.6931471805599453 } else { -0.6931471805601177 },
+                    ),
+                    x_2,
+                ),
+        );
     let z = r * r;
     let p = S::f64(2.7631808448562174e-7).mad(z, S::f64(2.4801488508895735e-5));
     let p_2 = p.mad(z, S::f64(0.0013888888948354657));
@@ -588,37 +642,6 @@ pub fn sinh_fast_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     let p_6 = p_5.mad(z, S::f64(0.008333333333321384));
     let s = p_6.mad(z, S::f64(0.16666666666666677));
     let plain = z.mad(difference.mad(c, (sum * r) * s), sum.mad(r, difference));
-    let half_sum = if is_rare.any() {
-        cold();
-        is_rare.select_f64(sinh_cosh_huge_f64(x_2), plain)
-    } else {
-        plain
-    };
-    half_sum.copysign(x)
-}
-
-pub fn sinh_fast_f64_portable_fma<S: Simd>(x: F64s<S>) -> F64s<S> {
-    let x_2 = x.fabs();
-    let is_rare = !x_2.fabs().lt(S::f64(707.7032713517042));
-    let shifted = x_2.fma(S::f64(1.4426950408889634), S::f64(6755399441055744.0));
-    let k = shifted - S::f64(6755399441055744.0);
-    let field = shifted.bitcast_u64() << S::u64(52);
-    let large = (S::u64(0x3fe0000000000000) + field).bitcast_f64();
-    let small = (S::u64(0x3fe0000000000000) - field).bitcast_f64();
-    let sum = large + small;
-    let difference = large - small;
-    let r = k
-        .fma(S::f64(-2.3190468138462996e-17), k.fma(S::f64(-0.6931471805599453), x_2));
-    let z = r * r;
-    let p = S::f64(2.7631808448562174e-7).fma(z, S::f64(2.4801488508895735e-5));
-    let p_2 = p.fma(z, S::f64(0.0013888888948354657));
-    let p_3 = p_2.fma(z, S::f64(0.04166666666651047));
-    let c = p_3.fma(z, S::f64(0.5000000000000013));
-    let p_4 = S::f64(2.5109325583264e-8).fma(z, S::f64(2.7557243441237705e-6));
-    let p_5 = p_4.fma(z, S::f64(0.00019841269886823547));
-    let p_6 = p_5.fma(z, S::f64(0.008333333333321384));
-    let s = p_6.fma(z, S::f64(0.16666666666666677));
-    let plain = z.fma(difference.fma(c, (sum * r) * s), sum.fma(r, difference));
     let half_sum = if is_rare.any() {
         cold();
         is_rare.select_f64(sinh_cosh_huge_f64(x_2), plain)
@@ -668,10 +691,7 @@ pub fn sinh_rounded_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
             let result_ = j.lookup_4_f32(&SINH_HARD_RESULTS_F32);
             is_rare_2
                 .select_f32(
-                    input
-                        .bitcast_u32()
-                        .eq(x.bitcast_u32())
-                        .select_f32(result_, y.cast_f32()),
+                    input.bitcast_u32().eq(x.bitcast_u32()).select_f32(result_, y.cast_f32()),
                     S::f32(f32::from_bits(0x7fc00000)),
                 )
         } else {
@@ -683,13 +703,100 @@ pub fn sinh_rounded_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     }
 }
 
+pub fn sinh_rounded_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
+    let (estimate00, estimate01, estimate1, estimate2) = sinh_estimate_f64(x);
+    let (usual, is_in_doubt) = rounded_estimate_f64(estimate00, estimate01, estimate1, estimate2);
+    if is_in_doubt.any() {
+        cold();
+        is_in_doubt
+            .select_f64(sinh_fallback_f64(is_in_doubt.select_f64(x, S::f64(f64::from_bits(0x7ff8000000000000)))), usual)
+    } else {
+        usual
+    }
+}
+
 #[cfg(feature = "half")]
 pub fn sinh_rounded_bf16<S: Simd>(x: Bf16s<S>) -> Bf16s<S> {
     rounded_half_bf16_f64(sinh_f64(x.widen_format().cast_f64()))
 }
 }
 
+outlined_functions! {
+pub fn cosh_accurate_f64<S: Simd>(x: F64s<S>) -> (U64s<S>, U64s<S>, U64s<S>, U64s<S>, U64s<S>) {
+    let (head, limb) = big_float_leading_words_f64(x);
+    let (power0, power1, power2, power3, power4) = big_float_exp_less_u64(
+        head & S::u64(0xfffffffffffffffe), limb, S::u64(0), S::u64(0), S::u64(0), S::u64(0xfffffe0000000000), S::u64(0),
+        S::u64(0), S::u64(0), S::u64(0),
+    );
+    let (big_float_div, big_float_div_2, big_float_div_3, big_float_div_4, big_float_div_5) = big_float_div_u64(
+        S::u64(2), S::u64(0x8000000000000000), S::u64(0), S::u64(0), S::u64(0), power0, power1, power2, power3, power4,
+    );
+    let (
+        sign, big_float_add_power0, big_float_add_power0_2, big_float_add_power0_3, big_float_add_power0_4,
+    ) = big_float_add_u64(
+        power0, power1, power2, power3, power4, big_float_div, big_float_div_2, big_float_div_3, big_float_div_4,
+        big_float_div_5,
+    );
+    (
+        big_float_head_u64(sign, (sign.bitcast_i64() >> S::i64(1)) + S::i64(-1), big_float_add_power0),
+        big_float_add_power0, big_float_add_power0_2, big_float_add_power0_3, big_float_add_power0_4,
+    )
+}
+
+pub fn sinh_accurate_f64<S: Simd>(x: F64s<S>) -> (U64s<S>, U64s<S>, U64s<S>, U64s<S>, U64s<S>) {
+    let (head, limb) = big_float_leading_words_f64(x);
+    let (excess0, excess1, excess2, excess3, excess4) = big_float_exp_less_u64(
+        head & S::u64(0xfffffffffffffffe), limb, S::u64(0), S::u64(0), S::u64(0), S::u64(2), S::u64(0x8000000000000000),
+        S::u64(0), S::u64(0), S::u64(0),
+    );
+    let (
+        big_float_add_excess0, big_float_add_excess0_2, big_float_add_excess0_3, big_float_add_excess0_4,
+        big_float_add_excess0_5,
+    ) = big_float_add_u64(
+        excess0, excess1, excess2, excess3, excess4, S::u64(2), S::u64(0x8000000000000000), S::u64(0), S::u64(0),
+        S::u64(0),
+    );
+    let (
+        big_float_div_excess0, big_float_div_excess0_2, big_float_div_excess0_3, big_float_div_excess0_4,
+        big_float_div_excess0_5,
+    ) = big_float_div_u64(
+        excess0, excess1, excess2, excess3, excess4, big_float_add_excess0, big_float_add_excess0_2,
+        big_float_add_excess0_3, big_float_add_excess0_4, big_float_add_excess0_5,
+    );
+    let (
+        sign, big_float_add_excess0_6, big_float_add_excess0_7, big_float_add_excess0_8, big_float_add_excess0_9,
+    ) = big_float_add_u64(
+        excess0, excess1, excess2, excess3, excess4, big_float_div_excess0, big_float_div_excess0_2,
+        big_float_div_excess0_3, big_float_div_excess0_4, big_float_div_excess0_5,
+    );
+    let bits = (big_float_head_u64(
+        sign, (sign.bitcast_i64() >> S::i64(1)) + S::i64(-1), big_float_add_excess0_6,
+    ) & S::u64(0xfffffffffffffffe)) | (head & S::u64(1));
+    (bits, big_float_add_excess0_6, big_float_add_excess0_7, big_float_add_excess0_8, big_float_add_excess0_9)
+}
+}
+
 cold_functions! {
+pub fn cosh_fallback_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
+    let precise = cosh_f64(x);
+    let has_nan = x.ne(x);
+    let has_limit = x.eq(S::f64(0.0)) | x.fabs().eq(S::f64(f64::INFINITY));
+    let is_nan = precise.ne(precise);
+    let is_limit = precise.eq(S::f64(0.0)) | precise.fabs().eq(S::f64(f64::INFINITY));
+    let rough = rounded_nan_f64(precise);
+    let is_in_doubt = !((has_nan | is_nan) | (has_limit & is_limit));
+    if is_in_doubt.any() {
+        cold();
+        let (accurate0, accurate1, accurate2, accurate3, accurate4) = cosh_accurate_f64(x);
+        let y = big_float_nearest_f64_lean0_u64(accurate0, accurate1, accurate2, accurate3, accurate4);
+        let fabs_y = y.fabs();
+        let is_same_limit = fabs_y.eq(rough.fabs()) & (y.eq(S::f64(0.0)) | fabs_y.eq(S::f64(f64::INFINITY)));
+        is_in_doubt.select_f64((is_in_doubt & !is_same_limit).select_f64(y, rough), rough)
+    } else {
+        rough
+    }
+}
+
 /// Gives e^x / 2, which is still finite for some x where e^x is not.
 pub fn sinh_cosh_huge_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     let (y, shifted) = exp_reduced_f32(S::f32(150.0).min(S::f32(-150.0).max(x)));
@@ -700,16 +807,34 @@ pub fn sinh_cosh_huge_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     let (y, shifted) = exp_reduced_f64(S::f64(1075.0).min(S::f64(-1075.0).max(x)));
     y.ldexp((shifted.bitcast_u64() - S::u64(0x4338000000000000)).cast_i32() - S::i32(1))
 }
+
+pub fn sinh_fallback_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
+    let precise = sinh_f64(x);
+    let has_nan = x.ne(x);
+    let has_limit = x.eq(S::f64(0.0)) | x.fabs().eq(S::f64(f64::INFINITY));
+    let is_nan = precise.ne(precise);
+    let is_limit = precise.eq(S::f64(0.0)) | precise.fabs().eq(S::f64(f64::INFINITY));
+    let rough = rounded_nan_f64(precise);
+    let is_in_doubt = !((has_nan | is_nan) | (has_limit & is_limit));
+    if is_in_doubt.any() {
+        cold();
+        let (accurate0, accurate1, accurate2, accurate3, accurate4) = sinh_accurate_f64(x);
+        let y = big_float_nearest_f64_lean0_u64(accurate0, accurate1, accurate2, accurate3, accurate4);
+        let fabs_y = y.fabs();
+        let is_same_limit = fabs_y.eq(rough.fabs()) & (y.eq(S::f64(0.0)) | fabs_y.eq(S::f64(f64::INFINITY)));
+        is_in_doubt.select_f64((is_in_doubt & !is_same_limit).select_f64(y, rough), rough)
+    } else {
+        rough
+    }
+}
 }
 
 pub const COSH_HARD_INPUTS_F32: [f32; 8] = [
-    0.00091349054, 0.0010358009, 0.054829746, -0.00091349054,
-    -0.0010358009, -0.054829746, -0.054829746, -0.054829746,
+    0.00091349054, 0.0010358009, 0.054829746, -0.00091349054, -0.0010358009, -0.054829746, -0.054829746, -0.054829746,
 ];
 
 pub const COSH_HARD_RESULTS_F32: [f32; 8] = [
-    1.0000005, 1.0000005, 1.0015036, 1.0000005,
-    1.0000005, 1.0015036, 1.0015036, 1.0015036,
+    1.0000005, 1.0000005, 1.0015036, 1.0000005, 1.0000005, 1.0015036, 1.0015036, 1.0015036,
 ];
 
 pub const SINH_HARD_INPUTS_F32: [f32; 4] = [

@@ -4,6 +4,22 @@
 use super::*;
 
 inlined_functions! {
+pub fn tanh_estimate_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>, F64s<S>, F64s<S>) {
+    let (m0, m1, error) = exponentials_less_one_f64(S::f64(2.0) * S::f64(32.0).min(x.fabs()));
+    let (sum, sum_error) = soft_float_two_sum_f64(m0, S::f64(2.0));
+    let (y0, y1) = double_word_dw_div_f64(m0, m1, sum, sum_error + m1);
+    (
+        y0,
+        y1,
+        (error * (S::f64(1.0) - y0))
+            .mad(
+                y0.mad(S::f64(-0.5), S::f64(0.5)),
+                y0.fabs().mad(S::f64(4.235164736271502e-22), S::f64(2.848094538889218e-306)),
+            ),
+        S::f64(1.0).copysign(x),
+    )
+}
+
 #[cfg(feature = "half")]
 /// The hyperbolic tangent.
 pub fn tanh_f16<S: Simd>(x: F16s<S>) -> F16s<S> {
@@ -30,9 +46,7 @@ pub fn tanh_f32_avx512<S: Simd>(x: F32s<S>) -> F32s<S> {
     let j = b.bitcast_u32() >> S::u32(21);
     let bits = j.bitcast_i32();
     let t = a_2 - bits.lookup_16_f32(&TANH_TABLE1_F32);
-    let p = bits
-        .lookup_16_f32(&TANH_TABLE2_F32)
-        .fma(t, bits.lookup_16_f32(&TANH_TABLE3_F32));
+    let p = bits.lookup_16_f32(&TANH_TABLE2_F32).fma(t, bits.lookup_16_f32(&TANH_TABLE3_F32));
     let p_2 = p.fma(t, bits.lookup_16_f32(&TANH_TABLE4_F32));
     let p_3 = p_2.fma(t, bits.lookup_16_f32(&TANH_TABLE5_F32));
     let p_4 = p_3.fma(t, bits.lookup_16_f32(&TANH_TABLE6_F32));
@@ -44,9 +58,7 @@ pub fn tanh_f32_avx512<S: Simd>(x: F32s<S>) -> F32s<S> {
 
 pub fn tanh_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     let a = x.fabs();
-    let (head, tail) = expm1_in_parts_f64(
-        S::f64(38.816242111356935).min(S::f64(2.0) * a),
-    );
+    let (head, tail) = expm1_in_parts_f64(S::f64(38.816242111356935).min(S::f64(2.0) * a));
     let (t0, t1) = double_word_fast_two_sum_f64(head, tail);
     let (sum, error) = soft_float_two_sum_f64(t0, S::f64(2.0));
     let (high, low) = double_word_dw_div_f64(t0, t1, sum, error + t1);
@@ -95,9 +107,64 @@ pub fn tanh_rounded_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     rounded_nan_f32(y.cast_f32())
 }
 
+pub fn tanh_rounded_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
+    let (estimate00, estimate01, estimate1, estimate2) = tanh_estimate_f64(x);
+    let (usual, is_in_doubt) = rounded_estimate_f64(estimate00, estimate01, estimate1, estimate2);
+    if is_in_doubt.any() {
+        cold();
+        is_in_doubt
+            .select_f64(tanh_fallback_f64(is_in_doubt.select_f64(x, S::f64(f64::from_bits(0x7ff8000000000000)))), usual)
+    } else {
+        usual
+    }
+}
+
 #[cfg(feature = "half")]
 pub fn tanh_rounded_bf16<S: Simd>(x: Bf16s<S>) -> Bf16s<S> {
     rounded_half_bf16_f64(tanh_f64(x.widen_format().cast_f64()))
+}
+}
+
+outlined_functions! {
+pub fn tanh_accurate_f64<S: Simd>(x: F64s<S>) -> (U64s<S>, U64s<S>, U64s<S>, U64s<S>, U64s<S>) {
+    let (head, limb) = big_float_leading_words_f64(x);
+    let (excess0, excess1, excess2, excess3, excess4) = big_float_exp_less_u64(
+        big_float_head_u64(head, (head.bitcast_i64() >> S::i64(1)) + S::i64(1), limb), limb, S::u64(0), S::u64(0),
+        S::u64(0), S::u64(2), S::u64(0x8000000000000000), S::u64(0), S::u64(0), S::u64(0),
+    );
+    let (
+        big_float_add_excess0, big_float_add_excess0_2, big_float_add_excess0_3, big_float_add_excess0_4,
+        big_float_add_excess0_5,
+    ) = big_float_add_u64(
+        excess0, excess1, excess2, excess3, excess4, S::u64(4), S::u64(0x8000000000000000), S::u64(0), S::u64(0),
+        S::u64(0),
+    );
+    big_float_div_u64(
+        excess0, excess1, excess2, excess3, excess4, big_float_add_excess0, big_float_add_excess0_2,
+        big_float_add_excess0_3, big_float_add_excess0_4, big_float_add_excess0_5,
+    )
+}
+}
+
+cold_functions! {
+pub fn tanh_fallback_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
+    let precise = tanh_f64(x);
+    let has_nan = x.ne(x);
+    let has_limit = x.eq(S::f64(0.0)) | x.fabs().eq(S::f64(f64::INFINITY));
+    let is_nan = precise.ne(precise);
+    let is_limit = precise.eq(S::f64(0.0)) | precise.fabs().eq(S::f64(f64::INFINITY));
+    let rough = rounded_nan_f64(precise);
+    let is_in_doubt = !((has_nan | is_nan) | (has_limit & is_limit));
+    if is_in_doubt.any() {
+        cold();
+        let (accurate0, accurate1, accurate2, accurate3, accurate4) = tanh_accurate_f64(x);
+        let y = big_float_nearest_f64_lean0_u64(accurate0, accurate1, accurate2, accurate3, accurate4);
+        let fabs_y = y.fabs();
+        let is_same_limit = fabs_y.eq(rough.fabs()) & (y.eq(S::f64(0.0)) | fabs_y.eq(S::f64(f64::INFINITY)));
+        is_in_doubt.select_f64((is_in_doubt & !is_same_limit).select_f64(y, rough), rough)
+    } else {
+        rough
+    }
 }
 }
 
@@ -109,10 +176,7 @@ pub const TANH_Q_F32: [f32; 16] = [
 ];
 
 pub const TANH_TABLE1_F32: [f32; 16] = [
-    0.0, 0.375, 0.625, 0.875,
-    1.25, 1.75, 2.25, 2.75,
-    3.5, 4.5, 5.5, 6.5,
-    8.0, 10.0, 12.0, 14.0,
+    0.0, 0.375, 0.625, 0.875, 1.25, 1.75, 2.25, 2.75, 3.5, 4.5, 5.5, 6.5, 8.0, 10.0, 12.0, 14.0,
 ];
 
 pub const TANH_TABLE2_F32: [f32; 16] = [
@@ -123,10 +187,8 @@ pub const TANH_TABLE2_F32: [f32; 16] = [
 ];
 
 pub const TANH_TABLE3_F32: [f32; 16] = [
-    0.1434853, 0.018946433, -0.054145142, -0.058607437,
-    -0.019682877, 0.003483084, 0.003977861, 0.0019143348,
-    0.00049026945, 6.828571e-5, 9.277321e-6, 1.2562048e-6,
-    7.062817e-8, 1.2936074e-9, 2.3693223e-11, 4.3395704e-13,
+    0.1434853, 0.018946433, -0.054145142, -0.058607437, -0.019682877, 0.003483084, 0.003977861, 0.0019143348,
+    0.00049026945, 6.828571e-5, 9.277321e-6, 1.2562048e-6, 7.062817e-8, 1.2936074e-9, 2.3693223e-11, 4.3395704e-13,
 ];
 
 pub const TANH_TABLE4_F32: [f32; 16] = [
@@ -137,10 +199,8 @@ pub const TANH_TABLE4_F32: [f32; 16] = [
 ];
 
 pub const TANH_TABLE5_F32: [f32; 16] = [
-    -0.33325955, -0.17859983, -0.017841166, 0.0818062,
-    0.10832543, 0.06292816, 0.027087688, 0.010546303,
-    0.0024117632, 0.00032842957, 4.4485398e-5, 6.021128e-6,
-    2.9478852e-7, 5.399243e-9, 9.889062e-11, 1.8112442e-12,
+    -0.33325955, -0.17859983, -0.017841166, 0.0818062, 0.10832543, 0.06292816, 0.027087688, 0.010546303,
+    0.0024117632, 0.00032842957, 4.4485398e-5, 6.021128e-6, 2.9478852e-7, 5.399243e-9, 9.889062e-11, 1.8112442e-12,
 ];
 
 pub const TANH_TABLE6_F32: [f32; 16] = [
@@ -151,8 +211,6 @@ pub const TANH_TABLE6_F32: [f32; 16] = [
 ];
 
 pub const TANH_TABLE7_F32: [f32; 16] = [
-    5.3340123e-9, -0.12842003, -0.30758083, -0.4954831,
-    0.28041476, 0.113812044, 0.043464918, 0.016214289,
-    0.003640953, 0.0004935277, 6.680599e-5, 9.041469e-6,
-    4.507741e-7, 8.256218e-9, 1.512179e-10, 2.7696526e-12,
+    5.3340123e-9, -0.12842003, -0.30758083, -0.4954831, 0.28041476, 0.113812044, 0.043464918, 0.016214289,
+    0.003640953, 0.0004935277, 6.680599e-5, 9.041469e-6, 4.507741e-7, 8.256218e-9, 1.512179e-10, 2.7696526e-12,
 ];

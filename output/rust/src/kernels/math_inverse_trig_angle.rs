@@ -5,42 +5,20 @@ use super::*;
 
 inlined_functions! {
 /// This takes a rest that is a double word, which need not be normalised.
-pub fn angle_of_double_word_f32<S: Simd>(
-    n: F32s<S>,
-    rest0: F32s<S>,
-    rest1: F32s<S>,
-) -> F32s<S> {
-    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
-        return angle_of_double_word_f32_portable_fma(n, rest0, rest1);
-    }
-    let right_high = S::f32(1.5707965);
-    let right_low = S::f32(-1.6292068e-7);
+pub fn angle_of_double_word_f32<S: Simd>(n: F32s<S>, rest0: F32s<S>, rest1: F32s<S>) -> F32s<S> {
+    let right_high = S::f32(
+        if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 { 1.5707964 } else { 1.5707965 },
+    );
+    let right_low = S::f32(
+        if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 { -4.371139e-8 } else { -1.6292068e-7 },
+    );
     // This is Dekker's sum, with n·right_high left unrounded, or else short enough to be exact.
     let high = n.mad(right_high, rest0);
     let error = n.mad(right_high, -high) + rest0;
     high + (n.mad(right_low, error) + rest1)
 }
 
-pub fn angle_of_double_word_f32_portable_fma<S: Simd>(
-    n: F32s<S>,
-    rest0: F32s<S>,
-    rest1: F32s<S>,
-) -> F32s<S> {
-    let right_high = S::f32(1.5707964);
-    let right_low = S::f32(-4.371139e-8);
-    let high = n.fma(right_high, rest0);
-    let error = n.fma(right_high, -high) + rest0;
-    high + (n.fma(right_low, error) + rest1)
-}
-
-pub fn angle_of_double_word_f64<S: Simd>(
-    n: F64s<S>,
-    rest0: F64s<S>,
-    rest1: F64s<S>,
-) -> F64s<S> {
-    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
-        return angle_of_double_word_f64_portable_fma(n, rest0, rest1);
-    }
+pub fn angle_of_double_word_f64<S: Simd>(n: F64s<S>, rest0: F64s<S>, rest1: F64s<S>) -> F64s<S> {
     let right_high = S::f64(1.5707963267948966);
     let right_low = S::f64(6.123233995736766e-17);
     let high = n.mad(right_high, rest0);
@@ -48,94 +26,41 @@ pub fn angle_of_double_word_f64<S: Simd>(
     high + (n.mad(right_low, error) + rest1)
 }
 
-pub fn angle_of_double_word_f64_portable_fma<S: Simd>(
-    n: F64s<S>,
-    rest0: F64s<S>,
-    rest1: F64s<S>,
-) -> F64s<S> {
-    let right_high = S::f64(1.5707963267948966);
-    let right_low = S::f64(6.123233995736766e-17);
-    let high = n.fma(right_high, rest0);
-    let error = n.fma(right_high, -high) + rest0;
-    high + (n.fma(right_low, error) + rest1)
-}
-
-pub fn angle_of_double_word_over_pi_f32<S: Simd>(
-    n: F32s<S>,
-    rest0: F32s<S>,
-    rest1: F32s<S>,
-) -> F32s<S> {
+pub fn angle_of_double_word_over_pi_f32<S: Simd>(n: F32s<S>, rest0: F32s<S>, rest1: F32s<S>) -> F32s<S> {
     if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
         return angle_of_double_word_over_pi_f32_portable_fma(n, rest0, rest1);
     }
     // On a larger scale, no low part that matters underflows.
     let (product, product_error) = double_word_dw_mul_f32(
-        rest0 * S::f32(70368744000000.0),
-        rest1 * S::f32(70368744000000.0),
-        S::f32(0.31830987),
-        S::f32(1.28412765e-8),
+        rest0 * S::f32(70368744000000.0), rest1 * S::f32(70368744000000.0), S::f32(0.31830987), S::f32(1.28412765e-8),
     );
-    let (high, error) = double_word_fast_two_sum_f32(
-        n * S::f32(35184372000000.0),
-        product,
-    );
+    let (high, error) = double_word_fast_two_sum_f32(n * S::f32(35184372000000.0), product);
     (high + (error + product_error)) * S::f32(1.4210855e-14)
 }
 
-pub fn angle_of_double_word_over_pi_f32_portable_fma<S: Simd>(
-    n: F32s<S>,
-    rest0: F32s<S>,
-    rest1: F32s<S>,
-) -> F32s<S> {
-    let (product, product_error) = double_word_dw_mul_f32(
-        rest0,
-        rest1,
-        S::f32(22399066000000.0),
-        S::f32(903624.5),
-    );
-    let (high, error) = double_word_fast_two_sum_f32(
-        n * S::f32(35184372000000.0),
-        product,
-    );
+pub fn angle_of_double_word_over_pi_f32_portable_fma<S: Simd>(n: F32s<S>, rest0: F32s<S>, rest1: F32s<S>) -> F32s<S> {
+    let (product, product_error) = double_word_dw_mul_f32(rest0, rest1, S::f32(22399066000000.0), S::f32(903624.5));
+    let (high, error) = double_word_fast_two_sum_f32(n * S::f32(35184372000000.0), product);
     (high + (error + product_error)) * S::f32(1.4210855e-14)
 }
 
-pub fn angle_of_double_word_over_pi_f64<S: Simd>(
-    n: F64s<S>,
-    rest0: F64s<S>,
-    rest1: F64s<S>,
-) -> F64s<S> {
+pub fn angle_of_double_word_over_pi_f64<S: Simd>(n: F64s<S>, rest0: F64s<S>, rest1: F64s<S>) -> F64s<S> {
     if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
         return angle_of_double_word_over_pi_f64_portable_fma(n, rest0, rest1);
     }
     let (product, product_error) = double_word_dw_mul_f64(
-        rest0 * S::f64(2.028240960365167e31),
-        rest1 * S::f64(2.028240960365167e31),
-        S::f64(0.3183098861837907),
+        rest0 * S::f64(2.028240960365167e31), rest1 * S::f64(2.028240960365167e31), S::f64(0.3183098861837907),
         S::f64(-1.9678676675182486e-17),
     );
-    let (high, error) = double_word_fast_two_sum_f64(
-        n * S::f64(1.0141204801825835e31),
-        product,
-    );
+    let (high, error) = double_word_fast_two_sum_f64(n * S::f64(1.0141204801825835e31), product);
     (high + (error + product_error)) * S::f64(4.930380657631324e-32)
 }
 
-pub fn angle_of_double_word_over_pi_f64_portable_fma<S: Simd>(
-    n: F64s<S>,
-    rest0: F64s<S>,
-    rest1: F64s<S>,
-) -> F64s<S> {
+pub fn angle_of_double_word_over_pi_f64_portable_fma<S: Simd>(n: F64s<S>, rest0: F64s<S>, rest1: F64s<S>) -> F64s<S> {
     let (product, product_error) = double_word_dw_mul_f64(
-        rest0,
-        rest1,
-        S::f64(6.456091492471386e30),
-        S::f64(-399130980783877.4),
+        rest0, rest1, S::f64(6.456091492471386e30), S::f64(-399130980783877.4),
     );
-    let (high, error) = double_word_fast_two_sum_f64(
-        n * S::f64(1.0141204801825835e31),
-        product,
-    );
+    let (high, error) = double_word_fast_two_sum_f64(n * S::f64(1.0141204801825835e31), product);
     (high + (error + product_error)) * S::f64(4.930380657631324e-32)
 }
 }

@@ -4,16 +4,24 @@
 use super::*;
 
 inlined_functions! {
+pub fn acos_estimate_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>, F64s<S>, F64s<S>) {
+    let (angles_other_side_x, angles_other_side_x_2) = angles_other_side_f64(x);
+    let (y0, y1, error) = angles_of_point_f64(
+        angles_other_side_x, angles_other_side_x_2, x.fabs(), S::f64(0.0), x.lt(S::f64(0.0)), S::f64(0.0),
+    );
+    (y0, y1, error, S::f64(1.0))
+}
+
+pub fn acospi_estimate_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>, F64s<S>, F64s<S>) {
+    let (angles_other_side_x, angles_other_side_x_2) = angles_other_side_f64(x);
+    let (y0, y1, error) = angles_of_point_pi_f64(
+        angles_other_side_x, angles_other_side_x_2, x.fabs(), S::f64(0.0), x.lt(S::f64(0.0)), S::f64(0.0),
+    );
+    (y0, y1, error, S::f64(1.0))
+}
+
 /// Gives n·π/2 + m·asin s. Past 1, the root is NaN.
-pub fn asin_acos_from_row_f32<S: Simd>(
-    size: F32s<S>,
-    outer: Mask<S>,
-    n: F32s<S>,
-    m: F32s<S>,
-) -> F32s<S> {
-    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
-        return asin_acos_from_row_f32_portable_fma(size, outer, n, m);
-    }
+pub fn asin_acos_from_row_f32<S: Simd>(size: F32s<S>, outer: Mask<S>, n: F32s<S>, m: F32s<S>) -> F32s<S> {
     // asin s = s + s·z·p(z), with z = s². The outer z is exact.
     let z = outer.select_f32(size.mad(S::f32(-0.5), S::f32(0.5)), size * size);
     let root = z.sqrt();
@@ -31,35 +39,7 @@ pub fn asin_acos_from_row_f32<S: Simd>(
     angle_of_double_word_f32(n, high, (high * z).mad(p_4, low))
 }
 
-pub fn asin_acos_from_row_f32_portable_fma<S: Simd>(
-    size: F32s<S>,
-    outer: Mask<S>,
-    n: F32s<S>,
-    m: F32s<S>,
-) -> F32s<S> {
-    let z = outer.select_f32(size.fma(S::f32(-0.5), S::f32(0.5)), size * size);
-    let root = z.sqrt();
-    let s = outer.select_f32(root, size);
-    let p = S::f32(0.07495252).fma(z, S::f32(0.16666754));
-    let p_2 = S::f32(0.024152128).fma(z, S::f32(0.045476038));
-    let z2 = z * z;
-    let p_3 = S::f32(0.04221171).fma(z2, p_2);
-    let p_4 = p_3.fma(z2, p);
-    let high = m * s;
-    let inverse = (S::u32(0x7e800000) - s.bitcast_u32()).bitcast_f32();
-    let low = outer.select_f32((m * (-s).fma(s, z)) * inverse, S::f32(0.0));
-    angle_of_double_word_f32(n, high, (high * z).fma(p_4, low))
-}
-
-pub fn asin_acos_from_row_f64<S: Simd>(
-    size: F64s<S>,
-    outer: Mask<S>,
-    n: F64s<S>,
-    m: F64s<S>,
-) -> F64s<S> {
-    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
-        return asin_acos_from_row_f64_portable_fma(size, outer, n, m);
-    }
+pub fn asin_acos_from_row_f64<S: Simd>(size: F64s<S>, outer: Mask<S>, n: F64s<S>, m: F64s<S>) -> F64s<S> {
     let z = outer.select_f64(size.mad(S::f64(-0.5), S::f64(0.5)), size * size);
     let root = z.sqrt();
     let s = outer.select_f64(root, size);
@@ -82,43 +62,7 @@ pub fn asin_acos_from_row_f64<S: Simd>(
     angle_of_double_word_f64(n, high, (high * z).mad(p_12, low))
 }
 
-pub fn asin_acos_from_row_f64_portable_fma<S: Simd>(
-    size: F64s<S>,
-    outer: Mask<S>,
-    n: F64s<S>,
-    m: F64s<S>,
-) -> F64s<S> {
-    let z = outer.select_f64(size.fma(S::f64(-0.5), S::f64(0.5)), size * size);
-    let root = z.sqrt();
-    let s = outer.select_f64(root, size);
-    let p = S::f64(0.0749999999997013).fma(z, S::f64(0.16666666666666763));
-    let p_2 = S::f64(0.030381942677019467).fma(z, S::f64(0.04464285717525239));
-    let p_3 = S::f64(0.017351596484891072).fma(z, S::f64(0.022372215853831468));
-    let p_4 = S::f64(0.011397398227744188).fma(z, S::f64(0.013981006185950806));
-    let p_5 = S::f64(0.0036745714734462372).fma(z, S::f64(0.010788709907648653));
-    let p_6 = S::f64(-0.02110800329326124).fma(z, S::f64(0.0217846608858046));
-    let z2 = z * z;
-    let p_7 = S::f64(0.03269656363824219).fma(z2, p_6);
-    let p_8 = p_7.fma(z2, p_5);
-    let p_9 = p_8.fma(z2, p_4);
-    let p_10 = p_9.fma(z2, p_3);
-    let p_11 = p_10.fma(z2, p_2);
-    let p_12 = p_11.fma(z2, p);
-    let high = m * s;
-    let inverse = (S::u64(0x7fd0000000000000) - s.bitcast_u64()).bitcast_f64();
-    let low = outer.select_f64((m * (-s).fma(s, z)) * inverse, S::f64(0.0));
-    angle_of_double_word_f64(n, high, (high * z).fma(p_12, low))
-}
-
-pub fn asin_acos_from_row_fast_f32<S: Simd>(
-    size: F32s<S>,
-    outer: Mask<S>,
-    n: F32s<S>,
-    m: F32s<S>,
-) -> F32s<S> {
-    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
-        return asin_acos_from_row_fast_f32_portable_fma(size, outer, n, m);
-    }
+pub fn asin_acos_from_row_fast_f32<S: Simd>(size: F32s<S>, outer: Mask<S>, n: F32s<S>, m: F32s<S>) -> F32s<S> {
     // asin s = s + s·z·p(z), with z = s². The outer z is exact.
     let z = outer.select_f32(size.mad(S::f32(-0.5), S::f32(0.5)), size * size);
     let root = z.sqrt();
@@ -132,33 +76,7 @@ pub fn asin_acos_from_row_fast_f32<S: Simd>(
     n.mad(S::f32(1.5707964), (high * z).mad(p_4, high))
 }
 
-pub fn asin_acos_from_row_fast_f32_portable_fma<S: Simd>(
-    size: F32s<S>,
-    outer: Mask<S>,
-    n: F32s<S>,
-    m: F32s<S>,
-) -> F32s<S> {
-    let z = outer.select_f32(size.fma(S::f32(-0.5), S::f32(0.5)), size * size);
-    let root = z.sqrt();
-    let s = outer.select_f32(root, size);
-    let p = S::f32(0.07495252).fma(z, S::f32(0.16666754));
-    let p_2 = S::f32(0.024152128).fma(z, S::f32(0.045476038));
-    let z2 = z * z;
-    let p_3 = S::f32(0.04221171).fma(z2, p_2);
-    let p_4 = p_3.fma(z2, p);
-    let high = m * s;
-    n.fma(S::f32(1.5707964), (high * z).fma(p_4, high))
-}
-
-pub fn asin_acos_from_row_fast_f64<S: Simd>(
-    size: F64s<S>,
-    outer: Mask<S>,
-    n: F64s<S>,
-    m: F64s<S>,
-) -> F64s<S> {
-    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
-        return asin_acos_from_row_fast_f64_portable_fma(size, outer, n, m);
-    }
+pub fn asin_acos_from_row_fast_f64<S: Simd>(size: F64s<S>, outer: Mask<S>, n: F64s<S>, m: F64s<S>) -> F64s<S> {
     let z = outer.select_f64(size.mad(S::f64(-0.5), S::f64(0.5)), size * size);
     let root = z.sqrt();
     let s = outer.select_f64(root, size);
@@ -178,37 +96,7 @@ pub fn asin_acos_from_row_fast_f64<S: Simd>(
     n.mad(S::f64(1.5707963267948966), (high * z).mad(p_11, high))
 }
 
-pub fn asin_acos_from_row_fast_f64_portable_fma<S: Simd>(
-    size: F64s<S>,
-    outer: Mask<S>,
-    n: F64s<S>,
-    m: F64s<S>,
-) -> F64s<S> {
-    let z = outer.select_f64(size.fma(S::f64(-0.5), S::f64(0.5)), size * size);
-    let root = z.sqrt();
-    let s = outer.select_f64(root, size);
-    let p = S::f64(0.07500000000342935).fma(z, S::f64(0.16666666666665383));
-    let p_2 = S::f64(0.03038195932851476).fma(z, S::f64(0.04464285682355785));
-    let p_3 = S::f64(0.01735977027938857).fma(z, S::f64(0.022371753582877612));
-    let p_4 = S::f64(0.012173233084588059).fma(z, S::f64(0.013884606047872467));
-    let p_5 = S::f64(0.019573430919292867).fma(z, S::f64(0.006511039444815334));
-    let p_6 = S::f64(0.03195851701937584).fma(z, S::f64(-0.016293375897263283));
-    let z2 = z * z;
-    let p_7 = p_6.fma(z2, p_5);
-    let p_8 = p_7.fma(z2, p_4);
-    let p_9 = p_8.fma(z2, p_3);
-    let p_10 = p_9.fma(z2, p_2);
-    let p_11 = p_10.fma(z2, p);
-    let high = m * s;
-    n.fma(S::f64(1.5707963267948966), (high * z).fma(p_11, high))
-}
-
-pub fn asin_acos_from_row_fast_over_pi_f32<S: Simd>(
-    size: F32s<S>,
-    outer: Mask<S>,
-    n: F32s<S>,
-    m: F32s<S>,
-) -> F32s<S> {
+pub fn asin_acos_from_row_fast_over_pi_f32<S: Simd>(size: F32s<S>, outer: Mask<S>, n: F32s<S>, m: F32s<S>) -> F32s<S> {
     if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
         return asin_acos_from_row_fast_over_pi_f32_portable_fma(size, outer, n, m);
     }
@@ -224,18 +112,11 @@ pub fn asin_acos_from_row_fast_over_pi_f32<S: Simd>(
     let high = m * s;
     let rest = (high * z).mad(p_4, high);
     // Nothing cancels here, and the parts of a wide product could underflow.
-    n.eq(S::f32(0.0))
-        .select_f32(
-            rest * S::f32(0.31830987),
-            rest.wide_mad(S::f32(0.31830987), n * S::f32(0.5)),
-        )
+    n.eq(S::f32(0.0)).select_f32(rest * S::f32(0.31830987), rest.wide_mad(S::f32(0.31830987), n * S::f32(0.5)))
 }
 
 pub fn asin_acos_from_row_fast_over_pi_f32_portable_fma<S: Simd>(
-    size: F32s<S>,
-    outer: Mask<S>,
-    n: F32s<S>,
-    m: F32s<S>,
+    size: F32s<S>, outer: Mask<S>, n: F32s<S>, m: F32s<S>,
 ) -> F32s<S> {
     // asin s = s + s·z·p(z), with z = s². The outer z is exact.
     let z = outer.select_f32(size.fma(S::f32(-0.5), S::f32(0.5)), size * size);
@@ -250,12 +131,7 @@ pub fn asin_acos_from_row_fast_over_pi_f32_portable_fma<S: Simd>(
     (high * z).fma(p_4, high).fma(S::f32(0.31830987), n * S::f32(0.5))
 }
 
-pub fn asin_acos_from_row_fast_over_pi_f64<S: Simd>(
-    size: F64s<S>,
-    outer: Mask<S>,
-    n: F64s<S>,
-    m: F64s<S>,
-) -> F64s<S> {
+pub fn asin_acos_from_row_fast_over_pi_f64<S: Simd>(size: F64s<S>, outer: Mask<S>, n: F64s<S>, m: F64s<S>) -> F64s<S> {
     if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
         return asin_acos_from_row_fast_over_pi_f64_portable_fma(size, outer, n, m);
     }
@@ -279,17 +155,11 @@ pub fn asin_acos_from_row_fast_over_pi_f64<S: Simd>(
     let rest = (high * z).mad(p_11, high);
     // Nothing cancels here, and the parts of a wide product could underflow.
     n.eq(S::f64(0.0))
-        .select_f64(
-            rest * S::f64(0.3183098861837907),
-            rest.wide_mad(S::f64(0.3183098861837907), n * S::f64(0.5)),
-        )
+        .select_f64(rest * S::f64(0.3183098861837907), rest.wide_mad(S::f64(0.3183098861837907), n * S::f64(0.5)))
 }
 
 pub fn asin_acos_from_row_fast_over_pi_f64_portable_fma<S: Simd>(
-    size: F64s<S>,
-    outer: Mask<S>,
-    n: F64s<S>,
-    m: F64s<S>,
+    size: F64s<S>, outer: Mask<S>, n: F64s<S>, m: F64s<S>,
 ) -> F64s<S> {
     // asin s = s + s·z·p(z), with z = s². The outer z is exact.
     let z = outer.select_f64(size.fma(S::f64(-0.5), S::f64(0.5)), size * size);
@@ -311,15 +181,7 @@ pub fn asin_acos_from_row_fast_over_pi_f64_portable_fma<S: Simd>(
     (high * z).fma(p_11, high).fma(S::f64(0.3183098861837907), n * S::f64(0.5))
 }
 
-pub fn asin_acos_from_row_over_pi_f32<S: Simd>(
-    size: F32s<S>,
-    outer: Mask<S>,
-    n: F32s<S>,
-    m: F32s<S>,
-) -> F32s<S> {
-    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
-        return asin_acos_from_row_over_pi_f32_portable_fma(size, outer, n, m);
-    }
+pub fn asin_acos_from_row_over_pi_f32<S: Simd>(size: F32s<S>, outer: Mask<S>, n: F32s<S>, m: F32s<S>) -> F32s<S> {
     // asin s = s + s·z·p(z), with z = s². The outer z is exact.
     let z = outer.select_f32(size.mad(S::f32(-0.5), S::f32(0.5)), size * size);
     let root = z.sqrt();
@@ -337,35 +199,7 @@ pub fn asin_acos_from_row_over_pi_f32<S: Simd>(
     angle_of_double_word_over_pi_f32(n, high, (high * z).mad(p_4, low))
 }
 
-pub fn asin_acos_from_row_over_pi_f32_portable_fma<S: Simd>(
-    size: F32s<S>,
-    outer: Mask<S>,
-    n: F32s<S>,
-    m: F32s<S>,
-) -> F32s<S> {
-    let z = outer.select_f32(size.fma(S::f32(-0.5), S::f32(0.5)), size * size);
-    let root = z.sqrt();
-    let s = outer.select_f32(root, size);
-    let p = S::f32(0.07495252).fma(z, S::f32(0.16666754));
-    let p_2 = S::f32(0.024152128).fma(z, S::f32(0.045476038));
-    let z2 = z * z;
-    let p_3 = S::f32(0.04221171).fma(z2, p_2);
-    let p_4 = p_3.fma(z2, p);
-    let high = m * s;
-    let inverse = (S::u32(0x7e800000) - s.bitcast_u32()).bitcast_f32();
-    let low = outer.select_f32((m * (-s).fma(s, z)) * inverse, S::f32(0.0));
-    angle_of_double_word_over_pi_f32(n, high, (high * z).fma(p_4, low))
-}
-
-pub fn asin_acos_from_row_over_pi_f64<S: Simd>(
-    size: F64s<S>,
-    outer: Mask<S>,
-    n: F64s<S>,
-    m: F64s<S>,
-) -> F64s<S> {
-    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
-        return asin_acos_from_row_over_pi_f64_portable_fma(size, outer, n, m);
-    }
+pub fn asin_acos_from_row_over_pi_f64<S: Simd>(size: F64s<S>, outer: Mask<S>, n: F64s<S>, m: F64s<S>) -> F64s<S> {
     let z = outer.select_f64(size.mad(S::f64(-0.5), S::f64(0.5)), size * size);
     let root = z.sqrt();
     let s = outer.select_f64(root, size);
@@ -388,32 +222,22 @@ pub fn asin_acos_from_row_over_pi_f64<S: Simd>(
     angle_of_double_word_over_pi_f64(n, high, (high * z).mad(p_12, low))
 }
 
-pub fn asin_acos_from_row_over_pi_f64_portable_fma<S: Simd>(
-    size: F64s<S>,
-    outer: Mask<S>,
-    n: F64s<S>,
-    m: F64s<S>,
-) -> F64s<S> {
-    let z = outer.select_f64(size.fma(S::f64(-0.5), S::f64(0.5)), size * size);
-    let root = z.sqrt();
-    let s = outer.select_f64(root, size);
-    let p = S::f64(0.0749999999997013).fma(z, S::f64(0.16666666666666763));
-    let p_2 = S::f64(0.030381942677019467).fma(z, S::f64(0.04464285717525239));
-    let p_3 = S::f64(0.017351596484891072).fma(z, S::f64(0.022372215853831468));
-    let p_4 = S::f64(0.011397398227744188).fma(z, S::f64(0.013981006185950806));
-    let p_5 = S::f64(0.0036745714734462372).fma(z, S::f64(0.010788709907648653));
-    let p_6 = S::f64(-0.02110800329326124).fma(z, S::f64(0.0217846608858046));
-    let z2 = z * z;
-    let p_7 = S::f64(0.03269656363824219).fma(z2, p_6);
-    let p_8 = p_7.fma(z2, p_5);
-    let p_9 = p_8.fma(z2, p_4);
-    let p_10 = p_9.fma(z2, p_3);
-    let p_11 = p_10.fma(z2, p_2);
-    let p_12 = p_11.fma(z2, p);
-    let high = m * s;
-    let inverse = (S::u64(0x7fd0000000000000) - s.bitcast_u64()).bitcast_f64();
-    let low = outer.select_f64((m * (-s).fma(s, z)) * inverse, S::f64(0.0));
-    angle_of_double_word_over_pi_f64(n, high, (high * z).fma(p_12, low))
+pub fn asin_estimate_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>, F64s<S>, F64s<S>) {
+    let (angles_other_side_x, angles_other_side_x_2) = angles_other_side_f64(x);
+    let (y0, y1, error) = angles_of_point_f64(
+        x.fabs(), S::f64(0.0), angles_other_side_x, angles_other_side_x_2, S::bool(false),
+        S::f64(2.848094538889218e-306),
+    );
+    (y0, y1, error, S::f64(1.0).copysign(x))
+}
+
+pub fn asinpi_estimate_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>, F64s<S>, F64s<S>) {
+    let (angles_other_side_x, angles_other_side_x_2) = angles_other_side_f64(x);
+    let (y0, y1, error) = angles_of_point_pi_f64(
+        x.fabs(), S::f64(0.0), angles_other_side_x, angles_other_side_x_2, S::bool(false),
+        S::f64(2.848094538889218e-306),
+    );
+    (y0, y1, error, S::f64(1.0).copysign(x))
 }
 
 #[cfg(feature = "half")]
@@ -425,28 +249,18 @@ pub fn acos_f16<S: Simd>(x: F16s<S>) -> F16s<S> {
 pub fn acos_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     let size = x.fabs();
     let outer = size.gt(S::f32(0.5));
-    let n = (!outer)
-        .select_f32(S::f32(1.0), x.lt(S::f32(0.0)).select_f32(S::f32(2.0), S::f32(0.0)));
+    let n = (!outer).select_f32(S::f32(1.0), x.lt(S::f32(0.0)).select_f32(S::f32(2.0), S::f32(0.0)));
     let m = outer.select_f32(S::f32(2.0), S::f32(-1.0));
-    asin_acos_from_row_f32(
-        size,
-        outer,
-        n,
-        (m.bitcast_u32() ^ (x.bitcast_u32() & S::u32(0x80000000))).bitcast_f32(),
-    )
+    asin_acos_from_row_f32(size, outer, n, (m.bitcast_u32() ^ (x.bitcast_u32() & S::u32(0x80000000))).bitcast_f32())
 }
 
 pub fn acos_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     let size = x.fabs();
     let outer = size.gt(S::f64(0.5));
-    let n = (!outer)
-        .select_f64(S::f64(1.0), x.lt(S::f64(0.0)).select_f64(S::f64(2.0), S::f64(0.0)));
+    let n = (!outer).select_f64(S::f64(1.0), x.lt(S::f64(0.0)).select_f64(S::f64(2.0), S::f64(0.0)));
     let m = outer.select_f64(S::f64(2.0), S::f64(-1.0));
     asin_acos_from_row_f64(
-        size,
-        outer,
-        n,
-        (m.bitcast_u64() ^ (x.bitcast_u64() & S::u64(0x8000000000000000))).bitcast_f64(),
+        size, outer, n, (m.bitcast_u64() ^ (x.bitcast_u64() & S::u64(0x8000000000000000))).bitcast_f64(),
     )
 }
 
@@ -464,28 +278,20 @@ pub fn acos_fast_f16<S: Simd>(x: F16s<S>) -> F16s<S> {
 pub fn acos_fast_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     let size = x.fabs();
     let outer = size.gt(S::f32(0.5));
-    let n = (!outer)
-        .select_f32(S::f32(1.0), x.lt(S::f32(0.0)).select_f32(S::f32(2.0), S::f32(0.0)));
+    let n = (!outer).select_f32(S::f32(1.0), x.lt(S::f32(0.0)).select_f32(S::f32(2.0), S::f32(0.0)));
     let m = outer.select_f32(S::f32(2.0), S::f32(-1.0));
     asin_acos_from_row_fast_f32(
-        size,
-        outer,
-        n,
-        (m.bitcast_u32() ^ (x.bitcast_u32() & S::u32(0x80000000))).bitcast_f32(),
+        size, outer, n, (m.bitcast_u32() ^ (x.bitcast_u32() & S::u32(0x80000000))).bitcast_f32(),
     )
 }
 
 pub fn acos_fast_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     let size = x.fabs();
     let outer = size.gt(S::f64(0.5));
-    let n = (!outer)
-        .select_f64(S::f64(1.0), x.lt(S::f64(0.0)).select_f64(S::f64(2.0), S::f64(0.0)));
+    let n = (!outer).select_f64(S::f64(1.0), x.lt(S::f64(0.0)).select_f64(S::f64(2.0), S::f64(0.0)));
     let m = outer.select_f64(S::f64(2.0), S::f64(-1.0));
     asin_acos_from_row_fast_f64(
-        size,
-        outer,
-        n,
-        (m.bitcast_u64() ^ (x.bitcast_u64() & S::u64(0x8000000000000000))).bitcast_f64(),
+        size, outer, n, (m.bitcast_u64() ^ (x.bitcast_u64() & S::u64(0x8000000000000000))).bitcast_f64(),
     )
 }
 
@@ -529,10 +335,7 @@ pub fn acos_rounded_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
             let result_ = j.lookup_8_f32(&ACOS_HARD_RESULTS_F32);
             is_rare_2
                 .select_f32(
-                    input
-                        .bitcast_u32()
-                        .eq(x.bitcast_u32())
-                        .select_f32(result_, y.cast_f32()),
+                    input.bitcast_u32().eq(x.bitcast_u32()).select_f32(result_, y.cast_f32()),
                     S::f32(f32::from_bits(0x7fc00000)),
                 )
         } else {
@@ -541,6 +344,18 @@ pub fn acos_rounded_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
         is_rare.select_f32(value, outer)
     } else {
         outer
+    }
+}
+
+pub fn acos_rounded_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
+    let (estimate00, estimate01, estimate1, estimate2) = acos_estimate_f64(x);
+    let (usual, is_in_doubt) = rounded_estimate_f64(estimate00, estimate01, estimate1, estimate2);
+    if is_in_doubt.any() {
+        cold();
+        is_in_doubt
+            .select_f64(acos_fallback_f64(is_in_doubt.select_f64(x, S::f64(f64::from_bits(0x7ff8000000000000)))), usual)
+    } else {
+        usual
     }
 }
 
@@ -558,28 +373,20 @@ pub fn acospi_f16<S: Simd>(x: F16s<S>) -> F16s<S> {
 pub fn acospi_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     let size = x.fabs();
     let outer = size.gt(S::f32(0.5));
-    let n = (!outer)
-        .select_f32(S::f32(1.0), x.lt(S::f32(0.0)).select_f32(S::f32(2.0), S::f32(0.0)));
+    let n = (!outer).select_f32(S::f32(1.0), x.lt(S::f32(0.0)).select_f32(S::f32(2.0), S::f32(0.0)));
     let m = outer.select_f32(S::f32(2.0), S::f32(-1.0));
     asin_acos_from_row_over_pi_f32(
-        size,
-        outer,
-        n,
-        (m.bitcast_u32() ^ (x.bitcast_u32() & S::u32(0x80000000))).bitcast_f32(),
+        size, outer, n, (m.bitcast_u32() ^ (x.bitcast_u32() & S::u32(0x80000000))).bitcast_f32(),
     )
 }
 
 pub fn acospi_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     let size = x.fabs();
     let outer = size.gt(S::f64(0.5));
-    let n = (!outer)
-        .select_f64(S::f64(1.0), x.lt(S::f64(0.0)).select_f64(S::f64(2.0), S::f64(0.0)));
+    let n = (!outer).select_f64(S::f64(1.0), x.lt(S::f64(0.0)).select_f64(S::f64(2.0), S::f64(0.0)));
     let m = outer.select_f64(S::f64(2.0), S::f64(-1.0));
     asin_acos_from_row_over_pi_f64(
-        size,
-        outer,
-        n,
-        (m.bitcast_u64() ^ (x.bitcast_u64() & S::u64(0x8000000000000000))).bitcast_f64(),
+        size, outer, n, (m.bitcast_u64() ^ (x.bitcast_u64() & S::u64(0x8000000000000000))).bitcast_f64(),
     )
 }
 
@@ -597,28 +404,20 @@ pub fn acospi_fast_f16<S: Simd>(x: F16s<S>) -> F16s<S> {
 pub fn acospi_fast_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     let size = x.fabs();
     let outer = size.gt(S::f32(0.5));
-    let n = (!outer)
-        .select_f32(S::f32(1.0), x.lt(S::f32(0.0)).select_f32(S::f32(2.0), S::f32(0.0)));
+    let n = (!outer).select_f32(S::f32(1.0), x.lt(S::f32(0.0)).select_f32(S::f32(2.0), S::f32(0.0)));
     let m = outer.select_f32(S::f32(2.0), S::f32(-1.0));
     asin_acos_from_row_fast_over_pi_f32(
-        size,
-        outer,
-        n,
-        (m.bitcast_u32() ^ (x.bitcast_u32() & S::u32(0x80000000))).bitcast_f32(),
+        size, outer, n, (m.bitcast_u32() ^ (x.bitcast_u32() & S::u32(0x80000000))).bitcast_f32(),
     )
 }
 
 pub fn acospi_fast_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     let size = x.fabs();
     let outer = size.gt(S::f64(0.5));
-    let n = (!outer)
-        .select_f64(S::f64(1.0), x.lt(S::f64(0.0)).select_f64(S::f64(2.0), S::f64(0.0)));
+    let n = (!outer).select_f64(S::f64(1.0), x.lt(S::f64(0.0)).select_f64(S::f64(2.0), S::f64(0.0)));
     let m = outer.select_f64(S::f64(2.0), S::f64(-1.0));
     asin_acos_from_row_fast_over_pi_f64(
-        size,
-        outer,
-        n,
-        (m.bitcast_u64() ^ (x.bitcast_u64() & S::u64(0x8000000000000000))).bitcast_f64(),
+        size, outer, n, (m.bitcast_u64() ^ (x.bitcast_u64() & S::u64(0x8000000000000000))).bitcast_f64(),
     )
 }
 
@@ -662,10 +461,7 @@ pub fn acospi_rounded_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
             let result_ = j.lookup_8_f32(&ACOSPI_HARD_RESULTS_F32);
             is_rare_2
                 .select_f32(
-                    input
-                        .bitcast_u32()
-                        .eq(x.bitcast_u32())
-                        .select_f32(result_, y.cast_f32()),
+                    input.bitcast_u32().eq(x.bitcast_u32()).select_f32(result_, y.cast_f32()),
                     S::f32(f32::from_bits(0x7fc00000)),
                 )
         } else {
@@ -674,6 +470,20 @@ pub fn acospi_rounded_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
         is_rare.select_f32(value, outer)
     } else {
         outer
+    }
+}
+
+pub fn acospi_rounded_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
+    let (estimate00, estimate01, estimate1, estimate2) = acospi_estimate_f64(x);
+    let (usual, is_in_doubt) = rounded_estimate_f64(estimate00, estimate01, estimate1, estimate2);
+    if is_in_doubt.any() {
+        cold();
+        is_in_doubt
+            .select_f64(
+                acospi_fallback_f64(is_in_doubt.select_f64(x, S::f64(f64::from_bits(0x7ff8000000000000)))), usual,
+            )
+    } else {
+        usual
     }
 }
 
@@ -693,9 +503,7 @@ pub fn asin_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     let outer = size.gt(S::f32(0.5));
     let n = outer.select_f32(S::f32(1.0), S::f32(0.0));
     let m = outer.select_f32(S::f32(-2.0), S::f32(1.0));
-    (asin_acos_from_row_f32(size, outer, n, m).bitcast_u32()
-        ^ (x.bitcast_u32() & S::u32(0x80000000)))
-        .bitcast_f32()
+    (asin_acos_from_row_f32(size, outer, n, m).bitcast_u32() ^ (x.bitcast_u32() & S::u32(0x80000000))).bitcast_f32()
 }
 
 pub fn asin_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
@@ -703,8 +511,7 @@ pub fn asin_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     let outer = size.gt(S::f64(0.5));
     let n = outer.select_f64(S::f64(1.0), S::f64(0.0));
     let m = outer.select_f64(S::f64(-2.0), S::f64(1.0));
-    (asin_acos_from_row_f64(size, outer, n, m).bitcast_u64()
-        ^ (x.bitcast_u64() & S::u64(0x8000000000000000)))
+    (asin_acos_from_row_f64(size, outer, n, m).bitcast_u64() ^ (x.bitcast_u64() & S::u64(0x8000000000000000)))
         .bitcast_f64()
 }
 
@@ -724,8 +531,7 @@ pub fn asin_fast_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     let outer = size.gt(S::f32(0.5));
     let n = outer.select_f32(S::f32(1.0), S::f32(0.0));
     let m = outer.select_f32(S::f32(-2.0), S::f32(1.0));
-    (asin_acos_from_row_fast_f32(size, outer, n, m).bitcast_u32()
-        ^ (x.bitcast_u32() & S::u32(0x80000000)))
+    (asin_acos_from_row_fast_f32(size, outer, n, m).bitcast_u32() ^ (x.bitcast_u32() & S::u32(0x80000000)))
         .bitcast_f32()
 }
 
@@ -734,8 +540,7 @@ pub fn asin_fast_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     let outer = size.gt(S::f64(0.5));
     let n = outer.select_f64(S::f64(1.0), S::f64(0.0));
     let m = outer.select_f64(S::f64(-2.0), S::f64(1.0));
-    (asin_acos_from_row_fast_f64(size, outer, n, m).bitcast_u64()
-        ^ (x.bitcast_u64() & S::u64(0x8000000000000000)))
+    (asin_acos_from_row_fast_f64(size, outer, n, m).bitcast_u64() ^ (x.bitcast_u64() & S::u64(0x8000000000000000)))
         .bitcast_f64()
 }
 
@@ -779,10 +584,7 @@ pub fn asin_rounded_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
             let result_ = j.lookup_8_f32(&ASIN_HARD_RESULTS_F32);
             is_rare_2
                 .select_f32(
-                    input
-                        .bitcast_u32()
-                        .eq(x.bitcast_u32())
-                        .select_f32(result_, y.cast_f32()),
+                    input.bitcast_u32().eq(x.bitcast_u32()).select_f32(result_, y.cast_f32()),
                     S::f32(f32::from_bits(0x7fc00000)),
                 )
         } else {
@@ -791,6 +593,18 @@ pub fn asin_rounded_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
         is_rare.select_f32(value, outer)
     } else {
         outer
+    }
+}
+
+pub fn asin_rounded_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
+    let (estimate00, estimate01, estimate1, estimate2) = asin_estimate_f64(x);
+    let (usual, is_in_doubt) = rounded_estimate_f64(estimate00, estimate01, estimate1, estimate2);
+    if is_in_doubt.any() {
+        cold();
+        is_in_doubt
+            .select_f64(asin_fallback_f64(is_in_doubt.select_f64(x, S::f64(f64::from_bits(0x7ff8000000000000)))), usual)
+    } else {
+        usual
     }
 }
 
@@ -810,8 +624,7 @@ pub fn asinpi_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     let outer = size.gt(S::f32(0.5));
     let n = outer.select_f32(S::f32(1.0), S::f32(0.0));
     let m = outer.select_f32(S::f32(-2.0), S::f32(1.0));
-    (asin_acos_from_row_over_pi_f32(size, outer, n, m).bitcast_u32()
-        ^ (x.bitcast_u32() & S::u32(0x80000000)))
+    (asin_acos_from_row_over_pi_f32(size, outer, n, m).bitcast_u32() ^ (x.bitcast_u32() & S::u32(0x80000000)))
         .bitcast_f32()
 }
 
@@ -820,8 +633,7 @@ pub fn asinpi_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     let outer = size.gt(S::f64(0.5));
     let n = outer.select_f64(S::f64(1.0), S::f64(0.0));
     let m = outer.select_f64(S::f64(-2.0), S::f64(1.0));
-    (asin_acos_from_row_over_pi_f64(size, outer, n, m).bitcast_u64()
-        ^ (x.bitcast_u64() & S::u64(0x8000000000000000)))
+    (asin_acos_from_row_over_pi_f64(size, outer, n, m).bitcast_u64() ^ (x.bitcast_u64() & S::u64(0x8000000000000000)))
         .bitcast_f64()
 }
 
@@ -841,8 +653,7 @@ pub fn asinpi_fast_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     let outer = size.gt(S::f32(0.5));
     let n = outer.select_f32(S::f32(1.0), S::f32(0.0));
     let m = outer.select_f32(S::f32(-2.0), S::f32(1.0));
-    (asin_acos_from_row_fast_over_pi_f32(size, outer, n, m).bitcast_u32()
-        ^ (x.bitcast_u32() & S::u32(0x80000000)))
+    (asin_acos_from_row_fast_over_pi_f32(size, outer, n, m).bitcast_u32() ^ (x.bitcast_u32() & S::u32(0x80000000)))
         .bitcast_f32()
 }
 
@@ -852,8 +663,7 @@ pub fn asinpi_fast_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     let n = outer.select_f64(S::f64(1.0), S::f64(0.0));
     let m = outer.select_f64(S::f64(-2.0), S::f64(1.0));
     (asin_acos_from_row_fast_over_pi_f64(size, outer, n, m).bitcast_u64()
-        ^ (x.bitcast_u64() & S::u64(0x8000000000000000)))
-        .bitcast_f64()
+        ^ (x.bitcast_u64() & S::u64(0x8000000000000000))).bitcast_f64()
 }
 
 #[cfg(feature = "half")]
@@ -896,10 +706,7 @@ pub fn asinpi_rounded_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
             let result_ = j.lookup_256_f32(&ASINPI_HARD_RESULTS_F32);
             is_rare_2
                 .select_f32(
-                    input
-                        .bitcast_u32()
-                        .eq(x.bitcast_u32())
-                        .select_f32(result_, y.cast_f32()),
+                    input.bitcast_u32().eq(x.bitcast_u32()).select_f32(result_, y.cast_f32()),
                     S::f32(f32::from_bits(0x7fc00000)),
                 )
         } else {
@@ -911,40 +718,223 @@ pub fn asinpi_rounded_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     }
 }
 
+pub fn asinpi_rounded_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
+    let (estimate00, estimate01, estimate1, estimate2) = asinpi_estimate_f64(x);
+    let (usual, is_in_doubt) = rounded_estimate_f64(estimate00, estimate01, estimate1, estimate2);
+    if is_in_doubt.any() {
+        cold();
+        is_in_doubt
+            .select_f64(
+                asinpi_fallback_f64(is_in_doubt.select_f64(x, S::f64(f64::from_bits(0x7ff8000000000000)))), usual,
+            )
+    } else {
+        usual
+    }
+}
+
 #[cfg(feature = "half")]
 pub fn asinpi_rounded_bf16<S: Simd>(x: Bf16s<S>) -> Bf16s<S> {
     rounded_half_bf16_f64(asinpi_f64(x.widen_format().cast_f64()))
 }
 }
 
+outlined_functions! {
+pub fn acos_accurate_f64<S: Simd>(x: F64s<S>) -> (U64s<S>, U64s<S>, U64s<S>, U64s<S>, U64s<S>) {
+    let (head, limb) = big_float_leading_words_f64(x);
+    let (big_float_mad, big_float_mad_2, big_float_mad_3, big_float_mad_4, big_float_mad_5) = big_float_mad_u64(
+        head ^ S::u64(1), limb, S::u64(0), S::u64(0), S::u64(0), head, limb, S::u64(0), S::u64(0), S::u64(0), S::u64(2),
+        S::u64(0x8000000000000000), S::u64(0), S::u64(0), S::u64(0),
+    );
+    let (
+        big_float_rsqrt, big_float_rsqrt_2, big_float_rsqrt_3, big_float_rsqrt_4, big_float_rsqrt_5,
+    ) = big_float_rsqrt_u64(big_float_mad, big_float_mad_2, big_float_mad_3, big_float_mad_4, big_float_mad_5);
+    let (big_float_mul, big_float_mul_2, big_float_mul_3, big_float_mul_4, big_float_mul_5) = big_float_mul_u64(
+        big_float_mad, big_float_mad_2, big_float_mad_3, big_float_mad_4, big_float_mad_5, big_float_rsqrt,
+        big_float_rsqrt_2, big_float_rsqrt_3, big_float_rsqrt_4, big_float_rsqrt_5,
+    );
+    big_float_atan2_u64(
+        big_float_mul, big_float_mul_2, big_float_mul_3, big_float_mul_4, big_float_mul_5, head, limb, S::u64(0),
+        S::u64(0), S::u64(0),
+    )
+}
+
+pub fn acospi_accurate_f64<S: Simd>(x: F64s<S>) -> (U64s<S>, U64s<S>, U64s<S>, U64s<S>, U64s<S>) {
+    let (head, limb) = big_float_leading_words_f64(x);
+    let (big_float_mad, big_float_mad_2, big_float_mad_3, big_float_mad_4, big_float_mad_5) = big_float_mad_u64(
+        head ^ S::u64(1), limb, S::u64(0), S::u64(0), S::u64(0), head, limb, S::u64(0), S::u64(0), S::u64(0), S::u64(2),
+        S::u64(0x8000000000000000), S::u64(0), S::u64(0), S::u64(0),
+    );
+    let (
+        big_float_rsqrt, big_float_rsqrt_2, big_float_rsqrt_3, big_float_rsqrt_4, big_float_rsqrt_5,
+    ) = big_float_rsqrt_u64(big_float_mad, big_float_mad_2, big_float_mad_3, big_float_mad_4, big_float_mad_5);
+    let (big_float_mul, big_float_mul_2, big_float_mul_3, big_float_mul_4, big_float_mul_5) = big_float_mul_u64(
+        big_float_mad, big_float_mad_2, big_float_mad_3, big_float_mad_4, big_float_mad_5, big_float_rsqrt,
+        big_float_rsqrt_2, big_float_rsqrt_3, big_float_rsqrt_4, big_float_rsqrt_5,
+    );
+    let (
+        big_float_atan2, big_float_atan2_2, big_float_atan2_3, big_float_atan2_4, big_float_atan2_5,
+    ) = big_float_atan2_u64(
+        big_float_mul, big_float_mul_2, big_float_mul_3, big_float_mul_4, big_float_mul_5, head, limb, S::u64(0),
+        S::u64(0), S::u64(0),
+    );
+    big_float_mul_u64(
+        big_float_atan2, big_float_atan2_2, big_float_atan2_3, big_float_atan2_4, big_float_atan2_5,
+        S::u64(0xfffffffffffffffe), S::u64(0xa2f9836e4e441529), S::u64(0xfc2757d1f534ddc0), S::u64(0xdb6295993c439041),
+        S::u64(0xfe5163abdebbc562),
+    )
+}
+
+pub fn asin_accurate_f64<S: Simd>(x: F64s<S>) -> (U64s<S>, U64s<S>, U64s<S>, U64s<S>, U64s<S>) {
+    let (head, limb) = big_float_leading_words_f64(x);
+    let (big_float_mad, big_float_mad_2, big_float_mad_3, big_float_mad_4, big_float_mad_5) = big_float_mad_u64(
+        head ^ S::u64(1), limb, S::u64(0), S::u64(0), S::u64(0), head, limb, S::u64(0), S::u64(0), S::u64(0), S::u64(2),
+        S::u64(0x8000000000000000), S::u64(0), S::u64(0), S::u64(0),
+    );
+    let (
+        big_float_rsqrt, big_float_rsqrt_2, big_float_rsqrt_3, big_float_rsqrt_4, big_float_rsqrt_5,
+    ) = big_float_rsqrt_u64(big_float_mad, big_float_mad_2, big_float_mad_3, big_float_mad_4, big_float_mad_5);
+    let (big_float_mul, big_float_mul_2, big_float_mul_3, big_float_mul_4, big_float_mul_5) = big_float_mul_u64(
+        big_float_mad, big_float_mad_2, big_float_mad_3, big_float_mad_4, big_float_mad_5, big_float_rsqrt,
+        big_float_rsqrt_2, big_float_rsqrt_3, big_float_rsqrt_4, big_float_rsqrt_5,
+    );
+    big_float_atan2_u64(
+        head, limb, S::u64(0), S::u64(0), S::u64(0), big_float_mul, big_float_mul_2, big_float_mul_3, big_float_mul_4,
+        big_float_mul_5,
+    )
+}
+
+pub fn asinpi_accurate_f64<S: Simd>(x: F64s<S>) -> (U64s<S>, U64s<S>, U64s<S>, U64s<S>, U64s<S>) {
+    let (head, limb) = big_float_leading_words_f64(x);
+    let (big_float_mad, big_float_mad_2, big_float_mad_3, big_float_mad_4, big_float_mad_5) = big_float_mad_u64(
+        head ^ S::u64(1), limb, S::u64(0), S::u64(0), S::u64(0), head, limb, S::u64(0), S::u64(0), S::u64(0), S::u64(2),
+        S::u64(0x8000000000000000), S::u64(0), S::u64(0), S::u64(0),
+    );
+    let (
+        big_float_rsqrt, big_float_rsqrt_2, big_float_rsqrt_3, big_float_rsqrt_4, big_float_rsqrt_5,
+    ) = big_float_rsqrt_u64(big_float_mad, big_float_mad_2, big_float_mad_3, big_float_mad_4, big_float_mad_5);
+    let (big_float_mul, big_float_mul_2, big_float_mul_3, big_float_mul_4, big_float_mul_5) = big_float_mul_u64(
+        big_float_mad, big_float_mad_2, big_float_mad_3, big_float_mad_4, big_float_mad_5, big_float_rsqrt,
+        big_float_rsqrt_2, big_float_rsqrt_3, big_float_rsqrt_4, big_float_rsqrt_5,
+    );
+    let (
+        big_float_atan2_head, big_float_atan2_head_2, big_float_atan2_head_3, big_float_atan2_head_4,
+        big_float_atan2_head_5,
+    ) = big_float_atan2_u64(
+        head, limb, S::u64(0), S::u64(0), S::u64(0), big_float_mul, big_float_mul_2, big_float_mul_3, big_float_mul_4,
+        big_float_mul_5,
+    );
+    big_float_mul_u64(
+        big_float_atan2_head, big_float_atan2_head_2, big_float_atan2_head_3, big_float_atan2_head_4,
+        big_float_atan2_head_5, S::u64(0xfffffffffffffffe), S::u64(0xa2f9836e4e441529), S::u64(0xfc2757d1f534ddc0),
+        S::u64(0xdb6295993c439041), S::u64(0xfe5163abdebbc562),
+    )
+}
+}
+
+cold_functions! {
+pub fn acos_fallback_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
+    let precise = acos_f64(x);
+    let has_nan = x.ne(x);
+    let has_limit = x.eq(S::f64(0.0)) | x.fabs().eq(S::f64(f64::INFINITY));
+    let is_nan = precise.ne(precise);
+    let is_limit = precise.eq(S::f64(0.0)) | precise.fabs().eq(S::f64(f64::INFINITY));
+    let rough = rounded_nan_f64(precise);
+    let is_in_doubt = !((has_nan | is_nan) | (has_limit & is_limit));
+    if is_in_doubt.any() {
+        cold();
+        let (accurate0, accurate1, accurate2, accurate3, accurate4) = acos_accurate_f64(x);
+        let y = big_float_nearest_f64_lean0_u64(accurate0, accurate1, accurate2, accurate3, accurate4);
+        let fabs_y = y.fabs();
+        let is_same_limit = fabs_y.eq(rough.fabs()) & (y.eq(S::f64(0.0)) | fabs_y.eq(S::f64(f64::INFINITY)));
+        is_in_doubt.select_f64((is_in_doubt & !is_same_limit).select_f64(y, rough), rough)
+    } else {
+        rough
+    }
+}
+
+pub fn acospi_fallback_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
+    let precise = acospi_f64(x);
+    let has_nan = x.ne(x);
+    let has_limit = x.eq(S::f64(0.0)) | x.fabs().eq(S::f64(f64::INFINITY));
+    let is_nan = precise.ne(precise);
+    let is_limit = precise.eq(S::f64(0.0)) | precise.fabs().eq(S::f64(f64::INFINITY));
+    let rough = rounded_nan_f64(precise);
+    let is_in_doubt = !((has_nan | is_nan) | (has_limit & is_limit));
+    if is_in_doubt.any() {
+        cold();
+        let (accurate0, accurate1, accurate2, accurate3, accurate4) = acospi_accurate_f64(x);
+        let y = big_float_nearest_f64_lean0_u64(accurate0, accurate1, accurate2, accurate3, accurate4);
+        let fabs_y = y.fabs();
+        let is_same_limit = fabs_y.eq(rough.fabs()) & (y.eq(S::f64(0.0)) | fabs_y.eq(S::f64(f64::INFINITY)));
+        is_in_doubt.select_f64((is_in_doubt & !is_same_limit).select_f64(y, rough), rough)
+    } else {
+        rough
+    }
+}
+
+pub fn asin_fallback_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
+    let precise = asin_f64(x);
+    let has_nan = x.ne(x);
+    let has_limit = x.eq(S::f64(0.0)) | x.fabs().eq(S::f64(f64::INFINITY));
+    let is_nan = precise.ne(precise);
+    let is_limit = precise.eq(S::f64(0.0)) | precise.fabs().eq(S::f64(f64::INFINITY));
+    let rough = rounded_nan_f64(precise);
+    let is_in_doubt = !((has_nan | is_nan) | (has_limit & is_limit));
+    if is_in_doubt.any() {
+        cold();
+        let (accurate0, accurate1, accurate2, accurate3, accurate4) = asin_accurate_f64(x);
+        let y = big_float_nearest_f64_lean0_u64(accurate0, accurate1, accurate2, accurate3, accurate4);
+        let fabs_y = y.fabs();
+        let is_same_limit = fabs_y.eq(rough.fabs()) & (y.eq(S::f64(0.0)) | fabs_y.eq(S::f64(f64::INFINITY)));
+        is_in_doubt.select_f64((is_in_doubt & !is_same_limit).select_f64(y, rough), rough)
+    } else {
+        rough
+    }
+}
+
+pub fn asinpi_fallback_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
+    let precise = asinpi_f64(x);
+    let has_nan = x.ne(x);
+    let has_limit = x.eq(S::f64(0.0)) | x.fabs().eq(S::f64(f64::INFINITY));
+    let is_nan = precise.ne(precise);
+    let is_limit = precise.eq(S::f64(0.0)) | precise.fabs().eq(S::f64(f64::INFINITY));
+    let rough = rounded_nan_f64(precise);
+    let is_in_doubt = !((has_nan | is_nan) | (has_limit & is_limit));
+    if is_in_doubt.any() {
+        cold();
+        let (accurate0, accurate1, accurate2, accurate3, accurate4) = asinpi_accurate_f64(x);
+        let y = big_float_nearest_f64_lean0_u64(accurate0, accurate1, accurate2, accurate3, accurate4);
+        let fabs_y = y.fabs();
+        let is_same_limit = fabs_y.eq(rough.fabs()) & (y.eq(S::f64(0.0)) | fabs_y.eq(S::f64(f64::INFINITY)));
+        is_in_doubt.select_f64((is_in_doubt & !is_same_limit).select_f64(y, rough), rough)
+    } else {
+        rough
+    }
+}
+}
+
 pub const ACOS_HARD_INPUTS_F32: [f32; 8] = [
-    1.5893255e-8, 0.00024868647, 0.003862864, 0.016868403,
-    -0.0012006598, -0.01174469, -0.01174469, -0.01174469,
+    1.5893255e-8, 0.00024868647, 0.003862864, 0.016868403, -0.0012006598, -0.01174469, -0.01174469, -0.01174469,
 ];
 
 pub const ACOS_HARD_RESULTS_F32: [f32; 8] = [
-    1.5707964, 1.5705477, 1.5669335, 1.5539272,
-    1.571997, 1.5825412, 1.5825412, 1.5825412,
+    1.5707964, 1.5705477, 1.5669335, 1.5539272, 1.571997, 1.5825412, 1.5825412, 1.5825412,
 ];
 
 pub const ACOSPI_HARD_INPUTS_F32: [f32; 8] = [
-    1.4044014e-7, 7.536954e-6, 0.00035152165, 0.004095644,
-    -2.8088027e-7, -1.5073908e-5, -0.00023528404, -0.0016256407,
+    1.4044014e-7, 7.536954e-6, 0.00035152165, 0.004095644, -2.8088027e-7, -1.5073908e-5, -0.00023528404, -0.0016256407,
 ];
 
 pub const ACOSPI_HARD_RESULTS_F32: [f32; 8] = [
-    0.49999994, 0.4999976, 0.4998881, 0.49869633,
-    0.5000001, 0.5000048, 0.50007486, 0.5005174,
+    0.49999994, 0.4999976, 0.4998881, 0.49869633, 0.5000001, 0.5000048, 0.50007486, 0.5005174,
 ];
 
 pub const ASIN_HARD_INPUTS_F32: [f32; 8] = [
-    0.033101663, 0.11229347, 0.53213656, -0.033101663,
-    -0.11229347, -0.53213656, -0.53213656, -0.53213656,
+    0.033101663, 0.11229347, 0.53213656, -0.033101663, -0.11229347, -0.53213656, -0.53213656, -0.53213656,
 ];
 
 pub const ASIN_HARD_RESULTS_F32: [f32; 8] = [
-    0.03310771, 0.11253081, 0.56112206, -0.03310771,
-    -0.11253081, -0.56112206, -0.56112206, -0.56112206,
+    0.03310771, 0.11253081, 0.56112206, -0.03310771, -0.11253081, -0.56112206, -0.56112206, -0.56112206,
 ];
 
 pub const ASINPI_HARD_INPUTS_F32: [f32; 256] = [

@@ -4,25 +4,59 @@
 use super::*;
 
 inlined_functions! {
+pub fn atan2_estimate_f64<S: Simd>(y: F64s<S>, x: F64s<S>) -> (F64s<S>, F64s<S>, F64s<S>, F64s<S>) {
+    let rise = y.fabs();
+    let run = x.fabs();
+    let larger = rise.max(run);
+    let field = larger.bitcast_u64() & S::u64(0x7ff0000000000000);
+    let inverse = (S::u64(0x7fe0000000000000) - field).bitcast_f64();
+    let (angle0, angle1, error) = angles_of_point_f64(
+        rise * inverse,
+        S::f64(0.0),
+        run * inverse,
+        S::f64(0.0),
+        x.lt(S::f64(0.0)),
+        larger.ge(S::f64(2.2250738585072014e-308))
+            .select_f64(S::f64(2.848094538889218e-306), S::f64(f64::from_bits(0x7ff8000000000000))),
+    );
+    (angle0, angle1, error, S::f64(1.0).copysign(y))
+}
+
+pub fn atan2pi_estimate_f64<S: Simd>(y: F64s<S>, x: F64s<S>) -> (F64s<S>, F64s<S>, F64s<S>, F64s<S>) {
+    let rise = y.fabs();
+    let run = x.fabs();
+    let larger = rise.max(run);
+    let field = larger.bitcast_u64() & S::u64(0x7ff0000000000000);
+    let inverse = (S::u64(0x7fe0000000000000) - field).bitcast_f64();
+    let (angle0, angle1, error) = angles_of_point_pi_f64(
+        rise * inverse,
+        S::f64(0.0),
+        run * inverse,
+        S::f64(0.0),
+        x.lt(S::f64(0.0)),
+        larger.ge(S::f64(2.2250738585072014e-308))
+            .select_f64(S::f64(2.848094538889218e-306), S::f64(f64::from_bits(0x7ff8000000000000))),
+    );
+    (angle0, angle1, error, S::f64(1.0).copysign(y))
+}
+
+pub fn atan_estimate_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>, F64s<S>, F64s<S>) {
+    let (y0, y1, error) = angles_of_point_f64(
+        S::f64(1.6069380442589903e60).min(x.fabs()), S::f64(0.0), S::f64(1.0), S::f64(0.0), S::bool(false),
+        S::f64(2.848094538889218e-306),
+    );
+    (y0, y1, error, S::f64(1.0).copysign(x))
+}
+
 /// Gives the angle of (b, a), or of (-b, a) if \`left\`.
-pub fn atan_in_double_words_f32<S: Simd>(
-    a: F32s<S>,
-    b: F32s<S>,
-    left: Mask<S>,
-) -> F32s<S> {
-    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
-        return atan_in_double_words_f32_portable_fma(a, b, left);
-    }
+pub fn atan_in_double_words_f32<S: Simd>(a: F32s<S>, b: F32s<S>, left: Mask<S>) -> F32s<S> {
     let steep = a.gt(b);
     let small = steep.select_f32(b, a);
     let large = steep.select_f32(a, b);
     let middle = (small + small).gt(large);
     let n = middle.select_f32(S::f32(0.5), steep.select_f32(S::f32(1.0), S::f32(0.0)));
     let above = middle.select_f32(a - b, steep.select_f32(-b, a));
-    let (sum, sum_error) = double_word_fast_two_sum_f32(
-        large,
-        middle.select_f32(small, S::f32(0.0)),
-    );
+    let (sum, sum_error) = double_word_fast_two_sum_f32(large, middle.select_f32(small, S::f32(0.0)));
     let n_2 = left.select_f32(S::f32(2.0) - n, n);
     let above_2 = left.select_f32(-above, above);
     let inverse = S::f32(1.0) / sum;
@@ -39,54 +73,14 @@ pub fn atan_in_double_words_f32<S: Simd>(
     angle_of_double_word_f32(n_2, t, z.mad(t.mad(p_5, -t_low), t_low))
 }
 
-pub fn atan_in_double_words_f32_portable_fma<S: Simd>(
-    a: F32s<S>,
-    b: F32s<S>,
-    left: Mask<S>,
-) -> F32s<S> {
-    let steep = a.gt(b);
-    let small = steep.select_f32(b, a);
-    let large = steep.select_f32(a, b);
-    let middle = (small + small).gt(large);
-    let n = middle.select_f32(S::f32(0.5), steep.select_f32(S::f32(1.0), S::f32(0.0)));
-    let above = middle.select_f32(a - b, steep.select_f32(-b, a));
-    let (sum, sum_error) = double_word_fast_two_sum_f32(
-        large,
-        middle.select_f32(small, S::f32(0.0)),
-    );
-    let n_2 = left.select_f32(S::f32(2.0) - n, n);
-    let above_2 = left.select_f32(-above, above);
-    let inverse = S::f32(1.0) / sum;
-    let t = above_2 * inverse;
-    let negated = -t;
-    let t_low = negated.fma(sum_error, negated.fma(sum, above_2)) * inverse;
-    let z = t * t;
-    let p = S::f32(0.03906766).fma(z, S::f32(-0.080108255));
-    let p_2 = p.fma(z, S::f32(0.109488375));
-    let p_3 = p_2.fma(z, S::f32(-0.1427315));
-    let p_4 = p_3.fma(z, S::f32(0.19999556));
-    let p_5 = p_4.fma(z, S::f32(-0.33333328));
-    angle_of_double_word_f32(n_2, t, z.fma(t.fma(p_5, -t_low), t_low))
-}
-
-pub fn atan_in_double_words_f64<S: Simd>(
-    a: F64s<S>,
-    b: F64s<S>,
-    left: Mask<S>,
-) -> F64s<S> {
-    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
-        return atan_in_double_words_f64_portable_fma(a, b, left);
-    }
+pub fn atan_in_double_words_f64<S: Simd>(a: F64s<S>, b: F64s<S>, left: Mask<S>) -> F64s<S> {
     let steep = a.gt(b);
     let small = steep.select_f64(b, a);
     let large = steep.select_f64(a, b);
     let middle = (small + small).gt(large);
     let n = middle.select_f64(S::f64(0.5), steep.select_f64(S::f64(1.0), S::f64(0.0)));
     let above = middle.select_f64(a - b, steep.select_f64(-b, a));
-    let (sum, sum_error) = double_word_fast_two_sum_f64(
-        large,
-        middle.select_f64(small, S::f64(0.0)),
-    );
+    let (sum, sum_error) = double_word_fast_two_sum_f64(large, middle.select_f64(small, S::f64(0.0)));
     let n_2 = left.select_f64(S::f64(2.0) - n, n);
     let above_2 = left.select_f64(-above, above);
     let inverse = S::f64(1.0) / sum;
@@ -109,61 +103,14 @@ pub fn atan_in_double_words_f64<S: Simd>(
     angle_of_double_word_f64(n_2, t, z.mad(t.mad(p_12, -t_low), t_low))
 }
 
-pub fn atan_in_double_words_f64_portable_fma<S: Simd>(
-    a: F64s<S>,
-    b: F64s<S>,
-    left: Mask<S>,
-) -> F64s<S> {
-    let steep = a.gt(b);
-    let small = steep.select_f64(b, a);
-    let large = steep.select_f64(a, b);
-    let middle = (small + small).gt(large);
-    let n = middle.select_f64(S::f64(0.5), steep.select_f64(S::f64(1.0), S::f64(0.0)));
-    let above = middle.select_f64(a - b, steep.select_f64(-b, a));
-    let (sum, sum_error) = double_word_fast_two_sum_f64(
-        large,
-        middle.select_f64(small, S::f64(0.0)),
-    );
-    let n_2 = left.select_f64(S::f64(2.0) - n, n);
-    let above_2 = left.select_f64(-above, above);
-    let inverse = S::f64(1.0) / sum;
-    let t = above_2 * inverse;
-    let negated = -t;
-    let t_low = negated.fma(sum_error, negated.fma(sum, above_2)) * inverse;
-    let z = t * t;
-    let p = S::f64(-0.008381767682068072).fma(z, S::f64(0.023681100732645944));
-    let p_2 = p.fma(z, S::f64(-0.03713751036005653));
-    let p_3 = p_2.fma(z, S::f64(0.045902387489000177));
-    let p_4 = p_3.fma(z, S::f64(-0.05230229160787553));
-    let p_5 = p_4.fma(z, S::f64(0.05877847471731705));
-    let p_6 = p_5.fma(z, S::f64(-0.06666228756202011));
-    let p_7 = p_6.fma(z, S::f64(0.07692277939600749));
-    let p_8 = p_7.fma(z, S::f64(-0.09090907720865642));
-    let p_9 = p_8.fma(z, S::f64(0.11111111070532032));
-    let p_10 = p_9.fma(z, S::f64(-0.14285714285006565));
-    let p_11 = p_10.fma(z, S::f64(0.19999999999993823));
-    let p_12 = p_11.fma(z, S::f64(-0.33333333333333315));
-    angle_of_double_word_f64(n_2, t, z.fma(t.fma(p_12, -t_low), t_low))
-}
-
-pub fn atan_in_double_words_over_pi_f32<S: Simd>(
-    a: F32s<S>,
-    b: F32s<S>,
-    left: Mask<S>,
-) -> F32s<S> {
-    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
-        return atan_in_double_words_over_pi_f32_portable_fma(a, b, left);
-    }
+pub fn atan_in_double_words_over_pi_f32<S: Simd>(a: F32s<S>, b: F32s<S>, left: Mask<S>) -> F32s<S> {
     let steep = a.gt(b);
     let small = steep.select_f32(b, a);
     let large = steep.select_f32(a, b);
     let middle = (small + small).gt(large);
     let n = middle.select_f32(S::f32(0.5), steep.select_f32(S::f32(1.0), S::f32(0.0)));
     let above = middle.select_f32(a - b, steep.select_f32(-b, a));
-    let (sum, sum_error) = double_word_fast_two_sum_f32(
-        large,
-        middle.select_f32(small, S::f32(0.0)),
-    );
+    let (sum, sum_error) = double_word_fast_two_sum_f32(large, middle.select_f32(small, S::f32(0.0)));
     let n_2 = left.select_f32(S::f32(2.0) - n, n);
     let above_2 = left.select_f32(-above, above);
     let inverse = S::f32(1.0) / sum;
@@ -179,54 +126,14 @@ pub fn atan_in_double_words_over_pi_f32<S: Simd>(
     angle_of_double_word_over_pi_f32(n_2, t, z.mad(t.mad(p_5, -t_low), t_low))
 }
 
-pub fn atan_in_double_words_over_pi_f32_portable_fma<S: Simd>(
-    a: F32s<S>,
-    b: F32s<S>,
-    left: Mask<S>,
-) -> F32s<S> {
-    let steep = a.gt(b);
-    let small = steep.select_f32(b, a);
-    let large = steep.select_f32(a, b);
-    let middle = (small + small).gt(large);
-    let n = middle.select_f32(S::f32(0.5), steep.select_f32(S::f32(1.0), S::f32(0.0)));
-    let above = middle.select_f32(a - b, steep.select_f32(-b, a));
-    let (sum, sum_error) = double_word_fast_two_sum_f32(
-        large,
-        middle.select_f32(small, S::f32(0.0)),
-    );
-    let n_2 = left.select_f32(S::f32(2.0) - n, n);
-    let above_2 = left.select_f32(-above, above);
-    let inverse = S::f32(1.0) / sum;
-    let t = above_2 * inverse;
-    let negated = -t;
-    let t_low = negated.fma(sum_error, negated.fma(sum, above_2)) * inverse;
-    let z = t * t;
-    let p = S::f32(0.03906766).fma(z, S::f32(-0.080108255));
-    let p_2 = p.fma(z, S::f32(0.109488375));
-    let p_3 = p_2.fma(z, S::f32(-0.1427315));
-    let p_4 = p_3.fma(z, S::f32(0.19999556));
-    let p_5 = p_4.fma(z, S::f32(-0.33333328));
-    angle_of_double_word_over_pi_f32(n_2, t, z.fma(t.fma(p_5, -t_low), t_low))
-}
-
-pub fn atan_in_double_words_over_pi_f64<S: Simd>(
-    a: F64s<S>,
-    b: F64s<S>,
-    left: Mask<S>,
-) -> F64s<S> {
-    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
-        return atan_in_double_words_over_pi_f64_portable_fma(a, b, left);
-    }
+pub fn atan_in_double_words_over_pi_f64<S: Simd>(a: F64s<S>, b: F64s<S>, left: Mask<S>) -> F64s<S> {
     let steep = a.gt(b);
     let small = steep.select_f64(b, a);
     let large = steep.select_f64(a, b);
     let middle = (small + small).gt(large);
     let n = middle.select_f64(S::f64(0.5), steep.select_f64(S::f64(1.0), S::f64(0.0)));
     let above = middle.select_f64(a - b, steep.select_f64(-b, a));
-    let (sum, sum_error) = double_word_fast_two_sum_f64(
-        large,
-        middle.select_f64(small, S::f64(0.0)),
-    );
+    let (sum, sum_error) = double_word_fast_two_sum_f64(large, middle.select_f64(small, S::f64(0.0)));
     let n_2 = left.select_f64(S::f64(2.0) - n, n);
     let above_2 = left.select_f64(-above, above);
     let inverse = S::f64(1.0) / sum;
@@ -249,47 +156,7 @@ pub fn atan_in_double_words_over_pi_f64<S: Simd>(
     angle_of_double_word_over_pi_f64(n_2, t, z.mad(t.mad(p_12, -t_low), t_low))
 }
 
-pub fn atan_in_double_words_over_pi_f64_portable_fma<S: Simd>(
-    a: F64s<S>,
-    b: F64s<S>,
-    left: Mask<S>,
-) -> F64s<S> {
-    let steep = a.gt(b);
-    let small = steep.select_f64(b, a);
-    let large = steep.select_f64(a, b);
-    let middle = (small + small).gt(large);
-    let n = middle.select_f64(S::f64(0.5), steep.select_f64(S::f64(1.0), S::f64(0.0)));
-    let above = middle.select_f64(a - b, steep.select_f64(-b, a));
-    let (sum, sum_error) = double_word_fast_two_sum_f64(
-        large,
-        middle.select_f64(small, S::f64(0.0)),
-    );
-    let n_2 = left.select_f64(S::f64(2.0) - n, n);
-    let above_2 = left.select_f64(-above, above);
-    let inverse = S::f64(1.0) / sum;
-    let t = above_2 * inverse;
-    let negated = -t;
-    let t_low = negated.fma(sum_error, negated.fma(sum, above_2)) * inverse;
-    let z = t * t;
-    let p = S::f64(-0.008381767682068072).fma(z, S::f64(0.023681100732645944));
-    let p_2 = p.fma(z, S::f64(-0.03713751036005653));
-    let p_3 = p_2.fma(z, S::f64(0.045902387489000177));
-    let p_4 = p_3.fma(z, S::f64(-0.05230229160787553));
-    let p_5 = p_4.fma(z, S::f64(0.05877847471731705));
-    let p_6 = p_5.fma(z, S::f64(-0.06666228756202011));
-    let p_7 = p_6.fma(z, S::f64(0.07692277939600749));
-    let p_8 = p_7.fma(z, S::f64(-0.09090907720865642));
-    let p_9 = p_8.fma(z, S::f64(0.11111111070532032));
-    let p_10 = p_9.fma(z, S::f64(-0.14285714285006565));
-    let p_11 = p_10.fma(z, S::f64(0.19999999999993823));
-    let p_12 = p_11.fma(z, S::f64(-0.33333333333333315));
-    angle_of_double_word_over_pi_f64(n_2, t, z.fma(t.fma(p_12, -t_low), t_low))
-}
-
 pub fn atan_in_single_words_f32<S: Simd>(n: F32s<S>, t: F32s<S>) -> F32s<S> {
-    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
-        return atan_in_single_words_f32_portable_fma(n, t);
-    }
     let z = t * t;
     let p = S::f32(0.19993767).mad(z, S::f32(-0.33333153));
     let p_2 = S::f32(0.106657684).mad(z, S::f32(-0.14211002));
@@ -302,26 +169,7 @@ pub fn atan_in_single_words_f32<S: Simd>(n: F32s<S>, t: F32s<S>) -> F32s<S> {
     n.mad(S::f32(1.5707964), (t * z).mad(p_7, t))
 }
 
-pub fn atan_in_single_words_f32_portable_fma<S: Simd>(
-    n: F32s<S>,
-    t: F32s<S>,
-) -> F32s<S> {
-    let z = t * t;
-    let p = S::f32(0.19993767).fma(z, S::f32(-0.33333153));
-    let p_2 = S::f32(0.106657684).fma(z, S::f32(-0.14211002));
-    let p_3 = S::f32(0.043204635).fma(z, S::f32(-0.07551656));
-    let p_4 = S::f32(0.002919391).fma(z, S::f32(-0.016363101));
-    let z2 = z * z;
-    let p_5 = p_4.fma(z2, p_3);
-    let p_6 = p_5.fma(z2, p_2);
-    let p_7 = p_6.fma(z2, p);
-    n.fma(S::f32(1.5707964), (t * z).fma(p_7, t))
-}
-
 pub fn atan_in_single_words_f64<S: Simd>(n: F64s<S>, t: F64s<S>) -> F64s<S> {
-    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
-        return atan_in_single_words_f64_portable_fma(n, t);
-    }
     let z = t * t;
     let p = S::f64(0.1999999999975519).mad(z, S::f64(-0.3333333333333186));
     let p_2 = S::f64(0.11111110678895463).mad(z, S::f64(-0.14285714271341687));
@@ -345,33 +193,6 @@ pub fn atan_in_single_words_f64<S: Simd>(n: F64s<S>, t: F64s<S>) -> F64s<S> {
     n.mad(S::f64(1.5707963267948966), (t * z).mad(p_18, t))
 }
 
-pub fn atan_in_single_words_f64_portable_fma<S: Simd>(
-    n: F64s<S>,
-    t: F64s<S>,
-) -> F64s<S> {
-    let z = t * t;
-    let p = S::f64(0.1999999999975519).fma(z, S::f64(-0.3333333333333186));
-    let p_2 = S::f64(0.11111110678895463).fma(z, S::f64(-0.14285714271341687));
-    let p_3 = S::f64(0.0769221294769746).fma(z, S::f64(-0.09090901237324933));
-    let p_4 = S::f64(0.05877308276149992).fma(z, S::f64(-0.06665860471560917));
-    let p_5 = S::f64(0.04673954373514216).fma(z, S::f64(-0.05239234774773993));
-    let p_6 = S::f64(0.034067969322023404).fma(z, S::f64(-0.040926481000656205));
-    let p_7 = S::f64(0.016978221300517977).fma(z, S::f64(-0.02582699281023523));
-    let p_8 = S::f64(0.003856042612952006).fma(z, S::f64(-0.009184690769270337));
-    let p_9 = S::f64(0.00022302754322467953).fma(z, S::f64(-0.001164095613189276));
-    let z2 = z * z;
-    let p_10 = S::f64(-2.0259064708048436e-5).fma(z2, p_9);
-    let p_11 = p_10.fma(z2, p_8);
-    let p_12 = p_11.fma(z2, p_7);
-    let p_13 = p_12.fma(z2, p_6);
-    let p_14 = p_13.fma(z2, p_5);
-    let p_15 = p_14.fma(z2, p_4);
-    let p_16 = p_15.fma(z2, p_3);
-    let p_17 = p_16.fma(z2, p_2);
-    let p_18 = p_17.fma(z2, p);
-    n.fma(S::f64(1.5707963267948966), (t * z).fma(p_18, t))
-}
-
 pub fn atan_in_single_words_over_pi_f32<S: Simd>(n: F32s<S>, t: F32s<S>) -> F32s<S> {
     if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
         return atan_in_single_words_over_pi_f32_portable_fma(n, t);
@@ -387,17 +208,10 @@ pub fn atan_in_single_words_over_pi_f32<S: Simd>(n: F32s<S>, t: F32s<S>) -> F32s
     let p_7 = p_6.mad(z2, p);
     let rest = (t * z).mad(p_7, t);
     // Nothing cancels here, and the parts of a wide product could underflow.
-    n.eq(S::f32(0.0))
-        .select_f32(
-            rest * S::f32(0.31830987),
-            rest.wide_mad(S::f32(0.31830987), n * S::f32(0.5)),
-        )
+    n.eq(S::f32(0.0)).select_f32(rest * S::f32(0.31830987), rest.wide_mad(S::f32(0.31830987), n * S::f32(0.5)))
 }
 
-pub fn atan_in_single_words_over_pi_f32_portable_fma<S: Simd>(
-    n: F32s<S>,
-    t: F32s<S>,
-) -> F32s<S> {
+pub fn atan_in_single_words_over_pi_f32_portable_fma<S: Simd>(n: F32s<S>, t: F32s<S>) -> F32s<S> {
     let z = t * t;
     let p = S::f32(0.19993767).fma(z, S::f32(-0.33333153));
     let p_2 = S::f32(0.106657684).fma(z, S::f32(-0.14211002));
@@ -437,16 +251,10 @@ pub fn atan_in_single_words_over_pi_f64<S: Simd>(n: F64s<S>, t: F64s<S>) -> F64s
     let rest = (t * z).mad(p_18, t);
     // Nothing cancels here, and the parts of a wide product could underflow.
     n.eq(S::f64(0.0))
-        .select_f64(
-            rest * S::f64(0.3183098861837907),
-            rest.wide_mad(S::f64(0.3183098861837907), n * S::f64(0.5)),
-        )
+        .select_f64(rest * S::f64(0.3183098861837907), rest.wide_mad(S::f64(0.3183098861837907), n * S::f64(0.5)))
 }
 
-pub fn atan_in_single_words_over_pi_f64_portable_fma<S: Simd>(
-    n: F64s<S>,
-    t: F64s<S>,
-) -> F64s<S> {
+pub fn atan_in_single_words_over_pi_f64_portable_fma<S: Simd>(n: F64s<S>, t: F64s<S>) -> F64s<S> {
     let z = t * t;
     let p = S::f64(0.1999999999975519).fma(z, S::f64(-0.3333333333333186));
     let p_2 = S::f64(0.11111110678895463).fma(z, S::f64(-0.14285714271341687));
@@ -471,11 +279,7 @@ pub fn atan_in_single_words_over_pi_f64_portable_fma<S: Simd>(
 }
 
 /// Gives the fraction and the exponent of a size, given the exponents that stand for 0 and ∞. NaN stays NaN.
-pub fn atan_operand_f32<S: Simd>(
-    size: F32s<S>,
-    of_zero: I32s<S>,
-    of_infinity: I32s<S>,
-) -> (F32s<S>, I32s<S>) {
+pub fn atan_operand_f32<S: Simd>(size: F32s<S>, of_zero: I32s<S>, of_infinity: I32s<S>) -> (F32s<S>, I32s<S>) {
     let holds = size.eq(S::f32(0.0));
     let holds_2 = size.eq(S::f32(f32::INFINITY));
     (
@@ -484,17 +288,21 @@ pub fn atan_operand_f32<S: Simd>(
     )
 }
 
-pub fn atan_operand_f64<S: Simd>(
-    size: F64s<S>,
-    of_zero: I32s<S>,
-    of_infinity: I32s<S>,
-) -> (F64s<S>, I32s<S>) {
+pub fn atan_operand_f64<S: Simd>(size: F64s<S>, of_zero: I32s<S>, of_infinity: I32s<S>) -> (F64s<S>, I32s<S>) {
     let holds = size.eq(S::f64(0.0));
     let holds_2 = size.eq(S::f64(f64::INFINITY));
     (
         holds.select_f64(S::f64(1.0), holds_2.select_f64(S::f64(1.0), size.fraction())),
         holds.select_i32(of_zero, holds_2.select_i32(of_infinity, size.exponent())),
     )
+}
+
+pub fn atanpi_estimate_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>, F64s<S>, F64s<S>) {
+    let (y0, y1, error) = angles_of_point_pi_f64(
+        S::f64(1.6069380442589903e60).min(x.fabs()), S::f64(0.0), S::f64(1.0), S::f64(0.0), S::bool(false),
+        S::f64(2.848094538889218e-306),
+    );
+    (y0, y1, error, S::f64(1.0).copysign(x))
 }
 
 #[cfg(feature = "half")]
@@ -508,18 +316,12 @@ pub fn atan_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
         return atan_f32_avx2(x);
     }
     let a = x.fabs();
-    let size = atan_in_double_words_f32(
-        S::f32(70368744000000.0).min(a),
-        S::f32(1.0),
-        S::bool(false),
-    );
+    let size = atan_in_double_words_f32(S::f32(70368744000000.0).min(a), S::f32(1.0), S::bool(false));
     (size.bitcast_u32() ^ (x.bitcast_u32() & S::u32(0x80000000))).bitcast_f32()
 }
 
 pub fn atan_f32_avx2<S: Simd>(x: F32s<S>) -> F32s<S> {
-    (atan_pieces_of_size_f32(x.fabs()).bitcast_u32()
-        ^ (x.bitcast_u32() & S::u32(0x80000000)))
-        .bitcast_f32()
+    (atan_pieces_of_size_f32(x.fabs()).bitcast_u32() ^ (x.bitcast_u32() & S::u32(0x80000000))).bitcast_f32()
 }
 
 pub fn atan_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
@@ -527,18 +329,12 @@ pub fn atan_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
         return atan_f64_avx2(x);
     }
     let a = x.fabs();
-    let size = atan_in_double_words_f64(
-        S::f64(2.028240960365167e31).min(a),
-        S::f64(1.0),
-        S::bool(false),
-    );
+    let size = atan_in_double_words_f64(S::f64(2.028240960365167e31).min(a), S::f64(1.0), S::bool(false));
     (size.bitcast_u64() ^ (x.bitcast_u64() & S::u64(0x8000000000000000))).bitcast_f64()
 }
 
 pub fn atan_f64_avx2<S: Simd>(x: F64s<S>) -> F64s<S> {
-    (atan_pieces_of_size_f64(x.fabs()).bitcast_u64()
-        ^ (x.bitcast_u64() & S::u64(0x8000000000000000)))
-        .bitcast_f64()
+    (atan_pieces_of_size_f64(x.fabs()).bitcast_u64() ^ (x.bitcast_u64() & S::u64(0x8000000000000000))).bitcast_f64()
 }
 
 #[cfg(feature = "half")]
@@ -577,8 +373,7 @@ pub fn atan2_f64<S: Simd>(y: F64s<S>, x: F64s<S>) -> F64s<S> {
     let left = x.bitcast_i64().lt(S::i64(0));
     let small = a.min(b);
     let large = a.max(b);
-    let is_rare = !(small.gt(S::f64(2.2323972485981933e-103))
-        & large.lt(S::f64(4.4794894843556084e102)));
+    let is_rare = !(small.gt(S::f64(2.2323972485981933e-103)) & large.lt(S::f64(4.4794894843556084e102)));
     let usual = atan_in_double_words_f64(a, b, left);
     let size = if is_rare.any() {
         cold();
@@ -609,15 +404,10 @@ pub fn atan2_fast_f32<S: Simd>(y: F32s<S>, x: F32s<S>) -> F32s<S> {
     let holds = a.eq(b);
     let steep = a.gt(b);
     let n = holds
-        .select_f32(
-            a.eq(S::f32(0.0)).select_f32(S::f32(0.0), S::f32(0.5)),
-            steep.select_f32(S::f32(1.0), S::f32(0.0)),
-        );
-    let t = holds
-        .select_f32(S::f32(0.0), steep.select_f32(-b, a) / steep.select_f32(a, b));
+        .select_f32(a.eq(S::f32(0.0)).select_f32(S::f32(0.0), S::f32(0.5)), steep.select_f32(S::f32(1.0), S::f32(0.0)));
+    let t = holds.select_f32(S::f32(0.0), steep.select_f32(-b, a) / steep.select_f32(a, b));
     let size = atan_in_single_words_f32(
-        left.select_f32(S::f32(2.0) - n, n),
-        (t.bitcast_u32() ^ (x.bitcast_u32() & S::u32(0x80000000))).bitcast_f32(),
+        left.select_f32(S::f32(2.0) - n, n), (t.bitcast_u32() ^ (x.bitcast_u32() & S::u32(0x80000000))).bitcast_f32(),
     );
     (size.bitcast_u32() ^ (y.bitcast_u32() & S::u32(0x80000000))).bitcast_f32()
 }
@@ -629,12 +419,8 @@ pub fn atan2_fast_f64<S: Simd>(y: F64s<S>, x: F64s<S>) -> F64s<S> {
     let holds = a.eq(b);
     let steep = a.gt(b);
     let n = holds
-        .select_f64(
-            a.eq(S::f64(0.0)).select_f64(S::f64(0.0), S::f64(0.5)),
-            steep.select_f64(S::f64(1.0), S::f64(0.0)),
-        );
-    let t = holds
-        .select_f64(S::f64(0.0), steep.select_f64(-b, a) / steep.select_f64(a, b));
+        .select_f64(a.eq(S::f64(0.0)).select_f64(S::f64(0.0), S::f64(0.5)), steep.select_f64(S::f64(1.0), S::f64(0.0)));
+    let t = holds.select_f64(S::f64(0.0), steep.select_f64(-b, a) / steep.select_f64(a, b));
     let size = atan_in_single_words_f64(
         left.select_f64(S::f64(2.0) - n, n),
         (t.bitcast_u64() ^ (x.bitcast_u64() & S::u64(0x8000000000000000))).bitcast_f64(),
@@ -653,11 +439,40 @@ pub fn atan2_rounded_f16<S: Simd>(y: F16s<S>, x: F16s<S>) -> F16s<S> {
     rounded_half_f16_f64(atan2_f64(y.cast_f32().cast_f64(), x.cast_f32().cast_f64()))
 }
 
+pub fn atan2_rounded_f32<S: Simd>(y: F32s<S>, x: F32s<S>) -> F32s<S> {
+    let converted = y.cast_f64();
+    let converted_2 = x.cast_f64();
+    let y_2 = atan2_fast_f64(converted, converted_2);
+    let (rough, is_in_doubt) = rounded_double_f32_f64(y_2, S::f64(0.0));
+    if is_in_doubt.any() {
+        cold();
+        let (accurate0, accurate1, accurate2, accurate3, accurate4) = atan2_accurate_f64(converted, converted_2);
+        let y_3 = big_float_nearest_f32_lean_1_u64(accurate0, accurate1, accurate2, accurate3, accurate4);
+        let fabs_y = y_3.fabs();
+        let is_same_limit = fabs_y.eq(rough.fabs()) & (y_3.eq(S::f32(0.0)) | fabs_y.eq(S::f32(f32::INFINITY)));
+        is_in_doubt.select_f32((is_in_doubt & !is_same_limit).select_f32(y_3, rough), rough)
+    } else {
+        rough
+    }
+}
+
+pub fn atan2_rounded_f64<S: Simd>(y: F64s<S>, x: F64s<S>) -> F64s<S> {
+    let (estimate00, estimate01, estimate1, estimate2) = atan2_estimate_f64(y, x);
+    let (usual, is_in_doubt) = rounded_estimate_f64(estimate00, estimate01, estimate1, estimate2);
+    if is_in_doubt.any() {
+        cold();
+        is_in_doubt
+            .select_f64(
+                atan2_fallback_f64(is_in_doubt.select_f64(y, S::f64(f64::from_bits(0x7ff8000000000000))), x), usual,
+            )
+    } else {
+        usual
+    }
+}
+
 #[cfg(feature = "half")]
 pub fn atan2_rounded_bf16<S: Simd>(y: Bf16s<S>, x: Bf16s<S>) -> Bf16s<S> {
-    rounded_leaning_bf16_lean_1_f64(
-        atan2_f64(y.widen_format().cast_f64(), x.widen_format().cast_f64()),
-    )
+    rounded_leaning_bf16_lean_1_f64(atan2_f64(y.widen_format().cast_f64(), x.widen_format().cast_f64()))
 }
 
 #[cfg(feature = "half")]
@@ -690,8 +505,7 @@ pub fn atan2pi_f64<S: Simd>(y: F64s<S>, x: F64s<S>) -> F64s<S> {
     let left = x.bitcast_i64().lt(S::i64(0));
     let small = a.min(b);
     let large = a.max(b);
-    let is_rare = !(small.gt(S::f64(2.2323972485981933e-103))
-        & large.lt(S::f64(4.4794894843556084e102)));
+    let is_rare = !(small.gt(S::f64(2.2323972485981933e-103)) & large.lt(S::f64(4.4794894843556084e102)));
     let usual = atan_in_double_words_over_pi_f64(a, b, left);
     let size = if is_rare.any() {
         cold();
@@ -722,15 +536,10 @@ pub fn atan2pi_fast_f32<S: Simd>(y: F32s<S>, x: F32s<S>) -> F32s<S> {
     let holds = a.eq(b);
     let steep = a.gt(b);
     let n = holds
-        .select_f32(
-            a.eq(S::f32(0.0)).select_f32(S::f32(0.0), S::f32(0.5)),
-            steep.select_f32(S::f32(1.0), S::f32(0.0)),
-        );
-    let t = holds
-        .select_f32(S::f32(0.0), steep.select_f32(-b, a) / steep.select_f32(a, b));
+        .select_f32(a.eq(S::f32(0.0)).select_f32(S::f32(0.0), S::f32(0.5)), steep.select_f32(S::f32(1.0), S::f32(0.0)));
+    let t = holds.select_f32(S::f32(0.0), steep.select_f32(-b, a) / steep.select_f32(a, b));
     let size = atan_in_single_words_over_pi_f32(
-        left.select_f32(S::f32(2.0) - n, n),
-        (t.bitcast_u32() ^ (x.bitcast_u32() & S::u32(0x80000000))).bitcast_f32(),
+        left.select_f32(S::f32(2.0) - n, n), (t.bitcast_u32() ^ (x.bitcast_u32() & S::u32(0x80000000))).bitcast_f32(),
     );
     (size.bitcast_u32() ^ (y.bitcast_u32() & S::u32(0x80000000))).bitcast_f32()
 }
@@ -742,12 +551,8 @@ pub fn atan2pi_fast_f64<S: Simd>(y: F64s<S>, x: F64s<S>) -> F64s<S> {
     let holds = a.eq(b);
     let steep = a.gt(b);
     let n = holds
-        .select_f64(
-            a.eq(S::f64(0.0)).select_f64(S::f64(0.0), S::f64(0.5)),
-            steep.select_f64(S::f64(1.0), S::f64(0.0)),
-        );
-    let t = holds
-        .select_f64(S::f64(0.0), steep.select_f64(-b, a) / steep.select_f64(a, b));
+        .select_f64(a.eq(S::f64(0.0)).select_f64(S::f64(0.0), S::f64(0.5)), steep.select_f64(S::f64(1.0), S::f64(0.0)));
+    let t = holds.select_f64(S::f64(0.0), steep.select_f64(-b, a) / steep.select_f64(a, b));
     let size = atan_in_single_words_over_pi_f64(
         left.select_f64(S::f64(2.0) - n, n),
         (t.bitcast_u64() ^ (x.bitcast_u64() & S::u64(0x8000000000000000))).bitcast_f64(),
@@ -766,11 +571,40 @@ pub fn atan2pi_rounded_f16<S: Simd>(y: F16s<S>, x: F16s<S>) -> F16s<S> {
     rounded_half_f16_f64(atan2pi_f64(y.cast_f32().cast_f64(), x.cast_f32().cast_f64()))
 }
 
+pub fn atan2pi_rounded_f32<S: Simd>(y: F32s<S>, x: F32s<S>) -> F32s<S> {
+    let converted = y.cast_f64();
+    let converted_2 = x.cast_f64();
+    let y_2 = atan2pi_fast_f64(converted, converted_2);
+    let (rough, is_in_doubt) = rounded_double_f32_f64(y_2, S::f64(0.0));
+    if is_in_doubt.any() {
+        cold();
+        let (accurate0, accurate1, accurate2, accurate3, accurate4) = atan2pi_accurate_f64(converted, converted_2);
+        let y_3 = big_float_nearest_f32_lean0_u64(accurate0, accurate1, accurate2, accurate3, accurate4);
+        let fabs_y = y_3.fabs();
+        let is_same_limit = fabs_y.eq(rough.fabs()) & (y_3.eq(S::f32(0.0)) | fabs_y.eq(S::f32(f32::INFINITY)));
+        is_in_doubt.select_f32((is_in_doubt & !is_same_limit).select_f32(y_3, rough), rough)
+    } else {
+        rough
+    }
+}
+
+pub fn atan2pi_rounded_f64<S: Simd>(y: F64s<S>, x: F64s<S>) -> F64s<S> {
+    let (estimate00, estimate01, estimate1, estimate2) = atan2pi_estimate_f64(y, x);
+    let (usual, is_in_doubt) = rounded_estimate_f64(estimate00, estimate01, estimate1, estimate2);
+    if is_in_doubt.any() {
+        cold();
+        is_in_doubt
+            .select_f64(
+                atan2pi_fallback_f64(is_in_doubt.select_f64(y, S::f64(f64::from_bits(0x7ff8000000000000))), x), usual,
+            )
+    } else {
+        usual
+    }
+}
+
 #[cfg(feature = "half")]
 pub fn atan2pi_rounded_bf16<S: Simd>(y: Bf16s<S>, x: Bf16s<S>) -> Bf16s<S> {
-    rounded_half_bf16_f64(
-        atan2pi_f64(y.widen_format().cast_f64(), x.widen_format().cast_f64()),
-    )
+    rounded_half_bf16_f64(atan2pi_f64(y.widen_format().cast_f64(), x.widen_format().cast_f64()))
 }
 
 #[cfg(feature = "half")]
@@ -792,9 +626,7 @@ pub fn atan_fast_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
 }
 
 pub fn atan_fast_f32_avx2<S: Simd>(x: F32s<S>) -> F32s<S> {
-    (atan_pieces_of_size_fast_f32(x.fabs()).bitcast_u32()
-        ^ (x.bitcast_u32() & S::u32(0x80000000)))
-        .bitcast_f32()
+    (atan_pieces_of_size_fast_f32(x.fabs()).bitcast_u32() ^ (x.bitcast_u32() & S::u32(0x80000000))).bitcast_f32()
 }
 
 pub fn atan_fast_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
@@ -810,8 +642,7 @@ pub fn atan_fast_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
 }
 
 pub fn atan_fast_f64_avx2<S: Simd>(x: F64s<S>) -> F64s<S> {
-    (atan_pieces_of_size_fast_f64(x.fabs()).bitcast_u64()
-        ^ (x.bitcast_u64() & S::u64(0x8000000000000000)))
+    (atan_pieces_of_size_fast_f64(x.fabs()).bitcast_u64() ^ (x.bitcast_u64() & S::u64(0x8000000000000000)))
         .bitcast_f64()
 }
 
@@ -855,10 +686,7 @@ pub fn atan_rounded_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
             let result_ = j.lookup_16_f32(&ATAN_HARD_RESULTS_F32);
             is_rare_2
                 .select_f32(
-                    input
-                        .bitcast_u32()
-                        .eq(x.bitcast_u32())
-                        .select_f32(result_, y.cast_f32()),
+                    input.bitcast_u32().eq(x.bitcast_u32()).select_f32(result_, y.cast_f32()),
                     S::f32(f32::from_bits(0x7fc00000)),
                 )
         } else {
@@ -867,6 +695,18 @@ pub fn atan_rounded_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
         is_rare.select_f32(value, outer)
     } else {
         outer
+    }
+}
+
+pub fn atan_rounded_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
+    let (estimate00, estimate01, estimate1, estimate2) = atan_estimate_f64(x);
+    let (usual, is_in_doubt) = rounded_estimate_f64(estimate00, estimate01, estimate1, estimate2);
+    if is_in_doubt.any() {
+        cold();
+        is_in_doubt
+            .select_f64(atan_fallback_f64(is_in_doubt.select_f64(x, S::f64(f64::from_bits(0x7ff8000000000000)))), usual)
+    } else {
+        usual
     }
 }
 
@@ -883,21 +723,13 @@ pub fn atanpi_f16<S: Simd>(x: F16s<S>) -> F16s<S> {
 
 pub fn atanpi_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     let a = x.fabs();
-    let size = atan_in_double_words_over_pi_f32(
-        S::f32(70368744000000.0).min(a),
-        S::f32(1.0),
-        S::bool(false),
-    );
+    let size = atan_in_double_words_over_pi_f32(S::f32(70368744000000.0).min(a), S::f32(1.0), S::bool(false));
     (size.bitcast_u32() ^ (x.bitcast_u32() & S::u32(0x80000000))).bitcast_f32()
 }
 
 pub fn atanpi_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     let a = x.fabs();
-    let size = atan_in_double_words_over_pi_f64(
-        S::f64(2.028240960365167e31).min(a),
-        S::f64(1.0),
-        S::bool(false),
-    );
+    let size = atan_in_double_words_over_pi_f64(S::f64(2.028240960365167e31).min(a), S::f64(1.0), S::bool(false));
     (size.bitcast_u64() ^ (x.bitcast_u64() & S::u64(0x8000000000000000))).bitcast_f64()
 }
 
@@ -970,10 +802,7 @@ pub fn atanpi_rounded_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
             let result_ = j.lookup_256_f32(&ATANPI_HARD_RESULTS_F32);
             is_rare_2
                 .select_f32(
-                    input
-                        .bitcast_u32()
-                        .eq(x.bitcast_u32())
-                        .select_f32(result_, y.cast_f32()),
+                    input.bitcast_u32().eq(x.bitcast_u32()).select_f32(result_, y.cast_f32()),
                     S::f32(f32::from_bits(0x7fc00000)),
                 )
         } else {
@@ -985,13 +814,117 @@ pub fn atanpi_rounded_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     }
 }
 
+pub fn atanpi_rounded_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
+    let (estimate00, estimate01, estimate1, estimate2) = atanpi_estimate_f64(x);
+    let (usual, is_in_doubt) = rounded_estimate_f64(estimate00, estimate01, estimate1, estimate2);
+    if is_in_doubt.any() {
+        cold();
+        is_in_doubt
+            .select_f64(
+                atanpi_fallback_f64(is_in_doubt.select_f64(x, S::f64(f64::from_bits(0x7ff8000000000000)))), usual,
+            )
+    } else {
+        usual
+    }
+}
+
 #[cfg(feature = "half")]
 pub fn atanpi_rounded_bf16<S: Simd>(x: Bf16s<S>) -> Bf16s<S> {
     rounded_half_bf16_f64(atanpi_f64(x.widen_format().cast_f64()))
 }
 }
 
+outlined_functions! {
+pub fn atan2_accurate_f64<S: Simd>(y: F64s<S>, x: F64s<S>) -> (U64s<S>, U64s<S>, U64s<S>, U64s<S>, U64s<S>) {
+    let (head, limb) = big_float_leading_words_f64(y);
+    let (head_2, limb_2) = big_float_leading_words_f64(x);
+    big_float_atan2_u64(head, limb, S::u64(0), S::u64(0), S::u64(0), head_2, limb_2, S::u64(0), S::u64(0), S::u64(0))
+}
+
+pub fn atan2pi_accurate_f64<S: Simd>(y: F64s<S>, x: F64s<S>) -> (U64s<S>, U64s<S>, U64s<S>, U64s<S>, U64s<S>) {
+    let (head, limb) = big_float_leading_words_f64(y);
+    let (head_2, limb_2) = big_float_leading_words_f64(x);
+    let (
+        big_float_atan2_head, big_float_atan2_head_2, big_float_atan2_head_3, big_float_atan2_head_4,
+        big_float_atan2_head_5,
+    ) = big_float_atan2_u64(
+        head, limb, S::u64(0), S::u64(0), S::u64(0), head_2, limb_2, S::u64(0), S::u64(0), S::u64(0),
+    );
+    big_float_mul_u64(
+        big_float_atan2_head, big_float_atan2_head_2, big_float_atan2_head_3, big_float_atan2_head_4,
+        big_float_atan2_head_5, S::u64(0xfffffffffffffffe), S::u64(0xa2f9836e4e441529), S::u64(0xfc2757d1f534ddc0),
+        S::u64(0xdb6295993c439041), S::u64(0xfe5163abdebbc562),
+    )
+}
+
+pub fn atan_accurate_f64<S: Simd>(x: F64s<S>) -> (U64s<S>, U64s<S>, U64s<S>, U64s<S>, U64s<S>) {
+    let (head, limb) = big_float_leading_words_f64(x);
+    big_float_atan2_u64(
+        head, limb, S::u64(0), S::u64(0), S::u64(0), S::u64(2), S::u64(0x8000000000000000), S::u64(0), S::u64(0),
+        S::u64(0),
+    )
+}
+
+pub fn atanpi_accurate_f64<S: Simd>(x: F64s<S>) -> (U64s<S>, U64s<S>, U64s<S>, U64s<S>, U64s<S>) {
+    let (head, limb) = big_float_leading_words_f64(x);
+    let (
+        big_float_atan2_head, big_float_atan2_head_2, big_float_atan2_head_3, big_float_atan2_head_4,
+        big_float_atan2_head_5,
+    ) = big_float_atan2_u64(
+        head, limb, S::u64(0), S::u64(0), S::u64(0), S::u64(2), S::u64(0x8000000000000000), S::u64(0), S::u64(0),
+        S::u64(0),
+    );
+    big_float_mul_u64(
+        big_float_atan2_head, big_float_atan2_head_2, big_float_atan2_head_3, big_float_atan2_head_4,
+        big_float_atan2_head_5, S::u64(0xfffffffffffffffe), S::u64(0xa2f9836e4e441529), S::u64(0xfc2757d1f534ddc0),
+        S::u64(0xdb6295993c439041), S::u64(0xfe5163abdebbc562),
+    )
+}
+}
+
 cold_functions! {
+pub fn atan2_fallback_f64<S: Simd>(y: F64s<S>, x: F64s<S>) -> F64s<S> {
+    let precise = atan2_f64(y, x);
+    let has_nan = y.ne(y) | x.ne(x);
+    let has_limit = (y.eq(S::f64(0.0)) | y.fabs().eq(S::f64(f64::INFINITY)))
+        | (x.eq(S::f64(0.0)) | x.fabs().eq(S::f64(f64::INFINITY)));
+    let is_nan = precise.ne(precise);
+    let is_limit = precise.eq(S::f64(0.0)) | precise.fabs().eq(S::f64(f64::INFINITY));
+    let rough = rounded_nan_f64(precise);
+    let is_in_doubt = !((has_nan | is_nan) | (has_limit & is_limit));
+    if is_in_doubt.any() {
+        cold();
+        let (accurate0, accurate1, accurate2, accurate3, accurate4) = atan2_accurate_f64(y, x);
+        let y_2 = big_float_nearest_f64_lean_1_u64(accurate0, accurate1, accurate2, accurate3, accurate4);
+        let fabs_y = y_2.fabs();
+        let is_same_limit = fabs_y.eq(rough.fabs()) & (y_2.eq(S::f64(0.0)) | fabs_y.eq(S::f64(f64::INFINITY)));
+        is_in_doubt.select_f64((is_in_doubt & !is_same_limit).select_f64(y_2, rough), rough)
+    } else {
+        rough
+    }
+}
+
+pub fn atan2pi_fallback_f64<S: Simd>(y: F64s<S>, x: F64s<S>) -> F64s<S> {
+    let precise = atan2pi_f64(y, x);
+    let has_nan = y.ne(y) | x.ne(x);
+    let has_limit = (y.eq(S::f64(0.0)) | y.fabs().eq(S::f64(f64::INFINITY)))
+        | (x.eq(S::f64(0.0)) | x.fabs().eq(S::f64(f64::INFINITY)));
+    let is_nan = precise.ne(precise);
+    let is_limit = precise.eq(S::f64(0.0)) | precise.fabs().eq(S::f64(f64::INFINITY));
+    let rough = rounded_nan_f64(precise);
+    let is_in_doubt = !((has_nan | is_nan) | (has_limit & is_limit));
+    if is_in_doubt.any() {
+        cold();
+        let (accurate0, accurate1, accurate2, accurate3, accurate4) = atan2pi_accurate_f64(y, x);
+        let y_2 = big_float_nearest_f64_lean0_u64(accurate0, accurate1, accurate2, accurate3, accurate4);
+        let fabs_y = y_2.fabs();
+        let is_same_limit = fabs_y.eq(rough.fabs()) & (y_2.eq(S::f64(0.0)) | fabs_y.eq(S::f64(f64::INFINITY)));
+        is_in_doubt.select_f64((is_in_doubt & !is_same_limit).select_f64(y_2, rough), rough)
+    } else {
+        rough
+    }
+}
+
 /// This takes any a and b, and brings them near 1. Only a flat angle on the right depends on how flat it is.
 pub fn atan_extreme_f32<S: Simd>(a: F32s<S>, b: F32s<S>, left: Mask<S>) -> F32s<S> {
     // Zeros and infinities count as powers of two far out of range. Of two zeros, a is much the smaller.
@@ -1000,9 +933,7 @@ pub fn atan_extreme_f32<S: Simd>(a: F32s<S>, b: F32s<S>, left: Mask<S>) -> F32s<
     let gap = a_exponent - b_exponent;
     let kept = gap.max(S::i32(-46)).min(S::i32(46));
     let angle = atan_in_double_words_f32(
-        a_fraction * ((kept + S::i32(127)) << S::i32(23)).bitcast_f32(),
-        b_fraction,
-        left,
+        a_fraction * ((kept + S::i32(127)) << S::i32(23)).bitcast_f32(), b_fraction, left,
     );
     angle.ldexp(left.select_i32(S::i32(0), (gap - kept).min(S::i32(0))))
 }
@@ -1013,60 +944,82 @@ pub fn atan_extreme_f64<S: Simd>(a: F64s<S>, b: F64s<S>, left: Mask<S>) -> F64s<
     let gap = a_exponent - b_exponent;
     let kept = gap.max(S::i32(-104)).min(S::i32(104));
     let angle = atan_in_double_words_f64(
-        a_fraction * ((kept.cast_i64() + S::i64(1023)) << S::i64(52)).bitcast_f64(),
-        b_fraction,
-        left,
+        a_fraction * ((kept.cast_i64() + S::i64(1023)) << S::i64(52)).bitcast_f64(), b_fraction, left,
     );
     angle.ldexp(left.select_i32(S::i32(0), (gap - kept).min(S::i32(0))))
 }
 
-pub fn atan_extreme_over_pi_f32<S: Simd>(
-    a: F32s<S>,
-    b: F32s<S>,
-    left: Mask<S>,
-) -> F32s<S> {
+pub fn atan_extreme_over_pi_f32<S: Simd>(a: F32s<S>, b: F32s<S>, left: Mask<S>) -> F32s<S> {
     let (a_fraction, a_exponent) = atan_operand_f32(a, S::i32(-1016), S::i32(508));
     let (b_fraction, b_exponent) = atan_operand_f32(b, S::i32(-508), S::i32(508));
     let gap = a_exponent - b_exponent;
     let kept = gap.max(S::i32(-46)).min(S::i32(46));
     let angle = atan_in_double_words_over_pi_f32(
-        a_fraction * ((kept + S::i32(127)) << S::i32(23)).bitcast_f32(),
-        b_fraction,
-        left,
+        a_fraction * ((kept + S::i32(127)) << S::i32(23)).bitcast_f32(), b_fraction, left,
     );
     angle.ldexp(left.select_i32(S::i32(0), (gap - kept).min(S::i32(0))))
 }
 
-pub fn atan_extreme_over_pi_f64<S: Simd>(
-    a: F64s<S>,
-    b: F64s<S>,
-    left: Mask<S>,
-) -> F64s<S> {
+pub fn atan_extreme_over_pi_f64<S: Simd>(a: F64s<S>, b: F64s<S>, left: Mask<S>) -> F64s<S> {
     let (a_fraction, a_exponent) = atan_operand_f64(a, S::i32(-8184), S::i32(4092));
     let (b_fraction, b_exponent) = atan_operand_f64(b, S::i32(-4092), S::i32(4092));
     let gap = a_exponent - b_exponent;
     let kept = gap.max(S::i32(-104)).min(S::i32(104));
     let angle = atan_in_double_words_over_pi_f64(
-        a_fraction * ((kept.cast_i64() + S::i64(1023)) << S::i64(52)).bitcast_f64(),
-        b_fraction,
-        left,
+        a_fraction * ((kept.cast_i64() + S::i64(1023)) << S::i64(52)).bitcast_f64(), b_fraction, left,
     );
     angle.ldexp(left.select_i32(S::i32(0), (gap - kept).min(S::i32(0))))
+}
+
+pub fn atan_fallback_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
+    let precise = atan_f64(x);
+    let has_nan = x.ne(x);
+    let has_limit = x.eq(S::f64(0.0)) | x.fabs().eq(S::f64(f64::INFINITY));
+    let is_nan = precise.ne(precise);
+    let is_limit = precise.eq(S::f64(0.0)) | precise.fabs().eq(S::f64(f64::INFINITY));
+    let rough = rounded_nan_f64(precise);
+    let is_in_doubt = !((has_nan | is_nan) | (has_limit & is_limit));
+    if is_in_doubt.any() {
+        cold();
+        let (accurate0, accurate1, accurate2, accurate3, accurate4) = atan_accurate_f64(x);
+        let y = big_float_nearest_f64_lean0_u64(accurate0, accurate1, accurate2, accurate3, accurate4);
+        let fabs_y = y.fabs();
+        let is_same_limit = fabs_y.eq(rough.fabs()) & (y.eq(S::f64(0.0)) | fabs_y.eq(S::f64(f64::INFINITY)));
+        is_in_doubt.select_f64((is_in_doubt & !is_same_limit).select_f64(y, rough), rough)
+    } else {
+        rough
+    }
+}
+
+pub fn atanpi_fallback_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
+    let precise = atanpi_f64(x);
+    let has_nan = x.ne(x);
+    let has_limit = x.eq(S::f64(0.0)) | x.fabs().eq(S::f64(f64::INFINITY));
+    let is_nan = precise.ne(precise);
+    let is_limit = precise.eq(S::f64(0.0)) | precise.fabs().eq(S::f64(f64::INFINITY));
+    let rough = rounded_nan_f64(precise);
+    let is_in_doubt = !((has_nan | is_nan) | (has_limit & is_limit));
+    if is_in_doubt.any() {
+        cold();
+        let (accurate0, accurate1, accurate2, accurate3, accurate4) = atanpi_accurate_f64(x);
+        let y = big_float_nearest_f64_lean0_u64(accurate0, accurate1, accurate2, accurate3, accurate4);
+        let fabs_y = y.fabs();
+        let is_same_limit = fabs_y.eq(rough.fabs()) & (y.eq(S::f64(0.0)) | fabs_y.eq(S::f64(f64::INFINITY)));
+        is_in_doubt.select_f64((is_in_doubt & !is_same_limit).select_f64(y, rough), rough)
+    } else {
+        rough
+    }
 }
 }
 
 pub const ATAN_HARD_INPUTS_F32: [f32; 16] = [
-    0.0006398295, 0.0013142613, 0.0016343587, 0.003846871,
-    0.069052, 2.8358834, 62919772.0, 62919776.0,
-    -0.0006398295, -0.0013142613, -0.0016343587, -0.003846871,
-    -0.069052, -2.8358834, -62919772.0, -62919776.0,
+    0.0006398295, 0.0013142613, 0.0016343587, 0.003846871, 0.069052, 2.8358834, 62919772.0, 62919776.0,
+    -0.0006398295, -0.0013142613, -0.0016343587, -0.003846871, -0.069052, -2.8358834, -62919772.0, -62919776.0,
 ];
 
 pub const ATAN_HARD_RESULTS_F32: [f32; 16] = [
-    0.00063982944, 0.0013142605, 0.0016343573, 0.003846852,
-    0.06894257, 1.2317859, 1.5707963, 1.5707964,
-    -0.00063982944, -0.0013142605, -0.0016343573, -0.003846852,
-    -0.06894257, -1.2317859, -1.5707963, -1.5707964,
+    0.00063982944, 0.0013142605, 0.0016343573, 0.003846852, 0.06894257, 1.2317859, 1.5707963, 1.5707964,
+    -0.00063982944, -0.0013142605, -0.0016343573, -0.003846852, -0.06894257, -1.2317859, -1.5707963, -1.5707964,
 ];
 
 pub const ATANPI_HARD_INPUTS_F32: [f32; 256] = [

@@ -10,8 +10,7 @@ pub fn atan_pieces_of_size_f32<S: Simd>(a: F32s<S>) -> F32s<S> {
     }
     // Past this limit, the result rounds to a right angle anyway. NaN stays NaN.
     let a_2 = S::f32(134217730.0).min(a);
-    let j = S::f32(31.0).min(a_2.fma(S::f32(4.0), S::f32(2.25))).bitcast_u32()
-        >> S::u32(22);
+    let j = S::f32(31.0).min(a_2.fma(S::f32(4.0), S::f32(2.25))).bitcast_u32() >> S::u32(22);
     let bits = j.bitcast_i32();
     let c = bits.lookup_8_f32(&ATAN_PIECES_OF_SIZE_C_F32);
     let above = a_2 - c;
@@ -25,8 +24,7 @@ pub fn atan_pieces_of_size_f32<S: Simd>(a: F32s<S>) -> F32s<S> {
     let p_3 = p_2.fma(z2, p);
     // Either the angle of c is 0, or the result is in a higher binade than t.
     let negated = -t;
-    let residual = negated
-        .fma(a_2.fma(c, S::f32(1.0) - below), negated.fma(below, above));
+    let residual = negated.fma(a_2.fma(c, S::f32(1.0) - below), negated.fma(below, above));
     let low = bits.lookup_8_f32(&ATAN_PIECES_OF_SIZE_LOW_F32);
     let high = bits.lookup_8_f32(&ATAN_PIECES_OF_SIZE_HIGH_F32);
     high + (t + (t * z).fma(p_3, residual.fma(inverse, low)))
@@ -34,8 +32,7 @@ pub fn atan_pieces_of_size_f32<S: Simd>(a: F32s<S>) -> F32s<S> {
 
 pub fn atan_pieces_of_size_f32_avx512<S: Simd>(a: F32s<S>) -> F32s<S> {
     let a_2 = S::f32(134217730.0).min(a);
-    let j = S::f32(31.0).min(a_2.fma(S::f32(4.0), S::f32(2.125))).bitcast_u32()
-        >> S::u32(21);
+    let j = S::f32(31.0).min(a_2.fma(S::f32(4.0), S::f32(2.125))).bitcast_u32() >> S::u32(21);
     let bits = j.bitcast_i32();
     let c = bits.lookup_16_f32(&ATAN_PIECES_OF_SIZE_C_F32_2);
     let above = a_2 - c;
@@ -47,8 +44,7 @@ pub fn atan_pieces_of_size_f32_avx512<S: Simd>(a: F32s<S>) -> F32s<S> {
     let z2 = z * z;
     let p_2 = S::f32(-0.14000699).fma(z2, p);
     let negated = -t;
-    let residual = negated
-        .fma(a_2.fma(c, S::f32(1.0) - below), negated.fma(below, above));
+    let residual = negated.fma(a_2.fma(c, S::f32(1.0) - below), negated.fma(below, above));
     let low = bits.lookup_16_f32(&ATAN_PIECES_OF_SIZE_LOW_F32_2);
     let high = bits.lookup_16_f32(&ATAN_PIECES_OF_SIZE_HIGH_F32_2);
     high + (t + (t * z).fma(p_2, residual.fma(inverse, low)))
@@ -59,8 +55,7 @@ pub fn atan_pieces_of_size_f64<S: Simd>(a: F64s<S>) -> F64s<S> {
         return atan_pieces_of_size_f64_avx512(a);
     }
     let a_2 = S::f64(7.205759403792794e16).min(a);
-    let j = S::f64(31.0).min(a_2.fma(S::f64(6.25), S::f64(2.375))).bitcast_u64()
-        >> S::u64(52);
+    let j = S::f64(31.0).min(a_2.fma(S::f64(6.25), S::f64(2.375))).bitcast_u64() >> S::u64(52);
     let bits = j.bitcast_i64();
     let c = bits.lookup_4_f64(&ATAN_PIECES_OF_SIZE_C_F64);
     let above = a_2 - c;
@@ -78,8 +73,7 @@ pub fn atan_pieces_of_size_f64<S: Simd>(a: F64s<S>) -> F64s<S> {
     let p_7 = p_6.fma(z2, p_2);
     let p_8 = p_7.fma(z2, p);
     let negated = -t;
-    let residual = negated
-        .fma(a_2.fma(c, S::f64(1.0) - below), negated.fma(below, above));
+    let residual = negated.fma(a_2.fma(c, S::f64(1.0) - below), negated.fma(below, above));
     let low = bits.lookup_4_f64(&ATAN_PIECES_OF_SIZE_LOW_F64);
     let high = bits.lookup_4_f64(&ATAN_PIECES_OF_SIZE_HIGH_F64);
     high + (t + (t * z).fma(p_8, residual.fma(inverse, low)))
@@ -87,8 +81,7 @@ pub fn atan_pieces_of_size_f64<S: Simd>(a: F64s<S>) -> F64s<S> {
 
 pub fn atan_pieces_of_size_f64_avx512<S: Simd>(a: F64s<S>) -> F64s<S> {
     let a_2 = S::f64(7.205759403792794e16).min(a);
-    let j = S::f64(31.0).min(a_2.fma(S::f64(4.0), S::f64(2.125))).bitcast_u64()
-        >> S::u64(50);
+    let j = S::f64(31.0).min(a_2.fma(S::f64(4.0), S::f64(2.125))).bitcast_u64() >> S::u64(50);
     let bits = j.bitcast_i64();
     let c = bits.lookup_16_f64(&ATAN_PIECES_OF_SIZE_C_F64_2);
     let above = a_2 - c;
@@ -103,8 +96,7 @@ pub fn atan_pieces_of_size_f64_avx512<S: Simd>(a: F64s<S>) -> F64s<S> {
     let p_4 = p_3.fma(z2, p_2);
     let p_5 = p_4.fma(z2, p);
     let negated = -t;
-    let residual = negated
-        .fma(a_2.fma(c, S::f64(1.0) - below), negated.fma(below, above));
+    let residual = negated.fma(a_2.fma(c, S::f64(1.0) - below), negated.fma(below, above));
     let low = bits.lookup_16_f64(&ATAN_PIECES_OF_SIZE_LOW_F64_2);
     let high = bits.lookup_16_f64(&ATAN_PIECES_OF_SIZE_HIGH_F64_2);
     high + (t + (t * z).fma(p_5, residual.fma(inverse, low)))
@@ -116,8 +108,7 @@ pub fn atan_pieces_of_size_fast_f32<S: Simd>(a: F32s<S>) -> F32s<S> {
     }
     // Past this limit, the result rounds to a right angle anyway. NaN stays NaN.
     let a_2 = S::f32(134217730.0).min(a);
-    let j = S::f32(31.0).min(a_2.fma(S::f32(4.0), S::f32(2.25))).bitcast_u32()
-        >> S::u32(22);
+    let j = S::f32(31.0).min(a_2.fma(S::f32(4.0), S::f32(2.25))).bitcast_u32() >> S::u32(22);
     let bits = j.bitcast_i32();
     let c = bits.lookup_8_f32(&ATAN_PIECES_OF_SIZE_C_F32);
     let above = a_2 - c;
@@ -127,13 +118,12 @@ pub fn atan_pieces_of_size_fast_f32<S: Simd>(a: F32s<S>) -> F32s<S> {
     let p = S::f32(0.19970533).fma(z, S::f32(-0.3333309));
     let z2 = z * z;
     let p_2 = S::f32(-0.13262883).fma(z2, p);
-    bits.lookup_8_f32(&ATAN_PIECES_OF_SIZE_TABLE1_F32) + (t * z).fma(p_2, t)
+    bits.lookup_8_f32(&ATAN_PIECES_OF_SIZE_HIGH_F32) + (t * z).fma(p_2, t)
 }
 
 pub fn atan_pieces_of_size_fast_f32_avx512<S: Simd>(a: F32s<S>) -> F32s<S> {
     let a_2 = S::f32(134217730.0).min(a);
-    let j = S::f32(31.0).min(a_2.fma(S::f32(4.0), S::f32(2.125))).bitcast_u32()
-        >> S::u32(21);
+    let j = S::f32(31.0).min(a_2.fma(S::f32(4.0), S::f32(2.125))).bitcast_u32() >> S::u32(21);
     let bits = j.bitcast_i32();
     let c = bits.lookup_16_f32(&ATAN_PIECES_OF_SIZE_C_F32_2);
     let above = a_2 - c;
@@ -141,7 +131,7 @@ pub fn atan_pieces_of_size_fast_f32_avx512<S: Simd>(a: F32s<S>) -> F32s<S> {
     let t = above / below;
     let z = t * t;
     let p = S::f32(0.1973993).fma(z, S::f32(-0.33332273));
-    bits.lookup_16_f32(&ATAN_PIECES_OF_SIZE_TABLE1_F32_2) + (t * z).fma(p, t)
+    bits.lookup_16_f32(&ATAN_PIECES_OF_SIZE_HIGH_F32_2) + (t * z).fma(p, t)
 }
 
 pub fn atan_pieces_of_size_fast_f64<S: Simd>(a: F64s<S>) -> F64s<S> {
@@ -149,8 +139,7 @@ pub fn atan_pieces_of_size_fast_f64<S: Simd>(a: F64s<S>) -> F64s<S> {
         return atan_pieces_of_size_fast_f64_avx512(a);
     }
     let a_2 = S::f64(7.205759403792794e16).min(a);
-    let j = S::f64(31.0).min(a_2.fma(S::f64(6.25), S::f64(2.375))).bitcast_u64()
-        >> S::u64(52);
+    let j = S::f64(31.0).min(a_2.fma(S::f64(6.25), S::f64(2.375))).bitcast_u64() >> S::u64(52);
     let bits = j.bitcast_i64();
     let c = bits.lookup_4_f64(&ATAN_PIECES_OF_SIZE_C_F64);
     let above = a_2 - c;
@@ -165,13 +154,12 @@ pub fn atan_pieces_of_size_fast_f64<S: Simd>(a: F64s<S>) -> F64s<S> {
     let p_5 = p_4.fma(z2, p_3);
     let p_6 = p_5.fma(z2, p_2);
     let p_7 = p_6.fma(z2, p);
-    bits.lookup_4_f64(&ATAN_PIECES_OF_SIZE_TABLE1_F64) + (t * z).fma(p_7, t)
+    bits.lookup_4_f64(&ATAN_PIECES_OF_SIZE_HIGH_F64) + (t * z).fma(p_7, t)
 }
 
 pub fn atan_pieces_of_size_fast_f64_avx512<S: Simd>(a: F64s<S>) -> F64s<S> {
     let a_2 = S::f64(7.205759403792794e16).min(a);
-    let j = S::f64(31.0).min(a_2.fma(S::f64(4.0), S::f64(2.125))).bitcast_u64()
-        >> S::u64(50);
+    let j = S::f64(31.0).min(a_2.fma(S::f64(4.0), S::f64(2.125))).bitcast_u64() >> S::u64(50);
     let bits = j.bitcast_i64();
     let c = bits.lookup_16_f64(&ATAN_PIECES_OF_SIZE_C_F64_2);
     let above = a_2 - c;
@@ -184,20 +172,17 @@ pub fn atan_pieces_of_size_fast_f64_avx512<S: Simd>(a: F64s<S>) -> F64s<S> {
     let z2 = z * z;
     let p_4 = p_3.fma(z2, p_2);
     let p_5 = p_4.fma(z2, p);
-    bits.lookup_16_f64(&ATAN_PIECES_OF_SIZE_TABLE1_F64_2) + (t * z).fma(p_5, t)
+    bits.lookup_16_f64(&ATAN_PIECES_OF_SIZE_HIGH_F64_2) + (t * z).fma(p_5, t)
 }
 }
 
 pub const ATAN_PIECES_OF_SIZE_C_F32: [f32; 8] = [
-    0.0, 0.28125, 0.625, 1.125,
-    1.8125, 2.8125, 4.1875, 12.0,
+    0.0, 0.28125, 0.625, 1.125, 1.8125, 2.8125, 4.1875, 12.0,
 ];
 
 pub const ATAN_PIECES_OF_SIZE_C_F32_2: [f32; 16] = [
-    0.0, 0.140625, 0.265625, 0.390625,
-    0.5625, 0.8125, 1.0625, 1.3125,
-    1.65625, 2.15625, 2.65625, 3.15625,
-    3.84375, 4.84375, 5.84375, 12.0,
+    0.0, 0.140625, 0.265625, 0.390625, 0.5625, 0.8125, 1.0625, 1.3125,
+    1.65625, 2.15625, 2.65625, 3.15625, 3.84375, 4.84375, 5.84375, 12.0,
 ];
 
 pub const ATAN_PIECES_OF_SIZE_C_F64: [f64; 4] = [
@@ -205,22 +190,17 @@ pub const ATAN_PIECES_OF_SIZE_C_F64: [f64; 4] = [
 ];
 
 pub const ATAN_PIECES_OF_SIZE_C_F64_2: [f64; 16] = [
-    0.0, 0.140625, 0.265625, 0.390625,
-    0.5625, 0.8125, 1.0625, 1.3125,
-    1.65625, 2.15625, 2.65625, 3.15625,
-    3.84375, 4.84375, 5.84375, 12.0,
+    0.0, 0.140625, 0.265625, 0.390625, 0.5625, 0.8125, 1.0625, 1.3125,
+    1.65625, 2.15625, 2.65625, 3.15625, 3.84375, 4.84375, 5.84375, 12.0,
 ];
 
 pub const ATAN_PIECES_OF_SIZE_HIGH_F32: [f32; 8] = [
-    0.0, 0.27416745, 0.5585993, 0.844154,
-    1.0666304, 1.2291808, 1.3363806, 1.487655,
+    0.0, 0.27416745, 0.5585993, 0.844154, 1.0666304, 1.2291808, 1.3363806, 1.487655,
 ];
 
 pub const ATAN_PIECES_OF_SIZE_HIGH_F32_2: [f32; 16] = [
-    0.0, 0.13970888, 0.25962964, 0.37239844,
-    0.5123895, 0.68231654, 0.81569195, 0.9197196,
-    1.0276067, 1.136552, 1.210737, 1.26397,
-    1.316276, 1.367205, 1.401315, 1.487655,
+    0.0, 0.13970888, 0.25962964, 0.37239844, 0.5123895, 0.68231654, 0.81569195, 0.9197196,
+    1.0276067, 1.136552, 1.210737, 1.26397, 1.316276, 1.367205, 1.401315, 1.487655,
 ];
 
 pub const ATAN_PIECES_OF_SIZE_HIGH_F64: [f64; 4] = [
@@ -235,15 +215,12 @@ pub const ATAN_PIECES_OF_SIZE_HIGH_F64_2: [f64; 16] = [
 ];
 
 pub const ATAN_PIECES_OF_SIZE_LOW_F32: [f32; 8] = [
-    0.0, 2.837417e-9, 2.2111598e-8, -1.41691165e-8,
-    1.851388e-9, 2.3311395e-8, 5.0141825e-8, 5.1304465e-8,
+    0.0, 2.837417e-9, 2.2111598e-8, -1.41691165e-8, 1.851388e-9, 2.3311395e-8, 5.0141825e-8, 5.1304465e-8,
 ];
 
 pub const ATAN_PIECES_OF_SIZE_LOW_F32_2: [f32; 16] = [
-    0.0, -2.3206386e-9, -7.5946875e-9, 1.0607265e-8,
-    -2.075692e-8, 1.3202995e-8, -2.4620789e-8, 2.8514785e-8,
-    2.481432e-8, 2.9794178e-8, 7.468869e-9, 1.9955174e-8,
-    1.4270427e-8, 3.559352e-8, -5.2971185e-8, 5.1304465e-8,
+    0.0, -2.3206386e-9, -7.5946875e-9, 1.0607265e-8, -2.075692e-8, 1.3202995e-8, -2.4620789e-8, 2.8514785e-8,
+    2.481432e-8, 2.9794178e-8, 7.468869e-9, 1.9955174e-8, 1.4270427e-8, 3.559352e-8, -5.2971185e-8, 5.1304465e-8,
 ];
 
 pub const ATAN_PIECES_OF_SIZE_LOW_F64: [f64; 4] = [
@@ -255,27 +232,4 @@ pub const ATAN_PIECES_OF_SIZE_LOW_F64_2: [f64; 16] = [
     -2.5462781472855804e-17, 6.943223671560008e-18, -1.071456562778743e-17, -4.057439412852768e-17,
     2.443442331054785e-17, 3.580707074787643e-17, -1.0844654087458748e-16, 6.244446060827725e-17,
     -1.0077458789065995e-16, -7.687101792852021e-17, -5.470172241463164e-17, 7.844371739461077e-17,
-];
-
-pub const ATAN_PIECES_OF_SIZE_TABLE1_F32: [f32; 8] = [
-    0.0, 0.27416745, 0.5585993, 0.844154,
-    1.0666304, 1.2291808, 1.3363806, 1.487655,
-];
-
-pub const ATAN_PIECES_OF_SIZE_TABLE1_F32_2: [f32; 16] = [
-    0.0, 0.13970888, 0.25962964, 0.37239844,
-    0.5123895, 0.68231654, 0.81569195, 0.9197196,
-    1.0276067, 1.136552, 1.210737, 1.26397,
-    1.316276, 1.367205, 1.401315, 1.487655,
-];
-
-pub const ATAN_PIECES_OF_SIZE_TABLE1_F64: [f64; 4] = [
-    0.0, 0.4636476090008061, 0.9420000403794636, 1.3521273809209546,
-];
-
-pub const ATAN_PIECES_OF_SIZE_TABLE1_F64_2: [f64; 16] = [
-    0.0, 0.13970887428916365, 0.2596296294082575, 0.3723984466767542,
-    0.5123894603107377, 0.6823165548747481, 0.8156919233162234, 0.9197196053504169,
-    1.0276067505070687, 1.1365520059980956, 1.2107369974438444, 1.2639700373883394,
-    1.3162759685169478, 1.3672050593590819, 1.4013149208599924, 1.4876550949064553,
 ];

@@ -4,6 +4,11 @@
 use super::*;
 
 inlined_functions! {
+pub fn log_estimate_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>, F64s<S>, F64s<S>) {
+    let (y0, y1, error) = logarithms_natural_f64(x);
+    (y0, y1, error, S::f64(1.0))
+}
+
 /// Gives ln(1 + f) in one word.
 pub fn log_near_one_f32<S: Simd>(f: F32s<S>) -> F32s<S> {
     if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
@@ -31,9 +36,6 @@ pub fn log_near_one_f32_portable_fma<S: Simd>(f: F32s<S>) -> F32s<S> {
 }
 
 pub fn log_near_one_f64<S: Simd>(f: F64s<S>) -> F64s<S> {
-    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
-        return log_near_one_f64_portable_fma(f);
-    }
     // 2s = f - s·f, which leaves the error of s in the smaller term.
     let s = f / (f + S::f64(2.0));
     let z = s * s;
@@ -45,19 +47,6 @@ pub fn log_near_one_f64<S: Simd>(f: F64s<S>) -> F64s<S> {
     let p_5 = p_4.mad(z2, p_2);
     let p_6 = p_5.mad(z2, p);
     s.mad(z.mad(p_6, -f), f)
-}
-
-pub fn log_near_one_f64_portable_fma<S: Simd>(f: F64s<S>) -> F64s<S> {
-    let s = f / (f + S::f64(2.0));
-    let z = s * s;
-    let p = S::f64(0.3999999999941666).fma(z, S::f64(0.6666666666666734));
-    let p_2 = S::f64(0.22222198605782867).fma(z, S::f64(0.28571428742022414));
-    let p_3 = S::f64(0.1531408606958352).fma(z, S::f64(0.1818356280793637));
-    let z2 = z * z;
-    let p_4 = S::f64(0.14795620017572736).fma(z2, p_3);
-    let p_5 = p_4.fma(z2, p_2);
-    let p_6 = p_5.fma(z2, p);
-    s.fma(z.fma(p_6, -f), f)
 }
 
 /// Gives ln(1 + f) as a sum whose first part is by far the larger, and is no larger than the whole.
@@ -89,9 +78,6 @@ pub fn log_near_one_parts_f32_portable_fma<S: Simd>(f: F32s<S>) -> (F32s<S>, F32
 }
 
 pub fn log_near_one_parts_f64<S: Simd>(f: F64s<S>) -> (F64s<S>, F64s<S>) {
-    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
-        return log_near_one_parts_f64_portable_fma(f);
-    }
     let s = f / (f + S::f64(2.0));
     let z = s * s;
     let p = S::f64(0.3999999999941666).mad(z, S::f64(0.6666666666666734));
@@ -105,7 +91,8 @@ pub fn log_near_one_parts_f64<S: Simd>(f: F64s<S>) -> (F64s<S>, F64s<S>) {
     (s + s, s.mad(z.mad(p_6, -residual), residual))
 }
 
-pub fn log_near_one_parts_f64_portable_fma<S: Simd>(f: F64s<S>) -> (F64s<S>, F64s<S>) {
+#[cfg(feature = "special")]
+pub fn log_near_one_parts_reproducible_f64<S: Simd>(f: F64s<S>) -> (F64s<S>, F64s<S>) {
     let s = f / (f + S::f64(2.0));
     let z = s * s;
     let p = S::f64(0.3999999999941666).fma(z, S::f64(0.6666666666666734));
@@ -131,11 +118,7 @@ pub fn log_normal_f32<S: Simd>(x: F32s<S>, shift: F32s<S>) -> F32s<S> {
     let z2 = z * z;
     let p_2 = S::f32(0.29870793).mad(z2, p);
     let residual = (-s).mad(f, s.mad(S::f32(-2.0), f));
-    let rest = s
-        .mad(
-            S::f32(2.0),
-            s.mad(z.mad(p_2, -residual), k.mad(S::f32(1.4286068e-6), residual)),
-        );
+    let rest = s.mad(S::f32(2.0), s.mad(z.mad(p_2, -residual), k.mad(S::f32(1.4286068e-6), residual)));
     // The sum is at least as large as ln(1 + f), and is exact if it is in the same binade.
     k.mad(S::f32(0.69314575), rest)
 }
@@ -155,9 +138,6 @@ pub fn log_normal_f32_portable_fma<S: Simd>(x: F32s<S>, shift: F32s<S>) -> F32s<
 }
 
 pub fn log_normal_f64<S: Simd>(x: F64s<S>, shift: F64s<S>) -> F64s<S> {
-    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
-        return log_normal_f64_portable_fma(x, shift);
-    }
     let (k, f) = log_reduced_f64(x, shift);
     let s = f / (f + S::f64(2.0));
     let z = s * s;
@@ -169,58 +149,18 @@ pub fn log_normal_f64<S: Simd>(x: F64s<S>, shift: F64s<S>) -> F64s<S> {
     let p_5 = p_4.mad(z2, p_2);
     let p_6 = p_5.mad(z2, p);
     let residual = (-s).mad(f, s.mad(S::f64(-2.0), f));
-    let rest = s
-        .mad(
-            S::f64(2.0),
-            s.mad(z.mad(p_6, -residual), k.mad(S::f64(5.497923018708371e-14), residual)),
-        );
+    let rest = s.mad(S::f64(2.0), s.mad(z.mad(p_6, -residual), k.mad(S::f64(5.497923018708371e-14), residual)));
     k.mad(S::f64(0.6931471805598903), rest)
 }
 
-pub fn log_normal_f64_portable_fma<S: Simd>(x: F64s<S>, shift: F64s<S>) -> F64s<S> {
-    let (k, f) = log_reduced_f64(x, shift);
-    let s = f / (f + S::f64(2.0));
-    let z = s * s;
-    let p = S::f64(0.3999999999941666).fma(z, S::f64(0.6666666666666734));
-    let p_2 = S::f64(0.22222198605782867).fma(z, S::f64(0.28571428742022414));
-    let p_3 = S::f64(0.1531408606958352).fma(z, S::f64(0.1818356280793637));
-    let z2 = z * z;
-    let p_4 = S::f64(0.14795620017572736).fma(z2, p_3);
-    let p_5 = p_4.fma(z2, p_2);
-    let p_6 = p_5.fma(z2, p);
-    let residual = (-s).fma(f, s.fma(S::f64(-2.0), f));
-    let rest = s
-        .fma(
-            S::f64(2.0),
-            s.fma(z.fma(p_6, -residual), k.fma(S::f64(5.497923018708371e-14), residual)),
-        );
-    k.fma(S::f64(0.6931471805598903), rest)
-}
-
 pub fn log_normal_fast_f32<S: Simd>(x: F32s<S>, shift: F32s<S>) -> F32s<S> {
-    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
-        return log_normal_fast_f32_portable_fma(x, shift);
-    }
     let (k, f) = log_reduced_f32(x, shift);
     k.mad(S::f32(0.6931472), log_near_one_f32(f))
 }
 
-pub fn log_normal_fast_f32_portable_fma<S: Simd>(x: F32s<S>, shift: F32s<S>) -> F32s<S> {
-    let (k, f) = log_reduced_f32(x, shift);
-    k.fma(S::f32(0.6931472), log_near_one_f32(f))
-}
-
 pub fn log_normal_fast_f64<S: Simd>(x: F64s<S>, shift: F64s<S>) -> F64s<S> {
-    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
-        return log_normal_fast_f64_portable_fma(x, shift);
-    }
     let (k, f) = log_reduced_f64(x, shift);
     k.mad(S::f64(0.6931471805599453), log_near_one_f64(f))
-}
-
-pub fn log_normal_fast_f64_portable_fma<S: Simd>(x: F64s<S>, shift: F64s<S>) -> F64s<S> {
-    let (k, f) = log_reduced_f64(x, shift);
-    k.fma(S::f64(0.6931471805599453), log_near_one_f64(f))
 }
 
 /// Gives k - shift and f for a positive normal x. Both are exact.
@@ -234,10 +174,24 @@ pub fn log_reduced_f32<S: Simd>(x: F32s<S>, shift: F32s<S>) -> (F32s<S>, F32s<S>
 
 pub fn log_reduced_f64<S: Simd>(x: F64s<S>, shift: F64s<S>) -> (F64s<S>, F64s<S>) {
     let moved = x.bitcast_u64() + S::u64(0x95f619980c433);
-    let m = ((moved & S::u64(0xfffffffffffff)) + S::u64(0x3fe6a09e667f3bcd))
-        .bitcast_f64();
-    let k = ((moved >> S::u64(52)) | S::u64(0x4330000000000000)).bitcast_f64()
-        - (S::f64(4503599627371519.0) + shift);
+    let m = ((moved & S::u64(0xfffffffffffff)) + S::u64(0x3fe6a09e667f3bcd)).bitcast_f64();
+    let k = ((moved >> S::u64(52)) | S::u64(0x4330000000000000)).bitcast_f64() - (S::f64(4503599627371519.0) + shift);
+    (k, m - S::f64(1.0))
+}
+
+#[cfg(feature = "special")]
+pub fn log_reduced_reproducible_f32<S: Simd>(x: F32s<S>, shift: F32s<S>) -> (F32s<S>, F32s<S>) {
+    let moved = x.bitcast_u32() + S::u32(0xc0cafb0d);
+    let m = ((moved & S::u32(0x7fffff)) + S::u32(0x3f3504f3)).bitcast_f32();
+    let k = (moved.bitcast_i32() >> S::i32(23)).cast_f32() - shift;
+    (k, m - S::f32(1.0))
+}
+
+#[cfg(feature = "special")]
+pub fn log_reduced_reproducible_f64<S: Simd>(x: F64s<S>, shift: F64s<S>) -> (F64s<S>, F64s<S>) {
+    let moved = x.bitcast_u64() + S::u64(0x95f619980c433);
+    let m = ((moved & S::u64(0xfffffffffffff)) + S::u64(0x3fe6a09e667f3bcd)).bitcast_f64();
+    let k = ((moved >> S::u64(52)) | S::u64(0x4330000000000000)).bitcast_f64() - (S::f64(4503599627371519.0) + shift);
     (k, m - S::f64(1.0))
 }
 
@@ -269,8 +223,7 @@ pub fn log_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     if S::IS_AVX512 {
         return log_f64_avx512(x);
     }
-    let is_special = (x.bitcast_i64() + S::i64(0x10000000000000))
-        .lt(S::i64(0x20000000000000));
+    let is_special = (x.bitcast_i64() + S::i64(0x10000000000000)).lt(S::i64(0x20000000000000));
     let usual = log_normal_f64(x, S::f64(0.0));
     if is_special.any() {
         cold();
@@ -317,8 +270,7 @@ pub fn log_fast_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     if S::IS_AVX512 {
         return log_fast_f64_avx512(x);
     }
-    let is_special = (x.bitcast_i64() + S::i64(0x10000000000000))
-        .lt(S::i64(0x20000000000000));
+    let is_special = (x.bitcast_i64() + S::i64(0x10000000000000)).lt(S::i64(0x20000000000000));
     let usual = log_normal_fast_f64(x, S::f64(0.0));
     if is_special.any() {
         cold();
@@ -372,10 +324,7 @@ pub fn log_rounded_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
             let result_ = j.lookup_32_f32(&LOG_HARD_RESULTS_F32);
             is_rare_2
                 .select_f32(
-                    input
-                        .bitcast_u32()
-                        .eq(x.bitcast_u32())
-                        .select_f32(result_, y.cast_f32()),
+                    input.bitcast_u32().eq(x.bitcast_u32()).select_f32(result_, y.cast_f32()),
                     S::f32(f32::from_bits(0x7fc00000)),
                 )
         } else {
@@ -387,67 +336,96 @@ pub fn log_rounded_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     }
 }
 
+pub fn log_rounded_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
+    let (estimate00, estimate01, estimate1, estimate2) = log_estimate_f64(x);
+    let (usual, is_in_doubt) = rounded_estimate_f64(estimate00, estimate01, estimate1, estimate2);
+    if is_in_doubt.any() {
+        cold();
+        is_in_doubt
+            .select_f64(log_fallback_f64(is_in_doubt.select_f64(x, S::f64(f64::from_bits(0x7ff8000000000000)))), usual)
+    } else {
+        usual
+    }
+}
+
 #[cfg(feature = "half")]
 pub fn log_rounded_bf16<S: Simd>(x: Bf16s<S>) -> Bf16s<S> {
     rounded_half_bf16_f64(log_f64(x.widen_format().cast_f64()))
 }
 }
 
+outlined_functions! {
+pub fn log_accurate_f64<S: Simd>(x: F64s<S>) -> (U64s<S>, U64s<S>, U64s<S>, U64s<S>, U64s<S>) {
+    let (head, limb) = big_float_leading_words_f64(x);
+    let (
+        big_float_add_head, big_float_add_head_2, big_float_add_head_3, big_float_add_head_4, big_float_add_head_5,
+    ) = big_float_add_u64(
+        head, limb, S::u64(0), S::u64(0), S::u64(0), S::u64(3), S::u64(0x8000000000000000), S::u64(0), S::u64(0),
+        S::u64(0),
+    );
+    big_float_logarithm_u64(
+        head, limb, S::u64(0), S::u64(0), S::u64(0), big_float_add_head, big_float_add_head_2, big_float_add_head_3,
+        big_float_add_head_4, big_float_add_head_5,
+    )
+}
+}
+
 cold_functions! {
+pub fn log_fallback_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
+    let precise = log_f64(x);
+    let has_nan = x.ne(x);
+    let has_limit = x.eq(S::f64(0.0)) | x.fabs().eq(S::f64(f64::INFINITY));
+    let is_nan = precise.ne(precise);
+    let is_limit = precise.eq(S::f64(0.0)) | precise.fabs().eq(S::f64(f64::INFINITY));
+    let rough = rounded_nan_f64(precise);
+    let is_in_doubt = !((has_nan | is_nan) | (has_limit & is_limit));
+    if is_in_doubt.any() {
+        cold();
+        let (accurate0, accurate1, accurate2, accurate3, accurate4) = log_accurate_f64(x);
+        let y = big_float_nearest_f64_lean0_u64(accurate0, accurate1, accurate2, accurate3, accurate4);
+        let fabs_y = y.fabs();
+        let is_same_limit = fabs_y.eq(rough.fabs()) & (y.eq(S::f64(0.0)) | fabs_y.eq(S::f64(f64::INFINITY)));
+        is_in_doubt.select_f64((is_in_doubt & !is_same_limit).select_f64(y, rough), rough)
+    } else {
+        rough
+    }
+}
+
 /// This takes subnormals, zeros, negative numbers, ∞ and NaN.
 pub fn log_special_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
-    let chosen = x
-        .lt(S::f32(0.0))
+    let chosen = x.lt(S::f32(0.0))
         .select_f32(
             S::f32(f32::from_bits(0x7fc00000)),
-            x
-                .lt(S::f32(1.1754944e-38))
-                .select_f32(log_normal_f32(x * S::f32(16777216.0), S::f32(24.0)), x + x),
+            x.lt(S::f32(1.1754944e-38)).select_f32(log_normal_f32(x * S::f32(16777216.0), S::f32(24.0)), x + x),
         );
     x.eq(S::f32(0.0)).select_f32(S::f32(f32::NEG_INFINITY), chosen)
 }
 
 pub fn log_special_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
-    let chosen = x
-        .lt(S::f64(0.0))
+    let chosen = x.lt(S::f64(0.0))
         .select_f64(
             S::f64(f64::from_bits(0x7ff8000000000000)),
-            x
-                .lt(S::f64(2.2250738585072014e-308))
-                .select_f64(
-                    log_normal_f64(x * S::f64(9007199254740992.0), S::f64(53.0)),
-                    x + x,
-                ),
+            x.lt(S::f64(2.2250738585072014e-308))
+                .select_f64(log_normal_f64(x * S::f64(9007199254740992.0), S::f64(53.0)), x + x),
         );
     x.eq(S::f64(0.0)).select_f64(S::f64(f64::NEG_INFINITY), chosen)
 }
 
 pub fn log_special_fast_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
-    let chosen = x
-        .lt(S::f32(0.0))
+    let chosen = x.lt(S::f32(0.0))
         .select_f32(
             S::f32(f32::from_bits(0x7fc00000)),
-            x
-                .lt(S::f32(1.1754944e-38))
-                .select_f32(
-                    log_normal_fast_f32(x * S::f32(16777216.0), S::f32(24.0)),
-                    x + x,
-                ),
+            x.lt(S::f32(1.1754944e-38)).select_f32(log_normal_fast_f32(x * S::f32(16777216.0), S::f32(24.0)), x + x),
         );
     x.eq(S::f32(0.0)).select_f32(S::f32(f32::NEG_INFINITY), chosen)
 }
 
 pub fn log_special_fast_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
-    let chosen = x
-        .lt(S::f64(0.0))
+    let chosen = x.lt(S::f64(0.0))
         .select_f64(
             S::f64(f64::from_bits(0x7ff8000000000000)),
-            x
-                .lt(S::f64(2.2250738585072014e-308))
-                .select_f64(
-                    log_normal_fast_f64(x * S::f64(9007199254740992.0), S::f64(53.0)),
-                    x + x,
-                ),
+            x.lt(S::f64(2.2250738585072014e-308))
+                .select_f64(log_normal_fast_f64(x * S::f64(9007199254740992.0), S::f64(53.0)), x + x),
         );
     x.eq(S::f64(0.0)).select_f64(S::f64(f64::NEG_INFINITY), chosen)
 }
@@ -465,12 +443,8 @@ pub const LOG_HARD_INPUTS_F32: [f32; 32] = [
 ];
 
 pub const LOG_HARD_RESULTS_F32: [f32; 32] = [
-    -79.242386, -77.22505, -68.86478, -66.66679,
-    -64.26147, -51.26003, -44.926994, -31.307556,
-    -29.912113, -29.816576, -26.565948, -23.808071,
-    -9.159092, -4.8820333, -4.4401317, 2.2484071,
-    9.483628, 9.595494, 17.876608, 19.275963,
-    20.839876, 41.58893, 43.57239, 48.86348,
-    53.20505, 54.342064, 54.35943, 66.17683,
-    80.99944, 80.99944, 80.99944, 80.99944,
+    -79.242386, -77.22505, -68.86478, -66.66679, -64.26147, -51.26003, -44.926994, -31.307556,
+    -29.912113, -29.816576, -26.565948, -23.808071, -9.159092, -4.8820333, -4.4401317, 2.2484071,
+    9.483628, 9.595494, 17.876608, 19.275963, 20.839876, 41.58893, 43.57239, 48.86348,
+    53.20505, 54.342064, 54.35943, 66.17683, 80.99944, 80.99944, 80.99944, 80.99944,
 ];

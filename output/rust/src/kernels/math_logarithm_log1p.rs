@@ -4,11 +4,26 @@
 use super::*;
 
 inlined_functions! {
+pub fn log1p_estimate_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>, F64s<S>, F64s<S>) {
+    let fabs_x = x.fabs();
+    let is_rare = fabs_x.lt(S::f64(7.450580596923828e-9));
+    let (soft_float_two_sum_x, soft_float_two_sum_x_2) = soft_float_two_sum_f64(x, S::f64(1.0));
+    let (usual, usual_2, usual_3) = logarithms_of_double_word_f64(soft_float_two_sum_x, soft_float_two_sum_x_2);
+    let (y0, y1, error) = if is_rare.any() {
+        cold();
+        (
+            is_rare.select_f64(x, usual),
+            is_rare.select_f64((x * x) * x.mad(S::f64(0.3333333333333333), S::f64(-0.5)), usual_2),
+            is_rare.select_f64(fabs_x.mad(S::f64(1.3234889800848443e-23), S::f64(2.848094538889218e-306)), usual_3),
+        )
+    } else {
+        (usual, usual_2, usual_3)
+    };
+    (y0, y1, error, S::f64(1.0))
+}
+
 /// Gives ln(1 + t), where 2^-k is normal.
 pub fn log1p_in_single_words_f32<S: Simd>(t: F32s<S>) -> F32s<S> {
-    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
-        return log1p_in_single_words_f32_portable_fma(t);
-    }
     let sum = S::f32(1.0) + t;
     let (k, _) = log_reduced_f32(sum, S::f32(0.0));
     let power = (sum.bitcast_u32() + S::u32(0x4afb0d)) & S::u32(0x7f800000);
@@ -17,36 +32,13 @@ pub fn log1p_in_single_words_f32<S: Simd>(t: F32s<S>) -> F32s<S> {
     k.mad(S::f32(0.6931472), log_near_one_f32(f))
 }
 
-pub fn log1p_in_single_words_f32_portable_fma<S: Simd>(t: F32s<S>) -> F32s<S> {
-    let sum = S::f32(1.0) + t;
-    let (k, _) = log_reduced_f32(sum, S::f32(0.0));
-    let power = (sum.bitcast_u32() + S::u32(0x4afb0d)) & S::u32(0x7f800000);
-    let scale = (S::u32(0x7f000000) - power).bitcast_f32();
-    let f = t.fma(scale, scale - S::f32(1.0));
-    k.fma(S::f32(0.6931472), log_near_one_f32(f))
-}
-
 pub fn log1p_in_single_words_f64<S: Simd>(t: F64s<S>) -> F64s<S> {
-    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
-        return log1p_in_single_words_f64_portable_fma(t);
-    }
     let sum = S::f64(1.0) + t;
     let (k, _) = log_reduced_f64(sum, S::f64(0.0));
-    let power = (sum.bitcast_u64() + S::u64(0x95f619980c433))
-        & S::u64(0x7ff0000000000000);
+    let power = (sum.bitcast_u64() + S::u64(0x95f619980c433)) & S::u64(0x7ff0000000000000);
     let scale = (S::u64(0x7fe0000000000000) - power).bitcast_f64();
     let f = t.mad(scale, scale - S::f64(1.0));
     k.mad(S::f64(0.6931471805599453), log_near_one_f64(f))
-}
-
-pub fn log1p_in_single_words_f64_portable_fma<S: Simd>(t: F64s<S>) -> F64s<S> {
-    let sum = S::f64(1.0) + t;
-    let (k, _) = log_reduced_f64(sum, S::f64(0.0));
-    let power = (sum.bitcast_u64() + S::u64(0x95f619980c433))
-        & S::u64(0x7ff0000000000000);
-    let scale = (S::u64(0x7fe0000000000000) - power).bitcast_f64();
-    let f = t.fma(scale, scale - S::f64(1.0));
-    k.fma(S::f64(0.6931471805599453), log_near_one_f64(f))
 }
 
 #[cfg(feature = "half")]
@@ -56,9 +48,6 @@ pub fn log1p_f16<S: Simd>(x: F16s<S>) -> F16s<S> {
 }
 
 pub fn log1p_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
-    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
-        return log1p_f32_portable_fma(x);
-    }
     let is_rare = !(x.gt(S::f32(-1.0)) & x.lt(S::f32(8.507059e37)));
     let sum = S::f32(1.0) + x;
     let (k, _) = log_reduced_f32(sum, S::f32(0.0));
@@ -71,30 +60,7 @@ pub fn log1p_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     let lack = S::f32(-0.0).mad(scale, x.mad(scale, difference - f));
     let slope = head.mad(head.mad(S::f32(0.5), S::f32(-1.0)), S::f32(1.0));
     let (sum_2, error) = double_word_fast_two_sum_f32(k * S::f32(0.69314575), head);
-    let usual = (sum_2 + (tail + lack.mad(slope, k.mad(S::f32(1.4286068e-6), error))))
-        .copysign(x);
-    if is_rare.any() {
-        cold();
-        is_rare.select_f32(log1p_special_f32(x), usual)
-    } else {
-        usual
-    }
-}
-
-pub fn log1p_f32_portable_fma<S: Simd>(x: F32s<S>) -> F32s<S> {
-    let is_rare = !(x.gt(S::f32(-1.0)) & x.lt(S::f32(8.507059e37)));
-    let sum = S::f32(1.0) + x;
-    let (k, _) = log_reduced_f32(sum, S::f32(0.0));
-    let power = (sum.bitcast_u32() + S::u32(0x4afb0d)) & S::u32(0x7f800000);
-    let scale = (S::u32(0x7f000000) - power).bitcast_f32();
-    let difference = scale - S::f32(1.0);
-    let f = x.fma(scale, difference);
-    let (head, tail) = log_near_one_parts_f32(f);
-    let lack = S::f32(-0.0).fma(scale, x.fma(scale, difference - f));
-    let slope = head.fma(head.fma(S::f32(0.5), S::f32(-1.0)), S::f32(1.0));
-    let (sum_2, error) = double_word_fast_two_sum_f32(k * S::f32(0.69314575), head);
-    let usual = (sum_2 + (tail + lack.fma(slope, k.fma(S::f32(1.4286068e-6), error))))
-        .copysign(x);
+    let usual = (sum_2 + (tail + lack.mad(slope, k.mad(S::f32(1.4286068e-6), error)))).copysign(x);
     if is_rare.any() {
         cold();
         is_rare.select_f32(log1p_special_f32(x), usual)
@@ -104,54 +70,18 @@ pub fn log1p_f32_portable_fma<S: Simd>(x: F32s<S>) -> F32s<S> {
 }
 
 pub fn log1p_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
-    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
-        return log1p_f64_portable_fma(x);
-    }
     let is_rare = !(x.gt(S::f64(-1.0)) & x.lt(S::f64(4.49423283715579e307)));
     let sum = S::f64(1.0) + x;
     let (k, _) = log_reduced_f64(sum, S::f64(0.0));
-    let power = (sum.bitcast_u64() + S::u64(0x95f619980c433))
-        & S::u64(0x7ff0000000000000);
+    let power = (sum.bitcast_u64() + S::u64(0x95f619980c433)) & S::u64(0x7ff0000000000000);
     let scale = (S::u64(0x7fe0000000000000) - power).bitcast_f64();
     let difference = scale - S::f64(1.0);
     let f = x.mad(scale, difference);
     let (head, tail) = log_near_one_parts_f64(f);
     let lack = S::f64(-0.0).mad(scale, x.mad(scale, difference - f));
     let slope = head.mad(head.mad(S::f64(0.5), S::f64(-1.0)), S::f64(1.0));
-    let (sum_2, error) = double_word_fast_two_sum_f64(
-        k * S::f64(0.6931471805598903),
-        head,
-    );
-    let usual = (sum_2
-        + (tail + lack.mad(slope, k.mad(S::f64(5.497923018708371e-14), error))))
-        .copysign(x);
-    if is_rare.any() {
-        cold();
-        is_rare.select_f64(log1p_special_f64(x), usual)
-    } else {
-        usual
-    }
-}
-
-pub fn log1p_f64_portable_fma<S: Simd>(x: F64s<S>) -> F64s<S> {
-    let is_rare = !(x.gt(S::f64(-1.0)) & x.lt(S::f64(4.49423283715579e307)));
-    let sum = S::f64(1.0) + x;
-    let (k, _) = log_reduced_f64(sum, S::f64(0.0));
-    let power = (sum.bitcast_u64() + S::u64(0x95f619980c433))
-        & S::u64(0x7ff0000000000000);
-    let scale = (S::u64(0x7fe0000000000000) - power).bitcast_f64();
-    let difference = scale - S::f64(1.0);
-    let f = x.fma(scale, difference);
-    let (head, tail) = log_near_one_parts_f64(f);
-    let lack = S::f64(-0.0).fma(scale, x.fma(scale, difference - f));
-    let slope = head.fma(head.fma(S::f64(0.5), S::f64(-1.0)), S::f64(1.0));
-    let (sum_2, error) = double_word_fast_two_sum_f64(
-        k * S::f64(0.6931471805598903),
-        head,
-    );
-    let usual = (sum_2
-        + (tail + lack.fma(slope, k.fma(S::f64(5.497923018708371e-14), error))))
-        .copysign(x);
+    let (sum_2, error) = double_word_fast_two_sum_f64(k * S::f64(0.6931471805598903), head);
+    let usual = (sum_2 + (tail + lack.mad(slope, k.mad(S::f64(5.497923018708371e-14), error)))).copysign(x);
     if is_rare.any() {
         cold();
         is_rare.select_f64(log1p_special_f64(x), usual)
@@ -233,10 +163,7 @@ pub fn log1p_rounded_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
             let result_ = j.lookup_32_f32(&LOG1P_HARD_RESULTS_F32);
             is_rare_2
                 .select_f32(
-                    input
-                        .bitcast_u32()
-                        .eq(x.bitcast_u32())
-                        .select_f32(result_, y.cast_f32()),
+                    input.bitcast_u32().eq(x.bitcast_u32()).select_f32(result_, y.cast_f32()),
                     S::f32(f32::from_bits(0x7fc00000)),
                 )
         } else {
@@ -248,13 +175,63 @@ pub fn log1p_rounded_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     }
 }
 
+pub fn log1p_rounded_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
+    let (estimate00, estimate01, estimate1, estimate2) = log1p_estimate_f64(x);
+    let (usual, is_in_doubt) = rounded_estimate_f64(estimate00, estimate01, estimate1, estimate2);
+    if is_in_doubt.any() {
+        cold();
+        is_in_doubt
+            .select_f64(
+                log1p_fallback_f64(is_in_doubt.select_f64(x, S::f64(f64::from_bits(0x7ff8000000000000)))), usual,
+            )
+    } else {
+        usual
+    }
+}
+
 #[cfg(feature = "half")]
 pub fn log1p_rounded_bf16<S: Simd>(x: Bf16s<S>) -> Bf16s<S> {
     rounded_half_bf16_f64(log1p_f64(x.widen_format().cast_f64()))
 }
 }
 
+outlined_functions! {
+pub fn log1p_accurate_f64<S: Simd>(x: F64s<S>) -> (U64s<S>, U64s<S>, U64s<S>, U64s<S>, U64s<S>) {
+    let (head, limb) = big_float_leading_words_f64(x);
+    let (
+        big_float_add_head, big_float_add_head_2, big_float_add_head_3, big_float_add_head_4, big_float_add_head_5,
+    ) = big_float_add_u64(
+        head, limb, S::u64(0), S::u64(0), S::u64(0), S::u64(2), S::u64(0x8000000000000000), S::u64(0), S::u64(0),
+        S::u64(0),
+    );
+    big_float_logarithm_u64(
+        big_float_add_head, big_float_add_head_2, big_float_add_head_3, big_float_add_head_4, big_float_add_head_5,
+        head, limb, S::u64(0), S::u64(0), S::u64(0),
+    )
+}
+}
+
 cold_functions! {
+pub fn log1p_fallback_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
+    let precise = log1p_f64(x);
+    let has_nan = x.ne(x);
+    let has_limit = x.eq(S::f64(0.0)) | x.fabs().eq(S::f64(f64::INFINITY));
+    let is_nan = precise.ne(precise);
+    let is_limit = precise.eq(S::f64(0.0)) | precise.fabs().eq(S::f64(f64::INFINITY));
+    let rough = rounded_nan_f64(precise);
+    let is_in_doubt = !((has_nan | is_nan) | (has_limit & is_limit));
+    if is_in_doubt.any() {
+        cold();
+        let (accurate0, accurate1, accurate2, accurate3, accurate4) = log1p_accurate_f64(x);
+        let y = big_float_nearest_f64_lean0_u64(accurate0, accurate1, accurate2, accurate3, accurate4);
+        let fabs_y = y.fabs();
+        let is_same_limit = fabs_y.eq(rough.fabs()) & (y.eq(S::f64(0.0)) | fabs_y.eq(S::f64(f64::INFINITY)));
+        is_in_doubt.select_f64((is_in_doubt & !is_same_limit).select_f64(y, rough), rough)
+    } else {
+        rough
+    }
+}
+
 /// The rounding of 1 + x does not matter from -1 down, for NaN, and where 2^-k is not normal.
 pub fn log1p_special_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     log_f32(S::f32(1.0) + x)

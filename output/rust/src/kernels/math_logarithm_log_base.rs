@@ -4,11 +4,38 @@
 use super::*;
 
 inlined_functions! {
+pub fn log10_estimate_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>, F64s<S>, F64s<S>) {
+    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
+        return log10_estimate_f64_portable_fma(x);
+    }
+    let (log0, log1, error) = logarithms_natural_f64(x);
+    let (y0, y1) = double_word_dw_mul_f64(log0, log1, S::f64(0.4342944819032518), S::f64(1.098319650216765e-17));
+    (y0, y1, error.mad(S::f64(0.4342944819032518), y0.fabs() * S::f64(5.293955920339377e-23)), S::f64(1.0))
+}
+
+pub fn log10_estimate_f64_portable_fma<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>, F64s<S>, F64s<S>) {
+    let (log0, log1, error) = logarithms_natural_f64(x);
+    let (y0, y1) = double_word_dw_mul_f64(log0, log1, S::f64(0.4342944819032518), S::f64(1.098319650216765e-17));
+    (y0, y1, error * S::f64(0.4342944819032518), S::f64(1.0))
+}
+
+pub fn log2_estimate_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>, F64s<S>, F64s<S>) {
+    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
+        return log2_estimate_f64_portable_fma(x);
+    }
+    let (log0, log1, error) = logarithms_natural_f64(x);
+    let (y0, y1) = double_word_dw_mul_f64(log0, log1, S::f64(1.4426950408889634), S::f64(2.0355273740931033e-17));
+    (y0, y1, error.mad(S::f64(1.4426950408889634), y0.fabs() * S::f64(5.293955920339377e-23)), S::f64(1.0))
+}
+
+pub fn log2_estimate_f64_portable_fma<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>, F64s<S>, F64s<S>) {
+    let (log0, log1, error) = logarithms_natural_f64(x);
+    let (y0, y1) = double_word_dw_mul_f64(log0, log1, S::f64(1.4426950408889634), S::f64(2.0355273740931033e-17));
+    (y0, y1, error * S::f64(1.4426950408889634), S::f64(1.0))
+}
+
 /// Gives log\_b(x / 2^shift) for a positive normal x.
 pub fn log_base_normal_base10_f32<S: Simd>(x: F32s<S>, shift: F32s<S>) -> F32s<S> {
-    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 {
-        return log_base_normal_base10_f32_portable_fma(x, shift);
-    }
     let scale_high = S::f32(0.4342945);
     let scale_low = S::f32(-1.010305e-8);
     let (k, f) = log_reduced_f32(x, shift);
@@ -20,24 +47,7 @@ pub fn log_base_normal_base10_f32<S: Simd>(x: F32s<S>, shift: F32s<S>) -> F32s<S
     sum + tail.mad(scale_high, k.mad(S::f32(4.605039e-6), error))
 }
 
-pub fn log_base_normal_base10_f32_portable_fma<S: Simd>(
-    x: F32s<S>,
-    shift: F32s<S>,
-) -> F32s<S> {
-    let scale_high = S::f32(0.4342945);
-    let scale_low = S::f32(-1.010305e-8);
-    let (k, f) = log_reduced_f32(x, shift);
-    let (head, tail) = log_near_one_parts_f32(f);
-    let whole = k * S::f32(0.3010254);
-    let sum = head.fma(scale_high, whole);
-    let error = head.fma(scale_low, head.fma(scale_high, whole - sum));
-    sum + tail.fma(scale_high, k.fma(S::f32(4.605039e-6), error))
-}
-
 pub fn log_base_normal_base10_f64<S: Simd>(x: F64s<S>, shift: F64s<S>) -> F64s<S> {
-    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 {
-        return log_base_normal_base10_f64_portable_fma(x, shift);
-    }
     let scale_high = S::f64(0.4342944819032518);
     let scale_low = S::f64(1.098319650216765e-17);
     let (k, f) = log_reduced_f64(x, shift);
@@ -48,24 +58,7 @@ pub fn log_base_normal_base10_f64<S: Simd>(x: F64s<S>, shift: F64s<S>) -> F64s<S
     sum + tail.mad(scale_high, k.mad(S::f64(1.42050232272661e-13), error))
 }
 
-pub fn log_base_normal_base10_f64_portable_fma<S: Simd>(
-    x: F64s<S>,
-    shift: F64s<S>,
-) -> F64s<S> {
-    let scale_high = S::f64(0.4342944819032518);
-    let scale_low = S::f64(1.098319650216765e-17);
-    let (k, f) = log_reduced_f64(x, shift);
-    let (head, tail) = log_near_one_parts_f64(f);
-    let whole = k * S::f64(0.30102999566383914);
-    let sum = head.fma(scale_high, whole);
-    let error = head.fma(scale_low, head.fma(scale_high, whole - sum));
-    sum + tail.fma(scale_high, k.fma(S::f64(1.42050232272661e-13), error))
-}
-
 pub fn log_base_normal_base2_f32<S: Simd>(x: F32s<S>, shift: F32s<S>) -> F32s<S> {
-    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 {
-        return log_base_normal_base2_f32_portable_fma(x, shift);
-    }
     let scale_high = S::f32(1.442695);
     let scale_low = S::f32(1.925963e-8);
     let (k, f) = log_reduced_f32(x, shift);
@@ -73,25 +66,9 @@ pub fn log_base_normal_base2_f32<S: Simd>(x: F32s<S>, shift: F32s<S>) -> F32s<S>
     let sum = head.mad(scale_high, k);
     let error = head.mad(scale_low, head.wide_mad(scale_high, k - sum));
     sum + tail.mad(scale_high, error)
-}
-
-pub fn log_base_normal_base2_f32_portable_fma<S: Simd>(
-    x: F32s<S>,
-    shift: F32s<S>,
-) -> F32s<S> {
-    let scale_high = S::f32(1.442695);
-    let scale_low = S::f32(1.925963e-8);
-    let (k, f) = log_reduced_f32(x, shift);
-    let (head, tail) = log_near_one_parts_f32(f);
-    let sum = head.fma(scale_high, k);
-    let error = head.fma(scale_low, head.fma(scale_high, k - sum));
-    sum + tail.fma(scale_high, error)
 }
 
 pub fn log_base_normal_base2_f64<S: Simd>(x: F64s<S>, shift: F64s<S>) -> F64s<S> {
-    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 {
-        return log_base_normal_base2_f64_portable_fma(x, shift);
-    }
     let scale_high = S::f64(1.4426950408889634);
     let scale_low = S::f64(2.0355273740931033e-17);
     let (k, f) = log_reduced_f64(x, shift);
@@ -101,81 +78,24 @@ pub fn log_base_normal_base2_f64<S: Simd>(x: F64s<S>, shift: F64s<S>) -> F64s<S>
     sum + tail.mad(scale_high, error)
 }
 
-pub fn log_base_normal_base2_f64_portable_fma<S: Simd>(
-    x: F64s<S>,
-    shift: F64s<S>,
-) -> F64s<S> {
-    let scale_high = S::f64(1.4426950408889634);
-    let scale_low = S::f64(2.0355273740931033e-17);
-    let (k, f) = log_reduced_f64(x, shift);
-    let (head, tail) = log_near_one_parts_f64(f);
-    let sum = head.fma(scale_high, k);
-    let error = head.fma(scale_low, head.fma(scale_high, k - sum));
-    sum + tail.fma(scale_high, error)
-}
-
 pub fn log_base_normal_fast_base10_f32<S: Simd>(x: F32s<S>, shift: F32s<S>) -> F32s<S> {
-    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 {
-        return log_base_normal_fast_base10_f32_portable_fma(x, shift);
-    }
     let (k, f) = log_reduced_f32(x, shift);
     log_near_one_f32(f).mad(S::f32(0.4342945), k * S::f32(0.30103))
 }
 
-pub fn log_base_normal_fast_base10_f32_portable_fma<S: Simd>(
-    x: F32s<S>,
-    shift: F32s<S>,
-) -> F32s<S> {
-    let (k, f) = log_reduced_f32(x, shift);
-    log_near_one_f32(f).fma(S::f32(0.4342945), k * S::f32(0.30103))
-}
-
 pub fn log_base_normal_fast_base10_f64<S: Simd>(x: F64s<S>, shift: F64s<S>) -> F64s<S> {
-    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 {
-        return log_base_normal_fast_base10_f64_portable_fma(x, shift);
-    }
     let (k, f) = log_reduced_f64(x, shift);
     log_near_one_f64(f).mad(S::f64(0.4342944819032518), k * S::f64(0.3010299956639812))
 }
 
-pub fn log_base_normal_fast_base10_f64_portable_fma<S: Simd>(
-    x: F64s<S>,
-    shift: F64s<S>,
-) -> F64s<S> {
-    let (k, f) = log_reduced_f64(x, shift);
-    log_near_one_f64(f).fma(S::f64(0.4342944819032518), k * S::f64(0.3010299956639812))
-}
-
 pub fn log_base_normal_fast_base2_f32<S: Simd>(x: F32s<S>, shift: F32s<S>) -> F32s<S> {
-    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 {
-        return log_base_normal_fast_base2_f32_portable_fma(x, shift);
-    }
     let (k, f) = log_reduced_f32(x, shift);
     log_near_one_f32(f).mad(S::f32(1.442695), k)
 }
 
-pub fn log_base_normal_fast_base2_f32_portable_fma<S: Simd>(
-    x: F32s<S>,
-    shift: F32s<S>,
-) -> F32s<S> {
-    let (k, f) = log_reduced_f32(x, shift);
-    log_near_one_f32(f).fma(S::f32(1.442695), k)
-}
-
 pub fn log_base_normal_fast_base2_f64<S: Simd>(x: F64s<S>, shift: F64s<S>) -> F64s<S> {
-    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 {
-        return log_base_normal_fast_base2_f64_portable_fma(x, shift);
-    }
     let (k, f) = log_reduced_f64(x, shift);
     log_near_one_f64(f).mad(S::f64(1.4426950408889634), k)
-}
-
-pub fn log_base_normal_fast_base2_f64_portable_fma<S: Simd>(
-    x: F64s<S>,
-    shift: F64s<S>,
-) -> F64s<S> {
-    let (k, f) = log_reduced_f64(x, shift);
-    log_near_one_f64(f).fma(S::f64(1.4426950408889634), k)
 }
 
 #[cfg(feature = "half")]
@@ -206,8 +126,7 @@ pub fn log10_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     if S::IS_AVX512 {
         return log10_f64_avx512(x);
     }
-    let is_special = (x.bitcast_i64() + S::i64(0x10000000000000))
-        .lt(S::i64(0x20000000000000));
+    let is_special = (x.bitcast_i64() + S::i64(0x10000000000000)).lt(S::i64(0x20000000000000));
     let usual = log_base_normal_base10_f64(x, S::f64(0.0));
     if is_special.any() {
         cold();
@@ -254,8 +173,7 @@ pub fn log10_fast_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     if S::IS_AVX512 {
         return log10_fast_f64_avx512(x);
     }
-    let is_special = (x.bitcast_i64() + S::i64(0x10000000000000))
-        .lt(S::i64(0x20000000000000));
+    let is_special = (x.bitcast_i64() + S::i64(0x10000000000000)).lt(S::i64(0x20000000000000));
     let usual = log_base_normal_fast_base10_f64(x, S::f64(0.0));
     if is_special.any() {
         cold();
@@ -309,10 +227,7 @@ pub fn log10_rounded_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
             let result_ = j.lookup_32_f32(&LOG10_HARD_RESULTS_F32);
             is_rare_2
                 .select_f32(
-                    input
-                        .bitcast_u32()
-                        .eq(x.bitcast_u32())
-                        .select_f32(result_, y.cast_f32()),
+                    input.bitcast_u32().eq(x.bitcast_u32()).select_f32(result_, y.cast_f32()),
                     S::f32(f32::from_bits(0x7fc00000)),
                 )
         } else {
@@ -321,6 +236,20 @@ pub fn log10_rounded_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
         is_rare.select_f32(value, outer)
     } else {
         outer
+    }
+}
+
+pub fn log10_rounded_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
+    let (estimate00, estimate01, estimate1, estimate2) = log10_estimate_f64(x);
+    let (usual, is_in_doubt) = rounded_estimate_f64(estimate00, estimate01, estimate1, estimate2);
+    if is_in_doubt.any() {
+        cold();
+        is_in_doubt
+            .select_f64(
+                log10_fallback_f64(is_in_doubt.select_f64(x, S::f64(f64::from_bits(0x7ff8000000000000)))), usual,
+            )
+    } else {
+        usual
     }
 }
 
@@ -357,8 +286,7 @@ pub fn log2_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     if S::IS_AVX512 {
         return log2_f64_avx512(x);
     }
-    let is_special = (x.bitcast_i64() + S::i64(0x10000000000000))
-        .lt(S::i64(0x20000000000000));
+    let is_special = (x.bitcast_i64() + S::i64(0x10000000000000)).lt(S::i64(0x20000000000000));
     let usual = log_base_normal_base2_f64(x, S::f64(0.0));
     if is_special.any() {
         cold();
@@ -405,8 +333,7 @@ pub fn log2_fast_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     if S::IS_AVX512 {
         return log2_fast_f64_avx512(x);
     }
-    let is_special = (x.bitcast_i64() + S::i64(0x10000000000000))
-        .lt(S::i64(0x20000000000000));
+    let is_special = (x.bitcast_i64() + S::i64(0x10000000000000)).lt(S::i64(0x20000000000000));
     let usual = log_base_normal_fast_base2_f64(x, S::f64(0.0));
     if is_special.any() {
         cold();
@@ -460,10 +387,7 @@ pub fn log2_rounded_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
             let result_ = j.lookup_2_f32(&LOG2_HARD_RESULTS_F32);
             is_rare_2
                 .select_f32(
-                    input
-                        .bitcast_u32()
-                        .eq(x.bitcast_u32())
-                        .select_f32(result_, y.cast_f32()),
+                    input.bitcast_u32().eq(x.bitcast_u32()).select_f32(result_, y.cast_f32()),
                     S::f32(f32::from_bits(0x7fc00000)),
                 )
         } else {
@@ -475,145 +399,188 @@ pub fn log2_rounded_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     }
 }
 
+pub fn log2_rounded_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
+    let (estimate00, estimate01, estimate1, estimate2) = log2_estimate_f64(x);
+    let (usual, is_in_doubt) = rounded_estimate_f64(estimate00, estimate01, estimate1, estimate2);
+    if is_in_doubt.any() {
+        cold();
+        is_in_doubt
+            .select_f64(log2_fallback_f64(is_in_doubt.select_f64(x, S::f64(f64::from_bits(0x7ff8000000000000)))), usual)
+    } else {
+        usual
+    }
+}
+
 #[cfg(feature = "half")]
 pub fn log2_rounded_bf16<S: Simd>(x: Bf16s<S>) -> Bf16s<S> {
     rounded_half_bf16_f64(log2_f64(x.widen_format().cast_f64()))
 }
 }
 
+outlined_functions! {
+pub fn log10_accurate_f64<S: Simd>(x: F64s<S>) -> (U64s<S>, U64s<S>, U64s<S>, U64s<S>, U64s<S>) {
+    let (head, limb) = big_float_leading_words_f64(x);
+    let (
+        big_float_add_head, big_float_add_head_2, big_float_add_head_3, big_float_add_head_4, big_float_add_head_5,
+    ) = big_float_add_u64(
+        head, limb, S::u64(0), S::u64(0), S::u64(0), S::u64(3), S::u64(0x8000000000000000), S::u64(0), S::u64(0),
+        S::u64(0),
+    );
+    let (
+        big_float_logarithm_head, big_float_logarithm_head_2, big_float_logarithm_head_3, big_float_logarithm_head_4,
+        big_float_logarithm_head_5,
+    ) = big_float_logarithm_u64(
+        head, limb, S::u64(0), S::u64(0), S::u64(0), big_float_add_head, big_float_add_head_2, big_float_add_head_3,
+        big_float_add_head_4, big_float_add_head_5,
+    );
+    big_float_mul_u64(
+        big_float_logarithm_head, big_float_logarithm_head_2, big_float_logarithm_head_3, big_float_logarithm_head_4,
+        big_float_logarithm_head_5, S::u64(0xfffffffffffffffe), S::u64(0xde5bd8a937287195), S::u64(0x355baaafad33dc32),
+        S::u64(0x3ee3460245c9a202), S::u64(0x3a3f2d44f78ea53c),
+    )
+}
+
+pub fn log2_accurate_f64<S: Simd>(x: F64s<S>) -> (U64s<S>, U64s<S>, U64s<S>, U64s<S>, U64s<S>) {
+    let (head, limb) = big_float_leading_words_f64(x);
+    let (
+        big_float_add_head, big_float_add_head_2, big_float_add_head_3, big_float_add_head_4, big_float_add_head_5,
+    ) = big_float_add_u64(
+        head, limb, S::u64(0), S::u64(0), S::u64(0), S::u64(3), S::u64(0x8000000000000000), S::u64(0), S::u64(0),
+        S::u64(0),
+    );
+    let (
+        big_float_logarithm_head, big_float_logarithm_head_2, big_float_logarithm_head_3, big_float_logarithm_head_4,
+        big_float_logarithm_head_5,
+    ) = big_float_logarithm_u64(
+        head, limb, S::u64(0), S::u64(0), S::u64(0), big_float_add_head, big_float_add_head_2, big_float_add_head_3,
+        big_float_add_head_4, big_float_add_head_5,
+    );
+    big_float_mul_u64(
+        big_float_logarithm_head, big_float_logarithm_head_2, big_float_logarithm_head_3, big_float_logarithm_head_4,
+        big_float_logarithm_head_5, S::u64(2), S::u64(0xb8aa3b295c17f0bb), S::u64(0xbe87fed0691d3e88),
+        S::u64(0xeb577aa8dd695a58), S::u64(0x8b25166cd1a13248),
+    )
+}
+}
+
 cold_functions! {
+pub fn log10_fallback_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
+    let precise = log10_f64(x);
+    let has_nan = x.ne(x);
+    let has_limit = x.eq(S::f64(0.0)) | x.fabs().eq(S::f64(f64::INFINITY));
+    let is_nan = precise.ne(precise);
+    let is_limit = precise.eq(S::f64(0.0)) | precise.fabs().eq(S::f64(f64::INFINITY));
+    let rough = rounded_nan_f64(precise);
+    let is_in_doubt = !((has_nan | is_nan) | (has_limit & is_limit));
+    if is_in_doubt.any() {
+        cold();
+        let (accurate0, accurate1, accurate2, accurate3, accurate4) = log10_accurate_f64(x);
+        let y = big_float_nearest_f64_lean0_u64(accurate0, accurate1, accurate2, accurate3, accurate4);
+        let fabs_y = y.fabs();
+        let is_same_limit = fabs_y.eq(rough.fabs()) & (y.eq(S::f64(0.0)) | fabs_y.eq(S::f64(f64::INFINITY)));
+        is_in_doubt.select_f64((is_in_doubt & !is_same_limit).select_f64(y, rough), rough)
+    } else {
+        rough
+    }
+}
+
+pub fn log2_fallback_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
+    let precise = log2_f64(x);
+    let has_nan = x.ne(x);
+    let has_limit = x.eq(S::f64(0.0)) | x.fabs().eq(S::f64(f64::INFINITY));
+    let is_nan = precise.ne(precise);
+    let is_limit = precise.eq(S::f64(0.0)) | precise.fabs().eq(S::f64(f64::INFINITY));
+    let rough = rounded_nan_f64(precise);
+    let is_in_doubt = !((has_nan | is_nan) | (has_limit & is_limit));
+    if is_in_doubt.any() {
+        cold();
+        let (accurate0, accurate1, accurate2, accurate3, accurate4) = log2_accurate_f64(x);
+        let y = big_float_nearest_f64_lean0_u64(accurate0, accurate1, accurate2, accurate3, accurate4);
+        let fabs_y = y.fabs();
+        let is_same_limit = fabs_y.eq(rough.fabs()) & (y.eq(S::f64(0.0)) | fabs_y.eq(S::f64(f64::INFINITY)));
+        is_in_doubt.select_f64((is_in_doubt & !is_same_limit).select_f64(y, rough), rough)
+    } else {
+        rough
+    }
+}
+
 /// This takes subnormals, zeros, negative numbers, ∞ and NaN.
 pub fn log_base_special_base10_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
-    let chosen = x
-        .lt(S::f32(0.0))
+    let chosen = x.lt(S::f32(0.0))
         .select_f32(
             S::f32(f32::from_bits(0x7fc00000)),
-            x
-                .lt(S::f32(1.1754944e-38))
-                .select_f32(
-                    log_base_normal_base10_f32(x * S::f32(16777216.0), S::f32(24.0)),
-                    x + x,
-                ),
+            x.lt(S::f32(1.1754944e-38))
+                .select_f32(log_base_normal_base10_f32(x * S::f32(16777216.0), S::f32(24.0)), x + x),
         );
     x.eq(S::f32(0.0)).select_f32(S::f32(f32::NEG_INFINITY), chosen)
 }
 
 pub fn log_base_special_base10_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
-    let chosen = x
-        .lt(S::f64(0.0))
+    let chosen = x.lt(S::f64(0.0))
         .select_f64(
             S::f64(f64::from_bits(0x7ff8000000000000)),
-            x
-                .lt(S::f64(2.2250738585072014e-308))
-                .select_f64(
-                    log_base_normal_base10_f64(
-                        x * S::f64(9007199254740992.0),
-                        S::f64(53.0),
-                    ),
-                    x + x,
-                ),
+            x.lt(S::f64(2.2250738585072014e-308))
+                .select_f64(log_base_normal_base10_f64(x * S::f64(9007199254740992.0), S::f64(53.0)), x + x),
         );
     x.eq(S::f64(0.0)).select_f64(S::f64(f64::NEG_INFINITY), chosen)
 }
 
 pub fn log_base_special_base2_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
-    let chosen = x
-        .lt(S::f32(0.0))
+    let chosen = x.lt(S::f32(0.0))
         .select_f32(
             S::f32(f32::from_bits(0x7fc00000)),
-            x
-                .lt(S::f32(1.1754944e-38))
-                .select_f32(
-                    log_base_normal_base2_f32(x * S::f32(16777216.0), S::f32(24.0)),
-                    x + x,
-                ),
+            x.lt(S::f32(1.1754944e-38))
+                .select_f32(log_base_normal_base2_f32(x * S::f32(16777216.0), S::f32(24.0)), x + x),
         );
     x.eq(S::f32(0.0)).select_f32(S::f32(f32::NEG_INFINITY), chosen)
 }
 
 pub fn log_base_special_base2_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
-    let chosen = x
-        .lt(S::f64(0.0))
+    let chosen = x.lt(S::f64(0.0))
         .select_f64(
             S::f64(f64::from_bits(0x7ff8000000000000)),
-            x
-                .lt(S::f64(2.2250738585072014e-308))
-                .select_f64(
-                    log_base_normal_base2_f64(
-                        x * S::f64(9007199254740992.0),
-                        S::f64(53.0),
-                    ),
-                    x + x,
-                ),
+            x.lt(S::f64(2.2250738585072014e-308))
+                .select_f64(log_base_normal_base2_f64(x * S::f64(9007199254740992.0), S::f64(53.0)), x + x),
         );
     x.eq(S::f64(0.0)).select_f64(S::f64(f64::NEG_INFINITY), chosen)
 }
 
 pub fn log_base_special_fast_base10_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
-    let chosen = x
-        .lt(S::f32(0.0))
+    let chosen = x.lt(S::f32(0.0))
         .select_f32(
             S::f32(f32::from_bits(0x7fc00000)),
-            x
-                .lt(S::f32(1.1754944e-38))
-                .select_f32(
-                    log_base_normal_fast_base10_f32(
-                        x * S::f32(16777216.0),
-                        S::f32(24.0),
-                    ),
-                    x + x,
-                ),
+            x.lt(S::f32(1.1754944e-38))
+                .select_f32(log_base_normal_fast_base10_f32(x * S::f32(16777216.0), S::f32(24.0)), x + x),
         );
     x.eq(S::f32(0.0)).select_f32(S::f32(f32::NEG_INFINITY), chosen)
 }
 
 pub fn log_base_special_fast_base10_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
-    let chosen = x
-        .lt(S::f64(0.0))
+    let chosen = x.lt(S::f64(0.0))
         .select_f64(
             S::f64(f64::from_bits(0x7ff8000000000000)),
-            x
-                .lt(S::f64(2.2250738585072014e-308))
-                .select_f64(
-                    log_base_normal_fast_base10_f64(
-                        x * S::f64(9007199254740992.0),
-                        S::f64(53.0),
-                    ),
-                    x + x,
-                ),
+            x.lt(S::f64(2.2250738585072014e-308))
+                .select_f64(log_base_normal_fast_base10_f64(x * S::f64(9007199254740992.0), S::f64(53.0)), x + x),
         );
     x.eq(S::f64(0.0)).select_f64(S::f64(f64::NEG_INFINITY), chosen)
 }
 
 pub fn log_base_special_fast_base2_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
-    let chosen = x
-        .lt(S::f32(0.0))
+    let chosen = x.lt(S::f32(0.0))
         .select_f32(
             S::f32(f32::from_bits(0x7fc00000)),
-            x
-                .lt(S::f32(1.1754944e-38))
-                .select_f32(
-                    log_base_normal_fast_base2_f32(x * S::f32(16777216.0), S::f32(24.0)),
-                    x + x,
-                ),
+            x.lt(S::f32(1.1754944e-38))
+                .select_f32(log_base_normal_fast_base2_f32(x * S::f32(16777216.0), S::f32(24.0)), x + x),
         );
     x.eq(S::f32(0.0)).select_f32(S::f32(f32::NEG_INFINITY), chosen)
 }
 
 pub fn log_base_special_fast_base2_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
-    let chosen = x
-        .lt(S::f64(0.0))
+    let chosen = x.lt(S::f64(0.0))
         .select_f64(
             S::f64(f64::from_bits(0x7ff8000000000000)),
-            x
-                .lt(S::f64(2.2250738585072014e-308))
-                .select_f64(
-                    log_base_normal_fast_base2_f64(
-                        x * S::f64(9007199254740992.0),
-                        S::f64(53.0),
-                    ),
-                    x + x,
-                ),
+            x.lt(S::f64(2.2250738585072014e-308))
+                .select_f64(log_base_normal_fast_base2_f64(x * S::f64(9007199254740992.0), S::f64(53.0)), x + x),
         );
     x.eq(S::f64(0.0)).select_f64(S::f64(f64::NEG_INFINITY), chosen)
 }
@@ -631,14 +598,10 @@ pub const LOG10_HARD_INPUTS_F32: [f32; 32] = [
 ];
 
 pub const LOG10_HARD_RESULTS_F32: [f32; 32] = [
-    -36.913933, -32.00503, -29.74849, -29.201727,
-    -27.356123, -26.356123, -19.739481, -15.222561,
-    -12.25784, -9.869267, 1.7961575, 2.1322997,
-    3.783741, 8.728687, 14.13599, 18.005861,
-    19.773476, 20.186974, 21.186974, 21.881205,
-    22.930153, 28.827446, 38.480366, 38.480366,
-    38.480366, 38.480366, 38.480366, 38.480366,
-    38.480366, 38.480366, 38.480366, 38.480366,
+    -36.913933, -32.00503, -29.74849, -29.201727, -27.356123, -26.356123, -19.739481, -15.222561,
+    -12.25784, -9.869267, 1.7961575, 2.1322997, 3.783741, 8.728687, 14.13599, 18.005861,
+    19.773476, 20.186974, 21.186974, 21.881205, 22.930153, 28.827446, 38.480366, 38.480366,
+    38.480366, 38.480366, 38.480366, 38.480366, 38.480366, 38.480366, 38.480366, 38.480366,
 ];
 
 pub const LOG2_HARD_INPUTS_F32: [f32; 2] = [

@@ -13,8 +13,7 @@ pub fn log_pieces_wide_f32<S: Simd>(x: F32s<S>) -> (F32s<S>, F32s<S>, Mask<S>) {
     let raised = x.bitcast_u32() + S::u32(0x80000);
     let j = raised >> S::u32(20);
     let c = (j << S::u32(20)).bitcast_f32();
-    let k = ((raised >> S::u32(23)) | S::u32(0x4b000000)).bitcast_f32()
-        - S::f32(8388735.0);
+    let k = ((raised >> S::u32(23)) | S::u32(0x4b000000)).bitcast_f32() - S::f32(8388735.0);
     // c has so few bits that the first step of the division's residual is exact.
     let f = x - c;
     let half_ = S::f32(0.5) * f;
@@ -30,8 +29,7 @@ pub fn log_pieces_wide_f32<S: Simd>(x: F32s<S>) -> (F32s<S>, F32s<S>, Mask<S>) {
     let high = bits.lookup_8_f32(&LOG_PIECES_WIDE_HIGH_F32);
     let low = bits.lookup_8_f32(&LOG_PIECES_WIDE_LOW_F32);
     let (sum, error) = double_word_fast_two_sum_f32(k.fma(S::f32(0.69314575), high), w);
-    let rest = (w * z)
-        .fma(p, residual.fma(inverse, k.fma(S::f32(1.4286068e-6), low) + error));
+    let rest = (w * z).fma(p, residual.fma(inverse, k.fma(S::f32(1.4286068e-6), low) + error));
     (sum, rest, k.fabs().lt(S::f32(100.0)))
 }
 
@@ -39,8 +37,7 @@ pub fn log_pieces_wide_f32_avx512<S: Simd>(x: F32s<S>) -> (F32s<S>, F32s<S>, Mas
     let raised = x.bitcast_u32() + S::u32(0x40000);
     let j = raised >> S::u32(19);
     let c = (j << S::u32(19)).bitcast_f32();
-    let k = ((raised >> S::u32(23)) | S::u32(0x4b000000)).bitcast_f32()
-        - S::f32(8388735.0);
+    let k = ((raised >> S::u32(23)) | S::u32(0x4b000000)).bitcast_f32() - S::f32(8388735.0);
     let f = x - c;
     let half_ = S::f32(0.5) * f;
     let inverse = S::f32(1.0) / (c + half_);
@@ -53,8 +50,7 @@ pub fn log_pieces_wide_f32_avx512<S: Simd>(x: F32s<S>) -> (F32s<S>, F32s<S>, Mas
     let high = bits.lookup_16_f32(&LOG_PIECES_WIDE_HIGH_F32_2);
     let low = bits.lookup_16_f32(&LOG_PIECES_WIDE_LOW_F32_2);
     let (sum, error) = double_word_fast_two_sum_f32(k.fma(S::f32(0.69314575), high), w);
-    let rest = (w * z)
-        .fma(p, residual.fma(inverse, k.fma(S::f32(1.4286068e-6), low) + error));
+    let rest = (w * z).fma(p, residual.fma(inverse, k.fma(S::f32(1.4286068e-6), low) + error));
     (sum, rest, k.fabs().lt(S::f32(100.0)))
 }
 
@@ -65,8 +61,7 @@ pub fn log_pieces_wide_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>, Mask<S>) {
     let raised = x.bitcast_u64() + S::u64(0x2000000000000);
     let j = raised >> S::u64(50);
     let c = (j << S::u64(50)).bitcast_f64();
-    let k = ((raised >> S::u64(52)) | S::u64(0x4330000000000000)).bitcast_f64()
-        - S::f64(4503599627371519.0);
+    let k = ((raised >> S::u64(52)) | S::u64(0x4330000000000000)).bitcast_f64() - S::f64(4503599627371519.0);
     let f = x - c;
     let half_ = S::f64(0.5) * f;
     let inverse = S::f64(1.0) / (c + half_);
@@ -82,15 +77,8 @@ pub fn log_pieces_wide_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>, Mask<S>) {
     let bits = j.bitcast_i64();
     let high = bits.lookup_4_f64(&LOG_PIECES_WIDE_HIGH_F64);
     let low = bits.lookup_4_f64(&LOG_PIECES_WIDE_LOW_F64);
-    let (sum, error) = double_word_fast_two_sum_f64(
-        k.fma(S::f64(0.6931471805598903), high),
-        w,
-    );
-    let rest = (w * z)
-        .fma(
-            p_4,
-            residual.fma(inverse, k.fma(S::f64(5.497923018708371e-14), low) + error),
-        );
+    let (sum, error) = double_word_fast_two_sum_f64(k.fma(S::f64(0.6931471805598903), high), w);
+    let rest = (w * z).fma(p_4, residual.fma(inverse, k.fma(S::f64(5.497923018708371e-14), low) + error));
     (sum, rest, k.fabs().lt(S::f64(967.0)))
 }
 
@@ -98,8 +86,7 @@ pub fn log_pieces_wide_f64_avx512<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>, Mas
     let raised = x.bitcast_u64() + S::u64(0x800000000000);
     let j = raised >> S::u64(48);
     let c = (j << S::u64(48)).bitcast_f64();
-    let k = ((raised >> S::u64(52)) | S::u64(0x4330000000000000)).bitcast_f64()
-        - S::f64(4503599627371519.0);
+    let k = ((raised >> S::u64(52)) | S::u64(0x4330000000000000)).bitcast_f64() - S::f64(4503599627371519.0);
     let f = x - c;
     let half_ = S::f64(0.5) * f;
     let inverse = S::f64(1.0) / (c + half_);
@@ -114,29 +101,19 @@ pub fn log_pieces_wide_f64_avx512<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>, Mas
     let bits = j.bitcast_i64();
     let high = bits.lookup_16_f64(&LOG_PIECES_WIDE_HIGH_F64_2);
     let low = bits.lookup_16_f64(&LOG_PIECES_WIDE_LOW_F64_2);
-    let (sum, error) = double_word_fast_two_sum_f64(
-        k.fma(S::f64(0.6931471805598903), high),
-        w,
-    );
-    let rest = (w * z)
-        .fma(
-            p_3,
-            residual.fma(inverse, k.fma(S::f64(5.497923018708371e-14), low) + error),
-        );
+    let (sum, error) = double_word_fast_two_sum_f64(k.fma(S::f64(0.6931471805598903), high), w);
+    let rest = (w * z).fma(p_3, residual.fma(inverse, k.fma(S::f64(5.497923018708371e-14), low) + error));
     (sum, rest, k.fabs().lt(S::f64(967.0)))
 }
 }
 
 pub const LOG_PIECES_WIDE_HIGH_F32: [f32; 8] = [
-    0.0, 0.11778259, 0.22312927, 0.31845093,
-    0.40545654, 0.48550415, 0.55960083, 0.6286011,
+    0.0, 0.11778259, 0.22312927, 0.31845093, 0.40545654, 0.48550415, 0.55960083, 0.6286011,
 ];
 
 pub const LOG_PIECES_WIDE_HIGH_F32_2: [f32; 16] = [
-    0.0, 0.06062317, 0.11778259, 0.17184448,
-    0.22312927, 0.27192688, 0.31845093, 0.36289978,
-    0.40545654, 0.4462738, 0.48550415, 0.52323914,
-    0.55960083, 0.59469604, 0.6286011, 0.6613922,
+    0.0, 0.06062317, 0.11778259, 0.17184448, 0.22312927, 0.27192688, 0.31845093, 0.36289978,
+    0.40545654, 0.4462738, 0.48550415, 0.52323914, 0.55960083, 0.59469604, 0.6286011, 0.6613922,
 ];
 
 pub const LOG_PIECES_WIDE_HIGH_F64: [f64; 4] = [
@@ -151,15 +128,12 @@ pub const LOG_PIECES_WIDE_HIGH_F64_2: [f64; 16] = [
 ];
 
 pub const LOG_PIECES_WIDE_LOW_F32: [f32; 8] = [
-    0.0, 4.4288294e-7, 1.4278853e-5, 2.8033842e-6,
-    8.565139e-6, 3.665391e-6, 1.4957857e-5, 7.5852035e-6,
+    0.0, 4.4288294e-7, 1.4278853e-5, 2.8033842e-6, 8.565139e-6, 3.665391e-6, 1.4957857e-5, 7.5852035e-6,
 ];
 
 pub const LOG_PIECES_WIDE_LOW_F32_2: [f32; 16] = [
-    0.0, 1.4528712e-6, 4.4288294e-7, 5.7745046e-6,
-    1.4278853e-5, 6.8356007e-6, 2.8033842e-6, 5.713416e-6,
-    8.565139e-6, 1.3298917e-5, 3.665391e-6, 9.008022e-6,
-    1.4957857e-5, 1.1062825e-5, 7.5852035e-6, 6.270331e-6,
+    0.0, 1.4528712e-6, 4.4288294e-7, 5.7745046e-6, 1.4278853e-5, 6.8356007e-6, 2.8033842e-6, 5.713416e-6,
+    8.565139e-6, 1.3298917e-5, 3.665391e-6, 9.008022e-6, 1.4957857e-5, 1.1062825e-5, 7.5852035e-6, 6.270331e-6,
 ];
 
 pub const LOG_PIECES_WIDE_LOW_F64: [f64; 4] = [

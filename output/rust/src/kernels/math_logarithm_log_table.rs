@@ -11,7 +11,7 @@ pub fn log_table_in_base_base10_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     let m = x.significand();
     let j = m.bitcast_u32() >> S::u32(19);
     let bits = j.bitcast_i32();
-    let c = bits.lookup_16_f32(&LOG_TABLE_IN_BASE_C_F32);
+    let c = bits.lookup_16_f32(&LOG_TABLE_NATURAL_C_F32);
     let r = m.fma(c, S::f32(-1.0));
     let high = bits.lookup_16_f32(&LOG_TABLE_IN_BASE_HIGH_F32_B);
     let low = bits.lookup_16_f32(&LOG_TABLE_IN_BASE_LOW_F32_B);
@@ -32,7 +32,7 @@ pub fn log_table_in_base_base10_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     let m = x.significand();
     let j = m.bitcast_u64() >> S::u64(48);
     let bits = j.bitcast_i64();
-    let c = bits.lookup_16_f64(&LOG_TABLE_IN_BASE_C_F64);
+    let c = bits.lookup_16_f64(&LOG_TABLE_NATURAL_C_F64);
     let r = m.fma(c, S::f64(-1.0));
     let high = bits.lookup_16_f64(&LOG_TABLE_IN_BASE_HIGH_F64_B);
     let low = bits.lookup_16_f64(&LOG_TABLE_IN_BASE_LOW_F64_B);
@@ -58,7 +58,7 @@ pub fn log_table_in_base_base2_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     let m = x.significand();
     let j = m.bitcast_u32() >> S::u32(19);
     let bits = j.bitcast_i32();
-    let c = bits.lookup_16_f32(&LOG_TABLE_IN_BASE_C_F32);
+    let c = bits.lookup_16_f32(&LOG_TABLE_NATURAL_C_F32);
     let r = m.fma(c, S::f32(-1.0));
     let high = bits.lookup_16_f32(&LOG_TABLE_IN_BASE_HIGH_F32);
     let low = bits.lookup_16_f32(&LOG_TABLE_IN_BASE_LOW_F32);
@@ -77,7 +77,7 @@ pub fn log_table_in_base_base2_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     let m = x.significand();
     let j = m.bitcast_u64() >> S::u64(48);
     let bits = j.bitcast_i64();
-    let c = bits.lookup_16_f64(&LOG_TABLE_IN_BASE_C_F64);
+    let c = bits.lookup_16_f64(&LOG_TABLE_NATURAL_C_F64);
     let r = m.fma(c, S::f64(-1.0));
     let high = bits.lookup_16_f64(&LOG_TABLE_IN_BASE_HIGH_F64);
     let low = bits.lookup_16_f64(&LOG_TABLE_IN_BASE_LOW_F64);
@@ -100,7 +100,7 @@ pub fn log_table_in_base_fast_base10_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     let m = x.significand();
     let j = m.bitcast_u32() >> S::u32(19);
     let bits = j.bitcast_i32();
-    let c = bits.lookup_16_f32(&LOG_TABLE_IN_BASE_C_F32);
+    let c = bits.lookup_16_f32(&LOG_TABLE_NATURAL_C_F32);
     let k_2 = m.ge(S::f32(1.5)).select_f32(k + S::f32(1.0), k);
     let r = m.fma(c, S::f32(-1.0));
     let entry = bits.lookup_16_f32(&LOG_TABLE_IN_BASE_ENTRY_F32_B);
@@ -116,7 +116,7 @@ pub fn log_table_in_base_fast_base10_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     let m = x.significand();
     let j = m.bitcast_u64() >> S::u64(48);
     let bits = j.bitcast_i64();
-    let c = bits.lookup_16_f64(&LOG_TABLE_IN_BASE_C_F64);
+    let c = bits.lookup_16_f64(&LOG_TABLE_NATURAL_C_F64);
     let k_2 = m.ge(S::f64(1.5)).select_f64(k + S::f64(1.0), k);
     let r = m.fma(c, S::f64(-1.0));
     let entry = bits.lookup_16_f64(&LOG_TABLE_IN_BASE_ENTRY_F64_B);
@@ -137,7 +137,7 @@ pub fn log_table_in_base_fast_base2_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     let m = x.significand();
     let j = m.bitcast_u32() >> S::u32(19);
     let bits = j.bitcast_i32();
-    let c = bits.lookup_16_f32(&LOG_TABLE_IN_BASE_C_F32);
+    let c = bits.lookup_16_f32(&LOG_TABLE_NATURAL_C_F32);
     let k_2 = m.ge(S::f32(1.5)).select_f32(k + S::f32(1.0), k);
     let r = m.fma(c, S::f32(-1.0));
     let entry = bits.lookup_16_f32(&LOG_TABLE_IN_BASE_ENTRY_F32);
@@ -153,7 +153,7 @@ pub fn log_table_in_base_fast_base2_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     let m = x.significand();
     let j = m.bitcast_u64() >> S::u64(48);
     let bits = j.bitcast_i64();
-    let c = bits.lookup_16_f64(&LOG_TABLE_IN_BASE_C_F64);
+    let c = bits.lookup_16_f64(&LOG_TABLE_NATURAL_C_F64);
     let k_2 = m.ge(S::f64(1.5)).select_f64(k + S::f64(1.0), k);
     let r = m.fma(c, S::f64(-1.0));
     let entry = bits.lookup_16_f64(&LOG_TABLE_IN_BASE_ENTRY_F64);
@@ -205,8 +205,7 @@ pub fn log_table_natural_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     let p_9 = p_8.fma(r2, p);
     let high = bits.lookup_16_f64(&LOG_TABLE_NATURAL_HIGH_F64);
     let low = bits.lookup_16_f64(&LOG_TABLE_NATURAL_LOW_F64);
-    k.fma(S::f64(0.6931471805598903), high)
-        + (r + r2.fma(p_9, k.fma(S::f64(5.497923018708371e-14), low)))
+    k.fma(S::f64(0.6931471805598903), high) + (r + r2.fma(p_9, k.fma(S::f64(5.497923018708371e-14), low)))
 }
 
 pub fn log_table_natural_fast_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
@@ -247,32 +246,14 @@ pub fn log_table_natural_fast_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
 }
 }
 
-pub const LOG_TABLE_IN_BASE_C_F32: [f32; 16] = [
-    1.0, 0.90625, 0.875, 0.8125,
-    0.78125, 0.75, 0.71875, 0.6875,
-    0.65625, 0.625, 0.59375, 0.59375,
-    0.5625, 0.53125, 0.53125, 0.5,
-];
-
-pub const LOG_TABLE_IN_BASE_C_F64: [f64; 16] = [
-    1.0, 0.90625, 0.875, 0.8125,
-    0.78125, 0.75, 0.71875, 0.6875,
-    0.65625, 0.625, 0.59375, 0.59375,
-    0.5625, 0.53125, 0.53125, 0.5,
-];
-
 pub const LOG_TABLE_IN_BASE_ENTRY_F32: [f32; 16] = [
-    0.0, 0.142019, 0.19264507, 0.29956028,
-    0.3561438, 0.4150375, 0.47643805, 0.54056835,
-    -0.3923174, -0.32192808, -0.24792752, -0.24792752,
-    -0.169925, -0.08746284, -0.08746284, 0.0,
+    0.0, 0.142019, 0.19264507, 0.29956028, 0.3561438, 0.4150375, 0.47643805, 0.54056835,
+    -0.3923174, -0.32192808, -0.24792752, -0.24792752, -0.169925, -0.08746284, -0.08746284, 0.0,
 ];
 
 pub const LOG_TABLE_IN_BASE_ENTRY_F32_B: [f32; 16] = [
-    0.0, 0.04275198, 0.057991948, 0.09017663,
-    0.10720997, 0.124938734, 0.14342214, 0.1627273,
-    -0.11809931, -0.096910015, -0.07463362, -0.07463362,
-    -0.051152524, -0.026328938, -0.026328938, 0.0,
+    0.0, 0.04275198, 0.057991948, 0.09017663, 0.10720997, 0.124938734, 0.14342214, 0.1627273,
+    -0.11809931, -0.096910015, -0.07463362, -0.07463362, -0.051152524, -0.026328938, -0.026328938, 0.0,
 ];
 
 pub const LOG_TABLE_IN_BASE_ENTRY_F64: [f64; 16] = [
@@ -290,17 +271,13 @@ pub const LOG_TABLE_IN_BASE_ENTRY_F64_B: [f64; 16] = [
 ];
 
 pub const LOG_TABLE_IN_BASE_HIGH_F32: [f32; 16] = [
-    0.0, 0.14201355, 0.19264221, 0.2995453,
-    0.35614014, 0.4150238, 0.47642517, 0.54055786,
-    0.6076813, 0.67807007, 0.75205994, 0.75205994,
-    0.83006287, 0.9125366, 0.9125366, 1.0,
+    0.0, 0.14201355, 0.19264221, 0.2995453, 0.35614014, 0.4150238, 0.47642517, 0.54055786,
+    0.6076813, 0.67807007, 0.75205994, 0.75205994, 0.83006287, 0.9125366, 0.9125366, 1.0,
 ];
 
 pub const LOG_TABLE_IN_BASE_HIGH_F32_B: [f32; 16] = [
-    0.0, 0.04273987, 0.0579834, 0.090164185,
-    0.10720825, 0.124923706, 0.14341736, 0.16271973,
-    0.18292236, 0.20411682, 0.22639465, 0.22639465,
-    0.24986267, 0.27468872, 0.27468872, 0.3010254,
+    0.0, 0.04273987, 0.0579834, 0.090164185, 0.10720825, 0.124923706, 0.14341736, 0.16271973,
+    0.18292236, 0.20411682, 0.22639465, 0.22639465, 0.24986267, 0.27468872, 0.27468872, 0.3010254,
 ];
 
 pub const LOG_TABLE_IN_BASE_HIGH_F64: [f64; 16] = [
@@ -318,17 +295,13 @@ pub const LOG_TABLE_IN_BASE_HIGH_F64_B: [f64; 16] = [
 ];
 
 pub const LOG_TABLE_IN_BASE_LOW_F32: [f32; 16] = [
-    0.0, 5.455068e-6, 2.8660284e-6, 1.4993773e-5,
-    3.6735066e-6, 1.3695568e-5, 1.2873044e-5, 1.0520034e-5,
-    1.3028072e-6, 1.8367533e-6, 1.2550033e-5, 1.2550033e-5,
-    1.21323465e-5, 5.376559e-7, 5.376559e-7, 0.0,
+    0.0, 5.455068e-6, 2.8660284e-6, 1.4993773e-5, 3.6735066e-6, 1.3695568e-5, 1.2873044e-5, 1.0520034e-5,
+    1.3028072e-6, 1.8367533e-6, 1.2550033e-5, 1.2550033e-5, 1.21323465e-5, 5.376559e-7, 5.376559e-7, 0.0,
 ];
 
 pub const LOG_TABLE_IN_BASE_LOW_F32_B: [f32; 16] = [
-    0.0, 1.2112257e-5, 8.54854e-6, 1.2445778e-5,
-    1.7176948e-6, 1.5030553e-5, 4.783904e-6, 7.5709354e-6,
-    8.320305e-6, 3.1613667e-6, 1.7240468e-6, 1.7240468e-6,
-    1.4802318e-5, 1.2336239e-5, 1.2336239e-5, 4.605039e-6,
+    0.0, 1.2112257e-5, 8.54854e-6, 1.2445778e-5, 1.7176948e-6, 1.5030553e-5, 4.783904e-6, 7.5709354e-6,
+    8.320305e-6, 3.1613667e-6, 1.7240468e-6, 1.7240468e-6, 1.4802318e-5, 1.2336239e-5, 1.2336239e-5, 4.605039e-6,
 ];
 
 pub const LOG_TABLE_IN_BASE_LOW_F64: [f64; 16] = [
@@ -346,24 +319,18 @@ pub const LOG_TABLE_IN_BASE_LOW_F64_B: [f64; 16] = [
 ];
 
 pub const LOG_TABLE_NATURAL_C_F32: [f32; 16] = [
-    1.0, 0.90625, 0.875, 0.8125,
-    0.78125, 0.75, 0.71875, 0.6875,
-    0.65625, 0.625, 0.59375, 0.59375,
-    0.5625, 0.53125, 0.53125, 0.5,
+    1.0, 0.90625, 0.875, 0.8125, 0.78125, 0.75, 0.71875, 0.6875,
+    0.65625, 0.625, 0.59375, 0.59375, 0.5625, 0.53125, 0.53125, 0.5,
 ];
 
 pub const LOG_TABLE_NATURAL_C_F64: [f64; 16] = [
-    1.0, 0.90625, 0.875, 0.8125,
-    0.78125, 0.75, 0.71875, 0.6875,
-    0.65625, 0.625, 0.59375, 0.59375,
-    0.5625, 0.53125, 0.53125, 0.5,
+    1.0, 0.90625, 0.875, 0.8125, 0.78125, 0.75, 0.71875, 0.6875,
+    0.65625, 0.625, 0.59375, 0.59375, 0.5625, 0.53125, 0.53125, 0.5,
 ];
 
 pub const LOG_TABLE_NATURAL_ENTRY_F32: [f32; 16] = [
-    0.0, 0.09844007, 0.13353139, 0.20763937,
-    0.24686007, 0.2876821, 0.33024168, 0.37469345,
-    -0.2719337, -0.22314355, -0.17185026, -0.17185026,
-    -0.11778303, -0.06062462, -0.06062462, 0.0,
+    0.0, 0.09844007, 0.13353139, 0.20763937, 0.24686007, 0.2876821, 0.33024168, 0.37469345,
+    -0.2719337, -0.22314355, -0.17185026, -0.17185026, -0.11778303, -0.06062462, -0.06062462, 0.0,
 ];
 
 pub const LOG_TABLE_NATURAL_ENTRY_F64: [f64; 16] = [
@@ -374,10 +341,8 @@ pub const LOG_TABLE_NATURAL_ENTRY_F64: [f64; 16] = [
 ];
 
 pub const LOG_TABLE_NATURAL_HIGH_F32: [f32; 16] = [
-    0.0, 0.09843445, 0.13352966, 0.20762634,
-    0.24685669, 0.28767395, 0.3302307, 0.37467957,
-    0.4212036, 0.47000122, 0.521286, 0.521286,
-    0.57536316, 0.6325073, 0.6325073, 0.69314575,
+    0.0, 0.09843445, 0.13352966, 0.20762634, 0.24685669, 0.28767395, 0.3302307, 0.37467957,
+    0.4212036, 0.47000122, 0.521286, 0.521286, 0.57536316, 0.6325073, 0.6325073, 0.69314575,
 ];
 
 pub const LOG_TABLE_NATURAL_HIGH_F64: [f64; 16] = [
@@ -388,10 +353,8 @@ pub const LOG_TABLE_NATURAL_HIGH_F64: [f64; 16] = [
 ];
 
 pub const LOG_TABLE_NATURAL_LOW_F32: [f32; 16] = [
-    0.0, 5.6245713e-6, 1.7295386e-6, 1.3022005e-5,
-    3.3884785e-6, 8.122256e-6, 1.097398e-5, 1.3884011e-5,
-    9.851795e-6, 2.4085425e-6, 1.0912891e-5, 1.0912891e-5,
-    9.857239e-7, 1.5234525e-5, 1.5234525e-5, 1.4286068e-6,
+    0.0, 5.6245713e-6, 1.7295386e-6, 1.3022005e-5, 3.3884785e-6, 8.122256e-6, 1.097398e-5, 1.3884011e-5,
+    9.851795e-6, 2.4085425e-6, 1.0912891e-5, 1.0912891e-5, 9.857239e-7, 1.5234525e-5, 1.5234525e-5, 1.4286068e-6,
 ];
 
 pub const LOG_TABLE_NATURAL_LOW_F64: [f64; 16] = [

@@ -8,29 +8,20 @@ inlined_functions! {
 /// Gives ln x, normalised, for a positive finite x. The relative error of doubles is about 2^-66.
 pub fn wide_log_f32<S: Simd>(x: F32s<S>) -> (F32s<S>, F32s<S>) {
     let (normal, shift) = exponent_normalised_f32(x);
-    let (k, f) = log_reduced_f32(
-        normal,
-        shift.eq(S::i32(0)).select_f32(S::f32(0.0), S::f32(24.0)),
-    );
+    let (k, f) = log_reduced_f32(normal, shift.eq(S::i32(0)).select_f32(S::f32(0.0), S::f32(24.0)));
     let (high, low) = wide_log_by_atanh_f32(k, f);
     double_word_fast_two_sum_f32(high, low)
 }
 
 pub fn wide_log_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>) {
     let (normal, shift) = exponent_normalised_f64(x);
-    let (k, f) = log_reduced_f64(
-        normal,
-        shift.eq(S::i64(0)).select_f64(S::f64(0.0), S::f64(53.0)),
-    );
+    let (k, f) = log_reduced_f64(normal, shift.eq(S::i64(0)).select_f64(S::f64(0.0), S::f64(53.0)));
     let (high, low) = wide_log_by_atanh_f64(k, f);
     double_word_fast_two_sum_f64(high, low)
 }
 
 /// Gives k·ln2 + ln(1 + f), not normalised: the low part holds k times that of \`log::ln2\_parts\`.
 pub fn wide_log_by_atanh_f32<S: Simd>(k: F32s<S>, f: F32s<S>) -> (F32s<S>, F32s<S>) {
-    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
-        return wide_log_by_atanh_f32_portable_fma(k, f);
-    }
     let third_high = S::f32(0.6666667);
     let third_low = S::f32(-1.9868216e-8);
     // ln(1 + f) = 2·atanh(s) + residual / (1 + s), with s near f / (2 + f) and residual = f - s·(2 + f).
@@ -49,45 +40,10 @@ pub fn wide_log_by_atanh_f32<S: Simd>(k: F32s<S>, f: F32s<S>) -> (F32s<S>, F32s<
     let (cube, cube_error) = double_word_wide_product_f32(s, z);
     let (log_m, error) = double_word_wide_horner_step_f32(cube, b, b_low, s + s);
     let log_m_low = s.mad(z_low, cube_error).mad(b, residual.mad(slope, error));
-    double_word_dw_fast_add_f32(
-        k * S::f32(0.69314575),
-        k * S::f32(1.4286068e-6),
-        log_m,
-        log_m_low,
-    )
-}
-
-pub fn wide_log_by_atanh_f32_portable_fma<S: Simd>(
-    k: F32s<S>,
-    f: F32s<S>,
-) -> (F32s<S>, F32s<S>) {
-    let third_high = S::f32(0.6666667);
-    let third_low = S::f32(-1.9868216e-8);
-    let s = f / (f + S::f32(2.0));
-    let residual = (-s).fma(f, s.fma(S::f32(-2.0), f));
-    let p = S::f32(-1.0303487).fma(s, S::f32(1.0303682));
-    let p_2 = p.fma(s, S::f32(-0.99988765));
-    let slope = p_2.fma(s, S::f32(0.9998873));
-    let (z, z_low) = double_word_wide_product_f32(s, s);
-    let p_3 = S::f32(0.23419634).fma(z, S::f32(0.2854709));
-    let q = p_3.fma(z, S::f32(0.40000153));
-    let b = z.fma(q, third_high);
-    let b_low = z.fma(q, third_high - b) + z_low.fma(q, third_low);
-    let (cube, cube_error) = double_word_wide_product_f32(s, z);
-    let (log_m, error) = double_word_wide_horner_step_f32(cube, b, b_low, s + s);
-    let log_m_low = s.fma(z_low, cube_error).fma(b, residual.fma(slope, error));
-    double_word_dw_fast_add_f32(
-        k * S::f32(0.69314575),
-        k * S::f32(1.4286068e-6),
-        log_m,
-        log_m_low,
-    )
+    double_word_dw_fast_add_f32(k * S::f32(0.69314575), k * S::f32(1.4286068e-6), log_m, log_m_low)
 }
 
 pub fn wide_log_by_atanh_f64<S: Simd>(k: F64s<S>, f: F64s<S>) -> (F64s<S>, F64s<S>) {
-    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
-        return wide_log_by_atanh_f64_portable_fma(k, f);
-    }
     let third_high = S::f64(0.6666666666666666);
     let third_low = S::f64(3.700743415417188e-17);
     let s = f / (f + S::f64(2.0));
@@ -109,18 +65,31 @@ pub fn wide_log_by_atanh_f64<S: Simd>(k: F64s<S>, f: F64s<S>) -> (F64s<S>, F64s<
     let (cube, cube_error) = double_word_wide_product_f64(s, z);
     let (log_m, error) = double_word_wide_horner_step_f64(cube, b, b_low, s + s);
     let log_m_low = s.mad(z_low, cube_error).mad(b, residual.mad(slope, error));
-    double_word_dw_fast_add_f64(
-        k * S::f64(0.6931471805598903),
-        k * S::f64(5.497923018708371e-14),
-        log_m,
-        log_m_low,
-    )
+    double_word_dw_fast_add_f64(k * S::f64(0.6931471805598903), k * S::f64(5.497923018708371e-14), log_m, log_m_low)
 }
 
-pub fn wide_log_by_atanh_f64_portable_fma<S: Simd>(
-    k: F64s<S>,
-    f: F64s<S>,
-) -> (F64s<S>, F64s<S>) {
+#[cfg(feature = "special")]
+pub fn wide_log_by_atanh_reproducible_f32<S: Simd>(k: F32s<S>, f: F32s<S>) -> (F32s<S>, F32s<S>) {
+    let third_high = S::f32(0.6666667);
+    let third_low = S::f32(-1.9868216e-8);
+    let s = f / (f + S::f32(2.0));
+    let residual = (-s).fma(f, s.fma(S::f32(-2.0), f));
+    let p = S::f32(-1.0303487).fma(s, S::f32(1.0303682));
+    let p_2 = p.fma(s, S::f32(-0.99988765));
+    let slope = p_2.fma(s, S::f32(0.9998873));
+    let (z, z_low) = double_word_wide_product_reproducible_f32(s, s);
+    let p_3 = S::f32(0.23419634).fma(z, S::f32(0.2854709));
+    let q = p_3.fma(z, S::f32(0.40000153));
+    let b = z.fma(q, third_high);
+    let b_low = z.fma(q, third_high - b) + z_low.fma(q, third_low);
+    let (cube, cube_error) = double_word_wide_product_reproducible_f32(s, z);
+    let (log_m, error) = double_word_wide_horner_step_reproducible_f32(cube, b, b_low, s + s);
+    let log_m_low = s.fma(z_low, cube_error).fma(b, residual.fma(slope, error));
+    double_word_dw_fast_add_reproducible_f32(k * S::f32(0.69314575), k * S::f32(1.4286068e-6), log_m, log_m_low)
+}
+
+#[cfg(feature = "special")]
+pub fn wide_log_by_atanh_reproducible_f64<S: Simd>(k: F64s<S>, f: F64s<S>) -> (F64s<S>, F64s<S>) {
     let third_high = S::f64(0.6666666666666666);
     let third_low = S::f64(3.700743415417188e-17);
     let s = f / (f + S::f64(2.0));
@@ -129,7 +98,7 @@ pub fn wide_log_by_atanh_f64_portable_fma<S: Simd>(
     let p_2 = p.fma(s, S::f64(0.9997160739911132));
     let p_3 = p_2.fma(s, S::f64(-0.9997160739911132));
     let slope = p_3.fma(s, S::f64(1.0));
-    let (z, z_low) = double_word_wide_product_f64(s, s);
+    let (z, z_low) = double_word_wide_product_reproducible_f64(s, s);
     let p_4 = S::f64(0.11981740549284084).fma(z, S::f64(0.11675782056862857));
     let p_5 = p_4.fma(z, S::f64(0.1333626444429065));
     let p_6 = p_5.fma(z, S::f64(0.1538455842961477));
@@ -139,14 +108,28 @@ pub fn wide_log_by_atanh_f64_portable_fma<S: Simd>(
     let q = p_9.fma(z, S::f64(0.3999999999999998));
     let b = z.fma(q, third_high);
     let b_low = z.fma(q, third_high - b) + z_low.fma(q, third_low);
-    let (cube, cube_error) = double_word_wide_product_f64(s, z);
-    let (log_m, error) = double_word_wide_horner_step_f64(cube, b, b_low, s + s);
+    let (cube, cube_error) = double_word_wide_product_reproducible_f64(s, z);
+    let (log_m, error) = double_word_wide_horner_step_reproducible_f64(cube, b, b_low, s + s);
     let log_m_low = s.fma(z_low, cube_error).fma(b, residual.fma(slope, error));
-    double_word_dw_fast_add_f64(
-        k * S::f64(0.6931471805598903),
-        k * S::f64(5.497923018708371e-14),
-        log_m,
-        log_m_low,
+    double_word_dw_fast_add_reproducible_f64(
+        k * S::f64(0.6931471805598903), k * S::f64(5.497923018708371e-14), log_m, log_m_low,
     )
+}
+
+#[cfg(feature = "special")]
+/// Gives ln x, normalised, for a positive finite x. The relative error of doubles is about 2^-66.
+pub fn wide_log_reproducible_f32<S: Simd>(x: F32s<S>) -> (F32s<S>, F32s<S>) {
+    let (normal, shift) = exponent_normalised_reproducible_f32(x);
+    let (k, f) = log_reduced_reproducible_f32(normal, shift.eq(S::i32(0)).select_f32(S::f32(0.0), S::f32(24.0)));
+    let (high, low) = wide_log_by_atanh_reproducible_f32(k, f);
+    double_word_fast_two_sum_reproducible_f32(high, low)
+}
+
+#[cfg(feature = "special")]
+pub fn wide_log_reproducible_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>) {
+    let (normal, shift) = exponent_normalised_reproducible_f64(x);
+    let (k, f) = log_reduced_reproducible_f64(normal, shift.eq(S::i64(0)).select_f64(S::f64(0.0), S::f64(53.0)));
+    let (high, low) = wide_log_by_atanh_reproducible_f64(k, f);
+    double_word_fast_two_sum_reproducible_f64(high, low)
 }
 }

@@ -4,10 +4,39 @@
 use super::*;
 
 inlined_functions! {
-pub fn cbrt_normal_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
+pub fn cbrt_estimate_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>, F64s<S>, F64s<S>) {
     if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
-        return cbrt_normal_f32_portable_fma(x);
+        return cbrt_estimate_f64_portable_fma(x);
     }
+    let y = cbrt_fast_f64(x);
+    let (square, square_error) = double_word_two_product_f64(y, y);
+    let a = -y;
+    let (product, error) = double_word_two_product_f64(a, square);
+    let residual = a.mad(square_error, x + product + error);
+    (
+        y,
+        residual * (S::f64(1.0) / (S::f64(3.0) * square)),
+        x.fabs().gt(S::f64(1.1830521861667747e-271))
+            .select_f64(y * S::f64(1.262177448353619e-29), S::f64(f64::from_bits(0x7ff8000000000000))),
+        S::f64(1.0),
+    )
+}
+
+pub fn cbrt_estimate_f64_portable_fma<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>, F64s<S>, F64s<S>) {
+    let y = cbrt_fast_f64(x);
+    let (square, square_error) = double_word_two_product_f64(y, y);
+    let a = -y;
+    let residual = a.fma(square_error, a.fma(square, x));
+    (
+        y,
+        residual * (S::f64(1.0) / (S::f64(3.0) * square)),
+        x.fabs().gt(S::f64(1.1830521861667747e-271))
+            .select_f64(y * S::f64(1.262177448353619e-29), S::f64(f64::from_bits(0x7ff8000000000000))),
+        S::f64(1.0),
+    )
+}
+
+pub fn cbrt_normal_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     let two_thirds = (x.fabs().bitcast_u32() >> S::u32(16)) * S::u32(43691);
     let seed = (S::u32(0x69caaaab) - two_thirds).bitcast_f32();
     let y = x * seed;
@@ -24,26 +53,7 @@ pub fn cbrt_normal_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     residual.mad(w * S::f32(0.33333334), y_2)
 }
 
-pub fn cbrt_normal_f32_portable_fma<S: Simd>(x: F32s<S>) -> F32s<S> {
-    let two_thirds = (x.fabs().bitcast_u32() >> S::u32(16)) * S::u32(43691);
-    let seed = (S::u32(0x69caaaab) - two_thirds).bitcast_f32();
-    let y = x * seed;
-    let e = (y * seed).fma(y, S::f32(-1.0));
-    let p = S::f32(-0.33318645).fma(e, S::f32(0.99999285));
-    let p_2 = S::f32(-0.18876313).fma(e, S::f32(0.22498164));
-    let e2 = e * e;
-    let w = seed * p_2.fma(e2, p);
-    let y_2 = x * w;
-    let (square, square_error) = double_word_wide_product_f32(y_2, y_2);
-    let rough = (-square).fma(y_2, x);
-    let residual = (-square_error).fma(y_2, rough);
-    residual.fma(w * S::f32(0.33333334), y_2)
-}
-
 pub fn cbrt_normal_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
-    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
-        return cbrt_normal_f64_portable_fma(x);
-    }
     let two_thirds = (x.fabs().bitcast_u64() >> S::u64(32)) * S::u64(0xaaaaaaab);
     let seed = (S::u64(0x6a8eaaaaaaaaaaab) - two_thirds).bitcast_f64();
     let y = x * seed;
@@ -62,29 +72,7 @@ pub fn cbrt_normal_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     residual.mad(w * S::f64(0.3333333333333333), y_2)
 }
 
-pub fn cbrt_normal_f64_portable_fma<S: Simd>(x: F64s<S>) -> F64s<S> {
-    let two_thirds = (x.fabs().bitcast_u64() >> S::u64(32)) * S::u64(0xaaaaaaab);
-    let seed = (S::u64(0x6a8eaaaaaaaaaaab) - two_thirds).bitcast_f64();
-    let y = x * seed;
-    let e = (y * seed).fma(y, S::f64(-1.0));
-    let p = S::f64(-0.3333333936249295).fma(e, S::f64(0.9999999977940087));
-    let p_2 = S::f64(-0.17281454287800485).fma(e, S::f64(0.22222482284384606));
-    let p_3 = S::f64(-0.12770168108309957).fma(e, S::f64(0.1435871842066758));
-    let e2 = e * e;
-    let p_4 = S::f64(0.13097172880832167).fma(e2, p_3);
-    let p_5 = p_4.fma(e2, p_2);
-    let w = seed * p_5.fma(e2, p);
-    let y_2 = x * w;
-    let (square, square_error) = double_word_wide_product_f64(y_2, y_2);
-    let rough = (-square).fma(y_2, x);
-    let residual = (-square_error).fma(y_2, rough);
-    residual.fma(w * S::f64(0.3333333333333333), y_2)
-}
-
 pub fn cbrt_normal_fast_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
-    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
-        return cbrt_normal_fast_f32_portable_fma(x);
-    }
     let two_thirds = (x.fabs().bitcast_u32() >> S::u32(16)) * S::u32(43691);
     let seed = (S::u32(0x69caaaab) - two_thirds).bitcast_f32();
     let y = x * seed;
@@ -99,25 +87,7 @@ pub fn cbrt_normal_fast_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     rough.mad(w * S::f32(0.33333334), y_2)
 }
 
-pub fn cbrt_normal_fast_f32_portable_fma<S: Simd>(x: F32s<S>) -> F32s<S> {
-    let two_thirds = (x.fabs().bitcast_u32() >> S::u32(16)) * S::u32(43691);
-    let seed = (S::u32(0x69caaaab) - two_thirds).bitcast_f32();
-    let y = x * seed;
-    let e = (y * seed).fma(y, S::f32(-1.0));
-    let p = S::f32(-0.33318645).fma(e, S::f32(0.99999285));
-    let p_2 = S::f32(-0.18876313).fma(e, S::f32(0.22498164));
-    let e2 = e * e;
-    let w = seed * p_2.fma(e2, p);
-    let y_2 = x * w;
-    let (square, _) = double_word_wide_product_f32(y_2, y_2);
-    let rough = (-square).fma(y_2, x);
-    rough.fma(w * S::f32(0.33333334), y_2)
-}
-
 pub fn cbrt_normal_fast_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
-    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
-        return cbrt_normal_fast_f64_portable_fma(x);
-    }
     let two_thirds = (x.fabs().bitcast_u64() >> S::u64(32)) * S::u64(0xaaaaaaab);
     let seed = (S::u64(0x6a8eaaaaaaaaaaab) - two_thirds).bitcast_f64();
     let y = x * seed;
@@ -135,24 +105,6 @@ pub fn cbrt_normal_fast_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     rough.mad(w * S::f64(0.3333333333333333), y_2)
 }
 
-pub fn cbrt_normal_fast_f64_portable_fma<S: Simd>(x: F64s<S>) -> F64s<S> {
-    let two_thirds = (x.fabs().bitcast_u64() >> S::u64(32)) * S::u64(0xaaaaaaab);
-    let seed = (S::u64(0x6a8eaaaaaaaaaaab) - two_thirds).bitcast_f64();
-    let y = x * seed;
-    let e = (y * seed).fma(y, S::f64(-1.0));
-    let p = S::f64(-0.3333333936249295).fma(e, S::f64(0.9999999977940087));
-    let p_2 = S::f64(-0.17281454287800485).fma(e, S::f64(0.22222482284384606));
-    let p_3 = S::f64(-0.12770168108309957).fma(e, S::f64(0.1435871842066758));
-    let e2 = e * e;
-    let p_4 = S::f64(0.13097172880832167).fma(e2, p_3);
-    let p_5 = p_4.fma(e2, p_2);
-    let w = seed * p_5.fma(e2, p);
-    let y_2 = x * w;
-    let (square, _) = double_word_wide_product_f64(y_2, y_2);
-    let rough = (-square).fma(y_2, x);
-    rough.fma(w * S::f64(0.3333333333333333), y_2)
-}
-
 /// This takes the ends of the range, zeros, infinities and NaN.
 pub fn cbrt_special_f32_portable_fma<S: Simd>(x: F32s<S>) -> F32s<S> {
     let size = x.fabs();
@@ -164,8 +116,7 @@ pub fn cbrt_special_f32_portable_fma<S: Simd>(x: F32s<S>) -> F32s<S> {
 pub fn cbrt_special_f64_portable_fma<S: Simd>(x: F64s<S>) -> F64s<S> {
     let size = x.fabs();
     let is_kept = (size + size).gt(size);
-    let root = cbrt_normal_f64(x * S::f64(9.134385233318143e46))
-        * S::f64(2.220446049250313e-16);
+    let root = cbrt_normal_f64(x * S::f64(9.134385233318143e46)) * S::f64(2.220446049250313e-16);
     is_kept.select_f64(root, x + x)
 }
 
@@ -179,8 +130,7 @@ pub fn cbrt_special_fast_f32_portable_fma<S: Simd>(x: F32s<S>) -> F32s<S> {
 pub fn cbrt_special_fast_f64_portable_fma<S: Simd>(x: F64s<S>) -> F64s<S> {
     let size = x.fabs();
     let is_kept = (size + size).gt(size);
-    let root = cbrt_normal_fast_f64(x * S::f64(9.134385233318143e46))
-        * S::f64(2.220446049250313e-16);
+    let root = cbrt_normal_fast_f64(x * S::f64(9.134385233318143e46)) * S::f64(2.220446049250313e-16);
     is_kept.select_f64(root, x + x)
 }
 
@@ -329,13 +279,55 @@ pub fn cbrt_rounded_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     rounded_nan_f32(y.cast_f32())
 }
 
+pub fn cbrt_rounded_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
+    let (estimate00, estimate01, estimate1, estimate2) = cbrt_estimate_f64(x);
+    let (usual, is_in_doubt) = rounded_estimate_f64(estimate00, estimate01, estimate1, estimate2);
+    if is_in_doubt.any() {
+        cold();
+        is_in_doubt
+            .select_f64(cbrt_fallback_f64(is_in_doubt.select_f64(x, S::f64(f64::from_bits(0x7ff8000000000000)))), usual)
+    } else {
+        usual
+    }
+}
+
 #[cfg(feature = "half")]
 pub fn cbrt_rounded_bf16<S: Simd>(x: Bf16s<S>) -> Bf16s<S> {
     rounded_half_bf16_f64(cbrt_f64(x.widen_format().cast_f64()))
 }
 }
 
+outlined_functions! {
+pub fn cbrt_accurate_f64<S: Simd>(x: F64s<S>) -> (U64s<S>, U64s<S>, U64s<S>, U64s<S>, U64s<S>) {
+    let (head, limb) = big_float_leading_words_f64(x);
+    big_float_root_u64(
+        head, limb, S::u64(0), S::u64(0), S::u64(0), S::u64(4), S::u64(0xc000000000000000), S::u64(0), S::u64(0),
+        S::u64(0),
+    )
+}
+}
+
 cold_functions! {
+pub fn cbrt_fallback_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
+    let precise = cbrt_f64(x);
+    let has_nan = x.ne(x);
+    let has_limit = x.eq(S::f64(0.0)) | x.fabs().eq(S::f64(f64::INFINITY));
+    let is_nan = precise.ne(precise);
+    let is_limit = precise.eq(S::f64(0.0)) | precise.fabs().eq(S::f64(f64::INFINITY));
+    let rough = rounded_nan_f64(precise);
+    let is_in_doubt = !((has_nan | is_nan) | (has_limit & is_limit));
+    if is_in_doubt.any() {
+        cold();
+        let (accurate0, accurate1, accurate2, accurate3, accurate4) = cbrt_accurate_f64(x);
+        let y = big_float_nearest_f64_lean0_u64(accurate0, accurate1, accurate2, accurate3, accurate4);
+        let fabs_y = y.fabs();
+        let is_same_limit = fabs_y.eq(rough.fabs()) & (y.eq(S::f64(0.0)) | fabs_y.eq(S::f64(f64::INFINITY)));
+        is_in_doubt.select_f64((is_in_doubt & !is_same_limit).select_f64(y, rough), rough)
+    } else {
+        rough
+    }
+}
+
 /// This takes the ends of the range, zeros, infinities and NaN.
 pub fn cbrt_special_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {

@@ -4,28 +4,47 @@
 use super::*;
 
 inlined_functions! {
+pub fn hypot_estimate_f64<S: Simd>(x: F64s<S>, y: F64s<S>) -> (F64s<S>, F64s<S>, F64s<S>, F64s<S>) {
+    let a = x.fabs();
+    let b = y.fabs();
+    let holds = a.lt(b);
+    let larger = holds.select_f64(b, a);
+    let smaller = holds.select_f64(a, b);
+    let field = larger.bitcast_u64() & S::u64(0x7ff0000000000000);
+    let scale = field.bitcast_f64();
+    let inverse = (S::u64(0x7fe0000000000000) - field).bitcast_f64();
+    let first = larger * inverse;
+    let second = smaller * inverse;
+    let (double_word_two_product_first, double_word_two_product_first_2) = double_word_two_product_f64(first, first);
+    let (double_word_two_product_second, double_word_two_product_second_2) = double_word_two_product_f64(
+        second, second,
+    );
+    let (sum0, sum1) = double_word_dw_fast_add_f64(
+        double_word_two_product_first, double_word_two_product_first_2, double_word_two_product_second,
+        double_word_two_product_second_2,
+    );
+    let (double_sqrt_sum0, double_sqrt_sum0_2) = double_sqrt_f64(sum0, sum1);
+    (
+        double_sqrt_sum0,
+        double_sqrt_sum0_2,
+        (scale * inverse).eq(S::f64(1.0))
+            .select_f64(S::f64(6.462348535570529e-27), S::f64(f64::from_bits(0x7ff8000000000000))),
+        scale,
+    )
+}
+
 /// The sum of the squares is rounded once, which costs its root √2/4 ULP.
 pub fn hypot_moderate_f32<S: Simd>(large: F32s<S>, small: F32s<S>) -> F32s<S> {
     let (large_square0, large_square1) = double_word_wide_product_f32(large, large);
     let (small_square0, small_square1) = double_word_wide_product_f32(small, small);
-    let (sum, error) = double_word_dw_fast_add_f32(
-        large_square0,
-        large_square1,
-        small_square0,
-        small_square1,
-    );
+    let (sum, error) = double_word_dw_fast_add_f32(large_square0, large_square1, small_square0, small_square1);
     (sum + error).sqrt()
 }
 
 pub fn hypot_moderate_f64<S: Simd>(large: F64s<S>, small: F64s<S>) -> F64s<S> {
     let (large_square0, large_square1) = double_word_wide_product_f64(large, large);
     let (small_square0, small_square1) = double_word_wide_product_f64(small, small);
-    let (sum, error) = double_word_dw_fast_add_f64(
-        large_square0,
-        large_square1,
-        small_square0,
-        small_square1,
-    );
+    let (sum, error) = double_word_dw_fast_add_f64(large_square0, large_square1, small_square0, small_square1);
     (sum + error).sqrt()
 }
 
@@ -58,8 +77,7 @@ pub fn hypot_f64<S: Simd>(x: F64s<S>, y: F64s<S>) -> F64s<S> {
     let b = y.fabs();
     let large = a.max(b);
     let small = b.min(a);
-    let is_rare = !(large.gt(S::f64(6.717876107567089e-139))
-        & large.lt(S::f64(6.703903964971299e153)));
+    let is_rare = !(large.gt(S::f64(6.717876107567089e-139)) & large.lt(S::f64(6.703903964971299e153)));
     let usual = hypot_moderate_f64(large, small);
     if is_rare.any() {
         cold();
@@ -74,20 +92,13 @@ pub fn hypot_f64_avx512<S: Simd>(x: F64s<S>, y: F64s<S>) -> F64s<S> {
     let b = y.fabs();
     let large = a.max(b);
     let small = b.min(a);
-    let is_rare = !(large.gt(S::f64(6.717876107567089e-139))
-        & large.lt(S::f64(3.3519519824856493e153)));
+    let is_rare = !(large.gt(S::f64(6.717876107567089e-139)) & large.lt(S::f64(3.3519519824856493e153)));
     // The error of the sum adds error / 2√sum.
     let (large_square0, large_square1) = double_word_wide_product_f64(large, large);
     let (small_square0, small_square1) = double_word_wide_product_f64(small, small);
-    let (sum, error) = double_word_dw_fast_add_f64(
-        large_square0,
-        large_square1,
-        small_square0,
-        small_square1,
-    );
+    let (sum, error) = double_word_dw_fast_add_f64(large_square0, large_square1, small_square0, small_square1);
     // √sum = sum·seed / √(1 - e), with e = 1 - sum·seed². The seed is cut so that its square is exact.
-    let seed = (sum.seed_rsqrt().bitcast_u64() & S::u64(0xffffffff00000000))
-        .bitcast_f64();
+    let seed = (sum.seed_rsqrt().bitcast_u64() & S::u64(0xffffffff00000000)).bitcast_f64();
     let e = (-sum).fma(seed * seed, S::f64(1.0));
     let p = S::f64(0.3125000074551737).fma(e, S::f64(0.375000003876969));
     let p_2 = p.fma(e, S::f64(0.49999999999999994));
@@ -113,9 +124,6 @@ pub fn hypot_fast_f16<S: Simd>(x: F16s<S>, y: F16s<S>) -> F16s<S> {
 }
 
 pub fn hypot_fast_f32<S: Simd>(x: F32s<S>, y: F32s<S>) -> F32s<S> {
-    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 {
-        return hypot_fast_f32_portable_fma(x, y);
-    }
     if S::IS_AVX512 {
         return hypot_fast_f32_avx512(x, y);
     }
@@ -123,20 +131,6 @@ pub fn hypot_fast_f32<S: Simd>(x: F32s<S>, y: F32s<S>) -> F32s<S> {
     let b = y.fabs();
     let sum = x.mad(x, y * y);
     // Counted from the least sum, ∞ and NaN come last.
-    let is_rare = (sum.bitcast_u32() - S::u32(0x17800000)).ge(S::u32(0x68000000));
-    let ordinary_root = sum.sqrt();
-    if is_rare.any() {
-        cold();
-        is_rare.select_f32(hypot_scaled_f32(a.max(b), b.min(a)), ordinary_root)
-    } else {
-        ordinary_root
-    }
-}
-
-pub fn hypot_fast_f32_portable_fma<S: Simd>(x: F32s<S>, y: F32s<S>) -> F32s<S> {
-    let a = x.fabs();
-    let b = y.fabs();
-    let sum = x.fma(x, y * y);
     let is_rare = (sum.bitcast_u32() - S::u32(0x17800000)).ge(S::u32(0x68000000));
     let ordinary_root = sum.sqrt();
     if is_rare.any() {
@@ -167,9 +161,6 @@ pub fn hypot_fast_f32_avx512<S: Simd>(x: F32s<S>, y: F32s<S>) -> F32s<S> {
 }
 
 pub fn hypot_fast_f64<S: Simd>(x: F64s<S>, y: F64s<S>) -> F64s<S> {
-    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 {
-        return hypot_fast_f64_portable_fma(x, y);
-    }
     if S::IS_AVX512 {
         return hypot_fast_f64_avx512(x, y);
     }
@@ -177,23 +168,7 @@ pub fn hypot_fast_f64<S: Simd>(x: F64s<S>, y: F64s<S>) -> F64s<S> {
     let b = y.fabs();
     let sum = x.mad(x, y * y);
     // Counted from the least sum, ∞ and NaN come last.
-    let is_rare = (sum.bitcast_u64() - S::u64(0x690000000000000))
-        .ge(S::u64(0x7960000000000000));
-    let ordinary_root = sum.sqrt();
-    if is_rare.any() {
-        cold();
-        is_rare.select_f64(hypot_scaled_f64(a.max(b), b.min(a)), ordinary_root)
-    } else {
-        ordinary_root
-    }
-}
-
-pub fn hypot_fast_f64_portable_fma<S: Simd>(x: F64s<S>, y: F64s<S>) -> F64s<S> {
-    let a = x.fabs();
-    let b = y.fabs();
-    let sum = x.fma(x, y * y);
-    let is_rare = (sum.bitcast_u64() - S::u64(0x690000000000000))
-        .ge(S::u64(0x7960000000000000));
+    let is_rare = (sum.bitcast_u64() - S::u64(0x690000000000000)).ge(S::u64(0x7960000000000000));
     let ordinary_root = sum.sqrt();
     if is_rare.any() {
         cold();
@@ -208,11 +183,9 @@ pub fn hypot_fast_f64_avx512<S: Simd>(x: F64s<S>, y: F64s<S>) -> F64s<S> {
     let b = y.fabs();
     let sum = x.fma(x, y * y);
     // Counted from the least sum, ∞ and NaN come last.
-    let is_rare = (sum.bitcast_u64() - S::u64(0x690000000000000))
-        .ge(S::u64(0x7920000000000000));
+    let is_rare = (sum.bitcast_u64() - S::u64(0x690000000000000)).ge(S::u64(0x7920000000000000));
     // √sum = sum·seed / √(1 - e), with e = 1 - sum·seed². The seed is cut so that its square is exact.
-    let seed = (sum.seed_rsqrt().bitcast_u64() & S::u64(0xffffffff00000000))
-        .bitcast_f64();
+    let seed = (sum.seed_rsqrt().bitcast_u64() & S::u64(0xffffffff00000000)).bitcast_f64();
     let e = (-sum).fma(seed * seed, S::f64(1.0));
     let p = S::f64(0.3125000074551737).fma(e, S::f64(0.375000003876969));
     let p_2 = p.fma(e, S::f64(0.49999999999999994));
@@ -237,15 +210,92 @@ pub fn hypot_rounded_f16<S: Simd>(x: F16s<S>, y: F16s<S>) -> F16s<S> {
     rounded_half_f16_f64(hypot_f64(x.cast_f32().cast_f64(), y.cast_f32().cast_f64()))
 }
 
+pub fn hypot_rounded_f32<S: Simd>(x: F32s<S>, y: F32s<S>) -> F32s<S> {
+    let converted = x.cast_f64();
+    let converted_2 = y.cast_f64();
+    let y_2 = hypot_fast_f64(converted, converted_2);
+    let (rough, is_in_doubt) = rounded_double_f32_f64(y_2, S::f64(0.0));
+    if is_in_doubt.any() {
+        cold();
+        let (accurate0, accurate1, accurate2, accurate3, accurate4) = hypot_accurate_f64(converted, converted_2);
+        let y_3 = big_float_nearest_f32_lean0_u64(accurate0, accurate1, accurate2, accurate3, accurate4);
+        let fabs_y = y_3.fabs();
+        let is_same_limit = fabs_y.eq(rough.fabs()) & (y_3.eq(S::f32(0.0)) | fabs_y.eq(S::f32(f32::INFINITY)));
+        is_in_doubt.select_f32((is_in_doubt & !is_same_limit).select_f32(y_3, rough), rough)
+    } else {
+        rough
+    }
+}
+
+pub fn hypot_rounded_f64<S: Simd>(x: F64s<S>, y: F64s<S>) -> F64s<S> {
+    let (estimate00, estimate01, estimate1, estimate2) = hypot_estimate_f64(x, y);
+    let (usual, is_in_doubt) = rounded_estimate_f64(estimate00, estimate01, estimate1, estimate2);
+    if is_in_doubt.any() {
+        cold();
+        is_in_doubt
+            .select_f64(
+                hypot_fallback_f64(is_in_doubt.select_f64(x, S::f64(f64::from_bits(0x7ff8000000000000))), y), usual,
+            )
+    } else {
+        usual
+    }
+}
+
 #[cfg(feature = "half")]
 pub fn hypot_rounded_bf16<S: Simd>(x: Bf16s<S>, y: Bf16s<S>) -> Bf16s<S> {
-    rounded_half_bf16_f64(
-        hypot_f64(x.widen_format().cast_f64(), y.widen_format().cast_f64()),
+    rounded_half_bf16_f64(hypot_f64(x.widen_format().cast_f64(), y.widen_format().cast_f64()))
+}
+}
+
+outlined_functions! {
+pub fn hypot_accurate_f64<S: Simd>(x: F64s<S>, y: F64s<S>) -> (U64s<S>, U64s<S>, U64s<S>, U64s<S>, U64s<S>) {
+    let (head, limb) = big_float_leading_words_f64(x);
+    let (head_2, limb_2) = big_float_leading_words_f64(y);
+    let (
+        big_float_mul_head, big_float_mul_head_2, big_float_mul_head_3, big_float_mul_head_4, big_float_mul_head_5,
+    ) = big_float_mul_u64(
+        head_2, limb_2, S::u64(0), S::u64(0), S::u64(0), head_2, limb_2, S::u64(0), S::u64(0), S::u64(0),
+    );
+    let (
+        big_float_mad_head, big_float_mad_head_2, big_float_mad_head_3, big_float_mad_head_4, big_float_mad_head_5,
+    ) = big_float_mad_u64(
+        head, limb, S::u64(0), S::u64(0), S::u64(0), head, limb, S::u64(0), S::u64(0), S::u64(0), big_float_mul_head,
+        big_float_mul_head_2, big_float_mul_head_3, big_float_mul_head_4, big_float_mul_head_5,
+    );
+    let (
+        big_float_rsqrt, big_float_rsqrt_2, big_float_rsqrt_3, big_float_rsqrt_4, big_float_rsqrt_5,
+    ) = big_float_rsqrt_u64(
+        big_float_mad_head, big_float_mad_head_2, big_float_mad_head_3, big_float_mad_head_4, big_float_mad_head_5,
+    );
+    big_float_mul_u64(
+        big_float_mad_head, big_float_mad_head_2, big_float_mad_head_3, big_float_mad_head_4, big_float_mad_head_5,
+        big_float_rsqrt, big_float_rsqrt_2, big_float_rsqrt_3, big_float_rsqrt_4, big_float_rsqrt_5,
     )
 }
 }
 
 cold_functions! {
+pub fn hypot_fallback_f64<S: Simd>(x: F64s<S>, y: F64s<S>) -> F64s<S> {
+    let precise = hypot_f64(x, y);
+    let has_nan = x.ne(x) | y.ne(y);
+    let has_limit = (x.eq(S::f64(0.0)) | x.fabs().eq(S::f64(f64::INFINITY)))
+        | (y.eq(S::f64(0.0)) | y.fabs().eq(S::f64(f64::INFINITY)));
+    let is_nan = precise.ne(precise);
+    let is_limit = precise.eq(S::f64(0.0)) | precise.fabs().eq(S::f64(f64::INFINITY));
+    let rough = rounded_nan_f64(precise);
+    let is_in_doubt = !((has_nan | is_nan) | (has_limit & is_limit));
+    if is_in_doubt.any() {
+        cold();
+        let (accurate0, accurate1, accurate2, accurate3, accurate4) = hypot_accurate_f64(x, y);
+        let y_2 = big_float_nearest_f64_lean0_u64(accurate0, accurate1, accurate2, accurate3, accurate4);
+        let fabs_y = y_2.fabs();
+        let is_same_limit = fabs_y.eq(rough.fabs()) & (y_2.eq(S::f64(0.0)) | fabs_y.eq(S::f64(f64::INFINITY)));
+        is_in_doubt.select_f64((is_in_doubt & !is_same_limit).select_f64(y_2, rough), rough)
+    } else {
+        rough
+    }
+}
+
 /// This takes arguments of any size. An infinity wins over NaN.
 pub fn hypot_scaled_f32<S: Simd>(large: F32s<S>, small: F32s<S>) -> F32s<S> {
     let e = large.exponent();

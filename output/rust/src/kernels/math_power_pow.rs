@@ -15,49 +15,30 @@ pub fn pow_as_double_word_f64_i32<S: Simd>(n: I32s<S>) -> (F64s<S>, F64s<S>) {
 }
 
 /// This is valid if x is positive and normal, and the result is well inside the normal range.
-pub fn pow_by_series_f32<S: Simd>(
-    x: F32s<S>,
-    y0: F32s<S>,
-    y1: F32s<S>,
-) -> (F32s<S>, Mask<S>) {
+pub fn pow_by_series_f32<S: Simd>(x: F32s<S>, y0: F32s<S>, y1: F32s<S>) -> (F32s<S>, Mask<S>) {
     let (k, f) = log_reduced_f32(x, S::f32(0.0));
     let (log_high, log_low) = wide_log_by_atanh_f32(k, f);
     let (log_x0, log_x1) = double_word_fast_two_sum_f32(log_high, log_low);
     let (t0, t1) = double_word_dw_mul_f32(log_x0, log_x1, y0, y1);
     let (high, low, shifted) = wide_exp_reduced_f32(t0, t1);
-    let power = ((high + low).bitcast_u32() + (shifted.bitcast_u32() << S::u32(23)))
-        .bitcast_f32();
-    (
-        power,
-        (x.ge(S::f32(1.1754944e-38)) & x.lt(S::f32(f32::INFINITY)))
-            & t0.fabs().lt(S::f32(86.643394)),
-    )
+    let power = ((high + low).bitcast_u32() + (shifted.bitcast_u32() << S::u32(23))).bitcast_f32();
+    (power, (x.ge(S::f32(1.1754944e-38)) & x.lt(S::f32(f32::INFINITY))) & t0.fabs().lt(S::f32(86.643394)))
 }
 
-pub fn pow_by_series_f64<S: Simd>(
-    x: F64s<S>,
-    y0: F64s<S>,
-    y1: F64s<S>,
-) -> (F64s<S>, Mask<S>) {
+pub fn pow_by_series_f64<S: Simd>(x: F64s<S>, y0: F64s<S>, y1: F64s<S>) -> (F64s<S>, Mask<S>) {
     let (k, f) = log_reduced_f64(x, S::f64(0.0));
     let (log_high, log_low) = wide_log_by_atanh_f64(k, f);
     let (log_x0, log_x1) = double_word_fast_two_sum_f64(log_high, log_low);
     let (t0, t1) = double_word_dw_mul_f64(log_x0, log_x1, y0, y1);
     let (high, low, shifted) = wide_exp_reduced_f64(t0, t1);
-    let power = ((high + low).bitcast_u64() + (shifted.bitcast_u64() << S::u64(52)))
-        .bitcast_f64();
+    let power = ((high + low).bitcast_u64() + (shifted.bitcast_u64() << S::u64(52))).bitcast_f64();
     (
         power,
-        (x.ge(S::f64(2.2250738585072014e-308)) & x.lt(S::f64(f64::INFINITY)))
-            & t0.fabs().lt(S::f64(707.7032713517042)),
+        (x.ge(S::f64(2.2250738585072014e-308)) & x.lt(S::f64(f64::INFINITY))) & t0.fabs().lt(S::f64(707.7032713517042)),
     )
 }
 
-pub fn pow_by_series_fast_f32<S: Simd>(
-    x: F32s<S>,
-    y0: F32s<S>,
-    y1: F32s<S>,
-) -> (F32s<S>, Mask<S>) {
+pub fn pow_by_series_fast_f32<S: Simd>(x: F32s<S>, y0: F32s<S>, y1: F32s<S>) -> (F32s<S>, Mask<S>) {
     if S::IS_AVX512 {
         return pow_by_series_fast_f32_avx512(x, y0, y1);
     }
@@ -66,41 +47,21 @@ pub fn pow_by_series_fast_f32<S: Simd>(
     let (log_x0, log_x1) = double_word_fast_two_sum_f32(log_high, log_low);
     let (t0, t1) = double_word_dw_mul_f32(log_x0, log_x1, y0, y1);
     let (e, shifted) = exp_reduced_f32(t0);
-    let power = (e.fma(t1, e).bitcast_u32() + (shifted.bitcast_u32() << S::u32(23)))
-        .bitcast_f32();
-    (
-        power,
-        (x.ge(S::f32(1.1754944e-38)) & x.lt(S::f32(f32::INFINITY)))
-            & t0.fabs().lt(S::f32(86.643394)),
-    )
+    let power = (e.fma(t1, e).bitcast_u32() + (shifted.bitcast_u32() << S::u32(23))).bitcast_f32();
+    (power, (x.ge(S::f32(1.1754944e-38)) & x.lt(S::f32(f32::INFINITY))) & t0.fabs().lt(S::f32(86.643394)))
 }
 
-pub fn pow_by_series_fast_f32_avx512<S: Simd>(
-    x: F32s<S>,
-    y0: F32s<S>,
-    y1: F32s<S>,
-) -> (F32s<S>, Mask<S>) {
+pub fn pow_by_series_fast_f32_avx512<S: Simd>(x: F32s<S>, y0: F32s<S>, y1: F32s<S>) -> (F32s<S>, Mask<S>) {
     let (k, f) = log_reduced_f32(x, S::f32(0.0));
     let (log_high, log_low) = wide_log_by_atanh_f32(k, f);
     let (log_x0, log_x1) = double_word_fast_two_sum_f32(log_high, log_low);
     let (t0, t1) = double_word_dw_mul_f32(log_x0, log_x1, y0, y1);
     let e = exp_table_power_fast_f32(t0);
     let power = e.fma(t1, e);
-    (
-        power,
-        (x.ge(S::f32(1.1754944e-38)) & x.lt(S::f32(f32::INFINITY)))
-            & t0.fabs().lt(S::f32(86.643394)),
-    )
+    (power, (x.ge(S::f32(1.1754944e-38)) & x.lt(S::f32(f32::INFINITY))) & t0.fabs().lt(S::f32(86.643394)))
 }
 
-pub fn pow_by_series_fast_f64<S: Simd>(
-    x: F64s<S>,
-    y0: F64s<S>,
-    y1: F64s<S>,
-) -> (F64s<S>, Mask<S>) {
-    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 {
-        return pow_by_series_fast_f64_portable_fma(x, y0, y1);
-    }
+pub fn pow_by_series_fast_f64<S: Simd>(x: F64s<S>, y0: F64s<S>, y1: F64s<S>) -> (F64s<S>, Mask<S>) {
     if S::IS_AVX512 {
         return pow_by_series_fast_f64_avx512(x, y0, y1);
     }
@@ -109,39 +70,14 @@ pub fn pow_by_series_fast_f64<S: Simd>(
     let (log_x0, log_x1) = double_word_fast_two_sum_f64(log_high, log_low);
     let (t0, t1) = double_word_dw_mul_f64(log_x0, log_x1, y0, y1);
     let (e, shifted) = exp_reduced_f64(t0);
-    let power = (e.mad(t1, e).bitcast_u64() + (shifted.bitcast_u64() << S::u64(52)))
-        .bitcast_f64();
+    let power = (e.mad(t1, e).bitcast_u64() + (shifted.bitcast_u64() << S::u64(52))).bitcast_f64();
     (
         power,
-        (x.ge(S::f64(2.2250738585072014e-308)) & x.lt(S::f64(f64::INFINITY)))
-            & t0.fabs().lt(S::f64(707.7032713517042)),
+        (x.ge(S::f64(2.2250738585072014e-308)) & x.lt(S::f64(f64::INFINITY))) & t0.fabs().lt(S::f64(707.7032713517042)),
     )
 }
 
-pub fn pow_by_series_fast_f64_portable_fma<S: Simd>(
-    x: F64s<S>,
-    y0: F64s<S>,
-    y1: F64s<S>,
-) -> (F64s<S>, Mask<S>) {
-    let (k, f) = log_reduced_f64(x, S::f64(0.0));
-    let (log_high, log_low) = wide_log_by_atanh_f64(k, f);
-    let (log_x0, log_x1) = double_word_fast_two_sum_f64(log_high, log_low);
-    let (t0, t1) = double_word_dw_mul_f64(log_x0, log_x1, y0, y1);
-    let (e, shifted) = exp_reduced_f64(t0);
-    let power = (e.fma(t1, e).bitcast_u64() + (shifted.bitcast_u64() << S::u64(52)))
-        .bitcast_f64();
-    (
-        power,
-        (x.ge(S::f64(2.2250738585072014e-308)) & x.lt(S::f64(f64::INFINITY)))
-            & t0.fabs().lt(S::f64(707.7032713517042)),
-    )
-}
-
-pub fn pow_by_series_fast_f64_avx512<S: Simd>(
-    x: F64s<S>,
-    y0: F64s<S>,
-    y1: F64s<S>,
-) -> (F64s<S>, Mask<S>) {
+pub fn pow_by_series_fast_f64_avx512<S: Simd>(x: F64s<S>, y0: F64s<S>, y1: F64s<S>) -> (F64s<S>, Mask<S>) {
     let (k, f) = log_reduced_f64(x, S::f64(0.0));
     let (log_high, log_low) = wide_log_by_atanh_f64(k, f);
     let (log_x0, log_x1) = double_word_fast_two_sum_f64(log_high, log_low);
@@ -150,8 +86,7 @@ pub fn pow_by_series_fast_f64_avx512<S: Simd>(
     let power = e.fma(t1, e);
     (
         power,
-        (x.ge(S::f64(2.2250738585072014e-308)) & x.lt(S::f64(f64::INFINITY)))
-            & t0.fabs().lt(S::f64(707.7032713517042)),
+        (x.ge(S::f64(2.2250738585072014e-308)) & x.lt(S::f64(f64::INFINITY))) & t0.fabs().lt(S::f64(707.7032713517042)),
     )
 }
 
@@ -167,8 +102,7 @@ pub fn pow_by_tables_f32<S: Simd>(x: F32s<S>, y: F32s<S>) -> (F32s<S>, Mask<S>) 
     let shifted = t.fma(S::f32(1.442695), S::f32(1572864.0));
     let k = shifted - S::f32(1572864.0);
     // The two large products cancel before either is rounded.
-    let r = y.fma(log_high, k * S::f32(-0.69317627))
-        + k.fma(S::f32(2.9088971e-5), t_low);
+    let r = y.fma(log_high, k * S::f32(-0.69317627)) + k.fma(S::f32(2.9088971e-5), t_low);
     let p = S::f32(0.16668068).fma(r, S::f32(0.5));
     let r2 = r * r;
     let p_2 = S::f32(0.041669305).fma(r2, p);
@@ -188,8 +122,7 @@ pub fn pow_by_tables_f32_avx512<S: Simd>(x: F32s<S>, y: F32s<S>) -> (F32s<S>, Ma
     let t = y.fma(log_high, t_low);
     let shifted = t.fma(S::f32(1.442695), S::f32(786432.0));
     let k = shifted - S::f32(786432.0);
-    let r = y.fma(log_high, k * S::f32(-0.69311523))
-        + k.fma(S::f32(-3.1946183e-5), t_low);
+    let r = y.fma(log_high, k * S::f32(-0.69311523)) + k.fma(S::f32(-3.1946183e-5), t_low);
     let p = S::f32(0.1666707).fma(r, S::f32(0.5000167));
     let j = shifted.bitcast_u32();
     let bits = j.bitcast_i32();
@@ -209,8 +142,7 @@ pub fn pow_by_tables_f64<S: Simd>(x: F64s<S>, y: F64s<S>) -> (F64s<S>, Mask<S>) 
     let t = y.fma(log_high, t_low);
     let shifted = t.fma(S::f64(1.4426950408889634), S::f64(1688849860263936.0));
     let k = shifted - S::f64(1688849860263936.0);
-    let r = y.fma(log_high, k * S::f64(-0.6931471805601177))
-        + k.fma(S::f64(1.7239444525614835e-13), t_low);
+    let r = y.fma(log_high, k * S::f64(-0.6931471805601177)) + k.fma(S::f64(1.7239444525614835e-13), t_low);
     let p = S::f64(0.16666666666698696).fma(r, S::f64(0.49999999999999994));
     let p_2 = S::f64(0.008333333117531925).fma(r, S::f64(0.04166666666675573));
     let p_3 = S::f64(0.00019845644231835052).fma(r, S::f64(0.0013888888529908668));
@@ -224,10 +156,7 @@ pub fn pow_by_tables_f64<S: Simd>(x: F64s<S>, y: F64s<S>) -> (F64s<S>, Mask<S>) 
     let low = bits.lookup_4_f64(&POW_BY_TABLES_LOW_F64);
     let y_2 = high + r2.fma(p_6, r).fma(high, low);
     let power = (y_2.bitcast_u64() + ((j >> S::u64(2)) << S::u64(52))).bitcast_f64();
-    (
-        power,
-        (has_log & y.fabs().lt(S::f64(128.0))) & t.fabs().lt(S::f64(707.7032713517042)),
-    )
+    (power, (has_log & y.fabs().lt(S::f64(128.0))) & t.fabs().lt(S::f64(707.7032713517042)))
 }
 
 pub fn pow_by_tables_f64_avx512<S: Simd>(x: F64s<S>, y: F64s<S>) -> (F64s<S>, Mask<S>) {
@@ -236,8 +165,7 @@ pub fn pow_by_tables_f64_avx512<S: Simd>(x: F64s<S>, y: F64s<S>) -> (F64s<S>, Ma
     let t = y.fma(log_high, t_low);
     let shifted = t.fma(S::f64(1.4426950408889634), S::f64(422212465065984.0));
     let k = shifted - S::f64(422212465065984.0);
-    let r = y.fma(log_high, k * S::f64(-0.6931471805601177))
-        + k.fma(S::f64(1.7239444525614835e-13), t_low);
+    let r = y.fma(log_high, k * S::f64(-0.6931471805601177)) + k.fma(S::f64(1.7239444525614835e-13), t_low);
     let p = S::f64(0.1666666666427367).fma(r, S::f64(0.5000000000000006));
     let p_2 = S::f64(0.008333476296477228).fma(r, S::f64(0.041666666659522913));
     let r2 = r * r;
@@ -249,10 +177,7 @@ pub fn pow_by_tables_f64_avx512<S: Simd>(x: F64s<S>, y: F64s<S>) -> (F64s<S>, Ma
     let low = bits.lookup_16_f64(&POW_BY_TABLES_LOW_F64_2);
     let y_2 = high + r2.fma(p_4, r).fma(high, low);
     let power = y_2.scalef(k);
-    (
-        power,
-        (has_log & y.fabs().lt(S::f64(2048.0))) & t.fabs().lt(S::f64(707.7032713517042)),
-    )
+    (power, (has_log & y.fabs().lt(S::f64(2048.0))) & t.fabs().lt(S::f64(707.7032713517042)))
 }
 
 pub fn pow_by_tables_fast_f32<S: Simd>(x: F32s<S>, y: F32s<S>) -> (F32s<S>, Mask<S>) {
@@ -265,29 +190,24 @@ pub fn pow_by_tables_fast_f32<S: Simd>(x: F32s<S>, y: F32s<S>) -> (F32s<S>, Mask
     let shifted = t.fma(S::f32(1.442695), S::f32(1572864.0));
     let k = shifted - S::f32(1572864.0);
     // The two large products cancel before either is rounded.
-    let r = y.fma(log_high, k * S::f32(-0.69317627))
-        + k.fma(S::f32(2.9088971e-5), t_low);
+    let r = y.fma(log_high, k * S::f32(-0.69317627)) + k.fma(S::f32(2.9088971e-5), t_low);
     let p = S::f32(0.16668242).fma(r, S::f32(0.50006676));
     let j = shifted.bitcast_u32();
-    let power = j.bitcast_i32().lookup_8_f32(&POW_BY_TABLES_POWER_F32);
+    let power = j.bitcast_i32().lookup_8_f32(&POW_BY_TABLES_HIGH_F32);
     let y_2 = (r * r).fma(p, r).fma(power, power);
     let power_2 = (y_2.bitcast_u32() + ((j >> S::u32(3)) << S::u32(23))).bitcast_f32();
     (power_2, (has_log & y.fabs().lt(S::f32(4096.0))) & t.fabs().lt(S::f32(86.643394)))
 }
 
-pub fn pow_by_tables_fast_f32_avx512<S: Simd>(
-    x: F32s<S>,
-    y: F32s<S>,
-) -> (F32s<S>, Mask<S>) {
+pub fn pow_by_tables_fast_f32_avx512<S: Simd>(x: F32s<S>, y: F32s<S>) -> (F32s<S>, Mask<S>) {
     let (log_high, log_low, has_log) = log_pieces_wide_f32(x);
     let t_low = y * log_low;
     let t = y.fma(log_high, t_low);
     let shifted = t.fma(S::f32(1.442695), S::f32(393216.0));
     let k = shifted - S::f32(393216.0);
-    let r = y.fma(log_high, k * S::f32(-0.69311523))
-        + k.fma(S::f32(-3.1946183e-5), t_low);
+    let r = y.fma(log_high, k * S::f32(-0.69311523)) + k.fma(S::f32(-3.1946183e-5), t_low);
     let j = shifted.bitcast_u32();
-    let power = j.bitcast_i32().lookup_32_f32(&POW_BY_TABLES_POWER_F32_2);
+    let power = j.bitcast_i32().lookup_32_f32(&POW_BY_TABLES_POWER_F32);
     let y_2 = (r * S::f32(0.5000027).fma(r, S::f32(1.0000151))).fma(power, power);
     let power_2 = y_2.scalef(k);
     (power_2, (has_log & y.fabs().lt(S::f32(16384.0))) & t.fabs().lt(S::f32(86.643394)))
@@ -302,8 +222,7 @@ pub fn pow_by_tables_fast_f64<S: Simd>(x: F64s<S>, y: F64s<S>) -> (F64s<S>, Mask
     let t = y.fma(log_high, t_low);
     let shifted = t.fma(S::f64(1.4426950408889634), S::f64(1688849860263936.0));
     let k = shifted - S::f64(1688849860263936.0);
-    let r = y.fma(log_high, k * S::f64(-0.6931471805601177))
-        + k.fma(S::f64(1.7239444525614835e-13), t_low);
+    let r = y.fma(log_high, k * S::f64(-0.6931471805601177)) + k.fma(S::f64(1.7239444525614835e-13), t_low);
     let p = S::f64(0.16666666666698696).fma(r, S::f64(0.49999999999999994));
     let p_2 = S::f64(0.008333333117531925).fma(r, S::f64(0.04166666666675573));
     let p_3 = S::f64(0.00019845644231835052).fma(r, S::f64(0.0013888888529908668));
@@ -312,53 +231,57 @@ pub fn pow_by_tables_fast_f64<S: Simd>(x: F64s<S>, y: F64s<S>) -> (F64s<S>, Mask
     let p_5 = p_4.fma(r2, p_2);
     let p_6 = p_5.fma(r2, p);
     let j = shifted.bitcast_u64();
-    let power = j.bitcast_i64().lookup_4_f64(&POW_BY_TABLES_POWER_F64);
+    let power = j.bitcast_i64().lookup_4_f64(&POW_BY_TABLES_HIGH_F64);
     let y_2 = r2.fma(p_6, r).fma(power, power);
     let power_2 = (y_2.bitcast_u64() + ((j >> S::u64(2)) << S::u64(52))).bitcast_f64();
-    (
-        power_2,
-        (has_log & y.fabs().lt(S::f64(1024.0))) & t.fabs().lt(S::f64(707.7032713517042)),
-    )
+    (power_2, (has_log & y.fabs().lt(S::f64(1024.0))) & t.fabs().lt(S::f64(707.7032713517042)))
 }
 
-pub fn pow_by_tables_fast_f64_avx512<S: Simd>(
-    x: F64s<S>,
-    y: F64s<S>,
-) -> (F64s<S>, Mask<S>) {
+pub fn pow_by_tables_fast_f64_avx512<S: Simd>(x: F64s<S>, y: F64s<S>) -> (F64s<S>, Mask<S>) {
     let (log_high, log_low, has_log) = log_pieces_wide_f64(x);
     let t_low = y * log_low;
     let t = y.fma(log_high, t_low);
     let shifted = t.fma(S::f64(1.4426950408889634), S::f64(422212465065984.0));
     let k = shifted - S::f64(422212465065984.0);
-    let r = y.fma(log_high, k * S::f64(-0.6931471805601177))
-        + k.fma(S::f64(1.7239444525614835e-13), t_low);
+    let r = y.fma(log_high, k * S::f64(-0.6931471805601177)) + k.fma(S::f64(1.7239444525614835e-13), t_low);
     let p = S::f64(0.1666666666427367).fma(r, S::f64(0.5000000000000006));
     let p_2 = S::f64(0.008333476296477228).fma(r, S::f64(0.041666666659522913));
     let r2 = r * r;
     let p_3 = S::f64(0.0013889132839727183).fma(r2, p_2);
     let p_4 = p_3.fma(r2, p);
     let j = shifted.bitcast_u64();
-    let power = j.bitcast_i64().lookup_16_f64(&POW_BY_TABLES_POWER_F64_2);
+    let power = j.bitcast_i64().lookup_16_f64(&POW_BY_TABLES_HIGH_F64_2);
     let y_2 = r2.fma(p_4, r).fma(power, power);
     let power_2 = y_2.scalef(k);
-    (
-        power_2,
-        (has_log & y.fabs().lt(S::f64(16384.0))) & t.fabs().lt(S::f64(707.7032713517042)),
-    )
+    (power_2, (has_log & y.fabs().lt(S::f64(16384.0))) & t.fabs().lt(S::f64(707.7032713517042)))
+}
+
+pub fn pow_estimate_f64<S: Simd>(x: F64s<S>, y: F64s<S>) -> (F64s<S>, F64s<S>, F64s<S>, F64s<S>) {
+    let (size0, size1, error, scale) = powers_powr_f64(x.fabs(), y);
+    let is_rare = x.lt(S::f64(0.0));
+    let (error_2, scale_2) = if is_rare.any() {
+        cold();
+        let product = S::f64(0.5) * y;
+        (
+            is_rare.select_f64(y.rint().eq(y).select_f64(error, S::f64(f64::from_bits(0x7ff8000000000000))), error),
+            is_rare.select_f64(product.rint().eq(product).select_f64(scale, -scale), scale),
+        )
+    } else {
+        (error, scale)
+    };
+    (size0, size1, error_2, scale_2)
 }
 
 /// This is valid if x is positive and normal, and the result is well inside the normal range.
 pub fn pow_in_doubles_f32<S: Simd>(x: F32s<S>, y: F64s<S>) -> (F32s<S>, Mask<S>) {
     let t = y * for_floats_logarithm_f64(x.cast_f64());
-    let holds = (x.ge(S::f32(1.1754944e-38)) & x.lt(S::f32(f32::INFINITY)))
-        & t.cast_f32().fabs().lt(S::f32(86.643394));
+    let holds = (x.ge(S::f32(1.1754944e-38)) & x.lt(S::f32(f32::INFINITY))) & t.cast_f32().fabs().lt(S::f32(86.643394));
     (for_floats_exponential_f64(t).cast_f32(), holds)
 }
 
 pub fn pow_in_doubles_fast_f32<S: Simd>(x: F32s<S>, y: F64s<S>) -> (F32s<S>, Mask<S>) {
     let t = y * for_floats_logarithm_fast_f64(x.cast_f64());
-    let holds = (x.ge(S::f32(1.1754944e-38)) & x.lt(S::f32(f32::INFINITY)))
-        & t.cast_f32().fabs().lt(S::f32(86.643394));
+    let holds = (x.ge(S::f32(1.1754944e-38)) & x.lt(S::f32(f32::INFINITY))) & t.cast_f32().fabs().lt(S::f32(86.643394));
     (for_floats_exponential_fast_f64(t).cast_f32(), holds)
 }
 
@@ -372,31 +295,19 @@ pub fn pow_powr_wide_f32<S: Simd>(x: F32s<S>, y0: F32s<S>, y1: F32s<S>) -> F32s<
     let is_rare = !is_valid;
     if is_rare.any() {
         cold();
-        is_rare
-            .select_f32(
-                pow_powr_special_f64(x.cast_f64(), wide_y0, S::f64(0.0)).cast_f32(),
-                power,
-            )
+        is_rare.select_f32(pow_powr_special_f64(x.cast_f64(), wide_y0, S::f64(0.0)).cast_f32(), power)
     } else {
         power
     }
 }
 
-pub fn pow_powr_wide_f32_portable_fma<S: Simd>(
-    x: F32s<S>,
-    y0: F32s<S>,
-    y1: F32s<S>,
-) -> F32s<S> {
+pub fn pow_powr_wide_f32_portable_fma<S: Simd>(x: F32s<S>, y0: F32s<S>, y1: F32s<S>) -> F32s<S> {
     let (power, is_valid) = pow_by_series_f32(x, y0, y1);
     let is_rare = !is_valid;
     if is_rare.any() {
         cold();
         let wide_y0 = y0.cast_f64() + y1.cast_f64();
-        is_rare
-            .select_f32(
-                pow_powr_special_f64(x.cast_f64(), wide_y0, S::f64(0.0)).cast_f32(),
-                power,
-            )
+        is_rare.select_f32(pow_powr_special_f64(x.cast_f64(), wide_y0, S::f64(0.0)).cast_f32(), power)
     } else {
         power
     }
@@ -422,31 +333,19 @@ pub fn pow_powr_wide_fast_f32<S: Simd>(x: F32s<S>, y0: F32s<S>, y1: F32s<S>) -> 
     let is_rare = !is_valid;
     if is_rare.any() {
         cold();
-        is_rare
-            .select_f32(
-                pow_powr_special_f64(x.cast_f64(), wide_y0, S::f64(0.0)).cast_f32(),
-                power,
-            )
+        is_rare.select_f32(pow_powr_special_f64(x.cast_f64(), wide_y0, S::f64(0.0)).cast_f32(), power)
     } else {
         power
     }
 }
 
-pub fn pow_powr_wide_fast_f32_portable_fma<S: Simd>(
-    x: F32s<S>,
-    y0: F32s<S>,
-    y1: F32s<S>,
-) -> F32s<S> {
+pub fn pow_powr_wide_fast_f32_portable_fma<S: Simd>(x: F32s<S>, y0: F32s<S>, y1: F32s<S>) -> F32s<S> {
     let (power, is_valid) = pow_by_series_fast_f32(x, y0, y1);
     let is_rare = !is_valid;
     if is_rare.any() {
         cold();
         let wide_y0 = y0.cast_f64() + y1.cast_f64();
-        is_rare
-            .select_f32(
-                pow_powr_special_f64(x.cast_f64(), wide_y0, S::f64(0.0)).cast_f32(),
-                power,
-            )
+        is_rare.select_f32(pow_powr_special_f64(x.cast_f64(), wide_y0, S::f64(0.0)).cast_f32(), power)
     } else {
         power
     }
@@ -461,6 +360,32 @@ pub fn pow_powr_wide_fast_f64<S: Simd>(x: F64s<S>, y0: F64s<S>, y1: F64s<S>) -> 
     } else {
         power
     }
+}
+
+pub fn pown_estimate_f64<S: Simd>(x: F64s<S>, n: I32s<S>) -> (F64s<S>, F64s<S>, F64s<S>, F64s<S>) {
+    let (size0, size1, error, scale) = powers_powr_f64(x.fabs(), n.cast_f64());
+    let chosen = (n & S::i32(1)).eq(S::i32(0))
+        .select_f64(scale, (scale.bitcast_u64() ^ (x.bitcast_u64() & S::u64(0x8000000000000000))).bitcast_f64());
+    (size0, size1, error, chosen)
+}
+
+pub fn powr_estimate_f64<S: Simd>(x: F64s<S>, y: F64s<S>) -> (F64s<S>, F64s<S>, F64s<S>, F64s<S>) {
+    powers_powr_f64(x, y)
+}
+
+pub fn rootn_estimate_f64<S: Simd>(x: F64s<S>, n: I32s<S>) -> (F64s<S>, F64s<S>, F64s<S>, F64s<S>) {
+    let (high, low, error) = logarithms_natural_f64(x.fabs());
+    let (log0, log1) = double_word_fast_two_sum_f64(high, low);
+    let (double_div_log0, double_div_log0_2) = double_div_f64(log0, log1, n.cast_f64(), S::f64(0.0));
+    let (size0, size1, error_2, scale) = exponentials_of_double_word_f64(double_div_log0, double_div_log0_2, error);
+    let is_odd = (n & S::i32(1)).ne(S::i32(0));
+    (
+        size0,
+        size1,
+        (is_odd | (n.ne(S::i32(0)) & x.gt(S::f64(0.0))))
+            .select_f64(error_2, S::f64(f64::from_bits(0x7ff8000000000000))),
+        is_odd.select_f64((scale.bitcast_u64() ^ (x.bitcast_u64() & S::u64(0x8000000000000000))).bitcast_f64(), scale),
+    )
 }
 
 #[cfg(feature = "half")]
@@ -621,11 +546,40 @@ pub fn pow_rounded_f16<S: Simd>(x: F16s<S>, y: F16s<S>) -> F16s<S> {
     rounded_half_f16_f64(pow_f64(x.cast_f32().cast_f64(), y.cast_f32().cast_f64()))
 }
 
+pub fn pow_rounded_f32<S: Simd>(x: F32s<S>, y: F32s<S>) -> F32s<S> {
+    let converted = x.cast_f64();
+    let converted_2 = y.cast_f64();
+    let y_2 = pow_fast_f64(converted, converted_2);
+    let (rough, is_in_doubt) = rounded_double_f32_f64(y_2, S::f64(0.0));
+    if is_in_doubt.any() {
+        cold();
+        let (accurate0, accurate1, accurate2, accurate3, accurate4) = pow_accurate_f64(converted, converted_2);
+        let y_3 = big_float_nearest_f32_lean0_u64(accurate0, accurate1, accurate2, accurate3, accurate4);
+        let fabs_y = y_3.fabs();
+        let is_same_limit = fabs_y.eq(rough.fabs()) & (y_3.eq(S::f32(0.0)) | fabs_y.eq(S::f32(f32::INFINITY)));
+        is_in_doubt.select_f32((is_in_doubt & !is_same_limit).select_f32(y_3, rough), rough)
+    } else {
+        rough
+    }
+}
+
+pub fn pow_rounded_f64<S: Simd>(x: F64s<S>, y: F64s<S>) -> F64s<S> {
+    let (estimate00, estimate01, estimate1, estimate2) = pow_estimate_f64(x, y);
+    let (usual, is_in_doubt) = rounded_estimate_f64(estimate00, estimate01, estimate1, estimate2);
+    if is_in_doubt.any() {
+        cold();
+        is_in_doubt
+            .select_f64(
+                pow_fallback_f64(is_in_doubt.select_f64(x, S::f64(f64::from_bits(0x7ff8000000000000))), y), usual,
+            )
+    } else {
+        usual
+    }
+}
+
 #[cfg(feature = "half")]
 pub fn pow_rounded_bf16<S: Simd>(x: Bf16s<S>, y: Bf16s<S>) -> Bf16s<S> {
-    rounded_half_bf16_f64(
-        pow_f64(x.widen_format().cast_f64(), y.widen_format().cast_f64()),
-    )
+    rounded_half_bf16_f64(pow_f64(x.widen_format().cast_f64(), y.widen_format().cast_f64()))
 }
 
 #[cfg(feature = "half")]
@@ -635,39 +589,18 @@ pub fn pown_f16<S: Simd>(x: F16s<S>, n: I32s<S>) -> F16s<S> {
 }
 
 pub fn pown_f32<S: Simd>(x: F32s<S>, n: I32s<S>) -> F32s<S> {
-    let (pow_as_double_word_f32_n, pow_as_double_word_f32_n_2) = pow_as_double_word_f32_i32(
-        n,
-    );
-    let size = pow_powr_wide_f32(
-        x.fabs(),
-        pow_as_double_word_f32_n,
-        pow_as_double_word_f32_n_2,
-    );
-    let chosen = (n & S::i32(1))
-        .eq(S::i32(0))
-        .select_f32(
-            size,
-            (size.bitcast_u32() ^ (x.bitcast_u32() & S::u32(0x80000000))).bitcast_f32(),
-        );
+    let (pow_as_double_word_f32_n, pow_as_double_word_f32_n_2) = pow_as_double_word_f32_i32(n);
+    let size = pow_powr_wide_f32(x.fabs(), pow_as_double_word_f32_n, pow_as_double_word_f32_n_2);
+    let chosen = (n & S::i32(1)).eq(S::i32(0))
+        .select_f32(size, (size.bitcast_u32() ^ (x.bitcast_u32() & S::u32(0x80000000))).bitcast_f32());
     n.eq(S::i32(0)).select_f32(S::f32(1.0), chosen)
 }
 
 pub fn pown_f64<S: Simd>(x: F64s<S>, n: I32s<S>) -> F64s<S> {
-    let (pow_as_double_word_f64_n, pow_as_double_word_f64_n_2) = pow_as_double_word_f64_i32(
-        n,
-    );
-    let size = pow_powr_wide_f64(
-        x.fabs(),
-        pow_as_double_word_f64_n,
-        pow_as_double_word_f64_n_2,
-    );
-    let chosen = (n & S::i32(1))
-        .eq(S::i32(0))
-        .select_f64(
-            size,
-            (size.bitcast_u64() ^ (x.bitcast_u64() & S::u64(0x8000000000000000)))
-                .bitcast_f64(),
-        );
+    let (pow_as_double_word_f64_n, pow_as_double_word_f64_n_2) = pow_as_double_word_f64_i32(n);
+    let size = pow_powr_wide_f64(x.fabs(), pow_as_double_word_f64_n, pow_as_double_word_f64_n_2);
+    let chosen = (n & S::i32(1)).eq(S::i32(0))
+        .select_f64(size, (size.bitcast_u64() ^ (x.bitcast_u64() & S::u64(0x8000000000000000))).bitcast_f64());
     n.eq(S::i32(0)).select_f64(S::f64(1.0), chosen)
 }
 
@@ -683,39 +616,18 @@ pub fn pown_fast_f16<S: Simd>(x: F16s<S>, n: I32s<S>) -> F16s<S> {
 }
 
 pub fn pown_fast_f32<S: Simd>(x: F32s<S>, n: I32s<S>) -> F32s<S> {
-    let (pow_as_double_word_f32_n, pow_as_double_word_f32_n_2) = pow_as_double_word_f32_i32(
-        n,
-    );
-    let size = pow_powr_wide_fast_f32(
-        x.fabs(),
-        pow_as_double_word_f32_n,
-        pow_as_double_word_f32_n_2,
-    );
-    let chosen = (n & S::i32(1))
-        .eq(S::i32(0))
-        .select_f32(
-            size,
-            (size.bitcast_u32() ^ (x.bitcast_u32() & S::u32(0x80000000))).bitcast_f32(),
-        );
+    let (pow_as_double_word_f32_n, pow_as_double_word_f32_n_2) = pow_as_double_word_f32_i32(n);
+    let size = pow_powr_wide_fast_f32(x.fabs(), pow_as_double_word_f32_n, pow_as_double_word_f32_n_2);
+    let chosen = (n & S::i32(1)).eq(S::i32(0))
+        .select_f32(size, (size.bitcast_u32() ^ (x.bitcast_u32() & S::u32(0x80000000))).bitcast_f32());
     n.eq(S::i32(0)).select_f32(S::f32(1.0), chosen)
 }
 
 pub fn pown_fast_f64<S: Simd>(x: F64s<S>, n: I32s<S>) -> F64s<S> {
-    let (pow_as_double_word_f64_n, pow_as_double_word_f64_n_2) = pow_as_double_word_f64_i32(
-        n,
-    );
-    let size = pow_powr_wide_fast_f64(
-        x.fabs(),
-        pow_as_double_word_f64_n,
-        pow_as_double_word_f64_n_2,
-    );
-    let chosen = (n & S::i32(1))
-        .eq(S::i32(0))
-        .select_f64(
-            size,
-            (size.bitcast_u64() ^ (x.bitcast_u64() & S::u64(0x8000000000000000)))
-                .bitcast_f64(),
-        );
+    let (pow_as_double_word_f64_n, pow_as_double_word_f64_n_2) = pow_as_double_word_f64_i32(n);
+    let size = pow_powr_wide_fast_f64(x.fabs(), pow_as_double_word_f64_n, pow_as_double_word_f64_n_2);
+    let chosen = (n & S::i32(1)).eq(S::i32(0))
+        .select_f64(size, (size.bitcast_u64() ^ (x.bitcast_u64() & S::u64(0x8000000000000000))).bitcast_f64());
     n.eq(S::i32(0)).select_f64(S::f64(1.0), chosen)
 }
 
@@ -723,6 +635,95 @@ pub fn pown_fast_f64<S: Simd>(x: F64s<S>, n: I32s<S>) -> F64s<S> {
 pub fn pown_fast_bf16<S: Simd>(x: Bf16s<S>, n: I32s<S>) -> Bf16s<S> {
     let wide = pown_fast_f32(x.widen_format(), n);
     wide.narrow_format_bf16_rte()
+}
+
+#[cfg(feature = "half")]
+pub fn pown_rounded_f16<S: Simd>(x: F16s<S>, n: I32s<S>) -> F16s<S> {
+    if S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
+        return pown_rounded_f16_neon(x, n);
+    }
+    let converted = x.cast_f32().cast_f64();
+    let y = pown_fast_f64(converted, n);
+    let (rough, is_in_doubt) = rounded_double_f16_f64(y, S::f64(0.0));
+    if is_in_doubt.any() {
+        cold();
+        let (accurate0, accurate1, accurate2, accurate3, accurate4) = pown_accurate_f64(converted, n);
+        let y_2 = big_float_nearest_f16_lean0_u64(accurate0, accurate1, accurate2, accurate3, accurate4);
+        let widen_half = y_2.fabs().cast_f32();
+        let is_same_limit = widen_half.eq(rough.fabs().cast_f32())
+            & (y_2.cast_f32().eq(S::f16(F16::from_bits(0x0000)).cast_f32())
+                | widen_half.eq(S::f16(F16::from_bits(0x7c00)).cast_f32()));
+        is_in_doubt.select_f16((is_in_doubt & !is_same_limit).select_f16(y_2, rough), rough)
+    } else {
+        rough
+    }
+}
+
+#[cfg(feature = "half")]
+pub fn pown_rounded_f16_neon<S: Simd>(x: F16s<S>, n: I32s<S>) -> F16s<S> {
+    let converted = x.cast_f32().cast_f64();
+    let y = pown_fast_f64(converted, n);
+    let (rough, is_in_doubt) = rounded_double_f16_f64(y, S::f64(0.0));
+    if is_in_doubt.any() {
+        cold();
+        let (accurate0, accurate1, accurate2, accurate3, accurate4) = pown_accurate_f64(converted, n);
+        let y_2 = big_float_nearest_f16_lean0_u64(accurate0, accurate1, accurate2, accurate3, accurate4);
+        let converted_2 = y_2.fabs().cast_f32();
+        let is_same_limit = converted_2.eq(rough.fabs().cast_f32())
+            & (y_2.cast_f32().eq(S::f32(0.0)) | converted_2.eq(S::f32(f32::INFINITY)));
+        is_in_doubt.select_f16((is_in_doubt & !is_same_limit).select_f16(y_2, rough), rough)
+    } else {
+        rough
+    }
+}
+
+pub fn pown_rounded_f32<S: Simd>(x: F32s<S>, n: I32s<S>) -> F32s<S> {
+    let converted = x.cast_f64();
+    let y = pown_fast_f64(converted, n);
+    let (rough, is_in_doubt) = rounded_double_f32_f64(y, S::f64(0.0));
+    if is_in_doubt.any() {
+        cold();
+        let (accurate0, accurate1, accurate2, accurate3, accurate4) = pown_accurate_f64(converted, n);
+        let y_2 = big_float_nearest_f32_lean0_u64(accurate0, accurate1, accurate2, accurate3, accurate4);
+        let fabs_y = y_2.fabs();
+        let is_same_limit = fabs_y.eq(rough.fabs()) & (y_2.eq(S::f32(0.0)) | fabs_y.eq(S::f32(f32::INFINITY)));
+        is_in_doubt.select_f32((is_in_doubt & !is_same_limit).select_f32(y_2, rough), rough)
+    } else {
+        rough
+    }
+}
+
+pub fn pown_rounded_f64<S: Simd>(x: F64s<S>, n: I32s<S>) -> F64s<S> {
+    let (estimate00, estimate01, estimate1, estimate2) = pown_estimate_f64(x, n);
+    let (usual, is_in_doubt) = rounded_estimate_f64(estimate00, estimate01, estimate1, estimate2);
+    if is_in_doubt.any() {
+        cold();
+        is_in_doubt
+            .select_f64(
+                pown_fallback_f64(is_in_doubt.select_f64(x, S::f64(f64::from_bits(0x7ff8000000000000))), n), usual,
+            )
+    } else {
+        usual
+    }
+}
+
+#[cfg(feature = "half")]
+pub fn pown_rounded_bf16<S: Simd>(x: Bf16s<S>, n: I32s<S>) -> Bf16s<S> {
+    let converted = x.widen_format().cast_f64();
+    let y = pown_fast_f64(converted, n);
+    let (rough, is_in_doubt) = rounded_double_bf16_f64(y, S::f64(0.0));
+    if is_in_doubt.any() {
+        cold();
+        let (accurate0, accurate1, accurate2, accurate3, accurate4) = pown_accurate_f64(converted, n);
+        let y_2 = big_float_nearest_bf16_lean0_u64(accurate0, accurate1, accurate2, accurate3, accurate4);
+        let widen_format = y_2.fabs().widen_format();
+        let is_same_limit = widen_format.eq(rough.fabs().widen_format())
+            & (y_2.widen_format().eq(S::bf16(Bf16::from_bits(0x0000)).widen_format())
+                | widen_format.eq(S::bf16(Bf16::from_bits(0x7f80)).widen_format()));
+        is_in_doubt.select_bf16((is_in_doubt & !is_same_limit).select_bf16(y_2, rough), rough)
+    } else {
+        rough
+    }
 }
 
 #[cfg(feature = "half")]
@@ -743,11 +744,7 @@ pub fn powr_f32_avx2<S: Simd>(x: F32s<S>, y: F32s<S>) -> F32s<S> {
     let is_rare = !is_valid;
     if is_rare.any() {
         cold();
-        is_rare
-            .select_f32(
-                pow_powr_special_f64(x.cast_f64(), y.cast_f64(), S::f64(0.0)).cast_f32(),
-                power,
-            )
+        is_rare.select_f32(pow_powr_special_f64(x.cast_f64(), y.cast_f64(), S::f64(0.0)).cast_f32(), power)
     } else {
         power
     }
@@ -794,11 +791,7 @@ pub fn powr_fast_f32_avx2<S: Simd>(x: F32s<S>, y: F32s<S>) -> F32s<S> {
     let is_rare = !is_valid;
     if is_rare.any() {
         cold();
-        is_rare
-            .select_f32(
-                pow_powr_special_f64(x.cast_f64(), y.cast_f64(), S::f64(0.0)).cast_f32(),
-                power,
-            )
+        is_rare.select_f32(pow_powr_special_f64(x.cast_f64(), y.cast_f64(), S::f64(0.0)).cast_f32(), power)
     } else {
         power
     }
@@ -833,11 +826,40 @@ pub fn powr_rounded_f16<S: Simd>(x: F16s<S>, y: F16s<S>) -> F16s<S> {
     rounded_half_f16_f64(powr_f64(x.cast_f32().cast_f64(), y.cast_f32().cast_f64()))
 }
 
+pub fn powr_rounded_f32<S: Simd>(x: F32s<S>, y: F32s<S>) -> F32s<S> {
+    let converted = x.cast_f64();
+    let converted_2 = y.cast_f64();
+    let y_2 = powr_fast_f64(converted, converted_2);
+    let (rough, is_in_doubt) = rounded_double_f32_f64(y_2, S::f64(0.0));
+    if is_in_doubt.any() {
+        cold();
+        let (accurate0, accurate1, accurate2, accurate3, accurate4) = powr_accurate_f64(converted, converted_2);
+        let y_3 = big_float_nearest_f32_lean0_u64(accurate0, accurate1, accurate2, accurate3, accurate4);
+        let fabs_y = y_3.fabs();
+        let is_same_limit = fabs_y.eq(rough.fabs()) & (y_3.eq(S::f32(0.0)) | fabs_y.eq(S::f32(f32::INFINITY)));
+        is_in_doubt.select_f32((is_in_doubt & !is_same_limit).select_f32(y_3, rough), rough)
+    } else {
+        rough
+    }
+}
+
+pub fn powr_rounded_f64<S: Simd>(x: F64s<S>, y: F64s<S>) -> F64s<S> {
+    let (estimate00, estimate01, estimate1, estimate2) = powr_estimate_f64(x, y);
+    let (usual, is_in_doubt) = rounded_estimate_f64(estimate00, estimate01, estimate1, estimate2);
+    if is_in_doubt.any() {
+        cold();
+        is_in_doubt
+            .select_f64(
+                powr_fallback_f64(is_in_doubt.select_f64(x, S::f64(f64::from_bits(0x7ff8000000000000))), y), usual,
+            )
+    } else {
+        usual
+    }
+}
+
 #[cfg(feature = "half")]
 pub fn powr_rounded_bf16<S: Simd>(x: Bf16s<S>, y: Bf16s<S>) -> Bf16s<S> {
-    rounded_half_bf16_f64(
-        powr_f64(x.widen_format().cast_f64(), y.widen_format().cast_f64()),
-    )
+    rounded_half_bf16_f64(powr_f64(x.widen_format().cast_f64(), y.widen_format().cast_f64()))
 }
 
 #[cfg(feature = "half")]
@@ -851,12 +873,10 @@ pub fn rootn_f32<S: Simd>(x: F32s<S>, n: I32s<S>) -> F32s<S> {
     let (count, count_low) = pow_as_double_word_f32_i32(n);
     let (y0, y1) = double_word_dw_div_f32(S::f32(1.0), S::f32(0.0), count, count_low);
     let size = pow_powr_wide_f32(a, y0, y1);
-    (n & S::i32(1))
-        .ne(S::i32(0))
+    (n & S::i32(1)).ne(S::i32(0))
         .select_f32(
             (size.bitcast_u32() ^ (x.bitcast_u32() & S::u32(0x80000000))).bitcast_f32(),
-            (n.eq(S::i32(0)) | x.lt(S::f32(0.0)))
-                .select_f32(S::f32(f32::from_bits(0x7fc00000)), size),
+            (n.eq(S::i32(0)) | x.lt(S::f32(0.0))).select_f32(S::f32(f32::from_bits(0x7fc00000)), size),
         )
 }
 
@@ -865,13 +885,10 @@ pub fn rootn_f64<S: Simd>(x: F64s<S>, n: I32s<S>) -> F64s<S> {
     let (count, count_low) = pow_as_double_word_f64_i32(n);
     let (y0, y1) = double_word_dw_div_f64(S::f64(1.0), S::f64(0.0), count, count_low);
     let size = pow_powr_wide_f64(a, y0, y1);
-    (n & S::i32(1))
-        .ne(S::i32(0))
+    (n & S::i32(1)).ne(S::i32(0))
         .select_f64(
-            (size.bitcast_u64() ^ (x.bitcast_u64() & S::u64(0x8000000000000000)))
-                .bitcast_f64(),
-            (n.eq(S::i32(0)) | x.lt(S::f64(0.0)))
-                .select_f64(S::f64(f64::from_bits(0x7ff8000000000000)), size),
+            (size.bitcast_u64() ^ (x.bitcast_u64() & S::u64(0x8000000000000000))).bitcast_f64(),
+            (n.eq(S::i32(0)) | x.lt(S::f64(0.0))).select_f64(S::f64(f64::from_bits(0x7ff8000000000000)), size),
         )
 }
 
@@ -891,12 +908,10 @@ pub fn rootn_fast_f32<S: Simd>(x: F32s<S>, n: I32s<S>) -> F32s<S> {
     let (count, count_low) = pow_as_double_word_f32_i32(n);
     let (y0, y1) = double_word_dw_div_f32(S::f32(1.0), S::f32(0.0), count, count_low);
     let size = pow_powr_wide_fast_f32(a, y0, y1);
-    (n & S::i32(1))
-        .ne(S::i32(0))
+    (n & S::i32(1)).ne(S::i32(0))
         .select_f32(
             (size.bitcast_u32() ^ (x.bitcast_u32() & S::u32(0x80000000))).bitcast_f32(),
-            (n.eq(S::i32(0)) | x.lt(S::f32(0.0)))
-                .select_f32(S::f32(f32::from_bits(0x7fc00000)), size),
+            (n.eq(S::i32(0)) | x.lt(S::f32(0.0))).select_f32(S::f32(f32::from_bits(0x7fc00000)), size),
         )
 }
 
@@ -905,13 +920,10 @@ pub fn rootn_fast_f64<S: Simd>(x: F64s<S>, n: I32s<S>) -> F64s<S> {
     let (count, count_low) = pow_as_double_word_f64_i32(n);
     let (y0, y1) = double_word_dw_div_f64(S::f64(1.0), S::f64(0.0), count, count_low);
     let size = pow_powr_wide_fast_f64(a, y0, y1);
-    (n & S::i32(1))
-        .ne(S::i32(0))
+    (n & S::i32(1)).ne(S::i32(0))
         .select_f64(
-            (size.bitcast_u64() ^ (x.bitcast_u64() & S::u64(0x8000000000000000)))
-                .bitcast_f64(),
-            (n.eq(S::i32(0)) | x.lt(S::f64(0.0)))
-                .select_f64(S::f64(f64::from_bits(0x7ff8000000000000)), size),
+            (size.bitcast_u64() ^ (x.bitcast_u64() & S::u64(0x8000000000000000))).bitcast_f64(),
+            (n.eq(S::i32(0)) | x.lt(S::f64(0.0))).select_f64(S::f64(f64::from_bits(0x7ff8000000000000)), size),
         )
 }
 
@@ -920,21 +932,157 @@ pub fn rootn_fast_bf16<S: Simd>(x: Bf16s<S>, n: I32s<S>) -> Bf16s<S> {
     let wide = rootn_fast_f32(x.widen_format(), n);
     wide.narrow_format_bf16_rte()
 }
+
+#[cfg(feature = "half")]
+pub fn rootn_rounded_f16<S: Simd>(x: F16s<S>, n: I32s<S>) -> F16s<S> {
+    if S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
+        return rootn_rounded_f16_neon(x, n);
+    }
+    let converted = x.cast_f32().cast_f64();
+    let y = rootn_fast_f64(converted, n);
+    let (rough, is_in_doubt) = rounded_double_f16_f64(y, S::f64(0.0));
+    if is_in_doubt.any() {
+        cold();
+        let (accurate0, accurate1, accurate2, accurate3, accurate4) = rootn_accurate_f64(converted, n);
+        let y_2 = big_float_nearest_f16_lean0_u64(accurate0, accurate1, accurate2, accurate3, accurate4);
+        let widen_half = y_2.fabs().cast_f32();
+        let is_same_limit = widen_half.eq(rough.fabs().cast_f32())
+            & (y_2.cast_f32().eq(S::f16(F16::from_bits(0x0000)).cast_f32())
+                | widen_half.eq(S::f16(F16::from_bits(0x7c00)).cast_f32()));
+        is_in_doubt.select_f16((is_in_doubt & !is_same_limit).select_f16(y_2, rough), rough)
+    } else {
+        rough
+    }
+}
+
+#[cfg(feature = "half")]
+pub fn rootn_rounded_f16_neon<S: Simd>(x: F16s<S>, n: I32s<S>) -> F16s<S> {
+    let converted = x.cast_f32().cast_f64();
+    let y = rootn_fast_f64(converted, n);
+    let (rough, is_in_doubt) = rounded_double_f16_f64(y, S::f64(0.0));
+    if is_in_doubt.any() {
+        cold();
+        let (accurate0, accurate1, accurate2, accurate3, accurate4) = rootn_accurate_f64(converted, n);
+        let y_2 = big_float_nearest_f16_lean0_u64(accurate0, accurate1, accurate2, accurate3, accurate4);
+        let converted_2 = y_2.fabs().cast_f32();
+        let is_same_limit = converted_2.eq(rough.fabs().cast_f32())
+            & (y_2.cast_f32().eq(S::f32(0.0)) | converted_2.eq(S::f32(f32::INFINITY)));
+        is_in_doubt.select_f16((is_in_doubt & !is_same_limit).select_f16(y_2, rough), rough)
+    } else {
+        rough
+    }
+}
+
+pub fn rootn_rounded_f32<S: Simd>(x: F32s<S>, n: I32s<S>) -> F32s<S> {
+    let converted = x.cast_f64();
+    let y = rootn_fast_f64(converted, n);
+    let (rough, is_in_doubt) = rounded_double_f32_f64(y, S::f64(0.0));
+    if is_in_doubt.any() {
+        cold();
+        let (accurate0, accurate1, accurate2, accurate3, accurate4) = rootn_accurate_f64(converted, n);
+        let y_2 = big_float_nearest_f32_lean0_u64(accurate0, accurate1, accurate2, accurate3, accurate4);
+        let fabs_y = y_2.fabs();
+        let is_same_limit = fabs_y.eq(rough.fabs()) & (y_2.eq(S::f32(0.0)) | fabs_y.eq(S::f32(f32::INFINITY)));
+        is_in_doubt.select_f32((is_in_doubt & !is_same_limit).select_f32(y_2, rough), rough)
+    } else {
+        rough
+    }
+}
+
+pub fn rootn_rounded_f64<S: Simd>(x: F64s<S>, n: I32s<S>) -> F64s<S> {
+    let (estimate00, estimate01, estimate1, estimate2) = rootn_estimate_f64(x, n);
+    let (usual, is_in_doubt) = rounded_estimate_f64(estimate00, estimate01, estimate1, estimate2);
+    if is_in_doubt.any() {
+        cold();
+        is_in_doubt
+            .select_f64(
+                rootn_fallback_f64(is_in_doubt.select_f64(x, S::f64(f64::from_bits(0x7ff8000000000000))), n), usual,
+            )
+    } else {
+        usual
+    }
+}
+
+#[cfg(feature = "half")]
+pub fn rootn_rounded_bf16<S: Simd>(x: Bf16s<S>, n: I32s<S>) -> Bf16s<S> {
+    let converted = x.widen_format().cast_f64();
+    let y = rootn_fast_f64(converted, n);
+    let (rough, is_in_doubt) = rounded_double_bf16_f64(y, S::f64(0.0));
+    if is_in_doubt.any() {
+        cold();
+        let (accurate0, accurate1, accurate2, accurate3, accurate4) = rootn_accurate_f64(converted, n);
+        let y_2 = big_float_nearest_bf16_lean0_u64(accurate0, accurate1, accurate2, accurate3, accurate4);
+        let widen_format = y_2.fabs().widen_format();
+        let is_same_limit = widen_format.eq(rough.fabs().widen_format())
+            & (y_2.widen_format().eq(S::bf16(Bf16::from_bits(0x0000)).widen_format())
+                | widen_format.eq(S::bf16(Bf16::from_bits(0x7f80)).widen_format()));
+        is_in_doubt.select_bf16((is_in_doubt & !is_same_limit).select_bf16(y_2, rough), rough)
+    } else {
+        rough
+    }
+}
+}
+
+outlined_functions! {
+pub fn pow_accurate_f64<S: Simd>(x: F64s<S>, y: F64s<S>) -> (U64s<S>, U64s<S>, U64s<S>, U64s<S>, U64s<S>) {
+    let (head, limb) = big_float_leading_words_f64(x);
+    let (head_2, limb_2) = big_float_leading_words_f64(y);
+    big_float_pow_u64(head, limb, S::u64(0), S::u64(0), S::u64(0), head_2, limb_2, S::u64(0), S::u64(0), S::u64(0))
+}
+
+pub fn pown_accurate_f64<S: Simd>(x: F64s<S>, n: I32s<S>) -> (U64s<S>, U64s<S>, U64s<S>, U64s<S>, U64s<S>) {
+    let (head, limb) = big_float_leading_words_f64(x);
+    let (head_2, limb_2) = big_float_leading_words_f64(n.cast_f64());
+    big_float_pow_u64(head, limb, S::u64(0), S::u64(0), S::u64(0), head_2, limb_2, S::u64(0), S::u64(0), S::u64(0))
+}
+
+pub fn powr_accurate_f64<S: Simd>(x: F64s<S>, y: F64s<S>) -> (U64s<S>, U64s<S>, U64s<S>, U64s<S>, U64s<S>) {
+    let (head, limb) = big_float_leading_words_f64(x);
+    let (head_2, limb_2) = big_float_leading_words_f64(y);
+    big_float_pow_u64(
+        head & S::u64(0xfffffffffffffffe), limb, S::u64(0), S::u64(0), S::u64(0), head_2, limb_2, S::u64(0), S::u64(0),
+        S::u64(0),
+    )
+}
+
+pub fn rootn_accurate_f64<S: Simd>(x: F64s<S>, n: I32s<S>) -> (U64s<S>, U64s<S>, U64s<S>, U64s<S>, U64s<S>) {
+    let (head, limb) = big_float_leading_words_f64(x);
+    let (head_2, limb_2) = big_float_leading_words_f64(n.cast_f64());
+    big_float_root_u64(head, limb, S::u64(0), S::u64(0), S::u64(0), head_2, limb_2, S::u64(0), S::u64(0), S::u64(0))
+}
 }
 
 cold_functions! {
+pub fn pow_fallback_f64<S: Simd>(x: F64s<S>, y: F64s<S>) -> F64s<S> {
+    let precise = pow_f64(x, y);
+    let has_nan = x.ne(x) | y.ne(y);
+    let has_limit = (x.eq(S::f64(0.0)) | x.fabs().eq(S::f64(f64::INFINITY)))
+        | (y.eq(S::f64(0.0)) | y.fabs().eq(S::f64(f64::INFINITY)));
+    let is_nan = precise.ne(precise);
+    let is_limit = precise.eq(S::f64(0.0)) | precise.fabs().eq(S::f64(f64::INFINITY));
+    let rough = rounded_nan_f64(precise);
+    let is_in_doubt = !((has_nan | is_nan) | (has_limit & is_limit));
+    if is_in_doubt.any() {
+        cold();
+        let (accurate0, accurate1, accurate2, accurate3, accurate4) = pow_accurate_f64(x, y);
+        let y_2 = big_float_nearest_f64_lean0_u64(accurate0, accurate1, accurate2, accurate3, accurate4);
+        let fabs_y = y_2.fabs();
+        let is_same_limit = fabs_y.eq(rough.fabs()) & (y_2.eq(S::f64(0.0)) | fabs_y.eq(S::f64(f64::INFINITY)));
+        is_in_doubt.select_f64((is_in_doubt & !is_same_limit).select_f64(y_2, rough), rough)
+    } else {
+        rough
+    }
+}
+
 /// This is \`powr\` of any arguments. Its special values are those of e^(y·ln x), where 0·∞ is NaN.
 pub fn pow_powr_special_f64<S: Simd>(x: F64s<S>, y0: F64s<S>, y1: F64s<S>) -> F64s<S> {
     let (high, low) = wide_log_f64(x);
-    let log_x = x
-        .eq(S::f64(0.0))
+    let log_x = x.eq(S::f64(0.0))
         .select_f64(
             S::f64(f64::NEG_INFINITY),
-            x
-                .lt(S::f64(0.0))
+            x.lt(S::f64(0.0))
                 .select_f64(
-                    S::f64(f64::from_bits(0x7ff8000000000000)),
-                    x.lt(S::f64(f64::INFINITY)).select_f64(high, x),
+                    S::f64(f64::from_bits(0x7ff8000000000000)), x.lt(S::f64(f64::INFINITY)).select_f64(high, x),
                 ),
         );
     let (t0, t1) = double_word_dw_mul_f64(log_x, low, y0, y1);
@@ -945,40 +1093,87 @@ pub fn pow_powr_special_f64<S: Simd>(x: F64s<S>, y0: F64s<S>, y1: F64s<S>) -> F6
 /// This is \`pow\` of any arguments. An infinite y counts as an even integer.
 pub fn pow_special_f64<S: Simd>(x: F64s<S>, y: F64s<S>) -> F64s<S> {
     let base = x.fabs();
-    let size = base
-        .eq(S::f64(1.0))
-        .select_f64(S::f64(1.0), pow_powr_special_f64(base, y, S::f64(0.0)));
+    let size = base.eq(S::f64(1.0)).select_f64(S::f64(1.0), pow_powr_special_f64(base, y, S::f64(0.0)));
     let half_y = S::f64(0.5) * y;
-    let chosen = half_y
-        .rint()
-        .ne(half_y)
+    let chosen = half_y.rint().ne(half_y)
+        .select_f64((size.bitcast_u64() ^ (x.bitcast_u64() & S::u64(0x8000000000000000))).bitcast_f64(), size);
+    let chosen_2 = y.rint().ne(y)
         .select_f64(
-            (size.bitcast_u64() ^ (x.bitcast_u64() & S::u64(0x8000000000000000)))
-                .bitcast_f64(),
-            size,
-        );
-    let chosen_2 = y
-        .rint()
-        .ne(y)
-        .select_f64(
-            (x.lt(S::f64(0.0)) & (base + base).gt(base))
-                .select_f64(S::f64(f64::from_bits(0x7ff8000000000000)), size),
+            (x.lt(S::f64(0.0)) & (base + base).gt(base)).select_f64(S::f64(f64::from_bits(0x7ff8000000000000)), size),
             chosen,
         );
     y.eq(S::f64(0.0)).select_f64(S::f64(1.0), chosen_2)
 }
+
+pub fn pown_fallback_f64<S: Simd>(x: F64s<S>, n: I32s<S>) -> F64s<S> {
+    let precise = pown_f64(x, n);
+    let has_nan = x.ne(x);
+    let has_limit = x.eq(S::f64(0.0)) | x.fabs().eq(S::f64(f64::INFINITY));
+    let is_nan = precise.ne(precise);
+    let is_limit = precise.eq(S::f64(0.0)) | precise.fabs().eq(S::f64(f64::INFINITY));
+    let rough = rounded_nan_f64(precise);
+    let is_in_doubt = !((has_nan | is_nan) | (has_limit & is_limit));
+    if is_in_doubt.any() {
+        cold();
+        let (accurate0, accurate1, accurate2, accurate3, accurate4) = pown_accurate_f64(x, n);
+        let y = big_float_nearest_f64_lean0_u64(accurate0, accurate1, accurate2, accurate3, accurate4);
+        let fabs_y = y.fabs();
+        let is_same_limit = fabs_y.eq(rough.fabs()) & (y.eq(S::f64(0.0)) | fabs_y.eq(S::f64(f64::INFINITY)));
+        is_in_doubt.select_f64((is_in_doubt & !is_same_limit).select_f64(y, rough), rough)
+    } else {
+        rough
+    }
+}
+
+pub fn powr_fallback_f64<S: Simd>(x: F64s<S>, y: F64s<S>) -> F64s<S> {
+    let precise = powr_f64(x, y);
+    let has_nan = x.ne(x) | y.ne(y);
+    let has_limit = (x.eq(S::f64(0.0)) | x.fabs().eq(S::f64(f64::INFINITY)))
+        | (y.eq(S::f64(0.0)) | y.fabs().eq(S::f64(f64::INFINITY)));
+    let is_nan = precise.ne(precise);
+    let is_limit = precise.eq(S::f64(0.0)) | precise.fabs().eq(S::f64(f64::INFINITY));
+    let rough = rounded_nan_f64(precise);
+    let is_in_doubt = !((has_nan | is_nan) | (has_limit & is_limit));
+    if is_in_doubt.any() {
+        cold();
+        let (accurate0, accurate1, accurate2, accurate3, accurate4) = powr_accurate_f64(x, y);
+        let y_2 = big_float_nearest_f64_lean0_u64(accurate0, accurate1, accurate2, accurate3, accurate4);
+        let fabs_y = y_2.fabs();
+        let is_same_limit = fabs_y.eq(rough.fabs()) & (y_2.eq(S::f64(0.0)) | fabs_y.eq(S::f64(f64::INFINITY)));
+        is_in_doubt.select_f64((is_in_doubt & !is_same_limit).select_f64(y_2, rough), rough)
+    } else {
+        rough
+    }
+}
+
+pub fn rootn_fallback_f64<S: Simd>(x: F64s<S>, n: I32s<S>) -> F64s<S> {
+    let precise = rootn_f64(x, n);
+    let has_nan = x.ne(x);
+    let has_limit = x.eq(S::f64(0.0)) | x.fabs().eq(S::f64(f64::INFINITY));
+    let is_nan = precise.ne(precise);
+    let is_limit = precise.eq(S::f64(0.0)) | precise.fabs().eq(S::f64(f64::INFINITY));
+    let rough = rounded_nan_f64(precise);
+    let is_in_doubt = !((has_nan | is_nan) | (has_limit & is_limit));
+    if is_in_doubt.any() {
+        cold();
+        let (accurate0, accurate1, accurate2, accurate3, accurate4) = rootn_accurate_f64(x, n);
+        let y = big_float_nearest_f64_lean0_u64(accurate0, accurate1, accurate2, accurate3, accurate4);
+        let fabs_y = y.fabs();
+        let is_same_limit = fabs_y.eq(rough.fabs()) & (y.eq(S::f64(0.0)) | fabs_y.eq(S::f64(f64::INFINITY)));
+        is_in_doubt.select_f64((is_in_doubt & !is_same_limit).select_f64(y, rough), rough)
+    } else {
+        rough
+    }
+}
 }
 
 pub const POW_BY_TABLES_HIGH_F32: [f32; 8] = [
-    1.0, 1.0905077, 1.1892071, 1.2968396,
-    1.4142135, 1.5422108, 1.6817929, 1.8340081,
+    1.0, 1.0905077, 1.1892071, 1.2968396, 1.4142135, 1.5422108, 1.6817929, 1.8340081,
 ];
 
 pub const POW_BY_TABLES_HIGH_F32_2: [f32; 16] = [
-    1.0, 1.0442737, 1.0905077, 1.1387886,
-    1.1892071, 1.2418578, 1.2968396, 1.3542556,
-    1.4142135, 1.4768262, 1.5422108, 1.6104903,
-    1.6817929, 1.7562522, 1.8340081, 1.9152066,
+    1.0, 1.0442737, 1.0905077, 1.1387886, 1.1892071, 1.2418578, 1.2968396, 1.3542556,
+    1.4142135, 1.4768262, 1.5422108, 1.6104903, 1.6817929, 1.7562522, 1.8340081, 1.9152066,
 ];
 
 pub const POW_BY_TABLES_HIGH_F64: [f64; 4] = [
@@ -993,15 +1188,12 @@ pub const POW_BY_TABLES_HIGH_F64_2: [f64; 16] = [
 ];
 
 pub const POW_BY_TABLES_LOW_F32: [f32; 8] = [
-    0.0, -1.307754e-8, 3.7976353e-8, -4.0189995e-8,
-    2.4203235e-8, 8.070905e-9, -2.4755327e-8, -1.1239278e-8,
+    0.0, -1.307754e-8, 3.7976353e-8, -4.0189995e-8, 2.4203235e-8, 8.070905e-9, -2.4755327e-8, -1.1239278e-8,
 ];
 
 pub const POW_BY_TABLES_LOW_F32_2: [f32; 16] = [
-    0.0, 4.83347e-8, -1.307754e-8, 5.3862223e-8,
-    3.7976353e-8, 4.496838e-8, -4.0189995e-8, -1.0123349e-8,
-    2.4203235e-8, -4.500899e-8, 8.070905e-9, 9.836217e-9,
-    -2.4755327e-8, -9.23577e-9, -1.1239278e-8, 9.845328e-9,
+    0.0, 4.83347e-8, -1.307754e-8, 5.3862223e-8, 3.7976353e-8, 4.496838e-8, -4.0189995e-8, -1.0123349e-8,
+    2.4203235e-8, -4.500899e-8, 8.070905e-9, 9.836217e-9, -2.4755327e-8, -9.23577e-9, -1.1239278e-8, 9.845328e-9,
 ];
 
 pub const POW_BY_TABLES_LOW_F64: [f64; 4] = [
@@ -1015,29 +1207,9 @@ pub const POW_BY_TABLES_LOW_F64_2: [f64; 16] = [
     8.199010020581497e-17, 2.960140695448873e-17, 3.283107224245627e-17, -1.0619946056195963e-16,
 ];
 
-pub const POW_BY_TABLES_POWER_F32: [f32; 8] = [
-    1.0, 1.0905077, 1.1892071, 1.2968396,
-    1.4142135, 1.5422108, 1.6817929, 1.8340081,
-];
-
-pub const POW_BY_TABLES_POWER_F32_2: [f32; 32] = [
-    1.0, 1.0218972, 1.0442737, 1.0671405,
-    1.0905077, 1.1143868, 1.1387886, 1.1637249,
-    1.1892071, 1.2152474, 1.2418578, 1.269051,
-    1.2968396, 1.3252367, 1.3542556, 1.38391,
-    1.4142135, 1.4451808, 1.4768262, 1.5091645,
-    1.5422108, 1.5759809, 1.6104903, 1.6457555,
-    1.6817929, 1.7186193, 1.7562522, 1.7947091,
-    1.8340081, 1.8741677, 1.9152066, 1.9571441,
-];
-
-pub const POW_BY_TABLES_POWER_F64: [f64; 4] = [
-    1.0, 1.189207115002721, 1.4142135623730951, 1.681792830507429,
-];
-
-pub const POW_BY_TABLES_POWER_F64_2: [f64; 16] = [
-    1.0, 1.0442737824274138, 1.0905077326652577, 1.1387886347566916,
-    1.189207115002721, 1.241857812073484, 1.2968395546510096, 1.3542555469368927,
-    1.4142135623730951, 1.4768261459394993, 1.5422108254079407, 1.6104903319492543,
-    1.681792830507429, 1.7562521603732995, 1.8340080864093424, 1.9152065613971474,
+pub const POW_BY_TABLES_POWER_F32: [f32; 32] = [
+    1.0, 1.0218972, 1.0442737, 1.0671405, 1.0905077, 1.1143868, 1.1387886, 1.1637249,
+    1.1892071, 1.2152474, 1.2418578, 1.269051, 1.2968396, 1.3252367, 1.3542556, 1.38391,
+    1.4142135, 1.4451808, 1.4768262, 1.5091645, 1.5422108, 1.5759809, 1.6104903, 1.6457555,
+    1.6817929, 1.7186193, 1.7562522, 1.7947091, 1.8340081, 1.8741677, 1.9152066, 1.9571441,
 ];

@@ -4,6 +4,17 @@
 use super::*;
 
 inlined_functions! {
+pub fn rsqrt_estimate_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>, F64s<S>, F64s<S>) {
+    let (y0, y1) = double_word_dw_rsqrt_f64(x, S::f64(0.0));
+    (
+        y0,
+        y1,
+        x.ge(S::f64(2.2250738585072014e-308))
+            .select_f64(y0 * S::f64(1.262177448353619e-29), S::f64(f64::from_bits(0x7ff8000000000000))),
+        S::f64(1.0),
+    )
+}
+
 #[cfg(feature = "half")]
 /// 1 / sqrt(x).
 pub fn rsqrt_f16<S: Simd>(x: F16s<S>) -> F16s<S> {
@@ -113,10 +124,7 @@ pub fn rsqrt_rounded_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
             let result_ = j.lookup_128_f32(&RSQRT_HARD_RESULTS_F32);
             is_rare_2
                 .select_f32(
-                    input
-                        .bitcast_u32()
-                        .eq(x.bitcast_u32())
-                        .select_f32(result_, y.cast_f32()),
+                    input.bitcast_u32().eq(x.bitcast_u32()).select_f32(result_, y.cast_f32()),
                     S::f32(f32::from_bits(0x7fc00000)),
                 )
         } else {
@@ -128,9 +136,52 @@ pub fn rsqrt_rounded_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     }
 }
 
+pub fn rsqrt_rounded_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
+    let (estimate00, estimate01, estimate1, estimate2) = rsqrt_estimate_f64(x);
+    let (usual, is_in_doubt) = rounded_estimate_f64(estimate00, estimate01, estimate1, estimate2);
+    if is_in_doubt.any() {
+        cold();
+        is_in_doubt
+            .select_f64(
+                rsqrt_fallback_f64(is_in_doubt.select_f64(x, S::f64(f64::from_bits(0x7ff8000000000000)))), usual,
+            )
+    } else {
+        usual
+    }
+}
+
 #[cfg(feature = "half")]
 pub fn rsqrt_rounded_bf16<S: Simd>(x: Bf16s<S>) -> Bf16s<S> {
     rounded_half_bf16_f64(rsqrt_f64(x.widen_format().cast_f64()))
+}
+}
+
+outlined_functions! {
+pub fn rsqrt_accurate_f64<S: Simd>(x: F64s<S>) -> (U64s<S>, U64s<S>, U64s<S>, U64s<S>, U64s<S>) {
+    let (head, limb) = big_float_leading_words_f64(x);
+    big_float_rsqrt_u64(head, limb, S::u64(0), S::u64(0), S::u64(0))
+}
+}
+
+cold_functions! {
+pub fn rsqrt_fallback_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
+    let precise = rsqrt_f64(x);
+    let has_nan = x.ne(x);
+    let has_limit = x.eq(S::f64(0.0)) | x.fabs().eq(S::f64(f64::INFINITY));
+    let is_nan = precise.ne(precise);
+    let is_limit = precise.eq(S::f64(0.0)) | precise.fabs().eq(S::f64(f64::INFINITY));
+    let rough = rounded_nan_f64(precise);
+    let is_in_doubt = !((has_nan | is_nan) | (has_limit & is_limit));
+    if is_in_doubt.any() {
+        cold();
+        let (accurate0, accurate1, accurate2, accurate3, accurate4) = rsqrt_accurate_f64(x);
+        let y = big_float_nearest_f64_lean0_u64(accurate0, accurate1, accurate2, accurate3, accurate4);
+        let fabs_y = y.fabs();
+        let is_same_limit = fabs_y.eq(rough.fabs()) & (y.eq(S::f64(0.0)) | fabs_y.eq(S::f64(f64::INFINITY)));
+        is_in_doubt.select_f64((is_in_doubt & !is_same_limit).select_f64(y, rough), rough)
+    } else {
+        rough
+    }
 }
 }
 

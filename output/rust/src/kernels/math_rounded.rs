@@ -4,12 +4,49 @@
 use super::*;
 
 inlined_functions! {
+#[cfg(feature = "half")]
+/// y is the fast double. The ends are those of \`rounded\_ends\` and \`rounded\_ends\_within\`.
+pub fn rounded_double_bf16_f64<S: Simd>(y: F64s<S>, absolute: F64s<S>) -> (Bf16s<S>, Mask<S>) {
+    let inner = y * S::f64(0.9999999999999982);
+    let outer = y * S::f64(1.0000000000000018);
+    let inner_2 = inner.narrow_format_bf16_rte();
+    let outer_2 = outer.narrow_format_bf16_rte();
+    let widen_format_inner = inner_2.widen_format();
+    let widen_format_outer = outer_2.widen_format();
+    (rounded_nan_bf16(outer_2), widen_format_inner.lt(widen_format_outer) | widen_format_outer.lt(widen_format_inner))
+}
+
+#[cfg(feature = "half")]
+pub fn rounded_double_f16_f64<S: Simd>(y: F64s<S>, absolute: F64s<S>) -> (F16s<S>, Mask<S>) {
+    let inner = y * S::f64(0.9999999999999982);
+    let outer = y * S::f64(1.0000000000000018);
+    let inner_2 = soft_odd_float_f64(inner).cast_f16();
+    let outer_2 = soft_odd_float_f64(outer).cast_f16();
+    let widen_half_inner = inner_2.cast_f32();
+    let widen_half_outer = outer_2.cast_f32();
+    (rounded_nan_f16(outer_2), widen_half_inner.lt(widen_half_outer) | widen_half_outer.lt(widen_half_inner))
+}
+
+pub fn rounded_double_f32_f64<S: Simd>(y: F64s<S>, absolute: F64s<S>) -> (F32s<S>, Mask<S>) {
+    let inner = y * S::f64(0.9999999999999982);
+    let outer = y * S::f64(1.0000000000000018);
+    let inner_2 = inner.cast_f32();
+    let outer_2 = outer.cast_f32();
+    (rounded_nan_f32(outer_2), inner_2.lt(outer_2) | outer_2.lt(inner_2))
+}
+
 /// The floats of two doubles that have the true value between them. If they are equal, that is the result.
 pub fn rounded_ends_f64<S: Simd>(y: F64s<S>) -> (F32s<S>, F32s<S>) {
-    (
-        (y * S::f64(0.9999999999999982)).cast_f32(),
-        (y * S::f64(1.0000000000000018)).cast_f32(),
-    )
+    ((y * S::f64(0.9999999999999982)).cast_f32(), (y * S::f64(1.0000000000000018)).cast_f32())
+}
+
+/// The true value lies between the two sums. If they round alike, so does it, and the scale is then exact.
+pub fn rounded_estimate_f64<S: Simd>(
+    estimate0: F64s<S>, estimate1: F64s<S>, estimate2: F64s<S>, estimate3: F64s<S>,
+) -> (F64s<S>, Mask<S>) {
+    let lower = estimate0 + (estimate1 - estimate2);
+    let upper = estimate0 + (estimate1 + estimate2);
+    (upper * estimate3, lower.ne(upper))
 }
 
 #[cfg(feature = "half")]
@@ -41,25 +78,41 @@ pub fn rounded_leaning_bf16_lean_1_f64<S: Simd>(y: F64s<S>) -> Bf16s<S> {
 #[cfg(feature = "half")]
 /// Processors differ in the NaN that they make.
 pub fn rounded_nan_f16<S: Simd>(y: F16s<S>) -> F16s<S> {
-    if S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
-        return rounded_nan_f16_neon(y);
-    }
     let widen_half_y = y.cast_f32();
     widen_half_y.eq(widen_half_y).select_f16(y, S::f16(F16::from_bits(0x7e00)))
-}
-
-#[cfg(feature = "half")]
-pub fn rounded_nan_f16_neon<S: Simd>(y: F16s<S>) -> F16s<S> {
-    let converted = y.cast_f32();
-    converted.eq(converted).select_f16(y, S::f16(F16::from_bits(0x7e00)))
 }
 
 pub fn rounded_nan_f32<S: Simd>(y: F32s<S>) -> F32s<S> {
     y.eq(y).select_f32(y, S::f32(f32::from_bits(0x7fc00000)))
 }
 
+pub fn rounded_nan_f64<S: Simd>(y: F64s<S>) -> F64s<S> {
+    y.eq(y).select_f64(y, S::f64(f64::from_bits(0x7ff8000000000000)))
+}
+
 #[cfg(feature = "half")]
 pub fn rounded_nan_bf16<S: Simd>(y: Bf16s<S>) -> Bf16s<S> {
+    let widen_format_y = y.widen_format();
+    widen_format_y.eq(widen_format_y).select_bf16(y, S::bf16(Bf16::from_bits(0x7fc0)))
+}
+
+#[cfg(any(all(feature = "common", feature = "half"), all(feature = "half", feature = "special")))]
+pub fn rounded_nan_reproducible_f16<S: Simd>(y: F16s<S>) -> F16s<S> {
+    let widen_half_y = y.cast_f32();
+    widen_half_y.eq(widen_half_y).select_f16(y, S::f16(F16::from_bits(0x7e00)))
+}
+
+pub fn rounded_nan_reproducible_f32<S: Simd>(y: F32s<S>) -> F32s<S> {
+    y.eq(y).select_f32(y, S::f32(f32::from_bits(0x7fc00000)))
+}
+
+#[cfg(any(feature = "common", feature = "special"))]
+pub fn rounded_nan_reproducible_f64<S: Simd>(y: F64s<S>) -> F64s<S> {
+    y.eq(y).select_f64(y, S::f64(f64::from_bits(0x7ff8000000000000)))
+}
+
+#[cfg(any(all(feature = "common", feature = "half"), all(feature = "half", feature = "special")))]
+pub fn rounded_nan_reproducible_bf16<S: Simd>(y: Bf16s<S>) -> Bf16s<S> {
     let widen_format_y = y.widen_format();
     widen_format_y.eq(widen_format_y).select_bf16(y, S::bf16(Bf16::from_bits(0x7fc0)))
 }

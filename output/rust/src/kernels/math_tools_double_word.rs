@@ -5,36 +5,34 @@ use super::*;
 
 inlined_functions! {
 /// Adds any two double words. The sum is not normalised.
-pub fn double_word_dw_add_f32<S: Simd>(
-    a0: F32s<S>,
-    a1: F32s<S>,
-    b0: F32s<S>,
-    b1: F32s<S>,
-) -> (F32s<S>, F32s<S>) {
+pub fn double_word_dw_add_f32<S: Simd>(a0: F32s<S>, a1: F32s<S>, b0: F32s<S>, b1: F32s<S>) -> (F32s<S>, F32s<S>) {
     let (high, error) = soft_float_two_sum_f32(a0, b0);
     (high, error + (a1 + b1))
 }
 
-pub fn double_word_dw_add_f64<S: Simd>(
-    a0: F64s<S>,
-    a1: F64s<S>,
-    b0: F64s<S>,
-    b1: F64s<S>,
-) -> (F64s<S>, F64s<S>) {
+pub fn double_word_dw_add_f64<S: Simd>(a0: F64s<S>, a1: F64s<S>, b0: F64s<S>, b1: F64s<S>) -> (F64s<S>, F64s<S>) {
     let (high, error) = soft_float_two_sum_f64(a0, b0);
     (high, error + (a1 + b1))
 }
 
-/// Divides two double words whose low parts are small, with one division.
-pub fn double_word_dw_div_f32<S: Simd>(
-    a0: F32s<S>,
-    a1: F32s<S>,
-    b0: F32s<S>,
-    b1: F32s<S>,
+#[cfg(feature = "special")]
+pub fn double_word_dw_add_reproducible_f32<S: Simd>(
+    a0: F32s<S>, a1: F32s<S>, b0: F32s<S>, b1: F32s<S>,
 ) -> (F32s<S>, F32s<S>) {
-    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
-        return double_word_dw_div_f32_portable_fma(a0, a1, b0, b1);
-    }
+    let (high, error) = soft_float_two_sum_reproducible_f32(a0, b0);
+    (high, error + (a1 + b1))
+}
+
+#[cfg(feature = "special")]
+pub fn double_word_dw_add_reproducible_f64<S: Simd>(
+    a0: F64s<S>, a1: F64s<S>, b0: F64s<S>, b1: F64s<S>,
+) -> (F64s<S>, F64s<S>) {
+    let (high, error) = soft_float_two_sum_reproducible_f64(a0, b0);
+    (high, error + (a1 + b1))
+}
+
+/// Divides two double words whose low parts are small, with one division.
+pub fn double_word_dw_div_f32<S: Simd>(a0: F32s<S>, a1: F32s<S>, b0: F32s<S>, b1: F32s<S>) -> (F32s<S>, F32s<S>) {
     let inverse = S::f32(1.0) / b0;
     let high = a0 * inverse;
     let negated = -high;
@@ -42,11 +40,17 @@ pub fn double_word_dw_div_f32<S: Simd>(
     (high, residual * inverse)
 }
 
-pub fn double_word_dw_div_f32_portable_fma<S: Simd>(
-    a0: F32s<S>,
-    a1: F32s<S>,
-    b0: F32s<S>,
-    b1: F32s<S>,
+pub fn double_word_dw_div_f64<S: Simd>(a0: F64s<S>, a1: F64s<S>, b0: F64s<S>, b1: F64s<S>) -> (F64s<S>, F64s<S>) {
+    let inverse = S::f64(1.0) / b0;
+    let high = a0 * inverse;
+    let negated = -high;
+    let residual = negated.wide_mad(b0, a0) + negated.mad(b1, a1);
+    (high, residual * inverse)
+}
+
+#[cfg(feature = "special")]
+pub fn double_word_dw_div_reproducible_f32<S: Simd>(
+    a0: F32s<S>, a1: F32s<S>, b0: F32s<S>, b1: F32s<S>,
 ) -> (F32s<S>, F32s<S>) {
     let inverse = S::f32(1.0) / b0;
     let high = a0 * inverse;
@@ -55,27 +59,9 @@ pub fn double_word_dw_div_f32_portable_fma<S: Simd>(
     (high, residual * inverse)
 }
 
-pub fn double_word_dw_div_f64<S: Simd>(
-    a0: F64s<S>,
-    a1: F64s<S>,
-    b0: F64s<S>,
-    b1: F64s<S>,
-) -> (F64s<S>, F64s<S>) {
-    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
-        return double_word_dw_div_f64_portable_fma(a0, a1, b0, b1);
-    }
-    let inverse = S::f64(1.0) / b0;
-    let high = a0 * inverse;
-    let negated = -high;
-    let residual = negated.wide_mad(b0, a0) + negated.mad(b1, a1);
-    (high, residual * inverse)
-}
-
-pub fn double_word_dw_div_f64_portable_fma<S: Simd>(
-    a0: F64s<S>,
-    a1: F64s<S>,
-    b0: F64s<S>,
-    b1: F64s<S>,
+#[cfg(feature = "special")]
+pub fn double_word_dw_div_reproducible_f64<S: Simd>(
+    a0: F64s<S>, a1: F64s<S>, b0: F64s<S>, b1: F64s<S>,
 ) -> (F64s<S>, F64s<S>) {
     let inverse = S::f64(1.0) / b0;
     let high = a0 * inverse;
@@ -85,187 +71,143 @@ pub fn double_word_dw_div_f64_portable_fma<S: Simd>(
 }
 
 /// Adds two double words of which the first is the larger, or is 0. The sum is not normalised.
-pub fn double_word_dw_fast_add_f32<S: Simd>(
-    a0: F32s<S>,
-    a1: F32s<S>,
-    b0: F32s<S>,
-    b1: F32s<S>,
-) -> (F32s<S>, F32s<S>) {
+pub fn double_word_dw_fast_add_f32<S: Simd>(a0: F32s<S>, a1: F32s<S>, b0: F32s<S>, b1: F32s<S>) -> (F32s<S>, F32s<S>) {
     let (high, error) = double_word_fast_two_sum_f32(a0, b0);
     (high, error + (a1 + b1))
 }
 
-pub fn double_word_dw_fast_add_f64<S: Simd>(
-    a0: F64s<S>,
-    a1: F64s<S>,
-    b0: F64s<S>,
-    b1: F64s<S>,
-) -> (F64s<S>, F64s<S>) {
+pub fn double_word_dw_fast_add_f64<S: Simd>(a0: F64s<S>, a1: F64s<S>, b0: F64s<S>, b1: F64s<S>) -> (F64s<S>, F64s<S>) {
     let (high, error) = double_word_fast_two_sum_f64(a0, b0);
     (high, error + (a1 + b1))
 }
 
-/// Multiplies two double words, and leaves out the product of their low parts.
-pub fn double_word_dw_mul_f32<S: Simd>(
-    a0: F32s<S>,
-    a1: F32s<S>,
-    b0: F32s<S>,
-    b1: F32s<S>,
+#[cfg(feature = "special")]
+pub fn double_word_dw_fast_add_reproducible_f32<S: Simd>(
+    a0: F32s<S>, a1: F32s<S>, b0: F32s<S>, b1: F32s<S>,
 ) -> (F32s<S>, F32s<S>) {
-    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
-        return double_word_dw_mul_f32_portable_fma(a0, a1, b0, b1);
-    }
+    let (high, error) = double_word_fast_two_sum_reproducible_f32(a0, b0);
+    (high, error + (a1 + b1))
+}
+
+#[cfg(feature = "special")]
+pub fn double_word_dw_fast_add_reproducible_f64<S: Simd>(
+    a0: F64s<S>, a1: F64s<S>, b0: F64s<S>, b1: F64s<S>,
+) -> (F64s<S>, F64s<S>) {
+    let (high, error) = double_word_fast_two_sum_reproducible_f64(a0, b0);
+    (high, error + (a1 + b1))
+}
+
+/// Multiplies two double words, and leaves out the product of their low parts.
+pub fn double_word_dw_mul_f32<S: Simd>(a0: F32s<S>, a1: F32s<S>, b0: F32s<S>, b1: F32s<S>) -> (F32s<S>, F32s<S>) {
     let (high, error) = double_word_wide_product_f32(a0, b0);
     (high, a0.mad(b1, a1.mad(b0, error)))
 }
 
-pub fn double_word_dw_mul_f32_portable_fma<S: Simd>(
-    a0: F32s<S>,
-    a1: F32s<S>,
-    b0: F32s<S>,
-    b1: F32s<S>,
+pub fn double_word_dw_mul_f64<S: Simd>(a0: F64s<S>, a1: F64s<S>, b0: F64s<S>, b1: F64s<S>) -> (F64s<S>, F64s<S>) {
+    let (high, error) = double_word_wide_product_f64(a0, b0);
+    (high, a0.mad(b1, a1.mad(b0, error)))
+}
+
+#[cfg(feature = "special")]
+pub fn double_word_dw_mul_reproducible_f32<S: Simd>(
+    a0: F32s<S>, a1: F32s<S>, b0: F32s<S>, b1: F32s<S>,
 ) -> (F32s<S>, F32s<S>) {
-    let (high, error) = double_word_wide_product_f32(a0, b0);
+    let (high, error) = double_word_wide_product_reproducible_f32(a0, b0);
     (high, a0.fma(b1, a1.fma(b0, error)))
 }
 
-pub fn double_word_dw_mul_f64<S: Simd>(
-    a0: F64s<S>,
-    a1: F64s<S>,
-    b0: F64s<S>,
-    b1: F64s<S>,
+#[cfg(feature = "special")]
+pub fn double_word_dw_mul_reproducible_f64<S: Simd>(
+    a0: F64s<S>, a1: F64s<S>, b0: F64s<S>, b1: F64s<S>,
 ) -> (F64s<S>, F64s<S>) {
-    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
-        return double_word_dw_mul_f64_portable_fma(a0, a1, b0, b1);
-    }
-    let (high, error) = double_word_wide_product_f64(a0, b0);
-    (high, a0.mad(b1, a1.mad(b0, error)))
-}
-
-pub fn double_word_dw_mul_f64_portable_fma<S: Simd>(
-    a0: F64s<S>,
-    a1: F64s<S>,
-    b0: F64s<S>,
-    b1: F64s<S>,
-) -> (F64s<S>, F64s<S>) {
-    let (high, error) = double_word_wide_product_f64(a0, b0);
+    let (high, error) = double_word_wide_product_reproducible_f64(a0, b0);
     (high, a0.fma(b1, a1.fma(b0, error)))
 }
 
 #[cfg(feature = "special")]
 /// Gives the reciprocal root of such a double word: 1/√a = r + r·(1 - a·r²) / 2.
-pub fn double_word_dw_rsqrt_f32<S: Simd>(
-    a0: F32s<S>,
-    a1: F32s<S>,
-) -> (F32s<S>, F32s<S>) {
-    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
-        return double_word_dw_rsqrt_f32_portable_fma(a0, a1);
-    }
+pub fn double_word_dw_rsqrt_f32<S: Simd>(a0: F32s<S>, a1: F32s<S>) -> (F32s<S>, F32s<S>) {
     let r = S::f32(1.0) / a0.sqrt();
     let (root, root_error) = double_word_two_product_f32(a0, r);
     let (one, one_error) = double_word_two_product_f32(root, r);
-    let product = (S::f32(0.5) * r)
-        * (-a1.mad(r, root_error)).mad(r, S::f32(1.0) - one - one_error);
+    let product = (S::f32(0.5) * r) * (-a1.mad(r, root_error)).mad(r, S::f32(1.0) - one - one_error);
+    (r, product)
+}
+
+pub fn double_word_dw_rsqrt_f64<S: Simd>(a0: F64s<S>, a1: F64s<S>) -> (F64s<S>, F64s<S>) {
+    let r = S::f64(1.0) / a0.sqrt();
+    let (root, root_error) = double_word_two_product_f64(a0, r);
+    let (one, one_error) = double_word_two_product_f64(root, r);
+    let product = (S::f64(0.5) * r) * (-a1.mad(r, root_error)).mad(r, S::f64(1.0) - one - one_error);
     (r, product)
 }
 
 #[cfg(feature = "special")]
-pub fn double_word_dw_rsqrt_f32_portable_fma<S: Simd>(
-    a0: F32s<S>,
-    a1: F32s<S>,
-) -> (F32s<S>, F32s<S>) {
+pub fn double_word_dw_rsqrt_reproducible_f32<S: Simd>(a0: F32s<S>, a1: F32s<S>) -> (F32s<S>, F32s<S>) {
     let r = S::f32(1.0) / a0.sqrt();
-    let (root, root_error) = double_word_two_product_f32(a0, r);
-    let (one, one_error) = double_word_two_product_f32(root, r);
-    let product = (S::f32(0.5) * r)
-        * (-a1.fma(r, root_error)).fma(r, S::f32(1.0) - one - one_error);
+    let (root, root_error) = double_word_two_product_reproducible_f32(a0, r);
+    let (one, one_error) = double_word_two_product_reproducible_f32(root, r);
+    let product = (S::f32(0.5) * r) * (-a1.fma(r, root_error)).fma(r, S::f32(1.0) - one - one_error);
     (r, product)
 }
 
 #[cfg(feature = "special")]
-pub fn double_word_dw_rsqrt_f64<S: Simd>(
-    a0: F64s<S>,
-    a1: F64s<S>,
-) -> (F64s<S>, F64s<S>) {
-    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
-        return double_word_dw_rsqrt_f64_portable_fma(a0, a1);
-    }
+pub fn double_word_dw_rsqrt_reproducible_f64<S: Simd>(a0: F64s<S>, a1: F64s<S>) -> (F64s<S>, F64s<S>) {
     let r = S::f64(1.0) / a0.sqrt();
-    let (root, root_error) = double_word_two_product_f64(a0, r);
-    let (one, one_error) = double_word_two_product_f64(root, r);
-    let product = (S::f64(0.5) * r)
-        * (-a1.mad(r, root_error)).mad(r, S::f64(1.0) - one - one_error);
-    (r, product)
-}
-
-#[cfg(feature = "special")]
-pub fn double_word_dw_rsqrt_f64_portable_fma<S: Simd>(
-    a0: F64s<S>,
-    a1: F64s<S>,
-) -> (F64s<S>, F64s<S>) {
-    let r = S::f64(1.0) / a0.sqrt();
-    let (root, root_error) = double_word_two_product_f64(a0, r);
-    let (one, one_error) = double_word_two_product_f64(root, r);
-    let product = (S::f64(0.5) * r)
-        * (-a1.fma(r, root_error)).fma(r, S::f64(1.0) - one - one_error);
+    let (root, root_error) = double_word_two_product_reproducible_f64(a0, r);
+    let (one, one_error) = double_word_two_product_reproducible_f64(root, r);
+    let product = (S::f64(0.5) * r) * (-a1.fma(r, root_error)).fma(r, S::f64(1.0) - one - one_error);
     (r, product)
 }
 
 /// Gives the square root of a double word whose high part is positive and normal: √a = s + (a - s²) / 2s.
 pub fn double_word_dw_sqrt_f32<S: Simd>(a0: F32s<S>, a1: F32s<S>) -> (F32s<S>, F32s<S>) {
-    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
-        return double_word_dw_sqrt_f32_portable_fma(a0, a1);
-    }
     let high = a0.sqrt();
     (high, ((-high).wide_mad(high, a0) + a1) / (high + high))
 }
 
-pub fn double_word_dw_sqrt_f32_portable_fma<S: Simd>(
-    a0: F32s<S>,
-    a1: F32s<S>,
-) -> (F32s<S>, F32s<S>) {
+pub fn double_word_dw_sqrt_f64<S: Simd>(a0: F64s<S>, a1: F64s<S>) -> (F64s<S>, F64s<S>) {
+    let high = a0.sqrt();
+    (high, ((-high).wide_mad(high, a0) + a1) / (high + high))
+}
+
+#[cfg(feature = "special")]
+pub fn double_word_dw_sqrt_reproducible_f32<S: Simd>(a0: F32s<S>, a1: F32s<S>) -> (F32s<S>, F32s<S>) {
     let high = a0.sqrt();
     (high, ((-high).fma(high, a0) + a1) / (high + high))
 }
 
-pub fn double_word_dw_sqrt_f64<S: Simd>(a0: F64s<S>, a1: F64s<S>) -> (F64s<S>, F64s<S>) {
-    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
-        return double_word_dw_sqrt_f64_portable_fma(a0, a1);
-    }
-    let high = a0.sqrt();
-    (high, ((-high).wide_mad(high, a0) + a1) / (high + high))
-}
-
-pub fn double_word_dw_sqrt_f64_portable_fma<S: Simd>(
-    a0: F64s<S>,
-    a1: F64s<S>,
-) -> (F64s<S>, F64s<S>) {
+#[cfg(feature = "special")]
+pub fn double_word_dw_sqrt_reproducible_f64<S: Simd>(a0: F64s<S>, a1: F64s<S>) -> (F64s<S>, F64s<S>) {
     let high = a0.sqrt();
     (high, ((-high).fma(high, a0) + a1) / (high + high))
 }
 
 /// Gives the sum and its rounding error (Dekker). a must be a multiple of the last bit of b, as it is if \|a\| ≥ \|b\|.
-pub fn double_word_fast_two_sum_f32<S: Simd>(
-    a: F32s<S>,
-    b: F32s<S>,
-) -> (F32s<S>, F32s<S>) {
+pub fn double_word_fast_two_sum_f32<S: Simd>(a: F32s<S>, b: F32s<S>) -> (F32s<S>, F32s<S>) {
     let sum = a + b;
     (sum, a - sum + b)
 }
 
-pub fn double_word_fast_two_sum_f64<S: Simd>(
-    a: F64s<S>,
-    b: F64s<S>,
-) -> (F64s<S>, F64s<S>) {
+pub fn double_word_fast_two_sum_f64<S: Simd>(a: F64s<S>, b: F64s<S>) -> (F64s<S>, F64s<S>) {
+    let sum = a + b;
+    (sum, a - sum + b)
+}
+
+#[cfg(feature = "special")]
+pub fn double_word_fast_two_sum_reproducible_f32<S: Simd>(a: F32s<S>, b: F32s<S>) -> (F32s<S>, F32s<S>) {
+    let sum = a + b;
+    (sum, a - sum + b)
+}
+
+#[cfg(feature = "special")]
+pub fn double_word_fast_two_sum_reproducible_f64<S: Simd>(a: F64s<S>, b: F64s<S>) -> (F64s<S>, F64s<S>) {
     let sum = a + b;
     (sum, a - sum + b)
 }
 
 /// Gives the product and its rounding error, which is exact unless it underflows or the product nearly overflows.
-pub fn double_word_two_product_f32<S: Simd>(
-    a: F32s<S>,
-    b: F32s<S>,
-) -> (F32s<S>, F32s<S>) {
+pub fn double_word_two_product_f32<S: Simd>(a: F32s<S>, b: F32s<S>) -> (F32s<S>, F32s<S>) {
     if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
         return double_word_two_product_f32_portable_fma(a, b);
     }
@@ -274,131 +216,98 @@ pub fn double_word_two_product_f32<S: Simd>(
     let a_high = (a.bitcast_u32() & S::u32(0xfffff000)).bitcast_f32();
     let a_low = a - a_high;
     let b_low = b - b_high;
-    let product_error = a_high * b_high - product + a_low * b_high + a_high * b_low
-        + a_low * b_low;
+    let product_error = a_high * b_high - product + a_low * b_high + a_high * b_low + a_low * b_low;
     (product, product_error)
 }
 
-pub fn double_word_two_product_f32_portable_fma<S: Simd>(
-    a: F32s<S>,
-    b: F32s<S>,
-) -> (F32s<S>, F32s<S>) {
+pub fn double_word_two_product_f32_portable_fma<S: Simd>(a: F32s<S>, b: F32s<S>) -> (F32s<S>, F32s<S>) {
     let product = a * b;
     (product, a.fma(b, -product))
 }
 
-pub fn double_word_two_product_f64<S: Simd>(
-    a: F64s<S>,
-    b: F64s<S>,
-) -> (F64s<S>, F64s<S>) {
+pub fn double_word_two_product_f64<S: Simd>(a: F64s<S>, b: F64s<S>) -> (F64s<S>, F64s<S>) {
     if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
         return double_word_two_product_f64_portable_fma(a, b);
     }
     let product = a * b;
     // Two lower halves of 27 bits have no exact product, so one split rounds, which saves it a bit.
-    let rounded = ((b.bitcast_u64() + S::u64(0x4000000)).bitcast_f64().bitcast_u64()
-        & S::u64(0xfffffffff8000000))
+    let rounded = ((b.bitcast_u64() + S::u64(0x4000000)).bitcast_f64().bitcast_u64() & S::u64(0xfffffffff8000000))
         .bitcast_f64();
-    let b_high = S::f64(1.7976931080746007e308)
-        .min(S::f64(-1.7976931080746007e308).max(rounded));
+    let b_high = S::f64(1.7976931080746007e308).min(S::f64(-1.7976931080746007e308).max(rounded));
     let a_high = (a.bitcast_u64() & S::u64(0xfffffffff8000000)).bitcast_f64();
     let a_low = a - a_high;
     let b_low = b - b_high;
-    let product_error = a_high * b_high - product + a_low * b_high + a_high * b_low
-        + a_low * b_low;
+    let product_error = a_high * b_high - product + a_low * b_high + a_high * b_low + a_low * b_low;
     (product, product_error)
 }
 
-pub fn double_word_two_product_f64_portable_fma<S: Simd>(
-    a: F64s<S>,
-    b: F64s<S>,
-) -> (F64s<S>, F64s<S>) {
+pub fn double_word_two_product_f64_portable_fma<S: Simd>(a: F64s<S>, b: F64s<S>) -> (F64s<S>, F64s<S>) {
+    let product = a * b;
+    (product, a.fma(b, -product))
+}
+
+#[cfg(feature = "special")]
+pub fn double_word_two_product_reproducible_f32<S: Simd>(a: F32s<S>, b: F32s<S>) -> (F32s<S>, F32s<S>) {
+    let product = a * b;
+    (product, a.fma(b, -product))
+}
+
+#[cfg(feature = "special")]
+pub fn double_word_two_product_reproducible_f64<S: Simd>(a: F64s<S>, b: F64s<S>) -> (F64s<S>, F64s<S>) {
     let product = a * b;
     (product, a.fma(b, -product))
 }
 
 /// Gives c + a·b. The high part of the result must be within a factor of 2 of c, so that their difference is exact.
 pub fn double_word_wide_horner_step_f32<S: Simd>(
-    a: F32s<S>,
-    b0: F32s<S>,
-    b1: F32s<S>,
-    c: F32s<S>,
+    a: F32s<S>, b0: F32s<S>, b1: F32s<S>, c: F32s<S>,
 ) -> (F32s<S>, F32s<S>) {
-    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
-        return double_word_wide_horner_step_f32_portable_fma(a, b0, b1, c);
-    }
     let high = a.mad(b0, c);
     (high, a.mad(b1, a.wide_mad(b0, c - high)))
 }
 
-pub fn double_word_wide_horner_step_f32_portable_fma<S: Simd>(
-    a: F32s<S>,
-    b0: F32s<S>,
-    b1: F32s<S>,
-    c: F32s<S>,
+pub fn double_word_wide_horner_step_f64<S: Simd>(
+    a: F64s<S>, b0: F64s<S>, b1: F64s<S>, c: F64s<S>,
+) -> (F64s<S>, F64s<S>) {
+    let high = a.mad(b0, c);
+    (high, a.mad(b1, a.wide_mad(b0, c - high)))
+}
+
+#[cfg(feature = "special")]
+pub fn double_word_wide_horner_step_reproducible_f32<S: Simd>(
+    a: F32s<S>, b0: F32s<S>, b1: F32s<S>, c: F32s<S>,
 ) -> (F32s<S>, F32s<S>) {
     let high = a.fma(b0, c);
     (high, a.fma(b1, a.fma(b0, c - high)))
 }
 
-pub fn double_word_wide_horner_step_f64<S: Simd>(
-    a: F64s<S>,
-    b0: F64s<S>,
-    b1: F64s<S>,
-    c: F64s<S>,
-) -> (F64s<S>, F64s<S>) {
-    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
-        return double_word_wide_horner_step_f64_portable_fma(a, b0, b1, c);
-    }
-    let high = a.mad(b0, c);
-    (high, a.mad(b1, a.wide_mad(b0, c - high)))
-}
-
-pub fn double_word_wide_horner_step_f64_portable_fma<S: Simd>(
-    a: F64s<S>,
-    b0: F64s<S>,
-    b1: F64s<S>,
-    c: F64s<S>,
+#[cfg(feature = "special")]
+pub fn double_word_wide_horner_step_reproducible_f64<S: Simd>(
+    a: F64s<S>, b0: F64s<S>, b1: F64s<S>, c: F64s<S>,
 ) -> (F64s<S>, F64s<S>) {
     let high = a.fma(b0, c);
     (high, a.fma(b1, a.fma(b0, c - high)))
 }
 
 /// The same for less work, where half of the error's bits are enough.
-pub fn double_word_wide_product_f32<S: Simd>(
-    a: F32s<S>,
-    b: F32s<S>,
-) -> (F32s<S>, F32s<S>) {
-    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
-        return double_word_wide_product_f32_portable_fma(a, b);
-    }
+pub fn double_word_wide_product_f32<S: Simd>(a: F32s<S>, b: F32s<S>) -> (F32s<S>, F32s<S>) {
     let product = a * b;
     (product, a.wide_mad(b, -product))
 }
 
-pub fn double_word_wide_product_f32_portable_fma<S: Simd>(
-    a: F32s<S>,
-    b: F32s<S>,
-) -> (F32s<S>, F32s<S>) {
+pub fn double_word_wide_product_f64<S: Simd>(a: F64s<S>, b: F64s<S>) -> (F64s<S>, F64s<S>) {
+    let product = a * b;
+    (product, a.wide_mad(b, -product))
+}
+
+#[cfg(feature = "special")]
+pub fn double_word_wide_product_reproducible_f32<S: Simd>(a: F32s<S>, b: F32s<S>) -> (F32s<S>, F32s<S>) {
     let product = a * b;
     (product, a.fma(b, -product))
 }
 
-pub fn double_word_wide_product_f64<S: Simd>(
-    a: F64s<S>,
-    b: F64s<S>,
-) -> (F64s<S>, F64s<S>) {
-    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
-        return double_word_wide_product_f64_portable_fma(a, b);
-    }
-    let product = a * b;
-    (product, a.wide_mad(b, -product))
-}
-
-pub fn double_word_wide_product_f64_portable_fma<S: Simd>(
-    a: F64s<S>,
-    b: F64s<S>,
-) -> (F64s<S>, F64s<S>) {
+#[cfg(feature = "special")]
+pub fn double_word_wide_product_reproducible_f64<S: Simd>(a: F64s<S>, b: F64s<S>) -> (F64s<S>, F64s<S>) {
     let product = a * b;
     (product, a.fma(b, -product))
 }

@@ -5,12 +5,7 @@ use super::*;
 
 inlined_functions! {
 pub fn triple_word_tw_add_f32<S: Simd>(
-    a0: F32s<S>,
-    a1: F32s<S>,
-    a2: F32s<S>,
-    b0: F32s<S>,
-    b1: F32s<S>,
-    b2: F32s<S>,
+    a0: F32s<S>, a1: F32s<S>, a2: F32s<S>, b0: F32s<S>, b1: F32s<S>, b2: F32s<S>,
 ) -> (F32s<S>, F32s<S>, F32s<S>) {
     let (high, high_error) = soft_float_two_sum_f32(a0, b0);
     let (middle, middle_error) = soft_float_two_sum_f32(a1, b1);
@@ -19,12 +14,7 @@ pub fn triple_word_tw_add_f32<S: Simd>(
 }
 
 pub fn triple_word_tw_add_f64<S: Simd>(
-    a0: F64s<S>,
-    a1: F64s<S>,
-    a2: F64s<S>,
-    b0: F64s<S>,
-    b1: F64s<S>,
-    b2: F64s<S>,
+    a0: F64s<S>, a1: F64s<S>, a2: F64s<S>, b0: F64s<S>, b1: F64s<S>, b2: F64s<S>,
 ) -> (F64s<S>, F64s<S>, F64s<S>) {
     let (high, high_error) = soft_float_two_sum_f64(a0, b0);
     let (middle, middle_error) = soft_float_two_sum_f64(a1, b1);
@@ -32,287 +22,170 @@ pub fn triple_word_tw_add_f64<S: Simd>(
     (high, middle_2, middle_error + error + (a2 + b2))
 }
 
-/// 1/a = r·(1 + e + e²), with r near 1/a and e = 1 - a·r.
-pub fn triple_word_tw_inverse_f32<S: Simd>(
-    a0: F32s<S>,
-    a1: F32s<S>,
-    a2: F32s<S>,
+pub fn triple_word_tw_add_reproducible_f32<S: Simd>(
+    a0: F32s<S>, a1: F32s<S>, a2: F32s<S>, b0: F32s<S>, b1: F32s<S>, b2: F32s<S>,
 ) -> (F32s<S>, F32s<S>, F32s<S>) {
-    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
-        return triple_word_tw_inverse_f32_portable_fma(a0, a1, a2);
-    }
+    let (high, high_error) = soft_float_two_sum_reproducible_f32(a0, b0);
+    let (middle, middle_error) = soft_float_two_sum_reproducible_f32(a1, b1);
+    let (middle_2, error) = soft_float_two_sum_reproducible_f32(middle, high_error);
+    (high, middle_2, middle_error + error + (a2 + b2))
+}
+
+pub fn triple_word_tw_add_reproducible_f64<S: Simd>(
+    a0: F64s<S>, a1: F64s<S>, a2: F64s<S>, b0: F64s<S>, b1: F64s<S>, b2: F64s<S>,
+) -> (F64s<S>, F64s<S>, F64s<S>) {
+    let (high, high_error) = soft_float_two_sum_reproducible_f64(a0, b0);
+    let (middle, middle_error) = soft_float_two_sum_reproducible_f64(a1, b1);
+    let (middle_2, error) = soft_float_two_sum_reproducible_f64(middle, high_error);
+    (high, middle_2, middle_error + error + (a2 + b2))
+}
+
+/// 1/a = r·(1 + e + e²), with r near 1/a and e = 1 - a·r.
+pub fn triple_word_tw_inverse_f32<S: Simd>(a0: F32s<S>, a1: F32s<S>, a2: F32s<S>) -> (F32s<S>, F32s<S>, F32s<S>) {
     let r0 = S::f32(1.0) / a0;
-    let (product0, product1, product2) = triple_word_tw_mul_f32(
-        a0,
-        a1,
-        a2,
-        r0,
-        S::f32(0.0),
-        S::f32(0.0),
-    );
-    let (e, e_low) = triple_word_tw_to_dw_f32(
-        S::f32(1.0) - product0,
-        -product1,
-        -product2,
-    );
+    let (product0, product1, product2) = triple_word_tw_mul_f32(a0, a1, a2, r0, S::f32(0.0), S::f32(0.0));
+    let (e, e_low) = triple_word_tw_to_dw_f32(S::f32(1.0) - product0, -product1, -product2);
     triple_word_tw_mul_f32(r0, S::f32(0.0), S::f32(0.0), S::f32(1.0), e, e.mad(e, e_low))
 }
 
-pub fn triple_word_tw_inverse_f32_portable_fma<S: Simd>(
-    a0: F32s<S>,
-    a1: F32s<S>,
-    a2: F32s<S>,
-) -> (F32s<S>, F32s<S>, F32s<S>) {
-    let r0 = S::f32(1.0) / a0;
-    let (product0, product1, product2) = triple_word_tw_mul_f32(
-        a0,
-        a1,
-        a2,
-        r0,
-        S::f32(0.0),
-        S::f32(0.0),
-    );
-    let (e, e_low) = triple_word_tw_to_dw_f32(
-        S::f32(1.0) - product0,
-        -product1,
-        -product2,
-    );
-    triple_word_tw_mul_f32(r0, S::f32(0.0), S::f32(0.0), S::f32(1.0), e, e.fma(e, e_low))
-}
-
-pub fn triple_word_tw_inverse_f64<S: Simd>(
-    a0: F64s<S>,
-    a1: F64s<S>,
-    a2: F64s<S>,
-) -> (F64s<S>, F64s<S>, F64s<S>) {
-    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
-        return triple_word_tw_inverse_f64_portable_fma(a0, a1, a2);
-    }
+pub fn triple_word_tw_inverse_f64<S: Simd>(a0: F64s<S>, a1: F64s<S>, a2: F64s<S>) -> (F64s<S>, F64s<S>, F64s<S>) {
     let r0 = S::f64(1.0) / a0;
-    let (product0, product1, product2) = triple_word_tw_mul_f64(
-        a0,
-        a1,
-        a2,
-        r0,
-        S::f64(0.0),
-        S::f64(0.0),
-    );
-    let (e, e_low) = triple_word_tw_to_dw_f64(
-        S::f64(1.0) - product0,
-        -product1,
-        -product2,
-    );
+    let (product0, product1, product2) = triple_word_tw_mul_f64(a0, a1, a2, r0, S::f64(0.0), S::f64(0.0));
+    let (e, e_low) = triple_word_tw_to_dw_f64(S::f64(1.0) - product0, -product1, -product2);
     triple_word_tw_mul_f64(r0, S::f64(0.0), S::f64(0.0), S::f64(1.0), e, e.mad(e, e_low))
 }
 
-pub fn triple_word_tw_inverse_f64_portable_fma<S: Simd>(
-    a0: F64s<S>,
-    a1: F64s<S>,
-    a2: F64s<S>,
+pub fn triple_word_tw_inverse_reproducible_f32<S: Simd>(
+    a0: F32s<S>, a1: F32s<S>, a2: F32s<S>,
+) -> (F32s<S>, F32s<S>, F32s<S>) {
+    let r0 = S::f32(1.0) / a0;
+    let (product0, product1, product2) = triple_word_tw_mul_reproducible_f32(a0, a1, a2, r0, S::f32(0.0), S::f32(0.0));
+    let (e, e_low) = triple_word_tw_to_dw_reproducible_f32(S::f32(1.0) - product0, -product1, -product2);
+    triple_word_tw_mul_reproducible_f32(r0, S::f32(0.0), S::f32(0.0), S::f32(1.0), e, e.fma(e, e_low))
+}
+
+pub fn triple_word_tw_inverse_reproducible_f64<S: Simd>(
+    a0: F64s<S>, a1: F64s<S>, a2: F64s<S>,
 ) -> (F64s<S>, F64s<S>, F64s<S>) {
     let r0 = S::f64(1.0) / a0;
-    let (product0, product1, product2) = triple_word_tw_mul_f64(
-        a0,
-        a1,
-        a2,
-        r0,
-        S::f64(0.0),
-        S::f64(0.0),
-    );
-    let (e, e_low) = triple_word_tw_to_dw_f64(
-        S::f64(1.0) - product0,
-        -product1,
-        -product2,
-    );
-    triple_word_tw_mul_f64(r0, S::f64(0.0), S::f64(0.0), S::f64(1.0), e, e.fma(e, e_low))
+    let (product0, product1, product2) = triple_word_tw_mul_reproducible_f64(a0, a1, a2, r0, S::f64(0.0), S::f64(0.0));
+    let (e, e_low) = triple_word_tw_to_dw_reproducible_f64(S::f64(1.0) - product0, -product1, -product2);
+    triple_word_tw_mul_reproducible_f64(r0, S::f64(0.0), S::f64(0.0), S::f64(1.0), e, e.fma(e, e_low))
 }
 
 pub fn triple_word_tw_mul_f32<S: Simd>(
-    a0: F32s<S>,
-    a1: F32s<S>,
-    a2: F32s<S>,
-    b0: F32s<S>,
-    b1: F32s<S>,
-    b2: F32s<S>,
+    a0: F32s<S>, a1: F32s<S>, a2: F32s<S>, b0: F32s<S>, b1: F32s<S>, b2: F32s<S>,
 ) -> (F32s<S>, F32s<S>, F32s<S>) {
-    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
-        return triple_word_tw_mul_f32_portable_fma(a0, a1, a2, b0, b1, b2);
-    }
     let (high, high_error) = double_word_two_product_f32(a0, b0);
-    let (double_word_two_product_a0, double_word_two_product_a0_2) = double_word_two_product_f32(
-        a0,
-        b1,
-    );
-    let (double_word_two_product_a1, double_word_two_product_a1_2) = double_word_two_product_f32(
-        a1,
-        b0,
-    );
+    let (double_word_two_product_a0, double_word_two_product_a0_2) = double_word_two_product_f32(a0, b1);
+    let (double_word_two_product_a1, double_word_two_product_a1_2) = double_word_two_product_f32(a1, b0);
     let (cross, cross_error) = double_word_dw_add_f32(
-        double_word_two_product_a0,
-        double_word_two_product_a0_2,
-        double_word_two_product_a1,
+        double_word_two_product_a0, double_word_two_product_a0_2, double_word_two_product_a1,
         double_word_two_product_a1_2,
     );
     let (middle, error) = soft_float_two_sum_f32(cross, high_error);
     (high, middle, a0.mad(b2, a1.mad(b1, a2.mad(b0, cross_error + error))))
-}
-
-pub fn triple_word_tw_mul_f32_portable_fma<S: Simd>(
-    a0: F32s<S>,
-    a1: F32s<S>,
-    a2: F32s<S>,
-    b0: F32s<S>,
-    b1: F32s<S>,
-    b2: F32s<S>,
-) -> (F32s<S>, F32s<S>, F32s<S>) {
-    let (high, high_error) = double_word_two_product_f32(a0, b0);
-    let (double_word_two_product_a0, double_word_two_product_a0_2) = double_word_two_product_f32(
-        a0,
-        b1,
-    );
-    let (double_word_two_product_a1, double_word_two_product_a1_2) = double_word_two_product_f32(
-        a1,
-        b0,
-    );
-    let (cross, cross_error) = double_word_dw_add_f32(
-        double_word_two_product_a0,
-        double_word_two_product_a0_2,
-        double_word_two_product_a1,
-        double_word_two_product_a1_2,
-    );
-    let (middle, error) = soft_float_two_sum_f32(cross, high_error);
-    (high, middle, a0.fma(b2, a1.fma(b1, a2.fma(b0, cross_error + error))))
 }
 
 pub fn triple_word_tw_mul_f64<S: Simd>(
-    a0: F64s<S>,
-    a1: F64s<S>,
-    a2: F64s<S>,
-    b0: F64s<S>,
-    b1: F64s<S>,
-    b2: F64s<S>,
+    a0: F64s<S>, a1: F64s<S>, a2: F64s<S>, b0: F64s<S>, b1: F64s<S>, b2: F64s<S>,
 ) -> (F64s<S>, F64s<S>, F64s<S>) {
-    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
-        return triple_word_tw_mul_f64_portable_fma(a0, a1, a2, b0, b1, b2);
-    }
     let (high, high_error) = double_word_two_product_f64(a0, b0);
-    let (double_word_two_product_a0, double_word_two_product_a0_2) = double_word_two_product_f64(
-        a0,
-        b1,
-    );
-    let (double_word_two_product_a1, double_word_two_product_a1_2) = double_word_two_product_f64(
-        a1,
-        b0,
-    );
+    let (double_word_two_product_a0, double_word_two_product_a0_2) = double_word_two_product_f64(a0, b1);
+    let (double_word_two_product_a1, double_word_two_product_a1_2) = double_word_two_product_f64(a1, b0);
     let (cross, cross_error) = double_word_dw_add_f64(
-        double_word_two_product_a0,
-        double_word_two_product_a0_2,
-        double_word_two_product_a1,
+        double_word_two_product_a0, double_word_two_product_a0_2, double_word_two_product_a1,
         double_word_two_product_a1_2,
     );
     let (middle, error) = soft_float_two_sum_f64(cross, high_error);
     (high, middle, a0.mad(b2, a1.mad(b1, a2.mad(b0, cross_error + error))))
 }
 
-pub fn triple_word_tw_mul_f64_portable_fma<S: Simd>(
-    a0: F64s<S>,
-    a1: F64s<S>,
-    a2: F64s<S>,
-    b0: F64s<S>,
-    b1: F64s<S>,
-    b2: F64s<S>,
+pub fn triple_word_tw_mul_reproducible_f32<S: Simd>(
+    a0: F32s<S>, a1: F32s<S>, a2: F32s<S>, b0: F32s<S>, b1: F32s<S>, b2: F32s<S>,
+) -> (F32s<S>, F32s<S>, F32s<S>) {
+    let (high, high_error) = double_word_two_product_reproducible_f32(a0, b0);
+    let (
+        double_word_two_product_reproducible_a0, double_word_two_product_reproducible_a0_2,
+    ) = double_word_two_product_reproducible_f32(a0, b1);
+    let (
+        double_word_two_product_reproducible_a1, double_word_two_product_reproducible_a1_2,
+    ) = double_word_two_product_reproducible_f32(a1, b0);
+    let (cross, cross_error) = double_word_dw_add_reproducible_f32(
+        double_word_two_product_reproducible_a0, double_word_two_product_reproducible_a0_2,
+        double_word_two_product_reproducible_a1, double_word_two_product_reproducible_a1_2,
+    );
+    let (middle, error) = soft_float_two_sum_reproducible_f32(cross, high_error);
+    (high, middle, a0.fma(b2, a1.fma(b1, a2.fma(b0, cross_error + error))))
+}
+
+pub fn triple_word_tw_mul_reproducible_f64<S: Simd>(
+    a0: F64s<S>, a1: F64s<S>, a2: F64s<S>, b0: F64s<S>, b1: F64s<S>, b2: F64s<S>,
 ) -> (F64s<S>, F64s<S>, F64s<S>) {
-    let (high, high_error) = double_word_two_product_f64(a0, b0);
-    let (double_word_two_product_a0, double_word_two_product_a0_2) = double_word_two_product_f64(
-        a0,
-        b1,
+    let (high, high_error) = double_word_two_product_reproducible_f64(a0, b0);
+    let (
+        double_word_two_product_reproducible_a0, double_word_two_product_reproducible_a0_2,
+    ) = double_word_two_product_reproducible_f64(a0, b1);
+    let (
+        double_word_two_product_reproducible_a1, double_word_two_product_reproducible_a1_2,
+    ) = double_word_two_product_reproducible_f64(a1, b0);
+    let (cross, cross_error) = double_word_dw_add_reproducible_f64(
+        double_word_two_product_reproducible_a0, double_word_two_product_reproducible_a0_2,
+        double_word_two_product_reproducible_a1, double_word_two_product_reproducible_a1_2,
     );
-    let (double_word_two_product_a1, double_word_two_product_a1_2) = double_word_two_product_f64(
-        a1,
-        b0,
-    );
-    let (cross, cross_error) = double_word_dw_add_f64(
-        double_word_two_product_a0,
-        double_word_two_product_a0_2,
-        double_word_two_product_a1,
-        double_word_two_product_a1_2,
-    );
-    let (middle, error) = soft_float_two_sum_f64(cross, high_error);
+    let (middle, error) = soft_float_two_sum_reproducible_f64(cross, high_error);
     (high, middle, a0.fma(b2, a1.fma(b1, a2.fma(b0, cross_error + error))))
 }
 
 pub fn triple_word_tw_scale_f32<S: Simd>(
-    a0: F32s<S>,
-    a1: F32s<S>,
-    a2: F32s<S>,
-    b: F32s<S>,
+    a0: F32s<S>, a1: F32s<S>, a2: F32s<S>, b: F32s<S>,
 ) -> (F32s<S>, F32s<S>, F32s<S>) {
-    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
-        return triple_word_tw_scale_f32_portable_fma(a0, a1, a2, b);
-    }
     let (high, high_error) = double_word_two_product_f32(a0, b);
     let (cross, cross_error) = double_word_two_product_f32(a1, b);
     let (middle, error) = soft_float_two_sum_f32(cross, high_error);
     (high, middle, a2.mad(b, cross_error + error))
-}
-
-pub fn triple_word_tw_scale_f32_portable_fma<S: Simd>(
-    a0: F32s<S>,
-    a1: F32s<S>,
-    a2: F32s<S>,
-    b: F32s<S>,
-) -> (F32s<S>, F32s<S>, F32s<S>) {
-    let (high, high_error) = double_word_two_product_f32(a0, b);
-    let (cross, cross_error) = double_word_two_product_f32(a1, b);
-    let (middle, error) = soft_float_two_sum_f32(cross, high_error);
-    (high, middle, a2.fma(b, cross_error + error))
 }
 
 pub fn triple_word_tw_scale_f64<S: Simd>(
-    a0: F64s<S>,
-    a1: F64s<S>,
-    a2: F64s<S>,
-    b: F64s<S>,
+    a0: F64s<S>, a1: F64s<S>, a2: F64s<S>, b: F64s<S>,
 ) -> (F64s<S>, F64s<S>, F64s<S>) {
-    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
-        return triple_word_tw_scale_f64_portable_fma(a0, a1, a2, b);
-    }
     let (high, high_error) = double_word_two_product_f64(a0, b);
     let (cross, cross_error) = double_word_two_product_f64(a1, b);
     let (middle, error) = soft_float_two_sum_f64(cross, high_error);
     (high, middle, a2.mad(b, cross_error + error))
 }
 
-pub fn triple_word_tw_scale_f64_portable_fma<S: Simd>(
-    a0: F64s<S>,
-    a1: F64s<S>,
-    a2: F64s<S>,
-    b: F64s<S>,
+pub fn triple_word_tw_scale_reproducible_f64<S: Simd>(
+    a0: F64s<S>, a1: F64s<S>, a2: F64s<S>, b: F64s<S>,
 ) -> (F64s<S>, F64s<S>, F64s<S>) {
-    let (high, high_error) = double_word_two_product_f64(a0, b);
-    let (cross, cross_error) = double_word_two_product_f64(a1, b);
-    let (middle, error) = soft_float_two_sum_f64(cross, high_error);
+    let (high, high_error) = double_word_two_product_reproducible_f64(a0, b);
+    let (cross, cross_error) = double_word_two_product_reproducible_f64(a1, b);
+    let (middle, error) = soft_float_two_sum_reproducible_f64(cross, high_error);
     (high, middle, a2.fma(b, cross_error + error))
 }
 
 /// Gives the sum of the words as a normalised double word, even if they cancel.
-pub fn triple_word_tw_to_dw_f32<S: Simd>(
-    a0: F32s<S>,
-    a1: F32s<S>,
-    a2: F32s<S>,
-) -> (F32s<S>, F32s<S>) {
+pub fn triple_word_tw_to_dw_f32<S: Simd>(a0: F32s<S>, a1: F32s<S>, a2: F32s<S>) -> (F32s<S>, F32s<S>) {
     let (rough, error) = soft_float_two_sum_f32(a0, a1);
     let (high, low) = double_word_dw_add_f32(rough, error, a2, S::f32(0.0));
     soft_float_two_sum_f32(high, low)
 }
 
-pub fn triple_word_tw_to_dw_f64<S: Simd>(
-    a0: F64s<S>,
-    a1: F64s<S>,
-    a2: F64s<S>,
-) -> (F64s<S>, F64s<S>) {
+pub fn triple_word_tw_to_dw_f64<S: Simd>(a0: F64s<S>, a1: F64s<S>, a2: F64s<S>) -> (F64s<S>, F64s<S>) {
     let (rough, error) = soft_float_two_sum_f64(a0, a1);
     let (high, low) = double_word_dw_add_f64(rough, error, a2, S::f64(0.0));
     soft_float_two_sum_f64(high, low)
+}
+
+pub fn triple_word_tw_to_dw_reproducible_f32<S: Simd>(a0: F32s<S>, a1: F32s<S>, a2: F32s<S>) -> (F32s<S>, F32s<S>) {
+    let (rough, error) = soft_float_two_sum_reproducible_f32(a0, a1);
+    let (high, low) = double_word_dw_add_reproducible_f32(rough, error, a2, S::f32(0.0));
+    soft_float_two_sum_reproducible_f32(high, low)
+}
+
+pub fn triple_word_tw_to_dw_reproducible_f64<S: Simd>(a0: F64s<S>, a1: F64s<S>, a2: F64s<S>) -> (F64s<S>, F64s<S>) {
+    let (rough, error) = soft_float_two_sum_reproducible_f64(a0, a1);
+    let (high, low) = double_word_dw_add_reproducible_f64(rough, error, a2, S::f64(0.0));
+    soft_float_two_sum_reproducible_f64(high, low)
 }
 }

@@ -17,15 +17,11 @@ pub fn quarter_turns_short_f32<S: Simd>(x: F32s<S>) -> (U32s<S>, F32s<S>) {
     let shifted = x.mad(S::f32(0.63661975), S::f32(12582912.0));
     let k_bits = shifted.bitcast_u32();
     let k_2 = shifted - S::f32(12582912.0);
-    let minus_pi_times = k_2
-        .mad(fourth, k_2.mad(third, k_2.mad(second, k_2.mad(first, x))));
+    let minus_pi_times = k_2.mad(fourth, k_2.mad(third, k_2.mad(second, k_2.mad(first, x))));
     if is_huge.any() {
         cold();
         let (k, high, low) = quarter_turns_huge_f64(x.cast_f64());
-        (
-            is_huge.select_u32(k.cast_u32(), k_bits),
-            is_huge.select_f32((high + low).cast_f32(), minus_pi_times),
-        )
+        (is_huge.select_u32(k.cast_u32(), k_bits), is_huge.select_f32((high + low).cast_f32(), minus_pi_times))
     } else {
         (k_bits, minus_pi_times)
     }
@@ -36,18 +32,11 @@ pub fn quarter_turns_short_f32_portable_fma<S: Simd>(x: F32s<S>) -> (U32s<S>, F3
     let shifted = x.fma(S::f32(0.63661975), S::f32(12582912.0));
     let k_bits = shifted.bitcast_u32();
     let k_2 = shifted - S::f32(12582912.0);
-    let minus_pi_times = k_2
-        .fma(
-            S::f32(1.7151245e-15),
-            k_2.fma(S::f32(4.371139e-8), k_2.fma(S::f32(-1.5707964), x)),
-        );
+    let minus_pi_times = k_2.fma(S::f32(1.7151245e-15), k_2.fma(S::f32(4.371139e-8), k_2.fma(S::f32(-1.5707964), x)));
     if is_huge.any() {
         cold();
         let (k, high, low) = quarter_turns_huge_f64(x.cast_f64());
-        (
-            is_huge.select_u32(k.cast_u32(), k_bits),
-            is_huge.select_f32((high + low).cast_f32(), minus_pi_times),
-        )
+        (is_huge.select_u32(k.cast_u32(), k_bits), is_huge.select_f32((high + low).cast_f32(), minus_pi_times))
     } else {
         (k_bits, minus_pi_times)
     }
@@ -64,11 +53,7 @@ pub fn quarter_turns_short_f64<S: Simd>(x: F64s<S>) -> (U64s<S>, F64s<S>) {
     let minus_pi_times = k_2
         .mad(
             S::f64(-1.0562999066987428e-23),
-            k_2
-                .mad(
-                    S::f64(-2.5633441515839558e-12),
-                    k_2.mad(S::f64(-1.5707963267923333), x),
-                ),
+            k_2.mad(S::f64(-2.5633441515839558e-12), k_2.mad(S::f64(-1.5707963267923333), x)),
         );
     if is_huge.any() {
         cold();
@@ -87,11 +72,7 @@ pub fn quarter_turns_short_f64_portable_fma<S: Simd>(x: F64s<S>) -> (U64s<S>, F6
     let minus_pi_times = k_2
         .fma(
             S::f64(1.4973849048591698e-33),
-            k_2
-                .fma(
-                    S::f64(-6.123233995736766e-17),
-                    k_2.fma(S::f64(-1.5707963267948966), x),
-                ),
+            k_2.fma(S::f64(-6.123233995736766e-17), k_2.fma(S::f64(-1.5707963267948966), x)),
         );
     if is_huge.any() {
         cold();
@@ -112,6 +93,16 @@ pub fn quarter_turns_two_over_pi_u64<S: Simd>(j: U64s<S>) -> U64s<S> {
     j.bitcast_i64().lookup_32_u64(&QUARTER_TURNS_TWO_OVER_PI_TABLE1_U64)
 }
 
+#[cfg(feature = "special")]
+pub fn quarter_turns_two_over_pi_reproducible_u32<S: Simd>(j: U32s<S>) -> U32s<S> {
+    j.bitcast_i32().lookup_8_u32(&QUARTER_TURNS_TWO_OVER_PI_TABLE1_U32)
+}
+
+#[cfg(feature = "special")]
+pub fn quarter_turns_two_over_pi_reproducible_u64<S: Simd>(j: U64s<S>) -> U64s<S> {
+    j.bitcast_i64().lookup_32_u64(&QUARTER_TURNS_TWO_OVER_PI_TABLE1_U64)
+}
+
 /// Gives k, and r as a double word, which is not normalised next to a multiple of π/2.
 pub fn quarter_turns_wide_f32<S: Simd>(x: F32s<S>) -> (U32s<S>, F32s<S>, F32s<S>) {
     if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
@@ -126,10 +117,7 @@ pub fn quarter_turns_wide_f32<S: Simd>(x: F32s<S>) -> (U32s<S>, F32s<S>, F32s<S>
     let k_2 = shifted - S::f32(12582912.0);
     // This is Cody and Waite's method, with π/2 in three parts. The first step is exact,
     // and leaves a multiple of the last bit of the second product.
-    let (rough, rough_error) = double_word_fast_two_sum_f32(
-        k_2.mad(first, x),
-        k_2 * second,
-    );
+    let (rough, rough_error) = double_word_fast_two_sum_f32(k_2.mad(first, x), k_2 * second);
     let (high_2, sum_error) = soft_float_two_sum_f32(rough, k_2 * third);
     let usual = shifted.bitcast_u32();
     let usual_2 = k_2.mad(fourth, rough_error + sum_error);
@@ -138,8 +126,7 @@ pub fn quarter_turns_wide_f32<S: Simd>(x: F32s<S>) -> (U32s<S>, F32s<S>, F32s<S>
         let (k, high, low) = quarter_turns_huge_f64(x.cast_f64());
         let r = high.cast_f32();
         (
-            is_huge.select_u32(k.cast_u32(), usual),
-            is_huge.select_f32(r, high_2),
+            is_huge.select_u32(k.cast_u32(), usual), is_huge.select_f32(r, high_2),
             is_huge.select_f32((high - r.cast_f64() + low).cast_f32(), usual_2),
         )
     } else {
@@ -147,17 +134,12 @@ pub fn quarter_turns_wide_f32<S: Simd>(x: F32s<S>) -> (U32s<S>, F32s<S>, F32s<S>
     }
 }
 
-pub fn quarter_turns_wide_f32_portable_fma<S: Simd>(
-    x: F32s<S>,
-) -> (U32s<S>, F32s<S>, F32s<S>) {
+pub fn quarter_turns_wide_f32_portable_fma<S: Simd>(x: F32s<S>) -> (U32s<S>, F32s<S>, F32s<S>) {
     let is_huge = x.gt(S::f32(65536.0));
     let shifted = x.fma(S::f32(0.63661975), S::f32(12582912.0));
     let k_2 = shifted - S::f32(12582912.0);
     let (product, product_error) = double_word_two_product_f32(k_2, S::f32(4.371139e-8));
-    let (high_2, sum_error) = double_word_fast_two_sum_f32(
-        k_2.fma(S::f32(-1.5707964), x),
-        product,
-    );
+    let (high_2, sum_error) = double_word_fast_two_sum_f32(k_2.fma(S::f32(-1.5707964), x), product);
     let usual = shifted.bitcast_u32();
     let usual_2 = sum_error + k_2.fma(S::f32(1.7151245e-15), product_error);
     if is_huge.any() {
@@ -165,8 +147,7 @@ pub fn quarter_turns_wide_f32_portable_fma<S: Simd>(
         let (k, high, low) = quarter_turns_huge_f64(x.cast_f64());
         let r = high.cast_f32();
         (
-            is_huge.select_u32(k.cast_u32(), usual),
-            is_huge.select_f32(r, high_2),
+            is_huge.select_u32(k.cast_u32(), usual), is_huge.select_f32(r, high_2),
             is_huge.select_f32((high - r.cast_f64() + low).cast_f32(), usual_2),
         )
     } else {
@@ -182,19 +163,15 @@ pub fn quarter_turns_wide_f64<S: Simd>(x: F64s<S>) -> (U64s<S>, F64s<S>, F64s<S>
     let shifted = x.mad(S::f64(0.6366197723675814), S::f64(6755399441055744.0));
     let k = shifted - S::f64(6755399441055744.0);
     let (high, sum_error) = double_word_fast_two_sum_f64(
-        k.mad(S::f64(-1.5707963267923333), x),
-        k * S::f64(-2.5633441515839558e-12),
+        k.mad(S::f64(-1.5707963267923333), x), k * S::f64(-2.5633441515839558e-12),
     );
     let usual = shifted.bitcast_u64();
     let usual_2 = k.mad(S::f64(-1.0562999066987428e-23), sum_error);
     if is_huge.any() {
         cold();
-        let (quarter_turns_huge_x, quarter_turns_huge_x_2, quarter_turns_huge_x_3) = quarter_turns_huge_f64(
-            x,
-        );
+        let (quarter_turns_huge_x, quarter_turns_huge_x_2, quarter_turns_huge_x_3) = quarter_turns_huge_f64(x);
         (
-            is_huge.select_u64(quarter_turns_huge_x, usual),
-            is_huge.select_f64(quarter_turns_huge_x_2, high),
+            is_huge.select_u64(quarter_turns_huge_x, usual), is_huge.select_f64(quarter_turns_huge_x_2, high),
             is_huge.select_f64(quarter_turns_huge_x_3, usual_2),
         )
     } else {
@@ -202,31 +179,68 @@ pub fn quarter_turns_wide_f64<S: Simd>(x: F64s<S>) -> (U64s<S>, F64s<S>, F64s<S>
     }
 }
 
-pub fn quarter_turns_wide_f64_portable_fma<S: Simd>(
-    x: F64s<S>,
-) -> (U64s<S>, F64s<S>, F64s<S>) {
+pub fn quarter_turns_wide_f64_portable_fma<S: Simd>(x: F64s<S>) -> (U64s<S>, F64s<S>, F64s<S>) {
     let is_huge = x.gt(S::f64(4294967296.0));
     let shifted = x.fma(S::f64(0.6366197723675814), S::f64(6755399441055744.0));
     let k = shifted - S::f64(6755399441055744.0);
-    let (product, product_error) = double_word_two_product_f64(
-        k,
-        S::f64(-6.123233995736766e-17),
-    );
-    let (high, sum_error) = double_word_fast_two_sum_f64(
-        k.fma(S::f64(-1.5707963267948966), x),
-        product,
-    );
+    let (product, product_error) = double_word_two_product_f64(k, S::f64(-6.123233995736766e-17));
+    let (high, sum_error) = double_word_fast_two_sum_f64(k.fma(S::f64(-1.5707963267948966), x), product);
     let usual = shifted.bitcast_u64();
     let usual_2 = sum_error + k.fma(S::f64(1.4973849048591698e-33), product_error);
     if is_huge.any() {
         cold();
-        let (quarter_turns_huge_x, quarter_turns_huge_x_2, quarter_turns_huge_x_3) = quarter_turns_huge_f64(
-            x,
-        );
+        let (quarter_turns_huge_x, quarter_turns_huge_x_2, quarter_turns_huge_x_3) = quarter_turns_huge_f64(x);
         (
-            is_huge.select_u64(quarter_turns_huge_x, usual),
-            is_huge.select_f64(quarter_turns_huge_x_2, high),
+            is_huge.select_u64(quarter_turns_huge_x, usual), is_huge.select_f64(quarter_turns_huge_x_2, high),
             is_huge.select_f64(quarter_turns_huge_x_3, usual_2),
+        )
+    } else {
+        (usual, high, usual_2)
+    }
+}
+
+#[cfg(feature = "special")]
+pub fn quarter_turns_wide_reproducible_f32<S: Simd>(x: F32s<S>) -> (U32s<S>, F32s<S>, F32s<S>) {
+    let is_huge = x.gt(S::f32(65536.0));
+    let shifted = x.fma(S::f32(0.63661975), S::f32(12582912.0));
+    let k = shifted - S::f32(12582912.0);
+    let (product, product_error) = double_word_two_product_reproducible_f32(k, S::f32(4.371139e-8));
+    let (high, sum_error) = double_word_fast_two_sum_reproducible_f32(k.fma(S::f32(-1.5707964), x), product);
+    let usual = shifted.bitcast_u32();
+    let usual_2 = sum_error + k.fma(S::f32(1.7151245e-15), product_error);
+    if is_huge.any() {
+        cold();
+        let (
+            quarter_turns_huge_reproducible_x, quarter_turns_huge_reproducible_x_2, quarter_turns_huge_reproducible_x_3,
+        ) = quarter_turns_huge_reproducible_f32(x);
+        (
+            is_huge.select_u32(quarter_turns_huge_reproducible_x, usual),
+            is_huge.select_f32(quarter_turns_huge_reproducible_x_2, high),
+            is_huge.select_f32(quarter_turns_huge_reproducible_x_3, usual_2),
+        )
+    } else {
+        (usual, high, usual_2)
+    }
+}
+
+#[cfg(feature = "special")]
+pub fn quarter_turns_wide_reproducible_f64<S: Simd>(x: F64s<S>) -> (U64s<S>, F64s<S>, F64s<S>) {
+    let is_huge = x.gt(S::f64(4294967296.0));
+    let shifted = x.fma(S::f64(0.6366197723675814), S::f64(6755399441055744.0));
+    let k = shifted - S::f64(6755399441055744.0);
+    let (product, product_error) = double_word_two_product_reproducible_f64(k, S::f64(-6.123233995736766e-17));
+    let (high, sum_error) = double_word_fast_two_sum_reproducible_f64(k.fma(S::f64(-1.5707963267948966), x), product);
+    let usual = shifted.bitcast_u64();
+    let usual_2 = sum_error + k.fma(S::f64(1.4973849048591698e-33), product_error);
+    if is_huge.any() {
+        cold();
+        let (
+            quarter_turns_huge_reproducible_x, quarter_turns_huge_reproducible_x_2, quarter_turns_huge_reproducible_x_3,
+        ) = quarter_turns_huge_reproducible_f64(x);
+        (
+            is_huge.select_u64(quarter_turns_huge_reproducible_x, usual),
+            is_huge.select_f64(quarter_turns_huge_reproducible_x_2, high),
+            is_huge.select_f64(quarter_turns_huge_reproducible_x_3, usual_2),
         )
     } else {
         (usual, high, usual_2)
@@ -253,39 +267,87 @@ pub fn quarter_turns_huge_f64<S: Simd>(x: F64s<S>) -> (U64s<S>, F64s<S>, F64s<S>
     // These are the top two words of m·window modulo the three, and two of their bits are before the point.
     let partial = m * window1;
     let middle = partial + m.mul_hi(window0);
-    let top = m * window2 + m.mul_hi(window1)
-        + middle.lt(partial).select_u64(S::u64(1), S::u64(0));
+    let top = m * window2 + m.mul_hi(window1) + middle.lt(partial).select_u64(S::u64(1), S::u64(0));
     let k = (top + S::u64(0x2000000000000000)) >> S::u64(62);
     // Read as a signed number, the bits after the point are what is left after rounding to k.
     // In three pieces, they convert exactly.
-    let first = ((top << S::u64(2)).bitcast_i64() >> S::i64(22)).cast_f64()
-        * S::f64(2.2737367544323206e-13);
-    let second = (((top << S::u64(22)) | (middle >> S::u64(42))) & S::u64(0x3ffffffffff))
-        .bitcast_i64()
+    let first = ((top << S::u64(2)).bitcast_i64() >> S::i64(22)).cast_f64() * S::f64(2.2737367544323206e-13);
+    let second = (((top << S::u64(22)) | (middle >> S::u64(42))) & S::u64(0x3ffffffffff)).bitcast_i64()
         .cast_f64() * S::f64(5.169878828456423e-26);
-    let third = (middle & S::u64(0x3ffffffffff)).bitcast_i64().cast_f64()
-        * S::f64(1.1754943508222875e-38);
+    let third = (middle & S::u64(0x3ffffffffff)).bitcast_i64().cast_f64() * S::f64(1.1754943508222875e-38);
     let (turns, error) = double_word_fast_two_sum_f64(first, second);
     let (high, low) = double_word_dw_mul_f64(
-        turns,
-        error + third,
-        S::f64(1.5707963267948966),
-        S::f64(6.123233995736766e-17),
+        turns, error + third, S::f64(1.5707963267948966), S::f64(6.123233995736766e-17),
     );
-    (
-        k,
-        x
-            .lt(S::f64(f64::INFINITY))
-            .select_f64(high, S::f64(f64::from_bits(0x7ff8000000000000))),
-        low,
-    )
+    (k, x.lt(S::f64(f64::INFINITY)).select_f64(high, S::f64(f64::from_bits(0x7ff8000000000000))), low)
+}
+
+#[cfg(feature = "special")]
+pub fn quarter_turns_huge_reproducible_f32<S: Simd>(x: F32s<S>) -> (U32s<S>, F32s<S>, F32s<S>) {
+    let bits = x.bitcast_u32();
+    let m = (bits & S::u32(0x7fffff)) | S::u32(0x800000);
+    let start = (bits >> S::u32(23)) - S::u32(120);
+    let j = start >> S::u32(5);
+    let shift = start & S::u32(31);
+    let words0 = quarter_turns_two_over_pi_reproducible_u32(j);
+    let words1 = quarter_turns_two_over_pi_reproducible_u32(j + S::u32(1));
+    let words2 = quarter_turns_two_over_pi_reproducible_u32(j + S::u32(2));
+    let words3 = quarter_turns_two_over_pi_reproducible_u32(j + S::u32(3));
+    let bits_2 = shift & S::u32(31);
+    let bits_3 = (S::u32(31) - shift) & S::u32(31);
+    let window2 = (words0 << bits_2) | ((words1 >> S::u32(1)) >> bits_3);
+    let window1 = (words1 << bits_2) | ((words2 >> S::u32(1)) >> bits_3);
+    let window0 = (words2 << bits_2) | ((words3 >> S::u32(1)) >> bits_3);
+    let partial = m * window1;
+    let middle = partial + m.mul_hi(window0);
+    let top = m * window2 + m.mul_hi(window1) + middle.lt(partial).select_u32(S::u32(1), S::u32(0));
+    let k = (top + S::u32(0x20000000)) >> S::u32(30);
+    let first = ((top << S::u32(2)).bitcast_i32() >> S::i32(11)).cast_f32() * S::f32(4.7683716e-7);
+    let second = (((top << S::u32(12)) | (middle >> S::u32(20))) & S::u32(0x1fffff)).bitcast_i32()
+        .cast_f32() * S::f32(2.2737368e-13);
+    let third = (middle & S::u32(0xfffff)).bitcast_i32().cast_f32() * S::f32(2.1684043e-19);
+    let (turns, error) = double_word_fast_two_sum_reproducible_f32(first, second);
+    let (high, low) = double_word_dw_mul_reproducible_f32(
+        turns, error + third, S::f32(1.5707964), S::f32(-4.371139e-8),
+    );
+    (k, x.lt(S::f32(f32::INFINITY)).select_f32(high, S::f32(f32::from_bits(0x7fc00000))), low)
+}
+
+#[cfg(feature = "special")]
+pub fn quarter_turns_huge_reproducible_f64<S: Simd>(x: F64s<S>) -> (U64s<S>, F64s<S>, F64s<S>) {
+    let bits = x.bitcast_u64();
+    let m = (bits & S::u64(0xfffffffffffff)) | S::u64(0x10000000000000);
+    let start = (bits >> S::u64(52)) - S::u64(1013);
+    let j = start >> S::u64(6);
+    let shift = start & S::u64(63);
+    let words0 = quarter_turns_two_over_pi_reproducible_u64(j);
+    let words1 = quarter_turns_two_over_pi_reproducible_u64(j + S::u64(1));
+    let words2 = quarter_turns_two_over_pi_reproducible_u64(j + S::u64(2));
+    let words3 = quarter_turns_two_over_pi_reproducible_u64(j + S::u64(3));
+    let bits_2 = shift & S::u64(63);
+    let bits_3 = (S::u64(63) - shift) & S::u64(63);
+    let window2 = (words0 << bits_2) | ((words1 >> S::u64(1)) >> bits_3);
+    let window1 = (words1 << bits_2) | ((words2 >> S::u64(1)) >> bits_3);
+    let window0 = (words2 << bits_2) | ((words3 >> S::u64(1)) >> bits_3);
+    let partial = m * window1;
+    let middle = partial + m.mul_hi(window0);
+    let top = m * window2 + m.mul_hi(window1) + middle.lt(partial).select_u64(S::u64(1), S::u64(0));
+    let k = (top + S::u64(0x2000000000000000)) >> S::u64(62);
+    let first = ((top << S::u64(2)).bitcast_i64() >> S::i64(22)).cast_f64() * S::f64(2.2737367544323206e-13);
+    let second = (((top << S::u64(22)) | (middle >> S::u64(42))) & S::u64(0x3ffffffffff)).bitcast_i64()
+        .cast_f64() * S::f64(5.169878828456423e-26);
+    let third = (middle & S::u64(0x3ffffffffff)).bitcast_i64().cast_f64() * S::f64(1.1754943508222875e-38);
+    let (turns, error) = double_word_fast_two_sum_reproducible_f64(first, second);
+    let (high, low) = double_word_dw_mul_reproducible_f64(
+        turns, error + third, S::f64(1.5707963267948966), S::f64(6.123233995736766e-17),
+    );
+    (k, x.lt(S::f64(f64::INFINITY)).select_f64(high, S::f64(f64::from_bits(0x7ff8000000000000))), low)
 }
 }
 
 #[cfg(feature = "special")]
 pub const QUARTER_TURNS_TWO_OVER_PI_TABLE1_U32: [u32; 8] = [
-    0, 0xa2f9836e, 0x4e441529, 0xfc2757d1,
-    0xf534ddc0, 0xdb629599, 0x3c439041, 0xfe5163ab,
+    0, 0xa2f9836e, 0x4e441529, 0xfc2757d1, 0xf534ddc0, 0xdb629599, 0x3c439041, 0xfe5163ab,
 ];
 
 pub const QUARTER_TURNS_TWO_OVER_PI_TABLE1_U64: [u64; 32] = [

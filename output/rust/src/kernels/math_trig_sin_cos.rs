@@ -4,6 +4,13 @@
 use super::*;
 
 inlined_functions! {
+pub fn cos_estimate_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>, F64s<S>, F64s<S>) {
+    let (
+        _, _, _, _, circular_sincos_x_5, circular_sincos_x_6, circular_sincos_x_7, circular_sincos_x_8,
+    ) = circular_sincos_f64(x);
+    (circular_sincos_x_5, circular_sincos_x_6, circular_sincos_x_7, circular_sincos_x_8)
+}
+
 /// sin(x + PHASE·π/2) = (-1)^k · sin r, where x + PHASE·π/2 = k·π + r and \|r\| ≤ π/2.
 pub fn sin_cos_by_half_turns_phase0_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
@@ -18,11 +25,9 @@ pub fn sin_cos_by_half_turns_phase0_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     let shifted = size.mad(S::f32(0.31830987), S::f32(12582912.0));
     let k = shifted - S::f32(12582912.0);
     let r = k.mad(fourth, k.mad(third, k.mad(second, k.mad(first, size))));
-    let signs = ((shifted.bitcast_u32() << S::u32(31)) ^ r.bitcast_u32())
-        ^ x.bitcast_u32();
+    let signs = ((shifted.bitcast_u32() << S::u32(31)) ^ r.bitcast_u32()) ^ x.bitcast_u32();
     let times_sign_of = (sin_cos_sine_size_f32(r).bitcast_u32()
-        ^ (signs.bitcast_f32().bitcast_u32() & S::u32(0x80000000)))
-        .bitcast_f32();
+        ^ (signs.bitcast_f32().bitcast_u32() & S::u32(0x80000000))).bitcast_f32();
     if is_huge.any() {
         cold();
         is_huge.select_f32(sin_cos_of_large_phase0_f32(x), times_sign_of)
@@ -36,16 +41,10 @@ pub fn sin_cos_by_half_turns_phase0_f32_portable_fma<S: Simd>(x: F32s<S>) -> F32
     let is_huge = size.gt(S::f32(65536.0));
     let shifted = size.fma(S::f32(0.31830987), S::f32(12582912.0));
     let k = shifted - S::f32(12582912.0);
-    let r = k
-        .fma(
-            S::f32(3.430249e-15),
-            k.fma(S::f32(8.742278e-8), k.fma(S::f32(-3.1415927), size)),
-        );
-    let signs = ((shifted.bitcast_u32() << S::u32(31)) ^ r.bitcast_u32())
-        ^ x.bitcast_u32();
+    let r = k.fma(S::f32(3.430249e-15), k.fma(S::f32(8.742278e-8), k.fma(S::f32(-3.1415927), size)));
+    let signs = ((shifted.bitcast_u32() << S::u32(31)) ^ r.bitcast_u32()) ^ x.bitcast_u32();
     let times_sign_of = (sin_cos_sine_size_f32(r).bitcast_u32()
-        ^ (signs.bitcast_f32().bitcast_u32() & S::u32(0x80000000)))
-        .bitcast_f32();
+        ^ (signs.bitcast_f32().bitcast_u32() & S::u32(0x80000000))).bitcast_f32();
     if is_huge.any() {
         cold();
         is_huge.select_f32(sin_cos_of_huge_phase0_f32(x), times_sign_of)
@@ -65,17 +64,11 @@ pub fn sin_cos_by_half_turns_phase0_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     let r = k
         .mad(
             S::f64(-2.1125998133974855e-23),
-            k
-                .mad(
-                    S::f64(-5.1266883031679116e-12),
-                    k.mad(S::f64(-3.1415926535846666), size),
-                ),
+            k.mad(S::f64(-5.1266883031679116e-12), k.mad(S::f64(-3.1415926535846666), size)),
         );
-    let signs = ((shifted.bitcast_u64() << S::u64(63)) ^ r.bitcast_u64())
-        ^ x.bitcast_u64();
+    let signs = ((shifted.bitcast_u64() << S::u64(63)) ^ r.bitcast_u64()) ^ x.bitcast_u64();
     let times_sign_of = (sin_cos_sine_size_f64(r).bitcast_u64()
-        ^ (signs.bitcast_f64().bitcast_u64() & S::u64(0x8000000000000000)))
-        .bitcast_f64();
+        ^ (signs.bitcast_f64().bitcast_u64() & S::u64(0x8000000000000000))).bitcast_f64();
     if is_huge.any() {
         cold();
         is_huge.select_f64(sin_cos_of_huge_phase0_f64(x), times_sign_of)
@@ -92,17 +85,11 @@ pub fn sin_cos_by_half_turns_phase0_f64_portable_fma<S: Simd>(x: F64s<S>) -> F64
     let r = k
         .fma(
             S::f64(2.9947698097183397e-33),
-            k
-                .fma(
-                    S::f64(-1.2246467991473532e-16),
-                    k.fma(S::f64(-3.141592653589793), size),
-                ),
+            k.fma(S::f64(-1.2246467991473532e-16), k.fma(S::f64(-3.141592653589793), size)),
         );
-    let signs = ((shifted.bitcast_u64() << S::u64(63)) ^ r.bitcast_u64())
-        ^ x.bitcast_u64();
+    let signs = ((shifted.bitcast_u64() << S::u64(63)) ^ r.bitcast_u64()) ^ x.bitcast_u64();
     let times_sign_of = (sin_cos_sine_size_f64(r).bitcast_u64()
-        ^ (signs.bitcast_f64().bitcast_u64() & S::u64(0x8000000000000000)))
-        .bitcast_f64();
+        ^ (signs.bitcast_f64().bitcast_u64() & S::u64(0x8000000000000000))).bitcast_f64();
     if is_huge.any() {
         cold();
         is_huge.select_f64(sin_cos_of_huge_phase0_f64(x), times_sign_of)
@@ -119,17 +106,11 @@ pub fn sin_cos_by_half_turns_phase0_narrow_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     let r = k
         .mad(
             S::f64(-2.1125998133974855e-23),
-            k
-                .mad(
-                    S::f64(-5.1266883031679116e-12),
-                    k.mad(S::f64(-3.1415926535846666), size),
-                ),
+            k.mad(S::f64(-5.1266883031679116e-12), k.mad(S::f64(-3.1415926535846666), size)),
         );
-    let signs = ((shifted.bitcast_u64() << S::u64(63)) ^ r.bitcast_u64())
-        ^ x.bitcast_u64();
+    let signs = ((shifted.bitcast_u64() << S::u64(63)) ^ r.bitcast_u64()) ^ x.bitcast_u64();
     let times_sign_of = (sin_cos_sine_size_narrow_f64(r).bitcast_u64()
-        ^ (signs.bitcast_f64().bitcast_u64() & S::u64(0x8000000000000000)))
-        .bitcast_f64();
+        ^ (signs.bitcast_f64().bitcast_u64() & S::u64(0x8000000000000000))).bitcast_f64();
     if is_huge.any() {
         cold();
         is_huge.select_f64(sin_cos_of_huge_phase0_f64(x), times_sign_of)
@@ -152,12 +133,10 @@ pub fn sin_cos_by_half_turns_phase1_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     let shifted = S::f32(8388608.0).max(size.mad(S::f32(0.31830987), S::f32(8388607.5)));
     let start = -size;
     let turns = S::f32(8388607.5) - shifted;
-    let r = turns
-        .mad(fourth, turns.mad(third, turns.mad(second, turns.mad(first, start))));
+    let r = turns.mad(fourth, turns.mad(third, turns.mad(second, turns.mad(first, start))));
     let signs = ((shifted.bitcast_u32() << S::u32(31)) ^ r.bitcast_u32()) ^ S::u32(0);
     let times_sign_of = (sin_cos_sine_size_f32(r).bitcast_u32()
-        ^ (signs.bitcast_f32().bitcast_u32() & S::u32(0x80000000)))
-        .bitcast_f32();
+        ^ (signs.bitcast_f32().bitcast_u32() & S::u32(0x80000000))).bitcast_f32();
     if is_huge.any() {
         cold();
         is_huge.select_f32(sin_cos_of_large_phase1_f32(x), times_sign_of)
@@ -172,15 +151,10 @@ pub fn sin_cos_by_half_turns_phase1_f32_portable_fma<S: Simd>(x: F32s<S>) -> F32
     let shifted = S::f32(8388608.0).max(size.fma(S::f32(0.31830987), S::f32(8388607.5)));
     let start = -size;
     let turns = S::f32(8388607.5) - shifted;
-    let r = turns
-        .fma(
-            S::f32(3.430249e-15),
-            turns.fma(S::f32(8.742278e-8), turns.fma(S::f32(-3.1415927), start)),
-        );
+    let r = turns.fma(S::f32(3.430249e-15), turns.fma(S::f32(8.742278e-8), turns.fma(S::f32(-3.1415927), start)));
     let signs = ((shifted.bitcast_u32() << S::u32(31)) ^ r.bitcast_u32()) ^ S::u32(0);
     let times_sign_of = (sin_cos_sine_size_f32(r).bitcast_u32()
-        ^ (signs.bitcast_f32().bitcast_u32() & S::u32(0x80000000)))
-        .bitcast_f32();
+        ^ (signs.bitcast_f32().bitcast_u32() & S::u32(0x80000000))).bitcast_f32();
     if is_huge.any() {
         cold();
         is_huge.select_f32(sin_cos_of_huge_phase1_f32(x), times_sign_of)
@@ -195,23 +169,17 @@ pub fn sin_cos_by_half_turns_phase1_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     }
     let size = x.fabs();
     let is_huge = size.gt(S::f64(262144.0));
-    let shifted = S::f64(4503599627370496.0)
-        .max(size.mad(S::f64(0.3183098861837907), S::f64(4503599627370495.5)));
+    let shifted = S::f64(4503599627370496.0).max(size.mad(S::f64(0.3183098861837907), S::f64(4503599627370495.5)));
     let start = -size;
     let turns = S::f64(4503599627370495.5) - shifted;
     let r = turns
         .mad(
             S::f64(-2.1125998133974855e-23),
-            turns
-                .mad(
-                    S::f64(-5.1266883031679116e-12),
-                    turns.mad(S::f64(-3.1415926535846666), start),
-                ),
+            turns.mad(S::f64(-5.1266883031679116e-12), turns.mad(S::f64(-3.1415926535846666), start)),
         );
     let signs = ((shifted.bitcast_u64() << S::u64(63)) ^ r.bitcast_u64()) ^ S::u64(0);
     let times_sign_of = (sin_cos_sine_size_f64(r).bitcast_u64()
-        ^ (signs.bitcast_f64().bitcast_u64() & S::u64(0x8000000000000000)))
-        .bitcast_f64();
+        ^ (signs.bitcast_f64().bitcast_u64() & S::u64(0x8000000000000000))).bitcast_f64();
     if is_huge.any() {
         cold();
         is_huge.select_f64(sin_cos_of_huge_phase1_f64(x), times_sign_of)
@@ -223,23 +191,17 @@ pub fn sin_cos_by_half_turns_phase1_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
 pub fn sin_cos_by_half_turns_phase1_f64_portable_fma<S: Simd>(x: F64s<S>) -> F64s<S> {
     let size = x.fabs();
     let is_huge = size.gt(S::f64(4294967296.0));
-    let shifted = S::f64(4503599627370496.0)
-        .max(size.fma(S::f64(0.3183098861837907), S::f64(4503599627370495.5)));
+    let shifted = S::f64(4503599627370496.0).max(size.fma(S::f64(0.3183098861837907), S::f64(4503599627370495.5)));
     let start = -size;
     let turns = S::f64(4503599627370495.5) - shifted;
     let r = turns
         .fma(
             S::f64(2.9947698097183397e-33),
-            turns
-                .fma(
-                    S::f64(-1.2246467991473532e-16),
-                    turns.fma(S::f64(-3.141592653589793), start),
-                ),
+            turns.fma(S::f64(-1.2246467991473532e-16), turns.fma(S::f64(-3.141592653589793), start)),
         );
     let signs = ((shifted.bitcast_u64() << S::u64(63)) ^ r.bitcast_u64()) ^ S::u64(0);
     let times_sign_of = (sin_cos_sine_size_f64(r).bitcast_u64()
-        ^ (signs.bitcast_f64().bitcast_u64() & S::u64(0x8000000000000000)))
-        .bitcast_f64();
+        ^ (signs.bitcast_f64().bitcast_u64() & S::u64(0x8000000000000000))).bitcast_f64();
     if is_huge.any() {
         cold();
         is_huge.select_f64(sin_cos_of_huge_phase1_f64(x), times_sign_of)
@@ -251,23 +213,17 @@ pub fn sin_cos_by_half_turns_phase1_f64_portable_fma<S: Simd>(x: F64s<S>) -> F64
 pub fn sin_cos_by_half_turns_phase1_narrow_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     let size = x.fabs();
     let is_huge = size.gt(S::f64(262144.0));
-    let shifted = S::f64(4503599627370496.0)
-        .max(size.mad(S::f64(0.3183098861837907), S::f64(4503599627370495.5)));
+    let shifted = S::f64(4503599627370496.0).max(size.mad(S::f64(0.3183098861837907), S::f64(4503599627370495.5)));
     let start = -size;
     let turns = S::f64(4503599627370495.5) - shifted;
     let r = turns
         .mad(
             S::f64(-2.1125998133974855e-23),
-            turns
-                .mad(
-                    S::f64(-5.1266883031679116e-12),
-                    turns.mad(S::f64(-3.1415926535846666), start),
-                ),
+            turns.mad(S::f64(-5.1266883031679116e-12), turns.mad(S::f64(-3.1415926535846666), start)),
         );
     let signs = ((shifted.bitcast_u64() << S::u64(63)) ^ r.bitcast_u64()) ^ S::u64(0);
     let times_sign_of = (sin_cos_sine_size_narrow_f64(r).bitcast_u64()
-        ^ (signs.bitcast_f64().bitcast_u64() & S::u64(0x8000000000000000)))
-        .bitcast_f64();
+        ^ (signs.bitcast_f64().bitcast_u64() & S::u64(0x8000000000000000))).bitcast_f64();
     if is_huge.any() {
         cold();
         is_huge.select_f64(sin_cos_of_huge_phase1_f64(x), times_sign_of)
@@ -277,10 +233,7 @@ pub fn sin_cos_by_half_turns_phase1_narrow_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
 }
 
 /// sin r = r + r·z·s and cos r = 1 - z/2 + z²·c, where z is the square of the high part of r.
-pub fn sin_cos_of_double_word_f32<S: Simd>(
-    r0: F32s<S>,
-    r1: F32s<S>,
-) -> (F32s<S>, F32s<S>) {
+pub fn sin_cos_of_double_word_f32<S: Simd>(r0: F32s<S>, r1: F32s<S>) -> (F32s<S>, F32s<S>) {
     let z = r0 * r0;
     let p = S::f32(2.8312409e-6).fma(z, S::f32(-0.00019853005));
     let p_2 = p.fma(z, S::f32(0.008333379));
@@ -295,13 +248,7 @@ pub fn sin_cos_of_double_word_f32<S: Simd>(
     (r0 + (r0 * z).fma(s, r1 * w), w + (z * z).fma(c, (-r0).fma(r1, w_error)))
 }
 
-pub fn sin_cos_of_double_word_f64<S: Simd>(
-    r0: F64s<S>,
-    r1: F64s<S>,
-) -> (F64s<S>, F64s<S>) {
-    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
-        return sin_cos_of_double_word_f64_portable_fma(r0, r1);
-    }
+pub fn sin_cos_of_double_word_f64<S: Simd>(r0: F64s<S>, r1: F64s<S>) -> (F64s<S>, F64s<S>) {
     let z = r0 * r0;
     let p = S::f64(-7.394023965898826e-13).mad(z, S::f64(1.6054382447681002e-10));
     let p_2 = p.mad(z, S::f64(-2.5052071313383917e-8));
@@ -320,33 +267,8 @@ pub fn sin_cos_of_double_word_f64<S: Simd>(
     (r0 + (r0 * z).mad(s, r1 * w), w + (z * z).mad(c, (-r0).mad(r1, w_error)))
 }
 
-pub fn sin_cos_of_double_word_f64_portable_fma<S: Simd>(
-    r0: F64s<S>,
-    r1: F64s<S>,
-) -> (F64s<S>, F64s<S>) {
-    let z = r0 * r0;
-    let p = S::f64(-7.394023965898826e-13).fma(z, S::f64(1.6054382447681002e-10));
-    let p_2 = p.fma(z, S::f64(-2.5052071313383917e-8));
-    let p_3 = p_2.fma(z, S::f64(2.755731907487281e-6));
-    let p_4 = p_3.fma(z, S::f64(-0.0001984126984096316));
-    let p_5 = p_4.fma(z, S::f64(0.008333333333333042));
-    let s = p_5.fma(z, S::f64(-0.16666666666666666));
-    let p_6 = S::f64(-1.1358302772418276e-11).fma(z, S::f64(2.0875698297802247e-9));
-    let p_7 = p_6.fma(z, S::f64(-2.7557314176878477e-7));
-    let p_8 = p_7.fma(z, S::f64(2.4801587288907696e-5));
-    let p_9 = p_8.fma(z, S::f64(-0.0013888888888873266));
-    let c = p_9.fma(z, S::f64(0.041666666666666595));
-    let minus_half = r0 * S::f64(-0.5);
-    let w = minus_half.fma(r0, S::f64(1.0));
-    let w_error = minus_half.fma(r0, S::f64(1.0) - w);
-    (r0 + (r0 * z).fma(s, r1 * w), w + (z * z).fma(c, (-r0).fma(r1, w_error)))
-}
-
 /// sin r = r + r·z·s and cos r = 1 + z·c, where z = r².
 pub fn sin_cos_of_single_word_f32<S: Simd>(r: F32s<S>) -> (F32s<S>, F32s<S>) {
-    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
-        return sin_cos_of_single_word_f32_portable_fma(r);
-    }
     let z = r * r;
     let p = S::f32(-0.00019506855).mad(z, S::f32(0.008332102));
     let s = p.mad(z, S::f32(-0.16666654));
@@ -355,21 +277,7 @@ pub fn sin_cos_of_single_word_f32<S: Simd>(r: F32s<S>) -> (F32s<S>, F32s<S>) {
     ((r * z).mad(s, r), z.mad(c, S::f32(1.0)))
 }
 
-pub fn sin_cos_of_single_word_f32_portable_fma<S: Simd>(
-    r: F32s<S>,
-) -> (F32s<S>, F32s<S>) {
-    let z = r * r;
-    let p = S::f32(-0.00019506855).fma(z, S::f32(0.008332102));
-    let s = p.fma(z, S::f32(-0.16666654));
-    let p_2 = S::f32(-0.0013593248).fma(z, S::f32(0.041655965));
-    let c = p_2.fma(z, S::f32(-0.4999989));
-    ((r * z).fma(s, r), z.fma(c, S::f32(1.0)))
-}
-
 pub fn sin_cos_of_single_word_f64<S: Simd>(r: F64s<S>) -> (F64s<S>, F64s<S>) {
-    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
-        return sin_cos_of_single_word_f64_portable_fma(r);
-    }
     let z = r * r;
     let p = S::f64(1.5894787415729515e-10).mad(z, S::f64(-2.5050724685226336e-8));
     let p_2 = p.mad(z, S::f64(2.7557313487271853e-6));
@@ -382,23 +290,6 @@ pub fn sin_cos_of_single_word_f64<S: Simd>(r: F64s<S>) -> (F64s<S>, F64s<S>) {
     let p_8 = p_7.mad(z, S::f64(0.04166666666649218));
     let c = p_8.mad(z, S::f64(-0.4999999999999944));
     ((r * z).mad(s, r), z.mad(c, S::f64(1.0)))
-}
-
-pub fn sin_cos_of_single_word_f64_portable_fma<S: Simd>(
-    r: F64s<S>,
-) -> (F64s<S>, F64s<S>) {
-    let z = r * r;
-    let p = S::f64(1.5894787415729515e-10).fma(z, S::f64(-2.5050724685226336e-8));
-    let p_2 = p.fma(z, S::f64(2.7557313487271853e-6));
-    let p_3 = p_2.fma(z, S::f64(-0.00019841269829247983));
-    let p_4 = p_3.fma(z, S::f64(0.008333333333321761));
-    let s = p_4.fma(z, S::f64(-0.1666666666666663));
-    let p_5 = S::f64(2.0630400319675734e-9).fma(z, S::f64(-2.7555242869472776e-7));
-    let p_6 = p_5.fma(z, S::f64(2.48015786854396e-5));
-    let p_7 = p_6.fma(z, S::f64(-0.0013888888870806791));
-    let p_8 = p_7.fma(z, S::f64(0.04166666666649218));
-    let c = p_8.fma(z, S::f64(-0.4999999999999944));
-    ((r * z).fma(s, r), z.fma(c, S::f64(1.0)))
 }
 
 pub fn sin_cos_of_single_word_narrow_f64<S: Simd>(r: F64s<S>) -> (F64s<S>, F64s<S>) {
@@ -414,9 +305,6 @@ pub fn sin_cos_of_single_word_narrow_f64<S: Simd>(r: F64s<S>) -> (F64s<S>, F64s<
 
 /// Gives \|sin r\|, where \|r\| is at most about π/2. Rounding must not carry the result past 1.
 pub fn sin_cos_sine_size_f32<S: Simd>(r: F32s<S>) -> F32s<S> {
-    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
-        return sin_cos_sine_size_f32_portable_fma(r);
-    }
     let a = r.fabs();
     let z = r * r;
     let p = S::f32(2.605099e-6).mad(z, S::f32(-0.00019809432));
@@ -426,20 +314,7 @@ pub fn sin_cos_sine_size_f32<S: Simd>(r: F32s<S>) -> F32s<S> {
     S::f32(1.0).min(size)
 }
 
-pub fn sin_cos_sine_size_f32_portable_fma<S: Simd>(r: F32s<S>) -> F32s<S> {
-    let a = r.fabs();
-    let z = r * r;
-    let p = S::f32(2.605099e-6).fma(z, S::f32(-0.00019809432));
-    let p_2 = p.fma(z, S::f32(0.0083330665));
-    let s = p_2.fma(z, S::f32(-0.1666666));
-    let size = (a * z).fma(s, a);
-    S::f32(1.0).min(size)
-}
-
 pub fn sin_cos_sine_size_f64<S: Simd>(r: F64s<S>) -> F64s<S> {
-    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 {
-        return sin_cos_sine_size_f64_portable_fma(r);
-    }
     if S::IS_AVX512 {
         return sin_cos_sine_size_f64_avx512(r);
     }
@@ -454,21 +329,6 @@ pub fn sin_cos_sine_size_f64<S: Simd>(r: F64s<S>) -> F64s<S> {
     let p_6 = p_5.mad(z2, p_2);
     let s = p_6.mad(z2, p);
     let size = (a * z).mad(s, a);
-    S::f64(1.0).min(size)
-}
-
-pub fn sin_cos_sine_size_f64_portable_fma<S: Simd>(r: F64s<S>) -> F64s<S> {
-    let a = r.fabs();
-    let z = r * r;
-    let p = S::f64(0.008333333333333203).fma(z, S::f64(-0.16666666666666666));
-    let p_2 = S::f64(2.755731921114254e-6).fma(z, S::f64(-0.00019841269841210487));
-    let p_3 = S::f64(1.6058938519274592e-10).fma(z, S::f64(-2.5052106859548354e-8));
-    let p_4 = S::f64(2.7206459363345946e-15).fma(z, S::f64(-7.642949937293361e-13));
-    let z2 = z * z;
-    let p_5 = p_4.fma(z2, p_3);
-    let p_6 = p_5.fma(z2, p_2);
-    let s = p_6.fma(z2, p);
-    let size = (a * z).fma(s, a);
     S::f64(1.0).min(size)
 }
 
@@ -496,26 +356,31 @@ pub fn sin_cos_sine_size_narrow_f64<S: Simd>(r: F64s<S>) -> F64s<S> {
 }
 
 /// Gives sin(k·π/2 + r) from the sine and the cosine of r.
-pub fn sin_cos_turned_f32<S: Simd>(
-    k: U32s<S>,
-    both0: F32s<S>,
-    both1: F32s<S>,
-) -> F32s<S> {
+pub fn sin_cos_turned_f32<S: Simd>(k: U32s<S>, both0: F32s<S>, both1: F32s<S>) -> F32s<S> {
     let sign = (k << S::u32(30)).bitcast_f32();
     let bits = (k & S::u32(1)).eq(S::u32(0)).select_f32(both0, both1).bitcast_u32()
         ^ (sign.bitcast_u32() & S::u32(0x80000000));
     bits.bitcast_f32()
 }
 
-pub fn sin_cos_turned_f64<S: Simd>(
-    k: U64s<S>,
-    both0: F64s<S>,
-    both1: F64s<S>,
-) -> F64s<S> {
+pub fn sin_cos_turned_f64<S: Simd>(k: U64s<S>, both0: F64s<S>, both1: F64s<S>) -> F64s<S> {
     let sign = (k << S::u64(62)).bitcast_f64();
     let bits = (k & S::u64(1)).eq(S::u64(0)).select_f64(both0, both1).bitcast_u64()
         ^ (sign.bitcast_u64() & S::u64(0x8000000000000000));
     bits.bitcast_f64()
+}
+
+pub fn sin_estimate_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>, F64s<S>, F64s<S>) {
+    let (
+        circular_sincos_x, circular_sincos_x_2, circular_sincos_x_3, circular_sincos_x_4, _, _, _, _,
+    ) = circular_sincos_f64(x);
+    (circular_sincos_x, circular_sincos_x_2, circular_sincos_x_3, circular_sincos_x_4)
+}
+
+pub fn sincos_estimate_f64<S: Simd>(
+    x: F64s<S>,
+) -> (F64s<S>, F64s<S>, F64s<S>, F64s<S>, F64s<S>, F64s<S>, F64s<S>, F64s<S>) {
+    circular_sincos_f64(x)
 }
 
 #[cfg(feature = "half")]
@@ -604,10 +469,7 @@ pub fn cos_rounded_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
             let result_ = j.lookup_64_f32(&COS_HARD_RESULTS_F32);
             is_rare_2
                 .select_f32(
-                    input
-                        .bitcast_u32()
-                        .eq(x.bitcast_u32())
-                        .select_f32(result_, y.cast_f32()),
+                    input.bitcast_u32().eq(x.bitcast_u32()).select_f32(result_, y.cast_f32()),
                     S::f32(f32::from_bits(0x7fc00000)),
                 )
         } else {
@@ -616,6 +478,18 @@ pub fn cos_rounded_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
         is_rare.select_f32(value, outer)
     } else {
         outer
+    }
+}
+
+pub fn cos_rounded_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
+    let (estimate00, estimate01, estimate1, estimate2) = cos_estimate_f64(x);
+    let (usual, is_in_doubt) = rounded_estimate_f64(estimate00, estimate01, estimate1, estimate2);
+    if is_in_doubt.any() {
+        cold();
+        is_in_doubt
+            .select_f64(cos_fallback_f64(is_in_doubt.select_f64(x, S::f64(f64::from_bits(0x7ff8000000000000)))), usual)
+    } else {
+        usual
     }
 }
 
@@ -640,17 +514,13 @@ pub fn sin_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
 pub fn sin_f32_portable_fma<S: Simd>(x: F32s<S>) -> F32s<S> {
     let (k, r0, r1) = quarter_turns_wide_f32(x.fabs());
     let (both0, both1) = sin_cos_of_double_word_f32(r0, r1);
-    (sin_cos_turned_f32(k, both0, both1).bitcast_u32()
-        ^ (x.bitcast_u32() & S::u32(0x80000000)))
-        .bitcast_f32()
+    (sin_cos_turned_f32(k, both0, both1).bitcast_u32() ^ (x.bitcast_u32() & S::u32(0x80000000))).bitcast_f32()
 }
 
 pub fn sin_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     let (k, r0, r1) = quarter_turns_wide_f64(x.fabs());
     let (both0, both1) = sin_cos_of_double_word_f64(r0, r1);
-    (sin_cos_turned_f64(k, both0, both1).bitcast_u64()
-        ^ (x.bitcast_u64() & S::u64(0x8000000000000000)))
-        .bitcast_f64()
+    (sin_cos_turned_f64(k, both0, both1).bitcast_u64() ^ (x.bitcast_u64() & S::u64(0x8000000000000000))).bitcast_f64()
 }
 
 #[cfg(feature = "half")]
@@ -712,10 +582,7 @@ pub fn sin_rounded_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
             let result_ = j.lookup_64_f32(&SIN_HARD_RESULTS_F32);
             is_rare_2
                 .select_f32(
-                    input
-                        .bitcast_u32()
-                        .eq(x.bitcast_u32())
-                        .select_f32(result_, y.cast_f32()),
+                    input.bitcast_u32().eq(x.bitcast_u32()).select_f32(result_, y.cast_f32()),
                     S::f32(f32::from_bits(0x7fc00000)),
                 )
         } else {
@@ -724,6 +591,18 @@ pub fn sin_rounded_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
         is_rare.select_f32(value, outer)
     } else {
         outer
+    }
+}
+
+pub fn sin_rounded_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
+    let (estimate00, estimate01, estimate1, estimate2) = sin_estimate_f64(x);
+    let (usual, is_in_doubt) = rounded_estimate_f64(estimate00, estimate01, estimate1, estimate2);
+    if is_in_doubt.any() {
+        cold();
+        is_in_doubt
+            .select_f64(sin_fallback_f64(is_in_doubt.select_f64(x, S::f64(f64::from_bits(0x7ff8000000000000)))), usual)
+    } else {
+        usual
     }
 }
 
@@ -750,9 +629,7 @@ pub fn sincos_f32<S: Simd>(x: F32s<S>) -> (F32s<S>, F32s<S>) {
     let both0 = sine.cast_f32();
     let both1 = cosine.cast_f32();
     (
-        (sin_cos_turned_f32(k_2, both0, both1).bitcast_u32()
-            ^ (x.bitcast_u32() & S::u32(0x80000000)))
-            .bitcast_f32(),
+        (sin_cos_turned_f32(k_2, both0, both1).bitcast_u32() ^ (x.bitcast_u32() & S::u32(0x80000000))).bitcast_f32(),
         sin_cos_turned_f32(k_2 + S::u32(1), both0, both1),
     )
 }
@@ -762,9 +639,7 @@ pub fn sincos_f32_portable_fma<S: Simd>(x: F32s<S>) -> (F32s<S>, F32s<S>) {
     let (k, r0, r1) = quarter_turns_wide_f32(size);
     let (both0, both1) = sin_cos_of_double_word_f32(r0, r1);
     (
-        (sin_cos_turned_f32(k, both0, both1).bitcast_u32()
-            ^ (x.bitcast_u32() & S::u32(0x80000000)))
-            .bitcast_f32(),
+        (sin_cos_turned_f32(k, both0, both1).bitcast_u32() ^ (x.bitcast_u32() & S::u32(0x80000000))).bitcast_f32(),
         sin_cos_turned_f32(k + S::u32(1), both0, both1),
     )
 }
@@ -774,8 +649,7 @@ pub fn sincos_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>) {
     let (k, r0, r1) = quarter_turns_wide_f64(size);
     let (both0, both1) = sin_cos_of_double_word_f64(r0, r1);
     (
-        (sin_cos_turned_f64(k, both0, both1).bitcast_u64()
-            ^ (x.bitcast_u64() & S::u64(0x8000000000000000)))
+        (sin_cos_turned_f64(k, both0, both1).bitcast_u64() ^ (x.bitcast_u64() & S::u64(0x8000000000000000)))
             .bitcast_f64(),
         sin_cos_turned_f64(k + S::u64(1), both0, both1),
     )
@@ -798,9 +672,7 @@ pub fn sincos_fast_f32<S: Simd>(x: F32s<S>) -> (F32s<S>, F32s<S>) {
     let (k, r) = quarter_turns_short_f32(size);
     let (both0, both1) = sin_cos_of_single_word_f32(r);
     (
-        (sin_cos_turned_f32(k, both0, both1).bitcast_u32()
-            ^ (x.bitcast_u32() & S::u32(0x80000000)))
-            .bitcast_f32(),
+        (sin_cos_turned_f32(k, both0, both1).bitcast_u32() ^ (x.bitcast_u32() & S::u32(0x80000000))).bitcast_f32(),
         sin_cos_turned_f32(k + S::u32(1), both0, both1),
     )
 }
@@ -810,8 +682,7 @@ pub fn sincos_fast_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>) {
     let (k, r) = quarter_turns_short_f64(size);
     let (both0, both1) = sin_cos_of_single_word_f64(r);
     (
-        (sin_cos_turned_f64(k, both0, both1).bitcast_u64()
-            ^ (x.bitcast_u64() & S::u64(0x8000000000000000)))
+        (sin_cos_turned_f64(k, both0, both1).bitcast_u64() ^ (x.bitcast_u64() & S::u64(0x8000000000000000)))
             .bitcast_f64(),
         sin_cos_turned_f64(k + S::u64(1), both0, both1),
     )
@@ -846,7 +717,7 @@ pub fn sincos_rounded_f32<S: Simd>(x: F32s<S>) -> (F32s<S>, F32s<S>) {
                     break;
                 }
                 let probe = j + step;
-                let key = probe.lookup_64_f32(&SINCOS_HARD_INPUTS_F32).bitcast_u32();
+                let key = probe.lookup_64_f32(&SIN_HARD_INPUTS_F32).bitcast_u32();
                 let j_2 = key.le(x.bitcast_u32()).select_i32(probe, j);
                 let step_2 = step >> S::i32(1);
                 let next_j = holds.select_i32(j_2, j);
@@ -854,14 +725,11 @@ pub fn sincos_rounded_f32<S: Simd>(x: F32s<S>) -> (F32s<S>, F32s<S>) {
                 j = next_j;
                 step = next_step;
             }
-            let input = j.lookup_64_f32(&SINCOS_HARD_INPUTS_F32);
-            let result_ = j.lookup_64_f32(&SINCOS_HARD_RESULTS_F32);
+            let input = j.lookup_64_f32(&SIN_HARD_INPUTS_F32);
+            let result_ = j.lookup_64_f32(&SIN_HARD_RESULTS_F32);
             is_rare_2
                 .select_f32(
-                    input
-                        .bitcast_u32()
-                        .eq(x.bitcast_u32())
-                        .select_f32(result_, y.cast_f32()),
+                    input.bitcast_u32().eq(x.bitcast_u32()).select_f32(result_, y.cast_f32()),
                     S::f32(f32::from_bits(0x7fc00000)),
                 )
         } else {
@@ -886,9 +754,7 @@ pub fn sincos_rounded_f32<S: Simd>(x: F32s<S>) -> (F32s<S>, F32s<S>) {
                     break;
                 }
                 let probe_2 = j_3 + step_3;
-                let key_2 = probe_2
-                    .lookup_64_f32(&SINCOS_HARD_INPUTS1_F32)
-                    .bitcast_u32();
+                let key_2 = probe_2.lookup_64_f32(&COS_HARD_INPUTS_F32).bitcast_u32();
                 let j_4 = key_2.le(x.bitcast_u32()).select_i32(probe_2, j_3);
                 let step_4 = step_3 >> S::i32(1);
                 let next_j_2 = holds_2.select_i32(j_4, j_3);
@@ -896,14 +762,11 @@ pub fn sincos_rounded_f32<S: Simd>(x: F32s<S>) -> (F32s<S>, F32s<S>) {
                 j_3 = next_j_2;
                 step_3 = next_step_2;
             }
-            let input_2 = j_3.lookup_64_f32(&SINCOS_HARD_INPUTS1_F32);
-            let result_2 = j_3.lookup_64_f32(&SINCOS_HARD_RESULTS1_F32);
+            let input_2 = j_3.lookup_64_f32(&COS_HARD_INPUTS_F32);
+            let result_2 = j_3.lookup_64_f32(&COS_HARD_RESULTS_F32);
             is_rare_4
                 .select_f32(
-                    input_2
-                        .bitcast_u32()
-                        .eq(x.bitcast_u32())
-                        .select_f32(result_2, y_2.cast_f32()),
+                    input_2.bitcast_u32().eq(x.bitcast_u32()).select_f32(result_2, y_2.cast_f32()),
                     S::f32(f32::from_bits(0x7fc00000)),
                 )
         } else {
@@ -916,6 +779,26 @@ pub fn sincos_rounded_f32<S: Simd>(x: F32s<S>) -> (F32s<S>, F32s<S>) {
     (value_2, value_4)
 }
 
+pub fn sincos_rounded_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>) {
+    let (
+        estimate000, estimate001, estimate01, estimate02, estimate100, estimate101, estimate11, estimate12,
+    ) = sincos_estimate_f64(x);
+    let (usual, rounded_estimate_estimate000) = rounded_estimate_f64(estimate000, estimate001, estimate01, estimate02);
+    let (usual_2, rounded_estimate_estimate100) = rounded_estimate_f64(
+        estimate100, estimate101, estimate11, estimate12,
+    );
+    let is_in_doubt = rounded_estimate_estimate000 | rounded_estimate_estimate100;
+    if is_in_doubt.any() {
+        cold();
+        let (sincos_fallback, sincos_fallback_2) = sincos_fallback_f64(
+            is_in_doubt.select_f64(x, S::f64(f64::from_bits(0x7ff8000000000000))),
+        );
+        (is_in_doubt.select_f64(sincos_fallback, usual), is_in_doubt.select_f64(sincos_fallback_2, usual_2))
+    } else {
+        (usual, usual_2)
+    }
+}
+
 #[cfg(feature = "half")]
 pub fn sincos_rounded_bf16<S: Simd>(x: Bf16s<S>) -> (Bf16s<S>, Bf16s<S>) {
     let (sincos, sincos_2) = sincos_f64(x.widen_format().cast_f64());
@@ -923,20 +806,89 @@ pub fn sincos_rounded_bf16<S: Simd>(x: Bf16s<S>) -> (Bf16s<S>, Bf16s<S>) {
 }
 }
 
+outlined_functions! {
+pub fn cos_accurate_f64<S: Simd>(x: F64s<S>) -> (U64s<S>, U64s<S>, U64s<S>, U64s<S>, U64s<S>) {
+    let (head, limb) = big_float_leading_words_f64(x);
+    let (
+        big_float_half_turns_head, big_float_half_turns_head_2, big_float_half_turns_head_3,
+        big_float_half_turns_head_4, big_float_half_turns_head_5,
+    ) = big_float_half_turns_u64(head, limb, S::u64(0), S::u64(0), S::u64(0));
+    let (
+        _, _, _, _, _, big_float_sin_cos_pi_6, big_float_sin_cos_pi_7, big_float_sin_cos_pi_8, big_float_sin_cos_pi_9,
+        big_float_sin_cos_pi_10,
+    ) = big_float_sin_cos_pi_u64(
+        big_float_half_turns_head, big_float_half_turns_head_2, big_float_half_turns_head_3,
+        big_float_half_turns_head_4, big_float_half_turns_head_5,
+    );
+    (
+        big_float_sin_cos_pi_6, big_float_sin_cos_pi_7, big_float_sin_cos_pi_8, big_float_sin_cos_pi_9,
+        big_float_sin_cos_pi_10,
+    )
+}
+
+pub fn sin_accurate_f64<S: Simd>(x: F64s<S>) -> (U64s<S>, U64s<S>, U64s<S>, U64s<S>, U64s<S>) {
+    let (head, limb) = big_float_leading_words_f64(x);
+    let (
+        big_float_half_turns_head, big_float_half_turns_head_2, big_float_half_turns_head_3,
+        big_float_half_turns_head_4, big_float_half_turns_head_5,
+    ) = big_float_half_turns_u64(head, limb, S::u64(0), S::u64(0), S::u64(0));
+    let (
+        big_float_sin_cos_pi, big_float_sin_cos_pi_2, big_float_sin_cos_pi_3, big_float_sin_cos_pi_4,
+        big_float_sin_cos_pi_5, _, _, _, _, _,
+    ) = big_float_sin_cos_pi_u64(
+        big_float_half_turns_head, big_float_half_turns_head_2, big_float_half_turns_head_3,
+        big_float_half_turns_head_4, big_float_half_turns_head_5,
+    );
+    (
+        big_float_sin_cos_pi, big_float_sin_cos_pi_2, big_float_sin_cos_pi_3, big_float_sin_cos_pi_4,
+        big_float_sin_cos_pi_5,
+    )
+}
+
+pub fn sincos_accurate_f64<S: Simd>(x: F64s<S>) -> (
+    U64s<S>, U64s<S>, U64s<S>, U64s<S>, U64s<S>, U64s<S>, U64s<S>, U64s<S>, U64s<S>, U64s<S>,
+) {
+    let (head, limb) = big_float_leading_words_f64(x);
+    let (
+        big_float_half_turns_head, big_float_half_turns_head_2, big_float_half_turns_head_3,
+        big_float_half_turns_head_4, big_float_half_turns_head_5,
+    ) = big_float_half_turns_u64(head, limb, S::u64(0), S::u64(0), S::u64(0));
+    big_float_sin_cos_pi_u64(
+        big_float_half_turns_head, big_float_half_turns_head_2, big_float_half_turns_head_3,
+        big_float_half_turns_head_4, big_float_half_turns_head_5,
+    )
+}
+}
+
 cold_functions! {
+pub fn cos_fallback_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
+    let precise = cos_f64(x);
+    let has_nan = x.ne(x);
+    let has_limit = x.eq(S::f64(0.0)) | x.fabs().eq(S::f64(f64::INFINITY));
+    let is_nan = precise.ne(precise);
+    let is_limit = precise.eq(S::f64(0.0)) | precise.fabs().eq(S::f64(f64::INFINITY));
+    let rough = rounded_nan_f64(precise);
+    let is_in_doubt = !((has_nan | is_nan) | (has_limit & is_limit));
+    if is_in_doubt.any() {
+        cold();
+        let (accurate0, accurate1, accurate2, accurate3, accurate4) = cos_accurate_f64(x);
+        let y = big_float_nearest_f64_lean0_u64(accurate0, accurate1, accurate2, accurate3, accurate4);
+        let fabs_y = y.fabs();
+        let is_same_limit = fabs_y.eq(rough.fabs()) & (y.eq(S::f64(0.0)) | fabs_y.eq(S::f64(f64::INFINITY)));
+        is_in_doubt.select_f64((is_in_doubt & !is_same_limit).select_f64(y, rough), rough)
+    } else {
+        rough
+    }
+}
+
 pub fn sin_cos_of_huge_phase0_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     // After an odd number of quarter turns the sine is ±cos r = ±sin(π/2 - |r|).
     let (quarters, high, low) = quarter_turns_huge_f64(x.fabs().cast_f64());
     let k = quarters + S::u64(0);
     let r = high + low;
-    let r_2 = (k & S::u64(1))
-        .eq(S::u64(0))
-        .select_f64(r, S::f64(1.5707963267948966) - r.fabs())
-        .cast_f32();
+    let r_2 = (k & S::u64(1)).eq(S::u64(0)).select_f64(r, S::f64(1.5707963267948966) - r.fabs()).cast_f32();
     let sign = (k.cast_u32() << S::u32(30)).bitcast_f32();
-    let bits = (sin_cos_sine_size_f32(r_2).bitcast_u32()
-        ^ (r_2.bitcast_u32() & S::u32(0x80000000)))
-        .bitcast_f32()
+    let bits = (sin_cos_sine_size_f32(r_2).bitcast_u32() ^ (r_2.bitcast_u32() & S::u32(0x80000000))).bitcast_f32()
         .bitcast_u32();
     let y = (bits ^ (sign.bitcast_u32() & S::u32(0x80000000))).bitcast_f32();
     (y.bitcast_u32() ^ (x.bitcast_u32() & S::u32(0x80000000))).bitcast_f32()
@@ -946,14 +898,10 @@ pub fn sin_cos_of_huge_phase0_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     let (quarters, high, low) = quarter_turns_huge_f64(x.fabs());
     let k = quarters + S::u64(0);
     let r = high + low;
-    let r_2 = (k & S::u64(1))
-        .eq(S::u64(0))
-        .select_f64(r, S::f64(1.5707963267948966) - r.fabs());
+    let r_2 = (k & S::u64(1)).eq(S::u64(0)).select_f64(r, S::f64(1.5707963267948966) - r.fabs());
     let sign = (k << S::u64(62)).bitcast_f64();
-    let bits = (sin_cos_sine_size_f64(r_2).bitcast_u64()
-        ^ (r_2.bitcast_u64() & S::u64(0x8000000000000000)))
-        .bitcast_f64()
-        .bitcast_u64();
+    let bits = (sin_cos_sine_size_f64(r_2).bitcast_u64() ^ (r_2.bitcast_u64() & S::u64(0x8000000000000000)))
+        .bitcast_f64().bitcast_u64();
     let y = (bits ^ (sign.bitcast_u64() & S::u64(0x8000000000000000))).bitcast_f64();
     (y.bitcast_u64() ^ (x.bitcast_u64() & S::u64(0x8000000000000000))).bitcast_f64()
 }
@@ -962,14 +910,9 @@ pub fn sin_cos_of_huge_phase1_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     let (quarters, high, low) = quarter_turns_huge_f64(x.fabs().cast_f64());
     let k = quarters + S::u64(1);
     let r = high + low;
-    let r_2 = (k & S::u64(1))
-        .eq(S::u64(0))
-        .select_f64(r, S::f64(1.5707963267948966) - r.fabs())
-        .cast_f32();
+    let r_2 = (k & S::u64(1)).eq(S::u64(0)).select_f64(r, S::f64(1.5707963267948966) - r.fabs()).cast_f32();
     let sign = (k.cast_u32() << S::u32(30)).bitcast_f32();
-    let bits = (sin_cos_sine_size_f32(r_2).bitcast_u32()
-        ^ (r_2.bitcast_u32() & S::u32(0x80000000)))
-        .bitcast_f32()
+    let bits = (sin_cos_sine_size_f32(r_2).bitcast_u32() ^ (r_2.bitcast_u32() & S::u32(0x80000000))).bitcast_f32()
         .bitcast_u32();
     (bits ^ (sign.bitcast_u32() & S::u32(0x80000000))).bitcast_f32()
 }
@@ -978,14 +921,10 @@ pub fn sin_cos_of_huge_phase1_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     let (quarters, high, low) = quarter_turns_huge_f64(x.fabs());
     let k = quarters + S::u64(1);
     let r = high + low;
-    let r_2 = (k & S::u64(1))
-        .eq(S::u64(0))
-        .select_f64(r, S::f64(1.5707963267948966) - r.fabs());
+    let r_2 = (k & S::u64(1)).eq(S::u64(0)).select_f64(r, S::f64(1.5707963267948966) - r.fabs());
     let sign = (k << S::u64(62)).bitcast_f64();
-    let bits = (sin_cos_sine_size_f64(r_2).bitcast_u64()
-        ^ (r_2.bitcast_u64() & S::u64(0x8000000000000000)))
-        .bitcast_f64()
-        .bitcast_u64();
+    let bits = (sin_cos_sine_size_f64(r_2).bitcast_u64() ^ (r_2.bitcast_u64() & S::u64(0x8000000000000000)))
+        .bitcast_f64().bitcast_u64();
     (bits ^ (sign.bitcast_u64() & S::u64(0x8000000000000000))).bitcast_f64()
 }
 
@@ -996,6 +935,60 @@ pub fn sin_cos_of_large_phase0_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
 
 pub fn sin_cos_of_large_phase1_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     sin_cos_by_half_turns_phase1_narrow_f64(x.cast_f64()).cast_f32()
+}
+
+pub fn sin_fallback_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
+    let precise = sin_f64(x);
+    let has_nan = x.ne(x);
+    let has_limit = x.eq(S::f64(0.0)) | x.fabs().eq(S::f64(f64::INFINITY));
+    let is_nan = precise.ne(precise);
+    let is_limit = precise.eq(S::f64(0.0)) | precise.fabs().eq(S::f64(f64::INFINITY));
+    let rough = rounded_nan_f64(precise);
+    let is_in_doubt = !((has_nan | is_nan) | (has_limit & is_limit));
+    if is_in_doubt.any() {
+        cold();
+        let (accurate0, accurate1, accurate2, accurate3, accurate4) = sin_accurate_f64(x);
+        let y = big_float_nearest_f64_lean0_u64(accurate0, accurate1, accurate2, accurate3, accurate4);
+        let fabs_y = y.fabs();
+        let is_same_limit = fabs_y.eq(rough.fabs()) & (y.eq(S::f64(0.0)) | fabs_y.eq(S::f64(f64::INFINITY)));
+        is_in_doubt.select_f64((is_in_doubt & !is_same_limit).select_f64(y, rough), rough)
+    } else {
+        rough
+    }
+}
+
+pub fn sincos_fallback_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>) {
+    let (precise0, precise1) = sincos_f64(x);
+    let has_nan = x.ne(x);
+    let has_limit = x.eq(S::f64(0.0)) | x.fabs().eq(S::f64(f64::INFINITY));
+    let is_nan = precise0.ne(precise0);
+    let is_limit = precise0.eq(S::f64(0.0)) | precise0.fabs().eq(S::f64(f64::INFINITY));
+    let rough = rounded_nan_f64(precise0);
+    let is_in_doubt = !((has_nan | is_nan) | (has_limit & is_limit));
+    let is_nan_2 = precise1.ne(precise1);
+    let is_limit_2 = precise1.eq(S::f64(0.0)) | precise1.fabs().eq(S::f64(f64::INFINITY));
+    let rough_2 = rounded_nan_f64(precise1);
+    let is_in_doubt_2 = !((has_nan | is_nan_2) | (has_limit & is_limit_2));
+    let is_in_doubt_3 = is_in_doubt | is_in_doubt_2;
+    if is_in_doubt_3.any() {
+        cold();
+        let (
+            accurate00, accurate01, accurate02, accurate03, accurate04, accurate10, accurate11, accurate12, accurate13,
+            accurate14,
+        ) = sincos_accurate_f64(x);
+        let y = big_float_nearest_f64_lean0_u64(accurate00, accurate01, accurate02, accurate03, accurate04);
+        let fabs_y = y.fabs();
+        let is_same_limit = fabs_y.eq(rough.fabs()) & (y.eq(S::f64(0.0)) | fabs_y.eq(S::f64(f64::INFINITY)));
+        let y_2 = big_float_nearest_f64_lean0_u64(accurate10, accurate11, accurate12, accurate13, accurate14);
+        let fabs_y_2 = y_2.fabs();
+        let is_same_limit_2 = fabs_y_2.eq(rough_2.fabs()) & (y_2.eq(S::f64(0.0)) | fabs_y_2.eq(S::f64(f64::INFINITY)));
+        (
+            is_in_doubt_3.select_f64((is_in_doubt & !is_same_limit).select_f64(y, rough), rough),
+            is_in_doubt_3.select_f64((is_in_doubt_2 & !is_same_limit_2).select_f64(y_2, rough_2), rough_2),
+        )
+    } else {
+        (rough, rough_2)
+    }
 }
 }
 
@@ -1019,22 +1012,14 @@ pub const COS_HARD_INPUTS_F32: [f32; 64] = [
 ];
 
 pub const COS_HARD_RESULTS_F32: [f32; 64] = [
-    1.0, 0.9999997, 0.99996114, -0.329056,
-    0.9308472, 0.5353559, 0.69023275, -0.86756104,
-    -0.25733262, 0.5339164, 0.7592679, 0.9964101,
-    0.969058, 0.4273402, 0.974788, 0.9812253,
-    0.98566973, -0.9999083, 1.0, 0.9999997,
-    0.99996114, -0.329056, 0.9308472, 0.5353559,
-    0.69023275, -0.86756104, -0.25733262, 0.5339164,
-    0.7592679, 0.9964101, 0.969058, 0.4273402,
-    0.974788, 0.9812253, 0.98566973, -0.9999083,
-    -0.9999083, -0.9999083, -0.9999083, -0.9999083,
-    -0.9999083, -0.9999083, -0.9999083, -0.9999083,
-    -0.9999083, -0.9999083, -0.9999083, -0.9999083,
-    -0.9999083, -0.9999083, -0.9999083, -0.9999083,
-    -0.9999083, -0.9999083, -0.9999083, -0.9999083,
-    -0.9999083, -0.9999083, -0.9999083, -0.9999083,
-    -0.9999083, -0.9999083, -0.9999083, -0.9999083,
+    1.0, 0.9999997, 0.99996114, -0.329056, 0.9308472, 0.5353559, 0.69023275, -0.86756104,
+    -0.25733262, 0.5339164, 0.7592679, 0.9964101, 0.969058, 0.4273402, 0.974788, 0.9812253,
+    0.98566973, -0.9999083, 1.0, 0.9999997, 0.99996114, -0.329056, 0.9308472, 0.5353559,
+    0.69023275, -0.86756104, -0.25733262, 0.5339164, 0.7592679, 0.9964101, 0.969058, 0.4273402,
+    0.974788, 0.9812253, 0.98566973, -0.9999083, -0.9999083, -0.9999083, -0.9999083, -0.9999083,
+    -0.9999083, -0.9999083, -0.9999083, -0.9999083, -0.9999083, -0.9999083, -0.9999083, -0.9999083,
+    -0.9999083, -0.9999083, -0.9999083, -0.9999083, -0.9999083, -0.9999083, -0.9999083, -0.9999083,
+    -0.9999083, -0.9999083, -0.9999083, -0.9999083, -0.9999083, -0.9999083, -0.9999083, -0.9999083,
 ];
 
 pub const SIN_HARD_INPUTS_F32: [f32; 64] = [
@@ -1057,96 +1042,12 @@ pub const SIN_HARD_INPUTS_F32: [f32; 64] = [
 ];
 
 pub const SIN_HARD_RESULTS_F32: [f32; 64] = [
-    0.10106463, 0.45788017, 0.22153601, 0.20476487,
-    -0.34761325, 0.39428344, 0.9997716, -0.9999499,
-    -0.99405044, -0.83407104, 0.87133265, -0.95697963,
-    0.67368364, -0.5022716, -0.9124411, 0.6909061,
-    -0.9987107, -0.9762935, -0.8567079, 0.28950894,
-    -0.9786519, 0.42678627, 0.15164658, -0.10106463,
-    -0.45788017, -0.22153601, -0.20476487, 0.34761325,
-    -0.39428344, -0.9997716, 0.9999499, 0.99405044,
-    0.83407104, -0.87133265, 0.95697963, -0.67368364,
-    0.5022716, 0.9124411, -0.6909061, 0.9987107,
-    0.9762935, 0.8567079, -0.28950894, 0.9786519,
-    -0.42678627, -0.15164658, -0.15164658, -0.15164658,
-    -0.15164658, -0.15164658, -0.15164658, -0.15164658,
-    -0.15164658, -0.15164658, -0.15164658, -0.15164658,
-    -0.15164658, -0.15164658, -0.15164658, -0.15164658,
-    -0.15164658, -0.15164658, -0.15164658, -0.15164658,
-];
-
-pub const SINCOS_HARD_INPUTS1_F32: [f32; 64] = [
-    0.00024414063, 0.0008097229, 0.008819556, 45.888397,
-    49.89141, 1103357.8, 2127657.0, 467782270000.0,
-    31492506000000.0, 2861650800000000.0, 3452194300000000.0, 1.1004678e19,
-    1.7269983e20, 2.7695994e20, 4.439496e34, 2.3971376e35,
-    2.6364167e35, 4.8533467e36, -0.00024414063, -0.0008097229,
-    -0.008819556, -45.888397, -49.89141, -1103357.8,
-    -2127657.0, -467782270000.0, -31492506000000.0, -2861650800000000.0,
-    -3452194300000000.0, -1.1004678e19, -1.7269983e20, -2.7695994e20,
-    -4.439496e34, -2.3971376e35, -2.6364167e35, -4.8533467e36,
-    -4.8533467e36, -4.8533467e36, -4.8533467e36, -4.8533467e36,
-    -4.8533467e36, -4.8533467e36, -4.8533467e36, -4.8533467e36,
-    -4.8533467e36, -4.8533467e36, -4.8533467e36, -4.8533467e36,
-    -4.8533467e36, -4.8533467e36, -4.8533467e36, -4.8533467e36,
-    -4.8533467e36, -4.8533467e36, -4.8533467e36, -4.8533467e36,
-    -4.8533467e36, -4.8533467e36, -4.8533467e36, -4.8533467e36,
-    -4.8533467e36, -4.8533467e36, -4.8533467e36, -4.8533467e36,
-];
-
-pub const SINCOS_HARD_INPUTS_F32: [f32; 64] = [
-    0.10123747, 0.47560927, 241.67924, 5397.4624,
-    9830.398, 949433.7, 5428171.0, 6087143000.0,
-    27897511000000.0, 1967593900000000.0, 2.07408e16, 1.5657938e18,
-    1.1569046e19, 5.1600693e20, 1.4669413e22, 5.5762846e22,
-    1.5974942e24, 5.784072e25, 4.7055622e27, 1.3012923e31,
-    1.3627453e35, 2.8385666e35, 3.3615083e35, -0.10123747,
-    -0.47560927, -241.67924, -5397.4624, -9830.398,
-    -949433.7, -5428171.0, -6087143000.0, -27897511000000.0,
-    -1967593900000000.0, -2.07408e16, -1.5657938e18, -1.1569046e19,
-    -5.1600693e20, -1.4669413e22, -5.5762846e22, -1.5974942e24,
-    -5.784072e25, -4.7055622e27, -1.3012923e31, -1.3627453e35,
-    -2.8385666e35, -3.3615083e35, -3.3615083e35, -3.3615083e35,
-    -3.3615083e35, -3.3615083e35, -3.3615083e35, -3.3615083e35,
-    -3.3615083e35, -3.3615083e35, -3.3615083e35, -3.3615083e35,
-    -3.3615083e35, -3.3615083e35, -3.3615083e35, -3.3615083e35,
-    -3.3615083e35, -3.3615083e35, -3.3615083e35, -3.3615083e35,
-];
-
-pub const SINCOS_HARD_RESULTS1_F32: [f32; 64] = [
-    1.0, 0.9999997, 0.99996114, -0.329056,
-    0.9308472, 0.5353559, 0.69023275, -0.86756104,
-    -0.25733262, 0.5339164, 0.7592679, 0.9964101,
-    0.969058, 0.4273402, 0.974788, 0.9812253,
-    0.98566973, -0.9999083, 1.0, 0.9999997,
-    0.99996114, -0.329056, 0.9308472, 0.5353559,
-    0.69023275, -0.86756104, -0.25733262, 0.5339164,
-    0.7592679, 0.9964101, 0.969058, 0.4273402,
-    0.974788, 0.9812253, 0.98566973, -0.9999083,
-    -0.9999083, -0.9999083, -0.9999083, -0.9999083,
-    -0.9999083, -0.9999083, -0.9999083, -0.9999083,
-    -0.9999083, -0.9999083, -0.9999083, -0.9999083,
-    -0.9999083, -0.9999083, -0.9999083, -0.9999083,
-    -0.9999083, -0.9999083, -0.9999083, -0.9999083,
-    -0.9999083, -0.9999083, -0.9999083, -0.9999083,
-    -0.9999083, -0.9999083, -0.9999083, -0.9999083,
-];
-
-pub const SINCOS_HARD_RESULTS_F32: [f32; 64] = [
-    0.10106463, 0.45788017, 0.22153601, 0.20476487,
-    -0.34761325, 0.39428344, 0.9997716, -0.9999499,
-    -0.99405044, -0.83407104, 0.87133265, -0.95697963,
-    0.67368364, -0.5022716, -0.9124411, 0.6909061,
-    -0.9987107, -0.9762935, -0.8567079, 0.28950894,
-    -0.9786519, 0.42678627, 0.15164658, -0.10106463,
-    -0.45788017, -0.22153601, -0.20476487, 0.34761325,
-    -0.39428344, -0.9997716, 0.9999499, 0.99405044,
-    0.83407104, -0.87133265, 0.95697963, -0.67368364,
-    0.5022716, 0.9124411, -0.6909061, 0.9987107,
-    0.9762935, 0.8567079, -0.28950894, 0.9786519,
-    -0.42678627, -0.15164658, -0.15164658, -0.15164658,
-    -0.15164658, -0.15164658, -0.15164658, -0.15164658,
-    -0.15164658, -0.15164658, -0.15164658, -0.15164658,
-    -0.15164658, -0.15164658, -0.15164658, -0.15164658,
-    -0.15164658, -0.15164658, -0.15164658, -0.15164658,
+    0.10106463, 0.45788017, 0.22153601, 0.20476487, -0.34761325, 0.39428344, 0.9997716, -0.9999499,
+    -0.99405044, -0.83407104, 0.87133265, -0.95697963, 0.67368364, -0.5022716, -0.9124411, 0.6909061,
+    -0.9987107, -0.9762935, -0.8567079, 0.28950894, -0.9786519, 0.42678627, 0.15164658, -0.10106463,
+    -0.45788017, -0.22153601, -0.20476487, 0.34761325, -0.39428344, -0.9997716, 0.9999499, 0.99405044,
+    0.83407104, -0.87133265, 0.95697963, -0.67368364, 0.5022716, 0.9124411, -0.6909061, 0.9987107,
+    0.9762935, 0.8567079, -0.28950894, 0.9786519, -0.42678627, -0.15164658, -0.15164658, -0.15164658,
+    -0.15164658, -0.15164658, -0.15164658, -0.15164658, -0.15164658, -0.15164658, -0.15164658, -0.15164658,
+    -0.15164658, -0.15164658, -0.15164658, -0.15164658, -0.15164658, -0.15164658, -0.15164658, -0.15164658,
 ];

@@ -4,73 +4,39 @@
 use super::*;
 
 inlined_functions! {
+pub fn cospi_estimate_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>, F64s<S>, F64s<S>) {
+    let (
+        _, _, _, _, circular_sincos_pi_x_5, circular_sincos_pi_x_6, circular_sincos_pi_x_7, circular_sincos_pi_x_8,
+    ) = circular_sincos_pi_f64(x);
+    (circular_sincos_pi_x_5, circular_sincos_pi_x_6, circular_sincos_pi_x_7, circular_sincos_pi_x_8)
+}
+
 /// Gives the r in \[-1/2, 1/2\] for which sin(πr) = sin(πx), exactly. It is +0 for an integer.
 pub fn sinpi_cospi_folded_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
-    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
-        return sinpi_cospi_folded_f32_portable_fma(x);
-    }
     let u = (x * S::f32(0.5)).rint().mad(S::f32(-2.0), x);
     u.min(S::f32(1.0) - u).max(S::f32(-1.0) - u)
 }
 
-pub fn sinpi_cospi_folded_f32_portable_fma<S: Simd>(x: F32s<S>) -> F32s<S> {
-    let u = (x * S::f32(0.5)).rint().fma(S::f32(-2.0), x);
-    u.min(S::f32(1.0) - u).max(S::f32(-1.0) - u)
-}
-
 pub fn sinpi_cospi_folded_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
-    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
-        return sinpi_cospi_folded_f64_portable_fma(x);
-    }
     let u = (x * S::f64(0.5)).rint().mad(S::f64(-2.0), x);
-    u.min(S::f64(1.0) - u).max(S::f64(-1.0) - u)
-}
-
-pub fn sinpi_cospi_folded_f64_portable_fma<S: Simd>(x: F64s<S>) -> F64s<S> {
-    let u = (x * S::f64(0.5)).rint().fma(S::f64(-2.0), x);
     u.min(S::f64(1.0) - u).max(S::f64(-1.0) - u)
 }
 
 /// Gives the last bits of k, and r, where x = k/2 + r. r is NaN if x is not finite.
 pub fn sinpi_cospi_nearest_half_f32<S: Simd>(x: F32s<S>) -> (U32s<S>, F32s<S>) {
-    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
-        return sinpi_cospi_nearest_half_f32_portable_fma(x);
-    }
     let u = (x * S::f32(0.5)).rint().mad(S::f32(-2.0), x);
     let shifted = u + S::f32(6291456.0);
     (shifted.bitcast_u32(), u - (shifted - S::f32(6291456.0)))
 }
 
-pub fn sinpi_cospi_nearest_half_f32_portable_fma<S: Simd>(
-    x: F32s<S>,
-) -> (U32s<S>, F32s<S>) {
-    let u = (x * S::f32(0.5)).rint().fma(S::f32(-2.0), x);
-    let shifted = u + S::f32(6291456.0);
-    (shifted.bitcast_u32(), u - (shifted - S::f32(6291456.0)))
-}
-
 pub fn sinpi_cospi_nearest_half_f64<S: Simd>(x: F64s<S>) -> (U64s<S>, F64s<S>) {
-    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
-        return sinpi_cospi_nearest_half_f64_portable_fma(x);
-    }
     let u = (x * S::f64(0.5)).rint().mad(S::f64(-2.0), x);
-    let shifted = u + S::f64(3377699720527872.0);
-    (shifted.bitcast_u64(), u - (shifted - S::f64(3377699720527872.0)))
-}
-
-pub fn sinpi_cospi_nearest_half_f64_portable_fma<S: Simd>(
-    x: F64s<S>,
-) -> (U64s<S>, F64s<S>) {
-    let u = (x * S::f64(0.5)).rint().fma(S::f64(-2.0), x);
     let shifted = u + S::f64(3377699720527872.0);
     (shifted.bitcast_u64(), u - (shifted - S::f64(3377699720527872.0)))
 }
 
 /// Gives sin(πr) for \|r\| ≤ 1/2.
 pub fn sinpi_cospi_of_folded_f32<S: Simd>(r: F32s<S>) -> F32s<S> {
-    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
-        return sinpi_cospi_of_folded_f32_portable_fma(r);
-    }
     let z = r * r;
     let p = S::f32(0.07983577).mad(z, S::f32(-0.59943736));
     let p_2 = p.mad(z, S::f32(2.5502698));
@@ -80,19 +46,7 @@ pub fn sinpi_cospi_of_folded_f32<S: Simd>(r: F32s<S>) -> F32s<S> {
     S::f32(1.0).min(S::f32(-1.0).max(r * p_4))
 }
 
-pub fn sinpi_cospi_of_folded_f32_portable_fma<S: Simd>(r: F32s<S>) -> F32s<S> {
-    let z = r * r;
-    let p = S::f32(0.07983577).fma(z, S::f32(-0.59943736));
-    let p_2 = p.fma(z, S::f32(2.5502698));
-    let p_3 = p_2.fma(z, S::f32(-5.167721));
-    let p_4 = p_3.fma(z, S::f32(3.1415927));
-    S::f32(1.0).min(S::f32(-1.0).max(r * p_4))
-}
-
 pub fn sinpi_cospi_of_folded_f64<S: Simd>(r: F64s<S>) -> F64s<S> {
-    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
-        return sinpi_cospi_of_folded_f64_portable_fma(r);
-    }
     let z = r * r;
     let p = S::f64(5.565779139775489e-7).mad(z, S::f64(-2.1687383721008656e-5));
     let p_2 = p.mad(z, S::f64(0.0004662106430004164));
@@ -102,19 +56,6 @@ pub fn sinpi_cospi_of_folded_f64<S: Simd>(r: F64s<S>) -> F64s<S> {
     let p_6 = p_5.mad(z, S::f64(2.550164039872466));
     let p_7 = p_6.mad(z, S::f64(-5.16771278004991));
     let p_8 = p_7.mad(z, S::f64(3.141592653589793));
-    S::f64(1.0).min(S::f64(-1.0).max(r * p_8))
-}
-
-pub fn sinpi_cospi_of_folded_f64_portable_fma<S: Simd>(r: F64s<S>) -> F64s<S> {
-    let z = r * r;
-    let p = S::f64(5.565779139775489e-7).fma(z, S::f64(-2.1687383721008656e-5));
-    let p_2 = p.fma(z, S::f64(0.0004662106430004164));
-    let p_3 = p_2.fma(z, S::f64(-0.007370411298518303));
-    let p_4 = p_3.fma(z, S::f64(0.08214588427396856));
-    let p_5 = p_4.fma(z, S::f64(-0.5992645291688923));
-    let p_6 = p_5.fma(z, S::f64(2.550164039872466));
-    let p_7 = p_6.fma(z, S::f64(-5.16771278004991));
-    let p_8 = p_7.fma(z, S::f64(3.141592653589793));
     S::f64(1.0).min(S::f64(-1.0).max(r * p_8))
 }
 
@@ -149,10 +90,7 @@ pub fn sinpi_cospi_of_halves_f32<S: Simd>(k: U32s<S>, r: F32s<S>) -> F32s<S> {
     y + S::f32(0.0)
 }
 
-pub fn sinpi_cospi_of_halves_f32_portable_fma<S: Simd>(
-    k: U32s<S>,
-    r: F32s<S>,
-) -> F32s<S> {
+pub fn sinpi_cospi_of_halves_f32_portable_fma<S: Simd>(k: U32s<S>, r: F32s<S>) -> F32s<S> {
     let pi_low = S::f32(-8.742278e-8);
     let pi_high = S::f32(3.1415927);
     let slope_high = S::f32(-4.934802);
@@ -195,8 +133,7 @@ pub fn sinpi_cospi_of_halves_f64<S: Simd>(k: U64s<S>, r: F64s<S>) -> F64s<S> {
     let a_high = (lifted.bitcast_u64() & S::u64(0xfffffffff8000000)).bitcast_f64();
     let head = a_high * S::f64(3.1415926218032837);
     let tail = a_high * S::f64(3.1786509424591713e-8) + (lifted - a_high) * pi_high;
-    let sine = (head + lifted.mad(z.mad(s, pi_low), tail))
-        * S::f64(4.930380657631324e-32);
+    let sine = (head + lifted.mad(z.mad(s, pi_low), tail)) * S::f64(4.930380657631324e-32);
     // cos πr = 1 + z·slope + z²·c, and w + w_error = 1 + z·slope_high.
     let p_6 = S::f64(-0.00010361717695973163).mad(z, S::f64(0.0019294773502952127));
     let p_7 = p_6.mad(z, S::f64(-0.025806886725995577));
@@ -211,10 +148,7 @@ pub fn sinpi_cospi_of_halves_f64<S: Simd>(k: U64s<S>, r: F64s<S>) -> F64s<S> {
     y + S::f64(0.0)
 }
 
-pub fn sinpi_cospi_of_halves_f64_portable_fma<S: Simd>(
-    k: U64s<S>,
-    r: F64s<S>,
-) -> F64s<S> {
+pub fn sinpi_cospi_of_halves_f64_portable_fma<S: Simd>(k: U64s<S>, r: F64s<S>) -> F64s<S> {
     let pi_low = S::f64(1.2246467991473532e-16);
     let pi_high = S::f64(3.141592653589793);
     let slope_high = S::f64(-4.934802200544679);
@@ -240,6 +174,13 @@ pub fn sinpi_cospi_of_halves_f64_portable_fma<S: Simd>(
     // Adding +0 changes nothing but -0.
     let y = sin_cos_turned_f64(k, sine, cosine);
     y + S::f64(0.0)
+}
+
+pub fn sinpi_estimate_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>, F64s<S>, F64s<S>) {
+    let (
+        circular_sincos_pi_x, circular_sincos_pi_x_2, circular_sincos_pi_x_3, circular_sincos_pi_x_4, _, _, _, _,
+    ) = circular_sincos_pi_f64(x);
+    (circular_sincos_pi_x, circular_sincos_pi_x_2, circular_sincos_pi_x_3, circular_sincos_pi_x_4)
 }
 
 #[cfg(feature = "half")]
@@ -270,34 +211,12 @@ pub fn cospi_fast_f16<S: Simd>(x: F16s<S>) -> F16s<S> {
 }
 
 pub fn cospi_fast_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
-    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
-        return cospi_fast_f32_portable_fma(x);
-    }
     // The difference is exact except where the cosine is above √½, and there it is flat enough.
-    sinpi_cospi_of_folded_f32(
-        S::f32(0.5) - (x * S::f32(0.5)).rint().mad(S::f32(-2.0), x).fabs(),
-    )
-}
-
-pub fn cospi_fast_f32_portable_fma<S: Simd>(x: F32s<S>) -> F32s<S> {
-    sinpi_cospi_of_folded_f32(
-        S::f32(0.5) - (x * S::f32(0.5)).rint().fma(S::f32(-2.0), x).fabs(),
-    )
+    sinpi_cospi_of_folded_f32(S::f32(0.5) - (x * S::f32(0.5)).rint().mad(S::f32(-2.0), x).fabs())
 }
 
 pub fn cospi_fast_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
-    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
-        return cospi_fast_f64_portable_fma(x);
-    }
-    sinpi_cospi_of_folded_f64(
-        S::f64(0.5) - (x * S::f64(0.5)).rint().mad(S::f64(-2.0), x).fabs(),
-    )
-}
-
-pub fn cospi_fast_f64_portable_fma<S: Simd>(x: F64s<S>) -> F64s<S> {
-    sinpi_cospi_of_folded_f64(
-        S::f64(0.5) - (x * S::f64(0.5)).rint().fma(S::f64(-2.0), x).fabs(),
-    )
+    sinpi_cospi_of_folded_f64(S::f64(0.5) - (x * S::f64(0.5)).rint().mad(S::f64(-2.0), x).fabs())
 }
 
 #[cfg(feature = "half")]
@@ -340,10 +259,7 @@ pub fn cospi_rounded_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
             let result_ = j.lookup_8_f32(&COSPI_HARD_RESULTS_F32);
             is_rare_2
                 .select_f32(
-                    input
-                        .bitcast_u32()
-                        .eq(x.bitcast_u32())
-                        .select_f32(result_, y.cast_f32()),
+                    input.bitcast_u32().eq(x.bitcast_u32()).select_f32(result_, y.cast_f32()),
                     S::f32(f32::from_bits(0x7fc00000)),
                 )
         } else {
@@ -352,6 +268,20 @@ pub fn cospi_rounded_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
         is_rare.select_f32(value, outer)
     } else {
         outer
+    }
+}
+
+pub fn cospi_rounded_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
+    let (estimate00, estimate01, estimate1, estimate2) = cospi_estimate_f64(x);
+    let (usual, is_in_doubt) = rounded_estimate_f64(estimate00, estimate01, estimate1, estimate2);
+    if is_in_doubt.any() {
+        cold();
+        is_in_doubt
+            .select_f64(
+                cospi_fallback_f64(is_in_doubt.select_f64(x, S::f64(f64::from_bits(0x7ff8000000000000)))), usual,
+            )
+    } else {
+        usual
     }
 }
 
@@ -443,10 +373,7 @@ pub fn sinpi_rounded_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
             let result_ = j.lookup_16_f32(&SINPI_HARD_RESULTS_F32);
             is_rare_2
                 .select_f32(
-                    input
-                        .bitcast_u32()
-                        .eq(x.bitcast_u32())
-                        .select_f32(result_, y.cast_f32()),
+                    input.bitcast_u32().eq(x.bitcast_u32()).select_f32(result_, y.cast_f32()),
                     S::f32(f32::from_bits(0x7fc00000)),
                 )
         } else {
@@ -458,32 +385,108 @@ pub fn sinpi_rounded_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     }
 }
 
+pub fn sinpi_rounded_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
+    let (estimate00, estimate01, estimate1, estimate2) = sinpi_estimate_f64(x);
+    let (usual, is_in_doubt) = rounded_estimate_f64(estimate00, estimate01, estimate1, estimate2);
+    if is_in_doubt.any() {
+        cold();
+        is_in_doubt
+            .select_f64(
+                sinpi_fallback_f64(is_in_doubt.select_f64(x, S::f64(f64::from_bits(0x7ff8000000000000)))), usual,
+            )
+    } else {
+        usual
+    }
+}
+
 #[cfg(feature = "half")]
 pub fn sinpi_rounded_bf16<S: Simd>(x: Bf16s<S>) -> Bf16s<S> {
     rounded_half_bf16_f64(sinpi_f64(x.widen_format().cast_f64()))
 }
 }
 
+outlined_functions! {
+pub fn cospi_accurate_f64<S: Simd>(x: F64s<S>) -> (U64s<S>, U64s<S>, U64s<S>, U64s<S>, U64s<S>) {
+    let (head, limb) = big_float_leading_words_f64(x);
+    let (
+        _, _, _, _, _, big_float_sin_cos_pi_head_6, big_float_sin_cos_pi_head_7, big_float_sin_cos_pi_head_8,
+        big_float_sin_cos_pi_head_9, big_float_sin_cos_pi_head_10,
+    ) = big_float_sin_cos_pi_u64(head, limb, S::u64(0), S::u64(0), S::u64(0));
+    (
+        big_float_sin_cos_pi_head_6, big_float_sin_cos_pi_head_7, big_float_sin_cos_pi_head_8,
+        big_float_sin_cos_pi_head_9, big_float_sin_cos_pi_head_10,
+    )
+}
+
+pub fn sinpi_accurate_f64<S: Simd>(x: F64s<S>) -> (U64s<S>, U64s<S>, U64s<S>, U64s<S>, U64s<S>) {
+    let (head, limb) = big_float_leading_words_f64(x);
+    let (
+        big_float_sin_cos_pi_head, big_float_sin_cos_pi_head_2, big_float_sin_cos_pi_head_3,
+        big_float_sin_cos_pi_head_4, big_float_sin_cos_pi_head_5, _, _, _, _, _,
+    ) = big_float_sin_cos_pi_u64(head, limb, S::u64(0), S::u64(0), S::u64(0));
+    (
+        big_float_sin_cos_pi_head, big_float_sin_cos_pi_head_2, big_float_sin_cos_pi_head_3,
+        big_float_sin_cos_pi_head_4, big_float_sin_cos_pi_head_5,
+    )
+}
+}
+
+cold_functions! {
+pub fn cospi_fallback_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
+    let precise = cospi_f64(x);
+    let has_nan = x.ne(x);
+    let has_limit = x.eq(S::f64(0.0)) | x.fabs().eq(S::f64(f64::INFINITY));
+    let is_nan = precise.ne(precise);
+    let is_limit = precise.eq(S::f64(0.0)) | precise.fabs().eq(S::f64(f64::INFINITY));
+    let rough = rounded_nan_f64(precise);
+    let is_in_doubt = !((has_nan | is_nan) | (has_limit & is_limit));
+    if is_in_doubt.any() {
+        cold();
+        let (accurate0, accurate1, accurate2, accurate3, accurate4) = cospi_accurate_f64(x);
+        let y = big_float_nearest_f64_lean0_u64(accurate0, accurate1, accurate2, accurate3, accurate4);
+        let fabs_y = y.fabs();
+        let is_same_limit = fabs_y.eq(rough.fabs()) & (y.eq(S::f64(0.0)) | fabs_y.eq(S::f64(f64::INFINITY)));
+        is_in_doubt.select_f64((is_in_doubt & !is_same_limit).select_f64(y, rough), rough)
+    } else {
+        rough
+    }
+}
+
+pub fn sinpi_fallback_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
+    let precise = sinpi_f64(x);
+    let has_nan = x.ne(x);
+    let has_limit = x.eq(S::f64(0.0)) | x.fabs().eq(S::f64(f64::INFINITY));
+    let is_nan = precise.ne(precise);
+    let is_limit = precise.eq(S::f64(0.0)) | precise.fabs().eq(S::f64(f64::INFINITY));
+    let rough = rounded_nan_f64(precise);
+    let is_in_doubt = !((has_nan | is_nan) | (has_limit & is_limit));
+    if is_in_doubt.any() {
+        cold();
+        let (accurate0, accurate1, accurate2, accurate3, accurate4) = sinpi_accurate_f64(x);
+        let y = big_float_nearest_f64_lean0_u64(accurate0, accurate1, accurate2, accurate3, accurate4);
+        let fabs_y = y.fabs();
+        let is_same_limit = fabs_y.eq(rough.fabs()) & (y.eq(S::f64(0.0)) | fabs_y.eq(S::f64(f64::INFINITY)));
+        is_in_doubt.select_f64((is_in_doubt & !is_same_limit).select_f64(y, rough), rough)
+    } else {
+        rough
+    }
+}
+}
+
 pub const COSPI_HARD_INPUTS_F32: [f32; 8] = [
-    0.0002577428, 0.37622195, 0.47085878, 0.62377805,
-    -0.0002577428, -0.37622195, -0.47085878, -0.62377805,
+    0.0002577428, 0.37622195, 0.47085878, 0.62377805, -0.0002577428, -0.37622195, -0.47085878, -0.62377805,
 ];
 
 pub const COSPI_HARD_RESULTS_F32: [f32; 8] = [
-    0.9999997, 0.37913394, 0.09142201, -0.37913394,
-    0.9999997, 0.37913394, 0.09142201, -0.37913394,
+    0.9999997, 0.37913394, 0.09142201, -0.37913394, 0.9999997, 0.37913394, 0.09142201, -0.37913394,
 ];
 
 pub const SINPI_HARD_INPUTS_F32: [f32; 16] = [
-    4.2711113e-7, 5.597897e-5, 0.029141217, 0.123778045,
-    0.87622195, -4.2711113e-7, -5.597897e-5, -0.029141217,
-    -0.123778045, -0.87622195, -0.87622195, -0.87622195,
-    -0.87622195, -0.87622195, -0.87622195, -0.87622195,
+    4.2711113e-7, 5.597897e-5, 0.029141217, 0.123778045, 0.87622195, -4.2711113e-7, -5.597897e-5, -0.029141217,
+    -0.123778045, -0.87622195, -0.87622195, -0.87622195, -0.87622195, -0.87622195, -0.87622195, -0.87622195,
 ];
 
 pub const SINPI_HARD_RESULTS_F32: [f32; 16] = [
-    1.3418091e-6, 0.00017586311, 0.09142201, 0.37913394,
-    0.37913394, -1.3418091e-6, -0.00017586311, -0.09142201,
-    -0.37913394, -0.37913394, -0.37913394, -0.37913394,
-    -0.37913394, -0.37913394, -0.37913394, -0.37913394,
+    1.3418091e-6, 0.00017586311, 0.09142201, 0.37913394, 0.37913394, -1.3418091e-6, -0.00017586311, -0.09142201,
+    -0.37913394, -0.37913394, -0.37913394, -0.37913394, -0.37913394, -0.37913394, -0.37913394, -0.37913394,
 ];

@@ -4,10 +4,23 @@
 use super::*;
 
 inlined_functions! {
+pub fn tan_estimate_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>, F64s<S>, F64s<S>) {
+    let (k, r0, r1, slack) = circular_of_radians_f64(x.fabs());
+    let (sine0, sine1, cosine0, cosine1, error) = circular_rotated_u64(k, r0, r1);
+    // Next to a pole, the low part of the cosine may be large.
+    let (double_word_fast_two_sum_cosine0, double_word_fast_two_sum_cosine0_2) = double_word_fast_two_sum_f64(
+        cosine0, cosine1,
+    );
+    let (y0, y1) = double_word_dw_div_f64(
+        sine0, sine1, double_word_fast_two_sum_cosine0, double_word_fast_two_sum_cosine0_2,
+    );
+    (
+        y0, y1, y0.mad(y0, S::f64(1.0)).mad(slack, y0.fabs().mad(S::f64(2.0) * error, S::f64(2.848094538889218e-306))),
+        S::f64(1.0).copysign(x),
+    )
+}
+
 pub fn tan_of_double_word_f32<S: Simd>(k: U32s<S>, r0: F32s<S>, r1: F32s<S>) -> F32s<S> {
-    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
-        return tan_of_double_word_f32_portable_fma(k, r0, r1);
-    }
     let (z, z_error) = double_word_wide_product_f32(r0, r0);
     // Only Horner's rule rounds q but once at its full size. Besides the last rounding, that one costs 0.2 ULP.
     let p = S::f32(-2.6369647e-5).mad(z, S::f32(-0.00020773262));
@@ -19,44 +32,13 @@ pub fn tan_of_double_word_f32<S: Simd>(k: U32s<S>, r0: F32s<S>, r1: F32s<S>) -> 
     let c1 = (r0 + r0).mad(r1, z_error).mad(q, z.wide_mad(q, S::f32(1.0) - w));
     let even = (k & S::u32(1)).eq(S::u32(0));
     let (high, low) = double_word_dw_div_f32(
-        even.select_f32(r0, w),
-        even.select_f32(r1, c1),
-        even.select_f32(w, r0),
-        even.select_f32(c1, r1),
+        even.select_f32(r0, w), even.select_f32(r1, c1), even.select_f32(w, r0), even.select_f32(c1, r1),
     );
     let sign = (k << S::u32(31)).bitcast_f32();
-    ((high + low).bitcast_u32() ^ (sign.bitcast_u32() & S::u32(0x80000000)))
-        .bitcast_f32()
-}
-
-pub fn tan_of_double_word_f32_portable_fma<S: Simd>(
-    k: U32s<S>,
-    r0: F32s<S>,
-    r1: F32s<S>,
-) -> F32s<S> {
-    let (z, z_error) = double_word_wide_product_f32(r0, r0);
-    let p = S::f32(-2.6369647e-5).fma(z, S::f32(-0.00020773262));
-    let p_2 = p.fma(z, S::f32(-0.0021177607));
-    let p_3 = p_2.fma(z, S::f32(-0.022222018));
-    let q = p_3.fma(z, S::f32(-0.33333334));
-    let w = z.fma(q, S::f32(1.0));
-    let c1 = (r0 + r0).fma(r1, z_error).fma(q, z.fma(q, S::f32(1.0) - w));
-    let even = (k & S::u32(1)).eq(S::u32(0));
-    let (high, low) = double_word_dw_div_f32(
-        even.select_f32(r0, w),
-        even.select_f32(r1, c1),
-        even.select_f32(w, r0),
-        even.select_f32(c1, r1),
-    );
-    let sign = (k << S::u32(31)).bitcast_f32();
-    ((high + low).bitcast_u32() ^ (sign.bitcast_u32() & S::u32(0x80000000)))
-        .bitcast_f32()
+    ((high + low).bitcast_u32() ^ (sign.bitcast_u32() & S::u32(0x80000000))).bitcast_f32()
 }
 
 pub fn tan_of_double_word_f64<S: Simd>(k: U64s<S>, r0: F64s<S>, r1: F64s<S>) -> F64s<S> {
-    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
-        return tan_of_double_word_f64_portable_fma(k, r0, r1);
-    }
     let (z, z_error) = double_word_wide_product_f64(r0, r0);
     let p = S::f64(-3.1086019845646166e-9).mad(z, S::f64(-2.1012978382076178e-8));
     let p_2 = p.mad(z, S::f64(-2.2016178187387037e-7));
@@ -70,42 +52,10 @@ pub fn tan_of_double_word_f64<S: Simd>(k: U64s<S>, r0: F64s<S>, r1: F64s<S>) -> 
     let c1 = (r0 + r0).mad(r1, z_error).mad(q, z.wide_mad(q, S::f64(1.0) - w));
     let even = (k & S::u64(1)).eq(S::u64(0));
     let (high, low) = double_word_dw_div_f64(
-        even.select_f64(r0, w),
-        even.select_f64(r1, c1),
-        even.select_f64(w, r0),
-        even.select_f64(c1, r1),
+        even.select_f64(r0, w), even.select_f64(r1, c1), even.select_f64(w, r0), even.select_f64(c1, r1),
     );
     let sign = (k << S::u64(63)).bitcast_f64();
-    ((high + low).bitcast_u64() ^ (sign.bitcast_u64() & S::u64(0x8000000000000000)))
-        .bitcast_f64()
-}
-
-pub fn tan_of_double_word_f64_portable_fma<S: Simd>(
-    k: U64s<S>,
-    r0: F64s<S>,
-    r1: F64s<S>,
-) -> F64s<S> {
-    let (z, z_error) = double_word_wide_product_f64(r0, r0);
-    let p = S::f64(-3.1086019845646166e-9).fma(z, S::f64(-2.1012978382076178e-8));
-    let p_2 = p.fma(z, S::f64(-2.2016178187387037e-7));
-    let p_3 = p_2.fma(z, S::f64(-2.1640009229496613e-6));
-    let p_4 = p_3.fma(z, S::f64(-2.1377909564746822e-5));
-    let p_5 = p_4.fma(z, S::f64(-0.00021164019345191527));
-    let p_6 = p_5.fma(z, S::f64(-0.0021164021180931393));
-    let p_7 = p_6.fma(z, S::f64(-0.022222222222145285));
-    let q = p_7.fma(z, S::f64(-0.33333333333333454));
-    let w = z.fma(q, S::f64(1.0));
-    let c1 = (r0 + r0).fma(r1, z_error).fma(q, z.fma(q, S::f64(1.0) - w));
-    let even = (k & S::u64(1)).eq(S::u64(0));
-    let (high, low) = double_word_dw_div_f64(
-        even.select_f64(r0, w),
-        even.select_f64(r1, c1),
-        even.select_f64(w, r0),
-        even.select_f64(c1, r1),
-    );
-    let sign = (k << S::u64(63)).bitcast_f64();
-    ((high + low).bitcast_u64() ^ (sign.bitcast_u64() & S::u64(0x8000000000000000)))
-        .bitcast_f64()
+    ((high + low).bitcast_u64() ^ (sign.bitcast_u64() & S::u64(0x8000000000000000))).bitcast_f64()
 }
 
 pub fn tan_of_huge_f32_portable_fma<S: Simd>(size: F32s<S>) -> F32s<S> {
@@ -116,9 +66,6 @@ pub fn tan_of_huge_f32_portable_fma<S: Simd>(size: F32s<S>) -> F32s<S> {
 }
 
 pub fn tan_of_single_word_f32<S: Simd>(k: U32s<S>, r: F32s<S>) -> F32s<S> {
-    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
-        return tan_of_single_word_f32_portable_fma(k, r);
-    }
     let z = r * r;
     let p = S::f32(-0.022226283).mad(z, S::f32(-0.33333308));
     let p_2 = S::f32(-0.00024771373).mad(z, S::f32(-0.0020969114));
@@ -131,23 +78,7 @@ pub fn tan_of_single_word_f32<S: Simd>(k: U32s<S>, r: F32s<S>) -> F32s<S> {
     above / below
 }
 
-pub fn tan_of_single_word_f32_portable_fma<S: Simd>(k: U32s<S>, r: F32s<S>) -> F32s<S> {
-    let z = r * r;
-    let p = S::f32(-0.022226283).fma(z, S::f32(-0.33333308));
-    let p_2 = S::f32(-0.00024771373).fma(z, S::f32(-0.0020969114));
-    let z2 = z * z;
-    let q = p_2.fma(z2, p);
-    let c = z.fma(q, S::f32(1.0));
-    let even = (k & S::u32(1)).eq(S::u32(0));
-    let above = even.select_f32(r, -c);
-    let below = even.select_f32(c, r);
-    above / below
-}
-
 pub fn tan_of_single_word_f64<S: Simd>(k: U64s<S>, r: F64s<S>) -> F64s<S> {
-    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
-        return tan_of_single_word_f64_portable_fma(k, r);
-    }
     let z = r * r;
     let p = S::f64(-0.022222222222145285).mad(z, S::f64(-0.33333333333333454));
     let p_2 = S::f64(-0.00021164019345191527).mad(z, S::f64(-0.0021164021180931393));
@@ -159,24 +90,6 @@ pub fn tan_of_single_word_f64<S: Simd>(k: U64s<S>, r: F64s<S>) -> F64s<S> {
     let p_7 = p_6.mad(z2, p_2);
     let q = p_7.mad(z2, p);
     let c = z.mad(q, S::f64(1.0));
-    let even = (k & S::u64(1)).eq(S::u64(0));
-    let above = even.select_f64(r, -c);
-    let below = even.select_f64(c, r);
-    above / below
-}
-
-pub fn tan_of_single_word_f64_portable_fma<S: Simd>(k: U64s<S>, r: F64s<S>) -> F64s<S> {
-    let z = r * r;
-    let p = S::f64(-0.022222222222145285).fma(z, S::f64(-0.33333333333333454));
-    let p_2 = S::f64(-0.00021164019345191527).fma(z, S::f64(-0.0021164021180931393));
-    let p_3 = S::f64(-2.1640009229496613e-6).fma(z, S::f64(-2.1377909564746822e-5));
-    let p_4 = S::f64(-2.1012978382076178e-8).fma(z, S::f64(-2.2016178187387037e-7));
-    let z2 = z * z;
-    let p_5 = S::f64(-3.1086019845646166e-9).fma(z2, p_4);
-    let p_6 = p_5.fma(z2, p_3);
-    let p_7 = p_6.fma(z2, p_2);
-    let q = p_7.fma(z2, p);
-    let c = z.fma(q, S::f64(1.0));
     let even = (k & S::u64(1)).eq(S::u64(0));
     let above = even.select_f64(r, -c);
     let below = even.select_f64(c, r);
@@ -195,6 +108,17 @@ pub fn tan_of_single_word_narrow_f64<S: Simd>(k: U64s<S>, r: F64s<S>) -> F64s<S>
     let above = even.select_f64(r, -c);
     let below = even.select_f64(c, r);
     above / below
+}
+
+pub fn tanpi_estimate_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>, F64s<S>, F64s<S>) {
+    let (k, r0, r1, slack) = circular_of_half_turns_f64(x.fabs());
+    let (sine0, sine1, cosine0, cosine1, error) = circular_rotated_u64(k, r0, r1);
+    // Next to a pole, the low part of the cosine may be large.
+    let (y0, y1) = double_word_dw_div_f64(sine0, sine1, cosine0, cosine1);
+    (
+        y0, y1, y0.mad(y0, S::f64(1.0)).mad(slack, y0.fabs().mad(S::f64(2.0) * error, S::f64(2.848094538889218e-306))),
+        S::f64(1.0).copysign(x),
+    )
 }
 
 #[cfg(feature = "half")]
@@ -270,11 +194,7 @@ pub fn tan_fast_f32_portable_fma<S: Simd>(x: F32s<S>) -> F32s<S> {
     let shifted = size.fma(S::f32(0.63661975), S::f32(12582912.0));
     let k_bits = shifted.bitcast_u32();
     let k = shifted - S::f32(12582912.0);
-    let r = k
-        .fma(
-            S::f32(1.7151245e-15),
-            k.fma(S::f32(4.371139e-8), k.fma(S::f32(-1.5707964), size)),
-        );
+    let r = k.fma(S::f32(1.7151245e-15), k.fma(S::f32(4.371139e-8), k.fma(S::f32(-1.5707964), size)));
     let usual = tan_of_single_word_f32(k_bits, r);
     let y = if is_huge.any() {
         cold();
@@ -297,11 +217,7 @@ pub fn tan_fast_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     let r = k
         .mad(
             S::f64(-1.0562999066987428e-23),
-            k
-                .mad(
-                    S::f64(-2.5633441515839558e-12),
-                    k.mad(S::f64(-1.5707963267923333), size),
-                ),
+            k.mad(S::f64(-2.5633441515839558e-12), k.mad(S::f64(-1.5707963267923333), size)),
         );
     let usual = tan_of_single_word_f64(k_bits, r);
     let y = if is_huge.any() {
@@ -322,11 +238,7 @@ pub fn tan_fast_f64_portable_fma<S: Simd>(x: F64s<S>) -> F64s<S> {
     let r = k
         .fma(
             S::f64(1.4973849048591698e-33),
-            k
-                .fma(
-                    S::f64(-6.123233995736766e-17),
-                    k.fma(S::f64(-1.5707963267948966), size),
-                ),
+            k.fma(S::f64(-6.123233995736766e-17), k.fma(S::f64(-1.5707963267948966), size)),
         );
     let usual = tan_of_single_word_f64(k_bits, r);
     let y = if is_huge.any() {
@@ -378,10 +290,7 @@ pub fn tan_rounded_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
             let result_ = j.lookup_32_f32(&TAN_HARD_RESULTS_F32);
             is_rare_2
                 .select_f32(
-                    input
-                        .bitcast_u32()
-                        .eq(x.bitcast_u32())
-                        .select_f32(result_, y.cast_f32()),
+                    input.bitcast_u32().eq(x.bitcast_u32()).select_f32(result_, y.cast_f32()),
                     S::f32(f32::from_bits(0x7fc00000)),
                 )
         } else {
@@ -390,6 +299,18 @@ pub fn tan_rounded_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
         is_rare.select_f32(value, outer)
     } else {
         outer
+    }
+}
+
+pub fn tan_rounded_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
+    let (estimate00, estimate01, estimate1, estimate2) = tan_estimate_f64(x);
+    let (usual, is_in_doubt) = rounded_estimate_f64(estimate00, estimate01, estimate1, estimate2);
+    if is_in_doubt.any() {
+        cold();
+        is_in_doubt
+            .select_f64(tan_fallback_f64(is_in_doubt.select_f64(x, S::f64(f64::from_bits(0x7ff8000000000000)))), usual)
+    } else {
+        usual
     }
 }
 
@@ -423,18 +344,9 @@ pub fn tanpi_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
         let head = a_high * S::f32(3.140625);
         let tail = a_high * S::f32(0.000967741) + (lifted - a_high) * pi_high;
         let sign = (k << S::u32(30)).bitcast_f32();
-        let bits = (k & S::u32(1))
-            .eq(S::u32(0))
-            .select_f32(
-                (head + lifted.mad(pi_low, tail)) * S::f32(1.4210855e-14),
-                S::f32(f32::INFINITY),
-            )
-            .bitcast_u32();
-        is_rare
-            .select_f32(
-                (bits ^ (sign.bitcast_u32() & S::u32(0x80000000))).bitcast_f32(),
-                usual,
-            )
+        let bits = (k & S::u32(1)).eq(S::u32(0))
+            .select_f32((head + lifted.mad(pi_low, tail)) * S::f32(1.4210855e-14), S::f32(f32::INFINITY)).bitcast_u32();
+        is_rare.select_f32((bits ^ (sign.bitcast_u32() & S::u32(0x80000000))).bitcast_f32(), usual)
     } else {
         usual
     };
@@ -452,9 +364,7 @@ pub fn tanpi_f32_portable_fma<S: Simd>(x: F32s<S>) -> F32s<S> {
         cold();
         // Either r is 0, or k is 0 and the tangent is πr. Where r·pi_low underflows, it was less than half a unit.
         let sign = (k << S::u32(30)).bitcast_f32();
-        let bits = (k & S::u32(1))
-            .eq(S::u32(0))
-            .select_f32(r.fma(pi_high, r * pi_low), S::f32(f32::INFINITY))
+        let bits = (k & S::u32(1)).eq(S::u32(0)).select_f32(r.fma(pi_high, r * pi_low), S::f32(f32::INFINITY))
             .bitcast_u32() ^ (sign.bitcast_u32() & S::u32(0x80000000));
         is_rare.select_f32(bits.bitcast_f32(), usual)
     } else {
@@ -482,18 +392,10 @@ pub fn tanpi_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
         let head = a_high * S::f64(3.1415926218032837);
         let tail = a_high * S::f64(3.1786509424591713e-8) + (lifted - a_high) * pi_high;
         let sign = (k << S::u64(62)).bitcast_f64();
-        let bits = (k & S::u64(1))
-            .eq(S::u64(0))
-            .select_f64(
-                (head + lifted.mad(pi_low, tail)) * S::f64(4.930380657631324e-32),
-                S::f64(f64::INFINITY),
-            )
+        let bits = (k & S::u64(1)).eq(S::u64(0))
+            .select_f64((head + lifted.mad(pi_low, tail)) * S::f64(4.930380657631324e-32), S::f64(f64::INFINITY))
             .bitcast_u64();
-        is_rare
-            .select_f64(
-                (bits ^ (sign.bitcast_u64() & S::u64(0x8000000000000000))).bitcast_f64(),
-                usual,
-            )
+        is_rare.select_f64((bits ^ (sign.bitcast_u64() & S::u64(0x8000000000000000))).bitcast_f64(), usual)
     } else {
         usual
     };
@@ -511,9 +413,7 @@ pub fn tanpi_f64_portable_fma<S: Simd>(x: F64s<S>) -> F64s<S> {
         cold();
         // Either r is 0, or k is 0 and the tangent is πr. Where r·pi_low underflows, it was less than half a unit.
         let sign = (k << S::u64(62)).bitcast_f64();
-        let bits = (k & S::u64(1))
-            .eq(S::u64(0))
-            .select_f64(r.fma(pi_high, r * pi_low), S::f64(f64::INFINITY))
+        let bits = (k & S::u64(1)).eq(S::u64(0)).select_f64(r.fma(pi_high, r * pi_low), S::f64(f64::INFINITY))
             .bitcast_u64() ^ (sign.bitcast_u64() & S::u64(0x8000000000000000));
         is_rare.select_f64(bits.bitcast_f64(), usual)
     } else {
@@ -551,18 +451,9 @@ pub fn tanpi_fast_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
         let head = a_high * S::f32(3.140625);
         let tail = a_high * S::f32(0.000967741) + (lifted - a_high) * pi_high;
         let sign = (k << S::u32(30)).bitcast_f32();
-        let bits = (k & S::u32(1))
-            .eq(S::u32(0))
-            .select_f32(
-                (head + lifted.mad(pi_low, tail)) * S::f32(1.4210855e-14),
-                S::f32(f32::INFINITY),
-            )
-            .bitcast_u32();
-        is_rare
-            .select_f32(
-                (bits ^ (sign.bitcast_u32() & S::u32(0x80000000))).bitcast_f32(),
-                usual,
-            )
+        let bits = (k & S::u32(1)).eq(S::u32(0))
+            .select_f32((head + lifted.mad(pi_low, tail)) * S::f32(1.4210855e-14), S::f32(f32::INFINITY)).bitcast_u32();
+        is_rare.select_f32((bits ^ (sign.bitcast_u32() & S::u32(0x80000000))).bitcast_f32(), usual)
     } else {
         usual
     };
@@ -579,9 +470,7 @@ pub fn tanpi_fast_f32_portable_fma<S: Simd>(x: F32s<S>) -> F32s<S> {
         cold();
         // Either r is 0, or k is 0 and the tangent is πr. Where r·pi_low underflows, it was less than half a unit.
         let sign = (k << S::u32(30)).bitcast_f32();
-        let bits = (k & S::u32(1))
-            .eq(S::u32(0))
-            .select_f32(r.fma(pi_high, r * pi_low), S::f32(f32::INFINITY))
+        let bits = (k & S::u32(1)).eq(S::u32(0)).select_f32(r.fma(pi_high, r * pi_low), S::f32(f32::INFINITY))
             .bitcast_u32() ^ (sign.bitcast_u32() & S::u32(0x80000000));
         is_rare.select_f32(bits.bitcast_f32(), usual)
     } else {
@@ -608,18 +497,10 @@ pub fn tanpi_fast_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
         let head = a_high * S::f64(3.1415926218032837);
         let tail = a_high * S::f64(3.1786509424591713e-8) + (lifted - a_high) * pi_high;
         let sign = (k << S::u64(62)).bitcast_f64();
-        let bits = (k & S::u64(1))
-            .eq(S::u64(0))
-            .select_f64(
-                (head + lifted.mad(pi_low, tail)) * S::f64(4.930380657631324e-32),
-                S::f64(f64::INFINITY),
-            )
+        let bits = (k & S::u64(1)).eq(S::u64(0))
+            .select_f64((head + lifted.mad(pi_low, tail)) * S::f64(4.930380657631324e-32), S::f64(f64::INFINITY))
             .bitcast_u64();
-        is_rare
-            .select_f64(
-                (bits ^ (sign.bitcast_u64() & S::u64(0x8000000000000000))).bitcast_f64(),
-                usual,
-            )
+        is_rare.select_f64((bits ^ (sign.bitcast_u64() & S::u64(0x8000000000000000))).bitcast_f64(), usual)
     } else {
         usual
     };
@@ -636,9 +517,7 @@ pub fn tanpi_fast_f64_portable_fma<S: Simd>(x: F64s<S>) -> F64s<S> {
         cold();
         // Either r is 0, or k is 0 and the tangent is πr. Where r·pi_low underflows, it was less than half a unit.
         let sign = (k << S::u64(62)).bitcast_f64();
-        let bits = (k & S::u64(1))
-            .eq(S::u64(0))
-            .select_f64(r.fma(pi_high, r * pi_low), S::f64(f64::INFINITY))
+        let bits = (k & S::u64(1)).eq(S::u64(0)).select_f64(r.fma(pi_high, r * pi_low), S::f64(f64::INFINITY))
             .bitcast_u64() ^ (sign.bitcast_u64() & S::u64(0x8000000000000000));
         is_rare.select_f64(bits.bitcast_f64(), usual)
     } else {
@@ -687,10 +566,7 @@ pub fn tanpi_rounded_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
             let result_ = j.lookup_4_f32(&TANPI_HARD_RESULTS_F32);
             is_rare_2
                 .select_f32(
-                    input
-                        .bitcast_u32()
-                        .eq(x.bitcast_u32())
-                        .select_f32(result_, y.cast_f32()),
+                    input.bitcast_u32().eq(x.bitcast_u32()).select_f32(result_, y.cast_f32()),
                     S::f32(f32::from_bits(0x7fc00000)),
                 )
         } else {
@@ -702,13 +578,70 @@ pub fn tanpi_rounded_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     }
 }
 
+pub fn tanpi_rounded_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
+    let (estimate00, estimate01, estimate1, estimate2) = tanpi_estimate_f64(x);
+    let (usual, is_in_doubt) = rounded_estimate_f64(estimate00, estimate01, estimate1, estimate2);
+    if is_in_doubt.any() {
+        cold();
+        is_in_doubt
+            .select_f64(
+                tanpi_fallback_f64(is_in_doubt.select_f64(x, S::f64(f64::from_bits(0x7ff8000000000000)))), usual,
+            )
+    } else {
+        usual
+    }
+}
+
 #[cfg(feature = "half")]
 pub fn tanpi_rounded_bf16<S: Simd>(x: Bf16s<S>) -> Bf16s<S> {
     rounded_half_bf16_f64(tanpi_f64(x.widen_format().cast_f64()))
 }
 }
 
+outlined_functions! {
+pub fn tan_accurate_f64<S: Simd>(x: F64s<S>) -> (U64s<S>, U64s<S>, U64s<S>, U64s<S>, U64s<S>) {
+    let (head, limb) = big_float_leading_words_f64(x);
+    let (
+        big_float_half_turns_head, big_float_half_turns_head_2, big_float_half_turns_head_3,
+        big_float_half_turns_head_4, big_float_half_turns_head_5,
+    ) = big_float_half_turns_u64(head, limb, S::u64(0), S::u64(0), S::u64(0));
+    let (sine0, sine1, sine2, sine3, sine4, cosine0, cosine1, cosine2, cosine3, cosine4) = big_float_sin_cos_pi_u64(
+        big_float_half_turns_head, big_float_half_turns_head_2, big_float_half_turns_head_3,
+        big_float_half_turns_head_4, big_float_half_turns_head_5,
+    );
+    big_float_div_u64(sine0, sine1, sine2, sine3, sine4, cosine0, cosine1, cosine2, cosine3, cosine4)
+}
+
+pub fn tanpi_accurate_f64<S: Simd>(x: F64s<S>) -> (U64s<S>, U64s<S>, U64s<S>, U64s<S>, U64s<S>) {
+    let (head, limb) = big_float_leading_words_f64(x);
+    let (
+        sine0, sine1, sine2, sine3, sine4, cosine0, cosine1, cosine2, cosine3, cosine4,
+    ) = big_float_sin_cos_pi_u64(head, limb, S::u64(0), S::u64(0), S::u64(0));
+    big_float_div_u64(sine0, sine1, sine2, sine3, sine4, cosine0, cosine1, cosine2, cosine3, cosine4)
+}
+}
+
 cold_functions! {
+pub fn tan_fallback_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
+    let precise = tan_f64(x);
+    let has_nan = x.ne(x);
+    let has_limit = x.eq(S::f64(0.0)) | x.fabs().eq(S::f64(f64::INFINITY));
+    let is_nan = precise.ne(precise);
+    let is_limit = precise.eq(S::f64(0.0)) | precise.fabs().eq(S::f64(f64::INFINITY));
+    let rough = rounded_nan_f64(precise);
+    let is_in_doubt = !((has_nan | is_nan) | (has_limit & is_limit));
+    if is_in_doubt.any() {
+        cold();
+        let (accurate0, accurate1, accurate2, accurate3, accurate4) = tan_accurate_f64(x);
+        let y = big_float_nearest_f64_lean0_u64(accurate0, accurate1, accurate2, accurate3, accurate4);
+        let fabs_y = y.fabs();
+        let is_same_limit = fabs_y.eq(rough.fabs()) & (y.eq(S::f64(0.0)) | fabs_y.eq(S::f64(f64::INFINITY)));
+        is_in_doubt.select_f64((is_in_doubt & !is_same_limit).select_f64(y, rough), rough)
+    } else {
+        rough
+    }
+}
+
 pub fn tan_of_huge_f32<S: Simd>(size: F32s<S>) -> F32s<S> {
     if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
         return tan_of_huge_f32_portable_fma(size);
@@ -721,6 +654,26 @@ pub fn tan_of_huge_f64<S: Simd>(size: F64s<S>) -> F64s<S> {
     let (k, high, low) = quarter_turns_huge_f64(size);
     let r = high + low;
     tan_of_single_word_f64(k, r)
+}
+
+pub fn tanpi_fallback_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
+    let precise = tanpi_f64(x);
+    let has_nan = x.ne(x);
+    let has_limit = x.eq(S::f64(0.0)) | x.fabs().eq(S::f64(f64::INFINITY));
+    let is_nan = precise.ne(precise);
+    let is_limit = precise.eq(S::f64(0.0)) | precise.fabs().eq(S::f64(f64::INFINITY));
+    let rough = rounded_nan_f64(precise);
+    let is_in_doubt = !((has_nan | is_nan) | (has_limit & is_limit));
+    if is_in_doubt.any() {
+        cold();
+        let (accurate0, accurate1, accurate2, accurate3, accurate4) = tanpi_accurate_f64(x);
+        let y = big_float_nearest_f64_lean0_u64(accurate0, accurate1, accurate2, accurate3, accurate4);
+        let fabs_y = y.fabs();
+        let is_same_limit = fabs_y.eq(rough.fabs()) & (y.eq(S::f64(0.0)) | fabs_y.eq(S::f64(f64::INFINITY)));
+        is_in_doubt.select_f64((is_in_doubt & !is_same_limit).select_f64(y, rough), rough)
+    } else {
+        rough
+    }
 }
 }
 
@@ -736,14 +689,10 @@ pub const TAN_HARD_INPUTS_F32: [f32; 32] = [
 ];
 
 pub const TAN_HARD_RESULTS_F32: [f32; 32] = [
-    0.15066223, 1.2703611, 1.3128824, 0.89444053,
-    -1.5068924, 0.32568303, 1.6283126, 2.4049962,
-    1.8141661, 1.0638185, 0.7920968, -0.15066223,
-    -1.2703611, -1.3128824, -0.89444053, 1.5068924,
-    -0.32568303, -1.6283126, -2.4049962, -1.8141661,
-    -1.0638185, -0.7920968, -0.7920968, -0.7920968,
-    -0.7920968, -0.7920968, -0.7920968, -0.7920968,
-    -0.7920968, -0.7920968, -0.7920968, -0.7920968,
+    0.15066223, 1.2703611, 1.3128824, 0.89444053, -1.5068924, 0.32568303, 1.6283126, 2.4049962,
+    1.8141661, 1.0638185, 0.7920968, -0.15066223, -1.2703611, -1.3128824, -0.89444053, 1.5068924,
+    -0.32568303, -1.6283126, -2.4049962, -1.8141661, -1.0638185, -0.7920968, -0.7920968, -0.7920968,
+    -0.7920968, -0.7920968, -0.7920968, -0.7920968, -0.7920968, -0.7920968, -0.7920968, -0.7920968,
 ];
 
 pub const TANPI_HARD_INPUTS_F32: [f32; 4] = [

@@ -7,9 +7,6 @@ inlined_functions! {
 /// Gives sin(πx) as a normalised double word, to at least 7 bits more than one word has, unless its low part underflows.
 /// An integer gives a zero of either sign, and ∞ gives NaN.
 pub fn wide_sinpi_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>) {
-    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
-        return wide_sinpi_f64_portable_fma(x);
-    }
     let c9 = S::f64(-2.2276410868543473e-8);
     let c8 = S::f64(7.948456463169542e-7);
     let c7 = S::f64(-2.1915246408049956e-5);
@@ -34,107 +31,13 @@ pub fn wide_sinpi_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>) {
     let tail_5 = z0.mad(tail_4, c4);
     let (p0, p1) = double_word_wide_product_f64(z0, tail_5);
     let (p0_2, p1_2) = double_word_dw_fast_add_f64(c3, c13, p0, p1);
-    let (double_word_dw_mul_z0, double_word_dw_mul_z0_2) = double_word_dw_mul_f64(
-        z0,
-        z1,
-        p0_2,
-        p1_2,
-    );
-    let (p0_3, p1_3) = double_word_dw_fast_add_f64(
-        c2,
-        c12,
-        double_word_dw_mul_z0,
-        double_word_dw_mul_z0_2,
-    );
-    let (double_word_dw_mul_z0_3, double_word_dw_mul_z0_4) = double_word_dw_mul_f64(
-        z0,
-        z1,
-        p0_3,
-        p1_3,
-    );
-    let (p0_4, p1_4) = double_word_dw_fast_add_f64(
-        c1,
-        c11,
-        double_word_dw_mul_z0_3,
-        double_word_dw_mul_z0_4,
-    );
-    let (double_word_dw_mul_z0_5, double_word_dw_mul_z0_6) = double_word_dw_mul_f64(
-        z0,
-        z1,
-        p0_4,
-        p1_4,
-    );
-    let (p0_5, p1_5) = double_word_dw_fast_add_f64(
-        c0,
-        c10,
-        double_word_dw_mul_z0_5,
-        double_word_dw_mul_z0_6,
-    );
+    let (double_word_dw_mul_z0, double_word_dw_mul_z0_2) = double_word_dw_mul_f64(z0, z1, p0_2, p1_2);
+    let (p0_3, p1_3) = double_word_dw_fast_add_f64(c2, c12, double_word_dw_mul_z0, double_word_dw_mul_z0_2);
+    let (double_word_dw_mul_z0_3, double_word_dw_mul_z0_4) = double_word_dw_mul_f64(z0, z1, p0_3, p1_3);
+    let (p0_4, p1_4) = double_word_dw_fast_add_f64(c1, c11, double_word_dw_mul_z0_3, double_word_dw_mul_z0_4);
+    let (double_word_dw_mul_z0_5, double_word_dw_mul_z0_6) = double_word_dw_mul_f64(z0, z1, p0_4, p1_4);
+    let (p0_5, p1_5) = double_word_dw_fast_add_f64(c0, c10, double_word_dw_mul_z0_5, double_word_dw_mul_z0_6);
     let (high, error) = double_word_wide_product_f64(r, p0_5);
     double_word_fast_two_sum_f64(high, r.mad(p1_5, error))
-}
-
-pub fn wide_sinpi_f64_portable_fma<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>) {
-    let c9 = S::f64(-2.2276410868543473e-8);
-    let c8 = S::f64(7.948456463169542e-7);
-    let c7 = S::f64(-2.1915246408049956e-5);
-    let c6 = S::f64(0.00046630278646837576);
-    let c5 = S::f64(-0.0073704309435550135);
-    let c4 = S::f64(0.08214588661098071);
-    let c3 = S::f64(-0.5992645293207862);
-    let c13 = S::f64(-4.70343732685336e-17);
-    let c2 = S::f64(2.5501640398773455);
-    let c12 = S::f64(-1.9596840785296452e-16);
-    let c1 = S::f64(-5.16771278004997);
-    let c11 = S::f64(2.275701199292237e-16);
-    let c0 = S::f64(3.141592653589793);
-    let c10 = S::f64(1.2246348977677528e-16);
-    let r = sinpi_cospi_folded_f64(x);
-    let (z0, z1) = double_word_wide_product_f64(r, r);
-    let tail = z0.fma(c9, c8);
-    let tail_2 = z0.fma(tail, c7);
-    let tail_3 = z0.fma(tail_2, c6);
-    let tail_4 = z0.fma(tail_3, c5);
-    let tail_5 = z0.fma(tail_4, c4);
-    let (p0, p1) = double_word_wide_product_f64(z0, tail_5);
-    let (p0_2, p1_2) = double_word_dw_fast_add_f64(c3, c13, p0, p1);
-    let (double_word_dw_mul_z0, double_word_dw_mul_z0_2) = double_word_dw_mul_f64(
-        z0,
-        z1,
-        p0_2,
-        p1_2,
-    );
-    let (p0_3, p1_3) = double_word_dw_fast_add_f64(
-        c2,
-        c12,
-        double_word_dw_mul_z0,
-        double_word_dw_mul_z0_2,
-    );
-    let (double_word_dw_mul_z0_3, double_word_dw_mul_z0_4) = double_word_dw_mul_f64(
-        z0,
-        z1,
-        p0_3,
-        p1_3,
-    );
-    let (p0_4, p1_4) = double_word_dw_fast_add_f64(
-        c1,
-        c11,
-        double_word_dw_mul_z0_3,
-        double_word_dw_mul_z0_4,
-    );
-    let (double_word_dw_mul_z0_5, double_word_dw_mul_z0_6) = double_word_dw_mul_f64(
-        z0,
-        z1,
-        p0_4,
-        p1_4,
-    );
-    let (p0_5, p1_5) = double_word_dw_fast_add_f64(
-        c0,
-        c10,
-        double_word_dw_mul_z0_5,
-        double_word_dw_mul_z0_6,
-    );
-    let (high, error) = double_word_wide_product_f64(r, p0_5);
-    double_word_fast_two_sum_f64(high, r.fma(p1_5, error))
 }
 }

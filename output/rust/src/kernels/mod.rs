@@ -13,9 +13,25 @@ mod integer_bitfield;
 #[cfg(feature = "integer")]
 mod integer_mad_sat;
 mod math;
+mod math_big_float_arithmetic;
+mod math_big_float_circular;
+mod math_big_float_encoding;
+mod math_big_float_error_function;
+mod math_big_float_exponential;
+mod math_big_float_gamma;
+mod math_big_float_logarithm;
+mod math_big_float_order;
+mod math_big_float_series;
 mod math_error_function_erf;
 mod math_error_function_erf_table;
 mod math_error_function_erfc;
+mod math_estimated_angles;
+mod math_estimated_circular;
+mod math_estimated_exponentials;
+mod math_estimated_gamma_functions;
+mod math_estimated_logarithms;
+mod math_estimated_powers;
+mod math_estimated_steps;
 mod math_exact_encoding;
 mod math_exact_fmod;
 mod math_exact_rounding;
@@ -47,6 +63,7 @@ mod math_power_hypot;
 mod math_power_pow;
 mod math_power_rsqrt;
 mod math_rounded;
+mod math_tools_double_double;
 mod math_tools_double_word;
 mod math_tools_for_floats;
 #[cfg(feature = "special")]
@@ -63,7 +80,6 @@ mod narrow_mx;
 #[cfg(feature = "formats")]
 mod narrow_packed;
 mod primitives;
-#[cfg(feature = "integer")]
 mod primitives_bits;
 mod primitives_conversion;
 mod primitives_exponent;
@@ -111,9 +127,25 @@ pub use integer_bitfield::*;
 #[cfg(feature = "integer")]
 pub use integer_mad_sat::*;
 pub use math::*;
+pub use math_big_float_arithmetic::*;
+pub use math_big_float_circular::*;
+pub use math_big_float_encoding::*;
+pub use math_big_float_error_function::*;
+pub use math_big_float_exponential::*;
+pub use math_big_float_gamma::*;
+pub use math_big_float_logarithm::*;
+pub use math_big_float_order::*;
+pub use math_big_float_series::*;
 pub use math_error_function_erf::*;
 pub use math_error_function_erf_table::*;
 pub use math_error_function_erfc::*;
+pub use math_estimated_angles::*;
+pub use math_estimated_circular::*;
+pub use math_estimated_exponentials::*;
+pub use math_estimated_gamma_functions::*;
+pub use math_estimated_logarithms::*;
+pub use math_estimated_powers::*;
+pub use math_estimated_steps::*;
 pub use math_exact_encoding::*;
 pub use math_exact_fmod::*;
 pub use math_exact_rounding::*;
@@ -145,6 +177,7 @@ pub use math_power_hypot::*;
 pub use math_power_pow::*;
 pub use math_power_rsqrt::*;
 pub use math_rounded::*;
+pub use math_tools_double_double::*;
 pub use math_tools_double_word::*;
 pub use math_tools_for_floats::*;
 #[cfg(feature = "special")]
@@ -161,7 +194,6 @@ pub use narrow_mx::*;
 #[cfg(feature = "formats")]
 pub use narrow_packed::*;
 pub use primitives::*;
-#[cfg(feature = "integer")]
 pub use primitives_bits::*;
 pub use primitives_conversion::*;
 pub use primitives_exponent::*;

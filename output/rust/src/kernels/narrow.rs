@@ -13,170 +13,119 @@ pub fn convert_stochastic_bf16_f32<S: Simd>(x: F32s<S>, random: U32s<S>) -> Bf16
 }
 
 #[cfg(feature = "half")]
-pub fn convert_stochastic_bf16_saturation_f32<S: Simd>(
-    x: F32s<S>,
-    random: U32s<S>,
-) -> Bf16s<S> {
+pub fn convert_stochastic_bf16_saturation_f32<S: Simd>(x: F32s<S>, random: U32s<S>) -> Bf16s<S> {
     let (size, dropped) = formats_in_steps_bf16_f32(x);
     let steps = formats_random_steps_f32_u32(size, dropped, random);
     formats_from_steps_bf16_saturate_f32(x, steps.min(S::i32(32639)).bitcast_u32())
 }
 
 #[cfg(feature = "formats")]
-pub fn convert_stochastic_f4e2m1fn_f32<S: Simd>(
-    x: F32s<S>,
-    random: U32s<S>,
-) -> F4e2m1fns<S> {
+pub fn convert_stochastic_f4e2m1fn_f32<S: Simd>(x: F32s<S>, random: U32s<S>) -> F4e2m1fns<S> {
     let (size, dropped) = formats_in_steps_f4e2m1fn_f32(x);
     let steps = formats_random_steps_f32_u32(size, dropped, random);
     formats_from_steps_f4e2m1fn_f32(x, steps.min(S::i32(7)).bitcast_u32())
 }
 
 #[cfg(feature = "formats")]
-pub fn convert_stochastic_f4e2m1fn_saturation_f32<S: Simd>(
-    x: F32s<S>,
-    random: U32s<S>,
-) -> F4e2m1fns<S> {
+pub fn convert_stochastic_f4e2m1fn_saturation_f32<S: Simd>(x: F32s<S>, random: U32s<S>) -> F4e2m1fns<S> {
     let (size, dropped) = formats_in_steps_f4e2m1fn_f32(x);
     let steps = formats_random_steps_f32_u32(size, dropped, random);
     formats_from_steps_f4e2m1fn_saturate_f32(x, steps.min(S::i32(7)).bitcast_u32())
 }
 
 #[cfg(feature = "formats")]
-pub fn convert_stochastic_f6e2m3fn_f32<S: Simd>(
-    x: F32s<S>,
-    random: U32s<S>,
-) -> F6e2m3fns<S> {
+pub fn convert_stochastic_f6e2m3fn_f32<S: Simd>(x: F32s<S>, random: U32s<S>) -> F6e2m3fns<S> {
     let (size, dropped) = formats_in_steps_f6e2m3fn_f32(x);
     let steps = formats_random_steps_f32_u32(size, dropped, random);
     formats_from_steps_f6e2m3fn_f32(x, steps.min(S::i32(31)).bitcast_u32())
 }
 
 #[cfg(feature = "formats")]
-pub fn convert_stochastic_f6e2m3fn_saturation_f32<S: Simd>(
-    x: F32s<S>,
-    random: U32s<S>,
-) -> F6e2m3fns<S> {
+pub fn convert_stochastic_f6e2m3fn_saturation_f32<S: Simd>(x: F32s<S>, random: U32s<S>) -> F6e2m3fns<S> {
     let (size, dropped) = formats_in_steps_f6e2m3fn_f32(x);
     let steps = formats_random_steps_f32_u32(size, dropped, random);
     formats_from_steps_f6e2m3fn_saturate_f32(x, steps.min(S::i32(31)).bitcast_u32())
 }
 
 #[cfg(feature = "formats")]
-pub fn convert_stochastic_f6e3m2fn_f32<S: Simd>(
-    x: F32s<S>,
-    random: U32s<S>,
-) -> F6e3m2fns<S> {
+pub fn convert_stochastic_f6e3m2fn_f32<S: Simd>(x: F32s<S>, random: U32s<S>) -> F6e3m2fns<S> {
     let (size, dropped) = formats_in_steps_f6e3m2fn_f32(x);
     let steps = formats_random_steps_f32_u32(size, dropped, random);
     formats_from_steps_f6e3m2fn_f32(x, steps.min(S::i32(31)).bitcast_u32())
 }
 
 #[cfg(feature = "formats")]
-pub fn convert_stochastic_f6e3m2fn_saturation_f32<S: Simd>(
-    x: F32s<S>,
-    random: U32s<S>,
-) -> F6e3m2fns<S> {
+pub fn convert_stochastic_f6e3m2fn_saturation_f32<S: Simd>(x: F32s<S>, random: U32s<S>) -> F6e3m2fns<S> {
     let (size, dropped) = formats_in_steps_f6e3m2fn_f32(x);
     let steps = formats_random_steps_f32_u32(size, dropped, random);
     formats_from_steps_f6e3m2fn_saturate_f32(x, steps.min(S::i32(31)).bitcast_u32())
 }
 
 #[cfg(feature = "formats")]
-pub fn convert_stochastic_f8e4m3fn_f32<S: Simd>(
-    x: F32s<S>,
-    random: U32s<S>,
-) -> F8e4m3fns<S> {
+pub fn convert_stochastic_f8e4m3fn_f32<S: Simd>(x: F32s<S>, random: U32s<S>) -> F8e4m3fns<S> {
     let (size, dropped) = formats_in_steps_f8e4m3fn_f32(x);
     let steps = formats_random_steps_f32_u32(size, dropped, random);
     formats_from_steps_f8e4m3fn_f32(x, steps.min(S::i32(127)).bitcast_u32())
 }
 
 #[cfg(feature = "formats")]
-pub fn convert_stochastic_f8e4m3fn_saturation_f32<S: Simd>(
-    x: F32s<S>,
-    random: U32s<S>,
-) -> F8e4m3fns<S> {
+pub fn convert_stochastic_f8e4m3fn_saturation_f32<S: Simd>(x: F32s<S>, random: U32s<S>) -> F8e4m3fns<S> {
     let (size, dropped) = formats_in_steps_f8e4m3fn_f32(x);
     let steps = formats_random_steps_f32_u32(size, dropped, random);
     formats_from_steps_f8e4m3fn_saturate_f32(x, steps.min(S::i32(126)).bitcast_u32())
 }
 
 #[cfg(feature = "formats")]
-pub fn convert_stochastic_f8e4m3fnuz_f32<S: Simd>(
-    x: F32s<S>,
-    random: U32s<S>,
-) -> F8e4m3fnuzs<S> {
+pub fn convert_stochastic_f8e4m3fnuz_f32<S: Simd>(x: F32s<S>, random: U32s<S>) -> F8e4m3fnuzs<S> {
     let (size, dropped) = formats_in_steps_f8e4m3fnuz_f32(x);
     let steps = formats_random_steps_f32_u32(size, dropped, random);
     formats_from_steps_f8e4m3fnuz_f32(x, steps.min(S::i32(128)).bitcast_u32())
 }
 
 #[cfg(feature = "formats")]
-pub fn convert_stochastic_f8e4m3fnuz_saturation_f32<S: Simd>(
-    x: F32s<S>,
-    random: U32s<S>,
-) -> F8e4m3fnuzs<S> {
+pub fn convert_stochastic_f8e4m3fnuz_saturation_f32<S: Simd>(x: F32s<S>, random: U32s<S>) -> F8e4m3fnuzs<S> {
     let (size, dropped) = formats_in_steps_f8e4m3fnuz_f32(x);
     let steps = formats_random_steps_f32_u32(size, dropped, random);
     formats_from_steps_f8e4m3fnuz_saturate_f32(x, steps.min(S::i32(127)).bitcast_u32())
 }
 
 #[cfg(feature = "formats")]
-pub fn convert_stochastic_f8e5m2_f32<S: Simd>(
-    x: F32s<S>,
-    random: U32s<S>,
-) -> F8e5m2s<S> {
+pub fn convert_stochastic_f8e5m2_f32<S: Simd>(x: F32s<S>, random: U32s<S>) -> F8e5m2s<S> {
     let (size, dropped) = formats_in_steps_f8e5m2_f32(x);
     let steps = formats_random_steps_f32_u32(size, dropped, random);
     formats_from_steps_f8e5m2_f32(x, steps.min(S::i32(124)).bitcast_u32())
 }
 
 #[cfg(feature = "formats")]
-pub fn convert_stochastic_f8e5m2_saturation_f32<S: Simd>(
-    x: F32s<S>,
-    random: U32s<S>,
-) -> F8e5m2s<S> {
+pub fn convert_stochastic_f8e5m2_saturation_f32<S: Simd>(x: F32s<S>, random: U32s<S>) -> F8e5m2s<S> {
     let (size, dropped) = formats_in_steps_f8e5m2_f32(x);
     let steps = formats_random_steps_f32_u32(size, dropped, random);
     formats_from_steps_f8e5m2_saturate_f32(x, steps.min(S::i32(123)).bitcast_u32())
 }
 
 #[cfg(feature = "formats")]
-pub fn convert_stochastic_f8e5m2fnuz_f32<S: Simd>(
-    x: F32s<S>,
-    random: U32s<S>,
-) -> F8e5m2fnuzs<S> {
+pub fn convert_stochastic_f8e5m2fnuz_f32<S: Simd>(x: F32s<S>, random: U32s<S>) -> F8e5m2fnuzs<S> {
     let (size, dropped) = formats_in_steps_f8e5m2fnuz_f32(x);
     let steps = formats_random_steps_f32_u32(size, dropped, random);
     formats_from_steps_f8e5m2fnuz_f32(x, steps.min(S::i32(128)).bitcast_u32())
 }
 
 #[cfg(feature = "formats")]
-pub fn convert_stochastic_f8e5m2fnuz_saturation_f32<S: Simd>(
-    x: F32s<S>,
-    random: U32s<S>,
-) -> F8e5m2fnuzs<S> {
+pub fn convert_stochastic_f8e5m2fnuz_saturation_f32<S: Simd>(x: F32s<S>, random: U32s<S>) -> F8e5m2fnuzs<S> {
     let (size, dropped) = formats_in_steps_f8e5m2fnuz_f32(x);
     let steps = formats_random_steps_f32_u32(size, dropped, random);
     formats_from_steps_f8e5m2fnuz_saturate_f32(x, steps.min(S::i32(127)).bitcast_u32())
 }
 
 #[cfg(feature = "formats")]
-pub fn convert_stochastic_f8e8m0fnu_f32<S: Simd>(
-    x: F32s<S>,
-    random: U32s<S>,
-) -> F8e8m0fnus<S> {
+pub fn convert_stochastic_f8e8m0fnu_f32<S: Simd>(x: F32s<S>, random: U32s<S>) -> F8e8m0fnus<S> {
     let (size, dropped) = formats_in_steps_f8e8m0fnu_f32(x);
     let steps = formats_random_steps_f32_u32(size, dropped, random);
     formats_from_steps_f8e8m0fnu_f32(x, steps.min(S::i32(255)).bitcast_u32())
 }
 
 #[cfg(feature = "formats")]
-pub fn convert_stochastic_f8e8m0fnu_saturation_f32<S: Simd>(
-    x: F32s<S>,
-    random: U32s<S>,
-) -> F8e8m0fnus<S> {
+pub fn convert_stochastic_f8e8m0fnu_saturation_f32<S: Simd>(x: F32s<S>, random: U32s<S>) -> F8e8m0fnus<S> {
     let (size, dropped) = formats_in_steps_f8e8m0fnu_f32(x);
     let steps = formats_random_steps_f32_u32(size, dropped, random);
     formats_from_steps_f8e8m0fnu_saturate_f32(x, steps.min(S::i32(254)).bitcast_u32())

@@ -6,86 +6,42 @@ use super::*;
 inlined_functions! {
 /// Clamping the bits first shows a compiler that no NaN is left to test for.
 pub fn mx_code_of_product_f4e2m1fn_f32<S: Simd>(x: F32s<S>, factor: F32s<S>) -> U8s<S> {
-    let size = ((x.bitcast_i32() & S::i32(0x7fffffff)).bitcast_f32() * factor)
-        .bitcast_u32()
-        .min(S::u32(0x40c00000));
-    ((x.bitcast_u32() & S::u32(0x80000000)) | size)
-        .bitcast_f32()
-        .narrow_format_f4e2m1fn_saturation_rte()
-        .bitcast_u8()
+    let size = ((x.bitcast_i32() & S::i32(0x7fffffff)).bitcast_f32() * factor).bitcast_u32().min(S::u32(0x40c00000));
+    ((x.bitcast_u32() & S::u32(0x80000000)) | size).bitcast_f32().narrow_format_f4e2m1fn_saturation_rte().bitcast_u8()
 }
 
 pub fn mx_code_of_product_f6e2m3fn_f32<S: Simd>(x: F32s<S>, factor: F32s<S>) -> U8s<S> {
-    let size = ((x.bitcast_i32() & S::i32(0x7fffffff)).bitcast_f32() * factor)
-        .bitcast_u32()
-        .min(S::u32(0x40f00000));
-    ((x.bitcast_u32() & S::u32(0x80000000)) | size)
-        .bitcast_f32()
-        .narrow_format_f6e2m3fn_saturation_rte()
-        .bitcast_u8()
+    let size = ((x.bitcast_i32() & S::i32(0x7fffffff)).bitcast_f32() * factor).bitcast_u32().min(S::u32(0x40f00000));
+    ((x.bitcast_u32() & S::u32(0x80000000)) | size).bitcast_f32().narrow_format_f6e2m3fn_saturation_rte().bitcast_u8()
 }
 
 pub fn mx_code_of_product_f6e3m2fn_f32<S: Simd>(x: F32s<S>, factor: F32s<S>) -> U8s<S> {
-    let size = ((x.bitcast_i32() & S::i32(0x7fffffff)).bitcast_f32() * factor)
-        .bitcast_u32()
-        .min(S::u32(0x41e00000));
-    ((x.bitcast_u32() & S::u32(0x80000000)) | size)
-        .bitcast_f32()
-        .narrow_format_f6e3m2fn_saturation_rte()
-        .bitcast_u8()
+    let size = ((x.bitcast_i32() & S::i32(0x7fffffff)).bitcast_f32() * factor).bitcast_u32().min(S::u32(0x41e00000));
+    ((x.bitcast_u32() & S::u32(0x80000000)) | size).bitcast_f32().narrow_format_f6e3m2fn_saturation_rte().bitcast_u8()
 }
 
 pub fn mx_code_of_product_f8e4m3fn_f32<S: Simd>(x: F32s<S>, factor: F32s<S>) -> U8s<S> {
-    let size = ((x.bitcast_i32() & S::i32(0x7fffffff)).bitcast_f32() * factor)
-        .bitcast_u32()
-        .min(S::u32(0x43e00000));
-    ((x.bitcast_u32() & S::u32(0x80000000)) | size)
-        .bitcast_f32()
-        .narrow_format_f8e4m3fn_saturation_rte()
-        .bitcast_u8()
+    let size = ((x.bitcast_i32() & S::i32(0x7fffffff)).bitcast_f32() * factor).bitcast_u32().min(S::u32(0x43e00000));
+    ((x.bitcast_u32() & S::u32(0x80000000)) | size).bitcast_f32().narrow_format_f8e4m3fn_saturation_rte().bitcast_u8()
 }
 
-pub fn mx_code_of_product_f8e4m3fnuz_f32<S: Simd>(
-    x: F32s<S>,
-    factor: F32s<S>,
-) -> U8s<S> {
-    let size = ((x.bitcast_i32() & S::i32(0x7fffffff)).bitcast_f32() * factor)
-        .bitcast_u32()
-        .min(S::u32(0x43700000));
-    ((x.bitcast_u32() & S::u32(0x80000000)) | size)
-        .bitcast_f32()
-        .narrow_format_f8e4m3fnuz_saturation_rte()
-        .bitcast_u8()
+pub fn mx_code_of_product_f8e4m3fnuz_f32<S: Simd>(x: F32s<S>, factor: F32s<S>) -> U8s<S> {
+    let size = ((x.bitcast_i32() & S::i32(0x7fffffff)).bitcast_f32() * factor).bitcast_u32().min(S::u32(0x43700000));
+    ((x.bitcast_u32() & S::u32(0x80000000)) | size).bitcast_f32().narrow_format_f8e4m3fnuz_saturation_rte().bitcast_u8()
 }
 
 pub fn mx_code_of_product_f8e5m2_f32<S: Simd>(x: F32s<S>, factor: F32s<S>) -> U8s<S> {
-    let size = ((x.bitcast_i32() & S::i32(0x7fffffff)).bitcast_f32() * factor)
-        .bitcast_u32()
-        .min(S::u32(0x47600000));
-    ((x.bitcast_u32() & S::u32(0x80000000)) | size)
-        .bitcast_f32()
-        .narrow_format_f8e5m2_saturation_rte()
-        .bitcast_u8()
+    let size = ((x.bitcast_i32() & S::i32(0x7fffffff)).bitcast_f32() * factor).bitcast_u32().min(S::u32(0x47600000));
+    ((x.bitcast_u32() & S::u32(0x80000000)) | size).bitcast_f32().narrow_format_f8e5m2_saturation_rte().bitcast_u8()
 }
 
-pub fn mx_code_of_product_f8e5m2fnuz_f32<S: Simd>(
-    x: F32s<S>,
-    factor: F32s<S>,
-) -> U8s<S> {
-    let size = ((x.bitcast_i32() & S::i32(0x7fffffff)).bitcast_f32() * factor)
-        .bitcast_u32()
-        .min(S::u32(0x47600000));
-    ((x.bitcast_u32() & S::u32(0x80000000)) | size)
-        .bitcast_f32()
-        .narrow_format_f8e5m2fnuz_saturation_rte()
-        .bitcast_u8()
+pub fn mx_code_of_product_f8e5m2fnuz_f32<S: Simd>(x: F32s<S>, factor: F32s<S>) -> U8s<S> {
+    let size = ((x.bitcast_i32() & S::i32(0x7fffffff)).bitcast_f32() * factor).bitcast_u32().min(S::u32(0x47600000));
+    ((x.bitcast_u32() & S::u32(0x80000000)) | size).bitcast_f32().narrow_format_f8e5m2fnuz_saturation_rte().bitcast_u8()
 }
 
 /// In each lane, the bits of the greatest size in a block. Those of a NaN are greater than any other.
-pub fn mx_greatest_size_f32<S: Simd>(
-    first: F32s<S::X16>,
-    second: F32s<S::X16>,
-) -> I32s<S::X16> {
+pub fn mx_greatest_size_f32<S: Simd>(first: F32s<S::X16>, second: F32s<S::X16>) -> I32s<S::X16> {
     let (greatest_2,) = in_own_frame(#[inline(always)] || {
         let greatest = (first.bitcast_i32() & S::X16::i32(0x7fffffff))
             .max(second.bitcast_i32() & S::X16::i32(0x7fffffff));
@@ -93,21 +49,11 @@ pub fn mx_greatest_size_f32<S: Simd>(
             i32,
             S::X16,
         >::new([
-            S::i32(greatest.lane(1)).lane(0),
-            S::i32(greatest.lane(0)).lane(0),
-            S::i32(greatest.lane(3)).lane(0),
-            S::i32(greatest.lane(2)).lane(0),
-            S::i32(greatest.lane(5)).lane(0),
-            S::i32(greatest.lane(4)).lane(0),
-            S::i32(greatest.lane(7)).lane(0),
-            S::i32(greatest.lane(6)).lane(0),
-            S::i32(greatest.lane(9)).lane(0),
-            S::i32(greatest.lane(8)).lane(0),
-            S::i32(greatest.lane(11)).lane(0),
-            S::i32(greatest.lane(10)).lane(0),
-            S::i32(greatest.lane(13)).lane(0),
-            S::i32(greatest.lane(12)).lane(0),
-            S::i32(greatest.lane(15)).lane(0),
+            S::i32(greatest.lane(1)).lane(0), S::i32(greatest.lane(0)).lane(0), S::i32(greatest.lane(3)).lane(0),
+            S::i32(greatest.lane(2)).lane(0), S::i32(greatest.lane(5)).lane(0), S::i32(greatest.lane(4)).lane(0),
+            S::i32(greatest.lane(7)).lane(0), S::i32(greatest.lane(6)).lane(0), S::i32(greatest.lane(9)).lane(0),
+            S::i32(greatest.lane(8)).lane(0), S::i32(greatest.lane(11)).lane(0), S::i32(greatest.lane(10)).lane(0),
+            S::i32(greatest.lane(13)).lane(0), S::i32(greatest.lane(12)).lane(0), S::i32(greatest.lane(15)).lane(0),
             S::i32(greatest.lane(14)).lane(0),
         ]);
         let greatest_2 = greatest.max(lanes);
@@ -118,22 +64,12 @@ pub fn mx_greatest_size_f32<S: Simd>(
             i32,
             S::X16,
         >::new([
-            S::i32(greatest_2.lane(2)).lane(0),
-            S::i32(greatest_2.lane(3)).lane(0),
-            S::i32(greatest_2.lane(0)).lane(0),
-            S::i32(greatest_2.lane(1)).lane(0),
-            S::i32(greatest_2.lane(6)).lane(0),
-            S::i32(greatest_2.lane(7)).lane(0),
-            S::i32(greatest_2.lane(4)).lane(0),
-            S::i32(greatest_2.lane(5)).lane(0),
-            S::i32(greatest_2.lane(10)).lane(0),
-            S::i32(greatest_2.lane(11)).lane(0),
-            S::i32(greatest_2.lane(8)).lane(0),
-            S::i32(greatest_2.lane(9)).lane(0),
-            S::i32(greatest_2.lane(14)).lane(0),
-            S::i32(greatest_2.lane(15)).lane(0),
-            S::i32(greatest_2.lane(12)).lane(0),
-            S::i32(greatest_2.lane(13)).lane(0),
+            S::i32(greatest_2.lane(2)).lane(0), S::i32(greatest_2.lane(3)).lane(0), S::i32(greatest_2.lane(0)).lane(0),
+            S::i32(greatest_2.lane(1)).lane(0), S::i32(greatest_2.lane(6)).lane(0), S::i32(greatest_2.lane(7)).lane(0),
+            S::i32(greatest_2.lane(4)).lane(0), S::i32(greatest_2.lane(5)).lane(0), S::i32(greatest_2.lane(10)).lane(0),
+            S::i32(greatest_2.lane(11)).lane(0), S::i32(greatest_2.lane(8)).lane(0), S::i32(greatest_2.lane(9)).lane(0),
+            S::i32(greatest_2.lane(14)).lane(0), S::i32(greatest_2.lane(15)).lane(0),
+            S::i32(greatest_2.lane(12)).lane(0), S::i32(greatest_2.lane(13)).lane(0),
         ]);
         let greatest_3 = greatest_2.max(lanes_2);
         (greatest_3,)
@@ -143,22 +79,12 @@ pub fn mx_greatest_size_f32<S: Simd>(
             i32,
             S::X16,
         >::new([
-            S::i32(greatest_3.lane(4)).lane(0),
-            S::i32(greatest_3.lane(5)).lane(0),
-            S::i32(greatest_3.lane(6)).lane(0),
-            S::i32(greatest_3.lane(7)).lane(0),
-            S::i32(greatest_3.lane(0)).lane(0),
-            S::i32(greatest_3.lane(1)).lane(0),
-            S::i32(greatest_3.lane(2)).lane(0),
-            S::i32(greatest_3.lane(3)).lane(0),
-            S::i32(greatest_3.lane(12)).lane(0),
-            S::i32(greatest_3.lane(13)).lane(0),
-            S::i32(greatest_3.lane(14)).lane(0),
-            S::i32(greatest_3.lane(15)).lane(0),
-            S::i32(greatest_3.lane(8)).lane(0),
-            S::i32(greatest_3.lane(9)).lane(0),
-            S::i32(greatest_3.lane(10)).lane(0),
-            S::i32(greatest_3.lane(11)).lane(0),
+            S::i32(greatest_3.lane(4)).lane(0), S::i32(greatest_3.lane(5)).lane(0), S::i32(greatest_3.lane(6)).lane(0),
+            S::i32(greatest_3.lane(7)).lane(0), S::i32(greatest_3.lane(0)).lane(0), S::i32(greatest_3.lane(1)).lane(0),
+            S::i32(greatest_3.lane(2)).lane(0), S::i32(greatest_3.lane(3)).lane(0), S::i32(greatest_3.lane(12)).lane(0),
+            S::i32(greatest_3.lane(13)).lane(0), S::i32(greatest_3.lane(14)).lane(0),
+            S::i32(greatest_3.lane(15)).lane(0), S::i32(greatest_3.lane(8)).lane(0), S::i32(greatest_3.lane(9)).lane(0),
+            S::i32(greatest_3.lane(10)).lane(0), S::i32(greatest_3.lane(11)).lane(0),
         ]);
         let greatest_4 = greatest_3.max(lanes_3);
         (greatest_4,)
@@ -168,22 +94,12 @@ pub fn mx_greatest_size_f32<S: Simd>(
             i32,
             S::X16,
         >::new([
-            S::i32(greatest_4.lane(8)).lane(0),
-            S::i32(greatest_4.lane(9)).lane(0),
-            S::i32(greatest_4.lane(10)).lane(0),
-            S::i32(greatest_4.lane(11)).lane(0),
-            S::i32(greatest_4.lane(12)).lane(0),
-            S::i32(greatest_4.lane(13)).lane(0),
-            S::i32(greatest_4.lane(14)).lane(0),
-            S::i32(greatest_4.lane(15)).lane(0),
-            S::i32(greatest_4.lane(0)).lane(0),
-            S::i32(greatest_4.lane(1)).lane(0),
-            S::i32(greatest_4.lane(2)).lane(0),
-            S::i32(greatest_4.lane(3)).lane(0),
-            S::i32(greatest_4.lane(4)).lane(0),
-            S::i32(greatest_4.lane(5)).lane(0),
-            S::i32(greatest_4.lane(6)).lane(0),
-            S::i32(greatest_4.lane(7)).lane(0),
+            S::i32(greatest_4.lane(8)).lane(0), S::i32(greatest_4.lane(9)).lane(0), S::i32(greatest_4.lane(10)).lane(0),
+            S::i32(greatest_4.lane(11)).lane(0), S::i32(greatest_4.lane(12)).lane(0),
+            S::i32(greatest_4.lane(13)).lane(0), S::i32(greatest_4.lane(14)).lane(0),
+            S::i32(greatest_4.lane(15)).lane(0), S::i32(greatest_4.lane(0)).lane(0), S::i32(greatest_4.lane(1)).lane(0),
+            S::i32(greatest_4.lane(2)).lane(0), S::i32(greatest_4.lane(3)).lane(0), S::i32(greatest_4.lane(4)).lane(0),
+            S::i32(greatest_4.lane(5)).lane(0), S::i32(greatest_4.lane(6)).lane(0), S::i32(greatest_4.lane(7)).lane(0),
         ]);
         (lanes_4,)
     });
@@ -281,142 +197,84 @@ pub fn mx_times_scale_f32<S: Simd>(x: F32s<S>, field: I32s<S>) -> F32s<S> {
 
 /// The floats of blocks of 32 packed elements, each times the scale of its block.
 pub fn mx_dequantize_f4e2m1fn_f8e8m0fnu<S: Simd>(
-    scales: Pointer<F8e8m0fnu>,
-    elements: Pointer<u8>,
-    x: Pointer<f32>,
+    scales: Pointer<F8e8m0fnu>, elements: Pointer<u8>, x: Pointer<f32>,
 ) -> () {
     let element = S::f8e8m0fnu(scales.read(0));
     let field = element.bitcast_u8().cast_i32();
     let (codes0, codes1) = packed_load_codes_width4_u8::<S>(elements);
     let lanes = S::X16::i32(field.lane(0));
-    packed_store_floats_f32::<
-        S,
-    >(x.offset(0), mx_times_scale_f32(codes0.bitcast_f4e2m1fn().widen_format(), lanes));
-    packed_store_floats_f32::<
-        S,
-    >(x.offset(16), mx_times_scale_f32(codes1.bitcast_f4e2m1fn().widen_format(), lanes))
+    packed_store_floats_f32::<S>(x.offset(0), mx_times_scale_f32(codes0.bitcast_f4e2m1fn().widen_format(), lanes));
+    packed_store_floats_f32::<S>(x.offset(16), mx_times_scale_f32(codes1.bitcast_f4e2m1fn().widen_format(), lanes))
 }
 
 pub fn mx_dequantize_f6e2m3fn_f8e8m0fnu<S: Simd>(
-    scales: Pointer<F8e8m0fnu>,
-    elements: Pointer<u8>,
-    x: Pointer<f32>,
+    scales: Pointer<F8e8m0fnu>, elements: Pointer<u8>, x: Pointer<f32>,
 ) -> () {
     let element = S::f8e8m0fnu(scales.read(0));
     let field = element.bitcast_u8().cast_i32();
     let (codes0, codes1) = packed_load_codes_width6_u8::<S>(elements);
     let lanes = S::X16::i32(field.lane(0));
-    packed_store_floats_f32::<
-        S,
-    >(x.offset(0), mx_times_scale_f32(codes0.bitcast_f6e2m3fn().widen_format(), lanes));
-    packed_store_floats_f32::<
-        S,
-    >(x.offset(16), mx_times_scale_f32(codes1.bitcast_f6e2m3fn().widen_format(), lanes))
+    packed_store_floats_f32::<S>(x.offset(0), mx_times_scale_f32(codes0.bitcast_f6e2m3fn().widen_format(), lanes));
+    packed_store_floats_f32::<S>(x.offset(16), mx_times_scale_f32(codes1.bitcast_f6e2m3fn().widen_format(), lanes))
 }
 
 pub fn mx_dequantize_f6e3m2fn_f8e8m0fnu<S: Simd>(
-    scales: Pointer<F8e8m0fnu>,
-    elements: Pointer<u8>,
-    x: Pointer<f32>,
+    scales: Pointer<F8e8m0fnu>, elements: Pointer<u8>, x: Pointer<f32>,
 ) -> () {
     let element = S::f8e8m0fnu(scales.read(0));
     let field = element.bitcast_u8().cast_i32();
     let (codes0, codes1) = packed_load_codes_width6_u8::<S>(elements);
     let lanes = S::X16::i32(field.lane(0));
-    packed_store_floats_f32::<
-        S,
-    >(x.offset(0), mx_times_scale_f32(codes0.bitcast_f6e3m2fn().widen_format(), lanes));
-    packed_store_floats_f32::<
-        S,
-    >(x.offset(16), mx_times_scale_f32(codes1.bitcast_f6e3m2fn().widen_format(), lanes))
+    packed_store_floats_f32::<S>(x.offset(0), mx_times_scale_f32(codes0.bitcast_f6e3m2fn().widen_format(), lanes));
+    packed_store_floats_f32::<S>(x.offset(16), mx_times_scale_f32(codes1.bitcast_f6e3m2fn().widen_format(), lanes))
 }
 
 pub fn mx_dequantize_f8e4m3fn_f8e8m0fnu<S: Simd>(
-    scales: Pointer<F8e8m0fnu>,
-    elements: Pointer<u8>,
-    x: Pointer<f32>,
+    scales: Pointer<F8e8m0fnu>, elements: Pointer<u8>, x: Pointer<f32>,
 ) -> () {
     let element = S::f8e8m0fnu(scales.read(0));
     let field = element.bitcast_u8().cast_i32();
     let (codes0, codes1) = packed_load_codes_width8_u8::<S>(elements);
     let lanes = S::X16::i32(field.lane(0));
-    packed_store_floats_f32::<
-        S,
-    >(x.offset(0), mx_times_scale_f32(codes0.bitcast_f8e4m3fn().widen_format(), lanes));
-    packed_store_floats_f32::<
-        S,
-    >(x.offset(16), mx_times_scale_f32(codes1.bitcast_f8e4m3fn().widen_format(), lanes))
+    packed_store_floats_f32::<S>(x.offset(0), mx_times_scale_f32(codes0.bitcast_f8e4m3fn().widen_format(), lanes));
+    packed_store_floats_f32::<S>(x.offset(16), mx_times_scale_f32(codes1.bitcast_f8e4m3fn().widen_format(), lanes))
 }
 
 pub fn mx_dequantize_f8e4m3fnuz_f8e8m0fnu<S: Simd>(
-    scales: Pointer<F8e8m0fnu>,
-    elements: Pointer<u8>,
-    x: Pointer<f32>,
+    scales: Pointer<F8e8m0fnu>, elements: Pointer<u8>, x: Pointer<f32>,
 ) -> () {
     let element = S::f8e8m0fnu(scales.read(0));
     let field = element.bitcast_u8().cast_i32();
     let (codes0, codes1) = packed_load_codes_width8_u8::<S>(elements);
     let lanes = S::X16::i32(field.lane(0));
-    packed_store_floats_f32::<
-        S,
-    >(
-        x.offset(0),
-        mx_times_scale_f32(codes0.bitcast_f8e4m3fnuz().widen_format(), lanes),
-    );
-    packed_store_floats_f32::<
-        S,
-    >(
-        x.offset(16),
-        mx_times_scale_f32(codes1.bitcast_f8e4m3fnuz().widen_format(), lanes),
-    )
+    packed_store_floats_f32::<S>(x.offset(0), mx_times_scale_f32(codes0.bitcast_f8e4m3fnuz().widen_format(), lanes));
+    packed_store_floats_f32::<S>(x.offset(16), mx_times_scale_f32(codes1.bitcast_f8e4m3fnuz().widen_format(), lanes))
 }
 
 pub fn mx_dequantize_f8e5m2_f8e8m0fnu<S: Simd>(
-    scales: Pointer<F8e8m0fnu>,
-    elements: Pointer<u8>,
-    x: Pointer<f32>,
+    scales: Pointer<F8e8m0fnu>, elements: Pointer<u8>, x: Pointer<f32>,
 ) -> () {
     let element = S::f8e8m0fnu(scales.read(0));
     let field = element.bitcast_u8().cast_i32();
     let (codes0, codes1) = packed_load_codes_width8_u8::<S>(elements);
     let lanes = S::X16::i32(field.lane(0));
-    packed_store_floats_f32::<
-        S,
-    >(x.offset(0), mx_times_scale_f32(codes0.bitcast_f8e5m2().widen_format(), lanes));
-    packed_store_floats_f32::<
-        S,
-    >(x.offset(16), mx_times_scale_f32(codes1.bitcast_f8e5m2().widen_format(), lanes))
+    packed_store_floats_f32::<S>(x.offset(0), mx_times_scale_f32(codes0.bitcast_f8e5m2().widen_format(), lanes));
+    packed_store_floats_f32::<S>(x.offset(16), mx_times_scale_f32(codes1.bitcast_f8e5m2().widen_format(), lanes))
 }
 
 pub fn mx_dequantize_f8e5m2fnuz_f8e8m0fnu<S: Simd>(
-    scales: Pointer<F8e8m0fnu>,
-    elements: Pointer<u8>,
-    x: Pointer<f32>,
+    scales: Pointer<F8e8m0fnu>, elements: Pointer<u8>, x: Pointer<f32>,
 ) -> () {
     let element = S::f8e8m0fnu(scales.read(0));
     let field = element.bitcast_u8().cast_i32();
     let (codes0, codes1) = packed_load_codes_width8_u8::<S>(elements);
     let lanes = S::X16::i32(field.lane(0));
-    packed_store_floats_f32::<
-        S,
-    >(
-        x.offset(0),
-        mx_times_scale_f32(codes0.bitcast_f8e5m2fnuz().widen_format(), lanes),
-    );
-    packed_store_floats_f32::<
-        S,
-    >(
-        x.offset(16),
-        mx_times_scale_f32(codes1.bitcast_f8e5m2fnuz().widen_format(), lanes),
-    )
+    packed_store_floats_f32::<S>(x.offset(0), mx_times_scale_f32(codes0.bitcast_f8e5m2fnuz().widen_format(), lanes));
+    packed_store_floats_f32::<S>(x.offset(16), mx_times_scale_f32(codes1.bitcast_f8e5m2fnuz().widen_format(), lanes))
 }
 
 /// Gives each 32 floats a scale, and packs them as multiples of it. An infinity or a NaN gives its block the scale NaN.
-pub fn mx_quantize_f4e2m1fn_f32<S: Simd>(
-    x: Pointer<f32>,
-    scales: Pointer<F8e8m0fnu>,
-    elements: Pointer<u8>,
-) -> () {
+pub fn mx_quantize_f4e2m1fn_f32<S: Simd>(x: Pointer<f32>, scales: Pointer<F8e8m0fnu>, elements: Pointer<u8>) -> () {
     let first = packed_load_floats_f32::<S>(x);
     let second = packed_load_floats_f32::<S>(x.offset(16));
     let greatest = mx_greatest_size_f32::<S>(first, second);
@@ -429,29 +287,15 @@ pub fn mx_quantize_f4e2m1fn_f32<S: Simd>(
         let binade = (greatest & S::X16::i32(0x7f800000)).max(S::X16::i32(0x1000000));
         // The reciprocal of the scale is a normal float.
         let reciprocal = (S::X16::u32(0x80000000) - binade.bitcast_u32()).bitcast_f32();
-        packed_store_codes_width4_u8::<
-            S,
-        >(
-            elements,
-            mx_code_of_product_f4e2m1fn_f32(first, reciprocal),
+        packed_store_codes_width4_u8::<S>(
+            elements, mx_code_of_product_f4e2m1fn_f32(first, reciprocal),
             mx_code_of_product_f4e2m1fn_f32(second, reciprocal),
         );
-        scales
-            .write(
-                0,
-                ((S::i32(binade.lane(0)) >> S::i32(23)) - S::i32(2))
-                    .cast_u8()
-                    .bitcast_f8e8m0fnu()
-                    .lane(0),
-            )
+        scales.write(0, ((S::i32(binade.lane(0)) >> S::i32(23)) - S::i32(2)).cast_u8().bitcast_f8e8m0fnu().lane(0))
     }
 }
 
-pub fn mx_quantize_f4e2m1fn_rtp_f32<S: Simd>(
-    x: Pointer<f32>,
-    scales: Pointer<F8e8m0fnu>,
-    elements: Pointer<u8>,
-) -> () {
+pub fn mx_quantize_f4e2m1fn_rtp_f32<S: Simd>(x: Pointer<f32>, scales: Pointer<F8e8m0fnu>, elements: Pointer<u8>) -> () {
     let first = packed_load_floats_f32::<S>(x);
     let second = packed_load_floats_f32::<S>(x.offset(16));
     let greatest = mx_greatest_size_f32::<S>(first, second);
@@ -460,32 +304,17 @@ pub fn mx_quantize_f4e2m1fn_rtp_f32<S: Simd>(
         mx_store_zeros_count16_u8::<S>(elements);
         scales.write(0, F8e8m0fnu::from_bits(0xff))
     } else {
-        let binade = ((greatest + S::X16::i32(0x3fffff)) & S::X16::i32(0x7f800000))
-            .max(S::X16::i32(0x1000000));
+        let binade = ((greatest + S::X16::i32(0x3fffff)) & S::X16::i32(0x7f800000)).max(S::X16::i32(0x1000000));
         let reciprocal = (S::X16::u32(0x80000000) - binade.bitcast_u32()).bitcast_f32();
-        packed_store_codes_width4_u8::<
-            S,
-        >(
-            elements,
-            mx_code_of_product_f4e2m1fn_f32(first, reciprocal),
+        packed_store_codes_width4_u8::<S>(
+            elements, mx_code_of_product_f4e2m1fn_f32(first, reciprocal),
             mx_code_of_product_f4e2m1fn_f32(second, reciprocal),
         );
-        scales
-            .write(
-                0,
-                ((S::i32(binade.lane(0)) >> S::i32(23)) - S::i32(2))
-                    .cast_u8()
-                    .bitcast_f8e8m0fnu()
-                    .lane(0),
-            )
+        scales.write(0, ((S::i32(binade.lane(0)) >> S::i32(23)) - S::i32(2)).cast_u8().bitcast_f8e8m0fnu().lane(0))
     }
 }
 
-pub fn mx_quantize_f6e2m3fn_f32<S: Simd>(
-    x: Pointer<f32>,
-    scales: Pointer<F8e8m0fnu>,
-    elements: Pointer<u8>,
-) -> () {
+pub fn mx_quantize_f6e2m3fn_f32<S: Simd>(x: Pointer<f32>, scales: Pointer<F8e8m0fnu>, elements: Pointer<u8>) -> () {
     let first = packed_load_floats_f32::<S>(x);
     let second = packed_load_floats_f32::<S>(x.offset(16));
     let greatest = mx_greatest_size_f32::<S>(first, second);
@@ -496,29 +325,15 @@ pub fn mx_quantize_f6e2m3fn_f32<S: Simd>(
     } else {
         let binade = (greatest & S::X16::i32(0x7f800000)).max(S::X16::i32(0x1000000));
         let reciprocal = (S::X16::u32(0x80000000) - binade.bitcast_u32()).bitcast_f32();
-        packed_store_codes_width6_u8::<
-            S,
-        >(
-            elements,
-            mx_code_of_product_f6e2m3fn_f32(first, reciprocal),
+        packed_store_codes_width6_u8::<S>(
+            elements, mx_code_of_product_f6e2m3fn_f32(first, reciprocal),
             mx_code_of_product_f6e2m3fn_f32(second, reciprocal),
         );
-        scales
-            .write(
-                0,
-                ((S::i32(binade.lane(0)) >> S::i32(23)) - S::i32(2))
-                    .cast_u8()
-                    .bitcast_f8e8m0fnu()
-                    .lane(0),
-            )
+        scales.write(0, ((S::i32(binade.lane(0)) >> S::i32(23)) - S::i32(2)).cast_u8().bitcast_f8e8m0fnu().lane(0))
     }
 }
 
-pub fn mx_quantize_f6e2m3fn_rtp_f32<S: Simd>(
-    x: Pointer<f32>,
-    scales: Pointer<F8e8m0fnu>,
-    elements: Pointer<u8>,
-) -> () {
+pub fn mx_quantize_f6e2m3fn_rtp_f32<S: Simd>(x: Pointer<f32>, scales: Pointer<F8e8m0fnu>, elements: Pointer<u8>) -> () {
     let first = packed_load_floats_f32::<S>(x);
     let second = packed_load_floats_f32::<S>(x.offset(16));
     let greatest = mx_greatest_size_f32::<S>(first, second);
@@ -527,32 +342,17 @@ pub fn mx_quantize_f6e2m3fn_rtp_f32<S: Simd>(
         mx_store_zeros_count24_u8::<S>(elements);
         scales.write(0, F8e8m0fnu::from_bits(0xff))
     } else {
-        let binade = ((greatest + S::X16::i32(0xfffff)) & S::X16::i32(0x7f800000))
-            .max(S::X16::i32(0x1000000));
+        let binade = ((greatest + S::X16::i32(0xfffff)) & S::X16::i32(0x7f800000)).max(S::X16::i32(0x1000000));
         let reciprocal = (S::X16::u32(0x80000000) - binade.bitcast_u32()).bitcast_f32();
-        packed_store_codes_width6_u8::<
-            S,
-        >(
-            elements,
-            mx_code_of_product_f6e2m3fn_f32(first, reciprocal),
+        packed_store_codes_width6_u8::<S>(
+            elements, mx_code_of_product_f6e2m3fn_f32(first, reciprocal),
             mx_code_of_product_f6e2m3fn_f32(second, reciprocal),
         );
-        scales
-            .write(
-                0,
-                ((S::i32(binade.lane(0)) >> S::i32(23)) - S::i32(2))
-                    .cast_u8()
-                    .bitcast_f8e8m0fnu()
-                    .lane(0),
-            )
+        scales.write(0, ((S::i32(binade.lane(0)) >> S::i32(23)) - S::i32(2)).cast_u8().bitcast_f8e8m0fnu().lane(0))
     }
 }
 
-pub fn mx_quantize_f6e3m2fn_f32<S: Simd>(
-    x: Pointer<f32>,
-    scales: Pointer<F8e8m0fnu>,
-    elements: Pointer<u8>,
-) -> () {
+pub fn mx_quantize_f6e3m2fn_f32<S: Simd>(x: Pointer<f32>, scales: Pointer<F8e8m0fnu>, elements: Pointer<u8>) -> () {
     let first = packed_load_floats_f32::<S>(x);
     let second = packed_load_floats_f32::<S>(x.offset(16));
     let greatest = mx_greatest_size_f32::<S>(first, second);
@@ -563,29 +363,15 @@ pub fn mx_quantize_f6e3m2fn_f32<S: Simd>(
     } else {
         let binade = (greatest & S::X16::i32(0x7f800000)).max(S::X16::i32(0x2000000));
         let reciprocal = (S::X16::u32(0x81000000) - binade.bitcast_u32()).bitcast_f32();
-        packed_store_codes_width6_u8::<
-            S,
-        >(
-            elements,
-            mx_code_of_product_f6e3m2fn_f32(first, reciprocal),
+        packed_store_codes_width6_u8::<S>(
+            elements, mx_code_of_product_f6e3m2fn_f32(first, reciprocal),
             mx_code_of_product_f6e3m2fn_f32(second, reciprocal),
         );
-        scales
-            .write(
-                0,
-                ((S::i32(binade.lane(0)) >> S::i32(23)) - S::i32(4))
-                    .cast_u8()
-                    .bitcast_f8e8m0fnu()
-                    .lane(0),
-            )
+        scales.write(0, ((S::i32(binade.lane(0)) >> S::i32(23)) - S::i32(4)).cast_u8().bitcast_f8e8m0fnu().lane(0))
     }
 }
 
-pub fn mx_quantize_f6e3m2fn_rtp_f32<S: Simd>(
-    x: Pointer<f32>,
-    scales: Pointer<F8e8m0fnu>,
-    elements: Pointer<u8>,
-) -> () {
+pub fn mx_quantize_f6e3m2fn_rtp_f32<S: Simd>(x: Pointer<f32>, scales: Pointer<F8e8m0fnu>, elements: Pointer<u8>) -> () {
     let first = packed_load_floats_f32::<S>(x);
     let second = packed_load_floats_f32::<S>(x.offset(16));
     let greatest = mx_greatest_size_f32::<S>(first, second);
@@ -594,32 +380,17 @@ pub fn mx_quantize_f6e3m2fn_rtp_f32<S: Simd>(
         mx_store_zeros_count24_u8::<S>(elements);
         scales.write(0, F8e8m0fnu::from_bits(0xff))
     } else {
-        let binade = ((greatest + S::X16::i32(0x1fffff)) & S::X16::i32(0x7f800000))
-            .max(S::X16::i32(0x2000000));
+        let binade = ((greatest + S::X16::i32(0x1fffff)) & S::X16::i32(0x7f800000)).max(S::X16::i32(0x2000000));
         let reciprocal = (S::X16::u32(0x81000000) - binade.bitcast_u32()).bitcast_f32();
-        packed_store_codes_width6_u8::<
-            S,
-        >(
-            elements,
-            mx_code_of_product_f6e3m2fn_f32(first, reciprocal),
+        packed_store_codes_width6_u8::<S>(
+            elements, mx_code_of_product_f6e3m2fn_f32(first, reciprocal),
             mx_code_of_product_f6e3m2fn_f32(second, reciprocal),
         );
-        scales
-            .write(
-                0,
-                ((S::i32(binade.lane(0)) >> S::i32(23)) - S::i32(4))
-                    .cast_u8()
-                    .bitcast_f8e8m0fnu()
-                    .lane(0),
-            )
+        scales.write(0, ((S::i32(binade.lane(0)) >> S::i32(23)) - S::i32(4)).cast_u8().bitcast_f8e8m0fnu().lane(0))
     }
 }
 
-pub fn mx_quantize_f8e4m3fn_f32<S: Simd>(
-    x: Pointer<f32>,
-    scales: Pointer<F8e8m0fnu>,
-    elements: Pointer<u8>,
-) -> () {
+pub fn mx_quantize_f8e4m3fn_f32<S: Simd>(x: Pointer<f32>, scales: Pointer<F8e8m0fnu>, elements: Pointer<u8>) -> () {
     let first = packed_load_floats_f32::<S>(x);
     let second = packed_load_floats_f32::<S>(x.offset(16));
     let greatest = mx_greatest_size_f32::<S>(first, second);
@@ -630,29 +401,15 @@ pub fn mx_quantize_f8e4m3fn_f32<S: Simd>(
     } else {
         let binade = (greatest & S::X16::i32(0x7f800000)).max(S::X16::i32(0x4000000));
         let reciprocal = (S::X16::u32(0x83000000) - binade.bitcast_u32()).bitcast_f32();
-        packed_store_codes_width8_u8::<
-            S,
-        >(
-            elements,
-            mx_code_of_product_f8e4m3fn_f32(first, reciprocal),
+        packed_store_codes_width8_u8::<S>(
+            elements, mx_code_of_product_f8e4m3fn_f32(first, reciprocal),
             mx_code_of_product_f8e4m3fn_f32(second, reciprocal),
         );
-        scales
-            .write(
-                0,
-                ((S::i32(binade.lane(0)) >> S::i32(23)) - S::i32(8))
-                    .cast_u8()
-                    .bitcast_f8e8m0fnu()
-                    .lane(0),
-            )
+        scales.write(0, ((S::i32(binade.lane(0)) >> S::i32(23)) - S::i32(8)).cast_u8().bitcast_f8e8m0fnu().lane(0))
     }
 }
 
-pub fn mx_quantize_f8e4m3fn_rtp_f32<S: Simd>(
-    x: Pointer<f32>,
-    scales: Pointer<F8e8m0fnu>,
-    elements: Pointer<u8>,
-) -> () {
+pub fn mx_quantize_f8e4m3fn_rtp_f32<S: Simd>(x: Pointer<f32>, scales: Pointer<F8e8m0fnu>, elements: Pointer<u8>) -> () {
     let first = packed_load_floats_f32::<S>(x);
     let second = packed_load_floats_f32::<S>(x.offset(16));
     let greatest = mx_greatest_size_f32::<S>(first, second);
@@ -661,32 +418,17 @@ pub fn mx_quantize_f8e4m3fn_rtp_f32<S: Simd>(
         mx_store_zeros_count32_u8::<S>(elements);
         scales.write(0, F8e8m0fnu::from_bits(0xff))
     } else {
-        let binade = ((greatest + S::X16::i32(0x1fffff)) & S::X16::i32(0x7f800000))
-            .max(S::X16::i32(0x4000000));
+        let binade = ((greatest + S::X16::i32(0x1fffff)) & S::X16::i32(0x7f800000)).max(S::X16::i32(0x4000000));
         let reciprocal = (S::X16::u32(0x83000000) - binade.bitcast_u32()).bitcast_f32();
-        packed_store_codes_width8_u8::<
-            S,
-        >(
-            elements,
-            mx_code_of_product_f8e4m3fn_f32(first, reciprocal),
+        packed_store_codes_width8_u8::<S>(
+            elements, mx_code_of_product_f8e4m3fn_f32(first, reciprocal),
             mx_code_of_product_f8e4m3fn_f32(second, reciprocal),
         );
-        scales
-            .write(
-                0,
-                ((S::i32(binade.lane(0)) >> S::i32(23)) - S::i32(8))
-                    .cast_u8()
-                    .bitcast_f8e8m0fnu()
-                    .lane(0),
-            )
+        scales.write(0, ((S::i32(binade.lane(0)) >> S::i32(23)) - S::i32(8)).cast_u8().bitcast_f8e8m0fnu().lane(0))
     }
 }
 
-pub fn mx_quantize_f8e4m3fnuz_f32<S: Simd>(
-    x: Pointer<f32>,
-    scales: Pointer<F8e8m0fnu>,
-    elements: Pointer<u8>,
-) -> () {
+pub fn mx_quantize_f8e4m3fnuz_f32<S: Simd>(x: Pointer<f32>, scales: Pointer<F8e8m0fnu>, elements: Pointer<u8>) -> () {
     let first = packed_load_floats_f32::<S>(x);
     let second = packed_load_floats_f32::<S>(x.offset(16));
     let greatest = mx_greatest_size_f32::<S>(first, second);
@@ -697,28 +439,16 @@ pub fn mx_quantize_f8e4m3fnuz_f32<S: Simd>(
     } else {
         let binade = (greatest & S::X16::i32(0x7f800000)).max(S::X16::i32(0x3800000));
         let reciprocal = (S::X16::u32(0x82800000) - binade.bitcast_u32()).bitcast_f32();
-        packed_store_codes_width8_u8::<
-            S,
-        >(
-            elements,
-            mx_code_of_product_f8e4m3fnuz_f32(first, reciprocal),
+        packed_store_codes_width8_u8::<S>(
+            elements, mx_code_of_product_f8e4m3fnuz_f32(first, reciprocal),
             mx_code_of_product_f8e4m3fnuz_f32(second, reciprocal),
         );
-        scales
-            .write(
-                0,
-                ((S::i32(binade.lane(0)) >> S::i32(23)) - S::i32(7))
-                    .cast_u8()
-                    .bitcast_f8e8m0fnu()
-                    .lane(0),
-            )
+        scales.write(0, ((S::i32(binade.lane(0)) >> S::i32(23)) - S::i32(7)).cast_u8().bitcast_f8e8m0fnu().lane(0))
     }
 }
 
 pub fn mx_quantize_f8e4m3fnuz_rtp_f32<S: Simd>(
-    x: Pointer<f32>,
-    scales: Pointer<F8e8m0fnu>,
-    elements: Pointer<u8>,
+    x: Pointer<f32>, scales: Pointer<F8e8m0fnu>, elements: Pointer<u8>,
 ) -> () {
     let first = packed_load_floats_f32::<S>(x);
     let second = packed_load_floats_f32::<S>(x.offset(16));
@@ -728,32 +458,17 @@ pub fn mx_quantize_f8e4m3fnuz_rtp_f32<S: Simd>(
         mx_store_zeros_count32_u8::<S>(elements);
         scales.write(0, F8e8m0fnu::from_bits(0xff))
     } else {
-        let binade = ((greatest + S::X16::i32(0xfffff)) & S::X16::i32(0x7f800000))
-            .max(S::X16::i32(0x3800000));
+        let binade = ((greatest + S::X16::i32(0xfffff)) & S::X16::i32(0x7f800000)).max(S::X16::i32(0x3800000));
         let reciprocal = (S::X16::u32(0x82800000) - binade.bitcast_u32()).bitcast_f32();
-        packed_store_codes_width8_u8::<
-            S,
-        >(
-            elements,
-            mx_code_of_product_f8e4m3fnuz_f32(first, reciprocal),
+        packed_store_codes_width8_u8::<S>(
+            elements, mx_code_of_product_f8e4m3fnuz_f32(first, reciprocal),
             mx_code_of_product_f8e4m3fnuz_f32(second, reciprocal),
         );
-        scales
-            .write(
-                0,
-                ((S::i32(binade.lane(0)) >> S::i32(23)) - S::i32(7))
-                    .cast_u8()
-                    .bitcast_f8e8m0fnu()
-                    .lane(0),
-            )
+        scales.write(0, ((S::i32(binade.lane(0)) >> S::i32(23)) - S::i32(7)).cast_u8().bitcast_f8e8m0fnu().lane(0))
     }
 }
 
-pub fn mx_quantize_f8e5m2_f32<S: Simd>(
-    x: Pointer<f32>,
-    scales: Pointer<F8e8m0fnu>,
-    elements: Pointer<u8>,
-) -> () {
+pub fn mx_quantize_f8e5m2_f32<S: Simd>(x: Pointer<f32>, scales: Pointer<F8e8m0fnu>, elements: Pointer<u8>) -> () {
     let first = packed_load_floats_f32::<S>(x);
     let second = packed_load_floats_f32::<S>(x.offset(16));
     let greatest = mx_greatest_size_f32::<S>(first, second);
@@ -764,29 +479,15 @@ pub fn mx_quantize_f8e5m2_f32<S: Simd>(
     } else {
         let binade = (greatest & S::X16::i32(0x7f800000)).max(S::X16::i32(0x7800000));
         let reciprocal = (S::X16::u32(0x86800000) - binade.bitcast_u32()).bitcast_f32();
-        packed_store_codes_width8_u8::<
-            S,
-        >(
-            elements,
-            mx_code_of_product_f8e5m2_f32(first, reciprocal),
+        packed_store_codes_width8_u8::<S>(
+            elements, mx_code_of_product_f8e5m2_f32(first, reciprocal),
             mx_code_of_product_f8e5m2_f32(second, reciprocal),
         );
-        scales
-            .write(
-                0,
-                ((S::i32(binade.lane(0)) >> S::i32(23)) - S::i32(15))
-                    .cast_u8()
-                    .bitcast_f8e8m0fnu()
-                    .lane(0),
-            )
+        scales.write(0, ((S::i32(binade.lane(0)) >> S::i32(23)) - S::i32(15)).cast_u8().bitcast_f8e8m0fnu().lane(0))
     }
 }
 
-pub fn mx_quantize_f8e5m2_rtp_f32<S: Simd>(
-    x: Pointer<f32>,
-    scales: Pointer<F8e8m0fnu>,
-    elements: Pointer<u8>,
-) -> () {
+pub fn mx_quantize_f8e5m2_rtp_f32<S: Simd>(x: Pointer<f32>, scales: Pointer<F8e8m0fnu>, elements: Pointer<u8>) -> () {
     let first = packed_load_floats_f32::<S>(x);
     let second = packed_load_floats_f32::<S>(x.offset(16));
     let greatest = mx_greatest_size_f32::<S>(first, second);
@@ -795,32 +496,17 @@ pub fn mx_quantize_f8e5m2_rtp_f32<S: Simd>(
         mx_store_zeros_count32_u8::<S>(elements);
         scales.write(0, F8e8m0fnu::from_bits(0xff))
     } else {
-        let binade = ((greatest + S::X16::i32(0x1fffff)) & S::X16::i32(0x7f800000))
-            .max(S::X16::i32(0x7800000));
+        let binade = ((greatest + S::X16::i32(0x1fffff)) & S::X16::i32(0x7f800000)).max(S::X16::i32(0x7800000));
         let reciprocal = (S::X16::u32(0x86800000) - binade.bitcast_u32()).bitcast_f32();
-        packed_store_codes_width8_u8::<
-            S,
-        >(
-            elements,
-            mx_code_of_product_f8e5m2_f32(first, reciprocal),
+        packed_store_codes_width8_u8::<S>(
+            elements, mx_code_of_product_f8e5m2_f32(first, reciprocal),
             mx_code_of_product_f8e5m2_f32(second, reciprocal),
         );
-        scales
-            .write(
-                0,
-                ((S::i32(binade.lane(0)) >> S::i32(23)) - S::i32(15))
-                    .cast_u8()
-                    .bitcast_f8e8m0fnu()
-                    .lane(0),
-            )
+        scales.write(0, ((S::i32(binade.lane(0)) >> S::i32(23)) - S::i32(15)).cast_u8().bitcast_f8e8m0fnu().lane(0))
     }
 }
 
-pub fn mx_quantize_f8e5m2fnuz_f32<S: Simd>(
-    x: Pointer<f32>,
-    scales: Pointer<F8e8m0fnu>,
-    elements: Pointer<u8>,
-) -> () {
+pub fn mx_quantize_f8e5m2fnuz_f32<S: Simd>(x: Pointer<f32>, scales: Pointer<F8e8m0fnu>, elements: Pointer<u8>) -> () {
     let first = packed_load_floats_f32::<S>(x);
     let second = packed_load_floats_f32::<S>(x.offset(16));
     let greatest = mx_greatest_size_f32::<S>(first, second);
@@ -831,28 +517,16 @@ pub fn mx_quantize_f8e5m2fnuz_f32<S: Simd>(
     } else {
         let binade = (greatest & S::X16::i32(0x7f800000)).max(S::X16::i32(0x7800000));
         let reciprocal = (S::X16::u32(0x86800000) - binade.bitcast_u32()).bitcast_f32();
-        packed_store_codes_width8_u8::<
-            S,
-        >(
-            elements,
-            mx_code_of_product_f8e5m2fnuz_f32(first, reciprocal),
+        packed_store_codes_width8_u8::<S>(
+            elements, mx_code_of_product_f8e5m2fnuz_f32(first, reciprocal),
             mx_code_of_product_f8e5m2fnuz_f32(second, reciprocal),
         );
-        scales
-            .write(
-                0,
-                ((S::i32(binade.lane(0)) >> S::i32(23)) - S::i32(15))
-                    .cast_u8()
-                    .bitcast_f8e8m0fnu()
-                    .lane(0),
-            )
+        scales.write(0, ((S::i32(binade.lane(0)) >> S::i32(23)) - S::i32(15)).cast_u8().bitcast_f8e8m0fnu().lane(0))
     }
 }
 
 pub fn mx_quantize_f8e5m2fnuz_rtp_f32<S: Simd>(
-    x: Pointer<f32>,
-    scales: Pointer<F8e8m0fnu>,
-    elements: Pointer<u8>,
+    x: Pointer<f32>, scales: Pointer<F8e8m0fnu>, elements: Pointer<u8>,
 ) -> () {
     let first = packed_load_floats_f32::<S>(x);
     let second = packed_load_floats_f32::<S>(x.offset(16));
@@ -862,24 +536,13 @@ pub fn mx_quantize_f8e5m2fnuz_rtp_f32<S: Simd>(
         mx_store_zeros_count32_u8::<S>(elements);
         scales.write(0, F8e8m0fnu::from_bits(0xff))
     } else {
-        let binade = ((greatest + S::X16::i32(0x1fffff)) & S::X16::i32(0x7f800000))
-            .max(S::X16::i32(0x7800000));
+        let binade = ((greatest + S::X16::i32(0x1fffff)) & S::X16::i32(0x7f800000)).max(S::X16::i32(0x7800000));
         let reciprocal = (S::X16::u32(0x86800000) - binade.bitcast_u32()).bitcast_f32();
-        packed_store_codes_width8_u8::<
-            S,
-        >(
-            elements,
-            mx_code_of_product_f8e5m2fnuz_f32(first, reciprocal),
+        packed_store_codes_width8_u8::<S>(
+            elements, mx_code_of_product_f8e5m2fnuz_f32(first, reciprocal),
             mx_code_of_product_f8e5m2fnuz_f32(second, reciprocal),
         );
-        scales
-            .write(
-                0,
-                ((S::i32(binade.lane(0)) >> S::i32(23)) - S::i32(15))
-                    .cast_u8()
-                    .bitcast_f8e8m0fnu()
-                    .lane(0),
-            )
+        scales.write(0, ((S::i32(binade.lane(0)) >> S::i32(23)) - S::i32(15)).cast_u8().bitcast_f8e8m0fnu().lane(0))
     }
 }
 }

@@ -25,22 +25,9 @@ pub fn packed_load_bytes_count16_u8<S: Simd>(bytes: Pointer<u8>) -> U8s<S::X16> 
         u8,
         S::X16,
     >::new([
-        element.lane(0),
-        element_2.lane(0),
-        element_3.lane(0),
-        element_4.lane(0),
-        element_5.lane(0),
-        element_6.lane(0),
-        element_7.lane(0),
-        element_8.lane(0),
-        element_9.lane(0),
-        element_10.lane(0),
-        element_11.lane(0),
-        element_12.lane(0),
-        element_13.lane(0),
-        element_14.lane(0),
-        element_15.lane(0),
-        element_16.lane(0),
+        element.lane(0), element_2.lane(0), element_3.lane(0), element_4.lane(0), element_5.lane(0), element_6.lane(0),
+        element_7.lane(0), element_8.lane(0), element_9.lane(0), element_10.lane(0), element_11.lane(0),
+        element_12.lane(0), element_13.lane(0), element_14.lane(0), element_15.lane(0), element_16.lane(0),
     ])
 }
 
@@ -57,29 +44,13 @@ pub fn packed_load_bytes_count8_u8<S: Simd>(bytes: Pointer<u8>) -> U8s<S::X16> {
         u8,
         S::X16,
     >::new([
-        element.lane(0),
-        element_2.lane(0),
-        element_3.lane(0),
-        element_4.lane(0),
-        element_5.lane(0),
-        element_6.lane(0),
-        element_7.lane(0),
-        element_8.lane(0),
-        0,
-        0,
-        0,
-        0,
-        0,
-        0,
-        0,
-        0,
+        element.lane(0), element_2.lane(0), element_3.lane(0), element_4.lane(0), element_5.lane(0), element_6.lane(0),
+        element_7.lane(0), element_8.lane(0), 0, 0, 0, 0, 0, 0, 0, 0,
     ])
 }
 
 /// Loads such codes. Each has stray bits above it, which no conversion reads.
-pub fn packed_load_codes_width4_u8<S: Simd>(
-    bytes: Pointer<u8>,
-) -> (U8s<S::X16>, U8s<S::X16>) {
+pub fn packed_load_codes_width4_u8<S: Simd>(bytes: Pointer<u8>) -> (U8s<S::X16>, U8s<S::X16>) {
     let first = packed_load_bytes_count16_u8::<S>(bytes);
     let nibbles0 = first.cast_u32();
     let nibbles1 = nibbles0 >> S::X16::u32(4);
@@ -87,50 +58,28 @@ pub fn packed_load_codes_width4_u8<S: Simd>(
         u32,
         S::X16,
     >::new([
-        S::u32(nibbles0.lane(0)).lane(0),
-        S::u32(nibbles1.lane(0)).lane(0),
-        S::u32(nibbles0.lane(1)).lane(0),
-        S::u32(nibbles1.lane(1)).lane(0),
-        S::u32(nibbles0.lane(2)).lane(0),
-        S::u32(nibbles1.lane(2)).lane(0),
-        S::u32(nibbles0.lane(3)).lane(0),
-        S::u32(nibbles1.lane(3)).lane(0),
-        S::u32(nibbles0.lane(4)).lane(0),
-        S::u32(nibbles1.lane(4)).lane(0),
-        S::u32(nibbles0.lane(5)).lane(0),
-        S::u32(nibbles1.lane(5)).lane(0),
-        S::u32(nibbles0.lane(6)).lane(0),
-        S::u32(nibbles1.lane(6)).lane(0),
-        S::u32(nibbles0.lane(7)).lane(0),
+        S::u32(nibbles0.lane(0)).lane(0), S::u32(nibbles1.lane(0)).lane(0), S::u32(nibbles0.lane(1)).lane(0),
+        S::u32(nibbles1.lane(1)).lane(0), S::u32(nibbles0.lane(2)).lane(0), S::u32(nibbles1.lane(2)).lane(0),
+        S::u32(nibbles0.lane(3)).lane(0), S::u32(nibbles1.lane(3)).lane(0), S::u32(nibbles0.lane(4)).lane(0),
+        S::u32(nibbles1.lane(4)).lane(0), S::u32(nibbles0.lane(5)).lane(0), S::u32(nibbles1.lane(5)).lane(0),
+        S::u32(nibbles0.lane(6)).lane(0), S::u32(nibbles1.lane(6)).lane(0), S::u32(nibbles0.lane(7)).lane(0),
         S::u32(nibbles1.lane(7)).lane(0),
     ]);
     let lanes_2 = Vector::<
         u32,
         S::X16,
     >::new([
-        S::u32(nibbles0.lane(8)).lane(0),
-        S::u32(nibbles1.lane(8)).lane(0),
-        S::u32(nibbles0.lane(9)).lane(0),
-        S::u32(nibbles1.lane(9)).lane(0),
-        S::u32(nibbles0.lane(10)).lane(0),
-        S::u32(nibbles1.lane(10)).lane(0),
-        S::u32(nibbles0.lane(11)).lane(0),
-        S::u32(nibbles1.lane(11)).lane(0),
-        S::u32(nibbles0.lane(12)).lane(0),
-        S::u32(nibbles1.lane(12)).lane(0),
-        S::u32(nibbles0.lane(13)).lane(0),
-        S::u32(nibbles1.lane(13)).lane(0),
-        S::u32(nibbles0.lane(14)).lane(0),
-        S::u32(nibbles1.lane(14)).lane(0),
-        S::u32(nibbles0.lane(15)).lane(0),
+        S::u32(nibbles0.lane(8)).lane(0), S::u32(nibbles1.lane(8)).lane(0), S::u32(nibbles0.lane(9)).lane(0),
+        S::u32(nibbles1.lane(9)).lane(0), S::u32(nibbles0.lane(10)).lane(0), S::u32(nibbles1.lane(10)).lane(0),
+        S::u32(nibbles0.lane(11)).lane(0), S::u32(nibbles1.lane(11)).lane(0), S::u32(nibbles0.lane(12)).lane(0),
+        S::u32(nibbles1.lane(12)).lane(0), S::u32(nibbles0.lane(13)).lane(0), S::u32(nibbles1.lane(13)).lane(0),
+        S::u32(nibbles0.lane(14)).lane(0), S::u32(nibbles1.lane(14)).lane(0), S::u32(nibbles0.lane(15)).lane(0),
         S::u32(nibbles1.lane(15)).lane(0),
     ]);
     (lanes.cast_u8(), lanes_2.cast_u8())
 }
 
-pub fn packed_load_codes_width6_u8<S: Simd>(
-    bytes: Pointer<u8>,
-) -> (U8s<S::X16>, U8s<S::X16>) {
+pub fn packed_load_codes_width6_u8<S: Simd>(bytes: Pointer<u8>) -> (U8s<S::X16>, U8s<S::X16>) {
     let first = packed_load_bytes_count16_u8::<S>(bytes);
     let second = packed_load_bytes_count8_u8::<S>(bytes.offset(16));
     let bytes0 = first.cast_u32();
@@ -151,43 +100,18 @@ pub fn packed_load_codes_width6_u8<S: Simd>(
         u32,
         S::X16,
     >::new([
-        element.lane(0),
-        element.lane(0),
-        element_2.lane(0),
-        element_3.lane(0),
-        element_4.lane(0),
-        element_4.lane(0),
-        element_5.lane(0),
-        element_6.lane(0),
-        element_7.lane(0),
-        element_7.lane(0),
-        element_8.lane(0),
-        element_9.lane(0),
-        element_10.lane(0),
-        element_10.lane(0),
-        element_11.lane(0),
-        element_12.lane(0),
+        element.lane(0), element.lane(0), element_2.lane(0), element_3.lane(0), element_4.lane(0), element_4.lane(0),
+        element_5.lane(0), element_6.lane(0), element_7.lane(0), element_7.lane(0), element_8.lane(0),
+        element_9.lane(0), element_10.lane(0), element_10.lane(0), element_11.lane(0), element_12.lane(0),
     ]);
     let element_13 = S::u32(bytes0.lane(12));
     let next = Vector::<
         u32,
         S::X16,
     >::new([
-        element_2.lane(0),
-        element_2.lane(0),
-        element_3.lane(0),
-        element_4.lane(0),
-        element_5.lane(0),
-        element_5.lane(0),
-        element_6.lane(0),
-        element_7.lane(0),
-        element_8.lane(0),
-        element_8.lane(0),
-        element_9.lane(0),
-        element_10.lane(0),
-        element_11.lane(0),
-        element_11.lane(0),
-        element_12.lane(0),
+        element_2.lane(0), element_2.lane(0), element_3.lane(0), element_4.lane(0), element_5.lane(0),
+        element_5.lane(0), element_6.lane(0), element_7.lane(0), element_8.lane(0), element_8.lane(0),
+        element_9.lane(0), element_10.lane(0), element_11.lane(0), element_11.lane(0), element_12.lane(0),
         element_13.lane(0),
     ]);
     let bits = Vector::<
@@ -209,53 +133,24 @@ pub fn packed_load_codes_width6_u8<S: Simd>(
         u32,
         S::X16,
     >::new([
-        element_13.lane(0),
-        element_13.lane(0),
-        element_14.lane(0),
-        element_15.lane(0),
-        element_16.lane(0),
-        element_16.lane(0),
-        element_17.lane(0),
-        element_18.lane(0),
-        element_19.lane(0),
-        element_19.lane(0),
-        element_20.lane(0),
-        element_21.lane(0),
-        element_22.lane(0),
-        element_22.lane(0),
-        element_23.lane(0),
+        element_13.lane(0), element_13.lane(0), element_14.lane(0), element_15.lane(0), element_16.lane(0),
+        element_16.lane(0), element_17.lane(0), element_18.lane(0), element_19.lane(0), element_19.lane(0),
+        element_20.lane(0), element_21.lane(0), element_22.lane(0), element_22.lane(0), element_23.lane(0),
         element_24.lane(0),
     ]);
     let next_2 = Vector::<
         u32,
         S::X16,
     >::new([
-        element_14.lane(0),
-        element_14.lane(0),
-        element_15.lane(0),
-        element_16.lane(0),
-        element_17.lane(0),
-        element_17.lane(0),
-        element_18.lane(0),
-        element_19.lane(0),
-        element_20.lane(0),
-        element_20.lane(0),
-        element_21.lane(0),
-        element_22.lane(0),
-        element_23.lane(0),
-        element_23.lane(0),
-        element_24.lane(0),
+        element_14.lane(0), element_14.lane(0), element_15.lane(0), element_16.lane(0), element_17.lane(0),
+        element_17.lane(0), element_18.lane(0), element_19.lane(0), element_20.lane(0), element_20.lane(0),
+        element_21.lane(0), element_22.lane(0), element_23.lane(0), element_23.lane(0), element_24.lane(0),
         S::u32(bytes1.lane(8)).lane(0),
     ]);
-    (
-        ((own | (next << S::X16::u32(8))) >> bits).cast_u8(),
-        ((own_2 | (next_2 << S::X16::u32(8))) >> bits).cast_u8(),
-    )
+    (((own | (next << S::X16::u32(8))) >> bits).cast_u8(), ((own_2 | (next_2 << S::X16::u32(8))) >> bits).cast_u8())
 }
 
-pub fn packed_load_codes_width8_u8<S: Simd>(
-    bytes: Pointer<u8>,
-) -> (U8s<S::X16>, U8s<S::X16>) {
+pub fn packed_load_codes_width8_u8<S: Simd>(bytes: Pointer<u8>) -> (U8s<S::X16>, U8s<S::X16>) {
     let first = packed_load_bytes_count16_u8::<S>(bytes);
     let packed_load_bytes_count16 = packed_load_bytes_count16_u8::<S>(bytes.offset(16));
     (first, packed_load_bytes_count16)
@@ -282,29 +177,13 @@ pub fn packed_load_floats_f32<S: Simd>(x: Pointer<f32>) -> F32s<S::X16> {
         f32,
         S::X16,
     >::new([
-        element.lane(0),
-        element_2.lane(0),
-        element_3.lane(0),
-        element_4.lane(0),
-        element_5.lane(0),
-        element_6.lane(0),
-        element_7.lane(0),
-        element_8.lane(0),
-        element_9.lane(0),
-        element_10.lane(0),
-        element_11.lane(0),
-        element_12.lane(0),
-        element_13.lane(0),
-        element_14.lane(0),
-        element_15.lane(0),
-        element_16.lane(0),
+        element.lane(0), element_2.lane(0), element_3.lane(0), element_4.lane(0), element_5.lane(0), element_6.lane(0),
+        element_7.lane(0), element_8.lane(0), element_9.lane(0), element_10.lane(0), element_11.lane(0),
+        element_12.lane(0), element_13.lane(0), element_14.lane(0), element_15.lane(0), element_16.lane(0),
     ])
 }
 
-pub fn packed_store_bytes_count16_u8<S: Simd>(
-    bytes: Pointer<u8>,
-    values: U8s<S::X16>,
-) -> () {
+pub fn packed_store_bytes_count16_u8<S: Simd>(bytes: Pointer<u8>, values: U8s<S::X16>) -> () {
     bytes.write(0, S::u8(values.lane(0)).lane(0));
     bytes.write(1, S::u8(values.lane(1)).lane(0));
     bytes.write(2, S::u8(values.lane(2)).lane(0));
@@ -323,10 +202,7 @@ pub fn packed_store_bytes_count16_u8<S: Simd>(
     bytes.write(15, S::u8(values.lane(15)).lane(0))
 }
 
-pub fn packed_store_bytes_count8_u8<S: Simd>(
-    bytes: Pointer<u8>,
-    values: U8s<S::X16>,
-) -> () {
+pub fn packed_store_bytes_count8_u8<S: Simd>(bytes: Pointer<u8>, values: U8s<S::X16>) -> () {
     bytes.write(0, S::u8(values.lane(0)).lane(0));
     bytes.write(1, S::u8(values.lane(1)).lane(0));
     bytes.write(2, S::u8(values.lane(2)).lane(0));
@@ -338,64 +214,36 @@ pub fn packed_store_bytes_count8_u8<S: Simd>(
 }
 
 /// Stores the 32 codes of two halves, with WIDTH bits for each.
-pub fn packed_store_codes_width4_u8<S: Simd>(
-    bytes: Pointer<u8>,
-    first: U8s<S::X16>,
-    second: U8s<S::X16>,
-) -> () {
+pub fn packed_store_codes_width4_u8<S: Simd>(bytes: Pointer<u8>, first: U8s<S::X16>, second: U8s<S::X16>) -> () {
     let codes0 = first.cast_u32();
     let codes1 = second.cast_u32();
     let lanes = Vector::<
         u32,
         S::X16,
     >::new([
-        S::u32(codes0.lane(0)).lane(0),
-        S::u32(codes0.lane(2)).lane(0),
-        S::u32(codes0.lane(4)).lane(0),
-        S::u32(codes0.lane(6)).lane(0),
-        S::u32(codes0.lane(8)).lane(0),
-        S::u32(codes0.lane(10)).lane(0),
-        S::u32(codes0.lane(12)).lane(0),
-        S::u32(codes0.lane(14)).lane(0),
-        S::u32(codes1.lane(0)).lane(0),
-        S::u32(codes1.lane(2)).lane(0),
-        S::u32(codes1.lane(4)).lane(0),
-        S::u32(codes1.lane(6)).lane(0),
-        S::u32(codes1.lane(8)).lane(0),
-        S::u32(codes1.lane(10)).lane(0),
-        S::u32(codes1.lane(12)).lane(0),
+        S::u32(codes0.lane(0)).lane(0), S::u32(codes0.lane(2)).lane(0), S::u32(codes0.lane(4)).lane(0),
+        S::u32(codes0.lane(6)).lane(0), S::u32(codes0.lane(8)).lane(0), S::u32(codes0.lane(10)).lane(0),
+        S::u32(codes0.lane(12)).lane(0), S::u32(codes0.lane(14)).lane(0), S::u32(codes1.lane(0)).lane(0),
+        S::u32(codes1.lane(2)).lane(0), S::u32(codes1.lane(4)).lane(0), S::u32(codes1.lane(6)).lane(0),
+        S::u32(codes1.lane(8)).lane(0), S::u32(codes1.lane(10)).lane(0), S::u32(codes1.lane(12)).lane(0),
         S::u32(codes1.lane(14)).lane(0),
     ]);
     let lanes_2 = Vector::<
         u32,
         S::X16,
     >::new([
-        S::u32(codes0.lane(1)).lane(0),
-        S::u32(codes0.lane(3)).lane(0),
-        S::u32(codes0.lane(5)).lane(0),
-        S::u32(codes0.lane(7)).lane(0),
-        S::u32(codes0.lane(9)).lane(0),
-        S::u32(codes0.lane(11)).lane(0),
-        S::u32(codes0.lane(13)).lane(0),
-        S::u32(codes0.lane(15)).lane(0),
-        S::u32(codes1.lane(1)).lane(0),
-        S::u32(codes1.lane(3)).lane(0),
-        S::u32(codes1.lane(5)).lane(0),
-        S::u32(codes1.lane(7)).lane(0),
-        S::u32(codes1.lane(9)).lane(0),
-        S::u32(codes1.lane(11)).lane(0),
-        S::u32(codes1.lane(13)).lane(0),
+        S::u32(codes0.lane(1)).lane(0), S::u32(codes0.lane(3)).lane(0), S::u32(codes0.lane(5)).lane(0),
+        S::u32(codes0.lane(7)).lane(0), S::u32(codes0.lane(9)).lane(0), S::u32(codes0.lane(11)).lane(0),
+        S::u32(codes0.lane(13)).lane(0), S::u32(codes0.lane(15)).lane(0), S::u32(codes1.lane(1)).lane(0),
+        S::u32(codes1.lane(3)).lane(0), S::u32(codes1.lane(5)).lane(0), S::u32(codes1.lane(7)).lane(0),
+        S::u32(codes1.lane(9)).lane(0), S::u32(codes1.lane(11)).lane(0), S::u32(codes1.lane(13)).lane(0),
         S::u32(codes1.lane(15)).lane(0),
     ]);
     let pairs = lanes | (lanes_2 << S::X16::u32(4));
     packed_store_bytes_count16_u8::<S>(bytes, pairs.cast_u8())
 }
 
-pub fn packed_store_codes_width6_u8<S: Simd>(
-    bytes: Pointer<u8>,
-    first: U8s<S::X16>,
-    second: U8s<S::X16>,
-) -> () {
+pub fn packed_store_codes_width6_u8<S: Simd>(bytes: Pointer<u8>, first: U8s<S::X16>, second: U8s<S::X16>) -> () {
     let (codes0, codes1, lanes) = in_own_frame(#[inline(always)] || {
         let codes0 = first.cast_u32();
         let codes1 = second.cast_u32();
@@ -403,55 +251,27 @@ pub fn packed_store_codes_width6_u8<S: Simd>(
             u32,
             S::X16,
         >::new([
-            S::u32(codes0.lane(0)).lane(0),
-            S::u32(codes0.lane(2)).lane(0),
-            S::u32(codes0.lane(4)).lane(0),
-            S::u32(codes0.lane(6)).lane(0),
-            S::u32(codes0.lane(8)).lane(0),
-            S::u32(codes0.lane(10)).lane(0),
-            S::u32(codes0.lane(12)).lane(0),
-            S::u32(codes0.lane(14)).lane(0),
-            S::u32(codes1.lane(0)).lane(0),
-            S::u32(codes1.lane(2)).lane(0),
-            S::u32(codes1.lane(4)).lane(0),
-            S::u32(codes1.lane(6)).lane(0),
-            S::u32(codes1.lane(8)).lane(0),
-            S::u32(codes1.lane(10)).lane(0),
-            S::u32(codes1.lane(12)).lane(0),
+            S::u32(codes0.lane(0)).lane(0), S::u32(codes0.lane(2)).lane(0), S::u32(codes0.lane(4)).lane(0),
+            S::u32(codes0.lane(6)).lane(0), S::u32(codes0.lane(8)).lane(0), S::u32(codes0.lane(10)).lane(0),
+            S::u32(codes0.lane(12)).lane(0), S::u32(codes0.lane(14)).lane(0), S::u32(codes1.lane(0)).lane(0),
+            S::u32(codes1.lane(2)).lane(0), S::u32(codes1.lane(4)).lane(0), S::u32(codes1.lane(6)).lane(0),
+            S::u32(codes1.lane(8)).lane(0), S::u32(codes1.lane(10)).lane(0), S::u32(codes1.lane(12)).lane(0),
             S::u32(codes1.lane(14)).lane(0),
         ]);
         (codes0, codes1, lanes)
     });
     let (
-        pairs,
-        element,
-        element_2,
-        element_3,
-        element_4,
-        element_5,
-        element_6,
-        element_7,
-        element_8,
+        pairs, element, element_2, element_3, element_4, element_5, element_6, element_7, element_8,
     ) = in_own_frame(#[inline(always)] || {
         let lanes_2 = Vector::<
             u32,
             S::X16,
         >::new([
-            S::u32(codes0.lane(1)).lane(0),
-            S::u32(codes0.lane(3)).lane(0),
-            S::u32(codes0.lane(5)).lane(0),
-            S::u32(codes0.lane(7)).lane(0),
-            S::u32(codes0.lane(9)).lane(0),
-            S::u32(codes0.lane(11)).lane(0),
-            S::u32(codes0.lane(13)).lane(0),
-            S::u32(codes0.lane(15)).lane(0),
-            S::u32(codes1.lane(1)).lane(0),
-            S::u32(codes1.lane(3)).lane(0),
-            S::u32(codes1.lane(5)).lane(0),
-            S::u32(codes1.lane(7)).lane(0),
-            S::u32(codes1.lane(9)).lane(0),
-            S::u32(codes1.lane(11)).lane(0),
-            S::u32(codes1.lane(13)).lane(0),
+            S::u32(codes0.lane(1)).lane(0), S::u32(codes0.lane(3)).lane(0), S::u32(codes0.lane(5)).lane(0),
+            S::u32(codes0.lane(7)).lane(0), S::u32(codes0.lane(9)).lane(0), S::u32(codes0.lane(11)).lane(0),
+            S::u32(codes0.lane(13)).lane(0), S::u32(codes0.lane(15)).lane(0), S::u32(codes1.lane(1)).lane(0),
+            S::u32(codes1.lane(3)).lane(0), S::u32(codes1.lane(5)).lane(0), S::u32(codes1.lane(7)).lane(0),
+            S::u32(codes1.lane(9)).lane(0), S::u32(codes1.lane(11)).lane(0), S::u32(codes1.lane(13)).lane(0),
             S::u32(codes1.lane(15)).lane(0),
         ]);
         let pairs = lanes | (lanes_2 << S::X16::u32(6));
@@ -463,20 +283,9 @@ pub fn packed_store_codes_width6_u8<S: Simd>(
         let element_6 = S::u32(pairs.lane(5));
         let element_7 = S::u32(pairs.lane(6));
         let element_8 = S::u32(pairs.lane(7));
-        (
-            pairs,
-            element,
-            element_2,
-            element_3,
-            element_4,
-            element_5,
-            element_6,
-            element_7,
-            element_8,
-        )
+        (pairs, element, element_2, element_3, element_4, element_5, element_6, element_7, element_8)
     });
-    let (element_11, element_12, element_13, element_14, element_15, element_16) = in_own_frame(||
-    {
+    let (element_11, element_12, element_13, element_14, element_15, element_16) = in_own_frame(#[inline(always)] || {
         let element_9 = S::u32(pairs.lane(8));
         let element_10 = S::u32(pairs.lane(9));
         let element_11 = S::u32(pairs.lane(10));
@@ -484,21 +293,9 @@ pub fn packed_store_codes_width6_u8<S: Simd>(
             u32,
             S::X16,
         >::new([
-            element.lane(0),
-            element.lane(0),
-            element_2.lane(0),
-            element_3.lane(0),
-            element_3.lane(0),
-            element_4.lane(0),
-            element_5.lane(0),
-            element_5.lane(0),
-            element_6.lane(0),
-            element_7.lane(0),
-            element_7.lane(0),
-            element_8.lane(0),
-            element_9.lane(0),
-            element_9.lane(0),
-            element_10.lane(0),
+            element.lane(0), element.lane(0), element_2.lane(0), element_3.lane(0), element_3.lane(0),
+            element_4.lane(0), element_5.lane(0), element_5.lane(0), element_6.lane(0), element_7.lane(0),
+            element_7.lane(0), element_8.lane(0), element_9.lane(0), element_9.lane(0), element_10.lane(0),
             element_11.lane(0),
         ]);
         let element_12 = S::u32(pairs.lane(11));
@@ -506,34 +303,18 @@ pub fn packed_store_codes_width6_u8<S: Simd>(
             u32,
             S::X16,
         >::new([
-            element_2.lane(0),
-            element_2.lane(0),
-            element_3.lane(0),
-            element_4.lane(0),
-            element_4.lane(0),
-            element_5.lane(0),
-            element_6.lane(0),
-            element_6.lane(0),
-            element_7.lane(0),
-            element_8.lane(0),
-            element_8.lane(0),
-            element_9.lane(0),
-            element_10.lane(0),
-            element_10.lane(0),
-            element_11.lane(0),
+            element_2.lane(0), element_2.lane(0), element_3.lane(0), element_4.lane(0), element_4.lane(0),
+            element_5.lane(0), element_6.lane(0), element_6.lane(0), element_7.lane(0), element_8.lane(0),
+            element_8.lane(0), element_9.lane(0), element_10.lane(0), element_10.lane(0), element_11.lane(0),
             element_12.lane(0),
         ]);
-        packed_store_bytes_count16_u8::<
-            S,
-        >(
+        packed_store_bytes_count16_u8::<S>(
             bytes,
             ((own | (next << S::X16::u32(12)))
                 >> (Vector::<
                     u32,
                     S::X16,
-                >::new([0, 8, 4, 0, 8, 4, 0, 8, 4, 0, 8, 4, 0, 8, 4, 0])
-                    & S::X16::u32(31)))
-                .cast_u8(),
+                >::new([0, 8, 4, 0, 8, 4, 0, 8, 4, 0, 8, 4, 0, 8, 4, 0]) & S::X16::u32(31))).cast_u8(),
         );
         let element_13 = S::u32(pairs.lane(12));
         let element_14 = S::u32(pairs.lane(13));
@@ -545,62 +326,30 @@ pub fn packed_store_codes_width6_u8<S: Simd>(
         u32,
         S::X16,
     >::new([
-        element_11.lane(0),
-        element_12.lane(0),
-        element_13.lane(0),
-        element_13.lane(0),
-        element_14.lane(0),
-        element_15.lane(0),
-        element_15.lane(0),
-        element_16.lane(0),
-        element.lane(0),
-        element.lane(0),
-        element_2.lane(0),
-        element_3.lane(0),
-        element_3.lane(0),
-        element_4.lane(0),
-        element_5.lane(0),
-        element_5.lane(0),
+        element_11.lane(0), element_12.lane(0), element_13.lane(0), element_13.lane(0), element_14.lane(0),
+        element_15.lane(0), element_15.lane(0), element_16.lane(0), element.lane(0), element.lane(0), element_2.lane(0),
+        element_3.lane(0), element_3.lane(0), element_4.lane(0), element_5.lane(0), element_5.lane(0),
     ]);
     let next_2 = Vector::<
         u32,
         S::X16,
     >::new([
-        element_12.lane(0),
-        element_13.lane(0),
-        element_14.lane(0),
-        element_14.lane(0),
-        element_15.lane(0),
-        element_16.lane(0),
-        element_16.lane(0),
-        element.lane(0),
-        element_2.lane(0),
-        element_2.lane(0),
-        element_3.lane(0),
-        element_4.lane(0),
-        element_4.lane(0),
-        element_5.lane(0),
-        element_6.lane(0),
+        element_12.lane(0), element_13.lane(0), element_14.lane(0), element_14.lane(0), element_15.lane(0),
+        element_16.lane(0), element_16.lane(0), element.lane(0), element_2.lane(0), element_2.lane(0),
+        element_3.lane(0), element_4.lane(0), element_4.lane(0), element_5.lane(0), element_6.lane(0),
         element_6.lane(0),
     ]);
-    packed_store_bytes_count8_u8::<
-        S,
-    >(
+    packed_store_bytes_count8_u8::<S>(
         bytes.offset(16),
         ((own_2 | (next_2 << S::X16::u32(12)))
             >> (Vector::<
                 u32,
                 S::X16,
-            >::new([8, 4, 0, 8, 4, 0, 8, 4, 0, 8, 4, 0, 8, 4, 0, 8]) & S::X16::u32(31)))
-            .cast_u8(),
+            >::new([8, 4, 0, 8, 4, 0, 8, 4, 0, 8, 4, 0, 8, 4, 0, 8]) & S::X16::u32(31))).cast_u8(),
     )
 }
 
-pub fn packed_store_codes_width8_u8<S: Simd>(
-    bytes: Pointer<u8>,
-    first: U8s<S::X16>,
-    second: U8s<S::X16>,
-) -> () {
+pub fn packed_store_codes_width8_u8<S: Simd>(bytes: Pointer<u8>, first: U8s<S::X16>, second: U8s<S::X16>) -> () {
     packed_store_bytes_count16_u8::<S>(bytes, first);
     packed_store_bytes_count16_u8::<S>(bytes.offset(16), second)
 }
@@ -628,36 +377,24 @@ pub fn packed_store_floats_f32<S: Simd>(x: Pointer<f32>, values: F32s<S::X16>) -
 pub fn pack_run_f4e2m1fn_f32<S: Simd>(x: Pointer<f32>, bytes: Pointer<u8>) -> () {
     let wide = packed_load_floats_f32::<S>(x);
     let wide_2 = packed_load_floats_f32::<S>(x.offset(16));
-    packed_store_codes_width4_u8::<
-        S,
-    >(
-        bytes,
-        wide.narrow_format_f4e2m1fn_rte().bitcast_u8(),
-        wide_2.narrow_format_f4e2m1fn_rte().bitcast_u8(),
+    packed_store_codes_width4_u8::<S>(
+        bytes, wide.narrow_format_f4e2m1fn_rte().bitcast_u8(), wide_2.narrow_format_f4e2m1fn_rte().bitcast_u8(),
     )
 }
 
 pub fn pack_run_f6e2m3fn_f32<S: Simd>(x: Pointer<f32>, bytes: Pointer<u8>) -> () {
     let wide = packed_load_floats_f32::<S>(x);
     let wide_2 = packed_load_floats_f32::<S>(x.offset(16));
-    packed_store_codes_width6_u8::<
-        S,
-    >(
-        bytes,
-        wide.narrow_format_f6e2m3fn_rte().bitcast_u8(),
-        wide_2.narrow_format_f6e2m3fn_rte().bitcast_u8(),
+    packed_store_codes_width6_u8::<S>(
+        bytes, wide.narrow_format_f6e2m3fn_rte().bitcast_u8(), wide_2.narrow_format_f6e2m3fn_rte().bitcast_u8(),
     )
 }
 
 pub fn pack_run_f6e3m2fn_f32<S: Simd>(x: Pointer<f32>, bytes: Pointer<u8>) -> () {
     let wide = packed_load_floats_f32::<S>(x);
     let wide_2 = packed_load_floats_f32::<S>(x.offset(16));
-    packed_store_codes_width6_u8::<
-        S,
-    >(
-        bytes,
-        wide.narrow_format_f6e3m2fn_rte().bitcast_u8(),
-        wide_2.narrow_format_f6e3m2fn_rte().bitcast_u8(),
+    packed_store_codes_width6_u8::<S>(
+        bytes, wide.narrow_format_f6e3m2fn_rte().bitcast_u8(), wide_2.narrow_format_f6e3m2fn_rte().bitcast_u8(),
     )
 }
 

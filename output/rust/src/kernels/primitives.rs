@@ -166,12 +166,7 @@ pub fn op_copysign_f16_neon<S: Simd>(x: F16s<S>, y: F16s<S>) -> F16s<S> {
 pub fn op_floor_f16_portable<S: Simd>(x: F16s<S>) -> F16s<S> {
     let n = x.rint();
     let widen_half_n = n.cast_f32();
-    widen_half_n
-        .gt(x.cast_f32())
-        .select_f16(
-            (widen_half_n - S::f16(F16::from_bits(0x3c00)).cast_f32()).cast_f16(),
-            n,
-        )
+    widen_half_n.gt(x.cast_f32()).select_f16((widen_half_n - S::f16(F16::from_bits(0x3c00)).cast_f32()).cast_f16(), n)
 }
 
 #[cfg(feature = "half")]
@@ -181,7 +176,6 @@ pub fn op_floor_f16_neon<S: Simd>(x: F16s<S>) -> F16s<S> {
     converted.gt(x.cast_f32()).select_f16((converted - S::f32(1.0)).cast_f16(), n)
 }
 
-#[cfg(any(all(feature = "convert", feature = "formats"), all(feature = "convert", feature = "half")))]
 pub fn op_ge_i64_sse2<S: Simd>(a: I64s<S>, b: I64s<S>) -> Mask<S> {
     !b.gt(a)
 }
@@ -191,9 +185,11 @@ pub fn op_ge_u64_sse2<S: Simd>(a: U64s<S>, b: U64s<S>) -> Mask<S> {
 }
 
 pub fn op_gt_u64_sse2<S: Simd>(a: U64s<S>, b: U64s<S>) -> Mask<S> {
-    (a ^ S::u64(0x8000000000000000))
-        .bitcast_i64()
-        .gt((b ^ S::u64(0x8000000000000000)).bitcast_i64())
+    (a ^ S::u64(0x8000000000000000)).bitcast_i64().gt((b ^ S::u64(0x8000000000000000)).bitcast_i64())
+}
+
+pub fn op_le_i64_sse2<S: Simd>(a: I64s<S>, b: I64s<S>) -> Mask<S> {
+    !a.gt(b)
 }
 
 pub fn op_lt_i64_sse2<S: Simd>(a: I64s<S>, b: I64s<S>) -> Mask<S> {
@@ -204,7 +200,6 @@ pub fn op_lt_u64_sse2<S: Simd>(a: U64s<S>, b: U64s<S>) -> Mask<S> {
     b.gt(a)
 }
 
-#[cfg(all(feature = "convert", feature = "formats"))]
 pub fn op_ne_i64_sse2<S: Simd>(a: I64s<S>, b: I64s<S>) -> Mask<S> {
     !a.eq(b)
 }
@@ -216,28 +211,16 @@ pub fn op_rint_f16_portable<S: Simd>(x: F16s<S>) -> F16s<S> {
     let size = x.fabs();
     let widen_half_size = size.cast_f32();
     let widen_half = S::f16(F16::from_bits(0x6400)).cast_f32();
-    widen_half_size
-        .lt(widen_half)
-        .select_f16(
-            ((widen_half_size + widen_half).cast_f16().cast_f32() - widen_half)
-                .cast_f16()
-                .copysign(x),
-            x,
-        )
+    widen_half_size.lt(widen_half)
+        .select_f16(((widen_half_size + widen_half).cast_f16().cast_f32() - widen_half).cast_f16().copysign(x), x)
 }
 
 #[cfg(feature = "half")]
 pub fn op_rint_f16_neon<S: Simd>(x: F16s<S>) -> F16s<S> {
     let size = x.fabs();
     let converted = size.cast_f32();
-    converted
-        .lt(S::f32(1024.0))
-        .select_f16(
-            ((converted + S::f32(1024.0)).cast_f16().cast_f32() - S::f32(1024.0))
-                .cast_f16()
-                .copysign(x),
-            x,
-        )
+    converted.lt(S::f32(1024.0))
+        .select_f16(((converted + S::f32(1024.0)).cast_f16().cast_f32() - S::f32(1024.0)).cast_f16().copysign(x), x)
 }
 
 #[cfg(feature = "integer")]
@@ -262,8 +245,7 @@ pub fn op_trunc_f16_sse2<S: Simd>(x: F16s<S>) -> F16s<S> {
 /// A number of a stored format as a float. The bits above its own are ignored, and a NaN gives any NaN.
 pub fn op_widen_format_f4e2m1fn_avx2<S: Simd>(x: F4e2m1fns<S>) -> F32s<S> {
     let bits = x.bitcast_u8().bitcast_i8().cast_i16();
-    let fields = ((bits & S::i16(7)) * S::i16(512))
-        | ((bits & S::i16(8)) * S::i16(4096));
+    let fields = ((bits & S::i16(7)) * S::i16(512)) | ((bits & S::i16(8)) * S::i16(4096));
     // One unit more carries into the top bit of the exponent only from a NaN that is all ones.
     fields.bitcast_f16().cast_f32() * S::f32(16384.0)
 }
@@ -271,40 +253,35 @@ pub fn op_widen_format_f4e2m1fn_avx2<S: Simd>(x: F4e2m1fns<S>) -> F32s<S> {
 #[cfg(feature = "formats")]
 pub fn op_widen_format_f4e2m1fn_neon<S: Simd>(x: F4e2m1fns<S>) -> F32s<S> {
     let bits = x.bitcast_u8().bitcast_i8().cast_i16().cast_i32();
-    let fields = ((bits & S::i32(7)) * S::i32(512))
-        | ((bits & S::i32(8)) * S::i32(4096));
+    let fields = ((bits & S::i32(7)) * S::i32(512)) | ((bits & S::i32(8)) * S::i32(4096));
     fields.cast_i16().bitcast_f16().cast_f32() * S::f32(16384.0)
 }
 
 #[cfg(feature = "formats")]
 pub fn op_widen_format_f6e2m3fn_avx2<S: Simd>(x: F6e2m3fns<S>) -> F32s<S> {
     let bits = x.bitcast_u8().bitcast_i8().cast_i16();
-    let fields = ((bits & S::i16(31)) * S::i16(128))
-        | ((bits & S::i16(32)) * S::i16(1024));
+    let fields = ((bits & S::i16(31)) * S::i16(128)) | ((bits & S::i16(32)) * S::i16(1024));
     fields.bitcast_f16().cast_f32() * S::f32(16384.0)
 }
 
 #[cfg(feature = "formats")]
 pub fn op_widen_format_f6e2m3fn_neon<S: Simd>(x: F6e2m3fns<S>) -> F32s<S> {
     let bits = x.bitcast_u8().bitcast_i8().cast_i16().cast_i32();
-    let fields = ((bits & S::i32(31)) * S::i32(128))
-        | ((bits & S::i32(32)) * S::i32(1024));
+    let fields = ((bits & S::i32(31)) * S::i32(128)) | ((bits & S::i32(32)) * S::i32(1024));
     fields.cast_i16().bitcast_f16().cast_f32() * S::f32(16384.0)
 }
 
 #[cfg(feature = "formats")]
 pub fn op_widen_format_f6e3m2fn_avx2<S: Simd>(x: F6e3m2fns<S>) -> F32s<S> {
     let bits = x.bitcast_u8().bitcast_i8().cast_i16();
-    let fields = ((bits & S::i16(31)) * S::i16(256))
-        | ((bits & S::i16(32)) * S::i16(1024));
+    let fields = ((bits & S::i16(31)) * S::i16(256)) | ((bits & S::i16(32)) * S::i16(1024));
     fields.bitcast_f16().cast_f32() * S::f32(4096.0)
 }
 
 #[cfg(feature = "formats")]
 pub fn op_widen_format_f6e3m2fn_neon<S: Simd>(x: F6e3m2fns<S>) -> F32s<S> {
     let bits = x.bitcast_u8().bitcast_i8().cast_i16().cast_i32();
-    let fields = ((bits & S::i32(31)) * S::i32(256))
-        | ((bits & S::i32(32)) * S::i32(1024));
+    let fields = ((bits & S::i32(31)) * S::i32(256)) | ((bits & S::i32(32)) * S::i32(1024));
     fields.cast_i16().bitcast_f16().cast_f32() * S::f32(4096.0)
 }
 

@@ -4,6 +4,7 @@
 use super::*;
 
 inlined_functions! {
+#[cfg(feature = "integer")]
 /// The number of leading zero bits, which is the size of the type for 0.
 pub fn op_clz_i16_portable<S: Simd>(x: I16s<S>) -> I16s<S> {
     // Copy the leading one into every bit below it. Only the leading zeros stay clear.
@@ -15,6 +16,7 @@ pub fn op_clz_i16_portable<S: Simd>(x: I16s<S>) -> I16s<S> {
     (!filled_5).popcount().bitcast_i16()
 }
 
+#[cfg(feature = "integer")]
 pub fn op_clz_u16_portable<S: Simd>(x: U16s<S>) -> U16s<S> {
     let filled = x | (x >> S::u16(1));
     let filled_2 = filled | (filled >> S::u16(2));
@@ -23,38 +25,36 @@ pub fn op_clz_u16_portable<S: Simd>(x: U16s<S>) -> U16s<S> {
     (!filled_4).popcount()
 }
 
+#[cfg(feature = "integer")]
 pub fn op_clz_i32_sse2<S: Simd>(x: I32s<S>) -> I32s<S> {
     // Clearing a lower bit keeps the rounding from carrying. A sign makes the field too large, and 0 too small.
     let x_2 = x.bitcast_u32();
-    let bits = (x_2 & !(x_2 >> S::u32(8))).bitcast_i32().cast_f32().bitcast_u32()
-        >> S::u32(23);
+    let bits = (x_2 & !(x_2 >> S::u32(8))).bitcast_i32().cast_f32().bitcast_u32() >> S::u32(23);
     let field = bits.bitcast_i32();
     (S::i32(158) - field).max(S::i32(0)).min(S::i32(32))
 }
 
+#[cfg(feature = "integer")]
 pub fn op_clz_u32_sse2<S: Simd>(x: U32s<S>) -> U32s<S> {
-    let bits = (x & !(x >> S::u32(8))).bitcast_i32().cast_f32().bitcast_u32()
-        >> S::u32(23);
+    let bits = (x & !(x >> S::u32(8))).bitcast_i32().cast_f32().bitcast_u32() >> S::u32(23);
     let field = bits.bitcast_i32();
     (S::i32(158) - field).max(S::i32(0)).min(S::i32(32)).bitcast_u32()
 }
 
+#[cfg(feature = "integer")]
 pub fn op_clz_i64_sse2<S: Simd>(x: I64s<S>) -> I64s<S> {
     // A half fits in the last bits of a large double. The lower one counts if the upper is zero.
     let x_2 = x.bitcast_u64();
     let bits = x_2 >> S::u64(32);
     let is_low = bits.eq(S::u64(0));
-    let value = (S::u64(0x4330000000000000) | is_low.select_u64(x_2, bits)).bitcast_f64()
-        - S::f64(4503599627370495.5);
-    (is_low.select_u64(S::u64(1086), S::u64(1054)) - (value.bitcast_u64() >> S::u64(52)))
-        .bitcast_i64()
+    let value = (S::u64(0x4330000000000000) | is_low.select_u64(x_2, bits)).bitcast_f64() - S::f64(4503599627370495.5);
+    (is_low.select_u64(S::u64(1086), S::u64(1054)) - (value.bitcast_u64() >> S::u64(52))).bitcast_i64()
 }
 
 pub fn op_clz_u64_sse2<S: Simd>(x: U64s<S>) -> U64s<S> {
     let bits = x >> S::u64(32);
     let is_low = bits.eq(S::u64(0));
-    let value = (S::u64(0x4330000000000000) | is_low.select_u64(x, bits)).bitcast_f64()
-        - S::f64(4503599627370495.5);
+    let value = (S::u64(0x4330000000000000) | is_low.select_u64(x, bits)).bitcast_f64() - S::f64(4503599627370495.5);
     is_low.select_u64(S::u64(1086), S::u64(1054)) - (value.bitcast_u64() >> S::u64(52))
 }
 }

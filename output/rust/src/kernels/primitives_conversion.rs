@@ -27,11 +27,7 @@ pub fn op_saturating_cast_i64_f16_sse2<S: Simd>(x: F16s<S>) -> I64s<S> {
     let n = wide.max(S::f32(-65536.0)).min(S::f32(65536.0)).cast_i32().cast_i64();
     let capped = n.eq(S::i64(0x10000)).select_i64(S::i64(0x7fffffffffffffff), n);
     // NaN has become the least too.
-    wide.gt(S::f32(-65536.0))
-        .select_i64(
-            capped,
-            wide.eq(wide).select_i64(S::i64(-9223372036854775808), S::i64(0)),
-        )
+    wide.gt(S::f32(-65536.0)).select_i64(capped, wide.eq(wide).select_i64(S::i64(-9223372036854775808), S::i64(0)))
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
@@ -51,10 +47,7 @@ pub fn conversion_integer_halves_i32<S: Simd>(x: I32s<S>) -> (F32s<S>, F32s<S>) 
 #[cfg(feature = "convert")]
 pub fn conversion_integer_halves_u32<S: Simd>(x: U32s<S>) -> (F32s<S>, F32s<S>) {
     let low = x & S::u32(65535);
-    (
-        (x >> S::u32(16)).bitcast_i32().cast_f32() * S::f32(65536.0),
-        low.bitcast_i32().cast_f32(),
-    )
+    ((x >> S::u32(16)).bitcast_i32().cast_f32() * S::f32(65536.0), low.bitcast_i32().cast_f32())
 }
 
 pub fn conversion_integer_halves_i64<S: Simd>(x: I64s<S>) -> (F64s<S>, F64s<S>) {
@@ -62,10 +55,8 @@ pub fn conversion_integer_halves_i64<S: Simd>(x: I64s<S>) -> (F64s<S>, F64s<S>) 
     // The last bit of 2^52 is worth 1, and that of 2^84 is worth 2^32. An offset makes the upper half unsigned.
     let high = (x ^ S::i64(-9223372036854775808)).bitcast_u64() >> S::u64(32);
     (
-        (high | S::u64(0x4530000000000000)).bitcast_f64()
-            - S::f64(1.9342822337206104e25),
-        (low.bitcast_u64() | S::u64(0x4330000000000000)).bitcast_f64()
-            - S::f64(4503599627370496.0),
+        (high | S::u64(0x4530000000000000)).bitcast_f64() - S::f64(1.9342822337206104e25),
+        (low.bitcast_u64() | S::u64(0x4330000000000000)).bitcast_f64() - S::f64(4503599627370496.0),
     )
 }
 
@@ -74,8 +65,7 @@ pub fn conversion_integer_halves_u64<S: Simd>(x: U64s<S>) -> (F64s<S>, F64s<S>) 
     let low = x & S::u64(0xffffffff);
     let high = (x ^ S::u64(0)) >> S::u64(32);
     (
-        (high | S::u64(0x4530000000000000)).bitcast_f64()
-            - S::f64(1.9342813113834067e25),
+        (high | S::u64(0x4530000000000000)).bitcast_f64() - S::f64(1.9342813113834067e25),
         (low | S::u64(0x4330000000000000)).bitcast_f64() - S::f64(4503599627370496.0),
     )
 }
@@ -85,8 +75,7 @@ pub fn conversion_integer_halves_u64<S: Simd>(x: U64s<S>) -> (F64s<S>, F64s<S>) 
 pub fn conversion_sticky_double_i64<S: Simd>(x: I64s<S>) -> F64s<S> {
     // If x is too long for a double, its last 11 bits are rounded to odd, which leaves over 40.
     let odd = (x | ((x & S::i64(2047)) + S::i64(2047))) & S::i64(-2048);
-    let fits = ((x + S::i64(0x20000000000000)).bitcast_u64() >> S::u64(54))
-        .eq(S::u64(0));
+    let fits = ((x + S::i64(0x20000000000000)).bitcast_u64() >> S::u64(54)).eq(S::u64(0));
     fits.select_i64(x, odd).cast_f64()
 }
 
@@ -100,22 +89,10 @@ pub fn conversion_sticky_double_u64<S: Simd>(x: U64s<S>) -> F64s<S> {
 #[cfg(feature = "convert")]
 /// A double truncated to a 64-bit integer, modulo 2^64, for \|x\| \< 2^64.
 pub fn conversion_truncated_by_halves_f64<S: Simd>(x: F64s<S>) -> U64s<S> {
-    if S::IS_AVX2 {
-        return conversion_truncated_by_halves_f64_avx2(x);
-    }
     let whole = x.trunc();
     let high = (whole * S::f64(2.3283064365386963e-10)).floor();
     let low = high.mad(S::f64(-4294967296.0), whole);
     // Added to this, a small integer of either sign is the last bits of the sum.
-    ((high + S::f64(6755399441055744.0)).bitcast_u64() << S::u64(32))
-        | ((low + S::f64(6755399441055744.0)).bitcast_u64() & S::u64(0xffffffff))
-}
-
-#[cfg(feature = "convert")]
-pub fn conversion_truncated_by_halves_f64_avx2<S: Simd>(x: F64s<S>) -> U64s<S> {
-    let whole = x.trunc();
-    let high = (whole * S::f64(2.3283064365386963e-10)).floor();
-    let low = high.fma(S::f64(-4294967296.0), whole);
     ((high + S::f64(6755399441055744.0)).bitcast_u64() << S::u64(32))
         | ((low + S::f64(6755399441055744.0)).bitcast_u64() & S::u64(0xffffffff))
 }

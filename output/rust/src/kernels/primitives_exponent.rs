@@ -4,63 +4,26 @@
 use super::*;
 
 inlined_functions! {
-#[cfg(feature = "half")]
 /// The e for which \|x\| / 2^e is in \[1/2, 1). 0 for zeros, infinities and NaN.
-pub fn op_exponent_f16_neon<S: Simd>(x: F16s<S>) -> I32s<S> {
-    let (normal, shift) = exponent_normalised_f16(x);
-    let field = ((normal.bitcast_u16() & S::u16(31744)) >> S::u16(10)).bitcast_i16();
-    let size = x.fabs();
-    let converted = size.cast_f32();
-    let chosen = (converted + converted)
-        .cast_f16()
-        .cast_f32()
-        .gt(converted)
-        .select_i16(field - S::i16(14) - shift, S::i16(0));
-    chosen.cast_i32()
-}
-
 pub fn op_exponent_f32_avx512<S: Simd>(x: F32s<S>) -> I32s<S> {
     let e = x.logb();
-    e.fabs()
-        .lt(S::f32(f32::INFINITY))
-        .select_f32(e + S::f32(1.0), S::f32(0.0))
-        .cast_i32()
+    e.fabs().lt(S::f32(f32::INFINITY)).select_f32(e + S::f32(1.0), S::f32(0.0)).cast_i32()
 }
 
 pub fn op_exponent_f64_avx512<S: Simd>(x: F64s<S>) -> I32s<S> {
     let e = x.logb();
-    e.fabs()
-        .lt(S::f64(f64::INFINITY))
-        .select_f64(e + S::f64(1.0), S::f64(0.0))
-        .cast_i32()
+    e.fabs().lt(S::f64(f64::INFINITY)).select_f64(e + S::f64(1.0), S::f64(0.0)).cast_i32()
 }
 
-#[cfg(feature = "half")]
 /// x / 2^exponent(x).
-pub fn op_fraction_f16_neon<S: Simd>(x: F16s<S>) -> F16s<S> {
-    let (normal, _) = exponent_normalised_f16(x);
-    let scaled = ((normal.bitcast_u16() & S::u16(33791)) | S::u16(14336)).bitcast_f16();
-    let size = x.fabs();
-    let converted = size.cast_f32();
-    (converted + converted)
-        .cast_f16()
-        .cast_f32()
-        .gt(converted)
-        .select_f16(scaled, normal)
-}
-
 pub fn op_fraction_f32_avx512<S: Simd>(x: F32s<S>) -> F32s<S> {
     let e = x.logb();
-    x.scalef(
-        e.fabs().lt(S::f32(f32::INFINITY)).select_f32(S::f32(-1.0) - e, S::f32(0.0)),
-    )
+    x.scalef(e.fabs().lt(S::f32(f32::INFINITY)).select_f32(S::f32(-1.0) - e, S::f32(0.0)))
 }
 
 pub fn op_fraction_f64_avx512<S: Simd>(x: F64s<S>) -> F64s<S> {
     let e = x.logb();
-    x.scalef(
-        e.fabs().lt(S::f64(f64::INFINITY)).select_f64(S::f64(-1.0) - e, S::f64(0.0)),
-    )
+    x.scalef(e.fabs().lt(S::f64(f64::INFINITY)).select_f64(S::f64(-1.0) - e, S::f64(0.0)))
 }
 
 /// x \* 2^n, rounded once.
@@ -77,10 +40,7 @@ pub fn op_ldexp_f64_avx512<S: Simd>(x: F64s<S>, n: I32s<S>) -> F64s<S> {
 pub fn op_logb_f16_neon<S: Simd>(x: F16s<S>) -> F16s<S> {
     let size = x.fabs();
     let converted = size.cast_f32();
-    (converted + converted)
-        .cast_f16()
-        .cast_f32()
-        .gt(converted)
+    (converted + converted).cast_f16().cast_f32().gt(converted)
         .select_f16(
             (x.exponent() - S::i32(1)).cast_f32().cast_f16(),
             x.cast_f32().eq(S::f32(0.0)).select_f16(S::f16(F16::from_bits(0xfc00)), size),
@@ -95,11 +55,7 @@ pub fn exponent_normalised_f16<S: Simd>(x: F16s<S>) -> (F16s<S>, I16s<S>) {
     }
     let subnormal = (x.bitcast_u16() & S::u16(31744)).le(S::u16(1024));
     (
-        subnormal
-            .select_f16(
-                (x.cast_f32() * S::f16(F16::from_bits(0x6800)).cast_f32()).cast_f16(),
-                x,
-            ),
+        subnormal.select_f16((x.cast_f32() * S::f16(F16::from_bits(0x6800)).cast_f32()).cast_f16(), x),
         subnormal.select_i16(S::i16(11), S::i16(0)),
     )
 }
@@ -107,25 +63,28 @@ pub fn exponent_normalised_f16<S: Simd>(x: F16s<S>) -> (F16s<S>, I16s<S>) {
 #[cfg(feature = "half")]
 pub fn exponent_normalised_f16_neon<S: Simd>(x: F16s<S>) -> (F16s<S>, I16s<S>) {
     let subnormal = (x.bitcast_u16() & S::u16(31744)).le(S::u16(1024));
-    (
-        subnormal.select_f16((x.cast_f32() * S::f32(2048.0)).cast_f16(), x),
-        subnormal.select_i16(S::i16(11), S::i16(0)),
-    )
+    (subnormal.select_f16((x.cast_f32() * S::f32(2048.0)).cast_f16(), x), subnormal.select_i16(S::i16(11), S::i16(0)))
 }
 
 pub fn exponent_normalised_f32<S: Simd>(x: F32s<S>) -> (F32s<S>, I32s<S>) {
     let subnormal = (x.bitcast_u32() & S::u32(0x7f800000)).eq(S::u32(0));
-    (
-        subnormal.select_f32(x * S::f32(16777216.0), x),
-        subnormal.select_i32(S::i32(24), S::i32(0)),
-    )
+    (subnormal.select_f32(x * S::f32(16777216.0), x), subnormal.select_i32(S::i32(24), S::i32(0)))
 }
 
 pub fn exponent_normalised_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, I64s<S>) {
     let subnormal = (x.bitcast_u64() & S::u64(0x7ff0000000000000)).eq(S::u64(0));
-    (
-        subnormal.select_f64(x * S::f64(9007199254740992.0), x),
-        subnormal.select_i64(S::i64(53), S::i64(0)),
-    )
+    (subnormal.select_f64(x * S::f64(9007199254740992.0), x), subnormal.select_i64(S::i64(53), S::i64(0)))
+}
+
+#[cfg(feature = "special")]
+pub fn exponent_normalised_reproducible_f32<S: Simd>(x: F32s<S>) -> (F32s<S>, I32s<S>) {
+    let subnormal = (x.bitcast_u32() & S::u32(0x7f800000)).eq(S::u32(0));
+    (subnormal.select_f32(x * S::f32(16777216.0), x), subnormal.select_i32(S::i32(24), S::i32(0)))
+}
+
+#[cfg(feature = "special")]
+pub fn exponent_normalised_reproducible_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, I64s<S>) {
+    let subnormal = (x.bitcast_u64() & S::u64(0x7ff0000000000000)).eq(S::u64(0));
+    (subnormal.select_f64(x * S::f64(9007199254740992.0), x), subnormal.select_i64(S::i64(53), S::i64(0)))
 }
 }

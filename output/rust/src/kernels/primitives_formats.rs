@@ -10,10 +10,7 @@ pub fn formats_from_steps_bf16_f32<S: Simd>(x: F32s<S>, steps: U32s<S>) -> Bf16s
     let bits = x.bitcast_i32();
     let size = bits & S::i32(0x7fffffff);
     let signed_ = steps | ((x.bitcast_u32() >> S::u32(16)) & S::u32(32768));
-    size.gt(S::i32(0x7f800000))
-        .select_u32(S::u32(32767), signed_)
-        .cast_u16()
-        .bitcast_bf16()
+    size.gt(S::i32(0x7f800000)).select_u32(S::u32(32767), signed_).cast_u16().bitcast_bf16()
 }
 
 #[cfg(feature = "half")]
@@ -21,322 +18,187 @@ pub fn formats_from_steps_bf16_f64<S: Simd>(x: F64s<S>, steps: U64s<S>) -> Bf16s
     let bits = x.bitcast_i64();
     let size = bits & S::i64(0x7fffffffffffffff);
     let signed_ = steps | ((x.bitcast_u64() >> S::u64(48)) & S::u64(32768));
-    size.gt(S::i64(0x7ff0000000000000))
-        .select_u64(S::u64(32767), signed_)
-        .cast_u16()
-        .bitcast_bf16()
+    size.gt(S::i64(0x7ff0000000000000)).select_u64(S::u64(32767), signed_).cast_u16().bitcast_bf16()
 }
 
 #[cfg(feature = "half")]
-pub fn formats_from_steps_bf16_saturate_f32<S: Simd>(
-    x: F32s<S>,
-    steps: U32s<S>,
-) -> Bf16s<S> {
+pub fn formats_from_steps_bf16_saturate_f32<S: Simd>(x: F32s<S>, steps: U32s<S>) -> Bf16s<S> {
     let bits = x.bitcast_i32();
     let size = bits & S::i32(0x7fffffff);
     let signed_ = steps | ((x.bitcast_u32() >> S::u32(16)) & S::u32(32768));
-    size.gt(S::i32(0x7f800000))
-        .select_u32(S::u32(32767), signed_)
-        .cast_u16()
-        .bitcast_bf16()
+    size.gt(S::i32(0x7f800000)).select_u32(S::u32(32767), signed_).cast_u16().bitcast_bf16()
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-pub fn formats_from_steps_bf16_saturate_f64<S: Simd>(
-    x: F64s<S>,
-    steps: U64s<S>,
-) -> Bf16s<S> {
+pub fn formats_from_steps_bf16_saturate_f64<S: Simd>(x: F64s<S>, steps: U64s<S>) -> Bf16s<S> {
     let bits = x.bitcast_i64();
     let size = bits & S::i64(0x7fffffffffffffff);
     let signed_ = steps | ((x.bitcast_u64() >> S::u64(48)) & S::u64(32768));
-    size.gt(S::i64(0x7ff0000000000000))
-        .select_u64(S::u64(32767), signed_)
-        .cast_u16()
-        .bitcast_bf16()
+    size.gt(S::i64(0x7ff0000000000000)).select_u64(S::u64(32767), signed_).cast_u16().bitcast_bf16()
 }
 
 #[cfg(feature = "formats")]
-pub fn formats_from_steps_f4e2m1fn_f32<S: Simd>(
-    x: F32s<S>,
-    steps: U32s<S>,
-) -> F4e2m1fns<S> {
+pub fn formats_from_steps_f4e2m1fn_f32<S: Simd>(x: F32s<S>, steps: U32s<S>) -> F4e2m1fns<S> {
     let bits = x.bitcast_i32();
     let size = bits & S::i32(0x7fffffff);
     let signed_ = steps | ((x.bitcast_u32() >> S::u32(28)) & S::u32(8));
-    size.gt(S::i32(0x7f800000))
-        .select_u32(S::u32(8), signed_)
-        .cast_u8()
-        .bitcast_f4e2m1fn()
+    size.gt(S::i32(0x7f800000)).select_u32(S::u32(8), signed_).cast_u8().bitcast_f4e2m1fn()
 }
 
 #[cfg(all(feature = "convert", feature = "formats"))]
-pub fn formats_from_steps_f4e2m1fn_f64<S: Simd>(
-    x: F64s<S>,
-    steps: U64s<S>,
-) -> F4e2m1fns<S> {
+pub fn formats_from_steps_f4e2m1fn_f64<S: Simd>(x: F64s<S>, steps: U64s<S>) -> F4e2m1fns<S> {
     let bits = x.bitcast_i64();
     let size = bits & S::i64(0x7fffffffffffffff);
     let signed_ = steps | ((x.bitcast_u64() >> S::u64(60)) & S::u64(8));
-    size.gt(S::i64(0x7ff0000000000000))
-        .select_u64(S::u64(8), signed_)
-        .cast_u8()
-        .bitcast_f4e2m1fn()
+    size.gt(S::i64(0x7ff0000000000000)).select_u64(S::u64(8), signed_).cast_u8().bitcast_f4e2m1fn()
 }
 
 #[cfg(feature = "formats")]
-pub fn formats_from_steps_f4e2m1fn_saturate_f32<S: Simd>(
-    x: F32s<S>,
-    steps: U32s<S>,
-) -> F4e2m1fns<S> {
+pub fn formats_from_steps_f4e2m1fn_saturate_f32<S: Simd>(x: F32s<S>, steps: U32s<S>) -> F4e2m1fns<S> {
     let bits = x.bitcast_i32();
     let size = bits & S::i32(0x7fffffff);
     let signed_ = steps | ((x.bitcast_u32() >> S::u32(28)) & S::u32(8));
-    size.gt(S::i32(0x7f800000))
-        .select_u32(S::u32(8), signed_)
-        .cast_u8()
-        .bitcast_f4e2m1fn()
+    size.gt(S::i32(0x7f800000)).select_u32(S::u32(8), signed_).cast_u8().bitcast_f4e2m1fn()
 }
 
 #[cfg(all(feature = "convert", feature = "formats"))]
-pub fn formats_from_steps_f4e2m1fn_saturate_f64<S: Simd>(
-    x: F64s<S>,
-    steps: U64s<S>,
-) -> F4e2m1fns<S> {
+pub fn formats_from_steps_f4e2m1fn_saturate_f64<S: Simd>(x: F64s<S>, steps: U64s<S>) -> F4e2m1fns<S> {
     let bits = x.bitcast_i64();
     let size = bits & S::i64(0x7fffffffffffffff);
     let signed_ = steps | ((x.bitcast_u64() >> S::u64(60)) & S::u64(8));
-    size.gt(S::i64(0x7ff0000000000000))
-        .select_u64(S::u64(8), signed_)
-        .cast_u8()
-        .bitcast_f4e2m1fn()
+    size.gt(S::i64(0x7ff0000000000000)).select_u64(S::u64(8), signed_).cast_u8().bitcast_f4e2m1fn()
 }
 
 #[cfg(feature = "formats")]
-pub fn formats_from_steps_f6e2m3fn_f32<S: Simd>(
-    x: F32s<S>,
-    steps: U32s<S>,
-) -> F6e2m3fns<S> {
+pub fn formats_from_steps_f6e2m3fn_f32<S: Simd>(x: F32s<S>, steps: U32s<S>) -> F6e2m3fns<S> {
     let bits = x.bitcast_i32();
     let size = bits & S::i32(0x7fffffff);
     let signed_ = steps | ((x.bitcast_u32() >> S::u32(26)) & S::u32(32));
-    size.gt(S::i32(0x7f800000))
-        .select_u32(S::u32(32), signed_)
-        .cast_u8()
-        .bitcast_f6e2m3fn()
+    size.gt(S::i32(0x7f800000)).select_u32(S::u32(32), signed_).cast_u8().bitcast_f6e2m3fn()
 }
 
 #[cfg(all(feature = "convert", feature = "formats"))]
-pub fn formats_from_steps_f6e2m3fn_f64<S: Simd>(
-    x: F64s<S>,
-    steps: U64s<S>,
-) -> F6e2m3fns<S> {
+pub fn formats_from_steps_f6e2m3fn_f64<S: Simd>(x: F64s<S>, steps: U64s<S>) -> F6e2m3fns<S> {
     let bits = x.bitcast_i64();
     let size = bits & S::i64(0x7fffffffffffffff);
     let signed_ = steps | ((x.bitcast_u64() >> S::u64(58)) & S::u64(32));
-    size.gt(S::i64(0x7ff0000000000000))
-        .select_u64(S::u64(32), signed_)
-        .cast_u8()
-        .bitcast_f6e2m3fn()
+    size.gt(S::i64(0x7ff0000000000000)).select_u64(S::u64(32), signed_).cast_u8().bitcast_f6e2m3fn()
 }
 
 #[cfg(feature = "formats")]
-pub fn formats_from_steps_f6e2m3fn_saturate_f32<S: Simd>(
-    x: F32s<S>,
-    steps: U32s<S>,
-) -> F6e2m3fns<S> {
+pub fn formats_from_steps_f6e2m3fn_saturate_f32<S: Simd>(x: F32s<S>, steps: U32s<S>) -> F6e2m3fns<S> {
     let bits = x.bitcast_i32();
     let size = bits & S::i32(0x7fffffff);
     let signed_ = steps | ((x.bitcast_u32() >> S::u32(26)) & S::u32(32));
-    size.gt(S::i32(0x7f800000))
-        .select_u32(S::u32(32), signed_)
-        .cast_u8()
-        .bitcast_f6e2m3fn()
+    size.gt(S::i32(0x7f800000)).select_u32(S::u32(32), signed_).cast_u8().bitcast_f6e2m3fn()
 }
 
 #[cfg(all(feature = "convert", feature = "formats"))]
-pub fn formats_from_steps_f6e2m3fn_saturate_f64<S: Simd>(
-    x: F64s<S>,
-    steps: U64s<S>,
-) -> F6e2m3fns<S> {
+pub fn formats_from_steps_f6e2m3fn_saturate_f64<S: Simd>(x: F64s<S>, steps: U64s<S>) -> F6e2m3fns<S> {
     let bits = x.bitcast_i64();
     let size = bits & S::i64(0x7fffffffffffffff);
     let signed_ = steps | ((x.bitcast_u64() >> S::u64(58)) & S::u64(32));
-    size.gt(S::i64(0x7ff0000000000000))
-        .select_u64(S::u64(32), signed_)
-        .cast_u8()
-        .bitcast_f6e2m3fn()
+    size.gt(S::i64(0x7ff0000000000000)).select_u64(S::u64(32), signed_).cast_u8().bitcast_f6e2m3fn()
 }
 
 #[cfg(feature = "formats")]
-pub fn formats_from_steps_f6e3m2fn_f32<S: Simd>(
-    x: F32s<S>,
-    steps: U32s<S>,
-) -> F6e3m2fns<S> {
+pub fn formats_from_steps_f6e3m2fn_f32<S: Simd>(x: F32s<S>, steps: U32s<S>) -> F6e3m2fns<S> {
     let bits = x.bitcast_i32();
     let size = bits & S::i32(0x7fffffff);
     let signed_ = steps | ((x.bitcast_u32() >> S::u32(26)) & S::u32(32));
-    size.gt(S::i32(0x7f800000))
-        .select_u32(S::u32(32), signed_)
-        .cast_u8()
-        .bitcast_f6e3m2fn()
+    size.gt(S::i32(0x7f800000)).select_u32(S::u32(32), signed_).cast_u8().bitcast_f6e3m2fn()
 }
 
 #[cfg(all(feature = "convert", feature = "formats"))]
-pub fn formats_from_steps_f6e3m2fn_f64<S: Simd>(
-    x: F64s<S>,
-    steps: U64s<S>,
-) -> F6e3m2fns<S> {
+pub fn formats_from_steps_f6e3m2fn_f64<S: Simd>(x: F64s<S>, steps: U64s<S>) -> F6e3m2fns<S> {
     let bits = x.bitcast_i64();
     let size = bits & S::i64(0x7fffffffffffffff);
     let signed_ = steps | ((x.bitcast_u64() >> S::u64(58)) & S::u64(32));
-    size.gt(S::i64(0x7ff0000000000000))
-        .select_u64(S::u64(32), signed_)
-        .cast_u8()
-        .bitcast_f6e3m2fn()
+    size.gt(S::i64(0x7ff0000000000000)).select_u64(S::u64(32), signed_).cast_u8().bitcast_f6e3m2fn()
 }
 
 #[cfg(feature = "formats")]
-pub fn formats_from_steps_f6e3m2fn_saturate_f32<S: Simd>(
-    x: F32s<S>,
-    steps: U32s<S>,
-) -> F6e3m2fns<S> {
+pub fn formats_from_steps_f6e3m2fn_saturate_f32<S: Simd>(x: F32s<S>, steps: U32s<S>) -> F6e3m2fns<S> {
     let bits = x.bitcast_i32();
     let size = bits & S::i32(0x7fffffff);
     let signed_ = steps | ((x.bitcast_u32() >> S::u32(26)) & S::u32(32));
-    size.gt(S::i32(0x7f800000))
-        .select_u32(S::u32(32), signed_)
-        .cast_u8()
-        .bitcast_f6e3m2fn()
+    size.gt(S::i32(0x7f800000)).select_u32(S::u32(32), signed_).cast_u8().bitcast_f6e3m2fn()
 }
 
 #[cfg(all(feature = "convert", feature = "formats"))]
-pub fn formats_from_steps_f6e3m2fn_saturate_f64<S: Simd>(
-    x: F64s<S>,
-    steps: U64s<S>,
-) -> F6e3m2fns<S> {
+pub fn formats_from_steps_f6e3m2fn_saturate_f64<S: Simd>(x: F64s<S>, steps: U64s<S>) -> F6e3m2fns<S> {
     let bits = x.bitcast_i64();
     let size = bits & S::i64(0x7fffffffffffffff);
     let signed_ = steps | ((x.bitcast_u64() >> S::u64(58)) & S::u64(32));
-    size.gt(S::i64(0x7ff0000000000000))
-        .select_u64(S::u64(32), signed_)
-        .cast_u8()
-        .bitcast_f6e3m2fn()
+    size.gt(S::i64(0x7ff0000000000000)).select_u64(S::u64(32), signed_).cast_u8().bitcast_f6e3m2fn()
 }
 
 #[cfg(feature = "formats")]
-pub fn formats_from_steps_f8e4m3fn_f32<S: Simd>(
-    x: F32s<S>,
-    steps: U32s<S>,
-) -> F8e4m3fns<S> {
+pub fn formats_from_steps_f8e4m3fn_f32<S: Simd>(x: F32s<S>, steps: U32s<S>) -> F8e4m3fns<S> {
     let bits = x.bitcast_i32();
     let size = bits & S::i32(0x7fffffff);
     let signed_ = steps | ((x.bitcast_u32() >> S::u32(24)) & S::u32(128));
-    size.gt(S::i32(0x7f800000))
-        .select_u32(S::u32(127), signed_)
-        .cast_u8()
-        .bitcast_f8e4m3fn()
+    size.gt(S::i32(0x7f800000)).select_u32(S::u32(127), signed_).cast_u8().bitcast_f8e4m3fn()
 }
 
 #[cfg(all(feature = "convert", feature = "formats"))]
-pub fn formats_from_steps_f8e4m3fn_f64<S: Simd>(
-    x: F64s<S>,
-    steps: U64s<S>,
-) -> F8e4m3fns<S> {
+pub fn formats_from_steps_f8e4m3fn_f64<S: Simd>(x: F64s<S>, steps: U64s<S>) -> F8e4m3fns<S> {
     let bits = x.bitcast_i64();
     let size = bits & S::i64(0x7fffffffffffffff);
     let signed_ = steps | ((x.bitcast_u64() >> S::u64(56)) & S::u64(128));
-    size.gt(S::i64(0x7ff0000000000000))
-        .select_u64(S::u64(127), signed_)
-        .cast_u8()
-        .bitcast_f8e4m3fn()
+    size.gt(S::i64(0x7ff0000000000000)).select_u64(S::u64(127), signed_).cast_u8().bitcast_f8e4m3fn()
 }
 
 #[cfg(feature = "formats")]
-pub fn formats_from_steps_f8e4m3fn_saturate_f32<S: Simd>(
-    x: F32s<S>,
-    steps: U32s<S>,
-) -> F8e4m3fns<S> {
+pub fn formats_from_steps_f8e4m3fn_saturate_f32<S: Simd>(x: F32s<S>, steps: U32s<S>) -> F8e4m3fns<S> {
     let bits = x.bitcast_i32();
     let size = bits & S::i32(0x7fffffff);
     let signed_ = steps | ((x.bitcast_u32() >> S::u32(24)) & S::u32(128));
-    size.gt(S::i32(0x7f800000))
-        .select_u32(S::u32(127), signed_)
-        .cast_u8()
-        .bitcast_f8e4m3fn()
+    size.gt(S::i32(0x7f800000)).select_u32(S::u32(127), signed_).cast_u8().bitcast_f8e4m3fn()
 }
 
 #[cfg(all(feature = "convert", feature = "formats"))]
-pub fn formats_from_steps_f8e4m3fn_saturate_f64<S: Simd>(
-    x: F64s<S>,
-    steps: U64s<S>,
-) -> F8e4m3fns<S> {
+pub fn formats_from_steps_f8e4m3fn_saturate_f64<S: Simd>(x: F64s<S>, steps: U64s<S>) -> F8e4m3fns<S> {
     let bits = x.bitcast_i64();
     let size = bits & S::i64(0x7fffffffffffffff);
     let signed_ = steps | ((x.bitcast_u64() >> S::u64(56)) & S::u64(128));
-    size.gt(S::i64(0x7ff0000000000000))
-        .select_u64(S::u64(127), signed_)
-        .cast_u8()
-        .bitcast_f8e4m3fn()
+    size.gt(S::i64(0x7ff0000000000000)).select_u64(S::u64(127), signed_).cast_u8().bitcast_f8e4m3fn()
 }
 
 #[cfg(feature = "formats")]
-pub fn formats_from_steps_f8e4m3fnuz_f32<S: Simd>(
-    x: F32s<S>,
-    steps: U32s<S>,
-) -> F8e4m3fnuzs<S> {
+pub fn formats_from_steps_f8e4m3fnuz_f32<S: Simd>(x: F32s<S>, steps: U32s<S>) -> F8e4m3fnuzs<S> {
     let bits = x.bitcast_i32();
     let size = bits & S::i32(0x7fffffff);
     let signed_ = steps | ((x.bitcast_u32() >> S::u32(24)) & S::u32(128));
     let number = steps.eq(S::u32(0)).select_u32(S::u32(0), signed_);
-    size.gt(S::i32(0x7f800000))
-        .select_u32(S::u32(128), number)
-        .cast_u8()
-        .bitcast_f8e4m3fnuz()
+    size.gt(S::i32(0x7f800000)).select_u32(S::u32(128), number).cast_u8().bitcast_f8e4m3fnuz()
 }
 
 #[cfg(all(feature = "convert", feature = "formats"))]
-pub fn formats_from_steps_f8e4m3fnuz_f64<S: Simd>(
-    x: F64s<S>,
-    steps: U64s<S>,
-) -> F8e4m3fnuzs<S> {
+pub fn formats_from_steps_f8e4m3fnuz_f64<S: Simd>(x: F64s<S>, steps: U64s<S>) -> F8e4m3fnuzs<S> {
     let bits = x.bitcast_i64();
     let size = bits & S::i64(0x7fffffffffffffff);
     let signed_ = steps | ((x.bitcast_u64() >> S::u64(56)) & S::u64(128));
     let number = steps.eq(S::u64(0)).select_u64(S::u64(0), signed_);
-    size.gt(S::i64(0x7ff0000000000000))
-        .select_u64(S::u64(128), number)
-        .cast_u8()
-        .bitcast_f8e4m3fnuz()
+    size.gt(S::i64(0x7ff0000000000000)).select_u64(S::u64(128), number).cast_u8().bitcast_f8e4m3fnuz()
 }
 
 #[cfg(feature = "formats")]
-pub fn formats_from_steps_f8e4m3fnuz_saturate_f32<S: Simd>(
-    x: F32s<S>,
-    steps: U32s<S>,
-) -> F8e4m3fnuzs<S> {
+pub fn formats_from_steps_f8e4m3fnuz_saturate_f32<S: Simd>(x: F32s<S>, steps: U32s<S>) -> F8e4m3fnuzs<S> {
     let bits = x.bitcast_i32();
     let size = bits & S::i32(0x7fffffff);
     let signed_ = steps | ((x.bitcast_u32() >> S::u32(24)) & S::u32(128));
     let number = steps.eq(S::u32(0)).select_u32(S::u32(0), signed_);
-    size.gt(S::i32(0x7f800000))
-        .select_u32(S::u32(128), number)
-        .cast_u8()
-        .bitcast_f8e4m3fnuz()
+    size.gt(S::i32(0x7f800000)).select_u32(S::u32(128), number).cast_u8().bitcast_f8e4m3fnuz()
 }
 
 #[cfg(all(feature = "convert", feature = "formats"))]
-pub fn formats_from_steps_f8e4m3fnuz_saturate_f64<S: Simd>(
-    x: F64s<S>,
-    steps: U64s<S>,
-) -> F8e4m3fnuzs<S> {
+pub fn formats_from_steps_f8e4m3fnuz_saturate_f64<S: Simd>(x: F64s<S>, steps: U64s<S>) -> F8e4m3fnuzs<S> {
     let bits = x.bitcast_i64();
     let size = bits & S::i64(0x7fffffffffffffff);
     let signed_ = steps | ((x.bitcast_u64() >> S::u64(56)) & S::u64(128));
     let number = steps.eq(S::u64(0)).select_u64(S::u64(0), signed_);
-    size.gt(S::i64(0x7ff0000000000000))
-        .select_u64(S::u64(128), number)
-        .cast_u8()
-        .bitcast_f8e4m3fnuz()
+    size.gt(S::i64(0x7ff0000000000000)).select_u64(S::u64(128), number).cast_u8().bitcast_f8e4m3fnuz()
 }
 
 #[cfg(feature = "formats")]
@@ -344,10 +206,7 @@ pub fn formats_from_steps_f8e5m2_f32<S: Simd>(x: F32s<S>, steps: U32s<S>) -> F8e
     let bits = x.bitcast_i32();
     let size = bits & S::i32(0x7fffffff);
     let signed_ = steps | ((x.bitcast_u32() >> S::u32(24)) & S::u32(128));
-    size.gt(S::i32(0x7f800000))
-        .select_u32(S::u32(127), signed_)
-        .cast_u8()
-        .bitcast_f8e5m2()
+    size.gt(S::i32(0x7f800000)).select_u32(S::u32(127), signed_).cast_u8().bitcast_f8e5m2()
 }
 
 #[cfg(all(feature = "convert", feature = "formats"))]
@@ -355,156 +214,92 @@ pub fn formats_from_steps_f8e5m2_f64<S: Simd>(x: F64s<S>, steps: U64s<S>) -> F8e
     let bits = x.bitcast_i64();
     let size = bits & S::i64(0x7fffffffffffffff);
     let signed_ = steps | ((x.bitcast_u64() >> S::u64(56)) & S::u64(128));
-    size.gt(S::i64(0x7ff0000000000000))
-        .select_u64(S::u64(127), signed_)
-        .cast_u8()
-        .bitcast_f8e5m2()
+    size.gt(S::i64(0x7ff0000000000000)).select_u64(S::u64(127), signed_).cast_u8().bitcast_f8e5m2()
 }
 
 #[cfg(feature = "formats")]
-pub fn formats_from_steps_f8e5m2_saturate_f32<S: Simd>(
-    x: F32s<S>,
-    steps: U32s<S>,
-) -> F8e5m2s<S> {
+pub fn formats_from_steps_f8e5m2_saturate_f32<S: Simd>(x: F32s<S>, steps: U32s<S>) -> F8e5m2s<S> {
     let bits = x.bitcast_i32();
     let size = bits & S::i32(0x7fffffff);
     let signed_ = steps | ((x.bitcast_u32() >> S::u32(24)) & S::u32(128));
-    size.gt(S::i32(0x7f800000))
-        .select_u32(S::u32(127), signed_)
-        .cast_u8()
-        .bitcast_f8e5m2()
+    size.gt(S::i32(0x7f800000)).select_u32(S::u32(127), signed_).cast_u8().bitcast_f8e5m2()
 }
 
 #[cfg(all(feature = "convert", feature = "formats"))]
-pub fn formats_from_steps_f8e5m2_saturate_f64<S: Simd>(
-    x: F64s<S>,
-    steps: U64s<S>,
-) -> F8e5m2s<S> {
+pub fn formats_from_steps_f8e5m2_saturate_f64<S: Simd>(x: F64s<S>, steps: U64s<S>) -> F8e5m2s<S> {
     let bits = x.bitcast_i64();
     let size = bits & S::i64(0x7fffffffffffffff);
     let signed_ = steps | ((x.bitcast_u64() >> S::u64(56)) & S::u64(128));
-    size.gt(S::i64(0x7ff0000000000000))
-        .select_u64(S::u64(127), signed_)
-        .cast_u8()
-        .bitcast_f8e5m2()
+    size.gt(S::i64(0x7ff0000000000000)).select_u64(S::u64(127), signed_).cast_u8().bitcast_f8e5m2()
 }
 
 #[cfg(feature = "formats")]
-pub fn formats_from_steps_f8e5m2fnuz_f32<S: Simd>(
-    x: F32s<S>,
-    steps: U32s<S>,
-) -> F8e5m2fnuzs<S> {
+pub fn formats_from_steps_f8e5m2fnuz_f32<S: Simd>(x: F32s<S>, steps: U32s<S>) -> F8e5m2fnuzs<S> {
     let bits = x.bitcast_i32();
     let size = bits & S::i32(0x7fffffff);
     let signed_ = steps | ((x.bitcast_u32() >> S::u32(24)) & S::u32(128));
     let number = steps.eq(S::u32(0)).select_u32(S::u32(0), signed_);
-    size.gt(S::i32(0x7f800000))
-        .select_u32(S::u32(128), number)
-        .cast_u8()
-        .bitcast_f8e5m2fnuz()
+    size.gt(S::i32(0x7f800000)).select_u32(S::u32(128), number).cast_u8().bitcast_f8e5m2fnuz()
 }
 
 #[cfg(all(feature = "convert", feature = "formats"))]
-pub fn formats_from_steps_f8e5m2fnuz_f64<S: Simd>(
-    x: F64s<S>,
-    steps: U64s<S>,
-) -> F8e5m2fnuzs<S> {
+pub fn formats_from_steps_f8e5m2fnuz_f64<S: Simd>(x: F64s<S>, steps: U64s<S>) -> F8e5m2fnuzs<S> {
     let bits = x.bitcast_i64();
     let size = bits & S::i64(0x7fffffffffffffff);
     let signed_ = steps | ((x.bitcast_u64() >> S::u64(56)) & S::u64(128));
     let number = steps.eq(S::u64(0)).select_u64(S::u64(0), signed_);
-    size.gt(S::i64(0x7ff0000000000000))
-        .select_u64(S::u64(128), number)
-        .cast_u8()
-        .bitcast_f8e5m2fnuz()
+    size.gt(S::i64(0x7ff0000000000000)).select_u64(S::u64(128), number).cast_u8().bitcast_f8e5m2fnuz()
 }
 
 #[cfg(feature = "formats")]
-pub fn formats_from_steps_f8e5m2fnuz_saturate_f32<S: Simd>(
-    x: F32s<S>,
-    steps: U32s<S>,
-) -> F8e5m2fnuzs<S> {
+pub fn formats_from_steps_f8e5m2fnuz_saturate_f32<S: Simd>(x: F32s<S>, steps: U32s<S>) -> F8e5m2fnuzs<S> {
     let bits = x.bitcast_i32();
     let size = bits & S::i32(0x7fffffff);
     let signed_ = steps | ((x.bitcast_u32() >> S::u32(24)) & S::u32(128));
     let number = steps.eq(S::u32(0)).select_u32(S::u32(0), signed_);
-    size.gt(S::i32(0x7f800000))
-        .select_u32(S::u32(128), number)
-        .cast_u8()
-        .bitcast_f8e5m2fnuz()
+    size.gt(S::i32(0x7f800000)).select_u32(S::u32(128), number).cast_u8().bitcast_f8e5m2fnuz()
 }
 
 #[cfg(all(feature = "convert", feature = "formats"))]
-pub fn formats_from_steps_f8e5m2fnuz_saturate_f64<S: Simd>(
-    x: F64s<S>,
-    steps: U64s<S>,
-) -> F8e5m2fnuzs<S> {
+pub fn formats_from_steps_f8e5m2fnuz_saturate_f64<S: Simd>(x: F64s<S>, steps: U64s<S>) -> F8e5m2fnuzs<S> {
     let bits = x.bitcast_i64();
     let size = bits & S::i64(0x7fffffffffffffff);
     let signed_ = steps | ((x.bitcast_u64() >> S::u64(56)) & S::u64(128));
     let number = steps.eq(S::u64(0)).select_u64(S::u64(0), signed_);
-    size.gt(S::i64(0x7ff0000000000000))
-        .select_u64(S::u64(128), number)
-        .cast_u8()
-        .bitcast_f8e5m2fnuz()
+    size.gt(S::i64(0x7ff0000000000000)).select_u64(S::u64(128), number).cast_u8().bitcast_f8e5m2fnuz()
 }
 
 #[cfg(feature = "formats")]
-pub fn formats_from_steps_f8e8m0fnu_f32<S: Simd>(
-    x: F32s<S>,
-    steps: U32s<S>,
-) -> F8e8m0fnus<S> {
+pub fn formats_from_steps_f8e8m0fnu_f32<S: Simd>(x: F32s<S>, steps: U32s<S>) -> F8e8m0fnus<S> {
     let bits = x.bitcast_i32();
     let size = bits & S::i32(0x7fffffff);
-    let number = (bits.lt(S::i32(0)) & size.ne(S::i32(0)))
-        .select_u32(S::u32(255), steps);
-    (size.gt(S::i32(0x7f800000)) | size.eq(S::i32(0)))
-        .select_u32(S::u32(255), number)
-        .cast_u8()
-        .bitcast_f8e8m0fnu()
+    let number = (bits.lt(S::i32(0)) & size.ne(S::i32(0))).select_u32(S::u32(255), steps);
+    (size.gt(S::i32(0x7f800000)) | size.eq(S::i32(0))).select_u32(S::u32(255), number).cast_u8().bitcast_f8e8m0fnu()
 }
 
 #[cfg(all(feature = "convert", feature = "formats"))]
-pub fn formats_from_steps_f8e8m0fnu_f64<S: Simd>(
-    x: F64s<S>,
-    steps: U64s<S>,
-) -> F8e8m0fnus<S> {
+pub fn formats_from_steps_f8e8m0fnu_f64<S: Simd>(x: F64s<S>, steps: U64s<S>) -> F8e8m0fnus<S> {
     let bits = x.bitcast_i64();
     let size = bits & S::i64(0x7fffffffffffffff);
-    let number = (bits.lt(S::i64(0)) & size.ne(S::i64(0)))
-        .select_u64(S::u64(255), steps);
-    (size.gt(S::i64(0x7ff0000000000000)) | size.eq(S::i64(0)))
-        .select_u64(S::u64(255), number)
-        .cast_u8()
+    let number = (bits.lt(S::i64(0)) & size.ne(S::i64(0))).select_u64(S::u64(255), steps);
+    (size.gt(S::i64(0x7ff0000000000000)) | size.eq(S::i64(0))).select_u64(S::u64(255), number).cast_u8()
         .bitcast_f8e8m0fnu()
 }
 
 #[cfg(feature = "formats")]
-pub fn formats_from_steps_f8e8m0fnu_saturate_f32<S: Simd>(
-    x: F32s<S>,
-    steps: U32s<S>,
-) -> F8e8m0fnus<S> {
+pub fn formats_from_steps_f8e8m0fnu_saturate_f32<S: Simd>(x: F32s<S>, steps: U32s<S>) -> F8e8m0fnus<S> {
     let bits = x.bitcast_i32();
     let size = bits & S::i32(0x7fffffff);
     let number = (bits.lt(S::i32(0)) & size.ne(S::i32(0))).select_u32(S::u32(0), steps);
-    size.gt(S::i32(0x7f800000))
-        .select_u32(S::u32(255), number)
-        .cast_u8()
-        .bitcast_f8e8m0fnu()
+    size.gt(S::i32(0x7f800000)).select_u32(S::u32(255), number).cast_u8().bitcast_f8e8m0fnu()
 }
 
 #[cfg(all(feature = "convert", feature = "formats"))]
-pub fn formats_from_steps_f8e8m0fnu_saturate_f64<S: Simd>(
-    x: F64s<S>,
-    steps: U64s<S>,
-) -> F8e8m0fnus<S> {
+pub fn formats_from_steps_f8e8m0fnu_saturate_f64<S: Simd>(x: F64s<S>, steps: U64s<S>) -> F8e8m0fnus<S> {
     let bits = x.bitcast_i64();
     let size = bits & S::i64(0x7fffffffffffffff);
     let number = (bits.lt(S::i64(0)) & size.ne(S::i64(0))).select_u64(S::u64(0), steps);
-    size.gt(S::i64(0x7ff0000000000000))
-        .select_u64(S::u64(255), number)
-        .cast_u8()
-        .bitcast_f8e8m0fnu()
+    size.gt(S::i64(0x7ff0000000000000)).select_u64(S::u64(255), number).cast_u8().bitcast_f8e8m0fnu()
 }
 
 #[cfg(feature = "half")]
@@ -518,165 +313,105 @@ pub fn formats_in_steps_bf16_f32<S: Simd>(x: F32s<S>) -> (U32s<S>, U32s<S>) {
 pub fn formats_in_steps_bf16_f64<S: Simd>(x: F64s<S>) -> (U64s<S>, U64s<S>) {
     let size = x.bitcast_u64() & S::u64(0x7fffffffffffffff);
     // Below the normal numbers of D, this leaves the significand, of which each binade drops one more bit.
-    let field = (size >> S::u64(52))
-        .bitcast_i64()
-        .max(S::i64(1))
-        .min(S::i64(897))
-        .bitcast_u64();
+    let field = (size >> S::u64(52)).bitcast_i64().max(S::i64(1)).min(S::i64(897)).bitcast_u64();
     (size - ((field - S::u64(1)) << S::u64(52)), S::u64(942) - field)
 }
 
 #[cfg(feature = "formats")]
 pub fn formats_in_steps_f4e2m1fn_f32<S: Simd>(x: F32s<S>) -> (U32s<S>, U32s<S>) {
     let size = x.bitcast_u32() & S::u32(0x7fffffff);
-    let field = (size >> S::u32(23))
-        .bitcast_i32()
-        .max(S::i32(1))
-        .min(S::i32(127))
-        .bitcast_u32();
+    let field = (size >> S::u32(23)).bitcast_i32().max(S::i32(1)).min(S::i32(127)).bitcast_u32();
     (size - ((field - S::u32(1)) << S::u32(23)), S::u32(149) - field)
 }
 
 #[cfg(all(feature = "convert", feature = "formats"))]
 pub fn formats_in_steps_f4e2m1fn_f64<S: Simd>(x: F64s<S>) -> (U64s<S>, U64s<S>) {
     let size = x.bitcast_u64() & S::u64(0x7fffffffffffffff);
-    let field = (size >> S::u64(52))
-        .bitcast_i64()
-        .max(S::i64(1))
-        .min(S::i64(1023))
-        .bitcast_u64();
+    let field = (size >> S::u64(52)).bitcast_i64().max(S::i64(1)).min(S::i64(1023)).bitcast_u64();
     (size - ((field - S::u64(1)) << S::u64(52)), S::u64(1074) - field)
 }
 
 #[cfg(feature = "formats")]
 pub fn formats_in_steps_f6e2m3fn_f32<S: Simd>(x: F32s<S>) -> (U32s<S>, U32s<S>) {
     let size = x.bitcast_u32() & S::u32(0x7fffffff);
-    let field = (size >> S::u32(23))
-        .bitcast_i32()
-        .max(S::i32(1))
-        .min(S::i32(127))
-        .bitcast_u32();
+    let field = (size >> S::u32(23)).bitcast_i32().max(S::i32(1)).min(S::i32(127)).bitcast_u32();
     (size - ((field - S::u32(1)) << S::u32(23)), S::u32(147) - field)
 }
 
 #[cfg(all(feature = "convert", feature = "formats"))]
 pub fn formats_in_steps_f6e2m3fn_f64<S: Simd>(x: F64s<S>) -> (U64s<S>, U64s<S>) {
     let size = x.bitcast_u64() & S::u64(0x7fffffffffffffff);
-    let field = (size >> S::u64(52))
-        .bitcast_i64()
-        .max(S::i64(1))
-        .min(S::i64(1023))
-        .bitcast_u64();
+    let field = (size >> S::u64(52)).bitcast_i64().max(S::i64(1)).min(S::i64(1023)).bitcast_u64();
     (size - ((field - S::u64(1)) << S::u64(52)), S::u64(1072) - field)
 }
 
 #[cfg(feature = "formats")]
 pub fn formats_in_steps_f6e3m2fn_f32<S: Simd>(x: F32s<S>) -> (U32s<S>, U32s<S>) {
     let size = x.bitcast_u32() & S::u32(0x7fffffff);
-    let field = (size >> S::u32(23))
-        .bitcast_i32()
-        .max(S::i32(1))
-        .min(S::i32(125))
-        .bitcast_u32();
+    let field = (size >> S::u32(23)).bitcast_i32().max(S::i32(1)).min(S::i32(125)).bitcast_u32();
     (size - ((field - S::u32(1)) << S::u32(23)), S::u32(146) - field)
 }
 
 #[cfg(all(feature = "convert", feature = "formats"))]
 pub fn formats_in_steps_f6e3m2fn_f64<S: Simd>(x: F64s<S>) -> (U64s<S>, U64s<S>) {
     let size = x.bitcast_u64() & S::u64(0x7fffffffffffffff);
-    let field = (size >> S::u64(52))
-        .bitcast_i64()
-        .max(S::i64(1))
-        .min(S::i64(1021))
-        .bitcast_u64();
+    let field = (size >> S::u64(52)).bitcast_i64().max(S::i64(1)).min(S::i64(1021)).bitcast_u64();
     (size - ((field - S::u64(1)) << S::u64(52)), S::u64(1071) - field)
 }
 
 #[cfg(feature = "formats")]
 pub fn formats_in_steps_f8e4m3fn_f32<S: Simd>(x: F32s<S>) -> (U32s<S>, U32s<S>) {
     let size = x.bitcast_u32() & S::u32(0x7fffffff);
-    let field = (size >> S::u32(23))
-        .bitcast_i32()
-        .max(S::i32(1))
-        .min(S::i32(121))
-        .bitcast_u32();
+    let field = (size >> S::u32(23)).bitcast_i32().max(S::i32(1)).min(S::i32(121)).bitcast_u32();
     (size - ((field - S::u32(1)) << S::u32(23)), S::u32(141) - field)
 }
 
 #[cfg(all(feature = "convert", feature = "formats"))]
 pub fn formats_in_steps_f8e4m3fn_f64<S: Simd>(x: F64s<S>) -> (U64s<S>, U64s<S>) {
     let size = x.bitcast_u64() & S::u64(0x7fffffffffffffff);
-    let field = (size >> S::u64(52))
-        .bitcast_i64()
-        .max(S::i64(1))
-        .min(S::i64(1017))
-        .bitcast_u64();
+    let field = (size >> S::u64(52)).bitcast_i64().max(S::i64(1)).min(S::i64(1017)).bitcast_u64();
     (size - ((field - S::u64(1)) << S::u64(52)), S::u64(1066) - field)
 }
 
 #[cfg(feature = "formats")]
 pub fn formats_in_steps_f8e4m3fnuz_f32<S: Simd>(x: F32s<S>) -> (U32s<S>, U32s<S>) {
     let size = x.bitcast_u32() & S::u32(0x7fffffff);
-    let field = (size >> S::u32(23))
-        .bitcast_i32()
-        .max(S::i32(1))
-        .min(S::i32(120))
-        .bitcast_u32();
+    let field = (size >> S::u32(23)).bitcast_i32().max(S::i32(1)).min(S::i32(120)).bitcast_u32();
     (size - ((field - S::u32(1)) << S::u32(23)), S::u32(140) - field)
 }
 
 #[cfg(all(feature = "convert", feature = "formats"))]
 pub fn formats_in_steps_f8e4m3fnuz_f64<S: Simd>(x: F64s<S>) -> (U64s<S>, U64s<S>) {
     let size = x.bitcast_u64() & S::u64(0x7fffffffffffffff);
-    let field = (size >> S::u64(52))
-        .bitcast_i64()
-        .max(S::i64(1))
-        .min(S::i64(1016))
-        .bitcast_u64();
+    let field = (size >> S::u64(52)).bitcast_i64().max(S::i64(1)).min(S::i64(1016)).bitcast_u64();
     (size - ((field - S::u64(1)) << S::u64(52)), S::u64(1065) - field)
 }
 
 #[cfg(feature = "formats")]
 pub fn formats_in_steps_f8e5m2_f32<S: Simd>(x: F32s<S>) -> (U32s<S>, U32s<S>) {
     let size = x.bitcast_u32() & S::u32(0x7fffffff);
-    let field = (size >> S::u32(23))
-        .bitcast_i32()
-        .max(S::i32(1))
-        .min(S::i32(113))
-        .bitcast_u32();
+    let field = (size >> S::u32(23)).bitcast_i32().max(S::i32(1)).min(S::i32(113)).bitcast_u32();
     (size - ((field - S::u32(1)) << S::u32(23)), S::u32(134) - field)
 }
 
 #[cfg(all(feature = "convert", feature = "formats"))]
 pub fn formats_in_steps_f8e5m2_f64<S: Simd>(x: F64s<S>) -> (U64s<S>, U64s<S>) {
     let size = x.bitcast_u64() & S::u64(0x7fffffffffffffff);
-    let field = (size >> S::u64(52))
-        .bitcast_i64()
-        .max(S::i64(1))
-        .min(S::i64(1009))
-        .bitcast_u64();
+    let field = (size >> S::u64(52)).bitcast_i64().max(S::i64(1)).min(S::i64(1009)).bitcast_u64();
     (size - ((field - S::u64(1)) << S::u64(52)), S::u64(1059) - field)
 }
 
 #[cfg(feature = "formats")]
 pub fn formats_in_steps_f8e5m2fnuz_f32<S: Simd>(x: F32s<S>) -> (U32s<S>, U32s<S>) {
     let size = x.bitcast_u32() & S::u32(0x7fffffff);
-    let field = (size >> S::u32(23))
-        .bitcast_i32()
-        .max(S::i32(1))
-        .min(S::i32(112))
-        .bitcast_u32();
+    let field = (size >> S::u32(23)).bitcast_i32().max(S::i32(1)).min(S::i32(112)).bitcast_u32();
     (size - ((field - S::u32(1)) << S::u32(23)), S::u32(133) - field)
 }
 
 #[cfg(all(feature = "convert", feature = "formats"))]
 pub fn formats_in_steps_f8e5m2fnuz_f64<S: Simd>(x: F64s<S>) -> (U64s<S>, U64s<S>) {
     let size = x.bitcast_u64() & S::u64(0x7fffffffffffffff);
-    let field = (size >> S::u64(52))
-        .bitcast_i64()
-        .max(S::i64(1))
-        .min(S::i64(1008))
-        .bitcast_u64();
+    let field = (size >> S::u64(52)).bitcast_i64().max(S::i64(1)).min(S::i64(1008)).bitcast_u64();
     (size - ((field - S::u64(1)) << S::u64(52)), S::u64(1058) - field)
 }
 
@@ -694,29 +429,20 @@ pub fn formats_in_steps_f8e8m0fnu_f64<S: Simd>(x: F64s<S>) -> (U64s<S>, U64s<S>)
 }
 
 /// Whole steps, and one more if \`random\` carries out of the first 32 bits of the fraction.
-pub fn formats_random_steps_f32_u32<S: Simd>(
-    size: U32s<S>,
-    dropped: U32s<S>,
-    random: U32s<S>,
-) -> I32s<S> {
-    let fraction = dropped
-        .le(S::u32(32))
+pub fn formats_random_steps_f32_u32<S: Simd>(size: U32s<S>, dropped: U32s<S>, random: U32s<S>) -> I32s<S> {
+    let fraction = dropped.le(S::u32(32))
         .select_u32(
             size << ((S::u32(32) - dropped) & S::u32(31)),
             size >> ((dropped - S::u32(32)).min(S::u32(31)) & S::u32(31)),
         );
-    let sum = (size >> (dropped.min(S::u32(31)) & S::u32(31)))
-        + fraction.gt(!random).select_u32(S::u32(1), S::u32(0));
+    let sum = (size >> (dropped.min(S::u32(31)) & S::u32(31))) + fraction.gt(!random).select_u32(S::u32(1), S::u32(0));
     sum.bitcast_i32()
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
 /// The steps of x without their fraction. A finite number passes the \`greatest\` only by rounding away from zero.
 pub fn formats_whole_steps_rte_f32<S: Simd>(
-    x: F32s<S>,
-    size: U32s<S>,
-    fraction_bits: U32s<S>,
-    greatest: I32s<S>,
+    x: F32s<S>, size: U32s<S>, fraction_bits: U32s<S>, greatest: I32s<S>,
 ) -> I32s<S> {
     // A size that loses more bits than these is under half a step all the same.
     let dropped = fraction_bits.bitcast_i32().min(S::i32(25)).bitcast_u32();
@@ -729,10 +455,7 @@ pub fn formats_whole_steps_rte_f32<S: Simd>(
 
 #[cfg(any(all(feature = "convert", feature = "formats"), feature = "half"))]
 pub fn formats_whole_steps_rte_f64<S: Simd>(
-    x: F64s<S>,
-    size: U64s<S>,
-    fraction_bits: U64s<S>,
-    greatest: I64s<S>,
+    x: F64s<S>, size: U64s<S>, fraction_bits: U64s<S>, greatest: I64s<S>,
 ) -> I64s<S> {
     let dropped = fraction_bits.bitcast_i64().min(S::i64(54)).bitcast_u64();
     let bits = dropped & S::u64(63);
@@ -744,10 +467,7 @@ pub fn formats_whole_steps_rte_f64<S: Simd>(
 
 #[cfg(all(feature = "convert", feature = "formats"))]
 pub fn formats_whole_steps_rte_ties_up_f32<S: Simd>(
-    x: F32s<S>,
-    size: U32s<S>,
-    fraction_bits: U32s<S>,
-    greatest: I32s<S>,
+    x: F32s<S>, size: U32s<S>, fraction_bits: U32s<S>, greatest: I32s<S>,
 ) -> I32s<S> {
     let dropped = fraction_bits.bitcast_i32().min(S::i32(25)).bitcast_u32();
     let bits = dropped & S::u32(31);
@@ -758,10 +478,7 @@ pub fn formats_whole_steps_rte_ties_up_f32<S: Simd>(
 
 #[cfg(all(feature = "convert", feature = "formats"))]
 pub fn formats_whole_steps_rte_ties_up_f64<S: Simd>(
-    x: F64s<S>,
-    size: U64s<S>,
-    fraction_bits: U64s<S>,
-    greatest: I64s<S>,
+    x: F64s<S>, size: U64s<S>, fraction_bits: U64s<S>, greatest: I64s<S>,
 ) -> I64s<S> {
     let dropped = fraction_bits.bitcast_i64().min(S::i64(54)).bitcast_u64();
     let bits = dropped & S::u64(63);
@@ -772,10 +489,7 @@ pub fn formats_whole_steps_rte_ties_up_f64<S: Simd>(
 
 #[cfg(any(all(feature = "convert", feature = "formats"), all(feature = "convert", feature = "half")))]
 pub fn formats_whole_steps_rtn_f32<S: Simd>(
-    x: F32s<S>,
-    size: U32s<S>,
-    fraction_bits: U32s<S>,
-    greatest: I32s<S>,
+    x: F32s<S>, size: U32s<S>, fraction_bits: U32s<S>, greatest: I32s<S>,
 ) -> I32s<S> {
     let dropped = fraction_bits.bitcast_i32().min(S::i32(25)).bitcast_u32();
     let bits = x.bitcast_i32();
@@ -784,16 +498,12 @@ pub fn formats_whole_steps_rtn_f32<S: Simd>(
     let is_inward = bits.ge(S::i32(0));
     let increment = is_inward.select_u32(S::u32(0), almost_one);
     let steps = ((size + increment) >> bits_2).bitcast_i32();
-    (is_inward & (bits & S::i32(0x7fffffff)).lt(S::i32(0x7f800000)))
-        .select_i32(steps.min(greatest), steps)
+    (is_inward & (bits & S::i32(0x7fffffff)).lt(S::i32(0x7f800000))).select_i32(steps.min(greatest), steps)
 }
 
 #[cfg(any(all(feature = "convert", feature = "formats"), all(feature = "convert", feature = "half")))]
 pub fn formats_whole_steps_rtn_f64<S: Simd>(
-    x: F64s<S>,
-    size: U64s<S>,
-    fraction_bits: U64s<S>,
-    greatest: I64s<S>,
+    x: F64s<S>, size: U64s<S>, fraction_bits: U64s<S>, greatest: I64s<S>,
 ) -> I64s<S> {
     let dropped = fraction_bits.bitcast_i64().min(S::i64(54)).bitcast_u64();
     let bits = x.bitcast_i64();
@@ -808,10 +518,7 @@ pub fn formats_whole_steps_rtn_f64<S: Simd>(
 
 #[cfg(any(all(feature = "convert", feature = "formats"), all(feature = "convert", feature = "half")))]
 pub fn formats_whole_steps_rtp_f32<S: Simd>(
-    x: F32s<S>,
-    size: U32s<S>,
-    fraction_bits: U32s<S>,
-    greatest: I32s<S>,
+    x: F32s<S>, size: U32s<S>, fraction_bits: U32s<S>, greatest: I32s<S>,
 ) -> I32s<S> {
     let dropped = fraction_bits.bitcast_i32().min(S::i32(25)).bitcast_u32();
     let bits = x.bitcast_i32();
@@ -820,16 +527,12 @@ pub fn formats_whole_steps_rtp_f32<S: Simd>(
     let is_inward = bits.lt(S::i32(0));
     let increment = is_inward.select_u32(S::u32(0), almost_one);
     let steps = ((size + increment) >> bits_2).bitcast_i32();
-    (is_inward & (bits & S::i32(0x7fffffff)).lt(S::i32(0x7f800000)))
-        .select_i32(steps.min(greatest), steps)
+    (is_inward & (bits & S::i32(0x7fffffff)).lt(S::i32(0x7f800000))).select_i32(steps.min(greatest), steps)
 }
 
 #[cfg(any(all(feature = "convert", feature = "formats"), all(feature = "convert", feature = "half")))]
 pub fn formats_whole_steps_rtp_f64<S: Simd>(
-    x: F64s<S>,
-    size: U64s<S>,
-    fraction_bits: U64s<S>,
-    greatest: I64s<S>,
+    x: F64s<S>, size: U64s<S>, fraction_bits: U64s<S>, greatest: I64s<S>,
 ) -> I64s<S> {
     let dropped = fraction_bits.bitcast_i64().min(S::i64(54)).bitcast_u64();
     let bits = x.bitcast_i64();
@@ -844,31 +547,21 @@ pub fn formats_whole_steps_rtp_f64<S: Simd>(
 
 #[cfg(any(all(feature = "convert", feature = "formats"), all(feature = "convert", feature = "half")))]
 pub fn formats_whole_steps_rtz_f32<S: Simd>(
-    x: F32s<S>,
-    size: U32s<S>,
-    fraction_bits: U32s<S>,
-    greatest: I32s<S>,
+    x: F32s<S>, size: U32s<S>, fraction_bits: U32s<S>, greatest: I32s<S>,
 ) -> I32s<S> {
     let dropped = fraction_bits.bitcast_i32().min(S::i32(25)).bitcast_u32();
     let bits = x.bitcast_i32();
     let steps = ((size + S::u32(0)) >> (dropped & S::u32(31))).bitcast_i32();
-    (bits & S::i32(0x7fffffff))
-        .lt(S::i32(0x7f800000))
-        .select_i32(steps.min(greatest), steps)
+    (bits & S::i32(0x7fffffff)).lt(S::i32(0x7f800000)).select_i32(steps.min(greatest), steps)
 }
 
 #[cfg(any(all(feature = "convert", feature = "formats"), all(feature = "convert", feature = "half")))]
 pub fn formats_whole_steps_rtz_f64<S: Simd>(
-    x: F64s<S>,
-    size: U64s<S>,
-    fraction_bits: U64s<S>,
-    greatest: I64s<S>,
+    x: F64s<S>, size: U64s<S>, fraction_bits: U64s<S>, greatest: I64s<S>,
 ) -> I64s<S> {
     let dropped = fraction_bits.bitcast_i64().min(S::i64(54)).bitcast_u64();
     let bits = x.bitcast_i64();
     let steps = ((size + S::u64(0)) >> (dropped & S::u64(63))).bitcast_i64();
-    (bits & S::i64(0x7fffffffffffffff))
-        .lt(S::i64(0x7ff0000000000000))
-        .select_i64(steps.min(greatest), steps)
+    (bits & S::i64(0x7fffffffffffffff)).lt(S::i64(0x7ff0000000000000)).select_i64(steps.min(greatest), steps)
 }
 }

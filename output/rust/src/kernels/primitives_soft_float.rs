@@ -5,24 +5,17 @@ use super::*;
 
 inlined_functions! {
 /// a·b + c as a sum whose small part is rounded to odd (Boldo and Melquiond), if nothing over- or underflows.
-pub fn soft_float_fma_parts_f64<S: Simd>(
-    a: F64s<S>,
-    b: F64s<S>,
-    c: F64s<S>,
-) -> (F64s<S>, F64s<S>) {
+pub fn soft_float_fma_parts_f64<S: Simd>(a: F64s<S>, b: F64s<S>, c: F64s<S>) -> (F64s<S>, F64s<S>) {
     let product = a * b;
     let (sum, sum_error) = soft_float_two_sum_f64(product, c);
     // Two lower halves of 27 bits have no exact product, so one split rounds, which saves it a bit.
-    let rounded = ((b.bitcast_u64() + S::u64(0x4000000)).bitcast_f64().bitcast_u64()
-        & S::u64(0xfffffffff8000000))
+    let rounded = ((b.bitcast_u64() + S::u64(0x4000000)).bitcast_f64().bitcast_u64() & S::u64(0xfffffffff8000000))
         .bitcast_f64();
-    let b_high = S::f64(1.7976931080746007e308)
-        .min(S::f64(-1.7976931080746007e308).max(rounded));
+    let b_high = S::f64(1.7976931080746007e308).min(S::f64(-1.7976931080746007e308).max(rounded));
     let a_high = (a.bitcast_u64() & S::u64(0xfffffffff8000000)).bitcast_f64();
     let a_low = a - a_high;
     let b_low = b - b_high;
-    let product_error = a_high * b_high - product + a_low * b_high + a_high * b_low
-        + a_low * b_low;
+    let product_error = a_high * b_high - product + a_low * b_high + a_high * b_low + a_low * b_low;
     let (small, error) = soft_float_two_sum_f64(sum_error, product_error);
     (sum, soft_float_to_odd_f64_f64(small, error))
 }
@@ -57,38 +50,38 @@ pub fn soft_float_two_sum_f64<S: Simd>(a: F64s<S>, b: F64s<S>) -> (F64s<S>, F64s
     (sum, a - (sum - b_part) + (b - b_part))
 }
 
+#[cfg(feature = "special")]
+pub fn soft_float_two_sum_reproducible_f32<S: Simd>(a: F32s<S>, b: F32s<S>) -> (F32s<S>, F32s<S>) {
+    let sum = a + b;
+    let b_part = sum - a;
+    (sum, a - (sum - b_part) + (b - b_part))
+}
+
+#[cfg(feature = "special")]
+pub fn soft_float_two_sum_reproducible_f64<S: Simd>(a: F64s<S>, b: F64s<S>) -> (F64s<S>, F64s<S>) {
+    let sum = a + b;
+    let b_part = sum - a;
+    (sum, a - (sum - b_part) + (b - b_part))
+}
+
 #[cfg(feature = "half")]
 /// The fma of floats, and of narrow ones: their product is exact in a double.
-pub fn soft_float_widened_fma_f16<S: Simd>(
-    a: F16s<S>,
-    b: F16s<S>,
-    c: F16s<S>,
-) -> F16s<S> {
+pub fn soft_float_widened_fma_f16<S: Simd>(a: F16s<S>, b: F16s<S>, c: F16s<S>) -> F16s<S> {
     let (sum, error) = soft_float_two_sum_f64(
-        a.cast_f32().cast_f64() * b.cast_f32().cast_f64(),
-        c.cast_f32().cast_f64(),
+        a.cast_f32().cast_f64() * b.cast_f32().cast_f64(), c.cast_f32().cast_f64(),
     );
     soft_odd_float_f64(soft_float_to_odd_f64_f64(sum, error)).cast_f16()
 }
 
-pub fn soft_float_widened_fma_f32<S: Simd>(
-    a: F32s<S>,
-    b: F32s<S>,
-    c: F32s<S>,
-) -> F32s<S> {
+pub fn soft_float_widened_fma_f32<S: Simd>(a: F32s<S>, b: F32s<S>, c: F32s<S>) -> F32s<S> {
     let (sum, error) = soft_float_two_sum_f64(a.cast_f64() * b.cast_f64(), c.cast_f64());
     soft_float_to_odd_f64_f64(sum, error).cast_f32()
 }
 
 #[cfg(feature = "half")]
-pub fn soft_float_widened_fma_bf16<S: Simd>(
-    a: Bf16s<S>,
-    b: Bf16s<S>,
-    c: Bf16s<S>,
-) -> Bf16s<S> {
+pub fn soft_float_widened_fma_bf16<S: Simd>(a: Bf16s<S>, b: Bf16s<S>, c: Bf16s<S>) -> Bf16s<S> {
     let (sum, error) = soft_float_two_sum_f64(
-        a.widen_format().cast_f64() * b.widen_format().cast_f64(),
-        c.widen_format().cast_f64(),
+        a.widen_format().cast_f64() * b.widen_format().cast_f64(), c.widen_format().cast_f64(),
     );
     let wide = soft_float_to_odd_f64_f64(sum, error);
     wide.narrow_format_bf16_rte()
@@ -107,8 +100,7 @@ pub fn float_soft_fma_f64<S: Simd>(a: F64s<S>, b: F64s<S>, c: F64s<S>) -> F64s<S
     let size = a.fabs();
     let size_2 = b.fabs();
     let holds = (size.lt(S::f64(4.4794894843556084e102))
-        & (size.gt(S::f64(2.2323972485981933e-103)) | a.eq(S::f64(0.0))))
-        & (size_2.lt(S::f64(4.4794894843556084e102))
+        & (size.gt(S::f64(2.2323972485981933e-103)) | a.eq(S::f64(0.0)))) & (size_2.lt(S::f64(4.4794894843556084e102))
             & (size_2.gt(S::f64(2.2323972485981933e-103)) | b.eq(S::f64(0.0))));
     let is_rare = !(holds & c.fabs().lt(S::f64(4.49423283715579e307)));
     // Adding a zero could lose the sign of a zero sum.
@@ -125,11 +117,7 @@ pub fn float_soft_fma_f64<S: Simd>(a: F64s<S>, b: F64s<S>, c: F64s<S>) -> F64s<S
 
 cold_functions! {
 /// The fma of any doubles, computed on a scale where the product is near 1.
-pub fn soft_float_scaled_fma_f64<S: Simd>(
-    a: F64s<S>,
-    b: F64s<S>,
-    c: F64s<S>,
-) -> F64s<S> {
+pub fn soft_float_scaled_fma_f64<S: Simd>(a: F64s<S>, b: F64s<S>, c: F64s<S>) -> F64s<S> {
     let e = a.exponent() + b.exponent();
     // Far below the product, only the sign of c matters. Far above it, c is the result.
     let gap = c.exponent() - e;
@@ -140,19 +128,13 @@ pub fn soft_float_scaled_fma_f64<S: Simd>(
     let once = z.ldexp(e);
     let lost = z - once.ldexp(-e);
     let is_tie = lost.fabs().ldexp(e + S::i32(1075)).eq(S::f64(1.0));
-    let is_past = error.ne(S::f64(0.0))
-        & !(error.lt(S::f64(0.0)) ^ lost.lt(S::f64(0.0)));
+    let is_past = error.ne(S::f64(0.0)) & !(error.lt(S::f64(0.0)) ^ lost.lt(S::f64(0.0)));
     let result_ = (is_tie & is_past).select_f64((z + lost).ldexp(e).copysign(z), once);
     let size = a.fabs();
     let size_2 = b.fabs();
     let size_3 = c.fabs();
-    let chosen = c
-        .eq(S::f64(0.0))
-        .select_f64(
-            a * b,
-            (!(size_3 + size_3).gt(size_3) | gap.gt(S::i32(55))).select_f64(c, result_),
-        );
-    (!((size + size).gt(size) & (size_2 + size_2).gt(size_2)))
-        .select_f64(a * b + c, chosen)
+    let chosen = c.eq(S::f64(0.0))
+        .select_f64(a * b, (!(size_3 + size_3).gt(size_3) | gap.gt(S::i32(55))).select_f64(c, result_));
+    (!((size + size).gt(size) & (size_2 + size_2).gt(size_2))).select_f64(a * b + c, chosen)
 }
 }

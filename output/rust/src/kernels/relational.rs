@@ -209,19 +209,9 @@ pub fn islessequal_bf16<S: Simd>(a: Bf16s<S>, b: Bf16s<S>) -> Mask<S> {
 #[cfg(all(feature = "half", feature = "relational"))]
 /// a \< b or a \> b.
 pub fn islessgreater_f16<S: Simd>(a: F16s<S>, b: F16s<S>) -> Mask<S> {
-    if S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
-        return islessgreater_f16_neon(a, b);
-    }
     let widen_half_a = a.cast_f32();
     let widen_half_b = b.cast_f32();
     widen_half_a.lt(widen_half_b) | widen_half_a.gt(widen_half_b)
-}
-
-#[cfg(all(feature = "half", feature = "relational"))]
-pub fn islessgreater_f16_neon<S: Simd>(a: F16s<S>, b: F16s<S>) -> Mask<S> {
-    let converted = a.cast_f32();
-    let converted_2 = b.cast_f32();
-    converted.lt(converted_2) | converted.gt(converted_2)
 }
 
 #[cfg(feature = "relational")]
@@ -272,15 +262,12 @@ pub fn isnormal_f16<S: Simd>(x: F16s<S>) -> Mask<S> {
 
 #[cfg(feature = "relational")]
 pub fn isnormal_f32<S: Simd>(x: F32s<S>) -> Mask<S> {
-    ((x.bitcast_i32() & S::i32(0x7fffffff)) - S::i32(0x800000))
-        .bitcast_u32()
-        .lt(S::u32(0x7f000000))
+    ((x.bitcast_i32() & S::i32(0x7fffffff)) - S::i32(0x800000)).bitcast_u32().lt(S::u32(0x7f000000))
 }
 
 #[cfg(feature = "relational")]
 pub fn isnormal_f64<S: Simd>(x: F64s<S>) -> Mask<S> {
-    ((x.bitcast_i64() & S::i64(0x7fffffffffffffff)) - S::i64(0x10000000000000))
-        .bitcast_u64()
+    ((x.bitcast_i64() & S::i64(0x7fffffffffffffff)) - S::i64(0x10000000000000)).bitcast_u64()
         .lt(S::u64(0x7fe0000000000000))
 }
 

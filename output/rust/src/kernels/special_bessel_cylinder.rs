@@ -6,9 +6,6 @@ use super::*;
 inlined_functions! {
 /// Gives J(x) as a double word, for an x that is not negative.
 pub fn cylinder_first_kind_fast_order0_f32<S: Simd>(x: F32s<S>) -> (F32s<S>, F32s<S>) {
-    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
-        return cylinder_first_kind_fast_order0_f32_portable_fma(x);
-    }
     let (near0, near1, is_rare_2) = in_own_frame(#[inline(always)] || {
         let is_rare = x.lt(S::f32(20.0));
         let (near0, near1) = if is_rare.any() {
@@ -17,9 +14,7 @@ pub fn cylinder_first_kind_fast_order0_f32<S: Simd>(x: F32s<S>) -> (F32s<S>, F32
                 let by_binade = S::f32(0.25).max(x).bitcast_u32() - S::u32(0x3e800000);
                 // The last bits of this sum are 12 more than floor(x), or at an integer perhaps 11.
                 let by_integer = (x - S::f32(0.5) + S::f32(12582924.0)).bitcast_u32();
-                let j = x
-                    .lt(S::f32(8.5))
-                    .select_u32(by_binade >> S::u32(21), by_integer);
+                let j = x.lt(S::f32(8.5)).select_u32(by_binade >> S::u32(21), by_integer);
                 let bits = j.bitcast_i32();
                 let t = x - bits.lookup_32_f32(&CYLINDER_FIRST_KIND_TABLE1_F32);
                 let c6 = bits.lookup_32_f32(&CYLINDER_FIRST_KIND_C6_F32);
@@ -54,10 +49,7 @@ pub fn cylinder_first_kind_fast_order0_f32<S: Simd>(x: F32s<S>) -> (F32s<S>, F32
             let n = k - S::u32(0);
             let sign = (n << S::u32(31)).bitcast_f32();
             let bits_2 = sign.bitcast_u32() & S::u32(0x80000000);
-            let (start, start_error) = double_word_fast_two_sum_f32(
-                (S::u32(0x3f490fdb) ^ bits_2).bitcast_f32(),
-                turn,
-            );
+            let (start, start_error) = double_word_fast_two_sum_f32((S::u32(0x3f490fdb) ^ bits_2).bitcast_f32(), turn);
             let b_2 = S::f32(2.305843e18).min(x);
             let inverse = S::f32(1.0) / b_2;
             let z = inverse * inverse;
@@ -70,14 +62,20 @@ pub fn cylinder_first_kind_fast_order0_f32<S: Simd>(x: F32s<S>) -> (F32s<S>, F32
             let low = turn_low + (S::u32(0xb2bbbd2e) ^ bits_2).bitcast_f32() + lag_low;
             let low_2 = start_error + sum_error + low;
             // The low part of α errs by 3 of its last bits, and the reduction by a few of `floor`'s.
-            let is_rare_3 = sum
-                .fabs()
-                .lt(lag_low.fabs().mad(S::f32(8.0), S::f32(0.03125)));
+            let is_rare_3 = sum.fabs()
+                .lt(
+                    lag_low.fabs()
+                        .mad(
+                            S::f32(8.0),
+                            S::f32(
+                                if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 { 7.6293945e-6 } else { 0.03125 },
+                            ),
+                        ),
+                );
             let (usual, usual_2) = double_word_fast_two_sum_f32(sum, low_2);
             (n, z, is_rare_3, usual, usual_2)
         });
-        let (b, scale, root, root_low, double_word_dw_mul_r0, double_word_dw_mul_r0_2) = in_own_frame(||
-        {
+        let (b, scale, root, root_low, double_word_dw_mul_r0, double_word_dw_mul_r0_2) = in_own_frame(#[inline(always)] || {
             let (r0, r1) = if is_rare_3.any() {
                 cold();
                 let (waves_wave_near_zero_order0_x, waves_wave_near_zero_order0_x_2) = waves_wave_near_zero_order0_f32(
@@ -92,9 +90,7 @@ pub fn cylinder_first_kind_fast_order0_f32<S: Simd>(x: F32s<S>) -> (F32s<S>, F32
             };
             let b = S::f32(0.10168297).mad(z, S::f32(-0.0624986));
             let sign_2 = ((n + S::u32(1)) << S::u32(30)).bitcast_f32();
-            let scale = (S::u32(0x3e800000)
-                ^ (sign_2.bitcast_u32() & S::u32(0x80000000)))
-                .bitcast_f32();
+            let scale = (S::u32(0x3e800000) ^ (sign_2.bitcast_u32() & S::u32(0x80000000))).bitcast_f32();
             let (square, square_error) = double_word_wide_product_f32(r0, r0);
             let w1 = (r0 + r0).mad(r1, square_error);
             let p_2 = S::f32(2.0730458e-6).mad(square, S::f32(-0.00015802789));
@@ -104,145 +100,12 @@ pub fn cylinder_first_kind_fast_order0_f32<S: Simd>(x: F32s<S>) -> (F32s<S>, F32
             let (high, sum_error_2) = soft_float_two_sum_f32(S::f32(0.7978846), product);
             let errors = product_error + S::f32(-2.770144e-8) + sum_error_2;
             let low_3 = w1.mad(mad_p, errors);
-            let (root, root_low) = double_word_dw_rsqrt_f32(
-                x * S::f32(0.0625),
-                S::f32(0.0),
-            );
-            let (double_word_dw_mul_r0, double_word_dw_mul_r0_2) = double_word_dw_mul_f32(
-                r0,
-                r1,
-                high,
-                low_3,
-            );
+            let (root, root_low) = double_word_dw_rsqrt_f32(x * S::f32(0.0625), S::f32(0.0));
+            let (double_word_dw_mul_r0, double_word_dw_mul_r0_2) = double_word_dw_mul_f32(r0, r1, high, low_3);
             (b, scale, root, root_low, double_word_dw_mul_r0, double_word_dw_mul_r0_2)
         });
         let (high_2, low_4) = double_word_dw_mul_f32(
-            double_word_dw_mul_r0,
-            double_word_dw_mul_r0_2,
-            root * scale,
-            root.mad(z * b, root_low) * scale,
-        );
-        let holds = x.lt(S::f32(f32::INFINITY));
-        (
-            is_rare_2.select_f32(holds.select_f32(high_2, S::f32(0.0)), near0),
-            is_rare_2.select_f32(holds.select_f32(low_4, S::f32(0.0)), near1),
-        )
-    } else {
-        (near0, near1)
-    }
-}
-
-pub fn cylinder_first_kind_fast_order0_f32_portable_fma<S: Simd>(
-    x: F32s<S>,
-) -> (F32s<S>, F32s<S>) {
-    let (near0, near1, is_rare_2) = in_own_frame(#[inline(always)] || {
-        let is_rare = x.lt(S::f32(20.0));
-        let (near0, near1) = if is_rare.any() {
-            cold();
-            let (t, tail_6, base, base_low) = in_own_frame(#[inline(always)] || {
-                let by_binade = S::f32(0.25).max(x).bitcast_u32() - S::u32(0x3e800000);
-                let by_integer = (x - S::f32(0.5) + S::f32(12582924.0)).bitcast_u32();
-                let j = x
-                    .lt(S::f32(8.5))
-                    .select_u32(by_binade >> S::u32(21), by_integer);
-                let bits = j.bitcast_i32();
-                let t = x - bits.lookup_32_f32(&CYLINDER_FIRST_KIND_TABLE1_F32);
-                let c6 = bits.lookup_32_f32(&CYLINDER_FIRST_KIND_C6_F32);
-                let c5 = bits.lookup_32_f32(&CYLINDER_FIRST_KIND_C5_F32);
-                let tail = t.fma(c6, c5);
-                let c4 = bits.lookup_32_f32(&CYLINDER_FIRST_KIND_C4_F32);
-                let tail_2 = t.fma(tail, c4);
-                let c3 = bits.lookup_32_f32(&CYLINDER_FIRST_KIND_C3_F32);
-                let tail_3 = t.fma(tail_2, c3);
-                let c2 = bits.lookup_32_f32(&CYLINDER_FIRST_KIND_C2_F32);
-                let tail_4 = t.fma(tail_3, c2);
-                let c1 = bits.lookup_32_f32(&CYLINDER_FIRST_KIND_C1_F32);
-                let tail_5 = t.fma(tail_4, c1);
-                let c0 = bits.lookup_32_f32(&CYLINDER_FIRST_KIND_C0_F32);
-                let tail_6 = t.fma(tail_5, c0);
-                let base = bits.lookup_32_f32(&CYLINDER_FIRST_KIND_BASE_F32);
-                let base_low = bits.lookup_32_f32(&CYLINDER_FIRST_KIND_BASE_LOW_F32);
-                (t, tail_6, base, base_low)
-            });
-            (is_rare.select_f32(t.fma(tail_6, base), x), is_rare.select_f32(base_low, x))
-        } else {
-            (x, x)
-        };
-        let is_rare_2 = x.ge(S::f32(20.0));
-        (near0, near1, is_rare_2)
-    });
-    if is_rare_2.any() {
-        cold();
-        let (n, z, is_rare_3, usual, usual_2) = in_own_frame(#[inline(always)] || {
-            let (k, turn, turn_low) = quarter_turns_wide_f32(x);
-            let n = k - S::u32(0);
-            let sign = (n << S::u32(31)).bitcast_f32();
-            let bits_2 = sign.bitcast_u32() & S::u32(0x80000000);
-            let (start, start_error) = double_word_fast_two_sum_f32(
-                (S::u32(0x3f490fdb) ^ bits_2).bitcast_f32(),
-                turn,
-            );
-            let b_2 = S::f32(2.305843e18).min(x);
-            let inverse = S::f32(1.0) / b_2;
-            let z = inverse * inverse;
-            let p = S::f32(1.5557513).fma(z, S::f32(-0.2094954));
-            let a = p.fma(z, S::f32(0.06510416));
-            let lag = inverse * S::f32(-0.125);
-            let lag_low = z.fma(a, (-lag).fma(b_2, S::f32(-0.125))) * inverse;
-            let (sum, sum_error) = soft_float_two_sum_f32(start, lag);
-            let low = turn_low + (S::u32(0xb2bbbd2e) ^ bits_2).bitcast_f32() + lag_low;
-            let low_2 = start_error + sum_error + low;
-            let is_rare_3 = sum
-                .fabs()
-                .lt(lag_low.fabs().fma(S::f32(8.0), S::f32(7.6293945e-6)));
-            let (usual, usual_2) = double_word_fast_two_sum_f32(sum, low_2);
-            (n, z, is_rare_3, usual, usual_2)
-        });
-        let (b, scale, root, root_low, double_word_dw_mul_r0, double_word_dw_mul_r0_2) = in_own_frame(||
-        {
-            let (r0, r1) = if is_rare_3.any() {
-                cold();
-                let (waves_wave_near_zero_order0_x, waves_wave_near_zero_order0_x_2) = waves_wave_near_zero_order0_f32(
-                    x,
-                );
-                (
-                    is_rare_3.select_f32(waves_wave_near_zero_order0_x, usual),
-                    is_rare_3.select_f32(waves_wave_near_zero_order0_x_2, usual_2),
-                )
-            } else {
-                (usual, usual_2)
-            };
-            let b = S::f32(0.10168297).fma(z, S::f32(-0.0624986));
-            let sign_2 = ((n + S::u32(1)) << S::u32(30)).bitcast_f32();
-            let scale = (S::u32(0x3e800000)
-                ^ (sign_2.bitcast_u32() & S::u32(0x80000000)))
-                .bitcast_f32();
-            let (square, square_error) = double_word_wide_product_f32(r0, r0);
-            let w1 = (r0 + r0).fma(r1, square_error);
-            let p_2 = S::f32(2.0730458e-6).fma(square, S::f32(-0.00015802789));
-            let p_3 = p_2.fma(square, S::f32(0.0066487766));
-            let sum_2 = p_3.fma(square, S::f32(-0.13298067));
-            let (product, product_error) = double_word_two_product_f32(square, sum_2);
-            let (high, sum_error_2) = soft_float_two_sum_f32(S::f32(0.7978846), product);
-            let errors = product_error + S::f32(-2.770144e-8) + sum_error_2;
-            let low_3 = w1.fma(sum_2, errors);
-            let (root, root_low) = double_word_dw_rsqrt_f32(
-                x * S::f32(0.0625),
-                S::f32(0.0),
-            );
-            let (double_word_dw_mul_r0, double_word_dw_mul_r0_2) = double_word_dw_mul_f32(
-                r0,
-                r1,
-                high,
-                low_3,
-            );
-            (b, scale, root, root_low, double_word_dw_mul_r0, double_word_dw_mul_r0_2)
-        });
-        let (high_2, low_4) = double_word_dw_mul_f32(
-            double_word_dw_mul_r0,
-            double_word_dw_mul_r0_2,
-            root * scale,
-            root.fma(z * b, root_low) * scale,
+            double_word_dw_mul_r0, double_word_dw_mul_r0_2, root * scale, root.mad(z * b, root_low) * scale,
         );
         let holds = x.lt(S::f32(f32::INFINITY));
         (
@@ -255,17 +118,12 @@ pub fn cylinder_first_kind_fast_order0_f32_portable_fma<S: Simd>(
 }
 
 pub fn cylinder_first_kind_fast_order0_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>) {
-    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
-        return cylinder_first_kind_fast_order0_f64_portable_fma(x);
-    }
     let is_rare = x.lt(S::f64(20.0));
     let (near0, near1) = if is_rare.any() {
         cold();
         let (bits, t, tail_10) = in_own_frame(#[inline(always)] || {
-            let by_binade = S::f64(0.25).max(x).bitcast_u64()
-                - S::u64(0x3fd0000000000000);
-            let by_integer = (x - S::f64(0.5) + S::f64(6755399441055756.0))
-                .bitcast_u64();
+            let by_binade = S::f64(0.25).max(x).bitcast_u64() - S::u64(0x3fd0000000000000);
+            let by_integer = (x - S::f64(0.5) + S::f64(6755399441055756.0)).bitcast_u64();
             let j = x.lt(S::f64(8.5)).select_u64(by_binade >> S::u64(50), by_integer);
             let bits = j.bitcast_i64();
             let t = x - bits.lookup_32_f64(&CYLINDER_FIRST_KIND_TABLE1_F64);
@@ -305,15 +163,13 @@ pub fn cylinder_first_kind_fast_order0_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64
     let is_rare_2 = x.ge(S::f64(20.0));
     if is_rare_2.any() {
         cold();
-        let (turn_low, n, bits_2, start_error, z, lag_low, sum, sum_error) = in_own_frame(||
-        {
+        let (turn_low, n, bits_2, start_error, z, lag_low, sum, sum_error) = in_own_frame(#[inline(always)] || {
             let (k, turn, turn_low) = quarter_turns_wide_f64(x);
             let n = k - S::u64(0);
             let sign = (n << S::u64(63)).bitcast_f64();
             let bits_2 = sign.bitcast_u64() & S::u64(0x8000000000000000);
             let (start, start_error) = double_word_fast_two_sum_f64(
-                (S::u64(0x3fe921fb54442d18) ^ bits_2).bitcast_f64(),
-                turn,
+                (S::u64(0x3fe921fb54442d18) ^ bits_2).bitcast_f64(), turn,
             );
             let b_2 = S::f64(1.6759759912428246e153).min(x);
             let inverse = S::f64(1.0) / b_2;
@@ -332,12 +188,18 @@ pub fn cylinder_first_kind_fast_order0_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64
             (turn_low, n, bits_2, start_error, z, lag_low, sum, sum_error)
         });
         let (r0, r1, b, scale, square, square_error) = in_own_frame(#[inline(always)] || {
-            let low = turn_low + (S::u64(0x3c81a62633145c07) ^ bits_2).bitcast_f64()
-                + lag_low;
+            let low = turn_low + (S::u64(0x3c81a62633145c07) ^ bits_2).bitcast_f64() + lag_low;
             let low_2 = start_error + sum_error + low;
-            let is_rare_3 = sum
-                .fabs()
-                .lt(lag_low.fabs().mad(S::f64(8.0), S::f64(3.814697265625e-6)));
+            let is_rare_3 = sum.fabs()
+                .lt(
+                    lag_low.fabs()
+                        .mad(
+                            S::f64(8.0),
+                            S::f64(
+                                if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 { 1.4210854715202004e-14 } else { 3.814697265625e-6 },
+                            ),
+                        ),
+                );
             let (usual, usual_2) = double_word_fast_two_sum_f64(sum, low_2);
             let (r0, r1) = if is_rare_3.any() {
                 cold();
@@ -358,196 +220,27 @@ pub fn cylinder_first_kind_fast_order0_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64
             let p_12 = p_11.mad(z, S::f64(0.10351562494480422));
             let b = p_12.mad(z, S::f64(-0.06249999999999469));
             let sign_2 = ((n + S::u64(1)) << S::u64(62)).bitcast_f64();
-            let scale = (S::u64(0x3fd0000000000000)
-                ^ (sign_2.bitcast_u64() & S::u64(0x8000000000000000)))
+            let scale = (S::u64(0x3fd0000000000000) ^ (sign_2.bitcast_u64() & S::u64(0x8000000000000000)))
                 .bitcast_f64();
             let (square, square_error) = double_word_wide_product_f64(r0, r0);
             (r0, r1, b, scale, square, square_error)
         });
         let (high_2, low_4, holds) = in_own_frame(#[inline(always)] || {
             let w1 = (r0 + r0).mad(r1, square_error);
-            let p_13 = S::f64(-5.873538788960156e-13)
-                .mad(square, S::f64(1.280371357436855e-10));
+            let p_13 = S::f64(-5.873538788960156e-13).mad(square, S::f64(1.280371357436855e-10));
             let p_14 = p_13.mad(square, S::f64(-1.9988481048557224e-8));
             let p_15 = p_14.mad(square, S::f64(2.1987556989338056e-6));
             let p_16 = p_15.mad(square, S::f64(-0.00015831042856041455));
             let p_17 = p_16.mad(square, S::f64(0.006649038006634483));
             let mad_p = p_17.mad(square, S::f64(-0.1329807601338038));
             let (product, product_error) = double_word_two_product_f64(square, mad_p);
-            let (high, sum_error_2) = soft_float_two_sum_f64(
-                S::f64(0.7978845608028652),
-                product,
-            );
+            let (high, sum_error_2) = soft_float_two_sum_f64(S::f64(0.7978845608028652), product);
             let errors = product_error + S::f64(2.3524175952686242e-17) + sum_error_2;
             let low_3 = w1.mad(mad_p, errors);
-            let (root, root_low) = double_word_dw_rsqrt_f64(
-                x * S::f64(0.0625),
-                S::f64(0.0),
-            );
-            let (double_word_dw_mul_r0, double_word_dw_mul_r0_2) = double_word_dw_mul_f64(
-                r0,
-                r1,
-                high,
-                low_3,
-            );
+            let (root, root_low) = double_word_dw_rsqrt_f64(x * S::f64(0.0625), S::f64(0.0));
+            let (double_word_dw_mul_r0, double_word_dw_mul_r0_2) = double_word_dw_mul_f64(r0, r1, high, low_3);
             let (high_2, low_4) = double_word_dw_mul_f64(
-                double_word_dw_mul_r0,
-                double_word_dw_mul_r0_2,
-                root * scale,
-                root.mad(z * b, root_low) * scale,
-            );
-            let holds = x.lt(S::f64(f64::INFINITY));
-            (high_2, low_4, holds)
-        });
-        (
-            is_rare_2.select_f64(holds.select_f64(high_2, S::f64(0.0)), near0),
-            is_rare_2.select_f64(holds.select_f64(low_4, S::f64(0.0)), near1),
-        )
-    } else {
-        (near0, near1)
-    }
-}
-
-pub fn cylinder_first_kind_fast_order0_f64_portable_fma<S: Simd>(
-    x: F64s<S>,
-) -> (F64s<S>, F64s<S>) {
-    let is_rare = x.lt(S::f64(20.0));
-    let (near0, near1) = if is_rare.any() {
-        cold();
-        let (bits, t, tail_10) = in_own_frame(#[inline(always)] || {
-            let by_binade = S::f64(0.25).max(x).bitcast_u64()
-                - S::u64(0x3fd0000000000000);
-            let by_integer = (x - S::f64(0.5) + S::f64(6755399441055756.0))
-                .bitcast_u64();
-            let j = x.lt(S::f64(8.5)).select_u64(by_binade >> S::u64(50), by_integer);
-            let bits = j.bitcast_i64();
-            let t = x - bits.lookup_32_f64(&CYLINDER_FIRST_KIND_TABLE1_F64);
-            let c12 = bits.lookup_32_f64(&CYLINDER_FIRST_KIND_C12_F64);
-            let c11 = bits.lookup_32_f64(&CYLINDER_FIRST_KIND_C11_F64);
-            let tail = t.fma(c12, c11);
-            let c10 = bits.lookup_32_f64(&CYLINDER_FIRST_KIND_C10_F64);
-            let tail_2 = t.fma(tail, c10);
-            let c9 = bits.lookup_32_f64(&CYLINDER_FIRST_KIND_C9_F64);
-            let tail_3 = t.fma(tail_2, c9);
-            let c8 = bits.lookup_32_f64(&CYLINDER_FIRST_KIND_C8_F64);
-            let tail_4 = t.fma(tail_3, c8);
-            let c7 = bits.lookup_32_f64(&CYLINDER_FIRST_KIND_C7_F64);
-            let tail_5 = t.fma(tail_4, c7);
-            let c6 = bits.lookup_32_f64(&CYLINDER_FIRST_KIND_C6_F64);
-            let tail_6 = t.fma(tail_5, c6);
-            let c5 = bits.lookup_32_f64(&CYLINDER_FIRST_KIND_C5_F64);
-            let tail_7 = t.fma(tail_6, c5);
-            let c4 = bits.lookup_32_f64(&CYLINDER_FIRST_KIND_C4_F64);
-            let tail_8 = t.fma(tail_7, c4);
-            let c3 = bits.lookup_32_f64(&CYLINDER_FIRST_KIND_C3_F64);
-            let tail_9 = t.fma(tail_8, c3);
-            let c2 = bits.lookup_32_f64(&CYLINDER_FIRST_KIND_C2_F64);
-            let tail_10 = t.fma(tail_9, c2);
-            (bits, t, tail_10)
-        });
-        let c1 = bits.lookup_32_f64(&CYLINDER_FIRST_KIND_C1_F64);
-        let tail_11 = t.fma(tail_10, c1);
-        let c0 = bits.lookup_32_f64(&CYLINDER_FIRST_KIND_C0_F64);
-        let tail_12 = t.fma(tail_11, c0);
-        let base = bits.lookup_32_f64(&CYLINDER_FIRST_KIND_BASE_F64);
-        let base_low = bits.lookup_32_f64(&CYLINDER_FIRST_KIND_BASE_LOW_F64);
-        (is_rare.select_f64(t.fma(tail_12, base), x), is_rare.select_f64(base_low, x))
-    } else {
-        (x, x)
-    };
-    let is_rare_2 = x.ge(S::f64(20.0));
-    if is_rare_2.any() {
-        cold();
-        let (turn_low, n, bits_2, start_error, z, lag_low, sum, sum_error) = in_own_frame(||
-        {
-            let (k, turn, turn_low) = quarter_turns_wide_f64(x);
-            let n = k - S::u64(0);
-            let sign = (n << S::u64(63)).bitcast_f64();
-            let bits_2 = sign.bitcast_u64() & S::u64(0x8000000000000000);
-            let (start, start_error) = double_word_fast_two_sum_f64(
-                (S::u64(0x3fe921fb54442d18) ^ bits_2).bitcast_f64(),
-                turn,
-            );
-            let b_2 = S::f64(1.6759759912428246e153).min(x);
-            let inverse = S::f64(1.0) / b_2;
-            let z = inverse * inverse;
-            let p = S::f64(1369295710.938845).fma(z, S::f64(-39171656.23306268));
-            let p_2 = p.fma(z, S::f64(791129.2580491353));
-            let p_3 = p_2.fma(z, S::f64(-17797.43058566983));
-            let p_4 = p_3.fma(z, S::f64(535.6032981780946));
-            let p_5 = p_4.fma(z, S::f64(-23.47510800880916));
-            let p_6 = p_5.fma(z, S::f64(1.6380658778170554));
-            let p_7 = p_6.fma(z, S::f64(-0.20957031249945587));
-            let a = p_7.fma(z, S::f64(0.06510416666666666));
-            let lag = inverse * S::f64(-0.125);
-            let lag_low = z.fma(a, (-lag).fma(b_2, S::f64(-0.125))) * inverse;
-            let (sum, sum_error) = soft_float_two_sum_f64(start, lag);
-            (turn_low, n, bits_2, start_error, z, lag_low, sum, sum_error)
-        });
-        let (r0, r1, b, scale, square, square_error) = in_own_frame(#[inline(always)] || {
-            let low = turn_low + (S::u64(0x3c81a62633145c07) ^ bits_2).bitcast_f64()
-                + lag_low;
-            let low_2 = start_error + sum_error + low;
-            let is_rare_3 = sum
-                .fabs()
-                .lt(lag_low.fabs().fma(S::f64(8.0), S::f64(1.4210854715202004e-14)));
-            let (usual, usual_2) = double_word_fast_two_sum_f64(sum, low_2);
-            let (r0, r1) = if is_rare_3.any() {
-                cold();
-                let (waves_wave_near_zero_order0_x, waves_wave_near_zero_order0_x_2) = waves_wave_near_zero_order0_f64(
-                    x,
-                );
-                (
-                    is_rare_3.select_f64(waves_wave_near_zero_order0_x, usual),
-                    is_rare_3.select_f64(waves_wave_near_zero_order0_x_2, usual_2),
-                )
-            } else {
-                (usual, usual_2)
-            };
-            let p_8 = S::f64(-73423.9577558836).fma(z, S::f64(2815.4395268384606));
-            let p_9 = p_8.fma(z, S::f64(-106.58878748504466));
-            let p_10 = p_9.fma(z, S::f64(5.848372106218104));
-            let p_11 = p_10.fma(z, S::f64(-0.5428464850117973));
-            let p_12 = p_11.fma(z, S::f64(0.10351562494480422));
-            let b = p_12.fma(z, S::f64(-0.06249999999999469));
-            let sign_2 = ((n + S::u64(1)) << S::u64(62)).bitcast_f64();
-            let scale = (S::u64(0x3fd0000000000000)
-                ^ (sign_2.bitcast_u64() & S::u64(0x8000000000000000)))
-                .bitcast_f64();
-            let (square, square_error) = double_word_wide_product_f64(r0, r0);
-            (r0, r1, b, scale, square, square_error)
-        });
-        let (high_2, low_4, holds) = in_own_frame(#[inline(always)] || {
-            let w1 = (r0 + r0).fma(r1, square_error);
-            let p_13 = S::f64(-5.873538788960156e-13)
-                .fma(square, S::f64(1.280371357436855e-10));
-            let p_14 = p_13.fma(square, S::f64(-1.9988481048557224e-8));
-            let p_15 = p_14.fma(square, S::f64(2.1987556989338056e-6));
-            let p_16 = p_15.fma(square, S::f64(-0.00015831042856041455));
-            let p_17 = p_16.fma(square, S::f64(0.006649038006634483));
-            let sum_2 = p_17.fma(square, S::f64(-0.1329807601338038));
-            let (product, product_error) = double_word_two_product_f64(square, sum_2);
-            let (high, sum_error_2) = soft_float_two_sum_f64(
-                S::f64(0.7978845608028652),
-                product,
-            );
-            let errors = product_error + S::f64(2.3524175952686242e-17) + sum_error_2;
-            let low_3 = w1.fma(sum_2, errors);
-            let (root, root_low) = double_word_dw_rsqrt_f64(
-                x * S::f64(0.0625),
-                S::f64(0.0),
-            );
-            let (double_word_dw_mul_r0, double_word_dw_mul_r0_2) = double_word_dw_mul_f64(
-                r0,
-                r1,
-                high,
-                low_3,
-            );
-            let (high_2, low_4) = double_word_dw_mul_f64(
-                double_word_dw_mul_r0,
-                double_word_dw_mul_r0_2,
-                root * scale,
-                root.fma(z * b, root_low) * scale,
+                double_word_dw_mul_r0, double_word_dw_mul_r0_2, root * scale, root.mad(z * b, root_low) * scale,
             );
             let holds = x.lt(S::f64(f64::INFINITY));
             (high_2, low_4, holds)
@@ -562,9 +255,6 @@ pub fn cylinder_first_kind_fast_order0_f64_portable_fma<S: Simd>(
 }
 
 pub fn cylinder_first_kind_fast_order1_f32<S: Simd>(x: F32s<S>) -> (F32s<S>, F32s<S>) {
-    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
-        return cylinder_first_kind_fast_order1_f32_portable_fma(x);
-    }
     let (near0, near1, is_rare_2) = in_own_frame(#[inline(always)] || {
         let is_rare = x.lt(S::f32(20.0));
         let (near0, near1) = if is_rare.any() {
@@ -572,9 +262,7 @@ pub fn cylinder_first_kind_fast_order1_f32<S: Simd>(x: F32s<S>) -> (F32s<S>, F32
             let (t, tail_6, base, base_low) = in_own_frame(#[inline(always)] || {
                 let by_binade = S::f32(0.25).max(x).bitcast_u32() - S::u32(0x3e800000);
                 let by_integer = (x - S::f32(0.5) + S::f32(12582924.0)).bitcast_u32();
-                let j = x
-                    .lt(S::f32(8.5))
-                    .select_u32(by_binade >> S::u32(21), by_integer);
+                let j = x.lt(S::f32(8.5)).select_u32(by_binade >> S::u32(21), by_integer);
                 let bits = j.bitcast_i32();
                 let t = x - bits.lookup_32_f32(&CYLINDER_FIRST_KIND_TABLE1_F32_B);
                 let c6 = bits.lookup_32_f32(&CYLINDER_FIRST_KIND_C6_F32_B);
@@ -608,10 +296,7 @@ pub fn cylinder_first_kind_fast_order1_f32<S: Simd>(x: F32s<S>) -> (F32s<S>, F32
             let n = k - S::u32(1);
             let sign = (n << S::u32(31)).bitcast_f32();
             let bits_2 = sign.bitcast_u32() & S::u32(0x80000000);
-            let (start, start_error) = double_word_fast_two_sum_f32(
-                (S::u32(0x3f490fdb) ^ bits_2).bitcast_f32(),
-                turn,
-            );
+            let (start, start_error) = double_word_fast_two_sum_f32((S::u32(0x3f490fdb) ^ bits_2).bitcast_f32(), turn);
             let b_2 = S::f32(2.305843e18).min(x);
             let inverse = S::f32(1.0) / b_2;
             let z = inverse * inverse;
@@ -622,14 +307,20 @@ pub fn cylinder_first_kind_fast_order1_f32<S: Simd>(x: F32s<S>) -> (F32s<S>, F32
             let (sum, sum_error) = soft_float_two_sum_f32(start, lag);
             let low = turn_low + (S::u32(0xb2bbbd2e) ^ bits_2).bitcast_f32() + lag_low;
             let low_2 = start_error + sum_error + low;
-            let is_rare_3 = sum
-                .fabs()
-                .lt(lag_low.fabs().mad(S::f32(8.0), S::f32(0.03125)));
+            let is_rare_3 = sum.fabs()
+                .lt(
+                    lag_low.fabs()
+                        .mad(
+                            S::f32(8.0),
+                            S::f32(
+                                if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 { 7.6293945e-6 } else { 0.03125 },
+                            ),
+                        ),
+                );
             let (usual, usual_2) = double_word_fast_two_sum_f32(sum, low_2);
             (n, z, is_rare_3, usual, usual_2)
         });
-        let (b, scale, root, root_low, double_word_dw_mul_r0, double_word_dw_mul_r0_2) = in_own_frame(||
-        {
+        let (b, scale, root, root_low, double_word_dw_mul_r0, double_word_dw_mul_r0_2) = in_own_frame(#[inline(always)] || {
             let (r0, r1) = if is_rare_3.any() {
                 cold();
                 let (waves_wave_near_zero_order1_x, waves_wave_near_zero_order1_x_2) = waves_wave_near_zero_order1_f32(
@@ -644,9 +335,7 @@ pub fn cylinder_first_kind_fast_order1_f32<S: Simd>(x: F32s<S>) -> (F32s<S>, F32
             };
             let b = S::f32(-0.19063234).mad(z, S::f32(0.18749791));
             let sign_2 = ((n + S::u32(1)) << S::u32(30)).bitcast_f32();
-            let scale = (S::u32(0x3e800000)
-                ^ (sign_2.bitcast_u32() & S::u32(0x80000000)))
-                .bitcast_f32();
+            let scale = (S::u32(0x3e800000) ^ (sign_2.bitcast_u32() & S::u32(0x80000000))).bitcast_f32();
             let (square, square_error) = double_word_wide_product_f32(r0, r0);
             let w1 = (r0 + r0).mad(r1, square_error);
             let p_2 = S::f32(2.0730458e-6).mad(square, S::f32(-0.00015802789));
@@ -656,145 +345,12 @@ pub fn cylinder_first_kind_fast_order1_f32<S: Simd>(x: F32s<S>) -> (F32s<S>, F32
             let (high, sum_error_2) = soft_float_two_sum_f32(S::f32(0.7978846), product);
             let errors = product_error + S::f32(-2.770144e-8) + sum_error_2;
             let low_3 = w1.mad(mad_p, errors);
-            let (root, root_low) = double_word_dw_rsqrt_f32(
-                x * S::f32(0.0625),
-                S::f32(0.0),
-            );
-            let (double_word_dw_mul_r0, double_word_dw_mul_r0_2) = double_word_dw_mul_f32(
-                r0,
-                r1,
-                high,
-                low_3,
-            );
+            let (root, root_low) = double_word_dw_rsqrt_f32(x * S::f32(0.0625), S::f32(0.0));
+            let (double_word_dw_mul_r0, double_word_dw_mul_r0_2) = double_word_dw_mul_f32(r0, r1, high, low_3);
             (b, scale, root, root_low, double_word_dw_mul_r0, double_word_dw_mul_r0_2)
         });
         let (high_2, low_4) = double_word_dw_mul_f32(
-            double_word_dw_mul_r0,
-            double_word_dw_mul_r0_2,
-            root * scale,
-            root.mad(z * b, root_low) * scale,
-        );
-        let holds = x.lt(S::f32(f32::INFINITY));
-        (
-            is_rare_2.select_f32(holds.select_f32(high_2, S::f32(0.0)), near0),
-            is_rare_2.select_f32(holds.select_f32(low_4, S::f32(0.0)), near1),
-        )
-    } else {
-        (near0, near1)
-    }
-}
-
-pub fn cylinder_first_kind_fast_order1_f32_portable_fma<S: Simd>(
-    x: F32s<S>,
-) -> (F32s<S>, F32s<S>) {
-    let (near0, near1, is_rare_2) = in_own_frame(#[inline(always)] || {
-        let is_rare = x.lt(S::f32(20.0));
-        let (near0, near1) = if is_rare.any() {
-            cold();
-            let (t, tail_6, base, base_low) = in_own_frame(#[inline(always)] || {
-                let by_binade = S::f32(0.25).max(x).bitcast_u32() - S::u32(0x3e800000);
-                let by_integer = (x - S::f32(0.5) + S::f32(12582924.0)).bitcast_u32();
-                let j = x
-                    .lt(S::f32(8.5))
-                    .select_u32(by_binade >> S::u32(21), by_integer);
-                let bits = j.bitcast_i32();
-                let t = x - bits.lookup_32_f32(&CYLINDER_FIRST_KIND_TABLE1_F32_B);
-                let c6 = bits.lookup_32_f32(&CYLINDER_FIRST_KIND_C6_F32_B);
-                let c5 = bits.lookup_32_f32(&CYLINDER_FIRST_KIND_C5_F32_B);
-                let tail = t.fma(c6, c5);
-                let c4 = bits.lookup_32_f32(&CYLINDER_FIRST_KIND_C4_F32_B);
-                let tail_2 = t.fma(tail, c4);
-                let c3 = bits.lookup_32_f32(&CYLINDER_FIRST_KIND_C3_F32_B);
-                let tail_3 = t.fma(tail_2, c3);
-                let c2 = bits.lookup_32_f32(&CYLINDER_FIRST_KIND_C2_F32_B);
-                let tail_4 = t.fma(tail_3, c2);
-                let c1 = bits.lookup_32_f32(&CYLINDER_FIRST_KIND_C1_F32_B);
-                let tail_5 = t.fma(tail_4, c1);
-                let c0 = bits.lookup_32_f32(&CYLINDER_FIRST_KIND_C0_F32_B);
-                let tail_6 = t.fma(tail_5, c0);
-                let base = bits.lookup_32_f32(&CYLINDER_FIRST_KIND_BASE_F32_B);
-                let base_low = bits.lookup_32_f32(&CYLINDER_FIRST_KIND_BASE_LOW_F32_B);
-                (t, tail_6, base, base_low)
-            });
-            (is_rare.select_f32(t.fma(tail_6, base), x), is_rare.select_f32(base_low, x))
-        } else {
-            (x, x)
-        };
-        let is_rare_2 = x.ge(S::f32(20.0));
-        (near0, near1, is_rare_2)
-    });
-    if is_rare_2.any() {
-        cold();
-        let (n, z, is_rare_3, usual, usual_2) = in_own_frame(#[inline(always)] || {
-            let (k, turn, turn_low) = quarter_turns_wide_f32(x);
-            let n = k - S::u32(1);
-            let sign = (n << S::u32(31)).bitcast_f32();
-            let bits_2 = sign.bitcast_u32() & S::u32(0x80000000);
-            let (start, start_error) = double_word_fast_two_sum_f32(
-                (S::u32(0x3f490fdb) ^ bits_2).bitcast_f32(),
-                turn,
-            );
-            let b_2 = S::f32(2.305843e18).min(x);
-            let inverse = S::f32(1.0) / b_2;
-            let z = inverse * inverse;
-            let p = S::f32(-2.2580018).fma(z, S::f32(0.37079298));
-            let a = p.fma(z, S::f32(-0.16406249));
-            let lag = inverse * S::f32(0.375);
-            let lag_low = z.fma(a, (-lag).fma(b_2, S::f32(0.375))) * inverse;
-            let (sum, sum_error) = soft_float_two_sum_f32(start, lag);
-            let low = turn_low + (S::u32(0xb2bbbd2e) ^ bits_2).bitcast_f32() + lag_low;
-            let low_2 = start_error + sum_error + low;
-            let is_rare_3 = sum
-                .fabs()
-                .lt(lag_low.fabs().fma(S::f32(8.0), S::f32(7.6293945e-6)));
-            let (usual, usual_2) = double_word_fast_two_sum_f32(sum, low_2);
-            (n, z, is_rare_3, usual, usual_2)
-        });
-        let (b, scale, root, root_low, double_word_dw_mul_r0, double_word_dw_mul_r0_2) = in_own_frame(||
-        {
-            let (r0, r1) = if is_rare_3.any() {
-                cold();
-                let (waves_wave_near_zero_order1_x, waves_wave_near_zero_order1_x_2) = waves_wave_near_zero_order1_f32(
-                    x,
-                );
-                (
-                    is_rare_3.select_f32(waves_wave_near_zero_order1_x, usual),
-                    is_rare_3.select_f32(waves_wave_near_zero_order1_x_2, usual_2),
-                )
-            } else {
-                (usual, usual_2)
-            };
-            let b = S::f32(-0.19063234).fma(z, S::f32(0.18749791));
-            let sign_2 = ((n + S::u32(1)) << S::u32(30)).bitcast_f32();
-            let scale = (S::u32(0x3e800000)
-                ^ (sign_2.bitcast_u32() & S::u32(0x80000000)))
-                .bitcast_f32();
-            let (square, square_error) = double_word_wide_product_f32(r0, r0);
-            let w1 = (r0 + r0).fma(r1, square_error);
-            let p_2 = S::f32(2.0730458e-6).fma(square, S::f32(-0.00015802789));
-            let p_3 = p_2.fma(square, S::f32(0.0066487766));
-            let sum_2 = p_3.fma(square, S::f32(-0.13298067));
-            let (product, product_error) = double_word_two_product_f32(square, sum_2);
-            let (high, sum_error_2) = soft_float_two_sum_f32(S::f32(0.7978846), product);
-            let errors = product_error + S::f32(-2.770144e-8) + sum_error_2;
-            let low_3 = w1.fma(sum_2, errors);
-            let (root, root_low) = double_word_dw_rsqrt_f32(
-                x * S::f32(0.0625),
-                S::f32(0.0),
-            );
-            let (double_word_dw_mul_r0, double_word_dw_mul_r0_2) = double_word_dw_mul_f32(
-                r0,
-                r1,
-                high,
-                low_3,
-            );
-            (b, scale, root, root_low, double_word_dw_mul_r0, double_word_dw_mul_r0_2)
-        });
-        let (high_2, low_4) = double_word_dw_mul_f32(
-            double_word_dw_mul_r0,
-            double_word_dw_mul_r0_2,
-            root * scale,
-            root.fma(z * b, root_low) * scale,
+            double_word_dw_mul_r0, double_word_dw_mul_r0_2, root * scale, root.mad(z * b, root_low) * scale,
         );
         let holds = x.lt(S::f32(f32::INFINITY));
         (
@@ -807,17 +363,12 @@ pub fn cylinder_first_kind_fast_order1_f32_portable_fma<S: Simd>(
 }
 
 pub fn cylinder_first_kind_fast_order1_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>) {
-    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
-        return cylinder_first_kind_fast_order1_f64_portable_fma(x);
-    }
     let is_rare = x.lt(S::f64(20.0));
     let (near0, near1) = if is_rare.any() {
         cold();
         let (bits, t, tail_10) = in_own_frame(#[inline(always)] || {
-            let by_binade = S::f64(0.25).max(x).bitcast_u64()
-                - S::u64(0x3fd0000000000000);
-            let by_integer = (x - S::f64(0.5) + S::f64(6755399441055756.0))
-                .bitcast_u64();
+            let by_binade = S::f64(0.25).max(x).bitcast_u64() - S::u64(0x3fd0000000000000);
+            let by_integer = (x - S::f64(0.5) + S::f64(6755399441055756.0)).bitcast_u64();
             let j = x.lt(S::f64(8.5)).select_u64(by_binade >> S::u64(50), by_integer);
             let bits = j.bitcast_i64();
             let t = x - bits.lookup_32_f64(&CYLINDER_FIRST_KIND_TABLE1_F64_B);
@@ -857,15 +408,13 @@ pub fn cylinder_first_kind_fast_order1_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64
     let is_rare_2 = x.ge(S::f64(20.0));
     if is_rare_2.any() {
         cold();
-        let (turn_low, n, bits_2, start_error, z, lag_low, sum, sum_error) = in_own_frame(||
-        {
+        let (turn_low, n, bits_2, start_error, z, lag_low, sum, sum_error) = in_own_frame(#[inline(always)] || {
             let (k, turn, turn_low) = quarter_turns_wide_f64(x);
             let n = k - S::u64(1);
             let sign = (n << S::u64(63)).bitcast_f64();
             let bits_2 = sign.bitcast_u64() & S::u64(0x8000000000000000);
             let (start, start_error) = double_word_fast_two_sum_f64(
-                (S::u64(0x3fe921fb54442d18) ^ bits_2).bitcast_f64(),
-                turn,
+                (S::u64(0x3fe921fb54442d18) ^ bits_2).bitcast_f64(), turn,
             );
             let b_2 = S::f64(1.6759759912428246e153).min(x);
             let inverse = S::f64(1.0) / b_2;
@@ -884,12 +433,18 @@ pub fn cylinder_first_kind_fast_order1_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64
             (turn_low, n, bits_2, start_error, z, lag_low, sum, sum_error)
         });
         let (r0, r1, b, scale, square, square_error) = in_own_frame(#[inline(always)] || {
-            let low = turn_low + (S::u64(0x3c81a62633145c07) ^ bits_2).bitcast_f64()
-                + lag_low;
+            let low = turn_low + (S::u64(0x3c81a62633145c07) ^ bits_2).bitcast_f64() + lag_low;
             let low_2 = start_error + sum_error + low;
-            let is_rare_3 = sum
-                .fabs()
-                .lt(lag_low.fabs().mad(S::f64(8.0), S::f64(3.814697265625e-6)));
+            let is_rare_3 = sum.fabs()
+                .lt(
+                    lag_low.fabs()
+                        .mad(
+                            S::f64(8.0),
+                            S::f64(
+                                if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 { 1.4210854715202004e-14 } else { 3.814697265625e-6 },
+                            ),
+                        ),
+                );
             let (usual, usual_2) = double_word_fast_two_sum_f64(sum, low_2);
             let (r0, r1) = if is_rare_3.any() {
                 cold();
@@ -910,196 +465,27 @@ pub fn cylinder_first_kind_fast_order1_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64
             let p_12 = p_11.mad(z, S::f64(-0.19335937493653083));
             let b = p_12.mad(z, S::f64(0.1874999999999939));
             let sign_2 = ((n + S::u64(1)) << S::u64(62)).bitcast_f64();
-            let scale = (S::u64(0x3fd0000000000000)
-                ^ (sign_2.bitcast_u64() & S::u64(0x8000000000000000)))
+            let scale = (S::u64(0x3fd0000000000000) ^ (sign_2.bitcast_u64() & S::u64(0x8000000000000000)))
                 .bitcast_f64();
             let (square, square_error) = double_word_wide_product_f64(r0, r0);
             (r0, r1, b, scale, square, square_error)
         });
         let (high_2, low_4, holds) = in_own_frame(#[inline(always)] || {
             let w1 = (r0 + r0).mad(r1, square_error);
-            let p_13 = S::f64(-5.873538788960156e-13)
-                .mad(square, S::f64(1.280371357436855e-10));
+            let p_13 = S::f64(-5.873538788960156e-13).mad(square, S::f64(1.280371357436855e-10));
             let p_14 = p_13.mad(square, S::f64(-1.9988481048557224e-8));
             let p_15 = p_14.mad(square, S::f64(2.1987556989338056e-6));
             let p_16 = p_15.mad(square, S::f64(-0.00015831042856041455));
             let p_17 = p_16.mad(square, S::f64(0.006649038006634483));
             let mad_p = p_17.mad(square, S::f64(-0.1329807601338038));
             let (product, product_error) = double_word_two_product_f64(square, mad_p);
-            let (high, sum_error_2) = soft_float_two_sum_f64(
-                S::f64(0.7978845608028652),
-                product,
-            );
+            let (high, sum_error_2) = soft_float_two_sum_f64(S::f64(0.7978845608028652), product);
             let errors = product_error + S::f64(2.3524175952686242e-17) + sum_error_2;
             let low_3 = w1.mad(mad_p, errors);
-            let (root, root_low) = double_word_dw_rsqrt_f64(
-                x * S::f64(0.0625),
-                S::f64(0.0),
-            );
-            let (double_word_dw_mul_r0, double_word_dw_mul_r0_2) = double_word_dw_mul_f64(
-                r0,
-                r1,
-                high,
-                low_3,
-            );
+            let (root, root_low) = double_word_dw_rsqrt_f64(x * S::f64(0.0625), S::f64(0.0));
+            let (double_word_dw_mul_r0, double_word_dw_mul_r0_2) = double_word_dw_mul_f64(r0, r1, high, low_3);
             let (high_2, low_4) = double_word_dw_mul_f64(
-                double_word_dw_mul_r0,
-                double_word_dw_mul_r0_2,
-                root * scale,
-                root.mad(z * b, root_low) * scale,
-            );
-            let holds = x.lt(S::f64(f64::INFINITY));
-            (high_2, low_4, holds)
-        });
-        (
-            is_rare_2.select_f64(holds.select_f64(high_2, S::f64(0.0)), near0),
-            is_rare_2.select_f64(holds.select_f64(low_4, S::f64(0.0)), near1),
-        )
-    } else {
-        (near0, near1)
-    }
-}
-
-pub fn cylinder_first_kind_fast_order1_f64_portable_fma<S: Simd>(
-    x: F64s<S>,
-) -> (F64s<S>, F64s<S>) {
-    let is_rare = x.lt(S::f64(20.0));
-    let (near0, near1) = if is_rare.any() {
-        cold();
-        let (bits, t, tail_10) = in_own_frame(#[inline(always)] || {
-            let by_binade = S::f64(0.25).max(x).bitcast_u64()
-                - S::u64(0x3fd0000000000000);
-            let by_integer = (x - S::f64(0.5) + S::f64(6755399441055756.0))
-                .bitcast_u64();
-            let j = x.lt(S::f64(8.5)).select_u64(by_binade >> S::u64(50), by_integer);
-            let bits = j.bitcast_i64();
-            let t = x - bits.lookup_32_f64(&CYLINDER_FIRST_KIND_TABLE1_F64_B);
-            let c12 = bits.lookup_32_f64(&CYLINDER_FIRST_KIND_C12_F64_B);
-            let c11 = bits.lookup_32_f64(&CYLINDER_FIRST_KIND_C11_F64_B);
-            let tail = t.fma(c12, c11);
-            let c10 = bits.lookup_32_f64(&CYLINDER_FIRST_KIND_C10_F64_B);
-            let tail_2 = t.fma(tail, c10);
-            let c9 = bits.lookup_32_f64(&CYLINDER_FIRST_KIND_C9_F64_B);
-            let tail_3 = t.fma(tail_2, c9);
-            let c8 = bits.lookup_32_f64(&CYLINDER_FIRST_KIND_C8_F64_B);
-            let tail_4 = t.fma(tail_3, c8);
-            let c7 = bits.lookup_32_f64(&CYLINDER_FIRST_KIND_C7_F64_B);
-            let tail_5 = t.fma(tail_4, c7);
-            let c6 = bits.lookup_32_f64(&CYLINDER_FIRST_KIND_C6_F64_B);
-            let tail_6 = t.fma(tail_5, c6);
-            let c5 = bits.lookup_32_f64(&CYLINDER_FIRST_KIND_C5_F64_B);
-            let tail_7 = t.fma(tail_6, c5);
-            let c4 = bits.lookup_32_f64(&CYLINDER_FIRST_KIND_C4_F64_B);
-            let tail_8 = t.fma(tail_7, c4);
-            let c3 = bits.lookup_32_f64(&CYLINDER_FIRST_KIND_C3_F64_B);
-            let tail_9 = t.fma(tail_8, c3);
-            let c2 = bits.lookup_32_f64(&CYLINDER_FIRST_KIND_C2_F64_B);
-            let tail_10 = t.fma(tail_9, c2);
-            (bits, t, tail_10)
-        });
-        let c1 = bits.lookup_32_f64(&CYLINDER_FIRST_KIND_C1_F64_B);
-        let tail_11 = t.fma(tail_10, c1);
-        let c0 = bits.lookup_32_f64(&CYLINDER_FIRST_KIND_C0_F64_B);
-        let tail_12 = t.fma(tail_11, c0);
-        let base = bits.lookup_32_f64(&CYLINDER_FIRST_KIND_BASE_F64_B);
-        let base_low = bits.lookup_32_f64(&CYLINDER_FIRST_KIND_BASE_LOW_F64_B);
-        (is_rare.select_f64(t.fma(tail_12, base), x), is_rare.select_f64(base_low, x))
-    } else {
-        (x, x)
-    };
-    let is_rare_2 = x.ge(S::f64(20.0));
-    if is_rare_2.any() {
-        cold();
-        let (turn_low, n, bits_2, start_error, z, lag_low, sum, sum_error) = in_own_frame(||
-        {
-            let (k, turn, turn_low) = quarter_turns_wide_f64(x);
-            let n = k - S::u64(1);
-            let sign = (n << S::u64(63)).bitcast_f64();
-            let bits_2 = sign.bitcast_u64() & S::u64(0x8000000000000000);
-            let (start, start_error) = double_word_fast_two_sum_f64(
-                (S::u64(0x3fe921fb54442d18) ^ bits_2).bitcast_f64(),
-                turn,
-            );
-            let b_2 = S::f64(1.6759759912428246e153).min(x);
-            let inverse = S::f64(1.0) / b_2;
-            let z = inverse * inverse;
-            let p = S::f64(-1757205289.2954288).fma(z, S::f64(46708445.287288494));
-            let p_2 = p.fma(z, S::f64(-923941.1149299614));
-            let p_3 = p_2.fma(z, S::f64(21128.731052537936));
-            let p_4 = p_3.fma(z, S::f64(-659.1630148554555));
-            let p_5 = p_4.fma(z, S::f64(30.62400198623452));
-            let p_6 = p_5.fma(z, S::f64(-2.369397842391989));
-            let p_7 = p_6.fma(z, S::f64(0.37089843749983487));
-            let a = p_7.fma(z, S::f64(-0.1640625));
-            let lag = inverse * S::f64(0.375);
-            let lag_low = z.fma(a, (-lag).fma(b_2, S::f64(0.375))) * inverse;
-            let (sum, sum_error) = soft_float_two_sum_f64(start, lag);
-            (turn_low, n, bits_2, start_error, z, lag_low, sum, sum_error)
-        });
-        let (r0, r1, b, scale, square, square_error) = in_own_frame(#[inline(always)] || {
-            let low = turn_low + (S::u64(0x3c81a62633145c07) ^ bits_2).bitcast_f64()
-                + lag_low;
-            let low_2 = start_error + sum_error + low;
-            let is_rare_3 = sum
-                .fabs()
-                .lt(lag_low.fabs().fma(S::f64(8.0), S::f64(1.4210854715202004e-14)));
-            let (usual, usual_2) = double_word_fast_two_sum_f64(sum, low_2);
-            let (r0, r1) = if is_rare_3.any() {
-                cold();
-                let (waves_wave_near_zero_order1_x, waves_wave_near_zero_order1_x_2) = waves_wave_near_zero_order1_f64(
-                    x,
-                );
-                (
-                    is_rare_3.select_f64(waves_wave_near_zero_order1_x, usual),
-                    is_rare_3.select_f64(waves_wave_near_zero_order1_x_2, usual_2),
-                )
-            } else {
-                (usual, usual_2)
-            };
-            let p_8 = S::f64(86049.27109537377).fma(z, S::f64(-3368.1871909052434));
-            let p_9 = p_8.fma(z, S::f64(132.41971222605818));
-            let p_10 = p_9.fma(z, S::f64(-7.739577803656112));
-            let p_11 = p_10.fma(z, S::f64(0.8052976278021379));
-            let p_12 = p_11.fma(z, S::f64(-0.19335937493653083));
-            let b = p_12.fma(z, S::f64(0.1874999999999939));
-            let sign_2 = ((n + S::u64(1)) << S::u64(62)).bitcast_f64();
-            let scale = (S::u64(0x3fd0000000000000)
-                ^ (sign_2.bitcast_u64() & S::u64(0x8000000000000000)))
-                .bitcast_f64();
-            let (square, square_error) = double_word_wide_product_f64(r0, r0);
-            (r0, r1, b, scale, square, square_error)
-        });
-        let (high_2, low_4, holds) = in_own_frame(#[inline(always)] || {
-            let w1 = (r0 + r0).fma(r1, square_error);
-            let p_13 = S::f64(-5.873538788960156e-13)
-                .fma(square, S::f64(1.280371357436855e-10));
-            let p_14 = p_13.fma(square, S::f64(-1.9988481048557224e-8));
-            let p_15 = p_14.fma(square, S::f64(2.1987556989338056e-6));
-            let p_16 = p_15.fma(square, S::f64(-0.00015831042856041455));
-            let p_17 = p_16.fma(square, S::f64(0.006649038006634483));
-            let sum_2 = p_17.fma(square, S::f64(-0.1329807601338038));
-            let (product, product_error) = double_word_two_product_f64(square, sum_2);
-            let (high, sum_error_2) = soft_float_two_sum_f64(
-                S::f64(0.7978845608028652),
-                product,
-            );
-            let errors = product_error + S::f64(2.3524175952686242e-17) + sum_error_2;
-            let low_3 = w1.fma(sum_2, errors);
-            let (root, root_low) = double_word_dw_rsqrt_f64(
-                x * S::f64(0.0625),
-                S::f64(0.0),
-            );
-            let (double_word_dw_mul_r0, double_word_dw_mul_r0_2) = double_word_dw_mul_f64(
-                r0,
-                r1,
-                high,
-                low_3,
-            );
-            let (high_2, low_4) = double_word_dw_mul_f64(
-                double_word_dw_mul_r0,
-                double_word_dw_mul_r0_2,
-                root * scale,
-                root.fma(z * b, root_low) * scale,
+                double_word_dw_mul_r0, double_word_dw_mul_r0_2, root * scale, root.mad(z * b, root_low) * scale,
             );
             let holds = x.lt(S::f64(f64::INFINITY));
             (high_2, low_4, holds)
@@ -1114,9 +500,6 @@ pub fn cylinder_first_kind_fast_order1_f64_portable_fma<S: Simd>(
 }
 
 pub fn cylinder_first_kind_order0_f32<S: Simd>(x: F32s<S>) -> (F32s<S>, F32s<S>) {
-    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
-        return cylinder_first_kind_order0_f32_portable_fma(x);
-    }
     let is_rare = x.lt(S::f32(20.0));
     let (near0, near1) = if is_rare.any() {
         cold();
@@ -1169,10 +552,7 @@ pub fn cylinder_first_kind_order0_f32<S: Simd>(x: F32s<S>) -> (F32s<S>, F32s<S>)
             let n = k - S::u32(0);
             let sign = (n << S::u32(31)).bitcast_f32();
             let bits_2 = sign.bitcast_u32() & S::u32(0x80000000);
-            let (start, start_error) = double_word_fast_two_sum_f32(
-                (S::u32(0x3f490fdb) ^ bits_2).bitcast_f32(),
-                turn,
-            );
+            let (start, start_error) = double_word_fast_two_sum_f32((S::u32(0x3f490fdb) ^ bits_2).bitcast_f32(), turn);
             let b_2 = S::f32(2.305843e18).min(x);
             let inverse = S::f32(1.0) / b_2;
             let z = inverse * inverse;
@@ -1183,9 +563,16 @@ pub fn cylinder_first_kind_order0_f32<S: Simd>(x: F32s<S>) -> (F32s<S>, F32s<S>)
             let (sum, sum_error_5) = soft_float_two_sum_f32(start, lag);
             let low = turn_low + (S::u32(0xb2bbbd2e) ^ bits_2).bitcast_f32() + lag_low;
             let low_2 = start_error + sum_error_5 + low;
-            let is_rare_3 = sum
-                .fabs()
-                .lt(lag_low.fabs().mad(S::f32(32.0), S::f32(0.03125)));
+            let is_rare_3 = sum.fabs()
+                .lt(
+                    lag_low.fabs()
+                        .mad(
+                            S::f32(32.0),
+                            S::f32(
+                                if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 { 7.6293945e-6 } else { 0.03125 },
+                            ),
+                        ),
+                );
             let (usual, usual_2) = double_word_fast_two_sum_f32(sum, low_2);
             (n, z, is_rare_3, usual, usual_2)
         });
@@ -1204,221 +591,31 @@ pub fn cylinder_first_kind_order0_f32<S: Simd>(x: F32s<S>) -> (F32s<S>, F32s<S>)
             };
             let b = S::f32(0.10168297).mad(z, S::f32(-0.0624986));
             let sign_2 = ((n + S::u32(1)) << S::u32(30)).bitcast_f32();
-            let scale = (S::u32(0x3e800000)
-                ^ (sign_2.bitcast_u32() & S::u32(0x80000000)))
-                .bitcast_f32();
+            let scale = (S::u32(0x3e800000) ^ (sign_2.bitcast_u32() & S::u32(0x80000000))).bitcast_f32();
             let (square, square_error) = double_word_wide_product_f32(r0, r0);
             let w1 = (r0 + r0).mad(r1, square_error);
             let p_2 = S::f32(-1.9012754e-8).mad(square, S::f32(2.195913e-6));
             let mad_p = p_2.mad(square, S::f32(-0.00015830658));
-            let (product_5, product_error_5) = double_word_two_product_f32(
-                square,
-                mad_p,
-            );
-            let (high_5, sum_error_6) = soft_float_two_sum_f32(
-                S::f32(0.0066490355),
-                product_5,
-            );
+            let (product_5, product_error_5) = double_word_two_product_f32(square, mad_p);
+            let (high_5, sum_error_6) = soft_float_two_sum_f32(S::f32(0.0066490355), product_5);
             let errors_5 = product_error_5 + S::f32(1.2768718e-10) + sum_error_6;
             let low_3 = w1.mad(mad_p, errors_5);
-            let (product_6, product_error_6) = double_word_two_product_f32(
-                square,
-                high_5,
-            );
-            let (high_6, sum_error_7) = soft_float_two_sum_f32(
-                S::f32(-0.13298076),
-                product_6,
-            );
+            let (product_6, product_error_6) = double_word_two_product_f32(square, high_5);
+            let (high_6, sum_error_7) = soft_float_two_sum_f32(S::f32(-0.13298076), product_6);
             let errors_6 = product_error_6 + S::f32(4.3247885e-9) + sum_error_7;
             let low_4 = w1.mad(high_5, errors_6);
             (r0, r1, b, scale, square, w1, low_3, high_6, low_4)
         });
         let (high_8, low_6, holds) = in_own_frame(#[inline(always)] || {
-            let (product_7, product_error_7) = double_word_two_product_f32(
-                square,
-                high_6,
-            );
-            let (high_7, sum_error_8) = soft_float_two_sum_f32(
-                S::f32(0.7978846),
-                product_7,
-            );
+            let (product_7, product_error_7) = double_word_two_product_f32(square, high_6);
+            let (high_7, sum_error_8) = soft_float_two_sum_f32(S::f32(0.7978846), product_7);
             let errors_7 = product_error_7 + S::f32(-2.2691044e-8) + sum_error_8;
             let low_5 = w1.mad(high_6, errors_7);
             let p1_3 = square.mad(square.mad(low_3, low_4), low_5);
-            let (root, root_low) = double_word_dw_rsqrt_f32(
-                x * S::f32(0.0625),
-                S::f32(0.0),
-            );
-            let (double_word_dw_mul_r0, double_word_dw_mul_r0_2) = double_word_dw_mul_f32(
-                r0,
-                r1,
-                high_7,
-                p1_3,
-            );
+            let (root, root_low) = double_word_dw_rsqrt_f32(x * S::f32(0.0625), S::f32(0.0));
+            let (double_word_dw_mul_r0, double_word_dw_mul_r0_2) = double_word_dw_mul_f32(r0, r1, high_7, p1_3);
             let (high_8, low_6) = double_word_dw_mul_f32(
-                double_word_dw_mul_r0,
-                double_word_dw_mul_r0_2,
-                root * scale,
-                root.mad(z * b, root_low) * scale,
-            );
-            let holds = x.lt(S::f32(f32::INFINITY));
-            (high_8, low_6, holds)
-        });
-        (
-            is_rare_2.select_f32(holds.select_f32(high_8, S::f32(0.0)), near0),
-            is_rare_2.select_f32(holds.select_f32(low_6, S::f32(0.0)), near1),
-        )
-    } else {
-        (near0, near1)
-    }
-}
-
-pub fn cylinder_first_kind_order0_f32_portable_fma<S: Simd>(
-    x: F32s<S>,
-) -> (F32s<S>, F32s<S>) {
-    let is_rare = x.lt(S::f32(20.0));
-    let (near0, near1) = if is_rare.any() {
-        cold();
-        let (bits, t, high_2, p1, c0) = in_own_frame(#[inline(always)] || {
-            let by_binade = S::f32(0.25).max(x).bitcast_u32() - S::u32(0x3e800000);
-            let by_integer = (x - S::f32(0.5) + S::f32(12582924.0)).bitcast_u32();
-            let j = x.lt(S::f32(8.5)).select_u32(by_binade >> S::u32(21), by_integer);
-            let bits = j.bitcast_i32();
-            let t = x - bits.lookup_32_f32(&CYLINDER_FIRST_KIND_TABLE1_F32);
-            let c6 = bits.lookup_32_f32(&CYLINDER_FIRST_KIND_C6_F32);
-            let c5 = bits.lookup_32_f32(&CYLINDER_FIRST_KIND_C5_F32);
-            let tail = t.fma(c6, c5);
-            let c4 = bits.lookup_32_f32(&CYLINDER_FIRST_KIND_C4_F32);
-            let tail_2 = t.fma(tail, c4);
-            let c3 = bits.lookup_32_f32(&CYLINDER_FIRST_KIND_C3_F32);
-            let tail_3 = t.fma(tail_2, c3);
-            let c2 = bits.lookup_32_f32(&CYLINDER_FIRST_KIND_C2_F32);
-            let c9 = bits.lookup_32_f32(&CYLINDER_FIRST_KIND_C9_F32);
-            let (product, product_error) = double_word_two_product_f32(t, tail_3);
-            let (high, sum_error) = soft_float_two_sum_f32(c2, product);
-            let errors = product_error + c9 + sum_error;
-            let c1 = bits.lookup_32_f32(&CYLINDER_FIRST_KIND_C1_F32);
-            let c8 = bits.lookup_32_f32(&CYLINDER_FIRST_KIND_C8_F32);
-            let (product_2, product_error_2) = double_word_two_product_f32(t, high);
-            let (high_2, sum_error_2) = soft_float_two_sum_f32(c1, product_2);
-            let errors_2 = product_error_2 + c8 + sum_error_2;
-            let p1 = t.fma(errors, errors_2);
-            let c0 = bits.lookup_32_f32(&CYLINDER_FIRST_KIND_C0_F32);
-            (bits, t, high_2, p1, c0)
-        });
-        let c7 = bits.lookup_32_f32(&CYLINDER_FIRST_KIND_C7_F32);
-        let (product_3, product_error_3) = double_word_two_product_f32(t, high_2);
-        let (high_3, sum_error_3) = soft_float_two_sum_f32(c0, product_3);
-        let errors_3 = product_error_3 + c7 + sum_error_3;
-        let p1_2 = t.fma(p1, errors_3);
-        let base = bits.lookup_32_f32(&CYLINDER_FIRST_KIND_BASE_F32);
-        let base_low = bits.lookup_32_f32(&CYLINDER_FIRST_KIND_BASE_LOW_F32);
-        let (product_4, product_error_4) = double_word_two_product_f32(t, high_3);
-        let (high_4, sum_error_4) = soft_float_two_sum_f32(base, product_4);
-        let errors_4 = product_error_4 + base_low + sum_error_4;
-        (is_rare.select_f32(high_4, x), is_rare.select_f32(t.fma(p1_2, errors_4), x))
-    } else {
-        (x, x)
-    };
-    let is_rare_2 = x.ge(S::f32(20.0));
-    if is_rare_2.any() {
-        cold();
-        let (n, z, is_rare_3, usual, usual_2) = in_own_frame(#[inline(always)] || {
-            let (k, turn, turn_low) = quarter_turns_wide_f32(x);
-            let n = k - S::u32(0);
-            let sign = (n << S::u32(31)).bitcast_f32();
-            let bits_2 = sign.bitcast_u32() & S::u32(0x80000000);
-            let (start, start_error) = double_word_fast_two_sum_f32(
-                (S::u32(0x3f490fdb) ^ bits_2).bitcast_f32(),
-                turn,
-            );
-            let b_2 = S::f32(2.305843e18).min(x);
-            let inverse = S::f32(1.0) / b_2;
-            let z = inverse * inverse;
-            let p = S::f32(1.5557513).fma(z, S::f32(-0.2094954));
-            let a = p.fma(z, S::f32(0.06510416));
-            let lag = inverse * S::f32(-0.125);
-            let lag_low = z.fma(a, (-lag).fma(b_2, S::f32(-0.125))) * inverse;
-            let (sum, sum_error_5) = soft_float_two_sum_f32(start, lag);
-            let low = turn_low + (S::u32(0xb2bbbd2e) ^ bits_2).bitcast_f32() + lag_low;
-            let low_2 = start_error + sum_error_5 + low;
-            let is_rare_3 = sum
-                .fabs()
-                .lt(lag_low.fabs().fma(S::f32(32.0), S::f32(7.6293945e-6)));
-            let (usual, usual_2) = double_word_fast_two_sum_f32(sum, low_2);
-            (n, z, is_rare_3, usual, usual_2)
-        });
-        let (r0, r1, b, scale, square, w1, low_3, high_6, low_4) = in_own_frame(#[inline(always)] || {
-            let (r0, r1) = if is_rare_3.any() {
-                cold();
-                let (waves_wave_near_zero_order0_x, waves_wave_near_zero_order0_x_2) = waves_wave_near_zero_order0_f32(
-                    x,
-                );
-                (
-                    is_rare_3.select_f32(waves_wave_near_zero_order0_x, usual),
-                    is_rare_3.select_f32(waves_wave_near_zero_order0_x_2, usual_2),
-                )
-            } else {
-                (usual, usual_2)
-            };
-            let b = S::f32(0.10168297).fma(z, S::f32(-0.0624986));
-            let sign_2 = ((n + S::u32(1)) << S::u32(30)).bitcast_f32();
-            let scale = (S::u32(0x3e800000)
-                ^ (sign_2.bitcast_u32() & S::u32(0x80000000)))
-                .bitcast_f32();
-            let (square, square_error) = double_word_wide_product_f32(r0, r0);
-            let w1 = (r0 + r0).fma(r1, square_error);
-            let p_2 = S::f32(-1.9012754e-8).fma(square, S::f32(2.195913e-6));
-            let sum_2 = p_2.fma(square, S::f32(-0.00015830658));
-            let (product_5, product_error_5) = double_word_two_product_f32(
-                square,
-                sum_2,
-            );
-            let (high_5, sum_error_6) = soft_float_two_sum_f32(
-                S::f32(0.0066490355),
-                product_5,
-            );
-            let errors_5 = product_error_5 + S::f32(1.2768718e-10) + sum_error_6;
-            let low_3 = w1.fma(sum_2, errors_5);
-            let (product_6, product_error_6) = double_word_two_product_f32(
-                square,
-                high_5,
-            );
-            let (high_6, sum_error_7) = soft_float_two_sum_f32(
-                S::f32(-0.13298076),
-                product_6,
-            );
-            let errors_6 = product_error_6 + S::f32(4.3247885e-9) + sum_error_7;
-            let low_4 = w1.fma(high_5, errors_6);
-            (r0, r1, b, scale, square, w1, low_3, high_6, low_4)
-        });
-        let (high_8, low_6, holds) = in_own_frame(#[inline(always)] || {
-            let (product_7, product_error_7) = double_word_two_product_f32(
-                square,
-                high_6,
-            );
-            let (high_7, sum_error_8) = soft_float_two_sum_f32(
-                S::f32(0.7978846),
-                product_7,
-            );
-            let errors_7 = product_error_7 + S::f32(-2.2691044e-8) + sum_error_8;
-            let low_5 = w1.fma(high_6, errors_7);
-            let p1_3 = square.fma(square.fma(low_3, low_4), low_5);
-            let (root, root_low) = double_word_dw_rsqrt_f32(
-                x * S::f32(0.0625),
-                S::f32(0.0),
-            );
-            let (double_word_dw_mul_r0, double_word_dw_mul_r0_2) = double_word_dw_mul_f32(
-                r0,
-                r1,
-                high_7,
-                p1_3,
-            );
-            let (high_8, low_6) = double_word_dw_mul_f32(
-                double_word_dw_mul_r0,
-                double_word_dw_mul_r0_2,
-                root * scale,
-                root.fma(z * b, root_low) * scale,
+                double_word_dw_mul_r0, double_word_dw_mul_r0_2, root * scale, root.mad(z * b, root_low) * scale,
             );
             let holds = x.lt(S::f32(f32::INFINITY));
             (high_8, low_6, holds)
@@ -1433,17 +630,12 @@ pub fn cylinder_first_kind_order0_f32_portable_fma<S: Simd>(
 }
 
 pub fn cylinder_first_kind_order0_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>) {
-    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
-        return cylinder_first_kind_order0_f64_portable_fma(x);
-    }
     let is_rare = x.lt(S::f64(20.0));
     let (near0, near1) = if is_rare.any() {
         cold();
         let (bits, t, tail_9, c2, c15) = in_own_frame(#[inline(always)] || {
-            let by_binade = S::f64(0.25).max(x).bitcast_u64()
-                - S::u64(0x3fd0000000000000);
-            let by_integer = (x - S::f64(0.5) + S::f64(6755399441055756.0))
-                .bitcast_u64();
+            let by_binade = S::f64(0.25).max(x).bitcast_u64() - S::u64(0x3fd0000000000000);
+            let by_integer = (x - S::f64(0.5) + S::f64(6755399441055756.0)).bitcast_u64();
             let j = x.lt(S::f64(8.5)).select_u64(by_binade >> S::u64(50), by_integer);
             let bits = j.bitcast_i64();
             let t = x - bits.lookup_32_f64(&CYLINDER_FIRST_KIND_TABLE1_F64);
@@ -1500,15 +692,13 @@ pub fn cylinder_first_kind_order0_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>)
     let is_rare_2 = x.ge(S::f64(20.0));
     if is_rare_2.any() {
         cold();
-        let (turn_low, n, bits_2, start_error, z, lag_low, sum, sum_error_5) = in_own_frame(||
-        {
+        let (turn_low, n, bits_2, start_error, z, lag_low, sum, sum_error_5) = in_own_frame(#[inline(always)] || {
             let (k, turn, turn_low) = quarter_turns_wide_f64(x);
             let n = k - S::u64(0);
             let sign = (n << S::u64(63)).bitcast_f64();
             let bits_2 = sign.bitcast_u64() & S::u64(0x8000000000000000);
             let (start, start_error) = double_word_fast_two_sum_f64(
-                (S::u64(0x3fe921fb54442d18) ^ bits_2).bitcast_f64(),
-                turn,
+                (S::u64(0x3fe921fb54442d18) ^ bits_2).bitcast_f64(), turn,
             );
             let b_2 = S::f64(1.6759759912428246e153).min(x);
             let inverse = S::f64(1.0) / b_2;
@@ -1527,12 +717,18 @@ pub fn cylinder_first_kind_order0_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>)
             (turn_low, n, bits_2, start_error, z, lag_low, sum, sum_error_5)
         });
         let (r0, r1, b, scale, square, square_error) = in_own_frame(#[inline(always)] || {
-            let low = turn_low + (S::u64(0x3c81a62633145c07) ^ bits_2).bitcast_f64()
-                + lag_low;
+            let low = turn_low + (S::u64(0x3c81a62633145c07) ^ bits_2).bitcast_f64() + lag_low;
             let low_2 = start_error + sum_error_5 + low;
-            let is_rare_3 = sum
-                .fabs()
-                .lt(lag_low.fabs().mad(S::f64(32.0), S::f64(3.814697265625e-6)));
+            let is_rare_3 = sum.fabs()
+                .lt(
+                    lag_low.fabs()
+                        .mad(
+                            S::f64(32.0),
+                            S::f64(
+                                if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 { 1.4210854715202004e-14 } else { 3.814697265625e-6 },
+                            ),
+                        ),
+                );
             let (usual, usual_2) = double_word_fast_two_sum_f64(sum, low_2);
             let (r0, r1) = if is_rare_3.any() {
                 cold();
@@ -1553,265 +749,37 @@ pub fn cylinder_first_kind_order0_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>)
             let p_12 = p_11.mad(z, S::f64(0.10351562494480422));
             let b = p_12.mad(z, S::f64(-0.06249999999999469));
             let sign_2 = ((n + S::u64(1)) << S::u64(62)).bitcast_f64();
-            let scale = (S::u64(0x3fd0000000000000)
-                ^ (sign_2.bitcast_u64() & S::u64(0x8000000000000000)))
+            let scale = (S::u64(0x3fd0000000000000) ^ (sign_2.bitcast_u64() & S::u64(0x8000000000000000)))
                 .bitcast_f64();
             let (square, square_error) = double_word_wide_product_f64(r0, r0);
             (r0, r1, b, scale, square, square_error)
         });
         let (high_7, p1_3, root, root_low) = in_own_frame(#[inline(always)] || {
             let w1 = (r0 + r0).mad(r1, square_error);
-            let p_13 = S::f64(2.1682030891379685e-15)
-                .mad(square, S::f64(-6.097934493703201e-13));
+            let p_13 = S::f64(2.1682030891379685e-15).mad(square, S::f64(-6.097934493703201e-13));
             let p_14 = p_13.mad(square, S::f64(1.2813168521877569e-10));
             let p_15 = p_14.mad(square, S::f64(-1.998868904962066e-8));
             let p_16 = p_15.mad(square, S::f64(2.1987559532893844e-6));
             let mad_p = p_16.mad(square, S::f64(-0.00015831042873006417));
-            let (product_5, product_error_5) = double_word_two_product_f64(
-                square,
-                mad_p,
-            );
-            let (high_5, sum_error_6) = soft_float_two_sum_f64(
-                S::f64(0.006649038006690375),
-                product_5,
-            );
-            let errors_5 = product_error_5 + S::f64(-3.142335230709522e-19)
-                + sum_error_6;
+            let (product_5, product_error_5) = double_word_two_product_f64(square, mad_p);
+            let (high_5, sum_error_6) = soft_float_two_sum_f64(S::f64(0.006649038006690375), product_5);
+            let errors_5 = product_error_5 + S::f64(-3.142335230709522e-19) + sum_error_6;
             let low_3 = w1.mad(mad_p, errors_5);
-            let (product_6, product_error_6) = double_word_two_product_f64(
-                square,
-                high_5,
-            );
-            let (high_6, sum_error_7) = soft_float_two_sum_f64(
-                S::f64(-0.13298076013381088),
-                product_6,
-            );
+            let (product_6, product_error_6) = double_word_two_product_f64(square, high_5);
+            let (high_6, sum_error_7) = soft_float_two_sum_f64(S::f64(-0.13298076013381088), product_6);
             let errors_6 = product_error_6 + S::f64(6.657209079473358e-18) + sum_error_7;
             let low_4 = w1.mad(high_5, errors_6);
-            let (product_7, product_error_7) = double_word_two_product_f64(
-                square,
-                high_6,
-            );
-            let (high_7, sum_error_8) = soft_float_two_sum_f64(
-                S::f64(0.7978845608028654),
-                product_7,
-            );
-            let errors_7 = product_error_7 + S::f64(-5.0124576903205164e-17)
-                + sum_error_8;
+            let (product_7, product_error_7) = double_word_two_product_f64(square, high_6);
+            let (high_7, sum_error_8) = soft_float_two_sum_f64(S::f64(0.7978845608028654), product_7);
+            let errors_7 = product_error_7 + S::f64(-5.0124576903205164e-17) + sum_error_8;
             let low_5 = w1.mad(high_6, errors_7);
             let p1_3 = square.mad(square.mad(low_3, low_4), low_5);
-            let (root, root_low) = double_word_dw_rsqrt_f64(
-                x * S::f64(0.0625),
-                S::f64(0.0),
-            );
+            let (root, root_low) = double_word_dw_rsqrt_f64(x * S::f64(0.0625), S::f64(0.0));
             (high_7, p1_3, root, root_low)
         });
-        let (double_word_dw_mul_r0, double_word_dw_mul_r0_2) = double_word_dw_mul_f64(
-            r0,
-            r1,
-            high_7,
-            p1_3,
-        );
+        let (double_word_dw_mul_r0, double_word_dw_mul_r0_2) = double_word_dw_mul_f64(r0, r1, high_7, p1_3);
         let (high_8, low_6) = double_word_dw_mul_f64(
-            double_word_dw_mul_r0,
-            double_word_dw_mul_r0_2,
-            root * scale,
-            root.mad(z * b, root_low) * scale,
-        );
-        let holds = x.lt(S::f64(f64::INFINITY));
-        (
-            is_rare_2.select_f64(holds.select_f64(high_8, S::f64(0.0)), near0),
-            is_rare_2.select_f64(holds.select_f64(low_6, S::f64(0.0)), near1),
-        )
-    } else {
-        (near0, near1)
-    }
-}
-
-pub fn cylinder_first_kind_order0_f64_portable_fma<S: Simd>(
-    x: F64s<S>,
-) -> (F64s<S>, F64s<S>) {
-    let is_rare = x.lt(S::f64(20.0));
-    let (near0, near1) = if is_rare.any() {
-        cold();
-        let (bits, t, tail_9, c2, c15) = in_own_frame(#[inline(always)] || {
-            let by_binade = S::f64(0.25).max(x).bitcast_u64()
-                - S::u64(0x3fd0000000000000);
-            let by_integer = (x - S::f64(0.5) + S::f64(6755399441055756.0))
-                .bitcast_u64();
-            let j = x.lt(S::f64(8.5)).select_u64(by_binade >> S::u64(50), by_integer);
-            let bits = j.bitcast_i64();
-            let t = x - bits.lookup_32_f64(&CYLINDER_FIRST_KIND_TABLE1_F64);
-            let c12 = bits.lookup_32_f64(&CYLINDER_FIRST_KIND_C12_F64);
-            let c11 = bits.lookup_32_f64(&CYLINDER_FIRST_KIND_C11_F64);
-            let tail = t.fma(c12, c11);
-            let c10 = bits.lookup_32_f64(&CYLINDER_FIRST_KIND_C10_F64);
-            let tail_2 = t.fma(tail, c10);
-            let c9 = bits.lookup_32_f64(&CYLINDER_FIRST_KIND_C9_F64);
-            let tail_3 = t.fma(tail_2, c9);
-            let c8 = bits.lookup_32_f64(&CYLINDER_FIRST_KIND_C8_F64);
-            let tail_4 = t.fma(tail_3, c8);
-            let c7 = bits.lookup_32_f64(&CYLINDER_FIRST_KIND_C7_F64);
-            let tail_5 = t.fma(tail_4, c7);
-            let c6 = bits.lookup_32_f64(&CYLINDER_FIRST_KIND_C6_F64);
-            let tail_6 = t.fma(tail_5, c6);
-            let c5 = bits.lookup_32_f64(&CYLINDER_FIRST_KIND_C5_F64);
-            let tail_7 = t.fma(tail_6, c5);
-            let c4 = bits.lookup_32_f64(&CYLINDER_FIRST_KIND_C4_F64);
-            let tail_8 = t.fma(tail_7, c4);
-            let c3 = bits.lookup_32_f64(&CYLINDER_FIRST_KIND_C3_F64);
-            let tail_9 = t.fma(tail_8, c3);
-            let c2 = bits.lookup_32_f64(&CYLINDER_FIRST_KIND_C2_F64);
-            let c15 = bits.lookup_32_f64(&CYLINDER_FIRST_KIND_C15_F64);
-            (bits, t, tail_9, c2, c15)
-        });
-        let (p1_2, high_4, errors_4) = in_own_frame(#[inline(always)] || {
-            let (product, product_error) = double_word_two_product_f64(t, tail_9);
-            let (high, sum_error) = soft_float_two_sum_f64(c2, product);
-            let errors = product_error + c15 + sum_error;
-            let c1 = bits.lookup_32_f64(&CYLINDER_FIRST_KIND_C1_F64);
-            let c14 = bits.lookup_32_f64(&CYLINDER_FIRST_KIND_C14_F64);
-            let (product_2, product_error_2) = double_word_two_product_f64(t, high);
-            let (high_2, sum_error_2) = soft_float_two_sum_f64(c1, product_2);
-            let errors_2 = product_error_2 + c14 + sum_error_2;
-            let p1 = t.fma(errors, errors_2);
-            let c0 = bits.lookup_32_f64(&CYLINDER_FIRST_KIND_C0_F64);
-            let c13 = bits.lookup_32_f64(&CYLINDER_FIRST_KIND_C13_F64);
-            let (product_3, product_error_3) = double_word_two_product_f64(t, high_2);
-            let (high_3, sum_error_3) = soft_float_two_sum_f64(c0, product_3);
-            let errors_3 = product_error_3 + c13 + sum_error_3;
-            let p1_2 = t.fma(p1, errors_3);
-            let base = bits.lookup_32_f64(&CYLINDER_FIRST_KIND_BASE_F64);
-            let base_low = bits.lookup_32_f64(&CYLINDER_FIRST_KIND_BASE_LOW_F64);
-            let (product_4, product_error_4) = double_word_two_product_f64(t, high_3);
-            let (high_4, sum_error_4) = soft_float_two_sum_f64(base, product_4);
-            let errors_4 = product_error_4 + base_low + sum_error_4;
-            (p1_2, high_4, errors_4)
-        });
-        (is_rare.select_f64(high_4, x), is_rare.select_f64(t.fma(p1_2, errors_4), x))
-    } else {
-        (x, x)
-    };
-    let is_rare_2 = x.ge(S::f64(20.0));
-    if is_rare_2.any() {
-        cold();
-        let (turn_low, n, bits_2, start_error, z, lag_low, sum, sum_error_5) = in_own_frame(||
-        {
-            let (k, turn, turn_low) = quarter_turns_wide_f64(x);
-            let n = k - S::u64(0);
-            let sign = (n << S::u64(63)).bitcast_f64();
-            let bits_2 = sign.bitcast_u64() & S::u64(0x8000000000000000);
-            let (start, start_error) = double_word_fast_two_sum_f64(
-                (S::u64(0x3fe921fb54442d18) ^ bits_2).bitcast_f64(),
-                turn,
-            );
-            let b_2 = S::f64(1.6759759912428246e153).min(x);
-            let inverse = S::f64(1.0) / b_2;
-            let z = inverse * inverse;
-            let p = S::f64(1369295710.938845).fma(z, S::f64(-39171656.23306268));
-            let p_2 = p.fma(z, S::f64(791129.2580491353));
-            let p_3 = p_2.fma(z, S::f64(-17797.43058566983));
-            let p_4 = p_3.fma(z, S::f64(535.6032981780946));
-            let p_5 = p_4.fma(z, S::f64(-23.47510800880916));
-            let p_6 = p_5.fma(z, S::f64(1.6380658778170554));
-            let p_7 = p_6.fma(z, S::f64(-0.20957031249945587));
-            let a = p_7.fma(z, S::f64(0.06510416666666666));
-            let lag = inverse * S::f64(-0.125);
-            let lag_low = z.fma(a, (-lag).fma(b_2, S::f64(-0.125))) * inverse;
-            let (sum, sum_error_5) = soft_float_two_sum_f64(start, lag);
-            (turn_low, n, bits_2, start_error, z, lag_low, sum, sum_error_5)
-        });
-        let (r0, r1, b, scale, square, square_error) = in_own_frame(#[inline(always)] || {
-            let low = turn_low + (S::u64(0x3c81a62633145c07) ^ bits_2).bitcast_f64()
-                + lag_low;
-            let low_2 = start_error + sum_error_5 + low;
-            let is_rare_3 = sum
-                .fabs()
-                .lt(lag_low.fabs().fma(S::f64(32.0), S::f64(1.4210854715202004e-14)));
-            let (usual, usual_2) = double_word_fast_two_sum_f64(sum, low_2);
-            let (r0, r1) = if is_rare_3.any() {
-                cold();
-                let (waves_wave_near_zero_order0_x, waves_wave_near_zero_order0_x_2) = waves_wave_near_zero_order0_f64(
-                    x,
-                );
-                (
-                    is_rare_3.select_f64(waves_wave_near_zero_order0_x, usual),
-                    is_rare_3.select_f64(waves_wave_near_zero_order0_x_2, usual_2),
-                )
-            } else {
-                (usual, usual_2)
-            };
-            let p_8 = S::f64(-73423.9577558836).fma(z, S::f64(2815.4395268384606));
-            let p_9 = p_8.fma(z, S::f64(-106.58878748504466));
-            let p_10 = p_9.fma(z, S::f64(5.848372106218104));
-            let p_11 = p_10.fma(z, S::f64(-0.5428464850117973));
-            let p_12 = p_11.fma(z, S::f64(0.10351562494480422));
-            let b = p_12.fma(z, S::f64(-0.06249999999999469));
-            let sign_2 = ((n + S::u64(1)) << S::u64(62)).bitcast_f64();
-            let scale = (S::u64(0x3fd0000000000000)
-                ^ (sign_2.bitcast_u64() & S::u64(0x8000000000000000)))
-                .bitcast_f64();
-            let (square, square_error) = double_word_wide_product_f64(r0, r0);
-            (r0, r1, b, scale, square, square_error)
-        });
-        let (high_7, p1_3, root, root_low) = in_own_frame(#[inline(always)] || {
-            let w1 = (r0 + r0).fma(r1, square_error);
-            let p_13 = S::f64(2.1682030891379685e-15)
-                .fma(square, S::f64(-6.097934493703201e-13));
-            let p_14 = p_13.fma(square, S::f64(1.2813168521877569e-10));
-            let p_15 = p_14.fma(square, S::f64(-1.998868904962066e-8));
-            let p_16 = p_15.fma(square, S::f64(2.1987559532893844e-6));
-            let sum_2 = p_16.fma(square, S::f64(-0.00015831042873006417));
-            let (product_5, product_error_5) = double_word_two_product_f64(
-                square,
-                sum_2,
-            );
-            let (high_5, sum_error_6) = soft_float_two_sum_f64(
-                S::f64(0.006649038006690375),
-                product_5,
-            );
-            let errors_5 = product_error_5 + S::f64(-3.142335230709522e-19)
-                + sum_error_6;
-            let low_3 = w1.fma(sum_2, errors_5);
-            let (product_6, product_error_6) = double_word_two_product_f64(
-                square,
-                high_5,
-            );
-            let (high_6, sum_error_7) = soft_float_two_sum_f64(
-                S::f64(-0.13298076013381088),
-                product_6,
-            );
-            let errors_6 = product_error_6 + S::f64(6.657209079473358e-18) + sum_error_7;
-            let low_4 = w1.fma(high_5, errors_6);
-            let (product_7, product_error_7) = double_word_two_product_f64(
-                square,
-                high_6,
-            );
-            let (high_7, sum_error_8) = soft_float_two_sum_f64(
-                S::f64(0.7978845608028654),
-                product_7,
-            );
-            let errors_7 = product_error_7 + S::f64(-5.0124576903205164e-17)
-                + sum_error_8;
-            let low_5 = w1.fma(high_6, errors_7);
-            let p1_3 = square.fma(square.fma(low_3, low_4), low_5);
-            let (root, root_low) = double_word_dw_rsqrt_f64(
-                x * S::f64(0.0625),
-                S::f64(0.0),
-            );
-            (high_7, p1_3, root, root_low)
-        });
-        let (double_word_dw_mul_r0, double_word_dw_mul_r0_2) = double_word_dw_mul_f64(
-            r0,
-            r1,
-            high_7,
-            p1_3,
-        );
-        let (high_8, low_6) = double_word_dw_mul_f64(
-            double_word_dw_mul_r0,
-            double_word_dw_mul_r0_2,
-            root * scale,
-            root.fma(z * b, root_low) * scale,
+            double_word_dw_mul_r0, double_word_dw_mul_r0_2, root * scale, root.mad(z * b, root_low) * scale,
         );
         let holds = x.lt(S::f64(f64::INFINITY));
         (
@@ -1824,9 +792,6 @@ pub fn cylinder_first_kind_order0_f64_portable_fma<S: Simd>(
 }
 
 pub fn cylinder_first_kind_order1_f32<S: Simd>(x: F32s<S>) -> (F32s<S>, F32s<S>) {
-    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
-        return cylinder_first_kind_order1_f32_portable_fma(x);
-    }
     let is_rare = x.lt(S::f32(20.0));
     let (near0, near1) = if is_rare.any() {
         cold();
@@ -1879,10 +844,7 @@ pub fn cylinder_first_kind_order1_f32<S: Simd>(x: F32s<S>) -> (F32s<S>, F32s<S>)
             let n = k - S::u32(1);
             let sign = (n << S::u32(31)).bitcast_f32();
             let bits_2 = sign.bitcast_u32() & S::u32(0x80000000);
-            let (start, start_error) = double_word_fast_two_sum_f32(
-                (S::u32(0x3f490fdb) ^ bits_2).bitcast_f32(),
-                turn,
-            );
+            let (start, start_error) = double_word_fast_two_sum_f32((S::u32(0x3f490fdb) ^ bits_2).bitcast_f32(), turn);
             let b_2 = S::f32(2.305843e18).min(x);
             let inverse = S::f32(1.0) / b_2;
             let z = inverse * inverse;
@@ -1893,9 +855,16 @@ pub fn cylinder_first_kind_order1_f32<S: Simd>(x: F32s<S>) -> (F32s<S>, F32s<S>)
             let (sum, sum_error_5) = soft_float_two_sum_f32(start, lag);
             let low = turn_low + (S::u32(0xb2bbbd2e) ^ bits_2).bitcast_f32() + lag_low;
             let low_2 = start_error + sum_error_5 + low;
-            let is_rare_3 = sum
-                .fabs()
-                .lt(lag_low.fabs().mad(S::f32(32.0), S::f32(0.03125)));
+            let is_rare_3 = sum.fabs()
+                .lt(
+                    lag_low.fabs()
+                        .mad(
+                            S::f32(32.0),
+                            S::f32(
+                                if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 { 7.6293945e-6 } else { 0.03125 },
+                            ),
+                        ),
+                );
             let (usual, usual_2) = double_word_fast_two_sum_f32(sum, low_2);
             (n, z, is_rare_3, usual, usual_2)
         });
@@ -1914,221 +883,31 @@ pub fn cylinder_first_kind_order1_f32<S: Simd>(x: F32s<S>) -> (F32s<S>, F32s<S>)
             };
             let b = S::f32(-0.19063234).mad(z, S::f32(0.18749791));
             let sign_2 = ((n + S::u32(1)) << S::u32(30)).bitcast_f32();
-            let scale = (S::u32(0x3e800000)
-                ^ (sign_2.bitcast_u32() & S::u32(0x80000000)))
-                .bitcast_f32();
+            let scale = (S::u32(0x3e800000) ^ (sign_2.bitcast_u32() & S::u32(0x80000000))).bitcast_f32();
             let (square, square_error) = double_word_wide_product_f32(r0, r0);
             let w1 = (r0 + r0).mad(r1, square_error);
             let p_2 = S::f32(-1.9012754e-8).mad(square, S::f32(2.195913e-6));
             let mad_p = p_2.mad(square, S::f32(-0.00015830658));
-            let (product_5, product_error_5) = double_word_two_product_f32(
-                square,
-                mad_p,
-            );
-            let (high_5, sum_error_6) = soft_float_two_sum_f32(
-                S::f32(0.0066490355),
-                product_5,
-            );
+            let (product_5, product_error_5) = double_word_two_product_f32(square, mad_p);
+            let (high_5, sum_error_6) = soft_float_two_sum_f32(S::f32(0.0066490355), product_5);
             let errors_5 = product_error_5 + S::f32(1.2768718e-10) + sum_error_6;
             let low_3 = w1.mad(mad_p, errors_5);
-            let (product_6, product_error_6) = double_word_two_product_f32(
-                square,
-                high_5,
-            );
-            let (high_6, sum_error_7) = soft_float_two_sum_f32(
-                S::f32(-0.13298076),
-                product_6,
-            );
+            let (product_6, product_error_6) = double_word_two_product_f32(square, high_5);
+            let (high_6, sum_error_7) = soft_float_two_sum_f32(S::f32(-0.13298076), product_6);
             let errors_6 = product_error_6 + S::f32(4.3247885e-9) + sum_error_7;
             let low_4 = w1.mad(high_5, errors_6);
             (r0, r1, b, scale, square, w1, low_3, high_6, low_4)
         });
         let (high_8, low_6, holds) = in_own_frame(#[inline(always)] || {
-            let (product_7, product_error_7) = double_word_two_product_f32(
-                square,
-                high_6,
-            );
-            let (high_7, sum_error_8) = soft_float_two_sum_f32(
-                S::f32(0.7978846),
-                product_7,
-            );
+            let (product_7, product_error_7) = double_word_two_product_f32(square, high_6);
+            let (high_7, sum_error_8) = soft_float_two_sum_f32(S::f32(0.7978846), product_7);
             let errors_7 = product_error_7 + S::f32(-2.2691044e-8) + sum_error_8;
             let low_5 = w1.mad(high_6, errors_7);
             let p1_3 = square.mad(square.mad(low_3, low_4), low_5);
-            let (root, root_low) = double_word_dw_rsqrt_f32(
-                x * S::f32(0.0625),
-                S::f32(0.0),
-            );
-            let (double_word_dw_mul_r0, double_word_dw_mul_r0_2) = double_word_dw_mul_f32(
-                r0,
-                r1,
-                high_7,
-                p1_3,
-            );
+            let (root, root_low) = double_word_dw_rsqrt_f32(x * S::f32(0.0625), S::f32(0.0));
+            let (double_word_dw_mul_r0, double_word_dw_mul_r0_2) = double_word_dw_mul_f32(r0, r1, high_7, p1_3);
             let (high_8, low_6) = double_word_dw_mul_f32(
-                double_word_dw_mul_r0,
-                double_word_dw_mul_r0_2,
-                root * scale,
-                root.mad(z * b, root_low) * scale,
-            );
-            let holds = x.lt(S::f32(f32::INFINITY));
-            (high_8, low_6, holds)
-        });
-        (
-            is_rare_2.select_f32(holds.select_f32(high_8, S::f32(0.0)), near0),
-            is_rare_2.select_f32(holds.select_f32(low_6, S::f32(0.0)), near1),
-        )
-    } else {
-        (near0, near1)
-    }
-}
-
-pub fn cylinder_first_kind_order1_f32_portable_fma<S: Simd>(
-    x: F32s<S>,
-) -> (F32s<S>, F32s<S>) {
-    let is_rare = x.lt(S::f32(20.0));
-    let (near0, near1) = if is_rare.any() {
-        cold();
-        let (bits, t, high_2, p1, c0) = in_own_frame(#[inline(always)] || {
-            let by_binade = S::f32(0.25).max(x).bitcast_u32() - S::u32(0x3e800000);
-            let by_integer = (x - S::f32(0.5) + S::f32(12582924.0)).bitcast_u32();
-            let j = x.lt(S::f32(8.5)).select_u32(by_binade >> S::u32(21), by_integer);
-            let bits = j.bitcast_i32();
-            let t = x - bits.lookup_32_f32(&CYLINDER_FIRST_KIND_TABLE1_F32_B);
-            let c6 = bits.lookup_32_f32(&CYLINDER_FIRST_KIND_C6_F32_B);
-            let c5 = bits.lookup_32_f32(&CYLINDER_FIRST_KIND_C5_F32_B);
-            let tail = t.fma(c6, c5);
-            let c4 = bits.lookup_32_f32(&CYLINDER_FIRST_KIND_C4_F32_B);
-            let tail_2 = t.fma(tail, c4);
-            let c3 = bits.lookup_32_f32(&CYLINDER_FIRST_KIND_C3_F32_B);
-            let tail_3 = t.fma(tail_2, c3);
-            let c2 = bits.lookup_32_f32(&CYLINDER_FIRST_KIND_C2_F32_B);
-            let c9 = bits.lookup_32_f32(&CYLINDER_FIRST_KIND_C9_F32_B);
-            let (product, product_error) = double_word_two_product_f32(t, tail_3);
-            let (high, sum_error) = soft_float_two_sum_f32(c2, product);
-            let errors = product_error + c9 + sum_error;
-            let c1 = bits.lookup_32_f32(&CYLINDER_FIRST_KIND_C1_F32_B);
-            let c8 = bits.lookup_32_f32(&CYLINDER_FIRST_KIND_C8_F32_B);
-            let (product_2, product_error_2) = double_word_two_product_f32(t, high);
-            let (high_2, sum_error_2) = soft_float_two_sum_f32(c1, product_2);
-            let errors_2 = product_error_2 + c8 + sum_error_2;
-            let p1 = t.fma(errors, errors_2);
-            let c0 = bits.lookup_32_f32(&CYLINDER_FIRST_KIND_C0_F32_B);
-            (bits, t, high_2, p1, c0)
-        });
-        let c7 = bits.lookup_32_f32(&CYLINDER_FIRST_KIND_C7_F32_B);
-        let (product_3, product_error_3) = double_word_two_product_f32(t, high_2);
-        let (high_3, sum_error_3) = soft_float_two_sum_f32(c0, product_3);
-        let errors_3 = product_error_3 + c7 + sum_error_3;
-        let p1_2 = t.fma(p1, errors_3);
-        let base = bits.lookup_32_f32(&CYLINDER_FIRST_KIND_BASE_F32_B);
-        let base_low = bits.lookup_32_f32(&CYLINDER_FIRST_KIND_BASE_LOW_F32_B);
-        let (product_4, product_error_4) = double_word_two_product_f32(t, high_3);
-        let (high_4, sum_error_4) = soft_float_two_sum_f32(base, product_4);
-        let errors_4 = product_error_4 + base_low + sum_error_4;
-        (is_rare.select_f32(high_4, x), is_rare.select_f32(t.fma(p1_2, errors_4), x))
-    } else {
-        (x, x)
-    };
-    let is_rare_2 = x.ge(S::f32(20.0));
-    if is_rare_2.any() {
-        cold();
-        let (n, z, is_rare_3, usual, usual_2) = in_own_frame(#[inline(always)] || {
-            let (k, turn, turn_low) = quarter_turns_wide_f32(x);
-            let n = k - S::u32(1);
-            let sign = (n << S::u32(31)).bitcast_f32();
-            let bits_2 = sign.bitcast_u32() & S::u32(0x80000000);
-            let (start, start_error) = double_word_fast_two_sum_f32(
-                (S::u32(0x3f490fdb) ^ bits_2).bitcast_f32(),
-                turn,
-            );
-            let b_2 = S::f32(2.305843e18).min(x);
-            let inverse = S::f32(1.0) / b_2;
-            let z = inverse * inverse;
-            let p = S::f32(-2.2580018).fma(z, S::f32(0.37079298));
-            let a = p.fma(z, S::f32(-0.16406249));
-            let lag = inverse * S::f32(0.375);
-            let lag_low = z.fma(a, (-lag).fma(b_2, S::f32(0.375))) * inverse;
-            let (sum, sum_error_5) = soft_float_two_sum_f32(start, lag);
-            let low = turn_low + (S::u32(0xb2bbbd2e) ^ bits_2).bitcast_f32() + lag_low;
-            let low_2 = start_error + sum_error_5 + low;
-            let is_rare_3 = sum
-                .fabs()
-                .lt(lag_low.fabs().fma(S::f32(32.0), S::f32(7.6293945e-6)));
-            let (usual, usual_2) = double_word_fast_two_sum_f32(sum, low_2);
-            (n, z, is_rare_3, usual, usual_2)
-        });
-        let (r0, r1, b, scale, square, w1, low_3, high_6, low_4) = in_own_frame(#[inline(always)] || {
-            let (r0, r1) = if is_rare_3.any() {
-                cold();
-                let (waves_wave_near_zero_order1_x, waves_wave_near_zero_order1_x_2) = waves_wave_near_zero_order1_f32(
-                    x,
-                );
-                (
-                    is_rare_3.select_f32(waves_wave_near_zero_order1_x, usual),
-                    is_rare_3.select_f32(waves_wave_near_zero_order1_x_2, usual_2),
-                )
-            } else {
-                (usual, usual_2)
-            };
-            let b = S::f32(-0.19063234).fma(z, S::f32(0.18749791));
-            let sign_2 = ((n + S::u32(1)) << S::u32(30)).bitcast_f32();
-            let scale = (S::u32(0x3e800000)
-                ^ (sign_2.bitcast_u32() & S::u32(0x80000000)))
-                .bitcast_f32();
-            let (square, square_error) = double_word_wide_product_f32(r0, r0);
-            let w1 = (r0 + r0).fma(r1, square_error);
-            let p_2 = S::f32(-1.9012754e-8).fma(square, S::f32(2.195913e-6));
-            let sum_2 = p_2.fma(square, S::f32(-0.00015830658));
-            let (product_5, product_error_5) = double_word_two_product_f32(
-                square,
-                sum_2,
-            );
-            let (high_5, sum_error_6) = soft_float_two_sum_f32(
-                S::f32(0.0066490355),
-                product_5,
-            );
-            let errors_5 = product_error_5 + S::f32(1.2768718e-10) + sum_error_6;
-            let low_3 = w1.fma(sum_2, errors_5);
-            let (product_6, product_error_6) = double_word_two_product_f32(
-                square,
-                high_5,
-            );
-            let (high_6, sum_error_7) = soft_float_two_sum_f32(
-                S::f32(-0.13298076),
-                product_6,
-            );
-            let errors_6 = product_error_6 + S::f32(4.3247885e-9) + sum_error_7;
-            let low_4 = w1.fma(high_5, errors_6);
-            (r0, r1, b, scale, square, w1, low_3, high_6, low_4)
-        });
-        let (high_8, low_6, holds) = in_own_frame(#[inline(always)] || {
-            let (product_7, product_error_7) = double_word_two_product_f32(
-                square,
-                high_6,
-            );
-            let (high_7, sum_error_8) = soft_float_two_sum_f32(
-                S::f32(0.7978846),
-                product_7,
-            );
-            let errors_7 = product_error_7 + S::f32(-2.2691044e-8) + sum_error_8;
-            let low_5 = w1.fma(high_6, errors_7);
-            let p1_3 = square.fma(square.fma(low_3, low_4), low_5);
-            let (root, root_low) = double_word_dw_rsqrt_f32(
-                x * S::f32(0.0625),
-                S::f32(0.0),
-            );
-            let (double_word_dw_mul_r0, double_word_dw_mul_r0_2) = double_word_dw_mul_f32(
-                r0,
-                r1,
-                high_7,
-                p1_3,
-            );
-            let (high_8, low_6) = double_word_dw_mul_f32(
-                double_word_dw_mul_r0,
-                double_word_dw_mul_r0_2,
-                root * scale,
-                root.fma(z * b, root_low) * scale,
+                double_word_dw_mul_r0, double_word_dw_mul_r0_2, root * scale, root.mad(z * b, root_low) * scale,
             );
             let holds = x.lt(S::f32(f32::INFINITY));
             (high_8, low_6, holds)
@@ -2143,17 +922,12 @@ pub fn cylinder_first_kind_order1_f32_portable_fma<S: Simd>(
 }
 
 pub fn cylinder_first_kind_order1_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>) {
-    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
-        return cylinder_first_kind_order1_f64_portable_fma(x);
-    }
     let is_rare = x.lt(S::f64(20.0));
     let (near0, near1) = if is_rare.any() {
         cold();
         let (bits, t, tail_9, c2, c15) = in_own_frame(#[inline(always)] || {
-            let by_binade = S::f64(0.25).max(x).bitcast_u64()
-                - S::u64(0x3fd0000000000000);
-            let by_integer = (x - S::f64(0.5) + S::f64(6755399441055756.0))
-                .bitcast_u64();
+            let by_binade = S::f64(0.25).max(x).bitcast_u64() - S::u64(0x3fd0000000000000);
+            let by_integer = (x - S::f64(0.5) + S::f64(6755399441055756.0)).bitcast_u64();
             let j = x.lt(S::f64(8.5)).select_u64(by_binade >> S::u64(50), by_integer);
             let bits = j.bitcast_i64();
             let t = x - bits.lookup_32_f64(&CYLINDER_FIRST_KIND_TABLE1_F64_B);
@@ -2210,15 +984,13 @@ pub fn cylinder_first_kind_order1_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>)
     let is_rare_2 = x.ge(S::f64(20.0));
     if is_rare_2.any() {
         cold();
-        let (turn_low, n, bits_2, start_error, z, lag_low, sum, sum_error_5) = in_own_frame(||
-        {
+        let (turn_low, n, bits_2, start_error, z, lag_low, sum, sum_error_5) = in_own_frame(#[inline(always)] || {
             let (k, turn, turn_low) = quarter_turns_wide_f64(x);
             let n = k - S::u64(1);
             let sign = (n << S::u64(63)).bitcast_f64();
             let bits_2 = sign.bitcast_u64() & S::u64(0x8000000000000000);
             let (start, start_error) = double_word_fast_two_sum_f64(
-                (S::u64(0x3fe921fb54442d18) ^ bits_2).bitcast_f64(),
-                turn,
+                (S::u64(0x3fe921fb54442d18) ^ bits_2).bitcast_f64(), turn,
             );
             let b_2 = S::f64(1.6759759912428246e153).min(x);
             let inverse = S::f64(1.0) / b_2;
@@ -2237,12 +1009,18 @@ pub fn cylinder_first_kind_order1_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>)
             (turn_low, n, bits_2, start_error, z, lag_low, sum, sum_error_5)
         });
         let (r0, r1, b, scale, square, square_error) = in_own_frame(#[inline(always)] || {
-            let low = turn_low + (S::u64(0x3c81a62633145c07) ^ bits_2).bitcast_f64()
-                + lag_low;
+            let low = turn_low + (S::u64(0x3c81a62633145c07) ^ bits_2).bitcast_f64() + lag_low;
             let low_2 = start_error + sum_error_5 + low;
-            let is_rare_3 = sum
-                .fabs()
-                .lt(lag_low.fabs().mad(S::f64(32.0), S::f64(3.814697265625e-6)));
+            let is_rare_3 = sum.fabs()
+                .lt(
+                    lag_low.fabs()
+                        .mad(
+                            S::f64(32.0),
+                            S::f64(
+                                if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 { 1.4210854715202004e-14 } else { 3.814697265625e-6 },
+                            ),
+                        ),
+                );
             let (usual, usual_2) = double_word_fast_two_sum_f64(sum, low_2);
             let (r0, r1) = if is_rare_3.any() {
                 cold();
@@ -2263,70 +1041,37 @@ pub fn cylinder_first_kind_order1_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>)
             let p_12 = p_11.mad(z, S::f64(-0.19335937493653083));
             let b = p_12.mad(z, S::f64(0.1874999999999939));
             let sign_2 = ((n + S::u64(1)) << S::u64(62)).bitcast_f64();
-            let scale = (S::u64(0x3fd0000000000000)
-                ^ (sign_2.bitcast_u64() & S::u64(0x8000000000000000)))
+            let scale = (S::u64(0x3fd0000000000000) ^ (sign_2.bitcast_u64() & S::u64(0x8000000000000000)))
                 .bitcast_f64();
             let (square, square_error) = double_word_wide_product_f64(r0, r0);
             (r0, r1, b, scale, square, square_error)
         });
         let (high_7, p1_3, root, root_low) = in_own_frame(#[inline(always)] || {
             let w1 = (r0 + r0).mad(r1, square_error);
-            let p_13 = S::f64(2.1682030891379685e-15)
-                .mad(square, S::f64(-6.097934493703201e-13));
+            let p_13 = S::f64(2.1682030891379685e-15).mad(square, S::f64(-6.097934493703201e-13));
             let p_14 = p_13.mad(square, S::f64(1.2813168521877569e-10));
             let p_15 = p_14.mad(square, S::f64(-1.998868904962066e-8));
             let p_16 = p_15.mad(square, S::f64(2.1987559532893844e-6));
             let mad_p = p_16.mad(square, S::f64(-0.00015831042873006417));
-            let (product_5, product_error_5) = double_word_two_product_f64(
-                square,
-                mad_p,
-            );
-            let (high_5, sum_error_6) = soft_float_two_sum_f64(
-                S::f64(0.006649038006690375),
-                product_5,
-            );
-            let errors_5 = product_error_5 + S::f64(-3.142335230709522e-19)
-                + sum_error_6;
+            let (product_5, product_error_5) = double_word_two_product_f64(square, mad_p);
+            let (high_5, sum_error_6) = soft_float_two_sum_f64(S::f64(0.006649038006690375), product_5);
+            let errors_5 = product_error_5 + S::f64(-3.142335230709522e-19) + sum_error_6;
             let low_3 = w1.mad(mad_p, errors_5);
-            let (product_6, product_error_6) = double_word_two_product_f64(
-                square,
-                high_5,
-            );
-            let (high_6, sum_error_7) = soft_float_two_sum_f64(
-                S::f64(-0.13298076013381088),
-                product_6,
-            );
+            let (product_6, product_error_6) = double_word_two_product_f64(square, high_5);
+            let (high_6, sum_error_7) = soft_float_two_sum_f64(S::f64(-0.13298076013381088), product_6);
             let errors_6 = product_error_6 + S::f64(6.657209079473358e-18) + sum_error_7;
             let low_4 = w1.mad(high_5, errors_6);
-            let (product_7, product_error_7) = double_word_two_product_f64(
-                square,
-                high_6,
-            );
-            let (high_7, sum_error_8) = soft_float_two_sum_f64(
-                S::f64(0.7978845608028654),
-                product_7,
-            );
-            let errors_7 = product_error_7 + S::f64(-5.0124576903205164e-17)
-                + sum_error_8;
+            let (product_7, product_error_7) = double_word_two_product_f64(square, high_6);
+            let (high_7, sum_error_8) = soft_float_two_sum_f64(S::f64(0.7978845608028654), product_7);
+            let errors_7 = product_error_7 + S::f64(-5.0124576903205164e-17) + sum_error_8;
             let low_5 = w1.mad(high_6, errors_7);
             let p1_3 = square.mad(square.mad(low_3, low_4), low_5);
-            let (root, root_low) = double_word_dw_rsqrt_f64(
-                x * S::f64(0.0625),
-                S::f64(0.0),
-            );
+            let (root, root_low) = double_word_dw_rsqrt_f64(x * S::f64(0.0625), S::f64(0.0));
             (high_7, p1_3, root, root_low)
         });
-        let (double_word_dw_mul_r0, double_word_dw_mul_r0_2) = double_word_dw_mul_f64(
-            r0,
-            r1,
-            high_7,
-            p1_3,
-        );
+        let (double_word_dw_mul_r0, double_word_dw_mul_r0_2) = double_word_dw_mul_f64(r0, r1, high_7, p1_3);
         let (high_8, low_6) = double_word_dw_mul_f64(
-            double_word_dw_mul_r0,
-            double_word_dw_mul_r0_2,
-            root * scale,
-            root.mad(z * b, root_low) * scale,
+            double_word_dw_mul_r0, double_word_dw_mul_r0_2, root * scale, root.mad(z * b, root_low) * scale,
         );
         let holds = x.lt(S::f64(f64::INFINITY));
         (
@@ -2338,17 +1083,421 @@ pub fn cylinder_first_kind_order1_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>)
     }
 }
 
-pub fn cylinder_first_kind_order1_f64_portable_fma<S: Simd>(
-    x: F64s<S>,
-) -> (F64s<S>, F64s<S>) {
+pub fn cylinder_first_kind_reproducible_order0_f32<S: Simd>(x: F32s<S>) -> (F32s<S>, F32s<S>) {
+    let is_rare = x.lt(S::f32(20.0));
+    let (near0, near1) = if is_rare.any() {
+        cold();
+        let (bits, t, high_2, p1, c0) = in_own_frame(#[inline(always)] || {
+            let by_binade = S::f32(0.25).max(x).bitcast_u32() - S::u32(0x3e800000);
+            let by_integer = (x - S::f32(0.5) + S::f32(12582924.0)).bitcast_u32();
+            let j = x.lt(S::f32(8.5)).select_u32(by_binade >> S::u32(21), by_integer);
+            let bits = j.bitcast_i32();
+            let t = x - bits.lookup_32_f32(&CYLINDER_FIRST_KIND_TABLE1_F32);
+            let c6 = bits.lookup_32_f32(&CYLINDER_FIRST_KIND_C6_F32);
+            let c5 = bits.lookup_32_f32(&CYLINDER_FIRST_KIND_C5_F32);
+            let tail = t.fma(c6, c5);
+            let c4 = bits.lookup_32_f32(&CYLINDER_FIRST_KIND_C4_F32);
+            let tail_2 = t.fma(tail, c4);
+            let c3 = bits.lookup_32_f32(&CYLINDER_FIRST_KIND_C3_F32);
+            let tail_3 = t.fma(tail_2, c3);
+            let c2 = bits.lookup_32_f32(&CYLINDER_FIRST_KIND_C2_F32);
+            let c9 = bits.lookup_32_f32(&CYLINDER_FIRST_KIND_C9_F32);
+            let (product, product_error) = double_word_two_product_reproducible_f32(t, tail_3);
+            let (high, sum_error) = soft_float_two_sum_reproducible_f32(c2, product);
+            let errors = product_error + c9 + sum_error;
+            let c1 = bits.lookup_32_f32(&CYLINDER_FIRST_KIND_C1_F32);
+            let c8 = bits.lookup_32_f32(&CYLINDER_FIRST_KIND_C8_F32);
+            let (product_2, product_error_2) = double_word_two_product_reproducible_f32(t, high);
+            let (high_2, sum_error_2) = soft_float_two_sum_reproducible_f32(c1, product_2);
+            let errors_2 = product_error_2 + c8 + sum_error_2;
+            let p1 = t.fma(errors, errors_2);
+            let c0 = bits.lookup_32_f32(&CYLINDER_FIRST_KIND_C0_F32);
+            (bits, t, high_2, p1, c0)
+        });
+        let c7 = bits.lookup_32_f32(&CYLINDER_FIRST_KIND_C7_F32);
+        let (product_3, product_error_3) = double_word_two_product_reproducible_f32(t, high_2);
+        let (high_3, sum_error_3) = soft_float_two_sum_reproducible_f32(c0, product_3);
+        let errors_3 = product_error_3 + c7 + sum_error_3;
+        let p1_2 = t.fma(p1, errors_3);
+        let base = bits.lookup_32_f32(&CYLINDER_FIRST_KIND_BASE_F32);
+        let base_low = bits.lookup_32_f32(&CYLINDER_FIRST_KIND_BASE_LOW_F32);
+        let (product_4, product_error_4) = double_word_two_product_reproducible_f32(t, high_3);
+        let (high_4, sum_error_4) = soft_float_two_sum_reproducible_f32(base, product_4);
+        let errors_4 = product_error_4 + base_low + sum_error_4;
+        (is_rare.select_f32(high_4, x), is_rare.select_f32(t.fma(p1_2, errors_4), x))
+    } else {
+        (x, x)
+    };
+    let is_rare_2 = x.ge(S::f32(20.0));
+    if is_rare_2.any() {
+        cold();
+        let (n, z, is_rare_3, usual, usual_2) = in_own_frame(#[inline(always)] || {
+            let (k, turn, turn_low) = quarter_turns_wide_reproducible_f32(x);
+            let n = k - S::u32(0);
+            let sign = (n << S::u32(31)).bitcast_f32();
+            let bits_2 = sign.bitcast_u32() & S::u32(0x80000000);
+            let (start, start_error) = double_word_fast_two_sum_reproducible_f32(
+                (S::u32(0x3f490fdb) ^ bits_2).bitcast_f32(), turn,
+            );
+            let b_2 = S::f32(2.305843e18).min(x);
+            let inverse = S::f32(1.0) / b_2;
+            let z = inverse * inverse;
+            let p = S::f32(1.5557513).fma(z, S::f32(-0.2094954));
+            let a = p.fma(z, S::f32(0.06510416));
+            let lag = inverse * S::f32(-0.125);
+            let lag_low = z.fma(a, (-lag).fma(b_2, S::f32(-0.125))) * inverse;
+            let (sum, sum_error_5) = soft_float_two_sum_reproducible_f32(start, lag);
+            let low = turn_low + (S::u32(0xb2bbbd2e) ^ bits_2).bitcast_f32() + lag_low;
+            let low_2 = start_error + sum_error_5 + low;
+            let is_rare_3 = sum.fabs().lt(lag_low.fabs().fma(S::f32(32.0), S::f32(7.6293945e-6)));
+            let (usual, usual_2) = double_word_fast_two_sum_reproducible_f32(sum, low_2);
+            (n, z, is_rare_3, usual, usual_2)
+        });
+        let (r0, r1, b, scale, square, w1, low_3, high_6, low_4) = in_own_frame(#[inline(always)] || {
+            let (r0, r1) = if is_rare_3.any() {
+                cold();
+                let (
+                    waves_wave_near_zero_reproducible_order0_x, waves_wave_near_zero_reproducible_order0_x_2,
+                ) = waves_wave_near_zero_reproducible_order0_f32(x);
+                (
+                    is_rare_3.select_f32(waves_wave_near_zero_reproducible_order0_x, usual),
+                    is_rare_3.select_f32(waves_wave_near_zero_reproducible_order0_x_2, usual_2),
+                )
+            } else {
+                (usual, usual_2)
+            };
+            let b = S::f32(0.10168297).fma(z, S::f32(-0.0624986));
+            let sign_2 = ((n + S::u32(1)) << S::u32(30)).bitcast_f32();
+            let scale = (S::u32(0x3e800000) ^ (sign_2.bitcast_u32() & S::u32(0x80000000))).bitcast_f32();
+            let (square, square_error) = double_word_wide_product_reproducible_f32(r0, r0);
+            let w1 = (r0 + r0).fma(r1, square_error);
+            let p_2 = S::f32(-1.9012754e-8).fma(square, S::f32(2.195913e-6));
+            let sum_2 = p_2.fma(square, S::f32(-0.00015830658));
+            let (product_5, product_error_5) = double_word_two_product_reproducible_f32(square, sum_2);
+            let (high_5, sum_error_6) = soft_float_two_sum_reproducible_f32(S::f32(0.0066490355), product_5);
+            let errors_5 = product_error_5 + S::f32(1.2768718e-10) + sum_error_6;
+            let low_3 = w1.fma(sum_2, errors_5);
+            let (product_6, product_error_6) = double_word_two_product_reproducible_f32(square, high_5);
+            let (high_6, sum_error_7) = soft_float_two_sum_reproducible_f32(S::f32(-0.13298076), product_6);
+            let errors_6 = product_error_6 + S::f32(4.3247885e-9) + sum_error_7;
+            let low_4 = w1.fma(high_5, errors_6);
+            (r0, r1, b, scale, square, w1, low_3, high_6, low_4)
+        });
+        let (high_8, low_6, holds) = in_own_frame(#[inline(always)] || {
+            let (product_7, product_error_7) = double_word_two_product_reproducible_f32(square, high_6);
+            let (high_7, sum_error_8) = soft_float_two_sum_reproducible_f32(S::f32(0.7978846), product_7);
+            let errors_7 = product_error_7 + S::f32(-2.2691044e-8) + sum_error_8;
+            let low_5 = w1.fma(high_6, errors_7);
+            let p1_3 = square.fma(square.fma(low_3, low_4), low_5);
+            let (root, root_low) = double_word_dw_rsqrt_reproducible_f32(x * S::f32(0.0625), S::f32(0.0));
+            let (
+                double_word_dw_mul_reproducible_r0, double_word_dw_mul_reproducible_r0_2,
+            ) = double_word_dw_mul_reproducible_f32(r0, r1, high_7, p1_3);
+            let (high_8, low_6) = double_word_dw_mul_reproducible_f32(
+                double_word_dw_mul_reproducible_r0, double_word_dw_mul_reproducible_r0_2, root * scale,
+                root.fma(z * b, root_low) * scale,
+            );
+            let holds = x.lt(S::f32(f32::INFINITY));
+            (high_8, low_6, holds)
+        });
+        (
+            is_rare_2.select_f32(holds.select_f32(high_8, S::f32(0.0)), near0),
+            is_rare_2.select_f32(holds.select_f32(low_6, S::f32(0.0)), near1),
+        )
+    } else {
+        (near0, near1)
+    }
+}
+
+pub fn cylinder_first_kind_reproducible_order0_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>) {
     let is_rare = x.lt(S::f64(20.0));
     let (near0, near1) = if is_rare.any() {
         cold();
         let (bits, t, tail_9, c2, c15) = in_own_frame(#[inline(always)] || {
-            let by_binade = S::f64(0.25).max(x).bitcast_u64()
-                - S::u64(0x3fd0000000000000);
-            let by_integer = (x - S::f64(0.5) + S::f64(6755399441055756.0))
-                .bitcast_u64();
+            let by_binade = S::f64(0.25).max(x).bitcast_u64() - S::u64(0x3fd0000000000000);
+            let by_integer = (x - S::f64(0.5) + S::f64(6755399441055756.0)).bitcast_u64();
+            let j = x.lt(S::f64(8.5)).select_u64(by_binade >> S::u64(50), by_integer);
+            let bits = j.bitcast_i64();
+            let t = x - bits.lookup_32_f64(&CYLINDER_FIRST_KIND_TABLE1_F64);
+            let c12 = bits.lookup_32_f64(&CYLINDER_FIRST_KIND_C12_F64);
+            let c11 = bits.lookup_32_f64(&CYLINDER_FIRST_KIND_C11_F64);
+            let tail = t.fma(c12, c11);
+            let c10 = bits.lookup_32_f64(&CYLINDER_FIRST_KIND_C10_F64);
+            let tail_2 = t.fma(tail, c10);
+            let c9 = bits.lookup_32_f64(&CYLINDER_FIRST_KIND_C9_F64);
+            let tail_3 = t.fma(tail_2, c9);
+            let c8 = bits.lookup_32_f64(&CYLINDER_FIRST_KIND_C8_F64);
+            let tail_4 = t.fma(tail_3, c8);
+            let c7 = bits.lookup_32_f64(&CYLINDER_FIRST_KIND_C7_F64);
+            let tail_5 = t.fma(tail_4, c7);
+            let c6 = bits.lookup_32_f64(&CYLINDER_FIRST_KIND_C6_F64);
+            let tail_6 = t.fma(tail_5, c6);
+            let c5 = bits.lookup_32_f64(&CYLINDER_FIRST_KIND_C5_F64);
+            let tail_7 = t.fma(tail_6, c5);
+            let c4 = bits.lookup_32_f64(&CYLINDER_FIRST_KIND_C4_F64);
+            let tail_8 = t.fma(tail_7, c4);
+            let c3 = bits.lookup_32_f64(&CYLINDER_FIRST_KIND_C3_F64);
+            let tail_9 = t.fma(tail_8, c3);
+            let c2 = bits.lookup_32_f64(&CYLINDER_FIRST_KIND_C2_F64);
+            let c15 = bits.lookup_32_f64(&CYLINDER_FIRST_KIND_C15_F64);
+            (bits, t, tail_9, c2, c15)
+        });
+        let (p1_2, high_4, errors_4) = in_own_frame(#[inline(always)] || {
+            let (product, product_error) = double_word_two_product_reproducible_f64(t, tail_9);
+            let (high, sum_error) = soft_float_two_sum_reproducible_f64(c2, product);
+            let errors = product_error + c15 + sum_error;
+            let c1 = bits.lookup_32_f64(&CYLINDER_FIRST_KIND_C1_F64);
+            let c14 = bits.lookup_32_f64(&CYLINDER_FIRST_KIND_C14_F64);
+            let (product_2, product_error_2) = double_word_two_product_reproducible_f64(t, high);
+            let (high_2, sum_error_2) = soft_float_two_sum_reproducible_f64(c1, product_2);
+            let errors_2 = product_error_2 + c14 + sum_error_2;
+            let p1 = t.fma(errors, errors_2);
+            let c0 = bits.lookup_32_f64(&CYLINDER_FIRST_KIND_C0_F64);
+            let c13 = bits.lookup_32_f64(&CYLINDER_FIRST_KIND_C13_F64);
+            let (product_3, product_error_3) = double_word_two_product_reproducible_f64(t, high_2);
+            let (high_3, sum_error_3) = soft_float_two_sum_reproducible_f64(c0, product_3);
+            let errors_3 = product_error_3 + c13 + sum_error_3;
+            let p1_2 = t.fma(p1, errors_3);
+            let base = bits.lookup_32_f64(&CYLINDER_FIRST_KIND_BASE_F64);
+            let base_low = bits.lookup_32_f64(&CYLINDER_FIRST_KIND_BASE_LOW_F64);
+            let (product_4, product_error_4) = double_word_two_product_reproducible_f64(t, high_3);
+            let (high_4, sum_error_4) = soft_float_two_sum_reproducible_f64(base, product_4);
+            let errors_4 = product_error_4 + base_low + sum_error_4;
+            (p1_2, high_4, errors_4)
+        });
+        (is_rare.select_f64(high_4, x), is_rare.select_f64(t.fma(p1_2, errors_4), x))
+    } else {
+        (x, x)
+    };
+    let is_rare_2 = x.ge(S::f64(20.0));
+    if is_rare_2.any() {
+        cold();
+        let (turn_low, n, bits_2, start_error, z, lag_low, sum, sum_error_5) = in_own_frame(#[inline(always)] || {
+            let (k, turn, turn_low) = quarter_turns_wide_reproducible_f64(x);
+            let n = k - S::u64(0);
+            let sign = (n << S::u64(63)).bitcast_f64();
+            let bits_2 = sign.bitcast_u64() & S::u64(0x8000000000000000);
+            let (start, start_error) = double_word_fast_two_sum_reproducible_f64(
+                (S::u64(0x3fe921fb54442d18) ^ bits_2).bitcast_f64(), turn,
+            );
+            let b_2 = S::f64(1.6759759912428246e153).min(x);
+            let inverse = S::f64(1.0) / b_2;
+            let z = inverse * inverse;
+            let p = S::f64(1369295710.938845).fma(z, S::f64(-39171656.23306268));
+            let p_2 = p.fma(z, S::f64(791129.2580491353));
+            let p_3 = p_2.fma(z, S::f64(-17797.43058566983));
+            let p_4 = p_3.fma(z, S::f64(535.6032981780946));
+            let p_5 = p_4.fma(z, S::f64(-23.47510800880916));
+            let p_6 = p_5.fma(z, S::f64(1.6380658778170554));
+            let p_7 = p_6.fma(z, S::f64(-0.20957031249945587));
+            let a = p_7.fma(z, S::f64(0.06510416666666666));
+            let lag = inverse * S::f64(-0.125);
+            let lag_low = z.fma(a, (-lag).fma(b_2, S::f64(-0.125))) * inverse;
+            let (sum, sum_error_5) = soft_float_two_sum_reproducible_f64(start, lag);
+            (turn_low, n, bits_2, start_error, z, lag_low, sum, sum_error_5)
+        });
+        let (r0, r1, b, scale, square, square_error) = in_own_frame(#[inline(always)] || {
+            let low = turn_low + (S::u64(0x3c81a62633145c07) ^ bits_2).bitcast_f64() + lag_low;
+            let low_2 = start_error + sum_error_5 + low;
+            let is_rare_3 = sum.fabs().lt(lag_low.fabs().fma(S::f64(32.0), S::f64(1.4210854715202004e-14)));
+            let (usual, usual_2) = double_word_fast_two_sum_reproducible_f64(sum, low_2);
+            let (r0, r1) = if is_rare_3.any() {
+                cold();
+                let (
+                    waves_wave_near_zero_reproducible_order0_x, waves_wave_near_zero_reproducible_order0_x_2,
+                ) = waves_wave_near_zero_reproducible_order0_f64(x);
+                (
+                    is_rare_3.select_f64(waves_wave_near_zero_reproducible_order0_x, usual),
+                    is_rare_3.select_f64(waves_wave_near_zero_reproducible_order0_x_2, usual_2),
+                )
+            } else {
+                (usual, usual_2)
+            };
+            let p_8 = S::f64(-73423.9577558836).fma(z, S::f64(2815.4395268384606));
+            let p_9 = p_8.fma(z, S::f64(-106.58878748504466));
+            let p_10 = p_9.fma(z, S::f64(5.848372106218104));
+            let p_11 = p_10.fma(z, S::f64(-0.5428464850117973));
+            let p_12 = p_11.fma(z, S::f64(0.10351562494480422));
+            let b = p_12.fma(z, S::f64(-0.06249999999999469));
+            let sign_2 = ((n + S::u64(1)) << S::u64(62)).bitcast_f64();
+            let scale = (S::u64(0x3fd0000000000000) ^ (sign_2.bitcast_u64() & S::u64(0x8000000000000000)))
+                .bitcast_f64();
+            let (square, square_error) = double_word_wide_product_reproducible_f64(r0, r0);
+            (r0, r1, b, scale, square, square_error)
+        });
+        let (high_7, p1_3, root, root_low) = in_own_frame(#[inline(always)] || {
+            let w1 = (r0 + r0).fma(r1, square_error);
+            let p_13 = S::f64(2.1682030891379685e-15).fma(square, S::f64(-6.097934493703201e-13));
+            let p_14 = p_13.fma(square, S::f64(1.2813168521877569e-10));
+            let p_15 = p_14.fma(square, S::f64(-1.998868904962066e-8));
+            let p_16 = p_15.fma(square, S::f64(2.1987559532893844e-6));
+            let sum_2 = p_16.fma(square, S::f64(-0.00015831042873006417));
+            let (product_5, product_error_5) = double_word_two_product_reproducible_f64(square, sum_2);
+            let (high_5, sum_error_6) = soft_float_two_sum_reproducible_f64(S::f64(0.006649038006690375), product_5);
+            let errors_5 = product_error_5 + S::f64(-3.142335230709522e-19) + sum_error_6;
+            let low_3 = w1.fma(sum_2, errors_5);
+            let (product_6, product_error_6) = double_word_two_product_reproducible_f64(square, high_5);
+            let (high_6, sum_error_7) = soft_float_two_sum_reproducible_f64(S::f64(-0.13298076013381088), product_6);
+            let errors_6 = product_error_6 + S::f64(6.657209079473358e-18) + sum_error_7;
+            let low_4 = w1.fma(high_5, errors_6);
+            let (product_7, product_error_7) = double_word_two_product_reproducible_f64(square, high_6);
+            let (high_7, sum_error_8) = soft_float_two_sum_reproducible_f64(S::f64(0.7978845608028654), product_7);
+            let errors_7 = product_error_7 + S::f64(-5.0124576903205164e-17) + sum_error_8;
+            let low_5 = w1.fma(high_6, errors_7);
+            let p1_3 = square.fma(square.fma(low_3, low_4), low_5);
+            let (root, root_low) = double_word_dw_rsqrt_reproducible_f64(x * S::f64(0.0625), S::f64(0.0));
+            (high_7, p1_3, root, root_low)
+        });
+        let (double_word_dw_mul_reproducible_r0, double_word_dw_mul_reproducible_r0_2) = double_word_dw_mul_reproducible_f64(
+            r0, r1, high_7, p1_3,
+        );
+        let (high_8, low_6) = double_word_dw_mul_reproducible_f64(
+            double_word_dw_mul_reproducible_r0, double_word_dw_mul_reproducible_r0_2, root * scale,
+            root.fma(z * b, root_low) * scale,
+        );
+        let holds = x.lt(S::f64(f64::INFINITY));
+        (
+            is_rare_2.select_f64(holds.select_f64(high_8, S::f64(0.0)), near0),
+            is_rare_2.select_f64(holds.select_f64(low_6, S::f64(0.0)), near1),
+        )
+    } else {
+        (near0, near1)
+    }
+}
+
+pub fn cylinder_first_kind_reproducible_order1_f32<S: Simd>(x: F32s<S>) -> (F32s<S>, F32s<S>) {
+    let is_rare = x.lt(S::f32(20.0));
+    let (near0, near1) = if is_rare.any() {
+        cold();
+        let (bits, t, high_2, p1, c0) = in_own_frame(#[inline(always)] || {
+            let by_binade = S::f32(0.25).max(x).bitcast_u32() - S::u32(0x3e800000);
+            let by_integer = (x - S::f32(0.5) + S::f32(12582924.0)).bitcast_u32();
+            let j = x.lt(S::f32(8.5)).select_u32(by_binade >> S::u32(21), by_integer);
+            let bits = j.bitcast_i32();
+            let t = x - bits.lookup_32_f32(&CYLINDER_FIRST_KIND_TABLE1_F32_B);
+            let c6 = bits.lookup_32_f32(&CYLINDER_FIRST_KIND_C6_F32_B);
+            let c5 = bits.lookup_32_f32(&CYLINDER_FIRST_KIND_C5_F32_B);
+            let tail = t.fma(c6, c5);
+            let c4 = bits.lookup_32_f32(&CYLINDER_FIRST_KIND_C4_F32_B);
+            let tail_2 = t.fma(tail, c4);
+            let c3 = bits.lookup_32_f32(&CYLINDER_FIRST_KIND_C3_F32_B);
+            let tail_3 = t.fma(tail_2, c3);
+            let c2 = bits.lookup_32_f32(&CYLINDER_FIRST_KIND_C2_F32_B);
+            let c9 = bits.lookup_32_f32(&CYLINDER_FIRST_KIND_C9_F32_B);
+            let (product, product_error) = double_word_two_product_reproducible_f32(t, tail_3);
+            let (high, sum_error) = soft_float_two_sum_reproducible_f32(c2, product);
+            let errors = product_error + c9 + sum_error;
+            let c1 = bits.lookup_32_f32(&CYLINDER_FIRST_KIND_C1_F32_B);
+            let c8 = bits.lookup_32_f32(&CYLINDER_FIRST_KIND_C8_F32_B);
+            let (product_2, product_error_2) = double_word_two_product_reproducible_f32(t, high);
+            let (high_2, sum_error_2) = soft_float_two_sum_reproducible_f32(c1, product_2);
+            let errors_2 = product_error_2 + c8 + sum_error_2;
+            let p1 = t.fma(errors, errors_2);
+            let c0 = bits.lookup_32_f32(&CYLINDER_FIRST_KIND_C0_F32_B);
+            (bits, t, high_2, p1, c0)
+        });
+        let c7 = bits.lookup_32_f32(&CYLINDER_FIRST_KIND_C7_F32_B);
+        let (product_3, product_error_3) = double_word_two_product_reproducible_f32(t, high_2);
+        let (high_3, sum_error_3) = soft_float_two_sum_reproducible_f32(c0, product_3);
+        let errors_3 = product_error_3 + c7 + sum_error_3;
+        let p1_2 = t.fma(p1, errors_3);
+        let base = bits.lookup_32_f32(&CYLINDER_FIRST_KIND_BASE_F32_B);
+        let base_low = bits.lookup_32_f32(&CYLINDER_FIRST_KIND_BASE_LOW_F32_B);
+        let (product_4, product_error_4) = double_word_two_product_reproducible_f32(t, high_3);
+        let (high_4, sum_error_4) = soft_float_two_sum_reproducible_f32(base, product_4);
+        let errors_4 = product_error_4 + base_low + sum_error_4;
+        (is_rare.select_f32(high_4, x), is_rare.select_f32(t.fma(p1_2, errors_4), x))
+    } else {
+        (x, x)
+    };
+    let is_rare_2 = x.ge(S::f32(20.0));
+    if is_rare_2.any() {
+        cold();
+        let (n, z, is_rare_3, usual, usual_2) = in_own_frame(#[inline(always)] || {
+            let (k, turn, turn_low) = quarter_turns_wide_reproducible_f32(x);
+            let n = k - S::u32(1);
+            let sign = (n << S::u32(31)).bitcast_f32();
+            let bits_2 = sign.bitcast_u32() & S::u32(0x80000000);
+            let (start, start_error) = double_word_fast_two_sum_reproducible_f32(
+                (S::u32(0x3f490fdb) ^ bits_2).bitcast_f32(), turn,
+            );
+            let b_2 = S::f32(2.305843e18).min(x);
+            let inverse = S::f32(1.0) / b_2;
+            let z = inverse * inverse;
+            let p = S::f32(-2.2580018).fma(z, S::f32(0.37079298));
+            let a = p.fma(z, S::f32(-0.16406249));
+            let lag = inverse * S::f32(0.375);
+            let lag_low = z.fma(a, (-lag).fma(b_2, S::f32(0.375))) * inverse;
+            let (sum, sum_error_5) = soft_float_two_sum_reproducible_f32(start, lag);
+            let low = turn_low + (S::u32(0xb2bbbd2e) ^ bits_2).bitcast_f32() + lag_low;
+            let low_2 = start_error + sum_error_5 + low;
+            let is_rare_3 = sum.fabs().lt(lag_low.fabs().fma(S::f32(32.0), S::f32(7.6293945e-6)));
+            let (usual, usual_2) = double_word_fast_two_sum_reproducible_f32(sum, low_2);
+            (n, z, is_rare_3, usual, usual_2)
+        });
+        let (r0, r1, b, scale, square, w1, low_3, high_6, low_4) = in_own_frame(#[inline(always)] || {
+            let (r0, r1) = if is_rare_3.any() {
+                cold();
+                let (
+                    waves_wave_near_zero_reproducible_order1_x, waves_wave_near_zero_reproducible_order1_x_2,
+                ) = waves_wave_near_zero_reproducible_order1_f32(x);
+                (
+                    is_rare_3.select_f32(waves_wave_near_zero_reproducible_order1_x, usual),
+                    is_rare_3.select_f32(waves_wave_near_zero_reproducible_order1_x_2, usual_2),
+                )
+            } else {
+                (usual, usual_2)
+            };
+            let b = S::f32(-0.19063234).fma(z, S::f32(0.18749791));
+            let sign_2 = ((n + S::u32(1)) << S::u32(30)).bitcast_f32();
+            let scale = (S::u32(0x3e800000) ^ (sign_2.bitcast_u32() & S::u32(0x80000000))).bitcast_f32();
+            let (square, square_error) = double_word_wide_product_reproducible_f32(r0, r0);
+            let w1 = (r0 + r0).fma(r1, square_error);
+            let p_2 = S::f32(-1.9012754e-8).fma(square, S::f32(2.195913e-6));
+            let sum_2 = p_2.fma(square, S::f32(-0.00015830658));
+            let (product_5, product_error_5) = double_word_two_product_reproducible_f32(square, sum_2);
+            let (high_5, sum_error_6) = soft_float_two_sum_reproducible_f32(S::f32(0.0066490355), product_5);
+            let errors_5 = product_error_5 + S::f32(1.2768718e-10) + sum_error_6;
+            let low_3 = w1.fma(sum_2, errors_5);
+            let (product_6, product_error_6) = double_word_two_product_reproducible_f32(square, high_5);
+            let (high_6, sum_error_7) = soft_float_two_sum_reproducible_f32(S::f32(-0.13298076), product_6);
+            let errors_6 = product_error_6 + S::f32(4.3247885e-9) + sum_error_7;
+            let low_4 = w1.fma(high_5, errors_6);
+            (r0, r1, b, scale, square, w1, low_3, high_6, low_4)
+        });
+        let (high_8, low_6, holds) = in_own_frame(#[inline(always)] || {
+            let (product_7, product_error_7) = double_word_two_product_reproducible_f32(square, high_6);
+            let (high_7, sum_error_8) = soft_float_two_sum_reproducible_f32(S::f32(0.7978846), product_7);
+            let errors_7 = product_error_7 + S::f32(-2.2691044e-8) + sum_error_8;
+            let low_5 = w1.fma(high_6, errors_7);
+            let p1_3 = square.fma(square.fma(low_3, low_4), low_5);
+            let (root, root_low) = double_word_dw_rsqrt_reproducible_f32(x * S::f32(0.0625), S::f32(0.0));
+            let (
+                double_word_dw_mul_reproducible_r0, double_word_dw_mul_reproducible_r0_2,
+            ) = double_word_dw_mul_reproducible_f32(r0, r1, high_7, p1_3);
+            let (high_8, low_6) = double_word_dw_mul_reproducible_f32(
+                double_word_dw_mul_reproducible_r0, double_word_dw_mul_reproducible_r0_2, root * scale,
+                root.fma(z * b, root_low) * scale,
+            );
+            let holds = x.lt(S::f32(f32::INFINITY));
+            (high_8, low_6, holds)
+        });
+        (
+            is_rare_2.select_f32(holds.select_f32(high_8, S::f32(0.0)), near0),
+            is_rare_2.select_f32(holds.select_f32(low_6, S::f32(0.0)), near1),
+        )
+    } else {
+        (near0, near1)
+    }
+}
+
+pub fn cylinder_first_kind_reproducible_order1_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>) {
+    let is_rare = x.lt(S::f64(20.0));
+    let (near0, near1) = if is_rare.any() {
+        cold();
+        let (bits, t, tail_9, c2, c15) = in_own_frame(#[inline(always)] || {
+            let by_binade = S::f64(0.25).max(x).bitcast_u64() - S::u64(0x3fd0000000000000);
+            let by_integer = (x - S::f64(0.5) + S::f64(6755399441055756.0)).bitcast_u64();
             let j = x.lt(S::f64(8.5)).select_u64(by_binade >> S::u64(50), by_integer);
             let bits = j.bitcast_i64();
             let t = x - bits.lookup_32_f64(&CYLINDER_FIRST_KIND_TABLE1_F64_B);
@@ -2376,25 +1525,25 @@ pub fn cylinder_first_kind_order1_f64_portable_fma<S: Simd>(
             (bits, t, tail_9, c2, c15)
         });
         let (p1_2, high_4, errors_4) = in_own_frame(#[inline(always)] || {
-            let (product, product_error) = double_word_two_product_f64(t, tail_9);
-            let (high, sum_error) = soft_float_two_sum_f64(c2, product);
+            let (product, product_error) = double_word_two_product_reproducible_f64(t, tail_9);
+            let (high, sum_error) = soft_float_two_sum_reproducible_f64(c2, product);
             let errors = product_error + c15 + sum_error;
             let c1 = bits.lookup_32_f64(&CYLINDER_FIRST_KIND_C1_F64_B);
             let c14 = bits.lookup_32_f64(&CYLINDER_FIRST_KIND_C14_F64_B);
-            let (product_2, product_error_2) = double_word_two_product_f64(t, high);
-            let (high_2, sum_error_2) = soft_float_two_sum_f64(c1, product_2);
+            let (product_2, product_error_2) = double_word_two_product_reproducible_f64(t, high);
+            let (high_2, sum_error_2) = soft_float_two_sum_reproducible_f64(c1, product_2);
             let errors_2 = product_error_2 + c14 + sum_error_2;
             let p1 = t.fma(errors, errors_2);
             let c0 = bits.lookup_32_f64(&CYLINDER_FIRST_KIND_C0_F64_B);
             let c13 = bits.lookup_32_f64(&CYLINDER_FIRST_KIND_C13_F64_B);
-            let (product_3, product_error_3) = double_word_two_product_f64(t, high_2);
-            let (high_3, sum_error_3) = soft_float_two_sum_f64(c0, product_3);
+            let (product_3, product_error_3) = double_word_two_product_reproducible_f64(t, high_2);
+            let (high_3, sum_error_3) = soft_float_two_sum_reproducible_f64(c0, product_3);
             let errors_3 = product_error_3 + c13 + sum_error_3;
             let p1_2 = t.fma(p1, errors_3);
             let base = bits.lookup_32_f64(&CYLINDER_FIRST_KIND_BASE_F64_B);
             let base_low = bits.lookup_32_f64(&CYLINDER_FIRST_KIND_BASE_LOW_F64_B);
-            let (product_4, product_error_4) = double_word_two_product_f64(t, high_3);
-            let (high_4, sum_error_4) = soft_float_two_sum_f64(base, product_4);
+            let (product_4, product_error_4) = double_word_two_product_reproducible_f64(t, high_3);
+            let (high_4, sum_error_4) = soft_float_two_sum_reproducible_f64(base, product_4);
             let errors_4 = product_error_4 + base_low + sum_error_4;
             (p1_2, high_4, errors_4)
         });
@@ -2405,15 +1554,13 @@ pub fn cylinder_first_kind_order1_f64_portable_fma<S: Simd>(
     let is_rare_2 = x.ge(S::f64(20.0));
     if is_rare_2.any() {
         cold();
-        let (turn_low, n, bits_2, start_error, z, lag_low, sum, sum_error_5) = in_own_frame(||
-        {
-            let (k, turn, turn_low) = quarter_turns_wide_f64(x);
+        let (turn_low, n, bits_2, start_error, z, lag_low, sum, sum_error_5) = in_own_frame(#[inline(always)] || {
+            let (k, turn, turn_low) = quarter_turns_wide_reproducible_f64(x);
             let n = k - S::u64(1);
             let sign = (n << S::u64(63)).bitcast_f64();
             let bits_2 = sign.bitcast_u64() & S::u64(0x8000000000000000);
-            let (start, start_error) = double_word_fast_two_sum_f64(
-                (S::u64(0x3fe921fb54442d18) ^ bits_2).bitcast_f64(),
-                turn,
+            let (start, start_error) = double_word_fast_two_sum_reproducible_f64(
+                (S::u64(0x3fe921fb54442d18) ^ bits_2).bitcast_f64(), turn,
             );
             let b_2 = S::f64(1.6759759912428246e153).min(x);
             let inverse = S::f64(1.0) / b_2;
@@ -2428,25 +1575,22 @@ pub fn cylinder_first_kind_order1_f64_portable_fma<S: Simd>(
             let a = p_7.fma(z, S::f64(-0.1640625));
             let lag = inverse * S::f64(0.375);
             let lag_low = z.fma(a, (-lag).fma(b_2, S::f64(0.375))) * inverse;
-            let (sum, sum_error_5) = soft_float_two_sum_f64(start, lag);
+            let (sum, sum_error_5) = soft_float_two_sum_reproducible_f64(start, lag);
             (turn_low, n, bits_2, start_error, z, lag_low, sum, sum_error_5)
         });
         let (r0, r1, b, scale, square, square_error) = in_own_frame(#[inline(always)] || {
-            let low = turn_low + (S::u64(0x3c81a62633145c07) ^ bits_2).bitcast_f64()
-                + lag_low;
+            let low = turn_low + (S::u64(0x3c81a62633145c07) ^ bits_2).bitcast_f64() + lag_low;
             let low_2 = start_error + sum_error_5 + low;
-            let is_rare_3 = sum
-                .fabs()
-                .lt(lag_low.fabs().fma(S::f64(32.0), S::f64(1.4210854715202004e-14)));
-            let (usual, usual_2) = double_word_fast_two_sum_f64(sum, low_2);
+            let is_rare_3 = sum.fabs().lt(lag_low.fabs().fma(S::f64(32.0), S::f64(1.4210854715202004e-14)));
+            let (usual, usual_2) = double_word_fast_two_sum_reproducible_f64(sum, low_2);
             let (r0, r1) = if is_rare_3.any() {
                 cold();
-                let (waves_wave_near_zero_order1_x, waves_wave_near_zero_order1_x_2) = waves_wave_near_zero_order1_f64(
-                    x,
-                );
+                let (
+                    waves_wave_near_zero_reproducible_order1_x, waves_wave_near_zero_reproducible_order1_x_2,
+                ) = waves_wave_near_zero_reproducible_order1_f64(x);
                 (
-                    is_rare_3.select_f64(waves_wave_near_zero_order1_x, usual),
-                    is_rare_3.select_f64(waves_wave_near_zero_order1_x_2, usual_2),
+                    is_rare_3.select_f64(waves_wave_near_zero_reproducible_order1_x, usual),
+                    is_rare_3.select_f64(waves_wave_near_zero_reproducible_order1_x_2, usual_2),
                 )
             } else {
                 (usual, usual_2)
@@ -2458,69 +1602,39 @@ pub fn cylinder_first_kind_order1_f64_portable_fma<S: Simd>(
             let p_12 = p_11.fma(z, S::f64(-0.19335937493653083));
             let b = p_12.fma(z, S::f64(0.1874999999999939));
             let sign_2 = ((n + S::u64(1)) << S::u64(62)).bitcast_f64();
-            let scale = (S::u64(0x3fd0000000000000)
-                ^ (sign_2.bitcast_u64() & S::u64(0x8000000000000000)))
+            let scale = (S::u64(0x3fd0000000000000) ^ (sign_2.bitcast_u64() & S::u64(0x8000000000000000)))
                 .bitcast_f64();
-            let (square, square_error) = double_word_wide_product_f64(r0, r0);
+            let (square, square_error) = double_word_wide_product_reproducible_f64(r0, r0);
             (r0, r1, b, scale, square, square_error)
         });
         let (high_7, p1_3, root, root_low) = in_own_frame(#[inline(always)] || {
             let w1 = (r0 + r0).fma(r1, square_error);
-            let p_13 = S::f64(2.1682030891379685e-15)
-                .fma(square, S::f64(-6.097934493703201e-13));
+            let p_13 = S::f64(2.1682030891379685e-15).fma(square, S::f64(-6.097934493703201e-13));
             let p_14 = p_13.fma(square, S::f64(1.2813168521877569e-10));
             let p_15 = p_14.fma(square, S::f64(-1.998868904962066e-8));
             let p_16 = p_15.fma(square, S::f64(2.1987559532893844e-6));
             let sum_2 = p_16.fma(square, S::f64(-0.00015831042873006417));
-            let (product_5, product_error_5) = double_word_two_product_f64(
-                square,
-                sum_2,
-            );
-            let (high_5, sum_error_6) = soft_float_two_sum_f64(
-                S::f64(0.006649038006690375),
-                product_5,
-            );
-            let errors_5 = product_error_5 + S::f64(-3.142335230709522e-19)
-                + sum_error_6;
+            let (product_5, product_error_5) = double_word_two_product_reproducible_f64(square, sum_2);
+            let (high_5, sum_error_6) = soft_float_two_sum_reproducible_f64(S::f64(0.006649038006690375), product_5);
+            let errors_5 = product_error_5 + S::f64(-3.142335230709522e-19) + sum_error_6;
             let low_3 = w1.fma(sum_2, errors_5);
-            let (product_6, product_error_6) = double_word_two_product_f64(
-                square,
-                high_5,
-            );
-            let (high_6, sum_error_7) = soft_float_two_sum_f64(
-                S::f64(-0.13298076013381088),
-                product_6,
-            );
+            let (product_6, product_error_6) = double_word_two_product_reproducible_f64(square, high_5);
+            let (high_6, sum_error_7) = soft_float_two_sum_reproducible_f64(S::f64(-0.13298076013381088), product_6);
             let errors_6 = product_error_6 + S::f64(6.657209079473358e-18) + sum_error_7;
             let low_4 = w1.fma(high_5, errors_6);
-            let (product_7, product_error_7) = double_word_two_product_f64(
-                square,
-                high_6,
-            );
-            let (high_7, sum_error_8) = soft_float_two_sum_f64(
-                S::f64(0.7978845608028654),
-                product_7,
-            );
-            let errors_7 = product_error_7 + S::f64(-5.0124576903205164e-17)
-                + sum_error_8;
+            let (product_7, product_error_7) = double_word_two_product_reproducible_f64(square, high_6);
+            let (high_7, sum_error_8) = soft_float_two_sum_reproducible_f64(S::f64(0.7978845608028654), product_7);
+            let errors_7 = product_error_7 + S::f64(-5.0124576903205164e-17) + sum_error_8;
             let low_5 = w1.fma(high_6, errors_7);
             let p1_3 = square.fma(square.fma(low_3, low_4), low_5);
-            let (root, root_low) = double_word_dw_rsqrt_f64(
-                x * S::f64(0.0625),
-                S::f64(0.0),
-            );
+            let (root, root_low) = double_word_dw_rsqrt_reproducible_f64(x * S::f64(0.0625), S::f64(0.0));
             (high_7, p1_3, root, root_low)
         });
-        let (double_word_dw_mul_r0, double_word_dw_mul_r0_2) = double_word_dw_mul_f64(
-            r0,
-            r1,
-            high_7,
-            p1_3,
+        let (double_word_dw_mul_reproducible_r0, double_word_dw_mul_reproducible_r0_2) = double_word_dw_mul_reproducible_f64(
+            r0, r1, high_7, p1_3,
         );
-        let (high_8, low_6) = double_word_dw_mul_f64(
-            double_word_dw_mul_r0,
-            double_word_dw_mul_r0_2,
-            root * scale,
+        let (high_8, low_6) = double_word_dw_mul_reproducible_f64(
+            double_word_dw_mul_reproducible_r0, double_word_dw_mul_reproducible_r0_2, root * scale,
             root.fma(z * b, root_low) * scale,
         );
         let holds = x.lt(S::f64(f64::INFINITY));
@@ -2535,9 +1649,6 @@ pub fn cylinder_first_kind_order1_f64_portable_fma<S: Simd>(
 
 /// Gives Y(x) as a double word.
 pub fn cylinder_second_kind_fast_order0_f32<S: Simd>(x: F32s<S>) -> (F32s<S>, F32s<S>) {
-    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
-        return cylinder_second_kind_fast_order0_f32_portable_fma(x);
-    }
     let is_rare = x.lt(S::f32(20.0));
     let (near0, near1) = if is_rare.any() {
         cold();
@@ -2567,8 +1678,7 @@ pub fn cylinder_second_kind_fast_order0_f32<S: Simd>(x: F32s<S>) -> (F32s<S>, F3
             let (value, value_2) = if is_rare_2.any() {
                 cold();
                 let (
-                    cylinder_singular_fast_order0_x,
-                    cylinder_singular_fast_order0_x_2,
+                    cylinder_singular_fast_order0_x, cylinder_singular_fast_order0_x_2,
                 ) = cylinder_singular_fast_order0_f32(x);
                 (
                     is_rare_2.select_f32(cylinder_singular_fast_order0_x, value0),
@@ -2591,10 +1701,7 @@ pub fn cylinder_second_kind_fast_order0_f32<S: Simd>(x: F32s<S>) -> (F32s<S>, F3
             let n = k - S::u32(1);
             let sign = (n << S::u32(31)).bitcast_f32();
             let bits_2 = sign.bitcast_u32() & S::u32(0x80000000);
-            let (start, start_error) = double_word_fast_two_sum_f32(
-                (S::u32(0x3f490fdb) ^ bits_2).bitcast_f32(),
-                turn,
-            );
+            let (start, start_error) = double_word_fast_two_sum_f32((S::u32(0x3f490fdb) ^ bits_2).bitcast_f32(), turn);
             let b_2 = S::f32(2.305843e18).min(x);
             let inverse = S::f32(1.0) / b_2;
             let z = inverse * inverse;
@@ -2605,14 +1712,20 @@ pub fn cylinder_second_kind_fast_order0_f32<S: Simd>(x: F32s<S>) -> (F32s<S>, F3
             let (sum, sum_error) = soft_float_two_sum_f32(start, lag);
             let low = turn_low + (S::u32(0xb2bbbd2e) ^ bits_2).bitcast_f32() + lag_low;
             let low_2 = start_error + sum_error + low;
-            let is_rare_4 = sum
-                .fabs()
-                .lt(lag_low.fabs().mad(S::f32(8.0), S::f32(0.03125)));
+            let is_rare_4 = sum.fabs()
+                .lt(
+                    lag_low.fabs()
+                        .mad(
+                            S::f32(8.0),
+                            S::f32(
+                                if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 { 7.6293945e-6 } else { 0.03125 },
+                            ),
+                        ),
+                );
             let (usual, usual_2) = double_word_fast_two_sum_f32(sum, low_2);
             (n, z, is_rare_4, usual, usual_2)
         });
-        let (b, scale, root, root_low, double_word_dw_mul_r0, double_word_dw_mul_r0_2) = in_own_frame(||
-        {
+        let (b, scale, root, root_low, double_word_dw_mul_r0, double_word_dw_mul_r0_2) = in_own_frame(#[inline(always)] || {
             let (r0, r1) = if is_rare_4.any() {
                 cold();
                 let (waves_wave_near_zero_order0_x, waves_wave_near_zero_order0_x_2) = waves_wave_near_zero_order0_f32(
@@ -2627,9 +1740,7 @@ pub fn cylinder_second_kind_fast_order0_f32<S: Simd>(x: F32s<S>) -> (F32s<S>, F3
             };
             let b = S::f32(0.10168297).mad(z, S::f32(-0.0624986));
             let sign_2 = ((n + S::u32(1)) << S::u32(30)).bitcast_f32();
-            let scale = (S::u32(0x3e800000)
-                ^ (sign_2.bitcast_u32() & S::u32(0x80000000)))
-                .bitcast_f32();
+            let scale = (S::u32(0x3e800000) ^ (sign_2.bitcast_u32() & S::u32(0x80000000))).bitcast_f32();
             let (square, square_error) = double_word_wide_product_f32(r0, r0);
             let w1 = (r0 + r0).mad(r1, square_error);
             let p_2 = S::f32(2.0730458e-6).mad(square, S::f32(-0.00015802789));
@@ -2639,155 +1750,12 @@ pub fn cylinder_second_kind_fast_order0_f32<S: Simd>(x: F32s<S>) -> (F32s<S>, F3
             let (high, sum_error_2) = soft_float_two_sum_f32(S::f32(0.7978846), product);
             let errors = product_error + S::f32(-2.770144e-8) + sum_error_2;
             let low_3 = w1.mad(mad_p, errors);
-            let (root, root_low) = double_word_dw_rsqrt_f32(
-                x * S::f32(0.0625),
-                S::f32(0.0),
-            );
-            let (double_word_dw_mul_r0, double_word_dw_mul_r0_2) = double_word_dw_mul_f32(
-                r0,
-                r1,
-                high,
-                low_3,
-            );
+            let (root, root_low) = double_word_dw_rsqrt_f32(x * S::f32(0.0625), S::f32(0.0));
+            let (double_word_dw_mul_r0, double_word_dw_mul_r0_2) = double_word_dw_mul_f32(r0, r1, high, low_3);
             (b, scale, root, root_low, double_word_dw_mul_r0, double_word_dw_mul_r0_2)
         });
         let (high_2, low_4) = double_word_dw_mul_f32(
-            double_word_dw_mul_r0,
-            double_word_dw_mul_r0_2,
-            root * scale,
-            root.mad(z * b, root_low) * scale,
-        );
-        let holds = x.lt(S::f32(f32::INFINITY));
-        (
-            is_rare_3.select_f32(holds.select_f32(high_2, S::f32(0.0)), near0),
-            is_rare_3.select_f32(holds.select_f32(low_4, S::f32(0.0)), near1),
-        )
-    } else {
-        (near0, near1)
-    }
-}
-
-pub fn cylinder_second_kind_fast_order0_f32_portable_fma<S: Simd>(
-    x: F32s<S>,
-) -> (F32s<S>, F32s<S>) {
-    let is_rare = x.lt(S::f32(20.0));
-    let (near0, near1) = if is_rare.any() {
-        cold();
-        let (value, value_2) = in_own_frame(#[inline(always)] || {
-            let by_binade = S::f32(0.25).max(x).bitcast_u32() - S::u32(0x3e800000);
-            let by_integer = (x - S::f32(0.5) + S::f32(12582924.0)).bitcast_u32();
-            let j = x.lt(S::f32(8.5)).select_u32(by_binade >> S::u32(21), by_integer);
-            let bits = j.bitcast_i32();
-            let t = x - bits.lookup_32_f32(&CYLINDER_SECOND_KIND_TABLE1_F32);
-            let c6 = bits.lookup_32_f32(&CYLINDER_SECOND_KIND_C6_F32);
-            let c5 = bits.lookup_32_f32(&CYLINDER_SECOND_KIND_C5_F32);
-            let tail = t.fma(c6, c5);
-            let c4 = bits.lookup_32_f32(&CYLINDER_SECOND_KIND_C4_F32);
-            let tail_2 = t.fma(tail, c4);
-            let c3 = bits.lookup_32_f32(&CYLINDER_SECOND_KIND_C3_F32);
-            let tail_3 = t.fma(tail_2, c3);
-            let c2 = bits.lookup_32_f32(&CYLINDER_SECOND_KIND_C2_F32);
-            let tail_4 = t.fma(tail_3, c2);
-            let c1 = bits.lookup_32_f32(&CYLINDER_SECOND_KIND_C1_F32);
-            let tail_5 = t.fma(tail_4, c1);
-            let c0 = bits.lookup_32_f32(&CYLINDER_SECOND_KIND_C0_F32);
-            let tail_6 = t.fma(tail_5, c0);
-            let base = bits.lookup_32_f32(&CYLINDER_SECOND_KIND_BASE_F32);
-            let value0 = t.fma(tail_6, base);
-            let base_low = bits.lookup_32_f32(&CYLINDER_SECOND_KIND_BASE_LOW_F32);
-            let is_rare_2 = x.lt(S::f32(0.25));
-            let (value, value_2) = if is_rare_2.any() {
-                cold();
-                let (
-                    cylinder_singular_fast_order0_x,
-                    cylinder_singular_fast_order0_x_2,
-                ) = cylinder_singular_fast_order0_f32(x);
-                (
-                    is_rare_2.select_f32(cylinder_singular_fast_order0_x, value0),
-                    is_rare_2.select_f32(cylinder_singular_fast_order0_x_2, base_low),
-                )
-            } else {
-                (value0, base_low)
-            };
-            (value, value_2)
-        });
-        (is_rare.select_f32(value, x), is_rare.select_f32(value_2, x))
-    } else {
-        (x, x)
-    };
-    let is_rare_3 = x.ge(S::f32(20.0));
-    if is_rare_3.any() {
-        cold();
-        let (n, z, is_rare_4, usual, usual_2) = in_own_frame(#[inline(always)] || {
-            let (k, turn, turn_low) = quarter_turns_wide_f32(x);
-            let n = k - S::u32(1);
-            let sign = (n << S::u32(31)).bitcast_f32();
-            let bits_2 = sign.bitcast_u32() & S::u32(0x80000000);
-            let (start, start_error) = double_word_fast_two_sum_f32(
-                (S::u32(0x3f490fdb) ^ bits_2).bitcast_f32(),
-                turn,
-            );
-            let b_2 = S::f32(2.305843e18).min(x);
-            let inverse = S::f32(1.0) / b_2;
-            let z = inverse * inverse;
-            let p = S::f32(1.5557513).fma(z, S::f32(-0.2094954));
-            let a = p.fma(z, S::f32(0.06510416));
-            let lag = inverse * S::f32(-0.125);
-            let lag_low = z.fma(a, (-lag).fma(b_2, S::f32(-0.125))) * inverse;
-            let (sum, sum_error) = soft_float_two_sum_f32(start, lag);
-            let low = turn_low + (S::u32(0xb2bbbd2e) ^ bits_2).bitcast_f32() + lag_low;
-            let low_2 = start_error + sum_error + low;
-            let is_rare_4 = sum
-                .fabs()
-                .lt(lag_low.fabs().fma(S::f32(8.0), S::f32(7.6293945e-6)));
-            let (usual, usual_2) = double_word_fast_two_sum_f32(sum, low_2);
-            (n, z, is_rare_4, usual, usual_2)
-        });
-        let (b, scale, root, root_low, double_word_dw_mul_r0, double_word_dw_mul_r0_2) = in_own_frame(||
-        {
-            let (r0, r1) = if is_rare_4.any() {
-                cold();
-                let (waves_wave_near_zero_order0_x, waves_wave_near_zero_order0_x_2) = waves_wave_near_zero_order0_f32(
-                    x,
-                );
-                (
-                    is_rare_4.select_f32(waves_wave_near_zero_order0_x, usual),
-                    is_rare_4.select_f32(waves_wave_near_zero_order0_x_2, usual_2),
-                )
-            } else {
-                (usual, usual_2)
-            };
-            let b = S::f32(0.10168297).fma(z, S::f32(-0.0624986));
-            let sign_2 = ((n + S::u32(1)) << S::u32(30)).bitcast_f32();
-            let scale = (S::u32(0x3e800000)
-                ^ (sign_2.bitcast_u32() & S::u32(0x80000000)))
-                .bitcast_f32();
-            let (square, square_error) = double_word_wide_product_f32(r0, r0);
-            let w1 = (r0 + r0).fma(r1, square_error);
-            let p_2 = S::f32(2.0730458e-6).fma(square, S::f32(-0.00015802789));
-            let p_3 = p_2.fma(square, S::f32(0.0066487766));
-            let sum_2 = p_3.fma(square, S::f32(-0.13298067));
-            let (product, product_error) = double_word_two_product_f32(square, sum_2);
-            let (high, sum_error_2) = soft_float_two_sum_f32(S::f32(0.7978846), product);
-            let errors = product_error + S::f32(-2.770144e-8) + sum_error_2;
-            let low_3 = w1.fma(sum_2, errors);
-            let (root, root_low) = double_word_dw_rsqrt_f32(
-                x * S::f32(0.0625),
-                S::f32(0.0),
-            );
-            let (double_word_dw_mul_r0, double_word_dw_mul_r0_2) = double_word_dw_mul_f32(
-                r0,
-                r1,
-                high,
-                low_3,
-            );
-            (b, scale, root, root_low, double_word_dw_mul_r0, double_word_dw_mul_r0_2)
-        });
-        let (high_2, low_4) = double_word_dw_mul_f32(
-            double_word_dw_mul_r0,
-            double_word_dw_mul_r0_2,
-            root * scale,
-            root.fma(z * b, root_low) * scale,
+            double_word_dw_mul_r0, double_word_dw_mul_r0_2, root * scale, root.mad(z * b, root_low) * scale,
         );
         let holds = x.lt(S::f32(f32::INFINITY));
         (
@@ -2800,17 +1768,12 @@ pub fn cylinder_second_kind_fast_order0_f32_portable_fma<S: Simd>(
 }
 
 pub fn cylinder_second_kind_fast_order0_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>) {
-    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
-        return cylinder_second_kind_fast_order0_f64_portable_fma(x);
-    }
     let is_rare = x.lt(S::f64(20.0));
     let (near0, near1) = if is_rare.any() {
         cold();
         let (bits, t, tail_10) = in_own_frame(#[inline(always)] || {
-            let by_binade = S::f64(0.25).max(x).bitcast_u64()
-                - S::u64(0x3fd0000000000000);
-            let by_integer = (x - S::f64(0.5) + S::f64(6755399441055756.0))
-                .bitcast_u64();
+            let by_binade = S::f64(0.25).max(x).bitcast_u64() - S::u64(0x3fd0000000000000);
+            let by_integer = (x - S::f64(0.5) + S::f64(6755399441055756.0)).bitcast_u64();
             let j = x.lt(S::f64(8.5)).select_u64(by_binade >> S::u64(50), by_integer);
             let bits = j.bitcast_i64();
             let t = x - bits.lookup_32_f64(&CYLINDER_SECOND_KIND_TABLE1_F64);
@@ -2866,15 +1829,13 @@ pub fn cylinder_second_kind_fast_order0_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F6
     let is_rare_3 = x.ge(S::f64(20.0));
     if is_rare_3.any() {
         cold();
-        let (turn_low, n, bits_2, start_error, z, lag_low, sum, sum_error) = in_own_frame(||
-        {
+        let (turn_low, n, bits_2, start_error, z, lag_low, sum, sum_error) = in_own_frame(#[inline(always)] || {
             let (k, turn, turn_low) = quarter_turns_wide_f64(x);
             let n = k - S::u64(1);
             let sign = (n << S::u64(63)).bitcast_f64();
             let bits_2 = sign.bitcast_u64() & S::u64(0x8000000000000000);
             let (start, start_error) = double_word_fast_two_sum_f64(
-                (S::u64(0x3fe921fb54442d18) ^ bits_2).bitcast_f64(),
-                turn,
+                (S::u64(0x3fe921fb54442d18) ^ bits_2).bitcast_f64(), turn,
             );
             let b_2 = S::f64(1.6759759912428246e153).min(x);
             let inverse = S::f64(1.0) / b_2;
@@ -2893,12 +1854,18 @@ pub fn cylinder_second_kind_fast_order0_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F6
             (turn_low, n, bits_2, start_error, z, lag_low, sum, sum_error)
         });
         let (r0, r1, b, scale, square, square_error) = in_own_frame(#[inline(always)] || {
-            let low = turn_low + (S::u64(0x3c81a62633145c07) ^ bits_2).bitcast_f64()
-                + lag_low;
+            let low = turn_low + (S::u64(0x3c81a62633145c07) ^ bits_2).bitcast_f64() + lag_low;
             let low_2 = start_error + sum_error + low;
-            let is_rare_4 = sum
-                .fabs()
-                .lt(lag_low.fabs().mad(S::f64(8.0), S::f64(3.814697265625e-6)));
+            let is_rare_4 = sum.fabs()
+                .lt(
+                    lag_low.fabs()
+                        .mad(
+                            S::f64(8.0),
+                            S::f64(
+                                if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 { 1.4210854715202004e-14 } else { 3.814697265625e-6 },
+                            ),
+                        ),
+                );
             let (usual, usual_2) = double_word_fast_two_sum_f64(sum, low_2);
             let (r0, r1) = if is_rare_4.any() {
                 cold();
@@ -2919,212 +1886,27 @@ pub fn cylinder_second_kind_fast_order0_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F6
             let p_12 = p_11.mad(z, S::f64(0.10351562494480422));
             let b = p_12.mad(z, S::f64(-0.06249999999999469));
             let sign_2 = ((n + S::u64(1)) << S::u64(62)).bitcast_f64();
-            let scale = (S::u64(0x3fd0000000000000)
-                ^ (sign_2.bitcast_u64() & S::u64(0x8000000000000000)))
+            let scale = (S::u64(0x3fd0000000000000) ^ (sign_2.bitcast_u64() & S::u64(0x8000000000000000)))
                 .bitcast_f64();
             let (square, square_error) = double_word_wide_product_f64(r0, r0);
             (r0, r1, b, scale, square, square_error)
         });
         let (high_2, low_4, holds) = in_own_frame(#[inline(always)] || {
             let w1 = (r0 + r0).mad(r1, square_error);
-            let p_13 = S::f64(-5.873538788960156e-13)
-                .mad(square, S::f64(1.280371357436855e-10));
+            let p_13 = S::f64(-5.873538788960156e-13).mad(square, S::f64(1.280371357436855e-10));
             let p_14 = p_13.mad(square, S::f64(-1.9988481048557224e-8));
             let p_15 = p_14.mad(square, S::f64(2.1987556989338056e-6));
             let p_16 = p_15.mad(square, S::f64(-0.00015831042856041455));
             let p_17 = p_16.mad(square, S::f64(0.006649038006634483));
             let mad_p = p_17.mad(square, S::f64(-0.1329807601338038));
             let (product, product_error) = double_word_two_product_f64(square, mad_p);
-            let (high, sum_error_2) = soft_float_two_sum_f64(
-                S::f64(0.7978845608028652),
-                product,
-            );
+            let (high, sum_error_2) = soft_float_two_sum_f64(S::f64(0.7978845608028652), product);
             let errors = product_error + S::f64(2.3524175952686242e-17) + sum_error_2;
             let low_3 = w1.mad(mad_p, errors);
-            let (root, root_low) = double_word_dw_rsqrt_f64(
-                x * S::f64(0.0625),
-                S::f64(0.0),
-            );
-            let (double_word_dw_mul_r0, double_word_dw_mul_r0_2) = double_word_dw_mul_f64(
-                r0,
-                r1,
-                high,
-                low_3,
-            );
+            let (root, root_low) = double_word_dw_rsqrt_f64(x * S::f64(0.0625), S::f64(0.0));
+            let (double_word_dw_mul_r0, double_word_dw_mul_r0_2) = double_word_dw_mul_f64(r0, r1, high, low_3);
             let (high_2, low_4) = double_word_dw_mul_f64(
-                double_word_dw_mul_r0,
-                double_word_dw_mul_r0_2,
-                root * scale,
-                root.mad(z * b, root_low) * scale,
-            );
-            let holds = x.lt(S::f64(f64::INFINITY));
-            (high_2, low_4, holds)
-        });
-        (
-            is_rare_3.select_f64(holds.select_f64(high_2, S::f64(0.0)), near0),
-            is_rare_3.select_f64(holds.select_f64(low_4, S::f64(0.0)), near1),
-        )
-    } else {
-        (near0, near1)
-    }
-}
-
-pub fn cylinder_second_kind_fast_order0_f64_portable_fma<S: Simd>(
-    x: F64s<S>,
-) -> (F64s<S>, F64s<S>) {
-    let is_rare = x.lt(S::f64(20.0));
-    let (near0, near1) = if is_rare.any() {
-        cold();
-        let (bits, t, tail_10) = in_own_frame(#[inline(always)] || {
-            let by_binade = S::f64(0.25).max(x).bitcast_u64()
-                - S::u64(0x3fd0000000000000);
-            let by_integer = (x - S::f64(0.5) + S::f64(6755399441055756.0))
-                .bitcast_u64();
-            let j = x.lt(S::f64(8.5)).select_u64(by_binade >> S::u64(50), by_integer);
-            let bits = j.bitcast_i64();
-            let t = x - bits.lookup_32_f64(&CYLINDER_SECOND_KIND_TABLE1_F64);
-            let c13 = bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C13_F64);
-            let c12 = bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C12_F64);
-            let tail = t.fma(c13, c12);
-            let c11 = bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C11_F64);
-            let tail_2 = t.fma(tail, c11);
-            let c10 = bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C10_F64);
-            let tail_3 = t.fma(tail_2, c10);
-            let c9 = bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C9_F64);
-            let tail_4 = t.fma(tail_3, c9);
-            let c8 = bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C8_F64);
-            let tail_5 = t.fma(tail_4, c8);
-            let c7 = bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C7_F64);
-            let tail_6 = t.fma(tail_5, c7);
-            let c6 = bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C6_F64);
-            let tail_7 = t.fma(tail_6, c6);
-            let c5 = bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C5_F64);
-            let tail_8 = t.fma(tail_7, c5);
-            let c4 = bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C4_F64);
-            let tail_9 = t.fma(tail_8, c4);
-            let c3 = bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C3_F64);
-            let tail_10 = t.fma(tail_9, c3);
-            (bits, t, tail_10)
-        });
-        let c2 = bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C2_F64);
-        let tail_11 = t.fma(tail_10, c2);
-        let c1 = bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C1_F64);
-        let tail_12 = t.fma(tail_11, c1);
-        let c0 = bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C0_F64);
-        let tail_13 = t.fma(tail_12, c0);
-        let base = bits.lookup_32_f64(&CYLINDER_SECOND_KIND_BASE_F64);
-        let value0 = t.fma(tail_13, base);
-        let base_low = bits.lookup_32_f64(&CYLINDER_SECOND_KIND_BASE_LOW_F64);
-        let is_rare_2 = x.lt(S::f64(0.25));
-        let (value, value_2) = if is_rare_2.any() {
-            cold();
-            let (cylinder_singular_fast_order0_x, cylinder_singular_fast_order0_x_2) = cylinder_singular_fast_order0_f64(
-                x,
-            );
-            (
-                is_rare_2.select_f64(cylinder_singular_fast_order0_x, value0),
-                is_rare_2.select_f64(cylinder_singular_fast_order0_x_2, base_low),
-            )
-        } else {
-            (value0, base_low)
-        };
-        (is_rare.select_f64(value, x), is_rare.select_f64(value_2, x))
-    } else {
-        (x, x)
-    };
-    let is_rare_3 = x.ge(S::f64(20.0));
-    if is_rare_3.any() {
-        cold();
-        let (turn_low, n, bits_2, start_error, z, lag_low, sum, sum_error) = in_own_frame(||
-        {
-            let (k, turn, turn_low) = quarter_turns_wide_f64(x);
-            let n = k - S::u64(1);
-            let sign = (n << S::u64(63)).bitcast_f64();
-            let bits_2 = sign.bitcast_u64() & S::u64(0x8000000000000000);
-            let (start, start_error) = double_word_fast_two_sum_f64(
-                (S::u64(0x3fe921fb54442d18) ^ bits_2).bitcast_f64(),
-                turn,
-            );
-            let b_2 = S::f64(1.6759759912428246e153).min(x);
-            let inverse = S::f64(1.0) / b_2;
-            let z = inverse * inverse;
-            let p = S::f64(1369295710.938845).fma(z, S::f64(-39171656.23306268));
-            let p_2 = p.fma(z, S::f64(791129.2580491353));
-            let p_3 = p_2.fma(z, S::f64(-17797.43058566983));
-            let p_4 = p_3.fma(z, S::f64(535.6032981780946));
-            let p_5 = p_4.fma(z, S::f64(-23.47510800880916));
-            let p_6 = p_5.fma(z, S::f64(1.6380658778170554));
-            let p_7 = p_6.fma(z, S::f64(-0.20957031249945587));
-            let a = p_7.fma(z, S::f64(0.06510416666666666));
-            let lag = inverse * S::f64(-0.125);
-            let lag_low = z.fma(a, (-lag).fma(b_2, S::f64(-0.125))) * inverse;
-            let (sum, sum_error) = soft_float_two_sum_f64(start, lag);
-            (turn_low, n, bits_2, start_error, z, lag_low, sum, sum_error)
-        });
-        let (r0, r1, b, scale, square, square_error) = in_own_frame(#[inline(always)] || {
-            let low = turn_low + (S::u64(0x3c81a62633145c07) ^ bits_2).bitcast_f64()
-                + lag_low;
-            let low_2 = start_error + sum_error + low;
-            let is_rare_4 = sum
-                .fabs()
-                .lt(lag_low.fabs().fma(S::f64(8.0), S::f64(1.4210854715202004e-14)));
-            let (usual, usual_2) = double_word_fast_two_sum_f64(sum, low_2);
-            let (r0, r1) = if is_rare_4.any() {
-                cold();
-                let (waves_wave_near_zero_order0_x, waves_wave_near_zero_order0_x_2) = waves_wave_near_zero_order0_f64(
-                    x,
-                );
-                (
-                    is_rare_4.select_f64(waves_wave_near_zero_order0_x, usual),
-                    is_rare_4.select_f64(waves_wave_near_zero_order0_x_2, usual_2),
-                )
-            } else {
-                (usual, usual_2)
-            };
-            let p_8 = S::f64(-73423.9577558836).fma(z, S::f64(2815.4395268384606));
-            let p_9 = p_8.fma(z, S::f64(-106.58878748504466));
-            let p_10 = p_9.fma(z, S::f64(5.848372106218104));
-            let p_11 = p_10.fma(z, S::f64(-0.5428464850117973));
-            let p_12 = p_11.fma(z, S::f64(0.10351562494480422));
-            let b = p_12.fma(z, S::f64(-0.06249999999999469));
-            let sign_2 = ((n + S::u64(1)) << S::u64(62)).bitcast_f64();
-            let scale = (S::u64(0x3fd0000000000000)
-                ^ (sign_2.bitcast_u64() & S::u64(0x8000000000000000)))
-                .bitcast_f64();
-            let (square, square_error) = double_word_wide_product_f64(r0, r0);
-            (r0, r1, b, scale, square, square_error)
-        });
-        let (high_2, low_4, holds) = in_own_frame(#[inline(always)] || {
-            let w1 = (r0 + r0).fma(r1, square_error);
-            let p_13 = S::f64(-5.873538788960156e-13)
-                .fma(square, S::f64(1.280371357436855e-10));
-            let p_14 = p_13.fma(square, S::f64(-1.9988481048557224e-8));
-            let p_15 = p_14.fma(square, S::f64(2.1987556989338056e-6));
-            let p_16 = p_15.fma(square, S::f64(-0.00015831042856041455));
-            let p_17 = p_16.fma(square, S::f64(0.006649038006634483));
-            let sum_2 = p_17.fma(square, S::f64(-0.1329807601338038));
-            let (product, product_error) = double_word_two_product_f64(square, sum_2);
-            let (high, sum_error_2) = soft_float_two_sum_f64(
-                S::f64(0.7978845608028652),
-                product,
-            );
-            let errors = product_error + S::f64(2.3524175952686242e-17) + sum_error_2;
-            let low_3 = w1.fma(sum_2, errors);
-            let (root, root_low) = double_word_dw_rsqrt_f64(
-                x * S::f64(0.0625),
-                S::f64(0.0),
-            );
-            let (double_word_dw_mul_r0, double_word_dw_mul_r0_2) = double_word_dw_mul_f64(
-                r0,
-                r1,
-                high,
-                low_3,
-            );
-            let (high_2, low_4) = double_word_dw_mul_f64(
-                double_word_dw_mul_r0,
-                double_word_dw_mul_r0_2,
-                root * scale,
-                root.fma(z * b, root_low) * scale,
+                double_word_dw_mul_r0, double_word_dw_mul_r0_2, root * scale, root.mad(z * b, root_low) * scale,
             );
             let holds = x.lt(S::f64(f64::INFINITY));
             (high_2, low_4, holds)
@@ -3139,9 +1921,6 @@ pub fn cylinder_second_kind_fast_order0_f64_portable_fma<S: Simd>(
 }
 
 pub fn cylinder_second_kind_fast_order1_f32<S: Simd>(x: F32s<S>) -> (F32s<S>, F32s<S>) {
-    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
-        return cylinder_second_kind_fast_order1_f32_portable_fma(x);
-    }
     let is_rare = x.lt(S::f32(20.0));
     let (near0, near1) = if is_rare.any() {
         cold();
@@ -3170,9 +1949,7 @@ pub fn cylinder_second_kind_fast_order1_f32<S: Simd>(x: F32s<S>) -> (F32s<S>, F3
             let is_rare_2 = x.lt(S::f32(0.25));
             let (value, value_2) = if is_rare_2.any() {
                 cold();
-                let (cylinder_singular_order1_x, cylinder_singular_order1_x_2) = cylinder_singular_order1_f32(
-                    x,
-                );
+                let (cylinder_singular_order1_x, cylinder_singular_order1_x_2) = cylinder_singular_order1_f32(x);
                 (
                     is_rare_2.select_f32(cylinder_singular_order1_x, value0),
                     is_rare_2.select_f32(cylinder_singular_order1_x_2, base_low),
@@ -3194,10 +1971,7 @@ pub fn cylinder_second_kind_fast_order1_f32<S: Simd>(x: F32s<S>) -> (F32s<S>, F3
             let n = k - S::u32(2);
             let sign = (n << S::u32(31)).bitcast_f32();
             let bits_2 = sign.bitcast_u32() & S::u32(0x80000000);
-            let (start, start_error) = double_word_fast_two_sum_f32(
-                (S::u32(0x3f490fdb) ^ bits_2).bitcast_f32(),
-                turn,
-            );
+            let (start, start_error) = double_word_fast_two_sum_f32((S::u32(0x3f490fdb) ^ bits_2).bitcast_f32(), turn);
             let b_2 = S::f32(2.305843e18).min(x);
             let inverse = S::f32(1.0) / b_2;
             let z = inverse * inverse;
@@ -3208,14 +1982,20 @@ pub fn cylinder_second_kind_fast_order1_f32<S: Simd>(x: F32s<S>) -> (F32s<S>, F3
             let (sum, sum_error) = soft_float_two_sum_f32(start, lag);
             let low = turn_low + (S::u32(0xb2bbbd2e) ^ bits_2).bitcast_f32() + lag_low;
             let low_2 = start_error + sum_error + low;
-            let is_rare_4 = sum
-                .fabs()
-                .lt(lag_low.fabs().mad(S::f32(8.0), S::f32(0.03125)));
+            let is_rare_4 = sum.fabs()
+                .lt(
+                    lag_low.fabs()
+                        .mad(
+                            S::f32(8.0),
+                            S::f32(
+                                if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 { 7.6293945e-6 } else { 0.03125 },
+                            ),
+                        ),
+                );
             let (usual, usual_2) = double_word_fast_two_sum_f32(sum, low_2);
             (n, z, is_rare_4, usual, usual_2)
         });
-        let (b, scale, root, root_low, double_word_dw_mul_r0, double_word_dw_mul_r0_2) = in_own_frame(||
-        {
+        let (b, scale, root, root_low, double_word_dw_mul_r0, double_word_dw_mul_r0_2) = in_own_frame(#[inline(always)] || {
             let (r0, r1) = if is_rare_4.any() {
                 cold();
                 let (waves_wave_near_zero_order1_x, waves_wave_near_zero_order1_x_2) = waves_wave_near_zero_order1_f32(
@@ -3230,9 +2010,7 @@ pub fn cylinder_second_kind_fast_order1_f32<S: Simd>(x: F32s<S>) -> (F32s<S>, F3
             };
             let b = S::f32(-0.19063234).mad(z, S::f32(0.18749791));
             let sign_2 = ((n + S::u32(1)) << S::u32(30)).bitcast_f32();
-            let scale = (S::u32(0x3e800000)
-                ^ (sign_2.bitcast_u32() & S::u32(0x80000000)))
-                .bitcast_f32();
+            let scale = (S::u32(0x3e800000) ^ (sign_2.bitcast_u32() & S::u32(0x80000000))).bitcast_f32();
             let (square, square_error) = double_word_wide_product_f32(r0, r0);
             let w1 = (r0 + r0).mad(r1, square_error);
             let p_2 = S::f32(2.0730458e-6).mad(square, S::f32(-0.00015802789));
@@ -3242,154 +2020,12 @@ pub fn cylinder_second_kind_fast_order1_f32<S: Simd>(x: F32s<S>) -> (F32s<S>, F3
             let (high, sum_error_2) = soft_float_two_sum_f32(S::f32(0.7978846), product);
             let errors = product_error + S::f32(-2.770144e-8) + sum_error_2;
             let low_3 = w1.mad(mad_p, errors);
-            let (root, root_low) = double_word_dw_rsqrt_f32(
-                x * S::f32(0.0625),
-                S::f32(0.0),
-            );
-            let (double_word_dw_mul_r0, double_word_dw_mul_r0_2) = double_word_dw_mul_f32(
-                r0,
-                r1,
-                high,
-                low_3,
-            );
+            let (root, root_low) = double_word_dw_rsqrt_f32(x * S::f32(0.0625), S::f32(0.0));
+            let (double_word_dw_mul_r0, double_word_dw_mul_r0_2) = double_word_dw_mul_f32(r0, r1, high, low_3);
             (b, scale, root, root_low, double_word_dw_mul_r0, double_word_dw_mul_r0_2)
         });
         let (high_2, low_4) = double_word_dw_mul_f32(
-            double_word_dw_mul_r0,
-            double_word_dw_mul_r0_2,
-            root * scale,
-            root.mad(z * b, root_low) * scale,
-        );
-        let holds = x.lt(S::f32(f32::INFINITY));
-        (
-            is_rare_3.select_f32(holds.select_f32(high_2, S::f32(0.0)), near0),
-            is_rare_3.select_f32(holds.select_f32(low_4, S::f32(0.0)), near1),
-        )
-    } else {
-        (near0, near1)
-    }
-}
-
-pub fn cylinder_second_kind_fast_order1_f32_portable_fma<S: Simd>(
-    x: F32s<S>,
-) -> (F32s<S>, F32s<S>) {
-    let is_rare = x.lt(S::f32(20.0));
-    let (near0, near1) = if is_rare.any() {
-        cold();
-        let (value, value_2) = in_own_frame(#[inline(always)] || {
-            let by_binade = S::f32(0.25).max(x).bitcast_u32() - S::u32(0x3e800000);
-            let by_integer = (x - S::f32(0.5) + S::f32(12582924.0)).bitcast_u32();
-            let j = x.lt(S::f32(8.5)).select_u32(by_binade >> S::u32(21), by_integer);
-            let bits = j.bitcast_i32();
-            let t = x - bits.lookup_32_f32(&CYLINDER_SECOND_KIND_TABLE1_F32_B);
-            let c6 = bits.lookup_32_f32(&CYLINDER_SECOND_KIND_C6_F32_B);
-            let c5 = bits.lookup_32_f32(&CYLINDER_SECOND_KIND_C5_F32_B);
-            let tail = t.fma(c6, c5);
-            let c4 = bits.lookup_32_f32(&CYLINDER_SECOND_KIND_C4_F32_B);
-            let tail_2 = t.fma(tail, c4);
-            let c3 = bits.lookup_32_f32(&CYLINDER_SECOND_KIND_C3_F32_B);
-            let tail_3 = t.fma(tail_2, c3);
-            let c2 = bits.lookup_32_f32(&CYLINDER_SECOND_KIND_C2_F32_B);
-            let tail_4 = t.fma(tail_3, c2);
-            let c1 = bits.lookup_32_f32(&CYLINDER_SECOND_KIND_C1_F32_B);
-            let tail_5 = t.fma(tail_4, c1);
-            let c0 = bits.lookup_32_f32(&CYLINDER_SECOND_KIND_C0_F32_B);
-            let tail_6 = t.fma(tail_5, c0);
-            let base = bits.lookup_32_f32(&CYLINDER_SECOND_KIND_BASE_F32_B);
-            let value0 = t.fma(tail_6, base);
-            let base_low = bits.lookup_32_f32(&CYLINDER_SECOND_KIND_BASE_LOW_F32_B);
-            let is_rare_2 = x.lt(S::f32(0.25));
-            let (value, value_2) = if is_rare_2.any() {
-                cold();
-                let (cylinder_singular_order1_x, cylinder_singular_order1_x_2) = cylinder_singular_order1_f32(
-                    x,
-                );
-                (
-                    is_rare_2.select_f32(cylinder_singular_order1_x, value0),
-                    is_rare_2.select_f32(cylinder_singular_order1_x_2, base_low),
-                )
-            } else {
-                (value0, base_low)
-            };
-            (value, value_2)
-        });
-        (is_rare.select_f32(value, x), is_rare.select_f32(value_2, x))
-    } else {
-        (x, x)
-    };
-    let is_rare_3 = x.ge(S::f32(20.0));
-    if is_rare_3.any() {
-        cold();
-        let (n, z, is_rare_4, usual, usual_2) = in_own_frame(#[inline(always)] || {
-            let (k, turn, turn_low) = quarter_turns_wide_f32(x);
-            let n = k - S::u32(2);
-            let sign = (n << S::u32(31)).bitcast_f32();
-            let bits_2 = sign.bitcast_u32() & S::u32(0x80000000);
-            let (start, start_error) = double_word_fast_two_sum_f32(
-                (S::u32(0x3f490fdb) ^ bits_2).bitcast_f32(),
-                turn,
-            );
-            let b_2 = S::f32(2.305843e18).min(x);
-            let inverse = S::f32(1.0) / b_2;
-            let z = inverse * inverse;
-            let p = S::f32(-2.2580018).fma(z, S::f32(0.37079298));
-            let a = p.fma(z, S::f32(-0.16406249));
-            let lag = inverse * S::f32(0.375);
-            let lag_low = z.fma(a, (-lag).fma(b_2, S::f32(0.375))) * inverse;
-            let (sum, sum_error) = soft_float_two_sum_f32(start, lag);
-            let low = turn_low + (S::u32(0xb2bbbd2e) ^ bits_2).bitcast_f32() + lag_low;
-            let low_2 = start_error + sum_error + low;
-            let is_rare_4 = sum
-                .fabs()
-                .lt(lag_low.fabs().fma(S::f32(8.0), S::f32(7.6293945e-6)));
-            let (usual, usual_2) = double_word_fast_two_sum_f32(sum, low_2);
-            (n, z, is_rare_4, usual, usual_2)
-        });
-        let (b, scale, root, root_low, double_word_dw_mul_r0, double_word_dw_mul_r0_2) = in_own_frame(||
-        {
-            let (r0, r1) = if is_rare_4.any() {
-                cold();
-                let (waves_wave_near_zero_order1_x, waves_wave_near_zero_order1_x_2) = waves_wave_near_zero_order1_f32(
-                    x,
-                );
-                (
-                    is_rare_4.select_f32(waves_wave_near_zero_order1_x, usual),
-                    is_rare_4.select_f32(waves_wave_near_zero_order1_x_2, usual_2),
-                )
-            } else {
-                (usual, usual_2)
-            };
-            let b = S::f32(-0.19063234).fma(z, S::f32(0.18749791));
-            let sign_2 = ((n + S::u32(1)) << S::u32(30)).bitcast_f32();
-            let scale = (S::u32(0x3e800000)
-                ^ (sign_2.bitcast_u32() & S::u32(0x80000000)))
-                .bitcast_f32();
-            let (square, square_error) = double_word_wide_product_f32(r0, r0);
-            let w1 = (r0 + r0).fma(r1, square_error);
-            let p_2 = S::f32(2.0730458e-6).fma(square, S::f32(-0.00015802789));
-            let p_3 = p_2.fma(square, S::f32(0.0066487766));
-            let sum_2 = p_3.fma(square, S::f32(-0.13298067));
-            let (product, product_error) = double_word_two_product_f32(square, sum_2);
-            let (high, sum_error_2) = soft_float_two_sum_f32(S::f32(0.7978846), product);
-            let errors = product_error + S::f32(-2.770144e-8) + sum_error_2;
-            let low_3 = w1.fma(sum_2, errors);
-            let (root, root_low) = double_word_dw_rsqrt_f32(
-                x * S::f32(0.0625),
-                S::f32(0.0),
-            );
-            let (double_word_dw_mul_r0, double_word_dw_mul_r0_2) = double_word_dw_mul_f32(
-                r0,
-                r1,
-                high,
-                low_3,
-            );
-            (b, scale, root, root_low, double_word_dw_mul_r0, double_word_dw_mul_r0_2)
-        });
-        let (high_2, low_4) = double_word_dw_mul_f32(
-            double_word_dw_mul_r0,
-            double_word_dw_mul_r0_2,
-            root * scale,
-            root.fma(z * b, root_low) * scale,
+            double_word_dw_mul_r0, double_word_dw_mul_r0_2, root * scale, root.mad(z * b, root_low) * scale,
         );
         let holds = x.lt(S::f32(f32::INFINITY));
         (
@@ -3402,17 +2038,12 @@ pub fn cylinder_second_kind_fast_order1_f32_portable_fma<S: Simd>(
 }
 
 pub fn cylinder_second_kind_fast_order1_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>) {
-    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
-        return cylinder_second_kind_fast_order1_f64_portable_fma(x);
-    }
     let is_rare = x.lt(S::f64(20.0));
     let (near0, near1) = if is_rare.any() {
         cold();
         let (bits, t, tail_10) = in_own_frame(#[inline(always)] || {
-            let by_binade = S::f64(0.25).max(x).bitcast_u64()
-                - S::u64(0x3fd0000000000000);
-            let by_integer = (x - S::f64(0.5) + S::f64(6755399441055756.0))
-                .bitcast_u64();
+            let by_binade = S::f64(0.25).max(x).bitcast_u64() - S::u64(0x3fd0000000000000);
+            let by_integer = (x - S::f64(0.5) + S::f64(6755399441055756.0)).bitcast_u64();
             let j = x.lt(S::f64(8.5)).select_u64(by_binade >> S::u64(50), by_integer);
             let bits = j.bitcast_i64();
             let t = x - bits.lookup_32_f64(&CYLINDER_SECOND_KIND_TABLE1_F64_B);
@@ -3451,9 +2082,7 @@ pub fn cylinder_second_kind_fast_order1_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F6
         let is_rare_2 = x.lt(S::f64(0.25));
         let (value, value_2) = if is_rare_2.any() {
             cold();
-            let (cylinder_singular_order1_x, cylinder_singular_order1_x_2) = cylinder_singular_order1_f64(
-                x,
-            );
+            let (cylinder_singular_order1_x, cylinder_singular_order1_x_2) = cylinder_singular_order1_f64(x);
             (
                 is_rare_2.select_f64(cylinder_singular_order1_x, value0),
                 is_rare_2.select_f64(cylinder_singular_order1_x_2, base_low),
@@ -3468,15 +2097,13 @@ pub fn cylinder_second_kind_fast_order1_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F6
     let is_rare_3 = x.ge(S::f64(20.0));
     if is_rare_3.any() {
         cold();
-        let (turn_low, n, bits_2, start_error, z, lag_low, sum, sum_error) = in_own_frame(||
-        {
+        let (turn_low, n, bits_2, start_error, z, lag_low, sum, sum_error) = in_own_frame(#[inline(always)] || {
             let (k, turn, turn_low) = quarter_turns_wide_f64(x);
             let n = k - S::u64(2);
             let sign = (n << S::u64(63)).bitcast_f64();
             let bits_2 = sign.bitcast_u64() & S::u64(0x8000000000000000);
             let (start, start_error) = double_word_fast_two_sum_f64(
-                (S::u64(0x3fe921fb54442d18) ^ bits_2).bitcast_f64(),
-                turn,
+                (S::u64(0x3fe921fb54442d18) ^ bits_2).bitcast_f64(), turn,
             );
             let b_2 = S::f64(1.6759759912428246e153).min(x);
             let inverse = S::f64(1.0) / b_2;
@@ -3495,12 +2122,18 @@ pub fn cylinder_second_kind_fast_order1_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F6
             (turn_low, n, bits_2, start_error, z, lag_low, sum, sum_error)
         });
         let (r0, r1, b, scale, square, square_error) = in_own_frame(#[inline(always)] || {
-            let low = turn_low + (S::u64(0x3c81a62633145c07) ^ bits_2).bitcast_f64()
-                + lag_low;
+            let low = turn_low + (S::u64(0x3c81a62633145c07) ^ bits_2).bitcast_f64() + lag_low;
             let low_2 = start_error + sum_error + low;
-            let is_rare_4 = sum
-                .fabs()
-                .lt(lag_low.fabs().mad(S::f64(8.0), S::f64(3.814697265625e-6)));
+            let is_rare_4 = sum.fabs()
+                .lt(
+                    lag_low.fabs()
+                        .mad(
+                            S::f64(8.0),
+                            S::f64(
+                                if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 { 1.4210854715202004e-14 } else { 3.814697265625e-6 },
+                            ),
+                        ),
+                );
             let (usual, usual_2) = double_word_fast_two_sum_f64(sum, low_2);
             let (r0, r1) = if is_rare_4.any() {
                 cold();
@@ -3521,212 +2154,27 @@ pub fn cylinder_second_kind_fast_order1_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F6
             let p_12 = p_11.mad(z, S::f64(-0.19335937493653083));
             let b = p_12.mad(z, S::f64(0.1874999999999939));
             let sign_2 = ((n + S::u64(1)) << S::u64(62)).bitcast_f64();
-            let scale = (S::u64(0x3fd0000000000000)
-                ^ (sign_2.bitcast_u64() & S::u64(0x8000000000000000)))
+            let scale = (S::u64(0x3fd0000000000000) ^ (sign_2.bitcast_u64() & S::u64(0x8000000000000000)))
                 .bitcast_f64();
             let (square, square_error) = double_word_wide_product_f64(r0, r0);
             (r0, r1, b, scale, square, square_error)
         });
         let (high_2, low_4, holds) = in_own_frame(#[inline(always)] || {
             let w1 = (r0 + r0).mad(r1, square_error);
-            let p_13 = S::f64(-5.873538788960156e-13)
-                .mad(square, S::f64(1.280371357436855e-10));
+            let p_13 = S::f64(-5.873538788960156e-13).mad(square, S::f64(1.280371357436855e-10));
             let p_14 = p_13.mad(square, S::f64(-1.9988481048557224e-8));
             let p_15 = p_14.mad(square, S::f64(2.1987556989338056e-6));
             let p_16 = p_15.mad(square, S::f64(-0.00015831042856041455));
             let p_17 = p_16.mad(square, S::f64(0.006649038006634483));
             let mad_p = p_17.mad(square, S::f64(-0.1329807601338038));
             let (product, product_error) = double_word_two_product_f64(square, mad_p);
-            let (high, sum_error_2) = soft_float_two_sum_f64(
-                S::f64(0.7978845608028652),
-                product,
-            );
+            let (high, sum_error_2) = soft_float_two_sum_f64(S::f64(0.7978845608028652), product);
             let errors = product_error + S::f64(2.3524175952686242e-17) + sum_error_2;
             let low_3 = w1.mad(mad_p, errors);
-            let (root, root_low) = double_word_dw_rsqrt_f64(
-                x * S::f64(0.0625),
-                S::f64(0.0),
-            );
-            let (double_word_dw_mul_r0, double_word_dw_mul_r0_2) = double_word_dw_mul_f64(
-                r0,
-                r1,
-                high,
-                low_3,
-            );
+            let (root, root_low) = double_word_dw_rsqrt_f64(x * S::f64(0.0625), S::f64(0.0));
+            let (double_word_dw_mul_r0, double_word_dw_mul_r0_2) = double_word_dw_mul_f64(r0, r1, high, low_3);
             let (high_2, low_4) = double_word_dw_mul_f64(
-                double_word_dw_mul_r0,
-                double_word_dw_mul_r0_2,
-                root * scale,
-                root.mad(z * b, root_low) * scale,
-            );
-            let holds = x.lt(S::f64(f64::INFINITY));
-            (high_2, low_4, holds)
-        });
-        (
-            is_rare_3.select_f64(holds.select_f64(high_2, S::f64(0.0)), near0),
-            is_rare_3.select_f64(holds.select_f64(low_4, S::f64(0.0)), near1),
-        )
-    } else {
-        (near0, near1)
-    }
-}
-
-pub fn cylinder_second_kind_fast_order1_f64_portable_fma<S: Simd>(
-    x: F64s<S>,
-) -> (F64s<S>, F64s<S>) {
-    let is_rare = x.lt(S::f64(20.0));
-    let (near0, near1) = if is_rare.any() {
-        cold();
-        let (bits, t, tail_10) = in_own_frame(#[inline(always)] || {
-            let by_binade = S::f64(0.25).max(x).bitcast_u64()
-                - S::u64(0x3fd0000000000000);
-            let by_integer = (x - S::f64(0.5) + S::f64(6755399441055756.0))
-                .bitcast_u64();
-            let j = x.lt(S::f64(8.5)).select_u64(by_binade >> S::u64(50), by_integer);
-            let bits = j.bitcast_i64();
-            let t = x - bits.lookup_32_f64(&CYLINDER_SECOND_KIND_TABLE1_F64_B);
-            let c13 = bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C13_F64_B);
-            let c12 = bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C12_F64_B);
-            let tail = t.fma(c13, c12);
-            let c11 = bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C11_F64_B);
-            let tail_2 = t.fma(tail, c11);
-            let c10 = bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C10_F64_B);
-            let tail_3 = t.fma(tail_2, c10);
-            let c9 = bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C9_F64_B);
-            let tail_4 = t.fma(tail_3, c9);
-            let c8 = bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C8_F64_B);
-            let tail_5 = t.fma(tail_4, c8);
-            let c7 = bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C7_F64_B);
-            let tail_6 = t.fma(tail_5, c7);
-            let c6 = bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C6_F64_B);
-            let tail_7 = t.fma(tail_6, c6);
-            let c5 = bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C5_F64_B);
-            let tail_8 = t.fma(tail_7, c5);
-            let c4 = bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C4_F64_B);
-            let tail_9 = t.fma(tail_8, c4);
-            let c3 = bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C3_F64_B);
-            let tail_10 = t.fma(tail_9, c3);
-            (bits, t, tail_10)
-        });
-        let c2 = bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C2_F64_B);
-        let tail_11 = t.fma(tail_10, c2);
-        let c1 = bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C1_F64_B);
-        let tail_12 = t.fma(tail_11, c1);
-        let c0 = bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C0_F64_B);
-        let tail_13 = t.fma(tail_12, c0);
-        let base = bits.lookup_32_f64(&CYLINDER_SECOND_KIND_BASE_F64_B);
-        let value0 = t.fma(tail_13, base);
-        let base_low = bits.lookup_32_f64(&CYLINDER_SECOND_KIND_BASE_LOW_F64_B);
-        let is_rare_2 = x.lt(S::f64(0.25));
-        let (value, value_2) = if is_rare_2.any() {
-            cold();
-            let (cylinder_singular_order1_x, cylinder_singular_order1_x_2) = cylinder_singular_order1_f64(
-                x,
-            );
-            (
-                is_rare_2.select_f64(cylinder_singular_order1_x, value0),
-                is_rare_2.select_f64(cylinder_singular_order1_x_2, base_low),
-            )
-        } else {
-            (value0, base_low)
-        };
-        (is_rare.select_f64(value, x), is_rare.select_f64(value_2, x))
-    } else {
-        (x, x)
-    };
-    let is_rare_3 = x.ge(S::f64(20.0));
-    if is_rare_3.any() {
-        cold();
-        let (turn_low, n, bits_2, start_error, z, lag_low, sum, sum_error) = in_own_frame(||
-        {
-            let (k, turn, turn_low) = quarter_turns_wide_f64(x);
-            let n = k - S::u64(2);
-            let sign = (n << S::u64(63)).bitcast_f64();
-            let bits_2 = sign.bitcast_u64() & S::u64(0x8000000000000000);
-            let (start, start_error) = double_word_fast_two_sum_f64(
-                (S::u64(0x3fe921fb54442d18) ^ bits_2).bitcast_f64(),
-                turn,
-            );
-            let b_2 = S::f64(1.6759759912428246e153).min(x);
-            let inverse = S::f64(1.0) / b_2;
-            let z = inverse * inverse;
-            let p = S::f64(-1757205289.2954288).fma(z, S::f64(46708445.287288494));
-            let p_2 = p.fma(z, S::f64(-923941.1149299614));
-            let p_3 = p_2.fma(z, S::f64(21128.731052537936));
-            let p_4 = p_3.fma(z, S::f64(-659.1630148554555));
-            let p_5 = p_4.fma(z, S::f64(30.62400198623452));
-            let p_6 = p_5.fma(z, S::f64(-2.369397842391989));
-            let p_7 = p_6.fma(z, S::f64(0.37089843749983487));
-            let a = p_7.fma(z, S::f64(-0.1640625));
-            let lag = inverse * S::f64(0.375);
-            let lag_low = z.fma(a, (-lag).fma(b_2, S::f64(0.375))) * inverse;
-            let (sum, sum_error) = soft_float_two_sum_f64(start, lag);
-            (turn_low, n, bits_2, start_error, z, lag_low, sum, sum_error)
-        });
-        let (r0, r1, b, scale, square, square_error) = in_own_frame(#[inline(always)] || {
-            let low = turn_low + (S::u64(0x3c81a62633145c07) ^ bits_2).bitcast_f64()
-                + lag_low;
-            let low_2 = start_error + sum_error + low;
-            let is_rare_4 = sum
-                .fabs()
-                .lt(lag_low.fabs().fma(S::f64(8.0), S::f64(1.4210854715202004e-14)));
-            let (usual, usual_2) = double_word_fast_two_sum_f64(sum, low_2);
-            let (r0, r1) = if is_rare_4.any() {
-                cold();
-                let (waves_wave_near_zero_order1_x, waves_wave_near_zero_order1_x_2) = waves_wave_near_zero_order1_f64(
-                    x,
-                );
-                (
-                    is_rare_4.select_f64(waves_wave_near_zero_order1_x, usual),
-                    is_rare_4.select_f64(waves_wave_near_zero_order1_x_2, usual_2),
-                )
-            } else {
-                (usual, usual_2)
-            };
-            let p_8 = S::f64(86049.27109537377).fma(z, S::f64(-3368.1871909052434));
-            let p_9 = p_8.fma(z, S::f64(132.41971222605818));
-            let p_10 = p_9.fma(z, S::f64(-7.739577803656112));
-            let p_11 = p_10.fma(z, S::f64(0.8052976278021379));
-            let p_12 = p_11.fma(z, S::f64(-0.19335937493653083));
-            let b = p_12.fma(z, S::f64(0.1874999999999939));
-            let sign_2 = ((n + S::u64(1)) << S::u64(62)).bitcast_f64();
-            let scale = (S::u64(0x3fd0000000000000)
-                ^ (sign_2.bitcast_u64() & S::u64(0x8000000000000000)))
-                .bitcast_f64();
-            let (square, square_error) = double_word_wide_product_f64(r0, r0);
-            (r0, r1, b, scale, square, square_error)
-        });
-        let (high_2, low_4, holds) = in_own_frame(#[inline(always)] || {
-            let w1 = (r0 + r0).fma(r1, square_error);
-            let p_13 = S::f64(-5.873538788960156e-13)
-                .fma(square, S::f64(1.280371357436855e-10));
-            let p_14 = p_13.fma(square, S::f64(-1.9988481048557224e-8));
-            let p_15 = p_14.fma(square, S::f64(2.1987556989338056e-6));
-            let p_16 = p_15.fma(square, S::f64(-0.00015831042856041455));
-            let p_17 = p_16.fma(square, S::f64(0.006649038006634483));
-            let sum_2 = p_17.fma(square, S::f64(-0.1329807601338038));
-            let (product, product_error) = double_word_two_product_f64(square, sum_2);
-            let (high, sum_error_2) = soft_float_two_sum_f64(
-                S::f64(0.7978845608028652),
-                product,
-            );
-            let errors = product_error + S::f64(2.3524175952686242e-17) + sum_error_2;
-            let low_3 = w1.fma(sum_2, errors);
-            let (root, root_low) = double_word_dw_rsqrt_f64(
-                x * S::f64(0.0625),
-                S::f64(0.0),
-            );
-            let (double_word_dw_mul_r0, double_word_dw_mul_r0_2) = double_word_dw_mul_f64(
-                r0,
-                r1,
-                high,
-                low_3,
-            );
-            let (high_2, low_4) = double_word_dw_mul_f64(
-                double_word_dw_mul_r0,
-                double_word_dw_mul_r0_2,
-                root * scale,
-                root.fma(z * b, root_low) * scale,
+                double_word_dw_mul_r0, double_word_dw_mul_r0_2, root * scale, root.mad(z * b, root_low) * scale,
             );
             let holds = x.lt(S::f64(f64::INFINITY));
             (high_2, low_4, holds)
@@ -3741,9 +2189,6 @@ pub fn cylinder_second_kind_fast_order1_f64_portable_fma<S: Simd>(
 }
 
 pub fn cylinder_second_kind_order0_f32<S: Simd>(x: F32s<S>) -> (F32s<S>, F32s<S>) {
-    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
-        return cylinder_second_kind_order0_f32_portable_fma(x);
-    }
     let is_rare = x.lt(S::f32(20.0));
     let (near0, near1) = if is_rare.any() {
         cold();
@@ -3789,9 +2234,7 @@ pub fn cylinder_second_kind_order0_f32<S: Simd>(x: F32s<S>) -> (F32s<S>, F32s<S>
             let is_rare_2 = x.lt(S::f32(0.25));
             let (value, value_2) = if is_rare_2.any() {
                 cold();
-                let (cylinder_singular_order0_x, cylinder_singular_order0_x_2) = cylinder_singular_order0_f32(
-                    x,
-                );
+                let (cylinder_singular_order0_x, cylinder_singular_order0_x_2) = cylinder_singular_order0_f32(x);
                 (
                     is_rare_2.select_f32(cylinder_singular_order0_x, high_4),
                     is_rare_2.select_f32(cylinder_singular_order0_x_2, value1),
@@ -3813,10 +2256,7 @@ pub fn cylinder_second_kind_order0_f32<S: Simd>(x: F32s<S>) -> (F32s<S>, F32s<S>
             let n = k - S::u32(1);
             let sign = (n << S::u32(31)).bitcast_f32();
             let bits_2 = sign.bitcast_u32() & S::u32(0x80000000);
-            let (start, start_error) = double_word_fast_two_sum_f32(
-                (S::u32(0x3f490fdb) ^ bits_2).bitcast_f32(),
-                turn,
-            );
+            let (start, start_error) = double_word_fast_two_sum_f32((S::u32(0x3f490fdb) ^ bits_2).bitcast_f32(), turn);
             let b_2 = S::f32(2.305843e18).min(x);
             let inverse = S::f32(1.0) / b_2;
             let z = inverse * inverse;
@@ -3827,9 +2267,16 @@ pub fn cylinder_second_kind_order0_f32<S: Simd>(x: F32s<S>) -> (F32s<S>, F32s<S>
             let (sum, sum_error_5) = soft_float_two_sum_f32(start, lag);
             let low = turn_low + (S::u32(0xb2bbbd2e) ^ bits_2).bitcast_f32() + lag_low;
             let low_2 = start_error + sum_error_5 + low;
-            let is_rare_4 = sum
-                .fabs()
-                .lt(lag_low.fabs().mad(S::f32(32.0), S::f32(0.03125)));
+            let is_rare_4 = sum.fabs()
+                .lt(
+                    lag_low.fabs()
+                        .mad(
+                            S::f32(32.0),
+                            S::f32(
+                                if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 { 7.6293945e-6 } else { 0.03125 },
+                            ),
+                        ),
+                );
             let (usual, usual_2) = double_word_fast_two_sum_f32(sum, low_2);
             (n, z, is_rare_4, usual, usual_2)
         });
@@ -3848,238 +2295,31 @@ pub fn cylinder_second_kind_order0_f32<S: Simd>(x: F32s<S>) -> (F32s<S>, F32s<S>
             };
             let b = S::f32(0.10168297).mad(z, S::f32(-0.0624986));
             let sign_2 = ((n + S::u32(1)) << S::u32(30)).bitcast_f32();
-            let scale = (S::u32(0x3e800000)
-                ^ (sign_2.bitcast_u32() & S::u32(0x80000000)))
-                .bitcast_f32();
+            let scale = (S::u32(0x3e800000) ^ (sign_2.bitcast_u32() & S::u32(0x80000000))).bitcast_f32();
             let (square, square_error) = double_word_wide_product_f32(r0, r0);
             let w1 = (r0 + r0).mad(r1, square_error);
             let p_2 = S::f32(-1.9012754e-8).mad(square, S::f32(2.195913e-6));
             let mad_p = p_2.mad(square, S::f32(-0.00015830658));
-            let (product_5, product_error_5) = double_word_two_product_f32(
-                square,
-                mad_p,
-            );
-            let (high_5, sum_error_6) = soft_float_two_sum_f32(
-                S::f32(0.0066490355),
-                product_5,
-            );
+            let (product_5, product_error_5) = double_word_two_product_f32(square, mad_p);
+            let (high_5, sum_error_6) = soft_float_two_sum_f32(S::f32(0.0066490355), product_5);
             let errors_5 = product_error_5 + S::f32(1.2768718e-10) + sum_error_6;
             let low_3 = w1.mad(mad_p, errors_5);
-            let (product_6, product_error_6) = double_word_two_product_f32(
-                square,
-                high_5,
-            );
-            let (high_6, sum_error_7) = soft_float_two_sum_f32(
-                S::f32(-0.13298076),
-                product_6,
-            );
+            let (product_6, product_error_6) = double_word_two_product_f32(square, high_5);
+            let (high_6, sum_error_7) = soft_float_two_sum_f32(S::f32(-0.13298076), product_6);
             let errors_6 = product_error_6 + S::f32(4.3247885e-9) + sum_error_7;
             let low_4 = w1.mad(high_5, errors_6);
             (r0, r1, b, scale, square, w1, low_3, high_6, low_4)
         });
         let (high_8, low_6, holds) = in_own_frame(#[inline(always)] || {
-            let (product_7, product_error_7) = double_word_two_product_f32(
-                square,
-                high_6,
-            );
-            let (high_7, sum_error_8) = soft_float_two_sum_f32(
-                S::f32(0.7978846),
-                product_7,
-            );
+            let (product_7, product_error_7) = double_word_two_product_f32(square, high_6);
+            let (high_7, sum_error_8) = soft_float_two_sum_f32(S::f32(0.7978846), product_7);
             let errors_7 = product_error_7 + S::f32(-2.2691044e-8) + sum_error_8;
             let low_5 = w1.mad(high_6, errors_7);
             let p1_3 = square.mad(square.mad(low_3, low_4), low_5);
-            let (root, root_low) = double_word_dw_rsqrt_f32(
-                x * S::f32(0.0625),
-                S::f32(0.0),
-            );
-            let (double_word_dw_mul_r0, double_word_dw_mul_r0_2) = double_word_dw_mul_f32(
-                r0,
-                r1,
-                high_7,
-                p1_3,
-            );
+            let (root, root_low) = double_word_dw_rsqrt_f32(x * S::f32(0.0625), S::f32(0.0));
+            let (double_word_dw_mul_r0, double_word_dw_mul_r0_2) = double_word_dw_mul_f32(r0, r1, high_7, p1_3);
             let (high_8, low_6) = double_word_dw_mul_f32(
-                double_word_dw_mul_r0,
-                double_word_dw_mul_r0_2,
-                root * scale,
-                root.mad(z * b, root_low) * scale,
-            );
-            let holds = x.lt(S::f32(f32::INFINITY));
-            (high_8, low_6, holds)
-        });
-        (
-            is_rare_3.select_f32(holds.select_f32(high_8, S::f32(0.0)), near0),
-            is_rare_3.select_f32(holds.select_f32(low_6, S::f32(0.0)), near1),
-        )
-    } else {
-        (near0, near1)
-    }
-}
-
-pub fn cylinder_second_kind_order0_f32_portable_fma<S: Simd>(
-    x: F32s<S>,
-) -> (F32s<S>, F32s<S>) {
-    let is_rare = x.lt(S::f32(20.0));
-    let (near0, near1) = if is_rare.any() {
-        cold();
-        let (bits, t, high_2, p1, c0) = in_own_frame(#[inline(always)] || {
-            let by_binade = S::f32(0.25).max(x).bitcast_u32() - S::u32(0x3e800000);
-            let by_integer = (x - S::f32(0.5) + S::f32(12582924.0)).bitcast_u32();
-            let j = x.lt(S::f32(8.5)).select_u32(by_binade >> S::u32(21), by_integer);
-            let bits = j.bitcast_i32();
-            let t = x - bits.lookup_32_f32(&CYLINDER_SECOND_KIND_TABLE1_F32);
-            let c6 = bits.lookup_32_f32(&CYLINDER_SECOND_KIND_C6_F32);
-            let c5 = bits.lookup_32_f32(&CYLINDER_SECOND_KIND_C5_F32);
-            let tail = t.fma(c6, c5);
-            let c4 = bits.lookup_32_f32(&CYLINDER_SECOND_KIND_C4_F32);
-            let tail_2 = t.fma(tail, c4);
-            let c3 = bits.lookup_32_f32(&CYLINDER_SECOND_KIND_C3_F32);
-            let tail_3 = t.fma(tail_2, c3);
-            let c2 = bits.lookup_32_f32(&CYLINDER_SECOND_KIND_C2_F32);
-            let c9 = bits.lookup_32_f32(&CYLINDER_SECOND_KIND_C9_F32);
-            let (product, product_error) = double_word_two_product_f32(t, tail_3);
-            let (high, sum_error) = soft_float_two_sum_f32(c2, product);
-            let errors = product_error + c9 + sum_error;
-            let c1 = bits.lookup_32_f32(&CYLINDER_SECOND_KIND_C1_F32);
-            let c8 = bits.lookup_32_f32(&CYLINDER_SECOND_KIND_C8_F32);
-            let (product_2, product_error_2) = double_word_two_product_f32(t, high);
-            let (high_2, sum_error_2) = soft_float_two_sum_f32(c1, product_2);
-            let errors_2 = product_error_2 + c8 + sum_error_2;
-            let p1 = t.fma(errors, errors_2);
-            let c0 = bits.lookup_32_f32(&CYLINDER_SECOND_KIND_C0_F32);
-            (bits, t, high_2, p1, c0)
-        });
-        let (value, value_2) = in_own_frame(#[inline(always)] || {
-            let c7 = bits.lookup_32_f32(&CYLINDER_SECOND_KIND_C7_F32);
-            let (product_3, product_error_3) = double_word_two_product_f32(t, high_2);
-            let (high_3, sum_error_3) = soft_float_two_sum_f32(c0, product_3);
-            let errors_3 = product_error_3 + c7 + sum_error_3;
-            let p1_2 = t.fma(p1, errors_3);
-            let base = bits.lookup_32_f32(&CYLINDER_SECOND_KIND_BASE_F32);
-            let base_low = bits.lookup_32_f32(&CYLINDER_SECOND_KIND_BASE_LOW_F32);
-            let (product_4, product_error_4) = double_word_two_product_f32(t, high_3);
-            let (high_4, sum_error_4) = soft_float_two_sum_f32(base, product_4);
-            let errors_4 = product_error_4 + base_low + sum_error_4;
-            let value1 = t.fma(p1_2, errors_4);
-            let is_rare_2 = x.lt(S::f32(0.25));
-            let (value, value_2) = if is_rare_2.any() {
-                cold();
-                let (cylinder_singular_order0_x, cylinder_singular_order0_x_2) = cylinder_singular_order0_f32(
-                    x,
-                );
-                (
-                    is_rare_2.select_f32(cylinder_singular_order0_x, high_4),
-                    is_rare_2.select_f32(cylinder_singular_order0_x_2, value1),
-                )
-            } else {
-                (high_4, value1)
-            };
-            (value, value_2)
-        });
-        (is_rare.select_f32(value, x), is_rare.select_f32(value_2, x))
-    } else {
-        (x, x)
-    };
-    let is_rare_3 = x.ge(S::f32(20.0));
-    if is_rare_3.any() {
-        cold();
-        let (n, z, is_rare_4, usual, usual_2) = in_own_frame(#[inline(always)] || {
-            let (k, turn, turn_low) = quarter_turns_wide_f32(x);
-            let n = k - S::u32(1);
-            let sign = (n << S::u32(31)).bitcast_f32();
-            let bits_2 = sign.bitcast_u32() & S::u32(0x80000000);
-            let (start, start_error) = double_word_fast_two_sum_f32(
-                (S::u32(0x3f490fdb) ^ bits_2).bitcast_f32(),
-                turn,
-            );
-            let b_2 = S::f32(2.305843e18).min(x);
-            let inverse = S::f32(1.0) / b_2;
-            let z = inverse * inverse;
-            let p = S::f32(1.5557513).fma(z, S::f32(-0.2094954));
-            let a = p.fma(z, S::f32(0.06510416));
-            let lag = inverse * S::f32(-0.125);
-            let lag_low = z.fma(a, (-lag).fma(b_2, S::f32(-0.125))) * inverse;
-            let (sum, sum_error_5) = soft_float_two_sum_f32(start, lag);
-            let low = turn_low + (S::u32(0xb2bbbd2e) ^ bits_2).bitcast_f32() + lag_low;
-            let low_2 = start_error + sum_error_5 + low;
-            let is_rare_4 = sum
-                .fabs()
-                .lt(lag_low.fabs().fma(S::f32(32.0), S::f32(7.6293945e-6)));
-            let (usual, usual_2) = double_word_fast_two_sum_f32(sum, low_2);
-            (n, z, is_rare_4, usual, usual_2)
-        });
-        let (r0, r1, b, scale, square, w1, low_3, high_6, low_4) = in_own_frame(#[inline(always)] || {
-            let (r0, r1) = if is_rare_4.any() {
-                cold();
-                let (waves_wave_near_zero_order0_x, waves_wave_near_zero_order0_x_2) = waves_wave_near_zero_order0_f32(
-                    x,
-                );
-                (
-                    is_rare_4.select_f32(waves_wave_near_zero_order0_x, usual),
-                    is_rare_4.select_f32(waves_wave_near_zero_order0_x_2, usual_2),
-                )
-            } else {
-                (usual, usual_2)
-            };
-            let b = S::f32(0.10168297).fma(z, S::f32(-0.0624986));
-            let sign_2 = ((n + S::u32(1)) << S::u32(30)).bitcast_f32();
-            let scale = (S::u32(0x3e800000)
-                ^ (sign_2.bitcast_u32() & S::u32(0x80000000)))
-                .bitcast_f32();
-            let (square, square_error) = double_word_wide_product_f32(r0, r0);
-            let w1 = (r0 + r0).fma(r1, square_error);
-            let p_2 = S::f32(-1.9012754e-8).fma(square, S::f32(2.195913e-6));
-            let sum_2 = p_2.fma(square, S::f32(-0.00015830658));
-            let (product_5, product_error_5) = double_word_two_product_f32(
-                square,
-                sum_2,
-            );
-            let (high_5, sum_error_6) = soft_float_two_sum_f32(
-                S::f32(0.0066490355),
-                product_5,
-            );
-            let errors_5 = product_error_5 + S::f32(1.2768718e-10) + sum_error_6;
-            let low_3 = w1.fma(sum_2, errors_5);
-            let (product_6, product_error_6) = double_word_two_product_f32(
-                square,
-                high_5,
-            );
-            let (high_6, sum_error_7) = soft_float_two_sum_f32(
-                S::f32(-0.13298076),
-                product_6,
-            );
-            let errors_6 = product_error_6 + S::f32(4.3247885e-9) + sum_error_7;
-            let low_4 = w1.fma(high_5, errors_6);
-            (r0, r1, b, scale, square, w1, low_3, high_6, low_4)
-        });
-        let (high_8, low_6, holds) = in_own_frame(#[inline(always)] || {
-            let (product_7, product_error_7) = double_word_two_product_f32(
-                square,
-                high_6,
-            );
-            let (high_7, sum_error_8) = soft_float_two_sum_f32(
-                S::f32(0.7978846),
-                product_7,
-            );
-            let errors_7 = product_error_7 + S::f32(-2.2691044e-8) + sum_error_8;
-            let low_5 = w1.fma(high_6, errors_7);
-            let p1_3 = square.fma(square.fma(low_3, low_4), low_5);
-            let (root, root_low) = double_word_dw_rsqrt_f32(
-                x * S::f32(0.0625),
-                S::f32(0.0),
-            );
-            let (double_word_dw_mul_r0, double_word_dw_mul_r0_2) = double_word_dw_mul_f32(
-                r0,
-                r1,
-                high_7,
-                p1_3,
-            );
-            let (high_8, low_6) = double_word_dw_mul_f32(
-                double_word_dw_mul_r0,
-                double_word_dw_mul_r0_2,
-                root * scale,
-                root.fma(z * b, root_low) * scale,
+                double_word_dw_mul_r0, double_word_dw_mul_r0_2, root * scale, root.mad(z * b, root_low) * scale,
             );
             let holds = x.lt(S::f32(f32::INFINITY));
             (high_8, low_6, holds)
@@ -4094,17 +2334,12 @@ pub fn cylinder_second_kind_order0_f32_portable_fma<S: Simd>(
 }
 
 pub fn cylinder_second_kind_order0_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>) {
-    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
-        return cylinder_second_kind_order0_f64_portable_fma(x);
-    }
     let is_rare = x.lt(S::f64(20.0));
     let (near0, near1) = if is_rare.any() {
         cold();
         let (bits, t, tail_10) = in_own_frame(#[inline(always)] || {
-            let by_binade = S::f64(0.25).max(x).bitcast_u64()
-                - S::u64(0x3fd0000000000000);
-            let by_integer = (x - S::f64(0.5) + S::f64(6755399441055756.0))
-                .bitcast_u64();
+            let by_binade = S::f64(0.25).max(x).bitcast_u64() - S::u64(0x3fd0000000000000);
+            let by_integer = (x - S::f64(0.5) + S::f64(6755399441055756.0)).bitcast_u64();
             let j = x.lt(S::f64(8.5)).select_u64(by_binade >> S::u64(50), by_integer);
             let bits = j.bitcast_i64();
             let t = x - bits.lookup_32_f64(&CYLINDER_SECOND_KIND_TABLE1_F64);
@@ -4160,9 +2395,7 @@ pub fn cylinder_second_kind_order0_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>
         });
         let (value, value_2) = if is_rare_2.any() {
             cold();
-            let (cylinder_singular_order0_x, cylinder_singular_order0_x_2) = cylinder_singular_order0_f64(
-                x,
-            );
+            let (cylinder_singular_order0_x, cylinder_singular_order0_x_2) = cylinder_singular_order0_f64(x);
             (
                 is_rare_2.select_f64(cylinder_singular_order0_x, high_4),
                 is_rare_2.select_f64(cylinder_singular_order0_x_2, value1),
@@ -4177,15 +2410,13 @@ pub fn cylinder_second_kind_order0_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>
     let is_rare_3 = x.ge(S::f64(20.0));
     if is_rare_3.any() {
         cold();
-        let (turn_low, n, bits_2, start_error, z, lag_low, sum, sum_error_5) = in_own_frame(||
-        {
+        let (turn_low, n, bits_2, start_error, z, lag_low, sum, sum_error_5) = in_own_frame(#[inline(always)] || {
             let (k, turn, turn_low) = quarter_turns_wide_f64(x);
             let n = k - S::u64(1);
             let sign = (n << S::u64(63)).bitcast_f64();
             let bits_2 = sign.bitcast_u64() & S::u64(0x8000000000000000);
             let (start, start_error) = double_word_fast_two_sum_f64(
-                (S::u64(0x3fe921fb54442d18) ^ bits_2).bitcast_f64(),
-                turn,
+                (S::u64(0x3fe921fb54442d18) ^ bits_2).bitcast_f64(), turn,
             );
             let b_2 = S::f64(1.6759759912428246e153).min(x);
             let inverse = S::f64(1.0) / b_2;
@@ -4204,12 +2435,18 @@ pub fn cylinder_second_kind_order0_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>
             (turn_low, n, bits_2, start_error, z, lag_low, sum, sum_error_5)
         });
         let (r0, r1, b, scale, square, square_error) = in_own_frame(#[inline(always)] || {
-            let low = turn_low + (S::u64(0x3c81a62633145c07) ^ bits_2).bitcast_f64()
-                + lag_low;
+            let low = turn_low + (S::u64(0x3c81a62633145c07) ^ bits_2).bitcast_f64() + lag_low;
             let low_2 = start_error + sum_error_5 + low;
-            let is_rare_4 = sum
-                .fabs()
-                .lt(lag_low.fabs().mad(S::f64(32.0), S::f64(3.814697265625e-6)));
+            let is_rare_4 = sum.fabs()
+                .lt(
+                    lag_low.fabs()
+                        .mad(
+                            S::f64(32.0),
+                            S::f64(
+                                if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 { 1.4210854715202004e-14 } else { 3.814697265625e-6 },
+                            ),
+                        ),
+                );
             let (usual, usual_2) = double_word_fast_two_sum_f64(sum, low_2);
             let (r0, r1) = if is_rare_4.any() {
                 cold();
@@ -4230,281 +2467,37 @@ pub fn cylinder_second_kind_order0_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>
             let p_12 = p_11.mad(z, S::f64(0.10351562494480422));
             let b = p_12.mad(z, S::f64(-0.06249999999999469));
             let sign_2 = ((n + S::u64(1)) << S::u64(62)).bitcast_f64();
-            let scale = (S::u64(0x3fd0000000000000)
-                ^ (sign_2.bitcast_u64() & S::u64(0x8000000000000000)))
+            let scale = (S::u64(0x3fd0000000000000) ^ (sign_2.bitcast_u64() & S::u64(0x8000000000000000)))
                 .bitcast_f64();
             let (square, square_error) = double_word_wide_product_f64(r0, r0);
             (r0, r1, b, scale, square, square_error)
         });
         let (high_7, p1_3, root, root_low) = in_own_frame(#[inline(always)] || {
             let w1 = (r0 + r0).mad(r1, square_error);
-            let p_13 = S::f64(2.1682030891379685e-15)
-                .mad(square, S::f64(-6.097934493703201e-13));
+            let p_13 = S::f64(2.1682030891379685e-15).mad(square, S::f64(-6.097934493703201e-13));
             let p_14 = p_13.mad(square, S::f64(1.2813168521877569e-10));
             let p_15 = p_14.mad(square, S::f64(-1.998868904962066e-8));
             let p_16 = p_15.mad(square, S::f64(2.1987559532893844e-6));
             let mad_p = p_16.mad(square, S::f64(-0.00015831042873006417));
-            let (product_5, product_error_5) = double_word_two_product_f64(
-                square,
-                mad_p,
-            );
-            let (high_5, sum_error_6) = soft_float_two_sum_f64(
-                S::f64(0.006649038006690375),
-                product_5,
-            );
-            let errors_5 = product_error_5 + S::f64(-3.142335230709522e-19)
-                + sum_error_6;
+            let (product_5, product_error_5) = double_word_two_product_f64(square, mad_p);
+            let (high_5, sum_error_6) = soft_float_two_sum_f64(S::f64(0.006649038006690375), product_5);
+            let errors_5 = product_error_5 + S::f64(-3.142335230709522e-19) + sum_error_6;
             let low_3 = w1.mad(mad_p, errors_5);
-            let (product_6, product_error_6) = double_word_two_product_f64(
-                square,
-                high_5,
-            );
-            let (high_6, sum_error_7) = soft_float_two_sum_f64(
-                S::f64(-0.13298076013381088),
-                product_6,
-            );
+            let (product_6, product_error_6) = double_word_two_product_f64(square, high_5);
+            let (high_6, sum_error_7) = soft_float_two_sum_f64(S::f64(-0.13298076013381088), product_6);
             let errors_6 = product_error_6 + S::f64(6.657209079473358e-18) + sum_error_7;
             let low_4 = w1.mad(high_5, errors_6);
-            let (product_7, product_error_7) = double_word_two_product_f64(
-                square,
-                high_6,
-            );
-            let (high_7, sum_error_8) = soft_float_two_sum_f64(
-                S::f64(0.7978845608028654),
-                product_7,
-            );
-            let errors_7 = product_error_7 + S::f64(-5.0124576903205164e-17)
-                + sum_error_8;
+            let (product_7, product_error_7) = double_word_two_product_f64(square, high_6);
+            let (high_7, sum_error_8) = soft_float_two_sum_f64(S::f64(0.7978845608028654), product_7);
+            let errors_7 = product_error_7 + S::f64(-5.0124576903205164e-17) + sum_error_8;
             let low_5 = w1.mad(high_6, errors_7);
             let p1_3 = square.mad(square.mad(low_3, low_4), low_5);
-            let (root, root_low) = double_word_dw_rsqrt_f64(
-                x * S::f64(0.0625),
-                S::f64(0.0),
-            );
+            let (root, root_low) = double_word_dw_rsqrt_f64(x * S::f64(0.0625), S::f64(0.0));
             (high_7, p1_3, root, root_low)
         });
-        let (double_word_dw_mul_r0, double_word_dw_mul_r0_2) = double_word_dw_mul_f64(
-            r0,
-            r1,
-            high_7,
-            p1_3,
-        );
+        let (double_word_dw_mul_r0, double_word_dw_mul_r0_2) = double_word_dw_mul_f64(r0, r1, high_7, p1_3);
         let (high_8, low_6) = double_word_dw_mul_f64(
-            double_word_dw_mul_r0,
-            double_word_dw_mul_r0_2,
-            root * scale,
-            root.mad(z * b, root_low) * scale,
-        );
-        let holds = x.lt(S::f64(f64::INFINITY));
-        (
-            is_rare_3.select_f64(holds.select_f64(high_8, S::f64(0.0)), near0),
-            is_rare_3.select_f64(holds.select_f64(low_6, S::f64(0.0)), near1),
-        )
-    } else {
-        (near0, near1)
-    }
-}
-
-pub fn cylinder_second_kind_order0_f64_portable_fma<S: Simd>(
-    x: F64s<S>,
-) -> (F64s<S>, F64s<S>) {
-    let is_rare = x.lt(S::f64(20.0));
-    let (near0, near1) = if is_rare.any() {
-        cold();
-        let (bits, t, tail_10) = in_own_frame(#[inline(always)] || {
-            let by_binade = S::f64(0.25).max(x).bitcast_u64()
-                - S::u64(0x3fd0000000000000);
-            let by_integer = (x - S::f64(0.5) + S::f64(6755399441055756.0))
-                .bitcast_u64();
-            let j = x.lt(S::f64(8.5)).select_u64(by_binade >> S::u64(50), by_integer);
-            let bits = j.bitcast_i64();
-            let t = x - bits.lookup_32_f64(&CYLINDER_SECOND_KIND_TABLE1_F64);
-            let c13 = bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C13_F64);
-            let c12 = bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C12_F64);
-            let tail = t.fma(c13, c12);
-            let c11 = bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C11_F64);
-            let tail_2 = t.fma(tail, c11);
-            let c10 = bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C10_F64);
-            let tail_3 = t.fma(tail_2, c10);
-            let c9 = bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C9_F64);
-            let tail_4 = t.fma(tail_3, c9);
-            let c8 = bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C8_F64);
-            let tail_5 = t.fma(tail_4, c8);
-            let c7 = bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C7_F64);
-            let tail_6 = t.fma(tail_5, c7);
-            let c6 = bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C6_F64);
-            let tail_7 = t.fma(tail_6, c6);
-            let c5 = bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C5_F64);
-            let tail_8 = t.fma(tail_7, c5);
-            let c4 = bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C4_F64);
-            let tail_9 = t.fma(tail_8, c4);
-            let c3 = bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C3_F64);
-            let tail_10 = t.fma(tail_9, c3);
-            (bits, t, tail_10)
-        });
-        let (high_4, value1, is_rare_2) = in_own_frame(#[inline(always)] || {
-            let c2 = bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C2_F64);
-            let c16 = bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C16_F64);
-            let (product, product_error) = double_word_two_product_f64(t, tail_10);
-            let (high, sum_error) = soft_float_two_sum_f64(c2, product);
-            let errors = product_error + c16 + sum_error;
-            let c1 = bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C1_F64);
-            let c15 = bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C15_F64);
-            let (product_2, product_error_2) = double_word_two_product_f64(t, high);
-            let (high_2, sum_error_2) = soft_float_two_sum_f64(c1, product_2);
-            let errors_2 = product_error_2 + c15 + sum_error_2;
-            let p1 = t.fma(errors, errors_2);
-            let c0 = bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C0_F64);
-            let c14 = bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C14_F64);
-            let (product_3, product_error_3) = double_word_two_product_f64(t, high_2);
-            let (high_3, sum_error_3) = soft_float_two_sum_f64(c0, product_3);
-            let errors_3 = product_error_3 + c14 + sum_error_3;
-            let p1_2 = t.fma(p1, errors_3);
-            let base = bits.lookup_32_f64(&CYLINDER_SECOND_KIND_BASE_F64);
-            let base_low = bits.lookup_32_f64(&CYLINDER_SECOND_KIND_BASE_LOW_F64);
-            let (product_4, product_error_4) = double_word_two_product_f64(t, high_3);
-            let (high_4, sum_error_4) = soft_float_two_sum_f64(base, product_4);
-            let errors_4 = product_error_4 + base_low + sum_error_4;
-            let value1 = t.fma(p1_2, errors_4);
-            let is_rare_2 = x.lt(S::f64(0.25));
-            (high_4, value1, is_rare_2)
-        });
-        let (value, value_2) = if is_rare_2.any() {
-            cold();
-            let (cylinder_singular_order0_x, cylinder_singular_order0_x_2) = cylinder_singular_order0_f64(
-                x,
-            );
-            (
-                is_rare_2.select_f64(cylinder_singular_order0_x, high_4),
-                is_rare_2.select_f64(cylinder_singular_order0_x_2, value1),
-            )
-        } else {
-            (high_4, value1)
-        };
-        (is_rare.select_f64(value, x), is_rare.select_f64(value_2, x))
-    } else {
-        (x, x)
-    };
-    let is_rare_3 = x.ge(S::f64(20.0));
-    if is_rare_3.any() {
-        cold();
-        let (turn_low, n, bits_2, start_error, z, lag_low, sum, sum_error_5) = in_own_frame(||
-        {
-            let (k, turn, turn_low) = quarter_turns_wide_f64(x);
-            let n = k - S::u64(1);
-            let sign = (n << S::u64(63)).bitcast_f64();
-            let bits_2 = sign.bitcast_u64() & S::u64(0x8000000000000000);
-            let (start, start_error) = double_word_fast_two_sum_f64(
-                (S::u64(0x3fe921fb54442d18) ^ bits_2).bitcast_f64(),
-                turn,
-            );
-            let b_2 = S::f64(1.6759759912428246e153).min(x);
-            let inverse = S::f64(1.0) / b_2;
-            let z = inverse * inverse;
-            let p = S::f64(1369295710.938845).fma(z, S::f64(-39171656.23306268));
-            let p_2 = p.fma(z, S::f64(791129.2580491353));
-            let p_3 = p_2.fma(z, S::f64(-17797.43058566983));
-            let p_4 = p_3.fma(z, S::f64(535.6032981780946));
-            let p_5 = p_4.fma(z, S::f64(-23.47510800880916));
-            let p_6 = p_5.fma(z, S::f64(1.6380658778170554));
-            let p_7 = p_6.fma(z, S::f64(-0.20957031249945587));
-            let a = p_7.fma(z, S::f64(0.06510416666666666));
-            let lag = inverse * S::f64(-0.125);
-            let lag_low = z.fma(a, (-lag).fma(b_2, S::f64(-0.125))) * inverse;
-            let (sum, sum_error_5) = soft_float_two_sum_f64(start, lag);
-            (turn_low, n, bits_2, start_error, z, lag_low, sum, sum_error_5)
-        });
-        let (r0, r1, b, scale, square, square_error) = in_own_frame(#[inline(always)] || {
-            let low = turn_low + (S::u64(0x3c81a62633145c07) ^ bits_2).bitcast_f64()
-                + lag_low;
-            let low_2 = start_error + sum_error_5 + low;
-            let is_rare_4 = sum
-                .fabs()
-                .lt(lag_low.fabs().fma(S::f64(32.0), S::f64(1.4210854715202004e-14)));
-            let (usual, usual_2) = double_word_fast_two_sum_f64(sum, low_2);
-            let (r0, r1) = if is_rare_4.any() {
-                cold();
-                let (waves_wave_near_zero_order0_x, waves_wave_near_zero_order0_x_2) = waves_wave_near_zero_order0_f64(
-                    x,
-                );
-                (
-                    is_rare_4.select_f64(waves_wave_near_zero_order0_x, usual),
-                    is_rare_4.select_f64(waves_wave_near_zero_order0_x_2, usual_2),
-                )
-            } else {
-                (usual, usual_2)
-            };
-            let p_8 = S::f64(-73423.9577558836).fma(z, S::f64(2815.4395268384606));
-            let p_9 = p_8.fma(z, S::f64(-106.58878748504466));
-            let p_10 = p_9.fma(z, S::f64(5.848372106218104));
-            let p_11 = p_10.fma(z, S::f64(-0.5428464850117973));
-            let p_12 = p_11.fma(z, S::f64(0.10351562494480422));
-            let b = p_12.fma(z, S::f64(-0.06249999999999469));
-            let sign_2 = ((n + S::u64(1)) << S::u64(62)).bitcast_f64();
-            let scale = (S::u64(0x3fd0000000000000)
-                ^ (sign_2.bitcast_u64() & S::u64(0x8000000000000000)))
-                .bitcast_f64();
-            let (square, square_error) = double_word_wide_product_f64(r0, r0);
-            (r0, r1, b, scale, square, square_error)
-        });
-        let (high_7, p1_3, root, root_low) = in_own_frame(#[inline(always)] || {
-            let w1 = (r0 + r0).fma(r1, square_error);
-            let p_13 = S::f64(2.1682030891379685e-15)
-                .fma(square, S::f64(-6.097934493703201e-13));
-            let p_14 = p_13.fma(square, S::f64(1.2813168521877569e-10));
-            let p_15 = p_14.fma(square, S::f64(-1.998868904962066e-8));
-            let p_16 = p_15.fma(square, S::f64(2.1987559532893844e-6));
-            let sum_2 = p_16.fma(square, S::f64(-0.00015831042873006417));
-            let (product_5, product_error_5) = double_word_two_product_f64(
-                square,
-                sum_2,
-            );
-            let (high_5, sum_error_6) = soft_float_two_sum_f64(
-                S::f64(0.006649038006690375),
-                product_5,
-            );
-            let errors_5 = product_error_5 + S::f64(-3.142335230709522e-19)
-                + sum_error_6;
-            let low_3 = w1.fma(sum_2, errors_5);
-            let (product_6, product_error_6) = double_word_two_product_f64(
-                square,
-                high_5,
-            );
-            let (high_6, sum_error_7) = soft_float_two_sum_f64(
-                S::f64(-0.13298076013381088),
-                product_6,
-            );
-            let errors_6 = product_error_6 + S::f64(6.657209079473358e-18) + sum_error_7;
-            let low_4 = w1.fma(high_5, errors_6);
-            let (product_7, product_error_7) = double_word_two_product_f64(
-                square,
-                high_6,
-            );
-            let (high_7, sum_error_8) = soft_float_two_sum_f64(
-                S::f64(0.7978845608028654),
-                product_7,
-            );
-            let errors_7 = product_error_7 + S::f64(-5.0124576903205164e-17)
-                + sum_error_8;
-            let low_5 = w1.fma(high_6, errors_7);
-            let p1_3 = square.fma(square.fma(low_3, low_4), low_5);
-            let (root, root_low) = double_word_dw_rsqrt_f64(
-                x * S::f64(0.0625),
-                S::f64(0.0),
-            );
-            (high_7, p1_3, root, root_low)
-        });
-        let (double_word_dw_mul_r0, double_word_dw_mul_r0_2) = double_word_dw_mul_f64(
-            r0,
-            r1,
-            high_7,
-            p1_3,
-        );
-        let (high_8, low_6) = double_word_dw_mul_f64(
-            double_word_dw_mul_r0,
-            double_word_dw_mul_r0_2,
-            root * scale,
-            root.fma(z * b, root_low) * scale,
+            double_word_dw_mul_r0, double_word_dw_mul_r0_2, root * scale, root.mad(z * b, root_low) * scale,
         );
         let holds = x.lt(S::f64(f64::INFINITY));
         (
@@ -4517,9 +2510,6 @@ pub fn cylinder_second_kind_order0_f64_portable_fma<S: Simd>(
 }
 
 pub fn cylinder_second_kind_order1_f32<S: Simd>(x: F32s<S>) -> (F32s<S>, F32s<S>) {
-    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
-        return cylinder_second_kind_order1_f32_portable_fma(x);
-    }
     let is_rare = x.lt(S::f32(20.0));
     let (near0, near1) = if is_rare.any() {
         cold();
@@ -4565,9 +2555,7 @@ pub fn cylinder_second_kind_order1_f32<S: Simd>(x: F32s<S>) -> (F32s<S>, F32s<S>
             let is_rare_2 = x.lt(S::f32(0.25));
             let (value, value_2) = if is_rare_2.any() {
                 cold();
-                let (cylinder_singular_order1_x, cylinder_singular_order1_x_2) = cylinder_singular_order1_f32(
-                    x,
-                );
+                let (cylinder_singular_order1_x, cylinder_singular_order1_x_2) = cylinder_singular_order1_f32(x);
                 (
                     is_rare_2.select_f32(cylinder_singular_order1_x, high_4),
                     is_rare_2.select_f32(cylinder_singular_order1_x_2, value1),
@@ -4589,10 +2577,7 @@ pub fn cylinder_second_kind_order1_f32<S: Simd>(x: F32s<S>) -> (F32s<S>, F32s<S>
             let n = k - S::u32(2);
             let sign = (n << S::u32(31)).bitcast_f32();
             let bits_2 = sign.bitcast_u32() & S::u32(0x80000000);
-            let (start, start_error) = double_word_fast_two_sum_f32(
-                (S::u32(0x3f490fdb) ^ bits_2).bitcast_f32(),
-                turn,
-            );
+            let (start, start_error) = double_word_fast_two_sum_f32((S::u32(0x3f490fdb) ^ bits_2).bitcast_f32(), turn);
             let b_2 = S::f32(2.305843e18).min(x);
             let inverse = S::f32(1.0) / b_2;
             let z = inverse * inverse;
@@ -4603,9 +2588,16 @@ pub fn cylinder_second_kind_order1_f32<S: Simd>(x: F32s<S>) -> (F32s<S>, F32s<S>
             let (sum, sum_error_5) = soft_float_two_sum_f32(start, lag);
             let low = turn_low + (S::u32(0xb2bbbd2e) ^ bits_2).bitcast_f32() + lag_low;
             let low_2 = start_error + sum_error_5 + low;
-            let is_rare_4 = sum
-                .fabs()
-                .lt(lag_low.fabs().mad(S::f32(32.0), S::f32(0.03125)));
+            let is_rare_4 = sum.fabs()
+                .lt(
+                    lag_low.fabs()
+                        .mad(
+                            S::f32(32.0),
+                            S::f32(
+                                if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 { 7.6293945e-6 } else { 0.03125 },
+                            ),
+                        ),
+                );
             let (usual, usual_2) = double_word_fast_two_sum_f32(sum, low_2);
             (n, z, is_rare_4, usual, usual_2)
         });
@@ -4624,238 +2616,31 @@ pub fn cylinder_second_kind_order1_f32<S: Simd>(x: F32s<S>) -> (F32s<S>, F32s<S>
             };
             let b = S::f32(-0.19063234).mad(z, S::f32(0.18749791));
             let sign_2 = ((n + S::u32(1)) << S::u32(30)).bitcast_f32();
-            let scale = (S::u32(0x3e800000)
-                ^ (sign_2.bitcast_u32() & S::u32(0x80000000)))
-                .bitcast_f32();
+            let scale = (S::u32(0x3e800000) ^ (sign_2.bitcast_u32() & S::u32(0x80000000))).bitcast_f32();
             let (square, square_error) = double_word_wide_product_f32(r0, r0);
             let w1 = (r0 + r0).mad(r1, square_error);
             let p_2 = S::f32(-1.9012754e-8).mad(square, S::f32(2.195913e-6));
             let mad_p = p_2.mad(square, S::f32(-0.00015830658));
-            let (product_5, product_error_5) = double_word_two_product_f32(
-                square,
-                mad_p,
-            );
-            let (high_5, sum_error_6) = soft_float_two_sum_f32(
-                S::f32(0.0066490355),
-                product_5,
-            );
+            let (product_5, product_error_5) = double_word_two_product_f32(square, mad_p);
+            let (high_5, sum_error_6) = soft_float_two_sum_f32(S::f32(0.0066490355), product_5);
             let errors_5 = product_error_5 + S::f32(1.2768718e-10) + sum_error_6;
             let low_3 = w1.mad(mad_p, errors_5);
-            let (product_6, product_error_6) = double_word_two_product_f32(
-                square,
-                high_5,
-            );
-            let (high_6, sum_error_7) = soft_float_two_sum_f32(
-                S::f32(-0.13298076),
-                product_6,
-            );
+            let (product_6, product_error_6) = double_word_two_product_f32(square, high_5);
+            let (high_6, sum_error_7) = soft_float_two_sum_f32(S::f32(-0.13298076), product_6);
             let errors_6 = product_error_6 + S::f32(4.3247885e-9) + sum_error_7;
             let low_4 = w1.mad(high_5, errors_6);
             (r0, r1, b, scale, square, w1, low_3, high_6, low_4)
         });
         let (high_8, low_6, holds) = in_own_frame(#[inline(always)] || {
-            let (product_7, product_error_7) = double_word_two_product_f32(
-                square,
-                high_6,
-            );
-            let (high_7, sum_error_8) = soft_float_two_sum_f32(
-                S::f32(0.7978846),
-                product_7,
-            );
+            let (product_7, product_error_7) = double_word_two_product_f32(square, high_6);
+            let (high_7, sum_error_8) = soft_float_two_sum_f32(S::f32(0.7978846), product_7);
             let errors_7 = product_error_7 + S::f32(-2.2691044e-8) + sum_error_8;
             let low_5 = w1.mad(high_6, errors_7);
             let p1_3 = square.mad(square.mad(low_3, low_4), low_5);
-            let (root, root_low) = double_word_dw_rsqrt_f32(
-                x * S::f32(0.0625),
-                S::f32(0.0),
-            );
-            let (double_word_dw_mul_r0, double_word_dw_mul_r0_2) = double_word_dw_mul_f32(
-                r0,
-                r1,
-                high_7,
-                p1_3,
-            );
+            let (root, root_low) = double_word_dw_rsqrt_f32(x * S::f32(0.0625), S::f32(0.0));
+            let (double_word_dw_mul_r0, double_word_dw_mul_r0_2) = double_word_dw_mul_f32(r0, r1, high_7, p1_3);
             let (high_8, low_6) = double_word_dw_mul_f32(
-                double_word_dw_mul_r0,
-                double_word_dw_mul_r0_2,
-                root * scale,
-                root.mad(z * b, root_low) * scale,
-            );
-            let holds = x.lt(S::f32(f32::INFINITY));
-            (high_8, low_6, holds)
-        });
-        (
-            is_rare_3.select_f32(holds.select_f32(high_8, S::f32(0.0)), near0),
-            is_rare_3.select_f32(holds.select_f32(low_6, S::f32(0.0)), near1),
-        )
-    } else {
-        (near0, near1)
-    }
-}
-
-pub fn cylinder_second_kind_order1_f32_portable_fma<S: Simd>(
-    x: F32s<S>,
-) -> (F32s<S>, F32s<S>) {
-    let is_rare = x.lt(S::f32(20.0));
-    let (near0, near1) = if is_rare.any() {
-        cold();
-        let (bits, t, high_2, p1, c0) = in_own_frame(#[inline(always)] || {
-            let by_binade = S::f32(0.25).max(x).bitcast_u32() - S::u32(0x3e800000);
-            let by_integer = (x - S::f32(0.5) + S::f32(12582924.0)).bitcast_u32();
-            let j = x.lt(S::f32(8.5)).select_u32(by_binade >> S::u32(21), by_integer);
-            let bits = j.bitcast_i32();
-            let t = x - bits.lookup_32_f32(&CYLINDER_SECOND_KIND_TABLE1_F32_B);
-            let c6 = bits.lookup_32_f32(&CYLINDER_SECOND_KIND_C6_F32_B);
-            let c5 = bits.lookup_32_f32(&CYLINDER_SECOND_KIND_C5_F32_B);
-            let tail = t.fma(c6, c5);
-            let c4 = bits.lookup_32_f32(&CYLINDER_SECOND_KIND_C4_F32_B);
-            let tail_2 = t.fma(tail, c4);
-            let c3 = bits.lookup_32_f32(&CYLINDER_SECOND_KIND_C3_F32_B);
-            let tail_3 = t.fma(tail_2, c3);
-            let c2 = bits.lookup_32_f32(&CYLINDER_SECOND_KIND_C2_F32_B);
-            let c9 = bits.lookup_32_f32(&CYLINDER_SECOND_KIND_C9_F32_B);
-            let (product, product_error) = double_word_two_product_f32(t, tail_3);
-            let (high, sum_error) = soft_float_two_sum_f32(c2, product);
-            let errors = product_error + c9 + sum_error;
-            let c1 = bits.lookup_32_f32(&CYLINDER_SECOND_KIND_C1_F32_B);
-            let c8 = bits.lookup_32_f32(&CYLINDER_SECOND_KIND_C8_F32_B);
-            let (product_2, product_error_2) = double_word_two_product_f32(t, high);
-            let (high_2, sum_error_2) = soft_float_two_sum_f32(c1, product_2);
-            let errors_2 = product_error_2 + c8 + sum_error_2;
-            let p1 = t.fma(errors, errors_2);
-            let c0 = bits.lookup_32_f32(&CYLINDER_SECOND_KIND_C0_F32_B);
-            (bits, t, high_2, p1, c0)
-        });
-        let (value, value_2) = in_own_frame(#[inline(always)] || {
-            let c7 = bits.lookup_32_f32(&CYLINDER_SECOND_KIND_C7_F32_B);
-            let (product_3, product_error_3) = double_word_two_product_f32(t, high_2);
-            let (high_3, sum_error_3) = soft_float_two_sum_f32(c0, product_3);
-            let errors_3 = product_error_3 + c7 + sum_error_3;
-            let p1_2 = t.fma(p1, errors_3);
-            let base = bits.lookup_32_f32(&CYLINDER_SECOND_KIND_BASE_F32_B);
-            let base_low = bits.lookup_32_f32(&CYLINDER_SECOND_KIND_BASE_LOW_F32_B);
-            let (product_4, product_error_4) = double_word_two_product_f32(t, high_3);
-            let (high_4, sum_error_4) = soft_float_two_sum_f32(base, product_4);
-            let errors_4 = product_error_4 + base_low + sum_error_4;
-            let value1 = t.fma(p1_2, errors_4);
-            let is_rare_2 = x.lt(S::f32(0.25));
-            let (value, value_2) = if is_rare_2.any() {
-                cold();
-                let (cylinder_singular_order1_x, cylinder_singular_order1_x_2) = cylinder_singular_order1_f32(
-                    x,
-                );
-                (
-                    is_rare_2.select_f32(cylinder_singular_order1_x, high_4),
-                    is_rare_2.select_f32(cylinder_singular_order1_x_2, value1),
-                )
-            } else {
-                (high_4, value1)
-            };
-            (value, value_2)
-        });
-        (is_rare.select_f32(value, x), is_rare.select_f32(value_2, x))
-    } else {
-        (x, x)
-    };
-    let is_rare_3 = x.ge(S::f32(20.0));
-    if is_rare_3.any() {
-        cold();
-        let (n, z, is_rare_4, usual, usual_2) = in_own_frame(#[inline(always)] || {
-            let (k, turn, turn_low) = quarter_turns_wide_f32(x);
-            let n = k - S::u32(2);
-            let sign = (n << S::u32(31)).bitcast_f32();
-            let bits_2 = sign.bitcast_u32() & S::u32(0x80000000);
-            let (start, start_error) = double_word_fast_two_sum_f32(
-                (S::u32(0x3f490fdb) ^ bits_2).bitcast_f32(),
-                turn,
-            );
-            let b_2 = S::f32(2.305843e18).min(x);
-            let inverse = S::f32(1.0) / b_2;
-            let z = inverse * inverse;
-            let p = S::f32(-2.2580018).fma(z, S::f32(0.37079298));
-            let a = p.fma(z, S::f32(-0.16406249));
-            let lag = inverse * S::f32(0.375);
-            let lag_low = z.fma(a, (-lag).fma(b_2, S::f32(0.375))) * inverse;
-            let (sum, sum_error_5) = soft_float_two_sum_f32(start, lag);
-            let low = turn_low + (S::u32(0xb2bbbd2e) ^ bits_2).bitcast_f32() + lag_low;
-            let low_2 = start_error + sum_error_5 + low;
-            let is_rare_4 = sum
-                .fabs()
-                .lt(lag_low.fabs().fma(S::f32(32.0), S::f32(7.6293945e-6)));
-            let (usual, usual_2) = double_word_fast_two_sum_f32(sum, low_2);
-            (n, z, is_rare_4, usual, usual_2)
-        });
-        let (r0, r1, b, scale, square, w1, low_3, high_6, low_4) = in_own_frame(#[inline(always)] || {
-            let (r0, r1) = if is_rare_4.any() {
-                cold();
-                let (waves_wave_near_zero_order1_x, waves_wave_near_zero_order1_x_2) = waves_wave_near_zero_order1_f32(
-                    x,
-                );
-                (
-                    is_rare_4.select_f32(waves_wave_near_zero_order1_x, usual),
-                    is_rare_4.select_f32(waves_wave_near_zero_order1_x_2, usual_2),
-                )
-            } else {
-                (usual, usual_2)
-            };
-            let b = S::f32(-0.19063234).fma(z, S::f32(0.18749791));
-            let sign_2 = ((n + S::u32(1)) << S::u32(30)).bitcast_f32();
-            let scale = (S::u32(0x3e800000)
-                ^ (sign_2.bitcast_u32() & S::u32(0x80000000)))
-                .bitcast_f32();
-            let (square, square_error) = double_word_wide_product_f32(r0, r0);
-            let w1 = (r0 + r0).fma(r1, square_error);
-            let p_2 = S::f32(-1.9012754e-8).fma(square, S::f32(2.195913e-6));
-            let sum_2 = p_2.fma(square, S::f32(-0.00015830658));
-            let (product_5, product_error_5) = double_word_two_product_f32(
-                square,
-                sum_2,
-            );
-            let (high_5, sum_error_6) = soft_float_two_sum_f32(
-                S::f32(0.0066490355),
-                product_5,
-            );
-            let errors_5 = product_error_5 + S::f32(1.2768718e-10) + sum_error_6;
-            let low_3 = w1.fma(sum_2, errors_5);
-            let (product_6, product_error_6) = double_word_two_product_f32(
-                square,
-                high_5,
-            );
-            let (high_6, sum_error_7) = soft_float_two_sum_f32(
-                S::f32(-0.13298076),
-                product_6,
-            );
-            let errors_6 = product_error_6 + S::f32(4.3247885e-9) + sum_error_7;
-            let low_4 = w1.fma(high_5, errors_6);
-            (r0, r1, b, scale, square, w1, low_3, high_6, low_4)
-        });
-        let (high_8, low_6, holds) = in_own_frame(#[inline(always)] || {
-            let (product_7, product_error_7) = double_word_two_product_f32(
-                square,
-                high_6,
-            );
-            let (high_7, sum_error_8) = soft_float_two_sum_f32(
-                S::f32(0.7978846),
-                product_7,
-            );
-            let errors_7 = product_error_7 + S::f32(-2.2691044e-8) + sum_error_8;
-            let low_5 = w1.fma(high_6, errors_7);
-            let p1_3 = square.fma(square.fma(low_3, low_4), low_5);
-            let (root, root_low) = double_word_dw_rsqrt_f32(
-                x * S::f32(0.0625),
-                S::f32(0.0),
-            );
-            let (double_word_dw_mul_r0, double_word_dw_mul_r0_2) = double_word_dw_mul_f32(
-                r0,
-                r1,
-                high_7,
-                p1_3,
-            );
-            let (high_8, low_6) = double_word_dw_mul_f32(
-                double_word_dw_mul_r0,
-                double_word_dw_mul_r0_2,
-                root * scale,
-                root.fma(z * b, root_low) * scale,
+                double_word_dw_mul_r0, double_word_dw_mul_r0_2, root * scale, root.mad(z * b, root_low) * scale,
             );
             let holds = x.lt(S::f32(f32::INFINITY));
             (high_8, low_6, holds)
@@ -4870,17 +2655,12 @@ pub fn cylinder_second_kind_order1_f32_portable_fma<S: Simd>(
 }
 
 pub fn cylinder_second_kind_order1_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>) {
-    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
-        return cylinder_second_kind_order1_f64_portable_fma(x);
-    }
     let is_rare = x.lt(S::f64(20.0));
     let (near0, near1) = if is_rare.any() {
         cold();
         let (bits, t, tail_10) = in_own_frame(#[inline(always)] || {
-            let by_binade = S::f64(0.25).max(x).bitcast_u64()
-                - S::u64(0x3fd0000000000000);
-            let by_integer = (x - S::f64(0.5) + S::f64(6755399441055756.0))
-                .bitcast_u64();
+            let by_binade = S::f64(0.25).max(x).bitcast_u64() - S::u64(0x3fd0000000000000);
+            let by_integer = (x - S::f64(0.5) + S::f64(6755399441055756.0)).bitcast_u64();
             let j = x.lt(S::f64(8.5)).select_u64(by_binade >> S::u64(50), by_integer);
             let bits = j.bitcast_i64();
             let t = x - bits.lookup_32_f64(&CYLINDER_SECOND_KIND_TABLE1_F64_B);
@@ -4936,9 +2716,7 @@ pub fn cylinder_second_kind_order1_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>
         });
         let (value, value_2) = if is_rare_2.any() {
             cold();
-            let (cylinder_singular_order1_x, cylinder_singular_order1_x_2) = cylinder_singular_order1_f64(
-                x,
-            );
+            let (cylinder_singular_order1_x, cylinder_singular_order1_x_2) = cylinder_singular_order1_f64(x);
             (
                 is_rare_2.select_f64(cylinder_singular_order1_x, high_4),
                 is_rare_2.select_f64(cylinder_singular_order1_x_2, value1),
@@ -4953,15 +2731,13 @@ pub fn cylinder_second_kind_order1_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>
     let is_rare_3 = x.ge(S::f64(20.0));
     if is_rare_3.any() {
         cold();
-        let (turn_low, n, bits_2, start_error, z, lag_low, sum, sum_error_5) = in_own_frame(||
-        {
+        let (turn_low, n, bits_2, start_error, z, lag_low, sum, sum_error_5) = in_own_frame(#[inline(always)] || {
             let (k, turn, turn_low) = quarter_turns_wide_f64(x);
             let n = k - S::u64(2);
             let sign = (n << S::u64(63)).bitcast_f64();
             let bits_2 = sign.bitcast_u64() & S::u64(0x8000000000000000);
             let (start, start_error) = double_word_fast_two_sum_f64(
-                (S::u64(0x3fe921fb54442d18) ^ bits_2).bitcast_f64(),
-                turn,
+                (S::u64(0x3fe921fb54442d18) ^ bits_2).bitcast_f64(), turn,
             );
             let b_2 = S::f64(1.6759759912428246e153).min(x);
             let inverse = S::f64(1.0) / b_2;
@@ -4980,12 +2756,18 @@ pub fn cylinder_second_kind_order1_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>
             (turn_low, n, bits_2, start_error, z, lag_low, sum, sum_error_5)
         });
         let (r0, r1, b, scale, square, square_error) = in_own_frame(#[inline(always)] || {
-            let low = turn_low + (S::u64(0x3c81a62633145c07) ^ bits_2).bitcast_f64()
-                + lag_low;
+            let low = turn_low + (S::u64(0x3c81a62633145c07) ^ bits_2).bitcast_f64() + lag_low;
             let low_2 = start_error + sum_error_5 + low;
-            let is_rare_4 = sum
-                .fabs()
-                .lt(lag_low.fabs().mad(S::f64(32.0), S::f64(3.814697265625e-6)));
+            let is_rare_4 = sum.fabs()
+                .lt(
+                    lag_low.fabs()
+                        .mad(
+                            S::f64(32.0),
+                            S::f64(
+                                if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 { 1.4210854715202004e-14 } else { 3.814697265625e-6 },
+                            ),
+                        ),
+                );
             let (usual, usual_2) = double_word_fast_two_sum_f64(sum, low_2);
             let (r0, r1) = if is_rare_4.any() {
                 cold();
@@ -5006,70 +2788,37 @@ pub fn cylinder_second_kind_order1_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>
             let p_12 = p_11.mad(z, S::f64(-0.19335937493653083));
             let b = p_12.mad(z, S::f64(0.1874999999999939));
             let sign_2 = ((n + S::u64(1)) << S::u64(62)).bitcast_f64();
-            let scale = (S::u64(0x3fd0000000000000)
-                ^ (sign_2.bitcast_u64() & S::u64(0x8000000000000000)))
+            let scale = (S::u64(0x3fd0000000000000) ^ (sign_2.bitcast_u64() & S::u64(0x8000000000000000)))
                 .bitcast_f64();
             let (square, square_error) = double_word_wide_product_f64(r0, r0);
             (r0, r1, b, scale, square, square_error)
         });
         let (high_7, p1_3, root, root_low) = in_own_frame(#[inline(always)] || {
             let w1 = (r0 + r0).mad(r1, square_error);
-            let p_13 = S::f64(2.1682030891379685e-15)
-                .mad(square, S::f64(-6.097934493703201e-13));
+            let p_13 = S::f64(2.1682030891379685e-15).mad(square, S::f64(-6.097934493703201e-13));
             let p_14 = p_13.mad(square, S::f64(1.2813168521877569e-10));
             let p_15 = p_14.mad(square, S::f64(-1.998868904962066e-8));
             let p_16 = p_15.mad(square, S::f64(2.1987559532893844e-6));
             let mad_p = p_16.mad(square, S::f64(-0.00015831042873006417));
-            let (product_5, product_error_5) = double_word_two_product_f64(
-                square,
-                mad_p,
-            );
-            let (high_5, sum_error_6) = soft_float_two_sum_f64(
-                S::f64(0.006649038006690375),
-                product_5,
-            );
-            let errors_5 = product_error_5 + S::f64(-3.142335230709522e-19)
-                + sum_error_6;
+            let (product_5, product_error_5) = double_word_two_product_f64(square, mad_p);
+            let (high_5, sum_error_6) = soft_float_two_sum_f64(S::f64(0.006649038006690375), product_5);
+            let errors_5 = product_error_5 + S::f64(-3.142335230709522e-19) + sum_error_6;
             let low_3 = w1.mad(mad_p, errors_5);
-            let (product_6, product_error_6) = double_word_two_product_f64(
-                square,
-                high_5,
-            );
-            let (high_6, sum_error_7) = soft_float_two_sum_f64(
-                S::f64(-0.13298076013381088),
-                product_6,
-            );
+            let (product_6, product_error_6) = double_word_two_product_f64(square, high_5);
+            let (high_6, sum_error_7) = soft_float_two_sum_f64(S::f64(-0.13298076013381088), product_6);
             let errors_6 = product_error_6 + S::f64(6.657209079473358e-18) + sum_error_7;
             let low_4 = w1.mad(high_5, errors_6);
-            let (product_7, product_error_7) = double_word_two_product_f64(
-                square,
-                high_6,
-            );
-            let (high_7, sum_error_8) = soft_float_two_sum_f64(
-                S::f64(0.7978845608028654),
-                product_7,
-            );
-            let errors_7 = product_error_7 + S::f64(-5.0124576903205164e-17)
-                + sum_error_8;
+            let (product_7, product_error_7) = double_word_two_product_f64(square, high_6);
+            let (high_7, sum_error_8) = soft_float_two_sum_f64(S::f64(0.7978845608028654), product_7);
+            let errors_7 = product_error_7 + S::f64(-5.0124576903205164e-17) + sum_error_8;
             let low_5 = w1.mad(high_6, errors_7);
             let p1_3 = square.mad(square.mad(low_3, low_4), low_5);
-            let (root, root_low) = double_word_dw_rsqrt_f64(
-                x * S::f64(0.0625),
-                S::f64(0.0),
-            );
+            let (root, root_low) = double_word_dw_rsqrt_f64(x * S::f64(0.0625), S::f64(0.0));
             (high_7, p1_3, root, root_low)
         });
-        let (double_word_dw_mul_r0, double_word_dw_mul_r0_2) = double_word_dw_mul_f64(
-            r0,
-            r1,
-            high_7,
-            p1_3,
-        );
+        let (double_word_dw_mul_r0, double_word_dw_mul_r0_2) = double_word_dw_mul_f64(r0, r1, high_7, p1_3);
         let (high_8, low_6) = double_word_dw_mul_f64(
-            double_word_dw_mul_r0,
-            double_word_dw_mul_r0_2,
-            root * scale,
-            root.mad(z * b, root_low) * scale,
+            double_word_dw_mul_r0, double_word_dw_mul_r0_2, root * scale, root.mad(z * b, root_low) * scale,
         );
         let holds = x.lt(S::f64(f64::INFINITY));
         (
@@ -5081,17 +2830,471 @@ pub fn cylinder_second_kind_order1_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>
     }
 }
 
-pub fn cylinder_second_kind_order1_f64_portable_fma<S: Simd>(
-    x: F64s<S>,
-) -> (F64s<S>, F64s<S>) {
+pub fn cylinder_second_kind_reproducible_order0_f32<S: Simd>(x: F32s<S>) -> (F32s<S>, F32s<S>) {
+    let is_rare = x.lt(S::f32(20.0));
+    let (near0, near1) = if is_rare.any() {
+        cold();
+        let (bits, t, high_2, p1, c0) = in_own_frame(#[inline(always)] || {
+            let by_binade = S::f32(0.25).max(x).bitcast_u32() - S::u32(0x3e800000);
+            let by_integer = (x - S::f32(0.5) + S::f32(12582924.0)).bitcast_u32();
+            let j = x.lt(S::f32(8.5)).select_u32(by_binade >> S::u32(21), by_integer);
+            let bits = j.bitcast_i32();
+            let t = x - bits.lookup_32_f32(&CYLINDER_SECOND_KIND_TABLE1_F32);
+            let c6 = bits.lookup_32_f32(&CYLINDER_SECOND_KIND_C6_F32);
+            let c5 = bits.lookup_32_f32(&CYLINDER_SECOND_KIND_C5_F32);
+            let tail = t.fma(c6, c5);
+            let c4 = bits.lookup_32_f32(&CYLINDER_SECOND_KIND_C4_F32);
+            let tail_2 = t.fma(tail, c4);
+            let c3 = bits.lookup_32_f32(&CYLINDER_SECOND_KIND_C3_F32);
+            let tail_3 = t.fma(tail_2, c3);
+            let c2 = bits.lookup_32_f32(&CYLINDER_SECOND_KIND_C2_F32);
+            let c9 = bits.lookup_32_f32(&CYLINDER_SECOND_KIND_C9_F32);
+            let (product, product_error) = double_word_two_product_reproducible_f32(t, tail_3);
+            let (high, sum_error) = soft_float_two_sum_reproducible_f32(c2, product);
+            let errors = product_error + c9 + sum_error;
+            let c1 = bits.lookup_32_f32(&CYLINDER_SECOND_KIND_C1_F32);
+            let c8 = bits.lookup_32_f32(&CYLINDER_SECOND_KIND_C8_F32);
+            let (product_2, product_error_2) = double_word_two_product_reproducible_f32(t, high);
+            let (high_2, sum_error_2) = soft_float_two_sum_reproducible_f32(c1, product_2);
+            let errors_2 = product_error_2 + c8 + sum_error_2;
+            let p1 = t.fma(errors, errors_2);
+            let c0 = bits.lookup_32_f32(&CYLINDER_SECOND_KIND_C0_F32);
+            (bits, t, high_2, p1, c0)
+        });
+        let (value, value_2) = in_own_frame(#[inline(always)] || {
+            let c7 = bits.lookup_32_f32(&CYLINDER_SECOND_KIND_C7_F32);
+            let (product_3, product_error_3) = double_word_two_product_reproducible_f32(t, high_2);
+            let (high_3, sum_error_3) = soft_float_two_sum_reproducible_f32(c0, product_3);
+            let errors_3 = product_error_3 + c7 + sum_error_3;
+            let p1_2 = t.fma(p1, errors_3);
+            let base = bits.lookup_32_f32(&CYLINDER_SECOND_KIND_BASE_F32);
+            let base_low = bits.lookup_32_f32(&CYLINDER_SECOND_KIND_BASE_LOW_F32);
+            let (product_4, product_error_4) = double_word_two_product_reproducible_f32(t, high_3);
+            let (high_4, sum_error_4) = soft_float_two_sum_reproducible_f32(base, product_4);
+            let errors_4 = product_error_4 + base_low + sum_error_4;
+            let value1 = t.fma(p1_2, errors_4);
+            let is_rare_2 = x.lt(S::f32(0.25));
+            let (value, value_2) = if is_rare_2.any() {
+                cold();
+                let (
+                    cylinder_singular_reproducible_order0_x, cylinder_singular_reproducible_order0_x_2,
+                ) = cylinder_singular_reproducible_order0_f32(x);
+                (
+                    is_rare_2.select_f32(cylinder_singular_reproducible_order0_x, high_4),
+                    is_rare_2.select_f32(cylinder_singular_reproducible_order0_x_2, value1),
+                )
+            } else {
+                (high_4, value1)
+            };
+            (value, value_2)
+        });
+        (is_rare.select_f32(value, x), is_rare.select_f32(value_2, x))
+    } else {
+        (x, x)
+    };
+    let is_rare_3 = x.ge(S::f32(20.0));
+    if is_rare_3.any() {
+        cold();
+        let (n, z, is_rare_4, usual, usual_2) = in_own_frame(#[inline(always)] || {
+            let (k, turn, turn_low) = quarter_turns_wide_reproducible_f32(x);
+            let n = k - S::u32(1);
+            let sign = (n << S::u32(31)).bitcast_f32();
+            let bits_2 = sign.bitcast_u32() & S::u32(0x80000000);
+            let (start, start_error) = double_word_fast_two_sum_reproducible_f32(
+                (S::u32(0x3f490fdb) ^ bits_2).bitcast_f32(), turn,
+            );
+            let b_2 = S::f32(2.305843e18).min(x);
+            let inverse = S::f32(1.0) / b_2;
+            let z = inverse * inverse;
+            let p = S::f32(1.5557513).fma(z, S::f32(-0.2094954));
+            let a = p.fma(z, S::f32(0.06510416));
+            let lag = inverse * S::f32(-0.125);
+            let lag_low = z.fma(a, (-lag).fma(b_2, S::f32(-0.125))) * inverse;
+            let (sum, sum_error_5) = soft_float_two_sum_reproducible_f32(start, lag);
+            let low = turn_low + (S::u32(0xb2bbbd2e) ^ bits_2).bitcast_f32() + lag_low;
+            let low_2 = start_error + sum_error_5 + low;
+            let is_rare_4 = sum.fabs().lt(lag_low.fabs().fma(S::f32(32.0), S::f32(7.6293945e-6)));
+            let (usual, usual_2) = double_word_fast_two_sum_reproducible_f32(sum, low_2);
+            (n, z, is_rare_4, usual, usual_2)
+        });
+        let (r0, r1, b, scale, square, w1, low_3, high_6, low_4) = in_own_frame(#[inline(always)] || {
+            let (r0, r1) = if is_rare_4.any() {
+                cold();
+                let (
+                    waves_wave_near_zero_reproducible_order0_x, waves_wave_near_zero_reproducible_order0_x_2,
+                ) = waves_wave_near_zero_reproducible_order0_f32(x);
+                (
+                    is_rare_4.select_f32(waves_wave_near_zero_reproducible_order0_x, usual),
+                    is_rare_4.select_f32(waves_wave_near_zero_reproducible_order0_x_2, usual_2),
+                )
+            } else {
+                (usual, usual_2)
+            };
+            let b = S::f32(0.10168297).fma(z, S::f32(-0.0624986));
+            let sign_2 = ((n + S::u32(1)) << S::u32(30)).bitcast_f32();
+            let scale = (S::u32(0x3e800000) ^ (sign_2.bitcast_u32() & S::u32(0x80000000))).bitcast_f32();
+            let (square, square_error) = double_word_wide_product_reproducible_f32(r0, r0);
+            let w1 = (r0 + r0).fma(r1, square_error);
+            let p_2 = S::f32(-1.9012754e-8).fma(square, S::f32(2.195913e-6));
+            let sum_2 = p_2.fma(square, S::f32(-0.00015830658));
+            let (product_5, product_error_5) = double_word_two_product_reproducible_f32(square, sum_2);
+            let (high_5, sum_error_6) = soft_float_two_sum_reproducible_f32(S::f32(0.0066490355), product_5);
+            let errors_5 = product_error_5 + S::f32(1.2768718e-10) + sum_error_6;
+            let low_3 = w1.fma(sum_2, errors_5);
+            let (product_6, product_error_6) = double_word_two_product_reproducible_f32(square, high_5);
+            let (high_6, sum_error_7) = soft_float_two_sum_reproducible_f32(S::f32(-0.13298076), product_6);
+            let errors_6 = product_error_6 + S::f32(4.3247885e-9) + sum_error_7;
+            let low_4 = w1.fma(high_5, errors_6);
+            (r0, r1, b, scale, square, w1, low_3, high_6, low_4)
+        });
+        let (high_8, low_6, holds) = in_own_frame(#[inline(always)] || {
+            let (product_7, product_error_7) = double_word_two_product_reproducible_f32(square, high_6);
+            let (high_7, sum_error_8) = soft_float_two_sum_reproducible_f32(S::f32(0.7978846), product_7);
+            let errors_7 = product_error_7 + S::f32(-2.2691044e-8) + sum_error_8;
+            let low_5 = w1.fma(high_6, errors_7);
+            let p1_3 = square.fma(square.fma(low_3, low_4), low_5);
+            let (root, root_low) = double_word_dw_rsqrt_reproducible_f32(x * S::f32(0.0625), S::f32(0.0));
+            let (
+                double_word_dw_mul_reproducible_r0, double_word_dw_mul_reproducible_r0_2,
+            ) = double_word_dw_mul_reproducible_f32(r0, r1, high_7, p1_3);
+            let (high_8, low_6) = double_word_dw_mul_reproducible_f32(
+                double_word_dw_mul_reproducible_r0, double_word_dw_mul_reproducible_r0_2, root * scale,
+                root.fma(z * b, root_low) * scale,
+            );
+            let holds = x.lt(S::f32(f32::INFINITY));
+            (high_8, low_6, holds)
+        });
+        (
+            is_rare_3.select_f32(holds.select_f32(high_8, S::f32(0.0)), near0),
+            is_rare_3.select_f32(holds.select_f32(low_6, S::f32(0.0)), near1),
+        )
+    } else {
+        (near0, near1)
+    }
+}
+
+pub fn cylinder_second_kind_reproducible_order0_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>) {
     let is_rare = x.lt(S::f64(20.0));
     let (near0, near1) = if is_rare.any() {
         cold();
         let (bits, t, tail_10) = in_own_frame(#[inline(always)] || {
-            let by_binade = S::f64(0.25).max(x).bitcast_u64()
-                - S::u64(0x3fd0000000000000);
-            let by_integer = (x - S::f64(0.5) + S::f64(6755399441055756.0))
-                .bitcast_u64();
+            let by_binade = S::f64(0.25).max(x).bitcast_u64() - S::u64(0x3fd0000000000000);
+            let by_integer = (x - S::f64(0.5) + S::f64(6755399441055756.0)).bitcast_u64();
+            let j = x.lt(S::f64(8.5)).select_u64(by_binade >> S::u64(50), by_integer);
+            let bits = j.bitcast_i64();
+            let t = x - bits.lookup_32_f64(&CYLINDER_SECOND_KIND_TABLE1_F64);
+            let c13 = bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C13_F64);
+            let c12 = bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C12_F64);
+            let tail = t.fma(c13, c12);
+            let c11 = bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C11_F64);
+            let tail_2 = t.fma(tail, c11);
+            let c10 = bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C10_F64);
+            let tail_3 = t.fma(tail_2, c10);
+            let c9 = bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C9_F64);
+            let tail_4 = t.fma(tail_3, c9);
+            let c8 = bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C8_F64);
+            let tail_5 = t.fma(tail_4, c8);
+            let c7 = bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C7_F64);
+            let tail_6 = t.fma(tail_5, c7);
+            let c6 = bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C6_F64);
+            let tail_7 = t.fma(tail_6, c6);
+            let c5 = bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C5_F64);
+            let tail_8 = t.fma(tail_7, c5);
+            let c4 = bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C4_F64);
+            let tail_9 = t.fma(tail_8, c4);
+            let c3 = bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C3_F64);
+            let tail_10 = t.fma(tail_9, c3);
+            (bits, t, tail_10)
+        });
+        let (high_4, value1, is_rare_2) = in_own_frame(#[inline(always)] || {
+            let c2 = bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C2_F64);
+            let c16 = bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C16_F64);
+            let (product, product_error) = double_word_two_product_reproducible_f64(t, tail_10);
+            let (high, sum_error) = soft_float_two_sum_reproducible_f64(c2, product);
+            let errors = product_error + c16 + sum_error;
+            let c1 = bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C1_F64);
+            let c15 = bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C15_F64);
+            let (product_2, product_error_2) = double_word_two_product_reproducible_f64(t, high);
+            let (high_2, sum_error_2) = soft_float_two_sum_reproducible_f64(c1, product_2);
+            let errors_2 = product_error_2 + c15 + sum_error_2;
+            let p1 = t.fma(errors, errors_2);
+            let c0 = bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C0_F64);
+            let c14 = bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C14_F64);
+            let (product_3, product_error_3) = double_word_two_product_reproducible_f64(t, high_2);
+            let (high_3, sum_error_3) = soft_float_two_sum_reproducible_f64(c0, product_3);
+            let errors_3 = product_error_3 + c14 + sum_error_3;
+            let p1_2 = t.fma(p1, errors_3);
+            let base = bits.lookup_32_f64(&CYLINDER_SECOND_KIND_BASE_F64);
+            let base_low = bits.lookup_32_f64(&CYLINDER_SECOND_KIND_BASE_LOW_F64);
+            let (product_4, product_error_4) = double_word_two_product_reproducible_f64(t, high_3);
+            let (high_4, sum_error_4) = soft_float_two_sum_reproducible_f64(base, product_4);
+            let errors_4 = product_error_4 + base_low + sum_error_4;
+            let value1 = t.fma(p1_2, errors_4);
+            let is_rare_2 = x.lt(S::f64(0.25));
+            (high_4, value1, is_rare_2)
+        });
+        let (value, value_2) = if is_rare_2.any() {
+            cold();
+            let (
+                cylinder_singular_reproducible_order0_x, cylinder_singular_reproducible_order0_x_2,
+            ) = cylinder_singular_reproducible_order0_f64(x);
+            (
+                is_rare_2.select_f64(cylinder_singular_reproducible_order0_x, high_4),
+                is_rare_2.select_f64(cylinder_singular_reproducible_order0_x_2, value1),
+            )
+        } else {
+            (high_4, value1)
+        };
+        (is_rare.select_f64(value, x), is_rare.select_f64(value_2, x))
+    } else {
+        (x, x)
+    };
+    let is_rare_3 = x.ge(S::f64(20.0));
+    if is_rare_3.any() {
+        cold();
+        let (turn_low, n, bits_2, start_error, z, lag_low, sum, sum_error_5) = in_own_frame(#[inline(always)] || {
+            let (k, turn, turn_low) = quarter_turns_wide_reproducible_f64(x);
+            let n = k - S::u64(1);
+            let sign = (n << S::u64(63)).bitcast_f64();
+            let bits_2 = sign.bitcast_u64() & S::u64(0x8000000000000000);
+            let (start, start_error) = double_word_fast_two_sum_reproducible_f64(
+                (S::u64(0x3fe921fb54442d18) ^ bits_2).bitcast_f64(), turn,
+            );
+            let b_2 = S::f64(1.6759759912428246e153).min(x);
+            let inverse = S::f64(1.0) / b_2;
+            let z = inverse * inverse;
+            let p = S::f64(1369295710.938845).fma(z, S::f64(-39171656.23306268));
+            let p_2 = p.fma(z, S::f64(791129.2580491353));
+            let p_3 = p_2.fma(z, S::f64(-17797.43058566983));
+            let p_4 = p_3.fma(z, S::f64(535.6032981780946));
+            let p_5 = p_4.fma(z, S::f64(-23.47510800880916));
+            let p_6 = p_5.fma(z, S::f64(1.6380658778170554));
+            let p_7 = p_6.fma(z, S::f64(-0.20957031249945587));
+            let a = p_7.fma(z, S::f64(0.06510416666666666));
+            let lag = inverse * S::f64(-0.125);
+            let lag_low = z.fma(a, (-lag).fma(b_2, S::f64(-0.125))) * inverse;
+            let (sum, sum_error_5) = soft_float_two_sum_reproducible_f64(start, lag);
+            (turn_low, n, bits_2, start_error, z, lag_low, sum, sum_error_5)
+        });
+        let (r0, r1, b, scale, square, square_error) = in_own_frame(#[inline(always)] || {
+            let low = turn_low + (S::u64(0x3c81a62633145c07) ^ bits_2).bitcast_f64() + lag_low;
+            let low_2 = start_error + sum_error_5 + low;
+            let is_rare_4 = sum.fabs().lt(lag_low.fabs().fma(S::f64(32.0), S::f64(1.4210854715202004e-14)));
+            let (usual, usual_2) = double_word_fast_two_sum_reproducible_f64(sum, low_2);
+            let (r0, r1) = if is_rare_4.any() {
+                cold();
+                let (
+                    waves_wave_near_zero_reproducible_order0_x, waves_wave_near_zero_reproducible_order0_x_2,
+                ) = waves_wave_near_zero_reproducible_order0_f64(x);
+                (
+                    is_rare_4.select_f64(waves_wave_near_zero_reproducible_order0_x, usual),
+                    is_rare_4.select_f64(waves_wave_near_zero_reproducible_order0_x_2, usual_2),
+                )
+            } else {
+                (usual, usual_2)
+            };
+            let p_8 = S::f64(-73423.9577558836).fma(z, S::f64(2815.4395268384606));
+            let p_9 = p_8.fma(z, S::f64(-106.58878748504466));
+            let p_10 = p_9.fma(z, S::f64(5.848372106218104));
+            let p_11 = p_10.fma(z, S::f64(-0.5428464850117973));
+            let p_12 = p_11.fma(z, S::f64(0.10351562494480422));
+            let b = p_12.fma(z, S::f64(-0.06249999999999469));
+            let sign_2 = ((n + S::u64(1)) << S::u64(62)).bitcast_f64();
+            let scale = (S::u64(0x3fd0000000000000) ^ (sign_2.bitcast_u64() & S::u64(0x8000000000000000)))
+                .bitcast_f64();
+            let (square, square_error) = double_word_wide_product_reproducible_f64(r0, r0);
+            (r0, r1, b, scale, square, square_error)
+        });
+        let (high_7, p1_3, root, root_low) = in_own_frame(#[inline(always)] || {
+            let w1 = (r0 + r0).fma(r1, square_error);
+            let p_13 = S::f64(2.1682030891379685e-15).fma(square, S::f64(-6.097934493703201e-13));
+            let p_14 = p_13.fma(square, S::f64(1.2813168521877569e-10));
+            let p_15 = p_14.fma(square, S::f64(-1.998868904962066e-8));
+            let p_16 = p_15.fma(square, S::f64(2.1987559532893844e-6));
+            let sum_2 = p_16.fma(square, S::f64(-0.00015831042873006417));
+            let (product_5, product_error_5) = double_word_two_product_reproducible_f64(square, sum_2);
+            let (high_5, sum_error_6) = soft_float_two_sum_reproducible_f64(S::f64(0.006649038006690375), product_5);
+            let errors_5 = product_error_5 + S::f64(-3.142335230709522e-19) + sum_error_6;
+            let low_3 = w1.fma(sum_2, errors_5);
+            let (product_6, product_error_6) = double_word_two_product_reproducible_f64(square, high_5);
+            let (high_6, sum_error_7) = soft_float_two_sum_reproducible_f64(S::f64(-0.13298076013381088), product_6);
+            let errors_6 = product_error_6 + S::f64(6.657209079473358e-18) + sum_error_7;
+            let low_4 = w1.fma(high_5, errors_6);
+            let (product_7, product_error_7) = double_word_two_product_reproducible_f64(square, high_6);
+            let (high_7, sum_error_8) = soft_float_two_sum_reproducible_f64(S::f64(0.7978845608028654), product_7);
+            let errors_7 = product_error_7 + S::f64(-5.0124576903205164e-17) + sum_error_8;
+            let low_5 = w1.fma(high_6, errors_7);
+            let p1_3 = square.fma(square.fma(low_3, low_4), low_5);
+            let (root, root_low) = double_word_dw_rsqrt_reproducible_f64(x * S::f64(0.0625), S::f64(0.0));
+            (high_7, p1_3, root, root_low)
+        });
+        let (double_word_dw_mul_reproducible_r0, double_word_dw_mul_reproducible_r0_2) = double_word_dw_mul_reproducible_f64(
+            r0, r1, high_7, p1_3,
+        );
+        let (high_8, low_6) = double_word_dw_mul_reproducible_f64(
+            double_word_dw_mul_reproducible_r0, double_word_dw_mul_reproducible_r0_2, root * scale,
+            root.fma(z * b, root_low) * scale,
+        );
+        let holds = x.lt(S::f64(f64::INFINITY));
+        (
+            is_rare_3.select_f64(holds.select_f64(high_8, S::f64(0.0)), near0),
+            is_rare_3.select_f64(holds.select_f64(low_6, S::f64(0.0)), near1),
+        )
+    } else {
+        (near0, near1)
+    }
+}
+
+pub fn cylinder_second_kind_reproducible_order1_f32<S: Simd>(x: F32s<S>) -> (F32s<S>, F32s<S>) {
+    let is_rare = x.lt(S::f32(20.0));
+    let (near0, near1) = if is_rare.any() {
+        cold();
+        let (bits, t, high_2, p1, c0) = in_own_frame(#[inline(always)] || {
+            let by_binade = S::f32(0.25).max(x).bitcast_u32() - S::u32(0x3e800000);
+            let by_integer = (x - S::f32(0.5) + S::f32(12582924.0)).bitcast_u32();
+            let j = x.lt(S::f32(8.5)).select_u32(by_binade >> S::u32(21), by_integer);
+            let bits = j.bitcast_i32();
+            let t = x - bits.lookup_32_f32(&CYLINDER_SECOND_KIND_TABLE1_F32_B);
+            let c6 = bits.lookup_32_f32(&CYLINDER_SECOND_KIND_C6_F32_B);
+            let c5 = bits.lookup_32_f32(&CYLINDER_SECOND_KIND_C5_F32_B);
+            let tail = t.fma(c6, c5);
+            let c4 = bits.lookup_32_f32(&CYLINDER_SECOND_KIND_C4_F32_B);
+            let tail_2 = t.fma(tail, c4);
+            let c3 = bits.lookup_32_f32(&CYLINDER_SECOND_KIND_C3_F32_B);
+            let tail_3 = t.fma(tail_2, c3);
+            let c2 = bits.lookup_32_f32(&CYLINDER_SECOND_KIND_C2_F32_B);
+            let c9 = bits.lookup_32_f32(&CYLINDER_SECOND_KIND_C9_F32_B);
+            let (product, product_error) = double_word_two_product_reproducible_f32(t, tail_3);
+            let (high, sum_error) = soft_float_two_sum_reproducible_f32(c2, product);
+            let errors = product_error + c9 + sum_error;
+            let c1 = bits.lookup_32_f32(&CYLINDER_SECOND_KIND_C1_F32_B);
+            let c8 = bits.lookup_32_f32(&CYLINDER_SECOND_KIND_C8_F32_B);
+            let (product_2, product_error_2) = double_word_two_product_reproducible_f32(t, high);
+            let (high_2, sum_error_2) = soft_float_two_sum_reproducible_f32(c1, product_2);
+            let errors_2 = product_error_2 + c8 + sum_error_2;
+            let p1 = t.fma(errors, errors_2);
+            let c0 = bits.lookup_32_f32(&CYLINDER_SECOND_KIND_C0_F32_B);
+            (bits, t, high_2, p1, c0)
+        });
+        let (value, value_2) = in_own_frame(#[inline(always)] || {
+            let c7 = bits.lookup_32_f32(&CYLINDER_SECOND_KIND_C7_F32_B);
+            let (product_3, product_error_3) = double_word_two_product_reproducible_f32(t, high_2);
+            let (high_3, sum_error_3) = soft_float_two_sum_reproducible_f32(c0, product_3);
+            let errors_3 = product_error_3 + c7 + sum_error_3;
+            let p1_2 = t.fma(p1, errors_3);
+            let base = bits.lookup_32_f32(&CYLINDER_SECOND_KIND_BASE_F32_B);
+            let base_low = bits.lookup_32_f32(&CYLINDER_SECOND_KIND_BASE_LOW_F32_B);
+            let (product_4, product_error_4) = double_word_two_product_reproducible_f32(t, high_3);
+            let (high_4, sum_error_4) = soft_float_two_sum_reproducible_f32(base, product_4);
+            let errors_4 = product_error_4 + base_low + sum_error_4;
+            let value1 = t.fma(p1_2, errors_4);
+            let is_rare_2 = x.lt(S::f32(0.25));
+            let (value, value_2) = if is_rare_2.any() {
+                cold();
+                let (
+                    cylinder_singular_reproducible_order1_x, cylinder_singular_reproducible_order1_x_2,
+                ) = cylinder_singular_reproducible_order1_f32(x);
+                (
+                    is_rare_2.select_f32(cylinder_singular_reproducible_order1_x, high_4),
+                    is_rare_2.select_f32(cylinder_singular_reproducible_order1_x_2, value1),
+                )
+            } else {
+                (high_4, value1)
+            };
+            (value, value_2)
+        });
+        (is_rare.select_f32(value, x), is_rare.select_f32(value_2, x))
+    } else {
+        (x, x)
+    };
+    let is_rare_3 = x.ge(S::f32(20.0));
+    if is_rare_3.any() {
+        cold();
+        let (n, z, is_rare_4, usual, usual_2) = in_own_frame(#[inline(always)] || {
+            let (k, turn, turn_low) = quarter_turns_wide_reproducible_f32(x);
+            let n = k - S::u32(2);
+            let sign = (n << S::u32(31)).bitcast_f32();
+            let bits_2 = sign.bitcast_u32() & S::u32(0x80000000);
+            let (start, start_error) = double_word_fast_two_sum_reproducible_f32(
+                (S::u32(0x3f490fdb) ^ bits_2).bitcast_f32(), turn,
+            );
+            let b_2 = S::f32(2.305843e18).min(x);
+            let inverse = S::f32(1.0) / b_2;
+            let z = inverse * inverse;
+            let p = S::f32(-2.2580018).fma(z, S::f32(0.37079298));
+            let a = p.fma(z, S::f32(-0.16406249));
+            let lag = inverse * S::f32(0.375);
+            let lag_low = z.fma(a, (-lag).fma(b_2, S::f32(0.375))) * inverse;
+            let (sum, sum_error_5) = soft_float_two_sum_reproducible_f32(start, lag);
+            let low = turn_low + (S::u32(0xb2bbbd2e) ^ bits_2).bitcast_f32() + lag_low;
+            let low_2 = start_error + sum_error_5 + low;
+            let is_rare_4 = sum.fabs().lt(lag_low.fabs().fma(S::f32(32.0), S::f32(7.6293945e-6)));
+            let (usual, usual_2) = double_word_fast_two_sum_reproducible_f32(sum, low_2);
+            (n, z, is_rare_4, usual, usual_2)
+        });
+        let (r0, r1, b, scale, square, w1, low_3, high_6, low_4) = in_own_frame(#[inline(always)] || {
+            let (r0, r1) = if is_rare_4.any() {
+                cold();
+                let (
+                    waves_wave_near_zero_reproducible_order1_x, waves_wave_near_zero_reproducible_order1_x_2,
+                ) = waves_wave_near_zero_reproducible_order1_f32(x);
+                (
+                    is_rare_4.select_f32(waves_wave_near_zero_reproducible_order1_x, usual),
+                    is_rare_4.select_f32(waves_wave_near_zero_reproducible_order1_x_2, usual_2),
+                )
+            } else {
+                (usual, usual_2)
+            };
+            let b = S::f32(-0.19063234).fma(z, S::f32(0.18749791));
+            let sign_2 = ((n + S::u32(1)) << S::u32(30)).bitcast_f32();
+            let scale = (S::u32(0x3e800000) ^ (sign_2.bitcast_u32() & S::u32(0x80000000))).bitcast_f32();
+            let (square, square_error) = double_word_wide_product_reproducible_f32(r0, r0);
+            let w1 = (r0 + r0).fma(r1, square_error);
+            let p_2 = S::f32(-1.9012754e-8).fma(square, S::f32(2.195913e-6));
+            let sum_2 = p_2.fma(square, S::f32(-0.00015830658));
+            let (product_5, product_error_5) = double_word_two_product_reproducible_f32(square, sum_2);
+            let (high_5, sum_error_6) = soft_float_two_sum_reproducible_f32(S::f32(0.0066490355), product_5);
+            let errors_5 = product_error_5 + S::f32(1.2768718e-10) + sum_error_6;
+            let low_3 = w1.fma(sum_2, errors_5);
+            let (product_6, product_error_6) = double_word_two_product_reproducible_f32(square, high_5);
+            let (high_6, sum_error_7) = soft_float_two_sum_reproducible_f32(S::f32(-0.13298076), product_6);
+            let errors_6 = product_error_6 + S::f32(4.3247885e-9) + sum_error_7;
+            let low_4 = w1.fma(high_5, errors_6);
+            (r0, r1, b, scale, square, w1, low_3, high_6, low_4)
+        });
+        let (high_8, low_6, holds) = in_own_frame(#[inline(always)] || {
+            let (product_7, product_error_7) = double_word_two_product_reproducible_f32(square, high_6);
+            let (high_7, sum_error_8) = soft_float_two_sum_reproducible_f32(S::f32(0.7978846), product_7);
+            let errors_7 = product_error_7 + S::f32(-2.2691044e-8) + sum_error_8;
+            let low_5 = w1.fma(high_6, errors_7);
+            let p1_3 = square.fma(square.fma(low_3, low_4), low_5);
+            let (root, root_low) = double_word_dw_rsqrt_reproducible_f32(x * S::f32(0.0625), S::f32(0.0));
+            let (
+                double_word_dw_mul_reproducible_r0, double_word_dw_mul_reproducible_r0_2,
+            ) = double_word_dw_mul_reproducible_f32(r0, r1, high_7, p1_3);
+            let (high_8, low_6) = double_word_dw_mul_reproducible_f32(
+                double_word_dw_mul_reproducible_r0, double_word_dw_mul_reproducible_r0_2, root * scale,
+                root.fma(z * b, root_low) * scale,
+            );
+            let holds = x.lt(S::f32(f32::INFINITY));
+            (high_8, low_6, holds)
+        });
+        (
+            is_rare_3.select_f32(holds.select_f32(high_8, S::f32(0.0)), near0),
+            is_rare_3.select_f32(holds.select_f32(low_6, S::f32(0.0)), near1),
+        )
+    } else {
+        (near0, near1)
+    }
+}
+
+pub fn cylinder_second_kind_reproducible_order1_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>) {
+    let is_rare = x.lt(S::f64(20.0));
+    let (near0, near1) = if is_rare.any() {
+        cold();
+        let (bits, t, tail_10) = in_own_frame(#[inline(always)] || {
+            let by_binade = S::f64(0.25).max(x).bitcast_u64() - S::u64(0x3fd0000000000000);
+            let by_integer = (x - S::f64(0.5) + S::f64(6755399441055756.0)).bitcast_u64();
             let j = x.lt(S::f64(8.5)).select_u64(by_binade >> S::u64(50), by_integer);
             let bits = j.bitcast_i64();
             let t = x - bits.lookup_32_f64(&CYLINDER_SECOND_KIND_TABLE1_F64_B);
@@ -5121,25 +3324,25 @@ pub fn cylinder_second_kind_order1_f64_portable_fma<S: Simd>(
         let (high_4, value1, is_rare_2) = in_own_frame(#[inline(always)] || {
             let c2 = bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C2_F64_B);
             let c16 = bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C16_F64_B);
-            let (product, product_error) = double_word_two_product_f64(t, tail_10);
-            let (high, sum_error) = soft_float_two_sum_f64(c2, product);
+            let (product, product_error) = double_word_two_product_reproducible_f64(t, tail_10);
+            let (high, sum_error) = soft_float_two_sum_reproducible_f64(c2, product);
             let errors = product_error + c16 + sum_error;
             let c1 = bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C1_F64_B);
             let c15 = bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C15_F64_B);
-            let (product_2, product_error_2) = double_word_two_product_f64(t, high);
-            let (high_2, sum_error_2) = soft_float_two_sum_f64(c1, product_2);
+            let (product_2, product_error_2) = double_word_two_product_reproducible_f64(t, high);
+            let (high_2, sum_error_2) = soft_float_two_sum_reproducible_f64(c1, product_2);
             let errors_2 = product_error_2 + c15 + sum_error_2;
             let p1 = t.fma(errors, errors_2);
             let c0 = bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C0_F64_B);
             let c14 = bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C14_F64_B);
-            let (product_3, product_error_3) = double_word_two_product_f64(t, high_2);
-            let (high_3, sum_error_3) = soft_float_two_sum_f64(c0, product_3);
+            let (product_3, product_error_3) = double_word_two_product_reproducible_f64(t, high_2);
+            let (high_3, sum_error_3) = soft_float_two_sum_reproducible_f64(c0, product_3);
             let errors_3 = product_error_3 + c14 + sum_error_3;
             let p1_2 = t.fma(p1, errors_3);
             let base = bits.lookup_32_f64(&CYLINDER_SECOND_KIND_BASE_F64_B);
             let base_low = bits.lookup_32_f64(&CYLINDER_SECOND_KIND_BASE_LOW_F64_B);
-            let (product_4, product_error_4) = double_word_two_product_f64(t, high_3);
-            let (high_4, sum_error_4) = soft_float_two_sum_f64(base, product_4);
+            let (product_4, product_error_4) = double_word_two_product_reproducible_f64(t, high_3);
+            let (high_4, sum_error_4) = soft_float_two_sum_reproducible_f64(base, product_4);
             let errors_4 = product_error_4 + base_low + sum_error_4;
             let value1 = t.fma(p1_2, errors_4);
             let is_rare_2 = x.lt(S::f64(0.25));
@@ -5147,12 +3350,12 @@ pub fn cylinder_second_kind_order1_f64_portable_fma<S: Simd>(
         });
         let (value, value_2) = if is_rare_2.any() {
             cold();
-            let (cylinder_singular_order1_x, cylinder_singular_order1_x_2) = cylinder_singular_order1_f64(
-                x,
-            );
+            let (
+                cylinder_singular_reproducible_order1_x, cylinder_singular_reproducible_order1_x_2,
+            ) = cylinder_singular_reproducible_order1_f64(x);
             (
-                is_rare_2.select_f64(cylinder_singular_order1_x, high_4),
-                is_rare_2.select_f64(cylinder_singular_order1_x_2, value1),
+                is_rare_2.select_f64(cylinder_singular_reproducible_order1_x, high_4),
+                is_rare_2.select_f64(cylinder_singular_reproducible_order1_x_2, value1),
             )
         } else {
             (high_4, value1)
@@ -5164,15 +3367,13 @@ pub fn cylinder_second_kind_order1_f64_portable_fma<S: Simd>(
     let is_rare_3 = x.ge(S::f64(20.0));
     if is_rare_3.any() {
         cold();
-        let (turn_low, n, bits_2, start_error, z, lag_low, sum, sum_error_5) = in_own_frame(||
-        {
-            let (k, turn, turn_low) = quarter_turns_wide_f64(x);
+        let (turn_low, n, bits_2, start_error, z, lag_low, sum, sum_error_5) = in_own_frame(#[inline(always)] || {
+            let (k, turn, turn_low) = quarter_turns_wide_reproducible_f64(x);
             let n = k - S::u64(2);
             let sign = (n << S::u64(63)).bitcast_f64();
             let bits_2 = sign.bitcast_u64() & S::u64(0x8000000000000000);
-            let (start, start_error) = double_word_fast_two_sum_f64(
-                (S::u64(0x3fe921fb54442d18) ^ bits_2).bitcast_f64(),
-                turn,
+            let (start, start_error) = double_word_fast_two_sum_reproducible_f64(
+                (S::u64(0x3fe921fb54442d18) ^ bits_2).bitcast_f64(), turn,
             );
             let b_2 = S::f64(1.6759759912428246e153).min(x);
             let inverse = S::f64(1.0) / b_2;
@@ -5187,25 +3388,22 @@ pub fn cylinder_second_kind_order1_f64_portable_fma<S: Simd>(
             let a = p_7.fma(z, S::f64(-0.1640625));
             let lag = inverse * S::f64(0.375);
             let lag_low = z.fma(a, (-lag).fma(b_2, S::f64(0.375))) * inverse;
-            let (sum, sum_error_5) = soft_float_two_sum_f64(start, lag);
+            let (sum, sum_error_5) = soft_float_two_sum_reproducible_f64(start, lag);
             (turn_low, n, bits_2, start_error, z, lag_low, sum, sum_error_5)
         });
         let (r0, r1, b, scale, square, square_error) = in_own_frame(#[inline(always)] || {
-            let low = turn_low + (S::u64(0x3c81a62633145c07) ^ bits_2).bitcast_f64()
-                + lag_low;
+            let low = turn_low + (S::u64(0x3c81a62633145c07) ^ bits_2).bitcast_f64() + lag_low;
             let low_2 = start_error + sum_error_5 + low;
-            let is_rare_4 = sum
-                .fabs()
-                .lt(lag_low.fabs().fma(S::f64(32.0), S::f64(1.4210854715202004e-14)));
-            let (usual, usual_2) = double_word_fast_two_sum_f64(sum, low_2);
+            let is_rare_4 = sum.fabs().lt(lag_low.fabs().fma(S::f64(32.0), S::f64(1.4210854715202004e-14)));
+            let (usual, usual_2) = double_word_fast_two_sum_reproducible_f64(sum, low_2);
             let (r0, r1) = if is_rare_4.any() {
                 cold();
-                let (waves_wave_near_zero_order1_x, waves_wave_near_zero_order1_x_2) = waves_wave_near_zero_order1_f64(
-                    x,
-                );
+                let (
+                    waves_wave_near_zero_reproducible_order1_x, waves_wave_near_zero_reproducible_order1_x_2,
+                ) = waves_wave_near_zero_reproducible_order1_f64(x);
                 (
-                    is_rare_4.select_f64(waves_wave_near_zero_order1_x, usual),
-                    is_rare_4.select_f64(waves_wave_near_zero_order1_x_2, usual_2),
+                    is_rare_4.select_f64(waves_wave_near_zero_reproducible_order1_x, usual),
+                    is_rare_4.select_f64(waves_wave_near_zero_reproducible_order1_x_2, usual_2),
                 )
             } else {
                 (usual, usual_2)
@@ -5217,69 +3415,39 @@ pub fn cylinder_second_kind_order1_f64_portable_fma<S: Simd>(
             let p_12 = p_11.fma(z, S::f64(-0.19335937493653083));
             let b = p_12.fma(z, S::f64(0.1874999999999939));
             let sign_2 = ((n + S::u64(1)) << S::u64(62)).bitcast_f64();
-            let scale = (S::u64(0x3fd0000000000000)
-                ^ (sign_2.bitcast_u64() & S::u64(0x8000000000000000)))
+            let scale = (S::u64(0x3fd0000000000000) ^ (sign_2.bitcast_u64() & S::u64(0x8000000000000000)))
                 .bitcast_f64();
-            let (square, square_error) = double_word_wide_product_f64(r0, r0);
+            let (square, square_error) = double_word_wide_product_reproducible_f64(r0, r0);
             (r0, r1, b, scale, square, square_error)
         });
         let (high_7, p1_3, root, root_low) = in_own_frame(#[inline(always)] || {
             let w1 = (r0 + r0).fma(r1, square_error);
-            let p_13 = S::f64(2.1682030891379685e-15)
-                .fma(square, S::f64(-6.097934493703201e-13));
+            let p_13 = S::f64(2.1682030891379685e-15).fma(square, S::f64(-6.097934493703201e-13));
             let p_14 = p_13.fma(square, S::f64(1.2813168521877569e-10));
             let p_15 = p_14.fma(square, S::f64(-1.998868904962066e-8));
             let p_16 = p_15.fma(square, S::f64(2.1987559532893844e-6));
             let sum_2 = p_16.fma(square, S::f64(-0.00015831042873006417));
-            let (product_5, product_error_5) = double_word_two_product_f64(
-                square,
-                sum_2,
-            );
-            let (high_5, sum_error_6) = soft_float_two_sum_f64(
-                S::f64(0.006649038006690375),
-                product_5,
-            );
-            let errors_5 = product_error_5 + S::f64(-3.142335230709522e-19)
-                + sum_error_6;
+            let (product_5, product_error_5) = double_word_two_product_reproducible_f64(square, sum_2);
+            let (high_5, sum_error_6) = soft_float_two_sum_reproducible_f64(S::f64(0.006649038006690375), product_5);
+            let errors_5 = product_error_5 + S::f64(-3.142335230709522e-19) + sum_error_6;
             let low_3 = w1.fma(sum_2, errors_5);
-            let (product_6, product_error_6) = double_word_two_product_f64(
-                square,
-                high_5,
-            );
-            let (high_6, sum_error_7) = soft_float_two_sum_f64(
-                S::f64(-0.13298076013381088),
-                product_6,
-            );
+            let (product_6, product_error_6) = double_word_two_product_reproducible_f64(square, high_5);
+            let (high_6, sum_error_7) = soft_float_two_sum_reproducible_f64(S::f64(-0.13298076013381088), product_6);
             let errors_6 = product_error_6 + S::f64(6.657209079473358e-18) + sum_error_7;
             let low_4 = w1.fma(high_5, errors_6);
-            let (product_7, product_error_7) = double_word_two_product_f64(
-                square,
-                high_6,
-            );
-            let (high_7, sum_error_8) = soft_float_two_sum_f64(
-                S::f64(0.7978845608028654),
-                product_7,
-            );
-            let errors_7 = product_error_7 + S::f64(-5.0124576903205164e-17)
-                + sum_error_8;
+            let (product_7, product_error_7) = double_word_two_product_reproducible_f64(square, high_6);
+            let (high_7, sum_error_8) = soft_float_two_sum_reproducible_f64(S::f64(0.7978845608028654), product_7);
+            let errors_7 = product_error_7 + S::f64(-5.0124576903205164e-17) + sum_error_8;
             let low_5 = w1.fma(high_6, errors_7);
             let p1_3 = square.fma(square.fma(low_3, low_4), low_5);
-            let (root, root_low) = double_word_dw_rsqrt_f64(
-                x * S::f64(0.0625),
-                S::f64(0.0),
-            );
+            let (root, root_low) = double_word_dw_rsqrt_reproducible_f64(x * S::f64(0.0625), S::f64(0.0));
             (high_7, p1_3, root, root_low)
         });
-        let (double_word_dw_mul_r0, double_word_dw_mul_r0_2) = double_word_dw_mul_f64(
-            r0,
-            r1,
-            high_7,
-            p1_3,
+        let (double_word_dw_mul_reproducible_r0, double_word_dw_mul_reproducible_r0_2) = double_word_dw_mul_reproducible_f64(
+            r0, r1, high_7, p1_3,
         );
-        let (high_8, low_6) = double_word_dw_mul_f64(
-            double_word_dw_mul_r0,
-            double_word_dw_mul_r0_2,
-            root * scale,
+        let (high_8, low_6) = double_word_dw_mul_reproducible_f64(
+            double_word_dw_mul_reproducible_r0, double_word_dw_mul_reproducible_r0_2, root * scale,
             root.fma(z * b, root_low) * scale,
         );
         let holds = x.lt(S::f64(f64::INFINITY));
@@ -5290,238 +3458,6 @@ pub fn cylinder_second_kind_order1_f64_portable_fma<S: Simd>(
     } else {
         (near0, near1)
     }
-}
-
-/// The terms after the first are under a tenth of the sum. This takes zeros and negative numbers too.
-pub fn cylinder_singular_fast_order0_f32_portable_fma<S: Simd>(
-    x: F32s<S>,
-) -> (F32s<S>, F32s<S>) {
-    let small = S::f32(1.1920929e-7).max(x);
-    let z = small * small;
-    let (log, log_low) = double_word_dw_mul_f32(
-        log_fast_f32(x),
-        S::f32(0.0),
-        S::f32(0.63661975),
-        S::f32(2.5682553e-8),
-    );
-    let excess = S::f32(0.015587251).fma(z, S::f32(-0.24999927));
-    let p = S::f32(-0.016017735).fma(z, S::f32(0.17760453));
-    let p_2 = p.fma(z, S::f32(-0.07380429));
-    let (high, low) = double_word_fast_two_sum_f32(
-        log,
-        (log * z).fma(excess, p_2) + log_low,
-    );
-    let holds = x.gt(S::f32(0.0));
-    (
-        holds
-            .select_f32(
-                high,
-                x
-                    .eq(S::f32(0.0))
-                    .select_f32(
-                        S::f32(f32::NEG_INFINITY),
-                        S::f32(f32::from_bits(0x7fc00000)),
-                    ),
-            ),
-        holds.select_f32(low, S::f32(0.0)),
-    )
-}
-
-pub fn cylinder_singular_fast_order0_f64_portable_fma<S: Simd>(
-    x: F64s<S>,
-) -> (F64s<S>, F64s<S>) {
-    let small = S::f64(2.220446049250313e-16).max(x);
-    let z = small * small;
-    let (log, log_low) = double_word_dw_mul_f64(
-        log_fast_f64(x),
-        S::f64(0.0),
-        S::f64(0.6366197723675814),
-        S::f64(-3.935735335036497e-17),
-    );
-    let p = S::f64(-6.773707920996385e-8).fma(z, S::f64(6.781679205596727e-6));
-    let p_2 = p.fma(z, S::f64(-0.0004340277776562968));
-    let p_3 = p_2.fma(z, S::f64(0.015624999999998949));
-    let excess = p_3.fma(z, S::f64(-0.25));
-    let p_4 = S::f64(1.066173813128498e-7).fma(z, S::f64(-9.49549669750934e-6));
-    let p_5 = p_4.fma(z, S::f64(0.0005386026943224334));
-    let p_6 = p_5.fma(z, S::f64(-0.016073968026564207));
-    let p_7 = p_6.fma(z, S::f64(0.17760601686907215));
-    let p_8 = p_7.fma(z, S::f64(-0.07380429510868723));
-    let (high, low) = double_word_fast_two_sum_f64(
-        log,
-        (log * z).fma(excess, p_8) + log_low,
-    );
-    let holds = x.gt(S::f64(0.0));
-    (
-        holds
-            .select_f64(
-                high,
-                x
-                    .eq(S::f64(0.0))
-                    .select_f64(
-                        S::f64(f64::NEG_INFINITY),
-                        S::f64(f64::from_bits(0x7ff8000000000000)),
-                    ),
-            ),
-        holds.select_f64(low, S::f64(0.0)),
-    )
-}
-
-pub fn cylinder_singular_order0_f32_portable_fma<S: Simd>(
-    x: F32s<S>,
-) -> (F32s<S>, F32s<S>) {
-    let small = S::f32(1.1920929e-7).max(x);
-    let z = small * small;
-    let (wide_log_x, wide_log_x_2) = wide_log_f32(x);
-    let (log, log_low) = double_word_dw_mul_f32(
-        wide_log_x,
-        wide_log_x_2,
-        S::f32(0.63661975),
-        S::f32(2.5682553e-8),
-    );
-    let excess = S::f32(0.015587251).fma(z, S::f32(-0.24999927));
-    let p = S::f32(-0.016017735).fma(z, S::f32(0.17760453));
-    let p_2 = p.fma(z, S::f32(-0.07380429));
-    let (high, low) = double_word_fast_two_sum_f32(
-        log,
-        (log * z).fma(excess, p_2) + log_low,
-    );
-    let holds = x.gt(S::f32(0.0));
-    (
-        holds
-            .select_f32(
-                high,
-                x
-                    .eq(S::f32(0.0))
-                    .select_f32(
-                        S::f32(f32::NEG_INFINITY),
-                        S::f32(f32::from_bits(0x7fc00000)),
-                    ),
-            ),
-        holds.select_f32(low, S::f32(0.0)),
-    )
-}
-
-pub fn cylinder_singular_order0_f64_portable_fma<S: Simd>(
-    x: F64s<S>,
-) -> (F64s<S>, F64s<S>) {
-    let small = S::f64(2.220446049250313e-16).max(x);
-    let z = small * small;
-    let (wide_log_x, wide_log_x_2) = wide_log_f64(x);
-    let (log, log_low) = double_word_dw_mul_f64(
-        wide_log_x,
-        wide_log_x_2,
-        S::f64(0.6366197723675814),
-        S::f64(-3.935735335036497e-17),
-    );
-    let p = S::f64(-6.773707920996385e-8).fma(z, S::f64(6.781679205596727e-6));
-    let p_2 = p.fma(z, S::f64(-0.0004340277776562968));
-    let p_3 = p_2.fma(z, S::f64(0.015624999999998949));
-    let excess = p_3.fma(z, S::f64(-0.25));
-    let p_4 = S::f64(1.066173813128498e-7).fma(z, S::f64(-9.49549669750934e-6));
-    let p_5 = p_4.fma(z, S::f64(0.0005386026943224334));
-    let p_6 = p_5.fma(z, S::f64(-0.016073968026564207));
-    let p_7 = p_6.fma(z, S::f64(0.17760601686907215));
-    let p_8 = p_7.fma(z, S::f64(-0.07380429510868723));
-    let (high, low) = double_word_fast_two_sum_f64(
-        log,
-        (log * z).fma(excess, p_8) + log_low,
-    );
-    let holds = x.gt(S::f64(0.0));
-    (
-        holds
-            .select_f64(
-                high,
-                x
-                    .eq(S::f64(0.0))
-                    .select_f64(
-                        S::f64(f64::NEG_INFINITY),
-                        S::f64(f64::from_bits(0x7ff8000000000000)),
-                    ),
-            ),
-        holds.select_f64(low, S::f64(0.0)),
-    )
-}
-
-pub fn cylinder_singular_order1_f32_portable_fma<S: Simd>(
-    x: F32s<S>,
-) -> (F32s<S>, F32s<S>) {
-    let small = S::f32(1.1920929e-7).max(x);
-    let z = small * small;
-    let p = S::f32(0.0016284935).fma(z, S::f32(-0.03978703));
-    let j = p.fma(z, S::f32(0.31830987));
-    let p_2 = S::f32(-0.0029595604).fma(z, S::f32(0.054349236));
-    let q = p_2.fma(z, S::f32(-0.1960571));
-    // The quotient is made on a scale at which it cannot overflow.
-    let (quotient, error) = double_word_dw_div_f32(
-        S::f32(-0.63661975),
-        S::f32(-2.5682553e-8),
-        x * S::f32(4294967300.0),
-        S::f32(0.0),
-    );
-    let (sum, sum_error) = double_word_fast_two_sum_f32(
-        quotient,
-        log_fast_f32(small).fma(j, q).fma(small / S::f32(4294967300.0), error),
-    );
-    let high = sum * S::f32(4294967300.0);
-    let low = sum_error * S::f32(4294967300.0);
-    let holds = x.gt(S::f32(0.0));
-    (
-        holds
-            .select_f32(
-                high,
-                x
-                    .eq(S::f32(0.0))
-                    .select_f32(
-                        S::f32(f32::NEG_INFINITY),
-                        S::f32(f32::from_bits(0x7fc00000)),
-                    ),
-            ),
-        holds.select_f32(low, S::f32(0.0)),
-    )
-}
-
-pub fn cylinder_singular_order1_f64_portable_fma<S: Simd>(
-    x: F64s<S>,
-) -> (F64s<S>, F64s<S>) {
-    let small = S::f64(2.220446049250313e-16).max(x);
-    let z = small * small;
-    let p = S::f64(-1.4116202116707694e-8).fma(z, S::f64(4.333798886489072e-7));
-    let p_2 = p.fma(z, S::f64(-3.4538923119585973e-5));
-    let p_3 = p_2.fma(z, S::f64(0.0016578639925505705));
-    let p_4 = p_3.fma(z, S::f64(-0.03978873577298955));
-    let j = p_4.fma(z, S::f64(0.3183098861837907));
-    let p_5 = S::f64(4.7989040531749505e-9).fma(z, S::f64(-9.920286677219636e-7));
-    let p_6 = p_5.fma(z, S::f64(7.164265218434512e-5));
-    let p_7 = p_6.fma(z, S::f64(-0.0029553053352906343));
-    let p_8 = p_7.fma(z, S::f64(0.05434868816050407));
-    let q = p_8.fma(z, S::f64(-0.19605709064623894));
-    let (quotient, error) = double_word_dw_div_f64(
-        S::f64(-0.6366197723675814),
-        S::f64(3.935735335036497e-17),
-        x * S::f64(1.8446744073709552e19),
-        S::f64(0.0),
-    );
-    let (sum, sum_error) = double_word_fast_two_sum_f64(
-        quotient,
-        log_fast_f64(small).fma(j, q).fma(small / S::f64(1.8446744073709552e19), error),
-    );
-    let high = sum * S::f64(1.8446744073709552e19);
-    let low = sum_error * S::f64(1.8446744073709552e19);
-    let holds = x.gt(S::f64(0.0));
-    (
-        holds
-            .select_f64(
-                high,
-                x
-                    .eq(S::f64(0.0))
-                    .select_f64(
-                        S::f64(f64::NEG_INFINITY),
-                        S::f64(f64::from_bits(0x7ff8000000000000)),
-                    ),
-            ),
-        holds.select_f64(low, S::f64(0.0)),
-    )
 }
 
 #[cfg(all(feature = "half", feature = "special"))]
@@ -5601,10 +3537,7 @@ pub fn j0_rounded_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
             let result_ = j.lookup_32_f32(&J0_HARD_RESULTS_F32);
             is_rare_2
                 .select_f32(
-                    input
-                        .bitcast_u32()
-                        .eq(x.bitcast_u32())
-                        .select_f32(result_, y.cast_f32()),
+                    input.bitcast_u32().eq(x.bitcast_u32()).select_f32(result_, y.cast_f32()),
                     S::f32(f32::from_bits(0x7fc00000)),
                 )
         } else {
@@ -5614,6 +3547,12 @@ pub fn j0_rounded_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     } else {
         outer
     }
+}
+
+pub fn j0_rounded_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
+    let (high, low) = cylinder_first_kind_reproducible_order0_f64(x.fabs());
+    let y = high + low;
+    rounded_nan_reproducible_f64(y)
 }
 
 #[cfg(all(feature = "half", feature = "special"))]
@@ -5634,8 +3573,7 @@ pub fn j1_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
 
 pub fn j1_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     let (high, low) = cylinder_first_kind_order1_f64(x.fabs());
-    ((high + low).bitcast_u64() ^ (x.bitcast_u64() & S::u64(0x8000000000000000)))
-        .bitcast_f64()
+    ((high + low).bitcast_u64() ^ (x.bitcast_u64() & S::u64(0x8000000000000000))).bitcast_f64()
 }
 
 #[cfg(all(feature = "half", feature = "special"))]
@@ -5656,8 +3594,7 @@ pub fn j1_fast_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
 
 pub fn j1_fast_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     let (high, low) = cylinder_first_kind_fast_order1_f64(x.fabs());
-    ((high + low).bitcast_u64() ^ (x.bitcast_u64() & S::u64(0x8000000000000000)))
-        .bitcast_f64()
+    ((high + low).bitcast_u64() ^ (x.bitcast_u64() & S::u64(0x8000000000000000))).bitcast_f64()
 }
 
 #[cfg(all(feature = "half", feature = "special"))]
@@ -5710,6 +3647,12 @@ pub fn j1_rounded_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     } else {
         outer
     }
+}
+
+pub fn j1_rounded_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
+    let (high, low) = cylinder_first_kind_reproducible_order1_f64(x.fabs());
+    let y = ((high + low).bitcast_u64() ^ (x.bitcast_u64() & S::u64(0x8000000000000000))).bitcast_f64();
+    rounded_nan_reproducible_f64(y)
 }
 
 #[cfg(all(feature = "half", feature = "special"))]
@@ -5794,10 +3737,7 @@ pub fn y0_rounded_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
             let result_ = j.lookup_32_f32(&Y0_HARD_RESULTS_F32);
             is_rare_2
                 .select_f32(
-                    input
-                        .bitcast_u32()
-                        .eq(x.bitcast_u32())
-                        .select_f32(result_, y.cast_f32()),
+                    input.bitcast_u32().eq(x.bitcast_u32()).select_f32(result_, y.cast_f32()),
                     S::f32(f32::from_bits(0x7fc00000)),
                 )
         } else {
@@ -5807,6 +3747,12 @@ pub fn y0_rounded_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     } else {
         outer
     }
+}
+
+pub fn y0_rounded_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
+    let (high, low) = cylinder_second_kind_reproducible_order0_f64(x);
+    let y = high + low;
+    rounded_nan_reproducible_f64(y)
 }
 
 #[cfg(all(feature = "half", feature = "special"))]
@@ -5891,10 +3837,7 @@ pub fn y1_rounded_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
             let result_ = j.lookup_128_f32(&Y1_HARD_RESULTS_F32);
             is_rare_2
                 .select_f32(
-                    input
-                        .bitcast_u32()
-                        .eq(x.bitcast_u32())
-                        .select_f32(result_, y.cast_f32()),
+                    input.bitcast_u32().eq(x.bitcast_u32()).select_f32(result_, y.cast_f32()),
                     S::f32(f32::from_bits(0x7fc00000)),
                 )
         } else {
@@ -5906,6 +3849,12 @@ pub fn y1_rounded_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     }
 }
 
+pub fn y1_rounded_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
+    let (high, low) = cylinder_second_kind_reproducible_order1_f64(x);
+    let y = high + low;
+    rounded_nan_reproducible_f64(y)
+}
+
 #[cfg(all(feature = "half", feature = "special"))]
 pub fn y1_rounded_bf16<S: Simd>(x: Bf16s<S>) -> Bf16s<S> {
     rounded_half_bf16_f64(y1_f64(x.widen_format().cast_f64()))
@@ -5915,51 +3864,28 @@ pub fn y1_rounded_bf16<S: Simd>(x: Bf16s<S>) -> Bf16s<S> {
 cold_functions! {
 /// The terms after the first are under a tenth of the sum. This takes zeros and negative numbers too.
 pub fn cylinder_singular_fast_order0_f32<S: Simd>(x: F32s<S>) -> (F32s<S>, F32s<S>) {
-    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
-        return cylinder_singular_fast_order0_f32_portable_fma(x);
-    }
     let small = S::f32(1.1920929e-7).max(x);
     let z = small * small;
-    let (log, log_low) = double_word_dw_mul_f32(
-        log_fast_f32(x),
-        S::f32(0.0),
-        S::f32(0.63661975),
-        S::f32(2.5682553e-8),
-    );
+    let (log, log_low) = double_word_dw_mul_f32(log_fast_f32(x), S::f32(0.0), S::f32(0.63661975), S::f32(2.5682553e-8));
     let excess = S::f32(0.015587251).mad(z, S::f32(-0.24999927));
     let p = S::f32(-0.016017735).mad(z, S::f32(0.17760453));
     let p_2 = p.mad(z, S::f32(-0.07380429));
-    let (high, low) = double_word_fast_two_sum_f32(
-        log,
-        (log * z).mad(excess, p_2) + log_low,
-    );
+    let (high, low) = double_word_fast_two_sum_f32(log, (log * z).mad(excess, p_2) + log_low);
     let holds = x.gt(S::f32(0.0));
     (
         holds
             .select_f32(
-                high,
-                x
-                    .eq(S::f32(0.0))
-                    .select_f32(
-                        S::f32(f32::NEG_INFINITY),
-                        S::f32(f32::from_bits(0x7fc00000)),
-                    ),
+                high, x.eq(S::f32(0.0)).select_f32(S::f32(f32::NEG_INFINITY), S::f32(f32::from_bits(0x7fc00000))),
             ),
         holds.select_f32(low, S::f32(0.0)),
     )
 }
 
 pub fn cylinder_singular_fast_order0_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>) {
-    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
-        return cylinder_singular_fast_order0_f64_portable_fma(x);
-    }
     let small = S::f64(2.220446049250313e-16).max(x);
     let z = small * small;
     let (log, log_low) = double_word_dw_mul_f64(
-        log_fast_f64(x),
-        S::f64(0.0),
-        S::f64(0.6366197723675814),
-        S::f64(-3.935735335036497e-17),
+        log_fast_f64(x), S::f64(0.0), S::f64(0.6366197723675814), S::f64(-3.935735335036497e-17),
     );
     let p = S::f64(-6.773707920996385e-8).mad(z, S::f64(6.781679205596727e-6));
     let p_2 = p.mad(z, S::f64(-0.0004340277776562968));
@@ -5970,74 +3896,43 @@ pub fn cylinder_singular_fast_order0_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<
     let p_6 = p_5.mad(z, S::f64(-0.016073968026564207));
     let p_7 = p_6.mad(z, S::f64(0.17760601686907215));
     let p_8 = p_7.mad(z, S::f64(-0.07380429510868723));
-    let (high, low) = double_word_fast_two_sum_f64(
-        log,
-        (log * z).mad(excess, p_8) + log_low,
-    );
+    let (high, low) = double_word_fast_two_sum_f64(log, (log * z).mad(excess, p_8) + log_low);
     let holds = x.gt(S::f64(0.0));
     (
         holds
             .select_f64(
                 high,
-                x
-                    .eq(S::f64(0.0))
-                    .select_f64(
-                        S::f64(f64::NEG_INFINITY),
-                        S::f64(f64::from_bits(0x7ff8000000000000)),
-                    ),
+                x.eq(S::f64(0.0)).select_f64(S::f64(f64::NEG_INFINITY), S::f64(f64::from_bits(0x7ff8000000000000))),
             ),
         holds.select_f64(low, S::f64(0.0)),
     )
 }
 
 pub fn cylinder_singular_order0_f32<S: Simd>(x: F32s<S>) -> (F32s<S>, F32s<S>) {
-    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
-        return cylinder_singular_order0_f32_portable_fma(x);
-    }
     let small = S::f32(1.1920929e-7).max(x);
     let z = small * small;
     let (wide_log_x, wide_log_x_2) = wide_log_f32(x);
-    let (log, log_low) = double_word_dw_mul_f32(
-        wide_log_x,
-        wide_log_x_2,
-        S::f32(0.63661975),
-        S::f32(2.5682553e-8),
-    );
+    let (log, log_low) = double_word_dw_mul_f32(wide_log_x, wide_log_x_2, S::f32(0.63661975), S::f32(2.5682553e-8));
     let excess = S::f32(0.015587251).mad(z, S::f32(-0.24999927));
     let p = S::f32(-0.016017735).mad(z, S::f32(0.17760453));
     let p_2 = p.mad(z, S::f32(-0.07380429));
-    let (high, low) = double_word_fast_two_sum_f32(
-        log,
-        (log * z).mad(excess, p_2) + log_low,
-    );
+    let (high, low) = double_word_fast_two_sum_f32(log, (log * z).mad(excess, p_2) + log_low);
     let holds = x.gt(S::f32(0.0));
     (
         holds
             .select_f32(
-                high,
-                x
-                    .eq(S::f32(0.0))
-                    .select_f32(
-                        S::f32(f32::NEG_INFINITY),
-                        S::f32(f32::from_bits(0x7fc00000)),
-                    ),
+                high, x.eq(S::f32(0.0)).select_f32(S::f32(f32::NEG_INFINITY), S::f32(f32::from_bits(0x7fc00000))),
             ),
         holds.select_f32(low, S::f32(0.0)),
     )
 }
 
 pub fn cylinder_singular_order0_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>) {
-    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
-        return cylinder_singular_order0_f64_portable_fma(x);
-    }
     let small = S::f64(2.220446049250313e-16).max(x);
     let z = small * small;
     let (wide_log_x, wide_log_x_2) = wide_log_f64(x);
     let (log, log_low) = double_word_dw_mul_f64(
-        wide_log_x,
-        wide_log_x_2,
-        S::f64(0.6366197723675814),
-        S::f64(-3.935735335036497e-17),
+        wide_log_x, wide_log_x_2, S::f64(0.6366197723675814), S::f64(-3.935735335036497e-17),
     );
     let p = S::f64(-6.773707920996385e-8).mad(z, S::f64(6.781679205596727e-6));
     let p_2 = p.mad(z, S::f64(-0.0004340277776562968));
@@ -6048,30 +3943,19 @@ pub fn cylinder_singular_order0_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>) {
     let p_6 = p_5.mad(z, S::f64(-0.016073968026564207));
     let p_7 = p_6.mad(z, S::f64(0.17760601686907215));
     let p_8 = p_7.mad(z, S::f64(-0.07380429510868723));
-    let (high, low) = double_word_fast_two_sum_f64(
-        log,
-        (log * z).mad(excess, p_8) + log_low,
-    );
+    let (high, low) = double_word_fast_two_sum_f64(log, (log * z).mad(excess, p_8) + log_low);
     let holds = x.gt(S::f64(0.0));
     (
         holds
             .select_f64(
                 high,
-                x
-                    .eq(S::f64(0.0))
-                    .select_f64(
-                        S::f64(f64::NEG_INFINITY),
-                        S::f64(f64::from_bits(0x7ff8000000000000)),
-                    ),
+                x.eq(S::f64(0.0)).select_f64(S::f64(f64::NEG_INFINITY), S::f64(f64::from_bits(0x7ff8000000000000))),
             ),
         holds.select_f64(low, S::f64(0.0)),
     )
 }
 
 pub fn cylinder_singular_order1_f32<S: Simd>(x: F32s<S>) -> (F32s<S>, F32s<S>) {
-    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
-        return cylinder_singular_order1_f32_portable_fma(x);
-    }
     let small = S::f32(1.1920929e-7).max(x);
     let z = small * small;
     let p = S::f32(0.0016284935).mad(z, S::f32(-0.03978703));
@@ -6080,14 +3964,10 @@ pub fn cylinder_singular_order1_f32<S: Simd>(x: F32s<S>) -> (F32s<S>, F32s<S>) {
     let q = p_2.mad(z, S::f32(-0.1960571));
     // The quotient is made on a scale at which it cannot overflow.
     let (quotient, error) = double_word_dw_div_f32(
-        S::f32(-0.63661975),
-        S::f32(-2.5682553e-8),
-        x * S::f32(4294967300.0),
-        S::f32(0.0),
+        S::f32(-0.63661975), S::f32(-2.5682553e-8), x * S::f32(4294967300.0), S::f32(0.0),
     );
     let (sum, sum_error) = double_word_fast_two_sum_f32(
-        quotient,
-        log_fast_f32(small).mad(j, q).mad(small / S::f32(4294967300.0), error),
+        quotient, log_fast_f32(small).mad(j, q).mad(small / S::f32(4294967300.0), error),
     );
     let high = sum * S::f32(4294967300.0);
     let low = sum_error * S::f32(4294967300.0);
@@ -6095,22 +3975,13 @@ pub fn cylinder_singular_order1_f32<S: Simd>(x: F32s<S>) -> (F32s<S>, F32s<S>) {
     (
         holds
             .select_f32(
-                high,
-                x
-                    .eq(S::f32(0.0))
-                    .select_f32(
-                        S::f32(f32::NEG_INFINITY),
-                        S::f32(f32::from_bits(0x7fc00000)),
-                    ),
+                high, x.eq(S::f32(0.0)).select_f32(S::f32(f32::NEG_INFINITY), S::f32(f32::from_bits(0x7fc00000))),
             ),
         holds.select_f32(low, S::f32(0.0)),
     )
 }
 
 pub fn cylinder_singular_order1_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>) {
-    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
-        return cylinder_singular_order1_f64_portable_fma(x);
-    }
     let small = S::f64(2.220446049250313e-16).max(x);
     let z = small * small;
     let p = S::f64(-1.4116202116707694e-8).mad(z, S::f64(4.333798886489072e-7));
@@ -6124,14 +3995,10 @@ pub fn cylinder_singular_order1_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>) {
     let p_8 = p_7.mad(z, S::f64(0.05434868816050407));
     let q = p_8.mad(z, S::f64(-0.19605709064623894));
     let (quotient, error) = double_word_dw_div_f64(
-        S::f64(-0.6366197723675814),
-        S::f64(3.935735335036497e-17),
-        x * S::f64(1.8446744073709552e19),
-        S::f64(0.0),
+        S::f64(-0.6366197723675814), S::f64(3.935735335036497e-17), x * S::f64(1.8446744073709552e19), S::f64(0.0),
     );
     let (sum, sum_error) = double_word_fast_two_sum_f64(
-        quotient,
-        log_fast_f64(small).mad(j, q).mad(small / S::f64(1.8446744073709552e19), error),
+        quotient, log_fast_f64(small).mad(j, q).mad(small / S::f64(1.8446744073709552e19), error),
     );
     let high = sum * S::f64(1.8446744073709552e19);
     let low = sum_error * S::f64(1.8446744073709552e19);
@@ -6140,12 +4007,114 @@ pub fn cylinder_singular_order1_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>) {
         holds
             .select_f64(
                 high,
-                x
-                    .eq(S::f64(0.0))
-                    .select_f64(
-                        S::f64(f64::NEG_INFINITY),
-                        S::f64(f64::from_bits(0x7ff8000000000000)),
-                    ),
+                x.eq(S::f64(0.0)).select_f64(S::f64(f64::NEG_INFINITY), S::f64(f64::from_bits(0x7ff8000000000000))),
+            ),
+        holds.select_f64(low, S::f64(0.0)),
+    )
+}
+
+pub fn cylinder_singular_reproducible_order0_f32<S: Simd>(x: F32s<S>) -> (F32s<S>, F32s<S>) {
+    let small = S::f32(1.1920929e-7).max(x);
+    let z = small * small;
+    let (wide_log_reproducible_x, wide_log_reproducible_x_2) = wide_log_reproducible_f32(x);
+    let (log, log_low) = double_word_dw_mul_reproducible_f32(
+        wide_log_reproducible_x, wide_log_reproducible_x_2, S::f32(0.63661975), S::f32(2.5682553e-8),
+    );
+    let excess = S::f32(0.015587251).fma(z, S::f32(-0.24999927));
+    let p = S::f32(-0.016017735).fma(z, S::f32(0.17760453));
+    let p_2 = p.fma(z, S::f32(-0.07380429));
+    let (high, low) = double_word_fast_two_sum_reproducible_f32(log, (log * z).fma(excess, p_2) + log_low);
+    let holds = x.gt(S::f32(0.0));
+    (
+        holds
+            .select_f32(
+                high, x.eq(S::f32(0.0)).select_f32(S::f32(f32::NEG_INFINITY), S::f32(f32::from_bits(0x7fc00000))),
+            ),
+        holds.select_f32(low, S::f32(0.0)),
+    )
+}
+
+pub fn cylinder_singular_reproducible_order0_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>) {
+    let small = S::f64(2.220446049250313e-16).max(x);
+    let z = small * small;
+    let (wide_log_reproducible_x, wide_log_reproducible_x_2) = wide_log_reproducible_f64(x);
+    let (log, log_low) = double_word_dw_mul_reproducible_f64(
+        wide_log_reproducible_x, wide_log_reproducible_x_2, S::f64(0.6366197723675814), S::f64(-3.935735335036497e-17),
+    );
+    let p = S::f64(-6.773707920996385e-8).fma(z, S::f64(6.781679205596727e-6));
+    let p_2 = p.fma(z, S::f64(-0.0004340277776562968));
+    let p_3 = p_2.fma(z, S::f64(0.015624999999998949));
+    let excess = p_3.fma(z, S::f64(-0.25));
+    let p_4 = S::f64(1.066173813128498e-7).fma(z, S::f64(-9.49549669750934e-6));
+    let p_5 = p_4.fma(z, S::f64(0.0005386026943224334));
+    let p_6 = p_5.fma(z, S::f64(-0.016073968026564207));
+    let p_7 = p_6.fma(z, S::f64(0.17760601686907215));
+    let p_8 = p_7.fma(z, S::f64(-0.07380429510868723));
+    let (high, low) = double_word_fast_two_sum_reproducible_f64(log, (log * z).fma(excess, p_8) + log_low);
+    let holds = x.gt(S::f64(0.0));
+    (
+        holds
+            .select_f64(
+                high,
+                x.eq(S::f64(0.0)).select_f64(S::f64(f64::NEG_INFINITY), S::f64(f64::from_bits(0x7ff8000000000000))),
+            ),
+        holds.select_f64(low, S::f64(0.0)),
+    )
+}
+
+pub fn cylinder_singular_reproducible_order1_f32<S: Simd>(x: F32s<S>) -> (F32s<S>, F32s<S>) {
+    let small = S::f32(1.1920929e-7).max(x);
+    let z = small * small;
+    let p = S::f32(0.0016284935).fma(z, S::f32(-0.03978703));
+    let j = p.fma(z, S::f32(0.31830987));
+    let p_2 = S::f32(-0.0029595604).fma(z, S::f32(0.054349236));
+    let q = p_2.fma(z, S::f32(-0.1960571));
+    // The quotient is made on a scale at which it cannot overflow.
+    let (quotient, error) = double_word_dw_div_reproducible_f32(
+        S::f32(-0.63661975), S::f32(-2.5682553e-8), x * S::f32(4294967300.0), S::f32(0.0),
+    );
+    let (sum, sum_error) = double_word_fast_two_sum_reproducible_f32(
+        quotient, log_rounded_f32(small).fma(j, q).fma(small / S::f32(4294967300.0), error),
+    );
+    let high = sum * S::f32(4294967300.0);
+    let low = sum_error * S::f32(4294967300.0);
+    let holds = x.gt(S::f32(0.0));
+    (
+        holds
+            .select_f32(
+                high, x.eq(S::f32(0.0)).select_f32(S::f32(f32::NEG_INFINITY), S::f32(f32::from_bits(0x7fc00000))),
+            ),
+        holds.select_f32(low, S::f32(0.0)),
+    )
+}
+
+pub fn cylinder_singular_reproducible_order1_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>) {
+    let small = S::f64(2.220446049250313e-16).max(x);
+    let z = small * small;
+    let p = S::f64(-1.4116202116707694e-8).fma(z, S::f64(4.333798886489072e-7));
+    let p_2 = p.fma(z, S::f64(-3.4538923119585973e-5));
+    let p_3 = p_2.fma(z, S::f64(0.0016578639925505705));
+    let p_4 = p_3.fma(z, S::f64(-0.03978873577298955));
+    let j = p_4.fma(z, S::f64(0.3183098861837907));
+    let p_5 = S::f64(4.7989040531749505e-9).fma(z, S::f64(-9.920286677219636e-7));
+    let p_6 = p_5.fma(z, S::f64(7.164265218434512e-5));
+    let p_7 = p_6.fma(z, S::f64(-0.0029553053352906343));
+    let p_8 = p_7.fma(z, S::f64(0.05434868816050407));
+    let q = p_8.fma(z, S::f64(-0.19605709064623894));
+    let (quotient, error) = double_word_dw_div_reproducible_f64(
+        S::f64(-0.6366197723675814), S::f64(3.935735335036497e-17), x * S::f64(1.8446744073709552e19), S::f64(0.0),
+    );
+    let (sum, sum_error) = double_word_fast_two_sum_reproducible_f64(
+        quotient, log_rounded_f64(small).fma(j, q).fma(small / S::f64(1.8446744073709552e19), error),
+    );
+    let high = sum * S::f64(1.8446744073709552e19);
+    let low = sum_error * S::f64(1.8446744073709552e19);
+    let holds = x.gt(S::f64(0.0));
+    (
+        holds
+            .select_f64(
+                high,
+                x.eq(S::f64(0.0)).select_f64(S::f64(f64::NEG_INFINITY), S::f64(f64::from_bits(0x7ff8000000000000))),
             ),
         holds.select_f64(low, S::f64(0.0)),
     )
@@ -6153,25 +4122,17 @@ pub fn cylinder_singular_order1_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>) {
 }
 
 pub const CYLINDER_FIRST_KIND_BASE_F32: [f32; 32] = [
-    1.0, 0.9706764, 0.9591639, 0.9458181,
-    0.922449, 0.88528115, 0.8416468, 0.7920527,
-    0.70775926, 0.58034664, 0.44112483, 0.29635394,
-    5.64344e-8, 5.64344e-8, -0.3327508, -0.40140605,
-    -0.3205425, 2.4476659e-8, 2.4476659e-8, 0.26633966,
-    1.03553056e-7, 1.03553056e-7, -0.23664819, -3.5301715e-9,
-    -3.5301715e-9, 0.21498917, -6.481505e-9, -6.481505e-9,
-    -0.19638069, 5.1532316e-9, 5.1532316e-9, 0.17885382,
+    1.0, 0.9706764, 0.9591639, 0.9458181, 0.922449, 0.88528115, 0.8416468, 0.7920527,
+    0.70775926, 0.58034664, 0.44112483, 0.29635394, 5.64344e-8, 5.64344e-8, -0.3327508, -0.40140605,
+    -0.3205425, 2.4476659e-8, 2.4476659e-8, 0.26633966, 1.03553056e-7, 1.03553056e-7, -0.23664819, -3.5301715e-9,
+    -3.5301715e-9, 0.21498917, -6.481505e-9, -6.481505e-9, -0.19638069, 5.1532316e-9, 5.1532316e-9, 0.17885382,
 ];
 
 pub const CYLINDER_FIRST_KIND_BASE_F32_B: [f32; 32] = [
-    0.0, 0.16934879, 0.19896327, 0.22799636,
-    0.27027202, 0.32383662, 0.37363598, 0.41910335,
-    0.47808173, 0.53733116, 0.57224834, 0.58163095,
-    0.54837835, 0.4259723, 0.24111968, -3.0952297e-8,
-    -3.0952297e-8, -0.3414382, 5.4984724e-8, 5.4984724e-8,
-    0.27312195, -1.13545795e-7, -1.13545795e-7, -0.22837862,
-    8.41695e-8, 8.41695e-8, 0.19342947, -1.168722e-7,
-    -1.168722e-7, -0.16341998, -0.16663364, -7.7871164e-8,
+    0.0, 0.16934879, 0.19896327, 0.22799636, 0.27027202, 0.32383662, 0.37363598, 0.41910335,
+    0.47808173, 0.53733116, 0.57224834, 0.58163095, 0.54837835, 0.4259723, 0.24111968, -3.0952297e-8,
+    -3.0952297e-8, -0.3414382, 5.4984724e-8, 5.4984724e-8, 0.27312195, -1.13545795e-7, -1.13545795e-7, -0.22837862,
+    8.41695e-8, 8.41695e-8, 0.19342947, -1.168722e-7, -1.168722e-7, -0.16341998, -0.16663364, -7.7871164e-8,
 ];
 
 pub const CYLINDER_FIRST_KIND_BASE_F64: [f64; 32] = [
@@ -6241,25 +4202,17 @@ pub const CYLINDER_FIRST_KIND_BASE_LOW_F64_B: [f64; 32] = [
 ];
 
 pub const CYLINDER_FIRST_KIND_C0_F32: [f32; 32] = [
-    5.2677905e-12, -0.16934879, -0.19896327, -0.22799636,
-    -0.27027202, -0.32383662, -0.37363598, -0.41910335,
-    -0.47808173, -0.53733116, -0.57224834, -0.58163095,
-    -0.5191475, -0.5191475, -0.24111968, -0.033229347,
-    0.23106043, 0.3402648, 0.34026805, -0.13524842,
-    -0.2714523, -0.2714531, 0.078850016, 0.23245983,
-    0.23245996, -0.03804929, -0.20654643, -0.20654644,
-    0.005764214, 0.1877288, 0.1877288, 0.02087707,
+    5.2677905e-12, -0.16934879, -0.19896327, -0.22799636, -0.27027202, -0.32383662, -0.37363598, -0.41910335,
+    -0.47808173, -0.53733116, -0.57224834, -0.58163095, -0.5191475, -0.5191475, -0.24111968, -0.033229347,
+    0.23106043, 0.3402648, 0.34026805, -0.13524842, -0.2714523, -0.2714531, 0.078850016, 0.23245983,
+    0.23245996, -0.03804929, -0.20654643, -0.20654644, 0.005764214, 0.1877288, 0.1877288, 0.02087707,
 ];
 
 pub const CYLINDER_FIRST_KIND_C0_F32_B: [f32; 32] = [
-    0.5, 0.4780254, 0.46940812, 0.4594259,
-    0.4419654, 0.41424605, 0.38178715, 0.34500912,
-    0.28279772, 0.1895603, 0.088971995, -0.013849219,
-    -0.16097386, -0.31904045, -0.40694147, -0.40275937,
-    -0.4027595, 0.055235807, 0.30011573, 0.30011573,
-    0.009807256, -0.24970488, -0.24970487, -0.047794938,
-    0.21835963, 0.2183594, 0.07420491, -0.19646655,
-    -0.19646536, -0.09377211, 0.086172044, 0.18006338,
+    0.5, 0.4780254, 0.46940812, 0.4594259, 0.4419654, 0.41424605, 0.38178715, 0.34500912,
+    0.28279772, 0.1895603, 0.088971995, -0.013849219, -0.16097386, -0.31904045, -0.40694147, -0.40275937,
+    -0.4027595, 0.055235807, 0.30011573, 0.30011573, 0.009807256, -0.24970488, -0.24970487, -0.047794938,
+    0.21835963, 0.2183594, 0.07420491, -0.19646655, -0.19646536, -0.09377211, 0.086172044, 0.18006338,
 ];
 
 pub const CYLINDER_FIRST_KIND_C0_F64: [f64; 32] = [
@@ -6417,25 +4370,17 @@ pub const CYLINDER_FIRST_KIND_C15_F64_B: [f64; 32] = [
 ];
 
 pub const CYLINDER_FIRST_KIND_C1_F32: [f32; 32] = [
-    -0.25, -0.2390127, -0.23470406, -0.22971295,
-    -0.2209827, -0.20712303, -0.19089358, -0.17250456,
-    -0.14139886, -0.09478015, -0.044485997, 0.0069246097,
-    0.107938685, 0.107938714, 0.20347074, 0.2051336,
-    0.13459787, -0.030820658, -0.030847257, -0.12415326,
-    0.015684076, 0.015692102, 0.11456932, -0.009857063,
-    -0.009858781, -0.10608534, 0.00691674, 0.0069169365,
-    0.09801566, -0.005194113, -0.00519418, -0.08996221,
+    -0.25, -0.2390127, -0.23470406, -0.22971295, -0.2209827, -0.20712303, -0.19089358, -0.17250456,
+    -0.14139886, -0.09478015, -0.044485997, 0.0069246097, 0.107938685, 0.107938714, 0.20347074, 0.2051336,
+    0.13459787, -0.030820658, -0.030847257, -0.12415326, 0.015684076, 0.015692102, 0.11456932, -0.009857063,
+    -0.009858781, -0.10608534, 0.00691674, 0.0069169365, 0.09801566, -0.005194113, -0.00519418, -0.08996221,
 ];
 
 pub const CYLINDER_FIRST_KIND_C1_F32_B: [f32; 32] = [
-    -9.129585e-12, -0.0634008, -0.074438415, -0.085234076,
-    -0.10089762, -0.1206172, -0.13877337, -0.1551333,
-    -0.17585695, -0.19549249, -0.20514546, -0.2044015,
-    -0.18425639, -0.12681533, -0.046539515, 0.052556157,
-    0.052557595, 0.16005404, -0.021389239, -0.02138927,
-    -0.13524775, 0.012272124, 0.01227241, 0.1154039,
-    -0.008192078, -0.008194448, -0.09881351, 0.0059544896,
-    0.0059641683, 0.08412237, 0.0807444, -0.004589701,
+    -9.129585e-12, -0.0634008, -0.074438415, -0.085234076, -0.10089762, -0.1206172, -0.13877337, -0.1551333,
+    -0.17585695, -0.19549249, -0.20514546, -0.2044015, -0.18425639, -0.12681533, -0.046539515, 0.052556157,
+    0.052557595, 0.16005404, -0.021389239, -0.02138927, -0.13524775, 0.012272124, 0.01227241, 0.1154039,
+    -0.008192078, -0.008194448, -0.09881351, 0.0059544896, 0.0059641683, 0.08412237, 0.0807444, -0.004589701,
 ];
 
 pub const CYLINDER_FIRST_KIND_C1_F64: [f64; 32] = [
@@ -6461,25 +4406,17 @@ pub const CYLINDER_FIRST_KIND_C1_F64_B: [f64; 32] = [
 ];
 
 pub const CYLINDER_FIRST_KIND_C2_F32: [f32; 32] = [
-    1.18644445e-8, 0.021133598, 0.024812806, 0.02841136,
-    0.03363254, 0.040205736, 0.04625779, 0.0517111,
-    0.05861898, 0.06516416, 0.068381816, 0.06813383,
-    0.056601778, 0.056601435, 0.015513171, -0.013089702,
-    -0.04657856, -0.052988555, -0.052897885, 0.0276586,
-    0.0440338, 0.044000547, -0.016659599, -0.038186006,
-    -0.03817665, 0.008926148, 0.03411555, 0.03411383,
-    -0.0029372878, -0.031095909, -0.03109643, -0.0019325493,
+    1.18644445e-8, 0.021133598, 0.024812806, 0.02841136, 0.03363254, 0.040205736, 0.04625779, 0.0517111,
+    0.05861898, 0.06516416, 0.068381816, 0.06813383, 0.056601778, 0.056601435, 0.015513171, -0.013089702,
+    -0.04657856, -0.052988555, -0.052897885, 0.0276586, 0.0440338, 0.044000547, -0.016659599, -0.038186006,
+    -0.03817665, 0.008926148, 0.03411555, 0.03411383, -0.0029372878, -0.031095909, -0.03109643, -0.0019325493,
 ];
 
 pub const CYLINDER_FIRST_KIND_C2_F32_B: [f32; 32] = [
-    -0.0625, -0.05944923, -0.058253575, -0.05686903,
-    -0.05444856, -0.05060949, -0.046119757, -0.041040525,
-    -0.032469515, -0.01967913, -0.005969585, 0.00792128,
-    0.027479466, 0.047655072, 0.057413206, 0.053410444,
-    0.053401705, -0.017613484, -0.046970505, -0.046969842,
-    0.0035662903, 0.040409554, 0.04041123, 0.0045503783,
-    -0.03576838, -0.035778195, -0.009999425, 0.03234966,
-    0.032382112, 0.013934471, -0.015724173, -0.029776588,
+    -0.0625, -0.05944923, -0.058253575, -0.05686903, -0.05444856, -0.05060949, -0.046119757, -0.041040525,
+    -0.032469515, -0.01967913, -0.005969585, 0.00792128, 0.027479466, 0.047655072, 0.057413206, 0.053410444,
+    0.053401705, -0.017613484, -0.046970505, -0.046969842, 0.0035662903, 0.040409554, 0.04041123, 0.0045503783,
+    -0.03576838, -0.035778195, -0.009999425, 0.03234966, 0.032382112, 0.013934471, -0.015724173, -0.029776588,
 ];
 
 pub const CYLINDER_FIRST_KIND_C2_F64: [f64; 32] = [
@@ -6505,25 +4442,17 @@ pub const CYLINDER_FIRST_KIND_C2_F64_B: [f64; 32] = [
 ];
 
 pub const CYLINDER_FIRST_KIND_C3_F32: [f32; 32] = [
-    0.0156248445, 0.014862307, 0.014563394, 0.0142172575,
-    0.01361214, 0.012652372, 0.011529939, 0.010260131,
-    0.008117378, 0.004919782, 0.0014923962, -0.0019803196,
-    -0.008657679, -0.008655633, -0.0143532725, -0.013738071,
-    -0.0077320994, 0.004630873, 0.0044645783, 0.009082731,
-    -0.0025093278, -0.0024362416, -0.008982953, 0.0016074415,
-    0.0015810787, 0.008579096, -0.0011374928, -0.0011300842,
-    -0.008063252, 0.00086007913, 0.0008566664, 0.0074816565,
+    0.0156248445, 0.014862307, 0.014563394, 0.0142172575, 0.01361214, 0.012652372, 0.011529939, 0.010260131,
+    0.008117378, 0.004919782, 0.0014923962, -0.0019803196, -0.008657679, -0.008655633, -0.0143532725, -0.013738071,
+    -0.0077320994, 0.004630873, 0.0044645783, 0.009082731, -0.0025093278, -0.0024362416, -0.008982953, 0.0016074415,
+    0.0015810787, 0.008579096, -0.0011374928, -0.0011300842, -0.008063252, 0.00086007913, 0.0008566664, 0.0074816565,
 ];
 
 pub const CYLINDER_FIRST_KIND_C3_F32_B: [f32; 32] = [
-    -8.177284e-9, 0.0043991907, 0.0051633418, 0.0059098625,
-    0.006991039, 0.008347772, 0.00959074, 0.010703118,
-    0.012094567, 0.013370379, 0.013925044, 0.013732054,
-    0.012084573, 0.007740653, 0.0018642852, -0.0051797256,
-    -0.0051527005, -0.01139038, 0.0031299854, 0.0031261945,
-    0.010706476, -0.0019312387, -0.0019268314, -0.009492799,
-    0.0013407752, 0.001319688, 0.00828404, -0.0010297387,
-    -0.0009719852, -0.0071363524, -0.006460746, 0.0007530106,
+    -8.177284e-9, 0.0043991907, 0.0051633418, 0.0059098625, 0.006991039, 0.008347772, 0.00959074, 0.010703118,
+    0.012094567, 0.013370379, 0.013925044, 0.013732054, 0.012084573, 0.007740653, 0.0018642852, -0.0051797256,
+    -0.0051527005, -0.01139038, 0.0031299854, 0.0031261945, 0.010706476, -0.0019312387, -0.0019268314, -0.009492799,
+    0.0013407752, 0.001319688, 0.00828404, -0.0010297387, -0.0009719852, -0.0071363524, -0.006460746, 0.0007530106,
 ];
 
 pub const CYLINDER_FIRST_KIND_C3_F64: [f64; 32] = [
@@ -6637,25 +4566,17 @@ pub const CYLINDER_FIRST_KIND_C5_F64_B: [f64; 32] = [
 ];
 
 pub const CYLINDER_FIRST_KIND_C6_F32: [f32; 32] = [
-    8.381217e-6, 1.8289176e-5, 2.2417773e-5, 2.4676236e-5,
-    2.9068908e-5, 3.4663575e-5, 3.983157e-5, 4.4420078e-5,
-    5.0081442e-5, 5.5189197e-5, 5.72054e-5, 5.6057554e-5,
-    4.7945756e-5, 3.154118e-5, 4.751204e-6, -2.1037678e-5,
-    -4.848167e-5, -4.6607594e-5, -1.2368224e-5, 3.6717247e-5,
-    4.656494e-5, 2.1349377e-5, -2.5214607e-5, -4.3316908e-5,
-    -2.6294192e-5, 1.5564785e-5, 3.9064438e-5, 2.88733e-5,
-    -7.674287e-6, -3.4655583e-5, -3.0092104e-5, 1.1411345e-6,
+    8.381217e-6, 1.8289176e-5, 2.2417773e-5, 2.4676236e-5, 2.9068908e-5, 3.4663575e-5, 3.983157e-5, 4.4420078e-5,
+    5.0081442e-5, 5.5189197e-5, 5.72054e-5, 5.6057554e-5, 4.7945756e-5, 3.154118e-5, 4.751204e-6, -2.1037678e-5,
+    -4.848167e-5, -4.6607594e-5, -1.2368224e-5, 3.6717247e-5, 4.656494e-5, 2.1349377e-5, -2.5214607e-5, -4.3316908e-5,
+    -2.6294192e-5, 1.5564785e-5, 3.9064438e-5, 2.88733e-5, -7.674287e-6, -3.4655583e-5, -3.0092104e-5, 1.1411345e-6,
 ];
 
 pub const CYLINDER_FIRST_KIND_C6_F32_B: [f32; 32] = [
-    -5.375405e-5, -5.176635e-5, -4.9908616e-5, -4.8702048e-5,
-    -4.659321e-5, -4.320295e-5, -3.882079e-5, -3.419688e-5,
-    -2.622977e-5, -1.4382868e-5, -1.7773166e-6, 1.0888157e-5,
-    2.8429466e-5, 4.5748115e-5, 5.270371e-5, 4.7740014e-5,
-    2.5442794e-5, -2.4670324e-5, -4.8862683e-5, -3.3087967e-5,
-    1.16717765e-5, 4.3250504e-5, 3.641417e-5, -1.1596013e-6,
-    -3.6646226e-5, -3.6971644e-5, -6.7778883e-6, 3.0231053e-5,
-    3.6066598e-5, 1.2730194e-5, -2.1278876e-5, -3.437974e-5,
+    -5.375405e-5, -5.176635e-5, -4.9908616e-5, -4.8702048e-5, -4.659321e-5, -4.320295e-5, -3.882079e-5, -3.419688e-5,
+    -2.622977e-5, -1.4382868e-5, -1.7773166e-6, 1.0888157e-5, 2.8429466e-5, 4.5748115e-5, 5.270371e-5, 4.7740014e-5,
+    2.5442794e-5, -2.4670324e-5, -4.8862683e-5, -3.3087967e-5, 1.16717765e-5, 4.3250504e-5, 3.641417e-5, -1.1596013e-6,
+    -3.6646226e-5, -3.6971644e-5, -6.7778883e-6, 3.0231053e-5, 3.6066598e-5, 1.2730194e-5, -2.1278876e-5, -3.437974e-5,
 ];
 
 pub const CYLINDER_FIRST_KIND_C6_F64: [f64; 32] = [
@@ -6692,14 +4613,10 @@ pub const CYLINDER_FIRST_KIND_C7_F32: [f32; 32] = [
 ];
 
 pub const CYLINDER_FIRST_KIND_C7_F32_B: [f32; 32] = [
-    3.027779e-14, 1.2867271e-8, 8.46504e-9, 1.2807408e-9,
-    1.1645375e-8, 7.5207325e-9, 3.19899e-9, 1.1548324e-8,
-    -5.3222835e-9, 2.367301e-9, 3.3617549e-9, 1.3630068e-10,
-    -9.638906e-10, 4.0631923e-10, -1.9219015e-9, -1.4438552e-8,
-    1.2167029e-8, -6.4146594e-10, 1.0379698e-8, 1.0263675e-8,
-    1.4089609e-10, -3.0968064e-9, 1.3288164e-9, 2.4231478e-10,
-    -3.1032867e-9, 4.9497806e-9, -1.461369e-9, -3.4640348e-9,
-    -6.1481042e-9, -1.4070372e-9, 1.2278972e-9, -2.427909e-9,
+    3.027779e-14, 1.2867271e-8, 8.46504e-9, 1.2807408e-9, 1.1645375e-8, 7.5207325e-9, 3.19899e-9, 1.1548324e-8,
+    -5.3222835e-9, 2.367301e-9, 3.3617549e-9, 1.3630068e-10, -9.638906e-10, 4.0631923e-10, -1.9219015e-9, -1.4438552e-8,
+    1.2167029e-8, -6.4146594e-10, 1.0379698e-8, 1.0263675e-8, 1.4089609e-10, -3.0968064e-9, 1.3288164e-9, 2.4231478e-10,
+    -3.1032867e-9, 4.9497806e-9, -1.461369e-9, -3.4640348e-9, -6.1481042e-9, -1.4070372e-9, 1.2278972e-9, -2.427909e-9,
 ];
 
 pub const CYLINDER_FIRST_KIND_C7_F64: [f64; 32] = [
@@ -6813,25 +4730,17 @@ pub const CYLINDER_FIRST_KIND_C9_F64_B: [f64; 32] = [
 ];
 
 pub const CYLINDER_FIRST_KIND_TABLE1_F32: [f32; 32] = [
-    0.0, 0.34375, 0.40625, 0.46875,
-    0.5625, 0.6875, 0.8125, 0.9375,
-    1.125, 1.375, 1.625, 1.875,
-    2.4048254, 2.4048254, 3.25, 3.75,
-    4.5, 5.520078, 5.520078, 7.5,
-    8.653728, 8.653728, 10.5, 11.791534,
-    11.791534, 13.5, 14.930918, 14.930918,
-    16.5, 18.071064, 18.071064, 19.5,
+    0.0, 0.34375, 0.40625, 0.46875, 0.5625, 0.6875, 0.8125, 0.9375,
+    1.125, 1.375, 1.625, 1.875, 2.4048254, 2.4048254, 3.25, 3.75,
+    4.5, 5.520078, 5.520078, 7.5, 8.653728, 8.653728, 10.5, 11.791534,
+    11.791534, 13.5, 14.930918, 14.930918, 16.5, 18.071064, 18.071064, 19.5,
 ];
 
 pub const CYLINDER_FIRST_KIND_TABLE1_F32_B: [f32; 32] = [
-    0.0, 0.34375, 0.40625, 0.46875,
-    0.5625, 0.6875, 0.8125, 0.9375,
-    1.125, 1.375, 1.625, 1.875,
-    2.25, 2.75, 3.25, 3.831706,
-    3.831706, 5.5, 7.015587, 7.015587,
-    8.5, 10.173469, 10.173469, 11.5,
-    13.323692, 13.323692, 14.5, 16.47063,
-    16.47063, 17.5, 18.5, 19.615858,
+    0.0, 0.34375, 0.40625, 0.46875, 0.5625, 0.6875, 0.8125, 0.9375,
+    1.125, 1.375, 1.625, 1.875, 2.25, 2.75, 3.25, 3.831706,
+    3.831706, 5.5, 7.015587, 7.015587, 8.5, 10.173469, 10.173469, 11.5,
+    13.323692, 13.323692, 14.5, 16.47063, 16.47063, 17.5, 18.5, 19.615858,
 ];
 
 pub const CYLINDER_FIRST_KIND_TABLE1_F64: [f64; 32] = [
@@ -6857,25 +4766,17 @@ pub const CYLINDER_FIRST_KIND_TABLE1_F64_B: [f64; 32] = [
 ];
 
 pub const CYLINDER_SECOND_KIND_BASE_F32: [f32; 32] = [
-    -0.85152406, -0.71291524, -0.5949685, -0.49177256,
-    -0.35708308, -0.20456482, 1.1747284e-8, 1.1747284e-8,
-    1.1747284e-8, 0.32570323, 0.42891756, 0.49252704,
-    0.5200648, 0.44865873, 0.2882869, 4.0774022e-8,
-    4.0774022e-8, -0.33948058, -2.1924567e-8, -2.1924567e-8,
-    0.2702051, -7.707688e-8, -7.707688e-8, -0.22523211,
-    -3.0145966e-8, -3.0145966e-8, 0.1903019, 0.17064491,
-    -1.4051372e-7, -1.4051372e-7, -0.16865635, 6.711178e-9,
+    -0.85152406, -0.71291524, -0.5949685, -0.49177256, -0.35708308, -0.20456482, 1.1747284e-8, 1.1747284e-8,
+    1.1747284e-8, 0.32570323, 0.42891756, 0.49252704, 0.5200648, 0.44865873, 0.2882869, 4.0774022e-8,
+    4.0774022e-8, -0.33948058, -2.1924567e-8, -2.1924567e-8, 0.2702051, -7.707688e-8, -7.707688e-8, -0.22523211,
+    -3.0145966e-8, -3.0145966e-8, 0.1903019, 0.17064491, -1.4051372e-7, -1.4051372e-7, -0.16865635, 6.711178e-9,
 ];
 
 pub const CYLINDER_SECOND_KIND_BASE_F32_B: [f32; 32] = [
-    -2.429918, -2.0323107, -1.7571981, -1.5544685,
-    -1.3315403, -1.1208168, -0.96409684, -0.83739734,
-    -0.6783823, -0.49623048, -0.33169442, -0.17904802,
-    4.3167606e-8, 0.246019, 0.37977776, 0.4158688,
-    7.368374e-8, 7.368374e-8, -0.27409127, -0.2591285,
-    -1.1634034e-7, -1.1634034e-7, 0.23370422, -4.9680747e-8,
-    -4.9680747e-8, -0.21402293, -5.4595162e-8, -5.4595162e-8,
-    0.19647583, 1.0486326e-7, 1.0486326e-7, -0.17956457,
+    -2.429918, -2.0323107, -1.7571981, -1.5544685, -1.3315403, -1.1208168, -0.96409684, -0.83739734,
+    -0.6783823, -0.49623048, -0.33169442, -0.17904802, 4.3167606e-8, 0.246019, 0.37977776, 0.4158688,
+    7.368374e-8, 7.368374e-8, -0.27409127, -0.2591285, -1.1634034e-7, -1.1634034e-7, 0.23370422, -4.9680747e-8,
+    -4.9680747e-8, -0.21402293, -5.4595162e-8, -5.4595162e-8, 0.19647583, 1.0486326e-7, 1.0486326e-7, -0.17956457,
 ];
 
 pub const CYLINDER_SECOND_KIND_BASE_F64: [f64; 32] = [
@@ -6945,25 +4846,17 @@ pub const CYLINDER_SECOND_KIND_BASE_LOW_F64_B: [f64; 32] = [
 ];
 
 pub const CYLINDER_SECOND_KIND_C0_F32: [f32; 32] = [
-    2.429918, 2.0323107, 1.7571981, 1.5544685,
-    1.3315403, 1.1208168, 0.8794208, 0.8794208,
-    0.87941986, 0.49623048, 0.33169442, 0.17904802,
-    -0.027192058, -0.246019, -0.37977776, -0.40254268,
-    -0.40254268, 0.023758238, 0.3000976, 0.3000976,
-    0.02616868, -0.24970128, -0.24970123, -0.057942547,
-    0.21835867, 0.2183583, 0.08104209, -0.11478614,
-    -0.19646493, -0.1964674, 0.08174786, 0.18006317,
+    2.429918, 2.0323107, 1.7571981, 1.5544685, 1.3315403, 1.1208168, 0.8794208, 0.8794208,
+    0.87941986, 0.49623048, 0.33169442, 0.17904802, -0.027192058, -0.246019, -0.37977776, -0.40254268,
+    -0.40254268, 0.023758238, 0.3000976, 0.3000976, 0.02616868, -0.24970128, -0.24970123, -0.057942547,
+    0.21835867, 0.2183583, 0.08104209, -0.11478614, -0.19646493, -0.1964674, 0.08174786, 0.18006317,
 ];
 
 pub const CYLINDER_SECOND_KIND_C0_F32_B: [f32; 32] = [
-    7.788184, 5.199261, 3.7304423, 2.824427,
-    2.0100996, 1.4257141, 1.1119171, 0.93091923,
-    0.78237516, 0.6865981, 0.6330372, 0.5880193,
-    0.5207864, 0.35919726, 0.1714322, -0.025641585,
-    -0.34031838, -0.34031805, -0.13107455, 0.15186375,
-    0.27145988, 0.27146125, -0.089787915, -0.23246177,
-    -0.23246197, 0.04593056, 0.20654711, 0.20654713,
-    -0.011726394, -0.1877291, -0.18772909, -0.016243303,
+    7.788184, 5.199261, 3.7304423, 2.824427, 2.0100996, 1.4257141, 1.1119171, 0.93091923,
+    0.78237516, 0.6865981, 0.6330372, 0.5880193, 0.5207864, 0.35919726, 0.1714322, -0.025641585,
+    -0.34031838, -0.34031805, -0.13107455, 0.15186375, 0.27145988, 0.27146125, -0.089787915, -0.23246177,
+    -0.23246197, 0.04593056, 0.20654711, 0.20654713, -0.011726394, -0.1877291, -0.18772909, -0.016243303,
 ];
 
 pub const CYLINDER_SECOND_KIND_C0_F64: [f64; 32] = [
@@ -7143,25 +5036,17 @@ pub const CYLINDER_SECOND_KIND_C16_F64_B: [f64; 32] = [
 ];
 
 pub const CYLINDER_SECOND_KIND_C1_F32: [f32; 32] = [
-    -3.8940926, -2.5996308, -1.8652211, -1.4122134,
-    -1.00505, -0.7128571, -0.49207866, -0.49207893,
-    -0.49204472, -0.3432991, -0.3165186, -0.29400966,
-    -0.2539897, -0.17959863, -0.0857161, 0.05085589,
-    0.050856125, 0.16758044, -0.021175224, -0.021175215,
-    -0.13664187, 0.012212974, 0.012213541, 0.11513528,
-    -0.008167919, -0.0081714075, -0.09794549, -0.081619665,
-    0.005953218, 0.0059728604, 0.08211876, -0.0045837904,
+    -3.8940926, -2.5996308, -1.8652211, -1.4122134, -1.00505, -0.7128571, -0.49207866, -0.49207893,
+    -0.49204472, -0.3432991, -0.3165186, -0.29400966, -0.2539897, -0.17959863, -0.0857161, 0.05085589,
+    0.050856125, 0.16758044, -0.021175224, -0.021175215, -0.13664187, 0.012212974, 0.012213541, 0.11513528,
+    -0.008167919, -0.0081714075, -0.09794549, -0.081619665, 0.005953218, 0.0059728604, 0.08211876, -0.0045837904,
 ];
 
 pub const CYLINDER_SECOND_KIND_C1_F32_B: [f32; 32] = [
-    -27.990194, -15.145938, -9.036297, -5.7727675,
-    -3.225149, -1.6621323, -0.93241185, -0.55417764,
-    -0.2765342, -0.13279134, -0.09173952, -0.09274575,
-    -0.11851455, -0.17205238, -0.19828543, -0.18972906,
-    0.031335976, 0.031338643, 0.1438846, 0.11713663,
-    -0.015789827, -0.015802322, -0.1115166, 0.009892727,
-    0.009895399, 0.10472315, -0.0069322754, -0.0069326195,
-    -0.09752172, 0.005202062, 0.0052021043, 0.089962654,
+    -27.990194, -15.145938, -9.036297, -5.7727675, -3.225149, -1.6621323, -0.93241185, -0.55417764,
+    -0.2765342, -0.13279134, -0.09173952, -0.09274575, -0.11851455, -0.17205238, -0.19828543, -0.18972906,
+    0.031335976, 0.031338643, 0.1438846, 0.11713663, -0.015789827, -0.015802322, -0.1115166, 0.009892727,
+    0.009895399, 0.10472315, -0.0069322754, -0.0069326195, -0.09752172, 0.005202062, 0.0052021043, 0.089962654,
 ];
 
 pub const CYLINDER_SECOND_KIND_C1_F64: [f64; 32] = [
@@ -7187,25 +5072,17 @@ pub const CYLINDER_SECOND_KIND_C1_F64_B: [f64; 32] = [
 ];
 
 pub const CYLINDER_SECOND_KIND_C2_F32: [f32; 32] = [
-    9.330063, 5.0486455, 3.012099, 1.9242557,
-    1.0750489, 0.5540439, 0.22056699, 0.2205529,
-    0.22002183, 0.0442638, 0.03057984, 0.030915251,
-    0.041264907, 0.057350792, 0.06609514, 0.058523826,
-    0.05852142, -0.013985198, -0.04802412, -0.048024002,
-    0.0010574191, 0.04081755, 0.040820394, 0.0062468247,
-    -0.035971727, -0.035985306, -0.011191166, 0.020806668,
-    0.03250363, 0.032438718, -0.015064461, -0.029854951,
+    9.330063, 5.0486455, 3.012099, 1.9242557, 1.0750489, 0.5540439, 0.22056699, 0.2205529,
+    0.22002183, 0.0442638, 0.03057984, 0.030915251, 0.041264907, 0.057350792, 0.06609514, 0.058523826,
+    0.05852142, -0.013985198, -0.04802412, -0.048024002, 0.0010574191, 0.04081755, 0.040820394, 0.0062468247,
+    -0.035971727, -0.035985306, -0.011191166, 0.020806668, 0.03250363, 0.032438718, -0.015064461, -0.029854951,
 ];
 
 pub const CYLINDER_SECOND_KIND_C2_F32_B: [f32; 32] = [
-    101.10257, 45.165092, 23.063257, 12.9499,
-    6.187643, 2.7234545, 1.3577912, 0.7337109,
-    0.31641436, 0.10244076, 0.01898875, -0.01670807,
-    -0.032857567, -0.027122183, -0.006512699, 0.017901901,
-    0.050939195, 0.05094791, 0.013765647, -0.029412033,
-    -0.04340645, -0.043359235, 0.01816611, 0.037901632,
-    0.037888415, -0.010127853, -0.03395918, -0.033956572,
-    0.003895599, 0.030999484, 0.030999674, 0.0011632303,
+    101.10257, 45.165092, 23.063257, 12.9499, 6.187643, 2.7234545, 1.3577912, 0.7337109,
+    0.31641436, 0.10244076, 0.01898875, -0.01670807, -0.032857567, -0.027122183, -0.006512699, 0.017901901,
+    0.050939195, 0.05094791, 0.013765647, -0.029412033, -0.04340645, -0.043359235, 0.01816611, 0.037901632,
+    0.037888415, -0.010127853, -0.03395918, -0.033956572, 0.003895599, 0.030999484, 0.030999674, 0.0011632303,
 ];
 
 pub const CYLINDER_SECOND_KIND_C2_F64: [f64; 32] = [
@@ -7231,25 +5108,17 @@ pub const CYLINDER_SECOND_KIND_C2_F64_B: [f64; 32] = [
 ];
 
 pub const CYLINDER_SECOND_KIND_C3_F32: [f32; 32] = [
-    -25.273436, -11.290833, -5.7656994, -3.2374384,
-    -1.5467734, -0.6808364, -0.22575168, -0.22612016,
-    -0.22159822, -0.025608521, -0.004746757, 0.004177151,
-    0.008418441, 0.0067806337, 0.0016281985, -0.006852471,
-    -0.0068413382, -0.012417544, 0.0033178295, 0.003316837,
-    0.011036567, -0.0019840503, -0.0019773594, -0.009581759,
-    0.0013667083, 0.0013390663, 0.008274877, 0.006411766,
-    -0.0009812064, -0.0008659493, -0.0066004926, 0.0007580171,
+    -25.273436, -11.290833, -5.7656994, -3.2374384, -1.5467734, -0.6808364, -0.22575168, -0.22612016,
+    -0.22159822, -0.025608521, -0.004746757, 0.004177151, 0.008418441, 0.0067806337, 0.0016281985, -0.006852471,
+    -0.0068413382, -0.012417544, 0.0033178295, 0.003316837, 0.011036567, -0.0019840503, -0.0019773594, -0.009581759,
+    0.0013667083, 0.0013390663, 0.008274877, 0.006411766, -0.0009812064, -0.0008659493, -0.0066004926, 0.0007580171,
 ];
 
 pub const CYLINDER_SECOND_KIND_C3_F32_B: [f32; 32] = [
-    -360.54184, -132.0076, -57.16363, -27.897945,
-    -11.176219, -4.0817785, -1.7644203, -0.86054665,
-    -0.34508258, -0.12584461, -0.052733444, -0.022560922,
-    -0.0047973976, 0.0078734355, 0.011934184, 0.011891627,
-    -0.004174362, -0.0041600238, -0.011587091, -0.008370589,
-    0.0024179062, 0.00232269, 0.008631551, -0.0015771695,
-    -0.0015430179, -0.008401687, 0.0011242554, 0.0011145254,
-    0.007979237, -0.0008527106, -0.0008493965, -0.007452115,
+    -360.54184, -132.0076, -57.16363, -27.897945, -11.176219, -4.0817785, -1.7644203, -0.86054665,
+    -0.34508258, -0.12584461, -0.052733444, -0.022560922, -0.0047973976, 0.0078734355, 0.011934184, 0.011891627,
+    -0.004174362, -0.0041600238, -0.011587091, -0.008370589, 0.0024179062, 0.00232269, 0.008631551, -0.0015771695,
+    -0.0015430179, -0.008401687, 0.0011242554, 0.0011145254, 0.007979237, -0.0008527106, -0.0008493965, -0.007452115,
 ];
 
 pub const CYLINDER_SECOND_KIND_C3_F64: [f64; 32] = [
@@ -7275,25 +5144,17 @@ pub const CYLINDER_SECOND_KIND_C3_F64_B: [f64; 32] = [
 ];
 
 pub const CYLINDER_SECOND_KIND_C4_F32: [f32; 32] = [
-    72.11342, 26.402523, 11.432998, 5.5796814,
-    2.2356536, 0.8164766, 0.22423378, 0.2187374,
-    0.19575438, 0.025166823, 0.010546417, 0.0045121443,
-    0.0005875745, -0.0015746498, -0.0023868112, -0.0021826208,
-    -0.0022103316, 0.0009820232, 0.0021738927, 0.002182769,
-    -0.000287813, -0.001954787, -0.0019465671, -0.00014643278,
-    0.0017807619, 0.0017492701, 0.00044085167, -0.001108068,
-    -0.0015955975, -0.0017138605, 0.000816782, 0.0014736264,
+    72.11342, 26.402523, 11.432998, 5.5796814, 2.2356536, 0.8164766, 0.22423378, 0.2187374,
+    0.19575438, 0.025166823, 0.010546417, 0.0045121443, 0.0005875745, -0.0015746498, -0.0023868112, -0.0021826208,
+    -0.0022103316, 0.0009820232, 0.0021738927, 0.002182769, -0.000287813, -0.001954787, -0.0019465671, -0.00014643278,
+    0.0017807619, 0.0017492701, 0.00044085167, -0.001108068, -0.0015955975, -0.0017138605, 0.000816782, 0.0014736264,
 ];
 
 pub const CYLINDER_SECOND_KIND_C4_F32_B: [f32; 32] = [
-    1283.4886, 384.6984, 141.03958, 59.68898,
-    19.94127, 5.9620895, 2.1802058, 0.92063975,
-    0.30731925, 0.09284481, 0.03526782, 0.01616685,
-    0.007432687, 0.002663564, 0.00072093314, -0.00069324294,
-    -0.0021769183, -0.0021655047, -0.0003814969, 0.0015455638,
-    0.0020117676, 0.0021220641, -0.0010223937, -0.0018170644,
-    -0.0018665037, 0.00061163644, 0.0016538819, 0.0016724514,
-    -0.0002843592, -0.0015255418, -0.0015275107, 1.6419926e-5,
+    1283.4886, 384.6984, 141.03958, 59.68898, 19.94127, 5.9620895, 2.1802058, 0.92063975,
+    0.30731925, 0.09284481, 0.03526782, 0.01616685, 0.007432687, 0.002663564, 0.00072093314, -0.00069324294,
+    -0.0021769183, -0.0021655047, -0.0003814969, 0.0015455638, 0.0020117676, 0.0021220641, -0.0010223937, -0.0018170644,
+    -0.0018665037, 0.00061163644, 0.0016538819, 0.0016724514, -0.0002843592, -0.0015255418, -0.0015275107, 1.6419926e-5,
 ];
 
 pub const CYLINDER_SECOND_KIND_C4_F64: [f64; 32] = [
@@ -7363,25 +5224,17 @@ pub const CYLINDER_SECOND_KIND_C5_F64_B: [f64; 32] = [
 ];
 
 pub const CYLINDER_SECOND_KIND_C6_F32: [f32; 32] = [
-    665.0146, 161.98358, 50.064335, 18.322447,
-    5.137507, 1.2447581, 0.35720065, 0.1479093,
-    0.04862906, 0.009722585, 0.002962726, 0.0010818997,
-    0.0003265538, 0.00011787878, 7.6494995e-5, 5.766624e-5,
-    2.9563002e-5, -2.3985192e-5, -5.073811e-5, -3.5224548e-5,
-    1.0422944e-5, 4.4100703e-5, 3.8027832e-5, 2.9102995e-7,
-    -3.6775004e-5, -3.7978196e-5, -8.0440805e-6, 2.7599954e-5,
-    3.6658308e-5, 1.7232678e-5, -2.0753165e-5, -3.470336e-5,
+    665.0146, 161.98358, 50.064335, 18.322447, 5.137507, 1.2447581, 0.35720065, 0.1479093,
+    0.04862906, 0.009722585, 0.002962726, 0.0010818997, 0.0003265538, 0.00011787878, 7.6494995e-5, 5.766624e-5,
+    2.9563002e-5, -2.3985192e-5, -5.073811e-5, -3.5224548e-5, 1.0422944e-5, 4.4100703e-5, 3.8027832e-5, 2.9102995e-7,
+    -3.6775004e-5, -3.7978196e-5, -8.0440805e-6, 2.7599954e-5, 3.6658308e-5, 1.7232678e-5, -2.0753165e-5, -3.470336e-5,
 ];
 
 pub const CYLINDER_SECOND_KIND_C6_F32_B: [f32; 32] = [
-    16647.846, 3314.9363, 866.60187, 274.84622,
-    64.873695, 12.896094, 3.3650205, 1.0650034,
-    0.24994276, 0.049316745, 0.012723856, 0.00394298,
-    0.000919586, 0.0001601253, 4.372081e-5, 3.5474397e-5,
-    5.085675e-5, 4.4631426e-5, 5.527853e-6, -3.641768e-5,
-    -4.4731103e-5, -1.9599398e-5, 2.5848198e-5, 4.235902e-5,
-    2.4919202e-5, -1.6465263e-5, -3.8657832e-5, -2.7890908e-5,
-    8.574237e-6, 3.455558e-5, 2.9409432e-5, -1.9568142e-6,
+    16647.846, 3314.9363, 866.60187, 274.84622, 64.873695, 12.896094, 3.3650205, 1.0650034,
+    0.24994276, 0.049316745, 0.012723856, 0.00394298, 0.000919586, 0.0001601253, 4.372081e-5, 3.5474397e-5,
+    5.085675e-5, 4.4631426e-5, 5.527853e-6, -3.641768e-5, -4.4731103e-5, -1.9599398e-5, 2.5848198e-5, 4.235902e-5,
+    2.4919202e-5, -1.6465263e-5, -3.8657832e-5, -2.7890908e-5, 8.574237e-6, 3.455558e-5, 2.9409432e-5, -1.9568142e-6,
 ];
 
 pub const CYLINDER_SECOND_KIND_C6_F64: [f64; 32] = [
@@ -7407,25 +5260,17 @@ pub const CYLINDER_SECOND_KIND_C6_F64_B: [f64; 32] = [
 ];
 
 pub const CYLINDER_SECOND_KIND_C7_F32: [f32; 32] = [
-    -8.975054e-8, -8.551536e-9, -1.4318829e-8, 1.5906927e-8,
-    -4.160385e-8, -1.4374048e-8, -2.5510191e-8, -2.7553714e-8,
-    1.1415787e-9, 2.5883482e-9, -8.8634505e-10, 2.8286218e-9,
-    2.7448746e-10, 4.2807966e-9, -1.4398945e-8, -1.5778248e-9,
-    -8.6692875e-9, 7.805021e-10, 3.7375476e-9, 3.146908e-9,
-    -2.7656094e-10, 1.841302e-9, 1.3934878e-9, -5.1955323e-10,
-    -3.587826e-9, 5.465218e-9, 2.760118e-9, -2.261111e-9,
-    -3.3445344e-9, 6.71577e-10, -9.343673e-10, 2.865148e-9,
+    -8.975054e-8, -8.551536e-9, -1.4318829e-8, 1.5906927e-8, -4.160385e-8, -1.4374048e-8, -2.5510191e-8, -2.7553714e-8,
+    1.1415787e-9, 2.5883482e-9, -8.8634505e-10, 2.8286218e-9, 2.7448746e-10, 4.2807966e-9, -1.4398945e-8, -1.5778248e-9,
+    -8.6692875e-9, 7.805021e-10, 3.7375476e-9, 3.146908e-9, -2.7656094e-10, 1.841302e-9, 1.3934878e-9, -5.1955323e-10,
+    -3.587826e-9, 5.465218e-9, 2.760118e-9, -2.261111e-9, -3.3445344e-9, 6.71577e-10, -9.343673e-10, 2.865148e-9,
 ];
 
 pub const CYLINDER_SECOND_KIND_C7_F32_B: [f32; 32] = [
-    8.0074614e-8, 1.8931773e-7, -1.0058348e-7, 8.39707e-8,
-    4.334004e-8, 4.3296925e-8, -1.2584289e-8, -2.8902683e-8,
-    2.4627417e-8, 2.4221743e-8, -3.498711e-9, 7.761944e-9,
-    -1.1440272e-8, 7.4402733e-9, 5.967756e-9, 5.8689675e-10,
-    -2.2933182e-9, -4.7758e-9, 5.791344e-10, 7.4740353e-10,
-    1.3542597e-8, 7.604488e-9, -2.9576808e-9, 3.6252656e-9,
-    -5.3673794e-9, -1.095431e-9, 2.7151736e-9, 4.750348e-9,
-    1.9631496e-10, 6.3725865e-9, -6.9549153e-9, -5.3922605e-10,
+    8.0074614e-8, 1.8931773e-7, -1.0058348e-7, 8.39707e-8, 4.334004e-8, 4.3296925e-8, -1.2584289e-8, -2.8902683e-8,
+    2.4627417e-8, 2.4221743e-8, -3.498711e-9, 7.761944e-9, -1.1440272e-8, 7.4402733e-9, 5.967756e-9, 5.8689675e-10,
+    -2.2933182e-9, -4.7758e-9, 5.791344e-10, 7.4740353e-10, 1.3542597e-8, 7.604488e-9, -2.9576808e-9, 3.6252656e-9,
+    -5.3673794e-9, -1.095431e-9, 2.7151736e-9, 4.750348e-9, 1.9631496e-10, 6.3725865e-9, -6.9549153e-9, -5.3922605e-10,
 ];
 
 pub const CYLINDER_SECOND_KIND_C7_F64: [f64; 32] = [
@@ -7539,36 +5384,24 @@ pub const CYLINDER_SECOND_KIND_C9_F64_B: [f64; 32] = [
 ];
 
 pub const CYLINDER_SECOND_KIND_TABLE1_F32: [f32; 32] = [
-    0.28125, 0.34375, 0.40625, 0.46875,
-    0.5625, 0.6875, 0.893577, 0.893577,
-    0.893577, 1.375, 1.625, 1.875,
-    2.25, 2.75, 3.25, 3.9576783,
-    3.9576783, 5.5, 7.086051, 7.086051,
-    8.5, 10.222345, 10.222345, 11.5,
-    13.361097, 13.361097, 14.5, 15.5,
-    16.500923, 16.500923, 18.5, 19.64131,
+    0.28125, 0.34375, 0.40625, 0.46875, 0.5625, 0.6875, 0.893577, 0.893577,
+    0.893577, 1.375, 1.625, 1.875, 2.25, 2.75, 3.25, 3.9576783,
+    3.9576783, 5.5, 7.086051, 7.086051, 8.5, 10.222345, 10.222345, 11.5,
+    13.361097, 13.361097, 14.5, 15.5, 16.500923, 16.500923, 18.5, 19.64131,
 ];
 
 pub const CYLINDER_SECOND_KIND_TABLE1_F32_B: [f32; 32] = [
-    0.28125, 0.34375, 0.40625, 0.46875,
-    0.5625, 0.6875, 0.8125, 0.9375,
-    1.125, 1.375, 1.625, 1.875,
-    2.1971414, 2.75, 3.25, 3.75,
-    5.429681, 5.429681, 6.5, 7.5,
-    8.596005, 8.596005, 10.5, 11.749155,
-    11.749155, 13.5, 14.897442, 14.897442,
-    16.5, 18.043402, 18.043402, 19.5,
+    0.28125, 0.34375, 0.40625, 0.46875, 0.5625, 0.6875, 0.8125, 0.9375,
+    1.125, 1.375, 1.625, 1.875, 2.1971414, 2.75, 3.25, 3.75,
+    5.429681, 5.429681, 6.5, 7.5, 8.596005, 8.596005, 10.5, 11.749155,
+    11.749155, 13.5, 14.897442, 14.897442, 16.5, 18.043402, 18.043402, 19.5,
 ];
 
 pub const CYLINDER_SECOND_KIND_TABLE1_F64: [f64; 32] = [
-    0.28125, 0.34375, 0.40625, 0.46875,
-    0.5625, 0.6875, 0.8935769662791675, 0.8935769662791675,
-    0.8935769662791675, 1.375, 1.625, 1.875,
-    2.25, 2.75, 3.25, 3.957678419314858,
-    3.957678419314858, 5.5, 7.086051060301773, 7.086051060301773,
-    8.5, 10.222345043496418, 10.222345043496418, 11.5,
-    13.361097473872764, 13.361097473872764, 14.5, 15.5,
-    16.50092244152809, 16.50092244152809, 18.5, 19.64130970088794,
+    0.28125, 0.34375, 0.40625, 0.46875, 0.5625, 0.6875, 0.8935769662791675, 0.8935769662791675,
+    0.8935769662791675, 1.375, 1.625, 1.875, 2.25, 2.75, 3.25, 3.957678419314858,
+    3.957678419314858, 5.5, 7.086051060301773, 7.086051060301773, 8.5, 10.222345043496418, 10.222345043496418, 11.5,
+    13.361097473872764, 13.361097473872764, 14.5, 15.5, 16.50092244152809, 16.50092244152809, 18.5, 19.64130970088794,
 ];
 
 pub const CYLINDER_SECOND_KIND_TABLE1_F64_B: [f64; 32] = [
@@ -7675,14 +5508,10 @@ pub const J1_HARD_RESULTS_F32: [f32; 128] = [
 ];
 
 pub const Y0_HARD_INPUTS_F32: [f32; 32] = [
-    1.0851117e-38, 9.79176e-37, 2.496466e-36, 4.6116066e-36,
-    5.3309928e-36, 7.676313e-30, 1.0526266e-28, 7.955028e-24,
-    1.1465483e-23, 7.551273e-21, 1.0818264e-18, 4.9209157e-16,
-    6.7388806e-10, 4.2722266e-7, 0.00045984203, 0.0036851857,
-    4.0771337, 1201.8928, 3917.6614, 216880730000.0,
-    1009097400000000.0, 5.379767e19, 1.580435e22, 2.2062547e23,
-    4.3523075e23, 9.3968694e24, 1.2036893e26, 1.4057117e28,
-    5.480069e31, 2.3882084e32, 8.562193e34, 5.1211877e37,
+    1.0851117e-38, 9.79176e-37, 2.496466e-36, 4.6116066e-36, 5.3309928e-36, 7.676313e-30, 1.0526266e-28, 7.955028e-24,
+    1.1465483e-23, 7.551273e-21, 1.0818264e-18, 4.9209157e-16, 6.7388806e-10, 4.2722266e-7, 0.00045984203, 0.0036851857,
+    4.0771337, 1201.8928, 3917.6614, 216880730000.0, 1009097400000000.0, 5.379767e19, 1.580435e22, 2.2062547e23,
+    4.3523075e23, 9.3968694e24, 1.2036893e26, 1.4057117e28, 5.480069e31, 2.3882084e32, 8.562193e34, 5.1211877e37,
 ];
 
 pub const Y0_HARD_RESULTS_F32: [f32; 32] = [

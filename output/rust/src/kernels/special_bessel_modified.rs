@@ -11,9 +11,6 @@ pub fn i0_f16<S: Simd>(x: F16s<S>) -> F16s<S> {
 }
 
 pub fn i0_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
-    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 {
-        return i0_f32_portable_fma(x);
-    }
     if S::IS_AVX512 {
         return i0_f32_avx512(x);
     }
@@ -80,117 +77,17 @@ pub fn i0_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
             let p_3 = p_2.mad(v, S::f32(0.049867727));
             let (power0, power1, shifted) = wide_exp_reduced_f32(x_2, S::f32(0.0));
             let (
-                double_word_fast_two_sum_constant,
-                double_word_fast_two_sum_constant_2,
+                double_word_fast_two_sum_constant, double_word_fast_two_sum_constant_2,
             ) = double_word_fast_two_sum_f32(constant_, v.mad(p_3, constant_low));
             let (factor0, factor1) = double_word_dw_mul_f32(
-                double_word_fast_two_sum_constant,
-                double_word_fast_two_sum_constant_2,
-                root,
-                root_low,
+                double_word_fast_two_sum_constant, double_word_fast_two_sum_constant_2, root, root_low,
             );
-            let (high_5, low_2) = double_word_dw_mul_f32(
-                power0,
-                power1,
-                factor0,
-                factor1,
-            );
+            let (high_5, low_2) = double_word_dw_mul_f32(power0, power1, factor0, factor1);
             let power_of_two = (((shifted.bitcast_u32() - S::u32(0x4b400000))
-                .bitcast_i32() - S::i32(32) + S::i32(127)) << S::i32(23))
-                .bitcast_f32();
+                .bitcast_i32() - S::i32(32) + S::i32(127)) << S::i32(23)).bitcast_f32();
             (high_5, low_2, power_of_two)
         });
-        is_rare_2
-            .select_f32(((high_5 + low_2) * power_of_two) * S::f32(4294967300.0), near)
-    } else {
-        near
-    }
-}
-
-pub fn i0_f32_portable_fma<S: Simd>(x: F32s<S>) -> F32s<S> {
-    let constant_ = S::f32(0.3989423);
-    let constant_low = S::f32(-1.133517e-8);
-    let x_3 = x.fabs();
-    let is_rare = x_3.lt(S::f32(20.0));
-    let usual = x_3 + x_3;
-    let near = if is_rare.any() {
-        cold();
-        let (bits, t, high_2, p1, c0) = in_own_frame(#[inline(always)] || {
-            let by_binade = S::f32(0.25).max(x_3).bitcast_u32() - S::u32(0x3e800000);
-            let by_integer = (x_3 - S::f32(0.5) + S::f32(12582924.0)).bitcast_u32();
-            let j = x_3.lt(S::f32(8.5)).select_u32(by_binade >> S::u32(21), by_integer);
-            let bits = j.bitcast_i32();
-            let t = x_3 - bits.lookup_32_f32(&I0_TABLE1_F32);
-            let c6 = bits.lookup_32_f32(&I0_C6_F32);
-            let c5 = bits.lookup_32_f32(&I0_C5_F32);
-            let tail = t.fma(c6, c5);
-            let c4 = bits.lookup_32_f32(&I0_C4_F32);
-            let tail_2 = t.fma(tail, c4);
-            let c3 = bits.lookup_32_f32(&I0_C3_F32);
-            let tail_3 = t.fma(tail_2, c3);
-            let c2 = bits.lookup_32_f32(&I0_C2_F32);
-            let c9 = bits.lookup_32_f32(&I0_C9_F32);
-            let (product, product_error) = double_word_two_product_f32(t, tail_3);
-            let (high, sum_error) = soft_float_two_sum_f32(c2, product);
-            let errors = product_error + c9 + sum_error;
-            let c1 = bits.lookup_32_f32(&I0_C1_F32);
-            let c8 = bits.lookup_32_f32(&I0_C8_F32);
-            let (product_2, product_error_2) = double_word_two_product_f32(t, high);
-            let (high_2, sum_error_2) = soft_float_two_sum_f32(c1, product_2);
-            let errors_2 = product_error_2 + c8 + sum_error_2;
-            let p1 = t.fma(errors, errors_2);
-            let c0 = bits.lookup_32_f32(&I0_C0_F32);
-            (bits, t, high_2, p1, c0)
-        });
-        let c7 = bits.lookup_32_f32(&I0_C7_F32);
-        let (product_3, product_error_3) = double_word_two_product_f32(t, high_2);
-        let (high_3, sum_error_3) = soft_float_two_sum_f32(c0, product_3);
-        let errors_3 = product_error_3 + c7 + sum_error_3;
-        let p1_2 = t.fma(p1, errors_3);
-        let base = bits.lookup_32_f32(&I0_BASE_F32);
-        let base_low = bits.lookup_32_f32(&I0_BASE_LOW_F32);
-        let (product_4, product_error_4) = double_word_two_product_f32(t, high_3);
-        let (high_4, sum_error_4) = soft_float_two_sum_f32(base, product_4);
-        let errors_4 = product_error_4 + base_low + sum_error_4;
-        let low = t.fma(p1_2, errors_4);
-        is_rare.select_f32(high_4 + low, usual)
-    } else {
-        usual
-    };
-    let is_rare_2 = x_3.ge(S::f32(20.0));
-    if is_rare_2.any() {
-        cold();
-        let (high_5, low_2, power_of_two) = in_own_frame(#[inline(always)] || {
-            let x_2 = S::f32(93.0).min(x_3);
-            let (root, root_low) = double_word_dw_rsqrt_f32(x_2, S::f32(0.0));
-            let v = root * root;
-            let p = S::f32(0.058695056).fma(v, S::f32(0.02858532));
-            let p_2 = p.fma(v, S::f32(0.028061593));
-            let p_3 = p_2.fma(v, S::f32(0.049867727));
-            let (power0, power1, shifted) = wide_exp_reduced_f32(x_2, S::f32(0.0));
-            let (
-                double_word_fast_two_sum_constant,
-                double_word_fast_two_sum_constant_2,
-            ) = double_word_fast_two_sum_f32(constant_, v.fma(p_3, constant_low));
-            let (factor0, factor1) = double_word_dw_mul_f32(
-                double_word_fast_two_sum_constant,
-                double_word_fast_two_sum_constant_2,
-                root,
-                root_low,
-            );
-            let (high_5, low_2) = double_word_dw_mul_f32(
-                power0,
-                power1,
-                factor0,
-                factor1,
-            );
-            let power_of_two = (((shifted.bitcast_u32() - S::u32(0x4b400000))
-                .bitcast_i32() - S::i32(32) + S::i32(127)) << S::i32(23))
-                .bitcast_f32();
-            (high_5, low_2, power_of_two)
-        });
-        is_rare_2
-            .select_f32(((high_5 + low_2) * power_of_two) * S::f32(4294967300.0), near)
+        is_rare_2.select_f32(((high_5 + low_2) * power_of_two) * S::f32(4294967300.0), near)
     } else {
         near
     }
@@ -257,31 +154,19 @@ pub fn i0_f32_avx512<S: Simd>(x: F32s<S>) -> F32s<S> {
         let p_3 = p_2.fma(v, S::f32(0.049867727));
         let (power0, power1, shifted) = wide_exp_reduced_f32(x_2, S::f32(0.0));
         let (double_word_fast_two_sum_constant, double_word_fast_two_sum_constant_2) = double_word_fast_two_sum_f32(
-            constant_,
-            v.fma(p_3, constant_low),
+            constant_, v.fma(p_3, constant_low),
         );
         let (factor0, factor1) = double_word_dw_mul_f32(
-            double_word_fast_two_sum_constant,
-            double_word_fast_two_sum_constant_2,
-            root,
-            root_low,
+            double_word_fast_two_sum_constant, double_word_fast_two_sum_constant_2, root, root_low,
         );
         let (high_5, low_2) = double_word_dw_mul_f32(power0, power1, factor0, factor1);
-        is_rare_2
-            .select_f32(
-                (high_5 + low_2)
-                    .ldexp((shifted.bitcast_u32() - S::u32(0x4b400000)).bitcast_i32()),
-                near,
-            )
+        is_rare_2.select_f32((high_5 + low_2).ldexp((shifted.bitcast_u32() - S::u32(0x4b400000)).bitcast_i32()), near)
     } else {
         near
     }
 }
 
 pub fn i0_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
-    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 {
-        return i0_f64_portable_fma(x);
-    }
     if S::IS_AVX512 {
         return i0_f64_avx512(x);
     }
@@ -293,10 +178,8 @@ pub fn i0_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     let near = if is_rare.any() {
         cold();
         let (bits, t, tail_9, c2, c15) = in_own_frame(#[inline(always)] || {
-            let by_binade = S::f64(0.25).max(x_3).bitcast_u64()
-                - S::u64(0x3fd0000000000000);
-            let by_integer = (x_3 - S::f64(0.5) + S::f64(6755399441055756.0))
-                .bitcast_u64();
+            let by_binade = S::f64(0.25).max(x_3).bitcast_u64() - S::u64(0x3fd0000000000000);
+            let by_integer = (x_3 - S::f64(0.5) + S::f64(6755399441055756.0)).bitcast_u64();
             let j = x_3.lt(S::f64(8.5)).select_u64(by_binade >> S::u64(50), by_integer);
             let bits = j.bitcast_i64();
             let t = x_3 - bits.lookup_32_f64(&I0_TABLE1_F64);
@@ -370,149 +253,17 @@ pub fn i0_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
             let p_10 = p_9.mad(v, S::f64(0.04986778505018163));
             let (power0, power1, shifted) = wide_exp_reduced_f64(x_2, S::f64(0.0));
             let (
-                double_word_fast_two_sum_constant,
-                double_word_fast_two_sum_constant_2,
+                double_word_fast_two_sum_constant, double_word_fast_two_sum_constant_2,
             ) = double_word_fast_two_sum_f64(constant_, v.mad(p_10, constant_low));
             let (factor0, factor1) = double_word_dw_mul_f64(
-                double_word_fast_two_sum_constant,
-                double_word_fast_two_sum_constant_2,
-                root,
-                root_low,
+                double_word_fast_two_sum_constant, double_word_fast_two_sum_constant_2, root, root_low,
             );
-            let (high_5, low_2) = double_word_dw_mul_f64(
-                power0,
-                power1,
-                factor0,
-                factor1,
-            );
-            let bits_2 = (((shifted.bitcast_u64() - S::u64(0x4338000000000000))
-                .cast_i32() - S::i32(64))
+            let (high_5, low_2) = double_word_dw_mul_f64(power0, power1, factor0, factor1);
+            let bits_2 = (((shifted.bitcast_u64() - S::u64(0x4338000000000000)).cast_i32() - S::i32(64))
                 .cast_i64() + S::i64(1023)) << S::i64(52);
             (high_5, low_2, bits_2)
         });
-        is_rare_2
-            .select_f64(
-                ((high_5 + low_2) * bits_2.bitcast_f64())
-                    * S::f64(1.8446744073709552e19),
-                near,
-            )
-    } else {
-        near
-    }
-}
-
-pub fn i0_f64_portable_fma<S: Simd>(x: F64s<S>) -> F64s<S> {
-    let constant_ = S::f64(0.3989422804014327);
-    let constant_low = S::f64(-2.49232720227773e-17);
-    let x_3 = x.fabs();
-    let is_rare = x_3.lt(S::f64(20.0));
-    let usual = x_3 + x_3;
-    let near = if is_rare.any() {
-        cold();
-        let (bits, t, tail_9, c2, c15) = in_own_frame(#[inline(always)] || {
-            let by_binade = S::f64(0.25).max(x_3).bitcast_u64()
-                - S::u64(0x3fd0000000000000);
-            let by_integer = (x_3 - S::f64(0.5) + S::f64(6755399441055756.0))
-                .bitcast_u64();
-            let j = x_3.lt(S::f64(8.5)).select_u64(by_binade >> S::u64(50), by_integer);
-            let bits = j.bitcast_i64();
-            let t = x_3 - bits.lookup_32_f64(&I0_TABLE1_F64);
-            let c12 = bits.lookup_32_f64(&I0_C12_F64);
-            let c11 = bits.lookup_32_f64(&I0_C11_F64);
-            let tail = t.fma(c12, c11);
-            let c10 = bits.lookup_32_f64(&I0_C10_F64);
-            let tail_2 = t.fma(tail, c10);
-            let c9 = bits.lookup_32_f64(&I0_C9_F64);
-            let tail_3 = t.fma(tail_2, c9);
-            let c8 = bits.lookup_32_f64(&I0_C8_F64);
-            let tail_4 = t.fma(tail_3, c8);
-            let c7 = bits.lookup_32_f64(&I0_C7_F64);
-            let tail_5 = t.fma(tail_4, c7);
-            let c6 = bits.lookup_32_f64(&I0_C6_F64);
-            let tail_6 = t.fma(tail_5, c6);
-            let c5 = bits.lookup_32_f64(&I0_C5_F64);
-            let tail_7 = t.fma(tail_6, c5);
-            let c4 = bits.lookup_32_f64(&I0_C4_F64);
-            let tail_8 = t.fma(tail_7, c4);
-            let c3 = bits.lookup_32_f64(&I0_C3_F64);
-            let tail_9 = t.fma(tail_8, c3);
-            let c2 = bits.lookup_32_f64(&I0_C2_F64);
-            let c15 = bits.lookup_32_f64(&I0_C15_F64);
-            (bits, t, tail_9, c2, c15)
-        });
-        let (high_4, low) = in_own_frame(#[inline(always)] || {
-            let (product, product_error) = double_word_two_product_f64(t, tail_9);
-            let (high, sum_error) = soft_float_two_sum_f64(c2, product);
-            let errors = product_error + c15 + sum_error;
-            let c1 = bits.lookup_32_f64(&I0_C1_F64);
-            let c14 = bits.lookup_32_f64(&I0_C14_F64);
-            let (product_2, product_error_2) = double_word_two_product_f64(t, high);
-            let (high_2, sum_error_2) = soft_float_two_sum_f64(c1, product_2);
-            let errors_2 = product_error_2 + c14 + sum_error_2;
-            let p1 = t.fma(errors, errors_2);
-            let c0 = bits.lookup_32_f64(&I0_C0_F64);
-            let c13 = bits.lookup_32_f64(&I0_C13_F64);
-            let (product_3, product_error_3) = double_word_two_product_f64(t, high_2);
-            let (high_3, sum_error_3) = soft_float_two_sum_f64(c0, product_3);
-            let errors_3 = product_error_3 + c13 + sum_error_3;
-            let p1_2 = t.fma(p1, errors_3);
-            let base = bits.lookup_32_f64(&I0_BASE_F64);
-            let base_low = bits.lookup_32_f64(&I0_BASE_LOW_F64);
-            let (product_4, product_error_4) = double_word_two_product_f64(t, high_3);
-            let (high_4, sum_error_4) = soft_float_two_sum_f64(base, product_4);
-            let errors_4 = product_error_4 + base_low + sum_error_4;
-            let low = t.fma(p1_2, errors_4);
-            (high_4, low)
-        });
-        is_rare.select_f64(high_4 + low, usual)
-    } else {
-        usual
-    };
-    let is_rare_2 = x_3.ge(S::f64(20.0));
-    if is_rare_2.any() {
-        cold();
-        let (high_5, low_2, bits_2) = in_own_frame(#[inline(always)] || {
-            let x_2 = S::f64(715.0).min(x_3);
-            let (root, root_low) = double_word_dw_rsqrt_f64(x_2, S::f64(0.0));
-            let v = root * root;
-            let p = S::f64(1980.928400113232).fma(v, S::f64(-290.75273311048056));
-            let p_2 = p.fma(v, S::f64(40.3621024354784));
-            let p_3 = p_2.fma(v, S::f64(0.761899334989701));
-            let p_4 = p_3.fma(v, S::f64(0.7467265788068019));
-            let p_5 = p_4.fma(v, S::f64(0.22709622685410902));
-            let p_6 = p_5.fma(v, S::f64(0.09062204657828811));
-            let p_7 = p_6.fma(v, S::f64(0.04474203882960307));
-            let p_8 = p_7.fma(v, S::f64(0.02921940624668295));
-            let p_9 = p_8.fma(v, S::f64(0.028050629088153266));
-            let p_10 = p_9.fma(v, S::f64(0.04986778505018163));
-            let (power0, power1, shifted) = wide_exp_reduced_f64(x_2, S::f64(0.0));
-            let (
-                double_word_fast_two_sum_constant,
-                double_word_fast_two_sum_constant_2,
-            ) = double_word_fast_two_sum_f64(constant_, v.fma(p_10, constant_low));
-            let (factor0, factor1) = double_word_dw_mul_f64(
-                double_word_fast_two_sum_constant,
-                double_word_fast_two_sum_constant_2,
-                root,
-                root_low,
-            );
-            let (high_5, low_2) = double_word_dw_mul_f64(
-                power0,
-                power1,
-                factor0,
-                factor1,
-            );
-            let bits_2 = (((shifted.bitcast_u64() - S::u64(0x4338000000000000))
-                .cast_i32() - S::i32(64))
-                .cast_i64() + S::i64(1023)) << S::i64(52);
-            (high_5, low_2, bits_2)
-        });
-        is_rare_2
-            .select_f64(
-                ((high_5 + low_2) * bits_2.bitcast_f64())
-                    * S::f64(1.8446744073709552e19),
-                near,
-            )
+        is_rare_2.select_f64(((high_5 + low_2) * bits_2.bitcast_f64()) * S::f64(1.8446744073709552e19), near)
     } else {
         near
     }
@@ -527,10 +278,8 @@ pub fn i0_f64_avx512<S: Simd>(x: F64s<S>) -> F64s<S> {
     let near = if is_rare.any() {
         cold();
         let (bits, t, tail_9, c2, c15) = in_own_frame(#[inline(always)] || {
-            let by_binade = S::f64(0.25).max(x_3).bitcast_u64()
-                - S::u64(0x3fd0000000000000);
-            let by_integer = (x_3 - S::f64(0.5) + S::f64(6755399441055756.0))
-                .bitcast_u64();
+            let by_binade = S::f64(0.25).max(x_3).bitcast_u64() - S::u64(0x3fd0000000000000);
+            let by_integer = (x_3 - S::f64(0.5) + S::f64(6755399441055756.0)).bitcast_u64();
             let j = x_3.lt(S::f64(8.5)).select_u64(by_binade >> S::u64(50), by_integer);
             let bits = j.bitcast_i64();
             let t = x_3 - bits.lookup_32_f64(&I0_TABLE1_F64);
@@ -604,31 +353,16 @@ pub fn i0_f64_avx512<S: Simd>(x: F64s<S>) -> F64s<S> {
             let p_10 = p_9.fma(v, S::f64(0.04986778505018163));
             let (power0, power1, shifted) = wide_exp_reduced_f64(x_2, S::f64(0.0));
             let (
-                double_word_fast_two_sum_constant,
-                double_word_fast_two_sum_constant_2,
+                double_word_fast_two_sum_constant, double_word_fast_two_sum_constant_2,
             ) = double_word_fast_two_sum_f64(constant_, v.fma(p_10, constant_low));
             let (factor0, factor1) = double_word_dw_mul_f64(
-                double_word_fast_two_sum_constant,
-                double_word_fast_two_sum_constant_2,
-                root,
-                root_low,
+                double_word_fast_two_sum_constant, double_word_fast_two_sum_constant_2, root, root_low,
             );
-            let (high_5, low_2) = double_word_dw_mul_f64(
-                power0,
-                power1,
-                factor0,
-                factor1,
-            );
+            let (high_5, low_2) = double_word_dw_mul_f64(power0, power1, factor0, factor1);
             (shifted, high_5, low_2)
         });
         is_rare_2
-            .select_f64(
-                (high_5 + low_2)
-                    .ldexp(
-                        (shifted.bitcast_u64() - S::u64(0x4338000000000000)).cast_i32(),
-                    ),
-                near,
-            )
+            .select_f64((high_5 + low_2).ldexp((shifted.bitcast_u64() - S::u64(0x4338000000000000)).cast_i32()), near)
     } else {
         near
     }
@@ -646,9 +380,6 @@ pub fn i0_fast_f16<S: Simd>(x: F16s<S>) -> F16s<S> {
 }
 
 pub fn i0_fast_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
-    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 {
-        return i0_fast_f32_portable_fma(x);
-    }
     if S::IS_AVX512 {
         return i0_fast_f32_avx512(x);
     }
@@ -698,64 +429,8 @@ pub fn i0_fast_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
         let (power, shifted) = exp_reduced_f32(x_2);
         let factor = r.mad(constant_, r.mad(v.mad(p_3, constant_low), S::f32(0.0)));
         let power_of_two = (((shifted.bitcast_u32() - S::u32(0x4b400000)).bitcast_i32()
-            - S::i32(32) + S::i32(127)) << S::i32(23))
-            .bitcast_f32();
-        is_rare_2
-            .select_f32(((power * factor) * power_of_two) * S::f32(4294967300.0), near)
-    } else {
-        near
-    }
-}
-
-pub fn i0_fast_f32_portable_fma<S: Simd>(x: F32s<S>) -> F32s<S> {
-    let constant_low = S::f32(-1.133517e-8);
-    let constant_ = S::f32(0.3989423);
-    let x_3 = x.fabs();
-    let is_rare = x_3.lt(S::f32(20.0));
-    let usual = x_3 + x_3;
-    let near = if is_rare.any() {
-        cold();
-        let by_binade = S::f32(0.25).max(x_3).bitcast_u32() - S::u32(0x3e800000);
-        let by_integer = (x_3 - S::f32(0.5) + S::f32(12582924.0)).bitcast_u32();
-        let j = x_3.lt(S::f32(8.5)).select_u32(by_binade >> S::u32(21), by_integer);
-        let bits = j.bitcast_i32();
-        let t = x_3 - bits.lookup_32_f32(&I0_TABLE1_F32);
-        let c6 = bits.lookup_32_f32(&I0_C6_F32);
-        let c5 = bits.lookup_32_f32(&I0_C5_F32);
-        let tail = t.fma(c6, c5);
-        let c4 = bits.lookup_32_f32(&I0_C4_F32);
-        let tail_2 = t.fma(tail, c4);
-        let c3 = bits.lookup_32_f32(&I0_C3_F32);
-        let tail_3 = t.fma(tail_2, c3);
-        let c2 = bits.lookup_32_f32(&I0_C2_F32);
-        let tail_4 = t.fma(tail_3, c2);
-        let c1 = bits.lookup_32_f32(&I0_C1_F32);
-        let tail_5 = t.fma(tail_4, c1);
-        let c0 = bits.lookup_32_f32(&I0_C0_F32);
-        let tail_6 = t.fma(tail_5, c0);
-        let base = bits.lookup_32_f32(&I0_BASE_F32);
-        let high = t.fma(tail_6, base);
-        let base_low = bits.lookup_32_f32(&I0_BASE_LOW_F32);
-        is_rare.select_f32(high + base_low, usual)
-    } else {
-        usual
-    };
-    let is_rare_2 = x_3.ge(S::f32(20.0));
-    if is_rare_2.any() {
-        cold();
-        let x_2 = S::f32(93.0).min(x_3);
-        let r = S::f32(1.0) / x_2.sqrt();
-        let v = r * r;
-        let p = S::f32(0.058695056).fma(v, S::f32(0.02858532));
-        let p_2 = p.fma(v, S::f32(0.028061593));
-        let p_3 = p_2.fma(v, S::f32(0.049867727));
-        let (power, shifted) = exp_reduced_f32(x_2);
-        let factor = r.fma(constant_, r.fma(v.fma(p_3, constant_low), S::f32(0.0)));
-        let power_of_two = (((shifted.bitcast_u32() - S::u32(0x4b400000)).bitcast_i32()
-            - S::i32(32) + S::i32(127)) << S::i32(23))
-            .bitcast_f32();
-        is_rare_2
-            .select_f32(((power * factor) * power_of_two) * S::f32(4294967300.0), near)
+            - S::i32(32) + S::i32(127)) << S::i32(23)).bitcast_f32();
+        is_rare_2.select_f32(((power * factor) * power_of_two) * S::f32(4294967300.0), near)
     } else {
         near
     }
@@ -805,21 +480,13 @@ pub fn i0_fast_f32_avx512<S: Simd>(x: F32s<S>) -> F32s<S> {
         let p_3 = p_2.fma(v, S::f32(0.049867727));
         let (power, shifted) = exp_reduced_f32(x_2);
         let factor = r.fma(constant_, r.fma(v.fma(p_3, constant_low), S::f32(0.0)));
-        is_rare_2
-            .select_f32(
-                (power * factor)
-                    .ldexp((shifted.bitcast_u32() - S::u32(0x4b400000)).bitcast_i32()),
-                near,
-            )
+        is_rare_2.select_f32((power * factor).ldexp((shifted.bitcast_u32() - S::u32(0x4b400000)).bitcast_i32()), near)
     } else {
         near
     }
 }
 
 pub fn i0_fast_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
-    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 {
-        return i0_fast_f64_portable_fma(x);
-    }
     if S::IS_AVX512 {
         return i0_fast_f64_avx512(x);
     }
@@ -831,10 +498,8 @@ pub fn i0_fast_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     let near = if is_rare.any() {
         cold();
         let (bits, t, tail_10) = in_own_frame(#[inline(always)] || {
-            let by_binade = S::f64(0.25).max(x_3).bitcast_u64()
-                - S::u64(0x3fd0000000000000);
-            let by_integer = (x_3 - S::f64(0.5) + S::f64(6755399441055756.0))
-                .bitcast_u64();
+            let by_binade = S::f64(0.25).max(x_3).bitcast_u64() - S::u64(0x3fd0000000000000);
+            let by_integer = (x_3 - S::f64(0.5) + S::f64(6755399441055756.0)).bitcast_u64();
             let j = x_3.lt(S::f64(8.5)).select_u64(by_binade >> S::u64(50), by_integer);
             let bits = j.bitcast_i64();
             let t = x_3 - bits.lookup_32_f64(&I0_TABLE1_F64);
@@ -891,102 +556,11 @@ pub fn i0_fast_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
             let p_10 = p_9.mad(v, S::f64(0.04986778505018163));
             let (power, shifted) = exp_reduced_f64(x_2);
             let factor = r.mad(constant_, r.mad(v.mad(p_10, constant_low), S::f64(0.0)));
-            let bits_2 = (((shifted.bitcast_u64() - S::u64(0x4338000000000000))
-                .cast_i32() - S::i32(64))
+            let bits_2 = (((shifted.bitcast_u64() - S::u64(0x4338000000000000)).cast_i32() - S::i32(64))
                 .cast_i64() + S::i64(1023)) << S::i64(52);
             (power, factor, bits_2)
         });
-        is_rare_2
-            .select_f64(
-                ((power * factor) * bits_2.bitcast_f64())
-                    * S::f64(1.8446744073709552e19),
-                near,
-            )
-    } else {
-        near
-    }
-}
-
-pub fn i0_fast_f64_portable_fma<S: Simd>(x: F64s<S>) -> F64s<S> {
-    let constant_low = S::f64(-2.49232720227773e-17);
-    let constant_ = S::f64(0.3989422804014327);
-    let x_3 = x.fabs();
-    let is_rare = x_3.lt(S::f64(20.0));
-    let usual = x_3 + x_3;
-    let near = if is_rare.any() {
-        cold();
-        let (bits, t, tail_10) = in_own_frame(#[inline(always)] || {
-            let by_binade = S::f64(0.25).max(x_3).bitcast_u64()
-                - S::u64(0x3fd0000000000000);
-            let by_integer = (x_3 - S::f64(0.5) + S::f64(6755399441055756.0))
-                .bitcast_u64();
-            let j = x_3.lt(S::f64(8.5)).select_u64(by_binade >> S::u64(50), by_integer);
-            let bits = j.bitcast_i64();
-            let t = x_3 - bits.lookup_32_f64(&I0_TABLE1_F64);
-            let c12 = bits.lookup_32_f64(&I0_C12_F64);
-            let c11 = bits.lookup_32_f64(&I0_C11_F64);
-            let tail = t.fma(c12, c11);
-            let c10 = bits.lookup_32_f64(&I0_C10_F64);
-            let tail_2 = t.fma(tail, c10);
-            let c9 = bits.lookup_32_f64(&I0_C9_F64);
-            let tail_3 = t.fma(tail_2, c9);
-            let c8 = bits.lookup_32_f64(&I0_C8_F64);
-            let tail_4 = t.fma(tail_3, c8);
-            let c7 = bits.lookup_32_f64(&I0_C7_F64);
-            let tail_5 = t.fma(tail_4, c7);
-            let c6 = bits.lookup_32_f64(&I0_C6_F64);
-            let tail_6 = t.fma(tail_5, c6);
-            let c5 = bits.lookup_32_f64(&I0_C5_F64);
-            let tail_7 = t.fma(tail_6, c5);
-            let c4 = bits.lookup_32_f64(&I0_C4_F64);
-            let tail_8 = t.fma(tail_7, c4);
-            let c3 = bits.lookup_32_f64(&I0_C3_F64);
-            let tail_9 = t.fma(tail_8, c3);
-            let c2 = bits.lookup_32_f64(&I0_C2_F64);
-            let tail_10 = t.fma(tail_9, c2);
-            (bits, t, tail_10)
-        });
-        let c1 = bits.lookup_32_f64(&I0_C1_F64);
-        let tail_11 = t.fma(tail_10, c1);
-        let c0 = bits.lookup_32_f64(&I0_C0_F64);
-        let tail_12 = t.fma(tail_11, c0);
-        let base = bits.lookup_32_f64(&I0_BASE_F64);
-        let high = t.fma(tail_12, base);
-        let base_low = bits.lookup_32_f64(&I0_BASE_LOW_F64);
-        is_rare.select_f64(high + base_low, usual)
-    } else {
-        usual
-    };
-    let is_rare_2 = x_3.ge(S::f64(20.0));
-    if is_rare_2.any() {
-        cold();
-        let (power, factor, bits_2) = in_own_frame(#[inline(always)] || {
-            let x_2 = S::f64(715.0).min(x_3);
-            let r = S::f64(1.0) / x_2.sqrt();
-            let v = r * r;
-            let p = S::f64(1980.928400113232).fma(v, S::f64(-290.75273311048056));
-            let p_2 = p.fma(v, S::f64(40.3621024354784));
-            let p_3 = p_2.fma(v, S::f64(0.761899334989701));
-            let p_4 = p_3.fma(v, S::f64(0.7467265788068019));
-            let p_5 = p_4.fma(v, S::f64(0.22709622685410902));
-            let p_6 = p_5.fma(v, S::f64(0.09062204657828811));
-            let p_7 = p_6.fma(v, S::f64(0.04474203882960307));
-            let p_8 = p_7.fma(v, S::f64(0.02921940624668295));
-            let p_9 = p_8.fma(v, S::f64(0.028050629088153266));
-            let p_10 = p_9.fma(v, S::f64(0.04986778505018163));
-            let (power, shifted) = exp_reduced_f64(x_2);
-            let factor = r.fma(constant_, r.fma(v.fma(p_10, constant_low), S::f64(0.0)));
-            let bits_2 = (((shifted.bitcast_u64() - S::u64(0x4338000000000000))
-                .cast_i32() - S::i32(64))
-                .cast_i64() + S::i64(1023)) << S::i64(52);
-            (power, factor, bits_2)
-        });
-        is_rare_2
-            .select_f64(
-                ((power * factor) * bits_2.bitcast_f64())
-                    * S::f64(1.8446744073709552e19),
-                near,
-            )
+        is_rare_2.select_f64(((power * factor) * bits_2.bitcast_f64()) * S::f64(1.8446744073709552e19), near)
     } else {
         near
     }
@@ -1001,10 +575,8 @@ pub fn i0_fast_f64_avx512<S: Simd>(x: F64s<S>) -> F64s<S> {
     let near = if is_rare.any() {
         cold();
         let (bits, t, tail_10) = in_own_frame(#[inline(always)] || {
-            let by_binade = S::f64(0.25).max(x_3).bitcast_u64()
-                - S::u64(0x3fd0000000000000);
-            let by_integer = (x_3 - S::f64(0.5) + S::f64(6755399441055756.0))
-                .bitcast_u64();
+            let by_binade = S::f64(0.25).max(x_3).bitcast_u64() - S::u64(0x3fd0000000000000);
+            let by_integer = (x_3 - S::f64(0.5) + S::f64(6755399441055756.0)).bitcast_u64();
             let j = x_3.lt(S::f64(8.5)).select_u64(by_binade >> S::u64(50), by_integer);
             let bits = j.bitcast_i64();
             let t = x_3 - bits.lookup_32_f64(&I0_TABLE1_F64);
@@ -1064,13 +636,7 @@ pub fn i0_fast_f64_avx512<S: Simd>(x: F64s<S>) -> F64s<S> {
             (power, shifted, factor)
         });
         is_rare_2
-            .select_f64(
-                (power * factor)
-                    .ldexp(
-                        (shifted.bitcast_u64() - S::u64(0x4338000000000000)).cast_i32(),
-                    ),
-                near,
-            )
+            .select_f64((power * factor).ldexp((shifted.bitcast_u64() - S::u64(0x4338000000000000)).cast_i32()), near)
     } else {
         near
     }
@@ -1116,10 +682,7 @@ pub fn i0_rounded_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
             let result_ = j.lookup_8_f32(&I0_HARD_RESULTS_F32);
             is_rare_2
                 .select_f32(
-                    input
-                        .bitcast_u32()
-                        .eq(x.bitcast_u32())
-                        .select_f32(result_, y.cast_f32()),
+                    input.bitcast_u32().eq(x.bitcast_u32()).select_f32(result_, y.cast_f32()),
                     S::f32(f32::from_bits(0x7fc00000)),
                 )
         } else {
@@ -1129,6 +692,110 @@ pub fn i0_rounded_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     } else {
         outer
     }
+}
+
+pub fn i0_rounded_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
+    let constant_ = S::f64(0.3989422804014327);
+    let constant_low = S::f64(-2.49232720227773e-17);
+    let x_3 = x.fabs();
+    let is_rare = x_3.lt(S::f64(20.0));
+    let usual = x_3 + x_3;
+    let near = if is_rare.any() {
+        cold();
+        let (bits, t, tail_9, c2, c15) = in_own_frame(#[inline(always)] || {
+            let by_binade = S::f64(0.25).max(x_3).bitcast_u64() - S::u64(0x3fd0000000000000);
+            // The last bits of this sum are 12 more than floor(x), or at an integer perhaps 11.
+            let by_integer = (x_3 - S::f64(0.5) + S::f64(6755399441055756.0)).bitcast_u64();
+            let j = x_3.lt(S::f64(8.5)).select_u64(by_binade >> S::u64(50), by_integer);
+            let bits = j.bitcast_i64();
+            let t = x_3 - bits.lookup_32_f64(&I0_TABLE1_F64);
+            let c12 = bits.lookup_32_f64(&I0_C12_F64);
+            let c11 = bits.lookup_32_f64(&I0_C11_F64);
+            let tail = t.fma(c12, c11);
+            let c10 = bits.lookup_32_f64(&I0_C10_F64);
+            let tail_2 = t.fma(tail, c10);
+            let c9 = bits.lookup_32_f64(&I0_C9_F64);
+            let tail_3 = t.fma(tail_2, c9);
+            let c8 = bits.lookup_32_f64(&I0_C8_F64);
+            let tail_4 = t.fma(tail_3, c8);
+            let c7 = bits.lookup_32_f64(&I0_C7_F64);
+            let tail_5 = t.fma(tail_4, c7);
+            let c6 = bits.lookup_32_f64(&I0_C6_F64);
+            let tail_6 = t.fma(tail_5, c6);
+            let c5 = bits.lookup_32_f64(&I0_C5_F64);
+            let tail_7 = t.fma(tail_6, c5);
+            let c4 = bits.lookup_32_f64(&I0_C4_F64);
+            let tail_8 = t.fma(tail_7, c4);
+            let c3 = bits.lookup_32_f64(&I0_C3_F64);
+            let tail_9 = t.fma(tail_8, c3);
+            let c2 = bits.lookup_32_f64(&I0_C2_F64);
+            let c15 = bits.lookup_32_f64(&I0_C15_F64);
+            (bits, t, tail_9, c2, c15)
+        });
+        let (high_4, low) = in_own_frame(#[inline(always)] || {
+            let (product, product_error) = double_word_two_product_reproducible_f64(t, tail_9);
+            let (high, sum_error) = soft_float_two_sum_reproducible_f64(c2, product);
+            let errors = product_error + c15 + sum_error;
+            let c1 = bits.lookup_32_f64(&I0_C1_F64);
+            let c14 = bits.lookup_32_f64(&I0_C14_F64);
+            let (product_2, product_error_2) = double_word_two_product_reproducible_f64(t, high);
+            let (high_2, sum_error_2) = soft_float_two_sum_reproducible_f64(c1, product_2);
+            let errors_2 = product_error_2 + c14 + sum_error_2;
+            let p1 = t.fma(errors, errors_2);
+            let c0 = bits.lookup_32_f64(&I0_C0_F64);
+            let c13 = bits.lookup_32_f64(&I0_C13_F64);
+            let (product_3, product_error_3) = double_word_two_product_reproducible_f64(t, high_2);
+            let (high_3, sum_error_3) = soft_float_two_sum_reproducible_f64(c0, product_3);
+            let errors_3 = product_error_3 + c13 + sum_error_3;
+            let p1_2 = t.fma(p1, errors_3);
+            let base = bits.lookup_32_f64(&I0_BASE_F64);
+            let base_low = bits.lookup_32_f64(&I0_BASE_LOW_F64);
+            let (product_4, product_error_4) = double_word_two_product_reproducible_f64(t, high_3);
+            let (high_4, sum_error_4) = soft_float_two_sum_reproducible_f64(base, product_4);
+            let errors_4 = product_error_4 + base_low + sum_error_4;
+            let low = t.fma(p1_2, errors_4);
+            (high_4, low)
+        });
+        is_rare.select_f64(high_4 + low, usual)
+    } else {
+        usual
+    };
+    let is_rare_2 = x_3.ge(S::f64(20.0));
+    let y = if is_rare_2.any() {
+        cold();
+        let (high_5, low_2, bits_2) = in_own_frame(#[inline(always)] || {
+            // From here on the result overflows.
+            let x_2 = S::f64(715.0).min(x_3);
+            let (root, root_low) = double_word_dw_rsqrt_reproducible_f64(x_2, S::f64(0.0));
+            let v = root * root;
+            let p = S::f64(1980.928400113232).fma(v, S::f64(-290.75273311048056));
+            let p_2 = p.fma(v, S::f64(40.3621024354784));
+            let p_3 = p_2.fma(v, S::f64(0.761899334989701));
+            let p_4 = p_3.fma(v, S::f64(0.7467265788068019));
+            let p_5 = p_4.fma(v, S::f64(0.22709622685410902));
+            let p_6 = p_5.fma(v, S::f64(0.09062204657828811));
+            let p_7 = p_6.fma(v, S::f64(0.04474203882960307));
+            let p_8 = p_7.fma(v, S::f64(0.02921940624668295));
+            let p_9 = p_8.fma(v, S::f64(0.028050629088153266));
+            let p_10 = p_9.fma(v, S::f64(0.04986778505018163));
+            let (power0, power1, shifted) = wide_exp_reduced_reproducible_f64(x_2, S::f64(0.0));
+            let (
+                double_word_fast_two_sum_reproducible_constant, double_word_fast_two_sum_reproducible_constant_2,
+            ) = double_word_fast_two_sum_reproducible_f64(constant_, v.fma(p_10, constant_low));
+            let (factor0, factor1) = double_word_dw_mul_reproducible_f64(
+                double_word_fast_two_sum_reproducible_constant, double_word_fast_two_sum_reproducible_constant_2, root,
+                root_low,
+            );
+            let (high_5, low_2) = double_word_dw_mul_reproducible_f64(power0, power1, factor0, factor1);
+            let bits_2 = (((shifted.bitcast_u64() - S::u64(0x4338000000000000)).cast_i32() - S::i32(64))
+                .cast_i64() + S::i64(1023)) << S::i64(52);
+            (high_5, low_2, bits_2)
+        });
+        is_rare_2.select_f64(((high_5 + low_2) * bits_2.bitcast_f64()) * S::f64(1.8446744073709552e19), near)
+    } else {
+        near
+    };
+    rounded_nan_reproducible_f64(y)
 }
 
 #[cfg(all(feature = "half", feature = "special"))]
@@ -1143,9 +810,6 @@ pub fn i1_f16<S: Simd>(x: F16s<S>) -> F16s<S> {
 }
 
 pub fn i1_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
-    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 {
-        return i1_f32_portable_fma(x);
-    }
     if S::IS_AVX512 {
         return i1_f32_avx512(x);
     }
@@ -1162,7 +826,7 @@ pub fn i1_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
             let by_integer = (x_3 - S::f32(0.5) + S::f32(12582924.0)).bitcast_u32();
             let j = x_3.lt(S::f32(8.5)).select_u32(by_binade >> S::u32(21), by_integer);
             let bits = j.bitcast_i32();
-            let t = x_3 - bits.lookup_32_f32(&I1_TABLE1_F32);
+            let t = x_3 - bits.lookup_32_f32(&I0_TABLE1_F32);
             let c6 = bits.lookup_32_f32(&I1_C6_F32);
             let c5 = bits.lookup_32_f32(&I1_C5_F32);
             let tail = t.mad(c6, c5);
@@ -1213,127 +877,17 @@ pub fn i1_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
                 let p_3 = p_2.mad(v, S::f32(-0.14960328));
                 let (power0, power1, shifted) = wide_exp_reduced_f32(x_2, S::f32(0.0));
                 let (
-                    double_word_fast_two_sum_constant,
-                    double_word_fast_two_sum_constant_2,
+                    double_word_fast_two_sum_constant, double_word_fast_two_sum_constant_2,
                 ) = double_word_fast_two_sum_f32(constant_, v.mad(p_3, constant_low));
                 let (factor0, factor1) = double_word_dw_mul_f32(
-                    double_word_fast_two_sum_constant,
-                    double_word_fast_two_sum_constant_2,
-                    root,
-                    root_low,
+                    double_word_fast_two_sum_constant, double_word_fast_two_sum_constant_2, root, root_low,
                 );
-                let (high_5, low_2) = double_word_dw_mul_f32(
-                    power0,
-                    power1,
-                    factor0,
-                    factor1,
-                );
+                let (high_5, low_2) = double_word_dw_mul_f32(power0, power1, factor0, factor1);
                 let power_of_two = (((shifted.bitcast_u32() - S::u32(0x4b400000))
-                    .bitcast_i32() - S::i32(32) + S::i32(127)) << S::i32(23))
-                    .bitcast_f32();
+                    .bitcast_i32() - S::i32(32) + S::i32(127)) << S::i32(23)).bitcast_f32();
                 (high_5, low_2, power_of_two)
             });
-            is_rare_2
-                .select_f32(
-                    ((high_5 + low_2) * power_of_two) * S::f32(4294967300.0),
-                    near,
-                )
-        } else {
-            near
-        };
-        (y,)
-    });
-    (y.bitcast_u32() ^ (x.bitcast_u32() & S::u32(0x80000000))).bitcast_f32()
-}
-
-pub fn i1_f32_portable_fma<S: Simd>(x: F32s<S>) -> F32s<S> {
-    let constant_ = S::f32(0.3989423);
-    let constant_low = S::f32(-1.133517e-8);
-    let x_3 = x.fabs();
-    let is_rare = x_3.lt(S::f32(20.0));
-    let usual = x_3 + x_3;
-    let near = if is_rare.any() {
-        cold();
-        let (bits, t, high_2, p1, c0) = in_own_frame(#[inline(always)] || {
-            let by_binade = S::f32(0.25).max(x_3).bitcast_u32() - S::u32(0x3e800000);
-            let by_integer = (x_3 - S::f32(0.5) + S::f32(12582924.0)).bitcast_u32();
-            let j = x_3.lt(S::f32(8.5)).select_u32(by_binade >> S::u32(21), by_integer);
-            let bits = j.bitcast_i32();
-            let t = x_3 - bits.lookup_32_f32(&I1_TABLE1_F32);
-            let c6 = bits.lookup_32_f32(&I1_C6_F32);
-            let c5 = bits.lookup_32_f32(&I1_C5_F32);
-            let tail = t.fma(c6, c5);
-            let c4 = bits.lookup_32_f32(&I1_C4_F32);
-            let tail_2 = t.fma(tail, c4);
-            let c3 = bits.lookup_32_f32(&I1_C3_F32);
-            let tail_3 = t.fma(tail_2, c3);
-            let c2 = bits.lookup_32_f32(&I1_C2_F32);
-            let c9 = bits.lookup_32_f32(&I1_C9_F32);
-            let (product, product_error) = double_word_two_product_f32(t, tail_3);
-            let (high, sum_error) = soft_float_two_sum_f32(c2, product);
-            let errors = product_error + c9 + sum_error;
-            let c1 = bits.lookup_32_f32(&I1_C1_F32);
-            let c8 = bits.lookup_32_f32(&I1_C8_F32);
-            let (product_2, product_error_2) = double_word_two_product_f32(t, high);
-            let (high_2, sum_error_2) = soft_float_two_sum_f32(c1, product_2);
-            let errors_2 = product_error_2 + c8 + sum_error_2;
-            let p1 = t.fma(errors, errors_2);
-            let c0 = bits.lookup_32_f32(&I1_C0_F32);
-            (bits, t, high_2, p1, c0)
-        });
-        let c7 = bits.lookup_32_f32(&I1_C7_F32);
-        let (product_3, product_error_3) = double_word_two_product_f32(t, high_2);
-        let (high_3, sum_error_3) = soft_float_two_sum_f32(c0, product_3);
-        let errors_3 = product_error_3 + c7 + sum_error_3;
-        let p1_2 = t.fma(p1, errors_3);
-        let base = bits.lookup_32_f32(&I1_BASE_F32);
-        let base_low = bits.lookup_32_f32(&I1_BASE_LOW_F32);
-        let (product_4, product_error_4) = double_word_two_product_f32(t, high_3);
-        let (high_4, sum_error_4) = soft_float_two_sum_f32(base, product_4);
-        let errors_4 = product_error_4 + base_low + sum_error_4;
-        let low = t.fma(p1_2, errors_4);
-        is_rare.select_f32(high_4 + low, usual)
-    } else {
-        usual
-    };
-    let (y,) = in_own_frame(#[inline(always)] || {
-        let is_rare_2 = x_3.ge(S::f32(20.0));
-        let y = if is_rare_2.any() {
-            cold();
-            let (high_5, low_2, power_of_two) = in_own_frame(#[inline(always)] || {
-                let x_2 = S::f32(93.0).min(x_3);
-                let (root, root_low) = double_word_dw_rsqrt_f32(x_2, S::f32(0.0));
-                let v = root * root;
-                let p = S::f32(-0.07493067).fma(v, S::f32(-0.04009846));
-                let p_2 = p.fma(v, S::f32(-0.046765354));
-                let p_3 = p_2.fma(v, S::f32(-0.14960328));
-                let (power0, power1, shifted) = wide_exp_reduced_f32(x_2, S::f32(0.0));
-                let (
-                    double_word_fast_two_sum_constant,
-                    double_word_fast_two_sum_constant_2,
-                ) = double_word_fast_two_sum_f32(constant_, v.fma(p_3, constant_low));
-                let (factor0, factor1) = double_word_dw_mul_f32(
-                    double_word_fast_two_sum_constant,
-                    double_word_fast_two_sum_constant_2,
-                    root,
-                    root_low,
-                );
-                let (high_5, low_2) = double_word_dw_mul_f32(
-                    power0,
-                    power1,
-                    factor0,
-                    factor1,
-                );
-                let power_of_two = (((shifted.bitcast_u32() - S::u32(0x4b400000))
-                    .bitcast_i32() - S::i32(32) + S::i32(127)) << S::i32(23))
-                    .bitcast_f32();
-                (high_5, low_2, power_of_two)
-            });
-            is_rare_2
-                .select_f32(
-                    ((high_5 + low_2) * power_of_two) * S::f32(4294967300.0),
-                    near,
-                )
+            is_rare_2.select_f32(((high_5 + low_2) * power_of_two) * S::f32(4294967300.0), near)
         } else {
             near
         };
@@ -1355,7 +909,7 @@ pub fn i1_f32_avx512<S: Simd>(x: F32s<S>) -> F32s<S> {
             let by_integer = (x_3 - S::f32(0.5) + S::f32(12582924.0)).bitcast_u32();
             let j = x_3.lt(S::f32(8.5)).select_u32(by_binade >> S::u32(21), by_integer);
             let bits = j.bitcast_i32();
-            let t = x_3 - bits.lookup_32_f32(&I1_TABLE1_F32);
+            let t = x_3 - bits.lookup_32_f32(&I0_TABLE1_F32);
             let c6 = bits.lookup_32_f32(&I1_C6_F32);
             let c5 = bits.lookup_32_f32(&I1_C5_F32);
             let tail = t.fma(c6, c5);
@@ -1404,29 +958,14 @@ pub fn i1_f32_avx512<S: Simd>(x: F32s<S>) -> F32s<S> {
             let p_3 = p_2.fma(v, S::f32(-0.14960328));
             let (power0, power1, shifted) = wide_exp_reduced_f32(x_2, S::f32(0.0));
             let (
-                double_word_fast_two_sum_constant,
-                double_word_fast_two_sum_constant_2,
+                double_word_fast_two_sum_constant, double_word_fast_two_sum_constant_2,
             ) = double_word_fast_two_sum_f32(constant_, v.fma(p_3, constant_low));
             let (factor0, factor1) = double_word_dw_mul_f32(
-                double_word_fast_two_sum_constant,
-                double_word_fast_two_sum_constant_2,
-                root,
-                root_low,
+                double_word_fast_two_sum_constant, double_word_fast_two_sum_constant_2, root, root_low,
             );
-            let (high_5, low_2) = double_word_dw_mul_f32(
-                power0,
-                power1,
-                factor0,
-                factor1,
-            );
+            let (high_5, low_2) = double_word_dw_mul_f32(power0, power1, factor0, factor1);
             is_rare_2
-                .select_f32(
-                    (high_5 + low_2)
-                        .ldexp(
-                            (shifted.bitcast_u32() - S::u32(0x4b400000)).bitcast_i32(),
-                        ),
-                    near,
-                )
+                .select_f32((high_5 + low_2).ldexp((shifted.bitcast_u32() - S::u32(0x4b400000)).bitcast_i32()), near)
         } else {
             near
         };
@@ -1436,9 +975,6 @@ pub fn i1_f32_avx512<S: Simd>(x: F32s<S>) -> F32s<S> {
 }
 
 pub fn i1_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
-    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 {
-        return i1_f64_portable_fma(x);
-    }
     if S::IS_AVX512 {
         return i1_f64_avx512(x);
     }
@@ -1450,13 +986,11 @@ pub fn i1_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     let near = if is_rare.any() {
         cold();
         let (bits, t, tail_9, c2, c15) = in_own_frame(#[inline(always)] || {
-            let by_binade = S::f64(0.25).max(x_3).bitcast_u64()
-                - S::u64(0x3fd0000000000000);
-            let by_integer = (x_3 - S::f64(0.5) + S::f64(6755399441055756.0))
-                .bitcast_u64();
+            let by_binade = S::f64(0.25).max(x_3).bitcast_u64() - S::u64(0x3fd0000000000000);
+            let by_integer = (x_3 - S::f64(0.5) + S::f64(6755399441055756.0)).bitcast_u64();
             let j = x_3.lt(S::f64(8.5)).select_u64(by_binade >> S::u64(50), by_integer);
             let bits = j.bitcast_i64();
-            let t = x_3 - bits.lookup_32_f64(&I1_TABLE1_F64);
+            let t = x_3 - bits.lookup_32_f64(&I0_TABLE1_F64);
             let c12 = bits.lookup_32_f64(&I1_C12_F64);
             let c11 = bits.lookup_32_f64(&I1_C11_F64);
             let tail = t.mad(c12, c11);
@@ -1527,150 +1061,17 @@ pub fn i1_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
             let p_10 = p_9.mad(v, S::f64(-0.14960335515053996));
             let (power0, power1, shifted) = wide_exp_reduced_f64(x_2, S::f64(0.0));
             let (
-                double_word_fast_two_sum_constant,
-                double_word_fast_two_sum_constant_2,
+                double_word_fast_two_sum_constant, double_word_fast_two_sum_constant_2,
             ) = double_word_fast_two_sum_f64(constant_, v.mad(p_10, constant_low));
             let (factor0, factor1) = double_word_dw_mul_f64(
-                double_word_fast_two_sum_constant,
-                double_word_fast_two_sum_constant_2,
-                root,
-                root_low,
+                double_word_fast_two_sum_constant, double_word_fast_two_sum_constant_2, root, root_low,
             );
-            let (high_5, low_2) = double_word_dw_mul_f64(
-                power0,
-                power1,
-                factor0,
-                factor1,
-            );
-            let bits_2 = (((shifted.bitcast_u64() - S::u64(0x4338000000000000))
-                .cast_i32() - S::i32(64))
+            let (high_5, low_2) = double_word_dw_mul_f64(power0, power1, factor0, factor1);
+            let bits_2 = (((shifted.bitcast_u64() - S::u64(0x4338000000000000)).cast_i32() - S::i32(64))
                 .cast_i64() + S::i64(1023)) << S::i64(52);
             (high_5, low_2, bits_2)
         });
-        is_rare_2
-            .select_f64(
-                ((high_5 + low_2) * bits_2.bitcast_f64())
-                    * S::f64(1.8446744073709552e19),
-                near,
-            )
-    } else {
-        near
-    };
-    (y.bitcast_u64() ^ (x.bitcast_u64() & S::u64(0x8000000000000000))).bitcast_f64()
-}
-
-pub fn i1_f64_portable_fma<S: Simd>(x: F64s<S>) -> F64s<S> {
-    let constant_ = S::f64(0.3989422804014327);
-    let constant_low = S::f64(-2.49232720227773e-17);
-    let x_3 = x.fabs();
-    let is_rare = x_3.lt(S::f64(20.0));
-    let usual = x_3 + x_3;
-    let near = if is_rare.any() {
-        cold();
-        let (bits, t, tail_9, c2, c15) = in_own_frame(#[inline(always)] || {
-            let by_binade = S::f64(0.25).max(x_3).bitcast_u64()
-                - S::u64(0x3fd0000000000000);
-            let by_integer = (x_3 - S::f64(0.5) + S::f64(6755399441055756.0))
-                .bitcast_u64();
-            let j = x_3.lt(S::f64(8.5)).select_u64(by_binade >> S::u64(50), by_integer);
-            let bits = j.bitcast_i64();
-            let t = x_3 - bits.lookup_32_f64(&I1_TABLE1_F64);
-            let c12 = bits.lookup_32_f64(&I1_C12_F64);
-            let c11 = bits.lookup_32_f64(&I1_C11_F64);
-            let tail = t.fma(c12, c11);
-            let c10 = bits.lookup_32_f64(&I1_C10_F64);
-            let tail_2 = t.fma(tail, c10);
-            let c9 = bits.lookup_32_f64(&I1_C9_F64);
-            let tail_3 = t.fma(tail_2, c9);
-            let c8 = bits.lookup_32_f64(&I1_C8_F64);
-            let tail_4 = t.fma(tail_3, c8);
-            let c7 = bits.lookup_32_f64(&I1_C7_F64);
-            let tail_5 = t.fma(tail_4, c7);
-            let c6 = bits.lookup_32_f64(&I1_C6_F64);
-            let tail_6 = t.fma(tail_5, c6);
-            let c5 = bits.lookup_32_f64(&I1_C5_F64);
-            let tail_7 = t.fma(tail_6, c5);
-            let c4 = bits.lookup_32_f64(&I1_C4_F64);
-            let tail_8 = t.fma(tail_7, c4);
-            let c3 = bits.lookup_32_f64(&I1_C3_F64);
-            let tail_9 = t.fma(tail_8, c3);
-            let c2 = bits.lookup_32_f64(&I1_C2_F64);
-            let c15 = bits.lookup_32_f64(&I1_C15_F64);
-            (bits, t, tail_9, c2, c15)
-        });
-        let (high_4, low) = in_own_frame(#[inline(always)] || {
-            let (product, product_error) = double_word_two_product_f64(t, tail_9);
-            let (high, sum_error) = soft_float_two_sum_f64(c2, product);
-            let errors = product_error + c15 + sum_error;
-            let c1 = bits.lookup_32_f64(&I1_C1_F64);
-            let c14 = bits.lookup_32_f64(&I1_C14_F64);
-            let (product_2, product_error_2) = double_word_two_product_f64(t, high);
-            let (high_2, sum_error_2) = soft_float_two_sum_f64(c1, product_2);
-            let errors_2 = product_error_2 + c14 + sum_error_2;
-            let p1 = t.fma(errors, errors_2);
-            let c0 = bits.lookup_32_f64(&I1_C0_F64);
-            let c13 = bits.lookup_32_f64(&I1_C13_F64);
-            let (product_3, product_error_3) = double_word_two_product_f64(t, high_2);
-            let (high_3, sum_error_3) = soft_float_two_sum_f64(c0, product_3);
-            let errors_3 = product_error_3 + c13 + sum_error_3;
-            let p1_2 = t.fma(p1, errors_3);
-            let base = bits.lookup_32_f64(&I1_BASE_F64);
-            let base_low = bits.lookup_32_f64(&I1_BASE_LOW_F64);
-            let (product_4, product_error_4) = double_word_two_product_f64(t, high_3);
-            let (high_4, sum_error_4) = soft_float_two_sum_f64(base, product_4);
-            let errors_4 = product_error_4 + base_low + sum_error_4;
-            let low = t.fma(p1_2, errors_4);
-            (high_4, low)
-        });
-        is_rare.select_f64(high_4 + low, usual)
-    } else {
-        usual
-    };
-    let is_rare_2 = x_3.ge(S::f64(20.0));
-    let y = if is_rare_2.any() {
-        cold();
-        let (high_5, low_2, bits_2) = in_own_frame(#[inline(always)] || {
-            let x_2 = S::f64(715.0).min(x_3);
-            let (root, root_low) = double_word_dw_rsqrt_f64(x_2, S::f64(0.0));
-            let v = root * root;
-            let p = S::f64(-2129.54784284261).fma(v, S::f64(309.6798032161618));
-            let p_2 = p.fma(v, S::f64(-43.62596579392664));
-            let p_3 = p_2.fma(v, S::f64(-0.9714122171869048));
-            let p_4 = p_3.fma(v, S::f64(-0.8566594110519037));
-            let p_5 = p_4.fma(v, S::f64(-0.26853529835257994));
-            let p_6 = p_5.fma(v, S::f64(-0.11075731566998302));
-            let p_7 = p_6.fma(v, S::f64(-0.05752551700199014));
-            let p_8 = p_7.fma(v, S::f64(-0.04090716843008519));
-            let p_9 = p_8.fma(v, S::f64(-0.04675104848180167));
-            let p_10 = p_9.fma(v, S::f64(-0.14960335515053996));
-            let (power0, power1, shifted) = wide_exp_reduced_f64(x_2, S::f64(0.0));
-            let (
-                double_word_fast_two_sum_constant,
-                double_word_fast_two_sum_constant_2,
-            ) = double_word_fast_two_sum_f64(constant_, v.fma(p_10, constant_low));
-            let (factor0, factor1) = double_word_dw_mul_f64(
-                double_word_fast_two_sum_constant,
-                double_word_fast_two_sum_constant_2,
-                root,
-                root_low,
-            );
-            let (high_5, low_2) = double_word_dw_mul_f64(
-                power0,
-                power1,
-                factor0,
-                factor1,
-            );
-            let bits_2 = (((shifted.bitcast_u64() - S::u64(0x4338000000000000))
-                .cast_i32() - S::i32(64))
-                .cast_i64() + S::i64(1023)) << S::i64(52);
-            (high_5, low_2, bits_2)
-        });
-        is_rare_2
-            .select_f64(
-                ((high_5 + low_2) * bits_2.bitcast_f64())
-                    * S::f64(1.8446744073709552e19),
-                near,
-            )
+        is_rare_2.select_f64(((high_5 + low_2) * bits_2.bitcast_f64()) * S::f64(1.8446744073709552e19), near)
     } else {
         near
     };
@@ -1686,13 +1087,11 @@ pub fn i1_f64_avx512<S: Simd>(x: F64s<S>) -> F64s<S> {
     let near = if is_rare.any() {
         cold();
         let (bits, t, tail_9, c2, c15) = in_own_frame(#[inline(always)] || {
-            let by_binade = S::f64(0.25).max(x_3).bitcast_u64()
-                - S::u64(0x3fd0000000000000);
-            let by_integer = (x_3 - S::f64(0.5) + S::f64(6755399441055756.0))
-                .bitcast_u64();
+            let by_binade = S::f64(0.25).max(x_3).bitcast_u64() - S::u64(0x3fd0000000000000);
+            let by_integer = (x_3 - S::f64(0.5) + S::f64(6755399441055756.0)).bitcast_u64();
             let j = x_3.lt(S::f64(8.5)).select_u64(by_binade >> S::u64(50), by_integer);
             let bits = j.bitcast_i64();
-            let t = x_3 - bits.lookup_32_f64(&I1_TABLE1_F64);
+            let t = x_3 - bits.lookup_32_f64(&I0_TABLE1_F64);
             let c12 = bits.lookup_32_f64(&I1_C12_F64);
             let c11 = bits.lookup_32_f64(&I1_C11_F64);
             let tail = t.fma(c12, c11);
@@ -1764,31 +1163,17 @@ pub fn i1_f64_avx512<S: Simd>(x: F64s<S>) -> F64s<S> {
                 let p_10 = p_9.fma(v, S::f64(-0.14960335515053996));
                 let (power0, power1, shifted) = wide_exp_reduced_f64(x_2, S::f64(0.0));
                 let (
-                    double_word_fast_two_sum_constant,
-                    double_word_fast_two_sum_constant_2,
+                    double_word_fast_two_sum_constant, double_word_fast_two_sum_constant_2,
                 ) = double_word_fast_two_sum_f64(constant_, v.fma(p_10, constant_low));
                 let (factor0, factor1) = double_word_dw_mul_f64(
-                    double_word_fast_two_sum_constant,
-                    double_word_fast_two_sum_constant_2,
-                    root,
-                    root_low,
+                    double_word_fast_two_sum_constant, double_word_fast_two_sum_constant_2, root, root_low,
                 );
-                let (high_5, low_2) = double_word_dw_mul_f64(
-                    power0,
-                    power1,
-                    factor0,
-                    factor1,
-                );
+                let (high_5, low_2) = double_word_dw_mul_f64(power0, power1, factor0, factor1);
                 (shifted, high_5, low_2)
             });
             is_rare_2
                 .select_f64(
-                    (high_5 + low_2)
-                        .ldexp(
-                            (shifted.bitcast_u64() - S::u64(0x4338000000000000))
-                                .cast_i32(),
-                        ),
-                    near,
+                    (high_5 + low_2).ldexp((shifted.bitcast_u64() - S::u64(0x4338000000000000)).cast_i32()), near,
                 )
         } else {
             near
@@ -1810,9 +1195,6 @@ pub fn i1_fast_f16<S: Simd>(x: F16s<S>) -> F16s<S> {
 }
 
 pub fn i1_fast_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
-    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 {
-        return i1_fast_f32_portable_fma(x);
-    }
     if S::IS_AVX512 {
         return i1_fast_f32_avx512(x);
     }
@@ -1828,7 +1210,7 @@ pub fn i1_fast_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
         let by_integer = (x_3 - S::f32(0.5) + S::f32(12582924.0)).bitcast_u32();
         let j = x_3.lt(S::f32(8.5)).select_u32(by_binade >> S::u32(21), by_integer);
         let bits = j.bitcast_i32();
-        let t = x_3 - bits.lookup_32_f32(&I1_TABLE1_F32);
+        let t = x_3 - bits.lookup_32_f32(&I0_TABLE1_F32);
         let c6 = bits.lookup_32_f32(&I1_C6_F32);
         let c5 = bits.lookup_32_f32(&I1_C5_F32);
         let tail = t.mad(c6, c5);
@@ -1862,65 +1244,8 @@ pub fn i1_fast_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
         let (power, shifted) = exp_reduced_f32(x_2);
         let factor = r.mad(constant_, r.mad(v.mad(p_3, constant_low), S::f32(0.0)));
         let power_of_two = (((shifted.bitcast_u32() - S::u32(0x4b400000)).bitcast_i32()
-            - S::i32(32) + S::i32(127)) << S::i32(23))
-            .bitcast_f32();
-        is_rare_2
-            .select_f32(((power * factor) * power_of_two) * S::f32(4294967300.0), near)
-    } else {
-        near
-    };
-    (y.bitcast_u32() ^ (x.bitcast_u32() & S::u32(0x80000000))).bitcast_f32()
-}
-
-pub fn i1_fast_f32_portable_fma<S: Simd>(x: F32s<S>) -> F32s<S> {
-    let constant_low = S::f32(-1.133517e-8);
-    let constant_ = S::f32(0.3989423);
-    let x_3 = x.fabs();
-    let is_rare = x_3.lt(S::f32(20.0));
-    let usual = x_3 + x_3;
-    let near = if is_rare.any() {
-        cold();
-        let by_binade = S::f32(0.25).max(x_3).bitcast_u32() - S::u32(0x3e800000);
-        let by_integer = (x_3 - S::f32(0.5) + S::f32(12582924.0)).bitcast_u32();
-        let j = x_3.lt(S::f32(8.5)).select_u32(by_binade >> S::u32(21), by_integer);
-        let bits = j.bitcast_i32();
-        let t = x_3 - bits.lookup_32_f32(&I1_TABLE1_F32);
-        let c6 = bits.lookup_32_f32(&I1_C6_F32);
-        let c5 = bits.lookup_32_f32(&I1_C5_F32);
-        let tail = t.fma(c6, c5);
-        let c4 = bits.lookup_32_f32(&I1_C4_F32);
-        let tail_2 = t.fma(tail, c4);
-        let c3 = bits.lookup_32_f32(&I1_C3_F32);
-        let tail_3 = t.fma(tail_2, c3);
-        let c2 = bits.lookup_32_f32(&I1_C2_F32);
-        let tail_4 = t.fma(tail_3, c2);
-        let c1 = bits.lookup_32_f32(&I1_C1_F32);
-        let tail_5 = t.fma(tail_4, c1);
-        let c0 = bits.lookup_32_f32(&I1_C0_F32);
-        let tail_6 = t.fma(tail_5, c0);
-        let base = bits.lookup_32_f32(&I1_BASE_F32);
-        let high = t.fma(tail_6, base);
-        let base_low = bits.lookup_32_f32(&I1_BASE_LOW_F32);
-        is_rare.select_f32(high + base_low, usual)
-    } else {
-        usual
-    };
-    let is_rare_2 = x_3.ge(S::f32(20.0));
-    let y = if is_rare_2.any() {
-        cold();
-        let x_2 = S::f32(93.0).min(x_3);
-        let r = S::f32(1.0) / x_2.sqrt();
-        let v = r * r;
-        let p = S::f32(-0.07493067).fma(v, S::f32(-0.04009846));
-        let p_2 = p.fma(v, S::f32(-0.046765354));
-        let p_3 = p_2.fma(v, S::f32(-0.14960328));
-        let (power, shifted) = exp_reduced_f32(x_2);
-        let factor = r.fma(constant_, r.fma(v.fma(p_3, constant_low), S::f32(0.0)));
-        let power_of_two = (((shifted.bitcast_u32() - S::u32(0x4b400000)).bitcast_i32()
-            - S::i32(32) + S::i32(127)) << S::i32(23))
-            .bitcast_f32();
-        is_rare_2
-            .select_f32(((power * factor) * power_of_two) * S::f32(4294967300.0), near)
+            - S::i32(32) + S::i32(127)) << S::i32(23)).bitcast_f32();
+        is_rare_2.select_f32(((power * factor) * power_of_two) * S::f32(4294967300.0), near)
     } else {
         near
     };
@@ -1939,7 +1264,7 @@ pub fn i1_fast_f32_avx512<S: Simd>(x: F32s<S>) -> F32s<S> {
         let by_integer = (x_3 - S::f32(0.5) + S::f32(12582924.0)).bitcast_u32();
         let j = x_3.lt(S::f32(8.5)).select_u32(by_binade >> S::u32(21), by_integer);
         let bits = j.bitcast_i32();
-        let t = x_3 - bits.lookup_32_f32(&I1_TABLE1_F32);
+        let t = x_3 - bits.lookup_32_f32(&I0_TABLE1_F32);
         let c6 = bits.lookup_32_f32(&I1_C6_F32);
         let c5 = bits.lookup_32_f32(&I1_C5_F32);
         let tail = t.fma(c6, c5);
@@ -1971,12 +1296,7 @@ pub fn i1_fast_f32_avx512<S: Simd>(x: F32s<S>) -> F32s<S> {
         let p_3 = p_2.fma(v, S::f32(-0.14960328));
         let (power, shifted) = exp_reduced_f32(x_2);
         let factor = r.fma(constant_, r.fma(v.fma(p_3, constant_low), S::f32(0.0)));
-        is_rare_2
-            .select_f32(
-                (power * factor)
-                    .ldexp((shifted.bitcast_u32() - S::u32(0x4b400000)).bitcast_i32()),
-                near,
-            )
+        is_rare_2.select_f32((power * factor).ldexp((shifted.bitcast_u32() - S::u32(0x4b400000)).bitcast_i32()), near)
     } else {
         near
     };
@@ -1984,9 +1304,6 @@ pub fn i1_fast_f32_avx512<S: Simd>(x: F32s<S>) -> F32s<S> {
 }
 
 pub fn i1_fast_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
-    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 {
-        return i1_fast_f64_portable_fma(x);
-    }
     if S::IS_AVX512 {
         return i1_fast_f64_avx512(x);
     }
@@ -1998,13 +1315,11 @@ pub fn i1_fast_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     let near = if is_rare.any() {
         cold();
         let (bits, t, tail_10) = in_own_frame(#[inline(always)] || {
-            let by_binade = S::f64(0.25).max(x_3).bitcast_u64()
-                - S::u64(0x3fd0000000000000);
-            let by_integer = (x_3 - S::f64(0.5) + S::f64(6755399441055756.0))
-                .bitcast_u64();
+            let by_binade = S::f64(0.25).max(x_3).bitcast_u64() - S::u64(0x3fd0000000000000);
+            let by_integer = (x_3 - S::f64(0.5) + S::f64(6755399441055756.0)).bitcast_u64();
             let j = x_3.lt(S::f64(8.5)).select_u64(by_binade >> S::u64(50), by_integer);
             let bits = j.bitcast_i64();
-            let t = x_3 - bits.lookup_32_f64(&I1_TABLE1_F64);
+            let t = x_3 - bits.lookup_32_f64(&I0_TABLE1_F64);
             let c12 = bits.lookup_32_f64(&I1_C12_F64);
             let c11 = bits.lookup_32_f64(&I1_C11_F64);
             let tail = t.mad(c12, c11);
@@ -2058,103 +1373,11 @@ pub fn i1_fast_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
             let p_10 = p_9.mad(v, S::f64(-0.14960335515053996));
             let (power, shifted) = exp_reduced_f64(x_2);
             let factor = r.mad(constant_, r.mad(v.mad(p_10, constant_low), S::f64(0.0)));
-            let bits_2 = (((shifted.bitcast_u64() - S::u64(0x4338000000000000))
-                .cast_i32() - S::i32(64))
+            let bits_2 = (((shifted.bitcast_u64() - S::u64(0x4338000000000000)).cast_i32() - S::i32(64))
                 .cast_i64() + S::i64(1023)) << S::i64(52);
             (power, factor, bits_2)
         });
-        is_rare_2
-            .select_f64(
-                ((power * factor) * bits_2.bitcast_f64())
-                    * S::f64(1.8446744073709552e19),
-                near,
-            )
-    } else {
-        near
-    };
-    (y.bitcast_u64() ^ (x.bitcast_u64() & S::u64(0x8000000000000000))).bitcast_f64()
-}
-
-pub fn i1_fast_f64_portable_fma<S: Simd>(x: F64s<S>) -> F64s<S> {
-    let constant_low = S::f64(-2.49232720227773e-17);
-    let constant_ = S::f64(0.3989422804014327);
-    let x_3 = x.fabs();
-    let is_rare = x_3.lt(S::f64(20.0));
-    let usual = x_3 + x_3;
-    let near = if is_rare.any() {
-        cold();
-        let (bits, t, tail_10) = in_own_frame(#[inline(always)] || {
-            let by_binade = S::f64(0.25).max(x_3).bitcast_u64()
-                - S::u64(0x3fd0000000000000);
-            let by_integer = (x_3 - S::f64(0.5) + S::f64(6755399441055756.0))
-                .bitcast_u64();
-            let j = x_3.lt(S::f64(8.5)).select_u64(by_binade >> S::u64(50), by_integer);
-            let bits = j.bitcast_i64();
-            let t = x_3 - bits.lookup_32_f64(&I1_TABLE1_F64);
-            let c12 = bits.lookup_32_f64(&I1_C12_F64);
-            let c11 = bits.lookup_32_f64(&I1_C11_F64);
-            let tail = t.fma(c12, c11);
-            let c10 = bits.lookup_32_f64(&I1_C10_F64);
-            let tail_2 = t.fma(tail, c10);
-            let c9 = bits.lookup_32_f64(&I1_C9_F64);
-            let tail_3 = t.fma(tail_2, c9);
-            let c8 = bits.lookup_32_f64(&I1_C8_F64);
-            let tail_4 = t.fma(tail_3, c8);
-            let c7 = bits.lookup_32_f64(&I1_C7_F64);
-            let tail_5 = t.fma(tail_4, c7);
-            let c6 = bits.lookup_32_f64(&I1_C6_F64);
-            let tail_6 = t.fma(tail_5, c6);
-            let c5 = bits.lookup_32_f64(&I1_C5_F64);
-            let tail_7 = t.fma(tail_6, c5);
-            let c4 = bits.lookup_32_f64(&I1_C4_F64);
-            let tail_8 = t.fma(tail_7, c4);
-            let c3 = bits.lookup_32_f64(&I1_C3_F64);
-            let tail_9 = t.fma(tail_8, c3);
-            let c2 = bits.lookup_32_f64(&I1_C2_F64);
-            let tail_10 = t.fma(tail_9, c2);
-            (bits, t, tail_10)
-        });
-        let c1 = bits.lookup_32_f64(&I1_C1_F64);
-        let tail_11 = t.fma(tail_10, c1);
-        let c0 = bits.lookup_32_f64(&I1_C0_F64);
-        let tail_12 = t.fma(tail_11, c0);
-        let base = bits.lookup_32_f64(&I1_BASE_F64);
-        let high = t.fma(tail_12, base);
-        let base_low = bits.lookup_32_f64(&I1_BASE_LOW_F64);
-        is_rare.select_f64(high + base_low, usual)
-    } else {
-        usual
-    };
-    let is_rare_2 = x_3.ge(S::f64(20.0));
-    let y = if is_rare_2.any() {
-        cold();
-        let (power, factor, bits_2) = in_own_frame(#[inline(always)] || {
-            let x_2 = S::f64(715.0).min(x_3);
-            let r = S::f64(1.0) / x_2.sqrt();
-            let v = r * r;
-            let p = S::f64(-2129.54784284261).fma(v, S::f64(309.6798032161618));
-            let p_2 = p.fma(v, S::f64(-43.62596579392664));
-            let p_3 = p_2.fma(v, S::f64(-0.9714122171869048));
-            let p_4 = p_3.fma(v, S::f64(-0.8566594110519037));
-            let p_5 = p_4.fma(v, S::f64(-0.26853529835257994));
-            let p_6 = p_5.fma(v, S::f64(-0.11075731566998302));
-            let p_7 = p_6.fma(v, S::f64(-0.05752551700199014));
-            let p_8 = p_7.fma(v, S::f64(-0.04090716843008519));
-            let p_9 = p_8.fma(v, S::f64(-0.04675104848180167));
-            let p_10 = p_9.fma(v, S::f64(-0.14960335515053996));
-            let (power, shifted) = exp_reduced_f64(x_2);
-            let factor = r.fma(constant_, r.fma(v.fma(p_10, constant_low), S::f64(0.0)));
-            let bits_2 = (((shifted.bitcast_u64() - S::u64(0x4338000000000000))
-                .cast_i32() - S::i32(64))
-                .cast_i64() + S::i64(1023)) << S::i64(52);
-            (power, factor, bits_2)
-        });
-        is_rare_2
-            .select_f64(
-                ((power * factor) * bits_2.bitcast_f64())
-                    * S::f64(1.8446744073709552e19),
-                near,
-            )
+        is_rare_2.select_f64(((power * factor) * bits_2.bitcast_f64()) * S::f64(1.8446744073709552e19), near)
     } else {
         near
     };
@@ -2170,13 +1393,11 @@ pub fn i1_fast_f64_avx512<S: Simd>(x: F64s<S>) -> F64s<S> {
     let near = if is_rare.any() {
         cold();
         let (bits, t, tail_10) = in_own_frame(#[inline(always)] || {
-            let by_binade = S::f64(0.25).max(x_3).bitcast_u64()
-                - S::u64(0x3fd0000000000000);
-            let by_integer = (x_3 - S::f64(0.5) + S::f64(6755399441055756.0))
-                .bitcast_u64();
+            let by_binade = S::f64(0.25).max(x_3).bitcast_u64() - S::u64(0x3fd0000000000000);
+            let by_integer = (x_3 - S::f64(0.5) + S::f64(6755399441055756.0)).bitcast_u64();
             let j = x_3.lt(S::f64(8.5)).select_u64(by_binade >> S::u64(50), by_integer);
             let bits = j.bitcast_i64();
-            let t = x_3 - bits.lookup_32_f64(&I1_TABLE1_F64);
+            let t = x_3 - bits.lookup_32_f64(&I0_TABLE1_F64);
             let c12 = bits.lookup_32_f64(&I1_C12_F64);
             let c11 = bits.lookup_32_f64(&I1_C11_F64);
             let tail = t.fma(c12, c11);
@@ -2230,18 +1451,12 @@ pub fn i1_fast_f64_avx512<S: Simd>(x: F64s<S>) -> F64s<S> {
                 let p_9 = p_8.fma(v, S::f64(-0.04675104848180167));
                 let p_10 = p_9.fma(v, S::f64(-0.14960335515053996));
                 let (power, shifted) = exp_reduced_f64(x_2);
-                let factor = r
-                    .fma(constant_, r.fma(v.fma(p_10, constant_low), S::f64(0.0)));
+                let factor = r.fma(constant_, r.fma(v.fma(p_10, constant_low), S::f64(0.0)));
                 (power, shifted, factor)
             });
             is_rare_2
                 .select_f64(
-                    (power * factor)
-                        .ldexp(
-                            (shifted.bitcast_u64() - S::u64(0x4338000000000000))
-                                .cast_i32(),
-                        ),
-                    near,
+                    (power * factor).ldexp((shifted.bitcast_u64() - S::u64(0x4338000000000000)).cast_i32()), near,
                 )
         } else {
             near
@@ -2303,6 +1518,111 @@ pub fn i1_rounded_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     }
 }
 
+pub fn i1_rounded_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
+    let constant_ = S::f64(0.3989422804014327);
+    let constant_low = S::f64(-2.49232720227773e-17);
+    let x_3 = x.fabs();
+    let is_rare = x_3.lt(S::f64(20.0));
+    let usual = x_3 + x_3;
+    let near = if is_rare.any() {
+        cold();
+        let (bits, t, tail_9, c2, c15) = in_own_frame(#[inline(always)] || {
+            let by_binade = S::f64(0.25).max(x_3).bitcast_u64() - S::u64(0x3fd0000000000000);
+            // The last bits of this sum are 12 more than floor(x), or at an integer perhaps 11.
+            let by_integer = (x_3 - S::f64(0.5) + S::f64(6755399441055756.0)).bitcast_u64();
+            let j = x_3.lt(S::f64(8.5)).select_u64(by_binade >> S::u64(50), by_integer);
+            let bits = j.bitcast_i64();
+            let t = x_3 - bits.lookup_32_f64(&I0_TABLE1_F64);
+            let c12 = bits.lookup_32_f64(&I1_C12_F64);
+            let c11 = bits.lookup_32_f64(&I1_C11_F64);
+            let tail = t.fma(c12, c11);
+            let c10 = bits.lookup_32_f64(&I1_C10_F64);
+            let tail_2 = t.fma(tail, c10);
+            let c9 = bits.lookup_32_f64(&I1_C9_F64);
+            let tail_3 = t.fma(tail_2, c9);
+            let c8 = bits.lookup_32_f64(&I1_C8_F64);
+            let tail_4 = t.fma(tail_3, c8);
+            let c7 = bits.lookup_32_f64(&I1_C7_F64);
+            let tail_5 = t.fma(tail_4, c7);
+            let c6 = bits.lookup_32_f64(&I1_C6_F64);
+            let tail_6 = t.fma(tail_5, c6);
+            let c5 = bits.lookup_32_f64(&I1_C5_F64);
+            let tail_7 = t.fma(tail_6, c5);
+            let c4 = bits.lookup_32_f64(&I1_C4_F64);
+            let tail_8 = t.fma(tail_7, c4);
+            let c3 = bits.lookup_32_f64(&I1_C3_F64);
+            let tail_9 = t.fma(tail_8, c3);
+            let c2 = bits.lookup_32_f64(&I1_C2_F64);
+            let c15 = bits.lookup_32_f64(&I1_C15_F64);
+            (bits, t, tail_9, c2, c15)
+        });
+        let (high_4, low) = in_own_frame(#[inline(always)] || {
+            let (product, product_error) = double_word_two_product_reproducible_f64(t, tail_9);
+            let (high, sum_error) = soft_float_two_sum_reproducible_f64(c2, product);
+            let errors = product_error + c15 + sum_error;
+            let c1 = bits.lookup_32_f64(&I1_C1_F64);
+            let c14 = bits.lookup_32_f64(&I1_C14_F64);
+            let (product_2, product_error_2) = double_word_two_product_reproducible_f64(t, high);
+            let (high_2, sum_error_2) = soft_float_two_sum_reproducible_f64(c1, product_2);
+            let errors_2 = product_error_2 + c14 + sum_error_2;
+            let p1 = t.fma(errors, errors_2);
+            let c0 = bits.lookup_32_f64(&I1_C0_F64);
+            let c13 = bits.lookup_32_f64(&I1_C13_F64);
+            let (product_3, product_error_3) = double_word_two_product_reproducible_f64(t, high_2);
+            let (high_3, sum_error_3) = soft_float_two_sum_reproducible_f64(c0, product_3);
+            let errors_3 = product_error_3 + c13 + sum_error_3;
+            let p1_2 = t.fma(p1, errors_3);
+            let base = bits.lookup_32_f64(&I1_BASE_F64);
+            let base_low = bits.lookup_32_f64(&I1_BASE_LOW_F64);
+            let (product_4, product_error_4) = double_word_two_product_reproducible_f64(t, high_3);
+            let (high_4, sum_error_4) = soft_float_two_sum_reproducible_f64(base, product_4);
+            let errors_4 = product_error_4 + base_low + sum_error_4;
+            let low = t.fma(p1_2, errors_4);
+            (high_4, low)
+        });
+        is_rare.select_f64(high_4 + low, usual)
+    } else {
+        usual
+    };
+    let is_rare_2 = x_3.ge(S::f64(20.0));
+    let y_2 = if is_rare_2.any() {
+        cold();
+        let (high_5, low_2, bits_2) = in_own_frame(#[inline(always)] || {
+            // From here on the result overflows.
+            let x_2 = S::f64(715.0).min(x_3);
+            let (root, root_low) = double_word_dw_rsqrt_reproducible_f64(x_2, S::f64(0.0));
+            let v = root * root;
+            let p = S::f64(-2129.54784284261).fma(v, S::f64(309.6798032161618));
+            let p_2 = p.fma(v, S::f64(-43.62596579392664));
+            let p_3 = p_2.fma(v, S::f64(-0.9714122171869048));
+            let p_4 = p_3.fma(v, S::f64(-0.8566594110519037));
+            let p_5 = p_4.fma(v, S::f64(-0.26853529835257994));
+            let p_6 = p_5.fma(v, S::f64(-0.11075731566998302));
+            let p_7 = p_6.fma(v, S::f64(-0.05752551700199014));
+            let p_8 = p_7.fma(v, S::f64(-0.04090716843008519));
+            let p_9 = p_8.fma(v, S::f64(-0.04675104848180167));
+            let p_10 = p_9.fma(v, S::f64(-0.14960335515053996));
+            let (power0, power1, shifted) = wide_exp_reduced_reproducible_f64(x_2, S::f64(0.0));
+            let (
+                double_word_fast_two_sum_reproducible_constant, double_word_fast_two_sum_reproducible_constant_2,
+            ) = double_word_fast_two_sum_reproducible_f64(constant_, v.fma(p_10, constant_low));
+            let (factor0, factor1) = double_word_dw_mul_reproducible_f64(
+                double_word_fast_two_sum_reproducible_constant, double_word_fast_two_sum_reproducible_constant_2, root,
+                root_low,
+            );
+            let (high_5, low_2) = double_word_dw_mul_reproducible_f64(power0, power1, factor0, factor1);
+            let bits_2 = (((shifted.bitcast_u64() - S::u64(0x4338000000000000)).cast_i32() - S::i32(64))
+                .cast_i64() + S::i64(1023)) << S::i64(52);
+            (high_5, low_2, bits_2)
+        });
+        is_rare_2.select_f64(((high_5 + low_2) * bits_2.bitcast_f64()) * S::f64(1.8446744073709552e19), near)
+    } else {
+        near
+    };
+    let y = (y_2.bitcast_u64() ^ (x.bitcast_u64() & S::u64(0x8000000000000000))).bitcast_f64();
+    rounded_nan_reproducible_f64(y)
+}
+
 #[cfg(all(feature = "half", feature = "special"))]
 pub fn i1_rounded_bf16<S: Simd>(x: Bf16s<S>) -> Bf16s<S> {
     rounded_leaning_bf16_lean1_f64(i1_f64(x.widen_format().cast_f64()))
@@ -2310,14 +1630,10 @@ pub fn i1_rounded_bf16<S: Simd>(x: Bf16s<S>) -> Bf16s<S> {
 }
 
 pub const I0_BASE_F32: [f32; 32] = [
-    1.0, 1.0297599, 1.0416874, 1.0556906,
-    1.0806797, 1.1217009, 1.1719747, 1.2320952,
-    1.342332, 1.5315287, 1.777438, 2.0919578,
-    2.7270782, 3.995913, 5.989336, 9.118946,
-    17.481173, 42.694645, 106.29286, 268.16132,
-    683.1619, 1753.481, 4527.442, 11746.142,
-    30596.336, 79965.37, 209594.33, 550722.1,
-    1450186.4, 3825965.3, 10110922.0, 26760526.0,
+    1.0, 1.0297599, 1.0416874, 1.0556906, 1.0806797, 1.1217009, 1.1719747, 1.2320952,
+    1.342332, 1.5315287, 1.777438, 2.0919578, 2.7270782, 3.995913, 5.989336, 9.118946,
+    17.481173, 42.694645, 106.29286, 268.16132, 683.1619, 1753.481, 4527.442, 11746.142,
+    30596.336, 79965.37, 209594.33, 550722.1, 1450186.4, 3825965.3, 10110922.0, 26760526.0,
 ];
 
 pub const I0_BASE_F64: [f64; 32] = [
@@ -2332,14 +1648,10 @@ pub const I0_BASE_F64: [f64; 32] = [
 ];
 
 pub const I0_BASE_LOW_F32: [f32; 32] = [
-    0.0, 1.7069285e-8, -5.5525003e-8, -1.4101749e-8,
-    -1.1675298e-8, 3.6488984e-8, 4.303342e-8, 2.0352e-8,
-    -5.5626694e-9, -2.4401038e-8, 5.073121e-8, 7.119425e-8,
-    1.078042e-7, 7.8520614e-8, -1.5854427e-8, -2.1459489e-7,
-    -7.0603625e-7, 2.2386926e-7, -3.694481e-6, -4.4027793e-6,
-    7.2058435e-7, 3.349607e-5, -0.00017989236, -8.264243e-5,
-    -0.00078171486, 0.0009319589, -0.004162874, -0.0046855863,
-    0.04233646, -0.0005875872, -0.49376425, -0.66016126,
+    0.0, 1.7069285e-8, -5.5525003e-8, -1.4101749e-8, -1.1675298e-8, 3.6488984e-8, 4.303342e-8, 2.0352e-8,
+    -5.5626694e-9, -2.4401038e-8, 5.073121e-8, 7.119425e-8, 1.078042e-7, 7.8520614e-8, -1.5854427e-8, -2.1459489e-7,
+    -7.0603625e-7, 2.2386926e-7, -3.694481e-6, -4.4027793e-6, 7.2058435e-7, 3.349607e-5, -0.00017989236, -8.264243e-5,
+    -0.00078171486, 0.0009319589, -0.004162874, -0.0046855863, 0.04233646, -0.0005875872, -0.49376425, -0.66016126,
 ];
 
 pub const I0_BASE_LOW_F64: [f64; 32] = [
@@ -2354,14 +1666,10 @@ pub const I0_BASE_LOW_F64: [f64; 32] = [
 ];
 
 pub const I0_C0_F32: [f32; 32] = [
-    5.3017985e-12, 0.17442621, 0.20734435, 0.2408715,
-    0.29252127, 0.3644634, 0.44070846, 0.52216923,
-    0.65630776, 0.863291, 1.1118742, 1.4144572,
-    2.0039675, 3.15541, 4.952546, 7.780015,
-    15.389223, 38.588165, 97.73501, 249.58437,
-    641.61993, 1658.4531, 4306.135, 11223.21,
-    29345.75, 76944.22, 202232.64, 532649.7,
-    1405530.8, 3714992.0, 9833742.0, 26065070.0,
+    5.3017985e-12, 0.17442621, 0.20734435, 0.2408715, 0.29252127, 0.3644634, 0.44070846, 0.52216923,
+    0.65630776, 0.863291, 1.1118742, 1.4144572, 2.0039675, 3.15541, 4.952546, 7.780015,
+    15.389223, 38.588165, 97.73501, 249.58437, 641.61993, 1658.4531, 4306.135, 11223.21,
+    29345.75, 76944.22, 202232.64, 532649.7, 1405530.8, 3714992.0, 9833742.0, 26065070.0,
 ];
 
 pub const I0_C0_F64: [f64; 32] = [
@@ -2442,14 +1750,10 @@ pub const I0_C15_F64: [f64; 32] = [
 ];
 
 pub const I0_C1_F32: [f32; 32] = [
-    0.25, 0.2611691, 0.2656506, 0.27091572,
-    0.2803209, 0.29578617, 0.31478214, 0.33755738,
-    0.37947366, 0.45184034, 0.54660386, 0.66879034,
-    0.91821307, 1.4242456, 2.2327378, 3.5221376,
-    7.030673, 17.83931, 45.628357, 117.44171,
-    303.83865, 789.45355, 2058.667, 5385.106,
-    14124.339, 37132.902, 97823.63, 258178.84,
-    682501.44, 1806840.3, 4789684.5, 12711929.0,
+    0.25, 0.2611691, 0.2656506, 0.27091572, 0.2803209, 0.29578617, 0.31478214, 0.33755738,
+    0.37947366, 0.45184034, 0.54660386, 0.66879034, 0.91821307, 1.4242456, 2.2327378, 3.5221376,
+    7.030673, 17.83931, 45.628357, 117.44171, 303.83865, 789.45355, 2058.667, 5385.106,
+    14124.339, 37132.902, 97823.63, 258178.84, 682501.44, 1806840.3, 4789684.5, 12711929.0,
 ];
 
 pub const I0_C1_F64: [f64; 32] = [
@@ -2464,14 +1768,10 @@ pub const I0_C1_F64: [f64; 32] = [
 ];
 
 pub const I0_C2_F32: [f32; 32] = [
-    1.1980361e-8, 0.021838797, 0.025976848, 0.03019958,
-    0.036722735, 0.04584843, 0.055573694, 0.066026576,
-    0.08337535, 0.11044757, 0.14336598, 0.18390256,
-    0.26393723, 0.42280656, 0.6745723, 1.0757979,
-    2.170739, 5.562794, 14.334787, 37.11725,
-    96.50144, 251.77127, 658.8439, 1728.5878,
-    4545.6084, 11977.531, 31616.91, 83592.17,
-    221327.52, 586770.7, 1557444.0, 4138302.0,
+    1.1980361e-8, 0.021838797, 0.025976848, 0.03019958, 0.036722735, 0.04584843, 0.055573694, 0.066026576,
+    0.08337535, 0.11044757, 0.14336598, 0.18390256, 0.26393723, 0.42280656, 0.6745723, 1.0757979,
+    2.170739, 5.562794, 14.334787, 37.11725, 96.50144, 251.77127, 658.8439, 1728.5878,
+    4545.6084, 11977.531, 31616.91, 83592.17, 221327.52, 586770.7, 1557444.0, 4138302.0,
 ];
 
 pub const I0_C2_F64: [f64; 32] = [
@@ -2486,14 +1786,10 @@ pub const I0_C2_F64: [f64; 32] = [
 ];
 
 pub const I0_C3_F32: [f32; 32] = [
-    0.015624843, 0.01640095, 0.016712468, 0.017078582,
-    0.017732915, 0.018809758, 0.020133918, 0.021723563,
-    0.024654627, 0.029729895, 0.0364006, 0.045036267,
-    0.06275956, 0.09899454, 0.15737899, 0.25124058,
-    0.5090679, 1.3126701, 3.4012434, 8.847932,
-    23.094624, 60.456783, 158.66525, 417.33725,
-    1099.8899, 2903.8477, 7678.585, 20333.074,
-    53911.41, 143107.78, 380282.63, 1011513.06,
+    0.015624843, 0.01640095, 0.016712468, 0.017078582, 0.017732915, 0.018809758, 0.020133918, 0.021723563,
+    0.024654627, 0.029729895, 0.0364006, 0.045036267, 0.06275956, 0.09899454, 0.15737899, 0.25124058,
+    0.5090679, 1.3126701, 3.4012434, 8.847932, 23.094624, 60.456783, 158.66525, 417.33725,
+    1099.8899, 2903.8477, 7678.585, 20333.074, 53911.41, 143107.78, 380282.63, 1011513.06,
 ];
 
 pub const I0_C3_F64: [f64; 32] = [
@@ -2508,14 +1804,10 @@ pub const I0_C3_F64: [f64; 32] = [
 ];
 
 pub const I0_C4_F32: [f32; 32] = [
-    1.1049469e-6, 0.00091069064, 0.0010835936, 0.0012602087,
-    0.0015334043, 0.0019164247, 0.0023257267, 0.002766947,
-    0.0035020825, 0.0046555414, 0.006066583, 0.007814064,
-    0.011287093, 0.018237324, 0.029339049, 0.047153875,
-    0.09616033, 0.24939866, 0.64916164, 1.6951659,
-    4.439126, 11.653519, 30.659399, 80.81833,
-    213.40532, 564.3811, 1494.6705, 3963.3923,
-    10521.744, 27961.727, 74380.35, 198032.48,
+    1.1049469e-6, 0.00091069064, 0.0010835936, 0.0012602087, 0.0015334043, 0.0019164247, 0.0023257267, 0.002766947,
+    0.0035020825, 0.0046555414, 0.006066583, 0.007814064, 0.011287093, 0.018237324, 0.029339049, 0.047153875,
+    0.09616033, 0.24939866, 0.64916164, 1.6951659, 4.439126, 11.653519, 30.659399, 80.81833,
+    213.40532, 564.3811, 1494.6705, 3963.3923, 10521.744, 27961.727, 74380.35, 198032.48,
 ];
 
 pub const I0_C4_F64: [f64; 32] = [
@@ -2530,14 +1822,10 @@ pub const I0_C4_F64: [f64; 32] = [
 ];
 
 pub const I0_C5_F32: [f32; 32] = [
-    0.00042977498, 0.00045570853, 0.00046513684, 0.0004766416,
-    0.0004958112, 0.0005271278, 0.000566028, 0.000612464,
-    0.00069841405, 0.0008474009, 0.0010436123, 0.0012982218,
-    0.0018252536, 0.0029039017, 0.0046510184, 0.007473416,
-    0.015362208, 0.0399992, 0.104492165, 0.2737315,
-    0.7188108, 1.8916067, 4.987312, 13.171685,
-    34.839558, 92.27938, 244.72383, 649.7444,
-    1726.8606, 4593.9736, 12231.861, 32595.264,
+    0.00042977498, 0.00045570853, 0.00046513684, 0.0004766416, 0.0004958112, 0.0005271278, 0.000566028, 0.000612464,
+    0.00069841405, 0.0008474009, 0.0010436123, 0.0012982218, 0.0018252536, 0.0029039017, 0.0046510184, 0.007473416,
+    0.015362208, 0.0399992, 0.104492165, 0.2737315, 0.7188108, 1.8916067, 4.987312, 13.171685,
+    34.839558, 92.27938, 244.72383, 649.7444, 1726.8606, 4593.9736, 12231.861, 32595.264,
 ];
 
 pub const I0_C5_F64: [f64; 32] = [
@@ -2552,14 +1840,10 @@ pub const I0_C5_F64: [f64; 32] = [
 ];
 
 pub const I0_C6_F32: [f32; 32] = [
-    8.456648e-6, 1.8833989e-5, 2.3510776e-5, 2.5532187e-5,
-    3.2045446e-5, 4.001835e-5, 4.8658087e-5, 5.7906273e-5,
-    7.331913e-5, 9.766054e-5, 0.00012754631, 0.00016463497,
-    0.00023858862, 0.0003874704, 0.00062660105, 0.0010117637,
-    0.002067255, 0.0054018865, 0.0141512435, 0.037163008,
-    0.0978043, 0.25788096, 0.6810717, 1.8015512,
-    4.771804, 12.655374, 33.60087, 89.30633,
-    237.58257, 632.6434, 1685.7333, 4495.6387,
+    8.456648e-6, 1.8833989e-5, 2.3510776e-5, 2.5532187e-5, 3.2045446e-5, 4.001835e-5, 4.8658087e-5, 5.7906273e-5,
+    7.331913e-5, 9.766054e-5, 0.00012754631, 0.00016463497, 0.00023858862, 0.0003874704, 0.00062660105, 0.0010117637,
+    0.002067255, 0.0054018865, 0.0141512435, 0.037163008, 0.0978043, 0.25788096, 0.6810717, 1.8015512,
+    4.771804, 12.655374, 33.60087, 89.30633, 237.58257, 632.6434, 1685.7333, 4495.6387,
 ];
 
 pub const I0_C6_F64: [f64; 32] = [
@@ -2574,14 +1858,10 @@ pub const I0_C6_F64: [f64; 32] = [
 ];
 
 pub const I0_C7_F32: [f32; 32] = [
-    1.664064e-19, -1.8584784e-9, 7.1602506e-9, 3.4697898e-9,
-    9.394068e-9, -4.2798933e-9, 4.61591e-9, 2.3485333e-8,
-    7.894839e-9, -1.7233113e-8, 5.8626316e-8, 6.175141e-9,
-    -6.663237e-8, 8.729543e-8, 4.6256353e-8, 2.3812727e-7,
-    -3.1102e-7, -5.751756e-7, 2.7799151e-6, 2.3343253e-7,
-    -2.9793635e-5, -4.2563122e-5, 0.00012185891, -0.00018945204,
-    -0.00027011754, -0.00016670067, 0.00021386961, 0.016561424,
-    0.04478605, 0.029534943, -0.10893255, -0.65093064,
+    1.664064e-19, -1.8584784e-9, 7.1602506e-9, 3.4697898e-9, 9.394068e-9, -4.2798933e-9, 4.61591e-9, 2.3485333e-8,
+    7.894839e-9, -1.7233113e-8, 5.8626316e-8, 6.175141e-9, -6.663237e-8, 8.729543e-8, 4.6256353e-8, 2.3812727e-7,
+    -3.1102e-7, -5.751756e-7, 2.7799151e-6, 2.3343253e-7, -2.9793635e-5, -4.2563122e-5, 0.00012185891, -0.00018945204,
+    -0.00027011754, -0.00016670067, 0.00021386961, 0.016561424, 0.04478605, 0.029534943, -0.10893255, -0.65093064,
 ];
 
 pub const I0_C7_F64: [f64; 32] = [
@@ -2596,14 +1876,10 @@ pub const I0_C7_F64: [f64; 32] = [
 ];
 
 pub const I0_C8_F32: [f32; 32] = [
-    -4.333983e-10, -7.7272295e-9, -2.1878228e-9, -8.765162e-9,
-    -4.253745e-9, 7.810721e-9, 3.3635542e-10, -1.4270341e-8,
-    3.6516699e-9, -5.0594035e-10, 2.5678228e-8, 1.0123057e-8,
-    -1.6082728e-8, 2.5471085e-8, 4.3324672e-8, -7.0069845e-8,
-    -4.826345e-8, -2.7575746e-7, -8.258896e-7, -9.037306e-7,
-    -4.4504786e-6, 2.5590223e-5, 5.2646275e-5, -0.00023121326,
-    0.00033487796, 0.00012461364, 0.0012068315, -0.0018519313,
-    0.009453032, -0.040099215, 0.017469728, 0.08520909,
+    -4.333983e-10, -7.7272295e-9, -2.1878228e-9, -8.765162e-9, -4.253745e-9, 7.810721e-9, 3.3635542e-10, -1.4270341e-8,
+    3.6516699e-9, -5.0594035e-10, 2.5678228e-8, 1.0123057e-8, -1.6082728e-8, 2.5471085e-8, 4.3324672e-8, -7.0069845e-8,
+    -4.826345e-8, -2.7575746e-7, -8.258896e-7, -9.037306e-7, -4.4504786e-6, 2.5590223e-5, 5.2646275e-5, -0.00023121326,
+    0.00033487796, 0.00012461364, 0.0012068315, -0.0018519313, 0.009453032, -0.040099215, 0.017469728, 0.08520909,
 ];
 
 pub const I0_C8_F64: [f64; 32] = [
@@ -2640,46 +1916,28 @@ pub const I0_C9_F64: [f64; 32] = [
 ];
 
 pub const I0_HARD_INPUTS_F32: [f32; 8] = [
-    0.00048828125, 0.66958207, 6.9273233, -0.00048828125,
-    -0.66958207, -6.9273233, -6.9273233, -6.9273233,
+    0.00048828125, 0.66958207, 6.9273233, -0.00048828125, -0.66958207, -6.9273233, -6.9273233, -6.9273233,
 ];
 
 pub const I0_HARD_RESULTS_F32: [f32; 8] = [
-    1.0000001, 1.1152651, 157.6312, 1.0000001,
-    1.1152651, 157.6312, 157.6312, 157.6312,
+    1.0000001, 1.1152651, 157.6312, 1.0000001, 1.1152651, 157.6312, 157.6312, 157.6312,
 ];
 
 pub const I0_TABLE1_F32: [f32; 32] = [
-    0.0, 0.34375, 0.40625, 0.46875,
-    0.5625, 0.6875, 0.8125, 0.9375,
-    1.125, 1.375, 1.625, 1.875,
-    2.25, 2.75, 3.25, 3.75,
-    4.5, 5.5, 6.5, 7.5,
-    8.5, 9.5, 10.5, 11.5,
-    12.5, 13.5, 14.5, 15.5,
-    16.5, 17.5, 18.5, 19.5,
+    0.0, 0.34375, 0.40625, 0.46875, 0.5625, 0.6875, 0.8125, 0.9375, 1.125, 1.375, 1.625, 1.875, 2.25, 2.75, 3.25, 3.75,
+    4.5, 5.5, 6.5, 7.5, 8.5, 9.5, 10.5, 11.5, 12.5, 13.5, 14.5, 15.5, 16.5, 17.5, 18.5, 19.5,
 ];
 
 pub const I0_TABLE1_F64: [f64; 32] = [
-    0.0, 0.34375, 0.40625, 0.46875,
-    0.5625, 0.6875, 0.8125, 0.9375,
-    1.125, 1.375, 1.625, 1.875,
-    2.25, 2.75, 3.25, 3.75,
-    4.5, 5.5, 6.5, 7.5,
-    8.5, 9.5, 10.5, 11.5,
-    12.5, 13.5, 14.5, 15.5,
-    16.5, 17.5, 18.5, 19.5,
+    0.0, 0.34375, 0.40625, 0.46875, 0.5625, 0.6875, 0.8125, 0.9375, 1.125, 1.375, 1.625, 1.875, 2.25, 2.75, 3.25, 3.75,
+    4.5, 5.5, 6.5, 7.5, 8.5, 9.5, 10.5, 11.5, 12.5, 13.5, 14.5, 15.5, 16.5, 17.5, 18.5, 19.5,
 ];
 
 pub const I1_BASE_F32: [f32; 32] = [
-    0.0, 0.17442621, 0.20734435, 0.2408715,
-    0.29252127, 0.3644634, 0.44070846, 0.52216923,
-    0.65630776, 0.863291, 1.1118742, 1.4144572,
-    2.0039675, 3.15541, 4.952546, 7.780015,
-    15.389223, 38.588165, 97.73501, 249.58437,
-    641.6199, 1658.4531, 4306.135, 11223.21,
-    29345.75, 76944.22, 202232.64, 532649.7,
-    1405530.8, 3714992.0, 9833742.0, 26065070.0,
+    0.0, 0.17442621, 0.20734435, 0.2408715, 0.29252127, 0.3644634, 0.44070846, 0.52216923,
+    0.65630776, 0.863291, 1.1118742, 1.4144572, 2.0039675, 3.15541, 4.952546, 7.780015,
+    15.389223, 38.588165, 97.73501, 249.58437, 641.6199, 1658.4531, 4306.135, 11223.21,
+    29345.75, 76944.22, 202232.64, 532649.7, 1405530.8, 3714992.0, 9833742.0, 26065070.0,
 ];
 
 pub const I1_BASE_F64: [f64; 32] = [
@@ -2716,14 +1974,10 @@ pub const I1_BASE_LOW_F64: [f64; 32] = [
 ];
 
 pub const I1_C0_F32: [f32; 32] = [
-    0.5, 0.5223382, 0.5313012, 0.54183143,
-    0.5606418, 0.59157234, 0.6295643, 0.67511475,
-    0.7589473, 0.9036807, 1.0932077, 1.3375807,
-    1.8364261, 2.8484912, 4.4654756, 7.0442753,
-    14.061344, 35.678616, 91.25671, 234.88339,
-    607.67725, 1578.907, 4117.3335, 10770.21,
-    28248.676, 74265.8, 195647.25, 516357.63,
-    1365002.8, 3613680.0, 9579368.0, 25423856.0,
+    0.5, 0.5223382, 0.5313012, 0.54183143, 0.5606418, 0.59157234, 0.6295643, 0.67511475,
+    0.7589473, 0.9036807, 1.0932077, 1.3375807, 1.8364261, 2.8484912, 4.4654756, 7.0442753,
+    14.061344, 35.678616, 91.25671, 234.88339, 607.67725, 1578.907, 4117.3335, 10770.21,
+    28248.676, 74265.8, 195647.25, 516357.63, 1365002.8, 3613680.0, 9579368.0, 25423856.0,
 ];
 
 pub const I1_C0_F64: [f64; 32] = [
@@ -2804,14 +2058,10 @@ pub const I1_C15_F64: [f64; 32] = [
 ];
 
 pub const I1_C1_F32: [f32; 32] = [
-    -9.119286e-12, 0.06551639, 0.07793055, 0.09059874,
-    0.1101682, 0.13754529, 0.16672108, 0.19807974,
-    0.25012603, 0.33134273, 0.43009794, 0.5517077,
-    0.79181176, 1.2684197, 2.023717, 3.2273936,
-    6.5122213, 16.688395, 43.00439, 111.35183,
-    289.50455, 755.31433, 1976.5331, 5185.767,
-    13636.836, 35932.625, 94850.805, 250776.72,
-    663983.06, 1760313.5, 4672336.0, 12414916.0,
+    -9.119286e-12, 0.06551639, 0.07793055, 0.09059874, 0.1101682, 0.13754529, 0.16672108, 0.19807974,
+    0.25012603, 0.33134273, 0.43009794, 0.5517077, 0.79181176, 1.2684197, 2.023717, 3.2273936,
+    6.5122213, 16.688395, 43.00439, 111.35183, 289.50455, 755.31433, 1976.5331, 5185.767,
+    13636.836, 35932.625, 94850.805, 250776.72, 663983.06, 1760313.5, 4672336.0, 12414916.0,
 ];
 
 pub const I1_C1_F64: [f64; 32] = [
@@ -2826,14 +2076,10 @@ pub const I1_C1_F64: [f64; 32] = [
 ];
 
 pub const I1_C2_F32: [f32; 32] = [
-    0.0625, 0.0656038, 0.06684987, 0.06831433,
-    0.07093166, 0.07523903, 0.08053568, 0.08689425,
-    0.09861852, 0.118919596, 0.14560242, 0.18014508,
-    0.25103876, 0.39597896, 0.62951726, 1.0049645,
-    2.0363386, 5.250856, 13.605434, 35.39294,
-    92.38169, 241.83557, 634.6833, 1669.4081,
-    4399.7163, 11615.807, 30715.445, 81335.24,
-    215653.47, 572452.0, 1521186.1, 4046200.8,
+    0.0625, 0.0656038, 0.06684987, 0.06831433, 0.07093166, 0.07523903, 0.08053568, 0.08689425,
+    0.09861852, 0.118919596, 0.14560242, 0.18014508, 0.25103876, 0.39597896, 0.62951726, 1.0049645,
+    2.0363386, 5.250856, 13.605434, 35.39294, 92.38169, 241.83557, 634.6833, 1669.4081,
+    4399.7163, 11615.807, 30715.445, 81335.24, 215653.47, 572452.0, 1521186.1, 4046200.8,
 ];
 
 pub const I1_C2_F64: [f64; 32] = [
@@ -2848,14 +2094,10 @@ pub const I1_C2_F64: [f64; 32] = [
 ];
 
 pub const I1_C3_F32: [f32; 32] = [
-    -8.187127e-9, 0.0045534526, 0.0054179765, 0.0063010366,
-    0.0076670223, 0.009582124, 0.011628634, 0.013834735,
-    0.017510409, 0.0232777, 0.030332904, 0.0390703,
-    0.05643509, 0.09118598, 0.1466942, 0.23576762,
-    0.48074162, 1.2468323, 3.245377, 8.474681,
-    22.192575, 58.259468, 153.27534, 404.03403,
-    1066.8732, 2821.497, 7472.2637, 19814.06,
-    52600.977, 139788.0, 371846.5, 990014.9,
+    -8.187127e-9, 0.0045534526, 0.0054179765, 0.0063010366, 0.0076670223, 0.009582124, 0.011628634, 0.013834735,
+    0.017510409, 0.0232777, 0.030332904, 0.0390703, 0.05643509, 0.09118598, 0.1466942, 0.23576762,
+    0.48074162, 1.2468323, 3.245377, 8.474681, 22.192575, 58.259468, 153.27534, 404.03403,
+    1066.8732, 2821.497, 7472.2637, 19814.06, 52600.977, 139788.0, 371846.5, 990014.9,
 ];
 
 pub const I1_C3_F64: [f64; 32] = [
@@ -2870,14 +2112,10 @@ pub const I1_C3_F64: [f64; 32] = [
 ];
 
 pub const I1_C4_F32: [f32; 32] = [
-    0.0026042364, 0.0027399864, 0.0027945384, 0.0028586655,
-    0.0029732932, 0.0031620425, 0.0033942964, 0.0036733306,
-    0.0041884035, 0.0050818454, 0.006258761, 0.007786034,
-    0.010930776, 0.01739001, 0.02785139, 0.04475287,
-    0.09146802, 0.23814541, 0.6220992, 1.6296118,
-    4.2791724, 11.260629, 29.68858, 78.406624,
-    207.38524, 549.2882, 1456.6808, 3867.427,
-    10278.522, 27343.436, 72804.164, 194004.17,
+    0.0026042364, 0.0027399864, 0.0027945384, 0.0028586655, 0.0029732932, 0.0031620425, 0.0033942964, 0.0036733306,
+    0.0041884035, 0.0050818454, 0.006258761, 0.007786034, 0.010930776, 0.01739001, 0.02785139, 0.04475287,
+    0.09146802, 0.23814541, 0.6220992, 1.6296118, 4.2791724, 11.260629, 29.68858, 78.406624,
+    207.38524, 549.2882, 1456.6808, 3867.427, 10278.522, 27343.436, 72804.164, 194004.17,
 ];
 
 pub const I1_C4_F64: [f64; 32] = [
@@ -2936,14 +2174,10 @@ pub const I1_C6_F64: [f64; 32] = [
 ];
 
 pub const I1_C7_F32: [f32; 32] = [
-    3.020261e-14, -1.545446e-8, -4.375646e-9, -1.7530324e-8,
-    -8.507648e-9, 1.5621263e-8, 6.725184e-10, -2.854088e-8,
-    7.2879454e-9, -1.0306174e-9, 5.133331e-8, 2.0217186e-8,
-    -3.4751594e-8, 4.6809465e-8, 8.00036e-8, -1.508573e-7,
-    4.6436415e-7, -2.5768168e-7, -3.2558507e-6, 4.435455e-6,
-    -1.18073085e-5, 4.47468e-6, 0.00014733041, 0.00030866583,
-    -0.00051079807, -0.00025579313, -0.004061886, 1.7429133e-5,
-    -0.012569576, 0.0029000798, -0.076671295, -0.795644,
+    3.020261e-14, -1.545446e-8, -4.375646e-9, -1.7530324e-8, -8.507648e-9, 1.5621263e-8, 6.725184e-10, -2.854088e-8,
+    7.2879454e-9, -1.0306174e-9, 5.133331e-8, 2.0217186e-8, -3.4751594e-8, 4.6809465e-8, 8.00036e-8, -1.508573e-7,
+    4.6436415e-7, -2.5768168e-7, -3.2558507e-6, 4.435455e-6, -1.18073085e-5, 4.47468e-6, 0.00014733041, 0.00030866583,
+    -0.00051079807, -0.00025579313, -0.004061886, 1.7429133e-5, -0.012569576, 0.0029000798, -0.076671295, -0.795644,
 ];
 
 pub const I1_C7_F64: [f64; 32] = [
@@ -2958,14 +2192,10 @@ pub const I1_C7_F64: [f64; 32] = [
 ];
 
 pub const I1_C8_F32: [f32; 32] = [
-    5.146141e-20, 1.1246915e-9, -1.8334555e-9, 2.4919686e-10,
-    -4.903741e-10, 4.385004e-9, 5.03754e-9, -4.577081e-9,
-    8.248212e-9, -1.4023101e-8, -9.5817505e-9, -2.0485903e-8,
-    -1.2577227e-8, -1.1321273e-8, -3.7426922e-8, 7.225013e-8,
-    -1.08082624e-7, -7.127655e-8, 2.2749771e-7, -1.427053e-7,
-    -7.4299915e-6, 3.0251593e-5, 2.9714294e-5, 0.00015560874,
-    -0.00015425136, -0.0014532196, 0.0035346432, -0.0033564018,
-    0.016033338, 0.012256217, -0.03073912, 0.0034400069,
+    5.146141e-20, 1.1246915e-9, -1.8334555e-9, 2.4919686e-10, -4.903741e-10, 4.385004e-9, 5.03754e-9, -4.577081e-9,
+    8.248212e-9, -1.4023101e-8, -9.5817505e-9, -2.0485903e-8, -1.2577227e-8, -1.1321273e-8, -3.7426922e-8, 7.225013e-8,
+    -1.08082624e-7, -7.127655e-8, 2.2749771e-7, -1.427053e-7, -7.4299915e-6, 3.0251593e-5, 2.9714294e-5, 0.00015560874,
+    -0.00015425136, -0.0014532196, 0.0035346432, -0.0033564018, 0.016033338, 0.012256217, -0.03073912, 0.0034400069,
 ];
 
 pub const I1_C8_F64: [f64; 32] = [
@@ -2980,14 +2210,10 @@ pub const I1_C8_F64: [f64; 32] = [
 ];
 
 pub const I1_C9_F32: [f32; 32] = [
-    4.4837353e-10, -3.3578007e-9, -2.1852298e-9, 6.668941e-10,
-    3.3650898e-9, 1.3746732e-9, -3.430163e-9, 3.0118936e-9,
-    -2.1297744e-9, 8.7228164e-10, 2.3939506e-9, 3.4560224e-9,
-    -1.0543234e-8, -2.748141e-9, 1.1332369e-8, -3.345162e-8,
-    -1.5754864e-8, 2.2706905e-7, 7.222715e-8, -6.182557e-7,
-    -5.372003e-7, 4.77364e-6, 3.028581e-5, 3.6247737e-5,
-    -0.00017173112, -0.00012084812, -0.0003536444, -0.0035544387,
-    0.003268129, 0.016300231, -0.020697195, 0.010200248,
+    4.4837353e-10, -3.3578007e-9, -2.1852298e-9, 6.668941e-10, 3.3650898e-9, 1.3746732e-9, -3.430163e-9, 3.0118936e-9,
+    -2.1297744e-9, 8.7228164e-10, 2.3939506e-9, 3.4560224e-9, -1.0543234e-8, -2.748141e-9, 1.1332369e-8, -3.345162e-8,
+    -1.5754864e-8, 2.2706905e-7, 7.222715e-8, -6.182557e-7, -5.372003e-7, 4.77364e-6, 3.028581e-5, 3.6247737e-5,
+    -0.00017173112, -0.00012084812, -0.0003536444, -0.0035544387, 0.003268129, 0.016300231, -0.020697195, 0.010200248,
 ];
 
 pub const I1_C9_F64: [f64; 32] = [
@@ -3002,10 +2228,8 @@ pub const I1_C9_F64: [f64; 32] = [
 ];
 
 pub const I1_HARD_INPUTS_F32: [f32; 16] = [
-    0.007952388, 0.009511671, 0.15471561, 5.003691,
-    30.833292, -0.007952388, -0.009511671, -0.15471561,
-    -5.003691, -30.833292, -30.833292, -30.833292,
-    -30.833292, -30.833292, -30.833292, -30.833292,
+    0.007952388, 0.009511671, 0.15471561, 5.003691, 30.833292, -0.007952388, -0.009511671, -0.15471561,
+    -5.003691, -30.833292, -30.833292, -30.833292, -30.833292, -30.833292, -30.833292, -30.833292,
 ];
 
 pub const I1_HARD_RESULTS_F32: [f32; 16] = [
@@ -3013,26 +2237,4 @@ pub const I1_HARD_RESULTS_F32: [f32; 16] = [
     1744851700000.0, -0.0039762254, -0.004755889, -0.0775895,
     -24.418365, -1744851700000.0, -1744851700000.0, -1744851700000.0,
     -1744851700000.0, -1744851700000.0, -1744851700000.0, -1744851700000.0,
-];
-
-pub const I1_TABLE1_F32: [f32; 32] = [
-    0.0, 0.34375, 0.40625, 0.46875,
-    0.5625, 0.6875, 0.8125, 0.9375,
-    1.125, 1.375, 1.625, 1.875,
-    2.25, 2.75, 3.25, 3.75,
-    4.5, 5.5, 6.5, 7.5,
-    8.5, 9.5, 10.5, 11.5,
-    12.5, 13.5, 14.5, 15.5,
-    16.5, 17.5, 18.5, 19.5,
-];
-
-pub const I1_TABLE1_F64: [f64; 32] = [
-    0.0, 0.34375, 0.40625, 0.46875,
-    0.5625, 0.6875, 0.8125, 0.9375,
-    1.125, 1.375, 1.625, 1.875,
-    2.25, 2.75, 3.25, 3.75,
-    4.5, 5.5, 6.5, 7.5,
-    8.5, 9.5, 10.5, 11.5,
-    12.5, 13.5, 14.5, 15.5,
-    16.5, 17.5, 18.5, 19.5,
 ];

@@ -5,30 +5,10 @@ use super::*;
 
 inlined_functions! {
 pub fn orders_downward_f64<S: Simd>(
-    order: F64s<S>,
-    start: F64s<S>,
-    x: F64s<S>,
-    zeroth0: F64s<S>,
-    zeroth1: F64s<S>,
-    first0: F64s<S>,
-    first1: F64s<S>,
+    order: F64s<S>, start: F64s<S>, x: F64s<S>, zeroth0: F64s<S>, zeroth1: F64s<S>, first0: F64s<S>, first1: F64s<S>,
 ) -> (F64s<S>, I32s<S>) {
-    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
-        return orders_downward_f64_portable_fma(
-            order,
-            start,
-            x,
-            zeroth0,
-            zeroth1,
-            first0,
-            first1,
-        );
-    }
     let (ratio0, ratio1) = double_word_dw_div_f64(
-        S::f64(2.0),
-        S::f64(0.0),
-        S::f64(6.703903964971299e153).min(x),
-        S::f64(0.0),
+        S::f64(2.0), S::f64(0.0), S::f64(6.703903964971299e153).min(x), S::f64(0.0),
     );
     let mut k = start;
     let mut e = S::i32(0);
@@ -50,8 +30,7 @@ pub fn orders_downward_f64<S: Simd>(
         let wanted_e_2 = holds_2.select_i32(e, wanted_e);
         let (factor, factor_error) = double_word_two_product_f64(k, ratio0);
         let (product, error) = double_word_two_product_f64(factor, this_);
-        let product_low = factor
-            .mad(this_2, k.mad(ratio1, factor_error).mad(this_, error));
+        let product_low = factor.mad(this_2, k.mad(ratio1, factor_error).mad(this_, error));
         let (sum0, sum1) = double_word_dw_add_f64(product, product_low, -last, -last_2);
         let (next0, next1) = soft_float_two_sum_f64(sum0, sum1);
         let is_rare = next0.fabs().gt(S::f64(1099511627776.0));
@@ -61,8 +40,7 @@ pub fn orders_downward_f64<S: Simd>(
                 is_rare.select_f64(this_ * S::f64(3.552713678800501e-15), this_),
                 is_rare.select_f64(this_2 * S::f64(3.552713678800501e-15), this_2),
                 is_rare.select_f64(next0 * S::f64(3.552713678800501e-15), next0),
-                is_rare.select_f64(next1 * S::f64(3.552713678800501e-15), next1),
-                is_rare.select_i32(e + S::i32(48), e),
+                is_rare.select_f64(next1 * S::f64(3.552713678800501e-15), next1), is_rare.select_i32(e + S::i32(48), e),
             )
         } else {
             (this_, this_2, next0, next1, e)
@@ -94,38 +72,23 @@ pub fn orders_downward_f64<S: Simd>(
     let found0 = holds_3.select_f64(this_, last);
     let found1 = holds_3.select_f64(this_2, last_2);
     let (double_word_dw_div_wanted, double_word_dw_div_wanted_2) = double_word_dw_div_f64(
-        wanted,
-        wanted_2,
-        found0,
-        found1,
+        wanted, wanted_2, found0, found1,
     );
     let (double_word_fast_two_sum_known0, double_word_fast_two_sum_known0_2) = double_word_fast_two_sum_f64(
-        known0,
-        known1,
+        known0, known1,
     );
     let (high, low) = double_word_dw_mul_f64(
-        double_word_dw_div_wanted,
-        double_word_dw_div_wanted_2,
-        double_word_fast_two_sum_known0,
+        double_word_dw_div_wanted, double_word_dw_div_wanted_2, double_word_fast_two_sum_known0,
         double_word_fast_two_sum_known0_2,
     );
     (high + low, wanted_e - e)
 }
 
-pub fn orders_downward_f64_portable_fma<S: Simd>(
-    order: F64s<S>,
-    start: F64s<S>,
-    x: F64s<S>,
-    zeroth0: F64s<S>,
-    zeroth1: F64s<S>,
-    first0: F64s<S>,
-    first1: F64s<S>,
+pub fn orders_downward_narrow_f64<S: Simd>(
+    order: F64s<S>, start: F64s<S>, x: F64s<S>, zeroth0: F64s<S>, zeroth1: F64s<S>, first0: F64s<S>, first1: F64s<S>,
 ) -> (F64s<S>, I32s<S>) {
-    let (ratio0, ratio1) = double_word_dw_div_f64(
-        S::f64(2.0),
-        S::f64(0.0),
-        S::f64(6.703903964971299e153).min(x),
-        S::f64(0.0),
+    let (ratio0, _) = double_word_dw_div_f64(
+        S::f64(2.0), S::f64(0.0), S::f64(6.703903964971299e153).min(x), S::f64(0.0),
     );
     let mut k = start;
     let mut e = S::i32(0);
@@ -145,12 +108,165 @@ pub fn orders_downward_f64_portable_fma<S: Simd>(
         let wanted0 = holds_2.select_f64(this_, wanted);
         let wanted1 = holds_2.select_f64(this_2, wanted_2);
         let wanted_e_2 = holds_2.select_i32(e, wanted_e);
-        let (factor, factor_error) = double_word_two_product_f64(k, ratio0);
-        let (product, error) = double_word_two_product_f64(factor, this_);
-        let product_low = factor
-            .fma(this_2, k.fma(ratio1, factor_error).fma(this_, error));
-        let (sum0, sum1) = double_word_dw_add_f64(product, product_low, -last, -last_2);
-        let (next0, next1) = soft_float_two_sum_f64(sum0, sum1);
+        let (factor, _) = double_word_two_product_f64(k, ratio0);
+        let next0 = factor.mad(this_, -last);
+        let is_rare = next0.fabs().gt(S::f64(1099511627776.0));
+        let (last0, last1, this0, e_2) = if is_rare.any() {
+            cold();
+            (
+                is_rare.select_f64(this_ * S::f64(3.552713678800501e-15), this_),
+                is_rare.select_f64(this_2 * S::f64(3.552713678800501e-15), this_2),
+                is_rare.select_f64(next0 * S::f64(3.552713678800501e-15), next0), is_rare.select_i32(e + S::i32(48), e),
+            )
+        } else {
+            (this_, this_2, next0, e)
+        };
+        let k_2 = k - S::f64(1.0);
+        let next_k = holds.select_f64(k_2, k);
+        let next_e = holds.select_i32(e_2, e);
+        let next_last = holds.select_f64(last0, last);
+        let next_last_2 = holds.select_f64(last1, last_2);
+        let next_this = holds.select_f64(this0, this_);
+        let next_this_2 = holds.select_f64(S::f64(0.0), this_2);
+        let next_wanted = holds.select_f64(wanted0, wanted);
+        let next_wanted_2 = holds.select_f64(wanted1, wanted_2);
+        let next_wanted_e = holds.select_i32(wanted_e_2, wanted_e);
+        k = next_k;
+        e = next_e;
+        last = next_last;
+        last_2 = next_last_2;
+        this_ = next_this;
+        this_2 = next_this_2;
+        wanted = next_wanted;
+        wanted_2 = next_wanted_2;
+        wanted_e = next_wanted_e;
+    }
+    let holds_3 = zeroth0.fabs().gt(first0.fabs());
+    let known0 = holds_3.select_f64(zeroth0, first0);
+    let known1 = holds_3.select_f64(zeroth1, first1);
+    let found0 = holds_3.select_f64(this_, last);
+    let found1 = holds_3.select_f64(this_2, last_2);
+    let (double_word_dw_div_wanted, double_word_dw_div_wanted_2) = double_word_dw_div_f64(
+        wanted, wanted_2, found0, found1,
+    );
+    let (double_word_fast_two_sum_known0, double_word_fast_two_sum_known0_2) = double_word_fast_two_sum_f64(
+        known0, known1,
+    );
+    let (high, low) = double_word_dw_mul_f64(
+        double_word_dw_div_wanted, double_word_dw_div_wanted_2, double_word_fast_two_sum_known0,
+        double_word_fast_two_sum_known0_2,
+    );
+    (high + low, wanted_e - e)
+}
+
+pub fn orders_downward_reproducible_f32<S: Simd>(
+    order: F32s<S>, start: F32s<S>, x: F32s<S>, zeroth0: F32s<S>, zeroth1: F32s<S>, first0: F32s<S>, first1: F32s<S>,
+) -> (F32s<S>, I32s<S>) {
+    let (ratio0, ratio1) = double_word_dw_div_reproducible_f32(
+        S::f32(2.0), S::f32(0.0), S::f32(9.223372e18).min(x), S::f32(0.0),
+    );
+    let mut k = start;
+    let mut e = S::i32(0);
+    let mut last = S::f32(0.0);
+    let mut last_2 = S::f32(0.0);
+    let mut this_ = S::f32(1.0);
+    let mut this_2 = S::f32(0.0);
+    let mut wanted = S::f32(1.0);
+    let mut wanted_2 = S::f32(0.0);
+    let mut wanted_e = S::i32(0);
+    for _ in 0..16777216 {
+        let holds = k.gt(S::f32(0.0));
+        if !holds.any() {
+            break;
+        }
+        let holds_2 = k.eq(order);
+        let wanted0 = holds_2.select_f32(this_, wanted);
+        let wanted1 = holds_2.select_f32(this_2, wanted_2);
+        let wanted_e_2 = holds_2.select_i32(e, wanted_e);
+        let (factor, factor_error) = double_word_two_product_reproducible_f32(k, ratio0);
+        let (product, error) = double_word_two_product_reproducible_f32(factor, this_);
+        let product_low = factor.fma(this_2, k.fma(ratio1, factor_error).fma(this_, error));
+        let (sum0, sum1) = double_word_dw_add_reproducible_f32(product, product_low, -last, -last_2);
+        let (next0, next1) = soft_float_two_sum_reproducible_f32(sum0, sum1);
+        let is_rare = next0.fabs().gt(S::f32(1099511600000.0));
+        let (last0, last1, this0, this1, e_2) = if is_rare.any() {
+            cold();
+            (
+                is_rare.select_f32(this_ * S::f32(3.5527137e-15), this_),
+                is_rare.select_f32(this_2 * S::f32(3.5527137e-15), this_2),
+                is_rare.select_f32(next0 * S::f32(3.5527137e-15), next0),
+                is_rare.select_f32(next1 * S::f32(3.5527137e-15), next1), is_rare.select_i32(e + S::i32(48), e),
+            )
+        } else {
+            (this_, this_2, next0, next1, e)
+        };
+        let k_2 = k - S::f32(1.0);
+        let next_k = holds.select_f32(k_2, k);
+        let next_e = holds.select_i32(e_2, e);
+        let next_last = holds.select_f32(last0, last);
+        let next_last_2 = holds.select_f32(last1, last_2);
+        let next_this = holds.select_f32(this0, this_);
+        let next_this_2 = holds.select_f32(this1, this_2);
+        let next_wanted = holds.select_f32(wanted0, wanted);
+        let next_wanted_2 = holds.select_f32(wanted1, wanted_2);
+        let next_wanted_e = holds.select_i32(wanted_e_2, wanted_e);
+        k = next_k;
+        e = next_e;
+        last = next_last;
+        last_2 = next_last_2;
+        this_ = next_this;
+        this_2 = next_this_2;
+        wanted = next_wanted;
+        wanted_2 = next_wanted_2;
+        wanted_e = next_wanted_e;
+    }
+    let holds_3 = zeroth0.fabs().gt(first0.fabs());
+    let known0 = holds_3.select_f32(zeroth0, first0);
+    let known1 = holds_3.select_f32(zeroth1, first1);
+    let found0 = holds_3.select_f32(this_, last);
+    let found1 = holds_3.select_f32(this_2, last_2);
+    let (
+        double_word_dw_div_reproducible_wanted, double_word_dw_div_reproducible_wanted_2,
+    ) = double_word_dw_div_reproducible_f32(wanted, wanted_2, found0, found1);
+    let (
+        double_word_fast_two_sum_reproducible_known0, double_word_fast_two_sum_reproducible_known0_2,
+    ) = double_word_fast_two_sum_reproducible_f32(known0, known1);
+    let (high, low) = double_word_dw_mul_reproducible_f32(
+        double_word_dw_div_reproducible_wanted, double_word_dw_div_reproducible_wanted_2,
+        double_word_fast_two_sum_reproducible_known0, double_word_fast_two_sum_reproducible_known0_2,
+    );
+    (high + low, wanted_e - e)
+}
+
+pub fn orders_downward_reproducible_f64<S: Simd>(
+    order: F64s<S>, start: F64s<S>, x: F64s<S>, zeroth0: F64s<S>, zeroth1: F64s<S>, first0: F64s<S>, first1: F64s<S>,
+) -> (F64s<S>, I32s<S>) {
+    let (ratio0, ratio1) = double_word_dw_div_reproducible_f64(
+        S::f64(2.0), S::f64(0.0), S::f64(6.703903964971299e153).min(x), S::f64(0.0),
+    );
+    let mut k = start;
+    let mut e = S::i32(0);
+    let mut last = S::f64(0.0);
+    let mut last_2 = S::f64(0.0);
+    let mut this_ = S::f64(1.0);
+    let mut this_2 = S::f64(0.0);
+    let mut wanted = S::f64(1.0);
+    let mut wanted_2 = S::f64(0.0);
+    let mut wanted_e = S::i32(0);
+    for _ in 0..16777216 {
+        let holds = k.gt(S::f64(0.0));
+        if !holds.any() {
+            break;
+        }
+        let holds_2 = k.eq(order);
+        let wanted0 = holds_2.select_f64(this_, wanted);
+        let wanted1 = holds_2.select_f64(this_2, wanted_2);
+        let wanted_e_2 = holds_2.select_i32(e, wanted_e);
+        let (factor, factor_error) = double_word_two_product_reproducible_f64(k, ratio0);
+        let (product, error) = double_word_two_product_reproducible_f64(factor, this_);
+        let product_low = factor.fma(this_2, k.fma(ratio1, factor_error).fma(this_, error));
+        let (sum0, sum1) = double_word_dw_add_reproducible_f64(product, product_low, -last, -last_2);
+        let (next0, next1) = soft_float_two_sum_reproducible_f64(sum0, sum1);
         let is_rare = next0.fabs().gt(S::f64(1099511627776.0));
         let (last0, last1, this0, this1, e_2) = if is_rare.any() {
             cold();
@@ -158,8 +274,7 @@ pub fn orders_downward_f64_portable_fma<S: Simd>(
                 is_rare.select_f64(this_ * S::f64(3.552713678800501e-15), this_),
                 is_rare.select_f64(this_2 * S::f64(3.552713678800501e-15), this_2),
                 is_rare.select_f64(next0 * S::f64(3.552713678800501e-15), next0),
-                is_rare.select_f64(next1 * S::f64(3.552713678800501e-15), next1),
-                is_rare.select_i32(e + S::i32(48), e),
+                is_rare.select_f64(next1 * S::f64(3.552713678800501e-15), next1), is_rare.select_i32(e + S::i32(48), e),
             )
         } else {
             (this_, this_2, next0, next1, e)
@@ -189,241 +304,24 @@ pub fn orders_downward_f64_portable_fma<S: Simd>(
     let known1 = holds_3.select_f64(zeroth1, first1);
     let found0 = holds_3.select_f64(this_, last);
     let found1 = holds_3.select_f64(this_2, last_2);
-    let (double_word_dw_div_wanted, double_word_dw_div_wanted_2) = double_word_dw_div_f64(
-        wanted,
-        wanted_2,
-        found0,
-        found1,
-    );
-    let (double_word_fast_two_sum_known0, double_word_fast_two_sum_known0_2) = double_word_fast_two_sum_f64(
-        known0,
-        known1,
-    );
-    let (high, low) = double_word_dw_mul_f64(
-        double_word_dw_div_wanted,
-        double_word_dw_div_wanted_2,
-        double_word_fast_two_sum_known0,
-        double_word_fast_two_sum_known0_2,
-    );
-    (high + low, wanted_e - e)
-}
-
-pub fn orders_downward_narrow_f64<S: Simd>(
-    order: F64s<S>,
-    start: F64s<S>,
-    x: F64s<S>,
-    zeroth0: F64s<S>,
-    zeroth1: F64s<S>,
-    first0: F64s<S>,
-    first1: F64s<S>,
-) -> (F64s<S>, I32s<S>) {
-    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
-        return orders_downward_narrow_f64_portable_fma(
-            order,
-            start,
-            x,
-            zeroth0,
-            zeroth1,
-            first0,
-            first1,
-        );
-    }
-    let (ratio0, _) = double_word_dw_div_f64(
-        S::f64(2.0),
-        S::f64(0.0),
-        S::f64(6.703903964971299e153).min(x),
-        S::f64(0.0),
-    );
-    let mut k = start;
-    let mut e = S::i32(0);
-    let mut last = S::f64(0.0);
-    let mut last_2 = S::f64(0.0);
-    let mut this_ = S::f64(1.0);
-    let mut this_2 = S::f64(0.0);
-    let mut wanted = S::f64(1.0);
-    let mut wanted_2 = S::f64(0.0);
-    let mut wanted_e = S::i32(0);
-    for _ in 0..16777216 {
-        let holds = k.gt(S::f64(0.0));
-        if !holds.any() {
-            break;
-        }
-        let holds_2 = k.eq(order);
-        let wanted0 = holds_2.select_f64(this_, wanted);
-        let wanted1 = holds_2.select_f64(this_2, wanted_2);
-        let wanted_e_2 = holds_2.select_i32(e, wanted_e);
-        let (factor, _) = double_word_two_product_f64(k, ratio0);
-        let next0 = factor.mad(this_, -last);
-        let is_rare = next0.fabs().gt(S::f64(1099511627776.0));
-        let (last0, last1, this0, e_2) = if is_rare.any() {
-            cold();
-            (
-                is_rare.select_f64(this_ * S::f64(3.552713678800501e-15), this_),
-                is_rare.select_f64(this_2 * S::f64(3.552713678800501e-15), this_2),
-                is_rare.select_f64(next0 * S::f64(3.552713678800501e-15), next0),
-                is_rare.select_i32(e + S::i32(48), e),
-            )
-        } else {
-            (this_, this_2, next0, e)
-        };
-        let k_2 = k - S::f64(1.0);
-        let next_k = holds.select_f64(k_2, k);
-        let next_e = holds.select_i32(e_2, e);
-        let next_last = holds.select_f64(last0, last);
-        let next_last_2 = holds.select_f64(last1, last_2);
-        let next_this = holds.select_f64(this0, this_);
-        let next_this_2 = holds.select_f64(S::f64(0.0), this_2);
-        let next_wanted = holds.select_f64(wanted0, wanted);
-        let next_wanted_2 = holds.select_f64(wanted1, wanted_2);
-        let next_wanted_e = holds.select_i32(wanted_e_2, wanted_e);
-        k = next_k;
-        e = next_e;
-        last = next_last;
-        last_2 = next_last_2;
-        this_ = next_this;
-        this_2 = next_this_2;
-        wanted = next_wanted;
-        wanted_2 = next_wanted_2;
-        wanted_e = next_wanted_e;
-    }
-    let holds_3 = zeroth0.fabs().gt(first0.fabs());
-    let known0 = holds_3.select_f64(zeroth0, first0);
-    let known1 = holds_3.select_f64(zeroth1, first1);
-    let found0 = holds_3.select_f64(this_, last);
-    let found1 = holds_3.select_f64(this_2, last_2);
-    let (double_word_dw_div_wanted, double_word_dw_div_wanted_2) = double_word_dw_div_f64(
-        wanted,
-        wanted_2,
-        found0,
-        found1,
-    );
-    let (double_word_fast_two_sum_known0, double_word_fast_two_sum_known0_2) = double_word_fast_two_sum_f64(
-        known0,
-        known1,
-    );
-    let (high, low) = double_word_dw_mul_f64(
-        double_word_dw_div_wanted,
-        double_word_dw_div_wanted_2,
-        double_word_fast_two_sum_known0,
-        double_word_fast_two_sum_known0_2,
-    );
-    (high + low, wanted_e - e)
-}
-
-pub fn orders_downward_narrow_f64_portable_fma<S: Simd>(
-    order: F64s<S>,
-    start: F64s<S>,
-    x: F64s<S>,
-    zeroth0: F64s<S>,
-    zeroth1: F64s<S>,
-    first0: F64s<S>,
-    first1: F64s<S>,
-) -> (F64s<S>, I32s<S>) {
-    let (ratio0, _) = double_word_dw_div_f64(
-        S::f64(2.0),
-        S::f64(0.0),
-        S::f64(6.703903964971299e153).min(x),
-        S::f64(0.0),
-    );
-    let mut k = start;
-    let mut e = S::i32(0);
-    let mut last = S::f64(0.0);
-    let mut last_2 = S::f64(0.0);
-    let mut this_ = S::f64(1.0);
-    let mut this_2 = S::f64(0.0);
-    let mut wanted = S::f64(1.0);
-    let mut wanted_2 = S::f64(0.0);
-    let mut wanted_e = S::i32(0);
-    for _ in 0..16777216 {
-        let holds = k.gt(S::f64(0.0));
-        if !holds.any() {
-            break;
-        }
-        let holds_2 = k.eq(order);
-        let wanted0 = holds_2.select_f64(this_, wanted);
-        let wanted1 = holds_2.select_f64(this_2, wanted_2);
-        let wanted_e_2 = holds_2.select_i32(e, wanted_e);
-        let (factor, _) = double_word_two_product_f64(k, ratio0);
-        let next0 = factor.fma(this_, -last);
-        let is_rare = next0.fabs().gt(S::f64(1099511627776.0));
-        let (last0, last1, this0, e_2) = if is_rare.any() {
-            cold();
-            (
-                is_rare.select_f64(this_ * S::f64(3.552713678800501e-15), this_),
-                is_rare.select_f64(this_2 * S::f64(3.552713678800501e-15), this_2),
-                is_rare.select_f64(next0 * S::f64(3.552713678800501e-15), next0),
-                is_rare.select_i32(e + S::i32(48), e),
-            )
-        } else {
-            (this_, this_2, next0, e)
-        };
-        let k_2 = k - S::f64(1.0);
-        let next_k = holds.select_f64(k_2, k);
-        let next_e = holds.select_i32(e_2, e);
-        let next_last = holds.select_f64(last0, last);
-        let next_last_2 = holds.select_f64(last1, last_2);
-        let next_this = holds.select_f64(this0, this_);
-        let next_this_2 = holds.select_f64(S::f64(0.0), this_2);
-        let next_wanted = holds.select_f64(wanted0, wanted);
-        let next_wanted_2 = holds.select_f64(wanted1, wanted_2);
-        let next_wanted_e = holds.select_i32(wanted_e_2, wanted_e);
-        k = next_k;
-        e = next_e;
-        last = next_last;
-        last_2 = next_last_2;
-        this_ = next_this;
-        this_2 = next_this_2;
-        wanted = next_wanted;
-        wanted_2 = next_wanted_2;
-        wanted_e = next_wanted_e;
-    }
-    let holds_3 = zeroth0.fabs().gt(first0.fabs());
-    let known0 = holds_3.select_f64(zeroth0, first0);
-    let known1 = holds_3.select_f64(zeroth1, first1);
-    let found0 = holds_3.select_f64(this_, last);
-    let found1 = holds_3.select_f64(this_2, last_2);
-    let (double_word_dw_div_wanted, double_word_dw_div_wanted_2) = double_word_dw_div_f64(
-        wanted,
-        wanted_2,
-        found0,
-        found1,
-    );
-    let (double_word_fast_two_sum_known0, double_word_fast_two_sum_known0_2) = double_word_fast_two_sum_f64(
-        known0,
-        known1,
-    );
-    let (high, low) = double_word_dw_mul_f64(
-        double_word_dw_div_wanted,
-        double_word_dw_div_wanted_2,
-        double_word_fast_two_sum_known0,
-        double_word_fast_two_sum_known0_2,
+    let (
+        double_word_dw_div_reproducible_wanted, double_word_dw_div_reproducible_wanted_2,
+    ) = double_word_dw_div_reproducible_f64(wanted, wanted_2, found0, found1);
+    let (
+        double_word_fast_two_sum_reproducible_known0, double_word_fast_two_sum_reproducible_known0_2,
+    ) = double_word_fast_two_sum_reproducible_f64(known0, known1);
+    let (high, low) = double_word_dw_mul_reproducible_f64(
+        double_word_dw_div_reproducible_wanted, double_word_dw_div_reproducible_wanted_2,
+        double_word_fast_two_sum_reproducible_known0, double_word_fast_two_sum_reproducible_known0_2,
     );
     (high + low, wanted_e - e)
 }
 
 pub fn orders_upward_f64<S: Simd>(
-    order: F64s<S>,
-    x: F64s<S>,
-    zeroth0: F64s<S>,
-    zeroth1: F64s<S>,
-    first0: F64s<S>,
-    first1: F64s<S>,
+    order: F64s<S>, x: F64s<S>, zeroth0: F64s<S>, zeroth1: F64s<S>, first0: F64s<S>, first1: F64s<S>,
 ) -> (F64s<S>, I32s<S>) {
-    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
-        return orders_upward_f64_portable_fma(
-            order,
-            x,
-            zeroth0,
-            zeroth1,
-            first0,
-            first1,
-        );
-    }
     let (ratio0, ratio1) = double_word_dw_div_f64(
-        S::f64(2.0),
-        S::f64(0.0),
-        S::f64(6.703903964971299e153).min(x),
-        S::f64(0.0),
+        S::f64(2.0), S::f64(0.0), S::f64(6.703903964971299e153).min(x), S::f64(0.0),
     );
     let (last0, last1) = double_word_fast_two_sum_f64(zeroth0, zeroth1);
     let (this0, this1) = double_word_fast_two_sum_f64(first0, first1);
@@ -440,8 +338,7 @@ pub fn orders_upward_f64<S: Simd>(
         }
         let (factor, factor_error) = double_word_two_product_f64(k, ratio0);
         let (product, error) = double_word_two_product_f64(factor, this_);
-        let product_low = factor
-            .mad(this_2, k.mad(ratio1, factor_error).mad(this_, error));
+        let product_low = factor.mad(this_2, k.mad(ratio1, factor_error).mad(this_, error));
         let (sum0, sum1) = double_word_dw_add_f64(product, product_low, -last, -last_2);
         let (next0, next1) = soft_float_two_sum_f64(sum0, sum1);
         let is_rare = next0.fabs().gt(S::f64(1099511627776.0));
@@ -451,71 +348,7 @@ pub fn orders_upward_f64<S: Simd>(
                 is_rare.select_f64(this_ * S::f64(3.552713678800501e-15), this_),
                 is_rare.select_f64(this_2 * S::f64(3.552713678800501e-15), this_2),
                 is_rare.select_f64(next0 * S::f64(3.552713678800501e-15), next0),
-                is_rare.select_f64(next1 * S::f64(3.552713678800501e-15), next1),
-                is_rare.select_i32(e + S::i32(48), e),
-            )
-        } else {
-            (this_, this_2, next0, next1, e)
-        };
-        let k_2 = k + S::f64(1.0);
-        let next_k = holds.select_f64(k_2, k);
-        let next_e = holds.select_i32(e_2, e);
-        let next_last = holds.select_f64(last0_2, last);
-        let next_last_2 = holds.select_f64(last1_2, last_2);
-        let next_this = holds.select_f64(this0_2, this_);
-        let next_this_2 = holds.select_f64(this1_2, this_2);
-        k = next_k;
-        e = next_e;
-        last = next_last;
-        last_2 = next_last_2;
-        this_ = next_this;
-        this_2 = next_this_2;
-    }
-    (order.eq(S::f64(0.0)).select_f64(zeroth0 + zeroth1, this_), e)
-}
-
-pub fn orders_upward_f64_portable_fma<S: Simd>(
-    order: F64s<S>,
-    x: F64s<S>,
-    zeroth0: F64s<S>,
-    zeroth1: F64s<S>,
-    first0: F64s<S>,
-    first1: F64s<S>,
-) -> (F64s<S>, I32s<S>) {
-    let (ratio0, ratio1) = double_word_dw_div_f64(
-        S::f64(2.0),
-        S::f64(0.0),
-        S::f64(6.703903964971299e153).min(x),
-        S::f64(0.0),
-    );
-    let (last0, last1) = double_word_fast_two_sum_f64(zeroth0, zeroth1);
-    let (this0, this1) = double_word_fast_two_sum_f64(first0, first1);
-    let mut k = S::f64(1.0);
-    let mut e = S::i32(0);
-    let mut last = last0;
-    let mut last_2 = last1;
-    let mut this_ = this0;
-    let mut this_2 = this1;
-    for _ in 0..8388608 {
-        let holds = k.lt(order);
-        if !holds.any() {
-            break;
-        }
-        let (factor, factor_error) = double_word_two_product_f64(k, ratio0);
-        let (product, error) = double_word_two_product_f64(factor, this_);
-        let product_low = factor
-            .fma(this_2, k.fma(ratio1, factor_error).fma(this_, error));
-        let (sum0, sum1) = double_word_dw_add_f64(product, product_low, -last, -last_2);
-        let (next0, next1) = soft_float_two_sum_f64(sum0, sum1);
-        let is_rare = next0.fabs().gt(S::f64(1099511627776.0));
-        let (last0_2, last1_2, this0_2, this1_2, e_2) = if is_rare.any() {
-            cold();
-            (
-                is_rare.select_f64(this_ * S::f64(3.552713678800501e-15), this_),
-                is_rare.select_f64(this_2 * S::f64(3.552713678800501e-15), this_2),
-                is_rare.select_f64(next0 * S::f64(3.552713678800501e-15), next0),
-                is_rare.select_f64(next1 * S::f64(3.552713678800501e-15), next1),
-                is_rare.select_i32(e + S::i32(48), e),
+                is_rare.select_f64(next1 * S::f64(3.552713678800501e-15), next1), is_rare.select_i32(e + S::i32(48), e),
             )
         } else {
             (this_, this_2, next0, next1, e)
@@ -538,28 +371,10 @@ pub fn orders_upward_f64_portable_fma<S: Simd>(
 }
 
 pub fn orders_upward_narrow_f64<S: Simd>(
-    order: F64s<S>,
-    x: F64s<S>,
-    zeroth0: F64s<S>,
-    zeroth1: F64s<S>,
-    first0: F64s<S>,
-    first1: F64s<S>,
+    order: F64s<S>, x: F64s<S>, zeroth0: F64s<S>, zeroth1: F64s<S>, first0: F64s<S>, first1: F64s<S>,
 ) -> (F64s<S>, I32s<S>) {
-    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
-        return orders_upward_narrow_f64_portable_fma(
-            order,
-            x,
-            zeroth0,
-            zeroth1,
-            first0,
-            first1,
-        );
-    }
     let (ratio0, _) = double_word_dw_div_f64(
-        S::f64(2.0),
-        S::f64(0.0),
-        S::f64(6.703903964971299e153).min(x),
-        S::f64(0.0),
+        S::f64(2.0), S::f64(0.0), S::f64(6.703903964971299e153).min(x), S::f64(0.0),
     );
     let (last0, last1) = double_word_fast_two_sum_f64(zeroth0, zeroth1);
     let (this0, this1) = double_word_fast_two_sum_f64(first0, first1);
@@ -582,8 +397,7 @@ pub fn orders_upward_narrow_f64<S: Simd>(
             (
                 is_rare.select_f64(this_ * S::f64(3.552713678800501e-15), this_),
                 is_rare.select_f64(this_2 * S::f64(3.552713678800501e-15), this_2),
-                is_rare.select_f64(next0 * S::f64(3.552713678800501e-15), next0),
-                is_rare.select_i32(e + S::i32(48), e),
+                is_rare.select_f64(next0 * S::f64(3.552713678800501e-15), next0), is_rare.select_i32(e + S::i32(48), e),
             )
         } else {
             (this_, this_2, next0, e)
@@ -605,22 +419,67 @@ pub fn orders_upward_narrow_f64<S: Simd>(
     (order.eq(S::f64(0.0)).select_f64(zeroth0 + zeroth1, this_), e)
 }
 
-pub fn orders_upward_narrow_f64_portable_fma<S: Simd>(
-    order: F64s<S>,
-    x: F64s<S>,
-    zeroth0: F64s<S>,
-    zeroth1: F64s<S>,
-    first0: F64s<S>,
-    first1: F64s<S>,
-) -> (F64s<S>, I32s<S>) {
-    let (ratio0, _) = double_word_dw_div_f64(
-        S::f64(2.0),
-        S::f64(0.0),
-        S::f64(6.703903964971299e153).min(x),
-        S::f64(0.0),
+pub fn orders_upward_reproducible_f32<S: Simd>(
+    order: F32s<S>, x: F32s<S>, zeroth0: F32s<S>, zeroth1: F32s<S>, first0: F32s<S>, first1: F32s<S>,
+) -> (F32s<S>, I32s<S>) {
+    let (ratio0, ratio1) = double_word_dw_div_reproducible_f32(
+        S::f32(2.0), S::f32(0.0), S::f32(9.223372e18).min(x), S::f32(0.0),
     );
-    let (last0, last1) = double_word_fast_two_sum_f64(zeroth0, zeroth1);
-    let (this0, this1) = double_word_fast_two_sum_f64(first0, first1);
+    let (last0, last1) = double_word_fast_two_sum_reproducible_f32(zeroth0, zeroth1);
+    let (this0, this1) = double_word_fast_two_sum_reproducible_f32(first0, first1);
+    let mut k = S::f32(1.0);
+    let mut e = S::i32(0);
+    let mut last = last0;
+    let mut last_2 = last1;
+    let mut this_ = this0;
+    let mut this_2 = this1;
+    for _ in 0..8388608 {
+        let holds = k.lt(order);
+        if !holds.any() {
+            break;
+        }
+        let (factor, factor_error) = double_word_two_product_reproducible_f32(k, ratio0);
+        let (product, error) = double_word_two_product_reproducible_f32(factor, this_);
+        let product_low = factor.fma(this_2, k.fma(ratio1, factor_error).fma(this_, error));
+        let (sum0, sum1) = double_word_dw_add_reproducible_f32(product, product_low, -last, -last_2);
+        let (next0, next1) = soft_float_two_sum_reproducible_f32(sum0, sum1);
+        let is_rare = next0.fabs().gt(S::f32(1099511600000.0));
+        let (last0_2, last1_2, this0_2, this1_2, e_2) = if is_rare.any() {
+            cold();
+            (
+                is_rare.select_f32(this_ * S::f32(3.5527137e-15), this_),
+                is_rare.select_f32(this_2 * S::f32(3.5527137e-15), this_2),
+                is_rare.select_f32(next0 * S::f32(3.5527137e-15), next0),
+                is_rare.select_f32(next1 * S::f32(3.5527137e-15), next1), is_rare.select_i32(e + S::i32(48), e),
+            )
+        } else {
+            (this_, this_2, next0, next1, e)
+        };
+        let k_2 = k + S::f32(1.0);
+        let next_k = holds.select_f32(k_2, k);
+        let next_e = holds.select_i32(e_2, e);
+        let next_last = holds.select_f32(last0_2, last);
+        let next_last_2 = holds.select_f32(last1_2, last_2);
+        let next_this = holds.select_f32(this0_2, this_);
+        let next_this_2 = holds.select_f32(this1_2, this_2);
+        k = next_k;
+        e = next_e;
+        last = next_last;
+        last_2 = next_last_2;
+        this_ = next_this;
+        this_2 = next_this_2;
+    }
+    (order.eq(S::f32(0.0)).select_f32(zeroth0 + zeroth1, this_), e)
+}
+
+pub fn orders_upward_reproducible_f64<S: Simd>(
+    order: F64s<S>, x: F64s<S>, zeroth0: F64s<S>, zeroth1: F64s<S>, first0: F64s<S>, first1: F64s<S>,
+) -> (F64s<S>, I32s<S>) {
+    let (ratio0, ratio1) = double_word_dw_div_reproducible_f64(
+        S::f64(2.0), S::f64(0.0), S::f64(6.703903964971299e153).min(x), S::f64(0.0),
+    );
+    let (last0, last1) = double_word_fast_two_sum_reproducible_f64(zeroth0, zeroth1);
+    let (this0, this1) = double_word_fast_two_sum_reproducible_f64(first0, first1);
     let mut k = S::f64(1.0);
     let mut e = S::i32(0);
     let mut last = last0;
@@ -632,19 +491,22 @@ pub fn orders_upward_narrow_f64_portable_fma<S: Simd>(
         if !holds.any() {
             break;
         }
-        let (factor, _) = double_word_two_product_f64(k, ratio0);
-        let next0 = factor.fma(this_, -last);
+        let (factor, factor_error) = double_word_two_product_reproducible_f64(k, ratio0);
+        let (product, error) = double_word_two_product_reproducible_f64(factor, this_);
+        let product_low = factor.fma(this_2, k.fma(ratio1, factor_error).fma(this_, error));
+        let (sum0, sum1) = double_word_dw_add_reproducible_f64(product, product_low, -last, -last_2);
+        let (next0, next1) = soft_float_two_sum_reproducible_f64(sum0, sum1);
         let is_rare = next0.fabs().gt(S::f64(1099511627776.0));
-        let (last0_2, last1_2, this0_2, e_2) = if is_rare.any() {
+        let (last0_2, last1_2, this0_2, this1_2, e_2) = if is_rare.any() {
             cold();
             (
                 is_rare.select_f64(this_ * S::f64(3.552713678800501e-15), this_),
                 is_rare.select_f64(this_2 * S::f64(3.552713678800501e-15), this_2),
                 is_rare.select_f64(next0 * S::f64(3.552713678800501e-15), next0),
-                is_rare.select_i32(e + S::i32(48), e),
+                is_rare.select_f64(next1 * S::f64(3.552713678800501e-15), next1), is_rare.select_i32(e + S::i32(48), e),
             )
         } else {
-            (this_, this_2, next0, e)
+            (this_, this_2, next0, next1, e)
         };
         let k_2 = k + S::f64(1.0);
         let next_k = holds.select_f64(k_2, k);
@@ -652,7 +514,7 @@ pub fn orders_upward_narrow_f64_portable_fma<S: Simd>(
         let next_last = holds.select_f64(last0_2, last);
         let next_last_2 = holds.select_f64(last1_2, last_2);
         let next_this = holds.select_f64(this0_2, this_);
-        let next_this_2 = holds.select_f64(S::f64(0.0), this_2);
+        let next_this_2 = holds.select_f64(this1_2, this_2);
         k = next_k;
         e = next_e;
         last = next_last;
@@ -670,28 +532,12 @@ pub fn jn_f16<S: Simd>(n: I32s<S>, x: F16s<S>) -> F16s<S> {
 }
 
 pub fn jn_f32<S: Simd>(n: I32s<S>, x: F32s<S>) -> F32s<S> {
-    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
-        return jn_f32_portable_fma(n, x);
-    }
     let (
-        order,
-        size,
-        near,
-        shift,
-        holds,
-        is_falling,
-        holds_2,
-        zeroth0_2,
-        first0_2,
-        converted,
-        e,
-        rising0,
+        order, size, near, shift, holds, is_falling, holds_2, zeroth0_2, first0_2, converted, e, rising0,
     ) = in_own_frame(#[inline(always)] || {
         let order = n.cast_f32().fabs();
         let size = x.fabs();
-        let lack = order
-            .lt(S::f32(2.0))
-            .select_i32(S::i32(0), S::i32(0).max(S::i32(-16) - size.exponent()));
+        let lack = order.lt(S::f32(2.0)).select_i32(S::i32(0), S::i32(0).max(S::i32(-16) - size.exponent()));
         let near = size.ldexp(lack);
         let shift = lack * S::f32(2100.0).min(order).saturating_cast_i32();
         let (zeroth0, zeroth1) = cylinder_first_kind_order0_f32(near);
@@ -699,34 +545,15 @@ pub fn jn_f32<S: Simd>(n: I32s<S>, x: F32s<S>) -> F32s<S> {
         let holds = order.gt(near);
         let is_falling = order.ge(S::f32(2.0)) & holds;
         let holds_2 = order.gt(S::f32(8388608.0));
-        let steps = ((is_falling | !size.lt(S::f32(f32::INFINITY))) | holds_2)
-            .select_f32(S::f32(0.0), order);
+        let steps = ((is_falling | !size.lt(S::f32(f32::INFINITY))) | holds_2).select_f32(S::f32(0.0), order);
         let zeroth0_2 = zeroth0.cast_f64() + zeroth1.cast_f64();
         let first0_2 = first0.cast_f64() + first1.cast_f64();
         let converted = near.cast_f64();
         let (y, e) = orders_upward_narrow_f64(
-            steps.cast_f64(),
-            converted,
-            zeroth0_2,
-            S::f64(0.0),
-            first0_2,
-            S::f64(0.0),
+            steps.cast_f64(), converted, zeroth0_2, S::f64(0.0), first0_2, S::f64(0.0),
         );
         let rising0 = y.cast_f32();
-        (
-            order,
-            size,
-            near,
-            shift,
-            holds,
-            is_falling,
-            holds_2,
-            zeroth0_2,
-            first0_2,
-            converted,
-            e,
-            rising0,
-        )
+        (order, size, near, shift, holds, is_falling, holds_2, zeroth0_2, first0_2, converted, e, rising0)
     });
     let (y_4, holds_3) = in_own_frame(#[inline(always)] || {
         let (y_3, e_3) = if is_falling.any() {
@@ -736,12 +563,7 @@ pub fn jn_f32<S: Simd>(n: I32s<S>, x: F32s<S>) -> F32s<S> {
                     & !(order.gt(S::f32(2100.0)) & near.lt(S::f32(0.5) * order));
                 let (y_2, e_2) = orders_downward_narrow_f64(
                     order.cast_f64(),
-                    is_needed
-                        .select_f32(
-                            order
-                                + cbrt_fast_f32(order).mad(S::f32(5.0), S::f32(6.0)).ceil(),
-                            S::f32(0.0),
-                        )
+                    is_needed.select_f32(order + cbrt_fast_f32(order).mad(S::f32(5.0), S::f32(6.0)).ceil(), S::f32(0.0))
                         .cast_f64(),
                     converted,
                     zeroth0_2,
@@ -751,10 +573,7 @@ pub fn jn_f32<S: Simd>(n: I32s<S>, x: F32s<S>) -> F32s<S> {
                 );
                 (y_2, e_2)
             });
-            (
-                is_falling.select_f32(y_2.cast_f32(), rising0),
-                is_falling.select_i32(e_2, e),
-            )
+            (is_falling.select_f32(y_2.cast_f32(), rising0), is_falling.select_i32(e_2, e))
         } else {
             (rising0, e)
         };
@@ -763,126 +582,15 @@ pub fn jn_f32<S: Simd>(n: I32s<S>, x: F32s<S>) -> F32s<S> {
             | (order.gt(S::f32(2100.0)) & size.lt(S::f32(0.5) * order));
         (y_4, holds_3)
     });
-    let y_5 = holds_3
-        .select_f32(
-            S::f32(0.0),
-            holds_2.select_f32(S::f32(f32::from_bits(0x7fc00000)), y_4),
-        );
-    let bits = n.lt(S::i32(0)).select_f32(-y_5, y_5).bitcast_u32()
-        ^ (x.bitcast_u32() & S::u32(0x80000000));
-    (n & S::i32(1)).ne(S::i32(0)).select_f32(bits.bitcast_f32(), y_5)
-}
-
-pub fn jn_f32_portable_fma<S: Simd>(n: I32s<S>, x: F32s<S>) -> F32s<S> {
-    let (
-        order,
-        size,
-        near,
-        shift,
-        holds,
-        is_falling,
-        holds_2,
-        zeroth0_2,
-        first0_2,
-        converted,
-        e,
-        rising0,
-    ) = in_own_frame(#[inline(always)] || {
-        let order = n.cast_f32().fabs();
-        let size = x.fabs();
-        let lack = order
-            .lt(S::f32(2.0))
-            .select_i32(S::i32(0), S::i32(0).max(S::i32(-16) - size.exponent()));
-        let near = size.ldexp(lack);
-        let shift = lack * S::f32(2100.0).min(order).saturating_cast_i32();
-        let (zeroth0, zeroth1) = cylinder_first_kind_order0_f32(near);
-        let (first0, first1) = cylinder_first_kind_order1_f32(near);
-        let holds = order.gt(near);
-        let is_falling = order.ge(S::f32(2.0)) & holds;
-        let holds_2 = order.gt(S::f32(8388608.0));
-        let steps = ((is_falling | !size.lt(S::f32(f32::INFINITY))) | holds_2)
-            .select_f32(S::f32(0.0), order);
-        let zeroth0_2 = zeroth0.cast_f64() + zeroth1.cast_f64();
-        let first0_2 = first0.cast_f64() + first1.cast_f64();
-        let converted = near.cast_f64();
-        let (y, e) = orders_upward_narrow_f64(
-            steps.cast_f64(),
-            converted,
-            zeroth0_2,
-            S::f64(0.0),
-            first0_2,
-            S::f64(0.0),
-        );
-        let rising0 = y.cast_f32();
-        (
-            order,
-            size,
-            near,
-            shift,
-            holds,
-            is_falling,
-            holds_2,
-            zeroth0_2,
-            first0_2,
-            converted,
-            e,
-            rising0,
-        )
-    });
-    let (y_4, holds_3) = in_own_frame(#[inline(always)] || {
-        let (y_3, e_3) = if is_falling.any() {
-            cold();
-            let (y_2, e_2) = in_own_frame(#[inline(always)] || {
-                let is_needed = (holds & order.le(S::f32(8388608.0)))
-                    & !(order.gt(S::f32(2100.0)) & near.lt(S::f32(0.5) * order));
-                let (y_2, e_2) = orders_downward_narrow_f64(
-                    order.cast_f64(),
-                    is_needed
-                        .select_f32(
-                            order
-                                + cbrt_fast_f32(order).fma(S::f32(5.0), S::f32(6.0)).ceil(),
-                            S::f32(0.0),
-                        )
-                        .cast_f64(),
-                    converted,
-                    zeroth0_2,
-                    S::f64(0.0),
-                    first0_2,
-                    S::f64(0.0),
-                );
-                (y_2, e_2)
-            });
-            (
-                is_falling.select_f32(y_2.cast_f32(), rising0),
-                is_falling.select_i32(e_2, e),
-            )
-        } else {
-            (rising0, e)
-        };
-        let y_4 = y_3.ldexp(e_3 - shift);
-        let holds_3 = (size.eq(S::f32(0.0)) & n.ne(S::i32(0)))
-            | (order.gt(S::f32(2100.0)) & size.lt(S::f32(0.5) * order));
-        (y_4, holds_3)
-    });
-    let y_5 = holds_3
-        .select_f32(
-            S::f32(0.0),
-            holds_2.select_f32(S::f32(f32::from_bits(0x7fc00000)), y_4),
-        );
-    let bits = n.lt(S::i32(0)).select_f32(-y_5, y_5).bitcast_u32()
-        ^ (x.bitcast_u32() & S::u32(0x80000000));
+    let y_5 = holds_3.select_f32(S::f32(0.0), holds_2.select_f32(S::f32(f32::from_bits(0x7fc00000)), y_4));
+    let bits = n.lt(S::i32(0)).select_f32(-y_5, y_5).bitcast_u32() ^ (x.bitcast_u32() & S::u32(0x80000000));
     (n & S::i32(1)).ne(S::i32(0)).select_f32(bits.bitcast_f32(), y_5)
 }
 
 pub fn jn_f64<S: Simd>(n: I32s<S>, x: F64s<S>) -> F64s<S> {
-    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
-        return jn_f64_portable_fma(n, x);
-    }
     let order = n.cast_f64().fabs();
     let size = x.fabs();
-    let lack = order
-        .lt(S::f64(2.0))
-        .select_i32(S::i32(0), S::i32(0).max(S::i32(-31) - size.exponent()));
+    let lack = order.lt(S::f64(2.0)).select_i32(S::i32(0), S::i32(0).max(S::i32(-31) - size.exponent()));
     let near = size.ldexp(lack);
     let shift = lack * S::f64(2100.0).min(order).saturating_cast_i32();
     let (zeroth0, zeroth1) = cylinder_first_kind_order0_f64(near);
@@ -890,110 +598,24 @@ pub fn jn_f64<S: Simd>(n: I32s<S>, x: F64s<S>) -> F64s<S> {
     let holds = order.gt(near);
     let is_falling = order.ge(S::f64(2.0)) & holds;
     let holds_2 = order.gt(S::f64(8388608.0));
-    let steps = ((is_falling | !size.lt(S::f64(f64::INFINITY))) | holds_2)
-        .select_f64(S::f64(0.0), order);
-    let (rising0, rising1) = orders_upward_f64(
-        steps,
-        near,
-        zeroth0,
-        zeroth1,
-        first0,
-        first1,
-    );
+    let steps = ((is_falling | !size.lt(S::f64(f64::INFINITY))) | holds_2).select_f64(S::f64(0.0), order);
+    let (rising0, rising1) = orders_upward_f64(steps, near, zeroth0, zeroth1, first0, first1);
     let (y, e) = if is_falling.any() {
         cold();
         let is_needed = (holds & order.le(S::f64(8388608.0)))
             & !(order.gt(S::f64(2100.0)) & near.lt(S::f64(0.5) * order));
         let (orders_downward_order, orders_downward_order_2) = orders_downward_f64(
-            order,
-            is_needed
-                .select_f64(
-                    order + cbrt_fast_f64(order).mad(S::f64(8.0), S::f64(6.0)).ceil(),
-                    S::f64(0.0),
-                ),
-            near,
-            zeroth0,
-            zeroth1,
-            first0,
-            first1,
+            order, is_needed.select_f64(order + cbrt_fast_f64(order).mad(S::f64(8.0), S::f64(6.0)).ceil(), S::f64(0.0)),
+            near, zeroth0, zeroth1, first0, first1,
         );
-        (
-            is_falling.select_f64(orders_downward_order, rising0),
-            is_falling.select_i32(orders_downward_order_2, rising1),
-        )
+        (is_falling.select_f64(orders_downward_order, rising0), is_falling.select_i32(orders_downward_order_2, rising1))
     } else {
         (rising0, rising1)
     };
     let y_2 = y.ldexp(e - shift);
-    let holds_3 = (size.eq(S::f64(0.0)) & n.ne(S::i32(0)))
-        | (order.gt(S::f64(2100.0)) & size.lt(S::f64(0.5) * order));
-    let y_3 = holds_3
-        .select_f64(
-            S::f64(0.0),
-            holds_2.select_f64(S::f64(f64::from_bits(0x7ff8000000000000)), y_2),
-        );
-    let bits = n.lt(S::i32(0)).select_f64(-y_3, y_3).bitcast_u64()
-        ^ (x.bitcast_u64() & S::u64(0x8000000000000000));
-    (n & S::i32(1)).ne(S::i32(0)).select_f64(bits.bitcast_f64(), y_3)
-}
-
-pub fn jn_f64_portable_fma<S: Simd>(n: I32s<S>, x: F64s<S>) -> F64s<S> {
-    let order = n.cast_f64().fabs();
-    let size = x.fabs();
-    let lack = order
-        .lt(S::f64(2.0))
-        .select_i32(S::i32(0), S::i32(0).max(S::i32(-31) - size.exponent()));
-    let near = size.ldexp(lack);
-    let shift = lack * S::f64(2100.0).min(order).saturating_cast_i32();
-    let (zeroth0, zeroth1) = cylinder_first_kind_order0_f64(near);
-    let (first0, first1) = cylinder_first_kind_order1_f64(near);
-    let holds = order.gt(near);
-    let is_falling = order.ge(S::f64(2.0)) & holds;
-    let holds_2 = order.gt(S::f64(8388608.0));
-    let steps = ((is_falling | !size.lt(S::f64(f64::INFINITY))) | holds_2)
-        .select_f64(S::f64(0.0), order);
-    let (rising0, rising1) = orders_upward_f64(
-        steps,
-        near,
-        zeroth0,
-        zeroth1,
-        first0,
-        first1,
-    );
-    let (y, e) = if is_falling.any() {
-        cold();
-        let is_needed = (holds & order.le(S::f64(8388608.0)))
-            & !(order.gt(S::f64(2100.0)) & near.lt(S::f64(0.5) * order));
-        let (orders_downward_order, orders_downward_order_2) = orders_downward_f64(
-            order,
-            is_needed
-                .select_f64(
-                    order + cbrt_fast_f64(order).fma(S::f64(8.0), S::f64(6.0)).ceil(),
-                    S::f64(0.0),
-                ),
-            near,
-            zeroth0,
-            zeroth1,
-            first0,
-            first1,
-        );
-        (
-            is_falling.select_f64(orders_downward_order, rising0),
-            is_falling.select_i32(orders_downward_order_2, rising1),
-        )
-    } else {
-        (rising0, rising1)
-    };
-    let y_2 = y.ldexp(e - shift);
-    let holds_3 = (size.eq(S::f64(0.0)) & n.ne(S::i32(0)))
-        | (order.gt(S::f64(2100.0)) & size.lt(S::f64(0.5) * order));
-    let y_3 = holds_3
-        .select_f64(
-            S::f64(0.0),
-            holds_2.select_f64(S::f64(f64::from_bits(0x7ff8000000000000)), y_2),
-        );
-    let bits = n.lt(S::i32(0)).select_f64(-y_3, y_3).bitcast_u64()
-        ^ (x.bitcast_u64() & S::u64(0x8000000000000000));
+    let holds_3 = (size.eq(S::f64(0.0)) & n.ne(S::i32(0))) | (order.gt(S::f64(2100.0)) & size.lt(S::f64(0.5) * order));
+    let y_3 = holds_3.select_f64(S::f64(0.0), holds_2.select_f64(S::f64(f64::from_bits(0x7ff8000000000000)), y_2));
+    let bits = n.lt(S::i32(0)).select_f64(-y_3, y_3).bitcast_u64() ^ (x.bitcast_u64() & S::u64(0x8000000000000000));
     (n & S::i32(1)).ne(S::i32(0)).select_f64(bits.bitcast_f64(), y_3)
 }
 
@@ -1001,6 +623,93 @@ pub fn jn_f64_portable_fma<S: Simd>(n: I32s<S>, x: F64s<S>) -> F64s<S> {
 pub fn jn_bf16<S: Simd>(n: I32s<S>, x: Bf16s<S>) -> Bf16s<S> {
     let wide = jn_f32(n, x.widen_format());
     wide.narrow_format_bf16_rte()
+}
+
+#[cfg(all(feature = "half", feature = "special"))]
+pub fn jn_rounded_f16<S: Simd>(n: I32s<S>, x: F16s<S>) -> F16s<S> {
+    let y = jn_rounded_f32(n, x.cast_f32()).cast_f16();
+    rounded_nan_reproducible_f16(y)
+}
+
+pub fn jn_rounded_f32<S: Simd>(n: I32s<S>, x: F32s<S>) -> F32s<S> {
+    let order = n.cast_f32().fabs();
+    let size = x.fabs();
+    let lack = order.lt(S::f32(2.0)).select_i32(S::i32(0), S::i32(0).max(S::i32(-16) - size.exponent()));
+    let near = size.ldexp(lack);
+    let shift = lack * S::f32(2100.0).min(order).saturating_cast_i32();
+    let (zeroth0, zeroth1) = cylinder_first_kind_reproducible_order0_f32(near);
+    let (first0, first1) = cylinder_first_kind_reproducible_order1_f32(near);
+    let holds = order.gt(near);
+    let is_falling = order.ge(S::f32(2.0)) & holds;
+    let holds_2 = order.gt(S::f32(8388608.0));
+    let steps = ((is_falling | !size.lt(S::f32(f32::INFINITY))) | holds_2).select_f32(S::f32(0.0), order);
+    let (rising0, rising1) = orders_upward_reproducible_f32(steps, near, zeroth0, zeroth1, first0, first1);
+    let (y, e) = if is_falling.any() {
+        cold();
+        let is_needed = (holds & order.le(S::f32(8388608.0)))
+            & !(order.gt(S::f32(2100.0)) & near.lt(S::f32(0.5) * order));
+        let (orders_downward_reproducible_order, orders_downward_reproducible_order_2) = orders_downward_reproducible_f32(
+            order,
+            is_needed.select_f32(order + cbrt_rounded_f32(order).fma(S::f32(5.0), S::f32(6.0)).ceil(), S::f32(0.0)),
+            near, zeroth0, zeroth1, first0, first1,
+        );
+        (
+            is_falling.select_f32(orders_downward_reproducible_order, rising0),
+            is_falling.select_i32(orders_downward_reproducible_order_2, rising1),
+        )
+    } else {
+        (rising0, rising1)
+    };
+    let y_2 = y.ldexp(e - shift);
+    let holds_3 = (size.eq(S::f32(0.0)) & n.ne(S::i32(0))) | (order.gt(S::f32(2100.0)) & size.lt(S::f32(0.5) * order));
+    let y_3 = holds_3.select_f32(S::f32(0.0), holds_2.select_f32(S::f32(f32::from_bits(0x7fc00000)), y_2));
+    let bits = n.lt(S::i32(0)).select_f32(-y_3, y_3).bitcast_u32() ^ (x.bitcast_u32() & S::u32(0x80000000));
+    let y_4 = (n & S::i32(1)).ne(S::i32(0)).select_f32(bits.bitcast_f32(), y_3);
+    rounded_nan_reproducible_f32(y_4)
+}
+
+pub fn jn_rounded_f64<S: Simd>(n: I32s<S>, x: F64s<S>) -> F64s<S> {
+    let order = n.cast_f64().fabs();
+    let size = x.fabs();
+    let lack = order.lt(S::f64(2.0)).select_i32(S::i32(0), S::i32(0).max(S::i32(-31) - size.exponent()));
+    let near = size.ldexp(lack);
+    let shift = lack * S::f64(2100.0).min(order).saturating_cast_i32();
+    let (zeroth0, zeroth1) = cylinder_first_kind_reproducible_order0_f64(near);
+    let (first0, first1) = cylinder_first_kind_reproducible_order1_f64(near);
+    let holds = order.gt(near);
+    let is_falling = order.ge(S::f64(2.0)) & holds;
+    let holds_2 = order.gt(S::f64(8388608.0));
+    let steps = ((is_falling | !size.lt(S::f64(f64::INFINITY))) | holds_2).select_f64(S::f64(0.0), order);
+    let (rising0, rising1) = orders_upward_reproducible_f64(steps, near, zeroth0, zeroth1, first0, first1);
+    let (y, e) = if is_falling.any() {
+        cold();
+        let is_needed = (holds & order.le(S::f64(8388608.0)))
+            & !(order.gt(S::f64(2100.0)) & near.lt(S::f64(0.5) * order));
+        let (orders_downward_reproducible_order, orders_downward_reproducible_order_2) = orders_downward_reproducible_f64(
+            order,
+            is_needed.select_f64(order + cbrt_rounded_f64(order).fma(S::f64(8.0), S::f64(6.0)).ceil(), S::f64(0.0)),
+            near, zeroth0, zeroth1, first0, first1,
+        );
+        (
+            is_falling.select_f64(orders_downward_reproducible_order, rising0),
+            is_falling.select_i32(orders_downward_reproducible_order_2, rising1),
+        )
+    } else {
+        (rising0, rising1)
+    };
+    let y_2 = y.ldexp(e - shift);
+    let holds_3 = (size.eq(S::f64(0.0)) & n.ne(S::i32(0))) | (order.gt(S::f64(2100.0)) & size.lt(S::f64(0.5) * order));
+    let y_3 = holds_3.select_f64(S::f64(0.0), holds_2.select_f64(S::f64(f64::from_bits(0x7ff8000000000000)), y_2));
+    let bits = n.lt(S::i32(0)).select_f64(-y_3, y_3).bitcast_u64() ^ (x.bitcast_u64() & S::u64(0x8000000000000000));
+    let y_4 = (n & S::i32(1)).ne(S::i32(0)).select_f64(bits.bitcast_f64(), y_3);
+    rounded_nan_reproducible_f64(y_4)
+}
+
+#[cfg(all(feature = "half", feature = "special"))]
+pub fn jn_rounded_bf16<S: Simd>(n: I32s<S>, x: Bf16s<S>) -> Bf16s<S> {
+    let wide = jn_rounded_f32(n, x.widen_format());
+    let y = wide.narrow_format_bf16_rte();
+    rounded_nan_reproducible_bf16(y)
 }
 
 #[cfg(all(feature = "half", feature = "special"))]
@@ -1012,34 +721,24 @@ pub fn yn_f16<S: Simd>(n: I32s<S>, x: F16s<S>) -> F16s<S> {
 pub fn yn_f32<S: Simd>(n: I32s<S>, x: F32s<S>) -> F32s<S> {
     let order = n.cast_f32().fabs();
     let holds = x.gt(S::f32(0.0));
-    let lack = order
-        .lt(S::f32(2.0))
-        .select_i32(S::i32(0), S::i32(0).max(S::i32(-16) - x.exponent()));
+    let lack = order.lt(S::f32(2.0)).select_i32(S::i32(0), S::i32(0).max(S::i32(-16) - x.exponent()));
     let near = holds.select_f32(x.ldexp(lack), x);
-    let shift = holds
-        .select_i32(lack * S::f32(2100.0).min(order).saturating_cast_i32(), S::i32(0));
+    let shift = holds.select_i32(lack * S::f32(2100.0).min(order).saturating_cast_i32(), S::i32(0));
     let (zeroth0, zeroth1) = cylinder_second_kind_order0_f32(near);
     let (first0, first1) = cylinder_second_kind_order1_f32(near);
     let vanishes = order.gt(S::f32(2100.0)) & x.lt(S::f32(0.5) * order);
-    let is_plain = ((holds & x.lt(S::f32(f32::INFINITY))) & order.le(S::f32(8388608.0)))
-        & !vanishes;
+    let is_plain = ((holds & x.lt(S::f32(f32::INFINITY))) & order.le(S::f32(8388608.0))) & !vanishes;
     let zeroth0_2 = zeroth0.cast_f64() + zeroth1.cast_f64();
     let first0_2 = first0.cast_f64() + first1.cast_f64();
     let (y, e) = orders_upward_narrow_f64(
-        is_plain.select_f32(order, S::f32(0.0)).cast_f64(),
-        near.cast_f64(),
-        zeroth0_2,
-        S::f64(0.0),
-        first0_2,
+        is_plain.select_f32(order, S::f32(0.0)).cast_f64(), near.cast_f64(), zeroth0_2, S::f64(0.0), first0_2,
         S::f64(0.0),
     );
     let y_2 = y.cast_f32();
     let y_3 = (x.ge(S::f32(0.0)) & vanishes)
         .select_f32(
             S::f32(f32::NEG_INFINITY),
-            order
-                .gt(S::f32(8388608.0))
-                .select_f32(S::f32(f32::from_bits(0x7fc00000)), y_2.ldexp(e + shift)),
+            order.gt(S::f32(8388608.0)).select_f32(S::f32(f32::from_bits(0x7fc00000)), y_2.ldexp(e + shift)),
         );
     ((n & S::i32(1)).ne(S::i32(0)) & n.lt(S::i32(0))).select_f32(-y_3, y_3)
 }
@@ -1047,34 +746,18 @@ pub fn yn_f32<S: Simd>(n: I32s<S>, x: F32s<S>) -> F32s<S> {
 pub fn yn_f64<S: Simd>(n: I32s<S>, x: F64s<S>) -> F64s<S> {
     let order = n.cast_f64().fabs();
     let holds = x.gt(S::f64(0.0));
-    let lack = order
-        .lt(S::f64(2.0))
-        .select_i32(S::i32(0), S::i32(0).max(S::i32(-31) - x.exponent()));
+    let lack = order.lt(S::f64(2.0)).select_i32(S::i32(0), S::i32(0).max(S::i32(-31) - x.exponent()));
     let near = holds.select_f64(x.ldexp(lack), x);
-    let shift = holds
-        .select_i32(lack * S::f64(2100.0).min(order).saturating_cast_i32(), S::i32(0));
+    let shift = holds.select_i32(lack * S::f64(2100.0).min(order).saturating_cast_i32(), S::i32(0));
     let (zeroth0, zeroth1) = cylinder_second_kind_order0_f64(near);
     let (first0, first1) = cylinder_second_kind_order1_f64(near);
     let vanishes = order.gt(S::f64(2100.0)) & x.lt(S::f64(0.5) * order);
-    let is_plain = ((holds & x.lt(S::f64(f64::INFINITY))) & order.le(S::f64(8388608.0)))
-        & !vanishes;
-    let (y, e) = orders_upward_f64(
-        is_plain.select_f64(order, S::f64(0.0)),
-        near,
-        zeroth0,
-        zeroth1,
-        first0,
-        first1,
-    );
+    let is_plain = ((holds & x.lt(S::f64(f64::INFINITY))) & order.le(S::f64(8388608.0))) & !vanishes;
+    let (y, e) = orders_upward_f64(is_plain.select_f64(order, S::f64(0.0)), near, zeroth0, zeroth1, first0, first1);
     let y_2 = (x.ge(S::f64(0.0)) & vanishes)
         .select_f64(
             S::f64(f64::NEG_INFINITY),
-            order
-                .gt(S::f64(8388608.0))
-                .select_f64(
-                    S::f64(f64::from_bits(0x7ff8000000000000)),
-                    y.ldexp(e + shift),
-                ),
+            order.gt(S::f64(8388608.0)).select_f64(S::f64(f64::from_bits(0x7ff8000000000000)), y.ldexp(e + shift)),
         );
     ((n & S::i32(1)).ne(S::i32(0)) & n.lt(S::i32(0))).select_f64(-y_2, y_2)
 }
@@ -1083,5 +766,62 @@ pub fn yn_f64<S: Simd>(n: I32s<S>, x: F64s<S>) -> F64s<S> {
 pub fn yn_bf16<S: Simd>(n: I32s<S>, x: Bf16s<S>) -> Bf16s<S> {
     let wide = yn_f32(n, x.widen_format());
     wide.narrow_format_bf16_rte()
+}
+
+#[cfg(all(feature = "half", feature = "special"))]
+pub fn yn_rounded_f16<S: Simd>(n: I32s<S>, x: F16s<S>) -> F16s<S> {
+    let y = yn_rounded_f32(n, x.cast_f32()).cast_f16();
+    rounded_nan_reproducible_f16(y)
+}
+
+pub fn yn_rounded_f32<S: Simd>(n: I32s<S>, x: F32s<S>) -> F32s<S> {
+    let order = n.cast_f32().fabs();
+    let holds = x.gt(S::f32(0.0));
+    let lack = order.lt(S::f32(2.0)).select_i32(S::i32(0), S::i32(0).max(S::i32(-16) - x.exponent()));
+    let near = holds.select_f32(x.ldexp(lack), x);
+    let shift = holds.select_i32(lack * S::f32(2100.0).min(order).saturating_cast_i32(), S::i32(0));
+    let (zeroth0, zeroth1) = cylinder_second_kind_reproducible_order0_f32(near);
+    let (first0, first1) = cylinder_second_kind_reproducible_order1_f32(near);
+    let vanishes = order.gt(S::f32(2100.0)) & x.lt(S::f32(0.5) * order);
+    let is_plain = ((holds & x.lt(S::f32(f32::INFINITY))) & order.le(S::f32(8388608.0))) & !vanishes;
+    let (y, e) = orders_upward_reproducible_f32(
+        is_plain.select_f32(order, S::f32(0.0)), near, zeroth0, zeroth1, first0, first1,
+    );
+    let y_2 = (x.ge(S::f32(0.0)) & vanishes)
+        .select_f32(
+            S::f32(f32::NEG_INFINITY),
+            order.gt(S::f32(8388608.0)).select_f32(S::f32(f32::from_bits(0x7fc00000)), y.ldexp(e + shift)),
+        );
+    let y_3 = ((n & S::i32(1)).ne(S::i32(0)) & n.lt(S::i32(0))).select_f32(-y_2, y_2);
+    rounded_nan_reproducible_f32(y_3)
+}
+
+pub fn yn_rounded_f64<S: Simd>(n: I32s<S>, x: F64s<S>) -> F64s<S> {
+    let order = n.cast_f64().fabs();
+    let holds = x.gt(S::f64(0.0));
+    let lack = order.lt(S::f64(2.0)).select_i32(S::i32(0), S::i32(0).max(S::i32(-31) - x.exponent()));
+    let near = holds.select_f64(x.ldexp(lack), x);
+    let shift = holds.select_i32(lack * S::f64(2100.0).min(order).saturating_cast_i32(), S::i32(0));
+    let (zeroth0, zeroth1) = cylinder_second_kind_reproducible_order0_f64(near);
+    let (first0, first1) = cylinder_second_kind_reproducible_order1_f64(near);
+    let vanishes = order.gt(S::f64(2100.0)) & x.lt(S::f64(0.5) * order);
+    let is_plain = ((holds & x.lt(S::f64(f64::INFINITY))) & order.le(S::f64(8388608.0))) & !vanishes;
+    let (y, e) = orders_upward_reproducible_f64(
+        is_plain.select_f64(order, S::f64(0.0)), near, zeroth0, zeroth1, first0, first1,
+    );
+    let y_2 = (x.ge(S::f64(0.0)) & vanishes)
+        .select_f64(
+            S::f64(f64::NEG_INFINITY),
+            order.gt(S::f64(8388608.0)).select_f64(S::f64(f64::from_bits(0x7ff8000000000000)), y.ldexp(e + shift)),
+        );
+    let y_3 = ((n & S::i32(1)).ne(S::i32(0)) & n.lt(S::i32(0))).select_f64(-y_2, y_2);
+    rounded_nan_reproducible_f64(y_3)
+}
+
+#[cfg(all(feature = "half", feature = "special"))]
+pub fn yn_rounded_bf16<S: Simd>(n: I32s<S>, x: Bf16s<S>) -> Bf16s<S> {
+    let wide = yn_rounded_f32(n, x.widen_format());
+    let y = wide.narrow_format_bf16_rte();
+    rounded_nan_reproducible_bf16(y)
 }
 }

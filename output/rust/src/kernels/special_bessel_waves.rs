@@ -3,12 +3,10 @@
 
 use super::*;
 
-inlined_functions! {
+cold_functions! {
 /// Gives a small r as α and the distance from x to the nearest multiple of π/4, both in three words. Its error is about
 /// 2^-118 for a double, for which no r is known under 2^-62.
-pub fn waves_wave_near_zero_order0_f32_portable_fma<S: Simd>(
-    x: F32s<S>,
-) -> (F32s<S>, F32s<S>) {
+pub fn waves_wave_near_zero_order0_f32<S: Simd>(x: F32s<S>) -> (F32s<S>, F32s<S>) {
     let (m, window2, window1, partial, middle) = in_own_frame(#[inline(always)] || {
         let bits = x.bitcast_u32();
         let m = (bits & S::u32(0x7fffff)) | S::u32(0x800000);
@@ -29,790 +27,28 @@ pub fn waves_wave_near_zero_order0_f32_portable_fma<S: Simd>(
         let middle = partial + m.mul_hi(window0);
         (m, window2, window1, partial, middle)
     });
-    let (
-        distance0,
-        distance1,
-        distance2,
-        inverse0,
-        inverse1,
-        inverse2,
-        square0,
-        square1,
-        square2,
-    ) = in_own_frame(#[inline(always)] || {
-        let top = m * window2 + m.mul_hi(window1)
-            + middle.lt(partial).select_u32(S::u32(1), S::u32(0));
+    let (distance0, distance1, distance2, inverse0, inverse1, inverse2, square0, square1, square2) = in_own_frame(#[inline(always)] || {
+        let top = m * window2 + m.mul_hi(window1) + middle.lt(partial).select_u32(S::u32(1), S::u32(0));
         // Read as a signed number, the bits after the point are what is left after rounding to k.
         // In three pieces, they convert exactly.
-        let first = ((top << S::u32(2)).bitcast_i32() >> S::i32(11)).cast_f32()
-            * S::f32(4.7683716e-7);
-        let second = (((top << S::u32(12)) | (middle >> S::u32(20))) & S::u32(0x1fffff))
-            .bitcast_i32()
+        let first = ((top << S::u32(2)).bitcast_i32() >> S::i32(11)).cast_f32() * S::f32(4.7683716e-7);
+        let second = (((top << S::u32(12)) | (middle >> S::u32(20))) & S::u32(0x1fffff)).bitcast_i32()
             .cast_f32() * S::f32(2.2737368e-13);
-        let third = (middle & S::u32(0xfffff)).bitcast_i32().cast_f32()
-            * S::f32(2.1684043e-19);
+        let third = (middle & S::u32(0xfffff)).bitcast_i32().cast_f32() * S::f32(2.1684043e-19);
         let (high, error) = double_word_fast_two_sum_f32(first, second);
         let (middle_2, low) = soft_float_two_sum_f32(error, third);
         let (distance0, distance1, distance2) = triple_word_tw_mul_f32(
-            high,
-            middle_2,
-            low,
-            S::f32(0.7853982),
-            S::f32(-2.1855694e-8),
-            S::f32(-8.5756226e-16),
+            high, middle_2, low, S::f32(0.7853982), S::f32(-2.1855694e-8), S::f32(-8.5756226e-16),
         );
         let (inverse0, inverse1, inverse2) = triple_word_tw_inverse_f32(
-            S::f32(2.305843e18).min(x),
-            S::f32(0.0),
-            S::f32(0.0),
+            S::f32(2.305843e18).min(x), S::f32(0.0), S::f32(0.0),
         );
         let (square0, square1, square2) = triple_word_tw_mul_f32(
-            inverse0,
-            inverse1,
-            inverse2,
-            inverse0,
-            inverse1,
-            inverse2,
+            inverse0, inverse1, inverse2, inverse0, inverse1, inverse2,
         );
-        (
-            distance0,
-            distance1,
-            distance2,
-            inverse0,
-            inverse1,
-            inverse2,
-            square0,
-            square1,
-            square2,
-        )
+        (distance0, distance1, distance2, inverse0, inverse1, inverse2, square0, square1, square2)
     });
-    let (triple_word_tw_add, triple_word_tw_add_2, triple_word_tw_add_3) = in_own_frame(||
-    {
-        let p = S::f32(512957.9).fma(square0, S::f32(-16916.188));
-        let p_2 = p.fma(square0, S::f32(534.1665));
-        let sum = p_2.fma(square0, S::f32(-23.473886));
-        let (product, product_error) = double_word_two_product_f32(square0, sum);
-        let (high_2, sum_error) = soft_float_two_sum_f32(S::f32(1.6380653), product);
-        let errors = product_error + S::f32(4.1490814e-8) + sum_error;
-        let low_2 = square1.fma(sum, errors);
-        let (product_2, product_error_2) = double_word_two_product_f32(square0, high_2);
-        let (high_3, sum_error_2) = soft_float_two_sum_f32(
-            S::f32(-0.20957032),
-            product_2,
-        );
-        let errors_2 = product_error_2 + S::f32(6.037419e-9) + sum_error_2;
-        let low_3 = square1.fma(high_2, errors_2);
-        let (product_3, product_error_3) = double_word_two_product_f32(square0, high_3);
-        let (high_4, sum_error_3) = soft_float_two_sum_f32(
-            S::f32(0.065104164),
-            product_3,
-        );
-        let errors_3 = product_error_3 + S::f32(2.483525e-9) + sum_error_3;
-        let low_4 = square1.fma(high_3, errors_3);
-        let a1 = square0.fma(square0.fma(low_2, low_3), low_4);
-        let (
-            triple_word_tw_mul_square0,
-            triple_word_tw_mul_square0_2,
-            triple_word_tw_mul_square0_3,
-        ) = triple_word_tw_mul_f32(square0, square1, square2, high_4, a1, S::f32(0.0));
-        let (triple_word_tw_add, triple_word_tw_add_2, triple_word_tw_add_3) = triple_word_tw_add_f32(
-            S::f32(-0.125),
-            S::f32(0.0),
-            S::f32(0.0),
-            triple_word_tw_mul_square0,
-            triple_word_tw_mul_square0_2,
-            triple_word_tw_mul_square0_3,
-        );
-        (triple_word_tw_add, triple_word_tw_add_2, triple_word_tw_add_3)
-    });
-    let (lag0, lag1, lag2) = triple_word_tw_mul_f32(
-        inverse0,
-        inverse1,
-        inverse2,
-        triple_word_tw_add,
-        triple_word_tw_add_2,
-        triple_word_tw_add_3,
-    );
-    let (
-        triple_word_tw_add_distance0,
-        triple_word_tw_add_distance0_2,
-        triple_word_tw_add_distance0_3,
-    ) = triple_word_tw_add_f32(distance0, distance1, distance2, lag0, lag1, lag2);
-    triple_word_tw_to_dw_f32(
-        triple_word_tw_add_distance0,
-        triple_word_tw_add_distance0_2,
-        triple_word_tw_add_distance0_3,
-    )
-}
-
-pub fn waves_wave_near_zero_order0_f64_portable_fma<S: Simd>(
-    x: F64s<S>,
-) -> (F64s<S>, F64s<S>) {
-    let (m, window2, window1, partial, middle) = in_own_frame(#[inline(always)] || {
-        let bits = x.bitcast_u64();
-        let m = (bits & S::u64(0xfffffffffffff)) | S::u64(0x10000000000000);
-        let start = (bits >> S::u64(52)) - S::u64(1012);
-        let j = start >> S::u64(6);
-        let shift = start & S::u64(63);
-        let words0 = quarter_turns_two_over_pi_u64(j);
-        let words1 = quarter_turns_two_over_pi_u64(j + S::u64(1));
-        let words2 = quarter_turns_two_over_pi_u64(j + S::u64(2));
-        let words3 = quarter_turns_two_over_pi_u64(j + S::u64(3));
-        let bits_2 = shift & S::u64(63);
-        let bits_3 = (S::u64(63) - shift) & S::u64(63);
-        let window2 = (words0 << bits_2) | ((words1 >> S::u64(1)) >> bits_3);
-        let window1 = (words1 << bits_2) | ((words2 >> S::u64(1)) >> bits_3);
-        let window0 = (words2 << bits_2) | ((words3 >> S::u64(1)) >> bits_3);
-        let partial = m * window1;
-        let middle = partial + m.mul_hi(window0);
-        (m, window2, window1, partial, middle)
-    });
-    let (
-        distance0,
-        distance1,
-        distance2,
-        inverse0,
-        inverse1,
-        inverse2,
-        square0,
-        square1,
-        square2,
-    ) = in_own_frame(#[inline(always)] || {
-        let top = m * window2 + m.mul_hi(window1)
-            + middle.lt(partial).select_u64(S::u64(1), S::u64(0));
-        let first = ((top << S::u64(2)).bitcast_i64() >> S::i64(22)).cast_f64()
-            * S::f64(2.2737367544323206e-13);
-        let second = (((top << S::u64(22)) | (middle >> S::u64(42)))
-            & S::u64(0x3ffffffffff))
-            .bitcast_i64()
-            .cast_f64() * S::f64(5.169878828456423e-26);
-        let third = (middle & S::u64(0x3ffffffffff)).bitcast_i64().cast_f64()
-            * S::f64(1.1754943508222875e-38);
-        let (high, error) = double_word_fast_two_sum_f64(first, second);
-        let (middle_2, low) = soft_float_two_sum_f64(error, third);
-        let (distance0, distance1, distance2) = triple_word_tw_mul_f64(
-            high,
-            middle_2,
-            low,
-            S::f64(0.7853981633974483),
-            S::f64(3.061616997868383e-17),
-            S::f64(-7.486924524295849e-34),
-        );
-        let (inverse0, inverse1, inverse2) = triple_word_tw_inverse_f64(
-            S::f64(1.6759759912428246e153).min(x),
-            S::f64(0.0),
-            S::f64(0.0),
-        );
-        let (square0, square1, square2) = triple_word_tw_mul_f64(
-            inverse0,
-            inverse1,
-            inverse2,
-            inverse0,
-            inverse1,
-            inverse2,
-        );
-        (
-            distance0,
-            distance1,
-            distance2,
-            inverse0,
-            inverse1,
-            inverse2,
-            square0,
-            square1,
-            square2,
-        )
-    });
-    let (low_2, high_3, low_3, product_3, product_error_3) = in_own_frame(#[inline(always)] || {
-        let p = S::f64(1.7638755531484897e39)
-            .fma(square0, S::f64(-5.634169734265217e37));
-        let p_2 = p.fma(square0, S::f64(8.643874298169223e35));
-        let p_3 = p_2.fma(square0, S::f64(-8.550114223088028e33));
-        let p_4 = p_3.fma(square0, S::f64(6.205851221678478e31));
-        let p_5 = p_4.fma(square0, S::f64(-3.5934416278897044e29));
-        let p_6 = p_5.fma(square0, S::f64(1.781546507484654e27));
-        let p_7 = p_6.fma(square0, S::f64(-8.119529103858434e24));
-        let p_8 = p_7.fma(square0, S::f64(3.6629260349678117e22));
-        let p_9 = p_8.fma(square0, S::f64(-1.7521539893376998e20));
-        let p_10 = p_9.fma(square0, S::f64(9.359380886977693e17));
-        let p_11 = p_10.fma(square0, S::f64(-5762263371467436.0));
-        let p_12 = p_11.fma(square0, S::f64(41686897924708.836));
-        let sum = p_12.fma(square0, S::f64(-360101008665.80005));
-        let (product, product_error) = double_word_two_product_f64(square0, sum);
-        let (high_2, sum_error) = soft_float_two_sum_f64(
-            S::f64(3779795168.285616),
-            product,
-        );
-        let errors = product_error + S::f64(-1.1388549195329337e-7) + sum_error;
-        let low_2 = square1.fma(sum, errors);
-        let (product_2, product_error_2) = double_word_two_product_f64(square0, high_2);
-        let (high_3, sum_error_2) = soft_float_two_sum_f64(
-            S::f64(-49232732.276585005),
-            product_2,
-        );
-        let errors_2 = product_error_2 + S::f64(3.117603456994169e-10) + sum_error_2;
-        let low_3 = square1.fma(high_2, errors_2);
-        let (product_3, product_error_3) = double_word_two_product_f64(square0, high_3);
-        (low_2, high_3, low_3, product_3, product_error_3)
-    });
-    let (low_4, low_5, low_6, high_7, low_7, product_error_7, high_8, sum_error_7) = in_own_frame(||
-    {
-        let (high_4, sum_error_3) = soft_float_two_sum_f64(
-            S::f64(816737.8421770325),
-            product_3,
-        );
-        let errors_3 = product_error_3 + S::f64(5.298225342310045e-11) + sum_error_3;
-        let low_4 = square1.fma(high_3, errors_3);
-        let (product_4, product_error_4) = double_word_two_product_f64(square0, high_4);
-        let (high_5, sum_error_4) = soft_float_two_sum_f64(
-            S::f64(-17837.279688945262),
-            product_4,
-        );
-        let errors_4 = product_error_4 + S::f64(5.156734819114389e-13) + sum_error_4;
-        let low_5 = square1.fma(high_4, errors_4);
-        let (product_5, product_error_5) = double_word_two_product_f64(square0, high_5);
-        let (high_6, sum_error_5) = soft_float_two_sum_f64(
-            S::f64(535.6405195106157),
-            product_5,
-        );
-        let errors_5 = product_error_5 + S::f64(3.213223569802898e-15) + sum_error_5;
-        let low_6 = square1.fma(high_5, errors_5);
-        let (product_6, product_error_6) = double_word_two_product_f64(square0, high_6);
-        let (high_7, sum_error_6) = soft_float_two_sum_f64(
-            S::f64(-23.475127749972874),
-            product_6,
-        );
-        let errors_6 = product_error_6 + S::f64(4.100189276538671e-16) + sum_error_6;
-        let low_7 = square1.fma(high_6, errors_6);
-        let (product_7, product_error_7) = double_word_two_product_f64(square0, high_7);
-        let (high_8, sum_error_7) = soft_float_two_sum_f64(
-            S::f64(1.6380658830915178),
-            product_7,
-        );
-        (low_4, low_5, low_6, high_7, low_7, product_error_7, high_8, sum_error_7)
-    });
-    let (
-        triple_word_tw_add_distance0,
-        triple_word_tw_add_distance0_2,
-        triple_word_tw_add_distance0_3,
-    ) = in_own_frame(#[inline(always)] || {
-        let errors_7 = product_error_7 + S::f64(6.344078715696345e-17) + sum_error_7;
-        let low_8 = square1.fma(high_7, errors_7);
-        let (product_8, product_error_8) = double_word_two_product_f64(square0, high_8);
-        let (high_9, sum_error_8) = soft_float_two_sum_f64(
-            S::f64(-0.2095703125),
-            product_8,
-        );
-        let errors_8 = product_error_8 + S::f64(-5.551115115845082e-18) + sum_error_8;
-        let low_9 = square1.fma(high_8, errors_8);
-        let sum_2 = square0
-            .fma(
-                square0
-                    .fma(
-                        square0
-                            .fma(
-                                square0
-                                    .fma(
-                                        square0
-                                            .fma(square0.fma(square0.fma(low_2, low_3), low_4), low_5),
-                                        low_6,
-                                    ),
-                                low_7,
-                            ),
-                        low_8,
-                    ),
-                low_9,
-            );
-        let (product_9, product_error_9) = double_word_two_product_f64(square0, high_9);
-        let (high_10, sum_error_9) = soft_float_two_sum_f64(
-            S::f64(0.06510416666666667),
-            product_9,
-        );
-        let errors_9 = product_error_9 + S::f64(-4.625929269271502e-18) + sum_error_9;
-        let low_10 = square1.fma(high_9, errors_9);
-        let a1 = square0.fma(sum_2, low_10);
-        let (
-            triple_word_tw_mul_square0,
-            triple_word_tw_mul_square0_2,
-            triple_word_tw_mul_square0_3,
-        ) = triple_word_tw_mul_f64(square0, square1, square2, high_10, a1, S::f64(0.0));
-        let (triple_word_tw_add, triple_word_tw_add_2, triple_word_tw_add_3) = triple_word_tw_add_f64(
-            S::f64(-0.125),
-            S::f64(0.0),
-            S::f64(0.0),
-            triple_word_tw_mul_square0,
-            triple_word_tw_mul_square0_2,
-            triple_word_tw_mul_square0_3,
-        );
-        let (lag0, lag1, lag2) = triple_word_tw_mul_f64(
-            inverse0,
-            inverse1,
-            inverse2,
-            triple_word_tw_add,
-            triple_word_tw_add_2,
-            triple_word_tw_add_3,
-        );
-        let (
-            triple_word_tw_add_distance0,
-            triple_word_tw_add_distance0_2,
-            triple_word_tw_add_distance0_3,
-        ) = triple_word_tw_add_f64(distance0, distance1, distance2, lag0, lag1, lag2);
-        (
-            triple_word_tw_add_distance0,
-            triple_word_tw_add_distance0_2,
-            triple_word_tw_add_distance0_3,
-        )
-    });
-    triple_word_tw_to_dw_f64(
-        triple_word_tw_add_distance0,
-        triple_word_tw_add_distance0_2,
-        triple_word_tw_add_distance0_3,
-    )
-}
-
-pub fn waves_wave_near_zero_order1_f32_portable_fma<S: Simd>(
-    x: F32s<S>,
-) -> (F32s<S>, F32s<S>) {
-    let (m, window2, window1, partial, middle) = in_own_frame(#[inline(always)] || {
-        let bits = x.bitcast_u32();
-        let m = (bits & S::u32(0x7fffff)) | S::u32(0x800000);
-        let start = (bits >> S::u32(23)) - S::u32(119);
-        let j = start >> S::u32(5);
-        let shift = start & S::u32(31);
-        let words0 = quarter_turns_two_over_pi_u32(j);
-        let words1 = quarter_turns_two_over_pi_u32(j + S::u32(1));
-        let words2 = quarter_turns_two_over_pi_u32(j + S::u32(2));
-        let words3 = quarter_turns_two_over_pi_u32(j + S::u32(3));
-        let bits_2 = shift & S::u32(31);
-        let bits_3 = (S::u32(31) - shift) & S::u32(31);
-        let window2 = (words0 << bits_2) | ((words1 >> S::u32(1)) >> bits_3);
-        let window1 = (words1 << bits_2) | ((words2 >> S::u32(1)) >> bits_3);
-        let window0 = (words2 << bits_2) | ((words3 >> S::u32(1)) >> bits_3);
-        let partial = m * window1;
-        let middle = partial + m.mul_hi(window0);
-        (m, window2, window1, partial, middle)
-    });
-    let (
-        distance0,
-        distance1,
-        distance2,
-        inverse0,
-        inverse1,
-        inverse2,
-        square0,
-        square1,
-        square2,
-    ) = in_own_frame(#[inline(always)] || {
-        let top = m * window2 + m.mul_hi(window1)
-            + middle.lt(partial).select_u32(S::u32(1), S::u32(0));
-        let first = ((top << S::u32(2)).bitcast_i32() >> S::i32(11)).cast_f32()
-            * S::f32(4.7683716e-7);
-        let second = (((top << S::u32(12)) | (middle >> S::u32(20))) & S::u32(0x1fffff))
-            .bitcast_i32()
-            .cast_f32() * S::f32(2.2737368e-13);
-        let third = (middle & S::u32(0xfffff)).bitcast_i32().cast_f32()
-            * S::f32(2.1684043e-19);
-        let (high, error) = double_word_fast_two_sum_f32(first, second);
-        let (middle_2, low) = soft_float_two_sum_f32(error, third);
-        let (distance0, distance1, distance2) = triple_word_tw_mul_f32(
-            high,
-            middle_2,
-            low,
-            S::f32(0.7853982),
-            S::f32(-2.1855694e-8),
-            S::f32(-8.5756226e-16),
-        );
-        let (inverse0, inverse1, inverse2) = triple_word_tw_inverse_f32(
-            S::f32(2.305843e18).min(x),
-            S::f32(0.0),
-            S::f32(0.0),
-        );
-        let (square0, square1, square2) = triple_word_tw_mul_f32(
-            inverse0,
-            inverse1,
-            inverse2,
-            inverse0,
-            inverse1,
-            inverse2,
-        );
-        (
-            distance0,
-            distance1,
-            distance2,
-            inverse0,
-            inverse1,
-            inverse2,
-            square0,
-            square1,
-            square2,
-        )
-    });
-    let (triple_word_tw_add, triple_word_tw_add_2, triple_word_tw_add_3) = in_own_frame(||
-    {
-        let p = S::f32(-598100.5).fma(square0, S::f32(20105.287));
-        let p_2 = p.fma(square0, S::f32(-657.5041));
-        let sum = p_2.fma(square0, S::f32(30.622599));
-        let (product, product_error) = double_word_two_product_f32(square0, sum);
-        let (high_2, sum_error) = soft_float_two_sum_f32(S::f32(-2.3693972), product);
-        let errors = product_error + S::f32(-1.0923807e-7) + sum_error;
-        let low_2 = square1.fma(sum, errors);
-        let (product_2, product_error_2) = double_word_two_product_f32(square0, high_2);
-        let (high_3, sum_error_2) = soft_float_two_sum_f32(
-            S::f32(0.37089843),
-            product_2,
-        );
-        let errors_2 = product_error_2 + S::f32(1.18336265e-8) + sum_error_2;
-        let low_3 = square1.fma(high_2, errors_2);
-        let (product_3, product_error_3) = double_word_two_product_f32(square0, high_3);
-        let (high_4, sum_error_3) = soft_float_two_sum_f32(
-            S::f32(-0.1640625),
-            product_3,
-        );
-        let errors_3 = product_error_3 + S::f32(2.1798348e-15) + sum_error_3;
-        let low_4 = square1.fma(high_3, errors_3);
-        let a1 = square0.fma(square0.fma(low_2, low_3), low_4);
-        let (
-            triple_word_tw_mul_square0,
-            triple_word_tw_mul_square0_2,
-            triple_word_tw_mul_square0_3,
-        ) = triple_word_tw_mul_f32(square0, square1, square2, high_4, a1, S::f32(0.0));
-        let (triple_word_tw_add, triple_word_tw_add_2, triple_word_tw_add_3) = triple_word_tw_add_f32(
-            S::f32(0.375),
-            S::f32(0.0),
-            S::f32(0.0),
-            triple_word_tw_mul_square0,
-            triple_word_tw_mul_square0_2,
-            triple_word_tw_mul_square0_3,
-        );
-        (triple_word_tw_add, triple_word_tw_add_2, triple_word_tw_add_3)
-    });
-    let (lag0, lag1, lag2) = triple_word_tw_mul_f32(
-        inverse0,
-        inverse1,
-        inverse2,
-        triple_word_tw_add,
-        triple_word_tw_add_2,
-        triple_word_tw_add_3,
-    );
-    let (
-        triple_word_tw_add_distance0,
-        triple_word_tw_add_distance0_2,
-        triple_word_tw_add_distance0_3,
-    ) = triple_word_tw_add_f32(distance0, distance1, distance2, lag0, lag1, lag2);
-    triple_word_tw_to_dw_f32(
-        triple_word_tw_add_distance0,
-        triple_word_tw_add_distance0_2,
-        triple_word_tw_add_distance0_3,
-    )
-}
-
-pub fn waves_wave_near_zero_order1_f64_portable_fma<S: Simd>(
-    x: F64s<S>,
-) -> (F64s<S>, F64s<S>) {
-    let (m, window2, window1, partial, middle) = in_own_frame(#[inline(always)] || {
-        let bits = x.bitcast_u64();
-        let m = (bits & S::u64(0xfffffffffffff)) | S::u64(0x10000000000000);
-        let start = (bits >> S::u64(52)) - S::u64(1012);
-        let j = start >> S::u64(6);
-        let shift = start & S::u64(63);
-        let words0 = quarter_turns_two_over_pi_u64(j);
-        let words1 = quarter_turns_two_over_pi_u64(j + S::u64(1));
-        let words2 = quarter_turns_two_over_pi_u64(j + S::u64(2));
-        let words3 = quarter_turns_two_over_pi_u64(j + S::u64(3));
-        let bits_2 = shift & S::u64(63);
-        let bits_3 = (S::u64(63) - shift) & S::u64(63);
-        let window2 = (words0 << bits_2) | ((words1 >> S::u64(1)) >> bits_3);
-        let window1 = (words1 << bits_2) | ((words2 >> S::u64(1)) >> bits_3);
-        let window0 = (words2 << bits_2) | ((words3 >> S::u64(1)) >> bits_3);
-        let partial = m * window1;
-        let middle = partial + m.mul_hi(window0);
-        (m, window2, window1, partial, middle)
-    });
-    let (
-        distance0,
-        distance1,
-        distance2,
-        inverse0,
-        inverse1,
-        inverse2,
-        square0,
-        square1,
-        square2,
-    ) = in_own_frame(#[inline(always)] || {
-        let top = m * window2 + m.mul_hi(window1)
-            + middle.lt(partial).select_u64(S::u64(1), S::u64(0));
-        let first = ((top << S::u64(2)).bitcast_i64() >> S::i64(22)).cast_f64()
-            * S::f64(2.2737367544323206e-13);
-        let second = (((top << S::u64(22)) | (middle >> S::u64(42)))
-            & S::u64(0x3ffffffffff))
-            .bitcast_i64()
-            .cast_f64() * S::f64(5.169878828456423e-26);
-        let third = (middle & S::u64(0x3ffffffffff)).bitcast_i64().cast_f64()
-            * S::f64(1.1754943508222875e-38);
-        let (high, error) = double_word_fast_two_sum_f64(first, second);
-        let (middle_2, low) = soft_float_two_sum_f64(error, third);
-        let (distance0, distance1, distance2) = triple_word_tw_mul_f64(
-            high,
-            middle_2,
-            low,
-            S::f64(0.7853981633974483),
-            S::f64(3.061616997868383e-17),
-            S::f64(-7.486924524295849e-34),
-        );
-        let (inverse0, inverse1, inverse2) = triple_word_tw_inverse_f64(
-            S::f64(1.6759759912428246e153).min(x),
-            S::f64(0.0),
-            S::f64(0.0),
-        );
-        let (square0, square1, square2) = triple_word_tw_mul_f64(
-            inverse0,
-            inverse1,
-            inverse2,
-            inverse0,
-            inverse1,
-            inverse2,
-        );
-        (
-            distance0,
-            distance1,
-            distance2,
-            inverse0,
-            inverse1,
-            inverse2,
-            square0,
-            square1,
-            square2,
-        )
-    });
-    let (low_2, high_3, low_3, product_3, product_error_3) = in_own_frame(#[inline(always)] || {
-        let p = S::f64(-1.8724777190479327e39)
-            .fma(square0, S::f64(5.980509062471407e37));
-        let p_2 = p.fma(square0, S::f64(-9.17529980026387e35));
-        let p_3 = p_2.fma(square0, S::f64(9.077246039742341e33));
-        let p_4 = p_3.fma(square0, S::f64(-6.591088801625693e31));
-        let p_5 = p_4.fma(square0, S::f64(3.8194489746393334e29));
-        let p_6 = p_5.fma(square0, S::f64(-1.8961238108461677e27));
-        let p_7 = p_6.fma(square0, S::f64(8.66024761326665e24));
-        let p_8 = p_7.fma(square0, S::f64(-3.919246669664799e22));
-        let p_9 = p_8.fma(square0, S::f64(1.8828068550213783e20));
-        let p_10 = p_9.fma(square0, S::f64(-1.0111373538159273e18));
-        let p_11 = p_10.fma(square0, S::f64(6265513404334492.0));
-        let p_12 = p_11.fma(square0, S::f64(-45677643167626.58));
-        let sum = p_12.fma(square0, S::f64(398250699454.88727));
-        let (product, product_error) = double_word_two_product_f64(square0, sum);
-        let (high_2, sum_error) = soft_float_two_sum_f64(
-            S::f64(-4228159311.9052906),
-            product,
-        );
-        let errors = product_error + S::f64(7.223088155961659e-8) + sum_error;
-        let low_2 = square1.fma(sum, errors);
-        let (product_2, product_error_2) = double_word_two_product_f64(square0, high_2);
-        let (high_3, sum_error_2) = soft_float_two_sum_f64(
-            S::f64(55869739.59026852),
-            product_2,
-        );
-        let errors_2 = product_error_2 + S::f64(8.560091242217232e-10) + sum_error_2;
-        let low_3 = square1.fma(high_2, errors_2);
-        let (product_3, product_error_3) = double_word_two_product_f64(square0, high_3);
-        (low_2, high_3, low_3, product_3, product_error_3)
-    });
-    let (low_4, low_5, low_6, high_7, low_7, product_error_7, high_8, sum_error_7) = in_own_frame(||
-    {
-        let (high_4, sum_error_3) = soft_float_two_sum_f64(
-            S::f64(-944346.6095332764),
-            product_3,
-        );
-        let errors_3 = product_error_3 + S::f64(-3.4070599164674666e-11) + sum_error_3;
-        let low_4 = square1.fma(high_3, errors_3);
-        let (product_4, product_error_4) = double_word_two_product_f64(square0, high_4);
-        let (high_5, sum_error_4) = soft_float_two_sum_f64(
-            S::f64(21156.314045525476),
-            product_4,
-        );
-        let errors_4 = product_error_4 + S::f64(1.2333043011768703e-12) + sum_error_4;
-        let low_5 = square1.fma(high_4, errors_4);
-        let (product_5, product_error_5) = double_word_two_product_f64(square0, high_5);
-        let (high_6, sum_error_5) = soft_float_two_sum_f64(
-            S::f64(-659.1852218237788),
-            product_5,
-        );
-        let errors_5 = product_error_5 + S::f64(-1.1799554981355661e-14) + sum_error_5;
-        let low_6 = square1.fma(high_5, errors_5);
-        let (product_6, product_error_6) = double_word_two_product_f64(square0, high_6);
-        let (high_7, sum_error_6) = soft_float_two_sum_f64(
-            S::f64(30.624011993408203),
-            product_6,
-        );
-        let errors_6 = product_error_6 + S::f64(-1.605407875512548e-17) + sum_error_6;
-        let low_7 = square1.fma(high_6, errors_6);
-        let (product_7, product_error_7) = double_word_two_product_f64(square0, high_7);
-        let (high_8, sum_error_7) = soft_float_two_sum_f64(
-            S::f64(-2.3693978445870534),
-            product_7,
-        );
-        (low_4, low_5, low_6, high_7, low_7, product_error_7, high_8, sum_error_7)
-    });
-    let (
-        triple_word_tw_add_distance0,
-        triple_word_tw_add_distance0_2,
-        triple_word_tw_add_distance0_3,
-    ) = in_own_frame(#[inline(always)] || {
-        let errors_7 = product_error_7 + S::f64(-1.9032339172197655e-16) + sum_error_7;
-        let low_8 = square1.fma(high_7, errors_7);
-        let (product_8, product_error_8) = double_word_two_product_f64(square0, high_8);
-        let (high_9, sum_error_8) = soft_float_two_sum_f64(
-            S::f64(0.3708984375),
-            product_8,
-        );
-        let errors_8 = product_error_8 + S::f64(-1.1102230253898747e-17) + sum_error_8;
-        let low_9 = square1.fma(high_8, errors_8);
-        let sum_2 = square0
-            .fma(
-                square0
-                    .fma(
-                        square0
-                            .fma(
-                                square0
-                                    .fma(
-                                        square0
-                                            .fma(square0.fma(square0.fma(low_2, low_3), low_4), low_5),
-                                        low_6,
-                                    ),
-                                low_7,
-                            ),
-                        low_8,
-                    ),
-                low_9,
-            );
-        let (product_9, product_error_9) = double_word_two_product_f64(square0, high_9);
-        let (high_10, sum_error_9) = soft_float_two_sum_f64(
-            S::f64(-0.1640625),
-            product_9,
-        );
-        let errors_9 = product_error_9 + S::f64(1.7524406830799653e-32) + sum_error_9;
-        let low_10 = square1.fma(high_9, errors_9);
-        let a1 = square0.fma(sum_2, low_10);
-        let (
-            triple_word_tw_mul_square0,
-            triple_word_tw_mul_square0_2,
-            triple_word_tw_mul_square0_3,
-        ) = triple_word_tw_mul_f64(square0, square1, square2, high_10, a1, S::f64(0.0));
-        let (triple_word_tw_add, triple_word_tw_add_2, triple_word_tw_add_3) = triple_word_tw_add_f64(
-            S::f64(0.375),
-            S::f64(0.0),
-            S::f64(0.0),
-            triple_word_tw_mul_square0,
-            triple_word_tw_mul_square0_2,
-            triple_word_tw_mul_square0_3,
-        );
-        let (lag0, lag1, lag2) = triple_word_tw_mul_f64(
-            inverse0,
-            inverse1,
-            inverse2,
-            triple_word_tw_add,
-            triple_word_tw_add_2,
-            triple_word_tw_add_3,
-        );
-        let (
-            triple_word_tw_add_distance0,
-            triple_word_tw_add_distance0_2,
-            triple_word_tw_add_distance0_3,
-        ) = triple_word_tw_add_f64(distance0, distance1, distance2, lag0, lag1, lag2);
-        (
-            triple_word_tw_add_distance0,
-            triple_word_tw_add_distance0_2,
-            triple_word_tw_add_distance0_3,
-        )
-    });
-    triple_word_tw_to_dw_f64(
-        triple_word_tw_add_distance0,
-        triple_word_tw_add_distance0_2,
-        triple_word_tw_add_distance0_3,
-    )
-}
-}
-
-cold_functions! {
-pub fn waves_wave_near_zero_order0_f32<S: Simd>(x: F32s<S>) -> (F32s<S>, F32s<S>) {
-    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
-        return waves_wave_near_zero_order0_f32_portable_fma(x);
-    }
-    let (m, window2, window1, partial, middle) = in_own_frame(#[inline(always)] || {
-        let bits = x.bitcast_u32();
-        let m = (bits & S::u32(0x7fffff)) | S::u32(0x800000);
-        let start = (bits >> S::u32(23)) - S::u32(119);
-        let j = start >> S::u32(5);
-        let shift = start & S::u32(31);
-        let words0 = quarter_turns_two_over_pi_u32(j);
-        let words1 = quarter_turns_two_over_pi_u32(j + S::u32(1));
-        let words2 = quarter_turns_two_over_pi_u32(j + S::u32(2));
-        let words3 = quarter_turns_two_over_pi_u32(j + S::u32(3));
-        let bits_2 = shift & S::u32(31);
-        let bits_3 = (S::u32(31) - shift) & S::u32(31);
-        let window2 = (words0 << bits_2) | ((words1 >> S::u32(1)) >> bits_3);
-        let window1 = (words1 << bits_2) | ((words2 >> S::u32(1)) >> bits_3);
-        let window0 = (words2 << bits_2) | ((words3 >> S::u32(1)) >> bits_3);
-        let partial = m * window1;
-        let middle = partial + m.mul_hi(window0);
-        (m, window2, window1, partial, middle)
-    });
-    let (
-        distance0,
-        distance1,
-        distance2,
-        inverse0,
-        inverse1,
-        inverse2,
-        square0,
-        square1,
-        square2,
-    ) = in_own_frame(#[inline(always)] || {
-        let top = m * window2 + m.mul_hi(window1)
-            + middle.lt(partial).select_u32(S::u32(1), S::u32(0));
-        let first = ((top << S::u32(2)).bitcast_i32() >> S::i32(11)).cast_f32()
-            * S::f32(4.7683716e-7);
-        let second = (((top << S::u32(12)) | (middle >> S::u32(20))) & S::u32(0x1fffff))
-            .bitcast_i32()
-            .cast_f32() * S::f32(2.2737368e-13);
-        let third = (middle & S::u32(0xfffff)).bitcast_i32().cast_f32()
-            * S::f32(2.1684043e-19);
-        let (high, error) = double_word_fast_two_sum_f32(first, second);
-        let (middle_2, low) = soft_float_two_sum_f32(error, third);
-        let (distance0, distance1, distance2) = triple_word_tw_mul_f32(
-            high,
-            middle_2,
-            low,
-            S::f32(0.7853982),
-            S::f32(-2.1855694e-8),
-            S::f32(-8.5756226e-16),
-        );
-        let (inverse0, inverse1, inverse2) = triple_word_tw_inverse_f32(
-            S::f32(2.305843e18).min(x),
-            S::f32(0.0),
-            S::f32(0.0),
-        );
-        let (square0, square1, square2) = triple_word_tw_mul_f32(
-            inverse0,
-            inverse1,
-            inverse2,
-            inverse0,
-            inverse1,
-            inverse2,
-        );
-        (
-            distance0,
-            distance1,
-            distance2,
-            inverse0,
-            inverse1,
-            inverse2,
-            square0,
-            square1,
-            square2,
-        )
-    });
-    let (triple_word_tw_add, triple_word_tw_add_2, triple_word_tw_add_3) = in_own_frame(||
-    {
+    let (triple_word_tw_add, triple_word_tw_add_2, triple_word_tw_add_3) = in_own_frame(#[inline(always)] || {
         let p = S::f32(512957.9).mad(square0, S::f32(-16916.188));
         let p_2 = p.mad(square0, S::f32(534.1665));
         let mad_p = p_2.mad(square0, S::f32(-23.473886));
@@ -821,59 +57,35 @@ pub fn waves_wave_near_zero_order0_f32<S: Simd>(x: F32s<S>) -> (F32s<S>, F32s<S>
         let errors = product_error + S::f32(4.1490814e-8) + sum_error;
         let low_2 = square1.mad(mad_p, errors);
         let (product_2, product_error_2) = double_word_two_product_f32(square0, high_2);
-        let (high_3, sum_error_2) = soft_float_two_sum_f32(
-            S::f32(-0.20957032),
-            product_2,
-        );
+        let (high_3, sum_error_2) = soft_float_two_sum_f32(S::f32(-0.20957032), product_2);
         let errors_2 = product_error_2 + S::f32(6.037419e-9) + sum_error_2;
         let low_3 = square1.mad(high_2, errors_2);
         let (product_3, product_error_3) = double_word_two_product_f32(square0, high_3);
-        let (high_4, sum_error_3) = soft_float_two_sum_f32(
-            S::f32(0.065104164),
-            product_3,
-        );
+        let (high_4, sum_error_3) = soft_float_two_sum_f32(S::f32(0.065104164), product_3);
         let errors_3 = product_error_3 + S::f32(2.483525e-9) + sum_error_3;
         let low_4 = square1.mad(high_3, errors_3);
         let a1 = square0.mad(square0.mad(low_2, low_3), low_4);
         let (
-            triple_word_tw_mul_square0,
-            triple_word_tw_mul_square0_2,
-            triple_word_tw_mul_square0_3,
+            triple_word_tw_mul_square0, triple_word_tw_mul_square0_2, triple_word_tw_mul_square0_3,
         ) = triple_word_tw_mul_f32(square0, square1, square2, high_4, a1, S::f32(0.0));
         let (triple_word_tw_add, triple_word_tw_add_2, triple_word_tw_add_3) = triple_word_tw_add_f32(
-            S::f32(-0.125),
-            S::f32(0.0),
-            S::f32(0.0),
-            triple_word_tw_mul_square0,
-            triple_word_tw_mul_square0_2,
+            S::f32(-0.125), S::f32(0.0), S::f32(0.0), triple_word_tw_mul_square0, triple_word_tw_mul_square0_2,
             triple_word_tw_mul_square0_3,
         );
         (triple_word_tw_add, triple_word_tw_add_2, triple_word_tw_add_3)
     });
     let (lag0, lag1, lag2) = triple_word_tw_mul_f32(
-        inverse0,
-        inverse1,
-        inverse2,
-        triple_word_tw_add,
-        triple_word_tw_add_2,
-        triple_word_tw_add_3,
+        inverse0, inverse1, inverse2, triple_word_tw_add, triple_word_tw_add_2, triple_word_tw_add_3,
     );
     let (
-        triple_word_tw_add_distance0,
-        triple_word_tw_add_distance0_2,
-        triple_word_tw_add_distance0_3,
+        triple_word_tw_add_distance0, triple_word_tw_add_distance0_2, triple_word_tw_add_distance0_3,
     ) = triple_word_tw_add_f32(distance0, distance1, distance2, lag0, lag1, lag2);
     triple_word_tw_to_dw_f32(
-        triple_word_tw_add_distance0,
-        triple_word_tw_add_distance0_2,
-        triple_word_tw_add_distance0_3,
+        triple_word_tw_add_distance0, triple_word_tw_add_distance0_2, triple_word_tw_add_distance0_3,
     )
 }
 
 pub fn waves_wave_near_zero_order0_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>) {
-    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
-        return waves_wave_near_zero_order0_f64_portable_fma(x);
-    }
     let (m, window2, window1, partial, middle) = in_own_frame(#[inline(always)] || {
         let bits = x.bitcast_u64();
         let m = (bits & S::u64(0xfffffffffffff)) | S::u64(0x10000000000000);
@@ -893,65 +105,28 @@ pub fn waves_wave_near_zero_order0_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>
         let middle = partial + m.mul_hi(window0);
         (m, window2, window1, partial, middle)
     });
-    let (
-        distance0,
-        distance1,
-        distance2,
-        inverse0,
-        inverse1,
-        inverse2,
-        square0,
-        square1,
-        square2,
-    ) = in_own_frame(#[inline(always)] || {
-        let top = m * window2 + m.mul_hi(window1)
-            + middle.lt(partial).select_u64(S::u64(1), S::u64(0));
-        let first = ((top << S::u64(2)).bitcast_i64() >> S::i64(22)).cast_f64()
-            * S::f64(2.2737367544323206e-13);
-        let second = (((top << S::u64(22)) | (middle >> S::u64(42)))
-            & S::u64(0x3ffffffffff))
-            .bitcast_i64()
+    let (distance0, distance1, distance2, inverse0, inverse1, inverse2, square0, square1, square2) = in_own_frame(#[inline(always)] || {
+        let top = m * window2 + m.mul_hi(window1) + middle.lt(partial).select_u64(S::u64(1), S::u64(0));
+        let first = ((top << S::u64(2)).bitcast_i64() >> S::i64(22)).cast_f64() * S::f64(2.2737367544323206e-13);
+        let second = (((top << S::u64(22)) | (middle >> S::u64(42))) & S::u64(0x3ffffffffff)).bitcast_i64()
             .cast_f64() * S::f64(5.169878828456423e-26);
-        let third = (middle & S::u64(0x3ffffffffff)).bitcast_i64().cast_f64()
-            * S::f64(1.1754943508222875e-38);
+        let third = (middle & S::u64(0x3ffffffffff)).bitcast_i64().cast_f64() * S::f64(1.1754943508222875e-38);
         let (high, error) = double_word_fast_two_sum_f64(first, second);
         let (middle_2, low) = soft_float_two_sum_f64(error, third);
         let (distance0, distance1, distance2) = triple_word_tw_mul_f64(
-            high,
-            middle_2,
-            low,
-            S::f64(0.7853981633974483),
-            S::f64(3.061616997868383e-17),
+            high, middle_2, low, S::f64(0.7853981633974483), S::f64(3.061616997868383e-17),
             S::f64(-7.486924524295849e-34),
         );
         let (inverse0, inverse1, inverse2) = triple_word_tw_inverse_f64(
-            S::f64(1.6759759912428246e153).min(x),
-            S::f64(0.0),
-            S::f64(0.0),
+            S::f64(1.6759759912428246e153).min(x), S::f64(0.0), S::f64(0.0),
         );
         let (square0, square1, square2) = triple_word_tw_mul_f64(
-            inverse0,
-            inverse1,
-            inverse2,
-            inverse0,
-            inverse1,
-            inverse2,
+            inverse0, inverse1, inverse2, inverse0, inverse1, inverse2,
         );
-        (
-            distance0,
-            distance1,
-            distance2,
-            inverse0,
-            inverse1,
-            inverse2,
-            square0,
-            square1,
-            square2,
-        )
+        (distance0, distance1, distance2, inverse0, inverse1, inverse2, square0, square1, square2)
     });
     let (low_2, high_3, low_3, product_3, product_error_3) = in_own_frame(#[inline(always)] || {
-        let p = S::f64(1.7638755531484897e39)
-            .mad(square0, S::f64(-5.634169734265217e37));
+        let p = S::f64(1.7638755531484897e39).mad(square0, S::f64(-5.634169734265217e37));
         let p_2 = p.mad(square0, S::f64(8.643874298169223e35));
         let p_3 = p_2.mad(square0, S::f64(-8.550114223088028e33));
         let p_4 = p_3.mad(square0, S::f64(6.205851221678478e31));
@@ -965,70 +140,43 @@ pub fn waves_wave_near_zero_order0_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>
         let p_12 = p_11.mad(square0, S::f64(41686897924708.836));
         let mad_p = p_12.mad(square0, S::f64(-360101008665.80005));
         let (product, product_error) = double_word_two_product_f64(square0, mad_p);
-        let (high_2, sum_error) = soft_float_two_sum_f64(
-            S::f64(3779795168.285616),
-            product,
-        );
+        let (high_2, sum_error) = soft_float_two_sum_f64(S::f64(3779795168.285616), product);
         let errors = product_error + S::f64(-1.1388549195329337e-7) + sum_error;
         let low_2 = square1.mad(mad_p, errors);
         let (product_2, product_error_2) = double_word_two_product_f64(square0, high_2);
-        let (high_3, sum_error_2) = soft_float_two_sum_f64(
-            S::f64(-49232732.276585005),
-            product_2,
-        );
+        let (high_3, sum_error_2) = soft_float_two_sum_f64(S::f64(-49232732.276585005), product_2);
         let errors_2 = product_error_2 + S::f64(3.117603456994169e-10) + sum_error_2;
         let low_3 = square1.mad(high_2, errors_2);
         let (product_3, product_error_3) = double_word_two_product_f64(square0, high_3);
         (low_2, high_3, low_3, product_3, product_error_3)
     });
-    let (low_4, low_5, low_6, high_7, low_7, product_error_7, high_8, sum_error_7) = in_own_frame(||
-    {
-        let (high_4, sum_error_3) = soft_float_two_sum_f64(
-            S::f64(816737.8421770325),
-            product_3,
-        );
+    let (low_4, low_5, low_6, high_7, low_7, product_error_7, high_8, sum_error_7) = in_own_frame(#[inline(always)] || {
+        let (high_4, sum_error_3) = soft_float_two_sum_f64(S::f64(816737.8421770325), product_3);
         let errors_3 = product_error_3 + S::f64(5.298225342310045e-11) + sum_error_3;
         let low_4 = square1.mad(high_3, errors_3);
         let (product_4, product_error_4) = double_word_two_product_f64(square0, high_4);
-        let (high_5, sum_error_4) = soft_float_two_sum_f64(
-            S::f64(-17837.279688945262),
-            product_4,
-        );
+        let (high_5, sum_error_4) = soft_float_two_sum_f64(S::f64(-17837.279688945262), product_4);
         let errors_4 = product_error_4 + S::f64(5.156734819114389e-13) + sum_error_4;
         let low_5 = square1.mad(high_4, errors_4);
         let (product_5, product_error_5) = double_word_two_product_f64(square0, high_5);
-        let (high_6, sum_error_5) = soft_float_two_sum_f64(
-            S::f64(535.6405195106157),
-            product_5,
-        );
+        let (high_6, sum_error_5) = soft_float_two_sum_f64(S::f64(535.6405195106157), product_5);
         let errors_5 = product_error_5 + S::f64(3.213223569802898e-15) + sum_error_5;
         let low_6 = square1.mad(high_5, errors_5);
         let (product_6, product_error_6) = double_word_two_product_f64(square0, high_6);
-        let (high_7, sum_error_6) = soft_float_two_sum_f64(
-            S::f64(-23.475127749972874),
-            product_6,
-        );
+        let (high_7, sum_error_6) = soft_float_two_sum_f64(S::f64(-23.475127749972874), product_6);
         let errors_6 = product_error_6 + S::f64(4.100189276538671e-16) + sum_error_6;
         let low_7 = square1.mad(high_6, errors_6);
         let (product_7, product_error_7) = double_word_two_product_f64(square0, high_7);
-        let (high_8, sum_error_7) = soft_float_two_sum_f64(
-            S::f64(1.6380658830915178),
-            product_7,
-        );
+        let (high_8, sum_error_7) = soft_float_two_sum_f64(S::f64(1.6380658830915178), product_7);
         (low_4, low_5, low_6, high_7, low_7, product_error_7, high_8, sum_error_7)
     });
     let (
-        triple_word_tw_add_distance0,
-        triple_word_tw_add_distance0_2,
-        triple_word_tw_add_distance0_3,
+        triple_word_tw_add_distance0, triple_word_tw_add_distance0_2, triple_word_tw_add_distance0_3,
     ) = in_own_frame(#[inline(always)] || {
         let errors_7 = product_error_7 + S::f64(6.344078715696345e-17) + sum_error_7;
         let low_8 = square1.mad(high_7, errors_7);
         let (product_8, product_error_8) = double_word_two_product_f64(square0, high_8);
-        let (high_9, sum_error_8) = soft_float_two_sum_f64(
-            S::f64(-0.2095703125),
-            product_8,
-        );
+        let (high_9, sum_error_8) = soft_float_two_sum_f64(S::f64(-0.2095703125), product_8);
         let errors_8 = product_error_8 + S::f64(-5.551115115845082e-18) + sum_error_8;
         let low_9 = square1.mad(high_8, errors_8);
         let mad_square0 = square0
@@ -1037,12 +185,7 @@ pub fn waves_wave_near_zero_order0_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>
                     .mad(
                         square0
                             .mad(
-                                square0
-                                    .mad(
-                                        square0
-                                            .mad(square0.mad(square0.mad(low_2, low_3), low_4), low_5),
-                                        low_6,
-                                    ),
+                                square0.mad(square0.mad(square0.mad(square0.mad(low_2, low_3), low_4), low_5), low_6),
                                 low_7,
                             ),
                         low_8,
@@ -1050,56 +193,31 @@ pub fn waves_wave_near_zero_order0_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>
                 low_9,
             );
         let (product_9, product_error_9) = double_word_two_product_f64(square0, high_9);
-        let (high_10, sum_error_9) = soft_float_two_sum_f64(
-            S::f64(0.06510416666666667),
-            product_9,
-        );
+        let (high_10, sum_error_9) = soft_float_two_sum_f64(S::f64(0.06510416666666667), product_9);
         let errors_9 = product_error_9 + S::f64(-4.625929269271502e-18) + sum_error_9;
         let low_10 = square1.mad(high_9, errors_9);
         let a1 = square0.mad(mad_square0, low_10);
         let (
-            triple_word_tw_mul_square0,
-            triple_word_tw_mul_square0_2,
-            triple_word_tw_mul_square0_3,
+            triple_word_tw_mul_square0, triple_word_tw_mul_square0_2, triple_word_tw_mul_square0_3,
         ) = triple_word_tw_mul_f64(square0, square1, square2, high_10, a1, S::f64(0.0));
         let (triple_word_tw_add, triple_word_tw_add_2, triple_word_tw_add_3) = triple_word_tw_add_f64(
-            S::f64(-0.125),
-            S::f64(0.0),
-            S::f64(0.0),
-            triple_word_tw_mul_square0,
-            triple_word_tw_mul_square0_2,
+            S::f64(-0.125), S::f64(0.0), S::f64(0.0), triple_word_tw_mul_square0, triple_word_tw_mul_square0_2,
             triple_word_tw_mul_square0_3,
         );
         let (lag0, lag1, lag2) = triple_word_tw_mul_f64(
-            inverse0,
-            inverse1,
-            inverse2,
-            triple_word_tw_add,
-            triple_word_tw_add_2,
-            triple_word_tw_add_3,
+            inverse0, inverse1, inverse2, triple_word_tw_add, triple_word_tw_add_2, triple_word_tw_add_3,
         );
         let (
-            triple_word_tw_add_distance0,
-            triple_word_tw_add_distance0_2,
-            triple_word_tw_add_distance0_3,
+            triple_word_tw_add_distance0, triple_word_tw_add_distance0_2, triple_word_tw_add_distance0_3,
         ) = triple_word_tw_add_f64(distance0, distance1, distance2, lag0, lag1, lag2);
-        (
-            triple_word_tw_add_distance0,
-            triple_word_tw_add_distance0_2,
-            triple_word_tw_add_distance0_3,
-        )
+        (triple_word_tw_add_distance0, triple_word_tw_add_distance0_2, triple_word_tw_add_distance0_3)
     });
     triple_word_tw_to_dw_f64(
-        triple_word_tw_add_distance0,
-        triple_word_tw_add_distance0_2,
-        triple_word_tw_add_distance0_3,
+        triple_word_tw_add_distance0, triple_word_tw_add_distance0_2, triple_word_tw_add_distance0_3,
     )
 }
 
 pub fn waves_wave_near_zero_order1_f32<S: Simd>(x: F32s<S>) -> (F32s<S>, F32s<S>) {
-    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
-        return waves_wave_near_zero_order1_f32_portable_fma(x);
-    }
     let (m, window2, window1, partial, middle) = in_own_frame(#[inline(always)] || {
         let bits = x.bitcast_u32();
         let m = (bits & S::u32(0x7fffff)) | S::u32(0x800000);
@@ -1119,63 +237,26 @@ pub fn waves_wave_near_zero_order1_f32<S: Simd>(x: F32s<S>) -> (F32s<S>, F32s<S>
         let middle = partial + m.mul_hi(window0);
         (m, window2, window1, partial, middle)
     });
-    let (
-        distance0,
-        distance1,
-        distance2,
-        inverse0,
-        inverse1,
-        inverse2,
-        square0,
-        square1,
-        square2,
-    ) = in_own_frame(#[inline(always)] || {
-        let top = m * window2 + m.mul_hi(window1)
-            + middle.lt(partial).select_u32(S::u32(1), S::u32(0));
-        let first = ((top << S::u32(2)).bitcast_i32() >> S::i32(11)).cast_f32()
-            * S::f32(4.7683716e-7);
-        let second = (((top << S::u32(12)) | (middle >> S::u32(20))) & S::u32(0x1fffff))
-            .bitcast_i32()
+    let (distance0, distance1, distance2, inverse0, inverse1, inverse2, square0, square1, square2) = in_own_frame(#[inline(always)] || {
+        let top = m * window2 + m.mul_hi(window1) + middle.lt(partial).select_u32(S::u32(1), S::u32(0));
+        let first = ((top << S::u32(2)).bitcast_i32() >> S::i32(11)).cast_f32() * S::f32(4.7683716e-7);
+        let second = (((top << S::u32(12)) | (middle >> S::u32(20))) & S::u32(0x1fffff)).bitcast_i32()
             .cast_f32() * S::f32(2.2737368e-13);
-        let third = (middle & S::u32(0xfffff)).bitcast_i32().cast_f32()
-            * S::f32(2.1684043e-19);
+        let third = (middle & S::u32(0xfffff)).bitcast_i32().cast_f32() * S::f32(2.1684043e-19);
         let (high, error) = double_word_fast_two_sum_f32(first, second);
         let (middle_2, low) = soft_float_two_sum_f32(error, third);
         let (distance0, distance1, distance2) = triple_word_tw_mul_f32(
-            high,
-            middle_2,
-            low,
-            S::f32(0.7853982),
-            S::f32(-2.1855694e-8),
-            S::f32(-8.5756226e-16),
+            high, middle_2, low, S::f32(0.7853982), S::f32(-2.1855694e-8), S::f32(-8.5756226e-16),
         );
         let (inverse0, inverse1, inverse2) = triple_word_tw_inverse_f32(
-            S::f32(2.305843e18).min(x),
-            S::f32(0.0),
-            S::f32(0.0),
+            S::f32(2.305843e18).min(x), S::f32(0.0), S::f32(0.0),
         );
         let (square0, square1, square2) = triple_word_tw_mul_f32(
-            inverse0,
-            inverse1,
-            inverse2,
-            inverse0,
-            inverse1,
-            inverse2,
+            inverse0, inverse1, inverse2, inverse0, inverse1, inverse2,
         );
-        (
-            distance0,
-            distance1,
-            distance2,
-            inverse0,
-            inverse1,
-            inverse2,
-            square0,
-            square1,
-            square2,
-        )
+        (distance0, distance1, distance2, inverse0, inverse1, inverse2, square0, square1, square2)
     });
-    let (triple_word_tw_add, triple_word_tw_add_2, triple_word_tw_add_3) = in_own_frame(||
-    {
+    let (triple_word_tw_add, triple_word_tw_add_2, triple_word_tw_add_3) = in_own_frame(#[inline(always)] || {
         let p = S::f32(-598100.5).mad(square0, S::f32(20105.287));
         let p_2 = p.mad(square0, S::f32(-657.5041));
         let mad_p = p_2.mad(square0, S::f32(30.622599));
@@ -1184,59 +265,35 @@ pub fn waves_wave_near_zero_order1_f32<S: Simd>(x: F32s<S>) -> (F32s<S>, F32s<S>
         let errors = product_error + S::f32(-1.0923807e-7) + sum_error;
         let low_2 = square1.mad(mad_p, errors);
         let (product_2, product_error_2) = double_word_two_product_f32(square0, high_2);
-        let (high_3, sum_error_2) = soft_float_two_sum_f32(
-            S::f32(0.37089843),
-            product_2,
-        );
+        let (high_3, sum_error_2) = soft_float_two_sum_f32(S::f32(0.37089843), product_2);
         let errors_2 = product_error_2 + S::f32(1.18336265e-8) + sum_error_2;
         let low_3 = square1.mad(high_2, errors_2);
         let (product_3, product_error_3) = double_word_two_product_f32(square0, high_3);
-        let (high_4, sum_error_3) = soft_float_two_sum_f32(
-            S::f32(-0.1640625),
-            product_3,
-        );
+        let (high_4, sum_error_3) = soft_float_two_sum_f32(S::f32(-0.1640625), product_3);
         let errors_3 = product_error_3 + S::f32(2.1798348e-15) + sum_error_3;
         let low_4 = square1.mad(high_3, errors_3);
         let a1 = square0.mad(square0.mad(low_2, low_3), low_4);
         let (
-            triple_word_tw_mul_square0,
-            triple_word_tw_mul_square0_2,
-            triple_word_tw_mul_square0_3,
+            triple_word_tw_mul_square0, triple_word_tw_mul_square0_2, triple_word_tw_mul_square0_3,
         ) = triple_word_tw_mul_f32(square0, square1, square2, high_4, a1, S::f32(0.0));
         let (triple_word_tw_add, triple_word_tw_add_2, triple_word_tw_add_3) = triple_word_tw_add_f32(
-            S::f32(0.375),
-            S::f32(0.0),
-            S::f32(0.0),
-            triple_word_tw_mul_square0,
-            triple_word_tw_mul_square0_2,
+            S::f32(0.375), S::f32(0.0), S::f32(0.0), triple_word_tw_mul_square0, triple_word_tw_mul_square0_2,
             triple_word_tw_mul_square0_3,
         );
         (triple_word_tw_add, triple_word_tw_add_2, triple_word_tw_add_3)
     });
     let (lag0, lag1, lag2) = triple_word_tw_mul_f32(
-        inverse0,
-        inverse1,
-        inverse2,
-        triple_word_tw_add,
-        triple_word_tw_add_2,
-        triple_word_tw_add_3,
+        inverse0, inverse1, inverse2, triple_word_tw_add, triple_word_tw_add_2, triple_word_tw_add_3,
     );
     let (
-        triple_word_tw_add_distance0,
-        triple_word_tw_add_distance0_2,
-        triple_word_tw_add_distance0_3,
+        triple_word_tw_add_distance0, triple_word_tw_add_distance0_2, triple_word_tw_add_distance0_3,
     ) = triple_word_tw_add_f32(distance0, distance1, distance2, lag0, lag1, lag2);
     triple_word_tw_to_dw_f32(
-        triple_word_tw_add_distance0,
-        triple_word_tw_add_distance0_2,
-        triple_word_tw_add_distance0_3,
+        triple_word_tw_add_distance0, triple_word_tw_add_distance0_2, triple_word_tw_add_distance0_3,
     )
 }
 
 pub fn waves_wave_near_zero_order1_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>) {
-    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
-        return waves_wave_near_zero_order1_f64_portable_fma(x);
-    }
     let (m, window2, window1, partial, middle) = in_own_frame(#[inline(always)] || {
         let bits = x.bitcast_u64();
         let m = (bits & S::u64(0xfffffffffffff)) | S::u64(0x10000000000000);
@@ -1256,65 +313,28 @@ pub fn waves_wave_near_zero_order1_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>
         let middle = partial + m.mul_hi(window0);
         (m, window2, window1, partial, middle)
     });
-    let (
-        distance0,
-        distance1,
-        distance2,
-        inverse0,
-        inverse1,
-        inverse2,
-        square0,
-        square1,
-        square2,
-    ) = in_own_frame(#[inline(always)] || {
-        let top = m * window2 + m.mul_hi(window1)
-            + middle.lt(partial).select_u64(S::u64(1), S::u64(0));
-        let first = ((top << S::u64(2)).bitcast_i64() >> S::i64(22)).cast_f64()
-            * S::f64(2.2737367544323206e-13);
-        let second = (((top << S::u64(22)) | (middle >> S::u64(42)))
-            & S::u64(0x3ffffffffff))
-            .bitcast_i64()
+    let (distance0, distance1, distance2, inverse0, inverse1, inverse2, square0, square1, square2) = in_own_frame(#[inline(always)] || {
+        let top = m * window2 + m.mul_hi(window1) + middle.lt(partial).select_u64(S::u64(1), S::u64(0));
+        let first = ((top << S::u64(2)).bitcast_i64() >> S::i64(22)).cast_f64() * S::f64(2.2737367544323206e-13);
+        let second = (((top << S::u64(22)) | (middle >> S::u64(42))) & S::u64(0x3ffffffffff)).bitcast_i64()
             .cast_f64() * S::f64(5.169878828456423e-26);
-        let third = (middle & S::u64(0x3ffffffffff)).bitcast_i64().cast_f64()
-            * S::f64(1.1754943508222875e-38);
+        let third = (middle & S::u64(0x3ffffffffff)).bitcast_i64().cast_f64() * S::f64(1.1754943508222875e-38);
         let (high, error) = double_word_fast_two_sum_f64(first, second);
         let (middle_2, low) = soft_float_two_sum_f64(error, third);
         let (distance0, distance1, distance2) = triple_word_tw_mul_f64(
-            high,
-            middle_2,
-            low,
-            S::f64(0.7853981633974483),
-            S::f64(3.061616997868383e-17),
+            high, middle_2, low, S::f64(0.7853981633974483), S::f64(3.061616997868383e-17),
             S::f64(-7.486924524295849e-34),
         );
         let (inverse0, inverse1, inverse2) = triple_word_tw_inverse_f64(
-            S::f64(1.6759759912428246e153).min(x),
-            S::f64(0.0),
-            S::f64(0.0),
+            S::f64(1.6759759912428246e153).min(x), S::f64(0.0), S::f64(0.0),
         );
         let (square0, square1, square2) = triple_word_tw_mul_f64(
-            inverse0,
-            inverse1,
-            inverse2,
-            inverse0,
-            inverse1,
-            inverse2,
+            inverse0, inverse1, inverse2, inverse0, inverse1, inverse2,
         );
-        (
-            distance0,
-            distance1,
-            distance2,
-            inverse0,
-            inverse1,
-            inverse2,
-            square0,
-            square1,
-            square2,
-        )
+        (distance0, distance1, distance2, inverse0, inverse1, inverse2, square0, square1, square2)
     });
     let (low_2, high_3, low_3, product_3, product_error_3) = in_own_frame(#[inline(always)] || {
-        let p = S::f64(-1.8724777190479327e39)
-            .mad(square0, S::f64(5.980509062471407e37));
+        let p = S::f64(-1.8724777190479327e39).mad(square0, S::f64(5.980509062471407e37));
         let p_2 = p.mad(square0, S::f64(-9.17529980026387e35));
         let p_3 = p_2.mad(square0, S::f64(9.077246039742341e33));
         let p_4 = p_3.mad(square0, S::f64(-6.591088801625693e31));
@@ -1328,70 +348,43 @@ pub fn waves_wave_near_zero_order1_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>
         let p_12 = p_11.mad(square0, S::f64(-45677643167626.58));
         let mad_p = p_12.mad(square0, S::f64(398250699454.88727));
         let (product, product_error) = double_word_two_product_f64(square0, mad_p);
-        let (high_2, sum_error) = soft_float_two_sum_f64(
-            S::f64(-4228159311.9052906),
-            product,
-        );
+        let (high_2, sum_error) = soft_float_two_sum_f64(S::f64(-4228159311.9052906), product);
         let errors = product_error + S::f64(7.223088155961659e-8) + sum_error;
         let low_2 = square1.mad(mad_p, errors);
         let (product_2, product_error_2) = double_word_two_product_f64(square0, high_2);
-        let (high_3, sum_error_2) = soft_float_two_sum_f64(
-            S::f64(55869739.59026852),
-            product_2,
-        );
+        let (high_3, sum_error_2) = soft_float_two_sum_f64(S::f64(55869739.59026852), product_2);
         let errors_2 = product_error_2 + S::f64(8.560091242217232e-10) + sum_error_2;
         let low_3 = square1.mad(high_2, errors_2);
         let (product_3, product_error_3) = double_word_two_product_f64(square0, high_3);
         (low_2, high_3, low_3, product_3, product_error_3)
     });
-    let (low_4, low_5, low_6, high_7, low_7, product_error_7, high_8, sum_error_7) = in_own_frame(||
-    {
-        let (high_4, sum_error_3) = soft_float_two_sum_f64(
-            S::f64(-944346.6095332764),
-            product_3,
-        );
+    let (low_4, low_5, low_6, high_7, low_7, product_error_7, high_8, sum_error_7) = in_own_frame(#[inline(always)] || {
+        let (high_4, sum_error_3) = soft_float_two_sum_f64(S::f64(-944346.6095332764), product_3);
         let errors_3 = product_error_3 + S::f64(-3.4070599164674666e-11) + sum_error_3;
         let low_4 = square1.mad(high_3, errors_3);
         let (product_4, product_error_4) = double_word_two_product_f64(square0, high_4);
-        let (high_5, sum_error_4) = soft_float_two_sum_f64(
-            S::f64(21156.314045525476),
-            product_4,
-        );
+        let (high_5, sum_error_4) = soft_float_two_sum_f64(S::f64(21156.314045525476), product_4);
         let errors_4 = product_error_4 + S::f64(1.2333043011768703e-12) + sum_error_4;
         let low_5 = square1.mad(high_4, errors_4);
         let (product_5, product_error_5) = double_word_two_product_f64(square0, high_5);
-        let (high_6, sum_error_5) = soft_float_two_sum_f64(
-            S::f64(-659.1852218237788),
-            product_5,
-        );
+        let (high_6, sum_error_5) = soft_float_two_sum_f64(S::f64(-659.1852218237788), product_5);
         let errors_5 = product_error_5 + S::f64(-1.1799554981355661e-14) + sum_error_5;
         let low_6 = square1.mad(high_5, errors_5);
         let (product_6, product_error_6) = double_word_two_product_f64(square0, high_6);
-        let (high_7, sum_error_6) = soft_float_two_sum_f64(
-            S::f64(30.624011993408203),
-            product_6,
-        );
+        let (high_7, sum_error_6) = soft_float_two_sum_f64(S::f64(30.624011993408203), product_6);
         let errors_6 = product_error_6 + S::f64(-1.605407875512548e-17) + sum_error_6;
         let low_7 = square1.mad(high_6, errors_6);
         let (product_7, product_error_7) = double_word_two_product_f64(square0, high_7);
-        let (high_8, sum_error_7) = soft_float_two_sum_f64(
-            S::f64(-2.3693978445870534),
-            product_7,
-        );
+        let (high_8, sum_error_7) = soft_float_two_sum_f64(S::f64(-2.3693978445870534), product_7);
         (low_4, low_5, low_6, high_7, low_7, product_error_7, high_8, sum_error_7)
     });
     let (
-        triple_word_tw_add_distance0,
-        triple_word_tw_add_distance0_2,
-        triple_word_tw_add_distance0_3,
+        triple_word_tw_add_distance0, triple_word_tw_add_distance0_2, triple_word_tw_add_distance0_3,
     ) = in_own_frame(#[inline(always)] || {
         let errors_7 = product_error_7 + S::f64(-1.9032339172197655e-16) + sum_error_7;
         let low_8 = square1.mad(high_7, errors_7);
         let (product_8, product_error_8) = double_word_two_product_f64(square0, high_8);
-        let (high_9, sum_error_8) = soft_float_two_sum_f64(
-            S::f64(0.3708984375),
-            product_8,
-        );
+        let (high_9, sum_error_8) = soft_float_two_sum_f64(S::f64(0.3708984375), product_8);
         let errors_8 = product_error_8 + S::f64(-1.1102230253898747e-17) + sum_error_8;
         let low_9 = square1.mad(high_8, errors_8);
         let mad_square0 = square0
@@ -1400,12 +393,7 @@ pub fn waves_wave_near_zero_order1_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>
                     .mad(
                         square0
                             .mad(
-                                square0
-                                    .mad(
-                                        square0
-                                            .mad(square0.mad(square0.mad(low_2, low_3), low_4), low_5),
-                                        low_6,
-                                    ),
+                                square0.mad(square0.mad(square0.mad(square0.mad(low_2, low_3), low_4), low_5), low_6),
                                 low_7,
                             ),
                         low_8,
@@ -1413,49 +401,479 @@ pub fn waves_wave_near_zero_order1_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>
                 low_9,
             );
         let (product_9, product_error_9) = double_word_two_product_f64(square0, high_9);
-        let (high_10, sum_error_9) = soft_float_two_sum_f64(
-            S::f64(-0.1640625),
-            product_9,
-        );
+        let (high_10, sum_error_9) = soft_float_two_sum_f64(S::f64(-0.1640625), product_9);
         let errors_9 = product_error_9 + S::f64(1.7524406830799653e-32) + sum_error_9;
         let low_10 = square1.mad(high_9, errors_9);
         let a1 = square0.mad(mad_square0, low_10);
         let (
-            triple_word_tw_mul_square0,
-            triple_word_tw_mul_square0_2,
-            triple_word_tw_mul_square0_3,
+            triple_word_tw_mul_square0, triple_word_tw_mul_square0_2, triple_word_tw_mul_square0_3,
         ) = triple_word_tw_mul_f64(square0, square1, square2, high_10, a1, S::f64(0.0));
         let (triple_word_tw_add, triple_word_tw_add_2, triple_word_tw_add_3) = triple_word_tw_add_f64(
-            S::f64(0.375),
-            S::f64(0.0),
-            S::f64(0.0),
-            triple_word_tw_mul_square0,
-            triple_word_tw_mul_square0_2,
+            S::f64(0.375), S::f64(0.0), S::f64(0.0), triple_word_tw_mul_square0, triple_word_tw_mul_square0_2,
             triple_word_tw_mul_square0_3,
         );
         let (lag0, lag1, lag2) = triple_word_tw_mul_f64(
-            inverse0,
-            inverse1,
-            inverse2,
-            triple_word_tw_add,
-            triple_word_tw_add_2,
-            triple_word_tw_add_3,
+            inverse0, inverse1, inverse2, triple_word_tw_add, triple_word_tw_add_2, triple_word_tw_add_3,
         );
         let (
-            triple_word_tw_add_distance0,
-            triple_word_tw_add_distance0_2,
-            triple_word_tw_add_distance0_3,
+            triple_word_tw_add_distance0, triple_word_tw_add_distance0_2, triple_word_tw_add_distance0_3,
         ) = triple_word_tw_add_f64(distance0, distance1, distance2, lag0, lag1, lag2);
-        (
-            triple_word_tw_add_distance0,
-            triple_word_tw_add_distance0_2,
-            triple_word_tw_add_distance0_3,
-        )
+        (triple_word_tw_add_distance0, triple_word_tw_add_distance0_2, triple_word_tw_add_distance0_3)
     });
     triple_word_tw_to_dw_f64(
-        triple_word_tw_add_distance0,
-        triple_word_tw_add_distance0_2,
-        triple_word_tw_add_distance0_3,
+        triple_word_tw_add_distance0, triple_word_tw_add_distance0_2, triple_word_tw_add_distance0_3,
+    )
+}
+
+pub fn waves_wave_near_zero_reproducible_order0_f32<S: Simd>(x: F32s<S>) -> (F32s<S>, F32s<S>) {
+    let (m, window2, window1, partial, middle) = in_own_frame(#[inline(always)] || {
+        let bits = x.bitcast_u32();
+        let m = (bits & S::u32(0x7fffff)) | S::u32(0x800000);
+        let start = (bits >> S::u32(23)) - S::u32(119);
+        let j = start >> S::u32(5);
+        let shift = start & S::u32(31);
+        let words0 = quarter_turns_two_over_pi_reproducible_u32(j);
+        let words1 = quarter_turns_two_over_pi_reproducible_u32(j + S::u32(1));
+        let words2 = quarter_turns_two_over_pi_reproducible_u32(j + S::u32(2));
+        let words3 = quarter_turns_two_over_pi_reproducible_u32(j + S::u32(3));
+        let bits_2 = shift & S::u32(31);
+        let bits_3 = (S::u32(31) - shift) & S::u32(31);
+        let window2 = (words0 << bits_2) | ((words1 >> S::u32(1)) >> bits_3);
+        let window1 = (words1 << bits_2) | ((words2 >> S::u32(1)) >> bits_3);
+        let window0 = (words2 << bits_2) | ((words3 >> S::u32(1)) >> bits_3);
+        let partial = m * window1;
+        let middle = partial + m.mul_hi(window0);
+        (m, window2, window1, partial, middle)
+    });
+    let (distance0, distance1, distance2, inverse0, inverse1, inverse2, square0, square1, square2) = in_own_frame(#[inline(always)] || {
+        let top = m * window2 + m.mul_hi(window1) + middle.lt(partial).select_u32(S::u32(1), S::u32(0));
+        let first = ((top << S::u32(2)).bitcast_i32() >> S::i32(11)).cast_f32() * S::f32(4.7683716e-7);
+        let second = (((top << S::u32(12)) | (middle >> S::u32(20))) & S::u32(0x1fffff)).bitcast_i32()
+            .cast_f32() * S::f32(2.2737368e-13);
+        let third = (middle & S::u32(0xfffff)).bitcast_i32().cast_f32() * S::f32(2.1684043e-19);
+        let (high, error) = double_word_fast_two_sum_reproducible_f32(first, second);
+        let (middle_2, low) = soft_float_two_sum_reproducible_f32(error, third);
+        let (distance0, distance1, distance2) = triple_word_tw_mul_reproducible_f32(
+            high, middle_2, low, S::f32(0.7853982), S::f32(-2.1855694e-8), S::f32(-8.5756226e-16),
+        );
+        let (inverse0, inverse1, inverse2) = triple_word_tw_inverse_reproducible_f32(
+            S::f32(2.305843e18).min(x), S::f32(0.0), S::f32(0.0),
+        );
+        let (square0, square1, square2) = triple_word_tw_mul_reproducible_f32(
+            inverse0, inverse1, inverse2, inverse0, inverse1, inverse2,
+        );
+        (distance0, distance1, distance2, inverse0, inverse1, inverse2, square0, square1, square2)
+    });
+    let (
+        triple_word_tw_add_reproducible, triple_word_tw_add_reproducible_2, triple_word_tw_add_reproducible_3,
+    ) = in_own_frame(#[inline(always)] || {
+        let p = S::f32(512957.9).fma(square0, S::f32(-16916.188));
+        let p_2 = p.fma(square0, S::f32(534.1665));
+        let sum = p_2.fma(square0, S::f32(-23.473886));
+        let (product, product_error) = double_word_two_product_reproducible_f32(square0, sum);
+        let (high_2, sum_error) = soft_float_two_sum_reproducible_f32(S::f32(1.6380653), product);
+        let errors = product_error + S::f32(4.1490814e-8) + sum_error;
+        let low_2 = square1.fma(sum, errors);
+        let (product_2, product_error_2) = double_word_two_product_reproducible_f32(square0, high_2);
+        let (high_3, sum_error_2) = soft_float_two_sum_reproducible_f32(S::f32(-0.20957032), product_2);
+        let errors_2 = product_error_2 + S::f32(6.037419e-9) + sum_error_2;
+        let low_3 = square1.fma(high_2, errors_2);
+        let (product_3, product_error_3) = double_word_two_product_reproducible_f32(square0, high_3);
+        let (high_4, sum_error_3) = soft_float_two_sum_reproducible_f32(S::f32(0.065104164), product_3);
+        let errors_3 = product_error_3 + S::f32(2.483525e-9) + sum_error_3;
+        let low_4 = square1.fma(high_3, errors_3);
+        let a1 = square0.fma(square0.fma(low_2, low_3), low_4);
+        let (
+            triple_word_tw_mul_reproducible_square0, triple_word_tw_mul_reproducible_square0_2,
+            triple_word_tw_mul_reproducible_square0_3,
+        ) = triple_word_tw_mul_reproducible_f32(square0, square1, square2, high_4, a1, S::f32(0.0));
+        let (
+            triple_word_tw_add_reproducible, triple_word_tw_add_reproducible_2, triple_word_tw_add_reproducible_3,
+        ) = triple_word_tw_add_reproducible_f32(
+            S::f32(-0.125), S::f32(0.0), S::f32(0.0), triple_word_tw_mul_reproducible_square0,
+            triple_word_tw_mul_reproducible_square0_2, triple_word_tw_mul_reproducible_square0_3,
+        );
+        (triple_word_tw_add_reproducible, triple_word_tw_add_reproducible_2, triple_word_tw_add_reproducible_3)
+    });
+    let (lag0, lag1, lag2) = triple_word_tw_mul_reproducible_f32(
+        inverse0, inverse1, inverse2, triple_word_tw_add_reproducible, triple_word_tw_add_reproducible_2,
+        triple_word_tw_add_reproducible_3,
+    );
+    let (
+        triple_word_tw_add_reproducible_distance0, triple_word_tw_add_reproducible_distance0_2,
+        triple_word_tw_add_reproducible_distance0_3,
+    ) = triple_word_tw_add_reproducible_f32(distance0, distance1, distance2, lag0, lag1, lag2);
+    triple_word_tw_to_dw_reproducible_f32(
+        triple_word_tw_add_reproducible_distance0, triple_word_tw_add_reproducible_distance0_2,
+        triple_word_tw_add_reproducible_distance0_3,
+    )
+}
+
+pub fn waves_wave_near_zero_reproducible_order0_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>) {
+    let (m, window2, window1, partial, middle) = in_own_frame(#[inline(always)] || {
+        let bits = x.bitcast_u64();
+        let m = (bits & S::u64(0xfffffffffffff)) | S::u64(0x10000000000000);
+        let start = (bits >> S::u64(52)) - S::u64(1012);
+        let j = start >> S::u64(6);
+        let shift = start & S::u64(63);
+        let words0 = quarter_turns_two_over_pi_reproducible_u64(j);
+        let words1 = quarter_turns_two_over_pi_reproducible_u64(j + S::u64(1));
+        let words2 = quarter_turns_two_over_pi_reproducible_u64(j + S::u64(2));
+        let words3 = quarter_turns_two_over_pi_reproducible_u64(j + S::u64(3));
+        let bits_2 = shift & S::u64(63);
+        let bits_3 = (S::u64(63) - shift) & S::u64(63);
+        let window2 = (words0 << bits_2) | ((words1 >> S::u64(1)) >> bits_3);
+        let window1 = (words1 << bits_2) | ((words2 >> S::u64(1)) >> bits_3);
+        let window0 = (words2 << bits_2) | ((words3 >> S::u64(1)) >> bits_3);
+        let partial = m * window1;
+        let middle = partial + m.mul_hi(window0);
+        (m, window2, window1, partial, middle)
+    });
+    let (distance0, distance1, distance2, inverse0, inverse1, inverse2, square0, square1, square2) = in_own_frame(#[inline(always)] || {
+        let top = m * window2 + m.mul_hi(window1) + middle.lt(partial).select_u64(S::u64(1), S::u64(0));
+        let first = ((top << S::u64(2)).bitcast_i64() >> S::i64(22)).cast_f64() * S::f64(2.2737367544323206e-13);
+        let second = (((top << S::u64(22)) | (middle >> S::u64(42))) & S::u64(0x3ffffffffff)).bitcast_i64()
+            .cast_f64() * S::f64(5.169878828456423e-26);
+        let third = (middle & S::u64(0x3ffffffffff)).bitcast_i64().cast_f64() * S::f64(1.1754943508222875e-38);
+        let (high, error) = double_word_fast_two_sum_reproducible_f64(first, second);
+        let (middle_2, low) = soft_float_two_sum_reproducible_f64(error, third);
+        let (distance0, distance1, distance2) = triple_word_tw_mul_reproducible_f64(
+            high, middle_2, low, S::f64(0.7853981633974483), S::f64(3.061616997868383e-17),
+            S::f64(-7.486924524295849e-34),
+        );
+        let (inverse0, inverse1, inverse2) = triple_word_tw_inverse_reproducible_f64(
+            S::f64(1.6759759912428246e153).min(x), S::f64(0.0), S::f64(0.0),
+        );
+        let (square0, square1, square2) = triple_word_tw_mul_reproducible_f64(
+            inverse0, inverse1, inverse2, inverse0, inverse1, inverse2,
+        );
+        (distance0, distance1, distance2, inverse0, inverse1, inverse2, square0, square1, square2)
+    });
+    let (low_2, high_3, low_3, product_3, product_error_3) = in_own_frame(#[inline(always)] || {
+        let p = S::f64(1.7638755531484897e39).fma(square0, S::f64(-5.634169734265217e37));
+        let p_2 = p.fma(square0, S::f64(8.643874298169223e35));
+        let p_3 = p_2.fma(square0, S::f64(-8.550114223088028e33));
+        let p_4 = p_3.fma(square0, S::f64(6.205851221678478e31));
+        let p_5 = p_4.fma(square0, S::f64(-3.5934416278897044e29));
+        let p_6 = p_5.fma(square0, S::f64(1.781546507484654e27));
+        let p_7 = p_6.fma(square0, S::f64(-8.119529103858434e24));
+        let p_8 = p_7.fma(square0, S::f64(3.6629260349678117e22));
+        let p_9 = p_8.fma(square0, S::f64(-1.7521539893376998e20));
+        let p_10 = p_9.fma(square0, S::f64(9.359380886977693e17));
+        let p_11 = p_10.fma(square0, S::f64(-5762263371467436.0));
+        let p_12 = p_11.fma(square0, S::f64(41686897924708.836));
+        let sum = p_12.fma(square0, S::f64(-360101008665.80005));
+        let (product, product_error) = double_word_two_product_reproducible_f64(square0, sum);
+        let (high_2, sum_error) = soft_float_two_sum_reproducible_f64(S::f64(3779795168.285616), product);
+        let errors = product_error + S::f64(-1.1388549195329337e-7) + sum_error;
+        let low_2 = square1.fma(sum, errors);
+        let (product_2, product_error_2) = double_word_two_product_reproducible_f64(square0, high_2);
+        let (high_3, sum_error_2) = soft_float_two_sum_reproducible_f64(S::f64(-49232732.276585005), product_2);
+        let errors_2 = product_error_2 + S::f64(3.117603456994169e-10) + sum_error_2;
+        let low_3 = square1.fma(high_2, errors_2);
+        let (product_3, product_error_3) = double_word_two_product_reproducible_f64(square0, high_3);
+        (low_2, high_3, low_3, product_3, product_error_3)
+    });
+    let (low_4, low_5, low_6, high_7, low_7, product_error_7, high_8, sum_error_7) = in_own_frame(#[inline(always)] || {
+        let (high_4, sum_error_3) = soft_float_two_sum_reproducible_f64(S::f64(816737.8421770325), product_3);
+        let errors_3 = product_error_3 + S::f64(5.298225342310045e-11) + sum_error_3;
+        let low_4 = square1.fma(high_3, errors_3);
+        let (product_4, product_error_4) = double_word_two_product_reproducible_f64(square0, high_4);
+        let (high_5, sum_error_4) = soft_float_two_sum_reproducible_f64(S::f64(-17837.279688945262), product_4);
+        let errors_4 = product_error_4 + S::f64(5.156734819114389e-13) + sum_error_4;
+        let low_5 = square1.fma(high_4, errors_4);
+        let (product_5, product_error_5) = double_word_two_product_reproducible_f64(square0, high_5);
+        let (high_6, sum_error_5) = soft_float_two_sum_reproducible_f64(S::f64(535.6405195106157), product_5);
+        let errors_5 = product_error_5 + S::f64(3.213223569802898e-15) + sum_error_5;
+        let low_6 = square1.fma(high_5, errors_5);
+        let (product_6, product_error_6) = double_word_two_product_reproducible_f64(square0, high_6);
+        let (high_7, sum_error_6) = soft_float_two_sum_reproducible_f64(S::f64(-23.475127749972874), product_6);
+        let errors_6 = product_error_6 + S::f64(4.100189276538671e-16) + sum_error_6;
+        let low_7 = square1.fma(high_6, errors_6);
+        let (product_7, product_error_7) = double_word_two_product_reproducible_f64(square0, high_7);
+        let (high_8, sum_error_7) = soft_float_two_sum_reproducible_f64(S::f64(1.6380658830915178), product_7);
+        (low_4, low_5, low_6, high_7, low_7, product_error_7, high_8, sum_error_7)
+    });
+    let (
+        triple_word_tw_add_reproducible_distance0, triple_word_tw_add_reproducible_distance0_2,
+        triple_word_tw_add_reproducible_distance0_3,
+    ) = in_own_frame(#[inline(always)] || {
+        let errors_7 = product_error_7 + S::f64(6.344078715696345e-17) + sum_error_7;
+        let low_8 = square1.fma(high_7, errors_7);
+        let (product_8, product_error_8) = double_word_two_product_reproducible_f64(square0, high_8);
+        let (high_9, sum_error_8) = soft_float_two_sum_reproducible_f64(S::f64(-0.2095703125), product_8);
+        let errors_8 = product_error_8 + S::f64(-5.551115115845082e-18) + sum_error_8;
+        let low_9 = square1.fma(high_8, errors_8);
+        let sum_2 = square0
+            .fma(
+                square0
+                    .fma(
+                        square0
+                            .fma(
+                                square0.fma(square0.fma(square0.fma(square0.fma(low_2, low_3), low_4), low_5), low_6),
+                                low_7,
+                            ),
+                        low_8,
+                    ),
+                low_9,
+            );
+        let (product_9, product_error_9) = double_word_two_product_reproducible_f64(square0, high_9);
+        let (high_10, sum_error_9) = soft_float_two_sum_reproducible_f64(S::f64(0.06510416666666667), product_9);
+        let errors_9 = product_error_9 + S::f64(-4.625929269271502e-18) + sum_error_9;
+        let low_10 = square1.fma(high_9, errors_9);
+        let a1 = square0.fma(sum_2, low_10);
+        let (
+            triple_word_tw_mul_reproducible_square0, triple_word_tw_mul_reproducible_square0_2,
+            triple_word_tw_mul_reproducible_square0_3,
+        ) = triple_word_tw_mul_reproducible_f64(square0, square1, square2, high_10, a1, S::f64(0.0));
+        let (
+            triple_word_tw_add_reproducible, triple_word_tw_add_reproducible_2, triple_word_tw_add_reproducible_3,
+        ) = triple_word_tw_add_reproducible_f64(
+            S::f64(-0.125), S::f64(0.0), S::f64(0.0), triple_word_tw_mul_reproducible_square0,
+            triple_word_tw_mul_reproducible_square0_2, triple_word_tw_mul_reproducible_square0_3,
+        );
+        let (lag0, lag1, lag2) = triple_word_tw_mul_reproducible_f64(
+            inverse0, inverse1, inverse2, triple_word_tw_add_reproducible, triple_word_tw_add_reproducible_2,
+            triple_word_tw_add_reproducible_3,
+        );
+        let (
+            triple_word_tw_add_reproducible_distance0, triple_word_tw_add_reproducible_distance0_2,
+            triple_word_tw_add_reproducible_distance0_3,
+        ) = triple_word_tw_add_reproducible_f64(distance0, distance1, distance2, lag0, lag1, lag2);
+        (
+            triple_word_tw_add_reproducible_distance0, triple_word_tw_add_reproducible_distance0_2,
+            triple_word_tw_add_reproducible_distance0_3,
+        )
+    });
+    triple_word_tw_to_dw_reproducible_f64(
+        triple_word_tw_add_reproducible_distance0, triple_word_tw_add_reproducible_distance0_2,
+        triple_word_tw_add_reproducible_distance0_3,
+    )
+}
+
+pub fn waves_wave_near_zero_reproducible_order1_f32<S: Simd>(x: F32s<S>) -> (F32s<S>, F32s<S>) {
+    let (m, window2, window1, partial, middle) = in_own_frame(#[inline(always)] || {
+        let bits = x.bitcast_u32();
+        let m = (bits & S::u32(0x7fffff)) | S::u32(0x800000);
+        let start = (bits >> S::u32(23)) - S::u32(119);
+        let j = start >> S::u32(5);
+        let shift = start & S::u32(31);
+        let words0 = quarter_turns_two_over_pi_reproducible_u32(j);
+        let words1 = quarter_turns_two_over_pi_reproducible_u32(j + S::u32(1));
+        let words2 = quarter_turns_two_over_pi_reproducible_u32(j + S::u32(2));
+        let words3 = quarter_turns_two_over_pi_reproducible_u32(j + S::u32(3));
+        let bits_2 = shift & S::u32(31);
+        let bits_3 = (S::u32(31) - shift) & S::u32(31);
+        let window2 = (words0 << bits_2) | ((words1 >> S::u32(1)) >> bits_3);
+        let window1 = (words1 << bits_2) | ((words2 >> S::u32(1)) >> bits_3);
+        let window0 = (words2 << bits_2) | ((words3 >> S::u32(1)) >> bits_3);
+        let partial = m * window1;
+        let middle = partial + m.mul_hi(window0);
+        (m, window2, window1, partial, middle)
+    });
+    let (distance0, distance1, distance2, inverse0, inverse1, inverse2, square0, square1, square2) = in_own_frame(#[inline(always)] || {
+        let top = m * window2 + m.mul_hi(window1) + middle.lt(partial).select_u32(S::u32(1), S::u32(0));
+        let first = ((top << S::u32(2)).bitcast_i32() >> S::i32(11)).cast_f32() * S::f32(4.7683716e-7);
+        let second = (((top << S::u32(12)) | (middle >> S::u32(20))) & S::u32(0x1fffff)).bitcast_i32()
+            .cast_f32() * S::f32(2.2737368e-13);
+        let third = (middle & S::u32(0xfffff)).bitcast_i32().cast_f32() * S::f32(2.1684043e-19);
+        let (high, error) = double_word_fast_two_sum_reproducible_f32(first, second);
+        let (middle_2, low) = soft_float_two_sum_reproducible_f32(error, third);
+        let (distance0, distance1, distance2) = triple_word_tw_mul_reproducible_f32(
+            high, middle_2, low, S::f32(0.7853982), S::f32(-2.1855694e-8), S::f32(-8.5756226e-16),
+        );
+        let (inverse0, inverse1, inverse2) = triple_word_tw_inverse_reproducible_f32(
+            S::f32(2.305843e18).min(x), S::f32(0.0), S::f32(0.0),
+        );
+        let (square0, square1, square2) = triple_word_tw_mul_reproducible_f32(
+            inverse0, inverse1, inverse2, inverse0, inverse1, inverse2,
+        );
+        (distance0, distance1, distance2, inverse0, inverse1, inverse2, square0, square1, square2)
+    });
+    let (
+        triple_word_tw_add_reproducible, triple_word_tw_add_reproducible_2, triple_word_tw_add_reproducible_3,
+    ) = in_own_frame(#[inline(always)] || {
+        let p = S::f32(-598100.5).fma(square0, S::f32(20105.287));
+        let p_2 = p.fma(square0, S::f32(-657.5041));
+        let sum = p_2.fma(square0, S::f32(30.622599));
+        let (product, product_error) = double_word_two_product_reproducible_f32(square0, sum);
+        let (high_2, sum_error) = soft_float_two_sum_reproducible_f32(S::f32(-2.3693972), product);
+        let errors = product_error + S::f32(-1.0923807e-7) + sum_error;
+        let low_2 = square1.fma(sum, errors);
+        let (product_2, product_error_2) = double_word_two_product_reproducible_f32(square0, high_2);
+        let (high_3, sum_error_2) = soft_float_two_sum_reproducible_f32(S::f32(0.37089843), product_2);
+        let errors_2 = product_error_2 + S::f32(1.18336265e-8) + sum_error_2;
+        let low_3 = square1.fma(high_2, errors_2);
+        let (product_3, product_error_3) = double_word_two_product_reproducible_f32(square0, high_3);
+        let (high_4, sum_error_3) = soft_float_two_sum_reproducible_f32(S::f32(-0.1640625), product_3);
+        let errors_3 = product_error_3 + S::f32(2.1798348e-15) + sum_error_3;
+        let low_4 = square1.fma(high_3, errors_3);
+        let a1 = square0.fma(square0.fma(low_2, low_3), low_4);
+        let (
+            triple_word_tw_mul_reproducible_square0, triple_word_tw_mul_reproducible_square0_2,
+            triple_word_tw_mul_reproducible_square0_3,
+        ) = triple_word_tw_mul_reproducible_f32(square0, square1, square2, high_4, a1, S::f32(0.0));
+        let (
+            triple_word_tw_add_reproducible, triple_word_tw_add_reproducible_2, triple_word_tw_add_reproducible_3,
+        ) = triple_word_tw_add_reproducible_f32(
+            S::f32(0.375), S::f32(0.0), S::f32(0.0), triple_word_tw_mul_reproducible_square0,
+            triple_word_tw_mul_reproducible_square0_2, triple_word_tw_mul_reproducible_square0_3,
+        );
+        (triple_word_tw_add_reproducible, triple_word_tw_add_reproducible_2, triple_word_tw_add_reproducible_3)
+    });
+    let (lag0, lag1, lag2) = triple_word_tw_mul_reproducible_f32(
+        inverse0, inverse1, inverse2, triple_word_tw_add_reproducible, triple_word_tw_add_reproducible_2,
+        triple_word_tw_add_reproducible_3,
+    );
+    let (
+        triple_word_tw_add_reproducible_distance0, triple_word_tw_add_reproducible_distance0_2,
+        triple_word_tw_add_reproducible_distance0_3,
+    ) = triple_word_tw_add_reproducible_f32(distance0, distance1, distance2, lag0, lag1, lag2);
+    triple_word_tw_to_dw_reproducible_f32(
+        triple_word_tw_add_reproducible_distance0, triple_word_tw_add_reproducible_distance0_2,
+        triple_word_tw_add_reproducible_distance0_3,
+    )
+}
+
+pub fn waves_wave_near_zero_reproducible_order1_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>) {
+    let (m, window2, window1, partial, middle) = in_own_frame(#[inline(always)] || {
+        let bits = x.bitcast_u64();
+        let m = (bits & S::u64(0xfffffffffffff)) | S::u64(0x10000000000000);
+        let start = (bits >> S::u64(52)) - S::u64(1012);
+        let j = start >> S::u64(6);
+        let shift = start & S::u64(63);
+        let words0 = quarter_turns_two_over_pi_reproducible_u64(j);
+        let words1 = quarter_turns_two_over_pi_reproducible_u64(j + S::u64(1));
+        let words2 = quarter_turns_two_over_pi_reproducible_u64(j + S::u64(2));
+        let words3 = quarter_turns_two_over_pi_reproducible_u64(j + S::u64(3));
+        let bits_2 = shift & S::u64(63);
+        let bits_3 = (S::u64(63) - shift) & S::u64(63);
+        let window2 = (words0 << bits_2) | ((words1 >> S::u64(1)) >> bits_3);
+        let window1 = (words1 << bits_2) | ((words2 >> S::u64(1)) >> bits_3);
+        let window0 = (words2 << bits_2) | ((words3 >> S::u64(1)) >> bits_3);
+        let partial = m * window1;
+        let middle = partial + m.mul_hi(window0);
+        (m, window2, window1, partial, middle)
+    });
+    let (distance0, distance1, distance2, inverse0, inverse1, inverse2, square0, square1, square2) = in_own_frame(#[inline(always)] || {
+        let top = m * window2 + m.mul_hi(window1) + middle.lt(partial).select_u64(S::u64(1), S::u64(0));
+        let first = ((top << S::u64(2)).bitcast_i64() >> S::i64(22)).cast_f64() * S::f64(2.2737367544323206e-13);
+        let second = (((top << S::u64(22)) | (middle >> S::u64(42))) & S::u64(0x3ffffffffff)).bitcast_i64()
+            .cast_f64() * S::f64(5.169878828456423e-26);
+        let third = (middle & S::u64(0x3ffffffffff)).bitcast_i64().cast_f64() * S::f64(1.1754943508222875e-38);
+        let (high, error) = double_word_fast_two_sum_reproducible_f64(first, second);
+        let (middle_2, low) = soft_float_two_sum_reproducible_f64(error, third);
+        let (distance0, distance1, distance2) = triple_word_tw_mul_reproducible_f64(
+            high, middle_2, low, S::f64(0.7853981633974483), S::f64(3.061616997868383e-17),
+            S::f64(-7.486924524295849e-34),
+        );
+        let (inverse0, inverse1, inverse2) = triple_word_tw_inverse_reproducible_f64(
+            S::f64(1.6759759912428246e153).min(x), S::f64(0.0), S::f64(0.0),
+        );
+        let (square0, square1, square2) = triple_word_tw_mul_reproducible_f64(
+            inverse0, inverse1, inverse2, inverse0, inverse1, inverse2,
+        );
+        (distance0, distance1, distance2, inverse0, inverse1, inverse2, square0, square1, square2)
+    });
+    let (low_2, high_3, low_3, product_3, product_error_3) = in_own_frame(#[inline(always)] || {
+        let p = S::f64(-1.8724777190479327e39).fma(square0, S::f64(5.980509062471407e37));
+        let p_2 = p.fma(square0, S::f64(-9.17529980026387e35));
+        let p_3 = p_2.fma(square0, S::f64(9.077246039742341e33));
+        let p_4 = p_3.fma(square0, S::f64(-6.591088801625693e31));
+        let p_5 = p_4.fma(square0, S::f64(3.8194489746393334e29));
+        let p_6 = p_5.fma(square0, S::f64(-1.8961238108461677e27));
+        let p_7 = p_6.fma(square0, S::f64(8.66024761326665e24));
+        let p_8 = p_7.fma(square0, S::f64(-3.919246669664799e22));
+        let p_9 = p_8.fma(square0, S::f64(1.8828068550213783e20));
+        let p_10 = p_9.fma(square0, S::f64(-1.0111373538159273e18));
+        let p_11 = p_10.fma(square0, S::f64(6265513404334492.0));
+        let p_12 = p_11.fma(square0, S::f64(-45677643167626.58));
+        let sum = p_12.fma(square0, S::f64(398250699454.88727));
+        let (product, product_error) = double_word_two_product_reproducible_f64(square0, sum);
+        let (high_2, sum_error) = soft_float_two_sum_reproducible_f64(S::f64(-4228159311.9052906), product);
+        let errors = product_error + S::f64(7.223088155961659e-8) + sum_error;
+        let low_2 = square1.fma(sum, errors);
+        let (product_2, product_error_2) = double_word_two_product_reproducible_f64(square0, high_2);
+        let (high_3, sum_error_2) = soft_float_two_sum_reproducible_f64(S::f64(55869739.59026852), product_2);
+        let errors_2 = product_error_2 + S::f64(8.560091242217232e-10) + sum_error_2;
+        let low_3 = square1.fma(high_2, errors_2);
+        let (product_3, product_error_3) = double_word_two_product_reproducible_f64(square0, high_3);
+        (low_2, high_3, low_3, product_3, product_error_3)
+    });
+    let (low_4, low_5, low_6, high_7, low_7, product_error_7, high_8, sum_error_7) = in_own_frame(#[inline(always)] || {
+        let (high_4, sum_error_3) = soft_float_two_sum_reproducible_f64(S::f64(-944346.6095332764), product_3);
+        let errors_3 = product_error_3 + S::f64(-3.4070599164674666e-11) + sum_error_3;
+        let low_4 = square1.fma(high_3, errors_3);
+        let (product_4, product_error_4) = double_word_two_product_reproducible_f64(square0, high_4);
+        let (high_5, sum_error_4) = soft_float_two_sum_reproducible_f64(S::f64(21156.314045525476), product_4);
+        let errors_4 = product_error_4 + S::f64(1.2333043011768703e-12) + sum_error_4;
+        let low_5 = square1.fma(high_4, errors_4);
+        let (product_5, product_error_5) = double_word_two_product_reproducible_f64(square0, high_5);
+        let (high_6, sum_error_5) = soft_float_two_sum_reproducible_f64(S::f64(-659.1852218237788), product_5);
+        let errors_5 = product_error_5 + S::f64(-1.1799554981355661e-14) + sum_error_5;
+        let low_6 = square1.fma(high_5, errors_5);
+        let (product_6, product_error_6) = double_word_two_product_reproducible_f64(square0, high_6);
+        let (high_7, sum_error_6) = soft_float_two_sum_reproducible_f64(S::f64(30.624011993408203), product_6);
+        let errors_6 = product_error_6 + S::f64(-1.605407875512548e-17) + sum_error_6;
+        let low_7 = square1.fma(high_6, errors_6);
+        let (product_7, product_error_7) = double_word_two_product_reproducible_f64(square0, high_7);
+        let (high_8, sum_error_7) = soft_float_two_sum_reproducible_f64(S::f64(-2.3693978445870534), product_7);
+        (low_4, low_5, low_6, high_7, low_7, product_error_7, high_8, sum_error_7)
+    });
+    let (
+        triple_word_tw_add_reproducible_distance0, triple_word_tw_add_reproducible_distance0_2,
+        triple_word_tw_add_reproducible_distance0_3,
+    ) = in_own_frame(#[inline(always)] || {
+        let errors_7 = product_error_7 + S::f64(-1.9032339172197655e-16) + sum_error_7;
+        let low_8 = square1.fma(high_7, errors_7);
+        let (product_8, product_error_8) = double_word_two_product_reproducible_f64(square0, high_8);
+        let (high_9, sum_error_8) = soft_float_two_sum_reproducible_f64(S::f64(0.3708984375), product_8);
+        let errors_8 = product_error_8 + S::f64(-1.1102230253898747e-17) + sum_error_8;
+        let low_9 = square1.fma(high_8, errors_8);
+        let sum_2 = square0
+            .fma(
+                square0
+                    .fma(
+                        square0
+                            .fma(
+                                square0.fma(square0.fma(square0.fma(square0.fma(low_2, low_3), low_4), low_5), low_6),
+                                low_7,
+                            ),
+                        low_8,
+                    ),
+                low_9,
+            );
+        let (product_9, product_error_9) = double_word_two_product_reproducible_f64(square0, high_9);
+        let (high_10, sum_error_9) = soft_float_two_sum_reproducible_f64(S::f64(-0.1640625), product_9);
+        let errors_9 = product_error_9 + S::f64(1.7524406830799653e-32) + sum_error_9;
+        let low_10 = square1.fma(high_9, errors_9);
+        let a1 = square0.fma(sum_2, low_10);
+        let (
+            triple_word_tw_mul_reproducible_square0, triple_word_tw_mul_reproducible_square0_2,
+            triple_word_tw_mul_reproducible_square0_3,
+        ) = triple_word_tw_mul_reproducible_f64(square0, square1, square2, high_10, a1, S::f64(0.0));
+        let (
+            triple_word_tw_add_reproducible, triple_word_tw_add_reproducible_2, triple_word_tw_add_reproducible_3,
+        ) = triple_word_tw_add_reproducible_f64(
+            S::f64(0.375), S::f64(0.0), S::f64(0.0), triple_word_tw_mul_reproducible_square0,
+            triple_word_tw_mul_reproducible_square0_2, triple_word_tw_mul_reproducible_square0_3,
+        );
+        let (lag0, lag1, lag2) = triple_word_tw_mul_reproducible_f64(
+            inverse0, inverse1, inverse2, triple_word_tw_add_reproducible, triple_word_tw_add_reproducible_2,
+            triple_word_tw_add_reproducible_3,
+        );
+        let (
+            triple_word_tw_add_reproducible_distance0, triple_word_tw_add_reproducible_distance0_2,
+            triple_word_tw_add_reproducible_distance0_3,
+        ) = triple_word_tw_add_reproducible_f64(distance0, distance1, distance2, lag0, lag1, lag2);
+        (
+            triple_word_tw_add_reproducible_distance0, triple_word_tw_add_reproducible_distance0_2,
+            triple_word_tw_add_reproducible_distance0_3,
+        )
+    });
+    triple_word_tw_to_dw_reproducible_f64(
+        triple_word_tw_add_reproducible_distance0, triple_word_tw_add_reproducible_distance0_2,
+        triple_word_tw_add_reproducible_distance0_3,
     )
 }
 }

@@ -4,457 +4,6 @@
 use super::*;
 
 inlined_functions! {
-/// The terms cancel near a zero and leave their errors, so a small result is computed again. A pole gives NaN.
-pub fn digamma_by_reflection_f32_portable_fma<S: Simd>(
-    x: F32s<S>,
-    positive0: F32s<S>,
-    positive1: F32s<S>,
-) -> F32s<S> {
-    let a = -x;
-    let r = x - x.rint();
-    // π·cot(πr) = (1 - 4z)·p(z) / r, with z = r² ≤ 1/4, where p is from 1 to 1.24.
-    let (z0, z1) = double_word_two_product_f32(r, r);
-    let p = S::f32(2.0273187).fma(z0, S::f32(-0.0048885616));
-    let p_2 = p.fma(z0, S::f32(0.8231123));
-    let sum_2 = p_2.fma(z0, S::f32(0.6478078));
-    let (product, product_error) = double_word_two_product_f32(z0, sum_2);
-    let (high, sum_error) = soft_float_two_sum_f32(S::f32(0.6701182), product);
-    let errors = product_error + S::f32(-1.9020436e-9) + sum_error;
-    let low = z1.fma(sum_2, errors);
-    let (product_2, product_error_2) = double_word_two_product_f32(z0, high);
-    let (high_2, sum_error_2) = soft_float_two_sum_f32(S::f32(0.67583996), product_2);
-    let errors_2 = product_error_2 + S::f32(9.283594e-9) + sum_error_2;
-    let low_2 = z1.fma(high, errors_2);
-    let (product_3, product_error_3) = double_word_two_product_f32(z0, high_2);
-    let (high_3, sum_error_3) = soft_float_two_sum_f32(S::f32(0.71013236), product_3);
-    let errors_3 = product_error_3 + S::f32(2.6785736e-9) + sum_error_3;
-    let low_3 = z1.fma(high_2, errors_3);
-    let (product_4, product_error_4) = double_word_two_product_f32(z0, high_3);
-    let (high_4, sum_error_4) = soft_float_two_sum_f32(S::f32(1.0), product_4);
-    let errors_4 = product_error_4 + S::f32(-9.812137e-10) + sum_error_4;
-    let low_4 = z1.fma(high_3, errors_4);
-    let p1 = z0.fma(z0.fma(z0.fma(low, low_2), low_3), low_4);
-    let (sum, sum_error_5) = double_word_fast_two_sum_f32(
-        S::f32(1.0),
-        S::f32(-4.0) * z0,
-    );
-    let (soft_float_two_sum_sum, soft_float_two_sum_sum_2) = soft_float_two_sum_f32(
-        sum,
-        z1.fma(S::f32(-4.0), sum_error_5),
-    );
-    let (double_word_dw_mul, double_word_dw_mul_2) = double_word_dw_mul_f32(
-        soft_float_two_sum_sum,
-        soft_float_two_sum_sum_2,
-        high_4,
-        p1,
-    );
-    let (cotangent0, cotangent1) = double_word_dw_div_f32(
-        double_word_dw_mul,
-        double_word_dw_mul_2,
-        -r,
-        S::f32(0.0),
-    );
-    let (double_word_dw_div, double_word_dw_div_2) = double_word_dw_div_f32(
-        S::f32(1.0),
-        S::f32(0.0),
-        a,
-        S::f32(0.0),
-    );
-    let (double_word_dw_add_positive0, double_word_dw_add_positive0_2) = double_word_dw_add_f32(
-        positive0,
-        positive1,
-        double_word_dw_div,
-        double_word_dw_div_2,
-    );
-    let (high_5, low_5) = double_word_dw_add_f32(
-        double_word_dw_add_positive0,
-        double_word_dw_add_positive0_2,
-        cotangent0,
-        cotangent1,
-    );
-    let y = high_5 + low_5;
-    let is_rare = y.fabs().lt(positive0.fabs() * S::f32(0.375)) & r.ne(S::f32(0.0));
-    let usual = r
-        .fabs()
-        .gt(S::f32(0.0))
-        .select_f32(y, S::f32(f32::from_bits(0x7fc00000)));
-    if is_rare.any() {
-        cold();
-        is_rare.select_f32(digamma_zeros_beside_zero_f32(a, r), usual)
-    } else {
-        usual
-    }
-}
-
-pub fn digamma_by_reflection_f64_portable_fma<S: Simd>(
-    x: F64s<S>,
-    positive0: F64s<S>,
-    positive1: F64s<S>,
-) -> F64s<S> {
-    let (a, r, z0, z1, low, high_2, low_2) = in_own_frame(#[inline(always)] || {
-        let a = -x;
-        let r = x - x.rint();
-        let (z0, z1) = double_word_two_product_f64(r, r);
-        let p = S::f64(7.062256903433334).fma(z0, S::f64(-7.9621702657526185));
-        let p_2 = p.fma(z0, S::f64(6.610412566988954));
-        let p_3 = p_2.fma(z0, S::f64(-1.9208685127762444));
-        let p_4 = p_3.fma(z0, S::f64(1.4429629017597985));
-        let p_5 = p_4.fma(z0, S::f64(0.4991172290381111));
-        let p_6 = p_5.fma(z0, S::f64(0.6932500730496657));
-        let p_7 = p_6.fma(z0, S::f64(0.6635407154145745));
-        let p_8 = p_7.fma(z0, S::f64(0.6669408180503134));
-        let p_9 = p_8.fma(z0, S::f64(0.666657478838673));
-        let p_10 = p_9.fma(z0, S::f64(0.6667001202249098));
-        let p_11 = p_10.fma(z0, S::f64(0.666797850264905));
-        let sum_2 = p_11.fma(z0, S::f64(0.6671967569214484));
-        let (product, product_error) = double_word_two_product_f64(z0, sum_2);
-        let (high, sum_error) = soft_float_two_sum_f64(
-            S::f64(0.6688378671921618),
-            product,
-        );
-        let errors = product_error + S::f64(-1.78462553173837e-17) + sum_error;
-        let low = z1.fma(sum_2, errors);
-        let (product_2, product_error_2) = double_word_two_product_f64(z0, high);
-        let (high_2, sum_error_2) = soft_float_two_sum_f64(
-            S::f64(0.6758809977919558),
-            product_2,
-        );
-        let errors_2 = product_error_2 + S::f64(3.2017632070228266e-17) + sum_error_2;
-        let low_2 = z1.fma(high, errors_2);
-        (a, r, z0, z1, low, high_2, low_2)
-    });
-    let (high_5, low_5) = in_own_frame(#[inline(always)] || {
-        let (product_3, product_error_3) = double_word_two_product_f64(z0, high_2);
-        let (high_3, sum_error_3) = soft_float_two_sum_f64(
-            S::f64(0.710131866303547),
-            product_3,
-        );
-        let errors_3 = product_error_3 + S::f64(4.6820538928259383e-17) + sum_error_3;
-        let low_3 = z1.fma(high_2, errors_3);
-        let (product_4, product_error_4) = double_word_two_product_f64(z0, high_3);
-        let (high_4, sum_error_4) = soft_float_two_sum_f64(S::f64(1.0), product_4);
-        let errors_4 = product_error_4 + S::f64(4.973892172436118e-20) + sum_error_4;
-        let low_4 = z1.fma(high_3, errors_4);
-        let p1 = z0.fma(z0.fma(z0.fma(low, low_2), low_3), low_4);
-        let (sum, sum_error_5) = double_word_fast_two_sum_f64(
-            S::f64(1.0),
-            S::f64(-4.0) * z0,
-        );
-        let (soft_float_two_sum_sum, soft_float_two_sum_sum_2) = soft_float_two_sum_f64(
-            sum,
-            z1.fma(S::f64(-4.0), sum_error_5),
-        );
-        let (double_word_dw_mul, double_word_dw_mul_2) = double_word_dw_mul_f64(
-            soft_float_two_sum_sum,
-            soft_float_two_sum_sum_2,
-            high_4,
-            p1,
-        );
-        let (cotangent0, cotangent1) = double_word_dw_div_f64(
-            double_word_dw_mul,
-            double_word_dw_mul_2,
-            -r,
-            S::f64(0.0),
-        );
-        let (double_word_dw_div, double_word_dw_div_2) = double_word_dw_div_f64(
-            S::f64(1.0),
-            S::f64(0.0),
-            a,
-            S::f64(0.0),
-        );
-        let (double_word_dw_add_positive0, double_word_dw_add_positive0_2) = double_word_dw_add_f64(
-            positive0,
-            positive1,
-            double_word_dw_div,
-            double_word_dw_div_2,
-        );
-        let (high_5, low_5) = double_word_dw_add_f64(
-            double_word_dw_add_positive0,
-            double_word_dw_add_positive0_2,
-            cotangent0,
-            cotangent1,
-        );
-        (high_5, low_5)
-    });
-    let y = high_5 + low_5;
-    let is_rare = y.fabs().lt(positive0.fabs() * S::f64(0.375)) & r.ne(S::f64(0.0));
-    let usual = r
-        .fabs()
-        .gt(S::f64(0.0))
-        .select_f64(y, S::f64(f64::from_bits(0x7ff8000000000000)));
-    if is_rare.any() {
-        cold();
-        is_rare.select_f64(digamma_zeros_beside_zero_f64(a, r), usual)
-    } else {
-        usual
-    }
-}
-
-pub fn digamma_by_reflection_fast_f32_portable_fma<S: Simd>(
-    x: F32s<S>,
-    positive0: F32s<S>,
-    positive1: F32s<S>,
-) -> F32s<S> {
-    let a = -x;
-    let r = x - x.rint();
-    let (z0, z1) = double_word_two_product_f32(r, r);
-    let p = S::f32(2.0273187).fma(z0, S::f32(-0.0048885616));
-    let p_2 = p.fma(z0, S::f32(0.8231123));
-    let sum_2 = p_2.fma(z0, S::f32(0.6478078));
-    let (product, product_error) = double_word_two_product_f32(z0, sum_2);
-    let (high, sum_error) = soft_float_two_sum_f32(S::f32(0.6701182), product);
-    let errors = product_error + S::f32(-1.9020436e-9) + sum_error;
-    let low = z1.fma(sum_2, errors);
-    let (product_2, product_error_2) = double_word_two_product_f32(z0, high);
-    let (high_2, sum_error_2) = soft_float_two_sum_f32(S::f32(0.67583996), product_2);
-    let errors_2 = product_error_2 + S::f32(9.283594e-9) + sum_error_2;
-    let low_2 = z1.fma(high, errors_2);
-    let (product_3, product_error_3) = double_word_two_product_f32(z0, high_2);
-    let (high_3, sum_error_3) = soft_float_two_sum_f32(S::f32(0.71013236), product_3);
-    let errors_3 = product_error_3 + S::f32(2.6785736e-9) + sum_error_3;
-    let low_3 = z1.fma(high_2, errors_3);
-    let (product_4, product_error_4) = double_word_two_product_f32(z0, high_3);
-    let (high_4, sum_error_4) = soft_float_two_sum_f32(S::f32(1.0), product_4);
-    let errors_4 = product_error_4 + S::f32(-9.812137e-10) + sum_error_4;
-    let low_4 = z1.fma(high_3, errors_4);
-    let p1 = z0.fma(z0.fma(z0.fma(low, low_2), low_3), low_4);
-    let (sum, sum_error_5) = double_word_fast_two_sum_f32(
-        S::f32(1.0),
-        S::f32(-4.0) * z0,
-    );
-    let (soft_float_two_sum_sum, soft_float_two_sum_sum_2) = soft_float_two_sum_f32(
-        sum,
-        z1.fma(S::f32(-4.0), sum_error_5),
-    );
-    let (double_word_dw_mul, double_word_dw_mul_2) = double_word_dw_mul_f32(
-        soft_float_two_sum_sum,
-        soft_float_two_sum_sum_2,
-        high_4,
-        p1,
-    );
-    let (cotangent0, cotangent1) = double_word_dw_div_f32(
-        double_word_dw_mul,
-        double_word_dw_mul_2,
-        -r,
-        S::f32(0.0),
-    );
-    let (double_word_dw_div, double_word_dw_div_2) = double_word_dw_div_f32(
-        S::f32(1.0),
-        S::f32(0.0),
-        a,
-        S::f32(0.0),
-    );
-    let (double_word_dw_add_positive0, double_word_dw_add_positive0_2) = double_word_dw_add_f32(
-        positive0,
-        positive1,
-        double_word_dw_div,
-        double_word_dw_div_2,
-    );
-    let (high_5, low_5) = double_word_dw_add_f32(
-        double_word_dw_add_positive0,
-        double_word_dw_add_positive0_2,
-        cotangent0,
-        cotangent1,
-    );
-    let y = high_5 + low_5;
-    let is_rare = y.fabs().lt(positive0.fabs() * S::f32(1.0)) & r.ne(S::f32(0.0));
-    let usual = r
-        .fabs()
-        .gt(S::f32(0.0))
-        .select_f32(y, S::f32(f32::from_bits(0x7fc00000)));
-    if is_rare.any() {
-        cold();
-        is_rare.select_f32(digamma_zeros_beside_zero_f32(a, r), usual)
-    } else {
-        usual
-    }
-}
-
-pub fn digamma_by_reflection_fast_f64_portable_fma<S: Simd>(
-    x: F64s<S>,
-    positive0: F64s<S>,
-    positive1: F64s<S>,
-) -> F64s<S> {
-    let (a, r, z0, z1, low, high_2, low_2) = in_own_frame(#[inline(always)] || {
-        let a = -x;
-        let r = x - x.rint();
-        let (z0, z1) = double_word_two_product_f64(r, r);
-        let p = S::f64(7.062256903433334).fma(z0, S::f64(-7.9621702657526185));
-        let p_2 = p.fma(z0, S::f64(6.610412566988954));
-        let p_3 = p_2.fma(z0, S::f64(-1.9208685127762444));
-        let p_4 = p_3.fma(z0, S::f64(1.4429629017597985));
-        let p_5 = p_4.fma(z0, S::f64(0.4991172290381111));
-        let p_6 = p_5.fma(z0, S::f64(0.6932500730496657));
-        let p_7 = p_6.fma(z0, S::f64(0.6635407154145745));
-        let p_8 = p_7.fma(z0, S::f64(0.6669408180503134));
-        let p_9 = p_8.fma(z0, S::f64(0.666657478838673));
-        let p_10 = p_9.fma(z0, S::f64(0.6667001202249098));
-        let p_11 = p_10.fma(z0, S::f64(0.666797850264905));
-        let sum_2 = p_11.fma(z0, S::f64(0.6671967569214484));
-        let (product, product_error) = double_word_two_product_f64(z0, sum_2);
-        let (high, sum_error) = soft_float_two_sum_f64(
-            S::f64(0.6688378671921618),
-            product,
-        );
-        let errors = product_error + S::f64(-1.78462553173837e-17) + sum_error;
-        let low = z1.fma(sum_2, errors);
-        let (product_2, product_error_2) = double_word_two_product_f64(z0, high);
-        let (high_2, sum_error_2) = soft_float_two_sum_f64(
-            S::f64(0.6758809977919558),
-            product_2,
-        );
-        let errors_2 = product_error_2 + S::f64(3.2017632070228266e-17) + sum_error_2;
-        let low_2 = z1.fma(high, errors_2);
-        (a, r, z0, z1, low, high_2, low_2)
-    });
-    let (high_5, low_5) = in_own_frame(#[inline(always)] || {
-        let (product_3, product_error_3) = double_word_two_product_f64(z0, high_2);
-        let (high_3, sum_error_3) = soft_float_two_sum_f64(
-            S::f64(0.710131866303547),
-            product_3,
-        );
-        let errors_3 = product_error_3 + S::f64(4.6820538928259383e-17) + sum_error_3;
-        let low_3 = z1.fma(high_2, errors_3);
-        let (product_4, product_error_4) = double_word_two_product_f64(z0, high_3);
-        let (high_4, sum_error_4) = soft_float_two_sum_f64(S::f64(1.0), product_4);
-        let errors_4 = product_error_4 + S::f64(4.973892172436118e-20) + sum_error_4;
-        let low_4 = z1.fma(high_3, errors_4);
-        let p1 = z0.fma(z0.fma(z0.fma(low, low_2), low_3), low_4);
-        let (sum, sum_error_5) = double_word_fast_two_sum_f64(
-            S::f64(1.0),
-            S::f64(-4.0) * z0,
-        );
-        let (soft_float_two_sum_sum, soft_float_two_sum_sum_2) = soft_float_two_sum_f64(
-            sum,
-            z1.fma(S::f64(-4.0), sum_error_5),
-        );
-        let (double_word_dw_mul, double_word_dw_mul_2) = double_word_dw_mul_f64(
-            soft_float_two_sum_sum,
-            soft_float_two_sum_sum_2,
-            high_4,
-            p1,
-        );
-        let (cotangent0, cotangent1) = double_word_dw_div_f64(
-            double_word_dw_mul,
-            double_word_dw_mul_2,
-            -r,
-            S::f64(0.0),
-        );
-        let (double_word_dw_div, double_word_dw_div_2) = double_word_dw_div_f64(
-            S::f64(1.0),
-            S::f64(0.0),
-            a,
-            S::f64(0.0),
-        );
-        let (double_word_dw_add_positive0, double_word_dw_add_positive0_2) = double_word_dw_add_f64(
-            positive0,
-            positive1,
-            double_word_dw_div,
-            double_word_dw_div_2,
-        );
-        let (high_5, low_5) = double_word_dw_add_f64(
-            double_word_dw_add_positive0,
-            double_word_dw_add_positive0_2,
-            cotangent0,
-            cotangent1,
-        );
-        (high_5, low_5)
-    });
-    let y = high_5 + low_5;
-    let is_rare = y.fabs().lt(positive0.fabs() * S::f64(1.0)) & r.ne(S::f64(0.0));
-    let usual = r
-        .fabs()
-        .gt(S::f64(0.0))
-        .select_f64(y, S::f64(f64::from_bits(0x7ff8000000000000)));
-    if is_rare.any() {
-        cold();
-        is_rare.select_f64(digamma_zeros_beside_zero_f64(a, r), usual)
-    } else {
-        usual
-    }
-}
-
-/// The second term is under 0.4 of the sum. Its constant term is kept apart, and the rest is under 0.2.
-pub fn digamma_of_small_f32_portable_fma<S: Simd>(x: F32s<S>) -> F32s<S> {
-    let p = S::f32(1.1088598).fma(x, S::f32(-1.1756822));
-    let p_2 = p.fma(x, S::f32(1.0037268));
-    let p_3 = p_2.fma(x, S::f32(-0.99857265));
-    let p_4 = p_3.fma(x, S::f32(1.0171121));
-    let p_5 = p_4.fma(x, S::f32(-1.037147));
-    let p_6 = p_5.fma(x, S::f32(1.0823295));
-    let (product, product_error) = double_word_two_product_f32(
-        x,
-        p_6.fma(x, S::f32(-1.2020552)),
-    );
-    let (high, sum_error) = soft_float_two_sum_f32(S::f32(1.644934), product);
-    let errors = product_error + S::f32(-2.7399375e-8) + sum_error;
-    let (product_2, product_error_2) = double_word_two_product_f32(x, high);
-    let (high_2, sum_error_2) = soft_float_two_sum_f32(S::f32(-0.5772157), product_2);
-    let errors_2 = product_error_2 + S::f32(4.66352e-9) + sum_error_2;
-    let p1 = x.fma(errors, errors_2);
-    let (double_word_dw_div, double_word_dw_div_2) = double_word_dw_div_f32(
-        S::f32(-1.0),
-        S::f32(0.0),
-        x,
-        S::f32(0.0),
-    );
-    let (high_3, low) = double_word_dw_fast_add_f32(
-        double_word_dw_div,
-        double_word_dw_div_2,
-        high_2,
-        p1,
-    );
-    x.fabs().lt(S::f32(5.820766e-11)).select_f32(S::f32(-1.0) / x, high_3 + low)
-}
-
-pub fn digamma_of_small_f64_portable_fma<S: Simd>(x: F64s<S>) -> F64s<S> {
-    let p = S::f64(-1.31479812901662).fma(x, S::f64(1.3964809987364324));
-    let p_2 = p.fma(x, S::f64(-0.9665784482353462));
-    let p_3 = p_2.fma(x, S::f64(0.9411607305442208));
-    let p_4 = p_3.fma(x, S::f64(-1.001382506964217));
-    let p_5 = p_4.fma(x, S::f64(1.0047488726383902));
-    let p_6 = p_5.fma(x, S::f64(-1.0000456027917335));
-    let p_7 = p_6.fma(x, S::f64(0.9998308863160992));
-    let p_8 = p_7.fma(x, S::f64(-1.000118926504706));
-    let p_9 = p_8.fma(x, S::f64(1.0002531133828145));
-    let p_10 = p_9.fma(x, S::f64(-1.0004943491263254));
-    let p_11 = p_10.fma(x, S::f64(1.0009944414168872));
-    let p_12 = p_11.fma(x, S::f64(-1.0020083894925194));
-    let p_13 = p_12.fma(x, S::f64(1.0040773577226927));
-    let p_14 = p_13.fma(x, S::f64(-1.0083492774182856));
-    let p_15 = p_14.fma(x, S::f64(1.0173430619749015));
-    let p_16 = p_15.fma(x, S::f64(-1.0369277551431773));
-    let p_17 = p_16.fma(x, S::f64(1.0823232337111657));
-    let (product, product_error) = double_word_two_product_f64(
-        x,
-        p_17.fma(x, S::f64(-1.2020569031595947)),
-    );
-    let (high, sum_error) = soft_float_two_sum_f64(S::f64(1.6449340668482264), product);
-    let errors = product_error + S::f64(7.1682390453561e-18) + sum_error;
-    let (product_2, product_error_2) = double_word_two_product_f64(x, high);
-    let (high_2, sum_error_2) = soft_float_two_sum_f64(
-        S::f64(-0.5772156649015329),
-        product_2,
-    );
-    let errors_2 = product_error_2 + S::f64(5.089888562357581e-18) + sum_error_2;
-    let p1 = x.fma(errors, errors_2);
-    let (double_word_dw_div, double_word_dw_div_2) = double_word_dw_div_f64(
-        S::f64(-1.0),
-        S::f64(0.0),
-        x,
-        S::f64(0.0),
-    );
-    let (high_3, low) = double_word_dw_fast_add_f64(
-        double_word_dw_div,
-        double_word_dw_div_2,
-        high_2,
-        p1,
-    );
-    x.fabs()
-        .lt(S::f64(1.0842021724855044e-19))
-        .select_f64(S::f64(-1.0) / x, high_3 + low)
-}
-
 #[cfg(all(feature = "half", feature = "special"))]
 /// The derivative of ln\|Γ(x)\|. It is NaN at the negative integers.
 pub fn digamma_f16<S: Simd>(x: F16s<S>) -> F16s<S> {
@@ -462,9 +11,6 @@ pub fn digamma_f16<S: Simd>(x: F16s<S>) -> F16s<S> {
 }
 
 pub fn digamma_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
-    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
-        return digamma_f32_portable_fma(x);
-    }
     let a = x.fabs();
     let is_rare = a.lt(S::f32(20.0));
     let (near0, near1) = if is_rare.any() {
@@ -524,102 +70,7 @@ pub fn digamma_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
                 is_rare_2.select_f32(holds.select_f32(log, a), near0),
                 is_rare_2
                     .select_f32(
-                        holds
-                            .select_f32(
-                                inverse.mad((-inverse).mad(p, S::f32(-0.5)), log_low),
-                                S::f32(0.0),
-                            ),
-                        near1,
-                    ),
-            )
-        } else {
-            (near0, near1)
-        };
-        let is_rare_3 = x.lt(S::f32(0.25));
-        let usual_2 = positive0 + positive1;
-        (positive0, positive1, is_rare_3, usual_2)
-    });
-    if is_rare_3.any() {
-        cold();
-        let is_rare_4 = a.lt(S::f32(0.25));
-        let usual = digamma_by_reflection_f32(x, positive0, positive1);
-        let value = if is_rare_4.any() {
-            cold();
-            is_rare_4.select_f32(digamma_of_small_f32(x), usual)
-        } else {
-            usual
-        };
-        is_rare_3.select_f32(value, usual_2)
-    } else {
-        usual_2
-    }
-}
-
-pub fn digamma_f32_portable_fma<S: Simd>(x: F32s<S>) -> F32s<S> {
-    let a = x.fabs();
-    let is_rare = a.lt(S::f32(20.0));
-    let (near0, near1) = if is_rare.any() {
-        cold();
-        let (bits, t, high_2, p1, c0) = in_own_frame(#[inline(always)] || {
-            let by_binade = S::f32(0.25).max(a).bitcast_u32() - S::u32(0x3e800000);
-            let by_integer = (a - S::f32(0.5) + S::f32(12582924.0)).bitcast_u32();
-            let j = a.lt(S::f32(8.5)).select_u32(by_binade >> S::u32(21), by_integer);
-            let bits = j.bitcast_i32();
-            let t = a - bits.lookup_32_f32(&DIGAMMA_TABLE1_F32);
-            let c6 = bits.lookup_32_f32(&DIGAMMA_C6_F32);
-            let c5 = bits.lookup_32_f32(&DIGAMMA_C5_F32);
-            let tail = t.fma(c6, c5);
-            let c4 = bits.lookup_32_f32(&DIGAMMA_C4_F32);
-            let tail_2 = t.fma(tail, c4);
-            let c3 = bits.lookup_32_f32(&DIGAMMA_C3_F32);
-            let tail_3 = t.fma(tail_2, c3);
-            let c2 = bits.lookup_32_f32(&DIGAMMA_C2_F32);
-            let c9 = bits.lookup_32_f32(&DIGAMMA_C9_F32);
-            let (product, product_error) = double_word_two_product_f32(t, tail_3);
-            let (high, sum_error) = soft_float_two_sum_f32(c2, product);
-            let errors = product_error + c9 + sum_error;
-            let c1 = bits.lookup_32_f32(&DIGAMMA_C1_F32);
-            let c8 = bits.lookup_32_f32(&DIGAMMA_C8_F32);
-            let (product_2, product_error_2) = double_word_two_product_f32(t, high);
-            let (high_2, sum_error_2) = soft_float_two_sum_f32(c1, product_2);
-            let errors_2 = product_error_2 + c8 + sum_error_2;
-            let p1 = t.fma(errors, errors_2);
-            let c0 = bits.lookup_32_f32(&DIGAMMA_C0_F32);
-            (bits, t, high_2, p1, c0)
-        });
-        let c7 = bits.lookup_32_f32(&DIGAMMA_C7_F32);
-        let (product_3, product_error_3) = double_word_two_product_f32(t, high_2);
-        let (high_3, sum_error_3) = soft_float_two_sum_f32(c0, product_3);
-        let errors_3 = product_error_3 + c7 + sum_error_3;
-        let p1_2 = t.fma(p1, errors_3);
-        let base = bits.lookup_32_f32(&DIGAMMA_BASE_F32);
-        let base_low = bits.lookup_32_f32(&DIGAMMA_BASE_LOW_F32);
-        let (product_4, product_error_4) = double_word_two_product_f32(t, high_3);
-        let (high_4, sum_error_4) = soft_float_two_sum_f32(base, product_4);
-        let errors_4 = product_error_4 + base_low + sum_error_4;
-        (is_rare.select_f32(high_4, a), is_rare.select_f32(t.fma(p1_2, errors_4), a))
-    } else {
-        (a, a)
-    };
-    let (positive0, positive1, is_rare_3, usual_2) = in_own_frame(#[inline(always)] || {
-        let is_rare_2 = a.ge(S::f32(20.0));
-        let (positive0, positive1) = if is_rare_2.any() {
-            cold();
-            let inverse = S::f32(1.0) / S::f32(4294967300.0).min(a);
-            let z = inverse * inverse;
-            let p = S::f32(-0.008318458).fma(z, S::f32(0.08333332));
-            let (log, log_low) = wide_log_f32(a);
-            let holds = a.lt(S::f32(f32::INFINITY));
-            (
-                is_rare_2.select_f32(holds.select_f32(log, a), near0),
-                is_rare_2
-                    .select_f32(
-                        holds
-                            .select_f32(
-                                inverse.fma((-inverse).fma(p, S::f32(-0.5)), log_low),
-                                S::f32(0.0),
-                            ),
-                        near1,
+                        holds.select_f32(inverse.mad((-inverse).mad(p, S::f32(-0.5)), log_low), S::f32(0.0)), near1,
                     ),
             )
         } else {
@@ -646,18 +97,13 @@ pub fn digamma_f32_portable_fma<S: Simd>(x: F32s<S>) -> F32s<S> {
 }
 
 pub fn digamma_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
-    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
-        return digamma_f64_portable_fma(x);
-    }
     let a = x.fabs();
     let is_rare = a.lt(S::f64(20.0));
     let (near0, near1) = if is_rare.any() {
         cold();
         let (bits, t, tail_10) = in_own_frame(#[inline(always)] || {
-            let by_binade = S::f64(0.25).max(a).bitcast_u64()
-                - S::u64(0x3fd0000000000000);
-            let by_integer = (a - S::f64(0.5) + S::f64(6755399441055756.0))
-                .bitcast_u64();
+            let by_binade = S::f64(0.25).max(a).bitcast_u64() - S::u64(0x3fd0000000000000);
+            let by_integer = (a - S::f64(0.5) + S::f64(6755399441055756.0)).bitcast_u64();
             let j = a.lt(S::f64(8.5)).select_u64(by_binade >> S::u64(50), by_integer);
             let bits = j.bitcast_i64();
             let t = a - bits.lookup_32_f64(&DIGAMMA_TABLE1_F64);
@@ -729,124 +175,7 @@ pub fn digamma_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
                 is_rare_2.select_f64(holds.select_f64(log, a), near0),
                 is_rare_2
                     .select_f64(
-                        holds
-                            .select_f64(
-                                inverse.mad((-inverse).mad(p_4, S::f64(-0.5)), log_low),
-                                S::f64(0.0),
-                            ),
-                        near1,
-                    ),
-            )
-        } else {
-            (near0, near1)
-        };
-        let is_rare_3 = x.lt(S::f64(0.25));
-        let usual_2 = positive0 + positive1;
-        (positive0, positive1, is_rare_3, usual_2)
-    });
-    if is_rare_3.any() {
-        cold();
-        let is_rare_4 = a.lt(S::f64(0.25));
-        let usual = digamma_by_reflection_f64(x, positive0, positive1);
-        let value = if is_rare_4.any() {
-            cold();
-            is_rare_4.select_f64(digamma_of_small_f64(x), usual)
-        } else {
-            usual
-        };
-        is_rare_3.select_f64(value, usual_2)
-    } else {
-        usual_2
-    }
-}
-
-pub fn digamma_f64_portable_fma<S: Simd>(x: F64s<S>) -> F64s<S> {
-    let a = x.fabs();
-    let is_rare = a.lt(S::f64(20.0));
-    let (near0, near1) = if is_rare.any() {
-        cold();
-        let (bits, t, tail_10) = in_own_frame(#[inline(always)] || {
-            let by_binade = S::f64(0.25).max(a).bitcast_u64()
-                - S::u64(0x3fd0000000000000);
-            let by_integer = (a - S::f64(0.5) + S::f64(6755399441055756.0))
-                .bitcast_u64();
-            let j = a.lt(S::f64(8.5)).select_u64(by_binade >> S::u64(50), by_integer);
-            let bits = j.bitcast_i64();
-            let t = a - bits.lookup_32_f64(&DIGAMMA_TABLE1_F64);
-            let c13 = bits.lookup_32_f64(&DIGAMMA_C13_F64);
-            let c12 = bits.lookup_32_f64(&DIGAMMA_C12_F64);
-            let tail = t.fma(c13, c12);
-            let c11 = bits.lookup_32_f64(&DIGAMMA_C11_F64);
-            let tail_2 = t.fma(tail, c11);
-            let c10 = bits.lookup_32_f64(&DIGAMMA_C10_F64);
-            let tail_3 = t.fma(tail_2, c10);
-            let c9 = bits.lookup_32_f64(&DIGAMMA_C9_F64);
-            let tail_4 = t.fma(tail_3, c9);
-            let c8 = bits.lookup_32_f64(&DIGAMMA_C8_F64);
-            let tail_5 = t.fma(tail_4, c8);
-            let c7 = bits.lookup_32_f64(&DIGAMMA_C7_F64);
-            let tail_6 = t.fma(tail_5, c7);
-            let c6 = bits.lookup_32_f64(&DIGAMMA_C6_F64);
-            let tail_7 = t.fma(tail_6, c6);
-            let c5 = bits.lookup_32_f64(&DIGAMMA_C5_F64);
-            let tail_8 = t.fma(tail_7, c5);
-            let c4 = bits.lookup_32_f64(&DIGAMMA_C4_F64);
-            let tail_9 = t.fma(tail_8, c4);
-            let c3 = bits.lookup_32_f64(&DIGAMMA_C3_F64);
-            let tail_10 = t.fma(tail_9, c3);
-            (bits, t, tail_10)
-        });
-        let (p1_2, high_4, errors_4) = in_own_frame(#[inline(always)] || {
-            let c2 = bits.lookup_32_f64(&DIGAMMA_C2_F64);
-            let c16 = bits.lookup_32_f64(&DIGAMMA_C16_F64);
-            let (product, product_error) = double_word_two_product_f64(t, tail_10);
-            let (high, sum_error) = soft_float_two_sum_f64(c2, product);
-            let errors = product_error + c16 + sum_error;
-            let c1 = bits.lookup_32_f64(&DIGAMMA_C1_F64);
-            let c15 = bits.lookup_32_f64(&DIGAMMA_C15_F64);
-            let (product_2, product_error_2) = double_word_two_product_f64(t, high);
-            let (high_2, sum_error_2) = soft_float_two_sum_f64(c1, product_2);
-            let errors_2 = product_error_2 + c15 + sum_error_2;
-            let p1 = t.fma(errors, errors_2);
-            let c0 = bits.lookup_32_f64(&DIGAMMA_C0_F64);
-            let c14 = bits.lookup_32_f64(&DIGAMMA_C14_F64);
-            let (product_3, product_error_3) = double_word_two_product_f64(t, high_2);
-            let (high_3, sum_error_3) = soft_float_two_sum_f64(c0, product_3);
-            let errors_3 = product_error_3 + c14 + sum_error_3;
-            let p1_2 = t.fma(p1, errors_3);
-            let base = bits.lookup_32_f64(&DIGAMMA_BASE_F64);
-            let base_low = bits.lookup_32_f64(&DIGAMMA_BASE_LOW_F64);
-            let (product_4, product_error_4) = double_word_two_product_f64(t, high_3);
-            let (high_4, sum_error_4) = soft_float_two_sum_f64(base, product_4);
-            let errors_4 = product_error_4 + base_low + sum_error_4;
-            (p1_2, high_4, errors_4)
-        });
-        (is_rare.select_f64(high_4, a), is_rare.select_f64(t.fma(p1_2, errors_4), a))
-    } else {
-        (a, a)
-    };
-    let (positive0, positive1, is_rare_3, usual_2) = in_own_frame(#[inline(always)] || {
-        let is_rare_2 = a.ge(S::f64(20.0));
-        let (positive0, positive1) = if is_rare_2.any() {
-            cold();
-            let inverse = S::f64(1.0) / S::f64(1.8446744073709552e19).min(a);
-            let z = inverse * inverse;
-            let p = S::f64(0.007423771420868552).fma(z, S::f64(-0.00416625499506696));
-            let p_2 = p.fma(z, S::f64(0.003968253462059323));
-            let p_3 = p_2.fma(z, S::f64(-0.00833333333306297));
-            let p_4 = p_3.fma(z, S::f64(0.08333333333333329));
-            let (log, log_low) = wide_log_f64(a);
-            let holds = a.lt(S::f64(f64::INFINITY));
-            (
-                is_rare_2.select_f64(holds.select_f64(log, a), near0),
-                is_rare_2
-                    .select_f64(
-                        holds
-                            .select_f64(
-                                inverse.fma((-inverse).fma(p_4, S::f64(-0.5)), log_low),
-                                S::f64(0.0),
-                            ),
-                        near1,
+                        holds.select_f64(inverse.mad((-inverse).mad(p_4, S::f64(-0.5)), log_low), S::f64(0.0)), near1,
                     ),
             )
         } else {
@@ -884,9 +213,6 @@ pub fn digamma_fast_f16<S: Simd>(x: F16s<S>) -> F16s<S> {
 }
 
 pub fn digamma_fast_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
-    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
-        return digamma_fast_f32_portable_fma(x);
-    }
     let a = x.fabs();
     let is_rare = a.lt(S::f32(20.0));
     let (near0, near1) = if is_rare.any() {
@@ -928,82 +254,7 @@ pub fn digamma_fast_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
             is_rare_2.select_f32(holds.select_f32(log, a), near0),
             is_rare_2
                 .select_f32(
-                    holds
-                        .select_f32(
-                            inverse.mad((-inverse).mad(p, S::f32(-0.5)), S::f32(0.0)),
-                            S::f32(0.0),
-                        ),
-                    near1,
-                ),
-        )
-    } else {
-        (near0, near1)
-    };
-    let is_rare_3 = x.lt(S::f32(0.25));
-    let usual_2 = positive0 + positive1;
-    if is_rare_3.any() {
-        cold();
-        let is_rare_4 = a.lt(S::f32(0.25));
-        let usual = digamma_by_reflection_fast_f32(x, positive0, positive1);
-        let value = if is_rare_4.any() {
-            cold();
-            is_rare_4.select_f32(digamma_of_small_f32(x), usual)
-        } else {
-            usual
-        };
-        is_rare_3.select_f32(value, usual_2)
-    } else {
-        usual_2
-    }
-}
-
-pub fn digamma_fast_f32_portable_fma<S: Simd>(x: F32s<S>) -> F32s<S> {
-    let a = x.fabs();
-    let is_rare = a.lt(S::f32(20.0));
-    let (near0, near1) = if is_rare.any() {
-        cold();
-        let by_binade = S::f32(0.25).max(a).bitcast_u32() - S::u32(0x3e800000);
-        let by_integer = (a - S::f32(0.5) + S::f32(12582924.0)).bitcast_u32();
-        let j = a.lt(S::f32(8.5)).select_u32(by_binade >> S::u32(21), by_integer);
-        let bits = j.bitcast_i32();
-        let t = a - bits.lookup_32_f32(&DIGAMMA_TABLE1_F32);
-        let c6 = bits.lookup_32_f32(&DIGAMMA_C6_F32);
-        let c5 = bits.lookup_32_f32(&DIGAMMA_C5_F32);
-        let tail = t.fma(c6, c5);
-        let c4 = bits.lookup_32_f32(&DIGAMMA_C4_F32);
-        let tail_2 = t.fma(tail, c4);
-        let c3 = bits.lookup_32_f32(&DIGAMMA_C3_F32);
-        let tail_3 = t.fma(tail_2, c3);
-        let c2 = bits.lookup_32_f32(&DIGAMMA_C2_F32);
-        let tail_4 = t.fma(tail_3, c2);
-        let c1 = bits.lookup_32_f32(&DIGAMMA_C1_F32);
-        let tail_5 = t.fma(tail_4, c1);
-        let c0 = bits.lookup_32_f32(&DIGAMMA_C0_F32);
-        let tail_6 = t.fma(tail_5, c0);
-        let base = bits.lookup_32_f32(&DIGAMMA_BASE_F32);
-        let base_low = bits.lookup_32_f32(&DIGAMMA_BASE_LOW_F32);
-        (is_rare.select_f32(t.fma(tail_6, base), a), is_rare.select_f32(base_low, a))
-    } else {
-        (a, a)
-    };
-    let is_rare_2 = a.ge(S::f32(20.0));
-    let (positive0, positive1) = if is_rare_2.any() {
-        cold();
-        let inverse = S::f32(1.0) / S::f32(4294967300.0).min(a);
-        let z = inverse * inverse;
-        let p = S::f32(-0.008318458).fma(z, S::f32(0.08333332));
-        let log = log_fast_f32(a);
-        let holds = a.lt(S::f32(f32::INFINITY));
-        (
-            is_rare_2.select_f32(holds.select_f32(log, a), near0),
-            is_rare_2
-                .select_f32(
-                    holds
-                        .select_f32(
-                            inverse.fma((-inverse).fma(p, S::f32(-0.5)), S::f32(0.0)),
-                            S::f32(0.0),
-                        ),
-                    near1,
+                    holds.select_f32(inverse.mad((-inverse).mad(p, S::f32(-0.5)), S::f32(0.0)), S::f32(0.0)), near1,
                 ),
         )
     } else {
@@ -1028,18 +279,13 @@ pub fn digamma_fast_f32_portable_fma<S: Simd>(x: F32s<S>) -> F32s<S> {
 }
 
 pub fn digamma_fast_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
-    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
-        return digamma_fast_f64_portable_fma(x);
-    }
     let a = x.fabs();
     let is_rare = a.lt(S::f64(20.0));
     let (near0, near1) = if is_rare.any() {
         cold();
         let (bits, t, tail_10) = in_own_frame(#[inline(always)] || {
-            let by_binade = S::f64(0.25).max(a).bitcast_u64()
-                - S::u64(0x3fd0000000000000);
-            let by_integer = (a - S::f64(0.5) + S::f64(6755399441055756.0))
-                .bitcast_u64();
+            let by_binade = S::f64(0.25).max(a).bitcast_u64() - S::u64(0x3fd0000000000000);
+            let by_integer = (a - S::f64(0.5) + S::f64(6755399441055756.0)).bitcast_u64();
             let j = a.lt(S::f64(8.5)).select_u64(by_binade >> S::u64(50), by_integer);
             let bits = j.bitcast_i64();
             let t = a - bits.lookup_32_f64(&DIGAMMA_TABLE1_F64);
@@ -1094,106 +340,7 @@ pub fn digamma_fast_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
                 is_rare_2.select_f64(holds.select_f64(log, a), near0),
                 is_rare_2
                     .select_f64(
-                        holds
-                            .select_f64(
-                                inverse.mad((-inverse).mad(p_4, S::f64(-0.5)), S::f64(0.0)),
-                                S::f64(0.0),
-                            ),
-                        near1,
-                    ),
-            )
-        } else {
-            (near0, near1)
-        };
-        let is_rare_3 = x.lt(S::f64(0.25));
-        let usual_2 = positive0 + positive1;
-        (positive0, positive1, is_rare_3, usual_2)
-    });
-    if is_rare_3.any() {
-        cold();
-        let is_rare_4 = a.lt(S::f64(0.25));
-        let usual = digamma_by_reflection_fast_f64(x, positive0, positive1);
-        let value = if is_rare_4.any() {
-            cold();
-            is_rare_4.select_f64(digamma_of_small_f64(x), usual)
-        } else {
-            usual
-        };
-        is_rare_3.select_f64(value, usual_2)
-    } else {
-        usual_2
-    }
-}
-
-pub fn digamma_fast_f64_portable_fma<S: Simd>(x: F64s<S>) -> F64s<S> {
-    let a = x.fabs();
-    let is_rare = a.lt(S::f64(20.0));
-    let (near0, near1) = if is_rare.any() {
-        cold();
-        let (bits, t, tail_10) = in_own_frame(#[inline(always)] || {
-            let by_binade = S::f64(0.25).max(a).bitcast_u64()
-                - S::u64(0x3fd0000000000000);
-            let by_integer = (a - S::f64(0.5) + S::f64(6755399441055756.0))
-                .bitcast_u64();
-            let j = a.lt(S::f64(8.5)).select_u64(by_binade >> S::u64(50), by_integer);
-            let bits = j.bitcast_i64();
-            let t = a - bits.lookup_32_f64(&DIGAMMA_TABLE1_F64);
-            let c13 = bits.lookup_32_f64(&DIGAMMA_C13_F64);
-            let c12 = bits.lookup_32_f64(&DIGAMMA_C12_F64);
-            let tail = t.fma(c13, c12);
-            let c11 = bits.lookup_32_f64(&DIGAMMA_C11_F64);
-            let tail_2 = t.fma(tail, c11);
-            let c10 = bits.lookup_32_f64(&DIGAMMA_C10_F64);
-            let tail_3 = t.fma(tail_2, c10);
-            let c9 = bits.lookup_32_f64(&DIGAMMA_C9_F64);
-            let tail_4 = t.fma(tail_3, c9);
-            let c8 = bits.lookup_32_f64(&DIGAMMA_C8_F64);
-            let tail_5 = t.fma(tail_4, c8);
-            let c7 = bits.lookup_32_f64(&DIGAMMA_C7_F64);
-            let tail_6 = t.fma(tail_5, c7);
-            let c6 = bits.lookup_32_f64(&DIGAMMA_C6_F64);
-            let tail_7 = t.fma(tail_6, c6);
-            let c5 = bits.lookup_32_f64(&DIGAMMA_C5_F64);
-            let tail_8 = t.fma(tail_7, c5);
-            let c4 = bits.lookup_32_f64(&DIGAMMA_C4_F64);
-            let tail_9 = t.fma(tail_8, c4);
-            let c3 = bits.lookup_32_f64(&DIGAMMA_C3_F64);
-            let tail_10 = t.fma(tail_9, c3);
-            (bits, t, tail_10)
-        });
-        let c2 = bits.lookup_32_f64(&DIGAMMA_C2_F64);
-        let tail_11 = t.fma(tail_10, c2);
-        let c1 = bits.lookup_32_f64(&DIGAMMA_C1_F64);
-        let tail_12 = t.fma(tail_11, c1);
-        let c0 = bits.lookup_32_f64(&DIGAMMA_C0_F64);
-        let tail_13 = t.fma(tail_12, c0);
-        let base = bits.lookup_32_f64(&DIGAMMA_BASE_F64);
-        let base_low = bits.lookup_32_f64(&DIGAMMA_BASE_LOW_F64);
-        (is_rare.select_f64(t.fma(tail_13, base), a), is_rare.select_f64(base_low, a))
-    } else {
-        (a, a)
-    };
-    let (positive0, positive1, is_rare_3, usual_2) = in_own_frame(#[inline(always)] || {
-        let is_rare_2 = a.ge(S::f64(20.0));
-        let (positive0, positive1) = if is_rare_2.any() {
-            cold();
-            let inverse = S::f64(1.0) / S::f64(1.8446744073709552e19).min(a);
-            let z = inverse * inverse;
-            let p = S::f64(0.007423771420868552).fma(z, S::f64(-0.00416625499506696));
-            let p_2 = p.fma(z, S::f64(0.003968253462059323));
-            let p_3 = p_2.fma(z, S::f64(-0.00833333333306297));
-            let p_4 = p_3.fma(z, S::f64(0.08333333333333329));
-            let log = log_fast_f64(a);
-            let holds = a.lt(S::f64(f64::INFINITY));
-            (
-                is_rare_2.select_f64(holds.select_f64(log, a), near0),
-                is_rare_2
-                    .select_f64(
-                        holds
-                            .select_f64(
-                                inverse.fma((-inverse).fma(p_4, S::f64(-0.5)), S::f64(0.0)),
-                                S::f64(0.0),
-                            ),
+                        holds.select_f64(inverse.mad((-inverse).mad(p_4, S::f64(-0.5)), S::f64(0.0)), S::f64(0.0)),
                         near1,
                     ),
             )
@@ -1260,10 +407,7 @@ pub fn digamma_rounded_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
             let result_ = j.lookup_64_f32(&DIGAMMA_HARD_RESULTS_F32);
             is_rare_2
                 .select_f32(
-                    input
-                        .bitcast_u32()
-                        .eq(x.bitcast_u32())
-                        .select_f32(result_, y.cast_f32()),
+                    input.bitcast_u32().eq(x.bitcast_u32()).select_f32(result_, y.cast_f32()),
                     S::f32(f32::from_bits(0x7fc00000)),
                 )
         } else {
@@ -1275,6 +419,113 @@ pub fn digamma_rounded_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     }
 }
 
+pub fn digamma_rounded_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
+    let a = x.fabs();
+    let is_rare = a.lt(S::f64(20.0));
+    let (near0, near1) = if is_rare.any() {
+        cold();
+        let (bits, t, tail_10) = in_own_frame(#[inline(always)] || {
+            let by_binade = S::f64(0.25).max(a).bitcast_u64() - S::u64(0x3fd0000000000000);
+            // The last bits of this sum are 12 more than floor(x), or at an integer perhaps 11.
+            let by_integer = (a - S::f64(0.5) + S::f64(6755399441055756.0)).bitcast_u64();
+            let j = a.lt(S::f64(8.5)).select_u64(by_binade >> S::u64(50), by_integer);
+            let bits = j.bitcast_i64();
+            let t = a - bits.lookup_32_f64(&DIGAMMA_TABLE1_F64);
+            let c13 = bits.lookup_32_f64(&DIGAMMA_C13_F64);
+            let c12 = bits.lookup_32_f64(&DIGAMMA_C12_F64);
+            let tail = t.fma(c13, c12);
+            let c11 = bits.lookup_32_f64(&DIGAMMA_C11_F64);
+            let tail_2 = t.fma(tail, c11);
+            let c10 = bits.lookup_32_f64(&DIGAMMA_C10_F64);
+            let tail_3 = t.fma(tail_2, c10);
+            let c9 = bits.lookup_32_f64(&DIGAMMA_C9_F64);
+            let tail_4 = t.fma(tail_3, c9);
+            let c8 = bits.lookup_32_f64(&DIGAMMA_C8_F64);
+            let tail_5 = t.fma(tail_4, c8);
+            let c7 = bits.lookup_32_f64(&DIGAMMA_C7_F64);
+            let tail_6 = t.fma(tail_5, c7);
+            let c6 = bits.lookup_32_f64(&DIGAMMA_C6_F64);
+            let tail_7 = t.fma(tail_6, c6);
+            let c5 = bits.lookup_32_f64(&DIGAMMA_C5_F64);
+            let tail_8 = t.fma(tail_7, c5);
+            let c4 = bits.lookup_32_f64(&DIGAMMA_C4_F64);
+            let tail_9 = t.fma(tail_8, c4);
+            let c3 = bits.lookup_32_f64(&DIGAMMA_C3_F64);
+            let tail_10 = t.fma(tail_9, c3);
+            (bits, t, tail_10)
+        });
+        let (p1_2, high_4, errors_4) = in_own_frame(#[inline(always)] || {
+            let c2 = bits.lookup_32_f64(&DIGAMMA_C2_F64);
+            let c16 = bits.lookup_32_f64(&DIGAMMA_C16_F64);
+            let (product, product_error) = double_word_two_product_reproducible_f64(t, tail_10);
+            let (high, sum_error) = soft_float_two_sum_reproducible_f64(c2, product);
+            let errors = product_error + c16 + sum_error;
+            let c1 = bits.lookup_32_f64(&DIGAMMA_C1_F64);
+            let c15 = bits.lookup_32_f64(&DIGAMMA_C15_F64);
+            let (product_2, product_error_2) = double_word_two_product_reproducible_f64(t, high);
+            let (high_2, sum_error_2) = soft_float_two_sum_reproducible_f64(c1, product_2);
+            let errors_2 = product_error_2 + c15 + sum_error_2;
+            let p1 = t.fma(errors, errors_2);
+            let c0 = bits.lookup_32_f64(&DIGAMMA_C0_F64);
+            let c14 = bits.lookup_32_f64(&DIGAMMA_C14_F64);
+            let (product_3, product_error_3) = double_word_two_product_reproducible_f64(t, high_2);
+            let (high_3, sum_error_3) = soft_float_two_sum_reproducible_f64(c0, product_3);
+            let errors_3 = product_error_3 + c14 + sum_error_3;
+            let p1_2 = t.fma(p1, errors_3);
+            let base = bits.lookup_32_f64(&DIGAMMA_BASE_F64);
+            let base_low = bits.lookup_32_f64(&DIGAMMA_BASE_LOW_F64);
+            let (product_4, product_error_4) = double_word_two_product_reproducible_f64(t, high_3);
+            let (high_4, sum_error_4) = soft_float_two_sum_reproducible_f64(base, product_4);
+            let errors_4 = product_error_4 + base_low + sum_error_4;
+            (p1_2, high_4, errors_4)
+        });
+        (is_rare.select_f64(high_4, a), is_rare.select_f64(t.fma(p1_2, errors_4), a))
+    } else {
+        (a, a)
+    };
+    let (y,) = in_own_frame(#[inline(always)] || {
+        let is_rare_2 = a.ge(S::f64(20.0));
+        let (positive0, positive1) = if is_rare_2.any() {
+            cold();
+            let inverse = S::f64(1.0) / S::f64(1.8446744073709552e19).min(a);
+            let z = inverse * inverse;
+            let p = S::f64(0.007423771420868552).fma(z, S::f64(-0.00416625499506696));
+            let p_2 = p.fma(z, S::f64(0.003968253462059323));
+            let p_3 = p_2.fma(z, S::f64(-0.00833333333306297));
+            let p_4 = p_3.fma(z, S::f64(0.08333333333333329));
+            let (log, log_low) = wide_log_reproducible_f64(a);
+            let holds = a.lt(S::f64(f64::INFINITY));
+            (
+                is_rare_2.select_f64(holds.select_f64(log, a), near0),
+                is_rare_2
+                    .select_f64(
+                        holds.select_f64(inverse.fma((-inverse).fma(p_4, S::f64(-0.5)), log_low), S::f64(0.0)), near1,
+                    ),
+            )
+        } else {
+            (near0, near1)
+        };
+        let is_rare_3 = x.lt(S::f64(0.25));
+        let usual_2 = positive0 + positive1;
+        let y = if is_rare_3.any() {
+            cold();
+            let is_rare_4 = a.lt(S::f64(0.25));
+            let usual = digamma_by_reflection_reproducible_f64(x, positive0, positive1);
+            let value = if is_rare_4.any() {
+                cold();
+                is_rare_4.select_f64(digamma_of_small_reproducible_f64(x), usual)
+            } else {
+                usual
+            };
+            is_rare_3.select_f64(value, usual_2)
+        } else {
+            usual_2
+        };
+        (y,)
+    });
+    rounded_nan_reproducible_f64(y)
+}
+
 #[cfg(all(feature = "half", feature = "special"))]
 pub fn digamma_rounded_bf16<S: Simd>(x: Bf16s<S>) -> Bf16s<S> {
     rounded_half_bf16_f64(digamma_f64(x.widen_format().cast_f64()))
@@ -1283,14 +534,7 @@ pub fn digamma_rounded_bf16<S: Simd>(x: Bf16s<S>) -> Bf16s<S> {
 
 cold_functions! {
 /// The terms cancel near a zero and leave their errors, so a small result is computed again. A pole gives NaN.
-pub fn digamma_by_reflection_f32<S: Simd>(
-    x: F32s<S>,
-    positive0: F32s<S>,
-    positive1: F32s<S>,
-) -> F32s<S> {
-    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
-        return digamma_by_reflection_f32_portable_fma(x, positive0, positive1);
-    }
+pub fn digamma_by_reflection_f32<S: Simd>(x: F32s<S>, positive0: F32s<S>, positive1: F32s<S>) -> F32s<S> {
     let a = -x;
     let r = x - x.rint();
     // π·cot(πr) = (1 - 4z)·p(z) / r, with z = r² ≤ 1/4, where p is from 1 to 1.24.
@@ -1315,50 +559,24 @@ pub fn digamma_by_reflection_f32<S: Simd>(
     let errors_4 = product_error_4 + S::f32(-9.812137e-10) + sum_error_4;
     let low_4 = z1.mad(high_3, errors_4);
     let p1 = z0.mad(z0.mad(z0.mad(low, low_2), low_3), low_4);
-    let (sum, sum_error_5) = double_word_fast_two_sum_f32(
-        S::f32(1.0),
-        S::f32(-4.0) * z0,
-    );
+    let (sum, sum_error_5) = double_word_fast_two_sum_f32(S::f32(1.0), S::f32(-4.0) * z0);
     let (soft_float_two_sum_sum, soft_float_two_sum_sum_2) = soft_float_two_sum_f32(
-        sum,
-        z1.mad(S::f32(-4.0), sum_error_5),
+        sum, z1.mad(S::f32(-4.0), sum_error_5),
     );
     let (double_word_dw_mul, double_word_dw_mul_2) = double_word_dw_mul_f32(
-        soft_float_two_sum_sum,
-        soft_float_two_sum_sum_2,
-        high_4,
-        p1,
+        soft_float_two_sum_sum, soft_float_two_sum_sum_2, high_4, p1,
     );
-    let (cotangent0, cotangent1) = double_word_dw_div_f32(
-        double_word_dw_mul,
-        double_word_dw_mul_2,
-        -r,
-        S::f32(0.0),
-    );
-    let (double_word_dw_div, double_word_dw_div_2) = double_word_dw_div_f32(
-        S::f32(1.0),
-        S::f32(0.0),
-        a,
-        S::f32(0.0),
-    );
+    let (cotangent0, cotangent1) = double_word_dw_div_f32(double_word_dw_mul, double_word_dw_mul_2, -r, S::f32(0.0));
+    let (double_word_dw_div, double_word_dw_div_2) = double_word_dw_div_f32(S::f32(1.0), S::f32(0.0), a, S::f32(0.0));
     let (double_word_dw_add_positive0, double_word_dw_add_positive0_2) = double_word_dw_add_f32(
-        positive0,
-        positive1,
-        double_word_dw_div,
-        double_word_dw_div_2,
+        positive0, positive1, double_word_dw_div, double_word_dw_div_2,
     );
     let (high_5, low_5) = double_word_dw_add_f32(
-        double_word_dw_add_positive0,
-        double_word_dw_add_positive0_2,
-        cotangent0,
-        cotangent1,
+        double_word_dw_add_positive0, double_word_dw_add_positive0_2, cotangent0, cotangent1,
     );
     let y = high_5 + low_5;
     let is_rare = y.fabs().lt(positive0.fabs() * S::f32(0.375)) & r.ne(S::f32(0.0));
-    let usual = r
-        .fabs()
-        .gt(S::f32(0.0))
-        .select_f32(y, S::f32(f32::from_bits(0x7fc00000)));
+    let usual = r.fabs().gt(S::f32(0.0)).select_f32(y, S::f32(f32::from_bits(0x7fc00000)));
     if is_rare.any() {
         cold();
         is_rare.select_f32(digamma_zeros_beside_zero_f32(a, r), usual)
@@ -1367,14 +585,7 @@ pub fn digamma_by_reflection_f32<S: Simd>(
     }
 }
 
-pub fn digamma_by_reflection_f64<S: Simd>(
-    x: F64s<S>,
-    positive0: F64s<S>,
-    positive1: F64s<S>,
-) -> F64s<S> {
-    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
-        return digamma_by_reflection_f64_portable_fma(x, positive0, positive1);
-    }
+pub fn digamma_by_reflection_f64<S: Simd>(x: F64s<S>, positive0: F64s<S>, positive1: F64s<S>) -> F64s<S> {
     let (a, r, z0, z1, low, high_2, low_2) = in_own_frame(#[inline(always)] || {
         let a = -x;
         let r = x - x.rint();
@@ -1392,27 +603,18 @@ pub fn digamma_by_reflection_f64<S: Simd>(
         let p_11 = p_10.mad(z0, S::f64(0.666797850264905));
         let mad_p = p_11.mad(z0, S::f64(0.6671967569214484));
         let (product, product_error) = double_word_two_product_f64(z0, mad_p);
-        let (high, sum_error) = soft_float_two_sum_f64(
-            S::f64(0.6688378671921618),
-            product,
-        );
+        let (high, sum_error) = soft_float_two_sum_f64(S::f64(0.6688378671921618), product);
         let errors = product_error + S::f64(-1.78462553173837e-17) + sum_error;
         let low = z1.mad(mad_p, errors);
         let (product_2, product_error_2) = double_word_two_product_f64(z0, high);
-        let (high_2, sum_error_2) = soft_float_two_sum_f64(
-            S::f64(0.6758809977919558),
-            product_2,
-        );
+        let (high_2, sum_error_2) = soft_float_two_sum_f64(S::f64(0.6758809977919558), product_2);
         let errors_2 = product_error_2 + S::f64(3.2017632070228266e-17) + sum_error_2;
         let low_2 = z1.mad(high, errors_2);
         (a, r, z0, z1, low, high_2, low_2)
     });
     let (high_5, low_5) = in_own_frame(#[inline(always)] || {
         let (product_3, product_error_3) = double_word_two_product_f64(z0, high_2);
-        let (high_3, sum_error_3) = soft_float_two_sum_f64(
-            S::f64(0.710131866303547),
-            product_3,
-        );
+        let (high_3, sum_error_3) = soft_float_two_sum_f64(S::f64(0.710131866303547), product_3);
         let errors_3 = product_error_3 + S::f64(4.6820538928259383e-17) + sum_error_3;
         let low_3 = z1.mad(high_2, errors_3);
         let (product_4, product_error_4) = double_word_two_product_f64(z0, high_3);
@@ -1420,52 +622,30 @@ pub fn digamma_by_reflection_f64<S: Simd>(
         let errors_4 = product_error_4 + S::f64(4.973892172436118e-20) + sum_error_4;
         let low_4 = z1.mad(high_3, errors_4);
         let p1 = z0.mad(z0.mad(z0.mad(low, low_2), low_3), low_4);
-        let (sum, sum_error_5) = double_word_fast_two_sum_f64(
-            S::f64(1.0),
-            S::f64(-4.0) * z0,
-        );
+        let (sum, sum_error_5) = double_word_fast_two_sum_f64(S::f64(1.0), S::f64(-4.0) * z0);
         let (soft_float_two_sum_sum, soft_float_two_sum_sum_2) = soft_float_two_sum_f64(
-            sum,
-            z1.mad(S::f64(-4.0), sum_error_5),
+            sum, z1.mad(S::f64(-4.0), sum_error_5),
         );
         let (double_word_dw_mul, double_word_dw_mul_2) = double_word_dw_mul_f64(
-            soft_float_two_sum_sum,
-            soft_float_two_sum_sum_2,
-            high_4,
-            p1,
+            soft_float_two_sum_sum, soft_float_two_sum_sum_2, high_4, p1,
         );
         let (cotangent0, cotangent1) = double_word_dw_div_f64(
-            double_word_dw_mul,
-            double_word_dw_mul_2,
-            -r,
-            S::f64(0.0),
+            double_word_dw_mul, double_word_dw_mul_2, -r, S::f64(0.0),
         );
         let (double_word_dw_div, double_word_dw_div_2) = double_word_dw_div_f64(
-            S::f64(1.0),
-            S::f64(0.0),
-            a,
-            S::f64(0.0),
+            S::f64(1.0), S::f64(0.0), a, S::f64(0.0),
         );
         let (double_word_dw_add_positive0, double_word_dw_add_positive0_2) = double_word_dw_add_f64(
-            positive0,
-            positive1,
-            double_word_dw_div,
-            double_word_dw_div_2,
+            positive0, positive1, double_word_dw_div, double_word_dw_div_2,
         );
         let (high_5, low_5) = double_word_dw_add_f64(
-            double_word_dw_add_positive0,
-            double_word_dw_add_positive0_2,
-            cotangent0,
-            cotangent1,
+            double_word_dw_add_positive0, double_word_dw_add_positive0_2, cotangent0, cotangent1,
         );
         (high_5, low_5)
     });
     let y = high_5 + low_5;
     let is_rare = y.fabs().lt(positive0.fabs() * S::f64(0.375)) & r.ne(S::f64(0.0));
-    let usual = r
-        .fabs()
-        .gt(S::f64(0.0))
-        .select_f64(y, S::f64(f64::from_bits(0x7ff8000000000000)));
+    let usual = r.fabs().gt(S::f64(0.0)).select_f64(y, S::f64(f64::from_bits(0x7ff8000000000000)));
     if is_rare.any() {
         cold();
         is_rare.select_f64(digamma_zeros_beside_zero_f64(a, r), usual)
@@ -1474,14 +654,7 @@ pub fn digamma_by_reflection_f64<S: Simd>(
     }
 }
 
-pub fn digamma_by_reflection_fast_f32<S: Simd>(
-    x: F32s<S>,
-    positive0: F32s<S>,
-    positive1: F32s<S>,
-) -> F32s<S> {
-    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
-        return digamma_by_reflection_fast_f32_portable_fma(x, positive0, positive1);
-    }
+pub fn digamma_by_reflection_fast_f32<S: Simd>(x: F32s<S>, positive0: F32s<S>, positive1: F32s<S>) -> F32s<S> {
     let a = -x;
     let r = x - x.rint();
     let (z0, z1) = double_word_two_product_f32(r, r);
@@ -1505,50 +678,24 @@ pub fn digamma_by_reflection_fast_f32<S: Simd>(
     let errors_4 = product_error_4 + S::f32(-9.812137e-10) + sum_error_4;
     let low_4 = z1.mad(high_3, errors_4);
     let p1 = z0.mad(z0.mad(z0.mad(low, low_2), low_3), low_4);
-    let (sum, sum_error_5) = double_word_fast_two_sum_f32(
-        S::f32(1.0),
-        S::f32(-4.0) * z0,
-    );
+    let (sum, sum_error_5) = double_word_fast_two_sum_f32(S::f32(1.0), S::f32(-4.0) * z0);
     let (soft_float_two_sum_sum, soft_float_two_sum_sum_2) = soft_float_two_sum_f32(
-        sum,
-        z1.mad(S::f32(-4.0), sum_error_5),
+        sum, z1.mad(S::f32(-4.0), sum_error_5),
     );
     let (double_word_dw_mul, double_word_dw_mul_2) = double_word_dw_mul_f32(
-        soft_float_two_sum_sum,
-        soft_float_two_sum_sum_2,
-        high_4,
-        p1,
+        soft_float_two_sum_sum, soft_float_two_sum_sum_2, high_4, p1,
     );
-    let (cotangent0, cotangent1) = double_word_dw_div_f32(
-        double_word_dw_mul,
-        double_word_dw_mul_2,
-        -r,
-        S::f32(0.0),
-    );
-    let (double_word_dw_div, double_word_dw_div_2) = double_word_dw_div_f32(
-        S::f32(1.0),
-        S::f32(0.0),
-        a,
-        S::f32(0.0),
-    );
+    let (cotangent0, cotangent1) = double_word_dw_div_f32(double_word_dw_mul, double_word_dw_mul_2, -r, S::f32(0.0));
+    let (double_word_dw_div, double_word_dw_div_2) = double_word_dw_div_f32(S::f32(1.0), S::f32(0.0), a, S::f32(0.0));
     let (double_word_dw_add_positive0, double_word_dw_add_positive0_2) = double_word_dw_add_f32(
-        positive0,
-        positive1,
-        double_word_dw_div,
-        double_word_dw_div_2,
+        positive0, positive1, double_word_dw_div, double_word_dw_div_2,
     );
     let (high_5, low_5) = double_word_dw_add_f32(
-        double_word_dw_add_positive0,
-        double_word_dw_add_positive0_2,
-        cotangent0,
-        cotangent1,
+        double_word_dw_add_positive0, double_word_dw_add_positive0_2, cotangent0, cotangent1,
     );
     let y = high_5 + low_5;
     let is_rare = y.fabs().lt(positive0.fabs() * S::f32(1.0)) & r.ne(S::f32(0.0));
-    let usual = r
-        .fabs()
-        .gt(S::f32(0.0))
-        .select_f32(y, S::f32(f32::from_bits(0x7fc00000)));
+    let usual = r.fabs().gt(S::f32(0.0)).select_f32(y, S::f32(f32::from_bits(0x7fc00000)));
     if is_rare.any() {
         cold();
         is_rare.select_f32(digamma_zeros_beside_zero_f32(a, r), usual)
@@ -1557,14 +704,7 @@ pub fn digamma_by_reflection_fast_f32<S: Simd>(
     }
 }
 
-pub fn digamma_by_reflection_fast_f64<S: Simd>(
-    x: F64s<S>,
-    positive0: F64s<S>,
-    positive1: F64s<S>,
-) -> F64s<S> {
-    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
-        return digamma_by_reflection_fast_f64_portable_fma(x, positive0, positive1);
-    }
+pub fn digamma_by_reflection_fast_f64<S: Simd>(x: F64s<S>, positive0: F64s<S>, positive1: F64s<S>) -> F64s<S> {
     let (a, r, z0, z1, low, high_2, low_2) = in_own_frame(#[inline(always)] || {
         let a = -x;
         let r = x - x.rint();
@@ -1582,27 +722,18 @@ pub fn digamma_by_reflection_fast_f64<S: Simd>(
         let p_11 = p_10.mad(z0, S::f64(0.666797850264905));
         let mad_p = p_11.mad(z0, S::f64(0.6671967569214484));
         let (product, product_error) = double_word_two_product_f64(z0, mad_p);
-        let (high, sum_error) = soft_float_two_sum_f64(
-            S::f64(0.6688378671921618),
-            product,
-        );
+        let (high, sum_error) = soft_float_two_sum_f64(S::f64(0.6688378671921618), product);
         let errors = product_error + S::f64(-1.78462553173837e-17) + sum_error;
         let low = z1.mad(mad_p, errors);
         let (product_2, product_error_2) = double_word_two_product_f64(z0, high);
-        let (high_2, sum_error_2) = soft_float_two_sum_f64(
-            S::f64(0.6758809977919558),
-            product_2,
-        );
+        let (high_2, sum_error_2) = soft_float_two_sum_f64(S::f64(0.6758809977919558), product_2);
         let errors_2 = product_error_2 + S::f64(3.2017632070228266e-17) + sum_error_2;
         let low_2 = z1.mad(high, errors_2);
         (a, r, z0, z1, low, high_2, low_2)
     });
     let (high_5, low_5) = in_own_frame(#[inline(always)] || {
         let (product_3, product_error_3) = double_word_two_product_f64(z0, high_2);
-        let (high_3, sum_error_3) = soft_float_two_sum_f64(
-            S::f64(0.710131866303547),
-            product_3,
-        );
+        let (high_3, sum_error_3) = soft_float_two_sum_f64(S::f64(0.710131866303547), product_3);
         let errors_3 = product_error_3 + S::f64(4.6820538928259383e-17) + sum_error_3;
         let low_3 = z1.mad(high_2, errors_3);
         let (product_4, product_error_4) = double_word_two_product_f64(z0, high_3);
@@ -1610,52 +741,30 @@ pub fn digamma_by_reflection_fast_f64<S: Simd>(
         let errors_4 = product_error_4 + S::f64(4.973892172436118e-20) + sum_error_4;
         let low_4 = z1.mad(high_3, errors_4);
         let p1 = z0.mad(z0.mad(z0.mad(low, low_2), low_3), low_4);
-        let (sum, sum_error_5) = double_word_fast_two_sum_f64(
-            S::f64(1.0),
-            S::f64(-4.0) * z0,
-        );
+        let (sum, sum_error_5) = double_word_fast_two_sum_f64(S::f64(1.0), S::f64(-4.0) * z0);
         let (soft_float_two_sum_sum, soft_float_two_sum_sum_2) = soft_float_two_sum_f64(
-            sum,
-            z1.mad(S::f64(-4.0), sum_error_5),
+            sum, z1.mad(S::f64(-4.0), sum_error_5),
         );
         let (double_word_dw_mul, double_word_dw_mul_2) = double_word_dw_mul_f64(
-            soft_float_two_sum_sum,
-            soft_float_two_sum_sum_2,
-            high_4,
-            p1,
+            soft_float_two_sum_sum, soft_float_two_sum_sum_2, high_4, p1,
         );
         let (cotangent0, cotangent1) = double_word_dw_div_f64(
-            double_word_dw_mul,
-            double_word_dw_mul_2,
-            -r,
-            S::f64(0.0),
+            double_word_dw_mul, double_word_dw_mul_2, -r, S::f64(0.0),
         );
         let (double_word_dw_div, double_word_dw_div_2) = double_word_dw_div_f64(
-            S::f64(1.0),
-            S::f64(0.0),
-            a,
-            S::f64(0.0),
+            S::f64(1.0), S::f64(0.0), a, S::f64(0.0),
         );
         let (double_word_dw_add_positive0, double_word_dw_add_positive0_2) = double_word_dw_add_f64(
-            positive0,
-            positive1,
-            double_word_dw_div,
-            double_word_dw_div_2,
+            positive0, positive1, double_word_dw_div, double_word_dw_div_2,
         );
         let (high_5, low_5) = double_word_dw_add_f64(
-            double_word_dw_add_positive0,
-            double_word_dw_add_positive0_2,
-            cotangent0,
-            cotangent1,
+            double_word_dw_add_positive0, double_word_dw_add_positive0_2, cotangent0, cotangent1,
         );
         (high_5, low_5)
     });
     let y = high_5 + low_5;
     let is_rare = y.fabs().lt(positive0.fabs() * S::f64(1.0)) & r.ne(S::f64(0.0));
-    let usual = r
-        .fabs()
-        .gt(S::f64(0.0))
-        .select_f64(y, S::f64(f64::from_bits(0x7ff8000000000000)));
+    let usual = r.fabs().gt(S::f64(0.0)).select_f64(y, S::f64(f64::from_bits(0x7ff8000000000000)));
     if is_rare.any() {
         cold();
         is_rare.select_f64(digamma_zeros_beside_zero_f64(a, r), usual)
@@ -1664,46 +773,99 @@ pub fn digamma_by_reflection_fast_f64<S: Simd>(
     }
 }
 
+pub fn digamma_by_reflection_reproducible_f64<S: Simd>(x: F64s<S>, positive0: F64s<S>, positive1: F64s<S>) -> F64s<S> {
+    let (a, r, z0, z1, low, high_2, low_2) = in_own_frame(#[inline(always)] || {
+        let a = -x;
+        let r = x - x.rint();
+        let (z0, z1) = double_word_two_product_reproducible_f64(r, r);
+        let p = S::f64(7.062256903433334).fma(z0, S::f64(-7.9621702657526185));
+        let p_2 = p.fma(z0, S::f64(6.610412566988954));
+        let p_3 = p_2.fma(z0, S::f64(-1.9208685127762444));
+        let p_4 = p_3.fma(z0, S::f64(1.4429629017597985));
+        let p_5 = p_4.fma(z0, S::f64(0.4991172290381111));
+        let p_6 = p_5.fma(z0, S::f64(0.6932500730496657));
+        let p_7 = p_6.fma(z0, S::f64(0.6635407154145745));
+        let p_8 = p_7.fma(z0, S::f64(0.6669408180503134));
+        let p_9 = p_8.fma(z0, S::f64(0.666657478838673));
+        let p_10 = p_9.fma(z0, S::f64(0.6667001202249098));
+        let p_11 = p_10.fma(z0, S::f64(0.666797850264905));
+        let sum_2 = p_11.fma(z0, S::f64(0.6671967569214484));
+        let (product, product_error) = double_word_two_product_reproducible_f64(z0, sum_2);
+        let (high, sum_error) = soft_float_two_sum_reproducible_f64(S::f64(0.6688378671921618), product);
+        let errors = product_error + S::f64(-1.78462553173837e-17) + sum_error;
+        let low = z1.fma(sum_2, errors);
+        let (product_2, product_error_2) = double_word_two_product_reproducible_f64(z0, high);
+        let (high_2, sum_error_2) = soft_float_two_sum_reproducible_f64(S::f64(0.6758809977919558), product_2);
+        let errors_2 = product_error_2 + S::f64(3.2017632070228266e-17) + sum_error_2;
+        let low_2 = z1.fma(high, errors_2);
+        (a, r, z0, z1, low, high_2, low_2)
+    });
+    let (high_5, low_5) = in_own_frame(#[inline(always)] || {
+        let (product_3, product_error_3) = double_word_two_product_reproducible_f64(z0, high_2);
+        let (high_3, sum_error_3) = soft_float_two_sum_reproducible_f64(S::f64(0.710131866303547), product_3);
+        let errors_3 = product_error_3 + S::f64(4.6820538928259383e-17) + sum_error_3;
+        let low_3 = z1.fma(high_2, errors_3);
+        let (product_4, product_error_4) = double_word_two_product_reproducible_f64(z0, high_3);
+        let (high_4, sum_error_4) = soft_float_two_sum_reproducible_f64(S::f64(1.0), product_4);
+        let errors_4 = product_error_4 + S::f64(4.973892172436118e-20) + sum_error_4;
+        let low_4 = z1.fma(high_3, errors_4);
+        let p1 = z0.fma(z0.fma(z0.fma(low, low_2), low_3), low_4);
+        let (sum, sum_error_5) = double_word_fast_two_sum_reproducible_f64(S::f64(1.0), S::f64(-4.0) * z0);
+        let (
+            soft_float_two_sum_reproducible_sum, soft_float_two_sum_reproducible_sum_2,
+        ) = soft_float_two_sum_reproducible_f64(sum, z1.fma(S::f64(-4.0), sum_error_5));
+        let (double_word_dw_mul_reproducible, double_word_dw_mul_reproducible_2) = double_word_dw_mul_reproducible_f64(
+            soft_float_two_sum_reproducible_sum, soft_float_two_sum_reproducible_sum_2, high_4, p1,
+        );
+        let (cotangent0, cotangent1) = double_word_dw_div_reproducible_f64(
+            double_word_dw_mul_reproducible, double_word_dw_mul_reproducible_2, -r, S::f64(0.0),
+        );
+        let (double_word_dw_div_reproducible, double_word_dw_div_reproducible_2) = double_word_dw_div_reproducible_f64(
+            S::f64(1.0), S::f64(0.0), a, S::f64(0.0),
+        );
+        let (
+            double_word_dw_add_reproducible_positive0, double_word_dw_add_reproducible_positive0_2,
+        ) = double_word_dw_add_reproducible_f64(
+            positive0, positive1, double_word_dw_div_reproducible, double_word_dw_div_reproducible_2,
+        );
+        let (high_5, low_5) = double_word_dw_add_reproducible_f64(
+            double_word_dw_add_reproducible_positive0, double_word_dw_add_reproducible_positive0_2, cotangent0,
+            cotangent1,
+        );
+        (high_5, low_5)
+    });
+    let y = high_5 + low_5;
+    let is_rare = y.fabs().lt(positive0.fabs() * S::f64(0.375)) & r.ne(S::f64(0.0));
+    let usual = r.fabs().gt(S::f64(0.0)).select_f64(y, S::f64(f64::from_bits(0x7ff8000000000000)));
+    if is_rare.any() {
+        cold();
+        is_rare.select_f64(digamma_zeros_beside_zero_reproducible_f64(a, r), usual)
+    } else {
+        usual
+    }
+}
+
 /// The second term is under 0.4 of the sum. Its constant term is kept apart, and the rest is under 0.2.
 pub fn digamma_of_small_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
-    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
-        return digamma_of_small_f32_portable_fma(x);
-    }
     let p = S::f32(1.1088598).mad(x, S::f32(-1.1756822));
     let p_2 = p.mad(x, S::f32(1.0037268));
     let p_3 = p_2.mad(x, S::f32(-0.99857265));
     let p_4 = p_3.mad(x, S::f32(1.0171121));
     let p_5 = p_4.mad(x, S::f32(-1.037147));
     let p_6 = p_5.mad(x, S::f32(1.0823295));
-    let (product, product_error) = double_word_two_product_f32(
-        x,
-        p_6.mad(x, S::f32(-1.2020552)),
-    );
+    let (product, product_error) = double_word_two_product_f32(x, p_6.mad(x, S::f32(-1.2020552)));
     let (high, sum_error) = soft_float_two_sum_f32(S::f32(1.644934), product);
     let errors = product_error + S::f32(-2.7399375e-8) + sum_error;
     let (product_2, product_error_2) = double_word_two_product_f32(x, high);
     let (high_2, sum_error_2) = soft_float_two_sum_f32(S::f32(-0.5772157), product_2);
     let errors_2 = product_error_2 + S::f32(4.66352e-9) + sum_error_2;
     let p1 = x.mad(errors, errors_2);
-    let (double_word_dw_div, double_word_dw_div_2) = double_word_dw_div_f32(
-        S::f32(-1.0),
-        S::f32(0.0),
-        x,
-        S::f32(0.0),
-    );
-    let (high_3, low) = double_word_dw_fast_add_f32(
-        double_word_dw_div,
-        double_word_dw_div_2,
-        high_2,
-        p1,
-    );
+    let (double_word_dw_div, double_word_dw_div_2) = double_word_dw_div_f32(S::f32(-1.0), S::f32(0.0), x, S::f32(0.0));
+    let (high_3, low) = double_word_dw_fast_add_f32(double_word_dw_div, double_word_dw_div_2, high_2, p1);
     x.fabs().lt(S::f32(5.820766e-11)).select_f32(S::f32(-1.0) / x, high_3 + low)
 }
 
 pub fn digamma_of_small_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
-    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
-        return digamma_of_small_f64_portable_fma(x);
-    }
     let p = S::f64(-1.31479812901662).mad(x, S::f64(1.3964809987364324));
     let p_2 = p.mad(x, S::f64(-0.9665784482353462));
     let p_3 = p_2.mad(x, S::f64(0.9411607305442208));
@@ -1721,46 +883,60 @@ pub fn digamma_of_small_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     let p_15 = p_14.mad(x, S::f64(1.0173430619749015));
     let p_16 = p_15.mad(x, S::f64(-1.0369277551431773));
     let p_17 = p_16.mad(x, S::f64(1.0823232337111657));
-    let (product, product_error) = double_word_two_product_f64(
-        x,
-        p_17.mad(x, S::f64(-1.2020569031595947)),
-    );
+    let (product, product_error) = double_word_two_product_f64(x, p_17.mad(x, S::f64(-1.2020569031595947)));
     let (high, sum_error) = soft_float_two_sum_f64(S::f64(1.6449340668482264), product);
     let errors = product_error + S::f64(7.1682390453561e-18) + sum_error;
     let (product_2, product_error_2) = double_word_two_product_f64(x, high);
-    let (high_2, sum_error_2) = soft_float_two_sum_f64(
-        S::f64(-0.5772156649015329),
-        product_2,
-    );
+    let (high_2, sum_error_2) = soft_float_two_sum_f64(S::f64(-0.5772156649015329), product_2);
     let errors_2 = product_error_2 + S::f64(5.089888562357581e-18) + sum_error_2;
     let p1 = x.mad(errors, errors_2);
-    let (double_word_dw_div, double_word_dw_div_2) = double_word_dw_div_f64(
-        S::f64(-1.0),
-        S::f64(0.0),
-        x,
-        S::f64(0.0),
+    let (double_word_dw_div, double_word_dw_div_2) = double_word_dw_div_f64(S::f64(-1.0), S::f64(0.0), x, S::f64(0.0));
+    let (high_3, low) = double_word_dw_fast_add_f64(double_word_dw_div, double_word_dw_div_2, high_2, p1);
+    x.fabs().lt(S::f64(1.0842021724855044e-19)).select_f64(S::f64(-1.0) / x, high_3 + low)
+}
+
+pub fn digamma_of_small_reproducible_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
+    let p = S::f64(-1.31479812901662).fma(x, S::f64(1.3964809987364324));
+    let p_2 = p.fma(x, S::f64(-0.9665784482353462));
+    let p_3 = p_2.fma(x, S::f64(0.9411607305442208));
+    let p_4 = p_3.fma(x, S::f64(-1.001382506964217));
+    let p_5 = p_4.fma(x, S::f64(1.0047488726383902));
+    let p_6 = p_5.fma(x, S::f64(-1.0000456027917335));
+    let p_7 = p_6.fma(x, S::f64(0.9998308863160992));
+    let p_8 = p_7.fma(x, S::f64(-1.000118926504706));
+    let p_9 = p_8.fma(x, S::f64(1.0002531133828145));
+    let p_10 = p_9.fma(x, S::f64(-1.0004943491263254));
+    let p_11 = p_10.fma(x, S::f64(1.0009944414168872));
+    let p_12 = p_11.fma(x, S::f64(-1.0020083894925194));
+    let p_13 = p_12.fma(x, S::f64(1.0040773577226927));
+    let p_14 = p_13.fma(x, S::f64(-1.0083492774182856));
+    let p_15 = p_14.fma(x, S::f64(1.0173430619749015));
+    let p_16 = p_15.fma(x, S::f64(-1.0369277551431773));
+    let p_17 = p_16.fma(x, S::f64(1.0823232337111657));
+    let (product, product_error) = double_word_two_product_reproducible_f64(
+        x, p_17.fma(x, S::f64(-1.2020569031595947)),
     );
-    let (high_3, low) = double_word_dw_fast_add_f64(
-        double_word_dw_div,
-        double_word_dw_div_2,
-        high_2,
-        p1,
+    let (high, sum_error) = soft_float_two_sum_reproducible_f64(S::f64(1.6449340668482264), product);
+    let errors = product_error + S::f64(7.1682390453561e-18) + sum_error;
+    let (product_2, product_error_2) = double_word_two_product_reproducible_f64(x, high);
+    let (high_2, sum_error_2) = soft_float_two_sum_reproducible_f64(S::f64(-0.5772156649015329), product_2);
+    let errors_2 = product_error_2 + S::f64(5.089888562357581e-18) + sum_error_2;
+    let p1 = x.fma(errors, errors_2);
+    let (double_word_dw_div_reproducible, double_word_dw_div_reproducible_2) = double_word_dw_div_reproducible_f64(
+        S::f64(-1.0), S::f64(0.0), x, S::f64(0.0),
     );
-    x.fabs()
-        .lt(S::f64(1.0842021724855044e-19))
-        .select_f64(S::f64(-1.0) / x, high_3 + low)
+    let (high_3, low) = double_word_dw_fast_add_reproducible_f64(
+        double_word_dw_div_reproducible, double_word_dw_div_reproducible_2, high_2, p1,
+    );
+    x.fabs().lt(S::f64(1.0842021724855044e-19)).select_f64(S::f64(-1.0) / x, high_3 + low)
 }
 }
 
 pub const DIGAMMA_BASE_F32: [f32; 32] = [
-    -3.746227, -3.0297728, -2.5165339, -2.126468,
-    -1.6844262, -1.2559605, -0.9366063, -0.68500066,
-    -0.38849267, -1.2036052e-8, -1.2036052e-8, 0.33884007,
-    0.5725465, 0.818901, 1.0169909, 1.1825374,
-    1.388871, 1.6110932, 1.7929113, 1.9467574,
-    2.0800908, 2.197738, 2.303001, 2.3982391,
-    2.4851956, 2.5651956, 2.6392698, 2.7082353,
-    2.7727513, 2.8333573, 2.8905003, 2.9445543,
+    -3.746227, -3.0297728, -2.5165339, -2.126468, -1.6844262, -1.2559605, -0.9366063, -0.68500066,
+    -0.38849267, -1.2036052e-8, -1.2036052e-8, 0.33884007, 0.5725465, 0.818901, 1.0169909, 1.1825374,
+    1.388871, 1.6110932, 1.7929113, 1.9467574, 2.0800908, 2.197738, 2.303001, 2.3982391,
+    2.4851956, 2.5651956, 2.6392698, 2.7082353, 2.7727513, 2.8333573, 2.8905003, 2.9445543,
 ];
 
 pub const DIGAMMA_BASE_F64: [f64; 32] = [
@@ -1775,14 +951,10 @@ pub const DIGAMMA_BASE_F64: [f64; 32] = [
 ];
 
 pub const DIGAMMA_BASE_LOW_F32: [f32; 32] = [
-    -1.1595086e-8, 6.8796695e-8, 7.903239e-8, 2.1328932e-8,
-    -9.182563e-9, -1.1559397e-8, -2.6106946e-8, -1.6460419e-8,
-    1.0339628e-8, -3.941666e-16, -3.941666e-16, 3.9228203e-9,
-    -1.5462447e-8, 2.2568358e-8, 1.1028506e-8, -4.7873495e-8,
-    -2.8154021e-8, -1.4908544e-8, 3.9277495e-8, 4.8447443e-8,
-    5.639473e-8, -5.580225e-8, 1.0732625e-7, -6.206406e-9,
-    1.4525645e-8, 9.081959e-8, -1.034474e-7, -2.1234097e-8,
-    4.0293276e-8, 9.809172e-8, -1.7711589e-8, 1.4507139e-8,
+    -1.1595086e-8, 6.8796695e-8, 7.903239e-8, 2.1328932e-8, -9.182563e-9, -1.1559397e-8, -2.6106946e-8, -1.6460419e-8,
+    1.0339628e-8, -3.941666e-16, -3.941666e-16, 3.9228203e-9, -1.5462447e-8, 2.2568358e-8, 1.1028506e-8, -4.7873495e-8,
+    -2.8154021e-8, -1.4908544e-8, 3.9277495e-8, 4.8447443e-8, 5.639473e-8, -5.580225e-8, 1.0732625e-7, -6.206406e-9,
+    1.4525645e-8, 9.081959e-8, -1.034474e-7, -2.1234097e-8, 4.0293276e-8, 9.809172e-8, -1.7711589e-8, 1.4507139e-8,
 ];
 
 pub const DIGAMMA_BASE_LOW_F64: [f64; 32] = [
@@ -1797,14 +969,10 @@ pub const DIGAMMA_BASE_LOW_F64: [f64; 32] = [
 ];
 
 pub const DIGAMMA_C0_F32: [f32; 32] = [
-    13.7991295, 9.546836, 7.0783815, 5.5125194,
-    4.046114, 2.9165566, 2.2452748, 1.8089712,
-    1.3881334, 0.9676722, 0.9676722, 0.6996185,
-    0.5573292, 0.43757126, 0.35979828, 0.30533984,
-    0.2487251, 0.19934238, 0.16628453, 0.1426159,
-    0.12483812, 0.11099729, 0.09991696, 0.09084666,
-    0.08328523, 0.07688522, 0.07139826, 0.066642016,
-    0.062479682, 0.058806587, 0.05554128, 0.052619442,
+    13.7991295, 9.546836, 7.0783815, 5.5125194, 4.046114, 2.9165566, 2.2452748, 1.8089712,
+    1.3881334, 0.9676722, 0.9676722, 0.6996185, 0.5573292, 0.43757126, 0.35979828, 0.30533984,
+    0.2487251, 0.19934238, 0.16628453, 0.1426159, 0.12483812, 0.11099729, 0.09991696, 0.09084666,
+    0.08328523, 0.07688522, 0.07139826, 0.066642016, 0.062479682, 0.058806587, 0.05554128, 0.052619442,
 ];
 
 pub const DIGAMMA_C0_F64: [f64; 32] = [
@@ -1918,14 +1086,10 @@ pub const DIGAMMA_C1_F64: [f64; 32] = [
 ];
 
 pub const DIGAMMA_C2_F32: [f32; 32] = [
-    160.24219, 71.97269, 37.011948, 20.9665,
-    10.190723, 4.628508, 2.412021, 1.3868139,
-    0.6905685, 0.25849876, 0.25847763, 0.10386175,
-    0.05409079, 0.026769368, 0.015072228, 0.00928421,
-    0.0050537568, 0.0026150995, 0.0015222774, 0.0009620728,
-    0.0006460234, 0.0004544548, 0.00033168105, 0.0002494108,
-    0.00019223547, 0.00015127547, 0.00012116865, 9.85468e-5,
-    8.1221806e-5, 6.773018e-5, 5.7067955e-5, 4.85308e-5,
+    160.24219, 71.97269, 37.011948, 20.9665, 10.190723, 4.628508, 2.412021, 1.3868139,
+    0.6905685, 0.25849876, 0.25847763, 0.10386175, 0.05409079, 0.026769368, 0.015072228, 0.00928421,
+    0.0050537568, 0.0026150995, 0.0015222774, 0.0009620728, 0.0006460234, 0.0004544548, 0.00033168105, 0.0002494108,
+    0.00019223547, 0.00015127547, 0.00012116865, 9.85468e-5, 8.1221806e-5, 6.773018e-5, 5.7067955e-5, 4.85308e-5,
 ];
 
 pub const DIGAMMA_C2_F64: [f64; 32] = [
@@ -1962,14 +1126,10 @@ pub const DIGAMMA_C3_F64: [f64; 32] = [
 ];
 
 pub const DIGAMMA_C4_F32: [f32; 32] = [
-    2020.3287, 606.2324, 222.5813, 94.368454,
-    31.638262, 9.51642, 3.5064838, 1.4937407,
-    0.5056222, 0.10839011, 0.10554215, 0.025194852,
-    0.008799022, 0.0028061727, 0.0010966182, 0.0004946308,
-    0.0001813582, 6.0983202e-5, 2.4863553e-5, 1.1605491e-5,
-    5.9871195e-6, 3.3357308e-6, 1.9753825e-6, 1.2291766e-6,
-    7.968528e-7, 5.3471047e-7, 3.69516e-7, 2.6192137e-7,
-    1.898092e-7, 1.4025329e-7, 1.0543791e-7, 8.0493734e-8,
+    2020.3287, 606.2324, 222.5813, 94.368454, 31.638262, 9.51642, 3.5064838, 1.4937407,
+    0.5056222, 0.10839011, 0.10554215, 0.025194852, 0.008799022, 0.0028061727, 0.0010966182, 0.0004946308,
+    0.0001813582, 6.0983202e-5, 2.4863553e-5, 1.1605491e-5, 5.9871195e-6, 3.3357308e-6, 1.9753825e-6, 1.2291766e-6,
+    7.968528e-7, 5.3471047e-7, 3.69516e-7, 2.6192137e-7, 1.898092e-7, 1.4025329e-7, 1.0543791e-7, 8.0493734e-8,
 ];
 
 pub const DIGAMMA_C4_F64: [f64; 32] = [
@@ -1984,14 +1144,10 @@ pub const DIGAMMA_C4_F64: [f64; 32] = [
 ];
 
 pub const DIGAMMA_C5_F32: [f32; 32] = [
-    -7357.1377, -1791.6262, -553.94324, -202.89897,
-    -57.5219, -14.022937, -4.3433685, -1.5949689,
-    -0.45454705, -0.06581567, -0.06212698, -0.013095725,
-    -0.0038258035, -0.0009769081, -0.00031781843, -0.00012265524,
-    -3.752217e-5, -1.0115162e-5, -3.441199e-6, -1.3779617e-6,
-    -6.2238104e-7, -3.0835238e-7, -1.6439776e-7, -9.301148e-8,
-    -5.5284087e-8, -3.425064e-8, -2.198056e-8, -1.4542244e-8,
-    -9.880893e-9, -6.8715065e-9, -4.879357e-9, -3.528693e-9,
+    -7357.1377, -1791.6262, -553.94324, -202.89897, -57.5219, -14.022937, -4.3433685, -1.5949689,
+    -0.45454705, -0.06581567, -0.06212698, -0.013095725, -0.0038258035, -0.0009769081, -0.00031781843, -0.00012265524,
+    -3.752217e-5, -1.0115162e-5, -3.441199e-6, -1.3779617e-6, -6.2238104e-7, -3.0835238e-7, -1.6439776e-7, -9.301148e-8,
+    -5.5284087e-8, -3.425064e-8, -2.198056e-8, -1.4542244e-8, -9.880893e-9, -6.8715065e-9, -4.879357e-9, -3.528693e-9,
 ];
 
 pub const DIGAMMA_C5_F64: [f64; 32] = [
@@ -2006,14 +1162,10 @@ pub const DIGAMMA_C5_F64: [f64; 32] = [
 ];
 
 pub const DIGAMMA_C6_F32: [f32; 32] = [
-    26152.113, 5209.8574, 1362.7915, 432.5358,
-    101.97766, 20.321201, 5.318809, 1.6896691,
-    0.39374617, 0.07583095, 0.023644408, 0.0069196126,
-    0.0016867311, 0.00034507524, 9.369674e-5, 3.1006053e-5,
-    7.873267e-6, 1.7090273e-6, 4.8644364e-7, 1.6738984e-7,
-    6.626748e-8, 2.9220915e-8, 1.4033658e-8, 7.2231847e-9,
-    3.9374877e-9, 2.252407e-9, 1.3428079e-9, 8.294821e-10,
-    5.2841276e-10, 3.459425e-10, 2.3204146e-10, 1.5903191e-10,
+    26152.113, 5209.8574, 1362.7915, 432.5358, 101.97766, 20.321201, 5.318809, 1.6896691,
+    0.39374617, 0.07583095, 0.023644408, 0.0069196126, 0.0016867311, 0.00034507524, 9.369674e-5, 3.1006053e-5,
+    7.873267e-6, 1.7090273e-6, 4.8644364e-7, 1.6738984e-7, 6.626748e-8, 2.9220915e-8, 1.4033658e-8, 7.2231847e-9,
+    3.9374877e-9, 2.252407e-9, 1.3428079e-9, 8.294821e-10, 5.2841276e-10, 3.459425e-10, 2.3204146e-10, 1.5903191e-10,
 ];
 
 pub const DIGAMMA_C6_F64: [f64; 32] = [
@@ -2028,14 +1180,10 @@ pub const DIGAMMA_C6_F64: [f64; 32] = [
 ];
 
 pub const DIGAMMA_C7_F32: [f32; 32] = [
-    2.287666e-7, -2.9518262e-7, -4.808099e-8, 3.5677126e-9,
-    -2.2964494e-7, -4.8966687e-8, -9.509276e-8, -4.8694663e-8,
-    4.1042046e-8, 2.7956599e-8, 1.5182705e-8, -9.433733e-9,
-    -2.409938e-8, 2.1907014e-10, 7.911914e-9, 9.652634e-9,
-    1.5695557e-9, 2.0395667e-9, 4.3920716e-9, -2.7476577e-9,
-    -2.3166629e-9, -9.501504e-10, -1.2596851e-9, 3.5215433e-9,
-    -2.816373e-9, 1.2129039e-9, -2.057583e-9, -2.5891338e-9,
-    4.1125642e-10, 1.0851613e-9, 1.3162814e-9, -1.130056e-9,
+    2.287666e-7, -2.9518262e-7, -4.808099e-8, 3.5677126e-9, -2.2964494e-7, -4.8966687e-8, -9.509276e-8, -4.8694663e-8,
+    4.1042046e-8, 2.7956599e-8, 1.5182705e-8, -9.433733e-9, -2.409938e-8, 2.1907014e-10, 7.911914e-9, 9.652634e-9,
+    1.5695557e-9, 2.0395667e-9, 4.3920716e-9, -2.7476577e-9, -2.3166629e-9, -9.501504e-10, -1.2596851e-9, 3.5215433e-9,
+    -2.816373e-9, 1.2129039e-9, -2.057583e-9, -2.5891338e-9, 4.1125642e-10, 1.0851613e-9, 1.3162814e-9, -1.130056e-9,
 ];
 
 pub const DIGAMMA_C7_F64: [f64; 32] = [
@@ -2132,23 +1280,15 @@ pub const DIGAMMA_HARD_RESULTS_F32: [f32; 64] = [
 ];
 
 pub const DIGAMMA_TABLE1_F32: [f32; 32] = [
-    0.28125, 0.34375, 0.40625, 0.46875,
-    0.5625, 0.6875, 0.8125, 0.9375,
-    1.125, 1.4616321, 1.4616321, 1.875,
-    2.25, 2.75, 3.25, 3.75,
-    4.5, 5.5, 6.5, 7.5,
-    8.5, 9.5, 10.5, 11.5,
-    12.5, 13.5, 14.5, 15.5,
-    16.5, 17.5, 18.5, 19.5,
+    0.28125, 0.34375, 0.40625, 0.46875, 0.5625, 0.6875, 0.8125, 0.9375,
+    1.125, 1.4616321, 1.4616321, 1.875, 2.25, 2.75, 3.25, 3.75,
+    4.5, 5.5, 6.5, 7.5, 8.5, 9.5, 10.5, 11.5,
+    12.5, 13.5, 14.5, 15.5, 16.5, 17.5, 18.5, 19.5,
 ];
 
 pub const DIGAMMA_TABLE1_F64: [f64; 32] = [
-    0.28125, 0.34375, 0.40625, 0.46875,
-    0.5625, 0.6875, 0.8125, 0.9375,
-    1.125, 1.4616321449683622, 1.4616321449683622, 1.875,
-    2.25, 2.75, 3.25, 3.75,
-    4.5, 5.5, 6.5, 7.5,
-    8.5, 9.5, 10.5, 11.5,
-    12.5, 13.5, 14.5, 15.5,
-    16.5, 17.5, 18.5, 19.5,
+    0.28125, 0.34375, 0.40625, 0.46875, 0.5625, 0.6875, 0.8125, 0.9375,
+    1.125, 1.4616321449683622, 1.4616321449683622, 1.875, 2.25, 2.75, 3.25, 3.75,
+    4.5, 5.5, 6.5, 7.5, 8.5, 9.5, 10.5, 11.5,
+    12.5, 13.5, 14.5, 15.5, 16.5, 17.5, 18.5, 19.5,
 ];

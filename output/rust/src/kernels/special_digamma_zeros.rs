@@ -4,20 +4,19 @@
 use super::*;
 
 outlined_functions! {
-pub fn digamma_zeros_inverse_of_sum_f32<S: Simd>(
-    a: F32s<S>,
-    b: F32s<S>,
-) -> (F32s<S>, F32s<S>, F32s<S>) {
+pub fn digamma_zeros_inverse_of_sum_f32<S: Simd>(a: F32s<S>, b: F32s<S>) -> (F32s<S>, F32s<S>, F32s<S>) {
     let (high, low) = soft_float_two_sum_f32(a, b);
     triple_word_tw_inverse_f32(high, low, S::f32(0.0))
 }
 
-pub fn digamma_zeros_inverse_of_sum_f64<S: Simd>(
-    a: F64s<S>,
-    b: F64s<S>,
-) -> (F64s<S>, F64s<S>, F64s<S>) {
+pub fn digamma_zeros_inverse_of_sum_f64<S: Simd>(a: F64s<S>, b: F64s<S>) -> (F64s<S>, F64s<S>, F64s<S>) {
     let (high, low) = soft_float_two_sum_f64(a, b);
     triple_word_tw_inverse_f64(high, low, S::f64(0.0))
+}
+
+pub fn digamma_zeros_inverse_of_sum_reproducible_f64<S: Simd>(a: F64s<S>, b: F64s<S>) -> (F64s<S>, F64s<S>, F64s<S>) {
+    let (high, low) = soft_float_two_sum_reproducible_f64(a, b);
+    triple_word_tw_inverse_reproducible_f64(high, low, S::f64(0.0))
 }
 }
 
@@ -41,25 +40,11 @@ pub fn digamma_zeros_beside_zero_f32<S: Simd>(a: F32s<S>, r: F32s<S>) -> F32s<S>
             let c0 = k_2.lookup_16_f32(&DIGAMMA_ZEROS_BESIDE_ZERO_C0_F32);
             let c1 = k_2.lookup_16_f32(&DIGAMMA_ZEROS_BESIDE_ZERO_C1_F32);
             let c2 = k_2.lookup_16_f32(&DIGAMMA_ZEROS_BESIDE_ZERO_C2_F32);
-            let (
-                triple_word_tw_mul_sum,
-                triple_word_tw_mul_sum_2,
-                triple_word_tw_mul_sum_3,
-            ) = triple_word_tw_mul_f32(
-                sum,
-                sum_2,
-                sum_3,
-                square,
-                square_error,
-                S::f32(0.0),
+            let (triple_word_tw_mul_sum, triple_word_tw_mul_sum_2, triple_word_tw_mul_sum_3) = triple_word_tw_mul_f32(
+                sum, sum_2, sum_3, square, square_error, S::f32(0.0),
             );
             let (sum0, sum1, sum2) = triple_word_tw_add_f32(
-                c0,
-                c1,
-                c2,
-                triple_word_tw_mul_sum,
-                triple_word_tw_mul_sum_2,
-                triple_word_tw_mul_sum_3,
+                c0, c1, c2, triple_word_tw_mul_sum, triple_word_tw_mul_sum_2, triple_word_tw_mul_sum_3,
             );
             let next_sum = holds.select_f32(sum0, sum);
             let next_sum_2 = holds.select_f32(sum1, sum_2);
@@ -81,16 +66,10 @@ pub fn digamma_zeros_beside_zero_f32<S: Simd>(a: F32s<S>, r: F32s<S>) -> F32s<S>
                 break;
             }
             let (
-                digamma_zeros_inverse_of_sum,
-                digamma_zeros_inverse_of_sum_2,
-                digamma_zeros_inverse_of_sum_3,
+                digamma_zeros_inverse_of_sum, digamma_zeros_inverse_of_sum_2, digamma_zeros_inverse_of_sum_3,
             ) = digamma_zeros_inverse_of_sum_f32(-r, n);
             let (sum0_3, sum1_3, sum2_3) = triple_word_tw_add_f32(
-                sum_4,
-                sum_5,
-                sum_6,
-                digamma_zeros_inverse_of_sum,
-                digamma_zeros_inverse_of_sum_2,
+                sum_4, sum_5, sum_6, digamma_zeros_inverse_of_sum, digamma_zeros_inverse_of_sum_2,
                 digamma_zeros_inverse_of_sum_3,
             );
             let n_2 = n + S::f32(1.0);
@@ -106,16 +85,8 @@ pub fn digamma_zeros_beside_zero_f32<S: Simd>(a: F32s<S>, r: F32s<S>) -> F32s<S>
         (sum_4, sum_5, sum_6)
     });
     let (
-        sum_7,
-        sum_8,
-        sum_9,
-        n_3,
-        inverse0,
-        inverse1,
-        inverse2,
-        triple_word_tw_mul_inverse0,
-        triple_word_tw_mul_inverse0_2,
-        triple_word_tw_mul_inverse0_3,
+        sum_7, sum_8, sum_9, n_3, inverse0, inverse1, inverse2, triple_word_tw_mul_inverse0,
+        triple_word_tw_mul_inverse0_2, triple_word_tw_mul_inverse0_3,
     ) = in_own_frame(#[inline(always)] || {
         let mut sum_7 = sum_4;
         let mut sum_8 = sum_5;
@@ -127,16 +98,10 @@ pub fn digamma_zeros_beside_zero_f32<S: Simd>(a: F32s<S>, r: F32s<S>) -> F32s<S>
                 break;
             }
             let (
-                digamma_zeros_inverse_of_sum_4,
-                digamma_zeros_inverse_of_sum_5,
-                digamma_zeros_inverse_of_sum_6,
+                digamma_zeros_inverse_of_sum_4, digamma_zeros_inverse_of_sum_5, digamma_zeros_inverse_of_sum_6,
             ) = digamma_zeros_inverse_of_sum_f32(-a, -n_3);
             let (sum0_4, sum1_4, sum2_4) = triple_word_tw_add_f32(
-                sum_7,
-                sum_8,
-                sum_9,
-                digamma_zeros_inverse_of_sum_4,
-                digamma_zeros_inverse_of_sum_5,
+                sum_7, sum_8, sum_9, digamma_zeros_inverse_of_sum_4, digamma_zeros_inverse_of_sum_5,
                 digamma_zeros_inverse_of_sum_6,
             );
             let n_4 = n_3 + S::f32(1.0);
@@ -151,38 +116,16 @@ pub fn digamma_zeros_beside_zero_f32<S: Simd>(a: F32s<S>, r: F32s<S>) -> F32s<S>
         }
         let (inverse0, inverse1, inverse2) = digamma_zeros_inverse_of_sum_f32(a, n_3);
         let (
-            triple_word_tw_mul_inverse0,
-            triple_word_tw_mul_inverse0_2,
-            triple_word_tw_mul_inverse0_3,
-        ) = triple_word_tw_mul_f32(
-            inverse0,
-            inverse1,
-            inverse2,
-            inverse0,
-            inverse1,
-            inverse2,
-        );
+            triple_word_tw_mul_inverse0, triple_word_tw_mul_inverse0_2, triple_word_tw_mul_inverse0_3,
+        ) = triple_word_tw_mul_f32(inverse0, inverse1, inverse2, inverse0, inverse1, inverse2);
         (
-            sum_7,
-            sum_8,
-            sum_9,
-            n_3,
-            inverse0,
-            inverse1,
-            inverse2,
-            triple_word_tw_mul_inverse0,
-            triple_word_tw_mul_inverse0_2,
-            triple_word_tw_mul_inverse0_3,
+            sum_7, sum_8, sum_9, n_3, inverse0, inverse1, inverse2, triple_word_tw_mul_inverse0,
+            triple_word_tw_mul_inverse0_2, triple_word_tw_mul_inverse0_3,
         )
     });
     let (
-        triple_word_tw_add_sum,
-        triple_word_tw_add_sum_2,
-        triple_word_tw_add_sum_3,
-        soft_float_two_sum_a,
-        soft_float_two_sum_a_2,
-        k_5,
-        f,
+        triple_word_tw_add_sum, triple_word_tw_add_sum_2, triple_word_tw_add_sum_3, soft_float_two_sum_a,
+        soft_float_two_sum_a_2, k_5, f,
     ) = in_own_frame(#[inline(always)] || {
         let mut sum_10 = S::f32(0.0);
         let mut sum_11 = S::f32(0.0);
@@ -197,25 +140,12 @@ pub fn digamma_zeros_beside_zero_f32<S: Simd>(a: F32s<S>, r: F32s<S>) -> F32s<S>
             let c0_2 = k_4.lookup_16_f32(&DIGAMMA_ZEROS_BESIDE_ZERO_C0_F32_B);
             let c1_2 = k_4.lookup_16_f32(&DIGAMMA_ZEROS_BESIDE_ZERO_C1_F32_B);
             let c2_2 = k_4.lookup_16_f32(&DIGAMMA_ZEROS_BESIDE_ZERO_C2_F32_B);
-            let (
-                triple_word_tw_mul_sum_4,
-                triple_word_tw_mul_sum_5,
-                triple_word_tw_mul_sum_6,
-            ) = triple_word_tw_mul_f32(
-                sum_10,
-                sum_11,
-                sum_12,
-                triple_word_tw_mul_inverse0,
-                triple_word_tw_mul_inverse0_2,
+            let (triple_word_tw_mul_sum_4, triple_word_tw_mul_sum_5, triple_word_tw_mul_sum_6) = triple_word_tw_mul_f32(
+                sum_10, sum_11, sum_12, triple_word_tw_mul_inverse0, triple_word_tw_mul_inverse0_2,
                 triple_word_tw_mul_inverse0_3,
             );
             let (sum0_5, sum1_5, sum2_5) = triple_word_tw_add_f32(
-                c0_2,
-                c1_2,
-                c2_2,
-                triple_word_tw_mul_sum_4,
-                triple_word_tw_mul_sum_5,
-                triple_word_tw_mul_sum_6,
+                c0_2, c1_2, c2_2, triple_word_tw_mul_sum_4, triple_word_tw_mul_sum_5, triple_word_tw_mul_sum_6,
             );
             let next_sum_10 = holds_4.select_f32(sum0_5, sum_10);
             let next_sum_11 = holds_4.select_f32(sum1_5, sum_11);
@@ -227,100 +157,45 @@ pub fn digamma_zeros_beside_zero_f32<S: Simd>(a: F32s<S>, r: F32s<S>) -> F32s<S>
             k_3 = next_k_2;
         }
         let (
-            triple_word_tw_mul_inverse0_4,
-            triple_word_tw_mul_inverse0_5,
-            triple_word_tw_mul_inverse0_6,
+            triple_word_tw_mul_inverse0_4, triple_word_tw_mul_inverse0_5, triple_word_tw_mul_inverse0_6,
         ) = triple_word_tw_mul_f32(inverse0, inverse1, inverse2, sum_10, sum_11, sum_12);
         let (rest0, rest1, rest2) = triple_word_tw_add_f32(
-            S::f32(-0.5),
-            S::f32(0.0),
-            S::f32(0.0),
-            triple_word_tw_mul_inverse0_4,
-            triple_word_tw_mul_inverse0_5,
+            S::f32(-0.5), S::f32(0.0), S::f32(0.0), triple_word_tw_mul_inverse0_4, triple_word_tw_mul_inverse0_5,
             triple_word_tw_mul_inverse0_6,
         );
         let (
-            triple_word_tw_mul_inverse0_7,
-            triple_word_tw_mul_inverse0_8,
-            triple_word_tw_mul_inverse0_9,
+            triple_word_tw_mul_inverse0_7, triple_word_tw_mul_inverse0_8, triple_word_tw_mul_inverse0_9,
         ) = triple_word_tw_mul_f32(inverse0, inverse1, inverse2, rest0, rest1, rest2);
-        let (
-            triple_word_tw_add_sum,
-            triple_word_tw_add_sum_2,
-            triple_word_tw_add_sum_3,
-        ) = triple_word_tw_add_f32(
-            sum_7,
-            sum_8,
-            sum_9,
-            triple_word_tw_mul_inverse0_7,
-            triple_word_tw_mul_inverse0_8,
+        let (triple_word_tw_add_sum, triple_word_tw_add_sum_2, triple_word_tw_add_sum_3) = triple_word_tw_add_f32(
+            sum_7, sum_8, sum_9, triple_word_tw_mul_inverse0_7, triple_word_tw_mul_inverse0_8,
             triple_word_tw_mul_inverse0_9,
         );
-        let (soft_float_two_sum_a, soft_float_two_sum_a_2) = soft_float_two_sum_f32(
-            a,
-            n_3,
-        );
+        let (soft_float_two_sum_a, soft_float_two_sum_a_2) = soft_float_two_sum_f32(a, n_3);
         let (k_5, f) = log_reduced_f32(soft_float_two_sum_a, S::f32(0.0));
         (
-            triple_word_tw_add_sum,
-            triple_word_tw_add_sum_2,
-            triple_word_tw_add_sum_3,
-            soft_float_two_sum_a,
-            soft_float_two_sum_a_2,
-            k_5,
-            f,
+            triple_word_tw_add_sum, triple_word_tw_add_sum_2, triple_word_tw_add_sum_3, soft_float_two_sum_a,
+            soft_float_two_sum_a_2, k_5, f,
         )
     });
     let (
-        s0,
-        s1,
-        s2,
-        triple_word_tw_scale_ln20,
-        triple_word_tw_scale_ln20_2,
-        triple_word_tw_scale_ln20_3,
-        sum_13,
-        sum_14,
+        s0, s1, s2, triple_word_tw_scale_ln20, triple_word_tw_scale_ln20_2, triple_word_tw_scale_ln20_3, sum_13, sum_14,
         sum_15,
     ) = in_own_frame(#[inline(always)] || {
-        let excess1 = soft_float_two_sum_a_2
-            * ((f + S::f32(1.0)) / soft_float_two_sum_a);
+        let excess1 = soft_float_two_sum_a_2 * ((f + S::f32(1.0)) / soft_float_two_sum_a);
         let (triple_word_tw_add, triple_word_tw_add_2, triple_word_tw_add_3) = triple_word_tw_add_f32(
-            S::f32(2.0),
-            S::f32(0.0),
-            S::f32(0.0),
-            f,
-            excess1,
-            S::f32(0.0),
+            S::f32(2.0), S::f32(0.0), S::f32(0.0), f, excess1, S::f32(0.0),
         );
-        let (
-            triple_word_tw_inverse,
-            triple_word_tw_inverse_2,
-            triple_word_tw_inverse_3,
-        ) = triple_word_tw_inverse_f32(
-            triple_word_tw_add,
-            triple_word_tw_add_2,
-            triple_word_tw_add_3,
+        let (triple_word_tw_inverse, triple_word_tw_inverse_2, triple_word_tw_inverse_3) = triple_word_tw_inverse_f32(
+            triple_word_tw_add, triple_word_tw_add_2, triple_word_tw_add_3,
         );
         let (s0, s1, s2) = triple_word_tw_mul_f32(
-            f,
-            excess1,
-            S::f32(0.0),
-            triple_word_tw_inverse,
-            triple_word_tw_inverse_2,
-            triple_word_tw_inverse_3,
+            f, excess1, S::f32(0.0), triple_word_tw_inverse, triple_word_tw_inverse_2, triple_word_tw_inverse_3,
         );
         let (
-            triple_word_tw_scale_ln20,
-            triple_word_tw_scale_ln20_2,
-            triple_word_tw_scale_ln20_3,
+            triple_word_tw_scale_ln20, triple_word_tw_scale_ln20_2, triple_word_tw_scale_ln20_3,
         ) = triple_word_tw_scale_f32(ln20, ln21, ln22, k_5);
         let (triple_word_tw_mul_s0, triple_word_tw_mul_s0_2, triple_word_tw_mul_s0_3) = triple_word_tw_mul_f32(
-            s0,
-            s1,
-            s2,
-            s0,
-            s1,
-            s2,
+            s0, s1, s2, s0, s1, s2,
         );
         let mut sum_13 = S::f32(0.0);
         let mut sum_14 = S::f32(0.0);
@@ -335,25 +210,11 @@ pub fn digamma_zeros_beside_zero_f32<S: Simd>(a: F32s<S>, r: F32s<S>) -> F32s<S>
             let c0_3 = k_7.lookup_16_f32(&DIGAMMA_ZEROS_BESIDE_ZERO_C0_F32_B_B);
             let c1_3 = k_7.lookup_16_f32(&DIGAMMA_ZEROS_BESIDE_ZERO_C1_F32_B_B);
             let c2_3 = k_7.lookup_16_f32(&DIGAMMA_ZEROS_BESIDE_ZERO_C2_F32_B_B);
-            let (
-                triple_word_tw_mul_sum_7,
-                triple_word_tw_mul_sum_8,
-                triple_word_tw_mul_sum_9,
-            ) = triple_word_tw_mul_f32(
-                sum_13,
-                sum_14,
-                sum_15,
-                triple_word_tw_mul_s0,
-                triple_word_tw_mul_s0_2,
-                triple_word_tw_mul_s0_3,
+            let (triple_word_tw_mul_sum_7, triple_word_tw_mul_sum_8, triple_word_tw_mul_sum_9) = triple_word_tw_mul_f32(
+                sum_13, sum_14, sum_15, triple_word_tw_mul_s0, triple_word_tw_mul_s0_2, triple_word_tw_mul_s0_3,
             );
             let (sum0_6, sum1_6, sum2_6) = triple_word_tw_add_f32(
-                c0_3,
-                c1_3,
-                c2_3,
-                triple_word_tw_mul_sum_7,
-                triple_word_tw_mul_sum_8,
-                triple_word_tw_mul_sum_9,
+                c0_3, c1_3, c2_3, triple_word_tw_mul_sum_7, triple_word_tw_mul_sum_8, triple_word_tw_mul_sum_9,
             );
             let next_sum_13 = holds_5.select_f32(sum0_6, sum_13);
             let next_sum_14 = holds_5.select_f32(sum1_6, sum_14);
@@ -365,45 +226,23 @@ pub fn digamma_zeros_beside_zero_f32<S: Simd>(a: F32s<S>, r: F32s<S>) -> F32s<S>
             k_6 = next_k_3;
         }
         (
-            s0,
-            s1,
-            s2,
-            triple_word_tw_scale_ln20,
-            triple_word_tw_scale_ln20_2,
-            triple_word_tw_scale_ln20_3,
-            sum_13,
-            sum_14,
-            sum_15,
+            s0, s1, s2, triple_word_tw_scale_ln20, triple_word_tw_scale_ln20_2, triple_word_tw_scale_ln20_3, sum_13,
+            sum_14, sum_15,
         )
     });
     let (triple_word_tw_mul_s0_4, triple_word_tw_mul_s0_5, triple_word_tw_mul_s0_6) = triple_word_tw_mul_f32(
-        s0,
-        s1,
-        s2,
-        sum_13,
-        sum_14,
-        sum_15,
+        s0, s1, s2, sum_13, sum_14, sum_15,
     );
     let (triple_word_tw_add_4, triple_word_tw_add_5, triple_word_tw_add_6) = triple_word_tw_add_f32(
-        triple_word_tw_scale_ln20,
-        triple_word_tw_scale_ln20_2,
-        triple_word_tw_scale_ln20_3,
-        triple_word_tw_mul_s0_4,
-        triple_word_tw_mul_s0_5,
-        triple_word_tw_mul_s0_6,
+        triple_word_tw_scale_ln20, triple_word_tw_scale_ln20_2, triple_word_tw_scale_ln20_3, triple_word_tw_mul_s0_4,
+        triple_word_tw_mul_s0_5, triple_word_tw_mul_s0_6,
     );
     let (triple_word_tw_add_7, triple_word_tw_add_8, triple_word_tw_add_9) = triple_word_tw_add_f32(
-        triple_word_tw_add_sum,
-        triple_word_tw_add_sum_2,
-        triple_word_tw_add_sum_3,
-        triple_word_tw_add_4,
-        triple_word_tw_add_5,
-        triple_word_tw_add_6,
+        triple_word_tw_add_sum, triple_word_tw_add_sum_2, triple_word_tw_add_sum_3, triple_word_tw_add_4,
+        triple_word_tw_add_5, triple_word_tw_add_6,
     );
     let (triple_word_tw_to_dw, _) = triple_word_tw_to_dw_f32(
-        triple_word_tw_add_7,
-        triple_word_tw_add_8,
-        triple_word_tw_add_9,
+        triple_word_tw_add_7, triple_word_tw_add_8, triple_word_tw_add_9,
     );
     triple_word_tw_to_dw
 }
@@ -428,25 +267,11 @@ pub fn digamma_zeros_beside_zero_f64<S: Simd>(a: F64s<S>, r: F64s<S>) -> F64s<S>
             let c0 = converted.lookup_32_f64(&DIGAMMA_ZEROS_BESIDE_ZERO_C0_F64);
             let c1 = converted.lookup_32_f64(&DIGAMMA_ZEROS_BESIDE_ZERO_C1_F64);
             let c2 = converted.lookup_32_f64(&DIGAMMA_ZEROS_BESIDE_ZERO_C2_F64);
-            let (
-                triple_word_tw_mul_sum,
-                triple_word_tw_mul_sum_2,
-                triple_word_tw_mul_sum_3,
-            ) = triple_word_tw_mul_f64(
-                sum,
-                sum_2,
-                sum_3,
-                square,
-                square_error,
-                S::f64(0.0),
+            let (triple_word_tw_mul_sum, triple_word_tw_mul_sum_2, triple_word_tw_mul_sum_3) = triple_word_tw_mul_f64(
+                sum, sum_2, sum_3, square, square_error, S::f64(0.0),
             );
             let (sum0, sum1, sum2) = triple_word_tw_add_f64(
-                c0,
-                c1,
-                c2,
-                triple_word_tw_mul_sum,
-                triple_word_tw_mul_sum_2,
-                triple_word_tw_mul_sum_3,
+                c0, c1, c2, triple_word_tw_mul_sum, triple_word_tw_mul_sum_2, triple_word_tw_mul_sum_3,
             );
             let next_sum = holds.select_f64(sum0, sum);
             let next_sum_2 = holds.select_f64(sum1, sum_2);
@@ -461,16 +286,8 @@ pub fn digamma_zeros_beside_zero_f64<S: Simd>(a: F64s<S>, r: F64s<S>) -> F64s<S>
         (sum0_2, sum1_2, sum2_2)
     });
     let (
-        sum_7,
-        sum_8,
-        sum_9,
-        n_3,
-        inverse0,
-        inverse1,
-        inverse2,
-        triple_word_tw_mul_inverse0,
-        triple_word_tw_mul_inverse0_2,
-        triple_word_tw_mul_inverse0_3,
+        sum_7, sum_8, sum_9, n_3, inverse0, inverse1, inverse2, triple_word_tw_mul_inverse0,
+        triple_word_tw_mul_inverse0_2, triple_word_tw_mul_inverse0_3,
     ) = in_own_frame(#[inline(always)] || {
         let mut sum_4 = sum0_2;
         let mut sum_5 = sum1_2;
@@ -482,16 +299,10 @@ pub fn digamma_zeros_beside_zero_f64<S: Simd>(a: F64s<S>, r: F64s<S>) -> F64s<S>
                 break;
             }
             let (
-                digamma_zeros_inverse_of_sum,
-                digamma_zeros_inverse_of_sum_2,
-                digamma_zeros_inverse_of_sum_3,
+                digamma_zeros_inverse_of_sum, digamma_zeros_inverse_of_sum_2, digamma_zeros_inverse_of_sum_3,
             ) = digamma_zeros_inverse_of_sum_f64(-r, n);
             let (sum0_3, sum1_3, sum2_3) = triple_word_tw_add_f64(
-                sum_4,
-                sum_5,
-                sum_6,
-                digamma_zeros_inverse_of_sum,
-                digamma_zeros_inverse_of_sum_2,
+                sum_4, sum_5, sum_6, digamma_zeros_inverse_of_sum, digamma_zeros_inverse_of_sum_2,
                 digamma_zeros_inverse_of_sum_3,
             );
             let n_2 = n + S::f64(1.0);
@@ -514,16 +325,10 @@ pub fn digamma_zeros_beside_zero_f64<S: Simd>(a: F64s<S>, r: F64s<S>) -> F64s<S>
                 break;
             }
             let (
-                digamma_zeros_inverse_of_sum_4,
-                digamma_zeros_inverse_of_sum_5,
-                digamma_zeros_inverse_of_sum_6,
+                digamma_zeros_inverse_of_sum_4, digamma_zeros_inverse_of_sum_5, digamma_zeros_inverse_of_sum_6,
             ) = digamma_zeros_inverse_of_sum_f64(-a, -n_3);
             let (sum0_4, sum1_4, sum2_4) = triple_word_tw_add_f64(
-                sum_7,
-                sum_8,
-                sum_9,
-                digamma_zeros_inverse_of_sum_4,
-                digamma_zeros_inverse_of_sum_5,
+                sum_7, sum_8, sum_9, digamma_zeros_inverse_of_sum_4, digamma_zeros_inverse_of_sum_5,
                 digamma_zeros_inverse_of_sum_6,
             );
             let n_4 = n_3 + S::f64(1.0);
@@ -538,38 +343,16 @@ pub fn digamma_zeros_beside_zero_f64<S: Simd>(a: F64s<S>, r: F64s<S>) -> F64s<S>
         }
         let (inverse0, inverse1, inverse2) = digamma_zeros_inverse_of_sum_f64(a, n_3);
         let (
-            triple_word_tw_mul_inverse0,
-            triple_word_tw_mul_inverse0_2,
-            triple_word_tw_mul_inverse0_3,
-        ) = triple_word_tw_mul_f64(
-            inverse0,
-            inverse1,
-            inverse2,
-            inverse0,
-            inverse1,
-            inverse2,
-        );
+            triple_word_tw_mul_inverse0, triple_word_tw_mul_inverse0_2, triple_word_tw_mul_inverse0_3,
+        ) = triple_word_tw_mul_f64(inverse0, inverse1, inverse2, inverse0, inverse1, inverse2);
         (
-            sum_7,
-            sum_8,
-            sum_9,
-            n_3,
-            inverse0,
-            inverse1,
-            inverse2,
-            triple_word_tw_mul_inverse0,
-            triple_word_tw_mul_inverse0_2,
-            triple_word_tw_mul_inverse0_3,
+            sum_7, sum_8, sum_9, n_3, inverse0, inverse1, inverse2, triple_word_tw_mul_inverse0,
+            triple_word_tw_mul_inverse0_2, triple_word_tw_mul_inverse0_3,
         )
     });
     let (
-        triple_word_tw_add_sum,
-        triple_word_tw_add_sum_2,
-        triple_word_tw_add_sum_3,
-        soft_float_two_sum_a,
-        soft_float_two_sum_a_2,
-        k_5,
-        f,
+        triple_word_tw_add_sum, triple_word_tw_add_sum_2, triple_word_tw_add_sum_3, soft_float_two_sum_a,
+        soft_float_two_sum_a_2, k_5, f,
     ) = in_own_frame(#[inline(always)] || {
         let mut sum_10 = S::f64(0.0);
         let mut sum_11 = S::f64(0.0);
@@ -585,25 +368,12 @@ pub fn digamma_zeros_beside_zero_f64<S: Simd>(a: F64s<S>, r: F64s<S>) -> F64s<S>
             let c0_2 = converted_2.lookup_32_f64(&DIGAMMA_ZEROS_BESIDE_ZERO_C0_F64_B);
             let c1_2 = converted_2.lookup_32_f64(&DIGAMMA_ZEROS_BESIDE_ZERO_C1_F64_B);
             let c2_2 = converted_2.lookup_32_f64(&DIGAMMA_ZEROS_BESIDE_ZERO_C2_F64_B);
-            let (
-                triple_word_tw_mul_sum_4,
-                triple_word_tw_mul_sum_5,
-                triple_word_tw_mul_sum_6,
-            ) = triple_word_tw_mul_f64(
-                sum_10,
-                sum_11,
-                sum_12,
-                triple_word_tw_mul_inverse0,
-                triple_word_tw_mul_inverse0_2,
+            let (triple_word_tw_mul_sum_4, triple_word_tw_mul_sum_5, triple_word_tw_mul_sum_6) = triple_word_tw_mul_f64(
+                sum_10, sum_11, sum_12, triple_word_tw_mul_inverse0, triple_word_tw_mul_inverse0_2,
                 triple_word_tw_mul_inverse0_3,
             );
             let (sum0_5, sum1_5, sum2_5) = triple_word_tw_add_f64(
-                c0_2,
-                c1_2,
-                c2_2,
-                triple_word_tw_mul_sum_4,
-                triple_word_tw_mul_sum_5,
-                triple_word_tw_mul_sum_6,
+                c0_2, c1_2, c2_2, triple_word_tw_mul_sum_4, triple_word_tw_mul_sum_5, triple_word_tw_mul_sum_6,
             );
             let next_sum_10 = holds_4.select_f64(sum0_5, sum_10);
             let next_sum_11 = holds_4.select_f64(sum1_5, sum_11);
@@ -615,111 +385,49 @@ pub fn digamma_zeros_beside_zero_f64<S: Simd>(a: F64s<S>, r: F64s<S>) -> F64s<S>
             k_3 = next_k_2;
         }
         let (
-            triple_word_tw_mul_inverse0_4,
-            triple_word_tw_mul_inverse0_5,
-            triple_word_tw_mul_inverse0_6,
+            triple_word_tw_mul_inverse0_4, triple_word_tw_mul_inverse0_5, triple_word_tw_mul_inverse0_6,
         ) = triple_word_tw_mul_f64(inverse0, inverse1, inverse2, sum_10, sum_11, sum_12);
         let (rest0, rest1, rest2) = triple_word_tw_add_f64(
-            S::f64(-0.5),
-            S::f64(0.0),
-            S::f64(0.0),
-            triple_word_tw_mul_inverse0_4,
-            triple_word_tw_mul_inverse0_5,
+            S::f64(-0.5), S::f64(0.0), S::f64(0.0), triple_word_tw_mul_inverse0_4, triple_word_tw_mul_inverse0_5,
             triple_word_tw_mul_inverse0_6,
         );
         let (
-            triple_word_tw_mul_inverse0_7,
-            triple_word_tw_mul_inverse0_8,
-            triple_word_tw_mul_inverse0_9,
+            triple_word_tw_mul_inverse0_7, triple_word_tw_mul_inverse0_8, triple_word_tw_mul_inverse0_9,
         ) = triple_word_tw_mul_f64(inverse0, inverse1, inverse2, rest0, rest1, rest2);
-        let (
-            triple_word_tw_add_sum,
-            triple_word_tw_add_sum_2,
-            triple_word_tw_add_sum_3,
-        ) = triple_word_tw_add_f64(
-            sum_7,
-            sum_8,
-            sum_9,
-            triple_word_tw_mul_inverse0_7,
-            triple_word_tw_mul_inverse0_8,
+        let (triple_word_tw_add_sum, triple_word_tw_add_sum_2, triple_word_tw_add_sum_3) = triple_word_tw_add_f64(
+            sum_7, sum_8, sum_9, triple_word_tw_mul_inverse0_7, triple_word_tw_mul_inverse0_8,
             triple_word_tw_mul_inverse0_9,
         );
-        let (soft_float_two_sum_a, soft_float_two_sum_a_2) = soft_float_two_sum_f64(
-            a,
-            n_3,
-        );
+        let (soft_float_two_sum_a, soft_float_two_sum_a_2) = soft_float_two_sum_f64(a, n_3);
         let (k_5, f) = log_reduced_f64(soft_float_two_sum_a, S::f64(0.0));
         (
-            triple_word_tw_add_sum,
-            triple_word_tw_add_sum_2,
-            triple_word_tw_add_sum_3,
-            soft_float_two_sum_a,
-            soft_float_two_sum_a_2,
-            k_5,
-            f,
+            triple_word_tw_add_sum, triple_word_tw_add_sum_2, triple_word_tw_add_sum_3, soft_float_two_sum_a,
+            soft_float_two_sum_a_2, k_5, f,
         )
     });
     let (
-        s0,
-        s1,
-        s2,
-        triple_word_tw_scale_ln20,
-        triple_word_tw_scale_ln20_2,
-        triple_word_tw_scale_ln20_3,
-        triple_word_tw_mul_s0,
-        triple_word_tw_mul_s0_2,
-        triple_word_tw_mul_s0_3,
+        s0, s1, s2, triple_word_tw_scale_ln20, triple_word_tw_scale_ln20_2, triple_word_tw_scale_ln20_3,
+        triple_word_tw_mul_s0, triple_word_tw_mul_s0_2, triple_word_tw_mul_s0_3,
     ) = in_own_frame(#[inline(always)] || {
-        let excess1 = soft_float_two_sum_a_2
-            * ((f + S::f64(1.0)) / soft_float_two_sum_a);
+        let excess1 = soft_float_two_sum_a_2 * ((f + S::f64(1.0)) / soft_float_two_sum_a);
         let (triple_word_tw_add, triple_word_tw_add_2, triple_word_tw_add_3) = triple_word_tw_add_f64(
-            S::f64(2.0),
-            S::f64(0.0),
-            S::f64(0.0),
-            f,
-            excess1,
-            S::f64(0.0),
+            S::f64(2.0), S::f64(0.0), S::f64(0.0), f, excess1, S::f64(0.0),
         );
-        let (
-            triple_word_tw_inverse,
-            triple_word_tw_inverse_2,
-            triple_word_tw_inverse_3,
-        ) = triple_word_tw_inverse_f64(
-            triple_word_tw_add,
-            triple_word_tw_add_2,
-            triple_word_tw_add_3,
+        let (triple_word_tw_inverse, triple_word_tw_inverse_2, triple_word_tw_inverse_3) = triple_word_tw_inverse_f64(
+            triple_word_tw_add, triple_word_tw_add_2, triple_word_tw_add_3,
         );
         let (s0, s1, s2) = triple_word_tw_mul_f64(
-            f,
-            excess1,
-            S::f64(0.0),
-            triple_word_tw_inverse,
-            triple_word_tw_inverse_2,
-            triple_word_tw_inverse_3,
+            f, excess1, S::f64(0.0), triple_word_tw_inverse, triple_word_tw_inverse_2, triple_word_tw_inverse_3,
         );
         let (
-            triple_word_tw_scale_ln20,
-            triple_word_tw_scale_ln20_2,
-            triple_word_tw_scale_ln20_3,
+            triple_word_tw_scale_ln20, triple_word_tw_scale_ln20_2, triple_word_tw_scale_ln20_3,
         ) = triple_word_tw_scale_f64(ln20, ln21, ln22, k_5);
         let (triple_word_tw_mul_s0, triple_word_tw_mul_s0_2, triple_word_tw_mul_s0_3) = triple_word_tw_mul_f64(
-            s0,
-            s1,
-            s2,
-            s0,
-            s1,
-            s2,
+            s0, s1, s2, s0, s1, s2,
         );
         (
-            s0,
-            s1,
-            s2,
-            triple_word_tw_scale_ln20,
-            triple_word_tw_scale_ln20_2,
-            triple_word_tw_scale_ln20_3,
-            triple_word_tw_mul_s0,
-            triple_word_tw_mul_s0_2,
-            triple_word_tw_mul_s0_3,
+            s0, s1, s2, triple_word_tw_scale_ln20, triple_word_tw_scale_ln20_2, triple_word_tw_scale_ln20_3,
+            triple_word_tw_mul_s0, triple_word_tw_mul_s0_2, triple_word_tw_mul_s0_3,
         )
     });
     let (triple_word_tw_to_dw,) = in_own_frame(#[inline(always)] || {
@@ -737,25 +445,11 @@ pub fn digamma_zeros_beside_zero_f64<S: Simd>(a: F64s<S>, r: F64s<S>) -> F64s<S>
             let c0_3 = converted_3.lookup_32_f64(&DIGAMMA_ZEROS_BESIDE_ZERO_C0_F64_B_B);
             let c1_3 = converted_3.lookup_32_f64(&DIGAMMA_ZEROS_BESIDE_ZERO_C1_F64_B_B);
             let c2_3 = converted_3.lookup_32_f64(&DIGAMMA_ZEROS_BESIDE_ZERO_C2_F64_B_B);
-            let (
-                triple_word_tw_mul_sum_7,
-                triple_word_tw_mul_sum_8,
-                triple_word_tw_mul_sum_9,
-            ) = triple_word_tw_mul_f64(
-                sum_13,
-                sum_14,
-                sum_15,
-                triple_word_tw_mul_s0,
-                triple_word_tw_mul_s0_2,
-                triple_word_tw_mul_s0_3,
+            let (triple_word_tw_mul_sum_7, triple_word_tw_mul_sum_8, triple_word_tw_mul_sum_9) = triple_word_tw_mul_f64(
+                sum_13, sum_14, sum_15, triple_word_tw_mul_s0, triple_word_tw_mul_s0_2, triple_word_tw_mul_s0_3,
             );
             let (sum0_6, sum1_6, sum2_6) = triple_word_tw_add_f64(
-                c0_3,
-                c1_3,
-                c2_3,
-                triple_word_tw_mul_sum_7,
-                triple_word_tw_mul_sum_8,
-                triple_word_tw_mul_sum_9,
+                c0_3, c1_3, c2_3, triple_word_tw_mul_sum_7, triple_word_tw_mul_sum_8, triple_word_tw_mul_sum_9,
             );
             let next_sum_13 = holds_5.select_f64(sum0_6, sum_13);
             let next_sum_14 = holds_5.select_f64(sum1_6, sum_14);
@@ -767,56 +461,308 @@ pub fn digamma_zeros_beside_zero_f64<S: Simd>(a: F64s<S>, r: F64s<S>) -> F64s<S>
             k_6 = next_k_3;
         }
         let (
-            triple_word_tw_mul_s0_4,
-            triple_word_tw_mul_s0_5,
-            triple_word_tw_mul_s0_6,
+            triple_word_tw_mul_s0_4, triple_word_tw_mul_s0_5, triple_word_tw_mul_s0_6,
         ) = triple_word_tw_mul_f64(s0, s1, s2, sum_13, sum_14, sum_15);
         let (triple_word_tw_add_4, triple_word_tw_add_5, triple_word_tw_add_6) = triple_word_tw_add_f64(
-            triple_word_tw_scale_ln20,
-            triple_word_tw_scale_ln20_2,
-            triple_word_tw_scale_ln20_3,
-            triple_word_tw_mul_s0_4,
-            triple_word_tw_mul_s0_5,
-            triple_word_tw_mul_s0_6,
+            triple_word_tw_scale_ln20, triple_word_tw_scale_ln20_2, triple_word_tw_scale_ln20_3,
+            triple_word_tw_mul_s0_4, triple_word_tw_mul_s0_5, triple_word_tw_mul_s0_6,
         );
         let (triple_word_tw_add_7, triple_word_tw_add_8, triple_word_tw_add_9) = triple_word_tw_add_f64(
-            triple_word_tw_add_sum,
-            triple_word_tw_add_sum_2,
-            triple_word_tw_add_sum_3,
-            triple_word_tw_add_4,
-            triple_word_tw_add_5,
-            triple_word_tw_add_6,
+            triple_word_tw_add_sum, triple_word_tw_add_sum_2, triple_word_tw_add_sum_3, triple_word_tw_add_4,
+            triple_word_tw_add_5, triple_word_tw_add_6,
         );
         let (triple_word_tw_to_dw, _) = triple_word_tw_to_dw_f64(
-            triple_word_tw_add_7,
-            triple_word_tw_add_8,
-            triple_word_tw_add_9,
+            triple_word_tw_add_7, triple_word_tw_add_8, triple_word_tw_add_9,
         );
         (triple_word_tw_to_dw,)
     });
     triple_word_tw_to_dw
 }
+
+pub fn digamma_zeros_beside_zero_reproducible_f64<S: Simd>(a: F64s<S>, r: F64s<S>) -> F64s<S> {
+    let ln20 = S::f64(0.6931471805599453);
+    let ln21 = S::f64(2.3190468138462996e-17);
+    let ln22 = S::f64(5.707708438416212e-34);
+    let (sum0_2, sum1_2, sum2_2) = in_own_frame(#[inline(always)] || {
+        let (square, square_error) = double_word_two_product_reproducible_f64(r, r);
+        let mut sum = S::f64(0.0);
+        let mut sum_2 = S::f64(0.0);
+        let mut sum_3 = S::f64(0.0);
+        let mut k = S::i32(32);
+        for _ in 0..32 {
+            let holds = k.gt(S::i32(0));
+            if !holds.any() {
+                break;
+            }
+            let k_2 = k - S::i32(1);
+            let converted = k_2.cast_i64();
+            let c0 = converted.lookup_32_f64(&DIGAMMA_ZEROS_BESIDE_ZERO_C0_F64);
+            let c1 = converted.lookup_32_f64(&DIGAMMA_ZEROS_BESIDE_ZERO_C1_F64);
+            let c2 = converted.lookup_32_f64(&DIGAMMA_ZEROS_BESIDE_ZERO_C2_F64);
+            let (
+                triple_word_tw_mul_reproducible_sum, triple_word_tw_mul_reproducible_sum_2,
+                triple_word_tw_mul_reproducible_sum_3,
+            ) = triple_word_tw_mul_reproducible_f64(sum, sum_2, sum_3, square, square_error, S::f64(0.0));
+            let (sum0, sum1, sum2) = triple_word_tw_add_reproducible_f64(
+                c0, c1, c2, triple_word_tw_mul_reproducible_sum, triple_word_tw_mul_reproducible_sum_2,
+                triple_word_tw_mul_reproducible_sum_3,
+            );
+            let next_sum = holds.select_f64(sum0, sum);
+            let next_sum_2 = holds.select_f64(sum1, sum_2);
+            let next_sum_3 = holds.select_f64(sum2, sum_3);
+            let next_k = holds.select_i32(k_2, k);
+            sum = next_sum;
+            sum_2 = next_sum_2;
+            sum_3 = next_sum_3;
+            k = next_k;
+        }
+        let (sum0_2, sum1_2, sum2_2) = triple_word_tw_scale_reproducible_f64(sum, sum_2, sum_3, r);
+        (sum0_2, sum1_2, sum2_2)
+    });
+    let (
+        sum_7, sum_8, sum_9, n_3, inverse0, inverse1, inverse2, triple_word_tw_mul_reproducible_inverse0,
+        triple_word_tw_mul_reproducible_inverse0_2, triple_word_tw_mul_reproducible_inverse0_3,
+    ) = in_own_frame(#[inline(always)] || {
+        let mut sum_4 = sum0_2;
+        let mut sum_5 = sum1_2;
+        let mut sum_6 = sum2_2;
+        let mut n = S::f64(-1.0);
+        for _ in 0..3 {
+            let holds_2 = n.lt(S::f64(2.0));
+            if !holds_2.any() {
+                break;
+            }
+            let (
+                digamma_zeros_inverse_of_sum_reproducible, digamma_zeros_inverse_of_sum_reproducible_2,
+                digamma_zeros_inverse_of_sum_reproducible_3,
+            ) = digamma_zeros_inverse_of_sum_reproducible_f64(-r, n);
+            let (sum0_3, sum1_3, sum2_3) = triple_word_tw_add_reproducible_f64(
+                sum_4, sum_5, sum_6, digamma_zeros_inverse_of_sum_reproducible,
+                digamma_zeros_inverse_of_sum_reproducible_2, digamma_zeros_inverse_of_sum_reproducible_3,
+            );
+            let n_2 = n + S::f64(1.0);
+            let next_sum_4 = holds_2.select_f64(sum0_3, sum_4);
+            let next_sum_5 = holds_2.select_f64(sum1_3, sum_5);
+            let next_sum_6 = holds_2.select_f64(sum2_3, sum_6);
+            let next_n = holds_2.select_f64(n_2, n);
+            sum_4 = next_sum_4;
+            sum_5 = next_sum_5;
+            sum_6 = next_sum_6;
+            n = next_n;
+        }
+        let mut sum_7 = sum_4;
+        let mut sum_8 = sum_5;
+        let mut sum_9 = sum_6;
+        let mut n_3 = S::f64(1.0);
+        for _ in 0..16 {
+            let holds_3 = (a + n_3).lt(S::f64(16.0));
+            if !holds_3.any() {
+                break;
+            }
+            let (
+                digamma_zeros_inverse_of_sum_reproducible_4, digamma_zeros_inverse_of_sum_reproducible_5,
+                digamma_zeros_inverse_of_sum_reproducible_6,
+            ) = digamma_zeros_inverse_of_sum_reproducible_f64(-a, -n_3);
+            let (sum0_4, sum1_4, sum2_4) = triple_word_tw_add_reproducible_f64(
+                sum_7, sum_8, sum_9, digamma_zeros_inverse_of_sum_reproducible_4,
+                digamma_zeros_inverse_of_sum_reproducible_5, digamma_zeros_inverse_of_sum_reproducible_6,
+            );
+            let n_4 = n_3 + S::f64(1.0);
+            let next_sum_7 = holds_3.select_f64(sum0_4, sum_7);
+            let next_sum_8 = holds_3.select_f64(sum1_4, sum_8);
+            let next_sum_9 = holds_3.select_f64(sum2_4, sum_9);
+            let next_n_2 = holds_3.select_f64(n_4, n_3);
+            sum_7 = next_sum_7;
+            sum_8 = next_sum_8;
+            sum_9 = next_sum_9;
+            n_3 = next_n_2;
+        }
+        let (inverse0, inverse1, inverse2) = digamma_zeros_inverse_of_sum_reproducible_f64(a, n_3);
+        let (
+            triple_word_tw_mul_reproducible_inverse0, triple_word_tw_mul_reproducible_inverse0_2,
+            triple_word_tw_mul_reproducible_inverse0_3,
+        ) = triple_word_tw_mul_reproducible_f64(inverse0, inverse1, inverse2, inverse0, inverse1, inverse2);
+        (
+            sum_7, sum_8, sum_9, n_3, inverse0, inverse1, inverse2, triple_word_tw_mul_reproducible_inverse0,
+            triple_word_tw_mul_reproducible_inverse0_2, triple_word_tw_mul_reproducible_inverse0_3,
+        )
+    });
+    let (
+        triple_word_tw_add_reproducible_sum, triple_word_tw_add_reproducible_sum_2,
+        triple_word_tw_add_reproducible_sum_3, soft_float_two_sum_reproducible_a, soft_float_two_sum_reproducible_a_2,
+        k_5, f,
+    ) = in_own_frame(#[inline(always)] || {
+        let mut sum_10 = S::f64(0.0);
+        let mut sum_11 = S::f64(0.0);
+        let mut sum_12 = S::f64(0.0);
+        let mut k_3 = S::i32(32);
+        for _ in 0..32 {
+            let holds_4 = k_3.gt(S::i32(0));
+            if !holds_4.any() {
+                break;
+            }
+            let k_4 = k_3 - S::i32(1);
+            let converted_2 = k_4.cast_i64();
+            let c0_2 = converted_2.lookup_32_f64(&DIGAMMA_ZEROS_BESIDE_ZERO_C0_F64_B);
+            let c1_2 = converted_2.lookup_32_f64(&DIGAMMA_ZEROS_BESIDE_ZERO_C1_F64_B);
+            let c2_2 = converted_2.lookup_32_f64(&DIGAMMA_ZEROS_BESIDE_ZERO_C2_F64_B);
+            let (
+                triple_word_tw_mul_reproducible_sum_4, triple_word_tw_mul_reproducible_sum_5,
+                triple_word_tw_mul_reproducible_sum_6,
+            ) = triple_word_tw_mul_reproducible_f64(
+                sum_10, sum_11, sum_12, triple_word_tw_mul_reproducible_inverse0,
+                triple_word_tw_mul_reproducible_inverse0_2, triple_word_tw_mul_reproducible_inverse0_3,
+            );
+            let (sum0_5, sum1_5, sum2_5) = triple_word_tw_add_reproducible_f64(
+                c0_2, c1_2, c2_2, triple_word_tw_mul_reproducible_sum_4, triple_word_tw_mul_reproducible_sum_5,
+                triple_word_tw_mul_reproducible_sum_6,
+            );
+            let next_sum_10 = holds_4.select_f64(sum0_5, sum_10);
+            let next_sum_11 = holds_4.select_f64(sum1_5, sum_11);
+            let next_sum_12 = holds_4.select_f64(sum2_5, sum_12);
+            let next_k_2 = holds_4.select_i32(k_4, k_3);
+            sum_10 = next_sum_10;
+            sum_11 = next_sum_11;
+            sum_12 = next_sum_12;
+            k_3 = next_k_2;
+        }
+        let (
+            triple_word_tw_mul_reproducible_inverse0_4, triple_word_tw_mul_reproducible_inverse0_5,
+            triple_word_tw_mul_reproducible_inverse0_6,
+        ) = triple_word_tw_mul_reproducible_f64(inverse0, inverse1, inverse2, sum_10, sum_11, sum_12);
+        let (rest0, rest1, rest2) = triple_word_tw_add_reproducible_f64(
+            S::f64(-0.5), S::f64(0.0), S::f64(0.0), triple_word_tw_mul_reproducible_inverse0_4,
+            triple_word_tw_mul_reproducible_inverse0_5, triple_word_tw_mul_reproducible_inverse0_6,
+        );
+        let (
+            triple_word_tw_mul_reproducible_inverse0_7, triple_word_tw_mul_reproducible_inverse0_8,
+            triple_word_tw_mul_reproducible_inverse0_9,
+        ) = triple_word_tw_mul_reproducible_f64(inverse0, inverse1, inverse2, rest0, rest1, rest2);
+        let (
+            triple_word_tw_add_reproducible_sum, triple_word_tw_add_reproducible_sum_2,
+            triple_word_tw_add_reproducible_sum_3,
+        ) = triple_word_tw_add_reproducible_f64(
+            sum_7, sum_8, sum_9, triple_word_tw_mul_reproducible_inverse0_7, triple_word_tw_mul_reproducible_inverse0_8,
+            triple_word_tw_mul_reproducible_inverse0_9,
+        );
+        let (soft_float_two_sum_reproducible_a, soft_float_two_sum_reproducible_a_2) = soft_float_two_sum_reproducible_f64(
+            a, n_3,
+        );
+        let (k_5, f) = log_reduced_reproducible_f64(soft_float_two_sum_reproducible_a, S::f64(0.0));
+        (
+            triple_word_tw_add_reproducible_sum, triple_word_tw_add_reproducible_sum_2,
+            triple_word_tw_add_reproducible_sum_3, soft_float_two_sum_reproducible_a,
+            soft_float_two_sum_reproducible_a_2, k_5, f,
+        )
+    });
+    let (
+        s0, s1, s2, triple_word_tw_scale_reproducible_ln20, triple_word_tw_scale_reproducible_ln20_2,
+        triple_word_tw_scale_reproducible_ln20_3, triple_word_tw_mul_reproducible_s0,
+        triple_word_tw_mul_reproducible_s0_2, triple_word_tw_mul_reproducible_s0_3,
+    ) = in_own_frame(#[inline(always)] || {
+        let excess1 = soft_float_two_sum_reproducible_a_2 * ((f + S::f64(1.0)) / soft_float_two_sum_reproducible_a);
+        let (
+            triple_word_tw_add_reproducible, triple_word_tw_add_reproducible_2, triple_word_tw_add_reproducible_3,
+        ) = triple_word_tw_add_reproducible_f64(S::f64(2.0), S::f64(0.0), S::f64(0.0), f, excess1, S::f64(0.0));
+        let (
+            triple_word_tw_inverse_reproducible, triple_word_tw_inverse_reproducible_2,
+            triple_word_tw_inverse_reproducible_3,
+        ) = triple_word_tw_inverse_reproducible_f64(
+            triple_word_tw_add_reproducible, triple_word_tw_add_reproducible_2, triple_word_tw_add_reproducible_3,
+        );
+        let (s0, s1, s2) = triple_word_tw_mul_reproducible_f64(
+            f, excess1, S::f64(0.0), triple_word_tw_inverse_reproducible, triple_word_tw_inverse_reproducible_2,
+            triple_word_tw_inverse_reproducible_3,
+        );
+        let (
+            triple_word_tw_scale_reproducible_ln20, triple_word_tw_scale_reproducible_ln20_2,
+            triple_word_tw_scale_reproducible_ln20_3,
+        ) = triple_word_tw_scale_reproducible_f64(ln20, ln21, ln22, k_5);
+        let (
+            triple_word_tw_mul_reproducible_s0, triple_word_tw_mul_reproducible_s0_2,
+            triple_word_tw_mul_reproducible_s0_3,
+        ) = triple_word_tw_mul_reproducible_f64(s0, s1, s2, s0, s1, s2);
+        (
+            s0, s1, s2, triple_word_tw_scale_reproducible_ln20, triple_word_tw_scale_reproducible_ln20_2,
+            triple_word_tw_scale_reproducible_ln20_3, triple_word_tw_mul_reproducible_s0,
+            triple_word_tw_mul_reproducible_s0_2, triple_word_tw_mul_reproducible_s0_3,
+        )
+    });
+    let (triple_word_tw_to_dw_reproducible,) = in_own_frame(#[inline(always)] || {
+        let mut sum_13 = S::f64(0.0);
+        let mut sum_14 = S::f64(0.0);
+        let mut sum_15 = S::f64(0.0);
+        let mut k_6 = S::i32(32);
+        for _ in 0..32 {
+            let holds_5 = k_6.gt(S::i32(0));
+            if !holds_5.any() {
+                break;
+            }
+            let k_7 = k_6 - S::i32(1);
+            let converted_3 = k_7.cast_i64();
+            let c0_3 = converted_3.lookup_32_f64(&DIGAMMA_ZEROS_BESIDE_ZERO_C0_F64_B_B);
+            let c1_3 = converted_3.lookup_32_f64(&DIGAMMA_ZEROS_BESIDE_ZERO_C1_F64_B_B);
+            let c2_3 = converted_3.lookup_32_f64(&DIGAMMA_ZEROS_BESIDE_ZERO_C2_F64_B_B);
+            let (
+                triple_word_tw_mul_reproducible_sum_7, triple_word_tw_mul_reproducible_sum_8,
+                triple_word_tw_mul_reproducible_sum_9,
+            ) = triple_word_tw_mul_reproducible_f64(
+                sum_13, sum_14, sum_15, triple_word_tw_mul_reproducible_s0, triple_word_tw_mul_reproducible_s0_2,
+                triple_word_tw_mul_reproducible_s0_3,
+            );
+            let (sum0_6, sum1_6, sum2_6) = triple_word_tw_add_reproducible_f64(
+                c0_3, c1_3, c2_3, triple_word_tw_mul_reproducible_sum_7, triple_word_tw_mul_reproducible_sum_8,
+                triple_word_tw_mul_reproducible_sum_9,
+            );
+            let next_sum_13 = holds_5.select_f64(sum0_6, sum_13);
+            let next_sum_14 = holds_5.select_f64(sum1_6, sum_14);
+            let next_sum_15 = holds_5.select_f64(sum2_6, sum_15);
+            let next_k_3 = holds_5.select_i32(k_7, k_6);
+            sum_13 = next_sum_13;
+            sum_14 = next_sum_14;
+            sum_15 = next_sum_15;
+            k_6 = next_k_3;
+        }
+        let (
+            triple_word_tw_mul_reproducible_s0_4, triple_word_tw_mul_reproducible_s0_5,
+            triple_word_tw_mul_reproducible_s0_6,
+        ) = triple_word_tw_mul_reproducible_f64(s0, s1, s2, sum_13, sum_14, sum_15);
+        let (
+            triple_word_tw_add_reproducible_4, triple_word_tw_add_reproducible_5, triple_word_tw_add_reproducible_6,
+        ) = triple_word_tw_add_reproducible_f64(
+            triple_word_tw_scale_reproducible_ln20, triple_word_tw_scale_reproducible_ln20_2,
+            triple_word_tw_scale_reproducible_ln20_3, triple_word_tw_mul_reproducible_s0_4,
+            triple_word_tw_mul_reproducible_s0_5, triple_word_tw_mul_reproducible_s0_6,
+        );
+        let (
+            triple_word_tw_add_reproducible_7, triple_word_tw_add_reproducible_8, triple_word_tw_add_reproducible_9,
+        ) = triple_word_tw_add_reproducible_f64(
+            triple_word_tw_add_reproducible_sum, triple_word_tw_add_reproducible_sum_2,
+            triple_word_tw_add_reproducible_sum_3, triple_word_tw_add_reproducible_4, triple_word_tw_add_reproducible_5,
+            triple_word_tw_add_reproducible_6,
+        );
+        let (triple_word_tw_to_dw_reproducible, _) = triple_word_tw_to_dw_reproducible_f64(
+            triple_word_tw_add_reproducible_7, triple_word_tw_add_reproducible_8, triple_word_tw_add_reproducible_9,
+        );
+        (triple_word_tw_to_dw_reproducible,)
+    });
+    triple_word_tw_to_dw_reproducible
+}
 }
 
 pub const DIGAMMA_ZEROS_BESIDE_ZERO_C0_F32: [f32; 16] = [
-    1.2898681, 0.16464646, 0.034686126, 0.008154713,
-    0.0019891502, 0.00049217313, 0.00012249628, 3.056452e-5,
-    7.634587e-6, 1.9079241e-6, 4.76901e-7, 1.1921638e-7,
-    2.980311e-8, 7.450668e-9, 1.862655e-9, 4.6566234e-10,
+    1.2898681, 0.16464646, 0.034686126, 0.008154713, 0.0019891502, 0.00049217313, 0.00012249628, 3.056452e-5,
+    7.634587e-6, 1.9079241e-6, 4.76901e-7, 1.1921638e-7, 2.980311e-8, 7.450668e-9, 1.862655e-9, 4.6566234e-10,
 ];
 
 pub const DIGAMMA_ZEROS_BESIDE_ZERO_C0_F32_B: [f32; 16] = [
-    -0.083333336, 0.008333334, -0.003968254, 0.004166667,
-    -0.007575758, 0.021092797, -0.083333336, 0.4432598,
-    -3.0539544, 26.456213, -281.46014, 3607.5105,
-    -54827.582, 974936.8, -20052696.0, 472384860.0,
+    -0.083333336, 0.008333334, -0.003968254, 0.004166667, -0.007575758, 0.021092797, -0.083333336, 0.4432598,
+    -3.0539544, 26.456213, -281.46014, 3607.5105, -54827.582, 974936.8, -20052696.0, 472384860.0,
 ];
 
 pub const DIGAMMA_ZEROS_BESIDE_ZERO_C0_F32_B_B: [f32; 16] = [
-    2.0, 0.6666667, 0.4, 0.2857143,
-    0.22222222, 0.18181819, 0.15384616, 0.13333334,
-    0.11764706, 0.10526316, 0.0952381, 0.08695652,
-    0.08, 0.074074075, 0.06896552, 0.06451613,
+    2.0, 0.6666667, 0.4, 0.2857143, 0.22222222, 0.18181819, 0.15384616, 0.13333334,
+    0.11764706, 0.10526316, 0.0952381, 0.08695652, 0.08, 0.074074075, 0.06896552, 0.06451613,
 ];
 
 pub const DIGAMMA_ZEROS_BESIDE_ZERO_C0_F64: [f64; 32] = [
@@ -860,10 +806,8 @@ pub const DIGAMMA_ZEROS_BESIDE_ZERO_C1_F32: [f32; 16] = [
 ];
 
 pub const DIGAMMA_ZEROS_BESIDE_ZERO_C1_F32_B: [f32; 16] = [
-    2.483527e-9, -4.346172e-10, 2.2913492e-10, -2.173086e-10,
-    2.2577518e-10, -6.0541655e-10, 2.483527e-9, -1.5193341e-9,
-    3.2599143e-8, -8.762244e-7, -8.845675e-7, 4.8351172e-5,
-    -0.0013020834, 0.011350575, 0.20331192, 3.7216299,
+    2.483527e-9, -4.346172e-10, 2.2913492e-10, -2.173086e-10, 2.2577518e-10, -6.0541655e-10, 2.483527e-9, -1.5193341e-9,
+    3.2599143e-8, -8.762244e-7, -8.845675e-7, 4.8351172e-5, -0.0013020834, 0.011350575, 0.20331192, 3.7216299,
 ];
 
 pub const DIGAMMA_ZEROS_BESIDE_ZERO_C1_F32_B_B: [f32; 16] = [
@@ -921,10 +865,8 @@ pub const DIGAMMA_ZEROS_BESIDE_ZERO_C2_F32_B: [f32; 16] = [
 ];
 
 pub const DIGAMMA_ZEROS_BESIDE_ZERO_C2_F32_B_B: [f32; 16] = [
-    0.0, 5.9211896e-16, 8.881784e-17, 1.2688264e-16,
-    1.23358115e-17, 1.6148699e-16, 1.02482126e-16, 2.960595e-17,
-    1.6326809e-18, 5.843279e-18, 5.2867764e-18, -5.3097623e-17,
-    3.996803e-17, 4.111937e-18, 9.570888e-19, 5.730183e-17,
+    0.0, 5.9211896e-16, 8.881784e-17, 1.2688264e-16, 1.23358115e-17, 1.6148699e-16, 1.02482126e-16, 2.960595e-17,
+    1.6326809e-18, 5.843279e-18, 5.2867764e-18, -5.3097623e-17, 3.996803e-17, 4.111937e-18, 9.570888e-19, 5.730183e-17,
 ];
 
 pub const DIGAMMA_ZEROS_BESIDE_ZERO_C2_F64: [f64; 32] = [

@@ -11,9 +11,6 @@ pub fn erfcx_f16<S: Simd>(x: F16s<S>) -> F16s<S> {
 }
 
 pub fn erfcx_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
-    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 {
-        return erfcx_f32_portable_fma(x);
-    }
     if S::IS_AVX512 {
         return erfcx_f32_avx512(x);
     }
@@ -36,8 +33,7 @@ pub fn erfcx_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
         let y = ((-high).wide_mad(scaled, constant_) + z.mad(p_2, constant_low))
             .mad(inverse, high) * S::f32(2.3283064e-10);
         (
-            is_rare
-                .select_f32(a.eq(S::f32(f32::INFINITY)).select_f32(S::f32(0.0), y), g),
+            is_rare.select_f32(a.eq(S::f32(f32::INFINITY)).select_f32(S::f32(0.0), y), g),
             is_rare.select_f32(S::f32(0.0), usual),
         )
     } else {
@@ -49,86 +45,17 @@ pub fn erfcx_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
         cold();
         // From here on the result overflows.
         let a_2 = S::f32(10.125).min(a);
-        let (double_word_wide_product_a, double_word_wide_product_a_2) = double_word_wide_product_f32(
-            a_2,
-            a_2,
-        );
+        let (double_word_wide_product_a, double_word_wide_product_a_2) = double_word_wide_product_f32(a_2, a_2);
         let (power, power_low, shifted) = wide_exp_reduced_f32(
-            double_word_wide_product_a,
-            double_word_wide_product_a_2,
+            double_word_wide_product_a, double_word_wide_product_a_2,
         );
         let k = (shifted.bitcast_u32() - S::u32(0x4b400000)).bitcast_i32();
         // On the scale of the power, g is negligible long before it underflows.
-        let scale = ((S::i32(-1) - k.min(S::i32(32)) + S::i32(127)) << S::i32(23))
-            .bitcast_f32();
+        let scale = ((S::i32(-1) - k.min(S::i32(32)) + S::i32(127)) << S::i32(23)).bitcast_f32();
         let (high_2, error) = double_word_fast_two_sum_f32(power, -g0 * scale);
         let product = (high_2 + (error + (-g1).mad(scale, power_low)))
             * ((k + S::i32(1) - S::i32(32) + S::i32(127)) << S::i32(23)).bitcast_f32();
-        is_rare_2
-            .select_f32(
-                a_2
-                    .eq(S::f32(0.0))
-                    .select_f32(S::f32(1.0), product * S::f32(4294967300.0)),
-                usual_2,
-            )
-    } else {
-        usual_2
-    }
-}
-
-pub fn erfcx_f32_portable_fma<S: Simd>(x: F32s<S>) -> F32s<S> {
-    let constant_ = S::f32(0.5641896);
-    let constant_low = S::f32(-2.9317691e-8);
-    let a = x.fabs();
-    let is_rare = !a.lt(S::f32(10.125));
-    let h = a + S::f32(16.0) - S::f32(16.0);
-    let (g, g_low) = erfc_scaled_f32(h);
-    let usual = (a - h).fma((h + h).fma(g, S::f32(-1.1283792)), g_low);
-    let (g0, g1) = if is_rare.any() {
-        cold();
-        let scaled = a * S::f32(2.3283064e-10);
-        let inverse = S::f32(1.0) / scaled;
-        let small = S::f32(1.1920929e-7).max(inverse * S::f32(2.3283064e-10));
-        let z = small * small;
-        let p = S::f32(-0.9922332).fma(z, S::f32(0.42277747));
-        let p_2 = p.fma(z, S::f32(-0.2820942));
-        let high = constant_ * inverse;
-        let y = ((-high).fma(scaled, constant_) + z.fma(p_2, constant_low))
-            .fma(inverse, high) * S::f32(2.3283064e-10);
-        (
-            is_rare
-                .select_f32(a.eq(S::f32(f32::INFINITY)).select_f32(S::f32(0.0), y), g),
-            is_rare.select_f32(S::f32(0.0), usual),
-        )
-    } else {
-        (g, usual)
-    };
-    let is_rare_2 = x.le(S::f32(0.0));
-    let usual_2 = g0 + g1;
-    if is_rare_2.any() {
-        cold();
-        let a_2 = S::f32(10.125).min(a);
-        let (double_word_wide_product_a, double_word_wide_product_a_2) = double_word_wide_product_f32(
-            a_2,
-            a_2,
-        );
-        let (power, power_low, shifted) = wide_exp_reduced_f32(
-            double_word_wide_product_a,
-            double_word_wide_product_a_2,
-        );
-        let k = (shifted.bitcast_u32() - S::u32(0x4b400000)).bitcast_i32();
-        let scale = ((S::i32(-1) - k.min(S::i32(32)) + S::i32(127)) << S::i32(23))
-            .bitcast_f32();
-        let (high_2, error) = double_word_fast_two_sum_f32(power, -g0 * scale);
-        let product = (high_2 + (error + (-g1).fma(scale, power_low)))
-            * ((k + S::i32(1) - S::i32(32) + S::i32(127)) << S::i32(23)).bitcast_f32();
-        is_rare_2
-            .select_f32(
-                a_2
-                    .eq(S::f32(0.0))
-                    .select_f32(S::f32(1.0), product * S::f32(4294967300.0)),
-                usual_2,
-            )
+        is_rare_2.select_f32(a_2.eq(S::f32(0.0)).select_f32(S::f32(1.0), product * S::f32(4294967300.0)), usual_2)
     } else {
         usual_2
     }
@@ -151,11 +78,9 @@ pub fn erfcx_f32_avx512<S: Simd>(x: F32s<S>) -> F32s<S> {
         let p = S::f32(-0.9922332).fma(z, S::f32(0.42277747));
         let p_2 = p.fma(z, S::f32(-0.2820942));
         let high = constant_ * inverse;
-        let y = ((-high).fma(scaled, constant_) + z.fma(p_2, constant_low))
-            .fma(inverse, high) * S::f32(2.3283064e-10);
+        let y = ((-high).fma(scaled, constant_) + z.fma(p_2, constant_low)).fma(inverse, high) * S::f32(2.3283064e-10);
         (
-            is_rare
-                .select_f32(a.eq(S::f32(f32::INFINITY)).select_f32(S::f32(0.0), y), g),
+            is_rare.select_f32(a.eq(S::f32(f32::INFINITY)).select_f32(S::f32(0.0), y), g),
             is_rare.select_f32(S::f32(0.0), usual),
         )
     } else {
@@ -166,24 +91,15 @@ pub fn erfcx_f32_avx512<S: Simd>(x: F32s<S>) -> F32s<S> {
     if is_rare_2.any() {
         cold();
         let a_2 = S::f32(10.125).min(a);
-        let (double_word_wide_product_a, double_word_wide_product_a_2) = double_word_wide_product_f32(
-            a_2,
-            a_2,
-        );
+        let (double_word_wide_product_a, double_word_wide_product_a_2) = double_word_wide_product_f32(a_2, a_2);
         let (power, power_low, shifted) = wide_exp_reduced_f32(
-            double_word_wide_product_a,
-            double_word_wide_product_a_2,
+            double_word_wide_product_a, double_word_wide_product_a_2,
         );
         let k = (shifted.bitcast_u32() - S::u32(0x4b400000)).bitcast_i32();
-        let scale = ((S::i32(-1) - k.min(S::i32(32)) + S::i32(127)) << S::i32(23))
-            .bitcast_f32();
+        let scale = ((S::i32(-1) - k.min(S::i32(32)) + S::i32(127)) << S::i32(23)).bitcast_f32();
         let (high_2, error) = double_word_fast_two_sum_f32(power, -g0 * scale);
-        let by_reflection = a_2
-            .eq(S::f32(0.0))
-            .select_f32(
-                S::f32(1.0),
-                (high_2 + (error + (-g1).fma(scale, power_low))).ldexp(k + S::i32(1)),
-            );
+        let by_reflection = a_2.eq(S::f32(0.0))
+            .select_f32(S::f32(1.0), (high_2 + (error + (-g1).fma(scale, power_low))).ldexp(k + S::i32(1)));
         is_rare_2.select_f32(by_reflection, usual_2)
     } else {
         usual_2
@@ -191,9 +107,6 @@ pub fn erfcx_f32_avx512<S: Simd>(x: F32s<S>) -> F32s<S> {
 }
 
 pub fn erfcx_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
-    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 {
-        return erfcx_f64_portable_fma(x);
-    }
     if S::IS_AVX512 {
         return erfcx_f64_avx512(x);
     }
@@ -208,8 +121,7 @@ pub fn erfcx_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
         cold();
         let scaled = a * S::f64(5.421010862427522e-20);
         let inverse = S::f64(1.0) / scaled;
-        let small = S::f64(2.220446049250313e-16)
-            .max(inverse * S::f64(5.421010862427522e-20));
+        let small = S::f64(2.220446049250313e-16).max(inverse * S::f64(5.421010862427522e-20));
         let z = small * small;
         let p = S::f64(-16.303388799623267).mad(z, S::f64(3.70196870830364));
         let p_2 = p.mad(z, S::f64(-1.057855118011263));
@@ -219,8 +131,7 @@ pub fn erfcx_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
         let y = ((-high).wide_mad(scaled, constant_) + z.mad(p_4, constant_low))
             .mad(inverse, high) * S::f64(5.421010862427522e-20);
         (
-            is_rare
-                .select_f64(a.eq(S::f64(f64::INFINITY)).select_f64(S::f64(0.0), y), g),
+            is_rare.select_f64(a.eq(S::f64(f64::INFINITY)).select_f64(S::f64(0.0), y), g),
             is_rare.select_f64(S::f64(0.0), usual),
         )
     } else {
@@ -231,92 +142,17 @@ pub fn erfcx_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     if is_rare_2.any() {
         cold();
         let a_2 = S::f64(27.25).min(a);
-        let (double_word_wide_product_a, double_word_wide_product_a_2) = double_word_wide_product_f64(
-            a_2,
-            a_2,
-        );
+        let (double_word_wide_product_a, double_word_wide_product_a_2) = double_word_wide_product_f64(a_2, a_2);
         let (power, power_low, shifted) = wide_exp_reduced_f64(
-            double_word_wide_product_a,
-            double_word_wide_product_a_2,
+            double_word_wide_product_a, double_word_wide_product_a_2,
         );
         let k = (shifted.bitcast_u64() - S::u64(0x4338000000000000)).cast_i32();
-        let scale = (((S::i32(-1) - k.min(S::i32(64))).cast_i64() + S::i64(1023))
-            << S::i64(52))
-            .bitcast_f64();
+        let scale = (((S::i32(-1) - k.min(S::i32(64))).cast_i64() + S::i64(1023)) << S::i64(52)).bitcast_f64();
         let (high_2, error) = double_word_fast_two_sum_f64(power, -g0 * scale);
         let product = (high_2 + (error + (-g1).mad(scale, power_low)))
-            * (((k + S::i32(1) - S::i32(64)).cast_i64() + S::i64(1023)) << S::i64(52))
-                .bitcast_f64();
+            * (((k + S::i32(1) - S::i32(64)).cast_i64() + S::i64(1023)) << S::i64(52)).bitcast_f64();
         is_rare_2
-            .select_f64(
-                a_2
-                    .eq(S::f64(0.0))
-                    .select_f64(S::f64(1.0), product * S::f64(1.8446744073709552e19)),
-                usual_2,
-            )
-    } else {
-        usual_2
-    }
-}
-
-pub fn erfcx_f64_portable_fma<S: Simd>(x: F64s<S>) -> F64s<S> {
-    let constant_ = S::f64(0.5641895835477563);
-    let constant_low = S::f64(7.66772980658294e-18);
-    let a = x.fabs();
-    let is_rare = !a.lt(S::f64(27.25));
-    let h = a + S::f64(32.0) - S::f64(32.0);
-    let (g, g_low) = erfc_scaled_f64(h);
-    let usual = (a - h).fma((h + h).fma(g, S::f64(-1.1283791670955126)), g_low);
-    let (g0, g1) = if is_rare.any() {
-        cold();
-        let scaled = a * S::f64(5.421010862427522e-20);
-        let inverse = S::f64(1.0) / scaled;
-        let small = S::f64(2.220446049250313e-16)
-            .max(inverse * S::f64(5.421010862427522e-20));
-        let z = small * small;
-        let p = S::f64(-16.303388799623267).fma(z, S::f64(3.70196870830364));
-        let p_2 = p.fma(z, S::f64(-1.057855118011263));
-        let p_3 = p_2.fma(z, S::f64(0.42314218755831545));
-        let p_4 = p_3.fma(z, S::f64(-0.2820947917738684));
-        let high = constant_ * inverse;
-        let y = ((-high).fma(scaled, constant_) + z.fma(p_4, constant_low))
-            .fma(inverse, high) * S::f64(5.421010862427522e-20);
-        (
-            is_rare
-                .select_f64(a.eq(S::f64(f64::INFINITY)).select_f64(S::f64(0.0), y), g),
-            is_rare.select_f64(S::f64(0.0), usual),
-        )
-    } else {
-        (g, usual)
-    };
-    let is_rare_2 = x.le(S::f64(0.0));
-    let usual_2 = g0 + g1;
-    if is_rare_2.any() {
-        cold();
-        let a_2 = S::f64(27.25).min(a);
-        let (double_word_wide_product_a, double_word_wide_product_a_2) = double_word_wide_product_f64(
-            a_2,
-            a_2,
-        );
-        let (power, power_low, shifted) = wide_exp_reduced_f64(
-            double_word_wide_product_a,
-            double_word_wide_product_a_2,
-        );
-        let k = (shifted.bitcast_u64() - S::u64(0x4338000000000000)).cast_i32();
-        let scale = (((S::i32(-1) - k.min(S::i32(64))).cast_i64() + S::i64(1023))
-            << S::i64(52))
-            .bitcast_f64();
-        let (high_2, error) = double_word_fast_two_sum_f64(power, -g0 * scale);
-        let product = (high_2 + (error + (-g1).fma(scale, power_low)))
-            * (((k + S::i32(1) - S::i32(64)).cast_i64() + S::i64(1023)) << S::i64(52))
-                .bitcast_f64();
-        is_rare_2
-            .select_f64(
-                a_2
-                    .eq(S::f64(0.0))
-                    .select_f64(S::f64(1.0), product * S::f64(1.8446744073709552e19)),
-                usual_2,
-            )
+            .select_f64(a_2.eq(S::f64(0.0)).select_f64(S::f64(1.0), product * S::f64(1.8446744073709552e19)), usual_2)
     } else {
         usual_2
     }
@@ -334,8 +170,7 @@ pub fn erfcx_f64_avx512<S: Simd>(x: F64s<S>) -> F64s<S> {
         cold();
         let scaled = a * S::f64(5.421010862427522e-20);
         let inverse = S::f64(1.0) / scaled;
-        let small = S::f64(2.220446049250313e-16)
-            .max(inverse * S::f64(5.421010862427522e-20));
+        let small = S::f64(2.220446049250313e-16).max(inverse * S::f64(5.421010862427522e-20));
         let z = small * small;
         let p = S::f64(-16.303388799623267).fma(z, S::f64(3.70196870830364));
         let p_2 = p.fma(z, S::f64(-1.057855118011263));
@@ -345,8 +180,7 @@ pub fn erfcx_f64_avx512<S: Simd>(x: F64s<S>) -> F64s<S> {
         let y = ((-high).fma(scaled, constant_) + z.fma(p_4, constant_low))
             .fma(inverse, high) * S::f64(5.421010862427522e-20);
         (
-            is_rare
-                .select_f64(a.eq(S::f64(f64::INFINITY)).select_f64(S::f64(0.0), y), g),
+            is_rare.select_f64(a.eq(S::f64(f64::INFINITY)).select_f64(S::f64(0.0), y), g),
             is_rare.select_f64(S::f64(0.0), usual),
         )
     } else {
@@ -357,25 +191,15 @@ pub fn erfcx_f64_avx512<S: Simd>(x: F64s<S>) -> F64s<S> {
     if is_rare_2.any() {
         cold();
         let a_2 = S::f64(27.25).min(a);
-        let (double_word_wide_product_a, double_word_wide_product_a_2) = double_word_wide_product_f64(
-            a_2,
-            a_2,
-        );
+        let (double_word_wide_product_a, double_word_wide_product_a_2) = double_word_wide_product_f64(a_2, a_2);
         let (power, power_low, shifted) = wide_exp_reduced_f64(
-            double_word_wide_product_a,
-            double_word_wide_product_a_2,
+            double_word_wide_product_a, double_word_wide_product_a_2,
         );
         let k = (shifted.bitcast_u64() - S::u64(0x4338000000000000)).cast_i32();
-        let scale = (((S::i32(-1) - k.min(S::i32(64))).cast_i64() + S::i64(1023))
-            << S::i64(52))
-            .bitcast_f64();
+        let scale = (((S::i32(-1) - k.min(S::i32(64))).cast_i64() + S::i64(1023)) << S::i64(52)).bitcast_f64();
         let (high_2, error) = double_word_fast_two_sum_f64(power, -g0 * scale);
-        let by_reflection = a_2
-            .eq(S::f64(0.0))
-            .select_f64(
-                S::f64(1.0),
-                (high_2 + (error + (-g1).fma(scale, power_low))).ldexp(k + S::i32(1)),
-            );
+        let by_reflection = a_2.eq(S::f64(0.0))
+            .select_f64(S::f64(1.0), (high_2 + (error + (-g1).fma(scale, power_low))).ldexp(k + S::i32(1)));
         is_rare_2.select_f64(by_reflection, usual_2)
     } else {
         usual_2
@@ -394,9 +218,6 @@ pub fn erfcx_fast_f16<S: Simd>(x: F16s<S>) -> F16s<S> {
 }
 
 pub fn erfcx_fast_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
-    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 {
-        return erfcx_fast_f32_portable_fma(x);
-    }
     if S::IS_AVX512 {
         return erfcx_fast_f32_avx512(x);
     }
@@ -419,8 +240,7 @@ pub fn erfcx_fast_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
         let y = ((-high).wide_mad(scaled, constant_) + z.mad(p_2, constant_low))
             .mad(inverse, high) * S::f32(2.3283064e-10);
         (
-            is_rare
-                .select_f32(a.eq(S::f32(f32::INFINITY)).select_f32(S::f32(0.0), y), g),
+            is_rare.select_f32(a.eq(S::f32(f32::INFINITY)).select_f32(S::f32(0.0), y), g),
             is_rare.select_f32(S::f32(0.0), usual),
         )
     } else {
@@ -432,82 +252,16 @@ pub fn erfcx_fast_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
         cold();
         // From here on the result overflows.
         let a_2 = S::f32(10.125).min(a);
-        let (double_word_wide_product_a, double_word_wide_product_a_2) = double_word_wide_product_f32(
-            a_2,
-            a_2,
-        );
+        let (double_word_wide_product_a, double_word_wide_product_a_2) = double_word_wide_product_f32(a_2, a_2);
         let (y_2, shifted) = exp_reduced_f32(double_word_wide_product_a);
         let power_low = y_2 * double_word_wide_product_a_2;
         let k = (shifted.bitcast_u32() - S::u32(0x4b400000)).bitcast_i32();
         // On the scale of the power, g is negligible long before it underflows.
-        let scale = ((S::i32(-1) - k.min(S::i32(32)) + S::i32(127)) << S::i32(23))
-            .bitcast_f32();
+        let scale = ((S::i32(-1) - k.min(S::i32(32)) + S::i32(127)) << S::i32(23)).bitcast_f32();
         let (high_2, error) = double_word_fast_two_sum_f32(y_2, -g0 * scale);
         let product = (high_2 + (error + (-g1).mad(scale, power_low)))
             * ((k + S::i32(1) - S::i32(32) + S::i32(127)) << S::i32(23)).bitcast_f32();
-        is_rare_2
-            .select_f32(
-                a_2
-                    .eq(S::f32(0.0))
-                    .select_f32(S::f32(1.0), product * S::f32(4294967300.0)),
-                usual_2,
-            )
-    } else {
-        usual_2
-    }
-}
-
-pub fn erfcx_fast_f32_portable_fma<S: Simd>(x: F32s<S>) -> F32s<S> {
-    let constant_ = S::f32(0.5641896);
-    let constant_low = S::f32(-2.9317691e-8);
-    let a = x.fabs();
-    let is_rare = !a.lt(S::f32(10.125));
-    let h = a + S::f32(16.0) - S::f32(16.0);
-    let (g, g_low) = erfc_scaled_fast_f32(h);
-    let usual = (a - h).fma((h + h).fma(g, S::f32(-1.1283792)), g_low);
-    let (g0, g1) = if is_rare.any() {
-        cold();
-        let scaled = a * S::f32(2.3283064e-10);
-        let inverse = S::f32(1.0) / scaled;
-        let small = S::f32(1.1920929e-7).max(inverse * S::f32(2.3283064e-10));
-        let z = small * small;
-        let p = S::f32(-0.9922332).fma(z, S::f32(0.42277747));
-        let p_2 = p.fma(z, S::f32(-0.2820942));
-        let high = constant_ * inverse;
-        let y = ((-high).fma(scaled, constant_) + z.fma(p_2, constant_low))
-            .fma(inverse, high) * S::f32(2.3283064e-10);
-        (
-            is_rare
-                .select_f32(a.eq(S::f32(f32::INFINITY)).select_f32(S::f32(0.0), y), g),
-            is_rare.select_f32(S::f32(0.0), usual),
-        )
-    } else {
-        (g, usual)
-    };
-    let is_rare_2 = x.le(S::f32(0.0));
-    let usual_2 = g0 + g1;
-    if is_rare_2.any() {
-        cold();
-        let a_2 = S::f32(10.125).min(a);
-        let (double_word_wide_product_a, double_word_wide_product_a_2) = double_word_wide_product_f32(
-            a_2,
-            a_2,
-        );
-        let (y_2, shifted) = exp_reduced_f32(double_word_wide_product_a);
-        let power_low = y_2 * double_word_wide_product_a_2;
-        let k = (shifted.bitcast_u32() - S::u32(0x4b400000)).bitcast_i32();
-        let scale = ((S::i32(-1) - k.min(S::i32(32)) + S::i32(127)) << S::i32(23))
-            .bitcast_f32();
-        let (high_2, error) = double_word_fast_two_sum_f32(y_2, -g0 * scale);
-        let product = (high_2 + (error + (-g1).fma(scale, power_low)))
-            * ((k + S::i32(1) - S::i32(32) + S::i32(127)) << S::i32(23)).bitcast_f32();
-        is_rare_2
-            .select_f32(
-                a_2
-                    .eq(S::f32(0.0))
-                    .select_f32(S::f32(1.0), product * S::f32(4294967300.0)),
-                usual_2,
-            )
+        is_rare_2.select_f32(a_2.eq(S::f32(0.0)).select_f32(S::f32(1.0), product * S::f32(4294967300.0)), usual_2)
     } else {
         usual_2
     }
@@ -530,11 +284,9 @@ pub fn erfcx_fast_f32_avx512<S: Simd>(x: F32s<S>) -> F32s<S> {
         let p = S::f32(-0.9922332).fma(z, S::f32(0.42277747));
         let p_2 = p.fma(z, S::f32(-0.2820942));
         let high = constant_ * inverse;
-        let y = ((-high).fma(scaled, constant_) + z.fma(p_2, constant_low))
-            .fma(inverse, high) * S::f32(2.3283064e-10);
+        let y = ((-high).fma(scaled, constant_) + z.fma(p_2, constant_low)).fma(inverse, high) * S::f32(2.3283064e-10);
         (
-            is_rare
-                .select_f32(a.eq(S::f32(f32::INFINITY)).select_f32(S::f32(0.0), y), g),
+            is_rare.select_f32(a.eq(S::f32(f32::INFINITY)).select_f32(S::f32(0.0), y), g),
             is_rare.select_f32(S::f32(0.0), usual),
         )
     } else {
@@ -545,22 +297,14 @@ pub fn erfcx_fast_f32_avx512<S: Simd>(x: F32s<S>) -> F32s<S> {
     if is_rare_2.any() {
         cold();
         let a_2 = S::f32(10.125).min(a);
-        let (double_word_wide_product_a, double_word_wide_product_a_2) = double_word_wide_product_f32(
-            a_2,
-            a_2,
-        );
+        let (double_word_wide_product_a, double_word_wide_product_a_2) = double_word_wide_product_f32(a_2, a_2);
         let (y_2, shifted) = exp_reduced_f32(double_word_wide_product_a);
         let power_low = y_2 * double_word_wide_product_a_2;
         let k = (shifted.bitcast_u32() - S::u32(0x4b400000)).bitcast_i32();
-        let scale = ((S::i32(-1) - k.min(S::i32(32)) + S::i32(127)) << S::i32(23))
-            .bitcast_f32();
+        let scale = ((S::i32(-1) - k.min(S::i32(32)) + S::i32(127)) << S::i32(23)).bitcast_f32();
         let (high_2, error) = double_word_fast_two_sum_f32(y_2, -g0 * scale);
-        let by_reflection = a_2
-            .eq(S::f32(0.0))
-            .select_f32(
-                S::f32(1.0),
-                (high_2 + (error + (-g1).fma(scale, power_low))).ldexp(k + S::i32(1)),
-            );
+        let by_reflection = a_2.eq(S::f32(0.0))
+            .select_f32(S::f32(1.0), (high_2 + (error + (-g1).fma(scale, power_low))).ldexp(k + S::i32(1)));
         is_rare_2.select_f32(by_reflection, usual_2)
     } else {
         usual_2
@@ -568,9 +312,6 @@ pub fn erfcx_fast_f32_avx512<S: Simd>(x: F32s<S>) -> F32s<S> {
 }
 
 pub fn erfcx_fast_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
-    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 {
-        return erfcx_fast_f64_portable_fma(x);
-    }
     if S::IS_AVX512 {
         return erfcx_fast_f64_avx512(x);
     }
@@ -585,8 +326,7 @@ pub fn erfcx_fast_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
         cold();
         let scaled = a * S::f64(5.421010862427522e-20);
         let inverse = S::f64(1.0) / scaled;
-        let small = S::f64(2.220446049250313e-16)
-            .max(inverse * S::f64(5.421010862427522e-20));
+        let small = S::f64(2.220446049250313e-16).max(inverse * S::f64(5.421010862427522e-20));
         let z = small * small;
         let p = S::f64(-16.303388799623267).mad(z, S::f64(3.70196870830364));
         let p_2 = p.mad(z, S::f64(-1.057855118011263));
@@ -596,8 +336,7 @@ pub fn erfcx_fast_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
         let y = ((-high).wide_mad(scaled, constant_) + z.mad(p_4, constant_low))
             .mad(inverse, high) * S::f64(5.421010862427522e-20);
         (
-            is_rare
-                .select_f64(a.eq(S::f64(f64::INFINITY)).select_f64(S::f64(0.0), y), g),
+            is_rare.select_f64(a.eq(S::f64(f64::INFINITY)).select_f64(S::f64(0.0), y), g),
             is_rare.select_f64(S::f64(0.0), usual),
         )
     } else {
@@ -608,88 +347,16 @@ pub fn erfcx_fast_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     if is_rare_2.any() {
         cold();
         let a_2 = S::f64(27.25).min(a);
-        let (double_word_wide_product_a, double_word_wide_product_a_2) = double_word_wide_product_f64(
-            a_2,
-            a_2,
-        );
+        let (double_word_wide_product_a, double_word_wide_product_a_2) = double_word_wide_product_f64(a_2, a_2);
         let (y_2, shifted) = exp_reduced_f64(double_word_wide_product_a);
         let power_low = y_2 * double_word_wide_product_a_2;
         let k = (shifted.bitcast_u64() - S::u64(0x4338000000000000)).cast_i32();
-        let scale = (((S::i32(-1) - k.min(S::i32(64))).cast_i64() + S::i64(1023))
-            << S::i64(52))
-            .bitcast_f64();
+        let scale = (((S::i32(-1) - k.min(S::i32(64))).cast_i64() + S::i64(1023)) << S::i64(52)).bitcast_f64();
         let (high_2, error) = double_word_fast_two_sum_f64(y_2, -g0 * scale);
         let product = (high_2 + (error + (-g1).mad(scale, power_low)))
-            * (((k + S::i32(1) - S::i32(64)).cast_i64() + S::i64(1023)) << S::i64(52))
-                .bitcast_f64();
+            * (((k + S::i32(1) - S::i32(64)).cast_i64() + S::i64(1023)) << S::i64(52)).bitcast_f64();
         is_rare_2
-            .select_f64(
-                a_2
-                    .eq(S::f64(0.0))
-                    .select_f64(S::f64(1.0), product * S::f64(1.8446744073709552e19)),
-                usual_2,
-            )
-    } else {
-        usual_2
-    }
-}
-
-pub fn erfcx_fast_f64_portable_fma<S: Simd>(x: F64s<S>) -> F64s<S> {
-    let constant_ = S::f64(0.5641895835477563);
-    let constant_low = S::f64(7.66772980658294e-18);
-    let a = x.fabs();
-    let is_rare = !a.lt(S::f64(27.25));
-    let h = a + S::f64(32.0) - S::f64(32.0);
-    let (g, g_low) = erfc_scaled_fast_f64(h);
-    let usual = (a - h).fma((h + h).fma(g, S::f64(-1.1283791670955126)), g_low);
-    let (g0, g1) = if is_rare.any() {
-        cold();
-        let scaled = a * S::f64(5.421010862427522e-20);
-        let inverse = S::f64(1.0) / scaled;
-        let small = S::f64(2.220446049250313e-16)
-            .max(inverse * S::f64(5.421010862427522e-20));
-        let z = small * small;
-        let p = S::f64(-16.303388799623267).fma(z, S::f64(3.70196870830364));
-        let p_2 = p.fma(z, S::f64(-1.057855118011263));
-        let p_3 = p_2.fma(z, S::f64(0.42314218755831545));
-        let p_4 = p_3.fma(z, S::f64(-0.2820947917738684));
-        let high = constant_ * inverse;
-        let y = ((-high).fma(scaled, constant_) + z.fma(p_4, constant_low))
-            .fma(inverse, high) * S::f64(5.421010862427522e-20);
-        (
-            is_rare
-                .select_f64(a.eq(S::f64(f64::INFINITY)).select_f64(S::f64(0.0), y), g),
-            is_rare.select_f64(S::f64(0.0), usual),
-        )
-    } else {
-        (g, usual)
-    };
-    let is_rare_2 = x.le(S::f64(0.0));
-    let usual_2 = g0 + g1;
-    if is_rare_2.any() {
-        cold();
-        let a_2 = S::f64(27.25).min(a);
-        let (double_word_wide_product_a, double_word_wide_product_a_2) = double_word_wide_product_f64(
-            a_2,
-            a_2,
-        );
-        let (y_2, shifted) = exp_reduced_f64(double_word_wide_product_a);
-        let power_low = y_2 * double_word_wide_product_a_2;
-        let k = (shifted.bitcast_u64() - S::u64(0x4338000000000000)).cast_i32();
-        let scale = (((S::i32(-1) - k.min(S::i32(64))).cast_i64() + S::i64(1023))
-            << S::i64(52))
-            .bitcast_f64();
-        let (high_2, error) = double_word_fast_two_sum_f64(y_2, -g0 * scale);
-        let product = (high_2 + (error + (-g1).fma(scale, power_low)))
-            * (((k + S::i32(1) - S::i32(64)).cast_i64() + S::i64(1023)) << S::i64(52))
-                .bitcast_f64();
-        is_rare_2
-            .select_f64(
-                a_2
-                    .eq(S::f64(0.0))
-                    .select_f64(S::f64(1.0), product * S::f64(1.8446744073709552e19)),
-                usual_2,
-            )
+            .select_f64(a_2.eq(S::f64(0.0)).select_f64(S::f64(1.0), product * S::f64(1.8446744073709552e19)), usual_2)
     } else {
         usual_2
     }
@@ -707,8 +374,7 @@ pub fn erfcx_fast_f64_avx512<S: Simd>(x: F64s<S>) -> F64s<S> {
         cold();
         let scaled = a * S::f64(5.421010862427522e-20);
         let inverse = S::f64(1.0) / scaled;
-        let small = S::f64(2.220446049250313e-16)
-            .max(inverse * S::f64(5.421010862427522e-20));
+        let small = S::f64(2.220446049250313e-16).max(inverse * S::f64(5.421010862427522e-20));
         let z = small * small;
         let p = S::f64(-16.303388799623267).fma(z, S::f64(3.70196870830364));
         let p_2 = p.fma(z, S::f64(-1.057855118011263));
@@ -718,8 +384,7 @@ pub fn erfcx_fast_f64_avx512<S: Simd>(x: F64s<S>) -> F64s<S> {
         let y = ((-high).fma(scaled, constant_) + z.fma(p_4, constant_low))
             .fma(inverse, high) * S::f64(5.421010862427522e-20);
         (
-            is_rare
-                .select_f64(a.eq(S::f64(f64::INFINITY)).select_f64(S::f64(0.0), y), g),
+            is_rare.select_f64(a.eq(S::f64(f64::INFINITY)).select_f64(S::f64(0.0), y), g),
             is_rare.select_f64(S::f64(0.0), usual),
         )
     } else {
@@ -730,23 +395,14 @@ pub fn erfcx_fast_f64_avx512<S: Simd>(x: F64s<S>) -> F64s<S> {
     if is_rare_2.any() {
         cold();
         let a_2 = S::f64(27.25).min(a);
-        let (double_word_wide_product_a, double_word_wide_product_a_2) = double_word_wide_product_f64(
-            a_2,
-            a_2,
-        );
+        let (double_word_wide_product_a, double_word_wide_product_a_2) = double_word_wide_product_f64(a_2, a_2);
         let (y_2, shifted) = exp_reduced_f64(double_word_wide_product_a);
         let power_low = y_2 * double_word_wide_product_a_2;
         let k = (shifted.bitcast_u64() - S::u64(0x4338000000000000)).cast_i32();
-        let scale = (((S::i32(-1) - k.min(S::i32(64))).cast_i64() + S::i64(1023))
-            << S::i64(52))
-            .bitcast_f64();
+        let scale = (((S::i32(-1) - k.min(S::i32(64))).cast_i64() + S::i64(1023)) << S::i64(52)).bitcast_f64();
         let (high_2, error) = double_word_fast_two_sum_f64(y_2, -g0 * scale);
-        let by_reflection = a_2
-            .eq(S::f64(0.0))
-            .select_f64(
-                S::f64(1.0),
-                (high_2 + (error + (-g1).fma(scale, power_low))).ldexp(k + S::i32(1)),
-            );
+        let by_reflection = a_2.eq(S::f64(0.0))
+            .select_f64(S::f64(1.0), (high_2 + (error + (-g1).fma(scale, power_low))).ldexp(k + S::i32(1)));
         is_rare_2.select_f64(by_reflection, usual_2)
     } else {
         usual_2
@@ -793,10 +449,7 @@ pub fn erfcx_rounded_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
             let result_ = j.lookup_16_f32(&ERFCX_HARD_RESULTS_F32);
             is_rare_2
                 .select_f32(
-                    input
-                        .bitcast_u32()
-                        .eq(x.bitcast_u32())
-                        .select_f32(result_, y.cast_f32()),
+                    input.bitcast_u32().eq(x.bitcast_u32()).select_f32(result_, y.cast_f32()),
                     S::f32(f32::from_bits(0x7fc00000)),
                 )
         } else {
@@ -808,6 +461,60 @@ pub fn erfcx_rounded_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     }
 }
 
+pub fn erfcx_rounded_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
+    let constant_ = S::f64(0.5641895835477563);
+    let constant_low = S::f64(7.66772980658294e-18);
+    let a = x.fabs();
+    let is_rare = !a.lt(S::f64(27.25));
+    let h = a + S::f64(32.0) - S::f64(32.0);
+    let (g, g_low) = erfc_scaled_reproducible_f64(h);
+    let usual = (a - h).fma((h + h).fma(g, S::f64(-1.1283791670955126)), g_low);
+    let (g0, g1) = if is_rare.any() {
+        cold();
+        let scaled = a * S::f64(5.421010862427522e-20);
+        let inverse = S::f64(1.0) / scaled;
+        let small = S::f64(2.220446049250313e-16).max(inverse * S::f64(5.421010862427522e-20));
+        let z = small * small;
+        let p = S::f64(-16.303388799623267).fma(z, S::f64(3.70196870830364));
+        let p_2 = p.fma(z, S::f64(-1.057855118011263));
+        let p_3 = p_2.fma(z, S::f64(0.42314218755831545));
+        let p_4 = p_3.fma(z, S::f64(-0.2820947917738684));
+        let high = constant_ * inverse;
+        let y = ((-high).fma(scaled, constant_) + z.fma(p_4, constant_low))
+            .fma(inverse, high) * S::f64(5.421010862427522e-20);
+        (
+            is_rare.select_f64(a.eq(S::f64(f64::INFINITY)).select_f64(S::f64(0.0), y), g),
+            is_rare.select_f64(S::f64(0.0), usual),
+        )
+    } else {
+        (g, usual)
+    };
+    let is_rare_2 = x.le(S::f64(0.0));
+    let usual_2 = g0 + g1;
+    let y_2 = if is_rare_2.any() {
+        cold();
+        // From here on the result overflows.
+        let a_2 = S::f64(27.25).min(a);
+        let (
+            double_word_wide_product_reproducible_a, double_word_wide_product_reproducible_a_2,
+        ) = double_word_wide_product_reproducible_f64(a_2, a_2);
+        let (power, power_low, shifted) = wide_exp_reduced_reproducible_f64(
+            double_word_wide_product_reproducible_a, double_word_wide_product_reproducible_a_2,
+        );
+        let k = (shifted.bitcast_u64() - S::u64(0x4338000000000000)).cast_i32();
+        // On the scale of the power, g is negligible long before it underflows.
+        let scale = (((S::i32(-1) - k.min(S::i32(64))).cast_i64() + S::i64(1023)) << S::i64(52)).bitcast_f64();
+        let (high_2, error) = double_word_fast_two_sum_reproducible_f64(power, -g0 * scale);
+        let product = (high_2 + (error + (-g1).fma(scale, power_low)))
+            * (((k + S::i32(1) - S::i32(64)).cast_i64() + S::i64(1023)) << S::i64(52)).bitcast_f64();
+        is_rare_2
+            .select_f64(a_2.eq(S::f64(0.0)).select_f64(S::f64(1.0), product * S::f64(1.8446744073709552e19)), usual_2)
+    } else {
+        usual_2
+    };
+    rounded_nan_reproducible_f64(y_2)
+}
+
 #[cfg(all(feature = "half", feature = "special"))]
 pub fn erfcx_rounded_bf16<S: Simd>(x: Bf16s<S>) -> Bf16s<S> {
     rounded_half_bf16_f64(erfcx_f64(x.widen_format().cast_f64()))
@@ -815,15 +522,11 @@ pub fn erfcx_rounded_bf16<S: Simd>(x: Bf16s<S>) -> Bf16s<S> {
 }
 
 pub const ERFCX_HARD_INPUTS_F32: [f32; 16] = [
-    2.6411621e-8, 6.893475e-6, 0.10284168, 0.23653536,
-    3.894864, 454.9256, 161938.27, 653440.2,
-    2349001.8, 2581036.3, 3388386.8, -5.282324e-8,
-    -4.067375e-6, -5.4986314e-5, -0.039333455, -0.039333455,
+    2.6411621e-8, 6.893475e-6, 0.10284168, 0.23653536, 3.894864, 454.9256, 161938.27, 653440.2,
+    2349001.8, 2581036.3, 3388386.8, -5.282324e-8, -4.067375e-6, -5.4986314e-5, -0.039333455, -0.039333455,
 ];
 
 pub const ERFCX_HARD_RESULTS_F32: [f32; 16] = [
-    0.99999994, 0.99999225, 0.8937664, 0.78046054,
-    0.14048865, 0.0012401768, 3.4839795e-6, 8.6341424e-7,
-    2.4018271e-7, 2.1859033e-7, 1.6650684e-7, 1.0000001,
-    1.0000046, 1.0000621, 1.0459771, 1.0459771,
+    0.99999994, 0.99999225, 0.8937664, 0.78046054, 0.14048865, 0.0012401768, 3.4839795e-6, 8.6341424e-7,
+    2.4018271e-7, 2.1859033e-7, 1.6650684e-7, 1.0000001, 1.0000046, 1.0000621, 1.0459771, 1.0459771,
 ];

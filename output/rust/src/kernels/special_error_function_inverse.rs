@@ -4,292 +4,6 @@
 use super::*;
 
 inlined_functions! {
-/// With w = -ln q, erfcinv q = √w + d, where d is under a ninth of that, and a polynomial in each binade of w.
-/// This takes 0, negative numbers and NaN too.
-pub fn inverse_of_tail_fast_square1_f32_portable_fma<S: Simd>(q: F32s<S>) -> F32s<S> {
-    let log_high = log_fast_f32(q);
-    let w = -log_high;
-    let bits = w.bitcast_u32();
-    let j = (bits >> S::u32(23)) - S::u32(1);
-    let t = w - ((bits & S::u32(0x7f800000)) | S::u32(0x400000)).bitcast_f32();
-    let bits_2 = j.bitcast_i32();
-    let p = bits_2
-        .lookup_8_f32(&INVERSE_OF_TAIL_TABLE1_F32_B)
-        .fma(t, bits_2.lookup_8_f32(&INVERSE_OF_TAIL_TABLE2_F32_B));
-    let p_2 = p.fma(t, bits_2.lookup_8_f32(&INVERSE_OF_TAIL_TABLE3_F32_B));
-    let p_3 = p_2.fma(t, bits_2.lookup_8_f32(&INVERSE_OF_TAIL_TABLE4_F32_B));
-    let p_4 = p_3.fma(t, bits_2.lookup_8_f32(&INVERSE_OF_TAIL_TABLE5_F32_B));
-    let p_5 = p_4.fma(t, bits_2.lookup_8_f32(&INVERSE_OF_TAIL_TABLE6_F32_B));
-    let d = p_5.fma(t, bits_2.lookup_8_f32(&INVERSE_OF_TAIL_TABLE7_F32_B));
-    let root = (w * S::f32(1.0)).sqrt();
-    let y = d.fma(S::f32(1.0), root);
-    q.gt(S::f32(0.0))
-        .select_f32(
-            y,
-            q
-                .eq(S::f32(0.0))
-                .select_f32(S::f32(f32::INFINITY), S::f32(f32::from_bits(0x7fc00000))),
-        )
-}
-
-pub fn inverse_of_tail_fast_square1_f64_portable_fma<S: Simd>(q: F64s<S>) -> F64s<S> {
-    let log_high = log_fast_f64(q);
-    let w = -log_high;
-    let bits = w.bitcast_u64();
-    let j = (bits >> S::u64(52)) - S::u64(1);
-    let t = w
-        - ((bits & S::u64(0x7ff0000000000000)) | S::u64(0x8000000000000)).bitcast_f64();
-    let bits_2 = j.bitcast_i64();
-    let p = bits_2
-        .lookup_8_f64(&INVERSE_OF_TAIL_TABLE1_F64_B)
-        .fma(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE2_F64_B));
-    let p_2 = p.fma(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE3_F64_B));
-    let p_3 = p_2.fma(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE4_F64_B));
-    let p_4 = p_3.fma(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE5_F64_B));
-    let p_5 = p_4.fma(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE6_F64_B));
-    let p_6 = p_5.fma(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE7_F64_B));
-    let p_7 = p_6.fma(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE8_F64_B));
-    let p_8 = p_7.fma(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE9_F64_B));
-    let p_9 = p_8.fma(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE10_F64_B));
-    let p_10 = p_9.fma(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE11_F64_B));
-    let p_11 = p_10.fma(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE12_F64_B));
-    let p_12 = p_11.fma(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE13_F64_B));
-    let p_13 = p_12.fma(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE14_F64_B));
-    let p_14 = p_13.fma(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE15_F64_B));
-    let p_15 = p_14.fma(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE16_F64_B));
-    let p_16 = p_15.fma(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE17_F64_B));
-    let d = p_16.fma(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE18_F64_B));
-    let root = (w * S::f64(1.0)).sqrt();
-    let y = d.fma(S::f64(1.0), root);
-    q.gt(S::f64(0.0))
-        .select_f64(
-            y,
-            q
-                .eq(S::f64(0.0))
-                .select_f64(
-                    S::f64(f64::INFINITY),
-                    S::f64(f64::from_bits(0x7ff8000000000000)),
-                ),
-        )
-}
-
-pub fn inverse_of_tail_fast_square2_f32_portable_fma<S: Simd>(q: F32s<S>) -> F32s<S> {
-    let log_high = log_fast_f32(q);
-    let w = -log_high;
-    let bits = w.bitcast_u32();
-    let j = (bits >> S::u32(23)) - S::u32(1);
-    let t = w - ((bits & S::u32(0x7f800000)) | S::u32(0x400000)).bitcast_f32();
-    let bits_2 = j.bitcast_i32();
-    let p = bits_2
-        .lookup_8_f32(&INVERSE_OF_TAIL_TABLE1_F32_B)
-        .fma(t, bits_2.lookup_8_f32(&INVERSE_OF_TAIL_TABLE2_F32_B));
-    let p_2 = p.fma(t, bits_2.lookup_8_f32(&INVERSE_OF_TAIL_TABLE3_F32_B));
-    let p_3 = p_2.fma(t, bits_2.lookup_8_f32(&INVERSE_OF_TAIL_TABLE4_F32_B));
-    let p_4 = p_3.fma(t, bits_2.lookup_8_f32(&INVERSE_OF_TAIL_TABLE5_F32_B));
-    let p_5 = p_4.fma(t, bits_2.lookup_8_f32(&INVERSE_OF_TAIL_TABLE6_F32_B));
-    let d = p_5.fma(t, bits_2.lookup_8_f32(&INVERSE_OF_TAIL_TABLE7_F32_B));
-    let root = (w * S::f32(2.0)).sqrt();
-    let y = d.fma(S::f32(1.4142135), root);
-    q.gt(S::f32(0.0))
-        .select_f32(
-            y,
-            q
-                .eq(S::f32(0.0))
-                .select_f32(S::f32(f32::INFINITY), S::f32(f32::from_bits(0x7fc00000))),
-        )
-}
-
-pub fn inverse_of_tail_fast_square2_f64_portable_fma<S: Simd>(q: F64s<S>) -> F64s<S> {
-    let log_high = log_fast_f64(q);
-    let w = -log_high;
-    let bits = w.bitcast_u64();
-    let j = (bits >> S::u64(52)) - S::u64(1);
-    let t = w
-        - ((bits & S::u64(0x7ff0000000000000)) | S::u64(0x8000000000000)).bitcast_f64();
-    let bits_2 = j.bitcast_i64();
-    let p = bits_2
-        .lookup_8_f64(&INVERSE_OF_TAIL_TABLE1_F64_B)
-        .fma(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE2_F64_B));
-    let p_2 = p.fma(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE3_F64_B));
-    let p_3 = p_2.fma(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE4_F64_B));
-    let p_4 = p_3.fma(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE5_F64_B));
-    let p_5 = p_4.fma(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE6_F64_B));
-    let p_6 = p_5.fma(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE7_F64_B));
-    let p_7 = p_6.fma(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE8_F64_B));
-    let p_8 = p_7.fma(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE9_F64_B));
-    let p_9 = p_8.fma(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE10_F64_B));
-    let p_10 = p_9.fma(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE11_F64_B));
-    let p_11 = p_10.fma(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE12_F64_B));
-    let p_12 = p_11.fma(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE13_F64_B));
-    let p_13 = p_12.fma(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE14_F64_B));
-    let p_14 = p_13.fma(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE15_F64_B));
-    let p_15 = p_14.fma(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE16_F64_B));
-    let p_16 = p_15.fma(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE17_F64_B));
-    let d = p_16.fma(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE18_F64_B));
-    let root = (w * S::f64(2.0)).sqrt();
-    let y = d.fma(S::f64(1.4142135623730951), root);
-    q.gt(S::f64(0.0))
-        .select_f64(
-            y,
-            q
-                .eq(S::f64(0.0))
-                .select_f64(
-                    S::f64(f64::INFINITY),
-                    S::f64(f64::from_bits(0x7ff8000000000000)),
-                ),
-        )
-}
-
-pub fn inverse_of_tail_square1_f32_portable_fma<S: Simd>(q: F32s<S>) -> F32s<S> {
-    let (log_high, log_low) = wide_log_f32(q);
-    let w = -log_high;
-    let bits = w.bitcast_u32();
-    let j = (bits >> S::u32(23)) - S::u32(1);
-    let t = w - ((bits & S::u32(0x7f800000)) | S::u32(0x400000)).bitcast_f32();
-    let bits_2 = j.bitcast_i32();
-    let p = bits_2
-        .lookup_8_f32(&INVERSE_OF_TAIL_TABLE1_F32)
-        .fma(t, bits_2.lookup_8_f32(&INVERSE_OF_TAIL_TABLE2_F32));
-    let p_2 = p.fma(t, bits_2.lookup_8_f32(&INVERSE_OF_TAIL_TABLE3_F32));
-    let p_3 = p_2.fma(t, bits_2.lookup_8_f32(&INVERSE_OF_TAIL_TABLE4_F32));
-    let p_4 = p_3.fma(t, bits_2.lookup_8_f32(&INVERSE_OF_TAIL_TABLE5_F32));
-    let p_5 = p_4.fma(t, bits_2.lookup_8_f32(&INVERSE_OF_TAIL_TABLE6_F32));
-    let p_6 = p_5.fma(t, bits_2.lookup_8_f32(&INVERSE_OF_TAIL_TABLE7_F32));
-    let d = p_6.fma(t, bits_2.lookup_8_f32(&INVERSE_OF_TAIL_TABLE8_F32));
-    let (root, root_low) = double_word_dw_sqrt_f32(
-        w * S::f32(1.0),
-        -log_low * S::f32(1.0),
-    );
-    let y = root + d.fma(S::f32(1.0), root_low);
-    q.gt(S::f32(0.0))
-        .select_f32(
-            y,
-            q
-                .eq(S::f32(0.0))
-                .select_f32(S::f32(f32::INFINITY), S::f32(f32::from_bits(0x7fc00000))),
-        )
-}
-
-pub fn inverse_of_tail_square1_f64_portable_fma<S: Simd>(q: F64s<S>) -> F64s<S> {
-    let (log_high, log_low) = wide_log_f64(q);
-    let w = -log_high;
-    let bits = w.bitcast_u64();
-    let j = (bits >> S::u64(52)) - S::u64(1);
-    let t = w
-        - ((bits & S::u64(0x7ff0000000000000)) | S::u64(0x8000000000000)).bitcast_f64();
-    let bits_2 = j.bitcast_i64();
-    let p = bits_2
-        .lookup_8_f64(&INVERSE_OF_TAIL_TABLE1_F64)
-        .fma(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE2_F64));
-    let p_2 = p.fma(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE3_F64));
-    let p_3 = p_2.fma(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE4_F64));
-    let p_4 = p_3.fma(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE5_F64));
-    let p_5 = p_4.fma(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE6_F64));
-    let p_6 = p_5.fma(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE7_F64));
-    let p_7 = p_6.fma(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE8_F64));
-    let p_8 = p_7.fma(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE9_F64));
-    let p_9 = p_8.fma(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE10_F64));
-    let p_10 = p_9.fma(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE11_F64));
-    let p_11 = p_10.fma(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE12_F64));
-    let p_12 = p_11.fma(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE13_F64));
-    let p_13 = p_12.fma(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE14_F64));
-    let p_14 = p_13.fma(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE15_F64));
-    let p_15 = p_14.fma(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE16_F64));
-    let p_16 = p_15.fma(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE17_F64));
-    let p_17 = p_16.fma(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE18_F64));
-    let d = p_17.fma(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE19_F64));
-    let (root, root_low) = double_word_dw_sqrt_f64(
-        w * S::f64(1.0),
-        -log_low * S::f64(1.0),
-    );
-    let y = root + d.fma(S::f64(1.0), root_low);
-    q.gt(S::f64(0.0))
-        .select_f64(
-            y,
-            q
-                .eq(S::f64(0.0))
-                .select_f64(
-                    S::f64(f64::INFINITY),
-                    S::f64(f64::from_bits(0x7ff8000000000000)),
-                ),
-        )
-}
-
-pub fn inverse_of_tail_square2_f32_portable_fma<S: Simd>(q: F32s<S>) -> F32s<S> {
-    let (log_high, log_low) = wide_log_f32(q);
-    let w = -log_high;
-    let bits = w.bitcast_u32();
-    let j = (bits >> S::u32(23)) - S::u32(1);
-    let t = w - ((bits & S::u32(0x7f800000)) | S::u32(0x400000)).bitcast_f32();
-    let bits_2 = j.bitcast_i32();
-    let p = bits_2
-        .lookup_8_f32(&INVERSE_OF_TAIL_TABLE1_F32)
-        .fma(t, bits_2.lookup_8_f32(&INVERSE_OF_TAIL_TABLE2_F32));
-    let p_2 = p.fma(t, bits_2.lookup_8_f32(&INVERSE_OF_TAIL_TABLE3_F32));
-    let p_3 = p_2.fma(t, bits_2.lookup_8_f32(&INVERSE_OF_TAIL_TABLE4_F32));
-    let p_4 = p_3.fma(t, bits_2.lookup_8_f32(&INVERSE_OF_TAIL_TABLE5_F32));
-    let p_5 = p_4.fma(t, bits_2.lookup_8_f32(&INVERSE_OF_TAIL_TABLE6_F32));
-    let p_6 = p_5.fma(t, bits_2.lookup_8_f32(&INVERSE_OF_TAIL_TABLE7_F32));
-    let d = p_6.fma(t, bits_2.lookup_8_f32(&INVERSE_OF_TAIL_TABLE8_F32));
-    let (root, root_low) = double_word_dw_sqrt_f32(
-        w * S::f32(2.0),
-        -log_low * S::f32(2.0),
-    );
-    let y = root + d.fma(S::f32(1.4142135), root_low);
-    q.gt(S::f32(0.0))
-        .select_f32(
-            y,
-            q
-                .eq(S::f32(0.0))
-                .select_f32(S::f32(f32::INFINITY), S::f32(f32::from_bits(0x7fc00000))),
-        )
-}
-
-pub fn inverse_of_tail_square2_f64_portable_fma<S: Simd>(q: F64s<S>) -> F64s<S> {
-    let (log_high, log_low) = wide_log_f64(q);
-    let w = -log_high;
-    let bits = w.bitcast_u64();
-    let j = (bits >> S::u64(52)) - S::u64(1);
-    let t = w
-        - ((bits & S::u64(0x7ff0000000000000)) | S::u64(0x8000000000000)).bitcast_f64();
-    let bits_2 = j.bitcast_i64();
-    let p = bits_2
-        .lookup_8_f64(&INVERSE_OF_TAIL_TABLE1_F64)
-        .fma(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE2_F64));
-    let p_2 = p.fma(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE3_F64));
-    let p_3 = p_2.fma(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE4_F64));
-    let p_4 = p_3.fma(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE5_F64));
-    let p_5 = p_4.fma(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE6_F64));
-    let p_6 = p_5.fma(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE7_F64));
-    let p_7 = p_6.fma(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE8_F64));
-    let p_8 = p_7.fma(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE9_F64));
-    let p_9 = p_8.fma(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE10_F64));
-    let p_10 = p_9.fma(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE11_F64));
-    let p_11 = p_10.fma(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE12_F64));
-    let p_12 = p_11.fma(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE13_F64));
-    let p_13 = p_12.fma(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE14_F64));
-    let p_14 = p_13.fma(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE15_F64));
-    let p_15 = p_14.fma(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE16_F64));
-    let p_16 = p_15.fma(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE17_F64));
-    let p_17 = p_16.fma(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE18_F64));
-    let d = p_17.fma(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE19_F64));
-    let (root, root_low) = double_word_dw_sqrt_f64(
-        w * S::f64(2.0),
-        -log_low * S::f64(2.0),
-    );
-    let y = root + d.fma(S::f64(1.4142135623730951), root_low);
-    q.gt(S::f64(0.0))
-        .select_f64(
-            y,
-            q
-                .eq(S::f64(0.0))
-                .select_f64(
-                    S::f64(f64::INFINITY),
-                    S::f64(f64::from_bits(0x7ff8000000000000)),
-                ),
-        )
-}
-
 #[cfg(all(feature = "half", feature = "special"))]
 /// The y for which erfc(y) = x.
 pub fn erfcinv_f16<S: Simd>(x: F16s<S>) -> F16s<S> {
@@ -314,15 +28,12 @@ pub fn erfcinv_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     let s = negated.wide_mad(q, b);
     let (k, rough) = log_reduced_f32(s, S::f32(0.0));
     // On the scale 2^-k, b - 1 is exact, and so f = s·2^-k - 1 is rounded only once.
-    let scale = ((rough + S::f32(1.0)).bitcast_u32() - s.bitcast_u32()
-        + S::u32(0x3f800000))
-        .bitcast_f32();
+    let scale = ((rough + S::f32(1.0)).bitcast_u32() - s.bitcast_u32() + S::u32(0x3f800000)).bitcast_f32();
     let f = (negated * scale).wide_mad(q, b.mad(scale, S::f32(-1.0)));
     let (head, tail) = log_near_one_parts_f32(f);
     let negated_2 = -k;
     let (t, t_low) = double_word_fast_two_sum_f32(
-        negated_2.mad(S::f32(0.69314575), S::f32(-3.125)),
-        negated_2.mad(S::f32(1.4286068e-6), -tail) - head,
+        negated_2.mad(S::f32(0.69314575), S::f32(-3.125)), negated_2.mad(S::f32(1.4286068e-6), -tail) - head,
     );
     let p = S::f32(-0.00074068474).mad(t, S::f32(-0.006033689));
     let p_2 = S::f32(-1.38993755e-5).mad(t, S::f32(0.00018676581));
@@ -335,12 +46,7 @@ pub fn erfcinv_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     let p_8 = p_7.mad(t2, p_2);
     let curvature = p_8.mad(t2, p);
     let inner = t.mad(curvature, d);
-    let (high, low) = double_word_wide_horner_step_f32(
-        t,
-        inner,
-        t.mad(curvature, d - inner) + d_low,
-        c,
-    );
+    let (high, low) = double_word_wide_horner_step_f32(t, inner, t.mad(curvature, d - inner) + d_low, c);
     let p1 = t_low.mad(inner, low + c_low);
     let is_rare = !q.gt(S::f32(0.0009765625));
     let x_low = x.mad(S::f32(-1.0), S::f32(1.0) - x_2);
@@ -350,9 +56,7 @@ pub fn erfcinv_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
         cold();
         is_rare
             .select_f32(
-                (inverse_of_tail_square1_f32(q).bitcast_u32()
-                    ^ (x_2.bitcast_u32() & S::u32(0x80000000)))
-                    .bitcast_f32(),
+                (inverse_of_tail_square1_f32(q).bitcast_u32() ^ (x_2.bitcast_u32() & S::u32(0x80000000))).bitcast_f32(),
                 product_plus,
             )
     } else {
@@ -371,15 +75,12 @@ pub fn erfcinv_f32_portable_fma<S: Simd>(x: F32s<S>) -> F32s<S> {
     let negated = -q;
     let s = negated.fma(q, b);
     let (k, rough) = log_reduced_f32(s, S::f32(0.0));
-    let scale = ((rough + S::f32(1.0)).bitcast_u32() - s.bitcast_u32()
-        + S::u32(0x3f800000))
-        .bitcast_f32();
+    let scale = ((rough + S::f32(1.0)).bitcast_u32() - s.bitcast_u32() + S::u32(0x3f800000)).bitcast_f32();
     let f = (negated * scale).fma(q, b.fma(scale, S::f32(-1.0)));
     let (head, tail) = log_near_one_parts_f32(f);
     let negated_2 = -k;
     let (t, t_low) = double_word_fast_two_sum_f32(
-        negated_2.fma(S::f32(0.69314575), S::f32(-3.125)),
-        negated_2.fma(S::f32(1.4286068e-6), -tail) - head,
+        negated_2.fma(S::f32(0.69314575), S::f32(-3.125)), negated_2.fma(S::f32(1.4286068e-6), -tail) - head,
     );
     let p = S::f32(-0.00074068474).fma(t, S::f32(-0.006033689));
     let p_2 = S::f32(-1.38993755e-5).fma(t, S::f32(0.00018676581));
@@ -392,12 +93,7 @@ pub fn erfcinv_f32_portable_fma<S: Simd>(x: F32s<S>) -> F32s<S> {
     let p_8 = p_7.fma(t2, p_2);
     let curvature = p_8.fma(t2, p);
     let inner = t.fma(curvature, d);
-    let (high, low) = double_word_wide_horner_step_f32(
-        t,
-        inner,
-        t.fma(curvature, d - inner) + d_low,
-        c,
-    );
+    let (high, low) = double_word_wide_horner_step_f32(t, inner, t.fma(curvature, d - inner) + d_low, c);
     let p1 = t_low.fma(inner, low + c_low);
     let is_rare = !q.gt(S::f32(0.0009765625));
     let x_low = x.fma(S::f32(-1.0), S::f32(1.0) - x_2);
@@ -406,9 +102,7 @@ pub fn erfcinv_f32_portable_fma<S: Simd>(x: F32s<S>) -> F32s<S> {
         cold();
         is_rare
             .select_f32(
-                (inverse_of_tail_square1_f32(q).bitcast_u32()
-                    ^ (x_2.bitcast_u32() & S::u32(0x80000000)))
-                    .bitcast_f32(),
+                (inverse_of_tail_square1_f32(q).bitcast_u32() ^ (x_2.bitcast_u32() & S::u32(0x80000000))).bitcast_f32(),
                 product_plus,
             )
     } else {
@@ -427,18 +121,16 @@ pub fn erfcinv_f32_avx2<S: Simd>(x: F32s<S>) -> F32s<S> {
     let middle = ((below & S::u32(0x7f800000)) | S::u32(0x400000)).bitcast_f32();
     let t = negated.fma(q, b - middle);
     let bits = j.bitcast_i32();
-    let p = bits
-        .lookup_8_f32(&ERFCINV_TABLE1_F32)
-        .fma(t, bits.lookup_8_f32(&ERFCINV_TABLE2_F32));
-    let p_2 = p.fma(t, bits.lookup_8_f32(&ERFCINV_TABLE3_F32));
-    let p_3 = p_2.fma(t, bits.lookup_8_f32(&ERFCINV_TABLE4_F32));
-    let p_4 = p_3.fma(t, bits.lookup_8_f32(&ERFCINV_TABLE5_F32));
-    let p_5 = p_4.fma(t, bits.lookup_8_f32(&ERFCINV_TABLE6_F32));
-    let p_6 = p_5.fma(t, bits.lookup_8_f32(&ERFCINV_TABLE7_F32));
-    let slope = p_6.fma(t, bits.lookup_8_f32(&ERFCINV_TABLE8_F32));
-    let base_low = bits.lookup_8_f32(&ERFCINV_BASE_LOW_F32);
+    let p = bits.lookup_8_f32(&ERFINV_TABLE1_F32).fma(t, bits.lookup_8_f32(&ERFINV_TABLE2_F32));
+    let p_2 = p.fma(t, bits.lookup_8_f32(&ERFINV_TABLE3_F32));
+    let p_3 = p_2.fma(t, bits.lookup_8_f32(&ERFINV_TABLE4_F32));
+    let p_4 = p_3.fma(t, bits.lookup_8_f32(&ERFINV_TABLE5_F32));
+    let p_5 = p_4.fma(t, bits.lookup_8_f32(&ERFINV_TABLE6_F32));
+    let p_6 = p_5.fma(t, bits.lookup_8_f32(&ERFINV_TABLE7_F32));
+    let slope = p_6.fma(t, bits.lookup_8_f32(&ERFINV_TABLE8_F32));
+    let base_low = bits.lookup_8_f32(&ERFINV_BASE_LOW_F32);
     let p1 = t.fma(slope, base_low);
-    let base = bits.lookup_8_f32(&ERFCINV_BASE_F32);
+    let base = bits.lookup_8_f32(&ERFINV_BASE_F32);
     let is_rare = !q.gt(S::f32(0.0019569397));
     let x_low = x.fma(S::f32(-1.0), S::f32(1.0) - x_2);
     let product_plus = x_2.fma(base, x_2.fma(p1, x_low * base));
@@ -446,9 +138,7 @@ pub fn erfcinv_f32_avx2<S: Simd>(x: F32s<S>) -> F32s<S> {
         cold();
         is_rare
             .select_f32(
-                (inverse_of_tail_square1_f32(q).bitcast_u32()
-                    ^ (x_2.bitcast_u32() & S::u32(0x80000000)))
-                    .bitcast_f32(),
+                (inverse_of_tail_square1_f32(q).bitcast_u32() ^ (x_2.bitcast_u32() & S::u32(0x80000000))).bitcast_f32(),
                 product_plus,
             )
     } else {
@@ -472,9 +162,7 @@ pub fn erfcinv_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
         let s = negated.wide_mad(q, b);
         let (k, rough) = log_reduced_f64(s, S::f64(0.0));
         // On the scale 2^-k, b - 1 is exact, and so f = s·2^-k - 1 is rounded only once.
-        let scale = ((rough + S::f64(1.0)).bitcast_u64() - s.bitcast_u64()
-            + S::u64(0x3ff0000000000000))
-            .bitcast_f64();
+        let scale = ((rough + S::f64(1.0)).bitcast_u64() - s.bitcast_u64() + S::u64(0x3ff0000000000000)).bitcast_f64();
         let f = (negated * scale).wide_mad(q, b.mad(scale, S::f64(-1.0)));
         let (head, tail) = log_near_one_parts_f64(f);
         let negated_2 = -k;
@@ -509,12 +197,7 @@ pub fn erfcinv_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
         let p_21 = p_20.mad(t2, p_2);
         let curvature = p_21.mad(t2, p);
         let inner = t.mad(curvature, d);
-        let (high, low) = double_word_wide_horner_step_f64(
-            t,
-            inner,
-            t.mad(curvature, d - inner) + d_low,
-            c,
-        );
+        let (high, low) = double_word_wide_horner_step_f64(t, inner, t.mad(curvature, d - inner) + d_low, c);
         let p1 = t_low.mad(inner, low + c_low);
         (high, p1)
     });
@@ -526,8 +209,7 @@ pub fn erfcinv_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
         cold();
         is_rare
             .select_f64(
-                (inverse_of_tail_square1_f64(q).bitcast_u64()
-                    ^ (x_2.bitcast_u64() & S::u64(0x8000000000000000)))
+                (inverse_of_tail_square1_f64(q).bitcast_u64() ^ (x_2.bitcast_u64() & S::u64(0x8000000000000000)))
                     .bitcast_f64(),
                 product_plus,
             )
@@ -548,9 +230,7 @@ pub fn erfcinv_f64_portable_fma<S: Simd>(x: F64s<S>) -> F64s<S> {
         let negated = -q;
         let s = negated.fma(q, b);
         let (k, rough) = log_reduced_f64(s, S::f64(0.0));
-        let scale = ((rough + S::f64(1.0)).bitcast_u64() - s.bitcast_u64()
-            + S::u64(0x3ff0000000000000))
-            .bitcast_f64();
+        let scale = ((rough + S::f64(1.0)).bitcast_u64() - s.bitcast_u64() + S::u64(0x3ff0000000000000)).bitcast_f64();
         let f = (negated * scale).fma(q, b.fma(scale, S::f64(-1.0)));
         let (head, tail) = log_near_one_parts_f64(f);
         let negated_2 = -k;
@@ -585,12 +265,7 @@ pub fn erfcinv_f64_portable_fma<S: Simd>(x: F64s<S>) -> F64s<S> {
         let p_21 = p_20.fma(t2, p_2);
         let curvature = p_21.fma(t2, p);
         let inner = t.fma(curvature, d);
-        let (high, low) = double_word_wide_horner_step_f64(
-            t,
-            inner,
-            t.fma(curvature, d - inner) + d_low,
-            c,
-        );
+        let (high, low) = double_word_wide_horner_step_f64(t, inner, t.fma(curvature, d - inner) + d_low, c);
         let p1 = t_low.fma(inner, low + c_low);
         (high, p1)
     });
@@ -601,8 +276,7 @@ pub fn erfcinv_f64_portable_fma<S: Simd>(x: F64s<S>) -> F64s<S> {
         cold();
         is_rare
             .select_f64(
-                (inverse_of_tail_square1_f64(q).bitcast_u64()
-                    ^ (x_2.bitcast_u64() & S::u64(0x8000000000000000)))
+                (inverse_of_tail_square1_f64(q).bitcast_u64() ^ (x_2.bitcast_u64() & S::u64(0x8000000000000000)))
                     .bitcast_f64(),
                 product_plus,
             )
@@ -623,9 +297,6 @@ pub fn erfcinv_fast_f16<S: Simd>(x: F16s<S>) -> F16s<S> {
 }
 
 pub fn erfcinv_fast_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
-    if S::IS_PORTABLE_FMA || S::IS_NEON {
-        return erfcinv_fast_f32_portable_fma(x);
-    }
     if S::IS_AVX2 || S::IS_AVX512 {
         return erfcinv_fast_f32_avx2(x);
     }
@@ -651,41 +322,7 @@ pub fn erfcinv_fast_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
         cold();
         is_rare
             .select_f32(
-                (inverse_of_tail_fast_square1_f32(q).bitcast_u32()
-                    ^ (x_2.bitcast_u32() & S::u32(0x80000000)))
-                    .bitcast_f32(),
-                usual,
-            )
-    } else {
-        usual
-    }
-}
-
-pub fn erfcinv_fast_f32_portable_fma<S: Simd>(x: F32s<S>) -> F32s<S> {
-    let q = (S::f32(2.0) - x).min(x);
-    let x_2 = x.fma(S::f32(-1.0), S::f32(1.0));
-    let s = (-q).fma(q, q + q);
-    let (k, f) = log_reduced_f32(s, S::f32(0.0));
-    let t = k.fma(S::f32(-0.6931472), S::f32(-3.125)) - log_near_one_f32(f);
-    let p = S::f32(0.24015819).fma(t, S::f32(1.6536546));
-    let p_2 = S::f32(-0.0007407102).fma(t, S::f32(-0.0060337456));
-    let p_3 = S::f32(-1.38809555e-5).fma(t, S::f32(0.00018680707));
-    let p_4 = S::f32(4.2464035e-7).fma(t, S::f32(-1.392599e-6));
-    let p_5 = S::f32(-4.5541593e-9).fma(t, S::f32(-2.4283134e-8));
-    let t2 = t * t;
-    let p_6 = S::f32(6.459867e-10).fma(t2, p_5);
-    let p_7 = p_6.fma(t2, p_4);
-    let p_8 = p_7.fma(t2, p_3);
-    let p_9 = p_8.fma(t2, p_2);
-    let p0 = p_9.fma(t2, p);
-    let is_rare = !q.gt(S::f32(0.0009765625));
-    let usual = x_2 * p0;
-    if is_rare.any() {
-        cold();
-        is_rare
-            .select_f32(
-                (inverse_of_tail_fast_square1_f32(q).bitcast_u32()
-                    ^ (x_2.bitcast_u32() & S::u32(0x80000000)))
+                (inverse_of_tail_fast_square1_f32(q).bitcast_u32() ^ (x_2.bitcast_u32() & S::u32(0x80000000)))
                     .bitcast_f32(),
                 usual,
             )
@@ -705,23 +342,20 @@ pub fn erfcinv_fast_f32_avx2<S: Simd>(x: F32s<S>) -> F32s<S> {
     let middle = ((below & S::u32(0x7f800000)) | S::u32(0x400000)).bitcast_f32();
     let t = negated.fma(q, b - middle);
     let bits = j.bitcast_i32();
-    let p = bits
-        .lookup_8_f32(&ERFCINV_TABLE1_F32_B)
-        .fma(t, bits.lookup_8_f32(&ERFCINV_TABLE2_F32_B));
-    let p_2 = p.fma(t, bits.lookup_8_f32(&ERFCINV_TABLE3_F32_B));
-    let p_3 = p_2.fma(t, bits.lookup_8_f32(&ERFCINV_TABLE4_F32_B));
-    let p_4 = p_3.fma(t, bits.lookup_8_f32(&ERFCINV_TABLE5_F32_B));
-    let p_5 = p_4.fma(t, bits.lookup_8_f32(&ERFCINV_TABLE6_F32_B));
-    let p_6 = p_5.fma(t, bits.lookup_8_f32(&ERFCINV_TABLE7_F32_B));
-    let p_7 = p_6.fma(t, bits.lookup_8_f32(&ERFCINV_TABLE8_F32_B));
+    let p = bits.lookup_8_f32(&ERFINV_TABLE1_F32_B).fma(t, bits.lookup_8_f32(&ERFINV_TABLE2_F32_B));
+    let p_2 = p.fma(t, bits.lookup_8_f32(&ERFINV_TABLE3_F32_B));
+    let p_3 = p_2.fma(t, bits.lookup_8_f32(&ERFINV_TABLE4_F32_B));
+    let p_4 = p_3.fma(t, bits.lookup_8_f32(&ERFINV_TABLE5_F32_B));
+    let p_5 = p_4.fma(t, bits.lookup_8_f32(&ERFINV_TABLE6_F32_B));
+    let p_6 = p_5.fma(t, bits.lookup_8_f32(&ERFINV_TABLE7_F32_B));
+    let p_7 = p_6.fma(t, bits.lookup_8_f32(&ERFINV_TABLE8_F32_B));
     let is_rare = !q.gt(S::f32(0.0019569397));
     let usual = x_2 * p_7;
     if is_rare.any() {
         cold();
         is_rare
             .select_f32(
-                (inverse_of_tail_fast_square1_f32(q).bitcast_u32()
-                    ^ (x_2.bitcast_u32() & S::u32(0x80000000)))
+                (inverse_of_tail_fast_square1_f32(q).bitcast_u32() ^ (x_2.bitcast_u32() & S::u32(0x80000000)))
                     .bitcast_f32(),
                 usual,
             )
@@ -731,9 +365,6 @@ pub fn erfcinv_fast_f32_avx2<S: Simd>(x: F32s<S>) -> F32s<S> {
 }
 
 pub fn erfcinv_fast_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
-    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
-        return erfcinv_fast_f64_portable_fma(x);
-    }
     let q = (S::f64(2.0) - x).min(x);
     let x_2 = x.mad(S::f64(-1.0), S::f64(1.0));
     let s = (-q).wide_mad(q, q + q);
@@ -769,54 +400,7 @@ pub fn erfcinv_fast_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
         cold();
         is_rare
             .select_f64(
-                (inverse_of_tail_fast_square1_f64(q).bitcast_u64()
-                    ^ (x_2.bitcast_u64() & S::u64(0x8000000000000000)))
-                    .bitcast_f64(),
-                usual,
-            )
-    } else {
-        usual
-    }
-}
-
-pub fn erfcinv_fast_f64_portable_fma<S: Simd>(x: F64s<S>) -> F64s<S> {
-    let q = (S::f64(2.0) - x).min(x);
-    let x_2 = x.fma(S::f64(-1.0), S::f64(1.0));
-    let s = (-q).fma(q, q + q);
-    let (k, f) = log_reduced_f64(s, S::f64(0.0));
-    let t = k.fma(S::f64(-0.6931471805599453), S::f64(-3.125)) - log_near_one_f64(f);
-    let p = S::f64(0.24015818242558826).fma(t, S::f64(1.6536545626831027));
-    let p_2 = S::f64(-0.0007407025341539207).fma(t, S::f64(-0.006033670871427663));
-    let p_3 = S::f64(-1.3882523395847672e-5).fma(t, S::f64(0.00018673420802398753));
-    let p_4 = S::f64(4.2347881913139464e-7).fma(t, S::f64(-1.365469184088729e-6));
-    let p_5 = S::f64(-4.112662010324917e-9).fma(t, S::f64(-2.9070383017400943e-8));
-    let p_6 = S::f64(-5.414237712982926e-11).fma(t, S::f64(1.0512185012900185e-9));
-    let p_7 = S::f64(2.6303512122623963e-12).fma(t, S::f64(-1.2976986172623025e-11));
-    let p_8 = S::f64(-3.998919222534225e-14).fma(t, S::f64(-8.116514479857434e-14));
-    let p_9 = S::f64(-4.2932873946439014e-17).fma(t, S::f64(6.5941300375644146e-15));
-    let p_10 = S::f64(1.576464630211329e-17).fma(t, S::f64(-1.2999785216246097e-16));
-    let p_11 = S::f64(-3.5775110233086163e-19).fma(t, S::f64(1.1427140622287324e-18));
-    let p_12 = S::f64(3.379370157972207e-21).fma(t, S::f64(-9.787078580812042e-22));
-    let t2 = t * t;
-    let p_13 = p_12.fma(t2, p_11);
-    let p_14 = p_13.fma(t2, p_10);
-    let p_15 = p_14.fma(t2, p_9);
-    let p_16 = p_15.fma(t2, p_8);
-    let p_17 = p_16.fma(t2, p_7);
-    let p_18 = p_17.fma(t2, p_6);
-    let p_19 = p_18.fma(t2, p_5);
-    let p_20 = p_19.fma(t2, p_4);
-    let p_21 = p_20.fma(t2, p_3);
-    let p_22 = p_21.fma(t2, p_2);
-    let p0 = p_22.fma(t2, p);
-    let is_rare = !q.gt(S::f64(0.0009765625));
-    let usual = x_2 * p0;
-    if is_rare.any() {
-        cold();
-        is_rare
-            .select_f64(
-                (inverse_of_tail_fast_square1_f64(q).bitcast_u64()
-                    ^ (x_2.bitcast_u64() & S::u64(0x8000000000000000)))
+                (inverse_of_tail_fast_square1_f64(q).bitcast_u64() ^ (x_2.bitcast_u64() & S::u64(0x8000000000000000)))
                     .bitcast_f64(),
                 usual,
             )
@@ -865,10 +449,7 @@ pub fn erfcinv_rounded_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
             let result_ = j.lookup_16_f32(&ERFCINV_HARD_RESULTS_F32);
             is_rare_2
                 .select_f32(
-                    input
-                        .bitcast_u32()
-                        .eq(x.bitcast_u32())
-                        .select_f32(result_, y.cast_f32()),
+                    input.bitcast_u32().eq(x.bitcast_u32()).select_f32(result_, y.cast_f32()),
                     S::f32(f32::from_bits(0x7fc00000)),
                 )
         } else {
@@ -878,6 +459,77 @@ pub fn erfcinv_rounded_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     } else {
         outer
     }
+}
+
+pub fn erfcinv_rounded_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
+    let d = S::f64(0.2401581824255883);
+    let d_low = S::f64(1.0462137439884738e-17);
+    let c = S::f64(1.6536545626831027);
+    let c_low = S::f64(-2.3602490514133155e-17);
+    let (q, x_2, t, t_low, p, p_2, p_3, p_4, p_5, p_6) = in_own_frame(#[inline(always)] || {
+        let q = (S::f64(2.0) - x).min(x);
+        let x_2 = x.fma(S::f64(-1.0), S::f64(1.0));
+        let b = q + q;
+        let negated = -q;
+        let s = negated.fma(q, b);
+        let (k, rough) = log_reduced_reproducible_f64(s, S::f64(0.0));
+        // On the scale 2^-k, b - 1 is exact, and so f = s·2^-k - 1 is rounded only once.
+        let scale = ((rough + S::f64(1.0)).bitcast_u64() - s.bitcast_u64() + S::u64(0x3ff0000000000000)).bitcast_f64();
+        let f = (negated * scale).fma(q, b.fma(scale, S::f64(-1.0)));
+        let (head, tail) = log_near_one_parts_reproducible_f64(f);
+        let negated_2 = -k;
+        let (t, t_low) = double_word_fast_two_sum_reproducible_f64(
+            negated_2.fma(S::f64(0.6931471805598903), S::f64(-3.125)),
+            negated_2.fma(S::f64(5.497923018708371e-14), -tail) - head,
+        );
+        let p = S::f64(-0.0007407025341544963).fma(t, S::f64(-0.006033670871426933));
+        let p_2 = S::f64(-1.3882523394319986e-5).fma(t, S::f64(0.00018673420802032563));
+        let p_3 = S::f64(4.234788172512717e-7).fma(t, S::f64(-1.3654691769744232e-6));
+        let p_4 = S::f64(-4.112660724004755e-9).fma(t, S::f64(-2.9070390121948793e-8));
+        let p_5 = S::f64(-5.4142914673084666e-11).fma(t, S::f64(1.0512226753675555e-9));
+        let p_6 = S::f64(2.6304954203736927e-12).fma(t, S::f64(-1.2978537970821072e-11));
+        (q, x_2, t, t_low, p, p_2, p_3, p_4, p_5, p_6)
+    });
+    let (high, p1) = in_own_frame(#[inline(always)] || {
+        let p_7 = S::f64(-4.00145424528185e-14).fma(t, S::f64(-8.078585351064361e-14));
+        let p_8 = S::f64(-4.002828410271597e-17).fma(t, S::f64(6.532343312758865e-15));
+        let p_9 = S::f64(1.555572695158078e-17).fma(t, S::f64(-1.2335447901867309e-16));
+        let p_10 = S::f64(-3.491871217617404e-19).fma(t, S::f64(6.899762426669508e-19));
+        let p_11 = S::f64(3.226758595767122e-21).fma(t, S::f64(1.6737815829832274e-20));
+        let t2 = t * t;
+        let p_12 = S::f64(-3.0320776524611216e-22).fma(t2, p_11);
+        let p_13 = p_12.fma(t2, p_10);
+        let p_14 = p_13.fma(t2, p_9);
+        let p_15 = p_14.fma(t2, p_8);
+        let p_16 = p_15.fma(t2, p_7);
+        let p_17 = p_16.fma(t2, p_6);
+        let p_18 = p_17.fma(t2, p_5);
+        let p_19 = p_18.fma(t2, p_4);
+        let p_20 = p_19.fma(t2, p_3);
+        let p_21 = p_20.fma(t2, p_2);
+        let curvature = p_21.fma(t2, p);
+        let inner = t.fma(curvature, d);
+        let (high, low) = double_word_wide_horner_step_reproducible_f64(
+            t, inner, t.fma(curvature, d - inner) + d_low, c,
+        );
+        let p1 = t_low.fma(inner, low + c_low);
+        (high, p1)
+    });
+    let is_rare = !q.gt(S::f64(0.0009765625));
+    let x_low = x.fma(S::f64(-1.0), S::f64(1.0) - x_2);
+    let product_plus = x_2.fma(high, x_2.fma(p1, x_low * high));
+    let y = if is_rare.any() {
+        cold();
+        is_rare
+            .select_f64(
+                (inverse_of_tail_reproducible_square1_f64(q).bitcast_u64()
+                    ^ (x_2.bitcast_u64() & S::u64(0x8000000000000000))).bitcast_f64(),
+                product_plus,
+            )
+    } else {
+        product_plus
+    };
+    rounded_nan_reproducible_f64(y)
 }
 
 #[cfg(all(feature = "half", feature = "special"))]
@@ -906,15 +558,12 @@ pub fn erfinv_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     let s = negated.wide_mad(x, S::f32(1.0));
     let (k, rough) = log_reduced_f32(s, S::f32(0.0));
     // On the scale 2^-k, b - 1 is exact, and so f = s·2^-k - 1 is rounded only once.
-    let scale = ((rough + S::f32(1.0)).bitcast_u32() - s.bitcast_u32()
-        + S::u32(0x3f800000))
-        .bitcast_f32();
+    let scale = ((rough + S::f32(1.0)).bitcast_u32() - s.bitcast_u32() + S::u32(0x3f800000)).bitcast_f32();
     let f = (negated * scale).wide_mad(x, S::f32(1.0).mad(scale, S::f32(-1.0)));
     let (head, tail) = log_near_one_parts_f32(f);
     let negated_2 = -k;
     let (t, t_low) = double_word_fast_two_sum_f32(
-        negated_2.mad(S::f32(0.69314575), S::f32(-3.125)),
-        negated_2.mad(S::f32(1.4286068e-6), -tail) - head,
+        negated_2.mad(S::f32(0.69314575), S::f32(-3.125)), negated_2.mad(S::f32(1.4286068e-6), -tail) - head,
     );
     let p = S::f32(-0.00074068474).mad(t, S::f32(-0.006033689));
     let p_2 = S::f32(-1.38993755e-5).mad(t, S::f32(0.00018676581));
@@ -927,12 +576,7 @@ pub fn erfinv_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     let p_8 = p_7.mad(t2, p_2);
     let curvature = p_8.mad(t2, p);
     let inner = t.mad(curvature, d);
-    let (high, low) = double_word_wide_horner_step_f32(
-        t,
-        inner,
-        t.mad(curvature, d - inner) + d_low,
-        c,
-    );
+    let (high, low) = double_word_wide_horner_step_f32(t, inner, t.mad(curvature, d - inner) + d_low, c);
     let p1 = t_low.mad(inner, low + c_low);
     let fabs_x = x.fabs();
     let is_rare = !fabs_x.lt(S::f32(0.99902344));
@@ -940,16 +584,13 @@ pub fn erfinv_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     let lifted = x * S::f32(4294967300.0);
     let (high_2, error) = double_word_wide_product_f32(lifted, high);
     let bits = x.bitcast_u32() & S::u32(0x80000000);
-    let bits_2 = ((high_2 + (error + lifted * p1)).fabs() * S::f32(2.3283064e-10))
-        .bitcast_u32() ^ bits;
+    let bits_2 = ((high_2 + (error + lifted * p1)).fabs() * S::f32(2.3283064e-10)).bitcast_u32() ^ bits;
     let times_sign_of = bits_2.bitcast_f32();
     if is_rare.any() {
         cold();
         is_rare
             .select_f32(
-                (inverse_of_tail_square1_f32(S::f32(1.0) - fabs_x).bitcast_u32() ^ bits)
-                    .bitcast_f32(),
-                times_sign_of,
+                (inverse_of_tail_square1_f32(S::f32(1.0) - fabs_x).bitcast_u32() ^ bits).bitcast_f32(), times_sign_of,
             )
     } else {
         times_sign_of
@@ -964,15 +605,12 @@ pub fn erfinv_f32_portable_fma<S: Simd>(x: F32s<S>) -> F32s<S> {
     let negated = -x;
     let s = negated.fma(x, S::f32(1.0));
     let (k, rough) = log_reduced_f32(s, S::f32(0.0));
-    let scale = ((rough + S::f32(1.0)).bitcast_u32() - s.bitcast_u32()
-        + S::u32(0x3f800000))
-        .bitcast_f32();
+    let scale = ((rough + S::f32(1.0)).bitcast_u32() - s.bitcast_u32() + S::u32(0x3f800000)).bitcast_f32();
     let f = (negated * scale).fma(x, S::f32(1.0).fma(scale, S::f32(-1.0)));
     let (head, tail) = log_near_one_parts_f32(f);
     let negated_2 = -k;
     let (t, t_low) = double_word_fast_two_sum_f32(
-        negated_2.fma(S::f32(0.69314575), S::f32(-3.125)),
-        negated_2.fma(S::f32(1.4286068e-6), -tail) - head,
+        negated_2.fma(S::f32(0.69314575), S::f32(-3.125)), negated_2.fma(S::f32(1.4286068e-6), -tail) - head,
     );
     let p = S::f32(-0.00074068474).fma(t, S::f32(-0.006033689));
     let p_2 = S::f32(-1.38993755e-5).fma(t, S::f32(0.00018676581));
@@ -985,27 +623,19 @@ pub fn erfinv_f32_portable_fma<S: Simd>(x: F32s<S>) -> F32s<S> {
     let p_8 = p_7.fma(t2, p_2);
     let curvature = p_8.fma(t2, p);
     let inner = t.fma(curvature, d);
-    let (high, low) = double_word_wide_horner_step_f32(
-        t,
-        inner,
-        t.fma(curvature, d - inner) + d_low,
-        c,
-    );
+    let (high, low) = double_word_wide_horner_step_f32(t, inner, t.fma(curvature, d - inner) + d_low, c);
     let p1 = t_low.fma(inner, low + c_low);
     let fabs_x = x.fabs();
     let is_rare = !fabs_x.lt(S::f32(0.99902344));
     let lifted = x * S::f32(4294967300.0);
     let bits = x.bitcast_u32() & S::u32(0x80000000);
-    let times_sign_of = ((lifted.fma(high, lifted * p1).fabs() * S::f32(2.3283064e-10))
-        .bitcast_u32() ^ bits)
+    let times_sign_of = ((lifted.fma(high, lifted * p1).fabs() * S::f32(2.3283064e-10)).bitcast_u32() ^ bits)
         .bitcast_f32();
     if is_rare.any() {
         cold();
         is_rare
             .select_f32(
-                (inverse_of_tail_square1_f32(S::f32(1.0) - fabs_x).bitcast_u32() ^ bits)
-                    .bitcast_f32(),
-                times_sign_of,
+                (inverse_of_tail_square1_f32(S::f32(1.0) - fabs_x).bitcast_u32() ^ bits).bitcast_f32(), times_sign_of,
             )
     } else {
         times_sign_of
@@ -1020,9 +650,7 @@ pub fn erfinv_f32_avx2<S: Simd>(x: F32s<S>) -> F32s<S> {
     let middle = ((below & S::u32(0x7f800000)) | S::u32(0x400000)).bitcast_f32();
     let t = negated.fma(x, S::f32(1.0) - middle);
     let bits = j.bitcast_i32();
-    let p = bits
-        .lookup_8_f32(&ERFINV_TABLE1_F32)
-        .fma(t, bits.lookup_8_f32(&ERFINV_TABLE2_F32));
+    let p = bits.lookup_8_f32(&ERFINV_TABLE1_F32).fma(t, bits.lookup_8_f32(&ERFINV_TABLE2_F32));
     let p_2 = p.fma(t, bits.lookup_8_f32(&ERFINV_TABLE3_F32));
     let p_3 = p_2.fma(t, bits.lookup_8_f32(&ERFINV_TABLE4_F32));
     let p_4 = p_3.fma(t, bits.lookup_8_f32(&ERFINV_TABLE5_F32));
@@ -1037,17 +665,13 @@ pub fn erfinv_f32_avx2<S: Simd>(x: F32s<S>) -> F32s<S> {
     // The second product of a tiny x would underflow.
     let lifted = x * S::f32(4294967300.0);
     let bits_2 = x.bitcast_u32() & S::u32(0x80000000);
-    let times_sign_of = ((lifted.fma(base, lifted * p1).fabs() * S::f32(2.3283064e-10))
-        .bitcast_u32() ^ bits_2)
+    let times_sign_of = ((lifted.fma(base, lifted * p1).fabs() * S::f32(2.3283064e-10)).bitcast_u32() ^ bits_2)
         .bitcast_f32();
     if is_rare.any() {
         cold();
         is_rare
             .select_f32(
-                (inverse_of_tail_square1_f32(S::f32(1.0) - fabs_x).bitcast_u32()
-                    ^ bits_2)
-                    .bitcast_f32(),
-                times_sign_of,
+                (inverse_of_tail_square1_f32(S::f32(1.0) - fabs_x).bitcast_u32() ^ bits_2).bitcast_f32(), times_sign_of,
             )
     } else {
         times_sign_of
@@ -1067,9 +691,7 @@ pub fn erfinv_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
         let s = negated.wide_mad(x, S::f64(1.0));
         let (k, rough) = log_reduced_f64(s, S::f64(0.0));
         // On the scale 2^-k, b - 1 is exact, and so f = s·2^-k - 1 is rounded only once.
-        let scale = ((rough + S::f64(1.0)).bitcast_u64() - s.bitcast_u64()
-            + S::u64(0x3ff0000000000000))
-            .bitcast_f64();
+        let scale = ((rough + S::f64(1.0)).bitcast_u64() - s.bitcast_u64() + S::u64(0x3ff0000000000000)).bitcast_f64();
         let f = (negated * scale).wide_mad(x, S::f64(1.0).mad(scale, S::f64(-1.0)));
         let (head, tail) = log_near_one_parts_f64(f);
         let negated_2 = -k;
@@ -1104,12 +726,7 @@ pub fn erfinv_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
         let p_21 = p_20.mad(t2, p_2);
         let curvature = p_21.mad(t2, p);
         let inner = t.mad(curvature, d);
-        let (high, low) = double_word_wide_horner_step_f64(
-            t,
-            inner,
-            t.mad(curvature, d - inner) + d_low,
-            c,
-        );
+        let (high, low) = double_word_wide_horner_step_f64(t, inner, t.mad(curvature, d - inner) + d_low, c);
         let p1 = t_low.mad(inner, low + c_low);
         let fabs_x = x.fabs();
         let is_rare = !fabs_x.lt(S::f64(0.9990234375));
@@ -1119,17 +736,13 @@ pub fn erfinv_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     });
     let (high_2, error) = double_word_wide_product_f64(lifted, high);
     let bits = x.bitcast_u64() & S::u64(0x8000000000000000);
-    let bits_2 = ((high_2 + (error + lifted * p1)).fabs()
-        * S::f64(5.421010862427522e-20))
-        .bitcast_u64() ^ bits;
+    let bits_2 = ((high_2 + (error + lifted * p1)).fabs() * S::f64(5.421010862427522e-20)).bitcast_u64() ^ bits;
     let times_sign_of = bits_2.bitcast_f64();
     if is_rare.any() {
         cold();
         is_rare
             .select_f64(
-                (inverse_of_tail_square1_f64(S::f64(1.0) - fabs_x).bitcast_u64() ^ bits)
-                    .bitcast_f64(),
-                times_sign_of,
+                (inverse_of_tail_square1_f64(S::f64(1.0) - fabs_x).bitcast_u64() ^ bits).bitcast_f64(), times_sign_of,
             )
     } else {
         times_sign_of
@@ -1145,9 +758,7 @@ pub fn erfinv_f64_portable_fma<S: Simd>(x: F64s<S>) -> F64s<S> {
         let negated = -x;
         let s = negated.fma(x, S::f64(1.0));
         let (k, rough) = log_reduced_f64(s, S::f64(0.0));
-        let scale = ((rough + S::f64(1.0)).bitcast_u64() - s.bitcast_u64()
-            + S::u64(0x3ff0000000000000))
-            .bitcast_f64();
+        let scale = ((rough + S::f64(1.0)).bitcast_u64() - s.bitcast_u64() + S::u64(0x3ff0000000000000)).bitcast_f64();
         let f = (negated * scale).fma(x, S::f64(1.0).fma(scale, S::f64(-1.0)));
         let (head, tail) = log_near_one_parts_f64(f);
         let negated_2 = -k;
@@ -1182,12 +793,7 @@ pub fn erfinv_f64_portable_fma<S: Simd>(x: F64s<S>) -> F64s<S> {
         let p_21 = p_20.fma(t2, p_2);
         let curvature = p_21.fma(t2, p);
         let inner = t.fma(curvature, d);
-        let (high, low) = double_word_wide_horner_step_f64(
-            t,
-            inner,
-            t.fma(curvature, d - inner) + d_low,
-            c,
-        );
+        let (high, low) = double_word_wide_horner_step_f64(t, inner, t.fma(curvature, d - inner) + d_low, c);
         let p1 = t_low.fma(inner, low + c_low);
         let fabs_x = x.fabs();
         let is_rare = !fabs_x.lt(S::f64(0.9990234375));
@@ -1195,17 +801,13 @@ pub fn erfinv_f64_portable_fma<S: Simd>(x: F64s<S>) -> F64s<S> {
         (high, p1, fabs_x, is_rare, lifted)
     });
     let bits = x.bitcast_u64() & S::u64(0x8000000000000000);
-    let times_sign_of = ((lifted.fma(high, lifted * p1).fabs()
-        * S::f64(5.421010862427522e-20))
-        .bitcast_u64() ^ bits)
+    let times_sign_of = ((lifted.fma(high, lifted * p1).fabs() * S::f64(5.421010862427522e-20)).bitcast_u64() ^ bits)
         .bitcast_f64();
     if is_rare.any() {
         cold();
         is_rare
             .select_f64(
-                (inverse_of_tail_square1_f64(S::f64(1.0) - fabs_x).bitcast_u64() ^ bits)
-                    .bitcast_f64(),
-                times_sign_of,
+                (inverse_of_tail_square1_f64(S::f64(1.0) - fabs_x).bitcast_u64() ^ bits).bitcast_f64(), times_sign_of,
             )
     } else {
         times_sign_of
@@ -1224,9 +826,6 @@ pub fn erfinv_fast_f16<S: Simd>(x: F16s<S>) -> F16s<S> {
 }
 
 pub fn erfinv_fast_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
-    if S::IS_PORTABLE_FMA || S::IS_NEON {
-        return erfinv_fast_f32_portable_fma(x);
-    }
     if S::IS_AVX2 || S::IS_AVX512 {
         return erfinv_fast_f32_avx2(x);
     }
@@ -1250,37 +849,7 @@ pub fn erfinv_fast_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     if is_rare.any() {
         cold();
         let times_sign_of = (inverse_of_tail_fast_square1_f32(S::f32(1.0) - fabs_x)
-            .bitcast_u32() ^ (x.bitcast_u32() & S::u32(0x80000000)))
-            .bitcast_f32();
-        is_rare.select_f32(times_sign_of, usual)
-    } else {
-        usual
-    }
-}
-
-pub fn erfinv_fast_f32_portable_fma<S: Simd>(x: F32s<S>) -> F32s<S> {
-    let s = (-x).fma(x, S::f32(1.0));
-    let (k, f) = log_reduced_f32(s, S::f32(0.0));
-    let t = k.fma(S::f32(-0.6931472), S::f32(-3.125)) - log_near_one_f32(f);
-    let p = S::f32(0.24015819).fma(t, S::f32(1.6536546));
-    let p_2 = S::f32(-0.0007407102).fma(t, S::f32(-0.0060337456));
-    let p_3 = S::f32(-1.38809555e-5).fma(t, S::f32(0.00018680707));
-    let p_4 = S::f32(4.2464035e-7).fma(t, S::f32(-1.392599e-6));
-    let p_5 = S::f32(-4.5541593e-9).fma(t, S::f32(-2.4283134e-8));
-    let t2 = t * t;
-    let p_6 = S::f32(6.459867e-10).fma(t2, p_5);
-    let p_7 = p_6.fma(t2, p_4);
-    let p_8 = p_7.fma(t2, p_3);
-    let p_9 = p_8.fma(t2, p_2);
-    let p0 = p_9.fma(t2, p);
-    let fabs_x = x.fabs();
-    let is_rare = !fabs_x.lt(S::f32(0.99902344));
-    let usual = x * p0;
-    if is_rare.any() {
-        cold();
-        let times_sign_of = (inverse_of_tail_fast_square1_f32(S::f32(1.0) - fabs_x)
-            .bitcast_u32() ^ (x.bitcast_u32() & S::u32(0x80000000)))
-            .bitcast_f32();
+            .bitcast_u32() ^ (x.bitcast_u32() & S::u32(0x80000000))).bitcast_f32();
         is_rare.select_f32(times_sign_of, usual)
     } else {
         usual
@@ -1295,9 +864,7 @@ pub fn erfinv_fast_f32_avx2<S: Simd>(x: F32s<S>) -> F32s<S> {
     let middle = ((below & S::u32(0x7f800000)) | S::u32(0x400000)).bitcast_f32();
     let t = negated.fma(x, S::f32(1.0) - middle);
     let bits = j.bitcast_i32();
-    let p = bits
-        .lookup_8_f32(&ERFINV_TABLE1_F32_B)
-        .fma(t, bits.lookup_8_f32(&ERFINV_TABLE2_F32_B));
+    let p = bits.lookup_8_f32(&ERFINV_TABLE1_F32_B).fma(t, bits.lookup_8_f32(&ERFINV_TABLE2_F32_B));
     let p_2 = p.fma(t, bits.lookup_8_f32(&ERFINV_TABLE3_F32_B));
     let p_3 = p_2.fma(t, bits.lookup_8_f32(&ERFINV_TABLE4_F32_B));
     let p_4 = p_3.fma(t, bits.lookup_8_f32(&ERFINV_TABLE5_F32_B));
@@ -1310,8 +877,7 @@ pub fn erfinv_fast_f32_avx2<S: Simd>(x: F32s<S>) -> F32s<S> {
     if is_rare.any() {
         cold();
         let times_sign_of = (inverse_of_tail_fast_square1_f32(S::f32(1.0) - fabs_x)
-            .bitcast_u32() ^ (x.bitcast_u32() & S::u32(0x80000000)))
-            .bitcast_f32();
+            .bitcast_u32() ^ (x.bitcast_u32() & S::u32(0x80000000))).bitcast_f32();
         is_rare.select_f32(times_sign_of, usual)
     } else {
         usual
@@ -1319,9 +885,6 @@ pub fn erfinv_fast_f32_avx2<S: Simd>(x: F32s<S>) -> F32s<S> {
 }
 
 pub fn erfinv_fast_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
-    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
-        return erfinv_fast_f64_portable_fma(x);
-    }
     let s = (-x).wide_mad(x, S::f64(1.0));
     let (k, f) = log_reduced_f64(s, S::f64(0.0));
     let t = k.mad(S::f64(-0.6931471805599453), S::f64(-3.125)) - log_near_one_f64(f);
@@ -1355,50 +918,7 @@ pub fn erfinv_fast_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     if is_rare.any() {
         cold();
         let times_sign_of = (inverse_of_tail_fast_square1_f64(S::f64(1.0) - fabs_x)
-            .bitcast_u64() ^ (x.bitcast_u64() & S::u64(0x8000000000000000)))
-            .bitcast_f64();
-        is_rare.select_f64(times_sign_of, usual)
-    } else {
-        usual
-    }
-}
-
-pub fn erfinv_fast_f64_portable_fma<S: Simd>(x: F64s<S>) -> F64s<S> {
-    let s = (-x).fma(x, S::f64(1.0));
-    let (k, f) = log_reduced_f64(s, S::f64(0.0));
-    let t = k.fma(S::f64(-0.6931471805599453), S::f64(-3.125)) - log_near_one_f64(f);
-    let p = S::f64(0.24015818242558826).fma(t, S::f64(1.6536545626831027));
-    let p_2 = S::f64(-0.0007407025341539207).fma(t, S::f64(-0.006033670871427663));
-    let p_3 = S::f64(-1.3882523395847672e-5).fma(t, S::f64(0.00018673420802398753));
-    let p_4 = S::f64(4.2347881913139464e-7).fma(t, S::f64(-1.365469184088729e-6));
-    let p_5 = S::f64(-4.112662010324917e-9).fma(t, S::f64(-2.9070383017400943e-8));
-    let p_6 = S::f64(-5.414237712982926e-11).fma(t, S::f64(1.0512185012900185e-9));
-    let p_7 = S::f64(2.6303512122623963e-12).fma(t, S::f64(-1.2976986172623025e-11));
-    let p_8 = S::f64(-3.998919222534225e-14).fma(t, S::f64(-8.116514479857434e-14));
-    let p_9 = S::f64(-4.2932873946439014e-17).fma(t, S::f64(6.5941300375644146e-15));
-    let p_10 = S::f64(1.576464630211329e-17).fma(t, S::f64(-1.2999785216246097e-16));
-    let p_11 = S::f64(-3.5775110233086163e-19).fma(t, S::f64(1.1427140622287324e-18));
-    let p_12 = S::f64(3.379370157972207e-21).fma(t, S::f64(-9.787078580812042e-22));
-    let t2 = t * t;
-    let p_13 = p_12.fma(t2, p_11);
-    let p_14 = p_13.fma(t2, p_10);
-    let p_15 = p_14.fma(t2, p_9);
-    let p_16 = p_15.fma(t2, p_8);
-    let p_17 = p_16.fma(t2, p_7);
-    let p_18 = p_17.fma(t2, p_6);
-    let p_19 = p_18.fma(t2, p_5);
-    let p_20 = p_19.fma(t2, p_4);
-    let p_21 = p_20.fma(t2, p_3);
-    let p_22 = p_21.fma(t2, p_2);
-    let p0 = p_22.fma(t2, p);
-    let fabs_x = x.fabs();
-    let is_rare = !fabs_x.lt(S::f64(0.9990234375));
-    let usual = x * p0;
-    if is_rare.any() {
-        cold();
-        let times_sign_of = (inverse_of_tail_fast_square1_f64(S::f64(1.0) - fabs_x)
-            .bitcast_u64() ^ (x.bitcast_u64() & S::u64(0x8000000000000000)))
-            .bitcast_f64();
+            .bitcast_u64() ^ (x.bitcast_u64() & S::u64(0x8000000000000000))).bitcast_f64();
         is_rare.select_f64(times_sign_of, usual)
     } else {
         usual
@@ -1445,10 +965,7 @@ pub fn erfinv_rounded_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
             let result_ = j.lookup_8_f32(&ERFINV_HARD_RESULTS_F32);
             is_rare_2
                 .select_f32(
-                    input
-                        .bitcast_u32()
-                        .eq(x.bitcast_u32())
-                        .select_f32(result_, y.cast_f32()),
+                    input.bitcast_u32().eq(x.bitcast_u32()).select_f32(result_, y.cast_f32()),
                     S::f32(f32::from_bits(0x7fc00000)),
                 )
         } else {
@@ -1458,6 +975,77 @@ pub fn erfinv_rounded_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     } else {
         outer
     }
+}
+
+pub fn erfinv_rounded_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
+    let d = S::f64(0.2401581824255883);
+    let d_low = S::f64(1.0462137439884738e-17);
+    let c = S::f64(1.6536545626831027);
+    let c_low = S::f64(-2.3602490514133155e-17);
+    let (t, t_low, p, p_2, p_3, p_4, p_5, p_6, p_7, p_8, p_9) = in_own_frame(#[inline(always)] || {
+        let negated = -x;
+        let s = negated.fma(x, S::f64(1.0));
+        let (k, rough) = log_reduced_reproducible_f64(s, S::f64(0.0));
+        // On the scale 2^-k, b - 1 is exact, and so f = s·2^-k - 1 is rounded only once.
+        let scale = ((rough + S::f64(1.0)).bitcast_u64() - s.bitcast_u64() + S::u64(0x3ff0000000000000)).bitcast_f64();
+        let f = (negated * scale).fma(x, S::f64(1.0).fma(scale, S::f64(-1.0)));
+        let (head, tail) = log_near_one_parts_reproducible_f64(f);
+        let negated_2 = -k;
+        let (t, t_low) = double_word_fast_two_sum_reproducible_f64(
+            negated_2.fma(S::f64(0.6931471805598903), S::f64(-3.125)),
+            negated_2.fma(S::f64(5.497923018708371e-14), -tail) - head,
+        );
+        let p = S::f64(-0.0007407025341544963).fma(t, S::f64(-0.006033670871426933));
+        let p_2 = S::f64(-1.3882523394319986e-5).fma(t, S::f64(0.00018673420802032563));
+        let p_3 = S::f64(4.234788172512717e-7).fma(t, S::f64(-1.3654691769744232e-6));
+        let p_4 = S::f64(-4.112660724004755e-9).fma(t, S::f64(-2.9070390121948793e-8));
+        let p_5 = S::f64(-5.4142914673084666e-11).fma(t, S::f64(1.0512226753675555e-9));
+        let p_6 = S::f64(2.6304954203736927e-12).fma(t, S::f64(-1.2978537970821072e-11));
+        let p_7 = S::f64(-4.00145424528185e-14).fma(t, S::f64(-8.078585351064361e-14));
+        let p_8 = S::f64(-4.002828410271597e-17).fma(t, S::f64(6.532343312758865e-15));
+        let p_9 = S::f64(1.555572695158078e-17).fma(t, S::f64(-1.2335447901867309e-16));
+        (t, t_low, p, p_2, p_3, p_4, p_5, p_6, p_7, p_8, p_9)
+    });
+    let (high, p1, fabs_x, is_rare, lifted) = in_own_frame(#[inline(always)] || {
+        let p_10 = S::f64(-3.491871217617404e-19).fma(t, S::f64(6.899762426669508e-19));
+        let p_11 = S::f64(3.226758595767122e-21).fma(t, S::f64(1.6737815829832274e-20));
+        let t2 = t * t;
+        let p_12 = S::f64(-3.0320776524611216e-22).fma(t2, p_11);
+        let p_13 = p_12.fma(t2, p_10);
+        let p_14 = p_13.fma(t2, p_9);
+        let p_15 = p_14.fma(t2, p_8);
+        let p_16 = p_15.fma(t2, p_7);
+        let p_17 = p_16.fma(t2, p_6);
+        let p_18 = p_17.fma(t2, p_5);
+        let p_19 = p_18.fma(t2, p_4);
+        let p_20 = p_19.fma(t2, p_3);
+        let p_21 = p_20.fma(t2, p_2);
+        let curvature = p_21.fma(t2, p);
+        let inner = t.fma(curvature, d);
+        let (high, low) = double_word_wide_horner_step_reproducible_f64(
+            t, inner, t.fma(curvature, d - inner) + d_low, c,
+        );
+        let p1 = t_low.fma(inner, low + c_low);
+        let fabs_x = x.fabs();
+        let is_rare = !fabs_x.lt(S::f64(0.9990234375));
+        // The second product of a tiny x would underflow.
+        let lifted = x * S::f64(1.8446744073709552e19);
+        (high, p1, fabs_x, is_rare, lifted)
+    });
+    let bits = x.bitcast_u64() & S::u64(0x8000000000000000);
+    let times_sign_of = ((lifted.fma(high, lifted * p1).fabs() * S::f64(5.421010862427522e-20)).bitcast_u64() ^ bits)
+        .bitcast_f64();
+    let y = if is_rare.any() {
+        cold();
+        is_rare
+            .select_f64(
+                (inverse_of_tail_reproducible_square1_f64(S::f64(1.0) - fabs_x).bitcast_u64() ^ bits).bitcast_f64(),
+                times_sign_of,
+            )
+    } else {
+        times_sign_of
+    };
+    rounded_nan_reproducible_f64(y)
 }
 
 #[cfg(all(feature = "half", feature = "special"))]
@@ -1490,15 +1078,12 @@ pub fn normcdfinv_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     let s = negated.wide_mad(q, b);
     let (k, rough) = log_reduced_f32(s, S::f32(0.0));
     // On the scale 2^-k, b - 1 is exact, and so f = s·2^-k - 1 is rounded only once.
-    let scale = ((rough + S::f32(1.0)).bitcast_u32() - s.bitcast_u32()
-        + S::u32(0x3f800000))
-        .bitcast_f32();
+    let scale = ((rough + S::f32(1.0)).bitcast_u32() - s.bitcast_u32() + S::u32(0x3f800000)).bitcast_f32();
     let f = (negated * scale).wide_mad(q, b.mad(scale, S::f32(-1.0)));
     let (head, tail) = log_near_one_parts_f32(f);
     let negated_2 = -k;
     let (t, t_low) = double_word_fast_two_sum_f32(
-        negated_2.mad(S::f32(0.69314575), S::f32(-3.125)),
-        negated_2.mad(S::f32(1.4286068e-6), -tail) - head,
+        negated_2.mad(S::f32(0.69314575), S::f32(-3.125)), negated_2.mad(S::f32(1.4286068e-6), -tail) - head,
     );
     let p = S::f32(-0.0010474866).mad(t, S::f32(-0.008532925));
     let p_2 = S::f32(-1.9656605e-5).mad(t, S::f32(0.00026412675));
@@ -1511,12 +1096,7 @@ pub fn normcdfinv_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     let p_8 = p_7.mad(t2, p_2);
     let curvature = p_8.mad(t2, p);
     let inner = t.mad(curvature, d);
-    let (high, low) = double_word_wide_horner_step_f32(
-        t,
-        inner,
-        t.mad(curvature, d - inner) + d_low,
-        c,
-    );
+    let (high, low) = double_word_wide_horner_step_f32(t, inner, t.mad(curvature, d - inner) + d_low, c);
     let p1 = t_low.mad(inner, low + c_low);
     let is_rare = !q.gt(S::f32(0.0009765625));
     let x_low = c_2.mad(S::f32(1.0), S::f32(-1.0) - x_2);
@@ -1526,9 +1106,7 @@ pub fn normcdfinv_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
         cold();
         is_rare
             .select_f32(
-                (inverse_of_tail_square2_f32(q).bitcast_u32()
-                    ^ (x_2.bitcast_u32() & S::u32(0x80000000)))
-                    .bitcast_f32(),
+                (inverse_of_tail_square2_f32(q).bitcast_u32() ^ (x_2.bitcast_u32() & S::u32(0x80000000))).bitcast_f32(),
                 product_plus,
             )
     } else {
@@ -1548,15 +1126,12 @@ pub fn normcdfinv_f32_portable_fma<S: Simd>(x: F32s<S>) -> F32s<S> {
     let negated = -q;
     let s = negated.fma(q, b);
     let (k, rough) = log_reduced_f32(s, S::f32(0.0));
-    let scale = ((rough + S::f32(1.0)).bitcast_u32() - s.bitcast_u32()
-        + S::u32(0x3f800000))
-        .bitcast_f32();
+    let scale = ((rough + S::f32(1.0)).bitcast_u32() - s.bitcast_u32() + S::u32(0x3f800000)).bitcast_f32();
     let f = (negated * scale).fma(q, b.fma(scale, S::f32(-1.0)));
     let (head, tail) = log_near_one_parts_f32(f);
     let negated_2 = -k;
     let (t, t_low) = double_word_fast_two_sum_f32(
-        negated_2.fma(S::f32(0.69314575), S::f32(-3.125)),
-        negated_2.fma(S::f32(1.4286068e-6), -tail) - head,
+        negated_2.fma(S::f32(0.69314575), S::f32(-3.125)), negated_2.fma(S::f32(1.4286068e-6), -tail) - head,
     );
     let p = S::f32(-0.0010474866).fma(t, S::f32(-0.008532925));
     let p_2 = S::f32(-1.9656605e-5).fma(t, S::f32(0.00026412675));
@@ -1569,12 +1144,7 @@ pub fn normcdfinv_f32_portable_fma<S: Simd>(x: F32s<S>) -> F32s<S> {
     let p_8 = p_7.fma(t2, p_2);
     let curvature = p_8.fma(t2, p);
     let inner = t.fma(curvature, d);
-    let (high, low) = double_word_wide_horner_step_f32(
-        t,
-        inner,
-        t.fma(curvature, d - inner) + d_low,
-        c,
-    );
+    let (high, low) = double_word_wide_horner_step_f32(t, inner, t.fma(curvature, d - inner) + d_low, c);
     let p1 = t_low.fma(inner, low + c_low);
     let is_rare = !q.gt(S::f32(0.0009765625));
     let x_low = c_2.fma(S::f32(1.0), S::f32(-1.0) - x_2);
@@ -1583,9 +1153,7 @@ pub fn normcdfinv_f32_portable_fma<S: Simd>(x: F32s<S>) -> F32s<S> {
         cold();
         is_rare
             .select_f32(
-                (inverse_of_tail_square2_f32(q).bitcast_u32()
-                    ^ (x_2.bitcast_u32() & S::u32(0x80000000)))
-                    .bitcast_f32(),
+                (inverse_of_tail_square2_f32(q).bitcast_u32() ^ (x_2.bitcast_u32() & S::u32(0x80000000))).bitcast_f32(),
                 product_plus,
             )
     } else {
@@ -1605,9 +1173,7 @@ pub fn normcdfinv_f32_avx2<S: Simd>(x: F32s<S>) -> F32s<S> {
     let middle = ((below & S::u32(0x7f800000)) | S::u32(0x400000)).bitcast_f32();
     let t = negated.fma(q, b - middle);
     let bits = j.bitcast_i32();
-    let p = bits
-        .lookup_8_f32(&NORMCDFINV_TABLE1_F32)
-        .fma(t, bits.lookup_8_f32(&NORMCDFINV_TABLE2_F32));
+    let p = bits.lookup_8_f32(&NORMCDFINV_TABLE1_F32).fma(t, bits.lookup_8_f32(&NORMCDFINV_TABLE2_F32));
     let p_2 = p.fma(t, bits.lookup_8_f32(&NORMCDFINV_TABLE3_F32));
     let p_3 = p_2.fma(t, bits.lookup_8_f32(&NORMCDFINV_TABLE4_F32));
     let p_4 = p_3.fma(t, bits.lookup_8_f32(&NORMCDFINV_TABLE5_F32));
@@ -1624,9 +1190,7 @@ pub fn normcdfinv_f32_avx2<S: Simd>(x: F32s<S>) -> F32s<S> {
         cold();
         is_rare
             .select_f32(
-                (inverse_of_tail_square2_f32(q).bitcast_u32()
-                    ^ (x_2.bitcast_u32() & S::u32(0x80000000)))
-                    .bitcast_f32(),
+                (inverse_of_tail_square2_f32(q).bitcast_u32() ^ (x_2.bitcast_u32() & S::u32(0x80000000))).bitcast_f32(),
                 product_plus,
             )
     } else {
@@ -1651,9 +1215,7 @@ pub fn normcdfinv_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
         let s = negated.wide_mad(q, b);
         let (k, rough) = log_reduced_f64(s, S::f64(0.0));
         // On the scale 2^-k, b - 1 is exact, and so f = s·2^-k - 1 is rounded only once.
-        let scale = ((rough + S::f64(1.0)).bitcast_u64() - s.bitcast_u64()
-            + S::u64(0x3ff0000000000000))
-            .bitcast_f64();
+        let scale = ((rough + S::f64(1.0)).bitcast_u64() - s.bitcast_u64() + S::u64(0x3ff0000000000000)).bitcast_f64();
         let f = (negated * scale).wide_mad(q, b.mad(scale, S::f64(-1.0)));
         let (head, tail) = log_near_one_parts_f64(f);
         let negated_2 = -k;
@@ -1688,12 +1250,7 @@ pub fn normcdfinv_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
         let p_21 = p_20.mad(t2, p_2);
         let curvature = p_21.mad(t2, p);
         let inner = t.mad(curvature, d);
-        let (high, low) = double_word_wide_horner_step_f64(
-            t,
-            inner,
-            t.mad(curvature, d - inner) + d_low,
-            c,
-        );
+        let (high, low) = double_word_wide_horner_step_f64(t, inner, t.mad(curvature, d - inner) + d_low, c);
         (inner, high, low)
     });
     let p1 = t_low.mad(inner, low + c_low);
@@ -1705,8 +1262,7 @@ pub fn normcdfinv_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
         cold();
         is_rare
             .select_f64(
-                (inverse_of_tail_square2_f64(q).bitcast_u64()
-                    ^ (x_2.bitcast_u64() & S::u64(0x8000000000000000)))
+                (inverse_of_tail_square2_f64(q).bitcast_u64() ^ (x_2.bitcast_u64() & S::u64(0x8000000000000000)))
                     .bitcast_f64(),
                 product_plus,
             )
@@ -1728,9 +1284,7 @@ pub fn normcdfinv_f64_portable_fma<S: Simd>(x: F64s<S>) -> F64s<S> {
         let negated = -q;
         let s = negated.fma(q, b);
         let (k, rough) = log_reduced_f64(s, S::f64(0.0));
-        let scale = ((rough + S::f64(1.0)).bitcast_u64() - s.bitcast_u64()
-            + S::u64(0x3ff0000000000000))
-            .bitcast_f64();
+        let scale = ((rough + S::f64(1.0)).bitcast_u64() - s.bitcast_u64() + S::u64(0x3ff0000000000000)).bitcast_f64();
         let f = (negated * scale).fma(q, b.fma(scale, S::f64(-1.0)));
         let (head, tail) = log_near_one_parts_f64(f);
         let negated_2 = -k;
@@ -1765,12 +1319,7 @@ pub fn normcdfinv_f64_portable_fma<S: Simd>(x: F64s<S>) -> F64s<S> {
         let p_21 = p_20.fma(t2, p_2);
         let curvature = p_21.fma(t2, p);
         let inner = t.fma(curvature, d);
-        let (high, low) = double_word_wide_horner_step_f64(
-            t,
-            inner,
-            t.fma(curvature, d - inner) + d_low,
-            c,
-        );
+        let (high, low) = double_word_wide_horner_step_f64(t, inner, t.fma(curvature, d - inner) + d_low, c);
         (inner, high, low)
     });
     let p1 = t_low.fma(inner, low + c_low);
@@ -1781,8 +1330,7 @@ pub fn normcdfinv_f64_portable_fma<S: Simd>(x: F64s<S>) -> F64s<S> {
         cold();
         is_rare
             .select_f64(
-                (inverse_of_tail_square2_f64(q).bitcast_u64()
-                    ^ (x_2.bitcast_u64() & S::u64(0x8000000000000000)))
+                (inverse_of_tail_square2_f64(q).bitcast_u64() ^ (x_2.bitcast_u64() & S::u64(0x8000000000000000)))
                     .bitcast_f64(),
                 product_plus,
             )
@@ -1803,9 +1351,6 @@ pub fn normcdfinv_fast_f16<S: Simd>(x: F16s<S>) -> F16s<S> {
 }
 
 pub fn normcdfinv_fast_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
-    if S::IS_PORTABLE_FMA || S::IS_NEON {
-        return normcdfinv_fast_f32_portable_fma(x);
-    }
     if S::IS_AVX2 || S::IS_AVX512 {
         return normcdfinv_fast_f32_avx2(x);
     }
@@ -1832,42 +1377,7 @@ pub fn normcdfinv_fast_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
         cold();
         is_rare
             .select_f32(
-                (inverse_of_tail_fast_square2_f32(q).bitcast_u32()
-                    ^ (x_2.bitcast_u32() & S::u32(0x80000000)))
-                    .bitcast_f32(),
-                usual,
-            )
-    } else {
-        usual
-    }
-}
-
-pub fn normcdfinv_fast_f32_portable_fma<S: Simd>(x: F32s<S>) -> F32s<S> {
-    let c = x + x;
-    let q = (S::f32(2.0) - c).min(c);
-    let x_2 = c.fma(S::f32(1.0), S::f32(-1.0));
-    let s = (-q).fma(q, q + q);
-    let (k, f) = log_reduced_f32(s, S::f32(0.0));
-    let t = k.fma(S::f32(-0.6931472), S::f32(-3.125)) - log_near_one_f32(f);
-    let p = S::f32(0.33963495).fma(t, S::f32(2.3386207));
-    let p_2 = S::f32(-0.0010474875).fma(t, S::f32(-0.008532737));
-    let p_3 = S::f32(-1.96506e-5).fma(t, S::f32(0.0002640028));
-    let p_4 = S::f32(6.040256e-7).fma(t, S::f32(-1.925303e-6));
-    let p_5 = S::f32(-6.627675e-9).fma(t, S::f32(-3.87459e-8));
-    let t2 = t * t;
-    let p_6 = S::f32(1.0685751e-9).fma(t2, p_5);
-    let p_7 = p_6.fma(t2, p_4);
-    let p_8 = p_7.fma(t2, p_3);
-    let p_9 = p_8.fma(t2, p_2);
-    let p0 = p_9.fma(t2, p);
-    let is_rare = !q.gt(S::f32(0.0009765625));
-    let usual = x_2 * p0;
-    if is_rare.any() {
-        cold();
-        is_rare
-            .select_f32(
-                (inverse_of_tail_fast_square2_f32(q).bitcast_u32()
-                    ^ (x_2.bitcast_u32() & S::u32(0x80000000)))
+                (inverse_of_tail_fast_square2_f32(q).bitcast_u32() ^ (x_2.bitcast_u32() & S::u32(0x80000000)))
                     .bitcast_f32(),
                 usual,
             )
@@ -1888,9 +1398,7 @@ pub fn normcdfinv_fast_f32_avx2<S: Simd>(x: F32s<S>) -> F32s<S> {
     let middle = ((below & S::u32(0x7f800000)) | S::u32(0x400000)).bitcast_f32();
     let t = negated.fma(q, b - middle);
     let bits = j.bitcast_i32();
-    let p = bits
-        .lookup_8_f32(&NORMCDFINV_TABLE1_F32_B)
-        .fma(t, bits.lookup_8_f32(&NORMCDFINV_TABLE2_F32_B));
+    let p = bits.lookup_8_f32(&NORMCDFINV_TABLE1_F32_B).fma(t, bits.lookup_8_f32(&NORMCDFINV_TABLE2_F32_B));
     let p_2 = p.fma(t, bits.lookup_8_f32(&NORMCDFINV_TABLE3_F32_B));
     let p_3 = p_2.fma(t, bits.lookup_8_f32(&NORMCDFINV_TABLE4_F32_B));
     let p_4 = p_3.fma(t, bits.lookup_8_f32(&NORMCDFINV_TABLE5_F32_B));
@@ -1903,8 +1411,7 @@ pub fn normcdfinv_fast_f32_avx2<S: Simd>(x: F32s<S>) -> F32s<S> {
         cold();
         is_rare
             .select_f32(
-                (inverse_of_tail_fast_square2_f32(q).bitcast_u32()
-                    ^ (x_2.bitcast_u32() & S::u32(0x80000000)))
+                (inverse_of_tail_fast_square2_f32(q).bitcast_u32() ^ (x_2.bitcast_u32() & S::u32(0x80000000)))
                     .bitcast_f32(),
                 usual,
             )
@@ -1914,9 +1421,6 @@ pub fn normcdfinv_fast_f32_avx2<S: Simd>(x: F32s<S>) -> F32s<S> {
 }
 
 pub fn normcdfinv_fast_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
-    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
-        return normcdfinv_fast_f64_portable_fma(x);
-    }
     let c = x + x;
     let q = (S::f64(2.0) - c).min(c);
     let x_2 = c.mad(S::f64(1.0), S::f64(-1.0));
@@ -1953,55 +1457,7 @@ pub fn normcdfinv_fast_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
         cold();
         is_rare
             .select_f64(
-                (inverse_of_tail_fast_square2_f64(q).bitcast_u64()
-                    ^ (x_2.bitcast_u64() & S::u64(0x8000000000000000)))
-                    .bitcast_f64(),
-                usual,
-            )
-    } else {
-        usual
-    }
-}
-
-pub fn normcdfinv_fast_f64_portable_fma<S: Simd>(x: F64s<S>) -> F64s<S> {
-    let c = x + x;
-    let q = (S::f64(2.0) - c).min(c);
-    let x_2 = c.fma(S::f64(1.0), S::f64(-1.0));
-    let s = (-q).fma(q, q + q);
-    let (k, f) = log_reduced_f64(s, S::f64(0.0));
-    let t = k.fma(S::f64(-0.6931471805599453), S::f64(-3.125)) - log_near_one_f64(f);
-    let p = S::f64(0.33963495870113886).fma(t, S::f64(2.338620710026593));
-    let p_2 = S::f64(-0.0010475115694848739).fma(t, S::f64(-0.00853289917726642));
-    let p_3 = S::f64(-1.9632852866074185e-5).fma(t, S::f64(0.00026408204953926387));
-    let p_4 = S::f64(5.988894894315079e-7).fma(t, S::f64(-1.9310650287743162e-6));
-    let p_5 = S::f64(-5.816182628258149e-9).fma(t, S::f64(-4.111173772439004e-8));
-    let p_6 = S::f64(-7.656871646369396e-11).fma(t, S::f64(1.4866509441606197e-9));
-    let p_7 = S::f64(3.71981843259077e-12).fma(t, S::f64(-1.8353211618478497e-11));
-    let p_8 = S::f64(-5.6540551387613703e-14).fma(t, S::f64(-1.14605471606847e-13));
-    let p_9 = S::f64(-6.238118812800534e-17).fma(t, S::f64(9.304307798635125e-15));
-    let p_10 = S::f64(2.2427140805463366e-17).fma(t, S::f64(-1.8228037787477377e-16));
-    let p_11 = S::f64(-5.118233768296803e-19).fma(t, S::f64(1.5505255447190572e-18));
-    let p_12 = S::f64(4.891090229791826e-21).fma(t, S::f64(-1.950272586743728e-22));
-    let t2 = t * t;
-    let p_13 = p_12.fma(t2, p_11);
-    let p_14 = p_13.fma(t2, p_10);
-    let p_15 = p_14.fma(t2, p_9);
-    let p_16 = p_15.fma(t2, p_8);
-    let p_17 = p_16.fma(t2, p_7);
-    let p_18 = p_17.fma(t2, p_6);
-    let p_19 = p_18.fma(t2, p_5);
-    let p_20 = p_19.fma(t2, p_4);
-    let p_21 = p_20.fma(t2, p_3);
-    let p_22 = p_21.fma(t2, p_2);
-    let p0 = p_22.fma(t2, p);
-    let is_rare = !q.gt(S::f64(0.0009765625));
-    let usual = x_2 * p0;
-    if is_rare.any() {
-        cold();
-        is_rare
-            .select_f64(
-                (inverse_of_tail_fast_square2_f64(q).bitcast_u64()
-                    ^ (x_2.bitcast_u64() & S::u64(0x8000000000000000)))
+                (inverse_of_tail_fast_square2_f64(q).bitcast_u64() ^ (x_2.bitcast_u64() & S::u64(0x8000000000000000)))
                     .bitcast_f64(),
                 usual,
             )
@@ -2050,10 +1506,7 @@ pub fn normcdfinv_rounded_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
             let result_ = j.lookup_16_f32(&NORMCDFINV_HARD_RESULTS_F32);
             is_rare_2
                 .select_f32(
-                    input
-                        .bitcast_u32()
-                        .eq(x.bitcast_u32())
-                        .select_f32(result_, y.cast_f32()),
+                    input.bitcast_u32().eq(x.bitcast_u32()).select_f32(result_, y.cast_f32()),
                     S::f32(f32::from_bits(0x7fc00000)),
                 )
         } else {
@@ -2063,6 +1516,81 @@ pub fn normcdfinv_rounded_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     } else {
         outer
     }
+}
+
+pub fn normcdfinv_rounded_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
+    let d = S::f64(0.3396349587011389);
+    let d_low = S::f64(-2.0674936226445178e-17);
+    let c = S::f64(2.338620710026593);
+    let c_low = S::f64(7.422248887263253e-17);
+    let (c_2, q, x_2, t, t_low, p, p_2, p_3, p_4, p_5) = in_own_frame(#[inline(always)] || {
+        let c_2 = x + x;
+        let q = (S::f64(2.0) - c_2).min(c_2);
+        let x_2 = c_2.fma(S::f64(1.0), S::f64(-1.0));
+        let b = q + q;
+        let negated = -q;
+        let s = negated.fma(q, b);
+        let (k, rough) = log_reduced_reproducible_f64(s, S::f64(0.0));
+        // On the scale 2^-k, b - 1 is exact, and so f = s·2^-k - 1 is rounded only once.
+        let scale = ((rough + S::f64(1.0)).bitcast_u64() - s.bitcast_u64() + S::u64(0x3ff0000000000000)).bitcast_f64();
+        let f = (negated * scale).fma(q, b.fma(scale, S::f64(-1.0)));
+        let (head, tail) = log_near_one_parts_reproducible_f64(f);
+        let negated_2 = -k;
+        let (t, t_low) = double_word_fast_two_sum_reproducible_f64(
+            negated_2.fma(S::f64(0.6931471805598903), S::f64(-3.125)),
+            negated_2.fma(S::f64(5.497923018708371e-14), -tail) - head,
+        );
+        let p = S::f64(-0.0010475115694854095).fma(t, S::f64(-0.00853289917726746));
+        let p_2 = S::f64(-1.9632852864208785e-5).fma(t, S::f64(0.00026408204954134304));
+        let p_3 = S::f64(5.988894867340481e-7).fma(t, S::f64(-1.931065029079306e-6));
+        let p_4 = S::f64(-5.816180573037058e-9).fma(t, S::f64(-4.1111739974201065e-8));
+        let p_5 = S::f64(-7.656964435695158e-11).fma(t, S::f64(1.4866533647010425e-9));
+        (c_2, q, x_2, t, t_low, p, p_2, p_3, p_4, p_5)
+    });
+    let (inner, high, low) = in_own_frame(#[inline(always)] || {
+        let p_6 = S::f64(3.720082330822783e-12).fma(t, S::f64(-1.8354424455344362e-11));
+        let p_7 = S::f64(-5.6589114059318204e-14).fma(t, S::f64(-1.142484419253503e-13));
+        let p_8 = S::f64(-5.660793408538312e-17).fma(t, S::f64(9.238127392159429e-15));
+        let p_9 = S::f64(2.1999077277783158e-17).fma(t, S::f64(-1.744494682594314e-16));
+        let p_10 = S::f64(-4.938234505686842e-19).fma(t, S::f64(9.757668412430915e-19));
+        let p_11 = S::f64(4.563295926579645e-21).fma(t, S::f64(2.367110360124958e-20));
+        let t2 = t * t;
+        let p_12 = S::f64(-4.288047906051646e-22).fma(t2, p_11);
+        let p_13 = p_12.fma(t2, p_10);
+        let p_14 = p_13.fma(t2, p_9);
+        let p_15 = p_14.fma(t2, p_8);
+        let p_16 = p_15.fma(t2, p_7);
+        let p_17 = p_16.fma(t2, p_6);
+        let p_18 = p_17.fma(t2, p_5);
+        let p_19 = p_18.fma(t2, p_4);
+        let p_20 = p_19.fma(t2, p_3);
+        let p_21 = p_20.fma(t2, p_2);
+        let curvature = p_21.fma(t2, p);
+        let inner = t.fma(curvature, d);
+        let (high, low) = double_word_wide_horner_step_reproducible_f64(
+            t, inner, t.fma(curvature, d - inner) + d_low, c,
+        );
+        (inner, high, low)
+    });
+    let (y,) = in_own_frame(#[inline(always)] || {
+        let p1 = t_low.fma(inner, low + c_low);
+        let is_rare = !q.gt(S::f64(0.0009765625));
+        let x_low = c_2.fma(S::f64(1.0), S::f64(-1.0) - x_2);
+        let product_plus = x_2.fma(high, x_2.fma(p1, x_low * high));
+        let y = if is_rare.any() {
+            cold();
+            is_rare
+                .select_f64(
+                    (inverse_of_tail_reproducible_square2_f64(q).bitcast_u64()
+                        ^ (x_2.bitcast_u64() & S::u64(0x8000000000000000))).bitcast_f64(),
+                    product_plus,
+                )
+        } else {
+            product_plus
+        };
+        (y,)
+    });
+    rounded_nan_reproducible_f64(y)
 }
 
 #[cfg(all(feature = "half", feature = "special"))]
@@ -2075,17 +1603,13 @@ cold_functions! {
 /// With w = -ln q, erfcinv q = √w + d, where d is under a ninth of that, and a polynomial in each binade of w.
 /// This takes 0, negative numbers and NaN too.
 pub fn inverse_of_tail_fast_square1_f32<S: Simd>(q: F32s<S>) -> F32s<S> {
-    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
-        return inverse_of_tail_fast_square1_f32_portable_fma(q);
-    }
     let log_high = log_fast_f32(q);
     let w = -log_high;
     let bits = w.bitcast_u32();
     let j = (bits >> S::u32(23)) - S::u32(1);
     let t = w - ((bits & S::u32(0x7f800000)) | S::u32(0x400000)).bitcast_f32();
     let bits_2 = j.bitcast_i32();
-    let p = bits_2
-        .lookup_8_f32(&INVERSE_OF_TAIL_TABLE1_F32_B)
+    let p = bits_2.lookup_8_f32(&INVERSE_OF_TAIL_TABLE1_F32_B)
         .mad(t, bits_2.lookup_8_f32(&INVERSE_OF_TAIL_TABLE2_F32_B));
     let p_2 = p.mad(t, bits_2.lookup_8_f32(&INVERSE_OF_TAIL_TABLE3_F32_B));
     let p_3 = p_2.mad(t, bits_2.lookup_8_f32(&INVERSE_OF_TAIL_TABLE4_F32_B));
@@ -2095,27 +1619,17 @@ pub fn inverse_of_tail_fast_square1_f32<S: Simd>(q: F32s<S>) -> F32s<S> {
     let root = (w * S::f32(1.0)).sqrt();
     let y = d.mad(S::f32(1.0), root);
     q.gt(S::f32(0.0))
-        .select_f32(
-            y,
-            q
-                .eq(S::f32(0.0))
-                .select_f32(S::f32(f32::INFINITY), S::f32(f32::from_bits(0x7fc00000))),
-        )
+        .select_f32(y, q.eq(S::f32(0.0)).select_f32(S::f32(f32::INFINITY), S::f32(f32::from_bits(0x7fc00000))))
 }
 
 pub fn inverse_of_tail_fast_square1_f64<S: Simd>(q: F64s<S>) -> F64s<S> {
-    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
-        return inverse_of_tail_fast_square1_f64_portable_fma(q);
-    }
     let log_high = log_fast_f64(q);
     let w = -log_high;
     let bits = w.bitcast_u64();
     let j = (bits >> S::u64(52)) - S::u64(1);
-    let t = w
-        - ((bits & S::u64(0x7ff0000000000000)) | S::u64(0x8000000000000)).bitcast_f64();
+    let t = w - ((bits & S::u64(0x7ff0000000000000)) | S::u64(0x8000000000000)).bitcast_f64();
     let bits_2 = j.bitcast_i64();
-    let p = bits_2
-        .lookup_8_f64(&INVERSE_OF_TAIL_TABLE1_F64_B)
+    let p = bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE1_F64_B)
         .mad(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE2_F64_B));
     let p_2 = p.mad(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE3_F64_B));
     let p_3 = p_2.mad(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE4_F64_B));
@@ -2136,29 +1650,17 @@ pub fn inverse_of_tail_fast_square1_f64<S: Simd>(q: F64s<S>) -> F64s<S> {
     let root = (w * S::f64(1.0)).sqrt();
     let y = d.mad(S::f64(1.0), root);
     q.gt(S::f64(0.0))
-        .select_f64(
-            y,
-            q
-                .eq(S::f64(0.0))
-                .select_f64(
-                    S::f64(f64::INFINITY),
-                    S::f64(f64::from_bits(0x7ff8000000000000)),
-                ),
-        )
+        .select_f64(y, q.eq(S::f64(0.0)).select_f64(S::f64(f64::INFINITY), S::f64(f64::from_bits(0x7ff8000000000000))))
 }
 
 pub fn inverse_of_tail_fast_square2_f32<S: Simd>(q: F32s<S>) -> F32s<S> {
-    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
-        return inverse_of_tail_fast_square2_f32_portable_fma(q);
-    }
     let log_high = log_fast_f32(q);
     let w = -log_high;
     let bits = w.bitcast_u32();
     let j = (bits >> S::u32(23)) - S::u32(1);
     let t = w - ((bits & S::u32(0x7f800000)) | S::u32(0x400000)).bitcast_f32();
     let bits_2 = j.bitcast_i32();
-    let p = bits_2
-        .lookup_8_f32(&INVERSE_OF_TAIL_TABLE1_F32_B)
+    let p = bits_2.lookup_8_f32(&INVERSE_OF_TAIL_TABLE1_F32_B)
         .mad(t, bits_2.lookup_8_f32(&INVERSE_OF_TAIL_TABLE2_F32_B));
     let p_2 = p.mad(t, bits_2.lookup_8_f32(&INVERSE_OF_TAIL_TABLE3_F32_B));
     let p_3 = p_2.mad(t, bits_2.lookup_8_f32(&INVERSE_OF_TAIL_TABLE4_F32_B));
@@ -2168,27 +1670,17 @@ pub fn inverse_of_tail_fast_square2_f32<S: Simd>(q: F32s<S>) -> F32s<S> {
     let root = (w * S::f32(2.0)).sqrt();
     let y = d.mad(S::f32(1.4142135), root);
     q.gt(S::f32(0.0))
-        .select_f32(
-            y,
-            q
-                .eq(S::f32(0.0))
-                .select_f32(S::f32(f32::INFINITY), S::f32(f32::from_bits(0x7fc00000))),
-        )
+        .select_f32(y, q.eq(S::f32(0.0)).select_f32(S::f32(f32::INFINITY), S::f32(f32::from_bits(0x7fc00000))))
 }
 
 pub fn inverse_of_tail_fast_square2_f64<S: Simd>(q: F64s<S>) -> F64s<S> {
-    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
-        return inverse_of_tail_fast_square2_f64_portable_fma(q);
-    }
     let log_high = log_fast_f64(q);
     let w = -log_high;
     let bits = w.bitcast_u64();
     let j = (bits >> S::u64(52)) - S::u64(1);
-    let t = w
-        - ((bits & S::u64(0x7ff0000000000000)) | S::u64(0x8000000000000)).bitcast_f64();
+    let t = w - ((bits & S::u64(0x7ff0000000000000)) | S::u64(0x8000000000000)).bitcast_f64();
     let bits_2 = j.bitcast_i64();
-    let p = bits_2
-        .lookup_8_f64(&INVERSE_OF_TAIL_TABLE1_F64_B)
+    let p = bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE1_F64_B)
         .mad(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE2_F64_B));
     let p_2 = p.mad(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE3_F64_B));
     let p_3 = p_2.mad(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE4_F64_B));
@@ -2209,64 +1701,99 @@ pub fn inverse_of_tail_fast_square2_f64<S: Simd>(q: F64s<S>) -> F64s<S> {
     let root = (w * S::f64(2.0)).sqrt();
     let y = d.mad(S::f64(1.4142135623730951), root);
     q.gt(S::f64(0.0))
-        .select_f64(
-            y,
-            q
-                .eq(S::f64(0.0))
-                .select_f64(
-                    S::f64(f64::INFINITY),
-                    S::f64(f64::from_bits(0x7ff8000000000000)),
-                ),
-        )
+        .select_f64(y, q.eq(S::f64(0.0)).select_f64(S::f64(f64::INFINITY), S::f64(f64::from_bits(0x7ff8000000000000))))
+}
+
+pub fn inverse_of_tail_reproducible_square1_f64<S: Simd>(q: F64s<S>) -> F64s<S> {
+    let (log_high, log_low) = wide_log_reproducible_f64(q);
+    let w = -log_high;
+    let bits = w.bitcast_u64();
+    let j = (bits >> S::u64(52)) - S::u64(1);
+    let t = w - ((bits & S::u64(0x7ff0000000000000)) | S::u64(0x8000000000000)).bitcast_f64();
+    let bits_2 = j.bitcast_i64();
+    let p = bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE1_F64).fma(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE2_F64));
+    let p_2 = p.fma(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE3_F64));
+    let p_3 = p_2.fma(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE4_F64));
+    let p_4 = p_3.fma(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE5_F64));
+    let p_5 = p_4.fma(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE6_F64));
+    let p_6 = p_5.fma(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE7_F64));
+    let p_7 = p_6.fma(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE8_F64));
+    let p_8 = p_7.fma(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE9_F64));
+    let p_9 = p_8.fma(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE10_F64));
+    let p_10 = p_9.fma(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE11_F64));
+    let p_11 = p_10.fma(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE12_F64));
+    let p_12 = p_11.fma(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE13_F64));
+    let p_13 = p_12.fma(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE14_F64));
+    let p_14 = p_13.fma(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE15_F64));
+    let p_15 = p_14.fma(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE16_F64));
+    let p_16 = p_15.fma(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE17_F64));
+    let p_17 = p_16.fma(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE18_F64));
+    let d = p_17.fma(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE19_F64));
+    let (root, root_low) = double_word_dw_sqrt_reproducible_f64(w * S::f64(1.0), -log_low * S::f64(1.0));
+    let y = root + d.fma(S::f64(1.0), root_low);
+    q.gt(S::f64(0.0))
+        .select_f64(y, q.eq(S::f64(0.0)).select_f64(S::f64(f64::INFINITY), S::f64(f64::from_bits(0x7ff8000000000000))))
+}
+
+pub fn inverse_of_tail_reproducible_square2_f64<S: Simd>(q: F64s<S>) -> F64s<S> {
+    let (log_high, log_low) = wide_log_reproducible_f64(q);
+    let w = -log_high;
+    let bits = w.bitcast_u64();
+    let j = (bits >> S::u64(52)) - S::u64(1);
+    let t = w - ((bits & S::u64(0x7ff0000000000000)) | S::u64(0x8000000000000)).bitcast_f64();
+    let bits_2 = j.bitcast_i64();
+    let p = bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE1_F64).fma(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE2_F64));
+    let p_2 = p.fma(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE3_F64));
+    let p_3 = p_2.fma(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE4_F64));
+    let p_4 = p_3.fma(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE5_F64));
+    let p_5 = p_4.fma(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE6_F64));
+    let p_6 = p_5.fma(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE7_F64));
+    let p_7 = p_6.fma(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE8_F64));
+    let p_8 = p_7.fma(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE9_F64));
+    let p_9 = p_8.fma(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE10_F64));
+    let p_10 = p_9.fma(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE11_F64));
+    let p_11 = p_10.fma(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE12_F64));
+    let p_12 = p_11.fma(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE13_F64));
+    let p_13 = p_12.fma(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE14_F64));
+    let p_14 = p_13.fma(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE15_F64));
+    let p_15 = p_14.fma(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE16_F64));
+    let p_16 = p_15.fma(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE17_F64));
+    let p_17 = p_16.fma(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE18_F64));
+    let d = p_17.fma(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE19_F64));
+    let (root, root_low) = double_word_dw_sqrt_reproducible_f64(w * S::f64(2.0), -log_low * S::f64(2.0));
+    let y = root + d.fma(S::f64(1.4142135623730951), root_low);
+    q.gt(S::f64(0.0))
+        .select_f64(y, q.eq(S::f64(0.0)).select_f64(S::f64(f64::INFINITY), S::f64(f64::from_bits(0x7ff8000000000000))))
 }
 
 pub fn inverse_of_tail_square1_f32<S: Simd>(q: F32s<S>) -> F32s<S> {
-    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
-        return inverse_of_tail_square1_f32_portable_fma(q);
-    }
     let (log_high, log_low) = wide_log_f32(q);
     let w = -log_high;
     let bits = w.bitcast_u32();
     let j = (bits >> S::u32(23)) - S::u32(1);
     let t = w - ((bits & S::u32(0x7f800000)) | S::u32(0x400000)).bitcast_f32();
     let bits_2 = j.bitcast_i32();
-    let p = bits_2
-        .lookup_8_f32(&INVERSE_OF_TAIL_TABLE1_F32)
-        .mad(t, bits_2.lookup_8_f32(&INVERSE_OF_TAIL_TABLE2_F32));
+    let p = bits_2.lookup_8_f32(&INVERSE_OF_TAIL_TABLE1_F32).mad(t, bits_2.lookup_8_f32(&INVERSE_OF_TAIL_TABLE2_F32));
     let p_2 = p.mad(t, bits_2.lookup_8_f32(&INVERSE_OF_TAIL_TABLE3_F32));
     let p_3 = p_2.mad(t, bits_2.lookup_8_f32(&INVERSE_OF_TAIL_TABLE4_F32));
     let p_4 = p_3.mad(t, bits_2.lookup_8_f32(&INVERSE_OF_TAIL_TABLE5_F32));
     let p_5 = p_4.mad(t, bits_2.lookup_8_f32(&INVERSE_OF_TAIL_TABLE6_F32));
     let p_6 = p_5.mad(t, bits_2.lookup_8_f32(&INVERSE_OF_TAIL_TABLE7_F32));
     let d = p_6.mad(t, bits_2.lookup_8_f32(&INVERSE_OF_TAIL_TABLE8_F32));
-    let (root, root_low) = double_word_dw_sqrt_f32(
-        w * S::f32(1.0),
-        -log_low * S::f32(1.0),
-    );
+    let (root, root_low) = double_word_dw_sqrt_f32(w * S::f32(1.0), -log_low * S::f32(1.0));
     let y = root + d.mad(S::f32(1.0), root_low);
     q.gt(S::f32(0.0))
-        .select_f32(
-            y,
-            q
-                .eq(S::f32(0.0))
-                .select_f32(S::f32(f32::INFINITY), S::f32(f32::from_bits(0x7fc00000))),
-        )
+        .select_f32(y, q.eq(S::f32(0.0)).select_f32(S::f32(f32::INFINITY), S::f32(f32::from_bits(0x7fc00000))))
 }
 
 pub fn inverse_of_tail_square1_f64<S: Simd>(q: F64s<S>) -> F64s<S> {
-    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
-        return inverse_of_tail_square1_f64_portable_fma(q);
-    }
     let (log_high, log_low) = wide_log_f64(q);
     let w = -log_high;
     let bits = w.bitcast_u64();
     let j = (bits >> S::u64(52)) - S::u64(1);
-    let t = w
-        - ((bits & S::u64(0x7ff0000000000000)) | S::u64(0x8000000000000)).bitcast_f64();
+    let t = w - ((bits & S::u64(0x7ff0000000000000)) | S::u64(0x8000000000000)).bitcast_f64();
     let bits_2 = j.bitcast_i64();
-    let p = bits_2
-        .lookup_8_f64(&INVERSE_OF_TAIL_TABLE1_F64)
-        .mad(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE2_F64));
+    let p = bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE1_F64).mad(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE2_F64));
     let p_2 = p.mad(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE3_F64));
     let p_3 = p_2.mad(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE4_F64));
     let p_4 = p_3.mad(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE5_F64));
@@ -2284,70 +1811,40 @@ pub fn inverse_of_tail_square1_f64<S: Simd>(q: F64s<S>) -> F64s<S> {
     let p_16 = p_15.mad(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE17_F64));
     let p_17 = p_16.mad(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE18_F64));
     let d = p_17.mad(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE19_F64));
-    let (root, root_low) = double_word_dw_sqrt_f64(
-        w * S::f64(1.0),
-        -log_low * S::f64(1.0),
-    );
+    let (root, root_low) = double_word_dw_sqrt_f64(w * S::f64(1.0), -log_low * S::f64(1.0));
     let y = root + d.mad(S::f64(1.0), root_low);
     q.gt(S::f64(0.0))
-        .select_f64(
-            y,
-            q
-                .eq(S::f64(0.0))
-                .select_f64(
-                    S::f64(f64::INFINITY),
-                    S::f64(f64::from_bits(0x7ff8000000000000)),
-                ),
-        )
+        .select_f64(y, q.eq(S::f64(0.0)).select_f64(S::f64(f64::INFINITY), S::f64(f64::from_bits(0x7ff8000000000000))))
 }
 
 pub fn inverse_of_tail_square2_f32<S: Simd>(q: F32s<S>) -> F32s<S> {
-    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
-        return inverse_of_tail_square2_f32_portable_fma(q);
-    }
     let (log_high, log_low) = wide_log_f32(q);
     let w = -log_high;
     let bits = w.bitcast_u32();
     let j = (bits >> S::u32(23)) - S::u32(1);
     let t = w - ((bits & S::u32(0x7f800000)) | S::u32(0x400000)).bitcast_f32();
     let bits_2 = j.bitcast_i32();
-    let p = bits_2
-        .lookup_8_f32(&INVERSE_OF_TAIL_TABLE1_F32)
-        .mad(t, bits_2.lookup_8_f32(&INVERSE_OF_TAIL_TABLE2_F32));
+    let p = bits_2.lookup_8_f32(&INVERSE_OF_TAIL_TABLE1_F32).mad(t, bits_2.lookup_8_f32(&INVERSE_OF_TAIL_TABLE2_F32));
     let p_2 = p.mad(t, bits_2.lookup_8_f32(&INVERSE_OF_TAIL_TABLE3_F32));
     let p_3 = p_2.mad(t, bits_2.lookup_8_f32(&INVERSE_OF_TAIL_TABLE4_F32));
     let p_4 = p_3.mad(t, bits_2.lookup_8_f32(&INVERSE_OF_TAIL_TABLE5_F32));
     let p_5 = p_4.mad(t, bits_2.lookup_8_f32(&INVERSE_OF_TAIL_TABLE6_F32));
     let p_6 = p_5.mad(t, bits_2.lookup_8_f32(&INVERSE_OF_TAIL_TABLE7_F32));
     let d = p_6.mad(t, bits_2.lookup_8_f32(&INVERSE_OF_TAIL_TABLE8_F32));
-    let (root, root_low) = double_word_dw_sqrt_f32(
-        w * S::f32(2.0),
-        -log_low * S::f32(2.0),
-    );
+    let (root, root_low) = double_word_dw_sqrt_f32(w * S::f32(2.0), -log_low * S::f32(2.0));
     let y = root + d.mad(S::f32(1.4142135), root_low);
     q.gt(S::f32(0.0))
-        .select_f32(
-            y,
-            q
-                .eq(S::f32(0.0))
-                .select_f32(S::f32(f32::INFINITY), S::f32(f32::from_bits(0x7fc00000))),
-        )
+        .select_f32(y, q.eq(S::f32(0.0)).select_f32(S::f32(f32::INFINITY), S::f32(f32::from_bits(0x7fc00000))))
 }
 
 pub fn inverse_of_tail_square2_f64<S: Simd>(q: F64s<S>) -> F64s<S> {
-    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
-        return inverse_of_tail_square2_f64_portable_fma(q);
-    }
     let (log_high, log_low) = wide_log_f64(q);
     let w = -log_high;
     let bits = w.bitcast_u64();
     let j = (bits >> S::u64(52)) - S::u64(1);
-    let t = w
-        - ((bits & S::u64(0x7ff0000000000000)) | S::u64(0x8000000000000)).bitcast_f64();
+    let t = w - ((bits & S::u64(0x7ff0000000000000)) | S::u64(0x8000000000000)).bitcast_f64();
     let bits_2 = j.bitcast_i64();
-    let p = bits_2
-        .lookup_8_f64(&INVERSE_OF_TAIL_TABLE1_F64)
-        .mad(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE2_F64));
+    let p = bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE1_F64).mad(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE2_F64));
     let p_2 = p.mad(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE3_F64));
     let p_3 = p_2.mad(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE4_F64));
     let p_4 = p_3.mad(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE5_F64));
@@ -2365,33 +1862,12 @@ pub fn inverse_of_tail_square2_f64<S: Simd>(q: F64s<S>) -> F64s<S> {
     let p_16 = p_15.mad(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE17_F64));
     let p_17 = p_16.mad(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE18_F64));
     let d = p_17.mad(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE19_F64));
-    let (root, root_low) = double_word_dw_sqrt_f64(
-        w * S::f64(2.0),
-        -log_low * S::f64(2.0),
-    );
+    let (root, root_low) = double_word_dw_sqrt_f64(w * S::f64(2.0), -log_low * S::f64(2.0));
     let y = root + d.mad(S::f64(1.4142135623730951), root_low);
     q.gt(S::f64(0.0))
-        .select_f64(
-            y,
-            q
-                .eq(S::f64(0.0))
-                .select_f64(
-                    S::f64(f64::INFINITY),
-                    S::f64(f64::from_bits(0x7ff8000000000000)),
-                ),
-        )
+        .select_f64(y, q.eq(S::f64(0.0)).select_f64(S::f64(f64::INFINITY), S::f64(f64::from_bits(0x7ff8000000000000))))
 }
 }
-
-pub const ERFCINV_BASE_F32: [f32; 8] = [
-    1.9593006, 1.8020355, 1.6380843, 1.468566,
-    1.2956368, 1.1226249, 0.95387256, 2.1095283,
-];
-
-pub const ERFCINV_BASE_LOW_F32: [f32; 8] = [
-    -1.4199512e-8, -4.7232763e-8, -5.414465e-8, -6.428671e-9,
-    9.733629e-9, -4.2710848e-8, -9.045833e-9, -9.505949e-8,
-];
 
 pub const ERFCINV_HARD_INPUTS_F32: [f32; 16] = [
     9.2630027e-38, 3.5548117e-33, 1.0952254e-32, 2.4761456e-30,
@@ -2401,190 +1877,88 @@ pub const ERFCINV_HARD_INPUTS_F32: [f32; 16] = [
 ];
 
 pub const ERFCINV_HARD_RESULTS_F32: [f32; 16] = [
-    9.082265, 8.485251, 8.419142, 8.0932045,
-    8.042209, 6.324387, 5.7295, 5.596874,
-    5.507434, 5.1075583, 5.0712543, 5.0183616,
-    4.360362, 3.7113798, 2.9321861, 1.372278,
-];
-
-pub const ERFCINV_TABLE1_F32: [f32; 8] = [
-    83091990000000.0, 337315330000.0, 1387440300.0, 5696152.5,
-    23430.277, 96.31094, 0.39267132, 2.0400427e16,
-];
-
-pub const ERFCINV_TABLE1_F32_B: [f32; 8] = [
-    -1084703440000.0, -8477929000.0, -69495200.0, -597446.9,
-    -4925.725, -38.87346, -0.3272578, -129498760000000.0,
-];
-
-pub const ERFCINV_TABLE2_F32: [f32; 8] = [
-    -1073891440000.0, -8779525000.0, -71946090.0, -591695.1,
-    -4873.454, -40.104725, -0.3280834, -131694150000000.0,
-];
-
-pub const ERFCINV_TABLE2_F32_B: [f32; 8] = [
-    14297089000.0, 243876510.0, 3972477.3, 63305.164,
-    1045.7568, 17.702822, 0.28135428, 963535100000.0,
-];
-
-pub const ERFCINV_TABLE3_F32: [f32; 8] = [
-    11907761000.0, 195187360.0, 3201117.3, 52688.656,
-    867.9717, 14.265464, 0.23278525, 729827640000.0,
-];
-
-pub const ERFCINV_TABLE3_F32_B: [f32; 8] = [
-    -170984780.0, -5641612.0, -185337.48, -6060.6216,
-    -199.50238, -6.5867043, -0.2129627, -5259923500.0,
-];
-
-pub const ERFCINV_TABLE4_F32: [f32; 8] = [
-    -171231260.0, -5609780.5, -184351.3, -6069.575,
-    -199.84357, -6.554172, -0.21275814, -5243041000.0,
-];
-
-pub const ERFCINV_TABLE4_F32_B: [f32; 8] = [
-    2566587.5, 167472.52, 11024.738, 728.97076,
-    47.926052, 3.1217964, 0.20203349, 38758236.0,
-];
-
-pub const ERFCINV_TABLE5_F32: [f32; 8] = [
-    2586933.3, 169671.66, 11159.115, 734.90295,
-    48.33714, 3.1602147, 0.20390692, 39558532.0,
-];
-
-pub const ERFCINV_TABLE5_F32_B: [f32; 8] = [
-    -41366.086, -5432.4023, -714.98413, -94.125694,
-    -12.345011, -1.6036445, -0.20482501, -315769.25,
-];
-
-pub const ERFCINV_TABLE6_F32: [f32; 8] = [
-    -41364.777, -5433.3047, -715.08923, -94.12207,
-    -12.344399, -1.6038744, -0.20483771, -315804.3,
-];
-
-pub const ERFCINV_TABLE6_F32_B: [f32; 8] = [
-    754.0398, 198.29796, 52.153847, 13.675394,
-    3.5575957, 0.9119297, 0.2284953, 2873.8398,
-];
-
-pub const ERFCINV_TABLE7_F32: [f32; 8] = [
-    753.99426, 198.26611, 52.14634, 13.674477,
-    3.5573158, 0.9117921, 0.22847207, 2872.98,
-];
-
-pub const ERFCINV_TABLE7_F32_B: [f32; 8] = [
-    -18.928854, -9.893172, -5.139835, -2.6419396,
-    -1.3359052, -0.660446, -0.3174245, -36.126846,
-];
-
-pub const ERFCINV_TABLE8_F32: [f32; 8] = [
-    -18.928854, -9.893167, -5.1398325, -2.6419399,
-    -1.3359054, -0.66044563, -0.3174243, -36.12683,
-];
-
-pub const ERFCINV_TABLE8_F32_B: [f32; 8] = [
-    1.9593006, 1.8020353, 1.6380842, 1.468566,
-    1.2956368, 1.1226248, 0.9538725, 2.109528,
+    9.082265, 8.485251, 8.419142, 8.0932045, 8.042209, 6.324387, 5.7295, 5.596874,
+    5.507434, 5.1075583, 5.0712543, 5.0183616, 4.360362, 3.7113798, 2.9321861, 1.372278,
 ];
 
 pub const ERFINV_BASE_F32: [f32; 8] = [
-    1.9593006, 1.8020355, 1.6380843, 1.468566,
-    1.2956368, 1.1226249, 0.95387256, 2.1095283,
+    1.9593006, 1.8020355, 1.6380843, 1.468566, 1.2956368, 1.1226249, 0.95387256, 2.1095283,
 ];
 
 pub const ERFINV_BASE_LOW_F32: [f32; 8] = [
-    -1.4199512e-8, -4.7232763e-8, -5.414465e-8, -6.428671e-9,
-    9.733629e-9, -4.2710848e-8, -9.045833e-9, -9.505949e-8,
+    -1.4199512e-8, -4.7232763e-8, -5.414465e-8, -6.428671e-9, 9.733629e-9, -4.2710848e-8, -9.045833e-9, -9.505949e-8,
 ];
 
 pub const ERFINV_HARD_INPUTS_F32: [f32; 8] = [
-    1.312228e-7, 0.0008299966, 0.0056879506, 0.16482602,
-    -1.312228e-7, -0.0008299966, -0.0056879506, -0.16482602,
+    1.312228e-7, 0.0008299966, 0.0056879506, 0.16482602, -1.312228e-7, -0.0008299966, -0.0056879506, -0.16482602,
 ];
 
 pub const ERFINV_HARD_RESULTS_F32: [f32; 8] = [
-    1.1629318e-7, 0.0007355655, 0.005040858, 0.147128,
-    -1.1629318e-7, -0.0007355655, -0.005040858, -0.147128,
+    1.1629318e-7, 0.0007355655, 0.005040858, 0.147128, -1.1629318e-7, -0.0007355655, -0.005040858, -0.147128,
 ];
 
 pub const ERFINV_TABLE1_F32: [f32; 8] = [
-    83091990000000.0, 337315330000.0, 1387440300.0, 5696152.5,
-    23430.277, 96.31094, 0.39267132, 2.0400427e16,
+    83091990000000.0, 337315330000.0, 1387440300.0, 5696152.5, 23430.277, 96.31094, 0.39267132, 2.0400427e16,
 ];
 
 pub const ERFINV_TABLE1_F32_B: [f32; 8] = [
-    -1084703440000.0, -8477929000.0, -69495200.0, -597446.9,
-    -4925.725, -38.87346, -0.3272578, -129498760000000.0,
+    -1084703440000.0, -8477929000.0, -69495200.0, -597446.9, -4925.725, -38.87346, -0.3272578, -129498760000000.0,
 ];
 
 pub const ERFINV_TABLE2_F32: [f32; 8] = [
-    -1073891440000.0, -8779525000.0, -71946090.0, -591695.1,
-    -4873.454, -40.104725, -0.3280834, -131694150000000.0,
+    -1073891440000.0, -8779525000.0, -71946090.0, -591695.1, -4873.454, -40.104725, -0.3280834, -131694150000000.0,
 ];
 
 pub const ERFINV_TABLE2_F32_B: [f32; 8] = [
-    14297089000.0, 243876510.0, 3972477.3, 63305.164,
-    1045.7568, 17.702822, 0.28135428, 963535100000.0,
+    14297089000.0, 243876510.0, 3972477.3, 63305.164, 1045.7568, 17.702822, 0.28135428, 963535100000.0,
 ];
 
 pub const ERFINV_TABLE3_F32: [f32; 8] = [
-    11907761000.0, 195187360.0, 3201117.3, 52688.656,
-    867.9717, 14.265464, 0.23278525, 729827640000.0,
+    11907761000.0, 195187360.0, 3201117.3, 52688.656, 867.9717, 14.265464, 0.23278525, 729827640000.0,
 ];
 
 pub const ERFINV_TABLE3_F32_B: [f32; 8] = [
-    -170984780.0, -5641612.0, -185337.48, -6060.6216,
-    -199.50238, -6.5867043, -0.2129627, -5259923500.0,
+    -170984780.0, -5641612.0, -185337.48, -6060.6216, -199.50238, -6.5867043, -0.2129627, -5259923500.0,
 ];
 
 pub const ERFINV_TABLE4_F32: [f32; 8] = [
-    -171231260.0, -5609780.5, -184351.3, -6069.575,
-    -199.84357, -6.554172, -0.21275814, -5243041000.0,
+    -171231260.0, -5609780.5, -184351.3, -6069.575, -199.84357, -6.554172, -0.21275814, -5243041000.0,
 ];
 
 pub const ERFINV_TABLE4_F32_B: [f32; 8] = [
-    2566587.5, 167472.52, 11024.738, 728.97076,
-    47.926052, 3.1217964, 0.20203349, 38758236.0,
+    2566587.5, 167472.52, 11024.738, 728.97076, 47.926052, 3.1217964, 0.20203349, 38758236.0,
 ];
 
 pub const ERFINV_TABLE5_F32: [f32; 8] = [
-    2586933.3, 169671.66, 11159.115, 734.90295,
-    48.33714, 3.1602147, 0.20390692, 39558532.0,
+    2586933.3, 169671.66, 11159.115, 734.90295, 48.33714, 3.1602147, 0.20390692, 39558532.0,
 ];
 
 pub const ERFINV_TABLE5_F32_B: [f32; 8] = [
-    -41366.086, -5432.4023, -714.98413, -94.125694,
-    -12.345011, -1.6036445, -0.20482501, -315769.25,
+    -41366.086, -5432.4023, -714.98413, -94.125694, -12.345011, -1.6036445, -0.20482501, -315769.25,
 ];
 
 pub const ERFINV_TABLE6_F32: [f32; 8] = [
-    -41364.777, -5433.3047, -715.08923, -94.12207,
-    -12.344399, -1.6038744, -0.20483771, -315804.3,
+    -41364.777, -5433.3047, -715.08923, -94.12207, -12.344399, -1.6038744, -0.20483771, -315804.3,
 ];
 
 pub const ERFINV_TABLE6_F32_B: [f32; 8] = [
-    754.0398, 198.29796, 52.153847, 13.675394,
-    3.5575957, 0.9119297, 0.2284953, 2873.8398,
+    754.0398, 198.29796, 52.153847, 13.675394, 3.5575957, 0.9119297, 0.2284953, 2873.8398,
 ];
 
 pub const ERFINV_TABLE7_F32: [f32; 8] = [
-    753.99426, 198.26611, 52.14634, 13.674477,
-    3.5573158, 0.9117921, 0.22847207, 2872.98,
+    753.99426, 198.26611, 52.14634, 13.674477, 3.5573158, 0.9117921, 0.22847207, 2872.98,
 ];
 
 pub const ERFINV_TABLE7_F32_B: [f32; 8] = [
-    -18.928854, -9.893172, -5.139835, -2.6419396,
-    -1.3359052, -0.660446, -0.3174245, -36.126846,
+    -18.928854, -9.893172, -5.139835, -2.6419396, -1.3359052, -0.660446, -0.3174245, -36.126846,
 ];
 
 pub const ERFINV_TABLE8_F32: [f32; 8] = [
-    -18.928854, -9.893167, -5.1398325, -2.6419399,
-    -1.3359054, -0.66044563, -0.3174243, -36.12683,
+    -18.928854, -9.893167, -5.1398325, -2.6419399, -1.3359054, -0.66044563, -0.3174243, -36.12683,
 ];
 
 pub const ERFINV_TABLE8_F32_B: [f32; 8] = [
-    1.9593006, 1.8020353, 1.6380842, 1.468566,
-    1.2956368, 1.1226248, 0.9538725, 2.109528,
+    1.9593006, 1.8020353, 1.6380842, 1.468566, 1.2956368, 1.1226248, 0.9538725, 2.109528,
 ];
 
 pub const INVERSE_OF_TAIL_TABLE10_F64: [f64; 8] = [
@@ -2708,8 +2082,7 @@ pub const INVERSE_OF_TAIL_TABLE2_F32: [f32; 8] = [
 ];
 
 pub const INVERSE_OF_TAIL_TABLE2_F32_B: [f32; 8] = [
-    -3.1285853e-7, 2.6401347e-8, 1.6734734e-9, 6.320066e-11,
-    1.9964013e-12, 5.753553e-14, 1.5707926e-15, 4.1371538e-17,
+    -3.1285853e-7, 2.6401347e-8, 1.6734734e-9, 6.320066e-11, 1.9964013e-12, 5.753553e-14, 1.5707926e-15, 4.1371538e-17,
 ];
 
 pub const INVERSE_OF_TAIL_TABLE2_F64: [f64; 8] = [
@@ -2723,8 +2096,7 @@ pub const INVERSE_OF_TAIL_TABLE2_F64_B: [f64; 8] = [
 ];
 
 pub const INVERSE_OF_TAIL_TABLE3_F32: [f32; 8] = [
-    -7.454845e-7, 2.5483653e-8, 1.4704487e-9, 5.458359e-11,
-    1.6841886e-12, 4.8172966e-14, 1.3127821e-15, 3.452651e-17,
+    -7.454845e-7, 2.5483653e-8, 1.4704487e-9, 5.458359e-11, 1.6841886e-12, 4.8172966e-14, 1.3127821e-15, 3.452651e-17,
 ];
 
 pub const INVERSE_OF_TAIL_TABLE3_F32_B: [f32; 8] = [
@@ -2748,8 +2120,7 @@ pub const INVERSE_OF_TAIL_TABLE4_F32: [f32; 8] = [
 ];
 
 pub const INVERSE_OF_TAIL_TABLE4_F32_B: [f32; 8] = [
-    3.3826098e-5, 1.0272729e-5, 1.6227502e-6, 2.0927745e-7,
-    2.4413497e-8, 2.6862617e-9, 2.8453762e-10, 2.9344877e-11,
+    3.3826098e-5, 1.0272729e-5, 1.6227502e-6, 2.0927745e-7, 2.4413497e-8, 2.6862617e-9, 2.8453762e-10, 2.9344877e-11,
 ];
 
 pub const INVERSE_OF_TAIL_TABLE4_F64: [f64; 8] = [
@@ -2763,8 +2134,7 @@ pub const INVERSE_OF_TAIL_TABLE4_F64_B: [f64; 8] = [
 ];
 
 pub const INVERSE_OF_TAIL_TABLE5_F32: [f32; 8] = [
-    3.343826e-5, 1.0279592e-5, 1.6291854e-6, 2.1034782e-7,
-    2.457188e-8, 2.705273e-9, 2.8661884e-10, 2.9564278e-11,
+    3.343826e-5, 1.0279592e-5, 1.6291854e-6, 2.1034782e-7, 2.457188e-8, 2.705273e-9, 2.8661884e-10, 2.9564278e-11,
 ];
 
 pub const INVERSE_OF_TAIL_TABLE5_F32_B: [f32; 8] = [
@@ -2788,8 +2158,7 @@ pub const INVERSE_OF_TAIL_TABLE6_F32: [f32; 8] = [
 ];
 
 pub const INVERSE_OF_TAIL_TABLE6_F32_B: [f32; 8] = [
-    0.009683878, 0.0053191464, 0.0025761966, 0.0011607982,
-    0.000499665, 0.00020846627, 8.502416e-5, 3.4083943e-5,
+    0.009683878, 0.0053191464, 0.0025761966, 0.0011607982, 0.000499665, 0.00020846627, 8.502416e-5, 3.4083943e-5,
 ];
 
 pub const INVERSE_OF_TAIL_TABLE6_F64: [f64; 8] = [
@@ -2803,13 +2172,11 @@ pub const INVERSE_OF_TAIL_TABLE6_F64_B: [f64; 8] = [
 ];
 
 pub const INVERSE_OF_TAIL_TABLE7_F32: [f32; 8] = [
-    0.009683864, 0.005319135, 0.002576146, 0.0011607656,
-    0.0004996451, 0.0002084567, 8.5020045e-5, 3.4082237e-5,
+    0.009683864, 0.005319135, 0.002576146, 0.0011607656, 0.0004996451, 0.0002084567, 8.5020045e-5, 3.4082237e-5,
 ];
 
 pub const INVERSE_OF_TAIL_TABLE7_F32_B: [f32; 8] = [
-    -0.3098389, -0.26701373, -0.22313346, -0.18224213,
-    -0.14626455, -0.11578607, -0.09064579, -0.07031612,
+    -0.3098389, -0.26701373, -0.22313346, -0.18224213, -0.14626455, -0.11578607, -0.09064579, -0.07031612,
 ];
 
 pub const INVERSE_OF_TAIL_TABLE7_F64: [f64; 8] = [
@@ -2823,8 +2190,7 @@ pub const INVERSE_OF_TAIL_TABLE7_F64_B: [f64; 8] = [
 ];
 
 pub const INVERSE_OF_TAIL_TABLE8_F32: [f32; 8] = [
-    -0.3098389, -0.26701373, -0.22313347, -0.18224216,
-    -0.14626458, -0.1157861, -0.09064581, -0.07031614,
+    -0.3098389, -0.26701373, -0.22313347, -0.18224216, -0.14626458, -0.1157861, -0.09064581, -0.07031614,
 ];
 
 pub const INVERSE_OF_TAIL_TABLE8_F64: [f64; 8] = [
@@ -2848,13 +2214,11 @@ pub const INVERSE_OF_TAIL_TABLE9_F64_B: [f64; 8] = [
 ];
 
 pub const NORMCDFINV_BASE_F32: [f32; 8] = [
-    2.7708695, 2.5484629, 2.316601, 2.076866,
-    1.8323071, 1.5876312, 1.3489795, 2.9833233,
+    2.7708695, 2.5484629, 2.316601, 2.076866, 1.8323071, 1.5876312, 1.3489795, 2.9833233,
 ];
 
 pub const NORMCDFINV_BASE_LOW_F32: [f32; 8] = [
-    2.039274e-8, 4.0055877e-8, -9.191211e-8, -4.9776197e-8,
-    9.910086e-9, 3.6442607e-8, 2.727815e-8, 6.643749e-8,
+    2.039274e-8, 4.0055877e-8, -9.191211e-8, -4.9776197e-8, 9.910086e-9, 3.6442607e-8, 2.727815e-8, 6.643749e-8,
 ];
 
 pub const NORMCDFINV_HARD_INPUTS_F32: [f32; 16] = [
@@ -2865,88 +2229,70 @@ pub const NORMCDFINV_HARD_INPUTS_F32: [f32; 16] = [
 ];
 
 pub const NORMCDFINV_HARD_RESULTS_F32: [f32; 16] = [
-    -12.973003, -12.909833, -10.996401, -10.901533,
-    -10.426858, -9.155525, -8.990237, -8.246695,
-    -7.6325145, -7.539303, -7.4719553, -5.0988092,
-    -5.0503216, -2.874859, -2.874859, -2.874859,
+    -12.973003, -12.909833, -10.996401, -10.901533, -10.426858, -9.155525, -8.990237, -8.246695,
+    -7.6325145, -7.539303, -7.4719553, -5.0988092, -5.0503216, -2.874859, -2.874859, -2.874859,
 ];
 
 pub const NORMCDFINV_TABLE1_F32: [f32; 8] = [
-    117151675000000.0, 479376400000.0, 1962842400.0, 8045891.5,
-    33092.805, 136.19955, 0.5574208, 2.8831903e16,
+    117151675000000.0, 479376400000.0, 1962842400.0, 8045891.5, 33092.805, 136.19955, 0.5574208, 2.8831903e16,
 ];
 
 pub const NORMCDFINV_TABLE1_F32_B: [f32; 8] = [
-    -1543009200000.0, -12621529000.0, -99429704.0, -840279.5,
-    -6963.1187, -57.3505, -0.467927, -178064080000000.0,
+    -1543009200000.0, -12621529000.0, -99429704.0, -840279.5, -6963.1187, -57.3505, -0.467927, -178064080000000.0,
 ];
 
 pub const NORMCDFINV_TABLE2_F32: [f32; 8] = [
-    -1518984100000.0, -12416060000.0, -101766140.0, -837338.06,
-    -6895.181, -56.724384, -0.46391994, -186361000000000.0,
+    -1518984100000.0, -12416060000.0, -101766140.0, -837338.06, -6895.181, -56.724384, -0.46391994, -186361000000000.0,
 ];
 
 pub const NORMCDFINV_TABLE2_F32_B: [f32; 8] = [
-    20348301000.0, 333736000.0, 5763745.5, 88952.27,
-    1478.2134, 24.3659, 0.39704365, 1270777400000.0,
+    20348301000.0, 333736000.0, 5763745.5, 88952.27, 1478.2134, 24.3659, 0.39704365, 1270777400000.0,
 ];
 
 pub const NORMCDFINV_TABLE3_F32: [f32; 8] = [
-    16852226000.0, 275704260.0, 4526648.0, 74533.62,
-    1227.9061, 20.174597, 0.32888907, 1032276900000.0,
+    16852226000.0, 275704260.0, 4526648.0, 74533.62, 1227.9061, 20.174597, 0.32888907, 1032276900000.0,
 ];
 
 pub const NORMCDFINV_TABLE3_F32_B: [f32; 8] = [
-    -241522910.0, -7911891.0, -261761.97, -8580.138,
-    -282.16187, -9.251875, -0.3004733, -7462963700.0,
+    -241522910.0, -7911891.0, -261761.97, -8580.138, -282.16187, -9.251875, -0.3004733, -7462963700.0,
 ];
 
 pub const NORMCDFINV_TABLE4_F32: [f32; 8] = [
-    -242147020.0, -7933654.0, -260702.84, -8582.561,
-    -282.5958, -9.26876, -0.3009, -7413901000.0,
+    -242147020.0, -7933654.0, -260702.84, -8582.561, -282.5958, -9.26876, -0.3009, -7413901000.0,
 ];
 
 pub const NORMCDFINV_TABLE4_F32_B: [f32; 8] = [
-    3626349.3, 237786.73, 15539.518, 1031.8582,
-    67.78239, 4.429429, 0.28582788, 55324772.0,
+    3626349.3, 237786.73, 15539.518, 1031.8582, 67.78239, 4.429429, 0.28582788, 55324772.0,
 ];
 
 pub const NORMCDFINV_TABLE5_F32: [f32; 8] = [
-    3658347.5, 239967.05, 15781.451, 1039.2965,
-    68.35776, 4.469216, 0.2883837, 55943844.0,
+    3658347.5, 239967.05, 15781.451, 1039.2965, 68.35776, 4.469216, 0.2883837, 55943844.0,
 ];
 
 pub const NORMCDFINV_TABLE5_F32_B: [f32; 8] = [
-    -58503.28, -7684.4863, -1011.16156, -133.10837,
-    -17.458426, -2.268352, -0.289696, -446539.3,
+    -58503.28, -7684.4863, -1011.16156, -133.10837, -17.458426, -2.268352, -0.289696, -446539.3,
 ];
 
 pub const NORMCDFINV_TABLE6_F32: [f32; 8] = [
-    -58498.754, -7683.833, -1011.2903, -133.10939,
-    -17.457685, -2.2682233, -0.28968328, -446616.78,
+    -58498.754, -7683.833, -1011.2903, -133.10939, -17.457685, -2.2682233, -0.28968328, -446616.78,
 ];
 
 pub const NORMCDFINV_TABLE6_F32_B: [f32; 8] = [
-    1066.3976, 280.41608, 73.761154, 19.339508,
-    5.0311913, 1.2895848, 0.32313693, 4063.5232,
+    1066.3976, 280.41608, 73.761154, 19.339508, 5.0311913, 1.2895848, 0.32313693, 4063.5232,
 ];
 
 pub const NORMCDFINV_TABLE7_F32: [f32; 8] = [
-    1066.3093, 280.3904, 73.746056, 19.338633,
-    5.0308056, 1.2894688, 0.32310805, 4063.0076,
+    1066.3093, 280.3904, 73.746056, 19.338633, 5.0308056, 1.2894688, 0.32310805, 4063.0076,
 ];
 
 pub const NORMCDFINV_TABLE7_F32_B: [f32; 8] = [
-    -26.769434, -13.991046, -7.268824, -3.7362678,
-    -1.8892553, -0.9340109, -0.44890568, -51.09108,
+    -26.769434, -13.991046, -7.268824, -3.7362678, -1.8892553, -0.9340109, -0.44890568, -51.09108,
 ];
 
 pub const NORMCDFINV_TABLE8_F32: [f32; 8] = [
-    -26.769442, -13.991051, -7.268821, -3.736267,
-    -1.8892555, -0.93401116, -0.44890577, -51.091053,
+    -26.769442, -13.991051, -7.268821, -3.736267, -1.8892555, -0.93401116, -0.44890577, -51.091053,
 ];
 
 pub const NORMCDFINV_TABLE8_F32_B: [f32; 8] = [
-    2.7708695, 2.5484629, 2.3166008, 2.076866,
-    1.8323071, 1.5876312, 1.3489795, 2.9833233,
+    2.7708695, 2.5484629, 2.3166008, 2.076866, 1.8323071, 1.5876312, 1.3489795, 2.9833233,
 ];

@@ -33,17 +33,14 @@ pub fn normcdf_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     let p_7 = p_6.mad(u2, p_3);
     let p_8 = p_7.mad(u2, p_2);
     let p_9 = p_8.mad(u2, p);
-    let tail = ((for_floats_exponential_f64(-a_2 * a_2) * (u * p_9)) * S::f64(0.5))
-        .cast_f32();
-    x.gt(S::f32(0.0))
-        .select_f32(S::f32(1.0) - tail, x.eq(S::f32(0.0)).select_f32(S::f32(0.5), tail))
+    let tail = ((for_floats_exponential_f64(-a_2 * a_2) * (u * p_9)) * S::f64(0.5)).cast_f32();
+    x.gt(S::f32(0.0)).select_f32(S::f32(1.0) - tail, x.eq(S::f32(0.0)).select_f32(S::f32(0.5), tail))
 }
 
 pub fn normcdf_f32_portable_fma<S: Simd>(x: F32s<S>) -> F32s<S> {
     let a = x.fabs();
     let tail = erfc_by_product_square2_f32(a);
-    x.gt(S::f32(0.0))
-        .select_f32(S::f32(1.0) - tail, x.eq(S::f32(0.0)).select_f32(S::f32(0.5), tail))
+    x.gt(S::f32(0.0)).select_f32(S::f32(1.0) - tail, x.eq(S::f32(0.0)).select_f32(S::f32(0.5), tail))
 }
 
 pub fn normcdf_f32_avx2<S: Simd>(x: F32s<S>) -> F32s<S> {
@@ -55,18 +52,10 @@ pub fn normcdf_f32_avx2<S: Simd>(x: F32s<S>) -> F32s<S> {
     let bits = j.bitcast_i32();
     let t = a_2 - bits.lookup_8_f32(&NORMCDF_TABLE1_F32);
     let base = bits.lookup_8_f32(&NORMCDF_BASE_F32);
-    let p = bits
-        .lookup_8_f32(&NORMCDF_TABLE2_F32)
-        .fma(t, bits.lookup_8_f32(&NORMCDF_TABLE3_F32));
-    let p_2 = bits
-        .lookup_8_f32(&NORMCDF_TABLE4_F32)
-        .fma(t, bits.lookup_8_f32(&NORMCDF_TABLE5_F32));
-    let p_3 = bits
-        .lookup_8_f32(&NORMCDF_TABLE6_F32)
-        .fma(t, bits.lookup_8_f32(&NORMCDF_TABLE7_F32));
-    let p_4 = bits
-        .lookup_8_f32(&NORMCDF_TABLE8_F32)
-        .fma(t, bits.lookup_8_f32(&NORMCDF_TABLE9_F32));
+    let p = bits.lookup_8_f32(&NORMCDF_TABLE2_F32).fma(t, bits.lookup_8_f32(&NORMCDF_TABLE3_F32));
+    let p_2 = bits.lookup_8_f32(&NORMCDF_TABLE4_F32).fma(t, bits.lookup_8_f32(&NORMCDF_TABLE5_F32));
+    let p_3 = bits.lookup_8_f32(&NORMCDF_TABLE6_F32).fma(t, bits.lookup_8_f32(&NORMCDF_TABLE7_F32));
+    let p_4 = bits.lookup_8_f32(&NORMCDF_TABLE8_F32).fma(t, bits.lookup_8_f32(&NORMCDF_TABLE9_F32));
     let t2 = t * t;
     let p_5 = p_4.fma(t2, p_3);
     let p_6 = p_5.fma(t2, p_2);
@@ -78,9 +67,7 @@ pub fn normcdf_f32_avx2<S: Simd>(x: F32s<S>) -> F32s<S> {
     // The rest is from -0.002 to 0.031, so k need not wait for it.
     let shifted = negated.fma(factor, base).fma(S::f32(1.442695), S::f32(1572864.0));
     let k = shifted - S::f32(1572864.0);
-    let r = k
-        .fma(S::f32(2.9088971e-5), negated.fma(factor, k.fma(S::f32(-0.69317627), base)))
-        + rest_2;
+    let r = k.fma(S::f32(2.9088971e-5), negated.fma(factor, k.fma(S::f32(-0.69317627), base))) + rest_2;
     let p_7 = S::f32(0.16668254).fma(r, S::f32(0.49999872));
     let r2 = r * r;
     let p_8 = S::f32(0.04232263).fma(r2, p_7);
@@ -97,8 +84,7 @@ pub fn normcdf_f32_avx2<S: Simd>(x: F32s<S>) -> F32s<S> {
     } else {
         by_tables
     };
-    x.gt(S::f32(0.0))
-        .select_f32(S::f32(1.0) - tail, x.eq(S::f32(0.0)).select_f32(S::f32(0.5), tail))
+    x.gt(S::f32(0.0)).select_f32(S::f32(1.0) - tail, x.eq(S::f32(0.0)).select_f32(S::f32(0.5), tail))
 }
 
 pub fn normcdf_f32_avx512<S: Simd>(x: F32s<S>) -> F32s<S> {
@@ -110,28 +96,17 @@ pub fn normcdf_f32_avx512<S: Simd>(x: F32s<S>) -> F32s<S> {
     let bits = j.bitcast_i32();
     let t = a_2 - bits.lookup_16_f32(&NORMCDF_TABLE1_F32_2);
     let base = bits.lookup_16_f32(&NORMCDF_BASE_F32_2);
-    let p = bits
-        .lookup_16_f32(&NORMCDF_TABLE2_F32_2)
-        .fma(t, bits.lookup_16_f32(&NORMCDF_TABLE3_F32_2));
-    let p_2 = bits
-        .lookup_16_f32(&NORMCDF_TABLE4_F32_2)
-        .fma(t, bits.lookup_16_f32(&NORMCDF_TABLE5_F32_2));
-    let p_3 = bits
-        .lookup_16_f32(&NORMCDF_TABLE6_F32_2)
-        .fma(t, bits.lookup_16_f32(&NORMCDF_TABLE7_F32_2));
+    let p = bits.lookup_16_f32(&NORMCDF_TABLE2_F32_2).fma(t, bits.lookup_16_f32(&NORMCDF_TABLE3_F32_2));
+    let p_2 = bits.lookup_16_f32(&NORMCDF_TABLE4_F32_2).fma(t, bits.lookup_16_f32(&NORMCDF_TABLE5_F32_2));
+    let p_3 = bits.lookup_16_f32(&NORMCDF_TABLE6_F32_2).fma(t, bits.lookup_16_f32(&NORMCDF_TABLE7_F32_2));
     let t2 = t * t;
     let p_4 = bits.lookup_16_f32(&NORMCDF_TABLE8_F32_2).fma(t2, p_3);
     let p_5 = p_4.fma(t2, p_2);
     let rest = p_5.fma(t2, p);
     let negated = -a_2;
-    let shifted = (negated.fma(half_, base) + rest)
-        .fma(S::f32(1.442695), S::f32(786432.0));
+    let shifted = (negated.fma(half_, base) + rest).fma(S::f32(1.442695), S::f32(786432.0));
     let k = shifted - S::f32(786432.0);
-    let r = k
-        .fma(
-            S::f32(-3.1946183e-5),
-            negated.fma(half_, k.fma(S::f32(-0.69311523), base)) + rest,
-        );
+    let r = k.fma(S::f32(-3.1946183e-5), negated.fma(half_, k.fma(S::f32(-0.69311523), base)) + rest);
     let p_6 = S::f32(0.1666707).fma(r, S::f32(0.5000167));
     let j_2 = shifted.bitcast_u32();
     // 2^frac(k) · (1 + t) = high + (high·t + low), where only the last rounding counts.
@@ -146,14 +121,10 @@ pub fn normcdf_f32_avx512<S: Simd>(x: F32s<S>) -> F32s<S> {
     } else {
         by_tables
     };
-    x.gt(S::f32(0.0))
-        .select_f32(S::f32(1.0) - tail, x.eq(S::f32(0.0)).select_f32(S::f32(0.5), tail))
+    x.gt(S::f32(0.0)).select_f32(S::f32(1.0) - tail, x.eq(S::f32(0.0)).select_f32(S::f32(0.5), tail))
 }
 
 pub fn normcdf_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
-    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 {
-        return normcdf_f64_portable_fma(x);
-    }
     if S::IS_AVX512 {
         return normcdf_f64_avx512(x);
     }
@@ -203,58 +174,7 @@ pub fn normcdf_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     } else {
         by_tables
     };
-    x.gt(S::f64(0.0))
-        .select_f64(S::f64(1.0) - tail, x.eq(S::f64(0.0)).select_f64(S::f64(0.5), tail))
-}
-
-pub fn normcdf_f64_portable_fma<S: Simd>(x: F64s<S>) -> F64s<S> {
-    let factor = S::f64(0.7071067811865476);
-    let factor_low = S::f64(-4.833646656726457e-17);
-    let a = x.fabs();
-    let is_rare = !(-x).lt(S::f64(11.25));
-    let a_2 = a.min(S::f64(11.25));
-    let (high, error) = double_word_wide_product_f64(a_2, factor);
-    let a_low = a_2.fma(factor_low, error);
-    let shifted = high + S::f64(105553116266496.0);
-    let c = shifted - S::f64(105553116266496.0);
-    let d = high - c + a_low;
-    let v = (c + c) * d;
-    let z = d * d;
-    let p = S::f64(0.1666666666666665).fma(v, S::f64(-0.49999999999999944));
-    let p_2 = S::f64(0.008333333333425704).fma(v, S::f64(-0.041666666667151075));
-    let p_3 = S::f64(0.00019841268286767636).fma(v, S::f64(-0.0013888887762502518));
-    let p_4 = S::f64(2.7567859968008244e-6).fma(v, S::f64(-2.4811246810803047e-5));
-    let v2 = v * v;
-    let p_5 = p_2.fma(v2, p);
-    let p_6 = p_4.fma(v2, p_3);
-    let v4 = v2 * v2;
-    let first = p_6.fma(v4, p_5);
-    let p_7 = S::f64(0.2500000000082817).fma(v, S::f64(-0.33333333333333126));
-    let p_8 = S::f64(0.027777773537884798).fma(v, S::f64(-0.10000000000336456));
-    let p_9 = S::f64(0.001042209325600866).fma(v, S::f64(-0.005952380055057099));
-    let p_10 = p_8.fma(v2, p_7);
-    let p_11 = S::f64(-0.0001544004130156437).fma(v2, p_9);
-    let second = p_11.fma(v4, p_10);
-    let p_12 = S::f64(-0.010426435137503435).fma(v, S::f64(0.035750466914799876));
-    let p_13 = p_12.fma(v, S::f64(-0.08333328245463938));
-    let third = p_13.fma(v, S::f64(0.09999992933209732));
-    let fourth = S::f64(0.020813384216315386).fma(v, S::f64(-0.02388161421197282));
-    let j = shifted.bitcast_u64();
-    let q = z.fma(z.fma(z.fma(fourth, third), second), v * first);
-    let slope = erf_table_slope_at_u64(j);
-    let step = d.fma(q, d);
-    let bits = j.bitcast_i64();
-    let low = bits.lookup_512_f64(&NORMCDF_LOW_F64);
-    let high_2 = bits.lookup_512_f64(&NORMCDF_HIGH_F64);
-    let by_tables = (high_2 + (-slope).fma(step, low)) * S::f64(0.5);
-    let tail = if is_rare.any() {
-        cold();
-        is_rare.select_f64(erfc_far_square2_f64(a), by_tables)
-    } else {
-        by_tables
-    };
-    x.gt(S::f64(0.0))
-        .select_f64(S::f64(1.0) - tail, x.eq(S::f64(0.0)).select_f64(S::f64(0.5), tail))
+    x.gt(S::f64(0.0)).select_f64(S::f64(1.0) - tail, x.eq(S::f64(0.0)).select_f64(S::f64(0.5), tail))
 }
 
 pub fn normcdf_f64_avx512<S: Simd>(x: F64s<S>) -> F64s<S> {
@@ -267,24 +187,12 @@ pub fn normcdf_f64_avx512<S: Simd>(x: F64s<S>) -> F64s<S> {
         let bits = j.bitcast_i64();
         let t = a_2 - bits.lookup_16_f64(&NORMCDF_TABLE1_F64);
         let base = bits.lookup_16_f64(&NORMCDF_BASE_F64);
-        let p = bits
-            .lookup_16_f64(&NORMCDF_TABLE2_F64)
-            .fma(t, bits.lookup_16_f64(&NORMCDF_TABLE3_F64));
-        let p_2 = bits
-            .lookup_16_f64(&NORMCDF_TABLE4_F64)
-            .fma(t, bits.lookup_16_f64(&NORMCDF_TABLE5_F64));
-        let p_3 = bits
-            .lookup_16_f64(&NORMCDF_TABLE6_F64)
-            .fma(t, bits.lookup_16_f64(&NORMCDF_TABLE7_F64));
-        let p_4 = bits
-            .lookup_16_f64(&NORMCDF_TABLE8_F64)
-            .fma(t, bits.lookup_16_f64(&NORMCDF_TABLE9_F64));
-        let p_5 = bits
-            .lookup_16_f64(&NORMCDF_TABLE10_F64)
-            .fma(t, bits.lookup_16_f64(&NORMCDF_TABLE11_F64));
-        let p_6 = bits
-            .lookup_16_f64(&NORMCDF_TABLE12_F64)
-            .fma(t, bits.lookup_16_f64(&NORMCDF_TABLE13_F64));
+        let p = bits.lookup_16_f64(&NORMCDF_TABLE2_F64).fma(t, bits.lookup_16_f64(&NORMCDF_TABLE3_F64));
+        let p_2 = bits.lookup_16_f64(&NORMCDF_TABLE4_F64).fma(t, bits.lookup_16_f64(&NORMCDF_TABLE5_F64));
+        let p_3 = bits.lookup_16_f64(&NORMCDF_TABLE6_F64).fma(t, bits.lookup_16_f64(&NORMCDF_TABLE7_F64));
+        let p_4 = bits.lookup_16_f64(&NORMCDF_TABLE8_F64).fma(t, bits.lookup_16_f64(&NORMCDF_TABLE9_F64));
+        let p_5 = bits.lookup_16_f64(&NORMCDF_TABLE10_F64).fma(t, bits.lookup_16_f64(&NORMCDF_TABLE11_F64));
+        let p_6 = bits.lookup_16_f64(&NORMCDF_TABLE12_F64).fma(t, bits.lookup_16_f64(&NORMCDF_TABLE13_F64));
         let t2 = t * t;
         let p_7 = bits.lookup_16_f64(&NORMCDF_TABLE14_F64).fma(t2, p_6);
         let p_8 = p_7.fma(t2, p_5);
@@ -296,14 +204,10 @@ pub fn normcdf_f64_avx512<S: Simd>(x: F64s<S>) -> F64s<S> {
         let p_11 = p_10.fma(t2, p_2);
         let rest = p_11.fma(t2, p);
         let negated = -a_2;
-        let shifted = (negated.fma(half_, base) + rest)
-            .fma(S::f64(1.4426950408889634), S::f64(422212465065984.0));
+        let shifted = (negated.fma(half_, base) + rest).fma(S::f64(1.4426950408889634), S::f64(422212465065984.0));
         let k = shifted - S::f64(422212465065984.0);
         let r = k
-            .fma(
-                S::f64(1.7239444525614835e-13),
-                negated.fma(half_, k.fma(S::f64(-0.6931471805601177), base)) + rest,
-            );
+            .fma(S::f64(1.7239444525614835e-13), negated.fma(half_, k.fma(S::f64(-0.6931471805601177), base)) + rest);
         let p_12 = S::f64(0.1666666666427367).fma(r, S::f64(0.5000000000000006));
         let p_13 = S::f64(0.008333476296477228).fma(r, S::f64(0.041666666659522913));
         let r2 = r * r;
@@ -324,8 +228,7 @@ pub fn normcdf_f64_avx512<S: Simd>(x: F64s<S>) -> F64s<S> {
         };
         (tail,)
     });
-    x.gt(S::f64(0.0))
-        .select_f64(S::f64(1.0) - tail, x.eq(S::f64(0.0)).select_f64(S::f64(0.5), tail))
+    x.gt(S::f64(0.0)).select_f64(S::f64(1.0) - tail, x.eq(S::f64(0.0)).select_f64(S::f64(0.5), tail))
 }
 
 #[cfg(all(feature = "half", feature = "special"))]
@@ -362,17 +265,14 @@ pub fn normcdf_fast_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     let p_7 = p_6.mad(u2, p_3);
     let p_8 = p_7.mad(u2, p_2);
     let p_9 = p_8.mad(u2, p);
-    let tail = ((for_floats_exponential_fast_f64(-a_2 * a_2) * (u * p_9)) * S::f64(0.5))
-        .cast_f32();
-    x.gt(S::f32(0.0))
-        .select_f32(S::f32(1.0) - tail, x.eq(S::f32(0.0)).select_f32(S::f32(0.5), tail))
+    let tail = ((for_floats_exponential_fast_f64(-a_2 * a_2) * (u * p_9)) * S::f64(0.5)).cast_f32();
+    x.gt(S::f32(0.0)).select_f32(S::f32(1.0) - tail, x.eq(S::f32(0.0)).select_f32(S::f32(0.5), tail))
 }
 
 pub fn normcdf_fast_f32_portable_fma<S: Simd>(x: F32s<S>) -> F32s<S> {
     let a = x.fabs();
     let tail = erfc_by_product_fast_square2_f32(a);
-    x.gt(S::f32(0.0))
-        .select_f32(S::f32(1.0) - tail, x.eq(S::f32(0.0)).select_f32(S::f32(0.5), tail))
+    x.gt(S::f32(0.0)).select_f32(S::f32(1.0) - tail, x.eq(S::f32(0.0)).select_f32(S::f32(0.5), tail))
 }
 
 pub fn normcdf_fast_f32_avx2<S: Simd>(x: F32s<S>) -> F32s<S> {
@@ -396,7 +296,7 @@ pub fn normcdf_fast_f32_avx2<S: Simd>(x: F32s<S>) -> F32s<S> {
     let r = k.fma(S::f32(2.9088971e-5), negated.fma(a_2, k * S::f32(-0.69317627)));
     let p_9 = S::f32(0.16668242).fma(r, S::f32(0.50006676));
     let j = shifted.bitcast_u32();
-    let power = j.bitcast_i32().lookup_8_f32(&NORMCDF_POWER_F32);
+    let power = j.bitcast_i32().lookup_8_f32(&NORMCDF_HIGH_F32);
     let y = (r * r).fma(p_9, r).fma(power, power);
     let decay = (y.bitcast_u32() + ((j >> S::u32(3)) << S::u32(23))).bitcast_f32();
     let by_tables = decay / a_2.fma(S::f32(2.506836), v.fma(p_8, S::f32(2.0)));
@@ -406,8 +306,7 @@ pub fn normcdf_fast_f32_avx2<S: Simd>(x: F32s<S>) -> F32s<S> {
     } else {
         by_tables
     };
-    x.gt(S::f32(0.0))
-        .select_f32(S::f32(1.0) - tail, x.eq(S::f32(0.0)).select_f32(S::f32(0.5), tail))
+    x.gt(S::f32(0.0)).select_f32(S::f32(1.0) - tail, x.eq(S::f32(0.0)).select_f32(S::f32(0.5), tail))
 }
 
 pub fn normcdf_fast_f32_avx512<S: Simd>(x: F32s<S>) -> F32s<S> {
@@ -419,30 +318,19 @@ pub fn normcdf_fast_f32_avx512<S: Simd>(x: F32s<S>) -> F32s<S> {
     let bits = j.bitcast_i32();
     let t = a_2 - bits.lookup_16_f32(&NORMCDF_TABLE1_F32_2);
     let base = bits.lookup_16_f32(&NORMCDF_BASE_F32_2);
-    let p = bits
-        .lookup_16_f32(&NORMCDF_TABLE2_F32_2)
-        .fma(t, bits.lookup_16_f32(&NORMCDF_TABLE3_F32_2));
-    let p_2 = bits
-        .lookup_16_f32(&NORMCDF_TABLE4_F32_2)
-        .fma(t, bits.lookup_16_f32(&NORMCDF_TABLE5_F32_2));
-    let p_3 = bits
-        .lookup_16_f32(&NORMCDF_TABLE6_F32_2)
-        .fma(t, bits.lookup_16_f32(&NORMCDF_TABLE7_F32_2));
+    let p = bits.lookup_16_f32(&NORMCDF_TABLE2_F32_2).fma(t, bits.lookup_16_f32(&NORMCDF_TABLE3_F32_2));
+    let p_2 = bits.lookup_16_f32(&NORMCDF_TABLE4_F32_2).fma(t, bits.lookup_16_f32(&NORMCDF_TABLE5_F32_2));
+    let p_3 = bits.lookup_16_f32(&NORMCDF_TABLE6_F32_2).fma(t, bits.lookup_16_f32(&NORMCDF_TABLE7_F32_2));
     let t2 = t * t;
     let p_4 = bits.lookup_16_f32(&NORMCDF_TABLE8_F32_2).fma(t2, p_3);
     let p_5 = p_4.fma(t2, p_2);
     let rest = p_5.fma(t2, p);
     let negated = -a_2;
-    let shifted = (negated.fma(half_, base) + rest)
-        .fma(S::f32(1.442695), S::f32(393216.0));
+    let shifted = (negated.fma(half_, base) + rest).fma(S::f32(1.442695), S::f32(393216.0));
     let k = shifted - S::f32(393216.0);
-    let r = k
-        .fma(
-            S::f32(-3.1946183e-5),
-            negated.fma(half_, k.fma(S::f32(-0.69311523), base)) + rest,
-        );
+    let r = k.fma(S::f32(-3.1946183e-5), negated.fma(half_, k.fma(S::f32(-0.69311523), base)) + rest);
     let j_2 = shifted.bitcast_u32();
-    let power = j_2.bitcast_i32().lookup_32_f32(&NORMCDF_POWER_F32_2);
+    let power = j_2.bitcast_i32().lookup_32_f32(&NORMCDF_POWER_F32);
     let y = (r * S::f32(0.5000027).fma(r, S::f32(1.0000151))).fma(power, power);
     let by_tables = y.scalef(k);
     let tail = if is_rare.any() {
@@ -451,14 +339,10 @@ pub fn normcdf_fast_f32_avx512<S: Simd>(x: F32s<S>) -> F32s<S> {
     } else {
         by_tables
     };
-    x.gt(S::f32(0.0))
-        .select_f32(S::f32(1.0) - tail, x.eq(S::f32(0.0)).select_f32(S::f32(0.5), tail))
+    x.gt(S::f32(0.0)).select_f32(S::f32(1.0) - tail, x.eq(S::f32(0.0)).select_f32(S::f32(0.5), tail))
 }
 
 pub fn normcdf_fast_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
-    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 {
-        return normcdf_fast_f64_portable_fma(x);
-    }
     if S::IS_AVX512 {
         return normcdf_fast_f64_avx512(x);
     }
@@ -506,56 +390,7 @@ pub fn normcdf_fast_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     } else {
         by_tables
     };
-    x.gt(S::f64(0.0))
-        .select_f64(S::f64(1.0) - tail, x.eq(S::f64(0.0)).select_f64(S::f64(0.5), tail))
-}
-
-pub fn normcdf_fast_f64_portable_fma<S: Simd>(x: F64s<S>) -> F64s<S> {
-    let factor = S::f64(0.7071067811865476);
-    let factor_low = S::f64(-4.833646656726457e-17);
-    let a = x.fabs();
-    let is_rare = !(-x).lt(S::f64(11.25));
-    let a_2 = a.min(S::f64(11.25));
-    let (high, error) = double_word_wide_product_f64(a_2, factor);
-    let a_low = a_2.fma(factor_low, error);
-    let shifted = high + S::f64(105553116266496.0);
-    let c = shifted - S::f64(105553116266496.0);
-    let d = high - c + a_low;
-    let v = (c + c) * d;
-    let z = d * d;
-    let p = S::f64(0.1666666666666665).fma(v, S::f64(-0.49999999999999944));
-    let p_2 = S::f64(0.008333333333425704).fma(v, S::f64(-0.041666666667151075));
-    let p_3 = S::f64(0.00019841268286767636).fma(v, S::f64(-0.0013888887762502518));
-    let p_4 = S::f64(2.7567859968008244e-6).fma(v, S::f64(-2.4811246810803047e-5));
-    let v2 = v * v;
-    let p_5 = p_2.fma(v2, p);
-    let p_6 = p_4.fma(v2, p_3);
-    let v4 = v2 * v2;
-    let first = p_6.fma(v4, p_5);
-    let p_7 = S::f64(0.2500000000082817).fma(v, S::f64(-0.33333333333333126));
-    let p_8 = S::f64(0.027777773537884798).fma(v, S::f64(-0.10000000000336456));
-    let p_9 = S::f64(0.001042209325600866).fma(v, S::f64(-0.005952380055057099));
-    let p_10 = p_8.fma(v2, p_7);
-    let p_11 = S::f64(-0.0001544004130156437).fma(v2, p_9);
-    let second = p_11.fma(v4, p_10);
-    let p_12 = S::f64(-0.010426435137503435).fma(v, S::f64(0.035750466914799876));
-    let p_13 = p_12.fma(v, S::f64(-0.08333328245463938));
-    let third = p_13.fma(v, S::f64(0.09999992933209732));
-    let fourth = S::f64(0.020813384216315386).fma(v, S::f64(-0.02388161421197282));
-    let j = shifted.bitcast_u64();
-    let q = z.fma(z.fma(z.fma(fourth, third), second), v * first);
-    let slope = erf_table_slope_at_u64(j);
-    let step = d.fma(q, d);
-    let high_2 = j.bitcast_i64().lookup_512_f64(&NORMCDF_HIGH_F64);
-    let by_tables = (-slope).fma(step, high_2) * S::f64(0.5);
-    let tail = if is_rare.any() {
-        cold();
-        is_rare.select_f64(erfc_far_fast_square2_f64(a), by_tables)
-    } else {
-        by_tables
-    };
-    x.gt(S::f64(0.0))
-        .select_f64(S::f64(1.0) - tail, x.eq(S::f64(0.0)).select_f64(S::f64(0.5), tail))
+    x.gt(S::f64(0.0)).select_f64(S::f64(1.0) - tail, x.eq(S::f64(0.0)).select_f64(S::f64(0.5), tail))
 }
 
 pub fn normcdf_fast_f64_avx512<S: Simd>(x: F64s<S>) -> F64s<S> {
@@ -567,24 +402,12 @@ pub fn normcdf_fast_f64_avx512<S: Simd>(x: F64s<S>) -> F64s<S> {
     let bits = j.bitcast_i64();
     let t = a_2 - bits.lookup_16_f64(&NORMCDF_TABLE1_F64);
     let base = bits.lookup_16_f64(&NORMCDF_BASE_F64);
-    let p = bits
-        .lookup_16_f64(&NORMCDF_TABLE2_F64)
-        .fma(t, bits.lookup_16_f64(&NORMCDF_TABLE3_F64));
-    let p_2 = bits
-        .lookup_16_f64(&NORMCDF_TABLE4_F64)
-        .fma(t, bits.lookup_16_f64(&NORMCDF_TABLE5_F64));
-    let p_3 = bits
-        .lookup_16_f64(&NORMCDF_TABLE6_F64)
-        .fma(t, bits.lookup_16_f64(&NORMCDF_TABLE7_F64));
-    let p_4 = bits
-        .lookup_16_f64(&NORMCDF_TABLE8_F64)
-        .fma(t, bits.lookup_16_f64(&NORMCDF_TABLE9_F64));
-    let p_5 = bits
-        .lookup_16_f64(&NORMCDF_TABLE10_F64)
-        .fma(t, bits.lookup_16_f64(&NORMCDF_TABLE11_F64));
-    let p_6 = bits
-        .lookup_16_f64(&NORMCDF_TABLE12_F64)
-        .fma(t, bits.lookup_16_f64(&NORMCDF_TABLE13_F64));
+    let p = bits.lookup_16_f64(&NORMCDF_TABLE2_F64).fma(t, bits.lookup_16_f64(&NORMCDF_TABLE3_F64));
+    let p_2 = bits.lookup_16_f64(&NORMCDF_TABLE4_F64).fma(t, bits.lookup_16_f64(&NORMCDF_TABLE5_F64));
+    let p_3 = bits.lookup_16_f64(&NORMCDF_TABLE6_F64).fma(t, bits.lookup_16_f64(&NORMCDF_TABLE7_F64));
+    let p_4 = bits.lookup_16_f64(&NORMCDF_TABLE8_F64).fma(t, bits.lookup_16_f64(&NORMCDF_TABLE9_F64));
+    let p_5 = bits.lookup_16_f64(&NORMCDF_TABLE10_F64).fma(t, bits.lookup_16_f64(&NORMCDF_TABLE11_F64));
+    let p_6 = bits.lookup_16_f64(&NORMCDF_TABLE12_F64).fma(t, bits.lookup_16_f64(&NORMCDF_TABLE13_F64));
     let t2 = t * t;
     let p_7 = bits.lookup_16_f64(&NORMCDF_TABLE14_F64).fma(t2, p_6);
     let p_8 = p_7.fma(t2, p_5);
@@ -593,21 +416,16 @@ pub fn normcdf_fast_f64_avx512<S: Simd>(x: F64s<S>) -> F64s<S> {
     let p_11 = p_10.fma(t2, p_2);
     let rest = p_11.fma(t2, p);
     let negated = -a_2;
-    let shifted = (negated.fma(half_, base) + rest)
-        .fma(S::f64(1.4426950408889634), S::f64(422212465065984.0));
+    let shifted = (negated.fma(half_, base) + rest).fma(S::f64(1.4426950408889634), S::f64(422212465065984.0));
     let k = shifted - S::f64(422212465065984.0);
-    let r = k
-        .fma(
-            S::f64(1.7239444525614835e-13),
-            negated.fma(half_, k.fma(S::f64(-0.6931471805601177), base)) + rest,
-        );
+    let r = k.fma(S::f64(1.7239444525614835e-13), negated.fma(half_, k.fma(S::f64(-0.6931471805601177), base)) + rest);
     let p_12 = S::f64(0.1666666666427367).fma(r, S::f64(0.5000000000000006));
     let p_13 = S::f64(0.008333476296477228).fma(r, S::f64(0.041666666659522913));
     let r2 = r * r;
     let p_14 = S::f64(0.0013889132839727183).fma(r2, p_13);
     let p_15 = p_14.fma(r2, p_12);
     let j_2 = shifted.bitcast_u64();
-    let power = j_2.bitcast_i64().lookup_16_f64(&NORMCDF_POWER_F64);
+    let power = j_2.bitcast_i64().lookup_16_f64(&NORMCDF_HIGH_F64_2);
     let y = r2.fma(p_15, r).fma(power, power);
     let by_tables = y.scalef(k);
     let tail = if is_rare.any() {
@@ -616,8 +434,7 @@ pub fn normcdf_fast_f64_avx512<S: Simd>(x: F64s<S>) -> F64s<S> {
     } else {
         by_tables
     };
-    x.gt(S::f64(0.0))
-        .select_f64(S::f64(1.0) - tail, x.eq(S::f64(0.0)).select_f64(S::f64(0.5), tail))
+    x.gt(S::f64(0.0)).select_f64(S::f64(1.0) - tail, x.eq(S::f64(0.0)).select_f64(S::f64(0.5), tail))
 }
 
 #[cfg(all(feature = "half", feature = "special"))]
@@ -660,10 +477,7 @@ pub fn normcdf_rounded_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
             let result_ = j.lookup_8_f32(&NORMCDF_HARD_RESULTS_F32);
             is_rare_2
                 .select_f32(
-                    input
-                        .bitcast_u32()
-                        .eq(x.bitcast_u32())
-                        .select_f32(result_, y.cast_f32()),
+                    input.bitcast_u32().eq(x.bitcast_u32()).select_f32(result_, y.cast_f32()),
                     S::f32(f32::from_bits(0x7fc00000)),
                 )
         } else {
@@ -675,6 +489,13 @@ pub fn normcdf_rounded_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     }
 }
 
+pub fn normcdf_rounded_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
+    let a = x.fabs();
+    let tail = erfc_by_product_reproducible_square2_f64(a);
+    let y = x.gt(S::f64(0.0)).select_f64(S::f64(1.0) - tail, x.eq(S::f64(0.0)).select_f64(S::f64(0.5), tail));
+    rounded_nan_reproducible_f64(y)
+}
+
 #[cfg(all(feature = "half", feature = "special"))]
 pub fn normcdf_rounded_bf16<S: Simd>(x: Bf16s<S>) -> Bf16s<S> {
     rounded_half_bf16_f64(normcdf_f64(x.widen_format().cast_f64()))
@@ -682,44 +503,34 @@ pub fn normcdf_rounded_bf16<S: Simd>(x: Bf16s<S>) -> Bf16s<S> {
 }
 
 pub const NORMCDF_BASE_F32: [f32; 8] = [
-    -0.703125, -0.76953125, -0.92578125, -1.1445313,
-    -1.453125, -1.7773438, -2.1445313, -2.5234375,
+    -0.703125, -0.76953125, -0.92578125, -1.1445313, -1.453125, -1.7773438, -2.1445313, -2.5234375,
 ];
 
 pub const NORMCDF_BASE_F32_2: [f32; 16] = [
-    -0.7890625, -0.96875, -1.1289063, -1.2734375,
-    -1.4648438, -1.6875, -1.875, -2.0351563,
-    -2.2421875, -2.46875, -2.65625, -2.8125,
-    -3.0117188, -3.2304688, -3.4101563, -3.5625,
+    -0.7890625, -0.96875, -1.1289063, -1.2734375, -1.4648438, -1.6875, -1.875, -2.0351563,
+    -2.2421875, -2.46875, -2.65625, -2.8125, -3.0117188, -3.2304688, -3.4101563, -3.5625,
 ];
 
 pub const NORMCDF_BASE_F64: [f64; 16] = [
-    -0.7890625, -0.96875, -1.12890625, -1.2734375,
-    -1.46484375, -1.6875, -1.875, -2.03515625,
-    -2.2421875, -2.46875, -2.65625, -2.8125,
-    -3.01171875, -3.23046875, -3.41015625, -3.5625,
+    -0.7890625, -0.96875, -1.12890625, -1.2734375, -1.46484375, -1.6875, -1.875, -2.03515625,
+    -2.2421875, -2.46875, -2.65625, -2.8125, -3.01171875, -3.23046875, -3.41015625, -3.5625,
 ];
 
 pub const NORMCDF_HARD_INPUTS_F32: [f32; 8] = [
-    7.4703344e-8, -3.7351672e-8, -0.0039037452, -0.012264916,
-    -0.24689962, -0.24689962, -0.24689962, -0.24689962,
+    7.4703344e-8, -3.7351672e-8, -0.0039037452, -0.012264916, -0.24689962, -0.24689962, -0.24689962, -0.24689962,
 ];
 
 pub const NORMCDF_HARD_RESULTS_F32: [f32; 8] = [
-    0.50000006, 0.49999997, 0.49844265, 0.4951071,
-    0.40249294, 0.40249294, 0.40249294, 0.40249294,
+    0.50000006, 0.49999997, 0.49844265, 0.4951071, 0.40249294, 0.40249294, 0.40249294, 0.40249294,
 ];
 
 pub const NORMCDF_HIGH_F32: [f32; 8] = [
-    1.0, 1.0905077, 1.1892071, 1.2968396,
-    1.4142135, 1.5422108, 1.6817929, 1.8340081,
+    1.0, 1.0905077, 1.1892071, 1.2968396, 1.4142135, 1.5422108, 1.6817929, 1.8340081,
 ];
 
 pub const NORMCDF_HIGH_F32_2: [f32; 16] = [
-    1.0, 1.0442737, 1.0905077, 1.1387886,
-    1.1892071, 1.2418578, 1.2968396, 1.3542556,
-    1.4142135, 1.4768262, 1.5422108, 1.6104903,
-    1.6817929, 1.7562522, 1.8340081, 1.9152066,
+    1.0, 1.0442737, 1.0905077, 1.1387886, 1.1892071, 1.2418578, 1.2968396, 1.3542556,
+    1.4142135, 1.4768262, 1.5422108, 1.6104903, 1.6817929, 1.7562522, 1.8340081, 1.9152066,
 ];
 
 pub const NORMCDF_HIGH_F64: [f64; 512] = [
@@ -861,15 +672,12 @@ pub const NORMCDF_HIGH_F64_2: [f64; 16] = [
 ];
 
 pub const NORMCDF_LOW_F32: [f32; 8] = [
-    0.0, -1.307754e-8, 3.7976353e-8, -4.0189995e-8,
-    2.4203235e-8, 8.070905e-9, -2.4755327e-8, -1.1239278e-8,
+    0.0, -1.307754e-8, 3.7976353e-8, -4.0189995e-8, 2.4203235e-8, 8.070905e-9, -2.4755327e-8, -1.1239278e-8,
 ];
 
 pub const NORMCDF_LOW_F32_2: [f32; 16] = [
-    0.0, 4.83347e-8, -1.307754e-8, 5.3862223e-8,
-    3.7976353e-8, 4.496838e-8, -4.0189995e-8, -1.0123349e-8,
-    2.4203235e-8, -4.500899e-8, 8.070905e-9, 9.836217e-9,
-    -2.4755327e-8, -9.23577e-9, -1.1239278e-8, 9.845328e-9,
+    0.0, 4.83347e-8, -1.307754e-8, 5.3862223e-8, 3.7976353e-8, 4.496838e-8, -4.0189995e-8, -1.0123349e-8,
+    2.4203235e-8, -4.500899e-8, 8.070905e-9, 9.836217e-9, -2.4755327e-8, -9.23577e-9, -1.1239278e-8, 9.845328e-9,
 ];
 
 pub const NORMCDF_LOW_F64: [f64; 512] = [
@@ -1010,32 +818,15 @@ pub const NORMCDF_LOW_F64_2: [f64; 16] = [
     8.199010020581497e-17, 2.960140695448873e-17, 3.283107224245627e-17, -1.0619946056195963e-16,
 ];
 
-pub const NORMCDF_POWER_F32: [f32; 8] = [
-    1.0, 1.0905077, 1.1892071, 1.2968396,
-    1.4142135, 1.5422108, 1.6817929, 1.8340081,
-];
-
-pub const NORMCDF_POWER_F32_2: [f32; 32] = [
-    1.0, 1.0218972, 1.0442737, 1.0671405,
-    1.0905077, 1.1143868, 1.1387886, 1.1637249,
-    1.1892071, 1.2152474, 1.2418578, 1.269051,
-    1.2968396, 1.3252367, 1.3542556, 1.38391,
-    1.4142135, 1.4451808, 1.4768262, 1.5091645,
-    1.5422108, 1.5759809, 1.6104903, 1.6457555,
-    1.6817929, 1.7186193, 1.7562522, 1.7947091,
-    1.8340081, 1.8741677, 1.9152066, 1.9571441,
-];
-
-pub const NORMCDF_POWER_F64: [f64; 16] = [
-    1.0, 1.0442737824274138, 1.0905077326652577, 1.1387886347566916,
-    1.189207115002721, 1.241857812073484, 1.2968395546510096, 1.3542555469368927,
-    1.4142135623730951, 1.4768261459394993, 1.5422108254079407, 1.6104903319492543,
-    1.681792830507429, 1.7562521603732995, 1.8340080864093424, 1.9152065613971474,
+pub const NORMCDF_POWER_F32: [f32; 32] = [
+    1.0, 1.0218972, 1.0442737, 1.0671405, 1.0905077, 1.1143868, 1.1387886, 1.1637249,
+    1.1892071, 1.2152474, 1.2418578, 1.269051, 1.2968396, 1.3252367, 1.3542556, 1.38391,
+    1.4142135, 1.4451808, 1.4768262, 1.5091645, 1.5422108, 1.5759809, 1.6104903, 1.6457555,
+    1.6817929, 1.7186193, 1.7562522, 1.7947091, 1.8340081, 1.8741677, 1.9152066, 1.9571441,
 ];
 
 pub const NORMCDF_SLOPE_F32: [f32; 8] = [
-    -0.71484375, -0.578125, -0.4375, -0.32421875,
-    -0.2265625, -0.16015625, -0.109375, -0.07421875,
+    -0.71484375, -0.578125, -0.4375, -0.32421875, -0.2265625, -0.16015625, -0.109375, -0.07421875,
 ];
 
 pub const NORMCDF_TABLE10_F64: [f64; 16] = [
@@ -1074,34 +865,24 @@ pub const NORMCDF_TABLE14_F64: [f64; 16] = [
 ];
 
 pub const NORMCDF_TABLE1_F32: [f32; 8] = [
-    0.25, 0.75, 1.5, 2.5,
-    4.0, 6.0, 9.0, 13.0,
+    0.25, 0.75, 1.5, 2.5, 4.0, 6.0, 9.0, 13.0,
 ];
 
 pub const NORMCDF_TABLE1_F32_2: [f32; 16] = [
-    0.125, 0.375, 0.625, 0.875,
-    1.25, 1.75, 2.25, 2.75,
-    3.5, 4.5, 5.5, 6.5,
-    8.0, 10.0, 12.0, 14.0,
+    0.125, 0.375, 0.625, 0.875, 1.25, 1.75, 2.25, 2.75, 3.5, 4.5, 5.5, 6.5, 8.0, 10.0, 12.0, 14.0,
 ];
 
 pub const NORMCDF_TABLE1_F64: [f64; 16] = [
-    0.125, 0.375, 0.625, 0.875,
-    1.25, 1.75, 2.25, 2.75,
-    3.5, 4.5, 5.5, 6.5,
-    8.0, 10.0, 12.0, 14.0,
+    0.125, 0.375, 0.625, 0.875, 1.25, 1.75, 2.25, 2.75, 3.5, 4.5, 5.5, 6.5, 8.0, 10.0, 12.0, 14.0,
 ];
 
 pub const NORMCDF_TABLE2_F32: [f32; 8] = [
-    0.0012897706, -0.0006529652, -0.0011771666, 0.0014739523,
-    0.00095535594, 0.0016736455, 0.0008518966, -0.0018198105,
+    0.0012897706, -0.0006529652, -0.0011771666, 0.0014739523, 0.00095535594, 0.0016736455, 0.0008518966, -0.0018198105,
 ];
 
 pub const NORMCDF_TABLE2_F32_2: [f32; 16] = [
-    -0.7541279, -0.6759421, -0.608755, -0.55096227,
-    -0.47881663, -0.40374774, -0.34640253, -0.30177352,
-    -0.25139126, -0.20431985, -0.1714103, -0.14730136,
-    -0.12136812, -0.098093234, -0.08221418, -0.07071763,
+    -0.7541279, -0.6759421, -0.608755, -0.55096227, -0.47881663, -0.40374774, -0.34640253, -0.30177352,
+    -0.25139126, -0.20431985, -0.1714103, -0.14730136, -0.12136812, -0.098093234, -0.08221418, -0.07071763,
 ];
 
 pub const NORMCDF_TABLE2_F64: [f64; 16] = [
@@ -1112,8 +893,7 @@ pub const NORMCDF_TABLE2_F64: [f64; 16] = [
 ];
 
 pub const NORMCDF_TABLE3_F32: [f32; 8] = [
-    2.417269e-5, -7.3229916e-5, 0.0010868493, -0.0015701522,
-    -0.00072648714, 0.0015122999, 0.0007571339, -0.0014387212,
+    2.417269e-5, -7.3229916e-5, 0.0010868493, -0.0015701522, -0.00072648714, 0.0015122999, 0.0007571339, -0.0014387212,
 ];
 
 pub const NORMCDF_TABLE3_F32_2: [f32; 16] = [
@@ -1131,8 +911,7 @@ pub const NORMCDF_TABLE3_F64: [f64; 16] = [
 ];
 
 pub const NORMCDF_TABLE4_F32: [f32; 8] = [
-    -0.031589646, -0.023043523, -0.013858659, -0.0071464335,
-    -0.002976061, -0.0011589237, -0.0003984626, -0.0001416863,
+    -0.031589646, -0.023043523, -0.013858659, -0.0071464335, -0.002976061, -0.0011589237, -0.0003984626, -0.0001416863,
 ];
 
 pub const NORMCDF_TABLE4_F32_2: [f32; 16] = [
@@ -1150,15 +929,12 @@ pub const NORMCDF_TABLE4_F64: [f64; 16] = [
 ];
 
 pub const NORMCDF_TABLE5_F32: [f32; 8] = [
-    0.15622611, 0.1154663, 0.07477329, 0.0444869,
-    0.023336438, 0.011993823, 0.005757417, 0.0028584264,
+    0.15622611, 0.1154663, 0.07477329, 0.0444869, 0.023336438, 0.011993823, 0.005757417, 0.0028584264,
 ];
 
 pub const NORMCDF_TABLE5_F32_2: [f32; 16] = [
-    0.16851252, 0.14481197, 0.12447277, 0.107174285,
-    0.08610693, 0.06521459, 0.050299793, 0.039527804,
-    0.028466502, 0.01940705, 0.013930892, 0.010421731,
-    0.0071624424, 0.0047226893, 0.0033353628, 0.0024760829,
+    0.16851252, 0.14481197, 0.12447277, 0.107174285, 0.08610693, 0.06521459, 0.050299793, 0.039527804,
+    0.028466502, 0.01940705, 0.013930892, 0.010421731, 0.0071624424, 0.0047226893, 0.0033353628, 0.0024760829,
 ];
 
 pub const NORMCDF_TABLE5_F64: [f64; 16] = [
@@ -1188,15 +964,12 @@ pub const NORMCDF_TABLE6_F64: [f64; 16] = [
 ];
 
 pub const NORMCDF_TABLE7_F32: [f32; 8] = [
-    0.0046572657, 0.0038110197, 0.002361935, 0.0011350441,
-    0.00039600852, 0.00012077997, 3.0338291e-5, 7.812278e-6,
+    0.0046572657, 0.0038110197, 0.002361935, 0.0011350441, 0.00039600852, 0.00012077997, 3.0338291e-5, 7.812278e-6,
 ];
 
 pub const NORMCDF_TABLE7_F32_2: [f32; 16] = [
-    0.0047646696, 0.004497384, 0.0040595545, 0.0035549754,
-    0.0028068705, 0.0019737699, 0.001364939, 0.0009449634,
-    0.00055477134, 0.0002874227, 0.00015881103, 9.317021e-5,
-    4.605055e-5, 2.0742553e-5, 1.0563976e-5, 5.8981745e-6,
+    0.0047646696, 0.004497384, 0.0040595545, 0.0035549754, 0.0028068705, 0.0019737699, 0.001364939, 0.0009449634,
+    0.00055477134, 0.0002874227, 0.00015881103, 9.317021e-5, 4.605055e-5, 2.0742553e-5, 1.0563976e-5, 5.8981745e-6,
 ];
 
 pub const NORMCDF_TABLE7_F64: [f64; 16] = [
@@ -1207,15 +980,12 @@ pub const NORMCDF_TABLE7_F64: [f64; 16] = [
 ];
 
 pub const NORMCDF_TABLE8_F32: [f32; 8] = [
-    4.370855e-5, 1.9757981e-5, 1.2526092e-6, -1.9596034e-6,
-    -7.8868106e-7, -1.4696082e-7, -1.7091367e-8, -1.7316966e-9,
+    4.370855e-5, 1.9757981e-5, 1.2526092e-6, -1.9596034e-6, -7.8868106e-7, -1.4696082e-7, -1.7091367e-8, -1.7316966e-9,
 ];
 
 pub const NORMCDF_TABLE8_F32_2: [f32; 16] = [
-    -0.00037071249, -0.00013957308, -2.314018e-5, 6.063535e-7,
-    2.7264727e-5, 2.7197451e-5, 2.7969456e-5, 1.8735665e-5,
-    9.955621e-6, 4.408953e-6, 2.0537848e-6, 9.594428e-7,
-    3.6084106e-7, 1.1480308e-7, 4.2083656e-8, 1.802164e-8,
+    -0.00037071249, -0.00013957308, -2.314018e-5, 6.063535e-7, 2.7264727e-5, 2.7197451e-5, 2.7969456e-5, 1.8735665e-5,
+    9.955621e-6, 4.408953e-6, 2.0537848e-6, 9.594428e-7, 3.6084106e-7, 1.1480308e-7, 4.2083656e-8, 1.802164e-8,
 ];
 
 pub const NORMCDF_TABLE8_F64: [f64; 16] = [
@@ -1226,8 +996,7 @@ pub const NORMCDF_TABLE8_F64: [f64; 16] = [
 ];
 
 pub const NORMCDF_TABLE9_F32: [f32; 8] = [
-    -0.00012611492, -1.5231077e-5, 2.9959227e-5, 2.14146e-5,
-    6.7317387e-6, 1.4011545e-6, 2.0680864e-7, 2.810771e-8,
+    -0.00012611492, -1.5231077e-5, 2.9959227e-5, 2.14146e-5, 6.7317387e-6, 1.4011545e-6, 2.0680864e-7, 2.810771e-8,
 ];
 
 pub const NORMCDF_TABLE9_F64: [f64; 16] = [

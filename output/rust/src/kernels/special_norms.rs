@@ -12,25 +12,11 @@ pub fn norm3d_f16<S: Simd>(a: F16s<S>, b: F16s<S>, c: F16s<S>) -> F16s<S> {
 
 pub fn norm3d_f32<S: Simd>(a: F32s<S>, b: F32s<S>, c: F32s<S>) -> F32s<S> {
     let (sum0, sum1) = double_word_wide_product_f32(a, a);
-    let (double_word_wide_product_b, double_word_wide_product_b_2) = double_word_wide_product_f32(
-        b,
-        b,
-    );
-    let (sum0_2, sum1_2) = double_word_dw_add_f32(
-        sum0,
-        sum1,
-        double_word_wide_product_b,
-        double_word_wide_product_b_2,
-    );
-    let (double_word_wide_product_c, double_word_wide_product_c_2) = double_word_wide_product_f32(
-        c,
-        c,
-    );
+    let (double_word_wide_product_b, double_word_wide_product_b_2) = double_word_wide_product_f32(b, b);
+    let (sum0_2, sum1_2) = double_word_dw_add_f32(sum0, sum1, double_word_wide_product_b, double_word_wide_product_b_2);
+    let (double_word_wide_product_c, double_word_wide_product_c_2) = double_word_wide_product_f32(c, c);
     let (sum0_3, sum1_3) = double_word_dw_add_f32(
-        sum0_2,
-        sum1_2,
-        double_word_wide_product_c,
-        double_word_wide_product_c_2,
+        sum0_2, sum1_2, double_word_wide_product_c, double_word_wide_product_c_2,
     );
     // Counted from the least sum that no underflow can spoil, ∞ and NaN come last.
     let is_rare = (sum0_3.bitcast_u32() - S::u32(0x17800000)).ge(S::u32(0x50000000));
@@ -46,28 +32,13 @@ pub fn norm3d_f32<S: Simd>(a: F32s<S>, b: F32s<S>, c: F32s<S>) -> F32s<S> {
 
 pub fn norm3d_f64<S: Simd>(a: F64s<S>, b: F64s<S>, c: F64s<S>) -> F64s<S> {
     let (sum0, sum1) = double_word_wide_product_f64(a, a);
-    let (double_word_wide_product_b, double_word_wide_product_b_2) = double_word_wide_product_f64(
-        b,
-        b,
-    );
-    let (sum0_2, sum1_2) = double_word_dw_add_f64(
-        sum0,
-        sum1,
-        double_word_wide_product_b,
-        double_word_wide_product_b_2,
-    );
-    let (double_word_wide_product_c, double_word_wide_product_c_2) = double_word_wide_product_f64(
-        c,
-        c,
-    );
+    let (double_word_wide_product_b, double_word_wide_product_b_2) = double_word_wide_product_f64(b, b);
+    let (sum0_2, sum1_2) = double_word_dw_add_f64(sum0, sum1, double_word_wide_product_b, double_word_wide_product_b_2);
+    let (double_word_wide_product_c, double_word_wide_product_c_2) = double_word_wide_product_f64(c, c);
     let (sum0_3, sum1_3) = double_word_dw_add_f64(
-        sum0_2,
-        sum1_2,
-        double_word_wide_product_c,
-        double_word_wide_product_c_2,
+        sum0_2, sum1_2, double_word_wide_product_c, double_word_wide_product_c_2,
     );
-    let is_rare = (sum0_3.bitcast_u64() - S::u64(0x690000000000000))
-        .ge(S::u64(0x72c0000000000000));
+    let is_rare = (sum0_3.bitcast_u64() - S::u64(0x690000000000000)).ge(S::u64(0x72c0000000000000));
     let (high, low) = double_word_dw_sqrt_f64(sum0_3, sum1_3);
     let usual = high + low;
     if is_rare.any() {
@@ -90,9 +61,6 @@ pub fn norm3d_fast_f16<S: Simd>(a: F16s<S>, b: F16s<S>, c: F16s<S>) -> F16s<S> {
 }
 
 pub fn norm3d_fast_f32<S: Simd>(a: F32s<S>, b: F32s<S>, c: F32s<S>) -> F32s<S> {
-    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
-        return norm3d_fast_f32_portable_fma(a, b, c);
-    }
     let sum0 = a * a;
     let sum0_2 = b.mad(b, sum0);
     let sum0_3 = c.mad(c, sum0_2);
@@ -107,52 +75,11 @@ pub fn norm3d_fast_f32<S: Simd>(a: F32s<S>, b: F32s<S>, c: F32s<S>) -> F32s<S> {
     }
 }
 
-pub fn norm3d_fast_f32_portable_fma<S: Simd>(
-    a: F32s<S>,
-    b: F32s<S>,
-    c: F32s<S>,
-) -> F32s<S> {
-    let sum0 = a * a;
-    let sum0_2 = b.fma(b, sum0);
-    let sum0_3 = c.fma(c, sum0_2);
-    let is_rare = (sum0_3.bitcast_u32() - S::u32(0x17800000)).ge(S::u32(0x50000000));
-    let ordinary_root = sum0_3.sqrt();
-    if is_rare.any() {
-        cold();
-        is_rare.select_f32(norms_scaled_f32(a, b, c, S::f32(0.0)), ordinary_root)
-    } else {
-        ordinary_root
-    }
-}
-
 pub fn norm3d_fast_f64<S: Simd>(a: F64s<S>, b: F64s<S>, c: F64s<S>) -> F64s<S> {
-    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
-        return norm3d_fast_f64_portable_fma(a, b, c);
-    }
     let sum0 = a * a;
     let sum0_2 = b.mad(b, sum0);
     let sum0_3 = c.mad(c, sum0_2);
-    let is_rare = (sum0_3.bitcast_u64() - S::u64(0x690000000000000))
-        .ge(S::u64(0x72c0000000000000));
-    let ordinary_root = sum0_3.sqrt();
-    if is_rare.any() {
-        cold();
-        is_rare.select_f64(norms_scaled_f64(a, b, c, S::f64(0.0)), ordinary_root)
-    } else {
-        ordinary_root
-    }
-}
-
-pub fn norm3d_fast_f64_portable_fma<S: Simd>(
-    a: F64s<S>,
-    b: F64s<S>,
-    c: F64s<S>,
-) -> F64s<S> {
-    let sum0 = a * a;
-    let sum0_2 = b.fma(b, sum0);
-    let sum0_3 = c.fma(c, sum0_2);
-    let is_rare = (sum0_3.bitcast_u64() - S::u64(0x690000000000000))
-        .ge(S::u64(0x72c0000000000000));
+    let is_rare = (sum0_3.bitcast_u64() - S::u64(0x690000000000000)).ge(S::u64(0x72c0000000000000));
     let ordinary_root = sum0_3.sqrt();
     if is_rare.any() {
         cold();
@@ -169,6 +96,72 @@ pub fn norm3d_fast_bf16<S: Simd>(a: Bf16s<S>, b: Bf16s<S>, c: Bf16s<S>) -> Bf16s
 }
 
 #[cfg(all(feature = "half", feature = "special"))]
+pub fn norm3d_rounded_f16<S: Simd>(a: F16s<S>, b: F16s<S>, c: F16s<S>) -> F16s<S> {
+    let y = norm3d_rounded_f32(a.cast_f32(), b.cast_f32(), c.cast_f32()).cast_f16();
+    rounded_nan_reproducible_f16(y)
+}
+
+pub fn norm3d_rounded_f32<S: Simd>(a: F32s<S>, b: F32s<S>, c: F32s<S>) -> F32s<S> {
+    let (sum0, sum1) = double_word_wide_product_reproducible_f32(a, a);
+    let (
+        double_word_wide_product_reproducible_b, double_word_wide_product_reproducible_b_2,
+    ) = double_word_wide_product_reproducible_f32(b, b);
+    let (sum0_2, sum1_2) = double_word_dw_add_reproducible_f32(
+        sum0, sum1, double_word_wide_product_reproducible_b, double_word_wide_product_reproducible_b_2,
+    );
+    let (
+        double_word_wide_product_reproducible_c, double_word_wide_product_reproducible_c_2,
+    ) = double_word_wide_product_reproducible_f32(c, c);
+    let (sum0_3, sum1_3) = double_word_dw_add_reproducible_f32(
+        sum0_2, sum1_2, double_word_wide_product_reproducible_c, double_word_wide_product_reproducible_c_2,
+    );
+    // Counted from the least sum that no underflow can spoil, ∞ and NaN come last.
+    let is_rare = (sum0_3.bitcast_u32() - S::u32(0x17800000)).ge(S::u32(0x50000000));
+    let (high, low) = double_word_dw_sqrt_reproducible_f32(sum0_3, sum1_3);
+    let usual = high + low;
+    let y = if is_rare.any() {
+        cold();
+        is_rare.select_f32(norms_scaled_reproducible_f32(a, b, c, S::f32(0.0)), usual)
+    } else {
+        usual
+    };
+    rounded_nan_reproducible_f32(y)
+}
+
+pub fn norm3d_rounded_f64<S: Simd>(a: F64s<S>, b: F64s<S>, c: F64s<S>) -> F64s<S> {
+    let (sum0, sum1) = double_word_wide_product_reproducible_f64(a, a);
+    let (
+        double_word_wide_product_reproducible_b, double_word_wide_product_reproducible_b_2,
+    ) = double_word_wide_product_reproducible_f64(b, b);
+    let (sum0_2, sum1_2) = double_word_dw_add_reproducible_f64(
+        sum0, sum1, double_word_wide_product_reproducible_b, double_word_wide_product_reproducible_b_2,
+    );
+    let (
+        double_word_wide_product_reproducible_c, double_word_wide_product_reproducible_c_2,
+    ) = double_word_wide_product_reproducible_f64(c, c);
+    let (sum0_3, sum1_3) = double_word_dw_add_reproducible_f64(
+        sum0_2, sum1_2, double_word_wide_product_reproducible_c, double_word_wide_product_reproducible_c_2,
+    );
+    let is_rare = (sum0_3.bitcast_u64() - S::u64(0x690000000000000)).ge(S::u64(0x72c0000000000000));
+    let (high, low) = double_word_dw_sqrt_reproducible_f64(sum0_3, sum1_3);
+    let usual = high + low;
+    let y = if is_rare.any() {
+        cold();
+        is_rare.select_f64(norms_scaled_reproducible_f64(a, b, c, S::f64(0.0)), usual)
+    } else {
+        usual
+    };
+    rounded_nan_reproducible_f64(y)
+}
+
+#[cfg(all(feature = "half", feature = "special"))]
+pub fn norm3d_rounded_bf16<S: Simd>(a: Bf16s<S>, b: Bf16s<S>, c: Bf16s<S>) -> Bf16s<S> {
+    let wide = norm3d_rounded_f32(a.widen_format(), b.widen_format(), c.widen_format());
+    let y = wide.narrow_format_bf16_rte();
+    rounded_nan_reproducible_bf16(y)
+}
+
+#[cfg(all(feature = "half", feature = "special"))]
 /// sqrt(a² + b² + c² + d²), without overflow or underflow on the way.
 pub fn norm4d_f16<S: Simd>(a: F16s<S>, b: F16s<S>, c: F16s<S>, d: F16s<S>) -> F16s<S> {
     norm4d_f32(a.cast_f32(), b.cast_f32(), c.cast_f32(), d.cast_f32()).cast_f16()
@@ -176,35 +169,15 @@ pub fn norm4d_f16<S: Simd>(a: F16s<S>, b: F16s<S>, c: F16s<S>, d: F16s<S>) -> F1
 
 pub fn norm4d_f32<S: Simd>(a: F32s<S>, b: F32s<S>, c: F32s<S>, d: F32s<S>) -> F32s<S> {
     let (sum0, sum1) = double_word_wide_product_f32(a, a);
-    let (double_word_wide_product_b, double_word_wide_product_b_2) = double_word_wide_product_f32(
-        b,
-        b,
-    );
-    let (sum0_2, sum1_2) = double_word_dw_add_f32(
-        sum0,
-        sum1,
-        double_word_wide_product_b,
-        double_word_wide_product_b_2,
-    );
-    let (double_word_wide_product_c, double_word_wide_product_c_2) = double_word_wide_product_f32(
-        c,
-        c,
-    );
+    let (double_word_wide_product_b, double_word_wide_product_b_2) = double_word_wide_product_f32(b, b);
+    let (sum0_2, sum1_2) = double_word_dw_add_f32(sum0, sum1, double_word_wide_product_b, double_word_wide_product_b_2);
+    let (double_word_wide_product_c, double_word_wide_product_c_2) = double_word_wide_product_f32(c, c);
     let (sum0_3, sum1_3) = double_word_dw_add_f32(
-        sum0_2,
-        sum1_2,
-        double_word_wide_product_c,
-        double_word_wide_product_c_2,
+        sum0_2, sum1_2, double_word_wide_product_c, double_word_wide_product_c_2,
     );
-    let (double_word_wide_product_d, double_word_wide_product_d_2) = double_word_wide_product_f32(
-        d,
-        d,
-    );
+    let (double_word_wide_product_d, double_word_wide_product_d_2) = double_word_wide_product_f32(d, d);
     let (sum0_4, sum1_4) = double_word_dw_add_f32(
-        sum0_3,
-        sum1_3,
-        double_word_wide_product_d,
-        double_word_wide_product_d_2,
+        sum0_3, sum1_3, double_word_wide_product_d, double_word_wide_product_d_2,
     );
     // Counted from the least sum that no underflow can spoil, ∞ and NaN come last.
     let is_rare = (sum0_4.bitcast_u32() - S::u32(0x17800000)).ge(S::u32(0x50000000));
@@ -220,38 +193,17 @@ pub fn norm4d_f32<S: Simd>(a: F32s<S>, b: F32s<S>, c: F32s<S>, d: F32s<S>) -> F3
 
 pub fn norm4d_f64<S: Simd>(a: F64s<S>, b: F64s<S>, c: F64s<S>, d: F64s<S>) -> F64s<S> {
     let (sum0, sum1) = double_word_wide_product_f64(a, a);
-    let (double_word_wide_product_b, double_word_wide_product_b_2) = double_word_wide_product_f64(
-        b,
-        b,
-    );
-    let (sum0_2, sum1_2) = double_word_dw_add_f64(
-        sum0,
-        sum1,
-        double_word_wide_product_b,
-        double_word_wide_product_b_2,
-    );
-    let (double_word_wide_product_c, double_word_wide_product_c_2) = double_word_wide_product_f64(
-        c,
-        c,
-    );
+    let (double_word_wide_product_b, double_word_wide_product_b_2) = double_word_wide_product_f64(b, b);
+    let (sum0_2, sum1_2) = double_word_dw_add_f64(sum0, sum1, double_word_wide_product_b, double_word_wide_product_b_2);
+    let (double_word_wide_product_c, double_word_wide_product_c_2) = double_word_wide_product_f64(c, c);
     let (sum0_3, sum1_3) = double_word_dw_add_f64(
-        sum0_2,
-        sum1_2,
-        double_word_wide_product_c,
-        double_word_wide_product_c_2,
+        sum0_2, sum1_2, double_word_wide_product_c, double_word_wide_product_c_2,
     );
-    let (double_word_wide_product_d, double_word_wide_product_d_2) = double_word_wide_product_f64(
-        d,
-        d,
-    );
+    let (double_word_wide_product_d, double_word_wide_product_d_2) = double_word_wide_product_f64(d, d);
     let (sum0_4, sum1_4) = double_word_dw_add_f64(
-        sum0_3,
-        sum1_3,
-        double_word_wide_product_d,
-        double_word_wide_product_d_2,
+        sum0_3, sum1_3, double_word_wide_product_d, double_word_wide_product_d_2,
     );
-    let is_rare = (sum0_4.bitcast_u64() - S::u64(0x690000000000000))
-        .ge(S::u64(0x72c0000000000000));
+    let is_rare = (sum0_4.bitcast_u64() - S::u64(0x690000000000000)).ge(S::u64(0x72c0000000000000));
     let (high, low) = double_word_dw_sqrt_f64(sum0_4, sum1_4);
     let usual = high + low;
     if is_rare.any() {
@@ -263,40 +215,17 @@ pub fn norm4d_f64<S: Simd>(a: F64s<S>, b: F64s<S>, c: F64s<S>, d: F64s<S>) -> F6
 }
 
 #[cfg(all(feature = "half", feature = "special"))]
-pub fn norm4d_bf16<S: Simd>(
-    a: Bf16s<S>,
-    b: Bf16s<S>,
-    c: Bf16s<S>,
-    d: Bf16s<S>,
-) -> Bf16s<S> {
-    let wide = norm4d_f32(
-        a.widen_format(),
-        b.widen_format(),
-        c.widen_format(),
-        d.widen_format(),
-    );
+pub fn norm4d_bf16<S: Simd>(a: Bf16s<S>, b: Bf16s<S>, c: Bf16s<S>, d: Bf16s<S>) -> Bf16s<S> {
+    let wide = norm4d_f32(a.widen_format(), b.widen_format(), c.widen_format(), d.widen_format());
     wide.narrow_format_bf16_rte()
 }
 
 #[cfg(all(feature = "half", feature = "special"))]
-pub fn norm4d_fast_f16<S: Simd>(
-    a: F16s<S>,
-    b: F16s<S>,
-    c: F16s<S>,
-    d: F16s<S>,
-) -> F16s<S> {
+pub fn norm4d_fast_f16<S: Simd>(a: F16s<S>, b: F16s<S>, c: F16s<S>, d: F16s<S>) -> F16s<S> {
     norm4d_fast_f32(a.cast_f32(), b.cast_f32(), c.cast_f32(), d.cast_f32()).cast_f16()
 }
 
-pub fn norm4d_fast_f32<S: Simd>(
-    a: F32s<S>,
-    b: F32s<S>,
-    c: F32s<S>,
-    d: F32s<S>,
-) -> F32s<S> {
-    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
-        return norm4d_fast_f32_portable_fma(a, b, c, d);
-    }
+pub fn norm4d_fast_f32<S: Simd>(a: F32s<S>, b: F32s<S>, c: F32s<S>, d: F32s<S>) -> F32s<S> {
     let sum0 = a * a;
     let sum0_2 = b.mad(b, sum0);
     let sum0_3 = c.mad(c, sum0_2);
@@ -312,62 +241,12 @@ pub fn norm4d_fast_f32<S: Simd>(
     }
 }
 
-pub fn norm4d_fast_f32_portable_fma<S: Simd>(
-    a: F32s<S>,
-    b: F32s<S>,
-    c: F32s<S>,
-    d: F32s<S>,
-) -> F32s<S> {
-    let sum0 = a * a;
-    let sum0_2 = b.fma(b, sum0);
-    let sum0_3 = c.fma(c, sum0_2);
-    let sum0_4 = d.fma(d, sum0_3);
-    let is_rare = (sum0_4.bitcast_u32() - S::u32(0x17800000)).ge(S::u32(0x50000000));
-    let ordinary_root = sum0_4.sqrt();
-    if is_rare.any() {
-        cold();
-        is_rare.select_f32(norms_scaled_f32(a, b, c, d), ordinary_root)
-    } else {
-        ordinary_root
-    }
-}
-
-pub fn norm4d_fast_f64<S: Simd>(
-    a: F64s<S>,
-    b: F64s<S>,
-    c: F64s<S>,
-    d: F64s<S>,
-) -> F64s<S> {
-    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
-        return norm4d_fast_f64_portable_fma(a, b, c, d);
-    }
+pub fn norm4d_fast_f64<S: Simd>(a: F64s<S>, b: F64s<S>, c: F64s<S>, d: F64s<S>) -> F64s<S> {
     let sum0 = a * a;
     let sum0_2 = b.mad(b, sum0);
     let sum0_3 = c.mad(c, sum0_2);
     let sum0_4 = d.mad(d, sum0_3);
-    let is_rare = (sum0_4.bitcast_u64() - S::u64(0x690000000000000))
-        .ge(S::u64(0x72c0000000000000));
-    let ordinary_root = sum0_4.sqrt();
-    if is_rare.any() {
-        cold();
-        is_rare.select_f64(norms_scaled_f64(a, b, c, d), ordinary_root)
-    } else {
-        ordinary_root
-    }
-}
-
-pub fn norm4d_fast_f64_portable_fma<S: Simd>(
-    a: F64s<S>,
-    b: F64s<S>,
-    c: F64s<S>,
-    d: F64s<S>,
-) -> F64s<S> {
-    let sum0 = a * a;
-    let sum0_2 = b.fma(b, sum0);
-    let sum0_3 = c.fma(c, sum0_2);
-    let sum0_4 = d.fma(d, sum0_3);
-    let is_rare = (sum0_4.bitcast_u64() - S::u64(0x690000000000000))
-        .ge(S::u64(0x72c0000000000000));
+    let is_rare = (sum0_4.bitcast_u64() - S::u64(0x690000000000000)).ge(S::u64(0x72c0000000000000));
     let ordinary_root = sum0_4.sqrt();
     if is_rare.any() {
         cold();
@@ -378,19 +257,87 @@ pub fn norm4d_fast_f64_portable_fma<S: Simd>(
 }
 
 #[cfg(all(feature = "half", feature = "special"))]
-pub fn norm4d_fast_bf16<S: Simd>(
-    a: Bf16s<S>,
-    b: Bf16s<S>,
-    c: Bf16s<S>,
-    d: Bf16s<S>,
-) -> Bf16s<S> {
-    let wide = norm4d_fast_f32(
-        a.widen_format(),
-        b.widen_format(),
-        c.widen_format(),
-        d.widen_format(),
-    );
+pub fn norm4d_fast_bf16<S: Simd>(a: Bf16s<S>, b: Bf16s<S>, c: Bf16s<S>, d: Bf16s<S>) -> Bf16s<S> {
+    let wide = norm4d_fast_f32(a.widen_format(), b.widen_format(), c.widen_format(), d.widen_format());
     wide.narrow_format_bf16_rte()
+}
+
+#[cfg(all(feature = "half", feature = "special"))]
+pub fn norm4d_rounded_f16<S: Simd>(a: F16s<S>, b: F16s<S>, c: F16s<S>, d: F16s<S>) -> F16s<S> {
+    let y = norm4d_rounded_f32(a.cast_f32(), b.cast_f32(), c.cast_f32(), d.cast_f32()).cast_f16();
+    rounded_nan_reproducible_f16(y)
+}
+
+pub fn norm4d_rounded_f32<S: Simd>(a: F32s<S>, b: F32s<S>, c: F32s<S>, d: F32s<S>) -> F32s<S> {
+    let (sum0, sum1) = double_word_wide_product_reproducible_f32(a, a);
+    let (
+        double_word_wide_product_reproducible_b, double_word_wide_product_reproducible_b_2,
+    ) = double_word_wide_product_reproducible_f32(b, b);
+    let (sum0_2, sum1_2) = double_word_dw_add_reproducible_f32(
+        sum0, sum1, double_word_wide_product_reproducible_b, double_word_wide_product_reproducible_b_2,
+    );
+    let (
+        double_word_wide_product_reproducible_c, double_word_wide_product_reproducible_c_2,
+    ) = double_word_wide_product_reproducible_f32(c, c);
+    let (sum0_3, sum1_3) = double_word_dw_add_reproducible_f32(
+        sum0_2, sum1_2, double_word_wide_product_reproducible_c, double_word_wide_product_reproducible_c_2,
+    );
+    let (
+        double_word_wide_product_reproducible_d, double_word_wide_product_reproducible_d_2,
+    ) = double_word_wide_product_reproducible_f32(d, d);
+    let (sum0_4, sum1_4) = double_word_dw_add_reproducible_f32(
+        sum0_3, sum1_3, double_word_wide_product_reproducible_d, double_word_wide_product_reproducible_d_2,
+    );
+    // Counted from the least sum that no underflow can spoil, ∞ and NaN come last.
+    let is_rare = (sum0_4.bitcast_u32() - S::u32(0x17800000)).ge(S::u32(0x50000000));
+    let (high, low) = double_word_dw_sqrt_reproducible_f32(sum0_4, sum1_4);
+    let usual = high + low;
+    let y = if is_rare.any() {
+        cold();
+        is_rare.select_f32(norms_scaled_reproducible_f32(a, b, c, d), usual)
+    } else {
+        usual
+    };
+    rounded_nan_reproducible_f32(y)
+}
+
+pub fn norm4d_rounded_f64<S: Simd>(a: F64s<S>, b: F64s<S>, c: F64s<S>, d: F64s<S>) -> F64s<S> {
+    let (sum0, sum1) = double_word_wide_product_reproducible_f64(a, a);
+    let (
+        double_word_wide_product_reproducible_b, double_word_wide_product_reproducible_b_2,
+    ) = double_word_wide_product_reproducible_f64(b, b);
+    let (sum0_2, sum1_2) = double_word_dw_add_reproducible_f64(
+        sum0, sum1, double_word_wide_product_reproducible_b, double_word_wide_product_reproducible_b_2,
+    );
+    let (
+        double_word_wide_product_reproducible_c, double_word_wide_product_reproducible_c_2,
+    ) = double_word_wide_product_reproducible_f64(c, c);
+    let (sum0_3, sum1_3) = double_word_dw_add_reproducible_f64(
+        sum0_2, sum1_2, double_word_wide_product_reproducible_c, double_word_wide_product_reproducible_c_2,
+    );
+    let (
+        double_word_wide_product_reproducible_d, double_word_wide_product_reproducible_d_2,
+    ) = double_word_wide_product_reproducible_f64(d, d);
+    let (sum0_4, sum1_4) = double_word_dw_add_reproducible_f64(
+        sum0_3, sum1_3, double_word_wide_product_reproducible_d, double_word_wide_product_reproducible_d_2,
+    );
+    let is_rare = (sum0_4.bitcast_u64() - S::u64(0x690000000000000)).ge(S::u64(0x72c0000000000000));
+    let (high, low) = double_word_dw_sqrt_reproducible_f64(sum0_4, sum1_4);
+    let usual = high + low;
+    let y = if is_rare.any() {
+        cold();
+        is_rare.select_f64(norms_scaled_reproducible_f64(a, b, c, d), usual)
+    } else {
+        usual
+    };
+    rounded_nan_reproducible_f64(y)
+}
+
+#[cfg(all(feature = "half", feature = "special"))]
+pub fn norm4d_rounded_bf16<S: Simd>(a: Bf16s<S>, b: Bf16s<S>, c: Bf16s<S>, d: Bf16s<S>) -> Bf16s<S> {
+    let wide = norm4d_rounded_f32(a.widen_format(), b.widen_format(), c.widen_format(), d.widen_format());
+    let y = wide.narrow_format_bf16_rte();
+    rounded_nan_reproducible_bf16(y)
 }
 
 #[cfg(all(feature = "half", feature = "special"))]
@@ -401,27 +348,15 @@ pub fn rhypot_f16<S: Simd>(x: F16s<S>, y: F16s<S>) -> F16s<S> {
 
 pub fn rhypot_f32<S: Simd>(x: F32s<S>, y: F32s<S>) -> F32s<S> {
     let (sum0, sum1) = double_word_wide_product_f32(x, x);
-    let (double_word_wide_product_y, double_word_wide_product_y_2) = double_word_wide_product_f32(
-        y,
-        y,
-    );
-    let (sum0_2, sum1_2) = double_word_dw_add_f32(
-        sum0,
-        sum1,
-        double_word_wide_product_y,
-        double_word_wide_product_y_2,
-    );
+    let (double_word_wide_product_y, double_word_wide_product_y_2) = double_word_wide_product_f32(y, y);
+    let (sum0_2, sum1_2) = double_word_dw_add_f32(sum0, sum1, double_word_wide_product_y, double_word_wide_product_y_2);
     // Counted from the least sum that no underflow can spoil, ∞ and NaN come last.
     let is_rare = (sum0_2.bitcast_u32() - S::u32(0x17800000)).ge(S::u32(0x50000000));
     let (high, low) = double_word_dw_rsqrt_f32(sum0_2, sum1_2);
     let usual = high + low;
     if is_rare.any() {
         cold();
-        is_rare
-            .select_f32(
-                norms_scaled_reciprocal_f32(x, y, S::f32(0.0), S::f32(0.0)),
-                usual,
-            )
+        is_rare.select_f32(norms_scaled_reciprocal_f32(x, y, S::f32(0.0), S::f32(0.0)), usual)
     } else {
         usual
     }
@@ -429,27 +364,14 @@ pub fn rhypot_f32<S: Simd>(x: F32s<S>, y: F32s<S>) -> F32s<S> {
 
 pub fn rhypot_f64<S: Simd>(x: F64s<S>, y: F64s<S>) -> F64s<S> {
     let (sum0, sum1) = double_word_wide_product_f64(x, x);
-    let (double_word_wide_product_y, double_word_wide_product_y_2) = double_word_wide_product_f64(
-        y,
-        y,
-    );
-    let (sum0_2, sum1_2) = double_word_dw_add_f64(
-        sum0,
-        sum1,
-        double_word_wide_product_y,
-        double_word_wide_product_y_2,
-    );
-    let is_rare = (sum0_2.bitcast_u64() - S::u64(0x690000000000000))
-        .ge(S::u64(0x72c0000000000000));
+    let (double_word_wide_product_y, double_word_wide_product_y_2) = double_word_wide_product_f64(y, y);
+    let (sum0_2, sum1_2) = double_word_dw_add_f64(sum0, sum1, double_word_wide_product_y, double_word_wide_product_y_2);
+    let is_rare = (sum0_2.bitcast_u64() - S::u64(0x690000000000000)).ge(S::u64(0x72c0000000000000));
     let (high, low) = double_word_dw_rsqrt_f64(sum0_2, sum1_2);
     let usual = high + low;
     if is_rare.any() {
         cold();
-        is_rare
-            .select_f64(
-                norms_scaled_reciprocal_f64(x, y, S::f64(0.0), S::f64(0.0)),
-                usual,
-            )
+        is_rare.select_f64(norms_scaled_reciprocal_f64(x, y, S::f64(0.0), S::f64(0.0)), usual)
     } else {
         usual
     }
@@ -467,9 +389,6 @@ pub fn rhypot_fast_f16<S: Simd>(x: F16s<S>, y: F16s<S>) -> F16s<S> {
 }
 
 pub fn rhypot_fast_f32<S: Simd>(x: F32s<S>, y: F32s<S>) -> F32s<S> {
-    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
-        return rhypot_fast_f32_portable_fma(x, y);
-    }
     let sum0 = x * x;
     let sum0_2 = y.mad(y, sum0);
     // Counted from the least sum that no underflow can spoil, ∞ and NaN come last.
@@ -477,67 +396,20 @@ pub fn rhypot_fast_f32<S: Simd>(x: F32s<S>, y: F32s<S>) -> F32s<S> {
     let ordinary_rsqrt = S::f32(1.0) / sum0_2.sqrt();
     if is_rare.any() {
         cold();
-        is_rare
-            .select_f32(
-                norms_scaled_reciprocal_f32(x, y, S::f32(0.0), S::f32(0.0)),
-                ordinary_rsqrt,
-            )
-    } else {
-        ordinary_rsqrt
-    }
-}
-
-pub fn rhypot_fast_f32_portable_fma<S: Simd>(x: F32s<S>, y: F32s<S>) -> F32s<S> {
-    let sum0 = x * x;
-    let sum0_2 = y.fma(y, sum0);
-    let is_rare = (sum0_2.bitcast_u32() - S::u32(0x17800000)).ge(S::u32(0x50000000));
-    let ordinary_rsqrt = S::f32(1.0) / sum0_2.sqrt();
-    if is_rare.any() {
-        cold();
-        is_rare
-            .select_f32(
-                norms_scaled_reciprocal_f32(x, y, S::f32(0.0), S::f32(0.0)),
-                ordinary_rsqrt,
-            )
+        is_rare.select_f32(norms_scaled_reciprocal_f32(x, y, S::f32(0.0), S::f32(0.0)), ordinary_rsqrt)
     } else {
         ordinary_rsqrt
     }
 }
 
 pub fn rhypot_fast_f64<S: Simd>(x: F64s<S>, y: F64s<S>) -> F64s<S> {
-    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
-        return rhypot_fast_f64_portable_fma(x, y);
-    }
     let sum0 = x * x;
     let sum0_2 = y.mad(y, sum0);
-    let is_rare = (sum0_2.bitcast_u64() - S::u64(0x690000000000000))
-        .ge(S::u64(0x72c0000000000000));
+    let is_rare = (sum0_2.bitcast_u64() - S::u64(0x690000000000000)).ge(S::u64(0x72c0000000000000));
     let ordinary_rsqrt = S::f64(1.0) / sum0_2.sqrt();
     if is_rare.any() {
         cold();
-        is_rare
-            .select_f64(
-                norms_scaled_reciprocal_f64(x, y, S::f64(0.0), S::f64(0.0)),
-                ordinary_rsqrt,
-            )
-    } else {
-        ordinary_rsqrt
-    }
-}
-
-pub fn rhypot_fast_f64_portable_fma<S: Simd>(x: F64s<S>, y: F64s<S>) -> F64s<S> {
-    let sum0 = x * x;
-    let sum0_2 = y.fma(y, sum0);
-    let is_rare = (sum0_2.bitcast_u64() - S::u64(0x690000000000000))
-        .ge(S::u64(0x72c0000000000000));
-    let ordinary_rsqrt = S::f64(1.0) / sum0_2.sqrt();
-    if is_rare.any() {
-        cold();
-        is_rare
-            .select_f64(
-                norms_scaled_reciprocal_f64(x, y, S::f64(0.0), S::f64(0.0)),
-                ordinary_rsqrt,
-            )
+        is_rare.select_f64(norms_scaled_reciprocal_f64(x, y, S::f64(0.0), S::f64(0.0)), ordinary_rsqrt)
     } else {
         ordinary_rsqrt
     }
@@ -550,6 +422,60 @@ pub fn rhypot_fast_bf16<S: Simd>(x: Bf16s<S>, y: Bf16s<S>) -> Bf16s<S> {
 }
 
 #[cfg(all(feature = "half", feature = "special"))]
+pub fn rhypot_rounded_f16<S: Simd>(x: F16s<S>, y: F16s<S>) -> F16s<S> {
+    let y_2 = rhypot_rounded_f32(x.cast_f32(), y.cast_f32()).cast_f16();
+    rounded_nan_reproducible_f16(y_2)
+}
+
+pub fn rhypot_rounded_f32<S: Simd>(x: F32s<S>, y: F32s<S>) -> F32s<S> {
+    let (sum0, sum1) = double_word_wide_product_reproducible_f32(x, x);
+    let (
+        double_word_wide_product_reproducible_y, double_word_wide_product_reproducible_y_2,
+    ) = double_word_wide_product_reproducible_f32(y, y);
+    let (sum0_2, sum1_2) = double_word_dw_add_reproducible_f32(
+        sum0, sum1, double_word_wide_product_reproducible_y, double_word_wide_product_reproducible_y_2,
+    );
+    // Counted from the least sum that no underflow can spoil, ∞ and NaN come last.
+    let is_rare = (sum0_2.bitcast_u32() - S::u32(0x17800000)).ge(S::u32(0x50000000));
+    let (high, low) = double_word_dw_rsqrt_reproducible_f32(sum0_2, sum1_2);
+    let usual = high + low;
+    let y_2 = if is_rare.any() {
+        cold();
+        is_rare.select_f32(norms_scaled_reproducible_reciprocal_f32(x, y, S::f32(0.0), S::f32(0.0)), usual)
+    } else {
+        usual
+    };
+    rounded_nan_reproducible_f32(y_2)
+}
+
+pub fn rhypot_rounded_f64<S: Simd>(x: F64s<S>, y: F64s<S>) -> F64s<S> {
+    let (sum0, sum1) = double_word_wide_product_reproducible_f64(x, x);
+    let (
+        double_word_wide_product_reproducible_y, double_word_wide_product_reproducible_y_2,
+    ) = double_word_wide_product_reproducible_f64(y, y);
+    let (sum0_2, sum1_2) = double_word_dw_add_reproducible_f64(
+        sum0, sum1, double_word_wide_product_reproducible_y, double_word_wide_product_reproducible_y_2,
+    );
+    let is_rare = (sum0_2.bitcast_u64() - S::u64(0x690000000000000)).ge(S::u64(0x72c0000000000000));
+    let (high, low) = double_word_dw_rsqrt_reproducible_f64(sum0_2, sum1_2);
+    let usual = high + low;
+    let y_2 = if is_rare.any() {
+        cold();
+        is_rare.select_f64(norms_scaled_reproducible_reciprocal_f64(x, y, S::f64(0.0), S::f64(0.0)), usual)
+    } else {
+        usual
+    };
+    rounded_nan_reproducible_f64(y_2)
+}
+
+#[cfg(all(feature = "half", feature = "special"))]
+pub fn rhypot_rounded_bf16<S: Simd>(x: Bf16s<S>, y: Bf16s<S>) -> Bf16s<S> {
+    let wide = rhypot_rounded_f32(x.widen_format(), y.widen_format());
+    let y_2 = wide.narrow_format_bf16_rte();
+    rounded_nan_reproducible_bf16(y_2)
+}
+
+#[cfg(all(feature = "half", feature = "special"))]
 /// 1 / norm3d(a, b, c).
 pub fn rnorm3d_f16<S: Simd>(a: F16s<S>, b: F16s<S>, c: F16s<S>) -> F16s<S> {
     rnorm3d_f32(a.cast_f32(), b.cast_f32(), c.cast_f32()).cast_f16()
@@ -557,25 +483,11 @@ pub fn rnorm3d_f16<S: Simd>(a: F16s<S>, b: F16s<S>, c: F16s<S>) -> F16s<S> {
 
 pub fn rnorm3d_f32<S: Simd>(a: F32s<S>, b: F32s<S>, c: F32s<S>) -> F32s<S> {
     let (sum0, sum1) = double_word_wide_product_f32(a, a);
-    let (double_word_wide_product_b, double_word_wide_product_b_2) = double_word_wide_product_f32(
-        b,
-        b,
-    );
-    let (sum0_2, sum1_2) = double_word_dw_add_f32(
-        sum0,
-        sum1,
-        double_word_wide_product_b,
-        double_word_wide_product_b_2,
-    );
-    let (double_word_wide_product_c, double_word_wide_product_c_2) = double_word_wide_product_f32(
-        c,
-        c,
-    );
+    let (double_word_wide_product_b, double_word_wide_product_b_2) = double_word_wide_product_f32(b, b);
+    let (sum0_2, sum1_2) = double_word_dw_add_f32(sum0, sum1, double_word_wide_product_b, double_word_wide_product_b_2);
+    let (double_word_wide_product_c, double_word_wide_product_c_2) = double_word_wide_product_f32(c, c);
     let (sum0_3, sum1_3) = double_word_dw_add_f32(
-        sum0_2,
-        sum1_2,
-        double_word_wide_product_c,
-        double_word_wide_product_c_2,
+        sum0_2, sum1_2, double_word_wide_product_c, double_word_wide_product_c_2,
     );
     // Counted from the least sum that no underflow can spoil, ∞ and NaN come last.
     let is_rare = (sum0_3.bitcast_u32() - S::u32(0x17800000)).ge(S::u32(0x50000000));
@@ -591,28 +503,13 @@ pub fn rnorm3d_f32<S: Simd>(a: F32s<S>, b: F32s<S>, c: F32s<S>) -> F32s<S> {
 
 pub fn rnorm3d_f64<S: Simd>(a: F64s<S>, b: F64s<S>, c: F64s<S>) -> F64s<S> {
     let (sum0, sum1) = double_word_wide_product_f64(a, a);
-    let (double_word_wide_product_b, double_word_wide_product_b_2) = double_word_wide_product_f64(
-        b,
-        b,
-    );
-    let (sum0_2, sum1_2) = double_word_dw_add_f64(
-        sum0,
-        sum1,
-        double_word_wide_product_b,
-        double_word_wide_product_b_2,
-    );
-    let (double_word_wide_product_c, double_word_wide_product_c_2) = double_word_wide_product_f64(
-        c,
-        c,
-    );
+    let (double_word_wide_product_b, double_word_wide_product_b_2) = double_word_wide_product_f64(b, b);
+    let (sum0_2, sum1_2) = double_word_dw_add_f64(sum0, sum1, double_word_wide_product_b, double_word_wide_product_b_2);
+    let (double_word_wide_product_c, double_word_wide_product_c_2) = double_word_wide_product_f64(c, c);
     let (sum0_3, sum1_3) = double_word_dw_add_f64(
-        sum0_2,
-        sum1_2,
-        double_word_wide_product_c,
-        double_word_wide_product_c_2,
+        sum0_2, sum1_2, double_word_wide_product_c, double_word_wide_product_c_2,
     );
-    let is_rare = (sum0_3.bitcast_u64() - S::u64(0x690000000000000))
-        .ge(S::u64(0x72c0000000000000));
+    let is_rare = (sum0_3.bitcast_u64() - S::u64(0x690000000000000)).ge(S::u64(0x72c0000000000000));
     let (high, low) = double_word_dw_rsqrt_f64(sum0_3, sum1_3);
     let usual = high + low;
     if is_rare.any() {
@@ -635,9 +532,6 @@ pub fn rnorm3d_fast_f16<S: Simd>(a: F16s<S>, b: F16s<S>, c: F16s<S>) -> F16s<S> 
 }
 
 pub fn rnorm3d_fast_f32<S: Simd>(a: F32s<S>, b: F32s<S>, c: F32s<S>) -> F32s<S> {
-    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
-        return rnorm3d_fast_f32_portable_fma(a, b, c);
-    }
     let sum0 = a * a;
     let sum0_2 = b.mad(b, sum0);
     let sum0_3 = c.mad(c, sum0_2);
@@ -646,78 +540,21 @@ pub fn rnorm3d_fast_f32<S: Simd>(a: F32s<S>, b: F32s<S>, c: F32s<S>) -> F32s<S> 
     let ordinary_rsqrt = S::f32(1.0) / sum0_3.sqrt();
     if is_rare.any() {
         cold();
-        is_rare
-            .select_f32(
-                norms_scaled_reciprocal_f32(a, b, c, S::f32(0.0)),
-                ordinary_rsqrt,
-            )
-    } else {
-        ordinary_rsqrt
-    }
-}
-
-pub fn rnorm3d_fast_f32_portable_fma<S: Simd>(
-    a: F32s<S>,
-    b: F32s<S>,
-    c: F32s<S>,
-) -> F32s<S> {
-    let sum0 = a * a;
-    let sum0_2 = b.fma(b, sum0);
-    let sum0_3 = c.fma(c, sum0_2);
-    let is_rare = (sum0_3.bitcast_u32() - S::u32(0x17800000)).ge(S::u32(0x50000000));
-    let ordinary_rsqrt = S::f32(1.0) / sum0_3.sqrt();
-    if is_rare.any() {
-        cold();
-        is_rare
-            .select_f32(
-                norms_scaled_reciprocal_f32(a, b, c, S::f32(0.0)),
-                ordinary_rsqrt,
-            )
+        is_rare.select_f32(norms_scaled_reciprocal_f32(a, b, c, S::f32(0.0)), ordinary_rsqrt)
     } else {
         ordinary_rsqrt
     }
 }
 
 pub fn rnorm3d_fast_f64<S: Simd>(a: F64s<S>, b: F64s<S>, c: F64s<S>) -> F64s<S> {
-    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
-        return rnorm3d_fast_f64_portable_fma(a, b, c);
-    }
     let sum0 = a * a;
     let sum0_2 = b.mad(b, sum0);
     let sum0_3 = c.mad(c, sum0_2);
-    let is_rare = (sum0_3.bitcast_u64() - S::u64(0x690000000000000))
-        .ge(S::u64(0x72c0000000000000));
+    let is_rare = (sum0_3.bitcast_u64() - S::u64(0x690000000000000)).ge(S::u64(0x72c0000000000000));
     let ordinary_rsqrt = S::f64(1.0) / sum0_3.sqrt();
     if is_rare.any() {
         cold();
-        is_rare
-            .select_f64(
-                norms_scaled_reciprocal_f64(a, b, c, S::f64(0.0)),
-                ordinary_rsqrt,
-            )
-    } else {
-        ordinary_rsqrt
-    }
-}
-
-pub fn rnorm3d_fast_f64_portable_fma<S: Simd>(
-    a: F64s<S>,
-    b: F64s<S>,
-    c: F64s<S>,
-) -> F64s<S> {
-    let sum0 = a * a;
-    let sum0_2 = b.fma(b, sum0);
-    let sum0_3 = c.fma(c, sum0_2);
-    let is_rare = (sum0_3.bitcast_u64() - S::u64(0x690000000000000))
-        .ge(S::u64(0x72c0000000000000));
-    let ordinary_rsqrt = S::f64(1.0) / sum0_3.sqrt();
-    if is_rare.any() {
-        cold();
-        is_rare
-            .select_f64(
-                norms_scaled_reciprocal_f64(a, b, c, S::f64(0.0)),
-                ordinary_rsqrt,
-            )
+        is_rare.select_f64(norms_scaled_reciprocal_f64(a, b, c, S::f64(0.0)), ordinary_rsqrt)
     } else {
         ordinary_rsqrt
     }
@@ -730,6 +567,72 @@ pub fn rnorm3d_fast_bf16<S: Simd>(a: Bf16s<S>, b: Bf16s<S>, c: Bf16s<S>) -> Bf16
 }
 
 #[cfg(all(feature = "half", feature = "special"))]
+pub fn rnorm3d_rounded_f16<S: Simd>(a: F16s<S>, b: F16s<S>, c: F16s<S>) -> F16s<S> {
+    let y = rnorm3d_rounded_f32(a.cast_f32(), b.cast_f32(), c.cast_f32()).cast_f16();
+    rounded_nan_reproducible_f16(y)
+}
+
+pub fn rnorm3d_rounded_f32<S: Simd>(a: F32s<S>, b: F32s<S>, c: F32s<S>) -> F32s<S> {
+    let (sum0, sum1) = double_word_wide_product_reproducible_f32(a, a);
+    let (
+        double_word_wide_product_reproducible_b, double_word_wide_product_reproducible_b_2,
+    ) = double_word_wide_product_reproducible_f32(b, b);
+    let (sum0_2, sum1_2) = double_word_dw_add_reproducible_f32(
+        sum0, sum1, double_word_wide_product_reproducible_b, double_word_wide_product_reproducible_b_2,
+    );
+    let (
+        double_word_wide_product_reproducible_c, double_word_wide_product_reproducible_c_2,
+    ) = double_word_wide_product_reproducible_f32(c, c);
+    let (sum0_3, sum1_3) = double_word_dw_add_reproducible_f32(
+        sum0_2, sum1_2, double_word_wide_product_reproducible_c, double_word_wide_product_reproducible_c_2,
+    );
+    // Counted from the least sum that no underflow can spoil, ∞ and NaN come last.
+    let is_rare = (sum0_3.bitcast_u32() - S::u32(0x17800000)).ge(S::u32(0x50000000));
+    let (high, low) = double_word_dw_rsqrt_reproducible_f32(sum0_3, sum1_3);
+    let usual = high + low;
+    let y = if is_rare.any() {
+        cold();
+        is_rare.select_f32(norms_scaled_reproducible_reciprocal_f32(a, b, c, S::f32(0.0)), usual)
+    } else {
+        usual
+    };
+    rounded_nan_reproducible_f32(y)
+}
+
+pub fn rnorm3d_rounded_f64<S: Simd>(a: F64s<S>, b: F64s<S>, c: F64s<S>) -> F64s<S> {
+    let (sum0, sum1) = double_word_wide_product_reproducible_f64(a, a);
+    let (
+        double_word_wide_product_reproducible_b, double_word_wide_product_reproducible_b_2,
+    ) = double_word_wide_product_reproducible_f64(b, b);
+    let (sum0_2, sum1_2) = double_word_dw_add_reproducible_f64(
+        sum0, sum1, double_word_wide_product_reproducible_b, double_word_wide_product_reproducible_b_2,
+    );
+    let (
+        double_word_wide_product_reproducible_c, double_word_wide_product_reproducible_c_2,
+    ) = double_word_wide_product_reproducible_f64(c, c);
+    let (sum0_3, sum1_3) = double_word_dw_add_reproducible_f64(
+        sum0_2, sum1_2, double_word_wide_product_reproducible_c, double_word_wide_product_reproducible_c_2,
+    );
+    let is_rare = (sum0_3.bitcast_u64() - S::u64(0x690000000000000)).ge(S::u64(0x72c0000000000000));
+    let (high, low) = double_word_dw_rsqrt_reproducible_f64(sum0_3, sum1_3);
+    let usual = high + low;
+    let y = if is_rare.any() {
+        cold();
+        is_rare.select_f64(norms_scaled_reproducible_reciprocal_f64(a, b, c, S::f64(0.0)), usual)
+    } else {
+        usual
+    };
+    rounded_nan_reproducible_f64(y)
+}
+
+#[cfg(all(feature = "half", feature = "special"))]
+pub fn rnorm3d_rounded_bf16<S: Simd>(a: Bf16s<S>, b: Bf16s<S>, c: Bf16s<S>) -> Bf16s<S> {
+    let wide = rnorm3d_rounded_f32(a.widen_format(), b.widen_format(), c.widen_format());
+    let y = wide.narrow_format_bf16_rte();
+    rounded_nan_reproducible_bf16(y)
+}
+
+#[cfg(all(feature = "half", feature = "special"))]
 /// 1 / norm4d(a, b, c, d).
 pub fn rnorm4d_f16<S: Simd>(a: F16s<S>, b: F16s<S>, c: F16s<S>, d: F16s<S>) -> F16s<S> {
     rnorm4d_f32(a.cast_f32(), b.cast_f32(), c.cast_f32(), d.cast_f32()).cast_f16()
@@ -737,35 +640,15 @@ pub fn rnorm4d_f16<S: Simd>(a: F16s<S>, b: F16s<S>, c: F16s<S>, d: F16s<S>) -> F
 
 pub fn rnorm4d_f32<S: Simd>(a: F32s<S>, b: F32s<S>, c: F32s<S>, d: F32s<S>) -> F32s<S> {
     let (sum0, sum1) = double_word_wide_product_f32(a, a);
-    let (double_word_wide_product_b, double_word_wide_product_b_2) = double_word_wide_product_f32(
-        b,
-        b,
-    );
-    let (sum0_2, sum1_2) = double_word_dw_add_f32(
-        sum0,
-        sum1,
-        double_word_wide_product_b,
-        double_word_wide_product_b_2,
-    );
-    let (double_word_wide_product_c, double_word_wide_product_c_2) = double_word_wide_product_f32(
-        c,
-        c,
-    );
+    let (double_word_wide_product_b, double_word_wide_product_b_2) = double_word_wide_product_f32(b, b);
+    let (sum0_2, sum1_2) = double_word_dw_add_f32(sum0, sum1, double_word_wide_product_b, double_word_wide_product_b_2);
+    let (double_word_wide_product_c, double_word_wide_product_c_2) = double_word_wide_product_f32(c, c);
     let (sum0_3, sum1_3) = double_word_dw_add_f32(
-        sum0_2,
-        sum1_2,
-        double_word_wide_product_c,
-        double_word_wide_product_c_2,
+        sum0_2, sum1_2, double_word_wide_product_c, double_word_wide_product_c_2,
     );
-    let (double_word_wide_product_d, double_word_wide_product_d_2) = double_word_wide_product_f32(
-        d,
-        d,
-    );
+    let (double_word_wide_product_d, double_word_wide_product_d_2) = double_word_wide_product_f32(d, d);
     let (sum0_4, sum1_4) = double_word_dw_add_f32(
-        sum0_3,
-        sum1_3,
-        double_word_wide_product_d,
-        double_word_wide_product_d_2,
+        sum0_3, sum1_3, double_word_wide_product_d, double_word_wide_product_d_2,
     );
     // Counted from the least sum that no underflow can spoil, ∞ and NaN come last.
     let is_rare = (sum0_4.bitcast_u32() - S::u32(0x17800000)).ge(S::u32(0x50000000));
@@ -781,38 +664,17 @@ pub fn rnorm4d_f32<S: Simd>(a: F32s<S>, b: F32s<S>, c: F32s<S>, d: F32s<S>) -> F
 
 pub fn rnorm4d_f64<S: Simd>(a: F64s<S>, b: F64s<S>, c: F64s<S>, d: F64s<S>) -> F64s<S> {
     let (sum0, sum1) = double_word_wide_product_f64(a, a);
-    let (double_word_wide_product_b, double_word_wide_product_b_2) = double_word_wide_product_f64(
-        b,
-        b,
-    );
-    let (sum0_2, sum1_2) = double_word_dw_add_f64(
-        sum0,
-        sum1,
-        double_word_wide_product_b,
-        double_word_wide_product_b_2,
-    );
-    let (double_word_wide_product_c, double_word_wide_product_c_2) = double_word_wide_product_f64(
-        c,
-        c,
-    );
+    let (double_word_wide_product_b, double_word_wide_product_b_2) = double_word_wide_product_f64(b, b);
+    let (sum0_2, sum1_2) = double_word_dw_add_f64(sum0, sum1, double_word_wide_product_b, double_word_wide_product_b_2);
+    let (double_word_wide_product_c, double_word_wide_product_c_2) = double_word_wide_product_f64(c, c);
     let (sum0_3, sum1_3) = double_word_dw_add_f64(
-        sum0_2,
-        sum1_2,
-        double_word_wide_product_c,
-        double_word_wide_product_c_2,
+        sum0_2, sum1_2, double_word_wide_product_c, double_word_wide_product_c_2,
     );
-    let (double_word_wide_product_d, double_word_wide_product_d_2) = double_word_wide_product_f64(
-        d,
-        d,
-    );
+    let (double_word_wide_product_d, double_word_wide_product_d_2) = double_word_wide_product_f64(d, d);
     let (sum0_4, sum1_4) = double_word_dw_add_f64(
-        sum0_3,
-        sum1_3,
-        double_word_wide_product_d,
-        double_word_wide_product_d_2,
+        sum0_3, sum1_3, double_word_wide_product_d, double_word_wide_product_d_2,
     );
-    let is_rare = (sum0_4.bitcast_u64() - S::u64(0x690000000000000))
-        .ge(S::u64(0x72c0000000000000));
+    let is_rare = (sum0_4.bitcast_u64() - S::u64(0x690000000000000)).ge(S::u64(0x72c0000000000000));
     let (high, low) = double_word_dw_rsqrt_f64(sum0_4, sum1_4);
     let usual = high + low;
     if is_rare.any() {
@@ -824,40 +686,17 @@ pub fn rnorm4d_f64<S: Simd>(a: F64s<S>, b: F64s<S>, c: F64s<S>, d: F64s<S>) -> F
 }
 
 #[cfg(all(feature = "half", feature = "special"))]
-pub fn rnorm4d_bf16<S: Simd>(
-    a: Bf16s<S>,
-    b: Bf16s<S>,
-    c: Bf16s<S>,
-    d: Bf16s<S>,
-) -> Bf16s<S> {
-    let wide = rnorm4d_f32(
-        a.widen_format(),
-        b.widen_format(),
-        c.widen_format(),
-        d.widen_format(),
-    );
+pub fn rnorm4d_bf16<S: Simd>(a: Bf16s<S>, b: Bf16s<S>, c: Bf16s<S>, d: Bf16s<S>) -> Bf16s<S> {
+    let wide = rnorm4d_f32(a.widen_format(), b.widen_format(), c.widen_format(), d.widen_format());
     wide.narrow_format_bf16_rte()
 }
 
 #[cfg(all(feature = "half", feature = "special"))]
-pub fn rnorm4d_fast_f16<S: Simd>(
-    a: F16s<S>,
-    b: F16s<S>,
-    c: F16s<S>,
-    d: F16s<S>,
-) -> F16s<S> {
+pub fn rnorm4d_fast_f16<S: Simd>(a: F16s<S>, b: F16s<S>, c: F16s<S>, d: F16s<S>) -> F16s<S> {
     rnorm4d_fast_f32(a.cast_f32(), b.cast_f32(), c.cast_f32(), d.cast_f32()).cast_f16()
 }
 
-pub fn rnorm4d_fast_f32<S: Simd>(
-    a: F32s<S>,
-    b: F32s<S>,
-    c: F32s<S>,
-    d: F32s<S>,
-) -> F32s<S> {
-    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
-        return rnorm4d_fast_f32_portable_fma(a, b, c, d);
-    }
+pub fn rnorm4d_fast_f32<S: Simd>(a: F32s<S>, b: F32s<S>, c: F32s<S>, d: F32s<S>) -> F32s<S> {
     let sum0 = a * a;
     let sum0_2 = b.mad(b, sum0);
     let sum0_3 = c.mad(c, sum0_2);
@@ -873,62 +712,12 @@ pub fn rnorm4d_fast_f32<S: Simd>(
     }
 }
 
-pub fn rnorm4d_fast_f32_portable_fma<S: Simd>(
-    a: F32s<S>,
-    b: F32s<S>,
-    c: F32s<S>,
-    d: F32s<S>,
-) -> F32s<S> {
-    let sum0 = a * a;
-    let sum0_2 = b.fma(b, sum0);
-    let sum0_3 = c.fma(c, sum0_2);
-    let sum0_4 = d.fma(d, sum0_3);
-    let is_rare = (sum0_4.bitcast_u32() - S::u32(0x17800000)).ge(S::u32(0x50000000));
-    let ordinary_rsqrt = S::f32(1.0) / sum0_4.sqrt();
-    if is_rare.any() {
-        cold();
-        is_rare.select_f32(norms_scaled_reciprocal_f32(a, b, c, d), ordinary_rsqrt)
-    } else {
-        ordinary_rsqrt
-    }
-}
-
-pub fn rnorm4d_fast_f64<S: Simd>(
-    a: F64s<S>,
-    b: F64s<S>,
-    c: F64s<S>,
-    d: F64s<S>,
-) -> F64s<S> {
-    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
-        return rnorm4d_fast_f64_portable_fma(a, b, c, d);
-    }
+pub fn rnorm4d_fast_f64<S: Simd>(a: F64s<S>, b: F64s<S>, c: F64s<S>, d: F64s<S>) -> F64s<S> {
     let sum0 = a * a;
     let sum0_2 = b.mad(b, sum0);
     let sum0_3 = c.mad(c, sum0_2);
     let sum0_4 = d.mad(d, sum0_3);
-    let is_rare = (sum0_4.bitcast_u64() - S::u64(0x690000000000000))
-        .ge(S::u64(0x72c0000000000000));
-    let ordinary_rsqrt = S::f64(1.0) / sum0_4.sqrt();
-    if is_rare.any() {
-        cold();
-        is_rare.select_f64(norms_scaled_reciprocal_f64(a, b, c, d), ordinary_rsqrt)
-    } else {
-        ordinary_rsqrt
-    }
-}
-
-pub fn rnorm4d_fast_f64_portable_fma<S: Simd>(
-    a: F64s<S>,
-    b: F64s<S>,
-    c: F64s<S>,
-    d: F64s<S>,
-) -> F64s<S> {
-    let sum0 = a * a;
-    let sum0_2 = b.fma(b, sum0);
-    let sum0_3 = c.fma(c, sum0_2);
-    let sum0_4 = d.fma(d, sum0_3);
-    let is_rare = (sum0_4.bitcast_u64() - S::u64(0x690000000000000))
-        .ge(S::u64(0x72c0000000000000));
+    let is_rare = (sum0_4.bitcast_u64() - S::u64(0x690000000000000)).ge(S::u64(0x72c0000000000000));
     let ordinary_rsqrt = S::f64(1.0) / sum0_4.sqrt();
     if is_rare.any() {
         cold();
@@ -939,46 +728,97 @@ pub fn rnorm4d_fast_f64_portable_fma<S: Simd>(
 }
 
 #[cfg(all(feature = "half", feature = "special"))]
-pub fn rnorm4d_fast_bf16<S: Simd>(
-    a: Bf16s<S>,
-    b: Bf16s<S>,
-    c: Bf16s<S>,
-    d: Bf16s<S>,
-) -> Bf16s<S> {
-    let wide = rnorm4d_fast_f32(
-        a.widen_format(),
-        b.widen_format(),
-        c.widen_format(),
-        d.widen_format(),
-    );
+pub fn rnorm4d_fast_bf16<S: Simd>(a: Bf16s<S>, b: Bf16s<S>, c: Bf16s<S>, d: Bf16s<S>) -> Bf16s<S> {
+    let wide = rnorm4d_fast_f32(a.widen_format(), b.widen_format(), c.widen_format(), d.widen_format());
     wide.narrow_format_bf16_rte()
+}
+
+#[cfg(all(feature = "half", feature = "special"))]
+pub fn rnorm4d_rounded_f16<S: Simd>(a: F16s<S>, b: F16s<S>, c: F16s<S>, d: F16s<S>) -> F16s<S> {
+    let y = rnorm4d_rounded_f32(a.cast_f32(), b.cast_f32(), c.cast_f32(), d.cast_f32()).cast_f16();
+    rounded_nan_reproducible_f16(y)
+}
+
+pub fn rnorm4d_rounded_f32<S: Simd>(a: F32s<S>, b: F32s<S>, c: F32s<S>, d: F32s<S>) -> F32s<S> {
+    let (sum0, sum1) = double_word_wide_product_reproducible_f32(a, a);
+    let (
+        double_word_wide_product_reproducible_b, double_word_wide_product_reproducible_b_2,
+    ) = double_word_wide_product_reproducible_f32(b, b);
+    let (sum0_2, sum1_2) = double_word_dw_add_reproducible_f32(
+        sum0, sum1, double_word_wide_product_reproducible_b, double_word_wide_product_reproducible_b_2,
+    );
+    let (
+        double_word_wide_product_reproducible_c, double_word_wide_product_reproducible_c_2,
+    ) = double_word_wide_product_reproducible_f32(c, c);
+    let (sum0_3, sum1_3) = double_word_dw_add_reproducible_f32(
+        sum0_2, sum1_2, double_word_wide_product_reproducible_c, double_word_wide_product_reproducible_c_2,
+    );
+    let (
+        double_word_wide_product_reproducible_d, double_word_wide_product_reproducible_d_2,
+    ) = double_word_wide_product_reproducible_f32(d, d);
+    let (sum0_4, sum1_4) = double_word_dw_add_reproducible_f32(
+        sum0_3, sum1_3, double_word_wide_product_reproducible_d, double_word_wide_product_reproducible_d_2,
+    );
+    // Counted from the least sum that no underflow can spoil, ∞ and NaN come last.
+    let is_rare = (sum0_4.bitcast_u32() - S::u32(0x17800000)).ge(S::u32(0x50000000));
+    let (high, low) = double_word_dw_rsqrt_reproducible_f32(sum0_4, sum1_4);
+    let usual = high + low;
+    let y = if is_rare.any() {
+        cold();
+        is_rare.select_f32(norms_scaled_reproducible_reciprocal_f32(a, b, c, d), usual)
+    } else {
+        usual
+    };
+    rounded_nan_reproducible_f32(y)
+}
+
+pub fn rnorm4d_rounded_f64<S: Simd>(a: F64s<S>, b: F64s<S>, c: F64s<S>, d: F64s<S>) -> F64s<S> {
+    let (sum0, sum1) = double_word_wide_product_reproducible_f64(a, a);
+    let (
+        double_word_wide_product_reproducible_b, double_word_wide_product_reproducible_b_2,
+    ) = double_word_wide_product_reproducible_f64(b, b);
+    let (sum0_2, sum1_2) = double_word_dw_add_reproducible_f64(
+        sum0, sum1, double_word_wide_product_reproducible_b, double_word_wide_product_reproducible_b_2,
+    );
+    let (
+        double_word_wide_product_reproducible_c, double_word_wide_product_reproducible_c_2,
+    ) = double_word_wide_product_reproducible_f64(c, c);
+    let (sum0_3, sum1_3) = double_word_dw_add_reproducible_f64(
+        sum0_2, sum1_2, double_word_wide_product_reproducible_c, double_word_wide_product_reproducible_c_2,
+    );
+    let (
+        double_word_wide_product_reproducible_d, double_word_wide_product_reproducible_d_2,
+    ) = double_word_wide_product_reproducible_f64(d, d);
+    let (sum0_4, sum1_4) = double_word_dw_add_reproducible_f64(
+        sum0_3, sum1_3, double_word_wide_product_reproducible_d, double_word_wide_product_reproducible_d_2,
+    );
+    let is_rare = (sum0_4.bitcast_u64() - S::u64(0x690000000000000)).ge(S::u64(0x72c0000000000000));
+    let (high, low) = double_word_dw_rsqrt_reproducible_f64(sum0_4, sum1_4);
+    let usual = high + low;
+    let y = if is_rare.any() {
+        cold();
+        is_rare.select_f64(norms_scaled_reproducible_reciprocal_f64(a, b, c, d), usual)
+    } else {
+        usual
+    };
+    rounded_nan_reproducible_f64(y)
+}
+
+#[cfg(all(feature = "half", feature = "special"))]
+pub fn rnorm4d_rounded_bf16<S: Simd>(a: Bf16s<S>, b: Bf16s<S>, c: Bf16s<S>, d: Bf16s<S>) -> Bf16s<S> {
+    let wide = rnorm4d_rounded_f32(a.widen_format(), b.widen_format(), c.widen_format(), d.widen_format());
+    let y = wide.narrow_format_bf16_rte();
+    rounded_nan_reproducible_bf16(y)
 }
 }
 
 cold_functions! {
 /// This takes arguments of any size.
-pub fn norms_scaled_f32<S: Simd>(
-    a: F32s<S>,
-    b: F32s<S>,
-    c: F32s<S>,
-    d: F32s<S>,
-) -> F32s<S> {
+pub fn norms_scaled_f32<S: Simd>(a: F32s<S>, b: F32s<S>, c: F32s<S>, d: F32s<S>) -> F32s<S> {
     let (
-        e,
-        squares00,
-        squares01,
-        squares10,
-        squares11,
-        squares20,
-        squares21,
-        squares30,
-        squares31,
-        y_2,
+        e, squares00, squares01, squares10, squares11, squares20, squares21, squares30, squares31, y_2,
     ) = in_own_frame(#[inline(always)] || {
-        let largest = a
-            .fabs()
-            .max_number(b.fabs())
-            .max_number(c.fabs().max_number(d.fabs()));
+        let largest = a.fabs().max_number(b.fabs()).max_number(c.fabs().max_number(d.fabs()));
         // The largest goes just below 2^headroom, so that the square of any other that counts is exact.
         let e = largest.exponent() - S::i32(40);
         let negated = -e;
@@ -991,43 +831,20 @@ pub fn norms_scaled_f32<S: Simd>(
         let (squares20, squares21) = double_word_two_product_f32(c_2, c_2);
         let (squares30, squares31) = double_word_two_product_f32(d_2, d_2);
         let (double_word_dw_add_squares00, double_word_dw_add_squares00_2) = double_word_dw_add_f32(
-            squares00,
-            squares01,
-            squares10,
-            squares11,
+            squares00, squares01, squares10, squares11,
         );
         let (double_word_dw_add_squares20, double_word_dw_add_squares20_2) = double_word_dw_add_f32(
-            squares20,
-            squares21,
-            squares30,
-            squares31,
+            squares20, squares21, squares30, squares31,
         );
         let (sum0, sum1) = double_word_dw_add_f32(
-            double_word_dw_add_squares00,
-            double_word_dw_add_squares00_2,
-            double_word_dw_add_squares20,
+            double_word_dw_add_squares00, double_word_dw_add_squares00_2, double_word_dw_add_squares20,
             double_word_dw_add_squares20_2,
         );
         let (high, low) = double_word_dw_sqrt_f32(sum0, sum1);
         let y = (high + low).ldexp(e);
-        let y_2 = largest
-            .eq(S::f32(f32::INFINITY))
-            .select_f32(
-                S::f32(f32::INFINITY),
-                sum0.eq(S::f32(0.0)).select_f32(S::f32(0.0), y),
-            );
-        (
-            e,
-            squares00,
-            squares01,
-            squares10,
-            squares11,
-            squares20,
-            squares21,
-            squares30,
-            squares31,
-            y_2,
-        )
+        let y_2 = largest.eq(S::f32(f32::INFINITY))
+            .select_f32(S::f32(f32::INFINITY), sum0.eq(S::f32(0.0)).select_f32(S::f32(0.0), y));
+        (e, squares00, squares01, squares10, squares11, squares20, squares21, squares30, squares31, y_2)
     });
     let is_rare = e.eq(S::i32(88)) & y_2.eq(y_2);
     if is_rare.any() {
@@ -1084,40 +901,17 @@ pub fn norms_scaled_f32<S: Simd>(
             }
             (sum,)
         });
-        is_rare
-            .select_f32(
-                sum
-                    .ge(S::f32(0.0))
-                    .select_f32(S::f32(f32::INFINITY), S::f32(3.4028235e38).min(y_2)),
-                y_2,
-            )
+        is_rare.select_f32(sum.ge(S::f32(0.0)).select_f32(S::f32(f32::INFINITY), S::f32(3.4028235e38).min(y_2)), y_2)
     } else {
         y_2
     }
 }
 
-pub fn norms_scaled_f64<S: Simd>(
-    a: F64s<S>,
-    b: F64s<S>,
-    c: F64s<S>,
-    d: F64s<S>,
-) -> F64s<S> {
+pub fn norms_scaled_f64<S: Simd>(a: F64s<S>, b: F64s<S>, c: F64s<S>, d: F64s<S>) -> F64s<S> {
     let (
-        e,
-        squares00,
-        squares01,
-        squares10,
-        squares11,
-        squares20,
-        squares21,
-        squares30,
-        squares31,
-        y_2,
+        e, squares00, squares01, squares10, squares11, squares20, squares21, squares30, squares31, y_2,
     ) = in_own_frame(#[inline(always)] || {
-        let largest = a
-            .fabs()
-            .max_number(b.fabs())
-            .max_number(c.fabs().max_number(d.fabs()));
+        let largest = a.fabs().max_number(b.fabs()).max_number(c.fabs().max_number(d.fabs()));
         let e = largest.exponent() - S::i32(40);
         let negated = -e;
         let a_2 = a.ldexp(negated);
@@ -1129,43 +923,20 @@ pub fn norms_scaled_f64<S: Simd>(
         let (squares20, squares21) = double_word_two_product_f64(c_2, c_2);
         let (squares30, squares31) = double_word_two_product_f64(d_2, d_2);
         let (double_word_dw_add_squares00, double_word_dw_add_squares00_2) = double_word_dw_add_f64(
-            squares00,
-            squares01,
-            squares10,
-            squares11,
+            squares00, squares01, squares10, squares11,
         );
         let (double_word_dw_add_squares20, double_word_dw_add_squares20_2) = double_word_dw_add_f64(
-            squares20,
-            squares21,
-            squares30,
-            squares31,
+            squares20, squares21, squares30, squares31,
         );
         let (sum0, sum1) = double_word_dw_add_f64(
-            double_word_dw_add_squares00,
-            double_word_dw_add_squares00_2,
-            double_word_dw_add_squares20,
+            double_word_dw_add_squares00, double_word_dw_add_squares00_2, double_word_dw_add_squares20,
             double_word_dw_add_squares20_2,
         );
         let (high, low) = double_word_dw_sqrt_f64(sum0, sum1);
         let y = (high + low).ldexp(e);
-        let y_2 = largest
-            .eq(S::f64(f64::INFINITY))
-            .select_f64(
-                S::f64(f64::INFINITY),
-                sum0.eq(S::f64(0.0)).select_f64(S::f64(0.0), y),
-            );
-        (
-            e,
-            squares00,
-            squares01,
-            squares10,
-            squares11,
-            squares20,
-            squares21,
-            squares30,
-            squares31,
-            y_2,
-        )
+        let y_2 = largest.eq(S::f64(f64::INFINITY))
+            .select_f64(S::f64(f64::INFINITY), sum0.eq(S::f64(0.0)).select_f64(S::f64(0.0), y));
+        (e, squares00, squares01, squares10, squares11, squares20, squares21, squares30, squares31, y_2)
     });
     let is_rare = e.eq(S::i32(984)) & y_2.eq(y_2);
     if is_rare.any() {
@@ -1224,29 +995,15 @@ pub fn norms_scaled_f64<S: Simd>(
         });
         is_rare
             .select_f64(
-                sum
-                    .ge(S::f64(0.0))
-                    .select_f64(
-                        S::f64(f64::INFINITY),
-                        S::f64(1.7976931348623157e308).min(y_2),
-                    ),
-                y_2,
+                sum.ge(S::f64(0.0)).select_f64(S::f64(f64::INFINITY), S::f64(1.7976931348623157e308).min(y_2)), y_2,
             )
     } else {
         y_2
     }
 }
 
-pub fn norms_scaled_reciprocal_f32<S: Simd>(
-    a: F32s<S>,
-    b: F32s<S>,
-    c: F32s<S>,
-    d: F32s<S>,
-) -> F32s<S> {
-    let largest = a
-        .fabs()
-        .max_number(b.fabs())
-        .max_number(c.fabs().max_number(d.fabs()));
+pub fn norms_scaled_reciprocal_f32<S: Simd>(a: F32s<S>, b: F32s<S>, c: F32s<S>, d: F32s<S>) -> F32s<S> {
+    let largest = a.fabs().max_number(b.fabs()).max_number(c.fabs().max_number(d.fabs()));
     let e = largest.exponent() - S::i32(40);
     let negated = -e;
     let a_2 = a.ldexp(negated);
@@ -1258,43 +1015,22 @@ pub fn norms_scaled_reciprocal_f32<S: Simd>(
     let (squares20, squares21) = double_word_two_product_f32(c_2, c_2);
     let (squares30, squares31) = double_word_two_product_f32(d_2, d_2);
     let (double_word_dw_add_squares00, double_word_dw_add_squares00_2) = double_word_dw_add_f32(
-        squares00,
-        squares01,
-        squares10,
-        squares11,
+        squares00, squares01, squares10, squares11,
     );
     let (double_word_dw_add_squares20, double_word_dw_add_squares20_2) = double_word_dw_add_f32(
-        squares20,
-        squares21,
-        squares30,
-        squares31,
+        squares20, squares21, squares30, squares31,
     );
     let (sum0, sum1) = double_word_dw_add_f32(
-        double_word_dw_add_squares00,
-        double_word_dw_add_squares00_2,
-        double_word_dw_add_squares20,
+        double_word_dw_add_squares00, double_word_dw_add_squares00_2, double_word_dw_add_squares20,
         double_word_dw_add_squares20_2,
     );
     let (high, low) = double_word_dw_rsqrt_f32(sum0, sum1);
     let y = (high + low).ldexp(negated);
-    largest
-        .eq(S::f32(f32::INFINITY))
-        .select_f32(
-            S::f32(0.0),
-            sum0.eq(S::f32(0.0)).select_f32(S::f32(f32::INFINITY), y),
-        )
+    largest.eq(S::f32(f32::INFINITY)).select_f32(S::f32(0.0), sum0.eq(S::f32(0.0)).select_f32(S::f32(f32::INFINITY), y))
 }
 
-pub fn norms_scaled_reciprocal_f64<S: Simd>(
-    a: F64s<S>,
-    b: F64s<S>,
-    c: F64s<S>,
-    d: F64s<S>,
-) -> F64s<S> {
-    let largest = a
-        .fabs()
-        .max_number(b.fabs())
-        .max_number(c.fabs().max_number(d.fabs()));
+pub fn norms_scaled_reciprocal_f64<S: Simd>(a: F64s<S>, b: F64s<S>, c: F64s<S>, d: F64s<S>) -> F64s<S> {
+    let largest = a.fabs().max_number(b.fabs()).max_number(c.fabs().max_number(d.fabs()));
     let e = largest.exponent() - S::i32(40);
     let negated = -e;
     let a_2 = a.ldexp(negated);
@@ -1306,30 +1042,296 @@ pub fn norms_scaled_reciprocal_f64<S: Simd>(
     let (squares20, squares21) = double_word_two_product_f64(c_2, c_2);
     let (squares30, squares31) = double_word_two_product_f64(d_2, d_2);
     let (double_word_dw_add_squares00, double_word_dw_add_squares00_2) = double_word_dw_add_f64(
-        squares00,
-        squares01,
-        squares10,
-        squares11,
+        squares00, squares01, squares10, squares11,
     );
     let (double_word_dw_add_squares20, double_word_dw_add_squares20_2) = double_word_dw_add_f64(
-        squares20,
-        squares21,
-        squares30,
-        squares31,
+        squares20, squares21, squares30, squares31,
     );
     let (sum0, sum1) = double_word_dw_add_f64(
-        double_word_dw_add_squares00,
-        double_word_dw_add_squares00_2,
-        double_word_dw_add_squares20,
+        double_word_dw_add_squares00, double_word_dw_add_squares00_2, double_word_dw_add_squares20,
         double_word_dw_add_squares20_2,
     );
     let (high, low) = double_word_dw_rsqrt_f64(sum0, sum1);
     let y = (high + low).ldexp(negated);
-    largest
-        .eq(S::f64(f64::INFINITY))
-        .select_f64(
-            S::f64(0.0),
-            sum0.eq(S::f64(0.0)).select_f64(S::f64(f64::INFINITY), y),
-        )
+    largest.eq(S::f64(f64::INFINITY)).select_f64(S::f64(0.0), sum0.eq(S::f64(0.0)).select_f64(S::f64(f64::INFINITY), y))
+}
+
+pub fn norms_scaled_reproducible_f32<S: Simd>(a: F32s<S>, b: F32s<S>, c: F32s<S>, d: F32s<S>) -> F32s<S> {
+    let (largest, e, d_2, squares00, squares01, squares10, squares11, squares20, squares21) = in_own_frame(#[inline(always)] || {
+        let fabs_a = a.fabs();
+        let fabs_b = b.fabs();
+        let chosen = fabs_a.eq(fabs_b)
+            .select_f32(fabs_a, fabs_a.eq(fabs_a).select_f32(fabs_b.max(fabs_a).flushed(), fabs_b));
+        let fabs_c = c.fabs();
+        let fabs_d = d.fabs();
+        let chosen_2 = fabs_c.eq(fabs_d)
+            .select_f32(fabs_c, fabs_c.eq(fabs_c).select_f32(fabs_d.max(fabs_c).flushed(), fabs_d));
+        let largest = chosen.eq(chosen_2)
+            .select_f32(chosen, chosen.eq(chosen).select_f32(chosen_2.max(chosen).flushed(), chosen_2));
+        let e = largest.exponent() - S::i32(40);
+        let negated = -e;
+        let a_2 = a.ldexp(negated);
+        let b_2 = b.ldexp(negated);
+        let c_2 = c.ldexp(negated);
+        let d_2 = d.ldexp(negated);
+        let (squares00, squares01) = double_word_two_product_reproducible_f32(a_2, a_2);
+        let (squares10, squares11) = double_word_two_product_reproducible_f32(b_2, b_2);
+        let (squares20, squares21) = double_word_two_product_reproducible_f32(c_2, c_2);
+        (largest, e, d_2, squares00, squares01, squares10, squares11, squares20, squares21)
+    });
+    let (squares30, squares31, y_2, is_rare) = in_own_frame(#[inline(always)] || {
+        let (squares30, squares31) = double_word_two_product_reproducible_f32(d_2, d_2);
+        let (
+            double_word_dw_add_reproducible_squares00, double_word_dw_add_reproducible_squares00_2,
+        ) = double_word_dw_add_reproducible_f32(squares00, squares01, squares10, squares11);
+        let (
+            double_word_dw_add_reproducible_squares20, double_word_dw_add_reproducible_squares20_2,
+        ) = double_word_dw_add_reproducible_f32(squares20, squares21, squares30, squares31);
+        let (sum0, sum1) = double_word_dw_add_reproducible_f32(
+            double_word_dw_add_reproducible_squares00, double_word_dw_add_reproducible_squares00_2,
+            double_word_dw_add_reproducible_squares20, double_word_dw_add_reproducible_squares20_2,
+        );
+        let (high, low) = double_word_dw_sqrt_reproducible_f32(sum0, sum1);
+        let y = (high + low).ldexp(e);
+        let y_2 = largest.eq(S::f32(f32::INFINITY))
+            .select_f32(S::f32(f32::INFINITY), sum0.eq(S::f32(0.0)).select_f32(S::f32(0.0), y));
+        let is_rare = e.eq(S::i32(88)) & y_2.eq(y_2);
+        (squares30, squares31, y_2, is_rare)
+    });
+    if is_rare.any() {
+        cold();
+        let (sum,) = in_own_frame(#[inline(always)] || {
+            let mut terms = squares01;
+            let mut terms_2 = squares11;
+            let mut terms_3 = squares21;
+            let mut terms_4 = squares31;
+            let mut terms_5 = S::f32(-1073741800.0);
+            let mut terms_6 = squares00;
+            let mut terms_7 = squares10;
+            let mut terms_8 = squares20;
+            let mut terms_9 = squares30;
+            let mut sum = S::f32(-1.20892575e24);
+            let mut passes = S::i32(0);
+            for _ in 0..12 {
+                let holds = passes.lt(S::i32(12));
+                if !holds.any() {
+                    break;
+                }
+                let (s1, e0) = soft_float_two_sum_reproducible_f32(terms, terms_2);
+                let (s2, e1) = soft_float_two_sum_reproducible_f32(s1, terms_3);
+                let (s3, e2) = soft_float_two_sum_reproducible_f32(s2, terms_4);
+                let (s4, e3) = soft_float_two_sum_reproducible_f32(s3, terms_5);
+                let (s5, e4) = soft_float_two_sum_reproducible_f32(s4, terms_6);
+                let (s6, e5) = soft_float_two_sum_reproducible_f32(s5, terms_7);
+                let (s7, e6) = soft_float_two_sum_reproducible_f32(s6, terms_8);
+                let (s8, e7) = soft_float_two_sum_reproducible_f32(s7, terms_9);
+                let (total, e8) = soft_float_two_sum_reproducible_f32(s8, sum);
+                let passes_2 = passes + S::i32(1);
+                let next_terms = holds.select_f32(e0, terms);
+                let next_terms_2 = holds.select_f32(e1, terms_2);
+                let next_terms_3 = holds.select_f32(e2, terms_3);
+                let next_terms_4 = holds.select_f32(e3, terms_4);
+                let next_terms_5 = holds.select_f32(e4, terms_5);
+                let next_terms_6 = holds.select_f32(e5, terms_6);
+                let next_terms_7 = holds.select_f32(e6, terms_7);
+                let next_terms_8 = holds.select_f32(e7, terms_8);
+                let next_terms_9 = holds.select_f32(e8, terms_9);
+                let next_sum = holds.select_f32(total, sum);
+                let next_passes = holds.select_i32(passes_2, passes);
+                terms = next_terms;
+                terms_2 = next_terms_2;
+                terms_3 = next_terms_3;
+                terms_4 = next_terms_4;
+                terms_5 = next_terms_5;
+                terms_6 = next_terms_6;
+                terms_7 = next_terms_7;
+                terms_8 = next_terms_8;
+                terms_9 = next_terms_9;
+                sum = next_sum;
+                passes = next_passes;
+            }
+            (sum,)
+        });
+        is_rare.select_f32(sum.ge(S::f32(0.0)).select_f32(S::f32(f32::INFINITY), S::f32(3.4028235e38).min(y_2)), y_2)
+    } else {
+        y_2
+    }
+}
+
+pub fn norms_scaled_reproducible_f64<S: Simd>(a: F64s<S>, b: F64s<S>, c: F64s<S>, d: F64s<S>) -> F64s<S> {
+    let (largest, e, d_2, squares00, squares01, squares10, squares11, squares20, squares21) = in_own_frame(#[inline(always)] || {
+        let fabs_a = a.fabs();
+        let fabs_b = b.fabs();
+        let chosen = fabs_a.eq(fabs_b)
+            .select_f64(fabs_a, fabs_a.eq(fabs_a).select_f64(fabs_b.max(fabs_a).flushed(), fabs_b));
+        let fabs_c = c.fabs();
+        let fabs_d = d.fabs();
+        let chosen_2 = fabs_c.eq(fabs_d)
+            .select_f64(fabs_c, fabs_c.eq(fabs_c).select_f64(fabs_d.max(fabs_c).flushed(), fabs_d));
+        let largest = chosen.eq(chosen_2)
+            .select_f64(chosen, chosen.eq(chosen).select_f64(chosen_2.max(chosen).flushed(), chosen_2));
+        let e = largest.exponent() - S::i32(40);
+        let negated = -e;
+        let a_2 = a.ldexp(negated);
+        let b_2 = b.ldexp(negated);
+        let c_2 = c.ldexp(negated);
+        let d_2 = d.ldexp(negated);
+        let (squares00, squares01) = double_word_two_product_reproducible_f64(a_2, a_2);
+        let (squares10, squares11) = double_word_two_product_reproducible_f64(b_2, b_2);
+        let (squares20, squares21) = double_word_two_product_reproducible_f64(c_2, c_2);
+        (largest, e, d_2, squares00, squares01, squares10, squares11, squares20, squares21)
+    });
+    let (squares30, squares31, y_2, is_rare) = in_own_frame(#[inline(always)] || {
+        let (squares30, squares31) = double_word_two_product_reproducible_f64(d_2, d_2);
+        let (
+            double_word_dw_add_reproducible_squares00, double_word_dw_add_reproducible_squares00_2,
+        ) = double_word_dw_add_reproducible_f64(squares00, squares01, squares10, squares11);
+        let (
+            double_word_dw_add_reproducible_squares20, double_word_dw_add_reproducible_squares20_2,
+        ) = double_word_dw_add_reproducible_f64(squares20, squares21, squares30, squares31);
+        let (sum0, sum1) = double_word_dw_add_reproducible_f64(
+            double_word_dw_add_reproducible_squares00, double_word_dw_add_reproducible_squares00_2,
+            double_word_dw_add_reproducible_squares20, double_word_dw_add_reproducible_squares20_2,
+        );
+        let (high, low) = double_word_dw_sqrt_reproducible_f64(sum0, sum1);
+        let y = (high + low).ldexp(e);
+        let y_2 = largest.eq(S::f64(f64::INFINITY))
+            .select_f64(S::f64(f64::INFINITY), sum0.eq(S::f64(0.0)).select_f64(S::f64(0.0), y));
+        let is_rare = e.eq(S::i32(984)) & y_2.eq(y_2);
+        (squares30, squares31, y_2, is_rare)
+    });
+    if is_rare.any() {
+        cold();
+        let (sum,) = in_own_frame(#[inline(always)] || {
+            let mut terms = squares01;
+            let mut terms_2 = squares11;
+            let mut terms_3 = squares21;
+            let mut terms_4 = squares31;
+            let mut terms_5 = S::f64(-3.725290298461914e-9);
+            let mut terms_6 = squares00;
+            let mut terms_7 = squares10;
+            let mut terms_8 = squares20;
+            let mut terms_9 = squares30;
+            let mut sum = S::f64(-1.208925819614629e24);
+            let mut passes = S::i32(0);
+            for _ in 0..12 {
+                let holds = passes.lt(S::i32(12));
+                if !holds.any() {
+                    break;
+                }
+                let (s1, e0) = soft_float_two_sum_reproducible_f64(terms, terms_2);
+                let (s2, e1) = soft_float_two_sum_reproducible_f64(s1, terms_3);
+                let (s3, e2) = soft_float_two_sum_reproducible_f64(s2, terms_4);
+                let (s4, e3) = soft_float_two_sum_reproducible_f64(s3, terms_5);
+                let (s5, e4) = soft_float_two_sum_reproducible_f64(s4, terms_6);
+                let (s6, e5) = soft_float_two_sum_reproducible_f64(s5, terms_7);
+                let (s7, e6) = soft_float_two_sum_reproducible_f64(s6, terms_8);
+                let (s8, e7) = soft_float_two_sum_reproducible_f64(s7, terms_9);
+                let (total, e8) = soft_float_two_sum_reproducible_f64(s8, sum);
+                let passes_2 = passes + S::i32(1);
+                let next_terms = holds.select_f64(e0, terms);
+                let next_terms_2 = holds.select_f64(e1, terms_2);
+                let next_terms_3 = holds.select_f64(e2, terms_3);
+                let next_terms_4 = holds.select_f64(e3, terms_4);
+                let next_terms_5 = holds.select_f64(e4, terms_5);
+                let next_terms_6 = holds.select_f64(e5, terms_6);
+                let next_terms_7 = holds.select_f64(e6, terms_7);
+                let next_terms_8 = holds.select_f64(e7, terms_8);
+                let next_terms_9 = holds.select_f64(e8, terms_9);
+                let next_sum = holds.select_f64(total, sum);
+                let next_passes = holds.select_i32(passes_2, passes);
+                terms = next_terms;
+                terms_2 = next_terms_2;
+                terms_3 = next_terms_3;
+                terms_4 = next_terms_4;
+                terms_5 = next_terms_5;
+                terms_6 = next_terms_6;
+                terms_7 = next_terms_7;
+                terms_8 = next_terms_8;
+                terms_9 = next_terms_9;
+                sum = next_sum;
+                passes = next_passes;
+            }
+            (sum,)
+        });
+        is_rare
+            .select_f64(
+                sum.ge(S::f64(0.0)).select_f64(S::f64(f64::INFINITY), S::f64(1.7976931348623157e308).min(y_2)), y_2,
+            )
+    } else {
+        y_2
+    }
+}
+
+pub fn norms_scaled_reproducible_reciprocal_f32<S: Simd>(a: F32s<S>, b: F32s<S>, c: F32s<S>, d: F32s<S>) -> F32s<S> {
+    let fabs_a = a.fabs();
+    let fabs_b = b.fabs();
+    let chosen = fabs_a.eq(fabs_b)
+        .select_f32(fabs_a, fabs_a.eq(fabs_a).select_f32(fabs_b.max(fabs_a).flushed(), fabs_b));
+    let fabs_c = c.fabs();
+    let fabs_d = d.fabs();
+    let chosen_2 = fabs_c.eq(fabs_d)
+        .select_f32(fabs_c, fabs_c.eq(fabs_c).select_f32(fabs_d.max(fabs_c).flushed(), fabs_d));
+    let largest = chosen.eq(chosen_2)
+        .select_f32(chosen, chosen.eq(chosen).select_f32(chosen_2.max(chosen).flushed(), chosen_2));
+    let e = largest.exponent() - S::i32(40);
+    let negated = -e;
+    let a_2 = a.ldexp(negated);
+    let b_2 = b.ldexp(negated);
+    let c_2 = c.ldexp(negated);
+    let d_2 = d.ldexp(negated);
+    let (squares00, squares01) = double_word_two_product_reproducible_f32(a_2, a_2);
+    let (squares10, squares11) = double_word_two_product_reproducible_f32(b_2, b_2);
+    let (squares20, squares21) = double_word_two_product_reproducible_f32(c_2, c_2);
+    let (squares30, squares31) = double_word_two_product_reproducible_f32(d_2, d_2);
+    let (
+        double_word_dw_add_reproducible_squares00, double_word_dw_add_reproducible_squares00_2,
+    ) = double_word_dw_add_reproducible_f32(squares00, squares01, squares10, squares11);
+    let (
+        double_word_dw_add_reproducible_squares20, double_word_dw_add_reproducible_squares20_2,
+    ) = double_word_dw_add_reproducible_f32(squares20, squares21, squares30, squares31);
+    let (sum0, sum1) = double_word_dw_add_reproducible_f32(
+        double_word_dw_add_reproducible_squares00, double_word_dw_add_reproducible_squares00_2,
+        double_word_dw_add_reproducible_squares20, double_word_dw_add_reproducible_squares20_2,
+    );
+    let (high, low) = double_word_dw_rsqrt_reproducible_f32(sum0, sum1);
+    let y = (high + low).ldexp(negated);
+    largest.eq(S::f32(f32::INFINITY)).select_f32(S::f32(0.0), sum0.eq(S::f32(0.0)).select_f32(S::f32(f32::INFINITY), y))
+}
+
+pub fn norms_scaled_reproducible_reciprocal_f64<S: Simd>(a: F64s<S>, b: F64s<S>, c: F64s<S>, d: F64s<S>) -> F64s<S> {
+    let fabs_a = a.fabs();
+    let fabs_b = b.fabs();
+    let chosen = fabs_a.eq(fabs_b)
+        .select_f64(fabs_a, fabs_a.eq(fabs_a).select_f64(fabs_b.max(fabs_a).flushed(), fabs_b));
+    let fabs_c = c.fabs();
+    let fabs_d = d.fabs();
+    let chosen_2 = fabs_c.eq(fabs_d)
+        .select_f64(fabs_c, fabs_c.eq(fabs_c).select_f64(fabs_d.max(fabs_c).flushed(), fabs_d));
+    let largest = chosen.eq(chosen_2)
+        .select_f64(chosen, chosen.eq(chosen).select_f64(chosen_2.max(chosen).flushed(), chosen_2));
+    let e = largest.exponent() - S::i32(40);
+    let negated = -e;
+    let a_2 = a.ldexp(negated);
+    let b_2 = b.ldexp(negated);
+    let c_2 = c.ldexp(negated);
+    let d_2 = d.ldexp(negated);
+    let (squares00, squares01) = double_word_two_product_reproducible_f64(a_2, a_2);
+    let (squares10, squares11) = double_word_two_product_reproducible_f64(b_2, b_2);
+    let (squares20, squares21) = double_word_two_product_reproducible_f64(c_2, c_2);
+    let (squares30, squares31) = double_word_two_product_reproducible_f64(d_2, d_2);
+    let (
+        double_word_dw_add_reproducible_squares00, double_word_dw_add_reproducible_squares00_2,
+    ) = double_word_dw_add_reproducible_f64(squares00, squares01, squares10, squares11);
+    let (
+        double_word_dw_add_reproducible_squares20, double_word_dw_add_reproducible_squares20_2,
+    ) = double_word_dw_add_reproducible_f64(squares20, squares21, squares30, squares31);
+    let (sum0, sum1) = double_word_dw_add_reproducible_f64(
+        double_word_dw_add_reproducible_squares00, double_word_dw_add_reproducible_squares00_2,
+        double_word_dw_add_reproducible_squares20, double_word_dw_add_reproducible_squares20_2,
+    );
+    let (high, low) = double_word_dw_rsqrt_reproducible_f64(sum0, sum1);
+    let y = (high + low).ldexp(negated);
+    largest.eq(S::f64(f64::INFINITY)).select_f64(S::f64(0.0), sum0.eq(S::f64(0.0)).select_f64(S::f64(f64::INFINITY), y))
 }
 }

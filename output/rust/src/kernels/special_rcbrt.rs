@@ -22,14 +22,8 @@ pub fn rcbrt_normal_f32<S: Simd>(x: F32s<S>, size: F32s<S>) -> F32s<S> {
     let (square, square_error) = double_word_wide_product_f32(product_2, product_2);
     let (product, product_error) = double_word_wide_product_f32(size * scale, product_2);
     let negated = -square;
-    let shortfall = negated
-        .mad(
-            product_error,
-            (-square_error).mad(product, negated.wide_mad(product, S::f32(1.0))),
-        );
-    ((r * S::f32(0.33333334)).mad(shortfall, r).bitcast_u32()
-        ^ (x.bitcast_u32() & S::u32(0x80000000)))
-        .bitcast_f32()
+    let shortfall = negated.mad(product_error, (-square_error).mad(product, negated.wide_mad(product, S::f32(1.0))));
+    ((r * S::f32(0.33333334)).mad(shortfall, r).bitcast_u32() ^ (x.bitcast_u32() & S::u32(0x80000000))).bitcast_f32()
 }
 
 pub fn rcbrt_normal_f32_portable_fma<S: Simd>(x: F32s<S>, size: F32s<S>) -> F32s<S> {
@@ -42,14 +36,8 @@ pub fn rcbrt_normal_f32_portable_fma<S: Simd>(x: F32s<S>, size: F32s<S>) -> F32s
     let (square, square_error) = double_word_two_product_f32(r, r);
     let (product, product_error) = double_word_two_product_f32(size, r);
     let negated = -square;
-    let shortfall = negated
-        .fma(
-            product_error,
-            (-square_error).fma(product, negated.fma(product, S::f32(1.0))),
-        );
-    ((r * S::f32(0.33333334)).fma(shortfall, r).bitcast_u32()
-        ^ (x.bitcast_u32() & S::u32(0x80000000)))
-        .bitcast_f32()
+    let shortfall = negated.fma(product_error, (-square_error).fma(product, negated.fma(product, S::f32(1.0))));
+    ((r * S::f32(0.33333334)).fma(shortfall, r).bitcast_u32() ^ (x.bitcast_u32() & S::u32(0x80000000))).bitcast_f32()
 }
 
 pub fn rcbrt_normal_f64<S: Simd>(x: F64s<S>, size: F64s<S>) -> F64s<S> {
@@ -74,13 +62,8 @@ pub fn rcbrt_normal_f64<S: Simd>(x: F64s<S>, size: F64s<S>) -> F64s<S> {
     let (square, square_error) = double_word_wide_product_f64(product_2, product_2);
     let (product, product_error) = double_word_wide_product_f64(size * scale, product_2);
     let negated = -square;
-    let shortfall = negated
-        .mad(
-            product_error,
-            (-square_error).mad(product, negated.wide_mad(product, S::f64(1.0))),
-        );
-    ((r * S::f64(0.3333333333333333)).mad(shortfall, r).bitcast_u64()
-        ^ (x.bitcast_u64() & S::u64(0x8000000000000000)))
+    let shortfall = negated.mad(product_error, (-square_error).mad(product, negated.wide_mad(product, S::f64(1.0))));
+    ((r * S::f64(0.3333333333333333)).mad(shortfall, r).bitcast_u64() ^ (x.bitcast_u64() & S::u64(0x8000000000000000)))
         .bitcast_f64()
 }
 
@@ -98,20 +81,12 @@ pub fn rcbrt_normal_f64_portable_fma<S: Simd>(x: F64s<S>, size: F64s<S>) -> F64s
     let (square, square_error) = double_word_two_product_f64(r, r);
     let (product, product_error) = double_word_two_product_f64(size, r);
     let negated = -square;
-    let shortfall = negated
-        .fma(
-            product_error,
-            (-square_error).fma(product, negated.fma(product, S::f64(1.0))),
-        );
-    ((r * S::f64(0.3333333333333333)).fma(shortfall, r).bitcast_u64()
-        ^ (x.bitcast_u64() & S::u64(0x8000000000000000)))
+    let shortfall = negated.fma(product_error, (-square_error).fma(product, negated.fma(product, S::f64(1.0))));
+    ((r * S::f64(0.3333333333333333)).fma(shortfall, r).bitcast_u64() ^ (x.bitcast_u64() & S::u64(0x8000000000000000)))
         .bitcast_f64()
 }
 
 pub fn rcbrt_normal_fast_f32<S: Simd>(x: F32s<S>, size: F32s<S>) -> F32s<S> {
-    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
-        return rcbrt_normal_fast_f32_portable_fma(x, size);
-    }
     let third = (size.bitcast_u32() >> S::u32(16)) * S::u32(21845);
     let seed = (S::u32(0x54a22222) - third).bitcast_f32();
     let e = (size * seed).mad(seed * seed, S::f32(-1.0));
@@ -120,31 +95,10 @@ pub fn rcbrt_normal_fast_f32<S: Simd>(x: F32s<S>, size: F32s<S>) -> F32s<S> {
     let r = seed * S::f32(0.22145899).mad(e2, p);
     // The roundings of the products cost 2/3 ULP.
     let shortfall = (-(size * r)).mad(r * r, S::f32(1.0));
-    ((r * S::f32(0.33333334)).mad(shortfall, r).bitcast_u32()
-        ^ (x.bitcast_u32() & S::u32(0x80000000)))
-        .bitcast_f32()
-}
-
-pub fn rcbrt_normal_fast_f32_portable_fma<S: Simd>(
-    x: F32s<S>,
-    size: F32s<S>,
-) -> F32s<S> {
-    let third = (size.bitcast_u32() >> S::u32(16)) * S::u32(21845);
-    let seed = (S::u32(0x54a22222) - third).bitcast_f32();
-    let e = (size * seed).fma(seed * seed, S::f32(-1.0));
-    let p = S::f32(-0.3348924).fma(e, S::f32(1.0000046));
-    let e2 = e * e;
-    let r = seed * S::f32(0.22145899).fma(e2, p);
-    let shortfall = (-(size * r)).fma(r * r, S::f32(1.0));
-    ((r * S::f32(0.33333334)).fma(shortfall, r).bitcast_u32()
-        ^ (x.bitcast_u32() & S::u32(0x80000000)))
-        .bitcast_f32()
+    ((r * S::f32(0.33333334)).mad(shortfall, r).bitcast_u32() ^ (x.bitcast_u32() & S::u32(0x80000000))).bitcast_f32()
 }
 
 pub fn rcbrt_normal_fast_f64<S: Simd>(x: F64s<S>, size: F64s<S>) -> F64s<S> {
-    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
-        return rcbrt_normal_fast_f64_portable_fma(x, size);
-    }
     let third = (size.bitcast_u64() >> S::u64(32)) * S::u64(0x55555555);
     let seed = (S::u64(0x553eeeeeeeeeeeef) - third).bitcast_f64();
     let e = (size * seed).mad(seed * seed, S::f64(-1.0));
@@ -156,15 +110,11 @@ pub fn rcbrt_normal_fast_f64<S: Simd>(x: F64s<S>, size: F64s<S>) -> F64s<S> {
     let p_5 = p_4.mad(e2, p_2);
     let r = seed * p_5.mad(e2, p);
     let shortfall = (-(size * r)).mad(r * r, S::f64(1.0));
-    ((r * S::f64(0.3333333333333333)).mad(shortfall, r).bitcast_u64()
-        ^ (x.bitcast_u64() & S::u64(0x8000000000000000)))
+    ((r * S::f64(0.3333333333333333)).mad(shortfall, r).bitcast_u64() ^ (x.bitcast_u64() & S::u64(0x8000000000000000)))
         .bitcast_f64()
 }
 
-pub fn rcbrt_normal_fast_f64_portable_fma<S: Simd>(
-    x: F64s<S>,
-    size: F64s<S>,
-) -> F64s<S> {
+pub fn rcbrt_normal_reproducible_f64<S: Simd>(x: F64s<S>, size: F64s<S>) -> F64s<S> {
     let third = (size.bitcast_u64() >> S::u64(32)) * S::u64(0x55555555);
     let seed = (S::u64(0x553eeeeeeeeeeeef) - third).bitcast_f64();
     let e = (size * seed).fma(seed * seed, S::f64(-1.0));
@@ -175,9 +125,11 @@ pub fn rcbrt_normal_fast_f64_portable_fma<S: Simd>(
     let p_4 = S::f64(0.10975172872873155).fma(e2, p_3);
     let p_5 = p_4.fma(e2, p_2);
     let r = seed * p_5.fma(e2, p);
-    let shortfall = (-(size * r)).fma(r * r, S::f64(1.0));
-    ((r * S::f64(0.3333333333333333)).fma(shortfall, r).bitcast_u64()
-        ^ (x.bitcast_u64() & S::u64(0x8000000000000000)))
+    let (square, square_error) = double_word_two_product_reproducible_f64(r, r);
+    let (product, product_error) = double_word_two_product_reproducible_f64(size, r);
+    let negated = -square;
+    let shortfall = negated.fma(product_error, (-square_error).fma(product, negated.fma(product, S::f64(1.0))));
+    ((r * S::f64(0.3333333333333333)).fma(shortfall, r).bitcast_u64() ^ (x.bitcast_u64() & S::u64(0x8000000000000000)))
         .bitcast_f64()
 }
 
@@ -201,8 +153,7 @@ pub fn rcbrt_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
 
 pub fn rcbrt_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     let size = x.fabs();
-    let is_special = (size.bitcast_i64() + S::i64(0x10000000000000))
-        .lt(S::i64(0x20000000000000));
+    let is_special = (size.bitcast_i64() + S::i64(0x10000000000000)).lt(S::i64(0x20000000000000));
     let usual = rcbrt_normal_f64(x, size);
     if is_special.any() {
         cold();
@@ -237,8 +188,7 @@ pub fn rcbrt_fast_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
 
 pub fn rcbrt_fast_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     let size = x.fabs();
-    let is_special = (size.bitcast_i64() + S::i64(0x10000000000000))
-        .lt(S::i64(0x20000000000000));
+    let is_special = (size.bitcast_i64() + S::i64(0x10000000000000)).lt(S::i64(0x20000000000000));
     let usual = rcbrt_normal_fast_f64(x, size);
     if is_special.any() {
         cold();
@@ -264,6 +214,19 @@ pub fn rcbrt_rounded_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     rounded_nan_f32(y.cast_f32())
 }
 
+pub fn rcbrt_rounded_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
+    let size = x.fabs();
+    let is_special = (size.bitcast_i64() + S::i64(0x10000000000000)).lt(S::i64(0x20000000000000));
+    let usual = rcbrt_normal_reproducible_f64(x, size);
+    let y = if is_special.any() {
+        cold();
+        is_special.select_f64(rcbrt_special_reproducible_f64(x), usual)
+    } else {
+        usual
+    };
+    rounded_nan_reproducible_f64(y)
+}
+
 #[cfg(all(feature = "half", feature = "special"))]
 pub fn rcbrt_rounded_bf16<S: Simd>(x: Bf16s<S>) -> Bf16s<S> {
     rounded_half_bf16_f64(rcbrt_f64(x.widen_format().cast_f64()))
@@ -275,44 +238,32 @@ cold_functions! {
 pub fn rcbrt_special_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     let lifted = x * S::f32(5.902958e20);
     let size = lifted.fabs();
-    (size + size)
-        .gt(size)
-        .select_f32(
-            rcbrt_normal_f32(lifted, size) * S::f32(8388608.0),
-            S::f32(1.0) / lifted,
-        )
+    (size + size).gt(size).select_f32(rcbrt_normal_f32(lifted, size) * S::f32(8388608.0), S::f32(1.0) / lifted)
 }
 
 pub fn rcbrt_special_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     let lifted = x * S::f64(9.134385233318143e46);
     let size = lifted.fabs();
-    (size + size)
-        .gt(size)
-        .select_f64(
-            rcbrt_normal_f64(lifted, size) * S::f64(4503599627370496.0),
-            S::f64(1.0) / lifted,
-        )
+    (size + size).gt(size).select_f64(rcbrt_normal_f64(lifted, size) * S::f64(4503599627370496.0), S::f64(1.0) / lifted)
 }
 
 pub fn rcbrt_special_fast_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     let lifted = x * S::f32(5.902958e20);
     let size = lifted.fabs();
-    (size + size)
-        .gt(size)
-        .select_f32(
-            rcbrt_normal_fast_f32(lifted, size) * S::f32(8388608.0),
-            S::f32(1.0) / lifted,
-        )
+    (size + size).gt(size).select_f32(rcbrt_normal_fast_f32(lifted, size) * S::f32(8388608.0), S::f32(1.0) / lifted)
 }
 
 pub fn rcbrt_special_fast_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     let lifted = x * S::f64(9.134385233318143e46);
     let size = lifted.fabs();
-    (size + size)
-        .gt(size)
-        .select_f64(
-            rcbrt_normal_fast_f64(lifted, size) * S::f64(4503599627370496.0),
-            S::f64(1.0) / lifted,
-        )
+    (size + size).gt(size)
+        .select_f64(rcbrt_normal_fast_f64(lifted, size) * S::f64(4503599627370496.0), S::f64(1.0) / lifted)
+}
+
+pub fn rcbrt_special_reproducible_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
+    let lifted = x * S::f64(9.134385233318143e46);
+    let size = lifted.fabs();
+    (size + size).gt(size)
+        .select_f64(rcbrt_normal_reproducible_f64(lifted, size) * S::f64(4503599627370496.0), S::f64(1.0) / lifted)
 }
 }

@@ -15,123 +15,45 @@ impl Simd for X1 {
 impl Operations<Self> for X1 {
 #[cfg(feature = "integer")]
 instructions! {
-    fn abs_i16(x: I16s<X1>) -> I16s<X1> {
-        recast!(vabsq_s16(recast!(x)))
-    }
-    fn abs_i32(x: I32s<X1>) -> I32s<X1> {
-        recast!(vabsq_s32(recast!(x)))
-    }
-    fn abs_i64(x: I64s<X1>) -> I64s<X1> {
-        recast!(vabsq_s64(recast!(x)))
-    }
-    fn abs_i8(x: I8s<X1>) -> I8s<X1> {
-        recast!(vabsq_s8(recast!(x)))
-    }
-    fn add_sat_i16(a: I16s<X1>, b: I16s<X1>) -> I16s<X1> {
-        recast!(vqaddq_s16(recast!(a), recast!(b)))
-    }
-    fn add_sat_i32(a: I32s<X1>, b: I32s<X1>) -> I32s<X1> {
-        recast!(vqaddq_s32(recast!(a), recast!(b)))
-    }
-    fn add_sat_i64(a: I64s<X1>, b: I64s<X1>) -> I64s<X1> {
-        recast!(vqaddq_s64(recast!(a), recast!(b)))
-    }
-    fn add_sat_i8(a: I8s<X1>, b: I8s<X1>) -> I8s<X1> {
-        recast!(vqaddq_s8(recast!(a), recast!(b)))
-    }
-    fn add_sat_u16(a: U16s<X1>, b: U16s<X1>) -> U16s<X1> {
-        recast!(vqaddq_u16(recast!(a), recast!(b)))
-    }
-    fn add_sat_u32(a: U32s<X1>, b: U32s<X1>) -> U32s<X1> {
-        recast!(vqaddq_u32(recast!(a), recast!(b)))
-    }
-    fn add_sat_u64(a: U64s<X1>, b: U64s<X1>) -> U64s<X1> {
-        recast!(vqaddq_u64(recast!(a), recast!(b)))
-    }
-    fn add_sat_u8(a: U8s<X1>, b: U8s<X1>) -> U8s<X1> {
-        recast!(vqaddq_u8(recast!(a), recast!(b)))
-    }
-    fn bit_reverse_i8(x: I8s<X1>) -> I8s<X1> {
-        recast!(vrbitq_s8(recast!(x)))
-    }
-    fn bit_reverse_u8(x: U8s<X1>) -> U8s<X1> {
-        recast!(vrbitq_u8(recast!(x)))
-    }
-    fn clz_i16(x: I16s<X1>) -> I16s<X1> {
-        recast!(vclzq_s16(recast!(x)))
-    }
-    fn clz_i32(x: I32s<X1>) -> I32s<X1> {
-        recast!(vclzq_s32(recast!(x)))
-    }
-    fn clz_i8(x: I8s<X1>) -> I8s<X1> {
-        recast!(vclzq_s8(recast!(x)))
-    }
-    fn clz_u16(x: U16s<X1>) -> U16s<X1> {
-        recast!(vclzq_u16(recast!(x)))
-    }
-    fn clz_u32(x: U32s<X1>) -> U32s<X1> {
-        recast!(vclzq_u32(recast!(x)))
-    }
-    fn clz_u8(x: U8s<X1>) -> U8s<X1> {
-        recast!(vclzq_u8(recast!(x)))
-    }
-    fn max_u16(a: U16s<X1>, b: U16s<X1>) -> U16s<X1> {
-        recast!(vmaxq_u16(recast!(a), recast!(b)))
-    }
-    fn max_u8(a: U8s<X1>, b: U8s<X1>) -> U8s<X1> {
-        recast!(vmaxq_u8(recast!(a), recast!(b)))
-    }
-    fn min_i8(a: I8s<X1>, b: I8s<X1>) -> I8s<X1> {
-        recast!(vminq_s8(recast!(a), recast!(b)))
-    }
-    fn popcount_i8(x: I8s<X1>) -> I8s<X1> {
-        recast!(vcntq_s8(recast!(x)))
-    }
-    fn popcount_u8(x: U8s<X1>) -> U8s<X1> {
-        recast!(vcntq_u8(recast!(x)))
-    }
-    fn rhadd_i16(a: I16s<X1>, b: I16s<X1>) -> I16s<X1> {
-        recast!(vrhaddq_s16(recast!(a), recast!(b)))
-    }
-    fn rhadd_i32(a: I32s<X1>, b: I32s<X1>) -> I32s<X1> {
-        recast!(vrhaddq_s32(recast!(a), recast!(b)))
-    }
-    fn rhadd_i8(a: I8s<X1>, b: I8s<X1>) -> I8s<X1> {
-        recast!(vrhaddq_s8(recast!(a), recast!(b)))
-    }
-    fn rhadd_u16(a: U16s<X1>, b: U16s<X1>) -> U16s<X1> {
-        recast!(vrhaddq_u16(recast!(a), recast!(b)))
-    }
-    fn rhadd_u32(a: U32s<X1>, b: U32s<X1>) -> U32s<X1> {
-        recast!(vrhaddq_u32(recast!(a), recast!(b)))
-    }
-    fn rhadd_u8(a: U8s<X1>, b: U8s<X1>) -> U8s<X1> {
-        recast!(vrhaddq_u8(recast!(a), recast!(b)))
-    }
-    fn sub_sat_i16(a: I16s<X1>, b: I16s<X1>) -> I16s<X1> {
-        recast!(vqsubq_s16(recast!(a), recast!(b)))
-    }
-    fn sub_sat_i32(a: I32s<X1>, b: I32s<X1>) -> I32s<X1> {
-        recast!(vqsubq_s32(recast!(a), recast!(b)))
-    }
-    fn sub_sat_i64(a: I64s<X1>, b: I64s<X1>) -> I64s<X1> {
-        recast!(vqsubq_s64(recast!(a), recast!(b)))
-    }
-    fn sub_sat_i8(a: I8s<X1>, b: I8s<X1>) -> I8s<X1> {
-        recast!(vqsubq_s8(recast!(a), recast!(b)))
-    }
-    fn sub_sat_u16(a: U16s<X1>, b: U16s<X1>) -> U16s<X1> {
-        recast!(vqsubq_u16(recast!(a), recast!(b)))
-    }
-    fn sub_sat_u32(a: U32s<X1>, b: U32s<X1>) -> U32s<X1> {
-        recast!(vqsubq_u32(recast!(a), recast!(b)))
-    }
-    fn sub_sat_u64(a: U64s<X1>, b: U64s<X1>) -> U64s<X1> {
-        recast!(vqsubq_u64(recast!(a), recast!(b)))
-    }
-    fn sub_sat_u8(a: U8s<X1>, b: U8s<X1>) -> U8s<X1> {
-        recast!(vqsubq_u8(recast!(a), recast!(b)))
-    }
+    fn abs_i16(x: I16s<X1>) -> I16s<X1> { recast!(vabsq_s16(recast!(x))) }
+    fn abs_i32(x: I32s<X1>) -> I32s<X1> { recast!(vabsq_s32(recast!(x))) }
+    fn abs_i64(x: I64s<X1>) -> I64s<X1> { recast!(vabsq_s64(recast!(x))) }
+    fn abs_i8(x: I8s<X1>) -> I8s<X1> { recast!(vabsq_s8(recast!(x))) }
+    fn add_sat_i16(a: I16s<X1>, b: I16s<X1>) -> I16s<X1> { recast!(vqaddq_s16(recast!(a), recast!(b))) }
+    fn add_sat_i32(a: I32s<X1>, b: I32s<X1>) -> I32s<X1> { recast!(vqaddq_s32(recast!(a), recast!(b))) }
+    fn add_sat_i64(a: I64s<X1>, b: I64s<X1>) -> I64s<X1> { recast!(vqaddq_s64(recast!(a), recast!(b))) }
+    fn add_sat_i8(a: I8s<X1>, b: I8s<X1>) -> I8s<X1> { recast!(vqaddq_s8(recast!(a), recast!(b))) }
+    fn add_sat_u16(a: U16s<X1>, b: U16s<X1>) -> U16s<X1> { recast!(vqaddq_u16(recast!(a), recast!(b))) }
+    fn add_sat_u32(a: U32s<X1>, b: U32s<X1>) -> U32s<X1> { recast!(vqaddq_u32(recast!(a), recast!(b))) }
+    fn add_sat_u64(a: U64s<X1>, b: U64s<X1>) -> U64s<X1> { recast!(vqaddq_u64(recast!(a), recast!(b))) }
+    fn add_sat_u8(a: U8s<X1>, b: U8s<X1>) -> U8s<X1> { recast!(vqaddq_u8(recast!(a), recast!(b))) }
+    fn bit_reverse_i8(x: I8s<X1>) -> I8s<X1> { recast!(vrbitq_s8(recast!(x))) }
+    fn bit_reverse_u8(x: U8s<X1>) -> U8s<X1> { recast!(vrbitq_u8(recast!(x))) }
+    fn clz_i16(x: I16s<X1>) -> I16s<X1> { recast!(vclzq_s16(recast!(x))) }
+    fn clz_i32(x: I32s<X1>) -> I32s<X1> { recast!(vclzq_s32(recast!(x))) }
+    fn clz_i8(x: I8s<X1>) -> I8s<X1> { recast!(vclzq_s8(recast!(x))) }
+    fn clz_u16(x: U16s<X1>) -> U16s<X1> { recast!(vclzq_u16(recast!(x))) }
+    fn clz_u32(x: U32s<X1>) -> U32s<X1> { recast!(vclzq_u32(recast!(x))) }
+    fn clz_u8(x: U8s<X1>) -> U8s<X1> { recast!(vclzq_u8(recast!(x))) }
+    fn max_u16(a: U16s<X1>, b: U16s<X1>) -> U16s<X1> { recast!(vmaxq_u16(recast!(a), recast!(b))) }
+    fn max_u8(a: U8s<X1>, b: U8s<X1>) -> U8s<X1> { recast!(vmaxq_u8(recast!(a), recast!(b))) }
+    fn min_i8(a: I8s<X1>, b: I8s<X1>) -> I8s<X1> { recast!(vminq_s8(recast!(a), recast!(b))) }
+    fn popcount_i8(x: I8s<X1>) -> I8s<X1> { recast!(vcntq_s8(recast!(x))) }
+    fn popcount_u8(x: U8s<X1>) -> U8s<X1> { recast!(vcntq_u8(recast!(x))) }
+    fn rhadd_i16(a: I16s<X1>, b: I16s<X1>) -> I16s<X1> { recast!(vrhaddq_s16(recast!(a), recast!(b))) }
+    fn rhadd_i32(a: I32s<X1>, b: I32s<X1>) -> I32s<X1> { recast!(vrhaddq_s32(recast!(a), recast!(b))) }
+    fn rhadd_i8(a: I8s<X1>, b: I8s<X1>) -> I8s<X1> { recast!(vrhaddq_s8(recast!(a), recast!(b))) }
+    fn rhadd_u16(a: U16s<X1>, b: U16s<X1>) -> U16s<X1> { recast!(vrhaddq_u16(recast!(a), recast!(b))) }
+    fn rhadd_u32(a: U32s<X1>, b: U32s<X1>) -> U32s<X1> { recast!(vrhaddq_u32(recast!(a), recast!(b))) }
+    fn rhadd_u8(a: U8s<X1>, b: U8s<X1>) -> U8s<X1> { recast!(vrhaddq_u8(recast!(a), recast!(b))) }
+    fn sub_sat_i16(a: I16s<X1>, b: I16s<X1>) -> I16s<X1> { recast!(vqsubq_s16(recast!(a), recast!(b))) }
+    fn sub_sat_i32(a: I32s<X1>, b: I32s<X1>) -> I32s<X1> { recast!(vqsubq_s32(recast!(a), recast!(b))) }
+    fn sub_sat_i64(a: I64s<X1>, b: I64s<X1>) -> I64s<X1> { recast!(vqsubq_s64(recast!(a), recast!(b))) }
+    fn sub_sat_i8(a: I8s<X1>, b: I8s<X1>) -> I8s<X1> { recast!(vqsubq_s8(recast!(a), recast!(b))) }
+    fn sub_sat_u16(a: U16s<X1>, b: U16s<X1>) -> U16s<X1> { recast!(vqsubq_u16(recast!(a), recast!(b))) }
+    fn sub_sat_u32(a: U32s<X1>, b: U32s<X1>) -> U32s<X1> { recast!(vqsubq_u32(recast!(a), recast!(b))) }
+    fn sub_sat_u64(a: U64s<X1>, b: U64s<X1>) -> U64s<X1> { recast!(vqsubq_u64(recast!(a), recast!(b))) }
+    fn sub_sat_u8(a: U8s<X1>, b: U8s<X1>) -> U8s<X1> { recast!(vqsubq_u8(recast!(a), recast!(b))) }
 }
 
 #[cfg(feature = "half")]
@@ -165,101 +87,67 @@ instructions! {
 }
 
 instructions! {
-    fn ceil_f32(x: F32s<X1>) -> F32s<X1> {
-        recast!(vrndpq_f32(recast!(x)))
-    }
-    fn ceil_f64(x: F64s<X1>) -> F64s<X1> {
-        recast!(vrndpq_f64(recast!(x)))
-    }
-    fn fabs_f32(x: F32s<X1>) -> F32s<X1> {
-        recast!(vabsq_f32(recast!(x)))
-    }
-    fn fabs_f64(x: F64s<X1>) -> F64s<X1> {
-        recast!(vabsq_f64(recast!(x)))
-    }
-    fn floor_f32(x: F32s<X1>) -> F32s<X1> {
-        recast!(vrndmq_f32(recast!(x)))
-    }
-    fn floor_f64(x: F64s<X1>) -> F64s<X1> {
-        recast!(vrndmq_f64(recast!(x)))
-    }
+    fn ceil_f32(x: F32s<X1>) -> F32s<X1> { recast!(vrndpq_f32(recast!(x))) }
+    fn ceil_f64(x: F64s<X1>) -> F64s<X1> { recast!(vrndpq_f64(recast!(x))) }
+    fn fabs_f32(x: F32s<X1>) -> F32s<X1> { recast!(vabsq_f32(recast!(x))) }
+    fn fabs_f64(x: F64s<X1>) -> F64s<X1> { recast!(vabsq_f64(recast!(x))) }
+    fn floor_f32(x: F32s<X1>) -> F32s<X1> { recast!(vrndmq_f32(recast!(x))) }
+    fn floor_f64(x: F64s<X1>) -> F64s<X1> { recast!(vrndmq_f64(recast!(x))) }
     fn fma_f32(a: F32s<X1>, b: F32s<X1>, c: F32s<X1>) -> F32s<X1> {
         recast!(vfmas_lane_f32::<0>(recast!(c), recast!(a), vdup_n_f32(recast!(b))))
     }
     fn fma_f64(a: F64s<X1>, b: F64s<X1>, c: F64s<X1>) -> F64s<X1> {
         recast!(vfmad_lane_f64::<0>(recast!(c), recast!(a), vdup_n_f64(recast!(b))))
     }
-    fn max_i32(a: I32s<X1>, b: I32s<X1>) -> I32s<X1> {
-        recast!(vmaxq_s32(recast!(a), recast!(b)))
+    fn mad_f32(a: F32s<X1>, b: F32s<X1>, c: F32s<X1>) -> F32s<X1> {
+        recast!(vfmas_lane_f32::<0>(recast!(c), recast!(a), vdup_n_f32(recast!(b))))
     }
-    fn min_i32(a: I32s<X1>, b: I32s<X1>) -> I32s<X1> {
-        recast!(vminq_s32(recast!(a), recast!(b)))
+    fn mad_f64(a: F64s<X1>, b: F64s<X1>, c: F64s<X1>) -> F64s<X1> {
+        recast!(vfmad_lane_f64::<0>(recast!(c), recast!(a), vdup_n_f64(recast!(b))))
     }
-    fn rint_f32(x: F32s<X1>) -> F32s<X1> {
-        recast!(vrndnq_f32(recast!(x)))
+    fn max_i32(a: I32s<X1>, b: I32s<X1>) -> I32s<X1> { recast!(vmaxq_s32(recast!(a), recast!(b))) }
+    fn min_i32(a: I32s<X1>, b: I32s<X1>) -> I32s<X1> { recast!(vminq_s32(recast!(a), recast!(b))) }
+    fn rint_f32(x: F32s<X1>) -> F32s<X1> { recast!(vrndnq_f32(recast!(x))) }
+    fn rint_f64(x: F64s<X1>) -> F64s<X1> { recast!(vrndnq_f64(recast!(x))) }
+    fn trunc_f32(x: F32s<X1>) -> F32s<X1> { recast!(vrndq_f32(recast!(x))) }
+    fn trunc_f64(x: F64s<X1>) -> F64s<X1> { recast!(vrndq_f64(recast!(x))) }
+    fn wide_mad_f32(a: F32s<X1>, b: F32s<X1>, c: F32s<X1>) -> F32s<X1> {
+        recast!(vfmas_lane_f32::<0>(recast!(c), recast!(a), vdup_n_f32(recast!(b))))
     }
-    fn rint_f64(x: F64s<X1>) -> F64s<X1> {
-        recast!(vrndnq_f64(recast!(x)))
-    }
-    fn trunc_f32(x: F32s<X1>) -> F32s<X1> {
-        recast!(vrndq_f32(recast!(x)))
-    }
-    fn trunc_f64(x: F64s<X1>) -> F64s<X1> {
-        recast!(vrndq_f64(recast!(x)))
+    fn wide_mad_f64(a: F64s<X1>, b: F64s<X1>, c: F64s<X1>) -> F64s<X1> {
+        recast!(vfmad_lane_f64::<0>(recast!(c), recast!(a), vdup_n_f64(recast!(b))))
     }
 }
 
 #[cfg(any(feature = "convert", feature = "integer"))]
 instructions! {
-    fn max_i16(a: I16s<X1>, b: I16s<X1>) -> I16s<X1> {
-        recast!(vmaxq_s16(recast!(a), recast!(b)))
-    }
-    fn max_i8(a: I8s<X1>, b: I8s<X1>) -> I8s<X1> {
-        recast!(vmaxq_s8(recast!(a), recast!(b)))
-    }
-    fn min_i16(a: I16s<X1>, b: I16s<X1>) -> I16s<X1> {
-        recast!(vminq_s16(recast!(a), recast!(b)))
-    }
-    fn min_u16(a: U16s<X1>, b: U16s<X1>) -> U16s<X1> {
-        recast!(vminq_u16(recast!(a), recast!(b)))
-    }
-    fn min_u8(a: U8s<X1>, b: U8s<X1>) -> U8s<X1> {
-        recast!(vminq_u8(recast!(a), recast!(b)))
-    }
+    fn max_i16(a: I16s<X1>, b: I16s<X1>) -> I16s<X1> { recast!(vmaxq_s16(recast!(a), recast!(b))) }
+    fn max_i8(a: I8s<X1>, b: I8s<X1>) -> I8s<X1> { recast!(vmaxq_s8(recast!(a), recast!(b))) }
+    fn min_i16(a: I16s<X1>, b: I16s<X1>) -> I16s<X1> { recast!(vminq_s16(recast!(a), recast!(b))) }
+    fn min_u16(a: U16s<X1>, b: U16s<X1>) -> U16s<X1> { recast!(vminq_u16(recast!(a), recast!(b))) }
+    fn min_u8(a: U8s<X1>, b: U8s<X1>) -> U8s<X1> { recast!(vminq_u8(recast!(a), recast!(b))) }
 }
 
 #[cfg(any(feature = "formats", feature = "integer"))]
 instructions! {
-    fn max_u32(a: U32s<X1>, b: U32s<X1>) -> U32s<X1> {
-        recast!(vmaxq_u32(recast!(a), recast!(b)))
-    }
+    fn max_u32(a: U32s<X1>, b: U32s<X1>) -> U32s<X1> { recast!(vmaxq_u32(recast!(a), recast!(b))) }
 }
 
 #[cfg(any(feature = "convert", feature = "formats", feature = "half", feature = "integer"))]
 instructions! {
-    fn min_u32(a: U32s<X1>, b: U32s<X1>) -> U32s<X1> {
-        recast!(vminq_u32(recast!(a), recast!(b)))
-    }
+    fn min_u32(a: U32s<X1>, b: U32s<X1>) -> U32s<X1> { recast!(vminq_u32(recast!(a), recast!(b))) }
 }
 
 #[cfg(any(feature = "convert", feature = "special"))]
 instructions! {
-    fn saturating_cast_i32_f32(x: F32s<X1>) -> I32s<X1> {
-        recast!(vcvtq_s32_f32(recast!(x)))
-    }
+    fn saturating_cast_i32_f32(x: F32s<X1>) -> I32s<X1> { recast!(vcvtq_s32_f32(recast!(x))) }
 }
 
 #[cfg(feature = "convert")]
 instructions! {
-    fn saturating_cast_i64_f64(x: F64s<X1>) -> I64s<X1> {
-        recast!(vcvtq_s64_f64(recast!(x)))
-    }
-    fn saturating_cast_u32_f32(x: F32s<X1>) -> U32s<X1> {
-        recast!(vcvtq_u32_f32(recast!(x)))
-    }
-    fn saturating_cast_u64_f64(x: F64s<X1>) -> U64s<X1> {
-        recast!(vcvtq_u64_f64(recast!(x)))
-    }
+    fn saturating_cast_i64_f64(x: F64s<X1>) -> I64s<X1> { recast!(vcvtq_s64_f64(recast!(x))) }
+    fn saturating_cast_u32_f32(x: F32s<X1>) -> U32s<X1> { recast!(vcvtq_u32_f32(recast!(x))) }
+    fn saturating_cast_u64_f64(x: F64s<X1>) -> U64s<X1> { recast!(vcvtq_u64_f64(recast!(x))) }
 }
 }
 

@@ -71,192 +71,80 @@ inlined_instructions! {
 
 #[cfg(feature = "integer")]
 instructions! {
-    fn abs_i64(x: I64s<X2>) -> I64s<X2> {
-        recast!(vabsq_s64(recast!(x)))
-    }
-    fn add_sat_i64(a: I64s<X2>, b: I64s<X2>) -> I64s<X2> {
-        recast!(vqaddq_s64(recast!(a), recast!(b)))
-    }
-    fn add_sat_u64(a: U64s<X2>, b: U64s<X2>) -> U64s<X2> {
-        recast!(vqaddq_u64(recast!(a), recast!(b)))
-    }
-    fn not_i64(a: I64s<X2>) -> I64s<X2> {
-        recast!(vmvnq_u32(recast!(a)))
-    }
-    fn not_u64(a: U64s<X2>) -> U64s<X2> {
-        recast!(vmvnq_u32(recast!(a)))
-    }
-    fn sub_sat_i64(a: I64s<X2>, b: I64s<X2>) -> I64s<X2> {
-        recast!(vqsubq_s64(recast!(a), recast!(b)))
-    }
-    fn sub_sat_u64(a: U64s<X2>, b: U64s<X2>) -> U64s<X2> {
-        recast!(vqsubq_u64(recast!(a), recast!(b)))
-    }
+    fn abs_i64(x: I64s<X2>) -> I64s<X2> { recast!(vabsq_s64(recast!(x))) }
+    fn add_sat_i64(a: I64s<X2>, b: I64s<X2>) -> I64s<X2> { recast!(vqaddq_s64(recast!(a), recast!(b))) }
+    fn add_sat_u64(a: U64s<X2>, b: U64s<X2>) -> U64s<X2> { recast!(vqaddq_u64(recast!(a), recast!(b))) }
+    fn not_i64(a: I64s<X2>) -> I64s<X2> { recast!(vmvnq_u32(recast!(a))) }
+    fn sub_sat_i64(a: I64s<X2>, b: I64s<X2>) -> I64s<X2> { recast!(vqsubq_s64(recast!(a), recast!(b))) }
+    fn sub_sat_u64(a: U64s<X2>, b: U64s<X2>) -> U64s<X2> { recast!(vqsubq_u64(recast!(a), recast!(b))) }
 }
 
 instructions! {
-    fn add_f32(a: F32s<X2>, b: F32s<X2>) -> F32s<X2> {
-        recast!(vaddq_f32(recast!(a), recast!(b)))
-    }
-    fn add_f64(a: F64s<X2>, b: F64s<X2>) -> F64s<X2> {
-        recast!(vaddq_f64(recast!(a), recast!(b)))
-    }
-    fn add_i32(a: I32s<X2>, b: I32s<X2>) -> I32s<X2> {
-        recast!(vaddq_s32(recast!(a), recast!(b)))
-    }
-    fn add_i64(a: I64s<X2>, b: I64s<X2>) -> I64s<X2> {
-        recast!(vaddq_s64(recast!(a), recast!(b)))
-    }
-    fn add_u64(a: U64s<X2>, b: U64s<X2>) -> U64s<X2> {
-        recast!(vaddq_u64(recast!(a), recast!(b)))
-    }
-    fn and_bool(a: Mask<X2>, b: Mask<X2>) -> Mask<X2> {
-        recast!(vandq_u32(recast!(a), recast!(b)))
-    }
-    fn and_i32(a: I32s<X2>, b: I32s<X2>) -> I32s<X2> {
-        recast!(vandq_u32(recast!(a), recast!(b)))
-    }
-    fn and_i64(a: I64s<X2>, b: I64s<X2>) -> I64s<X2> {
-        recast!(vandq_u32(recast!(a), recast!(b)))
-    }
-    fn and_u32(a: U32s<X2>, b: U32s<X2>) -> U32s<X2> {
-        recast!(vandq_u32(recast!(a), recast!(b)))
-    }
-    fn and_u64(a: U64s<X2>, b: U64s<X2>) -> U64s<X2> {
-        recast!(vandq_u32(recast!(a), recast!(b)))
-    }
+    fn add_f32(a: F32s<X2>, b: F32s<X2>) -> F32s<X2> { recast!(vaddq_f32(recast!(a), recast!(b))) }
+    fn add_f64(a: F64s<X2>, b: F64s<X2>) -> F64s<X2> { recast!(vaddq_f64(recast!(a), recast!(b))) }
+    fn add_i32(a: I32s<X2>, b: I32s<X2>) -> I32s<X2> { recast!(vaddq_s32(recast!(a), recast!(b))) }
+    fn add_i64(a: I64s<X2>, b: I64s<X2>) -> I64s<X2> { recast!(vaddq_s64(recast!(a), recast!(b))) }
+    fn add_u64(a: U64s<X2>, b: U64s<X2>) -> U64s<X2> { recast!(vaddq_u64(recast!(a), recast!(b))) }
+    fn and_bool(a: Mask<X2>, b: Mask<X2>) -> Mask<X2> { recast!(vandq_u32(recast!(a), recast!(b))) }
+    fn and_i32(a: I32s<X2>, b: I32s<X2>) -> I32s<X2> { recast!(vandq_u32(recast!(a), recast!(b))) }
+    fn and_i64(a: I64s<X2>, b: I64s<X2>) -> I64s<X2> { recast!(vandq_u32(recast!(a), recast!(b))) }
+    fn and_u32(a: U32s<X2>, b: U32s<X2>) -> U32s<X2> { recast!(vandq_u32(recast!(a), recast!(b))) }
+    fn and_u64(a: U64s<X2>, b: U64s<X2>) -> U64s<X2> { recast!(vandq_u32(recast!(a), recast!(b))) }
     fn any_bool(a: Mask<X2>) -> bool {
         vgetq_lane_u64::<0>(vreinterpretq_u64_u32(vpmaxq_u32(recast!(a), recast!(a)))) != 0
     }
-    fn cast_f32_f64(a: F64s<X2>) -> F32s<X2> {
-        recast!(vcvt_f32_f64(recast!(a)))
-    }
-    fn cast_f32_i32(a: I32s<X2>) -> F32s<X2> {
-        recast!(vcvtq_f32_s32(recast!(a)))
-    }
-    fn cast_f64_f32(a: F32s<X2>) -> F64s<X2> {
-        recast!(vcvt_f64_f32(recast!(a)))
-    }
-    fn cast_f64_i64(a: I64s<X2>) -> F64s<X2> {
-        recast!(vcvtq_f64_s64(recast!(a)))
-    }
-    fn cast_i32_i64(a: I64s<X2>) -> I32s<X2> {
-        recast!(vmovn_s64(recast!(a)))
-    }
-    fn cast_i32_u64(a: U64s<X2>) -> I32s<X2> {
-        recast!(vmovn_u64(recast!(a)))
-    }
-    fn cast_i64_i32(a: I32s<X2>) -> I64s<X2> {
-        recast!(vmovl_s32(recast!(a)))
-    }
-    fn cast_u32_u64(a: U64s<X2>) -> U32s<X2> {
-        recast!(vmovn_u64(recast!(a)))
-    }
-    fn ceil_f32(x: F32s<X2>) -> F32s<X2> {
-        recast!(vrndpq_f32(recast!(x)))
-    }
-    fn ceil_f64(x: F64s<X2>) -> F64s<X2> {
-        recast!(vrndpq_f64(recast!(x)))
-    }
-    fn div_f64(a: F64s<X2>, b: F64s<X2>) -> F64s<X2> {
-        recast!(vdivq_f64(recast!(a), recast!(b)))
-    }
-    fn eq_f64(a: F64s<X2>, b: F64s<X2>) -> Mask<X2> {
-        recast!(vceqq_f64(recast!(a), recast!(b)))
-    }
-    fn eq_i64(a: I64s<X2>, b: I64s<X2>) -> Mask<X2> {
-        recast!(vceqq_s64(recast!(a), recast!(b)))
-    }
-    fn eq_u64(a: U64s<X2>, b: U64s<X2>) -> Mask<X2> {
-        recast!(vceqq_u64(recast!(a), recast!(b)))
-    }
-    fn fabs_f64(x: F64s<X2>) -> F64s<X2> {
-        recast!(vabsq_f64(recast!(x)))
-    }
-    fn floor_f32(x: F32s<X2>) -> F32s<X2> {
-        recast!(vrndmq_f32(recast!(x)))
-    }
-    fn floor_f64(x: F64s<X2>) -> F64s<X2> {
-        recast!(vrndmq_f64(recast!(x)))
-    }
+    fn cast_f32_f64(a: F64s<X2>) -> F32s<X2> { recast!(vcvt_f32_f64(recast!(a))) }
+    fn cast_f32_i32(a: I32s<X2>) -> F32s<X2> { recast!(vcvtq_f32_s32(recast!(a))) }
+    fn cast_f64_f32(a: F32s<X2>) -> F64s<X2> { recast!(vcvt_f64_f32(recast!(a))) }
+    fn cast_f64_i64(a: I64s<X2>) -> F64s<X2> { recast!(vcvtq_f64_s64(recast!(a))) }
+    fn cast_i32_i64(a: I64s<X2>) -> I32s<X2> { recast!(vmovn_s64(recast!(a))) }
+    fn cast_i32_u64(a: U64s<X2>) -> I32s<X2> { recast!(vmovn_u64(recast!(a))) }
+    fn cast_i64_i32(a: I32s<X2>) -> I64s<X2> { recast!(vmovl_s32(recast!(a))) }
+    fn cast_u32_u64(a: U64s<X2>) -> U32s<X2> { recast!(vmovn_u64(recast!(a))) }
+    fn ceil_f32(x: F32s<X2>) -> F32s<X2> { recast!(vrndpq_f32(recast!(x))) }
+    fn ceil_f64(x: F64s<X2>) -> F64s<X2> { recast!(vrndpq_f64(recast!(x))) }
+    fn div_f64(a: F64s<X2>, b: F64s<X2>) -> F64s<X2> { recast!(vdivq_f64(recast!(a), recast!(b))) }
+    fn eq_f64(a: F64s<X2>, b: F64s<X2>) -> Mask<X2> { recast!(vceqq_f64(recast!(a), recast!(b))) }
+    fn eq_i64(a: I64s<X2>, b: I64s<X2>) -> Mask<X2> { recast!(vceqq_s64(recast!(a), recast!(b))) }
+    fn eq_u64(a: U64s<X2>, b: U64s<X2>) -> Mask<X2> { recast!(vceqq_u64(recast!(a), recast!(b))) }
+    fn fabs_f64(x: F64s<X2>) -> F64s<X2> { recast!(vabsq_f64(recast!(x))) }
+    fn floor_f32(x: F32s<X2>) -> F32s<X2> { recast!(vrndmq_f32(recast!(x))) }
+    fn floor_f64(x: F64s<X2>) -> F64s<X2> { recast!(vrndmq_f64(recast!(x))) }
     fn fma_f64(a: F64s<X2>, b: F64s<X2>, c: F64s<X2>) -> F64s<X2> {
         recast!(vfmaq_f64(recast!(c), recast!(a), recast!(b)))
     }
-    fn ge_f64(a: F64s<X2>, b: F64s<X2>) -> Mask<X2> {
-        recast!(vcgeq_f64(recast!(a), recast!(b)))
+    fn ge_f64(a: F64s<X2>, b: F64s<X2>) -> Mask<X2> { recast!(vcgeq_f64(recast!(a), recast!(b))) }
+    fn ge_i64(a: I64s<X2>, b: I64s<X2>) -> Mask<X2> { recast!(vcgeq_s64(recast!(a), recast!(b))) }
+    fn ge_u64(a: U64s<X2>, b: U64s<X2>) -> Mask<X2> { recast!(vcgeq_u64(recast!(a), recast!(b))) }
+    fn gt_f64(a: F64s<X2>, b: F64s<X2>) -> Mask<X2> { recast!(vcgtq_f64(recast!(a), recast!(b))) }
+    fn gt_i64(a: I64s<X2>, b: I64s<X2>) -> Mask<X2> { recast!(vcgtq_s64(recast!(a), recast!(b))) }
+    fn gt_u64(a: U64s<X2>, b: U64s<X2>) -> Mask<X2> { recast!(vcgtq_u64(recast!(a), recast!(b))) }
+    fn le_f64(a: F64s<X2>, b: F64s<X2>) -> Mask<X2> { recast!(vcleq_f64(recast!(a), recast!(b))) }
+    fn le_i64(a: I64s<X2>, b: I64s<X2>) -> Mask<X2> { recast!(vcleq_s64(recast!(a), recast!(b))) }
+    fn lt_f64(a: F64s<X2>, b: F64s<X2>) -> Mask<X2> { recast!(vcltq_f64(recast!(a), recast!(b))) }
+    fn lt_i64(a: I64s<X2>, b: I64s<X2>) -> Mask<X2> { recast!(vcltq_s64(recast!(a), recast!(b))) }
+    fn lt_u64(a: U64s<X2>, b: U64s<X2>) -> Mask<X2> { recast!(vcltq_u64(recast!(a), recast!(b))) }
+    fn mad_f64(a: F64s<X2>, b: F64s<X2>, c: F64s<X2>) -> F64s<X2> {
+        recast!(vfmaq_f64(recast!(c), recast!(a), recast!(b)))
     }
-    fn ge_u64(a: U64s<X2>, b: U64s<X2>) -> Mask<X2> {
-        recast!(vcgeq_u64(recast!(a), recast!(b)))
-    }
-    fn gt_f64(a: F64s<X2>, b: F64s<X2>) -> Mask<X2> {
-        recast!(vcgtq_f64(recast!(a), recast!(b)))
-    }
-    fn gt_i64(a: I64s<X2>, b: I64s<X2>) -> Mask<X2> {
-        recast!(vcgtq_s64(recast!(a), recast!(b)))
-    }
-    fn gt_u64(a: U64s<X2>, b: U64s<X2>) -> Mask<X2> {
-        recast!(vcgtq_u64(recast!(a), recast!(b)))
-    }
-    fn le_f64(a: F64s<X2>, b: F64s<X2>) -> Mask<X2> {
-        recast!(vcleq_f64(recast!(a), recast!(b)))
-    }
-    fn lt_f64(a: F64s<X2>, b: F64s<X2>) -> Mask<X2> {
-        recast!(vcltq_f64(recast!(a), recast!(b)))
-    }
-    fn lt_i64(a: I64s<X2>, b: I64s<X2>) -> Mask<X2> {
-        recast!(vcltq_s64(recast!(a), recast!(b)))
-    }
-    fn lt_u64(a: U64s<X2>, b: U64s<X2>) -> Mask<X2> {
-        recast!(vcltq_u64(recast!(a), recast!(b)))
-    }
-    fn max_i32(a: I32s<X2>, b: I32s<X2>) -> I32s<X2> {
-        recast!(vmaxq_s32(recast!(a), recast!(b)))
-    }
-    fn min_i32(a: I32s<X2>, b: I32s<X2>) -> I32s<X2> {
-        recast!(vminq_s32(recast!(a), recast!(b)))
-    }
-    fn mul_f32(a: F32s<X2>, b: F32s<X2>) -> F32s<X2> {
-        recast!(vmulq_f32(recast!(a), recast!(b)))
-    }
-    fn mul_f64(a: F64s<X2>, b: F64s<X2>) -> F64s<X2> {
-        recast!(vmulq_f64(recast!(a), recast!(b)))
-    }
-    fn ne_f64(a: F64s<X2>, b: F64s<X2>) -> Mask<X2> {
-        recast!(vceqzq_u64(vceqq_f64(recast!(a), recast!(b))))
-    }
-    fn neg_f64(a: F64s<X2>) -> F64s<X2> {
-        recast!(vnegq_f64(recast!(a)))
-    }
-    fn neg_i32(a: I32s<X2>) -> I32s<X2> {
-        recast!(vnegq_s32(recast!(a)))
-    }
-    fn neg_i64(a: I64s<X2>) -> I64s<X2> {
-        recast!(vnegq_s64(recast!(a)))
-    }
-    fn not_bool(a: Mask<X2>) -> Mask<X2> {
-        recast!(vmvnq_u32(recast!(a)))
-    }
-    fn or_bool(a: Mask<X2>, b: Mask<X2>) -> Mask<X2> {
-        recast!(vorrq_u32(recast!(a), recast!(b)))
-    }
-    fn or_i32(a: I32s<X2>, b: I32s<X2>) -> I32s<X2> {
-        recast!(vorrq_u32(recast!(a), recast!(b)))
-    }
-    fn or_i64(a: I64s<X2>, b: I64s<X2>) -> I64s<X2> {
-        recast!(vorrq_u32(recast!(a), recast!(b)))
-    }
-    fn or_u32(a: U32s<X2>, b: U32s<X2>) -> U32s<X2> {
-        recast!(vorrq_u32(recast!(a), recast!(b)))
-    }
-    fn or_u64(a: U64s<X2>, b: U64s<X2>) -> U64s<X2> {
-        recast!(vorrq_u32(recast!(a), recast!(b)))
-    }
-    fn rint_f32(x: F32s<X2>) -> F32s<X2> {
-        recast!(vrndnq_f32(recast!(x)))
-    }
-    fn rint_f64(x: F64s<X2>) -> F64s<X2> {
-        recast!(vrndnq_f64(recast!(x)))
-    }
+    fn max_i32(a: I32s<X2>, b: I32s<X2>) -> I32s<X2> { recast!(vmaxq_s32(recast!(a), recast!(b))) }
+    fn min_i32(a: I32s<X2>, b: I32s<X2>) -> I32s<X2> { recast!(vminq_s32(recast!(a), recast!(b))) }
+    fn mul_f32(a: F32s<X2>, b: F32s<X2>) -> F32s<X2> { recast!(vmulq_f32(recast!(a), recast!(b))) }
+    fn mul_f64(a: F64s<X2>, b: F64s<X2>) -> F64s<X2> { recast!(vmulq_f64(recast!(a), recast!(b))) }
+    fn ne_f64(a: F64s<X2>, b: F64s<X2>) -> Mask<X2> { recast!(vceqzq_u64(vceqq_f64(recast!(a), recast!(b)))) }
+    fn ne_i64(a: I64s<X2>, b: I64s<X2>) -> Mask<X2> { recast!(vceqzq_u64(vceqq_s64(recast!(a), recast!(b)))) }
+    fn neg_f64(a: F64s<X2>) -> F64s<X2> { recast!(vnegq_f64(recast!(a))) }
+    fn neg_i32(a: I32s<X2>) -> I32s<X2> { recast!(vnegq_s32(recast!(a))) }
+    fn neg_i64(a: I64s<X2>) -> I64s<X2> { recast!(vnegq_s64(recast!(a))) }
+    fn not_bool(a: Mask<X2>) -> Mask<X2> { recast!(vmvnq_u32(recast!(a))) }
+    fn not_u64(a: U64s<X2>) -> U64s<X2> { recast!(vmvnq_u32(recast!(a))) }
+    fn or_bool(a: Mask<X2>, b: Mask<X2>) -> Mask<X2> { recast!(vorrq_u32(recast!(a), recast!(b))) }
+    fn or_i32(a: I32s<X2>, b: I32s<X2>) -> I32s<X2> { recast!(vorrq_u32(recast!(a), recast!(b))) }
+    fn or_i64(a: I64s<X2>, b: I64s<X2>) -> I64s<X2> { recast!(vorrq_u32(recast!(a), recast!(b))) }
+    fn or_u32(a: U32s<X2>, b: U32s<X2>) -> U32s<X2> { recast!(vorrq_u32(recast!(a), recast!(b))) }
+    fn or_u64(a: U64s<X2>, b: U64s<X2>) -> U64s<X2> { recast!(vorrq_u32(recast!(a), recast!(b))) }
+    fn rint_f32(x: F32s<X2>) -> F32s<X2> { recast!(vrndnq_f32(recast!(x))) }
+    fn rint_f64(x: F64s<X2>) -> F64s<X2> { recast!(vrndnq_f64(recast!(x))) }
     fn select_f64(m: Mask<X2>, a: F64s<X2>, b: F64s<X2>) -> F64s<X2> {
         recast!(vbslq_f64(recast!(m), recast!(a), Unseen::unseen(recast!(b))))
     }
@@ -266,57 +154,26 @@ instructions! {
     fn select_u64(m: Mask<X2>, a: U64s<X2>, b: U64s<X2>) -> U64s<X2> {
         recast!(vbslq_u64(recast!(m), recast!(a), recast!(b)))
     }
-    fn shl_i32(a: I32s<X2>, b: I32s<X2>) -> I32s<X2> {
-        recast!(vshlq_s32(recast!(a), recast!(b)))
+    fn shl_i32(a: I32s<X2>, b: I32s<X2>) -> I32s<X2> { recast!(vshlq_s32(recast!(a), recast!(b))) }
+    fn shl_i64(a: I64s<X2>, b: I64s<X2>) -> I64s<X2> { recast!(vshlq_s64(recast!(a), recast!(b))) }
+    fn shl_u64(a: U64s<X2>, b: U64s<X2>) -> U64s<X2> { recast!(vshlq_u64(recast!(a), recast!(b))) }
+    fn shr_i32(a: I32s<X2>, b: I32s<X2>) -> I32s<X2> { recast!(vshlq_s32(recast!(a), vnegq_s32(recast!(b)))) }
+    fn shr_i64(a: I64s<X2>, b: I64s<X2>) -> I64s<X2> { recast!(vshlq_s64(recast!(a), vnegq_s64(recast!(b)))) }
+    fn shr_u64(a: U64s<X2>, b: U64s<X2>) -> U64s<X2> { recast!(vshlq_u64(recast!(a), vnegq_s64(recast!(b)))) }
+    fn sqrt_f64(a: F64s<X2>) -> F64s<X2> { recast!(vsqrtq_f64(recast!(a))) }
+    fn sub_f64(a: F64s<X2>, b: F64s<X2>) -> F64s<X2> { recast!(vsubq_f64(recast!(a), recast!(b))) }
+    fn sub_i32(a: I32s<X2>, b: I32s<X2>) -> I32s<X2> { recast!(vsubq_s32(recast!(a), recast!(b))) }
+    fn sub_i64(a: I64s<X2>, b: I64s<X2>) -> I64s<X2> { recast!(vsubq_s64(recast!(a), recast!(b))) }
+    fn sub_u32(a: U32s<X2>, b: U32s<X2>) -> U32s<X2> { recast!(vsubq_u32(recast!(a), recast!(b))) }
+    fn sub_u64(a: U64s<X2>, b: U64s<X2>) -> U64s<X2> { recast!(vsubq_u64(recast!(a), recast!(b))) }
+    fn trunc_f32(x: F32s<X2>) -> F32s<X2> { recast!(vrndq_f32(recast!(x))) }
+    fn trunc_f64(x: F64s<X2>) -> F64s<X2> { recast!(vrndq_f64(recast!(x))) }
+    fn wide_mad_f64(a: F64s<X2>, b: F64s<X2>, c: F64s<X2>) -> F64s<X2> {
+        recast!(vfmaq_f64(recast!(c), recast!(a), recast!(b)))
     }
-    fn shl_i64(a: I64s<X2>, b: I64s<X2>) -> I64s<X2> {
-        recast!(vshlq_s64(recast!(a), recast!(b)))
-    }
-    fn shl_u64(a: U64s<X2>, b: U64s<X2>) -> U64s<X2> {
-        recast!(vshlq_u64(recast!(a), recast!(b)))
-    }
-    fn shr_i32(a: I32s<X2>, b: I32s<X2>) -> I32s<X2> {
-        recast!(vshlq_s32(recast!(a), vnegq_s32(recast!(b))))
-    }
-    fn shr_i64(a: I64s<X2>, b: I64s<X2>) -> I64s<X2> {
-        recast!(vshlq_s64(recast!(a), vnegq_s64(recast!(b))))
-    }
-    fn shr_u64(a: U64s<X2>, b: U64s<X2>) -> U64s<X2> {
-        recast!(vshlq_u64(recast!(a), vnegq_s64(recast!(b))))
-    }
-    fn sqrt_f64(a: F64s<X2>) -> F64s<X2> {
-        recast!(vsqrtq_f64(recast!(a)))
-    }
-    fn sub_f64(a: F64s<X2>, b: F64s<X2>) -> F64s<X2> {
-        recast!(vsubq_f64(recast!(a), recast!(b)))
-    }
-    fn sub_i32(a: I32s<X2>, b: I32s<X2>) -> I32s<X2> {
-        recast!(vsubq_s32(recast!(a), recast!(b)))
-    }
-    fn sub_i64(a: I64s<X2>, b: I64s<X2>) -> I64s<X2> {
-        recast!(vsubq_s64(recast!(a), recast!(b)))
-    }
-    fn sub_u32(a: U32s<X2>, b: U32s<X2>) -> U32s<X2> {
-        recast!(vsubq_u32(recast!(a), recast!(b)))
-    }
-    fn sub_u64(a: U64s<X2>, b: U64s<X2>) -> U64s<X2> {
-        recast!(vsubq_u64(recast!(a), recast!(b)))
-    }
-    fn trunc_f32(x: F32s<X2>) -> F32s<X2> {
-        recast!(vrndq_f32(recast!(x)))
-    }
-    fn trunc_f64(x: F64s<X2>) -> F64s<X2> {
-        recast!(vrndq_f64(recast!(x)))
-    }
-    fn xor_bool(a: Mask<X2>, b: Mask<X2>) -> Mask<X2> {
-        recast!(veorq_u32(recast!(a), recast!(b)))
-    }
-    fn xor_i64(a: I64s<X2>, b: I64s<X2>) -> I64s<X2> {
-        recast!(veorq_u32(recast!(a), recast!(b)))
-    }
-    fn xor_u64(a: U64s<X2>, b: U64s<X2>) -> U64s<X2> {
-        recast!(veorq_u32(recast!(a), recast!(b)))
-    }
+    fn xor_bool(a: Mask<X2>, b: Mask<X2>) -> Mask<X2> { recast!(veorq_u32(recast!(a), recast!(b))) }
+    fn xor_i64(a: I64s<X2>, b: I64s<X2>) -> I64s<X2> { recast!(veorq_u32(recast!(a), recast!(b))) }
+    fn xor_u64(a: U64s<X2>, b: U64s<X2>) -> U64s<X2> { recast!(veorq_u32(recast!(a), recast!(b))) }
 }
 
 #[cfg(feature = "half")]
@@ -351,96 +208,50 @@ instructions! {
 
 #[cfg(feature = "convert")]
 instructions! {
-    fn cast_f64_u64(a: U64s<X2>) -> F64s<X2> {
-        recast!(vcvtq_f64_u64(recast!(a)))
-    }
-    fn cast_u32_i64(a: I64s<X2>) -> U32s<X2> {
-        recast!(vmovn_s64(recast!(a)))
-    }
-    fn cast_u64_i32(a: I32s<X2>) -> U64s<X2> {
-        recast!(vmovl_s32(recast!(a)))
-    }
-    fn saturating_cast_i64_f64(x: F64s<X2>) -> I64s<X2> {
-        recast!(vcvtq_s64_f64(recast!(x)))
-    }
-    fn saturating_cast_u64_f64(x: F64s<X2>) -> U64s<X2> {
-        recast!(vcvtq_u64_f64(recast!(x)))
-    }
+    fn cast_f64_u64(a: U64s<X2>) -> F64s<X2> { recast!(vcvtq_f64_u64(recast!(a))) }
+    fn cast_u32_i64(a: I64s<X2>) -> U32s<X2> { recast!(vmovn_s64(recast!(a))) }
+    fn cast_u64_i32(a: I32s<X2>) -> U64s<X2> { recast!(vmovl_s32(recast!(a))) }
+    fn saturating_cast_i64_f64(x: F64s<X2>) -> I64s<X2> { recast!(vcvtq_s64_f64(recast!(x))) }
+    fn saturating_cast_u64_f64(x: F64s<X2>) -> U64s<X2> { recast!(vcvtq_u64_f64(recast!(x))) }
 }
 
 #[cfg(any(feature = "convert", feature = "formats", feature = "half", feature = "integer"))]
 instructions! {
-    fn cast_i16_i32(a: I32s<X2>) -> I16s<X2> {
-        recast!(vmovn_s32(recast!(a)))
-    }
-    fn cast_i32_i16(a: I16s<X2>) -> I32s<X2> {
-        recast!(vmovl_s16(recast!(a)))
-    }
+    fn cast_i16_i32(a: I32s<X2>) -> I16s<X2> { recast!(vmovn_s32(recast!(a))) }
+    fn cast_i32_i16(a: I16s<X2>) -> I32s<X2> { recast!(vmovl_s16(recast!(a))) }
 }
 
 #[cfg(any(feature = "convert", feature = "formats", feature = "integer"))]
 instructions! {
-    fn cast_i16_i8(a: I8s<X2>) -> I16s<X2> {
-        recast!(vmovl_s8(recast!(a)))
-    }
-    fn cast_i16_u8(a: U8s<X2>) -> I16s<X2> {
-        recast!(vmovl_u8(recast!(a)))
-    }
+    fn cast_i16_i8(a: I8s<X2>) -> I16s<X2> { recast!(vmovl_s8(recast!(a))) }
+    fn cast_i16_u8(a: U8s<X2>) -> I16s<X2> { recast!(vmovl_u8(recast!(a))) }
 }
 
 #[cfg(any(feature = "convert", feature = "half", feature = "integer"))]
 instructions! {
-    fn cast_i32_u16(a: U16s<X2>) -> I32s<X2> {
-        recast!(vmovl_u16(recast!(a)))
-    }
+    fn cast_i32_u16(a: U16s<X2>) -> I32s<X2> { recast!(vmovl_u16(recast!(a))) }
 }
 
 #[cfg(any(feature = "convert", feature = "integer"))]
 instructions! {
-    fn cast_i64_u32(a: U32s<X2>) -> I64s<X2> {
-        recast!(vmovl_u32(recast!(a)))
-    }
-    fn max_i16(a: I16s<X2>, b: I16s<X2>) -> I16s<X2> {
-        recast!(vmaxq_s16(recast!(a), recast!(b)))
-    }
-    fn max_i8(a: I8s<X2>, b: I8s<X2>) -> I8s<X2> {
-        recast!(vmaxq_s8(recast!(a), recast!(b)))
-    }
+    fn cast_i64_u32(a: U32s<X2>) -> I64s<X2> { recast!(vmovl_u32(recast!(a))) }
+    fn max_i16(a: I16s<X2>, b: I16s<X2>) -> I16s<X2> { recast!(vmaxq_s16(recast!(a), recast!(b))) }
+    fn max_i8(a: I8s<X2>, b: I8s<X2>) -> I8s<X2> { recast!(vmaxq_s8(recast!(a), recast!(b))) }
 }
 
 #[cfg(any(feature = "convert", feature = "integer", feature = "special"))]
 instructions! {
-    fn cast_u64_u32(a: U32s<X2>) -> U64s<X2> {
-        recast!(vmovl_u32(recast!(a)))
-    }
-}
-
-#[cfg(any(all(feature = "convert", feature = "formats"), all(feature = "convert", feature = "half")))]
-instructions! {
-    fn ge_i64(a: I64s<X2>, b: I64s<X2>) -> Mask<X2> {
-        recast!(vcgeq_s64(recast!(a), recast!(b)))
-    }
+    fn cast_u64_u32(a: U32s<X2>) -> U64s<X2> { recast!(vmovl_u32(recast!(a))) }
 }
 
 #[cfg(any(feature = "formats", feature = "integer"))]
 instructions! {
-    fn mul_i16(a: I16s<X2>, b: I16s<X2>) -> I16s<X2> {
-        recast!(vmulq_s16(recast!(a), recast!(b)))
-    }
+    fn mul_i16(a: I16s<X2>, b: I16s<X2>) -> I16s<X2> { recast!(vmulq_s16(recast!(a), recast!(b))) }
 }
 
 #[cfg(any(feature = "formats", feature = "integer", feature = "special"))]
 instructions! {
-    fn mul_i32(a: I32s<X2>, b: I32s<X2>) -> I32s<X2> {
-        recast!(vmulq_s32(recast!(a), recast!(b)))
-    }
-}
-
-#[cfg(all(feature = "convert", feature = "formats"))]
-instructions! {
-    fn ne_i64(a: I64s<X2>, b: I64s<X2>) -> Mask<X2> {
-        recast!(vceqzq_u64(vceqq_s64(recast!(a), recast!(b))))
-    }
+    fn mul_i32(a: I32s<X2>, b: I32s<X2>) -> I32s<X2> { recast!(vmulq_s32(recast!(a), recast!(b))) }
 }
 }
 
@@ -455,121 +266,112 @@ impl Operations<Self> for X4 {
 inlined_instructions! {
     fn eq_f64(a: F64s<X4>, b: F64s<X4>) -> Mask<X4> {
         let given: LaneMask<i64, 4> = rejoin!(
-            16,
-            vceqq_f64(recast!(a), recast!(b)),
-            vceqq_f64(recast!(a, 16), recast!(b, 16)),
+            16, vceqq_f64(recast!(a), recast!(b)), vceqq_f64(recast!(a, 16), recast!(b, 16)),
         );
         Mask(given.resize())
     }
     fn eq_i64(a: I64s<X4>, b: I64s<X4>) -> Mask<X4> {
         let given: LaneMask<i64, 4> = rejoin!(
-            16,
-            vceqq_s64(recast!(a), recast!(b)),
-            vceqq_s64(recast!(a, 16), recast!(b, 16)),
+            16, vceqq_s64(recast!(a), recast!(b)), vceqq_s64(recast!(a, 16), recast!(b, 16)),
         );
         Mask(given.resize())
     }
     fn eq_u64(a: U64s<X4>, b: U64s<X4>) -> Mask<X4> {
         let given: LaneMask<i64, 4> = rejoin!(
-            16,
-            vceqq_u64(recast!(a), recast!(b)),
-            vceqq_u64(recast!(a, 16), recast!(b, 16)),
+            16, vceqq_u64(recast!(a), recast!(b)), vceqq_u64(recast!(a, 16), recast!(b, 16)),
         );
         Mask(given.resize())
     }
     fn ge_f64(a: F64s<X4>, b: F64s<X4>) -> Mask<X4> {
         let given: LaneMask<i64, 4> = rejoin!(
-            16,
-            vcgeq_f64(recast!(a), recast!(b)),
-            vcgeq_f64(recast!(a, 16), recast!(b, 16)),
+            16, vcgeq_f64(recast!(a), recast!(b)), vcgeq_f64(recast!(a, 16), recast!(b, 16)),
+        );
+        Mask(given.resize())
+    }
+    fn ge_i64(a: I64s<X4>, b: I64s<X4>) -> Mask<X4> {
+        let given: LaneMask<i64, 4> = rejoin!(
+            16, vcgeq_s64(recast!(a), recast!(b)), vcgeq_s64(recast!(a, 16), recast!(b, 16)),
         );
         Mask(given.resize())
     }
     fn ge_u64(a: U64s<X4>, b: U64s<X4>) -> Mask<X4> {
         let given: LaneMask<i64, 4> = rejoin!(
-            16,
-            vcgeq_u64(recast!(a), recast!(b)),
-            vcgeq_u64(recast!(a, 16), recast!(b, 16)),
+            16, vcgeq_u64(recast!(a), recast!(b)), vcgeq_u64(recast!(a, 16), recast!(b, 16)),
         );
         Mask(given.resize())
     }
     fn gt_f64(a: F64s<X4>, b: F64s<X4>) -> Mask<X4> {
         let given: LaneMask<i64, 4> = rejoin!(
-            16,
-            vcgtq_f64(recast!(a), recast!(b)),
-            vcgtq_f64(recast!(a, 16), recast!(b, 16)),
+            16, vcgtq_f64(recast!(a), recast!(b)), vcgtq_f64(recast!(a, 16), recast!(b, 16)),
         );
         Mask(given.resize())
     }
     fn gt_i64(a: I64s<X4>, b: I64s<X4>) -> Mask<X4> {
         let given: LaneMask<i64, 4> = rejoin!(
-            16,
-            vcgtq_s64(recast!(a), recast!(b)),
-            vcgtq_s64(recast!(a, 16), recast!(b, 16)),
+            16, vcgtq_s64(recast!(a), recast!(b)), vcgtq_s64(recast!(a, 16), recast!(b, 16)),
+        );
+        Mask(given.resize())
+    }
+    fn gt_u64(a: U64s<X4>, b: U64s<X4>) -> Mask<X4> {
+        let given: LaneMask<i64, 4> = rejoin!(
+            16, vcgtq_u64(recast!(a), recast!(b)), vcgtq_u64(recast!(a, 16), recast!(b, 16)),
         );
         Mask(given.resize())
     }
     fn le_f64(a: F64s<X4>, b: F64s<X4>) -> Mask<X4> {
         let given: LaneMask<i64, 4> = rejoin!(
-            16,
-            vcleq_f64(recast!(a), recast!(b)),
-            vcleq_f64(recast!(a, 16), recast!(b, 16)),
+            16, vcleq_f64(recast!(a), recast!(b)), vcleq_f64(recast!(a, 16), recast!(b, 16)),
+        );
+        Mask(given.resize())
+    }
+    fn le_i64(a: I64s<X4>, b: I64s<X4>) -> Mask<X4> {
+        let given: LaneMask<i64, 4> = rejoin!(
+            16, vcleq_s64(recast!(a), recast!(b)), vcleq_s64(recast!(a, 16), recast!(b, 16)),
         );
         Mask(given.resize())
     }
     fn lt_f64(a: F64s<X4>, b: F64s<X4>) -> Mask<X4> {
         let given: LaneMask<i64, 4> = rejoin!(
-            16,
-            vcltq_f64(recast!(a), recast!(b)),
-            vcltq_f64(recast!(a, 16), recast!(b, 16)),
+            16, vcltq_f64(recast!(a), recast!(b)), vcltq_f64(recast!(a, 16), recast!(b, 16)),
         );
         Mask(given.resize())
     }
     fn lt_i64(a: I64s<X4>, b: I64s<X4>) -> Mask<X4> {
         let given: LaneMask<i64, 4> = rejoin!(
-            16,
-            vcltq_s64(recast!(a), recast!(b)),
-            vcltq_s64(recast!(a, 16), recast!(b, 16)),
+            16, vcltq_s64(recast!(a), recast!(b)), vcltq_s64(recast!(a, 16), recast!(b, 16)),
         );
         Mask(given.resize())
     }
     fn lt_u64(a: U64s<X4>, b: U64s<X4>) -> Mask<X4> {
         let given: LaneMask<i64, 4> = rejoin!(
-            16,
-            vcltq_u64(recast!(a), recast!(b)),
-            vcltq_u64(recast!(a, 16), recast!(b, 16)),
+            16, vcltq_u64(recast!(a), recast!(b)), vcltq_u64(recast!(a, 16), recast!(b, 16)),
         );
         Mask(given.resize())
     }
     fn ne_f64(a: F64s<X4>, b: F64s<X4>) -> Mask<X4> {
         let given: LaneMask<i64, 4> = rejoin!(
-            16,
-            vceqzq_u64(vceqq_f64(recast!(a), recast!(b))),
-            vceqzq_u64(vceqq_f64(recast!(a, 16), recast!(b, 16))),
+            16, vceqzq_u64(vceqq_f64(recast!(a), recast!(b))), vceqzq_u64(vceqq_f64(recast!(a, 16), recast!(b, 16))),
         );
         Mask(given.resize())
     }
     fn select_f64(m: Mask<X4>, a: F64s<X4>, b: F64s<X4>) -> F64s<X4> {
         let m: LaneMask<i64, 4> = m.0.resize();
         rejoin!(
-            16,
-            vbslq_f64(recast!(m), recast!(a), Unseen::unseen(recast!(b))),
+            16, vbslq_f64(recast!(m), recast!(a), Unseen::unseen(recast!(b))),
             vbslq_f64(recast!(m, 16), recast!(a, 16), Unseen::unseen(recast!(b, 16))),
         )
     }
     fn select_i64(m: Mask<X4>, a: I64s<X4>, b: I64s<X4>) -> I64s<X4> {
         let m: LaneMask<i64, 4> = m.0.resize();
         rejoin!(
-            16,
-            vbslq_s64(recast!(m), recast!(a), recast!(b)),
+            16, vbslq_s64(recast!(m), recast!(a), recast!(b)),
             vbslq_s64(recast!(m, 16), recast!(a, 16), recast!(b, 16)),
         )
     }
     fn select_u64(m: Mask<X4>, a: U64s<X4>, b: U64s<X4>) -> U64s<X4> {
         let m: LaneMask<i64, 4> = m.0.resize();
         rejoin!(
-            16,
-            vbslq_u64(recast!(m), recast!(a), recast!(b)),
+            16, vbslq_u64(recast!(m), recast!(a), recast!(b)),
             vbslq_u64(recast!(m, 16), recast!(a, 16), recast!(b, 16)),
         )
     }
@@ -645,264 +447,118 @@ inlined_instructions! {
 
 #[cfg(feature = "integer")]
 instructions! {
-    fn abs_i32(x: I32s<X4>) -> I32s<X4> {
-        recast!(vabsq_s32(recast!(x)))
-    }
-    fn add_sat_i32(a: I32s<X4>, b: I32s<X4>) -> I32s<X4> {
-        recast!(vqaddq_s32(recast!(a), recast!(b)))
-    }
-    fn add_sat_u32(a: U32s<X4>, b: U32s<X4>) -> U32s<X4> {
-        recast!(vqaddq_u32(recast!(a), recast!(b)))
-    }
-    fn and_i8(a: I8s<X4>, b: I8s<X4>) -> I8s<X4> {
-        recast!(vandq_u32(recast!(a), recast!(b)))
-    }
-    fn clz_i32(x: I32s<X4>) -> I32s<X4> {
-        recast!(vclzq_s32(recast!(x)))
-    }
-    fn clz_u32(x: U32s<X4>) -> U32s<X4> {
-        recast!(vclzq_u32(recast!(x)))
-    }
-    fn not_i32(a: I32s<X4>) -> I32s<X4> {
-        recast!(vmvnq_u32(recast!(a)))
-    }
-    fn rhadd_i32(a: I32s<X4>, b: I32s<X4>) -> I32s<X4> {
-        recast!(vrhaddq_s32(recast!(a), recast!(b)))
-    }
-    fn rhadd_u32(a: U32s<X4>, b: U32s<X4>) -> U32s<X4> {
-        recast!(vrhaddq_u32(recast!(a), recast!(b)))
-    }
-    fn shl_i8(a: I8s<X4>, b: I8s<X4>) -> I8s<X4> {
-        recast!(vshlq_s8(recast!(a), recast!(b)))
-    }
-    fn shl_u8(a: U8s<X4>, b: U8s<X4>) -> U8s<X4> {
-        recast!(vshlq_u8(recast!(a), recast!(b)))
-    }
-    fn shr_i8(a: I8s<X4>, b: I8s<X4>) -> I8s<X4> {
-        recast!(vshlq_s8(recast!(a), vnegq_s8(recast!(b))))
-    }
-    fn shr_u8(a: U8s<X4>, b: U8s<X4>) -> U8s<X4> {
-        recast!(vshlq_u8(recast!(a), vnegq_s8(recast!(b))))
-    }
-    fn sub_i8(a: I8s<X4>, b: I8s<X4>) -> I8s<X4> {
-        recast!(vsubq_s8(recast!(a), recast!(b)))
-    }
-    fn sub_sat_i32(a: I32s<X4>, b: I32s<X4>) -> I32s<X4> {
-        recast!(vqsubq_s32(recast!(a), recast!(b)))
-    }
-    fn sub_sat_u32(a: U32s<X4>, b: U32s<X4>) -> U32s<X4> {
-        recast!(vqsubq_u32(recast!(a), recast!(b)))
-    }
+    fn abs_i32(x: I32s<X4>) -> I32s<X4> { recast!(vabsq_s32(recast!(x))) }
+    fn add_sat_i32(a: I32s<X4>, b: I32s<X4>) -> I32s<X4> { recast!(vqaddq_s32(recast!(a), recast!(b))) }
+    fn add_sat_u32(a: U32s<X4>, b: U32s<X4>) -> U32s<X4> { recast!(vqaddq_u32(recast!(a), recast!(b))) }
+    fn and_i8(a: I8s<X4>, b: I8s<X4>) -> I8s<X4> { recast!(vandq_u32(recast!(a), recast!(b))) }
+    fn clz_i32(x: I32s<X4>) -> I32s<X4> { recast!(vclzq_s32(recast!(x))) }
+    fn clz_u32(x: U32s<X4>) -> U32s<X4> { recast!(vclzq_u32(recast!(x))) }
+    fn not_i32(a: I32s<X4>) -> I32s<X4> { recast!(vmvnq_u32(recast!(a))) }
+    fn rhadd_i32(a: I32s<X4>, b: I32s<X4>) -> I32s<X4> { recast!(vrhaddq_s32(recast!(a), recast!(b))) }
+    fn rhadd_u32(a: U32s<X4>, b: U32s<X4>) -> U32s<X4> { recast!(vrhaddq_u32(recast!(a), recast!(b))) }
+    fn shl_i8(a: I8s<X4>, b: I8s<X4>) -> I8s<X4> { recast!(vshlq_s8(recast!(a), recast!(b))) }
+    fn shl_u8(a: U8s<X4>, b: U8s<X4>) -> U8s<X4> { recast!(vshlq_u8(recast!(a), recast!(b))) }
+    fn shr_i8(a: I8s<X4>, b: I8s<X4>) -> I8s<X4> { recast!(vshlq_s8(recast!(a), vnegq_s8(recast!(b)))) }
+    fn shr_u8(a: U8s<X4>, b: U8s<X4>) -> U8s<X4> { recast!(vshlq_u8(recast!(a), vnegq_s8(recast!(b)))) }
+    fn sub_i8(a: I8s<X4>, b: I8s<X4>) -> I8s<X4> { recast!(vsubq_s8(recast!(a), recast!(b))) }
+    fn sub_sat_i32(a: I32s<X4>, b: I32s<X4>) -> I32s<X4> { recast!(vqsubq_s32(recast!(a), recast!(b))) }
+    fn sub_sat_u32(a: U32s<X4>, b: U32s<X4>) -> U32s<X4> { recast!(vqsubq_u32(recast!(a), recast!(b))) }
 }
 
 instructions! {
-    fn add_f32(a: F32s<X4>, b: F32s<X4>) -> F32s<X4> {
-        recast!(vaddq_f32(recast!(a), recast!(b)))
-    }
+    fn add_f32(a: F32s<X4>, b: F32s<X4>) -> F32s<X4> { recast!(vaddq_f32(recast!(a), recast!(b))) }
     fn add_f64(a: F64s<X4>, b: F64s<X4>) -> F64s<X4> {
-        rejoin!(
-            16,
-            vaddq_f64(recast!(a), recast!(b)),
-            vaddq_f64(recast!(a, 16), recast!(b, 16)),
-        )
+        rejoin!(16, vaddq_f64(recast!(a), recast!(b)), vaddq_f64(recast!(a, 16), recast!(b, 16)))
     }
-    fn add_i32(a: I32s<X4>, b: I32s<X4>) -> I32s<X4> {
-        recast!(vaddq_s32(recast!(a), recast!(b)))
-    }
+    fn add_i32(a: I32s<X4>, b: I32s<X4>) -> I32s<X4> { recast!(vaddq_s32(recast!(a), recast!(b))) }
     fn add_i64(a: I64s<X4>, b: I64s<X4>) -> I64s<X4> {
-        rejoin!(
-            16,
-            vaddq_s64(recast!(a), recast!(b)),
-            vaddq_s64(recast!(a, 16), recast!(b, 16)),
-        )
+        rejoin!(16, vaddq_s64(recast!(a), recast!(b)), vaddq_s64(recast!(a, 16), recast!(b, 16)))
     }
-    fn add_u32(a: U32s<X4>, b: U32s<X4>) -> U32s<X4> {
-        recast!(vaddq_u32(recast!(a), recast!(b)))
-    }
+    fn add_u32(a: U32s<X4>, b: U32s<X4>) -> U32s<X4> { recast!(vaddq_u32(recast!(a), recast!(b))) }
     fn add_u64(a: U64s<X4>, b: U64s<X4>) -> U64s<X4> {
-        rejoin!(
-            16,
-            vaddq_u64(recast!(a), recast!(b)),
-            vaddq_u64(recast!(a, 16), recast!(b, 16)),
-        )
+        rejoin!(16, vaddq_u64(recast!(a), recast!(b)), vaddq_u64(recast!(a, 16), recast!(b, 16)))
     }
-    fn and_bool(a: Mask<X4>, b: Mask<X4>) -> Mask<X4> {
-        recast!(vandq_u32(recast!(a), recast!(b)))
-    }
-    fn and_i32(a: I32s<X4>, b: I32s<X4>) -> I32s<X4> {
-        recast!(vandq_u32(recast!(a), recast!(b)))
-    }
+    fn and_bool(a: Mask<X4>, b: Mask<X4>) -> Mask<X4> { recast!(vandq_u32(recast!(a), recast!(b))) }
+    fn and_i32(a: I32s<X4>, b: I32s<X4>) -> I32s<X4> { recast!(vandq_u32(recast!(a), recast!(b))) }
     fn and_i64(a: I64s<X4>, b: I64s<X4>) -> I64s<X4> {
-        rejoin!(
-            16,
-            vandq_u32(recast!(a), recast!(b)),
-            vandq_u32(recast!(a, 16), recast!(b, 16)),
-        )
+        rejoin!(16, vandq_u32(recast!(a), recast!(b)), vandq_u32(recast!(a, 16), recast!(b, 16)))
     }
-    fn and_u32(a: U32s<X4>, b: U32s<X4>) -> U32s<X4> {
-        recast!(vandq_u32(recast!(a), recast!(b)))
-    }
+    fn and_u32(a: U32s<X4>, b: U32s<X4>) -> U32s<X4> { recast!(vandq_u32(recast!(a), recast!(b))) }
     fn and_u64(a: U64s<X4>, b: U64s<X4>) -> U64s<X4> {
-        rejoin!(
-            16,
-            vandq_u32(recast!(a), recast!(b)),
-            vandq_u32(recast!(a, 16), recast!(b, 16)),
-        )
+        rejoin!(16, vandq_u32(recast!(a), recast!(b)), vandq_u32(recast!(a, 16), recast!(b, 16)))
     }
     fn any_bool(a: Mask<X4>) -> bool {
         vgetq_lane_u64::<0>(vreinterpretq_u64_u32(vpmaxq_u32(recast!(a), recast!(a)))) != 0
     }
-    fn cast_f32_f64(a: F64s<X4>) -> F32s<X4> {
-        rejoin!(8, vcvt_f32_f64(recast!(a)), vcvt_f32_f64(recast!(a, 16)))
-    }
-    fn cast_f32_i32(a: I32s<X4>) -> F32s<X4> {
-        recast!(vcvtq_f32_s32(recast!(a)))
-    }
-    fn cast_f64_f32(a: F32s<X4>) -> F64s<X4> {
-        rejoin!(16, vcvt_f64_f32(recast!(a)), vcvt_f64_f32(recast!(a, 8)))
-    }
-    fn cast_f64_i64(a: I64s<X4>) -> F64s<X4> {
-        rejoin!(16, vcvtq_f64_s64(recast!(a)), vcvtq_f64_s64(recast!(a, 16)))
-    }
-    fn cast_i32_i64(a: I64s<X4>) -> I32s<X4> {
-        rejoin!(8, vmovn_s64(recast!(a)), vmovn_s64(recast!(a, 16)))
-    }
-    fn cast_i32_u64(a: U64s<X4>) -> I32s<X4> {
-        rejoin!(8, vmovn_u64(recast!(a)), vmovn_u64(recast!(a, 16)))
-    }
-    fn cast_i64_i32(a: I32s<X4>) -> I64s<X4> {
-        rejoin!(16, vmovl_s32(recast!(a)), vmovl_s32(recast!(a, 8)))
-    }
-    fn cast_u32_u64(a: U64s<X4>) -> U32s<X4> {
-        rejoin!(8, vmovn_u64(recast!(a)), vmovn_u64(recast!(a, 16)))
-    }
-    fn ceil_f32(x: F32s<X4>) -> F32s<X4> {
-        recast!(vrndpq_f32(recast!(x)))
-    }
-    fn div_f32(a: F32s<X4>, b: F32s<X4>) -> F32s<X4> {
-        recast!(vdivq_f32(recast!(a), recast!(b)))
-    }
+    fn cast_f32_f64(a: F64s<X4>) -> F32s<X4> { rejoin!(8, vcvt_f32_f64(recast!(a)), vcvt_f32_f64(recast!(a, 16))) }
+    fn cast_f32_i32(a: I32s<X4>) -> F32s<X4> { recast!(vcvtq_f32_s32(recast!(a))) }
+    fn cast_f64_f32(a: F32s<X4>) -> F64s<X4> { rejoin!(16, vcvt_f64_f32(recast!(a)), vcvt_f64_f32(recast!(a, 8))) }
+    fn cast_f64_i64(a: I64s<X4>) -> F64s<X4> { rejoin!(16, vcvtq_f64_s64(recast!(a)), vcvtq_f64_s64(recast!(a, 16))) }
+    fn cast_i32_i64(a: I64s<X4>) -> I32s<X4> { rejoin!(8, vmovn_s64(recast!(a)), vmovn_s64(recast!(a, 16))) }
+    fn cast_i32_u64(a: U64s<X4>) -> I32s<X4> { rejoin!(8, vmovn_u64(recast!(a)), vmovn_u64(recast!(a, 16))) }
+    fn cast_i64_i32(a: I32s<X4>) -> I64s<X4> { rejoin!(16, vmovl_s32(recast!(a)), vmovl_s32(recast!(a, 8))) }
+    fn cast_u32_u64(a: U64s<X4>) -> U32s<X4> { rejoin!(8, vmovn_u64(recast!(a)), vmovn_u64(recast!(a, 16))) }
+    fn ceil_f32(x: F32s<X4>) -> F32s<X4> { recast!(vrndpq_f32(recast!(x))) }
+    fn div_f32(a: F32s<X4>, b: F32s<X4>) -> F32s<X4> { recast!(vdivq_f32(recast!(a), recast!(b))) }
     fn div_f64(a: F64s<X4>, b: F64s<X4>) -> F64s<X4> {
-        rejoin!(
-            16,
-            vdivq_f64(recast!(a), recast!(b)),
-            vdivq_f64(recast!(a, 16), recast!(b, 16)),
-        )
+        rejoin!(16, vdivq_f64(recast!(a), recast!(b)), vdivq_f64(recast!(a, 16), recast!(b, 16)))
     }
-    fn eq_f32(a: F32s<X4>, b: F32s<X4>) -> Mask<X4> {
-        recast!(vceqq_f32(recast!(a), recast!(b)))
-    }
-    fn eq_i32(a: I32s<X4>, b: I32s<X4>) -> Mask<X4> {
-        recast!(vceqq_s32(recast!(a), recast!(b)))
-    }
-    fn eq_u32(a: U32s<X4>, b: U32s<X4>) -> Mask<X4> {
-        recast!(vceqq_u32(recast!(a), recast!(b)))
-    }
-    fn fabs_f32(x: F32s<X4>) -> F32s<X4> {
-        recast!(vabsq_f32(recast!(x)))
-    }
-    fn fabs_f64(x: F64s<X4>) -> F64s<X4> {
-        rejoin!(16, vabsq_f64(recast!(x)), vabsq_f64(recast!(x, 16)))
-    }
-    fn floor_f32(x: F32s<X4>) -> F32s<X4> {
-        recast!(vrndmq_f32(recast!(x)))
-    }
-    fn floor_f64(x: F64s<X4>) -> F64s<X4> {
-        rejoin!(16, vrndmq_f64(recast!(x)), vrndmq_f64(recast!(x, 16)))
-    }
+    fn eq_f32(a: F32s<X4>, b: F32s<X4>) -> Mask<X4> { recast!(vceqq_f32(recast!(a), recast!(b))) }
+    fn eq_i32(a: I32s<X4>, b: I32s<X4>) -> Mask<X4> { recast!(vceqq_s32(recast!(a), recast!(b))) }
+    fn eq_u32(a: U32s<X4>, b: U32s<X4>) -> Mask<X4> { recast!(vceqq_u32(recast!(a), recast!(b))) }
+    fn fabs_f32(x: F32s<X4>) -> F32s<X4> { recast!(vabsq_f32(recast!(x))) }
+    fn fabs_f64(x: F64s<X4>) -> F64s<X4> { rejoin!(16, vabsq_f64(recast!(x)), vabsq_f64(recast!(x, 16))) }
+    fn floor_f32(x: F32s<X4>) -> F32s<X4> { recast!(vrndmq_f32(recast!(x))) }
+    fn floor_f64(x: F64s<X4>) -> F64s<X4> { rejoin!(16, vrndmq_f64(recast!(x)), vrndmq_f64(recast!(x, 16))) }
     fn fma_f32(a: F32s<X4>, b: F32s<X4>, c: F32s<X4>) -> F32s<X4> {
         recast!(vfmaq_f32(recast!(c), recast!(a), recast!(b)))
     }
     fn fma_f64(a: F64s<X4>, b: F64s<X4>, c: F64s<X4>) -> F64s<X4> {
         rejoin!(
-            16,
-            vfmaq_f64(recast!(c), recast!(a), recast!(b)),
+            16, vfmaq_f64(recast!(c), recast!(a), recast!(b)),
             vfmaq_f64(recast!(c, 16), recast!(a, 16), recast!(b, 16)),
         )
     }
-    fn ge_f32(a: F32s<X4>, b: F32s<X4>) -> Mask<X4> {
-        recast!(vcgeq_f32(recast!(a), recast!(b)))
+    fn ge_f32(a: F32s<X4>, b: F32s<X4>) -> Mask<X4> { recast!(vcgeq_f32(recast!(a), recast!(b))) }
+    fn ge_u32(a: U32s<X4>, b: U32s<X4>) -> Mask<X4> { recast!(vcgeq_u32(recast!(a), recast!(b))) }
+    fn gt_f32(a: F32s<X4>, b: F32s<X4>) -> Mask<X4> { recast!(vcgtq_f32(recast!(a), recast!(b))) }
+    fn gt_i32(a: I32s<X4>, b: I32s<X4>) -> Mask<X4> { recast!(vcgtq_s32(recast!(a), recast!(b))) }
+    fn le_f32(a: F32s<X4>, b: F32s<X4>) -> Mask<X4> { recast!(vcleq_f32(recast!(a), recast!(b))) }
+    fn le_u32(a: U32s<X4>, b: U32s<X4>) -> Mask<X4> { recast!(vcleq_u32(recast!(a), recast!(b))) }
+    fn lt_f32(a: F32s<X4>, b: F32s<X4>) -> Mask<X4> { recast!(vcltq_f32(recast!(a), recast!(b))) }
+    fn lt_i32(a: I32s<X4>, b: I32s<X4>) -> Mask<X4> { recast!(vcltq_s32(recast!(a), recast!(b))) }
+    fn mad_f32(a: F32s<X4>, b: F32s<X4>, c: F32s<X4>) -> F32s<X4> {
+        recast!(vfmaq_f32(recast!(c), recast!(a), recast!(b)))
     }
-    fn ge_u32(a: U32s<X4>, b: U32s<X4>) -> Mask<X4> {
-        recast!(vcgeq_u32(recast!(a), recast!(b)))
+    fn mad_f64(a: F64s<X4>, b: F64s<X4>, c: F64s<X4>) -> F64s<X4> {
+        rejoin!(
+            16, vfmaq_f64(recast!(c), recast!(a), recast!(b)),
+            vfmaq_f64(recast!(c, 16), recast!(a, 16), recast!(b, 16)),
+        )
     }
-    fn gt_f32(a: F32s<X4>, b: F32s<X4>) -> Mask<X4> {
-        recast!(vcgtq_f32(recast!(a), recast!(b)))
-    }
-    fn gt_i32(a: I32s<X4>, b: I32s<X4>) -> Mask<X4> {
-        recast!(vcgtq_s32(recast!(a), recast!(b)))
-    }
-    fn le_f32(a: F32s<X4>, b: F32s<X4>) -> Mask<X4> {
-        recast!(vcleq_f32(recast!(a), recast!(b)))
-    }
-    fn le_u32(a: U32s<X4>, b: U32s<X4>) -> Mask<X4> {
-        recast!(vcleq_u32(recast!(a), recast!(b)))
-    }
-    fn lt_f32(a: F32s<X4>, b: F32s<X4>) -> Mask<X4> {
-        recast!(vcltq_f32(recast!(a), recast!(b)))
-    }
-    fn lt_i32(a: I32s<X4>, b: I32s<X4>) -> Mask<X4> {
-        recast!(vcltq_s32(recast!(a), recast!(b)))
-    }
-    fn max_i32(a: I32s<X4>, b: I32s<X4>) -> I32s<X4> {
-        recast!(vmaxq_s32(recast!(a), recast!(b)))
-    }
-    fn min_i32(a: I32s<X4>, b: I32s<X4>) -> I32s<X4> {
-        recast!(vminq_s32(recast!(a), recast!(b)))
-    }
-    fn mul_f32(a: F32s<X4>, b: F32s<X4>) -> F32s<X4> {
-        recast!(vmulq_f32(recast!(a), recast!(b)))
-    }
+    fn max_i32(a: I32s<X4>, b: I32s<X4>) -> I32s<X4> { recast!(vmaxq_s32(recast!(a), recast!(b))) }
+    fn min_i32(a: I32s<X4>, b: I32s<X4>) -> I32s<X4> { recast!(vminq_s32(recast!(a), recast!(b))) }
+    fn mul_f32(a: F32s<X4>, b: F32s<X4>) -> F32s<X4> { recast!(vmulq_f32(recast!(a), recast!(b))) }
     fn mul_f64(a: F64s<X4>, b: F64s<X4>) -> F64s<X4> {
-        rejoin!(
-            16,
-            vmulq_f64(recast!(a), recast!(b)),
-            vmulq_f64(recast!(a, 16), recast!(b, 16)),
-        )
+        rejoin!(16, vmulq_f64(recast!(a), recast!(b)), vmulq_f64(recast!(a, 16), recast!(b, 16)))
     }
-    fn mul_u32(a: U32s<X4>, b: U32s<X4>) -> U32s<X4> {
-        recast!(vmulq_u32(recast!(a), recast!(b)))
-    }
-    fn ne_f32(a: F32s<X4>, b: F32s<X4>) -> Mask<X4> {
-        recast!(vceqzq_u32(vceqq_f32(recast!(a), recast!(b))))
-    }
-    fn ne_i32(a: I32s<X4>, b: I32s<X4>) -> Mask<X4> {
-        recast!(vceqzq_u32(vceqq_s32(recast!(a), recast!(b))))
-    }
-    fn neg_f32(a: F32s<X4>) -> F32s<X4> {
-        recast!(vnegq_f32(recast!(a)))
-    }
-    fn neg_f64(a: F64s<X4>) -> F64s<X4> {
-        rejoin!(16, vnegq_f64(recast!(a)), vnegq_f64(recast!(a, 16)))
-    }
-    fn neg_i32(a: I32s<X4>) -> I32s<X4> {
-        recast!(vnegq_s32(recast!(a)))
-    }
-    fn not_bool(a: Mask<X4>) -> Mask<X4> {
-        recast!(vmvnq_u32(recast!(a)))
-    }
-    fn or_bool(a: Mask<X4>, b: Mask<X4>) -> Mask<X4> {
-        recast!(vorrq_u32(recast!(a), recast!(b)))
-    }
-    fn or_i32(a: I32s<X4>, b: I32s<X4>) -> I32s<X4> {
-        recast!(vorrq_u32(recast!(a), recast!(b)))
-    }
-    fn or_u32(a: U32s<X4>, b: U32s<X4>) -> U32s<X4> {
-        recast!(vorrq_u32(recast!(a), recast!(b)))
-    }
+    fn mul_u32(a: U32s<X4>, b: U32s<X4>) -> U32s<X4> { recast!(vmulq_u32(recast!(a), recast!(b))) }
+    fn ne_f32(a: F32s<X4>, b: F32s<X4>) -> Mask<X4> { recast!(vceqzq_u32(vceqq_f32(recast!(a), recast!(b)))) }
+    fn ne_i32(a: I32s<X4>, b: I32s<X4>) -> Mask<X4> { recast!(vceqzq_u32(vceqq_s32(recast!(a), recast!(b)))) }
+    fn neg_f32(a: F32s<X4>) -> F32s<X4> { recast!(vnegq_f32(recast!(a))) }
+    fn neg_f64(a: F64s<X4>) -> F64s<X4> { rejoin!(16, vnegq_f64(recast!(a)), vnegq_f64(recast!(a, 16))) }
+    fn neg_i32(a: I32s<X4>) -> I32s<X4> { recast!(vnegq_s32(recast!(a))) }
+    fn neg_i64(a: I64s<X4>) -> I64s<X4> { rejoin!(16, vnegq_s64(recast!(a)), vnegq_s64(recast!(a, 16))) }
+    fn not_bool(a: Mask<X4>) -> Mask<X4> { recast!(vmvnq_u32(recast!(a))) }
+    fn not_u64(a: U64s<X4>) -> U64s<X4> { rejoin!(16, vmvnq_u32(recast!(a)), vmvnq_u32(recast!(a, 16))) }
+    fn or_bool(a: Mask<X4>, b: Mask<X4>) -> Mask<X4> { recast!(vorrq_u32(recast!(a), recast!(b))) }
+    fn or_i32(a: I32s<X4>, b: I32s<X4>) -> I32s<X4> { recast!(vorrq_u32(recast!(a), recast!(b))) }
+    fn or_u32(a: U32s<X4>, b: U32s<X4>) -> U32s<X4> { recast!(vorrq_u32(recast!(a), recast!(b))) }
     fn or_u64(a: U64s<X4>, b: U64s<X4>) -> U64s<X4> {
-        rejoin!(
-            16,
-            vorrq_u32(recast!(a), recast!(b)),
-            vorrq_u32(recast!(a, 16), recast!(b, 16)),
-        )
+        rejoin!(16, vorrq_u32(recast!(a), recast!(b)), vorrq_u32(recast!(a, 16), recast!(b, 16)))
     }
-    fn rint_f32(x: F32s<X4>) -> F32s<X4> {
-        recast!(vrndnq_f32(recast!(x)))
-    }
-    fn rint_f64(x: F64s<X4>) -> F64s<X4> {
-        rejoin!(16, vrndnq_f64(recast!(x)), vrndnq_f64(recast!(x, 16)))
-    }
+    fn rint_f32(x: F32s<X4>) -> F32s<X4> { recast!(vrndnq_f32(recast!(x))) }
+    fn rint_f64(x: F64s<X4>) -> F64s<X4> { rejoin!(16, vrndnq_f64(recast!(x)), vrndnq_f64(recast!(x, 16))) }
     fn select_f32(m: Mask<X4>, a: F32s<X4>, b: F32s<X4>) -> F32s<X4> {
         recast!(vbslq_f32(recast!(m), recast!(a), Unseen::unseen(recast!(b))))
     }
@@ -912,140 +568,73 @@ instructions! {
     fn select_u32(m: Mask<X4>, a: U32s<X4>, b: U32s<X4>) -> U32s<X4> {
         recast!(vbslq_u32(recast!(m), recast!(a), recast!(b)))
     }
-    fn shl_i32(a: I32s<X4>, b: I32s<X4>) -> I32s<X4> {
-        recast!(vshlq_s32(recast!(a), recast!(b)))
-    }
+    fn shl_i32(a: I32s<X4>, b: I32s<X4>) -> I32s<X4> { recast!(vshlq_s32(recast!(a), recast!(b))) }
     fn shl_i64(a: I64s<X4>, b: I64s<X4>) -> I64s<X4> {
-        rejoin!(
-            16,
-            vshlq_s64(recast!(a), recast!(b)),
-            vshlq_s64(recast!(a, 16), recast!(b, 16)),
-        )
+        rejoin!(16, vshlq_s64(recast!(a), recast!(b)), vshlq_s64(recast!(a, 16), recast!(b, 16)))
     }
-    fn shl_u32(a: U32s<X4>, b: U32s<X4>) -> U32s<X4> {
-        recast!(vshlq_u32(recast!(a), recast!(b)))
-    }
+    fn shl_u32(a: U32s<X4>, b: U32s<X4>) -> U32s<X4> { recast!(vshlq_u32(recast!(a), recast!(b))) }
     fn shl_u64(a: U64s<X4>, b: U64s<X4>) -> U64s<X4> {
-        rejoin!(
-            16,
-            vshlq_u64(recast!(a), recast!(b)),
-            vshlq_u64(recast!(a, 16), recast!(b, 16)),
-        )
+        rejoin!(16, vshlq_u64(recast!(a), recast!(b)), vshlq_u64(recast!(a, 16), recast!(b, 16)))
     }
-    fn shr_i32(a: I32s<X4>, b: I32s<X4>) -> I32s<X4> {
-        recast!(vshlq_s32(recast!(a), vnegq_s32(recast!(b))))
-    }
+    fn shr_i32(a: I32s<X4>, b: I32s<X4>) -> I32s<X4> { recast!(vshlq_s32(recast!(a), vnegq_s32(recast!(b)))) }
     fn shr_i64(a: I64s<X4>, b: I64s<X4>) -> I64s<X4> {
-        rejoin!(
-            16,
-            vshlq_s64(recast!(a), vnegq_s64(recast!(b))),
-            vshlq_s64(recast!(a, 16), vnegq_s64(recast!(b, 16))),
-        )
+        rejoin!(16, vshlq_s64(recast!(a), vnegq_s64(recast!(b))), vshlq_s64(recast!(a, 16), vnegq_s64(recast!(b, 16))))
     }
-    fn shr_u32(a: U32s<X4>, b: U32s<X4>) -> U32s<X4> {
-        recast!(vshlq_u32(recast!(a), vnegq_s32(recast!(b))))
-    }
+    fn shr_u32(a: U32s<X4>, b: U32s<X4>) -> U32s<X4> { recast!(vshlq_u32(recast!(a), vnegq_s32(recast!(b)))) }
     fn shr_u64(a: U64s<X4>, b: U64s<X4>) -> U64s<X4> {
-        rejoin!(
-            16,
-            vshlq_u64(recast!(a), vnegq_s64(recast!(b))),
-            vshlq_u64(recast!(a, 16), vnegq_s64(recast!(b, 16))),
-        )
+        rejoin!(16, vshlq_u64(recast!(a), vnegq_s64(recast!(b))), vshlq_u64(recast!(a, 16), vnegq_s64(recast!(b, 16))))
     }
-    fn sqrt_f32(a: F32s<X4>) -> F32s<X4> {
-        recast!(vsqrtq_f32(recast!(a)))
-    }
-    fn sqrt_f64(a: F64s<X4>) -> F64s<X4> {
-        rejoin!(16, vsqrtq_f64(recast!(a)), vsqrtq_f64(recast!(a, 16)))
-    }
-    fn sub_f32(a: F32s<X4>, b: F32s<X4>) -> F32s<X4> {
-        recast!(vsubq_f32(recast!(a), recast!(b)))
-    }
+    fn sqrt_f32(a: F32s<X4>) -> F32s<X4> { recast!(vsqrtq_f32(recast!(a))) }
+    fn sqrt_f64(a: F64s<X4>) -> F64s<X4> { rejoin!(16, vsqrtq_f64(recast!(a)), vsqrtq_f64(recast!(a, 16))) }
+    fn sub_f32(a: F32s<X4>, b: F32s<X4>) -> F32s<X4> { recast!(vsubq_f32(recast!(a), recast!(b))) }
     fn sub_f64(a: F64s<X4>, b: F64s<X4>) -> F64s<X4> {
-        rejoin!(
-            16,
-            vsubq_f64(recast!(a), recast!(b)),
-            vsubq_f64(recast!(a, 16), recast!(b, 16)),
-        )
+        rejoin!(16, vsubq_f64(recast!(a), recast!(b)), vsubq_f64(recast!(a, 16), recast!(b, 16)))
     }
-    fn sub_i32(a: I32s<X4>, b: I32s<X4>) -> I32s<X4> {
-        recast!(vsubq_s32(recast!(a), recast!(b)))
-    }
+    fn sub_i32(a: I32s<X4>, b: I32s<X4>) -> I32s<X4> { recast!(vsubq_s32(recast!(a), recast!(b))) }
     fn sub_i64(a: I64s<X4>, b: I64s<X4>) -> I64s<X4> {
-        rejoin!(
-            16,
-            vsubq_s64(recast!(a), recast!(b)),
-            vsubq_s64(recast!(a, 16), recast!(b, 16)),
-        )
+        rejoin!(16, vsubq_s64(recast!(a), recast!(b)), vsubq_s64(recast!(a, 16), recast!(b, 16)))
     }
-    fn sub_u32(a: U32s<X4>, b: U32s<X4>) -> U32s<X4> {
-        recast!(vsubq_u32(recast!(a), recast!(b)))
-    }
+    fn sub_u32(a: U32s<X4>, b: U32s<X4>) -> U32s<X4> { recast!(vsubq_u32(recast!(a), recast!(b))) }
     fn sub_u64(a: U64s<X4>, b: U64s<X4>) -> U64s<X4> {
+        rejoin!(16, vsubq_u64(recast!(a), recast!(b)), vsubq_u64(recast!(a, 16), recast!(b, 16)))
+    }
+    fn trunc_f32(x: F32s<X4>) -> F32s<X4> { recast!(vrndq_f32(recast!(x))) }
+    fn wide_mad_f32(a: F32s<X4>, b: F32s<X4>, c: F32s<X4>) -> F32s<X4> {
+        recast!(vfmaq_f32(recast!(c), recast!(a), recast!(b)))
+    }
+    fn wide_mad_f64(a: F64s<X4>, b: F64s<X4>, c: F64s<X4>) -> F64s<X4> {
         rejoin!(
-            16,
-            vsubq_u64(recast!(a), recast!(b)),
-            vsubq_u64(recast!(a, 16), recast!(b, 16)),
+            16, vfmaq_f64(recast!(c), recast!(a), recast!(b)),
+            vfmaq_f64(recast!(c, 16), recast!(a, 16), recast!(b, 16)),
         )
     }
-    fn trunc_f32(x: F32s<X4>) -> F32s<X4> {
-        recast!(vrndq_f32(recast!(x)))
-    }
-    fn xor_bool(a: Mask<X4>, b: Mask<X4>) -> Mask<X4> {
-        recast!(veorq_u32(recast!(a), recast!(b)))
-    }
-    fn xor_i32(a: I32s<X4>, b: I32s<X4>) -> I32s<X4> {
-        recast!(veorq_u32(recast!(a), recast!(b)))
-    }
-    fn xor_u32(a: U32s<X4>, b: U32s<X4>) -> U32s<X4> {
-        recast!(veorq_u32(recast!(a), recast!(b)))
-    }
+    fn xor_bool(a: Mask<X4>, b: Mask<X4>) -> Mask<X4> { recast!(veorq_u32(recast!(a), recast!(b))) }
+    fn xor_i32(a: I32s<X4>, b: I32s<X4>) -> I32s<X4> { recast!(veorq_u32(recast!(a), recast!(b))) }
+    fn xor_u32(a: U32s<X4>, b: U32s<X4>) -> U32s<X4> { recast!(veorq_u32(recast!(a), recast!(b))) }
     fn xor_u64(a: U64s<X4>, b: U64s<X4>) -> U64s<X4> {
-        rejoin!(
-            16,
-            veorq_u32(recast!(a), recast!(b)),
-            veorq_u32(recast!(a, 16), recast!(b, 16)),
-        )
+        rejoin!(16, veorq_u32(recast!(a), recast!(b)), veorq_u32(recast!(a, 16), recast!(b, 16)))
     }
 }
 
 #[cfg(any(feature = "formats", feature = "half", feature = "integer"))]
 instructions! {
-    fn add_i16(a: I16s<X4>, b: I16s<X4>) -> I16s<X4> {
-        recast!(vaddq_s16(recast!(a), recast!(b)))
-    }
-    fn and_i16(a: I16s<X4>, b: I16s<X4>) -> I16s<X4> {
-        recast!(vandq_u32(recast!(a), recast!(b)))
-    }
-    fn gt_u32(a: U32s<X4>, b: U32s<X4>) -> Mask<X4> {
-        recast!(vcgtq_u32(recast!(a), recast!(b)))
-    }
-    fn not_u32(a: U32s<X4>) -> U32s<X4> {
-        recast!(vmvnq_u32(recast!(a)))
-    }
-    fn or_i16(a: I16s<X4>, b: I16s<X4>) -> I16s<X4> {
-        recast!(vorrq_u32(recast!(a), recast!(b)))
-    }
+    fn add_i16(a: I16s<X4>, b: I16s<X4>) -> I16s<X4> { recast!(vaddq_s16(recast!(a), recast!(b))) }
+    fn and_i16(a: I16s<X4>, b: I16s<X4>) -> I16s<X4> { recast!(vandq_u32(recast!(a), recast!(b))) }
+    fn gt_u32(a: U32s<X4>, b: U32s<X4>) -> Mask<X4> { recast!(vcgtq_u32(recast!(a), recast!(b))) }
+    fn not_u32(a: U32s<X4>) -> U32s<X4> { recast!(vmvnq_u32(recast!(a))) }
+    fn or_i16(a: I16s<X4>, b: I16s<X4>) -> I16s<X4> { recast!(vorrq_u32(recast!(a), recast!(b))) }
 }
 
 #[cfg(any(feature = "half", feature = "integer", feature = "relational"))]
 instructions! {
-    fn and_u16(a: U16s<X4>, b: U16s<X4>) -> U16s<X4> {
-        recast!(vandq_u32(recast!(a), recast!(b)))
-    }
-    fn xor_u16(a: U16s<X4>, b: U16s<X4>) -> U16s<X4> {
-        recast!(veorq_u32(recast!(a), recast!(b)))
-    }
+    fn and_u16(a: U16s<X4>, b: U16s<X4>) -> U16s<X4> { recast!(vandq_u32(recast!(a), recast!(b))) }
+    fn xor_u16(a: U16s<X4>, b: U16s<X4>) -> U16s<X4> { recast!(veorq_u32(recast!(a), recast!(b))) }
 }
 
 #[cfg(any(feature = "integer", feature = "relational"))]
 instructions! {
-    fn and_u8(a: U8s<X4>, b: U8s<X4>) -> U8s<X4> {
-        recast!(vandq_u32(recast!(a), recast!(b)))
-    }
-    fn xor_u8(a: U8s<X4>, b: U8s<X4>) -> U8s<X4> {
-        recast!(veorq_u32(recast!(a), recast!(b)))
-    }
+    fn and_u8(a: U8s<X4>, b: U8s<X4>) -> U8s<X4> { recast!(vandq_u32(recast!(a), recast!(b))) }
+    fn xor_u8(a: U8s<X4>, b: U8s<X4>) -> U8s<X4> { recast!(veorq_u32(recast!(a), recast!(b))) }
 }
 
 #[cfg(feature = "half")]
@@ -1080,60 +669,34 @@ instructions! {
 
 #[cfg(feature = "convert")]
 instructions! {
-    fn cast_f32_u32(a: U32s<X4>) -> F32s<X4> {
-        recast!(vcvtq_f32_u32(recast!(a)))
-    }
+    fn cast_f32_u32(a: U32s<X4>) -> F32s<X4> { recast!(vcvtq_f32_u32(recast!(a))) }
     fn cast_i8_i32(a: I32s<X4>) -> I8s<X4> {
         recast!(
-            vget_lane_u32::<
-                0,
-            >(
-                vreinterpret_u32_u8(
-                    vqtbl1_u8(vreinterpretq_u8_s32(recast!(a)), vcreate_u8(0x0c080400)),
-                ),
+            vget_lane_u32::<0>(
+                vreinterpret_u32_u8(vqtbl1_u8(vreinterpretq_u8_s32(recast!(a)), vcreate_u8(0x0c080400))),
             ),
         )
     }
-    fn cast_u32_i16(a: I16s<X4>) -> U32s<X4> {
-        recast!(vmovl_s16(recast!(a)))
-    }
-    fn saturating_cast_u32_f32(x: F32s<X4>) -> U32s<X4> {
-        recast!(vcvtq_u32_f32(recast!(x)))
-    }
+    fn cast_u32_i16(a: I16s<X4>) -> U32s<X4> { recast!(vmovl_s16(recast!(a))) }
+    fn saturating_cast_u32_f32(x: F32s<X4>) -> U32s<X4> { recast!(vcvtq_u32_f32(recast!(x))) }
 }
 
 #[cfg(any(feature = "convert", feature = "formats", feature = "half", feature = "integer"))]
 instructions! {
-    fn cast_i16_i32(a: I32s<X4>) -> I16s<X4> {
-        recast!(vmovn_s32(recast!(a)))
-    }
-    fn cast_i32_i16(a: I16s<X4>) -> I32s<X4> {
-        recast!(vmovl_s16(recast!(a)))
-    }
-    fn cast_u32_u16(a: U16s<X4>) -> U32s<X4> {
-        recast!(vmovl_u16(recast!(a)))
-    }
-    fn min_u32(a: U32s<X4>, b: U32s<X4>) -> U32s<X4> {
-        recast!(vminq_u32(recast!(a), recast!(b)))
-    }
+    fn cast_i16_i32(a: I32s<X4>) -> I16s<X4> { recast!(vmovn_s32(recast!(a))) }
+    fn cast_i32_i16(a: I16s<X4>) -> I32s<X4> { recast!(vmovl_s16(recast!(a))) }
+    fn cast_u32_u16(a: U16s<X4>) -> U32s<X4> { recast!(vmovl_u16(recast!(a))) }
+    fn min_u32(a: U32s<X4>, b: U32s<X4>) -> U32s<X4> { recast!(vminq_u32(recast!(a), recast!(b))) }
 }
 
 #[cfg(any(feature = "convert", feature = "formats", feature = "integer"))]
 instructions! {
-    fn cast_i16_i8(a: I8s<X4>) -> I16s<X4> {
-        recast!(vmovl_s8(recast!(a)))
-    }
-    fn cast_i16_u8(a: U8s<X4>) -> I16s<X4> {
-        recast!(vmovl_u8(recast!(a)))
-    }
+    fn cast_i16_i8(a: I8s<X4>) -> I16s<X4> { recast!(vmovl_s8(recast!(a))) }
+    fn cast_i16_u8(a: U8s<X4>) -> I16s<X4> { recast!(vmovl_u8(recast!(a))) }
     fn cast_u8_u32(a: U32s<X4>) -> U8s<X4> {
         recast!(
-            vget_lane_u32::<
-                0,
-            >(
-                vreinterpret_u32_u8(
-                    vqtbl1_u8(vreinterpretq_u8_u32(recast!(a)), vcreate_u8(0x0c080400)),
-                ),
+            vget_lane_u32::<0>(
+                vreinterpret_u32_u8(vqtbl1_u8(vreinterpretq_u8_u32(recast!(a)), vcreate_u8(0x0c080400))),
             ),
         )
     }
@@ -1141,58 +704,36 @@ instructions! {
 
 #[cfg(any(feature = "convert", feature = "integer"))]
 instructions! {
-    fn cast_i16_u32(a: U32s<X4>) -> I16s<X4> {
-        recast!(vmovn_u32(recast!(a)))
-    }
+    fn cast_i16_u32(a: U32s<X4>) -> I16s<X4> { recast!(vmovn_u32(recast!(a))) }
     fn cast_i8_u32(a: U32s<X4>) -> I8s<X4> {
         recast!(
-            vget_lane_u32::<
-                0,
-            >(
-                vreinterpret_u32_u8(
-                    vqtbl1_u8(vreinterpretq_u8_u32(recast!(a)), vcreate_u8(0x0c080400)),
-                ),
+            vget_lane_u32::<0>(
+                vreinterpret_u32_u8(vqtbl1_u8(vreinterpretq_u8_u32(recast!(a)), vcreate_u8(0x0c080400))),
             ),
         )
     }
-    fn cast_u16_i32(a: I32s<X4>) -> U16s<X4> {
-        recast!(vmovn_s32(recast!(a)))
-    }
-    fn max_i16(a: I16s<X4>, b: I16s<X4>) -> I16s<X4> {
-        recast!(vmaxq_s16(recast!(a), recast!(b)))
-    }
-    fn max_i8(a: I8s<X4>, b: I8s<X4>) -> I8s<X4> {
-        recast!(vmaxq_s8(recast!(a), recast!(b)))
-    }
+    fn cast_u16_i32(a: I32s<X4>) -> U16s<X4> { recast!(vmovn_s32(recast!(a))) }
+    fn max_i16(a: I16s<X4>, b: I16s<X4>) -> I16s<X4> { recast!(vmaxq_s16(recast!(a), recast!(b))) }
+    fn max_i8(a: I8s<X4>, b: I8s<X4>) -> I8s<X4> { recast!(vmaxq_s8(recast!(a), recast!(b))) }
 }
 
 #[cfg(any(feature = "convert", feature = "half", feature = "integer"))]
 instructions! {
-    fn cast_i32_u16(a: U16s<X4>) -> I32s<X4> {
-        recast!(vmovl_u16(recast!(a)))
-    }
-    fn cast_u16_u32(a: U32s<X4>) -> U16s<X4> {
-        recast!(vmovn_u32(recast!(a)))
-    }
+    fn cast_i32_u16(a: U16s<X4>) -> I32s<X4> { recast!(vmovl_u16(recast!(a))) }
+    fn cast_u16_u32(a: U32s<X4>) -> U16s<X4> { recast!(vmovn_u32(recast!(a))) }
 }
 
 #[cfg(any(feature = "convert", feature = "integer", feature = "special"))]
 instructions! {
-    fn cast_u64_u32(a: U32s<X4>) -> U64s<X4> {
-        rejoin!(16, vmovl_u32(recast!(a)), vmovl_u32(recast!(a, 8)))
-    }
+    fn cast_u64_u32(a: U32s<X4>) -> U64s<X4> { rejoin!(16, vmovl_u32(recast!(a)), vmovl_u32(recast!(a, 8))) }
 }
 
 #[cfg(any(feature = "convert", feature = "formats"))]
 instructions! {
     fn cast_u8_i32(a: I32s<X4>) -> U8s<X4> {
         recast!(
-            vget_lane_u32::<
-                0,
-            >(
-                vreinterpret_u32_u8(
-                    vqtbl1_u8(vreinterpretq_u8_s32(recast!(a)), vcreate_u8(0x0c080400)),
-                ),
+            vget_lane_u32::<0>(
+                vreinterpret_u32_u8(vqtbl1_u8(vreinterpretq_u8_s32(recast!(a)), vcreate_u8(0x0c080400))),
             ),
         )
     }
@@ -1200,62 +741,38 @@ instructions! {
 
 #[cfg(any(all(feature = "convert", feature = "half"), feature = "formats"))]
 instructions! {
-    fn ge_i32(a: I32s<X4>, b: I32s<X4>) -> Mask<X4> {
-        recast!(vcgeq_s32(recast!(a), recast!(b)))
-    }
+    fn ge_i32(a: I32s<X4>, b: I32s<X4>) -> Mask<X4> { recast!(vcgeq_s32(recast!(a), recast!(b))) }
 }
 
 #[cfg(any(feature = "convert", feature = "formats", feature = "half", feature = "integer", feature = "relational", feature = "special"))]
 instructions! {
-    fn lt_u32(a: U32s<X4>, b: U32s<X4>) -> Mask<X4> {
-        recast!(vcltq_u32(recast!(a), recast!(b)))
-    }
+    fn lt_u32(a: U32s<X4>, b: U32s<X4>) -> Mask<X4> { recast!(vcltq_u32(recast!(a), recast!(b))) }
 }
 
 #[cfg(any(feature = "formats", feature = "integer"))]
 instructions! {
-    fn max_u32(a: U32s<X4>, b: U32s<X4>) -> U32s<X4> {
-        recast!(vmaxq_u32(recast!(a), recast!(b)))
-    }
-    fn mul_i16(a: I16s<X4>, b: I16s<X4>) -> I16s<X4> {
-        recast!(vmulq_s16(recast!(a), recast!(b)))
-    }
+    fn max_u32(a: U32s<X4>, b: U32s<X4>) -> U32s<X4> { recast!(vmaxq_u32(recast!(a), recast!(b))) }
+    fn mul_i16(a: I16s<X4>, b: I16s<X4>) -> I16s<X4> { recast!(vmulq_s16(recast!(a), recast!(b))) }
 }
 
 #[cfg(any(feature = "formats", feature = "integer", feature = "special"))]
 instructions! {
-    fn mul_i32(a: I32s<X4>, b: I32s<X4>) -> I32s<X4> {
-        recast!(vmulq_s32(recast!(a), recast!(b)))
-    }
+    fn mul_i32(a: I32s<X4>, b: I32s<X4>) -> I32s<X4> { recast!(vmulq_s32(recast!(a), recast!(b))) }
 }
 
 #[cfg(any(feature = "half", feature = "integer"))]
 instructions! {
-    fn or_u16(a: U16s<X4>, b: U16s<X4>) -> U16s<X4> {
-        recast!(vorrq_u32(recast!(a), recast!(b)))
-    }
-    fn shl_i16(a: I16s<X4>, b: I16s<X4>) -> I16s<X4> {
-        recast!(vshlq_s16(recast!(a), recast!(b)))
-    }
-    fn shl_u16(a: U16s<X4>, b: U16s<X4>) -> U16s<X4> {
-        recast!(vshlq_u16(recast!(a), recast!(b)))
-    }
-    fn shr_i16(a: I16s<X4>, b: I16s<X4>) -> I16s<X4> {
-        recast!(vshlq_s16(recast!(a), vnegq_s16(recast!(b))))
-    }
-    fn shr_u16(a: U16s<X4>, b: U16s<X4>) -> U16s<X4> {
-        recast!(vshlq_u16(recast!(a), vnegq_s16(recast!(b))))
-    }
-    fn sub_i16(a: I16s<X4>, b: I16s<X4>) -> I16s<X4> {
-        recast!(vsubq_s16(recast!(a), recast!(b)))
-    }
+    fn or_u16(a: U16s<X4>, b: U16s<X4>) -> U16s<X4> { recast!(vorrq_u32(recast!(a), recast!(b))) }
+    fn shl_i16(a: I16s<X4>, b: I16s<X4>) -> I16s<X4> { recast!(vshlq_s16(recast!(a), recast!(b))) }
+    fn shl_u16(a: U16s<X4>, b: U16s<X4>) -> U16s<X4> { recast!(vshlq_u16(recast!(a), recast!(b))) }
+    fn shr_i16(a: I16s<X4>, b: I16s<X4>) -> I16s<X4> { recast!(vshlq_s16(recast!(a), vnegq_s16(recast!(b)))) }
+    fn shr_u16(a: U16s<X4>, b: U16s<X4>) -> U16s<X4> { recast!(vshlq_u16(recast!(a), vnegq_s16(recast!(b)))) }
+    fn sub_i16(a: I16s<X4>, b: I16s<X4>) -> I16s<X4> { recast!(vsubq_s16(recast!(a), recast!(b))) }
 }
 
 #[cfg(any(feature = "convert", feature = "special"))]
 instructions! {
-    fn saturating_cast_i32_f32(x: F32s<X4>) -> I32s<X4> {
-        recast!(vcvtq_s32_f32(recast!(x)))
-    }
+    fn saturating_cast_i32_f32(x: F32s<X4>) -> I32s<X4> { recast!(vcvtq_s32_f32(recast!(x))) }
 }
 }
 
@@ -1269,208 +786,104 @@ impl Simd for X8 {
 impl Operations<Self> for X8 {
 #[cfg(feature = "integer")]
 instructions! {
-    fn abs_i16(x: I16s<X8>) -> I16s<X8> {
-        recast!(vabsq_s16(recast!(x)))
-    }
-    fn add_sat_i16(a: I16s<X8>, b: I16s<X8>) -> I16s<X8> {
-        recast!(vqaddq_s16(recast!(a), recast!(b)))
-    }
-    fn add_sat_u16(a: U16s<X8>, b: U16s<X8>) -> U16s<X8> {
-        recast!(vqaddq_u16(recast!(a), recast!(b)))
-    }
-    fn add_u16(a: U16s<X8>, b: U16s<X8>) -> U16s<X8> {
-        recast!(vaddq_u16(recast!(a), recast!(b)))
-    }
-    fn clz_i16(x: I16s<X8>) -> I16s<X8> {
-        recast!(vclzq_s16(recast!(x)))
-    }
-    fn clz_u16(x: U16s<X8>) -> U16s<X8> {
-        recast!(vclzq_u16(recast!(x)))
-    }
-    fn max_u16(a: U16s<X8>, b: U16s<X8>) -> U16s<X8> {
-        recast!(vmaxq_u16(recast!(a), recast!(b)))
-    }
-    fn not_i16(a: I16s<X8>) -> I16s<X8> {
-        recast!(vmvnq_u32(recast!(a)))
-    }
-    fn not_u16(a: U16s<X8>) -> U16s<X8> {
-        recast!(vmvnq_u32(recast!(a)))
-    }
-    fn rhadd_i16(a: I16s<X8>, b: I16s<X8>) -> I16s<X8> {
-        recast!(vrhaddq_s16(recast!(a), recast!(b)))
-    }
-    fn rhadd_u16(a: U16s<X8>, b: U16s<X8>) -> U16s<X8> {
-        recast!(vrhaddq_u16(recast!(a), recast!(b)))
-    }
-    fn sub_sat_i16(a: I16s<X8>, b: I16s<X8>) -> I16s<X8> {
-        recast!(vqsubq_s16(recast!(a), recast!(b)))
-    }
-    fn sub_sat_u16(a: U16s<X8>, b: U16s<X8>) -> U16s<X8> {
-        recast!(vqsubq_u16(recast!(a), recast!(b)))
-    }
-    fn xor_i16(a: I16s<X8>, b: I16s<X8>) -> I16s<X8> {
-        recast!(veorq_u32(recast!(a), recast!(b)))
-    }
+    fn abs_i16(x: I16s<X8>) -> I16s<X8> { recast!(vabsq_s16(recast!(x))) }
+    fn add_sat_i16(a: I16s<X8>, b: I16s<X8>) -> I16s<X8> { recast!(vqaddq_s16(recast!(a), recast!(b))) }
+    fn add_sat_u16(a: U16s<X8>, b: U16s<X8>) -> U16s<X8> { recast!(vqaddq_u16(recast!(a), recast!(b))) }
+    fn add_u16(a: U16s<X8>, b: U16s<X8>) -> U16s<X8> { recast!(vaddq_u16(recast!(a), recast!(b))) }
+    fn clz_i16(x: I16s<X8>) -> I16s<X8> { recast!(vclzq_s16(recast!(x))) }
+    fn clz_u16(x: U16s<X8>) -> U16s<X8> { recast!(vclzq_u16(recast!(x))) }
+    fn max_u16(a: U16s<X8>, b: U16s<X8>) -> U16s<X8> { recast!(vmaxq_u16(recast!(a), recast!(b))) }
+    fn not_i16(a: I16s<X8>) -> I16s<X8> { recast!(vmvnq_u32(recast!(a))) }
+    fn not_u16(a: U16s<X8>) -> U16s<X8> { recast!(vmvnq_u32(recast!(a))) }
+    fn rhadd_i16(a: I16s<X8>, b: I16s<X8>) -> I16s<X8> { recast!(vrhaddq_s16(recast!(a), recast!(b))) }
+    fn rhadd_u16(a: U16s<X8>, b: U16s<X8>) -> U16s<X8> { recast!(vrhaddq_u16(recast!(a), recast!(b))) }
+    fn sub_sat_i16(a: I16s<X8>, b: I16s<X8>) -> I16s<X8> { recast!(vqsubq_s16(recast!(a), recast!(b))) }
+    fn sub_sat_u16(a: U16s<X8>, b: U16s<X8>) -> U16s<X8> { recast!(vqsubq_u16(recast!(a), recast!(b))) }
+    fn xor_i16(a: I16s<X8>, b: I16s<X8>) -> I16s<X8> { recast!(veorq_u32(recast!(a), recast!(b))) }
 }
 
 #[cfg(any(feature = "formats", feature = "half", feature = "integer"))]
 instructions! {
-    fn add_i16(a: I16s<X8>, b: I16s<X8>) -> I16s<X8> {
-        recast!(vaddq_s16(recast!(a), recast!(b)))
-    }
-    fn and_i16(a: I16s<X8>, b: I16s<X8>) -> I16s<X8> {
-        recast!(vandq_u32(recast!(a), recast!(b)))
-    }
-    fn or_i16(a: I16s<X8>, b: I16s<X8>) -> I16s<X8> {
-        recast!(vorrq_u32(recast!(a), recast!(b)))
-    }
+    fn add_i16(a: I16s<X8>, b: I16s<X8>) -> I16s<X8> { recast!(vaddq_s16(recast!(a), recast!(b))) }
+    fn and_i16(a: I16s<X8>, b: I16s<X8>) -> I16s<X8> { recast!(vandq_u32(recast!(a), recast!(b))) }
+    fn or_i16(a: I16s<X8>, b: I16s<X8>) -> I16s<X8> { recast!(vorrq_u32(recast!(a), recast!(b))) }
 }
 
 instructions! {
     fn add_i32(a: I32s<X8>, b: I32s<X8>) -> I32s<X8> {
-        rejoin!(
-            16,
-            vaddq_s32(recast!(a), recast!(b)),
-            vaddq_s32(recast!(a, 16), recast!(b, 16)),
-        )
+        rejoin!(16, vaddq_s32(recast!(a), recast!(b)), vaddq_s32(recast!(a, 16), recast!(b, 16)))
     }
     fn add_u32(a: U32s<X8>, b: U32s<X8>) -> U32s<X8> {
-        rejoin!(
-            16,
-            vaddq_u32(recast!(a), recast!(b)),
-            vaddq_u32(recast!(a, 16), recast!(b, 16)),
-        )
+        rejoin!(16, vaddq_u32(recast!(a), recast!(b)), vaddq_u32(recast!(a, 16), recast!(b, 16)))
     }
     fn any_bool(a: Mask<X8>) -> bool {
         vgetq_lane_u64::<0>(vreinterpretq_u64_u32(vpmaxq_u32(recast!(a), recast!(a)))) != 0
     }
     fn max_i32(a: I32s<X8>, b: I32s<X8>) -> I32s<X8> {
-        rejoin!(
-            16,
-            vmaxq_s32(recast!(a), recast!(b)),
-            vmaxq_s32(recast!(a, 16), recast!(b, 16)),
-        )
+        rejoin!(16, vmaxq_s32(recast!(a), recast!(b)), vmaxq_s32(recast!(a, 16), recast!(b, 16)))
     }
     fn min_i32(a: I32s<X8>, b: I32s<X8>) -> I32s<X8> {
-        rejoin!(
-            16,
-            vminq_s32(recast!(a), recast!(b)),
-            vminq_s32(recast!(a, 16), recast!(b, 16)),
-        )
+        rejoin!(16, vminq_s32(recast!(a), recast!(b)), vminq_s32(recast!(a, 16), recast!(b, 16)))
     }
     fn mul_u32(a: U32s<X8>, b: U32s<X8>) -> U32s<X8> {
-        rejoin!(
-            16,
-            vmulq_u32(recast!(a), recast!(b)),
-            vmulq_u32(recast!(a, 16), recast!(b, 16)),
-        )
+        rejoin!(16, vmulq_u32(recast!(a), recast!(b)), vmulq_u32(recast!(a, 16), recast!(b, 16)))
     }
     fn shr_i32(a: I32s<X8>, b: I32s<X8>) -> I32s<X8> {
-        rejoin!(
-            16,
-            vshlq_s32(recast!(a), vnegq_s32(recast!(b))),
-            vshlq_s32(recast!(a, 16), vnegq_s32(recast!(b, 16))),
-        )
+        rejoin!(16, vshlq_s32(recast!(a), vnegq_s32(recast!(b))), vshlq_s32(recast!(a, 16), vnegq_s32(recast!(b, 16))))
     }
     fn shr_u32(a: U32s<X8>, b: U32s<X8>) -> U32s<X8> {
-        rejoin!(
-            16,
-            vshlq_u32(recast!(a), vnegq_s32(recast!(b))),
-            vshlq_u32(recast!(a, 16), vnegq_s32(recast!(b, 16))),
-        )
+        rejoin!(16, vshlq_u32(recast!(a), vnegq_s32(recast!(b))), vshlq_u32(recast!(a, 16), vnegq_s32(recast!(b, 16))))
     }
 }
 
 #[cfg(any(feature = "half", feature = "integer", feature = "relational"))]
 instructions! {
-    fn and_u16(a: U16s<X8>, b: U16s<X8>) -> U16s<X8> {
-        recast!(vandq_u32(recast!(a), recast!(b)))
-    }
-    fn xor_u16(a: U16s<X8>, b: U16s<X8>) -> U16s<X8> {
-        recast!(veorq_u32(recast!(a), recast!(b)))
-    }
+    fn and_u16(a: U16s<X8>, b: U16s<X8>) -> U16s<X8> { recast!(vandq_u32(recast!(a), recast!(b))) }
+    fn xor_u16(a: U16s<X8>, b: U16s<X8>) -> U16s<X8> { recast!(veorq_u32(recast!(a), recast!(b))) }
 }
 
 #[cfg(any(feature = "convert", feature = "formats", feature = "half", feature = "integer"))]
 instructions! {
-    fn cast_i16_i32(a: I32s<X8>) -> I16s<X8> {
-        rejoin!(8, vmovn_s32(recast!(a)), vmovn_s32(recast!(a, 16)))
-    }
-    fn cast_i32_i16(a: I16s<X8>) -> I32s<X8> {
-        rejoin!(16, vmovl_s16(recast!(a)), vmovl_s16(recast!(a, 8)))
-    }
-    fn cast_u32_u16(a: U16s<X8>) -> U32s<X8> {
-        rejoin!(16, vmovl_u16(recast!(a)), vmovl_u16(recast!(a, 8)))
-    }
+    fn cast_i16_i32(a: I32s<X8>) -> I16s<X8> { rejoin!(8, vmovn_s32(recast!(a)), vmovn_s32(recast!(a, 16))) }
+    fn cast_i32_i16(a: I16s<X8>) -> I32s<X8> { rejoin!(16, vmovl_s16(recast!(a)), vmovl_s16(recast!(a, 8))) }
+    fn cast_u32_u16(a: U16s<X8>) -> U32s<X8> { rejoin!(16, vmovl_u16(recast!(a)), vmovl_u16(recast!(a, 8))) }
     fn min_u32(a: U32s<X8>, b: U32s<X8>) -> U32s<X8> {
-        rejoin!(
-            16,
-            vminq_u32(recast!(a), recast!(b)),
-            vminq_u32(recast!(a, 16), recast!(b, 16)),
-        )
+        rejoin!(16, vminq_u32(recast!(a), recast!(b)), vminq_u32(recast!(a, 16), recast!(b, 16)))
     }
 }
 
 #[cfg(any(feature = "convert", feature = "formats", feature = "integer"))]
 instructions! {
-    fn cast_i16_i8(a: I8s<X8>) -> I16s<X8> {
-        recast!(vmovl_s8(recast!(a)))
-    }
-    fn cast_i16_u8(a: U8s<X8>) -> I16s<X8> {
-        recast!(vmovl_u8(recast!(a)))
-    }
+    fn cast_i16_i8(a: I8s<X8>) -> I16s<X8> { recast!(vmovl_s8(recast!(a))) }
+    fn cast_i16_u8(a: U8s<X8>) -> I16s<X8> { recast!(vmovl_u8(recast!(a))) }
 }
 
 #[cfg(any(feature = "convert", feature = "integer"))]
 instructions! {
-    fn cast_i8_i16(a: I16s<X8>) -> I8s<X8> {
-        recast!(vmovn_s16(recast!(a)))
-    }
-    fn cast_u16_u8(a: U8s<X8>) -> U16s<X8> {
-        recast!(vmovl_u8(recast!(a)))
-    }
-    fn cast_u8_u16(a: U16s<X8>) -> U8s<X8> {
-        recast!(vmovn_u16(recast!(a)))
-    }
-    fn max_i16(a: I16s<X8>, b: I16s<X8>) -> I16s<X8> {
-        recast!(vmaxq_s16(recast!(a), recast!(b)))
-    }
-    fn max_i8(a: I8s<X8>, b: I8s<X8>) -> I8s<X8> {
-        recast!(vmaxq_s8(recast!(a), recast!(b)))
-    }
-    fn min_i16(a: I16s<X8>, b: I16s<X8>) -> I16s<X8> {
-        recast!(vminq_s16(recast!(a), recast!(b)))
-    }
-    fn min_u16(a: U16s<X8>, b: U16s<X8>) -> U16s<X8> {
-        recast!(vminq_u16(recast!(a), recast!(b)))
-    }
+    fn cast_i8_i16(a: I16s<X8>) -> I8s<X8> { recast!(vmovn_s16(recast!(a))) }
+    fn cast_u16_u8(a: U8s<X8>) -> U16s<X8> { recast!(vmovl_u8(recast!(a))) }
+    fn cast_u8_u16(a: U16s<X8>) -> U8s<X8> { recast!(vmovn_u16(recast!(a))) }
+    fn max_i16(a: I16s<X8>, b: I16s<X8>) -> I16s<X8> { recast!(vmaxq_s16(recast!(a), recast!(b))) }
+    fn max_i8(a: I8s<X8>, b: I8s<X8>) -> I8s<X8> { recast!(vmaxq_s8(recast!(a), recast!(b))) }
+    fn min_i16(a: I16s<X8>, b: I16s<X8>) -> I16s<X8> { recast!(vminq_s16(recast!(a), recast!(b))) }
+    fn min_u16(a: U16s<X8>, b: U16s<X8>) -> U16s<X8> { recast!(vminq_u16(recast!(a), recast!(b))) }
 }
 
 #[cfg(feature = "convert")]
 instructions! {
-    fn cast_i8_u16(a: U16s<X8>) -> I8s<X8> {
-        recast!(vmovn_u16(recast!(a)))
-    }
-    fn cast_u16_i8(a: I8s<X8>) -> U16s<X8> {
-        recast!(vmovl_s8(recast!(a)))
-    }
-    fn cast_u8_i16(a: I16s<X8>) -> U8s<X8> {
-        recast!(vmovn_s16(recast!(a)))
-    }
+    fn cast_i8_u16(a: U16s<X8>) -> I8s<X8> { recast!(vmovn_u16(recast!(a))) }
+    fn cast_u16_i8(a: I8s<X8>) -> U16s<X8> { recast!(vmovl_s8(recast!(a))) }
+    fn cast_u8_i16(a: I16s<X8>) -> U8s<X8> { recast!(vmovn_s16(recast!(a))) }
 }
 
 #[cfg(any(feature = "convert", feature = "half", feature = "integer"))]
 instructions! {
-    fn cast_u16_u32(a: U32s<X8>) -> U16s<X8> {
-        rejoin!(8, vmovn_u32(recast!(a)), vmovn_u32(recast!(a, 16)))
-    }
+    fn cast_u16_u32(a: U32s<X8>) -> U16s<X8> { rejoin!(8, vmovn_u32(recast!(a)), vmovn_u32(recast!(a, 16))) }
 }
 
 #[cfg(any(feature = "convert", feature = "half", feature = "integer", feature = "relational"))]
 instructions! {
-    fn lt_i16(a: I16s<X8>, b: I16s<X8>) -> Mask<X8> {
-        recast!(vcltq_s16(recast!(a), recast!(b)))
-    }
+    fn lt_i16(a: I16s<X8>, b: I16s<X8>) -> Mask<X8> { recast!(vcltq_s16(recast!(a), recast!(b))) }
     fn select_u16(m: Mask<X8>, a: U16s<X8>, b: U16s<X8>) -> U16s<X8> {
         recast!(vbslq_u16(recast!(m), recast!(a), recast!(b)))
     }
@@ -1479,37 +892,19 @@ instructions! {
 #[cfg(any(feature = "formats", feature = "integer", feature = "special"))]
 instructions! {
     fn mul_i32(a: I32s<X8>, b: I32s<X8>) -> I32s<X8> {
-        rejoin!(
-            16,
-            vmulq_s32(recast!(a), recast!(b)),
-            vmulq_s32(recast!(a, 16), recast!(b, 16)),
-        )
+        rejoin!(16, vmulq_s32(recast!(a), recast!(b)), vmulq_s32(recast!(a, 16), recast!(b, 16)))
     }
 }
 
 #[cfg(any(feature = "half", feature = "integer"))]
 instructions! {
-    fn or_u16(a: U16s<X8>, b: U16s<X8>) -> U16s<X8> {
-        recast!(vorrq_u32(recast!(a), recast!(b)))
-    }
-    fn shl_i16(a: I16s<X8>, b: I16s<X8>) -> I16s<X8> {
-        recast!(vshlq_s16(recast!(a), recast!(b)))
-    }
-    fn shl_u16(a: U16s<X8>, b: U16s<X8>) -> U16s<X8> {
-        recast!(vshlq_u16(recast!(a), recast!(b)))
-    }
-    fn shr_i16(a: I16s<X8>, b: I16s<X8>) -> I16s<X8> {
-        recast!(vshlq_s16(recast!(a), vnegq_s16(recast!(b))))
-    }
-    fn shr_u16(a: U16s<X8>, b: U16s<X8>) -> U16s<X8> {
-        recast!(vshlq_u16(recast!(a), vnegq_s16(recast!(b))))
-    }
-    fn sub_i16(a: I16s<X8>, b: I16s<X8>) -> I16s<X8> {
-        recast!(vsubq_s16(recast!(a), recast!(b)))
-    }
-    fn sub_u16(a: U16s<X8>, b: U16s<X8>) -> U16s<X8> {
-        recast!(vsubq_u16(recast!(a), recast!(b)))
-    }
+    fn or_u16(a: U16s<X8>, b: U16s<X8>) -> U16s<X8> { recast!(vorrq_u32(recast!(a), recast!(b))) }
+    fn shl_i16(a: I16s<X8>, b: I16s<X8>) -> I16s<X8> { recast!(vshlq_s16(recast!(a), recast!(b))) }
+    fn shl_u16(a: U16s<X8>, b: U16s<X8>) -> U16s<X8> { recast!(vshlq_u16(recast!(a), recast!(b))) }
+    fn shr_i16(a: I16s<X8>, b: I16s<X8>) -> I16s<X8> { recast!(vshlq_s16(recast!(a), vnegq_s16(recast!(b)))) }
+    fn shr_u16(a: U16s<X8>, b: U16s<X8>) -> U16s<X8> { recast!(vshlq_u16(recast!(a), vnegq_s16(recast!(b)))) }
+    fn sub_i16(a: I16s<X8>, b: I16s<X8>) -> I16s<X8> { recast!(vsubq_s16(recast!(a), recast!(b))) }
+    fn sub_u16(a: U16s<X8>, b: U16s<X8>) -> U16s<X8> { recast!(vsubq_u16(recast!(a), recast!(b))) }
 }
 
 #[cfg(any(feature = "convert", feature = "formats", feature = "half", feature = "integer", feature = "relational"))]
@@ -1531,39 +926,28 @@ impl Operations<Self> for X16 {
 inlined_instructions! {
     fn eq_i32(a: I32s<X16>, b: I32s<X16>) -> Mask<X16> {
         let given: LaneMask<i32, 16> = rejoin!(
-            16,
-            vceqq_s32(recast!(a), recast!(b)),
-            vceqq_s32(recast!(a, 16), recast!(b, 16)),
-            vceqq_s32(recast!(a, 32), recast!(b, 32)),
-            vceqq_s32(recast!(a, 48), recast!(b, 48)),
+            16, vceqq_s32(recast!(a), recast!(b)), vceqq_s32(recast!(a, 16), recast!(b, 16)),
+            vceqq_s32(recast!(a, 32), recast!(b, 32)), vceqq_s32(recast!(a, 48), recast!(b, 48)),
         );
         Mask(given.resize())
     }
     fn eq_u32(a: U32s<X16>, b: U32s<X16>) -> Mask<X16> {
         let given: LaneMask<i32, 16> = rejoin!(
-            16,
-            vceqq_u32(recast!(a), recast!(b)),
-            vceqq_u32(recast!(a, 16), recast!(b, 16)),
-            vceqq_u32(recast!(a, 32), recast!(b, 32)),
-            vceqq_u32(recast!(a, 48), recast!(b, 48)),
+            16, vceqq_u32(recast!(a), recast!(b)), vceqq_u32(recast!(a, 16), recast!(b, 16)),
+            vceqq_u32(recast!(a, 32), recast!(b, 32)), vceqq_u32(recast!(a, 48), recast!(b, 48)),
         );
         Mask(given.resize())
     }
     fn gt_i32(a: I32s<X16>, b: I32s<X16>) -> Mask<X16> {
         let given: LaneMask<i32, 16> = rejoin!(
-            16,
-            vcgtq_s32(recast!(a), recast!(b)),
-            vcgtq_s32(recast!(a, 16), recast!(b, 16)),
-            vcgtq_s32(recast!(a, 32), recast!(b, 32)),
-            vcgtq_s32(recast!(a, 48), recast!(b, 48)),
+            16, vcgtq_s32(recast!(a), recast!(b)), vcgtq_s32(recast!(a, 16), recast!(b, 16)),
+            vcgtq_s32(recast!(a, 32), recast!(b, 32)), vcgtq_s32(recast!(a, 48), recast!(b, 48)),
         );
         Mask(given.resize())
     }
     fn ne_i32(a: I32s<X16>, b: I32s<X16>) -> Mask<X16> {
         let given: LaneMask<i32, 16> = rejoin!(
-            16,
-            vceqzq_u32(vceqq_s32(recast!(a), recast!(b))),
-            vceqzq_u32(vceqq_s32(recast!(a, 16), recast!(b, 16))),
+            16, vceqzq_u32(vceqq_s32(recast!(a), recast!(b))), vceqzq_u32(vceqq_s32(recast!(a, 16), recast!(b, 16))),
             vceqzq_u32(vceqq_s32(recast!(a, 32), recast!(b, 32))),
             vceqzq_u32(vceqq_s32(recast!(a, 48), recast!(b, 48))),
         );
@@ -1572,8 +956,7 @@ inlined_instructions! {
     fn select_f32(m: Mask<X16>, a: F32s<X16>, b: F32s<X16>) -> F32s<X16> {
         let m: LaneMask<i32, 16> = m.0.resize();
         rejoin!(
-            16,
-            vbslq_f32(recast!(m), recast!(a), Unseen::unseen(recast!(b))),
+            16, vbslq_f32(recast!(m), recast!(a), Unseen::unseen(recast!(b))),
             vbslq_f32(recast!(m, 16), recast!(a, 16), Unseen::unseen(recast!(b, 16))),
             vbslq_f32(recast!(m, 32), recast!(a, 32), Unseen::unseen(recast!(b, 32))),
             vbslq_f32(recast!(m, 48), recast!(a, 48), Unseen::unseen(recast!(b, 48))),
@@ -1582,8 +965,7 @@ inlined_instructions! {
     fn select_i32(m: Mask<X16>, a: I32s<X16>, b: I32s<X16>) -> I32s<X16> {
         let m: LaneMask<i32, 16> = m.0.resize();
         rejoin!(
-            16,
-            vbslq_s32(recast!(m), recast!(a), recast!(b)),
+            16, vbslq_s32(recast!(m), recast!(a), recast!(b)),
             vbslq_s32(recast!(m, 16), recast!(a, 16), recast!(b, 16)),
             vbslq_s32(recast!(m, 32), recast!(a, 32), recast!(b, 32)),
             vbslq_s32(recast!(m, 48), recast!(a, 48), recast!(b, 48)),
@@ -1592,8 +974,7 @@ inlined_instructions! {
     fn select_u32(m: Mask<X16>, a: U32s<X16>, b: U32s<X16>) -> U32s<X16> {
         let m: LaneMask<i32, 16> = m.0.resize();
         rejoin!(
-            16,
-            vbslq_u32(recast!(m), recast!(a), recast!(b)),
+            16, vbslq_u32(recast!(m), recast!(a), recast!(b)),
             vbslq_u32(recast!(m, 16), recast!(a, 16), recast!(b, 16)),
             vbslq_u32(recast!(m, 32), recast!(a, 32), recast!(b, 32)),
             vbslq_u32(recast!(m, 48), recast!(a, 48), recast!(b, 48)),
@@ -1603,141 +984,65 @@ inlined_instructions! {
 
 #[cfg(feature = "integer")]
 instructions! {
-    fn abs_i8(x: I8s<X16>) -> I8s<X16> {
-        recast!(vabsq_s8(recast!(x)))
-    }
-    fn add_i8(a: I8s<X16>, b: I8s<X16>) -> I8s<X16> {
-        recast!(vaddq_s8(recast!(a), recast!(b)))
-    }
-    fn add_sat_i8(a: I8s<X16>, b: I8s<X16>) -> I8s<X16> {
-        recast!(vqaddq_s8(recast!(a), recast!(b)))
-    }
-    fn add_sat_u8(a: U8s<X16>, b: U8s<X16>) -> U8s<X16> {
-        recast!(vqaddq_u8(recast!(a), recast!(b)))
-    }
+    fn abs_i8(x: I8s<X16>) -> I8s<X16> { recast!(vabsq_s8(recast!(x))) }
+    fn add_i8(a: I8s<X16>, b: I8s<X16>) -> I8s<X16> { recast!(vaddq_s8(recast!(a), recast!(b))) }
+    fn add_sat_i8(a: I8s<X16>, b: I8s<X16>) -> I8s<X16> { recast!(vqaddq_s8(recast!(a), recast!(b))) }
+    fn add_sat_u8(a: U8s<X16>, b: U8s<X16>) -> U8s<X16> { recast!(vqaddq_u8(recast!(a), recast!(b))) }
     fn add_u16(a: U16s<X16>, b: U16s<X16>) -> U16s<X16> {
-        rejoin!(
-            16,
-            vaddq_u16(recast!(a), recast!(b)),
-            vaddq_u16(recast!(a, 16), recast!(b, 16)),
-        )
+        rejoin!(16, vaddq_u16(recast!(a), recast!(b)), vaddq_u16(recast!(a, 16), recast!(b, 16)))
     }
-    fn add_u8(a: U8s<X16>, b: U8s<X16>) -> U8s<X16> {
-        recast!(vaddq_u8(recast!(a), recast!(b)))
-    }
-    fn and_i8(a: I8s<X16>, b: I8s<X16>) -> I8s<X16> {
-        recast!(vandq_u32(recast!(a), recast!(b)))
-    }
-    fn bit_reverse_i8(x: I8s<X16>) -> I8s<X16> {
-        recast!(vrbitq_s8(recast!(x)))
-    }
-    fn bit_reverse_u8(x: U8s<X16>) -> U8s<X16> {
-        recast!(vrbitq_u8(recast!(x)))
-    }
-    fn clz_i8(x: I8s<X16>) -> I8s<X16> {
-        recast!(vclzq_s8(recast!(x)))
-    }
-    fn clz_u8(x: U8s<X16>) -> U8s<X16> {
-        recast!(vclzq_u8(recast!(x)))
-    }
-    fn max_u8(a: U8s<X16>, b: U8s<X16>) -> U8s<X16> {
-        recast!(vmaxq_u8(recast!(a), recast!(b)))
-    }
-    fn min_i8(a: I8s<X16>, b: I8s<X16>) -> I8s<X16> {
-        recast!(vminq_s8(recast!(a), recast!(b)))
-    }
+    fn add_u8(a: U8s<X16>, b: U8s<X16>) -> U8s<X16> { recast!(vaddq_u8(recast!(a), recast!(b))) }
+    fn and_i8(a: I8s<X16>, b: I8s<X16>) -> I8s<X16> { recast!(vandq_u32(recast!(a), recast!(b))) }
+    fn bit_reverse_i8(x: I8s<X16>) -> I8s<X16> { recast!(vrbitq_s8(recast!(x))) }
+    fn bit_reverse_u8(x: U8s<X16>) -> U8s<X16> { recast!(vrbitq_u8(recast!(x))) }
+    fn clz_i8(x: I8s<X16>) -> I8s<X16> { recast!(vclzq_s8(recast!(x))) }
+    fn clz_u8(x: U8s<X16>) -> U8s<X16> { recast!(vclzq_u8(recast!(x))) }
+    fn max_u8(a: U8s<X16>, b: U8s<X16>) -> U8s<X16> { recast!(vmaxq_u8(recast!(a), recast!(b))) }
+    fn min_i8(a: I8s<X16>, b: I8s<X16>) -> I8s<X16> { recast!(vminq_s8(recast!(a), recast!(b))) }
     fn mul_u16(a: U16s<X16>, b: U16s<X16>) -> U16s<X16> {
-        rejoin!(
-            16,
-            vmulq_u16(recast!(a), recast!(b)),
-            vmulq_u16(recast!(a, 16), recast!(b, 16)),
-        )
+        rejoin!(16, vmulq_u16(recast!(a), recast!(b)), vmulq_u16(recast!(a, 16), recast!(b, 16)))
     }
-    fn not_i8(a: I8s<X16>) -> I8s<X16> {
-        recast!(vmvnq_u32(recast!(a)))
-    }
-    fn not_u8(a: U8s<X16>) -> U8s<X16> {
-        recast!(vmvnq_u32(recast!(a)))
-    }
-    fn or_u8(a: U8s<X16>, b: U8s<X16>) -> U8s<X16> {
-        recast!(vorrq_u32(recast!(a), recast!(b)))
-    }
-    fn popcount_i8(x: I8s<X16>) -> I8s<X16> {
-        recast!(vcntq_s8(recast!(x)))
-    }
-    fn popcount_u8(x: U8s<X16>) -> U8s<X16> {
-        recast!(vcntq_u8(recast!(x)))
-    }
-    fn rhadd_i8(a: I8s<X16>, b: I8s<X16>) -> I8s<X16> {
-        recast!(vrhaddq_s8(recast!(a), recast!(b)))
-    }
-    fn rhadd_u8(a: U8s<X16>, b: U8s<X16>) -> U8s<X16> {
-        recast!(vrhaddq_u8(recast!(a), recast!(b)))
-    }
-    fn shl_u8(a: U8s<X16>, b: U8s<X16>) -> U8s<X16> {
-        recast!(vshlq_u8(recast!(a), recast!(b)))
-    }
-    fn shr_i8(a: I8s<X16>, b: I8s<X16>) -> I8s<X16> {
-        recast!(vshlq_s8(recast!(a), vnegq_s8(recast!(b))))
-    }
-    fn shr_u8(a: U8s<X16>, b: U8s<X16>) -> U8s<X16> {
-        recast!(vshlq_u8(recast!(a), vnegq_s8(recast!(b))))
-    }
-    fn sub_i8(a: I8s<X16>, b: I8s<X16>) -> I8s<X16> {
-        recast!(vsubq_s8(recast!(a), recast!(b)))
-    }
-    fn sub_sat_i8(a: I8s<X16>, b: I8s<X16>) -> I8s<X16> {
-        recast!(vqsubq_s8(recast!(a), recast!(b)))
-    }
-    fn sub_sat_u8(a: U8s<X16>, b: U8s<X16>) -> U8s<X16> {
-        recast!(vqsubq_u8(recast!(a), recast!(b)))
-    }
-    fn sub_u8(a: U8s<X16>, b: U8s<X16>) -> U8s<X16> {
-        recast!(vsubq_u8(recast!(a), recast!(b)))
-    }
-    fn xor_i8(a: I8s<X16>, b: I8s<X16>) -> I8s<X16> {
-        recast!(veorq_u32(recast!(a), recast!(b)))
-    }
+    fn not_i8(a: I8s<X16>) -> I8s<X16> { recast!(vmvnq_u32(recast!(a))) }
+    fn not_u8(a: U8s<X16>) -> U8s<X16> { recast!(vmvnq_u32(recast!(a))) }
+    fn or_u8(a: U8s<X16>, b: U8s<X16>) -> U8s<X16> { recast!(vorrq_u32(recast!(a), recast!(b))) }
+    fn popcount_i8(x: I8s<X16>) -> I8s<X16> { recast!(vcntq_s8(recast!(x))) }
+    fn popcount_u8(x: U8s<X16>) -> U8s<X16> { recast!(vcntq_u8(recast!(x))) }
+    fn rhadd_i8(a: I8s<X16>, b: I8s<X16>) -> I8s<X16> { recast!(vrhaddq_s8(recast!(a), recast!(b))) }
+    fn rhadd_u8(a: U8s<X16>, b: U8s<X16>) -> U8s<X16> { recast!(vrhaddq_u8(recast!(a), recast!(b))) }
+    fn shl_u8(a: U8s<X16>, b: U8s<X16>) -> U8s<X16> { recast!(vshlq_u8(recast!(a), recast!(b))) }
+    fn shr_i8(a: I8s<X16>, b: I8s<X16>) -> I8s<X16> { recast!(vshlq_s8(recast!(a), vnegq_s8(recast!(b)))) }
+    fn shr_u8(a: U8s<X16>, b: U8s<X16>) -> U8s<X16> { recast!(vshlq_u8(recast!(a), vnegq_s8(recast!(b)))) }
+    fn sub_i8(a: I8s<X16>, b: I8s<X16>) -> I8s<X16> { recast!(vsubq_s8(recast!(a), recast!(b))) }
+    fn sub_sat_i8(a: I8s<X16>, b: I8s<X16>) -> I8s<X16> { recast!(vqsubq_s8(recast!(a), recast!(b))) }
+    fn sub_sat_u8(a: U8s<X16>, b: U8s<X16>) -> U8s<X16> { recast!(vqsubq_u8(recast!(a), recast!(b))) }
+    fn sub_u8(a: U8s<X16>, b: U8s<X16>) -> U8s<X16> { recast!(vsubq_u8(recast!(a), recast!(b))) }
+    fn xor_i8(a: I8s<X16>, b: I8s<X16>) -> I8s<X16> { recast!(veorq_u32(recast!(a), recast!(b))) }
 }
 
 instructions! {
     fn add_f32(a: F32s<X16>, b: F32s<X16>) -> F32s<X16> {
         rejoin!(
-            16,
-            vaddq_f32(recast!(a), recast!(b)),
-            vaddq_f32(recast!(a, 16), recast!(b, 16)),
-            vaddq_f32(recast!(a, 32), recast!(b, 32)),
-            vaddq_f32(recast!(a, 48), recast!(b, 48)),
+            16, vaddq_f32(recast!(a), recast!(b)), vaddq_f32(recast!(a, 16), recast!(b, 16)),
+            vaddq_f32(recast!(a, 32), recast!(b, 32)), vaddq_f32(recast!(a, 48), recast!(b, 48)),
         )
     }
     fn add_i32(a: I32s<X16>, b: I32s<X16>) -> I32s<X16> {
         rejoin!(
-            16,
-            vaddq_s32(recast!(a), recast!(b)),
-            vaddq_s32(recast!(a, 16), recast!(b, 16)),
-            vaddq_s32(recast!(a, 32), recast!(b, 32)),
-            vaddq_s32(recast!(a, 48), recast!(b, 48)),
+            16, vaddq_s32(recast!(a), recast!(b)), vaddq_s32(recast!(a, 16), recast!(b, 16)),
+            vaddq_s32(recast!(a, 32), recast!(b, 32)), vaddq_s32(recast!(a, 48), recast!(b, 48)),
         )
     }
-    fn and_bool(a: Mask<X16>, b: Mask<X16>) -> Mask<X16> {
-        recast!(vandq_u32(recast!(a), recast!(b)))
-    }
+    fn and_bool(a: Mask<X16>, b: Mask<X16>) -> Mask<X16> { recast!(vandq_u32(recast!(a), recast!(b))) }
     fn and_i32(a: I32s<X16>, b: I32s<X16>) -> I32s<X16> {
         rejoin!(
-            16,
-            vandq_u32(recast!(a), recast!(b)),
-            vandq_u32(recast!(a, 16), recast!(b, 16)),
-            vandq_u32(recast!(a, 32), recast!(b, 32)),
-            vandq_u32(recast!(a, 48), recast!(b, 48)),
+            16, vandq_u32(recast!(a), recast!(b)), vandq_u32(recast!(a, 16), recast!(b, 16)),
+            vandq_u32(recast!(a, 32), recast!(b, 32)), vandq_u32(recast!(a, 48), recast!(b, 48)),
         )
     }
     fn and_u32(a: U32s<X16>, b: U32s<X16>) -> U32s<X16> {
         rejoin!(
-            16,
-            vandq_u32(recast!(a), recast!(b)),
-            vandq_u32(recast!(a, 16), recast!(b, 16)),
-            vandq_u32(recast!(a, 32), recast!(b, 32)),
-            vandq_u32(recast!(a, 48), recast!(b, 48)),
+            16, vandq_u32(recast!(a), recast!(b)), vandq_u32(recast!(a, 16), recast!(b, 16)),
+            vandq_u32(recast!(a, 32), recast!(b, 32)), vandq_u32(recast!(a, 48), recast!(b, 48)),
         )
     }
     fn any_bool(a: Mask<X16>) -> bool {
@@ -1745,110 +1050,74 @@ instructions! {
     }
     fn cast_f32_i32(a: I32s<X16>) -> F32s<X16> {
         rejoin!(
-            16,
-            vcvtq_f32_s32(recast!(a)),
-            vcvtq_f32_s32(recast!(a, 16)),
-            vcvtq_f32_s32(recast!(a, 32)),
+            16, vcvtq_f32_s32(recast!(a)), vcvtq_f32_s32(recast!(a, 16)), vcvtq_f32_s32(recast!(a, 32)),
             vcvtq_f32_s32(recast!(a, 48)),
         )
     }
     fn max_i32(a: I32s<X16>, b: I32s<X16>) -> I32s<X16> {
         rejoin!(
-            16,
-            vmaxq_s32(recast!(a), recast!(b)),
-            vmaxq_s32(recast!(a, 16), recast!(b, 16)),
-            vmaxq_s32(recast!(a, 32), recast!(b, 32)),
-            vmaxq_s32(recast!(a, 48), recast!(b, 48)),
+            16, vmaxq_s32(recast!(a), recast!(b)), vmaxq_s32(recast!(a, 16), recast!(b, 16)),
+            vmaxq_s32(recast!(a, 32), recast!(b, 32)), vmaxq_s32(recast!(a, 48), recast!(b, 48)),
         )
     }
     fn min_i32(a: I32s<X16>, b: I32s<X16>) -> I32s<X16> {
         rejoin!(
-            16,
-            vminq_s32(recast!(a), recast!(b)),
-            vminq_s32(recast!(a, 16), recast!(b, 16)),
-            vminq_s32(recast!(a, 32), recast!(b, 32)),
-            vminq_s32(recast!(a, 48), recast!(b, 48)),
+            16, vminq_s32(recast!(a), recast!(b)), vminq_s32(recast!(a, 16), recast!(b, 16)),
+            vminq_s32(recast!(a, 32), recast!(b, 32)), vminq_s32(recast!(a, 48), recast!(b, 48)),
         )
     }
     fn mul_f32(a: F32s<X16>, b: F32s<X16>) -> F32s<X16> {
         rejoin!(
-            16,
-            vmulq_f32(recast!(a), recast!(b)),
-            vmulq_f32(recast!(a, 16), recast!(b, 16)),
-            vmulq_f32(recast!(a, 32), recast!(b, 32)),
-            vmulq_f32(recast!(a, 48), recast!(b, 48)),
+            16, vmulq_f32(recast!(a), recast!(b)), vmulq_f32(recast!(a, 16), recast!(b, 16)),
+            vmulq_f32(recast!(a, 32), recast!(b, 32)), vmulq_f32(recast!(a, 48), recast!(b, 48)),
         )
     }
     fn or_i32(a: I32s<X16>, b: I32s<X16>) -> I32s<X16> {
         rejoin!(
-            16,
-            vorrq_u32(recast!(a), recast!(b)),
-            vorrq_u32(recast!(a, 16), recast!(b, 16)),
-            vorrq_u32(recast!(a, 32), recast!(b, 32)),
-            vorrq_u32(recast!(a, 48), recast!(b, 48)),
+            16, vorrq_u32(recast!(a), recast!(b)), vorrq_u32(recast!(a, 16), recast!(b, 16)),
+            vorrq_u32(recast!(a, 32), recast!(b, 32)), vorrq_u32(recast!(a, 48), recast!(b, 48)),
         )
     }
     fn or_u32(a: U32s<X16>, b: U32s<X16>) -> U32s<X16> {
         rejoin!(
-            16,
-            vorrq_u32(recast!(a), recast!(b)),
-            vorrq_u32(recast!(a, 16), recast!(b, 16)),
-            vorrq_u32(recast!(a, 32), recast!(b, 32)),
-            vorrq_u32(recast!(a, 48), recast!(b, 48)),
+            16, vorrq_u32(recast!(a), recast!(b)), vorrq_u32(recast!(a, 16), recast!(b, 16)),
+            vorrq_u32(recast!(a, 32), recast!(b, 32)), vorrq_u32(recast!(a, 48), recast!(b, 48)),
         )
     }
     fn shl_i32(a: I32s<X16>, b: I32s<X16>) -> I32s<X16> {
         rejoin!(
-            16,
-            vshlq_s32(recast!(a), recast!(b)),
-            vshlq_s32(recast!(a, 16), recast!(b, 16)),
-            vshlq_s32(recast!(a, 32), recast!(b, 32)),
-            vshlq_s32(recast!(a, 48), recast!(b, 48)),
+            16, vshlq_s32(recast!(a), recast!(b)), vshlq_s32(recast!(a, 16), recast!(b, 16)),
+            vshlq_s32(recast!(a, 32), recast!(b, 32)), vshlq_s32(recast!(a, 48), recast!(b, 48)),
         )
     }
     fn shl_u32(a: U32s<X16>, b: U32s<X16>) -> U32s<X16> {
         rejoin!(
-            16,
-            vshlq_u32(recast!(a), recast!(b)),
-            vshlq_u32(recast!(a, 16), recast!(b, 16)),
-            vshlq_u32(recast!(a, 32), recast!(b, 32)),
-            vshlq_u32(recast!(a, 48), recast!(b, 48)),
+            16, vshlq_u32(recast!(a), recast!(b)), vshlq_u32(recast!(a, 16), recast!(b, 16)),
+            vshlq_u32(recast!(a, 32), recast!(b, 32)), vshlq_u32(recast!(a, 48), recast!(b, 48)),
         )
     }
     fn shr_i32(a: I32s<X16>, b: I32s<X16>) -> I32s<X16> {
         rejoin!(
-            16,
-            vshlq_s32(recast!(a), vnegq_s32(recast!(b))),
-            vshlq_s32(recast!(a, 16), vnegq_s32(recast!(b, 16))),
-            vshlq_s32(recast!(a, 32), vnegq_s32(recast!(b, 32))),
-            vshlq_s32(recast!(a, 48), vnegq_s32(recast!(b, 48))),
+            16, vshlq_s32(recast!(a), vnegq_s32(recast!(b))), vshlq_s32(recast!(a, 16), vnegq_s32(recast!(b, 16))),
+            vshlq_s32(recast!(a, 32), vnegq_s32(recast!(b, 32))), vshlq_s32(recast!(a, 48), vnegq_s32(recast!(b, 48))),
         )
     }
     fn shr_u32(a: U32s<X16>, b: U32s<X16>) -> U32s<X16> {
         rejoin!(
-            16,
-            vshlq_u32(recast!(a), vnegq_s32(recast!(b))),
-            vshlq_u32(recast!(a, 16), vnegq_s32(recast!(b, 16))),
-            vshlq_u32(recast!(a, 32), vnegq_s32(recast!(b, 32))),
-            vshlq_u32(recast!(a, 48), vnegq_s32(recast!(b, 48))),
+            16, vshlq_u32(recast!(a), vnegq_s32(recast!(b))), vshlq_u32(recast!(a, 16), vnegq_s32(recast!(b, 16))),
+            vshlq_u32(recast!(a, 32), vnegq_s32(recast!(b, 32))), vshlq_u32(recast!(a, 48), vnegq_s32(recast!(b, 48))),
         )
     }
     fn sub_i32(a: I32s<X16>, b: I32s<X16>) -> I32s<X16> {
         rejoin!(
-            16,
-            vsubq_s32(recast!(a), recast!(b)),
-            vsubq_s32(recast!(a, 16), recast!(b, 16)),
-            vsubq_s32(recast!(a, 32), recast!(b, 32)),
-            vsubq_s32(recast!(a, 48), recast!(b, 48)),
+            16, vsubq_s32(recast!(a), recast!(b)), vsubq_s32(recast!(a, 16), recast!(b, 16)),
+            vsubq_s32(recast!(a, 32), recast!(b, 32)), vsubq_s32(recast!(a, 48), recast!(b, 48)),
         )
     }
     fn sub_u32(a: U32s<X16>, b: U32s<X16>) -> U32s<X16> {
         rejoin!(
-            16,
-            vsubq_u32(recast!(a), recast!(b)),
-            vsubq_u32(recast!(a, 16), recast!(b, 16)),
-            vsubq_u32(recast!(a, 32), recast!(b, 32)),
-            vsubq_u32(recast!(a, 48), recast!(b, 48)),
+            16, vsubq_u32(recast!(a), recast!(b)), vsubq_u32(recast!(a, 16), recast!(b, 16)),
+            vsubq_u32(recast!(a, 32), recast!(b, 32)), vsubq_u32(recast!(a, 48), recast!(b, 48)),
         )
     }
 }
@@ -1856,25 +1125,15 @@ instructions! {
 #[cfg(any(feature = "formats", feature = "half", feature = "integer"))]
 instructions! {
     fn add_i16(a: I16s<X16>, b: I16s<X16>) -> I16s<X16> {
-        rejoin!(
-            16,
-            vaddq_s16(recast!(a), recast!(b)),
-            vaddq_s16(recast!(a, 16), recast!(b, 16)),
-        )
+        rejoin!(16, vaddq_s16(recast!(a), recast!(b)), vaddq_s16(recast!(a, 16), recast!(b, 16)))
     }
 }
 
 #[cfg(any(feature = "integer", feature = "relational"))]
 instructions! {
-    fn and_u8(a: U8s<X16>, b: U8s<X16>) -> U8s<X16> {
-        recast!(vandq_u32(recast!(a), recast!(b)))
-    }
-    fn lt_i8(a: I8s<X16>, b: I8s<X16>) -> Mask<X16> {
-        recast!(vcltq_s8(recast!(a), recast!(b)))
-    }
-    fn xor_u8(a: U8s<X16>, b: U8s<X16>) -> U8s<X16> {
-        recast!(veorq_u32(recast!(a), recast!(b)))
-    }
+    fn and_u8(a: U8s<X16>, b: U8s<X16>) -> U8s<X16> { recast!(vandq_u32(recast!(a), recast!(b))) }
+    fn lt_i8(a: I8s<X16>, b: I8s<X16>) -> Mask<X16> { recast!(vcltq_s8(recast!(a), recast!(b))) }
+    fn xor_u8(a: U8s<X16>, b: U8s<X16>) -> U8s<X16> { recast!(veorq_u32(recast!(a), recast!(b))) }
 }
 
 #[cfg(any(feature = "formats", feature = "half"))]
@@ -1926,71 +1185,40 @@ instructions! {
 instructions! {
     fn cast_i16_i32(a: I32s<X16>) -> I16s<X16> {
         rejoin!(
-            8,
-            vmovn_s32(recast!(a)),
-            vmovn_s32(recast!(a, 16)),
-            vmovn_s32(recast!(a, 32)),
-            vmovn_s32(recast!(a, 48)),
+            8, vmovn_s32(recast!(a)), vmovn_s32(recast!(a, 16)), vmovn_s32(recast!(a, 32)), vmovn_s32(recast!(a, 48)),
         )
     }
     fn cast_i32_i16(a: I16s<X16>) -> I32s<X16> {
         rejoin!(
-            16,
-            vmovl_s16(recast!(a)),
-            vmovl_s16(recast!(a, 8)),
-            vmovl_s16(recast!(a, 16)),
-            vmovl_s16(recast!(a, 24)),
+            16, vmovl_s16(recast!(a)), vmovl_s16(recast!(a, 8)), vmovl_s16(recast!(a, 16)), vmovl_s16(recast!(a, 24)),
         )
     }
     fn min_u32(a: U32s<X16>, b: U32s<X16>) -> U32s<X16> {
         rejoin!(
-            16,
-            vminq_u32(recast!(a), recast!(b)),
-            vminq_u32(recast!(a, 16), recast!(b, 16)),
-            vminq_u32(recast!(a, 32), recast!(b, 32)),
-            vminq_u32(recast!(a, 48), recast!(b, 48)),
+            16, vminq_u32(recast!(a), recast!(b)), vminq_u32(recast!(a, 16), recast!(b, 16)),
+            vminq_u32(recast!(a, 32), recast!(b, 32)), vminq_u32(recast!(a, 48), recast!(b, 48)),
         )
     }
 }
 
 #[cfg(any(feature = "convert", feature = "formats", feature = "integer"))]
 instructions! {
-    fn cast_i16_i8(a: I8s<X16>) -> I16s<X16> {
-        rejoin!(16, vmovl_s8(recast!(a)), vmovl_s8(recast!(a, 8)))
-    }
-    fn cast_i16_u8(a: U8s<X16>) -> I16s<X16> {
-        rejoin!(16, vmovl_u8(recast!(a)), vmovl_u8(recast!(a, 8)))
-    }
+    fn cast_i16_i8(a: I8s<X16>) -> I16s<X16> { rejoin!(16, vmovl_s8(recast!(a)), vmovl_s8(recast!(a, 8))) }
+    fn cast_i16_u8(a: U8s<X16>) -> I16s<X16> { rejoin!(16, vmovl_u8(recast!(a)), vmovl_u8(recast!(a, 8))) }
     fn cast_u8_u32(a: U32s<X16>) -> U8s<X16> {
         rejoin!(
             4,
-            vget_lane_u32::<
-                0,
-            >(
-                vreinterpret_u32_u8(
-                    vqtbl1_u8(vreinterpretq_u8_u32(recast!(a)), vcreate_u8(0x0c080400)),
-                ),
+            vget_lane_u32::<0>(
+                vreinterpret_u32_u8(vqtbl1_u8(vreinterpretq_u8_u32(recast!(a)), vcreate_u8(0x0c080400))),
             ),
-            vget_lane_u32::<
-                0,
-            >(
-                vreinterpret_u32_u8(
-                    vqtbl1_u8(vreinterpretq_u8_u32(recast!(a, 16)), vcreate_u8(0x0c080400)),
-                ),
+            vget_lane_u32::<0>(
+                vreinterpret_u32_u8(vqtbl1_u8(vreinterpretq_u8_u32(recast!(a, 16)), vcreate_u8(0x0c080400))),
             ),
-            vget_lane_u32::<
-                0,
-            >(
-                vreinterpret_u32_u8(
-                    vqtbl1_u8(vreinterpretq_u8_u32(recast!(a, 32)), vcreate_u8(0x0c080400)),
-                ),
+            vget_lane_u32::<0>(
+                vreinterpret_u32_u8(vqtbl1_u8(vreinterpretq_u8_u32(recast!(a, 32)), vcreate_u8(0x0c080400))),
             ),
-            vget_lane_u32::<
-                0,
-            >(
-                vreinterpret_u32_u8(
-                    vqtbl1_u8(vreinterpretq_u8_u32(recast!(a, 48)), vcreate_u8(0x0c080400)),
-                ),
+            vget_lane_u32::<0>(
+                vreinterpret_u32_u8(vqtbl1_u8(vreinterpretq_u8_u32(recast!(a, 48)), vcreate_u8(0x0c080400))),
             ),
         )
     }
@@ -1998,52 +1226,26 @@ instructions! {
 
 #[cfg(any(feature = "convert", feature = "integer"))]
 instructions! {
-    fn cast_i8_i16(a: I16s<X16>) -> I8s<X16> {
-        rejoin!(8, vmovn_s16(recast!(a)), vmovn_s16(recast!(a, 16)))
-    }
-    fn cast_u16_u8(a: U8s<X16>) -> U16s<X16> {
-        rejoin!(16, vmovl_u8(recast!(a)), vmovl_u8(recast!(a, 8)))
-    }
-    fn cast_u8_u16(a: U16s<X16>) -> U8s<X16> {
-        rejoin!(8, vmovn_u16(recast!(a)), vmovn_u16(recast!(a, 16)))
-    }
+    fn cast_i8_i16(a: I16s<X16>) -> I8s<X16> { rejoin!(8, vmovn_s16(recast!(a)), vmovn_s16(recast!(a, 16))) }
+    fn cast_u16_u8(a: U8s<X16>) -> U16s<X16> { rejoin!(16, vmovl_u8(recast!(a)), vmovl_u8(recast!(a, 8))) }
+    fn cast_u8_u16(a: U16s<X16>) -> U8s<X16> { rejoin!(8, vmovn_u16(recast!(a)), vmovn_u16(recast!(a, 16))) }
     fn max_i16(a: I16s<X16>, b: I16s<X16>) -> I16s<X16> {
-        rejoin!(
-            16,
-            vmaxq_s16(recast!(a), recast!(b)),
-            vmaxq_s16(recast!(a, 16), recast!(b, 16)),
-        )
+        rejoin!(16, vmaxq_s16(recast!(a), recast!(b)), vmaxq_s16(recast!(a, 16), recast!(b, 16)))
     }
-    fn max_i8(a: I8s<X16>, b: I8s<X16>) -> I8s<X16> {
-        recast!(vmaxq_s8(recast!(a), recast!(b)))
-    }
+    fn max_i8(a: I8s<X16>, b: I8s<X16>) -> I8s<X16> { recast!(vmaxq_s8(recast!(a), recast!(b))) }
     fn min_i16(a: I16s<X16>, b: I16s<X16>) -> I16s<X16> {
-        rejoin!(
-            16,
-            vminq_s16(recast!(a), recast!(b)),
-            vminq_s16(recast!(a, 16), recast!(b, 16)),
-        )
+        rejoin!(16, vminq_s16(recast!(a), recast!(b)), vminq_s16(recast!(a, 16), recast!(b, 16)))
     }
     fn min_u16(a: U16s<X16>, b: U16s<X16>) -> U16s<X16> {
-        rejoin!(
-            16,
-            vminq_u16(recast!(a), recast!(b)),
-            vminq_u16(recast!(a, 16), recast!(b, 16)),
-        )
+        rejoin!(16, vminq_u16(recast!(a), recast!(b)), vminq_u16(recast!(a, 16), recast!(b, 16)))
     }
-    fn min_u8(a: U8s<X16>, b: U8s<X16>) -> U8s<X16> {
-        recast!(vminq_u8(recast!(a), recast!(b)))
-    }
+    fn min_u8(a: U8s<X16>, b: U8s<X16>) -> U8s<X16> { recast!(vminq_u8(recast!(a), recast!(b))) }
 }
 
 #[cfg(any(feature = "formats", feature = "integer"))]
 instructions! {
     fn mul_i16(a: I16s<X16>, b: I16s<X16>) -> I16s<X16> {
-        rejoin!(
-            16,
-            vmulq_s16(recast!(a), recast!(b)),
-            vmulq_s16(recast!(a, 16), recast!(b, 16)),
-        )
+        rejoin!(16, vmulq_s16(recast!(a), recast!(b)), vmulq_s16(recast!(a, 16), recast!(b, 16)))
     }
 }
 
@@ -2051,11 +1253,8 @@ instructions! {
 instructions! {
     fn mul_i32(a: I32s<X16>, b: I32s<X16>) -> I32s<X16> {
         rejoin!(
-            16,
-            vmulq_s32(recast!(a), recast!(b)),
-            vmulq_s32(recast!(a, 16), recast!(b, 16)),
-            vmulq_s32(recast!(a, 32), recast!(b, 32)),
-            vmulq_s32(recast!(a, 48), recast!(b, 48)),
+            16, vmulq_s32(recast!(a), recast!(b)), vmulq_s32(recast!(a, 16), recast!(b, 16)),
+            vmulq_s32(recast!(a, 32), recast!(b, 32)), vmulq_s32(recast!(a, 48), recast!(b, 48)),
         )
     }
 }
@@ -2073,18 +1272,10 @@ instructions! {
 #[cfg(any(feature = "half", feature = "integer"))]
 instructions! {
     fn shr_i16(a: I16s<X16>, b: I16s<X16>) -> I16s<X16> {
-        rejoin!(
-            16,
-            vshlq_s16(recast!(a), vnegq_s16(recast!(b))),
-            vshlq_s16(recast!(a, 16), vnegq_s16(recast!(b, 16))),
-        )
+        rejoin!(16, vshlq_s16(recast!(a), vnegq_s16(recast!(b))), vshlq_s16(recast!(a, 16), vnegq_s16(recast!(b, 16))))
     }
     fn shr_u16(a: U16s<X16>, b: U16s<X16>) -> U16s<X16> {
-        rejoin!(
-            16,
-            vshlq_u16(recast!(a), vnegq_s16(recast!(b))),
-            vshlq_u16(recast!(a, 16), vnegq_s16(recast!(b, 16))),
-        )
+        rejoin!(16, vshlq_u16(recast!(a), vnegq_s16(recast!(b))), vshlq_u16(recast!(a, 16), vnegq_s16(recast!(b, 16))))
     }
 }
 }

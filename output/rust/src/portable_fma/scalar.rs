@@ -19,6 +19,18 @@ instructions! {
     fn fma_f64(a: F64s<X1>, b: F64s<X1>, c: F64s<X1>) -> F64s<X1> {
         recast!(f64::mul_add(recast!(a), recast!(b), recast!(c)))
     }
+    fn mad_f32(a: F32s<X1>, b: F32s<X1>, c: F32s<X1>) -> F32s<X1> {
+        recast!(f32::mul_add(recast!(a), recast!(b), recast!(c)))
+    }
+    fn mad_f64(a: F64s<X1>, b: F64s<X1>, c: F64s<X1>) -> F64s<X1> {
+        recast!(f64::mul_add(recast!(a), recast!(b), recast!(c)))
+    }
+    fn wide_mad_f32(a: F32s<X1>, b: F32s<X1>, c: F32s<X1>) -> F32s<X1> {
+        recast!(f32::mul_add(recast!(a), recast!(b), recast!(c)))
+    }
+    fn wide_mad_f64(a: F64s<X1>, b: F64s<X1>, c: F64s<X1>) -> F64s<X1> {
+        recast!(f64::mul_add(recast!(a), recast!(b), recast!(c)))
+    }
 }
 }
 

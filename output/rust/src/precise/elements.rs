@@ -60,12 +60,7 @@ pub trait clamp: Copy + Default {
     #[doc(hidden)]
     fn run(x: Input<Self>, low: Input<Self>, high: Input<Self>, out: Output<Self>);
     #[doc(hidden)]
-    unsafe fn run_vector<S: Simd>(
-        x: Input<Self>,
-        low: Input<Self>,
-        high: Input<Self>,
-        out: Output<Self>,
-    );
+    unsafe fn run_vector<S: Simd>(x: Input<Self>, low: Input<Self>, high: Input<Self>, out: Output<Self>);
 }
 
 #[cfg(feature = "common")]
@@ -92,12 +87,7 @@ pub trait mix: Copy + Default {
     #[doc(hidden)]
     fn run(x: Input<Self>, y: Input<Self>, a: Input<Self>, out: Output<Self>);
     #[doc(hidden)]
-    unsafe fn run_vector<S: Simd>(
-        x: Input<Self>,
-        y: Input<Self>,
-        a: Input<Self>,
-        out: Output<Self>,
-    );
+    unsafe fn run_vector<S: Simd>(x: Input<Self>, y: Input<Self>, a: Input<Self>, out: Output<Self>);
 }
 
 #[cfg(feature = "common")]
@@ -106,12 +96,7 @@ pub trait smoothstep: Copy + Default {
     #[doc(hidden)]
     fn run(edge0: Input<Self>, edge1: Input<Self>, x: Input<Self>, out: Output<Self>);
     #[doc(hidden)]
-    unsafe fn run_vector<S: Simd>(
-        edge0: Input<Self>,
-        edge1: Input<Self>,
-        x: Input<Self>,
-        out: Output<Self>,
-    );
+    unsafe fn run_vector<S: Simd>(edge0: Input<Self>, edge1: Input<Self>, x: Input<Self>, out: Output<Self>);
 }
 
 #[cfg(feature = "common")]
@@ -291,12 +276,7 @@ pub trait mad_hi: Copy + Default {
     #[doc(hidden)]
     fn run(a: Input<Self>, b: Input<Self>, c: Input<Self>, out: Output<Self>);
     #[doc(hidden)]
-    unsafe fn run_vector<S: Simd>(
-        a: Input<Self>,
-        b: Input<Self>,
-        c: Input<Self>,
-        out: Output<Self>,
-    );
+    unsafe fn run_vector<S: Simd>(a: Input<Self>, b: Input<Self>, c: Input<Self>, out: Output<Self>);
 }
 
 #[cfg(feature = "integer")]
@@ -305,12 +285,7 @@ pub trait mad_sat: Copy + Default {
     #[doc(hidden)]
     fn run(a: Input<Self>, b: Input<Self>, c: Input<Self>, out: Output<Self>);
     #[doc(hidden)]
-    unsafe fn run_vector<S: Simd>(
-        a: Input<Self>,
-        b: Input<Self>,
-        c: Input<Self>,
-        out: Output<Self>,
-    );
+    unsafe fn run_vector<S: Simd>(a: Input<Self>, b: Input<Self>, c: Input<Self>, out: Output<Self>);
 }
 
 #[cfg(feature = "integer")]
@@ -328,12 +303,7 @@ pub trait mad24: Copy + Default {
     #[doc(hidden)]
     fn run(a: Input<Self>, b: Input<Self>, c: Input<Self>, out: Output<Self>);
     #[doc(hidden)]
-    unsafe fn run_vector<S: Simd>(
-        a: Input<Self>,
-        b: Input<Self>,
-        c: Input<Self>,
-        out: Output<Self>,
-    );
+    unsafe fn run_vector<S: Simd>(a: Input<Self>, b: Input<Self>, c: Input<Self>, out: Output<Self>);
 }
 
 #[cfg(feature = "integer")]
@@ -394,20 +364,10 @@ pub trait upsample<T1, Out>: Copy + Default {
 /// The types that `bitfield_insert` takes.
 pub trait bitfield_insert: Copy + Default {
     #[doc(hidden)]
-    fn run(
-        base: Input<Self>,
-        insert: Input<Self>,
-        offset: Input<u32>,
-        count: Input<u32>,
-        out: Output<Self>,
-    );
+    fn run(base: Input<Self>, insert: Input<Self>, offset: Input<u32>, count: Input<u32>, out: Output<Self>);
     #[doc(hidden)]
     unsafe fn run_vector<S: Simd>(
-        base: Input<Self>,
-        insert: Input<Self>,
-        offset: Input<u32>,
-        count: Input<u32>,
-        out: Output<Self>,
+        base: Input<Self>, insert: Input<Self>, offset: Input<u32>, count: Input<u32>, out: Output<Self>,
     );
 }
 
@@ -417,12 +377,7 @@ pub trait bitfield_extract_unsigned<Out>: Copy + Default {
     #[doc(hidden)]
     fn run(base: Input<Self>, offset: Input<u32>, count: Input<u32>, out: Output<Out>);
     #[doc(hidden)]
-    unsafe fn run_vector<S: Simd>(
-        base: Input<Self>,
-        offset: Input<u32>,
-        count: Input<u32>,
-        out: Output<Out>,
-    );
+    unsafe fn run_vector<S: Simd>(base: Input<Self>, offset: Input<u32>, count: Input<u32>, out: Output<Out>);
 }
 
 #[cfg(feature = "integer")]
@@ -431,12 +386,7 @@ pub trait bitfield_extract_signed<Out>: Copy + Default {
     #[doc(hidden)]
     fn run(base: Input<Self>, offset: Input<u32>, count: Input<u32>, out: Output<Out>);
     #[doc(hidden)]
-    unsafe fn run_vector<S: Simd>(
-        base: Input<Self>,
-        offset: Input<u32>,
-        count: Input<u32>,
-        out: Output<Out>,
-    );
+    unsafe fn run_vector<S: Simd>(base: Input<Self>, offset: Input<u32>, count: Input<u32>, out: Output<Out>);
 }
 
 #[cfg(feature = "integer")]
@@ -454,12 +404,7 @@ pub trait dot_acc_sat_4x8packed_uu_uint: Copy + Default {
     #[doc(hidden)]
     fn run(a: Input<Self>, b: Input<Self>, c: Input<Self>, out: Output<Self>);
     #[doc(hidden)]
-    unsafe fn run_vector<S: Simd>(
-        a: Input<Self>,
-        b: Input<Self>,
-        c: Input<Self>,
-        out: Output<Self>,
-    );
+    unsafe fn run_vector<S: Simd>(a: Input<Self>, b: Input<Self>, c: Input<Self>, out: Output<Self>);
 }
 
 #[cfg(feature = "integer")]
@@ -477,12 +422,7 @@ pub trait dot_acc_sat_4x8packed_ss_int: Copy + Default {
     #[doc(hidden)]
     fn run(a: Input<Self>, b: Input<Self>, c: Input<i32>, out: Output<i32>);
     #[doc(hidden)]
-    unsafe fn run_vector<S: Simd>(
-        a: Input<Self>,
-        b: Input<Self>,
-        c: Input<i32>,
-        out: Output<i32>,
-    );
+    unsafe fn run_vector<S: Simd>(a: Input<Self>, b: Input<Self>, c: Input<i32>, out: Output<i32>);
 }
 
 #[cfg(feature = "integer")]
@@ -500,12 +440,7 @@ pub trait dot_acc_sat_4x8packed_us_int: Copy + Default {
     #[doc(hidden)]
     fn run(a: Input<Self>, b: Input<Self>, c: Input<i32>, out: Output<i32>);
     #[doc(hidden)]
-    unsafe fn run_vector<S: Simd>(
-        a: Input<Self>,
-        b: Input<Self>,
-        c: Input<i32>,
-        out: Output<i32>,
-    );
+    unsafe fn run_vector<S: Simd>(a: Input<Self>, b: Input<Self>, c: Input<i32>, out: Output<i32>);
 }
 
 #[cfg(feature = "integer")]
@@ -523,12 +458,7 @@ pub trait dot_acc_sat_4x8packed_su_int: Copy + Default {
     #[doc(hidden)]
     fn run(a: Input<Self>, b: Input<Self>, c: Input<i32>, out: Output<i32>);
     #[doc(hidden)]
-    unsafe fn run_vector<S: Simd>(
-        a: Input<Self>,
-        b: Input<Self>,
-        c: Input<i32>,
-        out: Output<i32>,
-    );
+    unsafe fn run_vector<S: Simd>(a: Input<Self>, b: Input<Self>, c: Input<i32>, out: Output<i32>);
 }
 
 /// The types that `exp` takes.
@@ -1136,12 +1066,7 @@ pub trait remquo: Copy + Default {
     #[doc(hidden)]
     fn run(x: Input<Self>, y: Input<Self>, out: Output<Self>, out1: Output<i32>);
     #[doc(hidden)]
-    unsafe fn run_vector<S: Simd>(
-        x: Input<Self>,
-        y: Input<Self>,
-        out: Output<Self>,
-        out1: Output<i32>,
-    );
+    unsafe fn run_vector<S: Simd>(x: Input<Self>, y: Input<Self>, out: Output<Self>, out1: Output<i32>);
 }
 
 /// The types that `ldexp` takes.
@@ -1294,12 +1219,7 @@ pub trait fma: Copy + Default {
     #[doc(hidden)]
     fn run(a: Input<Self>, b: Input<Self>, c: Input<Self>, out: Output<Self>);
     #[doc(hidden)]
-    unsafe fn run_vector<S: Simd>(
-        a: Input<Self>,
-        b: Input<Self>,
-        c: Input<Self>,
-        out: Output<Self>,
-    );
+    unsafe fn run_vector<S: Simd>(a: Input<Self>, b: Input<Self>, c: Input<Self>, out: Output<Self>);
 }
 
 /// The types that `mad` takes.
@@ -1307,12 +1227,7 @@ pub trait mad: Copy + Default {
     #[doc(hidden)]
     fn run(a: Input<Self>, b: Input<Self>, c: Input<Self>, out: Output<Self>);
     #[doc(hidden)]
-    unsafe fn run_vector<S: Simd>(
-        a: Input<Self>,
-        b: Input<Self>,
-        c: Input<Self>,
-        out: Output<Self>,
-    );
+    unsafe fn run_vector<S: Simd>(a: Input<Self>, b: Input<Self>, c: Input<Self>, out: Output<Self>);
 }
 
 #[cfg(any(feature = "formats", feature = "half"))]
@@ -1465,12 +1380,7 @@ pub trait bitselect: Copy + Default {
     #[doc(hidden)]
     fn run(a: Input<Self>, b: Input<Self>, c: Input<Self>, out: Output<Self>);
     #[doc(hidden)]
-    unsafe fn run_vector<S: Simd>(
-        a: Input<Self>,
-        b: Input<Self>,
-        c: Input<Self>,
-        out: Output<Self>,
-    );
+    unsafe fn run_vector<S: Simd>(a: Input<Self>, b: Input<Self>, c: Input<Self>, out: Output<Self>);
 }
 
 #[cfg(feature = "relational")]
@@ -1479,12 +1389,7 @@ pub trait select<T2>: Copy + Default {
     #[doc(hidden)]
     fn run(a: Input<Self>, b: Input<Self>, c: Input<T2>, out: Output<Self>);
     #[doc(hidden)]
-    unsafe fn run_vector<S: Simd>(
-        a: Input<Self>,
-        b: Input<Self>,
-        c: Input<T2>,
-        out: Output<Self>,
-    );
+    unsafe fn run_vector<S: Simd>(a: Input<Self>, b: Input<Self>, c: Input<T2>, out: Output<Self>);
 }
 
 #[cfg(feature = "special")]
@@ -1628,12 +1533,7 @@ pub trait norm3d: Copy + Default {
     #[doc(hidden)]
     fn run(a: Input<Self>, b: Input<Self>, c: Input<Self>, out: Output<Self>);
     #[doc(hidden)]
-    unsafe fn run_vector<S: Simd>(
-        a: Input<Self>,
-        b: Input<Self>,
-        c: Input<Self>,
-        out: Output<Self>,
-    );
+    unsafe fn run_vector<S: Simd>(a: Input<Self>, b: Input<Self>, c: Input<Self>, out: Output<Self>);
 }
 
 #[cfg(feature = "special")]
@@ -1642,54 +1542,25 @@ pub trait rnorm3d: Copy + Default {
     #[doc(hidden)]
     fn run(a: Input<Self>, b: Input<Self>, c: Input<Self>, out: Output<Self>);
     #[doc(hidden)]
-    unsafe fn run_vector<S: Simd>(
-        a: Input<Self>,
-        b: Input<Self>,
-        c: Input<Self>,
-        out: Output<Self>,
-    );
+    unsafe fn run_vector<S: Simd>(a: Input<Self>, b: Input<Self>, c: Input<Self>, out: Output<Self>);
 }
 
 #[cfg(feature = "special")]
 /// The types that `norm4d` takes.
 pub trait norm4d: Copy + Default {
     #[doc(hidden)]
-    fn run(
-        a: Input<Self>,
-        b: Input<Self>,
-        c: Input<Self>,
-        d: Input<Self>,
-        out: Output<Self>,
-    );
+    fn run(a: Input<Self>, b: Input<Self>, c: Input<Self>, d: Input<Self>, out: Output<Self>);
     #[doc(hidden)]
-    unsafe fn run_vector<S: Simd>(
-        a: Input<Self>,
-        b: Input<Self>,
-        c: Input<Self>,
-        d: Input<Self>,
-        out: Output<Self>,
-    );
+    unsafe fn run_vector<S: Simd>(a: Input<Self>, b: Input<Self>, c: Input<Self>, d: Input<Self>, out: Output<Self>);
 }
 
 #[cfg(feature = "special")]
 /// The types that `rnorm4d` takes.
 pub trait rnorm4d: Copy + Default {
     #[doc(hidden)]
-    fn run(
-        a: Input<Self>,
-        b: Input<Self>,
-        c: Input<Self>,
-        d: Input<Self>,
-        out: Output<Self>,
-    );
+    fn run(a: Input<Self>, b: Input<Self>, c: Input<Self>, d: Input<Self>, out: Output<Self>);
     #[doc(hidden)]
-    unsafe fn run_vector<S: Simd>(
-        a: Input<Self>,
-        b: Input<Self>,
-        c: Input<Self>,
-        d: Input<Self>,
-        out: Output<Self>,
-    );
+    unsafe fn run_vector<S: Simd>(a: Input<Self>, b: Input<Self>, c: Input<Self>, d: Input<Self>, out: Output<Self>);
 }
 
 #[cfg(feature = "special")]

@@ -287,12 +287,7 @@ pub fn bit_reverse<T: elements::bit_reverse>(x: &mut [T]) {
 #[cfg(feature = "integer")]
 /// [`bitfield_insert`](super::bitfield_insert), over `base`.
 #[inline]
-pub fn bitfield_insert<T: elements::bitfield_insert>(
-    base: &mut [T],
-    insert: &[T],
-    offset: &[u32],
-    count: &[u32],
-) {
+pub fn bitfield_insert<T: elements::bitfield_insert>(base: &mut [T], insert: &[T], offset: &[u32], count: &[u32]) {
     let (base, out) = Output::in_place(base);
     T::run(base, Input::new(insert), Input::new(offset), Input::new(count), out)
 }
@@ -301,9 +296,7 @@ pub fn bitfield_insert<T: elements::bitfield_insert>(
 /// [`bitfield_extract_unsigned`](super::bitfield_extract_unsigned), over `base`.
 #[inline]
 pub fn bitfield_extract_unsigned<T: elements::bitfield_extract_unsigned<T>>(
-    base: &mut [T],
-    offset: &[u32],
-    count: &[u32],
+    base: &mut [T], offset: &[u32], count: &[u32],
 ) {
     let (base, out) = Output::in_place(base);
     T::run(base, Input::new(offset), Input::new(count), out)
@@ -312,11 +305,7 @@ pub fn bitfield_extract_unsigned<T: elements::bitfield_extract_unsigned<T>>(
 #[cfg(feature = "integer")]
 /// [`bitfield_extract_signed`](super::bitfield_extract_signed), over `base`.
 #[inline]
-pub fn bitfield_extract_signed<T: elements::bitfield_extract_signed<T>>(
-    base: &mut [T],
-    offset: &[u32],
-    count: &[u32],
-) {
+pub fn bitfield_extract_signed<T: elements::bitfield_extract_signed<T>>(base: &mut [T], offset: &[u32], count: &[u32]) {
     let (base, out) = Output::in_place(base);
     T::run(base, Input::new(offset), Input::new(count), out)
 }
@@ -332,11 +321,7 @@ pub fn dot_4x8packed_uu_uint<T: elements::dot_4x8packed_uu_uint>(a: &mut [T], b:
 #[cfg(feature = "integer")]
 /// [`dot_acc_sat_4x8packed_uu_uint`](super::dot_acc_sat_4x8packed_uu_uint), over `a`.
 #[inline]
-pub fn dot_acc_sat_4x8packed_uu_uint<T: elements::dot_acc_sat_4x8packed_uu_uint>(
-    a: &mut [T],
-    b: &[T],
-    c: &[T],
-) {
+pub fn dot_acc_sat_4x8packed_uu_uint<T: elements::dot_acc_sat_4x8packed_uu_uint>(a: &mut [T], b: &[T], c: &[T]) {
     let (a, out) = Output::in_place(a);
     T::run(a, Input::new(b), Input::new(c), out)
 }

@@ -107,12 +107,7 @@ pub fn mix<T: elements::mix>(x: &[T], y: &[T], a: &[T], out: &mut [T]) {
 /// # Panics
 /// If the slices differ in length.
 #[inline]
-pub fn smoothstep<T: elements::smoothstep>(
-    edge0: &[T],
-    edge1: &[T],
-    x: &[T],
-    out: &mut [T],
-) {
+pub fn smoothstep<T: elements::smoothstep>(edge0: &[T], edge1: &[T], x: &[T], out: &mut [T]) {
     T::run(Input::new(edge0), Input::new(edge1), Input::new(x), Output::new(out))
 }
 
@@ -220,10 +215,7 @@ pub fn convert_sat<T: elements::convert_sat<Out>, Out>(x: &[T], out: &mut [Out])
 /// # Panics
 /// If the slices differ in length.
 #[inline]
-pub fn convert_sat_rte<T: elements::convert_sat_rte<Out>, Out>(
-    x: &[T],
-    out: &mut [Out],
-) {
+pub fn convert_sat_rte<T: elements::convert_sat_rte<Out>, Out>(x: &[T], out: &mut [Out]) {
     T::run(Input::new(x), Output::new(out))
 }
 
@@ -235,10 +227,7 @@ pub fn convert_sat_rte<T: elements::convert_sat_rte<Out>, Out>(
 /// # Panics
 /// If the slices differ in length.
 #[inline]
-pub fn convert_sat_rtz<T: elements::convert_sat_rtz<Out>, Out>(
-    x: &[T],
-    out: &mut [Out],
-) {
+pub fn convert_sat_rtz<T: elements::convert_sat_rtz<Out>, Out>(x: &[T], out: &mut [Out]) {
     T::run(Input::new(x), Output::new(out))
 }
 
@@ -250,10 +239,7 @@ pub fn convert_sat_rtz<T: elements::convert_sat_rtz<Out>, Out>(
 /// # Panics
 /// If the slices differ in length.
 #[inline]
-pub fn convert_sat_rtp<T: elements::convert_sat_rtp<Out>, Out>(
-    x: &[T],
-    out: &mut [Out],
-) {
+pub fn convert_sat_rtp<T: elements::convert_sat_rtp<Out>, Out>(x: &[T], out: &mut [Out]) {
     T::run(Input::new(x), Output::new(out))
 }
 
@@ -265,10 +251,7 @@ pub fn convert_sat_rtp<T: elements::convert_sat_rtp<Out>, Out>(
 /// # Panics
 /// If the slices differ in length.
 #[inline]
-pub fn convert_sat_rtn<T: elements::convert_sat_rtn<Out>, Out>(
-    x: &[T],
-    out: &mut [Out],
-) {
+pub fn convert_sat_rtn<T: elements::convert_sat_rtn<Out>, Out>(x: &[T], out: &mut [Out]) {
     T::run(Input::new(x), Output::new(out))
 }
 
@@ -472,11 +455,7 @@ pub fn bit_reverse<T: elements::bit_reverse>(x: &[T], out: &mut [T]) {
 /// # Panics
 /// If the slices differ in length.
 #[inline]
-pub fn upsample<T: elements::upsample<T1, Out>, T1, Out>(
-    high: &[T],
-    low: &[T1],
-    out: &mut [Out],
-) {
+pub fn upsample<T: elements::upsample<T1, Out>, T1, Out>(high: &[T], low: &[T1], out: &mut [Out]) {
     T::run(Input::new(high), Input::new(low), Output::new(out))
 }
 
@@ -489,19 +468,9 @@ pub fn upsample<T: elements::upsample<T1, Out>, T1, Out>(
 /// If the slices differ in length.
 #[inline]
 pub fn bitfield_insert<T: elements::bitfield_insert>(
-    base: &[T],
-    insert: &[T],
-    offset: &[u32],
-    count: &[u32],
-    out: &mut [T],
+    base: &[T], insert: &[T], offset: &[u32], count: &[u32], out: &mut [T],
 ) {
-    T::run(
-        Input::new(base),
-        Input::new(insert),
-        Input::new(offset),
-        Input::new(count),
-        Output::new(out),
-    )
+    T::run(Input::new(base), Input::new(insert), Input::new(offset), Input::new(count), Output::new(out))
 }
 
 #[cfg(feature = "integer")]
@@ -513,10 +482,7 @@ pub fn bitfield_insert<T: elements::bitfield_insert>(
 /// If the slices differ in length.
 #[inline]
 pub fn bitfield_extract_unsigned<T: elements::bitfield_extract_unsigned<Out>, Out>(
-    base: &[T],
-    offset: &[u32],
-    count: &[u32],
-    out: &mut [Out],
+    base: &[T], offset: &[u32], count: &[u32], out: &mut [Out],
 ) {
     T::run(Input::new(base), Input::new(offset), Input::new(count), Output::new(out))
 }
@@ -530,10 +496,7 @@ pub fn bitfield_extract_unsigned<T: elements::bitfield_extract_unsigned<Out>, Ou
 /// If the slices differ in length.
 #[inline]
 pub fn bitfield_extract_signed<T: elements::bitfield_extract_signed<Out>, Out>(
-    base: &[T],
-    offset: &[u32],
-    count: &[u32],
-    out: &mut [Out],
+    base: &[T], offset: &[u32], count: &[u32], out: &mut [Out],
 ) {
     T::run(Input::new(base), Input::new(offset), Input::new(count), Output::new(out))
 }
@@ -546,11 +509,7 @@ pub fn bitfield_extract_signed<T: elements::bitfield_extract_signed<Out>, Out>(
 /// # Panics
 /// If the slices differ in length.
 #[inline]
-pub fn dot_4x8packed_uu_uint<T: elements::dot_4x8packed_uu_uint>(
-    a: &[T],
-    b: &[T],
-    out: &mut [T],
-) {
+pub fn dot_4x8packed_uu_uint<T: elements::dot_4x8packed_uu_uint>(a: &[T], b: &[T], out: &mut [T]) {
     T::run(Input::new(a), Input::new(b), Output::new(out))
 }
 
@@ -563,10 +522,7 @@ pub fn dot_4x8packed_uu_uint<T: elements::dot_4x8packed_uu_uint>(
 /// If the slices differ in length.
 #[inline]
 pub fn dot_acc_sat_4x8packed_uu_uint<T: elements::dot_acc_sat_4x8packed_uu_uint>(
-    a: &[T],
-    b: &[T],
-    c: &[T],
-    out: &mut [T],
+    a: &[T], b: &[T], c: &[T], out: &mut [T],
 ) {
     T::run(Input::new(a), Input::new(b), Input::new(c), Output::new(out))
 }
@@ -579,11 +535,7 @@ pub fn dot_acc_sat_4x8packed_uu_uint<T: elements::dot_acc_sat_4x8packed_uu_uint>
 /// # Panics
 /// If the slices differ in length.
 #[inline]
-pub fn dot_4x8packed_ss_int<T: elements::dot_4x8packed_ss_int>(
-    a: &[T],
-    b: &[T],
-    out: &mut [i32],
-) {
+pub fn dot_4x8packed_ss_int<T: elements::dot_4x8packed_ss_int>(a: &[T], b: &[T], out: &mut [i32]) {
     T::run(Input::new(a), Input::new(b), Output::new(out))
 }
 
@@ -596,10 +548,7 @@ pub fn dot_4x8packed_ss_int<T: elements::dot_4x8packed_ss_int>(
 /// If the slices differ in length.
 #[inline]
 pub fn dot_acc_sat_4x8packed_ss_int<T: elements::dot_acc_sat_4x8packed_ss_int>(
-    a: &[T],
-    b: &[T],
-    c: &[i32],
-    out: &mut [i32],
+    a: &[T], b: &[T], c: &[i32], out: &mut [i32],
 ) {
     T::run(Input::new(a), Input::new(b), Input::new(c), Output::new(out))
 }
@@ -612,11 +561,7 @@ pub fn dot_acc_sat_4x8packed_ss_int<T: elements::dot_acc_sat_4x8packed_ss_int>(
 /// # Panics
 /// If the slices differ in length.
 #[inline]
-pub fn dot_4x8packed_us_int<T: elements::dot_4x8packed_us_int>(
-    a: &[T],
-    b: &[T],
-    out: &mut [i32],
-) {
+pub fn dot_4x8packed_us_int<T: elements::dot_4x8packed_us_int>(a: &[T], b: &[T], out: &mut [i32]) {
     T::run(Input::new(a), Input::new(b), Output::new(out))
 }
 
@@ -629,10 +574,7 @@ pub fn dot_4x8packed_us_int<T: elements::dot_4x8packed_us_int>(
 /// If the slices differ in length.
 #[inline]
 pub fn dot_acc_sat_4x8packed_us_int<T: elements::dot_acc_sat_4x8packed_us_int>(
-    a: &[T],
-    b: &[T],
-    c: &[i32],
-    out: &mut [i32],
+    a: &[T], b: &[T], c: &[i32], out: &mut [i32],
 ) {
     T::run(Input::new(a), Input::new(b), Input::new(c), Output::new(out))
 }
@@ -645,11 +587,7 @@ pub fn dot_acc_sat_4x8packed_us_int<T: elements::dot_acc_sat_4x8packed_us_int>(
 /// # Panics
 /// If the slices differ in length.
 #[inline]
-pub fn dot_4x8packed_su_int<T: elements::dot_4x8packed_su_int>(
-    a: &[T],
-    b: &[T],
-    out: &mut [i32],
-) {
+pub fn dot_4x8packed_su_int<T: elements::dot_4x8packed_su_int>(a: &[T], b: &[T], out: &mut [i32]) {
     T::run(Input::new(a), Input::new(b), Output::new(out))
 }
 
@@ -662,10 +600,7 @@ pub fn dot_4x8packed_su_int<T: elements::dot_4x8packed_su_int>(
 /// If the slices differ in length.
 #[inline]
 pub fn dot_acc_sat_4x8packed_su_int<T: elements::dot_acc_sat_4x8packed_su_int>(
-    a: &[T],
-    b: &[T],
-    c: &[i32],
-    out: &mut [i32],
+    a: &[T], b: &[T], c: &[i32], out: &mut [i32],
 ) {
     T::run(Input::new(a), Input::new(b), Input::new(c), Output::new(out))
 }
@@ -1716,7 +1651,7 @@ pub fn fma<T: elements::fma>(a: &[T], b: &[T], c: &[T], out: &mut [T]) {
     T::run(Input::new(a), Input::new(b), Input::new(c), Output::new(out))
 }
 
-/// a \* b + c, fused where that is an instruction.
+/// a \* b + c, fused where that is an instruction, and in the rounded tier.
 ///
 /// Correctly rounded, within the freedom described, or within an absolute error of if T != f16 \&\& a \* b != 0 \&\& abs(a \* b) \< T::MIN\_POSITIVE { T::MIN\_POSITIVE } else { 0 }.
 ///
@@ -1735,11 +1670,7 @@ pub fn mad<T: elements::mad>(a: &[T], b: &[T], c: &[T], out: &mut [T]) {
 /// # Panics
 /// If the slices differ in length.
 #[inline]
-pub fn convert_stochastic<T: elements::convert_stochastic<Out>, Out>(
-    x: &[T],
-    random: &[u32],
-    out: &mut [Out],
-) {
+pub fn convert_stochastic<T: elements::convert_stochastic<Out>, Out>(x: &[T], random: &[u32], out: &mut [Out]) {
     T::run(Input::new(x), Input::new(random), Output::new(out))
 }
 
@@ -1751,11 +1682,7 @@ pub fn convert_stochastic<T: elements::convert_stochastic<Out>, Out>(
 /// # Panics
 /// If the slices differ in length.
 #[inline]
-pub fn convert_stochastic_sat<T: elements::convert_stochastic_sat<Out>, Out>(
-    x: &[T],
-    random: &[u32],
-    out: &mut [Out],
-) {
+pub fn convert_stochastic_sat<T: elements::convert_stochastic_sat<Out>, Out>(x: &[T], random: &[u32], out: &mut [Out]) {
     T::run(Input::new(x), Input::new(random), Output::new(out))
 }
 

@@ -146,36 +146,28 @@ pub fn convert_sat<T: elements::convert_sat<Out>, Out: Copy + Default>(x: T) -> 
 #[cfg(feature = "convert")]
 /// [`convert_sat_rte`](super::convert_sat_rte) of one value.
 #[inline]
-pub fn convert_sat_rte<T: elements::convert_sat_rte<Out>, Out: Copy + Default>(
-    x: T,
-) -> Out {
+pub fn convert_sat_rte<T: elements::convert_sat_rte<Out>, Out: Copy + Default>(x: T) -> Out {
     best!(T, [x], [out])
 }
 
 #[cfg(feature = "convert")]
 /// [`convert_sat_rtz`](super::convert_sat_rtz) of one value.
 #[inline]
-pub fn convert_sat_rtz<T: elements::convert_sat_rtz<Out>, Out: Copy + Default>(
-    x: T,
-) -> Out {
+pub fn convert_sat_rtz<T: elements::convert_sat_rtz<Out>, Out: Copy + Default>(x: T) -> Out {
     best!(T, [x], [out])
 }
 
 #[cfg(feature = "convert")]
 /// [`convert_sat_rtp`](super::convert_sat_rtp) of one value.
 #[inline]
-pub fn convert_sat_rtp<T: elements::convert_sat_rtp<Out>, Out: Copy + Default>(
-    x: T,
-) -> Out {
+pub fn convert_sat_rtp<T: elements::convert_sat_rtp<Out>, Out: Copy + Default>(x: T) -> Out {
     best!(T, [x], [out])
 }
 
 #[cfg(feature = "convert")]
 /// [`convert_sat_rtn`](super::convert_sat_rtn) of one value.
 #[inline]
-pub fn convert_sat_rtn<T: elements::convert_sat_rtn<Out>, Out: Copy + Default>(
-    x: T,
-) -> Out {
+pub fn convert_sat_rtn<T: elements::convert_sat_rtn<Out>, Out: Copy + Default>(x: T) -> Out {
     best!(T, [x], [out])
 }
 
@@ -294,22 +286,14 @@ pub fn bit_reverse<T: elements::bit_reverse>(x: T) -> T {
 #[cfg(feature = "integer")]
 /// [`upsample`](super::upsample) of one value.
 #[inline]
-pub fn upsample<T: elements::upsample<T1, Out>, T1: Copy + Default, Out: Copy + Default>(
-    high: T,
-    low: T1,
-) -> Out {
+pub fn upsample<T: elements::upsample<T1, Out>, T1: Copy + Default, Out: Copy + Default>(high: T, low: T1) -> Out {
     best!(T, [high, low], [out])
 }
 
 #[cfg(feature = "integer")]
 /// [`bitfield_insert`](super::bitfield_insert) of one value.
 #[inline]
-pub fn bitfield_insert<T: elements::bitfield_insert>(
-    base: T,
-    insert: T,
-    offset: u32,
-    count: u32,
-) -> T {
+pub fn bitfield_insert<T: elements::bitfield_insert>(base: T, insert: T, offset: u32, count: u32) -> T {
     best!(T, [base, insert, offset, count], [out])
 }
 
@@ -317,8 +301,7 @@ pub fn bitfield_insert<T: elements::bitfield_insert>(
 /// [`bitfield_extract_unsigned`](super::bitfield_extract_unsigned) of one value.
 #[inline]
 pub fn bitfield_extract_unsigned<
-    T: elements::bitfield_extract_unsigned<Out>,
-    Out: Copy + Default,
+    T: elements::bitfield_extract_unsigned<Out>, Out: Copy + Default,
 >(base: T, offset: u32, count: u32) -> Out {
     best!(T, [base, offset, count], [out])
 }
@@ -327,8 +310,7 @@ pub fn bitfield_extract_unsigned<
 /// [`bitfield_extract_signed`](super::bitfield_extract_signed) of one value.
 #[inline]
 pub fn bitfield_extract_signed<
-    T: elements::bitfield_extract_signed<Out>,
-    Out: Copy + Default,
+    T: elements::bitfield_extract_signed<Out>, Out: Copy + Default,
 >(base: T, offset: u32, count: u32) -> Out {
     best!(T, [base, offset, count], [out])
 }
@@ -343,11 +325,7 @@ pub fn dot_4x8packed_uu_uint<T: elements::dot_4x8packed_uu_uint>(a: T, b: T) -> 
 #[cfg(feature = "integer")]
 /// [`dot_acc_sat_4x8packed_uu_uint`](super::dot_acc_sat_4x8packed_uu_uint) of one value.
 #[inline]
-pub fn dot_acc_sat_4x8packed_uu_uint<T: elements::dot_acc_sat_4x8packed_uu_uint>(
-    a: T,
-    b: T,
-    c: T,
-) -> T {
+pub fn dot_acc_sat_4x8packed_uu_uint<T: elements::dot_acc_sat_4x8packed_uu_uint>(a: T, b: T, c: T) -> T {
     best!(T, [a, b, c], [out])
 }
 
@@ -361,11 +339,7 @@ pub fn dot_4x8packed_ss_int<T: elements::dot_4x8packed_ss_int>(a: T, b: T) -> i3
 #[cfg(feature = "integer")]
 /// [`dot_acc_sat_4x8packed_ss_int`](super::dot_acc_sat_4x8packed_ss_int) of one value.
 #[inline]
-pub fn dot_acc_sat_4x8packed_ss_int<T: elements::dot_acc_sat_4x8packed_ss_int>(
-    a: T,
-    b: T,
-    c: i32,
-) -> i32 {
+pub fn dot_acc_sat_4x8packed_ss_int<T: elements::dot_acc_sat_4x8packed_ss_int>(a: T, b: T, c: i32) -> i32 {
     best!(T, [a, b, c], [out])
 }
 
@@ -379,11 +353,7 @@ pub fn dot_4x8packed_us_int<T: elements::dot_4x8packed_us_int>(a: T, b: T) -> i3
 #[cfg(feature = "integer")]
 /// [`dot_acc_sat_4x8packed_us_int`](super::dot_acc_sat_4x8packed_us_int) of one value.
 #[inline]
-pub fn dot_acc_sat_4x8packed_us_int<T: elements::dot_acc_sat_4x8packed_us_int>(
-    a: T,
-    b: T,
-    c: i32,
-) -> i32 {
+pub fn dot_acc_sat_4x8packed_us_int<T: elements::dot_acc_sat_4x8packed_us_int>(a: T, b: T, c: i32) -> i32 {
     best!(T, [a, b, c], [out])
 }
 
@@ -397,11 +367,7 @@ pub fn dot_4x8packed_su_int<T: elements::dot_4x8packed_su_int>(a: T, b: T) -> i3
 #[cfg(feature = "integer")]
 /// [`dot_acc_sat_4x8packed_su_int`](super::dot_acc_sat_4x8packed_su_int) of one value.
 #[inline]
-pub fn dot_acc_sat_4x8packed_su_int<T: elements::dot_acc_sat_4x8packed_su_int>(
-    a: T,
-    b: T,
-    c: i32,
-) -> i32 {
+pub fn dot_acc_sat_4x8packed_su_int<T: elements::dot_acc_sat_4x8packed_su_int>(a: T, b: T, c: i32) -> i32 {
     best!(T, [a, b, c], [out])
 }
 
@@ -985,20 +951,14 @@ pub fn mad<T: elements::mad>(a: T, b: T, c: T) -> T {
 #[cfg(any(feature = "formats", feature = "half"))]
 /// [`convert_stochastic`](super::convert_stochastic) of one value.
 #[inline]
-pub fn convert_stochastic<T: elements::convert_stochastic<Out>, Out: Copy + Default>(
-    x: T,
-    random: u32,
-) -> Out {
+pub fn convert_stochastic<T: elements::convert_stochastic<Out>, Out: Copy + Default>(x: T, random: u32) -> Out {
     best!(T, [x, random], [out])
 }
 
 #[cfg(any(feature = "formats", feature = "half"))]
 /// [`convert_stochastic_sat`](super::convert_stochastic_sat) of one value.
 #[inline]
-pub fn convert_stochastic_sat<
-    T: elements::convert_stochastic_sat<Out>,
-    Out: Copy + Default,
->(x: T, random: u32) -> Out {
+pub fn convert_stochastic_sat<T: elements::convert_stochastic_sat<Out>, Out: Copy + Default>(x: T, random: u32) -> Out {
     best!(T, [x, random], [out])
 }
 

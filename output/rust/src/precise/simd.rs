@@ -53,11 +53,7 @@ pub fn max<S: Simd, V: SimdFloat<S, Element: elements::max>>(x: V, y: V) -> V {
 #[cfg(any(feature = "common", feature = "integer"))]
 /// [`clamp`](super::clamp) of each lane.
 #[inline(always)]
-pub fn clamp<S: Simd, V: SimdFloat<S, Element: elements::clamp>>(
-    x: V,
-    low: V,
-    high: V,
-) -> V {
+pub fn clamp<S: Simd, V: SimdFloat<S, Element: elements::clamp>>(x: V, low: V, high: V) -> V {
     best!(elements::clamp, S, V, [x, low, high], [out])
 }
 
@@ -85,11 +81,7 @@ pub fn mix<S: Simd, V: SimdFloat<S, Element: elements::mix>>(x: V, y: V, a: V) -
 #[cfg(feature = "common")]
 /// [`smoothstep`](super::smoothstep) of each lane.
 #[inline(always)]
-pub fn smoothstep<S: Simd, V: SimdFloat<S, Element: elements::smoothstep>>(
-    edge0: V,
-    edge1: V,
-    x: V,
-) -> V {
+pub fn smoothstep<S: Simd, V: SimdFloat<S, Element: elements::smoothstep>>(edge0: V, edge1: V, x: V) -> V {
     best!(elements::smoothstep, S, V, [edge0, edge1, x], [out])
 }
 
@@ -349,10 +341,7 @@ pub fn half_cos<S: Simd, V: SimdFloat<S, Element: elements::half_cos>>(x: V) -> 
 
 /// [`half_divide`](super::half_divide) of each lane.
 #[inline(always)]
-pub fn half_divide<S: Simd, V: SimdFloat<S, Element: elements::half_divide>>(
-    x: V,
-    y: V,
-) -> V {
+pub fn half_divide<S: Simd, V: SimdFloat<S, Element: elements::half_divide>>(x: V, y: V) -> V {
     best!(elements::half_divide, S, V, [x, y], [out])
 }
 
@@ -394,10 +383,7 @@ pub fn half_log10<S: Simd, V: SimdFloat<S, Element: elements::half_log10>>(x: V)
 
 /// [`half_powr`](super::half_powr) of each lane.
 #[inline(always)]
-pub fn half_powr<S: Simd, V: SimdFloat<S, Element: elements::half_powr>>(
-    x: V,
-    y: V,
-) -> V {
+pub fn half_powr<S: Simd, V: SimdFloat<S, Element: elements::half_powr>>(x: V, y: V) -> V {
     best!(elements::half_powr, S, V, [x, y], [out])
 }
 
@@ -439,10 +425,7 @@ pub fn native_cos<S: Simd, V: SimdFloat<S, Element: elements::native_cos>>(x: V)
 
 /// [`native_divide`](super::native_divide) of each lane.
 #[inline(always)]
-pub fn native_divide<S: Simd, V: SimdFloat<S, Element: elements::native_divide>>(
-    x: V,
-    y: V,
-) -> V {
+pub fn native_divide<S: Simd, V: SimdFloat<S, Element: elements::native_divide>>(x: V, y: V) -> V {
     best!(elements::native_divide, S, V, [x, y], [out])
 }
 
@@ -460,9 +443,7 @@ pub fn native_exp2<S: Simd, V: SimdFloat<S, Element: elements::native_exp2>>(x: 
 
 /// [`native_exp10`](super::native_exp10) of each lane.
 #[inline(always)]
-pub fn native_exp10<S: Simd, V: SimdFloat<S, Element: elements::native_exp10>>(
-    x: V,
-) -> V {
+pub fn native_exp10<S: Simd, V: SimdFloat<S, Element: elements::native_exp10>>(x: V) -> V {
     best!(elements::native_exp10, S, V, [x], [out])
 }
 
@@ -480,34 +461,25 @@ pub fn native_log2<S: Simd, V: SimdFloat<S, Element: elements::native_log2>>(x: 
 
 /// [`native_log10`](super::native_log10) of each lane.
 #[inline(always)]
-pub fn native_log10<S: Simd, V: SimdFloat<S, Element: elements::native_log10>>(
-    x: V,
-) -> V {
+pub fn native_log10<S: Simd, V: SimdFloat<S, Element: elements::native_log10>>(x: V) -> V {
     best!(elements::native_log10, S, V, [x], [out])
 }
 
 /// [`native_powr`](super::native_powr) of each lane.
 #[inline(always)]
-pub fn native_powr<S: Simd, V: SimdFloat<S, Element: elements::native_powr>>(
-    x: V,
-    y: V,
-) -> V {
+pub fn native_powr<S: Simd, V: SimdFloat<S, Element: elements::native_powr>>(x: V, y: V) -> V {
     best!(elements::native_powr, S, V, [x, y], [out])
 }
 
 /// [`native_recip`](super::native_recip) of each lane.
 #[inline(always)]
-pub fn native_recip<S: Simd, V: SimdFloat<S, Element: elements::native_recip>>(
-    x: V,
-) -> V {
+pub fn native_recip<S: Simd, V: SimdFloat<S, Element: elements::native_recip>>(x: V) -> V {
     best!(elements::native_recip, S, V, [x], [out])
 }
 
 /// [`native_rsqrt`](super::native_rsqrt) of each lane.
 #[inline(always)]
-pub fn native_rsqrt<S: Simd, V: SimdFloat<S, Element: elements::native_rsqrt>>(
-    x: V,
-) -> V {
+pub fn native_rsqrt<S: Simd, V: SimdFloat<S, Element: elements::native_rsqrt>>(x: V) -> V {
     best!(elements::native_rsqrt, S, V, [x], [out])
 }
 
@@ -543,10 +515,7 @@ pub fn fmod<S: Simd, V: SimdFloat<S, Element: elements::fmod>>(x: V, y: V) -> V 
 
 /// [`remainder`](super::remainder) of each lane.
 #[inline(always)]
-pub fn remainder<S: Simd, V: SimdFloat<S, Element: elements::remainder>>(
-    x: V,
-    y: V,
-) -> V {
+pub fn remainder<S: Simd, V: SimdFloat<S, Element: elements::remainder>>(x: V, y: V) -> V {
     best!(elements::remainder, S, V, [x, y], [out])
 }
 
@@ -564,10 +533,7 @@ pub fn copysign<S: Simd, V: SimdFloat<S, Element: elements::copysign>>(x: V, y: 
 
 /// [`nextafter`](super::nextafter) of each lane.
 #[inline(always)]
-pub fn nextafter<S: Simd, V: SimdFloat<S, Element: elements::nextafter>>(
-    x: V,
-    y: V,
-) -> V {
+pub fn nextafter<S: Simd, V: SimdFloat<S, Element: elements::nextafter>>(x: V, y: V) -> V {
     best!(elements::nextafter, S, V, [x, y], [out])
 }
 
@@ -658,11 +624,7 @@ pub fn mad<S: Simd, V: SimdFloat<S, Element: elements::mad>>(a: V, b: V, c: V) -
 #[cfg(feature = "relational")]
 /// [`bitselect`](super::bitselect) of each lane.
 #[inline(always)]
-pub fn bitselect<S: Simd, V: SimdFloat<S, Element: elements::bitselect>>(
-    a: V,
-    b: V,
-    c: V,
-) -> V {
+pub fn bitselect<S: Simd, V: SimdFloat<S, Element: elements::bitselect>>(a: V, b: V, c: V) -> V {
     best!(elements::bitselect, S, V, [a, b, c], [out])
 }
 
@@ -760,46 +722,28 @@ pub fn rhypot<S: Simd, V: SimdFloat<S, Element: elements::rhypot>>(x: V, y: V) -
 #[cfg(feature = "special")]
 /// [`norm3d`](super::norm3d) of each lane.
 #[inline(always)]
-pub fn norm3d<S: Simd, V: SimdFloat<S, Element: elements::norm3d>>(
-    a: V,
-    b: V,
-    c: V,
-) -> V {
+pub fn norm3d<S: Simd, V: SimdFloat<S, Element: elements::norm3d>>(a: V, b: V, c: V) -> V {
     best!(elements::norm3d, S, V, [a, b, c], [out])
 }
 
 #[cfg(feature = "special")]
 /// [`rnorm3d`](super::rnorm3d) of each lane.
 #[inline(always)]
-pub fn rnorm3d<S: Simd, V: SimdFloat<S, Element: elements::rnorm3d>>(
-    a: V,
-    b: V,
-    c: V,
-) -> V {
+pub fn rnorm3d<S: Simd, V: SimdFloat<S, Element: elements::rnorm3d>>(a: V, b: V, c: V) -> V {
     best!(elements::rnorm3d, S, V, [a, b, c], [out])
 }
 
 #[cfg(feature = "special")]
 /// [`norm4d`](super::norm4d) of each lane.
 #[inline(always)]
-pub fn norm4d<S: Simd, V: SimdFloat<S, Element: elements::norm4d>>(
-    a: V,
-    b: V,
-    c: V,
-    d: V,
-) -> V {
+pub fn norm4d<S: Simd, V: SimdFloat<S, Element: elements::norm4d>>(a: V, b: V, c: V, d: V) -> V {
     best!(elements::norm4d, S, V, [a, b, c, d], [out])
 }
 
 #[cfg(feature = "special")]
 /// [`rnorm4d`](super::rnorm4d) of each lane.
 #[inline(always)]
-pub fn rnorm4d<S: Simd, V: SimdFloat<S, Element: elements::rnorm4d>>(
-    a: V,
-    b: V,
-    c: V,
-    d: V,
-) -> V {
+pub fn rnorm4d<S: Simd, V: SimdFloat<S, Element: elements::rnorm4d>>(a: V, b: V, c: V, d: V) -> V {
     best!(elements::rnorm4d, S, V, [a, b, c, d], [out])
 }
 

@@ -37,6 +37,33 @@ macro_rules! best {
 
 super::super::builtins::rounded::builtins!(implement);
 
+#[cfg(any(feature = "common", feature = "integer"))]
+/// The types that `clamp` takes.
+pub trait clamp: Copy + Default {
+    #[doc(hidden)]
+    fn run(x: Input<Self>, low: Input<Self>, high: Input<Self>, out: Output<Self>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(x: Input<Self>, low: Input<Self>, high: Input<Self>, out: Output<Self>);
+}
+
+#[cfg(feature = "common")]
+/// The types that `mix` takes.
+pub trait mix: Copy + Default {
+    #[doc(hidden)]
+    fn run(x: Input<Self>, y: Input<Self>, a: Input<Self>, out: Output<Self>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(x: Input<Self>, y: Input<Self>, a: Input<Self>, out: Output<Self>);
+}
+
+#[cfg(feature = "common")]
+/// The types that `smoothstep` takes.
+pub trait smoothstep: Copy + Default {
+    #[doc(hidden)]
+    fn run(edge0: Input<Self>, edge1: Input<Self>, x: Input<Self>, out: Output<Self>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(edge0: Input<Self>, edge1: Input<Self>, x: Input<Self>, out: Output<Self>);
+}
+
 #[cfg(feature = "common")]
 /// The types that `degrees` takes.
 pub trait degrees: Copy + Default {
@@ -391,6 +418,230 @@ pub trait atan2pi: Copy + Default {
     unsafe fn run_vector<S: Simd>(y: Input<Self>, x: Input<Self>, out: Output<Self>);
 }
 
+/// The types that `half_cos` takes.
+pub trait half_cos: Copy + Default {
+    #[doc(hidden)]
+    fn run(x: Input<Self>, out: Output<Self>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(x: Input<Self>, out: Output<Self>);
+}
+
+/// The types that `half_divide` takes.
+pub trait half_divide: Copy + Default {
+    #[doc(hidden)]
+    fn run(x: Input<Self>, y: Input<Self>, out: Output<Self>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(x: Input<Self>, y: Input<Self>, out: Output<Self>);
+}
+
+/// The types that `half_exp` takes.
+pub trait half_exp: Copy + Default {
+    #[doc(hidden)]
+    fn run(x: Input<Self>, out: Output<Self>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(x: Input<Self>, out: Output<Self>);
+}
+
+/// The types that `half_exp2` takes.
+pub trait half_exp2: Copy + Default {
+    #[doc(hidden)]
+    fn run(x: Input<Self>, out: Output<Self>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(x: Input<Self>, out: Output<Self>);
+}
+
+/// The types that `half_exp10` takes.
+pub trait half_exp10: Copy + Default {
+    #[doc(hidden)]
+    fn run(x: Input<Self>, out: Output<Self>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(x: Input<Self>, out: Output<Self>);
+}
+
+/// The types that `half_log` takes.
+pub trait half_log: Copy + Default {
+    #[doc(hidden)]
+    fn run(x: Input<Self>, out: Output<Self>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(x: Input<Self>, out: Output<Self>);
+}
+
+/// The types that `half_log2` takes.
+pub trait half_log2: Copy + Default {
+    #[doc(hidden)]
+    fn run(x: Input<Self>, out: Output<Self>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(x: Input<Self>, out: Output<Self>);
+}
+
+/// The types that `half_log10` takes.
+pub trait half_log10: Copy + Default {
+    #[doc(hidden)]
+    fn run(x: Input<Self>, out: Output<Self>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(x: Input<Self>, out: Output<Self>);
+}
+
+/// The types that `half_powr` takes.
+pub trait half_powr: Copy + Default {
+    #[doc(hidden)]
+    fn run(x: Input<Self>, y: Input<Self>, out: Output<Self>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(x: Input<Self>, y: Input<Self>, out: Output<Self>);
+}
+
+/// The types that `half_recip` takes.
+pub trait half_recip: Copy + Default {
+    #[doc(hidden)]
+    fn run(x: Input<Self>, out: Output<Self>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(x: Input<Self>, out: Output<Self>);
+}
+
+/// The types that `half_rsqrt` takes.
+pub trait half_rsqrt: Copy + Default {
+    #[doc(hidden)]
+    fn run(x: Input<Self>, out: Output<Self>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(x: Input<Self>, out: Output<Self>);
+}
+
+/// The types that `half_sin` takes.
+pub trait half_sin: Copy + Default {
+    #[doc(hidden)]
+    fn run(x: Input<Self>, out: Output<Self>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(x: Input<Self>, out: Output<Self>);
+}
+
+/// The types that `half_sqrt` takes.
+pub trait half_sqrt: Copy + Default {
+    #[doc(hidden)]
+    fn run(x: Input<Self>, out: Output<Self>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(x: Input<Self>, out: Output<Self>);
+}
+
+/// The types that `half_tan` takes.
+pub trait half_tan: Copy + Default {
+    #[doc(hidden)]
+    fn run(x: Input<Self>, out: Output<Self>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(x: Input<Self>, out: Output<Self>);
+}
+
+/// The types that `native_cos` takes.
+pub trait native_cos: Copy + Default {
+    #[doc(hidden)]
+    fn run(x: Input<Self>, out: Output<Self>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(x: Input<Self>, out: Output<Self>);
+}
+
+/// The types that `native_divide` takes.
+pub trait native_divide: Copy + Default {
+    #[doc(hidden)]
+    fn run(x: Input<Self>, y: Input<Self>, out: Output<Self>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(x: Input<Self>, y: Input<Self>, out: Output<Self>);
+}
+
+/// The types that `native_exp` takes.
+pub trait native_exp: Copy + Default {
+    #[doc(hidden)]
+    fn run(x: Input<Self>, out: Output<Self>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(x: Input<Self>, out: Output<Self>);
+}
+
+/// The types that `native_exp2` takes.
+pub trait native_exp2: Copy + Default {
+    #[doc(hidden)]
+    fn run(x: Input<Self>, out: Output<Self>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(x: Input<Self>, out: Output<Self>);
+}
+
+/// The types that `native_exp10` takes.
+pub trait native_exp10: Copy + Default {
+    #[doc(hidden)]
+    fn run(x: Input<Self>, out: Output<Self>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(x: Input<Self>, out: Output<Self>);
+}
+
+/// The types that `native_log` takes.
+pub trait native_log: Copy + Default {
+    #[doc(hidden)]
+    fn run(x: Input<Self>, out: Output<Self>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(x: Input<Self>, out: Output<Self>);
+}
+
+/// The types that `native_log2` takes.
+pub trait native_log2: Copy + Default {
+    #[doc(hidden)]
+    fn run(x: Input<Self>, out: Output<Self>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(x: Input<Self>, out: Output<Self>);
+}
+
+/// The types that `native_log10` takes.
+pub trait native_log10: Copy + Default {
+    #[doc(hidden)]
+    fn run(x: Input<Self>, out: Output<Self>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(x: Input<Self>, out: Output<Self>);
+}
+
+/// The types that `native_powr` takes.
+pub trait native_powr: Copy + Default {
+    #[doc(hidden)]
+    fn run(x: Input<Self>, y: Input<Self>, out: Output<Self>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(x: Input<Self>, y: Input<Self>, out: Output<Self>);
+}
+
+/// The types that `native_recip` takes.
+pub trait native_recip: Copy + Default {
+    #[doc(hidden)]
+    fn run(x: Input<Self>, out: Output<Self>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(x: Input<Self>, out: Output<Self>);
+}
+
+/// The types that `native_rsqrt` takes.
+pub trait native_rsqrt: Copy + Default {
+    #[doc(hidden)]
+    fn run(x: Input<Self>, out: Output<Self>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(x: Input<Self>, out: Output<Self>);
+}
+
+/// The types that `native_sin` takes.
+pub trait native_sin: Copy + Default {
+    #[doc(hidden)]
+    fn run(x: Input<Self>, out: Output<Self>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(x: Input<Self>, out: Output<Self>);
+}
+
+/// The types that `native_sqrt` takes.
+pub trait native_sqrt: Copy + Default {
+    #[doc(hidden)]
+    fn run(x: Input<Self>, out: Output<Self>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(x: Input<Self>, out: Output<Self>);
+}
+
+/// The types that `native_tan` takes.
+pub trait native_tan: Copy + Default {
+    #[doc(hidden)]
+    fn run(x: Input<Self>, out: Output<Self>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(x: Input<Self>, out: Output<Self>);
+}
+
 /// The types that `logb` takes.
 pub trait logb: Copy + Default {
     #[doc(hidden)]
@@ -428,12 +679,15 @@ pub trait remquo: Copy + Default {
     #[doc(hidden)]
     fn run(x: Input<Self>, y: Input<Self>, out: Output<Self>, out1: Output<i32>);
     #[doc(hidden)]
-    unsafe fn run_vector<S: Simd>(
-        x: Input<Self>,
-        y: Input<Self>,
-        out: Output<Self>,
-        out1: Output<i32>,
-    );
+    unsafe fn run_vector<S: Simd>(x: Input<Self>, y: Input<Self>, out: Output<Self>, out1: Output<i32>);
+}
+
+/// The types that `ldexp` takes.
+pub trait ldexp: Copy + Default {
+    #[doc(hidden)]
+    fn run(x: Input<Self>, n: Input<i32>, out: Output<Self>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(x: Input<Self>, n: Input<i32>, out: Output<Self>);
 }
 
 /// The types that `nextafter` takes.
@@ -538,6 +792,22 @@ pub trait minmag: Copy + Default {
     fn run(x: Input<Self>, y: Input<Self>, out: Output<Self>);
     #[doc(hidden)]
     unsafe fn run_vector<S: Simd>(x: Input<Self>, y: Input<Self>, out: Output<Self>);
+}
+
+/// The types that `fma` takes.
+pub trait fma: Copy + Default {
+    #[doc(hidden)]
+    fn run(a: Input<Self>, b: Input<Self>, c: Input<Self>, out: Output<Self>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(a: Input<Self>, b: Input<Self>, c: Input<Self>, out: Output<Self>);
+}
+
+/// The types that `mad` takes.
+pub trait mad: Copy + Default {
+    #[doc(hidden)]
+    fn run(a: Input<Self>, b: Input<Self>, c: Input<Self>, out: Output<Self>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(a: Input<Self>, b: Input<Self>, c: Input<Self>, out: Output<Self>);
 }
 
 #[cfg(feature = "special")]
@@ -681,12 +951,7 @@ pub trait norm3d: Copy + Default {
     #[doc(hidden)]
     fn run(a: Input<Self>, b: Input<Self>, c: Input<Self>, out: Output<Self>);
     #[doc(hidden)]
-    unsafe fn run_vector<S: Simd>(
-        a: Input<Self>,
-        b: Input<Self>,
-        c: Input<Self>,
-        out: Output<Self>,
-    );
+    unsafe fn run_vector<S: Simd>(a: Input<Self>, b: Input<Self>, c: Input<Self>, out: Output<Self>);
 }
 
 #[cfg(feature = "special")]
@@ -695,54 +960,25 @@ pub trait rnorm3d: Copy + Default {
     #[doc(hidden)]
     fn run(a: Input<Self>, b: Input<Self>, c: Input<Self>, out: Output<Self>);
     #[doc(hidden)]
-    unsafe fn run_vector<S: Simd>(
-        a: Input<Self>,
-        b: Input<Self>,
-        c: Input<Self>,
-        out: Output<Self>,
-    );
+    unsafe fn run_vector<S: Simd>(a: Input<Self>, b: Input<Self>, c: Input<Self>, out: Output<Self>);
 }
 
 #[cfg(feature = "special")]
 /// The types that `norm4d` takes.
 pub trait norm4d: Copy + Default {
     #[doc(hidden)]
-    fn run(
-        a: Input<Self>,
-        b: Input<Self>,
-        c: Input<Self>,
-        d: Input<Self>,
-        out: Output<Self>,
-    );
+    fn run(a: Input<Self>, b: Input<Self>, c: Input<Self>, d: Input<Self>, out: Output<Self>);
     #[doc(hidden)]
-    unsafe fn run_vector<S: Simd>(
-        a: Input<Self>,
-        b: Input<Self>,
-        c: Input<Self>,
-        d: Input<Self>,
-        out: Output<Self>,
-    );
+    unsafe fn run_vector<S: Simd>(a: Input<Self>, b: Input<Self>, c: Input<Self>, d: Input<Self>, out: Output<Self>);
 }
 
 #[cfg(feature = "special")]
 /// The types that `rnorm4d` takes.
 pub trait rnorm4d: Copy + Default {
     #[doc(hidden)]
-    fn run(
-        a: Input<Self>,
-        b: Input<Self>,
-        c: Input<Self>,
-        d: Input<Self>,
-        out: Output<Self>,
-    );
+    fn run(a: Input<Self>, b: Input<Self>, c: Input<Self>, d: Input<Self>, out: Output<Self>);
     #[doc(hidden)]
-    unsafe fn run_vector<S: Simd>(
-        a: Input<Self>,
-        b: Input<Self>,
-        c: Input<Self>,
-        d: Input<Self>,
-        out: Output<Self>,
-    );
+    unsafe fn run_vector<S: Simd>(a: Input<Self>, b: Input<Self>, c: Input<Self>, d: Input<Self>, out: Output<Self>);
 }
 
 #[cfg(feature = "special")]

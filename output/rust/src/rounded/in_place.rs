@@ -5,6 +5,30 @@ use super::super::support::types::*;
 pub use super::super::precise::in_place::*;
 use super::elements;
 
+#[cfg(any(feature = "common", feature = "integer"))]
+/// [`clamp`](super::clamp), over `x`.
+#[inline]
+pub fn clamp<T: elements::clamp>(x: &mut [T], low: &[T], high: &[T]) {
+    let (x, out) = Output::in_place(x);
+    T::run(x, Input::new(low), Input::new(high), out)
+}
+
+#[cfg(feature = "common")]
+/// [`mix`](super::mix), over `x`.
+#[inline]
+pub fn mix<T: elements::mix>(x: &mut [T], y: &[T], a: &[T]) {
+    let (x, out) = Output::in_place(x);
+    T::run(x, Input::new(y), Input::new(a), out)
+}
+
+#[cfg(feature = "common")]
+/// [`smoothstep`](super::smoothstep), over `edge0`.
+#[inline]
+pub fn smoothstep<T: elements::smoothstep>(edge0: &mut [T], edge1: &[T], x: &[T]) {
+    let (edge0, out) = Output::in_place(edge0);
+    T::run(edge0, Input::new(edge1), Input::new(x), out)
+}
+
 #[cfg(feature = "common")]
 /// [`degrees`](super::degrees), over `x`.
 #[inline]
@@ -315,6 +339,202 @@ pub fn atan2pi<T: elements::atan2pi>(y: &mut [T], x: &[T]) {
     T::run(y, Input::new(x), out)
 }
 
+/// [`half_cos`](super::half_cos), over `x`.
+#[inline]
+pub fn half_cos<T: elements::half_cos>(x: &mut [T]) {
+    let (x, out) = Output::in_place(x);
+    T::run(x, out)
+}
+
+/// [`half_divide`](super::half_divide), over `x`.
+#[inline]
+pub fn half_divide<T: elements::half_divide>(x: &mut [T], y: &[T]) {
+    let (x, out) = Output::in_place(x);
+    T::run(x, Input::new(y), out)
+}
+
+/// [`half_exp`](super::half_exp), over `x`.
+#[inline]
+pub fn half_exp<T: elements::half_exp>(x: &mut [T]) {
+    let (x, out) = Output::in_place(x);
+    T::run(x, out)
+}
+
+/// [`half_exp2`](super::half_exp2), over `x`.
+#[inline]
+pub fn half_exp2<T: elements::half_exp2>(x: &mut [T]) {
+    let (x, out) = Output::in_place(x);
+    T::run(x, out)
+}
+
+/// [`half_exp10`](super::half_exp10), over `x`.
+#[inline]
+pub fn half_exp10<T: elements::half_exp10>(x: &mut [T]) {
+    let (x, out) = Output::in_place(x);
+    T::run(x, out)
+}
+
+/// [`half_log`](super::half_log), over `x`.
+#[inline]
+pub fn half_log<T: elements::half_log>(x: &mut [T]) {
+    let (x, out) = Output::in_place(x);
+    T::run(x, out)
+}
+
+/// [`half_log2`](super::half_log2), over `x`.
+#[inline]
+pub fn half_log2<T: elements::half_log2>(x: &mut [T]) {
+    let (x, out) = Output::in_place(x);
+    T::run(x, out)
+}
+
+/// [`half_log10`](super::half_log10), over `x`.
+#[inline]
+pub fn half_log10<T: elements::half_log10>(x: &mut [T]) {
+    let (x, out) = Output::in_place(x);
+    T::run(x, out)
+}
+
+/// [`half_powr`](super::half_powr), over `x`.
+#[inline]
+pub fn half_powr<T: elements::half_powr>(x: &mut [T], y: &[T]) {
+    let (x, out) = Output::in_place(x);
+    T::run(x, Input::new(y), out)
+}
+
+/// [`half_recip`](super::half_recip), over `x`.
+#[inline]
+pub fn half_recip<T: elements::half_recip>(x: &mut [T]) {
+    let (x, out) = Output::in_place(x);
+    T::run(x, out)
+}
+
+/// [`half_rsqrt`](super::half_rsqrt), over `x`.
+#[inline]
+pub fn half_rsqrt<T: elements::half_rsqrt>(x: &mut [T]) {
+    let (x, out) = Output::in_place(x);
+    T::run(x, out)
+}
+
+/// [`half_sin`](super::half_sin), over `x`.
+#[inline]
+pub fn half_sin<T: elements::half_sin>(x: &mut [T]) {
+    let (x, out) = Output::in_place(x);
+    T::run(x, out)
+}
+
+/// [`half_sqrt`](super::half_sqrt), over `x`.
+#[inline]
+pub fn half_sqrt<T: elements::half_sqrt>(x: &mut [T]) {
+    let (x, out) = Output::in_place(x);
+    T::run(x, out)
+}
+
+/// [`half_tan`](super::half_tan), over `x`.
+#[inline]
+pub fn half_tan<T: elements::half_tan>(x: &mut [T]) {
+    let (x, out) = Output::in_place(x);
+    T::run(x, out)
+}
+
+/// [`native_cos`](super::native_cos), over `x`.
+#[inline]
+pub fn native_cos<T: elements::native_cos>(x: &mut [T]) {
+    let (x, out) = Output::in_place(x);
+    T::run(x, out)
+}
+
+/// [`native_divide`](super::native_divide), over `x`.
+#[inline]
+pub fn native_divide<T: elements::native_divide>(x: &mut [T], y: &[T]) {
+    let (x, out) = Output::in_place(x);
+    T::run(x, Input::new(y), out)
+}
+
+/// [`native_exp`](super::native_exp), over `x`.
+#[inline]
+pub fn native_exp<T: elements::native_exp>(x: &mut [T]) {
+    let (x, out) = Output::in_place(x);
+    T::run(x, out)
+}
+
+/// [`native_exp2`](super::native_exp2), over `x`.
+#[inline]
+pub fn native_exp2<T: elements::native_exp2>(x: &mut [T]) {
+    let (x, out) = Output::in_place(x);
+    T::run(x, out)
+}
+
+/// [`native_exp10`](super::native_exp10), over `x`.
+#[inline]
+pub fn native_exp10<T: elements::native_exp10>(x: &mut [T]) {
+    let (x, out) = Output::in_place(x);
+    T::run(x, out)
+}
+
+/// [`native_log`](super::native_log), over `x`.
+#[inline]
+pub fn native_log<T: elements::native_log>(x: &mut [T]) {
+    let (x, out) = Output::in_place(x);
+    T::run(x, out)
+}
+
+/// [`native_log2`](super::native_log2), over `x`.
+#[inline]
+pub fn native_log2<T: elements::native_log2>(x: &mut [T]) {
+    let (x, out) = Output::in_place(x);
+    T::run(x, out)
+}
+
+/// [`native_log10`](super::native_log10), over `x`.
+#[inline]
+pub fn native_log10<T: elements::native_log10>(x: &mut [T]) {
+    let (x, out) = Output::in_place(x);
+    T::run(x, out)
+}
+
+/// [`native_powr`](super::native_powr), over `x`.
+#[inline]
+pub fn native_powr<T: elements::native_powr>(x: &mut [T], y: &[T]) {
+    let (x, out) = Output::in_place(x);
+    T::run(x, Input::new(y), out)
+}
+
+/// [`native_recip`](super::native_recip), over `x`.
+#[inline]
+pub fn native_recip<T: elements::native_recip>(x: &mut [T]) {
+    let (x, out) = Output::in_place(x);
+    T::run(x, out)
+}
+
+/// [`native_rsqrt`](super::native_rsqrt), over `x`.
+#[inline]
+pub fn native_rsqrt<T: elements::native_rsqrt>(x: &mut [T]) {
+    let (x, out) = Output::in_place(x);
+    T::run(x, out)
+}
+
+/// [`native_sin`](super::native_sin), over `x`.
+#[inline]
+pub fn native_sin<T: elements::native_sin>(x: &mut [T]) {
+    let (x, out) = Output::in_place(x);
+    T::run(x, out)
+}
+
+/// [`native_sqrt`](super::native_sqrt), over `x`.
+#[inline]
+pub fn native_sqrt<T: elements::native_sqrt>(x: &mut [T]) {
+    let (x, out) = Output::in_place(x);
+    T::run(x, out)
+}
+
+/// [`native_tan`](super::native_tan), over `x`.
+#[inline]
+pub fn native_tan<T: elements::native_tan>(x: &mut [T]) {
+    let (x, out) = Output::in_place(x);
+    T::run(x, out)
+}
+
 /// [`logb`](super::logb), over `x`.
 #[inline]
 pub fn logb<T: elements::logb>(x: &mut [T]) {
@@ -348,6 +568,13 @@ pub fn remainder<T: elements::remainder>(x: &mut [T], y: &[T]) {
 pub fn remquo<T: elements::remquo>(x: &mut [T], y: &[T], out1: &mut [i32]) {
     let (x, out) = Output::in_place(x);
     T::run(x, Input::new(y), out, Output::new(out1))
+}
+
+/// [`ldexp`](super::ldexp), over `x`.
+#[inline]
+pub fn ldexp<T: elements::ldexp>(x: &mut [T], n: &[i32]) {
+    let (x, out) = Output::in_place(x);
+    T::run(x, Input::new(n), out)
 }
 
 /// [`nextafter`](super::nextafter), over `x`.
@@ -439,6 +666,20 @@ pub fn maxmag<T: elements::maxmag>(x: &mut [T], y: &[T]) {
 pub fn minmag<T: elements::minmag>(x: &mut [T], y: &[T]) {
     let (x, out) = Output::in_place(x);
     T::run(x, Input::new(y), out)
+}
+
+/// [`fma`](super::fma), over `a`.
+#[inline]
+pub fn fma<T: elements::fma>(a: &mut [T], b: &[T], c: &[T]) {
+    let (a, out) = Output::in_place(a);
+    T::run(a, Input::new(b), Input::new(c), out)
+}
+
+/// [`mad`](super::mad), over `a`.
+#[inline]
+pub fn mad<T: elements::mad>(a: &mut [T], b: &[T], c: &[T]) {
+    let (a, out) = Output::in_place(a);
+    T::run(a, Input::new(b), Input::new(c), out)
 }
 
 #[cfg(feature = "special")]

@@ -16,10 +16,50 @@ pub mod simd;
 use super::support::types::*;
 pub use super::precise::*;
 
+#[cfg(any(feature = "common", feature = "integer"))]
+/// For `f16`, `f32`, `f64`, `bf16`: fmin(fmax(x, low), high). Undefined if low \> high.
+///
+/// For `i8`, `u8`, `i16`, `u16`, `i32`, `u32`, `i64`, `u64`: min(max(x, low), high).
+///
+/// For `f16`, `f32`, `f64`, `bf16`: Correctly rounded, within the freedom described, where !(low \> high). It is not correctly rounded, but has the same bits on every machine.
+///
+/// For `i8`, `u8`, `i16`, `u16`, `i32`, `u32`, `i64`, `u64`: Exact.
+///
+/// # Panics
+/// If the slices differ in length.
+#[inline]
+pub fn clamp<T: elements::clamp>(x: &[T], low: &[T], high: &[T], out: &mut [T]) {
+    T::run(Input::new(x), Input::new(low), Input::new(high), Output::new(out))
+}
+
+#[cfg(feature = "common")]
+/// x + (y - x) \* a, for a in \[0, 1\]. Of finite x and y it is finite, and exact at both ends.
+///
+/// Exact, or correctly rounded, or within an absolute error of max(max(abs(x), abs(y)) \* T::EPSILON, 2 \* T::MIN\_POSITIVE), where a \>= 0 \&\& a \<= 1. It is not correctly rounded, but has the same bits on every machine.
+///
+/// # Panics
+/// If the slices differ in length.
+#[inline]
+pub fn mix<T: elements::mix>(x: &[T], y: &[T], a: &[T], out: &mut [T]) {
+    T::run(Input::new(x), Input::new(y), Input::new(a), Output::new(out))
+}
+
+#[cfg(feature = "common")]
+/// 0 up to edge0, 1 from edge1 on, and a cubic that is level at both between them. Undefined unless edge0 \< edge1, or for NaN.
+///
+/// Exact, or correctly rounded, or within an absolute error of if edge0 \< x \&\& x \< edge1 { 4 \* T::EPSILON } else { 0 }, where edge0 \< edge1 \&\& !is\_nan(x). It is not correctly rounded, but has the same bits on every machine.
+///
+/// # Panics
+/// If the slices differ in length.
+#[inline]
+pub fn smoothstep<T: elements::smoothstep>(edge0: &[T], edge1: &[T], x: &[T], out: &mut [T]) {
+    T::run(Input::new(edge0), Input::new(edge1), Input::new(x), Output::new(out))
+}
+
 #[cfg(feature = "common")]
 /// x radians in degrees.
 ///
-/// Within 1 ULP.
+/// Exact, or correctly rounded.
 ///
 /// # Panics
 /// If the slices differ in length.
@@ -31,7 +71,7 @@ pub fn degrees<T: elements::degrees>(x: &[T], out: &mut [T]) {
 #[cfg(feature = "common")]
 /// x degrees in radians.
 ///
-/// Within 1 ULP.
+/// Exact, or correctly rounded.
 ///
 /// # Panics
 /// If the slices differ in length.
@@ -42,9 +82,7 @@ pub fn radians<T: elements::radians>(x: &[T], out: &mut [T]) {
 
 /// e to the power x.
 ///
-/// For `f16`, `f32`, `bf16`: Exact, or correctly rounded.
-///
-/// For `f64`: Within 1 ULP.
+/// Exact, or correctly rounded.
 ///
 /// # Panics
 /// If the slices differ in length.
@@ -55,9 +93,7 @@ pub fn exp<T: elements::exp>(x: &[T], out: &mut [T]) {
 
 /// 2 to the power x.
 ///
-/// For `f16`, `f32`, `bf16`: Exact, or correctly rounded.
-///
-/// For `f64`: Within 1 ULP.
+/// Exact, or correctly rounded.
 ///
 /// # Panics
 /// If the slices differ in length.
@@ -68,9 +104,7 @@ pub fn exp2<T: elements::exp2>(x: &[T], out: &mut [T]) {
 
 /// 10 to the power x.
 ///
-/// For `f16`, `f32`, `bf16`: Exact, or correctly rounded.
-///
-/// For `f64`: Within 1 ULP.
+/// Exact, or correctly rounded.
 ///
 /// # Panics
 /// If the slices differ in length.
@@ -81,9 +115,7 @@ pub fn exp10<T: elements::exp10>(x: &[T], out: &mut [T]) {
 
 /// e^x - 1, accurate near 0.
 ///
-/// For `f16`, `f32`, `bf16`: Exact, or correctly rounded.
-///
-/// For `f64`: Within 1 ULP.
+/// Exact, or correctly rounded.
 ///
 /// # Panics
 /// If the slices differ in length.
@@ -94,9 +126,7 @@ pub fn expm1<T: elements::expm1>(x: &[T], out: &mut [T]) {
 
 /// The natural logarithm.
 ///
-/// For `f16`, `f32`, `bf16`: Exact, or correctly rounded.
-///
-/// For `f64`: Within 1 ULP.
+/// Exact, or correctly rounded.
 ///
 /// # Panics
 /// If the slices differ in length.
@@ -107,9 +137,7 @@ pub fn log<T: elements::log>(x: &[T], out: &mut [T]) {
 
 /// The logarithm to base 2.
 ///
-/// For `f16`, `f32`, `bf16`: Exact, or correctly rounded.
-///
-/// For `f64`: Within 1 ULP.
+/// Exact, or correctly rounded.
 ///
 /// # Panics
 /// If the slices differ in length.
@@ -120,9 +148,7 @@ pub fn log2<T: elements::log2>(x: &[T], out: &mut [T]) {
 
 /// The logarithm to base 10.
 ///
-/// For `f16`, `f32`, `bf16`: Exact, or correctly rounded.
-///
-/// For `f64`: Within 1 ULP.
+/// Exact, or correctly rounded.
 ///
 /// # Panics
 /// If the slices differ in length.
@@ -133,9 +159,7 @@ pub fn log10<T: elements::log10>(x: &[T], out: &mut [T]) {
 
 /// ln(1 + x), accurate near 0.
 ///
-/// For `f16`, `f32`, `bf16`: Exact, or correctly rounded.
-///
-/// For `f64`: Within 1 ULP.
+/// Exact, or correctly rounded.
 ///
 /// # Panics
 /// If the slices differ in length.
@@ -146,9 +170,7 @@ pub fn log1p<T: elements::log1p>(x: &[T], out: &mut [T]) {
 
 /// The hyperbolic sine.
 ///
-/// For `f16`, `f32`, `bf16`: Exact, or correctly rounded.
-///
-/// For `f64`: Within 1 ULP.
+/// Exact, or correctly rounded.
 ///
 /// # Panics
 /// If the slices differ in length.
@@ -159,9 +181,7 @@ pub fn sinh<T: elements::sinh>(x: &[T], out: &mut [T]) {
 
 /// The hyperbolic cosine.
 ///
-/// For `f16`, `f32`, `bf16`: Exact, or correctly rounded.
-///
-/// For `f64`: Within 1 ULP.
+/// Exact, or correctly rounded.
 ///
 /// # Panics
 /// If the slices differ in length.
@@ -172,9 +192,7 @@ pub fn cosh<T: elements::cosh>(x: &[T], out: &mut [T]) {
 
 /// The hyperbolic tangent.
 ///
-/// For `f16`, `f32`, `bf16`: Exact, or correctly rounded.
-///
-/// For `f64`: Within 1 ULP.
+/// Exact, or correctly rounded.
 ///
 /// # Panics
 /// If the slices differ in length.
@@ -185,9 +203,7 @@ pub fn tanh<T: elements::tanh>(x: &[T], out: &mut [T]) {
 
 /// The inverse hyperbolic sine.
 ///
-/// For `f16`, `f32`, `bf16`: Exact, or correctly rounded.
-///
-/// For `f64`: Within 1 ULP.
+/// Exact, or correctly rounded.
 ///
 /// # Panics
 /// If the slices differ in length.
@@ -198,9 +214,7 @@ pub fn asinh<T: elements::asinh>(x: &[T], out: &mut [T]) {
 
 /// The inverse hyperbolic cosine.
 ///
-/// For `f16`, `f32`, `bf16`: Exact, or correctly rounded.
-///
-/// For `f64`: Within 1 ULP.
+/// Exact, or correctly rounded.
 ///
 /// # Panics
 /// If the slices differ in length.
@@ -211,9 +225,7 @@ pub fn acosh<T: elements::acosh>(x: &[T], out: &mut [T]) {
 
 /// The inverse hyperbolic tangent.
 ///
-/// For `f16`, `f32`, `bf16`: Exact, or correctly rounded.
-///
-/// For `f64`: Within 1 ULP.
+/// Exact, or correctly rounded.
 ///
 /// # Panics
 /// If the slices differ in length.
@@ -224,9 +236,7 @@ pub fn atanh<T: elements::atanh>(x: &[T], out: &mut [T]) {
 
 /// x to the power y.
 ///
-/// For `f16`, `bf16`: Exact, or correctly rounded.
-///
-/// For `f32`, `f64`: Within 1 ULP.
+/// Exact, or correctly rounded.
 ///
 /// # Panics
 /// If the slices differ in length.
@@ -237,7 +247,7 @@ pub fn pow<T: elements::pow>(x: &[T], y: &[T], out: &mut [T]) {
 
 /// x to the integer power n.
 ///
-/// Within 1 ULP.
+/// Exact, or correctly rounded.
 ///
 /// # Panics
 /// If the slices differ in length.
@@ -248,9 +258,7 @@ pub fn pown<T: elements::pown>(x: &[T], n: &[i32], out: &mut [T]) {
 
 /// x to the power y, as exp(y \* log(x)): NaN for a negative x, and for 0^0, ∞^0 and 1^∞.
 ///
-/// For `f16`, `bf16`: Exact, or correctly rounded.
-///
-/// For `f32`, `f64`: Within 1 ULP.
+/// Exact, or correctly rounded.
 ///
 /// # Panics
 /// If the slices differ in length.
@@ -261,7 +269,7 @@ pub fn powr<T: elements::powr>(x: &[T], y: &[T], out: &mut [T]) {
 
 /// The n-th root of x. NaN if n is 0, or if n is even and x is negative.
 ///
-/// Within 1 ULP.
+/// Exact, or correctly rounded.
 ///
 /// # Panics
 /// If the slices differ in length.
@@ -272,9 +280,7 @@ pub fn rootn<T: elements::rootn>(x: &[T], n: &[i32], out: &mut [T]) {
 
 /// The cube root.
 ///
-/// For `f16`, `f32`, `bf16`: Exact, or correctly rounded.
-///
-/// For `f64`: Within 1 ULP.
+/// Exact, or correctly rounded.
 ///
 /// # Panics
 /// If the slices differ in length.
@@ -285,9 +291,7 @@ pub fn cbrt<T: elements::cbrt>(x: &[T], out: &mut [T]) {
 
 /// 1 / sqrt(x).
 ///
-/// For `f16`, `f32`, `bf16`: Exact, or correctly rounded.
-///
-/// For `f64`: Within 1 ULP.
+/// Exact, or correctly rounded.
 ///
 /// # Panics
 /// If the slices differ in length.
@@ -298,9 +302,7 @@ pub fn rsqrt<T: elements::rsqrt>(x: &[T], out: &mut [T]) {
 
 /// sqrt(x² + y²), without overflow or underflow on the way.
 ///
-/// For `f16`, `bf16`: Exact, or correctly rounded.
-///
-/// For `f32`, `f64`: Within 1 ULP.
+/// Exact, or correctly rounded.
 ///
 /// # Panics
 /// If the slices differ in length.
@@ -322,9 +324,7 @@ pub fn sqrt<T: elements::sqrt>(x: &[T], out: &mut [T]) {
 
 /// The error function.
 ///
-/// For `f16`, `f32`, `bf16`: Exact, or correctly rounded.
-///
-/// For `f64`: Within 1 ULP.
+/// Exact, or correctly rounded.
 ///
 /// # Panics
 /// If the slices differ in length.
@@ -335,9 +335,7 @@ pub fn erf<T: elements::erf>(x: &[T], out: &mut [T]) {
 
 /// The complementary error function, 1 - erf(x).
 ///
-/// For `f16`, `f32`, `bf16`: Exact, or correctly rounded.
-///
-/// For `f64`: Within 1 ULP.
+/// Exact, or correctly rounded.
 ///
 /// # Panics
 /// If the slices differ in length.
@@ -348,9 +346,7 @@ pub fn erfc<T: elements::erfc>(x: &[T], out: &mut [T]) {
 
 /// The gamma function.
 ///
-/// For `f16`, `f32`, `bf16`: Exact, or correctly rounded.
-///
-/// For `f64`: Within 1 ULP.
+/// Exact, or correctly rounded.
 ///
 /// # Panics
 /// If the slices differ in length.
@@ -361,9 +357,7 @@ pub fn tgamma<T: elements::tgamma>(x: &[T], out: &mut [T]) {
 
 /// ln\|Γ(x)\|.
 ///
-/// For `f16`, `f32`, `bf16`: Exact, or correctly rounded.
-///
-/// For `f64`: Within 1 ULP.
+/// Exact, or correctly rounded.
 ///
 /// # Panics
 /// If the slices differ in length.
@@ -374,9 +368,7 @@ pub fn lgamma<T: elements::lgamma>(x: &[T], out: &mut [T]) {
 
 /// lgamma(x), and the sign of Γ(x). The sign is 0 for zeros, negative integers, -∞ and NaN.
 ///
-/// For `f16`, `f32`, `bf16`: Exact, or correctly rounded.
-///
-/// For `f64`: Within 1 ULP.
+/// Exact, or correctly rounded.
 ///
 /// # Panics
 /// If the slices differ in length.
@@ -387,9 +379,7 @@ pub fn lgamma_r<T: elements::lgamma_r>(x: &[T], out: &mut [T], out1: &mut [i32])
 
 /// The sine of x radians.
 ///
-/// For `f16`, `f32`, `bf16`: Exact, or correctly rounded.
-///
-/// For `f64`: Within 1 ULP.
+/// Exact, or correctly rounded.
 ///
 /// # Panics
 /// If the slices differ in length.
@@ -400,9 +390,7 @@ pub fn sin<T: elements::sin>(x: &[T], out: &mut [T]) {
 
 /// The cosine of x radians.
 ///
-/// For `f16`, `f32`, `bf16`: Exact, or correctly rounded.
-///
-/// For `f64`: Within 1 ULP.
+/// Exact, or correctly rounded.
 ///
 /// # Panics
 /// If the slices differ in length.
@@ -413,9 +401,7 @@ pub fn cos<T: elements::cos>(x: &[T], out: &mut [T]) {
 
 /// The sine and the cosine of x radians.
 ///
-/// For `f16`, `f32`, `bf16`: Exact, or correctly rounded.
-///
-/// For `f64`: Within 1 ULP.
+/// Exact, or correctly rounded.
 ///
 /// # Panics
 /// If the slices differ in length.
@@ -426,9 +412,7 @@ pub fn sincos<T: elements::sincos>(x: &[T], out: &mut [T], out1: &mut [T]) {
 
 /// The tangent of x radians.
 ///
-/// For `f16`, `f32`, `bf16`: Exact, or correctly rounded.
-///
-/// For `f64`: Within 1 ULP.
+/// Exact, or correctly rounded.
 ///
 /// # Panics
 /// If the slices differ in length.
@@ -439,9 +423,7 @@ pub fn tan<T: elements::tan>(x: &[T], out: &mut [T]) {
 
 /// sin(πx). An integer gives a zero with the sign of x.
 ///
-/// For `f16`, `f32`, `bf16`: Exact, or correctly rounded.
-///
-/// For `f64`: Within 1 ULP.
+/// Exact, or correctly rounded.
 ///
 /// # Panics
 /// If the slices differ in length.
@@ -452,9 +434,7 @@ pub fn sinpi<T: elements::sinpi>(x: &[T], out: &mut [T]) {
 
 /// cos(πx). Its zeros are +0.
 ///
-/// For `f16`, `f32`, `bf16`: Exact, or correctly rounded.
-///
-/// For `f64`: Within 1 ULP.
+/// Exact, or correctly rounded.
 ///
 /// # Panics
 /// If the slices differ in length.
@@ -465,9 +445,7 @@ pub fn cospi<T: elements::cospi>(x: &[T], out: &mut [T]) {
 
 /// tan(πx). Its zeros and poles have the sign of sinpi(x) / cospi(x).
 ///
-/// For `f16`, `f32`, `bf16`: Exact, or correctly rounded.
-///
-/// For `f64`: Within 1 ULP.
+/// Exact, or correctly rounded.
 ///
 /// # Panics
 /// If the slices differ in length.
@@ -478,9 +456,7 @@ pub fn tanpi<T: elements::tanpi>(x: &[T], out: &mut [T]) {
 
 /// The angle in \[-π/2, π/2\] whose sine is x.
 ///
-/// For `f16`, `f32`, `bf16`: Exact, or correctly rounded.
-///
-/// For `f64`: Within 1 ULP.
+/// Exact, or correctly rounded.
 ///
 /// # Panics
 /// If the slices differ in length.
@@ -491,9 +467,7 @@ pub fn asin<T: elements::asin>(x: &[T], out: &mut [T]) {
 
 /// The angle in \[0, π\] whose cosine is x.
 ///
-/// For `f16`, `f32`, `bf16`: Exact, or correctly rounded.
-///
-/// For `f64`: Within 1 ULP.
+/// Exact, or correctly rounded.
 ///
 /// # Panics
 /// If the slices differ in length.
@@ -504,9 +478,7 @@ pub fn acos<T: elements::acos>(x: &[T], out: &mut [T]) {
 
 /// The angle in \[-π/2, π/2\] whose tangent is x.
 ///
-/// For `f16`, `f32`, `bf16`: Exact, or correctly rounded.
-///
-/// For `f64`: Within 1 ULP.
+/// Exact, or correctly rounded.
 ///
 /// # Panics
 /// If the slices differ in length.
@@ -517,9 +489,7 @@ pub fn atan<T: elements::atan>(x: &[T], out: &mut [T]) {
 
 /// The angle of the point (x, y), in \[-π, π\], with the sign of y.
 ///
-/// For `f16`, `bf16`: Exact, or correctly rounded.
-///
-/// For `f32`, `f64`: Within 1 ULP.
+/// Exact, or correctly rounded.
 ///
 /// # Panics
 /// If the slices differ in length.
@@ -530,9 +500,7 @@ pub fn atan2<T: elements::atan2>(y: &[T], x: &[T], out: &mut [T]) {
 
 /// asin(x) / π.
 ///
-/// For `f16`, `f32`, `bf16`: Exact, or correctly rounded.
-///
-/// For `f64`: Within 1 ULP.
+/// Exact, or correctly rounded.
 ///
 /// # Panics
 /// If the slices differ in length.
@@ -543,9 +511,7 @@ pub fn asinpi<T: elements::asinpi>(x: &[T], out: &mut [T]) {
 
 /// acos(x) / π.
 ///
-/// For `f16`, `f32`, `bf16`: Exact, or correctly rounded.
-///
-/// For `f64`: Within 1 ULP.
+/// Exact, or correctly rounded.
 ///
 /// # Panics
 /// If the slices differ in length.
@@ -556,9 +522,7 @@ pub fn acospi<T: elements::acospi>(x: &[T], out: &mut [T]) {
 
 /// atan(x) / π.
 ///
-/// For `f16`, `f32`, `bf16`: Exact, or correctly rounded.
-///
-/// For `f64`: Within 1 ULP.
+/// Exact, or correctly rounded.
 ///
 /// # Panics
 /// If the slices differ in length.
@@ -569,15 +533,321 @@ pub fn atanpi<T: elements::atanpi>(x: &[T], out: &mut [T]) {
 
 /// atan2(y, x) / π.
 ///
-/// For `f16`, `bf16`: Exact, or correctly rounded.
-///
-/// For `f32`, `f64`: Within 1 ULP.
+/// Exact, or correctly rounded.
 ///
 /// # Panics
 /// If the slices differ in length.
 #[inline]
 pub fn atan2pi<T: elements::atan2pi>(y: &[T], x: &[T], out: &mut [T]) {
     T::run(Input::new(y), Input::new(x), Output::new(out))
+}
+
+/// The cosine of x radians, to at least 10 bits.
+///
+/// Within 8192 ULP, where !is\_finite(x) \|\| abs(x) \<= exp2(16). It is not correctly rounded, but has the same bits on every machine.
+///
+/// # Panics
+/// If the slices differ in length.
+#[inline]
+pub fn half_cos<T: elements::half_cos>(x: &[T], out: &mut [T]) {
+    T::run(Input::new(x), Output::new(out))
+}
+
+/// x / y, to at least 10 bits.
+///
+/// Within 8192 ULP. It is not correctly rounded, but has the same bits on every machine.
+///
+/// # Panics
+/// If the slices differ in length.
+#[inline]
+pub fn half_divide<T: elements::half_divide>(x: &[T], y: &[T], out: &mut [T]) {
+    T::run(Input::new(x), Input::new(y), Output::new(out))
+}
+
+/// e to the power x, to at least 10 bits.
+///
+/// Within 8192 ULP. It is not correctly rounded, but has the same bits on every machine.
+///
+/// # Panics
+/// If the slices differ in length.
+#[inline]
+pub fn half_exp<T: elements::half_exp>(x: &[T], out: &mut [T]) {
+    T::run(Input::new(x), Output::new(out))
+}
+
+/// 2 to the power x, to at least 10 bits.
+///
+/// Within 8192 ULP. It is not correctly rounded, but has the same bits on every machine.
+///
+/// # Panics
+/// If the slices differ in length.
+#[inline]
+pub fn half_exp2<T: elements::half_exp2>(x: &[T], out: &mut [T]) {
+    T::run(Input::new(x), Output::new(out))
+}
+
+/// 10 to the power x, to at least 10 bits.
+///
+/// Within 8192 ULP. It is not correctly rounded, but has the same bits on every machine.
+///
+/// # Panics
+/// If the slices differ in length.
+#[inline]
+pub fn half_exp10<T: elements::half_exp10>(x: &[T], out: &mut [T]) {
+    T::run(Input::new(x), Output::new(out))
+}
+
+/// The natural logarithm, to at least 10 bits.
+///
+/// Within 8192 ULP. It is not correctly rounded, but has the same bits on every machine.
+///
+/// # Panics
+/// If the slices differ in length.
+#[inline]
+pub fn half_log<T: elements::half_log>(x: &[T], out: &mut [T]) {
+    T::run(Input::new(x), Output::new(out))
+}
+
+/// The logarithm to base 2, to at least 10 bits.
+///
+/// Within 8192 ULP. It is not correctly rounded, but has the same bits on every machine.
+///
+/// # Panics
+/// If the slices differ in length.
+#[inline]
+pub fn half_log2<T: elements::half_log2>(x: &[T], out: &mut [T]) {
+    T::run(Input::new(x), Output::new(out))
+}
+
+/// The logarithm to base 10, to at least 10 bits.
+///
+/// Within 8192 ULP. It is not correctly rounded, but has the same bits on every machine.
+///
+/// # Panics
+/// If the slices differ in length.
+#[inline]
+pub fn half_log10<T: elements::half_log10>(x: &[T], out: &mut [T]) {
+    T::run(Input::new(x), Output::new(out))
+}
+
+/// x to the power y, for an x that is not negative, to at least 10 bits.
+///
+/// Within 8192 ULP. It is not correctly rounded, but has the same bits on every machine.
+///
+/// # Panics
+/// If the slices differ in length.
+#[inline]
+pub fn half_powr<T: elements::half_powr>(x: &[T], y: &[T], out: &mut [T]) {
+    T::run(Input::new(x), Input::new(y), Output::new(out))
+}
+
+/// 1 / x, to at least 10 bits.
+///
+/// Within 8192 ULP. It is not correctly rounded, but has the same bits on every machine.
+///
+/// # Panics
+/// If the slices differ in length.
+#[inline]
+pub fn half_recip<T: elements::half_recip>(x: &[T], out: &mut [T]) {
+    T::run(Input::new(x), Output::new(out))
+}
+
+/// 1 / sqrt(x), to at least 10 bits.
+///
+/// Within 8192 ULP. It is not correctly rounded, but has the same bits on every machine.
+///
+/// # Panics
+/// If the slices differ in length.
+#[inline]
+pub fn half_rsqrt<T: elements::half_rsqrt>(x: &[T], out: &mut [T]) {
+    T::run(Input::new(x), Output::new(out))
+}
+
+/// The sine of x radians, to at least 10 bits.
+///
+/// Within 8192 ULP, where !is\_finite(x) \|\| abs(x) \<= exp2(16). It is not correctly rounded, but has the same bits on every machine.
+///
+/// # Panics
+/// If the slices differ in length.
+#[inline]
+pub fn half_sin<T: elements::half_sin>(x: &[T], out: &mut [T]) {
+    T::run(Input::new(x), Output::new(out))
+}
+
+/// The square root, to at least 10 bits.
+///
+/// Within 8192 ULP. It is not correctly rounded, but has the same bits on every machine.
+///
+/// # Panics
+/// If the slices differ in length.
+#[inline]
+pub fn half_sqrt<T: elements::half_sqrt>(x: &[T], out: &mut [T]) {
+    T::run(Input::new(x), Output::new(out))
+}
+
+/// The tangent of x radians, to at least 10 bits.
+///
+/// Within 8192 ULP, where !is\_finite(x) \|\| abs(x) \<= exp2(16). It is not correctly rounded, but has the same bits on every machine.
+///
+/// # Panics
+/// If the slices differ in length.
+#[inline]
+pub fn half_tan<T: elements::half_tan>(x: &[T], out: &mut [T]) {
+    T::run(Input::new(x), Output::new(out))
+}
+
+/// The cosine of x radians, as the hardware approximates it.
+///
+/// Exact, or correctly rounded, or within an absolute error of if abs(x) \<= 2 \* pi { exp2(-19) } else { exp2(-14) }, where abs(x) \<= 100 \* pi. It is not correctly rounded, but has the same bits on every machine.
+///
+/// # Panics
+/// If the slices differ in length.
+#[inline]
+pub fn native_cos<T: elements::native_cos>(x: &[T], out: &mut [T]) {
+    T::run(Input::new(x), Output::new(out))
+}
+
+/// x / y, as the hardware approximates it.
+///
+/// Within 6146 ULP, where abs(x) \>= T::MIN\_POSITIVE \&\& abs(y) \>= T::MIN\_POSITIVE \&\& abs(y) \<= exp2(125) \&\& abs(log2(abs(x / y))) \<= 125. It is not correctly rounded, but has the same bits on every machine.
+///
+/// # Panics
+/// If the slices differ in length.
+#[inline]
+pub fn native_divide<T: elements::native_divide>(x: &[T], y: &[T], out: &mut [T]) {
+    T::run(Input::new(x), Input::new(y), Output::new(out))
+}
+
+/// e to the power x, as the hardware approximates it.
+///
+/// Within 128 ULP, where abs(x) \<= 86. It is not correctly rounded, but has the same bits on every machine.
+///
+/// # Panics
+/// If the slices differ in length.
+#[inline]
+pub fn native_exp<T: elements::native_exp>(x: &[T], out: &mut [T]) {
+    T::run(Input::new(x), Output::new(out))
+}
+
+/// 2 to the power x, as the hardware approximates it.
+///
+/// Within 4 ULP, where x \>= -125 \&\& x \<= 127. It is not correctly rounded, but has the same bits on every machine.
+///
+/// # Panics
+/// If the slices differ in length.
+#[inline]
+pub fn native_exp2<T: elements::native_exp2>(x: &[T], out: &mut [T]) {
+    T::run(Input::new(x), Output::new(out))
+}
+
+/// 10 to the power x, as the hardware approximates it.
+///
+/// Within 128 ULP, where abs(x) \<= 37. It is not correctly rounded, but has the same bits on every machine.
+///
+/// # Panics
+/// If the slices differ in length.
+#[inline]
+pub fn native_exp10<T: elements::native_exp10>(x: &[T], out: &mut [T]) {
+    T::run(Input::new(x), Output::new(out))
+}
+
+/// The natural logarithm, as the hardware approximates it.
+///
+/// Within 10 ULP, or within an absolute error of exp2(-22), where x \>= T::MIN\_POSITIVE. It is not correctly rounded, but has the same bits on every machine.
+///
+/// # Panics
+/// If the slices differ in length.
+#[inline]
+pub fn native_log<T: elements::native_log>(x: &[T], out: &mut [T]) {
+    T::run(Input::new(x), Output::new(out))
+}
+
+/// The logarithm to base 2, as the hardware approximates it.
+///
+/// Within 4 ULP, or within an absolute error of exp2(-22), where x \>= T::MIN\_POSITIVE. It is not correctly rounded, but has the same bits on every machine.
+///
+/// # Panics
+/// If the slices differ in length.
+#[inline]
+pub fn native_log2<T: elements::native_log2>(x: &[T], out: &mut [T]) {
+    T::run(Input::new(x), Output::new(out))
+}
+
+/// The logarithm to base 10, as the hardware approximates it.
+///
+/// Within 10 ULP, or within an absolute error of exp2(-22), where x \>= T::MIN\_POSITIVE. It is not correctly rounded, but has the same bits on every machine.
+///
+/// # Panics
+/// If the slices differ in length.
+#[inline]
+pub fn native_log10<T: elements::native_log10>(x: &[T], out: &mut [T]) {
+    T::run(Input::new(x), Output::new(out))
+}
+
+/// x to the power y, for an x that is not negative, as the hardware approximates it.
+///
+/// Within 1024 ULP, where x \>= T::MIN\_POSITIVE \&\& abs(y) \<= 124 \&\& abs(y \* log2(x)) \<= 124. It is not correctly rounded, but has the same bits on every machine.
+///
+/// # Panics
+/// If the slices differ in length.
+#[inline]
+pub fn native_powr<T: elements::native_powr>(x: &[T], y: &[T], out: &mut [T]) {
+    T::run(Input::new(x), Input::new(y), Output::new(out))
+}
+
+/// 1 / x, as the hardware approximates it.
+///
+/// Within 6144 ULP, where abs(x) \>= T::MIN\_POSITIVE \&\& abs(x) \<= exp2(125). It is not correctly rounded, but has the same bits on every machine.
+///
+/// # Panics
+/// If the slices differ in length.
+#[inline]
+pub fn native_recip<T: elements::native_recip>(x: &[T], out: &mut [T]) {
+    T::run(Input::new(x), Output::new(out))
+}
+
+/// 1 / sqrt(x), as the hardware approximates it.
+///
+/// Within 6144 ULP, where x \>= T::MIN\_POSITIVE. It is not correctly rounded, but has the same bits on every machine.
+///
+/// # Panics
+/// If the slices differ in length.
+#[inline]
+pub fn native_rsqrt<T: elements::native_rsqrt>(x: &[T], out: &mut [T]) {
+    T::run(Input::new(x), Output::new(out))
+}
+
+/// The sine of x radians, as the hardware approximates it.
+///
+/// Exact, or correctly rounded, or within an absolute error of if abs(x) \<= 2 \* pi { exp2(-19) } else { exp2(-14) }, where abs(x) \>= T::MIN\_POSITIVE \&\& abs(x) \<= 100 \* pi. It is not correctly rounded, but has the same bits on every machine.
+///
+/// # Panics
+/// If the slices differ in length.
+#[inline]
+pub fn native_sin<T: elements::native_sin>(x: &[T], out: &mut [T]) {
+    T::run(Input::new(x), Output::new(out))
+}
+
+/// The square root, as the hardware approximates it.
+///
+/// Within 2 ULP, where x == 0 \|\| x \>= T::MIN\_POSITIVE. It is not correctly rounded, but has the same bits on every machine.
+///
+/// # Panics
+/// If the slices differ in length.
+#[inline]
+pub fn native_sqrt<T: elements::native_sqrt>(x: &[T], out: &mut [T]) {
+    T::run(Input::new(x), Output::new(out))
+}
+
+/// The tangent of x radians, as the hardware approximates it.
+///
+/// Exact, or correctly rounded, or within an absolute error of exp2(-18) / pow(cos(x), 2) + exp2(-11) \* abs(tan(x)), where abs(x) \>= T::MIN\_POSITIVE \&\& abs(x) \<= 2 \* pi \&\& abs(cos(x)) \>= exp2(-10). It is not correctly rounded, but has the same bits on every machine.
+///
+/// # Panics
+/// If the slices differ in length.
+#[inline]
+pub fn native_tan<T: elements::native_tan>(x: &[T], out: &mut [T]) {
+    T::run(Input::new(x), Output::new(out))
 }
 
 /// The exponent of x, as a float: floor(log2(\|x\|)).
@@ -633,6 +903,17 @@ pub fn remainder<T: elements::remainder>(x: &[T], y: &[T], out: &mut [T]) {
 #[inline]
 pub fn remquo<T: elements::remquo>(x: &[T], y: &[T], out: &mut [T], out1: &mut [i32]) {
     T::run(Input::new(x), Input::new(y), Output::new(out), Output::new(out1))
+}
+
+/// x \* 2^n, rounded once.
+///
+/// Exact, or correctly rounded.
+///
+/// # Panics
+/// If the slices differ in length.
+#[inline]
+pub fn ldexp<T: elements::ldexp>(x: &[T], n: &[i32], out: &mut [T]) {
+    T::run(Input::new(x), Input::new(n), Output::new(out))
 }
 
 /// The number next to x in the direction of y, or y if they are equal.
@@ -736,9 +1017,7 @@ pub fn fdim<T: elements::fdim>(x: &[T], y: &[T], out: &mut [T]) {
 
 /// The greater of x and y. A NaN is ignored, and of two zeros either is the result.
 ///
-/// For `f16`, `bf16`: Exact, or correctly rounded.
-///
-/// For `f32`, `f64`: Correctly rounded, within the freedom described.
+/// Exact, or correctly rounded.
 ///
 /// # Panics
 /// If the slices differ in length.
@@ -749,9 +1028,7 @@ pub fn fmax<T: elements::fmax>(x: &[T], y: &[T], out: &mut [T]) {
 
 /// The lesser of x and y. A NaN is ignored, and of two zeros either is the result.
 ///
-/// For `f16`, `bf16`: Exact, or correctly rounded.
-///
-/// For `f32`, `f64`: Correctly rounded, within the freedom described.
+/// Exact, or correctly rounded.
 ///
 /// # Panics
 /// If the slices differ in length.
@@ -762,9 +1039,7 @@ pub fn fmin<T: elements::fmin>(x: &[T], y: &[T], out: &mut [T]) {
 
 /// Whichever of x and y has the greater magnitude, or else fmax(x, y).
 ///
-/// For `f16`, `bf16`: Exact, or correctly rounded.
-///
-/// For `f32`, `f64`: Correctly rounded, within the freedom described.
+/// Exact, or correctly rounded.
 ///
 /// # Panics
 /// If the slices differ in length.
@@ -775,9 +1050,7 @@ pub fn maxmag<T: elements::maxmag>(x: &[T], y: &[T], out: &mut [T]) {
 
 /// Whichever of x and y has the lesser magnitude, or else fmin(x, y).
 ///
-/// For `f16`, `bf16`: Exact, or correctly rounded.
-///
-/// For `f32`, `f64`: Correctly rounded, within the freedom described.
+/// Exact, or correctly rounded.
 ///
 /// # Panics
 /// If the slices differ in length.
@@ -786,12 +1059,34 @@ pub fn minmag<T: elements::minmag>(x: &[T], y: &[T], out: &mut [T]) {
     T::run(Input::new(x), Input::new(y), Output::new(out))
 }
 
+/// a \* b + c, rounded once.
+///
+/// Exact, or correctly rounded.
+///
+/// # Panics
+/// If the slices differ in length.
+#[inline]
+pub fn fma<T: elements::fma>(a: &[T], b: &[T], c: &[T], out: &mut [T]) {
+    T::run(Input::new(a), Input::new(b), Input::new(c), Output::new(out))
+}
+
+/// a \* b + c, fused where that is an instruction, and in the rounded tier.
+///
+/// Exact, or correctly rounded.
+///
+/// # Panics
+/// If the slices differ in length.
+#[inline]
+pub fn mad<T: elements::mad>(a: &[T], b: &[T], c: &[T], out: &mut [T]) {
+    T::run(Input::new(a), Input::new(b), Input::new(c), Output::new(out))
+}
+
 #[cfg(feature = "special")]
 /// The y for which erf(y) = x.
 ///
 /// For `f16`, `f32`, `bf16`: Exact, or correctly rounded.
 ///
-/// For `f64`: Within 1 ULP.
+/// For `f64`: Within 1 ULP. It is not correctly rounded, but has the same bits on every machine.
 ///
 /// # Panics
 /// If the slices differ in length.
@@ -805,7 +1100,7 @@ pub fn erfinv<T: elements::erfinv>(x: &[T], out: &mut [T]) {
 ///
 /// For `f16`, `f32`, `bf16`: Exact, or correctly rounded.
 ///
-/// For `f64`: Within 1 ULP.
+/// For `f64`: Within 1 ULP. It is not correctly rounded, but has the same bits on every machine.
 ///
 /// # Panics
 /// If the slices differ in length.
@@ -819,7 +1114,7 @@ pub fn erfcinv<T: elements::erfcinv>(x: &[T], out: &mut [T]) {
 ///
 /// For `f16`, `f32`, `bf16`: Exact, or correctly rounded.
 ///
-/// For `f64`: Within 1 ULP.
+/// For `f64`: Within 1 ULP. It is not correctly rounded, but has the same bits on every machine.
 ///
 /// # Panics
 /// If the slices differ in length.
@@ -833,7 +1128,7 @@ pub fn erfcx<T: elements::erfcx>(x: &[T], out: &mut [T]) {
 ///
 /// For `f16`, `f32`, `bf16`: Exact, or correctly rounded.
 ///
-/// For `f64`: Within 1 ULP.
+/// For `f64`: Within 1 ULP. It is not correctly rounded, but has the same bits on every machine.
 ///
 /// # Panics
 /// If the slices differ in length.
@@ -847,7 +1142,7 @@ pub fn normcdf<T: elements::normcdf>(x: &[T], out: &mut [T]) {
 ///
 /// For `f16`, `f32`, `bf16`: Exact, or correctly rounded.
 ///
-/// For `f64`: Within 1 ULP.
+/// For `f64`: Within 1 ULP. It is not correctly rounded, but has the same bits on every machine.
 ///
 /// # Panics
 /// If the slices differ in length.
@@ -861,7 +1156,7 @@ pub fn normcdfinv<T: elements::normcdfinv>(x: &[T], out: &mut [T]) {
 ///
 /// For `f16`, `f32`, `bf16`: Exact, or correctly rounded.
 ///
-/// For `f64`: Within 1 ULP.
+/// For `f64`: Within 1 ULP. It is not correctly rounded, but has the same bits on every machine.
 ///
 /// # Panics
 /// If the slices differ in length.
@@ -875,7 +1170,7 @@ pub fn j0<T: elements::j0>(x: &[T], out: &mut [T]) {
 ///
 /// For `f16`, `f32`, `bf16`: Exact, or correctly rounded.
 ///
-/// For `f64`: Within 1 ULP.
+/// For `f64`: Within 1 ULP. It is not correctly rounded, but has the same bits on every machine.
 ///
 /// # Panics
 /// If the slices differ in length.
@@ -889,7 +1184,7 @@ pub fn j1<T: elements::j1>(x: &[T], out: &mut [T]) {
 ///
 /// For `f16`, `f32`, `bf16`: Exact, or correctly rounded.
 ///
-/// For `f64`: Within 1 ULP.
+/// For `f64`: Within 1 ULP. It is not correctly rounded, but has the same bits on every machine.
 ///
 /// # Panics
 /// If the slices differ in length.
@@ -903,7 +1198,7 @@ pub fn y0<T: elements::y0>(x: &[T], out: &mut [T]) {
 ///
 /// For `f16`, `f32`, `bf16`: Exact, or correctly rounded.
 ///
-/// For `f64`: Within 1 ULP.
+/// For `f64`: Within 1 ULP. It is not correctly rounded, but has the same bits on every machine.
 ///
 /// # Panics
 /// If the slices differ in length.
@@ -915,7 +1210,7 @@ pub fn y1<T: elements::y1>(x: &[T], out: &mut [T]) {
 #[cfg(feature = "special")]
 /// The Bessel function of the first kind and order n. Where it oscillates, its error is absolute.
 ///
-/// Within 1 ULP, or within an absolute error of if abs(x) \> abs(n) \&\& abs(n) \> 1 \&\& is\_finite(x) { T::EPSILON / 2 / root(x \* x - n \* n + pow(abs(n), 4 / 3), 4) } else { 0 }, where abs(n) \<= 1024.
+/// Within 1 ULP, or within an absolute error of if abs(x) \> abs(n) \&\& abs(n) \> 1 \&\& is\_finite(x) { T::EPSILON / 2 / root(x \* x - n \* n + pow(abs(n), 4 / 3), 4) } else { 0 }, where abs(n) \<= 1024. It is not correctly rounded, but has the same bits on every machine.
 ///
 /// # Panics
 /// If the slices differ in length.
@@ -927,7 +1222,7 @@ pub fn jn<T: elements::jn<T1>, T1>(n: &[T], x: &[T1], out: &mut [T1]) {
 #[cfg(feature = "special")]
 /// The Bessel function of the second kind and order n. Where it oscillates, its error is absolute.
 ///
-/// Within 1 ULP, or within an absolute error of if abs(x) \> abs(n) \&\& abs(n) \> 1 \&\& is\_finite(x) { T::EPSILON / 2 / root(x \* x - n \* n + pow(abs(n), 4 / 3), 4) } else { 0 }, where abs(n) \<= 1024.
+/// Within 1 ULP, or within an absolute error of if abs(x) \> abs(n) \&\& abs(n) \> 1 \&\& is\_finite(x) { T::EPSILON / 2 / root(x \* x - n \* n + pow(abs(n), 4 / 3), 4) } else { 0 }, where abs(n) \<= 1024. It is not correctly rounded, but has the same bits on every machine.
 ///
 /// # Panics
 /// If the slices differ in length.
@@ -941,7 +1236,7 @@ pub fn yn<T: elements::yn<T1>, T1>(n: &[T], x: &[T1], out: &mut [T1]) {
 ///
 /// For `f16`, `f32`, `bf16`: Exact, or correctly rounded.
 ///
-/// For `f64`: Within 1 ULP.
+/// For `f64`: Within 1 ULP. It is not correctly rounded, but has the same bits on every machine.
 ///
 /// # Panics
 /// If the slices differ in length.
@@ -955,7 +1250,7 @@ pub fn i0<T: elements::i0>(x: &[T], out: &mut [T]) {
 ///
 /// For `f16`, `f32`, `bf16`: Exact, or correctly rounded.
 ///
-/// For `f64`: Within 1 ULP.
+/// For `f64`: Within 1 ULP. It is not correctly rounded, but has the same bits on every machine.
 ///
 /// # Panics
 /// If the slices differ in length.
@@ -969,7 +1264,7 @@ pub fn i1<T: elements::i1>(x: &[T], out: &mut [T]) {
 ///
 /// For `f16`, `f32`, `bf16`: Exact, or correctly rounded.
 ///
-/// For `f64`: Within 1 ULP.
+/// For `f64`: Within 1 ULP. It is not correctly rounded, but has the same bits on every machine.
 ///
 /// # Panics
 /// If the slices differ in length.
@@ -981,7 +1276,7 @@ pub fn rcbrt<T: elements::rcbrt>(x: &[T], out: &mut [T]) {
 #[cfg(feature = "special")]
 /// 1 / sqrt(x² + y²), without overflow or underflow on the way.
 ///
-/// Within 1 ULP.
+/// Within 1 ULP. It is not correctly rounded, but has the same bits on every machine.
 ///
 /// # Panics
 /// If the slices differ in length.
@@ -993,7 +1288,7 @@ pub fn rhypot<T: elements::rhypot>(x: &[T], y: &[T], out: &mut [T]) {
 #[cfg(feature = "special")]
 /// sqrt(a² + b² + c²), without overflow or underflow on the way.
 ///
-/// Within 1 ULP.
+/// Within 1 ULP. It is not correctly rounded, but has the same bits on every machine.
 ///
 /// # Panics
 /// If the slices differ in length.
@@ -1005,7 +1300,7 @@ pub fn norm3d<T: elements::norm3d>(a: &[T], b: &[T], c: &[T], out: &mut [T]) {
 #[cfg(feature = "special")]
 /// 1 / norm3d(a, b, c).
 ///
-/// Within 1 ULP.
+/// Within 1 ULP. It is not correctly rounded, but has the same bits on every machine.
 ///
 /// # Panics
 /// If the slices differ in length.
@@ -1017,7 +1312,7 @@ pub fn rnorm3d<T: elements::rnorm3d>(a: &[T], b: &[T], c: &[T], out: &mut [T]) {
 #[cfg(feature = "special")]
 /// sqrt(a² + b² + c² + d²), without overflow or underflow on the way.
 ///
-/// Within 1 ULP.
+/// Within 1 ULP. It is not correctly rounded, but has the same bits on every machine.
 ///
 /// # Panics
 /// If the slices differ in length.
@@ -1029,7 +1324,7 @@ pub fn norm4d<T: elements::norm4d>(a: &[T], b: &[T], c: &[T], d: &[T], out: &mut
 #[cfg(feature = "special")]
 /// 1 / norm4d(a, b, c, d).
 ///
-/// Within 1 ULP.
+/// Within 1 ULP. It is not correctly rounded, but has the same bits on every machine.
 ///
 /// # Panics
 /// If the slices differ in length.
@@ -1043,7 +1338,7 @@ pub fn rnorm4d<T: elements::rnorm4d>(a: &[T], b: &[T], c: &[T], d: &[T], out: &m
 ///
 /// For `f16`, `f32`, `bf16`: Exact, or correctly rounded.
 ///
-/// For `f64`: Within 1 ULP.
+/// For `f64`: Within 1 ULP. It is not correctly rounded, but has the same bits on every machine.
 ///
 /// # Panics
 /// If the slices differ in length.

@@ -39,6 +39,27 @@ macro_rules! best {
     }};
 }
 
+#[cfg(any(feature = "common", feature = "integer"))]
+/// [`clamp`](super::clamp) of one value.
+#[inline]
+pub fn clamp<T: elements::clamp>(x: T, low: T, high: T) -> T {
+    best!(T, [x, low, high], [out])
+}
+
+#[cfg(feature = "common")]
+/// [`mix`](super::mix) of one value.
+#[inline]
+pub fn mix<T: elements::mix>(x: T, y: T, a: T) -> T {
+    best!(T, [x, y, a], [out])
+}
+
+#[cfg(feature = "common")]
+/// [`smoothstep`](super::smoothstep) of one value.
+#[inline]
+pub fn smoothstep<T: elements::smoothstep>(edge0: T, edge1: T, x: T) -> T {
+    best!(T, [edge0, edge1, x], [out])
+}
+
 #[cfg(feature = "common")]
 /// [`degrees`](super::degrees) of one value.
 #[inline]
@@ -305,6 +326,174 @@ pub fn atan2pi<T: elements::atan2pi>(y: T, x: T) -> T {
     best!(T, [y, x], [out])
 }
 
+/// [`half_cos`](super::half_cos) of one value.
+#[inline]
+pub fn half_cos<T: elements::half_cos>(x: T) -> T {
+    best!(T, [x], [out])
+}
+
+/// [`half_divide`](super::half_divide) of one value.
+#[inline]
+pub fn half_divide<T: elements::half_divide>(x: T, y: T) -> T {
+    best!(T, [x, y], [out])
+}
+
+/// [`half_exp`](super::half_exp) of one value.
+#[inline]
+pub fn half_exp<T: elements::half_exp>(x: T) -> T {
+    best!(T, [x], [out])
+}
+
+/// [`half_exp2`](super::half_exp2) of one value.
+#[inline]
+pub fn half_exp2<T: elements::half_exp2>(x: T) -> T {
+    best!(T, [x], [out])
+}
+
+/// [`half_exp10`](super::half_exp10) of one value.
+#[inline]
+pub fn half_exp10<T: elements::half_exp10>(x: T) -> T {
+    best!(T, [x], [out])
+}
+
+/// [`half_log`](super::half_log) of one value.
+#[inline]
+pub fn half_log<T: elements::half_log>(x: T) -> T {
+    best!(T, [x], [out])
+}
+
+/// [`half_log2`](super::half_log2) of one value.
+#[inline]
+pub fn half_log2<T: elements::half_log2>(x: T) -> T {
+    best!(T, [x], [out])
+}
+
+/// [`half_log10`](super::half_log10) of one value.
+#[inline]
+pub fn half_log10<T: elements::half_log10>(x: T) -> T {
+    best!(T, [x], [out])
+}
+
+/// [`half_powr`](super::half_powr) of one value.
+#[inline]
+pub fn half_powr<T: elements::half_powr>(x: T, y: T) -> T {
+    best!(T, [x, y], [out])
+}
+
+/// [`half_recip`](super::half_recip) of one value.
+#[inline]
+pub fn half_recip<T: elements::half_recip>(x: T) -> T {
+    best!(T, [x], [out])
+}
+
+/// [`half_rsqrt`](super::half_rsqrt) of one value.
+#[inline]
+pub fn half_rsqrt<T: elements::half_rsqrt>(x: T) -> T {
+    best!(T, [x], [out])
+}
+
+/// [`half_sin`](super::half_sin) of one value.
+#[inline]
+pub fn half_sin<T: elements::half_sin>(x: T) -> T {
+    best!(T, [x], [out])
+}
+
+/// [`half_sqrt`](super::half_sqrt) of one value.
+#[inline]
+pub fn half_sqrt<T: elements::half_sqrt>(x: T) -> T {
+    best!(T, [x], [out])
+}
+
+/// [`half_tan`](super::half_tan) of one value.
+#[inline]
+pub fn half_tan<T: elements::half_tan>(x: T) -> T {
+    best!(T, [x], [out])
+}
+
+/// [`native_cos`](super::native_cos) of one value.
+#[inline]
+pub fn native_cos<T: elements::native_cos>(x: T) -> T {
+    best!(T, [x], [out])
+}
+
+/// [`native_divide`](super::native_divide) of one value.
+#[inline]
+pub fn native_divide<T: elements::native_divide>(x: T, y: T) -> T {
+    best!(T, [x, y], [out])
+}
+
+/// [`native_exp`](super::native_exp) of one value.
+#[inline]
+pub fn native_exp<T: elements::native_exp>(x: T) -> T {
+    best!(T, [x], [out])
+}
+
+/// [`native_exp2`](super::native_exp2) of one value.
+#[inline]
+pub fn native_exp2<T: elements::native_exp2>(x: T) -> T {
+    best!(T, [x], [out])
+}
+
+/// [`native_exp10`](super::native_exp10) of one value.
+#[inline]
+pub fn native_exp10<T: elements::native_exp10>(x: T) -> T {
+    best!(T, [x], [out])
+}
+
+/// [`native_log`](super::native_log) of one value.
+#[inline]
+pub fn native_log<T: elements::native_log>(x: T) -> T {
+    best!(T, [x], [out])
+}
+
+/// [`native_log2`](super::native_log2) of one value.
+#[inline]
+pub fn native_log2<T: elements::native_log2>(x: T) -> T {
+    best!(T, [x], [out])
+}
+
+/// [`native_log10`](super::native_log10) of one value.
+#[inline]
+pub fn native_log10<T: elements::native_log10>(x: T) -> T {
+    best!(T, [x], [out])
+}
+
+/// [`native_powr`](super::native_powr) of one value.
+#[inline]
+pub fn native_powr<T: elements::native_powr>(x: T, y: T) -> T {
+    best!(T, [x, y], [out])
+}
+
+/// [`native_recip`](super::native_recip) of one value.
+#[inline]
+pub fn native_recip<T: elements::native_recip>(x: T) -> T {
+    best!(T, [x], [out])
+}
+
+/// [`native_rsqrt`](super::native_rsqrt) of one value.
+#[inline]
+pub fn native_rsqrt<T: elements::native_rsqrt>(x: T) -> T {
+    best!(T, [x], [out])
+}
+
+/// [`native_sin`](super::native_sin) of one value.
+#[inline]
+pub fn native_sin<T: elements::native_sin>(x: T) -> T {
+    best!(T, [x], [out])
+}
+
+/// [`native_sqrt`](super::native_sqrt) of one value.
+#[inline]
+pub fn native_sqrt<T: elements::native_sqrt>(x: T) -> T {
+    best!(T, [x], [out])
+}
+
+/// [`native_tan`](super::native_tan) of one value.
+#[inline]
+pub fn native_tan<T: elements::native_tan>(x: T) -> T {
+    best!(T, [x], [out])
+}
+
 /// [`logb`](super::logb) of one value.
 #[inline]
 pub fn logb<T: elements::logb>(x: T) -> T {
@@ -333,6 +522,12 @@ pub fn remainder<T: elements::remainder>(x: T, y: T) -> T {
 #[inline]
 pub fn remquo<T: elements::remquo>(x: T, y: T) -> (T, i32) {
     best!(T, [x, y], [out, out1])
+}
+
+/// [`ldexp`](super::ldexp) of one value.
+#[inline]
+pub fn ldexp<T: elements::ldexp>(x: T, n: i32) -> T {
+    best!(T, [x, n], [out])
 }
 
 /// [`nextafter`](super::nextafter) of one value.
@@ -411,6 +606,18 @@ pub fn maxmag<T: elements::maxmag>(x: T, y: T) -> T {
 #[inline]
 pub fn minmag<T: elements::minmag>(x: T, y: T) -> T {
     best!(T, [x, y], [out])
+}
+
+/// [`fma`](super::fma) of one value.
+#[inline]
+pub fn fma<T: elements::fma>(a: T, b: T, c: T) -> T {
+    best!(T, [a, b, c], [out])
+}
+
+/// [`mad`](super::mad) of one value.
+#[inline]
+pub fn mad<T: elements::mad>(a: T, b: T, c: T) -> T {
+    best!(T, [a, b, c], [out])
 }
 
 #[cfg(feature = "special")]

@@ -37,6 +37,27 @@ macro_rules! best {
     }};
 }
 
+#[cfg(any(feature = "common", feature = "integer"))]
+/// [`clamp`](super::clamp) of each lane.
+#[inline(always)]
+pub fn clamp<S: Simd, V: SimdFloat<S, Element: elements::clamp>>(x: V, low: V, high: V) -> V {
+    best!(elements::clamp, S, V, [x, low, high], [out])
+}
+
+#[cfg(feature = "common")]
+/// [`mix`](super::mix) of each lane.
+#[inline(always)]
+pub fn mix<S: Simd, V: SimdFloat<S, Element: elements::mix>>(x: V, y: V, a: V) -> V {
+    best!(elements::mix, S, V, [x, y, a], [out])
+}
+
+#[cfg(feature = "common")]
+/// [`smoothstep`](super::smoothstep) of each lane.
+#[inline(always)]
+pub fn smoothstep<S: Simd, V: SimdFloat<S, Element: elements::smoothstep>>(edge0: V, edge1: V, x: V) -> V {
+    best!(elements::smoothstep, S, V, [edge0, edge1, x], [out])
+}
+
 #[cfg(feature = "common")]
 /// [`degrees`](super::degrees) of each lane.
 #[inline(always)]
@@ -285,6 +306,174 @@ pub fn atan2pi<S: Simd, V: SimdFloat<S, Element: elements::atan2pi>>(y: V, x: V)
     best!(elements::atan2pi, S, V, [y, x], [out])
 }
 
+/// [`half_cos`](super::half_cos) of each lane.
+#[inline(always)]
+pub fn half_cos<S: Simd, V: SimdFloat<S, Element: elements::half_cos>>(x: V) -> V {
+    best!(elements::half_cos, S, V, [x], [out])
+}
+
+/// [`half_divide`](super::half_divide) of each lane.
+#[inline(always)]
+pub fn half_divide<S: Simd, V: SimdFloat<S, Element: elements::half_divide>>(x: V, y: V) -> V {
+    best!(elements::half_divide, S, V, [x, y], [out])
+}
+
+/// [`half_exp`](super::half_exp) of each lane.
+#[inline(always)]
+pub fn half_exp<S: Simd, V: SimdFloat<S, Element: elements::half_exp>>(x: V) -> V {
+    best!(elements::half_exp, S, V, [x], [out])
+}
+
+/// [`half_exp2`](super::half_exp2) of each lane.
+#[inline(always)]
+pub fn half_exp2<S: Simd, V: SimdFloat<S, Element: elements::half_exp2>>(x: V) -> V {
+    best!(elements::half_exp2, S, V, [x], [out])
+}
+
+/// [`half_exp10`](super::half_exp10) of each lane.
+#[inline(always)]
+pub fn half_exp10<S: Simd, V: SimdFloat<S, Element: elements::half_exp10>>(x: V) -> V {
+    best!(elements::half_exp10, S, V, [x], [out])
+}
+
+/// [`half_log`](super::half_log) of each lane.
+#[inline(always)]
+pub fn half_log<S: Simd, V: SimdFloat<S, Element: elements::half_log>>(x: V) -> V {
+    best!(elements::half_log, S, V, [x], [out])
+}
+
+/// [`half_log2`](super::half_log2) of each lane.
+#[inline(always)]
+pub fn half_log2<S: Simd, V: SimdFloat<S, Element: elements::half_log2>>(x: V) -> V {
+    best!(elements::half_log2, S, V, [x], [out])
+}
+
+/// [`half_log10`](super::half_log10) of each lane.
+#[inline(always)]
+pub fn half_log10<S: Simd, V: SimdFloat<S, Element: elements::half_log10>>(x: V) -> V {
+    best!(elements::half_log10, S, V, [x], [out])
+}
+
+/// [`half_powr`](super::half_powr) of each lane.
+#[inline(always)]
+pub fn half_powr<S: Simd, V: SimdFloat<S, Element: elements::half_powr>>(x: V, y: V) -> V {
+    best!(elements::half_powr, S, V, [x, y], [out])
+}
+
+/// [`half_recip`](super::half_recip) of each lane.
+#[inline(always)]
+pub fn half_recip<S: Simd, V: SimdFloat<S, Element: elements::half_recip>>(x: V) -> V {
+    best!(elements::half_recip, S, V, [x], [out])
+}
+
+/// [`half_rsqrt`](super::half_rsqrt) of each lane.
+#[inline(always)]
+pub fn half_rsqrt<S: Simd, V: SimdFloat<S, Element: elements::half_rsqrt>>(x: V) -> V {
+    best!(elements::half_rsqrt, S, V, [x], [out])
+}
+
+/// [`half_sin`](super::half_sin) of each lane.
+#[inline(always)]
+pub fn half_sin<S: Simd, V: SimdFloat<S, Element: elements::half_sin>>(x: V) -> V {
+    best!(elements::half_sin, S, V, [x], [out])
+}
+
+/// [`half_sqrt`](super::half_sqrt) of each lane.
+#[inline(always)]
+pub fn half_sqrt<S: Simd, V: SimdFloat<S, Element: elements::half_sqrt>>(x: V) -> V {
+    best!(elements::half_sqrt, S, V, [x], [out])
+}
+
+/// [`half_tan`](super::half_tan) of each lane.
+#[inline(always)]
+pub fn half_tan<S: Simd, V: SimdFloat<S, Element: elements::half_tan>>(x: V) -> V {
+    best!(elements::half_tan, S, V, [x], [out])
+}
+
+/// [`native_cos`](super::native_cos) of each lane.
+#[inline(always)]
+pub fn native_cos<S: Simd, V: SimdFloat<S, Element: elements::native_cos>>(x: V) -> V {
+    best!(elements::native_cos, S, V, [x], [out])
+}
+
+/// [`native_divide`](super::native_divide) of each lane.
+#[inline(always)]
+pub fn native_divide<S: Simd, V: SimdFloat<S, Element: elements::native_divide>>(x: V, y: V) -> V {
+    best!(elements::native_divide, S, V, [x, y], [out])
+}
+
+/// [`native_exp`](super::native_exp) of each lane.
+#[inline(always)]
+pub fn native_exp<S: Simd, V: SimdFloat<S, Element: elements::native_exp>>(x: V) -> V {
+    best!(elements::native_exp, S, V, [x], [out])
+}
+
+/// [`native_exp2`](super::native_exp2) of each lane.
+#[inline(always)]
+pub fn native_exp2<S: Simd, V: SimdFloat<S, Element: elements::native_exp2>>(x: V) -> V {
+    best!(elements::native_exp2, S, V, [x], [out])
+}
+
+/// [`native_exp10`](super::native_exp10) of each lane.
+#[inline(always)]
+pub fn native_exp10<S: Simd, V: SimdFloat<S, Element: elements::native_exp10>>(x: V) -> V {
+    best!(elements::native_exp10, S, V, [x], [out])
+}
+
+/// [`native_log`](super::native_log) of each lane.
+#[inline(always)]
+pub fn native_log<S: Simd, V: SimdFloat<S, Element: elements::native_log>>(x: V) -> V {
+    best!(elements::native_log, S, V, [x], [out])
+}
+
+/// [`native_log2`](super::native_log2) of each lane.
+#[inline(always)]
+pub fn native_log2<S: Simd, V: SimdFloat<S, Element: elements::native_log2>>(x: V) -> V {
+    best!(elements::native_log2, S, V, [x], [out])
+}
+
+/// [`native_log10`](super::native_log10) of each lane.
+#[inline(always)]
+pub fn native_log10<S: Simd, V: SimdFloat<S, Element: elements::native_log10>>(x: V) -> V {
+    best!(elements::native_log10, S, V, [x], [out])
+}
+
+/// [`native_powr`](super::native_powr) of each lane.
+#[inline(always)]
+pub fn native_powr<S: Simd, V: SimdFloat<S, Element: elements::native_powr>>(x: V, y: V) -> V {
+    best!(elements::native_powr, S, V, [x, y], [out])
+}
+
+/// [`native_recip`](super::native_recip) of each lane.
+#[inline(always)]
+pub fn native_recip<S: Simd, V: SimdFloat<S, Element: elements::native_recip>>(x: V) -> V {
+    best!(elements::native_recip, S, V, [x], [out])
+}
+
+/// [`native_rsqrt`](super::native_rsqrt) of each lane.
+#[inline(always)]
+pub fn native_rsqrt<S: Simd, V: SimdFloat<S, Element: elements::native_rsqrt>>(x: V) -> V {
+    best!(elements::native_rsqrt, S, V, [x], [out])
+}
+
+/// [`native_sin`](super::native_sin) of each lane.
+#[inline(always)]
+pub fn native_sin<S: Simd, V: SimdFloat<S, Element: elements::native_sin>>(x: V) -> V {
+    best!(elements::native_sin, S, V, [x], [out])
+}
+
+/// [`native_sqrt`](super::native_sqrt) of each lane.
+#[inline(always)]
+pub fn native_sqrt<S: Simd, V: SimdFloat<S, Element: elements::native_sqrt>>(x: V) -> V {
+    best!(elements::native_sqrt, S, V, [x], [out])
+}
+
+/// [`native_tan`](super::native_tan) of each lane.
+#[inline(always)]
+pub fn native_tan<S: Simd, V: SimdFloat<S, Element: elements::native_tan>>(x: V) -> V {
+    best!(elements::native_tan, S, V, [x], [out])
+}
+
 /// [`logb`](super::logb) of each lane.
 #[inline(always)]
 pub fn logb<S: Simd, V: SimdFloat<S, Element: elements::logb>>(x: V) -> V {
@@ -299,19 +488,13 @@ pub fn fmod<S: Simd, V: SimdFloat<S, Element: elements::fmod>>(x: V, y: V) -> V 
 
 /// [`remainder`](super::remainder) of each lane.
 #[inline(always)]
-pub fn remainder<S: Simd, V: SimdFloat<S, Element: elements::remainder>>(
-    x: V,
-    y: V,
-) -> V {
+pub fn remainder<S: Simd, V: SimdFloat<S, Element: elements::remainder>>(x: V, y: V) -> V {
     best!(elements::remainder, S, V, [x, y], [out])
 }
 
 /// [`nextafter`](super::nextafter) of each lane.
 #[inline(always)]
-pub fn nextafter<S: Simd, V: SimdFloat<S, Element: elements::nextafter>>(
-    x: V,
-    y: V,
-) -> V {
+pub fn nextafter<S: Simd, V: SimdFloat<S, Element: elements::nextafter>>(x: V, y: V) -> V {
     best!(elements::nextafter, S, V, [x, y], [out])
 }
 
@@ -385,6 +568,18 @@ pub fn maxmag<S: Simd, V: SimdFloat<S, Element: elements::maxmag>>(x: V, y: V) -
 #[inline(always)]
 pub fn minmag<S: Simd, V: SimdFloat<S, Element: elements::minmag>>(x: V, y: V) -> V {
     best!(elements::minmag, S, V, [x, y], [out])
+}
+
+/// [`fma`](super::fma) of each lane.
+#[inline(always)]
+pub fn fma<S: Simd, V: SimdFloat<S, Element: elements::fma>>(a: V, b: V, c: V) -> V {
+    best!(elements::fma, S, V, [a, b, c], [out])
+}
+
+/// [`mad`](super::mad) of each lane.
+#[inline(always)]
+pub fn mad<S: Simd, V: SimdFloat<S, Element: elements::mad>>(a: V, b: V, c: V) -> V {
+    best!(elements::mad, S, V, [a, b, c], [out])
 }
 
 #[cfg(feature = "special")]
@@ -481,46 +676,28 @@ pub fn rhypot<S: Simd, V: SimdFloat<S, Element: elements::rhypot>>(x: V, y: V) -
 #[cfg(feature = "special")]
 /// [`norm3d`](super::norm3d) of each lane.
 #[inline(always)]
-pub fn norm3d<S: Simd, V: SimdFloat<S, Element: elements::norm3d>>(
-    a: V,
-    b: V,
-    c: V,
-) -> V {
+pub fn norm3d<S: Simd, V: SimdFloat<S, Element: elements::norm3d>>(a: V, b: V, c: V) -> V {
     best!(elements::norm3d, S, V, [a, b, c], [out])
 }
 
 #[cfg(feature = "special")]
 /// [`rnorm3d`](super::rnorm3d) of each lane.
 #[inline(always)]
-pub fn rnorm3d<S: Simd, V: SimdFloat<S, Element: elements::rnorm3d>>(
-    a: V,
-    b: V,
-    c: V,
-) -> V {
+pub fn rnorm3d<S: Simd, V: SimdFloat<S, Element: elements::rnorm3d>>(a: V, b: V, c: V) -> V {
     best!(elements::rnorm3d, S, V, [a, b, c], [out])
 }
 
 #[cfg(feature = "special")]
 /// [`norm4d`](super::norm4d) of each lane.
 #[inline(always)]
-pub fn norm4d<S: Simd, V: SimdFloat<S, Element: elements::norm4d>>(
-    a: V,
-    b: V,
-    c: V,
-    d: V,
-) -> V {
+pub fn norm4d<S: Simd, V: SimdFloat<S, Element: elements::norm4d>>(a: V, b: V, c: V, d: V) -> V {
     best!(elements::norm4d, S, V, [a, b, c, d], [out])
 }
 
 #[cfg(feature = "special")]
 /// [`rnorm4d`](super::rnorm4d) of each lane.
 #[inline(always)]
-pub fn rnorm4d<S: Simd, V: SimdFloat<S, Element: elements::rnorm4d>>(
-    a: V,
-    b: V,
-    c: V,
-    d: V,
-) -> V {
+pub fn rnorm4d<S: Simd, V: SimdFloat<S, Element: elements::rnorm4d>>(a: V, b: V, c: V, d: V) -> V {
     best!(elements::rnorm4d, S, V, [a, b, c, d], [out])
 }
 

@@ -15,167 +15,75 @@ impl Simd for X1 {
 impl Operations<Self> for X1 {
 #[cfg(feature = "integer")]
 instructions! {
-    fn abs_i16(x: I16s<X1>) -> I16s<X1> {
-        recast!(i16x8_abs(recast!(x)))
-    }
-    fn abs_i32(x: I32s<X1>) -> I32s<X1> {
-        recast!(i32x4_abs(recast!(x)))
-    }
-    fn abs_i64(x: I64s<X1>) -> I64s<X1> {
-        recast!(i64x2_abs(recast!(x)))
-    }
-    fn abs_i8(x: I8s<X1>) -> I8s<X1> {
-        recast!(i8x16_abs(recast!(x)))
-    }
-    fn add_sat_i16(a: I16s<X1>, b: I16s<X1>) -> I16s<X1> {
-        recast!(i16x8_add_sat(recast!(a), recast!(b)))
-    }
-    fn add_sat_i8(a: I8s<X1>, b: I8s<X1>) -> I8s<X1> {
-        recast!(i8x16_add_sat(recast!(a), recast!(b)))
-    }
-    fn add_sat_u16(a: U16s<X1>, b: U16s<X1>) -> U16s<X1> {
-        recast!(u16x8_add_sat(recast!(a), recast!(b)))
-    }
-    fn add_sat_u8(a: U8s<X1>, b: U8s<X1>) -> U8s<X1> {
-        recast!(u8x16_add_sat(recast!(a), recast!(b)))
-    }
-    fn max_u16(a: U16s<X1>, b: U16s<X1>) -> U16s<X1> {
-        recast!(u16x8_max(recast!(a), recast!(b)))
-    }
-    fn max_u8(a: U8s<X1>, b: U8s<X1>) -> U8s<X1> {
-        recast!(u8x16_max(recast!(a), recast!(b)))
-    }
-    fn min_i8(a: I8s<X1>, b: I8s<X1>) -> I8s<X1> {
-        recast!(i8x16_min(recast!(a), recast!(b)))
-    }
-    fn popcount_i8(x: I8s<X1>) -> I8s<X1> {
-        recast!(i8x16_popcnt(recast!(x)))
-    }
-    fn popcount_u8(x: U8s<X1>) -> U8s<X1> {
-        recast!(u8x16_popcnt(recast!(x)))
-    }
-    fn rhadd_u16(a: U16s<X1>, b: U16s<X1>) -> U16s<X1> {
-        recast!(u16x8_avgr(recast!(a), recast!(b)))
-    }
-    fn rhadd_u8(a: U8s<X1>, b: U8s<X1>) -> U8s<X1> {
-        recast!(u8x16_avgr(recast!(a), recast!(b)))
-    }
-    fn sub_sat_i16(a: I16s<X1>, b: I16s<X1>) -> I16s<X1> {
-        recast!(i16x8_sub_sat(recast!(a), recast!(b)))
-    }
-    fn sub_sat_i8(a: I8s<X1>, b: I8s<X1>) -> I8s<X1> {
-        recast!(i8x16_sub_sat(recast!(a), recast!(b)))
-    }
-    fn sub_sat_u16(a: U16s<X1>, b: U16s<X1>) -> U16s<X1> {
-        recast!(u16x8_sub_sat(recast!(a), recast!(b)))
-    }
-    fn sub_sat_u8(a: U8s<X1>, b: U8s<X1>) -> U8s<X1> {
-        recast!(u8x16_sub_sat(recast!(a), recast!(b)))
-    }
+    fn abs_i16(x: I16s<X1>) -> I16s<X1> { recast!(i16x8_abs(recast!(x))) }
+    fn abs_i32(x: I32s<X1>) -> I32s<X1> { recast!(i32x4_abs(recast!(x))) }
+    fn abs_i64(x: I64s<X1>) -> I64s<X1> { recast!(i64x2_abs(recast!(x))) }
+    fn abs_i8(x: I8s<X1>) -> I8s<X1> { recast!(i8x16_abs(recast!(x))) }
+    fn add_sat_i16(a: I16s<X1>, b: I16s<X1>) -> I16s<X1> { recast!(i16x8_add_sat(recast!(a), recast!(b))) }
+    fn add_sat_i8(a: I8s<X1>, b: I8s<X1>) -> I8s<X1> { recast!(i8x16_add_sat(recast!(a), recast!(b))) }
+    fn add_sat_u16(a: U16s<X1>, b: U16s<X1>) -> U16s<X1> { recast!(u16x8_add_sat(recast!(a), recast!(b))) }
+    fn add_sat_u8(a: U8s<X1>, b: U8s<X1>) -> U8s<X1> { recast!(u8x16_add_sat(recast!(a), recast!(b))) }
+    fn max_u16(a: U16s<X1>, b: U16s<X1>) -> U16s<X1> { recast!(u16x8_max(recast!(a), recast!(b))) }
+    fn max_u8(a: U8s<X1>, b: U8s<X1>) -> U8s<X1> { recast!(u8x16_max(recast!(a), recast!(b))) }
+    fn min_i8(a: I8s<X1>, b: I8s<X1>) -> I8s<X1> { recast!(i8x16_min(recast!(a), recast!(b))) }
+    fn popcount_i8(x: I8s<X1>) -> I8s<X1> { recast!(i8x16_popcnt(recast!(x))) }
+    fn popcount_u8(x: U8s<X1>) -> U8s<X1> { recast!(u8x16_popcnt(recast!(x))) }
+    fn rhadd_u16(a: U16s<X1>, b: U16s<X1>) -> U16s<X1> { recast!(u16x8_avgr(recast!(a), recast!(b))) }
+    fn rhadd_u8(a: U8s<X1>, b: U8s<X1>) -> U8s<X1> { recast!(u8x16_avgr(recast!(a), recast!(b))) }
+    fn sub_sat_i16(a: I16s<X1>, b: I16s<X1>) -> I16s<X1> { recast!(i16x8_sub_sat(recast!(a), recast!(b))) }
+    fn sub_sat_i8(a: I8s<X1>, b: I8s<X1>) -> I8s<X1> { recast!(i8x16_sub_sat(recast!(a), recast!(b))) }
+    fn sub_sat_u16(a: U16s<X1>, b: U16s<X1>) -> U16s<X1> { recast!(u16x8_sub_sat(recast!(a), recast!(b))) }
+    fn sub_sat_u8(a: U8s<X1>, b: U8s<X1>) -> U8s<X1> { recast!(u8x16_sub_sat(recast!(a), recast!(b))) }
 }
 
 instructions! {
-    fn ceil_f32(x: F32s<X1>) -> F32s<X1> {
-        recast!(f32x4_ceil(recast!(x)))
-    }
-    fn ceil_f64(x: F64s<X1>) -> F64s<X1> {
-        recast!(f64x2_ceil(recast!(x)))
-    }
-    fn fabs_f32(x: F32s<X1>) -> F32s<X1> {
-        recast!(f32x4_abs(recast!(x)))
-    }
-    fn fabs_f64(x: F64s<X1>) -> F64s<X1> {
-        recast!(f64x2_abs(recast!(x)))
-    }
-    fn floor_f32(x: F32s<X1>) -> F32s<X1> {
-        recast!(f32x4_floor(recast!(x)))
-    }
-    fn floor_f64(x: F64s<X1>) -> F64s<X1> {
-        recast!(f64x2_floor(recast!(x)))
-    }
-    fn max_f32(a: F32s<X1>, b: F32s<X1>) -> F32s<X1> {
-        recast!(f32x4_pmax(recast!(b), recast!(a)))
-    }
-    fn max_f64(a: F64s<X1>, b: F64s<X1>) -> F64s<X1> {
-        recast!(f64x2_pmax(recast!(b), recast!(a)))
-    }
-    fn max_i32(a: I32s<X1>, b: I32s<X1>) -> I32s<X1> {
-        recast!(i32x4_max(recast!(a), recast!(b)))
-    }
-    fn min_f32(a: F32s<X1>, b: F32s<X1>) -> F32s<X1> {
-        recast!(f32x4_pmin(recast!(b), recast!(a)))
-    }
-    fn min_f64(a: F64s<X1>, b: F64s<X1>) -> F64s<X1> {
-        recast!(f64x2_pmin(recast!(b), recast!(a)))
-    }
-    fn min_i32(a: I32s<X1>, b: I32s<X1>) -> I32s<X1> {
-        recast!(i32x4_min(recast!(a), recast!(b)))
-    }
-    fn rint_f32(x: F32s<X1>) -> F32s<X1> {
-        recast!(f32x4_nearest(recast!(x)))
-    }
-    fn rint_f64(x: F64s<X1>) -> F64s<X1> {
-        recast!(f64x2_nearest(recast!(x)))
-    }
-    fn saturating_cast_i32_f64(x: F64s<X1>) -> I32s<X1> {
-        recast!(i32x4_trunc_sat_f64x2_zero(recast!(x)))
-    }
-    fn trunc_f32(x: F32s<X1>) -> F32s<X1> {
-        recast!(f32x4_trunc(recast!(x)))
-    }
-    fn trunc_f64(x: F64s<X1>) -> F64s<X1> {
-        recast!(f64x2_trunc(recast!(x)))
-    }
+    fn ceil_f32(x: F32s<X1>) -> F32s<X1> { recast!(f32x4_ceil(recast!(x))) }
+    fn ceil_f64(x: F64s<X1>) -> F64s<X1> { recast!(f64x2_ceil(recast!(x))) }
+    fn fabs_f32(x: F32s<X1>) -> F32s<X1> { recast!(f32x4_abs(recast!(x))) }
+    fn fabs_f64(x: F64s<X1>) -> F64s<X1> { recast!(f64x2_abs(recast!(x))) }
+    fn floor_f32(x: F32s<X1>) -> F32s<X1> { recast!(f32x4_floor(recast!(x))) }
+    fn floor_f64(x: F64s<X1>) -> F64s<X1> { recast!(f64x2_floor(recast!(x))) }
+    fn max_f32(a: F32s<X1>, b: F32s<X1>) -> F32s<X1> { recast!(f32x4_pmax(recast!(b), recast!(a))) }
+    fn max_f64(a: F64s<X1>, b: F64s<X1>) -> F64s<X1> { recast!(f64x2_pmax(recast!(b), recast!(a))) }
+    fn max_i32(a: I32s<X1>, b: I32s<X1>) -> I32s<X1> { recast!(i32x4_max(recast!(a), recast!(b))) }
+    fn min_f32(a: F32s<X1>, b: F32s<X1>) -> F32s<X1> { recast!(f32x4_pmin(recast!(b), recast!(a))) }
+    fn min_f64(a: F64s<X1>, b: F64s<X1>) -> F64s<X1> { recast!(f64x2_pmin(recast!(b), recast!(a))) }
+    fn min_i32(a: I32s<X1>, b: I32s<X1>) -> I32s<X1> { recast!(i32x4_min(recast!(a), recast!(b))) }
+    fn rint_f32(x: F32s<X1>) -> F32s<X1> { recast!(f32x4_nearest(recast!(x))) }
+    fn rint_f64(x: F64s<X1>) -> F64s<X1> { recast!(f64x2_nearest(recast!(x))) }
+    fn saturating_cast_i32_f64(x: F64s<X1>) -> I32s<X1> { recast!(i32x4_trunc_sat_f64x2_zero(recast!(x))) }
+    fn trunc_f32(x: F32s<X1>) -> F32s<X1> { recast!(f32x4_trunc(recast!(x))) }
+    fn trunc_f64(x: F64s<X1>) -> F64s<X1> { recast!(f64x2_trunc(recast!(x))) }
 }
 
 #[cfg(any(feature = "convert", feature = "integer"))]
 instructions! {
-    fn max_i16(a: I16s<X1>, b: I16s<X1>) -> I16s<X1> {
-        recast!(i16x8_max(recast!(a), recast!(b)))
-    }
-    fn max_i8(a: I8s<X1>, b: I8s<X1>) -> I8s<X1> {
-        recast!(i8x16_max(recast!(a), recast!(b)))
-    }
-    fn min_i16(a: I16s<X1>, b: I16s<X1>) -> I16s<X1> {
-        recast!(i16x8_min(recast!(a), recast!(b)))
-    }
-    fn min_u16(a: U16s<X1>, b: U16s<X1>) -> U16s<X1> {
-        recast!(u16x8_min(recast!(a), recast!(b)))
-    }
-    fn min_u8(a: U8s<X1>, b: U8s<X1>) -> U8s<X1> {
-        recast!(u8x16_min(recast!(a), recast!(b)))
-    }
+    fn max_i16(a: I16s<X1>, b: I16s<X1>) -> I16s<X1> { recast!(i16x8_max(recast!(a), recast!(b))) }
+    fn max_i8(a: I8s<X1>, b: I8s<X1>) -> I8s<X1> { recast!(i8x16_max(recast!(a), recast!(b))) }
+    fn min_i16(a: I16s<X1>, b: I16s<X1>) -> I16s<X1> { recast!(i16x8_min(recast!(a), recast!(b))) }
+    fn min_u16(a: U16s<X1>, b: U16s<X1>) -> U16s<X1> { recast!(u16x8_min(recast!(a), recast!(b))) }
+    fn min_u8(a: U8s<X1>, b: U8s<X1>) -> U8s<X1> { recast!(u8x16_min(recast!(a), recast!(b))) }
 }
 
 #[cfg(any(feature = "formats", feature = "integer"))]
 instructions! {
-    fn max_u32(a: U32s<X1>, b: U32s<X1>) -> U32s<X1> {
-        recast!(u32x4_max(recast!(a), recast!(b)))
-    }
+    fn max_u32(a: U32s<X1>, b: U32s<X1>) -> U32s<X1> { recast!(u32x4_max(recast!(a), recast!(b))) }
 }
 
 #[cfg(any(feature = "convert", feature = "formats", feature = "half", feature = "integer"))]
 instructions! {
-    fn min_u32(a: U32s<X1>, b: U32s<X1>) -> U32s<X1> {
-        recast!(u32x4_min(recast!(a), recast!(b)))
-    }
+    fn min_u32(a: U32s<X1>, b: U32s<X1>) -> U32s<X1> { recast!(u32x4_min(recast!(a), recast!(b))) }
 }
 
 #[cfg(any(feature = "convert", feature = "special"))]
 instructions! {
-    fn saturating_cast_i32_f32(x: F32s<X1>) -> I32s<X1> {
-        recast!(i32x4_trunc_sat_f32x4(recast!(x)))
-    }
+    fn saturating_cast_i32_f32(x: F32s<X1>) -> I32s<X1> { recast!(i32x4_trunc_sat_f32x4(recast!(x))) }
 }
 
 #[cfg(feature = "convert")]
 instructions! {
-    fn saturating_cast_u32_f32(x: F32s<X1>) -> U32s<X1> {
-        recast!(u32x4_trunc_sat_f32x4(recast!(x)))
-    }
-    fn saturating_cast_u32_f64(x: F64s<X1>) -> U32s<X1> {
-        recast!(u32x4_trunc_sat_f64x2_zero(recast!(x)))
-    }
+    fn saturating_cast_u32_f32(x: F32s<X1>) -> U32s<X1> { recast!(u32x4_trunc_sat_f32x4(recast!(x))) }
+    fn saturating_cast_u32_f64(x: F64s<X1>) -> U32s<X1> { recast!(u32x4_trunc_sat_f64x2_zero(recast!(x))) }
 }
 }
 
@@ -188,8 +96,6 @@ impl Simd for X16 {
 
 impl Operations<Self> for X16 {
 instructions! {
-    fn any_bool(a: Mask<X16>) -> bool {
-        v128_any_true(recast!(a))
-    }
+    fn any_bool(a: Mask<X16>) -> bool { v128_any_true(recast!(a)) }
 }
 }

@@ -87,210 +87,80 @@ inlined_instructions! {
 
 #[cfg(feature = "integer")]
 instructions! {
-    fn abs_i64(x: I64s<X2>) -> I64s<X2> {
-        recast!(i64x2_abs(recast!(x)))
-    }
-    fn mul_i64(a: I64s<X2>, b: I64s<X2>) -> I64s<X2> {
-        recast!(i64x2_mul(recast!(a), recast!(b)))
-    }
-    fn not_i64(a: I64s<X2>) -> I64s<X2> {
-        recast!(v128_not(recast!(a)))
-    }
-    fn not_u64(a: U64s<X2>) -> U64s<X2> {
-        recast!(v128_not(recast!(a)))
-    }
+    fn abs_i64(x: I64s<X2>) -> I64s<X2> { recast!(i64x2_abs(recast!(x))) }
+    fn not_i64(a: I64s<X2>) -> I64s<X2> { recast!(v128_not(recast!(a))) }
 }
 
 instructions! {
-    fn add_f32(a: F32s<X2>, b: F32s<X2>) -> F32s<X2> {
-        recast!(f32x4_add(recast!(a), recast!(b)))
-    }
-    fn add_f64(a: F64s<X2>, b: F64s<X2>) -> F64s<X2> {
-        recast!(f64x2_add(recast!(a), recast!(b)))
-    }
-    fn add_i32(a: I32s<X2>, b: I32s<X2>) -> I32s<X2> {
-        recast!(i32x4_add(recast!(a), recast!(b)))
-    }
-    fn add_i64(a: I64s<X2>, b: I64s<X2>) -> I64s<X2> {
-        recast!(i64x2_add(recast!(a), recast!(b)))
-    }
-    fn add_u32(a: U32s<X2>, b: U32s<X2>) -> U32s<X2> {
-        recast!(u32x4_add(recast!(a), recast!(b)))
-    }
-    fn add_u64(a: U64s<X2>, b: U64s<X2>) -> U64s<X2> {
-        recast!(u64x2_add(recast!(a), recast!(b)))
-    }
-    fn and_bool(a: Mask<X2>, b: Mask<X2>) -> Mask<X2> {
-        recast!(v128_and(recast!(a), recast!(b)))
-    }
-    fn and_i32(a: I32s<X2>, b: I32s<X2>) -> I32s<X2> {
-        recast!(v128_and(recast!(a), recast!(b)))
-    }
-    fn and_i64(a: I64s<X2>, b: I64s<X2>) -> I64s<X2> {
-        recast!(v128_and(recast!(a), recast!(b)))
-    }
-    fn and_u32(a: U32s<X2>, b: U32s<X2>) -> U32s<X2> {
-        recast!(v128_and(recast!(a), recast!(b)))
-    }
-    fn and_u64(a: U64s<X2>, b: U64s<X2>) -> U64s<X2> {
-        recast!(v128_and(recast!(a), recast!(b)))
-    }
-    fn any_bool(a: Mask<X2>) -> bool {
-        v128_any_true(recast!(a))
-    }
-    fn cast_f32_f64(a: F64s<X2>) -> F32s<X2> {
-        recast!(f32x4_demote_f64x2_zero(recast!(a)))
-    }
-    fn cast_f32_i32(a: I32s<X2>) -> F32s<X2> {
-        recast!(f32x4_convert_i32x4(recast!(a)))
-    }
-    fn cast_f64_f32(a: F32s<X2>) -> F64s<X2> {
-        recast!(f64x2_promote_low_f32x4(recast!(a)))
-    }
-    fn cast_f64_i32(a: I32s<X2>) -> F64s<X2> {
-        recast!(f64x2_convert_low_i32x4(recast!(a)))
-    }
-    fn cast_i64_i32(a: I32s<X2>) -> I64s<X2> {
-        recast!(i64x2_extend_low_i32x4(recast!(a)))
-    }
-    fn ceil_f32(x: F32s<X2>) -> F32s<X2> {
-        recast!(f32x4_ceil(recast!(x)))
-    }
-    fn ceil_f64(x: F64s<X2>) -> F64s<X2> {
-        recast!(f64x2_ceil(recast!(x)))
-    }
-    fn div_f64(a: F64s<X2>, b: F64s<X2>) -> F64s<X2> {
-        recast!(f64x2_div(recast!(a), recast!(b)))
-    }
-    fn eq_f64(a: F64s<X2>, b: F64s<X2>) -> Mask<X2> {
-        recast!(f64x2_eq(recast!(a), recast!(b)))
-    }
-    fn eq_i64(a: I64s<X2>, b: I64s<X2>) -> Mask<X2> {
-        recast!(i64x2_eq(recast!(a), recast!(b)))
-    }
-    fn eq_u64(a: U64s<X2>, b: U64s<X2>) -> Mask<X2> {
-        recast!(u64x2_eq(recast!(a), recast!(b)))
-    }
-    fn fabs_f32(x: F32s<X2>) -> F32s<X2> {
-        recast!(f32x4_abs(recast!(x)))
-    }
-    fn fabs_f64(x: F64s<X2>) -> F64s<X2> {
-        recast!(f64x2_abs(recast!(x)))
-    }
-    fn floor_f32(x: F32s<X2>) -> F32s<X2> {
-        recast!(f32x4_floor(recast!(x)))
-    }
-    fn floor_f64(x: F64s<X2>) -> F64s<X2> {
-        recast!(f64x2_floor(recast!(x)))
-    }
-    fn ge_f64(a: F64s<X2>, b: F64s<X2>) -> Mask<X2> {
-        recast!(f64x2_ge(recast!(a), recast!(b)))
-    }
+    fn add_f32(a: F32s<X2>, b: F32s<X2>) -> F32s<X2> { recast!(f32x4_add(recast!(a), recast!(b))) }
+    fn add_f64(a: F64s<X2>, b: F64s<X2>) -> F64s<X2> { recast!(f64x2_add(recast!(a), recast!(b))) }
+    fn add_i32(a: I32s<X2>, b: I32s<X2>) -> I32s<X2> { recast!(i32x4_add(recast!(a), recast!(b))) }
+    fn add_i64(a: I64s<X2>, b: I64s<X2>) -> I64s<X2> { recast!(i64x2_add(recast!(a), recast!(b))) }
+    fn add_u32(a: U32s<X2>, b: U32s<X2>) -> U32s<X2> { recast!(u32x4_add(recast!(a), recast!(b))) }
+    fn add_u64(a: U64s<X2>, b: U64s<X2>) -> U64s<X2> { recast!(u64x2_add(recast!(a), recast!(b))) }
+    fn and_bool(a: Mask<X2>, b: Mask<X2>) -> Mask<X2> { recast!(v128_and(recast!(a), recast!(b))) }
+    fn and_i32(a: I32s<X2>, b: I32s<X2>) -> I32s<X2> { recast!(v128_and(recast!(a), recast!(b))) }
+    fn and_i64(a: I64s<X2>, b: I64s<X2>) -> I64s<X2> { recast!(v128_and(recast!(a), recast!(b))) }
+    fn and_u32(a: U32s<X2>, b: U32s<X2>) -> U32s<X2> { recast!(v128_and(recast!(a), recast!(b))) }
+    fn and_u64(a: U64s<X2>, b: U64s<X2>) -> U64s<X2> { recast!(v128_and(recast!(a), recast!(b))) }
+    fn any_bool(a: Mask<X2>) -> bool { v128_any_true(recast!(a)) }
+    fn cast_f32_f64(a: F64s<X2>) -> F32s<X2> { recast!(f32x4_demote_f64x2_zero(recast!(a))) }
+    fn cast_f32_i32(a: I32s<X2>) -> F32s<X2> { recast!(f32x4_convert_i32x4(recast!(a))) }
+    fn cast_f64_f32(a: F32s<X2>) -> F64s<X2> { recast!(f64x2_promote_low_f32x4(recast!(a))) }
+    fn cast_f64_i32(a: I32s<X2>) -> F64s<X2> { recast!(f64x2_convert_low_i32x4(recast!(a))) }
+    fn cast_i64_i32(a: I32s<X2>) -> I64s<X2> { recast!(i64x2_extend_low_i32x4(recast!(a))) }
+    fn ceil_f32(x: F32s<X2>) -> F32s<X2> { recast!(f32x4_ceil(recast!(x))) }
+    fn ceil_f64(x: F64s<X2>) -> F64s<X2> { recast!(f64x2_ceil(recast!(x))) }
+    fn div_f64(a: F64s<X2>, b: F64s<X2>) -> F64s<X2> { recast!(f64x2_div(recast!(a), recast!(b))) }
+    fn eq_f64(a: F64s<X2>, b: F64s<X2>) -> Mask<X2> { recast!(f64x2_eq(recast!(a), recast!(b))) }
+    fn eq_i64(a: I64s<X2>, b: I64s<X2>) -> Mask<X2> { recast!(i64x2_eq(recast!(a), recast!(b))) }
+    fn eq_u64(a: U64s<X2>, b: U64s<X2>) -> Mask<X2> { recast!(u64x2_eq(recast!(a), recast!(b))) }
+    fn fabs_f32(x: F32s<X2>) -> F32s<X2> { recast!(f32x4_abs(recast!(x))) }
+    fn fabs_f64(x: F64s<X2>) -> F64s<X2> { recast!(f64x2_abs(recast!(x))) }
+    fn floor_f32(x: F32s<X2>) -> F32s<X2> { recast!(f32x4_floor(recast!(x))) }
+    fn floor_f64(x: F64s<X2>) -> F64s<X2> { recast!(f64x2_floor(recast!(x))) }
+    fn ge_f64(a: F64s<X2>, b: F64s<X2>) -> Mask<X2> { recast!(f64x2_ge(recast!(a), recast!(b))) }
+    fn ge_i64(a: I64s<X2>, b: I64s<X2>) -> Mask<X2> { recast!(i64x2_ge(recast!(a), recast!(b))) }
     fn ge_u64(a: U64s<X2>, b: U64s<X2>) -> Mask<X2> {
-        recast!(
-            i64x2_ge(
-                v128_xor(recast!(a), i64x2_splat(i64::MIN)),
-                v128_xor(recast!(b), i64x2_splat(i64::MIN)),
-            ),
-        )
+        recast!(i64x2_ge(v128_xor(recast!(a), i64x2_splat(i64::MIN)), v128_xor(recast!(b), i64x2_splat(i64::MIN))))
     }
-    fn gt_f64(a: F64s<X2>, b: F64s<X2>) -> Mask<X2> {
-        recast!(f64x2_gt(recast!(a), recast!(b)))
-    }
-    fn gt_i64(a: I64s<X2>, b: I64s<X2>) -> Mask<X2> {
-        recast!(i64x2_gt(recast!(a), recast!(b)))
-    }
+    fn gt_f64(a: F64s<X2>, b: F64s<X2>) -> Mask<X2> { recast!(f64x2_gt(recast!(a), recast!(b))) }
+    fn gt_i64(a: I64s<X2>, b: I64s<X2>) -> Mask<X2> { recast!(i64x2_gt(recast!(a), recast!(b))) }
     fn gt_u64(a: U64s<X2>, b: U64s<X2>) -> Mask<X2> {
-        recast!(
-            i64x2_gt(
-                v128_xor(recast!(a), i64x2_splat(i64::MIN)),
-                v128_xor(recast!(b), i64x2_splat(i64::MIN)),
-            ),
-        )
+        recast!(i64x2_gt(v128_xor(recast!(a), i64x2_splat(i64::MIN)), v128_xor(recast!(b), i64x2_splat(i64::MIN))))
     }
-    fn le_f64(a: F64s<X2>, b: F64s<X2>) -> Mask<X2> {
-        recast!(f64x2_le(recast!(a), recast!(b)))
-    }
-    fn lt_f64(a: F64s<X2>, b: F64s<X2>) -> Mask<X2> {
-        recast!(f64x2_lt(recast!(a), recast!(b)))
-    }
-    fn lt_i64(a: I64s<X2>, b: I64s<X2>) -> Mask<X2> {
-        recast!(i64x2_lt(recast!(a), recast!(b)))
-    }
+    fn le_f64(a: F64s<X2>, b: F64s<X2>) -> Mask<X2> { recast!(f64x2_le(recast!(a), recast!(b))) }
+    fn le_i64(a: I64s<X2>, b: I64s<X2>) -> Mask<X2> { recast!(i64x2_le(recast!(a), recast!(b))) }
+    fn lt_f64(a: F64s<X2>, b: F64s<X2>) -> Mask<X2> { recast!(f64x2_lt(recast!(a), recast!(b))) }
+    fn lt_i64(a: I64s<X2>, b: I64s<X2>) -> Mask<X2> { recast!(i64x2_lt(recast!(a), recast!(b))) }
     fn lt_u64(a: U64s<X2>, b: U64s<X2>) -> Mask<X2> {
-        recast!(
-            i64x2_lt(
-                v128_xor(recast!(a), i64x2_splat(i64::MIN)),
-                v128_xor(recast!(b), i64x2_splat(i64::MIN)),
-            ),
-        )
+        recast!(i64x2_lt(v128_xor(recast!(a), i64x2_splat(i64::MIN)), v128_xor(recast!(b), i64x2_splat(i64::MIN))))
     }
-    fn max_f32(a: F32s<X2>, b: F32s<X2>) -> F32s<X2> {
-        recast!(f32x4_pmax(recast!(b), recast!(a)))
-    }
-    fn max_f64(a: F64s<X2>, b: F64s<X2>) -> F64s<X2> {
-        recast!(f64x2_pmax(recast!(b), recast!(a)))
-    }
-    fn max_i32(a: I32s<X2>, b: I32s<X2>) -> I32s<X2> {
-        recast!(i32x4_max(recast!(a), recast!(b)))
-    }
-    fn min_f32(a: F32s<X2>, b: F32s<X2>) -> F32s<X2> {
-        recast!(f32x4_pmin(recast!(b), recast!(a)))
-    }
-    fn min_f64(a: F64s<X2>, b: F64s<X2>) -> F64s<X2> {
-        recast!(f64x2_pmin(recast!(b), recast!(a)))
-    }
-    fn min_i32(a: I32s<X2>, b: I32s<X2>) -> I32s<X2> {
-        recast!(i32x4_min(recast!(a), recast!(b)))
-    }
-    fn mul_f32(a: F32s<X2>, b: F32s<X2>) -> F32s<X2> {
-        recast!(f32x4_mul(recast!(a), recast!(b)))
-    }
-    fn mul_f64(a: F64s<X2>, b: F64s<X2>) -> F64s<X2> {
-        recast!(f64x2_mul(recast!(a), recast!(b)))
-    }
-    fn mul_u64(a: U64s<X2>, b: U64s<X2>) -> U64s<X2> {
-        recast!(u64x2_mul(recast!(a), recast!(b)))
-    }
-    fn ne_f64(a: F64s<X2>, b: F64s<X2>) -> Mask<X2> {
-        recast!(f64x2_ne(recast!(a), recast!(b)))
-    }
-    fn neg_f64(a: F64s<X2>) -> F64s<X2> {
-        recast!(f64x2_neg(recast!(a)))
-    }
-    fn neg_i32(a: I32s<X2>) -> I32s<X2> {
-        recast!(i32x4_neg(recast!(a)))
-    }
-    fn neg_i64(a: I64s<X2>) -> I64s<X2> {
-        recast!(i64x2_neg(recast!(a)))
-    }
-    fn not_bool(a: Mask<X2>) -> Mask<X2> {
-        recast!(v128_not(recast!(a)))
-    }
-    fn or_bool(a: Mask<X2>, b: Mask<X2>) -> Mask<X2> {
-        recast!(v128_or(recast!(a), recast!(b)))
-    }
-    fn or_i32(a: I32s<X2>, b: I32s<X2>) -> I32s<X2> {
-        recast!(v128_or(recast!(a), recast!(b)))
-    }
-    fn or_i64(a: I64s<X2>, b: I64s<X2>) -> I64s<X2> {
-        recast!(v128_or(recast!(a), recast!(b)))
-    }
-    fn or_u32(a: U32s<X2>, b: U32s<X2>) -> U32s<X2> {
-        recast!(v128_or(recast!(a), recast!(b)))
-    }
-    fn or_u64(a: U64s<X2>, b: U64s<X2>) -> U64s<X2> {
-        recast!(v128_or(recast!(a), recast!(b)))
-    }
-    fn rint_f32(x: F32s<X2>) -> F32s<X2> {
-        recast!(f32x4_nearest(recast!(x)))
-    }
-    fn rint_f64(x: F64s<X2>) -> F64s<X2> {
-        recast!(f64x2_nearest(recast!(x)))
-    }
-    fn saturating_cast_i32_f64(x: F64s<X2>) -> I32s<X2> {
-        recast!(i32x4_trunc_sat_f64x2_zero(recast!(x)))
-    }
+    fn max_f32(a: F32s<X2>, b: F32s<X2>) -> F32s<X2> { recast!(f32x4_pmax(recast!(b), recast!(a))) }
+    fn max_f64(a: F64s<X2>, b: F64s<X2>) -> F64s<X2> { recast!(f64x2_pmax(recast!(b), recast!(a))) }
+    fn max_i32(a: I32s<X2>, b: I32s<X2>) -> I32s<X2> { recast!(i32x4_max(recast!(a), recast!(b))) }
+    fn min_f32(a: F32s<X2>, b: F32s<X2>) -> F32s<X2> { recast!(f32x4_pmin(recast!(b), recast!(a))) }
+    fn min_f64(a: F64s<X2>, b: F64s<X2>) -> F64s<X2> { recast!(f64x2_pmin(recast!(b), recast!(a))) }
+    fn min_i32(a: I32s<X2>, b: I32s<X2>) -> I32s<X2> { recast!(i32x4_min(recast!(a), recast!(b))) }
+    fn mul_f32(a: F32s<X2>, b: F32s<X2>) -> F32s<X2> { recast!(f32x4_mul(recast!(a), recast!(b))) }
+    fn mul_f64(a: F64s<X2>, b: F64s<X2>) -> F64s<X2> { recast!(f64x2_mul(recast!(a), recast!(b))) }
+    fn mul_i64(a: I64s<X2>, b: I64s<X2>) -> I64s<X2> { recast!(i64x2_mul(recast!(a), recast!(b))) }
+    fn mul_u64(a: U64s<X2>, b: U64s<X2>) -> U64s<X2> { recast!(u64x2_mul(recast!(a), recast!(b))) }
+    fn ne_f64(a: F64s<X2>, b: F64s<X2>) -> Mask<X2> { recast!(f64x2_ne(recast!(a), recast!(b))) }
+    fn ne_i64(a: I64s<X2>, b: I64s<X2>) -> Mask<X2> { recast!(i64x2_ne(recast!(a), recast!(b))) }
+    fn neg_f64(a: F64s<X2>) -> F64s<X2> { recast!(f64x2_neg(recast!(a))) }
+    fn neg_i32(a: I32s<X2>) -> I32s<X2> { recast!(i32x4_neg(recast!(a))) }
+    fn neg_i64(a: I64s<X2>) -> I64s<X2> { recast!(i64x2_neg(recast!(a))) }
+    fn not_bool(a: Mask<X2>) -> Mask<X2> { recast!(v128_not(recast!(a))) }
+    fn not_u64(a: U64s<X2>) -> U64s<X2> { recast!(v128_not(recast!(a))) }
+    fn or_bool(a: Mask<X2>, b: Mask<X2>) -> Mask<X2> { recast!(v128_or(recast!(a), recast!(b))) }
+    fn or_i32(a: I32s<X2>, b: I32s<X2>) -> I32s<X2> { recast!(v128_or(recast!(a), recast!(b))) }
+    fn or_i64(a: I64s<X2>, b: I64s<X2>) -> I64s<X2> { recast!(v128_or(recast!(a), recast!(b))) }
+    fn or_u32(a: U32s<X2>, b: U32s<X2>) -> U32s<X2> { recast!(v128_or(recast!(a), recast!(b))) }
+    fn or_u64(a: U64s<X2>, b: U64s<X2>) -> U64s<X2> { recast!(v128_or(recast!(a), recast!(b))) }
+    fn rint_f32(x: F32s<X2>) -> F32s<X2> { recast!(f32x4_nearest(recast!(x))) }
+    fn rint_f64(x: F64s<X2>) -> F64s<X2> { recast!(f64x2_nearest(recast!(x))) }
+    fn saturating_cast_i32_f64(x: F64s<X2>) -> I32s<X2> { recast!(i32x4_trunc_sat_f64x2_zero(recast!(x))) }
     fn select_f64(m: Mask<X2>, a: F64s<X2>, b: F64s<X2>) -> F64s<X2> {
         recast!(v128_bitselect(recast!(a), recast!(b), recast!(m)))
     }
@@ -302,27 +172,12 @@ instructions! {
     }
     fn shl_i32(a: I32s<X2>, b: I32s<X2>) -> I32s<X2> {
         recast!(
-            u32x4_shuffle::<
-                0,
-                1,
-                6,
-                7,
-            >(
-                u32x4_shuffle::<
-                    0,
-                    5,
-                    0,
-                    5,
-                >(
+            u32x4_shuffle::<0, 1, 6, 7>(
+                u32x4_shuffle::<0, 5, 0, 5>(
                     i32x4_shl(recast!(a), u32x4_extract_lane::<0>(recast!(b))),
                     i32x4_shl(recast!(a), u32x4_extract_lane::<1>(recast!(b))),
                 ),
-                u32x4_shuffle::<
-                    2,
-                    7,
-                    2,
-                    7,
-                >(
+                u32x4_shuffle::<2, 7, 2, 7>(
                     i32x4_shl(recast!(a), u32x4_extract_lane::<2>(recast!(b))),
                     i32x4_shl(recast!(a), u32x4_extract_lane::<3>(recast!(b))),
                 ),
@@ -331,10 +186,7 @@ instructions! {
     }
     fn shl_i64(a: I64s<X2>, b: I64s<X2>) -> I64s<X2> {
         recast!(
-            u64x2_shuffle::<
-                0,
-                3,
-            >(
+            u64x2_shuffle::<0, 3>(
                 i64x2_shl(recast!(a), u32x4_extract_lane::<0>(recast!(b))),
                 i64x2_shl(recast!(a), u32x4_extract_lane::<2>(recast!(b))),
             ),
@@ -342,27 +194,12 @@ instructions! {
     }
     fn shl_u32(a: U32s<X2>, b: U32s<X2>) -> U32s<X2> {
         recast!(
-            u32x4_shuffle::<
-                0,
-                1,
-                6,
-                7,
-            >(
-                u32x4_shuffle::<
-                    0,
-                    5,
-                    0,
-                    5,
-                >(
+            u32x4_shuffle::<0, 1, 6, 7>(
+                u32x4_shuffle::<0, 5, 0, 5>(
                     u32x4_shl(recast!(a), u32x4_extract_lane::<0>(recast!(b))),
                     u32x4_shl(recast!(a), u32x4_extract_lane::<1>(recast!(b))),
                 ),
-                u32x4_shuffle::<
-                    2,
-                    7,
-                    2,
-                    7,
-                >(
+                u32x4_shuffle::<2, 7, 2, 7>(
                     u32x4_shl(recast!(a), u32x4_extract_lane::<2>(recast!(b))),
                     u32x4_shl(recast!(a), u32x4_extract_lane::<3>(recast!(b))),
                 ),
@@ -371,10 +208,7 @@ instructions! {
     }
     fn shl_u64(a: U64s<X2>, b: U64s<X2>) -> U64s<X2> {
         recast!(
-            u64x2_shuffle::<
-                0,
-                3,
-            >(
+            u64x2_shuffle::<0, 3>(
                 u64x2_shl(recast!(a), u32x4_extract_lane::<0>(recast!(b))),
                 u64x2_shl(recast!(a), u32x4_extract_lane::<2>(recast!(b))),
             ),
@@ -382,27 +216,12 @@ instructions! {
     }
     fn shr_i32(a: I32s<X2>, b: I32s<X2>) -> I32s<X2> {
         recast!(
-            u32x4_shuffle::<
-                0,
-                1,
-                6,
-                7,
-            >(
-                u32x4_shuffle::<
-                    0,
-                    5,
-                    0,
-                    5,
-                >(
+            u32x4_shuffle::<0, 1, 6, 7>(
+                u32x4_shuffle::<0, 5, 0, 5>(
                     i32x4_shr(recast!(a), u32x4_extract_lane::<0>(recast!(b))),
                     i32x4_shr(recast!(a), u32x4_extract_lane::<1>(recast!(b))),
                 ),
-                u32x4_shuffle::<
-                    2,
-                    7,
-                    2,
-                    7,
-                >(
+                u32x4_shuffle::<2, 7, 2, 7>(
                     i32x4_shr(recast!(a), u32x4_extract_lane::<2>(recast!(b))),
                     i32x4_shr(recast!(a), u32x4_extract_lane::<3>(recast!(b))),
                 ),
@@ -411,10 +230,7 @@ instructions! {
     }
     fn shr_i64(a: I64s<X2>, b: I64s<X2>) -> I64s<X2> {
         recast!(
-            u64x2_shuffle::<
-                0,
-                3,
-            >(
+            u64x2_shuffle::<0, 3>(
                 i64x2_shr(recast!(a), u32x4_extract_lane::<0>(recast!(b))),
                 i64x2_shr(recast!(a), u32x4_extract_lane::<2>(recast!(b))),
             ),
@@ -422,27 +238,12 @@ instructions! {
     }
     fn shr_u32(a: U32s<X2>, b: U32s<X2>) -> U32s<X2> {
         recast!(
-            u32x4_shuffle::<
-                0,
-                1,
-                6,
-                7,
-            >(
-                u32x4_shuffle::<
-                    0,
-                    5,
-                    0,
-                    5,
-                >(
+            u32x4_shuffle::<0, 1, 6, 7>(
+                u32x4_shuffle::<0, 5, 0, 5>(
                     u32x4_shr(recast!(a), u32x4_extract_lane::<0>(recast!(b))),
                     u32x4_shr(recast!(a), u32x4_extract_lane::<1>(recast!(b))),
                 ),
-                u32x4_shuffle::<
-                    2,
-                    7,
-                    2,
-                    7,
-                >(
+                u32x4_shuffle::<2, 7, 2, 7>(
                     u32x4_shr(recast!(a), u32x4_extract_lane::<2>(recast!(b))),
                     u32x4_shr(recast!(a), u32x4_extract_lane::<3>(recast!(b))),
                 ),
@@ -451,119 +252,58 @@ instructions! {
     }
     fn shr_u64(a: U64s<X2>, b: U64s<X2>) -> U64s<X2> {
         recast!(
-            u64x2_shuffle::<
-                0,
-                3,
-            >(
+            u64x2_shuffle::<0, 3>(
                 u64x2_shr(recast!(a), u32x4_extract_lane::<0>(recast!(b))),
                 u64x2_shr(recast!(a), u32x4_extract_lane::<2>(recast!(b))),
             ),
         )
     }
-    fn sqrt_f64(a: F64s<X2>) -> F64s<X2> {
-        recast!(f64x2_sqrt(recast!(a)))
-    }
-    fn sub_f64(a: F64s<X2>, b: F64s<X2>) -> F64s<X2> {
-        recast!(f64x2_sub(recast!(a), recast!(b)))
-    }
-    fn sub_i32(a: I32s<X2>, b: I32s<X2>) -> I32s<X2> {
-        recast!(i32x4_sub(recast!(a), recast!(b)))
-    }
-    fn sub_i64(a: I64s<X2>, b: I64s<X2>) -> I64s<X2> {
-        recast!(i64x2_sub(recast!(a), recast!(b)))
-    }
-    fn sub_u32(a: U32s<X2>, b: U32s<X2>) -> U32s<X2> {
-        recast!(u32x4_sub(recast!(a), recast!(b)))
-    }
-    fn sub_u64(a: U64s<X2>, b: U64s<X2>) -> U64s<X2> {
-        recast!(u64x2_sub(recast!(a), recast!(b)))
-    }
-    fn trunc_f32(x: F32s<X2>) -> F32s<X2> {
-        recast!(f32x4_trunc(recast!(x)))
-    }
-    fn trunc_f64(x: F64s<X2>) -> F64s<X2> {
-        recast!(f64x2_trunc(recast!(x)))
-    }
-    fn xor_bool(a: Mask<X2>, b: Mask<X2>) -> Mask<X2> {
-        recast!(v128_xor(recast!(a), recast!(b)))
-    }
-    fn xor_i64(a: I64s<X2>, b: I64s<X2>) -> I64s<X2> {
-        recast!(v128_xor(recast!(a), recast!(b)))
-    }
-    fn xor_u64(a: U64s<X2>, b: U64s<X2>) -> U64s<X2> {
-        recast!(v128_xor(recast!(a), recast!(b)))
-    }
+    fn sqrt_f64(a: F64s<X2>) -> F64s<X2> { recast!(f64x2_sqrt(recast!(a))) }
+    fn sub_f64(a: F64s<X2>, b: F64s<X2>) -> F64s<X2> { recast!(f64x2_sub(recast!(a), recast!(b))) }
+    fn sub_i32(a: I32s<X2>, b: I32s<X2>) -> I32s<X2> { recast!(i32x4_sub(recast!(a), recast!(b))) }
+    fn sub_i64(a: I64s<X2>, b: I64s<X2>) -> I64s<X2> { recast!(i64x2_sub(recast!(a), recast!(b))) }
+    fn sub_u32(a: U32s<X2>, b: U32s<X2>) -> U32s<X2> { recast!(u32x4_sub(recast!(a), recast!(b))) }
+    fn sub_u64(a: U64s<X2>, b: U64s<X2>) -> U64s<X2> { recast!(u64x2_sub(recast!(a), recast!(b))) }
+    fn trunc_f32(x: F32s<X2>) -> F32s<X2> { recast!(f32x4_trunc(recast!(x))) }
+    fn trunc_f64(x: F64s<X2>) -> F64s<X2> { recast!(f64x2_trunc(recast!(x))) }
+    fn xor_bool(a: Mask<X2>, b: Mask<X2>) -> Mask<X2> { recast!(v128_xor(recast!(a), recast!(b))) }
+    fn xor_i64(a: I64s<X2>, b: I64s<X2>) -> I64s<X2> { recast!(v128_xor(recast!(a), recast!(b))) }
+    fn xor_u64(a: U64s<X2>, b: U64s<X2>) -> U64s<X2> { recast!(v128_xor(recast!(a), recast!(b))) }
 }
 
 #[cfg(feature = "convert")]
 instructions! {
-    fn cast_f64_u32(a: U32s<X2>) -> F64s<X2> {
-        recast!(f64x2_convert_low_u32x4(recast!(a)))
-    }
-    fn cast_u64_i32(a: I32s<X2>) -> U64s<X2> {
-        recast!(i64x2_extend_low_i32x4(recast!(a)))
-    }
-    fn saturating_cast_u32_f64(x: F64s<X2>) -> U32s<X2> {
-        recast!(u32x4_trunc_sat_f64x2_zero(recast!(x)))
-    }
+    fn cast_f64_u32(a: U32s<X2>) -> F64s<X2> { recast!(f64x2_convert_low_u32x4(recast!(a))) }
+    fn cast_u64_i32(a: I32s<X2>) -> U64s<X2> { recast!(i64x2_extend_low_i32x4(recast!(a))) }
+    fn saturating_cast_u32_f64(x: F64s<X2>) -> U32s<X2> { recast!(u32x4_trunc_sat_f64x2_zero(recast!(x))) }
 }
 
 #[cfg(any(feature = "convert", feature = "half", feature = "integer"))]
 instructions! {
-    fn cast_i32_u16(a: U16s<X2>) -> I32s<X2> {
-        recast!(i32x4_extend_low_u16x8(recast!(a)))
-    }
+    fn cast_i32_u16(a: U16s<X2>) -> I32s<X2> { recast!(i32x4_extend_low_u16x8(recast!(a))) }
 }
 
 #[cfg(any(feature = "convert", feature = "integer"))]
 instructions! {
-    fn cast_i64_u32(a: U32s<X2>) -> I64s<X2> {
-        recast!(i64x2_extend_low_u32x4(recast!(a)))
-    }
-    fn max_i16(a: I16s<X2>, b: I16s<X2>) -> I16s<X2> {
-        recast!(i16x8_max(recast!(a), recast!(b)))
-    }
-    fn max_i8(a: I8s<X2>, b: I8s<X2>) -> I8s<X2> {
-        recast!(i8x16_max(recast!(a), recast!(b)))
-    }
+    fn cast_i64_u32(a: U32s<X2>) -> I64s<X2> { recast!(i64x2_extend_low_u32x4(recast!(a))) }
+    fn max_i16(a: I16s<X2>, b: I16s<X2>) -> I16s<X2> { recast!(i16x8_max(recast!(a), recast!(b))) }
+    fn max_i8(a: I8s<X2>, b: I8s<X2>) -> I8s<X2> { recast!(i8x16_max(recast!(a), recast!(b))) }
 }
 
 #[cfg(any(feature = "convert", feature = "formats", feature = "half", feature = "integer"))]
 instructions! {
-    fn cast_u32_u16(a: U16s<X2>) -> U32s<X2> {
-        recast!(i32x4_extend_low_u16x8(recast!(a)))
-    }
-    fn min_u32(a: U32s<X2>, b: U32s<X2>) -> U32s<X2> {
-        recast!(u32x4_min(recast!(a), recast!(b)))
-    }
+    fn cast_u32_u16(a: U16s<X2>) -> U32s<X2> { recast!(i32x4_extend_low_u16x8(recast!(a))) }
+    fn min_u32(a: U32s<X2>, b: U32s<X2>) -> U32s<X2> { recast!(u32x4_min(recast!(a), recast!(b))) }
 }
 
 #[cfg(any(feature = "convert", feature = "integer", feature = "special"))]
 instructions! {
-    fn cast_u64_u32(a: U32s<X2>) -> U64s<X2> {
-        recast!(i64x2_extend_low_u32x4(recast!(a)))
-    }
-}
-
-#[cfg(any(all(feature = "convert", feature = "formats"), all(feature = "convert", feature = "half")))]
-instructions! {
-    fn ge_i64(a: I64s<X2>, b: I64s<X2>) -> Mask<X2> {
-        recast!(i64x2_ge(recast!(a), recast!(b)))
-    }
+    fn cast_u64_u32(a: U32s<X2>) -> U64s<X2> { recast!(i64x2_extend_low_u32x4(recast!(a))) }
 }
 
 #[cfg(any(feature = "formats", feature = "integer", feature = "special"))]
 instructions! {
-    fn mul_i32(a: I32s<X2>, b: I32s<X2>) -> I32s<X2> {
-        recast!(i32x4_mul(recast!(a), recast!(b)))
-    }
-}
-
-#[cfg(all(feature = "convert", feature = "formats"))]
-instructions! {
-    fn ne_i64(a: I64s<X2>, b: I64s<X2>) -> Mask<X2> {
-        recast!(i64x2_ne(recast!(a), recast!(b)))
-    }
+    fn mul_i32(a: I32s<X2>, b: I32s<X2>) -> I32s<X2> { recast!(i32x4_mul(recast!(a), recast!(b))) }
 }
 }
 
@@ -578,133 +318,115 @@ impl Operations<Self> for X4 {
 inlined_instructions! {
     fn eq_f64(a: F64s<X4>, b: F64s<X4>) -> Mask<X4> {
         let given: LaneMask<i64, 4> = rejoin!(
-            16,
-            f64x2_eq(recast!(a), recast!(b)),
-            f64x2_eq(recast!(a, 16), recast!(b, 16)),
+            16, f64x2_eq(recast!(a), recast!(b)), f64x2_eq(recast!(a, 16), recast!(b, 16)),
         );
         Mask(given.resize())
     }
     fn eq_i64(a: I64s<X4>, b: I64s<X4>) -> Mask<X4> {
         let given: LaneMask<i64, 4> = rejoin!(
-            16,
-            i64x2_eq(recast!(a), recast!(b)),
-            i64x2_eq(recast!(a, 16), recast!(b, 16)),
+            16, i64x2_eq(recast!(a), recast!(b)), i64x2_eq(recast!(a, 16), recast!(b, 16)),
         );
         Mask(given.resize())
     }
     fn eq_u64(a: U64s<X4>, b: U64s<X4>) -> Mask<X4> {
         let given: LaneMask<i64, 4> = rejoin!(
-            16,
-            u64x2_eq(recast!(a), recast!(b)),
-            u64x2_eq(recast!(a, 16), recast!(b, 16)),
+            16, u64x2_eq(recast!(a), recast!(b)), u64x2_eq(recast!(a, 16), recast!(b, 16)),
         );
         Mask(given.resize())
     }
     fn ge_f64(a: F64s<X4>, b: F64s<X4>) -> Mask<X4> {
         let given: LaneMask<i64, 4> = rejoin!(
-            16,
-            f64x2_ge(recast!(a), recast!(b)),
-            f64x2_ge(recast!(a, 16), recast!(b, 16)),
+            16, f64x2_ge(recast!(a), recast!(b)), f64x2_ge(recast!(a, 16), recast!(b, 16)),
+        );
+        Mask(given.resize())
+    }
+    fn ge_i64(a: I64s<X4>, b: I64s<X4>) -> Mask<X4> {
+        let given: LaneMask<i64, 4> = rejoin!(
+            16, i64x2_ge(recast!(a), recast!(b)), i64x2_ge(recast!(a, 16), recast!(b, 16)),
         );
         Mask(given.resize())
     }
     fn ge_u64(a: U64s<X4>, b: U64s<X4>) -> Mask<X4> {
         let given: LaneMask<i64, 4> = rejoin!(
-            16,
-            i64x2_ge(
-                v128_xor(recast!(a), i64x2_splat(i64::MIN)),
-                v128_xor(recast!(b), i64x2_splat(i64::MIN)),
-            ),
-            i64x2_ge(
-                v128_xor(recast!(a, 16), i64x2_splat(i64::MIN)),
-                v128_xor(recast!(b, 16), i64x2_splat(i64::MIN)),
-            ),
+            16, i64x2_ge(v128_xor(recast!(a), i64x2_splat(i64::MIN)), v128_xor(recast!(b), i64x2_splat(i64::MIN))),
+            i64x2_ge(v128_xor(recast!(a, 16), i64x2_splat(i64::MIN)), v128_xor(recast!(b, 16), i64x2_splat(i64::MIN))),
         );
         Mask(given.resize())
     }
     fn gt_f64(a: F64s<X4>, b: F64s<X4>) -> Mask<X4> {
         let given: LaneMask<i64, 4> = rejoin!(
-            16,
-            f64x2_gt(recast!(a), recast!(b)),
-            f64x2_gt(recast!(a, 16), recast!(b, 16)),
+            16, f64x2_gt(recast!(a), recast!(b)), f64x2_gt(recast!(a, 16), recast!(b, 16)),
         );
         Mask(given.resize())
     }
     fn gt_i64(a: I64s<X4>, b: I64s<X4>) -> Mask<X4> {
         let given: LaneMask<i64, 4> = rejoin!(
-            16,
-            i64x2_gt(recast!(a), recast!(b)),
-            i64x2_gt(recast!(a, 16), recast!(b, 16)),
+            16, i64x2_gt(recast!(a), recast!(b)), i64x2_gt(recast!(a, 16), recast!(b, 16)),
+        );
+        Mask(given.resize())
+    }
+    fn gt_u64(a: U64s<X4>, b: U64s<X4>) -> Mask<X4> {
+        let given: LaneMask<i64, 4> = rejoin!(
+            16, i64x2_gt(v128_xor(recast!(a), i64x2_splat(i64::MIN)), v128_xor(recast!(b), i64x2_splat(i64::MIN))),
+            i64x2_gt(v128_xor(recast!(a, 16), i64x2_splat(i64::MIN)), v128_xor(recast!(b, 16), i64x2_splat(i64::MIN))),
         );
         Mask(given.resize())
     }
     fn le_f64(a: F64s<X4>, b: F64s<X4>) -> Mask<X4> {
         let given: LaneMask<i64, 4> = rejoin!(
-            16,
-            f64x2_le(recast!(a), recast!(b)),
-            f64x2_le(recast!(a, 16), recast!(b, 16)),
+            16, f64x2_le(recast!(a), recast!(b)), f64x2_le(recast!(a, 16), recast!(b, 16)),
+        );
+        Mask(given.resize())
+    }
+    fn le_i64(a: I64s<X4>, b: I64s<X4>) -> Mask<X4> {
+        let given: LaneMask<i64, 4> = rejoin!(
+            16, i64x2_le(recast!(a), recast!(b)), i64x2_le(recast!(a, 16), recast!(b, 16)),
         );
         Mask(given.resize())
     }
     fn lt_f64(a: F64s<X4>, b: F64s<X4>) -> Mask<X4> {
         let given: LaneMask<i64, 4> = rejoin!(
-            16,
-            f64x2_lt(recast!(a), recast!(b)),
-            f64x2_lt(recast!(a, 16), recast!(b, 16)),
+            16, f64x2_lt(recast!(a), recast!(b)), f64x2_lt(recast!(a, 16), recast!(b, 16)),
         );
         Mask(given.resize())
     }
     fn lt_i64(a: I64s<X4>, b: I64s<X4>) -> Mask<X4> {
         let given: LaneMask<i64, 4> = rejoin!(
-            16,
-            i64x2_lt(recast!(a), recast!(b)),
-            i64x2_lt(recast!(a, 16), recast!(b, 16)),
+            16, i64x2_lt(recast!(a), recast!(b)), i64x2_lt(recast!(a, 16), recast!(b, 16)),
         );
         Mask(given.resize())
     }
     fn lt_u64(a: U64s<X4>, b: U64s<X4>) -> Mask<X4> {
         let given: LaneMask<i64, 4> = rejoin!(
-            16,
-            i64x2_lt(
-                v128_xor(recast!(a), i64x2_splat(i64::MIN)),
-                v128_xor(recast!(b), i64x2_splat(i64::MIN)),
-            ),
-            i64x2_lt(
-                v128_xor(recast!(a, 16), i64x2_splat(i64::MIN)),
-                v128_xor(recast!(b, 16), i64x2_splat(i64::MIN)),
-            ),
+            16, i64x2_lt(v128_xor(recast!(a), i64x2_splat(i64::MIN)), v128_xor(recast!(b), i64x2_splat(i64::MIN))),
+            i64x2_lt(v128_xor(recast!(a, 16), i64x2_splat(i64::MIN)), v128_xor(recast!(b, 16), i64x2_splat(i64::MIN))),
         );
         Mask(given.resize())
     }
     fn ne_f64(a: F64s<X4>, b: F64s<X4>) -> Mask<X4> {
         let given: LaneMask<i64, 4> = rejoin!(
-            16,
-            f64x2_ne(recast!(a), recast!(b)),
-            f64x2_ne(recast!(a, 16), recast!(b, 16)),
+            16, f64x2_ne(recast!(a), recast!(b)), f64x2_ne(recast!(a, 16), recast!(b, 16)),
         );
         Mask(given.resize())
     }
     fn select_f64(m: Mask<X4>, a: F64s<X4>, b: F64s<X4>) -> F64s<X4> {
         let m: LaneMask<i64, 4> = m.0.resize();
         rejoin!(
-            16,
-            v128_bitselect(recast!(a), recast!(b), recast!(m)),
+            16, v128_bitselect(recast!(a), recast!(b), recast!(m)),
             v128_bitselect(recast!(a, 16), recast!(b, 16), recast!(m, 16)),
         )
     }
     fn select_i64(m: Mask<X4>, a: I64s<X4>, b: I64s<X4>) -> I64s<X4> {
         let m: LaneMask<i64, 4> = m.0.resize();
         rejoin!(
-            16,
-            v128_bitselect(recast!(a), recast!(b), recast!(m)),
+            16, v128_bitselect(recast!(a), recast!(b), recast!(m)),
             v128_bitselect(recast!(a, 16), recast!(b, 16), recast!(m, 16)),
         )
     }
     fn select_u64(m: Mask<X4>, a: U64s<X4>, b: U64s<X4>) -> U64s<X4> {
         let m: LaneMask<i64, 4> = m.0.resize();
         rejoin!(
-            16,
-            v128_bitselect(recast!(a), recast!(b), recast!(m)),
+            16, v128_bitselect(recast!(a), recast!(b), recast!(m)),
             v128_bitselect(recast!(a, 16), recast!(b, 16), recast!(m, 16)),
         )
     }
@@ -780,257 +502,108 @@ inlined_instructions! {
 
 #[cfg(feature = "integer")]
 instructions! {
-    fn abs_i32(x: I32s<X4>) -> I32s<X4> {
-        recast!(i32x4_abs(recast!(x)))
-    }
-    fn and_i8(a: I8s<X4>, b: I8s<X4>) -> I8s<X4> {
-        recast!(v128_and(recast!(a), recast!(b)))
-    }
-    fn mul_i64(a: I64s<X4>, b: I64s<X4>) -> I64s<X4> {
-        rejoin!(
-            16,
-            i64x2_mul(recast!(a), recast!(b)),
-            i64x2_mul(recast!(a, 16), recast!(b, 16)),
-        )
-    }
-    fn not_i32(a: I32s<X4>) -> I32s<X4> {
-        recast!(v128_not(recast!(a)))
-    }
-    fn sub_i8(a: I8s<X4>, b: I8s<X4>) -> I8s<X4> {
-        recast!(i8x16_sub(recast!(a), recast!(b)))
-    }
-    fn sub_u8(a: U8s<X4>, b: U8s<X4>) -> U8s<X4> {
-        recast!(u8x16_sub(recast!(a), recast!(b)))
-    }
+    fn abs_i32(x: I32s<X4>) -> I32s<X4> { recast!(i32x4_abs(recast!(x))) }
+    fn and_i8(a: I8s<X4>, b: I8s<X4>) -> I8s<X4> { recast!(v128_and(recast!(a), recast!(b))) }
+    fn not_i32(a: I32s<X4>) -> I32s<X4> { recast!(v128_not(recast!(a))) }
+    fn sub_i8(a: I8s<X4>, b: I8s<X4>) -> I8s<X4> { recast!(i8x16_sub(recast!(a), recast!(b))) }
+    fn sub_u8(a: U8s<X4>, b: U8s<X4>) -> U8s<X4> { recast!(u8x16_sub(recast!(a), recast!(b))) }
 }
 
 instructions! {
-    fn add_f32(a: F32s<X4>, b: F32s<X4>) -> F32s<X4> {
-        recast!(f32x4_add(recast!(a), recast!(b)))
-    }
+    fn add_f32(a: F32s<X4>, b: F32s<X4>) -> F32s<X4> { recast!(f32x4_add(recast!(a), recast!(b))) }
     fn add_f64(a: F64s<X4>, b: F64s<X4>) -> F64s<X4> {
-        rejoin!(
-            16,
-            f64x2_add(recast!(a), recast!(b)),
-            f64x2_add(recast!(a, 16), recast!(b, 16)),
-        )
+        rejoin!(16, f64x2_add(recast!(a), recast!(b)), f64x2_add(recast!(a, 16), recast!(b, 16)))
     }
-    fn add_i32(a: I32s<X4>, b: I32s<X4>) -> I32s<X4> {
-        recast!(i32x4_add(recast!(a), recast!(b)))
-    }
+    fn add_i32(a: I32s<X4>, b: I32s<X4>) -> I32s<X4> { recast!(i32x4_add(recast!(a), recast!(b))) }
     fn add_i64(a: I64s<X4>, b: I64s<X4>) -> I64s<X4> {
-        rejoin!(
-            16,
-            i64x2_add(recast!(a), recast!(b)),
-            i64x2_add(recast!(a, 16), recast!(b, 16)),
-        )
+        rejoin!(16, i64x2_add(recast!(a), recast!(b)), i64x2_add(recast!(a, 16), recast!(b, 16)))
     }
-    fn add_u32(a: U32s<X4>, b: U32s<X4>) -> U32s<X4> {
-        recast!(u32x4_add(recast!(a), recast!(b)))
-    }
+    fn add_u32(a: U32s<X4>, b: U32s<X4>) -> U32s<X4> { recast!(u32x4_add(recast!(a), recast!(b))) }
     fn add_u64(a: U64s<X4>, b: U64s<X4>) -> U64s<X4> {
-        rejoin!(
-            16,
-            u64x2_add(recast!(a), recast!(b)),
-            u64x2_add(recast!(a, 16), recast!(b, 16)),
-        )
+        rejoin!(16, u64x2_add(recast!(a), recast!(b)), u64x2_add(recast!(a, 16), recast!(b, 16)))
     }
-    fn and_bool(a: Mask<X4>, b: Mask<X4>) -> Mask<X4> {
-        recast!(v128_and(recast!(a), recast!(b)))
-    }
-    fn and_i32(a: I32s<X4>, b: I32s<X4>) -> I32s<X4> {
-        recast!(v128_and(recast!(a), recast!(b)))
-    }
+    fn and_bool(a: Mask<X4>, b: Mask<X4>) -> Mask<X4> { recast!(v128_and(recast!(a), recast!(b))) }
+    fn and_i32(a: I32s<X4>, b: I32s<X4>) -> I32s<X4> { recast!(v128_and(recast!(a), recast!(b))) }
     fn and_i64(a: I64s<X4>, b: I64s<X4>) -> I64s<X4> {
-        rejoin!(
-            16,
-            v128_and(recast!(a), recast!(b)),
-            v128_and(recast!(a, 16), recast!(b, 16)),
-        )
+        rejoin!(16, v128_and(recast!(a), recast!(b)), v128_and(recast!(a, 16), recast!(b, 16)))
     }
-    fn and_u32(a: U32s<X4>, b: U32s<X4>) -> U32s<X4> {
-        recast!(v128_and(recast!(a), recast!(b)))
-    }
+    fn and_u32(a: U32s<X4>, b: U32s<X4>) -> U32s<X4> { recast!(v128_and(recast!(a), recast!(b))) }
     fn and_u64(a: U64s<X4>, b: U64s<X4>) -> U64s<X4> {
-        rejoin!(
-            16,
-            v128_and(recast!(a), recast!(b)),
-            v128_and(recast!(a, 16), recast!(b, 16)),
-        )
+        rejoin!(16, v128_and(recast!(a), recast!(b)), v128_and(recast!(a, 16), recast!(b, 16)))
     }
-    fn any_bool(a: Mask<X4>) -> bool {
-        v128_any_true(recast!(a))
-    }
+    fn any_bool(a: Mask<X4>) -> bool { v128_any_true(recast!(a)) }
     fn cast_f32_f64(a: F64s<X4>) -> F32s<X4> {
-        rejoin!(
-            8,
-            f32x4_demote_f64x2_zero(recast!(a)),
-            f32x4_demote_f64x2_zero(recast!(a, 16)),
-        )
+        rejoin!(8, f32x4_demote_f64x2_zero(recast!(a)), f32x4_demote_f64x2_zero(recast!(a, 16)))
     }
-    fn cast_f32_i32(a: I32s<X4>) -> F32s<X4> {
-        recast!(f32x4_convert_i32x4(recast!(a)))
-    }
+    fn cast_f32_i32(a: I32s<X4>) -> F32s<X4> { recast!(f32x4_convert_i32x4(recast!(a))) }
     fn cast_f64_f32(a: F32s<X4>) -> F64s<X4> {
-        rejoin!(
-            16,
-            f64x2_promote_low_f32x4(recast!(a)),
-            f64x2_promote_low_f32x4(recast!(a, 8)),
-        )
+        rejoin!(16, f64x2_promote_low_f32x4(recast!(a)), f64x2_promote_low_f32x4(recast!(a, 8)))
+    }
+    fn cast_f64_i32(a: I32s<X4>) -> F64s<X4> {
+        rejoin!(16, f64x2_convert_low_i32x4(recast!(a)), f64x2_convert_low_i32x4(recast!(a, 8)))
     }
     fn cast_i64_i32(a: I32s<X4>) -> I64s<X4> {
-        rejoin!(
-            16,
-            i64x2_extend_low_i32x4(recast!(a)),
-            i64x2_extend_low_i32x4(recast!(a, 8)),
-        )
+        rejoin!(16, i64x2_extend_low_i32x4(recast!(a)), i64x2_extend_low_i32x4(recast!(a, 8)))
     }
-    fn ceil_f32(x: F32s<X4>) -> F32s<X4> {
-        recast!(f32x4_ceil(recast!(x)))
-    }
-    fn div_f32(a: F32s<X4>, b: F32s<X4>) -> F32s<X4> {
-        recast!(f32x4_div(recast!(a), recast!(b)))
-    }
+    fn ceil_f32(x: F32s<X4>) -> F32s<X4> { recast!(f32x4_ceil(recast!(x))) }
+    fn div_f32(a: F32s<X4>, b: F32s<X4>) -> F32s<X4> { recast!(f32x4_div(recast!(a), recast!(b))) }
     fn div_f64(a: F64s<X4>, b: F64s<X4>) -> F64s<X4> {
-        rejoin!(
-            16,
-            f64x2_div(recast!(a), recast!(b)),
-            f64x2_div(recast!(a, 16), recast!(b, 16)),
-        )
+        rejoin!(16, f64x2_div(recast!(a), recast!(b)), f64x2_div(recast!(a, 16), recast!(b, 16)))
     }
-    fn eq_f32(a: F32s<X4>, b: F32s<X4>) -> Mask<X4> {
-        recast!(f32x4_eq(recast!(a), recast!(b)))
-    }
-    fn eq_i32(a: I32s<X4>, b: I32s<X4>) -> Mask<X4> {
-        recast!(i32x4_eq(recast!(a), recast!(b)))
-    }
-    fn eq_u32(a: U32s<X4>, b: U32s<X4>) -> Mask<X4> {
-        recast!(u32x4_eq(recast!(a), recast!(b)))
-    }
-    fn fabs_f32(x: F32s<X4>) -> F32s<X4> {
-        recast!(f32x4_abs(recast!(x)))
-    }
-    fn fabs_f64(x: F64s<X4>) -> F64s<X4> {
-        rejoin!(16, f64x2_abs(recast!(x)), f64x2_abs(recast!(x, 16)))
-    }
-    fn floor_f32(x: F32s<X4>) -> F32s<X4> {
-        recast!(f32x4_floor(recast!(x)))
-    }
-    fn floor_f64(x: F64s<X4>) -> F64s<X4> {
-        rejoin!(16, f64x2_floor(recast!(x)), f64x2_floor(recast!(x, 16)))
-    }
-    fn ge_f32(a: F32s<X4>, b: F32s<X4>) -> Mask<X4> {
-        recast!(f32x4_ge(recast!(a), recast!(b)))
-    }
-    fn ge_u32(a: U32s<X4>, b: U32s<X4>) -> Mask<X4> {
-        recast!(u32x4_ge(recast!(a), recast!(b)))
-    }
-    fn gt_f32(a: F32s<X4>, b: F32s<X4>) -> Mask<X4> {
-        recast!(f32x4_gt(recast!(a), recast!(b)))
-    }
-    fn gt_i32(a: I32s<X4>, b: I32s<X4>) -> Mask<X4> {
-        recast!(i32x4_gt(recast!(a), recast!(b)))
-    }
-    fn le_f32(a: F32s<X4>, b: F32s<X4>) -> Mask<X4> {
-        recast!(f32x4_le(recast!(a), recast!(b)))
-    }
-    fn le_u32(a: U32s<X4>, b: U32s<X4>) -> Mask<X4> {
-        recast!(u32x4_le(recast!(a), recast!(b)))
-    }
-    fn lt_f32(a: F32s<X4>, b: F32s<X4>) -> Mask<X4> {
-        recast!(f32x4_lt(recast!(a), recast!(b)))
-    }
-    fn lt_i32(a: I32s<X4>, b: I32s<X4>) -> Mask<X4> {
-        recast!(i32x4_lt(recast!(a), recast!(b)))
-    }
-    fn max_f32(a: F32s<X4>, b: F32s<X4>) -> F32s<X4> {
-        recast!(f32x4_pmax(recast!(b), recast!(a)))
-    }
+    fn eq_f32(a: F32s<X4>, b: F32s<X4>) -> Mask<X4> { recast!(f32x4_eq(recast!(a), recast!(b))) }
+    fn eq_i32(a: I32s<X4>, b: I32s<X4>) -> Mask<X4> { recast!(i32x4_eq(recast!(a), recast!(b))) }
+    fn eq_u32(a: U32s<X4>, b: U32s<X4>) -> Mask<X4> { recast!(u32x4_eq(recast!(a), recast!(b))) }
+    fn fabs_f32(x: F32s<X4>) -> F32s<X4> { recast!(f32x4_abs(recast!(x))) }
+    fn fabs_f64(x: F64s<X4>) -> F64s<X4> { rejoin!(16, f64x2_abs(recast!(x)), f64x2_abs(recast!(x, 16))) }
+    fn floor_f32(x: F32s<X4>) -> F32s<X4> { recast!(f32x4_floor(recast!(x))) }
+    fn floor_f64(x: F64s<X4>) -> F64s<X4> { rejoin!(16, f64x2_floor(recast!(x)), f64x2_floor(recast!(x, 16))) }
+    fn ge_f32(a: F32s<X4>, b: F32s<X4>) -> Mask<X4> { recast!(f32x4_ge(recast!(a), recast!(b))) }
+    fn ge_u32(a: U32s<X4>, b: U32s<X4>) -> Mask<X4> { recast!(u32x4_ge(recast!(a), recast!(b))) }
+    fn gt_f32(a: F32s<X4>, b: F32s<X4>) -> Mask<X4> { recast!(f32x4_gt(recast!(a), recast!(b))) }
+    fn gt_i32(a: I32s<X4>, b: I32s<X4>) -> Mask<X4> { recast!(i32x4_gt(recast!(a), recast!(b))) }
+    fn le_f32(a: F32s<X4>, b: F32s<X4>) -> Mask<X4> { recast!(f32x4_le(recast!(a), recast!(b))) }
+    fn le_u32(a: U32s<X4>, b: U32s<X4>) -> Mask<X4> { recast!(u32x4_le(recast!(a), recast!(b))) }
+    fn lt_f32(a: F32s<X4>, b: F32s<X4>) -> Mask<X4> { recast!(f32x4_lt(recast!(a), recast!(b))) }
+    fn lt_i32(a: I32s<X4>, b: I32s<X4>) -> Mask<X4> { recast!(i32x4_lt(recast!(a), recast!(b))) }
+    fn max_f32(a: F32s<X4>, b: F32s<X4>) -> F32s<X4> { recast!(f32x4_pmax(recast!(b), recast!(a))) }
     fn max_f64(a: F64s<X4>, b: F64s<X4>) -> F64s<X4> {
-        rejoin!(
-            16,
-            f64x2_pmax(recast!(b), recast!(a)),
-            f64x2_pmax(recast!(b, 16), recast!(a, 16)),
-        )
+        rejoin!(16, f64x2_pmax(recast!(b), recast!(a)), f64x2_pmax(recast!(b, 16), recast!(a, 16)))
     }
-    fn max_i32(a: I32s<X4>, b: I32s<X4>) -> I32s<X4> {
-        recast!(i32x4_max(recast!(a), recast!(b)))
-    }
-    fn min_f32(a: F32s<X4>, b: F32s<X4>) -> F32s<X4> {
-        recast!(f32x4_pmin(recast!(b), recast!(a)))
-    }
+    fn max_i32(a: I32s<X4>, b: I32s<X4>) -> I32s<X4> { recast!(i32x4_max(recast!(a), recast!(b))) }
+    fn min_f32(a: F32s<X4>, b: F32s<X4>) -> F32s<X4> { recast!(f32x4_pmin(recast!(b), recast!(a))) }
     fn min_f64(a: F64s<X4>, b: F64s<X4>) -> F64s<X4> {
-        rejoin!(
-            16,
-            f64x2_pmin(recast!(b), recast!(a)),
-            f64x2_pmin(recast!(b, 16), recast!(a, 16)),
-        )
+        rejoin!(16, f64x2_pmin(recast!(b), recast!(a)), f64x2_pmin(recast!(b, 16), recast!(a, 16)))
     }
-    fn min_i32(a: I32s<X4>, b: I32s<X4>) -> I32s<X4> {
-        recast!(i32x4_min(recast!(a), recast!(b)))
-    }
-    fn mul_f32(a: F32s<X4>, b: F32s<X4>) -> F32s<X4> {
-        recast!(f32x4_mul(recast!(a), recast!(b)))
-    }
+    fn min_i32(a: I32s<X4>, b: I32s<X4>) -> I32s<X4> { recast!(i32x4_min(recast!(a), recast!(b))) }
+    fn mul_f32(a: F32s<X4>, b: F32s<X4>) -> F32s<X4> { recast!(f32x4_mul(recast!(a), recast!(b))) }
     fn mul_f64(a: F64s<X4>, b: F64s<X4>) -> F64s<X4> {
-        rejoin!(
-            16,
-            f64x2_mul(recast!(a), recast!(b)),
-            f64x2_mul(recast!(a, 16), recast!(b, 16)),
-        )
+        rejoin!(16, f64x2_mul(recast!(a), recast!(b)), f64x2_mul(recast!(a, 16), recast!(b, 16)))
     }
-    fn mul_u32(a: U32s<X4>, b: U32s<X4>) -> U32s<X4> {
-        recast!(u32x4_mul(recast!(a), recast!(b)))
+    fn mul_i64(a: I64s<X4>, b: I64s<X4>) -> I64s<X4> {
+        rejoin!(16, i64x2_mul(recast!(a), recast!(b)), i64x2_mul(recast!(a, 16), recast!(b, 16)))
     }
+    fn mul_u32(a: U32s<X4>, b: U32s<X4>) -> U32s<X4> { recast!(u32x4_mul(recast!(a), recast!(b))) }
     fn mul_u64(a: U64s<X4>, b: U64s<X4>) -> U64s<X4> {
-        rejoin!(
-            16,
-            u64x2_mul(recast!(a), recast!(b)),
-            u64x2_mul(recast!(a, 16), recast!(b, 16)),
-        )
+        rejoin!(16, u64x2_mul(recast!(a), recast!(b)), u64x2_mul(recast!(a, 16), recast!(b, 16)))
     }
-    fn ne_f32(a: F32s<X4>, b: F32s<X4>) -> Mask<X4> {
-        recast!(f32x4_ne(recast!(a), recast!(b)))
-    }
-    fn ne_i32(a: I32s<X4>, b: I32s<X4>) -> Mask<X4> {
-        recast!(i32x4_ne(recast!(a), recast!(b)))
-    }
-    fn neg_f32(a: F32s<X4>) -> F32s<X4> {
-        recast!(f32x4_neg(recast!(a)))
-    }
-    fn neg_f64(a: F64s<X4>) -> F64s<X4> {
-        rejoin!(16, f64x2_neg(recast!(a)), f64x2_neg(recast!(a, 16)))
-    }
-    fn neg_i32(a: I32s<X4>) -> I32s<X4> {
-        recast!(i32x4_neg(recast!(a)))
-    }
-    fn not_bool(a: Mask<X4>) -> Mask<X4> {
-        recast!(v128_not(recast!(a)))
-    }
-    fn or_bool(a: Mask<X4>, b: Mask<X4>) -> Mask<X4> {
-        recast!(v128_or(recast!(a), recast!(b)))
-    }
-    fn or_i32(a: I32s<X4>, b: I32s<X4>) -> I32s<X4> {
-        recast!(v128_or(recast!(a), recast!(b)))
-    }
-    fn or_u32(a: U32s<X4>, b: U32s<X4>) -> U32s<X4> {
-        recast!(v128_or(recast!(a), recast!(b)))
-    }
+    fn ne_f32(a: F32s<X4>, b: F32s<X4>) -> Mask<X4> { recast!(f32x4_ne(recast!(a), recast!(b))) }
+    fn ne_i32(a: I32s<X4>, b: I32s<X4>) -> Mask<X4> { recast!(i32x4_ne(recast!(a), recast!(b))) }
+    fn neg_f32(a: F32s<X4>) -> F32s<X4> { recast!(f32x4_neg(recast!(a))) }
+    fn neg_f64(a: F64s<X4>) -> F64s<X4> { rejoin!(16, f64x2_neg(recast!(a)), f64x2_neg(recast!(a, 16))) }
+    fn neg_i32(a: I32s<X4>) -> I32s<X4> { recast!(i32x4_neg(recast!(a))) }
+    fn neg_i64(a: I64s<X4>) -> I64s<X4> { rejoin!(16, i64x2_neg(recast!(a)), i64x2_neg(recast!(a, 16))) }
+    fn not_bool(a: Mask<X4>) -> Mask<X4> { recast!(v128_not(recast!(a))) }
+    fn not_u64(a: U64s<X4>) -> U64s<X4> { rejoin!(16, v128_not(recast!(a)), v128_not(recast!(a, 16))) }
+    fn or_bool(a: Mask<X4>, b: Mask<X4>) -> Mask<X4> { recast!(v128_or(recast!(a), recast!(b))) }
+    fn or_i32(a: I32s<X4>, b: I32s<X4>) -> I32s<X4> { recast!(v128_or(recast!(a), recast!(b))) }
+    fn or_u32(a: U32s<X4>, b: U32s<X4>) -> U32s<X4> { recast!(v128_or(recast!(a), recast!(b))) }
     fn or_u64(a: U64s<X4>, b: U64s<X4>) -> U64s<X4> {
         rejoin!(16, v128_or(recast!(a), recast!(b)), v128_or(recast!(a, 16), recast!(b, 16)))
     }
-    fn rint_f32(x: F32s<X4>) -> F32s<X4> {
-        recast!(f32x4_nearest(recast!(x)))
-    }
-    fn rint_f64(x: F64s<X4>) -> F64s<X4> {
-        rejoin!(16, f64x2_nearest(recast!(x)), f64x2_nearest(recast!(x, 16)))
-    }
+    fn rint_f32(x: F32s<X4>) -> F32s<X4> { recast!(f32x4_nearest(recast!(x))) }
+    fn rint_f64(x: F64s<X4>) -> F64s<X4> { rejoin!(16, f64x2_nearest(recast!(x)), f64x2_nearest(recast!(x, 16))) }
     fn saturating_cast_i32_f64(x: F64s<X4>) -> I32s<X4> {
-        rejoin!(
-            8,
-            i32x4_trunc_sat_f64x2_zero(recast!(x)),
-            i32x4_trunc_sat_f64x2_zero(recast!(x, 16)),
-        )
+        rejoin!(8, i32x4_trunc_sat_f64x2_zero(recast!(x)), i32x4_trunc_sat_f64x2_zero(recast!(x, 16)))
     }
     fn select_f32(m: Mask<X4>, a: F32s<X4>, b: F32s<X4>) -> F32s<X4> {
         recast!(v128_bitselect(recast!(a), recast!(b), recast!(m)))
@@ -1043,27 +616,12 @@ instructions! {
     }
     fn shl_i32(a: I32s<X4>, b: I32s<X4>) -> I32s<X4> {
         recast!(
-            u32x4_shuffle::<
-                0,
-                1,
-                6,
-                7,
-            >(
-                u32x4_shuffle::<
-                    0,
-                    5,
-                    0,
-                    5,
-                >(
+            u32x4_shuffle::<0, 1, 6, 7>(
+                u32x4_shuffle::<0, 5, 0, 5>(
                     i32x4_shl(recast!(a), u32x4_extract_lane::<0>(recast!(b))),
                     i32x4_shl(recast!(a), u32x4_extract_lane::<1>(recast!(b))),
                 ),
-                u32x4_shuffle::<
-                    2,
-                    7,
-                    2,
-                    7,
-                >(
+                u32x4_shuffle::<2, 7, 2, 7>(
                     i32x4_shl(recast!(a), u32x4_extract_lane::<2>(recast!(b))),
                     i32x4_shl(recast!(a), u32x4_extract_lane::<3>(recast!(b))),
                 ),
@@ -1073,17 +631,11 @@ instructions! {
     fn shl_i64(a: I64s<X4>, b: I64s<X4>) -> I64s<X4> {
         rejoin!(
             16,
-            u64x2_shuffle::<
-                0,
-                3,
-            >(
+            u64x2_shuffle::<0, 3>(
                 i64x2_shl(recast!(a), u32x4_extract_lane::<0>(recast!(b))),
                 i64x2_shl(recast!(a), u32x4_extract_lane::<2>(recast!(b))),
             ),
-            u64x2_shuffle::<
-                0,
-                3,
-            >(
+            u64x2_shuffle::<0, 3>(
                 i64x2_shl(recast!(a, 16), u32x4_extract_lane::<0>(recast!(b, 16))),
                 i64x2_shl(recast!(a, 16), u32x4_extract_lane::<2>(recast!(b, 16))),
             ),
@@ -1091,27 +643,12 @@ instructions! {
     }
     fn shl_u32(a: U32s<X4>, b: U32s<X4>) -> U32s<X4> {
         recast!(
-            u32x4_shuffle::<
-                0,
-                1,
-                6,
-                7,
-            >(
-                u32x4_shuffle::<
-                    0,
-                    5,
-                    0,
-                    5,
-                >(
+            u32x4_shuffle::<0, 1, 6, 7>(
+                u32x4_shuffle::<0, 5, 0, 5>(
                     u32x4_shl(recast!(a), u32x4_extract_lane::<0>(recast!(b))),
                     u32x4_shl(recast!(a), u32x4_extract_lane::<1>(recast!(b))),
                 ),
-                u32x4_shuffle::<
-                    2,
-                    7,
-                    2,
-                    7,
-                >(
+                u32x4_shuffle::<2, 7, 2, 7>(
                     u32x4_shl(recast!(a), u32x4_extract_lane::<2>(recast!(b))),
                     u32x4_shl(recast!(a), u32x4_extract_lane::<3>(recast!(b))),
                 ),
@@ -1121,17 +658,11 @@ instructions! {
     fn shl_u64(a: U64s<X4>, b: U64s<X4>) -> U64s<X4> {
         rejoin!(
             16,
-            u64x2_shuffle::<
-                0,
-                3,
-            >(
+            u64x2_shuffle::<0, 3>(
                 u64x2_shl(recast!(a), u32x4_extract_lane::<0>(recast!(b))),
                 u64x2_shl(recast!(a), u32x4_extract_lane::<2>(recast!(b))),
             ),
-            u64x2_shuffle::<
-                0,
-                3,
-            >(
+            u64x2_shuffle::<0, 3>(
                 u64x2_shl(recast!(a, 16), u32x4_extract_lane::<0>(recast!(b, 16))),
                 u64x2_shl(recast!(a, 16), u32x4_extract_lane::<2>(recast!(b, 16))),
             ),
@@ -1139,27 +670,12 @@ instructions! {
     }
     fn shr_i32(a: I32s<X4>, b: I32s<X4>) -> I32s<X4> {
         recast!(
-            u32x4_shuffle::<
-                0,
-                1,
-                6,
-                7,
-            >(
-                u32x4_shuffle::<
-                    0,
-                    5,
-                    0,
-                    5,
-                >(
+            u32x4_shuffle::<0, 1, 6, 7>(
+                u32x4_shuffle::<0, 5, 0, 5>(
                     i32x4_shr(recast!(a), u32x4_extract_lane::<0>(recast!(b))),
                     i32x4_shr(recast!(a), u32x4_extract_lane::<1>(recast!(b))),
                 ),
-                u32x4_shuffle::<
-                    2,
-                    7,
-                    2,
-                    7,
-                >(
+                u32x4_shuffle::<2, 7, 2, 7>(
                     i32x4_shr(recast!(a), u32x4_extract_lane::<2>(recast!(b))),
                     i32x4_shr(recast!(a), u32x4_extract_lane::<3>(recast!(b))),
                 ),
@@ -1169,17 +685,11 @@ instructions! {
     fn shr_i64(a: I64s<X4>, b: I64s<X4>) -> I64s<X4> {
         rejoin!(
             16,
-            u64x2_shuffle::<
-                0,
-                3,
-            >(
+            u64x2_shuffle::<0, 3>(
                 i64x2_shr(recast!(a), u32x4_extract_lane::<0>(recast!(b))),
                 i64x2_shr(recast!(a), u32x4_extract_lane::<2>(recast!(b))),
             ),
-            u64x2_shuffle::<
-                0,
-                3,
-            >(
+            u64x2_shuffle::<0, 3>(
                 i64x2_shr(recast!(a, 16), u32x4_extract_lane::<0>(recast!(b, 16))),
                 i64x2_shr(recast!(a, 16), u32x4_extract_lane::<2>(recast!(b, 16))),
             ),
@@ -1187,27 +697,12 @@ instructions! {
     }
     fn shr_u32(a: U32s<X4>, b: U32s<X4>) -> U32s<X4> {
         recast!(
-            u32x4_shuffle::<
-                0,
-                1,
-                6,
-                7,
-            >(
-                u32x4_shuffle::<
-                    0,
-                    5,
-                    0,
-                    5,
-                >(
+            u32x4_shuffle::<0, 1, 6, 7>(
+                u32x4_shuffle::<0, 5, 0, 5>(
                     u32x4_shr(recast!(a), u32x4_extract_lane::<0>(recast!(b))),
                     u32x4_shr(recast!(a), u32x4_extract_lane::<1>(recast!(b))),
                 ),
-                u32x4_shuffle::<
-                    2,
-                    7,
-                    2,
-                    7,
-                >(
+                u32x4_shuffle::<2, 7, 2, 7>(
                     u32x4_shr(recast!(a), u32x4_extract_lane::<2>(recast!(b))),
                     u32x4_shr(recast!(a), u32x4_extract_lane::<3>(recast!(b))),
                 ),
@@ -1217,218 +712,122 @@ instructions! {
     fn shr_u64(a: U64s<X4>, b: U64s<X4>) -> U64s<X4> {
         rejoin!(
             16,
-            u64x2_shuffle::<
-                0,
-                3,
-            >(
+            u64x2_shuffle::<0, 3>(
                 u64x2_shr(recast!(a), u32x4_extract_lane::<0>(recast!(b))),
                 u64x2_shr(recast!(a), u32x4_extract_lane::<2>(recast!(b))),
             ),
-            u64x2_shuffle::<
-                0,
-                3,
-            >(
+            u64x2_shuffle::<0, 3>(
                 u64x2_shr(recast!(a, 16), u32x4_extract_lane::<0>(recast!(b, 16))),
                 u64x2_shr(recast!(a, 16), u32x4_extract_lane::<2>(recast!(b, 16))),
             ),
         )
     }
-    fn sqrt_f32(a: F32s<X4>) -> F32s<X4> {
-        recast!(f32x4_sqrt(recast!(a)))
-    }
-    fn sqrt_f64(a: F64s<X4>) -> F64s<X4> {
-        rejoin!(16, f64x2_sqrt(recast!(a)), f64x2_sqrt(recast!(a, 16)))
-    }
-    fn sub_f32(a: F32s<X4>, b: F32s<X4>) -> F32s<X4> {
-        recast!(f32x4_sub(recast!(a), recast!(b)))
-    }
+    fn sqrt_f32(a: F32s<X4>) -> F32s<X4> { recast!(f32x4_sqrt(recast!(a))) }
+    fn sqrt_f64(a: F64s<X4>) -> F64s<X4> { rejoin!(16, f64x2_sqrt(recast!(a)), f64x2_sqrt(recast!(a, 16))) }
+    fn sub_f32(a: F32s<X4>, b: F32s<X4>) -> F32s<X4> { recast!(f32x4_sub(recast!(a), recast!(b))) }
     fn sub_f64(a: F64s<X4>, b: F64s<X4>) -> F64s<X4> {
-        rejoin!(
-            16,
-            f64x2_sub(recast!(a), recast!(b)),
-            f64x2_sub(recast!(a, 16), recast!(b, 16)),
-        )
+        rejoin!(16, f64x2_sub(recast!(a), recast!(b)), f64x2_sub(recast!(a, 16), recast!(b, 16)))
     }
-    fn sub_i32(a: I32s<X4>, b: I32s<X4>) -> I32s<X4> {
-        recast!(i32x4_sub(recast!(a), recast!(b)))
-    }
+    fn sub_i32(a: I32s<X4>, b: I32s<X4>) -> I32s<X4> { recast!(i32x4_sub(recast!(a), recast!(b))) }
     fn sub_i64(a: I64s<X4>, b: I64s<X4>) -> I64s<X4> {
-        rejoin!(
-            16,
-            i64x2_sub(recast!(a), recast!(b)),
-            i64x2_sub(recast!(a, 16), recast!(b, 16)),
-        )
+        rejoin!(16, i64x2_sub(recast!(a), recast!(b)), i64x2_sub(recast!(a, 16), recast!(b, 16)))
     }
-    fn sub_u32(a: U32s<X4>, b: U32s<X4>) -> U32s<X4> {
-        recast!(u32x4_sub(recast!(a), recast!(b)))
-    }
+    fn sub_u32(a: U32s<X4>, b: U32s<X4>) -> U32s<X4> { recast!(u32x4_sub(recast!(a), recast!(b))) }
     fn sub_u64(a: U64s<X4>, b: U64s<X4>) -> U64s<X4> {
-        rejoin!(
-            16,
-            u64x2_sub(recast!(a), recast!(b)),
-            u64x2_sub(recast!(a, 16), recast!(b, 16)),
-        )
+        rejoin!(16, u64x2_sub(recast!(a), recast!(b)), u64x2_sub(recast!(a, 16), recast!(b, 16)))
     }
-    fn trunc_f32(x: F32s<X4>) -> F32s<X4> {
-        recast!(f32x4_trunc(recast!(x)))
-    }
-    fn xor_bool(a: Mask<X4>, b: Mask<X4>) -> Mask<X4> {
-        recast!(v128_xor(recast!(a), recast!(b)))
-    }
-    fn xor_i32(a: I32s<X4>, b: I32s<X4>) -> I32s<X4> {
-        recast!(v128_xor(recast!(a), recast!(b)))
-    }
-    fn xor_u32(a: U32s<X4>, b: U32s<X4>) -> U32s<X4> {
-        recast!(v128_xor(recast!(a), recast!(b)))
-    }
+    fn trunc_f32(x: F32s<X4>) -> F32s<X4> { recast!(f32x4_trunc(recast!(x))) }
+    fn xor_bool(a: Mask<X4>, b: Mask<X4>) -> Mask<X4> { recast!(v128_xor(recast!(a), recast!(b))) }
+    fn xor_i32(a: I32s<X4>, b: I32s<X4>) -> I32s<X4> { recast!(v128_xor(recast!(a), recast!(b))) }
+    fn xor_u32(a: U32s<X4>, b: U32s<X4>) -> U32s<X4> { recast!(v128_xor(recast!(a), recast!(b))) }
     fn xor_u64(a: U64s<X4>, b: U64s<X4>) -> U64s<X4> {
-        rejoin!(
-            16,
-            v128_xor(recast!(a), recast!(b)),
-            v128_xor(recast!(a, 16), recast!(b, 16)),
-        )
+        rejoin!(16, v128_xor(recast!(a), recast!(b)), v128_xor(recast!(a, 16), recast!(b, 16)))
     }
 }
 
 #[cfg(any(feature = "formats", feature = "half", feature = "integer"))]
 instructions! {
-    fn add_i16(a: I16s<X4>, b: I16s<X4>) -> I16s<X4> {
-        recast!(i16x8_add(recast!(a), recast!(b)))
-    }
-    fn and_i16(a: I16s<X4>, b: I16s<X4>) -> I16s<X4> {
-        recast!(v128_and(recast!(a), recast!(b)))
-    }
-    fn gt_u32(a: U32s<X4>, b: U32s<X4>) -> Mask<X4> {
-        recast!(u32x4_gt(recast!(a), recast!(b)))
-    }
-    fn not_u32(a: U32s<X4>) -> U32s<X4> {
-        recast!(v128_not(recast!(a)))
-    }
-    fn or_i16(a: I16s<X4>, b: I16s<X4>) -> I16s<X4> {
-        recast!(v128_or(recast!(a), recast!(b)))
-    }
+    fn add_i16(a: I16s<X4>, b: I16s<X4>) -> I16s<X4> { recast!(i16x8_add(recast!(a), recast!(b))) }
+    fn and_i16(a: I16s<X4>, b: I16s<X4>) -> I16s<X4> { recast!(v128_and(recast!(a), recast!(b))) }
+    fn gt_u32(a: U32s<X4>, b: U32s<X4>) -> Mask<X4> { recast!(u32x4_gt(recast!(a), recast!(b))) }
+    fn not_u32(a: U32s<X4>) -> U32s<X4> { recast!(v128_not(recast!(a))) }
+    fn or_i16(a: I16s<X4>, b: I16s<X4>) -> I16s<X4> { recast!(v128_or(recast!(a), recast!(b))) }
 }
 
 #[cfg(any(feature = "half", feature = "integer", feature = "relational"))]
 instructions! {
-    fn and_u16(a: U16s<X4>, b: U16s<X4>) -> U16s<X4> {
-        recast!(v128_and(recast!(a), recast!(b)))
-    }
-    fn xor_u16(a: U16s<X4>, b: U16s<X4>) -> U16s<X4> {
-        recast!(v128_xor(recast!(a), recast!(b)))
-    }
+    fn and_u16(a: U16s<X4>, b: U16s<X4>) -> U16s<X4> { recast!(v128_and(recast!(a), recast!(b))) }
+    fn xor_u16(a: U16s<X4>, b: U16s<X4>) -> U16s<X4> { recast!(v128_xor(recast!(a), recast!(b))) }
 }
 
 #[cfg(any(feature = "integer", feature = "relational"))]
 instructions! {
-    fn and_u8(a: U8s<X4>, b: U8s<X4>) -> U8s<X4> {
-        recast!(v128_and(recast!(a), recast!(b)))
-    }
-    fn xor_u8(a: U8s<X4>, b: U8s<X4>) -> U8s<X4> {
-        recast!(v128_xor(recast!(a), recast!(b)))
-    }
+    fn and_u8(a: U8s<X4>, b: U8s<X4>) -> U8s<X4> { recast!(v128_and(recast!(a), recast!(b))) }
+    fn xor_u8(a: U8s<X4>, b: U8s<X4>) -> U8s<X4> { recast!(v128_xor(recast!(a), recast!(b))) }
 }
 
 #[cfg(feature = "convert")]
 instructions! {
-    fn cast_f32_u32(a: U32s<X4>) -> F32s<X4> {
-        recast!(f32x4_convert_u32x4(recast!(a)))
-    }
-    fn cast_u32_i16(a: I16s<X4>) -> U32s<X4> {
-        recast!(i32x4_extend_low_i16x8(recast!(a)))
-    }
-    fn saturating_cast_u32_f32(x: F32s<X4>) -> U32s<X4> {
-        recast!(u32x4_trunc_sat_f32x4(recast!(x)))
-    }
+    fn cast_f32_u32(a: U32s<X4>) -> F32s<X4> { recast!(f32x4_convert_u32x4(recast!(a))) }
+    fn cast_u32_i16(a: I16s<X4>) -> U32s<X4> { recast!(i32x4_extend_low_i16x8(recast!(a))) }
+    fn saturating_cast_u32_f32(x: F32s<X4>) -> U32s<X4> { recast!(u32x4_trunc_sat_f32x4(recast!(x))) }
 }
 
 #[cfg(any(feature = "convert", feature = "formats", feature = "half", feature = "integer"))]
 instructions! {
-    fn cast_i32_i16(a: I16s<X4>) -> I32s<X4> {
-        recast!(i32x4_extend_low_i16x8(recast!(a)))
-    }
-    fn cast_u32_u16(a: U16s<X4>) -> U32s<X4> {
-        recast!(i32x4_extend_low_u16x8(recast!(a)))
-    }
-    fn min_u32(a: U32s<X4>, b: U32s<X4>) -> U32s<X4> {
-        recast!(u32x4_min(recast!(a), recast!(b)))
-    }
+    fn cast_i32_i16(a: I16s<X4>) -> I32s<X4> { recast!(i32x4_extend_low_i16x8(recast!(a))) }
+    fn cast_u32_u16(a: U16s<X4>) -> U32s<X4> { recast!(i32x4_extend_low_u16x8(recast!(a))) }
+    fn min_u32(a: U32s<X4>, b: U32s<X4>) -> U32s<X4> { recast!(u32x4_min(recast!(a), recast!(b))) }
 }
 
 #[cfg(any(feature = "convert", feature = "half", feature = "integer"))]
 instructions! {
-    fn cast_i32_u16(a: U16s<X4>) -> I32s<X4> {
-        recast!(i32x4_extend_low_u16x8(recast!(a)))
-    }
+    fn cast_i32_u16(a: U16s<X4>) -> I32s<X4> { recast!(i32x4_extend_low_u16x8(recast!(a))) }
 }
 
 #[cfg(any(feature = "convert", feature = "integer", feature = "special"))]
 instructions! {
     fn cast_u64_u32(a: U32s<X4>) -> U64s<X4> {
-        rejoin!(
-            16,
-            i64x2_extend_low_u32x4(recast!(a)),
-            i64x2_extend_low_u32x4(recast!(a, 8)),
-        )
+        rejoin!(16, i64x2_extend_low_u32x4(recast!(a)), i64x2_extend_low_u32x4(recast!(a, 8)))
     }
 }
 
 #[cfg(any(all(feature = "convert", feature = "half"), feature = "formats"))]
 instructions! {
-    fn ge_i32(a: I32s<X4>, b: I32s<X4>) -> Mask<X4> {
-        recast!(i32x4_ge(recast!(a), recast!(b)))
-    }
+    fn ge_i32(a: I32s<X4>, b: I32s<X4>) -> Mask<X4> { recast!(i32x4_ge(recast!(a), recast!(b))) }
 }
 
 #[cfg(any(feature = "convert", feature = "formats", feature = "half", feature = "integer", feature = "relational", feature = "special"))]
 instructions! {
-    fn lt_u32(a: U32s<X4>, b: U32s<X4>) -> Mask<X4> {
-        recast!(u32x4_lt(recast!(a), recast!(b)))
-    }
+    fn lt_u32(a: U32s<X4>, b: U32s<X4>) -> Mask<X4> { recast!(u32x4_lt(recast!(a), recast!(b))) }
 }
 
 #[cfg(any(feature = "convert", feature = "integer"))]
 instructions! {
-    fn max_i16(a: I16s<X4>, b: I16s<X4>) -> I16s<X4> {
-        recast!(i16x8_max(recast!(a), recast!(b)))
-    }
-    fn max_i8(a: I8s<X4>, b: I8s<X4>) -> I8s<X4> {
-        recast!(i8x16_max(recast!(a), recast!(b)))
-    }
+    fn max_i16(a: I16s<X4>, b: I16s<X4>) -> I16s<X4> { recast!(i16x8_max(recast!(a), recast!(b))) }
+    fn max_i8(a: I8s<X4>, b: I8s<X4>) -> I8s<X4> { recast!(i8x16_max(recast!(a), recast!(b))) }
 }
 
 #[cfg(any(feature = "formats", feature = "integer"))]
 instructions! {
-    fn max_u32(a: U32s<X4>, b: U32s<X4>) -> U32s<X4> {
-        recast!(u32x4_max(recast!(a), recast!(b)))
-    }
+    fn max_u32(a: U32s<X4>, b: U32s<X4>) -> U32s<X4> { recast!(u32x4_max(recast!(a), recast!(b))) }
 }
 
 #[cfg(any(feature = "formats", feature = "integer", feature = "special"))]
 instructions! {
-    fn mul_i32(a: I32s<X4>, b: I32s<X4>) -> I32s<X4> {
-        recast!(i32x4_mul(recast!(a), recast!(b)))
-    }
+    fn mul_i32(a: I32s<X4>, b: I32s<X4>) -> I32s<X4> { recast!(i32x4_mul(recast!(a), recast!(b))) }
 }
 
 #[cfg(any(feature = "half", feature = "integer"))]
 instructions! {
-    fn or_u16(a: U16s<X4>, b: U16s<X4>) -> U16s<X4> {
-        recast!(v128_or(recast!(a), recast!(b)))
-    }
-    fn sub_i16(a: I16s<X4>, b: I16s<X4>) -> I16s<X4> {
-        recast!(i16x8_sub(recast!(a), recast!(b)))
-    }
-    fn sub_u16(a: U16s<X4>, b: U16s<X4>) -> U16s<X4> {
-        recast!(u16x8_sub(recast!(a), recast!(b)))
-    }
+    fn or_u16(a: U16s<X4>, b: U16s<X4>) -> U16s<X4> { recast!(v128_or(recast!(a), recast!(b))) }
+    fn sub_i16(a: I16s<X4>, b: I16s<X4>) -> I16s<X4> { recast!(i16x8_sub(recast!(a), recast!(b))) }
+    fn sub_u16(a: U16s<X4>, b: U16s<X4>) -> U16s<X4> { recast!(u16x8_sub(recast!(a), recast!(b))) }
 }
 
 #[cfg(any(feature = "convert", feature = "special"))]
 instructions! {
-    fn saturating_cast_i32_f32(x: F32s<X4>) -> I32s<X4> {
-        recast!(i32x4_trunc_sat_f32x4(recast!(x)))
-    }
+    fn saturating_cast_i32_f32(x: F32s<X4>) -> I32s<X4> { recast!(i32x4_trunc_sat_f32x4(recast!(x))) }
 }
 }
 
@@ -1442,142 +841,62 @@ impl Simd for X8 {
 impl Operations<Self> for X8 {
 #[cfg(feature = "integer")]
 instructions! {
-    fn abs_i16(x: I16s<X8>) -> I16s<X8> {
-        recast!(i16x8_abs(recast!(x)))
-    }
-    fn add_sat_i16(a: I16s<X8>, b: I16s<X8>) -> I16s<X8> {
-        recast!(i16x8_add_sat(recast!(a), recast!(b)))
-    }
-    fn add_sat_u16(a: U16s<X8>, b: U16s<X8>) -> U16s<X8> {
-        recast!(u16x8_add_sat(recast!(a), recast!(b)))
-    }
-    fn add_u16(a: U16s<X8>, b: U16s<X8>) -> U16s<X8> {
-        recast!(u16x8_add(recast!(a), recast!(b)))
-    }
-    fn max_u16(a: U16s<X8>, b: U16s<X8>) -> U16s<X8> {
-        recast!(u16x8_max(recast!(a), recast!(b)))
-    }
-    fn not_i16(a: I16s<X8>) -> I16s<X8> {
-        recast!(v128_not(recast!(a)))
-    }
-    fn not_u16(a: U16s<X8>) -> U16s<X8> {
-        recast!(v128_not(recast!(a)))
-    }
-    fn rhadd_u16(a: U16s<X8>, b: U16s<X8>) -> U16s<X8> {
-        recast!(u16x8_avgr(recast!(a), recast!(b)))
-    }
-    fn sub_sat_i16(a: I16s<X8>, b: I16s<X8>) -> I16s<X8> {
-        recast!(i16x8_sub_sat(recast!(a), recast!(b)))
-    }
-    fn sub_sat_u16(a: U16s<X8>, b: U16s<X8>) -> U16s<X8> {
-        recast!(u16x8_sub_sat(recast!(a), recast!(b)))
-    }
-    fn xor_i16(a: I16s<X8>, b: I16s<X8>) -> I16s<X8> {
-        recast!(v128_xor(recast!(a), recast!(b)))
-    }
+    fn abs_i16(x: I16s<X8>) -> I16s<X8> { recast!(i16x8_abs(recast!(x))) }
+    fn add_sat_i16(a: I16s<X8>, b: I16s<X8>) -> I16s<X8> { recast!(i16x8_add_sat(recast!(a), recast!(b))) }
+    fn add_sat_u16(a: U16s<X8>, b: U16s<X8>) -> U16s<X8> { recast!(u16x8_add_sat(recast!(a), recast!(b))) }
+    fn add_u16(a: U16s<X8>, b: U16s<X8>) -> U16s<X8> { recast!(u16x8_add(recast!(a), recast!(b))) }
+    fn max_u16(a: U16s<X8>, b: U16s<X8>) -> U16s<X8> { recast!(u16x8_max(recast!(a), recast!(b))) }
+    fn not_i16(a: I16s<X8>) -> I16s<X8> { recast!(v128_not(recast!(a))) }
+    fn not_u16(a: U16s<X8>) -> U16s<X8> { recast!(v128_not(recast!(a))) }
+    fn rhadd_u16(a: U16s<X8>, b: U16s<X8>) -> U16s<X8> { recast!(u16x8_avgr(recast!(a), recast!(b))) }
+    fn sub_sat_i16(a: I16s<X8>, b: I16s<X8>) -> I16s<X8> { recast!(i16x8_sub_sat(recast!(a), recast!(b))) }
+    fn sub_sat_u16(a: U16s<X8>, b: U16s<X8>) -> U16s<X8> { recast!(u16x8_sub_sat(recast!(a), recast!(b))) }
+    fn xor_i16(a: I16s<X8>, b: I16s<X8>) -> I16s<X8> { recast!(v128_xor(recast!(a), recast!(b))) }
 }
 
 #[cfg(any(feature = "formats", feature = "half", feature = "integer"))]
 instructions! {
-    fn add_i16(a: I16s<X8>, b: I16s<X8>) -> I16s<X8> {
-        recast!(i16x8_add(recast!(a), recast!(b)))
-    }
-    fn and_i16(a: I16s<X8>, b: I16s<X8>) -> I16s<X8> {
-        recast!(v128_and(recast!(a), recast!(b)))
-    }
-    fn or_i16(a: I16s<X8>, b: I16s<X8>) -> I16s<X8> {
-        recast!(v128_or(recast!(a), recast!(b)))
-    }
+    fn add_i16(a: I16s<X8>, b: I16s<X8>) -> I16s<X8> { recast!(i16x8_add(recast!(a), recast!(b))) }
+    fn and_i16(a: I16s<X8>, b: I16s<X8>) -> I16s<X8> { recast!(v128_and(recast!(a), recast!(b))) }
+    fn or_i16(a: I16s<X8>, b: I16s<X8>) -> I16s<X8> { recast!(v128_or(recast!(a), recast!(b))) }
 }
 
 instructions! {
     fn add_i32(a: I32s<X8>, b: I32s<X8>) -> I32s<X8> {
-        rejoin!(
-            16,
-            i32x4_add(recast!(a), recast!(b)),
-            i32x4_add(recast!(a, 16), recast!(b, 16)),
-        )
+        rejoin!(16, i32x4_add(recast!(a), recast!(b)), i32x4_add(recast!(a, 16), recast!(b, 16)))
     }
     fn add_u32(a: U32s<X8>, b: U32s<X8>) -> U32s<X8> {
-        rejoin!(
-            16,
-            u32x4_add(recast!(a), recast!(b)),
-            u32x4_add(recast!(a, 16), recast!(b, 16)),
-        )
+        rejoin!(16, u32x4_add(recast!(a), recast!(b)), u32x4_add(recast!(a, 16), recast!(b, 16)))
     }
-    fn any_bool(a: Mask<X8>) -> bool {
-        v128_any_true(recast!(a))
-    }
+    fn any_bool(a: Mask<X8>) -> bool { v128_any_true(recast!(a)) }
     fn max_i32(a: I32s<X8>, b: I32s<X8>) -> I32s<X8> {
-        rejoin!(
-            16,
-            i32x4_max(recast!(a), recast!(b)),
-            i32x4_max(recast!(a, 16), recast!(b, 16)),
-        )
+        rejoin!(16, i32x4_max(recast!(a), recast!(b)), i32x4_max(recast!(a, 16), recast!(b, 16)))
     }
     fn min_i32(a: I32s<X8>, b: I32s<X8>) -> I32s<X8> {
-        rejoin!(
-            16,
-            i32x4_min(recast!(a), recast!(b)),
-            i32x4_min(recast!(a, 16), recast!(b, 16)),
-        )
+        rejoin!(16, i32x4_min(recast!(a), recast!(b)), i32x4_min(recast!(a, 16), recast!(b, 16)))
     }
     fn mul_u32(a: U32s<X8>, b: U32s<X8>) -> U32s<X8> {
-        rejoin!(
-            16,
-            u32x4_mul(recast!(a), recast!(b)),
-            u32x4_mul(recast!(a, 16), recast!(b, 16)),
-        )
+        rejoin!(16, u32x4_mul(recast!(a), recast!(b)), u32x4_mul(recast!(a, 16), recast!(b, 16)))
     }
     fn shr_i32(a: I32s<X8>, b: I32s<X8>) -> I32s<X8> {
         rejoin!(
             16,
-            u32x4_shuffle::<
-                0,
-                1,
-                6,
-                7,
-            >(
-                u32x4_shuffle::<
-                    0,
-                    5,
-                    0,
-                    5,
-                >(
+            u32x4_shuffle::<0, 1, 6, 7>(
+                u32x4_shuffle::<0, 5, 0, 5>(
                     i32x4_shr(recast!(a), u32x4_extract_lane::<0>(recast!(b))),
                     i32x4_shr(recast!(a), u32x4_extract_lane::<1>(recast!(b))),
                 ),
-                u32x4_shuffle::<
-                    2,
-                    7,
-                    2,
-                    7,
-                >(
+                u32x4_shuffle::<2, 7, 2, 7>(
                     i32x4_shr(recast!(a), u32x4_extract_lane::<2>(recast!(b))),
                     i32x4_shr(recast!(a), u32x4_extract_lane::<3>(recast!(b))),
                 ),
             ),
-            u32x4_shuffle::<
-                0,
-                1,
-                6,
-                7,
-            >(
-                u32x4_shuffle::<
-                    0,
-                    5,
-                    0,
-                    5,
-                >(
+            u32x4_shuffle::<0, 1, 6, 7>(
+                u32x4_shuffle::<0, 5, 0, 5>(
                     i32x4_shr(recast!(a, 16), u32x4_extract_lane::<0>(recast!(b, 16))),
                     i32x4_shr(recast!(a, 16), u32x4_extract_lane::<1>(recast!(b, 16))),
                 ),
-                u32x4_shuffle::<
-                    2,
-                    7,
-                    2,
-                    7,
-                >(
+                u32x4_shuffle::<2, 7, 2, 7>(
                     i32x4_shr(recast!(a, 16), u32x4_extract_lane::<2>(recast!(b, 16))),
                     i32x4_shr(recast!(a, 16), u32x4_extract_lane::<3>(recast!(b, 16))),
                 ),
@@ -1587,52 +906,22 @@ instructions! {
     fn shr_u32(a: U32s<X8>, b: U32s<X8>) -> U32s<X8> {
         rejoin!(
             16,
-            u32x4_shuffle::<
-                0,
-                1,
-                6,
-                7,
-            >(
-                u32x4_shuffle::<
-                    0,
-                    5,
-                    0,
-                    5,
-                >(
+            u32x4_shuffle::<0, 1, 6, 7>(
+                u32x4_shuffle::<0, 5, 0, 5>(
                     u32x4_shr(recast!(a), u32x4_extract_lane::<0>(recast!(b))),
                     u32x4_shr(recast!(a), u32x4_extract_lane::<1>(recast!(b))),
                 ),
-                u32x4_shuffle::<
-                    2,
-                    7,
-                    2,
-                    7,
-                >(
+                u32x4_shuffle::<2, 7, 2, 7>(
                     u32x4_shr(recast!(a), u32x4_extract_lane::<2>(recast!(b))),
                     u32x4_shr(recast!(a), u32x4_extract_lane::<3>(recast!(b))),
                 ),
             ),
-            u32x4_shuffle::<
-                0,
-                1,
-                6,
-                7,
-            >(
-                u32x4_shuffle::<
-                    0,
-                    5,
-                    0,
-                    5,
-                >(
+            u32x4_shuffle::<0, 1, 6, 7>(
+                u32x4_shuffle::<0, 5, 0, 5>(
                     u32x4_shr(recast!(a, 16), u32x4_extract_lane::<0>(recast!(b, 16))),
                     u32x4_shr(recast!(a, 16), u32x4_extract_lane::<1>(recast!(b, 16))),
                 ),
-                u32x4_shuffle::<
-                    2,
-                    7,
-                    2,
-                    7,
-                >(
+                u32x4_shuffle::<2, 7, 2, 7>(
                     u32x4_shr(recast!(a, 16), u32x4_extract_lane::<2>(recast!(b, 16))),
                     u32x4_shr(recast!(a, 16), u32x4_extract_lane::<3>(recast!(b, 16))),
                 ),
@@ -1643,80 +932,46 @@ instructions! {
 
 #[cfg(any(feature = "half", feature = "integer", feature = "relational"))]
 instructions! {
-    fn and_u16(a: U16s<X8>, b: U16s<X8>) -> U16s<X8> {
-        recast!(v128_and(recast!(a), recast!(b)))
-    }
-    fn xor_u16(a: U16s<X8>, b: U16s<X8>) -> U16s<X8> {
-        recast!(v128_xor(recast!(a), recast!(b)))
-    }
+    fn and_u16(a: U16s<X8>, b: U16s<X8>) -> U16s<X8> { recast!(v128_and(recast!(a), recast!(b))) }
+    fn xor_u16(a: U16s<X8>, b: U16s<X8>) -> U16s<X8> { recast!(v128_xor(recast!(a), recast!(b))) }
 }
 
 #[cfg(any(feature = "convert", feature = "formats", feature = "integer"))]
 instructions! {
-    fn cast_i16_i8(a: I8s<X8>) -> I16s<X8> {
-        recast!(i16x8_extend_low_i8x16(recast!(a)))
-    }
-    fn cast_i16_u8(a: U8s<X8>) -> I16s<X8> {
-        recast!(i16x8_extend_low_u8x16(recast!(a)))
-    }
+    fn cast_i16_i8(a: I8s<X8>) -> I16s<X8> { recast!(i16x8_extend_low_i8x16(recast!(a))) }
+    fn cast_i16_u8(a: U8s<X8>) -> I16s<X8> { recast!(i16x8_extend_low_u8x16(recast!(a))) }
 }
 
 #[cfg(any(feature = "convert", feature = "formats", feature = "half", feature = "integer"))]
 instructions! {
     fn cast_i32_i16(a: I16s<X8>) -> I32s<X8> {
-        rejoin!(
-            16,
-            i32x4_extend_low_i16x8(recast!(a)),
-            i32x4_extend_low_i16x8(recast!(a, 8)),
-        )
+        rejoin!(16, i32x4_extend_low_i16x8(recast!(a)), i32x4_extend_low_i16x8(recast!(a, 8)))
     }
     fn cast_u32_u16(a: U16s<X8>) -> U32s<X8> {
-        rejoin!(
-            16,
-            i32x4_extend_low_u16x8(recast!(a)),
-            i32x4_extend_low_u16x8(recast!(a, 8)),
-        )
+        rejoin!(16, i32x4_extend_low_u16x8(recast!(a)), i32x4_extend_low_u16x8(recast!(a, 8)))
     }
     fn min_u32(a: U32s<X8>, b: U32s<X8>) -> U32s<X8> {
-        rejoin!(
-            16,
-            u32x4_min(recast!(a), recast!(b)),
-            u32x4_min(recast!(a, 16), recast!(b, 16)),
-        )
+        rejoin!(16, u32x4_min(recast!(a), recast!(b)), u32x4_min(recast!(a, 16), recast!(b, 16)))
     }
 }
 
 #[cfg(feature = "convert")]
 instructions! {
-    fn cast_u16_i8(a: I8s<X8>) -> U16s<X8> {
-        recast!(i16x8_extend_low_i8x16(recast!(a)))
-    }
+    fn cast_u16_i8(a: I8s<X8>) -> U16s<X8> { recast!(i16x8_extend_low_i8x16(recast!(a))) }
 }
 
 #[cfg(any(feature = "convert", feature = "integer"))]
 instructions! {
-    fn cast_u16_u8(a: U8s<X8>) -> U16s<X8> {
-        recast!(i16x8_extend_low_u8x16(recast!(a)))
-    }
-    fn max_i16(a: I16s<X8>, b: I16s<X8>) -> I16s<X8> {
-        recast!(i16x8_max(recast!(a), recast!(b)))
-    }
-    fn max_i8(a: I8s<X8>, b: I8s<X8>) -> I8s<X8> {
-        recast!(i8x16_max(recast!(a), recast!(b)))
-    }
-    fn min_i16(a: I16s<X8>, b: I16s<X8>) -> I16s<X8> {
-        recast!(i16x8_min(recast!(a), recast!(b)))
-    }
-    fn min_u16(a: U16s<X8>, b: U16s<X8>) -> U16s<X8> {
-        recast!(u16x8_min(recast!(a), recast!(b)))
-    }
+    fn cast_u16_u8(a: U8s<X8>) -> U16s<X8> { recast!(i16x8_extend_low_u8x16(recast!(a))) }
+    fn max_i16(a: I16s<X8>, b: I16s<X8>) -> I16s<X8> { recast!(i16x8_max(recast!(a), recast!(b))) }
+    fn max_i8(a: I8s<X8>, b: I8s<X8>) -> I8s<X8> { recast!(i8x16_max(recast!(a), recast!(b))) }
+    fn min_i16(a: I16s<X8>, b: I16s<X8>) -> I16s<X8> { recast!(i16x8_min(recast!(a), recast!(b))) }
+    fn min_u16(a: U16s<X8>, b: U16s<X8>) -> U16s<X8> { recast!(u16x8_min(recast!(a), recast!(b))) }
 }
 
 #[cfg(any(feature = "convert", feature = "half", feature = "integer", feature = "relational"))]
 instructions! {
-    fn lt_i16(a: I16s<X8>, b: I16s<X8>) -> Mask<X8> {
-        recast!(i16x8_lt(recast!(a), recast!(b)))
-    }
+    fn lt_i16(a: I16s<X8>, b: I16s<X8>) -> Mask<X8> { recast!(i16x8_lt(recast!(a), recast!(b))) }
     fn select_u16(m: Mask<X8>, a: U16s<X8>, b: U16s<X8>) -> U16s<X8> {
         recast!(v128_bitselect(recast!(a), recast!(b), recast!(m)))
     }
@@ -1725,25 +980,15 @@ instructions! {
 #[cfg(any(feature = "formats", feature = "integer", feature = "special"))]
 instructions! {
     fn mul_i32(a: I32s<X8>, b: I32s<X8>) -> I32s<X8> {
-        rejoin!(
-            16,
-            i32x4_mul(recast!(a), recast!(b)),
-            i32x4_mul(recast!(a, 16), recast!(b, 16)),
-        )
+        rejoin!(16, i32x4_mul(recast!(a), recast!(b)), i32x4_mul(recast!(a, 16), recast!(b, 16)))
     }
 }
 
 #[cfg(any(feature = "half", feature = "integer"))]
 instructions! {
-    fn or_u16(a: U16s<X8>, b: U16s<X8>) -> U16s<X8> {
-        recast!(v128_or(recast!(a), recast!(b)))
-    }
-    fn sub_i16(a: I16s<X8>, b: I16s<X8>) -> I16s<X8> {
-        recast!(i16x8_sub(recast!(a), recast!(b)))
-    }
-    fn sub_u16(a: U16s<X8>, b: U16s<X8>) -> U16s<X8> {
-        recast!(u16x8_sub(recast!(a), recast!(b)))
-    }
+    fn or_u16(a: U16s<X8>, b: U16s<X8>) -> U16s<X8> { recast!(v128_or(recast!(a), recast!(b))) }
+    fn sub_i16(a: I16s<X8>, b: I16s<X8>) -> I16s<X8> { recast!(i16x8_sub(recast!(a), recast!(b))) }
+    fn sub_u16(a: U16s<X8>, b: U16s<X8>) -> U16s<X8> { recast!(u16x8_sub(recast!(a), recast!(b))) }
 }
 
 #[cfg(any(feature = "convert", feature = "formats", feature = "half", feature = "integer", feature = "relational"))]
@@ -1765,49 +1010,36 @@ impl Operations<Self> for X16 {
 inlined_instructions! {
     fn eq_i32(a: I32s<X16>, b: I32s<X16>) -> Mask<X16> {
         let given: LaneMask<i32, 16> = rejoin!(
-            16,
-            i32x4_eq(recast!(a), recast!(b)),
-            i32x4_eq(recast!(a, 16), recast!(b, 16)),
-            i32x4_eq(recast!(a, 32), recast!(b, 32)),
-            i32x4_eq(recast!(a, 48), recast!(b, 48)),
+            16, i32x4_eq(recast!(a), recast!(b)), i32x4_eq(recast!(a, 16), recast!(b, 16)),
+            i32x4_eq(recast!(a, 32), recast!(b, 32)), i32x4_eq(recast!(a, 48), recast!(b, 48)),
         );
         Mask(given.resize())
     }
     fn eq_u32(a: U32s<X16>, b: U32s<X16>) -> Mask<X16> {
         let given: LaneMask<i32, 16> = rejoin!(
-            16,
-            u32x4_eq(recast!(a), recast!(b)),
-            u32x4_eq(recast!(a, 16), recast!(b, 16)),
-            u32x4_eq(recast!(a, 32), recast!(b, 32)),
-            u32x4_eq(recast!(a, 48), recast!(b, 48)),
+            16, u32x4_eq(recast!(a), recast!(b)), u32x4_eq(recast!(a, 16), recast!(b, 16)),
+            u32x4_eq(recast!(a, 32), recast!(b, 32)), u32x4_eq(recast!(a, 48), recast!(b, 48)),
         );
         Mask(given.resize())
     }
     fn gt_i32(a: I32s<X16>, b: I32s<X16>) -> Mask<X16> {
         let given: LaneMask<i32, 16> = rejoin!(
-            16,
-            i32x4_gt(recast!(a), recast!(b)),
-            i32x4_gt(recast!(a, 16), recast!(b, 16)),
-            i32x4_gt(recast!(a, 32), recast!(b, 32)),
-            i32x4_gt(recast!(a, 48), recast!(b, 48)),
+            16, i32x4_gt(recast!(a), recast!(b)), i32x4_gt(recast!(a, 16), recast!(b, 16)),
+            i32x4_gt(recast!(a, 32), recast!(b, 32)), i32x4_gt(recast!(a, 48), recast!(b, 48)),
         );
         Mask(given.resize())
     }
     fn ne_i32(a: I32s<X16>, b: I32s<X16>) -> Mask<X16> {
         let given: LaneMask<i32, 16> = rejoin!(
-            16,
-            i32x4_ne(recast!(a), recast!(b)),
-            i32x4_ne(recast!(a, 16), recast!(b, 16)),
-            i32x4_ne(recast!(a, 32), recast!(b, 32)),
-            i32x4_ne(recast!(a, 48), recast!(b, 48)),
+            16, i32x4_ne(recast!(a), recast!(b)), i32x4_ne(recast!(a, 16), recast!(b, 16)),
+            i32x4_ne(recast!(a, 32), recast!(b, 32)), i32x4_ne(recast!(a, 48), recast!(b, 48)),
         );
         Mask(given.resize())
     }
     fn select_f32(m: Mask<X16>, a: F32s<X16>, b: F32s<X16>) -> F32s<X16> {
         let m: LaneMask<i32, 16> = m.0.resize();
         rejoin!(
-            16,
-            v128_bitselect(recast!(a), recast!(b), recast!(m)),
+            16, v128_bitselect(recast!(a), recast!(b), recast!(m)),
             v128_bitselect(recast!(a, 16), recast!(b, 16), recast!(m, 16)),
             v128_bitselect(recast!(a, 32), recast!(b, 32), recast!(m, 32)),
             v128_bitselect(recast!(a, 48), recast!(b, 48), recast!(m, 48)),
@@ -1816,8 +1048,7 @@ inlined_instructions! {
     fn select_i32(m: Mask<X16>, a: I32s<X16>, b: I32s<X16>) -> I32s<X16> {
         let m: LaneMask<i32, 16> = m.0.resize();
         rejoin!(
-            16,
-            v128_bitselect(recast!(a), recast!(b), recast!(m)),
+            16, v128_bitselect(recast!(a), recast!(b), recast!(m)),
             v128_bitselect(recast!(a, 16), recast!(b, 16), recast!(m, 16)),
             v128_bitselect(recast!(a, 32), recast!(b, 32), recast!(m, 32)),
             v128_bitselect(recast!(a, 48), recast!(b, 48), recast!(m, 48)),
@@ -1826,8 +1057,7 @@ inlined_instructions! {
     fn select_u32(m: Mask<X16>, a: U32s<X16>, b: U32s<X16>) -> U32s<X16> {
         let m: LaneMask<i32, 16> = m.0.resize();
         rejoin!(
-            16,
-            v128_bitselect(recast!(a), recast!(b), recast!(m)),
+            16, v128_bitselect(recast!(a), recast!(b), recast!(m)),
             v128_bitselect(recast!(a, 16), recast!(b, 16), recast!(m, 16)),
             v128_bitselect(recast!(a, 32), recast!(b, 32), recast!(m, 32)),
             v128_bitselect(recast!(a, 48), recast!(b, 48), recast!(m, 48)),
@@ -1837,278 +1067,136 @@ inlined_instructions! {
 
 #[cfg(feature = "integer")]
 instructions! {
-    fn abs_i8(x: I8s<X16>) -> I8s<X16> {
-        recast!(i8x16_abs(recast!(x)))
-    }
-    fn add_i8(a: I8s<X16>, b: I8s<X16>) -> I8s<X16> {
-        recast!(i8x16_add(recast!(a), recast!(b)))
-    }
-    fn add_sat_i8(a: I8s<X16>, b: I8s<X16>) -> I8s<X16> {
-        recast!(i8x16_add_sat(recast!(a), recast!(b)))
-    }
-    fn add_sat_u8(a: U8s<X16>, b: U8s<X16>) -> U8s<X16> {
-        recast!(u8x16_add_sat(recast!(a), recast!(b)))
-    }
+    fn abs_i8(x: I8s<X16>) -> I8s<X16> { recast!(i8x16_abs(recast!(x))) }
+    fn add_i8(a: I8s<X16>, b: I8s<X16>) -> I8s<X16> { recast!(i8x16_add(recast!(a), recast!(b))) }
+    fn add_sat_i8(a: I8s<X16>, b: I8s<X16>) -> I8s<X16> { recast!(i8x16_add_sat(recast!(a), recast!(b))) }
+    fn add_sat_u8(a: U8s<X16>, b: U8s<X16>) -> U8s<X16> { recast!(u8x16_add_sat(recast!(a), recast!(b))) }
     fn add_u16(a: U16s<X16>, b: U16s<X16>) -> U16s<X16> {
-        rejoin!(
-            16,
-            u16x8_add(recast!(a), recast!(b)),
-            u16x8_add(recast!(a, 16), recast!(b, 16)),
-        )
+        rejoin!(16, u16x8_add(recast!(a), recast!(b)), u16x8_add(recast!(a, 16), recast!(b, 16)))
     }
-    fn add_u8(a: U8s<X16>, b: U8s<X16>) -> U8s<X16> {
-        recast!(u8x16_add(recast!(a), recast!(b)))
-    }
-    fn and_i8(a: I8s<X16>, b: I8s<X16>) -> I8s<X16> {
-        recast!(v128_and(recast!(a), recast!(b)))
-    }
-    fn max_u8(a: U8s<X16>, b: U8s<X16>) -> U8s<X16> {
-        recast!(u8x16_max(recast!(a), recast!(b)))
-    }
-    fn min_i8(a: I8s<X16>, b: I8s<X16>) -> I8s<X16> {
-        recast!(i8x16_min(recast!(a), recast!(b)))
-    }
+    fn add_u8(a: U8s<X16>, b: U8s<X16>) -> U8s<X16> { recast!(u8x16_add(recast!(a), recast!(b))) }
+    fn and_i8(a: I8s<X16>, b: I8s<X16>) -> I8s<X16> { recast!(v128_and(recast!(a), recast!(b))) }
+    fn max_u8(a: U8s<X16>, b: U8s<X16>) -> U8s<X16> { recast!(u8x16_max(recast!(a), recast!(b))) }
+    fn min_i8(a: I8s<X16>, b: I8s<X16>) -> I8s<X16> { recast!(i8x16_min(recast!(a), recast!(b))) }
     fn mul_u16(a: U16s<X16>, b: U16s<X16>) -> U16s<X16> {
-        rejoin!(
-            16,
-            u16x8_mul(recast!(a), recast!(b)),
-            u16x8_mul(recast!(a, 16), recast!(b, 16)),
-        )
+        rejoin!(16, u16x8_mul(recast!(a), recast!(b)), u16x8_mul(recast!(a, 16), recast!(b, 16)))
     }
-    fn not_i8(a: I8s<X16>) -> I8s<X16> {
-        recast!(v128_not(recast!(a)))
-    }
-    fn not_u8(a: U8s<X16>) -> U8s<X16> {
-        recast!(v128_not(recast!(a)))
-    }
-    fn or_i8(a: I8s<X16>, b: I8s<X16>) -> I8s<X16> {
-        recast!(v128_or(recast!(a), recast!(b)))
-    }
-    fn or_u8(a: U8s<X16>, b: U8s<X16>) -> U8s<X16> {
-        recast!(v128_or(recast!(a), recast!(b)))
-    }
-    fn popcount_i8(x: I8s<X16>) -> I8s<X16> {
-        recast!(i8x16_popcnt(recast!(x)))
-    }
-    fn popcount_u8(x: U8s<X16>) -> U8s<X16> {
-        recast!(u8x16_popcnt(recast!(x)))
-    }
-    fn rhadd_u8(a: U8s<X16>, b: U8s<X16>) -> U8s<X16> {
-        recast!(u8x16_avgr(recast!(a), recast!(b)))
-    }
-    fn sub_i8(a: I8s<X16>, b: I8s<X16>) -> I8s<X16> {
-        recast!(i8x16_sub(recast!(a), recast!(b)))
-    }
-    fn sub_sat_i8(a: I8s<X16>, b: I8s<X16>) -> I8s<X16> {
-        recast!(i8x16_sub_sat(recast!(a), recast!(b)))
-    }
-    fn sub_sat_u8(a: U8s<X16>, b: U8s<X16>) -> U8s<X16> {
-        recast!(u8x16_sub_sat(recast!(a), recast!(b)))
-    }
-    fn sub_u8(a: U8s<X16>, b: U8s<X16>) -> U8s<X16> {
-        recast!(u8x16_sub(recast!(a), recast!(b)))
-    }
-    fn xor_i8(a: I8s<X16>, b: I8s<X16>) -> I8s<X16> {
-        recast!(v128_xor(recast!(a), recast!(b)))
-    }
+    fn not_i8(a: I8s<X16>) -> I8s<X16> { recast!(v128_not(recast!(a))) }
+    fn not_u8(a: U8s<X16>) -> U8s<X16> { recast!(v128_not(recast!(a))) }
+    fn or_i8(a: I8s<X16>, b: I8s<X16>) -> I8s<X16> { recast!(v128_or(recast!(a), recast!(b))) }
+    fn or_u8(a: U8s<X16>, b: U8s<X16>) -> U8s<X16> { recast!(v128_or(recast!(a), recast!(b))) }
+    fn popcount_i8(x: I8s<X16>) -> I8s<X16> { recast!(i8x16_popcnt(recast!(x))) }
+    fn popcount_u8(x: U8s<X16>) -> U8s<X16> { recast!(u8x16_popcnt(recast!(x))) }
+    fn rhadd_u8(a: U8s<X16>, b: U8s<X16>) -> U8s<X16> { recast!(u8x16_avgr(recast!(a), recast!(b))) }
+    fn sub_i8(a: I8s<X16>, b: I8s<X16>) -> I8s<X16> { recast!(i8x16_sub(recast!(a), recast!(b))) }
+    fn sub_sat_i8(a: I8s<X16>, b: I8s<X16>) -> I8s<X16> { recast!(i8x16_sub_sat(recast!(a), recast!(b))) }
+    fn sub_sat_u8(a: U8s<X16>, b: U8s<X16>) -> U8s<X16> { recast!(u8x16_sub_sat(recast!(a), recast!(b))) }
+    fn sub_u8(a: U8s<X16>, b: U8s<X16>) -> U8s<X16> { recast!(u8x16_sub(recast!(a), recast!(b))) }
+    fn xor_i8(a: I8s<X16>, b: I8s<X16>) -> I8s<X16> { recast!(v128_xor(recast!(a), recast!(b))) }
 }
 
 instructions! {
     fn add_f32(a: F32s<X16>, b: F32s<X16>) -> F32s<X16> {
         rejoin!(
-            16,
-            f32x4_add(recast!(a), recast!(b)),
-            f32x4_add(recast!(a, 16), recast!(b, 16)),
-            f32x4_add(recast!(a, 32), recast!(b, 32)),
-            f32x4_add(recast!(a, 48), recast!(b, 48)),
+            16, f32x4_add(recast!(a), recast!(b)), f32x4_add(recast!(a, 16), recast!(b, 16)),
+            f32x4_add(recast!(a, 32), recast!(b, 32)), f32x4_add(recast!(a, 48), recast!(b, 48)),
         )
     }
     fn add_i32(a: I32s<X16>, b: I32s<X16>) -> I32s<X16> {
         rejoin!(
-            16,
-            i32x4_add(recast!(a), recast!(b)),
-            i32x4_add(recast!(a, 16), recast!(b, 16)),
-            i32x4_add(recast!(a, 32), recast!(b, 32)),
-            i32x4_add(recast!(a, 48), recast!(b, 48)),
+            16, i32x4_add(recast!(a), recast!(b)), i32x4_add(recast!(a, 16), recast!(b, 16)),
+            i32x4_add(recast!(a, 32), recast!(b, 32)), i32x4_add(recast!(a, 48), recast!(b, 48)),
         )
     }
-    fn and_bool(a: Mask<X16>, b: Mask<X16>) -> Mask<X16> {
-        recast!(v128_and(recast!(a), recast!(b)))
-    }
+    fn and_bool(a: Mask<X16>, b: Mask<X16>) -> Mask<X16> { recast!(v128_and(recast!(a), recast!(b))) }
     fn and_i32(a: I32s<X16>, b: I32s<X16>) -> I32s<X16> {
         rejoin!(
-            16,
-            v128_and(recast!(a), recast!(b)),
-            v128_and(recast!(a, 16), recast!(b, 16)),
-            v128_and(recast!(a, 32), recast!(b, 32)),
-            v128_and(recast!(a, 48), recast!(b, 48)),
+            16, v128_and(recast!(a), recast!(b)), v128_and(recast!(a, 16), recast!(b, 16)),
+            v128_and(recast!(a, 32), recast!(b, 32)), v128_and(recast!(a, 48), recast!(b, 48)),
         )
     }
     fn and_u32(a: U32s<X16>, b: U32s<X16>) -> U32s<X16> {
         rejoin!(
-            16,
-            v128_and(recast!(a), recast!(b)),
-            v128_and(recast!(a, 16), recast!(b, 16)),
-            v128_and(recast!(a, 32), recast!(b, 32)),
-            v128_and(recast!(a, 48), recast!(b, 48)),
+            16, v128_and(recast!(a), recast!(b)), v128_and(recast!(a, 16), recast!(b, 16)),
+            v128_and(recast!(a, 32), recast!(b, 32)), v128_and(recast!(a, 48), recast!(b, 48)),
         )
     }
-    fn any_bool(a: Mask<X16>) -> bool {
-        v128_any_true(recast!(a))
-    }
+    fn any_bool(a: Mask<X16>) -> bool { v128_any_true(recast!(a)) }
     fn cast_f32_i32(a: I32s<X16>) -> F32s<X16> {
         rejoin!(
-            16,
-            f32x4_convert_i32x4(recast!(a)),
-            f32x4_convert_i32x4(recast!(a, 16)),
-            f32x4_convert_i32x4(recast!(a, 32)),
-            f32x4_convert_i32x4(recast!(a, 48)),
+            16, f32x4_convert_i32x4(recast!(a)), f32x4_convert_i32x4(recast!(a, 16)),
+            f32x4_convert_i32x4(recast!(a, 32)), f32x4_convert_i32x4(recast!(a, 48)),
         )
     }
     fn max_i32(a: I32s<X16>, b: I32s<X16>) -> I32s<X16> {
         rejoin!(
-            16,
-            i32x4_max(recast!(a), recast!(b)),
-            i32x4_max(recast!(a, 16), recast!(b, 16)),
-            i32x4_max(recast!(a, 32), recast!(b, 32)),
-            i32x4_max(recast!(a, 48), recast!(b, 48)),
+            16, i32x4_max(recast!(a), recast!(b)), i32x4_max(recast!(a, 16), recast!(b, 16)),
+            i32x4_max(recast!(a, 32), recast!(b, 32)), i32x4_max(recast!(a, 48), recast!(b, 48)),
         )
     }
     fn min_i32(a: I32s<X16>, b: I32s<X16>) -> I32s<X16> {
         rejoin!(
-            16,
-            i32x4_min(recast!(a), recast!(b)),
-            i32x4_min(recast!(a, 16), recast!(b, 16)),
-            i32x4_min(recast!(a, 32), recast!(b, 32)),
-            i32x4_min(recast!(a, 48), recast!(b, 48)),
+            16, i32x4_min(recast!(a), recast!(b)), i32x4_min(recast!(a, 16), recast!(b, 16)),
+            i32x4_min(recast!(a, 32), recast!(b, 32)), i32x4_min(recast!(a, 48), recast!(b, 48)),
         )
     }
     fn mul_f32(a: F32s<X16>, b: F32s<X16>) -> F32s<X16> {
         rejoin!(
-            16,
-            f32x4_mul(recast!(a), recast!(b)),
-            f32x4_mul(recast!(a, 16), recast!(b, 16)),
-            f32x4_mul(recast!(a, 32), recast!(b, 32)),
-            f32x4_mul(recast!(a, 48), recast!(b, 48)),
+            16, f32x4_mul(recast!(a), recast!(b)), f32x4_mul(recast!(a, 16), recast!(b, 16)),
+            f32x4_mul(recast!(a, 32), recast!(b, 32)), f32x4_mul(recast!(a, 48), recast!(b, 48)),
         )
     }
     fn or_i32(a: I32s<X16>, b: I32s<X16>) -> I32s<X16> {
         rejoin!(
-            16,
-            v128_or(recast!(a), recast!(b)),
-            v128_or(recast!(a, 16), recast!(b, 16)),
-            v128_or(recast!(a, 32), recast!(b, 32)),
-            v128_or(recast!(a, 48), recast!(b, 48)),
+            16, v128_or(recast!(a), recast!(b)), v128_or(recast!(a, 16), recast!(b, 16)),
+            v128_or(recast!(a, 32), recast!(b, 32)), v128_or(recast!(a, 48), recast!(b, 48)),
         )
     }
     fn or_u32(a: U32s<X16>, b: U32s<X16>) -> U32s<X16> {
         rejoin!(
-            16,
-            v128_or(recast!(a), recast!(b)),
-            v128_or(recast!(a, 16), recast!(b, 16)),
-            v128_or(recast!(a, 32), recast!(b, 32)),
-            v128_or(recast!(a, 48), recast!(b, 48)),
+            16, v128_or(recast!(a), recast!(b)), v128_or(recast!(a, 16), recast!(b, 16)),
+            v128_or(recast!(a, 32), recast!(b, 32)), v128_or(recast!(a, 48), recast!(b, 48)),
         )
     }
     fn shl_i32(a: I32s<X16>, b: I32s<X16>) -> I32s<X16> {
         rejoin!(
             16,
-            u32x4_shuffle::<
-                0,
-                1,
-                6,
-                7,
-            >(
-                u32x4_shuffle::<
-                    0,
-                    5,
-                    0,
-                    5,
-                >(
+            u32x4_shuffle::<0, 1, 6, 7>(
+                u32x4_shuffle::<0, 5, 0, 5>(
                     i32x4_shl(recast!(a), u32x4_extract_lane::<0>(recast!(b))),
                     i32x4_shl(recast!(a), u32x4_extract_lane::<1>(recast!(b))),
                 ),
-                u32x4_shuffle::<
-                    2,
-                    7,
-                    2,
-                    7,
-                >(
+                u32x4_shuffle::<2, 7, 2, 7>(
                     i32x4_shl(recast!(a), u32x4_extract_lane::<2>(recast!(b))),
                     i32x4_shl(recast!(a), u32x4_extract_lane::<3>(recast!(b))),
                 ),
             ),
-            u32x4_shuffle::<
-                0,
-                1,
-                6,
-                7,
-            >(
-                u32x4_shuffle::<
-                    0,
-                    5,
-                    0,
-                    5,
-                >(
+            u32x4_shuffle::<0, 1, 6, 7>(
+                u32x4_shuffle::<0, 5, 0, 5>(
                     i32x4_shl(recast!(a, 16), u32x4_extract_lane::<0>(recast!(b, 16))),
                     i32x4_shl(recast!(a, 16), u32x4_extract_lane::<1>(recast!(b, 16))),
                 ),
-                u32x4_shuffle::<
-                    2,
-                    7,
-                    2,
-                    7,
-                >(
+                u32x4_shuffle::<2, 7, 2, 7>(
                     i32x4_shl(recast!(a, 16), u32x4_extract_lane::<2>(recast!(b, 16))),
                     i32x4_shl(recast!(a, 16), u32x4_extract_lane::<3>(recast!(b, 16))),
                 ),
             ),
-            u32x4_shuffle::<
-                0,
-                1,
-                6,
-                7,
-            >(
-                u32x4_shuffle::<
-                    0,
-                    5,
-                    0,
-                    5,
-                >(
+            u32x4_shuffle::<0, 1, 6, 7>(
+                u32x4_shuffle::<0, 5, 0, 5>(
                     i32x4_shl(recast!(a, 32), u32x4_extract_lane::<0>(recast!(b, 32))),
                     i32x4_shl(recast!(a, 32), u32x4_extract_lane::<1>(recast!(b, 32))),
                 ),
-                u32x4_shuffle::<
-                    2,
-                    7,
-                    2,
-                    7,
-                >(
+                u32x4_shuffle::<2, 7, 2, 7>(
                     i32x4_shl(recast!(a, 32), u32x4_extract_lane::<2>(recast!(b, 32))),
                     i32x4_shl(recast!(a, 32), u32x4_extract_lane::<3>(recast!(b, 32))),
                 ),
             ),
-            u32x4_shuffle::<
-                0,
-                1,
-                6,
-                7,
-            >(
-                u32x4_shuffle::<
-                    0,
-                    5,
-                    0,
-                    5,
-                >(
+            u32x4_shuffle::<0, 1, 6, 7>(
+                u32x4_shuffle::<0, 5, 0, 5>(
                     i32x4_shl(recast!(a, 48), u32x4_extract_lane::<0>(recast!(b, 48))),
                     i32x4_shl(recast!(a, 48), u32x4_extract_lane::<1>(recast!(b, 48))),
                 ),
-                u32x4_shuffle::<
-                    2,
-                    7,
-                    2,
-                    7,
-                >(
+                u32x4_shuffle::<2, 7, 2, 7>(
                     i32x4_shl(recast!(a, 48), u32x4_extract_lane::<2>(recast!(b, 48))),
                     i32x4_shl(recast!(a, 48), u32x4_extract_lane::<3>(recast!(b, 48))),
                 ),
@@ -2118,102 +1206,42 @@ instructions! {
     fn shl_u32(a: U32s<X16>, b: U32s<X16>) -> U32s<X16> {
         rejoin!(
             16,
-            u32x4_shuffle::<
-                0,
-                1,
-                6,
-                7,
-            >(
-                u32x4_shuffle::<
-                    0,
-                    5,
-                    0,
-                    5,
-                >(
+            u32x4_shuffle::<0, 1, 6, 7>(
+                u32x4_shuffle::<0, 5, 0, 5>(
                     u32x4_shl(recast!(a), u32x4_extract_lane::<0>(recast!(b))),
                     u32x4_shl(recast!(a), u32x4_extract_lane::<1>(recast!(b))),
                 ),
-                u32x4_shuffle::<
-                    2,
-                    7,
-                    2,
-                    7,
-                >(
+                u32x4_shuffle::<2, 7, 2, 7>(
                     u32x4_shl(recast!(a), u32x4_extract_lane::<2>(recast!(b))),
                     u32x4_shl(recast!(a), u32x4_extract_lane::<3>(recast!(b))),
                 ),
             ),
-            u32x4_shuffle::<
-                0,
-                1,
-                6,
-                7,
-            >(
-                u32x4_shuffle::<
-                    0,
-                    5,
-                    0,
-                    5,
-                >(
+            u32x4_shuffle::<0, 1, 6, 7>(
+                u32x4_shuffle::<0, 5, 0, 5>(
                     u32x4_shl(recast!(a, 16), u32x4_extract_lane::<0>(recast!(b, 16))),
                     u32x4_shl(recast!(a, 16), u32x4_extract_lane::<1>(recast!(b, 16))),
                 ),
-                u32x4_shuffle::<
-                    2,
-                    7,
-                    2,
-                    7,
-                >(
+                u32x4_shuffle::<2, 7, 2, 7>(
                     u32x4_shl(recast!(a, 16), u32x4_extract_lane::<2>(recast!(b, 16))),
                     u32x4_shl(recast!(a, 16), u32x4_extract_lane::<3>(recast!(b, 16))),
                 ),
             ),
-            u32x4_shuffle::<
-                0,
-                1,
-                6,
-                7,
-            >(
-                u32x4_shuffle::<
-                    0,
-                    5,
-                    0,
-                    5,
-                >(
+            u32x4_shuffle::<0, 1, 6, 7>(
+                u32x4_shuffle::<0, 5, 0, 5>(
                     u32x4_shl(recast!(a, 32), u32x4_extract_lane::<0>(recast!(b, 32))),
                     u32x4_shl(recast!(a, 32), u32x4_extract_lane::<1>(recast!(b, 32))),
                 ),
-                u32x4_shuffle::<
-                    2,
-                    7,
-                    2,
-                    7,
-                >(
+                u32x4_shuffle::<2, 7, 2, 7>(
                     u32x4_shl(recast!(a, 32), u32x4_extract_lane::<2>(recast!(b, 32))),
                     u32x4_shl(recast!(a, 32), u32x4_extract_lane::<3>(recast!(b, 32))),
                 ),
             ),
-            u32x4_shuffle::<
-                0,
-                1,
-                6,
-                7,
-            >(
-                u32x4_shuffle::<
-                    0,
-                    5,
-                    0,
-                    5,
-                >(
+            u32x4_shuffle::<0, 1, 6, 7>(
+                u32x4_shuffle::<0, 5, 0, 5>(
                     u32x4_shl(recast!(a, 48), u32x4_extract_lane::<0>(recast!(b, 48))),
                     u32x4_shl(recast!(a, 48), u32x4_extract_lane::<1>(recast!(b, 48))),
                 ),
-                u32x4_shuffle::<
-                    2,
-                    7,
-                    2,
-                    7,
-                >(
+                u32x4_shuffle::<2, 7, 2, 7>(
                     u32x4_shl(recast!(a, 48), u32x4_extract_lane::<2>(recast!(b, 48))),
                     u32x4_shl(recast!(a, 48), u32x4_extract_lane::<3>(recast!(b, 48))),
                 ),
@@ -2223,102 +1251,42 @@ instructions! {
     fn shr_i32(a: I32s<X16>, b: I32s<X16>) -> I32s<X16> {
         rejoin!(
             16,
-            u32x4_shuffle::<
-                0,
-                1,
-                6,
-                7,
-            >(
-                u32x4_shuffle::<
-                    0,
-                    5,
-                    0,
-                    5,
-                >(
+            u32x4_shuffle::<0, 1, 6, 7>(
+                u32x4_shuffle::<0, 5, 0, 5>(
                     i32x4_shr(recast!(a), u32x4_extract_lane::<0>(recast!(b))),
                     i32x4_shr(recast!(a), u32x4_extract_lane::<1>(recast!(b))),
                 ),
-                u32x4_shuffle::<
-                    2,
-                    7,
-                    2,
-                    7,
-                >(
+                u32x4_shuffle::<2, 7, 2, 7>(
                     i32x4_shr(recast!(a), u32x4_extract_lane::<2>(recast!(b))),
                     i32x4_shr(recast!(a), u32x4_extract_lane::<3>(recast!(b))),
                 ),
             ),
-            u32x4_shuffle::<
-                0,
-                1,
-                6,
-                7,
-            >(
-                u32x4_shuffle::<
-                    0,
-                    5,
-                    0,
-                    5,
-                >(
+            u32x4_shuffle::<0, 1, 6, 7>(
+                u32x4_shuffle::<0, 5, 0, 5>(
                     i32x4_shr(recast!(a, 16), u32x4_extract_lane::<0>(recast!(b, 16))),
                     i32x4_shr(recast!(a, 16), u32x4_extract_lane::<1>(recast!(b, 16))),
                 ),
-                u32x4_shuffle::<
-                    2,
-                    7,
-                    2,
-                    7,
-                >(
+                u32x4_shuffle::<2, 7, 2, 7>(
                     i32x4_shr(recast!(a, 16), u32x4_extract_lane::<2>(recast!(b, 16))),
                     i32x4_shr(recast!(a, 16), u32x4_extract_lane::<3>(recast!(b, 16))),
                 ),
             ),
-            u32x4_shuffle::<
-                0,
-                1,
-                6,
-                7,
-            >(
-                u32x4_shuffle::<
-                    0,
-                    5,
-                    0,
-                    5,
-                >(
+            u32x4_shuffle::<0, 1, 6, 7>(
+                u32x4_shuffle::<0, 5, 0, 5>(
                     i32x4_shr(recast!(a, 32), u32x4_extract_lane::<0>(recast!(b, 32))),
                     i32x4_shr(recast!(a, 32), u32x4_extract_lane::<1>(recast!(b, 32))),
                 ),
-                u32x4_shuffle::<
-                    2,
-                    7,
-                    2,
-                    7,
-                >(
+                u32x4_shuffle::<2, 7, 2, 7>(
                     i32x4_shr(recast!(a, 32), u32x4_extract_lane::<2>(recast!(b, 32))),
                     i32x4_shr(recast!(a, 32), u32x4_extract_lane::<3>(recast!(b, 32))),
                 ),
             ),
-            u32x4_shuffle::<
-                0,
-                1,
-                6,
-                7,
-            >(
-                u32x4_shuffle::<
-                    0,
-                    5,
-                    0,
-                    5,
-                >(
+            u32x4_shuffle::<0, 1, 6, 7>(
+                u32x4_shuffle::<0, 5, 0, 5>(
                     i32x4_shr(recast!(a, 48), u32x4_extract_lane::<0>(recast!(b, 48))),
                     i32x4_shr(recast!(a, 48), u32x4_extract_lane::<1>(recast!(b, 48))),
                 ),
-                u32x4_shuffle::<
-                    2,
-                    7,
-                    2,
-                    7,
-                >(
+                u32x4_shuffle::<2, 7, 2, 7>(
                     i32x4_shr(recast!(a, 48), u32x4_extract_lane::<2>(recast!(b, 48))),
                     i32x4_shr(recast!(a, 48), u32x4_extract_lane::<3>(recast!(b, 48))),
                 ),
@@ -2328,102 +1296,42 @@ instructions! {
     fn shr_u32(a: U32s<X16>, b: U32s<X16>) -> U32s<X16> {
         rejoin!(
             16,
-            u32x4_shuffle::<
-                0,
-                1,
-                6,
-                7,
-            >(
-                u32x4_shuffle::<
-                    0,
-                    5,
-                    0,
-                    5,
-                >(
+            u32x4_shuffle::<0, 1, 6, 7>(
+                u32x4_shuffle::<0, 5, 0, 5>(
                     u32x4_shr(recast!(a), u32x4_extract_lane::<0>(recast!(b))),
                     u32x4_shr(recast!(a), u32x4_extract_lane::<1>(recast!(b))),
                 ),
-                u32x4_shuffle::<
-                    2,
-                    7,
-                    2,
-                    7,
-                >(
+                u32x4_shuffle::<2, 7, 2, 7>(
                     u32x4_shr(recast!(a), u32x4_extract_lane::<2>(recast!(b))),
                     u32x4_shr(recast!(a), u32x4_extract_lane::<3>(recast!(b))),
                 ),
             ),
-            u32x4_shuffle::<
-                0,
-                1,
-                6,
-                7,
-            >(
-                u32x4_shuffle::<
-                    0,
-                    5,
-                    0,
-                    5,
-                >(
+            u32x4_shuffle::<0, 1, 6, 7>(
+                u32x4_shuffle::<0, 5, 0, 5>(
                     u32x4_shr(recast!(a, 16), u32x4_extract_lane::<0>(recast!(b, 16))),
                     u32x4_shr(recast!(a, 16), u32x4_extract_lane::<1>(recast!(b, 16))),
                 ),
-                u32x4_shuffle::<
-                    2,
-                    7,
-                    2,
-                    7,
-                >(
+                u32x4_shuffle::<2, 7, 2, 7>(
                     u32x4_shr(recast!(a, 16), u32x4_extract_lane::<2>(recast!(b, 16))),
                     u32x4_shr(recast!(a, 16), u32x4_extract_lane::<3>(recast!(b, 16))),
                 ),
             ),
-            u32x4_shuffle::<
-                0,
-                1,
-                6,
-                7,
-            >(
-                u32x4_shuffle::<
-                    0,
-                    5,
-                    0,
-                    5,
-                >(
+            u32x4_shuffle::<0, 1, 6, 7>(
+                u32x4_shuffle::<0, 5, 0, 5>(
                     u32x4_shr(recast!(a, 32), u32x4_extract_lane::<0>(recast!(b, 32))),
                     u32x4_shr(recast!(a, 32), u32x4_extract_lane::<1>(recast!(b, 32))),
                 ),
-                u32x4_shuffle::<
-                    2,
-                    7,
-                    2,
-                    7,
-                >(
+                u32x4_shuffle::<2, 7, 2, 7>(
                     u32x4_shr(recast!(a, 32), u32x4_extract_lane::<2>(recast!(b, 32))),
                     u32x4_shr(recast!(a, 32), u32x4_extract_lane::<3>(recast!(b, 32))),
                 ),
             ),
-            u32x4_shuffle::<
-                0,
-                1,
-                6,
-                7,
-            >(
-                u32x4_shuffle::<
-                    0,
-                    5,
-                    0,
-                    5,
-                >(
+            u32x4_shuffle::<0, 1, 6, 7>(
+                u32x4_shuffle::<0, 5, 0, 5>(
                     u32x4_shr(recast!(a, 48), u32x4_extract_lane::<0>(recast!(b, 48))),
                     u32x4_shr(recast!(a, 48), u32x4_extract_lane::<1>(recast!(b, 48))),
                 ),
-                u32x4_shuffle::<
-                    2,
-                    7,
-                    2,
-                    7,
-                >(
+                u32x4_shuffle::<2, 7, 2, 7>(
                     u32x4_shr(recast!(a, 48), u32x4_extract_lane::<2>(recast!(b, 48))),
                     u32x4_shr(recast!(a, 48), u32x4_extract_lane::<3>(recast!(b, 48))),
                 ),
@@ -2432,20 +1340,14 @@ instructions! {
     }
     fn sub_i32(a: I32s<X16>, b: I32s<X16>) -> I32s<X16> {
         rejoin!(
-            16,
-            i32x4_sub(recast!(a), recast!(b)),
-            i32x4_sub(recast!(a, 16), recast!(b, 16)),
-            i32x4_sub(recast!(a, 32), recast!(b, 32)),
-            i32x4_sub(recast!(a, 48), recast!(b, 48)),
+            16, i32x4_sub(recast!(a), recast!(b)), i32x4_sub(recast!(a, 16), recast!(b, 16)),
+            i32x4_sub(recast!(a, 32), recast!(b, 32)), i32x4_sub(recast!(a, 48), recast!(b, 48)),
         )
     }
     fn sub_u32(a: U32s<X16>, b: U32s<X16>) -> U32s<X16> {
         rejoin!(
-            16,
-            u32x4_sub(recast!(a), recast!(b)),
-            u32x4_sub(recast!(a, 16), recast!(b, 16)),
-            u32x4_sub(recast!(a, 32), recast!(b, 32)),
-            u32x4_sub(recast!(a, 48), recast!(b, 48)),
+            16, u32x4_sub(recast!(a), recast!(b)), u32x4_sub(recast!(a, 16), recast!(b, 16)),
+            u32x4_sub(recast!(a, 32), recast!(b, 32)), u32x4_sub(recast!(a, 48), recast!(b, 48)),
         )
     }
 }
@@ -2453,103 +1355,58 @@ instructions! {
 #[cfg(any(feature = "formats", feature = "half", feature = "integer"))]
 instructions! {
     fn add_i16(a: I16s<X16>, b: I16s<X16>) -> I16s<X16> {
-        rejoin!(
-            16,
-            i16x8_add(recast!(a), recast!(b)),
-            i16x8_add(recast!(a, 16), recast!(b, 16)),
-        )
+        rejoin!(16, i16x8_add(recast!(a), recast!(b)), i16x8_add(recast!(a, 16), recast!(b, 16)))
     }
     fn and_i16(a: I16s<X16>, b: I16s<X16>) -> I16s<X16> {
-        rejoin!(
-            16,
-            v128_and(recast!(a), recast!(b)),
-            v128_and(recast!(a, 16), recast!(b, 16)),
-        )
+        rejoin!(16, v128_and(recast!(a), recast!(b)), v128_and(recast!(a, 16), recast!(b, 16)))
     }
 }
 
 #[cfg(any(feature = "half", feature = "integer", feature = "relational"))]
 instructions! {
     fn and_u16(a: U16s<X16>, b: U16s<X16>) -> U16s<X16> {
-        rejoin!(
-            16,
-            v128_and(recast!(a), recast!(b)),
-            v128_and(recast!(a, 16), recast!(b, 16)),
-        )
+        rejoin!(16, v128_and(recast!(a), recast!(b)), v128_and(recast!(a, 16), recast!(b, 16)))
     }
 }
 
 #[cfg(any(feature = "integer", feature = "relational"))]
 instructions! {
-    fn and_u8(a: U8s<X16>, b: U8s<X16>) -> U8s<X16> {
-        recast!(v128_and(recast!(a), recast!(b)))
-    }
-    fn lt_i8(a: I8s<X16>, b: I8s<X16>) -> Mask<X16> {
-        recast!(i8x16_lt(recast!(a), recast!(b)))
-    }
-    fn xor_u8(a: U8s<X16>, b: U8s<X16>) -> U8s<X16> {
-        recast!(v128_xor(recast!(a), recast!(b)))
-    }
+    fn and_u8(a: U8s<X16>, b: U8s<X16>) -> U8s<X16> { recast!(v128_and(recast!(a), recast!(b))) }
+    fn lt_i8(a: I8s<X16>, b: I8s<X16>) -> Mask<X16> { recast!(i8x16_lt(recast!(a), recast!(b))) }
+    fn xor_u8(a: U8s<X16>, b: U8s<X16>) -> U8s<X16> { recast!(v128_xor(recast!(a), recast!(b))) }
 }
 
 #[cfg(any(feature = "convert", feature = "formats", feature = "integer"))]
 instructions! {
     fn cast_i16_i8(a: I8s<X16>) -> I16s<X16> {
-        rejoin!(
-            16,
-            i16x8_extend_low_i8x16(recast!(a)),
-            i16x8_extend_low_i8x16(recast!(a, 8)),
-        )
+        rejoin!(16, i16x8_extend_low_i8x16(recast!(a)), i16x8_extend_low_i8x16(recast!(a, 8)))
     }
 }
 
 #[cfg(any(feature = "convert", feature = "integer"))]
 instructions! {
     fn cast_u16_u8(a: U8s<X16>) -> U16s<X16> {
-        rejoin!(
-            16,
-            i16x8_extend_low_u8x16(recast!(a)),
-            i16x8_extend_low_u8x16(recast!(a, 8)),
-        )
+        rejoin!(16, i16x8_extend_low_u8x16(recast!(a)), i16x8_extend_low_u8x16(recast!(a, 8)))
     }
     fn max_i16(a: I16s<X16>, b: I16s<X16>) -> I16s<X16> {
-        rejoin!(
-            16,
-            i16x8_max(recast!(a), recast!(b)),
-            i16x8_max(recast!(a, 16), recast!(b, 16)),
-        )
+        rejoin!(16, i16x8_max(recast!(a), recast!(b)), i16x8_max(recast!(a, 16), recast!(b, 16)))
     }
-    fn max_i8(a: I8s<X16>, b: I8s<X16>) -> I8s<X16> {
-        recast!(i8x16_max(recast!(a), recast!(b)))
-    }
+    fn max_i8(a: I8s<X16>, b: I8s<X16>) -> I8s<X16> { recast!(i8x16_max(recast!(a), recast!(b))) }
     fn min_i16(a: I16s<X16>, b: I16s<X16>) -> I16s<X16> {
-        rejoin!(
-            16,
-            i16x8_min(recast!(a), recast!(b)),
-            i16x8_min(recast!(a, 16), recast!(b, 16)),
-        )
+        rejoin!(16, i16x8_min(recast!(a), recast!(b)), i16x8_min(recast!(a, 16), recast!(b, 16)))
     }
     fn min_u16(a: U16s<X16>, b: U16s<X16>) -> U16s<X16> {
-        rejoin!(
-            16,
-            u16x8_min(recast!(a), recast!(b)),
-            u16x8_min(recast!(a, 16), recast!(b, 16)),
-        )
+        rejoin!(16, u16x8_min(recast!(a), recast!(b)), u16x8_min(recast!(a, 16), recast!(b, 16)))
     }
-    fn min_u8(a: U8s<X16>, b: U8s<X16>) -> U8s<X16> {
-        recast!(u8x16_min(recast!(a), recast!(b)))
-    }
+    fn min_u8(a: U8s<X16>, b: U8s<X16>) -> U8s<X16> { recast!(u8x16_min(recast!(a), recast!(b))) }
 }
 
 #[cfg(any(feature = "convert", feature = "formats", feature = "half", feature = "integer"))]
 instructions! {
     fn min_u32(a: U32s<X16>, b: U32s<X16>) -> U32s<X16> {
         rejoin!(
-            16,
-            u32x4_min(recast!(a), recast!(b)),
-            u32x4_min(recast!(a, 16), recast!(b, 16)),
-            u32x4_min(recast!(a, 32), recast!(b, 32)),
-            u32x4_min(recast!(a, 48), recast!(b, 48)),
+            16, u32x4_min(recast!(a), recast!(b)), u32x4_min(recast!(a, 16), recast!(b, 16)),
+            u32x4_min(recast!(a, 32), recast!(b, 32)), u32x4_min(recast!(a, 48), recast!(b, 48)),
         )
     }
 }
@@ -2557,11 +1414,7 @@ instructions! {
 #[cfg(any(feature = "formats", feature = "integer"))]
 instructions! {
     fn mul_i16(a: I16s<X16>, b: I16s<X16>) -> I16s<X16> {
-        rejoin!(
-            16,
-            i16x8_mul(recast!(a), recast!(b)),
-            i16x8_mul(recast!(a, 16), recast!(b, 16)),
-        )
+        rejoin!(16, i16x8_mul(recast!(a), recast!(b)), i16x8_mul(recast!(a, 16), recast!(b, 16)))
     }
 }
 
@@ -2578,11 +1431,7 @@ instructions! {
 #[cfg(any(feature = "half", feature = "integer"))]
 instructions! {
     fn sub_u16(a: U16s<X16>, b: U16s<X16>) -> U16s<X16> {
-        rejoin!(
-            16,
-            u16x8_sub(recast!(a), recast!(b)),
-            u16x8_sub(recast!(a, 16), recast!(b, 16)),
-        )
+        rejoin!(16, u16x8_sub(recast!(a), recast!(b)), u16x8_sub(recast!(a, 16), recast!(b, 16)))
     }
 }
 }

@@ -15,35 +15,16 @@ impl Simd for X1 {
 impl Operations<Self> for X1 {
 #[cfg(feature = "integer")]
 instructions! {
-    fn add_sat_i16(a: I16s<X1>, b: I16s<X1>) -> I16s<X1> {
-        recast!(_mm_adds_epi16(recast!(a), recast!(b)))
-    }
-    fn add_sat_i8(a: I8s<X1>, b: I8s<X1>) -> I8s<X1> {
-        recast!(_mm_adds_epi8(recast!(a), recast!(b)))
-    }
-    fn add_sat_u16(a: U16s<X1>, b: U16s<X1>) -> U16s<X1> {
-        recast!(_mm_adds_epu16(recast!(a), recast!(b)))
-    }
-    fn add_sat_u8(a: U8s<X1>, b: U8s<X1>) -> U8s<X1> {
-        recast!(_mm_adds_epu8(recast!(a), recast!(b)))
-    }
-    fn max_u8(a: U8s<X1>, b: U8s<X1>) -> U8s<X1> {
-        recast!(_mm_max_epu8(recast!(a), recast!(b)))
-    }
-    fn mul_hi_i16(a: I16s<X1>, b: I16s<X1>) -> I16s<X1> {
-        recast!(_mm_mulhi_epi16(recast!(a), recast!(b)))
-    }
+    fn add_sat_i16(a: I16s<X1>, b: I16s<X1>) -> I16s<X1> { recast!(_mm_adds_epi16(recast!(a), recast!(b))) }
+    fn add_sat_i8(a: I8s<X1>, b: I8s<X1>) -> I8s<X1> { recast!(_mm_adds_epi8(recast!(a), recast!(b))) }
+    fn add_sat_u16(a: U16s<X1>, b: U16s<X1>) -> U16s<X1> { recast!(_mm_adds_epu16(recast!(a), recast!(b))) }
+    fn add_sat_u8(a: U8s<X1>, b: U8s<X1>) -> U8s<X1> { recast!(_mm_adds_epu8(recast!(a), recast!(b))) }
+    fn max_u8(a: U8s<X1>, b: U8s<X1>) -> U8s<X1> { recast!(_mm_max_epu8(recast!(a), recast!(b))) }
+    fn mul_hi_i16(a: I16s<X1>, b: I16s<X1>) -> I16s<X1> { recast!(_mm_mulhi_epi16(recast!(a), recast!(b))) }
     fn mul_hi_i8(a: I8s<X1>, b: I8s<X1>) -> I8s<X1> {
         recast!(
             _mm_or_si128(
-                _mm_srli_epi16::<
-                    8,
-                >(
-                    _mm_mulhi_epi16(
-                        _mm_slli_epi16::<8>(recast!(a)),
-                        _mm_slli_epi16::<8>(recast!(b)),
-                    ),
-                ),
+                _mm_srli_epi16::<8>(_mm_mulhi_epi16(_mm_slli_epi16::<8>(recast!(a)), _mm_slli_epi16::<8>(recast!(b)))),
                 _mm_and_si128(
                     _mm_mulhi_epi16(
                         _mm_and_si128(recast!(a), _mm_set1_epi16(!0xff)),
@@ -54,20 +35,11 @@ instructions! {
             ),
         )
     }
-    fn mul_hi_u16(a: U16s<X1>, b: U16s<X1>) -> U16s<X1> {
-        recast!(_mm_mulhi_epu16(recast!(a), recast!(b)))
-    }
+    fn mul_hi_u16(a: U16s<X1>, b: U16s<X1>) -> U16s<X1> { recast!(_mm_mulhi_epu16(recast!(a), recast!(b))) }
     fn mul_hi_u8(a: U8s<X1>, b: U8s<X1>) -> U8s<X1> {
         recast!(
             _mm_or_si128(
-                _mm_srli_epi16::<
-                    8,
-                >(
-                    _mm_mulhi_epu16(
-                        _mm_slli_epi16::<8>(recast!(a)),
-                        _mm_slli_epi16::<8>(recast!(b)),
-                    ),
-                ),
+                _mm_srli_epi16::<8>(_mm_mulhi_epu16(_mm_slli_epi16::<8>(recast!(a)), _mm_slli_epi16::<8>(recast!(b)))),
                 _mm_and_si128(
                     _mm_mulhi_epu16(
                         _mm_and_si128(recast!(a), _mm_set1_epi16(!0xff)),
@@ -78,58 +50,28 @@ instructions! {
             ),
         )
     }
-    fn rhadd_u16(a: U16s<X1>, b: U16s<X1>) -> U16s<X1> {
-        recast!(_mm_avg_epu16(recast!(a), recast!(b)))
-    }
-    fn rhadd_u8(a: U8s<X1>, b: U8s<X1>) -> U8s<X1> {
-        recast!(_mm_avg_epu8(recast!(a), recast!(b)))
-    }
-    fn sub_sat_i16(a: I16s<X1>, b: I16s<X1>) -> I16s<X1> {
-        recast!(_mm_subs_epi16(recast!(a), recast!(b)))
-    }
-    fn sub_sat_i8(a: I8s<X1>, b: I8s<X1>) -> I8s<X1> {
-        recast!(_mm_subs_epi8(recast!(a), recast!(b)))
-    }
-    fn sub_sat_u16(a: U16s<X1>, b: U16s<X1>) -> U16s<X1> {
-        recast!(_mm_subs_epu16(recast!(a), recast!(b)))
-    }
-    fn sub_sat_u8(a: U8s<X1>, b: U8s<X1>) -> U8s<X1> {
-        recast!(_mm_subs_epu8(recast!(a), recast!(b)))
-    }
+    fn rhadd_u16(a: U16s<X1>, b: U16s<X1>) -> U16s<X1> { recast!(_mm_avg_epu16(recast!(a), recast!(b))) }
+    fn rhadd_u8(a: U8s<X1>, b: U8s<X1>) -> U8s<X1> { recast!(_mm_avg_epu8(recast!(a), recast!(b))) }
+    fn sub_sat_i16(a: I16s<X1>, b: I16s<X1>) -> I16s<X1> { recast!(_mm_subs_epi16(recast!(a), recast!(b))) }
+    fn sub_sat_i8(a: I8s<X1>, b: I8s<X1>) -> I8s<X1> { recast!(_mm_subs_epi8(recast!(a), recast!(b))) }
+    fn sub_sat_u16(a: U16s<X1>, b: U16s<X1>) -> U16s<X1> { recast!(_mm_subs_epu16(recast!(a), recast!(b))) }
+    fn sub_sat_u8(a: U8s<X1>, b: U8s<X1>) -> U8s<X1> { recast!(_mm_subs_epu8(recast!(a), recast!(b))) }
 }
 
 instructions! {
-    fn approx_recip_f32(x: F32s<X1>) -> F32s<X1> {
-        recast!(_mm_rcp_ps(recast!(x)))
-    }
-    fn approx_rsqrt_f32(x: F32s<X1>) -> F32s<X1> {
-        recast!(_mm_rsqrt_ps(recast!(x)))
-    }
-    fn max_f32(a: F32s<X1>, b: F32s<X1>) -> F32s<X1> {
-        recast!(_mm_max_ps(recast!(a), recast!(b)))
-    }
-    fn max_f64(a: F64s<X1>, b: F64s<X1>) -> F64s<X1> {
-        recast!(_mm_max_pd(recast!(a), recast!(b)))
-    }
-    fn min_f32(a: F32s<X1>, b: F32s<X1>) -> F32s<X1> {
-        recast!(_mm_min_ps(recast!(a), recast!(b)))
-    }
-    fn min_f64(a: F64s<X1>, b: F64s<X1>) -> F64s<X1> {
-        recast!(_mm_min_pd(recast!(a), recast!(b)))
-    }
+    fn approx_recip_f32(x: F32s<X1>) -> F32s<X1> { recast!(_mm_rcp_ps(recast!(x))) }
+    fn approx_rsqrt_f32(x: F32s<X1>) -> F32s<X1> { recast!(_mm_rsqrt_ps(recast!(x))) }
+    fn max_f32(a: F32s<X1>, b: F32s<X1>) -> F32s<X1> { recast!(_mm_max_ps(recast!(a), recast!(b))) }
+    fn max_f64(a: F64s<X1>, b: F64s<X1>) -> F64s<X1> { recast!(_mm_max_pd(recast!(a), recast!(b))) }
+    fn min_f32(a: F32s<X1>, b: F32s<X1>) -> F32s<X1> { recast!(_mm_min_ps(recast!(a), recast!(b))) }
+    fn min_f64(a: F64s<X1>, b: F64s<X1>) -> F64s<X1> { recast!(_mm_min_pd(recast!(a), recast!(b))) }
 }
 
 #[cfg(any(feature = "convert", feature = "integer"))]
 instructions! {
-    fn max_i16(a: I16s<X1>, b: I16s<X1>) -> I16s<X1> {
-        recast!(_mm_max_epi16(recast!(a), recast!(b)))
-    }
-    fn min_i16(a: I16s<X1>, b: I16s<X1>) -> I16s<X1> {
-        recast!(_mm_min_epi16(recast!(a), recast!(b)))
-    }
-    fn min_u8(a: U8s<X1>, b: U8s<X1>) -> U8s<X1> {
-        recast!(_mm_min_epu8(recast!(a), recast!(b)))
-    }
+    fn max_i16(a: I16s<X1>, b: I16s<X1>) -> I16s<X1> { recast!(_mm_max_epi16(recast!(a), recast!(b))) }
+    fn min_i16(a: I16s<X1>, b: I16s<X1>) -> I16s<X1> { recast!(_mm_min_epi16(recast!(a), recast!(b))) }
+    fn min_u8(a: U8s<X1>, b: U8s<X1>) -> U8s<X1> { recast!(_mm_min_epu8(recast!(a), recast!(b))) }
 }
 }
 
@@ -142,8 +84,6 @@ impl Simd for X16 {
 
 impl Operations<Self> for X16 {
 instructions! {
-    fn any_bool(a: Mask<X16>) -> bool {
-        _mm_movemask_epi8(recast!(a)) != 0
-    }
+    fn any_bool(a: Mask<X16>) -> bool { _mm_movemask_epi8(recast!(a)) != 0 }
 }
 }

@@ -75,30 +75,15 @@ inlined_instructions! {
     }
     fn select_f32(m: Mask<X2>, a: F32s<X2>, b: F32s<X2>) -> F32s<X2> {
         let m: LaneMask<i32, 2> = m.0.resize();
-        recast!(
-            _mm_or_ps(
-                _mm_and_ps(recast!(m), recast!(a)),
-                _mm_andnot_ps(recast!(m), recast!(b)),
-            ),
-        )
+        recast!(_mm_or_ps(_mm_and_ps(recast!(m), recast!(a)), _mm_andnot_ps(recast!(m), recast!(b))))
     }
     fn select_i32(m: Mask<X2>, a: I32s<X2>, b: I32s<X2>) -> I32s<X2> {
         let m: LaneMask<i32, 2> = m.0.resize();
-        recast!(
-            _mm_or_si128(
-                _mm_and_si128(recast!(m), recast!(a)),
-                _mm_andnot_si128(recast!(m), recast!(b)),
-            ),
-        )
+        recast!(_mm_or_si128(_mm_and_si128(recast!(m), recast!(a)), _mm_andnot_si128(recast!(m), recast!(b))))
     }
     fn select_u32(m: Mask<X2>, a: U32s<X2>, b: U32s<X2>) -> U32s<X2> {
         let m: LaneMask<i32, 2> = m.0.resize();
-        recast!(
-            _mm_or_si128(
-                _mm_and_si128(recast!(m), recast!(a)),
-                _mm_andnot_si128(recast!(m), recast!(b)),
-            ),
-        )
+        recast!(_mm_or_si128(_mm_and_si128(recast!(m), recast!(a)), _mm_andnot_si128(recast!(m), recast!(b))))
     }
 }
 
@@ -140,12 +125,7 @@ inlined_instructions! {
 inlined_instructions! {
     fn select_i8(m: Mask<X2>, a: I8s<X2>, b: I8s<X2>) -> I8s<X2> {
         let m: LaneMask<i8, 2> = m.0.resize();
-        recast!(
-            _mm_or_si128(
-                _mm_and_si128(recast!(m), recast!(a)),
-                _mm_andnot_si128(recast!(m), recast!(b)),
-            ),
-        )
+        recast!(_mm_or_si128(_mm_and_si128(recast!(m), recast!(a)), _mm_andnot_si128(recast!(m), recast!(b))))
     }
 }
 
@@ -153,76 +133,31 @@ inlined_instructions! {
 inlined_instructions! {
     fn select_u16(m: Mask<X2>, a: U16s<X2>, b: U16s<X2>) -> U16s<X2> {
         let m: LaneMask<i16, 2> = m.0.resize();
-        recast!(
-            _mm_or_si128(
-                _mm_and_si128(recast!(m), recast!(a)),
-                _mm_andnot_si128(recast!(m), recast!(b)),
-            ),
-        )
+        recast!(_mm_or_si128(_mm_and_si128(recast!(m), recast!(a)), _mm_andnot_si128(recast!(m), recast!(b))))
     }
 }
 
 instructions! {
-    fn add_f32(a: F32s<X2>, b: F32s<X2>) -> F32s<X2> {
-        recast!(_mm_add_ps(recast!(a), recast!(b)))
-    }
-    fn add_f64(a: F64s<X2>, b: F64s<X2>) -> F64s<X2> {
-        recast!(_mm_add_pd(recast!(a), recast!(b)))
-    }
-    fn add_i32(a: I32s<X2>, b: I32s<X2>) -> I32s<X2> {
-        recast!(_mm_add_epi32(recast!(a), recast!(b)))
-    }
-    fn add_i64(a: I64s<X2>, b: I64s<X2>) -> I64s<X2> {
-        recast!(_mm_add_epi64(recast!(a), recast!(b)))
-    }
-    fn add_u32(a: U32s<X2>, b: U32s<X2>) -> U32s<X2> {
-        recast!(_mm_add_epi32(recast!(a), recast!(b)))
-    }
-    fn add_u64(a: U64s<X2>, b: U64s<X2>) -> U64s<X2> {
-        recast!(_mm_add_epi64(recast!(a), recast!(b)))
-    }
-    fn and_bool(a: Mask<X2>, b: Mask<X2>) -> Mask<X2> {
-        recast!(_mm_and_si128(recast!(a), recast!(b)))
-    }
-    fn and_i32(a: I32s<X2>, b: I32s<X2>) -> I32s<X2> {
-        recast!(_mm_and_si128(recast!(a), recast!(b)))
-    }
-    fn and_i64(a: I64s<X2>, b: I64s<X2>) -> I64s<X2> {
-        recast!(_mm_and_si128(recast!(a), recast!(b)))
-    }
-    fn and_u32(a: U32s<X2>, b: U32s<X2>) -> U32s<X2> {
-        recast!(_mm_and_si128(recast!(a), recast!(b)))
-    }
-    fn and_u64(a: U64s<X2>, b: U64s<X2>) -> U64s<X2> {
-        recast!(_mm_and_si128(recast!(a), recast!(b)))
-    }
-    fn any_bool(a: Mask<X2>) -> bool {
-        _mm_movemask_epi8(recast!(a)) != 0
-    }
-    fn cast_f32_f64(a: F64s<X2>) -> F32s<X2> {
-        recast!(_mm_cvtpd_ps(recast!(a)))
-    }
-    fn cast_f32_i32(a: I32s<X2>) -> F32s<X2> {
-        recast!(_mm_cvtepi32_ps(recast!(a)))
-    }
-    fn cast_f64_f32(a: F32s<X2>) -> F64s<X2> {
-        recast!(_mm_cvtps_pd(recast!(a)))
-    }
-    fn cast_f64_i32(a: I32s<X2>) -> F64s<X2> {
-        recast!(_mm_cvtepi32_pd(recast!(a)))
-    }
-    fn cast_i32_f32(a: F32s<X2>) -> I32s<X2> {
-        recast!(_mm_cvttps_epi32(recast!(a)))
-    }
-    fn cast_i32_f64(a: F64s<X2>) -> I32s<X2> {
-        recast!(_mm_cvttpd_epi32(recast!(a)))
-    }
-    fn div_f64(a: F64s<X2>, b: F64s<X2>) -> F64s<X2> {
-        recast!(_mm_div_pd(recast!(a), recast!(b)))
-    }
-    fn eq_f64(a: F64s<X2>, b: F64s<X2>) -> Mask<X2> {
-        recast!(_mm_cmpeq_pd(recast!(a), recast!(b)))
-    }
+    fn add_f32(a: F32s<X2>, b: F32s<X2>) -> F32s<X2> { recast!(_mm_add_ps(recast!(a), recast!(b))) }
+    fn add_f64(a: F64s<X2>, b: F64s<X2>) -> F64s<X2> { recast!(_mm_add_pd(recast!(a), recast!(b))) }
+    fn add_i32(a: I32s<X2>, b: I32s<X2>) -> I32s<X2> { recast!(_mm_add_epi32(recast!(a), recast!(b))) }
+    fn add_i64(a: I64s<X2>, b: I64s<X2>) -> I64s<X2> { recast!(_mm_add_epi64(recast!(a), recast!(b))) }
+    fn add_u32(a: U32s<X2>, b: U32s<X2>) -> U32s<X2> { recast!(_mm_add_epi32(recast!(a), recast!(b))) }
+    fn add_u64(a: U64s<X2>, b: U64s<X2>) -> U64s<X2> { recast!(_mm_add_epi64(recast!(a), recast!(b))) }
+    fn and_bool(a: Mask<X2>, b: Mask<X2>) -> Mask<X2> { recast!(_mm_and_si128(recast!(a), recast!(b))) }
+    fn and_i32(a: I32s<X2>, b: I32s<X2>) -> I32s<X2> { recast!(_mm_and_si128(recast!(a), recast!(b))) }
+    fn and_i64(a: I64s<X2>, b: I64s<X2>) -> I64s<X2> { recast!(_mm_and_si128(recast!(a), recast!(b))) }
+    fn and_u32(a: U32s<X2>, b: U32s<X2>) -> U32s<X2> { recast!(_mm_and_si128(recast!(a), recast!(b))) }
+    fn and_u64(a: U64s<X2>, b: U64s<X2>) -> U64s<X2> { recast!(_mm_and_si128(recast!(a), recast!(b))) }
+    fn any_bool(a: Mask<X2>) -> bool { _mm_movemask_epi8(recast!(a)) != 0 }
+    fn cast_f32_f64(a: F64s<X2>) -> F32s<X2> { recast!(_mm_cvtpd_ps(recast!(a))) }
+    fn cast_f32_i32(a: I32s<X2>) -> F32s<X2> { recast!(_mm_cvtepi32_ps(recast!(a))) }
+    fn cast_f64_f32(a: F32s<X2>) -> F64s<X2> { recast!(_mm_cvtps_pd(recast!(a))) }
+    fn cast_f64_i32(a: I32s<X2>) -> F64s<X2> { recast!(_mm_cvtepi32_pd(recast!(a))) }
+    fn cast_i32_f32(a: F32s<X2>) -> I32s<X2> { recast!(_mm_cvttps_epi32(recast!(a))) }
+    fn cast_i32_f64(a: F64s<X2>) -> I32s<X2> { recast!(_mm_cvttpd_epi32(recast!(a))) }
+    fn div_f64(a: F64s<X2>, b: F64s<X2>) -> F64s<X2> { recast!(_mm_div_pd(recast!(a), recast!(b))) }
+    fn eq_f64(a: F64s<X2>, b: F64s<X2>) -> Mask<X2> { recast!(_mm_cmpeq_pd(recast!(a), recast!(b))) }
     fn eq_i64(a: I64s<X2>, b: I64s<X2>) -> Mask<X2> {
         recast!(
             _mm_and_si128(
@@ -239,138 +174,58 @@ instructions! {
             ),
         )
     }
-    fn ge_f64(a: F64s<X2>, b: F64s<X2>) -> Mask<X2> {
-        recast!(_mm_cmpge_pd(recast!(a), recast!(b)))
-    }
-    fn gt_f64(a: F64s<X2>, b: F64s<X2>) -> Mask<X2> {
-        recast!(_mm_cmpgt_pd(recast!(a), recast!(b)))
-    }
+    fn ge_f64(a: F64s<X2>, b: F64s<X2>) -> Mask<X2> { recast!(_mm_cmpge_pd(recast!(a), recast!(b))) }
+    fn gt_f64(a: F64s<X2>, b: F64s<X2>) -> Mask<X2> { recast!(_mm_cmpgt_pd(recast!(a), recast!(b))) }
     fn gt_i64(a: I64s<X2>, b: I64s<X2>) -> Mask<X2> {
         recast!(
-            _mm_shuffle_epi32::<
-                0xf5,
-            >(
+            _mm_shuffle_epi32::<0xf5>(
                 _mm_or_si128(
                     _mm_cmpgt_epi32(recast!(a), recast!(b)),
-                    _mm_and_si128(
-                        _mm_cmpeq_epi32(recast!(a), recast!(b)),
-                        _mm_sub_epi64(recast!(b), recast!(a)),
-                    ),
+                    _mm_and_si128(_mm_cmpeq_epi32(recast!(a), recast!(b)), _mm_sub_epi64(recast!(b), recast!(a))),
                 ),
             ),
         )
     }
-    fn le_f64(a: F64s<X2>, b: F64s<X2>) -> Mask<X2> {
-        recast!(_mm_cmple_pd(recast!(a), recast!(b)))
-    }
-    fn lt_f64(a: F64s<X2>, b: F64s<X2>) -> Mask<X2> {
-        recast!(_mm_cmplt_pd(recast!(a), recast!(b)))
-    }
-    fn max_f32(a: F32s<X2>, b: F32s<X2>) -> F32s<X2> {
-        recast!(_mm_max_ps(recast!(a), recast!(b)))
-    }
-    fn max_f64(a: F64s<X2>, b: F64s<X2>) -> F64s<X2> {
-        recast!(_mm_max_pd(recast!(a), recast!(b)))
-    }
-    fn min_f32(a: F32s<X2>, b: F32s<X2>) -> F32s<X2> {
-        recast!(_mm_min_ps(recast!(a), recast!(b)))
-    }
-    fn min_f64(a: F64s<X2>, b: F64s<X2>) -> F64s<X2> {
-        recast!(_mm_min_pd(recast!(a), recast!(b)))
-    }
-    fn mul_f32(a: F32s<X2>, b: F32s<X2>) -> F32s<X2> {
-        recast!(_mm_mul_ps(recast!(a), recast!(b)))
-    }
-    fn mul_f64(a: F64s<X2>, b: F64s<X2>) -> F64s<X2> {
-        recast!(_mm_mul_pd(recast!(a), recast!(b)))
-    }
-    fn ne_f64(a: F64s<X2>, b: F64s<X2>) -> Mask<X2> {
-        recast!(_mm_cmpneq_pd(recast!(a), recast!(b)))
-    }
-    fn neg_f32(a: F32s<X2>) -> F32s<X2> {
-        recast!(_mm_xor_ps(recast!(a), _mm_set1_ps(-0.0)))
-    }
-    fn neg_f64(a: F64s<X2>) -> F64s<X2> {
-        recast!(_mm_xor_pd(recast!(a), _mm_set1_pd(-0.0)))
-    }
-    fn neg_i32(a: I32s<X2>) -> I32s<X2> {
-        recast!(_mm_sub_epi32(_mm_setzero_si128(), recast!(a)))
-    }
-    fn neg_i64(a: I64s<X2>) -> I64s<X2> {
-        recast!(_mm_sub_epi64(_mm_setzero_si128(), recast!(a)))
-    }
-    fn not_bool(a: Mask<X2>) -> Mask<X2> {
-        recast!(_mm_xor_si128(recast!(a), _mm_set1_epi8(-1)))
-    }
-    fn or_bool(a: Mask<X2>, b: Mask<X2>) -> Mask<X2> {
-        recast!(_mm_or_si128(recast!(a), recast!(b)))
-    }
-    fn or_i32(a: I32s<X2>, b: I32s<X2>) -> I32s<X2> {
-        recast!(_mm_or_si128(recast!(a), recast!(b)))
-    }
-    fn or_i64(a: I64s<X2>, b: I64s<X2>) -> I64s<X2> {
-        recast!(_mm_or_si128(recast!(a), recast!(b)))
-    }
-    fn or_u32(a: U32s<X2>, b: U32s<X2>) -> U32s<X2> {
-        recast!(_mm_or_si128(recast!(a), recast!(b)))
-    }
-    fn or_u64(a: U64s<X2>, b: U64s<X2>) -> U64s<X2> {
-        recast!(_mm_or_si128(recast!(a), recast!(b)))
-    }
+    fn le_f64(a: F64s<X2>, b: F64s<X2>) -> Mask<X2> { recast!(_mm_cmple_pd(recast!(a), recast!(b))) }
+    fn lt_f64(a: F64s<X2>, b: F64s<X2>) -> Mask<X2> { recast!(_mm_cmplt_pd(recast!(a), recast!(b))) }
+    fn max_f32(a: F32s<X2>, b: F32s<X2>) -> F32s<X2> { recast!(_mm_max_ps(recast!(a), recast!(b))) }
+    fn max_f64(a: F64s<X2>, b: F64s<X2>) -> F64s<X2> { recast!(_mm_max_pd(recast!(a), recast!(b))) }
+    fn min_f32(a: F32s<X2>, b: F32s<X2>) -> F32s<X2> { recast!(_mm_min_ps(recast!(a), recast!(b))) }
+    fn min_f64(a: F64s<X2>, b: F64s<X2>) -> F64s<X2> { recast!(_mm_min_pd(recast!(a), recast!(b))) }
+    fn mul_f32(a: F32s<X2>, b: F32s<X2>) -> F32s<X2> { recast!(_mm_mul_ps(recast!(a), recast!(b))) }
+    fn mul_f64(a: F64s<X2>, b: F64s<X2>) -> F64s<X2> { recast!(_mm_mul_pd(recast!(a), recast!(b))) }
+    fn ne_f64(a: F64s<X2>, b: F64s<X2>) -> Mask<X2> { recast!(_mm_cmpneq_pd(recast!(a), recast!(b))) }
+    fn neg_f32(a: F32s<X2>) -> F32s<X2> { recast!(_mm_xor_ps(recast!(a), _mm_set1_ps(-0.0))) }
+    fn neg_f64(a: F64s<X2>) -> F64s<X2> { recast!(_mm_xor_pd(recast!(a), _mm_set1_pd(-0.0))) }
+    fn neg_i32(a: I32s<X2>) -> I32s<X2> { recast!(_mm_sub_epi32(_mm_setzero_si128(), recast!(a))) }
+    fn neg_i64(a: I64s<X2>) -> I64s<X2> { recast!(_mm_sub_epi64(_mm_setzero_si128(), recast!(a))) }
+    fn neg_u64(a: U64s<X2>) -> U64s<X2> { recast!(_mm_sub_epi64(_mm_setzero_si128(), recast!(a))) }
+    fn not_bool(a: Mask<X2>) -> Mask<X2> { recast!(_mm_xor_si128(recast!(a), _mm_set1_epi8(-1))) }
+    fn not_u64(a: U64s<X2>) -> U64s<X2> { recast!(_mm_xor_si128(recast!(a), _mm_set1_epi8(-1))) }
+    fn or_bool(a: Mask<X2>, b: Mask<X2>) -> Mask<X2> { recast!(_mm_or_si128(recast!(a), recast!(b))) }
+    fn or_i32(a: I32s<X2>, b: I32s<X2>) -> I32s<X2> { recast!(_mm_or_si128(recast!(a), recast!(b))) }
+    fn or_i64(a: I64s<X2>, b: I64s<X2>) -> I64s<X2> { recast!(_mm_or_si128(recast!(a), recast!(b))) }
+    fn or_u32(a: U32s<X2>, b: U32s<X2>) -> U32s<X2> { recast!(_mm_or_si128(recast!(a), recast!(b))) }
+    fn or_u64(a: U64s<X2>, b: U64s<X2>) -> U64s<X2> { recast!(_mm_or_si128(recast!(a), recast!(b))) }
     fn select_f64(m: Mask<X2>, a: F64s<X2>, b: F64s<X2>) -> F64s<X2> {
-        recast!(
-            _mm_or_pd(
-                _mm_and_pd(recast!(m), recast!(a)),
-                _mm_andnot_pd(recast!(m), recast!(b)),
-            ),
-        )
+        recast!(_mm_or_pd(_mm_and_pd(recast!(m), recast!(a)), _mm_andnot_pd(recast!(m), recast!(b))))
     }
     fn select_i64(m: Mask<X2>, a: I64s<X2>, b: I64s<X2>) -> I64s<X2> {
-        recast!(
-            _mm_or_si128(
-                _mm_and_si128(recast!(m), recast!(a)),
-                _mm_andnot_si128(recast!(m), recast!(b)),
-            ),
-        )
+        recast!(_mm_or_si128(_mm_and_si128(recast!(m), recast!(a)), _mm_andnot_si128(recast!(m), recast!(b))))
     }
     fn select_u64(m: Mask<X2>, a: U64s<X2>, b: U64s<X2>) -> U64s<X2> {
-        recast!(
-            _mm_or_si128(
-                _mm_and_si128(recast!(m), recast!(a)),
-                _mm_andnot_si128(recast!(m), recast!(b)),
-            ),
-        )
+        recast!(_mm_or_si128(_mm_and_si128(recast!(m), recast!(a)), _mm_andnot_si128(recast!(m), recast!(b))))
     }
     fn shl_i32(a: I32s<X2>, b: I32s<X2>) -> I32s<X2> {
         recast!(
-            _mm_shuffle_ps::<
-                0x88,
-            >(
-                _mm_shuffle_ps::<
-                    0x50,
-                >(
-                    _mm_castsi128_ps(
-                        _mm_sll_epi32(
-                            recast!(a),
-                            _mm_srli_epi64::<32>(_mm_slli_epi64::<32>(recast!(b))),
-                        ),
-                    ),
-                    _mm_castsi128_ps(
-                        _mm_sll_epi32(recast!(a), _mm_srli_epi64::<32>(recast!(b))),
-                    ),
+            _mm_shuffle_ps::<0x88>(
+                _mm_shuffle_ps::<0x50>(
+                    _mm_castsi128_ps(_mm_sll_epi32(recast!(a), _mm_srli_epi64::<32>(_mm_slli_epi64::<32>(recast!(b))))),
+                    _mm_castsi128_ps(_mm_sll_epi32(recast!(a), _mm_srli_epi64::<32>(recast!(b)))),
                 ),
-                _mm_shuffle_ps::<
-                    0xfa,
-                >(
-                    _mm_castsi128_ps(
-                        _mm_sll_epi32(
-                            recast!(a),
-                            _mm_unpackhi_epi32(recast!(b), _mm_setzero_si128()),
-                        ),
-                    ),
-                    _mm_castsi128_ps(
-                        _mm_sll_epi32(recast!(a), _mm_srli_si128::<12>(recast!(b))),
-                    ),
+                _mm_shuffle_ps::<0xfa>(
+                    _mm_castsi128_ps(_mm_sll_epi32(recast!(a), _mm_unpackhi_epi32(recast!(b), _mm_setzero_si128()))),
+                    _mm_castsi128_ps(_mm_sll_epi32(recast!(a), _mm_srli_si128::<12>(recast!(b)))),
                 ),
             ),
         )
@@ -378,43 +233,21 @@ instructions! {
     fn shl_i64(a: I64s<X2>, b: I64s<X2>) -> I64s<X2> {
         recast!(
             _mm_move_sd(
-                _mm_castsi128_pd(
-                    _mm_sll_epi64(recast!(a), _mm_unpackhi_epi64(recast!(b), recast!(b))),
-                ),
+                _mm_castsi128_pd(_mm_sll_epi64(recast!(a), _mm_unpackhi_epi64(recast!(b), recast!(b)))),
                 _mm_castsi128_pd(_mm_sll_epi64(recast!(a), recast!(b))),
             ),
         )
     }
     fn shl_u32(a: U32s<X2>, b: U32s<X2>) -> U32s<X2> {
         recast!(
-            _mm_shuffle_ps::<
-                0x88,
-            >(
-                _mm_shuffle_ps::<
-                    0x50,
-                >(
-                    _mm_castsi128_ps(
-                        _mm_sll_epi32(
-                            recast!(a),
-                            _mm_srli_epi64::<32>(_mm_slli_epi64::<32>(recast!(b))),
-                        ),
-                    ),
-                    _mm_castsi128_ps(
-                        _mm_sll_epi32(recast!(a), _mm_srli_epi64::<32>(recast!(b))),
-                    ),
+            _mm_shuffle_ps::<0x88>(
+                _mm_shuffle_ps::<0x50>(
+                    _mm_castsi128_ps(_mm_sll_epi32(recast!(a), _mm_srli_epi64::<32>(_mm_slli_epi64::<32>(recast!(b))))),
+                    _mm_castsi128_ps(_mm_sll_epi32(recast!(a), _mm_srli_epi64::<32>(recast!(b)))),
                 ),
-                _mm_shuffle_ps::<
-                    0xfa,
-                >(
-                    _mm_castsi128_ps(
-                        _mm_sll_epi32(
-                            recast!(a),
-                            _mm_unpackhi_epi32(recast!(b), _mm_setzero_si128()),
-                        ),
-                    ),
-                    _mm_castsi128_ps(
-                        _mm_sll_epi32(recast!(a), _mm_srli_si128::<12>(recast!(b))),
-                    ),
+                _mm_shuffle_ps::<0xfa>(
+                    _mm_castsi128_ps(_mm_sll_epi32(recast!(a), _mm_unpackhi_epi32(recast!(b), _mm_setzero_si128()))),
+                    _mm_castsi128_ps(_mm_sll_epi32(recast!(a), _mm_srli_si128::<12>(recast!(b)))),
                 ),
             ),
         )
@@ -422,77 +255,35 @@ instructions! {
     fn shl_u64(a: U64s<X2>, b: U64s<X2>) -> U64s<X2> {
         recast!(
             _mm_move_sd(
-                _mm_castsi128_pd(
-                    _mm_sll_epi64(recast!(a), _mm_unpackhi_epi64(recast!(b), recast!(b))),
-                ),
+                _mm_castsi128_pd(_mm_sll_epi64(recast!(a), _mm_unpackhi_epi64(recast!(b), recast!(b)))),
                 _mm_castsi128_pd(_mm_sll_epi64(recast!(a), recast!(b))),
             ),
         )
     }
     fn shr_i32(a: I32s<X2>, b: I32s<X2>) -> I32s<X2> {
         recast!(
-            _mm_shuffle_ps::<
-                0x88,
-            >(
-                _mm_shuffle_ps::<
-                    0x50,
-                >(
-                    _mm_castsi128_ps(
-                        _mm_sra_epi32(
-                            recast!(a),
-                            _mm_srli_epi64::<32>(_mm_slli_epi64::<32>(recast!(b))),
-                        ),
-                    ),
-                    _mm_castsi128_ps(
-                        _mm_sra_epi32(recast!(a), _mm_srli_epi64::<32>(recast!(b))),
-                    ),
+            _mm_shuffle_ps::<0x88>(
+                _mm_shuffle_ps::<0x50>(
+                    _mm_castsi128_ps(_mm_sra_epi32(recast!(a), _mm_srli_epi64::<32>(_mm_slli_epi64::<32>(recast!(b))))),
+                    _mm_castsi128_ps(_mm_sra_epi32(recast!(a), _mm_srli_epi64::<32>(recast!(b)))),
                 ),
-                _mm_shuffle_ps::<
-                    0xfa,
-                >(
-                    _mm_castsi128_ps(
-                        _mm_sra_epi32(
-                            recast!(a),
-                            _mm_unpackhi_epi32(recast!(b), _mm_setzero_si128()),
-                        ),
-                    ),
-                    _mm_castsi128_ps(
-                        _mm_sra_epi32(recast!(a), _mm_srli_si128::<12>(recast!(b))),
-                    ),
+                _mm_shuffle_ps::<0xfa>(
+                    _mm_castsi128_ps(_mm_sra_epi32(recast!(a), _mm_unpackhi_epi32(recast!(b), _mm_setzero_si128()))),
+                    _mm_castsi128_ps(_mm_sra_epi32(recast!(a), _mm_srli_si128::<12>(recast!(b)))),
                 ),
             ),
         )
     }
     fn shr_u32(a: U32s<X2>, b: U32s<X2>) -> U32s<X2> {
         recast!(
-            _mm_shuffle_ps::<
-                0x88,
-            >(
-                _mm_shuffle_ps::<
-                    0x50,
-                >(
-                    _mm_castsi128_ps(
-                        _mm_srl_epi32(
-                            recast!(a),
-                            _mm_srli_epi64::<32>(_mm_slli_epi64::<32>(recast!(b))),
-                        ),
-                    ),
-                    _mm_castsi128_ps(
-                        _mm_srl_epi32(recast!(a), _mm_srli_epi64::<32>(recast!(b))),
-                    ),
+            _mm_shuffle_ps::<0x88>(
+                _mm_shuffle_ps::<0x50>(
+                    _mm_castsi128_ps(_mm_srl_epi32(recast!(a), _mm_srli_epi64::<32>(_mm_slli_epi64::<32>(recast!(b))))),
+                    _mm_castsi128_ps(_mm_srl_epi32(recast!(a), _mm_srli_epi64::<32>(recast!(b)))),
                 ),
-                _mm_shuffle_ps::<
-                    0xfa,
-                >(
-                    _mm_castsi128_ps(
-                        _mm_srl_epi32(
-                            recast!(a),
-                            _mm_unpackhi_epi32(recast!(b), _mm_setzero_si128()),
-                        ),
-                    ),
-                    _mm_castsi128_ps(
-                        _mm_srl_epi32(recast!(a), _mm_srli_si128::<12>(recast!(b))),
-                    ),
+                _mm_shuffle_ps::<0xfa>(
+                    _mm_castsi128_ps(_mm_srl_epi32(recast!(a), _mm_unpackhi_epi32(recast!(b), _mm_setzero_si128()))),
+                    _mm_castsi128_ps(_mm_srl_epi32(recast!(a), _mm_srli_si128::<12>(recast!(b)))),
                 ),
             ),
         )
@@ -500,66 +291,32 @@ instructions! {
     fn shr_u64(a: U64s<X2>, b: U64s<X2>) -> U64s<X2> {
         recast!(
             _mm_move_sd(
-                _mm_castsi128_pd(
-                    _mm_srl_epi64(recast!(a), _mm_unpackhi_epi64(recast!(b), recast!(b))),
-                ),
+                _mm_castsi128_pd(_mm_srl_epi64(recast!(a), _mm_unpackhi_epi64(recast!(b), recast!(b)))),
                 _mm_castsi128_pd(_mm_srl_epi64(recast!(a), recast!(b))),
             ),
         )
     }
-    fn sqrt_f64(a: F64s<X2>) -> F64s<X2> {
-        recast!(_mm_sqrt_pd(recast!(a)))
-    }
-    fn sub_f32(a: F32s<X2>, b: F32s<X2>) -> F32s<X2> {
-        recast!(_mm_sub_ps(recast!(a), recast!(b)))
-    }
-    fn sub_f64(a: F64s<X2>, b: F64s<X2>) -> F64s<X2> {
-        recast!(_mm_sub_pd(recast!(a), recast!(b)))
-    }
-    fn sub_i32(a: I32s<X2>, b: I32s<X2>) -> I32s<X2> {
-        recast!(_mm_sub_epi32(recast!(a), recast!(b)))
-    }
-    fn sub_i64(a: I64s<X2>, b: I64s<X2>) -> I64s<X2> {
-        recast!(_mm_sub_epi64(recast!(a), recast!(b)))
-    }
-    fn sub_u32(a: U32s<X2>, b: U32s<X2>) -> U32s<X2> {
-        recast!(_mm_sub_epi32(recast!(a), recast!(b)))
-    }
-    fn sub_u64(a: U64s<X2>, b: U64s<X2>) -> U64s<X2> {
-        recast!(_mm_sub_epi64(recast!(a), recast!(b)))
-    }
-    fn xor_bool(a: Mask<X2>, b: Mask<X2>) -> Mask<X2> {
-        recast!(_mm_xor_si128(recast!(a), recast!(b)))
-    }
-    fn xor_i64(a: I64s<X2>, b: I64s<X2>) -> I64s<X2> {
-        recast!(_mm_xor_si128(recast!(a), recast!(b)))
-    }
-    fn xor_u32(a: U32s<X2>, b: U32s<X2>) -> U32s<X2> {
-        recast!(_mm_xor_si128(recast!(a), recast!(b)))
-    }
-    fn xor_u64(a: U64s<X2>, b: U64s<X2>) -> U64s<X2> {
-        recast!(_mm_xor_si128(recast!(a), recast!(b)))
-    }
+    fn sqrt_f64(a: F64s<X2>) -> F64s<X2> { recast!(_mm_sqrt_pd(recast!(a))) }
+    fn sub_f32(a: F32s<X2>, b: F32s<X2>) -> F32s<X2> { recast!(_mm_sub_ps(recast!(a), recast!(b))) }
+    fn sub_f64(a: F64s<X2>, b: F64s<X2>) -> F64s<X2> { recast!(_mm_sub_pd(recast!(a), recast!(b))) }
+    fn sub_i32(a: I32s<X2>, b: I32s<X2>) -> I32s<X2> { recast!(_mm_sub_epi32(recast!(a), recast!(b))) }
+    fn sub_i64(a: I64s<X2>, b: I64s<X2>) -> I64s<X2> { recast!(_mm_sub_epi64(recast!(a), recast!(b))) }
+    fn sub_u32(a: U32s<X2>, b: U32s<X2>) -> U32s<X2> { recast!(_mm_sub_epi32(recast!(a), recast!(b))) }
+    fn sub_u64(a: U64s<X2>, b: U64s<X2>) -> U64s<X2> { recast!(_mm_sub_epi64(recast!(a), recast!(b))) }
+    fn xor_bool(a: Mask<X2>, b: Mask<X2>) -> Mask<X2> { recast!(_mm_xor_si128(recast!(a), recast!(b))) }
+    fn xor_i64(a: I64s<X2>, b: I64s<X2>) -> I64s<X2> { recast!(_mm_xor_si128(recast!(a), recast!(b))) }
+    fn xor_u32(a: U32s<X2>, b: U32s<X2>) -> U32s<X2> { recast!(_mm_xor_si128(recast!(a), recast!(b))) }
+    fn xor_u64(a: U64s<X2>, b: U64s<X2>) -> U64s<X2> { recast!(_mm_xor_si128(recast!(a), recast!(b))) }
 }
 
 #[cfg(any(feature = "convert", feature = "integer"))]
 instructions! {
-    fn max_i16(a: I16s<X2>, b: I16s<X2>) -> I16s<X2> {
-        recast!(_mm_max_epi16(recast!(a), recast!(b)))
-    }
+    fn max_i16(a: I16s<X2>, b: I16s<X2>) -> I16s<X2> { recast!(_mm_max_epi16(recast!(a), recast!(b))) }
 }
 
 #[cfg(feature = "integer")]
 instructions! {
-    fn neg_u64(a: U64s<X2>) -> U64s<X2> {
-        recast!(_mm_sub_epi64(_mm_setzero_si128(), recast!(a)))
-    }
-    fn not_i64(a: I64s<X2>) -> I64s<X2> {
-        recast!(_mm_xor_si128(recast!(a), _mm_set1_epi8(-1)))
-    }
-    fn not_u64(a: U64s<X2>) -> U64s<X2> {
-        recast!(_mm_xor_si128(recast!(a), _mm_set1_epi8(-1)))
-    }
+    fn not_i64(a: I64s<X2>) -> I64s<X2> { recast!(_mm_xor_si128(recast!(a), _mm_set1_epi8(-1))) }
 }
 }
 
@@ -574,9 +331,7 @@ impl Operations<Self> for X4 {
 inlined_instructions! {
     fn eq_f64(a: F64s<X4>, b: F64s<X4>) -> Mask<X4> {
         let given: LaneMask<i64, 4> = rejoin!(
-            16,
-            _mm_cmpeq_pd(recast!(a), recast!(b)),
-            _mm_cmpeq_pd(recast!(a, 16), recast!(b, 16)),
+            16, _mm_cmpeq_pd(recast!(a), recast!(b)), _mm_cmpeq_pd(recast!(a, 16), recast!(b, 16)),
         );
         Mask(given.resize())
     }
@@ -610,42 +365,30 @@ inlined_instructions! {
     }
     fn ge_f64(a: F64s<X4>, b: F64s<X4>) -> Mask<X4> {
         let given: LaneMask<i64, 4> = rejoin!(
-            16,
-            _mm_cmpge_pd(recast!(a), recast!(b)),
-            _mm_cmpge_pd(recast!(a, 16), recast!(b, 16)),
+            16, _mm_cmpge_pd(recast!(a), recast!(b)), _mm_cmpge_pd(recast!(a, 16), recast!(b, 16)),
         );
         Mask(given.resize())
     }
     fn gt_f64(a: F64s<X4>, b: F64s<X4>) -> Mask<X4> {
         let given: LaneMask<i64, 4> = rejoin!(
-            16,
-            _mm_cmpgt_pd(recast!(a), recast!(b)),
-            _mm_cmpgt_pd(recast!(a, 16), recast!(b, 16)),
+            16, _mm_cmpgt_pd(recast!(a), recast!(b)), _mm_cmpgt_pd(recast!(a, 16), recast!(b, 16)),
         );
         Mask(given.resize())
     }
     fn gt_i64(a: I64s<X4>, b: I64s<X4>) -> Mask<X4> {
         let given: LaneMask<i64, 4> = rejoin!(
             16,
-            _mm_shuffle_epi32::<
-                0xf5,
-            >(
+            _mm_shuffle_epi32::<0xf5>(
                 _mm_or_si128(
                     _mm_cmpgt_epi32(recast!(a), recast!(b)),
-                    _mm_and_si128(
-                        _mm_cmpeq_epi32(recast!(a), recast!(b)),
-                        _mm_sub_epi64(recast!(b), recast!(a)),
-                    ),
+                    _mm_and_si128(_mm_cmpeq_epi32(recast!(a), recast!(b)), _mm_sub_epi64(recast!(b), recast!(a))),
                 ),
             ),
-            _mm_shuffle_epi32::<
-                0xf5,
-            >(
+            _mm_shuffle_epi32::<0xf5>(
                 _mm_or_si128(
                     _mm_cmpgt_epi32(recast!(a, 16), recast!(b, 16)),
                     _mm_and_si128(
-                        _mm_cmpeq_epi32(recast!(a, 16), recast!(b, 16)),
-                        _mm_sub_epi64(recast!(b, 16), recast!(a, 16)),
+                        _mm_cmpeq_epi32(recast!(a, 16), recast!(b, 16)), _mm_sub_epi64(recast!(b, 16), recast!(a, 16)),
                     ),
                 ),
             ),
@@ -654,53 +397,36 @@ inlined_instructions! {
     }
     fn le_f64(a: F64s<X4>, b: F64s<X4>) -> Mask<X4> {
         let given: LaneMask<i64, 4> = rejoin!(
-            16,
-            _mm_cmple_pd(recast!(a), recast!(b)),
-            _mm_cmple_pd(recast!(a, 16), recast!(b, 16)),
+            16, _mm_cmple_pd(recast!(a), recast!(b)), _mm_cmple_pd(recast!(a, 16), recast!(b, 16)),
         );
         Mask(given.resize())
     }
     fn lt_f64(a: F64s<X4>, b: F64s<X4>) -> Mask<X4> {
         let given: LaneMask<i64, 4> = rejoin!(
-            16,
-            _mm_cmplt_pd(recast!(a), recast!(b)),
-            _mm_cmplt_pd(recast!(a, 16), recast!(b, 16)),
+            16, _mm_cmplt_pd(recast!(a), recast!(b)), _mm_cmplt_pd(recast!(a, 16), recast!(b, 16)),
         );
         Mask(given.resize())
     }
     fn ne_f64(a: F64s<X4>, b: F64s<X4>) -> Mask<X4> {
         let given: LaneMask<i64, 4> = rejoin!(
-            16,
-            _mm_cmpneq_pd(recast!(a), recast!(b)),
-            _mm_cmpneq_pd(recast!(a, 16), recast!(b, 16)),
+            16, _mm_cmpneq_pd(recast!(a), recast!(b)), _mm_cmpneq_pd(recast!(a, 16), recast!(b, 16)),
         );
         Mask(given.resize())
     }
     fn select_f64(m: Mask<X4>, a: F64s<X4>, b: F64s<X4>) -> F64s<X4> {
         let m: LaneMask<i64, 4> = m.0.resize();
         rejoin!(
-            16,
-            _mm_or_pd(
-                _mm_and_pd(recast!(m), recast!(a)),
-                _mm_andnot_pd(recast!(m), recast!(b)),
-            ),
-            _mm_or_pd(
-                _mm_and_pd(recast!(m, 16), recast!(a, 16)),
-                _mm_andnot_pd(recast!(m, 16), recast!(b, 16)),
-            ),
+            16, _mm_or_pd(_mm_and_pd(recast!(m), recast!(a)), _mm_andnot_pd(recast!(m), recast!(b))),
+            _mm_or_pd(_mm_and_pd(recast!(m, 16), recast!(a, 16)), _mm_andnot_pd(recast!(m, 16), recast!(b, 16))),
         )
     }
     fn select_i64(m: Mask<X4>, a: I64s<X4>, b: I64s<X4>) -> I64s<X4> {
         let m: LaneMask<i64, 4> = m.0.resize();
         rejoin!(
             16,
+            _mm_or_si128(_mm_and_si128(recast!(m), recast!(a)), _mm_andnot_si128(recast!(m), recast!(b))),
             _mm_or_si128(
-                _mm_and_si128(recast!(m), recast!(a)),
-                _mm_andnot_si128(recast!(m), recast!(b)),
-            ),
-            _mm_or_si128(
-                _mm_and_si128(recast!(m, 16), recast!(a, 16)),
-                _mm_andnot_si128(recast!(m, 16), recast!(b, 16)),
+                _mm_and_si128(recast!(m, 16), recast!(a, 16)), _mm_andnot_si128(recast!(m, 16), recast!(b, 16)),
             ),
         )
     }
@@ -708,13 +434,9 @@ inlined_instructions! {
         let m: LaneMask<i64, 4> = m.0.resize();
         rejoin!(
             16,
+            _mm_or_si128(_mm_and_si128(recast!(m), recast!(a)), _mm_andnot_si128(recast!(m), recast!(b))),
             _mm_or_si128(
-                _mm_and_si128(recast!(m), recast!(a)),
-                _mm_andnot_si128(recast!(m), recast!(b)),
-            ),
-            _mm_or_si128(
-                _mm_and_si128(recast!(m, 16), recast!(a, 16)),
-                _mm_andnot_si128(recast!(m, 16), recast!(b, 16)),
+                _mm_and_si128(recast!(m, 16), recast!(a, 16)), _mm_andnot_si128(recast!(m, 16), recast!(b, 16)),
             ),
         )
     }
@@ -748,12 +470,7 @@ inlined_instructions! {
     }
     fn select_f16(m: Mask<X4>, a: F16s<X4>, b: F16s<X4>) -> F16s<X4> {
         let m: LaneMask<i16, 4> = m.0.resize();
-        recast!(
-            _mm_or_si128(
-                _mm_and_si128(recast!(m), recast!(a)),
-                _mm_andnot_si128(recast!(m), recast!(b)),
-            ),
-        )
+        recast!(_mm_or_si128(_mm_and_si128(recast!(m), recast!(a)), _mm_andnot_si128(recast!(m), recast!(b))))
     }
 }
 
@@ -790,12 +507,7 @@ inlined_instructions! {
     }
     fn select_u16(m: Mask<X4>, a: U16s<X4>, b: U16s<X4>) -> U16s<X4> {
         let m: LaneMask<i16, 4> = m.0.resize();
-        recast!(
-            _mm_or_si128(
-                _mm_and_si128(recast!(m), recast!(a)),
-                _mm_andnot_si128(recast!(m), recast!(b)),
-            ),
-        )
+        recast!(_mm_or_si128(_mm_and_si128(recast!(m), recast!(a)), _mm_andnot_si128(recast!(m), recast!(b))))
     }
 }
 
@@ -803,12 +515,7 @@ inlined_instructions! {
 inlined_instructions! {
     fn select_i16(m: Mask<X4>, a: I16s<X4>, b: I16s<X4>) -> I16s<X4> {
         let m: LaneMask<i16, 4> = m.0.resize();
-        recast!(
-            _mm_or_si128(
-                _mm_and_si128(recast!(m), recast!(a)),
-                _mm_andnot_si128(recast!(m), recast!(b)),
-            ),
-        )
+        recast!(_mm_or_si128(_mm_and_si128(recast!(m), recast!(a)), _mm_andnot_si128(recast!(m), recast!(b))))
     }
 }
 
@@ -816,124 +523,57 @@ inlined_instructions! {
 inlined_instructions! {
     fn select_i8(m: Mask<X4>, a: I8s<X4>, b: I8s<X4>) -> I8s<X4> {
         let m: LaneMask<i8, 4> = m.0.resize();
-        recast!(
-            _mm_or_si128(
-                _mm_and_si128(recast!(m), recast!(a)),
-                _mm_andnot_si128(recast!(m), recast!(b)),
-            ),
-        )
+        recast!(_mm_or_si128(_mm_and_si128(recast!(m), recast!(a)), _mm_andnot_si128(recast!(m), recast!(b))))
     }
     fn select_u8(m: Mask<X4>, a: U8s<X4>, b: U8s<X4>) -> U8s<X4> {
         let m: LaneMask<i8, 4> = m.0.resize();
-        recast!(
-            _mm_or_si128(
-                _mm_and_si128(recast!(m), recast!(a)),
-                _mm_andnot_si128(recast!(m), recast!(b)),
-            ),
-        )
+        recast!(_mm_or_si128(_mm_and_si128(recast!(m), recast!(a)), _mm_andnot_si128(recast!(m), recast!(b))))
     }
 }
 
 instructions! {
-    fn add_f32(a: F32s<X4>, b: F32s<X4>) -> F32s<X4> {
-        recast!(_mm_add_ps(recast!(a), recast!(b)))
-    }
+    fn add_f32(a: F32s<X4>, b: F32s<X4>) -> F32s<X4> { recast!(_mm_add_ps(recast!(a), recast!(b))) }
     fn add_f64(a: F64s<X4>, b: F64s<X4>) -> F64s<X4> {
-        rejoin!(
-            16,
-            _mm_add_pd(recast!(a), recast!(b)),
-            _mm_add_pd(recast!(a, 16), recast!(b, 16)),
-        )
+        rejoin!(16, _mm_add_pd(recast!(a), recast!(b)), _mm_add_pd(recast!(a, 16), recast!(b, 16)))
     }
-    fn add_i32(a: I32s<X4>, b: I32s<X4>) -> I32s<X4> {
-        recast!(_mm_add_epi32(recast!(a), recast!(b)))
-    }
+    fn add_i32(a: I32s<X4>, b: I32s<X4>) -> I32s<X4> { recast!(_mm_add_epi32(recast!(a), recast!(b))) }
     fn add_i64(a: I64s<X4>, b: I64s<X4>) -> I64s<X4> {
-        rejoin!(
-            16,
-            _mm_add_epi64(recast!(a), recast!(b)),
-            _mm_add_epi64(recast!(a, 16), recast!(b, 16)),
-        )
+        rejoin!(16, _mm_add_epi64(recast!(a), recast!(b)), _mm_add_epi64(recast!(a, 16), recast!(b, 16)))
     }
-    fn add_u32(a: U32s<X4>, b: U32s<X4>) -> U32s<X4> {
-        recast!(_mm_add_epi32(recast!(a), recast!(b)))
-    }
+    fn add_u32(a: U32s<X4>, b: U32s<X4>) -> U32s<X4> { recast!(_mm_add_epi32(recast!(a), recast!(b))) }
     fn add_u64(a: U64s<X4>, b: U64s<X4>) -> U64s<X4> {
-        rejoin!(
-            16,
-            _mm_add_epi64(recast!(a), recast!(b)),
-            _mm_add_epi64(recast!(a, 16), recast!(b, 16)),
-        )
+        rejoin!(16, _mm_add_epi64(recast!(a), recast!(b)), _mm_add_epi64(recast!(a, 16), recast!(b, 16)))
     }
-    fn and_bool(a: Mask<X4>, b: Mask<X4>) -> Mask<X4> {
-        recast!(_mm_and_si128(recast!(a), recast!(b)))
-    }
-    fn and_i32(a: I32s<X4>, b: I32s<X4>) -> I32s<X4> {
-        recast!(_mm_and_si128(recast!(a), recast!(b)))
-    }
+    fn and_bool(a: Mask<X4>, b: Mask<X4>) -> Mask<X4> { recast!(_mm_and_si128(recast!(a), recast!(b))) }
+    fn and_i32(a: I32s<X4>, b: I32s<X4>) -> I32s<X4> { recast!(_mm_and_si128(recast!(a), recast!(b))) }
     fn and_i64(a: I64s<X4>, b: I64s<X4>) -> I64s<X4> {
-        rejoin!(
-            16,
-            _mm_and_si128(recast!(a), recast!(b)),
-            _mm_and_si128(recast!(a, 16), recast!(b, 16)),
-        )
+        rejoin!(16, _mm_and_si128(recast!(a), recast!(b)), _mm_and_si128(recast!(a, 16), recast!(b, 16)))
     }
-    fn and_u32(a: U32s<X4>, b: U32s<X4>) -> U32s<X4> {
-        recast!(_mm_and_si128(recast!(a), recast!(b)))
-    }
+    fn and_u32(a: U32s<X4>, b: U32s<X4>) -> U32s<X4> { recast!(_mm_and_si128(recast!(a), recast!(b))) }
     fn and_u64(a: U64s<X4>, b: U64s<X4>) -> U64s<X4> {
-        rejoin!(
-            16,
-            _mm_and_si128(recast!(a), recast!(b)),
-            _mm_and_si128(recast!(a, 16), recast!(b, 16)),
-        )
+        rejoin!(16, _mm_and_si128(recast!(a), recast!(b)), _mm_and_si128(recast!(a, 16), recast!(b, 16)))
     }
-    fn any_bool(a: Mask<X4>) -> bool {
-        _mm_movemask_epi8(recast!(a)) != 0
+    fn any_bool(a: Mask<X4>) -> bool { _mm_movemask_epi8(recast!(a)) != 0 }
+    fn approx_recip_f32(x: F32s<X4>) -> F32s<X4> { recast!(_mm_rcp_ps(recast!(x))) }
+    fn approx_rsqrt_f32(x: F32s<X4>) -> F32s<X4> { recast!(_mm_rsqrt_ps(recast!(x))) }
+    fn cast_f32_f64(a: F64s<X4>) -> F32s<X4> { rejoin!(8, _mm_cvtpd_ps(recast!(a)), _mm_cvtpd_ps(recast!(a, 16))) }
+    fn cast_f32_i32(a: I32s<X4>) -> F32s<X4> { recast!(_mm_cvtepi32_ps(recast!(a))) }
+    fn cast_f64_f32(a: F32s<X4>) -> F64s<X4> { rejoin!(16, _mm_cvtps_pd(recast!(a)), _mm_cvtps_pd(recast!(a, 8))) }
+    fn cast_f64_i32(a: I32s<X4>) -> F64s<X4> {
+        rejoin!(16, _mm_cvtepi32_pd(recast!(a)), _mm_cvtepi32_pd(recast!(a, 8)))
     }
-    fn approx_recip_f32(x: F32s<X4>) -> F32s<X4> {
-        recast!(_mm_rcp_ps(recast!(x)))
-    }
-    fn approx_rsqrt_f32(x: F32s<X4>) -> F32s<X4> {
-        recast!(_mm_rsqrt_ps(recast!(x)))
-    }
-    fn cast_f32_f64(a: F64s<X4>) -> F32s<X4> {
-        rejoin!(8, _mm_cvtpd_ps(recast!(a)), _mm_cvtpd_ps(recast!(a, 16)))
-    }
-    fn cast_f32_i32(a: I32s<X4>) -> F32s<X4> {
-        recast!(_mm_cvtepi32_ps(recast!(a)))
-    }
-    fn cast_f64_f32(a: F32s<X4>) -> F64s<X4> {
-        rejoin!(16, _mm_cvtps_pd(recast!(a)), _mm_cvtps_pd(recast!(a, 8)))
-    }
-    fn cast_i32_f32(a: F32s<X4>) -> I32s<X4> {
-        recast!(_mm_cvttps_epi32(recast!(a)))
-    }
+    fn cast_i32_f32(a: F32s<X4>) -> I32s<X4> { recast!(_mm_cvttps_epi32(recast!(a))) }
     fn cast_i32_f64(a: F64s<X4>) -> I32s<X4> {
         rejoin!(8, _mm_cvttpd_epi32(recast!(a)), _mm_cvttpd_epi32(recast!(a, 16)))
     }
-    fn div_f32(a: F32s<X4>, b: F32s<X4>) -> F32s<X4> {
-        recast!(_mm_div_ps(recast!(a), recast!(b)))
-    }
+    fn div_f32(a: F32s<X4>, b: F32s<X4>) -> F32s<X4> { recast!(_mm_div_ps(recast!(a), recast!(b))) }
     fn div_f64(a: F64s<X4>, b: F64s<X4>) -> F64s<X4> {
-        rejoin!(
-            16,
-            _mm_div_pd(recast!(a), recast!(b)),
-            _mm_div_pd(recast!(a, 16), recast!(b, 16)),
-        )
+        rejoin!(16, _mm_div_pd(recast!(a), recast!(b)), _mm_div_pd(recast!(a, 16), recast!(b, 16)))
     }
-    fn eq_f32(a: F32s<X4>, b: F32s<X4>) -> Mask<X4> {
-        recast!(_mm_cmpeq_ps(recast!(a), recast!(b)))
-    }
-    fn eq_i32(a: I32s<X4>, b: I32s<X4>) -> Mask<X4> {
-        recast!(_mm_cmpeq_epi32(recast!(a), recast!(b)))
-    }
-    fn eq_u32(a: U32s<X4>, b: U32s<X4>) -> Mask<X4> {
-        recast!(_mm_cmpeq_epi32(recast!(a), recast!(b)))
-    }
-    fn ge_f32(a: F32s<X4>, b: F32s<X4>) -> Mask<X4> {
-        recast!(_mm_cmpge_ps(recast!(a), recast!(b)))
-    }
+    fn eq_f32(a: F32s<X4>, b: F32s<X4>) -> Mask<X4> { recast!(_mm_cmpeq_ps(recast!(a), recast!(b))) }
+    fn eq_i32(a: I32s<X4>, b: I32s<X4>) -> Mask<X4> { recast!(_mm_cmpeq_epi32(recast!(a), recast!(b))) }
+    fn eq_u32(a: U32s<X4>, b: U32s<X4>) -> Mask<X4> { recast!(_mm_cmpeq_epi32(recast!(a), recast!(b))) }
+    fn ge_f32(a: F32s<X4>, b: F32s<X4>) -> Mask<X4> { recast!(_mm_cmpge_ps(recast!(a), recast!(b))) }
     fn ge_u32(a: U32s<X4>, b: U32s<X4>) -> Mask<X4> {
         recast!(
             _mm_xor_si128(
@@ -945,15 +585,9 @@ instructions! {
             ),
         )
     }
-    fn gt_f32(a: F32s<X4>, b: F32s<X4>) -> Mask<X4> {
-        recast!(_mm_cmpgt_ps(recast!(a), recast!(b)))
-    }
-    fn gt_i32(a: I32s<X4>, b: I32s<X4>) -> Mask<X4> {
-        recast!(_mm_cmpgt_epi32(recast!(a), recast!(b)))
-    }
-    fn le_f32(a: F32s<X4>, b: F32s<X4>) -> Mask<X4> {
-        recast!(_mm_cmple_ps(recast!(a), recast!(b)))
-    }
+    fn gt_f32(a: F32s<X4>, b: F32s<X4>) -> Mask<X4> { recast!(_mm_cmpgt_ps(recast!(a), recast!(b))) }
+    fn gt_i32(a: I32s<X4>, b: I32s<X4>) -> Mask<X4> { recast!(_mm_cmpgt_epi32(recast!(a), recast!(b))) }
+    fn le_f32(a: F32s<X4>, b: F32s<X4>) -> Mask<X4> { recast!(_mm_cmple_ps(recast!(a), recast!(b))) }
     fn le_u32(a: U32s<X4>, b: U32s<X4>) -> Mask<X4> {
         recast!(
             _mm_xor_si128(
@@ -965,134 +599,64 @@ instructions! {
             ),
         )
     }
-    fn lt_f32(a: F32s<X4>, b: F32s<X4>) -> Mask<X4> {
-        recast!(_mm_cmplt_ps(recast!(a), recast!(b)))
-    }
-    fn lt_i32(a: I32s<X4>, b: I32s<X4>) -> Mask<X4> {
-        recast!(_mm_cmpgt_epi32(recast!(b), recast!(a)))
-    }
-    fn max_f32(a: F32s<X4>, b: F32s<X4>) -> F32s<X4> {
-        recast!(_mm_max_ps(recast!(a), recast!(b)))
-    }
+    fn lt_f32(a: F32s<X4>, b: F32s<X4>) -> Mask<X4> { recast!(_mm_cmplt_ps(recast!(a), recast!(b))) }
+    fn lt_i32(a: I32s<X4>, b: I32s<X4>) -> Mask<X4> { recast!(_mm_cmpgt_epi32(recast!(b), recast!(a))) }
+    fn max_f32(a: F32s<X4>, b: F32s<X4>) -> F32s<X4> { recast!(_mm_max_ps(recast!(a), recast!(b))) }
     fn max_f64(a: F64s<X4>, b: F64s<X4>) -> F64s<X4> {
-        rejoin!(
-            16,
-            _mm_max_pd(recast!(a), recast!(b)),
-            _mm_max_pd(recast!(a, 16), recast!(b, 16)),
-        )
+        rejoin!(16, _mm_max_pd(recast!(a), recast!(b)), _mm_max_pd(recast!(a, 16), recast!(b, 16)))
     }
-    fn min_f32(a: F32s<X4>, b: F32s<X4>) -> F32s<X4> {
-        recast!(_mm_min_ps(recast!(a), recast!(b)))
-    }
+    fn min_f32(a: F32s<X4>, b: F32s<X4>) -> F32s<X4> { recast!(_mm_min_ps(recast!(a), recast!(b))) }
     fn min_f64(a: F64s<X4>, b: F64s<X4>) -> F64s<X4> {
-        rejoin!(
-            16,
-            _mm_min_pd(recast!(a), recast!(b)),
-            _mm_min_pd(recast!(a, 16), recast!(b, 16)),
-        )
+        rejoin!(16, _mm_min_pd(recast!(a), recast!(b)), _mm_min_pd(recast!(a, 16), recast!(b, 16)))
     }
-    fn mul_f32(a: F32s<X4>, b: F32s<X4>) -> F32s<X4> {
-        recast!(_mm_mul_ps(recast!(a), recast!(b)))
-    }
+    fn mul_f32(a: F32s<X4>, b: F32s<X4>) -> F32s<X4> { recast!(_mm_mul_ps(recast!(a), recast!(b))) }
     fn mul_f64(a: F64s<X4>, b: F64s<X4>) -> F64s<X4> {
-        rejoin!(
-            16,
-            _mm_mul_pd(recast!(a), recast!(b)),
-            _mm_mul_pd(recast!(a, 16), recast!(b, 16)),
-        )
+        rejoin!(16, _mm_mul_pd(recast!(a), recast!(b)), _mm_mul_pd(recast!(a, 16), recast!(b, 16)))
     }
-    fn ne_f32(a: F32s<X4>, b: F32s<X4>) -> Mask<X4> {
-        recast!(_mm_cmpneq_ps(recast!(a), recast!(b)))
-    }
+    fn ne_f32(a: F32s<X4>, b: F32s<X4>) -> Mask<X4> { recast!(_mm_cmpneq_ps(recast!(a), recast!(b))) }
     fn ne_i32(a: I32s<X4>, b: I32s<X4>) -> Mask<X4> {
         recast!(_mm_xor_si128(_mm_cmpeq_epi32(recast!(a), recast!(b)), _mm_set1_epi8(-1)))
     }
-    fn neg_f32(a: F32s<X4>) -> F32s<X4> {
-        recast!(_mm_xor_ps(recast!(a), _mm_set1_ps(-0.0)))
-    }
+    fn neg_f32(a: F32s<X4>) -> F32s<X4> { recast!(_mm_xor_ps(recast!(a), _mm_set1_ps(-0.0))) }
     fn neg_f64(a: F64s<X4>) -> F64s<X4> {
-        rejoin!(
-            16,
-            _mm_xor_pd(recast!(a), _mm_set1_pd(-0.0)),
-            _mm_xor_pd(recast!(a, 16), _mm_set1_pd(-0.0)),
-        )
+        rejoin!(16, _mm_xor_pd(recast!(a), _mm_set1_pd(-0.0)), _mm_xor_pd(recast!(a, 16), _mm_set1_pd(-0.0)))
     }
-    fn neg_i32(a: I32s<X4>) -> I32s<X4> {
-        recast!(_mm_sub_epi32(_mm_setzero_si128(), recast!(a)))
+    fn neg_i32(a: I32s<X4>) -> I32s<X4> { recast!(_mm_sub_epi32(_mm_setzero_si128(), recast!(a))) }
+    fn neg_i64(a: I64s<X4>) -> I64s<X4> {
+        rejoin!(16, _mm_sub_epi64(_mm_setzero_si128(), recast!(a)), _mm_sub_epi64(_mm_setzero_si128(), recast!(a, 16)))
     }
-    fn not_bool(a: Mask<X4>) -> Mask<X4> {
-        recast!(_mm_xor_si128(recast!(a), _mm_set1_epi8(-1)))
+    fn neg_u64(a: U64s<X4>) -> U64s<X4> {
+        rejoin!(16, _mm_sub_epi64(_mm_setzero_si128(), recast!(a)), _mm_sub_epi64(_mm_setzero_si128(), recast!(a, 16)))
     }
-    fn or_bool(a: Mask<X4>, b: Mask<X4>) -> Mask<X4> {
-        recast!(_mm_or_si128(recast!(a), recast!(b)))
+    fn not_bool(a: Mask<X4>) -> Mask<X4> { recast!(_mm_xor_si128(recast!(a), _mm_set1_epi8(-1))) }
+    fn not_u64(a: U64s<X4>) -> U64s<X4> {
+        rejoin!(16, _mm_xor_si128(recast!(a), _mm_set1_epi8(-1)), _mm_xor_si128(recast!(a, 16), _mm_set1_epi8(-1)))
     }
-    fn or_i32(a: I32s<X4>, b: I32s<X4>) -> I32s<X4> {
-        recast!(_mm_or_si128(recast!(a), recast!(b)))
-    }
-    fn or_u32(a: U32s<X4>, b: U32s<X4>) -> U32s<X4> {
-        recast!(_mm_or_si128(recast!(a), recast!(b)))
-    }
+    fn or_bool(a: Mask<X4>, b: Mask<X4>) -> Mask<X4> { recast!(_mm_or_si128(recast!(a), recast!(b))) }
+    fn or_i32(a: I32s<X4>, b: I32s<X4>) -> I32s<X4> { recast!(_mm_or_si128(recast!(a), recast!(b))) }
+    fn or_u32(a: U32s<X4>, b: U32s<X4>) -> U32s<X4> { recast!(_mm_or_si128(recast!(a), recast!(b))) }
     fn or_u64(a: U64s<X4>, b: U64s<X4>) -> U64s<X4> {
-        rejoin!(
-            16,
-            _mm_or_si128(recast!(a), recast!(b)),
-            _mm_or_si128(recast!(a, 16), recast!(b, 16)),
-        )
+        rejoin!(16, _mm_or_si128(recast!(a), recast!(b)), _mm_or_si128(recast!(a, 16), recast!(b, 16)))
     }
     fn select_f32(m: Mask<X4>, a: F32s<X4>, b: F32s<X4>) -> F32s<X4> {
-        recast!(
-            _mm_or_ps(
-                _mm_and_ps(recast!(m), recast!(a)),
-                _mm_andnot_ps(recast!(m), recast!(b)),
-            ),
-        )
+        recast!(_mm_or_ps(_mm_and_ps(recast!(m), recast!(a)), _mm_andnot_ps(recast!(m), recast!(b))))
     }
     fn select_i32(m: Mask<X4>, a: I32s<X4>, b: I32s<X4>) -> I32s<X4> {
-        recast!(
-            _mm_or_si128(
-                _mm_and_si128(recast!(m), recast!(a)),
-                _mm_andnot_si128(recast!(m), recast!(b)),
-            ),
-        )
+        recast!(_mm_or_si128(_mm_and_si128(recast!(m), recast!(a)), _mm_andnot_si128(recast!(m), recast!(b))))
     }
     fn select_u32(m: Mask<X4>, a: U32s<X4>, b: U32s<X4>) -> U32s<X4> {
-        recast!(
-            _mm_or_si128(
-                _mm_and_si128(recast!(m), recast!(a)),
-                _mm_andnot_si128(recast!(m), recast!(b)),
-            ),
-        )
+        recast!(_mm_or_si128(_mm_and_si128(recast!(m), recast!(a)), _mm_andnot_si128(recast!(m), recast!(b))))
     }
     fn shl_i32(a: I32s<X4>, b: I32s<X4>) -> I32s<X4> {
         recast!(
-            _mm_shuffle_ps::<
-                0x88,
-            >(
-                _mm_shuffle_ps::<
-                    0x50,
-                >(
-                    _mm_castsi128_ps(
-                        _mm_sll_epi32(
-                            recast!(a),
-                            _mm_srli_epi64::<32>(_mm_slli_epi64::<32>(recast!(b))),
-                        ),
-                    ),
-                    _mm_castsi128_ps(
-                        _mm_sll_epi32(recast!(a), _mm_srli_epi64::<32>(recast!(b))),
-                    ),
+            _mm_shuffle_ps::<0x88>(
+                _mm_shuffle_ps::<0x50>(
+                    _mm_castsi128_ps(_mm_sll_epi32(recast!(a), _mm_srli_epi64::<32>(_mm_slli_epi64::<32>(recast!(b))))),
+                    _mm_castsi128_ps(_mm_sll_epi32(recast!(a), _mm_srli_epi64::<32>(recast!(b)))),
                 ),
-                _mm_shuffle_ps::<
-                    0xfa,
-                >(
-                    _mm_castsi128_ps(
-                        _mm_sll_epi32(
-                            recast!(a),
-                            _mm_unpackhi_epi32(recast!(b), _mm_setzero_si128()),
-                        ),
-                    ),
-                    _mm_castsi128_ps(
-                        _mm_sll_epi32(recast!(a), _mm_srli_si128::<12>(recast!(b))),
-                    ),
+                _mm_shuffle_ps::<0xfa>(
+                    _mm_castsi128_ps(_mm_sll_epi32(recast!(a), _mm_unpackhi_epi32(recast!(b), _mm_setzero_si128()))),
+                    _mm_castsi128_ps(_mm_sll_epi32(recast!(a), _mm_srli_si128::<12>(recast!(b)))),
                 ),
             ),
         )
@@ -1101,52 +665,25 @@ instructions! {
         rejoin!(
             16,
             _mm_move_sd(
-                _mm_castsi128_pd(
-                    _mm_sll_epi64(recast!(a), _mm_unpackhi_epi64(recast!(b), recast!(b))),
-                ),
+                _mm_castsi128_pd(_mm_sll_epi64(recast!(a), _mm_unpackhi_epi64(recast!(b), recast!(b)))),
                 _mm_castsi128_pd(_mm_sll_epi64(recast!(a), recast!(b))),
             ),
             _mm_move_sd(
-                _mm_castsi128_pd(
-                    _mm_sll_epi64(
-                        recast!(a, 16),
-                        _mm_unpackhi_epi64(recast!(b, 16), recast!(b, 16)),
-                    ),
-                ),
+                _mm_castsi128_pd(_mm_sll_epi64(recast!(a, 16), _mm_unpackhi_epi64(recast!(b, 16), recast!(b, 16)))),
                 _mm_castsi128_pd(_mm_sll_epi64(recast!(a, 16), recast!(b, 16))),
             ),
         )
     }
     fn shl_u32(a: U32s<X4>, b: U32s<X4>) -> U32s<X4> {
         recast!(
-            _mm_shuffle_ps::<
-                0x88,
-            >(
-                _mm_shuffle_ps::<
-                    0x50,
-                >(
-                    _mm_castsi128_ps(
-                        _mm_sll_epi32(
-                            recast!(a),
-                            _mm_srli_epi64::<32>(_mm_slli_epi64::<32>(recast!(b))),
-                        ),
-                    ),
-                    _mm_castsi128_ps(
-                        _mm_sll_epi32(recast!(a), _mm_srli_epi64::<32>(recast!(b))),
-                    ),
+            _mm_shuffle_ps::<0x88>(
+                _mm_shuffle_ps::<0x50>(
+                    _mm_castsi128_ps(_mm_sll_epi32(recast!(a), _mm_srli_epi64::<32>(_mm_slli_epi64::<32>(recast!(b))))),
+                    _mm_castsi128_ps(_mm_sll_epi32(recast!(a), _mm_srli_epi64::<32>(recast!(b)))),
                 ),
-                _mm_shuffle_ps::<
-                    0xfa,
-                >(
-                    _mm_castsi128_ps(
-                        _mm_sll_epi32(
-                            recast!(a),
-                            _mm_unpackhi_epi32(recast!(b), _mm_setzero_si128()),
-                        ),
-                    ),
-                    _mm_castsi128_ps(
-                        _mm_sll_epi32(recast!(a), _mm_srli_si128::<12>(recast!(b))),
-                    ),
+                _mm_shuffle_ps::<0xfa>(
+                    _mm_castsi128_ps(_mm_sll_epi32(recast!(a), _mm_unpackhi_epi32(recast!(b), _mm_setzero_si128()))),
+                    _mm_castsi128_ps(_mm_sll_epi32(recast!(a), _mm_srli_si128::<12>(recast!(b)))),
                 ),
             ),
         )
@@ -1155,86 +692,39 @@ instructions! {
         rejoin!(
             16,
             _mm_move_sd(
-                _mm_castsi128_pd(
-                    _mm_sll_epi64(recast!(a), _mm_unpackhi_epi64(recast!(b), recast!(b))),
-                ),
+                _mm_castsi128_pd(_mm_sll_epi64(recast!(a), _mm_unpackhi_epi64(recast!(b), recast!(b)))),
                 _mm_castsi128_pd(_mm_sll_epi64(recast!(a), recast!(b))),
             ),
             _mm_move_sd(
-                _mm_castsi128_pd(
-                    _mm_sll_epi64(
-                        recast!(a, 16),
-                        _mm_unpackhi_epi64(recast!(b, 16), recast!(b, 16)),
-                    ),
-                ),
+                _mm_castsi128_pd(_mm_sll_epi64(recast!(a, 16), _mm_unpackhi_epi64(recast!(b, 16), recast!(b, 16)))),
                 _mm_castsi128_pd(_mm_sll_epi64(recast!(a, 16), recast!(b, 16))),
             ),
         )
     }
     fn shr_i32(a: I32s<X4>, b: I32s<X4>) -> I32s<X4> {
         recast!(
-            _mm_shuffle_ps::<
-                0x88,
-            >(
-                _mm_shuffle_ps::<
-                    0x50,
-                >(
-                    _mm_castsi128_ps(
-                        _mm_sra_epi32(
-                            recast!(a),
-                            _mm_srli_epi64::<32>(_mm_slli_epi64::<32>(recast!(b))),
-                        ),
-                    ),
-                    _mm_castsi128_ps(
-                        _mm_sra_epi32(recast!(a), _mm_srli_epi64::<32>(recast!(b))),
-                    ),
+            _mm_shuffle_ps::<0x88>(
+                _mm_shuffle_ps::<0x50>(
+                    _mm_castsi128_ps(_mm_sra_epi32(recast!(a), _mm_srli_epi64::<32>(_mm_slli_epi64::<32>(recast!(b))))),
+                    _mm_castsi128_ps(_mm_sra_epi32(recast!(a), _mm_srli_epi64::<32>(recast!(b)))),
                 ),
-                _mm_shuffle_ps::<
-                    0xfa,
-                >(
-                    _mm_castsi128_ps(
-                        _mm_sra_epi32(
-                            recast!(a),
-                            _mm_unpackhi_epi32(recast!(b), _mm_setzero_si128()),
-                        ),
-                    ),
-                    _mm_castsi128_ps(
-                        _mm_sra_epi32(recast!(a), _mm_srli_si128::<12>(recast!(b))),
-                    ),
+                _mm_shuffle_ps::<0xfa>(
+                    _mm_castsi128_ps(_mm_sra_epi32(recast!(a), _mm_unpackhi_epi32(recast!(b), _mm_setzero_si128()))),
+                    _mm_castsi128_ps(_mm_sra_epi32(recast!(a), _mm_srli_si128::<12>(recast!(b)))),
                 ),
             ),
         )
     }
     fn shr_u32(a: U32s<X4>, b: U32s<X4>) -> U32s<X4> {
         recast!(
-            _mm_shuffle_ps::<
-                0x88,
-            >(
-                _mm_shuffle_ps::<
-                    0x50,
-                >(
-                    _mm_castsi128_ps(
-                        _mm_srl_epi32(
-                            recast!(a),
-                            _mm_srli_epi64::<32>(_mm_slli_epi64::<32>(recast!(b))),
-                        ),
-                    ),
-                    _mm_castsi128_ps(
-                        _mm_srl_epi32(recast!(a), _mm_srli_epi64::<32>(recast!(b))),
-                    ),
+            _mm_shuffle_ps::<0x88>(
+                _mm_shuffle_ps::<0x50>(
+                    _mm_castsi128_ps(_mm_srl_epi32(recast!(a), _mm_srli_epi64::<32>(_mm_slli_epi64::<32>(recast!(b))))),
+                    _mm_castsi128_ps(_mm_srl_epi32(recast!(a), _mm_srli_epi64::<32>(recast!(b)))),
                 ),
-                _mm_shuffle_ps::<
-                    0xfa,
-                >(
-                    _mm_castsi128_ps(
-                        _mm_srl_epi32(
-                            recast!(a),
-                            _mm_unpackhi_epi32(recast!(b), _mm_setzero_si128()),
-                        ),
-                    ),
-                    _mm_castsi128_ps(
-                        _mm_srl_epi32(recast!(a), _mm_srli_si128::<12>(recast!(b))),
-                    ),
+                _mm_shuffle_ps::<0xfa>(
+                    _mm_castsi128_ps(_mm_srl_epi32(recast!(a), _mm_unpackhi_epi32(recast!(b), _mm_setzero_si128()))),
+                    _mm_castsi128_ps(_mm_srl_epi32(recast!(a), _mm_srli_si128::<12>(recast!(b)))),
                 ),
             ),
         )
@@ -1243,91 +733,44 @@ instructions! {
         rejoin!(
             16,
             _mm_move_sd(
-                _mm_castsi128_pd(
-                    _mm_srl_epi64(recast!(a), _mm_unpackhi_epi64(recast!(b), recast!(b))),
-                ),
+                _mm_castsi128_pd(_mm_srl_epi64(recast!(a), _mm_unpackhi_epi64(recast!(b), recast!(b)))),
                 _mm_castsi128_pd(_mm_srl_epi64(recast!(a), recast!(b))),
             ),
             _mm_move_sd(
-                _mm_castsi128_pd(
-                    _mm_srl_epi64(
-                        recast!(a, 16),
-                        _mm_unpackhi_epi64(recast!(b, 16), recast!(b, 16)),
-                    ),
-                ),
+                _mm_castsi128_pd(_mm_srl_epi64(recast!(a, 16), _mm_unpackhi_epi64(recast!(b, 16), recast!(b, 16)))),
                 _mm_castsi128_pd(_mm_srl_epi64(recast!(a, 16), recast!(b, 16))),
             ),
         )
     }
-    fn sqrt_f32(a: F32s<X4>) -> F32s<X4> {
-        recast!(_mm_sqrt_ps(recast!(a)))
-    }
-    fn sqrt_f64(a: F64s<X4>) -> F64s<X4> {
-        rejoin!(16, _mm_sqrt_pd(recast!(a)), _mm_sqrt_pd(recast!(a, 16)))
-    }
-    fn sub_f32(a: F32s<X4>, b: F32s<X4>) -> F32s<X4> {
-        recast!(_mm_sub_ps(recast!(a), recast!(b)))
-    }
+    fn sqrt_f32(a: F32s<X4>) -> F32s<X4> { recast!(_mm_sqrt_ps(recast!(a))) }
+    fn sqrt_f64(a: F64s<X4>) -> F64s<X4> { rejoin!(16, _mm_sqrt_pd(recast!(a)), _mm_sqrt_pd(recast!(a, 16))) }
+    fn sub_f32(a: F32s<X4>, b: F32s<X4>) -> F32s<X4> { recast!(_mm_sub_ps(recast!(a), recast!(b))) }
     fn sub_f64(a: F64s<X4>, b: F64s<X4>) -> F64s<X4> {
-        rejoin!(
-            16,
-            _mm_sub_pd(recast!(a), recast!(b)),
-            _mm_sub_pd(recast!(a, 16), recast!(b, 16)),
-        )
+        rejoin!(16, _mm_sub_pd(recast!(a), recast!(b)), _mm_sub_pd(recast!(a, 16), recast!(b, 16)))
     }
-    fn sub_i32(a: I32s<X4>, b: I32s<X4>) -> I32s<X4> {
-        recast!(_mm_sub_epi32(recast!(a), recast!(b)))
-    }
+    fn sub_i32(a: I32s<X4>, b: I32s<X4>) -> I32s<X4> { recast!(_mm_sub_epi32(recast!(a), recast!(b))) }
     fn sub_i64(a: I64s<X4>, b: I64s<X4>) -> I64s<X4> {
-        rejoin!(
-            16,
-            _mm_sub_epi64(recast!(a), recast!(b)),
-            _mm_sub_epi64(recast!(a, 16), recast!(b, 16)),
-        )
+        rejoin!(16, _mm_sub_epi64(recast!(a), recast!(b)), _mm_sub_epi64(recast!(a, 16), recast!(b, 16)))
     }
-    fn sub_u32(a: U32s<X4>, b: U32s<X4>) -> U32s<X4> {
-        recast!(_mm_sub_epi32(recast!(a), recast!(b)))
-    }
+    fn sub_u32(a: U32s<X4>, b: U32s<X4>) -> U32s<X4> { recast!(_mm_sub_epi32(recast!(a), recast!(b))) }
     fn sub_u64(a: U64s<X4>, b: U64s<X4>) -> U64s<X4> {
-        rejoin!(
-            16,
-            _mm_sub_epi64(recast!(a), recast!(b)),
-            _mm_sub_epi64(recast!(a, 16), recast!(b, 16)),
-        )
+        rejoin!(16, _mm_sub_epi64(recast!(a), recast!(b)), _mm_sub_epi64(recast!(a, 16), recast!(b, 16)))
     }
-    fn xor_bool(a: Mask<X4>, b: Mask<X4>) -> Mask<X4> {
-        recast!(_mm_xor_si128(recast!(a), recast!(b)))
-    }
-    fn xor_i32(a: I32s<X4>, b: I32s<X4>) -> I32s<X4> {
-        recast!(_mm_xor_si128(recast!(a), recast!(b)))
-    }
+    fn xor_bool(a: Mask<X4>, b: Mask<X4>) -> Mask<X4> { recast!(_mm_xor_si128(recast!(a), recast!(b))) }
+    fn xor_i32(a: I32s<X4>, b: I32s<X4>) -> I32s<X4> { recast!(_mm_xor_si128(recast!(a), recast!(b))) }
     fn xor_i64(a: I64s<X4>, b: I64s<X4>) -> I64s<X4> {
-        rejoin!(
-            16,
-            _mm_xor_si128(recast!(a), recast!(b)),
-            _mm_xor_si128(recast!(a, 16), recast!(b, 16)),
-        )
+        rejoin!(16, _mm_xor_si128(recast!(a), recast!(b)), _mm_xor_si128(recast!(a, 16), recast!(b, 16)))
     }
-    fn xor_u32(a: U32s<X4>, b: U32s<X4>) -> U32s<X4> {
-        recast!(_mm_xor_si128(recast!(a), recast!(b)))
-    }
+    fn xor_u32(a: U32s<X4>, b: U32s<X4>) -> U32s<X4> { recast!(_mm_xor_si128(recast!(a), recast!(b))) }
     fn xor_u64(a: U64s<X4>, b: U64s<X4>) -> U64s<X4> {
-        rejoin!(
-            16,
-            _mm_xor_si128(recast!(a), recast!(b)),
-            _mm_xor_si128(recast!(a, 16), recast!(b, 16)),
-        )
+        rejoin!(16, _mm_xor_si128(recast!(a), recast!(b)), _mm_xor_si128(recast!(a, 16), recast!(b, 16)))
     }
 }
 
 #[cfg(any(feature = "formats", feature = "half", feature = "integer"))]
 instructions! {
-    fn add_i16(a: I16s<X4>, b: I16s<X4>) -> I16s<X4> {
-        recast!(_mm_add_epi16(recast!(a), recast!(b)))
-    }
-    fn and_i16(a: I16s<X4>, b: I16s<X4>) -> I16s<X4> {
-        recast!(_mm_and_si128(recast!(a), recast!(b)))
-    }
+    fn add_i16(a: I16s<X4>, b: I16s<X4>) -> I16s<X4> { recast!(_mm_add_epi16(recast!(a), recast!(b))) }
+    fn and_i16(a: I16s<X4>, b: I16s<X4>) -> I16s<X4> { recast!(_mm_and_si128(recast!(a), recast!(b))) }
     fn gt_u32(a: U32s<X4>, b: U32s<X4>) -> Mask<X4> {
         recast!(
             _mm_cmpgt_epi32(
@@ -1336,48 +779,28 @@ instructions! {
             ),
         )
     }
-    fn not_u32(a: U32s<X4>) -> U32s<X4> {
-        recast!(_mm_xor_si128(recast!(a), _mm_set1_epi8(-1)))
-    }
-    fn or_i16(a: I16s<X4>, b: I16s<X4>) -> I16s<X4> {
-        recast!(_mm_or_si128(recast!(a), recast!(b)))
-    }
+    fn not_u32(a: U32s<X4>) -> U32s<X4> { recast!(_mm_xor_si128(recast!(a), _mm_set1_epi8(-1))) }
+    fn or_i16(a: I16s<X4>, b: I16s<X4>) -> I16s<X4> { recast!(_mm_or_si128(recast!(a), recast!(b))) }
 }
 
 #[cfg(feature = "integer")]
 instructions! {
-    fn and_i8(a: I8s<X4>, b: I8s<X4>) -> I8s<X4> {
-        recast!(_mm_and_si128(recast!(a), recast!(b)))
-    }
-    fn neg_u32(a: U32s<X4>) -> U32s<X4> {
-        recast!(_mm_sub_epi32(_mm_setzero_si128(), recast!(a)))
-    }
-    fn not_i32(a: I32s<X4>) -> I32s<X4> {
-        recast!(_mm_xor_si128(recast!(a), _mm_set1_epi8(-1)))
-    }
-    fn sub_i8(a: I8s<X4>, b: I8s<X4>) -> I8s<X4> {
-        recast!(_mm_sub_epi8(recast!(a), recast!(b)))
-    }
+    fn and_i8(a: I8s<X4>, b: I8s<X4>) -> I8s<X4> { recast!(_mm_and_si128(recast!(a), recast!(b))) }
+    fn neg_u32(a: U32s<X4>) -> U32s<X4> { recast!(_mm_sub_epi32(_mm_setzero_si128(), recast!(a))) }
+    fn not_i32(a: I32s<X4>) -> I32s<X4> { recast!(_mm_xor_si128(recast!(a), _mm_set1_epi8(-1))) }
+    fn sub_i8(a: I8s<X4>, b: I8s<X4>) -> I8s<X4> { recast!(_mm_sub_epi8(recast!(a), recast!(b))) }
 }
 
 #[cfg(any(feature = "half", feature = "integer", feature = "relational"))]
 instructions! {
-    fn and_u16(a: U16s<X4>, b: U16s<X4>) -> U16s<X4> {
-        recast!(_mm_and_si128(recast!(a), recast!(b)))
-    }
-    fn xor_u16(a: U16s<X4>, b: U16s<X4>) -> U16s<X4> {
-        recast!(_mm_xor_si128(recast!(a), recast!(b)))
-    }
+    fn and_u16(a: U16s<X4>, b: U16s<X4>) -> U16s<X4> { recast!(_mm_and_si128(recast!(a), recast!(b))) }
+    fn xor_u16(a: U16s<X4>, b: U16s<X4>) -> U16s<X4> { recast!(_mm_xor_si128(recast!(a), recast!(b))) }
 }
 
 #[cfg(any(feature = "integer", feature = "relational"))]
 instructions! {
-    fn and_u8(a: U8s<X4>, b: U8s<X4>) -> U8s<X4> {
-        recast!(_mm_and_si128(recast!(a), recast!(b)))
-    }
-    fn xor_u8(a: U8s<X4>, b: U8s<X4>) -> U8s<X4> {
-        recast!(_mm_xor_si128(recast!(a), recast!(b)))
-    }
+    fn and_u8(a: U8s<X4>, b: U8s<X4>) -> U8s<X4> { recast!(_mm_and_si128(recast!(a), recast!(b))) }
+    fn xor_u8(a: U8s<X4>, b: U8s<X4>) -> U8s<X4> { recast!(_mm_xor_si128(recast!(a), recast!(b))) }
 }
 
 #[cfg(any(all(feature = "convert", feature = "half"), feature = "formats"))]
@@ -1401,19 +824,13 @@ instructions! {
 
 #[cfg(any(feature = "convert", feature = "integer"))]
 instructions! {
-    fn max_i16(a: I16s<X4>, b: I16s<X4>) -> I16s<X4> {
-        recast!(_mm_max_epi16(recast!(a), recast!(b)))
-    }
+    fn max_i16(a: I16s<X4>, b: I16s<X4>) -> I16s<X4> { recast!(_mm_max_epi16(recast!(a), recast!(b))) }
 }
 
 #[cfg(any(feature = "half", feature = "integer"))]
 instructions! {
-    fn or_u16(a: U16s<X4>, b: U16s<X4>) -> U16s<X4> {
-        recast!(_mm_or_si128(recast!(a), recast!(b)))
-    }
-    fn sub_i16(a: I16s<X4>, b: I16s<X4>) -> I16s<X4> {
-        recast!(_mm_sub_epi16(recast!(a), recast!(b)))
-    }
+    fn or_u16(a: U16s<X4>, b: U16s<X4>) -> U16s<X4> { recast!(_mm_or_si128(recast!(a), recast!(b))) }
+    fn sub_i16(a: I16s<X4>, b: I16s<X4>) -> I16s<X4> { recast!(_mm_sub_epi16(recast!(a), recast!(b))) }
 }
 }
 
@@ -1428,17 +845,13 @@ impl Operations<Self> for X8 {
 inlined_instructions! {
     fn gt_i32(a: I32s<X8>, b: I32s<X8>) -> Mask<X8> {
         let given: LaneMask<i32, 8> = rejoin!(
-            16,
-            _mm_cmpgt_epi32(recast!(a), recast!(b)),
-            _mm_cmpgt_epi32(recast!(a, 16), recast!(b, 16)),
+            16, _mm_cmpgt_epi32(recast!(a), recast!(b)), _mm_cmpgt_epi32(recast!(a, 16), recast!(b, 16)),
         );
         Mask(given.resize())
     }
     fn lt_i32(a: I32s<X8>, b: I32s<X8>) -> Mask<X8> {
         let given: LaneMask<i32, 8> = rejoin!(
-            16,
-            _mm_cmpgt_epi32(recast!(b), recast!(a)),
-            _mm_cmpgt_epi32(recast!(b, 16), recast!(a, 16)),
+            16, _mm_cmpgt_epi32(recast!(b), recast!(a)), _mm_cmpgt_epi32(recast!(b, 16), recast!(a, 16)),
         );
         Mask(given.resize())
     }
@@ -1446,13 +859,9 @@ inlined_instructions! {
         let m: LaneMask<i32, 8> = m.0.resize();
         rejoin!(
             16,
+            _mm_or_si128(_mm_and_si128(recast!(m), recast!(a)), _mm_andnot_si128(recast!(m), recast!(b))),
             _mm_or_si128(
-                _mm_and_si128(recast!(m), recast!(a)),
-                _mm_andnot_si128(recast!(m), recast!(b)),
-            ),
-            _mm_or_si128(
-                _mm_and_si128(recast!(m, 16), recast!(a, 16)),
-                _mm_andnot_si128(recast!(m, 16), recast!(b, 16)),
+                _mm_and_si128(recast!(m, 16), recast!(a, 16)), _mm_andnot_si128(recast!(m, 16), recast!(b, 16)),
             ),
         )
     }
@@ -1460,13 +869,9 @@ inlined_instructions! {
         let m: LaneMask<i32, 8> = m.0.resize();
         rejoin!(
             16,
+            _mm_or_si128(_mm_and_si128(recast!(m), recast!(a)), _mm_andnot_si128(recast!(m), recast!(b))),
             _mm_or_si128(
-                _mm_and_si128(recast!(m), recast!(a)),
-                _mm_andnot_si128(recast!(m), recast!(b)),
-            ),
-            _mm_or_si128(
-                _mm_and_si128(recast!(m, 16), recast!(a, 16)),
-                _mm_andnot_si128(recast!(m, 16), recast!(b, 16)),
+                _mm_and_si128(recast!(m, 16), recast!(a, 16)), _mm_andnot_si128(recast!(m, 16), recast!(b, 16)),
             ),
         )
     }
@@ -1502,148 +907,73 @@ inlined_instructions! {
 inlined_instructions! {
     fn select_i8(m: Mask<X8>, a: I8s<X8>, b: I8s<X8>) -> I8s<X8> {
         let m: LaneMask<i8, 8> = m.0.resize();
-        recast!(
-            _mm_or_si128(
-                _mm_and_si128(recast!(m), recast!(a)),
-                _mm_andnot_si128(recast!(m), recast!(b)),
-            ),
-        )
+        recast!(_mm_or_si128(_mm_and_si128(recast!(m), recast!(a)), _mm_andnot_si128(recast!(m), recast!(b))))
     }
 }
 
 #[cfg(any(feature = "formats", feature = "half", feature = "integer"))]
 instructions! {
-    fn add_i16(a: I16s<X8>, b: I16s<X8>) -> I16s<X8> {
-        recast!(_mm_add_epi16(recast!(a), recast!(b)))
-    }
-    fn and_i16(a: I16s<X8>, b: I16s<X8>) -> I16s<X8> {
-        recast!(_mm_and_si128(recast!(a), recast!(b)))
-    }
+    fn add_i16(a: I16s<X8>, b: I16s<X8>) -> I16s<X8> { recast!(_mm_add_epi16(recast!(a), recast!(b))) }
+    fn and_i16(a: I16s<X8>, b: I16s<X8>) -> I16s<X8> { recast!(_mm_and_si128(recast!(a), recast!(b))) }
     fn not_u32(a: U32s<X8>) -> U32s<X8> {
-        rejoin!(
-            16,
-            _mm_xor_si128(recast!(a), _mm_set1_epi8(-1)),
-            _mm_xor_si128(recast!(a, 16), _mm_set1_epi8(-1)),
-        )
+        rejoin!(16, _mm_xor_si128(recast!(a), _mm_set1_epi8(-1)), _mm_xor_si128(recast!(a, 16), _mm_set1_epi8(-1)))
     }
-    fn or_i16(a: I16s<X8>, b: I16s<X8>) -> I16s<X8> {
-        recast!(_mm_or_si128(recast!(a), recast!(b)))
-    }
+    fn or_i16(a: I16s<X8>, b: I16s<X8>) -> I16s<X8> { recast!(_mm_or_si128(recast!(a), recast!(b))) }
 }
 
 instructions! {
     fn add_i32(a: I32s<X8>, b: I32s<X8>) -> I32s<X8> {
-        rejoin!(
-            16,
-            _mm_add_epi32(recast!(a), recast!(b)),
-            _mm_add_epi32(recast!(a, 16), recast!(b, 16)),
-        )
+        rejoin!(16, _mm_add_epi32(recast!(a), recast!(b)), _mm_add_epi32(recast!(a, 16), recast!(b, 16)))
     }
     fn add_u32(a: U32s<X8>, b: U32s<X8>) -> U32s<X8> {
-        rejoin!(
-            16,
-            _mm_add_epi32(recast!(a), recast!(b)),
-            _mm_add_epi32(recast!(a, 16), recast!(b, 16)),
-        )
+        rejoin!(16, _mm_add_epi32(recast!(a), recast!(b)), _mm_add_epi32(recast!(a, 16), recast!(b, 16)))
     }
     fn and_u32(a: U32s<X8>, b: U32s<X8>) -> U32s<X8> {
-        rejoin!(
-            16,
-            _mm_and_si128(recast!(a), recast!(b)),
-            _mm_and_si128(recast!(a, 16), recast!(b, 16)),
-        )
+        rejoin!(16, _mm_and_si128(recast!(a), recast!(b)), _mm_and_si128(recast!(a, 16), recast!(b, 16)))
     }
-    fn any_bool(a: Mask<X8>) -> bool {
-        _mm_movemask_epi8(recast!(a)) != 0
-    }
+    fn any_bool(a: Mask<X8>) -> bool { _mm_movemask_epi8(recast!(a)) != 0 }
     fn cast_f32_i32(a: I32s<X8>) -> F32s<X8> {
         rejoin!(16, _mm_cvtepi32_ps(recast!(a)), _mm_cvtepi32_ps(recast!(a, 16)))
     }
     fn shr_u32(a: U32s<X8>, b: U32s<X8>) -> U32s<X8> {
         rejoin!(
             16,
-            _mm_shuffle_ps::<
-                0x88,
-            >(
-                _mm_shuffle_ps::<
-                    0x50,
-                >(
-                    _mm_castsi128_ps(
-                        _mm_srl_epi32(
-                            recast!(a),
-                            _mm_srli_epi64::<32>(_mm_slli_epi64::<32>(recast!(b))),
-                        ),
-                    ),
-                    _mm_castsi128_ps(
-                        _mm_srl_epi32(recast!(a), _mm_srli_epi64::<32>(recast!(b))),
-                    ),
+            _mm_shuffle_ps::<0x88>(
+                _mm_shuffle_ps::<0x50>(
+                    _mm_castsi128_ps(_mm_srl_epi32(recast!(a), _mm_srli_epi64::<32>(_mm_slli_epi64::<32>(recast!(b))))),
+                    _mm_castsi128_ps(_mm_srl_epi32(recast!(a), _mm_srli_epi64::<32>(recast!(b)))),
                 ),
-                _mm_shuffle_ps::<
-                    0xfa,
-                >(
-                    _mm_castsi128_ps(
-                        _mm_srl_epi32(
-                            recast!(a),
-                            _mm_unpackhi_epi32(recast!(b), _mm_setzero_si128()),
-                        ),
-                    ),
-                    _mm_castsi128_ps(
-                        _mm_srl_epi32(recast!(a), _mm_srli_si128::<12>(recast!(b))),
-                    ),
+                _mm_shuffle_ps::<0xfa>(
+                    _mm_castsi128_ps(_mm_srl_epi32(recast!(a), _mm_unpackhi_epi32(recast!(b), _mm_setzero_si128()))),
+                    _mm_castsi128_ps(_mm_srl_epi32(recast!(a), _mm_srli_si128::<12>(recast!(b)))),
                 ),
             ),
-            _mm_shuffle_ps::<
-                0x88,
-            >(
-                _mm_shuffle_ps::<
-                    0x50,
-                >(
+            _mm_shuffle_ps::<0x88>(
+                _mm_shuffle_ps::<0x50>(
                     _mm_castsi128_ps(
-                        _mm_srl_epi32(
-                            recast!(a, 16),
-                            _mm_srli_epi64::<32>(_mm_slli_epi64::<32>(recast!(b, 16))),
-                        ),
+                        _mm_srl_epi32(recast!(a, 16), _mm_srli_epi64::<32>(_mm_slli_epi64::<32>(recast!(b, 16)))),
                     ),
-                    _mm_castsi128_ps(
-                        _mm_srl_epi32(recast!(a, 16), _mm_srli_epi64::<32>(recast!(b, 16))),
-                    ),
+                    _mm_castsi128_ps(_mm_srl_epi32(recast!(a, 16), _mm_srli_epi64::<32>(recast!(b, 16)))),
                 ),
-                _mm_shuffle_ps::<
-                    0xfa,
-                >(
+                _mm_shuffle_ps::<0xfa>(
                     _mm_castsi128_ps(
-                        _mm_srl_epi32(
-                            recast!(a, 16),
-                            _mm_unpackhi_epi32(recast!(b, 16), _mm_setzero_si128()),
-                        ),
+                        _mm_srl_epi32(recast!(a, 16), _mm_unpackhi_epi32(recast!(b, 16), _mm_setzero_si128())),
                     ),
-                    _mm_castsi128_ps(
-                        _mm_srl_epi32(recast!(a, 16), _mm_srli_si128::<12>(recast!(b, 16))),
-                    ),
+                    _mm_castsi128_ps(_mm_srl_epi32(recast!(a, 16), _mm_srli_si128::<12>(recast!(b, 16)))),
                 ),
             ),
         )
     }
     fn sub_i32(a: I32s<X8>, b: I32s<X8>) -> I32s<X8> {
-        rejoin!(
-            16,
-            _mm_sub_epi32(recast!(a), recast!(b)),
-            _mm_sub_epi32(recast!(a, 16), recast!(b, 16)),
-        )
+        rejoin!(16, _mm_sub_epi32(recast!(a), recast!(b)), _mm_sub_epi32(recast!(a, 16), recast!(b, 16)))
     }
 }
 
 #[cfg(feature = "integer")]
 instructions! {
-    fn add_sat_i16(a: I16s<X8>, b: I16s<X8>) -> I16s<X8> {
-        recast!(_mm_adds_epi16(recast!(a), recast!(b)))
-    }
-    fn add_sat_u16(a: U16s<X8>, b: U16s<X8>) -> U16s<X8> {
-        recast!(_mm_adds_epu16(recast!(a), recast!(b)))
-    }
-    fn add_u16(a: U16s<X8>, b: U16s<X8>) -> U16s<X8> {
-        recast!(_mm_add_epi16(recast!(a), recast!(b)))
-    }
+    fn add_sat_i16(a: I16s<X8>, b: I16s<X8>) -> I16s<X8> { recast!(_mm_adds_epi16(recast!(a), recast!(b))) }
+    fn add_sat_u16(a: U16s<X8>, b: U16s<X8>) -> U16s<X8> { recast!(_mm_adds_epu16(recast!(a), recast!(b))) }
+    fn add_u16(a: U16s<X8>, b: U16s<X8>) -> U16s<X8> { recast!(_mm_add_epi16(recast!(a), recast!(b))) }
     fn gt_u16(a: U16s<X8>, b: U16s<X8>) -> Mask<X8> {
         recast!(
             _mm_cmpgt_epi16(
@@ -1652,60 +982,29 @@ instructions! {
             ),
         )
     }
-    fn mul_hi_i16(a: I16s<X8>, b: I16s<X8>) -> I16s<X8> {
-        recast!(_mm_mulhi_epi16(recast!(a), recast!(b)))
-    }
-    fn mul_hi_u16(a: U16s<X8>, b: U16s<X8>) -> U16s<X8> {
-        recast!(_mm_mulhi_epu16(recast!(a), recast!(b)))
-    }
-    fn neg_i16(a: I16s<X8>) -> I16s<X8> {
-        recast!(_mm_sub_epi16(_mm_setzero_si128(), recast!(a)))
-    }
-    fn neg_u16(a: U16s<X8>) -> U16s<X8> {
-        recast!(_mm_sub_epi16(_mm_setzero_si128(), recast!(a)))
-    }
-    fn not_i16(a: I16s<X8>) -> I16s<X8> {
-        recast!(_mm_xor_si128(recast!(a), _mm_set1_epi8(-1)))
-    }
-    fn not_u16(a: U16s<X8>) -> U16s<X8> {
-        recast!(_mm_xor_si128(recast!(a), _mm_set1_epi8(-1)))
-    }
-    fn rhadd_u16(a: U16s<X8>, b: U16s<X8>) -> U16s<X8> {
-        recast!(_mm_avg_epu16(recast!(a), recast!(b)))
-    }
-    fn sub_sat_i16(a: I16s<X8>, b: I16s<X8>) -> I16s<X8> {
-        recast!(_mm_subs_epi16(recast!(a), recast!(b)))
-    }
-    fn sub_sat_u16(a: U16s<X8>, b: U16s<X8>) -> U16s<X8> {
-        recast!(_mm_subs_epu16(recast!(a), recast!(b)))
-    }
-    fn xor_i16(a: I16s<X8>, b: I16s<X8>) -> I16s<X8> {
-        recast!(_mm_xor_si128(recast!(a), recast!(b)))
-    }
+    fn mul_hi_i16(a: I16s<X8>, b: I16s<X8>) -> I16s<X8> { recast!(_mm_mulhi_epi16(recast!(a), recast!(b))) }
+    fn mul_hi_u16(a: U16s<X8>, b: U16s<X8>) -> U16s<X8> { recast!(_mm_mulhi_epu16(recast!(a), recast!(b))) }
+    fn neg_i16(a: I16s<X8>) -> I16s<X8> { recast!(_mm_sub_epi16(_mm_setzero_si128(), recast!(a))) }
+    fn neg_u16(a: U16s<X8>) -> U16s<X8> { recast!(_mm_sub_epi16(_mm_setzero_si128(), recast!(a))) }
+    fn not_i16(a: I16s<X8>) -> I16s<X8> { recast!(_mm_xor_si128(recast!(a), _mm_set1_epi8(-1))) }
+    fn not_u16(a: U16s<X8>) -> U16s<X8> { recast!(_mm_xor_si128(recast!(a), _mm_set1_epi8(-1))) }
+    fn rhadd_u16(a: U16s<X8>, b: U16s<X8>) -> U16s<X8> { recast!(_mm_avg_epu16(recast!(a), recast!(b))) }
+    fn sub_sat_i16(a: I16s<X8>, b: I16s<X8>) -> I16s<X8> { recast!(_mm_subs_epi16(recast!(a), recast!(b))) }
+    fn sub_sat_u16(a: U16s<X8>, b: U16s<X8>) -> U16s<X8> { recast!(_mm_subs_epu16(recast!(a), recast!(b))) }
+    fn xor_i16(a: I16s<X8>, b: I16s<X8>) -> I16s<X8> { recast!(_mm_xor_si128(recast!(a), recast!(b))) }
 }
 
 #[cfg(any(feature = "half", feature = "integer", feature = "relational"))]
 instructions! {
-    fn and_u16(a: U16s<X8>, b: U16s<X8>) -> U16s<X8> {
-        recast!(_mm_and_si128(recast!(a), recast!(b)))
-    }
-    fn xor_u16(a: U16s<X8>, b: U16s<X8>) -> U16s<X8> {
-        recast!(_mm_xor_si128(recast!(a), recast!(b)))
-    }
+    fn and_u16(a: U16s<X8>, b: U16s<X8>) -> U16s<X8> { recast!(_mm_and_si128(recast!(a), recast!(b))) }
+    fn xor_u16(a: U16s<X8>, b: U16s<X8>) -> U16s<X8> { recast!(_mm_xor_si128(recast!(a), recast!(b))) }
 }
 
 #[cfg(any(feature = "convert", feature = "half", feature = "integer", feature = "relational"))]
 instructions! {
-    fn lt_i16(a: I16s<X8>, b: I16s<X8>) -> Mask<X8> {
-        recast!(_mm_cmpgt_epi16(recast!(b), recast!(a)))
-    }
+    fn lt_i16(a: I16s<X8>, b: I16s<X8>) -> Mask<X8> { recast!(_mm_cmpgt_epi16(recast!(b), recast!(a))) }
     fn select_u16(m: Mask<X8>, a: U16s<X8>, b: U16s<X8>) -> U16s<X8> {
-        recast!(
-            _mm_or_si128(
-                _mm_and_si128(recast!(m), recast!(a)),
-                _mm_andnot_si128(recast!(m), recast!(b)),
-            ),
-        )
+        recast!(_mm_or_si128(_mm_and_si128(recast!(m), recast!(a)), _mm_andnot_si128(recast!(m), recast!(b))))
     }
 }
 
@@ -1723,36 +1022,21 @@ instructions! {
 
 #[cfg(any(feature = "convert", feature = "integer"))]
 instructions! {
-    fn max_i16(a: I16s<X8>, b: I16s<X8>) -> I16s<X8> {
-        recast!(_mm_max_epi16(recast!(a), recast!(b)))
-    }
-    fn min_i16(a: I16s<X8>, b: I16s<X8>) -> I16s<X8> {
-        recast!(_mm_min_epi16(recast!(a), recast!(b)))
-    }
+    fn max_i16(a: I16s<X8>, b: I16s<X8>) -> I16s<X8> { recast!(_mm_max_epi16(recast!(a), recast!(b))) }
+    fn min_i16(a: I16s<X8>, b: I16s<X8>) -> I16s<X8> { recast!(_mm_min_epi16(recast!(a), recast!(b))) }
 }
 
 #[cfg(any(feature = "half", feature = "integer"))]
 instructions! {
-    fn or_u16(a: U16s<X8>, b: U16s<X8>) -> U16s<X8> {
-        recast!(_mm_or_si128(recast!(a), recast!(b)))
-    }
-    fn sub_i16(a: I16s<X8>, b: I16s<X8>) -> I16s<X8> {
-        recast!(_mm_sub_epi16(recast!(a), recast!(b)))
-    }
-    fn sub_u16(a: U16s<X8>, b: U16s<X8>) -> U16s<X8> {
-        recast!(_mm_sub_epi16(recast!(a), recast!(b)))
-    }
+    fn or_u16(a: U16s<X8>, b: U16s<X8>) -> U16s<X8> { recast!(_mm_or_si128(recast!(a), recast!(b))) }
+    fn sub_i16(a: I16s<X8>, b: I16s<X8>) -> I16s<X8> { recast!(_mm_sub_epi16(recast!(a), recast!(b))) }
+    fn sub_u16(a: U16s<X8>, b: U16s<X8>) -> U16s<X8> { recast!(_mm_sub_epi16(recast!(a), recast!(b))) }
 }
 
 #[cfg(any(feature = "convert", feature = "formats", feature = "half", feature = "integer", feature = "relational"))]
 instructions! {
     fn select_i16(m: Mask<X8>, a: I16s<X8>, b: I16s<X8>) -> I16s<X8> {
-        recast!(
-            _mm_or_si128(
-                _mm_and_si128(recast!(m), recast!(a)),
-                _mm_andnot_si128(recast!(m), recast!(b)),
-            ),
-        )
+        recast!(_mm_or_si128(_mm_and_si128(recast!(m), recast!(a)), _mm_andnot_si128(recast!(m), recast!(b))))
     }
 }
 }
@@ -1768,56 +1052,37 @@ impl Operations<Self> for X16 {
 inlined_instructions! {
     fn eq_i32(a: I32s<X16>, b: I32s<X16>) -> Mask<X16> {
         let given: LaneMask<i32, 16> = rejoin!(
-            16,
-            _mm_cmpeq_epi32(recast!(a), recast!(b)),
-            _mm_cmpeq_epi32(recast!(a, 16), recast!(b, 16)),
-            _mm_cmpeq_epi32(recast!(a, 32), recast!(b, 32)),
-            _mm_cmpeq_epi32(recast!(a, 48), recast!(b, 48)),
+            16, _mm_cmpeq_epi32(recast!(a), recast!(b)), _mm_cmpeq_epi32(recast!(a, 16), recast!(b, 16)),
+            _mm_cmpeq_epi32(recast!(a, 32), recast!(b, 32)), _mm_cmpeq_epi32(recast!(a, 48), recast!(b, 48)),
         );
         Mask(given.resize())
     }
     fn eq_u32(a: U32s<X16>, b: U32s<X16>) -> Mask<X16> {
         let given: LaneMask<i32, 16> = rejoin!(
-            16,
-            _mm_cmpeq_epi32(recast!(a), recast!(b)),
-            _mm_cmpeq_epi32(recast!(a, 16), recast!(b, 16)),
-            _mm_cmpeq_epi32(recast!(a, 32), recast!(b, 32)),
-            _mm_cmpeq_epi32(recast!(a, 48), recast!(b, 48)),
+            16, _mm_cmpeq_epi32(recast!(a), recast!(b)), _mm_cmpeq_epi32(recast!(a, 16), recast!(b, 16)),
+            _mm_cmpeq_epi32(recast!(a, 32), recast!(b, 32)), _mm_cmpeq_epi32(recast!(a, 48), recast!(b, 48)),
         );
         Mask(given.resize())
     }
     fn gt_i32(a: I32s<X16>, b: I32s<X16>) -> Mask<X16> {
         let given: LaneMask<i32, 16> = rejoin!(
-            16,
-            _mm_cmpgt_epi32(recast!(a), recast!(b)),
-            _mm_cmpgt_epi32(recast!(a, 16), recast!(b, 16)),
-            _mm_cmpgt_epi32(recast!(a, 32), recast!(b, 32)),
-            _mm_cmpgt_epi32(recast!(a, 48), recast!(b, 48)),
+            16, _mm_cmpgt_epi32(recast!(a), recast!(b)), _mm_cmpgt_epi32(recast!(a, 16), recast!(b, 16)),
+            _mm_cmpgt_epi32(recast!(a, 32), recast!(b, 32)), _mm_cmpgt_epi32(recast!(a, 48), recast!(b, 48)),
         );
         Mask(given.resize())
     }
     fn lt_i32(a: I32s<X16>, b: I32s<X16>) -> Mask<X16> {
         let given: LaneMask<i32, 16> = rejoin!(
-            16,
-            _mm_cmpgt_epi32(recast!(b), recast!(a)),
-            _mm_cmpgt_epi32(recast!(b, 16), recast!(a, 16)),
-            _mm_cmpgt_epi32(recast!(b, 32), recast!(a, 32)),
-            _mm_cmpgt_epi32(recast!(b, 48), recast!(a, 48)),
+            16, _mm_cmpgt_epi32(recast!(b), recast!(a)), _mm_cmpgt_epi32(recast!(b, 16), recast!(a, 16)),
+            _mm_cmpgt_epi32(recast!(b, 32), recast!(a, 32)), _mm_cmpgt_epi32(recast!(b, 48), recast!(a, 48)),
         );
         Mask(given.resize())
     }
     fn ne_i32(a: I32s<X16>, b: I32s<X16>) -> Mask<X16> {
         let given: LaneMask<i32, 16> = rejoin!(
-            16,
-            _mm_xor_si128(_mm_cmpeq_epi32(recast!(a), recast!(b)), _mm_set1_epi8(-1)),
-            _mm_xor_si128(
-                _mm_cmpeq_epi32(recast!(a, 16), recast!(b, 16)),
-                _mm_set1_epi8(-1),
-            ),
-            _mm_xor_si128(
-                _mm_cmpeq_epi32(recast!(a, 32), recast!(b, 32)),
-                _mm_set1_epi8(-1),
-            ),
+            16, _mm_xor_si128(_mm_cmpeq_epi32(recast!(a), recast!(b)), _mm_set1_epi8(-1)),
+            _mm_xor_si128(_mm_cmpeq_epi32(recast!(a, 16), recast!(b, 16)), _mm_set1_epi8(-1)),
+            _mm_xor_si128(_mm_cmpeq_epi32(recast!(a, 32), recast!(b, 32)), _mm_set1_epi8(-1)),
             _mm_xor_si128(_mm_cmpeq_epi32(recast!(a, 48), recast!(b, 48)), _mm_set1_epi8(-1)),
         );
         Mask(given.resize())
@@ -1825,44 +1090,25 @@ inlined_instructions! {
     fn select_f32(m: Mask<X16>, a: F32s<X16>, b: F32s<X16>) -> F32s<X16> {
         let m: LaneMask<i32, 16> = m.0.resize();
         rejoin!(
-            16,
-            _mm_or_ps(
-                _mm_and_ps(recast!(m), recast!(a)),
-                _mm_andnot_ps(recast!(m), recast!(b)),
-            ),
-            _mm_or_ps(
-                _mm_and_ps(recast!(m, 16), recast!(a, 16)),
-                _mm_andnot_ps(recast!(m, 16), recast!(b, 16)),
-            ),
-            _mm_or_ps(
-                _mm_and_ps(recast!(m, 32), recast!(a, 32)),
-                _mm_andnot_ps(recast!(m, 32), recast!(b, 32)),
-            ),
-            _mm_or_ps(
-                _mm_and_ps(recast!(m, 48), recast!(a, 48)),
-                _mm_andnot_ps(recast!(m, 48), recast!(b, 48)),
-            ),
+            16, _mm_or_ps(_mm_and_ps(recast!(m), recast!(a)), _mm_andnot_ps(recast!(m), recast!(b))),
+            _mm_or_ps(_mm_and_ps(recast!(m, 16), recast!(a, 16)), _mm_andnot_ps(recast!(m, 16), recast!(b, 16))),
+            _mm_or_ps(_mm_and_ps(recast!(m, 32), recast!(a, 32)), _mm_andnot_ps(recast!(m, 32), recast!(b, 32))),
+            _mm_or_ps(_mm_and_ps(recast!(m, 48), recast!(a, 48)), _mm_andnot_ps(recast!(m, 48), recast!(b, 48))),
         )
     }
     fn select_i32(m: Mask<X16>, a: I32s<X16>, b: I32s<X16>) -> I32s<X16> {
         let m: LaneMask<i32, 16> = m.0.resize();
         rejoin!(
             16,
+            _mm_or_si128(_mm_and_si128(recast!(m), recast!(a)), _mm_andnot_si128(recast!(m), recast!(b))),
             _mm_or_si128(
-                _mm_and_si128(recast!(m), recast!(a)),
-                _mm_andnot_si128(recast!(m), recast!(b)),
+                _mm_and_si128(recast!(m, 16), recast!(a, 16)), _mm_andnot_si128(recast!(m, 16), recast!(b, 16)),
             ),
             _mm_or_si128(
-                _mm_and_si128(recast!(m, 16), recast!(a, 16)),
-                _mm_andnot_si128(recast!(m, 16), recast!(b, 16)),
+                _mm_and_si128(recast!(m, 32), recast!(a, 32)), _mm_andnot_si128(recast!(m, 32), recast!(b, 32)),
             ),
             _mm_or_si128(
-                _mm_and_si128(recast!(m, 32), recast!(a, 32)),
-                _mm_andnot_si128(recast!(m, 32), recast!(b, 32)),
-            ),
-            _mm_or_si128(
-                _mm_and_si128(recast!(m, 48), recast!(a, 48)),
-                _mm_andnot_si128(recast!(m, 48), recast!(b, 48)),
+                _mm_and_si128(recast!(m, 48), recast!(a, 48)), _mm_andnot_si128(recast!(m, 48), recast!(b, 48)),
             ),
         )
     }
@@ -1870,21 +1116,15 @@ inlined_instructions! {
         let m: LaneMask<i32, 16> = m.0.resize();
         rejoin!(
             16,
+            _mm_or_si128(_mm_and_si128(recast!(m), recast!(a)), _mm_andnot_si128(recast!(m), recast!(b))),
             _mm_or_si128(
-                _mm_and_si128(recast!(m), recast!(a)),
-                _mm_andnot_si128(recast!(m), recast!(b)),
+                _mm_and_si128(recast!(m, 16), recast!(a, 16)), _mm_andnot_si128(recast!(m, 16), recast!(b, 16)),
             ),
             _mm_or_si128(
-                _mm_and_si128(recast!(m, 16), recast!(a, 16)),
-                _mm_andnot_si128(recast!(m, 16), recast!(b, 16)),
+                _mm_and_si128(recast!(m, 32), recast!(a, 32)), _mm_andnot_si128(recast!(m, 32), recast!(b, 32)),
             ),
             _mm_or_si128(
-                _mm_and_si128(recast!(m, 32), recast!(a, 32)),
-                _mm_andnot_si128(recast!(m, 32), recast!(b, 32)),
-            ),
-            _mm_or_si128(
-                _mm_and_si128(recast!(m, 48), recast!(a, 48)),
-                _mm_andnot_si128(recast!(m, 48), recast!(b, 48)),
+                _mm_and_si128(recast!(m, 48), recast!(a, 48)), _mm_andnot_si128(recast!(m, 48), recast!(b, 48)),
             ),
         )
     }
@@ -1940,13 +1180,9 @@ inlined_instructions! {
         let m: LaneMask<i16, 16> = m.0.resize();
         rejoin!(
             16,
+            _mm_or_si128(_mm_and_si128(recast!(m), recast!(a)), _mm_andnot_si128(recast!(m), recast!(b))),
             _mm_or_si128(
-                _mm_and_si128(recast!(m), recast!(a)),
-                _mm_andnot_si128(recast!(m), recast!(b)),
-            ),
-            _mm_or_si128(
-                _mm_and_si128(recast!(m, 16), recast!(a, 16)),
-                _mm_andnot_si128(recast!(m, 16), recast!(b, 16)),
+                _mm_and_si128(recast!(m, 16), recast!(a, 16)), _mm_andnot_si128(recast!(m, 16), recast!(b, 16)),
             ),
         )
     }
@@ -1955,203 +1191,107 @@ inlined_instructions! {
 instructions! {
     fn add_f32(a: F32s<X16>, b: F32s<X16>) -> F32s<X16> {
         rejoin!(
-            16,
-            _mm_add_ps(recast!(a), recast!(b)),
-            _mm_add_ps(recast!(a, 16), recast!(b, 16)),
-            _mm_add_ps(recast!(a, 32), recast!(b, 32)),
-            _mm_add_ps(recast!(a, 48), recast!(b, 48)),
+            16, _mm_add_ps(recast!(a), recast!(b)), _mm_add_ps(recast!(a, 16), recast!(b, 16)),
+            _mm_add_ps(recast!(a, 32), recast!(b, 32)), _mm_add_ps(recast!(a, 48), recast!(b, 48)),
         )
     }
     fn add_i32(a: I32s<X16>, b: I32s<X16>) -> I32s<X16> {
         rejoin!(
-            16,
-            _mm_add_epi32(recast!(a), recast!(b)),
-            _mm_add_epi32(recast!(a, 16), recast!(b, 16)),
-            _mm_add_epi32(recast!(a, 32), recast!(b, 32)),
-            _mm_add_epi32(recast!(a, 48), recast!(b, 48)),
+            16, _mm_add_epi32(recast!(a), recast!(b)), _mm_add_epi32(recast!(a, 16), recast!(b, 16)),
+            _mm_add_epi32(recast!(a, 32), recast!(b, 32)), _mm_add_epi32(recast!(a, 48), recast!(b, 48)),
         )
     }
-    fn and_bool(a: Mask<X16>, b: Mask<X16>) -> Mask<X16> {
-        recast!(_mm_and_si128(recast!(a), recast!(b)))
-    }
+    fn and_bool(a: Mask<X16>, b: Mask<X16>) -> Mask<X16> { recast!(_mm_and_si128(recast!(a), recast!(b))) }
     fn and_i32(a: I32s<X16>, b: I32s<X16>) -> I32s<X16> {
         rejoin!(
-            16,
-            _mm_and_si128(recast!(a), recast!(b)),
-            _mm_and_si128(recast!(a, 16), recast!(b, 16)),
-            _mm_and_si128(recast!(a, 32), recast!(b, 32)),
-            _mm_and_si128(recast!(a, 48), recast!(b, 48)),
+            16, _mm_and_si128(recast!(a), recast!(b)), _mm_and_si128(recast!(a, 16), recast!(b, 16)),
+            _mm_and_si128(recast!(a, 32), recast!(b, 32)), _mm_and_si128(recast!(a, 48), recast!(b, 48)),
         )
     }
     fn and_u32(a: U32s<X16>, b: U32s<X16>) -> U32s<X16> {
         rejoin!(
-            16,
-            _mm_and_si128(recast!(a), recast!(b)),
-            _mm_and_si128(recast!(a, 16), recast!(b, 16)),
-            _mm_and_si128(recast!(a, 32), recast!(b, 32)),
-            _mm_and_si128(recast!(a, 48), recast!(b, 48)),
+            16, _mm_and_si128(recast!(a), recast!(b)), _mm_and_si128(recast!(a, 16), recast!(b, 16)),
+            _mm_and_si128(recast!(a, 32), recast!(b, 32)), _mm_and_si128(recast!(a, 48), recast!(b, 48)),
         )
     }
-    fn any_bool(a: Mask<X16>) -> bool {
-        _mm_movemask_epi8(recast!(a)) != 0
-    }
+    fn any_bool(a: Mask<X16>) -> bool { _mm_movemask_epi8(recast!(a)) != 0 }
     fn cast_f32_i32(a: I32s<X16>) -> F32s<X16> {
         rejoin!(
-            16,
-            _mm_cvtepi32_ps(recast!(a)),
-            _mm_cvtepi32_ps(recast!(a, 16)),
-            _mm_cvtepi32_ps(recast!(a, 32)),
+            16, _mm_cvtepi32_ps(recast!(a)), _mm_cvtepi32_ps(recast!(a, 16)), _mm_cvtepi32_ps(recast!(a, 32)),
             _mm_cvtepi32_ps(recast!(a, 48)),
         )
     }
     fn mul_f32(a: F32s<X16>, b: F32s<X16>) -> F32s<X16> {
         rejoin!(
-            16,
-            _mm_mul_ps(recast!(a), recast!(b)),
-            _mm_mul_ps(recast!(a, 16), recast!(b, 16)),
-            _mm_mul_ps(recast!(a, 32), recast!(b, 32)),
-            _mm_mul_ps(recast!(a, 48), recast!(b, 48)),
+            16, _mm_mul_ps(recast!(a), recast!(b)), _mm_mul_ps(recast!(a, 16), recast!(b, 16)),
+            _mm_mul_ps(recast!(a, 32), recast!(b, 32)), _mm_mul_ps(recast!(a, 48), recast!(b, 48)),
         )
     }
     fn or_i32(a: I32s<X16>, b: I32s<X16>) -> I32s<X16> {
         rejoin!(
-            16,
-            _mm_or_si128(recast!(a), recast!(b)),
-            _mm_or_si128(recast!(a, 16), recast!(b, 16)),
-            _mm_or_si128(recast!(a, 32), recast!(b, 32)),
-            _mm_or_si128(recast!(a, 48), recast!(b, 48)),
+            16, _mm_or_si128(recast!(a), recast!(b)), _mm_or_si128(recast!(a, 16), recast!(b, 16)),
+            _mm_or_si128(recast!(a, 32), recast!(b, 32)), _mm_or_si128(recast!(a, 48), recast!(b, 48)),
         )
     }
     fn or_u32(a: U32s<X16>, b: U32s<X16>) -> U32s<X16> {
         rejoin!(
-            16,
-            _mm_or_si128(recast!(a), recast!(b)),
-            _mm_or_si128(recast!(a, 16), recast!(b, 16)),
-            _mm_or_si128(recast!(a, 32), recast!(b, 32)),
-            _mm_or_si128(recast!(a, 48), recast!(b, 48)),
+            16, _mm_or_si128(recast!(a), recast!(b)), _mm_or_si128(recast!(a, 16), recast!(b, 16)),
+            _mm_or_si128(recast!(a, 32), recast!(b, 32)), _mm_or_si128(recast!(a, 48), recast!(b, 48)),
         )
     }
     fn shl_i32(a: I32s<X16>, b: I32s<X16>) -> I32s<X16> {
         rejoin!(
             16,
-            _mm_shuffle_ps::<
-                0x88,
-            >(
-                _mm_shuffle_ps::<
-                    0x50,
-                >(
-                    _mm_castsi128_ps(
-                        _mm_sll_epi32(
-                            recast!(a),
-                            _mm_srli_epi64::<32>(_mm_slli_epi64::<32>(recast!(b))),
-                        ),
-                    ),
-                    _mm_castsi128_ps(
-                        _mm_sll_epi32(recast!(a), _mm_srli_epi64::<32>(recast!(b))),
-                    ),
+            _mm_shuffle_ps::<0x88>(
+                _mm_shuffle_ps::<0x50>(
+                    _mm_castsi128_ps(_mm_sll_epi32(recast!(a), _mm_srli_epi64::<32>(_mm_slli_epi64::<32>(recast!(b))))),
+                    _mm_castsi128_ps(_mm_sll_epi32(recast!(a), _mm_srli_epi64::<32>(recast!(b)))),
                 ),
-                _mm_shuffle_ps::<
-                    0xfa,
-                >(
-                    _mm_castsi128_ps(
-                        _mm_sll_epi32(
-                            recast!(a),
-                            _mm_unpackhi_epi32(recast!(b), _mm_setzero_si128()),
-                        ),
-                    ),
-                    _mm_castsi128_ps(
-                        _mm_sll_epi32(recast!(a), _mm_srli_si128::<12>(recast!(b))),
-                    ),
+                _mm_shuffle_ps::<0xfa>(
+                    _mm_castsi128_ps(_mm_sll_epi32(recast!(a), _mm_unpackhi_epi32(recast!(b), _mm_setzero_si128()))),
+                    _mm_castsi128_ps(_mm_sll_epi32(recast!(a), _mm_srli_si128::<12>(recast!(b)))),
                 ),
             ),
-            _mm_shuffle_ps::<
-                0x88,
-            >(
-                _mm_shuffle_ps::<
-                    0x50,
-                >(
+            _mm_shuffle_ps::<0x88>(
+                _mm_shuffle_ps::<0x50>(
                     _mm_castsi128_ps(
-                        _mm_sll_epi32(
-                            recast!(a, 16),
-                            _mm_srli_epi64::<32>(_mm_slli_epi64::<32>(recast!(b, 16))),
-                        ),
+                        _mm_sll_epi32(recast!(a, 16), _mm_srli_epi64::<32>(_mm_slli_epi64::<32>(recast!(b, 16)))),
                     ),
-                    _mm_castsi128_ps(
-                        _mm_sll_epi32(recast!(a, 16), _mm_srli_epi64::<32>(recast!(b, 16))),
-                    ),
+                    _mm_castsi128_ps(_mm_sll_epi32(recast!(a, 16), _mm_srli_epi64::<32>(recast!(b, 16)))),
                 ),
-                _mm_shuffle_ps::<
-                    0xfa,
-                >(
+                _mm_shuffle_ps::<0xfa>(
                     _mm_castsi128_ps(
-                        _mm_sll_epi32(
-                            recast!(a, 16),
-                            _mm_unpackhi_epi32(recast!(b, 16), _mm_setzero_si128()),
-                        ),
+                        _mm_sll_epi32(recast!(a, 16), _mm_unpackhi_epi32(recast!(b, 16), _mm_setzero_si128())),
                     ),
-                    _mm_castsi128_ps(
-                        _mm_sll_epi32(recast!(a, 16), _mm_srli_si128::<12>(recast!(b, 16))),
-                    ),
+                    _mm_castsi128_ps(_mm_sll_epi32(recast!(a, 16), _mm_srli_si128::<12>(recast!(b, 16)))),
                 ),
             ),
-            _mm_shuffle_ps::<
-                0x88,
-            >(
-                _mm_shuffle_ps::<
-                    0x50,
-                >(
+            _mm_shuffle_ps::<0x88>(
+                _mm_shuffle_ps::<0x50>(
                     _mm_castsi128_ps(
-                        _mm_sll_epi32(
-                            recast!(a, 32),
-                            _mm_srli_epi64::<32>(_mm_slli_epi64::<32>(recast!(b, 32))),
-                        ),
+                        _mm_sll_epi32(recast!(a, 32), _mm_srli_epi64::<32>(_mm_slli_epi64::<32>(recast!(b, 32)))),
                     ),
-                    _mm_castsi128_ps(
-                        _mm_sll_epi32(recast!(a, 32), _mm_srli_epi64::<32>(recast!(b, 32))),
-                    ),
+                    _mm_castsi128_ps(_mm_sll_epi32(recast!(a, 32), _mm_srli_epi64::<32>(recast!(b, 32)))),
                 ),
-                _mm_shuffle_ps::<
-                    0xfa,
-                >(
+                _mm_shuffle_ps::<0xfa>(
                     _mm_castsi128_ps(
-                        _mm_sll_epi32(
-                            recast!(a, 32),
-                            _mm_unpackhi_epi32(recast!(b, 32), _mm_setzero_si128()),
-                        ),
+                        _mm_sll_epi32(recast!(a, 32), _mm_unpackhi_epi32(recast!(b, 32), _mm_setzero_si128())),
                     ),
-                    _mm_castsi128_ps(
-                        _mm_sll_epi32(recast!(a, 32), _mm_srli_si128::<12>(recast!(b, 32))),
-                    ),
+                    _mm_castsi128_ps(_mm_sll_epi32(recast!(a, 32), _mm_srli_si128::<12>(recast!(b, 32)))),
                 ),
             ),
-            _mm_shuffle_ps::<
-                0x88,
-            >(
-                _mm_shuffle_ps::<
-                    0x50,
-                >(
+            _mm_shuffle_ps::<0x88>(
+                _mm_shuffle_ps::<0x50>(
                     _mm_castsi128_ps(
-                        _mm_sll_epi32(
-                            recast!(a, 48),
-                            _mm_srli_epi64::<32>(_mm_slli_epi64::<32>(recast!(b, 48))),
-                        ),
+                        _mm_sll_epi32(recast!(a, 48), _mm_srli_epi64::<32>(_mm_slli_epi64::<32>(recast!(b, 48)))),
                     ),
-                    _mm_castsi128_ps(
-                        _mm_sll_epi32(recast!(a, 48), _mm_srli_epi64::<32>(recast!(b, 48))),
-                    ),
+                    _mm_castsi128_ps(_mm_sll_epi32(recast!(a, 48), _mm_srli_epi64::<32>(recast!(b, 48)))),
                 ),
-                _mm_shuffle_ps::<
-                    0xfa,
-                >(
+                _mm_shuffle_ps::<0xfa>(
                     _mm_castsi128_ps(
-                        _mm_sll_epi32(
-                            recast!(a, 48),
-                            _mm_unpackhi_epi32(recast!(b, 48), _mm_setzero_si128()),
-                        ),
+                        _mm_sll_epi32(recast!(a, 48), _mm_unpackhi_epi32(recast!(b, 48), _mm_setzero_si128())),
                     ),
-                    _mm_castsi128_ps(
-                        _mm_sll_epi32(recast!(a, 48), _mm_srli_si128::<12>(recast!(b, 48))),
-                    ),
+                    _mm_castsi128_ps(_mm_sll_epi32(recast!(a, 48), _mm_srli_si128::<12>(recast!(b, 48)))),
                 ),
             ),
         )
@@ -2159,124 +1299,56 @@ instructions! {
     fn shl_u32(a: U32s<X16>, b: U32s<X16>) -> U32s<X16> {
         rejoin!(
             16,
-            _mm_shuffle_ps::<
-                0x88,
-            >(
-                _mm_shuffle_ps::<
-                    0x50,
-                >(
-                    _mm_castsi128_ps(
-                        _mm_sll_epi32(
-                            recast!(a),
-                            _mm_srli_epi64::<32>(_mm_slli_epi64::<32>(recast!(b))),
-                        ),
-                    ),
-                    _mm_castsi128_ps(
-                        _mm_sll_epi32(recast!(a), _mm_srli_epi64::<32>(recast!(b))),
-                    ),
+            _mm_shuffle_ps::<0x88>(
+                _mm_shuffle_ps::<0x50>(
+                    _mm_castsi128_ps(_mm_sll_epi32(recast!(a), _mm_srli_epi64::<32>(_mm_slli_epi64::<32>(recast!(b))))),
+                    _mm_castsi128_ps(_mm_sll_epi32(recast!(a), _mm_srli_epi64::<32>(recast!(b)))),
                 ),
-                _mm_shuffle_ps::<
-                    0xfa,
-                >(
-                    _mm_castsi128_ps(
-                        _mm_sll_epi32(
-                            recast!(a),
-                            _mm_unpackhi_epi32(recast!(b), _mm_setzero_si128()),
-                        ),
-                    ),
-                    _mm_castsi128_ps(
-                        _mm_sll_epi32(recast!(a), _mm_srli_si128::<12>(recast!(b))),
-                    ),
+                _mm_shuffle_ps::<0xfa>(
+                    _mm_castsi128_ps(_mm_sll_epi32(recast!(a), _mm_unpackhi_epi32(recast!(b), _mm_setzero_si128()))),
+                    _mm_castsi128_ps(_mm_sll_epi32(recast!(a), _mm_srli_si128::<12>(recast!(b)))),
                 ),
             ),
-            _mm_shuffle_ps::<
-                0x88,
-            >(
-                _mm_shuffle_ps::<
-                    0x50,
-                >(
+            _mm_shuffle_ps::<0x88>(
+                _mm_shuffle_ps::<0x50>(
                     _mm_castsi128_ps(
-                        _mm_sll_epi32(
-                            recast!(a, 16),
-                            _mm_srli_epi64::<32>(_mm_slli_epi64::<32>(recast!(b, 16))),
-                        ),
+                        _mm_sll_epi32(recast!(a, 16), _mm_srli_epi64::<32>(_mm_slli_epi64::<32>(recast!(b, 16)))),
                     ),
-                    _mm_castsi128_ps(
-                        _mm_sll_epi32(recast!(a, 16), _mm_srli_epi64::<32>(recast!(b, 16))),
-                    ),
+                    _mm_castsi128_ps(_mm_sll_epi32(recast!(a, 16), _mm_srli_epi64::<32>(recast!(b, 16)))),
                 ),
-                _mm_shuffle_ps::<
-                    0xfa,
-                >(
+                _mm_shuffle_ps::<0xfa>(
                     _mm_castsi128_ps(
-                        _mm_sll_epi32(
-                            recast!(a, 16),
-                            _mm_unpackhi_epi32(recast!(b, 16), _mm_setzero_si128()),
-                        ),
+                        _mm_sll_epi32(recast!(a, 16), _mm_unpackhi_epi32(recast!(b, 16), _mm_setzero_si128())),
                     ),
-                    _mm_castsi128_ps(
-                        _mm_sll_epi32(recast!(a, 16), _mm_srli_si128::<12>(recast!(b, 16))),
-                    ),
+                    _mm_castsi128_ps(_mm_sll_epi32(recast!(a, 16), _mm_srli_si128::<12>(recast!(b, 16)))),
                 ),
             ),
-            _mm_shuffle_ps::<
-                0x88,
-            >(
-                _mm_shuffle_ps::<
-                    0x50,
-                >(
+            _mm_shuffle_ps::<0x88>(
+                _mm_shuffle_ps::<0x50>(
                     _mm_castsi128_ps(
-                        _mm_sll_epi32(
-                            recast!(a, 32),
-                            _mm_srli_epi64::<32>(_mm_slli_epi64::<32>(recast!(b, 32))),
-                        ),
+                        _mm_sll_epi32(recast!(a, 32), _mm_srli_epi64::<32>(_mm_slli_epi64::<32>(recast!(b, 32)))),
                     ),
-                    _mm_castsi128_ps(
-                        _mm_sll_epi32(recast!(a, 32), _mm_srli_epi64::<32>(recast!(b, 32))),
-                    ),
+                    _mm_castsi128_ps(_mm_sll_epi32(recast!(a, 32), _mm_srli_epi64::<32>(recast!(b, 32)))),
                 ),
-                _mm_shuffle_ps::<
-                    0xfa,
-                >(
+                _mm_shuffle_ps::<0xfa>(
                     _mm_castsi128_ps(
-                        _mm_sll_epi32(
-                            recast!(a, 32),
-                            _mm_unpackhi_epi32(recast!(b, 32), _mm_setzero_si128()),
-                        ),
+                        _mm_sll_epi32(recast!(a, 32), _mm_unpackhi_epi32(recast!(b, 32), _mm_setzero_si128())),
                     ),
-                    _mm_castsi128_ps(
-                        _mm_sll_epi32(recast!(a, 32), _mm_srli_si128::<12>(recast!(b, 32))),
-                    ),
+                    _mm_castsi128_ps(_mm_sll_epi32(recast!(a, 32), _mm_srli_si128::<12>(recast!(b, 32)))),
                 ),
             ),
-            _mm_shuffle_ps::<
-                0x88,
-            >(
-                _mm_shuffle_ps::<
-                    0x50,
-                >(
+            _mm_shuffle_ps::<0x88>(
+                _mm_shuffle_ps::<0x50>(
                     _mm_castsi128_ps(
-                        _mm_sll_epi32(
-                            recast!(a, 48),
-                            _mm_srli_epi64::<32>(_mm_slli_epi64::<32>(recast!(b, 48))),
-                        ),
+                        _mm_sll_epi32(recast!(a, 48), _mm_srli_epi64::<32>(_mm_slli_epi64::<32>(recast!(b, 48)))),
                     ),
-                    _mm_castsi128_ps(
-                        _mm_sll_epi32(recast!(a, 48), _mm_srli_epi64::<32>(recast!(b, 48))),
-                    ),
+                    _mm_castsi128_ps(_mm_sll_epi32(recast!(a, 48), _mm_srli_epi64::<32>(recast!(b, 48)))),
                 ),
-                _mm_shuffle_ps::<
-                    0xfa,
-                >(
+                _mm_shuffle_ps::<0xfa>(
                     _mm_castsi128_ps(
-                        _mm_sll_epi32(
-                            recast!(a, 48),
-                            _mm_unpackhi_epi32(recast!(b, 48), _mm_setzero_si128()),
-                        ),
+                        _mm_sll_epi32(recast!(a, 48), _mm_unpackhi_epi32(recast!(b, 48), _mm_setzero_si128())),
                     ),
-                    _mm_castsi128_ps(
-                        _mm_sll_epi32(recast!(a, 48), _mm_srli_si128::<12>(recast!(b, 48))),
-                    ),
+                    _mm_castsi128_ps(_mm_sll_epi32(recast!(a, 48), _mm_srli_si128::<12>(recast!(b, 48)))),
                 ),
             ),
         )
@@ -2284,124 +1356,56 @@ instructions! {
     fn shr_i32(a: I32s<X16>, b: I32s<X16>) -> I32s<X16> {
         rejoin!(
             16,
-            _mm_shuffle_ps::<
-                0x88,
-            >(
-                _mm_shuffle_ps::<
-                    0x50,
-                >(
-                    _mm_castsi128_ps(
-                        _mm_sra_epi32(
-                            recast!(a),
-                            _mm_srli_epi64::<32>(_mm_slli_epi64::<32>(recast!(b))),
-                        ),
-                    ),
-                    _mm_castsi128_ps(
-                        _mm_sra_epi32(recast!(a), _mm_srli_epi64::<32>(recast!(b))),
-                    ),
+            _mm_shuffle_ps::<0x88>(
+                _mm_shuffle_ps::<0x50>(
+                    _mm_castsi128_ps(_mm_sra_epi32(recast!(a), _mm_srli_epi64::<32>(_mm_slli_epi64::<32>(recast!(b))))),
+                    _mm_castsi128_ps(_mm_sra_epi32(recast!(a), _mm_srli_epi64::<32>(recast!(b)))),
                 ),
-                _mm_shuffle_ps::<
-                    0xfa,
-                >(
-                    _mm_castsi128_ps(
-                        _mm_sra_epi32(
-                            recast!(a),
-                            _mm_unpackhi_epi32(recast!(b), _mm_setzero_si128()),
-                        ),
-                    ),
-                    _mm_castsi128_ps(
-                        _mm_sra_epi32(recast!(a), _mm_srli_si128::<12>(recast!(b))),
-                    ),
+                _mm_shuffle_ps::<0xfa>(
+                    _mm_castsi128_ps(_mm_sra_epi32(recast!(a), _mm_unpackhi_epi32(recast!(b), _mm_setzero_si128()))),
+                    _mm_castsi128_ps(_mm_sra_epi32(recast!(a), _mm_srli_si128::<12>(recast!(b)))),
                 ),
             ),
-            _mm_shuffle_ps::<
-                0x88,
-            >(
-                _mm_shuffle_ps::<
-                    0x50,
-                >(
+            _mm_shuffle_ps::<0x88>(
+                _mm_shuffle_ps::<0x50>(
                     _mm_castsi128_ps(
-                        _mm_sra_epi32(
-                            recast!(a, 16),
-                            _mm_srli_epi64::<32>(_mm_slli_epi64::<32>(recast!(b, 16))),
-                        ),
+                        _mm_sra_epi32(recast!(a, 16), _mm_srli_epi64::<32>(_mm_slli_epi64::<32>(recast!(b, 16)))),
                     ),
-                    _mm_castsi128_ps(
-                        _mm_sra_epi32(recast!(a, 16), _mm_srli_epi64::<32>(recast!(b, 16))),
-                    ),
+                    _mm_castsi128_ps(_mm_sra_epi32(recast!(a, 16), _mm_srli_epi64::<32>(recast!(b, 16)))),
                 ),
-                _mm_shuffle_ps::<
-                    0xfa,
-                >(
+                _mm_shuffle_ps::<0xfa>(
                     _mm_castsi128_ps(
-                        _mm_sra_epi32(
-                            recast!(a, 16),
-                            _mm_unpackhi_epi32(recast!(b, 16), _mm_setzero_si128()),
-                        ),
+                        _mm_sra_epi32(recast!(a, 16), _mm_unpackhi_epi32(recast!(b, 16), _mm_setzero_si128())),
                     ),
-                    _mm_castsi128_ps(
-                        _mm_sra_epi32(recast!(a, 16), _mm_srli_si128::<12>(recast!(b, 16))),
-                    ),
+                    _mm_castsi128_ps(_mm_sra_epi32(recast!(a, 16), _mm_srli_si128::<12>(recast!(b, 16)))),
                 ),
             ),
-            _mm_shuffle_ps::<
-                0x88,
-            >(
-                _mm_shuffle_ps::<
-                    0x50,
-                >(
+            _mm_shuffle_ps::<0x88>(
+                _mm_shuffle_ps::<0x50>(
                     _mm_castsi128_ps(
-                        _mm_sra_epi32(
-                            recast!(a, 32),
-                            _mm_srli_epi64::<32>(_mm_slli_epi64::<32>(recast!(b, 32))),
-                        ),
+                        _mm_sra_epi32(recast!(a, 32), _mm_srli_epi64::<32>(_mm_slli_epi64::<32>(recast!(b, 32)))),
                     ),
-                    _mm_castsi128_ps(
-                        _mm_sra_epi32(recast!(a, 32), _mm_srli_epi64::<32>(recast!(b, 32))),
-                    ),
+                    _mm_castsi128_ps(_mm_sra_epi32(recast!(a, 32), _mm_srli_epi64::<32>(recast!(b, 32)))),
                 ),
-                _mm_shuffle_ps::<
-                    0xfa,
-                >(
+                _mm_shuffle_ps::<0xfa>(
                     _mm_castsi128_ps(
-                        _mm_sra_epi32(
-                            recast!(a, 32),
-                            _mm_unpackhi_epi32(recast!(b, 32), _mm_setzero_si128()),
-                        ),
+                        _mm_sra_epi32(recast!(a, 32), _mm_unpackhi_epi32(recast!(b, 32), _mm_setzero_si128())),
                     ),
-                    _mm_castsi128_ps(
-                        _mm_sra_epi32(recast!(a, 32), _mm_srli_si128::<12>(recast!(b, 32))),
-                    ),
+                    _mm_castsi128_ps(_mm_sra_epi32(recast!(a, 32), _mm_srli_si128::<12>(recast!(b, 32)))),
                 ),
             ),
-            _mm_shuffle_ps::<
-                0x88,
-            >(
-                _mm_shuffle_ps::<
-                    0x50,
-                >(
+            _mm_shuffle_ps::<0x88>(
+                _mm_shuffle_ps::<0x50>(
                     _mm_castsi128_ps(
-                        _mm_sra_epi32(
-                            recast!(a, 48),
-                            _mm_srli_epi64::<32>(_mm_slli_epi64::<32>(recast!(b, 48))),
-                        ),
+                        _mm_sra_epi32(recast!(a, 48), _mm_srli_epi64::<32>(_mm_slli_epi64::<32>(recast!(b, 48)))),
                     ),
-                    _mm_castsi128_ps(
-                        _mm_sra_epi32(recast!(a, 48), _mm_srli_epi64::<32>(recast!(b, 48))),
-                    ),
+                    _mm_castsi128_ps(_mm_sra_epi32(recast!(a, 48), _mm_srli_epi64::<32>(recast!(b, 48)))),
                 ),
-                _mm_shuffle_ps::<
-                    0xfa,
-                >(
+                _mm_shuffle_ps::<0xfa>(
                     _mm_castsi128_ps(
-                        _mm_sra_epi32(
-                            recast!(a, 48),
-                            _mm_unpackhi_epi32(recast!(b, 48), _mm_setzero_si128()),
-                        ),
+                        _mm_sra_epi32(recast!(a, 48), _mm_unpackhi_epi32(recast!(b, 48), _mm_setzero_si128())),
                     ),
-                    _mm_castsi128_ps(
-                        _mm_sra_epi32(recast!(a, 48), _mm_srli_si128::<12>(recast!(b, 48))),
-                    ),
+                    _mm_castsi128_ps(_mm_sra_epi32(recast!(a, 48), _mm_srli_si128::<12>(recast!(b, 48)))),
                 ),
             ),
         )
@@ -2409,144 +1413,70 @@ instructions! {
     fn shr_u32(a: U32s<X16>, b: U32s<X16>) -> U32s<X16> {
         rejoin!(
             16,
-            _mm_shuffle_ps::<
-                0x88,
-            >(
-                _mm_shuffle_ps::<
-                    0x50,
-                >(
-                    _mm_castsi128_ps(
-                        _mm_srl_epi32(
-                            recast!(a),
-                            _mm_srli_epi64::<32>(_mm_slli_epi64::<32>(recast!(b))),
-                        ),
-                    ),
-                    _mm_castsi128_ps(
-                        _mm_srl_epi32(recast!(a), _mm_srli_epi64::<32>(recast!(b))),
-                    ),
+            _mm_shuffle_ps::<0x88>(
+                _mm_shuffle_ps::<0x50>(
+                    _mm_castsi128_ps(_mm_srl_epi32(recast!(a), _mm_srli_epi64::<32>(_mm_slli_epi64::<32>(recast!(b))))),
+                    _mm_castsi128_ps(_mm_srl_epi32(recast!(a), _mm_srli_epi64::<32>(recast!(b)))),
                 ),
-                _mm_shuffle_ps::<
-                    0xfa,
-                >(
-                    _mm_castsi128_ps(
-                        _mm_srl_epi32(
-                            recast!(a),
-                            _mm_unpackhi_epi32(recast!(b), _mm_setzero_si128()),
-                        ),
-                    ),
-                    _mm_castsi128_ps(
-                        _mm_srl_epi32(recast!(a), _mm_srli_si128::<12>(recast!(b))),
-                    ),
+                _mm_shuffle_ps::<0xfa>(
+                    _mm_castsi128_ps(_mm_srl_epi32(recast!(a), _mm_unpackhi_epi32(recast!(b), _mm_setzero_si128()))),
+                    _mm_castsi128_ps(_mm_srl_epi32(recast!(a), _mm_srli_si128::<12>(recast!(b)))),
                 ),
             ),
-            _mm_shuffle_ps::<
-                0x88,
-            >(
-                _mm_shuffle_ps::<
-                    0x50,
-                >(
+            _mm_shuffle_ps::<0x88>(
+                _mm_shuffle_ps::<0x50>(
                     _mm_castsi128_ps(
-                        _mm_srl_epi32(
-                            recast!(a, 16),
-                            _mm_srli_epi64::<32>(_mm_slli_epi64::<32>(recast!(b, 16))),
-                        ),
+                        _mm_srl_epi32(recast!(a, 16), _mm_srli_epi64::<32>(_mm_slli_epi64::<32>(recast!(b, 16)))),
                     ),
-                    _mm_castsi128_ps(
-                        _mm_srl_epi32(recast!(a, 16), _mm_srli_epi64::<32>(recast!(b, 16))),
-                    ),
+                    _mm_castsi128_ps(_mm_srl_epi32(recast!(a, 16), _mm_srli_epi64::<32>(recast!(b, 16)))),
                 ),
-                _mm_shuffle_ps::<
-                    0xfa,
-                >(
+                _mm_shuffle_ps::<0xfa>(
                     _mm_castsi128_ps(
-                        _mm_srl_epi32(
-                            recast!(a, 16),
-                            _mm_unpackhi_epi32(recast!(b, 16), _mm_setzero_si128()),
-                        ),
+                        _mm_srl_epi32(recast!(a, 16), _mm_unpackhi_epi32(recast!(b, 16), _mm_setzero_si128())),
                     ),
-                    _mm_castsi128_ps(
-                        _mm_srl_epi32(recast!(a, 16), _mm_srli_si128::<12>(recast!(b, 16))),
-                    ),
+                    _mm_castsi128_ps(_mm_srl_epi32(recast!(a, 16), _mm_srli_si128::<12>(recast!(b, 16)))),
                 ),
             ),
-            _mm_shuffle_ps::<
-                0x88,
-            >(
-                _mm_shuffle_ps::<
-                    0x50,
-                >(
+            _mm_shuffle_ps::<0x88>(
+                _mm_shuffle_ps::<0x50>(
                     _mm_castsi128_ps(
-                        _mm_srl_epi32(
-                            recast!(a, 32),
-                            _mm_srli_epi64::<32>(_mm_slli_epi64::<32>(recast!(b, 32))),
-                        ),
+                        _mm_srl_epi32(recast!(a, 32), _mm_srli_epi64::<32>(_mm_slli_epi64::<32>(recast!(b, 32)))),
                     ),
-                    _mm_castsi128_ps(
-                        _mm_srl_epi32(recast!(a, 32), _mm_srli_epi64::<32>(recast!(b, 32))),
-                    ),
+                    _mm_castsi128_ps(_mm_srl_epi32(recast!(a, 32), _mm_srli_epi64::<32>(recast!(b, 32)))),
                 ),
-                _mm_shuffle_ps::<
-                    0xfa,
-                >(
+                _mm_shuffle_ps::<0xfa>(
                     _mm_castsi128_ps(
-                        _mm_srl_epi32(
-                            recast!(a, 32),
-                            _mm_unpackhi_epi32(recast!(b, 32), _mm_setzero_si128()),
-                        ),
+                        _mm_srl_epi32(recast!(a, 32), _mm_unpackhi_epi32(recast!(b, 32), _mm_setzero_si128())),
                     ),
-                    _mm_castsi128_ps(
-                        _mm_srl_epi32(recast!(a, 32), _mm_srli_si128::<12>(recast!(b, 32))),
-                    ),
+                    _mm_castsi128_ps(_mm_srl_epi32(recast!(a, 32), _mm_srli_si128::<12>(recast!(b, 32)))),
                 ),
             ),
-            _mm_shuffle_ps::<
-                0x88,
-            >(
-                _mm_shuffle_ps::<
-                    0x50,
-                >(
+            _mm_shuffle_ps::<0x88>(
+                _mm_shuffle_ps::<0x50>(
                     _mm_castsi128_ps(
-                        _mm_srl_epi32(
-                            recast!(a, 48),
-                            _mm_srli_epi64::<32>(_mm_slli_epi64::<32>(recast!(b, 48))),
-                        ),
+                        _mm_srl_epi32(recast!(a, 48), _mm_srli_epi64::<32>(_mm_slli_epi64::<32>(recast!(b, 48)))),
                     ),
-                    _mm_castsi128_ps(
-                        _mm_srl_epi32(recast!(a, 48), _mm_srli_epi64::<32>(recast!(b, 48))),
-                    ),
+                    _mm_castsi128_ps(_mm_srl_epi32(recast!(a, 48), _mm_srli_epi64::<32>(recast!(b, 48)))),
                 ),
-                _mm_shuffle_ps::<
-                    0xfa,
-                >(
+                _mm_shuffle_ps::<0xfa>(
                     _mm_castsi128_ps(
-                        _mm_srl_epi32(
-                            recast!(a, 48),
-                            _mm_unpackhi_epi32(recast!(b, 48), _mm_setzero_si128()),
-                        ),
+                        _mm_srl_epi32(recast!(a, 48), _mm_unpackhi_epi32(recast!(b, 48), _mm_setzero_si128())),
                     ),
-                    _mm_castsi128_ps(
-                        _mm_srl_epi32(recast!(a, 48), _mm_srli_si128::<12>(recast!(b, 48))),
-                    ),
+                    _mm_castsi128_ps(_mm_srl_epi32(recast!(a, 48), _mm_srli_si128::<12>(recast!(b, 48)))),
                 ),
             ),
         )
     }
     fn sub_i32(a: I32s<X16>, b: I32s<X16>) -> I32s<X16> {
         rejoin!(
-            16,
-            _mm_sub_epi32(recast!(a), recast!(b)),
-            _mm_sub_epi32(recast!(a, 16), recast!(b, 16)),
-            _mm_sub_epi32(recast!(a, 32), recast!(b, 32)),
-            _mm_sub_epi32(recast!(a, 48), recast!(b, 48)),
+            16, _mm_sub_epi32(recast!(a), recast!(b)), _mm_sub_epi32(recast!(a, 16), recast!(b, 16)),
+            _mm_sub_epi32(recast!(a, 32), recast!(b, 32)), _mm_sub_epi32(recast!(a, 48), recast!(b, 48)),
         )
     }
     fn sub_u32(a: U32s<X16>, b: U32s<X16>) -> U32s<X16> {
         rejoin!(
-            16,
-            _mm_sub_epi32(recast!(a), recast!(b)),
-            _mm_sub_epi32(recast!(a, 16), recast!(b, 16)),
-            _mm_sub_epi32(recast!(a, 32), recast!(b, 32)),
-            _mm_sub_epi32(recast!(a, 48), recast!(b, 48)),
+            16, _mm_sub_epi32(recast!(a), recast!(b)), _mm_sub_epi32(recast!(a, 16), recast!(b, 16)),
+            _mm_sub_epi32(recast!(a, 32), recast!(b, 32)), _mm_sub_epi32(recast!(a, 48), recast!(b, 48)),
         )
     }
 }
@@ -2554,52 +1484,25 @@ instructions! {
 #[cfg(any(feature = "formats", feature = "half", feature = "integer"))]
 instructions! {
     fn add_i16(a: I16s<X16>, b: I16s<X16>) -> I16s<X16> {
-        rejoin!(
-            16,
-            _mm_add_epi16(recast!(a), recast!(b)),
-            _mm_add_epi16(recast!(a, 16), recast!(b, 16)),
-        )
+        rejoin!(16, _mm_add_epi16(recast!(a), recast!(b)), _mm_add_epi16(recast!(a, 16), recast!(b, 16)))
     }
 }
 
 #[cfg(feature = "integer")]
 instructions! {
-    fn add_i8(a: I8s<X16>, b: I8s<X16>) -> I8s<X16> {
-        recast!(_mm_add_epi8(recast!(a), recast!(b)))
-    }
-    fn add_sat_i8(a: I8s<X16>, b: I8s<X16>) -> I8s<X16> {
-        recast!(_mm_adds_epi8(recast!(a), recast!(b)))
-    }
-    fn add_sat_u8(a: U8s<X16>, b: U8s<X16>) -> U8s<X16> {
-        recast!(_mm_adds_epu8(recast!(a), recast!(b)))
-    }
+    fn add_i8(a: I8s<X16>, b: I8s<X16>) -> I8s<X16> { recast!(_mm_add_epi8(recast!(a), recast!(b))) }
+    fn add_sat_i8(a: I8s<X16>, b: I8s<X16>) -> I8s<X16> { recast!(_mm_adds_epi8(recast!(a), recast!(b))) }
+    fn add_sat_u8(a: U8s<X16>, b: U8s<X16>) -> U8s<X16> { recast!(_mm_adds_epu8(recast!(a), recast!(b))) }
     fn add_u16(a: U16s<X16>, b: U16s<X16>) -> U16s<X16> {
-        rejoin!(
-            16,
-            _mm_add_epi16(recast!(a), recast!(b)),
-            _mm_add_epi16(recast!(a, 16), recast!(b, 16)),
-        )
+        rejoin!(16, _mm_add_epi16(recast!(a), recast!(b)), _mm_add_epi16(recast!(a, 16), recast!(b, 16)))
     }
-    fn add_u8(a: U8s<X16>, b: U8s<X16>) -> U8s<X16> {
-        recast!(_mm_add_epi8(recast!(a), recast!(b)))
-    }
-    fn and_i8(a: I8s<X16>, b: I8s<X16>) -> I8s<X16> {
-        recast!(_mm_and_si128(recast!(a), recast!(b)))
-    }
-    fn max_u8(a: U8s<X16>, b: U8s<X16>) -> U8s<X16> {
-        recast!(_mm_max_epu8(recast!(a), recast!(b)))
-    }
+    fn add_u8(a: U8s<X16>, b: U8s<X16>) -> U8s<X16> { recast!(_mm_add_epi8(recast!(a), recast!(b))) }
+    fn and_i8(a: I8s<X16>, b: I8s<X16>) -> I8s<X16> { recast!(_mm_and_si128(recast!(a), recast!(b))) }
+    fn max_u8(a: U8s<X16>, b: U8s<X16>) -> U8s<X16> { recast!(_mm_max_epu8(recast!(a), recast!(b))) }
     fn mul_hi_i8(a: I8s<X16>, b: I8s<X16>) -> I8s<X16> {
         recast!(
             _mm_or_si128(
-                _mm_srli_epi16::<
-                    8,
-                >(
-                    _mm_mulhi_epi16(
-                        _mm_slli_epi16::<8>(recast!(a)),
-                        _mm_slli_epi16::<8>(recast!(b)),
-                    ),
-                ),
+                _mm_srli_epi16::<8>(_mm_mulhi_epi16(_mm_slli_epi16::<8>(recast!(a)), _mm_slli_epi16::<8>(recast!(b)))),
                 _mm_and_si128(
                     _mm_mulhi_epi16(
                         _mm_and_si128(recast!(a), _mm_set1_epi16(!0xff)),
@@ -2613,14 +1516,7 @@ instructions! {
     fn mul_hi_u8(a: U8s<X16>, b: U8s<X16>) -> U8s<X16> {
         recast!(
             _mm_or_si128(
-                _mm_srli_epi16::<
-                    8,
-                >(
-                    _mm_mulhi_epu16(
-                        _mm_slli_epi16::<8>(recast!(a)),
-                        _mm_slli_epi16::<8>(recast!(b)),
-                    ),
-                ),
+                _mm_srli_epi16::<8>(_mm_mulhi_epu16(_mm_slli_epi16::<8>(recast!(a)), _mm_slli_epi16::<8>(recast!(b)))),
                 _mm_and_si128(
                     _mm_mulhi_epu16(
                         _mm_and_si128(recast!(a), _mm_set1_epi16(!0xff)),
@@ -2632,115 +1528,55 @@ instructions! {
         )
     }
     fn mul_u16(a: U16s<X16>, b: U16s<X16>) -> U16s<X16> {
-        rejoin!(
-            16,
-            _mm_mullo_epi16(recast!(a), recast!(b)),
-            _mm_mullo_epi16(recast!(a, 16), recast!(b, 16)),
-        )
+        rejoin!(16, _mm_mullo_epi16(recast!(a), recast!(b)), _mm_mullo_epi16(recast!(a, 16), recast!(b, 16)))
     }
-    fn neg_i8(a: I8s<X16>) -> I8s<X16> {
-        recast!(_mm_sub_epi8(_mm_setzero_si128(), recast!(a)))
-    }
-    fn neg_u8(a: U8s<X16>) -> U8s<X16> {
-        recast!(_mm_sub_epi8(_mm_setzero_si128(), recast!(a)))
-    }
-    fn not_i8(a: I8s<X16>) -> I8s<X16> {
-        recast!(_mm_xor_si128(recast!(a), _mm_set1_epi8(-1)))
-    }
-    fn not_u8(a: U8s<X16>) -> U8s<X16> {
-        recast!(_mm_xor_si128(recast!(a), _mm_set1_epi8(-1)))
-    }
-    fn or_i8(a: I8s<X16>, b: I8s<X16>) -> I8s<X16> {
-        recast!(_mm_or_si128(recast!(a), recast!(b)))
-    }
-    fn or_u8(a: U8s<X16>, b: U8s<X16>) -> U8s<X16> {
-        recast!(_mm_or_si128(recast!(a), recast!(b)))
-    }
-    fn rhadd_u8(a: U8s<X16>, b: U8s<X16>) -> U8s<X16> {
-        recast!(_mm_avg_epu8(recast!(a), recast!(b)))
-    }
-    fn sub_i8(a: I8s<X16>, b: I8s<X16>) -> I8s<X16> {
-        recast!(_mm_sub_epi8(recast!(a), recast!(b)))
-    }
-    fn sub_sat_i8(a: I8s<X16>, b: I8s<X16>) -> I8s<X16> {
-        recast!(_mm_subs_epi8(recast!(a), recast!(b)))
-    }
-    fn sub_sat_u8(a: U8s<X16>, b: U8s<X16>) -> U8s<X16> {
-        recast!(_mm_subs_epu8(recast!(a), recast!(b)))
-    }
-    fn sub_u8(a: U8s<X16>, b: U8s<X16>) -> U8s<X16> {
-        recast!(_mm_sub_epi8(recast!(a), recast!(b)))
-    }
-    fn xor_i8(a: I8s<X16>, b: I8s<X16>) -> I8s<X16> {
-        recast!(_mm_xor_si128(recast!(a), recast!(b)))
-    }
+    fn neg_i8(a: I8s<X16>) -> I8s<X16> { recast!(_mm_sub_epi8(_mm_setzero_si128(), recast!(a))) }
+    fn neg_u8(a: U8s<X16>) -> U8s<X16> { recast!(_mm_sub_epi8(_mm_setzero_si128(), recast!(a))) }
+    fn not_i8(a: I8s<X16>) -> I8s<X16> { recast!(_mm_xor_si128(recast!(a), _mm_set1_epi8(-1))) }
+    fn not_u8(a: U8s<X16>) -> U8s<X16> { recast!(_mm_xor_si128(recast!(a), _mm_set1_epi8(-1))) }
+    fn or_i8(a: I8s<X16>, b: I8s<X16>) -> I8s<X16> { recast!(_mm_or_si128(recast!(a), recast!(b))) }
+    fn or_u8(a: U8s<X16>, b: U8s<X16>) -> U8s<X16> { recast!(_mm_or_si128(recast!(a), recast!(b))) }
+    fn rhadd_u8(a: U8s<X16>, b: U8s<X16>) -> U8s<X16> { recast!(_mm_avg_epu8(recast!(a), recast!(b))) }
+    fn sub_i8(a: I8s<X16>, b: I8s<X16>) -> I8s<X16> { recast!(_mm_sub_epi8(recast!(a), recast!(b))) }
+    fn sub_sat_i8(a: I8s<X16>, b: I8s<X16>) -> I8s<X16> { recast!(_mm_subs_epi8(recast!(a), recast!(b))) }
+    fn sub_sat_u8(a: U8s<X16>, b: U8s<X16>) -> U8s<X16> { recast!(_mm_subs_epu8(recast!(a), recast!(b))) }
+    fn sub_u8(a: U8s<X16>, b: U8s<X16>) -> U8s<X16> { recast!(_mm_sub_epi8(recast!(a), recast!(b))) }
+    fn xor_i8(a: I8s<X16>, b: I8s<X16>) -> I8s<X16> { recast!(_mm_xor_si128(recast!(a), recast!(b))) }
 }
 
 #[cfg(any(feature = "integer", feature = "relational"))]
 instructions! {
-    fn and_u8(a: U8s<X16>, b: U8s<X16>) -> U8s<X16> {
-        recast!(_mm_and_si128(recast!(a), recast!(b)))
-    }
-    fn lt_i8(a: I8s<X16>, b: I8s<X16>) -> Mask<X16> {
-        recast!(_mm_cmpgt_epi8(recast!(b), recast!(a)))
-    }
-    fn xor_u8(a: U8s<X16>, b: U8s<X16>) -> U8s<X16> {
-        recast!(_mm_xor_si128(recast!(a), recast!(b)))
-    }
+    fn and_u8(a: U8s<X16>, b: U8s<X16>) -> U8s<X16> { recast!(_mm_and_si128(recast!(a), recast!(b))) }
+    fn lt_i8(a: I8s<X16>, b: I8s<X16>) -> Mask<X16> { recast!(_mm_cmpgt_epi8(recast!(b), recast!(a))) }
+    fn xor_u8(a: U8s<X16>, b: U8s<X16>) -> U8s<X16> { recast!(_mm_xor_si128(recast!(a), recast!(b))) }
 }
 
 #[cfg(any(feature = "convert", feature = "integer"))]
 instructions! {
-    fn gt_i8(a: I8s<X16>, b: I8s<X16>) -> Mask<X16> {
-        recast!(_mm_cmpgt_epi8(recast!(a), recast!(b)))
-    }
+    fn gt_i8(a: I8s<X16>, b: I8s<X16>) -> Mask<X16> { recast!(_mm_cmpgt_epi8(recast!(a), recast!(b))) }
     fn max_i16(a: I16s<X16>, b: I16s<X16>) -> I16s<X16> {
-        rejoin!(
-            16,
-            _mm_max_epi16(recast!(a), recast!(b)),
-            _mm_max_epi16(recast!(a, 16), recast!(b, 16)),
-        )
+        rejoin!(16, _mm_max_epi16(recast!(a), recast!(b)), _mm_max_epi16(recast!(a, 16), recast!(b, 16)))
     }
     fn min_i16(a: I16s<X16>, b: I16s<X16>) -> I16s<X16> {
-        rejoin!(
-            16,
-            _mm_min_epi16(recast!(a), recast!(b)),
-            _mm_min_epi16(recast!(a, 16), recast!(b, 16)),
-        )
+        rejoin!(16, _mm_min_epi16(recast!(a), recast!(b)), _mm_min_epi16(recast!(a, 16), recast!(b, 16)))
     }
-    fn min_u8(a: U8s<X16>, b: U8s<X16>) -> U8s<X16> {
-        recast!(_mm_min_epu8(recast!(a), recast!(b)))
-    }
+    fn min_u8(a: U8s<X16>, b: U8s<X16>) -> U8s<X16> { recast!(_mm_min_epu8(recast!(a), recast!(b))) }
 }
 
 #[cfg(any(feature = "formats", feature = "integer"))]
 instructions! {
     fn mul_i16(a: I16s<X16>, b: I16s<X16>) -> I16s<X16> {
-        rejoin!(
-            16,
-            _mm_mullo_epi16(recast!(a), recast!(b)),
-            _mm_mullo_epi16(recast!(a, 16), recast!(b, 16)),
-        )
+        rejoin!(16, _mm_mullo_epi16(recast!(a), recast!(b)), _mm_mullo_epi16(recast!(a, 16), recast!(b, 16)))
     }
 }
 
 #[cfg(any(feature = "convert", feature = "integer", feature = "relational"))]
 instructions! {
     fn select_i8(m: Mask<X16>, a: I8s<X16>, b: I8s<X16>) -> I8s<X16> {
-        recast!(
-            _mm_or_si128(
-                _mm_and_si128(recast!(m), recast!(a)),
-                _mm_andnot_si128(recast!(m), recast!(b)),
-            ),
-        )
+        recast!(_mm_or_si128(_mm_and_si128(recast!(m), recast!(a)), _mm_andnot_si128(recast!(m), recast!(b))))
     }
     fn select_u8(m: Mask<X16>, a: U8s<X16>, b: U8s<X16>) -> U8s<X16> {
-        recast!(
-            _mm_or_si128(
-                _mm_and_si128(recast!(m), recast!(a)),
-                _mm_andnot_si128(recast!(m), recast!(b)),
-            ),
-        )
+        recast!(_mm_or_si128(_mm_and_si128(recast!(m), recast!(a)), _mm_andnot_si128(recast!(m), recast!(b))))
     }
 }
 }

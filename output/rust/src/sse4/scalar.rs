@@ -15,50 +15,21 @@ impl Simd for X1 {
 impl Operations<Self> for X1 {
 #[cfg(feature = "integer")]
 instructions! {
-    fn abs_i16(x: I16s<X1>) -> I16s<X1> {
-        recast!(_mm_abs_epi16(recast!(x)))
-    }
-    fn abs_i32(x: I32s<X1>) -> I32s<X1> {
-        recast!(_mm_abs_epi32(recast!(x)))
-    }
-    fn abs_i8(x: I8s<X1>) -> I8s<X1> {
-        recast!(_mm_abs_epi8(recast!(x)))
-    }
-    fn add_sat_i16(a: I16s<X1>, b: I16s<X1>) -> I16s<X1> {
-        recast!(_mm_adds_epi16(recast!(a), recast!(b)))
-    }
-    fn add_sat_i8(a: I8s<X1>, b: I8s<X1>) -> I8s<X1> {
-        recast!(_mm_adds_epi8(recast!(a), recast!(b)))
-    }
-    fn add_sat_u16(a: U16s<X1>, b: U16s<X1>) -> U16s<X1> {
-        recast!(_mm_adds_epu16(recast!(a), recast!(b)))
-    }
-    fn add_sat_u8(a: U8s<X1>, b: U8s<X1>) -> U8s<X1> {
-        recast!(_mm_adds_epu8(recast!(a), recast!(b)))
-    }
-    fn max_u16(a: U16s<X1>, b: U16s<X1>) -> U16s<X1> {
-        recast!(_mm_max_epu16(recast!(a), recast!(b)))
-    }
-    fn max_u8(a: U8s<X1>, b: U8s<X1>) -> U8s<X1> {
-        recast!(_mm_max_epu8(recast!(a), recast!(b)))
-    }
-    fn min_i8(a: I8s<X1>, b: I8s<X1>) -> I8s<X1> {
-        recast!(_mm_min_epi8(recast!(a), recast!(b)))
-    }
-    fn mul_hi_i16(a: I16s<X1>, b: I16s<X1>) -> I16s<X1> {
-        recast!(_mm_mulhi_epi16(recast!(a), recast!(b)))
-    }
+    fn abs_i16(x: I16s<X1>) -> I16s<X1> { recast!(_mm_abs_epi16(recast!(x))) }
+    fn abs_i32(x: I32s<X1>) -> I32s<X1> { recast!(_mm_abs_epi32(recast!(x))) }
+    fn abs_i8(x: I8s<X1>) -> I8s<X1> { recast!(_mm_abs_epi8(recast!(x))) }
+    fn add_sat_i16(a: I16s<X1>, b: I16s<X1>) -> I16s<X1> { recast!(_mm_adds_epi16(recast!(a), recast!(b))) }
+    fn add_sat_i8(a: I8s<X1>, b: I8s<X1>) -> I8s<X1> { recast!(_mm_adds_epi8(recast!(a), recast!(b))) }
+    fn add_sat_u16(a: U16s<X1>, b: U16s<X1>) -> U16s<X1> { recast!(_mm_adds_epu16(recast!(a), recast!(b))) }
+    fn add_sat_u8(a: U8s<X1>, b: U8s<X1>) -> U8s<X1> { recast!(_mm_adds_epu8(recast!(a), recast!(b))) }
+    fn max_u16(a: U16s<X1>, b: U16s<X1>) -> U16s<X1> { recast!(_mm_max_epu16(recast!(a), recast!(b))) }
+    fn max_u8(a: U8s<X1>, b: U8s<X1>) -> U8s<X1> { recast!(_mm_max_epu8(recast!(a), recast!(b))) }
+    fn min_i8(a: I8s<X1>, b: I8s<X1>) -> I8s<X1> { recast!(_mm_min_epi8(recast!(a), recast!(b))) }
+    fn mul_hi_i16(a: I16s<X1>, b: I16s<X1>) -> I16s<X1> { recast!(_mm_mulhi_epi16(recast!(a), recast!(b))) }
     fn mul_hi_i8(a: I8s<X1>, b: I8s<X1>) -> I8s<X1> {
         recast!(
             _mm_or_si128(
-                _mm_srli_epi16::<
-                    8,
-                >(
-                    _mm_mulhi_epi16(
-                        _mm_slli_epi16::<8>(recast!(a)),
-                        _mm_slli_epi16::<8>(recast!(b)),
-                    ),
-                ),
+                _mm_srli_epi16::<8>(_mm_mulhi_epi16(_mm_slli_epi16::<8>(recast!(a)), _mm_slli_epi16::<8>(recast!(b)))),
                 _mm_and_si128(
                     _mm_mulhi_epi16(
                         _mm_and_si128(recast!(a), _mm_set1_epi16(!0xff)),
@@ -69,20 +40,11 @@ instructions! {
             ),
         )
     }
-    fn mul_hi_u16(a: U16s<X1>, b: U16s<X1>) -> U16s<X1> {
-        recast!(_mm_mulhi_epu16(recast!(a), recast!(b)))
-    }
+    fn mul_hi_u16(a: U16s<X1>, b: U16s<X1>) -> U16s<X1> { recast!(_mm_mulhi_epu16(recast!(a), recast!(b))) }
     fn mul_hi_u8(a: U8s<X1>, b: U8s<X1>) -> U8s<X1> {
         recast!(
             _mm_or_si128(
-                _mm_srli_epi16::<
-                    8,
-                >(
-                    _mm_mulhi_epu16(
-                        _mm_slli_epi16::<8>(recast!(a)),
-                        _mm_slli_epi16::<8>(recast!(b)),
-                    ),
-                ),
+                _mm_srli_epi16::<8>(_mm_mulhi_epu16(_mm_slli_epi16::<8>(recast!(a)), _mm_slli_epi16::<8>(recast!(b)))),
                 _mm_and_si128(
                     _mm_mulhi_epu16(
                         _mm_and_si128(recast!(a), _mm_set1_epi16(!0xff)),
@@ -93,108 +55,50 @@ instructions! {
             ),
         )
     }
-    fn rhadd_u16(a: U16s<X1>, b: U16s<X1>) -> U16s<X1> {
-        recast!(_mm_avg_epu16(recast!(a), recast!(b)))
-    }
-    fn rhadd_u8(a: U8s<X1>, b: U8s<X1>) -> U8s<X1> {
-        recast!(_mm_avg_epu8(recast!(a), recast!(b)))
-    }
-    fn sub_sat_i16(a: I16s<X1>, b: I16s<X1>) -> I16s<X1> {
-        recast!(_mm_subs_epi16(recast!(a), recast!(b)))
-    }
-    fn sub_sat_i8(a: I8s<X1>, b: I8s<X1>) -> I8s<X1> {
-        recast!(_mm_subs_epi8(recast!(a), recast!(b)))
-    }
-    fn sub_sat_u16(a: U16s<X1>, b: U16s<X1>) -> U16s<X1> {
-        recast!(_mm_subs_epu16(recast!(a), recast!(b)))
-    }
-    fn sub_sat_u8(a: U8s<X1>, b: U8s<X1>) -> U8s<X1> {
-        recast!(_mm_subs_epu8(recast!(a), recast!(b)))
-    }
+    fn rhadd_u16(a: U16s<X1>, b: U16s<X1>) -> U16s<X1> { recast!(_mm_avg_epu16(recast!(a), recast!(b))) }
+    fn rhadd_u8(a: U8s<X1>, b: U8s<X1>) -> U8s<X1> { recast!(_mm_avg_epu8(recast!(a), recast!(b))) }
+    fn sub_sat_i16(a: I16s<X1>, b: I16s<X1>) -> I16s<X1> { recast!(_mm_subs_epi16(recast!(a), recast!(b))) }
+    fn sub_sat_i8(a: I8s<X1>, b: I8s<X1>) -> I8s<X1> { recast!(_mm_subs_epi8(recast!(a), recast!(b))) }
+    fn sub_sat_u16(a: U16s<X1>, b: U16s<X1>) -> U16s<X1> { recast!(_mm_subs_epu16(recast!(a), recast!(b))) }
+    fn sub_sat_u8(a: U8s<X1>, b: U8s<X1>) -> U8s<X1> { recast!(_mm_subs_epu8(recast!(a), recast!(b))) }
 }
 
 instructions! {
-    fn approx_recip_f32(x: F32s<X1>) -> F32s<X1> {
-        recast!(_mm_rcp_ps(recast!(x)))
-    }
-    fn approx_rsqrt_f32(x: F32s<X1>) -> F32s<X1> {
-        recast!(_mm_rsqrt_ps(recast!(x)))
-    }
-    fn ceil_f32(x: F32s<X1>) -> F32s<X1> {
-        recast!(_mm_round_ps::<10>(recast!(x)))
-    }
-    fn ceil_f64(x: F64s<X1>) -> F64s<X1> {
-        recast!(_mm_round_pd::<10>(recast!(x)))
-    }
-    fn floor_f32(x: F32s<X1>) -> F32s<X1> {
-        recast!(_mm_round_ps::<9>(recast!(x)))
-    }
-    fn floor_f64(x: F64s<X1>) -> F64s<X1> {
-        recast!(_mm_round_pd::<9>(recast!(x)))
-    }
-    fn max_f32(a: F32s<X1>, b: F32s<X1>) -> F32s<X1> {
-        recast!(_mm_max_ps(recast!(a), recast!(b)))
-    }
-    fn max_f64(a: F64s<X1>, b: F64s<X1>) -> F64s<X1> {
-        recast!(_mm_max_pd(recast!(a), recast!(b)))
-    }
-    fn max_i32(a: I32s<X1>, b: I32s<X1>) -> I32s<X1> {
-        recast!(_mm_max_epi32(recast!(a), recast!(b)))
-    }
-    fn min_f32(a: F32s<X1>, b: F32s<X1>) -> F32s<X1> {
-        recast!(_mm_min_ps(recast!(a), recast!(b)))
-    }
-    fn min_f64(a: F64s<X1>, b: F64s<X1>) -> F64s<X1> {
-        recast!(_mm_min_pd(recast!(a), recast!(b)))
-    }
-    fn min_i32(a: I32s<X1>, b: I32s<X1>) -> I32s<X1> {
-        recast!(_mm_min_epi32(recast!(a), recast!(b)))
-    }
-    fn rint_f32(x: F32s<X1>) -> F32s<X1> {
-        recast!(_mm_round_ps::<8>(recast!(x)))
-    }
-    fn rint_f64(x: F64s<X1>) -> F64s<X1> {
-        recast!(_mm_round_pd::<8>(recast!(x)))
-    }
-    fn trunc_f32(x: F32s<X1>) -> F32s<X1> {
-        recast!(_mm_round_ps::<11>(recast!(x)))
-    }
-    fn trunc_f64(x: F64s<X1>) -> F64s<X1> {
-        recast!(_mm_round_pd::<11>(recast!(x)))
-    }
+    fn approx_recip_f32(x: F32s<X1>) -> F32s<X1> { recast!(_mm_rcp_ps(recast!(x))) }
+    fn approx_rsqrt_f32(x: F32s<X1>) -> F32s<X1> { recast!(_mm_rsqrt_ps(recast!(x))) }
+    fn ceil_f32(x: F32s<X1>) -> F32s<X1> { recast!(_mm_round_ps::<10>(recast!(x))) }
+    fn ceil_f64(x: F64s<X1>) -> F64s<X1> { recast!(_mm_round_pd::<10>(recast!(x))) }
+    fn floor_f32(x: F32s<X1>) -> F32s<X1> { recast!(_mm_round_ps::<9>(recast!(x))) }
+    fn floor_f64(x: F64s<X1>) -> F64s<X1> { recast!(_mm_round_pd::<9>(recast!(x))) }
+    fn max_f32(a: F32s<X1>, b: F32s<X1>) -> F32s<X1> { recast!(_mm_max_ps(recast!(a), recast!(b))) }
+    fn max_f64(a: F64s<X1>, b: F64s<X1>) -> F64s<X1> { recast!(_mm_max_pd(recast!(a), recast!(b))) }
+    fn max_i32(a: I32s<X1>, b: I32s<X1>) -> I32s<X1> { recast!(_mm_max_epi32(recast!(a), recast!(b))) }
+    fn min_f32(a: F32s<X1>, b: F32s<X1>) -> F32s<X1> { recast!(_mm_min_ps(recast!(a), recast!(b))) }
+    fn min_f64(a: F64s<X1>, b: F64s<X1>) -> F64s<X1> { recast!(_mm_min_pd(recast!(a), recast!(b))) }
+    fn min_i32(a: I32s<X1>, b: I32s<X1>) -> I32s<X1> { recast!(_mm_min_epi32(recast!(a), recast!(b))) }
+    fn rint_f32(x: F32s<X1>) -> F32s<X1> { recast!(_mm_round_ps::<8>(recast!(x))) }
+    fn rint_f64(x: F64s<X1>) -> F64s<X1> { recast!(_mm_round_pd::<8>(recast!(x))) }
+    fn trunc_f32(x: F32s<X1>) -> F32s<X1> { recast!(_mm_round_ps::<11>(recast!(x))) }
+    fn trunc_f64(x: F64s<X1>) -> F64s<X1> { recast!(_mm_round_pd::<11>(recast!(x))) }
 }
 
 #[cfg(any(feature = "convert", feature = "integer"))]
 instructions! {
-    fn max_i16(a: I16s<X1>, b: I16s<X1>) -> I16s<X1> {
-        recast!(_mm_max_epi16(recast!(a), recast!(b)))
-    }
-    fn max_i8(a: I8s<X1>, b: I8s<X1>) -> I8s<X1> {
-        recast!(_mm_max_epi8(recast!(a), recast!(b)))
-    }
-    fn min_i16(a: I16s<X1>, b: I16s<X1>) -> I16s<X1> {
-        recast!(_mm_min_epi16(recast!(a), recast!(b)))
-    }
-    fn min_u16(a: U16s<X1>, b: U16s<X1>) -> U16s<X1> {
-        recast!(_mm_min_epu16(recast!(a), recast!(b)))
-    }
-    fn min_u8(a: U8s<X1>, b: U8s<X1>) -> U8s<X1> {
-        recast!(_mm_min_epu8(recast!(a), recast!(b)))
-    }
+    fn max_i16(a: I16s<X1>, b: I16s<X1>) -> I16s<X1> { recast!(_mm_max_epi16(recast!(a), recast!(b))) }
+    fn max_i8(a: I8s<X1>, b: I8s<X1>) -> I8s<X1> { recast!(_mm_max_epi8(recast!(a), recast!(b))) }
+    fn min_i16(a: I16s<X1>, b: I16s<X1>) -> I16s<X1> { recast!(_mm_min_epi16(recast!(a), recast!(b))) }
+    fn min_u16(a: U16s<X1>, b: U16s<X1>) -> U16s<X1> { recast!(_mm_min_epu16(recast!(a), recast!(b))) }
+    fn min_u8(a: U8s<X1>, b: U8s<X1>) -> U8s<X1> { recast!(_mm_min_epu8(recast!(a), recast!(b))) }
 }
 
 #[cfg(any(feature = "formats", feature = "integer"))]
 instructions! {
-    fn max_u32(a: U32s<X1>, b: U32s<X1>) -> U32s<X1> {
-        recast!(_mm_max_epu32(recast!(a), recast!(b)))
-    }
+    fn max_u32(a: U32s<X1>, b: U32s<X1>) -> U32s<X1> { recast!(_mm_max_epu32(recast!(a), recast!(b))) }
 }
 
 #[cfg(any(feature = "convert", feature = "formats", feature = "half", feature = "integer"))]
 instructions! {
-    fn min_u32(a: U32s<X1>, b: U32s<X1>) -> U32s<X1> {
-        recast!(_mm_min_epu32(recast!(a), recast!(b)))
-    }
+    fn min_u32(a: U32s<X1>, b: U32s<X1>) -> U32s<X1> { recast!(_mm_min_epu32(recast!(a), recast!(b))) }
 }
 }
 
@@ -207,8 +111,6 @@ impl Simd for X16 {
 
 impl Operations<Self> for X16 {
 instructions! {
-    fn any_bool(a: Mask<X16>) -> bool {
-        _mm_movemask_epi8(recast!(a)) != 0
-    }
+    fn any_bool(a: Mask<X16>) -> bool { _mm_movemask_epi8(recast!(a)) != 0 }
 }
 }

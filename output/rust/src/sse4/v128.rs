@@ -109,89 +109,36 @@ inlined_instructions! {
 }
 
 instructions! {
-    fn add_f32(a: F32s<X2>, b: F32s<X2>) -> F32s<X2> {
-        recast!(_mm_add_ps(recast!(a), recast!(b)))
-    }
-    fn add_f64(a: F64s<X2>, b: F64s<X2>) -> F64s<X2> {
-        recast!(_mm_add_pd(recast!(a), recast!(b)))
-    }
-    fn add_i32(a: I32s<X2>, b: I32s<X2>) -> I32s<X2> {
-        recast!(_mm_add_epi32(recast!(a), recast!(b)))
-    }
-    fn add_i64(a: I64s<X2>, b: I64s<X2>) -> I64s<X2> {
-        recast!(_mm_add_epi64(recast!(a), recast!(b)))
-    }
-    fn add_u32(a: U32s<X2>, b: U32s<X2>) -> U32s<X2> {
-        recast!(_mm_add_epi32(recast!(a), recast!(b)))
-    }
-    fn add_u64(a: U64s<X2>, b: U64s<X2>) -> U64s<X2> {
-        recast!(_mm_add_epi64(recast!(a), recast!(b)))
-    }
-    fn and_bool(a: Mask<X2>, b: Mask<X2>) -> Mask<X2> {
-        recast!(_mm_and_si128(recast!(a), recast!(b)))
-    }
-    fn and_i32(a: I32s<X2>, b: I32s<X2>) -> I32s<X2> {
-        recast!(_mm_and_si128(recast!(a), recast!(b)))
-    }
-    fn and_i64(a: I64s<X2>, b: I64s<X2>) -> I64s<X2> {
-        recast!(_mm_and_si128(recast!(a), recast!(b)))
-    }
-    fn and_u32(a: U32s<X2>, b: U32s<X2>) -> U32s<X2> {
-        recast!(_mm_and_si128(recast!(a), recast!(b)))
-    }
-    fn and_u64(a: U64s<X2>, b: U64s<X2>) -> U64s<X2> {
-        recast!(_mm_and_si128(recast!(a), recast!(b)))
-    }
-    fn any_bool(a: Mask<X2>) -> bool {
-        _mm_movemask_epi8(recast!(a)) != 0
-    }
-    fn cast_f32_f64(a: F64s<X2>) -> F32s<X2> {
-        recast!(_mm_cvtpd_ps(recast!(a)))
-    }
-    fn cast_f32_i32(a: I32s<X2>) -> F32s<X2> {
-        recast!(_mm_cvtepi32_ps(recast!(a)))
-    }
-    fn cast_f64_f32(a: F32s<X2>) -> F64s<X2> {
-        recast!(_mm_cvtps_pd(recast!(a)))
-    }
-    fn cast_f64_i32(a: I32s<X2>) -> F64s<X2> {
-        recast!(_mm_cvtepi32_pd(recast!(a)))
-    }
-    fn cast_i32_f32(a: F32s<X2>) -> I32s<X2> {
-        recast!(_mm_cvttps_epi32(recast!(a)))
-    }
-    fn cast_i32_f64(a: F64s<X2>) -> I32s<X2> {
-        recast!(_mm_cvttpd_epi32(recast!(a)))
-    }
-    fn cast_i64_i32(a: I32s<X2>) -> I64s<X2> {
-        recast!(_mm_cvtepi32_epi64(recast!(a)))
-    }
-    fn ceil_f32(x: F32s<X2>) -> F32s<X2> {
-        recast!(_mm_round_ps::<10>(recast!(x)))
-    }
-    fn ceil_f64(x: F64s<X2>) -> F64s<X2> {
-        recast!(_mm_round_pd::<10>(recast!(x)))
-    }
-    fn div_f64(a: F64s<X2>, b: F64s<X2>) -> F64s<X2> {
-        recast!(_mm_div_pd(recast!(a), recast!(b)))
-    }
-    fn eq_f64(a: F64s<X2>, b: F64s<X2>) -> Mask<X2> {
-        recast!(_mm_cmpeq_pd(recast!(a), recast!(b)))
-    }
-    fn eq_i64(a: I64s<X2>, b: I64s<X2>) -> Mask<X2> {
-        recast!(_mm_cmpeq_epi64(recast!(a), recast!(b)))
-    }
-    fn eq_u64(a: U64s<X2>, b: U64s<X2>) -> Mask<X2> {
-        recast!(_mm_cmpeq_epi64(recast!(a), recast!(b)))
-    }
-    fn floor_f32(x: F32s<X2>) -> F32s<X2> {
-        recast!(_mm_round_ps::<9>(recast!(x)))
-    }
-    fn floor_f64(x: F64s<X2>) -> F64s<X2> {
-        recast!(_mm_round_pd::<9>(recast!(x)))
-    }
-    fn ge_f64(a: F64s<X2>, b: F64s<X2>) -> Mask<X2> {
-        recast!(_mm_cmpge_pd(recast!(a), recast!(b)))
+    fn add_f32(a: F32s<X2>, b: F32s<X2>) -> F32s<X2> { recast!(_mm_add_ps(recast!(a), recast!(b))) }
+    fn add_f64(a: F64s<X2>, b: F64s<X2>) -> F64s<X2> { recast!(_mm_add_pd(recast!(a), recast!(b))) }
+    fn add_i32(a: I32s<X2>, b: I32s<X2>) -> I32s<X2> { recast!(_mm_add_epi32(recast!(a), recast!(b))) }
+    fn add_i64(a: I64s<X2>, b: I64s<X2>) -> I64s<X2> { recast!(_mm_add_epi64(recast!(a), recast!(b))) }
+    fn add_u32(a: U32s<X2>, b: U32s<X2>) -> U32s<X2> { recast!(_mm_add_epi32(recast!(a), recast!(b))) }
+    fn add_u64(a: U64s<X2>, b: U64s<X2>) -> U64s<X2> { recast!(_mm_add_epi64(recast!(a), recast!(b))) }
+    fn and_bool(a: Mask<X2>, b: Mask<X2>) -> Mask<X2> { recast!(_mm_and_si128(recast!(a), recast!(b))) }
+    fn and_i32(a: I32s<X2>, b: I32s<X2>) -> I32s<X2> { recast!(_mm_and_si128(recast!(a), recast!(b))) }
+    fn and_i64(a: I64s<X2>, b: I64s<X2>) -> I64s<X2> { recast!(_mm_and_si128(recast!(a), recast!(b))) }
+    fn and_u32(a: U32s<X2>, b: U32s<X2>) -> U32s<X2> { recast!(_mm_and_si128(recast!(a), recast!(b))) }
+    fn and_u64(a: U64s<X2>, b: U64s<X2>) -> U64s<X2> { recast!(_mm_and_si128(recast!(a), recast!(b))) }
+    fn any_bool(a: Mask<X2>) -> bool { _mm_movemask_epi8(recast!(a)) != 0 }
+    fn cast_f32_f64(a: F64s<X2>) -> F32s<X2> { recast!(_mm_cvtpd_ps(recast!(a))) }
+    fn cast_f32_i32(a: I32s<X2>) -> F32s<X2> { recast!(_mm_cvtepi32_ps(recast!(a))) }
+    fn cast_f64_f32(a: F32s<X2>) -> F64s<X2> { recast!(_mm_cvtps_pd(recast!(a))) }
+    fn cast_f64_i32(a: I32s<X2>) -> F64s<X2> { recast!(_mm_cvtepi32_pd(recast!(a))) }
+    fn cast_i32_f32(a: F32s<X2>) -> I32s<X2> { recast!(_mm_cvttps_epi32(recast!(a))) }
+    fn cast_i32_f64(a: F64s<X2>) -> I32s<X2> { recast!(_mm_cvttpd_epi32(recast!(a))) }
+    fn cast_i64_i32(a: I32s<X2>) -> I64s<X2> { recast!(_mm_cvtepi32_epi64(recast!(a))) }
+    fn ceil_f32(x: F32s<X2>) -> F32s<X2> { recast!(_mm_round_ps::<10>(recast!(x))) }
+    fn ceil_f64(x: F64s<X2>) -> F64s<X2> { recast!(_mm_round_pd::<10>(recast!(x))) }
+    fn div_f64(a: F64s<X2>, b: F64s<X2>) -> F64s<X2> { recast!(_mm_div_pd(recast!(a), recast!(b))) }
+    fn eq_f64(a: F64s<X2>, b: F64s<X2>) -> Mask<X2> { recast!(_mm_cmpeq_pd(recast!(a), recast!(b))) }
+    fn eq_i64(a: I64s<X2>, b: I64s<X2>) -> Mask<X2> { recast!(_mm_cmpeq_epi64(recast!(a), recast!(b))) }
+    fn eq_u64(a: U64s<X2>, b: U64s<X2>) -> Mask<X2> { recast!(_mm_cmpeq_epi64(recast!(a), recast!(b))) }
+    fn floor_f32(x: F32s<X2>) -> F32s<X2> { recast!(_mm_round_ps::<9>(recast!(x))) }
+    fn floor_f64(x: F64s<X2>) -> F64s<X2> { recast!(_mm_round_pd::<9>(recast!(x))) }
+    fn ge_f64(a: F64s<X2>, b: F64s<X2>) -> Mask<X2> { recast!(_mm_cmpge_pd(recast!(a), recast!(b))) }
+    fn ge_i64(a: I64s<X2>, b: I64s<X2>) -> Mask<X2> {
+        recast!(_mm_xor_si128(_mm_cmpgt_epi64(recast!(b), recast!(a)), _mm_set1_epi8(-1)))
     }
     fn ge_u64(a: U64s<X2>, b: U64s<X2>) -> Mask<X2> {
         recast!(
@@ -204,12 +151,8 @@ instructions! {
             ),
         )
     }
-    fn gt_f64(a: F64s<X2>, b: F64s<X2>) -> Mask<X2> {
-        recast!(_mm_cmpgt_pd(recast!(a), recast!(b)))
-    }
-    fn gt_i64(a: I64s<X2>, b: I64s<X2>) -> Mask<X2> {
-        recast!(_mm_cmpgt_epi64(recast!(a), recast!(b)))
-    }
+    fn gt_f64(a: F64s<X2>, b: F64s<X2>) -> Mask<X2> { recast!(_mm_cmpgt_pd(recast!(a), recast!(b))) }
+    fn gt_i64(a: I64s<X2>, b: I64s<X2>) -> Mask<X2> { recast!(_mm_cmpgt_epi64(recast!(a), recast!(b))) }
     fn gt_u64(a: U64s<X2>, b: U64s<X2>) -> Mask<X2> {
         recast!(
             _mm_cmpgt_epi64(
@@ -218,15 +161,12 @@ instructions! {
             ),
         )
     }
-    fn le_f64(a: F64s<X2>, b: F64s<X2>) -> Mask<X2> {
-        recast!(_mm_cmple_pd(recast!(a), recast!(b)))
+    fn le_f64(a: F64s<X2>, b: F64s<X2>) -> Mask<X2> { recast!(_mm_cmple_pd(recast!(a), recast!(b))) }
+    fn le_i64(a: I64s<X2>, b: I64s<X2>) -> Mask<X2> {
+        recast!(_mm_xor_si128(_mm_cmpgt_epi64(recast!(a), recast!(b)), _mm_set1_epi8(-1)))
     }
-    fn lt_f64(a: F64s<X2>, b: F64s<X2>) -> Mask<X2> {
-        recast!(_mm_cmplt_pd(recast!(a), recast!(b)))
-    }
-    fn lt_i64(a: I64s<X2>, b: I64s<X2>) -> Mask<X2> {
-        recast!(_mm_cmpgt_epi64(recast!(b), recast!(a)))
-    }
+    fn lt_f64(a: F64s<X2>, b: F64s<X2>) -> Mask<X2> { recast!(_mm_cmplt_pd(recast!(a), recast!(b))) }
+    fn lt_i64(a: I64s<X2>, b: I64s<X2>) -> Mask<X2> { recast!(_mm_cmpgt_epi64(recast!(b), recast!(a))) }
     fn lt_u64(a: U64s<X2>, b: U64s<X2>) -> Mask<X2> {
         recast!(
             _mm_cmpgt_epi64(
@@ -235,66 +175,31 @@ instructions! {
             ),
         )
     }
-    fn max_f32(a: F32s<X2>, b: F32s<X2>) -> F32s<X2> {
-        recast!(_mm_max_ps(recast!(a), recast!(b)))
+    fn max_f32(a: F32s<X2>, b: F32s<X2>) -> F32s<X2> { recast!(_mm_max_ps(recast!(a), recast!(b))) }
+    fn max_f64(a: F64s<X2>, b: F64s<X2>) -> F64s<X2> { recast!(_mm_max_pd(recast!(a), recast!(b))) }
+    fn max_i32(a: I32s<X2>, b: I32s<X2>) -> I32s<X2> { recast!(_mm_max_epi32(recast!(a), recast!(b))) }
+    fn min_f32(a: F32s<X2>, b: F32s<X2>) -> F32s<X2> { recast!(_mm_min_ps(recast!(a), recast!(b))) }
+    fn min_f64(a: F64s<X2>, b: F64s<X2>) -> F64s<X2> { recast!(_mm_min_pd(recast!(a), recast!(b))) }
+    fn min_i32(a: I32s<X2>, b: I32s<X2>) -> I32s<X2> { recast!(_mm_min_epi32(recast!(a), recast!(b))) }
+    fn mul_f32(a: F32s<X2>, b: F32s<X2>) -> F32s<X2> { recast!(_mm_mul_ps(recast!(a), recast!(b))) }
+    fn mul_f64(a: F64s<X2>, b: F64s<X2>) -> F64s<X2> { recast!(_mm_mul_pd(recast!(a), recast!(b))) }
+    fn ne_f64(a: F64s<X2>, b: F64s<X2>) -> Mask<X2> { recast!(_mm_cmpneq_pd(recast!(a), recast!(b))) }
+    fn ne_i64(a: I64s<X2>, b: I64s<X2>) -> Mask<X2> {
+        recast!(_mm_xor_si128(_mm_cmpeq_epi64(recast!(a), recast!(b)), _mm_set1_epi8(-1)))
     }
-    fn max_f64(a: F64s<X2>, b: F64s<X2>) -> F64s<X2> {
-        recast!(_mm_max_pd(recast!(a), recast!(b)))
-    }
-    fn max_i32(a: I32s<X2>, b: I32s<X2>) -> I32s<X2> {
-        recast!(_mm_max_epi32(recast!(a), recast!(b)))
-    }
-    fn min_f32(a: F32s<X2>, b: F32s<X2>) -> F32s<X2> {
-        recast!(_mm_min_ps(recast!(a), recast!(b)))
-    }
-    fn min_f64(a: F64s<X2>, b: F64s<X2>) -> F64s<X2> {
-        recast!(_mm_min_pd(recast!(a), recast!(b)))
-    }
-    fn min_i32(a: I32s<X2>, b: I32s<X2>) -> I32s<X2> {
-        recast!(_mm_min_epi32(recast!(a), recast!(b)))
-    }
-    fn mul_f32(a: F32s<X2>, b: F32s<X2>) -> F32s<X2> {
-        recast!(_mm_mul_ps(recast!(a), recast!(b)))
-    }
-    fn mul_f64(a: F64s<X2>, b: F64s<X2>) -> F64s<X2> {
-        recast!(_mm_mul_pd(recast!(a), recast!(b)))
-    }
-    fn ne_f64(a: F64s<X2>, b: F64s<X2>) -> Mask<X2> {
-        recast!(_mm_cmpneq_pd(recast!(a), recast!(b)))
-    }
-    fn neg_f64(a: F64s<X2>) -> F64s<X2> {
-        recast!(_mm_xor_pd(recast!(a), _mm_set1_pd(-0.0)))
-    }
-    fn neg_i32(a: I32s<X2>) -> I32s<X2> {
-        recast!(_mm_sub_epi32(_mm_setzero_si128(), recast!(a)))
-    }
-    fn neg_i64(a: I64s<X2>) -> I64s<X2> {
-        recast!(_mm_sub_epi64(_mm_setzero_si128(), recast!(a)))
-    }
-    fn not_bool(a: Mask<X2>) -> Mask<X2> {
-        recast!(_mm_xor_si128(recast!(a), _mm_set1_epi8(-1)))
-    }
-    fn or_bool(a: Mask<X2>, b: Mask<X2>) -> Mask<X2> {
-        recast!(_mm_or_si128(recast!(a), recast!(b)))
-    }
-    fn or_i32(a: I32s<X2>, b: I32s<X2>) -> I32s<X2> {
-        recast!(_mm_or_si128(recast!(a), recast!(b)))
-    }
-    fn or_i64(a: I64s<X2>, b: I64s<X2>) -> I64s<X2> {
-        recast!(_mm_or_si128(recast!(a), recast!(b)))
-    }
-    fn or_u32(a: U32s<X2>, b: U32s<X2>) -> U32s<X2> {
-        recast!(_mm_or_si128(recast!(a), recast!(b)))
-    }
-    fn or_u64(a: U64s<X2>, b: U64s<X2>) -> U64s<X2> {
-        recast!(_mm_or_si128(recast!(a), recast!(b)))
-    }
-    fn rint_f32(x: F32s<X2>) -> F32s<X2> {
-        recast!(_mm_round_ps::<8>(recast!(x)))
-    }
-    fn rint_f64(x: F64s<X2>) -> F64s<X2> {
-        recast!(_mm_round_pd::<8>(recast!(x)))
-    }
+    fn neg_f64(a: F64s<X2>) -> F64s<X2> { recast!(_mm_xor_pd(recast!(a), _mm_set1_pd(-0.0))) }
+    fn neg_i32(a: I32s<X2>) -> I32s<X2> { recast!(_mm_sub_epi32(_mm_setzero_si128(), recast!(a))) }
+    fn neg_i64(a: I64s<X2>) -> I64s<X2> { recast!(_mm_sub_epi64(_mm_setzero_si128(), recast!(a))) }
+    fn neg_u64(a: U64s<X2>) -> U64s<X2> { recast!(_mm_sub_epi64(_mm_setzero_si128(), recast!(a))) }
+    fn not_bool(a: Mask<X2>) -> Mask<X2> { recast!(_mm_xor_si128(recast!(a), _mm_set1_epi8(-1))) }
+    fn not_u64(a: U64s<X2>) -> U64s<X2> { recast!(_mm_xor_si128(recast!(a), _mm_set1_epi8(-1))) }
+    fn or_bool(a: Mask<X2>, b: Mask<X2>) -> Mask<X2> { recast!(_mm_or_si128(recast!(a), recast!(b))) }
+    fn or_i32(a: I32s<X2>, b: I32s<X2>) -> I32s<X2> { recast!(_mm_or_si128(recast!(a), recast!(b))) }
+    fn or_i64(a: I64s<X2>, b: I64s<X2>) -> I64s<X2> { recast!(_mm_or_si128(recast!(a), recast!(b))) }
+    fn or_u32(a: U32s<X2>, b: U32s<X2>) -> U32s<X2> { recast!(_mm_or_si128(recast!(a), recast!(b))) }
+    fn or_u64(a: U64s<X2>, b: U64s<X2>) -> U64s<X2> { recast!(_mm_or_si128(recast!(a), recast!(b))) }
+    fn rint_f32(x: F32s<X2>) -> F32s<X2> { recast!(_mm_round_ps::<8>(recast!(x))) }
+    fn rint_f64(x: F64s<X2>) -> F64s<X2> { recast!(_mm_round_pd::<8>(recast!(x))) }
     fn select_f64(m: Mask<X2>, a: F64s<X2>, b: F64s<X2>) -> F64s<X2> {
         recast!(_mm_blendv_pd(recast!(b), recast!(a), recast!(m)))
     }
@@ -306,34 +211,14 @@ instructions! {
     }
     fn shl_i32(a: I32s<X2>, b: I32s<X2>) -> I32s<X2> {
         recast!(
-            _mm_shuffle_ps::<
-                0x88,
-            >(
-                _mm_shuffle_ps::<
-                    0x50,
-                >(
-                    _mm_castsi128_ps(
-                        _mm_sll_epi32(
-                            recast!(a),
-                            _mm_srli_epi64::<32>(_mm_slli_epi64::<32>(recast!(b))),
-                        ),
-                    ),
-                    _mm_castsi128_ps(
-                        _mm_sll_epi32(recast!(a), _mm_srli_epi64::<32>(recast!(b))),
-                    ),
+            _mm_shuffle_ps::<0x88>(
+                _mm_shuffle_ps::<0x50>(
+                    _mm_castsi128_ps(_mm_sll_epi32(recast!(a), _mm_srli_epi64::<32>(_mm_slli_epi64::<32>(recast!(b))))),
+                    _mm_castsi128_ps(_mm_sll_epi32(recast!(a), _mm_srli_epi64::<32>(recast!(b)))),
                 ),
-                _mm_shuffle_ps::<
-                    0xfa,
-                >(
-                    _mm_castsi128_ps(
-                        _mm_sll_epi32(
-                            recast!(a),
-                            _mm_unpackhi_epi32(recast!(b), _mm_setzero_si128()),
-                        ),
-                    ),
-                    _mm_castsi128_ps(
-                        _mm_sll_epi32(recast!(a), _mm_srli_si128::<12>(recast!(b))),
-                    ),
+                _mm_shuffle_ps::<0xfa>(
+                    _mm_castsi128_ps(_mm_sll_epi32(recast!(a), _mm_unpackhi_epi32(recast!(b), _mm_setzero_si128()))),
+                    _mm_castsi128_ps(_mm_sll_epi32(recast!(a), _mm_srli_si128::<12>(recast!(b)))),
                 ),
             ),
         )
@@ -341,43 +226,21 @@ instructions! {
     fn shl_i64(a: I64s<X2>, b: I64s<X2>) -> I64s<X2> {
         recast!(
             _mm_move_sd(
-                _mm_castsi128_pd(
-                    _mm_sll_epi64(recast!(a), _mm_unpackhi_epi64(recast!(b), recast!(b))),
-                ),
+                _mm_castsi128_pd(_mm_sll_epi64(recast!(a), _mm_unpackhi_epi64(recast!(b), recast!(b)))),
                 _mm_castsi128_pd(_mm_sll_epi64(recast!(a), recast!(b))),
             ),
         )
     }
     fn shl_u32(a: U32s<X2>, b: U32s<X2>) -> U32s<X2> {
         recast!(
-            _mm_shuffle_ps::<
-                0x88,
-            >(
-                _mm_shuffle_ps::<
-                    0x50,
-                >(
-                    _mm_castsi128_ps(
-                        _mm_sll_epi32(
-                            recast!(a),
-                            _mm_srli_epi64::<32>(_mm_slli_epi64::<32>(recast!(b))),
-                        ),
-                    ),
-                    _mm_castsi128_ps(
-                        _mm_sll_epi32(recast!(a), _mm_srli_epi64::<32>(recast!(b))),
-                    ),
+            _mm_shuffle_ps::<0x88>(
+                _mm_shuffle_ps::<0x50>(
+                    _mm_castsi128_ps(_mm_sll_epi32(recast!(a), _mm_srli_epi64::<32>(_mm_slli_epi64::<32>(recast!(b))))),
+                    _mm_castsi128_ps(_mm_sll_epi32(recast!(a), _mm_srli_epi64::<32>(recast!(b)))),
                 ),
-                _mm_shuffle_ps::<
-                    0xfa,
-                >(
-                    _mm_castsi128_ps(
-                        _mm_sll_epi32(
-                            recast!(a),
-                            _mm_unpackhi_epi32(recast!(b), _mm_setzero_si128()),
-                        ),
-                    ),
-                    _mm_castsi128_ps(
-                        _mm_sll_epi32(recast!(a), _mm_srli_si128::<12>(recast!(b))),
-                    ),
+                _mm_shuffle_ps::<0xfa>(
+                    _mm_castsi128_ps(_mm_sll_epi32(recast!(a), _mm_unpackhi_epi32(recast!(b), _mm_setzero_si128()))),
+                    _mm_castsi128_ps(_mm_sll_epi32(recast!(a), _mm_srli_si128::<12>(recast!(b)))),
                 ),
             ),
         )
@@ -385,77 +248,35 @@ instructions! {
     fn shl_u64(a: U64s<X2>, b: U64s<X2>) -> U64s<X2> {
         recast!(
             _mm_move_sd(
-                _mm_castsi128_pd(
-                    _mm_sll_epi64(recast!(a), _mm_unpackhi_epi64(recast!(b), recast!(b))),
-                ),
+                _mm_castsi128_pd(_mm_sll_epi64(recast!(a), _mm_unpackhi_epi64(recast!(b), recast!(b)))),
                 _mm_castsi128_pd(_mm_sll_epi64(recast!(a), recast!(b))),
             ),
         )
     }
     fn shr_i32(a: I32s<X2>, b: I32s<X2>) -> I32s<X2> {
         recast!(
-            _mm_shuffle_ps::<
-                0x88,
-            >(
-                _mm_shuffle_ps::<
-                    0x50,
-                >(
-                    _mm_castsi128_ps(
-                        _mm_sra_epi32(
-                            recast!(a),
-                            _mm_srli_epi64::<32>(_mm_slli_epi64::<32>(recast!(b))),
-                        ),
-                    ),
-                    _mm_castsi128_ps(
-                        _mm_sra_epi32(recast!(a), _mm_srli_epi64::<32>(recast!(b))),
-                    ),
+            _mm_shuffle_ps::<0x88>(
+                _mm_shuffle_ps::<0x50>(
+                    _mm_castsi128_ps(_mm_sra_epi32(recast!(a), _mm_srli_epi64::<32>(_mm_slli_epi64::<32>(recast!(b))))),
+                    _mm_castsi128_ps(_mm_sra_epi32(recast!(a), _mm_srli_epi64::<32>(recast!(b)))),
                 ),
-                _mm_shuffle_ps::<
-                    0xfa,
-                >(
-                    _mm_castsi128_ps(
-                        _mm_sra_epi32(
-                            recast!(a),
-                            _mm_unpackhi_epi32(recast!(b), _mm_setzero_si128()),
-                        ),
-                    ),
-                    _mm_castsi128_ps(
-                        _mm_sra_epi32(recast!(a), _mm_srli_si128::<12>(recast!(b))),
-                    ),
+                _mm_shuffle_ps::<0xfa>(
+                    _mm_castsi128_ps(_mm_sra_epi32(recast!(a), _mm_unpackhi_epi32(recast!(b), _mm_setzero_si128()))),
+                    _mm_castsi128_ps(_mm_sra_epi32(recast!(a), _mm_srli_si128::<12>(recast!(b)))),
                 ),
             ),
         )
     }
     fn shr_u32(a: U32s<X2>, b: U32s<X2>) -> U32s<X2> {
         recast!(
-            _mm_shuffle_ps::<
-                0x88,
-            >(
-                _mm_shuffle_ps::<
-                    0x50,
-                >(
-                    _mm_castsi128_ps(
-                        _mm_srl_epi32(
-                            recast!(a),
-                            _mm_srli_epi64::<32>(_mm_slli_epi64::<32>(recast!(b))),
-                        ),
-                    ),
-                    _mm_castsi128_ps(
-                        _mm_srl_epi32(recast!(a), _mm_srli_epi64::<32>(recast!(b))),
-                    ),
+            _mm_shuffle_ps::<0x88>(
+                _mm_shuffle_ps::<0x50>(
+                    _mm_castsi128_ps(_mm_srl_epi32(recast!(a), _mm_srli_epi64::<32>(_mm_slli_epi64::<32>(recast!(b))))),
+                    _mm_castsi128_ps(_mm_srl_epi32(recast!(a), _mm_srli_epi64::<32>(recast!(b)))),
                 ),
-                _mm_shuffle_ps::<
-                    0xfa,
-                >(
-                    _mm_castsi128_ps(
-                        _mm_srl_epi32(
-                            recast!(a),
-                            _mm_unpackhi_epi32(recast!(b), _mm_setzero_si128()),
-                        ),
-                    ),
-                    _mm_castsi128_ps(
-                        _mm_srl_epi32(recast!(a), _mm_srli_si128::<12>(recast!(b))),
-                    ),
+                _mm_shuffle_ps::<0xfa>(
+                    _mm_castsi128_ps(_mm_srl_epi32(recast!(a), _mm_unpackhi_epi32(recast!(b), _mm_setzero_si128()))),
+                    _mm_castsi128_ps(_mm_srl_epi32(recast!(a), _mm_srli_si128::<12>(recast!(b)))),
                 ),
             ),
         )
@@ -463,49 +284,23 @@ instructions! {
     fn shr_u64(a: U64s<X2>, b: U64s<X2>) -> U64s<X2> {
         recast!(
             _mm_move_sd(
-                _mm_castsi128_pd(
-                    _mm_srl_epi64(recast!(a), _mm_unpackhi_epi64(recast!(b), recast!(b))),
-                ),
+                _mm_castsi128_pd(_mm_srl_epi64(recast!(a), _mm_unpackhi_epi64(recast!(b), recast!(b)))),
                 _mm_castsi128_pd(_mm_srl_epi64(recast!(a), recast!(b))),
             ),
         )
     }
-    fn sqrt_f64(a: F64s<X2>) -> F64s<X2> {
-        recast!(_mm_sqrt_pd(recast!(a)))
-    }
-    fn sub_f64(a: F64s<X2>, b: F64s<X2>) -> F64s<X2> {
-        recast!(_mm_sub_pd(recast!(a), recast!(b)))
-    }
-    fn sub_i32(a: I32s<X2>, b: I32s<X2>) -> I32s<X2> {
-        recast!(_mm_sub_epi32(recast!(a), recast!(b)))
-    }
-    fn sub_i64(a: I64s<X2>, b: I64s<X2>) -> I64s<X2> {
-        recast!(_mm_sub_epi64(recast!(a), recast!(b)))
-    }
-    fn sub_u32(a: U32s<X2>, b: U32s<X2>) -> U32s<X2> {
-        recast!(_mm_sub_epi32(recast!(a), recast!(b)))
-    }
-    fn sub_u64(a: U64s<X2>, b: U64s<X2>) -> U64s<X2> {
-        recast!(_mm_sub_epi64(recast!(a), recast!(b)))
-    }
-    fn trunc_f32(x: F32s<X2>) -> F32s<X2> {
-        recast!(_mm_round_ps::<11>(recast!(x)))
-    }
-    fn trunc_f64(x: F64s<X2>) -> F64s<X2> {
-        recast!(_mm_round_pd::<11>(recast!(x)))
-    }
-    fn xor_bool(a: Mask<X2>, b: Mask<X2>) -> Mask<X2> {
-        recast!(_mm_xor_si128(recast!(a), recast!(b)))
-    }
-    fn xor_i64(a: I64s<X2>, b: I64s<X2>) -> I64s<X2> {
-        recast!(_mm_xor_si128(recast!(a), recast!(b)))
-    }
-    fn xor_u32(a: U32s<X2>, b: U32s<X2>) -> U32s<X2> {
-        recast!(_mm_xor_si128(recast!(a), recast!(b)))
-    }
-    fn xor_u64(a: U64s<X2>, b: U64s<X2>) -> U64s<X2> {
-        recast!(_mm_xor_si128(recast!(a), recast!(b)))
-    }
+    fn sqrt_f64(a: F64s<X2>) -> F64s<X2> { recast!(_mm_sqrt_pd(recast!(a))) }
+    fn sub_f64(a: F64s<X2>, b: F64s<X2>) -> F64s<X2> { recast!(_mm_sub_pd(recast!(a), recast!(b))) }
+    fn sub_i32(a: I32s<X2>, b: I32s<X2>) -> I32s<X2> { recast!(_mm_sub_epi32(recast!(a), recast!(b))) }
+    fn sub_i64(a: I64s<X2>, b: I64s<X2>) -> I64s<X2> { recast!(_mm_sub_epi64(recast!(a), recast!(b))) }
+    fn sub_u32(a: U32s<X2>, b: U32s<X2>) -> U32s<X2> { recast!(_mm_sub_epi32(recast!(a), recast!(b))) }
+    fn sub_u64(a: U64s<X2>, b: U64s<X2>) -> U64s<X2> { recast!(_mm_sub_epi64(recast!(a), recast!(b))) }
+    fn trunc_f32(x: F32s<X2>) -> F32s<X2> { recast!(_mm_round_ps::<11>(recast!(x))) }
+    fn trunc_f64(x: F64s<X2>) -> F64s<X2> { recast!(_mm_round_pd::<11>(recast!(x))) }
+    fn xor_bool(a: Mask<X2>, b: Mask<X2>) -> Mask<X2> { recast!(_mm_xor_si128(recast!(a), recast!(b))) }
+    fn xor_i64(a: I64s<X2>, b: I64s<X2>) -> I64s<X2> { recast!(_mm_xor_si128(recast!(a), recast!(b))) }
+    fn xor_u32(a: U32s<X2>, b: U32s<X2>) -> U32s<X2> { recast!(_mm_xor_si128(recast!(a), recast!(b))) }
+    fn xor_u64(a: U64s<X2>, b: U64s<X2>) -> U64s<X2> { recast!(_mm_xor_si128(recast!(a), recast!(b))) }
 }
 
 #[cfg(any(feature = "convert", feature = "formats", feature = "half", feature = "integer"))]
@@ -513,59 +308,29 @@ instructions! {
     fn cast_i16_i32(a: I32s<X2>) -> I16s<X2> {
         recast!(_mm_shuffle_epi8(recast!(a), _mm_set1_epi64x(0x0d0c090805040100)))
     }
-    fn cast_i32_i16(a: I16s<X2>) -> I32s<X2> {
-        recast!(_mm_cvtepi16_epi32(recast!(a)))
-    }
-    fn cast_u32_u16(a: U16s<X2>) -> U32s<X2> {
-        recast!(_mm_cvtepu16_epi32(recast!(a)))
-    }
-    fn min_u32(a: U32s<X2>, b: U32s<X2>) -> U32s<X2> {
-        recast!(_mm_min_epu32(recast!(a), recast!(b)))
-    }
+    fn cast_i32_i16(a: I16s<X2>) -> I32s<X2> { recast!(_mm_cvtepi16_epi32(recast!(a))) }
+    fn cast_u32_u16(a: U16s<X2>) -> U32s<X2> { recast!(_mm_cvtepu16_epi32(recast!(a))) }
+    fn min_u32(a: U32s<X2>, b: U32s<X2>) -> U32s<X2> { recast!(_mm_min_epu32(recast!(a), recast!(b))) }
 }
 
 #[cfg(feature = "convert")]
 instructions! {
-    fn cast_i32_i8(a: I8s<X2>) -> I32s<X2> {
-        recast!(_mm_cvtepi8_epi32(recast!(a)))
-    }
-    fn cast_i64_i16(a: I16s<X2>) -> I64s<X2> {
-        recast!(_mm_cvtepi16_epi64(recast!(a)))
-    }
-    fn cast_i64_i8(a: I8s<X2>) -> I64s<X2> {
-        recast!(_mm_cvtepi8_epi64(recast!(a)))
-    }
-    fn cast_i64_u16(a: U16s<X2>) -> I64s<X2> {
-        recast!(_mm_cvtepu16_epi64(recast!(a)))
-    }
-    fn cast_i64_u8(a: U8s<X2>) -> I64s<X2> {
-        recast!(_mm_cvtepu8_epi64(recast!(a)))
-    }
-    fn cast_i8_i32(a: I32s<X2>) -> I8s<X2> {
-        recast!(_mm_shuffle_epi8(recast!(a), _mm_set1_epi64x(0x0c080400)))
-    }
-    fn cast_u64_i16(a: I16s<X2>) -> U64s<X2> {
-        recast!(_mm_cvtepi16_epi64(recast!(a)))
-    }
-    fn cast_u64_i32(a: I32s<X2>) -> U64s<X2> {
-        recast!(_mm_cvtepi32_epi64(recast!(a)))
-    }
-    fn cast_u64_i8(a: I8s<X2>) -> U64s<X2> {
-        recast!(_mm_cvtepi8_epi64(recast!(a)))
-    }
-    fn cast_u64_u16(a: U16s<X2>) -> U64s<X2> {
-        recast!(_mm_cvtepu16_epi64(recast!(a)))
-    }
-    fn cast_u64_u8(a: U8s<X2>) -> U64s<X2> {
-        recast!(_mm_cvtepu8_epi64(recast!(a)))
-    }
+    fn cast_i32_i8(a: I8s<X2>) -> I32s<X2> { recast!(_mm_cvtepi8_epi32(recast!(a))) }
+    fn cast_i64_i16(a: I16s<X2>) -> I64s<X2> { recast!(_mm_cvtepi16_epi64(recast!(a))) }
+    fn cast_i64_i8(a: I8s<X2>) -> I64s<X2> { recast!(_mm_cvtepi8_epi64(recast!(a))) }
+    fn cast_i64_u16(a: U16s<X2>) -> I64s<X2> { recast!(_mm_cvtepu16_epi64(recast!(a))) }
+    fn cast_i64_u8(a: U8s<X2>) -> I64s<X2> { recast!(_mm_cvtepu8_epi64(recast!(a))) }
+    fn cast_i8_i32(a: I32s<X2>) -> I8s<X2> { recast!(_mm_shuffle_epi8(recast!(a), _mm_set1_epi64x(0x0c080400))) }
+    fn cast_u64_i16(a: I16s<X2>) -> U64s<X2> { recast!(_mm_cvtepi16_epi64(recast!(a))) }
+    fn cast_u64_i32(a: I32s<X2>) -> U64s<X2> { recast!(_mm_cvtepi32_epi64(recast!(a))) }
+    fn cast_u64_i8(a: I8s<X2>) -> U64s<X2> { recast!(_mm_cvtepi8_epi64(recast!(a))) }
+    fn cast_u64_u16(a: U16s<X2>) -> U64s<X2> { recast!(_mm_cvtepu16_epi64(recast!(a))) }
+    fn cast_u64_u8(a: U8s<X2>) -> U64s<X2> { recast!(_mm_cvtepu8_epi64(recast!(a))) }
 }
 
 #[cfg(any(feature = "convert", feature = "half", feature = "integer"))]
 instructions! {
-    fn cast_i32_u16(a: U16s<X2>) -> I32s<X2> {
-        recast!(_mm_cvtepu16_epi32(recast!(a)))
-    }
+    fn cast_i32_u16(a: U16s<X2>) -> I32s<X2> { recast!(_mm_cvtepu16_epi32(recast!(a))) }
     fn cast_u16_u32(a: U32s<X2>) -> U16s<X2> {
         recast!(_mm_shuffle_epi8(recast!(a), _mm_set1_epi64x(0x0d0c090805040100)))
     }
@@ -573,69 +338,33 @@ instructions! {
 
 #[cfg(any(feature = "convert", feature = "formats"))]
 instructions! {
-    fn cast_i32_u8(a: U8s<X2>) -> I32s<X2> {
-        recast!(_mm_cvtepu8_epi32(recast!(a)))
-    }
-    fn cast_u8_i32(a: I32s<X2>) -> U8s<X2> {
-        recast!(_mm_shuffle_epi8(recast!(a), _mm_set1_epi64x(0x0c080400)))
-    }
+    fn cast_i32_u8(a: U8s<X2>) -> I32s<X2> { recast!(_mm_cvtepu8_epi32(recast!(a))) }
+    fn cast_u8_i32(a: I32s<X2>) -> U8s<X2> { recast!(_mm_shuffle_epi8(recast!(a), _mm_set1_epi64x(0x0c080400))) }
 }
 
 #[cfg(any(feature = "convert", feature = "integer"))]
 instructions! {
-    fn cast_i64_u32(a: U32s<X2>) -> I64s<X2> {
-        recast!(_mm_cvtepu32_epi64(recast!(a)))
-    }
+    fn cast_i64_u32(a: U32s<X2>) -> I64s<X2> { recast!(_mm_cvtepu32_epi64(recast!(a))) }
     fn cast_u16_i32(a: I32s<X2>) -> U16s<X2> {
         recast!(_mm_shuffle_epi8(recast!(a), _mm_set1_epi64x(0x0d0c090805040100)))
     }
-    fn max_i16(a: I16s<X2>, b: I16s<X2>) -> I16s<X2> {
-        recast!(_mm_max_epi16(recast!(a), recast!(b)))
-    }
-    fn max_i8(a: I8s<X2>, b: I8s<X2>) -> I8s<X2> {
-        recast!(_mm_max_epi8(recast!(a), recast!(b)))
-    }
+    fn max_i16(a: I16s<X2>, b: I16s<X2>) -> I16s<X2> { recast!(_mm_max_epi16(recast!(a), recast!(b))) }
+    fn max_i8(a: I8s<X2>, b: I8s<X2>) -> I8s<X2> { recast!(_mm_max_epi8(recast!(a), recast!(b))) }
 }
 
 #[cfg(any(feature = "convert", feature = "integer", feature = "special"))]
 instructions! {
-    fn cast_u64_u32(a: U32s<X2>) -> U64s<X2> {
-        recast!(_mm_cvtepu32_epi64(recast!(a)))
-    }
-}
-
-#[cfg(any(all(feature = "convert", feature = "formats"), all(feature = "convert", feature = "half")))]
-instructions! {
-    fn ge_i64(a: I64s<X2>, b: I64s<X2>) -> Mask<X2> {
-        recast!(_mm_xor_si128(_mm_cmpgt_epi64(recast!(b), recast!(a)), _mm_set1_epi8(-1)))
-    }
+    fn cast_u64_u32(a: U32s<X2>) -> U64s<X2> { recast!(_mm_cvtepu32_epi64(recast!(a))) }
 }
 
 #[cfg(any(feature = "formats", feature = "integer", feature = "special"))]
 instructions! {
-    fn mul_i32(a: I32s<X2>, b: I32s<X2>) -> I32s<X2> {
-        recast!(_mm_mullo_epi32(recast!(a), recast!(b)))
-    }
-}
-
-#[cfg(all(feature = "convert", feature = "formats"))]
-instructions! {
-    fn ne_i64(a: I64s<X2>, b: I64s<X2>) -> Mask<X2> {
-        recast!(_mm_xor_si128(_mm_cmpeq_epi64(recast!(a), recast!(b)), _mm_set1_epi8(-1)))
-    }
+    fn mul_i32(a: I32s<X2>, b: I32s<X2>) -> I32s<X2> { recast!(_mm_mullo_epi32(recast!(a), recast!(b))) }
 }
 
 #[cfg(feature = "integer")]
 instructions! {
-    fn neg_u64(a: U64s<X2>) -> U64s<X2> {
-        recast!(_mm_sub_epi64(_mm_setzero_si128(), recast!(a)))
-    }
-    fn not_i64(a: I64s<X2>) -> I64s<X2> {
-        recast!(_mm_xor_si128(recast!(a), _mm_set1_epi8(-1)))
-    }
-    fn not_u64(a: U64s<X2>) -> U64s<X2> {
-        recast!(_mm_xor_si128(recast!(a), _mm_set1_epi8(-1)))
-    }
+    fn not_i64(a: I64s<X2>) -> I64s<X2> { recast!(_mm_xor_si128(recast!(a), _mm_set1_epi8(-1))) }
 }
 }
 
@@ -650,33 +379,32 @@ impl Operations<Self> for X4 {
 inlined_instructions! {
     fn eq_f64(a: F64s<X4>, b: F64s<X4>) -> Mask<X4> {
         let given: LaneMask<i64, 4> = rejoin!(
-            16,
-            _mm_cmpeq_pd(recast!(a), recast!(b)),
-            _mm_cmpeq_pd(recast!(a, 16), recast!(b, 16)),
+            16, _mm_cmpeq_pd(recast!(a), recast!(b)), _mm_cmpeq_pd(recast!(a, 16), recast!(b, 16)),
         );
         Mask(given.resize())
     }
     fn eq_i64(a: I64s<X4>, b: I64s<X4>) -> Mask<X4> {
         let given: LaneMask<i64, 4> = rejoin!(
-            16,
-            _mm_cmpeq_epi64(recast!(a), recast!(b)),
-            _mm_cmpeq_epi64(recast!(a, 16), recast!(b, 16)),
+            16, _mm_cmpeq_epi64(recast!(a), recast!(b)), _mm_cmpeq_epi64(recast!(a, 16), recast!(b, 16)),
         );
         Mask(given.resize())
     }
     fn eq_u64(a: U64s<X4>, b: U64s<X4>) -> Mask<X4> {
         let given: LaneMask<i64, 4> = rejoin!(
-            16,
-            _mm_cmpeq_epi64(recast!(a), recast!(b)),
-            _mm_cmpeq_epi64(recast!(a, 16), recast!(b, 16)),
+            16, _mm_cmpeq_epi64(recast!(a), recast!(b)), _mm_cmpeq_epi64(recast!(a, 16), recast!(b, 16)),
         );
         Mask(given.resize())
     }
     fn ge_f64(a: F64s<X4>, b: F64s<X4>) -> Mask<X4> {
         let given: LaneMask<i64, 4> = rejoin!(
-            16,
-            _mm_cmpge_pd(recast!(a), recast!(b)),
-            _mm_cmpge_pd(recast!(a, 16), recast!(b, 16)),
+            16, _mm_cmpge_pd(recast!(a), recast!(b)), _mm_cmpge_pd(recast!(a, 16), recast!(b, 16)),
+        );
+        Mask(given.resize())
+    }
+    fn ge_i64(a: I64s<X4>, b: I64s<X4>) -> Mask<X4> {
+        let given: LaneMask<i64, 4> = rejoin!(
+            16, _mm_xor_si128(_mm_cmpgt_epi64(recast!(b), recast!(a)), _mm_set1_epi8(-1)),
+            _mm_xor_si128(_mm_cmpgt_epi64(recast!(b, 16), recast!(a, 16)), _mm_set1_epi8(-1)),
         );
         Mask(given.resize())
     }
@@ -702,41 +430,52 @@ inlined_instructions! {
     }
     fn gt_f64(a: F64s<X4>, b: F64s<X4>) -> Mask<X4> {
         let given: LaneMask<i64, 4> = rejoin!(
-            16,
-            _mm_cmpgt_pd(recast!(a), recast!(b)),
-            _mm_cmpgt_pd(recast!(a, 16), recast!(b, 16)),
+            16, _mm_cmpgt_pd(recast!(a), recast!(b)), _mm_cmpgt_pd(recast!(a, 16), recast!(b, 16)),
         );
         Mask(given.resize())
     }
     fn gt_i64(a: I64s<X4>, b: I64s<X4>) -> Mask<X4> {
         let given: LaneMask<i64, 4> = rejoin!(
+            16, _mm_cmpgt_epi64(recast!(a), recast!(b)), _mm_cmpgt_epi64(recast!(a, 16), recast!(b, 16)),
+        );
+        Mask(given.resize())
+    }
+    fn gt_u64(a: U64s<X4>, b: U64s<X4>) -> Mask<X4> {
+        let given: LaneMask<i64, 4> = rejoin!(
             16,
-            _mm_cmpgt_epi64(recast!(a), recast!(b)),
-            _mm_cmpgt_epi64(recast!(a, 16), recast!(b, 16)),
+            _mm_cmpgt_epi64(
+                _mm_xor_si128(recast!(a), _mm_set1_epi64x(i64::MIN)),
+                _mm_xor_si128(recast!(b), _mm_set1_epi64x(i64::MIN)),
+            ),
+            _mm_cmpgt_epi64(
+                _mm_xor_si128(recast!(a, 16), _mm_set1_epi64x(i64::MIN)),
+                _mm_xor_si128(recast!(b, 16), _mm_set1_epi64x(i64::MIN)),
+            ),
         );
         Mask(given.resize())
     }
     fn le_f64(a: F64s<X4>, b: F64s<X4>) -> Mask<X4> {
         let given: LaneMask<i64, 4> = rejoin!(
-            16,
-            _mm_cmple_pd(recast!(a), recast!(b)),
-            _mm_cmple_pd(recast!(a, 16), recast!(b, 16)),
+            16, _mm_cmple_pd(recast!(a), recast!(b)), _mm_cmple_pd(recast!(a, 16), recast!(b, 16)),
+        );
+        Mask(given.resize())
+    }
+    fn le_i64(a: I64s<X4>, b: I64s<X4>) -> Mask<X4> {
+        let given: LaneMask<i64, 4> = rejoin!(
+            16, _mm_xor_si128(_mm_cmpgt_epi64(recast!(a), recast!(b)), _mm_set1_epi8(-1)),
+            _mm_xor_si128(_mm_cmpgt_epi64(recast!(a, 16), recast!(b, 16)), _mm_set1_epi8(-1)),
         );
         Mask(given.resize())
     }
     fn lt_f64(a: F64s<X4>, b: F64s<X4>) -> Mask<X4> {
         let given: LaneMask<i64, 4> = rejoin!(
-            16,
-            _mm_cmplt_pd(recast!(a), recast!(b)),
-            _mm_cmplt_pd(recast!(a, 16), recast!(b, 16)),
+            16, _mm_cmplt_pd(recast!(a), recast!(b)), _mm_cmplt_pd(recast!(a, 16), recast!(b, 16)),
         );
         Mask(given.resize())
     }
     fn lt_i64(a: I64s<X4>, b: I64s<X4>) -> Mask<X4> {
         let given: LaneMask<i64, 4> = rejoin!(
-            16,
-            _mm_cmpgt_epi64(recast!(b), recast!(a)),
-            _mm_cmpgt_epi64(recast!(b, 16), recast!(a, 16)),
+            16, _mm_cmpgt_epi64(recast!(b), recast!(a)), _mm_cmpgt_epi64(recast!(b, 16), recast!(a, 16)),
         );
         Mask(given.resize())
     }
@@ -756,33 +495,28 @@ inlined_instructions! {
     }
     fn ne_f64(a: F64s<X4>, b: F64s<X4>) -> Mask<X4> {
         let given: LaneMask<i64, 4> = rejoin!(
-            16,
-            _mm_cmpneq_pd(recast!(a), recast!(b)),
-            _mm_cmpneq_pd(recast!(a, 16), recast!(b, 16)),
+            16, _mm_cmpneq_pd(recast!(a), recast!(b)), _mm_cmpneq_pd(recast!(a, 16), recast!(b, 16)),
         );
         Mask(given.resize())
     }
     fn select_f64(m: Mask<X4>, a: F64s<X4>, b: F64s<X4>) -> F64s<X4> {
         let m: LaneMask<i64, 4> = m.0.resize();
         rejoin!(
-            16,
-            _mm_blendv_pd(recast!(b), recast!(a), recast!(m)),
+            16, _mm_blendv_pd(recast!(b), recast!(a), recast!(m)),
             _mm_blendv_pd(recast!(b, 16), recast!(a, 16), recast!(m, 16)),
         )
     }
     fn select_i64(m: Mask<X4>, a: I64s<X4>, b: I64s<X4>) -> I64s<X4> {
         let m: LaneMask<i64, 4> = m.0.resize();
         rejoin!(
-            16,
-            _mm_blendv_epi8(recast!(b), recast!(a), recast!(m)),
+            16, _mm_blendv_epi8(recast!(b), recast!(a), recast!(m)),
             _mm_blendv_epi8(recast!(b, 16), recast!(a, 16), recast!(m, 16)),
         )
     }
     fn select_u64(m: Mask<X4>, a: U64s<X4>, b: U64s<X4>) -> U64s<X4> {
         let m: LaneMask<i64, 4> = m.0.resize();
         rejoin!(
-            16,
-            _mm_blendv_epi8(recast!(b), recast!(a), recast!(m)),
+            16, _mm_blendv_epi8(recast!(b), recast!(a), recast!(m)),
             _mm_blendv_epi8(recast!(b, 16), recast!(a, 16), recast!(m, 16)),
         )
     }
@@ -871,135 +605,64 @@ inlined_instructions! {
 
 #[cfg(feature = "integer")]
 instructions! {
-    fn abs_i32(x: I32s<X4>) -> I32s<X4> {
-        recast!(_mm_abs_epi32(recast!(x)))
-    }
-    fn and_i8(a: I8s<X4>, b: I8s<X4>) -> I8s<X4> {
-        recast!(_mm_and_si128(recast!(a), recast!(b)))
-    }
-    fn neg_u32(a: U32s<X4>) -> U32s<X4> {
-        recast!(_mm_sub_epi32(_mm_setzero_si128(), recast!(a)))
-    }
-    fn not_i32(a: I32s<X4>) -> I32s<X4> {
-        recast!(_mm_xor_si128(recast!(a), _mm_set1_epi8(-1)))
-    }
-    fn sub_i8(a: I8s<X4>, b: I8s<X4>) -> I8s<X4> {
-        recast!(_mm_sub_epi8(recast!(a), recast!(b)))
-    }
+    fn abs_i32(x: I32s<X4>) -> I32s<X4> { recast!(_mm_abs_epi32(recast!(x))) }
+    fn and_i8(a: I8s<X4>, b: I8s<X4>) -> I8s<X4> { recast!(_mm_and_si128(recast!(a), recast!(b))) }
+    fn neg_u32(a: U32s<X4>) -> U32s<X4> { recast!(_mm_sub_epi32(_mm_setzero_si128(), recast!(a))) }
+    fn not_i32(a: I32s<X4>) -> I32s<X4> { recast!(_mm_xor_si128(recast!(a), _mm_set1_epi8(-1))) }
+    fn sub_i8(a: I8s<X4>, b: I8s<X4>) -> I8s<X4> { recast!(_mm_sub_epi8(recast!(a), recast!(b))) }
 }
 
 instructions! {
-    fn add_f32(a: F32s<X4>, b: F32s<X4>) -> F32s<X4> {
-        recast!(_mm_add_ps(recast!(a), recast!(b)))
-    }
+    fn add_f32(a: F32s<X4>, b: F32s<X4>) -> F32s<X4> { recast!(_mm_add_ps(recast!(a), recast!(b))) }
     fn add_f64(a: F64s<X4>, b: F64s<X4>) -> F64s<X4> {
-        rejoin!(
-            16,
-            _mm_add_pd(recast!(a), recast!(b)),
-            _mm_add_pd(recast!(a, 16), recast!(b, 16)),
-        )
+        rejoin!(16, _mm_add_pd(recast!(a), recast!(b)), _mm_add_pd(recast!(a, 16), recast!(b, 16)))
     }
-    fn add_i32(a: I32s<X4>, b: I32s<X4>) -> I32s<X4> {
-        recast!(_mm_add_epi32(recast!(a), recast!(b)))
-    }
+    fn add_i32(a: I32s<X4>, b: I32s<X4>) -> I32s<X4> { recast!(_mm_add_epi32(recast!(a), recast!(b))) }
     fn add_i64(a: I64s<X4>, b: I64s<X4>) -> I64s<X4> {
-        rejoin!(
-            16,
-            _mm_add_epi64(recast!(a), recast!(b)),
-            _mm_add_epi64(recast!(a, 16), recast!(b, 16)),
-        )
+        rejoin!(16, _mm_add_epi64(recast!(a), recast!(b)), _mm_add_epi64(recast!(a, 16), recast!(b, 16)))
     }
-    fn add_u32(a: U32s<X4>, b: U32s<X4>) -> U32s<X4> {
-        recast!(_mm_add_epi32(recast!(a), recast!(b)))
-    }
+    fn add_u32(a: U32s<X4>, b: U32s<X4>) -> U32s<X4> { recast!(_mm_add_epi32(recast!(a), recast!(b))) }
     fn add_u64(a: U64s<X4>, b: U64s<X4>) -> U64s<X4> {
-        rejoin!(
-            16,
-            _mm_add_epi64(recast!(a), recast!(b)),
-            _mm_add_epi64(recast!(a, 16), recast!(b, 16)),
-        )
+        rejoin!(16, _mm_add_epi64(recast!(a), recast!(b)), _mm_add_epi64(recast!(a, 16), recast!(b, 16)))
     }
-    fn and_bool(a: Mask<X4>, b: Mask<X4>) -> Mask<X4> {
-        recast!(_mm_and_si128(recast!(a), recast!(b)))
-    }
-    fn and_i32(a: I32s<X4>, b: I32s<X4>) -> I32s<X4> {
-        recast!(_mm_and_si128(recast!(a), recast!(b)))
-    }
+    fn and_bool(a: Mask<X4>, b: Mask<X4>) -> Mask<X4> { recast!(_mm_and_si128(recast!(a), recast!(b))) }
+    fn and_i32(a: I32s<X4>, b: I32s<X4>) -> I32s<X4> { recast!(_mm_and_si128(recast!(a), recast!(b))) }
     fn and_i64(a: I64s<X4>, b: I64s<X4>) -> I64s<X4> {
-        rejoin!(
-            16,
-            _mm_and_si128(recast!(a), recast!(b)),
-            _mm_and_si128(recast!(a, 16), recast!(b, 16)),
-        )
+        rejoin!(16, _mm_and_si128(recast!(a), recast!(b)), _mm_and_si128(recast!(a, 16), recast!(b, 16)))
     }
-    fn and_u32(a: U32s<X4>, b: U32s<X4>) -> U32s<X4> {
-        recast!(_mm_and_si128(recast!(a), recast!(b)))
-    }
+    fn and_u32(a: U32s<X4>, b: U32s<X4>) -> U32s<X4> { recast!(_mm_and_si128(recast!(a), recast!(b))) }
     fn and_u64(a: U64s<X4>, b: U64s<X4>) -> U64s<X4> {
-        rejoin!(
-            16,
-            _mm_and_si128(recast!(a), recast!(b)),
-            _mm_and_si128(recast!(a, 16), recast!(b, 16)),
-        )
+        rejoin!(16, _mm_and_si128(recast!(a), recast!(b)), _mm_and_si128(recast!(a, 16), recast!(b, 16)))
     }
-    fn any_bool(a: Mask<X4>) -> bool {
-        _mm_movemask_epi8(recast!(a)) != 0
+    fn any_bool(a: Mask<X4>) -> bool { _mm_movemask_epi8(recast!(a)) != 0 }
+    fn approx_recip_f32(x: F32s<X4>) -> F32s<X4> { recast!(_mm_rcp_ps(recast!(x))) }
+    fn approx_rsqrt_f32(x: F32s<X4>) -> F32s<X4> { recast!(_mm_rsqrt_ps(recast!(x))) }
+    fn cast_f32_f64(a: F64s<X4>) -> F32s<X4> { rejoin!(8, _mm_cvtpd_ps(recast!(a)), _mm_cvtpd_ps(recast!(a, 16))) }
+    fn cast_f32_i32(a: I32s<X4>) -> F32s<X4> { recast!(_mm_cvtepi32_ps(recast!(a))) }
+    fn cast_f64_f32(a: F32s<X4>) -> F64s<X4> { rejoin!(16, _mm_cvtps_pd(recast!(a)), _mm_cvtps_pd(recast!(a, 8))) }
+    fn cast_f64_i32(a: I32s<X4>) -> F64s<X4> {
+        rejoin!(16, _mm_cvtepi32_pd(recast!(a)), _mm_cvtepi32_pd(recast!(a, 8)))
     }
-    fn approx_recip_f32(x: F32s<X4>) -> F32s<X4> {
-        recast!(_mm_rcp_ps(recast!(x)))
-    }
-    fn approx_rsqrt_f32(x: F32s<X4>) -> F32s<X4> {
-        recast!(_mm_rsqrt_ps(recast!(x)))
-    }
-    fn cast_f32_f64(a: F64s<X4>) -> F32s<X4> {
-        rejoin!(8, _mm_cvtpd_ps(recast!(a)), _mm_cvtpd_ps(recast!(a, 16)))
-    }
-    fn cast_f32_i32(a: I32s<X4>) -> F32s<X4> {
-        recast!(_mm_cvtepi32_ps(recast!(a)))
-    }
-    fn cast_f64_f32(a: F32s<X4>) -> F64s<X4> {
-        rejoin!(16, _mm_cvtps_pd(recast!(a)), _mm_cvtps_pd(recast!(a, 8)))
-    }
-    fn cast_i32_f32(a: F32s<X4>) -> I32s<X4> {
-        recast!(_mm_cvttps_epi32(recast!(a)))
-    }
+    fn cast_i32_f32(a: F32s<X4>) -> I32s<X4> { recast!(_mm_cvttps_epi32(recast!(a))) }
     fn cast_i32_f64(a: F64s<X4>) -> I32s<X4> {
         rejoin!(8, _mm_cvttpd_epi32(recast!(a)), _mm_cvttpd_epi32(recast!(a, 16)))
     }
     fn cast_i64_i32(a: I32s<X4>) -> I64s<X4> {
         rejoin!(16, _mm_cvtepi32_epi64(recast!(a)), _mm_cvtepi32_epi64(recast!(a, 8)))
     }
-    fn ceil_f32(x: F32s<X4>) -> F32s<X4> {
-        recast!(_mm_round_ps::<10>(recast!(x)))
-    }
-    fn div_f32(a: F32s<X4>, b: F32s<X4>) -> F32s<X4> {
-        recast!(_mm_div_ps(recast!(a), recast!(b)))
-    }
+    fn ceil_f32(x: F32s<X4>) -> F32s<X4> { recast!(_mm_round_ps::<10>(recast!(x))) }
+    fn div_f32(a: F32s<X4>, b: F32s<X4>) -> F32s<X4> { recast!(_mm_div_ps(recast!(a), recast!(b))) }
     fn div_f64(a: F64s<X4>, b: F64s<X4>) -> F64s<X4> {
-        rejoin!(
-            16,
-            _mm_div_pd(recast!(a), recast!(b)),
-            _mm_div_pd(recast!(a, 16), recast!(b, 16)),
-        )
+        rejoin!(16, _mm_div_pd(recast!(a), recast!(b)), _mm_div_pd(recast!(a, 16), recast!(b, 16)))
     }
-    fn eq_f32(a: F32s<X4>, b: F32s<X4>) -> Mask<X4> {
-        recast!(_mm_cmpeq_ps(recast!(a), recast!(b)))
-    }
-    fn eq_i32(a: I32s<X4>, b: I32s<X4>) -> Mask<X4> {
-        recast!(_mm_cmpeq_epi32(recast!(a), recast!(b)))
-    }
-    fn eq_u32(a: U32s<X4>, b: U32s<X4>) -> Mask<X4> {
-        recast!(_mm_cmpeq_epi32(recast!(a), recast!(b)))
-    }
-    fn floor_f32(x: F32s<X4>) -> F32s<X4> {
-        recast!(_mm_round_ps::<9>(recast!(x)))
-    }
+    fn eq_f32(a: F32s<X4>, b: F32s<X4>) -> Mask<X4> { recast!(_mm_cmpeq_ps(recast!(a), recast!(b))) }
+    fn eq_i32(a: I32s<X4>, b: I32s<X4>) -> Mask<X4> { recast!(_mm_cmpeq_epi32(recast!(a), recast!(b))) }
+    fn eq_u32(a: U32s<X4>, b: U32s<X4>) -> Mask<X4> { recast!(_mm_cmpeq_epi32(recast!(a), recast!(b))) }
+    fn floor_f32(x: F32s<X4>) -> F32s<X4> { recast!(_mm_round_ps::<9>(recast!(x))) }
     fn floor_f64(x: F64s<X4>) -> F64s<X4> {
         rejoin!(16, _mm_round_pd::<9>(recast!(x)), _mm_round_pd::<9>(recast!(x, 16)))
     }
-    fn ge_f32(a: F32s<X4>, b: F32s<X4>) -> Mask<X4> {
-        recast!(_mm_cmpge_ps(recast!(a), recast!(b)))
-    }
+    fn ge_f32(a: F32s<X4>, b: F32s<X4>) -> Mask<X4> { recast!(_mm_cmpge_ps(recast!(a), recast!(b))) }
     fn ge_u32(a: U32s<X4>, b: U32s<X4>) -> Mask<X4> {
         recast!(
             _mm_xor_si128(
@@ -1011,15 +674,9 @@ instructions! {
             ),
         )
     }
-    fn gt_f32(a: F32s<X4>, b: F32s<X4>) -> Mask<X4> {
-        recast!(_mm_cmpgt_ps(recast!(a), recast!(b)))
-    }
-    fn gt_i32(a: I32s<X4>, b: I32s<X4>) -> Mask<X4> {
-        recast!(_mm_cmpgt_epi32(recast!(a), recast!(b)))
-    }
-    fn le_f32(a: F32s<X4>, b: F32s<X4>) -> Mask<X4> {
-        recast!(_mm_cmple_ps(recast!(a), recast!(b)))
-    }
+    fn gt_f32(a: F32s<X4>, b: F32s<X4>) -> Mask<X4> { recast!(_mm_cmpgt_ps(recast!(a), recast!(b))) }
+    fn gt_i32(a: I32s<X4>, b: I32s<X4>) -> Mask<X4> { recast!(_mm_cmpgt_epi32(recast!(a), recast!(b))) }
+    fn le_f32(a: F32s<X4>, b: F32s<X4>) -> Mask<X4> { recast!(_mm_cmple_ps(recast!(a), recast!(b))) }
     fn le_u32(a: U32s<X4>, b: U32s<X4>) -> Mask<X4> {
         recast!(
             _mm_xor_si128(
@@ -1031,92 +688,49 @@ instructions! {
             ),
         )
     }
-    fn lt_f32(a: F32s<X4>, b: F32s<X4>) -> Mask<X4> {
-        recast!(_mm_cmplt_ps(recast!(a), recast!(b)))
-    }
-    fn lt_i32(a: I32s<X4>, b: I32s<X4>) -> Mask<X4> {
-        recast!(_mm_cmpgt_epi32(recast!(b), recast!(a)))
-    }
-    fn max_f32(a: F32s<X4>, b: F32s<X4>) -> F32s<X4> {
-        recast!(_mm_max_ps(recast!(a), recast!(b)))
-    }
+    fn lt_f32(a: F32s<X4>, b: F32s<X4>) -> Mask<X4> { recast!(_mm_cmplt_ps(recast!(a), recast!(b))) }
+    fn lt_i32(a: I32s<X4>, b: I32s<X4>) -> Mask<X4> { recast!(_mm_cmpgt_epi32(recast!(b), recast!(a))) }
+    fn max_f32(a: F32s<X4>, b: F32s<X4>) -> F32s<X4> { recast!(_mm_max_ps(recast!(a), recast!(b))) }
     fn max_f64(a: F64s<X4>, b: F64s<X4>) -> F64s<X4> {
-        rejoin!(
-            16,
-            _mm_max_pd(recast!(a), recast!(b)),
-            _mm_max_pd(recast!(a, 16), recast!(b, 16)),
-        )
+        rejoin!(16, _mm_max_pd(recast!(a), recast!(b)), _mm_max_pd(recast!(a, 16), recast!(b, 16)))
     }
-    fn max_i32(a: I32s<X4>, b: I32s<X4>) -> I32s<X4> {
-        recast!(_mm_max_epi32(recast!(a), recast!(b)))
-    }
-    fn min_f32(a: F32s<X4>, b: F32s<X4>) -> F32s<X4> {
-        recast!(_mm_min_ps(recast!(a), recast!(b)))
-    }
+    fn max_i32(a: I32s<X4>, b: I32s<X4>) -> I32s<X4> { recast!(_mm_max_epi32(recast!(a), recast!(b))) }
+    fn min_f32(a: F32s<X4>, b: F32s<X4>) -> F32s<X4> { recast!(_mm_min_ps(recast!(a), recast!(b))) }
     fn min_f64(a: F64s<X4>, b: F64s<X4>) -> F64s<X4> {
-        rejoin!(
-            16,
-            _mm_min_pd(recast!(a), recast!(b)),
-            _mm_min_pd(recast!(a, 16), recast!(b, 16)),
-        )
+        rejoin!(16, _mm_min_pd(recast!(a), recast!(b)), _mm_min_pd(recast!(a, 16), recast!(b, 16)))
     }
-    fn min_i32(a: I32s<X4>, b: I32s<X4>) -> I32s<X4> {
-        recast!(_mm_min_epi32(recast!(a), recast!(b)))
-    }
-    fn mul_f32(a: F32s<X4>, b: F32s<X4>) -> F32s<X4> {
-        recast!(_mm_mul_ps(recast!(a), recast!(b)))
-    }
+    fn min_i32(a: I32s<X4>, b: I32s<X4>) -> I32s<X4> { recast!(_mm_min_epi32(recast!(a), recast!(b))) }
+    fn mul_f32(a: F32s<X4>, b: F32s<X4>) -> F32s<X4> { recast!(_mm_mul_ps(recast!(a), recast!(b))) }
     fn mul_f64(a: F64s<X4>, b: F64s<X4>) -> F64s<X4> {
-        rejoin!(
-            16,
-            _mm_mul_pd(recast!(a), recast!(b)),
-            _mm_mul_pd(recast!(a, 16), recast!(b, 16)),
-        )
+        rejoin!(16, _mm_mul_pd(recast!(a), recast!(b)), _mm_mul_pd(recast!(a, 16), recast!(b, 16)))
     }
-    fn mul_u32(a: U32s<X4>, b: U32s<X4>) -> U32s<X4> {
-        recast!(_mm_mullo_epi32(recast!(a), recast!(b)))
-    }
-    fn ne_f32(a: F32s<X4>, b: F32s<X4>) -> Mask<X4> {
-        recast!(_mm_cmpneq_ps(recast!(a), recast!(b)))
-    }
+    fn mul_u32(a: U32s<X4>, b: U32s<X4>) -> U32s<X4> { recast!(_mm_mullo_epi32(recast!(a), recast!(b))) }
+    fn ne_f32(a: F32s<X4>, b: F32s<X4>) -> Mask<X4> { recast!(_mm_cmpneq_ps(recast!(a), recast!(b))) }
     fn ne_i32(a: I32s<X4>, b: I32s<X4>) -> Mask<X4> {
         recast!(_mm_xor_si128(_mm_cmpeq_epi32(recast!(a), recast!(b)), _mm_set1_epi8(-1)))
     }
-    fn neg_f32(a: F32s<X4>) -> F32s<X4> {
-        recast!(_mm_xor_ps(recast!(a), _mm_set1_ps(-0.0)))
-    }
+    fn neg_f32(a: F32s<X4>) -> F32s<X4> { recast!(_mm_xor_ps(recast!(a), _mm_set1_ps(-0.0))) }
     fn neg_f64(a: F64s<X4>) -> F64s<X4> {
-        rejoin!(
-            16,
-            _mm_xor_pd(recast!(a), _mm_set1_pd(-0.0)),
-            _mm_xor_pd(recast!(a, 16), _mm_set1_pd(-0.0)),
-        )
+        rejoin!(16, _mm_xor_pd(recast!(a), _mm_set1_pd(-0.0)), _mm_xor_pd(recast!(a, 16), _mm_set1_pd(-0.0)))
     }
-    fn neg_i32(a: I32s<X4>) -> I32s<X4> {
-        recast!(_mm_sub_epi32(_mm_setzero_si128(), recast!(a)))
+    fn neg_i32(a: I32s<X4>) -> I32s<X4> { recast!(_mm_sub_epi32(_mm_setzero_si128(), recast!(a))) }
+    fn neg_i64(a: I64s<X4>) -> I64s<X4> {
+        rejoin!(16, _mm_sub_epi64(_mm_setzero_si128(), recast!(a)), _mm_sub_epi64(_mm_setzero_si128(), recast!(a, 16)))
     }
-    fn not_bool(a: Mask<X4>) -> Mask<X4> {
-        recast!(_mm_xor_si128(recast!(a), _mm_set1_epi8(-1)))
+    fn neg_u64(a: U64s<X4>) -> U64s<X4> {
+        rejoin!(16, _mm_sub_epi64(_mm_setzero_si128(), recast!(a)), _mm_sub_epi64(_mm_setzero_si128(), recast!(a, 16)))
     }
-    fn or_bool(a: Mask<X4>, b: Mask<X4>) -> Mask<X4> {
-        recast!(_mm_or_si128(recast!(a), recast!(b)))
+    fn not_bool(a: Mask<X4>) -> Mask<X4> { recast!(_mm_xor_si128(recast!(a), _mm_set1_epi8(-1))) }
+    fn not_u64(a: U64s<X4>) -> U64s<X4> {
+        rejoin!(16, _mm_xor_si128(recast!(a), _mm_set1_epi8(-1)), _mm_xor_si128(recast!(a, 16), _mm_set1_epi8(-1)))
     }
-    fn or_i32(a: I32s<X4>, b: I32s<X4>) -> I32s<X4> {
-        recast!(_mm_or_si128(recast!(a), recast!(b)))
-    }
-    fn or_u32(a: U32s<X4>, b: U32s<X4>) -> U32s<X4> {
-        recast!(_mm_or_si128(recast!(a), recast!(b)))
-    }
+    fn or_bool(a: Mask<X4>, b: Mask<X4>) -> Mask<X4> { recast!(_mm_or_si128(recast!(a), recast!(b))) }
+    fn or_i32(a: I32s<X4>, b: I32s<X4>) -> I32s<X4> { recast!(_mm_or_si128(recast!(a), recast!(b))) }
+    fn or_u32(a: U32s<X4>, b: U32s<X4>) -> U32s<X4> { recast!(_mm_or_si128(recast!(a), recast!(b))) }
     fn or_u64(a: U64s<X4>, b: U64s<X4>) -> U64s<X4> {
-        rejoin!(
-            16,
-            _mm_or_si128(recast!(a), recast!(b)),
-            _mm_or_si128(recast!(a, 16), recast!(b, 16)),
-        )
+        rejoin!(16, _mm_or_si128(recast!(a), recast!(b)), _mm_or_si128(recast!(a, 16), recast!(b, 16)))
     }
-    fn rint_f32(x: F32s<X4>) -> F32s<X4> {
-        recast!(_mm_round_ps::<8>(recast!(x)))
-    }
+    fn rint_f32(x: F32s<X4>) -> F32s<X4> { recast!(_mm_round_ps::<8>(recast!(x))) }
     fn rint_f64(x: F64s<X4>) -> F64s<X4> {
         rejoin!(16, _mm_round_pd::<8>(recast!(x)), _mm_round_pd::<8>(recast!(x, 16)))
     }
@@ -1131,34 +745,14 @@ instructions! {
     }
     fn shl_i32(a: I32s<X4>, b: I32s<X4>) -> I32s<X4> {
         recast!(
-            _mm_shuffle_ps::<
-                0x88,
-            >(
-                _mm_shuffle_ps::<
-                    0x50,
-                >(
-                    _mm_castsi128_ps(
-                        _mm_sll_epi32(
-                            recast!(a),
-                            _mm_srli_epi64::<32>(_mm_slli_epi64::<32>(recast!(b))),
-                        ),
-                    ),
-                    _mm_castsi128_ps(
-                        _mm_sll_epi32(recast!(a), _mm_srli_epi64::<32>(recast!(b))),
-                    ),
+            _mm_shuffle_ps::<0x88>(
+                _mm_shuffle_ps::<0x50>(
+                    _mm_castsi128_ps(_mm_sll_epi32(recast!(a), _mm_srli_epi64::<32>(_mm_slli_epi64::<32>(recast!(b))))),
+                    _mm_castsi128_ps(_mm_sll_epi32(recast!(a), _mm_srli_epi64::<32>(recast!(b)))),
                 ),
-                _mm_shuffle_ps::<
-                    0xfa,
-                >(
-                    _mm_castsi128_ps(
-                        _mm_sll_epi32(
-                            recast!(a),
-                            _mm_unpackhi_epi32(recast!(b), _mm_setzero_si128()),
-                        ),
-                    ),
-                    _mm_castsi128_ps(
-                        _mm_sll_epi32(recast!(a), _mm_srli_si128::<12>(recast!(b))),
-                    ),
+                _mm_shuffle_ps::<0xfa>(
+                    _mm_castsi128_ps(_mm_sll_epi32(recast!(a), _mm_unpackhi_epi32(recast!(b), _mm_setzero_si128()))),
+                    _mm_castsi128_ps(_mm_sll_epi32(recast!(a), _mm_srli_si128::<12>(recast!(b)))),
                 ),
             ),
         )
@@ -1167,52 +761,25 @@ instructions! {
         rejoin!(
             16,
             _mm_move_sd(
-                _mm_castsi128_pd(
-                    _mm_sll_epi64(recast!(a), _mm_unpackhi_epi64(recast!(b), recast!(b))),
-                ),
+                _mm_castsi128_pd(_mm_sll_epi64(recast!(a), _mm_unpackhi_epi64(recast!(b), recast!(b)))),
                 _mm_castsi128_pd(_mm_sll_epi64(recast!(a), recast!(b))),
             ),
             _mm_move_sd(
-                _mm_castsi128_pd(
-                    _mm_sll_epi64(
-                        recast!(a, 16),
-                        _mm_unpackhi_epi64(recast!(b, 16), recast!(b, 16)),
-                    ),
-                ),
+                _mm_castsi128_pd(_mm_sll_epi64(recast!(a, 16), _mm_unpackhi_epi64(recast!(b, 16), recast!(b, 16)))),
                 _mm_castsi128_pd(_mm_sll_epi64(recast!(a, 16), recast!(b, 16))),
             ),
         )
     }
     fn shl_u32(a: U32s<X4>, b: U32s<X4>) -> U32s<X4> {
         recast!(
-            _mm_shuffle_ps::<
-                0x88,
-            >(
-                _mm_shuffle_ps::<
-                    0x50,
-                >(
-                    _mm_castsi128_ps(
-                        _mm_sll_epi32(
-                            recast!(a),
-                            _mm_srli_epi64::<32>(_mm_slli_epi64::<32>(recast!(b))),
-                        ),
-                    ),
-                    _mm_castsi128_ps(
-                        _mm_sll_epi32(recast!(a), _mm_srli_epi64::<32>(recast!(b))),
-                    ),
+            _mm_shuffle_ps::<0x88>(
+                _mm_shuffle_ps::<0x50>(
+                    _mm_castsi128_ps(_mm_sll_epi32(recast!(a), _mm_srli_epi64::<32>(_mm_slli_epi64::<32>(recast!(b))))),
+                    _mm_castsi128_ps(_mm_sll_epi32(recast!(a), _mm_srli_epi64::<32>(recast!(b)))),
                 ),
-                _mm_shuffle_ps::<
-                    0xfa,
-                >(
-                    _mm_castsi128_ps(
-                        _mm_sll_epi32(
-                            recast!(a),
-                            _mm_unpackhi_epi32(recast!(b), _mm_setzero_si128()),
-                        ),
-                    ),
-                    _mm_castsi128_ps(
-                        _mm_sll_epi32(recast!(a), _mm_srli_si128::<12>(recast!(b))),
-                    ),
+                _mm_shuffle_ps::<0xfa>(
+                    _mm_castsi128_ps(_mm_sll_epi32(recast!(a), _mm_unpackhi_epi32(recast!(b), _mm_setzero_si128()))),
+                    _mm_castsi128_ps(_mm_sll_epi32(recast!(a), _mm_srli_si128::<12>(recast!(b)))),
                 ),
             ),
         )
@@ -1221,86 +788,39 @@ instructions! {
         rejoin!(
             16,
             _mm_move_sd(
-                _mm_castsi128_pd(
-                    _mm_sll_epi64(recast!(a), _mm_unpackhi_epi64(recast!(b), recast!(b))),
-                ),
+                _mm_castsi128_pd(_mm_sll_epi64(recast!(a), _mm_unpackhi_epi64(recast!(b), recast!(b)))),
                 _mm_castsi128_pd(_mm_sll_epi64(recast!(a), recast!(b))),
             ),
             _mm_move_sd(
-                _mm_castsi128_pd(
-                    _mm_sll_epi64(
-                        recast!(a, 16),
-                        _mm_unpackhi_epi64(recast!(b, 16), recast!(b, 16)),
-                    ),
-                ),
+                _mm_castsi128_pd(_mm_sll_epi64(recast!(a, 16), _mm_unpackhi_epi64(recast!(b, 16), recast!(b, 16)))),
                 _mm_castsi128_pd(_mm_sll_epi64(recast!(a, 16), recast!(b, 16))),
             ),
         )
     }
     fn shr_i32(a: I32s<X4>, b: I32s<X4>) -> I32s<X4> {
         recast!(
-            _mm_shuffle_ps::<
-                0x88,
-            >(
-                _mm_shuffle_ps::<
-                    0x50,
-                >(
-                    _mm_castsi128_ps(
-                        _mm_sra_epi32(
-                            recast!(a),
-                            _mm_srli_epi64::<32>(_mm_slli_epi64::<32>(recast!(b))),
-                        ),
-                    ),
-                    _mm_castsi128_ps(
-                        _mm_sra_epi32(recast!(a), _mm_srli_epi64::<32>(recast!(b))),
-                    ),
+            _mm_shuffle_ps::<0x88>(
+                _mm_shuffle_ps::<0x50>(
+                    _mm_castsi128_ps(_mm_sra_epi32(recast!(a), _mm_srli_epi64::<32>(_mm_slli_epi64::<32>(recast!(b))))),
+                    _mm_castsi128_ps(_mm_sra_epi32(recast!(a), _mm_srli_epi64::<32>(recast!(b)))),
                 ),
-                _mm_shuffle_ps::<
-                    0xfa,
-                >(
-                    _mm_castsi128_ps(
-                        _mm_sra_epi32(
-                            recast!(a),
-                            _mm_unpackhi_epi32(recast!(b), _mm_setzero_si128()),
-                        ),
-                    ),
-                    _mm_castsi128_ps(
-                        _mm_sra_epi32(recast!(a), _mm_srli_si128::<12>(recast!(b))),
-                    ),
+                _mm_shuffle_ps::<0xfa>(
+                    _mm_castsi128_ps(_mm_sra_epi32(recast!(a), _mm_unpackhi_epi32(recast!(b), _mm_setzero_si128()))),
+                    _mm_castsi128_ps(_mm_sra_epi32(recast!(a), _mm_srli_si128::<12>(recast!(b)))),
                 ),
             ),
         )
     }
     fn shr_u32(a: U32s<X4>, b: U32s<X4>) -> U32s<X4> {
         recast!(
-            _mm_shuffle_ps::<
-                0x88,
-            >(
-                _mm_shuffle_ps::<
-                    0x50,
-                >(
-                    _mm_castsi128_ps(
-                        _mm_srl_epi32(
-                            recast!(a),
-                            _mm_srli_epi64::<32>(_mm_slli_epi64::<32>(recast!(b))),
-                        ),
-                    ),
-                    _mm_castsi128_ps(
-                        _mm_srl_epi32(recast!(a), _mm_srli_epi64::<32>(recast!(b))),
-                    ),
+            _mm_shuffle_ps::<0x88>(
+                _mm_shuffle_ps::<0x50>(
+                    _mm_castsi128_ps(_mm_srl_epi32(recast!(a), _mm_srli_epi64::<32>(_mm_slli_epi64::<32>(recast!(b))))),
+                    _mm_castsi128_ps(_mm_srl_epi32(recast!(a), _mm_srli_epi64::<32>(recast!(b)))),
                 ),
-                _mm_shuffle_ps::<
-                    0xfa,
-                >(
-                    _mm_castsi128_ps(
-                        _mm_srl_epi32(
-                            recast!(a),
-                            _mm_unpackhi_epi32(recast!(b), _mm_setzero_si128()),
-                        ),
-                    ),
-                    _mm_castsi128_ps(
-                        _mm_srl_epi32(recast!(a), _mm_srli_si128::<12>(recast!(b))),
-                    ),
+                _mm_shuffle_ps::<0xfa>(
+                    _mm_castsi128_ps(_mm_srl_epi32(recast!(a), _mm_unpackhi_epi32(recast!(b), _mm_setzero_si128()))),
+                    _mm_castsi128_ps(_mm_srl_epi32(recast!(a), _mm_srli_si128::<12>(recast!(b)))),
                 ),
             ),
         )
@@ -1309,94 +829,45 @@ instructions! {
         rejoin!(
             16,
             _mm_move_sd(
-                _mm_castsi128_pd(
-                    _mm_srl_epi64(recast!(a), _mm_unpackhi_epi64(recast!(b), recast!(b))),
-                ),
+                _mm_castsi128_pd(_mm_srl_epi64(recast!(a), _mm_unpackhi_epi64(recast!(b), recast!(b)))),
                 _mm_castsi128_pd(_mm_srl_epi64(recast!(a), recast!(b))),
             ),
             _mm_move_sd(
-                _mm_castsi128_pd(
-                    _mm_srl_epi64(
-                        recast!(a, 16),
-                        _mm_unpackhi_epi64(recast!(b, 16), recast!(b, 16)),
-                    ),
-                ),
+                _mm_castsi128_pd(_mm_srl_epi64(recast!(a, 16), _mm_unpackhi_epi64(recast!(b, 16), recast!(b, 16)))),
                 _mm_castsi128_pd(_mm_srl_epi64(recast!(a, 16), recast!(b, 16))),
             ),
         )
     }
-    fn sqrt_f32(a: F32s<X4>) -> F32s<X4> {
-        recast!(_mm_sqrt_ps(recast!(a)))
-    }
-    fn sqrt_f64(a: F64s<X4>) -> F64s<X4> {
-        rejoin!(16, _mm_sqrt_pd(recast!(a)), _mm_sqrt_pd(recast!(a, 16)))
-    }
-    fn sub_f32(a: F32s<X4>, b: F32s<X4>) -> F32s<X4> {
-        recast!(_mm_sub_ps(recast!(a), recast!(b)))
-    }
+    fn sqrt_f32(a: F32s<X4>) -> F32s<X4> { recast!(_mm_sqrt_ps(recast!(a))) }
+    fn sqrt_f64(a: F64s<X4>) -> F64s<X4> { rejoin!(16, _mm_sqrt_pd(recast!(a)), _mm_sqrt_pd(recast!(a, 16))) }
+    fn sub_f32(a: F32s<X4>, b: F32s<X4>) -> F32s<X4> { recast!(_mm_sub_ps(recast!(a), recast!(b))) }
     fn sub_f64(a: F64s<X4>, b: F64s<X4>) -> F64s<X4> {
-        rejoin!(
-            16,
-            _mm_sub_pd(recast!(a), recast!(b)),
-            _mm_sub_pd(recast!(a, 16), recast!(b, 16)),
-        )
+        rejoin!(16, _mm_sub_pd(recast!(a), recast!(b)), _mm_sub_pd(recast!(a, 16), recast!(b, 16)))
     }
-    fn sub_i32(a: I32s<X4>, b: I32s<X4>) -> I32s<X4> {
-        recast!(_mm_sub_epi32(recast!(a), recast!(b)))
-    }
+    fn sub_i32(a: I32s<X4>, b: I32s<X4>) -> I32s<X4> { recast!(_mm_sub_epi32(recast!(a), recast!(b))) }
     fn sub_i64(a: I64s<X4>, b: I64s<X4>) -> I64s<X4> {
-        rejoin!(
-            16,
-            _mm_sub_epi64(recast!(a), recast!(b)),
-            _mm_sub_epi64(recast!(a, 16), recast!(b, 16)),
-        )
+        rejoin!(16, _mm_sub_epi64(recast!(a), recast!(b)), _mm_sub_epi64(recast!(a, 16), recast!(b, 16)))
     }
-    fn sub_u32(a: U32s<X4>, b: U32s<X4>) -> U32s<X4> {
-        recast!(_mm_sub_epi32(recast!(a), recast!(b)))
-    }
+    fn sub_u32(a: U32s<X4>, b: U32s<X4>) -> U32s<X4> { recast!(_mm_sub_epi32(recast!(a), recast!(b))) }
     fn sub_u64(a: U64s<X4>, b: U64s<X4>) -> U64s<X4> {
-        rejoin!(
-            16,
-            _mm_sub_epi64(recast!(a), recast!(b)),
-            _mm_sub_epi64(recast!(a, 16), recast!(b, 16)),
-        )
+        rejoin!(16, _mm_sub_epi64(recast!(a), recast!(b)), _mm_sub_epi64(recast!(a, 16), recast!(b, 16)))
     }
-    fn trunc_f32(x: F32s<X4>) -> F32s<X4> {
-        recast!(_mm_round_ps::<11>(recast!(x)))
-    }
-    fn xor_bool(a: Mask<X4>, b: Mask<X4>) -> Mask<X4> {
-        recast!(_mm_xor_si128(recast!(a), recast!(b)))
-    }
-    fn xor_i32(a: I32s<X4>, b: I32s<X4>) -> I32s<X4> {
-        recast!(_mm_xor_si128(recast!(a), recast!(b)))
-    }
+    fn trunc_f32(x: F32s<X4>) -> F32s<X4> { recast!(_mm_round_ps::<11>(recast!(x))) }
+    fn xor_bool(a: Mask<X4>, b: Mask<X4>) -> Mask<X4> { recast!(_mm_xor_si128(recast!(a), recast!(b))) }
+    fn xor_i32(a: I32s<X4>, b: I32s<X4>) -> I32s<X4> { recast!(_mm_xor_si128(recast!(a), recast!(b))) }
     fn xor_i64(a: I64s<X4>, b: I64s<X4>) -> I64s<X4> {
-        rejoin!(
-            16,
-            _mm_xor_si128(recast!(a), recast!(b)),
-            _mm_xor_si128(recast!(a, 16), recast!(b, 16)),
-        )
+        rejoin!(16, _mm_xor_si128(recast!(a), recast!(b)), _mm_xor_si128(recast!(a, 16), recast!(b, 16)))
     }
-    fn xor_u32(a: U32s<X4>, b: U32s<X4>) -> U32s<X4> {
-        recast!(_mm_xor_si128(recast!(a), recast!(b)))
-    }
+    fn xor_u32(a: U32s<X4>, b: U32s<X4>) -> U32s<X4> { recast!(_mm_xor_si128(recast!(a), recast!(b))) }
     fn xor_u64(a: U64s<X4>, b: U64s<X4>) -> U64s<X4> {
-        rejoin!(
-            16,
-            _mm_xor_si128(recast!(a), recast!(b)),
-            _mm_xor_si128(recast!(a, 16), recast!(b, 16)),
-        )
+        rejoin!(16, _mm_xor_si128(recast!(a), recast!(b)), _mm_xor_si128(recast!(a, 16), recast!(b, 16)))
     }
 }
 
 #[cfg(any(feature = "formats", feature = "half", feature = "integer"))]
 instructions! {
-    fn add_i16(a: I16s<X4>, b: I16s<X4>) -> I16s<X4> {
-        recast!(_mm_add_epi16(recast!(a), recast!(b)))
-    }
-    fn and_i16(a: I16s<X4>, b: I16s<X4>) -> I16s<X4> {
-        recast!(_mm_and_si128(recast!(a), recast!(b)))
-    }
+    fn add_i16(a: I16s<X4>, b: I16s<X4>) -> I16s<X4> { recast!(_mm_add_epi16(recast!(a), recast!(b))) }
+    fn and_i16(a: I16s<X4>, b: I16s<X4>) -> I16s<X4> { recast!(_mm_and_si128(recast!(a), recast!(b))) }
     fn gt_u32(a: U32s<X4>, b: U32s<X4>) -> Mask<X4> {
         recast!(
             _mm_cmpgt_epi32(
@@ -1405,32 +876,20 @@ instructions! {
             ),
         )
     }
-    fn not_u32(a: U32s<X4>) -> U32s<X4> {
-        recast!(_mm_xor_si128(recast!(a), _mm_set1_epi8(-1)))
-    }
-    fn or_i16(a: I16s<X4>, b: I16s<X4>) -> I16s<X4> {
-        recast!(_mm_or_si128(recast!(a), recast!(b)))
-    }
+    fn not_u32(a: U32s<X4>) -> U32s<X4> { recast!(_mm_xor_si128(recast!(a), _mm_set1_epi8(-1))) }
+    fn or_i16(a: I16s<X4>, b: I16s<X4>) -> I16s<X4> { recast!(_mm_or_si128(recast!(a), recast!(b))) }
 }
 
 #[cfg(any(feature = "half", feature = "integer", feature = "relational"))]
 instructions! {
-    fn and_u16(a: U16s<X4>, b: U16s<X4>) -> U16s<X4> {
-        recast!(_mm_and_si128(recast!(a), recast!(b)))
-    }
-    fn xor_u16(a: U16s<X4>, b: U16s<X4>) -> U16s<X4> {
-        recast!(_mm_xor_si128(recast!(a), recast!(b)))
-    }
+    fn and_u16(a: U16s<X4>, b: U16s<X4>) -> U16s<X4> { recast!(_mm_and_si128(recast!(a), recast!(b))) }
+    fn xor_u16(a: U16s<X4>, b: U16s<X4>) -> U16s<X4> { recast!(_mm_xor_si128(recast!(a), recast!(b))) }
 }
 
 #[cfg(any(feature = "integer", feature = "relational"))]
 instructions! {
-    fn and_u8(a: U8s<X4>, b: U8s<X4>) -> U8s<X4> {
-        recast!(_mm_and_si128(recast!(a), recast!(b)))
-    }
-    fn xor_u8(a: U8s<X4>, b: U8s<X4>) -> U8s<X4> {
-        recast!(_mm_xor_si128(recast!(a), recast!(b)))
-    }
+    fn and_u8(a: U8s<X4>, b: U8s<X4>) -> U8s<X4> { recast!(_mm_and_si128(recast!(a), recast!(b))) }
+    fn xor_u8(a: U8s<X4>, b: U8s<X4>) -> U8s<X4> { recast!(_mm_xor_si128(recast!(a), recast!(b))) }
 }
 
 #[cfg(any(feature = "convert", feature = "formats", feature = "half", feature = "integer"))]
@@ -1438,15 +897,9 @@ instructions! {
     fn cast_i16_i32(a: I32s<X4>) -> I16s<X4> {
         recast!(_mm_shuffle_epi8(recast!(a), _mm_set1_epi64x(0x0d0c090805040100)))
     }
-    fn cast_i32_i16(a: I16s<X4>) -> I32s<X4> {
-        recast!(_mm_cvtepi16_epi32(recast!(a)))
-    }
-    fn cast_u32_u16(a: U16s<X4>) -> U32s<X4> {
-        recast!(_mm_cvtepu16_epi32(recast!(a)))
-    }
-    fn min_u32(a: U32s<X4>, b: U32s<X4>) -> U32s<X4> {
-        recast!(_mm_min_epu32(recast!(a), recast!(b)))
-    }
+    fn cast_i32_i16(a: I16s<X4>) -> I32s<X4> { recast!(_mm_cvtepi16_epi32(recast!(a))) }
+    fn cast_u32_u16(a: U16s<X4>) -> U32s<X4> { recast!(_mm_cvtepu16_epi32(recast!(a))) }
+    fn min_u32(a: U32s<X4>, b: U32s<X4>) -> U32s<X4> { recast!(_mm_min_epu32(recast!(a), recast!(b))) }
 }
 
 #[cfg(any(feature = "convert", feature = "integer"))]
@@ -1454,41 +907,25 @@ instructions! {
     fn cast_i16_u32(a: U32s<X4>) -> I16s<X4> {
         recast!(_mm_shuffle_epi8(recast!(a), _mm_set1_epi64x(0x0d0c090805040100)))
     }
-    fn cast_i8_u32(a: U32s<X4>) -> I8s<X4> {
-        recast!(_mm_shuffle_epi8(recast!(a), _mm_set1_epi64x(0x0c080400)))
-    }
+    fn cast_i8_u32(a: U32s<X4>) -> I8s<X4> { recast!(_mm_shuffle_epi8(recast!(a), _mm_set1_epi64x(0x0c080400))) }
     fn cast_u16_i32(a: I32s<X4>) -> U16s<X4> {
         recast!(_mm_shuffle_epi8(recast!(a), _mm_set1_epi64x(0x0d0c090805040100)))
     }
-    fn max_i16(a: I16s<X4>, b: I16s<X4>) -> I16s<X4> {
-        recast!(_mm_max_epi16(recast!(a), recast!(b)))
-    }
-    fn max_i8(a: I8s<X4>, b: I8s<X4>) -> I8s<X4> {
-        recast!(_mm_max_epi8(recast!(a), recast!(b)))
-    }
+    fn max_i16(a: I16s<X4>, b: I16s<X4>) -> I16s<X4> { recast!(_mm_max_epi16(recast!(a), recast!(b))) }
+    fn max_i8(a: I8s<X4>, b: I8s<X4>) -> I8s<X4> { recast!(_mm_max_epi8(recast!(a), recast!(b))) }
 }
 
 #[cfg(feature = "convert")]
 instructions! {
-    fn cast_i32_i8(a: I8s<X4>) -> I32s<X4> {
-        recast!(_mm_cvtepi8_epi32(recast!(a)))
-    }
-    fn cast_i8_i32(a: I32s<X4>) -> I8s<X4> {
-        recast!(_mm_shuffle_epi8(recast!(a), _mm_set1_epi64x(0x0c080400)))
-    }
-    fn cast_u32_i16(a: I16s<X4>) -> U32s<X4> {
-        recast!(_mm_cvtepi16_epi32(recast!(a)))
-    }
-    fn cast_u32_i8(a: I8s<X4>) -> U32s<X4> {
-        recast!(_mm_cvtepi8_epi32(recast!(a)))
-    }
+    fn cast_i32_i8(a: I8s<X4>) -> I32s<X4> { recast!(_mm_cvtepi8_epi32(recast!(a))) }
+    fn cast_i8_i32(a: I32s<X4>) -> I8s<X4> { recast!(_mm_shuffle_epi8(recast!(a), _mm_set1_epi64x(0x0c080400))) }
+    fn cast_u32_i16(a: I16s<X4>) -> U32s<X4> { recast!(_mm_cvtepi16_epi32(recast!(a))) }
+    fn cast_u32_i8(a: I8s<X4>) -> U32s<X4> { recast!(_mm_cvtepi8_epi32(recast!(a))) }
 }
 
 #[cfg(any(feature = "convert", feature = "half", feature = "integer"))]
 instructions! {
-    fn cast_i32_u16(a: U16s<X4>) -> I32s<X4> {
-        recast!(_mm_cvtepu16_epi32(recast!(a)))
-    }
+    fn cast_i32_u16(a: U16s<X4>) -> I32s<X4> { recast!(_mm_cvtepu16_epi32(recast!(a))) }
     fn cast_u16_u32(a: U32s<X4>) -> U16s<X4> {
         recast!(_mm_shuffle_epi8(recast!(a), _mm_set1_epi64x(0x0d0c090805040100)))
     }
@@ -1496,15 +933,9 @@ instructions! {
 
 #[cfg(any(feature = "convert", feature = "formats"))]
 instructions! {
-    fn cast_i32_u8(a: U8s<X4>) -> I32s<X4> {
-        recast!(_mm_cvtepu8_epi32(recast!(a)))
-    }
-    fn cast_u32_u8(a: U8s<X4>) -> U32s<X4> {
-        recast!(_mm_cvtepu8_epi32(recast!(a)))
-    }
-    fn cast_u8_i32(a: I32s<X4>) -> U8s<X4> {
-        recast!(_mm_shuffle_epi8(recast!(a), _mm_set1_epi64x(0x0c080400)))
-    }
+    fn cast_i32_u8(a: U8s<X4>) -> I32s<X4> { recast!(_mm_cvtepu8_epi32(recast!(a))) }
+    fn cast_u32_u8(a: U8s<X4>) -> U32s<X4> { recast!(_mm_cvtepu8_epi32(recast!(a))) }
+    fn cast_u8_i32(a: I32s<X4>) -> U8s<X4> { recast!(_mm_shuffle_epi8(recast!(a), _mm_set1_epi64x(0x0c080400))) }
 }
 
 #[cfg(any(feature = "convert", feature = "integer", feature = "special"))]
@@ -1516,9 +947,7 @@ instructions! {
 
 #[cfg(any(feature = "convert", feature = "formats", feature = "integer"))]
 instructions! {
-    fn cast_u8_u32(a: U32s<X4>) -> U8s<X4> {
-        recast!(_mm_shuffle_epi8(recast!(a), _mm_set1_epi64x(0x0c080400)))
-    }
+    fn cast_u8_u32(a: U32s<X4>) -> U8s<X4> { recast!(_mm_shuffle_epi8(recast!(a), _mm_set1_epi64x(0x0c080400))) }
 }
 
 #[cfg(any(all(feature = "convert", feature = "half"), feature = "formats"))]
@@ -1542,26 +971,18 @@ instructions! {
 
 #[cfg(any(feature = "formats", feature = "integer"))]
 instructions! {
-    fn max_u32(a: U32s<X4>, b: U32s<X4>) -> U32s<X4> {
-        recast!(_mm_max_epu32(recast!(a), recast!(b)))
-    }
+    fn max_u32(a: U32s<X4>, b: U32s<X4>) -> U32s<X4> { recast!(_mm_max_epu32(recast!(a), recast!(b))) }
 }
 
 #[cfg(any(feature = "formats", feature = "integer", feature = "special"))]
 instructions! {
-    fn mul_i32(a: I32s<X4>, b: I32s<X4>) -> I32s<X4> {
-        recast!(_mm_mullo_epi32(recast!(a), recast!(b)))
-    }
+    fn mul_i32(a: I32s<X4>, b: I32s<X4>) -> I32s<X4> { recast!(_mm_mullo_epi32(recast!(a), recast!(b))) }
 }
 
 #[cfg(any(feature = "half", feature = "integer"))]
 instructions! {
-    fn or_u16(a: U16s<X4>, b: U16s<X4>) -> U16s<X4> {
-        recast!(_mm_or_si128(recast!(a), recast!(b)))
-    }
-    fn sub_i16(a: I16s<X4>, b: I16s<X4>) -> I16s<X4> {
-        recast!(_mm_sub_epi16(recast!(a), recast!(b)))
-    }
+    fn or_u16(a: U16s<X4>, b: U16s<X4>) -> U16s<X4> { recast!(_mm_or_si128(recast!(a), recast!(b))) }
+    fn sub_i16(a: I16s<X4>, b: I16s<X4>) -> I16s<X4> { recast!(_mm_sub_epi16(recast!(a), recast!(b))) }
 }
 }
 
@@ -1575,209 +996,100 @@ impl Simd for X8 {
 impl Operations<Self> for X8 {
 #[cfg(feature = "integer")]
 instructions! {
-    fn abs_i16(x: I16s<X8>) -> I16s<X8> {
-        recast!(_mm_abs_epi16(recast!(x)))
-    }
-    fn add_sat_i16(a: I16s<X8>, b: I16s<X8>) -> I16s<X8> {
-        recast!(_mm_adds_epi16(recast!(a), recast!(b)))
-    }
-    fn add_sat_u16(a: U16s<X8>, b: U16s<X8>) -> U16s<X8> {
-        recast!(_mm_adds_epu16(recast!(a), recast!(b)))
-    }
-    fn add_u16(a: U16s<X8>, b: U16s<X8>) -> U16s<X8> {
-        recast!(_mm_add_epi16(recast!(a), recast!(b)))
-    }
-    fn max_u16(a: U16s<X8>, b: U16s<X8>) -> U16s<X8> {
-        recast!(_mm_max_epu16(recast!(a), recast!(b)))
-    }
-    fn mul_hi_i16(a: I16s<X8>, b: I16s<X8>) -> I16s<X8> {
-        recast!(_mm_mulhi_epi16(recast!(a), recast!(b)))
-    }
-    fn mul_hi_u16(a: U16s<X8>, b: U16s<X8>) -> U16s<X8> {
-        recast!(_mm_mulhi_epu16(recast!(a), recast!(b)))
-    }
-    fn neg_u16(a: U16s<X8>) -> U16s<X8> {
-        recast!(_mm_sub_epi16(_mm_setzero_si128(), recast!(a)))
-    }
-    fn not_i16(a: I16s<X8>) -> I16s<X8> {
-        recast!(_mm_xor_si128(recast!(a), _mm_set1_epi8(-1)))
-    }
-    fn not_u16(a: U16s<X8>) -> U16s<X8> {
-        recast!(_mm_xor_si128(recast!(a), _mm_set1_epi8(-1)))
-    }
-    fn rhadd_u16(a: U16s<X8>, b: U16s<X8>) -> U16s<X8> {
-        recast!(_mm_avg_epu16(recast!(a), recast!(b)))
-    }
-    fn sub_sat_i16(a: I16s<X8>, b: I16s<X8>) -> I16s<X8> {
-        recast!(_mm_subs_epi16(recast!(a), recast!(b)))
-    }
-    fn sub_sat_u16(a: U16s<X8>, b: U16s<X8>) -> U16s<X8> {
-        recast!(_mm_subs_epu16(recast!(a), recast!(b)))
-    }
-    fn xor_i16(a: I16s<X8>, b: I16s<X8>) -> I16s<X8> {
-        recast!(_mm_xor_si128(recast!(a), recast!(b)))
-    }
+    fn abs_i16(x: I16s<X8>) -> I16s<X8> { recast!(_mm_abs_epi16(recast!(x))) }
+    fn add_sat_i16(a: I16s<X8>, b: I16s<X8>) -> I16s<X8> { recast!(_mm_adds_epi16(recast!(a), recast!(b))) }
+    fn add_sat_u16(a: U16s<X8>, b: U16s<X8>) -> U16s<X8> { recast!(_mm_adds_epu16(recast!(a), recast!(b))) }
+    fn add_u16(a: U16s<X8>, b: U16s<X8>) -> U16s<X8> { recast!(_mm_add_epi16(recast!(a), recast!(b))) }
+    fn max_u16(a: U16s<X8>, b: U16s<X8>) -> U16s<X8> { recast!(_mm_max_epu16(recast!(a), recast!(b))) }
+    fn mul_hi_i16(a: I16s<X8>, b: I16s<X8>) -> I16s<X8> { recast!(_mm_mulhi_epi16(recast!(a), recast!(b))) }
+    fn mul_hi_u16(a: U16s<X8>, b: U16s<X8>) -> U16s<X8> { recast!(_mm_mulhi_epu16(recast!(a), recast!(b))) }
+    fn neg_u16(a: U16s<X8>) -> U16s<X8> { recast!(_mm_sub_epi16(_mm_setzero_si128(), recast!(a))) }
+    fn not_i16(a: I16s<X8>) -> I16s<X8> { recast!(_mm_xor_si128(recast!(a), _mm_set1_epi8(-1))) }
+    fn not_u16(a: U16s<X8>) -> U16s<X8> { recast!(_mm_xor_si128(recast!(a), _mm_set1_epi8(-1))) }
+    fn rhadd_u16(a: U16s<X8>, b: U16s<X8>) -> U16s<X8> { recast!(_mm_avg_epu16(recast!(a), recast!(b))) }
+    fn sub_sat_i16(a: I16s<X8>, b: I16s<X8>) -> I16s<X8> { recast!(_mm_subs_epi16(recast!(a), recast!(b))) }
+    fn sub_sat_u16(a: U16s<X8>, b: U16s<X8>) -> U16s<X8> { recast!(_mm_subs_epu16(recast!(a), recast!(b))) }
+    fn xor_i16(a: I16s<X8>, b: I16s<X8>) -> I16s<X8> { recast!(_mm_xor_si128(recast!(a), recast!(b))) }
 }
 
 #[cfg(any(feature = "formats", feature = "half", feature = "integer"))]
 instructions! {
-    fn add_i16(a: I16s<X8>, b: I16s<X8>) -> I16s<X8> {
-        recast!(_mm_add_epi16(recast!(a), recast!(b)))
-    }
-    fn and_i16(a: I16s<X8>, b: I16s<X8>) -> I16s<X8> {
-        recast!(_mm_and_si128(recast!(a), recast!(b)))
-    }
+    fn add_i16(a: I16s<X8>, b: I16s<X8>) -> I16s<X8> { recast!(_mm_add_epi16(recast!(a), recast!(b))) }
+    fn and_i16(a: I16s<X8>, b: I16s<X8>) -> I16s<X8> { recast!(_mm_and_si128(recast!(a), recast!(b))) }
     fn not_u32(a: U32s<X8>) -> U32s<X8> {
-        rejoin!(
-            16,
-            _mm_xor_si128(recast!(a), _mm_set1_epi8(-1)),
-            _mm_xor_si128(recast!(a, 16), _mm_set1_epi8(-1)),
-        )
+        rejoin!(16, _mm_xor_si128(recast!(a), _mm_set1_epi8(-1)), _mm_xor_si128(recast!(a, 16), _mm_set1_epi8(-1)))
     }
-    fn or_i16(a: I16s<X8>, b: I16s<X8>) -> I16s<X8> {
-        recast!(_mm_or_si128(recast!(a), recast!(b)))
-    }
+    fn or_i16(a: I16s<X8>, b: I16s<X8>) -> I16s<X8> { recast!(_mm_or_si128(recast!(a), recast!(b))) }
 }
 
 instructions! {
     fn add_i32(a: I32s<X8>, b: I32s<X8>) -> I32s<X8> {
-        rejoin!(
-            16,
-            _mm_add_epi32(recast!(a), recast!(b)),
-            _mm_add_epi32(recast!(a, 16), recast!(b, 16)),
-        )
+        rejoin!(16, _mm_add_epi32(recast!(a), recast!(b)), _mm_add_epi32(recast!(a, 16), recast!(b, 16)))
     }
     fn add_u32(a: U32s<X8>, b: U32s<X8>) -> U32s<X8> {
-        rejoin!(
-            16,
-            _mm_add_epi32(recast!(a), recast!(b)),
-            _mm_add_epi32(recast!(a, 16), recast!(b, 16)),
-        )
+        rejoin!(16, _mm_add_epi32(recast!(a), recast!(b)), _mm_add_epi32(recast!(a, 16), recast!(b, 16)))
     }
     fn and_u32(a: U32s<X8>, b: U32s<X8>) -> U32s<X8> {
-        rejoin!(
-            16,
-            _mm_and_si128(recast!(a), recast!(b)),
-            _mm_and_si128(recast!(a, 16), recast!(b, 16)),
-        )
+        rejoin!(16, _mm_and_si128(recast!(a), recast!(b)), _mm_and_si128(recast!(a, 16), recast!(b, 16)))
     }
-    fn any_bool(a: Mask<X8>) -> bool {
-        _mm_movemask_epi8(recast!(a)) != 0
-    }
+    fn any_bool(a: Mask<X8>) -> bool { _mm_movemask_epi8(recast!(a)) != 0 }
     fn cast_f32_i32(a: I32s<X8>) -> F32s<X8> {
         rejoin!(16, _mm_cvtepi32_ps(recast!(a)), _mm_cvtepi32_ps(recast!(a, 16)))
     }
     fn max_i32(a: I32s<X8>, b: I32s<X8>) -> I32s<X8> {
-        rejoin!(
-            16,
-            _mm_max_epi32(recast!(a), recast!(b)),
-            _mm_max_epi32(recast!(a, 16), recast!(b, 16)),
-        )
+        rejoin!(16, _mm_max_epi32(recast!(a), recast!(b)), _mm_max_epi32(recast!(a, 16), recast!(b, 16)))
     }
     fn min_i32(a: I32s<X8>, b: I32s<X8>) -> I32s<X8> {
-        rejoin!(
-            16,
-            _mm_min_epi32(recast!(a), recast!(b)),
-            _mm_min_epi32(recast!(a, 16), recast!(b, 16)),
-        )
+        rejoin!(16, _mm_min_epi32(recast!(a), recast!(b)), _mm_min_epi32(recast!(a, 16), recast!(b, 16)))
     }
     fn mul_u32(a: U32s<X8>, b: U32s<X8>) -> U32s<X8> {
-        rejoin!(
-            16,
-            _mm_mullo_epi32(recast!(a), recast!(b)),
-            _mm_mullo_epi32(recast!(a, 16), recast!(b, 16)),
-        )
+        rejoin!(16, _mm_mullo_epi32(recast!(a), recast!(b)), _mm_mullo_epi32(recast!(a, 16), recast!(b, 16)))
     }
     fn shr_u32(a: U32s<X8>, b: U32s<X8>) -> U32s<X8> {
         rejoin!(
             16,
-            _mm_shuffle_ps::<
-                0x88,
-            >(
-                _mm_shuffle_ps::<
-                    0x50,
-                >(
-                    _mm_castsi128_ps(
-                        _mm_srl_epi32(
-                            recast!(a),
-                            _mm_srli_epi64::<32>(_mm_slli_epi64::<32>(recast!(b))),
-                        ),
-                    ),
-                    _mm_castsi128_ps(
-                        _mm_srl_epi32(recast!(a), _mm_srli_epi64::<32>(recast!(b))),
-                    ),
+            _mm_shuffle_ps::<0x88>(
+                _mm_shuffle_ps::<0x50>(
+                    _mm_castsi128_ps(_mm_srl_epi32(recast!(a), _mm_srli_epi64::<32>(_mm_slli_epi64::<32>(recast!(b))))),
+                    _mm_castsi128_ps(_mm_srl_epi32(recast!(a), _mm_srli_epi64::<32>(recast!(b)))),
                 ),
-                _mm_shuffle_ps::<
-                    0xfa,
-                >(
-                    _mm_castsi128_ps(
-                        _mm_srl_epi32(
-                            recast!(a),
-                            _mm_unpackhi_epi32(recast!(b), _mm_setzero_si128()),
-                        ),
-                    ),
-                    _mm_castsi128_ps(
-                        _mm_srl_epi32(recast!(a), _mm_srli_si128::<12>(recast!(b))),
-                    ),
+                _mm_shuffle_ps::<0xfa>(
+                    _mm_castsi128_ps(_mm_srl_epi32(recast!(a), _mm_unpackhi_epi32(recast!(b), _mm_setzero_si128()))),
+                    _mm_castsi128_ps(_mm_srl_epi32(recast!(a), _mm_srli_si128::<12>(recast!(b)))),
                 ),
             ),
-            _mm_shuffle_ps::<
-                0x88,
-            >(
-                _mm_shuffle_ps::<
-                    0x50,
-                >(
+            _mm_shuffle_ps::<0x88>(
+                _mm_shuffle_ps::<0x50>(
                     _mm_castsi128_ps(
-                        _mm_srl_epi32(
-                            recast!(a, 16),
-                            _mm_srli_epi64::<32>(_mm_slli_epi64::<32>(recast!(b, 16))),
-                        ),
+                        _mm_srl_epi32(recast!(a, 16), _mm_srli_epi64::<32>(_mm_slli_epi64::<32>(recast!(b, 16)))),
                     ),
-                    _mm_castsi128_ps(
-                        _mm_srl_epi32(recast!(a, 16), _mm_srli_epi64::<32>(recast!(b, 16))),
-                    ),
+                    _mm_castsi128_ps(_mm_srl_epi32(recast!(a, 16), _mm_srli_epi64::<32>(recast!(b, 16)))),
                 ),
-                _mm_shuffle_ps::<
-                    0xfa,
-                >(
+                _mm_shuffle_ps::<0xfa>(
                     _mm_castsi128_ps(
-                        _mm_srl_epi32(
-                            recast!(a, 16),
-                            _mm_unpackhi_epi32(recast!(b, 16), _mm_setzero_si128()),
-                        ),
+                        _mm_srl_epi32(recast!(a, 16), _mm_unpackhi_epi32(recast!(b, 16), _mm_setzero_si128())),
                     ),
-                    _mm_castsi128_ps(
-                        _mm_srl_epi32(recast!(a, 16), _mm_srli_si128::<12>(recast!(b, 16))),
-                    ),
+                    _mm_castsi128_ps(_mm_srl_epi32(recast!(a, 16), _mm_srli_si128::<12>(recast!(b, 16)))),
                 ),
             ),
         )
     }
     fn sub_i32(a: I32s<X8>, b: I32s<X8>) -> I32s<X8> {
-        rejoin!(
-            16,
-            _mm_sub_epi32(recast!(a), recast!(b)),
-            _mm_sub_epi32(recast!(a, 16), recast!(b, 16)),
-        )
+        rejoin!(16, _mm_sub_epi32(recast!(a), recast!(b)), _mm_sub_epi32(recast!(a, 16), recast!(b, 16)))
     }
 }
 
 #[cfg(any(feature = "half", feature = "integer", feature = "relational"))]
 instructions! {
-    fn and_u16(a: U16s<X8>, b: U16s<X8>) -> U16s<X8> {
-        recast!(_mm_and_si128(recast!(a), recast!(b)))
-    }
-    fn xor_u16(a: U16s<X8>, b: U16s<X8>) -> U16s<X8> {
-        recast!(_mm_xor_si128(recast!(a), recast!(b)))
-    }
+    fn and_u16(a: U16s<X8>, b: U16s<X8>) -> U16s<X8> { recast!(_mm_and_si128(recast!(a), recast!(b))) }
+    fn xor_u16(a: U16s<X8>, b: U16s<X8>) -> U16s<X8> { recast!(_mm_xor_si128(recast!(a), recast!(b))) }
 }
 
 #[cfg(any(feature = "convert", feature = "formats", feature = "half", feature = "integer"))]
 instructions! {
     fn cast_i16_i32(a: I32s<X8>) -> I16s<X8> {
         rejoin!(
-            8,
-            _mm_shuffle_epi8(recast!(a), _mm_set1_epi64x(0x0d0c090805040100)),
+            8, _mm_shuffle_epi8(recast!(a), _mm_set1_epi64x(0x0d0c090805040100)),
             _mm_shuffle_epi8(recast!(a, 16), _mm_set1_epi64x(0x0d0c090805040100)),
         )
     }
@@ -1788,63 +1100,41 @@ instructions! {
         rejoin!(16, _mm_cvtepu16_epi32(recast!(a)), _mm_cvtepu16_epi32(recast!(a, 8)))
     }
     fn min_u32(a: U32s<X8>, b: U32s<X8>) -> U32s<X8> {
-        rejoin!(
-            16,
-            _mm_min_epu32(recast!(a), recast!(b)),
-            _mm_min_epu32(recast!(a, 16), recast!(b, 16)),
-        )
+        rejoin!(16, _mm_min_epu32(recast!(a), recast!(b)), _mm_min_epu32(recast!(a, 16), recast!(b, 16)))
     }
 }
 
 #[cfg(any(feature = "convert", feature = "formats", feature = "integer"))]
 instructions! {
-    fn cast_i16_i8(a: I8s<X8>) -> I16s<X8> {
-        recast!(_mm_cvtepi8_epi16(recast!(a)))
-    }
-    fn cast_i16_u8(a: U8s<X8>) -> I16s<X8> {
-        recast!(_mm_cvtepu8_epi16(recast!(a)))
-    }
+    fn cast_i16_i8(a: I8s<X8>) -> I16s<X8> { recast!(_mm_cvtepi8_epi16(recast!(a))) }
+    fn cast_i16_u8(a: U8s<X8>) -> I16s<X8> { recast!(_mm_cvtepu8_epi16(recast!(a))) }
 }
 
 #[cfg(any(feature = "convert", feature = "integer"))]
 instructions! {
     fn cast_u16_i32(a: I32s<X8>) -> U16s<X8> {
         rejoin!(
-            8,
-            _mm_shuffle_epi8(recast!(a), _mm_set1_epi64x(0x0d0c090805040100)),
+            8, _mm_shuffle_epi8(recast!(a), _mm_set1_epi64x(0x0d0c090805040100)),
             _mm_shuffle_epi8(recast!(a, 16), _mm_set1_epi64x(0x0d0c090805040100)),
         )
     }
-    fn cast_u16_u8(a: U8s<X8>) -> U16s<X8> {
-        recast!(_mm_cvtepu8_epi16(recast!(a)))
-    }
-    fn max_i16(a: I16s<X8>, b: I16s<X8>) -> I16s<X8> {
-        recast!(_mm_max_epi16(recast!(a), recast!(b)))
-    }
-    fn max_i8(a: I8s<X8>, b: I8s<X8>) -> I8s<X8> {
-        recast!(_mm_max_epi8(recast!(a), recast!(b)))
-    }
-    fn min_i16(a: I16s<X8>, b: I16s<X8>) -> I16s<X8> {
-        recast!(_mm_min_epi16(recast!(a), recast!(b)))
-    }
-    fn min_u16(a: U16s<X8>, b: U16s<X8>) -> U16s<X8> {
-        recast!(_mm_min_epu16(recast!(a), recast!(b)))
-    }
+    fn cast_u16_u8(a: U8s<X8>) -> U16s<X8> { recast!(_mm_cvtepu8_epi16(recast!(a))) }
+    fn max_i16(a: I16s<X8>, b: I16s<X8>) -> I16s<X8> { recast!(_mm_max_epi16(recast!(a), recast!(b))) }
+    fn max_i8(a: I8s<X8>, b: I8s<X8>) -> I8s<X8> { recast!(_mm_max_epi8(recast!(a), recast!(b))) }
+    fn min_i16(a: I16s<X8>, b: I16s<X8>) -> I16s<X8> { recast!(_mm_min_epi16(recast!(a), recast!(b))) }
+    fn min_u16(a: U16s<X8>, b: U16s<X8>) -> U16s<X8> { recast!(_mm_min_epu16(recast!(a), recast!(b))) }
 }
 
 #[cfg(feature = "convert")]
 instructions! {
-    fn cast_u16_i8(a: I8s<X8>) -> U16s<X8> {
-        recast!(_mm_cvtepi8_epi16(recast!(a)))
-    }
+    fn cast_u16_i8(a: I8s<X8>) -> U16s<X8> { recast!(_mm_cvtepi8_epi16(recast!(a))) }
 }
 
 #[cfg(any(feature = "convert", feature = "half", feature = "integer"))]
 instructions! {
     fn cast_u16_u32(a: U32s<X8>) -> U16s<X8> {
         rejoin!(
-            8,
-            _mm_shuffle_epi8(recast!(a), _mm_set1_epi64x(0x0d0c090805040100)),
+            8, _mm_shuffle_epi8(recast!(a), _mm_set1_epi64x(0x0d0c090805040100)),
             _mm_shuffle_epi8(recast!(a, 16), _mm_set1_epi64x(0x0d0c090805040100)),
         )
     }
@@ -1852,9 +1142,7 @@ instructions! {
 
 #[cfg(any(feature = "convert", feature = "half", feature = "integer", feature = "relational"))]
 instructions! {
-    fn lt_i16(a: I16s<X8>, b: I16s<X8>) -> Mask<X8> {
-        recast!(_mm_cmpgt_epi16(recast!(b), recast!(a)))
-    }
+    fn lt_i16(a: I16s<X8>, b: I16s<X8>) -> Mask<X8> { recast!(_mm_cmpgt_epi16(recast!(b), recast!(a))) }
     fn select_u16(m: Mask<X8>, a: U16s<X8>, b: U16s<X8>) -> U16s<X8> {
         recast!(_mm_blendv_epi8(recast!(b), recast!(a), recast!(m)))
     }
@@ -1863,25 +1151,15 @@ instructions! {
 #[cfg(any(feature = "formats", feature = "integer", feature = "special"))]
 instructions! {
     fn mul_i32(a: I32s<X8>, b: I32s<X8>) -> I32s<X8> {
-        rejoin!(
-            16,
-            _mm_mullo_epi32(recast!(a), recast!(b)),
-            _mm_mullo_epi32(recast!(a, 16), recast!(b, 16)),
-        )
+        rejoin!(16, _mm_mullo_epi32(recast!(a), recast!(b)), _mm_mullo_epi32(recast!(a, 16), recast!(b, 16)))
     }
 }
 
 #[cfg(any(feature = "half", feature = "integer"))]
 instructions! {
-    fn or_u16(a: U16s<X8>, b: U16s<X8>) -> U16s<X8> {
-        recast!(_mm_or_si128(recast!(a), recast!(b)))
-    }
-    fn sub_i16(a: I16s<X8>, b: I16s<X8>) -> I16s<X8> {
-        recast!(_mm_sub_epi16(recast!(a), recast!(b)))
-    }
-    fn sub_u16(a: U16s<X8>, b: U16s<X8>) -> U16s<X8> {
-        recast!(_mm_sub_epi16(recast!(a), recast!(b)))
-    }
+    fn or_u16(a: U16s<X8>, b: U16s<X8>) -> U16s<X8> { recast!(_mm_or_si128(recast!(a), recast!(b))) }
+    fn sub_i16(a: I16s<X8>, b: I16s<X8>) -> I16s<X8> { recast!(_mm_sub_epi16(recast!(a), recast!(b))) }
+    fn sub_u16(a: U16s<X8>, b: U16s<X8>) -> U16s<X8> { recast!(_mm_sub_epi16(recast!(a), recast!(b))) }
 }
 
 #[cfg(any(feature = "convert", feature = "formats", feature = "half", feature = "integer", feature = "relational"))]
@@ -1903,46 +1181,30 @@ impl Operations<Self> for X16 {
 inlined_instructions! {
     fn eq_i32(a: I32s<X16>, b: I32s<X16>) -> Mask<X16> {
         let given: LaneMask<i32, 16> = rejoin!(
-            16,
-            _mm_cmpeq_epi32(recast!(a), recast!(b)),
-            _mm_cmpeq_epi32(recast!(a, 16), recast!(b, 16)),
-            _mm_cmpeq_epi32(recast!(a, 32), recast!(b, 32)),
-            _mm_cmpeq_epi32(recast!(a, 48), recast!(b, 48)),
+            16, _mm_cmpeq_epi32(recast!(a), recast!(b)), _mm_cmpeq_epi32(recast!(a, 16), recast!(b, 16)),
+            _mm_cmpeq_epi32(recast!(a, 32), recast!(b, 32)), _mm_cmpeq_epi32(recast!(a, 48), recast!(b, 48)),
         );
         Mask(given.resize())
     }
     fn eq_u32(a: U32s<X16>, b: U32s<X16>) -> Mask<X16> {
         let given: LaneMask<i32, 16> = rejoin!(
-            16,
-            _mm_cmpeq_epi32(recast!(a), recast!(b)),
-            _mm_cmpeq_epi32(recast!(a, 16), recast!(b, 16)),
-            _mm_cmpeq_epi32(recast!(a, 32), recast!(b, 32)),
-            _mm_cmpeq_epi32(recast!(a, 48), recast!(b, 48)),
+            16, _mm_cmpeq_epi32(recast!(a), recast!(b)), _mm_cmpeq_epi32(recast!(a, 16), recast!(b, 16)),
+            _mm_cmpeq_epi32(recast!(a, 32), recast!(b, 32)), _mm_cmpeq_epi32(recast!(a, 48), recast!(b, 48)),
         );
         Mask(given.resize())
     }
     fn gt_i32(a: I32s<X16>, b: I32s<X16>) -> Mask<X16> {
         let given: LaneMask<i32, 16> = rejoin!(
-            16,
-            _mm_cmpgt_epi32(recast!(a), recast!(b)),
-            _mm_cmpgt_epi32(recast!(a, 16), recast!(b, 16)),
-            _mm_cmpgt_epi32(recast!(a, 32), recast!(b, 32)),
-            _mm_cmpgt_epi32(recast!(a, 48), recast!(b, 48)),
+            16, _mm_cmpgt_epi32(recast!(a), recast!(b)), _mm_cmpgt_epi32(recast!(a, 16), recast!(b, 16)),
+            _mm_cmpgt_epi32(recast!(a, 32), recast!(b, 32)), _mm_cmpgt_epi32(recast!(a, 48), recast!(b, 48)),
         );
         Mask(given.resize())
     }
     fn ne_i32(a: I32s<X16>, b: I32s<X16>) -> Mask<X16> {
         let given: LaneMask<i32, 16> = rejoin!(
-            16,
-            _mm_xor_si128(_mm_cmpeq_epi32(recast!(a), recast!(b)), _mm_set1_epi8(-1)),
-            _mm_xor_si128(
-                _mm_cmpeq_epi32(recast!(a, 16), recast!(b, 16)),
-                _mm_set1_epi8(-1),
-            ),
-            _mm_xor_si128(
-                _mm_cmpeq_epi32(recast!(a, 32), recast!(b, 32)),
-                _mm_set1_epi8(-1),
-            ),
+            16, _mm_xor_si128(_mm_cmpeq_epi32(recast!(a), recast!(b)), _mm_set1_epi8(-1)),
+            _mm_xor_si128(_mm_cmpeq_epi32(recast!(a, 16), recast!(b, 16)), _mm_set1_epi8(-1)),
+            _mm_xor_si128(_mm_cmpeq_epi32(recast!(a, 32), recast!(b, 32)), _mm_set1_epi8(-1)),
             _mm_xor_si128(_mm_cmpeq_epi32(recast!(a, 48), recast!(b, 48)), _mm_set1_epi8(-1)),
         );
         Mask(given.resize())
@@ -1950,8 +1212,7 @@ inlined_instructions! {
     fn select_f32(m: Mask<X16>, a: F32s<X16>, b: F32s<X16>) -> F32s<X16> {
         let m: LaneMask<i32, 16> = m.0.resize();
         rejoin!(
-            16,
-            _mm_blendv_ps(recast!(b), recast!(a), recast!(m)),
+            16, _mm_blendv_ps(recast!(b), recast!(a), recast!(m)),
             _mm_blendv_ps(recast!(b, 16), recast!(a, 16), recast!(m, 16)),
             _mm_blendv_ps(recast!(b, 32), recast!(a, 32), recast!(m, 32)),
             _mm_blendv_ps(recast!(b, 48), recast!(a, 48), recast!(m, 48)),
@@ -1960,8 +1221,7 @@ inlined_instructions! {
     fn select_i32(m: Mask<X16>, a: I32s<X16>, b: I32s<X16>) -> I32s<X16> {
         let m: LaneMask<i32, 16> = m.0.resize();
         rejoin!(
-            16,
-            _mm_blendv_epi8(recast!(b), recast!(a), recast!(m)),
+            16, _mm_blendv_epi8(recast!(b), recast!(a), recast!(m)),
             _mm_blendv_epi8(recast!(b, 16), recast!(a, 16), recast!(m, 16)),
             _mm_blendv_epi8(recast!(b, 32), recast!(a, 32), recast!(m, 32)),
             _mm_blendv_epi8(recast!(b, 48), recast!(a, 48), recast!(m, 48)),
@@ -1970,8 +1230,7 @@ inlined_instructions! {
     fn select_u32(m: Mask<X16>, a: U32s<X16>, b: U32s<X16>) -> U32s<X16> {
         let m: LaneMask<i32, 16> = m.0.resize();
         rejoin!(
-            16,
-            _mm_blendv_epi8(recast!(b), recast!(a), recast!(m)),
+            16, _mm_blendv_epi8(recast!(b), recast!(a), recast!(m)),
             _mm_blendv_epi8(recast!(b, 16), recast!(a, 16), recast!(m, 16)),
             _mm_blendv_epi8(recast!(b, 32), recast!(a, 32), recast!(m, 32)),
             _mm_blendv_epi8(recast!(b, 48), recast!(a, 48), recast!(m, 48)),
@@ -1981,48 +1240,21 @@ inlined_instructions! {
 
 #[cfg(feature = "integer")]
 instructions! {
-    fn abs_i8(x: I8s<X16>) -> I8s<X16> {
-        recast!(_mm_abs_epi8(recast!(x)))
-    }
-    fn add_i8(a: I8s<X16>, b: I8s<X16>) -> I8s<X16> {
-        recast!(_mm_add_epi8(recast!(a), recast!(b)))
-    }
-    fn add_sat_i8(a: I8s<X16>, b: I8s<X16>) -> I8s<X16> {
-        recast!(_mm_adds_epi8(recast!(a), recast!(b)))
-    }
-    fn add_sat_u8(a: U8s<X16>, b: U8s<X16>) -> U8s<X16> {
-        recast!(_mm_adds_epu8(recast!(a), recast!(b)))
-    }
+    fn abs_i8(x: I8s<X16>) -> I8s<X16> { recast!(_mm_abs_epi8(recast!(x))) }
+    fn add_i8(a: I8s<X16>, b: I8s<X16>) -> I8s<X16> { recast!(_mm_add_epi8(recast!(a), recast!(b))) }
+    fn add_sat_i8(a: I8s<X16>, b: I8s<X16>) -> I8s<X16> { recast!(_mm_adds_epi8(recast!(a), recast!(b))) }
+    fn add_sat_u8(a: U8s<X16>, b: U8s<X16>) -> U8s<X16> { recast!(_mm_adds_epu8(recast!(a), recast!(b))) }
     fn add_u16(a: U16s<X16>, b: U16s<X16>) -> U16s<X16> {
-        rejoin!(
-            16,
-            _mm_add_epi16(recast!(a), recast!(b)),
-            _mm_add_epi16(recast!(a, 16), recast!(b, 16)),
-        )
+        rejoin!(16, _mm_add_epi16(recast!(a), recast!(b)), _mm_add_epi16(recast!(a, 16), recast!(b, 16)))
     }
-    fn add_u8(a: U8s<X16>, b: U8s<X16>) -> U8s<X16> {
-        recast!(_mm_add_epi8(recast!(a), recast!(b)))
-    }
-    fn and_i8(a: I8s<X16>, b: I8s<X16>) -> I8s<X16> {
-        recast!(_mm_and_si128(recast!(a), recast!(b)))
-    }
-    fn max_u8(a: U8s<X16>, b: U8s<X16>) -> U8s<X16> {
-        recast!(_mm_max_epu8(recast!(a), recast!(b)))
-    }
-    fn min_i8(a: I8s<X16>, b: I8s<X16>) -> I8s<X16> {
-        recast!(_mm_min_epi8(recast!(a), recast!(b)))
-    }
+    fn add_u8(a: U8s<X16>, b: U8s<X16>) -> U8s<X16> { recast!(_mm_add_epi8(recast!(a), recast!(b))) }
+    fn and_i8(a: I8s<X16>, b: I8s<X16>) -> I8s<X16> { recast!(_mm_and_si128(recast!(a), recast!(b))) }
+    fn max_u8(a: U8s<X16>, b: U8s<X16>) -> U8s<X16> { recast!(_mm_max_epu8(recast!(a), recast!(b))) }
+    fn min_i8(a: I8s<X16>, b: I8s<X16>) -> I8s<X16> { recast!(_mm_min_epi8(recast!(a), recast!(b))) }
     fn mul_hi_i8(a: I8s<X16>, b: I8s<X16>) -> I8s<X16> {
         recast!(
             _mm_or_si128(
-                _mm_srli_epi16::<
-                    8,
-                >(
-                    _mm_mulhi_epi16(
-                        _mm_slli_epi16::<8>(recast!(a)),
-                        _mm_slli_epi16::<8>(recast!(b)),
-                    ),
-                ),
+                _mm_srli_epi16::<8>(_mm_mulhi_epi16(_mm_slli_epi16::<8>(recast!(a)), _mm_slli_epi16::<8>(recast!(b)))),
                 _mm_and_si128(
                     _mm_mulhi_epi16(
                         _mm_and_si128(recast!(a), _mm_set1_epi16(!0xff)),
@@ -2036,14 +1268,7 @@ instructions! {
     fn mul_hi_u8(a: U8s<X16>, b: U8s<X16>) -> U8s<X16> {
         recast!(
             _mm_or_si128(
-                _mm_srli_epi16::<
-                    8,
-                >(
-                    _mm_mulhi_epu16(
-                        _mm_slli_epi16::<8>(recast!(a)),
-                        _mm_slli_epi16::<8>(recast!(b)),
-                    ),
-                ),
+                _mm_srli_epi16::<8>(_mm_mulhi_epu16(_mm_slli_epi16::<8>(recast!(a)), _mm_slli_epi16::<8>(recast!(b)))),
                 _mm_and_si128(
                     _mm_mulhi_epu16(
                         _mm_and_si128(recast!(a), _mm_set1_epi16(!0xff)),
@@ -2055,265 +1280,137 @@ instructions! {
         )
     }
     fn mul_u16(a: U16s<X16>, b: U16s<X16>) -> U16s<X16> {
-        rejoin!(
-            16,
-            _mm_mullo_epi16(recast!(a), recast!(b)),
-            _mm_mullo_epi16(recast!(a, 16), recast!(b, 16)),
-        )
+        rejoin!(16, _mm_mullo_epi16(recast!(a), recast!(b)), _mm_mullo_epi16(recast!(a, 16), recast!(b, 16)))
     }
-    fn neg_u8(a: U8s<X16>) -> U8s<X16> {
-        recast!(_mm_sub_epi8(_mm_setzero_si128(), recast!(a)))
-    }
-    fn not_i8(a: I8s<X16>) -> I8s<X16> {
-        recast!(_mm_xor_si128(recast!(a), _mm_set1_epi8(-1)))
-    }
-    fn not_u8(a: U8s<X16>) -> U8s<X16> {
-        recast!(_mm_xor_si128(recast!(a), _mm_set1_epi8(-1)))
-    }
-    fn or_i8(a: I8s<X16>, b: I8s<X16>) -> I8s<X16> {
-        recast!(_mm_or_si128(recast!(a), recast!(b)))
-    }
-    fn or_u8(a: U8s<X16>, b: U8s<X16>) -> U8s<X16> {
-        recast!(_mm_or_si128(recast!(a), recast!(b)))
-    }
-    fn rhadd_u8(a: U8s<X16>, b: U8s<X16>) -> U8s<X16> {
-        recast!(_mm_avg_epu8(recast!(a), recast!(b)))
-    }
-    fn sub_i8(a: I8s<X16>, b: I8s<X16>) -> I8s<X16> {
-        recast!(_mm_sub_epi8(recast!(a), recast!(b)))
-    }
-    fn sub_sat_i8(a: I8s<X16>, b: I8s<X16>) -> I8s<X16> {
-        recast!(_mm_subs_epi8(recast!(a), recast!(b)))
-    }
-    fn sub_sat_u8(a: U8s<X16>, b: U8s<X16>) -> U8s<X16> {
-        recast!(_mm_subs_epu8(recast!(a), recast!(b)))
-    }
-    fn sub_u8(a: U8s<X16>, b: U8s<X16>) -> U8s<X16> {
-        recast!(_mm_sub_epi8(recast!(a), recast!(b)))
-    }
-    fn xor_i8(a: I8s<X16>, b: I8s<X16>) -> I8s<X16> {
-        recast!(_mm_xor_si128(recast!(a), recast!(b)))
-    }
+    fn neg_u8(a: U8s<X16>) -> U8s<X16> { recast!(_mm_sub_epi8(_mm_setzero_si128(), recast!(a))) }
+    fn not_i8(a: I8s<X16>) -> I8s<X16> { recast!(_mm_xor_si128(recast!(a), _mm_set1_epi8(-1))) }
+    fn not_u8(a: U8s<X16>) -> U8s<X16> { recast!(_mm_xor_si128(recast!(a), _mm_set1_epi8(-1))) }
+    fn or_i8(a: I8s<X16>, b: I8s<X16>) -> I8s<X16> { recast!(_mm_or_si128(recast!(a), recast!(b))) }
+    fn or_u8(a: U8s<X16>, b: U8s<X16>) -> U8s<X16> { recast!(_mm_or_si128(recast!(a), recast!(b))) }
+    fn rhadd_u8(a: U8s<X16>, b: U8s<X16>) -> U8s<X16> { recast!(_mm_avg_epu8(recast!(a), recast!(b))) }
+    fn sub_i8(a: I8s<X16>, b: I8s<X16>) -> I8s<X16> { recast!(_mm_sub_epi8(recast!(a), recast!(b))) }
+    fn sub_sat_i8(a: I8s<X16>, b: I8s<X16>) -> I8s<X16> { recast!(_mm_subs_epi8(recast!(a), recast!(b))) }
+    fn sub_sat_u8(a: U8s<X16>, b: U8s<X16>) -> U8s<X16> { recast!(_mm_subs_epu8(recast!(a), recast!(b))) }
+    fn sub_u8(a: U8s<X16>, b: U8s<X16>) -> U8s<X16> { recast!(_mm_sub_epi8(recast!(a), recast!(b))) }
+    fn xor_i8(a: I8s<X16>, b: I8s<X16>) -> I8s<X16> { recast!(_mm_xor_si128(recast!(a), recast!(b))) }
 }
 
 instructions! {
     fn add_f32(a: F32s<X16>, b: F32s<X16>) -> F32s<X16> {
         rejoin!(
-            16,
-            _mm_add_ps(recast!(a), recast!(b)),
-            _mm_add_ps(recast!(a, 16), recast!(b, 16)),
-            _mm_add_ps(recast!(a, 32), recast!(b, 32)),
-            _mm_add_ps(recast!(a, 48), recast!(b, 48)),
+            16, _mm_add_ps(recast!(a), recast!(b)), _mm_add_ps(recast!(a, 16), recast!(b, 16)),
+            _mm_add_ps(recast!(a, 32), recast!(b, 32)), _mm_add_ps(recast!(a, 48), recast!(b, 48)),
         )
     }
     fn add_i32(a: I32s<X16>, b: I32s<X16>) -> I32s<X16> {
         rejoin!(
-            16,
-            _mm_add_epi32(recast!(a), recast!(b)),
-            _mm_add_epi32(recast!(a, 16), recast!(b, 16)),
-            _mm_add_epi32(recast!(a, 32), recast!(b, 32)),
-            _mm_add_epi32(recast!(a, 48), recast!(b, 48)),
+            16, _mm_add_epi32(recast!(a), recast!(b)), _mm_add_epi32(recast!(a, 16), recast!(b, 16)),
+            _mm_add_epi32(recast!(a, 32), recast!(b, 32)), _mm_add_epi32(recast!(a, 48), recast!(b, 48)),
         )
     }
-    fn and_bool(a: Mask<X16>, b: Mask<X16>) -> Mask<X16> {
-        recast!(_mm_and_si128(recast!(a), recast!(b)))
-    }
+    fn and_bool(a: Mask<X16>, b: Mask<X16>) -> Mask<X16> { recast!(_mm_and_si128(recast!(a), recast!(b))) }
     fn and_i32(a: I32s<X16>, b: I32s<X16>) -> I32s<X16> {
         rejoin!(
-            16,
-            _mm_and_si128(recast!(a), recast!(b)),
-            _mm_and_si128(recast!(a, 16), recast!(b, 16)),
-            _mm_and_si128(recast!(a, 32), recast!(b, 32)),
-            _mm_and_si128(recast!(a, 48), recast!(b, 48)),
+            16, _mm_and_si128(recast!(a), recast!(b)), _mm_and_si128(recast!(a, 16), recast!(b, 16)),
+            _mm_and_si128(recast!(a, 32), recast!(b, 32)), _mm_and_si128(recast!(a, 48), recast!(b, 48)),
         )
     }
     fn and_u32(a: U32s<X16>, b: U32s<X16>) -> U32s<X16> {
         rejoin!(
-            16,
-            _mm_and_si128(recast!(a), recast!(b)),
-            _mm_and_si128(recast!(a, 16), recast!(b, 16)),
-            _mm_and_si128(recast!(a, 32), recast!(b, 32)),
-            _mm_and_si128(recast!(a, 48), recast!(b, 48)),
+            16, _mm_and_si128(recast!(a), recast!(b)), _mm_and_si128(recast!(a, 16), recast!(b, 16)),
+            _mm_and_si128(recast!(a, 32), recast!(b, 32)), _mm_and_si128(recast!(a, 48), recast!(b, 48)),
         )
     }
-    fn any_bool(a: Mask<X16>) -> bool {
-        _mm_movemask_epi8(recast!(a)) != 0
-    }
+    fn any_bool(a: Mask<X16>) -> bool { _mm_movemask_epi8(recast!(a)) != 0 }
     fn cast_f32_i32(a: I32s<X16>) -> F32s<X16> {
         rejoin!(
-            16,
-            _mm_cvtepi32_ps(recast!(a)),
-            _mm_cvtepi32_ps(recast!(a, 16)),
-            _mm_cvtepi32_ps(recast!(a, 32)),
+            16, _mm_cvtepi32_ps(recast!(a)), _mm_cvtepi32_ps(recast!(a, 16)), _mm_cvtepi32_ps(recast!(a, 32)),
             _mm_cvtepi32_ps(recast!(a, 48)),
         )
     }
     fn max_i32(a: I32s<X16>, b: I32s<X16>) -> I32s<X16> {
         rejoin!(
-            16,
-            _mm_max_epi32(recast!(a), recast!(b)),
-            _mm_max_epi32(recast!(a, 16), recast!(b, 16)),
-            _mm_max_epi32(recast!(a, 32), recast!(b, 32)),
-            _mm_max_epi32(recast!(a, 48), recast!(b, 48)),
+            16, _mm_max_epi32(recast!(a), recast!(b)), _mm_max_epi32(recast!(a, 16), recast!(b, 16)),
+            _mm_max_epi32(recast!(a, 32), recast!(b, 32)), _mm_max_epi32(recast!(a, 48), recast!(b, 48)),
         )
     }
     fn min_i32(a: I32s<X16>, b: I32s<X16>) -> I32s<X16> {
         rejoin!(
-            16,
-            _mm_min_epi32(recast!(a), recast!(b)),
-            _mm_min_epi32(recast!(a, 16), recast!(b, 16)),
-            _mm_min_epi32(recast!(a, 32), recast!(b, 32)),
-            _mm_min_epi32(recast!(a, 48), recast!(b, 48)),
+            16, _mm_min_epi32(recast!(a), recast!(b)), _mm_min_epi32(recast!(a, 16), recast!(b, 16)),
+            _mm_min_epi32(recast!(a, 32), recast!(b, 32)), _mm_min_epi32(recast!(a, 48), recast!(b, 48)),
         )
     }
     fn mul_f32(a: F32s<X16>, b: F32s<X16>) -> F32s<X16> {
         rejoin!(
-            16,
-            _mm_mul_ps(recast!(a), recast!(b)),
-            _mm_mul_ps(recast!(a, 16), recast!(b, 16)),
-            _mm_mul_ps(recast!(a, 32), recast!(b, 32)),
-            _mm_mul_ps(recast!(a, 48), recast!(b, 48)),
+            16, _mm_mul_ps(recast!(a), recast!(b)), _mm_mul_ps(recast!(a, 16), recast!(b, 16)),
+            _mm_mul_ps(recast!(a, 32), recast!(b, 32)), _mm_mul_ps(recast!(a, 48), recast!(b, 48)),
         )
     }
     fn or_i32(a: I32s<X16>, b: I32s<X16>) -> I32s<X16> {
         rejoin!(
-            16,
-            _mm_or_si128(recast!(a), recast!(b)),
-            _mm_or_si128(recast!(a, 16), recast!(b, 16)),
-            _mm_or_si128(recast!(a, 32), recast!(b, 32)),
-            _mm_or_si128(recast!(a, 48), recast!(b, 48)),
+            16, _mm_or_si128(recast!(a), recast!(b)), _mm_or_si128(recast!(a, 16), recast!(b, 16)),
+            _mm_or_si128(recast!(a, 32), recast!(b, 32)), _mm_or_si128(recast!(a, 48), recast!(b, 48)),
         )
     }
     fn or_u32(a: U32s<X16>, b: U32s<X16>) -> U32s<X16> {
         rejoin!(
-            16,
-            _mm_or_si128(recast!(a), recast!(b)),
-            _mm_or_si128(recast!(a, 16), recast!(b, 16)),
-            _mm_or_si128(recast!(a, 32), recast!(b, 32)),
-            _mm_or_si128(recast!(a, 48), recast!(b, 48)),
+            16, _mm_or_si128(recast!(a), recast!(b)), _mm_or_si128(recast!(a, 16), recast!(b, 16)),
+            _mm_or_si128(recast!(a, 32), recast!(b, 32)), _mm_or_si128(recast!(a, 48), recast!(b, 48)),
         )
     }
     fn shl_i32(a: I32s<X16>, b: I32s<X16>) -> I32s<X16> {
         rejoin!(
             16,
-            _mm_shuffle_ps::<
-                0x88,
-            >(
-                _mm_shuffle_ps::<
-                    0x50,
-                >(
-                    _mm_castsi128_ps(
-                        _mm_sll_epi32(
-                            recast!(a),
-                            _mm_srli_epi64::<32>(_mm_slli_epi64::<32>(recast!(b))),
-                        ),
-                    ),
-                    _mm_castsi128_ps(
-                        _mm_sll_epi32(recast!(a), _mm_srli_epi64::<32>(recast!(b))),
-                    ),
+            _mm_shuffle_ps::<0x88>(
+                _mm_shuffle_ps::<0x50>(
+                    _mm_castsi128_ps(_mm_sll_epi32(recast!(a), _mm_srli_epi64::<32>(_mm_slli_epi64::<32>(recast!(b))))),
+                    _mm_castsi128_ps(_mm_sll_epi32(recast!(a), _mm_srli_epi64::<32>(recast!(b)))),
                 ),
-                _mm_shuffle_ps::<
-                    0xfa,
-                >(
-                    _mm_castsi128_ps(
-                        _mm_sll_epi32(
-                            recast!(a),
-                            _mm_unpackhi_epi32(recast!(b), _mm_setzero_si128()),
-                        ),
-                    ),
-                    _mm_castsi128_ps(
-                        _mm_sll_epi32(recast!(a), _mm_srli_si128::<12>(recast!(b))),
-                    ),
+                _mm_shuffle_ps::<0xfa>(
+                    _mm_castsi128_ps(_mm_sll_epi32(recast!(a), _mm_unpackhi_epi32(recast!(b), _mm_setzero_si128()))),
+                    _mm_castsi128_ps(_mm_sll_epi32(recast!(a), _mm_srli_si128::<12>(recast!(b)))),
                 ),
             ),
-            _mm_shuffle_ps::<
-                0x88,
-            >(
-                _mm_shuffle_ps::<
-                    0x50,
-                >(
+            _mm_shuffle_ps::<0x88>(
+                _mm_shuffle_ps::<0x50>(
                     _mm_castsi128_ps(
-                        _mm_sll_epi32(
-                            recast!(a, 16),
-                            _mm_srli_epi64::<32>(_mm_slli_epi64::<32>(recast!(b, 16))),
-                        ),
+                        _mm_sll_epi32(recast!(a, 16), _mm_srli_epi64::<32>(_mm_slli_epi64::<32>(recast!(b, 16)))),
                     ),
-                    _mm_castsi128_ps(
-                        _mm_sll_epi32(recast!(a, 16), _mm_srli_epi64::<32>(recast!(b, 16))),
-                    ),
+                    _mm_castsi128_ps(_mm_sll_epi32(recast!(a, 16), _mm_srli_epi64::<32>(recast!(b, 16)))),
                 ),
-                _mm_shuffle_ps::<
-                    0xfa,
-                >(
+                _mm_shuffle_ps::<0xfa>(
                     _mm_castsi128_ps(
-                        _mm_sll_epi32(
-                            recast!(a, 16),
-                            _mm_unpackhi_epi32(recast!(b, 16), _mm_setzero_si128()),
-                        ),
+                        _mm_sll_epi32(recast!(a, 16), _mm_unpackhi_epi32(recast!(b, 16), _mm_setzero_si128())),
                     ),
-                    _mm_castsi128_ps(
-                        _mm_sll_epi32(recast!(a, 16), _mm_srli_si128::<12>(recast!(b, 16))),
-                    ),
+                    _mm_castsi128_ps(_mm_sll_epi32(recast!(a, 16), _mm_srli_si128::<12>(recast!(b, 16)))),
                 ),
             ),
-            _mm_shuffle_ps::<
-                0x88,
-            >(
-                _mm_shuffle_ps::<
-                    0x50,
-                >(
+            _mm_shuffle_ps::<0x88>(
+                _mm_shuffle_ps::<0x50>(
                     _mm_castsi128_ps(
-                        _mm_sll_epi32(
-                            recast!(a, 32),
-                            _mm_srli_epi64::<32>(_mm_slli_epi64::<32>(recast!(b, 32))),
-                        ),
+                        _mm_sll_epi32(recast!(a, 32), _mm_srli_epi64::<32>(_mm_slli_epi64::<32>(recast!(b, 32)))),
                     ),
-                    _mm_castsi128_ps(
-                        _mm_sll_epi32(recast!(a, 32), _mm_srli_epi64::<32>(recast!(b, 32))),
-                    ),
+                    _mm_castsi128_ps(_mm_sll_epi32(recast!(a, 32), _mm_srli_epi64::<32>(recast!(b, 32)))),
                 ),
-                _mm_shuffle_ps::<
-                    0xfa,
-                >(
+                _mm_shuffle_ps::<0xfa>(
                     _mm_castsi128_ps(
-                        _mm_sll_epi32(
-                            recast!(a, 32),
-                            _mm_unpackhi_epi32(recast!(b, 32), _mm_setzero_si128()),
-                        ),
+                        _mm_sll_epi32(recast!(a, 32), _mm_unpackhi_epi32(recast!(b, 32), _mm_setzero_si128())),
                     ),
-                    _mm_castsi128_ps(
-                        _mm_sll_epi32(recast!(a, 32), _mm_srli_si128::<12>(recast!(b, 32))),
-                    ),
+                    _mm_castsi128_ps(_mm_sll_epi32(recast!(a, 32), _mm_srli_si128::<12>(recast!(b, 32)))),
                 ),
             ),
-            _mm_shuffle_ps::<
-                0x88,
-            >(
-                _mm_shuffle_ps::<
-                    0x50,
-                >(
+            _mm_shuffle_ps::<0x88>(
+                _mm_shuffle_ps::<0x50>(
                     _mm_castsi128_ps(
-                        _mm_sll_epi32(
-                            recast!(a, 48),
-                            _mm_srli_epi64::<32>(_mm_slli_epi64::<32>(recast!(b, 48))),
-                        ),
+                        _mm_sll_epi32(recast!(a, 48), _mm_srli_epi64::<32>(_mm_slli_epi64::<32>(recast!(b, 48)))),
                     ),
-                    _mm_castsi128_ps(
-                        _mm_sll_epi32(recast!(a, 48), _mm_srli_epi64::<32>(recast!(b, 48))),
-                    ),
+                    _mm_castsi128_ps(_mm_sll_epi32(recast!(a, 48), _mm_srli_epi64::<32>(recast!(b, 48)))),
                 ),
-                _mm_shuffle_ps::<
-                    0xfa,
-                >(
+                _mm_shuffle_ps::<0xfa>(
                     _mm_castsi128_ps(
-                        _mm_sll_epi32(
-                            recast!(a, 48),
-                            _mm_unpackhi_epi32(recast!(b, 48), _mm_setzero_si128()),
-                        ),
+                        _mm_sll_epi32(recast!(a, 48), _mm_unpackhi_epi32(recast!(b, 48), _mm_setzero_si128())),
                     ),
-                    _mm_castsi128_ps(
-                        _mm_sll_epi32(recast!(a, 48), _mm_srli_si128::<12>(recast!(b, 48))),
-                    ),
+                    _mm_castsi128_ps(_mm_sll_epi32(recast!(a, 48), _mm_srli_si128::<12>(recast!(b, 48)))),
                 ),
             ),
         )
@@ -2321,124 +1418,56 @@ instructions! {
     fn shl_u32(a: U32s<X16>, b: U32s<X16>) -> U32s<X16> {
         rejoin!(
             16,
-            _mm_shuffle_ps::<
-                0x88,
-            >(
-                _mm_shuffle_ps::<
-                    0x50,
-                >(
-                    _mm_castsi128_ps(
-                        _mm_sll_epi32(
-                            recast!(a),
-                            _mm_srli_epi64::<32>(_mm_slli_epi64::<32>(recast!(b))),
-                        ),
-                    ),
-                    _mm_castsi128_ps(
-                        _mm_sll_epi32(recast!(a), _mm_srli_epi64::<32>(recast!(b))),
-                    ),
+            _mm_shuffle_ps::<0x88>(
+                _mm_shuffle_ps::<0x50>(
+                    _mm_castsi128_ps(_mm_sll_epi32(recast!(a), _mm_srli_epi64::<32>(_mm_slli_epi64::<32>(recast!(b))))),
+                    _mm_castsi128_ps(_mm_sll_epi32(recast!(a), _mm_srli_epi64::<32>(recast!(b)))),
                 ),
-                _mm_shuffle_ps::<
-                    0xfa,
-                >(
-                    _mm_castsi128_ps(
-                        _mm_sll_epi32(
-                            recast!(a),
-                            _mm_unpackhi_epi32(recast!(b), _mm_setzero_si128()),
-                        ),
-                    ),
-                    _mm_castsi128_ps(
-                        _mm_sll_epi32(recast!(a), _mm_srli_si128::<12>(recast!(b))),
-                    ),
+                _mm_shuffle_ps::<0xfa>(
+                    _mm_castsi128_ps(_mm_sll_epi32(recast!(a), _mm_unpackhi_epi32(recast!(b), _mm_setzero_si128()))),
+                    _mm_castsi128_ps(_mm_sll_epi32(recast!(a), _mm_srli_si128::<12>(recast!(b)))),
                 ),
             ),
-            _mm_shuffle_ps::<
-                0x88,
-            >(
-                _mm_shuffle_ps::<
-                    0x50,
-                >(
+            _mm_shuffle_ps::<0x88>(
+                _mm_shuffle_ps::<0x50>(
                     _mm_castsi128_ps(
-                        _mm_sll_epi32(
-                            recast!(a, 16),
-                            _mm_srli_epi64::<32>(_mm_slli_epi64::<32>(recast!(b, 16))),
-                        ),
+                        _mm_sll_epi32(recast!(a, 16), _mm_srli_epi64::<32>(_mm_slli_epi64::<32>(recast!(b, 16)))),
                     ),
-                    _mm_castsi128_ps(
-                        _mm_sll_epi32(recast!(a, 16), _mm_srli_epi64::<32>(recast!(b, 16))),
-                    ),
+                    _mm_castsi128_ps(_mm_sll_epi32(recast!(a, 16), _mm_srli_epi64::<32>(recast!(b, 16)))),
                 ),
-                _mm_shuffle_ps::<
-                    0xfa,
-                >(
+                _mm_shuffle_ps::<0xfa>(
                     _mm_castsi128_ps(
-                        _mm_sll_epi32(
-                            recast!(a, 16),
-                            _mm_unpackhi_epi32(recast!(b, 16), _mm_setzero_si128()),
-                        ),
+                        _mm_sll_epi32(recast!(a, 16), _mm_unpackhi_epi32(recast!(b, 16), _mm_setzero_si128())),
                     ),
-                    _mm_castsi128_ps(
-                        _mm_sll_epi32(recast!(a, 16), _mm_srli_si128::<12>(recast!(b, 16))),
-                    ),
+                    _mm_castsi128_ps(_mm_sll_epi32(recast!(a, 16), _mm_srli_si128::<12>(recast!(b, 16)))),
                 ),
             ),
-            _mm_shuffle_ps::<
-                0x88,
-            >(
-                _mm_shuffle_ps::<
-                    0x50,
-                >(
+            _mm_shuffle_ps::<0x88>(
+                _mm_shuffle_ps::<0x50>(
                     _mm_castsi128_ps(
-                        _mm_sll_epi32(
-                            recast!(a, 32),
-                            _mm_srli_epi64::<32>(_mm_slli_epi64::<32>(recast!(b, 32))),
-                        ),
+                        _mm_sll_epi32(recast!(a, 32), _mm_srli_epi64::<32>(_mm_slli_epi64::<32>(recast!(b, 32)))),
                     ),
-                    _mm_castsi128_ps(
-                        _mm_sll_epi32(recast!(a, 32), _mm_srli_epi64::<32>(recast!(b, 32))),
-                    ),
+                    _mm_castsi128_ps(_mm_sll_epi32(recast!(a, 32), _mm_srli_epi64::<32>(recast!(b, 32)))),
                 ),
-                _mm_shuffle_ps::<
-                    0xfa,
-                >(
+                _mm_shuffle_ps::<0xfa>(
                     _mm_castsi128_ps(
-                        _mm_sll_epi32(
-                            recast!(a, 32),
-                            _mm_unpackhi_epi32(recast!(b, 32), _mm_setzero_si128()),
-                        ),
+                        _mm_sll_epi32(recast!(a, 32), _mm_unpackhi_epi32(recast!(b, 32), _mm_setzero_si128())),
                     ),
-                    _mm_castsi128_ps(
-                        _mm_sll_epi32(recast!(a, 32), _mm_srli_si128::<12>(recast!(b, 32))),
-                    ),
+                    _mm_castsi128_ps(_mm_sll_epi32(recast!(a, 32), _mm_srli_si128::<12>(recast!(b, 32)))),
                 ),
             ),
-            _mm_shuffle_ps::<
-                0x88,
-            >(
-                _mm_shuffle_ps::<
-                    0x50,
-                >(
+            _mm_shuffle_ps::<0x88>(
+                _mm_shuffle_ps::<0x50>(
                     _mm_castsi128_ps(
-                        _mm_sll_epi32(
-                            recast!(a, 48),
-                            _mm_srli_epi64::<32>(_mm_slli_epi64::<32>(recast!(b, 48))),
-                        ),
+                        _mm_sll_epi32(recast!(a, 48), _mm_srli_epi64::<32>(_mm_slli_epi64::<32>(recast!(b, 48)))),
                     ),
-                    _mm_castsi128_ps(
-                        _mm_sll_epi32(recast!(a, 48), _mm_srli_epi64::<32>(recast!(b, 48))),
-                    ),
+                    _mm_castsi128_ps(_mm_sll_epi32(recast!(a, 48), _mm_srli_epi64::<32>(recast!(b, 48)))),
                 ),
-                _mm_shuffle_ps::<
-                    0xfa,
-                >(
+                _mm_shuffle_ps::<0xfa>(
                     _mm_castsi128_ps(
-                        _mm_sll_epi32(
-                            recast!(a, 48),
-                            _mm_unpackhi_epi32(recast!(b, 48), _mm_setzero_si128()),
-                        ),
+                        _mm_sll_epi32(recast!(a, 48), _mm_unpackhi_epi32(recast!(b, 48), _mm_setzero_si128())),
                     ),
-                    _mm_castsi128_ps(
-                        _mm_sll_epi32(recast!(a, 48), _mm_srli_si128::<12>(recast!(b, 48))),
-                    ),
+                    _mm_castsi128_ps(_mm_sll_epi32(recast!(a, 48), _mm_srli_si128::<12>(recast!(b, 48)))),
                 ),
             ),
         )
@@ -2446,124 +1475,56 @@ instructions! {
     fn shr_i32(a: I32s<X16>, b: I32s<X16>) -> I32s<X16> {
         rejoin!(
             16,
-            _mm_shuffle_ps::<
-                0x88,
-            >(
-                _mm_shuffle_ps::<
-                    0x50,
-                >(
-                    _mm_castsi128_ps(
-                        _mm_sra_epi32(
-                            recast!(a),
-                            _mm_srli_epi64::<32>(_mm_slli_epi64::<32>(recast!(b))),
-                        ),
-                    ),
-                    _mm_castsi128_ps(
-                        _mm_sra_epi32(recast!(a), _mm_srli_epi64::<32>(recast!(b))),
-                    ),
+            _mm_shuffle_ps::<0x88>(
+                _mm_shuffle_ps::<0x50>(
+                    _mm_castsi128_ps(_mm_sra_epi32(recast!(a), _mm_srli_epi64::<32>(_mm_slli_epi64::<32>(recast!(b))))),
+                    _mm_castsi128_ps(_mm_sra_epi32(recast!(a), _mm_srli_epi64::<32>(recast!(b)))),
                 ),
-                _mm_shuffle_ps::<
-                    0xfa,
-                >(
-                    _mm_castsi128_ps(
-                        _mm_sra_epi32(
-                            recast!(a),
-                            _mm_unpackhi_epi32(recast!(b), _mm_setzero_si128()),
-                        ),
-                    ),
-                    _mm_castsi128_ps(
-                        _mm_sra_epi32(recast!(a), _mm_srli_si128::<12>(recast!(b))),
-                    ),
+                _mm_shuffle_ps::<0xfa>(
+                    _mm_castsi128_ps(_mm_sra_epi32(recast!(a), _mm_unpackhi_epi32(recast!(b), _mm_setzero_si128()))),
+                    _mm_castsi128_ps(_mm_sra_epi32(recast!(a), _mm_srli_si128::<12>(recast!(b)))),
                 ),
             ),
-            _mm_shuffle_ps::<
-                0x88,
-            >(
-                _mm_shuffle_ps::<
-                    0x50,
-                >(
+            _mm_shuffle_ps::<0x88>(
+                _mm_shuffle_ps::<0x50>(
                     _mm_castsi128_ps(
-                        _mm_sra_epi32(
-                            recast!(a, 16),
-                            _mm_srli_epi64::<32>(_mm_slli_epi64::<32>(recast!(b, 16))),
-                        ),
+                        _mm_sra_epi32(recast!(a, 16), _mm_srli_epi64::<32>(_mm_slli_epi64::<32>(recast!(b, 16)))),
                     ),
-                    _mm_castsi128_ps(
-                        _mm_sra_epi32(recast!(a, 16), _mm_srli_epi64::<32>(recast!(b, 16))),
-                    ),
+                    _mm_castsi128_ps(_mm_sra_epi32(recast!(a, 16), _mm_srli_epi64::<32>(recast!(b, 16)))),
                 ),
-                _mm_shuffle_ps::<
-                    0xfa,
-                >(
+                _mm_shuffle_ps::<0xfa>(
                     _mm_castsi128_ps(
-                        _mm_sra_epi32(
-                            recast!(a, 16),
-                            _mm_unpackhi_epi32(recast!(b, 16), _mm_setzero_si128()),
-                        ),
+                        _mm_sra_epi32(recast!(a, 16), _mm_unpackhi_epi32(recast!(b, 16), _mm_setzero_si128())),
                     ),
-                    _mm_castsi128_ps(
-                        _mm_sra_epi32(recast!(a, 16), _mm_srli_si128::<12>(recast!(b, 16))),
-                    ),
+                    _mm_castsi128_ps(_mm_sra_epi32(recast!(a, 16), _mm_srli_si128::<12>(recast!(b, 16)))),
                 ),
             ),
-            _mm_shuffle_ps::<
-                0x88,
-            >(
-                _mm_shuffle_ps::<
-                    0x50,
-                >(
+            _mm_shuffle_ps::<0x88>(
+                _mm_shuffle_ps::<0x50>(
                     _mm_castsi128_ps(
-                        _mm_sra_epi32(
-                            recast!(a, 32),
-                            _mm_srli_epi64::<32>(_mm_slli_epi64::<32>(recast!(b, 32))),
-                        ),
+                        _mm_sra_epi32(recast!(a, 32), _mm_srli_epi64::<32>(_mm_slli_epi64::<32>(recast!(b, 32)))),
                     ),
-                    _mm_castsi128_ps(
-                        _mm_sra_epi32(recast!(a, 32), _mm_srli_epi64::<32>(recast!(b, 32))),
-                    ),
+                    _mm_castsi128_ps(_mm_sra_epi32(recast!(a, 32), _mm_srli_epi64::<32>(recast!(b, 32)))),
                 ),
-                _mm_shuffle_ps::<
-                    0xfa,
-                >(
+                _mm_shuffle_ps::<0xfa>(
                     _mm_castsi128_ps(
-                        _mm_sra_epi32(
-                            recast!(a, 32),
-                            _mm_unpackhi_epi32(recast!(b, 32), _mm_setzero_si128()),
-                        ),
+                        _mm_sra_epi32(recast!(a, 32), _mm_unpackhi_epi32(recast!(b, 32), _mm_setzero_si128())),
                     ),
-                    _mm_castsi128_ps(
-                        _mm_sra_epi32(recast!(a, 32), _mm_srli_si128::<12>(recast!(b, 32))),
-                    ),
+                    _mm_castsi128_ps(_mm_sra_epi32(recast!(a, 32), _mm_srli_si128::<12>(recast!(b, 32)))),
                 ),
             ),
-            _mm_shuffle_ps::<
-                0x88,
-            >(
-                _mm_shuffle_ps::<
-                    0x50,
-                >(
+            _mm_shuffle_ps::<0x88>(
+                _mm_shuffle_ps::<0x50>(
                     _mm_castsi128_ps(
-                        _mm_sra_epi32(
-                            recast!(a, 48),
-                            _mm_srli_epi64::<32>(_mm_slli_epi64::<32>(recast!(b, 48))),
-                        ),
+                        _mm_sra_epi32(recast!(a, 48), _mm_srli_epi64::<32>(_mm_slli_epi64::<32>(recast!(b, 48)))),
                     ),
-                    _mm_castsi128_ps(
-                        _mm_sra_epi32(recast!(a, 48), _mm_srli_epi64::<32>(recast!(b, 48))),
-                    ),
+                    _mm_castsi128_ps(_mm_sra_epi32(recast!(a, 48), _mm_srli_epi64::<32>(recast!(b, 48)))),
                 ),
-                _mm_shuffle_ps::<
-                    0xfa,
-                >(
+                _mm_shuffle_ps::<0xfa>(
                     _mm_castsi128_ps(
-                        _mm_sra_epi32(
-                            recast!(a, 48),
-                            _mm_unpackhi_epi32(recast!(b, 48), _mm_setzero_si128()),
-                        ),
+                        _mm_sra_epi32(recast!(a, 48), _mm_unpackhi_epi32(recast!(b, 48), _mm_setzero_si128())),
                     ),
-                    _mm_castsi128_ps(
-                        _mm_sra_epi32(recast!(a, 48), _mm_srli_si128::<12>(recast!(b, 48))),
-                    ),
+                    _mm_castsi128_ps(_mm_sra_epi32(recast!(a, 48), _mm_srli_si128::<12>(recast!(b, 48)))),
                 ),
             ),
         )
@@ -2571,144 +1532,70 @@ instructions! {
     fn shr_u32(a: U32s<X16>, b: U32s<X16>) -> U32s<X16> {
         rejoin!(
             16,
-            _mm_shuffle_ps::<
-                0x88,
-            >(
-                _mm_shuffle_ps::<
-                    0x50,
-                >(
-                    _mm_castsi128_ps(
-                        _mm_srl_epi32(
-                            recast!(a),
-                            _mm_srli_epi64::<32>(_mm_slli_epi64::<32>(recast!(b))),
-                        ),
-                    ),
-                    _mm_castsi128_ps(
-                        _mm_srl_epi32(recast!(a), _mm_srli_epi64::<32>(recast!(b))),
-                    ),
+            _mm_shuffle_ps::<0x88>(
+                _mm_shuffle_ps::<0x50>(
+                    _mm_castsi128_ps(_mm_srl_epi32(recast!(a), _mm_srli_epi64::<32>(_mm_slli_epi64::<32>(recast!(b))))),
+                    _mm_castsi128_ps(_mm_srl_epi32(recast!(a), _mm_srli_epi64::<32>(recast!(b)))),
                 ),
-                _mm_shuffle_ps::<
-                    0xfa,
-                >(
-                    _mm_castsi128_ps(
-                        _mm_srl_epi32(
-                            recast!(a),
-                            _mm_unpackhi_epi32(recast!(b), _mm_setzero_si128()),
-                        ),
-                    ),
-                    _mm_castsi128_ps(
-                        _mm_srl_epi32(recast!(a), _mm_srli_si128::<12>(recast!(b))),
-                    ),
+                _mm_shuffle_ps::<0xfa>(
+                    _mm_castsi128_ps(_mm_srl_epi32(recast!(a), _mm_unpackhi_epi32(recast!(b), _mm_setzero_si128()))),
+                    _mm_castsi128_ps(_mm_srl_epi32(recast!(a), _mm_srli_si128::<12>(recast!(b)))),
                 ),
             ),
-            _mm_shuffle_ps::<
-                0x88,
-            >(
-                _mm_shuffle_ps::<
-                    0x50,
-                >(
+            _mm_shuffle_ps::<0x88>(
+                _mm_shuffle_ps::<0x50>(
                     _mm_castsi128_ps(
-                        _mm_srl_epi32(
-                            recast!(a, 16),
-                            _mm_srli_epi64::<32>(_mm_slli_epi64::<32>(recast!(b, 16))),
-                        ),
+                        _mm_srl_epi32(recast!(a, 16), _mm_srli_epi64::<32>(_mm_slli_epi64::<32>(recast!(b, 16)))),
                     ),
-                    _mm_castsi128_ps(
-                        _mm_srl_epi32(recast!(a, 16), _mm_srli_epi64::<32>(recast!(b, 16))),
-                    ),
+                    _mm_castsi128_ps(_mm_srl_epi32(recast!(a, 16), _mm_srli_epi64::<32>(recast!(b, 16)))),
                 ),
-                _mm_shuffle_ps::<
-                    0xfa,
-                >(
+                _mm_shuffle_ps::<0xfa>(
                     _mm_castsi128_ps(
-                        _mm_srl_epi32(
-                            recast!(a, 16),
-                            _mm_unpackhi_epi32(recast!(b, 16), _mm_setzero_si128()),
-                        ),
+                        _mm_srl_epi32(recast!(a, 16), _mm_unpackhi_epi32(recast!(b, 16), _mm_setzero_si128())),
                     ),
-                    _mm_castsi128_ps(
-                        _mm_srl_epi32(recast!(a, 16), _mm_srli_si128::<12>(recast!(b, 16))),
-                    ),
+                    _mm_castsi128_ps(_mm_srl_epi32(recast!(a, 16), _mm_srli_si128::<12>(recast!(b, 16)))),
                 ),
             ),
-            _mm_shuffle_ps::<
-                0x88,
-            >(
-                _mm_shuffle_ps::<
-                    0x50,
-                >(
+            _mm_shuffle_ps::<0x88>(
+                _mm_shuffle_ps::<0x50>(
                     _mm_castsi128_ps(
-                        _mm_srl_epi32(
-                            recast!(a, 32),
-                            _mm_srli_epi64::<32>(_mm_slli_epi64::<32>(recast!(b, 32))),
-                        ),
+                        _mm_srl_epi32(recast!(a, 32), _mm_srli_epi64::<32>(_mm_slli_epi64::<32>(recast!(b, 32)))),
                     ),
-                    _mm_castsi128_ps(
-                        _mm_srl_epi32(recast!(a, 32), _mm_srli_epi64::<32>(recast!(b, 32))),
-                    ),
+                    _mm_castsi128_ps(_mm_srl_epi32(recast!(a, 32), _mm_srli_epi64::<32>(recast!(b, 32)))),
                 ),
-                _mm_shuffle_ps::<
-                    0xfa,
-                >(
+                _mm_shuffle_ps::<0xfa>(
                     _mm_castsi128_ps(
-                        _mm_srl_epi32(
-                            recast!(a, 32),
-                            _mm_unpackhi_epi32(recast!(b, 32), _mm_setzero_si128()),
-                        ),
+                        _mm_srl_epi32(recast!(a, 32), _mm_unpackhi_epi32(recast!(b, 32), _mm_setzero_si128())),
                     ),
-                    _mm_castsi128_ps(
-                        _mm_srl_epi32(recast!(a, 32), _mm_srli_si128::<12>(recast!(b, 32))),
-                    ),
+                    _mm_castsi128_ps(_mm_srl_epi32(recast!(a, 32), _mm_srli_si128::<12>(recast!(b, 32)))),
                 ),
             ),
-            _mm_shuffle_ps::<
-                0x88,
-            >(
-                _mm_shuffle_ps::<
-                    0x50,
-                >(
+            _mm_shuffle_ps::<0x88>(
+                _mm_shuffle_ps::<0x50>(
                     _mm_castsi128_ps(
-                        _mm_srl_epi32(
-                            recast!(a, 48),
-                            _mm_srli_epi64::<32>(_mm_slli_epi64::<32>(recast!(b, 48))),
-                        ),
+                        _mm_srl_epi32(recast!(a, 48), _mm_srli_epi64::<32>(_mm_slli_epi64::<32>(recast!(b, 48)))),
                     ),
-                    _mm_castsi128_ps(
-                        _mm_srl_epi32(recast!(a, 48), _mm_srli_epi64::<32>(recast!(b, 48))),
-                    ),
+                    _mm_castsi128_ps(_mm_srl_epi32(recast!(a, 48), _mm_srli_epi64::<32>(recast!(b, 48)))),
                 ),
-                _mm_shuffle_ps::<
-                    0xfa,
-                >(
+                _mm_shuffle_ps::<0xfa>(
                     _mm_castsi128_ps(
-                        _mm_srl_epi32(
-                            recast!(a, 48),
-                            _mm_unpackhi_epi32(recast!(b, 48), _mm_setzero_si128()),
-                        ),
+                        _mm_srl_epi32(recast!(a, 48), _mm_unpackhi_epi32(recast!(b, 48), _mm_setzero_si128())),
                     ),
-                    _mm_castsi128_ps(
-                        _mm_srl_epi32(recast!(a, 48), _mm_srli_si128::<12>(recast!(b, 48))),
-                    ),
+                    _mm_castsi128_ps(_mm_srl_epi32(recast!(a, 48), _mm_srli_si128::<12>(recast!(b, 48)))),
                 ),
             ),
         )
     }
     fn sub_i32(a: I32s<X16>, b: I32s<X16>) -> I32s<X16> {
         rejoin!(
-            16,
-            _mm_sub_epi32(recast!(a), recast!(b)),
-            _mm_sub_epi32(recast!(a, 16), recast!(b, 16)),
-            _mm_sub_epi32(recast!(a, 32), recast!(b, 32)),
-            _mm_sub_epi32(recast!(a, 48), recast!(b, 48)),
+            16, _mm_sub_epi32(recast!(a), recast!(b)), _mm_sub_epi32(recast!(a, 16), recast!(b, 16)),
+            _mm_sub_epi32(recast!(a, 32), recast!(b, 32)), _mm_sub_epi32(recast!(a, 48), recast!(b, 48)),
         )
     }
     fn sub_u32(a: U32s<X16>, b: U32s<X16>) -> U32s<X16> {
         rejoin!(
-            16,
-            _mm_sub_epi32(recast!(a), recast!(b)),
-            _mm_sub_epi32(recast!(a, 16), recast!(b, 16)),
-            _mm_sub_epi32(recast!(a, 32), recast!(b, 32)),
-            _mm_sub_epi32(recast!(a, 48), recast!(b, 48)),
+            16, _mm_sub_epi32(recast!(a), recast!(b)), _mm_sub_epi32(recast!(a, 16), recast!(b, 16)),
+            _mm_sub_epi32(recast!(a, 32), recast!(b, 32)), _mm_sub_epi32(recast!(a, 48), recast!(b, 48)),
         )
     }
 }
@@ -2716,25 +1603,15 @@ instructions! {
 #[cfg(any(feature = "formats", feature = "half", feature = "integer"))]
 instructions! {
     fn add_i16(a: I16s<X16>, b: I16s<X16>) -> I16s<X16> {
-        rejoin!(
-            16,
-            _mm_add_epi16(recast!(a), recast!(b)),
-            _mm_add_epi16(recast!(a, 16), recast!(b, 16)),
-        )
+        rejoin!(16, _mm_add_epi16(recast!(a), recast!(b)), _mm_add_epi16(recast!(a, 16), recast!(b, 16)))
     }
 }
 
 #[cfg(any(feature = "integer", feature = "relational"))]
 instructions! {
-    fn and_u8(a: U8s<X16>, b: U8s<X16>) -> U8s<X16> {
-        recast!(_mm_and_si128(recast!(a), recast!(b)))
-    }
-    fn lt_i8(a: I8s<X16>, b: I8s<X16>) -> Mask<X16> {
-        recast!(_mm_cmpgt_epi8(recast!(b), recast!(a)))
-    }
-    fn xor_u8(a: U8s<X16>, b: U8s<X16>) -> U8s<X16> {
-        recast!(_mm_xor_si128(recast!(a), recast!(b)))
-    }
+    fn and_u8(a: U8s<X16>, b: U8s<X16>) -> U8s<X16> { recast!(_mm_and_si128(recast!(a), recast!(b))) }
+    fn lt_i8(a: I8s<X16>, b: I8s<X16>) -> Mask<X16> { recast!(_mm_cmpgt_epi8(recast!(b), recast!(a))) }
+    fn xor_u8(a: U8s<X16>, b: U8s<X16>) -> U8s<X16> { recast!(_mm_xor_si128(recast!(a), recast!(b))) }
 }
 
 #[cfg(any(feature = "convert", feature = "formats", feature = "integer"))]
@@ -2744,8 +1621,7 @@ instructions! {
     }
     fn cast_u8_u32(a: U32s<X16>) -> U8s<X16> {
         rejoin!(
-            4,
-            _mm_shuffle_epi8(recast!(a), _mm_set1_epi64x(0x0c080400)),
+            4, _mm_shuffle_epi8(recast!(a), _mm_set1_epi64x(0x0c080400)),
             _mm_shuffle_epi8(recast!(a, 16), _mm_set1_epi64x(0x0c080400)),
             _mm_shuffle_epi8(recast!(a, 32), _mm_set1_epi64x(0x0c080400)),
             _mm_shuffle_epi8(recast!(a, 48), _mm_set1_epi64x(0x0c080400)),
@@ -2757,19 +1633,13 @@ instructions! {
 instructions! {
     fn cast_i32_u8(a: U8s<X16>) -> I32s<X16> {
         rejoin!(
-            16,
-            _mm_cvtepu8_epi32(recast!(a)),
-            _mm_cvtepu8_epi32(recast!(a, 4)),
-            _mm_cvtepu8_epi32(recast!(a, 8)),
+            16, _mm_cvtepu8_epi32(recast!(a)), _mm_cvtepu8_epi32(recast!(a, 4)), _mm_cvtepu8_epi32(recast!(a, 8)),
             _mm_cvtepu8_epi32(recast!(a, 12)),
         )
     }
     fn cast_u32_u8(a: U8s<X16>) -> U32s<X16> {
         rejoin!(
-            16,
-            _mm_cvtepu8_epi32(recast!(a)),
-            _mm_cvtepu8_epi32(recast!(a, 4)),
-            _mm_cvtepu8_epi32(recast!(a, 8)),
+            16, _mm_cvtepu8_epi32(recast!(a)), _mm_cvtepu8_epi32(recast!(a, 4)), _mm_cvtepu8_epi32(recast!(a, 8)),
             _mm_cvtepu8_epi32(recast!(a, 12)),
         )
     }
@@ -2781,43 +1651,24 @@ instructions! {
         rejoin!(16, _mm_cvtepu8_epi16(recast!(a)), _mm_cvtepu8_epi16(recast!(a, 8)))
     }
     fn max_i16(a: I16s<X16>, b: I16s<X16>) -> I16s<X16> {
-        rejoin!(
-            16,
-            _mm_max_epi16(recast!(a), recast!(b)),
-            _mm_max_epi16(recast!(a, 16), recast!(b, 16)),
-        )
+        rejoin!(16, _mm_max_epi16(recast!(a), recast!(b)), _mm_max_epi16(recast!(a, 16), recast!(b, 16)))
     }
-    fn max_i8(a: I8s<X16>, b: I8s<X16>) -> I8s<X16> {
-        recast!(_mm_max_epi8(recast!(a), recast!(b)))
-    }
+    fn max_i8(a: I8s<X16>, b: I8s<X16>) -> I8s<X16> { recast!(_mm_max_epi8(recast!(a), recast!(b))) }
     fn min_i16(a: I16s<X16>, b: I16s<X16>) -> I16s<X16> {
-        rejoin!(
-            16,
-            _mm_min_epi16(recast!(a), recast!(b)),
-            _mm_min_epi16(recast!(a, 16), recast!(b, 16)),
-        )
+        rejoin!(16, _mm_min_epi16(recast!(a), recast!(b)), _mm_min_epi16(recast!(a, 16), recast!(b, 16)))
     }
     fn min_u16(a: U16s<X16>, b: U16s<X16>) -> U16s<X16> {
-        rejoin!(
-            16,
-            _mm_min_epu16(recast!(a), recast!(b)),
-            _mm_min_epu16(recast!(a, 16), recast!(b, 16)),
-        )
+        rejoin!(16, _mm_min_epu16(recast!(a), recast!(b)), _mm_min_epu16(recast!(a, 16), recast!(b, 16)))
     }
-    fn min_u8(a: U8s<X16>, b: U8s<X16>) -> U8s<X16> {
-        recast!(_mm_min_epu8(recast!(a), recast!(b)))
-    }
+    fn min_u8(a: U8s<X16>, b: U8s<X16>) -> U8s<X16> { recast!(_mm_min_epu8(recast!(a), recast!(b))) }
 }
 
 #[cfg(any(feature = "convert", feature = "formats", feature = "half", feature = "integer"))]
 instructions! {
     fn min_u32(a: U32s<X16>, b: U32s<X16>) -> U32s<X16> {
         rejoin!(
-            16,
-            _mm_min_epu32(recast!(a), recast!(b)),
-            _mm_min_epu32(recast!(a, 16), recast!(b, 16)),
-            _mm_min_epu32(recast!(a, 32), recast!(b, 32)),
-            _mm_min_epu32(recast!(a, 48), recast!(b, 48)),
+            16, _mm_min_epu32(recast!(a), recast!(b)), _mm_min_epu32(recast!(a, 16), recast!(b, 16)),
+            _mm_min_epu32(recast!(a, 32), recast!(b, 32)), _mm_min_epu32(recast!(a, 48), recast!(b, 48)),
         )
     }
 }
@@ -2825,11 +1676,7 @@ instructions! {
 #[cfg(any(feature = "formats", feature = "integer"))]
 instructions! {
     fn mul_i16(a: I16s<X16>, b: I16s<X16>) -> I16s<X16> {
-        rejoin!(
-            16,
-            _mm_mullo_epi16(recast!(a), recast!(b)),
-            _mm_mullo_epi16(recast!(a, 16), recast!(b, 16)),
-        )
+        rejoin!(16, _mm_mullo_epi16(recast!(a), recast!(b)), _mm_mullo_epi16(recast!(a, 16), recast!(b, 16)))
     }
 }
 

@@ -3,26 +3,6 @@
 
 target triple = "x86_64-unknown-linux-gnu"
 
-; Gives e^r, and a float whose last bits are k.
-define hidden { <16 x float>, <16 x float> } @__clc_exp_reduced_f32x16(<16 x float> %x) alwaysinline #0 {
-.entry:
-  %shifted = call <16 x float> @llvm.fma.v16f32(<16 x float> %x, <16 x float> splat (float 0x3FF7154760000000), <16 x float> splat (float 0x4168000000000000))
-  %k = fsub <16 x float> %shifted, splat (float 0x4168000000000000)
-  %sum = call <16 x float> @llvm.fma.v16f32(<16 x float> %k, <16 x float> splat (float 0xBFE62E4300000000), <16 x float> %x)
-  %r = call <16 x float> @llvm.fma.v16f32(<16 x float> %k, <16 x float> splat (float 0x3E205C6100000000), <16 x float> %sum)
-  %p = call <16 x float> @llvm.fma.v16f32(<16 x float> splat (float 0x3FC55548C0000000), <16 x float> %r, <16 x float> splat (float 0x3FDFFFFFC0000000))
-  %p_2 = call <16 x float> @llvm.fma.v16f32(<16 x float> splat (float 0x3F8123E640000000), <16 x float> %r, <16 x float> splat (float 0x3FA5558B80000000))
-  %product = fmul <16 x float> %r, %r
-  %r2 = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %product)
-  %p_3 = call <16 x float> @llvm.fma.v16f32(<16 x float> splat (float 0x3F56A4EDA0000000), <16 x float> %r2, <16 x float> %p_2)
-  %p_4 = call <16 x float> @llvm.fma.v16f32(<16 x float> %p_3, <16 x float> %r2, <16 x float> %p)
-  %sum_2 = call <16 x float> @llvm.fma.v16f32(<16 x float> %r, <16 x float> %p_4, <16 x float> splat (float 1.0))
-  %y = call <16 x float> @llvm.fma.v16f32(<16 x float> %r, <16 x float> %sum_2, <16 x float> splat (float 1.0))
-  %.13 = insertvalue { <16 x float>, <16 x float> } poison, <16 x float> %y, 0
-  %.14 = insertvalue { <16 x float>, <16 x float> } %.13, <16 x float> %shifted, 1
-  ret { <16 x float>, <16 x float> } %.14
-}
-
 ; e to the power x.
 define hidden <16 x float> @__clc_exp_f32x16(<16 x float> %x) #0 {
 .entry:
@@ -32,8 +12,6 @@ define hidden <16 x float> @__clc_exp_f32x16(<16 x float> %x) #0 {
   ret <16 x float> %exp_table_power
 }
 
-declare <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float>)
-declare <16 x float> @llvm.fma.v16f32(<16 x float>, <16 x float>, <16 x float>)
 declare hidden <16 x float> @__clc_exp_table_power_f32x16(<16 x float>)
 declare hidden <16 x float> @__clc_op_max_f32x16(<16 x float>, <16 x float>)
 declare hidden <16 x float> @__clc_op_min_f32x16(<16 x float>, <16 x float>)
