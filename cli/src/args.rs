@@ -37,7 +37,7 @@ pub struct Common {
     /// Only the builtins whose name or family (math, integer) matches, and what they call
     #[arg(long, global = true, value_name = "GLOB,GLOB", value_delimiter = ',')]
     pub only: Vec<String>,
-    /// The accuracy tier, of which `rounded` is `precise` for doubles and for two floats; `verify` takes several [default: precise, and for `verify` all]
+    /// The accuracy tier; `verify` takes several [default: precise, and for `verify` all]
     #[arg(long, global = true, value_delimiter = ',', value_parser = one_of(Tier::VARIANTS))]
     pub tier: Vec<Tier>,
     /// Generate for a device that lacks this: no function then has a double in it

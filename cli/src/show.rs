@@ -158,9 +158,14 @@ pub fn run(common: &Common, args: &Show, out: &mut dyn Write) -> Result<()> {
         f64::INFINITY => "open".into(),
         ulp => format!("{ulp} ULP"),
     };
-    let is_borrowed = tier == Tier::Rounded && entry.contract.bound.tiered && !subject.is_rounded(tier);
+    let caveat = match subject.is_reproducible(tier) {
+        _ if subject.is_rounded(tier) => "",
+        true => ": the same bits on every machine, but not correctly rounded",
+        false if tier == Tier::Rounded && entry.contract.bound.tiered => ", as in precise",
+        false => "",
+    };
     let facts = [
-        ("target", Some(format!("{variant}, {tier}{}", if is_borrowed { ", as in precise" } else { "" }))),
+        ("target", Some(format!("{variant}, {tier}{caveat}"))),
         ("reference", entry.contract.reference.as_ref().map(formula)),
         ("domain", entry.contract.domain.as_ref().map(formula)),
         ("bound", entry.contract.reference.as_ref().map(|_| bound)),

@@ -26,19 +26,15 @@ fn fit_finds_the_hard_case_of_a_users_builtin_and_the_code_needs_it() {
 }
 
 #[test]
-fn what_has_no_rounded_form_is_precise_and_says_so() {
+fn what_is_not_correctly_rounded_has_the_same_bits_and_says_so() {
     let sandbox = Sandbox::new();
-    let text = sandbox.run(0, &format!("verify --only 'exp(f16),exp(f64),hypot(f32*' {HOST}"));
+    let text = sandbox.run(0, &format!("verify --only 'exp(f16),hypot(f32*,j0(f64)' --widths native {HOST}"));
     let row = |start: &str| text.lines().find(|line| line.trim_start().starts_with(start)).unwrap();
     assert_has(row("exp(f16)"), "65536 (all)");
-    assert_has(row("exp(f16)"), "ok, digest ");
-    assert_has(row("exp(f64)"), "1, as in precise");
-    assert_has(row("hypot(f32, f32)"), "1, as in precise");
-    let code = |tier| {
-        sandbox.run(0, &format!("build --target generic --only 'exp(f64),pow(f32*' --tier {tier} -o lib.cl"));
-        sandbox.read("lib.cl")
-    };
-    assert!(code("rounded") == code("precise") && code("rounded") != code("fast"));
+    assert_has(row("hypot(f32, f32)"), " rounded ");
+    assert_has(row("j0(f64)"), "1, same bits");
+    ["exp(f16)", "hypot(f32, f32)", "j0(f64)"].iter().for_each(|name| assert_has(row(name), "ok, digest "));
+    assert_has(&sandbox.run(0, "show j0 --type f64 --target generic --tier rounded"), "but not correctly rounded");
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use super::caller::{self, Platform};
 use super::program::{Code, Kernels, Program};
-use super::{Backend, Call, Engine, Kind, header, probe, rows, rust, semantics, simulator, vector_abi};
+use super::{Backend, Call, Engine, Kind, header, probe, rows, rust, semantics, simulator, stages, vector_abi};
 use crate::Options;
 use crate::judge::FloatMode;
 use crate::subject::Subject;
@@ -99,7 +99,8 @@ impl<'a> Program<'a> {
         library.exports.retain(|export| subjects.iter().any(|it| it.id == export.id));
         let code = builder.code(&library, &subjects)?;
         let Builder { calls, digest, left_out, .. } = builder;
-        Ok(Self { backend, calls, code, library, semantic_hashes, function_hashes: hashes, digest, left_out })
+        let (hot_library, function_hashes) = (stages::without_accurate(&library), hashes);
+        Ok(Self { backend, calls, code, library, hot_library, semantic_hashes, function_hashes, digest, left_out })
     }
 }
 

@@ -1,5 +1,6 @@
 //! Runs a subject in the interpreter, on columns of cases.
 
+use super::Program;
 use super::simulator::Simulator;
 use crate::subject::{Column, MEMORY_ELEMENTS, Subject, elements, is_written};
 use crate::sweep::team::{Geometry, Group};
@@ -24,8 +25,14 @@ pub struct Cases<'c> {
     pub homes: &'c Homes,
 }
 
-pub fn interpret(library: &Library, subject: &Subject, inputs: &[Column], cases: usize) -> Result<Vec<Column>> {
-    let mut outputs = vec![Column::new(); subject.outputs().len()];
+/// The output columns, and the cases whose outputs mean nothing, since they need an accurate stage that was left out.
+pub fn interpret(
+    library: &Library,
+    subject: &Subject,
+    inputs: &[Column],
+    cases: usize,
+) -> Result<(Vec<Column>, Vec<usize>)> {
+    let (mut outputs, mut cold) = (vec![Column::new(); subject.outputs().len()], Vec::new());
     for first in (0..cases).step_by(PIECE) {
         let homes = &Vec::from_iter((first..cases.min(first + PIECE)).map(Some));
         let mut simulator = Simulator::new(library, None);
@@ -34,8 +41,22 @@ pub fn interpret(library: &Library, subject: &Subject, inputs: &[Column], cases:
         if let Some(fault) = simulator.fault {
             return Err(anyhow!("in {}: {fault}", subject.instance.label()));
         }
+        cold.extend(simulator.cold.iter().map(|case| first + case));
     }
-    Ok(outputs)
+    Ok((outputs, cold))
+}
+
+impl Program<'_> {
+    /// All cases of a piece compute whatever one of them needs. So those few that need an accurate stage run apart.
+    pub(super) fn interpret(&self, subject: &Subject, inputs: &[Column], cases: usize) -> Result<Vec<Column>> {
+        let library = self.without_accurate_stages(subject).unwrap_or(&self.library);
+        let (mut outputs, cold) = interpret(library, subject, inputs, cases)?;
+        let inputs = Vec::from_iter(inputs.iter().map(|all| cold.iter().map(|&case| all[case]).collect()));
+        for (all, own) in outputs.iter_mut().zip(interpret(&self.library, subject, &inputs, cold.len())?.0) {
+            cold.iter().zip(own).for_each(|(&case, bits)| all[case] = bits);
+        }
+        Ok(outputs)
+    }
 }
 
 /// The work-items of a group run in step.

@@ -1,6 +1,6 @@
 //! Some subjects, made ready to run on one back end.
 
-use super::interpret::{Cases, TeamRun, interpret, interpret_teams};
+use super::interpret::{Cases, TeamRun, interpret_teams};
 use super::packing::pack;
 use super::{Backend, Call, Engine, folding, probe};
 use crate::Options;
@@ -55,6 +55,8 @@ pub struct Program<'a> {
     pub(super) calls: Vec<Call<'a>>,
     pub(super) code: Code,
     pub(crate) library: Library<'a>,
+    /// The same without the code of its accurate stages, if it has any.
+    pub(super) hot_library: Option<Library<'a>>,
     /// For each subject that it has, a hash of what its code computes.
     pub(crate) semantic_hashes: HashMap<InstanceId, u64>,
     /// The same for each function of the library.
@@ -196,7 +198,7 @@ impl<'a> Program<'a> {
     pub fn run(&self, call: &Call, inputs: &[Column]) -> Result<Vec<Column>> {
         let cases = call.subject.cases(inputs);
         if let Code::Interpreted = self.code {
-            return interpret(&self.library, &call.subject, inputs, cases);
+            return self.interpret(&call.subject, inputs, cases);
         }
         let mut buffers = call.pack(inputs);
         self.run_packed(call, &mut buffers, cases)?;
@@ -239,7 +241,7 @@ impl<'a> Program<'a> {
                 self.launch(call, &call.launch(cases), buffers, first_output, cases)
             }
             Code::Interpreted => {
-                let outputs = interpret(&self.library, &call.subject, &call.inputs(buffers, cases), cases)?;
+                let outputs = self.interpret(&call.subject, &call.inputs(buffers, cases), cases)?;
                 for (at, (column, ty)) in outputs.iter().zip(call.result_types()).enumerate() {
                     buffers[inputs.len() + at] = pack(column, ty.scalar);
                 }

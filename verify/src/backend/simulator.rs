@@ -9,6 +9,7 @@ use lanesmith::float::pow2;
 use lanesmith::ir::{Function, Machine};
 use lanesmith::target::Variant;
 use lanesmith::types::{Scalar, Tier};
+use std::collections::BTreeSet;
 use std::rc::Rc;
 
 /// What comes from a lane that does not call, or from memory that was never written.
@@ -34,6 +35,8 @@ pub struct Simulator<'a> {
     pub perturbs: bool,
     /// The first rule that the code broke.
     pub fault: Option<String>,
+    /// The cases that have called an accurate stage which the library leaves out.
+    pub cold: BTreeSet<usize>,
 }
 
 /// How far the group is through release, barrier, acquire.
@@ -59,6 +62,7 @@ impl<'a> Simulator<'a> {
             stage: Stage::Running,
             perturbs: perturbs(library.variant),
             fault: None,
+            cold: BTreeSet::new(),
         }
     }
 
@@ -101,6 +105,10 @@ impl<'a> Simulator<'a> {
 
 impl Machine for Simulator<'_> {
     fn perform(&mut self, function: &Function, args: &[Rc<[u64]>], active: &[bool]) -> Option<Vec<Rc<[u64]>>> {
+        if function.stage.is_some() {
+            self.cold.extend((0..active.len()).filter(|&case| active[case]));
+            return Some(function.results.iter().map(|_| vec![0; active.len()].into()).collect());
+        }
         let (entry, instance) = self.library.project.catalog.get(function.origin?);
         let word = |name| instance.bindings.get(name).map(|word| word.to_string()).unwrap_or_default();
         let (name, items) = (entry.key.text.as_str(), || (0..active.len()).filter(|&item| active[item]));

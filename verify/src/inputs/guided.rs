@@ -30,7 +30,7 @@ pub fn add(piece: &Piece, types: &[Scalar], mut rng: Rng, drawn: &mut Drawn) -> 
         search.run(&mut reference)?;
     }
     progress::stage("the search in its code", 0);
-    drawn.coverage = piece.for_each_code(|_, code| {
+    let mut explore = |code: &mut Code| {
         search.start(code, seeds)?;
         for chunk in others.chunks(CHUNK) {
             if code.reached.is_complete() {
@@ -43,7 +43,12 @@ pub fn add(piece: &Piece, types: &[Scalar], mut rng: Rng, drawn: &mut Drawn) -> 
             search.try_out(code, &constants)?;
             search.run(code)?;
         }
-        Ok(())
+        anyhow::Ok(())
+    };
+    drawn.coverage = piece.for_each_code(|_, code| {
+        // An accurate stage is so long that it would use up the search's steps before the rest has had any.
+        code.without_accurate_stages().iter_mut().filter(|_| searches).try_for_each(&mut explore)?;
+        explore(code)
     })?;
     drawn.cases.append(&mut search.found);
     Ok(())

@@ -255,10 +255,9 @@ impl<'p> Stages<'p> {
         let cases = if is_counted { samples::ordinary(subject, ORDINARY_CASES, rng)? } else { Vec::new() };
         let (inputs, mut known) = (inputs::columns(subject, &cases), HashMap::new());
         for &backend in self.accurates.iter().flat_map(|it| &it.1).filter(|_| !cases.is_empty()) {
-            let Some(code) = programs[backend].stage(subject, Stage::Accurate) else { continue };
             let cold = match known.entry(programs[backend].semantic_hashes[&subject.id]) {
                 Entry::Occupied(known) => *known.get(),
-                Entry::Vacant(new) => *new.insert(code.calls_at(&inputs)?),
+                Entry::Vacant(new) => *new.insert(programs[backend].cold_cases(subject, &inputs, cases.len())?.len()),
             };
             outcomes[backend].stages.merge(StageErrors { ordinary: cases.len(), cold, ..Default::default() });
         }

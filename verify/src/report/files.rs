@@ -66,6 +66,9 @@ struct Row {
     /// The tier whose code it has there.
     #[serde(default)]
     code_of: String,
+    /// It is not correctly rounded, but must have the same bits on every machine.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    is_only_reproducible: bool,
     /// In ULP, and `null` for ∞, as `ulp` is.
     bound: Option<f64>,
     ulp: Option<f64>,
@@ -124,6 +127,7 @@ impl Report<'_> {
             doc: subject.entry.doc.clone(),
             tier: tier.to_string(),
             code_of: subject.tier(tier).to_string(),
+            is_only_reproducible: subject.is_reproducible(tier) && !subject.is_rounded(tier),
             bound: Some(subject.bound(tier)).filter(|it| it.is_finite()),
             ulp: Some(total.error).filter(|&it| it != UNBOUNDED),
             worst_input: total.worst,
@@ -230,7 +234,7 @@ impl ReportFile {
         let row = |row: &Row| {
             [
                 row.builtin.clone(),
-                row.tier.clone(),
+                format!("{}{}", row.tier, if row.is_only_reproducible { ", same bits only" } else { "" }),
                 row.bound.map_or("open".into(), |bound| if bound == 0.0 { "exact".into() } else { bound.to_string() }),
                 row.ulp.map_or("inf".into(), ulps),
                 row.worst_input.clone(),

@@ -72,7 +72,8 @@ impl StageErrors {
 /// A row for each builtin that has stages. `None` if there is no such builtin.
 pub(super) fn stages_table(builtins: impl IntoIterator<Item = (String, StageErrors)>) -> Option<String> {
     let row = |(builtin, it): (String, StageErrors)| {
-        let [ratio, estimate_at, estimates] = it.estimate.cells(ulps);
+        let [ratio, estimate_at, estimates] =
+            it.estimate.cells(|ratio| if ratio < 0.01 { format!("{ratio:.1e}") } else { ulps(ratio) });
         let [error, accurate_at, accurates] = it.accurate.cells(|error| power_of_two(&Float::with_val(53, error)));
         let cold = if it.ordinary == 0 { String::new() } else { format!("{} of {}", it.cold, it.ordinary) };
         [builtin, ratio, estimate_at, estimates, error, accurate_at, accurates, cold]

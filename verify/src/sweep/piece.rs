@@ -6,6 +6,7 @@ use crate::backend::{Backend, Program};
 use crate::inputs::coverage::Choice;
 use crate::inputs::search::code::Code;
 use crate::inputs::{is_exhaustive, sweeps_32_bits};
+use crate::judge::FloatMode;
 use crate::report::{Failure, Outcome};
 use crate::subject::Subject;
 use anyhow::Result;
@@ -92,6 +93,21 @@ impl Piece<'_, '_> {
                 outcomes[flagged].fail(Failure { error: 0.0, ..Failure::of(text) });
             }
         }
+        self.hold_to_one_digest(&mut outcomes);
         Ok(outcomes)
+    }
+
+    /// A sweep of all inputs keeps no results, so only their digests show that two back ends differ within their bound.
+    fn hold_to_one_digest(&self, outcomes: &mut [Outcome]) {
+        let mut first = None;
+        for (Program { backend, .. }, outcome) in self.programs.iter().zip(outcomes) {
+            let is_held = self.subject.is_reproducible(backend.tier) && backend.float_mode == FloatMode::Strict;
+            let Some(digest) = outcome.results.filter(|_| is_held && outcome.failure.is_none()) else { continue };
+            let (other, theirs) = *first.get_or_insert((backend, digest));
+            if digest != theirs {
+                outcome.wrong += 1;
+                outcome.fail(Failure::of(format!("its results in piece {} are not those of {other}", self.number + 1)));
+            }
+        }
     }
 }

@@ -7,6 +7,7 @@ mod chips;
 mod data;
 mod formats;
 mod guard_page;
+mod hard_cases;
 mod kernels;
 mod lanes;
 mod machine_code;

@@ -66,11 +66,17 @@ fn the_special_functions_round_their_hard_cases() {
 fn the_recorded_digests_are_the_same_on_each_target() {
     let records =
         ["verify/accuracy.tsv", "verify/accuracy-without-fp64.tsv"].map(|it| Record::read(&in_checkout(it)).unwrap());
-    let mut digests: BTreeMap<&str, BTreeSet<&str>> = BTreeMap::new();
+    let mut digests: BTreeMap<(&str, Option<&str>), BTreeSet<&str>> = BTreeMap::new();
     for row in records.iter().flat_map(Record::rows).filter(|row| !row.results.is_empty()) {
-        digests.entry(&row.builtin).or_default().insert(&row.results);
+        let inputs = row.results.split_once(':').map(|it| it.0);
+        digests.entry((&row.builtin, inputs)).or_default().insert(&row.results);
     }
-    assert_eq!(digests.len(), rounded(&FAMILIES).len() + rounded(&["math:bf16", "special:bf16"]).len());
+    for id in [rounded(&FAMILIES), rounded(&["math:bf16", "special:bf16"])].concat() {
+        let subject = Subject::new(&PROJECT, id);
+        let is_swept = subject.inputs().iter().map(|ty| ty.scalar.bits()).sum::<u32>() <= 32;
+        let label = subject.instance.label();
+        assert!(digests.keys().any(|it| it.0 == label && it.1.is_none() == is_swept), "{label} has no digest");
+    }
     assert!(digests.values().all(|it| it.len() == 1), "{digests:#?}");
 }
 

@@ -23,6 +23,8 @@ const PIECE: usize = 256;
 
 pub struct Code<'s> {
     library: &'s Library<'s>,
+    /// The one whose library that is, unless it lacks the accurate stages.
+    program: Option<&'s Program<'s>>,
     subject: &'s Subject<'s>,
     root: FunctionId,
     ownership: Ownership,
@@ -33,10 +35,18 @@ pub struct Code<'s> {
 
 impl<'s> Code<'s> {
     pub fn new(program: &'s Program, subject: &'s Subject, ownership: Ownership) -> Option<Self> {
-        let library = &program.library;
+        Some(Self { program: Some(program), ..Self::of(&program.library, subject, ownership)? })
+    }
+
+    /// The same code but for its accurate stages, if it has any. What it reaches after them means nothing.
+    pub fn without_accurate_stages(&self) -> Option<Self> {
+        Self::of(self.program?.without_accurate_stages(self.subject)?, self.subject, self.ownership)
+    }
+
+    fn of(library: &'s Library, subject: &'s Subject, ownership: Ownership) -> Option<Self> {
         let root = function_of(library, subject.id)?;
         let reached = Reached::new(&library.program, root, ownership);
-        Some(Self { library, subject, root, ownership, reached, first_hits: Vec::new(), work: 0 })
+        Some(Self { library, program: None, subject, root, ownership, reached, first_hits: Vec::new(), work: 0 })
     }
 
     /// The constants and table entries of this type in its own code: likely inputs of a function of one argument.
@@ -69,19 +79,28 @@ impl<'s> Code<'s> {
 impl Instrumented for Code<'_> {
     fn read(&mut self, cases: &[Case]) -> Result<Decisions> {
         let cases = &Vec::from_iter(cases.iter().map(|case| inputs::limited(self.subject, case.clone())));
-        let (inputs, mut all) = (inputs::columns(self.subject, cases), Decisions::default());
+        // All cases on a tape compute whatever one of them needs, so those that need an accurate stage have their own.
+        let cold = match self.program {
+            Some(program) => program.cold_cases(self.subject, &inputs::columns(self.subject, cases), cases.len())?,
+            None => Vec::new(),
+        };
+        let hot = Vec::from_iter((0..cases.len()).filter(|case| cold.binary_search(case).is_err()));
+        let (mut all, mut first_hits) = (Decisions::default(), Vec::new());
         self.first_hits.clear();
-        for (first, piece) in (0..).step_by(PIECE).zip(cases.chunks(PIECE)) {
+        for places in hot.chunks(PIECE).chain(cold.chunks(PIECE)) {
+            let piece = Vec::from_iter(places.iter().map(|&case| cases[case].clone()));
             let judged = piece.iter().map(|case| self.subject.is_judged(case)).collect::<Result<Vec<_>, _>>()?;
-            let homes = &Vec::from_iter((first..first + piece.len()).map(Some));
+            let (inputs, homes) = (&inputs::columns(self.subject, &piece), &Vec::from_iter((0..piece.len()).map(Some)));
             for Observations { id, decision, by_case } in
-                self.trace(None, Cases { inputs: &inputs, first, homes }, &judged)?
+                self.trace(None, Cases { inputs, first: 0, homes }, &judged)?
             {
                 let known = all.entry(id).or_insert_with(|| Observations::none(id, decision, cases.len()));
-                known.by_case[first..][..piece.len()].copy_from_slice(&by_case);
+                places.iter().zip(by_case).for_each(|(&case, it)| known.by_case[case] = it);
             }
+            first_hits.extend(self.first_hits.drain(..).map(|at| places[at]));
             progress::advance(piece.len());
         }
+        self.first_hits = first_hits;
         Ok(all)
     }
 

@@ -112,7 +112,7 @@ pub fn run(piece: &Piece, source: String) -> Result<Vec<Outcome>> {
                 // SAFETY: these are the parameters of `digest`.
                 unsafe { prefilter.start("digest", LAUNCH, &[&buffers[..], &[&sums]].concat(), 0) }?;
                 let digests = sums.download(2)?;
-                if subject.is_rounded(backend.tier) && nth == 0 {
+                if super::has_digest(subject, backend.tier) && nth == 0 {
                     outcome.add_results(digests[0]);
                 }
                 if piece.options.compares_flags() {

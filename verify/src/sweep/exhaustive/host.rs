@@ -2,7 +2,7 @@
 
 use super::exact::Exact;
 use super::prefiltered::{BLOCK, BLOCKS, Prefiltered};
-use super::{ENOUGH_WRONG, PARTS, arguments, audit, columns};
+use super::{ENOUGH_WRONG, PARTS, arguments, audit, columns, has_digest};
 use crate::backend::{Backend, Call, Program};
 use crate::inputs::GRANULE;
 use crate::judge::FloatMode;
@@ -78,11 +78,12 @@ pub fn run(piece: &Piece) -> Result<Vec<Outcome>> {
         for (program @ Program { backend, .. }, outcome) in piece.programs.iter().zip(&mut outcomes) {
             let (tier, record, calls) = (backend.tier, outcome.error, Vec::from_iter(program.calls_of(subject.id)));
             let (bound, is_rounded) = (subject.bound(tier), subject.is_rounded(tier));
+            let has_digest = has_digest(subject, tier);
             outcome.count_block(calls.len(), BLOCK, block.inside);
-            for (nth, call) in calls.into_iter().enumerate().filter(|_| is_rounded || block.inside > 0) {
+            for (nth, call) in calls.into_iter().enumerate().filter(|_| has_digest || block.inside > 0) {
                 program.run_packed(call, &mut buffers, CASES)?;
                 let results = &buffers[arity..];
-                if is_rounded && nth == 0 {
+                if has_digest && nth == 0 {
                     outcome.add_results(digest(subject, first, results));
                 }
                 if piece.options.compares_flags() {

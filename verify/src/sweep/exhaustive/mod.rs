@@ -17,7 +17,7 @@ use crate::subject::{Column, Subject};
 use crate::sweep::Piece;
 use anyhow::{Result, ensure};
 use lanesmith::float::pow2;
-use lanesmith::types::Rounding;
+use lanesmith::types::{Rounding, Tier};
 use lanesmith_oracle::prefilter::UNSPECIFIED;
 
 pub use device::cuda_prefilter;
@@ -43,6 +43,11 @@ pub(crate) fn run(piece: &Piece) -> Result<Vec<Outcome>> {
         Some(source) => device::run(piece, source),
         None => host::run(piece),
     }
+}
+
+/// A digest has 32 bits of each result.
+fn has_digest(subject: &Subject, tier: Tier) -> bool {
+    subject.is_reproducible(tier) && subject.instance.results.iter().all(|ty| ty.scalar.bits() <= 32)
 }
 
 /// The arguments of the input with this number: its bits, of which the first of two has the upper ones.
