@@ -43,6 +43,7 @@ mod vector_abi;
 mod vector_header;
 mod verdicts;
 mod verify;
+mod wide;
 mod without_doubles;
 
 use std::collections::BTreeMap;

@@ -5,7 +5,7 @@ use super::untyped::Untyped;
 use super::value::Val;
 use crate::base::{Result, Scalar, Span, Wide};
 use crate::ir::Value;
-use crate::model::{Callee, Const, Request};
+use crate::model::{Callee, Const, Entry, Request};
 use crate::syntax::{BinaryOp, Call};
 
 /// A number with more significant bits is taken for a rounded one, such as `0.1` or `pi`.
@@ -133,6 +133,13 @@ impl Checker<'_, '_> {
             return Ok(None);
         }
         let overloads = catalog.builtins.get(name).filter(|_| matches!(callee, Ok(Some(Callee::Builtin))));
+        // A reference that has its own builtin's name means the function of formulas.
+        let names_itself =
+            |entry: &Entry| entry.contract.reference.iter().any(|it| it.span.text().contains(&format!("{name}(")));
+        let overloads = overloads.filter(|ids| {
+            let entry = &catalog.entries[ids[0].entry];
+            entry.stages.accurate.is_some() || !names_itself(entry)
+        });
         let is_staged = |id: &&_| {
             let (entry, instance) = catalog.get(**id);
             let bound = &entry.contract.bound;
