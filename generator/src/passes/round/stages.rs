@@ -34,7 +34,7 @@ fn whole(mut results: Vec<Val>) -> Val {
 }
 
 /// Takes the results, and the conditions under which they are in doubt, out of a pair for each float.
-fn with_doubts(checker: &mut Checker, pairs: Vec<Val>, at: &Span) -> Result<(Vec<Val>, Val)> {
+fn with_doubts(checker: &mut Checker, pairs: &[Val], at: &Span) -> Result<(Vec<Val>, Val)> {
     let (results, doubts): (_, Vec<_>) =
         pairs.iter().map(Val::leaves).map(|it| (it[0].clone(), it.get(1).cloned())).unzip();
     let doubt = any(checker, doubts.into_iter().flatten().collect(), at)?;
@@ -51,20 +51,16 @@ pub fn of_doubles(checker: &mut Checker, id: InstanceId, at: &Span) -> Result<Va
     let estimates = checker.call_stage(id, Stage::Estimate, &args, at)?.into_iter().zip(&instance.results);
     let pairs = estimates
         .map(|(it, ty)| if ty.scalar.is_float() { call(checker, ROUND_ESTIMATE, &[], vec![it], at) } else { Ok(it) });
-    let pairs = pairs.collect::<Result<_>>()?;
-    let (results, doubt) = with_doubts(checker, pairs, at)?;
+    let pairs = pairs.collect::<Result<Vec<_>>>()?;
+    let (results, doubt) = with_doubts(checker, &pairs, at)?;
     let arm = |checker: &mut Checker, is_cold: bool| {
         if !is_cold {
             return Ok(whole(results.clone()));
         }
         // The other lanes get a NaN, which the cold path is soon done with.
         let (mut args, first) = (args.clone(), args.iter().position(|it| is_float(checker, it)).unwrap_or(0));
-        args[first] = checker.primitive(
-            "select",
-            &[],
-            vec![doubt.clone(), args[first].clone(), Val::Const(Const::Float(f64::NAN))],
-            at,
-        )?;
+        let choice = vec![doubt.clone(), args[first].clone(), Val::Const(Const::Float(f64::NAN))];
+        args[first] = checker.primitive("select", &[], choice, at)?;
         checker.call_function(fallback, &args, declared, at)
     };
     checker.if_unlikely(&doubt, &arm, at)
@@ -87,12 +83,7 @@ pub fn fallback(checker: &mut Checker, id: InstanceId, at: &Span) -> Result<Val>
         false => Ok(y.clone()),
     };
     let pairs = rough.iter().map(pair).collect::<Result<Vec<_>>>()?;
-    let (results, doubt) = with_doubts(checker, pairs.clone(), at)?;
-    checker.if_unlikely(
-        &doubt,
-        &|checker, is_cold| if is_cold { settled(checker, id, &args, &pairs, at) } else { Ok(whole(results.clone())) },
-        at,
-    )
+    settled(checker, id, &args, &pairs, at)
 }
 
 /// A function of floats or of narrower numbers, whose `fast` double nearly always decides the result.
@@ -108,22 +99,25 @@ pub fn of_narrower(checker: &mut Checker, wide: InstanceId, at: &Span) -> Result
             y
         });
     }
-    let (results, doubt) = with_doubts(checker, pairs.clone(), at)?;
-    checker.if_unlikely(
-        &doubt,
-        &|checker, is_cold| {
-            if is_cold { settled(checker, wide, &args, &pairs, at) } else { Ok(whole(results.clone())) }
-        },
-        at,
-    )
+    settled(checker, wide, &args, &pairs, at)
 }
 
 /// The results, with those that are in doubt taken from the accurate stage.
 fn settled(checker: &mut Checker, wide: InstanceId, args: &[Val], pairs: &[Val], at: &Span) -> Result<Val> {
-    let (accurate, lean) = (checker.call_stage(wide, Stage::Accurate, args, at)?, [Const::Int(lean(checker, wide))]);
-    let result = |(pair, big): (&Val, Val)| match pair {
-        Val::Tuple(_) => call(checker, ROUND_ACCURATE, &lean, vec![pair.clone(), big], at),
-        integer => Ok(integer.clone()),
+    let (results, doubt) = with_doubts(checker, pairs, at)?;
+    let arm = |checker: &mut Checker, is_cold: bool| {
+        if !is_cold {
+            return Ok(whole(results.clone()));
+        }
+        let (accurate, lean) =
+            (checker.call_stage(wide, Stage::Accurate, args, at)?, [Const::Int(lean(checker, wide))]);
+        let result = |(pair, big): (&Val, Val)| match pair {
+            Val::Tuple(_) => call(checker, ROUND_ACCURATE, &lean, vec![pair.clone(), big], at),
+            integer => Ok(integer.clone()),
+        };
+        pairs.iter().zip(accurate).map(result).collect::<Result<_>>().map(whole)
     };
-    pairs.iter().zip(accurate).map(result).collect::<Result<_>>().map(whole)
+    // The branch counts as the helper's, since a builtin may have no hard case and so never take it.
+    let helper = &checker.specialiser.project.catalog.helpers[helper(checker, ROUND_ACCURATE, at)?.0];
+    checker.if_unlikely(&doubt, &arm, &helper.function.name.span)
 }

@@ -22,10 +22,6 @@ inlined_instructions! {
         let given: LaneMask<i32, 2> = recast!(_mm_cmpgt_epi32(recast!(a), recast!(b)));
         Mask(given.resize())
     }
-    fn lt_i32(a: I32s<X2>, b: I32s<X2>) -> Mask<X2> {
-        let given: LaneMask<i32, 2> = recast!(_mm_cmpgt_epi32(recast!(b), recast!(a)));
-        Mask(given.resize())
-    }
     fn ne_i32(a: I32s<X2>, b: I32s<X2>) -> Mask<X2> {
         let given: LaneMask<i32, 2> = recast!(
             _mm_xor_si128(_mm_cmpeq_epi32(recast!(a), recast!(b)), _mm_set1_epi8(-1)),

@@ -155,8 +155,9 @@ pub fn big_float_div_u64<S: Simd>(
         m0 ^ S::u64(1), m1, b2, b3, b4, head, limb, S::u64(0), S::u64(0), S::u64(0), S::u64(2),
         S::u64(0x8000000000000000), S::u64(0), S::u64(0), S::u64(0),
     );
+    let exponent = a0.bitcast_i64() >> S::i64(1);
     let (first0, first1, first2, first3, first4) = big_float_mul_u64(
-        a0, a1, a2, a3, a4, head, limb, S::u64(0), S::u64(0), S::u64(0),
+        big_float_head_u64(a0, exponent + -exponent, a1), a1, a2, a3, a4, head, limb, S::u64(0), S::u64(0), S::u64(0),
     );
     let mut quotient = first0;
     let mut quotient_2 = first1;
@@ -188,7 +189,7 @@ pub fn big_float_div_u64<S: Simd>(
         terms = next_terms;
     }
     let big_float_head_quotient = big_float_head_u64(
-        quotient, (quotient.bitcast_i64() >> S::i64(1)) + -(b0.bitcast_i64() >> S::i64(1)), quotient_2,
+        quotient, (quotient.bitcast_i64() >> S::i64(1)) + (exponent - (b0.bitcast_i64() >> S::i64(1))), quotient_2,
     );
     (big_float_head_quotient, quotient_2, quotient_3, quotient_4, quotient_5)
 }

@@ -11,10 +11,10 @@ pub fn big_float_head_u64<S: Simd>(sign: U64s<S>, e: I64s<S>, first_limb: U64s<S
 }
 
 pub fn big_float_leading_double_u64<S: Simd>(head: U64s<S>, limb: U64s<S>) -> F64s<S> {
-    let field = (S::i64(-1000).max(S::i64(1000).min(head.bitcast_i64() >> S::i64(1))) + S::i64(1021)).bitcast_u64();
-    let bits = (head << S::u64(63)) | limb.eq(S::u64(0))
-            .select_u64(S::u64(0), (field << S::u64(52)) + (limb >> S::u64(11)));
-    bits.bitcast_f64()
+    let e = S::i64(1000).min(head.bitcast_i64() >> S::i64(1));
+    let chosen = e.lt(S::i64(-1000))
+        .select_u64(S::u64(0), ((e + S::i64(1021)).bitcast_u64() << S::u64(52)) + (limb >> S::u64(11)));
+    ((head << S::u64(63)) | chosen).bitcast_f64()
 }
 
 /// Gives the first two words of a double as a \`BigFloat\`. A NaN counts as infinite.

@@ -10,7 +10,7 @@ pub fn big_float_exp_less_u64<S: Simd>(
     offset2: U64s<S>, offset3: U64s<S>, offset4: U64s<S>,
 ) -> (U64s<S>, U64s<S>, U64s<S>, U64s<S>, U64s<S>) {
     let is_huge = (x0.bitcast_i64() >> S::i64(1)).gt(S::i64(30));
-    let k = is_huge.select_f64(S::f64(0.0), (big_float_leading_double_u64(x0, x1) * S::f64(1.4426950408889634)).rint());
+    let k = (big_float_leading_double_u64(x0, x1) * S::f64(1.4426950408889634)).rint();
     let (head, limb) = big_float_leading_words_f64(k);
     let (
         big_float_mad_head, big_float_mad_head_2, big_float_mad_head_3, big_float_mad_head_4, big_float_mad_head_5,

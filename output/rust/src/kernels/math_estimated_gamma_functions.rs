@@ -14,7 +14,8 @@ pub fn functions_log_gamma_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>, F64s<S
         let is_small = a.lt(S::f64(1.0));
         let is_large = a.ge(S::f64(15.0));
         let v = is_small.select_f64(a, a - S::f64(1.0));
-        let rounded = (v + S::f64(1.0)).bitcast_u64() + S::u64(0x2000000000000);
+        // A tie goes to the lower node, so that v is at least half of what is taken from it, and t is exact.
+        let rounded = (v + S::f64(1.0)).bitcast_u64() + S::u64(0x1ffffffffffff);
         let bits = rounded >> S::u64(50);
         let j = bits + S::u64(4);
         let t = v - ((bits << S::u64(50)).bitcast_f64() - S::f64(1.0));

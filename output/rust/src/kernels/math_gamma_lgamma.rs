@@ -20,14 +20,8 @@ pub fn lgamma_or_pole_f64<S: Simd>(x: F64s<S>, value: F64s<S>) -> F64s<S> {
 
 pub fn lgamma_r_estimate_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>, F64s<S>, F64s<S>, I32s<S>) {
     let (y0, y1, error) = functions_log_gamma_f64(x);
-    // Below zero, Γ is negative where floor(x) is odd.
-    let whole = x.floor();
-    let half_ = whole * S::f64(0.5);
-    let chosen = x.gt(S::f64(0.0))
-        .select_i32(
-            S::i32(1), (!whole.lt(x)).select_i32(S::i32(0), half_.floor().lt(half_).select_i32(S::i32(-1), S::i32(1))),
-        );
-    (y0, y1, error, S::f64(1.0), chosen)
+    let half_ = S::f64(0.5) * x.floor();
+    (y0, y1, error, S::f64(1.0), (x.lt(S::f64(0.0)) & half_.floor().lt(half_)).select_i32(S::i32(-1), S::i32(1)))
 }
 
 /// The terms of the reflection cancel near a zero and leave their errors, so a result under 1 is computed again.
@@ -191,21 +185,21 @@ pub fn lgamma_r_f32<S: Simd>(x: F32s<S>) -> (F32s<S>, I32s<S>) {
     // Below zero, Γ is negative where floor(x) is odd.
     let whole = x.floor();
     let half_ = whole * S::f32(0.5);
-    let sign = x.gt(S::f32(0.0))
+    let chosen = x.gt(S::f32(0.0))
         .select_i32(
             S::i32(1), (!whole.lt(x)).select_i32(S::i32(0), half_.floor().lt(half_).select_i32(S::i32(-1), S::i32(1))),
         );
-    (lgamma_f32(x), sign)
+    (lgamma_f32(x), chosen)
 }
 
 pub fn lgamma_r_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, I32s<S>) {
     let whole = x.floor();
     let half_ = whole * S::f64(0.5);
-    let sign = x.gt(S::f64(0.0))
+    let chosen = x.gt(S::f64(0.0))
         .select_i32(
             S::i32(1), (!whole.lt(x)).select_i32(S::i32(0), half_.floor().lt(half_).select_i32(S::i32(-1), S::i32(1))),
         );
-    (lgamma_f64(x), sign)
+    (lgamma_f64(x), chosen)
 }
 
 #[cfg(feature = "half")]
@@ -224,21 +218,21 @@ pub fn lgamma_r_fast_f32<S: Simd>(x: F32s<S>) -> (F32s<S>, I32s<S>) {
     // Below zero, Γ is negative where floor(x) is odd.
     let whole = x.floor();
     let half_ = whole * S::f32(0.5);
-    let sign = x.gt(S::f32(0.0))
+    let chosen = x.gt(S::f32(0.0))
         .select_i32(
             S::i32(1), (!whole.lt(x)).select_i32(S::i32(0), half_.floor().lt(half_).select_i32(S::i32(-1), S::i32(1))),
         );
-    (lgamma_fast_f32(x), sign)
+    (lgamma_fast_f32(x), chosen)
 }
 
 pub fn lgamma_r_fast_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, I32s<S>) {
     let whole = x.floor();
     let half_ = whole * S::f64(0.5);
-    let sign = x.gt(S::f64(0.0))
+    let chosen = x.gt(S::f64(0.0))
         .select_i32(
             S::i32(1), (!whole.lt(x)).select_i32(S::i32(0), half_.floor().lt(half_).select_i32(S::i32(-1), S::i32(1))),
         );
-    (lgamma_fast_f64(x), sign)
+    (lgamma_fast_f64(x), chosen)
 }
 
 #[cfg(feature = "half")]

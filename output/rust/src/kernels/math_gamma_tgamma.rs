@@ -7,17 +7,11 @@ inlined_functions! {
 pub fn tgamma_estimate_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>, F64s<S>, F64s<S>) {
     let (log0, log1, log_error) = functions_log_gamma_f64(x);
     let (y0, y1, error, scale) = exponentials_of_double_word_f64(log0, log1, log_error);
-    // Below zero, Γ is negative where floor(x) is odd.
-    let whole = x.floor();
-    let half_ = whole * S::f64(0.5);
-    let sign = x.gt(S::f64(0.0))
-        .select_i32(
-            S::i32(1), (!whole.lt(x)).select_i32(S::i32(0), half_.floor().lt(half_).select_i32(S::i32(-1), S::i32(1))),
-        );
+    let half_ = S::f64(0.5) * x.floor();
     (
         y0, y1,
         (log_error.lt(S::f64(1.0)) | x.gt(S::f64(1.0))).select_f64(error, S::f64(f64::from_bits(0x7ff8000000000000))),
-        sign.lt(S::i32(0)).select_f64(-scale, scale),
+        (x.lt(S::f64(0.0)) & half_.floor().lt(half_)).select_f64(-scale, scale),
     )
 }
 

@@ -245,8 +245,8 @@ CLC_INTERNAL floatN __clc_lgamma_r(floatN x, private intN *out1) {
 #else
   floatN whole = __clc_op_floor(x);
   floatN half_ = CLC_FENCE(whole * 0.5f);
-  intN sign = (x > 0.0f) ? (intN)(1) : ((!(whole < x)) ? (intN)(0) : ((__clc_op_floor(half_) < half_) ? (intN)(-1) : (intN)(1)));
-  *out1 = sign;
+  intN chosen = (x > 0.0f) ? (intN)(1) : ((!(whole < x)) ? (intN)(0) : ((__clc_op_floor(half_) < half_) ? (intN)(-1) : (intN)(1)));
+  *out1 = chosen;
   return __clc_lgamma(x);
 #endif
 }

@@ -264,8 +264,8 @@ CLC_INTERNAL floatN __clc_lgamma_r(floatN x, private intN *out1) {
   // Below zero, Γ is negative where floor(x) is odd.
   floatN whole = __clc_op_floor(x);
   floatN half_ = CLC_FENCE(whole * 0.5f);
-  intN sign = (x > 0.0f) ? (intN)(1) : ((!(whole < x)) ? (intN)(0) : ((__clc_op_floor(half_) < half_) ? (intN)(-1) : (intN)(1)));
-  *out1 = sign;
+  intN chosen = (x > 0.0f) ? (intN)(1) : ((!(whole < x)) ? (intN)(0) : ((__clc_op_floor(half_) < half_) ? (intN)(-1) : (intN)(1)));
+  *out1 = chosen;
   return __clc_lgamma(x);
 #endif
 }
@@ -316,8 +316,8 @@ CLC_INTERNAL doubleN __clc_lgamma_r(doubleN x, private intN *out1) {
 #else
   doubleN whole = __clc_op_floor(x);
   doubleN half_ = CLC_FENCE(whole * 0.5);
-  intN sign = CLC_CONVERT(x > 0.0, intN) ? (intN)(1) : (CLC_CONVERT(!(whole < x), intN) ? (intN)(0) : (CLC_CONVERT(__clc_op_floor(half_) < half_, intN) ? (intN)(-1) : (intN)(1)));
-  *out1 = sign;
+  intN chosen = CLC_CONVERT(x > 0.0, intN) ? (intN)(1) : (CLC_CONVERT(!(whole < x), intN) ? (intN)(0) : (CLC_CONVERT(__clc_op_floor(half_) < half_, intN) ? (intN)(-1) : (intN)(1)));
+  *out1 = chosen;
   return __clc_lgamma(x);
 #endif
 }

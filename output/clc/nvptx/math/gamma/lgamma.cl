@@ -206,8 +206,8 @@ CLC_INTERNAL floatN __clc_lgamma_r(floatN x, private intN *out1) {
 #else
   floatN whole = __clc_op_floor(x);
   floatN half_ = __clc_op_mul(whole, (floatN)(0.5f));
-  intN sign = (x > 0.0f) ? (intN)(1) : ((!(whole < x)) ? (intN)(0) : ((__clc_op_floor(half_) < half_) ? (intN)(-1) : (intN)(1)));
-  *out1 = sign;
+  intN chosen = (x > 0.0f) ? (intN)(1) : ((!(whole < x)) ? (intN)(0) : ((__clc_op_floor(half_) < half_) ? (intN)(-1) : (intN)(1)));
+  *out1 = chosen;
   return __clc_lgamma(x);
 #endif
 }
@@ -241,8 +241,8 @@ CLC_INTERNAL doubleN __clc_lgamma_r(doubleN x, private intN *out1) {
 #else
   doubleN whole = __clc_op_floor(x);
   doubleN half_ = __clc_op_mul(whole, (doubleN)(0.5));
-  intN sign = CLC_CONVERT(x > 0.0, intN) ? (intN)(1) : (CLC_CONVERT(!(whole < x), intN) ? (intN)(0) : (CLC_CONVERT(__clc_op_floor(half_) < half_, intN) ? (intN)(-1) : (intN)(1)));
-  *out1 = sign;
+  intN chosen = CLC_CONVERT(x > 0.0, intN) ? (intN)(1) : (CLC_CONVERT(!(whole < x), intN) ? (intN)(0) : (CLC_CONVERT(__clc_op_floor(half_) < half_, intN) ? (intN)(-1) : (intN)(1)));
+  *out1 = chosen;
   return __clc_lgamma(x);
 #endif
 }
