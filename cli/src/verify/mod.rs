@@ -215,7 +215,6 @@ pub fn run(common: &Common, args: &Verify, out: &mut dyn Write) -> Result<Verdic
         cases: cases::by_subject(&inputs.listed),
         store,
         arbiter: args.primitives.then(|| primitives::arbiter(&project)).transpose()?,
-        ..Default::default()
     };
     if let Some(path) = &args.lacking {
         ensure!(path.is_file(), "there is no record at {}", path.display());

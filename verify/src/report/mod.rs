@@ -151,15 +151,17 @@ impl<'a> Report<'a> {
             } else {
                 format!("{} ({} signatures)", subject.entry.key.text, group.len())
             };
+            let has_absolute = subject.entry.contract.bound.absolute(&subject.instance.bindings).is_some();
             let bound = match group.iter().map(|(subject, _)| subject.bound(tier)).fold(0.0, f64::max) {
                 _ if subject.is_only_probed() => "probe".into(),
                 0.0 if subject.is_rounded(tier) => "rounded".into(),
+                0.0 if subject.is_reproducible(tier) && has_absolute => "absolute, same bits".into(),
                 0.0 if subject.is_reproducible(tier) => "same bits".into(),
                 bound if subject.is_reproducible(tier) => format!("{bound}, same bits"),
                 bound if tier == Tier::Rounded && subject.entry.contract.bound.tiered => {
                     format!("{bound}, as in precise")
                 }
-                0.0 if subject.entry.contract.bound.absolute(&subject.instance.bindings).is_some() => "absolute".into(),
+                0.0 if has_absolute => "absolute".into(),
                 0.0 => "exact".into(),
                 bound => bound.to_string(),
             };

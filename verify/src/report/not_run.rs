@@ -2,8 +2,10 @@
 
 use crate::Options;
 use crate::backend::{Choice, Engine, Kind, Program, function_of, machine_code, rows};
+use crate::inputs::hard;
 use crate::report::Outcomes;
 use crate::subject::Subject;
+use lanesmith::ir::Stage;
 use lanesmith::spec::{InstanceId, Override};
 use lanesmith::target::Variant;
 use lanesmith::{Library, Project};
@@ -89,6 +91,17 @@ pub fn not_run(
     let lacking = classes.filter_map(|(letter, it)| Some((letter, it.feature.as_ref().filter(|it| !host::has(it))?)));
     for (letter, feature) in BTreeSet::from_iter(lacking) {
         list(format!("the class `{letter}` of the vector ABI"), &format!("this processor lacks {feature}"));
+    }
+    let lacks_stages = |subject: &&Subject| {
+        let lacks = |it: &Program| {
+            subject.is_rounded(it.backend.tier)
+                && it.is_explored(subject.id)
+                && it.stage(subject, Stage::Accurate).is_none()
+        };
+        subject.entry.contract.bound.tiered && hard::are_needed(subject) && programs.iter().any(lacks)
+    };
+    for subject in subjects.iter().filter(lacks_stages) {
+        list(format!("the stages of {}", subject.instance.label()), "some back end's code has none to measure");
     }
     let left_out = programs.iter().map(|it| it.left_out).sum::<usize>();
     if left_out > 0 {
