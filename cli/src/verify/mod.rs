@@ -201,6 +201,8 @@ pub fn run(common: &Common, args: &Verify, out: &mut dyn Write) -> Result<Verdic
         tiers: common.tiers_or(match (&args.library, &inputs.judged) {
             (Some(_), _) => &[Tier::Precise],
             (_, Some(_)) => &[Tier::Rounded],
+            // In the rounded tier, no row stands for an approximate primitive.
+            _ if args.primitives => &[Tier::Precise],
             _ => Tier::VARIANTS,
         }),
         flush: args.flush,

@@ -73,5 +73,6 @@ fn a_missing_shard_is_refused() {
     for shard in ["1/2", "2/2"] {
         sandbox.run(0, &format!("{VERIFY} --shard {shard}"));
     }
-    assert_has(&sandbox.run(0, RECORD), "recorded 2 measurements");
+    // With a bound, the second has a form of its own in the `rounded` tier.
+    assert_has(&sandbox.run(0, RECORD), "recorded 3 measurements");
 }

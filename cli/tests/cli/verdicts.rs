@@ -2,7 +2,8 @@
 
 use crate::{Sandbox, assert_has, checkout, contents};
 
-const VERIFY: &str = "verify --spec mine.toml --only user/mine --target-dir chips --target chip --backend llvm";
+const VERIFY: &str =
+    "verify --spec mine.toml --only user/mine --target-dir chips --target chip --backend llvm --tier precise";
 const SPEC: &str = "[builtin.mine]
 signature = '(x: f32) -> f32'
 reference = 'x / 3'

@@ -90,7 +90,15 @@ fn missing_shard(lines: &[Line], stale: &BTreeSet<&Sweep>) -> Option<String> {
     let is_whole =
         |plan: &&BTreeMap<_, &Line>| plan.values().flat_map(|it| &it.shard).all(|it| it.pieces == plan.len());
     let (whole, partial): (Vec<_>, Vec<_>) = plans.values().partition(is_whole);
-    let is_needed = |key: &(&Sweep, usize)| !stale.contains(key.0) && !whole.iter().any(|it| it.contains_key(key));
+    // A later plan has more back ends for each builtin if one of them has gained a tier.
+    let repeats = |&(new, at): &(&Sweep, usize), &(old, piece): &(&Sweep, usize)| {
+        (at, &new.builtin) == (piece, &old.builtin)
+            && old.runs.iter().all(|run| new.runs.contains(run))
+            && *old == Sweep { runs: old.runs.clone(), ..new.clone() }
+    };
+    let is_repeated =
+        |key: &(&Sweep, usize)| whole.iter().any(|it| it.contains_key(key) || it.keys().any(|new| repeats(new, key)));
+    let is_needed = |key: &(&Sweep, usize)| !stale.contains(key.0) && !is_repeated(key);
     let plan = partial.into_iter().find(|plan| plan.keys().any(is_needed))?;
     let parts = Vec::from_iter(plan.values().flat_map(|line| &line.shard));
     let (shards, pieces) = (parts[0].shards, parts[0].pieces);
