@@ -74,5 +74,6 @@ fn a_missing_shard_is_refused() {
         sandbox.run(0, &format!("{VERIFY} --shard {shard}"));
     }
     // With a bound, the second has a form of its own in the `rounded` tier.
-    assert_has(&sandbox.run(0, RECORD), "recorded 3 measurements");
+    sandbox.run(0, RECORD);
+    assert_eq!(sandbox.read("record.tsv").lines().skip(1).count(), 3);
 }
