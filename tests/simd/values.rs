@@ -57,7 +57,8 @@ fn the_rounded_tier_gives_the_same_bits_on_each_instruction_set() {
     assert_eq!(rounded::scalar::sqrt(-1.0_f32).to_bits(), 0x7fc0_0000);
     assert_eq!(rounded::scalar::floor(f32::from_bits(0xff80_0123)).to_bits(), 0x7fc0_0000);
     assert_eq!(rounded::scalar::exp(1.0_f32), std::f32::consts::E);
-    assert_eq!(rounded::scalar::exp(0.3_f64), precise::scalar::exp(0.3));
+    assert_eq!(rounded::scalar::exp(1.0_f64), std::f64::consts::E);
+    assert_eq!(rounded::scalar::sqrt(-1.0_f64).to_bits(), 0x7ff8 << 48);
 }
 
 #[test]

@@ -87,7 +87,8 @@ snapshots! {
     several_unknown_keys: spec(&format!("{HEAD}boddy = \"x\"\nhalf = \"promotd\"\n[builtin.other]\nsignture = \"()\"\n"));
     rounded_without_doubles: spec(&format!("{HEAD}reference = \"x\"\ntiered = true\nrounded = [\"f32\"]\nbody = \"x\"\n"));
     rounded_but_inexact: spec(&format!("{HEAD}reference = \"x\"\nulp = 2\nrounded = [\"f32\"]\nbody = \"x\"\n"));
-    rounded_doubles: spec(&format!("{}reference = \"x\"\ntiered = true\nrounded = [\"f64\"]\nbody = \"x\"\n", HEAD.replace("f32", "f64")));
+    estimate_without_rounded: spec(&format!("{HEAD}reference = \"x\"\ntiered = true\nestimate = \"x\"\nbody = \"x\"\n"));
+    rounded_with_other_types: spec(&format!("{}reference = \"x\"\nrounded = [\"f32\"]\nbody = \"x as f64\"\n", HEAD.replace("-> T", "-> f64")));
     unknown_scheme: body("poly!(exp(x), x in 0..1, degree = 3, scheme = nativ)");
     unknown_formula: body("x * real!(formula::curve(2))");
     formula_in_a_formula: source("fn mine<T>(x: T) -> T {\n    x * real!(formula::curve(2))\n}\n\nfn curve(a: f64) -> f64 {\n    formula::curve(a)\n}\n");

@@ -151,6 +151,7 @@ impl Scalar {
         self.class() == Class::Float
     }
 
+    #[inline]
     pub fn is_signed(self) -> bool {
         self.class() == Class::Signed
     }
@@ -188,12 +189,14 @@ impl Scalar {
     }
 
     /// The integer that `bits` stand for.
+    #[inline]
     pub fn integer(self, bits: u64) -> i128 {
         let unused = 64 - self.bits();
         if self.is_signed() { (((bits << unused) as i64) >> unused).into() } else { bits.into() }
     }
 
     /// The bits of an integer, modulo the size of the type.
+    #[inline]
     pub fn wrap(self, value: i128) -> u64 {
         value as u64 & self.mask()
     }

@@ -1,7 +1,7 @@
 //! Checks the statements and expressions of one function.
 
 use super::value::Val;
-use super::{Header, Specialiser, too_deep, too_large};
+use super::{Arithmetic, Header, Specialiser, too_deep, too_large};
 use crate::base::{Result, Span, limits};
 use crate::ir::{self, Builder, Function, Role, Traits};
 use crate::model::{Bindings, Const, NamedNumber, Unit};
@@ -14,6 +14,8 @@ pub struct Checker<'s, 'a> {
     pub builder: Builder,
     pub scope: Scope<'a>,
     pub traits: Traits,
+    /// That of the header, except inside an operator.
+    pub arithmetic: Arithmetic,
     /// How many tables the function has read.
     pub tables: usize,
     /// A quotient has met an integer type.
@@ -60,7 +62,7 @@ impl<'s, 'a> Checker<'s, 'a> {
             inline_depth: 0,
         };
         let (traits, tables, has_truncated) = Default::default();
-        Self { specialiser, header, builder, scope, traits, tables, has_truncated }
+        Self { specialiser, header, builder, scope, traits, arithmetic: header.arithmetic, tables, has_truncated }
     }
 
     /// The value of a function's body, and the place to blame for it.

@@ -92,7 +92,7 @@ impl<'a> Checker<'_, 'a> {
             ("has", [wanted]) => {
                 let (name, variant) = (wanted.as_name().unwrap_or_default(), self.specialiser.variant);
                 let project = self.specialiser.project;
-                let is_fixed = self.header.arithmetic == Arithmetic::Reproducible && !self.builder.in_primitive;
+                let is_fixed = self.arithmetic == Arithmetic::Reproducible;
                 let has = if is_fixed { REPRODUCIBLE_CAPABILITIES.contains(&name) } else { variant.has(name) };
                 match (!project.capabilities.contains(name)).then(|| self.scope.bindings.element(wanted)) {
                     Some(Ok(ty)) => Ok(answer(variant.has_arithmetic(ty))),
@@ -129,7 +129,7 @@ impl<'a> Checker<'_, 'a> {
         let (entry, instance) = self.specialiser.project.catalog.get(id);
         let result = instance.bindings.declared(&entry.signature.result)?;
         let args = self.arguments(&entry.signature, &instance.bindings, &args, at)?;
-        let (bound, arithmetic) = (&entry.contract.bound, self.header.arithmetic);
+        let (bound, arithmetic) = (&entry.contract.bound, self.arithmetic);
         let is_inexact = bound.is_inexact(&instance.bindings);
         // No row may stand for an operation that could give other bits. A multiply-add needs no canonical NaN.
         let is_expanded = arithmetic == Arithmetic::Reproducible
@@ -137,11 +137,13 @@ impl<'a> Checker<'_, 'a> {
                 || bound.is_ambiguous && !bound.tiered && bound.is_rounded(&instance.bindings));
         match &entry.body {
             Some(body) if entry.kind.is_inline() || is_expanded => {
-                let outside = std::mem::replace(&mut self.builder.in_primitive, entry.kind.is_inline());
+                let outside = std::mem::replace(&mut self.builder.in_primitive, entry.kind.is_primitive());
+                // An operator is exact, so it may use whatever the target has.
+                self.arithmetic = if entry.kind.is_inline() { Arithmetic::Native } else { arithmetic };
                 let values = self
                     .inline(&entry.signature, body, instance.bindings.clone(), &entry.unit, args, at)
                     .and_then(|val| self.conform(&val, &result, result_span(body)));
-                self.builder.in_primitive = outside;
+                (self.builder.in_primitive, self.arithmetic) = (outside, arithmetic);
                 Ok(Val::from_flat(&result, &mut values?.into_iter()))
             }
             _ => {
@@ -220,9 +222,9 @@ impl<'a> Checker<'_, 'a> {
                 },
             );
         }
-        let mode = match (self.header.arithmetic, tier) {
-            _ if self.builder.in_primitive && self.header.arithmetic != Arithmetic::Native => Default::default(),
-            (Arithmetic::Reproducible, _) | (_, None) => (self.header.tier, self.header.arithmetic),
+        let mode = match (self.arithmetic, tier) {
+            _ if self.arithmetic != self.header.arithmetic => Default::default(),
+            (Arithmetic::Reproducible, _) | (_, None) => (self.header.tier, self.arithmetic),
             (_, Some(tier)) => (tier, Arithmetic::Native),
         };
         let id = self.specialiser.helper(id, bindings, mode, at)?;

@@ -48,6 +48,7 @@ impl Core {
         }
     }
 
+    #[inline]
     pub fn compares(self) -> bool {
         matches!(self, Self::Eq | Self::Ne | Self::Lt | Self::Le | Self::Gt | Self::Ge)
     }
@@ -111,21 +112,23 @@ impl Core {
         macro_rules! choose {
             (@type $op:ident [$($ty:ident)*]) => {
                 match ty {
-                    $(Scalar::$ty => choose!(@each Self::$op, Scalar::$ty),)*
-                    _ => choose!(@each Self::$op, ty),
+                    $(Scalar::$ty => {
+                        choose!(@each Self::$op, Scalar::$ty, if Self::$op.compares() { Scalar::Bool } else { Scalar::$ty })
+                    })*
+                    _ => choose!(@each Self::$op, ty, to),
                 }
             };
-            (@each $op:expr, $ty:expr) => {
-                cases.for_each(|(result, ((&a, &b), &c))| *result = $op.apply($ty, to, [a, b, c]))
+            (@each $op:expr, $ty:expr, $to:expr) => {
+                cases.for_each(|(result, ((&a, &b), &c))| *result = $op.apply($ty, $to, [a, b, c]))
             };
             ($types:tt $($op:ident)*) => {
                 match self {
                     $(Self::$op => choose!(@type $op $types),)*
-                    _ => choose!(@each self, ty),
+                    _ => choose!(@each self, ty, to),
                 }
             };
         }
-        choose!([U32 U64 F32 F64] Add Sub Mul Fma Neg And Or Xor Shl Shr Eq Lt Gt Select Bitcast)
+        choose!([U32 U64 I64 F32 F64] Add Sub Mul Fma Neg And Or Xor Not Shl Shr Eq Ne Lt Gt Select Bitcast)
     }
 
     /// A double has over twice the bits of a float, so rounding its result again does no harm, but in fma.

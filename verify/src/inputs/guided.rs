@@ -45,9 +45,16 @@ pub fn add(piece: &Piece, types: &[Scalar], mut rng: Rng, drawn: &mut Drawn) -> 
         }
         anyhow::Ok(())
     };
+    let mut has_traced_accurate = false;
     drawn.coverage = piece.for_each_code(|_, code| {
         // An accurate stage is so long that it would use up the search's steps before the rest has had any.
-        code.without_accurate_stages().iter_mut().filter(|_| searches).try_for_each(&mut explore)?;
+        let Some(mut hot) = code.without_accurate_stages().filter(|_| searches) else { return explore(code) };
+        explore(&mut hot)?;
+        // Its branches are the same on every target.
+        if std::mem::replace(&mut has_traced_accurate, true) {
+            code.reached = hot.reached;
+            return Ok(());
+        }
         explore(code)
     })?;
     drawn.cases.append(&mut search.found);

@@ -49,7 +49,9 @@ impl Piece<'_, '_> {
             let runs = program.is_explored(subject.id);
             // The launches of a team differ between chips that share its code.
             let launches = subject.entry.contract.team.map(|_| team::Launcher::of(backend, options));
-            let key = program.semantic_hashes.get(&subject.id).map(|&hash| (hash, launches));
+            // A reproducible body is the same on all of them, whatever their primitives are.
+            let is_fixed = subject.is_reproducible(backend.tier) && !subject.is_rounded(backend.tier);
+            let key = program.semantic_hashes.get(&subject.id).map(|&hash| ((!is_fixed).then_some(hash), launches));
             let Some(key) = key.filter(|&key| runs && given.insert((key, backend.tier))) else { return Ok(Vec::new()) };
             if let Entry::Vacant(new) = explored.entry(key)
                 && let Some(mut code) = Code::new(program, subject, options.ownership())

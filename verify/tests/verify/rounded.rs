@@ -17,19 +17,20 @@ fn rounded(families: &[&str]) -> Vec<InstanceId> {
 }
 
 #[test]
-fn each_math_function_of_32_bits_at_most_has_one_right_result() {
+fn each_math_function_has_one_right_result() {
     let mut count = 0;
     for subject in subjects(&["math"]) {
-        let is_approximate = ["half_", "native_"].iter().any(|prefix| subject.entry.key.text.starts_with(prefix));
-        let types = Vec::from_iter(subject.inputs().iter().map(|ty| ty.scalar));
-        if !is_approximate && matches!(types[..], [Scalar::F32] | [Scalar::F16] | [Scalar::F16, Scalar::F16]) {
-            assert_eq!(subject.bound(Tier::Rounded), 0.0, "{}", subject.instance.label());
+        let label = subject.instance.label();
+        if ["half_", "native_"].iter().any(|prefix| label.starts_with(prefix)) {
+            assert!(subject.is_reproducible(Tier::Rounded), "{label}");
+        } else if subject.inputs()[0].scalar.is_float() {
+            assert_eq!(subject.bound(Tier::Rounded), 0.0, "{label}");
             let has_any_nan = subject.instance.results[0].scalar.is_float() && !subject.entry.contract.bound.keeps_nans;
-            assert_eq!(subject.is_rounded(Tier::Rounded), has_any_nan, "{}", subject.instance.label());
+            assert_eq!(subject.is_rounded(Tier::Rounded), has_any_nan, "{label}");
             count += 1;
         }
     }
-    assert!(count > 100, "{count}");
+    assert!(count > 190, "{count}");
 }
 
 /// No sample would meet one. Each function of a float gets the hard cases of all, their neighbours, and the edges.
@@ -39,7 +40,8 @@ fn each_back_end_rounds_the_hard_cases_and_the_halves() {
     let hard =
         BTreeSet::from_iter(tables.flat_map(|(_, fit)| fit.values.iter().step_by(2)).flat_map(|&it| [it, it + 1]));
     let inputs = BTreeSet::from_iter(hard.iter().copied().chain(edges::all(Scalar::F32, &[])));
-    let (chosen, inputs) = (rounded(&["math"]), Vec::from_iter(inputs.into_iter().map(|it| vec![it])));
+    let (mut chosen, inputs) = (rounded(&["math"]), Vec::from_iter(inputs.into_iter().map(|it| vec![it])));
+    chosen.retain(|&id| Subject::new(&PROJECT, id).inputs().iter().map(|ty| ty.scalar.bits()).sum::<u32>() <= 32);
     let of_floats = chosen.iter().filter(|&&id| Subject::new(&PROJECT, id).inputs() == [Scalar::F32.into()]);
     let cases = of_floats.map(|&id| (id, inputs.clone())).collect();
     let report = passed(&chosen, Options { cases, tiers: vec![Tier::Rounded], ..cached() });
