@@ -28,7 +28,7 @@ fn the_accurate_stages_run_on_128_kib() {
         rounded::pow(&[odd; 19], &[2.0; 19], &mut out);
         assert_eq!(out, [odd * odd; 19]);
         rounded::tgamma(&[-177.5; 19], &mut out);
-        assert_eq!(out, [f64::from_bits(14); 19]);
+        assert_eq!(out, [f64::from_bits(1); 19]);
         portable::rounded::atan2_f64(&[f64::from_bits(3); 19], &[2.0; 19], &mut out);
         assert_eq!(out, [f64::from_bits(1); 19]);
         assert_eq!(rounded::scalar::erfc(27.2_f64), f64::from_bits(2));

@@ -129,7 +129,7 @@ fn a_lost_fence_is_caught_even_within_the_bound() {
     let spec =
         "[builtin.mine]\nsignature = '(x: f32) -> f32'\nreference = 'x * x + 1'\nulp = 2\nbody = 'x * x + 1.0'\n";
     let sandbox = Sandbox::new();
-    let verify = "verify --spec mine.toml --only mine --target aarch64-neon --backend clc --cflags -ffp-contract=fast";
+    let verify = "verify --spec mine.toml --only mine --tier precise --target aarch64-neon --backend clc --cflags -ffp-contract=fast";
     sandbox.write("mine.toml", spec).run(0, verify);
     sandbox.write("templates/rounding.h.tera", "#define CLC_FENCE(x) (x)\n");
     assert_has(&sandbox.run(1, &format!("{verify} --templates templates")), "without the flags");

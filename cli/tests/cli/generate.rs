@@ -151,10 +151,11 @@ fn instruction_sets_share_a_kernel_that_differs_in_its_multiply_adds_and_a_const
         assert_has(&sandbox.read("output/rust/src/avx2/v256.rs"), "fn mad_f32(a: F32s<X8>");
         sandbox.read("output/rust/src/kernels/user_mine.rs")
     };
+    let precise_kernels = |text: &str| text.matches("pub fn mine_f32").count();
     let shared = kernels("mad(x, x, if has(fma) { 0.25 } else { 0.5 })");
-    assert_eq!(shared.matches("pub fn").count(), 1, "{shared}");
+    assert_eq!(precise_kernels(&shared), 1, "{shared}");
     assert_has(&shared, "if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 { 0.25 } else { 0.5 }");
 
     let apart = kernels("mad(x, x, if has(fma) { x + 0.5 } else { x * 0.5 })");
-    assert_eq!(apart.matches("pub fn").count(), 2, "{apart}");
+    assert_eq!(precise_kernels(&apart), 2, "{apart}");
 }

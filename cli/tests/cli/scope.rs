@@ -96,7 +96,7 @@ fn what_is_left_out_is_listed() {
         .iter()
         .for_each(|it| assert_has(&text, &format!("not run: {it}")));
     assert!(!text.contains("other widths"), "{text}");
-    assert_has(&sandbox.run(0, "verify --target generic --widths sample"), "not run: 16 overloads of other widths");
+    assert_has(&sandbox.run(0, "verify --target generic --widths sample"), "not run: 32 overloads of other widths");
 }
 
 #[test]

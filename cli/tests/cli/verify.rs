@@ -24,7 +24,7 @@ const SAME: &str = "verify --spec mine.toml --only same --target generic";
 fn a_wrong_coefficient_is_caught_in_each_language_and_the_failure_repeats() {
     let sandbox = Sandbox::with("mine.toml", EXP);
     sandbox.run(0, "fit --spec mine.toml");
-    let verify = "verify --spec mine.toml --only small_exp --target generic --seed 5";
+    let verify = "verify --spec mine.toml --only small_exp --target generic --tier precise --seed 5";
     assert_has(&sandbox.run(0, verify), "4 passed, 0 failed");
 
     let text = sandbox.edit("mine.lock", "\"0x1p+0\", \"0x1p+0\"", "\"0x1p+0\", \"0x1.00002p+0\"").run(1, verify);
@@ -59,7 +59,7 @@ fn a_lost_sign_of_zero_is_caught() {
 fn cross_talk_between_lanes_is_caught() {
     let sandbox = Sandbox::with_root();
     let entry = "[builtin.same]\nsignature = \"(x: f32) -> f32\"\nreference = \"1\"\nulp = 2\nbody = \"if unlikely(x > 1e30) { 1.0 + f32::EPSILON } else { 1.0 as f32 }\"\n";
-    let verify = format!("{SAME} --root . --backend clc,llvm");
+    let verify = format!("{SAME} --root . --backend clc,llvm --tier precise");
     sandbox.write("mine.toml", entry).run(0, &verify);
     let text = sandbox
         .write("targets/generic/wrong.toml", "[[op.select]]\ntypes = [\"f32\"]\nexpand = \"a\"\n")
@@ -180,7 +180,7 @@ fn shards_resume_and_merge_and_a_gap_or_changed_code_shows() {
 
     sandbox.run(0, &format!("{verify} --shard 2/2 --report two"));
     sandbox.run(0, &format!("{record} one two"));
-    assert_has(&sandbox.read("page.md"), "| `third` |  | 0.34† |  |");
+    assert_has(&sandbox.read("page.md"), "| `third` |  | 0.34† / 0.34† |  |");
     sandbox.edit("mine.toml", "x / 3.0", "let renamed = x; renamed / 3.0").run(0, record);
     assert_has(&sandbox.read("page.md"), "0.34†");
     sandbox.edit("mine.toml", "/ 3.0", "/ 3.5").run(0, record);

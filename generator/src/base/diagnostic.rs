@@ -4,7 +4,7 @@ use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 use std::{fmt, ops::Range, sync::Arc};
 
 /// The characters of a message, which may quote any of the input.
-const LONGEST_TEXT: usize = 480;
+const LONGEST_TEXT: usize = 560;
 /// More mistakes than this help nobody.
 const MOST_MISTAKES: usize = 50;
 

@@ -101,9 +101,10 @@ impl<'a> Checker<'_, 'a> {
             }
             ("tier", [tier]) => {
                 self.traits.reads_tier = true;
+                let keeps_precise_bound = self.arithmetic == Arithmetic::Reproducible;
                 let named = tier.as_name().and_then(|name| name.parse::<Tier>().ok());
                 named
-                    .map(|it| answer(it == self.header.tier))
+                    .map(|it| answer(it == self.header.tier || it == Tier::Precise && keeps_precise_bound))
                     .ok_or_else(|| tier.span.error("the tiers are `precise`, `fast` and `rounded`"))
             }
             ("pow2", [n]) => {

@@ -68,7 +68,13 @@ pub fn of_doubles(checker: &mut Checker, id: InstanceId, at: &Span) -> Result<Va
 
 /// The `precise` form has the special values, and the accurate stage all others.
 pub fn fallback(checker: &mut Checker, id: InstanceId, at: &Span) -> Result<Val> {
-    let args = widened_arguments(checker, id, at)?;
+    let mut args = widened_arguments(checker, id, at)?;
+    // The accurate stage reads bits, so it must be given the zero that a flushing processor takes a subnormal for.
+    for x in &mut args {
+        if is_float(checker, x) {
+            *x = checker.primitive("flushed", &[], vec![x.clone()], at)?;
+        }
+    }
     let rough = checker.call_entry(id, Tier::Precise, args.clone(), at)?;
     let rough = checker.name(rough, "precise").leaves();
     let mut tests = [Vec::new(), Vec::new()];

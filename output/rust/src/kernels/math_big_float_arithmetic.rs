@@ -67,57 +67,56 @@ pub fn big_float_add_u64<S: Simd>(
         let bits_3 = back & S::u64(63);
         (a0_4, a1_4, a2_4, a3_4, holds_4, bits_2, bits_3)
     });
-    let (second0, subtracts, mask, word, word_2, low_2, carry, low_3) = in_own_frame(#[inline(always)] || {
+    let (second0, second1, second2, second3, subtracts, third, second, first, negated) = in_own_frame(#[inline(always)] || {
         let second0 = holds_4.select_u64(a0_4 >> bits_2, S::u64(0));
         let second1 = holds_4.select_u64((a1_4 >> bits_2) | ((a0_4 << S::u64(1)) << bits_3), S::u64(0));
         let second2 = holds_4.select_u64((a2_4 >> bits_2) | ((a1_4 << S::u64(1)) << bits_3), S::u64(0));
         let second3 = holds_4.select_u64((a3_4 >> bits_2) | ((a2_4 << S::u64(1)) << bits_3), S::u64(0));
         let subtracts = (a0_2 ^ b0_2) & S::u64(1);
-        let mask = -subtracts;
-        let word = second1 ^ mask;
-        let word_2 = second2 ^ mask;
-        let word_3 = second3 ^ mask;
+        // The 1 that is added to the complement carries through the limbs that were 0.
+        let third = subtracts & second3.eq(S::u64(0)).select_u64(S::u64(1), S::u64(0));
+        let bits_4 = second3 | second2;
+        let second = subtracts & bits_4.eq(S::u64(0)).select_u64(S::u64(1), S::u64(0));
+        let first = subtracts & (bits_4 | second1).eq(S::u64(0)).select_u64(S::u64(1), S::u64(0));
+        let negated = -subtracts;
+        (second0, second1, second2, second3, subtracts, third, second, first, negated)
+    });
+    let (low, low_3, low_5, sum0) = in_own_frame(#[inline(always)] || {
+        let word = (second1 ^ negated) + second;
+        let word_2 = (second2 ^ negated) + third;
+        let word_3 = (second3 ^ negated) + subtracts;
         let low = first3 + word_3;
-        let low_2 = low + subtracts;
-        let carry = S::u64(0) + low.lt(word_3).select_u64(S::u64(1), S::u64(0))
-            + low_2.lt(subtracts).select_u64(S::u64(1), S::u64(0));
-        let low_3 = first2 + word_2;
-        (second0, subtracts, mask, word, word_2, low_2, carry, low_3)
+        let carry = S::u64(0) + low.lt(word_3).select_u64(S::u64(1), S::u64(0));
+        let low_2 = first2 + word_2;
+        let low_3 = low_2 + carry;
+        let carry_2 = S::u64(0) + low_2.lt(word_2).select_u64(S::u64(1), S::u64(0))
+            + low_3.lt(carry).select_u64(S::u64(1), S::u64(0));
+        let low_4 = first1 + word;
+        let low_5 = low_4 + carry_2;
+        let carry_3 = S::u64(0) + low_4.lt(word).select_u64(S::u64(1), S::u64(0))
+            + low_5.lt(carry_2).select_u64(S::u64(1), S::u64(0));
+        let sum0 = first0 + ((second0 ^ negated) + first) + carry_3;
+        (low, low_3, low_5, sum0)
     });
-    let (low_4, low_6, sum0, turns, mask_2, low_7, low_8) = in_own_frame(#[inline(always)] || {
-        let low_4 = low_3 + carry;
-        let carry_2 = S::u64(0) + low_3.lt(word_2).select_u64(S::u64(1), S::u64(0))
-            + low_4.lt(carry).select_u64(S::u64(1), S::u64(0));
-        let low_5 = first1 + word;
-        let low_6 = low_5 + carry_2;
-        let carry_3 = S::u64(0) + low_5.lt(word).select_u64(S::u64(1), S::u64(0))
-            + low_6.lt(carry_2).select_u64(S::u64(1), S::u64(0));
-        let sum0 = first0 + (second0 ^ mask) + carry_3;
+    let (turns, a0_5, a1_5, a2_5, a3_5, halves) = in_own_frame(#[inline(always)] || {
         let turns = subtracts & (sum0 >> S::u64(63));
-        let mask_2 = -turns;
-        let low_7 = (low_2 ^ mask_2) + S::u64(0);
-        let low_8 = low_7 + turns;
-        (low_4, low_6, sum0, turns, mask_2, low_7, low_8)
-    });
-    let (a0_5, a1_5, a2_5, a3_5, halves) = in_own_frame(#[inline(always)] || {
-        let carry_4 = S::u64(0) + low_7.lt(S::u64(0)).select_u64(S::u64(1), S::u64(0))
-            + low_8.lt(turns).select_u64(S::u64(1), S::u64(0));
-        let low_9 = (low_4 ^ mask_2) + S::u64(0);
-        let low_10 = low_9 + carry_4;
-        let carry_5 = S::u64(0) + low_9.lt(S::u64(0)).select_u64(S::u64(1), S::u64(0))
-            + low_10.lt(carry_4).select_u64(S::u64(1), S::u64(0));
-        let low_11 = (low_6 ^ mask_2) + S::u64(0);
-        let low_12 = low_11 + carry_5;
-        let carry_6 = S::u64(0) + low_11.lt(S::u64(0)).select_u64(S::u64(1), S::u64(0))
-            + low_12.lt(carry_5).select_u64(S::u64(1), S::u64(0));
-        let sum = (sum0 ^ mask_2) + S::u64(0) + carry_6;
-        let holds_5 = (sum | low_12).eq(S::u64(0));
-        let a0_5 = holds_5.select_u64(low_10, sum);
-        let a1_5 = holds_5.select_u64(low_8, low_12);
-        let a2_5 = holds_5.select_u64(S::u64(0), low_10);
-        let a3_5 = holds_5.select_u64(S::u64(0), low_8);
+        // The 1 that is added to the complement carries through the limbs that were 0.
+        let third_2 = turns & low.eq(S::u64(0)).select_u64(S::u64(1), S::u64(0));
+        let bits_5 = low | low_3;
+        let second_2 = turns & bits_5.eq(S::u64(0)).select_u64(S::u64(1), S::u64(0));
+        let first_2 = turns & (bits_5 | low_5).eq(S::u64(0)).select_u64(S::u64(1), S::u64(0));
+        let negated_2 = -turns;
+        let sum = (sum0 ^ negated_2) + first_2;
+        let sum_2 = (low_5 ^ negated_2) + second_2;
+        let sum_3 = (low_3 ^ negated_2) + third_2;
+        let sum_4 = (low ^ negated_2) + turns;
+        let holds_5 = (sum | sum_2).eq(S::u64(0));
+        let a0_5 = holds_5.select_u64(sum_3, sum);
+        let a1_5 = holds_5.select_u64(sum_4, sum_2);
+        let a2_5 = holds_5.select_u64(S::u64(0), sum_3);
+        let a3_5 = holds_5.select_u64(S::u64(0), sum_4);
         let halves = holds_5.select_u64(S::u64(128), S::u64(0));
-        (a0_5, a1_5, a2_5, a3_5, halves)
+        (turns, a0_5, a1_5, a2_5, a3_5, halves)
     });
     let (m0, m1, m2, m3, shift) = in_own_frame(#[inline(always)] || {
         let holds_6 = a0_5.eq(S::u64(0));
@@ -128,12 +127,12 @@ pub fn big_float_add_u64<S: Simd>(
         let words = holds_6.select_u64(S::u64(64), S::u64(0));
         let bits = (a0_6 | S::u64(1)).clz();
         let back_2 = S::u64(63) - bits;
-        let bits_4 = bits & S::u64(63);
-        let bits_5 = back_2 & S::u64(63);
-        let m0 = (a0_6 << bits_4) | ((a1_6 >> S::u64(1)) >> bits_5);
-        let m1 = (a1_6 << bits_4) | ((a2_6 >> S::u64(1)) >> bits_5);
-        let m2 = (a2_6 << bits_4) | ((a3_6 >> S::u64(1)) >> bits_5);
-        let m3 = a3_6 << bits_4;
+        let bits_6 = bits & S::u64(63);
+        let bits_7 = back_2 & S::u64(63);
+        let m0 = (a0_6 << bits_6) | ((a1_6 >> S::u64(1)) >> bits_7);
+        let m1 = (a1_6 << bits_6) | ((a2_6 >> S::u64(1)) >> bits_7);
+        let m2 = (a2_6 << bits_6) | ((a3_6 >> S::u64(1)) >> bits_7);
+        let m3 = a3_6 << bits_6;
         let shift = halves + words + bits;
         (m0, m1, m2, m3, shift)
     });

@@ -113,8 +113,7 @@ pub fn exponentials_of_reduced_f64<S: Simd>(
             is_rare.select_f64(S::f64(0.0), y1),
             is_rare
                 .select_f64(
-                    (k.gt(S::f64(1025.0)) | k.lt(S::f64(-1076.0)))
-                        .select_f64(S::f64(0.0), S::f64(f64::from_bits(0x7ff8000000000000))),
+                    (k.gt(S::f64(1025.0)) | k.lt(S::f64(-1076.0))).select_f64(S::f64(0.0), S::f64(f64::INFINITY)),
                     usual,
                 ),
             is_rare.select_f64(k.gt(S::f64(0.0)).select_f64(S::f64(f64::INFINITY), S::f64(0.0)), whole_power),
@@ -139,8 +138,7 @@ pub fn exponentials_of_reduced_f64_avx512<S: Simd>(
             is_rare.select_f64(S::f64(0.0), y1),
             is_rare
                 .select_f64(
-                    (k.gt(S::f64(1025.0)) | k.lt(S::f64(-1076.0)))
-                        .select_f64(S::f64(0.0), S::f64(f64::from_bits(0x7ff8000000000000))),
+                    (k.gt(S::f64(1025.0)) | k.lt(S::f64(-1076.0))).select_f64(S::f64(0.0), S::f64(f64::INFINITY)),
                     usual,
                 ),
             is_rare.select_f64(k.gt(S::f64(0.0)).select_f64(S::f64(f64::INFINITY), S::f64(0.0)), whole_power),

@@ -131,7 +131,7 @@ pub fn functions_log_gamma_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>, F64s<S
             is_rare
                 .select_f64(
                     size0.gt(S::f64(1.1830521861667747e-271))
-                        .select_f64(error_2 + (sine_error + log_error_2), S::f64(f64::from_bits(0x7ff8000000000000))),
+                        .select_f64(error_2 + (sine_error + log_error_2), S::f64(f64::INFINITY)),
                     error_2,
                 ),
         )

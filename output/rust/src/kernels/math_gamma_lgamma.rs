@@ -435,16 +435,17 @@ pub fn lgamma_extreme_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
 }
 
 pub fn lgamma_fallback_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
-    let precise = lgamma_f64(x);
-    let has_nan = x.ne(x);
-    let has_limit = x.eq(S::f64(0.0)) | x.fabs().eq(S::f64(f64::INFINITY));
+    let x_2 = x.flushed();
+    let precise = lgamma_f64(x_2);
+    let has_nan = x_2.ne(x_2);
+    let has_limit = x_2.eq(S::f64(0.0)) | x_2.fabs().eq(S::f64(f64::INFINITY));
     let is_nan = precise.ne(precise);
     let is_limit = precise.eq(S::f64(0.0)) | precise.fabs().eq(S::f64(f64::INFINITY));
     let rough = rounded_nan_f64(precise);
     let is_in_doubt = !((has_nan | is_nan) | (has_limit & is_limit));
     if is_in_doubt.any() {
         cold();
-        let (accurate0, accurate1, accurate2, accurate3, accurate4) = lgamma_accurate_f64(x);
+        let (accurate0, accurate1, accurate2, accurate3, accurate4) = lgamma_accurate_f64(x_2);
         let y = big_float_nearest_f64_lean0_u64(accurate0, accurate1, accurate2, accurate3, accurate4);
         let fabs_y = y.fabs();
         let is_same_limit = fabs_y.eq(rough.fabs()) & (y.eq(S::f64(0.0)) | fabs_y.eq(S::f64(f64::INFINITY)));
@@ -455,16 +456,17 @@ pub fn lgamma_fallback_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
 }
 
 pub fn lgamma_r_fallback_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, I32s<S>) {
-    let (precise0, precise1) = lgamma_r_f64(x);
-    let has_nan = x.ne(x);
-    let has_limit = x.eq(S::f64(0.0)) | x.fabs().eq(S::f64(f64::INFINITY));
+    let x_2 = x.flushed();
+    let (precise0, precise1) = lgamma_r_f64(x_2);
+    let has_nan = x_2.ne(x_2);
+    let has_limit = x_2.eq(S::f64(0.0)) | x_2.fabs().eq(S::f64(f64::INFINITY));
     let is_nan = precise0.ne(precise0);
     let is_limit = precise0.eq(S::f64(0.0)) | precise0.fabs().eq(S::f64(f64::INFINITY));
     let rough = rounded_nan_f64(precise0);
     let is_in_doubt = !((has_nan | is_nan) | (has_limit & is_limit));
     let value = if is_in_doubt.any() {
         cold();
-        let (accurate00, accurate01, accurate02, accurate03, accurate04, _) = lgamma_r_accurate_f64(x);
+        let (accurate00, accurate01, accurate02, accurate03, accurate04, _) = lgamma_r_accurate_f64(x_2);
         let y = big_float_nearest_f64_lean0_u64(accurate00, accurate01, accurate02, accurate03, accurate04);
         let fabs_y = y.fabs();
         let is_same_limit = fabs_y.eq(rough.fabs()) & (y.eq(S::f64(0.0)) | fabs_y.eq(S::f64(f64::INFINITY)));

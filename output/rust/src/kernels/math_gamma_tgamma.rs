@@ -9,8 +9,7 @@ pub fn tgamma_estimate_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>, F64s<S>, F
     let (y0, y1, error, scale) = exponentials_of_double_word_f64(log0, log1, log_error);
     let half_ = S::f64(0.5) * x.floor();
     (
-        y0, y1,
-        (log_error.lt(S::f64(1.0)) | x.gt(S::f64(1.0))).select_f64(error, S::f64(f64::from_bits(0x7ff8000000000000))),
+        y0, y1, (log_error.lt(S::f64(1.0)) | x.gt(S::f64(1.0))).select_f64(error, S::f64(f64::INFINITY)),
         (x.lt(S::f64(0.0)) & half_.floor().lt(half_)).select_f64(-scale, scale),
     )
 }
@@ -251,16 +250,17 @@ pub fn tgamma_accurate_f64<S: Simd>(x: F64s<S>) -> (U64s<S>, U64s<S>, U64s<S>, U
 
 cold_functions! {
 pub fn tgamma_fallback_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
-    let precise = tgamma_f64(x);
-    let has_nan = x.ne(x);
-    let has_limit = x.eq(S::f64(0.0)) | x.fabs().eq(S::f64(f64::INFINITY));
+    let x_2 = x.flushed();
+    let precise = tgamma_f64(x_2);
+    let has_nan = x_2.ne(x_2);
+    let has_limit = x_2.eq(S::f64(0.0)) | x_2.fabs().eq(S::f64(f64::INFINITY));
     let is_nan = precise.ne(precise);
     let is_limit = precise.eq(S::f64(0.0)) | precise.fabs().eq(S::f64(f64::INFINITY));
     let rough = rounded_nan_f64(precise);
     let is_in_doubt = !((has_nan | is_nan) | (has_limit & is_limit));
     if is_in_doubt.any() {
         cold();
-        let (accurate0, accurate1, accurate2, accurate3, accurate4) = tgamma_accurate_f64(x);
+        let (accurate0, accurate1, accurate2, accurate3, accurate4) = tgamma_accurate_f64(x_2);
         let y = big_float_nearest_f64_lean0_u64(accurate0, accurate1, accurate2, accurate3, accurate4);
         let fabs_y = y.fabs();
         let is_same_limit = fabs_y.eq(rough.fabs()) & (y.eq(S::f64(0.0)) | fabs_y.eq(S::f64(f64::INFINITY)));

@@ -14,10 +14,7 @@ pub fn acosh_estimate_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>, F64s<S>, F6
     );
     let (y0, y1, error) = logarithms_of_double_word_f64(add_double, add_double_2);
     (
-        y0,
-        y1,
-        x.ge(S::f64(1.0))
-            .select_f64(y0.mad(S::f64(3.2311742677852644e-27), error), S::f64(f64::from_bits(0x7ff8000000000000))),
+        y0, y1, x.ge(S::f64(1.0)).select_f64(y0.mad(S::f64(3.2311742677852644e-27), error), S::f64(f64::INFINITY)),
         S::f64(1.0),
     )
 }
@@ -71,7 +68,7 @@ pub fn atanh_estimate_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>, F64s<S>, F6
     } else {
         (usual, usual_2, usual_3)
     };
-    (y0, y1, a.lt(S::f64(1.0)).select_f64(error_2, S::f64(f64::from_bits(0x7ff8000000000000))), S::f64(1.0).copysign(x))
+    (y0, y1, a.lt(S::f64(1.0)).select_f64(error_2, S::f64(f64::INFINITY)), S::f64(1.0).copysign(x))
 }
 
 #[cfg(feature = "half")]
@@ -889,16 +886,17 @@ pub fn atanh_accurate_f64<S: Simd>(x: F64s<S>) -> (U64s<S>, U64s<S>, U64s<S>, U6
 
 cold_functions! {
 pub fn acosh_fallback_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
-    let precise = acosh_f64(x);
-    let has_nan = x.ne(x);
-    let has_limit = x.eq(S::f64(0.0)) | x.fabs().eq(S::f64(f64::INFINITY));
+    let x_2 = x.flushed();
+    let precise = acosh_f64(x_2);
+    let has_nan = x_2.ne(x_2);
+    let has_limit = x_2.eq(S::f64(0.0)) | x_2.fabs().eq(S::f64(f64::INFINITY));
     let is_nan = precise.ne(precise);
     let is_limit = precise.eq(S::f64(0.0)) | precise.fabs().eq(S::f64(f64::INFINITY));
     let rough = rounded_nan_f64(precise);
     let is_in_doubt = !((has_nan | is_nan) | (has_limit & is_limit));
     if is_in_doubt.any() {
         cold();
-        let (accurate0, accurate1, accurate2, accurate3, accurate4) = acosh_accurate_f64(x);
+        let (accurate0, accurate1, accurate2, accurate3, accurate4) = acosh_accurate_f64(x_2);
         let y = big_float_nearest_f64_lean0_u64(accurate0, accurate1, accurate2, accurate3, accurate4);
         let fabs_y = y.fabs();
         let is_same_limit = fabs_y.eq(rough.fabs()) & (y.eq(S::f64(0.0)) | fabs_y.eq(S::f64(f64::INFINITY)));
@@ -909,16 +907,17 @@ pub fn acosh_fallback_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
 }
 
 pub fn asinh_fallback_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
-    let precise = asinh_f64(x);
-    let has_nan = x.ne(x);
-    let has_limit = x.eq(S::f64(0.0)) | x.fabs().eq(S::f64(f64::INFINITY));
+    let x_2 = x.flushed();
+    let precise = asinh_f64(x_2);
+    let has_nan = x_2.ne(x_2);
+    let has_limit = x_2.eq(S::f64(0.0)) | x_2.fabs().eq(S::f64(f64::INFINITY));
     let is_nan = precise.ne(precise);
     let is_limit = precise.eq(S::f64(0.0)) | precise.fabs().eq(S::f64(f64::INFINITY));
     let rough = rounded_nan_f64(precise);
     let is_in_doubt = !((has_nan | is_nan) | (has_limit & is_limit));
     if is_in_doubt.any() {
         cold();
-        let (accurate0, accurate1, accurate2, accurate3, accurate4) = asinh_accurate_f64(x);
+        let (accurate0, accurate1, accurate2, accurate3, accurate4) = asinh_accurate_f64(x_2);
         let y = big_float_nearest_f64_lean0_u64(accurate0, accurate1, accurate2, accurate3, accurate4);
         let fabs_y = y.fabs();
         let is_same_limit = fabs_y.eq(rough.fabs()) & (y.eq(S::f64(0.0)) | fabs_y.eq(S::f64(f64::INFINITY)));
@@ -929,16 +928,17 @@ pub fn asinh_fallback_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
 }
 
 pub fn atanh_fallback_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
-    let precise = atanh_f64(x);
-    let has_nan = x.ne(x);
-    let has_limit = x.eq(S::f64(0.0)) | x.fabs().eq(S::f64(f64::INFINITY));
+    let x_2 = x.flushed();
+    let precise = atanh_f64(x_2);
+    let has_nan = x_2.ne(x_2);
+    let has_limit = x_2.eq(S::f64(0.0)) | x_2.fabs().eq(S::f64(f64::INFINITY));
     let is_nan = precise.ne(precise);
     let is_limit = precise.eq(S::f64(0.0)) | precise.fabs().eq(S::f64(f64::INFINITY));
     let rough = rounded_nan_f64(precise);
     let is_in_doubt = !((has_nan | is_nan) | (has_limit & is_limit));
     if is_in_doubt.any() {
         cold();
-        let (accurate0, accurate1, accurate2, accurate3, accurate4) = atanh_accurate_f64(x);
+        let (accurate0, accurate1, accurate2, accurate3, accurate4) = atanh_accurate_f64(x_2);
         let y = big_float_nearest_f64_lean0_u64(accurate0, accurate1, accurate2, accurate3, accurate4);
         let fabs_y = y.fabs();
         let is_same_limit = fabs_y.eq(rough.fabs()) & (y.eq(S::f64(0.0)) | fabs_y.eq(S::f64(f64::INFINITY)));

@@ -25,8 +25,7 @@ pub fn cosh_estimate_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>, F64s<S>, F64
             is_rare.select_f64(S::f64(0.0), y1),
             is_rare
                 .select_f64(
-                    (k.gt(S::f64(1025.0)) | k.lt(S::f64(-1076.0)))
-                        .select_f64(S::f64(0.0), S::f64(f64::from_bits(0x7ff8000000000000))),
+                    (k.gt(S::f64(1025.0)) | k.lt(S::f64(-1076.0))).select_f64(S::f64(0.0), S::f64(f64::INFINITY)),
                     usual,
                 ),
             is_rare.select_f64(k.gt(S::f64(0.0)).select_f64(S::f64(f64::INFINITY), S::f64(0.0)), S::f64(0.5)),
@@ -54,8 +53,7 @@ pub fn cosh_estimate_f64_avx512<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>, F64s<
             is_rare.select_f64(S::f64(0.0), y1),
             is_rare
                 .select_f64(
-                    (k.gt(S::f64(1025.0)) | k.lt(S::f64(-1076.0)))
-                        .select_f64(S::f64(0.0), S::f64(f64::from_bits(0x7ff8000000000000))),
+                    (k.gt(S::f64(1025.0)) | k.lt(S::f64(-1076.0))).select_f64(S::f64(0.0), S::f64(f64::INFINITY)),
                     usual,
                 ),
             is_rare.select_f64(k.gt(S::f64(0.0)).select_f64(S::f64(f64::INFINITY), S::f64(0.0)), S::f64(0.5)),
@@ -82,8 +80,7 @@ pub fn sinh_estimate_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>, F64s<S>, F64
             is_rare.select_f64(S::f64(0.0), y1),
             is_rare
                 .select_f64(
-                    (k.gt(S::f64(1025.0)) | k.lt(S::f64(-1076.0)))
-                        .select_f64(S::f64(0.0), S::f64(f64::from_bits(0x7ff8000000000000))),
+                    (k.gt(S::f64(1025.0)) | k.lt(S::f64(-1076.0))).select_f64(S::f64(0.0), S::f64(f64::INFINITY)),
                     error_2,
                 ),
             is_rare.select_f64(k.gt(S::f64(0.0)).select_f64(S::f64(f64::INFINITY), S::f64(0.0)), S::f64(0.5)),
@@ -778,16 +775,17 @@ pub fn sinh_accurate_f64<S: Simd>(x: F64s<S>) -> (U64s<S>, U64s<S>, U64s<S>, U64
 
 cold_functions! {
 pub fn cosh_fallback_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
-    let precise = cosh_f64(x);
-    let has_nan = x.ne(x);
-    let has_limit = x.eq(S::f64(0.0)) | x.fabs().eq(S::f64(f64::INFINITY));
+    let x_2 = x.flushed();
+    let precise = cosh_f64(x_2);
+    let has_nan = x_2.ne(x_2);
+    let has_limit = x_2.eq(S::f64(0.0)) | x_2.fabs().eq(S::f64(f64::INFINITY));
     let is_nan = precise.ne(precise);
     let is_limit = precise.eq(S::f64(0.0)) | precise.fabs().eq(S::f64(f64::INFINITY));
     let rough = rounded_nan_f64(precise);
     let is_in_doubt = !((has_nan | is_nan) | (has_limit & is_limit));
     if is_in_doubt.any() {
         cold();
-        let (accurate0, accurate1, accurate2, accurate3, accurate4) = cosh_accurate_f64(x);
+        let (accurate0, accurate1, accurate2, accurate3, accurate4) = cosh_accurate_f64(x_2);
         let y = big_float_nearest_f64_lean0_u64(accurate0, accurate1, accurate2, accurate3, accurate4);
         let fabs_y = y.fabs();
         let is_same_limit = fabs_y.eq(rough.fabs()) & (y.eq(S::f64(0.0)) | fabs_y.eq(S::f64(f64::INFINITY)));
@@ -809,16 +807,17 @@ pub fn sinh_cosh_huge_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
 }
 
 pub fn sinh_fallback_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
-    let precise = sinh_f64(x);
-    let has_nan = x.ne(x);
-    let has_limit = x.eq(S::f64(0.0)) | x.fabs().eq(S::f64(f64::INFINITY));
+    let x_2 = x.flushed();
+    let precise = sinh_f64(x_2);
+    let has_nan = x_2.ne(x_2);
+    let has_limit = x_2.eq(S::f64(0.0)) | x_2.fabs().eq(S::f64(f64::INFINITY));
     let is_nan = precise.ne(precise);
     let is_limit = precise.eq(S::f64(0.0)) | precise.fabs().eq(S::f64(f64::INFINITY));
     let rough = rounded_nan_f64(precise);
     let is_in_doubt = !((has_nan | is_nan) | (has_limit & is_limit));
     if is_in_doubt.any() {
         cold();
-        let (accurate0, accurate1, accurate2, accurate3, accurate4) = sinh_accurate_f64(x);
+        let (accurate0, accurate1, accurate2, accurate3, accurate4) = sinh_accurate_f64(x_2);
         let y = big_float_nearest_f64_lean0_u64(accurate0, accurate1, accurate2, accurate3, accurate4);
         let fabs_y = y.fabs();
         let is_same_limit = fabs_y.eq(rough.fabs()) & (y.eq(S::f64(0.0)) | fabs_y.eq(S::f64(f64::INFINITY)));

@@ -11,13 +11,8 @@ pub fn atan2_estimate_f64<S: Simd>(y: F64s<S>, x: F64s<S>) -> (F64s<S>, F64s<S>,
     let field = larger.bitcast_u64() & S::u64(0x7ff0000000000000);
     let inverse = (S::u64(0x7fe0000000000000) - field).bitcast_f64();
     let (angle0, angle1, error) = angles_of_point_f64(
-        rise * inverse,
-        S::f64(0.0),
-        run * inverse,
-        S::f64(0.0),
-        x.lt(S::f64(0.0)),
-        larger.ge(S::f64(2.2250738585072014e-308))
-            .select_f64(S::f64(2.848094538889218e-306), S::f64(f64::from_bits(0x7ff8000000000000))),
+        rise * inverse, S::f64(0.0), run * inverse, S::f64(0.0), x.lt(S::f64(0.0)),
+        larger.ge(S::f64(2.2250738585072014e-308)).select_f64(S::f64(2.848094538889218e-306), S::f64(f64::INFINITY)),
     );
     (angle0, angle1, error, S::f64(1.0).copysign(y))
 }
@@ -29,13 +24,8 @@ pub fn atan2pi_estimate_f64<S: Simd>(y: F64s<S>, x: F64s<S>) -> (F64s<S>, F64s<S
     let field = larger.bitcast_u64() & S::u64(0x7ff0000000000000);
     let inverse = (S::u64(0x7fe0000000000000) - field).bitcast_f64();
     let (angle0, angle1, error) = angles_of_point_pi_f64(
-        rise * inverse,
-        S::f64(0.0),
-        run * inverse,
-        S::f64(0.0),
-        x.lt(S::f64(0.0)),
-        larger.ge(S::f64(2.2250738585072014e-308))
-            .select_f64(S::f64(2.848094538889218e-306), S::f64(f64::from_bits(0x7ff8000000000000))),
+        rise * inverse, S::f64(0.0), run * inverse, S::f64(0.0), x.lt(S::f64(0.0)),
+        larger.ge(S::f64(2.2250738585072014e-308)).select_f64(S::f64(2.848094538889218e-306), S::f64(f64::INFINITY)),
     );
     (angle0, angle1, error, S::f64(1.0).copysign(y))
 }
@@ -884,17 +874,19 @@ pub fn atanpi_accurate_f64<S: Simd>(x: F64s<S>) -> (U64s<S>, U64s<S>, U64s<S>, U
 
 cold_functions! {
 pub fn atan2_fallback_f64<S: Simd>(y: F64s<S>, x: F64s<S>) -> F64s<S> {
-    let precise = atan2_f64(y, x);
-    let has_nan = y.ne(y) | x.ne(x);
-    let has_limit = (y.eq(S::f64(0.0)) | y.fabs().eq(S::f64(f64::INFINITY)))
-        | (x.eq(S::f64(0.0)) | x.fabs().eq(S::f64(f64::INFINITY)));
+    let x_2 = y.flushed();
+    let x_3 = x.flushed();
+    let precise = atan2_f64(x_2, x_3);
+    let has_nan = x_2.ne(x_2) | x_3.ne(x_3);
+    let has_limit = (x_2.eq(S::f64(0.0)) | x_2.fabs().eq(S::f64(f64::INFINITY)))
+        | (x_3.eq(S::f64(0.0)) | x_3.fabs().eq(S::f64(f64::INFINITY)));
     let is_nan = precise.ne(precise);
     let is_limit = precise.eq(S::f64(0.0)) | precise.fabs().eq(S::f64(f64::INFINITY));
     let rough = rounded_nan_f64(precise);
     let is_in_doubt = !((has_nan | is_nan) | (has_limit & is_limit));
     if is_in_doubt.any() {
         cold();
-        let (accurate0, accurate1, accurate2, accurate3, accurate4) = atan2_accurate_f64(y, x);
+        let (accurate0, accurate1, accurate2, accurate3, accurate4) = atan2_accurate_f64(x_2, x_3);
         let y_2 = big_float_nearest_f64_lean_1_u64(accurate0, accurate1, accurate2, accurate3, accurate4);
         let fabs_y = y_2.fabs();
         let is_same_limit = fabs_y.eq(rough.fabs()) & (y_2.eq(S::f64(0.0)) | fabs_y.eq(S::f64(f64::INFINITY)));
@@ -905,17 +897,19 @@ pub fn atan2_fallback_f64<S: Simd>(y: F64s<S>, x: F64s<S>) -> F64s<S> {
 }
 
 pub fn atan2pi_fallback_f64<S: Simd>(y: F64s<S>, x: F64s<S>) -> F64s<S> {
-    let precise = atan2pi_f64(y, x);
-    let has_nan = y.ne(y) | x.ne(x);
-    let has_limit = (y.eq(S::f64(0.0)) | y.fabs().eq(S::f64(f64::INFINITY)))
-        | (x.eq(S::f64(0.0)) | x.fabs().eq(S::f64(f64::INFINITY)));
+    let x_2 = y.flushed();
+    let x_3 = x.flushed();
+    let precise = atan2pi_f64(x_2, x_3);
+    let has_nan = x_2.ne(x_2) | x_3.ne(x_3);
+    let has_limit = (x_2.eq(S::f64(0.0)) | x_2.fabs().eq(S::f64(f64::INFINITY)))
+        | (x_3.eq(S::f64(0.0)) | x_3.fabs().eq(S::f64(f64::INFINITY)));
     let is_nan = precise.ne(precise);
     let is_limit = precise.eq(S::f64(0.0)) | precise.fabs().eq(S::f64(f64::INFINITY));
     let rough = rounded_nan_f64(precise);
     let is_in_doubt = !((has_nan | is_nan) | (has_limit & is_limit));
     if is_in_doubt.any() {
         cold();
-        let (accurate0, accurate1, accurate2, accurate3, accurate4) = atan2pi_accurate_f64(y, x);
+        let (accurate0, accurate1, accurate2, accurate3, accurate4) = atan2pi_accurate_f64(x_2, x_3);
         let y_2 = big_float_nearest_f64_lean0_u64(accurate0, accurate1, accurate2, accurate3, accurate4);
         let fabs_y = y_2.fabs();
         let is_same_limit = fabs_y.eq(rough.fabs()) & (y_2.eq(S::f64(0.0)) | fabs_y.eq(S::f64(f64::INFINITY)));
@@ -972,16 +966,17 @@ pub fn atan_extreme_over_pi_f64<S: Simd>(a: F64s<S>, b: F64s<S>, left: Mask<S>) 
 }
 
 pub fn atan_fallback_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
-    let precise = atan_f64(x);
-    let has_nan = x.ne(x);
-    let has_limit = x.eq(S::f64(0.0)) | x.fabs().eq(S::f64(f64::INFINITY));
+    let x_2 = x.flushed();
+    let precise = atan_f64(x_2);
+    let has_nan = x_2.ne(x_2);
+    let has_limit = x_2.eq(S::f64(0.0)) | x_2.fabs().eq(S::f64(f64::INFINITY));
     let is_nan = precise.ne(precise);
     let is_limit = precise.eq(S::f64(0.0)) | precise.fabs().eq(S::f64(f64::INFINITY));
     let rough = rounded_nan_f64(precise);
     let is_in_doubt = !((has_nan | is_nan) | (has_limit & is_limit));
     if is_in_doubt.any() {
         cold();
-        let (accurate0, accurate1, accurate2, accurate3, accurate4) = atan_accurate_f64(x);
+        let (accurate0, accurate1, accurate2, accurate3, accurate4) = atan_accurate_f64(x_2);
         let y = big_float_nearest_f64_lean0_u64(accurate0, accurate1, accurate2, accurate3, accurate4);
         let fabs_y = y.fabs();
         let is_same_limit = fabs_y.eq(rough.fabs()) & (y.eq(S::f64(0.0)) | fabs_y.eq(S::f64(f64::INFINITY)));
@@ -992,16 +987,17 @@ pub fn atan_fallback_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
 }
 
 pub fn atanpi_fallback_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
-    let precise = atanpi_f64(x);
-    let has_nan = x.ne(x);
-    let has_limit = x.eq(S::f64(0.0)) | x.fabs().eq(S::f64(f64::INFINITY));
+    let x_2 = x.flushed();
+    let precise = atanpi_f64(x_2);
+    let has_nan = x_2.ne(x_2);
+    let has_limit = x_2.eq(S::f64(0.0)) | x_2.fabs().eq(S::f64(f64::INFINITY));
     let is_nan = precise.ne(precise);
     let is_limit = precise.eq(S::f64(0.0)) | precise.fabs().eq(S::f64(f64::INFINITY));
     let rough = rounded_nan_f64(precise);
     let is_in_doubt = !((has_nan | is_nan) | (has_limit & is_limit));
     if is_in_doubt.any() {
         cold();
-        let (accurate0, accurate1, accurate2, accurate3, accurate4) = atanpi_accurate_f64(x);
+        let (accurate0, accurate1, accurate2, accurate3, accurate4) = atanpi_accurate_f64(x_2);
         let y = big_float_nearest_f64_lean0_u64(accurate0, accurate1, accurate2, accurate3, accurate4);
         let fabs_y = y.fabs();
         let is_same_limit = fabs_y.eq(rough.fabs()) & (y.eq(S::f64(0.0)) | fabs_y.eq(S::f64(f64::INFINITY)));

@@ -17,7 +17,7 @@ pub fn cbrt_estimate_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>, F64s<S>, F64
         y,
         residual * (S::f64(1.0) / (S::f64(3.0) * square)),
         x.fabs().gt(S::f64(1.1830521861667747e-271))
-            .select_f64(y * S::f64(1.262177448353619e-29), S::f64(f64::from_bits(0x7ff8000000000000))),
+            .select_f64(y * S::f64(1.262177448353619e-29), S::f64(f64::INFINITY)),
         S::f64(1.0),
     )
 }
@@ -31,7 +31,7 @@ pub fn cbrt_estimate_f64_portable_fma<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>,
         y,
         residual * (S::f64(1.0) / (S::f64(3.0) * square)),
         x.fabs().gt(S::f64(1.1830521861667747e-271))
-            .select_f64(y * S::f64(1.262177448353619e-29), S::f64(f64::from_bits(0x7ff8000000000000))),
+            .select_f64(y * S::f64(1.262177448353619e-29), S::f64(f64::INFINITY)),
         S::f64(1.0),
     )
 }
@@ -309,16 +309,17 @@ pub fn cbrt_accurate_f64<S: Simd>(x: F64s<S>) -> (U64s<S>, U64s<S>, U64s<S>, U64
 
 cold_functions! {
 pub fn cbrt_fallback_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
-    let precise = cbrt_f64(x);
-    let has_nan = x.ne(x);
-    let has_limit = x.eq(S::f64(0.0)) | x.fabs().eq(S::f64(f64::INFINITY));
+    let x_2 = x.flushed();
+    let precise = cbrt_f64(x_2);
+    let has_nan = x_2.ne(x_2);
+    let has_limit = x_2.eq(S::f64(0.0)) | x_2.fabs().eq(S::f64(f64::INFINITY));
     let is_nan = precise.ne(precise);
     let is_limit = precise.eq(S::f64(0.0)) | precise.fabs().eq(S::f64(f64::INFINITY));
     let rough = rounded_nan_f64(precise);
     let is_in_doubt = !((has_nan | is_nan) | (has_limit & is_limit));
     if is_in_doubt.any() {
         cold();
-        let (accurate0, accurate1, accurate2, accurate3, accurate4) = cbrt_accurate_f64(x);
+        let (accurate0, accurate1, accurate2, accurate3, accurate4) = cbrt_accurate_f64(x_2);
         let y = big_float_nearest_f64_lean0_u64(accurate0, accurate1, accurate2, accurate3, accurate4);
         let fabs_y = y.fabs();
         let is_same_limit = fabs_y.eq(rough.fabs()) & (y.eq(S::f64(0.0)) | fabs_y.eq(S::f64(f64::INFINITY)));

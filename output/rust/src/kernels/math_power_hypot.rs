@@ -25,11 +25,8 @@ pub fn hypot_estimate_f64<S: Simd>(x: F64s<S>, y: F64s<S>) -> (F64s<S>, F64s<S>,
     );
     let (double_sqrt_sum0, double_sqrt_sum0_2) = double_sqrt_f64(sum0, sum1);
     (
-        double_sqrt_sum0,
-        double_sqrt_sum0_2,
-        (scale * inverse).eq(S::f64(1.0))
-            .select_f64(S::f64(6.462348535570529e-27), S::f64(f64::from_bits(0x7ff8000000000000))),
-        scale,
+        double_sqrt_sum0, double_sqrt_sum0_2,
+        (scale * inverse).eq(S::f64(1.0)).select_f64(S::f64(6.462348535570529e-27), S::f64(f64::INFINITY)), scale,
     )
 }
 
@@ -276,17 +273,19 @@ pub fn hypot_accurate_f64<S: Simd>(x: F64s<S>, y: F64s<S>) -> (U64s<S>, U64s<S>,
 
 cold_functions! {
 pub fn hypot_fallback_f64<S: Simd>(x: F64s<S>, y: F64s<S>) -> F64s<S> {
-    let precise = hypot_f64(x, y);
-    let has_nan = x.ne(x) | y.ne(y);
-    let has_limit = (x.eq(S::f64(0.0)) | x.fabs().eq(S::f64(f64::INFINITY)))
-        | (y.eq(S::f64(0.0)) | y.fabs().eq(S::f64(f64::INFINITY)));
+    let x_2 = x.flushed();
+    let x_3 = y.flushed();
+    let precise = hypot_f64(x_2, x_3);
+    let has_nan = x_2.ne(x_2) | x_3.ne(x_3);
+    let has_limit = (x_2.eq(S::f64(0.0)) | x_2.fabs().eq(S::f64(f64::INFINITY)))
+        | (x_3.eq(S::f64(0.0)) | x_3.fabs().eq(S::f64(f64::INFINITY)));
     let is_nan = precise.ne(precise);
     let is_limit = precise.eq(S::f64(0.0)) | precise.fabs().eq(S::f64(f64::INFINITY));
     let rough = rounded_nan_f64(precise);
     let is_in_doubt = !((has_nan | is_nan) | (has_limit & is_limit));
     if is_in_doubt.any() {
         cold();
-        let (accurate0, accurate1, accurate2, accurate3, accurate4) = hypot_accurate_f64(x, y);
+        let (accurate0, accurate1, accurate2, accurate3, accurate4) = hypot_accurate_f64(x_2, x_3);
         let y_2 = big_float_nearest_f64_lean0_u64(accurate0, accurate1, accurate2, accurate3, accurate4);
         let fabs_y = y_2.fabs();
         let is_same_limit = fabs_y.eq(rough.fabs()) & (y_2.eq(S::f64(0.0)) | fabs_y.eq(S::f64(f64::INFINITY)));

@@ -263,7 +263,7 @@ pub fn pow_estimate_f64<S: Simd>(x: F64s<S>, y: F64s<S>) -> (F64s<S>, F64s<S>, F
         cold();
         let product = S::f64(0.5) * y;
         (
-            is_rare.select_f64(y.rint().eq(y).select_f64(error, S::f64(f64::from_bits(0x7ff8000000000000))), error),
+            is_rare.select_f64(y.rint().eq(y).select_f64(error, S::f64(f64::INFINITY)), error),
             is_rare.select_f64(product.rint().eq(product).select_f64(scale, -scale), scale),
         )
     } else {
@@ -380,10 +380,7 @@ pub fn rootn_estimate_f64<S: Simd>(x: F64s<S>, n: I32s<S>) -> (F64s<S>, F64s<S>,
     let (size0, size1, error_2, scale) = exponentials_of_double_word_f64(double_div_log0, double_div_log0_2, error);
     let is_odd = (n & S::i32(1)).ne(S::i32(0));
     (
-        size0,
-        size1,
-        (is_odd | (n.ne(S::i32(0)) & x.gt(S::f64(0.0))))
-            .select_f64(error_2, S::f64(f64::from_bits(0x7ff8000000000000))),
+        size0, size1, (is_odd | (n.ne(S::i32(0)) & x.gt(S::f64(0.0)))).select_f64(error_2, S::f64(f64::INFINITY)),
         is_odd.select_f64((scale.bitcast_u64() ^ (x.bitcast_u64() & S::u64(0x8000000000000000))).bitcast_f64(), scale),
     )
 }
@@ -1054,17 +1051,19 @@ pub fn rootn_accurate_f64<S: Simd>(x: F64s<S>, n: I32s<S>) -> (U64s<S>, U64s<S>,
 
 cold_functions! {
 pub fn pow_fallback_f64<S: Simd>(x: F64s<S>, y: F64s<S>) -> F64s<S> {
-    let precise = pow_f64(x, y);
-    let has_nan = x.ne(x) | y.ne(y);
-    let has_limit = (x.eq(S::f64(0.0)) | x.fabs().eq(S::f64(f64::INFINITY)))
-        | (y.eq(S::f64(0.0)) | y.fabs().eq(S::f64(f64::INFINITY)));
+    let x_2 = x.flushed();
+    let x_3 = y.flushed();
+    let precise = pow_f64(x_2, x_3);
+    let has_nan = x_2.ne(x_2) | x_3.ne(x_3);
+    let has_limit = (x_2.eq(S::f64(0.0)) | x_2.fabs().eq(S::f64(f64::INFINITY)))
+        | (x_3.eq(S::f64(0.0)) | x_3.fabs().eq(S::f64(f64::INFINITY)));
     let is_nan = precise.ne(precise);
     let is_limit = precise.eq(S::f64(0.0)) | precise.fabs().eq(S::f64(f64::INFINITY));
     let rough = rounded_nan_f64(precise);
     let is_in_doubt = !((has_nan | is_nan) | (has_limit & is_limit));
     if is_in_doubt.any() {
         cold();
-        let (accurate0, accurate1, accurate2, accurate3, accurate4) = pow_accurate_f64(x, y);
+        let (accurate0, accurate1, accurate2, accurate3, accurate4) = pow_accurate_f64(x_2, x_3);
         let y_2 = big_float_nearest_f64_lean0_u64(accurate0, accurate1, accurate2, accurate3, accurate4);
         let fabs_y = y_2.fabs();
         let is_same_limit = fabs_y.eq(rough.fabs()) & (y_2.eq(S::f64(0.0)) | fabs_y.eq(S::f64(f64::INFINITY)));
@@ -1106,16 +1105,17 @@ pub fn pow_special_f64<S: Simd>(x: F64s<S>, y: F64s<S>) -> F64s<S> {
 }
 
 pub fn pown_fallback_f64<S: Simd>(x: F64s<S>, n: I32s<S>) -> F64s<S> {
-    let precise = pown_f64(x, n);
-    let has_nan = x.ne(x);
-    let has_limit = x.eq(S::f64(0.0)) | x.fabs().eq(S::f64(f64::INFINITY));
+    let x_2 = x.flushed();
+    let precise = pown_f64(x_2, n);
+    let has_nan = x_2.ne(x_2);
+    let has_limit = x_2.eq(S::f64(0.0)) | x_2.fabs().eq(S::f64(f64::INFINITY));
     let is_nan = precise.ne(precise);
     let is_limit = precise.eq(S::f64(0.0)) | precise.fabs().eq(S::f64(f64::INFINITY));
     let rough = rounded_nan_f64(precise);
     let is_in_doubt = !((has_nan | is_nan) | (has_limit & is_limit));
     if is_in_doubt.any() {
         cold();
-        let (accurate0, accurate1, accurate2, accurate3, accurate4) = pown_accurate_f64(x, n);
+        let (accurate0, accurate1, accurate2, accurate3, accurate4) = pown_accurate_f64(x_2, n);
         let y = big_float_nearest_f64_lean0_u64(accurate0, accurate1, accurate2, accurate3, accurate4);
         let fabs_y = y.fabs();
         let is_same_limit = fabs_y.eq(rough.fabs()) & (y.eq(S::f64(0.0)) | fabs_y.eq(S::f64(f64::INFINITY)));
@@ -1126,17 +1126,19 @@ pub fn pown_fallback_f64<S: Simd>(x: F64s<S>, n: I32s<S>) -> F64s<S> {
 }
 
 pub fn powr_fallback_f64<S: Simd>(x: F64s<S>, y: F64s<S>) -> F64s<S> {
-    let precise = powr_f64(x, y);
-    let has_nan = x.ne(x) | y.ne(y);
-    let has_limit = (x.eq(S::f64(0.0)) | x.fabs().eq(S::f64(f64::INFINITY)))
-        | (y.eq(S::f64(0.0)) | y.fabs().eq(S::f64(f64::INFINITY)));
+    let x_2 = x.flushed();
+    let x_3 = y.flushed();
+    let precise = powr_f64(x_2, x_3);
+    let has_nan = x_2.ne(x_2) | x_3.ne(x_3);
+    let has_limit = (x_2.eq(S::f64(0.0)) | x_2.fabs().eq(S::f64(f64::INFINITY)))
+        | (x_3.eq(S::f64(0.0)) | x_3.fabs().eq(S::f64(f64::INFINITY)));
     let is_nan = precise.ne(precise);
     let is_limit = precise.eq(S::f64(0.0)) | precise.fabs().eq(S::f64(f64::INFINITY));
     let rough = rounded_nan_f64(precise);
     let is_in_doubt = !((has_nan | is_nan) | (has_limit & is_limit));
     if is_in_doubt.any() {
         cold();
-        let (accurate0, accurate1, accurate2, accurate3, accurate4) = powr_accurate_f64(x, y);
+        let (accurate0, accurate1, accurate2, accurate3, accurate4) = powr_accurate_f64(x_2, x_3);
         let y_2 = big_float_nearest_f64_lean0_u64(accurate0, accurate1, accurate2, accurate3, accurate4);
         let fabs_y = y_2.fabs();
         let is_same_limit = fabs_y.eq(rough.fabs()) & (y_2.eq(S::f64(0.0)) | fabs_y.eq(S::f64(f64::INFINITY)));
@@ -1147,16 +1149,17 @@ pub fn powr_fallback_f64<S: Simd>(x: F64s<S>, y: F64s<S>) -> F64s<S> {
 }
 
 pub fn rootn_fallback_f64<S: Simd>(x: F64s<S>, n: I32s<S>) -> F64s<S> {
-    let precise = rootn_f64(x, n);
-    let has_nan = x.ne(x);
-    let has_limit = x.eq(S::f64(0.0)) | x.fabs().eq(S::f64(f64::INFINITY));
+    let x_2 = x.flushed();
+    let precise = rootn_f64(x_2, n);
+    let has_nan = x_2.ne(x_2);
+    let has_limit = x_2.eq(S::f64(0.0)) | x_2.fabs().eq(S::f64(f64::INFINITY));
     let is_nan = precise.ne(precise);
     let is_limit = precise.eq(S::f64(0.0)) | precise.fabs().eq(S::f64(f64::INFINITY));
     let rough = rounded_nan_f64(precise);
     let is_in_doubt = !((has_nan | is_nan) | (has_limit & is_limit));
     if is_in_doubt.any() {
         cold();
-        let (accurate0, accurate1, accurate2, accurate3, accurate4) = rootn_accurate_f64(x, n);
+        let (accurate0, accurate1, accurate2, accurate3, accurate4) = rootn_accurate_f64(x_2, n);
         let y = big_float_nearest_f64_lean0_u64(accurate0, accurate1, accurate2, accurate3, accurate4);
         let fabs_y = y.fabs();
         let is_same_limit = fabs_y.eq(rough.fabs()) & (y.eq(S::f64(0.0)) | fabs_y.eq(S::f64(f64::INFINITY)));

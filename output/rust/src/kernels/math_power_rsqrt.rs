@@ -7,10 +7,8 @@ inlined_functions! {
 pub fn rsqrt_estimate_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>, F64s<S>, F64s<S>) {
     let (y0, y1) = double_word_dw_rsqrt_f64(x, S::f64(0.0));
     (
-        y0,
-        y1,
-        x.ge(S::f64(2.2250738585072014e-308))
-            .select_f64(y0 * S::f64(1.262177448353619e-29), S::f64(f64::from_bits(0x7ff8000000000000))),
+        y0, y1,
+        x.gt(S::f64(1.1830521861667747e-271)).select_f64(y0 * S::f64(1.262177448353619e-29), S::f64(f64::INFINITY)),
         S::f64(1.0),
     )
 }
@@ -165,16 +163,17 @@ pub fn rsqrt_accurate_f64<S: Simd>(x: F64s<S>) -> (U64s<S>, U64s<S>, U64s<S>, U6
 
 cold_functions! {
 pub fn rsqrt_fallback_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
-    let precise = rsqrt_f64(x);
-    let has_nan = x.ne(x);
-    let has_limit = x.eq(S::f64(0.0)) | x.fabs().eq(S::f64(f64::INFINITY));
+    let x_2 = x.flushed();
+    let precise = rsqrt_f64(x_2);
+    let has_nan = x_2.ne(x_2);
+    let has_limit = x_2.eq(S::f64(0.0)) | x_2.fabs().eq(S::f64(f64::INFINITY));
     let is_nan = precise.ne(precise);
     let is_limit = precise.eq(S::f64(0.0)) | precise.fabs().eq(S::f64(f64::INFINITY));
     let rough = rounded_nan_f64(precise);
     let is_in_doubt = !((has_nan | is_nan) | (has_limit & is_limit));
     if is_in_doubt.any() {
         cold();
-        let (accurate0, accurate1, accurate2, accurate3, accurate4) = rsqrt_accurate_f64(x);
+        let (accurate0, accurate1, accurate2, accurate3, accurate4) = rsqrt_accurate_f64(x_2);
         let y = big_float_nearest_f64_lean0_u64(accurate0, accurate1, accurate2, accurate3, accurate4);
         let fabs_y = y.fabs();
         let is_same_limit = fabs_y.eq(rough.fabs()) & (y.eq(S::f64(0.0)) | fabs_y.eq(S::f64(f64::INFINITY)));

@@ -41,13 +41,14 @@ pub fn rounded_ends_f64<S: Simd>(y: F64s<S>) -> (F32s<S>, F32s<S>) {
 }
 
 /// The true value lies between the two sums. If they round alike, so does it, and the scale is then exact.
-/// Their difference is NaN if a word has overflowed.
 pub fn rounded_estimate_f64<S: Simd>(
     estimate0: F64s<S>, estimate1: F64s<S>, estimate2: F64s<S>, estimate3: F64s<S>,
 ) -> (F64s<S>, Mask<S>) {
     let lower = estimate0 + (estimate1 - estimate2);
     let upper = estimate0 + (estimate1 + estimate2);
-    (upper * estimate3, (upper - lower).ne(S::f64(0.0)))
+    // Only the bits of the difference show a NaN to a caller whose flags rule those out. Compared with 0, they would become
+    // a float again. A negative error gives a negative difference, so the 1 that it allows changes nothing.
+    (upper * estimate3, (upper - lower).bitcast_u64().gt(estimate2.bitcast_u64() >> S::u64(63)))
 }
 
 #[cfg(feature = "half")]

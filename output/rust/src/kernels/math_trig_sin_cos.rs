@@ -862,16 +862,17 @@ pub fn sincos_accurate_f64<S: Simd>(x: F64s<S>) -> (
 
 cold_functions! {
 pub fn cos_fallback_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
-    let precise = cos_f64(x);
-    let has_nan = x.ne(x);
-    let has_limit = x.eq(S::f64(0.0)) | x.fabs().eq(S::f64(f64::INFINITY));
+    let x_2 = x.flushed();
+    let precise = cos_f64(x_2);
+    let has_nan = x_2.ne(x_2);
+    let has_limit = x_2.eq(S::f64(0.0)) | x_2.fabs().eq(S::f64(f64::INFINITY));
     let is_nan = precise.ne(precise);
     let is_limit = precise.eq(S::f64(0.0)) | precise.fabs().eq(S::f64(f64::INFINITY));
     let rough = rounded_nan_f64(precise);
     let is_in_doubt = !((has_nan | is_nan) | (has_limit & is_limit));
     if is_in_doubt.any() {
         cold();
-        let (accurate0, accurate1, accurate2, accurate3, accurate4) = cos_accurate_f64(x);
+        let (accurate0, accurate1, accurate2, accurate3, accurate4) = cos_accurate_f64(x_2);
         let y = big_float_nearest_f64_lean0_u64(accurate0, accurate1, accurate2, accurate3, accurate4);
         let fabs_y = y.fabs();
         let is_same_limit = fabs_y.eq(rough.fabs()) & (y.eq(S::f64(0.0)) | fabs_y.eq(S::f64(f64::INFINITY)));
@@ -938,16 +939,17 @@ pub fn sin_cos_of_large_phase1_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
 }
 
 pub fn sin_fallback_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
-    let precise = sin_f64(x);
-    let has_nan = x.ne(x);
-    let has_limit = x.eq(S::f64(0.0)) | x.fabs().eq(S::f64(f64::INFINITY));
+    let x_2 = x.flushed();
+    let precise = sin_f64(x_2);
+    let has_nan = x_2.ne(x_2);
+    let has_limit = x_2.eq(S::f64(0.0)) | x_2.fabs().eq(S::f64(f64::INFINITY));
     let is_nan = precise.ne(precise);
     let is_limit = precise.eq(S::f64(0.0)) | precise.fabs().eq(S::f64(f64::INFINITY));
     let rough = rounded_nan_f64(precise);
     let is_in_doubt = !((has_nan | is_nan) | (has_limit & is_limit));
     if is_in_doubt.any() {
         cold();
-        let (accurate0, accurate1, accurate2, accurate3, accurate4) = sin_accurate_f64(x);
+        let (accurate0, accurate1, accurate2, accurate3, accurate4) = sin_accurate_f64(x_2);
         let y = big_float_nearest_f64_lean0_u64(accurate0, accurate1, accurate2, accurate3, accurate4);
         let fabs_y = y.fabs();
         let is_same_limit = fabs_y.eq(rough.fabs()) & (y.eq(S::f64(0.0)) | fabs_y.eq(S::f64(f64::INFINITY)));
@@ -958,9 +960,10 @@ pub fn sin_fallback_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
 }
 
 pub fn sincos_fallback_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>) {
-    let (precise0, precise1) = sincos_f64(x);
-    let has_nan = x.ne(x);
-    let has_limit = x.eq(S::f64(0.0)) | x.fabs().eq(S::f64(f64::INFINITY));
+    let x_2 = x.flushed();
+    let (precise0, precise1) = sincos_f64(x_2);
+    let has_nan = x_2.ne(x_2);
+    let has_limit = x_2.eq(S::f64(0.0)) | x_2.fabs().eq(S::f64(f64::INFINITY));
     let is_nan = precise0.ne(precise0);
     let is_limit = precise0.eq(S::f64(0.0)) | precise0.fabs().eq(S::f64(f64::INFINITY));
     let rough = rounded_nan_f64(precise0);
@@ -975,7 +978,7 @@ pub fn sincos_fallback_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>) {
         let (
             accurate00, accurate01, accurate02, accurate03, accurate04, accurate10, accurate11, accurate12, accurate13,
             accurate14,
-        ) = sincos_accurate_f64(x);
+        ) = sincos_accurate_f64(x_2);
         let y = big_float_nearest_f64_lean0_u64(accurate00, accurate01, accurate02, accurate03, accurate04);
         let fabs_y = y.fabs();
         let is_same_limit = fabs_y.eq(rough.fabs()) & (y.eq(S::f64(0.0)) | fabs_y.eq(S::f64(f64::INFINITY)));
