@@ -13,10 +13,12 @@ extern crate std;
 #[allow(dead_code, unused_imports, unused_macros, reason = "each choice of builtins uses a part")]
 mod support;
 #[allow(clippy::approx_constant, reason = "the digits come from the fitter")]
+#[allow(clippy::too_many_arguments, clippy::type_complexity, reason = "a wide number is passed as its words")]
 #[allow(unused_variables, reason = "a body need not use each parameter at every type")]
 #[allow(dead_code, unused_imports, unused_macros, reason = "each choice of builtins uses a part")]
 mod operations;
 #[allow(clippy::approx_constant, reason = "the digits come from the fitter")]
+#[allow(clippy::too_many_arguments, clippy::type_complexity, reason = "a wide number is passed as its words")]
 #[allow(unused_variables, reason = "a body need not use each parameter at every type")]
 #[forbid(unsafe_code)]
 mod kernels;

@@ -43,6 +43,7 @@ const NO_LINTS: &str = "#[allow(unused, non_camel_case_types, non_snake_case, un
 #[allow(clippy::all, clippy::pedantic, clippy::nursery, clippy::restriction)]";
 /// What the crate allows where it has the code of the specs.
 const NUMERIC_LINTS: &str = r#"#[allow(clippy::approx_constant, reason = "the digits come from the fitter")]
+#[allow(clippy::too_many_arguments, clippy::type_complexity, reason = "a wide number is passed as its words")]
 #[allow(unused_variables, reason = "a body need not use each parameter at every type")]"#;
 /// What it allows where the code does not depend on the choice of builtins and features.
 const UNUSED_LINTS: &str =
