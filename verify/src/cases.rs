@@ -141,8 +141,8 @@ pub fn read<'a>(project: &'a Project, path: &Path) -> Result<Vec<Listed<'a>>> {
         let place = format!("{name}:{}", reader.position().line() - 1);
         if record.iter().find(|it| !it.is_empty()).is_none_or(|first| first.starts_with('#')) {
             continue;
-        } else if record.iter().any(|it| it == COLUMNS[0]) {
-            columns = COLUMNS.map(|column| record.iter().position(|it| it == column));
+        } else if record.iter().any(|it| it.eq_ignore_ascii_case(COLUMNS[0])) {
+            columns = COLUMNS.map(|column| record.iter().position(|it| it.eq_ignore_ascii_case(column)));
             if let Some(at) = columns[..3].iter().position(Option::is_none) {
                 bail!("{place}: the header lacks the column `{}`", COLUMNS[at]);
             }

@@ -77,7 +77,7 @@ fn a_bad_line_is_named() {
         ("exp\tdouble4\t1 2", "`1 2` has 2 numbers"),
         ("exp\tdouble\t1\t2,3", "it expects 2 results of 1"),
         ("exp\tdouble\t1\t2\t-1", "`-1` is not a tolerance"),
-        ("builtin\targs", "the header lacks the column `arg_types`"),
+        ("Builtin\tARGS", "the header lacks the column `arg_types`"),
     ] {
         let text =
             Sandbox::with("cases.tsv", format!("# one\r\n\r\nexp\tf64\t1\r\n# four\r\n{row}\r\n")).run(2, VERIFY);
