@@ -39,7 +39,7 @@ pub struct Options {
 }
 
 /// The differences that are printed, for each function and instruction set.
-const SHOWN: usize = 5;
+const SHOWN: usize = 10;
 /// Fills the outputs before each call, so that a result that is not written differs.
 const UNWRITTEN: Column = Column::filled(0x5a);
 

@@ -95,7 +95,7 @@ impl<'a> Checker<'_, 'a> {
                 let is_fixed = self.arithmetic == Arithmetic::Reproducible;
                 let has = if is_fixed { REPRODUCIBLE_CAPABILITIES.contains(&name) } else { variant.has(name) };
                 match (!project.capabilities.contains(name)).then(|| self.scope.bindings.element(wanted)) {
-                    Some(Ok(ty)) => Ok(answer(variant.has_arithmetic(ty))),
+                    Some(Ok(ty)) => Ok(answer(if is_fixed { !ty.is_narrow() } else { variant.has_arithmetic(ty) })),
                     _ => project.capability(name, &wanted.span).map(|()| answer(has)),
                 }
             }
