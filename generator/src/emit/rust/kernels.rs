@@ -1,14 +1,14 @@
 //! The code that is generic over the token: a file of kernels for each source, and the traits that tokens implement.
 
-use super::SPECS;
 use super::body::{Definition, call, call_by_name, is_among, operator};
 use super::cfg::Cfg;
 use super::merge::{Generic, Kind, Merged, Version};
 use super::module::{Module, format, invocations};
 use super::reflow::MARGIN;
 use super::syntax::{docs, element, generic_token, ident, isa_of, number_text, signature, vector};
+use super::{SPECS, is_portable};
 use crate::emit::{Comments, Docs, names::param_names, stable_order};
-use crate::ir::{Body, Core};
+use crate::ir::{Body, Core, Stage};
 use crate::syntax::Inlining;
 use proc_macro2::TokenStream;
 use quote::quote;
@@ -106,7 +106,13 @@ fn function<'a>(merged: &Merged, (generic, at): Item<'a>, seen: &mut Docs<'a>) -
     let name = ident(if at == 0 { &generic.name } else { &generic.versions[at].name });
     let (signature, generics) = (signature(generic.function, &names, generic_token), quote!(<S: Simd>));
     let generics = (at > 0 || matches!(generic.kind, Kind::Kernel)).then_some(generics);
-    format(quote!(#docs pub fn #name #generics #signature { #choices #body }))
+    let portable = merged.libraries.iter().map(|it| it.variant).rfind(|&it| is_portable(it));
+    let by_lane = portable.filter(|_| at == 0 && generic.function.stage == Some(Stage::Accurate)).map(|portable| {
+        let portable = ident(isa_of(portable).module.get_ref());
+        let results = (0..generic.function.results.len()).map(syn::Index::from);
+        quote!(by_lane_in_debug!(#name(#(#names),*), #portable, #(#results),*);)
+    });
+    format(quote!(#docs pub fn #name #generics #signature { #by_lane #choices #body }))
 }
 
 /// The trait that kernels ask of their token, and its operations.

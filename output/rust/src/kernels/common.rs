@@ -340,6 +340,7 @@ pub fn step_bf16<S: Simd>(edge: Bf16s<S>, x: Bf16s<S>) -> Bf16s<S> {
 outlined_functions! {
 #[cfg(feature = "common")]
 pub fn degrees_accurate_f64<S: Simd>(x: F64s<S>) -> (U64s<S>, U64s<S>, U64s<S>, U64s<S>, U64s<S>) {
+    by_lane_in_debug!(degrees_accurate_f64(x), portable, 0, 1, 2, 3, 4);
     let (head, limb) = big_float_leading_words_f64(x);
     let (
         big_float_mul_head, big_float_mul_head_2, big_float_mul_head_3, big_float_mul_head_4, big_float_mul_head_5,
@@ -356,6 +357,7 @@ pub fn degrees_accurate_f64<S: Simd>(x: F64s<S>) -> (U64s<S>, U64s<S>, U64s<S>, 
 
 #[cfg(feature = "common")]
 pub fn radians_accurate_f64<S: Simd>(x: F64s<S>) -> (U64s<S>, U64s<S>, U64s<S>, U64s<S>, U64s<S>) {
+    by_lane_in_debug!(radians_accurate_f64(x), portable, 0, 1, 2, 3, 4);
     let (head, limb) = big_float_leading_words_f64(x);
     let (
         big_float_mul_head, big_float_mul_head_2, big_float_mul_head_3, big_float_mul_head_4, big_float_mul_head_5,

@@ -1169,6 +1169,7 @@ pub fn erfc_rounded_bf16<S: Simd>(x: Bf16s<S>) -> Bf16s<S> {
 
 outlined_functions! {
 pub fn erfc_accurate_f64<S: Simd>(x: F64s<S>) -> (U64s<S>, U64s<S>, U64s<S>, U64s<S>, U64s<S>) {
+    by_lane_in_debug!(erfc_accurate_f64(x), portable, 0, 1, 2, 3, 4);
     let (head, limb) = big_float_leading_words_f64(x);
     let (tail0, tail1, tail2, tail3, tail4) = big_float_gaussian_tail_u64(
         head & S::u64(0xfffffffffffffffe), limb, S::u64(0), S::u64(0), S::u64(0), S::bool(false),

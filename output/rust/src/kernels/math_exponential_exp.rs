@@ -311,6 +311,7 @@ pub fn exp_rounded_bf16<S: Simd>(x: Bf16s<S>) -> Bf16s<S> {
 
 outlined_functions! {
 pub fn exp_accurate_f64<S: Simd>(x: F64s<S>) -> (U64s<S>, U64s<S>, U64s<S>, U64s<S>, U64s<S>) {
+    by_lane_in_debug!(exp_accurate_f64(x), portable, 0, 1, 2, 3, 4);
     let (head, limb) = big_float_leading_words_f64(x);
     big_float_exp_less_u64(
         head, limb, S::u64(0), S::u64(0), S::u64(0), S::u64(0xfffffe0000000000), S::u64(0), S::u64(0), S::u64(0),

@@ -378,11 +378,13 @@ pub fn lgamma_rounded_bf16<S: Simd>(x: Bf16s<S>) -> Bf16s<S> {
 
 outlined_functions! {
 pub fn lgamma_accurate_f64<S: Simd>(x: F64s<S>) -> (U64s<S>, U64s<S>, U64s<S>, U64s<S>, U64s<S>) {
+    by_lane_in_debug!(lgamma_accurate_f64(x), portable, 0, 1, 2, 3, 4);
     let (head, limb) = big_float_leading_words_f64(x);
     big_float_lgamma_u64(head, limb, S::u64(0), S::u64(0), S::u64(0))
 }
 
 pub fn lgamma_r_accurate_f64<S: Simd>(x: F64s<S>) -> (U64s<S>, U64s<S>, U64s<S>, U64s<S>, U64s<S>, I32s<S>) {
+    by_lane_in_debug!(lgamma_r_accurate_f64(x), portable, 0, 1, 2, 3, 4, 5);
     let (head, limb) = big_float_leading_words_f64(x);
     let (
         big_float_lgamma_head, big_float_lgamma_head_2, big_float_lgamma_head_3, big_float_lgamma_head_4,

@@ -756,6 +756,7 @@ pub fn atanh_rounded_bf16<S: Simd>(x: Bf16s<S>) -> Bf16s<S> {
 
 outlined_functions! {
 pub fn acosh_accurate_f64<S: Simd>(x: F64s<S>) -> (U64s<S>, U64s<S>, U64s<S>, U64s<S>, U64s<S>) {
+    by_lane_in_debug!(acosh_accurate_f64(x), portable, 0, 1, 2, 3, 4);
     let (head, limb) = big_float_leading_words_f64(x);
     let (excess0, excess1, excess2, excess3, excess4) = big_float_add_u64(
         head, limb, S::u64(0), S::u64(0), S::u64(0), S::u64(3), S::u64(0x8000000000000000), S::u64(0), S::u64(0),
@@ -803,6 +804,7 @@ pub fn acosh_accurate_f64<S: Simd>(x: F64s<S>) -> (U64s<S>, U64s<S>, U64s<S>, U6
 }
 
 pub fn asinh_accurate_f64<S: Simd>(x: F64s<S>) -> (U64s<S>, U64s<S>, U64s<S>, U64s<S>, U64s<S>) {
+    by_lane_in_debug!(asinh_accurate_f64(x), portable, 0, 1, 2, 3, 4);
     let (head, limb) = big_float_leading_words_f64(x);
     let (square0, square1, square2, square3, square4) = big_float_mul_u64(
         head, limb, S::u64(0), S::u64(0), S::u64(0), head, limb, S::u64(0), S::u64(0), S::u64(0),
@@ -857,6 +859,7 @@ pub fn asinh_accurate_f64<S: Simd>(x: F64s<S>) -> (U64s<S>, U64s<S>, U64s<S>, U6
 }
 
 pub fn atanh_accurate_f64<S: Simd>(x: F64s<S>) -> (U64s<S>, U64s<S>, U64s<S>, U64s<S>, U64s<S>) {
+    by_lane_in_debug!(atanh_accurate_f64(x), portable, 0, 1, 2, 3, 4);
     let (head, limb) = big_float_leading_words_f64(x);
     let sign = head & S::u64(0xfffffffffffffffe);
     let (big_float_add, big_float_add_2, big_float_add_3, big_float_add_4, big_float_add_5) = big_float_add_u64(

@@ -720,6 +720,7 @@ pub fn sinh_rounded_bf16<S: Simd>(x: Bf16s<S>) -> Bf16s<S> {
 
 outlined_functions! {
 pub fn cosh_accurate_f64<S: Simd>(x: F64s<S>) -> (U64s<S>, U64s<S>, U64s<S>, U64s<S>, U64s<S>) {
+    by_lane_in_debug!(cosh_accurate_f64(x), portable, 0, 1, 2, 3, 4);
     let (head, limb) = big_float_leading_words_f64(x);
     let (power0, power1, power2, power3, power4) = big_float_exp_less_u64(
         head & S::u64(0xfffffffffffffffe), limb, S::u64(0), S::u64(0), S::u64(0), S::u64(0xfffffe0000000000), S::u64(0),
@@ -741,6 +742,7 @@ pub fn cosh_accurate_f64<S: Simd>(x: F64s<S>) -> (U64s<S>, U64s<S>, U64s<S>, U64
 }
 
 pub fn sinh_accurate_f64<S: Simd>(x: F64s<S>) -> (U64s<S>, U64s<S>, U64s<S>, U64s<S>, U64s<S>) {
+    by_lane_in_debug!(sinh_accurate_f64(x), portable, 0, 1, 2, 3, 4);
     let (head, limb) = big_float_leading_words_f64(x);
     let (excess0, excess1, excess2, excess3, excess4) = big_float_exp_less_u64(
         head & S::u64(0xfffffffffffffffe), limb, S::u64(0), S::u64(0), S::u64(0), S::u64(2), S::u64(0x8000000000000000),

@@ -127,6 +127,7 @@ pub fn tanh_rounded_bf16<S: Simd>(x: Bf16s<S>) -> Bf16s<S> {
 
 outlined_functions! {
 pub fn tanh_accurate_f64<S: Simd>(x: F64s<S>) -> (U64s<S>, U64s<S>, U64s<S>, U64s<S>, U64s<S>) {
+    by_lane_in_debug!(tanh_accurate_f64(x), portable, 0, 1, 2, 3, 4);
     let (head, limb) = big_float_leading_words_f64(x);
     let (excess0, excess1, excess2, excess3, excess4) = big_float_exp_less_u64(
         big_float_head_u64(head, (head.bitcast_i64() >> S::i64(1)) + S::i64(1), limb), limb, S::u64(0), S::u64(0),

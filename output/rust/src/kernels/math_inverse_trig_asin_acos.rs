@@ -740,6 +740,7 @@ pub fn asinpi_rounded_bf16<S: Simd>(x: Bf16s<S>) -> Bf16s<S> {
 
 outlined_functions! {
 pub fn acos_accurate_f64<S: Simd>(x: F64s<S>) -> (U64s<S>, U64s<S>, U64s<S>, U64s<S>, U64s<S>) {
+    by_lane_in_debug!(acos_accurate_f64(x), portable, 0, 1, 2, 3, 4);
     let (head, limb) = big_float_leading_words_f64(x);
     let (big_float_mad, big_float_mad_2, big_float_mad_3, big_float_mad_4, big_float_mad_5) = big_float_mad_u64(
         head ^ S::u64(1), limb, S::u64(0), S::u64(0), S::u64(0), head, limb, S::u64(0), S::u64(0), S::u64(0), S::u64(2),
@@ -759,6 +760,7 @@ pub fn acos_accurate_f64<S: Simd>(x: F64s<S>) -> (U64s<S>, U64s<S>, U64s<S>, U64
 }
 
 pub fn acospi_accurate_f64<S: Simd>(x: F64s<S>) -> (U64s<S>, U64s<S>, U64s<S>, U64s<S>, U64s<S>) {
+    by_lane_in_debug!(acospi_accurate_f64(x), portable, 0, 1, 2, 3, 4);
     let (head, limb) = big_float_leading_words_f64(x);
     let (big_float_mad, big_float_mad_2, big_float_mad_3, big_float_mad_4, big_float_mad_5) = big_float_mad_u64(
         head ^ S::u64(1), limb, S::u64(0), S::u64(0), S::u64(0), head, limb, S::u64(0), S::u64(0), S::u64(0), S::u64(2),
@@ -785,6 +787,7 @@ pub fn acospi_accurate_f64<S: Simd>(x: F64s<S>) -> (U64s<S>, U64s<S>, U64s<S>, U
 }
 
 pub fn asin_accurate_f64<S: Simd>(x: F64s<S>) -> (U64s<S>, U64s<S>, U64s<S>, U64s<S>, U64s<S>) {
+    by_lane_in_debug!(asin_accurate_f64(x), portable, 0, 1, 2, 3, 4);
     let (head, limb) = big_float_leading_words_f64(x);
     let (big_float_mad, big_float_mad_2, big_float_mad_3, big_float_mad_4, big_float_mad_5) = big_float_mad_u64(
         head ^ S::u64(1), limb, S::u64(0), S::u64(0), S::u64(0), head, limb, S::u64(0), S::u64(0), S::u64(0), S::u64(2),
@@ -804,6 +807,7 @@ pub fn asin_accurate_f64<S: Simd>(x: F64s<S>) -> (U64s<S>, U64s<S>, U64s<S>, U64
 }
 
 pub fn asinpi_accurate_f64<S: Simd>(x: F64s<S>) -> (U64s<S>, U64s<S>, U64s<S>, U64s<S>, U64s<S>) {
+    by_lane_in_debug!(asinpi_accurate_f64(x), portable, 0, 1, 2, 3, 4);
     let (head, limb) = big_float_leading_words_f64(x);
     let (big_float_mad, big_float_mad_2, big_float_mad_3, big_float_mad_4, big_float_mad_5) = big_float_mad_u64(
         head ^ S::u64(1), limb, S::u64(0), S::u64(0), S::u64(0), head, limb, S::u64(0), S::u64(0), S::u64(0), S::u64(2),

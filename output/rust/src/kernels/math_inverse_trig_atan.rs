@@ -826,12 +826,14 @@ pub fn atanpi_rounded_bf16<S: Simd>(x: Bf16s<S>) -> Bf16s<S> {
 
 outlined_functions! {
 pub fn atan2_accurate_f64<S: Simd>(y: F64s<S>, x: F64s<S>) -> (U64s<S>, U64s<S>, U64s<S>, U64s<S>, U64s<S>) {
+    by_lane_in_debug!(atan2_accurate_f64(y, x), portable, 0, 1, 2, 3, 4);
     let (head, limb) = big_float_leading_words_f64(y);
     let (head_2, limb_2) = big_float_leading_words_f64(x);
     big_float_atan2_u64(head, limb, S::u64(0), S::u64(0), S::u64(0), head_2, limb_2, S::u64(0), S::u64(0), S::u64(0))
 }
 
 pub fn atan2pi_accurate_f64<S: Simd>(y: F64s<S>, x: F64s<S>) -> (U64s<S>, U64s<S>, U64s<S>, U64s<S>, U64s<S>) {
+    by_lane_in_debug!(atan2pi_accurate_f64(y, x), portable, 0, 1, 2, 3, 4);
     let (head, limb) = big_float_leading_words_f64(y);
     let (head_2, limb_2) = big_float_leading_words_f64(x);
     let (
@@ -848,6 +850,7 @@ pub fn atan2pi_accurate_f64<S: Simd>(y: F64s<S>, x: F64s<S>) -> (U64s<S>, U64s<S
 }
 
 pub fn atan_accurate_f64<S: Simd>(x: F64s<S>) -> (U64s<S>, U64s<S>, U64s<S>, U64s<S>, U64s<S>) {
+    by_lane_in_debug!(atan_accurate_f64(x), portable, 0, 1, 2, 3, 4);
     let (head, limb) = big_float_leading_words_f64(x);
     big_float_atan2_u64(
         head, limb, S::u64(0), S::u64(0), S::u64(0), S::u64(2), S::u64(0x8000000000000000), S::u64(0), S::u64(0),
@@ -856,6 +859,7 @@ pub fn atan_accurate_f64<S: Simd>(x: F64s<S>) -> (U64s<S>, U64s<S>, U64s<S>, U64
 }
 
 pub fn atanpi_accurate_f64<S: Simd>(x: F64s<S>) -> (U64s<S>, U64s<S>, U64s<S>, U64s<S>, U64s<S>) {
+    by_lane_in_debug!(atanpi_accurate_f64(x), portable, 0, 1, 2, 3, 4);
     let (head, limb) = big_float_leading_words_f64(x);
     let (
         big_float_atan2_head, big_float_atan2_head_2, big_float_atan2_head_3, big_float_atan2_head_4,

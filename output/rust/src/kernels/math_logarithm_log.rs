@@ -356,6 +356,7 @@ pub fn log_rounded_bf16<S: Simd>(x: Bf16s<S>) -> Bf16s<S> {
 
 outlined_functions! {
 pub fn log_accurate_f64<S: Simd>(x: F64s<S>) -> (U64s<S>, U64s<S>, U64s<S>, U64s<S>, U64s<S>) {
+    by_lane_in_debug!(log_accurate_f64(x), portable, 0, 1, 2, 3, 4);
     let (head, limb) = big_float_leading_words_f64(x);
     let (
         big_float_add_head, big_float_add_head_2, big_float_add_head_3, big_float_add_head_4, big_float_add_head_5,

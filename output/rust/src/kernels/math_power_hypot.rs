@@ -246,6 +246,7 @@ pub fn hypot_rounded_bf16<S: Simd>(x: Bf16s<S>, y: Bf16s<S>) -> Bf16s<S> {
 
 outlined_functions! {
 pub fn hypot_accurate_f64<S: Simd>(x: F64s<S>, y: F64s<S>) -> (U64s<S>, U64s<S>, U64s<S>, U64s<S>, U64s<S>) {
+    by_lane_in_debug!(hypot_accurate_f64(x, y), portable, 0, 1, 2, 3, 4);
     let (head, limb) = big_float_leading_words_f64(x);
     let (head_2, limb_2) = big_float_leading_words_f64(y);
     let (

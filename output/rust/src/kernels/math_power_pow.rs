@@ -1022,18 +1022,21 @@ pub fn rootn_rounded_bf16<S: Simd>(x: Bf16s<S>, n: I32s<S>) -> Bf16s<S> {
 
 outlined_functions! {
 pub fn pow_accurate_f64<S: Simd>(x: F64s<S>, y: F64s<S>) -> (U64s<S>, U64s<S>, U64s<S>, U64s<S>, U64s<S>) {
+    by_lane_in_debug!(pow_accurate_f64(x, y), portable, 0, 1, 2, 3, 4);
     let (head, limb) = big_float_leading_words_f64(x);
     let (head_2, limb_2) = big_float_leading_words_f64(y);
     big_float_pow_u64(head, limb, S::u64(0), S::u64(0), S::u64(0), head_2, limb_2, S::u64(0), S::u64(0), S::u64(0))
 }
 
 pub fn pown_accurate_f64<S: Simd>(x: F64s<S>, n: I32s<S>) -> (U64s<S>, U64s<S>, U64s<S>, U64s<S>, U64s<S>) {
+    by_lane_in_debug!(pown_accurate_f64(x, n), portable, 0, 1, 2, 3, 4);
     let (head, limb) = big_float_leading_words_f64(x);
     let (head_2, limb_2) = big_float_leading_words_f64(n.cast_f64());
     big_float_pow_u64(head, limb, S::u64(0), S::u64(0), S::u64(0), head_2, limb_2, S::u64(0), S::u64(0), S::u64(0))
 }
 
 pub fn powr_accurate_f64<S: Simd>(x: F64s<S>, y: F64s<S>) -> (U64s<S>, U64s<S>, U64s<S>, U64s<S>, U64s<S>) {
+    by_lane_in_debug!(powr_accurate_f64(x, y), portable, 0, 1, 2, 3, 4);
     let (head, limb) = big_float_leading_words_f64(x);
     let (head_2, limb_2) = big_float_leading_words_f64(y);
     big_float_pow_u64(
@@ -1043,6 +1046,7 @@ pub fn powr_accurate_f64<S: Simd>(x: F64s<S>, y: F64s<S>) -> (U64s<S>, U64s<S>, 
 }
 
 pub fn rootn_accurate_f64<S: Simd>(x: F64s<S>, n: I32s<S>) -> (U64s<S>, U64s<S>, U64s<S>, U64s<S>, U64s<S>) {
+    by_lane_in_debug!(rootn_accurate_f64(x, n), portable, 0, 1, 2, 3, 4);
     let (head, limb) = big_float_leading_words_f64(x);
     let (head_2, limb_2) = big_float_leading_words_f64(n.cast_f64());
     big_float_root_u64(head, limb, S::u64(0), S::u64(0), S::u64(0), head_2, limb_2, S::u64(0), S::u64(0), S::u64(0))

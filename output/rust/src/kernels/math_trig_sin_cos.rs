@@ -808,6 +808,7 @@ pub fn sincos_rounded_bf16<S: Simd>(x: Bf16s<S>) -> (Bf16s<S>, Bf16s<S>) {
 
 outlined_functions! {
 pub fn cos_accurate_f64<S: Simd>(x: F64s<S>) -> (U64s<S>, U64s<S>, U64s<S>, U64s<S>, U64s<S>) {
+    by_lane_in_debug!(cos_accurate_f64(x), portable, 0, 1, 2, 3, 4);
     let (head, limb) = big_float_leading_words_f64(x);
     let (
         big_float_half_turns_head, big_float_half_turns_head_2, big_float_half_turns_head_3,
@@ -827,6 +828,7 @@ pub fn cos_accurate_f64<S: Simd>(x: F64s<S>) -> (U64s<S>, U64s<S>, U64s<S>, U64s
 }
 
 pub fn sin_accurate_f64<S: Simd>(x: F64s<S>) -> (U64s<S>, U64s<S>, U64s<S>, U64s<S>, U64s<S>) {
+    by_lane_in_debug!(sin_accurate_f64(x), portable, 0, 1, 2, 3, 4);
     let (head, limb) = big_float_leading_words_f64(x);
     let (
         big_float_half_turns_head, big_float_half_turns_head_2, big_float_half_turns_head_3,
@@ -848,6 +850,7 @@ pub fn sin_accurate_f64<S: Simd>(x: F64s<S>) -> (U64s<S>, U64s<S>, U64s<S>, U64s
 pub fn sincos_accurate_f64<S: Simd>(x: F64s<S>) -> (
     U64s<S>, U64s<S>, U64s<S>, U64s<S>, U64s<S>, U64s<S>, U64s<S>, U64s<S>, U64s<S>, U64s<S>,
 ) {
+    by_lane_in_debug!(sincos_accurate_f64(x), portable, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9);
     let (head, limb) = big_float_leading_words_f64(x);
     let (
         big_float_half_turns_head, big_float_half_turns_head_2, big_float_half_turns_head_3,

@@ -407,6 +407,7 @@ pub fn sinpi_rounded_bf16<S: Simd>(x: Bf16s<S>) -> Bf16s<S> {
 
 outlined_functions! {
 pub fn cospi_accurate_f64<S: Simd>(x: F64s<S>) -> (U64s<S>, U64s<S>, U64s<S>, U64s<S>, U64s<S>) {
+    by_lane_in_debug!(cospi_accurate_f64(x), portable, 0, 1, 2, 3, 4);
     let (head, limb) = big_float_leading_words_f64(x);
     let (
         _, _, _, _, _, big_float_sin_cos_pi_head_6, big_float_sin_cos_pi_head_7, big_float_sin_cos_pi_head_8,
@@ -419,6 +420,7 @@ pub fn cospi_accurate_f64<S: Simd>(x: F64s<S>) -> (U64s<S>, U64s<S>, U64s<S>, U6
 }
 
 pub fn sinpi_accurate_f64<S: Simd>(x: F64s<S>) -> (U64s<S>, U64s<S>, U64s<S>, U64s<S>, U64s<S>) {
+    by_lane_in_debug!(sinpi_accurate_f64(x), portable, 0, 1, 2, 3, 4);
     let (head, limb) = big_float_leading_words_f64(x);
     let (
         big_float_sin_cos_pi_head, big_float_sin_cos_pi_head_2, big_float_sin_cos_pi_head_3,

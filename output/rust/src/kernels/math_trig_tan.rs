@@ -600,6 +600,7 @@ pub fn tanpi_rounded_bf16<S: Simd>(x: Bf16s<S>) -> Bf16s<S> {
 
 outlined_functions! {
 pub fn tan_accurate_f64<S: Simd>(x: F64s<S>) -> (U64s<S>, U64s<S>, U64s<S>, U64s<S>, U64s<S>) {
+    by_lane_in_debug!(tan_accurate_f64(x), portable, 0, 1, 2, 3, 4);
     let (head, limb) = big_float_leading_words_f64(x);
     let (
         big_float_half_turns_head, big_float_half_turns_head_2, big_float_half_turns_head_3,
@@ -613,6 +614,7 @@ pub fn tan_accurate_f64<S: Simd>(x: F64s<S>) -> (U64s<S>, U64s<S>, U64s<S>, U64s
 }
 
 pub fn tanpi_accurate_f64<S: Simd>(x: F64s<S>) -> (U64s<S>, U64s<S>, U64s<S>, U64s<S>, U64s<S>) {
+    by_lane_in_debug!(tanpi_accurate_f64(x), portable, 0, 1, 2, 3, 4);
     let (head, limb) = big_float_leading_words_f64(x);
     let (
         sine0, sine1, sine2, sine3, sine4, cosine0, cosine1, cosine2, cosine3, cosine4,

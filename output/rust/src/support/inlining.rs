@@ -89,4 +89,21 @@ macro_rules! cold_functions {
     ($($functions:tt)*) => { outlined_functions!(@ call_cold true $($functions)*); };
 }
 
-pub(crate) use {cold_functions, inlined_body, inlined_functions, outlined_functions};
+/// Has a debug build call a kernel for one lane at a time. With whole vectors, its calls would take too much stack.
+/// The last arguments are the module of the portable code, and the places of the results.
+macro_rules! by_lane_in_debug {
+    ($kernel:ident($($arg:ident),*), $portable:ident, $($result:tt),*) => {
+        if const { cfg!(debug_assertions) && S::LANES > 1 } {
+            let of_lane = |lane| $kernel::<super::super::$portable::One>($(Vector::splat($arg.lane(lane))),*);
+            let first = of_lane(0);
+            let mut all = ($(Vector::<_, S>::splat(first.$result.lane(0))),*);
+            for lane in 1..S::LANES {
+                let one = of_lane(lane);
+                $(all.$result = Vector::from_fn(|at| if at == lane { one.$result.lane(0) } else { all.$result.lane(at) });)*
+            }
+            return all;
+        }
+    };
+}
+
+pub(crate) use {by_lane_in_debug, cold_functions, inlined_body, inlined_functions, outlined_functions};
