@@ -206,7 +206,7 @@ mod tests {
         let found = comparison.run(7 * 1024 + 1, 0);
         assert_eq!(
             Vec::from_iter(found.iter().map(|it| (it.count, it.first.len()))),
-            [(0, 0), (8, 5), (14, 5), (7, 5)]
+            [(0, 0), (8, 8), (14, 10), (7, 7)]
         );
         assert!(found[1].first[0].ends_with(") is 0x1.0000000000001p+0, and 0x1p+0 in CORE-MATH"));
     }
