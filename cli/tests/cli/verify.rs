@@ -184,7 +184,7 @@ fn shards_resume_and_merge_and_a_gap_or_changed_code_shows() {
     sandbox.edit("mine.toml", "x / 3.0", "let renamed = x; renamed / 3.0").run(0, record);
     assert_has(&sandbox.read("page.md"), "0.34†");
     sandbox.edit("mine.toml", "/ 3.0", "/ 3.5").run(0, record);
-    assert_has(&sandbox.read("page.md"), "| `third` |  | not yet measured |  |");
+    assert_has(&sandbox.read("page.md"), "| `third` |  | not yet measured / not yet measured |  |");
 
     sandbox.run(1, &format!("{verify} --report wrong"));
     assert_has(&sandbox.run(1, &format!("{record} wrong")), "third(f32) failed on generic:x86-64 llvm");

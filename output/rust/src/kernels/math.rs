@@ -258,12 +258,12 @@ pub fn fmax_rounded_f16<S: Simd>(x: F16s<S>, y: F16s<S>) -> F16s<S> {
 }
 
 pub fn fmax_rounded_f32<S: Simd>(x: F32s<S>, y: F32s<S>) -> F32s<S> {
-    let y_2 = x.eq(y).select_f32(x, x.max_number(y));
+    let y_2 = x.eq(y).select_f32(x.flushed(), x.max_number(y));
     rounded_nan_f32(y_2)
 }
 
 pub fn fmax_rounded_f64<S: Simd>(x: F64s<S>, y: F64s<S>) -> F64s<S> {
-    let y_2 = x.eq(y).select_f64(x, x.max_number(y));
+    let y_2 = x.eq(y).select_f64(x.flushed(), x.max_number(y));
     rounded_nan_f64(y_2)
 }
 
@@ -299,12 +299,12 @@ pub fn fmin_rounded_f16<S: Simd>(x: F16s<S>, y: F16s<S>) -> F16s<S> {
 }
 
 pub fn fmin_rounded_f32<S: Simd>(x: F32s<S>, y: F32s<S>) -> F32s<S> {
-    let y_2 = x.eq(y).select_f32(x, x.min_number(y));
+    let y_2 = x.eq(y).select_f32(x.flushed(), x.min_number(y));
     rounded_nan_f32(y_2)
 }
 
 pub fn fmin_rounded_f64<S: Simd>(x: F64s<S>, y: F64s<S>) -> F64s<S> {
-    let y_2 = x.eq(y).select_f64(x, x.min_number(y));
+    let y_2 = x.eq(y).select_f64(x.flushed(), x.min_number(y));
     rounded_nan_f64(y_2)
 }
 

@@ -1058,16 +1058,13 @@ pub fn norms_scaled_reciprocal_f64<S: Simd>(a: F64s<S>, b: F64s<S>, c: F64s<S>, 
 
 pub fn norms_scaled_reproducible_f32<S: Simd>(a: F32s<S>, b: F32s<S>, c: F32s<S>, d: F32s<S>) -> F32s<S> {
     let (largest, e, d_2, squares00, squares01, squares10, squares11, squares20, squares21) = in_own_frame(#[inline(always)] || {
-        let fabs_a = a.fabs();
+        let x = a.fabs();
         let fabs_b = b.fabs();
-        let chosen = fabs_a.eq(fabs_b)
-            .select_f32(fabs_a, fabs_a.eq(fabs_a).select_f32(fabs_b.max(fabs_a).flushed(), fabs_b));
-        let fabs_c = c.fabs();
+        let x_2 = x.eq(fabs_b).select_f32(x, x.eq(x).select_f32(fabs_b.max(x).flushed(), fabs_b));
+        let x_3 = c.fabs();
         let fabs_d = d.fabs();
-        let chosen_2 = fabs_c.eq(fabs_d)
-            .select_f32(fabs_c, fabs_c.eq(fabs_c).select_f32(fabs_d.max(fabs_c).flushed(), fabs_d));
-        let largest = chosen.eq(chosen_2)
-            .select_f32(chosen, chosen.eq(chosen).select_f32(chosen_2.max(chosen).flushed(), chosen_2));
+        let chosen = x_3.eq(fabs_d).select_f32(x_3, x_3.eq(x_3).select_f32(fabs_d.max(x_3).flushed(), fabs_d));
+        let largest = x_2.eq(chosen).select_f32(x_2, x_2.eq(x_2).select_f32(chosen.max(x_2).flushed(), chosen));
         let e = largest.exponent() - S::i32(40);
         let negated = -e;
         let a_2 = a.ldexp(negated);
@@ -1160,16 +1157,13 @@ pub fn norms_scaled_reproducible_f32<S: Simd>(a: F32s<S>, b: F32s<S>, c: F32s<S>
 
 pub fn norms_scaled_reproducible_f64<S: Simd>(a: F64s<S>, b: F64s<S>, c: F64s<S>, d: F64s<S>) -> F64s<S> {
     let (largest, e, d_2, squares00, squares01, squares10, squares11, squares20, squares21) = in_own_frame(#[inline(always)] || {
-        let fabs_a = a.fabs();
+        let x = a.fabs();
         let fabs_b = b.fabs();
-        let chosen = fabs_a.eq(fabs_b)
-            .select_f64(fabs_a, fabs_a.eq(fabs_a).select_f64(fabs_b.max(fabs_a).flushed(), fabs_b));
-        let fabs_c = c.fabs();
+        let x_2 = x.eq(fabs_b).select_f64(x, x.eq(x).select_f64(fabs_b.max(x).flushed(), fabs_b));
+        let x_3 = c.fabs();
         let fabs_d = d.fabs();
-        let chosen_2 = fabs_c.eq(fabs_d)
-            .select_f64(fabs_c, fabs_c.eq(fabs_c).select_f64(fabs_d.max(fabs_c).flushed(), fabs_d));
-        let largest = chosen.eq(chosen_2)
-            .select_f64(chosen, chosen.eq(chosen).select_f64(chosen_2.max(chosen).flushed(), chosen_2));
+        let chosen = x_3.eq(fabs_d).select_f64(x_3, x_3.eq(x_3).select_f64(fabs_d.max(x_3).flushed(), fabs_d));
+        let largest = x_2.eq(chosen).select_f64(x_2, x_2.eq(x_2).select_f64(chosen.max(x_2).flushed(), chosen));
         let e = largest.exponent() - S::i32(40);
         let negated = -e;
         let a_2 = a.ldexp(negated);
@@ -1264,16 +1258,13 @@ pub fn norms_scaled_reproducible_f64<S: Simd>(a: F64s<S>, b: F64s<S>, c: F64s<S>
 }
 
 pub fn norms_scaled_reproducible_reciprocal_f32<S: Simd>(a: F32s<S>, b: F32s<S>, c: F32s<S>, d: F32s<S>) -> F32s<S> {
-    let fabs_a = a.fabs();
+    let x = a.fabs();
     let fabs_b = b.fabs();
-    let chosen = fabs_a.eq(fabs_b)
-        .select_f32(fabs_a, fabs_a.eq(fabs_a).select_f32(fabs_b.max(fabs_a).flushed(), fabs_b));
-    let fabs_c = c.fabs();
+    let x_2 = x.eq(fabs_b).select_f32(x, x.eq(x).select_f32(fabs_b.max(x).flushed(), fabs_b));
+    let x_3 = c.fabs();
     let fabs_d = d.fabs();
-    let chosen_2 = fabs_c.eq(fabs_d)
-        .select_f32(fabs_c, fabs_c.eq(fabs_c).select_f32(fabs_d.max(fabs_c).flushed(), fabs_d));
-    let largest = chosen.eq(chosen_2)
-        .select_f32(chosen, chosen.eq(chosen).select_f32(chosen_2.max(chosen).flushed(), chosen_2));
+    let chosen = x_3.eq(fabs_d).select_f32(x_3, x_3.eq(x_3).select_f32(fabs_d.max(x_3).flushed(), fabs_d));
+    let largest = x_2.eq(chosen).select_f32(x_2, x_2.eq(x_2).select_f32(chosen.max(x_2).flushed(), chosen));
     let e = largest.exponent() - S::i32(40);
     let negated = -e;
     let a_2 = a.ldexp(negated);
@@ -1300,16 +1291,13 @@ pub fn norms_scaled_reproducible_reciprocal_f32<S: Simd>(a: F32s<S>, b: F32s<S>,
 }
 
 pub fn norms_scaled_reproducible_reciprocal_f64<S: Simd>(a: F64s<S>, b: F64s<S>, c: F64s<S>, d: F64s<S>) -> F64s<S> {
-    let fabs_a = a.fabs();
+    let x = a.fabs();
     let fabs_b = b.fabs();
-    let chosen = fabs_a.eq(fabs_b)
-        .select_f64(fabs_a, fabs_a.eq(fabs_a).select_f64(fabs_b.max(fabs_a).flushed(), fabs_b));
-    let fabs_c = c.fabs();
+    let x_2 = x.eq(fabs_b).select_f64(x, x.eq(x).select_f64(fabs_b.max(x).flushed(), fabs_b));
+    let x_3 = c.fabs();
     let fabs_d = d.fabs();
-    let chosen_2 = fabs_c.eq(fabs_d)
-        .select_f64(fabs_c, fabs_c.eq(fabs_c).select_f64(fabs_d.max(fabs_c).flushed(), fabs_d));
-    let largest = chosen.eq(chosen_2)
-        .select_f64(chosen, chosen.eq(chosen).select_f64(chosen_2.max(chosen).flushed(), chosen_2));
+    let chosen = x_3.eq(fabs_d).select_f64(x_3, x_3.eq(x_3).select_f64(fabs_d.max(x_3).flushed(), fabs_d));
+    let largest = x_2.eq(chosen).select_f64(x_2, x_2.eq(x_2).select_f64(chosen.max(x_2).flushed(), chosen));
     let e = largest.exponent() - S::i32(40);
     let negated = -e;
     let a_2 = a.ldexp(negated);
