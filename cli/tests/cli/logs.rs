@@ -73,7 +73,7 @@ fn a_missing_shard_is_refused() {
     for shard in ["1/2", "2/2"] {
         sandbox.run(0, &format!("{VERIFY} --shard {shard}"));
     }
-    // With a bound, the second has a form of its own in the `rounded` tier.
-    sandbox.run(0, RECORD);
+    // With a bound, the second has a form of its own in the `rounded` tier. Two measurements share a row.
+    assert_has(&sandbox.run(0, RECORD), "recorded 4 measurements");
     assert_eq!(sandbox.read("record.tsv").lines().skip(1).count(), 3);
 }
