@@ -67,6 +67,12 @@ pub fn round_wide(wide: Wide, value: &Float) -> (Vec<u64>, Float) {
             let low = Float::with_val(precision, value - high).to_f64();
             (vec![high.to_bits(), low.to_bits()], Float::with_val(precision, high) + low)
         }
+        Wide::ScaledDoubleDouble => {
+            // The high word may round up to the next power of two.
+            let k = Float::with_val(f64::MANTISSA_DIGITS, value).get_exp().expect("it is normal") - 1;
+            let (words, nearest) = round_wide(Wide::DoubleDouble, &(value.clone() >> k));
+            ([words, vec![f64::from(k).to_bits()]].concat(), nearest << k)
+        }
         Wide::BigFloat => {
             let bits = 64 * (wide.words() as u32 - 1);
             let nearest = Float::with_val(bits, value);

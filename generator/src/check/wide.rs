@@ -79,7 +79,7 @@ impl Checker<'_, '_> {
             (Val::Tuple(own), Val::Tuple(others)) if own.len() == others.len() => {
                 own.iter().zip(others).map(|(a, b)| self.as_wide_as(a, b, at)).collect::<Result<_>>().map(Val::Tuple)
             }
-            (Val::Wide(..), _) => Ok(val.clone()),
+            (Val::Wide(..), _) if Val::widest([val, other]) == Val::widest([val]) => Ok(val.clone()),
             (_, Val::Wide(wide, _)) => self.widened(val, *wide, at),
             _ => Ok(val.clone()),
         }
