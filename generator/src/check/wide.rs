@@ -1,11 +1,12 @@
 //! Checks the values of the wide types. Each operation on them is a helper of the specs, which its type finds.
 
+use super::Specialiser;
 use super::body::Checker;
 use super::untyped::Untyped;
 use super::value::Val;
-use crate::base::{Result, Scalar, Span, Wide};
+use crate::base::{Errors, Result, Scalar, Span, Wide};
 use crate::ir::Value;
-use crate::model::{Callee, Const, Entry, Request};
+use crate::model::{Bindings, Callee, Const, Entry, HelperId, Request};
 use crate::syntax::{BinaryOp, Call};
 
 /// A number with more significant bits is taken for a rounded one, such as `0.1` or `pi`.
@@ -20,6 +21,17 @@ impl Val {
     pub fn widest<'v>(vals: impl IntoIterator<Item = &'v Self>) -> Option<Wide> {
         let types = vals.into_iter().filter_map(|it| if let Self::Wide(wide, _) = it { Some(*wide) } else { None });
         types.max_by_key(|wide| wide.words())
+    }
+}
+
+impl Specialiser<'_> {
+    /// Checks the wide functions that only users call, so that the standard lock file has their constants.
+    pub fn wide_functions(&mut self) -> Result<()> {
+        let helpers = self.project.catalog.helpers.iter().enumerate();
+        let roots = helpers.filter(|(_, it)| it.unit.is_for_users() && it.function.generics.is_empty());
+        let checked = roots
+            .map(|(id, it)| self.helper(HelperId(id), Bindings::default(), Default::default(), &it.function.name.span));
+        Errors::collect(checked).map(drop)
     }
 }
 
@@ -73,7 +85,7 @@ impl Checker<'_, '_> {
         converted.iter().map(|it| self.coerce(it, word, at)).collect()
     }
 
-    /// `val`, with a wide number wherever the value of another path has one.
+    /// `val`, with a wide number wherever the value of another path has a wider one.
     pub(super) fn as_wide_as(&mut self, val: &Val, other: &Val, at: &Span) -> Result<Val> {
         match (val, other) {
             (Val::Tuple(own), Val::Tuple(others)) if own.len() == others.len() => {

@@ -37,8 +37,20 @@ impl Project {
 
     /// What the chosen builtins request on any target, by lock file and key. Missing digits are no error here.
     pub fn requests(&self, chosen: &[InstanceId]) -> Result<BTreeMap<(usize, String), Request>> {
-        let requests = self.check_with(chosen, &self.variants().collect::<Vec<_>>(), true)?;
+        let mut requests = self.check_with(chosen, &self.variants().collect::<Vec<_>>(), true)?;
+        if chosen.iter().any(|id| self.catalog.entries[id.entry].unit.is_standard()) {
+            requests.extend(self.requests_of_wide_functions()?);
+        }
         Ok(requests.into_iter().map(|request| ((request.lock, request.to_string()), request)).collect())
+    }
+
+    fn requests_of_wide_functions(&self) -> Result<Vec<Request>> {
+        let requests = in_parallel(&self.distinct(self.variants()), |&variant| {
+            let mut checker = Specialiser::new(self, variant);
+            checker.tolerate_missing_fits = true;
+            checker.wide_functions().map(|()| checker.requests)
+        });
+        Ok(Errors::collect(requests?.into_iter())?.concat())
     }
 
     fn check_with(

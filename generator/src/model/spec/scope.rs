@@ -38,6 +38,9 @@ enum Distance {
     Primitive,
 }
 
+/// The folder of the functions with a few bits more than a float or a double. Only a path finds them.
+const GUARD_BITS: &str = "math::guard_bits";
+
 impl Unit {
     pub(crate) fn folder(&self) -> &str {
         self.stem.rsplit_once('/').map_or("", |(folder, _)| folder)
@@ -55,7 +58,14 @@ impl Unit {
     }
 
     fn is_seen_from(&self, caller: &Self) -> bool {
-        self == caller || !Wide::VARIANTS.iter().any(|&wide| self.defines(wide))
+        self == caller || !(self.defines(Wide::BigFloat) || self.is_for_users())
+    }
+
+    /// Whether it has wide arithmetic that users may call although no standard builtin does.
+    pub(crate) fn is_for_users(&self) -> bool {
+        self.defines(Wide::DoubleDouble)
+            || self.defines(Wide::ScaledDoubleDouble)
+            || self.is_standard() && self.is_in(GUARD_BITS)
     }
 
     fn is_shipped(&self) -> bool {
