@@ -44,6 +44,7 @@ mod vector_header;
 mod verdicts;
 mod verify;
 mod wide;
+mod wide_functions;
 mod without_doubles;
 
 use std::collections::BTreeMap;

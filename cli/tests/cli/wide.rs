@@ -57,6 +57,27 @@ fn the_operations_agree_with_the_formulas() {
     assert_has(&sandbox.run(0, &format!("{VERIFY} --tier precise")), "10 passed");
 }
 
+/// The user's `exp` and `erf` are other functions. `ln` of a double is still the builtin, and so gives -∞ and NaN.
+#[test]
+fn a_path_finds_a_wide_function_and_no_bare_name_changes() {
+    let entries = [
+        ("exp", "x", "true", "x"),
+        ("erf", "x", "true", "x"),
+        ("plain", "ln(x)", "true", "ln(x)"),
+        ("tail", "x * exp(-x)", "is_finite(x)", "(x * scaled_double_double::exp(-x as ScaledDoubleDouble)) as f64"),
+        ("both", "erf(exp(x))", "abs(x) < 600", "double_double::erf(for_doubles::exp(x)) as f64"),
+        ("special", "erfcx(x)", "x >= 0 && x < 1e200", "erfcx(x as DoubleDouble) as f64"),
+    ];
+    let entry = |(name, reference, domain, body)| {
+        format!(
+            "[builtin.{name}]\nsignature = '(x: f64) -> f64'\nreference = '{reference}'\ndomain = '{domain}'\n\
+             ulp = 1\nbody = '{body}'\n"
+        )
+    };
+    let sandbox = Sandbox::with("mine.toml", String::from_iter(entries.map(entry)));
+    assert_has(&sandbox.run(0, &format!("{VERIFY} --tier precise")), "6 passed");
+}
+
 #[test]
 fn the_manuals_builtin_is_correctly_rounded() {
     let manual = std::fs::read_to_string(checkout().join("docs/rounded.md")).unwrap();
