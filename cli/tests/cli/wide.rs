@@ -57,16 +57,18 @@ fn the_operations_agree_with_the_formulas() {
     assert_has(&sandbox.run(0, &format!("{VERIFY} --tier precise")), "10 passed");
 }
 
-/// The user's `exp` and `erf` are other functions. `ln` of a double is still the builtin, and so gives -∞ and NaN.
+/// The user's `erfcx`, `ln` and `significand` are other functions than those that the wide ones call. `ln1p` of a double
+/// is still the builtin, and so gives -∞ and NaN.
 #[test]
 fn a_path_finds_a_wide_function_and_no_bare_name_changes() {
     let entries = [
-        ("exp", "x", "true", "x"),
-        ("erf", "x", "true", "x"),
-        ("plain", "ln(x)", "true", "ln(x)"),
+        ("erfcx", "x", "true", "x"),
+        ("significand", "x", "true", "x"),
+        ("plain", "ln1p(x)", "true", "ln1p(x)"),
         ("tail", "x * exp(-x)", "is_finite(x)", "(x * scaled_double_double::exp(-x as ScaledDoubleDouble)) as f64"),
         ("both", "erf(exp(x))", "abs(x) < 600", "double_double::erf(for_doubles::exp(x)) as f64"),
-        ("special", "erfcx(x)", "x >= 0 && x < 1e200", "erfcx(x as DoubleDouble) as f64"),
+        ("large", "lgamma(x)", "x > 3 && x < 1e200", "lgamma(x as DoubleDouble) as f64"),
+        ("path", "erfc(x) * exp(x * x)", "x >= 0 && x < 20", "double_double::erfcx(x) as f64"),
     ];
     let entry = |(name, reference, domain, body)| {
         format!(
@@ -74,8 +76,9 @@ fn a_path_finds_a_wide_function_and_no_bare_name_changes() {
              ulp = 1\nbody = '{body}'\n"
         )
     };
-    let sandbox = Sandbox::with("mine.toml", String::from_iter(entries.map(entry)));
-    assert_has(&sandbox.run(0, &format!("{VERIFY} --tier precise")), "6 passed");
+    let sandbox = Sandbox::with("mine.toml", format!("helpers = ['mine.lane']\n{}", entries.map(entry).concat()));
+    sandbox.write("mine.lane", "fn ln(x: DoubleDouble) -> DoubleDouble { x }\n");
+    assert_has(&sandbox.run(0, &format!("{VERIFY} --tier precise")), "7 passed");
 }
 
 #[test]

@@ -6,7 +6,7 @@ use super::untyped::Untyped;
 use super::value::Val;
 use crate::base::{Errors, Result, Scalar, Span, Wide};
 use crate::ir::Value;
-use crate::model::{Bindings, Callee, Const, Entry, HelperId, Request};
+use crate::model::{Bindings, Callee, Const, Entry, HelperId, Request, Unit};
 use crate::syntax::{BinaryOp, Call};
 
 /// A number with more significant bits is taken for a rounded one, such as `0.1` or `pi`.
@@ -138,9 +138,11 @@ impl Checker<'_, '_> {
     ) -> Result<Option<Val>> {
         let (catalog, name) = (&self.specialiser.project.catalog, call.name.as_str());
         let callee = catalog.callee(call, self.scope.unit);
+        // No name of a user's changes what standard code calls.
+        let is_of_user = |unit: &Unit| !unit.is_standard() && !self.scope.unit.is_standard();
         if let Ok(Some(Callee::Helper(id))) = callee
             && let unit = &catalog.helpers[id.0].unit
-            && (unit == self.scope.unit || !unit.is_standard())
+            && (unit == self.scope.unit || is_of_user(unit))
         {
             return Ok(None);
         }
@@ -160,7 +162,7 @@ impl Checker<'_, '_> {
                 && bound.is_rounded(&instance.bindings)
                 && instance.params.len() == args.len()
         };
-        let is_users = overloads.is_some_and(|ids| !catalog.entries[ids[0].entry].unit.is_standard());
+        let is_users = overloads.is_some_and(|ids| is_of_user(&catalog.entries[ids[0].entry].unit));
         let operation = catalog.operation_of(wide, catalog.formula_name(name)).filter(|_| !is_users);
         match (operation, overloads.and_then(|ids| ids.iter().find(is_staged))) {
             (Some(id), _) => self.call_helper(id, generics, args.into(), at).map(Some),
