@@ -4,11 +4,16 @@
 //!
 //! This crate serves the `lanesmith` command, and its items may change in any release.
 
+pub mod accuracy;
 pub mod fit;
 pub mod formula;
 mod functions;
+pub mod limit;
 pub mod number;
 pub mod prefilter;
+#[cfg(test)]
+mod tests;
 
+pub use accuracy::accurate_value;
 pub use formula::{Evaluator, Value};
-pub use functions::is_slow;
+pub use functions::{apply, has_function, is_slow};

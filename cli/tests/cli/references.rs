@@ -30,8 +30,34 @@ fn a_zero_that_no_precision_shows_may_have_either_sign() {
 
 #[test]
 fn a_value_that_cannot_be_decided_is_an_error() {
-    insta::assert_snapshot!(verify(2, ["ln(1 + exp(x))", "true", "x"], ""));
+    insta::assert_snapshot!(verify(2, ["sin(exp(x))", "x > 1e20", "x"], ""));
     assert_has(&verify(2, ["if x / 3 * 3 == x { 1 } else { 0 }", "x > 1 && x < 2", "1.0"], ""), "do not decide");
+}
+
+#[test]
+fn a_reference_may_pass_through_numbers_beyond_the_range_of_mpfr() {
+    let reference = "(exp(x) - exp(-x)) / (exp(x) + exp(-x))";
+    verify(0, [reference, "abs(x) > 20", "copysign(1.0, x)"], "");
+    verify(1, [reference, "abs(x) > 20", "if fabs(x) > 1e30 { 1.0 } else { copysign(1.0, x) }"], "");
+    verify(0, ["ln(1 - exp(-x))", "x > 200 && x < inf", "-0.0"], "");
+    verify(1, ["ln(1 - exp(-x))", "x > 1e20 && x < inf", "0.0"], "");
+}
+
+#[test]
+fn a_limit_is_right_and_nan_passes_too() {
+    for tier in ["precise", "rounded"] {
+        for (status, at_zero, at_infinity) in [
+            (0, "1.0", "0.0"),
+            (0, "1.0", "-0.0"),
+            (0, "f32::NAN", "f32::NAN"),
+            (1, "0.0", "0.0"),
+            (1, "1.0", "1e-45"),
+        ] {
+            let body = format!("if x == 0.0 {{ {at_zero} }} else if isinf(x) {{ {at_infinity} }} else {{ 1.0 }}");
+            let parts = ["sin(x) / x", "abs(x) < 1e-10 || is_infinite(x)", &body];
+            verify(status, parts, &format!("--tier {tier}"));
+        }
+    }
 }
 
 /// In doubles, the reference is 0 here as the body is.

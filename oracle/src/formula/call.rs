@@ -1,6 +1,6 @@
 //! The calls of a formula: real functions, and the few that know about types and memory.
 
-use super::{Evaluator, Value, ratio};
+use super::{Evaluator, NanCause, Value, ratio};
 use crate::functions::{Extrema, Function, Mpfr};
 use crate::number;
 use lanesmith::Result;
@@ -19,17 +19,27 @@ impl<'a> Evaluator<'a> {
         };
         let (name, x) = (function.name, &call.args[0]);
         match function.mpfr {
-            Mpfr::Test(test) => self.expr(x)?.passes(&x.span, test).map(Value::Bool),
+            Mpfr::Test(test) => {
+                let value = match self.unrounded(x)? {
+                    value if value.is_far() && name != "is_integer" => value.stand_in().clone(),
+                    value => self.collapsed(value, &x.span)?,
+                };
+                value.passes(&x.span, test).map(Value::Bool)
+            }
             Mpfr::Unary(unary) => {
                 let value = match self.unrounded(x)? {
                     Value::Ratio(ratio) if name == "abs" => return Ok(Value::Ratio(ratio.abs().into())),
-                    value => self.without_ratio(value, &x.span)?,
+                    value => self.operand(value, &x.span)?,
                 };
-                let result = self.apply_unary(value, function.extrema, &x.span, unary)?;
+                let had_nan = value.is_nan();
+                let result = match self.makes_far_numbers() {
+                    true => self.far(&x.span).unary(function, value)?,
+                    false => self.apply_unary(value, function.extrema, &x.span, unary)?,
+                };
                 if function.is_step {
                     self.trace_step(x, &result);
                 }
-                Ok(result)
+                Ok(self.noting_nan(had_nan, NanCause::OutsideDomain, result))
             }
             Mpfr::Binary(binary) => {
                 let y = &call.args[1];
@@ -41,8 +51,13 @@ impl<'a> Evaluator<'a> {
                         return Ok(if is_less == (name == "min") { a } else { b });
                     }
                 }
-                let values = [self.without_ratio(a, &x.span)?, self.without_ratio(b, &y.span)?];
-                self.apply_binary(values, function.extrema, [&x.span, &y.span], binary)
+                let (a, b) = (self.operand(a, &x.span)?, self.operand(b, &y.span)?);
+                let had_nan = a.is_nan() || b.is_nan();
+                let result = match self.makes_far_numbers() {
+                    true => self.far(&x.span).of_pair(name, a, b)?,
+                    false => self.apply_binary([a, b], function.extrema, [&x.span, &y.span], binary)?,
+                };
+                Ok(self.noting_nan(had_nan, NanCause::OutsideDomain, result))
             }
         }
     }

@@ -7,8 +7,15 @@ use lanesmith::{Error, Result, Span};
 use rug::Float;
 use std::cmp::Ordering;
 
+const UNDECIDED: &str = "rounding errors leave this undecided";
+
 pub fn undecided(at: &Span) -> Error {
-    at.error("rounding errors leave this undecided")
+    at.error(UNDECIDED)
+}
+
+/// Whether more precision may cure an error.
+pub fn is_undecided(error: &Error) -> bool {
+    error.to_string().contains(UNDECIDED)
 }
 
 impl Value {
@@ -20,7 +27,7 @@ impl Value {
     }
 
     /// The least and the greatest number that it can be.
-    pub(super) fn ends(&self, at: &Span) -> Result<[Float; 2]> {
+    pub(crate) fn ends(&self, at: &Span) -> Result<[Float; 2]> {
         Ok([self.end(0).into_number(at)?, self.end(1).into_number(at)?])
     }
 
@@ -54,6 +61,15 @@ impl Value {
         agreed(numbers.iter().map(test), at)
     }
 
+    /// Itself with each interval at its middle, or at its other end if one is a zero that underflow has left.
+    pub fn middle(&self) -> Self {
+        match self {
+            Self::Interval(ends) => Self::Number(middle(ends)),
+            Self::Either(both) => Self::Either(both.each_ref().map(Self::middle).into()),
+            other => other.clone(),
+        }
+    }
+
     /// Itself with each interval at its lower end, 0, or its upper end, 1.
     pub fn end(&self, side: usize) -> Self {
         match self {
@@ -61,6 +77,14 @@ impl Value {
             Self::Either(both) => Self::Either(both.each_ref().map(|it| it.end(side)).into()),
             other => other.clone(),
         }
+    }
+}
+
+pub fn middle([low, high]: &[Float; 2]) -> Float {
+    match (low.is_zero(), high.is_zero()) {
+        (true, _) => high.clone(),
+        (_, true) => low.clone(),
+        _ => Float::with_val(low.prec().max(high.prec()) + 1, low + high) >> 1,
     }
 }
 

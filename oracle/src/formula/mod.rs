@@ -2,6 +2,7 @@
 
 mod call;
 mod complex;
+mod far;
 mod fold;
 mod interval;
 mod ratio;
@@ -11,6 +12,8 @@ pub mod trace;
 
 use crate::functions::{Extrema, named_number};
 use crate::number;
+pub use interval::is_undecided;
+pub(crate) use interval::middle;
 use interval::undecided;
 use lanesmith::constant::{Bindings, Const, NamedNumber};
 use lanesmith::spec::Catalog;
@@ -41,6 +44,9 @@ pub enum Value {
     Either(Box<[Value; 2]>),
     /// A number that roundings have left between these two. Only an evaluator that `uses_intervals` makes one.
     Interval(Box<[Float; 2]>),
+    /// The sum of one term, or of an exact one and one that is negligible beside it. Only variables and operands are
+    /// such, in an evaluator that `reaches_far`.
+    Far(Vec<far::Term>),
     /// Anything is right.
     Unspecified,
     /// A type or a rounding mode.
@@ -58,6 +64,19 @@ impl Value {
         }
     }
 
+    pub fn is_nan(&self) -> bool {
+        match self {
+            Self::Number(number) => number.is_nan(),
+            Self::Bits(ty, bits) => ty.is_float() && ty.decode(*bits).is_nan(),
+            _ => false,
+        }
+    }
+
+    /// Of two right values, the first.
+    pub fn first_choice(self) -> Self {
+        if let Self::Either(both) = self { both[0].clone() } else { self }
+    }
+
     fn size(&self) -> usize {
         if let Self::Parts(parts) = self { parts.iter().map(Self::size).sum::<usize>() + 1 } else { 1 }
     }
@@ -66,6 +85,14 @@ impl Value {
     pub fn into_parts(self) -> Vec<Self> {
         if let Self::Parts(parts) = self { parts } else { vec![self] }
     }
+}
+
+/// Why an operation on numbers gave NaN.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum NanCause {
+    /// 0/0, ∞/∞, 0·∞ or ∞ - ∞.
+    IndeterminateForm,
+    OutsideDomain,
 }
 
 pub struct Evaluator<'a> {
@@ -81,6 +108,10 @@ pub struct Evaluator<'a> {
     pub compounded: bool,
     /// An inexact result is an interval, and what depends on where in it the value lies is an error.
     pub uses_intervals: bool,
+    /// In intervals, what is beyond MPFR's range or below the last bit of a sum is kept apart, and not lost.
+    pub reaches_far: bool,
+    /// Of the first NaN that an operation made.
+    pub nan_cause: Option<NanCause>,
     pub steps: usize,
     /// Collects where the formula compares, cancels or jumps, if it is set.
     pub trace: Option<Vec<trace::Event>>,
@@ -88,8 +119,34 @@ pub struct Evaluator<'a> {
 
 impl<'a> Evaluator<'a> {
     pub fn new(bindings: &'a Bindings, result: Scalar, precision: u32, variables: Vec<(&'a str, Value)>) -> Self {
-        let (catalog, rounded, compounded, uses_intervals, steps, trace) = Default::default();
-        Self { variables, bindings, catalog, result, precision, rounded, compounded, uses_intervals, steps, trace }
+        let (catalog, rounded, compounded, uses_intervals, reaches_far, nan_cause, steps, trace) = Default::default();
+        Self {
+            variables,
+            bindings,
+            catalog,
+            result,
+            precision,
+            rounded,
+            compounded,
+            uses_intervals,
+            reaches_far,
+            nan_cause,
+            steps,
+            trace,
+        }
+    }
+
+    /// The same, in intervals that reach far.
+    pub fn enclosing(self) -> Self {
+        Self { uses_intervals: true, reaches_far: true, ..self }
+    }
+
+    /// Notes the cause of a NaN that did not come from an operand.
+    fn noting_nan(&mut self, had_nan: bool, cause: NanCause, result: Value) -> Value {
+        if !had_nan && result.is_nan() {
+            self.nan_cause.get_or_insert(cause);
+        }
+        result
     }
 
     fn compute(&mut self, mut number: Float, operation: impl FnOnce(&mut Float) -> Ordering) -> Float {
@@ -125,7 +182,7 @@ impl<'a> Evaluator<'a> {
 
     pub fn expr(&mut self, expr: &'a Expr) -> Result<Value> {
         let value = self.unrounded(expr)?;
-        self.without_ratio(value, &expr.span)
+        self.collapsed(value, &expr.span)
     }
 
     fn unrounded(&mut self, expr: &'a Expr) -> Result<Value> {
@@ -142,7 +199,7 @@ impl<'a> Evaluator<'a> {
             ExprKind::Path(path) => self.path(path, at)?,
             ExprKind::Neg(inner) => match self.unrounded(inner)? {
                 Value::Ratio(ratio) => Value::Ratio((-*ratio).into()),
-                value => value.mapped(&inner.span, |x| -x)?,
+                value => value.negated(&inner.span)?,
             },
             ExprKind::Not(inner) => match self.expr(inner)? {
                 Value::Bool(truth) => Value::Bool(!truth),
@@ -244,11 +301,29 @@ impl<'a> Evaluator<'a> {
             return Ok(exact);
         }
         let places = [&left.span, &right.span];
-        let (a, b) = (self.without_ratio(a, places[0])?, self.without_ratio(b, places[1])?);
+        let (a, b) = (self.operand(a, places[0])?, self.operand(b, places[1])?);
         if op.compare(None).is_some() {
             self.compounded |= self.rounded;
-            return interval::compare(op, [a, b], places).map(Value::Bool);
+            let is_far = a.is_far() || b.is_far();
+            let holds =
+                if is_far { self.far(places[0]).compare(op, a, b) } else { interval::compare(op, [a, b], places) };
+            return holds.map(Value::Bool);
         }
+        let had_nan = a.is_nan() || b.is_nan();
+        let result = match self.makes_far_numbers() {
+            true => self.far(places[0]).binary(op, a, b)?,
+            false => self.arithmetic(op, [a, b], places)?,
+        };
+        Ok(self.noting_nan(
+            had_nan,
+            if op == Rem { NanCause::OutsideDomain } else { NanCause::IndeterminateForm },
+            result,
+        ))
+    }
+
+    /// An operator of arithmetic, on numbers and intervals.
+    fn arithmetic(&mut self, op: BinaryOp, [a, b]: [Value; 2], places: [&Span; 2]) -> Result<Value> {
+        use BinaryOp::*;
         self.apply_binary([a, b], if op == Rem { Extrema::Anywhere } else { Extrema::AtEndsOrZero }, places, |a, b| {
             match op {
                 Add => a.add_assign_round(b, Nearest),

@@ -56,8 +56,9 @@ pub fn binary(op: BinaryOp, a: &Value, b: &Value) -> Option<Value> {
 }
 
 impl Evaluator<'_> {
-    pub(super) fn without_ratio(&mut self, value: Value, at: &Span) -> Result<Value> {
-        let Value::Ratio(ratio) = value else { return Ok(value) };
+    /// A ratio or a far number becomes an ordinary number or interval.
+    pub(super) fn collapsed(&mut self, value: Value, at: &Span) -> Result<Value> {
+        let Value::Ratio(ratio) = value else { return self.far(at).collapsed(value) };
         self.constant(at, |x| x.assign_round(&*ratio, Nearest))
     }
 }

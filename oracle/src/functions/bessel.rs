@@ -28,9 +28,18 @@ fn modified_of_size(order: u32, x: &Float) -> Float {
         let square = half.clone().square();
         return series(if order == 0 { one } else { half }, |term, k| term * &square / k / (k + order));
     }
+    scaled_by_hankel(order, x) * x.clone().exp()
+}
+
+fn scaled_by_hankel(order: u32, x: &Float) -> Float {
     let numerator = |k: u32| i64::from(2 * k - 1).pow(2) - i64::from(4 * order);
     let sum = series(Float::with_val(x.prec(), 1), |term, k| term * numerator(k) / (8 * k) / x);
-    sum * x.clone().exp() / (Float::with_val(x.prec(), Constant::Pi) * 2u8 * x).sqrt()
+    sum / (Float::with_val(x.prec(), Constant::Pi) * 2u8 * x).sqrt()
+}
+
+/// Iₙ(x)·e⁻ˣ, for the order 0 or 1 and an x that far exceeds the precision.
+pub fn scaled_modified(order: u32, x: &mut Float) -> Ordering {
+    if x.is_infinite() { exactly(x, 0.0) } else { by_approximation(x, |x| scaled_by_hankel(order, x)) }
 }
 
 /// Iₙ(x), for the order 0 or 1.

@@ -8,6 +8,7 @@ mod enclosure;
 mod error_function;
 mod lgamma_zero;
 
+pub(crate) use bessel::scaled_modified;
 use bessel::{Cylinder, modified, modified_in_doubles, of_order};
 use columns::{analytic, each, each_pair, monotone, periodic};
 use doubles::{acosh, atanh, gamma, gamma_sign, hypot, is_integer, lgamma, remainder, sinpi};
@@ -202,13 +203,38 @@ impl Function {
             },
             name => name,
         };
+        Self::named(name, call.args.len())
+    }
+
+    pub fn named(name: &str, arguments: usize) -> Option<&'static Self> {
         let arity = |function: &Self| if let Mpfr::Binary(_) = function.mpfr { 2 } else { 1 };
-        FUNCTIONS.iter().find(|it| it.name == name && arity(it) == call.args.len())
+        FUNCTIONS.iter().find(|it| it.name == name && arity(it) == arguments)
     }
 
     pub fn names() -> impl Iterator<Item = &'static str> + Clone {
         FUNCTIONS.iter().map(|it| it.name).chain(["round_integer"])
     }
+}
+
+/// Whether formulas have such a function of real numbers.
+pub fn has_function(name: &str, arity: usize) -> bool {
+    Function::named(name, arity).is_some()
+}
+
+/// One such function of exact arguments, rounded to nearest. A test gives 1 or 0.
+pub fn apply(name: &str, args: &[&Float], precision: u32) -> Option<Float> {
+    let function = Function::named(name, args.len())?;
+    let mut x = Float::with_val(precision.max(args[0].prec()), args[0]);
+    let rounding = match function.mpfr {
+        Mpfr::Unary(unary) => unary(&mut x),
+        Mpfr::Binary(binary) => binary(&mut x, args[1]),
+        Mpfr::Test(test) => x.assign_round(u8::from(test(args[0])), Nearest),
+    };
+    if rounding != Ordering::Equal && x.prec() > precision && x.is_normal() {
+        crate::number::mark_inexact(&mut x, rounding);
+    }
+    x.set_prec(precision);
+    Some(x)
 }
 
 /// Whether a formula has one of the functions that take MPFR long.

@@ -2,6 +2,7 @@
 
 use lanesmith::float::pow2;
 use lanesmith::types::{Rounding, Scalar};
+use lanesmith_oracle::limit::Limit;
 use lanesmith_oracle::number;
 use rug::Float;
 
@@ -20,10 +21,20 @@ pub struct Expected {
     pub absolute: bool,
     /// Only these very bits will do, whatever the bound, and even if they are a NaN's.
     pub strict: bool,
+    /// The reference is NaN here and `bits` are its limit, so these pass too.
+    pub beside_limit: Option<BesideLimit>,
+}
+
+/// What passes beside a limit and the canonical NaN.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct BesideLimit {
+    pub any_nan: bool,
+    pub either_zero: bool,
 }
 
 impl Expected {
-    pub const ANY: Self = Self { bits: None, other: None, unit: 1.0, offset: 0.0, absolute: false, strict: false };
+    pub const ANY: Self =
+        Self { bits: None, other: None, unit: 1.0, offset: 0.0, absolute: false, strict: false, beside_limit: None };
 
     pub fn bits(ty: Scalar, bits: u64) -> Self {
         let unit = if ty.is_float() { pow2(number::ulp_exponent(ty, &number::from_bits(ty, bits))) } else { 1.0 };
@@ -44,6 +55,12 @@ impl Expected {
         Self { bits: Some(bits), unit: pow2(exponent), offset, ..Self::ANY }
     }
 
+    pub(crate) fn limit(ty: Scalar, limit: &Limit, rounding: Rounding) -> Self {
+        let value = if let Limit::Number(value) = limit { value } else { &Float::new(2) };
+        let beside_limit = Some(BesideLimit { any_nan: true, either_zero: *limit == Limit::EitherZero });
+        Self { other: Some(ty.encode(f64::NAN)), beside_limit, ..Self::real(ty, value, rounding) }
+    }
+
     pub(crate) fn with_unit(self, unit: f64) -> Self {
         Self { unit, offset: self.offset * (self.unit / unit), absolute: true, ..self }
     }
@@ -56,7 +73,12 @@ impl Expected {
     /// For what that tier does not round correctly, but gives the same bits on every machine.
     pub(crate) fn with_canonical_nan(self, ty: Scalar) -> Self {
         let is_nan = ty.is_float() && self.bits.is_some_and(|bits| ty.decode(bits).is_nan());
-        if is_nan { Self { bits: Some(ty.encode(f64::NAN)), strict: true, ..self } } else { self }
+        let beside_limit = self.beside_limit.map(|it| BesideLimit { any_nan: false, ..it });
+        if is_nan {
+            Self { bits: Some(ty.encode(f64::NAN)), strict: true, ..self }
+        } else {
+            Self { beside_limit, ..self }
+        }
     }
 
     /// A NaN that must keep its bits may have the quiet one set.
@@ -81,6 +103,11 @@ impl Expected {
         let Some(bits) = self.bits else { return (0.0, true) };
         if got == bits || Some(got) == self.other {
             return (if bound == 0.0 { 0.0 } else { self.offset.abs() }, true);
+        } else if let Some(BesideLimit { any_nan, either_zero }) = self.beside_limit
+            && got <= ty.mask()
+            && (ty.decode(got).is_nan() || either_zero && ty.decode(got) == 0.0)
+        {
+            return if any_nan || ty.decode(got) == 0.0 { (0.0, true) } else { (f64::INFINITY, false) };
         } else if !ty.is_float() || self.strict || got > ty.mask() {
             return (f64::INFINITY, false);
         }

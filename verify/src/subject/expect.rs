@@ -5,10 +5,12 @@ use crate::subject::{Column, Context, Subject, case_of, elements, is_written, va
 use lanesmith::Result;
 use lanesmith::syntax::Expr;
 use lanesmith::types::{Scalar, Tier, Type};
+use lanesmith_oracle::accuracy::{self, GREATEST_PRECISION};
+use lanesmith_oracle::formula::{NanCause, is_undecided};
+use lanesmith_oracle::limit::{Limit, limit};
 use lanesmith_oracle::{Evaluator, Value, number};
 use rug::Float;
 
-pub(super) const GREATEST_PRECISION: u32 = (1 << 14) - 1;
 const DOMAIN_PRECISION: u32 = 191;
 /// How well an error must be known, in ULP.
 const RESOLUTION: f64 = 1e-4;
@@ -28,6 +30,23 @@ impl Case<'_> {
     }
 }
 
+/// One evaluation of a reference.
+pub(super) struct Evaluation {
+    /// Of all elements of all outputs.
+    pub values: Vec<Value>,
+    /// Rounding errors could have added up.
+    pub compounded: bool,
+    nan_cause: Option<NanCause>,
+}
+
+/// The evaluation that decided a case.
+struct Settled {
+    values: Vec<Value>,
+    expected: Vec<Expected>,
+    precision: u32,
+    nan_cause: Option<NanCause>,
+}
+
 /// How far the exact value of `b` is from that of `a`, in ULP. Infinite between special values that differ.
 fn distance(ty: Scalar, a: &Expected, b: &Expected) -> f64 {
     match a.bits.zip(b.bits).filter(|_| ty.is_float()).map(|(a, b)| (ty.decode(a), ty.decode(b))) {
@@ -38,6 +57,13 @@ fn distance(ty: Scalar, a: &Expected, b: &Expected) -> f64 {
         _ if a.bits == b.bits => 0.0,
         _ => f64::INFINITY,
     }
+}
+
+/// How many more bits would bring the ends of an interval near enough. `None` if they do not even agree in size.
+fn lacking_bits(ty: Scalar, low: &Expected, high: &Expected) -> Option<u32> {
+    let distance = distance(ty, low, high);
+    let agree = distance < RESOLUTION || ty.is_float() && distance < f64::from(ty.mantissa_bits()).exp2();
+    agree.then(|| (distance / RESOLUTION).log2().ceil() as u32)
 }
 
 impl<'a> Subject<'a> {
@@ -69,15 +95,24 @@ impl<'a> Subject<'a> {
             return Ok(vec![Expected::ANY; outputs.iter().copied().map(elements).sum()]);
         }
         let own = Case { arguments: &self.arguments(inputs, case), outputs, context };
-        let settled = self.settled(own, 0).and_then(|(all, precision)| self.bounded(own, all, precision));
+        let settled = self.settled(own, 0).and_then(|Settled { expected, precision, nan_cause, .. }| {
+            let limit = self
+                .limit(own, &expected, nan_cause)
+                .map(|it| Expected::limit(outputs[0].scalar, &it, self.rounding()));
+            self.bounded(own, limit.map_or(expected, |it| vec![it]), precision)
+        });
         settled.map_err(|error| error.note(|| format!("in {} at {}", self.instance.label(), self.show(inputs, case))))
     }
 
     /// The value of each of those elements, to at least twice the precision that decides it.
     pub fn exact(&self, inputs: &[Column], case: usize) -> Result<Vec<Value>> {
         let own = Case { arguments: &self.arguments(inputs, case), outputs: &self.outputs(), context: &Vec::new() };
-        let (_, precision) = self.settled(own, 127)?;
-        Ok(self.evaluate(own, 2 * precision + 1, false)?.0)
+        let Settled { expected, precision, nan_cause, .. } = self.settled(own, 127)?;
+        Ok(match self.limit(own, &expected, nan_cause) {
+            Some(Limit::Number(limit)) => vec![Value::Number(limit)],
+            Some(Limit::EitherZero) => vec![Value::Number(Float::new(2))],
+            None => self.settled(own, 2 * precision + 1)?.values,
+        })
     }
 
     /// Whether a case is in the domain.
@@ -120,58 +155,93 @@ impl<'a> Subject<'a> {
         evaluator
     }
 
-    /// All elements of all outputs, and the precision that decided them.
-    ///
-    /// A formula that rounds once is decided at once. Any other is evaluated in intervals too, at twice the precision
-    /// until their ends round alike, so that cancellation misleads nobody.
-    fn settled(&self, case: Case, least_precision: u32) -> Result<(Vec<Expected>, u32)> {
-        let mut precision = least_precision.max(match self.scalars().max_by_key(|ty| (ty.bits(), ty.is_integer())) {
+    /// A formula that rounds once is decided at once. Any other is evaluated in intervals, with more precision until
+    /// their ends round alike, so that cancellation misleads nobody.
+    fn settled(&self, case: Case, least_precision: u32) -> Result<Settled> {
+        let first = least_precision.max(match self.scalars().max_by_key(|ty| (ty.bits(), ty.is_integer())) {
             Some(ty) if ty.is_integer() && ty.bits() > 32 => 191,
             Some(ty) if ty.is_float() && ty.bits() <= 32 => 63,
             _ => 127,
         });
         let reference = self.reference()?;
-        let rounded = |values: Vec<Value>| -> Result<Vec<_>> {
-            values.into_iter().zip(case.types()).map(|(value, ty)| self.element(value, ty, reference)).collect()
+        let rounded = |values: &mut dyn Iterator<Item = Value>| -> Result<Vec<_>> {
+            values.zip(case.types()).map(|(value, ty)| self.element(value, ty, reference)).collect()
         };
+        let settled = |Evaluation { values, nan_cause, .. }, precision| {
+            Ok(Settled { expected: rounded(&mut values.iter().cloned())?, values, precision, nan_cause })
+        };
+        // Nearly all standard references round once, and few of the users' do.
+        let mut plain = self.is_standard().then(|| self.evaluate(case, first, false)).transpose()?;
+        if let Some(once) = plain.take_if(|it| !it.compounded) {
+            return settled(once, first);
+        }
+        let mut precision = first;
         loop {
-            let (values, compounded) = self.evaluate(case, precision, false)?;
-            if !compounded {
-                return Ok((rounded(values)?, precision));
-            }
-            let ends = self.evaluate(case, precision, true).and_then(|(intervals, _)| {
-                let end = |side| rounded(intervals.iter().map(|it| it.end(side)).collect());
-                Ok(Vec::from_iter(end(0)?.into_iter().zip(end(1)?).zip(case.types())))
+            let enclosed = self.evaluate(case, precision, true).and_then(|intervals| {
+                let end = |side| rounded(&mut intervals.values.iter().map(|it| it.end(side)));
+                let ends = Vec::from_iter(end(0)?.into_iter().zip(end(1)?).zip(case.types()));
+                Ok((Evaluation { values: intervals.values.iter().map(Value::middle).collect(), ..intervals }, ends))
             });
-            let are_near = |((low, high), ty): &((Expected, Expected), Scalar)| distance(*ty, low, high) < RESOLUTION;
-            let are_alike =
-                |((low, high), _): &((Expected, Expected), Scalar)| (low.bits, low.other) == (high.bits, high.other);
-            match ends.ok().filter(|ends| ends.iter().all(are_near)) {
-                Some(ends) if ends.iter().all(are_alike) => return Ok((rounded(values)?, precision)),
-                // As far as can be told it is a tie, or a zero of no known sign: both neighbours are right.
-                Some(ends) if precision >= GREATEST_PRECISION => {
-                    let either = |((low, high), _): ((Expected, Expected), _)| Expected { other: low.bits, ..high };
-                    return Ok((ends.into_iter().map(either).collect(), precision));
+            let mut lacking = None;
+            if let Ok((middle, ends)) = enclosed {
+                let is_narrow = ends.iter().all(|((low, high), ty)| distance(*ty, low, high) < RESOLUTION);
+                if is_narrow && ends.iter().all(|((low, high), _)| (low.bits, low.other) == (high.bits, high.other)) {
+                    return settled(plain.unwrap_or(middle), precision);
+                } else if is_narrow && precision >= GREATEST_PRECISION {
+                    // As far as can be told it is a tie, or a zero of no known sign: both neighbours are right.
+                    let expected =
+                        ends.into_iter().map(|((low, high), _)| Expected { other: low.bits, ..high }).collect();
+                    return Ok(Settled { values: middle.values, expected, precision, nan_cause: None });
                 }
-                _ if precision >= GREATEST_PRECISION => {
-                    let error =
-                        reference.span.error(format!("{precision} bits do not decide the value of this formula"));
-                    return Err(error.help(
-                        "a part of it overflows even MPFR, cancels, or jumps here: rewrite it, or restrict the `domain`",
-                    ));
-                }
-                _ => precision = (2 * precision + 1).min(GREATEST_PRECISION),
+                lacking =
+                    ends.iter().try_fold(0, |most, ((low, high), ty)| Some(lacking_bits(*ty, low, high)?.max(most)));
             }
+            if plain.take().is_none() && (precision == first || precision >= GREATEST_PRECISION) {
+                match self.evaluate(case, precision, false) {
+                    Ok(once) if !once.compounded => return settled(once, precision),
+                    Err(error) if !is_undecided(&error) => return Err(error),
+                    _ => {}
+                }
+            }
+            if precision >= GREATEST_PRECISION {
+                return Err(accuracy::undecidable(reference));
+            }
+            precision = accuracy::next_precision(precision, lacking.filter(|&it| it > 0), self.reach(case.arguments));
         }
     }
 
-    /// The values of all elements of all outputs, and whether rounding errors could have added up.
-    pub(super) fn evaluate(&self, case: Case, precision: u32, uses_intervals: bool) -> Result<(Vec<Value>, bool)> {
+    /// The size of the greatest exponent of an argument.
+    pub(super) fn reach(&self, arguments: &[&[u64]]) -> u32 {
+        let scalars = arguments.iter().zip(self.inputs()).filter(|(_, ty)| ty.is_scalar());
+        accuracy::reach(&Vec::from_iter(scalars.map(|(bits, ty)| number::from_bits(ty.scalar, bits[0]))))
+    }
+
+    /// The limit that stands for a NaN, in a user's function of one float.
+    fn limit(&self, case: Case, expected: &[Expected], cause: Option<NanCause>) -> Option<Limit> {
+        let (cause, [argument], [result], [expected]) = (cause?, self.inputs(), case.outputs, expected) else {
+            return None;
+        };
+        let is_float = |ty: &Type| ty.is_scalar() && ty.scalar.is_float();
+        let is_nan = |bits| result.scalar.decode(bits).is_nan();
+        let gives_nan = is_float(argument) && is_float(result) && expected.bits.is_some_and(is_nan);
+        let point = gives_nan.then(|| number::from_bits(argument.scalar, case.arguments[0][0]))?;
+        // The accurate stage of a `rounded` entry is its reference, which gives NaN.
+        let is_rounded = || self.entry.instances.iter().any(|it| self.entry.contract.bound.is_rounded(&it.bindings));
+        let has_limit = (cause == NanCause::IndeterminateForm || point.is_infinite()) && !point.is_nan();
+        if !has_limit || expected.other.is_some() || self.is_standard() || is_rounded() {
+            return None;
+        }
+        let name = &self.entry.signature.params[0].name.text;
+        limit(self.reference().ok()?, &self.instance.bindings, result.scalar, name, &point)
+    }
+
+    pub(super) fn evaluate(&self, case: Case, precision: u32, uses_intervals: bool) -> Result<Evaluation> {
         let (reference, mut evaluator) = (self.reference()?, self.evaluator(case.arguments, precision, case.context));
-        evaluator.uses_intervals = uses_intervals;
+        (evaluator.uses_intervals, evaluator.reaches_far) = (uses_intervals, !self.is_standard());
         let result = evaluator.expr(reference)?;
+        let Evaluator { compounded, nan_cause, .. } = evaluator;
         if matches!(case.outputs, [only] if only.is_scalar()) && !matches!(result, Value::Parts(_)) {
-            return Ok((vec![result], evaluator.compounded));
+            return Ok(Evaluation { values: vec![result], compounded, nan_cause });
         }
         let results = if self.instance.results.len() == 1 { vec![result] } else { result.into_parts() };
         let written = evaluator.variables.into_iter().zip(self.inputs()).filter(|(_, ty)| is_written(ty));
@@ -180,7 +250,7 @@ impl<'a> Subject<'a> {
         if !lanes.iter().map(Vec::len).eq(case.outputs.iter().map(|&ty| elements(ty))) {
             return Err(reference.span.error("this does not have the shape of the result"));
         }
-        Ok((lanes.into_iter().flatten().collect(), evaluator.compounded))
+        Ok(Evaluation { values: lanes.into_iter().flatten().collect(), compounded, nan_cause })
     }
 
     /// Says of each element how strictly it is judged, and in which unit.

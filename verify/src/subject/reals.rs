@@ -1,9 +1,10 @@
 //! The unrounded results of a lane-wise subject, to a chosen number of bits.
 
-use super::expect::{Case, GREATEST_PRECISION};
+use super::expect::Case;
 use super::{Context, Subject};
 use lanesmith::Result;
 use lanesmith_oracle::Value;
+use lanesmith_oracle::accuracy::{GREATEST_PRECISION, next_precision};
 use rug::Float;
 
 /// One for each result. `None` where the reference gives no number. Of two numbers it is the first.
@@ -13,12 +14,12 @@ impl Subject<'_> {
     /// The values, and whether rounding errors could have added up.
     fn values(&self, case: &[u64], precision: u32, uses_intervals: bool) -> Result<(Vec<Value>, bool)> {
         let arguments = &Vec::from_iter(self.split(case));
-        self.evaluate(Case { arguments, outputs: &self.outputs(), context: &Context::new() }, precision, uses_intervals)
+        let case = Case { arguments, outputs: &self.outputs(), context: &Context::new() };
+        self.evaluate(case, precision, uses_intervals).map(|it| (it.values, it.compounded))
     }
 
     fn reals(&self, values: impl IntoIterator<Item = Value>) -> Reals {
-        let first = |value| if let Value::Either(both) = value { both[0].clone() } else { value };
-        values.into_iter().map(|value| first(value).into_number(&self.entry.key.span).ok()).collect()
+        values.into_iter().map(|value| value.first_choice().into_number(&self.entry.key.span).ok()).collect()
     }
 
     /// From one evaluation at this precision, so a formula that cancels may have fewer good bits.
@@ -47,7 +48,7 @@ impl Subject<'_> {
             if precision >= GREATEST_PRECISION || reals.iter().zip(self.reals(values)).all(is_settled) {
                 return Ok(reals);
             }
-            precision = (2 * precision + 1).min(GREATEST_PRECISION);
+            precision = next_precision(precision, None, self.reach(&Vec::from_iter(self.split(case))));
         }
     }
 }

@@ -2,14 +2,9 @@
 
 use super::*;
 use crate::fit::{fit, remez};
-use lanesmith::Source;
+use crate::tests::parse;
 use lanesmith::spec::Shape;
-use lanesmith::syntax::{Expr, Text, parse_body};
 use lanesmith::types::Scalar;
-
-fn parse(text: &str) -> Expr {
-    parse_body(&Text::file(&Source::new("formula", text))).unwrap()
-}
 
 /// A formula in x, an interval, a degree, how many coefficients are wide, and a weight or none.
 type Case = (&'static str, &'static str, u32, u32, &'static str);

@@ -80,6 +80,7 @@ fn audit(subject: &Subject, input: u32, doubles: impl Iterator<Item = f64>) -> R
         let Some(bits) = expected.bits else { continue };
         let agrees = match ty.is_float().then(|| ty.decode(bits)) {
             None => prefiltered == ty.integer(bits) as f64,
+            Some(_) if expected.beside_limit.is_some() && prefiltered.is_nan() => prefiltered.to_bits() != UNSPECIFIED,
             Some(rounded) if rounded.is_nan() => prefiltered.is_nan() && prefiltered.to_bits() != UNSPECIFIED,
             Some(rounded) if rounded.is_infinite() && subject.rounding() == Rounding::Rte => {
                 ty.encode(prefiltered) == bits
