@@ -6,7 +6,7 @@ checkout=$(cd "$(dirname "$0")/.." && pwd)
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 export CARGO_TARGET_DIR=$checkout/target/packages CARGO_PROFILE_DEV_DEBUG=false LANESMITH_CACHE=$work/cache
-crates=(lanesmith lanesmith-oracle lanesmith-runner lanesmith-verify lanesmith-cli lanesmith-simd)
+crates=(lanesmith lanesmith-oracle lanesmith-runner lanesmith-verify lanesmith-search lanesmith-cli lanesmith-simd)
 
 cd "$checkout"
 cargo package --locked --allow-dirty "${crates[@]/#/--package=}"

@@ -1,5 +1,6 @@
 //! Times math in a compute-bound loop on an NVIDIA GPU: ours and libclc's from OpenCL C, and libdevice from CUDA C.
 
+use crate::derived::{self, Sides};
 use crate::ratios::{Goal, Ratios};
 use crate::set::{self, Function, Signature, TYPES};
 use crate::{kernels, timing};
@@ -10,22 +11,29 @@ use lanesmith_runner::cuda::{Gpu, Launch, Program};
 use lanesmith_runner::write_atomically;
 use std::path::{Path, PathBuf};
 
+/// Where the kernels come from.
 #[derive(clap::Args)]
-pub struct Options {
+pub struct Compiled {
     /// The folder of the PTX
     #[arg(long, default_value = "target/bench-ptx", value_name = "DIR")]
     ptx: PathBuf,
     /// Run the PTX that is there already, which needs no LLVM
     #[arg(long)]
     load: bool,
+    #[arg(long, default_value = "nvptx")]
+    target: String,
+}
+
+#[derive(clap::Args)]
+pub struct Options {
+    #[command(flatten)]
+    compiled: Compiled,
     /// Time the special functions, which libclc lacks
     #[arg(long)]
     pub special: bool,
     /// Time the `rounded` tier, beside libdevice alone
     #[arg(long, conflicts_with = "special")]
     pub rounded: bool,
-    #[arg(long, default_value = "nvptx")]
-    target: String,
     #[arg(long, default_value = "/usr/lib/clc/nvptx64--.bc", value_name = "FILE.bc")]
     libclc: PathBuf,
 }
@@ -82,17 +90,19 @@ fn file(folder: &Path, library: impl std::fmt::Display) -> PathBuf {
 }
 
 fn compile(project: &Project, functions: &[&Function], options: &Options) -> Result<()> {
-    let (variant, text) =
-        (project.variant(&options.target)?, kernels::opencl(functions, &[IN_OPENCL, SAME_INPUT, KERNEL].concat()));
+    let (variant, text) = (
+        project.variant(&options.compiled.target)?,
+        kernels::opencl(functions, &[IN_OPENCL, SAME_INPUT, KERNEL].concat()),
+    );
     for tier in [Tier::Precise, Tier::Fast] {
         let ptx = kernels::with_ours(project, functions, variant, tier, &text)?;
-        write_atomically(&file(&options.ptx, tier), ptx.as_bytes())?;
+        write_atomically(&file(&options.compiled.ptx, tier), ptx.as_bytes())?;
     }
     if options.special {
         return Ok(());
     }
     let libclc = kernels::with_libclc(&options.libclc, variant, &text)?;
-    libclc.map_or(Ok(()), |ptx| write_atomically(&file(&options.ptx, "libclc"), ptx.as_bytes()))
+    libclc.map_or(Ok(()), |ptx| write_atomically(&file(&options.compiled.ptx, "libclc"), ptx.as_bytes()))
 }
 
 /// Billions of calls a second, in each program.
@@ -117,16 +127,17 @@ fn rates(gpu: &Gpu, programs: &[Program], function: &Function, ty: Scalar) -> Re
     verdict.map(|()| seconds.iter().map(|it| THREADS as f64 * ROUNDS as f64 / it / 1e9).collect())
 }
 
-fn find_gpu(options: &Options) -> Result<&'static Gpu> {
-    Gpu::find().with_context(|| format!("the PTX is in {}, for `--load`", options.ptx.display()))
+fn find_gpu(compiled: &Compiled) -> Result<&'static Gpu> {
+    Gpu::find().with_context(|| format!("the PTX is in {}, for `--load`", compiled.ptx.display()))
 }
 
 pub fn run(project: &Project, functions: &[&Function], options: &Options, times: bool) -> Result<Vec<Ratios>> {
-    if !options.load {
+    if !options.compiled.load {
         compile(project, functions, options)?;
     }
-    let gpu = find_gpu(options)?;
-    let (load, libclc) = (|tier: Tier| gpu.load(&file(&options.ptx, tier)), file(&options.ptx, "libclc"));
+    let gpu = find_gpu(&options.compiled)?;
+    let (load, libclc) =
+        (|tier: Tier| gpu.load(&file(&options.compiled.ptx, tier)), file(&options.compiled.ptx, "libclc"));
     let libdevice = gpu.compile_as_nvcc(&[IN_CUDA, SAME_INPUT, KERNEL, &kernels::uses(functions, in_cuda)].concat())?;
     let mut programs = vec![load(Tier::Precise)?, load(Tier::Fast)?, libdevice];
     programs.extend((libclc.exists() && !options.special).then(|| gpu.load(&libclc)).transpose()?);
@@ -156,13 +167,15 @@ pub fn rounded(
     options: &Options,
     times: bool,
 ) -> Result<Vec<Ratios>> {
-    let ptx = file(&options.ptx, Tier::Rounded);
-    if !options.load {
-        let (variant, text) =
-            (project.variant(&options.target)?, kernels::opencl(functions, &[IN_OPENCL, NEW_INPUT, KERNEL].concat()));
+    let ptx = file(&options.compiled.ptx, Tier::Rounded);
+    if !options.compiled.load {
+        let (variant, text) = (
+            project.variant(&options.compiled.target)?,
+            kernels::opencl(functions, &[IN_OPENCL, NEW_INPUT, KERNEL].concat()),
+        );
         write_atomically(&ptx, kernels::with_ours(project, functions, variant, Tier::Rounded, &text)?.as_bytes())?;
     }
-    let gpu = find_gpu(options)?;
+    let gpu = find_gpu(&options.compiled)?;
     let libdevice = gpu.compile_as_nvcc(&[IN_CUDA, NEW_INPUT, KERNEL, &kernels::uses(functions, in_cuda)].concat())?;
     let programs = [gpu.load(&ptx)?, libdevice];
 
@@ -174,6 +187,31 @@ pub fn rounded(
         }
         let goal = (ty == Scalar::F64).then_some(ROUNDED_DOUBLES);
         table.add(function.name, &format!("{ty} rounded, libdevice"), goal, rates[0] / rates[1]);
+    }
+    Ok(vec![table])
+}
+
+pub fn derived(sides: &Sides, compiled: &Compiled, times: bool) -> Result<Vec<Ratios>> {
+    let (files, timed) = (["by_hand", "derived"].map(|it| file(&compiled.ptx, it)), &sides[1].1);
+    for ((project, functions), path) in sides.iter().zip(&files).filter(|_| !compiled.load) {
+        // Both have the kernels' names of the derived functions.
+        let rename = |(own, timed): (&&Function, &&Function)| {
+            TYPES.map(|ty| format!("#define {} {}\n", kernels::name(own, ty), kernels::name(timed, ty)))
+        };
+        let names = String::from_iter(functions.iter().zip(timed).flat_map(rename));
+        let text = kernels::opencl(functions, &[IN_OPENCL, SAME_INPUT, KERNEL, &names].concat());
+        let ptx = kernels::with_ours(project, functions, project.variant(&compiled.target)?, Tier::Precise, &text)?;
+        write_atomically(path, ptx.as_bytes())?;
+    }
+    let gpu = find_gpu(compiled)?;
+    let programs = [gpu.load(&files[0])?, gpu.load(&files[1])?];
+    let mut table = Ratios::new(format!("{}: the time of the code by hand over that of the derived code", gpu.name));
+    for (function, ty) in timed.iter().flat_map(|function| TYPES.map(|ty| (function, ty))) {
+        let rates = rates(gpu, &programs, function, ty)?;
+        if times {
+            println!("{} {ty}: by hand and derived, it makes {rates:.0?} billion calls a second", function.name);
+        }
+        table.add(function.name, &ty.to_string(), Some(derived::GOAL), rates[1] / rates[0]);
     }
     Ok(vec![table])
 }

@@ -4,6 +4,7 @@ mod amdgcn;
 mod chart;
 #[cfg(target_arch = "x86_64")]
 mod cpu;
+mod derived;
 mod gpu;
 mod guest;
 mod kernels;
@@ -59,6 +60,8 @@ enum Contest {
     /// The portable code without FMA and the functions of one value, beside `std`
     #[cfg(target_arch = "x86_64")]
     Scalar(cpu::unfused::Options),
+    /// The code of `derive`, beside the same functions by hand
+    Derived(derived::Options),
     /// Math in wasmtime, beside the crate `libm`
     Wasm(wasm::Options),
     /// The cycles of Neon's math in a model of the processor, beside SLEEF's
@@ -87,6 +90,7 @@ fn main() -> Result<()> {
         Contest::Sse(options) => cpu::unfused::sse(&project, &functions()?, options, args.times)?,
         #[cfg(target_arch = "x86_64")]
         Contest::Scalar(options) => cpu::unfused::scalar(&project, &functions()?, options, args.times)?,
+        Contest::Derived(options) => derived::run(args.root.as_deref(), &args.only, options, args.times)?,
         Contest::Wasm(options) => wasm::run(&functions()?, options, args.times)?,
         Contest::Neon(options) => neon::run(&functions()?, options, args.times)?,
         Contest::Gpu(options) if options.rounded => {

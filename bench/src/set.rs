@@ -44,7 +44,7 @@ impl fmt::Display for Signature {
 
 use Spread::{Even, Powers};
 
-const fn function(name: &'static str, arguments: &'static [Spread]) -> Function {
+pub const fn function(name: &'static str, arguments: &'static [Spread]) -> Function {
     Function { name, arguments }
 }
 

@@ -77,6 +77,10 @@ pub enum Command {
     /// Start a project of your own builtins
     #[command(after_help = "Example: lanesmith init activations")]
     Init(Init),
+    /// Write the code of a builtin, and its constants, from its formula alone
+    #[command(after_help = "Example: lanesmith derive log1mexp --spec mine.toml")]
+    #[cfg(feature = "verify")]
+    Derive(crate::derive::Derive),
     /// Write the generated code
     #[command(after_help = "Example: lanesmith generate --target nvptx --emit clc --only 'exp*' --out lib")]
     Generate(Generate),
@@ -200,7 +204,12 @@ impl Common {
     }
 
     pub fn project(&self) -> anyhow::Result<Project> {
-        let mut project = Project::open(&self.files())?;
+        self.project_to_derive(&[])
+    }
+
+    /// Without the sources of the entries that have these keys.
+    pub fn project_to_derive(&self, keys: &[String]) -> anyhow::Result<Project> {
+        let mut project = Project::open_to_derive(&self.files(), keys)?;
         #[cfg(feature = "verify")]
         project.refitter.fit.replace(lanesmith_verify::fit::fit_in);
         self.prefix.iter().try_for_each(|prefix| project.add_prefix(prefix))?;

@@ -6,6 +6,8 @@ mod build;
 mod commands;
 mod config;
 #[cfg(feature = "verify")]
+mod derive;
+#[cfg(feature = "verify")]
 mod digits;
 #[cfg(feature = "verify")]
 mod eval;
@@ -61,6 +63,8 @@ fn run(Cli { command, mut common }: Cli, out: &mut dyn Write) -> anyhow::Result<
     }
     match &command {
         Command::Init(args) => init::run(&common, args, out)?,
+        #[cfg(feature = "verify")]
+        Command::Derive(args) => return derive::run(&common, args, out),
         #[cfg(feature = "verify")]
         Command::Show(args) => show::run(&common, args, out)?,
         #[cfg(feature = "verify")]

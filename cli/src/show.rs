@@ -164,6 +164,8 @@ pub fn run(common: &Common, args: &Show, out: &mut dyn Write) -> Result<()> {
         false if tier == Tier::Rounded && entry.contract.bound.tiered => ", as in precise",
         false => "",
     };
+    let regions =
+        instance.results.first().map_or(Vec::new(), |ty| lanesmith_search::derive::evidence(entry, ty.scalar, tier));
     let facts = [
         ("target", Some(format!("{variant}, {tier}{caveat}"))),
         ("reference", entry.contract.reference.as_ref().map(formula)),
@@ -174,6 +176,7 @@ pub fn run(common: &Common, args: &Show, out: &mut dyn Write) -> Result<()> {
             entry.contract.bound.absolute(&instance.bindings).filter(|_| !subject.is_rounded(tier)).map(formula),
         ),
         ("measured", Some(measured(&project, &subject, variant, tier, &record)?)),
+        ("regions", Some(regions.join(&format!("\n{:14}", ""))).filter(|_| !regions.is_empty())),
         ("operations", Some(counts(&cost.usual))),
         ("on cold paths", Some(counts(&cost.cold)).filter(|_| !cost.cold.is_empty())),
     ];

@@ -3,6 +3,7 @@
 mod calls;
 pub mod compare;
 pub mod copy;
+pub mod derived;
 mod exponents;
 pub mod math;
 mod ours;

@@ -46,13 +46,9 @@ fn a_reference_may_pass_through_numbers_beyond_the_range_of_mpfr() {
 #[test]
 fn a_limit_is_right_and_nan_passes_too() {
     for tier in ["precise", "rounded"] {
-        for (status, at_zero, at_infinity) in [
-            (0, "1.0", "0.0"),
-            (0, "1.0", "-0.0"),
-            (0, "f32::NAN", "f32::NAN"),
-            (1, "0.0", "0.0"),
-            (1, "1.0", "1e-45"),
-        ] {
+        for (status, at_zero, at_infinity) in
+            [(0, "1.0", "0.0"), (0, "1.0", "-0.0"), (0, "f32::NAN", "f32::NAN"), (1, "0.0", "0.0"), (1, "1.0", "1e-45")]
+        {
             let body = format!("if x == 0.0 {{ {at_zero} }} else if isinf(x) {{ {at_infinity} }} else {{ 1.0 }}");
             let parts = ["sin(x) / x", "abs(x) < 1e-10 || is_infinite(x)", &body];
             verify(status, parts, &format!("--tier {tier}"));

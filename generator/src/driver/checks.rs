@@ -30,6 +30,17 @@ impl Project {
         })
     }
 
+    /// The library of one builtin, with zeros for the digits that no lock file has yet, and all that it requests.
+    #[doc(hidden)]
+    pub fn draft<'a>(&'a self, id: InstanceId, variant: Variant<'a>) -> Result<(Library<'a>, Vec<Request>)> {
+        with_deep_stack(|| {
+            let mut checker = Specialiser::new(self, variant);
+            checker.tolerate_missing_fits = true;
+            let lowering = Lowering { language: variant.languages().next(), accepts: |_| true, version: None };
+            Ok((compile(&mut checker, &[id], &[Tier::Precise], lowering)?, checker.requests))
+        })
+    }
+
     /// Checks the chosen builtins and all primitives on these variants, in each tier and language.
     pub fn check(&self, chosen: &[InstanceId], variants: &[Variant]) -> Result<()> {
         self.check_with(chosen, variants, false).map(drop)

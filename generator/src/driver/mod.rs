@@ -20,8 +20,14 @@ impl Project {
 
     /// Loads everything that `sources` names.
     pub fn open(sources: &Sources) -> Result<Self> {
+        Self::open_to_derive(sources, &[])
+    }
+
+    /// The same, but for the sources of the user's entries with these keys.
+    #[doc(hidden)]
+    pub fn open_to_derive(sources: &Sources, keys: &[String]) -> Result<Self> {
         with_deep_stack(|| {
-            let mut project = Self::read(sources)?;
+            let mut project = Self::read(sources, keys)?;
             let mut errors = Errors::default();
             errors.keep(lower::check_names(&project.targets, &project.catalog));
             project.check_names(&mut errors);

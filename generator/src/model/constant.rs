@@ -110,7 +110,7 @@ impl Const {
 }
 
 /// The numbers that bodies and formulas know by name.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display, strum::EnumString)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, strum::Display, strum::EnumString)]
 #[strum(serialize_all = "lowercase")]
 pub enum NamedNumber {
     Pi,

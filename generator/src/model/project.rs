@@ -38,10 +38,10 @@ pub struct Project {
 
 impl Project {
     /// Reads the files. The kernels of the specs are not added yet.
-    pub(crate) fn read(sources: &Sources) -> Result<Self> {
+    pub(crate) fn read(sources: &Sources, to_derive: &[String]) -> Result<Self> {
         let [standard_specs, standard_targets] = Folder::standard(sources.root.as_deref());
         // A target may name the formats of the specs.
-        let catalog = Catalog::load(&standard_specs, &sources.specs);
+        let catalog = Catalog::load(&standard_specs, &sources.specs, to_derive);
         let targets = target::load_all(&standard_targets, &sources.targets);
         let mut errors = Errors::default();
         let (catalog, targets) = (errors.keep(catalog).unwrap_or_default(), errors.keep(targets).unwrap_or_default());

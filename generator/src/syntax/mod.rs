@@ -94,7 +94,7 @@ pub struct Name {
     pub span: Span,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Display, EnumString)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Display, EnumString)]
 pub enum BinaryOp {
     #[strum(to_string = "+")]
     Add,

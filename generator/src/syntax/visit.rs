@@ -36,7 +36,7 @@ impl Pattern {
 
 impl Expr {
     /// Whether it reads a variable whose name passes the test.
-    pub(crate) fn mentions(&self, test: &dyn Fn(&str) -> bool) -> bool {
+    pub fn mentions(&self, test: &dyn Fn(&str) -> bool) -> bool {
         let mut is_found = false;
         let _ = self.clone().visit_mut(&mut |part| {
             is_found |= part.as_name().is_some_and(test);

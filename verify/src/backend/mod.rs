@@ -8,7 +8,7 @@ mod folding;
 pub mod foreign;
 mod header;
 mod hsa;
-pub(crate) mod interpret;
+pub mod interpret;
 pub(crate) mod machine_code;
 mod packing;
 pub(crate) mod probe;

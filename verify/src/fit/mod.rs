@@ -16,6 +16,7 @@ pub fn locks(project: &Project, again: bool) -> Result<Vec<Lock>> {
     let is_standard_fixed = old[0].path.is_none() && !project.catalog.has_overrides();
     let mut chosen = project.catalog.everything()?;
     chosen.retain(|id| !is_standard_fixed || project.catalog.entries[id.entry].unit.lock > 0);
+    chosen.retain(|id| project.catalog.entries[id.entry].source.as_ref().is_none_or(|it| it.is_read()));
     let requests = project.requests(&chosen)?;
     let answer = |((lock, key), request): (&(usize, String), &Request)| {
         let known = old[*lock].fits.get(key).filter(|fit| request.is_answered_by(fit));

@@ -7,7 +7,7 @@ pub mod edges;
 mod enumeration;
 mod guided;
 pub mod hard;
-pub(crate) mod ordinal;
+pub mod ordinal;
 mod random;
 pub mod samples;
 pub(crate) mod search;

@@ -45,7 +45,7 @@ pub fn table<const N: usize>(header: [&str; N], rows: impl IntoIterator<Item = [
 }
 
 /// A finite error.
-pub(crate) fn ulps(error: f64) -> String {
+pub fn ulps(error: f64) -> String {
     if error < 1e9 { format!("{error:.3}") } else { format!("{error:.3e}") }
 }
 

@@ -67,6 +67,7 @@ pub struct Entry {
     pub signature: Signature,
     pub instances: Vec<Instance>,
     pub body: Option<Expr>,
+    pub source: Option<super::SourceFile>,
     pub stages: Stages,
     pub half: Half,
     pub interface: Interface,
@@ -156,7 +157,7 @@ pub struct Gang {
 }
 
 /// An entry with a value for each of its parameters.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Instance {
     pub name: PublicName,
     pub bindings: Bindings,
@@ -351,8 +352,8 @@ impl Entry {
         let interface =
             Interface { widths, scalar_forms, gang, block, in_crate, libm, is_foreign, needs, on_demand, yields };
         let (family, unit, doc, body) = (unit.stem.clone(), unit.clone(), table.doc.trim().into(), code(&table.body)?);
-        let (stages, half) = (Stages::new(table, source)?, table.half);
-        Ok(Self { kind, key, family, unit, doc, signature, instances, body, stages, half, interface, contract })
+        let (stages, half, source) = (Stages::new(table, source)?, table.half, None);
+        Ok(Self { kind, key, family, unit, doc, signature, instances, body, source, stages, half, interface, contract })
     }
 
     /// One way to start a kernel, whose code is this function.
@@ -369,6 +370,7 @@ impl Entry {
             instances: vec![Instance { link_name: Some(key.text.clone()), ..instance }],
             key,
             body: Some(function.body),
+            source: None,
             stages: Stages::default(),
             half: Half::Native,
             interface: Interface { widths: vec![1], scalar_forms: vec![Vec::new()], gang, ..Interface::default() },

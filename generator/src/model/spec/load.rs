@@ -1,7 +1,7 @@
 //! Loads spec files into a catalogue.
 
 use super::file::{EntryTable, SpecFile, Text};
-use super::{Catalog, Effect, Entry, Helper, Instance, InstanceId, Kind, LibraryAbi, Lock, Override, Unit};
+use super::{Catalog, Effect, Entry, Helper, Instance, InstanceId, Kind, LibraryAbi, Lock, Override, SourceFile, Unit};
 use crate::base::{
     Error, Errors, Folder, Format, Result, Scalar, Source, Span, Type, is_identifier, is_reserved, limits,
     parse_toml_after,
@@ -66,11 +66,12 @@ impl SpecSet {
 
 impl Catalog {
     /// Loads the standard specs, then each of `extra`. The optional ones come first, so that they can give way.
-    pub(crate) fn load(standard: &Folder, extra: &[PathBuf]) -> Result<Self> {
+    /// The sources of the user's entries with the keys `to_derive` are not read.
+    pub(crate) fn load(standard: &Folder, extra: &[PathBuf], to_derive: &[String]) -> Result<Self> {
         let (optional, users): (Vec<_>, Vec<_>) = extra.iter().partition(|path| optional_name(path).is_some());
         let own = optional.into_iter().chain(users).map(|path| SpecSet::at(path, standard));
         let sets = [SpecSet::of_folder(standard.clone(), "--root .".into())].into_iter().chain(own);
-        let mut loader = Loader::default();
+        let mut loader = Loader { to_derive: to_derive.into(), ..Default::default() };
         loader.catalog.formats.extend(Scalar::VARIANTS.iter().filter(|ty| ty.is_float()));
         // The formats come first, since the standard primitives exist for those of the user too.
         let sets = sets.map(|set| set.map(|set| (loader.read(&set), set))).collect::<Result<Vec<_>>>()?;
@@ -94,6 +95,7 @@ struct Loader {
     errors: Errors,
     instances: usize,
     is_in_optional: bool,
+    to_derive: Vec<String>,
 }
 
 impl Loader {
@@ -195,18 +197,20 @@ impl Loader {
             return Ok(entry);
         };
         let span = Span::new(&key.span.source, path.span());
-        entry.unit = self.lane_file(folder, path, span.clone())?;
-        if entry.body.is_none() {
-            let functions = &mut self.files[&entry.unit];
-            let Some(at) = functions.iter().position(|it| it.name.text == key.text) else {
-                let error = span.error(format!("{path} has no function `{}`", key.text));
-                return Err(error.suggest(&key.text, functions.iter().map(|it| &it.name.text)));
-            };
-            let function = functions.remove(at);
-            entry.instances.iter().try_for_each(|instance| agree(&entry, instance, &function))?;
-            entry.body = Some(function.body);
+        let (name, has_body) = (path.get_ref().clone(), entry.body.is_none());
+        let mut file = SourceFile { path: folder.writable(&name), name, span: span.clone(), has_body, unread: None };
+        let may_be_derived = has_body && entry.kind == Kind::Builtin && !entry.unit.is_shipped();
+        if may_be_derived && (!folder.has(&file.name) || self.to_derive.contains(&key.text)) {
+            let help = format!("write that file, or have `lanesmith derive {}` write it", key.text);
+            file.unread = Some(span.error(format!("`{}` has no code, since there is no {path}", key.text)).help(help));
+            entry.unit = self.unit(&file.name);
+        } else {
+            entry.unit = self.lane_file(folder, path, span)?;
+            if has_body {
+                entry.body = Some(file.take_body(&entry, &mut self.files[&entry.unit])?);
+            }
         }
-        Ok(entry)
+        Ok(Entry { source: Some(file), ..entry })
     }
 
     fn finish(self) -> Result<Catalog> {

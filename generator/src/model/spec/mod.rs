@@ -13,6 +13,7 @@ mod needs;
 mod overrides;
 mod scope;
 mod select;
+mod source;
 mod stages;
 
 pub use abi::{Abi as LibraryAbi, Home, Results, Symbol};
@@ -27,6 +28,7 @@ pub use names::PublicName;
 pub use needs::Needs;
 pub use overrides::Override;
 pub use scope::{Callee, Helper, HelperId};
+pub use source::SourceFile;
 
 use crate::base::{Result, Scalar};
 use crate::model::{Bindings, Kernel, KernelSource, Variant};
@@ -99,6 +101,7 @@ impl Catalog {
                 entry.key.span.error(format!("`half = \"promoted\"` needs `{}` among the types", ty.promoted()))
             })?),
             (.., Some(body)) => Definition::Body(body, &entry.unit),
+            _ if let Some(error) = entry.source.as_ref().and_then(|it| it.unread.clone()) => return Err(error),
             (.., None) => Definition::Effect,
         })
     }

@@ -68,7 +68,7 @@ impl Unit {
             || self.is_standard() && self.is_in(GUARD_BITS)
     }
 
-    fn is_shipped(&self) -> bool {
+    pub fn is_shipped(&self) -> bool {
         self.is_standard() || self.is_optional
     }
 

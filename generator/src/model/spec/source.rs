@@ -1,0 +1,67 @@
+//! The file that an entry's `source` names, which `lanesmith derive` may be yet to write.
+
+use super::load::agree;
+use super::{Catalog, Entry, Helper, Instance, InstanceId};
+use crate::base::{Error, Result, Scalar, Source, Span, Type};
+use crate::model::{Const, Param};
+use crate::syntax::{self, Expr, Function};
+use std::path::PathBuf;
+
+#[derive(Clone, Debug)]
+pub struct SourceFile {
+    /// As the entry spells it.
+    pub name: String,
+    pub span: Span,
+    /// `None` for an embedded one.
+    pub path: Option<PathBuf>,
+    /// It has the body, and not only helpers.
+    pub has_body: bool,
+    /// Why it was not read. Only what needs the body fails.
+    pub(super) unread: Option<Error>,
+}
+
+impl SourceFile {
+    pub fn is_read(&self) -> bool {
+        self.unread.is_none()
+    }
+
+    /// Takes the function that has the entry's key for a name.
+    pub(super) fn take_body(&self, entry: &Entry, functions: &mut Vec<Function>) -> Result<Expr> {
+        let key = &entry.key.text;
+        let Some(at) = functions.iter().position(|it| it.name.text == *key) else {
+            let error = self.span.error(format!("{} has no function `{key}`", self.name));
+            return Err(error.suggest(key, functions.iter().map(|it| &it.name.text)));
+        };
+        let function = functions.remove(at);
+        entry.instances.iter().try_for_each(|instance| agree(entry, instance, &function))?;
+        Ok(function.body)
+    }
+}
+
+impl Catalog {
+    /// Takes a text in place of the file that has an entry's body.
+    pub fn replace_source(&mut self, entry: usize, text: &str) -> Result<()> {
+        let own = &self.entries[entry];
+        let (file, unit) = (own.source.clone().expect("the entry has a `source`"), own.unit.clone());
+        let mut functions = syntax::parse_functions(&syntax::Text::file(&Source::new(&file.name, text)))?;
+        self.entries[entry].body = Some(file.take_body(own, &mut functions)?);
+        self.entries[entry].source = Some(SourceFile { unread: None, ..file });
+        self.helper_names.values_mut().for_each(|ids| ids.retain(|id| self.helpers[id.0].unit != unit));
+        functions.into_iter().for_each(|function| self.add_helper(Helper { function, unit: unit.clone() }));
+        Ok(())
+    }
+
+    /// An entry's instance for a type. If it has none, it gets one that no name selects.
+    pub fn instance_for(&mut self, entry: usize, ty: Scalar) -> InstanceId {
+        let instances = &mut self.entries[entry].instances;
+        let known = instances.iter().position(|it| it.results.first() == Some(&ty.into()));
+        let instance = known.unwrap_or_else(|| {
+            let (first, own) = (instances[0].clone(), |all: &[Type]| vec![ty.into(); all.len()]);
+            let bindings = first.bindings.with(Param::T, Const::Type(ty));
+            let (params, results) = (own(&first.params), own(&first.results));
+            instances.push(Instance { bindings, params, results, is_hidden: true, ..first });
+            instances.len() - 1
+        });
+        InstanceId { entry, instance }
+    }
+}

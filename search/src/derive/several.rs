@@ -1,0 +1,277 @@
+//! Derives a function of several arguments. It has no regions: one form of the formula serves all arguments, and tests
+//! at run time send those that leave its range, or cancel in it, to a wider arithmetic.
+
+use super::Part;
+use super::arithmetic::{Arithmetic, Fragile, Known, Writer};
+use super::design::{Method, function};
+use super::file::comment;
+use super::formula::{Formula, Origin};
+use super::header::Section;
+use super::report::{cut, error_text};
+use super::rewrite::{self, contracted, fused};
+use super::study::{Sample, grid};
+use super::task::Goal;
+use super::term::{Node, Point, Term, pattern};
+use super::workbench::Workbench;
+use anyhow::Result;
+use indexmap::IndexMap;
+use lanesmith::float::pow2;
+use lanesmith::syntax::BinaryOp;
+use lanesmith::types::{Scalar, Tier};
+use lanesmith_verify::inputs::edges;
+use lanesmith_verify::report::{table, ulps};
+use rayon::prelude::*;
+use rug::Float;
+
+/// The cases on which each design is analysed and run, before the best is verified.
+const CASES: usize = 3000;
+/// The formula is rewritten for arguments of these sizes, all alike, and with each in turn beside others near 1.
+const SIZES: [f64; 2] = [1.0 / 1024.0, 12.0];
+/// The sizes of the operands of double words stay within 2 to ± this power.
+const RANGE: i32 = 800;
+/// So many designs that lost are shown.
+const SHOWN: usize = 8;
+
+struct Candidate {
+    formula: Formula,
+    /// The test for the arguments that it takes, and the design for the others.
+    limits: Option<(Term, Formula)>,
+}
+
+/// The arguments of each case, one case after the other. Many are special, or nearly equal.
+fn cases(bench: &Workbench) -> Vec<f64> {
+    let (format, mut rng, mut all) = (bench.format, fastrand::Rng::with_seed(0), Vec::<f64>::new());
+    let special = edges::few(format);
+    for at in 0..CASES * bench.arguments.len() {
+        let (case, is_first) = (at / bench.arguments.len(), at % bench.arguments.len() == 0);
+        let sign = if rng.u8(..4) == 0 { -1.0 } else { 1.0 };
+        let value = match if case % 3 == 0 { rng.u8(..6) } else { (case % 6) as u8 } {
+            0 | 3 => format.decode(special[rng.usize(..special.len())]),
+            1 => sign * (rng.f64() * 16.0 - 10.0).exp2(),
+            2 if !is_first && all[at - 1].is_finite() => {
+                sign * grid::step(format, all[at - 1], 1 << rng.u32(..format.mantissa_bits()))
+            }
+            2 | 4 => sign * (rng.f64() * 80.0 - 60.0).exp2(),
+            _ => format.decode(rng.u64(..) & format.mask()),
+        };
+        all.push(format.decode(format.encode(value)));
+    }
+    all
+}
+
+fn point_at(bench: &Workbench, values: impl IntoIterator<Item = f64>) -> Point {
+    let mut point = Point::default();
+    bench.arguments.iter().zip(values).for_each(|(&argument, value)| point.set(argument, Float::with_val(53, value)));
+    point
+}
+
+fn variants(bench: &Workbench) -> IndexMap<Term, Origin> {
+    let (reference, count) = (bench.reference, bench.arguments.len());
+    let near = |size: f64, only: usize| {
+        let values =
+            (0..count).map(|at| (1.0 + at as f64 / 7.0) * if only == count || only == at { size } else { 1.0 });
+        rewrite::near(reference, point_at(bench, values))
+    };
+    let rewritten =
+        SIZES.into_iter().flat_map(|size| (0..=count).map(move |only| (size, only))).map(|it| near(it.0, it.1));
+    let mut all = IndexMap::from([(reference, Origin::Written)]);
+    for term in [contracted(reference), fused(reference), fused(contracted(reference))].into_iter().chain(rewritten) {
+        all.entry(term).or_insert(Origin::Rewritten);
+    }
+    all
+}
+
+/// The test that no operand of a term in double words overflows, underflows, or leaves the range of its function.
+fn in_range(bench: &Workbench, formula: &Formula) -> Term {
+    let parts = Vec::from_iter(formula.lowered.parts().into_iter().filter(|it| !it.is_constant()));
+    let is_factor = |it: &&Term| {
+        matches!(it.node(), Node::Binary(BinaryOp::Mul | BinaryOp::Div, ..) | Node::Call("exp" | "expm1", _))
+    };
+    let bits = RANGE / (1 + parts.iter().filter(is_factor).count() as i32);
+    let of_arguments =
+        bench.arguments.iter().map(|&it| pattern("abs(u) < v && abs(u) > 1 / v", &[it, pow2(bits).into()]));
+    let of_call = |part: &Term| match *part.node() {
+        Node::Call("exp" | "expm1", ref args) => Some(pattern("abs(u) < v", &[args[0], (bits * 2 / 3).into()])),
+        Node::Call("ln" | "sqrt", ref args) => Some(pattern("u > 0", args)),
+        Node::Call("ln1p", ref args) => Some(pattern("u > -1", args)),
+        Node::Call("erfcx", ref args) => Some(pattern("u >= 0 && u < 25", args)),
+        Node::Call("sin" | "cos" | "lgamma", ref args) => Some(pattern("abs(u) < 1e9", args)),
+        _ => None,
+    };
+    let tests = of_arguments.chain(parts.iter().filter_map(of_call)).chain([pattern("abs(u) > 0", &[formula.lowered])]);
+    tests.reduce(|a, b| Term::binary(BinaryOp::And, a, b)).expect("there is an argument")
+}
+
+impl Candidate {
+    fn all(bench: &Workbench, samples: &mut [Sample]) -> Vec<Self> {
+        let mut with_guards = |term, origin, arithmetic| {
+            let Some(mut formula) = Formula::new(bench, term, origin, arithmetic) else { return Vec::new() };
+            formula.fragile = Fragile::factors(formula.lowered);
+            formula.fragile.retain(|it| {
+                let vanishes =
+                    |sample: &mut Sample| sample.expected.bits.is_some() && it.depth(&mut sample.known.point) < -3.0;
+                !it.is_safe(&bench.routines, arithmetic)
+                    && (it.factor.is_sum() || !it.factor.children()[0].children().is_empty())
+                    && samples.iter_mut().any(vanishes)
+            });
+            let guarded = formula.guarded(bench).filter(|_| !formula.fragile.is_empty());
+            Vec::from_iter([formula].into_iter().chain(guarded))
+        };
+        let mut all = Vec::new();
+        for (term, origin) in variants(bench) {
+            let wide = with_guards(term, origin, Arithmetic::Scaled);
+            let plain = [Arithmetic::Native, Arithmetic::Doubles]
+                .into_iter()
+                .filter(|it| Arithmetic::all_for(bench.format).contains(it));
+            all.extend(
+                plain
+                    .flat_map(|it| with_guards(term, origin, it))
+                    .chain(wide.clone())
+                    .map(|formula| Self { formula, limits: None }),
+            );
+            for formula in [Arithmetic::ForDoubles, Arithmetic::DoubleDouble]
+                .into_iter()
+                .flat_map(|it| with_guards(term, origin, it))
+            {
+                let others = wide.iter().filter(|it| it.guard.is_some() || formula.guard.is_none());
+                all.extend(others.map(|other| Self {
+                    limits: Some((in_range(bench, &formula), other.clone())),
+                    formula: formula.clone(),
+                }));
+            }
+        }
+        all
+    }
+
+    fn ulps(&self, bench: &Workbench, sample: &mut Sample) -> f64 {
+        match &self.limits {
+            _ if sample.expected.bits.is_none() => 0.0,
+            Some((test, other)) if !sample.known.point.holds(*test) => other.ulps(bench, sample, false),
+            _ => self.formula.ulps(bench, sample, false),
+        }
+    }
+
+    fn price(&self, format: Scalar) -> f64 {
+        let own = self.formula.price() * f64::from(self.formula.arithmetic.word(format).bits() / format.bits());
+        own + f64::from(u8::from(self.formula.guard.is_some()))
+            + self.limits.as_ref().map_or(0.0, |it| if it.1.guard.is_some() { 6.0 } else { 5.0 })
+    }
+
+    fn describe(&self, bench: &Workbench) -> String {
+        Method::Formula(self.formula.clone()).describe(bench)
+    }
+
+    fn helpers(&self, bench: &Workbench, name: &str) -> String {
+        let about = comment("///", &format!("For all arguments: {}.", self.describe(bench)));
+        let Some((test, other)) = &self.limits else {
+            return about + &Method::Formula(self.formula.clone()).helpers(bench, name);
+        };
+        let (formula, rare) = (&self.formula, format!("{name}_rare"));
+        let mut writer =
+            Writer::new(&bench.routines, formula.arithmetic, bench.names(), &[formula.terms(), vec![*test]].concat());
+        let result = writer.result(formula.lowered).text;
+        let in_range = writer.variable(*test, "in_range").text;
+        let doubts = [vec![format!("!{in_range}")], formula.doubts(&mut writer)].concat().join(" || ");
+        let lines = writer.finish(format!("if unlikely({doubts}) {{ {} }} else {{ {result} }}", bench.call(&rare)));
+        let other = Method::Formula(other.clone()).helpers(bench, &rare);
+        format!(
+            "{about}{}\n/// The same without limits of range, and for zeros, infinities and NaN.\n#[cold]\n{other}",
+            function(&bench.helper_head(name), &lines)
+        )
+    }
+
+    /// Makes it the builtin's code, with its constants.
+    fn install(&self, bench: &mut Workbench) -> Result<()> {
+        let name = format!("{}_trial", bench.entry().key.text);
+        bench.install(&name, &self.helpers(bench, &name))?.iter().try_for_each(|request| bench.fit(request).map(drop))
+    }
+}
+
+/// The greatest error that a quick `verify` finds in the installed code, and its input.
+fn verified(bench: &Workbench) -> Result<(f64, String)> {
+    let report = super::quick_verification(&bench.project, &[bench.id], &bench.targets, vec![Tier::Precise])?;
+    let worst = report.results.iter().flat_map(|it| &it.1).max_by(|a, b| a.error.total_cmp(&b.error));
+    Ok(worst.map_or((f64::INFINITY, String::new()), |it| (it.error, it.worst.clone())))
+}
+
+pub(super) fn derive(mut bench: Workbench, goals: &[Goal], progress: &(dyn Fn(&str) + Sync)) -> Result<Part> {
+    progress("trying formulas");
+    let (format, cases, label) = (bench.format, cases(&bench), format!("{}({})", bench.entry().key.text, bench.format));
+    let expected = bench.all_expected(&cases)?;
+    let sample = |(case, &expected): (&[f64], _)| Sample {
+        x: case[0],
+        expected,
+        known: Known::from(point_at(&bench, case.iter().copied())),
+    };
+    let mut samples = Vec::from_iter(cases.chunks(bench.arguments.len()).zip(&expected).map(sample));
+    let mut candidates = Candidate::all(&bench, &mut samples);
+    candidates.sort_by(|a, b| a.price(format).total_cmp(&b.price(format)));
+
+    let mut part = Part::default();
+    for &Goal { tier, bound, ref name } in goals {
+        progress("testing the best designs");
+        let (mut rows, mut chosen, mut least) = (Vec::new(), None, (f64::INFINITY, String::new()));
+        for candidate in &candidates {
+            let errors = Vec::from_par_iter(samples.par_iter_mut().map(|it| candidate.ulps(&bench, it)));
+            let is_sure = errors.iter().all(|&it| it <= bound);
+            if !is_sure && rows.len() >= SHOWN && errors.iter().any(|&it| it >= least.0)
+                || candidate.install(&mut bench).is_err()
+            {
+                continue;
+            }
+            let worst = bench
+                .errors(&cases, &expected)?
+                .into_iter()
+                .zip(errors)
+                .map(|it| (it.0, it.0.max(it.1)))
+                .zip(cases.chunks(bench.arguments.len()));
+            let ((measured, possible), case) = worst
+                .max_by(|a, b| a.0.partial_cmp(&b.0).unwrap_or(std::cmp::Ordering::Equal))
+                .expect("there are cases");
+            let (error, at) = if is_sure && measured <= bound {
+                verified(&bench)?
+            } else {
+                (measured, Vec::from_iter(case.iter().map(|&it| super::study::facts::short(it))).join(", "))
+            };
+            let verdict = if error > bound {
+                ""
+            } else if is_sure {
+                "kept"
+            } else {
+                "could exceed the bound"
+            };
+            if rows.len() < SHOWN || verdict == "kept" {
+                rows.push([
+                    cut(candidate.describe(&bench)),
+                    format!("{:.0}", bench.cost()?),
+                    error_text(error),
+                    at.clone(),
+                    verdict.into(),
+                ]);
+            }
+            if is_sure && error <= bound {
+                chosen = Some((candidate, error));
+                break;
+            } else if error.max(possible) < least.0 || least.1.is_empty() {
+                least = (error.max(possible), at);
+            }
+        }
+        part.report += &format!(
+            "{label}, {tier}, within {bound} ULP:\n{}\n\n",
+            table(["design", "cost", "worst ULP", "at", ""], rows)
+        );
+        let Some((candidate, error)) = chosen else {
+            part.report += &match least {
+                (error, at) if error < 1e15 => format!("No design is sure to stay within {bound} ULP. The best may err by {} ULP, at {at}.\n\n", ulps(error)),
+                _ => "No design has a bound in ULP at all those arguments. A narrower `domain` or an `absolute` bound may do.\n\n".into(),
+            };
+            part.is_defeated = true;
+            continue;
+        };
+        let regions = vec![["all arguments".into(), format!("tested: {} ULP", ulps(error))]];
+        part.sections.push(Section { format, tier, bound, facts: Vec::new(), regions });
+        part.helpers.push(candidate.helpers(&bench, name));
+        part.names.push(name.clone());
+    }
+    Ok(Part { fits: bench.into_fits(), ..part })
+}
