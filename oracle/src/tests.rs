@@ -1,7 +1,7 @@
 //! Holds formulas as textbooks write them to forms that do not cancel, and to their limits.
 
 use crate::limit::{Limit, limit};
-use crate::{accurate_value, apply, has_function};
+use crate::{Evaluator, Value, accurate_value, apply, has_function};
 use lanesmith::Source;
 use lanesmith::constant::Bindings;
 use lanesmith::syntax::{Expr, Text, parse_body};
@@ -82,6 +82,28 @@ fn what_cancels_at_tiny_and_huge_arguments_keeps_its_digits() {
         [1e-40, 5e-324].into_iter().for_each(|x| assert_same(naive, stable, x));
     }
     assert_same(STIRLING, "1 / (12 * x)", 1e300);
+}
+
+#[test]
+fn a_root_is_found_at_the_ends_of_the_doubles_and_at_a_branch_point() {
+    for x in [5e-324, 1e-300, 1e-9, 0.3, 0.5f64.next_up(), 1f64.next_down()] {
+        assert_same("solve!(normcdf(y) == x, y in -40..40)", "normcdfinv(x)", x);
+    }
+    for x in [(-1.0 / E).next_up(), -0.3, -5e-324, 5e-324, 1.0, f64::MAX] {
+        assert_same("let w = solve!(w * exp(w) == x, w in -1..710); ln(x / w) / w", "1", x);
+    }
+    assert_eq!(value("solve!(y * y * y == x, y in -9..9) - 3", 27.0), 0);
+    assert!(value("solve!(y * y == x, y in -9..9)", 2.0).is_nan());
+    assert!(value("solve!(w * exp(w) == x, w in -1..710)", -1.0 / E).is_nan());
+}
+
+#[test]
+fn a_root_takes_few_steps() {
+    let (formula, bindings) = (parse("solve!(w * exp(w) == x, w in -1..710)"), Bindings(Vec::new()));
+    let x = vec![("x", Value::Number(Float::with_val(53, 1e10)))];
+    let mut evaluator = Evaluator::new(&bindings, Scalar::F64, 127, x).enclosing();
+    evaluator.expr(&formula).unwrap();
+    assert!(evaluator.steps < 50, "{}", evaluator.steps);
 }
 
 #[test]

@@ -113,7 +113,7 @@ fn fit_finds_the_least_degree() {
 fn fit_proves_a_bound_or_says_why_not() {
     let (sandbox, _) = fit(0, "exp(x), x in -0.25..0.25, error = pow2(-24), bound = pow2(-24)");
     sandbox.run(0, "check --spec mine.toml --only mine --target generic");
-    let requests = ["exp(x), x in -0.25..0.25", "1 + 1e-30 / (x - 0.1), x in -0.25..0.25", "j0(x), x in -0.25..0.25"];
+    let requests = ["exp(x), x in -0.25..0.25", "1 + 1e-30 / (x - 0.1), x in -0.25..0.25", "y0(x), x in 0.25..0.75"];
     insta::assert_snapshot!(requests.map(|it| fit(2, &format!("{it}, degree = 4, bound = 1e-7")).1).join("\n"));
 }
 

@@ -62,3 +62,20 @@ fn an_exhaustive_sweep_does_not_trust_doubles_that_cancel() {
     let parts = ["(1 + x) - 1", "x > 1e-30 && x < 2e-30", "0.0"];
     assert_has(&verify(1, parts, "--effort exhaustive --shard 1/64"), "FAILED mine(f32)");
 }
+
+/// Doubles cannot evaluate these references. The one input is in the shard, and far from any node of an interpolant.
+#[test]
+fn an_exhaustive_sweep_that_interpolates_finds_one_wrong_result() {
+    let (one, domain, options) =
+        ("x == 0x1.000246p-41", "x > 1e-14 && x < 1e-11", "--effort exhaustive --shard 1/64 --tier precise");
+    let (off, on) = (format!("if {one} {{ x * 1.0000003 }} else {{ x }}"), "x".to_string());
+    let window = format!("if {one} {{ x * 1.0000003 }} else {{ exp(x) - 1 }}");
+    for (reference, right, wrong) in
+        [("exp(x) - 1", &on, &off), ("solve!(w * exp(w) == x, w in -1..710)", &on, &off), (&window, &off, &on)]
+    {
+        verify(0, [reference, domain, right], options);
+        let report = verify(1, [reference, domain, wrong], options);
+        assert_has(&report, "mine(0x1.000246p-41) gave");
+        assert_has(&report, " 1 WRONG");
+    }
+}

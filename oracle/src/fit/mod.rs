@@ -3,20 +3,25 @@
 mod degree;
 mod proof;
 mod remez;
+#[cfg(test)]
+mod tests;
+mod values;
 
 use crate::{Evaluator, Value, number};
 use lanesmith::Result;
 use lanesmith::constant::Bindings;
 use lanesmith::spec::{Fit, Polynomial, Request, Shape};
-use lanesmith::syntax::{Expr, ExprKind};
+use lanesmith::syntax::Expr;
 use lanesmith::types::Rounding;
 use rayon::prelude::*;
 use remez::{PRECISION, Point};
 use rug::Float;
-use rug::float::Constant;
+use values::{Function, unit_nodes};
 
 /// Enough for the last word of 2/π that a double can need.
 const CONSTANT_PRECISION: u32 = 4096;
+/// Intervals of so many bits decide the words of most values.
+const TRIAL_PRECISIONS: [u32; 3] = [191, 767, CONSTANT_PRECISION];
 const POINTS_PER_COEFFICIENT: u32 = 40;
 
 /// Answers a request that stands alone, as all do but those for hard cases.
@@ -54,27 +59,8 @@ impl<'a> Row<'a> {
         Ok(Float::with_val(precision, self.evaluator(precision).number(formula)?))
     }
 
-    /// A formula's finite values at the nodes. The first `let`s are evaluated only once, unless they need the variable.
     fn values(&self, formula: &'a Expr, variable: &'a str, nodes: &[Float]) -> Result<Vec<Float>> {
-        let (stmts, tail) = match &formula.kind {
-            ExprKind::Block(stmts, Some(tail)) => (&stmts[..], &**tail),
-            _ => (&[][..], formula),
-        };
-        let (mut evaluator, at) = (self.evaluator(PRECISION), &formula.span);
-        let (constant, varying) = stmts.split_at(stmts.iter().take_while(|it| !it.mentions(variable)).count());
-        constant.iter().try_for_each(|stmt| evaluator.stmt(stmt, at))?;
-        let outer = evaluator.variables.len();
-        let at_node = |x: &Float| {
-            evaluator.steps = 0;
-            evaluator.variables.truncate(outer);
-            evaluator.variables.push((variable, Value::Number(x.clone())));
-            varying.iter().try_for_each(|stmt| evaluator.stmt(stmt, at))?;
-            match Float::with_val(PRECISION, evaluator.number(tail)?) {
-                value if value.is_finite() => Ok(value),
-                value => Err(at.error(format!("this is {value} at {variable} = {}", x.to_f64()))),
-            }
-        };
-        nodes.iter().map(at_node).collect()
+        Function::new(self, formula, variable).values(nodes)
     }
 
     /// Takes the nearest number of the request's type out of `rest`, and gives its words.
@@ -93,23 +79,34 @@ impl<'a> Row<'a> {
     }
 
     fn fit(&self) -> Result<(Vec<u64>, Option<f64>)> {
-        let Request { ty, formula, shape, span, .. } = self.request;
-        let value = || self.evaluate(formula, CONSTANT_PRECISION);
-        let values = match shape {
+        let Request { formula, shape, span, .. } = self.request;
+        match shape {
             Shape::Polynomial(polynomial) => return self.polynomial(polynomial),
             Shape::HardCases(_) => return Err(span.error("only `fit_in` finds hard cases, since it has their builtin")),
-            Shape::Value if ty.is_float() || self.request.wide.is_some() => self.take(&mut value()?, None),
-            Shape::Value => {
-                let value = value()?;
+            Shape::Value | Shape::Split { .. } => {}
+        }
+        let decided = |precision| {
+            let ends = self.evaluator(precision).enclosing().expr(formula).and_then(|it| it.ends(span)).ok()?;
+            let [low, high] = ends.map(|end| self.words(Float::with_val(CONSTANT_PRECISION, end)).ok());
+            low.filter(|low| Some(low) == high.as_ref())
+        };
+        let words = TRIAL_PRECISIONS.into_iter().find_map(decided);
+        Ok((words.map_or_else(|| self.words(self.evaluate(formula, CONSTANT_PRECISION)?), Ok)?, None))
+    }
+
+    /// Of a value, or of its parts.
+    fn words(&self, mut value: Float) -> Result<Vec<u64>> {
+        let Request { ty, wide, shape, span, .. } = self.request;
+        Ok(match shape {
+            Shape::Split { parts, bits } => {
+                (1..=*parts).flat_map(|part| self.take(&mut value, bits.filter(|_| part < *parts))).collect()
+            }
+            _ if ty.is_float() || wide.is_some() => self.take(&mut value, None),
+            _ => {
                 let misfit = || span.error(format!("{} is not a value of `{ty}`", value.to_f64()));
                 vec![number::exactly(*ty, &value).ok_or_else(misfit)?]
             }
-            Shape::Split { parts, bits } => {
-                let mut rest = value()?;
-                (1..=*parts).flat_map(|part| self.take(&mut rest, bits.filter(|_| part < *parts))).collect()
-            }
-        };
-        Ok((values, None))
+        })
     }
 
     /// Chebyshev's nodes: dense at the ends, where the error swings fastest, and never at an end or the middle.
@@ -118,12 +115,8 @@ impl<'a> Row<'a> {
         if !(start < end && start.is_finite() && end.is_finite()) {
             return Err(polynomial.end.span.error(format!("{}..{} is no interval", start.to_f64(), end.to_f64())));
         }
-        let count = POINTS_PER_COEFFICIENT * (polynomial.degree + 2);
-        let node = |at: u32| {
-            let angle = Float::with_val(PRECISION, Constant::Pi) * (2 * at + 1) / (4 * count);
-            angle.sin().square() * (end.clone() - &start) + &start
-        };
-        let nodes = Vec::from_iter((0..count).map(node));
+        let (units, length) = (unit_nodes((POINTS_PER_COEFFICIENT * (polynomial.degree + 2)) as usize), end - &start);
+        let nodes = Vec::from_iter(units.iter().map(|unit| unit.clone() * &length + &start));
         let values = self.values(&self.request.formula, &polynomial.variable, &nodes)?;
         let weights = match &polynomial.weight {
             Some(weight) => self.values(weight, &polynomial.variable, &nodes)?,

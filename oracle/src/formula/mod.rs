@@ -1,5 +1,6 @@
 //! Evaluates formulas over the real numbers: the references of builtins, and what constants are fitted to.
 
+mod breaks;
 mod call;
 mod complex;
 mod far;
@@ -139,6 +140,12 @@ impl<'a> Evaluator<'a> {
     /// The same, in intervals that reach far.
     pub fn enclosing(self) -> Self {
         Self { uses_intervals: true, reaches_far: true, ..self }
+    }
+
+    /// One like it, with other variables.
+    pub(crate) fn with_variables(&self, variables: Vec<(&'a str, Value)>) -> Self {
+        let Self { uses_intervals, reaches_far, .. } = *self;
+        Self { uses_intervals, reaches_far, ..Self::new(self.bindings, self.result, self.precision, variables) }
     }
 
     /// Notes the cause of a NaN that did not come from an operand.

@@ -46,11 +46,12 @@ impl Observation {
     }
 }
 
-fn approximate(value: &Value) -> Option<Float> {
+pub(super) fn approximate(value: &Value) -> Option<Float> {
     match value {
         Value::Number(float) => Some(float.clone()),
         Value::Bits(ty, bits) => Some(number::from_bits(*ty, *bits)),
         Value::Ratio(ratio) => Some(Float::with_val(191, &**ratio)),
+        Value::Interval(ends) => Some(ends[0].clone()),
         _ => None,
     }
 }

@@ -91,10 +91,27 @@ pub fn monotone(column: &mut [f64], function: impl Fn(f64) -> f64 + Copy) {
     }
 }
 
+/// With one exponent for all, it is a monotone function of the base.
+pub fn power(bases: &mut [f64], exponents: &[f64]) {
+    match exponents.first() {
+        Some(&exponent) if is_constant(exponents) => monotone(bases, move |base| base.powf(exponent)),
+        _ => each_pair(bases, exponents, f64::powf),
+    }
+}
+
+/// Of a column that is not empty.
+fn is_constant(column: &[f64]) -> bool {
+    let first = column[0].to_bits();
+    first == column[column.len() - 1].to_bits()
+        && vectorized!(column.iter().fold(true, |all, x| all & (x.to_bits() == first)))
+}
+
 /// For a function that is analytic but for its poles: interpolates wherever the Chebyshev series has died away.
 pub fn analytic(column: &mut [f64], function: impl Fn(f64) -> f64 + Copy) {
     if column.len() < SHORTEST {
         return each(column, function);
+    } else if is_constant(column) {
+        return column.fill(function(column[0]));
     }
     let Some(series) = narrow_range(column).and_then(|ends| Series::new(ends, &function)) else {
         let (first, second) = column.split_at_mut(column.len() / 2);

@@ -6,6 +6,7 @@ pub(crate) mod columns;
 pub(crate) mod doubles;
 mod enclosure;
 mod error_function;
+mod lgamma;
 mod lgamma_zero;
 
 pub(crate) use bessel::scaled_modified;
@@ -145,13 +146,13 @@ static FUNCTIONS: &[Function] = &[
     row("i0", Mpfr::Unary(|x| modified(0, x)), |x, _| monotone(x, |x| modified_in_doubles(0, x)), CUDA_I0).slow(),
     row("i1", Mpfr::Unary(|x| modified(1, x)), |x, _| monotone(x, |x| modified_in_doubles(1, x)), CUDA_I1).slow(),
     row("gamma", rounded!(gamma_round), |x, _| analytic(x, gamma), CUDA_GAMMA).oscillating().slow(),
-    row("lgamma", Mpfr::Unary(ln_abs_gamma), |x, _| analytic(x, lgamma), "lgamma($1)").oscillating().slow(),
+    row("lgamma", Mpfr::Unary(lgamma::ln_abs_gamma), |x, _| analytic(x, lgamma), "lgamma($1)").oscillating().slow(),
     row("gamma_sign", Mpfr::Unary(sign_of_gamma), |x, _| each(x, gamma_sign), "gamma_sign($1)").oscillating().exact(),
     mpfr_only("lgamma_zero", Mpfr::Unary(|j| j.assign_round(lgamma_zero::nth(j), Nearest))).oscillating(),
     row("digamma", rounded!(digamma_round), |x, _| analytic(x, doubles::digamma), "digamma($1)").oscillating().slow(),
     mpfr_only("zeta", rounded!(zeta_round)).oscillating(),
     mpfr_only("root", Mpfr::Binary(|x, n| x.root_i_round(n.to_i32_saturating().unwrap_or(0), Nearest))),
-    row("pow", rounded2!(pow_assign_round), |x, y| each_pair(x, y, f64::powf), "pow($1, $2)"),
+    row("pow", rounded2!(pow_assign_round), columns::power, "pow($1, $2)"),
     row("atan2", rounded2!(atan2_round), |y, x| each_pair(y, x, libm::atan2), "atan2($1, $2)"),
     row("atan2pi", rounded2!(atan2_pi_round), |y, x| each_pair(y, x, doubles::atan2pi), "atan2($1, $2) / PI"),
     row("hypot", rounded2!(hypot_round), |x, y| each_pair(x, y, hypot), "hypot($1, $2)"),
@@ -274,10 +275,6 @@ fn copysign(x: &mut Float, y: &Float) -> Ordering {
 /// MPFR gives +∞ for -0.
 fn rsqrt(x: &mut Float) -> Ordering {
     if x.is_zero() { x.recip_round(Nearest) } else { x.recip_sqrt_round(Nearest) }
-}
-
-fn ln_abs_gamma(x: &mut Float) -> Ordering {
-    x.ln_abs_gamma_round(Nearest).1
 }
 
 fn sign_of_gamma(x: &mut Float) -> Ordering {

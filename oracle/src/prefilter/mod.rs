@@ -3,7 +3,7 @@
 pub mod cuda;
 mod integers;
 
-pub use crate::functions::columns::{each, each_pair, with_widest_vectors};
+pub use crate::functions::columns::{analytic, each, each_pair, with_widest_vectors};
 pub use integers::Integers;
 
 use crate::functions::{Function, doubles};
@@ -89,7 +89,7 @@ impl<'a> Prefilter<'a> {
             ExprKind::Binary(op, ..) => matches!(op, BinaryOp::Add | BinaryOp::Sub | BinaryOp::Mul | BinaryOp::Div),
             ExprKind::Call(call) => Function::of(call, self.bindings).is_some_and(|it| !it.is_exact),
             ExprKind::Decimal(_) => true,
-            _ => expr.as_name() == Some("pi"),
+            _ => matches!(expr.as_name(), Some("pi" | "tau" | "e")),
         };
         if let Some(noise) = self.noise.as_mut().filter(|_| rounds) {
             // An infinity may stand for a number that is only too large for a double.

@@ -117,6 +117,20 @@ impl Interval {
         if self.low == self.high { first } else { first.hull(&Self::image_of(&self.high, function)) }
     }
 
+    /// The image of its ends under a function of formulas, and so its own if that is monotone.
+    pub fn of_function(&self, name: &str) -> Self {
+        let of_end = |end| {
+            let Some(mut low) = crate::apply(name, &[end], self.precision()) else { return self.whole_line() };
+            let mut high = low.clone();
+            if !end.is_zero() || !low.is_integer() {
+                low.next_down();
+                high.next_up();
+            }
+            Self::new(self.precision(), low, high)
+        };
+        if self.low == self.high { of_end(&self.low) } else { of_end(&self.low).hull(&of_end(&self.high)) }
+    }
+
     /// The image under a function whose derivative stays within `slope` here, by the mean value theorem.
     pub fn mean_value(&self, function: Rounded, slope: &Self) -> Self {
         if !self.is_finite() {

@@ -1,8 +1,10 @@
 //! Proves a polynomial's `bound`: encloses its error in Taylor models, on pieces of the interval found by bisection.
 
+mod bessel;
 mod graph;
 mod interval;
 mod model;
+mod root;
 mod series;
 #[cfg(test)]
 mod tests;
@@ -14,6 +16,7 @@ use lanesmith::spec::{Polynomial, Request};
 use lanesmith::{Result, Span};
 use model::{Models, tails};
 use rug::Float;
+use std::cell::Cell;
 
 /// The arithmetic has so many more bits than the bound has leading zeros.
 const GUARD_BITS: u32 = 256;
@@ -21,8 +24,8 @@ const GUARD_BITS: u32 = 256;
 const SPARE_TERMS: usize = 16;
 /// A piece is halved so many times at most.
 const DEEPEST: u32 = 80;
-/// The most Taylor models of the error that one proof may build.
-const MOST_MODELS: u32 = 20_000;
+/// The most products of intervals in the proof of one row.
+const MOST_WORK: usize = 7_000_000;
 /// Once the bound is exceeded, the search goes on until it has the greatest error within this factor.
 const REPORTED_WITHIN: f64 = 1.005;
 const SINGULARITIES: &str = "keep poles, branch points and the zeros of a relative error's formula out of the interval, \
@@ -42,7 +45,8 @@ pub fn prove(request: &Request, row: usize, polynomial: &Polynomial, coefficient
     let whole = if is_squared { whole.monotone(Float::sqrt_round) } else { whole };
     let order = (coefficients.len() + 8).max(bits as usize / 3).clamp(24, 96);
     let (bound, negligible) = (Float::with_val(53, bound), Float::with_val(2, 1) >> (bits + GUARD_BITS / 2));
-    let mut search = Search { graph: &graph, error, is_squared, order, negligible, bound, excess: None, models: 0 };
+    let work = &Cell::new(0);
+    let mut search = Search { graph: &graph, error, is_squared, order, negligible, bound, excess: None, work };
 
     let zero = Float::new(precision);
     let sides = [Interval { high: zero.clone(), ..whole.clone() }, Interval { low: zero, ..whole.clone() }];
@@ -113,16 +117,15 @@ struct Search<'a> {
     bound: Float,
     /// The greatest error above the bound that was found.
     excess: Option<Excess>,
-    models: u32,
+    work: &'a Cell<usize>,
 }
 
 impl<'a> Search<'a> {
     fn enclose(&mut self, piece: &Interval) -> Result<Enclosure, &'a Span> {
-        self.models += 1;
         let centre = if piece.has_zero() { piece.number(0) } else { piece.number(&piece.middle()) };
         let negligible = piece.has_zero().then(|| self.negligible.clone());
         let order = self.order + if piece.has_zero() { SPARE_TERMS } else { 0 };
-        let models = Models { offsets: piece - &centre, order, negligible };
+        let models = Models { offsets: piece - &centre, order, negligible, work: self.work };
         let t = models.polynomial(&[centre.clone(), centre.number(1)]);
         let variable = if self.is_squared { models.product(&t, &t) } else { t };
         Ok(Enclosure { centre, terms: models.absolute(self.graph.model(self.error, &models, &variable)?) })
@@ -131,6 +134,7 @@ impl<'a> Search<'a> {
     /// Shows that the error on the piece is within the bound, or else finds its maximum.
     fn piece(&mut self, piece: &Interval, outer: Option<&Enclosure>, depth: u32) -> Result<(), Undecided<'a>> {
         let middle = piece.middle();
+        self.work.update(|it| it + outer.map_or(0, |it| it.terms.len().pow(2) / 2));
         let enclosure = outer.map_or_else(|| self.enclose(piece), |it| Ok(it.about(piece.number(&middle))));
         let mut inherited = None;
         if let Ok(enclosure @ Enclosure { centre, terms }) = &enclosure {
@@ -145,9 +149,12 @@ impl<'a> Search<'a> {
             // Moving the centre costs far less than a new model, and will do while the remainder leaves room.
             inherited = Some(enclosure).filter(|_| terms[0].width() * 4 < goal - terms[0].magnitude());
         }
-        if depth == DEEPEST || self.models > MOST_MODELS {
-            let place = if piece.has_zero() { Float::new(2) } else { middle };
-            return Err(Undecided { place, singular: enclosure.err() });
+        let place = if piece.has_zero() { Float::new(2) } else { middle.clone() };
+        // No piece has an enclosure if its centre alone has none.
+        let singular = enclosure.is_err().then(|| self.enclose(&piece.number(&place)).err()).flatten();
+        if depth == DEEPEST || self.work.get() > MOST_WORK || singular.is_some() {
+            let singular = singular.or(enclosure.err().filter(|_| depth > DEEPEST / 2));
+            return Err(Undecided { place, singular });
         }
         let mut halves =
             [Interval { high: middle.clone(), ..piece.clone() }, Interval { low: middle, ..piece.clone() }];
@@ -184,7 +191,7 @@ impl<'a> Search<'a> {
             }
             (Some(Undecided { place: t, .. }), None) => at
                 .error(format!("the bound {bound} can be neither proved nor refuted near {}", place(&t)))
-                .help("the error is too near the bound there, or the formula varies too fast"),
+                .help("the error is too near the bound there, or the formula varies too fast: split the interval"),
         };
         Err(error)
     }

@@ -3,6 +3,10 @@
 use super::interval::Interval;
 use super::series::Series;
 use rug::Float;
+use std::cell::Cell;
+
+/// The functions of MPFR that a series starts from take about as long as so many products.
+const WORK_OF_A_SERIES: usize = 400;
 
 /// Encloses a function of δ, the offset from the centre of a piece. For each δ of the piece there are numbers cₖ in the
 /// terms for which δ^pole times the function is Σ cₖ δᵏ.
@@ -16,13 +20,15 @@ pub struct Model {
 }
 
 /// The arithmetic on one piece of an interval.
-pub struct Models {
+pub struct Models<'w> {
     /// The values of δ, which include 0.
     pub offsets: Interval,
     pub order: usize,
     /// Set where the centre may be a removable singularity. A coefficient there counts as 0 if its enclosure holds 0
     /// and is smaller than this. That is all that arithmetic can tell of one such as ln 2 - ln 2.
     pub negligible: Option<Float>,
+    /// Counts the products of intervals.
+    pub work: &'w Cell<usize>,
 }
 
 /// Encloses the values of a polynomial by Horner's rule. Entry k is for Σ cᵢ δⁱ⁻ᵏ, over i from k on.
@@ -35,15 +41,20 @@ pub fn tails(terms: &[Interval], offsets: &Interval) -> Vec<Interval> {
     tails
 }
 
-/// Adds aᵢ bⱼ to `sum` for all i + j = k that both have.
-fn add_convolution(mut sum: Interval, a: &[Interval], b: &[Interval], k: usize) -> Interval {
-    for (i, a) in a.iter().enumerate().take(k + 1).skip((k + 1).saturating_sub(b.len())) {
-        sum.add_product(a, &b[k - i]);
-    }
-    sum
-}
-
 impl Model {
+    /// From Taylor coefficients and a remainder.
+    pub fn new(terms: Vec<Interval>, order: usize) -> Self {
+        Self { terms, order, pole: 0 }
+    }
+
+    pub fn terms(&self) -> &[Interval] {
+        &self.terms
+    }
+
+    pub fn order(&self) -> usize {
+        self.order
+    }
+
     /// False if the function may be undefined somewhere on the piece, but for a pole at the centre.
     pub fn is_finite(&self) -> bool {
         self.terms.iter().all(Interval::is_finite)
@@ -70,7 +81,22 @@ impl Model {
     }
 }
 
-impl Models {
+impl Models<'_> {
+    /// The arithmetic of Taylor coefficients alone, with no singularity.
+    pub fn at_centre(&self, order: usize) -> Self {
+        Self { offsets: self.zero(), order, negligible: None, work: self.work }
+    }
+
+    /// Σ aᵢ bⱼ, over all i + j = k that both have.
+    fn convolution(&self, a: &[Interval], b: &[Interval], k: usize) -> Interval {
+        let mut sum = self.zero();
+        for (i, a) in a.iter().enumerate().take(k + 1).skip((k + 1).saturating_sub(b.len())) {
+            sum.add_product(a, &b[k - i]);
+            self.work.update(|it| it + 1);
+        }
+        sum
+    }
+
     pub fn polynomial(&self, terms: &[Interval]) -> Model {
         Model { terms: self.truncated(terms, self.order), order: self.order, pole: 0 }
     }
@@ -93,7 +119,7 @@ impl Models {
         self.polynomial(&[self.offsets.whole_line()])
     }
 
-    fn range(&self, terms: &[Interval]) -> Interval {
+    pub fn range(&self, terms: &[Interval]) -> Interval {
         tails(terms, &self.offsets).swap_remove(0)
     }
 
@@ -133,12 +159,12 @@ impl Models {
 
     /// Encloses the terms of a product from the degree `order` on, divided by δ^order.
     fn product_remainder(&self, a: &[Interval], b: &[Interval], order: usize) -> Interval {
-        add_convolution(self.zero(), &self.truncated(a, order), &tails(b, &self.offsets), order)
+        self.convolution(&self.truncated(a, order), &tails(b, &self.offsets), order)
     }
 
     fn product_terms(&self, a: &[Interval], b: &[Interval], order: usize) -> Vec<Interval> {
         let count = a.len() + b.len() - 1;
-        let terms = (0..count.min(order)).map(|k| add_convolution(self.zero(), a, b, k));
+        let terms = (0..count.min(order)).map(|k| self.convolution(a, b, k));
         terms.chain((count > order).then(|| self.product_remainder(a, b, order))).collect()
     }
 
@@ -169,7 +195,7 @@ impl Models {
         }
         let mut q = Vec::new();
         for k in 0..order {
-            let known = add_convolution(self.zero(), &q, &b.terms, k);
+            let known = self.convolution(&q, &b.terms, k);
             q.push(&(a.terms.get(k).unwrap_or(&self.zero()) - &known) / &b.terms[0]);
         }
         q.push(&self.residual(&a.terms, &q, &b.terms, order) / &self.range(&b.terms));
@@ -186,7 +212,7 @@ impl Models {
         }
         let mut y = vec![u.terms[0].monotone(Float::sqrt_round)];
         for k in 1..u.order {
-            let known = add_convolution(self.zero(), &y, &y, k);
+            let known = self.convolution(&y, &y, k);
             y.push(&(u.terms.get(k).unwrap_or(&self.zero()) - &known) / &(&y[0] + &y[0]));
         }
         let divisor = &self.range(&u.terms).monotone(Float::sqrt_round) + &self.range(&y);
@@ -196,6 +222,7 @@ impl Models {
 
     /// g(u₀ + δ v) = Σ gₖ(u₀) (δ v)ᵏ + gₙ(ξ) (δ v)ⁿ for some ξ in the range of u, by Horner's rule.
     pub fn composed(&self, series: Series, u: &Model) -> Model {
+        self.work.update(|it| it + 2 * WORK_OF_A_SERIES);
         let mut over_range = series(&self.range(&u.terms), u.order);
         if u.has_pole() || !over_range.iter().all(Interval::is_finite) {
             return self.undefined();

@@ -1,5 +1,6 @@
 //! Encloses the Taylor coefficients g⁽ᵏ⁾(x) / k! of elementary and special functions, for all x of an interval.
 
+use super::bessel;
 use super::interval::{Interval, Rounded};
 use rug::float::Constant;
 use rug::{Float, Integer, Rational};
@@ -39,6 +40,10 @@ pub fn named(name: &str) -> Option<Series> {
         "erf" => |x, n| integral(x.monotone(Float::erf_round), gaussian(x, n - 1)),
         "erfc" => |x, n| integral(x.monotone(Float::erfc_round), negated(&gaussian(x, n - 1))),
         "erfcx" => scaled_erfc,
+        "j0" => |x, n| bessel::of_order_zero(false, x, n),
+        "j1" => |x, n| bessel::of_order_one(false, x, n),
+        "i0" => |x, n| bessel::of_order_zero(true, x, n),
+        "i1" => |x, n| bessel::of_order_one(true, x, n),
         "digamma" => digamma,
         "lgamma" => |x, n| {
             let derivative = digamma(x, n - 1);

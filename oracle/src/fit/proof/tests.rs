@@ -27,7 +27,7 @@ fn refusal(case: Case, bound: f64) -> String {
 }
 
 const FUNCTIONS: &str = "sqrt rsqrt cbrt rcbrt exp exp2 exp10 expm1 ln log2 log10 ln1p sin cos tan sinpi cospi tanpi asin \
-    acos atan asinpi acospi atanpi sinh cosh tanh asinh atanh erf erfc erfcx lgamma gamma digamma";
+    acos atan asinpi acospi atanpi sinh cosh tanh asinh atanh erf erfc erfcx lgamma gamma digamma normcdf j0 j1 i0 i1 erfinv erfcinv normcdfinv";
 
 /// At a low order the remainder matters, and at a high one the width shows that the coefficients are right.
 #[test]
@@ -38,12 +38,17 @@ fn models_enclose_their_formulas_tightly() {
         "1 / x - 1 / tan(x)",
         "sqrt(1 - cos(x)) / x",
         "(lgamma(2 + x) / x - digamma(2)) / x",
+        "j1(x) / x + (i0(x) - 1) / (x * x)",
+        "erfinv(x) / x",
+        "(solve!(w * exp(w) == x, w in -1..inf) - x) / (x * x)",
         "(x - x) / x + pow(x, 9) / x",
     ];
     let others = [
         "acosh(2 + x)",
         "pow(1 + x, x - 0.3)",
         "cbrt(x - 2)",
+        "hypot(x, 2 - x) + j0(x + 300) + j1(x) + i1(x - 9)",
+        "let t = 3 + x; solve!(y * t + ln(y) == exp(x), y in 0.1..9)",
         "x * erfc(x + 9) * exp(pow(x + 9, 2))",
         "pow(x + 1, 0) + pow(x + 1, 5)",
         "cosh(x - 0.01)",
@@ -60,7 +65,8 @@ fn models_enclose_their_formulas_tightly() {
         let places = [start / 2.0 + 1e-3, start + 1e-9, 0.01, 1.0 / 64.0].map(|x| Float::with_val(53, x));
         let values = row.values(&request.formula, "x", &places).unwrap();
         for order in [7, 8, 40] {
-            let models = Models { offsets: offsets.clone(), order, negligible: Some(Float::with_val(2, 1e-50)) };
+            let (negligible, work) = (Some(Float::with_val(2, 1e-50)), &Cell::new(0));
+            let models = Models { offsets: offsets.clone(), order, negligible, work };
             let x = models.polynomial(&[offsets.number(0), offsets.number(1)]);
             let terms = models.absolute(graph.model(node, &models, &x).expect(&text));
             for (place, value) in places.iter().zip(&values) {
@@ -114,6 +120,45 @@ fn a_bound_just_above_the_error_is_proved_and_one_just_below_it_is_refuted() {
 }
 
 #[test]
+fn formulas_as_textbooks_write_them_are_proved() {
+    let cases: [Case; 14] = [
+        ("x * tanh(ln(1 + exp(x))) / x", "-0.25..0.25", 12, 2, ""),
+        ("let y = sqrt(x); sin(y) / y", "0..1", 8, 2, ""),
+        ("let y = sqrt(x); (1 / tanh(y) - 1 / y) / y", "0..1", 12, 2, ""),
+        ("x / (exp(x) - 1)", "-0.5..0.5", 12, 2, ""),
+        ("(ln(1 + x) - x) / (x * x)", "-0.125..0.125", 12, 2, ""),
+        ("ln(cosh(sqrt(x))) / x", "0..0.25", 12, 2, ""),
+        ("let y = sqrt(x); (sin(y) / (y * y) - cos(y) / y) / y", "0..1", 8, 2, ""),
+        ("let y = sqrt(x); (1 / sqrt(1 - y * y) - 1) / x", "0..0.125", 12, 2, ""),
+        ("x * (1 + erf(x / sqrt(2))) / 2 / x", "-0.25..0.25", 12, 2, ""),
+        ("let c = solve!(j0(y) == 0, y in 2..3); j0(c + x) / x", "-0.5..0.5", 12, 2, ""),
+        ("ln(normcdf(x - 3 - j / 2))", "-0.25..0.25", 12, 2, ""),
+        ("solve!(w * exp(w) == 2 + j + x, w in -1..710)", "-0.25..0.25", 12, 2, ""),
+        ("solve!(normcdf(y) == 0.5 + x, y in -40..40) / x", "-0.0625..0.0625", 12, 2, ""),
+        ("solve!(normcdf(y) == exp(-x), y in -40..40)", "8..10", 12, 2, ""),
+    ];
+    for case in cases {
+        let request = |bound| Request { lock: 1, ..request(case, bound) };
+        let error = fit(&request(None)).unwrap().log2_error.unwrap();
+        fit(&request(Some((error + 0.5).exp2()))).unwrap_or_else(|it| panic!("{it}"));
+        let refusal = fit(&request(Some((error - 0.5).exp2()))).unwrap_err().to_string();
+        assert!(refusal.contains("exceeds the bound"), "{refusal}");
+    }
+}
+
+#[test]
+fn a_proof_that_would_take_long_is_given_up() {
+    for (formula, interval, reason) in [
+        ("2 + 1e-30 * tan(sin(1e9 * x))", "0..1", "neither proved nor refuted"),
+        ("x * x * ln(normcdf(-1 / x))", "0..0.01", "no enclosure near x = 0"),
+        ("solve!(w * exp(w) == x * x - 1 / e, w in -1..710)", "0..0.01", "no enclosure near x = 0"),
+    ] {
+        let refusal = fit(&Request { lock: 1, ..request((formula, interval, 4, 0, ""), Some(1e-4)) });
+        assert!(refusal.as_ref().is_err_and(|it| it.to_string().contains(reason)), "{formula}: {refusal:?}");
+    }
+}
+
+#[test]
 fn a_bound_of_over_two_hundred_bits_is_decided() {
     let case = ("ln1p(x) / x", "-1 / 64..1 / 64", 30, 0, "");
     let request = request(case, None);
@@ -151,8 +196,8 @@ fn a_singularity_that_the_nodes_miss_is_refused() {
 #[test]
 fn what_has_no_enclosure_is_named() {
     for (formula, name) in [
-        ("j0(x)", "`j0`"),
-        ("hypot(x, 1)", "`hypot`"),
+        ("y0(x + 1)", "`y0`"),
+        ("atan2(x, 1)", "`atan2`"),
         ("1 + x % 2", "`%`"),
         ("if x < 2 { exp(x) } else { 1 }", "`if`"),
         ("series!(pow(x, k), k in 0..3)", "`series!`"),

@@ -1,7 +1,8 @@
 //! The exact results of a function of one integer on one block of inputs, where its reference gives integers.
 
 use super::columns;
-use super::prefiltered::{BLOCK, prefilter};
+use super::doubles::prefilter;
+use super::prefiltered::BLOCK;
 use crate::subject::{Column, Subject};
 use anyhow::Result;
 use lanesmith::syntax::ExprKind;

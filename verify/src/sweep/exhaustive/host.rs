@@ -1,6 +1,7 @@
 //! Prefilters on this processor.
 
 use super::exact::Exact;
+use super::interpolated::Interpolated;
 use super::prefiltered::{BLOCK, BLOCKS, Prefiltered};
 use super::{ENOUGH_WRONG, PARTS, arguments, audit, columns, has_digest};
 use crate::backend::{Backend, Call, Program};
@@ -65,12 +66,13 @@ pub fn run(piece: &Piece) -> Result<Vec<Outcome>> {
     let mut outcomes = piece.empty_outcomes();
     let (mut inputs, mut buffers) = (vec![0; BLOCK], vec![vec![0; CASES / 2 / arity]; arity]);
     progress::stage("all back ends", BLOCK * BLOCKS / PARTS);
+    let runs = Interpolated::new(subject);
     let start = 0.5f32.to_bits() as usize / BLOCK;
     for number in (piece.number..BLOCKS).step_by(PARTS).map(|number| (start + number) % BLOCKS) {
         let first = (number * BLOCK) as u32;
         inputs.iter_mut().zip(0..BLOCK as u32).for_each(|(input, at)| *input = first | at);
         pack(&inputs, &mut buffers[..arity]);
-        let block = Block::new(piece, &inputs, number / PARTS * 61 % BLOCK)?;
+        let block = Block::new(piece, &inputs, runs.as_ref(), number / PARTS * 61 % BLOCK)?;
         progress::advance(BLOCK);
 
         // Back ends mostly agree to the bit, and are then judged once.
@@ -120,8 +122,31 @@ pub fn run(piece: &Piece) -> Result<Vec<Outcome>> {
     Ok(outcomes)
 }
 
+/// The first prefilter of a block that passes its audit at one case. The doubles of a standard reference must.
+fn audited_doubles<'a>(
+    subject: &'a Subject,
+    inputs: &'a [u32],
+    runs: Option<&Interpolated>,
+    case: usize,
+) -> Result<Option<Prefiltered<'a>>> {
+    let audit = |it: &Prefiltered| match it.unstable.contains(&case) {
+        true => Ok(()),
+        false => audit(subject, inputs[case], it.columns.iter().map(|column| column[case])),
+    };
+    let passes = |it: &Prefiltered| audit(it).is_ok();
+    match runs {
+        Some(runs) => Ok([true, false]
+            .into_iter()
+            .find_map(|it| Prefiltered::interpolating(subject, inputs, runs, it).filter(passes))),
+        None if subject.is_standard() => {
+            Prefiltered::new(subject, inputs).map(|it| audit(&it).map(|()| it)).transpose()
+        }
+        None => Ok(Prefiltered::new(subject, inputs).filter(passes)),
+    }
+}
+
 impl<'a> Block<'a> {
-    fn new(piece: &'a Piece, inputs: &'a [u32], audited: usize) -> Result<Self> {
+    fn new(piece: &'a Piece, inputs: &'a [u32], runs: Option<&Interpolated>, audited: usize) -> Result<Self> {
         let subject = piece.subject;
         // Where an error is allowed, most results are not the nearest, and only the doubles can clear those.
         let mut exact = (subject.bound(Tier::Precise) == 0.0).then(|| Exact::new(subject, inputs)).flatten();
@@ -130,13 +155,7 @@ impl<'a> Block<'a> {
         {
             exact = None;
         }
-        let mut prefiltered = exact.is_none().then(|| Prefiltered::new(subject, inputs)).flatten();
-        if let Some(doubles) = prefiltered.as_ref().filter(|it| !it.unstable.contains(&audited)) {
-            match audit(subject, inputs[audited], doubles.columns.iter().map(|column| column[audited])) {
-                Err(_) if !subject.is_standard() => prefiltered = None,
-                verdict => verdict?,
-            }
-        }
+        let prefiltered = if exact.is_none() { audited_doubles(subject, inputs, runs, audited)? } else { None };
         let (mut inside, open) = match (&exact, &prefiltered) {
             _ if !subject.is_restricted() => (BLOCK, Vec::new()),
             (Some(exact), _) => (exact.decided_inside(), exact.open()),

@@ -2,11 +2,14 @@
 //!
 //! The reference is evaluated in doubles, which are within 2⁻⁴⁰ of the truth. That clears nearly all
 //! results. MPFR judges the others and the worst, and audits the doubles as it goes. The standard references are written
-//! not to cancel, and a sweep stops if its audit shows that one does. A user's may cancel. Where it does, MPFR judges.
+//! not to cancel, and a sweep stops if its audit shows that one does. A user's may cancel. Where it does, interpolants of MPFR's
+//! values take the place of the doubles.
 
 mod device;
+mod doubles;
 mod exact;
 mod host;
+mod interpolated;
 mod nearest;
 mod prefiltered;
 mod runs;

@@ -1,12 +1,14 @@
 //! The reference in doubles on one block of floats, and which results it leaves for MPFR to judge.
 
+use super::doubles::{in_doubles, prefilter};
+use super::interpolated::{Interpolated, SHORTEST};
 use super::nearest::{Nans, Nearest};
 use super::{MARGIN, TRUST, limit};
 use crate::subject::{Column, Subject};
 use bytemuck::cast_slice;
 use lanesmith::syntax::Expr;
 use lanesmith::types::{Rounding, Scalar, Tier, Type};
-use lanesmith_oracle::prefilter::{Prefilter, UNSPECIFIED, each, each_pair};
+use lanesmith_oracle::prefilter::{UNSPECIFIED, each, each_pair};
 use lanesmith_oracle::vectorized;
 use std::cell::OnceCell;
 use std::collections::BTreeSet;
@@ -14,6 +16,9 @@ use std::collections::BTreeSet;
 /// Consecutive floats whose columns stay in the cache.
 pub const BLOCK: usize = 1 << 13;
 pub const BLOCKS: usize = (1 << 32) / BLOCK;
+/// So many unstable cases of a block are left to MPFR, unless a long run has them.
+const FEW: usize = 256;
+const LONG_RUN: u32 = 1 << 20;
 static NO_FLOORS: [f64; BLOCK] = [0.0; BLOCK];
 
 pub struct Prefiltered<'a> {
@@ -28,18 +33,33 @@ pub struct Prefiltered<'a> {
 
 impl<'a> Prefiltered<'a> {
     pub fn new(subject: &'a Subject, inputs: &'a [u32]) -> Option<Self> {
-        let (entry, mut prefilter) = (subject.entry, prefilter(subject, inputs));
-        let (unspecified, results) = (f64::from_bits(UNSPECIFIED), subject.instance.results.len());
-        let domain = entry.contract.domain.as_ref().map(|domain| prefilter.column(domain));
-        let mut columns = match &domain {
-            Some(inside) if inside.as_ref()?.iter().all(|&it| it == 0.0) => vec![vec![unspecified; BLOCK]; results],
-            _ => prefilter.expr(entry.contract.reference.as_ref()?).filter(|columns| columns.len() == results)?,
+        let (columns, unstable) = in_doubles(subject, inputs)?;
+        Self::of(subject, inputs, columns, unstable)
+    }
+
+    /// The same, with the values of interpolants where the doubles are unstable, or else in place of all doubles.
+    pub fn interpolating(
+        subject: &'a Subject,
+        inputs: &'a [u32],
+        runs: &Interpolated,
+        uses_doubles: bool,
+    ) -> Option<Self> {
+        let Some((mut columns, unstable)) = uses_doubles.then(|| in_doubles(subject, inputs)).flatten() else {
+            let (column, open) = runs.block(inputs[0], SHORTEST);
+            return Self::of(subject, inputs, vec![column], open);
         };
-        if let Some(inside) = domain.flatten() {
-            for column in &mut columns {
-                each_pair(column, &inside, |value, inside| if inside == 0.0 { unspecified } else { value });
-            }
+        if unstable.is_empty() {
+            return Self::of(subject, inputs, columns, unstable);
         }
+        // A few inputs beside a root are not worth the many short runs around it.
+        let (column, mut open) = runs.block(inputs[0], if unstable.len() > FEW { SHORTEST } else { LONG_RUN });
+        open.retain(|case| unstable.binary_search(case).is_ok());
+        unstable.iter().for_each(|&case| columns[0][case] = column[case]);
+        Self::of(subject, inputs, columns, open)
+    }
+
+    fn of(subject: &'a Subject, inputs: &'a [u32], columns: Vec<Vec<f64>>, unstable: Vec<usize>) -> Option<Self> {
+        let entry = subject.entry;
         // Where a builtin needs an absolute bound, the doubles of its reference cancel too.
         let absolute =
             entry.contract.bound.absolute(&subject.instance.bindings).filter(|_| subject.is_rounded(Tier::Rounded));
@@ -52,35 +72,7 @@ impl<'a> Prefiltered<'a> {
             (!keeps_nans && subject.rounding() == Rounding::Rte).then(|| Nearest::new(ty.scalar, column, floors))?
         };
         let rounded = columns.iter().zip(&subject.instance.results).enumerate().map(round).collect();
-        let mut prefiltered = Self { subject, inputs, columns, rounded, scales: OnceCell::new(), unstable: Vec::new() };
-        if !subject.is_standard() {
-            prefiltered.unstable = prefiltered.moved_by_noise()?;
-        }
-        Some(prefiltered)
-    }
-
-    fn moved_by_noise(&self) -> Option<Vec<usize>> {
-        let noise = Some(fastrand::Rng::with_seed(self.inputs[0].into()));
-        let mut noisy = Prefilter { noise, ..prefilter(self.subject, self.inputs) };
-        let inside =
-            self.subject.entry.contract.domain.as_ref().map_or(Some(vec![1.0; BLOCK]), |it| noisy.column(it))?;
-        if !inside.contains(&1.0) && !(0..BLOCK).any(|case| self.is_specified(case)) {
-            return Some(Vec::new());
-        }
-        let disturbed = noisy.expr(self.subject.entry.contract.reference.as_ref()?)?;
-        let is_inside = |at: usize| inside[at] != 0.0 && disturbed.iter().any(|it| it[at].to_bits() != UNSPECIFIED);
-        // Far outside the range of a float, only the sign counts.
-        let sized = |x: f64| x.abs().clamp(1e-60, 1e60).copysign(x);
-        let stays = |a: f64, b: f64| {
-            (sized(a) - sized(b)).abs() <= TRUST / 2.0 * sized(a).abs()
-                || a.is_nan() && b.is_nan()
-                || a.to_bits() == UNSPECIFIED
-        };
-        let is_stable = |at: usize| {
-            is_inside(at) == self.is_specified(at)
-                && self.columns.iter().zip(&disturbed).all(|(a, b)| stays(a[at], b[at]))
-        };
-        Some((0..BLOCK).filter(|&at| !is_stable(at)).collect())
+        Some(Self { subject, inputs, columns, rounded, scales: OnceCell::new(), unstable })
     }
 
     fn is_specified(&self, case: usize) -> bool {
@@ -169,22 +161,6 @@ impl<'a> Prefiltered<'a> {
         cases.extend(worst.1);
         cases.into_iter().collect()
     }
-}
-
-pub(super) fn prefilter<'a>(subject: &Subject<'a>, inputs: &'a [u32]) -> Prefilter<'a> {
-    let arguments = Vec::from_iter(subject.entry.signature.params.iter().map(|param| param.name.text.as_str()));
-    let variables = match arguments[..] {
-        [first, second] => {
-            let [a, b] = [0, 1].map(|at| subject.inputs()[at].scalar);
-            let firsts = vec![a.decode(u64::from(inputs[0] >> 16)); BLOCK];
-            let seconds = inputs.iter().map(|&bits| b.decode(u64::from(bits & 0xffff))).collect();
-            vec![(first, vec![firsts]), (second, vec![seconds])]
-        }
-        _ => Vec::new(),
-    };
-    let (bindings, result) = (&subject.instance.bindings, subject.instance.results[0].scalar);
-    let argument_type = subject.inputs()[0].scalar;
-    Prefilter { bindings, result, arguments, argument_type, bits: inputs, variables, noise: None }
 }
 
 fn absolute_bounds<'a>(subject: &Subject<'a>, inputs: &'a [u32], formula: &'a Expr) -> Option<Vec<f64>> {

@@ -1,13 +1,13 @@
 //! `solve!(f(y) == x, y in a..b)`: the root of an equation, between two numbers at which interval arithmetic has shown
 //! that the difference of its sides has opposite signs.
 
+mod seeded;
+
 use super::{Evaluator, Value};
-use crate::functions::Extrema;
 use lanesmith::Result;
 use lanesmith::syntax::{BinaryOp, Expr, ExprKind, Range};
 use rug::Float;
-use rug::float::Round::Nearest;
-use rug::ops::SubAssignRound;
+use seeded::{at_place, place};
 use std::cmp::Ordering;
 
 #[derive(Clone, Copy)]
@@ -21,15 +21,15 @@ struct Equation<'a> {
 struct Probe {
     at: Float,
     difference: Float,
+    /// Of the interval that holds the difference.
+    width: Float,
     /// `None` if the roundings leave it open.
     sign: Option<Ordering>,
 }
 
 /// Halves the number of doubles between the two, and after that their distance.
 fn middle(low: &Float, high: &Float) -> Float {
-    let place = |x: &Float| x.to_f64().abs().to_bits().cast_signed() * if *x < 0 { -1 } else { 1 };
-    let between = place(low).midpoint(place(high));
-    let double = Float::with_val(low.prec(), f64::from_bits(between.unsigned_abs()) * between.signum() as f64);
+    let double = Float::with_val(low.prec(), at_place(place(low.to_f64()).midpoint(place(high.to_f64()))));
     if *low < double && double < *high { double } else { (low.clone() + high) / 2 }
 }
 
@@ -42,7 +42,15 @@ impl<'a> Evaluator<'a> {
         let [_, high] = self.expr(&range.end)?.ends(&range.end.span)?;
         let ends = [low, high].map(|it| Float::with_val(self.precision.max(it.prec()), it));
         let outer = (std::mem::replace(&mut self.uses_intervals, true), self.trace.take());
-        let enclosure = self.enclose(Equation { sides: [left, right], unknown: &range.variable.text }, ends);
+        let (equation, known) =
+            (Equation { sides: [left, right], unknown: &range.variable.text }, self.variables.len());
+        let enclosure = self.enclose_from_seed(equation, &ends).ok().flatten().map_or_else(
+            || {
+                self.variables.truncate(known);
+                self.enclose(equation, ends)
+            },
+            Ok,
+        );
         (self.uses_intervals, self.trace) = outer;
         let [low, high] = enclosure?;
         if low == high || low.is_nan() {
@@ -53,12 +61,17 @@ impl<'a> Evaluator<'a> {
     }
 
     fn probe(&mut self, Equation { sides, unknown }: Equation<'a>, at: Float) -> Result<Probe> {
-        let both =
-            [self.with_variable(unknown, at.clone(), sides[0])?, self.with_variable(unknown, at.clone(), sides[1])?];
-        let subtract = |a: &mut Float, b: &Float| a.sub_assign_round(b, Nearest);
-        let difference = self.apply_binary(both, Extrema::AtEndsOrZero, sides.map(|it| &it.span), subtract)?;
-        let [low, high] = difference.ends(&sides[0].span)?;
-        Ok(Probe { at, sign: low.cmp0().filter(|_| low.cmp0() == high.cmp0()), difference: high })
+        self.variables.push((unknown, Value::Number(at.clone())));
+        let difference = self.binary(BinaryOp::Sub, sides[0], sides[1]);
+        self.variables.pop();
+        let (difference, span) = (difference?, &sides[0].span);
+        // Its sign is known even if it is beyond MPFR's range.
+        let sign = difference.is_far().then(|| difference.stand_in().ends(span)).transpose()?;
+        let ends = self.collapsed(difference, span)?.ends(span)?;
+        let [low, high] = sign.as_ref().unwrap_or(&ends).each_ref().map(Float::cmp0);
+        let width = Float::with_val(32, &ends[1] - &ends[0]);
+        let [_, difference] = ends;
+        Ok(Probe { at, sign: low.filter(|_| low == high), difference, width })
     }
 
     /// The secant method, with a bisection whenever it leaves the bracket or does not close in. NaN without a root.
