@@ -67,7 +67,7 @@ fn an_exhaustive_sweep_does_not_trust_doubles_that_cancel() {
 #[test]
 fn an_exhaustive_sweep_that_interpolates_finds_one_wrong_result() {
     let (one, domain, options) =
-        ("x == 0x1.000246p-41", "x > 1e-14 && x < 1e-11", "--effort exhaustive --shard 1/64 --tier precise");
+        (r#"x == "0x1.000246p-41""#, "x > 1e-14 && x < 1e-11", "--effort exhaustive --shard 1/64 --tier precise");
     let (off, on) = (format!("if {one} {{ x * 1.0000003 }} else {{ x }}"), "x".to_string());
     let window = format!("if {one} {{ x * 1.0000003 }} else {{ exp(x) - 1 }}");
     for (reference, right, wrong) in

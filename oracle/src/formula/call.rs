@@ -12,6 +12,9 @@ use rug::Float;
 /// The functions that are not in the table, since they are not functions of real numbers.
 const OTHERS: &str = "fold saturate wrap nearest above below to_bits from_bits popcount sum largest either store";
 
+/// No precision tells the phase of a rounded angle with a greater exponent, and MPFR could take hours to reduce it.
+const GREATEST_ANGLE: i32 = 1 << 14;
+
 impl<'a> Evaluator<'a> {
     pub(super) fn call(&mut self, call: &'a Call) -> Result<Value> {
         let Some(function) = Function::of(call, self.bindings) else {
@@ -31,6 +34,13 @@ impl<'a> Evaluator<'a> {
                     Value::Ratio(ratio) if name == "abs" => return Ok(Value::Ratio(ratio.abs().into())),
                     value => self.operand(value, &x.span)?,
                 };
+                let is_periodic = matches!(name, "sin" | "cos" | "tan" | "j0" | "j1" | "y0" | "y1");
+                if is_periodic
+                    && self.rounded
+                    && matches!(&value, Value::Number(it) if it.get_exp() > Some(GREATEST_ANGLE))
+                {
+                    return Err(super::undecided(&x.span));
+                }
                 let had_nan = value.is_nan();
                 let result = match self.makes_far_numbers() {
                     true => self.far(&x.span).unary(function, value)?,

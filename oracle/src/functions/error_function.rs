@@ -10,10 +10,40 @@ fn root_of_pi(precision: u32) -> Float {
     Float::with_val(precision, Constant::Pi).sqrt()
 }
 
+/// From here on, the continued fraction of erfc is faster than MPFR, which subtracts a series from 1.
+fn is_in_tail(x: &Float) -> bool {
+    x.to_f64() * x.to_f64().abs() * 16.0 >= f64::from(x.prec())
+}
+
+/// Laplace's continued fraction, √π·e^(x²)·erfc x = 1/(x + (1/2)/(x + (2/2)/(x + …))). All its terms are positive, so
+/// the value lies between two successive convergents A/B. Those differ by the product of the numerators, over B·B′.
+fn by_continued_fraction(x: &Float) -> Float {
+    let number = |it: u8| Float::with_val(x.prec(), it);
+    // Each holds the one before the last, and the last.
+    let (mut a, mut b, mut product) = ([number(0), number(1)], [number(1), x.clone()], Float::with_val(53, 1));
+    for k in 1u32.. {
+        for pair in [&mut a, &mut b] {
+            pair[0] *= k;
+            pair[0] >>= 1;
+            let addend = pair[1].clone() * x;
+            pair[0] += addend;
+            pair.swap(0, 1);
+        }
+        product = (product * k) >> 1;
+        let binades = |it: &Float| it.get_exp().map_or(0, i64::from);
+        if binades(&a[1]) + binades(&b[0]) - binades(&product) > i64::from(x.prec()) {
+            break;
+        }
+    }
+    a[1].clone() / &b[1] / root_of_pi(x.prec())
+}
+
 /// e^(x²)·erfc x. Where x² exceeds the precision, the asymptotic series reaches it, and errs by less than a term.
 fn scaled_complement(x: &Float) -> Float {
     let square = Float::with_val(2 * x.prec(), x.square_ref());
-    if *x < 0 || square < x.prec() {
+    if is_in_tail(x) && square < x.prec() {
+        return by_continued_fraction(x);
+    } else if *x < 0 || square < x.prec() {
         return x.clone().erfc() * Float::with_val(x.prec(), square.exp_ref());
     }
     let (mut sum, mut term, mut odd) = (Float::new(x.prec()), Float::with_val(x.prec(), 1), 1);
@@ -44,7 +74,13 @@ pub fn normcdf(x: &mut Float) -> Ordering {
         _ => by_approximation(x, |x| {
             // The argument's error is magnified by x², which has at most 32 bits before the result underflows.
             let root = Float::with_val(x.prec() + LOST_BITS, 2).sqrt();
-            Float::with_val(x.prec(), (-Float::with_val(root.prec(), x) / root).erfc_ref()) / 2
+            let z = -Float::with_val(root.prec(), x) / root;
+            let size = Float::with_val(x.prec(), z.abs_ref());
+            if !is_in_tail(&size) {
+                return Float::with_val(x.prec(), z.erfc_ref()) / 2;
+            }
+            let tail = scaled_complement(&size) * (-z.square()).exp() / 2;
+            if *x < 0 { tail } else { 1 - tail }
         }),
     }
 }
@@ -156,4 +192,24 @@ pub fn erfcinv_in_doubles(x: f64) -> f64 {
 
 pub fn normcdfinv_in_doubles(x: f64) -> f64 {
     0.0 - SQRT_2 * erfcinv_in_doubles(2.0 * x)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_tails_round_as_those_of_mpfr_do() {
+        for (precision, step) in [24, 63, 127, 400].into_iter().flat_map(|it| (-60..60).map(move |step| (it, step))) {
+            let x = Float::with_val(precision, f64::from(step) * 0.43 + 0.1);
+            let wide = Float::with_val(1200, &x);
+            let normal = (-wide.clone() / Float::with_val(1200, 2).sqrt()).erfc() / 2;
+            let scaled = wide.clone().erfc() * wide.square().exp();
+            for (function, exact) in [(normcdf as fn(&mut Float) -> Ordering, normal), (erfcx, scaled)] {
+                let mut own = x.clone();
+                let side = function(&mut own);
+                assert_eq!((own, side), Float::with_val_round(precision, exact, Nearest), "at {x}");
+            }
+        }
+    }
 }

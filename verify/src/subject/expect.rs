@@ -7,7 +7,7 @@ use lanesmith::syntax::Expr;
 use lanesmith::types::{Scalar, Tier, Type};
 use lanesmith_oracle::accuracy::{self, GREATEST_PRECISION};
 use lanesmith_oracle::formula::{NanCause, is_undecided};
-use lanesmith_oracle::limit::{Limit, limit};
+use lanesmith_oracle::limit::Limit;
 use lanesmith_oracle::{Evaluator, Value, number};
 use rug::Float;
 
@@ -214,25 +214,6 @@ impl<'a> Subject<'a> {
     pub(super) fn reach(&self, arguments: &[&[u64]]) -> u32 {
         let scalars = arguments.iter().zip(self.inputs()).filter(|(_, ty)| ty.is_scalar());
         accuracy::reach(&Vec::from_iter(scalars.map(|(bits, ty)| number::from_bits(ty.scalar, bits[0]))))
-    }
-
-    /// The limit that stands for a NaN, in a user's function of one float.
-    fn limit(&self, case: Case, expected: &[Expected], cause: Option<NanCause>) -> Option<Limit> {
-        let (cause, [argument], [result], [expected]) = (cause?, self.inputs(), case.outputs, expected) else {
-            return None;
-        };
-        let is_float = |ty: &Type| ty.is_scalar() && ty.scalar.is_float();
-        let is_nan = |bits| result.scalar.decode(bits).is_nan();
-        let gives_nan = is_float(argument) && is_float(result) && expected.bits.is_some_and(is_nan);
-        let point = gives_nan.then(|| number::from_bits(argument.scalar, case.arguments[0][0]))?;
-        // The accurate stage of a `rounded` entry is its reference, which gives NaN.
-        let is_rounded = || self.entry.instances.iter().any(|it| self.entry.contract.bound.is_rounded(&it.bindings));
-        let has_limit = (cause == NanCause::IndeterminateForm || point.is_infinite()) && !point.is_nan();
-        if !has_limit || expected.other.is_some() || self.is_standard() || is_rounded() {
-            return None;
-        }
-        let name = &self.entry.signature.params[0].name.text;
-        limit(self.reference().ok()?, &self.instance.bindings, result.scalar, name, &point)
     }
 
     pub(super) fn evaluate(&self, case: Case, precision: u32, uses_intervals: bool) -> Result<Evaluation> {

@@ -1,6 +1,7 @@
 //! A builtin for one set of types, as the verifier sees it: columns in, columns out, and what they should hold.
 
 mod expect;
+mod limit;
 pub mod primitives;
 mod reals;
 
@@ -79,6 +80,14 @@ impl<'a> Subject<'a> {
     /// It is not from a user's spec.
     pub(crate) fn is_standard(&self) -> bool {
         self.entry.unit.lock == 0
+    }
+
+    /// Two subjects that have the same text here have the same expected values.
+    pub(crate) fn meaning(&self) -> String {
+        let Instance { params, results, bindings, .. } = self.instance;
+        let names = Vec::from_iter(self.entry.signature.params.iter().map(|it| &it.name.text));
+        let texts = formulas(self.entry, self.instance).map(|it| it.map(|it| it.span.text()));
+        format!("{names:?} {params:?} {results:?} {bindings:?} {texts:?}")
     }
 
     /// In ULP.

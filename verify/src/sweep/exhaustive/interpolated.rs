@@ -5,7 +5,7 @@
 
 use super::TRUST;
 use super::prefiltered::BLOCK;
-use crate::subject::{Subject, formulas};
+use crate::subject::Subject;
 use lanesmith::float::pow2;
 use lanesmith::types::Scalar;
 use lanesmith_oracle::prefilter::{UNSPECIFIED, analytic};
@@ -62,12 +62,9 @@ impl<'a> Interpolated<'a> {
         {
             return None;
         }
-        let texts = formulas(subject.entry, subject.instance).map(|it| it.map(|it| it.span.text()));
-        let name = &subject.entry.signature.params[0].name.text;
-        let key = format!("{name} {texts:?} {} {:?}", result.scalar, subject.instance.bindings);
         Some(Self {
             subject,
-            runs: KNOWN.lock().unwrap_or_else(PoisonError::into_inner).entry(key).or_default().clone(),
+            runs: KNOWN.lock().unwrap_or_else(PoisonError::into_inner).entry(subject.meaning()).or_default().clone(),
         })
     }
 
