@@ -44,7 +44,7 @@ mod tests {
             [63, 127, 400].into_iter().flat_map(|it| (1..62).step_by(3).map(move |zeros| (it, zeros)))
         {
             for sign in [-1, 1] {
-                let mut own = (Float::with_val(precision, 3).ln() * sign >> zeros) + 1u8;
+                let mut own = ((Float::with_val(precision, 3).ln() * sign) >> zeros) + 1u8;
                 let mut theirs: Float = Float::clone(&own);
                 assert_eq!(ln_abs_gamma(&mut own), theirs.ln_abs_gamma_round(Nearest).1);
                 assert_eq!(own, theirs);
