@@ -4,13 +4,17 @@ use super::arithmetic::{Arithmetic, literal};
 use super::formula::{Formula, Origin};
 use super::plan::LANES;
 use super::polynomial::Approximation;
-use super::study::{Cell, Sample, Study};
+use super::study::{Cell, Sample, Study, is_oscillating};
+use super::term::Point;
 use super::workbench::Workbench;
 use anyhow::Result;
 use lanesmith::spec::Shape;
 use lanesmith::types::Scalar;
 use rayon::prelude::*;
 use std::ops::Range;
+
+/// On each side of a sample.
+const NEIGHBOURS: usize = 10;
 
 #[derive(Clone)]
 pub enum Method {
@@ -38,6 +42,15 @@ pub struct Design {
     pub errors: Vec<Option<f64>>,
 }
 
+/// Where the function oscillates, code that does not may be right at one sample by chance. So each sample there takes
+/// the worst bound of its neighbours.
+fn with_neighbours(bounds: &[f64], study: &Study) -> Vec<f64> {
+    let is_chancy = |at: usize| !(study.resolved[0]..=study.resolved[1]).contains(&study.samples[at].x) && study.samples[at].x.is_finite();
+    let counts = |at: &usize| is_chancy(*at) && study.samples[*at].expected.bits.is_some();
+    let worst = |at: usize| (at.saturating_sub(NEIGHBOURS)..bounds.len().min(at + NEIGHBOURS + 1)).filter(counts).map(|it| bounds[it]).fold(0.0, f64::max);
+    (0..bounds.len()).map(|at| if counts(&at) { worst(at) } else { bounds[at] }).collect()
+}
+
 pub fn function(head: &str, lines: &[String]) -> String {
     format!("{head} {{\n    {}\n}}\n", lines.join("\n").replace('\n', "\n    "))
 }
@@ -48,6 +61,14 @@ impl Method {
             Self::Constant(_) => Arithmetic::Native,
             Self::Formula(it) => it.arithmetic,
             Self::Polynomial(it) => it.arithmetic,
+        }
+    }
+
+    fn follows_oscillations(&self, bench: &Workbench) -> bool {
+        match self {
+            Self::Constant(_) => false,
+            Self::Formula(it) => [1e9, -1e9].into_iter().any(|x| is_oscillating(it.term, &mut Point::at(bench.x(), x))),
+            Self::Polynomial(_) => true,
         }
     }
 
@@ -154,6 +175,7 @@ impl Design {
         let design = |(at, method): (usize, Method)| {
             let (bounds, cost) = (Vec::from_iter(by_sample.iter().map(|it| it[at])), method.price(bench.format));
             let is_constant = matches!(method, Method::Constant(_));
+            let bounds = if method.follows_oscillations(bench) { bounds } else { with_neighbours(&bounds, study) };
             let errors = bounds.iter().map(|&bound| is_constant.then_some(bound)).collect();
             Self {
                 method,

@@ -25,7 +25,7 @@ pub fn comment(marker: &str, text: &str) -> String {
 /// An end of a region, and whether it belongs to it.
 type End = Option<(f64, bool)>;
 
-impl Search<'_> {
+impl Search {
     /// None at an end of the line. Of two neighbours, the shorter stands for the edge between them.
     fn ends(&self, range: &Range<usize>) -> [End; 2] {
         let (cells, format) = (&self.study.cells, self.bench.format);

@@ -34,7 +34,7 @@ fn title(format: Scalar, tier: Tier) -> String {
 }
 
 /// The whole file.
-pub fn before(code: &str, entry: &Entry, sections: &[Section]) -> String {
+pub fn before<'a>(code: &str, entry: &Entry, sections: impl Iterator<Item = &'a Section>) -> String {
     let mut text = contract(entry);
     for Section { format, tier, bound, facts, regions } in sections {
         let width = regions.iter().map(|it| it[0].chars().count()).max().unwrap_or(0);
@@ -55,7 +55,7 @@ pub fn is_derived(text: &str, entry: &Entry) -> bool {
 /// What is known of each region of an entry's derived code. It is empty for other code.
 pub fn evidence(entry: &Entry, format: Scalar, tier: Tier) -> Vec<String> {
     let text = entry.body.as_ref().map_or(String::new(), |it| it.span.source.text.replace("\r\n", "\n"));
-    let format = if format == Scalar::F64 { format } else { Scalar::F32 };
+    let format = super::task::computing_format(format);
     let section =
         |tier| text.lines().skip_while(move |it| !it.starts_with(&title(format, tier))).take_while(|it| *it != "//");
     let regions = |tier| Vec::from_iter(section(tier).filter_map(|it| Some(it.strip_prefix("//     ")?.to_owned())));

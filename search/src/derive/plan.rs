@@ -38,7 +38,7 @@ pub struct Plan {
 
 /// The chance that a vector has a lane where so many of the arguments lie.
 pub fn chance(weight: f64) -> f64 {
-    1.0 - (1.0 - weight.min(1.0)).powf(LANES)
+    1.0 - (1.0 - weight.min(1.0)).powi(LANES as i32)
 }
 
 /// The longest stretches that a design serves.

@@ -2,6 +2,10 @@
 
 use super::arithmetic::Arithmetic;
 use super::design::Method;
+use super::Part;
+use super::file::comment;
+use super::header::Section;
+use super::task::Goal;
 use super::formula::Origin;
 use super::plan::{Plan, Region};
 use super::polynomial::Layout;
@@ -27,7 +31,29 @@ pub fn error_text(error: f64) -> String {
     if error < 1e300 { ulps(error) } else { "inf".into() }
 }
 
-impl Search<'_> {
+impl Search {
+    /// The plan for each goal, as code and as a report.
+    pub(super) fn part(&mut self, goals: &[Goal]) -> Result<Part> {
+        let (format, label, mut facts) = (self.bench.format, self.bench.label(), self.study.facts.clone());
+        let mut part = Part { report: format!("{label}\n{}", comment(" ", &facts.join(" "))), ..Default::default() };
+        for &Goal { tier, bound, ref name } in goals {
+            let plan = self.plan(bound)?;
+            if plan.gaps().next().is_some() {
+                part.report += &format!("\n{}\n\n", self.defeat(&plan, bound));
+                part.is_defeated = true;
+                continue;
+            }
+            part.report += &format!("\n{label}, {tier}, within {bound} ULP, at an expected cost of {:.0}:\n", plan.cost);
+            part.report += &format!("{}\n\n", self.regions_table(&plan, bound));
+            let regions = plan.regions.iter().map(|it| [self.extent(&it.cells), self.evidence(it, bound)]).collect();
+            part.sections.push(Section { format, tier, bound, facts: std::mem::take(&mut facts), regions });
+            part.helpers.push(self.helpers(&plan, bound, name));
+            part.names.push(name.clone());
+            part.report.extend(self.others_table(&plan, bound)?.map(|it| it + "\n\n"));
+        }
+        Ok(Part { fits: self.bench.fits(), ..part })
+    }
+
     /// What is known of the error in a region.
     pub fn evidence(&mut self, region: &Region, bound: f64) -> String {
         let (at, samples) = (region.design.expect("the plan has no gap"), self.study.samples_of(&region.cells));

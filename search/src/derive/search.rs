@@ -14,14 +14,18 @@ use std::ops::Range;
 
 /// The random arguments on which each region is tested, beside its samples.
 const TESTS: usize = 400;
+/// So many cells on each side of a failure are tested again.
+const SUSPECTED: usize = 24;
 /// Polynomials are proposed around so many marks at most.
 const MOST_MARKS: usize = 12;
+/// A polynomial in 1 / (|x| + a) is a rational function that may serve a whole half line. These are tried for a.
+const OFFSETS: [f64; 3] = [1.0, 2.0, 4.0];
 /// Tables are proposed for a region that costs more than this on average.
 const DEAR: f64 = 120.0;
 /// They need not reach the cells that have less than this part of the arguments.
 const SELDOM: f64 = 1e-4;
 
-pub struct Search<'a> {
+pub struct Search {
     pub bench: Workbench,
     pub study: Study,
     pub designs: Vec<Design>,
@@ -29,21 +33,20 @@ pub struct Search<'a> {
     bounds: Vec<f64>,
     /// The greatest error of a design on the random arguments of some cells.
     pub tested: HashMap<(usize, Range<usize>), f64>,
-    progress: &'a (dyn Fn(&str) + Sync),
 }
 
-impl<'a> Search<'a> {
-    pub fn new(mut bench: Workbench, bounds: &[f64], progress: &'a (dyn Fn(&str) + Sync)) -> Result<Self> {
+impl Search {
+    pub fn new(mut bench: Workbench, bounds: &[f64], progress: &dyn Fn(&str)) -> Result<Self> {
         progress("studying the function");
         let study = Study::new(&mut bench)?;
         let mut search =
-            Self { bench, study, designs: Vec::new(), bounds: bounds.into(), tested: HashMap::new(), progress };
+            Self { bench, study, designs: Vec::new(), bounds: bounds.into(), tested: HashMap::new() };
         progress("trying formulas");
         search.propose_constants();
         search.propose_formulas();
         progress("trying polynomials");
         search.propose_polynomials()?;
-        search.propose_tables()?;
+        search.propose_tables(progress)?;
         Ok(search)
     }
 
@@ -119,8 +122,7 @@ impl<'a> Search<'a> {
                     (x - anchor.mark.x).abs() < anchor.scale() / 256.0
                 }
             };
-            anchor.mark.x == 0.0
-                || hull.contains(&anchor.mark.x) && !anchor.is_infinite()
+            anchor.mark.x == 0.0 || anchor.is_infinite() || hull.contains(&anchor.mark.x) && !anchor.is_infinite()
                 || dear.iter().any(|&at| is_near(self.study.samples[at].x))
         };
         let mut methods = Vec::new();
@@ -131,6 +133,10 @@ impl<'a> Search<'a> {
             };
             let room = [room(anchor.side), if sides.len() == 2 { room(-anchor.side) } else { 0.0 }];
             methods.extend(single::around(&self.bench, anchor, room, &self.bounds));
+            for offset in OFFSETS.into_iter().filter(|_| anchor.is_infinite() && anchor.is_meromorphic()) {
+                let nearest = (-anchor.side * hull[usize::from(anchor.side > 0.0)]).max(0.0);
+                methods.extend(single::around(&self.bench, &Anchor { offset, ..*anchor }, [1.0 / (offset + nearest), 0.0], &self.bounds));
+            }
         }
         if let Some(middle) = Anchor::in_the_middle(&self.bench, hull) {
             methods.extend(single::around(
@@ -144,7 +150,7 @@ impl<'a> Search<'a> {
         Ok(())
     }
 
-    fn propose_tables(&mut self) -> Result<()> {
+    fn propose_tables(&mut self, progress: &dyn Fn(&str)) -> Result<()> {
         let is_dear = |plan: &Plan, region: &Region, design: Option<&Design>, cell: &Cell| {
             let is_formula = |it: &Design| matches!(&it.method, Method::Formula(it) if it.origin != Origin::Builtin);
             let share = if plan.is_usual(region) { 1.0 } else { chance(region.weight) };
@@ -158,7 +164,7 @@ impl<'a> Search<'a> {
         let (mut dear, mut has_begun) = (self.samples_where(is_dear)?, false);
         for family in tables::families(&self.bench, &self.study) {
             if !dear.is_empty() && !std::mem::replace(&mut has_begun, true) {
-                (self.progress)("trying tables");
+                progress("trying tables");
             }
             let new = family.toward(&self.bench, &mut self.study, &dear, &self.bounds);
             if !new.is_empty() {
@@ -224,7 +230,7 @@ impl<'a> Search<'a> {
 
     /// The cheapest plan whose designs have all met the bound on their regions.
     pub fn plan(&mut self, bound: f64) -> Result<Plan> {
-        (self.progress)("fitting and testing the best designs");
+        
         'plans: loop {
             let plan = self.priced_plan(bound)?;
             let regions = Vec::from_iter(plan.regions.iter().filter_map(|it| Some((it.design?, it.cells.clone()))));
@@ -248,6 +254,19 @@ impl<'a> Search<'a> {
             }
             return Ok(plan);
         }
+    }
+
+    /// The code has failed at this argument. Its design is tested again around there, cell by cell, and loses that cell.
+    pub fn suspect(&mut self, x: f64, bound: f64) -> Result<()> {
+        let (x, cells) = (self.study.symmetry.map_or(x, |it| it.fold(x)), &self.study.cells);
+        let Some(cell) = cells.iter().position(|it| it.ends == [x; 2] || it.ends[0] < x && x < it.ends[1]) else { return Ok(()) };
+        let (sample, count) = (cells[cell].samples.start.midpoint(cells[cell].samples.end - 1), cells.len());
+        let Some(at) = self.plan(bound)?.regions.iter().find(|it| it.cells.contains(&cell)).and_then(|it| it.design) else { return Ok(()) };
+        for near in cell.saturating_sub(SUSPECTED)..count.min(cell + SUSPECTED) {
+            self.test(at, near..near + 1)?;
+        }
+        self.designs[at].errors[sample] = Some(f64::INFINITY);
+        Ok(())
     }
 
     /// Runs a design on random arguments: half of them as they are taken to come, and the others from all cells alike.

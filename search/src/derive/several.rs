@@ -189,14 +189,14 @@ impl Candidate {
 
 /// The greatest error that a quick `verify` finds in the installed code, and its input.
 fn verified(bench: &Workbench) -> Result<(f64, String)> {
-    let report = super::quick_verification(&bench.project, &[bench.id], &bench.targets, vec![Tier::Precise])?;
+    let report = super::verdict::quick(&bench.project, &[bench.id], &bench.targets, &[Tier::Precise])?;
     let worst = report.results.iter().flat_map(|it| &it.1).max_by(|a, b| a.error.total_cmp(&b.error));
     Ok(worst.map_or((f64::INFINITY, String::new()), |it| (it.error, it.worst.clone())))
 }
 
 pub(super) fn derive(mut bench: Workbench, goals: &[Goal], progress: &(dyn Fn(&str) + Sync)) -> Result<Part> {
     progress("trying formulas");
-    let (format, cases, label) = (bench.format, cases(&bench), format!("{}({})", bench.entry().key.text, bench.format));
+    let (format, cases, label) = (bench.format, cases(&bench), bench.label());
     let expected = bench.all_expected(&cases)?;
     let sample = |(case, &expected): (&[f64], _)| Sample {
         x: case[0],
@@ -273,5 +273,5 @@ pub(super) fn derive(mut bench: Workbench, goals: &[Goal], progress: &(dyn Fn(&s
         part.helpers.push(candidate.helpers(&bench, name));
         part.names.push(name.clone());
     }
-    Ok(Part { fits: bench.into_fits(), ..part })
+    Ok(Part { fits: bench.fits(), ..part })
 }

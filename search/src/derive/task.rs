@@ -36,6 +36,11 @@ pub fn tiers_of(entry: &Entry) -> &'static [Tier] {
     if entry.contract.bound.tiered { &[Tier::Precise, Tier::Fast] } else { &[Tier::Precise] }
 }
 
+/// The format whose code gives the results of another.
+pub fn computing_format(format: Scalar) -> Scalar {
+    if format == Scalar::F64 { format } else { Scalar::F32 }
+}
+
 fn format_of(instance: &Instance) -> Option<Scalar> {
     let [result] = instance.results[..] else { return None };
     (instance.is_lanewise() && result.scalar.is_float() && instance.params.iter().all(|&it| it == result))
@@ -105,7 +110,7 @@ impl Task {
                     help,
                 );
             }
-            let format = if own == Scalar::F64 { own } else { Scalar::F32 };
+            let format = computing_format(own);
             let spare_bits = f64::from(format.mantissa_bits() - own.mantissa_bits());
             let bound =
                 if own == format { ulps } else { ((ulps - 0.5) * spare_bits.exp2()).clamp(0.75, LOOSEST_FOR_NARROW) };
@@ -134,7 +139,7 @@ impl Task {
                 .instances
                 .iter()
                 .filter_map(format_of)
-                .filter(|&it| (it == Scalar::F64) == (format == Scalar::F64));
+                .filter(|&it| computing_format(it) == format);
             let is_exactly = own.all(|it| it == format);
             let args = entry
                 .signature

@@ -54,6 +54,10 @@ impl Workbench {
         self.project.catalog.get(self.id).0
     }
 
+    pub fn label(&self) -> String {
+        format!("{}({})", self.entry().key.text, vec![self.format.to_string(); self.arguments.len()].join(", "))
+    }
+
     /// The first argument.
     pub fn x(&self) -> Term {
         self.arguments[0]
@@ -116,9 +120,8 @@ impl Workbench {
     }
 
     /// The digits of all that was tried.
-    pub fn into_fits(mut self) -> BTreeMap<String, Fit> {
-        let lock = self.entry().unit.lock;
-        self.project.catalog.locks.swap_remove(lock).fits
+    pub fn fits(&self) -> BTreeMap<String, Fit> {
+        self.project.catalog.locks[self.entry().unit.lock].fits.clone()
     }
 
     /// Makes the first of these helpers the builtin's code, and gives all that it requests.

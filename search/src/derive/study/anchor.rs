@@ -26,12 +26,14 @@ pub struct Anchor {
     pub half_order: Option<i32>,
     /// g at a tiny distance.
     pub limit: f64,
+    /// Toward an infinity, d is the reciprocal of |x| plus this.
+    pub offset: f64,
 }
 
 impl Anchor {
     pub fn new(bench: &Workbench, mark: Mark, side: f64) -> Self {
         let mut anchor =
-            Self { mark, side, branch: bench.reference, half_powers: None, half_order: None, limit: f64::NAN };
+            Self { mark, side, branch: bench.reference, half_powers: None, half_order: None, limit: f64::NAN, offset: 0.0 };
         let mut point = Point::default();
         point.set(bench.x(), anchor.at_depth(64));
         anchor.branch = point.branch(bench.reference);
@@ -57,7 +59,7 @@ impl Anchor {
     pub fn in_the_middle(bench: &Workbench, [low, high]: [f64; 2]) -> Option<Self> {
         let unit = (high - low).log2().floor().exp2() / 16.0;
         let x = (low.midpoint(high) / unit).round() * unit;
-        (x.is_normal() && high - low < 1e6).then(|| Self::new(bench, Mark { x, place: x.into() }, 1.0))
+        (x.is_normal() && high - low < 1e6).then(|| Self::new(bench, Mark::at(x), 1.0))
     }
 
     pub fn is_infinite(&self) -> bool {
@@ -94,7 +96,7 @@ impl Anchor {
     /// d as a formula of x, with this term for the place of the mark.
     pub fn distance(&self, x: Term, place: Term) -> Term {
         match self.side > 0.0 {
-            _ if self.is_infinite() => Term::from(-self.side) / x,
+            _ if self.is_infinite() => Term::from(1) / (Term::from(self.offset) - Term::from(self.side) * x),
             true => x - place,
             false => place - x,
         }
@@ -110,7 +112,10 @@ impl Anchor {
 
     /// x as a formula of d.
     pub fn argument(&self, distance: Term, place: Term) -> Term {
-        if self.is_infinite() { Term::from(-self.side) / distance } else { place + Term::from(self.side) * distance }
+        match self.is_infinite() {
+            true => Term::from(-self.side) / distance + Term::from(self.side * self.offset),
+            false => place + Term::from(self.side) * distance,
+        }
     }
 
     /// g as a formula of x.

@@ -109,6 +109,7 @@ fn kind(bench: &Workbench, sides: &[Anchor], samples: &mut [Sample]) -> Option<&
         parts.count() == bench.reference.parts().len() && it.known.point.value(bench.reference).is_nan()
     });
     match first.half_powers {
+        _ if first.mark.is_dip => Some("dips toward 0"),
         _ if first.branch != last.branch => Some("changes its formula"),
         Some(..=-1) if is_regular => Some("has a pole"),
         _ if is_regular && is_indeterminate => Some("has a removable singularity"),

@@ -1,7 +1,7 @@
 //! Finds the points at which something happens: where the function or a part of its formula changes its sign, where
 //! the domain ends, and where the result overflows or underflows.
 
-use super::grid::{self, at_rank, boundary, rank};
+use super::grid::{at_rank, boundary, rank};
 use crate::derive::rewrite::identities::oscillates;
 use crate::derive::term::algebra::Sum;
 use crate::derive::term::{Binding, Node, Point, Term, interned};
@@ -25,6 +25,14 @@ pub struct Mark {
     pub x: f64,
     /// The point itself, as a constant.
     pub place: Term,
+    /// The function nearly vanishes there, and the place is only as good as `x`.
+    pub is_dip: bool,
+}
+
+impl Mark {
+    pub fn at(x: f64) -> Self {
+        Self { x, place: x.into(), is_dip: false }
+    }
 }
 
 #[derive(Default)]
@@ -112,16 +120,17 @@ impl Found {
                     side.root_of_part(term, cell, [signs[near][at], signs[far][at], beyond])?;
                 }
                 side.changes(cell, [expected[near], expected[far]], is_open)?;
-                if let Some(beyond) = Some((2 * far).wrapping_sub(near)).filter(|&it| is_open && it < grid.len()) {
-                    side.dip([near, far, beyond].map(|it| (grid[it], expected[it])))?;
-                }
+            }
+            // The roots of parts come first, since their places are exact.
+            for three in order.windows(3).filter(|it| grid[it[1]].abs() < side.end).collect::<Vec<_>>() {
+                side.dip([0, 1, 2].map(|at| (grid[three[at]], expected[three[at]])))?;
             }
             Ok((side.found, side.end))
         };
         let [below, above] = sides;
         let (below, above): (Result<_>, Result<_>) = rayon::join(|| search(below), || search(above));
         let ((below, start), (above, end)) = (below?, above?);
-        let mut marks = [below.marks, vec![Mark { x: 0.0, place: 0.into() }], above.marks].concat();
+        let mut marks = [below.marks, vec![Mark::at(0.0)], above.marks].concat();
         marks.sort_by(|a, b| a.x.total_cmp(&b.x));
         Ok(Self { marks, edges: [below.edges, above.edges].concat(), resolved: [-start, end] })
     }
@@ -149,7 +158,7 @@ impl Side<'_> {
     fn mark(&mut self, x: f64, place: impl FnOnce() -> Term) {
         let is_near = |other: f64| rank(self.bench.format, other).abs_diff(rank(self.bench.format, x)) <= 2;
         if x.is_finite() && !is_near(0.0) && !self.found.marks.iter().any(|it| is_near(it.x)) {
-            self.found.marks.push(Mark { x, place: place() });
+            self.found.marks.push(Mark { place: place(), ..Mark::at(x) });
         }
     }
 
@@ -233,7 +242,8 @@ impl Side<'_> {
         let (bench, format) = (self.bench, self.bench.format);
         let [before, middle, after] = three.map(|it| bench.rounded(&it.1));
         let is_dip = before / middle > 1.0 && after / middle > 1.0 && (before / middle).max(after / middle) > 1.5;
-        if !is_dip || !three.iter().all(|it| it.0.is_normal()) {
+        let is_known = self.found.marks.iter().any(|it| (it.x - three[0].0) * (it.x - three[2].0) < 0.0);
+        if !is_dip || is_known || !three.iter().all(|it| it.0.is_normal()) {
             return Ok(());
         }
         let size = |rank| Ok::<_, anyhow::Error>(bench.rounded(&bench.expected(&[at_rank(format, rank)])?).abs());
@@ -244,8 +254,8 @@ impl Side<'_> {
                 if size(first)? < size(second)? { (low, second.min(high - 1)) } else { (first.max(low + 1), high) };
         }
         if size(low + 1)? < before.abs().min(after.abs()) / 16.0 {
-            let x = grid::at_rank(format, low + 1);
-            self.mark(x, || x.into());
+            let x = at_rank(format, low + 1);
+            self.found.marks.push(Mark { is_dip: true, ..Mark::at(x) });
         }
         Ok(())
     }

@@ -123,8 +123,8 @@ fn cells(bench: &Workbench, samples: &[Sample], ends: &[f64]) -> Vec<Cell> {
 }
 
 fn anchors(bench: &Workbench, samples: &[Sample], marks: &[Mark]) -> Vec<Anchor> {
-    let infinity = |x: f64| Mark { x, place: x.into() };
-    let marks = [&[infinity(f64::NEG_INFINITY)], marks, &[infinity(f64::INFINITY)]].concat();
+    
+    let marks = [&[Mark::at(f64::NEG_INFINITY)], marks, &[Mark::at(f64::INFINITY)]].concat();
     let has_values = |&(mark, side): &(Mark, f64)| {
         let beyond = grid::step(bench.format, mark.x, 2 * side as i128);
         let at = samples.partition_point(|it| it.x.total_cmp(&beyond).is_lt());

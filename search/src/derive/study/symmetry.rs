@@ -62,6 +62,10 @@ impl Symmetry {
         if let Self::Complement { .. } = self { x <= 0.5 } else { x.is_sign_positive() }
     }
 
+    pub fn fold(self, x: f64) -> f64 {
+        if let Self::Complement { .. } = self { x.min(1.0 - x) } else { x.abs() }
+    }
+
     /// The code of the argument on that side.
     pub fn folded(self, x: &str) -> String {
         if let Self::Complement { .. } = self {
