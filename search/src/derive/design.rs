@@ -86,10 +86,14 @@ impl Method {
 
     /// That helper, and those that it calls.
     pub fn helpers(&self, bench: &Workbench, name: &str) -> String {
-        let own = function(&bench.helper_head(name), &self.lines(bench, name));
-        let Self::Formula(Formula { guard: Some(guard), .. }) = self else { return own };
-        let fallback = function(&bench.helper_head(&format!("{name}_in_doubt")), &guard.fallback.lines(bench, ""));
-        format!("{own}\n/// The same next to a root, where more than {} bits cancel.\n#[cold]\n{fallback}", guard.bits)
+        function(&bench.helper_head(name), &self.lines(bench, name)) + &self.fallback(bench, name)
+    }
+
+    /// The helper of a guard.
+    pub fn fallback(&self, bench: &Workbench, name: &str) -> String {
+        let Self::Formula(Formula { guard: Some(guard), .. }) = self else { return String::new() };
+        let code = function(&bench.helper_head(&format!("{name}_in_doubt")), &guard.fallback.lines(bench, ""));
+        format!("\n/// The same next to a root, where more than {} bits cancel.\n#[cold]\n{code}", guard.bits)
     }
 
     pub fn describe(&self, bench: &Workbench) -> String {

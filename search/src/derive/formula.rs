@@ -131,18 +131,18 @@ impl Formula {
     /// The bound on its error at a sample, in ULP. Between the samples of an unresolved stretch, a fragile factor may vanish.
     pub fn ulps(&self, bench: &Workbench, sample: &mut Sample, is_resolved: bool) -> f64 {
         let bits = self.guard.as_ref().map_or(precision(bench.format) + CLOSEST_APPROACH, |it| it.bits);
-        let is_in_doubt = self.fragile.iter().any(|it| it.depth(&mut sample.known.point) < -bits);
-        let of_fallback = self
-            .guard
-            .as_ref()
-            .map_or(0.0, |it| if is_in_doubt || !is_resolved { it.fallback.ulps(bench, sample, true) } else { 0.0 });
+        let depths = Vec::from_iter(self.fragile.iter().map(|it| it.depth(&mut sample.known.point)));
+        let has_value = !sample.known.point.value(self.lowered).is_nan();
+        let is_in_doubt = has_value && depths.iter().any(|&it| it < -bits);
+        let may_be_in_doubt = is_in_doubt || has_value && !is_resolved && depths.iter().any(|&it| it < -2.0);
+        let of_fallback = self.guard.as_ref().filter(|_| may_be_in_doubt).map_or(0.0, |it| it.fallback.ulps(bench, sample, true));
         let mut analysis =
             Analysis { routines: &bench.routines, arithmetic: self.arithmetic, known: &mut sample.known };
         if is_in_doubt && self.guard.is_some() && analysis.error(self.lowered) < f64::INFINITY {
             return of_fallback;
         }
         let mut worst = f64::NEG_INFINITY;
-        for it in self.fragile.iter().filter(|_| !is_resolved) {
+        for (it, _) in self.fragile.iter().zip(depths).filter(|it| !is_resolved && it.1.is_finite()) {
             let scale = it
                 .factor
                 .children()

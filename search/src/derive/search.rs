@@ -22,6 +22,8 @@ const MOST_MARKS: usize = 12;
 const OFFSETS: [f64; 3] = [1.0, 2.0, 4.0];
 /// Tables are proposed for a region that costs more than this on average.
 const DEAR: f64 = 120.0;
+/// After so many kinds of them, more are tried only where no other design will do.
+const MOST_TABLES: usize = 6;
 /// They need not reach the cells that have less than this part of the arguments.
 const SELDOM: f64 = 1e-4;
 
@@ -161,7 +163,7 @@ impl Search {
                         || it.method.arithmetic() == Arithmetic::BigFloat && cell.ends[0].abs() < 64.0)
             })
         };
-        let (mut dear, mut has_begun) = (self.samples_where(is_dear)?, false);
+        let (mut dear, mut has_begun, mut added) = (self.samples_where(is_dear)?, false, 0);
         for family in tables::families(&self.bench, &self.study) {
             if !dear.is_empty() && !std::mem::replace(&mut has_begun, true) {
                 progress("trying tables");
@@ -169,7 +171,8 @@ impl Search {
             let new = family.toward(&self.bench, &mut self.study, &dear, &self.bounds);
             if !new.is_empty() {
                 self.add(new.into_iter().map(Method::Polynomial));
-                dear = self.samples_where(is_dear)?;
+                added += 1;
+                dear = self.samples_where(|plan, region, design, cell| design.is_none() || added < MOST_TABLES && is_dear(plan, region, design, cell))?;
             }
         }
         Ok(())

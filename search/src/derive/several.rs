@@ -9,7 +9,7 @@ use super::formula::{Formula, Origin};
 use super::header::Section;
 use super::report::{cut, error_text};
 use super::rewrite::{self, contracted, fused};
-use super::study::{Sample, grid};
+use super::study::{Sample, facts, grid};
 use super::task::Goal;
 use super::term::{Node, Point, Term, pattern};
 use super::workbench::Workbench;
@@ -32,10 +32,11 @@ const RANGE: i32 = 800;
 /// So many designs that lost are shown.
 const SHOWN: usize = 8;
 
+#[derive(Clone)]
 struct Candidate {
     formula: Formula,
     /// The test for the arguments that it takes, and the design for the others.
-    limits: Option<(Term, Formula)>,
+    limits: Option<(Term, Box<Candidate>)>,
 }
 
 /// The arguments of each case, one case after the other. Many are special, or nearly equal.
@@ -117,27 +118,23 @@ impl Candidate {
             let guarded = formula.guarded(bench).filter(|_| !formula.fragile.is_empty());
             Vec::from_iter([formula].into_iter().chain(guarded))
         };
+        let written = Formula::new(bench, bench.reference, Origin::Written, Arithmetic::Scaled);
+        // A rewrite may not hold for infinities and NaN.
+        let with_special_values = |formula: Formula| {
+            let are_numbers = bench.arguments.iter().chain([&formula.lowered]).map(|&it| Term::binary(BinaryOp::Eq, it, it));
+            let test = are_numbers.reduce(|a, b| Term::binary(BinaryOp::And, a, b)).filter(|_| formula.origin == Origin::Rewritten);
+            let other = written.clone().map(|formula| Box::new(Self { formula, limits: None }));
+            let limited = test.zip(other).map(|limits| Self { formula: formula.clone(), limits: Some(limits) });
+            [Self { formula, limits: None }].into_iter().chain(limited)
+        };
         let mut all = Vec::new();
         for (term, origin) in variants(bench) {
-            let wide = with_guards(term, origin, Arithmetic::Scaled);
-            let plain = [Arithmetic::Native, Arithmetic::Doubles]
-                .into_iter()
-                .filter(|it| Arithmetic::all_for(bench.format).contains(it));
-            all.extend(
-                plain
-                    .flat_map(|it| with_guards(term, origin, it))
-                    .chain(wide.clone())
-                    .map(|formula| Self { formula, limits: None }),
-            );
-            for formula in [Arithmetic::ForDoubles, Arithmetic::DoubleDouble]
-                .into_iter()
-                .flat_map(|it| with_guards(term, origin, it))
-            {
-                let others = wide.iter().filter(|it| it.guard.is_some() || formula.guard.is_none());
-                all.extend(others.map(|other| Self {
-                    limits: Some((in_range(bench, &formula), other.clone())),
-                    formula: formula.clone(),
-                }));
+            let wide = Vec::from_iter(with_guards(term, origin, Arithmetic::Scaled).into_iter().flat_map(with_special_values));
+            let plain = [Arithmetic::Native, Arithmetic::Doubles].into_iter().filter(|it| Arithmetic::all_for(bench.format).contains(it));
+            all.extend(plain.flat_map(|it| with_guards(term, origin, it)).flat_map(with_special_values).chain(wide.clone()));
+            for formula in [Arithmetic::ForDoubles, Arithmetic::DoubleDouble].into_iter().flat_map(|it| with_guards(term, origin, it)) {
+                let others = wide.iter().filter(|it| it.formula.guard.is_some() || formula.guard.is_none());
+                all.extend(others.map(|other| Self { limits: Some((in_range(bench, &formula), other.clone().into())), formula: formula.clone() }));
             }
         }
         all
@@ -146,15 +143,15 @@ impl Candidate {
     fn ulps(&self, bench: &Workbench, sample: &mut Sample) -> f64 {
         match &self.limits {
             _ if sample.expected.bits.is_none() => 0.0,
-            Some((test, other)) if !sample.known.point.holds(*test) => other.ulps(bench, sample, false),
+            Some((test, other)) if !sample.known.point.holds(*test) => other.ulps(bench, sample),
             _ => self.formula.ulps(bench, sample, false),
         }
     }
 
     fn price(&self, format: Scalar) -> f64 {
         let own = self.formula.price() * f64::from(self.formula.arithmetic.word(format).bits() / format.bits());
-        own + f64::from(u8::from(self.formula.guard.is_some()))
-            + self.limits.as_ref().map_or(0.0, |it| if it.1.guard.is_some() { 6.0 } else { 5.0 })
+        let tests = f64::from(u8::from(self.formula.guard.is_some()));
+        own + tests + self.limits.as_ref().map_or(0.0, |it| 4.0 + it.1.price(format) / 1000.0)
     }
 
     fn describe(&self, bench: &Workbench) -> String {
@@ -162,22 +159,24 @@ impl Candidate {
     }
 
     fn helpers(&self, bench: &Workbench, name: &str) -> String {
-        let about = comment("///", &format!("For all arguments: {}.", self.describe(bench)));
-        let Some((test, other)) = &self.limits else {
-            return about + &Method::Formula(self.formula.clone()).helpers(bench, name);
+        let (formula, method) = (&self.formula, Method::Formula(self.formula.clone()));
+        let Some((test, other)) = &self.limits else { return method.helpers(bench, name) };
+        let mut writer = Writer::new(&bench.routines, formula.arithmetic, bench.names(), &[formula.terms(), vec![*test]].concat());
+        let (result, rare) = (writer.result(formula.lowered).text, format!("{name}_rare"));
+        let (holds, doubts) = (writer.variable(*test, "is_ordinary").text, formula.doubts(&mut writer).join(" || "));
+        // Wider double words have their own guard.
+        let (is_guarded_here, call) = (formula.guard.is_some() && !formula.arithmetic.is_of_pairs(), bench.call(&rare));
+        let last = match () {
+            () if doubts.is_empty() => format!("if unlikely(!{holds}) {{ {call} }} else {{ {result} }}"),
+            () if is_guarded_here => {
+                let in_doubt = bench.call(&format!("{name}_in_doubt"));
+                format!("if unlikely(!{holds}) {{\n    {call}\n}} else if unlikely({doubts}) {{\n    {in_doubt}\n}} else {{\n    {result}\n}}")
+            }
+            () => format!("if unlikely(!{holds} || {doubts}) {{ {call} }} else {{ {result} }}"),
         };
-        let (formula, rare) = (&self.formula, format!("{name}_rare"));
-        let mut writer =
-            Writer::new(&bench.routines, formula.arithmetic, bench.names(), &[formula.terms(), vec![*test]].concat());
-        let result = writer.result(formula.lowered).text;
-        let in_range = writer.variable(*test, "in_range").text;
-        let doubts = [vec![format!("!{in_range}")], formula.doubts(&mut writer)].concat().join(" || ");
-        let lines = writer.finish(format!("if unlikely({doubts}) {{ {} }} else {{ {result} }}", bench.call(&rare)));
-        let other = Method::Formula(other.clone()).helpers(bench, &rare);
-        format!(
-            "{about}{}\n/// The same without limits of range, and for zeros, infinities and NaN.\n#[cold]\n{other}",
-            function(&bench.helper_head(name), &lines)
-        )
+        let fallback = if is_guarded_here { method.fallback(bench, name) } else { String::new() };
+        let about = comment("///", &format!("For the other arguments: {}.", other.describe(bench)));
+        format!("{}{fallback}\n{about}#[cold]\n{}", function(&bench.helper_head(name), &writer.finish(last)), other.helpers(bench, &rare))
     }
 
     /// Makes it the builtin's code, with its constants.
@@ -185,6 +184,12 @@ impl Candidate {
         let name = format!("{}_trial", bench.entry().key.text);
         bench.install(&name, &self.helpers(bench, &name))?.iter().try_for_each(|request| bench.fit(request).map(drop))
     }
+}
+
+/// The greatest of the errors of all cases, and its arguments.
+fn worst(bench: &Workbench, cases: &[f64], errors: &[f64]) -> (f64, String) {
+    let (error, case) = errors.iter().zip(cases.chunks(bench.arguments.len())).max_by(|a, b| a.0.total_cmp(b.0)).expect("there are cases");
+    (*error, Vec::from_iter(case.iter().map(|&it| facts::short(it))).join(", "))
 }
 
 /// The greatest error that a quick `verify` finds in the installed code, and its input.
@@ -212,6 +217,7 @@ pub(super) fn derive(mut bench: Workbench, goals: &[Goal], progress: &(dyn Fn(&s
         progress("testing the best designs");
         let (mut rows, mut chosen, mut least) = (Vec::new(), None, (f64::INFINITY, String::new()));
         for candidate in &candidates {
+            if std::env::var("DBG").is_ok() { let b = Vec::from_par_iter(samples.par_iter_mut().map(|it| candidate.ulps(&bench, it))); eprintln!("CAND {} {} {:?}", candidate.describe(&bench), candidate.limits.as_ref().map_or(0, |it| 1 + it.1.limits.iter().count() + 10*it.1.formula.guard.iter().count()), worst(&bench, &cases, &b)); if let Err(e) = candidate.install(&mut bench) { eprintln!("REJECT {e}") } }
             let errors = Vec::from_par_iter(samples.par_iter_mut().map(|it| candidate.ulps(&bench, it)));
             let is_sure = errors.iter().all(|&it| it <= bound);
             if !is_sure && rows.len() >= SHOWN && errors.iter().any(|&it| it >= least.0)
@@ -270,7 +276,7 @@ pub(super) fn derive(mut bench: Workbench, goals: &[Goal], progress: &(dyn Fn(&s
         };
         let regions = vec![["all arguments".into(), format!("tested: {} ULP", ulps(error))]];
         part.sections.push(Section { format, tier, bound, facts: Vec::new(), regions });
-        part.helpers.push(candidate.helpers(&bench, name));
+        part.helpers.push(comment("///", &format!("This is {}.", candidate.describe(&bench))) + &candidate.helpers(&bench, name));
         part.names.push(name.clone());
     }
     Ok(Part { fits: bench.fits(), ..part })

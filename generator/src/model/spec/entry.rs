@@ -157,7 +157,7 @@ pub struct Gang {
 }
 
 /// An entry with a value for each of its parameters.
-#[derive(Clone, Debug)]
+#[derive(Debug)]
 pub struct Instance {
     pub name: PublicName,
     pub bindings: Bindings,

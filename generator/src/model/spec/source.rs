@@ -1,10 +1,10 @@
 //! The file that an entry's `source` names, which `lanesmith derive` may be yet to write.
 
 use super::load::agree;
-use super::{Catalog, Entry, Helper, Instance, InstanceId};
-use crate::base::{Error, Result, Scalar, Source, Span, Type};
+use super::{Catalog, Entry, Helper, InstanceId};
+use crate::base::{Error, Result, Scalar, Source, Span};
 use crate::model::{Const, Param};
-use crate::syntax::{self, Expr, Function};
+use crate::syntax::{self, Expr, ExprKind, Function};
 use std::path::PathBuf;
 
 #[derive(Clone, Debug)]
@@ -51,17 +51,19 @@ impl Catalog {
         Ok(())
     }
 
-    /// An entry's instance for a type. If it has none, it gets one that no name selects.
+    /// For an entry whose arguments and result have one type: its instance for this type. If it has none, it becomes
+    /// an entry of that type alone.
     pub fn instance_for(&mut self, entry: usize, ty: Scalar) -> InstanceId {
-        let instances = &mut self.entries[entry].instances;
-        let known = instances.iter().position(|it| it.results.first() == Some(&ty.into()));
-        let instance = known.unwrap_or_else(|| {
-            let (first, own) = (instances[0].clone(), |all: &[Type]| vec![ty.into(); all.len()]);
-            let bindings = first.bindings.with(Param::T, Const::Type(ty));
-            let (params, results) = (own(&first.params), own(&first.results));
-            instances.push(Instance { bindings, params, results, is_hidden: true, ..first });
-            instances.len() - 1
-        });
-        InstanceId { entry, instance }
+        let Entry { instances, signature, .. } = &mut self.entries[entry];
+        let known = instances.iter().position(|it| it.results == [ty.into()]);
+        if known.is_none() {
+            let types = signature.params.iter_mut().map(|it| &mut it.ty).chain([&mut signature.result]);
+            types.for_each(|it| it.kind = ExprKind::Path(vec![ty.to_string()]));
+            for it in instances {
+                it.bindings = it.bindings.with(Param::T, Const::Type(ty));
+                it.params.iter_mut().chain(&mut it.results).for_each(|it| *it = ty.into());
+            }
+        }
+        InstanceId { entry, instance: known.unwrap_or(0) }
     }
 }

@@ -265,7 +265,7 @@ impl Analysis<'_> {
         let mut inherited = routine.and_then(|it| it.floor).map_or(EXACT, |floor| floor.log2() + own);
         for (at, &arg) in args.iter().enumerate() {
             let mut error = self.error(arg);
-            if is_pair && arithmetic.wide_type().is_some() && arithmetic != Arithmetic::BigFloat {
+            if is_pair && self.size(arg).is_finite() && arithmetic.wide_type().is_some() && arithmetic != Arithmetic::BigFloat {
                 error = sum_of_sizes(error, self.size(arg) - 100.0);
             }
             let effect = match () {

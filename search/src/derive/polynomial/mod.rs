@@ -11,8 +11,7 @@ pub mod tables;
 use super::arithmetic::{Analysis, Arithmetic, is_one_double, precision, sum_of_sizes};
 use super::study::Sample;
 use super::study::facts::rough;
-use lanesmith::syntax::BinaryOp;
-use super::term::{Node, Point, Term, accurate, interned};
+use super::term::{Point, Term, accurate, interned};
 use super::workbench::Workbench;
 use chebyshev::Series;
 use lanesmith::float::pow2;
@@ -233,7 +232,7 @@ impl Approximation {
     pub fn describe(&self, x: Term) -> String {
         let Target { variable, factor, layout, .. } = &self.target;
         let what = match layout {
-            Layout::Single { .. } if matches!(variable.node(), Node::Binary(BinaryOp::Div, ..)) => "a rational function".into(),
+            
             Layout::Single { .. } => "a polynomial".into(),
             Layout::Table(table) => format!("a table of {} polynomials", table.count),
         };

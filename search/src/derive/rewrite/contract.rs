@@ -6,7 +6,7 @@ use lanesmith::syntax::BinaryOp;
 
 /// With `expm1`, `ln1p` and `hypot` wherever they fit, and with sums of logarithms and of exponentials made safe.
 pub fn contracted(term: Term) -> Term {
-    term.transform(&mut |part| if part.is_constant() { part } else { rule(part).unwrap_or(part) })
+    term.transform(&mut |part| rule(part).unwrap_or(part))
 }
 
 /// With `fma` for each sum that has a product, if all three operands are exact.

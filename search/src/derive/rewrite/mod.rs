@@ -35,7 +35,7 @@ pub struct Rewriter {
 /// With all functions that have one replaced by their definitions.
 pub fn expanded(term: Term) -> Term {
     term.transform(&mut |part| match part.node() {
-        Node::Call(name, args) if !part.is_constant() && !is_among(name, "pow erfc erfcx") => {
+        Node::Call(name, args) if !is_among(name, "pow erfc erfcx") => {
             definition(name, args).map_or(part, expanded)
         }
         _ => part,

@@ -168,19 +168,20 @@ impl Term {
         }
     }
 
-    /// Applies a rule to each part, from the leaves up.
+    /// Applies a rule to each part that is no constant, from the leaves up.
     pub fn transform(self, rule: &mut impl FnMut(Self) -> Self) -> Self {
-        fn visit(term: Term, rule: &mut impl FnMut(Term) -> Term, done: &mut FxHashMap<Term, Term>) -> Term {
-            done.get(&term).copied().unwrap_or_else(|| {
-                let with_new_children = term.map(|child| visit(child, rule, done));
-                *done.entry(term).or_insert(rule(with_new_children))
-            })
-        }
-        visit(self, rule, &mut FxHashMap::default())
+        self.transform_unless(&Self::is_constant, rule, &mut FxHashMap::default())
+    }
+
+    fn transform_unless(self, stays: &dyn Fn(Self) -> bool, rule: &mut dyn FnMut(Self) -> Self, done: &mut FxHashMap<Self, Self>) -> Self {
+        done.get(&self).copied().or(stays(self).then_some(self)).unwrap_or_else(|| {
+            let with_new_children = self.map(|child| child.transform_unless(stays, rule, done));
+            *done.entry(self).or_insert(rule(with_new_children))
+        })
     }
 
     pub fn substitute(self, old: Self, new: Self) -> Self {
-        self.transform(&mut |part| if part == old { new } else { part })
+        self.transform_unless(&|_| false, &mut |part| part, &mut FxHashMap::from_iter([(old, new)]))
     }
 
     /// Each of its parts once, children first, but for those inside a macro.
