@@ -74,7 +74,7 @@ fn variants(bench: &Workbench) -> IndexMap<Term, Origin> {
         rewrite::near(reference, point_at(bench, values))
     };
     let rewritten =
-        SIZES.into_iter().flat_map(|size| (0..=count).map(move |only| (size, only))).map(|it| near(it.0, it.1));
+        SIZES.into_iter().flat_map(|size| (0..=count).map(move |only| (size, only))).map(|it| contracted(near(it.0, it.1)));
     let mut all = IndexMap::from([(reference, Origin::Written)]);
     for term in [contracted(reference), fused(reference), fused(contracted(reference))].into_iter().chain(rewritten) {
         all.entry(term).or_insert(Origin::Rewritten);
@@ -218,49 +218,26 @@ pub(super) fn derive(mut bench: Workbench, goals: &[Goal], progress: &(dyn Fn(&s
         let (mut rows, mut chosen, mut least) = (Vec::new(), None, (f64::INFINITY, String::new()));
         for candidate in &candidates {
             if std::env::var("DBG").is_ok() { let b = Vec::from_par_iter(samples.par_iter_mut().map(|it| candidate.ulps(&bench, it))); eprintln!("CAND {} {} {:?}", candidate.describe(&bench), candidate.limits.as_ref().map_or(0, |it| 1 + it.1.limits.iter().count() + 10*it.1.formula.guard.iter().count()), worst(&bench, &cases, &b)); if let Err(e) = candidate.install(&mut bench) { eprintln!("REJECT {e}") } }
-            let errors = Vec::from_par_iter(samples.par_iter_mut().map(|it| candidate.ulps(&bench, it)));
-            let is_sure = errors.iter().all(|&it| it <= bound);
-            if !is_sure && rows.len() >= SHOWN && errors.iter().any(|&it| it >= least.0)
-                || candidate.install(&mut bench).is_err()
-            {
+            let bounds = Vec::from_par_iter(samples.par_iter_mut().map(|it| candidate.ulps(&bench, it)));
+            let (possible, description) = (worst(&bench, &cases, &bounds), cut(candidate.describe(&bench)));
+            let is_shown = rows.len() < SHOWN && !rows.iter().any(|it: &[String; 5]| it[0] == description);
+            if possible.0 > bound && possible.0 >= least.0 && !is_shown || candidate.install(&mut bench).is_err() {
                 continue;
             }
-            let worst = bench
-                .errors(&cases, &expected)?
-                .into_iter()
-                .zip(errors)
-                .map(|it| (it.0, it.0.max(it.1)))
-                .zip(cases.chunks(bench.arguments.len()));
-            let ((measured, possible), case) = worst
-                .max_by(|a, b| a.0.partial_cmp(&b.0).unwrap_or(std::cmp::Ordering::Equal))
-                .expect("there are cases");
-            let (error, at) = if is_sure && measured <= bound {
-                verified(&bench)?
-            } else {
-                (measured, Vec::from_iter(case.iter().map(|&it| super::study::facts::short(it))).join(", "))
-            };
-            let verdict = if error > bound {
-                ""
-            } else if is_sure {
-                "kept"
-            } else {
-                "could exceed the bound"
-            };
-            if rows.len() < SHOWN || verdict == "kept" {
-                rows.push([
-                    cut(candidate.describe(&bench)),
-                    format!("{:.0}", bench.cost()?),
-                    error_text(error),
-                    at.clone(),
-                    verdict.into(),
-                ]);
+            let measured = worst(&bench, &cases, &bench.errors(&cases, &expected)?);
+            let measured = if possible.0.max(measured.0) <= bound { verified(&bench)? } else { measured };
+            let is_kept = possible.0.max(measured.0) <= bound;
+            if is_shown || is_kept {
+                let verdict = if is_kept { "kept" } else if measured.0 <= bound { "could exceed the bound" } else { "" };
+                rows.retain(|it| it[0] != description);
+                rows.push([description, format!("{:.0}", bench.cost()?), error_text(measured.0), measured.1.clone(), verdict.into()]);
             }
-            if is_sure && error <= bound {
-                chosen = Some((candidate, error));
+            if is_kept {
+                chosen = Some((candidate, measured.0));
                 break;
-            } else if error.max(possible) < least.0 || least.1.is_empty() {
-                least = (error.max(possible), at);
             }
+            let own = if measured.0 > possible.0 { measured } else { possible };
+            least = if own.0 < least.0 || least.1.is_empty() { own } else { least };
         }
         part.report += &format!(
             "{label}, {tier}, within {bound} ULP:\n{}\n\n",

@@ -128,8 +128,8 @@ impl Analysis<'_> {
         let inherited = sum_of_sizes(inherited, times(relative, log2(&value)));
         if !rounded.is_finite() || rounded == 0.0 && expected.offset == 0.0 && value.is_zero() {
             let got = format.decode(number::round(format, &value, Rounding::Rte));
-            let is_sure =
-                inherited < IMPOSSIBLE && (!value.is_normal() || inherited < log2(&value) - precision(format));
+            let bits = if log2(&value) > f64::from(format.max_exponent() + 2) { 4.0 } else { precision(format) };
+            let is_sure = inherited < IMPOSSIBLE && (!value.is_normal() || inherited < log2(&value) - bits);
             return if is_sure && (got == rounded || got.is_nan() && rounded.is_nan()) { 0.0 } else { f64::INFINITY };
         }
         let distance = ((value - rounded) / expected.unit - expected.offset).to_f64().abs();
@@ -225,7 +225,7 @@ impl Analysis<'_> {
         if of_a == IMPOSSIBLE || of_b == IMPOSSIBLE {
             return (own, IMPOSSIBLE);
         } else if a == f64::INFINITY || b == f64::INFINITY {
-            return (own, EXACT);
+            return (EXACT, EXACT);
         }
         let scales = |it: Term| exact_bits(it, format) == Some(0);
         match op {
@@ -256,7 +256,8 @@ impl Analysis<'_> {
         let (format, arithmetic, u) = (self.routines.format, self.arithmetic, self.known.point.double(args[0]));
         let routine = self.routines.get(arithmetic, name).filter(|_| name != "sqrt");
         let is_pair = !is_one_double(args[0], format);
-        if routine.is_some_and(|it| {
+        let has_no_value = arithmetic.has_special_values() && self.known.point.value(term).is_nan();
+        if !has_no_value && routine.is_some_and(|it| {
             u < it.range[0] || u > it.range[1] || is_pair && it.pairs_up_to.is_some_and(|most| u.abs() > most)
         }) {
             return (EXACT, IMPOSSIBLE);
