@@ -1,6 +1,8 @@
 //! Writes a plan as helpers of a `.lane` file.
 
-use super::arithmetic::literal;
+use super::arithmetic::{Arithmetic, literal};
+use super::study::Symmetry;
+use super::term::Node;
 use super::design::{Method, function};
 use super::plan::{Plan, Region};
 use super::search::Search;
@@ -109,9 +111,20 @@ impl Search {
         }
     }
 
+    /// The builtin that is right for each argument as it comes, if the plan has no more than that.
+    fn builtin_of(&self, plan: &Plan) -> Option<&Method> {
+        let method = &self.designs[plan.main.filter(|_| plan.regions.len() == 1)?].method;
+        let is_call = matches!(method, Method::Formula(it) if it.arithmetic == Arithmetic::Native && matches!(it.lowered.node(), Node::Call(_, args) if *args == [self.bench.x()]));
+        let has_its_zeros = self.study.symmetry != Some(Symmetry::Odd { at_zero_too: false });
+        (is_call && has_its_zeros && self.bench.rounded(&self.study.at_nan).is_nan()).then_some(method)
+    }
+
     /// The helper with this name, and all that it calls.
     pub fn helpers(&self, plan: &Plan, bound: f64, name: &str) -> String {
         let (bench, x) = (&self.bench, self.bench.x().to_string());
+        if let Some(method) = self.builtin_of(plan) {
+            return comment("///", &format!("This is {}.", method.describe(bench))) + &method.helpers(bench, name);
+        }
         let mut by_design = IndexMap::<(bool, usize), Vec<&Region>>::new();
         for region in &plan.regions {
             by_design

@@ -215,7 +215,8 @@ impl Formula {
     pub fn describe(&self) -> String {
         match self.origin {
             Origin::Written => "the formula as written".into(),
-            Origin::Builtin => format!("the builtin {}", self.term),
+            Origin::Builtin if self.arithmetic == Arithmetic::Native => format!("the builtin {}", self.term),
+            Origin::Builtin => self.term.to_string(),
             Origin::Rewritten => self.term.to_string(),
         }
     }

@@ -5,7 +5,7 @@
 
 use super::design::Design;
 use super::study::Study;
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
 /// Between those of AVX2 and of a warp.
@@ -73,12 +73,19 @@ impl Plan {
                 useful.push((design, run));
             }
         }
-        let share = |design: usize| all.iter().filter(|it| it.0 == design).map(|it| weight(&it.1)).sum::<f64>();
-        let mut mains =
-            Vec::from_iter(BTreeSet::from_iter(useful.iter().map(|it| it.0)).into_iter().map(|it| (it, share(it))));
+        let mut shares = BTreeMap::<usize, f64>::new();
+        all.iter().for_each(|(design, run)| *shares.entry(*design).or_default() += weight(run));
+        let greatest = shares.values().copied().fold(0.0, f64::max);
+        let mut mains = Vec::from_iter(shares.into_iter().filter(|it| it.1 >= greatest / 4.0));
+        mains.sort_by(|a, b| designs[a.0].cost.total_cmp(&designs[b.0].cost));
+        // One is worth trying if it serves more than each cheaper one, or has a stretch that none of those has.
+        let mut most = 0.0;
+        mains.retain(|&(design, share)| {
+            let serves_more = share > most + 1e-5;
+            most = share.max(most);
+            serves_more || useful.iter().any(|it| it.0 == design && weight(&it.1) > greatest / 8.0)
+        });
         mains.sort_by(|a, b| (designs[a.0].cost / a.1).total_cmp(&(designs[b.0].cost / b.1)));
-        let greatest = mains.iter().map(|it| it.1).fold(0.0, f64::max);
-        mains.retain(|it| it.1 >= greatest / 4.0);
 
         let with_main = |main: Option<usize>| {
             let runs = Vec::from_iter(useful.iter().chain(all.iter().filter(|it| Some(it.0) == main)));

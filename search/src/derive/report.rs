@@ -127,8 +127,8 @@ impl Search {
             }
             let design = &mut self.designs[at];
             design.run(&mut self.bench, &self.study, samples.clone())?;
-            // A polynomial is not meant for the arguments outside its interval.
-            let counts = |at: &usize| design.bounds[*at].is_finite() || !matches!(design.method, Method::Polynomial(_));
+            // Outside its range, or at a zero whose sign it loses, a design is not meant to run.
+            let counts = |at: &usize| design.bounds[*at].is_finite() && self.bench.rounded(&self.study.samples[*at].expected) != 0.0;
             let error = samples.clone().filter(counts).filter_map(|at| design.errors[at]).fold(0.0, f64::max);
             rows.push([
                 cut(design.method.describe(&self.bench)),

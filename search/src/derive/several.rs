@@ -201,8 +201,8 @@ fn verified(bench: &Workbench) -> Result<(f64, String)> {
 
 pub(super) fn derive(mut bench: Workbench, goals: &[Goal], progress: &(dyn Fn(&str) + Sync)) -> Result<Part> {
     progress("trying formulas");
-    let (format, cases, label) = (bench.format, cases(&bench), bench.label());
-    let expected = bench.all_expected(&cases)?;
+    let (format, mut cases, label) = (bench.format, cases(&bench), bench.label());
+    let mut expected = bench.all_expected(&cases)?;
     let sample = |(case, &expected): (&[f64], _)| Sample {
         x: case[0],
         expected,
@@ -217,7 +217,6 @@ pub(super) fn derive(mut bench: Workbench, goals: &[Goal], progress: &(dyn Fn(&s
         progress("testing the best designs");
         let (mut rows, mut chosen, mut least) = (Vec::new(), None, (f64::INFINITY, String::new()));
         for candidate in &candidates {
-            if std::env::var("DBG").is_ok() { let b = Vec::from_par_iter(samples.par_iter_mut().map(|it| candidate.ulps(&bench, it))); eprintln!("CAND {} {} {:?}", candidate.describe(&bench), candidate.limits.as_ref().map_or(0, |it| 1 + it.1.limits.iter().count() + 10*it.1.formula.guard.iter().count()), worst(&bench, &cases, &b)); if let Err(e) = candidate.install(&mut bench) { eprintln!("REJECT {e}") } }
             let bounds = Vec::from_par_iter(samples.par_iter_mut().map(|it| candidate.ulps(&bench, it)));
             let (possible, description) = (worst(&bench, &cases, &bounds), cut(candidate.describe(&bench)));
             let is_shown = rows.len() < SHOWN && !rows.iter().any(|it: &[String; 5]| it[0] == description);
@@ -225,7 +224,14 @@ pub(super) fn derive(mut bench: Workbench, goals: &[Goal], progress: &(dyn Fn(&s
                 continue;
             }
             let measured = worst(&bench, &cases, &bench.errors(&cases, &expected)?);
-            let measured = if possible.0.max(measured.0) <= bound { verified(&bench)? } else { measured };
+            let is_promising = possible.0.max(measured.0) <= bound;
+            let measured = if is_promising { verified(&bench)? } else { measured };
+            let case: Option<Vec<_>> = measured.1.split(", ").map(|it| format.read(it).map(|bits| format.decode(bits))).collect();
+            if let Some(case) = case.filter(|_| is_promising && measured.0 > bound) {
+                // The next design meets it before it is verified.
+                expected.push(bench.expected(&case)?);
+                cases.extend(case);
+            }
             let is_kept = possible.0.max(measured.0) <= bound;
             if is_shown || is_kept {
                 let verdict = if is_kept { "kept" } else if measured.0 <= bound { "could exceed the bound" } else { "" };
@@ -244,9 +250,10 @@ pub(super) fn derive(mut bench: Workbench, goals: &[Goal], progress: &(dyn Fn(&s
             table(["design", "cost", "worst ULP", "at", ""], rows)
         );
         let Some((candidate, error)) = chosen else {
-            part.report += &match least {
-                (error, at) if error < 1e15 => format!("No design is sure to stay within {bound} ULP. The best may err by {} ULP, at {at}.\n\n", ulps(error)),
-                _ => "No design has a bound in ULP at all those arguments. A narrower `domain` or an `absolute` bound may do.\n\n".into(),
+            let (error, at) = least;
+            part.report += &match error < 1e15 {
+                true => format!("No design is sure to stay within {bound} ULP. The best may err by {} ULP, at {at}.\n\n", ulps(error)),
+                false => "No design has a bound in ULP at all arguments. A narrower `domain` or an `absolute` bound may do.\n\n".into(),
             };
             part.is_defeated = true;
             continue;

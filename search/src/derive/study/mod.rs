@@ -97,7 +97,7 @@ fn close_domain(bench: &mut Workbench, samples: &mut [Sample], marks: &[Mark]) {
         marks.iter().any(|it| it.place == samples[at].x.into()) && near.iter().any(|it| it.expected.bits.is_some())
     };
     for at in Vec::from_iter((0..samples.len()).filter(|&at| samples[at].expected.bits.is_none() && is_edge(at))) {
-        samples[at].expected = bench.expected_anywhere(samples[at].x).unwrap_or(Expected::ANY);
+        samples[at].expected = bench.expected_anywhere(samples[at].x).filter(|it| !bench.rounded(it).is_nan()).unwrap_or(Expected::ANY);
     }
 }
 
