@@ -1,5 +1,5 @@
 LANESMITH := target/release/lanesmith --root .
-CARGO_TEST := cargo test --release --locked -p lanesmith -p lanesmith-oracle -p lanesmith-runner -p lanesmith-verify -p lanesmith-cli -p lanesmith-bench
+CARGO_TEST := cargo test --release --locked -p lanesmith -p lanesmith-oracle -p lanesmith-runner -p lanesmith-verify -p lanesmith-search -p lanesmith-cli -p lanesmith-bench
 FLOATS := --only math,common,geometric
 HARMLESS := -ffp-contract=fast -cl-single-precision-constant
 has = $(shell grep -qw $1 /proc/cpuinfo && echo yes)
@@ -12,7 +12,7 @@ export PATH := $(PATH):$(CURDIR)/target/tools/bin
 BENCH := cargo run --release --locked -p lanesmith-bench --
 WITH_THE_CRATE := --release --locked -p lanesmith-bench-simd
 
-.PHONY: all setup build generate test test-full test-gpu fuzz conformance compare compare-elsewhere accuracy bench bench-gpu
+.PHONY: all setup build generate test test-full test-gpu fuzz conformance compare compare-elsewhere accuracy derived bench bench-gpu
 .NOTPARALLEL:
 
 all: generate
@@ -44,7 +44,7 @@ test: setup
 test-full: test
 	@scripts/setup.sh clang-15 clang-19 llvm-19 lld-19 libclc-22 gcc-aarch64-linux-gnu libc6-dev-arm64-cross
 	cargo clippy --locked -p lanesmith-bench-crates --features core-math -- -D warnings
-	RUSTDOCFLAGS="-D warnings" cargo doc --locked --no-deps -p lanesmith -p lanesmith-oracle -p lanesmith-runner -p lanesmith-verify -p lanesmith-simd
+	RUSTDOCFLAGS="-D warnings" cargo doc --locked --no-deps -p lanesmith -p lanesmith-oracle -p lanesmith-runner -p lanesmith-verify -p lanesmith-search -p lanesmith-simd
 	@scripts/real-kernels.sh target/real-kernels
 	PATH="$$PATH:$(CURDIR)/target/real-kernels/bin" $(CARGO_TEST) -- --ignored --skip conformance --skip on_a_gpu
 	$(LANESMITH) verify --target amdgcn:gfx90a
@@ -80,7 +80,7 @@ test-gpu: build
 	$(LANESMITH) verify --tier precise,fast --backend cuda $(FLOATS) --cflags -cl-fast-relaxed-math
 	$(LANESMITH) verify --backend cuda --abi libdevice
 	$(LANESMITH) verify --backend cuda --target cuda --only math,special
-	$(CARGO_TEST) --test verify -- --ignored on_a_gpu
+	$(CARGO_TEST) --test verify --test cli -- --ignored on_a_gpu
 	scripts/test-stacks.sh build $(STACKS)
 	scripts/test-stacks.sh gpu $(STACKS)
 	$(LANESMITH) verify --backend cuda --target nvptx --only formats
@@ -119,14 +119,21 @@ accuracy: build
 	scripts/formats.sh sweep --lacking verify/accuracy-formats.tsv --report target/accuracy-formats
 	$(LANESMITH) record target/accuracy-formats --record verify/accuracy-formats.tsv
 
+# The code of the formulas that `derive` is tested on.
+derived: build
+	rm -rf target/derived
+	install -D -m 644 -t target/derived cli/tests/formulas/formulas.toml
+	target/release/lanesmith derive --spec target/derived/formulas.toml $$(sed -n 's/^\[builtin\.\(.*\)\]/\1/p' target/derived/formulas.toml)
+
 # Run these with nothing else on the machine. They draw their charts into target/.
-bench: build
+bench: derived
 	@scripts/setup.sh libclc-22 gcc-aarch64-linux-gnu libc6-dev-arm64-cross
 	@scripts/runners.sh aarch64-unknown-linux-gnu
 	@scripts/peers.sh $(PEERS)
 	$(BENCH) math --chart target/cpu.svg
 	$(BENCH) rounded
 	$(BENCH) special
+	$(BENCH) derived
 	$(BENCH) copy
 	$(BENCH) sse
 	$(BENCH) scalar
@@ -140,10 +147,11 @@ bench: build
 	scripts/profiles.sh
 	PYTHONPATH=$(abspath $(PEERS))/python cargo run --release --locked -p lanesmith-bench-fused -- target/release/lanesmith
 
-bench-gpu: build
+bench-gpu: derived
 	@scripts/setup.sh libclc-22
 	$(BENCH) gpu --chart target/gpu.svg
 	$(BENCH) gpu --special
 	$(BENCH) gpu --rounded
+	$(BENCH) derived --gpu
 	scripts/formats.sh build $(PEERS)/formats
 	scripts/formats.sh bench $(PEERS)/formats

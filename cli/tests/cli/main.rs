@@ -7,6 +7,7 @@ mod cases;
 mod chips;
 mod conformance;
 mod decimals;
+mod derive;
 mod diagnostics;
 mod digests;
 mod distribution;

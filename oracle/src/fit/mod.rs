@@ -36,8 +36,10 @@ pub fn fit(request: &Request) -> Result<Fit> {
 }
 
 fn as_asked(request: &Request) -> Result<Fit> {
-    let rows =
-        (0..request.rows()).into_par_iter().map(|index| Row { request, index }.fit()).collect::<Result<Vec<_>>>()?;
+    // The last row is mostly the widest, so a proof that fails does so there, before the others have taken their time.
+    let (row, last) = (|index| Row { request, index }.fit(), request.rows() - 1);
+    let of_last = row(last)?;
+    let rows = (0..last).into_par_iter().map(row).chain([Ok(of_last)]).collect::<Result<Vec<_>>>()?;
     let log2_error = rows.iter().filter_map(|(_, error)| *error).reduce(f64::max);
     Ok(Fit { ty: request.ty, values: rows.into_iter().flat_map(|(values, _)| values).collect(), log2_error })
 }

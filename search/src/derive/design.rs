@@ -45,9 +45,16 @@ pub struct Design {
 /// Where the function oscillates, code that does not may be right at one sample by chance. So each sample there takes
 /// the worst bound of its neighbours.
 fn with_neighbours(bounds: &[f64], study: &Study) -> Vec<f64> {
-    let is_chancy = |at: usize| !(study.resolved[0]..=study.resolved[1]).contains(&study.samples[at].x) && study.samples[at].x.is_finite();
+    let is_chancy = |at: usize| {
+        !(study.resolved[0]..=study.resolved[1]).contains(&study.samples[at].x) && study.samples[at].x.is_finite()
+    };
     let counts = |at: &usize| is_chancy(*at) && study.samples[*at].expected.bits.is_some();
-    let worst = |at: usize| (at.saturating_sub(NEIGHBOURS)..bounds.len().min(at + NEIGHBOURS + 1)).filter(counts).map(|it| bounds[it]).fold(0.0, f64::max);
+    let worst = |at: usize| {
+        (at.saturating_sub(NEIGHBOURS)..bounds.len().min(at + NEIGHBOURS + 1))
+            .filter(counts)
+            .map(|it| bounds[it])
+            .fold(0.0, f64::max)
+    };
     (0..bounds.len()).map(|at| if counts(&at) { worst(at) } else { bounds[at] }).collect()
 }
 
@@ -99,7 +106,8 @@ impl Method {
     pub fn describe(&self, bench: &Workbench) -> String {
         let (what, arithmetic) = match self {
             Self::Constant(_) => return "a constant".into(),
-            Self::Formula(it) if it.term.is_constant() || it.term == bench.x() => return it.term.to_string(),
+            Self::Formula(it) if it.term.is_constant() => return "a constant".into(),
+            Self::Formula(it) if it.term == bench.x() => return format!("{} itself", it.term),
             Self::Formula(it) => (it.describe(), it.arithmetic),
             Self::Polynomial(it) => (it.describe(bench.x()), it.arithmetic),
         };
@@ -180,7 +188,10 @@ impl Design {
             let (bounds, cost) = (Vec::from_iter(by_sample.iter().map(|it| it[at])), method.price(bench.format));
             let is_constant = matches!(method, Method::Constant(_));
             let bounds = if method.follows_oscillations(bench) { bounds } else { with_neighbours(&bounds, study) };
-            let errors = bounds.iter().map(|&bound| is_constant.then_some(bound)).collect();
+            let error = |(&bound, sample): (&f64, &Sample)| {
+                if bound.is_finite() { sample.expected.offset.abs() } else { bound }
+            };
+            let errors = bounds.iter().zip(&study.samples).map(|it| is_constant.then(|| error(it))).collect();
             Self {
                 method,
                 progress: if is_constant { Progress::Fitted } else { Progress::Proposed },

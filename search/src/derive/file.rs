@@ -1,12 +1,12 @@
 //! Writes a plan as helpers of a `.lane` file.
 
 use super::arithmetic::{Arithmetic, literal};
-use super::study::Symmetry;
-use super::term::Node;
 use super::design::{Method, function};
 use super::plan::{Plan, Region};
 use super::search::Search;
+use super::study::Symmetry;
 use super::study::facts::short;
+use super::term::Node;
 use indexmap::IndexMap;
 use lanesmith_verify::report::ulps;
 use std::ops::Range;

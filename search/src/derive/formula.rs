@@ -135,7 +135,8 @@ impl Formula {
         let has_value = !sample.known.point.value(self.lowered).is_nan();
         let is_in_doubt = has_value && depths.iter().any(|&it| it < -bits);
         let may_be_in_doubt = is_in_doubt || has_value && !is_resolved && depths.iter().any(|&it| it < -2.0);
-        let of_fallback = self.guard.as_ref().filter(|_| may_be_in_doubt).map_or(0.0, |it| it.fallback.ulps(bench, sample, true));
+        let of_fallback =
+            self.guard.as_ref().filter(|_| may_be_in_doubt).map_or(0.0, |it| it.fallback.ulps(bench, sample, true));
         let mut analysis =
             Analysis { routines: &bench.routines, arithmetic: self.arithmetic, known: &mut sample.known };
         if is_in_doubt && self.guard.is_some() && analysis.error(self.lowered) < f64::INFINITY {

@@ -11,7 +11,7 @@
 //! | `plan`, `search` | Cover the cells at the least cost, and test what was chosen. |
 //! | `several` | Does for several arguments what `search` does for one. |
 //! | `task`, `verdict` | Say what an entry asks for, and whether the whole code meets it. |
-//! | `file`, `header`, `report` | Write the outcome. |
+//! | `file`, `header`, `report`, `plot` | Write the outcome. |
 
 mod arithmetic;
 mod design;
@@ -19,6 +19,7 @@ mod file;
 mod formula;
 mod header;
 mod plan;
+mod plot;
 mod polynomial;
 mod report;
 mod rewrite;
@@ -35,7 +36,7 @@ pub use header::evidence;
 use anyhow::Result;
 use header::Section;
 use lanesmith::Project;
-use lanesmith::spec::Fit;
+use lanesmith::spec::{Fit, Lock};
 use lanesmith::types::Scalar;
 use lanesmith_verify::fit;
 use rayon::prelude::*;
@@ -119,10 +120,13 @@ impl<'a> Job<'a> {
 pub fn derive(order: &Order) -> Result<Outcome> {
     let mut project = (order.open)()?;
     let (task, old_locks) = (Task::new(&project, order.key, order.replaces_any_file)?, project.catalog.locks.clone());
-    let targets = if order.targets.is_empty() { USUAL_TARGETS.map(String::from).into() } else { order.targets.to_vec() };
+    let targets =
+        if order.targets.is_empty() { USUAL_TARGETS.map(String::from).into() } else { order.targets.to_vec() };
     targets.iter().try_for_each(|it| project.variant(it).map(drop))?;
 
-    let start = |(&format, goals): (&Scalar, _)| Job::new(Workbench::new((order.open)()?, task.entry, format, &targets)?, goals, order);
+    let start = |(&format, goals): (&Scalar, _)| {
+        Job::new(Workbench::new((order.open)()?, task.entry, format, &targets)?, goals, order)
+    };
     let goals = Vec::from_iter(task.goals.iter().map(|(format, goals)| (format, &goals[..])));
     let mut jobs = goals.into_par_iter().map(start).collect::<Result<Vec<_>>>()?;
     let mut round = 0;
@@ -133,16 +137,21 @@ pub fn derive(order: &Order) -> Result<Outcome> {
             return Ok(Outcome { report, files: Vec::new() });
         }
         (order.progress)(&format!("{}: verifying the whole", order.key));
-        let text = install(&mut project, &task, &Vec::from_iter(jobs.iter().map(|it| &it.part)))?;
-        let (verdicts, failures) = verdict::of_entry(&project, task.entry, &targets)?;
+        let text = install(&mut project, &task, &old_locks, &Vec::from_iter(jobs.iter().map(|it| &it.part)))?;
+        let (verdicts, failures) = verdict::of_entry(&project, &task.instances(&project), &targets)?;
         report += &verdicts;
         let Some(failures) = failures else {
             let changed = project.catalog.locks.iter().zip(&old_locks).filter(|(new, old)| new.fits != old.fits);
             let locks = changed.filter_map(|(lock, _)| Some((lock.path.clone()?, lock)));
             let locks = locks.map(|(path, lock)| Ok((path, lock.text()?)));
-            return Ok(Outcome { report, files: [Ok((task.path, text))].into_iter().chain(locks).collect::<Result<_>>()? });
+            return Ok(Outcome {
+                report,
+                files: [Ok((task.path, text))].into_iter().chain(locks).collect::<Result<_>>()?,
+            });
         };
-        let has_learnt = |jobs: &mut [Job]| jobs.par_iter_mut().map(|it| it.learn(&failures)).try_reduce(|| false, |a, b| Ok(a || b));
+        let has_learnt = |jobs: &mut [Job]| {
+            jobs.par_iter_mut().map(|it| it.learn(&failures)).try_reduce(|| false, |a, b| Ok(a || b))
+        };
         if round == ROUNDS || !has_learnt(&mut jobs)? {
             return Ok(Outcome { report, files: Vec::new() });
         }
@@ -150,14 +159,22 @@ pub fn derive(order: &Order) -> Result<Outcome> {
 }
 
 /// Gives the project the code of these parts with all its constants, and gives the text of the file.
-fn install(project: &mut Project, task: &Task, parts: &[&Part]) -> Result<String> {
+fn install(project: &mut Project, task: &Task, old_locks: &[Lock], parts: &[&Part]) -> Result<String> {
     let entry = &project.catalog.entries[task.entry];
     let (lock, body) = (entry.unit.lock, task.body(entry, &Vec::from_iter(parts.iter().map(|it| &it.names[..]))));
-    let code = Vec::from_iter([body.as_str()].into_iter().chain(parts.iter().flat_map(|it| &it.helpers).map(String::as_str)));
+    let code =
+        Vec::from_iter([body.as_str()].into_iter().chain(parts.iter().flat_map(|it| &it.helpers).map(String::as_str)));
     let text = header::before(&code.join("\n"), entry, parts.iter().flat_map(|it| &it.sections));
-    if let Ok(p) = std::env::var("DBG") { std::fs::write(format!("{p}/{}.dbg", entry.key.text), &text)?; }
-    project.catalog.locks[lock].fits.extend(parts.iter().flat_map(|it| it.fits.clone()));
+    let tried = BTreeMap::from_iter(parts.iter().flat_map(|it| &it.fits));
     project.catalog.replace_source(task.entry, &text)?;
-    project.catalog.locks = fit::locks(project, false)?;
+    project.catalog.locks = old_locks.into();
+    for ((_, key), request) in project.requests(&task.instances(project))?.into_iter().filter(|it| it.0.0 == lock) {
+        let fit = tried.get(&key).map_or_else(|| fit::fit_in(project, &request), |&fit| Ok(fit.clone()))?;
+        project.catalog.locks[lock].fits.insert(key, fit);
+    }
+    // Only a look at all builtins tells which constants were those of the old code alone.
+    if task.path.exists() {
+        project.catalog.locks = fit::locks(project, false)?;
+    }
     Ok(text)
 }

@@ -1,15 +1,15 @@
 //! Says what a search has found: the regions with their evidence, the designs that lost, or where the function defeats it.
 
+use super::Part;
 use super::arithmetic::Arithmetic;
 use super::design::Method;
-use super::Part;
 use super::file::comment;
-use super::header::Section;
-use super::task::Goal;
 use super::formula::Origin;
+use super::header::Section;
 use super::plan::{Plan, Region};
 use super::polynomial::Layout;
 use super::search::Search;
+use super::task::Goal;
 use anyhow::Result;
 use indexmap::IndexMap;
 use lanesmith::types::Scalar;
@@ -43,8 +43,9 @@ impl Search {
                 part.is_defeated = true;
                 continue;
             }
-            part.report += &format!("\n{label}, {tier}, within {bound} ULP, at an expected cost of {:.0}:\n", plan.cost);
-            part.report += &format!("{}\n\n", self.regions_table(&plan, bound));
+            part.report +=
+                &format!("\n{label}, {tier}, within {bound} ULP, at an expected cost of {:.0}:\n", plan.cost);
+            part.report += &format!("{}\n\n{}\n", self.regions_table(&plan, bound), self.plot(&plan, bound));
             let regions = plan.regions.iter().map(|it| [self.extent(&it.cells), self.evidence(it, bound)]).collect();
             part.sections.push(Section { format, tier, bound, facts: std::mem::take(&mut facts), regions });
             part.helpers.push(self.helpers(&plan, bound, name));
@@ -128,7 +129,9 @@ impl Search {
             let design = &mut self.designs[at];
             design.run(&mut self.bench, &self.study, samples.clone())?;
             // Outside its range, or at a zero whose sign it loses, a design is not meant to run.
-            let counts = |at: &usize| design.bounds[*at].is_finite() && self.bench.rounded(&self.study.samples[*at].expected) != 0.0;
+            let counts = |at: &usize| {
+                design.bounds[*at].is_finite() && self.bench.rounded(&self.study.samples[*at].expected) != 0.0
+            };
             let error = samples.clone().filter(counts).filter_map(|at| design.errors[at]).fold(0.0, f64::max);
             rows.push([
                 cut(design.method.describe(&self.bench)),

@@ -41,8 +41,7 @@ impl Search {
     pub fn new(mut bench: Workbench, bounds: &[f64], progress: &dyn Fn(&str)) -> Result<Self> {
         progress("studying the function");
         let study = Study::new(&mut bench)?;
-        let mut search =
-            Self { bench, study, designs: Vec::new(), bounds: bounds.into(), tested: HashMap::new() };
+        let mut search = Self { bench, study, designs: Vec::new(), bounds: bounds.into(), tested: HashMap::new() };
         progress("trying formulas");
         search.propose_constants();
         search.propose_formulas();
@@ -124,7 +123,9 @@ impl Search {
                     (x - anchor.mark.x).abs() < anchor.scale() / 256.0
                 }
             };
-            anchor.mark.x == 0.0 || anchor.is_infinite() || hull.contains(&anchor.mark.x) && !anchor.is_infinite()
+            anchor.mark.x == 0.0
+                || anchor.is_infinite()
+                || hull.contains(&anchor.mark.x) && !anchor.is_infinite()
                 || dear.iter().any(|&at| is_near(self.study.samples[at].x))
         };
         let mut methods = Vec::new();
@@ -137,7 +138,12 @@ impl Search {
             methods.extend(single::around(&self.bench, anchor, room, &self.bounds));
             for offset in OFFSETS.into_iter().filter(|_| anchor.is_infinite() && anchor.is_meromorphic()) {
                 let nearest = (-anchor.side * hull[usize::from(anchor.side > 0.0)]).max(0.0);
-                methods.extend(single::around(&self.bench, &Anchor { offset, ..*anchor }, [1.0 / (offset + nearest), 0.0], &self.bounds));
+                methods.extend(single::around(
+                    &self.bench,
+                    &Anchor { offset, ..*anchor },
+                    [1.0 / (offset + nearest), 0.0],
+                    &self.bounds,
+                ));
             }
         }
         if let Some(middle) = Anchor::in_the_middle(&self.bench, hull) {
@@ -172,7 +178,9 @@ impl Search {
             if !new.is_empty() {
                 self.add(new.into_iter().map(Method::Polynomial));
                 added += 1;
-                dear = self.samples_where(|plan, region, design, cell| design.is_none() || added < MOST_TABLES && is_dear(plan, region, design, cell))?;
+                dear = self.samples_where(|plan, region, design, cell| {
+                    design.is_none() || added < MOST_TABLES && is_dear(plan, region, design, cell)
+                })?;
             }
         }
         Ok(())
@@ -200,14 +208,7 @@ impl Search {
     /// A design that exceeds a limit of bodies, or whose constants cannot be computed, drops out.
     fn attempt<T>(&mut self, at: usize, step: impl FnOnce(&mut Design, &mut Workbench) -> Result<T>) -> Option<T> {
         let design = &mut self.designs[at];
-        step(design, &mut self.bench)
-            .inspect_err(|e| {
-                if std::env::var("DBG").is_ok() {
-                    eprintln!("REJECT {e}")
-                };
-                design.reject()
-            })
-            .ok()
+        step(design, &mut self.bench).inspect_err(|_| design.reject()).ok()
     }
 
     /// Takes a design through the steps before it can run, and tells whether it has come through.
@@ -221,9 +222,6 @@ impl Search {
         if let Method::Polynomial(it) = &self.designs[at].method
             && !is_good
         {
-            if std::env::var("DBG").is_ok() {
-                eprintln!("BADFIT {}", self.designs[at].method.describe(&self.bench))
-            }
             let better = it.with_more_terms().map(Method::Polynomial);
             self.designs[at].reject();
             self.add(better);
@@ -233,7 +231,6 @@ impl Search {
 
     /// The cheapest plan whose designs have all met the bound on their regions.
     pub fn plan(&mut self, bound: f64) -> Result<Plan> {
-        
         'plans: loop {
             let plan = self.priced_plan(bound)?;
             let regions = Vec::from_iter(plan.regions.iter().filter_map(|it| Some((it.design?, it.cells.clone()))));
@@ -262,9 +259,14 @@ impl Search {
     /// The code has failed at this argument. Its design is tested again around there, cell by cell, and loses that cell.
     pub fn suspect(&mut self, x: f64, bound: f64) -> Result<()> {
         let (x, cells) = (self.study.symmetry.map_or(x, |it| it.fold(x)), &self.study.cells);
-        let Some(cell) = cells.iter().position(|it| it.ends == [x; 2] || it.ends[0] < x && x < it.ends[1]) else { return Ok(()) };
+        let Some(cell) = cells.iter().position(|it| it.ends == [x; 2] || it.ends[0] < x && x < it.ends[1]) else {
+            return Ok(());
+        };
         let (sample, count) = (cells[cell].samples.start.midpoint(cells[cell].samples.end - 1), cells.len());
-        let Some(at) = self.plan(bound)?.regions.iter().find(|it| it.cells.contains(&cell)).and_then(|it| it.design) else { return Ok(()) };
+        let Some(at) = self.plan(bound)?.regions.iter().find(|it| it.cells.contains(&cell)).and_then(|it| it.design)
+        else {
+            return Ok(());
+        };
         for near in cell.saturating_sub(SUSPECTED)..count.min(cell + SUSPECTED) {
             self.test(at, near..near + 1)?;
         }

@@ -73,8 +73,10 @@ fn variants(bench: &Workbench) -> IndexMap<Term, Origin> {
             (0..count).map(|at| (1.0 + at as f64 / 7.0) * if only == count || only == at { size } else { 1.0 });
         rewrite::near(reference, point_at(bench, values))
     };
-    let rewritten =
-        SIZES.into_iter().flat_map(|size| (0..=count).map(move |only| (size, only))).map(|it| contracted(near(it.0, it.1)));
+    let rewritten = SIZES
+        .into_iter()
+        .flat_map(|size| (0..=count).map(move |only| (size, only)))
+        .map(|it| contracted(near(it.0, it.1)));
     let mut all = IndexMap::from([(reference, Origin::Written)]);
     for term in [contracted(reference), fused(reference), fused(contracted(reference))].into_iter().chain(rewritten) {
         all.entry(term).or_insert(Origin::Rewritten);
@@ -121,20 +123,34 @@ impl Candidate {
         let written = Formula::new(bench, bench.reference, Origin::Written, Arithmetic::Scaled);
         // A rewrite may not hold for infinities and NaN.
         let with_special_values = |formula: Formula| {
-            let are_numbers = bench.arguments.iter().chain([&formula.lowered]).map(|&it| Term::binary(BinaryOp::Eq, it, it));
-            let test = are_numbers.reduce(|a, b| Term::binary(BinaryOp::And, a, b)).filter(|_| formula.origin == Origin::Rewritten);
+            let are_numbers =
+                bench.arguments.iter().chain([&formula.lowered]).map(|&it| Term::binary(BinaryOp::Eq, it, it));
+            let test = are_numbers
+                .reduce(|a, b| Term::binary(BinaryOp::And, a, b))
+                .filter(|_| formula.origin == Origin::Rewritten);
             let other = written.clone().map(|formula| Box::new(Self { formula, limits: None }));
             let limited = test.zip(other).map(|limits| Self { formula: formula.clone(), limits: Some(limits) });
             [Self { formula, limits: None }].into_iter().chain(limited)
         };
         let mut all = Vec::new();
         for (term, origin) in variants(bench) {
-            let wide = Vec::from_iter(with_guards(term, origin, Arithmetic::Scaled).into_iter().flat_map(with_special_values));
-            let plain = [Arithmetic::Native, Arithmetic::Doubles].into_iter().filter(|it| Arithmetic::all_for(bench.format).contains(it));
-            all.extend(plain.flat_map(|it| with_guards(term, origin, it)).flat_map(with_special_values).chain(wide.clone()));
-            for formula in [Arithmetic::ForDoubles, Arithmetic::DoubleDouble].into_iter().flat_map(|it| with_guards(term, origin, it)) {
+            let wide =
+                Vec::from_iter(with_guards(term, origin, Arithmetic::Scaled).into_iter().flat_map(with_special_values));
+            let plain = [Arithmetic::Native, Arithmetic::Doubles]
+                .into_iter()
+                .filter(|it| Arithmetic::all_for(bench.format).contains(it));
+            all.extend(
+                plain.flat_map(|it| with_guards(term, origin, it)).flat_map(with_special_values).chain(wide.clone()),
+            );
+            for formula in [Arithmetic::ForDoubles, Arithmetic::DoubleDouble]
+                .into_iter()
+                .flat_map(|it| with_guards(term, origin, it))
+            {
                 let others = wide.iter().filter(|it| it.formula.guard.is_some() || formula.guard.is_none());
-                all.extend(others.map(|other| Self { limits: Some((in_range(bench, &formula), other.clone().into())), formula: formula.clone() }));
+                all.extend(others.map(|other| Self {
+                    limits: Some((in_range(bench, &formula), other.clone().into())),
+                    formula: formula.clone(),
+                }));
             }
         }
         all
@@ -161,7 +177,8 @@ impl Candidate {
     fn helpers(&self, bench: &Workbench, name: &str) -> String {
         let (formula, method) = (&self.formula, Method::Formula(self.formula.clone()));
         let Some((test, other)) = &self.limits else { return method.helpers(bench, name) };
-        let mut writer = Writer::new(&bench.routines, formula.arithmetic, bench.names(), &[formula.terms(), vec![*test]].concat());
+        let mut writer =
+            Writer::new(&bench.routines, formula.arithmetic, bench.names(), &[formula.terms(), vec![*test]].concat());
         let (result, rare) = (writer.result(formula.lowered).text, format!("{name}_rare"));
         let (holds, doubts) = (writer.variable(*test, "is_ordinary").text, formula.doubts(&mut writer).join(" || "));
         // Wider double words have their own guard.
@@ -170,13 +187,19 @@ impl Candidate {
             () if doubts.is_empty() => format!("if unlikely(!{holds}) {{ {call} }} else {{ {result} }}"),
             () if is_guarded_here => {
                 let in_doubt = bench.call(&format!("{name}_in_doubt"));
-                format!("if unlikely(!{holds}) {{\n    {call}\n}} else if unlikely({doubts}) {{\n    {in_doubt}\n}} else {{\n    {result}\n}}")
+                format!(
+                    "if unlikely(!{holds}) {{\n    {call}\n}} else if unlikely({doubts}) {{\n    {in_doubt}\n}} else {{\n    {result}\n}}"
+                )
             }
             () => format!("if unlikely(!{holds} || {doubts}) {{ {call} }} else {{ {result} }}"),
         };
         let fallback = if is_guarded_here { method.fallback(bench, name) } else { String::new() };
         let about = comment("///", &format!("For the other arguments: {}.", other.describe(bench)));
-        format!("{}{fallback}\n{about}#[cold]\n{}", function(&bench.helper_head(name), &writer.finish(last)), other.helpers(bench, &rare))
+        format!(
+            "{}{fallback}\n{about}#[cold]\n{}",
+            function(&bench.helper_head(name), &writer.finish(last)),
+            other.helpers(bench, &rare)
+        )
     }
 
     /// Makes it the builtin's code, with its constants.
@@ -188,7 +211,11 @@ impl Candidate {
 
 /// The greatest of the errors of all cases, and its arguments.
 fn worst(bench: &Workbench, cases: &[f64], errors: &[f64]) -> (f64, String) {
-    let (error, case) = errors.iter().zip(cases.chunks(bench.arguments.len())).max_by(|a, b| a.0.total_cmp(b.0)).expect("there are cases");
+    let (error, case) = errors
+        .iter()
+        .zip(cases.chunks(bench.arguments.len()))
+        .max_by(|a, b| a.0.total_cmp(b.0))
+        .expect("there are cases");
     (*error, Vec::from_iter(case.iter().map(|&it| facts::short(it))).join(", "))
 }
 
@@ -226,7 +253,8 @@ pub(super) fn derive(mut bench: Workbench, goals: &[Goal], progress: &(dyn Fn(&s
             let measured = worst(&bench, &cases, &bench.errors(&cases, &expected)?);
             let is_promising = possible.0.max(measured.0) <= bound;
             let measured = if is_promising { verified(&bench)? } else { measured };
-            let case: Option<Vec<_>> = measured.1.split(", ").map(|it| format.read(it).map(|bits| format.decode(bits))).collect();
+            let case: Option<Vec<_>> =
+                measured.1.split(", ").map(|it| format.read(it).map(|bits| format.decode(bits))).collect();
             if let Some(case) = case.filter(|_| is_promising && measured.0 > bound) {
                 // The next design meets it before it is verified.
                 expected.push(bench.expected(&case)?);
@@ -234,9 +262,21 @@ pub(super) fn derive(mut bench: Workbench, goals: &[Goal], progress: &(dyn Fn(&s
             }
             let is_kept = possible.0.max(measured.0) <= bound;
             if is_shown || is_kept {
-                let verdict = if is_kept { "kept" } else if measured.0 <= bound { "could exceed the bound" } else { "" };
+                let verdict = if is_kept {
+                    "kept"
+                } else if measured.0 <= bound {
+                    "could exceed the bound"
+                } else {
+                    ""
+                };
                 rows.retain(|it| it[0] != description);
-                rows.push([description, format!("{:.0}", bench.cost()?), error_text(measured.0), measured.1.clone(), verdict.into()]);
+                rows.push([
+                    description,
+                    format!("{:.0}", bench.cost()?),
+                    error_text(measured.0),
+                    measured.1.clone(),
+                    verdict.into(),
+                ]);
             }
             if is_kept {
                 chosen = Some((candidate, measured.0));
@@ -260,7 +300,9 @@ pub(super) fn derive(mut bench: Workbench, goals: &[Goal], progress: &(dyn Fn(&s
         };
         let regions = vec![["all arguments".into(), format!("tested: {} ULP", ulps(error))]];
         part.sections.push(Section { format, tier, bound, facts: Vec::new(), regions });
-        part.helpers.push(comment("///", &format!("This is {}.", candidate.describe(&bench))) + &candidate.helpers(&bench, name));
+        part.helpers.push(
+            comment("///", &format!("This is {}.", candidate.describe(&bench))) + &candidate.helpers(&bench, name),
+        );
         part.names.push(name.clone());
     }
     Ok(Part { fits: bench.fits(), ..part })

@@ -5,7 +5,7 @@ use super::header::is_derived;
 use super::workbench::head_of;
 use anyhow::{Context, Result};
 use lanesmith::Project;
-use lanesmith::spec::{Entry, Instance, Kind};
+use lanesmith::spec::{Entry, Instance, InstanceId, Kind};
 use lanesmith::types::{Scalar, Tier};
 use lanesmith_runner::checksum;
 use std::collections::BTreeMap;
@@ -131,15 +131,17 @@ impl Task {
         Ok(Self { entry: at, path, goals })
     }
 
+    pub fn instances(&self, project: &Project) -> Vec<InstanceId> {
+        (0..project.catalog.entries[self.entry].instances.len())
+            .map(|instance| InstanceId { entry: self.entry, instance })
+            .collect()
+    }
+
     /// The entry's own function, which calls one of these helpers of each format.
     pub fn body(&self, entry: &Entry, names: &[&[String]]) -> String {
         let (result, is_alone) = (&entry.signature.result, entry.instances.len() == 1);
         let of_format = |(&format, names): (&Scalar, &&[String])| {
-            let mut own = entry
-                .instances
-                .iter()
-                .filter_map(format_of)
-                .filter(|&it| computing_format(it) == format);
+            let mut own = entry.instances.iter().filter_map(format_of).filter(|&it| computing_format(it) == format);
             let is_exactly = own.all(|it| it == format);
             let args = entry
                 .signature

@@ -18,20 +18,31 @@ pub struct Failure {
 }
 
 /// On these targets, and without a fused multiply-add.
-pub fn quick<'a>(project: &'a Project, chosen: &[InstanceId], targets: &[String], tiers: &[Tier]) -> Result<Report<'a>> {
+pub fn quick<'a>(
+    project: &'a Project,
+    chosen: &[InstanceId],
+    targets: &[String],
+    tiers: &[Tier],
+) -> Result<Report<'a>> {
     let variants = targets.iter().map(String::as_str).chain([UNFUSED]).map(|it| project.variant(it));
     let variants = project.distinct(variants.collect::<Result<Vec<_>, _>>()?);
     verify(project, chosen, &Options { variants, kinds: vec![Kind::Interp], tiers: tiers.into(), ..Default::default() })
 }
 
 /// The tables for all types and tiers of an entry, and its failures unless it has passed.
-pub fn of_entry(project: &Project, entry: usize, targets: &[String]) -> Result<(String, Option<Vec<Failure>>)> {
-    let own = &project.catalog.entries[entry];
-    let chosen = Vec::from_iter((0..own.instances.len()).map(|instance| InstanceId { entry, instance }));
-    let report = quick(project, &chosen, targets, tiers_of(own))?;
+pub fn of_entry(
+    project: &Project,
+    chosen: &[InstanceId],
+    targets: &[String],
+) -> Result<(String, Option<Vec<Failure>>)> {
+    let own = project.catalog.get(chosen[0]).0;
+    let report = quick(project, chosen, targets, tiers_of(own))?;
     let (mut lines, mut failures) = (BTreeSet::new(), Vec::new());
     for (subject, outcome) in report.results.iter().flat_map(|it| it.1.iter().map(|outcome| (it.0, outcome))) {
-        let (ty, is_new) = (subject.inputs()[0].scalar, outcome.failure.as_ref().is_some_and(|it| lines.insert(format!("FAILED: {}\n", it.text))));
+        let (ty, is_new) = (
+            subject.inputs()[0].scalar,
+            outcome.failure.as_ref().is_some_and(|it| lines.insert(format!("FAILED: {}\n", it.text))),
+        );
         let bits = ty.read(&outcome.worst).filter(|_| is_new);
         failures.extend(bits.map(|bits| Failure { format: computing_format(ty), x: ty.decode(bits) }));
     }

@@ -257,16 +257,22 @@ impl Analysis<'_> {
         let routine = self.routines.get(arithmetic, name).filter(|_| name != "sqrt");
         let is_pair = !is_one_double(args[0], format);
         let has_no_value = arithmetic.has_special_values() && self.known.point.value(term).is_nan();
-        if !has_no_value && routine.is_some_and(|it| {
-            u < it.range[0] || u > it.range[1] || is_pair && it.pairs_up_to.is_some_and(|most| u.abs() > most)
-        }) {
+        if !has_no_value
+            && routine.is_some_and(|it| {
+                u < it.range[0] || u > it.range[1] || is_pair && it.pairs_up_to.is_some_and(|most| u.abs() > most)
+            })
+        {
             return (EXACT, IMPOSSIBLE);
         }
         let own = routine.map_or(arithmetic.rounding_of_roots(format), |it| it.error);
         let mut inherited = routine.and_then(|it| it.floor).map_or(EXACT, |floor| floor.log2() + own);
         for (at, &arg) in args.iter().enumerate() {
             let mut error = self.error(arg);
-            if is_pair && self.size(arg).is_finite() && arithmetic.wide_type().is_some() && arithmetic != Arithmetic::BigFloat {
+            if is_pair
+                && self.size(arg).is_finite()
+                && arithmetic.wide_type().is_some()
+                && arithmetic != Arithmetic::BigFloat
+            {
                 error = sum_of_sizes(error, self.size(arg) - 100.0);
             }
             let effect = match () {

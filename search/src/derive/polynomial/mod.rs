@@ -232,7 +232,6 @@ impl Approximation {
     pub fn describe(&self, x: Term) -> String {
         let Target { variable, factor, layout, .. } = &self.target;
         let what = match layout {
-            
             Layout::Single { .. } => "a polynomial".into(),
             Layout::Table(table) => format!("a table of {} polynomials", table.count),
         };

@@ -80,7 +80,13 @@ impl Roundings {
             // x less the number nearest to the mark is exact within half of that number (Sterbenz).
             Node::Binary(BinaryOp::Add | BinaryOp::Sub, a, b) if is_exact(a) && is_exact(b) => {
                 let mark = a.number().or(b.number())?.to_f64().abs();
-                if (term == self.distance || self.distance.is_sum()) && self.reach < 0.499 * mark || self.arithmetic.is_of_pairs() { 0.0 } else { unit }
+                if (term == self.distance || self.distance.is_sum()) && self.reach < 0.499 * mark
+                    || self.arithmetic.is_of_pairs()
+                {
+                    0.0
+                } else {
+                    unit
+                }
             }
             // The rest of the mark is at most the distance, and that difference is at most twice the distance.
             Node::Binary(BinaryOp::Add | BinaryOp::Sub, near, _) if term == self.distance => {

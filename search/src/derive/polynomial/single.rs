@@ -61,8 +61,13 @@ pub fn around(bench: &Workbench, anchor: &Anchor, room: [f64; 2], bounds: &[f64]
         0 if is_even() => Variable::Square,
         _ => Variable::Distance,
     };
-    let kinds = if kind == Variable::Distance && room[1] == 0.0 && anchor.offset == 0.0 { &[kind, Variable::Root][..] } else { &[kind] };
-    let scales = (0..if anchor.offset == 0.0 { SHRINKING.1 } else { 1 }).map(|times| anchor.scale() * pow2(SHRINKING.0 * times));
+    let kinds = if kind == Variable::Distance && room[1] == 0.0 && anchor.offset == 0.0 {
+        &[kind, Variable::Root][..]
+    } else {
+        &[kind]
+    };
+    let scales =
+        (0..if anchor.offset == 0.0 { SHRINKING.1 } else { 1 }).map(|times| anchor.scale() * pow2(SHRINKING.0 * times));
     let mut attempts = scales.flat_map(|scale| kinds.iter().map(move |&kind| (kind, scale)));
     attempts
         .find_map(|(kind, scale)| Some(ladder(bench, anchor, kind, scale, room, bounds)).filter(|it| !it.is_empty()))
@@ -82,7 +87,8 @@ fn ladder(
         return all;
     };
     // An offset is of use only for the great distances.
-    for radius in RADII.map(|it| it * scale).into_iter().filter(|it| it * anchor.offset >= 0.25 || anchor.offset == 0.0) {
+    for radius in RADII.map(|it| it * scale).into_iter().filter(|it| it * anchor.offset >= 0.25 || anchor.offset == 0.0)
+    {
         // A little more, for the rounding of the variable, and since a mark need not be a short number.
         let [ahead, behind] = room.map(|most| radius.min((most * 64.0 / scale).ceil() * scale / 64.0));
         let interval = match kind {

@@ -157,3 +157,50 @@ pub fn oscillates(name: &str, argument: f64) -> bool {
     let is_beyond = |from: f64| if from < 0.0 { argument < from } else { argument.abs() > from };
     OSCILLATING.iter().any(|it| is_among(name, it.0) && is_beyond(it.1))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::derive::term::{Point, interned};
+    use lanesmith_oracle::has_function;
+
+    /// Whether both have one value, to so many bits, or the function has none.
+    fn agree(name: &str, text: &str, u: f64, bits: f64) -> Option<bool> {
+        let args = [u, 3.0].map(Term::from);
+        let (call, point) =
+            (Term::call(interned(name), &args[..if has_function(name, 2) { 2 } else { 1 }]), &mut Point::default());
+        let is_zero = point.value(call).is_zero() && point.value(pattern(text, &args)).is_zero();
+        point
+            .value(call)
+            .is_finite()
+            .then(|| is_zero || point.log2(call - pattern(text, &args)) < point.log2(call) - bits)
+    }
+
+    #[test]
+    fn each_definition_holds_wherever_it_has_a_value() {
+        for (name, text) in DEFINITIONS {
+            let arguments = [-7.3, -0.6, -1e-9, 1e-9, 0.6, 1.4, 7.3]
+                .into_iter()
+                .filter(|&u| u > 0.0 || !is_among(name, "pow root"));
+            let verdicts = Vec::from_iter(arguments.filter_map(|u| agree(name, text, u, 200.0)));
+            assert!(!verdicts.is_empty() && !verdicts.contains(&false), "{name} is not {text}");
+        }
+    }
+
+    #[test]
+    fn each_expansion_is_exact_and_each_replacement_is_near_enough() {
+        for (table, bits) in [(EXPANSIONS, 150.0), (REPLACEMENTS, 62.0)] {
+            for (name, near, text) in table.iter().flat_map(|it| it.0.split(' ').map(|name| (name, it.1, it.2))) {
+                let arguments = match near {
+                    Zero(most) => [1.0, -1.0].map(|sign| sign * 0.99 * most.exp2()),
+                    Infinity(least) => [least + 0.01, 1.5 * least],
+                    MinusInfinity(most) => [most - 0.01, 1.5 * most - 1.0],
+                    One => [0.8, 1.2],
+                    MinusOne => [-0.8, -1.2],
+                };
+                let verdicts = Vec::from_iter(arguments.into_iter().filter_map(|u| agree(name, text, u, bits)));
+                assert!(!verdicts.is_empty() && !verdicts.contains(&false), "{name} is not {text}");
+            }
+        }
+    }
+}

@@ -35,9 +35,7 @@ pub struct Rewriter {
 /// With all functions that have one replaced by their definitions.
 pub fn expanded(term: Term) -> Term {
     term.transform(&mut |part| match part.node() {
-        Node::Call(name, args) if !is_among(name, "pow erfc erfcx") => {
-            definition(name, args).map_or(part, expanded)
-        }
+        Node::Call(name, args) if !is_among(name, "pow erfc erfcx") => definition(name, args).map_or(part, expanded),
         _ => part,
     })
 }
@@ -209,4 +207,27 @@ fn common_denominator(terms: &[Term]) -> Option<(Term, Term)> {
     }
     let below = Some(below.term()).filter(|it| !it.is(1))?;
     Some((collected(terms.iter().fold(0.into(), |sum: Term, &it| sum + it * below)), below))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::derive::term::pattern;
+
+    #[test]
+    fn a_formula_loses_its_cancellation_and_its_overflow() {
+        let x = Term::variable("x");
+        for (formula, at, rewritten) in [
+            ("ln(1 - exp(-u))", 1e-3, "ln(-expm1(-x))"),
+            ("ln(1 - exp(-u))", 12.0, "ln1p(-exp(-x))"),
+            ("ln(1 - exp(-u))", 100.0, "-exp(-x)"),
+            ("ln(u + 1) - ln(u)", 1e6, "ln1p(1 / x)"),
+            ("sqrt(u * u + 1) - u", 1e6, "1 / (x + sqrt(x * x + 1))"),
+            ("exp(u * u) * erfc(u)", 12.0, "erfcx(x)"),
+            ("ln(cosh(u))", -100.0, "ln(0.5) - x"),
+            ("sin(pi * u) / u", 0.3, "sinpi(x) / x"),
+        ] {
+            assert_eq!(near(pattern(formula, &[x]), Point::at(x, at)).to_string(), rewritten, "{formula} at {at}");
+        }
+    }
 }

@@ -32,8 +32,15 @@ pub struct Anchor {
 
 impl Anchor {
     pub fn new(bench: &Workbench, mark: Mark, side: f64) -> Self {
-        let mut anchor =
-            Self { mark, side, branch: bench.reference, half_powers: None, half_order: None, limit: f64::NAN, offset: 0.0 };
+        let mut anchor = Self {
+            mark,
+            side,
+            branch: bench.reference,
+            half_powers: None,
+            half_order: None,
+            limit: f64::NAN,
+            offset: 0.0,
+        };
         let mut point = Point::default();
         point.set(bench.x(), anchor.at_depth(64));
         anchor.branch = point.branch(bench.reference);

@@ -97,7 +97,8 @@ fn close_domain(bench: &mut Workbench, samples: &mut [Sample], marks: &[Mark]) {
         marks.iter().any(|it| it.place == samples[at].x.into()) && near.iter().any(|it| it.expected.bits.is_some())
     };
     for at in Vec::from_iter((0..samples.len()).filter(|&at| samples[at].expected.bits.is_none() && is_edge(at))) {
-        samples[at].expected = bench.expected_anywhere(samples[at].x).filter(|it| !bench.rounded(it).is_nan()).unwrap_or(Expected::ANY);
+        samples[at].expected =
+            bench.expected_anywhere(samples[at].x).filter(|it| !bench.rounded(it).is_nan()).unwrap_or(Expected::ANY);
     }
 }
 
@@ -123,7 +124,6 @@ fn cells(bench: &Workbench, samples: &[Sample], ends: &[f64]) -> Vec<Cell> {
 }
 
 fn anchors(bench: &Workbench, samples: &[Sample], marks: &[Mark]) -> Vec<Anchor> {
-    
     let marks = [&[Mark::at(f64::NEG_INFINITY)], marks, &[Mark::at(f64::INFINITY)]].concat();
     let has_values = |&(mark, side): &(Mark, f64)| {
         let beyond = grid::step(bench.format, mark.x, 2 * side as i128);

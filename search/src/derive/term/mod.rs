@@ -173,7 +173,12 @@ impl Term {
         self.transform_unless(&Self::is_constant, rule, &mut FxHashMap::default())
     }
 
-    fn transform_unless(self, stays: &dyn Fn(Self) -> bool, rule: &mut dyn FnMut(Self) -> Self, done: &mut FxHashMap<Self, Self>) -> Self {
+    fn transform_unless(
+        self,
+        stays: &dyn Fn(Self) -> bool,
+        rule: &mut dyn FnMut(Self) -> Self,
+        done: &mut FxHashMap<Self, Self>,
+    ) -> Self {
         done.get(&self).copied().or(stays(self).then_some(self)).unwrap_or_else(|| {
             let with_new_children = self.map(|child| child.transform_unless(stays, rule, done));
             *done.entry(self).or_insert(rule(with_new_children))
