@@ -180,7 +180,7 @@ fn an_entry_that_it_cannot_take_is_refused_with_the_reason() {
     for (reference, rest, reason) in [
         ("x", "ulp = 0", "needs a bound above half an ULP"),
         ("x", "types = ['i32']", "all of one float type"),
-        ("x * N", "with = { N = [1, 2] }\nname = 'mine{N}'", "whose only parameter is `T`"),
+        ("x * K", "with = { K = [1, 2] }\nname = 'mine{K}'", "whose only parameter is `T`"),
         ("from_bits(to_bits(x) + 1)", "", "cannot make code of this"),
         ("sqrt(-1 - x * x)", "", "has no value"),
     ] {

@@ -241,7 +241,11 @@ pub fn apply(name: &str, args: &[&Float], precision: u32) -> Option<Float> {
 /// Whether a formula has one of the functions that take MPFR long.
 pub fn is_slow(formula: &Expr) -> bool {
     let mut words = formula.span.text().split(|c: char| !c.is_ascii_alphanumeric());
-    words.any(|word| FUNCTIONS.iter().any(|it| it.is_slow && it.name == word))
+    words.any(is_slow_function)
+}
+
+pub(crate) fn is_slow_function(name: &str) -> bool {
+    FUNCTIONS.iter().any(|it| it.is_slow && it.name == name)
 }
 
 /// Replaces the argument 1 by a named number.

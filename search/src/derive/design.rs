@@ -3,7 +3,7 @@
 use super::arithmetic::{Arithmetic, literal};
 use super::formula::{Formula, Origin};
 use super::plan::LANES;
-use super::polynomial::Approximation;
+use super::polynomial::{Approximation, Layout};
 use super::study::{Cell, Sample, Study, is_oscillating};
 use super::term::Point;
 use super::workbench::Workbench;
@@ -13,6 +13,8 @@ use lanesmith::types::Scalar;
 use rayon::prelude::*;
 use std::ops::Range;
 
+/// What each piece of a table costs, for the room that it takes in the cache.
+const OF_PIECE: f64 = 0.2;
 /// On each side of a sample.
 const NEIGHBOURS: usize = 10;
 
@@ -32,6 +34,7 @@ pub enum Progress {
     Fitted,
 }
 
+#[derive(Clone)]
 pub struct Design {
     pub method: Method,
     pub progress: Progress,
@@ -154,6 +157,17 @@ impl Method {
         }
     }
 
+    /// What it costs beside the operations of its usual path.
+    fn overhead(&self) -> f64 {
+        match self {
+            Self::Formula(it) => it.price_of_fallback(LANES),
+            Self::Polynomial(it) if let Layout::Table(table) = it.target.layout => {
+                OF_PIECE * table.count.next_power_of_two() as f64
+            }
+            _ => 0.0,
+        }
+    }
+
     fn price(&self, format: Scalar) -> f64 {
         let width = f64::from(self.arithmetic().word(format).bits() / format.bits());
         match self {
@@ -163,8 +177,8 @@ impl Method {
                     * values.iter().map(|&it| literal(format, it).matches(char::is_numeric).count()).sum::<usize>()
                         as f64
             }
-            Self::Formula(it) => width * it.price() + it.price_of_fallback(LANES) + 0.01,
-            Self::Polynomial(it) => width * it.price(),
+            Self::Formula(it) => width * it.price() + self.overhead() + 0.01,
+            Self::Polynomial(it) => width * it.price() + self.overhead(),
         }
     }
 }
@@ -224,8 +238,8 @@ impl Design {
 
     pub fn price(&mut self, bench: &mut Workbench) -> Result<()> {
         self.install(bench)?;
-        let fallback = if let Method::Formula(it) = &self.method { it.price_of_fallback(LANES) } else { 0.0 };
-        (self.cost, self.progress) = (bench.cost()? + fallback + 0.001 * self.cost, Progress::Priced);
+
+        (self.cost, self.progress) = (bench.cost()? + self.method.overhead() + 0.001 * self.cost, Progress::Priced);
         Ok(())
     }
 

@@ -76,10 +76,10 @@ pub fn variants(bench: &Workbench, study: &mut Study) -> IndexMap<Term, Origin> 
             // MPFR's exponents are too short to rewrite for a huge argument at once.
             true => {
                 let moderate = SIZES.map(|size| rewrite::near(start, far(size)));
-                [&moderate[..], &[rewrite::near(moderate[3], far(HUGE)), rewrite::near(moderate[4], far(HUGE))]]
-                    .concat()
+                let huge = [moderate[3][1], moderate[4][1]].map(|it| rewrite::near(it, far(HUGE)));
+                [moderate.concat(), huge.concat()].concat()
             }
-            false => DEPTHS.map(|depth| rewrite::near(start, at(anchor.at_depth(depth)))).into(),
+            false => DEPTHS.map(|depth| rewrite::near(start, at(anchor.at_depth(depth)))).concat(),
         }
     };
     let rewritten =
@@ -134,6 +134,14 @@ impl Formula {
         let depths = Vec::from_iter(self.fragile.iter().map(|it| it.depth(&mut sample.known.point)));
         let has_value = !sample.known.point.value(self.lowered).is_nan();
         let is_in_doubt = has_value && depths.iter().any(|&it| it < -bits);
+        if is_in_doubt
+            && self.guard.is_some()
+            && bench.arguments.len() == 1
+            && !is_oscillating(self.lowered, &mut sample.known.point)
+        {
+            // A guard is for scattered roots, and would be slow on a whole stretch.
+            return f64::INFINITY;
+        }
         let may_be_in_doubt = is_in_doubt || has_value && !is_resolved && depths.iter().any(|&it| it < -2.0);
         let of_fallback =
             self.guard.as_ref().filter(|_| may_be_in_doubt).map_or(0.0, |it| it.fallback.ulps(bench, sample, true));

@@ -85,7 +85,9 @@ impl Plan {
             most = share.max(most);
             serves_more || useful.iter().any(|it| it.0 == design && weight(&it.1) > greatest / 8.0)
         });
+        let broadest = mains.iter().copied().find(|it| it.1 >= greatest - 1e-3);
         mains.sort_by(|a, b| (designs[a.0].cost / a.1).total_cmp(&(designs[b.0].cost / b.1)));
+        mains.splice(mains.len().min(MAINS).., broadest);
 
         let with_main = |main: Option<usize>| {
             let runs = Vec::from_iter(useful.iter().chain(all.iter().filter(|it| Some(it.0) == main)));
@@ -102,7 +104,7 @@ impl Plan {
             let is_used = main.is_none() || regions.iter().any(|it| it.design == main);
             is_used.then(|| Self { regions, main, cost: cost + main.map_or(0.0, |it| designs[it].cost) })
         };
-        let plans = mains.iter().take(MAINS).filter_map(|it| with_main(Some(it.0)));
+        let plans = mains.iter().filter_map(|it| with_main(Some(it.0)));
         plans
             .min_by(|a, b| a.cost.total_cmp(&b.cost))
             .or_else(|| with_main(None))

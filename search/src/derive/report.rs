@@ -2,7 +2,7 @@
 
 use super::Part;
 use super::arithmetic::Arithmetic;
-use super::design::Method;
+use super::design::{Design, Method, Progress};
 use super::file::comment;
 use super::formula::Origin;
 use super::header::Section;
@@ -122,7 +122,16 @@ impl Search {
         }
         best.sort_keys();
         let (mut rows, samples) = (Vec::new(), self.study.samples_of(&cells));
-        for (at, share, _) in best.into_values().filter(|it| it.2 > 0.0) {
+        let count = self.designs.len();
+        for (mut at, share, _) in best.into_values().filter(|it| it.2 > 0.0) {
+            if let Design { method: Method::Polynomial(it), progress: Progress::Proposed | Progress::Priced, .. } =
+                &self.designs[at]
+            {
+                // It is only shown, so a copy will do, which needs no proof.
+                let method = Method::Polynomial(it.without_proof());
+                self.designs.push(Design { method, ..self.designs[at].clone() });
+                at = self.designs.len() - 1;
+            }
             if !self.prepare(at) {
                 continue;
             }
@@ -140,6 +149,7 @@ impl Search {
                 format!("{:.0}%", 100.0 * share + 0.0),
             ]);
         }
+        self.designs.truncate(count);
         let header = format!("also tried for {}", self.extent(&cells));
         Ok((!rows.is_empty()).then(|| table([&header, "cost", "worst ULP", "sure to pass"], rows)))
     }

@@ -76,7 +76,7 @@ fn variants(bench: &Workbench) -> IndexMap<Term, Origin> {
     let rewritten = SIZES
         .into_iter()
         .flat_map(|size| (0..=count).map(move |only| (size, only)))
-        .map(|it| contracted(near(it.0, it.1)));
+        .map(|it| contracted(near(it.0, it.1)[0]));
     let mut all = IndexMap::from([(reference, Origin::Written)]);
     for term in [contracted(reference), fused(reference), fused(contracted(reference))].into_iter().chain(rewritten) {
         all.entry(term).or_insert(Origin::Rewritten);

@@ -3,12 +3,16 @@
 use super::interval::Interval;
 use super::model::{Model, Models};
 use super::{root, series};
+use crate::functions::is_slow_function;
 use crate::{Evaluator, Value};
 use lanesmith::syntax::{BinaryOp, Call, Expr, ExprKind, Macro, Pattern, Stmt};
 use lanesmith::{Error, Result, Span};
 
 /// The search for a root at one point takes about as long as so many products of intervals.
 const WORK_OF_A_ROOT: usize = 4000;
+
+/// MPFR takes as long for one such as `erfc` as for so many products of intervals.
+const WORK_OF_A_SLOW_FUNCTION: usize = 40_000;
 
 /// The place of a step in the list.
 #[derive(Clone, Copy, PartialEq)]
@@ -117,7 +121,10 @@ impl<'a> Graph<'a> {
                 Step::Product(a, b) => models.product(of(a)?, of(b)?),
                 Step::Quotient(a, b) => models.quotient(of(a)?, of(b)?),
                 Step::SquareRoot(a) => models.square_root(of(a)?),
-                Step::Call(name, a) => models.composed(series::named(name).ok_or(at)?, of(a)?),
+                Step::Call(name, a) => {
+                    models.work.update(|it| it + if is_slow_function(name) { WORK_OF_A_SLOW_FUNCTION } else { 0 });
+                    models.composed(series::named(name).ok_or(at)?, of(a)?)
+                }
             };
             values[index] = Some(Some(value).filter(Model::is_finite).ok_or(at)?);
         }

@@ -8,9 +8,6 @@ use std::cell::Cell;
 /// The functions of MPFR that a series starts from take about as long as so many products.
 const WORK_OF_A_SERIES: usize = 400;
 
-/// The series of a slow function takes as long as so many products of intervals.
-const WORK_OF_SERIES: usize = 20_000;
-
 /// Encloses a function of δ, the offset from the centre of a piece. For each δ of the piece there are numbers cₖ in the
 /// terms for which δ^pole times the function is Σ cₖ δᵏ.
 #[derive(Clone)]

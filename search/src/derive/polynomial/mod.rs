@@ -173,6 +173,10 @@ impl Approximation {
         })
     }
 
+    pub fn without_proof(&self) -> Self {
+        Self { has_proof: false, ..self.clone() }
+    }
+
     /// Somewhat less than it costs, in operations on its words.
     pub fn price(&self) -> f64 {
         let lookups = if let Layout::Table(_) = self.target.layout { self.degree + self.scheme.wide } else { 0 };

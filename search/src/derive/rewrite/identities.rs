@@ -85,7 +85,7 @@ const EXPANSIONS: &[(&str, Near, &str)] = &[
     ("gamma", Infinity(8.0), "exp(lgamma(u))"),
 ];
 
-/// What is better there, since it takes the distance from a singularity, or is all that counts.
+/// What is better there, since it takes the distance from a singularity, or keeps the argument in range.
 const REPLACEMENTS: &[(&str, Near, &str)] = &[
     ("acos", One, "2 * asin(sqrt((1 - u) / 2))"),
     ("acosh", One, "2 * asinh(sqrt((u - 1) / 2))"),
@@ -94,6 +94,11 @@ const REPLACEMENTS: &[(&str, Near, &str)] = &[
     ("erfinv", One, "erfcinv(1 - u)"),
     ("erfinv", MinusOne, "-erfcinv(1 + u)"),
     ("ln1p", MinusOne, "ln(1 + u)"),
+    ("erfcx", MinusInfinity(0.0), "2 * exp(u * u) - erfcx(-u)"),
+];
+
+/// All of a function that counts there.
+const ASYMPTOTES: &[(&str, Near, &str)] = &[
     ("exp cos cospi cosh erfc erfcx j0 i0", Zero(NEGLIGIBLE), "1"),
     ("expm1 ln1p sin tan asin atan sinh tanh asinh atanh", Zero(NEGLIGIBLE), "u"),
     ("sinpi tanpi", Zero(NEGLIGIBLE), "pi * u"),
@@ -102,7 +107,6 @@ const REPLACEMENTS: &[(&str, Near, &str)] = &[
     ("gamma", Zero(NEGLIGIBLE), "1 / u"),
     ("digamma", Zero(NEGLIGIBLE), "-1 / u"),
     ("lgamma", Zero(NEGLIGIBLE), "-ln(abs(u))"),
-    ("erfcx", MinusInfinity(0.0), "2 * exp(u * u) - erfcx(-u)"),
     ("expm1", MinusInfinity(-50.0), "-1"),
     ("tanh erf", Infinity(25.0), "1"),
     ("tanh erf", MinusInfinity(-25.0), "-1"),
@@ -153,6 +157,10 @@ pub fn replacement(name: &str, u: Term, value: (f64, f64)) -> Option<Term> {
     find(REPLACEMENTS, name, u, value)
 }
 
+pub fn asymptote(name: &str, u: Term, value: (f64, f64)) -> Option<Term> {
+    find(ASYMPTOTES, name, u, value)
+}
+
 pub fn oscillates(name: &str, argument: f64) -> bool {
     let is_beyond = |from: f64| if from < 0.0 { argument < from } else { argument.abs() > from };
     OSCILLATING.iter().any(|it| is_among(name, it.0) && is_beyond(it.1))
@@ -188,8 +196,8 @@ mod tests {
     }
 
     #[test]
-    fn each_expansion_is_exact_and_each_replacement_is_near_enough() {
-        for (table, bits) in [(EXPANSIONS, 150.0), (REPLACEMENTS, 62.0)] {
+    fn each_identity_is_exact_and_each_asymptote_is_near_enough() {
+        for (table, bits) in [(EXPANSIONS, 150.0), (REPLACEMENTS, 150.0), (ASYMPTOTES, 62.0)] {
             for (name, near, text) in table.iter().flat_map(|it| it.0.split(' ').map(|name| (name, it.1, it.2))) {
                 let arguments = match near {
                     Zero(most) => [1.0, -1.0].map(|sign| sign * 0.99 * most.exp2()),

@@ -13,7 +13,7 @@ pub use contract::{contracted, fused};
 
 use super::term::algebra::{Product, Sum, collected, small_integer};
 use super::term::{Node, Point, Term};
-use identities::{NEGLIGIBLE, definition, is_among, replacement};
+use identities::{NEGLIGIBLE, asymptote, definition, is_among, replacement};
 use lanesmith::constant::NamedNumber;
 use lanesmith::syntax::BinaryOp;
 use rustc_hash::FxHashMap;
@@ -30,6 +30,8 @@ pub struct Rewriter {
     point: Point,
     done: FxHashMap<Term, Term>,
     depth: usize,
+    /// What is negligible is dropped. That must wait until nothing cancels any more.
+    prunes: bool,
 }
 
 /// With all functions that have one replaced by their definitions.
@@ -40,11 +42,12 @@ pub fn expanded(term: Term) -> Term {
     })
 }
 
-/// The form of a term that suits a point.
-pub fn near(term: Term, point: Point) -> Term {
-    let mut rewriter = Rewriter { point, done: FxHashMap::default(), depth: 0 };
+/// The form of a term that suits a point, and the same without what is negligible there.
+pub fn near(term: Term, point: Point) -> [Term; 2] {
+    let mut rewriter = Rewriter { point, done: FxHashMap::default(), depth: 0, prunes: false };
     let branch = rewriter.point.branch(term);
-    rewriter.stable(branch)
+    let stable = rewriter.stable(branch);
+    [stable, Rewriter { done: FxHashMap::default(), prunes: true, ..rewriter }.stable(stable)]
 }
 
 impl Rewriter {
@@ -96,7 +99,7 @@ impl Rewriter {
         let terms = Sum::of(sum).terms();
         if !self.cancels(sum) {
             let least = self.point.log2(sum) + NEGLIGIBLE;
-            let is_negligible = |this: &mut Self, it| least.is_finite() && this.point.log2(it) < least;
+            let is_negligible = |this: &mut Self, it| this.prunes && least.is_finite() && this.point.log2(it) < least;
             return collected(terms.into_iter().filter(|&it| !is_negligible(self, it)).fold(0.into(), |a, b| a + b));
         }
         let zero = Term::from(0);
@@ -149,6 +152,7 @@ impl Rewriter {
         let other = match name {
             _ if plain.is_constant() => return plain,
             _ if is_among(name, DEFINED) => definition(name, args),
+            _ if let Some(rest) = asymptote(name, u, place).filter(|_| self.prunes) => Some(rest),
             _ if let Some(better) = replacement(name, u, place) => Some(better),
             "abs" => Some(self.point.branch(plain)),
             "sin" | "cos" | "tan" if Sum::of(u).0.keys().all(has_pi) => {
@@ -227,7 +231,7 @@ mod tests {
             ("ln(cosh(u))", -100.0, "ln(0.5) - x"),
             ("sin(pi * u) / u", 0.3, "sinpi(x) / x"),
         ] {
-            assert_eq!(near(pattern(formula, &[x]), Point::at(x, at)).to_string(), rewritten, "{formula} at {at}");
+            assert_eq!(near(pattern(formula, &[x]), Point::at(x, at))[1].to_string(), rewritten, "{formula} at {at}");
         }
     }
 }
