@@ -126,7 +126,7 @@ impl Method {
     pub fn kind(&self, bench: &Workbench) -> String {
         match self {
             Self::Formula(it) if it.origin == Origin::Rewritten && it.arithmetic == Arithmetic::Native => {
-                "the formula, rewritten for these arguments".into()
+                "what the formula comes to".into()
             }
             Self::Formula(it) if it.origin == Origin::Rewritten => {
                 format!("the formula, rewritten, {}", it.arithmetic.describe(bench.format))

@@ -16,12 +16,11 @@ const WIDTH: usize = 116;
 /// Shorter code stands in the arm of its region, and not in a helper.
 const INLINE: usize = 40;
 
+/// No line breaks at an equals sign.
 pub fn comment(marker: &str, text: &str) -> String {
     let indent = format!("{marker} ");
-    textwrap::fill(
-        text,
-        textwrap::Options::new(WIDTH).initial_indent(&indent).subsequent_indent(&indent).break_words(false),
-    ) + "\n"
+    let options = textwrap::Options::new(WIDTH).initial_indent(&indent).subsequent_indent(&indent).break_words(false);
+    textwrap::fill(&text.replace(" = ", "\u{a0}=\u{a0}"), options).replace('\u{a0}', " ") + "\n"
 }
 
 /// An end of a region, and whether it belongs to it.

@@ -69,7 +69,14 @@ impl Value {
     }
 
     pub fn cast(&self, ty: impl std::fmt::Display, kind: Kind) -> Self {
-        Self { text: format!("{} as {ty}", self.within(Binding::Cast)), binding: Binding::Cast, kind }
+        Self {
+            text: format!(
+                "{} as {ty}",
+                self.within(if self.binding == Binding::Cast { Binding::Cast } else { Binding::Prefix })
+            ),
+            binding: Binding::Cast,
+            kind,
+        }
     }
 
     fn prefixed(&self, sign: &str) -> Self {
@@ -233,7 +240,7 @@ impl<'a> Writer<'a> {
             },
             Node::Neg(size) => self.value(size).prefixed("-"),
             Node::Not(inner) => self.value(inner).prefixed("!"),
-            Node::Binary(op, a, b) if Binding::of(op) < Binding::Sum => {
+            Node::Binary(op, a, b) if Binding::of(op) <= Binding::Comparison => {
                 let [a, b] = if b.is(0) { [self.rough(a), self.value(b)] } else { self.operands([a, b]) };
                 a.join(op, &b, Kind::Condition)
             }

@@ -15,9 +15,10 @@ pub enum Binding {
     Disjunction,
     Conjunction,
     Comparison,
+    /// Rust binds it more tightly, but readers do not.
+    Cast,
     Sum,
     Product,
-    Cast,
     Prefix,
     Atom,
 }
