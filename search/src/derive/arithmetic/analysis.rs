@@ -15,7 +15,7 @@ use rug::Float;
 use rustc_hash::FxHashMap;
 
 /// Starts the name of a variable whose value and error are given from outside.
-pub(super) const GIVEN: &str = "given";
+pub(super) const GIVEN: &str = "@";
 const EXACT: f64 = f64::NEG_INFINITY;
 const IMPOSSIBLE: f64 = f64::INFINITY;
 /// Inherited errors count so much more, for what happens between two points.
