@@ -170,3 +170,11 @@ fn a_function_is_applied_by_its_name() {
     assert_eq!(apply("is_nan", &[&two], 53).unwrap(), 0);
     assert!(apply("pow", &[&two], 53).is_none() && has_function("pow", 2) && !has_function("sum", 1));
 }
+
+#[test]
+fn a_multiple_of_pi_is_an_exact_angle_and_a_tiny_tail_keeps_its_digits() {
+    assert!(value("sin(pi * x)", -3.0).is_sign_negative());
+    assert_eq!(value("cos(x * pi / 3)", 3.0 * 2f64.powi(900)), 1);
+    assert_same("sin(2 * pi * x * pi)", "sinpi(2 * x * pi)", 0.3);
+    assert_same("sqrt(2) * erfinv(2 * x - 1)", "normcdfinv(x)", 1e-300);
+}

@@ -5,7 +5,7 @@ use crate::functions::{Extrema, Function, Mpfr};
 use crate::number;
 use lanesmith::Result;
 use lanesmith::constant::Const;
-use lanesmith::syntax::{BinaryOp, Call, Expr};
+use lanesmith::syntax::{BinaryOp, Call, Expr, ExprKind};
 use lanesmith::types::{Rounding, Scalar};
 use rug::Float;
 
@@ -15,11 +15,39 @@ const OTHERS: &str = "fold saturate wrap nearest above below to_bits from_bits p
 /// No precision tells the phase of a rounded angle with a greater exponent, and MPFR could take hours to reduce it.
 const GREATEST_ANGLE: i32 = 1 << 14;
 
+/// Whether `pi` is a factor of a product, and stands nowhere else in it.
+fn is_multiple_of_pi(expr: &Expr) -> bool {
+    let has_it_alone = |a, b: &Expr| is_multiple_of_pi(a) && !b.mentions(&|name| name == "pi");
+    match &expr.kind {
+        ExprKind::Neg(size) => is_multiple_of_pi(size),
+        ExprKind::Binary(BinaryOp::Mul, a, b) => has_it_alone(a, b) || has_it_alone(b, a),
+        ExprKind::Binary(BinaryOp::Div, a, b) => has_it_alone(a, b),
+        _ => expr.as_name() == Some("pi"),
+    }
+}
+
 impl<'a> Evaluator<'a> {
     pub(super) fn call(&mut self, call: &'a Call) -> Result<Value> {
         let Some(function) = Function::of(call, self.bindings) else {
             return self.complex_call(call)?.map_or_else(|| self.other_call(call), Ok);
         };
+        let (name, x) = (function.name, &call.args[0]);
+        // No precision tells sin(π·n) from 0, or its sign, but in half turns it is exact.
+        if self.reaches_far
+            && matches!(name, "sin" | "cos" | "tan")
+            && self.variable("pi").is_none()
+            && is_multiple_of_pi(x)
+            && let Some(in_turns) = Function::named(&format!("{name}pi"), 1)
+        {
+            self.variables.push(("pi", Value::Number(Float::with_val(2, 1))));
+            let result = self.call_of(in_turns, call);
+            self.variables.pop();
+            return result;
+        }
+        self.call_of(function, call)
+    }
+
+    fn call_of(&mut self, function: &'static Function, call: &'a Call) -> Result<Value> {
         let (name, x) = (function.name, &call.args[0]);
         match function.mpfr {
             Mpfr::Test(test) => {

@@ -107,6 +107,9 @@ fn inverse(x: &Float, is_tail: bool) -> (Float, Ordering) {
     })
 }
 
+/// No inverse is computed in fewer, unless its argument has fewer.
+const FEW_BITS: i32 = 160;
+
 /// Replaces x by the inverse of erf at a number whose size, and 1 less that, are given. The lesser of them is exact.
 fn assign_inverse(x: &mut Float, is_negative: bool, size: &Float, tail: &Float) -> Ordering {
     let (y, side) = if size.is_nan() || *tail < 0 {
@@ -122,7 +125,13 @@ fn assign_inverse(x: &mut Float, is_negative: bool, size: &Float, tail: &Float) 
 
 pub fn erfinv(x: &mut Float) -> Ordering {
     let size = x.clone().abs();
-    assign_inverse(x, x.is_sign_negative(), &size, &(1 - size.clone()))
+    let mut tail = 1u8 - size.clone();
+    // The bits that only held a tiny tail beside 1 would cost the result much time, and add nothing to it.
+    if let Some(lost) = tail.get_exp().filter(|&it| it < -FEW_BITS).map(i32::unsigned_abs) {
+        let needed = (FEW_BITS as u32..tail.prec()).step_by(64).find(|&bits| Float::with_val(bits, &tail) == tail);
+        tail.set_prec(needed.map_or(tail.prec(), |it| it.max(tail.prec().saturating_sub(2 * lost))));
+    }
+    assign_inverse(x, x.is_sign_negative(), &size, &tail)
 }
 
 pub fn erfcinv(x: &mut Float) -> Ordering {

@@ -139,7 +139,7 @@ impl Target {
                     .then_some((scheme, estimate))
             };
             let (scheme, estimate) =
-                (usize::from(is_wide)..degree.max(2).min(8)).filter(|_| in_range).find_map(with_wide_steps)?;
+                (usize::from(is_wide)..degree.clamp(2, 8)).filter(|_| in_range).find_map(with_wide_steps)?;
             let (target, given) = (self.clone(), Analysis::given(COUNT.fetch_add(1, Ordering::Relaxed)));
             Some(Approximation {
                 target,

@@ -71,7 +71,7 @@ fn difference(term: Term) -> Option<Term> {
             () if let Some(args) = both("ln") => pattern("copysign(ln1p(abs(u - v) / min(u, v)), u - v)", &args),
             () if let Some(args) = both("sqrt") => pattern("(u - v) / (sqrt(u) + sqrt(v))", &args),
             () if let Some(u) =
-                a.argument_of("sqrt").filter(|&u| !Sum::of(u).0.get(&(b * b)).is_none_or(|it| *it != 1)) =>
+                a.argument_of("sqrt").filter(|&u| Sum::of(u).0.get(&(b * b)).is_some_and(|it| *it == 1)) =>
             {
                 Node::If(Term::binary(BinaryOp::Gt, b, 0.into()), collected(u - b * b) / (a + b), a - b).into()
             }
