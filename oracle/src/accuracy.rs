@@ -1,5 +1,6 @@
 //! Evaluates a formula in intervals of more and more bits, until they are narrow enough.
 
+use crate::number::{is_unbounded, is_vanishing};
 use crate::{Evaluator, Value};
 use lanesmith::constant::Bindings;
 use lanesmith::syntax::Expr;
@@ -32,14 +33,12 @@ pub fn undecidable(formula: &Expr) -> Error {
 
 /// How many bits an interval lacks for a relative width of 2^-`bits`. `None` if not even its size is known.
 fn lacking_bits([low, high]: &[Float; 2], bits: u32) -> Option<u32> {
-    // Whatever is left of such a number has passed the end of MPFR's range.
-    let is_beyond = |it: &Float| it.get_exp().is_none_or(|exponent| exponent.unsigned_abs() > 1 << 29);
     if low.is_nan() || low == high {
         return Some(0);
     } else if low.is_sign_negative() != high.is_sign_negative() {
         return None;
     } else if !(low.is_normal() && high.is_normal()) {
-        return (is_beyond(low) && is_beyond(high) && (*low.as_abs() < 1) == (*high.as_abs() < 1)).then_some(0);
+        return (is_vanishing(low) && is_vanishing(high) || is_unbounded(low) && is_unbounded(high)).then_some(0);
     }
     let size = low.get_exp()?.min(high.get_exp()?);
     let width = i64::from(Float::with_val(32, high - low).get_exp()?) - i64::from(size) + 1;

@@ -103,3 +103,13 @@ pub fn mark_inexact(value: &mut Float, rounded: Ordering) {
     value.set_prec(value.prec() + 1);
     if rounded == Ordering::Less { value.next_up() } else { value.next_down() }
 }
+
+/// Whether it is 0, or so near the end of MPFR's range that it may be what an underflow has left.
+pub(crate) fn is_vanishing(number: &Float) -> bool {
+    number.is_zero() || number.get_exp().is_some_and(|it| it < -(1 << 29))
+}
+
+/// The same for an overflow.
+pub(crate) fn is_unbounded(number: &Float) -> bool {
+    number.is_infinite() || number.get_exp().is_some_and(|it| it > 1 << 29)
+}

@@ -92,6 +92,9 @@ fn a_root_is_found_at_the_ends_of_the_doubles_and_at_a_branch_point() {
     for x in [(-1.0 / E).next_up(), -0.3, -5e-324, 5e-324, 1.0, f64::MAX] {
         assert_same("let w = solve!(w * exp(w) == x, w in -1..710); ln(x / w) / w", "1", x);
     }
+    assert_same("ln(solve!(w + ln(w) == x, w in 0..inf))", "x", -1e6);
+    assert_same("ln(solve!(ln(w) == x, w in 0..inf))", "x", 1e6);
+
     assert_eq!(value("solve!(y * y * y == x, y in -9..9) - 3", 27.0), 0);
     assert!(value("solve!(y * y == x, y in -9..9)", 2.0).is_nan());
     assert!(value("solve!(w * exp(w) == x, w in -1..710)", -1.0 / E).is_nan());
@@ -113,6 +116,11 @@ fn a_value_beyond_all_numbers_keeps_its_sign() {
         ("ln(1 - exp(-x))", 1e300, -0.0),
         ("exp(-x - exp(-x))", -1e300, 0.0),
         ("1 - exp(x)", 1e300, -INF),
+        ("solve!(w + ln(w) == x, w in 0..inf)", -1e300, 0.0),
+        ("solve!(ln(-w) == x, w in -inf..0)", -744261117.0, -0.0),
+        ("solve!(ln(w) == x, w in 0..inf)", 744261117.0, INF),
+        ("series!(pow(-1, k) * exp(k * x) / k, k in 1..inf)", -1e300, -0.0),
+        ("series!(pow(-1, k) * exp(k * x) / k, k in 1..inf)", -3e8, -0.0),
         ("x / pi * pi - x", 3.0, 0.0),
         ("sqrt(-exp(-x))", 1e300, f64::NAN),
         ("sin(x) / x", 0.0, f64::NAN),

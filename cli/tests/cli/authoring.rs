@@ -118,6 +118,32 @@ fn fit_proves_a_bound_or_says_why_not() {
 }
 
 #[test]
+fn a_rational_function_is_fitted_proved_and_evaluated_in_each_arithmetic() {
+    let with = |ty: &str, options: &str, quotient: &str| {
+        let contract = "reference = 'exp(x)'\ndomain = 'abs(x) <= 1'\nulp = 1";
+        let body =
+            format!("let z = x as f64; let (p, q) = rational!(exp(z), z in -1..1, {options}); ({quotient}) as {ty}");
+        Sandbox::with(
+            "mine.toml",
+            format!("[builtin.mine]\nsignature = '(x: {ty}) -> {ty}'\n{contract}\nbody = '{body}'"),
+        )
+    };
+    let in_pairs = "p as DoubleDouble / q as DoubleDouble";
+    for sandbox in [
+        with("f32", "degree = 4, denominator = 3, bound = pow2(-27), scheme = estrin", "p / q"),
+        with("f64", "degree = 7, denominator = 7, wide = 3, bound = pow2(-57)", in_pairs),
+    ] {
+        sandbox.run(0, "fit --spec mine.toml");
+        sandbox.run(0, "verify --spec mine.toml --only mine --target generic,x86-simd:avx2 --backend llvm");
+    }
+    let refusal = |options| with("f32", options, "p / q").run(2, "fit --spec mine.toml");
+    assert_has(&refusal("degree = 3, denominator = 3, bound = pow2(-27)"), "exceeds the bound");
+    assert_has(&refusal("degree = 3"), "`denominator = M`");
+    let with_pole = with("f32", "degree = 3, denominator = 3", "p / q");
+    assert_has(&with_pole.edit("mine.toml", "exp(z)", "1 / cos(2 * z)").run(2, "fit --spec mine.toml"), "no pole");
+}
+
+#[test]
 fn fit_says_why_no_degree_will_do() {
     let requests = ["abs(x), x in -1..1, weight = 1", "sin(x), x in -1..1", "exp(x) / 3, x in -0.25..0.25"];
     insta::assert_snapshot!(requests.map(|it| fit(2, &format!("{it}, error = 1e-12")).1).join("\n"));

@@ -41,7 +41,9 @@ fn each_formula_of_the_set_reaches_one_ulp_in_floats_and_doubles() {
         // The only long numbers are those of the formula, and the edges of regions.
         let code = sandbox.read(&format!("{name}.lane"));
         let is_long = |word: &str| word.matches(char::is_numeric).count() > 12 && !spec.contains(word);
-        let statements = code.lines().filter(|line| line.trim_start().starts_with("let ") && !line.contains("real!"));
+        let statements = code
+            .lines()
+            .filter(|line| line.trim_start().starts_with("let ") && !line.contains("real!") && !line.contains("= if "));
         assert!(!statements.flat_map(|it| it.split([' ', '(', ')', ',', ';'])).any(is_long), "{code}");
     });
 }
@@ -115,6 +117,58 @@ fn show_tells_what_is_proved_until_the_file_or_its_contract_changes() {
 
     sandbox.edit("mine.toml", &narrowed, "ulp = 1").write("mine.lane", derived + "\n");
     assert_has(&show(), "nothing is proved, since the file was edited");
+}
+
+#[test]
+fn a_rational_function_serves_where_no_polynomial_reaches_and_is_proved() {
+    let sandbox = formula("1 / tanh(x) - 1 / x", "types = ['f32']");
+    let text = sandbox.run(0, DERIVE);
+    let row = text.lines().find(|it| it.contains("a rational function")).unwrap();
+    assert!(row.contains("proved within 0.") && !row.contains("rare"), "{text}");
+    assert_has(&sandbox.read("mine.lane"), "rational!(");
+
+    let words = Vec::from_iter(row.split_whitespace());
+    sandbox.edit(
+        "mine.toml",
+        "ulp = 1",
+        &format!("ulp = {}\ndomain = 'abs(x) <= {}'", words[words.len() - 2], words[2]),
+    );
+    sandbox.run(0, "verify --spec mine.toml --only mine --target generic,x86-simd:avx2 --backend llvm --tier precise");
+}
+
+#[test]
+fn a_function_that_no_builtin_computes_is_covered_to_the_ends_of_its_domain() {
+    let cases = [
+        ("solve!(w + ln(w) == x, w in 0..inf)", "x == x"),
+        ("solve!(1 / tanh(y) - 1 / y == x, y in 1e-60..inf)", "x > 1e-30 && x < 0.5"),
+        ("solve!(m == tanh(m / x), m in 1e-200..1)", "x > 0 && x < 1"),
+        ("solve!(ln(y) == x + sin(x), y in 0..inf)", "x > 0 && x < 50"),
+        ("series!(pow(-1, k + 1) * exp(k * x) / pow(k, 1.5), k in 1..inf)", "x < -2"),
+    ];
+    cases.par_iter().for_each(|(reference, domain)| {
+        formula(reference, &format!("types = ['f32']\ndomain = '{domain}'")).run(0, DERIVE);
+    });
+}
+
+#[test]
+fn wide_functions_that_stay_calls_do_not_make_the_code_too_large() {
+    formula("2 * lgamma(x) - lgamma(2 * x)", "types = ['f64']\ndomain = 'x > 0'").run(0, DERIVE);
+}
+
+#[test]
+fn the_rounded_tier_is_verified_too() {
+    let rounded = "types = ['f64']\ntiered = true\nrounded = ['f64']\nulp = 3\ndomain = 'x > 0 && x < 600'";
+    let sandbox = formula("x / (exp(x) - 1)", rounded);
+    assert_has(&sandbox.run(1, DERIVE), "the entry's `accurate`");
+    sandbox.edit("mine.toml", "tiered", "accurate = 'x / expm1(x)'\ntiered");
+    assert_has(&sandbox.run(0, DERIVE), "builtin (rounded)");
+}
+
+#[test]
+fn a_device_without_doubles_gets_code_too() {
+    let sandbox = formula("1 / (1 + exp(-x))", "types = ['f32']\nulp = 4");
+    sandbox.run(0, &format!("{DERIVE} --without fp64"));
+    sandbox.run(0, "check --spec mine.toml --only mine --without fp64");
 }
 
 #[test]

@@ -153,6 +153,13 @@ fn what_is_past_a_limit_is_refused_in_a_short_message() {
             )),
             "500000 expressions at most",
         ),
+        (
+            source(&format!(
+                "{}fn mine(x: f32) -> f32 {{ f0(x) }}\nfn f40(x: f32) -> f32 {{ x }}",
+                doubling.replace("#[inline]", "#[cold]")
+            )),
+            "20000000 expressions at most",
+        ),
         (body(&format!("let t = x; {}x", "let t = (t, t); ".repeat(60))), "500000 expressions at most"),
         (body("let mut t = real!(1); for i in 0..256 { for j in 0..8 { t = -t; } } x"), "may nest 1000 levels"),
         (body("let j = 0u32; table!(j, j in 0..2048) + x"), "from 2 to 1024"),

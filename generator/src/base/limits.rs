@@ -12,6 +12,8 @@ pub const CALL_DEPTH: usize = 64;
 pub const CHECKER_DEPTH: usize = 1_000;
 /// Expressions checked for one function and those that it calls, and its operations after unrolling and inlining.
 pub const STEPS_PER_FUNCTION: usize = 500_000;
+/// Its operations, with those of a function that is not inlined counted at each call.
+pub const STEPS_WITH_CALLS: usize = 20_000_000;
 pub const UNROLLING: i128 = 256;
 pub const LOOP_BOUND: i128 = 1 << 24;
 pub const TABLE_ENTRIES: i128 = 1024;

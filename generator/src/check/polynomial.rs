@@ -1,4 +1,4 @@
-//! Evaluates the polynomial of a `poly!`, in one word, in a wide type, or with its last steps in double words.
+//! Evaluates the polynomial of a request, in one word, in a wide type, or with its last steps in double words.
 
 use super::body::Checker;
 use super::value::Val;
@@ -10,8 +10,33 @@ use crate::model::{Const, Scheme};
 const WIDE_STEP: &str = "compensated_step";
 
 impl Checker<'_, '_> {
+    /// With `lows`, so many of the columns are the low parts of the first ones, and the value is a pair.
+    pub(super) fn polynomial_at(
+        &mut self,
+        (x, of_x): (&Val, &Span),
+        columns: &[Val],
+        lows: Option<usize>,
+        scheme: Scheme,
+        at: &Span,
+    ) -> Result<Val> {
+        let (x, x_low) = match x {
+            Val::Wide(wide, _) if lows.is_none() => return self.horner(*wide, columns, x, at),
+            Val::Tuple(words) | Val::Wide(_, words) if lows.is_some() && words.len() == 2 => {
+                (self.typed(&words[0], of_x)?, Some(words[1].clone()))
+            }
+            x => (self.typed(x, of_x)?, None),
+        };
+        if !self.ty(x).scalar.is_float() {
+            return Err(self.mismatch("a float", &Val::Ir(x), of_x));
+        }
+        match lows.map(|count| columns.split_at(columns.len() - count)) {
+            Some((highs, lows)) => self.wide_polynomial(highs, lows, (x, x_low), scheme, at),
+            None => self.polynomial(columns.into(), x, scheme, at),
+        }
+    }
+
     /// Gives a double word. The first coefficients have low parts, and x may have one.
-    pub(super) fn wide_polynomial(
+    fn wide_polynomial(
         &mut self,
         highs: &[Val],
         lows: &[Val],
@@ -33,7 +58,7 @@ impl Checker<'_, '_> {
         Ok(sum)
     }
 
-    pub(super) fn horner(&mut self, wide: Wide, terms: &[Val], x: &Val, at: &Span) -> Result<Val> {
+    fn horner(&mut self, wide: Wide, terms: &[Val], x: &Val, at: &Span) -> Result<Val> {
         let (highest, others) = terms.split_last().expect("a polynomial has a constant term");
         others.iter().rev().try_fold(self.widened(highest, wide, at)?, |sum, term| {
             let sum = self.name(sum, "p");
@@ -41,7 +66,7 @@ impl Checker<'_, '_> {
         })
     }
 
-    pub(super) fn polynomial(&mut self, mut terms: Vec<Val>, x: Value, scheme: Scheme, at: &Span) -> Result<Val> {
+    fn polynomial(&mut self, mut terms: Vec<Val>, x: Value, scheme: Scheme, at: &Span) -> Result<Val> {
         let (ty, base) = (self.ty(x).scalar, self.builder.values[x.0].name.clone().unwrap_or("x".into()));
         let (mut power, mut exponent) = (Val::Ir(x), 1);
         let mad = |this: &mut Self, high: Val, power: &Val, low: &Val| {

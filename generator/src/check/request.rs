@@ -10,11 +10,12 @@ use crate::syntax::{Decimal, Expr, ExprKind, Macro, Range};
 use std::rc::Rc;
 
 /// Each macro, with its options.
-const MACROS: [(&str, &[&str]); 5] = [
+const MACROS: [(&str, &[&str]); 6] = [
     ("real", &[]),
     ("table", &[]),
     ("split", &["parts", "bits"]),
     ("poly", &["degree", "error", "bound", "weight", "scheme", "wide"]),
+    ("rational", &["degree", "denominator", "bound", "weight", "scheme", "wide"]),
     ("coefficients", &["degree", "bound", "weight", "wide"]),
 ];
 
@@ -41,7 +42,9 @@ impl<'a> Checker<'_, 'a> {
         let (interval, index) = match (name, &call.ranges[..]) {
             ("real" | "split", []) => (None, None),
             ("table" | "split", [index]) => (None, Some(index)),
-            ("poly" | "coefficients", [interval, index @ ..]) if index.len() < 2 => (Some(interval), index.first()),
+            ("poly" | "rational" | "coefficients", [interval, index @ ..]) if index.len() < 2 => {
+                (Some(interval), index.first())
+            }
             _ => {
                 return Err(at.error(format!(
                     "`{name}!` does not take {} ranges of the form `x in start..end`",
@@ -51,6 +54,12 @@ impl<'a> Checker<'_, 'a> {
         };
         let shape = match interval {
             Some(Range { variable, start, end }) => {
+                let denominator = count(self, "denominator", 1..=limits::DEGREE)?;
+                if name == "rational" && (denominator.is_none() || option("degree").is_none()) {
+                    return Err(
+                        at.error("a rational function needs `degree = N` for its numerator, and `denominator = M`")
+                    );
+                }
                 let error = option("error").map(|it| self.tolerance(it, "error")).transpose()?;
                 let degree = count(self, "degree", 0..=limits::DEGREE)?.xor(error.map(|_| 1)).ok_or_else(|| {
                     let error = at.error("a polynomial needs `degree = N`, or else `error = E`");
@@ -67,7 +76,8 @@ impl<'a> Checker<'_, 'a> {
                     error,
                     bound: option("bound").map(|it| self.tolerance(it, "bound")).transpose()?,
                     weight: option("weight").map(|weight| self.formula(weight, &free)).transpose()?,
-                    wide: count(self, "wide", 0..=(degree + 1).into())?.unwrap_or(0),
+                    wide: count(self, "wide", 0..=(degree.min(denominator.unwrap_or(degree)) + 1).into())?.unwrap_or(0),
+                    denominator,
                 }))
             }
             None if name == "split" => {
@@ -93,33 +103,22 @@ impl<'a> Checker<'_, 'a> {
             |column| Val::Untyped(Untyped::Fitted { request: request.clone(), column, index, name: None }.into());
         let columns: Vec<_> = (0..request.columns() / request.words()).map(column).collect();
 
-        match (name, interval) {
-            ("poly", Some(interval)) => {
+        match (name, interval, &request.shape) {
+            ("poly" | "rational", Some(interval), Shape::Polynomial(polynomial)) => {
                 let scheme = option("scheme").map_or(Ok(Scheme::Horner), |it| match it.as_name() {
                     Some("native") => Ok(self.specialiser.variant.target.file.scheme),
                     name => name
                         .and_then(|name| name.parse().ok())
                         .ok_or_else(|| it.span.error("the schemes are `horner`, `pairs`, `estrin` and `native`")),
                 })?;
-                let (x, x_low) = match self.variable_of(interval)? {
-                    x @ Val::Wide(wide, _) if option("wide").is_none() => return self.horner(wide, &columns, &x, at),
-                    Val::Tuple(words) | Val::Wide(_, words) if option("wide").is_some() && words.len() == 2 => {
-                        (self.typed(&words[0], &interval.variable.span)?, Some(words[1].clone()))
-                    }
-                    x => (self.typed(&x, &interval.variable.span)?, None),
-                };
-                if !self.ty(x).scalar.is_float() {
-                    return Err(self.mismatch("a float", &Val::Ir(x), &interval.variable.span));
-                }
-                match &request.shape {
-                    Shape::Polynomial(it) if option("wide").is_some() => {
-                        let (highs, lows) = columns.split_at(it.degree as usize + 1);
-                        self.wide_polynomial(highs, lows, (x, x_low), scheme, at)
-                    }
-                    _ => self.polynomial(columns, x, scheme, at),
+                let (x, lows) = (self.variable_of(interval)?, option("wide").map(|_| polynomial.wide as usize));
+                let mut value = |columns| self.polynomial_at((&x, &interval.variable.span), columns, lows, scheme, at);
+                match columns.split_at(polynomial.own_columns()) {
+                    (own, []) => value(own),
+                    (above, below) => Ok(Val::Tuple(vec![value(above)?, value(below)?])),
                 }
             }
-            ("real" | "table", _) => Ok(columns[0].clone()),
+            ("real" | "table", ..) => Ok(columns[0].clone()),
             _ => Ok(Val::Tuple(columns)),
         }
     }

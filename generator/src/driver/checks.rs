@@ -1,7 +1,7 @@
 //! The runs of the pipeline that verifying and fitting need.
 
 use super::compile;
-use crate::base::{Error, Errors, Language, Result, Tier, in_parallel, with_deep_stack};
+use crate::base::{Error, Errors, Language, Result, Scalar, Tier, Type, in_parallel, with_deep_stack};
 use crate::check::Specialiser;
 use crate::ir::{Form, Library};
 use crate::model::{Effect, InstanceId, Project, Request, Variant};
@@ -72,7 +72,10 @@ impl Project {
     ) -> Result<Vec<Request>> {
         let primitives = self.catalog.primitives.values().flatten();
         let pure = primitives.filter(|id| self.catalog.entries[id.entry].kind.effect() == Effect::None);
-        let (pure, has_ended) = (Vec::from_iter(pure), AtomicBool::new(false));
+        // A device without doubles has none in its memory.
+        let is_absent = |ty: &Type| self.catalog.omits_doubles && ty.pointer.is_some() && ty.scalar == Scalar::F64;
+        let pure = Vec::from_iter(pure.filter(|&&id| !self.catalog.get(id).1.params.iter().any(is_absent)));
+        let has_ended = AtomicBool::new(false);
         let requests = in_parallel(&self.distinct(variants.iter().copied()), |&variant| {
             let own = pure.iter().copied().filter(|&&id| variant.target.tries(self.catalog.get(id).1));
             let chosen = Vec::from_iter(own.chain(chosen).copied());

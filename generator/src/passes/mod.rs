@@ -21,6 +21,7 @@ pub mod widen;
 use crate::base::{Errors, Language, Result, Scalar, Span, limits};
 use crate::check::{Checker, Declaration, Specialiser, Val, check_call_depth, too_large};
 use crate::ir::{Body, Core, Export, Form, Function, FunctionId, Inst, Library, Op, Program, Stmt, Traits};
+use crate::syntax::Inlining;
 use std::collections::HashMap;
 
 pub type FunctionPass = fn(&mut Context, &mut Function) -> Result<()>;
@@ -68,6 +69,8 @@ struct Runner<'r, 'a> {
     /// The meaning of an instruction is not lowered, so a function may be copied twice.
     copies: HashMap<CopyKey, FunctionId>,
     callers: Vec<CopyKey>,
+    /// The operations of each copy, with those of the functions that a compiler may inline into it.
+    inlined_sizes: HashMap<FunctionId, usize>,
 }
 
 type CopyKey = (FunctionId, Option<Language>, Option<u32>);
@@ -81,8 +84,8 @@ pub fn run<'a>(
 ) -> Result<Library<'a>> {
     let (project, variant) = (specialiser.project, specialiser.variant);
     let any = specialiser.core(Core::Any, Scalar::Bool, Scalar::Bool, &project.catalog.entries[0].key.span)?;
-    let (program, rows_used, copies, callers) = Default::default();
-    let mut runner = Runner { specialiser, passes, program, rows_used, copies, callers };
+    let (program, rows_used, copies, callers, inlined_sizes) = Default::default();
+    let mut runner = Runner { specialiser, passes, program, rows_used, copies, callers, inlined_sizes };
     let exports = Errors::collect(exports.iter().map(|export| {
         let (entry, function) = (&project.catalog.entries[export.id.entry], runner.copy(export.function, lowering)?);
         if runner.program[function].traits.whole && entry.interface.widths != [1] && !entry.kind.is_primitive() {
@@ -116,8 +119,17 @@ impl Runner<'_, '_> {
         })?;
         let copy = FunctionId(self.program.functions.len());
         self.program.functions.push(function);
-        let size = self.program.calls(copy).iter().map(|&(callee, _)| self.program[callee].size).sum::<usize>().max(1);
-        if size > limits::STEPS_PER_FUNCTION {
+        let callees = Vec::from_iter(self.program.calls(copy).into_iter().map(|it| it.0));
+        let stays_a_call = |id: FunctionId| matches!(self.program[id].inlining, Inlining::Never | Inlining::Cold);
+        let inlined_size = |id: &FunctionId| self.inlined_sizes.get(id).filter(|_| !stays_a_call(*id)).unwrap_or(&1);
+        let inlined = callees.iter().map(inlined_size).sum::<usize>().max(1);
+        let size = callees.iter().map(|&it| self.program[it].size).sum::<usize>().max(1);
+        self.inlined_sizes.insert(copy, inlined);
+        if size > limits::STEPS_WITH_CALLS {
+            let most = limits::STEPS_WITH_CALLS;
+            let message = format!("with all that it calls, a function may have {most} expressions at most");
+            return Err(declaration.at.error(message).ending_the_run());
+        } else if inlined > limits::STEPS_PER_FUNCTION {
             return Err(too_large(&declaration.at));
         }
         self.program.functions[copy.0].size = size;

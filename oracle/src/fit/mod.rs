@@ -1,7 +1,8 @@
-//! Answers requests: values, split values, tables and polynomials.
+//! Answers requests: values, split values, tables, polynomials and rational functions.
 
 mod degree;
 mod proof;
+pub mod rational;
 mod remez;
 #[cfg(test)]
 mod tests;
@@ -14,7 +15,8 @@ use lanesmith::spec::{Fit, Polynomial, Request, Shape};
 use lanesmith::syntax::Expr;
 use lanesmith::types::Rounding;
 use rayon::prelude::*;
-use remez::{PRECISION, Point};
+use remez::PRECISION;
+pub use remez::Point;
 use rug::Float;
 use values::{Function, unit_nodes};
 
@@ -117,7 +119,8 @@ impl<'a> Row<'a> {
         if !(start < end && start.is_finite() && end.is_finite()) {
             return Err(polynomial.end.span.error(format!("{}..{} is no interval", start.to_f64(), end.to_f64())));
         }
-        let (units, length) = (unit_nodes((POINTS_PER_COEFFICIENT * (polynomial.degree + 2)) as usize), end - &start);
+        let count = POINTS_PER_COEFFICIENT * (polynomial.degrees().sum::<u32>() + 2);
+        let (units, length) = (unit_nodes(count as usize), end - &start);
         let nodes = Vec::from_iter(units.iter().map(|unit| unit.clone() * &length + &start));
         let values = self.values(&self.request.formula, &polynomial.variable, &nodes)?;
         let weights = match &polynomial.weight {
@@ -128,29 +131,57 @@ impl<'a> Row<'a> {
         Ok(nodes.into_iter().zip(values).zip(weights).map(point).collect())
     }
 
-    /// Rounds the lowest coefficient, then fits the others to what is left, and so on up.
+    /// Rounds a denominator first, if there is one. Then it rounds the lowest coefficient, fits the others to what is left,
+    /// and so on up.
     fn polynomial(&self, polynomial: &Polynomial) -> Result<(Vec<u64>, Option<f64>)> {
-        let (points, Request { ty, span, .. }) = (self.points(polynomial)?, self.request);
-        let (mut left, mut rounded, mut highs, mut lows) = (points.clone(), Vec::new(), Vec::new(), Vec::new());
-        for power in 0..=polynomial.degree {
-            let unsolvable = || span.error("the fit has no solution").help("where the function is 0, give a `weight`");
-            let exact =
-                remez::minimax(&left, (polynomial.degree - power) as usize).ok_or_else(unsolvable)?.swap_remove(0);
-            let mut rest = exact.clone();
-            highs.extend(self.take(&mut rest, None));
-            lows.extend((power < polynomial.wide).then(|| self.take(&mut rest, None)).into_iter().flatten());
-            let coefficient = exact - rest;
-            if !coefficient.is_finite() {
-                return Err(span.error(format!("the coefficient of degree {power} is too large for `{ty}`")));
-            }
+        let (mut points, span) = (self.points(polynomial)?, &self.request.span);
+        let unsolvable = || span.error("the fit has no solution").help("where the function is 0, give a `weight`");
+        let (mut above, mut below) = (Rounded::default(), Rounded::default());
+        if let Some(degree) = polynomial.denominator {
+            let best =
+                rational::minimax(&points, [polynomial.degree, degree].map(|it| it as usize)).ok_or_else(|| {
+                    span.error("no rational function of these degrees was found that has no pole in the interval").help(
+                        "divide the zeros and poles out of the formula, fit an even one in x², or try other degrees",
+                    )
+                })?;
+            best.denominator.into_iter().try_for_each(|it| self.round_into(&mut below, it, polynomial).map(drop))?;
+            points.iter_mut().for_each(|it| *it = it.times(&below.coefficients));
+        }
+        let mut left = points.clone();
+        for degree in (0..=polynomial.degree as usize).rev() {
+            let exact = remez::minimax(&left, degree).ok_or_else(unsolvable)?.swap_remove(0);
+            let coefficient = self.round_into(&mut above, exact, polynomial)?;
             for Point { x, y, weight } in &mut left {
                 *y = (y.clone() - &coefficient) / &*x;
                 *weight *= &*x.as_abs();
             }
-            rounded.push(coefficient);
         }
 
-        proof::prove(self.request, self.index, polynomial, &rounded)?;
-        Ok(([highs, lows].concat(), Some(remez::log2_error(&points, &rounded))))
+        proof::prove(self.request, self.index, polynomial, [&above.coefficients, &below.coefficients])?;
+        let log2_error = remez::log2_error(&points, &above.coefficients);
+        Ok(([above.highs, above.lows, below.highs, below.lows].concat(), Some(log2_error)))
     }
+
+    /// Adds the next coefficient, and gives it as rounded.
+    fn round_into(&self, rounded: &mut Rounded, exact: Float, polynomial: &Polynomial) -> Result<Float> {
+        let (Request { ty, span, .. }, power, mut rest) = (self.request, rounded.coefficients.len(), exact.clone());
+        rounded.highs.extend(self.take(&mut rest, None));
+        rounded
+            .lows
+            .extend((power < polynomial.wide as usize).then(|| self.take(&mut rest, None)).into_iter().flatten());
+        let coefficient = exact - rest;
+        if !coefficient.is_finite() {
+            return Err(span.error(format!("the coefficient of degree {power} is too large for `{ty}`")));
+        }
+        rounded.coefficients.push(coefficient.clone());
+        Ok(coefficient)
+    }
+}
+
+/// The coefficients of a polynomial, lowest first, and their words.
+#[derive(Default)]
+struct Rounded {
+    coefficients: Vec<Float>,
+    highs: Vec<u64>,
+    lows: Vec<u64>,
 }

@@ -20,10 +20,18 @@ pub struct Point {
 
 impl Point {
     fn error(&self, coefficients: &[Float]) -> Float {
-        let value =
-            coefficients.iter().rev().fold(Float::new(PRECISION), |sum, coefficient| sum * &self.x + coefficient);
-        (value - &self.y) * &self.weight
+        (value_at(&self.x, coefficients) - &self.y) * &self.weight
     }
+
+    /// The point for a numerator, which has the same error there as its quotient by this denominator.
+    pub(super) fn times(&self, denominator: &[Float]) -> Self {
+        let value = value_at(&self.x, denominator);
+        Self { x: self.x.clone(), y: value.clone() * &self.y, weight: &self.weight / value.abs() }
+    }
+}
+
+pub fn value_at(x: &Float, coefficients: &[Float]) -> Float {
+    coefficients.iter().rev().fold(Float::new(PRECISION), |sum, coefficient| sum * x + coefficient)
 }
 
 /// Of the greatest error.
@@ -86,7 +94,14 @@ fn levelled(points: &[Point], chosen: &[usize]) -> Option<(Vec<Float>, Float)> {
         let sign = if row % 2 == 0 { 1 } else { -1 };
         (0..count as u32 - 1).map(|power| x.clone().pow(power)).chain([sign / weight.clone(), y.clone()]).collect()
     };
-    let mut rows: Vec<Vec<Float>> = chosen.iter().enumerate().map(equation).collect();
+    let mut solution = solve(chosen.iter().enumerate().map(equation).collect())?;
+    let level = solution.pop()?;
+    Some((solution, level))
+}
+
+/// Of linear equations, each with its right side last.
+pub fn solve(mut rows: Vec<Vec<Float>>) -> Option<Vec<Float>> {
+    let count = rows.len();
     for column in 0..count {
         let pivot = (column..count).max_by(|&a, &b| rows[a][column].as_abs().total_cmp(&rows[b][column].as_abs()))?;
         rows.swap(column, pivot);
@@ -97,13 +112,11 @@ fn levelled(points: &[Point], chosen: &[usize]) -> Option<(Vec<Float>, Float)> {
         }
         rows[column] = unit;
     }
-    let mut solution: Vec<_> = rows.into_iter().filter_map(|mut row| row.pop()).collect();
-    let level = solution.pop()?;
-    solution.iter().all(Float::is_finite).then_some((solution, level))
+    rows.into_iter().map(|mut row| row.pop().filter(Float::is_finite)).collect()
 }
 
 /// The largest error of each run of one sign.
-fn peaks(errors: &[Float]) -> Vec<usize> {
+pub fn peaks(errors: &[Float]) -> Vec<usize> {
     let all: Vec<_> = (0..errors.len()).collect();
     let runs = all.chunk_by(|&a, &b| errors[a].is_sign_negative() == errors[b].is_sign_negative());
     runs.filter_map(|run| run.iter().copied().max_by(|&a, &b| errors[a].as_abs().total_cmp(&errors[b].as_abs())))
@@ -111,7 +124,7 @@ fn peaks(errors: &[Float]) -> Vec<usize> {
 }
 
 /// `count` of them at most, whose signs still alternate.
-fn thinned(mut peaks: Vec<usize>, errors: &[Float], count: usize) -> Vec<usize> {
+pub fn thinned(mut peaks: Vec<usize>, errors: &[Float], count: usize) -> Vec<usize> {
     let smaller = |a: usize, b: usize| errors[a].as_abs().total_cmp(&errors[b].as_abs());
     while peaks.len() > count {
         let last = peaks.len() - 1;

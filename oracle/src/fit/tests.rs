@@ -11,7 +11,17 @@ fn digits(formula: &str, shape: Shape, lock: usize) -> Vec<u64> {
 
 fn polynomial(start: &str, end: &str) -> Shape {
     let (variable, start, end) = ("x".into(), parse(start), parse(end));
-    let polynomial = Polynomial { variable, start, end, degree: 6, error: None, bound: None, weight: None, wide: 1 };
+    let polynomial = Polynomial {
+        variable,
+        start,
+        end,
+        degree: 6,
+        error: None,
+        bound: None,
+        weight: None,
+        wide: 1,
+        denominator: None,
+    };
     Shape::Polynomial(polynomial.into())
 }
 

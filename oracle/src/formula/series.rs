@@ -2,8 +2,9 @@
 
 use super::{Evaluator, Value};
 use crate::functions::Extrema;
+use crate::number::is_vanishing;
 use lanesmith::Result;
-use lanesmith::syntax::{Expr, Range};
+use lanesmith::syntax::{BinaryOp, Expr, Range};
 use rug::Float;
 use rug::float::Round::Nearest;
 use rug::ops::AddAssignRound;
@@ -18,6 +19,7 @@ fn remainder(last: &[Float]) -> Option<Float> {
     let [former, latter] = [0, 2].map(|at| last[at].clone() + &last[at + 1]);
     match latter.is_zero() {
         true => former.is_zero().then_some(latter),
+        false if is_vanishing(&former) && is_vanishing(&latter) => Some(latter * 2),
         false => (latter < former).then(|| latter.clone().square() / (former - latter) * 2),
     }
 }
@@ -29,12 +31,29 @@ impl<'a> Evaluator<'a> {
         let add = |this: &mut Self, both| {
             this.apply_binary(both, Extrema::AtEndsOrZero, [at, at], |a, b| a.add_assign_round(b, Nearest))
         };
+        // A first term that lies below MPFR's range is the unit of all.
+        let mut unit = None::<Value>;
         while index < end {
-            let value = self.with_variable(&range.variable.text, crate::number::from_integer(index.clone()), term)?;
+            self.variables.push((&range.variable.text, Value::Number(crate::number::from_integer(index.clone()))));
+            let value = self.unrounded(term);
+            self.variables.pop();
+            let mut value = value?;
+            if largest.is_zero()
+                && value.is_far()
+                && self.collapsed(value.clone(), at)?.ends(at)?.iter().all(is_vanishing)
+            {
+                unit = Some(value.clone());
+            }
+            if let Some(unit) = &unit {
+                value = self.far(at).binary(BinaryOp::Div, value, unit.clone())?;
+            }
+            let value = self.collapsed(value, at)?;
             let [low, high] = value.ends(at)?.map(|it| Float::with_val(53, it.abs()));
             sum = add(self, [sum, value])?;
-            if !(low.is_finite() && high.is_finite()) {
-                break;
+            match low.is_finite() && high.is_finite() {
+                false if unit.is_some() => return Err(super::interval::undecided(at)),
+                false => break,
+                true => {}
             }
             sizes.push(low.max(&high));
             if end.is_infinite() && sizes.len() > LATEST_PEAK && sizes[sizes.len() - 1] >= largest {
@@ -46,7 +65,8 @@ impl<'a> Evaluator<'a> {
             match rest.filter(|rest| *rest <= largest.clone() >> self.precision) {
                 Some(rest) if rest.is_zero() => break,
                 Some(rest) if self.uses_intervals => {
-                    return add(self, [sum, Value::Interval([-rest.clone(), rest].into())]);
+                    sum = add(self, [sum, Value::Interval([-rest.clone(), rest].into())])?;
+                    break;
                 }
                 Some(_) => {
                     (self.rounded, self.compounded) = (true, true);
@@ -55,6 +75,9 @@ impl<'a> Evaluator<'a> {
                 None => index += 1,
             }
         }
-        Ok(sum)
+        match unit {
+            Some(unit) => self.far(at).binary(BinaryOp::Mul, sum, unit),
+            None => Ok(sum),
+        }
     }
 }

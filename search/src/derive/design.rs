@@ -252,9 +252,7 @@ impl Design {
                 continue;
             };
             match bench.fit(&request) {
-                Ok(fit) if fit.log2_error.is_some_and(|it| it <= f64::from(own.bound)) => {
-                    own.coefficients = fit.values[..=own.degree].iter().map(|&bits| fit.ty.decode(bits)).collect()
-                }
+                Ok(fit) if fit.log2_error.is_some_and(|it| it <= f64::from(own.bound)) => own.take_coefficients(&fit),
                 Err(_) if std::mem::take(&mut own.has_proof) => return self.fit(bench),
                 _ => return Ok(false),
             }

@@ -49,8 +49,11 @@ impl Search {
     /// For a reader.
     pub fn extent(&self, cells: &Range<usize>) -> String {
         let x = self.bench.x();
+        let is_narrow =
+            matches!(self.ends(cells), [Some(low), Some(high)] if low.0 != high.0 && short(low.0) == short(high.0));
         let number = |value: f64| match literal(self.bench.format, value).replace("pow2(", "2^") {
             power if power.contains('^') => power.replace(')', ""),
+            all_digits if is_narrow => all_digits,
             _ => short(value),
         };
         let sign = |is_in: bool| if is_in { "≤" } else { "<" };

@@ -36,7 +36,7 @@ pub use header::evidence;
 use anyhow::Result;
 use header::Section;
 use lanesmith::Project;
-use lanesmith::spec::{Fit, Lock};
+use lanesmith::spec::{Fit, Lock, Shape};
 use lanesmith::types::Scalar;
 use lanesmith_verify::fit;
 use rayon::prelude::*;
@@ -137,7 +137,7 @@ pub fn derive(order: &Order) -> Result<Outcome> {
             return Ok(Outcome { report, files: Vec::new() });
         }
         (order.progress)(&format!("{}: verifying the whole", order.key));
-        let text = install(&mut project, &task, &old_locks, &Vec::from_iter(jobs.iter().map(|it| &it.part)))?;
+        let text = install(&mut project, &task, &old_locks, &jobs, order)?;
         let (verdicts, failures) = verdict::of_entry(&project, &task.instances(&project), &targets)?;
         report += &verdicts;
         let Some(failures) = failures else {
@@ -158,8 +158,9 @@ pub fn derive(order: &Order) -> Result<Outcome> {
     }
 }
 
-/// Gives the project the code of these parts with all its constants, and gives the text of the file.
-fn install(project: &mut Project, task: &Task, old_locks: &[Lock], parts: &[&Part]) -> Result<String> {
+/// Gives the project the code of these jobs with all its constants, and gives the text of the file.
+fn install(project: &mut Project, task: &Task, old_locks: &[Lock], jobs: &[Job], order: &Order) -> Result<String> {
+    let parts = Vec::from_iter(jobs.iter().map(|it| &it.part));
     let entry = &project.catalog.entries[task.entry];
     let (lock, body) = (entry.unit.lock, task.body(entry, &Vec::from_iter(parts.iter().map(|it| &it.names[..]))));
     let code =
@@ -169,6 +170,12 @@ fn install(project: &mut Project, task: &Task, old_locks: &[Lock], parts: &[&Par
     project.catalog.replace_source(task.entry, &text)?;
     project.catalog.locks = old_locks.into();
     for ((_, key), request) in project.requests(&task.instances(project))?.into_iter().filter(|it| it.0.0 == lock) {
+        if matches!(request.shape, Shape::HardCases(_)) && !tried.contains_key(&key) {
+            (order.progress)(&format!(
+                "{}: seeking the hard cases among all floats, which may take minutes",
+                order.key
+            ));
+        }
         let fit = tried.get(&key).map_or_else(|| fit::fit_in(project, &request), |&fit| Ok(fit.clone()))?;
         project.catalog.locks[lock].fits.insert(key, fit);
     }

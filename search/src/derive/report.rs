@@ -12,6 +12,7 @@ use super::search::Search;
 use super::task::Goal;
 use anyhow::Result;
 use indexmap::IndexMap;
+use lanesmith::float::pow2;
 use lanesmith::types::Scalar;
 use lanesmith_verify::report::{table, ulps};
 
@@ -103,7 +104,9 @@ impl Search {
             let kind = match &design.method {
                 method if Some(method.arithmetic()) > widest => continue,
                 Method::Formula(it) if !design.is_trivial() => u8::from(it.origin == Origin::Rewritten),
-                Method::Polynomial(it) if matches!(it.target.layout, Layout::Single { .. }) => 2,
+                Method::Polynomial(it) if matches!(it.target.layout, Layout::Single { .. }) => {
+                    2 + u8::from(it.denominator.is_some())
+                }
                 _ => continue,
             };
             let served = |limit: f64| {
@@ -137,9 +140,10 @@ impl Search {
             }
             let design = &mut self.designs[at];
             design.run(&mut self.bench, &self.study, samples.clone())?;
-            // Outside its range, or at a zero whose sign it loses, a design is not meant to run.
+            // Outside its range, or where an underflow loses the sign, a design is not meant to run.
+            let least = pow2(self.bench.format.min_exponent() + 1);
             let counts = |at: &usize| {
-                design.bounds[*at].is_finite() && self.bench.rounded(&self.study.samples[*at].expected) != 0.0
+                design.bounds[*at].is_finite() && self.bench.rounded(&self.study.samples[*at].expected).abs() >= least
             };
             let error = samples.clone().filter(counts).filter_map(|at| design.errors[at]).fold(0.0, f64::max);
             rows.push([

@@ -6,7 +6,7 @@ use super::design::{Design, Method, Progress};
 use super::formula::{self, Formula, Origin};
 use super::plan::{Plan, Region, chance};
 use super::polynomial::{single, tables};
-use super::study::{Anchor, Cell, Study, grid};
+use super::study::{Anchor, Approach, Cell, Study, grid};
 use super::workbench::Workbench;
 use anyhow::Result;
 use std::collections::{BTreeSet, HashMap};
@@ -24,6 +24,8 @@ const OFFSETS: [f64; 3] = [1.0, 2.0, 4.0];
 const DEAR: f64 = 120.0;
 /// After so many kinds of them, more are tried only where no other design will do.
 const MOST_TABLES: usize = 6;
+/// So many more may follow one another through a stretch that has no mark.
+const MOST_FILLS: usize = 4;
 /// They need not reach the cells that have less than this part of the arguments.
 const SELDOM: f64 = 1e-4;
 
@@ -46,8 +48,11 @@ impl Search {
         search.propose_constants();
         search.propose_formulas();
         progress("trying polynomials");
-        search.propose_polynomials()?;
-        search.propose_tables(progress)?;
+        let anchors = search.study.anchors.clone();
+        search.propose_polynomials(&anchors)?;
+        search.propose_in_the_middle();
+        search.propose_tables(&anchors, progress)?;
+        search.fill_gaps(progress)?;
         Ok(search)
     }
 
@@ -102,8 +107,14 @@ impl Search {
         Ok(all)
     }
 
-    fn propose_polynomials(&mut self) -> Result<()> {
-        let anchors = self.study.anchors.clone();
+    /// The least and the greatest argument at which the function has a value.
+    fn hull(&self) -> [f64; 2] {
+        let has_values =
+            Vec::from_iter(self.study.samples.iter().filter(|it| !self.bench.rounded(&it.expected).is_nan()));
+        [has_values[0].x, has_values[has_values.len() - 1].x]
+    }
+
+    fn propose_polynomials(&mut self, anchors: &[Anchor]) -> Result<()> {
         let mut marks = Vec::from_iter(anchors.chunk_by(|a, b| a.mark.x == b.mark.x && a.continues(b)));
         marks.sort_by(|a, b| {
             (!a[0].is_infinite()).cmp(&!b[0].is_infinite()).then(a[0].mark.x.abs().total_cmp(&b[0].mark.x.abs()))
@@ -111,10 +122,7 @@ impl Search {
         let dear = self.samples_where(|plan, region, design, _| {
             design.is_none_or(|it| region.design != plan.main && it.method.arithmetic() != Arithmetic::Native)
         })?;
-        let has_values = Vec::from_iter(
-            self.study.samples.iter().filter(|it| !self.bench.rounded(&it.expected).is_nan()).map(|it| it.x),
-        );
-        let hull = [has_values[0], has_values[has_values.len() - 1]];
+        let hull = self.hull();
         let is_wanted = |anchor: &Anchor| {
             let is_near = |x: f64| {
                 if anchor.is_infinite() {
@@ -131,34 +139,50 @@ impl Search {
         let mut methods = Vec::new();
         for sides in marks.into_iter().filter(|it| is_wanted(&it[0])).take(MOST_MARKS) {
             let anchor = &sides[sides.len() - 1];
-            let room = |side: f64| {
-                if anchor.is_infinite() { 1.0 } else { (hull[usize::from(side > 0.0)] - anchor.mark.x).abs() }
+            let behind = if sides.len() == 2 { anchor.reach(hull[usize::from(anchor.side < 0.0)]) } else { 0.0 };
+            let others = match anchor.is_infinite() {
+                true if anchor.is_meromorphic() => {
+                    OFFSETS.map(|offset| Anchor { approach: Approach::Reciprocal { offset }, ..*anchor }).into()
+                }
+                true => vec![Anchor::new(&self.bench, anchor.mark, anchor.side, Approach::Exponential)],
+                false => Vec::new(),
             };
-            let room = [room(anchor.side), if sides.len() == 2 { room(-anchor.side) } else { 0.0 }];
-            methods.extend(single::around(&self.bench, anchor, room, &self.bounds));
-            for offset in OFFSETS.into_iter().filter(|_| anchor.is_infinite() && anchor.is_meromorphic()) {
-                let nearest = (-anchor.side * hull[usize::from(anchor.side > 0.0)]).max(0.0);
-                methods.extend(single::around(
-                    &self.bench,
-                    &Anchor { offset, ..*anchor },
-                    [1.0 / (offset + nearest), 0.0],
-                    &self.bounds,
-                ));
+            for anchor in [anchor].into_iter().chain(&others) {
+                let room = [anchor.reach(hull[usize::from(anchor.side > 0.0)]), behind];
+                methods.extend(single::around(&self.bench, anchor, room, &self.bounds));
             }
-        }
-        if let Some(middle) = Anchor::in_the_middle(&self.bench, hull) {
-            methods.extend(single::around(
-                &self.bench,
-                &middle,
-                [hull[1] - middle.mark.x, middle.mark.x - hull[0]],
-                &self.bounds,
-            ));
         }
         self.add(methods.into_iter().map(Method::Polynomial));
         Ok(())
     }
 
-    fn propose_tables(&mut self, progress: &dyn Fn(&str)) -> Result<()> {
+    fn propose_in_the_middle(&mut self) {
+        let hull = self.hull();
+        let around =
+            |it: Anchor| single::around(&self.bench, &it, [hull[1], hull[0]].map(|x| it.reach(x)), &self.bounds);
+        self.add(Anchor::in_the_middle(&self.bench, hull).map(around).into_iter().flatten().map(Method::Polynomial));
+    }
+
+    /// Where no design will do, starts from the points outside the domain, and then from the gap's own edge.
+    fn fill_gaps(&mut self, progress: &dyn Fn(&str)) -> Result<()> {
+        let gaps = |this: &mut Self| this.samples_where(|_, _, design, _| design.is_none());
+        if !gaps(self)?.is_empty() {
+            let anchors = self.study.outer_anchors(&self.bench);
+            self.propose_polynomials(&anchors)?;
+            self.propose_tables(&anchors, progress)?;
+        }
+        let mut before = usize::MAX;
+        for _ in 0..MOST_FILLS {
+            let open = gaps(self)?;
+            let nearest = open.iter().map(|&at| self.study.samples[at].x).min_by(|a, b| a.abs().total_cmp(&b.abs()));
+            let Some(x) = nearest.filter(|it| it.is_normal() && open.len() < before) else { break };
+            before = open.len();
+            self.propose_tables(&[Anchor::inside_of(&self.bench, x)], progress)?;
+        }
+        Ok(())
+    }
+
+    fn propose_tables(&mut self, anchors: &[Anchor], progress: &dyn Fn(&str)) -> Result<()> {
         let is_dear = |plan: &Plan, region: &Region, design: Option<&Design>, cell: &Cell| {
             let is_formula = |it: &Design| matches!(&it.method, Method::Formula(it) if it.origin != Origin::Builtin);
             let share = if plan.is_usual(region) { 1.0 } else { chance(region.weight) };
@@ -170,7 +194,7 @@ impl Search {
             })
         };
         let (mut dear, mut has_begun, mut added) = (self.samples_where(is_dear)?, false, 0);
-        for family in tables::families(&self.bench, &self.study) {
+        for family in tables::families(&self.bench, &self.study, anchors) {
             if !dear.is_empty() && !std::mem::replace(&mut has_begun, true) {
                 progress("trying tables");
             }

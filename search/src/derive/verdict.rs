@@ -11,6 +11,9 @@ use lanesmith_verify::report::Report;
 use lanesmith_verify::{Options, verify};
 use std::collections::BTreeSet;
 
+const OF_STAGES: &str = "The `rounded` tier computes the `reference` as it is written, in 256 bits, or else the entry's \
+    `accurate`.\nGive that key a form that does not cancel, or take the type out of `rounded`.\n";
+
 /// The worst argument of a function of one, and the format whose code has taken it.
 pub struct Failure {
     pub format: Scalar,
@@ -36,7 +39,24 @@ pub fn of_entry(
     targets: &[String],
 ) -> Result<(String, Option<Vec<Failure>>)> {
     let own = project.catalog.get(chosen[0]).0;
-    let report = quick(project, chosen, targets, tiers_of(own))?;
+    let (text, failures) = in_tiers(project, chosen, targets, tiers_of(own))?;
+    let text = format!("The whole, in the interpreter:\n{text}");
+    if failures.is_some() || !own.has_rounded_types() {
+        return Ok((text, failures));
+    }
+    // No other design would mend this tier, whose hard inputs go to a stage that is not derived.
+    let (rounded, failures) = in_tiers(project, chosen, targets, &[Tier::Rounded])?;
+    let advice = if failures.is_some() { OF_STAGES } else { "" };
+    Ok((text + &rounded + advice, failures.map(|_| Vec::new())))
+}
+
+fn in_tiers(
+    project: &Project,
+    chosen: &[InstanceId],
+    targets: &[String],
+    tiers: &[Tier],
+) -> Result<(String, Option<Vec<Failure>>)> {
+    let report = quick(project, chosen, targets, tiers)?;
     let (mut lines, mut failures) = (BTreeSet::new(), Vec::new());
     for (subject, outcome) in report.results.iter().flat_map(|it| it.1.iter().map(|outcome| (it.0, outcome))) {
         let (ty, is_new) = (
@@ -46,7 +66,7 @@ pub fn of_entry(
         let bits = ty.read(&outcome.worst).filter(|_| is_new);
         failures.extend(bits.map(|bits| Failure { format: computing_format(ty), x: ty.decode(bits) }));
     }
-    let tables = String::from_iter(tiers_of(own).iter().map(|&tier| report.builtins_table(tier) + "\n"));
+    let tables = String::from_iter(tiers.iter().map(|&tier| report.builtins_table(tier) + "\n"));
     let failures = (!lines.is_empty()).then_some(failures);
-    Ok((format!("The whole, in the interpreter:\n{tables}{}", String::from_iter(lines)), failures))
+    Ok((tables + &String::from_iter(lines), failures))
 }

@@ -23,10 +23,9 @@ impl Subject<'_> {
         let is_nan = |bits| result.scalar.decode(bits).is_nan();
         let gives_nan = is_float(argument) && is_float(result) && expected.bits.is_some_and(is_nan);
         let point = gives_nan.then(|| number::from_bits(argument.scalar, case.arguments[0][0]))?;
-        // The accurate stage of a `rounded` entry is its reference, which gives NaN.
-        let is_rounded = || self.entry.instances.iter().any(|it| self.entry.contract.bound.is_rounded(&it.bindings));
         let has_limit = (cause == NanCause::IndeterminateForm || point.is_infinite()) && !point.is_nan();
-        if !has_limit || expected.other.is_some() || self.is_standard() || is_rounded() {
+        // The accurate stage of a `rounded` entry is its reference, which gives NaN.
+        if !has_limit || expected.other.is_some() || self.is_standard() || self.entry.has_rounded_types() {
             return None;
         }
         let name = &self.entry.signature.params[0].name.text;

@@ -224,6 +224,11 @@ impl Instance {
 type Axis = (Param, Vec<Const>);
 
 impl Entry {
+    /// Whether any of its types is listed in `rounded`.
+    pub fn has_rounded_types(&self) -> bool {
+        self.instances.iter().any(|it| self.contract.bound.is_rounded(&it.bindings))
+    }
+
     /// The body of an entry with a `source` is filled in by the catalogue.
     pub(super) fn new(
         kind: Kind,

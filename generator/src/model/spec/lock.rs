@@ -59,10 +59,22 @@ pub struct Polynomial {
     pub weight: Option<Expr>,
     /// So many leading coefficients are the sum of two values. Their low parts come after all others.
     pub wide: u32,
+    /// Makes it the numerator of a rational function. The coefficients of a denominator of this degree follow its own.
+    pub denominator: Option<u32>,
 }
 
 impl Polynomial {
     pub const GREATEST_DEGREE: u32 = crate::base::limits::DEGREE as u32;
+
+    /// Its own, and that of its denominator.
+    pub fn degrees(&self) -> impl Iterator<Item = u32> {
+        [self.degree].into_iter().chain(self.denominator)
+    }
+
+    /// How many numbers it has without its denominator.
+    pub fn own_columns(&self) -> usize {
+        (self.degree + 1 + self.wide) as usize
+    }
 }
 
 impl HardCases {
@@ -75,7 +87,7 @@ impl Request {
         let numbers = match &self.shape {
             Shape::Value => 1,
             Shape::Split { parts, .. } => *parts as usize,
-            Shape::Polynomial(it) => (it.degree + 1 + it.wide) as usize,
+            Shape::Polynomial(it) => it.degrees().map(|degree| (degree + 1 + it.wide) as usize).sum(),
             Shape::HardCases(_) => 2,
         };
         numbers * self.words()
@@ -119,6 +131,7 @@ impl fmt::Display for Request {
                     Some(error) => write!(f, ", error = {error:e}")?,
                     None => write!(f, ", degree = {}", it.degree)?,
                 }
+                it.denominator.iter().try_for_each(|degree| write!(f, ", denominator = {degree}"))?;
                 it.bound.iter().try_for_each(|bound| write!(f, ", bound = {bound:e}"))?;
                 it.weight.iter().try_for_each(|weight| write!(f, ", weight = {weight:#}"))?;
                 (it.wide > 0).then(|| write!(f, ", wide = {}", it.wide)).transpose()?;

@@ -31,8 +31,9 @@ const REPORTED_WITHIN: f64 = 1.005;
 const SINGULARITIES: &str = "keep poles, branch points and the zeros of a relative error's formula out of the interval, \
     and the arguments of gamma functions positive; a removable singularity must lie at 0";
 
-/// Proves that the polynomial with these coefficients, lowest first, keeps its `bound` for one row of the request.
-pub fn prove(request: &Request, row: usize, polynomial: &Polynomial, coefficients: &[Float]) -> Result<()> {
+/// Proves that a polynomial keeps its `bound` for one row of the request. It has the first of these coefficients, lowest
+/// first, and its denominator has the others, if any.
+pub fn prove(request: &Request, row: usize, polynomial: &Polynomial, coefficients: [&[Float]; 2]) -> Result<()> {
     let Some(bound) = polynomial.bound else { return Ok(()) };
     let bits = (-bound.log2()).max(0.0) as u32;
     let (precision, at) = (bits + GUARD_BITS, &request.span);
@@ -43,7 +44,7 @@ pub fn prove(request: &Request, row: usize, polynomial: &Polynomial, coefficient
     // A function of √z has no Taylor series in z at 0, but it has one in t = √z.
     let is_squared = whole.low.is_zero() && graph.has_square_root();
     let whole = if is_squared { whole.monotone(Float::sqrt_round) } else { whole };
-    let order = (coefficients.len() + 8).max(bits as usize / 3).clamp(24, 96);
+    let order = (coefficients[0].len() + coefficients[1].len() + 8).max(bits as usize / 3).clamp(24, 96);
     let (bound, negligible) = (Float::with_val(53, bound), Float::with_val(2, 1) >> (bits + GUARD_BITS / 2));
     let work = &Cell::new(0);
     let mut search = Search { graph: &graph, error, is_squared, order, negligible, bound, excess: None, work };
@@ -59,17 +60,21 @@ fn weighted_error<'a>(
     graph: &mut Graph<'a>,
     request: &'a Request,
     polynomial: &'a Polynomial,
-    coefficients: &[Float],
+    coefficients: [&[Float]; 2],
     precision: u32,
 ) -> Result<Node> {
     let (function, at) = (graph.formula(&request.formula)?, &request.span);
     let weight = polynomial.weight.as_ref().map(|weight| graph.formula(weight)).transpose()?;
-    let mut value = graph.push(Step::Constant(Interval::new(precision, 0, 0)), at);
-    for coefficient in coefficients.iter().rev() {
-        let product = graph.push(Step::Product(value, Graph::VARIABLE), at);
-        let coefficient = graph.push(Step::Constant(Interval::new(precision, coefficient, coefficient)), at);
-        value = graph.push(Step::Sum(product, coefficient), at);
-    }
+    let mut horner = |coefficients: &[Float]| {
+        let zero = graph.push(Step::Constant(Interval::new(precision, 0, 0)), at);
+        coefficients.iter().rev().fold(zero, |value, coefficient| {
+            let product = graph.push(Step::Product(value, Graph::VARIABLE), at);
+            let coefficient = graph.push(Step::Constant(Interval::new(precision, coefficient, coefficient)), at);
+            graph.push(Step::Sum(product, coefficient), at)
+        })
+    };
+    let (above, below) = (horner(coefficients[0]), polynomial.denominator.map(|_| horner(coefficients[1])));
+    let value = below.map_or(above, |below| graph.push(Step::Quotient(above, below), at));
     let negation = graph.push(Step::Negation(function), at);
     let difference = graph.push(Step::Sum(value, negation), at);
     Ok(graph.push(weight.map_or(Step::Quotient(difference, function), |it| Step::Product(difference, it)), at))

@@ -12,7 +12,17 @@ type Case = (&'static str, &'static str, u32, u32, &'static str);
 fn polynomial((_, interval, degree, wide, weight): Case, bound: Option<f64>) -> Polynomial {
     let (start, end) = interval.split_once("..").unwrap();
     let weight = (!weight.is_empty()).then(|| parse(weight));
-    Polynomial { variable: "x".into(), start: parse(start), end: parse(end), degree, error: None, bound, weight, wide }
+    Polynomial {
+        variable: "x".into(),
+        start: parse(start),
+        end: parse(end),
+        degree,
+        error: None,
+        bound,
+        weight,
+        wide,
+        denominator: None,
+    }
 }
 
 /// It is a table of four rows if the formula has the index `j`.
@@ -166,8 +176,8 @@ fn a_bound_of_over_two_hundred_bits_is_decided() {
     let coefficients = remez::minimax(&points, 30).unwrap();
     let error = remez::log2_error(&points, &coefficients).exp2();
     assert!(error < 2f64.powi(-210));
-    prove(&request, 0, &polynomial(case, Some(error * 1.01)), &coefficients).unwrap();
-    let refusal = prove(&request, 0, &polynomial(case, Some(error * 0.999)), &coefficients).unwrap_err();
+    prove(&request, 0, &polynomial(case, Some(error * 1.01)), [&coefficients, &[]]).unwrap();
+    let refusal = prove(&request, 0, &polynomial(case, Some(error * 0.999)), [&coefficients, &[]]).unwrap_err();
     assert!(refusal.to_string().contains("exceeds the bound"), "{refusal}");
 }
 

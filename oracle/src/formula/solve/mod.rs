@@ -4,9 +4,11 @@
 mod seeded;
 
 use super::{Evaluator, Value};
+use crate::number::{is_unbounded, is_vanishing};
 use lanesmith::Result;
 use lanesmith::syntax::{BinaryOp, Expr, ExprKind, Range};
 use rug::Float;
+use rug::float::{exp_max, exp_min};
 use seeded::{at_place, place};
 use std::cmp::Ordering;
 
@@ -27,10 +29,26 @@ struct Probe {
     sign: Option<Ordering>,
 }
 
-/// Halves the number of doubles between the two, and after that their distance.
+/// Halves the number of doubles between the two. Beyond the doubles it halves that of the binades, and at last their distance.
 fn middle(low: &Float, high: &Float) -> Float {
     let double = Float::with_val(low.prec(), at_place(place(low.to_f64()).midpoint(place(high.to_f64()))));
-    if *low < double && double < *high { double } else { (low.clone() + high) / 2 }
+    let exponent = |it: &Float| it.get_exp().unwrap_or_else(if it.is_zero() { exp_min } else { exp_max });
+    let power =
+        Float::with_val(low.prec(), if *high > 0 { 0.5 } else { -0.5 }) << exponent(low).midpoint(exponent(high));
+    [double, power].into_iter().find(|it| low < it && it < high).unwrap_or_else(|| (low.clone() + high) / 2)
+}
+
+/// Where MPFR has no room for the steps, a root is only known to lie between a number and a zero or an infinity.
+fn beyond_range(ends: [&Float; 2]) -> Option<[Float; 2]> {
+    let sign = if *ends[1] > 0 { 1.0 } else { -1.0 };
+    let limit = match ends {
+        _ if *ends[0] < 0 && *ends[1] > 0 => return None,
+        [low, high] if is_vanishing(low) && is_vanishing(high) => 0.0,
+        [low, high] if is_unbounded(low) && is_unbounded(high) => f64::INFINITY,
+        _ => return None,
+    };
+    let limit = Float::with_val(2, sign * limit);
+    Some(if limit <= *ends[0] { [limit, ends[1].clone()] } else { [ends[0].clone(), limit] })
 }
 
 impl<'a> Evaluator<'a> {
@@ -87,6 +105,9 @@ impl<'a> Evaluator<'a> {
         let ([mut older, mut newer], mut steps) =
             (bracket.clone(), [f64::INFINITY; 2].map(|it| Float::with_val(2, it)));
         loop {
+            if let Some(ends) = beyond_range([&bracket[0].at, &bracket[1].at]) {
+                return Ok(ends);
+            }
             let step =
                 (older.at.clone() - &newer.at) * &newer.difference / (newer.difference.clone() - &older.difference);
             let (secant, [low, high]) = (step.clone() + &newer.at, [&bracket[0].at, &bracket[1].at]);

@@ -5,6 +5,7 @@ use super::{Approximation, Layout, Target};
 use crate::derive::arithmetic::{Arithmetic, Kind, Names, Value, Writer, literal};
 use crate::derive::term::{Binding, Term};
 use crate::derive::workbench::Workbench;
+use lanesmith::syntax::BinaryOp;
 
 impl Approximation {
     pub fn lines(&self, bench: &Workbench) -> Vec<String> {
@@ -22,14 +23,24 @@ impl Approximation {
             Layout::Table(table) => self.pieces(table, x, &v, &mut writer),
         };
         request.push(format!("degree = {}", self.degree));
+        request.extend(self.denominator.map(|degree| format!("denominator = {degree}")));
         request.extend((self.scheme.wide > 0).then(|| format!("wide = {}", self.scheme.wide)));
         request.extend(self.has_proof.then(|| format!("bound = pow2({})", self.bound)));
         let p = writer.names.fresh("p");
         let arguments = String::from_iter(request.iter().map(|it| format!("    {},\n", it.replace('\n', "\n    "))));
-        writer.line(format!("let {p} = poly!(\n{arguments});"));
+        let q = self.denominator.map(|_| writer.names.fresh("q"));
+        writer.line(match &q {
+            Some(q) => format!("let ({p}, {q}) = rational!(\n{arguments});"),
+            None => format!("let {p} = poly!(\n{arguments});"),
+        });
 
         let is_pair = self.scheme.wide > 0;
         let value = match self.arithmetic.wide_type() {
+            wide if let Some(q) = q => {
+                let [p, q] = [p, q].map(|it| Value::atom(it, Kind::Word));
+                let [p, q] = [p, q].map(|it| wide.map_or(it.clone(), |wide| it.cast(wide, Kind::Wide)));
+                p.join(BinaryOp::Div, &q, p.kind)
+            }
             None if is_pair && self.arithmetic == Arithmetic::Native && !factor.is(1) => {
                 let (factor, [high, low]) =
                     (writer.variable(factor, "factor").text, ["high", "low"].map(|it| writer.names.fresh(it)));

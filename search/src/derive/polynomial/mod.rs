@@ -1,9 +1,10 @@
-//! Designs of the form factor(x) · p(v(x)), where p is one polynomial or a table of them. The factor has the roots and
-//! the poles, and the variable v takes out a symmetry or a singularity.
+//! Designs of the form factor(x) · p(v(x)), where p is one polynomial, a table of them, or a rational function. The factor
+//! has the roots and the poles, and the variable v takes out a symmetry or a singularity.
 
 mod chebyshev;
 mod code;
 mod proof;
+mod rational;
 mod rounding;
 pub mod single;
 pub mod tables;
@@ -15,6 +16,7 @@ use super::term::{Point, Term, accurate, interned};
 use super::workbench::Workbench;
 use chebyshev::Series;
 use lanesmith::float::pow2;
+use lanesmith::spec::Fit;
 use lanesmith::types::Scalar;
 use rounding::{Bounds, Scheme};
 use rug::Float;
@@ -60,6 +62,8 @@ pub struct Approximation {
     /// The variable and the factor, lowered.
     lowered: [Term; 2],
     pub degree: usize,
+    /// Its degree, for a rational function.
+    pub denominator: Option<usize>,
     scheme: Scheme,
     /// log₂ of the bound on the relative error of the polynomial.
     pub bound: i32,
@@ -70,8 +74,8 @@ pub struct Approximation {
     pub has_proof: bool,
     /// It has more terms than the estimate asked for.
     is_second: bool,
-    /// Of one polynomial, once it is fitted.
-    pub coefficients: Vec<f64>,
+    /// Of one polynomial and of its denominator, once it is fitted.
+    coefficients: [Vec<f64>; 2],
 }
 
 fn greatest_degree(format: Scalar) -> usize {
@@ -103,7 +107,6 @@ impl Target {
 
     /// A design in each arithmetic that can meet a bound. Each row is its centre and its series.
     fn approximations(&self, bench: &Workbench, rows: &[(f64, Series)], ulps: f64) -> Vec<Approximation> {
-        static COUNT: AtomicUsize = AtomicUsize::new(0);
         let (format, bound) = (bench.format, bound_for(bench.format, ulps));
         let Some(degree) = rows.iter().try_fold(0, |most, it| Some(degree_of(&it.1, format, ulps)?.max(most))) else {
             return Vec::new();
@@ -114,17 +117,11 @@ impl Target {
             _ => &[Arithmetic::Native, Arithmetic::Doubles],
         };
         let design = |&arithmetic: &Arithmetic| {
-            let lowered =
-                [bench.routines.lower(self.variable, arithmetic)?, bench.routines.lower(self.factor, arithmetic)?];
-            let (word, is_wide) = (arithmetic.word(format), arithmetic.wide_type().is_some());
-            let has_low_word = is_wide && !is_one_double(lowered[0], format)
-                || matches!(&self.layout, Layout::Table(it) if !it.is_exact() && word == format);
-            let fits = |c: &f64| c.abs() < pow2(word.max_exponent() - 30);
-            let in_range = polynomials.iter().all(|it| {
-                it.iter().all(fits) && it[0].abs() > pow2(word.min_exponent() + 3 * word.mantissa_bits() as i32)
-            });
+            let blank = self.blank(bench, arithmetic, ulps)?;
+            let (word, is_wide) = (blank.scheme.word, arithmetic.wide_type().is_some());
+            let in_range = polynomials.iter().all(|it| are_in_range(it, word));
             let with_wide_steps = |wide: usize| {
-                let scheme = Scheme { word, wide, has_low_word };
+                let scheme = Scheme { wide, ..blank.scheme };
                 let rows = || rows.iter().zip(&polynomials);
                 let estimate = rows()
                     .map(|((centre, series), it)| scheme.bounds(it, *centre, series.interval, PARTS))
@@ -140,29 +137,47 @@ impl Target {
             };
             let (scheme, estimate) =
                 (usize::from(is_wide)..degree.clamp(2, 8)).filter(|_| in_range).find_map(with_wide_steps)?;
-            let (target, given) = (self.clone(), Analysis::given(COUNT.fetch_add(1, Ordering::Relaxed)));
-            Some(Approximation {
-                target,
-                arithmetic,
-                lowered,
-                degree,
-                scheme,
-                bound,
-                estimate,
-                given,
-                has_proof: true,
-                is_second: false,
-                coefficients: Vec::new(),
-            })
+            Some(Approximation { degree, scheme, estimate, ..blank })
         };
         arithmetics.iter().filter_map(design).collect()
     }
+
+    /// A design that lacks its degree, its wide steps and its estimate.
+    fn blank(&self, bench: &Workbench, arithmetic: Arithmetic, ulps: f64) -> Option<Approximation> {
+        static COUNT: AtomicUsize = AtomicUsize::new(0);
+        let lowered =
+            [bench.routines.lower(self.variable, arithmetic)?, bench.routines.lower(self.factor, arithmetic)?];
+        let (format, word) = (bench.format, arithmetic.word(bench.format));
+        let has_low_word = arithmetic.wide_type().is_some() && !is_one_double(lowered[0], format)
+            || matches!(&self.layout, Layout::Table(it) if !it.is_exact() && word == format);
+        Some(Approximation {
+            target: self.clone(),
+            arithmetic,
+            lowered,
+            degree: 0,
+            denominator: None,
+            scheme: Scheme { word, wide: 0, has_low_word },
+            bound: bound_for(format, ulps),
+            estimate: Bounds::default(),
+            given: Analysis::given(COUNT.fetch_add(1, Ordering::Relaxed)),
+            has_proof: true,
+            is_second: false,
+            coefficients: Default::default(),
+        })
+    }
+}
+
+/// Whether the coefficients lie well within the range of a word.
+fn are_in_range(coefficients: &[f64], word: Scalar) -> bool {
+    coefficients.iter().all(|it| it.abs() < pow2(word.max_exponent() - 30))
+        && coefficients[0].abs() > pow2(word.min_exponent() + 3 * word.mantissa_bits() as i32)
 }
 
 impl Approximation {
     /// The next best, if its coefficients cannot be rounded well enough.
     pub fn with_more_terms(&self) -> Option<Self> {
-        let wide = self.scheme.wide + usize::from(self.arithmetic != Arithmetic::Doubles);
+        let can_widen = self.denominator.map_or(self.arithmetic != Arithmetic::Doubles, |_| self.scheme.wide > 0);
+        let wide = self.scheme.wide + usize::from(can_widen);
         let scheme = Scheme { wide, ..self.scheme };
         (!self.is_second).then(|| Self {
             degree: self.degree + 1,
@@ -173,6 +188,20 @@ impl Approximation {
         })
     }
 
+    pub fn take_coefficients(&mut self, fit: &Fit) {
+        let numbers =
+            |first: usize, degree| fit.values[first..=first + degree].iter().map(|&it| fit.ty.decode(it)).collect();
+        let below = self.denominator.map(|degree| numbers(self.degree + 1 + self.scheme.wide, degree));
+        self.coefficients = [numbers(0, self.degree), below.unwrap_or_default()];
+    }
+
+    /// Of evaluating these coefficients and those of the denominator, on so many parts of an interval.
+    fn bounds(&self, format: Scalar, [above, below]: &[Vec<f64>; 2], interval: [f64; 2], parts: u32) -> Bounds {
+        let of = |coefficients| self.scheme.bounds(coefficients, 0.0, interval, parts);
+        self.denominator
+            .map_or_else(|| of(above), |_| of(above).over(of(below), self.arithmetic.rounding(format).exp2()))
+    }
+
     pub fn without_proof(&self) -> Self {
         Self { has_proof: false, ..self.clone() }
     }
@@ -180,7 +209,8 @@ impl Approximation {
     /// Somewhat less than it costs, in operations on its words.
     pub fn price(&self) -> f64 {
         let lookups = if let Layout::Table(_) = self.target.layout { self.degree + self.scheme.wide } else { 0 };
-        (self.degree + lookups + 8 * self.scheme.wide) as f64
+        let of_denominator = self.denominator.map_or(0, |degree| degree + 8 * self.scheme.wide + 5);
+        (self.degree + lookups + 8 * self.scheme.wide + of_denominator) as f64
             + if self.arithmetic == Arithmetic::Scaled { self.arithmetic.prices().0 } else { 0.0 }
     }
 
@@ -235,12 +265,13 @@ impl Approximation {
 
     pub fn describe(&self, x: Term) -> String {
         let Target { variable, factor, layout, .. } = &self.target;
-        let what = match layout {
-            Layout::Single { .. } => "a polynomial".into(),
-            Layout::Table(table) => format!("a table of {} polynomials", table.count),
+        let what = match (layout, self.denominator) {
+            (Layout::Table(table), _) => format!("a table of {} polynomials of degree {}", table.count, self.degree),
+            (_, Some(below)) => format!("a rational function of degrees {} and {below}", self.degree),
+            (_, None) => format!("a polynomial of degree {}", self.degree),
         };
         let of = if *variable == x { String::new() } else { format!(" in {}", rough(*variable)) };
         let times = if factor.is(1) { String::new() } else { format!(", times {}", rough(*factor)) };
-        format!("{what} of degree {}{of}{times}", self.degree)
+        format!("{what}{of}{times}")
     }
 }

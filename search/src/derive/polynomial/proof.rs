@@ -1,4 +1,4 @@
-//! Bounds the whole error of a design that is one polynomial, for each argument of a region.
+//! Bounds the whole error of a design that is one polynomial or one rational function, for each argument of a region.
 //!
 //! The fitter has proved the error of the polynomial over the real numbers. To that come the roundings of evaluating
 //! it, those of its variable and of its factor, and the last one.
@@ -23,8 +23,7 @@ impl Approximation {
             Roundings { format, arithmetic: self.arithmetic, distance, reach: Self::greatest(distance, samples) };
         let (of_variable, of_factor) = (errors.of(variable)?, errors.of(factor).filter(|_| self.has_proof)?);
         // The rounded variable may lie outside the interval of the proof, by less than the variable's own error.
-        let bounds =
-            self.scheme.bounds(&self.coefficients, 0.0, interval.map(|it| it * (1.0 + 2.0 * of_variable)), PARTS);
+        let bounds = self.bounds(format, &self.coefficients, interval.map(|it| it * (1.0 + 2.0 * of_variable)), PARTS);
 
         let (of_product, underflow) = match self.arithmetic {
             _ if !self.may_underflow() => (0.0, 0.0),

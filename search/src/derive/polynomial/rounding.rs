@@ -26,6 +26,8 @@ pub struct Bounds {
     pub rounding: f64,
     /// What a relative error of centre + t is multiplied by.
     pub condition: f64,
+    /// The relative size of the value's low word.
+    low: f64,
 }
 
 #[derive(Clone, Copy)]
@@ -72,13 +74,20 @@ impl Scheme {
             (slope, value) = (slope.step(t, value), next);
         }
         let least = if value.0 > 0.0 || value.1 < 0.0 { value.0.abs().min(value.1.abs()) / SLACK } else { 0.0 };
-        Bounds { rounding: error / least, condition: (centre.abs() + reach) * slope.size() / least }
+        Bounds { rounding: error / least, condition: (centre.abs() + reach) * slope.size() / least, low: low / least }
     }
 }
 
 impl Bounds {
     pub fn max(self, other: Self) -> Self {
-        Self { rounding: self.rounding.max(other.rounding), condition: self.condition.max(other.condition) }
+        let (rounding, condition) = (self.rounding.max(other.rounding), self.condition.max(other.condition));
+        Self { rounding, condition, low: self.low.max(other.low) }
+    }
+
+    /// Of a quotient. `unit` is the error of a division whose operands are normalised, which these need not be.
+    pub fn over(self, other: Self, unit: f64) -> Self {
+        let (rounding, low) = (self.rounding + other.rounding, self.low + other.low);
+        Self { rounding: (rounding + unit + 4.0 * low * low) * SLACK, condition: self.condition + other.condition, low }
     }
 }
 

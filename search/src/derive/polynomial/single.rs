@@ -1,16 +1,38 @@
-//! Proposes single polynomials around a mark, for ever greater distances from it.
+//! Proposes single polynomials and rational functions around a mark, for ever greater distances from it.
 
 use super::chebyshev::Series;
-use super::{Approximation, Layout, Target, degree_of, greatest_degree};
+use super::{Approximation, Layout, Target, degree_of, greatest_degree, rational};
 use crate::derive::study::Anchor;
 use crate::derive::term::Term;
 use crate::derive::workbench::Workbench;
 use lanesmith::float::pow2;
 use rug::Float;
+use std::cell::LazyCell;
 
 /// The distances that are tried, in units of the mark's scale. The first that is too great ends the search.
-const RADII: [f64; 16] =
-    [1. / 256., 1. / 64., 1. / 32., 1. / 16., 0.125, 0.1875, 0.25, 0.375, 0.5, 0.75, 1., 1.5, 2., 3., 4., 8.];
+const RADII: [f64; 19] = [
+    1. / 256.,
+    1. / 64.,
+    1. / 32.,
+    1. / 16.,
+    0.125,
+    0.1875,
+    0.25,
+    0.375,
+    0.5,
+    0.75,
+    1.,
+    1.5,
+    2.,
+    3.,
+    4.,
+    8.,
+    16.,
+    32.,
+    64.,
+];
+/// Rational functions are tried where a polynomial needs this part of the greatest degree.
+const HIGH_DEGREE: f64 = 0.7;
 /// If even the least is too great, they all shrink by 2 to this power, up to so many times.
 const SHRINKING: (i32, i32) = (-10, 5);
 
@@ -61,13 +83,13 @@ pub fn around(bench: &Workbench, anchor: &Anchor, room: [f64; 2], bounds: &[f64]
         0 if is_even() => Variable::Square,
         _ => Variable::Distance,
     };
-    let kinds = if kind == Variable::Distance && room[1] == 0.0 && anchor.offset == 0.0 {
+    let kinds = if kind == Variable::Distance && room[1] == 0.0 && anchor.offset() == 0.0 {
         &[kind, Variable::Root][..]
     } else {
         &[kind]
     };
-    let scales =
-        (0..if anchor.offset == 0.0 { SHRINKING.1 } else { 1 }).map(|times| anchor.scale() * pow2(SHRINKING.0 * times));
+    let scales = (0..if anchor.offset() == 0.0 { SHRINKING.1 } else { 1 })
+        .map(|times| anchor.scale() * pow2(SHRINKING.0 * times));
     let mut attempts = scales.flat_map(|scale| kinds.iter().map(move |&kind| (kind, scale)));
     attempts
         .find_map(|(kind, scale)| Some(ladder(bench, anchor, kind, scale, room, bounds)).filter(|it| !it.is_empty()))
@@ -86,8 +108,12 @@ fn ladder(
     let (function, Layout::Single { distance, .. }) = (target.function(bench.x()), target.layout.clone()) else {
         return all;
     };
+    // The sum of the degrees that each bound has come to need. A rational function gains nothing by an offset.
+    let mut totals = vec![Some(rational::LEAST_TOTAL).filter(|_| anchor.offset() == 0.0); bounds.len()];
+    let mut has_polynomials = true;
     // An offset is of use only for the great distances.
-    for radius in RADII.map(|it| it * scale).into_iter().filter(|it| it * anchor.offset >= 0.25 || anchor.offset == 0.0)
+    for radius in
+        RADII.map(|it| it * scale).into_iter().filter(|it| it * anchor.offset() >= 0.25 || anchor.offset() == 0.0)
     {
         // A little more, for the rounding of the variable, and since a mark need not be a short number.
         let [ahead, behind] = room.map(|most| radius.min((most * 64.0 / scale).ceil() * scale / 64.0));
@@ -96,15 +122,29 @@ fn ladder(
             Variable::Square => [0.0, ahead.max(behind).powi(2)],
             Variable::Root => [0.0, (ahead.sqrt() * 256.0).ceil() / 256.0],
         };
-        let series = Series::new(&function, 0.0, interval, greatest_degree(bench.format));
-        let Some(series) = series.filter(|it| bounds.iter().any(|&ulps| degree_of(it, bench.format, ulps).is_some()))
-        else {
-            break;
-        };
         target.layout = Layout::Single { interval, distance };
-        let rows = [(0.0, series)];
-        all.extend(bounds.iter().flat_map(|&ulps| target.approximations(bench, &rows, ulps)));
-        if radius >= room[0].max(room[1]) {
+        let greatest = greatest_degree(bench.format);
+        let series = has_polynomials.then(|| Series::new(&function, 0.0, interval, greatest)).flatten();
+        let degrees = Vec::from_iter(bounds.iter().map(|&ulps| degree_of(series.as_ref()?, bench.format, ulps)));
+        has_polynomials = degrees.iter().any(Option::is_some);
+        if let Some(series) = series.filter(|_| has_polynomials) {
+            let rows = [(0.0, series)];
+            all.extend(bounds.iter().flat_map(|&ulps| target.approximations(bench, &rows, ulps)));
+        }
+
+        let points = LazyCell::new(|| rational::points(&function, interval));
+        for ((total, &ulps), degree) in totals.iter_mut().zip(bounds).zip(degrees) {
+            if let Some(least) = total
+                && degree.is_none_or(|it| it as f64 >= HIGH_DEGREE * greatest as f64)
+            {
+                let points = (!all.is_empty()).then(|| points.as_ref()).flatten();
+                match points.and_then(|it| target.rationals(bench, (it, interval), least, ulps)) {
+                    Some(designs) => all.extend(designs),
+                    None => *total = None,
+                }
+            }
+        }
+        if radius >= room[0].max(room[1]) || !has_polynomials && totals.iter().all(Option::is_none) {
             break;
         }
     }

@@ -62,8 +62,8 @@ pub struct Family {
 }
 
 /// All that are worth trying, those that start nearest to 0 first.
-pub fn families(bench: &Workbench, study: &Study) -> Vec<Family> {
-    let mut anchors = Vec::from_iter(&study.anchors);
+pub fn families(bench: &Workbench, study: &Study, anchors: &[Anchor]) -> Vec<Family> {
+    let mut anchors = Vec::from_iter(anchors);
     anchors.sort_by(|a, b| a.mark.x.abs().total_cmp(&b.mark.x.abs()));
     anchors.into_iter().flat_map(|anchor| from_anchor(bench, study, anchor)).collect()
 }

@@ -7,12 +7,13 @@ use crate::derive::workbench::Workbench;
 use lanesmith::float::pow2;
 use lanesmith::syntax::BinaryOp;
 use rug::Float;
+use rug::float::Constant;
 
 const BITS: u32 = 200;
 /// A greater power is taken for an exponential.
 const GREATEST_POWER: f64 = 32.0;
 
-/// With d for the distance from the mark, or for 1/|x|, the function is d^power · g(d).
+/// With d for the distance from the mark, or for what tends to 0 toward an infinity, the function is d^power · g(d).
 #[derive(Clone, Copy)]
 pub struct Anchor {
     pub mark: Mark,
@@ -26,12 +27,24 @@ pub struct Anchor {
     pub half_order: Option<i32>,
     /// g at a tiny distance.
     pub limit: f64,
-    /// Toward an infinity, d is the reciprocal of |x| plus this.
-    pub offset: f64,
+    pub approach: Approach,
+}
+
+/// What d is toward an infinity.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Approach {
+    /// 1 / (|x| + offset)
+    Reciprocal { offset: f64 },
+    /// exp(-|x|)
+    Exponential,
+}
+
+impl Approach {
+    pub const USUAL: Self = Self::Reciprocal { offset: 0.0 };
 }
 
 impl Anchor {
-    pub fn new(bench: &Workbench, mark: Mark, side: f64) -> Self {
+    pub fn new(bench: &Workbench, mark: Mark, side: f64, approach: Approach) -> Self {
         let mut anchor = Self {
             mark,
             side,
@@ -39,7 +52,7 @@ impl Anchor {
             half_powers: None,
             half_order: None,
             limit: f64::NAN,
-            offset: 0.0,
+            approach,
         };
         let mut point = Point::default();
         point.set(bench.x(), anchor.at_depth(64));
@@ -66,7 +79,13 @@ impl Anchor {
     pub fn in_the_middle(bench: &Workbench, [low, high]: [f64; 2]) -> Option<Self> {
         let unit = (high - low).log2().floor().exp2() / 16.0;
         let x = (low.midpoint(high) / unit).round() * unit;
-        (x.is_normal() && high - low < 1e6).then(|| Self::new(bench, Mark::at(x), 1.0))
+        (x.is_normal() && high - low < 1e6).then(|| Self::new(bench, Mark::at(x), 1.0, Approach::USUAL))
+    }
+
+    /// At a short number between 0 and this one, and facing it.
+    pub fn inside_of(bench: &Workbench, x: f64) -> Self {
+        let unit = x.abs().log2().floor().exp2() / 16.0;
+        Self::new(bench, Mark::at((x / unit).trunc() * unit), x.signum(), Approach::USUAL)
     }
 
     pub fn is_infinite(&self) -> bool {
@@ -81,6 +100,7 @@ impl Anchor {
     /// The x whose d is 2^-depth of the scale.
     pub fn at_depth(&self, depth: i32) -> Float {
         match Float::with_val(300, self.side * self.scale()) {
+            unit if self.approach == Approach::Exponential => -unit * depth * Float::with_val(300, Constant::Log2),
             unit if self.is_infinite() => -unit << depth,
             unit => (unit >> depth) + Point::default().value(self.mark.place),
         }
@@ -102,10 +122,12 @@ impl Anchor {
 
     /// d as a formula of x, with this term for the place of the mark.
     pub fn distance(&self, x: Term, place: Term) -> Term {
-        match self.side > 0.0 {
-            _ if self.is_infinite() => Term::from(1) / (Term::from(self.offset) - Term::from(self.side) * x),
-            true => x - place,
-            false => place - x,
+        let inward = Term::from(self.side) * x;
+        match self.approach {
+            Approach::Exponential => inward.through("exp"),
+            Approach::Reciprocal { offset } if self.is_infinite() => Term::from(1) / (Term::from(offset) - inward),
+            _ if self.side > 0.0 => x - place,
+            _ => place - x,
         }
     }
 
@@ -119,10 +141,26 @@ impl Anchor {
 
     /// x as a formula of d.
     pub fn argument(&self, distance: Term, place: Term) -> Term {
-        match self.is_infinite() {
-            true => Term::from(-self.side) / distance + Term::from(self.side * self.offset),
-            false => place + Term::from(self.side) * distance,
+        match self.approach {
+            Approach::Exponential => Term::from(self.side) * distance.through("ln"),
+            Approach::Reciprocal { offset } if self.is_infinite() => {
+                Term::from(-self.side) / distance + Term::from(self.side * offset)
+            }
+            _ => place + Term::from(self.side) * distance,
         }
+    }
+
+    /// The greatest d on the way to this x.
+    pub fn reach(&self, x: f64) -> f64 {
+        match self.approach {
+            Approach::Exponential => (self.side * x).exp(),
+            Approach::Reciprocal { offset } if self.is_infinite() => 1.0 / (offset + (-self.side * x).max(0.0)),
+            _ => (x - self.mark.x).abs(),
+        }
+    }
+
+    pub fn offset(&self) -> f64 {
+        if let Approach::Reciprocal { offset } = self.approach { offset } else { 0.0 }
     }
 
     /// g as a formula of x.

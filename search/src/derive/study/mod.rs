@@ -6,7 +6,7 @@ pub mod grid;
 mod marks;
 mod symmetry;
 
-pub use anchor::Anchor;
+pub use anchor::{Anchor, Approach};
 pub use marks::{Mark, is_oscillating};
 pub use symmetry::Symmetry;
 
@@ -81,6 +81,16 @@ impl Study {
         Ok(study)
     }
 
+    /// At 0 and at the infinities, as far as the domain leaves those out. The function's behaviour there may reach into it.
+    pub fn outer_anchors(&self, bench: &Workbench) -> Vec<Anchor> {
+        let sides = [(0.0, 1.0), (0.0, -1.0), (f64::INFINITY, -1.0), (f64::NEG_INFINITY, 1.0)].into_iter();
+        let is_new = |&(x, side): &(f64, f64)| {
+            let faces = |it: &Sample| (it.x - x) * side > 0.0 && it.expected.bits.is_some();
+            !self.anchors.iter().any(|it| it.mark.x == x) && self.samples.iter().any(faces)
+        };
+        sides.filter(is_new).map(|(x, side)| Anchor::new(bench, Mark::at(x), side, Approach::USUAL)).collect()
+    }
+
     pub fn weight(&self, cells: Range<usize>) -> f64 {
         self.cells[cells].iter().map(|it| it.weight).sum()
     }
@@ -99,6 +109,11 @@ fn close_domain(bench: &mut Workbench, samples: &mut [Sample], marks: &[Mark]) {
     for at in Vec::from_iter((0..samples.len()).filter(|&at| samples[at].expected.bits.is_none() && is_edge(at))) {
         samples[at].expected =
             bench.expected_anywhere(samples[at].x).filter(|it| !bench.rounded(it).is_nan()).unwrap_or(Expected::ANY);
+    }
+    // One design serves both zeros.
+    let zeros = Vec::from_iter(samples.iter_mut().filter(|it| it.x == 0.0));
+    if let Some(known) = zeros.iter().map(|it| it.expected).find(|it| it.bits.is_some()) {
+        zeros.into_iter().filter(|it| it.expected.bits.is_none()).for_each(|it| it.expected = known);
     }
 }
 
@@ -135,6 +150,6 @@ fn anchors(bench: &Workbench, samples: &[Sample], marks: &[Mark]) -> Vec<Anchor>
         marks.into_iter().flat_map(|mark| [(mark, -1.0), (mark, 1.0)]).filter(|it| it.0.x * it.1 != f64::INFINITY);
     Vec::from_iter(sides.filter(has_values))
         .into_par_iter()
-        .map(|(mark, side)| Anchor::new(bench, mark, side))
+        .map(|(mark, side)| Anchor::new(bench, mark, side, Approach::USUAL))
         .collect()
 }
