@@ -194,11 +194,28 @@ fn each_tier_has_a_design_and_narrow_formats_round_the_floats() {
 fn a_function_of_two_arguments_is_rewritten_and_widened() {
     let sandbox = formula("ln(exp(x) + exp(y))", "signature = '(x: T, y: T) -> T'\ntypes = ['f32']");
     sandbox.run(0, DERIVE);
-    assert_has(&sandbox.read("mine.lane"), "log1p");
+    assert_has(&sandbox.read("mine.lane"), "ln1p");
     assert_eq!(result(&sandbox, "mine(1e30f, 1.0f)"), "0x1.93e594p+99");
     assert_eq!(result(&sandbox, "mine(-INFINITY, -INFINITY)"), "-inf");
 
     formula("(x + y) / (1 + x * y)", "signature = '(x: T, y: T) -> T'\ntypes = ['f64']").run(0, DERIVE);
+}
+
+#[test]
+fn each_form_of_a_cascade_takes_the_arguments_at_which_the_others_cancel() {
+    let sandbox = formula("a + t * (b - a)", "signature = '(a: T, b: T, t: T) -> T'\ntypes = ['f64']");
+    let text = sandbox.run(1, DERIVE);
+    let advice = text.split_once("This `domain` leaves that out:\n").unwrap().1.lines().next().unwrap();
+    sandbox.edit("mine.toml", "ulp = 1", &format!("ulp = 1\ndomain = '{advice}'")).run(0, DERIVE);
+    assert_eq!(result(&sandbox, "mine(1e300, 0x1p-1000, 1.0)"), "0x1p-1000");
+    assert_eq!(result(&sandbox, "mine(1.0, 1.0, 1e300)"), "0x1p+0");
+    assert_eq!(result(&sandbox, "mine(1.0, 0x1p+400, -0x1p-400)"), "0x1p-400");
+
+    let sandbox = formula("pow(1 + x, y) - 1", "signature = '(x: T, y: T) -> T'\ntypes = ['f32']\ndomain = 'x > -1'");
+    sandbox.run(0, DERIVE);
+    assert_eq!(result(&sandbox, "mine(0x1p-100f, 4.0f)"), "0x1p-98");
+    assert_eq!(result(&sandbox, "mine(0x1p-100f, -INFINITY)"), "-0x1p+0");
+    assert_eq!(result(&sandbox, "mine(0.0f, INFINITY)"), "0x0p+0");
 }
 
 #[test]
@@ -237,6 +254,16 @@ fn an_entry_that_it_cannot_take_is_refused_with_the_reason() {
         ("x * K", "with = { K = [1, 2] }\nname = 'mine{K}'", "whose only parameter is `T`"),
         ("from_bits(to_bits(x) + 1)", "", "cannot make code of this"),
         ("sqrt(-1 - x * x)", "", "has no value"),
+        (
+            "solve!(e * e == x + y, e in 0..9)",
+            "signature = '(x: T, y: T) -> T'",
+            "fits polynomials only in one argument",
+        ),
+        (
+            "x / y",
+            "signature = '(x: T, y: T) -> T'\ndomain = 'x < y && y < x'",
+            "no arguments were found in the `domain`",
+        ),
     ] {
         assert_has(&formula(reference, rest).run(2, DERIVE), reason);
     }

@@ -100,7 +100,7 @@ impl Method {
     }
 
     /// The helper of a guard.
-    pub fn fallback(&self, bench: &Workbench, name: &str) -> String {
+    fn fallback(&self, bench: &Workbench, name: &str) -> String {
         let Self::Formula(Formula { guard: Some(guard), .. }) = self else { return String::new() };
         let code = function(&bench.helper_head(&format!("{name}_in_doubt")), &guard.fallback.lines(bench, ""));
         format!("\n/// The same next to a root, where more than {} bits cancel.\n#[cold]\n{code}", guard.bits)

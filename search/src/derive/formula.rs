@@ -1,6 +1,6 @@
 //! Designs that compute a formula, as it is written or rewritten, in some arithmetic.
 
-use super::arithmetic::{Analysis, Arithmetic, Fragile, Kind, Value, Writer, literal, precision, sum_of_sizes};
+use super::arithmetic::{Analysis, Arithmetic, Fragile, Kind, Known, Value, Writer, literal, precision, sum_of_sizes};
 use super::rewrite::{self, contracted, expanded, fused};
 use super::study::{Sample, Study, is_oscillating};
 use super::term::{Node, Point, Term, interned};
@@ -116,7 +116,7 @@ impl Formula {
     }
 
     /// With the next wider arithmetic for the results in doubt.
-    pub fn guarded(&self, bench: &Workbench) -> Option<Self> {
+    fn guarded(&self, bench: &Workbench) -> Option<Self> {
         let (accuracy, wider) = match self.arithmetic {
             Arithmetic::Doubles => (49.0, Arithmetic::BigFloat),
             Arithmetic::DoubleDouble | Arithmetic::Scaled if bench.format == Scalar::F64 => {
@@ -134,11 +134,7 @@ impl Formula {
         let depths = Vec::from_iter(self.fragile.iter().map(|it| it.depth(&mut sample.known.point)));
         let has_value = !sample.known.point.value(self.lowered).is_nan();
         let is_in_doubt = has_value && depths.iter().any(|&it| it < -bits);
-        if is_in_doubt
-            && self.guard.is_some()
-            && bench.arguments.len() == 1
-            && !is_oscillating(self.lowered, &mut sample.known.point)
-        {
+        if is_in_doubt && self.guard.is_some() && !is_oscillating(self.lowered, &mut sample.known.point) {
             // A guard is for scattered roots, and would be slow on a whole stretch.
             return f64::INFINITY;
         }
@@ -150,19 +146,24 @@ impl Formula {
         if is_in_doubt && self.guard.is_some() && analysis.error(self.lowered) < f64::INFINITY {
             return of_fallback;
         }
-        let mut worst = f64::NEG_INFINITY;
-        for (it, _) in self.fragile.iter().zip(depths).filter(|it| !is_resolved && it.1.is_finite()) {
-            let scale = it
-                .factor
-                .children()
-                .into_iter()
-                .filter(|_| it.factor.is_sum())
-                .chain([it.scale])
-                .map(|it| analysis.known.point.log2(it))
-                .fold(f64::MIN, f64::max);
-            worst = sum_of_sizes(worst, analysis.inherited_error(it.factor) - scale + bits);
+        let near_root = if is_resolved { f64::NEG_INFINITY } else { self.loss(bench, &mut sample.known) + bits };
+        let mut analysis =
+            Analysis { routines: &bench.routines, arithmetic: self.arithmetic, known: &mut sample.known };
+        analysis.ulps(self.lowered, &sample.expected, near_root).max(of_fallback)
+    }
+
+    /// log₂ of the errors of its fragile factors, over their scales. Each bit that cancels adds 1.
+    pub fn loss(&self, bench: &Workbench, known: &mut Known) -> f64 {
+        let mut analysis = Analysis { routines: &bench.routines, arithmetic: self.arithmetic, known };
+        let mut all = f64::NEG_INFINITY;
+        for it in &self.fragile {
+            if it.depth(&mut analysis.known.point).is_finite() {
+                let operands = it.factor.children().into_iter().filter(|_| it.factor.is_sum());
+                let scale = operands.chain([it.scale]).map(|it| analysis.known.point.log2(it)).fold(f64::MIN, f64::max);
+                all = sum_of_sizes(all, analysis.inherited_error(it.factor) - scale);
+            }
         }
-        analysis.ulps(self.lowered, &sample.expected, worst).max(of_fallback)
+        all
     }
 
     /// Somewhat less than it costs, in operations on its words.
@@ -183,7 +184,7 @@ impl Formula {
     }
 
     /// All that its code computes.
-    pub fn terms(&self) -> Vec<Term> {
+    fn terms(&self) -> Vec<Term> {
         let tested = self.fragile.iter().filter(|_| self.guard.is_some()).flat_map(|it| [it.factor, it.scale]);
         [self.lowered].into_iter().chain(tested).collect()
     }
@@ -192,18 +193,15 @@ impl Formula {
     pub fn lines(&self, bench: &Workbench, fallback: &str) -> Vec<String> {
         let mut writer = Writer::new(&bench.routines, self.arithmetic, bench.names(), &self.terms());
         let result = writer.result(self.lowered);
-        if self.guard.is_none() {
-            return writer.finish(result.text);
-        }
-        let (y, doubts) = (writer.named(result, "y").text, self.doubts(&mut writer).join(" || "));
+        let Some(guard) = &self.guard else { return writer.finish(result.text) };
+        let (y, doubts) = (writer.named(result, "y").text, self.doubts(&mut writer, guard.bits).join(" || "));
         let test = if self.arithmetic.has_special_values() { format!("{y} == {y} && ({doubts})") } else { doubts };
         writer.finish(format!("if unlikely({test}) {{ {fallback} }} else {{ {y} }}"))
     }
 
-    /// For each fragile factor, the test of whether it has lost too many bits.
-    pub fn doubts(&self, writer: &mut Writer) -> Vec<String> {
-        let share =
-            Value::atom(literal(Scalar::F64, pow2(-self.guard.as_ref().map_or(0, |it| it.bits as i32))), Kind::Literal);
+    /// For each fragile factor, the test of whether it has lost more than so many bits.
+    pub fn doubts(&self, writer: &mut Writer, bits: f64) -> Vec<String> {
+        let share = Value::atom(literal(Scalar::F64, pow2(-bits as i32)), Kind::Literal);
         let mut size = |term: Term| match writer.rough(term) {
             _ if term.is_constant() => {
                 Value::atom(literal(Scalar::F64, f64::from(Point::default().double(term).abs() as f32)), Kind::Literal)
@@ -218,7 +216,7 @@ impl Formula {
                 if it.scale.is(1) { share.clone() } else { share.join(BinaryOp::Mul, &size(it.scale), Kind::Word) };
             size(it.factor).join(BinaryOp::Lt, &least, Kind::Condition).text
         };
-        self.fragile.iter().filter(|_| self.guard.is_some()).map(test).collect()
+        self.fragile.iter().map(test).collect()
     }
 
     pub fn describe(&self) -> String {

@@ -41,6 +41,7 @@ use lanesmith::types::Scalar;
 use lanesmith_verify::fit;
 use rayon::prelude::*;
 use search::Search;
+use several::Several;
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 use task::{Goal, Task};
@@ -51,7 +52,7 @@ use workbench::Workbench;
 const USUAL_TARGETS: [&str; 2] = ["x86-simd:avx2", "nvptx"];
 
 /// The whole is verified so often at most. After a failure, the search goes on without the design that failed.
-const ROUNDS: usize = 3;
+const ROUNDS: usize = 5;
 
 pub struct Order<'a> {
     /// That of the entry.
@@ -83,35 +84,57 @@ struct Part {
     is_defeated: bool,
 }
 
+enum Designer {
+    OneArgument(Box<Search>),
+    Several(Box<Several>),
+}
+
 /// The work on one format.
 struct Job<'a> {
-    /// Of a function of one argument, which can learn from a failure.
-    search: Option<Search>,
+    format: Scalar,
+    designer: Designer,
     goals: &'a [Goal],
     part: Part,
 }
 
+impl Designer {
+    fn part(&mut self, goals: &[Goal]) -> Result<Part> {
+        match self {
+            Self::OneArgument(it) => it.part(goals),
+            Self::Several(it) => it.part(goals),
+        }
+    }
+}
+
 impl<'a> Job<'a> {
     fn new(bench: Workbench, goals: &'a [Goal], order: &Order) -> Result<Self> {
-        let label = bench.label();
+        let (format, label) = (bench.format, bench.label());
         let progress = |step: &str| (order.progress)(&format!("{label}: {step}"));
-        if bench.arguments.len() > 1 {
-            return Ok(Self { search: None, goals, part: several::derive(bench, goals, &progress)? });
-        }
-        let mut search = Search::new(bench, &Vec::from_iter(goals.iter().map(|it| it.bound)), &progress)?;
+        let mut designer = if bench.arguments.len() == 1 {
+            Designer::OneArgument(
+                Search::new(bench, &Vec::from_iter(goals.iter().map(|it| it.bound)), &progress)?.into(),
+            )
+        } else {
+            progress("trying formulas");
+            Designer::Several(Several::new(bench)?.into())
+        };
         progress("fitting and testing the best designs");
-        Ok(Self { part: search.part(goals)?, search: Some(search), goals })
+        Ok(Self { part: designer.part(goals)?, format, designer, goals })
     }
 
     /// Plans again without what has failed, and tells whether that was of this format.
     fn learn(&mut self, failures: &[Failure]) -> Result<bool> {
-        let Some(search) = &mut self.search else { return Ok(false) };
-        let own = Vec::from_iter(failures.iter().filter(|it| it.format == search.bench.format));
-        for (Failure { x, .. }, goal) in own.iter().flat_map(|it| self.goals.iter().map(move |goal| (it, goal))) {
-            search.suspect(*x, goal.bound)?;
+        let own = Vec::from_iter(failures.iter().filter(|it| it.format == self.format));
+        for Failure { arguments, .. } in &own {
+            match &mut self.designer {
+                Designer::OneArgument(it) => {
+                    self.goals.iter().try_for_each(|goal| it.suspect(arguments[0], goal.bound))?
+                }
+                Designer::Several(it) => it.suspect(arguments)?,
+            }
         }
         if !own.is_empty() {
-            self.part = search.part(self.goals)?;
+            self.part = self.designer.part(self.goals)?;
         }
         Ok(!own.is_empty())
     }

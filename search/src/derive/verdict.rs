@@ -14,19 +14,14 @@ use std::collections::BTreeSet;
 const OF_STAGES: &str = "The `rounded` tier computes the `reference` as it is written, in 256 bits, or else the entry's \
     `accurate`.\nGive that key a form that does not cancel, or take the type out of `rounded`.\n";
 
-/// The worst argument of a function of one, and the format whose code has taken it.
+/// The worst arguments, and the format whose code has taken them.
 pub struct Failure {
     pub format: Scalar,
-    pub x: f64,
+    pub arguments: Vec<f64>,
 }
 
 /// On these targets, and without a fused multiply-add.
-pub fn quick<'a>(
-    project: &'a Project,
-    chosen: &[InstanceId],
-    targets: &[String],
-    tiers: &[Tier],
-) -> Result<Report<'a>> {
+fn quick<'a>(project: &'a Project, chosen: &[InstanceId], targets: &[String], tiers: &[Tier]) -> Result<Report<'a>> {
     let variants = targets.iter().map(String::as_str).chain([UNFUSED]).map(|it| project.variant(it));
     let variants = project.distinct(variants.collect::<Result<Vec<_>, _>>()?);
     verify(project, chosen, &Options { variants, kinds: vec![Kind::Interp], tiers: tiers.into(), ..Default::default() })
@@ -63,8 +58,9 @@ fn in_tiers(
             subject.inputs()[0].scalar,
             outcome.failure.as_ref().is_some_and(|it| lines.insert(format!("FAILED: {}\n", it.text))),
         );
-        let bits = ty.read(&outcome.worst).filter(|_| is_new);
-        failures.extend(bits.map(|bits| Failure { format: computing_format(ty), x: ty.decode(bits) }));
+        let arguments: Option<_> = outcome.worst.split(", ").map(|it| Some(ty.decode(ty.read(it)?))).collect();
+        failures
+            .extend(arguments.filter(|_| is_new).map(|arguments| Failure { format: computing_format(ty), arguments }));
     }
     let tables = String::from_iter(tiers.iter().map(|&tier| report.builtins_table(tier) + "\n"));
     let failures = (!lines.is_empty()).then_some(failures);

@@ -2,7 +2,7 @@
 
 use super::Arithmetic::{self, *};
 use super::{exact_bits, precision};
-use crate::derive::rewrite::identities::{definition, is_among};
+use crate::derive::rewrite::identities::definition;
 use crate::derive::term::algebra::small_integer;
 use crate::derive::term::{Node, Term};
 use lanesmith::spec::{Catalog, Entry};
@@ -64,12 +64,11 @@ impl Routines {
             }
         }
         for name in OF_BIG_FLOATS.split(' ') {
-            let most = if name == "erfc" {
-                31.0
-            } else if is_among(name, "exp expm1 gamma") {
-                1e8
-            } else {
-                f64::MAX
+            let most = match name {
+                "erfc" => 31.0,
+                "exp" | "expm1" | "gamma" => 1e8,
+                "ln" | "ln1p" => f64::INFINITY,
+                _ => f64::MAX,
             };
             let floor = (name == "lgamma").then_some(1.0);
             let routine =

@@ -6,7 +6,8 @@ use lanesmith::syntax::BinaryOp;
 
 /// With `expm1`, `ln1p` and `hypot` wherever they fit, and with sums of logarithms and of exponentials made safe.
 pub fn contracted(term: Term) -> Term {
-    term.transform(&mut |part| rule(part).unwrap_or(part))
+    term.transform(&mut |part| logarithm_of_exponentials(part).unwrap_or(part))
+        .transform(&mut |part| rule(part).unwrap_or(part))
 }
 
 /// With `fma` for each sum that has a product, if all three operands are exact.
@@ -29,17 +30,21 @@ pub fn fused(term: Term) -> Term {
     })
 }
 
+fn logarithm_of_exponentials(term: Term) -> Option<Term> {
+    let Node::Binary(op, a, b) = *term.argument_of("ln")?.node() else { return None };
+    let safe = match op {
+        BinaryOp::Add => "max(u, v) + ln1p(exp(-abs(u - v)))",
+        BinaryOp::Sub => "u + if v - u < -1 { ln1p(-exp(v - u)) } else { ln(-expm1(v - u)) }",
+        _ => return None,
+    };
+    Some(pattern(safe, &[a.argument_of("exp")?, b.argument_of("exp")?]))
+}
+
 fn rule(term: Term) -> Option<Term> {
     match *term.node() {
         Node::Binary(BinaryOp::Add | BinaryOp::Sub, ..) => difference(term),
         Node::Call("ln", ref args) => {
-            let terms = Sum::of(args[0]).terms();
-            match terms[..] {
-                [a, b] if let [Some(a), Some(b)] = [a, b].map(|it| it.argument_of("exp")) => {
-                    Some(pattern("max(u, v) + ln1p(exp(-abs(u - v)))", &[a, b]))
-                }
-                _ => terms.iter().any(|it| it.is(1)).then(|| collected(args[0] - 1.into()).through("ln1p")),
-            }
+            Sum::of(args[0]).terms().iter().any(|it| it.is(1)).then(|| collected(args[0] - 1.into()).through("ln1p"))
         }
         Node::Call("sqrt", ref args) => {
             let roots: Vec<_> = Sum::of(args[0]).terms().into_iter().map(square_root).collect::<Option<_>>()?;

@@ -6,10 +6,12 @@
 //! each result is compared with the reference before it is used.
 
 mod contract;
+mod group;
 pub mod identities;
 mod split;
 
 pub use contract::{contracted, fused};
+pub use group::grouped;
 
 use super::term::algebra::{Product, Sum, collected, small_integer};
 use super::term::{Node, Point, Term};
