@@ -23,7 +23,7 @@ pub enum Method {
     /// The results for an argument without and with the sign bit.
     Constant([f64; 2]),
     Formula(Formula),
-    Polynomial(Approximation),
+    Polynomial(Box<Approximation>),
 }
 
 /// Each step takes longer than the one before, so only a design that is still the best takes it.

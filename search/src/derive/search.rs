@@ -152,7 +152,7 @@ impl Search {
                 methods.extend(single::around(&self.bench, anchor, room, &self.bounds));
             }
         }
-        self.add(methods.into_iter().map(Method::Polynomial));
+        self.add(methods.into_iter().map(|it| Method::Polynomial(it.into())));
         Ok(())
     }
 
@@ -160,7 +160,13 @@ impl Search {
         let hull = self.hull();
         let around =
             |it: Anchor| single::around(&self.bench, &it, [hull[1], hull[0]].map(|x| it.reach(x)), &self.bounds);
-        self.add(Anchor::in_the_middle(&self.bench, hull).map(around).into_iter().flatten().map(Method::Polynomial));
+        self.add(
+            Anchor::in_the_middle(&self.bench, hull)
+                .map(around)
+                .into_iter()
+                .flatten()
+                .map(|it| Method::Polynomial(it.into())),
+        );
     }
 
     /// Where no design will do, starts from the points outside the domain, and then from the gap's own edge.
@@ -200,7 +206,7 @@ impl Search {
             }
             let new = family.toward(&self.bench, &mut self.study, &dear, &self.bounds);
             if !new.is_empty() {
-                self.add(new.into_iter().map(Method::Polynomial));
+                self.add(new.into_iter().map(|it| Method::Polynomial(it.into())));
                 added += 1;
                 dear = self.samples_where(|plan, region, design, cell| {
                     design.is_none() || added < MOST_TABLES && is_dear(plan, region, design, cell)
@@ -246,7 +252,7 @@ impl Search {
         if let Method::Polynomial(it) = &self.designs[at].method
             && !is_good
         {
-            let better = it.with_more_terms().map(Method::Polynomial);
+            let better = it.with_more_terms().map(|it| Method::Polynomial(it.into()));
             self.designs[at].reject();
             self.add(better);
         }

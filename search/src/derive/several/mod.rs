@@ -45,6 +45,13 @@ pub struct Several {
 /// The greatest error of some code, and the arguments at which it has it.
 struct Worst(f64, String);
 
+enum Outcome {
+    /// The stages of a cascade, which is installed.
+    Found(Vec<usize>, Worst),
+    /// The cases that no stage takes.
+    Defeated(Vec<usize>),
+}
+
 impl Several {
     pub fn new(bench: Workbench) -> Result<Self> {
         let can_be_computed = |&it: &Arithmetic| bench.routines.lower(bench.reference, it).is_some();
@@ -118,25 +125,25 @@ impl Several {
         Worst(error, self.spell(case))
     }
 
-    /// The best cascade that meets a bound when it runs, which is then installed. Else the cases that none takes.
-    fn search(&mut self, bound: f64) -> Result<Result<(Vec<usize>, Worst), Vec<usize>>> {
+    /// For the best cascade that meets a bound when it runs.
+    fn search(&mut self, bound: f64) -> Result<Outcome> {
         let mut failed = Vec::new();
         for _ in 0..TRIALS {
             let chosen = match self.plan(bound) {
                 Ok(chosen) => chosen,
-                Err(open) => return Ok(Err(open)),
+                Err(open) => return Ok(Outcome::Defeated(open)),
             };
             let errors = self.run(&chosen)?;
             failed = Vec::from_iter((0..errors.len()).filter(|&it| errors[it] > bound));
             if failed.is_empty() {
-                return Ok(Ok((chosen, self.worst(&errors))));
+                return Ok(Outcome::Found(chosen, self.worst(&errors)));
             }
             for &case in &failed {
                 let taker = chosen.iter().find(|&&it| self.rows[it].taken[case].is_some()).expect("the last is total");
                 self.rows[*taker].taken[case] = Some(Taken { ulps: errors[case], settles: true });
             }
         }
-        Ok(Err(failed))
+        Ok(Outcome::Defeated(failed))
     }
 
     fn line(&self, design: String, Worst(error, at): Worst, verdict: &str) -> Result<[String; 5]> {
@@ -188,8 +195,8 @@ impl Several {
         for &Goal { tier, bound, ref name } in goals {
             part.report += &format!("{label}, {tier}, within {bound} ULP:\n");
             let (chosen, worst) = match self.search(bound)? {
-                Ok(found) => found,
-                Err(open) => {
+                Outcome::Found(chosen, worst) => (chosen, worst),
+                Outcome::Defeated(open) => {
                     let others = self.others(Arithmetic::BigFloat.prices().0, bound)?;
                     part.report += &format!("{}\n\n{}", table(head, others), self.defeat(bound, &open));
                     part.is_defeated = true;
