@@ -65,6 +65,12 @@ pub fn function(head: &str, lines: &[String]) -> String {
     format!("{head} {{\n    {}\n}}\n", lines.join("\n").replace('\n', "\n    "))
 }
 
+impl From<Approximation> for Method {
+    fn from(approximation: Approximation) -> Self {
+        Self::Polynomial(approximation.into())
+    }
+}
+
 impl Method {
     pub fn arithmetic(&self) -> Arithmetic {
         match self {
@@ -96,14 +102,10 @@ impl Method {
 
     /// That helper, and those that it calls.
     pub fn helpers(&self, bench: &Workbench, name: &str) -> String {
-        function(&bench.helper_head(name), &self.lines(bench, name)) + &self.fallback(bench, name)
-    }
-
-    /// The helper of a guard.
-    fn fallback(&self, bench: &Workbench, name: &str) -> String {
-        let Self::Formula(Formula { guard: Some(guard), .. }) = self else { return String::new() };
-        let code = function(&bench.helper_head(&format!("{name}_in_doubt")), &guard.fallback.lines(bench, ""));
-        format!("\n/// The same next to a root, where more than {} bits cancel.\n#[cold]\n{code}", guard.bits)
+        let own = function(&bench.helper_head(name), &self.lines(bench, name));
+        let Self::Formula(Formula { guard: Some(guard), .. }) = self else { return own };
+        let fallback = function(&bench.helper_head(&format!("{name}_in_doubt")), &guard.fallback.lines(bench, ""));
+        format!("{own}\n/// The same next to a root, where more than {} bits cancel.\n#[cold]\n{fallback}", guard.bits)
     }
 
     pub fn describe(&self, bench: &Workbench) -> String {
@@ -169,7 +171,7 @@ impl Method {
     }
 
     fn price(&self, format: Scalar) -> f64 {
-        let width = f64::from(self.arithmetic().word(format).bits() / format.bits());
+        let width = self.arithmetic().width(format);
         match self {
             // Digits are the last choice.
             Self::Constant(values) => {
@@ -238,7 +240,6 @@ impl Design {
 
     pub fn price(&mut self, bench: &mut Workbench) -> Result<()> {
         self.install(bench)?;
-
         (self.cost, self.progress) = (bench.cost()? + self.method.overhead() + 0.001 * self.cost, Progress::Priced);
         Ok(())
     }

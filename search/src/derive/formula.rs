@@ -141,20 +141,21 @@ impl Formula {
         let may_be_in_doubt = is_in_doubt || has_value && !is_resolved && depths.iter().any(|&it| it < -2.0);
         let of_fallback =
             self.guard.as_ref().filter(|_| may_be_in_doubt).map_or(0.0, |it| it.fallback.ulps(bench, sample, true));
-        let mut analysis =
-            Analysis { routines: &bench.routines, arithmetic: self.arithmetic, known: &mut sample.known };
+        let mut analysis = self.analysis(bench, &mut sample.known);
         if is_in_doubt && self.guard.is_some() && analysis.error(self.lowered) < f64::INFINITY {
             return of_fallback;
         }
-        let near_root = if is_resolved { f64::NEG_INFINITY } else { self.loss(bench, &mut sample.known) + bits };
-        let mut analysis =
-            Analysis { routines: &bench.routines, arithmetic: self.arithmetic, known: &mut sample.known };
+        let near_root = if is_resolved { f64::NEG_INFINITY } else { self.loss(&mut analysis) + bits };
         analysis.ulps(self.lowered, &sample.expected, near_root).max(of_fallback)
     }
 
+    /// Of its arithmetic at a point.
+    pub fn analysis<'a>(&self, bench: &'a Workbench, known: &'a mut Known) -> Analysis<'a> {
+        Analysis { routines: &bench.routines, arithmetic: self.arithmetic, known }
+    }
+
     /// log₂ of the errors of its fragile factors, over their scales. Each bit that cancels adds 1.
-    pub fn loss(&self, bench: &Workbench, known: &mut Known) -> f64 {
-        let mut analysis = Analysis { routines: &bench.routines, arithmetic: self.arithmetic, known };
+    pub fn loss(&self, analysis: &mut Analysis) -> f64 {
         let mut all = f64::NEG_INFINITY;
         for it in &self.fragile {
             if it.depth(&mut analysis.known.point).is_finite() {
@@ -183,15 +184,16 @@ impl Formula {
         self.guard.as_ref().map_or(0.0, |it| lanes * (-it.bits).exp2() * it.fallback.price())
     }
 
-    /// All that its code computes.
-    fn terms(&self) -> Vec<Term> {
-        let tested = self.fragile.iter().filter(|_| self.guard.is_some()).flat_map(|it| [it.factor, it.scale]);
+    /// All that its code computes, with or without the tests of its fragile factors.
+    pub fn terms(&self, is_guarded: bool) -> Vec<Term> {
+        let tested = self.fragile.iter().filter(|_| is_guarded).flat_map(|it| [it.factor, it.scale]);
         [self.lowered].into_iter().chain(tested).collect()
     }
 
     /// `fallback` is the call of the guard's code, which has no NaN.
     pub fn lines(&self, bench: &Workbench, fallback: &str) -> Vec<String> {
-        let mut writer = Writer::new(&bench.routines, self.arithmetic, bench.names(), &self.terms());
+        let mut writer =
+            Writer::new(&bench.routines, self.arithmetic, bench.names(), &self.terms(self.guard.is_some()));
         let result = writer.result(self.lowered);
         let Some(guard) = &self.guard else { return writer.finish(result.text) };
         let (y, doubts) = (writer.named(result, "y").text, self.doubts(&mut writer, guard.bits).join(" || "));
@@ -223,8 +225,7 @@ impl Formula {
         match self.origin {
             Origin::Written => "the formula as written".into(),
             Origin::Builtin if self.arithmetic == Arithmetic::Native => format!("the builtin {}", self.term),
-            Origin::Builtin => self.term.to_string(),
-            Origin::Rewritten => self.term.to_string(),
+            Origin::Builtin | Origin::Rewritten => self.term.to_string(),
         }
     }
 }

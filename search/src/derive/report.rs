@@ -131,7 +131,7 @@ impl Search {
                 &self.designs[at]
             {
                 // It is only shown, so a copy will do, which needs no proof.
-                let method = Method::Polynomial(it.without_proof().into());
+                let method = it.without_proof().into();
                 self.designs.push(Design { method, ..self.designs[at].clone() });
                 at = self.designs.len() - 1;
             }

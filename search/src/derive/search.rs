@@ -124,16 +124,10 @@ impl Search {
         })?;
         let hull = self.hull();
         let is_wanted = |anchor: &Anchor| {
-            let is_near = |x: f64| {
-                if anchor.is_infinite() {
-                    x * anchor.side < -64.0
-                } else {
-                    (x - anchor.mark.x).abs() < anchor.scale() / 256.0
-                }
-            };
+            let is_near = |x: f64| (x - anchor.mark.x).abs() < anchor.scale() / 256.0;
             anchor.mark.x == 0.0
                 || anchor.is_infinite()
-                || hull.contains(&anchor.mark.x) && !anchor.is_infinite()
+                || hull.contains(&anchor.mark.x)
                 || dear.iter().any(|&at| is_near(self.study.samples[at].x))
         };
         let mut methods = Vec::new();
@@ -152,7 +146,7 @@ impl Search {
                 methods.extend(single::around(&self.bench, anchor, room, &self.bounds));
             }
         }
-        self.add(methods.into_iter().map(|it| Method::Polynomial(it.into())));
+        self.add(methods.into_iter().map(Method::from));
         Ok(())
     }
 
@@ -160,13 +154,7 @@ impl Search {
         let hull = self.hull();
         let around =
             |it: Anchor| single::around(&self.bench, &it, [hull[1], hull[0]].map(|x| it.reach(x)), &self.bounds);
-        self.add(
-            Anchor::in_the_middle(&self.bench, hull)
-                .map(around)
-                .into_iter()
-                .flatten()
-                .map(|it| Method::Polynomial(it.into())),
-        );
+        self.add(Anchor::in_the_middle(&self.bench, hull).map(around).into_iter().flatten().map(Method::from));
     }
 
     /// Where no design will do, starts from the points outside the domain, and then from the gap's own edge.
@@ -206,7 +194,7 @@ impl Search {
             }
             let new = family.toward(&self.bench, &mut self.study, &dear, &self.bounds);
             if !new.is_empty() {
-                self.add(new.into_iter().map(|it| Method::Polynomial(it.into())));
+                self.add(new.into_iter().map(Method::from));
                 added += 1;
                 dear = self.samples_where(|plan, region, design, cell| {
                     design.is_none() || added < MOST_TABLES && is_dear(plan, region, design, cell)
@@ -252,7 +240,7 @@ impl Search {
         if let Method::Polynomial(it) = &self.designs[at].method
             && !is_good
         {
-            let better = it.with_more_terms().map(|it| Method::Polynomial(it.into()));
+            let better = it.with_more_terms().map(Method::from);
             self.designs[at].reject();
             self.add(better);
         }

@@ -47,6 +47,11 @@ impl Arithmetic {
         if self == Native { format } else { Scalar::F64 }
     }
 
+    /// What an operation on its words costs, in those of the format.
+    pub fn width(self, format: Scalar) -> f64 {
+        f64::from(self.word(format).bits() / format.bits())
+    }
+
     /// What bodies call its type, if that is wider than a double.
     pub fn wide_type(self) -> Option<&'static str> {
         match self {

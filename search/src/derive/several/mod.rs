@@ -174,14 +174,15 @@ impl Several {
         let Case { arguments, expected, .. } = &self.cases[hardest];
         let (format, rounded) = (self.bench.format, self.bench.rounded(expected).abs());
         let is_at_overflow = rounded >= format.decode(format.max_bits()) && arguments.iter().all(|it| it.is_finite());
-        let advice = match (1..=10).map(|it| bound * f64::from(1 << it)).find(|&it| self.plan(it).is_ok()) {
-            _ if is_at_overflow => format!(
+        let mut looser = (1..=10).map(|it| bound * f64::from(1 << it));
+        let advice = match () {
+            () if is_at_overflow => format!(
                 "No arithmetic tells whether the result overflows there. This `domain` leaves that out:\n    abs({}) < exp2({})",
                 contracted(self.bench.reference),
                 format.max_exponent()
             ),
-            Some(bound) => format!("`ulp = {bound}` can be had."),
-            None => "No bound in ULP holds at all arguments. A narrower `domain` or an `absolute` bound may do.".into(),
+            () if let Some(bound) = looser.find(|&it| self.plan(it).is_ok()) => format!("`ulp = {bound}` can be had."),
+            () => "No bound in ULP holds at all arguments. A narrower `domain` or an `absolute` bound may do.".into(),
         };
         let at = Vec::from_iter(arguments.iter().map(|&it| literal(format, it))).join(", ");
         format!("No design is sure to stay within {bound} ULP at ({at}).\n{advice}\n\n")

@@ -1,7 +1,7 @@
 //! One form of the formula in one arithmetic, with the tests by which it passes a case on to the next stage.
 
 use super::cases::Case;
-use crate::derive::arithmetic::{Analysis, Arithmetic, Fragile, Writer, literal, precision};
+use crate::derive::arithmetic::{Arithmetic, Fragile, Writer, literal, precision};
 use crate::derive::design::{Method, function};
 use crate::derive::formula::{Formula, Origin};
 use crate::derive::plan::LANES;
@@ -94,16 +94,11 @@ impl Stage {
             all.extend(["u == u", "abs(u) > 0"].map(|it| plain.and([pattern(it, &[plain.formula.lowered])])));
             all.push(plain.and(bench.arguments.iter().map(|&it| pattern("u != 0", &[it]))));
         }
-        if arithmetic == Arithmetic::BigFloat {
-            let finite = Self { range: Some(i32::MAX), ..plain.clone() };
-            all.extend(finite.guarded(bench, cases).into_iter().chain([finite]));
-        }
-        if arithmetic != Arithmetic::Native {
-            let in_range = plain.in_range(bench);
-            let without_inner_loss = in_range.without_inner_loss(bench, cases);
-            for stage in [in_range].into_iter().chain(without_inner_loss) {
-                all.extend(stage.guarded(bench, cases).into_iter().chain([stage]));
-            }
+        let finite = (arithmetic == Arithmetic::BigFloat).then(|| Self { range: Some(i32::MAX), ..plain.clone() });
+        let in_range = (arithmetic != Arithmetic::Native).then(|| plain.in_range(bench));
+        let without_inner_loss = in_range.as_ref().and_then(|it| it.without_inner_loss(bench, cases));
+        for stage in [finite, in_range, without_inner_loss].into_iter().flatten() {
+            all.extend(stage.guarded(bench, cases).into_iter().chain([stage]));
         }
         all
     }
@@ -162,7 +157,7 @@ impl Stage {
     fn guarded(&self, bench: &Workbench, cases: &mut [Case]) -> Option<Self> {
         let of_case = |case: &mut Case| {
             let counts = bench.rounded(&case.expected).is_normal() && self.passes_tests(case);
-            counts.then(|| self.formula.loss(bench, &mut case.known))
+            counts.then(|| self.formula.loss(&mut self.formula.analysis(bench, &mut case.known)))
         };
         let worst = cases.par_iter_mut().filter_map(of_case).reduce(|| f64::NEG_INFINITY, f64::max);
         let bits = (-worst - precision(bench.format) - SPARE_BITS).floor();
@@ -206,9 +201,9 @@ impl Stage {
                 f64::INFINITY
             }
             () => {
+                let mut analysis = self.formula.analysis(bench, &mut case.known);
                 let near_root =
-                    if lost < NEAR_ROOT { f64::NEG_INFINITY } else { self.formula.loss(bench, &mut case.known) + most };
-                let mut analysis = Analysis { routines: &bench.routines, arithmetic, known: &mut case.known };
+                    if lost < NEAR_ROOT { f64::NEG_INFINITY } else { self.formula.loss(&mut analysis) + most };
                 analysis.ulps(lowered, &case.expected, near_root)
             }
         };
@@ -217,11 +212,10 @@ impl Stage {
 
     /// Somewhat less than it costs, in operations of the format.
     pub fn price(&self, bench: &Workbench) -> f64 {
-        let words = self.formula.arithmetic.word(bench.format).bits() / bench.format.bits();
         let tests = self.test.map_or(0, |it| {
             it.parts().iter().filter(|it| matches!(it.node(), Node::Binary(BinaryOp::And, ..))).count() + 1
         });
-        self.formula.price() * f64::from(words)
+        self.formula.price() * self.formula.arithmetic.width(bench.format)
             + (tests + usize::from(self.guard.is_some())) as f64
             + LANES * self.doubt * OF_NEXT_STAGE
     }
@@ -233,8 +227,7 @@ impl Stage {
     /// The helper with this name, which calls the one named `next` unless it is total.
     pub fn helper(&self, bench: &Workbench, name: &str, next: &str) -> String {
         let (formula, format) = (&self.formula, bench.format);
-        let guarded = formula.fragile.iter().filter(|_| self.guard.is_some()).flat_map(|it| [it.factor, it.scale]);
-        let terms = Vec::from_iter([formula.lowered].into_iter().chain(guarded).chain(self.test));
+        let terms = Vec::from_iter(formula.terms(self.guard.is_some()).into_iter().chain(self.test));
         let mut writer = Writer::new(&bench.routines, formula.arithmetic, bench.names(), &terms);
         let result = writer.result(formula.lowered).text;
         if self.is_total() {
