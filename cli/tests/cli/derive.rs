@@ -41,9 +41,10 @@ fn each_formula_of_the_set_reaches_one_ulp_in_floats_and_doubles() {
         // The only long numbers are those of the formula, and the edges of regions.
         let code = sandbox.read(&format!("{name}.lane"));
         let is_long = |word: &str| word.matches(char::is_numeric).count() > 12 && !spec.contains(word);
+        let is_condition = |line: &str| line.contains("= if ") && line.ends_with('{');
         let statements = code
             .lines()
-            .filter(|line| line.trim_start().starts_with("let ") && !line.contains("real!") && !line.contains("= if "));
+            .filter(|line| line.trim_start().starts_with("let ") && !line.contains("real!") && !is_condition(line));
         assert!(!statements.flat_map(|it| it.split([' ', '(', ')', ',', ';'])).any(is_long), "{code}");
     });
 }
@@ -140,7 +141,7 @@ fn a_rational_function_serves_where_no_polynomial_reaches_and_is_proved() {
 fn a_function_that_no_builtin_computes_is_covered_to_the_ends_of_its_domain() {
     let cases = [
         ("solve!(w + ln(w) == x, w in 0..inf)", "x == x"),
-        ("solve!(1 / tanh(y) - 1 / y == x, y in 1e-60..inf)", "x > 1e-30 && x < 0.5"),
+        ("solve!(1 / tanh(y) - 1 / y == x, y in 1e-60..inf)", "x > 0 && x < 1"),
         ("solve!(m == tanh(m / x), m in 1e-200..1)", "x > 0 && x < 1"),
         ("solve!(ln(y) == x + sin(x), y in 0..inf)", "x > 0 && x < 50"),
         ("series!(pow(-1, k + 1) * exp(k * x) / pow(k, 1.5), k in 1..inf)", "x < -2"),
@@ -194,7 +195,7 @@ fn each_tier_has_a_design_and_narrow_formats_round_the_floats() {
 fn a_function_of_two_arguments_is_rewritten_and_widened() {
     let sandbox = formula("ln(exp(x) + exp(y))", "signature = '(x: T, y: T) -> T'\ntypes = ['f32']");
     sandbox.run(0, DERIVE);
-    assert_has(&sandbox.read("mine.lane"), "ln1p");
+    assert_has(&sandbox.read("mine.lane"), "log1p");
     assert_eq!(result(&sandbox, "mine(1e30f, 1.0f)"), "0x1.93e594p+99");
     assert_eq!(result(&sandbox, "mine(-INFINITY, -INFINITY)"), "-inf");
 
