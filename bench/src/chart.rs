@@ -43,7 +43,7 @@ pub fn svg(tables: &[Ratios]) -> String {
             if let Some((name, ratio)) = column.cells.iter().min_by(|a, b| a.1.total_cmp(&b.1)) {
                 body += &text(place(*ratio) - 8.0, middle + 4.0, "text-anchor='end' fill='#555'", name);
             }
-            body += &upright(column.mean(), y + 4.0, y + LINE - 4.0, "stroke='#000' stroke-width='3'");
+            body += &upright(column.median(), y + 4.0, y + LINE - 4.0, "stroke='#000' stroke-width='3'");
             y += LINE;
         }
         y += LINE;
@@ -52,7 +52,7 @@ pub fn svg(tables: &[Ratios]) -> String {
         8.0,
         y + 12.0,
         "",
-        "A dot is a function, the slowest is named, and the bar is the geometric mean. Left of 1× the peer is faster.",
+        "A dot is a function, the slowest is named, and the bar is the median. Left of 1× the peer is faster.",
     );
     let (width, height) = (place(f64::INFINITY) + 24.0, y + 24.0);
     format!(

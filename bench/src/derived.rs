@@ -25,7 +25,7 @@ pub struct Options {
 /// The code by hand and the derived code: each with its project, and its functions in the same order.
 pub type Sides<'a> = [(Project, Vec<&'a Function>); 2];
 
-pub const GOAL: Goal = Goal { mean: 0.6, worst: 0.0 };
+pub const GOAL: Goal = Goal::of_mean(0.6);
 
 /// A derived function, and the name of the same by hand.
 type Pair = (Function, &'static str);

@@ -42,11 +42,12 @@ const LAUNCH: Launch = Launch { groups: (8448, 1, 1), group: (256, 1, 1) };
 const THREADS: usize = (LAUNCH.groups.0 * LAUNCH.group.0) as usize;
 const ROUNDS: u64 = 256;
 const TURNS: usize = 5;
-const FAST: Goal = Goal { mean: 1.1, worst: 0.8 };
-const FAST_SPECIAL: Goal = Goal { mean: 1.0, worst: 0.0 };
-const PRECISE: Goal = Goal { mean: 0.7, worst: 0.0 };
-const ROUNDED_DOUBLES: Goal = Goal { mean: 0.35, worst: 0.0 };
-const OVER_LIBCLC: Goal = Goal { mean: 1.0, worst: 1.0 };
+const FAST: Goal = Goal::of_median(1.2, 1.0, 0.95);
+const FAST_SPECIAL: Goal = Goal::of_mean(1.0);
+const PRECISE: Goal = Goal::of_median(0.9, 0.75, 0.6);
+const ROUNDED_FLOATS: Goal = Goal::of_median(0.5, 0.35, 0.3);
+const ROUNDED_DOUBLES: Goal = Goal::of_mean(0.35);
+const OVER_LIBCLC: Goal = Goal { mean: 1.0, worst: 1.0, ..Goal::NONE };
 
 /// Each thread has its own input, so warps diverge as they would on an array. The compiler cannot know that `zero`
 /// is 0, so each round makes the call again, at the cost of one more operation for each argument.
@@ -185,7 +186,7 @@ pub fn rounded(
         if times {
             println!("{signature}: rounded and libdevice make {rates:.1?} billion calls a second");
         }
-        let goal = (ty == Scalar::F64).then_some(ROUNDED_DOUBLES);
+        let goal = Some(if ty == Scalar::F64 { ROUNDED_DOUBLES } else { ROUNDED_FLOATS });
         table.add(function.name, &format!("{ty} rounded, libdevice"), goal, rates[0] / rates[1]);
     }
     Ok(vec![table])

@@ -55,7 +55,7 @@ pub fn table(title: &str, entries: &[Entry], goal: impl Fn(Scalar) -> f64, times
             if times {
                 println!("{function} {ty} {tier}: ours {time:.2}, the peer's {best:.2}");
             }
-            table.add(function, &format!("{ty} {tier}"), Some(Goal { mean: goal(*ty), worst: 0.0 }), best / ours.time);
+            table.add(function, &format!("{ty} {tier}"), Some(Goal::of_mean(goal(*ty))), best / ours.time);
         }
     }
     table

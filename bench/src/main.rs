@@ -39,7 +39,7 @@ struct Args {
 
 #[derive(Subcommand)]
 enum Contest {
-    /// Math on this processor, beside SVML, SLEEF, libmvec, `wide` and `std`
+    /// Math on this processor, beside MKL VM, SVML, SLEEF, libmvec, `wide` and `std`
     #[cfg(target_arch = "x86_64")]
     Math(cpu::math::Options),
     /// The correctly rounded tier on this processor, beside CORE-MATH

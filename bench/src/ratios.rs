@@ -15,11 +15,35 @@ pub struct Column {
     pub cells: Vec<(String, f64)>,
 }
 
-/// The least that the geometric mean should be, and the least for any function.
+/// The functions that most programs call.
+pub const COMMON: [&str; 7] = ["exp", "log", "sin", "cos", "pow", "tanh", "erf"];
+
+/// The least that each figure of a column should be.
 #[derive(Clone, Copy)]
 pub struct Goal {
+    /// The geometric mean.
     pub mean: f64,
+    pub median: f64,
+    /// Each of [`COMMON`].
+    pub common: f64,
+    /// Any function.
     pub worst: f64,
+}
+
+impl Goal {
+    pub const NONE: Self = Self { mean: 0.0, median: 0.0, common: 0.0, worst: 0.0 };
+
+    pub const fn of_mean(mean: f64) -> Self {
+        Self { mean, ..Self::NONE }
+    }
+
+    pub const fn of_median(median: f64, common: f64, worst: f64) -> Self {
+        Self { median, common, worst, ..Self::NONE }
+    }
+
+    fn of_function(self, name: &str) -> f64 {
+        if COMMON.contains(&name) { self.common.max(self.worst) } else { self.worst }
+    }
 }
 
 impl Ratios {
@@ -55,6 +79,12 @@ impl Column {
         (self.cells.iter().map(|it| it.1.ln()).sum::<f64>() / self.cells.len() as f64).exp()
     }
 
+    pub fn median(&self) -> f64 {
+        let mut sorted = Vec::from_iter(self.cells.iter().map(|it| it.1));
+        sorted.sort_by(f64::total_cmp);
+        sorted[(sorted.len() - 1) / 2].midpoint(sorted[sorted.len() / 2])
+    }
+
     fn worst(&self) -> f64 {
         self.cells.iter().map(|it| it.1).fold(f64::INFINITY, f64::min)
     }
@@ -79,9 +109,10 @@ impl fmt::Display for Ratios {
         table.load_style(presets::ASCII_MARKDOWN).set_header(row("", &|it| it.name.clone()));
         for name in self.functions() {
             table.add_row(row(name, &|it| {
-                it.of(name).map_or("-".into(), |ratio| show(ratio, it.goal.map(|it| it.worst)))
+                it.of(name).map_or("-".into(), |ratio| show(ratio, it.goal.map(|it| it.of_function(name))))
             }));
         }
+        table.add_row(row("median", &|it| show(it.median(), it.goal.map(|it| it.median))));
         table.add_row(row("mean", &|it| show(it.mean(), it.goal.map(|it| it.mean))));
         table.add_row(row("worst", &|it| show(it.worst(), it.goal.map(|it| it.worst))));
         table.column_iter_mut().skip(1).for_each(|it| it.set_cell_alignment(CellAlignment::Right));
@@ -95,13 +126,13 @@ mod tests {
 
     #[test]
     fn a_miss_is_marked_and_never_rounded_up_to_its_goal() {
-        let (mut table, goal) = (Ratios::new("t"), Some(Goal { mean: 1.3, worst: 0.85 }));
-        table.add("exp", "a", goal, 4.0);
-        table.add("log", "a", goal, 0.849);
-        table.add("log", "b", None, 0.5);
+        let (mut table, goal) = (Ratios::new("t"), Some(Goal::of_median(1.3, 1.1, 0.85)));
+        for (function, ratio) in [("tan", 4.0), ("exp", 1.05), ("cbrt", 1.05), ("asin", 0.849)] {
+            table.add(function, "a", goal, ratio);
+        }
+        table.add("exp", "b", None, 0.5);
         let rows: Vec<String> = table.to_string().lines().skip(4).map(|it| it.replace(' ', "")).collect();
-        assert_eq!(rows[..2], ["|exp|4.00|-|", "|log|**0.84**|0.50|"]);
-        assert!(rows[2].starts_with("|mean|1.84|"), "{rows:?}");
-        assert_eq!(rows[3], "|worst|**0.84**|0.50|");
+        assert_eq!(rows[..4], ["|tan|4.00|-|", "|exp|**1.05**|0.50|", "|cbrt|1.05|-|", "|asin|**0.84**|-|"]);
+        assert_eq!(rows[4..], ["|median|**1.05**|0.50|", "|mean|1.39|0.50|", "|worst|**0.84**|0.50|"]);
     }
 }

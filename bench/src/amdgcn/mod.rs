@@ -28,7 +28,7 @@ pub struct Options {
 }
 
 /// No function has over 1.25 times ocml's count, and on average they have no more.
-const GOAL: Goal = Goal { mean: 1.0, worst: 0.8 };
+const GOAL: Goal = Goal { mean: 1.0, worst: 0.8, ..Goal::NONE };
 
 /// ocml keeps its special values, and rounds its square roots correctly, as we do.
 const OCML_OPTIONS: &str =

@@ -46,7 +46,7 @@ pub type OnSlices = unsafe extern "C" fn(*const *mut u8, usize);
 #[derive(Clone, Copy)]
 pub enum Code {
     Slices(*const ()),
-    /// It takes the length, one input and the output.
+    /// It takes the length, the inputs and the output.
     Array(*const ()),
     /// Floats and doubles travel in the same registers, so one loop serves both.
     Vector(*const (), Isa),
@@ -108,6 +108,15 @@ impl Code {
         unsafe {
             match self {
                 Self::Slices(code) => transmute::<*const (), OnSlices>(code)(work.arrays.as_ptr(), work.length),
+                Self::Array(code) if work.is_binary => {
+                    let [a, b, output] = work.arrays;
+                    transmute::<*const (), extern "C" fn(usize, *mut u8, *mut u8, *mut u8)>(code)(
+                        work.length,
+                        a,
+                        b,
+                        output,
+                    )
+                }
                 Self::Array(code) => {
                     let [input, _, output] = work.arrays;
                     transmute::<*const (), extern "C" fn(usize, *mut u8, *mut u8)>(code)(work.length, input, output)

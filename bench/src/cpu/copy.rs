@@ -14,7 +14,7 @@ use std::hint::black_box;
 /// What a call reads and writes, in all.
 const BYTES: usize = 192 << 20;
 const TURNS: usize = 3;
-const GOAL: Goal = Goal { mean: 1.0 / 1.2, worst: 1.0 / 1.2 };
+const GOAL: Goal = Goal { mean: 1.0 / 1.2, worst: 1.0 / 1.2, ..Goal::NONE };
 
 fn bytes(ty: &Type) -> usize {
     ty.scalar.bits() as usize / 8

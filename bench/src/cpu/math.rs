@@ -17,7 +17,7 @@ pub struct Options {
     /// The folder of the peers' libraries. Those that it lacks are sought on the system
     #[arg(long, default_value = "target/peers/lib", value_name = "DIR")]
     peers: PathBuf,
-    #[arg(long, value_enum, value_delimiter = ',', default_value = "ordinary,latency,special,short")]
+    #[arg(long, value_enum, value_delimiter = ',', default_value = "ordinary,large,latency,special,short")]
     inputs: Vec<Inputs>,
     #[arg(long, default_value_t = 200)]
     turns: usize,
@@ -32,21 +32,24 @@ struct Comparison {
     goal: Option<Goal>,
 }
 
-const LIBRARIES: &[Peer] = &[Peer::Svml, Peer::Sleef, Peer::Libmvec];
-const COMPARISONS: [Comparison; 7] = {
+const LIBRARIES: &[Peer] = &[Peer::Mkl, Peer::Svml, Peer::Sleef, Peer::Libmvec];
+/// Those of them that have functions of one vector.
+const OF_VECTORS: &[Peer] = &[Peer::Svml, Peer::Sleef, Peer::Libmvec];
+const COMPARISONS: [Comparison; 8] = {
     const fn of(title: &'static str, inputs: Inputs, ours: Side, peers: &'static [Peer]) -> Comparison {
         Comparison { title, inputs, ours, peers, goal: None }
     }
     use {Inputs::*, Side::*};
     [
         Comparison {
-            goal: Some(Goal { mean: 1.3, worst: 0.85 }),
+            goal: Some(Goal::of_median(1.3, 1.1, 0.95)),
             ..of("Rust slices: the fastest peer's time over ours", Ordinary, Slices, LIBRARIES)
         },
         Comparison {
-            goal: Some(Goal { mean: 1.05, worst: 0.75 }),
-            ..of("One call for each vector: the fastest peer's time over ours", Ordinary, Vectors, LIBRARIES)
+            goal: Some(Goal::of_median(1.15, 1.0, 0.85)),
+            ..of("One call for each vector: the fastest peer's time over ours", Ordinary, Vectors, OF_VECTORS)
         },
+        of("Slices that exceed the cache: the fastest peer's time over ours", Large, Slices, LIBRARIES),
         of("Latency of a call: SLEEF's over ours", Latency, Vectors, &[Peer::Sleef]),
         of("Slices with 1% special or huge values: SLEEF's time over ours", Special, Slices, &[Peer::Sleef]),
         of("Slices of 13 elements: SLEEF's time on whole vectors over ours", Short, Slices, &[Peer::Sleef]),

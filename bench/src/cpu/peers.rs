@@ -28,20 +28,16 @@ pub enum Peer {
     Mkl,
 }
 
-/// The special functions that MKL VM has, by our names and by its own.
-const IN_MKL: [(&str, &str); 12] = [
+/// The functions whose name in MKL VM is not ours with a capital.
+const IN_MKL: [(&str, &str); 8] = [
+    ("log", "Ln"),
+    ("tgamma", "TGamma"),
+    ("lgamma", "LGamma"),
     ("erfinv", "ErfInv"),
     ("erfcinv", "ErfcInv"),
-    ("erfcx", "Erfcx"),
     ("normcdf", "CdfNorm"),
     ("normcdfinv", "CdfNormInv"),
     ("rcbrt", "InvCbrt"),
-    ("i0", "I0"),
-    ("i1", "I1"),
-    ("j0", "J0"),
-    ("j1", "J1"),
-    ("y0", "Y0"),
-    ("y1", "Y1"),
 ];
 /// The libraries whose symbols SVML and MKL need.
 const RUNTIMES: [&str; 4] = ["libintlc.so.5", "libmkl_core.so", "libmkl_sequential.so", "libmkl_intel_lp64.so"];
@@ -106,15 +102,16 @@ impl Kernel<'_> {
                 vec![(format!("{peer}_{name}_{}", self.ty), Tier::Fast)]
             }
             // Its dispatcher slows other makers' processors, so these too are the kernels themselves.
-            Peer::Mkl if let Some((_, own)) = IN_MKL.iter().find(|it| it.0 == name) => {
-                let (ty, isa) = (if self.ty == Scalar::F32 { 's' } else { 'd' }, isa.pick(["EX", "H8", "L9", "Z0"]));
-                let kernel = |isa, grade, tier| (format!("mkl_vml_kernel_{ty}{own}_{isa}{grade}ynn"), tier);
-                if has_one_mkl_kernel(name) {
-                    let for_both_tiers = |isa| [Tier::Precise, Tier::Fast].map(|tier| kernel(isa, "HA", tier));
-                    ["L9", "EX"].map(for_both_tiers).concat()
-                } else {
-                    vec![kernel(isa, "HA", Tier::Precise), kernel(isa, "LA", Tier::Fast)]
-                }
+            // Some exist only for an older instruction set. `Jn` and `Yn` take one order for a whole array.
+            Peer::Mkl if !self.function.takes_order() => {
+                let renamed = IN_MKL.iter().find(|it| it.0 == name).map(|it| it.1.to_owned());
+                let own = renamed.unwrap_or_else(|| name[..1].to_uppercase() + &name[1..]);
+                let (ty, isas) = (if self.ty == Scalar::F32 { 's' } else { 'd' }, &["EX", "H8", "L9", "Z0"]);
+                let kernels = |isa| {
+                    let grades = [("HA", Tier::Precise), ("LA", Tier::Fast)];
+                    grades.map(|(grade, tier)| (format!("mkl_vml_kernel_{ty}{own}_{isa}{grade}ynn"), tier))
+                };
+                isas[..isa.pick([1, 2, 3, 4])].iter().flat_map(kernels).collect()
             }
             Peer::Wide | Peer::Std | Peer::Glibc | Peer::Mkl => Vec::new(),
         }

@@ -71,7 +71,7 @@ impl Table {
             }
             _ => return None,
         };
-        Some(Goal { mean, worst: 0.0 })
+        Some(Goal::of_mean(mean))
     }
 }
 

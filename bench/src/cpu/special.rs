@@ -22,7 +22,7 @@ pub struct Options {
 }
 
 const TIERS: [Tier; 2] = [Tier::Precise, Tier::Fast];
-const GOAL: Goal = Goal { mean: 1.0, worst: 0.0 };
+const GOAL: Goal = Goal::of_mean(1.0);
 
 pub fn run(project: &Project, functions: &[&Function], options: &Options, times: bool) -> Result<Vec<Ratios>> {
     let peers = Peers::load(&options.peers);
@@ -40,16 +40,22 @@ pub fn run(project: &Project, functions: &[&Function], options: &Options, times:
         for (build, tier) in builds.collect::<Result<Vec<_>>>()?.iter().zip(TIERS) {
             for (ty, &function) in TYPES.into_iter().flat_map(|ty| functions.iter().map(move |it| (ty, it))) {
                 let name = function.name;
-                let Some((peer, _, code)) = rivals(function, ty).find(|it| it.1 == tier) else { continue };
+
                 let address = build.address(&format!("{name}_{ty}")).with_context(|| format!("we lack {name}"))?;
-                let contestants = [(Side::Slices, Code::Slices(address)), (Side::Other(peer), code)];
-                let contestants = contestants.map(|(side, code)| Contestant { side, tier, code });
+                let mut contestants = vec![Contestant { side: Side::Slices, tier, code: Code::Slices(address) }];
+                let as_accurate = rivals(function, ty).filter(|it| it.1.ulp() <= tier.ulp());
+                contestants.extend(as_accurate.map(|(peer, tier, code)| Contestant {
+                    side: Side::Other(peer),
+                    tier,
+                    code,
+                }));
                 let found = race(Kernel { function, ty, isa }, &contestants, Inputs::Ordinary, options.turns)?;
                 if times {
                     println!("{name} {ty} {tier} {isa}: we and MKL take {found:.3?} ns");
                 }
+                let Some(best) = found[1..].iter().copied().reduce(f64::min) else { continue };
                 let table = &mut tables[usize::from(has_one_mkl_kernel(name))];
-                table.add(name, &format!("{isa} {ty} {tier}"), Some(GOAL), found[1] / found[0]);
+                table.add(name, &format!("{isa} {ty} {tier}"), Some(GOAL), best / found[0]);
             }
         }
     }

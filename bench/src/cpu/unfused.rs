@@ -90,7 +90,7 @@ fn table(
                 let counts = |it: &Contestant| it.tier.ulp() <= tier.ulp() || entrant.rivals.contains(&Peer::Std);
                 let rivals = contestants.iter().zip(&found).skip(TIERS.len()).filter(|it| counts(it.0));
                 if let Some(best) = rivals.map(|it| *it.1).reduce(f64::min) {
-                    let goal = Goal { mean: entrant.goal, worst: 0.0 };
+                    let goal = Goal::of_mean(entrant.goal);
                     table.add(name, &format!("{} {ty} {tier}", entrant.name), Some(goal), best / ours);
                 }
             }
