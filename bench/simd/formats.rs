@@ -1,6 +1,6 @@
 //! Times the conversions of the small float formats on large slices, beside a copy of as many bytes and beside ml_dtypes.
 
-#[path = "../src/timing.rs"]
+#[path = "../../runner/src/timing.rs"]
 mod timing;
 
 use lanesmith_simd::{Bf16, F8e4m3fn, F8e5m2, F8e8m0fnu, precise};

@@ -1,6 +1,6 @@
 //! Times the safe loop of examples/black-scholes beside the same loop in intrinsics, and `scalar` beside `std`.
 
-#[path = "../src/timing.rs"]
+#[path = "../../runner/src/timing.rs"]
 mod timing;
 
 use fearless_simd::Level;

@@ -1,7 +1,7 @@
 //! The guest that times our slices and a loop of the crate `libm`.
 
 mod cases;
-#[path = "../src/timing.rs"]
+#[path = "../../runner/src/timing.rs"]
 mod timing;
 
 use cases::{Case, OnSlices, Typed, ours, with_functions};

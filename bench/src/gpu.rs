@@ -1,14 +1,14 @@
 //! Times math in a compute-bound loop on an NVIDIA GPU: ours and libclc's from OpenCL C, and libdevice from CUDA C.
 
 use crate::derived::{self, Sides};
+use crate::kernels;
 use crate::ratios::{Goal, Ratios};
 use crate::set::{self, Function, Signature, TYPES};
-use crate::{kernels, timing};
 use anyhow::{Context, Result, ensure};
 use lanesmith::Project;
 use lanesmith::types::{Scalar, Tier};
 use lanesmith_runner::cuda::{Gpu, Launch, Program};
-use lanesmith_runner::write_atomically;
+use lanesmith_runner::{timing, write_atomically};
 use std::path::{Path, PathBuf};
 
 /// Where the kernels come from.

@@ -11,7 +11,7 @@ mod kernels;
 mod neon;
 mod ratios;
 mod set;
-mod timing;
+
 mod wasm;
 
 use anyhow::Result;
@@ -42,6 +42,9 @@ enum Contest {
     /// Math on this processor, beside MKL VM, SVML, SLEEF, libmvec, `wide` and `std`
     #[cfg(target_arch = "x86_64")]
     Math(cpu::math::Options),
+    /// The pipes that bound the common functions on slices, and how near each comes to their limit
+    #[cfg(target_arch = "x86_64")]
+    Limits,
     /// The correctly rounded tier on this processor, beside CORE-MATH
     #[cfg(target_arch = "x86_64")]
     Rounded(cpu::rounded::Options),
@@ -84,6 +87,8 @@ fn main() -> Result<()> {
         Contest::Compare(options) => return cpu::compare::run(&project, &set::rounded(&args.only)?, options),
         #[cfg(target_arch = "x86_64")]
         Contest::Special(options) => cpu::special::run(&project, &set::special(&args.only)?, options, args.times)?,
+        #[cfg(target_arch = "x86_64")]
+        Contest::Limits => return cpu::limits::run(&project, &set::common(&args.only)?, args.times),
         #[cfg(target_arch = "x86_64")]
         Contest::Copy => cpu::copy::run(&project, &args.only, args.times)?,
         #[cfg(target_arch = "x86_64")]

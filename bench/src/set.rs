@@ -1,5 +1,6 @@
 //! The functions that are timed, and their inputs.
 
+use crate::ratios::COMMON;
 use anyhow::{Context, Result};
 use lanesmith::Project;
 use lanesmith::spec::InstanceId;
@@ -173,6 +174,11 @@ pub fn counted(names: &[String]) -> Result<Vec<&'static Function>> {
 /// All, if there are no names.
 pub fn chosen(names: &[String]) -> Result<Vec<&'static Function>> {
     among(SET.iter().collect(), names)
+}
+
+/// The common ones, if there are no names.
+pub fn common(names: &[String]) -> Result<Vec<&'static Function>> {
+    chosen(&if names.is_empty() { COMMON.map(String::from).into() } else { names.to_vec() })
 }
 
 pub fn rounded(names: &[String]) -> Result<Vec<&'static Function>> {

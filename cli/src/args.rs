@@ -81,6 +81,10 @@ pub enum Command {
     #[command(after_help = "Example: lanesmith derive log1mexp --spec mine.toml")]
     #[cfg(feature = "verify")]
     Derive(crate::derive::Derive),
+    /// Try the free choices of builtins on this processor, and store the fastest that verify
+    #[command(after_help = "Example: lanesmith tune --spec mine.toml --target x86-simd:avx2")]
+    #[cfg(feature = "verify")]
+    Tune(crate::tune::Tune),
     /// Write the generated code
     #[command(after_help = "Example: lanesmith generate --target nvptx --emit clc --only 'exp*' --out lib")]
     Generate(Generate),

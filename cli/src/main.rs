@@ -22,6 +22,8 @@ mod run;
 #[cfg(feature = "verify")]
 mod show;
 #[cfg(feature = "verify")]
+mod tune;
+#[cfg(feature = "verify")]
 mod verify;
 
 use args::{Cli, Command};
@@ -65,6 +67,8 @@ fn run(Cli { command, mut common }: Cli, out: &mut dyn Write) -> anyhow::Result<
         Command::Init(args) => init::run(&common, args, out)?,
         #[cfg(feature = "verify")]
         Command::Derive(args) => return derive::run(&common, args, out),
+        #[cfg(feature = "verify")]
+        Command::Tune(args) => tune::run(&common, args, out)?,
         #[cfg(feature = "verify")]
         Command::Show(args) => show::run(&common, args, out)?,
         #[cfg(feature = "verify")]

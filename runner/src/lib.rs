@@ -10,6 +10,10 @@ pub mod cache;
 pub mod checksum;
 pub mod fused;
 mod launch;
+#[doc(hidden)]
+pub mod mca;
+#[doc(hidden)]
+pub mod timing;
 
 #[doc(hidden)]
 pub use {

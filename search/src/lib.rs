@@ -4,3 +4,4 @@
 
 mod cost;
 pub mod derive;
+pub mod tune;

@@ -11,7 +11,7 @@ use anyhow::{Context, Result, ensure};
 use lanesmith::Project;
 use lanesmith::float::hex;
 use lanesmith::types::{Scalar, Tier};
-use lanesmith_runner::Store;
+use lanesmith_runner::{Recipe, Store};
 use rayon::prelude::*;
 use std::path::PathBuf;
 use std::time::Instant;
@@ -139,7 +139,8 @@ pub fn run(project: &Project, functions: &[&'static Function], options: &Options
     // Saved code has all functions, so that a run can choose among them.
     let built = if matches!(store, Store::Cache) { &signatures } else { &compared(&set::rounded(&[])?) };
     let chosen = set::select(project, built)?;
-    let compile = |isa: &Isa| store.get(&ours::slices_recipe(project, &chosen, isa.variant(project)?, Tier::Rounded)?);
+    let compile =
+        |isa: &Isa| store.get(&Recipe::slice_functions(project, &chosen, isa.variant(project)?, Tier::Rounded)?);
     if options.save.is_some() {
         let isas = if options.isa.is_empty() { &Isa::FUSED[..] } else { &options.isa };
         return isas.par_iter().try_for_each(|isa| compile(isa).map(drop));

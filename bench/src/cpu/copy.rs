@@ -3,12 +3,12 @@
 use super::calls::OnSlices;
 use super::{Isa, ours};
 use crate::ratios::{Goal, Ratios, figure};
-use crate::timing;
 use anyhow::{Context, Result};
 use lanesmith::Project;
 use lanesmith::emit::rust::{exports, slice_function};
 use lanesmith::spec::Instance;
 use lanesmith::types::{Language, Tier, Type};
+use lanesmith_runner::timing;
 use std::hint::black_box;
 
 /// What a call reads and writes, in all.

@@ -5,6 +5,7 @@ pub mod compare;
 pub mod copy;
 pub mod derived;
 mod exponents;
+pub mod limits;
 pub mod math;
 mod ours;
 mod peers;

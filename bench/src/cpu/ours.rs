@@ -5,7 +5,6 @@ use super::piece::SliceFunction;
 use crate::set::Signature;
 use anyhow::{Context, Result};
 use lanesmith::Project;
-use lanesmith::emit::rust::{Layout, Options, files, slice_function};
 use lanesmith::emit::vector_abi::Symbol;
 use lanesmith::spec::{Instance, InstanceId};
 use lanesmith::target::Variant;
@@ -13,9 +12,8 @@ use lanesmith::types::{Language, Tier};
 use lanesmith_runner::{Recipe, Store};
 
 /// Exports each slice function under its own name, as a [`super::calls::OnSlices`].
-/// Its outputs are the buffers after its inputs, from the third at the earliest.
 pub fn slices(project: &Project, chosen: &[InstanceId], variant: Variant, tier: Tier) -> Result<Shared> {
-    Shared::open(&Store::Cache.get(&slices_recipe(project, chosen, variant, tier)?)?)
+    Shared::open(&Store::Cache.get(&Recipe::slice_functions(project, chosen, variant, tier)?)?)
 }
 
 /// A function of such a library.
@@ -30,25 +28,7 @@ pub unsafe fn find(slices: &Shared, signature: Signature) -> Result<SliceFunctio
     Ok(unsafe { SliceFunction::at(address, ty) })
 }
 
-pub fn slices_recipe(project: &Project, chosen: &[InstanceId], variant: Variant, tier: Tier) -> Result<Recipe> {
-    let module = variant.table.rust.as_ref().map_or("", |rust| rust.module.get_ref());
-    let export = |instance: &Instance| {
-        let (name, out) = (slice_function(instance), instance.params.len().max(2));
-        let input = |at| format!("std::slice::from_raw_parts((*buffers.add({at})).cast(), length), ");
-        let inputs: String = (0..instance.params.len()).map(input).collect();
-        let output = |at| format!("std::slice::from_raw_parts_mut((*buffers.add({at})).cast(), length), ");
-        let outputs: String = (out..out + instance.results.len()).map(output).collect();
-        format!(
-            "#[unsafe(no_mangle)] unsafe extern \"C\" fn {name}(buffers: *const *mut u8, length: usize) {{ unsafe {{
-                assert!({module}::is_available());
-                {module}::{tier}::{name}({inputs}{outputs})
-            }} }}\n"
-        )
-    };
-    exported(project, chosen, &[variant], tier, export)
-}
-
-/// The same, by a loop that calls the module `scalar`.
+/// As `slices`, by a loop that calls the module `scalar`.
 pub fn scalars(project: &Project, chosen: &[InstanceId], tier: Tier) -> Result<Shared> {
     let export = |instance: &Instance| {
         let (name, ty) = (instance.name.at(1), instance.params[0]);
@@ -60,20 +40,13 @@ pub fn scalars(project: &Project, chosen: &[InstanceId], tier: Tier) -> Result<S
             }}\n"
         )
     };
-    Shared::open(&Store::Cache.get(&exported(project, chosen, &Vec::from_iter(project.variants()), tier, export)?)?)
-}
-
-fn exported(
-    project: &Project,
-    chosen: &[InstanceId],
-    variants: &[Variant],
-    tier: Tier,
-    export: impl Fn(&Instance) -> String,
-) -> Result<Recipe> {
-    let options = Options { layout: Layout::PLAIN, tiers: &[tier], registers: Some(&[]) };
-    let text = files(project, chosen, variants, &options)?.swap_remove(0).text;
-    let exports: String = chosen.iter().map(|&id| export(project.catalog.get(id).1)).collect();
-    Ok(Recipe::rust_program(format!("#![allow(unused)]\n{text}{exports}")))
+    Shared::open(&Store::Cache.get(&Recipe::rust_with_exports(
+        project,
+        chosen,
+        &Vec::from_iter(project.variants()),
+        tier,
+        export,
+    )?)?)
 }
 
 pub fn vectors(project: &Project, chosen: &[InstanceId], variant: Variant, tier: Tier) -> Result<Shared> {

@@ -2,9 +2,10 @@
 
 use super::calls::{Arrays, Code, Work};
 use super::peers::{Kernel, Peer};
-use crate::{set, timing};
+use crate::set;
 use anyhow::{Result, ensure};
 use lanesmith::types::Tier;
+use lanesmith_runner::timing;
 
 #[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum)]
 pub enum Inputs {

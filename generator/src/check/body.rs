@@ -1,9 +1,9 @@
 //! Checks the statements and expressions of one function.
 
 use super::value::Val;
-use super::{Arithmetic, Header, Specialiser, too_deep, too_large};
+use super::{Arithmetic, Header, Specialiser, choice, too_deep, too_large};
 use crate::base::{Result, Span, limits};
-use crate::ir::{self, Builder, Function, Role, Traits};
+use crate::ir::{self, Builder, Choice, Function, Role, Traits};
 use crate::model::{Bindings, Const, NamedNumber, Unit};
 use crate::syntax::{Expr, ExprKind, Pattern, Stmt};
 use std::rc::Rc;
@@ -20,6 +20,7 @@ pub struct Checker<'s, 'a> {
     pub tables: usize,
     /// A quotient has met an integer type.
     pub has_truncated: bool,
+    pub choices: Vec<Choice>,
 }
 
 /// The names that a piece of source sees. An inlined function has a scope of its own.
@@ -61,8 +62,18 @@ impl<'s, 'a> Checker<'s, 'a> {
             may_use_core: header.role == Role::Operation,
             inline_depth: 0,
         };
-        let (traits, tables, has_truncated) = Default::default();
-        Self { specialiser, header, builder, scope, traits, arithmetic: header.arithmetic, tables, has_truncated }
+        let (traits, tables, has_truncated, choices) = Default::default();
+        Self {
+            specialiser,
+            header,
+            builder,
+            scope,
+            traits,
+            arithmetic: header.arithmetic,
+            tables,
+            has_truncated,
+            choices,
+        }
     }
 
     /// The value of a function's body, and the place to blame for it.
@@ -75,7 +86,8 @@ impl<'s, 'a> Checker<'s, 'a> {
         let values = self.conform(val, &self.header.result, at)?.into_iter().zip(self.header.result.flatten());
         let yields = values.map(|(value, ty)| self.convert(&Val::Ir(value), ty, at)).collect::<Result<_>>()?;
         self.traits.whole |= self.builder.values.iter().any(|it| !it.ty.is_scalar());
-        Ok(self.header.function(ir::Body::Code(self.builder.finish(yields, &self.specialiser.program)), self.traits))
+        let code = ir::Body::Code(self.builder.finish(yields, &self.specialiser.program));
+        Ok(self.header.with_choices(self.header.function(code, self.traits), self.choices))
     }
 
     pub fn spend(&mut self, steps: usize, at: &Span) -> Result<()> {
@@ -127,6 +139,7 @@ impl<'s, 'a> Checker<'s, 'a> {
             }
             ExprKind::Call(call) => self.call(call, at),
             ExprKind::Macro(call) if call.name == "vector" => self.vector(call, at),
+            ExprKind::Macro(call) if call.name == choice::MACRO => self.choice(call, at),
             ExprKind::Macro(call) => self.request(call, at),
             ExprKind::Tuple(parts) => parts.iter().map(|part| self.expr(part)).collect::<Result<_>>().map(Val::Tuple),
             ExprKind::Field(tuple, field) => match self.expr(tuple)? {

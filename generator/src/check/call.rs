@@ -228,7 +228,12 @@ impl<'a> Checker<'_, 'a> {
             (Arithmetic::Reproducible, _) | (_, None) => (self.header.tier, self.arithmetic),
             (_, Some(tier)) => (tier, Arithmetic::Native),
         };
-        let id = self.specialiser.helper(id, bindings, mode, at)?;
+        // A helper in a named tier is the same for all callers, so it keeps its defaults.
+        let is_own = tier.is_none() && self.arithmetic == self.header.arithmetic;
+        let id = self.specialiser.helper(id, bindings, mode, self.header.tuned.filter(|_| is_own), at)?;
+        for choice in self.specialiser.program[id].choices.clone().into_iter().filter(|_| is_own) {
+            self.note_choice(choice, at)?;
+        }
         self.call_function(id, &args, &result, at)
     }
 

@@ -18,6 +18,7 @@ impl<'a> Specialiser<'a> {
             tier: Tier::default(),
             arithmetic: Default::default(),
             role: Role::Helper,
+            tuned: None,
         };
         let mut checker = Checker::new(self, &header);
         let (val, at) = (checker.expr(&kernel.body)?, result_span(&kernel.body));

@@ -1,8 +1,8 @@
 //! A function's signature, for one set of types, and the name that follows from it.
 
 use crate::base::{Result, Rounding, Scalar, Tier, Type};
-use crate::ir::{Body, Function, Role, Traits};
-use crate::model::{Bindings, Const, Declared, Unit};
+use crate::ir::{Body, Choice, Function, Role, Traits};
+use crate::model::{Alternative, Bindings, Const, Declared, Tuned, Unit};
 use crate::syntax::{Inlining, Signature};
 
 /// What the body of a function is checked against.
@@ -15,6 +15,8 @@ pub struct Header<'a> {
     pub tier: Tier,
     pub arithmetic: Arithmetic,
     pub role: Role,
+    /// The choices of the builtin that it is, or is a helper of.
+    pub tuned: Option<&'a Tuned>,
 }
 
 /// What a body's operations and calls must give, beyond its tier's bounds.
@@ -51,6 +53,7 @@ impl<'a> Header<'a> {
             tier,
             arithmetic: Arithmetic::Native,
             role,
+            tuned: None,
         })
     }
 
@@ -103,10 +106,27 @@ impl<'a> Header<'a> {
             emulates: None,
             fenced_params: Vec::new(),
             goes_by_lane: false,
+            may_exit: false,
             indexed_in: None,
             stage: None,
             size: 1,
+            choices: Vec::new(),
             traits,
         }
+    }
+
+    /// The function that has made these choices. A helper's name has those that are not the default.
+    pub fn with_choices(&self, mut function: Function, choices: Vec<Choice>) -> Function {
+        for Choice { name, taken, .. } in
+            choices.iter().filter(|it| self.role == Role::Helper && it.taken != it.alternatives[0])
+        {
+            function.name += &match taken {
+                Alternative::Scheme(scheme) => format!("_{scheme}"),
+                Alternative::Bool(true) => format!("_{name}"),
+                Alternative::Bool(false) => format!("_not_{name}"),
+                Alternative::Int(value) => format!("_{name}{value}").replace('-', "_"),
+            };
+        }
+        Function { choices, ..function }
     }
 }

@@ -6,6 +6,7 @@
 
 mod body;
 mod call;
+mod choice;
 mod control;
 mod element;
 mod formula;
@@ -26,9 +27,10 @@ pub use header::{Arithmetic, Header};
 pub use value::Val;
 
 use crate::base::{Error, Errors, Result, Scalar, Span, Tier, limits};
-use crate::ir::{Body, Core, Export, Function, FunctionId, Program, Role, Stage, Traits};
+use crate::ir::{Body, Choice, Core, Export, Function, FunctionId, Program, Role, Stage, Traits};
 use crate::model::{
-    Bindings, Const, Declared, Definition, Effect, Helper, HelperId, InstanceId, Param, Project, Request, Variant,
+    Bindings, Const, Declared, Definition, Effect, Helper, HelperId, InstanceId, Param, Project, Request, Tuned,
+    Variant,
 };
 use std::collections::HashMap;
 use std::rc::Rc;
@@ -67,8 +69,8 @@ pub struct Specialiser<'a> {
     pub declarations: Vec<Rc<Declaration<'a>>>,
     /// Each request met.
     pub requests: Vec<Request>,
-    /// The tier is `None` for a function that is the same in all.
-    done: HashMap<(Subject, Option<Tier>), FunctionId>,
+    /// The tier is `None` for a function that is the same in all. Those of one key differ in their choices.
+    done: HashMap<(Subject, Option<Tier>), Vec<FunctionId>>,
     in_progress: Vec<(Subject, Tier)>,
     /// The work done for the outermost function in progress.
     steps: usize,
@@ -110,7 +112,21 @@ impl<'a> Specialiser<'a> {
         at: &Span,
         make: impl FnOnce(&mut Self) -> Result<(Header<'a>, Function)>,
     ) -> Result<FunctionId> {
-        let known = |tier| self.done.get(&(subject.clone(), tier)).copied();
+        self.once_for_choices(subject, tier, None, at, make)
+    }
+
+    fn once_for_choices(
+        &mut self,
+        subject: Subject,
+        tier: Tier,
+        tuned: Option<&Tuned>,
+        at: &Span,
+        make: impl FnOnce(&mut Self) -> Result<(Header<'a>, Function)>,
+    ) -> Result<FunctionId> {
+        let is_as_tuned =
+            |it: &Choice| it.taken == *tuned.and_then(|all| all.choices.get(&it.name)).unwrap_or(&it.alternatives[0]);
+        let fits = |id: &FunctionId| self.program[*id].choices.iter().all(is_as_tuned);
+        let known = |tier| self.done.get(&(subject.clone(), tier))?.iter().copied().find(fits);
         if let Some(id) = known(None).filter(|&id| !self.program[id].traits.differs_in(tier)).or(known(Some(tier))) {
             return Ok(id);
         }
@@ -120,7 +136,7 @@ impl<'a> Specialiser<'a> {
         let made = make(self);
         self.in_progress.pop();
         let ((header, function), subject, id) = (made?, key.0, FunctionId(self.program.functions.len()));
-        self.done.insert((subject.clone(), function.traits.differs_in(tier).then_some(tier)), id);
+        self.done.entry((subject.clone(), function.traits.differs_in(tier).then_some(tier))).or_default().push(id);
         self.declarations.push(Declaration { subject, header, at: at.clone() }.into());
         self.program.functions.push(function);
         Ok(id)
@@ -138,7 +154,11 @@ impl<'a> Specialiser<'a> {
             _ => Arithmetic::Native,
         };
         let is_rounded = tier == Tier::Rounded && (bound.is_rounded(bindings) || bound.is_reproducible(bindings));
-        let made = self.once(if is_rounded { Subject::Rounded(id) } else { Subject::Entry(id) }, tier, at, |this| {
+        // The bits of the `rounded` tier depend on no choice.
+        let tuned_in =
+            |tier| catalog.tuned(id, variant, tier).filter(|it| tier != Tier::Rounded && !it.choices.is_empty());
+        let (subject, tuned) = (if is_rounded { Subject::Rounded(id) } else { Subject::Entry(id) }, tuned_in(tier));
+        let made = self.once_for_choices(subject, tier, tuned, at, |this| {
             let role = if !entry.kind.is_primitive() { Role::Builtin } else { Role::Operation };
             let definition = catalog.definition(id, variant)?;
             let unit = match definition {
@@ -146,10 +166,14 @@ impl<'a> Specialiser<'a> {
                 _ => &entry.unit,
             };
             let header = Header::new(&entry.key.text, &entry.signature, bindings.clone(), unit, tier, role)?;
-            let header = Header { arithmetic, ..header };
+            let header = Header { arithmetic, tuned, ..header };
+            let is_tuned_by_tier = tuned_in(Tier::Precise) != tuned_in(Tier::Fast);
             let mut function = match definition {
                 _ if is_rounded => header.function(Body::Declared, Traits { calls_rounded: true, ..Traits::default() }),
-                Definition::Body(body, _) => this.define(&header, |checker| checker.body(body))?,
+                Definition::Body(body, _) => this.define(&header, |checker| {
+                    checker.traits.reads_tier = is_tuned_by_tier;
+                    checker.body(body)
+                })?,
                 Definition::Promoted(wide) => {
                     let wide = this.entry(wide, tier, &entry.key.span)?;
                     header.function(Body::Declared, this.program[wide].traits)
@@ -176,18 +200,19 @@ impl<'a> Specialiser<'a> {
         id: HelperId,
         bindings: Bindings,
         (tier, arithmetic): (Tier, Arithmetic),
+        tuned: Option<&'a Tuned>,
         at: &Span,
     ) -> Result<FunctionId> {
         if arithmetic == Arithmetic::Exact {
-            let precise = self.helper(id, bindings.clone(), Default::default(), at)?;
+            let precise = self.helper(id, bindings.clone(), Default::default(), tuned, at)?;
             if !self.program[precise].traits.reads_tier {
                 return Ok(precise);
             }
         }
         let helper @ Helper { function: syntax, unit } = &self.project.catalog.helpers[id.0];
-        self.once(Subject::Helper(id, bindings.to_string(), arithmetic), tier, at, |this| {
+        self.once_for_choices(Subject::Helper(id, bindings.to_string(), arithmetic), tier, tuned, at, |this| {
             let header = Header::new(&helper.emitted_name(), &syntax.signature, bindings, unit, tier, Role::Helper)?;
-            let header = Header { arithmetic, ..header };
+            let header = Header { arithmetic, tuned, ..header };
             let function = this.define(&header, |checker| checker.body(&syntax.body))?;
             let emulates = syntax.emulates.as_ref().map(|name| call::core_named(&name.text, &name.span)).transpose()?;
             Ok((header, Function { doc: syntax.doc.clone(), inlining: syntax.inlining, emulates, ..function }))
@@ -209,6 +234,7 @@ impl<'a> Specialiser<'a> {
                 tier: Tier::Precise,
                 arithmetic: Arithmetic::Native,
                 role: Role::Operation,
+                tuned: None,
             };
             let function = header.function(Body::Core(op), Traits::default());
             Ok((header, function))

@@ -24,7 +24,7 @@ impl<'a> Checker<'_, 'a> {
         let Some((name, options)) = MACROS.into_iter().find(|(name, _)| *name == call.name) else {
             return Err(at
                 .error(format!("unknown macro `{}!`", call.name))
-                .suggest(&call.name, MACROS.map(|it| it.0).iter().chain(&["vector"])));
+                .suggest(&call.name, MACROS.map(|it| it.0).iter().chain(&["vector", super::choice::MACRO])));
         };
         if let Some((unknown, _)) = call.options.iter().find(|(option, _)| !options.contains(&option.text.as_str())) {
             return Err(unknown
@@ -105,12 +105,7 @@ impl<'a> Checker<'_, 'a> {
 
         match (name, interval, &request.shape) {
             ("poly" | "rational", Some(interval), Shape::Polynomial(polynomial)) => {
-                let scheme = option("scheme").map_or(Ok(Scheme::Horner), |it| match it.as_name() {
-                    Some("native") => Ok(self.specialiser.variant.target.file.scheme),
-                    name => name
-                        .and_then(|name| name.parse().ok())
-                        .ok_or_else(|| it.span.error("the schemes are `horner`, `pairs`, `estrin` and `native`")),
-                })?;
+                let scheme = option("scheme").map_or(Ok(Scheme::Horner), |it| self.scheme(it))?;
                 let (x, lows) = (self.variable_of(interval)?, option("wide").map(|_| polynomial.wide as usize));
                 let mut value = |columns| self.polynomial_at((&x, &interval.variable.span), columns, lows, scheme, at);
                 match columns.split_at(polynomial.own_columns()) {

@@ -29,8 +29,9 @@ impl Specialiser<'_> {
     pub fn wide_functions(&mut self) -> Result<()> {
         let helpers = self.project.catalog.helpers.iter().enumerate();
         let roots = helpers.filter(|(_, it)| it.unit.is_for_users() && it.function.generics.is_empty());
-        let checked = roots
-            .map(|(id, it)| self.helper(HelperId(id), Bindings::default(), Default::default(), &it.function.name.span));
+        let checked = roots.map(|(id, it)| {
+            self.helper(HelperId(id), Bindings::default(), Default::default(), None, &it.function.name.span)
+        });
         Errors::collect(checked).map(drop)
     }
 }

@@ -33,11 +33,21 @@ impl Project {
     /// The library of one builtin, with zeros for the digits that no lock file has yet, and all that it requests.
     #[doc(hidden)]
     pub fn draft<'a>(&'a self, id: InstanceId, variant: Variant<'a>) -> Result<(Library<'a>, Vec<Request>)> {
+        self.draft_in(id, variant, Tier::Precise)
+    }
+
+    #[doc(hidden)]
+    pub fn draft_in<'a>(
+        &'a self,
+        id: InstanceId,
+        variant: Variant<'a>,
+        tier: Tier,
+    ) -> Result<(Library<'a>, Vec<Request>)> {
         with_deep_stack(|| {
             let mut checker = Specialiser::new(self, variant);
             checker.tolerate_missing_fits = true;
             let lowering = Lowering { language: variant.languages().next(), accepts: |_| true, version: None };
-            Ok((compile(&mut checker, &[id], &[Tier::Precise], lowering)?, checker.requests))
+            Ok((compile(&mut checker, &[id], &[tier], lowering)?, checker.requests))
         })
     }
 

@@ -9,7 +9,9 @@ use crate::base::{Errors, Language, Result, Tier, with_deep_stack};
 use crate::check::Specialiser;
 use crate::ir::Library;
 use crate::model::{InstanceId, Project, Sources, Variant};
-use crate::passes::{self, Lowering, cold_calls, fences, import, lower, names, pool, promote, round, storage, widen};
+use crate::passes::{
+    self, Lowering, blocks, cold_calls, fences, import, lower, names, pool, promote, round, storage, widen,
+};
 use std::path::{Path, PathBuf};
 
 impl Project {
@@ -61,7 +63,7 @@ fn compile<'a>(
     let exports = checker.exports(&chosen, tiers)?;
     let mut library =
         passes::run(&[round::run, promote::run, import::run, lower::run, pool::run], checker, &exports, lowering)?;
-    for pass in [storage::run, cold_calls::run, fences::run, widen::run, names::run] {
+    for pass in [storage::run, cold_calls::run, fences::run, widen::run, blocks::run, names::run] {
         pass(&mut library);
     }
     Ok(library)

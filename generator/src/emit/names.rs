@@ -182,7 +182,7 @@ fn descriptions(code: &Code, program: &Program) -> Vec<Option<String>> {
             },
             Op::Build | Op::Splat(_) | Op::Reload => "lanes",
             Op::Extract | Op::Load => "element",
-            Op::Offset | Op::Store => "address",
+            Op::Offset | Op::Store | Op::Exit => "address",
             Op::Fence | Op::Coefficient => "rounded",
         };
         call(results, name);

@@ -37,7 +37,8 @@ impl Program {
                     Op::Call(callee) => self.add_call(callee, is_cold, cost),
                     Op::Load => cost.count("load", is_cold),
                     Op::Store => cost.count("store", is_cold),
-                    Op::Build | Op::Splat(_) | Op::Extract | Op::Offset | Op::Fence | Op::Reload | Op::Coefficient => {}
+                    Op::Build | Op::Splat(_) | Op::Extract | Op::Offset | Op::Exit => {}
+                    Op::Fence | Op::Reload | Op::Coefficient => {}
                 },
                 Stmt::If { cold, then, otherwise, .. } => {
                     self.add_block(then, is_cold || *cold, cost);

@@ -226,6 +226,8 @@ impl<'a> Interpreter<'a> {
                 .collect(),
             Op::Offset => cases.map(|case| address(case) as u64).collect(),
             Op::Load => cases.map(|case| self.memory.get(address(case)).copied().unwrap_or(0)).collect(),
+            // An observer sees which cases would leave. All go on.
+            Op::Exit => return Ok(Vec::new()),
             Op::Store => {
                 for case in cases.filter(|&case| frame.active[case]) {
                     self.memory.get_mut(address(case)).into_iter().for_each(|word| *word = args[2][case]);

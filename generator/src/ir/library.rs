@@ -2,7 +2,8 @@
 
 use crate::base::{Language, Span, Tier};
 use crate::ir::{FunctionId, Program};
-use crate::model::{Entry, Instance, InstanceId, Project, Variant};
+use crate::model::{Entry, InFlight, Instance, InstanceId, Project, Variant};
+use std::collections::BTreeMap;
 
 #[derive(Clone)]
 pub struct Library<'a> {
@@ -16,6 +17,18 @@ pub struct Library<'a> {
     pub any: FunctionId,
     /// The target's rows that went into it.
     pub rows_used: Vec<Span>,
+
+    /// For the exports whose slices go several registers at a time.
+    #[doc(hidden)]
+    pub blocks: BTreeMap<(InstanceId, Tier), Blocks>,
+}
+
+/// How a loop over slices takes several registers at a time.
+#[derive(Clone, Copy, Debug)]
+pub struct Blocks {
+    pub in_flight: InFlight,
+    /// The builtin's own function, or a copy with exits in place of its cold paths.
+    pub function: FunctionId,
 }
 
 /// A builtin for one set of types, in one tier.

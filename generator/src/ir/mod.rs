@@ -17,11 +17,11 @@ pub use self::core::Core;
 pub(crate) use builder::Builder;
 pub use cost::Cost;
 pub use interpret::{Interpreter, Machine, Opaque};
-pub use library::{Export, Library};
+pub use library::{Blocks, Export, Library};
 pub use observe::{Observer, Site, SiteKind, Step};
 
 use crate::base::{Scalar, Span, Tier, Type};
-use crate::model::{Effect, InstanceId, Unit};
+use crate::model::{Alternative, Effect, InstanceId, Unit};
 use crate::syntax::{Inlining, Spelling};
 use std::collections::BTreeSet;
 use std::ops::Index;
@@ -66,12 +66,25 @@ pub struct Function {
     pub fenced_params: Vec<bool>,
     /// Its vector forms call the scalar one for each lane.
     pub goes_by_lane: bool,
+    /// It has an [`Op::Exit`], or calls a function that may.
+    pub may_exit: bool,
     /// For a table of which each lane reads its own entry: the function that has it, and perhaps more such tables.
     pub indexed_in: Option<String>,
     /// Its part in a correctly rounded builtin.
     pub stage: Option<Stage>,
     /// Its operations, once all calls are inlined.
     pub size: usize,
+    /// Those of its body and of its helpers. The builtins that it calls make their own.
+    pub choices: Vec<Choice>,
+}
+
+/// A place where a body may go several ways, and the way that it went.
+#[derive(Clone, Debug)]
+pub struct Choice {
+    pub name: String,
+    /// The default is the first.
+    pub alternatives: Vec<Alternative>,
+    pub taken: Alternative,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -228,6 +241,8 @@ pub enum Op {
     Load,
     /// `pointer, index, value`.
     Store,
+    /// `condition`: if that holds in any lane, the function and its callers end without results. Only Rust has it.
+    Exit,
     /// Its operand, which a compiler must not see through.
     Fence,
     /// Its operand, which is a constant, read from memory as a whole vector.

@@ -15,7 +15,8 @@ fn has_effect(stmt: &Stmt, program: &Program) -> bool {
     match stmt {
         Stmt::Comment(_) => false,
         Stmt::Let(_, inst) => {
-            matches!(inst.op, Op::Call(id) if program[id].traits.effect >= Effect::Ordered) || inst.op == Op::Store
+            matches!(inst.op, Op::Call(id) if program[id].traits.effect >= Effect::Ordered)
+                || matches!(inst.op, Op::Store | Op::Exit)
         }
         Stmt::If { then: first, otherwise: second, .. } | Stmt::Loop { test: first, step: second, .. } => {
             first.stmts.iter().chain(&second.stmts).any(|stmt| has_effect(stmt, program))

@@ -2,6 +2,7 @@
 
 use super::{Block, Body, Function, Program, Stmt, Value, ValueInfo, Values};
 use crate::base::{Result, Type};
+use std::collections::HashMap;
 use std::ops::{Deref, DerefMut};
 
 impl Deref for Values {
@@ -69,6 +70,21 @@ impl Block {
             visit(stmt)?;
             stmt.blocks_mut().try_for_each(|block| block.try_walk_mut(visit))
         })
+    }
+
+    /// Reads each of these values in place of its key.
+    pub fn replace(&mut self, replacements: &HashMap<Value, Value>) {
+        let replace = |values: &mut [Value]| values.iter_mut().for_each(|it| *it = *replacements.get(it).unwrap_or(it));
+        for stmt in &mut self.stmts {
+            match stmt {
+                Stmt::Comment(_) => {}
+                Stmt::Let(_, inst) => replace(&mut inst.args),
+                Stmt::If { condition, .. } => replace(std::slice::from_mut(condition)),
+                Stmt::Loop { start, .. } => replace(start),
+            }
+            stmt.blocks_mut().for_each(|block| block.replace(replacements));
+        }
+        replace(&mut self.yields);
     }
 
     /// Replaces each statement by those that `rewrite` pushes.

@@ -125,7 +125,7 @@ impl Project {
         let capabilities = |it: Variant| BTreeSet::from_iter(it.capabilities().filter(|it| !ignored(it)).cloned());
         let registers = |it: Variant| (it.table.registers.clone(), it.table.narrow_size_t);
         a.target.name == b.target.name
-            && (a.name == b.name || a.table.rust.is_none() && b.table.rust.is_none())
+            && (a.name == b.name || [a, b].iter().all(|&it| it.table.rust.is_none() && !self.catalog.has_tuned(it)))
             && (registers(a), capabilities(a)) == (registers(b), capabilities(b))
             && a.target.rows.iter().all(|row| row.names(a) == row.names(b))
             && self.catalog.overrides.iter().all(|it| it.holds_on(a) == it.holds_on(b))

@@ -3,6 +3,7 @@
 //! A [`FunctionPass`] may give a function another body, and has the checker build that. The functions which the new
 //! body calls then go through the passes in their turn. The other passes take a whole [`Library`].
 
+pub mod blocks;
 pub mod cold_calls;
 pub mod fences;
 pub mod import;
@@ -96,7 +97,16 @@ pub fn run<'a>(
     }))?;
     let any = runner.copy(any, lowering)?;
     let Runner { program, rows_used, .. } = runner;
-    Ok(Library { project, variant, language: lowering.language, program, exports, any, rows_used })
+    Ok(Library {
+        project,
+        variant,
+        language: lowering.language,
+        program,
+        exports,
+        any,
+        rows_used,
+        blocks: Default::default(),
+    })
 }
 
 impl Runner<'_, '_> {

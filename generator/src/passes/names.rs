@@ -6,7 +6,8 @@ use std::collections::HashSet;
 
 pub fn run(library: &mut Library) {
     let (mut full_names, mut overloads) = (HashSet::new(), HashSet::new());
-    for id in library.program.reachable(library.exports.iter().map(|export| export.function)) {
+    let in_blocks = library.blocks.values().map(|it| it.function);
+    for id in library.program.reachable(library.exports.iter().map(|export| export.function).chain(in_blocks)) {
         let function = &mut library.program.functions[id.0];
         // An emulation goes by the name of its operation, so that its callers read the same on all targets.
         if let Some(op) = function.emulates.filter(|_| library.language.is_some_and(Language::is_for_kernels)) {

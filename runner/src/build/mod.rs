@@ -5,6 +5,7 @@ mod distribution;
 pub mod foreign;
 mod library;
 mod program;
+mod slices;
 mod spirv;
 mod step;
 mod store;
@@ -16,6 +17,7 @@ pub use spirv::{Exactness, SPIRV_MAGIC};
 pub use step::Format;
 pub(crate) use step::{Binary, Machine, Passes, Step};
 pub use store::{Compiled, Store};
+pub(crate) use toolchain::run;
 pub use toolchain::{Cc, Llvm, Rustc};
 
 use crate::cache;

@@ -62,6 +62,8 @@ pub fn model() -> String {
     std::env::consts::ARCH.into()
 }
 
+pub type Function = unsafe extern "C" fn(*const *mut u64, u64);
+
 /// A loaded shared object whose functions take an array of buffers and a count.
 pub struct Program(libloading::Library);
 
@@ -71,6 +73,12 @@ impl Program {
     pub unsafe fn load(path: &Path) -> Result<Self> {
         // SAFETY: passed on to the caller.
         unsafe { libloading::Library::new(path) }.map(Self).with_context(|| format!("cannot load {}", path.display()))
+    }
+
+    /// It must not be called once the program is dropped.
+    pub fn function(&self, name: &str) -> Result<Function> {
+        // SAFETY: all functions of such an object have this signature.
+        Ok(*unsafe { self.0.get(name) }?)
     }
 
     /// # Safety
@@ -86,8 +94,8 @@ impl Program {
     /// # Safety
     /// As for [`Program::call`].
     pub unsafe fn call_at(&self, name: &str, addresses: &[*mut u64], count: usize) -> Result<()> {
-        // SAFETY: all functions of such an object have this signature; the rest is up to the caller.
-        unsafe { self.0.get::<unsafe extern "C" fn(*const *mut u64, u64)>(name)?(addresses.as_ptr(), count as u64) };
+        // SAFETY: passed on to the caller.
+        unsafe { self.function(name)?(addresses.as_ptr(), count as u64) };
         Ok(())
     }
 
@@ -96,10 +104,8 @@ impl Program {
     /// # Safety
     /// The function must take no lock and allocate nothing.
     pub unsafe fn call_in_subprocess(&self, name: &str, buffers: &mut [Vec<u64>], count: usize) -> Result<()> {
-        // SAFETY: all functions of such an object have this signature; the rest is up to the caller.
-        unsafe {
-            let function = *self.0.get::<unsafe extern "C" fn(*const *mut u64, u64)>(name)?;
-            super::subprocess::run(buffers, |addresses| function(addresses.as_ptr(), count as u64))
-        }
+        let function = self.function(name)?;
+        // SAFETY: passed on to the caller.
+        unsafe { super::subprocess::run(buffers, |addresses| function(addresses.as_ptr(), count as u64)) }
     }
 }

@@ -67,6 +67,10 @@ pub fn program(
     for (subject, export) in subjects.iter().filter_map(|it| Some((it, in_rust.get(&it.id)?))) {
         let function = format!("{module}::{tier}::{}", slice_function(subject.instance));
         callers += &caller(&add(subject, "slices".into()), &on_slices(subject, &function));
+        if let Some(blocks) = library.blocks.get(&(export.id, tier)).filter(|_| widths != Widths::Native) {
+            let lanes = blocks.in_flight.registers * library.native_width(export);
+            callers += &caller(&add(subject, "blocks".into()), &on_blocks(subject, &function, lanes));
+        }
         for &bits in &sizes {
             let lanes =
                 library.variant.register_bits().map_or(1, |widest| library.native_width(export) * bits / widest);
@@ -124,6 +128,20 @@ fn on_slices(subject: &Subject, function: &str) -> String {
         }}",
         inputs.chain(outputs).collect::<Vec<_>>().join(", "),
     )
+}
+
+/// A block with one rare lane goes a register at a time, so mixed cases seldom reach the code of blocks. Here each case
+/// fills a block.
+fn on_blocks(subject: &Subject, function: &str, lanes: u32) -> String {
+    let (inputs, outputs) = addresses(subject);
+    let results = || outputs.iter().enumerate();
+    let declarations = String::from_iter(
+        results().map(|(index, _)| format!("let mut result{index}: [_; {lanes}] = std::mem::zeroed();")),
+    );
+    let args = inputs.iter().map(|address| format!("&[*{address}; {lanes}], "));
+    let args = String::from_iter(args.chain(results().map(|(index, _)| format!("&mut result{index}, "))));
+    let writes = String::from_iter(results().map(|(index, it)| format!("*{it} = result{index}[at % {lanes}];")));
+    format!("for at in 0..cases {{ {declarations} {function}({args}); {writes} }}")
 }
 
 fn on_registers(subject: &Subject, function: &str, lanes: u32, mask_bytes: u32) -> String {

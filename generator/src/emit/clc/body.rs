@@ -223,6 +223,7 @@ impl Writer<'_> {
                 let operand = self.expr(args[0]);
                 return Expr { text: self.style.fence(&operand.text, ty.scalar), rank: Rank::Atom, ..operand };
             }
+            Op::Exit => unreachable!("only Rust has blocks"),
             Op::Reload | Op::Coefficient => return self.expr(args[0]),
             Op::Call(id) => {
                 match self.library.program[id].native().filter(|_| !self.style.defines(&self.library.program[id])) {

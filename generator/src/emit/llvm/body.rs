@@ -130,6 +130,7 @@ impl Body<'_, '_> {
                     None => instruction::apply(out, callee, width, &args).into_iter().collect(),
                 };
             }
+            (Op::Exit, _) => unreachable!("only Rust has blocks"),
             (Op::Coefficient, _) => return args,
             (Op::Fence, _) => return vec![out.fence(&args[0])],
             (Op::Reload, _) => return vec![out.reload(&args[0], self.code[inst.args[0]].constant.unwrap_or(0))],

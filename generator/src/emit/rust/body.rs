@@ -4,14 +4,14 @@ use super::frames::{self, Run};
 use super::merge::{Generic, Kind, Merged};
 use super::module::plain_comment;
 use super::sharing::{Choices, Meaning};
-use super::syntax::{element, generic_token, ident, isa_of, literal, number, signature, tuple};
+use super::syntax::{element, generic_token, ident, isa_constant, literal, number, signature, tuple};
 use crate::base::Scalar;
 use crate::emit::{
     Comments, comment,
     names::{Names, param_names},
 };
 use crate::ir::{Block, Code, Core, Function, Inst, Op, Stmt, Value};
-use proc_macro2::{Ident, TokenStream};
+use proc_macro2::{Ident, TokenStream, TokenTree};
 use quote::{ToTokens, format_ident, quote};
 use std::cell::RefCell;
 
@@ -71,7 +71,9 @@ impl Definition<'_> {
         match *self {
             Self::Code { isa, code, .. } => code.block.walk(&mut |stmt| match stmt {
                 Stmt::Let(_, Inst { op: Op::Call(id), .. }) => callees.extend(merged.callee(isa, *id)),
-                Stmt::If { .. } | Stmt::Loop { .. } => callees.extend(merged.callee(isa, merged.libraries[isa].any)),
+                Stmt::If { .. } | Stmt::Loop { .. } | Stmt::Let(_, Inst { op: Op::Exit, .. }) => {
+                    callees.extend(merged.callee(isa, merged.libraries[isa].any))
+                }
                 _ => {}
             }),
             Self::LaneByLane(..) => {}
@@ -117,8 +119,7 @@ fn params(merged: &Merged, function: &Function) -> Vec<Ident> {
 
 /// Whether the token is of one of these instruction sets.
 pub fn is_among(merged: &Merged, isas: &[usize]) -> TokenStream {
-    let module = |isa: usize| isa_of(merged.libraries[isa].variant).module.get_ref().to_uppercase();
-    let tests = isas.iter().map(|&isa| format_ident!("IS_{}", module(isa)));
+    let tests = isas.iter().map(|&isa| isa_constant(merged.libraries[isa].variant));
     quote!(#(S::#tests)||*)
 }
 
@@ -135,12 +136,13 @@ struct Writer<'a> {
     names: Names<'a>,
     purpose: Purpose<'a>,
     is_long: bool,
+    may_exit: bool,
 }
 
 impl<'a> Writer<'a> {
     fn new(merged: &'a Merged, isa: usize, function: &Function, code: &'a Code, purpose: Purpose<'a>) -> Self {
         let names = Names::new(function, code, &merged.libraries[isa].program, true);
-        Self { merged, isa, code, names, purpose, is_long: frames::is_long(&code.block) }
+        Self { merged, isa, code, names, purpose, is_long: frames::is_long(&code.block), may_exit: function.may_exit }
     }
 
     fn body(&self) -> TokenStream {
@@ -148,7 +150,7 @@ impl<'a> Writer<'a> {
             let (name, value) = (self.pattern(value), self.constant(value));
             quote!(let #name = #value;)
         });
-        let block = self.block(&self.code.block);
+        let block = self.block_of(&self.code.block, |last| if self.may_exit { quote!(Some(#last)) } else { last });
         quote!(#(#constants)* #block)
     }
 
@@ -161,8 +163,12 @@ impl<'a> Writer<'a> {
         tuple(values.iter().map(|&value| self.expr(value).0).collect())
     }
 
-    /// A last statement that defines just what the block yields is its final expression.
     fn block(&self, block: &Block) -> TokenStream {
+        self.block_of(block, |last| last)
+    }
+
+    /// A last statement that defines just what the block yields is its final expression, which goes through `finish`.
+    fn block_of(&self, block: &Block, finish: impl Fn(TokenStream) -> TokenStream) -> TokenStream {
         let mut stmts = Vec::from_iter(self.shown(block));
         let last = match stmts
             .pop_if(|it| matches!(it, Stmt::Let(results, _) | Stmt::If { results, .. } if *results == block.yields))
@@ -171,7 +177,12 @@ impl<'a> Writer<'a> {
             None if block.yields.is_empty() => quote!(),
             None => self.tuple(&block.yields),
         };
-        let runs = stmts.into_iter().map(|stmt| self.run(stmt));
+        // `Some(f(x)?)` is `f(x)`.
+        let (text, runs) = (Vec::from_iter(last.clone()), stmts.into_iter().map(|stmt| self.run(stmt)));
+        let last = match &text[..] {
+            [call @ .., TokenTree::Punct(it)] if it.as_char() == '?' && call.len() == 2 => quote!(#(#call)*),
+            _ => finish(last),
+        };
         if self.is_long { frames::divided(runs, last) } else { runs.map(|it| it.tokens).chain([last]).collect() }
     }
 
@@ -207,6 +218,10 @@ impl<'a> Writer<'a> {
     fn stmt(&self, stmt: &Stmt) -> TokenStream {
         match stmt {
             Stmt::Comment(text) => plain_comment(&comment(text)),
+            Stmt::Let(_, Inst { op: Op::Exit, args }) => {
+                let condition = self.receiver(args[0]);
+                quote!(if #condition.any() { return None; })
+            }
             Stmt::Let(results, _) if results.first().is_some_and(|value| self.names.nested[value.0].is_some()) => {
                 quote!()
             }
@@ -290,7 +305,7 @@ impl<'a> Writer<'a> {
             Op::Offset => on_pointer("offset", None),
             Op::Load => splat(ty, 1, on_pointer("read", None)),
             Op::Store => on_pointer("write", Some(scalar(2))),
-            Op::Call(_) | Op::Fence | Op::Reload | Op::Coefficient => unreachable!("`inst` writes these"),
+            Op::Call(_) | Op::Exit | Op::Fence | Op::Reload | Op::Coefficient => unreachable!("others write these"),
         }
     }
 
@@ -320,7 +335,9 @@ impl<'a> Writer<'a> {
             let kind = &self.merged.functions[self.merged.operation(callee)].kind;
             let is_method = matches!(kind, Kind::Operation { method: Some(_), .. });
             let arg = |(at, &arg)| if at == 0 && is_method { self.receiver(arg) } else { self.expr(arg).0 };
-            return (call(self.merged, callee, inst.args.iter().enumerate().map(arg).collect()), None);
+            let call = call(self.merged, callee, inst.args.iter().enumerate().map(arg).collect());
+            let passes_exit = self.merged.functions[callee].function.may_exit.then(|| quote!(?));
+            return (quote!(#call #passes_exit), None);
         };
         let operand = |index: usize| match self.expr(inst.args[index]) {
             (tokens, None) => tokens,

@@ -5,9 +5,10 @@ use super::cfg::Cfg;
 use super::family::Family;
 use super::module::{Module, invocations};
 use super::overload::{Overload, slice_function};
-use super::syntax::element;
+use super::syntax::{element, isa_constant};
 use crate::base::Tier;
 use crate::ir::Library;
+use crate::model::InFlight;
 use indexmap::IndexMap;
 use proc_macro2::Literal;
 use std::collections::HashMap;
@@ -41,8 +42,10 @@ impl<'a> Builtins<'a> {
                 (slice_function(overload.instance), overload.signature(|ty| element(ty).to_string()));
             let bound = bounds.get(&key(overload)).map(|bound| format!(", {bound}")).unwrap_or_default();
             // Tiers, and the modes of a conversion, often have the same kernel. Its loop is compiled once.
-            let (kernel, own) =
-                (format!("{}::<{alias}>", overload.kernel), format!("{}::{name}", overload.export.tier));
+            let (kernel, own) = (
+                format!("{}::<{alias}>{}", overload.kernel, blocks(overload, libraries)),
+                format!("{}::{name}", overload.export.tier),
+            );
             let first = loops.entry((kernel.clone(), &overload.cfg)).or_insert(own.clone());
             rows.push((
                 overload,
@@ -66,7 +69,8 @@ impl<'a> Builtins<'a> {
         let table = |&tier: &Tier| {
             let text = format!(
                 "/// Gives a macro the rows. Each has a function on slices, then its kernel with a token or else with a\n\
-                /// function that is the same, and last the trait that it implements.\n\
+                /// function that is the same, and last the trait that it implements. In brackets are the instruction sets\n\
+                /// that take blocks of so many registers, whether those go in step, and any kernel of their own.\n\
                 macro_rules! builtins {{ ($define:ident) => {{\n{}\n}}}}\n\npub(crate) use builtins;\n",
                 invocations("$define", self.lines(tier, |it| it.is_everywhere()))
             );
@@ -91,4 +95,15 @@ impl<'a> Builtins<'a> {
             "// The tokens that slices go through. `FillN` has a lane for each N bits of the widest register.\n{all}"
         )
     }
+}
+
+/// `[IS_AVX2 2 false exp_usual_f32] [IS_AVX512 4 true]`.
+fn blocks(overload: &Overload, libraries: &[Library]) -> String {
+    let of_isa = |(isa, library): (usize, &Library)| {
+        let kernel = overload.usual_function(isa, library).and(overload.block_kernel.as_ref());
+        let kernel = kernel.map(|it| format!(" {it}")).unwrap_or_default();
+        let InFlight { registers, in_step } = overload.blocks(library)?.in_flight;
+        Some(format!(" [{} {registers} {in_step}{kernel}]", isa_constant(library.variant)))
+    };
+    libraries.iter().enumerate().filter_map(of_isa).collect()
 }

@@ -53,7 +53,10 @@ pub fn divided(statements: impl Iterator<Item = Run>, last: TokenStream) -> Toke
         let used = identifiers(later.clone());
         defined.retain(|name| used.contains(name));
         // A longer run is one branch or loop, whose own blocks are divided.
-        if defined.is_empty() || !(MOST_IN_A_PART / 2..=MOST_IN_A_PART).contains(&temporaries) {
+        if defined.is_empty()
+            || !(MOST_IN_A_PART / 2..=MOST_IN_A_PART).contains(&temporaries)
+            || may_return(tokens.clone())
+        {
             return quote!(#tokens #later);
         }
         let results = quote!((#(#defined,)*));
@@ -67,6 +70,16 @@ impl Run {
         self.defined.extend(next.defined);
         self.temporaries += next.temporaries;
     }
+}
+
+/// Whether the statements have a `return` or a `?`, which a closure would catch.
+fn may_return(tokens: TokenStream) -> bool {
+    tokens.into_iter().any(|tree| match tree {
+        TokenTree::Ident(word) => word == "return",
+        TokenTree::Punct(mark) => mark.as_char() == '?',
+        TokenTree::Group(group) => may_return(group.stream()),
+        TokenTree::Literal(_) => false,
+    })
 }
 
 fn identifiers(tokens: TokenStream) -> HashSet<Ident> {

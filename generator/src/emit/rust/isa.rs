@@ -4,7 +4,7 @@ use super::builtins::Builtins;
 use super::merge::{Kind, Merged};
 use super::module::{Module, invocations};
 use super::overload::{Overload, slice_function};
-use super::syntax::{Registers, Token, isa_of};
+use super::syntax::{Registers, Token, isa_constant, isa_of};
 use super::{Options, SPECS, gangs, instruction, is_portable, platform};
 use crate::base::Scalar;
 use crate::emit::at_widths;
@@ -34,7 +34,8 @@ pub fn module(merged: &Merged, index: usize, overloads: &[Overload], builtins: &
         for (overload, export) in own() {
             let token = Token { registers, width: if overload.is_gang { 1 } else { registers.lanes(library, export) } };
             if registers.is_widest() {
-                roots.push((export.function, overload.slice_token(library, export).width));
+                let functions = overload.blocks(library).map(|it| it.function).into_iter().chain([export.function]);
+                roots.extend(functions.map(|it| (it, overload.slice_token(library, export).width)));
                 roots.extend((has_vectors && overload.is_on_vectors()).then_some((export.function, token.width)));
                 on_gangs.extend(overload.is_gang.then(|| (export.tier, gangs::definition(overload, token))));
             }
@@ -122,7 +123,8 @@ fn tokens(merged: &Merged, index: usize, registers: Registers, roots: Vec<(Funct
         used.map(move |generic| (&generic.name, (&generic.cfg, &library.program[id])))
     };
     let mut text = imports(registers.isa, "operations::*");
-    let mut members = format!("    const IS_{}: bool = true;\n", registers.isa.module.get_ref().to_uppercase());
+    let mut members = format!("    const {}: bool = true;\n", isa_constant(library.variant));
+    members += "    type First = Self;\n    type Second = Self;\n";
     members.extend(merged.whole_lanes.iter().map(|lanes| format!("    type X{lanes} = X{lanes};\n")));
     for (width, functions) in needed {
         let token = Token { registers, width };
@@ -133,9 +135,13 @@ fn tokens(merged: &Merged, index: usize, registers: Registers, roots: Vec<(Funct
             }
         }
         let own: String = groups.into_iter().map(|(name, group)| invocations(name, group.into_iter())).collect();
+        let class = registers.isa.register_class.as_ref().zip(registers.bits).filter(|_| registers.is_widest());
+        let class = class
+            .map(|(class, bits)| format!(", {class}({})", Token { registers, width: bits / 32 }.register(Scalar::F32)));
         text += &format!(
-            "\ntoken!(X{width}, {width}, {});\n\nimpl Simd for X{width} {{\n{members}}}\n",
-            token.conditions()
+            "\ntoken!(X{width}, {width}, {}{});\n\nimpl Simd for X{width} {{\n{members}}}\n",
+            token.conditions(),
+            class.unwrap_or_default()
         );
         text += &format!("\nimpl Operations<Self> for X{width} {{{own}}}\n");
     }

@@ -5,7 +5,7 @@ use super::cfg::Cfg;
 use super::merge::{Generic, Kind, Merged, Version};
 use super::module::{Module, format, invocations};
 use super::reflow::MARGIN;
-use super::syntax::{docs, element, generic_token, ident, isa_of, number_text, signature, vector};
+use super::syntax::{docs, element, generic_token, ident, isa_constant, isa_of, number_text, signature, vector};
 use super::{SPECS, is_portable};
 use crate::emit::{Comments, Docs, names::param_names, stable_order};
 use crate::ir::{Body, Core, Stage};
@@ -112,17 +112,37 @@ fn function<'a>(merged: &Merged, (generic, at): Item<'a>, seen: &mut Docs<'a>) -
         let results = (0..generic.function.results.len()).map(syn::Index::from);
         quote!(by_lane_in_debug!(#name(#(#names),*), #portable, #(#results),*);)
     });
-    format(quote!(#docs pub fn #name #generics #signature { #by_lane #choices #body }))
+    let is_split = at == 0 && generic.is_in_blocks && matches!(generic.kind, Kind::Operation { .. });
+    let table = matches!(generic.function.body, Body::Table(_)).then(|| ident("table"));
+    let operands = names.iter().chain(&table);
+    // The long chains are of products, and a compiler has little to fold into those.
+    let is_product =
+        matches!(generic.kind, Kind::Operation { core: Some(Core::Mul | Core::Fma), .. }) || merged.is_alias(generic);
+    let in_step = (is_product && generic.function.results[0].scalar.is_float()).then(|| quote!(, in_step));
+    // One with several results is code in each instruction set.
+    let is_split = is_split && generic.function.results.len() == 1;
+    let by_halves = is_split.then(|| quote!(by_halves!(#name(#(#operands),*) #in_step);));
+    format(quote!(#docs pub fn #name #generics #signature { #by_lane #by_halves #choices #body }))
 }
 
 /// The trait that kernels ask of their token, and its operations.
 pub fn operations(merged: &Merged) -> Module {
     let mut text = "use super::{kernels::*, support::*};\n\n/// What a kernel may ask of its token.\n".to_owned();
     text += "pub trait Simd: Splat + Operations<Self> {\n";
-    for library in merged.libraries {
-        text += &format!("    const IS_{}: bool = false;\n", isa_of(library.variant).module.get_ref().to_uppercase());
+    let mut of_pairs = "    type First = A;\n    type Second = B;\n".to_owned();
+    text +=
+        "    /// The halves of a pair. Any other token names itself.\n    type First: Simd;\n    type Second: Simd;\n";
+    for constant in merged.libraries.iter().map(|it| isa_constant(it.variant)) {
+        text += &format!("    const {constant}: bool = false;\n");
+        of_pairs += &format!("    const {constant}: bool = A::{constant};\n");
     }
-    text.extend(merged.whole_lanes.iter().map(|lanes| format!("    type X{lanes}: Simd;\n")));
+    for lanes in &merged.whole_lanes {
+        text += &format!("    type X{lanes}: Simd;\n");
+        of_pairs += &format!("    type X{lanes} = A::X{lanes};\n");
+    }
+    text +=
+        &format!("}}\n\nimpl<A: Simd, B: Simd, const IN_STEP: bool> Simd for Pair<A, B, IN_STEP> {{\n{of_pairs}}}\n");
+    text += "\nimpl<A: Simd, B: Simd, const IN_STEP: bool> Operations<Self> for Pair<A, B, IN_STEP> {}\n";
 
     let (mut methods, mut on_whole_vectors, mut operators) = (BTreeMap::<_, String>::new(), String::new(), Vec::new());
     for generic in used(merged) {
@@ -150,6 +170,6 @@ pub fn operations(merged: &Merged) -> Module {
     }
     let methods: String =
         methods.into_iter().map(|(ty, all)| format!("\nimpl {}<S> {{{all}}}\n", vector(ty))).collect();
-    text += &format!("}}\n\noperations! {{{methods}{on_whole_vectors}}}\n");
+    text += &format!("\noperations! {{{methods}{on_whole_vectors}}}\n");
     Module::new("operations", SPECS, text + &invocations("operators", operators.into_iter()))
 }

@@ -10,7 +10,7 @@ use crate::base::{Result, Scalar, Type};
 use crate::ir::{Body, Core, Function, FunctionId, Inst, Library, Op, Program, Role, Stmt, Value};
 use crate::model::{Effect, provides};
 use crate::syntax::Inlining;
-use indexmap::{IndexMap, IndexSet};
+use indexmap::IndexMap;
 use std::collections::{BTreeSet, HashMap, HashSet};
 
 /// The functions and methods that kernels have from `support`.
@@ -43,6 +43,8 @@ pub struct Generic<'a> {
     pub cfg: Cfg,
     /// Wherever it needs features, it is a few instructions.
     pub is_short: bool,
+    /// The code of blocks reaches it.
+    pub is_in_blocks: bool,
 }
 
 pub enum Kind {
@@ -75,7 +77,7 @@ enum Scope {
 }
 
 /// What makes functions of different libraries one: name, how it is called, signature, and the entries of a table.
-type Identity<'a> = (String, [bool; 4], Vec<Type>, &'a [Type], &'a [u64]);
+type Identity<'a> = (String, [bool; 5], Vec<Type>, &'a [Type], &'a [u64]);
 
 impl<'a> Merged<'a> {
     /// It also tells each overload its kernel.
@@ -86,7 +88,8 @@ impl<'a> Merged<'a> {
         // The portable library is last, and has the first choice of names.
         for (isa, library) in libraries.iter().enumerate().rev() {
             let roots = overloads.iter().filter_map(|it| Some(it.exports[isa]?.function));
-            for id in library.program.reachable(roots.chain([library.any])) {
+            let in_blocks = overloads.iter().filter_map(|it| Some(it.blocks(library)?.function));
+            for id in library.program.reachable(roots.chain(in_blocks).chain([library.any])) {
                 let function = &library.program[id];
                 refuse_if_absent(library, function)?;
                 for ty in types(function) {
@@ -120,7 +123,7 @@ impl<'a> Merged<'a> {
         let mut first = HashMap::new();
         for overload in overloads {
             // Most conversions ignore their modes, so an entry's kernels with the same code are one.
-            let own = this.kernel(overload);
+            let own = this.kernel(overload, |isa| Some(overload.exports[isa]?.function)).expect("a library has it");
             let code = this.functions[own]
                 .versions
                 .iter()
@@ -128,6 +131,7 @@ impl<'a> Merged<'a> {
             let kernel = *first.entry((overload.export.id.entry, Vec::from_iter(code))).or_insert(own);
             overload.kernel = this.functions[kernel].name.clone();
             this.need(kernel, &overload.cfg);
+            overload.block_kernel = this.block_kernel(overload).map(|it| this.functions[it].name.clone());
         }
         for generic in &mut this.functions {
             generic.versions.sort_by_key(|version| std::cmp::Reverse(version.isas.len()));
@@ -145,6 +149,11 @@ impl<'a> Merged<'a> {
         if let Kind::Table { lookup } = self.functions[index].kind { lookup } else { index }
     }
 
+    /// Whether an operation is a fused multiply-add in some instruction set.
+    pub fn is_alias(&self, generic: &Generic) -> bool {
+        self.aliases.iter().flat_map(IndexMap::keys).any(|&it| self.functions[it].name == generic.name)
+    }
+
     pub fn is_kernel_name(&self, name: &str) -> bool {
         self.names.contains(&(Scope::Kernels, name.into()))
     }
@@ -160,7 +169,7 @@ impl<'a> Merged<'a> {
         let is_method = matches!(kind, Kind::Operation { method: Some(_), .. });
         let name = self.unique(if is_method { Scope::Operations } else { Scope::Kernels }, name);
         let (versions, cfg) = Default::default();
-        self.functions.push(Generic { name, kind, function, versions, cfg, is_short: true });
+        self.functions.push(Generic { name, kind, function, versions, cfg, is_short: true, is_in_blocks: false });
         self.functions.len() - 1
     }
 
@@ -258,18 +267,37 @@ impl<'a> Merged<'a> {
         });
     }
 
-    /// The kernel of an overload. If the libraries name theirs differently, it is a new one that chooses among those.
-    fn kernel(&mut self, overload: &Overload<'a>) -> usize {
-        let own = |isa: usize| Some((isa, self.callee(isa, overload.exports[isa]?.function)?));
+    /// The kernel that is this function in each library that has one. If they name theirs differently, it is a new one
+    /// that chooses among those.
+    fn kernel(&mut self, overload: &Overload<'a>, function: impl Fn(usize) -> Option<FunctionId>) -> Option<usize> {
+        let own = |isa: usize| Some((isa, self.callee(isa, function(isa)?)?));
         let all = Vec::from_iter((0..self.libraries.len()).rev().filter_map(own));
-        let distinct = IndexSet::<usize>::from_iter(all.iter().map(|it| it.1));
-        if distinct.len() == 1 && matches!(self.functions[distinct[0]].kind, Kind::Kernel) {
-            return distinct[0];
+        let &(isa, first) = all.first()?;
+        if all.iter().all(|it| it.1 == first) && matches!(self.functions[first].kind, Kind::Kernel) {
+            return Some(first);
         }
-        let name = format!("{}_{}", overload.function.full_name(), overload.export.tier);
-        let index = self.push(&name, Kind::Kernel, overload.function);
+        let function = &self.libraries[isa].program[function(isa)?];
+        let index = self.push(&format!("{}_{}", function.full_name(), overload.export.tier), Kind::Kernel, function);
         all.into_iter().for_each(|(isa, callee)| self.define(index, isa, Definition::Forward(callee)));
-        index
+        Some(index)
+    }
+
+    /// The kernel of the blocks of those libraries that have a function of their own for them. All that any library's
+    /// blocks call is marked.
+    fn block_kernel(&mut self, overload: &Overload<'a>) -> Option<usize> {
+        for (isa, library) in self.libraries.iter().enumerate() {
+            let Some(blocks) = overload.blocks(library) else { continue };
+            let reached = library.program.reachable([blocks.function, library.any]).into_iter();
+            for index in Vec::from_iter(reached.filter_map(|id| Some(self.operation(self.callee(isa, id)?)))) {
+                let aliases = self.aliases[isa].iter().filter(|it| *it.1 == index).map(|it| *it.0);
+                aliases.chain([index]).for_each(|it| self.functions[it].is_in_blocks = true);
+            }
+        }
+        let libraries = self.libraries;
+        let kernel = self.kernel(overload, |isa| overload.usual_function(isa, &libraries[isa]))?;
+        self.need(kernel, &overload.cfg);
+
+        Some(kernel)
     }
 
     /// Makes a function, and all that it calls, exist wherever `cfg` holds.
@@ -285,8 +313,9 @@ impl<'a> Merged<'a> {
 }
 
 fn identity<'a>(function: &'a Function, name: String, entries: &'a [u64]) -> Identity<'a> {
-    let Function { role, inlining, traits, .. } = *function;
-    let call = [role == Role::Operation, traits.whole, inlining == Inlining::Never, inlining == Inlining::Cold];
+    let Function { role, inlining, traits, may_exit, .. } = *function;
+    let call =
+        [role == Role::Operation, traits.whole, inlining == Inlining::Never, inlining == Inlining::Cold, may_exit];
     (name, call, function.params.iter().map(|it| it.1).collect(), &function.results, entries)
 }
 

@@ -6,7 +6,7 @@ use super::syntax::{Registers, Token, escaped};
 use super::{Layout, Options};
 use crate::base::{Scalar, Tier};
 use crate::emit::names::param_names;
-use crate::ir::{Export, Function, Library};
+use crate::ir::{Blocks, Export, Function, FunctionId, Library};
 use crate::model::{Const, Entry, Instance, InstanceId};
 use crate::syntax::Expr;
 use indexmap::IndexMap;
@@ -25,6 +25,8 @@ pub struct Overload<'a> {
     pub cfg: Cfg,
     /// The name of the generic function that computes it.
     pub kernel: String,
+    /// That of its copy without cold paths, if any library has one.
+    pub block_kernel: Option<String>,
 }
 
 /// The name of a builtin's slice function in the module of an instruction set: `ldexp_f32_i32`.
@@ -57,7 +59,8 @@ pub fn overloads<'a>(libraries: &'a [Library], options: &Options) -> Vec<Overloa
             let has_features = options.layout == Layout::Crate && entry.interface.gang.is_none();
             let cfg = if has_features { Cfg::of(entry, instance) } else { Cfg::always() };
             let (exports, function) = (vec![None; libraries.len()], &library.program[export.function]);
-            let overload = Overload { exports, export, function, entry, instance, is_gang, cfg, kernel: String::new() };
+            let (kernel, block_kernel) = Default::default();
+            let overload = Overload { exports, export, function, entry, instance, is_gang, cfg, kernel, block_kernel };
             all.entry((export.id, export.tier, is_gang)).or_insert(overload).exports[isa] = Some(export);
         }
     }
@@ -75,16 +78,21 @@ impl Overload<'_> {
         [Scalar::F32, Scalar::F64].iter().any(|ty| self.elements().iter().all(|it| it == ty))
     }
 
-    /// The vectors that its slices go through. Some go two registers at a time, to overlap their long chains.
+    /// The vectors that its slices go through.
     pub fn slice_token<'l>(&self, library: &Library<'l>, export: &Export) -> Token<'l> {
         let registers =
             Registers::all(library.variant).into_iter().find(|it| it.is_widest()).expect("one is the widest");
-        let is_paired =
-            || self.entry.contract.bound.tiered && registers.isa.paired.contains(&self.instance.params[0].scalar);
-        Token {
-            registers,
-            width: if self.is_gang { 1 } else { library.native_width(export) << u32::from(is_paired()) },
-        }
+        Token { registers, width: if self.is_gang { 1 } else { library.native_width(export) } }
+    }
+
+    /// How its slices take several of those at a time, if they do.
+    pub fn blocks(&self, library: &Library) -> Option<Blocks> {
+        library.blocks.get(&(self.export.id, self.export.tier)).copied().filter(|_| !self.is_gang)
+    }
+
+    /// The copy without cold paths that those blocks go through, if they need one.
+    pub fn usual_function(&self, isa: usize, library: &Library) -> Option<FunctionId> {
+        self.blocks(library).map(|it| it.function).filter(|&it| self.exports[isa].is_some_and(|own| own.function != it))
     }
 
     /// The slices say what their types are, so the name does not: `convert_int_sat` is `convert_sat`.

@@ -36,6 +36,7 @@ pub fn module(layout: Layout, merged: &Merged) -> Module {
         ("fused", include_str!("../../../templates/rust/fused.rs")),
         ("inlining", include_str!("../../../templates/rust/inlining.rs")),
         ("operations", include_str!("../../../templates/rust/operations.rs")),
+        ("pairs", include_str!("../../../templates/rust/pairs.rs")),
         ("registers", include_str!("../../../templates/rust/registers.rs")),
         ("root", include_str!("../../../templates/rust/root.rs")),
         ("slices", include_str!("../../../templates/rust/slices.rs")),

@@ -27,6 +27,11 @@ pub fn isa_of(variant: Variant<'_>) -> &RustIsa {
     variant.table.rust.as_ref().expect("the variant has Rust output")
 }
 
+/// The constant of a token that tells whether it is of this instruction set.
+pub fn isa_constant(variant: Variant) -> Ident {
+    format_ident!("IS_{}", isa_of(variant).module.get_ref().to_uppercase())
+}
+
 impl<'a> Registers<'a> {
     pub fn all(variant: Variant<'a>) -> Vec<Self> {
         let scalar = Self::scalar(variant);
@@ -111,6 +116,7 @@ pub fn signature(function: &Function, names: &[Ident], token: impl Fn(u32) -> To
             let (element, length) = (element(function.results[0].scalar), number(entries.len() as u64));
             quote!((#(#names: #params,)* table: &[#element; #length]) -> #result)
         }
+        _ if function.may_exit => quote!((#(#names: #params),*) -> Option<#result>),
         _ => quote!((#(#names: #params),*) -> #result),
     }
 }

@@ -1,7 +1,9 @@
 //! Loads spec files into a catalogue.
 
 use super::file::{EntryTable, SpecFile, Text};
-use super::{Catalog, Effect, Entry, Helper, Instance, InstanceId, Kind, LibraryAbi, Lock, Override, SourceFile, Unit};
+use super::{
+    Catalog, Effect, Entry, Helper, Instance, InstanceId, Kind, LibraryAbi, Lock, Override, SourceFile, Tuning, Unit,
+};
 use crate::base::{
     Error, Errors, Folder, Format, Result, Scalar, Source, Span, Type, is_identifier, is_reserved, limits,
     parse_toml_after,
@@ -16,6 +18,8 @@ use strum::VariantArray;
 
 /// The lock file of a folder of specs.
 const FOLDER_LOCK: &str = "fits.lock";
+/// The tuning file of such a folder.
+const FOLDER_TUNING: &str = "choices.tune";
 /// The folder of the standard specs that are loaded only when asked for.
 const OPTIONAL: &str = "optional";
 
@@ -24,6 +28,7 @@ struct SpecSet {
     folder: Folder,
     names: Vec<String>,
     lock: String,
+    tuning: String,
     /// The option of the command that loads them.
     option: String,
     is_optional: bool,
@@ -40,7 +45,7 @@ impl SpecSet {
         if names.is_empty() {
             return Err(Error::new(format!("no .toml file in the folder of specs of `{option}`")));
         }
-        Ok(Self { folder, names, lock: FOLDER_LOCK.into(), option, is_optional: false })
+        Ok(Self { folder, names, lock: FOLDER_LOCK.into(), tuning: FOLDER_TUNING.into(), option, is_optional: false })
     }
 
     /// A file, a folder, or `std:NAME` for an optional standard spec.
@@ -59,8 +64,8 @@ impl SpecSet {
             None => return Self::of_folder(Folder::on_disk(path), option),
             Some(name) => (Folder::on_disk(path.with_file_name("")), name.to_string_lossy().into()),
         };
-        let lock = Path::new(&file).with_extension("lock").to_string_lossy().into();
-        Ok(Self { folder, names: vec![file], lock, option, is_optional: optional_name(path).is_some() })
+        let [lock, tuning] = ["lock", "tune"].map(|it| Path::new(&file).with_extension(it).to_string_lossy().into());
+        Ok(Self { folder, names: vec![file], lock, tuning, option, is_optional: optional_name(path).is_some() })
     }
 }
 
@@ -75,9 +80,10 @@ impl Catalog {
         loader.catalog.formats.extend(Scalar::VARIANTS.iter().filter(|ty| ty.is_float()));
         // The formats come first, since the standard primitives exist for those of the user too.
         let sets = sets.map(|set| set.map(|set| (loader.read(&set), set))).collect::<Result<Vec<_>>>()?;
-        for (files, SpecSet { folder, lock, option, is_optional, .. }) in sets {
+        for (files, SpecSet { folder, names, lock, tuning, option, is_optional }) in sets {
             loader.is_in_optional = is_optional;
             loader.catalog.locks.push(Lock::load(&folder, &lock, option)?);
+            loader.catalog.tunings.push(Tuning::load(&folder, &tuning, &names[0])?);
             for (name, source, file) in files {
                 let loaded = loader.spec(&folder, &name, source, file);
                 loader.errors.keep(loaded);
@@ -100,8 +106,8 @@ struct Loader {
 
 impl Loader {
     /// Parses the files, and defines their formats.
-    fn read(&mut self, SpecSet { folder, names, lock, .. }: &SpecSet) -> Vec<(String, Arc<Source>, SpecFile)> {
-        self.catalog.files_read.extend(names.iter().chain([lock]).filter_map(|name| folder.existing(name)));
+    fn read(&mut self, SpecSet { folder, names, lock, tuning, .. }: &SpecSet) -> Vec<(String, Arc<Source>, SpecFile)> {
+        self.catalog.files_read.extend(names.iter().chain([lock, tuning]).filter_map(|name| folder.existing(name)));
         let mut files = Vec::new();
         for name in names {
             let read = folder.read(name, None).and_then(|source| {

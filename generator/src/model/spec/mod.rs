@@ -15,6 +15,7 @@ mod scope;
 mod select;
 mod source;
 mod stages;
+mod tuning;
 
 pub use abi::{Abi as LibraryAbi, Home, Results, Symbol};
 pub use block::Block;
@@ -29,6 +30,7 @@ pub use needs::Needs;
 pub use overrides::Override;
 pub use scope::{Callee, Helper, HelperId};
 pub use source::SourceFile;
+pub use tuning::{Alternative, InFlight, OF_THE_LOOP, Tuned, Tuning, TuningKey};
 
 use crate::base::{Result, Scalar};
 use crate::model::{Bindings, Kernel, KernelSource, Variant};
@@ -65,6 +67,8 @@ pub struct Catalog {
     pub(crate) by_formula_name: IndexMap<String, Vec<InstanceId>>,
     /// The standard lock file, then one for each user's spec.
     pub locks: Vec<Lock>,
+    /// One beside each lock file.
+    pub tunings: Vec<Tuning>,
     pub kernels: Vec<Kernel>,
     /// No builtin that takes or gives a double is selected.
     pub(crate) omits_doubles: bool,
@@ -75,7 +79,7 @@ pub struct Catalog {
     chosen_abi: Option<usize>,
     /// What has been put before each public name, and is not in the keys of `builtins`.
     pub(crate) prefix: String,
-    /// The specs, sources and lock files that came from disk.
+    /// The specs, sources, lock files and tuning files that came from disk.
     pub files_read: Vec<PathBuf>,
 }
 

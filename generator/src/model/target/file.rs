@@ -123,7 +123,21 @@ pub(super) struct NeverFlushedTable {
 }
 
 /// The order in which a polynomial is evaluated.
-#[derive(Clone, Copy, Debug, Default, Deserialize, JsonSchema, strum::EnumString)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Deserialize,
+    JsonSchema,
+    strum::Display,
+    strum::EnumString,
+    strum::VariantArray,
+)]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
 pub enum Scheme {
@@ -204,6 +218,9 @@ pub struct VariantTable {
     pub extends: Option<String>,
     /// LLVM's name for it.
     pub cpu: Option<String>,
+    /// LLVM's names for the x86-64 processors in whose models `tune` checks each choice.
+    #[serde(default)]
+    pub models: Vec<String>,
     /// It serves many chips, of which `cpu` is the oldest.
     #[serde(default)]
     pub portable: bool,
@@ -299,10 +316,12 @@ pub struct RustIsa {
     /// The type of a register of `{bits}` or `{lanes}`, by the type of its lanes or `default`.
     #[serde(default)]
     pub register_types: BTreeMap<String, String>,
+    /// The class of the widest register in `asm!`. With it, the registers of a block are kept in step.
+    pub register_class: Option<Text>,
     /// The registers besides the widest that have functions unasked.
     #[serde(default)]
     pub narrow_registers: Vec<RegisterBits>,
-    /// The types whose slices go through a `tiered` builtin two registers at a time, to overlap its long chains.
+    /// The types whose slices go through a `tiered` builtin two registers at a time, unless it is tuned otherwise.
     #[serde(default)]
     pub(crate) paired: Vec<Scalar>,
 }

@@ -93,8 +93,9 @@ fn check_library_name(name: &str, at: Span, errors: &mut Errors) {
 fn check_variants(variants: &IndexMap<Spanned<String>, VariantTable>, source: &Arc<Source>, errors: &mut Errors) {
     let at = |text: &Spanned<String>| Span::new(source, text.span());
     let rust = variants.values().filter_map(|it| it.rust.as_ref());
-    for name in rust.flat_map(|it| [&it.module].into_iter().chain(&it.arch).chain(&it.detect).chain(&it.fearless_simd))
-    {
+    for name in rust.flat_map(|it| {
+        [&it.module].into_iter().chain(&it.arch).chain(&it.detect).chain(&it.fearless_simd).chain(&it.register_class)
+    }) {
         if !is_identifier(name.get_ref()) || is_reserved(name.get_ref()) {
             errors.push(at(name).error("this must be a Rust identifier"));
         }
