@@ -1,10 +1,12 @@
 //! Reads the coefficients of polynomials in doubles from constant memory or from scalar registers, where that is cheaper
-//! than what a compiler makes of a literal.
+//! than what a compiler makes of a literal. Constant memory gets a function's other long doubles too.
 
 use super::Context;
 use crate::base::{Result, Scalar, Span, Tier};
 use crate::check::Specialiser;
-use crate::ir::{Body, Function, FunctionId, Inst, Op, Stmt};
+use crate::ir::{Body, Code, Coefficient, Function, FunctionId, Inst, Op, Role, Stmt, Value, ValueInfo};
+use indexmap::IndexSet;
+use std::sync::Arc;
 
 /// A target with this capability reads a double from constant memory in fewer instructions than it takes to spell one.
 const POOLS_DOUBLES: &str = "pooled_doubles";
@@ -20,15 +22,44 @@ fn primitive(specialiser: &mut Specialiser, name: &str, at: &Span) -> Result<Fun
     specialiser.entry(ids[0], Tier::Precise, at)
 }
 
+/// A double whose low word is zero fits in the instruction.
+fn long_bits(info: &ValueInfo) -> Option<u64> {
+    info.constant.filter(|&bits| info.ty == Scalar::F64.into() && bits as u32 != 0)
+}
+
+/// Makes the long doubles that calls take the coefficients of one more table.
+fn mark_other_constants(code: &mut Code) {
+    let mut all = IndexSet::new();
+    code.block.walk(&mut |stmt| {
+        if let Stmt::Let(_, Inst { op: Op::Call(_), args }) = stmt {
+            all.extend(args.iter().filter_map(|&it| long_bits(&code[it])));
+        }
+    });
+    let (table, values) = (Arc::from_iter(all.iter().copied()), &mut code.values);
+    code.block.rewrite(&mut |mut stmt, stmts| {
+        if let Stmt::Let(_, Inst { op: Op::Call(_), args }) = &mut stmt {
+            for arg in args {
+                let Some(column) = long_bits(&values[arg.0]).and_then(|it| all.get_index_of(&it)) else { continue };
+                let (info, read) = (values[arg.0].clone(), values.add(Scalar::F64.into()));
+                values.0.push(ValueInfo { coefficient: Some(Coefficient { all: Arc::clone(&table), column }), ..info });
+                stmts.push(Stmt::Let(vec![read], Inst { op: Op::Coefficient, args: vec![Value(values.len() - 1)] }));
+                *arg = read;
+            }
+        }
+        stmts.push(stmt);
+    });
+}
+
 pub fn run(context: &mut Context, function: &mut Function) -> Result<()> {
     let (specialiser, declaration) = (&mut *context.specialiser, context.declaration);
     let (is_pooled, is_scalar) = (specialiser.variant.has(POOLS_DOUBLES), specialiser.variant.has(SCALAR_DOUBLES));
     let (Body::Code(code), true) = (&mut function.body, is_pooled || is_scalar) else { return Ok(()) };
+    if is_pooled && function.role != Role::Operation {
+        mark_other_constants(code);
+    }
     let mut reads = Vec::new();
     for (value, info) in code.values.iter().enumerate() {
-        // One whose low word is zero fits in the instruction.
-        let is_long = info.ty == Scalar::F64.into() && info.constant.is_some_and(|bits| bits as u32 != 0);
-        let Some(coefficient) = info.coefficient.as_ref().filter(|_| is_long) else { continue };
+        let Some(coefficient) = info.coefficient.as_ref().filter(|_| long_bits(info).is_some()) else { continue };
         let (at, mut pool) = (&declaration.at, coefficient.all.to_vec());
         if !is_pooled {
             reads.push((value, None, primitive(specialiser, SCALAR_REGISTER, at)?));

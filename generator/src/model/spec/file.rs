@@ -131,6 +131,8 @@ pub struct EntryTable {
     pub rounded: Vec<Text>,
     /// For correctly rounded doubles: a body that gives a `DoubleDouble`, a bound on its error, and a scale.
     pub estimate: Option<Text>,
+    /// A body for the `rounded` form of floats. It gives a result and whether that is in doubt, and the usual steps then take over.
+    pub shortcut: Option<Text>,
     /// A body on `BigFloat`s, for the results that no estimate decides. The default is the `reference`.
     pub accurate: Option<Text>,
     /// In that tier, which way a result is rounded if it is too near a tie to tell, and in no table of hard cases.

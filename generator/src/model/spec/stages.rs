@@ -11,15 +11,22 @@ pub struct Stages {
     pub estimate: Option<Expr>,
     /// Without it, the reference is read as a body.
     pub accurate: Option<Expr>,
+    /// Without it, each float is computed as a `fast` double.
+    pub shortcut: Option<Expr>,
 }
 
 impl Stages {
     pub(super) fn new(table: &EntryTable, source: &Arc<Source>) -> Result<Self> {
         let code = |text: &Option<Text>| match text {
-            Some(text) if !table.tiered || table.rounded.is_empty() => Err(Span::new(source, text.span())
-                .error("`estimate` and `accurate` are for an entry that is `tiered` and has `rounded` types")),
+            Some(text) if !table.tiered || table.rounded.is_empty() => Err(Span::new(source, text.span()).error(
+                "`estimate`, `accurate` and `shortcut` are for an entry that is `tiered` and has `rounded` types",
+            )),
             _ => text.as_ref().map(|it| syntax::parse_body(&syntax::Text::string(source, it))).transpose(),
         };
-        Ok(Self { estimate: code(&table.estimate)?, accurate: code(&table.accurate)? })
+        Ok(Self {
+            estimate: code(&table.estimate)?,
+            accurate: code(&table.accurate)?,
+            shortcut: code(&table.shortcut)?,
+        })
     }
 }
