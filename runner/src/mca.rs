@@ -73,6 +73,12 @@ fn stored_bytes(instruction: &str) -> Option<usize> {
     size.filter(|_| is_to_memory).map_or(Some(0), |(_, bytes)| is_whole.then_some(bytes))
 }
 
+/// LLVM's name for this processor, if it knows one.
+pub fn host() -> Result<Option<String>> {
+    let version = run(Llvm::find()?.tool("llvm-mca").arg("--version"), &std::env::temp_dir())?;
+    Ok(version.lines().find_map(|line| line.trim().strip_prefix("Host CPU: ")).map(String::from))
+}
+
 impl HotLoop {
     /// That of a function which a shared object exports.
     pub fn of(object: &Path, symbol: &str) -> Result<Option<Self>> {

@@ -93,7 +93,7 @@ impl<'a> Specialiser<'a> {
         })
     }
 
-    /// Declares the cold path of an instance in doubles, which a pass defines.
+    /// Declares the cold path of an instance in doubles, or of a float's `shortcut`, which a pass defines.
     pub fn fallback(&mut self, id: InstanceId, at: &Span) -> Result<FunctionId> {
         self.once(Subject::Fallback(id), Tier::Precise, at, |this| {
             let header = this.part_of(id, "fallback")?;

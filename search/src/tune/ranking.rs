@@ -4,7 +4,7 @@ use super::{Candidate, Place, Trial};
 use anyhow::Result;
 use lanesmith::Project;
 use lanesmith::emit::rust::slice_function;
-use lanesmith_runner::mca::HotLoop;
+use lanesmith_runner::mca::{self, HotLoop};
 use rayon::prelude::*;
 
 /// The share of a score that is the body's time with one register, which a call for each vector and a short slice pay.
@@ -28,23 +28,31 @@ fn simulate(candidate: &Candidate, symbol: &str, models: &[String]) -> Result<Op
     hot.map(|hot| models.iter().map(|cpu| Ok(hot.simulate(cpu)?.cycles)).collect()).transpose()
 }
 
-/// Gives each trial its ranking: those that beat the default on the clock, and lose to it in no model.
+/// The time of a candidate in each model, over that of the default.
+fn losses(own: &Candidate, default: &Candidate) -> Vec<f64> {
+    own.cycles.iter().flatten().zip(default.cycles.iter().flatten()).map(|(own, default)| own / default).collect()
+}
+
+/// Gives each trial its ranking: those that beat the default on the clock, and lose to it in no model of another processor.
 pub fn rank(project: &Project, trials: &mut [Trial], place: Place) -> Result<()> {
     let models = &project.variant(place.target)?.table.models;
+    let host = if models.is_empty() { None } else { mca::host()? };
     trials.par_iter_mut().try_for_each(|Trial { id, candidates, ranking, objections }| {
         let scores = Vec::from_iter(candidates.iter().map(|it| score(it, candidates)));
         let mut faster = Vec::from_iter((1..scores.len()).filter(|&at| scores[at] * NOISE < scores[0]));
         faster.sort_by(|&a, &b| scores[a].total_cmp(&scores[b]));
+        let is_tied = |at: usize, ranking: &[usize]| scores[at] <= scores[ranking[0]] * NOISE;
         let symbol = slice_function(project.catalog.get(*id).1);
-        for &at in [0].iter().chain(&faster) {
-            candidates[at].cycles = simulate(&candidates[at], &symbol, models)?;
-        }
-        let losses = |at: usize| {
-            let both = candidates[at].cycles.iter().flatten().zip(candidates[0].cycles.iter().flatten());
-            Vec::from_iter(both.map(|(own, default)| own / default))
-        };
+        candidates[0].cycles = simulate(&candidates[0], &symbol, models)?;
         for at in faster {
-            match models.iter().zip(losses(at)).find(|it| it.1 > MOST_LOSS) {
+            // A body verifies in all its loops or in none, so a slower loop of it is never needed.
+            let has_better = ranking.iter().any(|&it| candidates[it].tuned.choices == candidates[at].tuned.choices);
+            if has_better && !is_tied(at, ranking) {
+                continue;
+            }
+            candidates[at].cycles = simulate(&candidates[at], &symbol, models)?;
+            let mut in_models = models.iter().zip(losses(&candidates[at], &candidates[0]));
+            match in_models.find(|it| it.1 > MOST_LOSS && Some(it.0) != host.as_ref()) {
                 _ if candidates[at].cycles.is_none() && candidates[0].cycles.is_some() => {}
                 Some((model, loss)) if ranking.is_empty() && objections.is_empty() => {
                     objections.push(format!("{{ {} }} takes {loss:.2} times as long on {model}", candidates[at].tuned));
@@ -53,10 +61,13 @@ pub fn rank(project: &Project, trials: &mut [Trial], place: Place) -> Result<()>
                 None => ranking.push(at),
             }
         }
-        // Among those that the clock cannot tell from the fastest, the models decide.
-        let tied = ranking.iter().take_while(|&&at| scores[at] <= scores[ranking[0]] * NOISE).count();
-        let in_models = |at: usize| losses(at).iter().product::<f64>();
-        ranking[..tied].sort_by(|&a, &b| in_models(a).total_cmp(&in_models(b)));
+        // Among those that the clock cannot tell from the fastest, the models decide, and then the fewest changes.
+        let tied = ranking.iter().take_while(|&&at| is_tied(at, ranking)).count();
+        let merit = |at: usize| {
+            let loss: f64 = losses(&candidates[at], &candidates[0]).iter().product();
+            loss * NOISE.powi(candidates[at].tuned.choices.len() as i32)
+        };
+        ranking[..tied].sort_by(|&a, &b| merit(a).total_cmp(&merit(b)));
         ranking.push(0);
         Ok(())
     })

@@ -28,36 +28,32 @@ pub fn run(context: &mut Context, function: &mut Function) -> Result<()> {
     let can_be_swept = instance.params.iter().map(|it| it.scalar.bits()).sum::<u32>() <= 32;
     context.redefine(function, |checker| {
         let Some(wide) = wide else { return with_canonical_nan(checker, id) };
-        let in_full = |checker: &mut Checker| match () {
-            _ if is_fallback => stages::fallback(checker, id, at),
-            _ if wide == id => stages::of_doubles(checker, id, at),
-            _ if can_be_swept => from_doubles(checker, id, wide, at),
-            _ => stages::of_narrower(checker, wide, at),
-        };
         let shortcut = entry.stages.shortcut.as_ref().filter(|_| instance.bindings.ty() == Some(Scalar::F32));
         let val = match shortcut {
-            Some(body) => by_shortcut(checker, id, body, &in_full)?,
-            None => in_full(checker)?,
+            Some(body) if !is_fallback => by_shortcut(checker, id, body)?,
+            _ if wide == id && is_fallback => stages::fallback(checker, id, at)?,
+            _ if wide == id => stages::of_doubles(checker, id, at)?,
+            _ if can_be_swept => from_doubles(checker, id, wide, at)?,
+            _ => stages::of_narrower(checker, wide, at)?,
         };
         Ok((val, at.clone()))
     })
 }
 
-/// The result of a float's `shortcut`, with `in_full` as the cold path of those that are in doubt.
-fn by_shortcut<'a>(
-    checker: &mut Checker<'_, 'a>,
-    id: InstanceId,
-    body: &Expr,
-    in_full: &dyn Fn(&mut Checker) -> Result<Val>,
-) -> Result<Val> {
+/// The result of a float's `shortcut`. Those that are in doubt take the fallback, which is the form without it.
+fn by_shortcut(checker: &mut Checker, id: InstanceId, body: &Expr) -> Result<Val> {
     let ((entry, instance), at) = (checker.specialiser.project.catalog.get(id), &body.span);
-    let args = checker.scope.variables.iter().map(|it| it.val.clone()).collect();
-    let val = checker.inline(&entry.signature, body, instance.bindings.clone(), &entry.unit, args, at)?;
-    let declared = Declared::Tuple(vec![checker.header.result.clone(), Declared::One(Scalar::Bool.into())]);
+    let (args, result) = (Vec::from_iter(checker.scope.variables.iter().map(|it| it.val.clone())), &checker.header.result);
+    let val = checker.inline(&entry.signature, body, instance.bindings.clone(), &entry.unit, args.clone(), at)?;
+    let declared = Declared::Tuple(vec![result.clone(), Declared::One(Scalar::Bool.into())]);
     let val = Val::from_flat(&declared, &mut checker.conform(&val, &declared, at)?.into_iter());
     let Val::Tuple(parts) = val else { unreachable!("it was declared as a tuple") };
-    let doubt = checker.name(parts[1].clone(), "is_in_doubt");
-    checker.if_unlikely(&doubt, &|checker, is_cold| if is_cold { in_full(checker) } else { Ok(parts[0].clone()) }, at)
+    let (doubt, fallback) = (checker.name(parts[1].clone(), "is_in_doubt"), checker.specialiser.fallback(id, at)?);
+    let arm = |checker: &mut Checker, is_cold| match is_cold {
+        true => checker.call_function(fallback, &args, result, at),
+        false => Ok(parts[0].clone()),
+    };
+    checker.if_unlikely(&doubt, &arm, at)
 }
 
 fn helper(checker: &Checker, name: &str, at: &Span) -> Result<HelperId> {
