@@ -39,6 +39,7 @@ mod specimens;
 mod stages;
 mod surroundings;
 mod tree;
+mod tune;
 mod tutorial;
 mod vector_abi;
 mod vector_header;

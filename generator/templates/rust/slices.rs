@@ -41,9 +41,6 @@ pub trait Slices<S>: Copy {
     /// Panics if they differ in length.
     fn length(self) -> usize;
 
-    /// Asks for the cache lines of a stretch that starts at `at`, which may be past the end.
-    fn prefetch(self, at: usize);
-
     /// The vectors as slices.
     ///
     /// # Safety
@@ -77,23 +74,6 @@ pub trait Sink<S>: Slices<S> {
 #[inline(never)]
 fn lengths_differ(a: usize, b: usize) -> ! {
     panic!("the slices differ in length: {a} and {b}")
-}
-
-/// From this length on, slices are likely to be beyond the cache. They go in stretches, and each asks for a later one.
-const LONG: usize = 1 << 17;
-/// The vectors of a stretch, which every size of block divides.
-const STRETCH: usize = 24;
-const STRETCHES_AHEAD: usize = 3;
-
-#[inline]
-fn prefetch_stretch<T, S: Token>(start: *const T) {
-    #[cfg(target_arch = "x86_64")]
-    for offset in (0..STRETCH * S::LANES * size_of::<T>()).step_by(64) {
-        use core::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
-        // SAFETY: each such processor has SSE, and a prefetch of any address is harmless.
-        unsafe { _mm_prefetch::<_MM_HINT_T0>(start.cast::<i8>().wrapping_add(offset)) }
-    }
-    let _ = (start, PhantomData::<S>);
 }
 
 /// Calls the function with the greatest power of two that is not above `count`, which is less than the lanes of `S`.
@@ -133,11 +113,6 @@ impl<T: Copy, S: Token> Slices<S> for Input<'_, T> {
         self.0.len()
     }
 
-    #[inline(always)]
-    fn prefetch(self, at: usize) {
-        prefetch_stretch::<T, S>(self.0.cast::<T>().wrapping_add(at));
-    }
-
     #[inline]
     unsafe fn of(vector: *mut Vector<T, S>) -> Self {
         Self(slice_from_raw_parts(vector.cast(), S::LANES), PhantomData)
@@ -150,11 +125,6 @@ impl<T: Copy, S: Token> Slices<S> for Output<'_, T> {
     #[inline(always)]
     fn length(self) -> usize {
         self.0.len()
-    }
-
-    #[inline(always)]
-    fn prefetch(self, at: usize) {
-        prefetch_stretch::<T, S>(self.0.cast::<T>().wrapping_add(at));
     }
 
     #[inline]
@@ -170,12 +140,6 @@ impl<A: Slices<S>, B: Slices<S>, S> Slices<S> for (A, B) {
     fn length(self) -> usize {
         let (a, b) = (A::length(self.0), B::length(self.1));
         if a == b { a } else { lengths_differ(a, b) }
-    }
-
-    #[inline(always)]
-    fn prefetch(self, at: usize) {
-        A::prefetch(self.0, at);
-        B::prefetch(self.1, at);
     }
 
     #[inline]
@@ -254,7 +218,7 @@ const DETOUR: usize = 32;
 /// are left. Gives the place of the first element that it has not done.
 ///
 /// # Safety
-/// No slice may be shorter than `length`.
+/// `length` must be that of each slice.
 #[inline(always)]
 pub unsafe fn map_blocks<S: Token, R: Source<S>, W: Sink<S>>(
     (source, sink): (R, W),
@@ -277,7 +241,7 @@ pub unsafe fn map_blocks<S: Token, R: Source<S>, W: Sink<S>>(
 /// If `HAS_BLOCKS`, `blocks` does what it can first, as [`map_blocks`] does. `again` is the function that calls this one.
 ///
 /// # Safety
-/// `blocks` must give a multiple of the lanes, up to the end that it is given. `again` must fill its second slices, and must not keep any.
+/// `blocks` must give a multiple of the lanes, up to the length. `again` must fill its second slices, and must not keep any.
 #[inline(always)]
 pub unsafe fn map<S: Token, const HAS_BLOCKS: bool, R: Source<S>, W: Sink<S>>(
     (source, sink): (R, W),
@@ -292,13 +256,9 @@ pub unsafe fn map<S: Token, const HAS_BLOCKS: bool, R: Source<S>, W: Sink<S>>(
     unsafe {
         loop {
             let mut end = whole;
-            if const { cfg!(all(target_arch = "x86_64", not(debug_assertions))) && S::LANES > 2 } && length >= LONG {
-                Slices::<S>::prefetch((source, sink), at + STRETCHES_AHEAD * STRETCH * S::LANES);
-                end = end.min(at + STRETCH * S::LANES);
-            }
             if HAS_BLOCKS {
-                at = blocks((at, end));
-                end = end.min(at.saturating_add(DETOUR * S::LANES));
+                at = blocks((at, length));
+                end = whole.min(at.saturating_add(DETOUR * S::LANES));
             }
             while at < end {
                 sink.store(at, kernel(source.load(at)));

@@ -21,6 +21,7 @@
 #define CLC_OVERRIDE_op_floor_f16
 #define CLC_OVERRIDE_op_floor_f32
 #define CLC_OVERRIDE_op_floor_f64
+#define CLC_OVERRIDE_op_limited_f64
 #define CLC_OVERRIDE_op_max_i8
 #define CLC_OVERRIDE_op_max_u8
 #define CLC_OVERRIDE_op_max_i16

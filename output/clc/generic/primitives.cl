@@ -22,6 +22,8 @@ CLC_INTERNAL charN __clc_op_max(charN a, charN b);
 CLC_INTERNAL shortN __clc_op_max(shortN a, shortN b);
 CLC_INTERNAL intN __clc_op_max(intN a, intN b);
 CLC_INTERNAL longN __clc_op_max(longN a, longN b);
+CLC_INTERNAL floatN __clc_op_max(floatN a, floatN b);
+CLC_INTERNAL floatN __clc_op_min(floatN a, floatN b);
 CLC_INTERNAL halfN __clc_op_narrow_half_f16(floatN x);
 CLC_INTERNAL halfN __clc_op_rint(halfN x);
 CLC_INTERNAL floatN __clc_op_rint(floatN x);
@@ -30,6 +32,8 @@ CLC_INTERNAL floatN __clc_op_widen_half(halfN x);
 CLC_INTERNAL doubleN __clc_op_copysign(doubleN x, doubleN y);
 CLC_INTERNAL doubleN __clc_op_fabs(doubleN x);
 CLC_INTERNAL doubleN __clc_op_floor(doubleN x);
+CLC_INTERNAL doubleN __clc_op_max(doubleN a, doubleN b);
+CLC_INTERNAL doubleN __clc_op_min(doubleN a, doubleN b);
 CLC_INTERNAL doubleN __clc_op_rint(doubleN x);
 #endif
 
@@ -150,6 +154,19 @@ CLC_INLINE floatN __clc_op_flushed(floatN x) {
 #if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_op_flushed_f64)
 CLC_INLINE doubleN __clc_op_flushed(doubleN x) {
   return CLC_SELECT(__clc_op_fabs(x) < 1.0, CLC_FENCE(CLC_FENCE(x * 2.0) * 0.5), x);
+}
+#endif
+
+#if !defined(CLC_OVERRIDE_op_limited_f32)
+// x, or the limit with the sign of x if that is smaller in size. A NaN may give either.
+CLC_INLINE floatN __clc_op_limited(floatN x, floatN limit) {
+  return __clc_op_min(limit, __clc_op_max(-limit, x));
+}
+#endif
+
+#if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_op_limited_f64)
+CLC_INLINE doubleN __clc_op_limited(doubleN x, doubleN limit) {
+  return __clc_op_min(limit, __clc_op_max(-limit, x));
 }
 #endif
 

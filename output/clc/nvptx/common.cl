@@ -24,6 +24,18 @@
 #define CLC_OVERRIDE_step_f16
 #include "../generic/common.cl"
 
+#if defined(cl_khr_fp64)
+static constant double __clc_table_degrees_coefficients_f64[] = {
+  (double)0x1.ca5dc1a63c1f8p+5L, 0.0,
+};
+#endif
+
+#if defined(cl_khr_fp64)
+static constant double __clc_table_radians_coefficients_f64[] = {
+  (double)0x1.1df46a2529d39p-6L, 0.0,
+};
+#endif
+
 #define CLC_BODY "../nvptx/common.cl"
 #include "../generic/gentype.inc"
 
@@ -37,10 +49,23 @@ CLC_INTERNAL intN __clc_op_lt(halfN a, halfN b);
 CLC_INTERNAL floatN __clc_op_max_number(floatN a, floatN b);
 CLC_INTERNAL floatN __clc_op_min_number(floatN a, floatN b);
 CLC_INTERNAL floatN __clc_op_mul(floatN a, floatN b);
+CLC_INTERNAL longN __clc_op_unfolded(longN i);
 CLC_INTERNAL floatN __clc_degrees(floatN x);
 CLC_INTERNAL floatN __clc_radians(floatN x);
 #if defined(cl_khr_fp64)
 CLC_INTERNAL doubleN __clc_op_mul(doubleN a, doubleN b);
+#endif
+
+#if defined(cl_khr_fp64)
+CLC_INLINE doubleN __clc_op_degrees_coefficients_f64(longN i) {
+#if CLC_WIDTH > 1
+  doubleN result;
+  CLC_EACH_LANE { result[lane] = __clc_op_degrees_coefficients_f64(i[lane]); }
+  return result;
+#else
+  return __clc_table_degrees_coefficients_f64[i & 1];
+#endif
+}
 #endif
 
 CLC_INLINE halfN __clc_op_max_number(halfN a, halfN b) {
@@ -69,6 +94,16 @@ CLC_INLINE floatN __clc_op_min_number(floatN a, floatN b) {
 CLC_INLINE doubleN __clc_op_min_number(doubleN a, doubleN b) {
   return __builtin_elementwise_minimumnum(a, b);
 }
+
+CLC_INLINE doubleN __clc_op_radians_coefficients_f64(longN i) {
+#if CLC_WIDTH > 1
+  doubleN result;
+  CLC_EACH_LANE { result[lane] = __clc_op_radians_coefficients_f64(i[lane]); }
+  return result;
+#else
+  return __clc_table_radians_coefficients_f64[i & 1];
+#endif
+}
 #endif
 
 CLC_INTERNAL halfN __clc_degrees(halfN x) {
@@ -81,7 +116,7 @@ CLC_INTERNAL floatN __clc_degrees(floatN x) {
 
 #if defined(cl_khr_fp64)
 CLC_INTERNAL doubleN __clc_degrees(doubleN x) {
-  return __clc_op_mul(x, (doubleN)((double)0x1.ca5dc1a63c1f8p+5L));
+  return __clc_op_mul(x, __clc_op_degrees_coefficients_f64(__clc_op_unfolded((longN)(0L))));
 }
 #endif
 
@@ -95,7 +130,7 @@ CLC_INTERNAL floatN __clc_radians(floatN x) {
 
 #if defined(cl_khr_fp64)
 CLC_INTERNAL doubleN __clc_radians(doubleN x) {
-  return __clc_op_mul(x, (doubleN)((double)0x1.1df46a2529d39p-6L));
+  return __clc_op_mul(x, __clc_op_radians_coefficients_f64(__clc_op_unfolded((longN)(0L))));
 }
 #endif
 

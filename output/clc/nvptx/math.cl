@@ -160,7 +160,6 @@ CLC_INTERNAL floatN __clc_frexp(floatN x, private intN *out1);
 CLC_INTERNAL floatN __clc_ldexp(floatN x, intN n);
 CLC_INTERNAL floatN __clc_logb(floatN x);
 CLC_INTERNAL floatN __clc_mad(floatN a, floatN b, floatN c);
-CLC_INTERNAL floatN __clc_powr_fast(floatN x, floatN y);
 CLC_INTERNAL floatN __clc_rint(floatN x);
 CLC_INTERNAL floatN __clc_trunc(floatN x);
 #if defined(cl_khr_fp64)
@@ -178,6 +177,7 @@ CLC_INTERNAL doubleN __clc_frexp(doubleN x, private intN *out1);
 CLC_INTERNAL doubleN __clc_ldexp(doubleN x, intN n);
 CLC_INTERNAL doubleN __clc_logb(doubleN x);
 CLC_INTERNAL doubleN __clc_mad(doubleN a, doubleN b, doubleN c);
+CLC_INTERNAL floatN __clc_powr_fast(floatN x, floatN y);
 CLC_INTERNAL doubleN __clc_rint(doubleN x);
 CLC_INTERNAL doubleN __clc_trunc(doubleN x);
 #endif
@@ -429,6 +429,7 @@ CLC_PUBLIC floatN half_log2(floatN x) {
   return __clc_half_log2(x);
 }
 
+#if defined(cl_khr_fp64)
 CLC_INTERNAL floatN __clc_half_powr(floatN x, floatN y) {
 #if CLC_SIMT && CLC_WIDTH > 1
   floatN result;
@@ -456,6 +457,7 @@ CLC_INTERNAL floatN __clc_half_powr(floatN x, floatN y) {
 CLC_PUBLIC floatN half_powr(floatN x, floatN y) {
   return __clc_half_powr(x, y);
 }
+#endif
 
 CLC_INTERNAL floatN __clc_half_recip(floatN x) {
 #if CLC_SIMT && CLC_WIDTH > 1

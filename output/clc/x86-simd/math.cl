@@ -19,6 +19,7 @@
 #define CLC_OVERRIDE_half_exp10_f32
 #define CLC_OVERRIDE_half_exp2_f32
 #define CLC_OVERRIDE_half_log_f32
+#define CLC_OVERRIDE_half_log_f32_PUBLIC0
 #define CLC_OVERRIDE_half_log10_f32
 #define CLC_OVERRIDE_half_log2_f32
 #define CLC_OVERRIDE_ilogb_f16
@@ -133,6 +134,10 @@ CLC_INTERNAL floatN __clc_half_exp2(floatN x) {
 
 CLC_INTERNAL floatN __clc_half_log(floatN x) {
   return __clc_log_fast(x);
+}
+
+CLC_PUBLIC floatN half_log(floatN x) {
+  return __clc_half_log(x);
 }
 
 CLC_INTERNAL floatN __clc_half_log10(floatN x) {

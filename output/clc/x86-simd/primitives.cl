@@ -24,6 +24,8 @@
 #define CLC_OVERRIDE_op_floor_f64
 #define CLC_OVERRIDE_op_flushed_f32
 #define CLC_OVERRIDE_op_flushed_f64
+#define CLC_OVERRIDE_op_limited_f32
+#define CLC_OVERRIDE_op_limited_f64
 #define CLC_OVERRIDE_op_max_i8
 #define CLC_OVERRIDE_op_max_u8
 #define CLC_OVERRIDE_op_max_i16
@@ -131,6 +133,40 @@ CLC_INLINE floatN __clc_op_fma(floatN a, floatN b, floatN c) {
 #if defined(cl_khr_fp64)
 CLC_INLINE doubleN __clc_op_fma(doubleN a, doubleN b, doubleN c) {
   return __builtin_elementwise_fma(a, b, c);
+}
+#endif
+
+CLC_INLINE floatN __clc_op_limited(floatN x, floatN limit) {
+#if CLC_WIDTH == 1
+  return CLC_AS(__builtin_ia32_rangeps128_mask((float4)(x), (float4)(limit), 2, (float4)(x), -1), float4).s0;
+#elif CLC_WIDTH == 2
+  return CLC_AS(__builtin_ia32_rangeps128_mask(x.s0101, limit.s0101, 2, x.s0101, -1), float4).s01;
+#elif CLC_WIDTH == 3
+  return CLC_AS(__builtin_ia32_rangeps128_mask(x.s0120, limit.s0120, 2, x.s0120, -1), float4).s012;
+#elif CLC_WIDTH == 4
+  return CLC_AS(__builtin_ia32_rangeps128_mask(x, limit, 2, x, -1), float4);
+#elif CLC_WIDTH == 8
+  return CLC_AS(__builtin_ia32_rangeps256_mask(x, limit, 2, x, -1), float8);
+#elif CLC_WIDTH == 16
+  return CLC_AS(__builtin_ia32_rangeps512_mask(x, limit, 2, x, -1, 4), float16);
+#endif
+}
+
+#if defined(cl_khr_fp64)
+CLC_INLINE doubleN __clc_op_limited(doubleN x, doubleN limit) {
+#if CLC_WIDTH == 1
+  return CLC_AS(__builtin_ia32_rangepd128_mask((double2)(x), (double2)(limit), 2, (double2)(x), -1), double2).s0;
+#elif CLC_WIDTH == 2
+  return CLC_AS(__builtin_ia32_rangepd128_mask(x, limit, 2, x, -1), double2);
+#elif CLC_WIDTH == 3
+  return CLC_AS(__builtin_ia32_rangepd256_mask(x.s0120, limit.s0120, 2, x.s0120, -1), double4).s012;
+#elif CLC_WIDTH == 4
+  return CLC_AS(__builtin_ia32_rangepd256_mask(x, limit, 2, x, -1), double4);
+#elif CLC_WIDTH == 8
+  return CLC_AS(__builtin_ia32_rangepd512_mask(x, limit, 2, x, -1, 4), double8);
+#elif CLC_WIDTH == 16
+  return (double16)(CLC_AS(__builtin_ia32_rangepd512_mask(x.s01234567, limit.s01234567, 2, x.s01234567, -1, 4), double8), CLC_AS(__builtin_ia32_rangepd512_mask(x.s89abcdef, limit.s89abcdef, 2, x.s89abcdef, -1, 4), double8));
+#endif
 }
 #endif
 

@@ -5,6 +5,9 @@ use super::{kernels::*, support::*};
 
 /// What a kernel may ask of its token.
 pub trait Simd: Splat + Operations<Self> {
+    /// The halves of a pair. Any other token names itself.
+    type First: Simd;
+    type Second: Simd;
     const IS_AVX512: bool = false;
     const IS_AVX2: bool = false;
     const IS_SSE4: bool = false;
@@ -16,21 +19,41 @@ pub trait Simd: Splat + Operations<Self> {
     type X16: Simd;
 }
 
+impl<A: Simd, B: Simd, const IN_STEP: bool> Simd for Pair<A, B, IN_STEP> {
+    type First = A;
+    type Second = B;
+    const IS_AVX512: bool = A::IS_AVX512;
+    const IS_AVX2: bool = A::IS_AVX2;
+    const IS_SSE4: bool = A::IS_SSE4;
+    const IS_NEON: bool = A::IS_NEON;
+    const IS_SIMD128: bool = A::IS_SIMD128;
+    const IS_SSE2: bool = A::IS_SSE2;
+    const IS_PORTABLE_FMA: bool = A::IS_PORTABLE_FMA;
+    const IS_PORTABLE: bool = A::IS_PORTABLE;
+    type X16 = A::X16;
+}
+
+impl<A: Simd, B: Simd, const IN_STEP: bool> Operations<Self> for Pair<A, B, IN_STEP> {}
+
 operations! {
 impl Mask<S> {
 and = #[inline(always)] fn and_bool(a: Mask<S>, b: Mask<S>) -> Mask<S> {
+    by_halves!(and_bool(a, b));
     Mask::from_fn(|lane| a.lane(lane) & b.lane(lane))
 }
 
 any = #[inline(always)] fn any_bool(a: Mask<S>) -> bool {
+    by_halves!(any_bool(a));
     (0..S::LANES).any(|lane| a.lane(lane))
 }
 
 not = #[inline(always)] fn not_bool(a: Mask<S>) -> Mask<S> {
+    by_halves!(not_bool(a));
     Mask::from_fn(|lane| !a.lane(lane))
 }
 
 or = #[inline(always)] fn or_bool(a: Mask<S>, b: Mask<S>) -> Mask<S> {
+    by_halves!(or_bool(a, b));
     Mask::from_fn(|lane| a.lane(lane) | b.lane(lane))
 }
 
@@ -55,6 +78,7 @@ select_u16 = #[inline(always)] fn select_u16(m: Mask<S>, a: U16s<S>, b: U16s<S>)
 }
 
 select_i32 = #[inline(always)] fn select_i32(m: Mask<S>, a: I32s<S>, b: I32s<S>) -> I32s<S> {
+    by_halves!(select_i32(m, a, b));
     Vector::from_fn(|lane| if m.lane(lane) { a.lane(lane) } else { b.lane(lane) })
 }
 
@@ -63,6 +87,7 @@ select_u32 = #[inline(always)] fn select_u32(m: Mask<S>, a: U32s<S>, b: U32s<S>)
 }
 
 select_i64 = #[inline(always)] fn select_i64(m: Mask<S>, a: I64s<S>, b: I64s<S>) -> I64s<S> {
+    by_halves!(select_i64(m, a, b));
     Vector::from_fn(|lane| if m.lane(lane) { a.lane(lane) } else { b.lane(lane) })
 }
 
@@ -76,12 +101,14 @@ select_f16 = #[inline(always)] fn select_f16(m: Mask<S>, a: F16s<S>, b: F16s<S>)
 }
 
 select_f32 = #[inline(always)] fn select_f32(m: Mask<S>, a: F32s<S>, b: F32s<S>) -> F32s<S> {
+    by_halves!(select_f32(m, a, b));
     Vector::from_fn(|lane| {
         if m.lane(lane) { a.lane(lane) } else { b.lane(lane).unseen() }
     })
 }
 
 select_f64 = #[inline(always)] fn select_f64(m: Mask<S>, a: F64s<S>, b: F64s<S>) -> F64s<S> {
+    by_halves!(select_f64(m, a, b));
     Vector::from_fn(|lane| {
         if m.lane(lane) { a.lane(lane) } else { b.lane(lane).unseen() }
     })
@@ -93,6 +120,7 @@ select_bf16 = #[inline(always)] fn select_bf16(m: Mask<S>, a: Bf16s<S>, b: Bf16s
 }
 
 xor = #[inline(always)] fn xor_bool(a: Mask<S>, b: Mask<S>) -> Mask<S> {
+    by_halves!(xor_bool(a, b));
     Mask::from_fn(|lane| a.lane(lane) ^ b.lane(lane))
 }
 }
@@ -269,11 +297,6 @@ rotate = #[inline(always)] fn rotate_i8(x: I8s<S>, n: I8s<S>) -> I8s<S> {
 }
 
 #[cfg(feature = "integer")]
-shl = #[inline(always)] fn shl_i8(a: I8s<S>, b: I8s<S>) -> I8s<S> {
-    Vector::from_fn(|lane| a.lane(lane).wrapping_shl(b.lane(lane) as u32))
-}
-
-#[cfg(feature = "integer")]
 shr = #[inline(always)] fn shr_i8(a: I8s<S>, b: I8s<S>) -> I8s<S> {
     Vector::from_fn(|lane| a.lane(lane).wrapping_shr(b.lane(lane) as u32))
 }
@@ -360,7 +383,7 @@ cast_u16 = #[inline] fn cast_u16_u8(a: U8s<S>) -> U16s<S> {
     Vector::from_fn(|lane| a.lane(lane) as u16)
 }
 
-#[cfg(any(feature = "convert", feature = "formats"))]
+#[cfg(any(feature = "convert", feature = "formats", feature = "integer"))]
 cast_u32 = #[inline] fn cast_u32_u8(a: U8s<S>) -> U32s<S> {
     Vector::from_fn(|lane| a.lane(lane) as u32)
 }
@@ -989,6 +1012,7 @@ abs = #[inline] fn abs_i32(x: I32s<S>) -> I32s<S> {
 }
 
 add = #[inline] fn add_i32(a: I32s<S>, b: I32s<S>) -> I32s<S> {
+    by_halves!(add_i32(a, b));
     Vector::from_fn(|lane| a.lane(lane).wrapping_add(b.lane(lane)))
 }
 
@@ -1001,6 +1025,7 @@ add_sat = #[inline(always)] fn add_sat_i32(a: I32s<S>, b: I32s<S>) -> I32s<S> {
 }
 
 and = #[inline] fn and_i32(a: I32s<S>, b: I32s<S>) -> I32s<S> {
+    by_halves!(and_i32(a, b));
     Vector::from_fn(|lane| a.lane(lane) & b.lane(lane))
 }
 
@@ -1026,10 +1051,12 @@ bit_reverse = #[inline(always)] fn bit_reverse_i32(x: I32s<S>) -> I32s<S> {
 }
 
 cast_f32 = #[inline] fn cast_f32_i32(a: I32s<S>) -> F32s<S> {
+    by_halves!(cast_f32_i32(a));
     Vector::from_fn(|lane| a.lane(lane) as f32)
 }
 
 cast_f64 = #[inline] fn cast_f64_i32(a: I32s<S>) -> F64s<S> {
+    by_halves!(cast_f64_i32(a));
     Vector::from_fn(|lane| a.lane(lane) as f64)
 }
 
@@ -1039,6 +1066,7 @@ cast_i16 = #[inline] fn cast_i16_i32(a: I32s<S>) -> I16s<S> {
 }
 
 cast_i64 = #[inline] fn cast_i64_i32(a: I32s<S>) -> I64s<S> {
+    by_halves!(cast_i64_i32(a));
     Vector::from_fn(|lane| a.lane(lane) as i64)
 }
 
@@ -1086,10 +1114,12 @@ ctz = #[inline(always)] fn ctz_i32(x: I32s<S>) -> I32s<S> {
 }
 
 lookup_32_f32 = #[inline(always)] fn lookup_32_f32(i: I32s<S>, table: &[f32; 32]) -> F32s<S> {
+    by_halves!(lookup_32_f32(i, table));
     Vector::from_fn(|lane| table[i.lane(lane) as usize & 31])
 }
 
 lookup_16_f32 = #[inline(always)] fn lookup_16_f32(i: I32s<S>, table: &[f32; 16]) -> F32s<S> {
+    by_halves!(lookup_16_f32(i, table));
     Vector::from_fn(|lane| table[i.lane(lane) as usize & 15])
 }
 
@@ -1171,6 +1201,7 @@ dot4_u32 = #[inline(always)] fn dot4_u32_i32(a: I32s<S>, b: U32s<S>) -> I32s<S> 
 }
 
 eq = #[inline(always)] fn eq_i32(a: I32s<S>, b: I32s<S>) -> Mask<S> {
+    by_halves!(eq_i32(a, b));
     Mask::from_fn(|lane| a.lane(lane) == b.lane(lane))
 }
 
@@ -1178,8 +1209,8 @@ lookup_4_f32 = #[inline(always)] fn lookup_4_f32(i: I32s<S>, table: &[f32; 4]) -
     Vector::from_fn(|lane| table[i.lane(lane) as usize & 3])
 }
 
-#[cfg(any(all(feature = "convert", feature = "half"), feature = "formats"))]
 ge = #[inline(always)] fn ge_i32(a: I32s<S>, b: I32s<S>) -> Mask<S> {
+    by_halves!(ge_i32(a, b));
     Mask::from_fn(|lane| a.lane(lane) >= b.lane(lane))
 }
 
@@ -1188,6 +1219,7 @@ gt = #[inline(always)] fn gt_i32(a: I32s<S>, b: I32s<S>) -> Mask<S> {
 }
 
 lookup_8_f32 = #[inline(always)] fn lookup_8_f32(i: I32s<S>, table: &[f32; 8]) -> F32s<S> {
+    by_halves!(lookup_8_f32(i, table));
     Vector::from_fn(|lane| table[i.lane(lane) as usize & 7])
 }
 
@@ -1196,16 +1228,19 @@ lookup_2_f32 = #[inline(always)] fn lookup_2_f32(i: I32s<S>, table: &[f32; 2]) -
 }
 
 lt = #[inline(always)] fn lt_i32(a: I32s<S>, b: I32s<S>) -> Mask<S> {
+    by_halves!(lt_i32(a, b));
     Mask::from_fn(|lane| a.lane(lane) < b.lane(lane))
 }
 
 /// a if it is greater than b, or else b: so b beside a NaN, and of two zeros.
 max = #[inline] fn max_i32(a: I32s<S>, b: I32s<S>) -> I32s<S> {
+    by_halves!(max_i32(a, b));
     a.gt(b).select_i32(a, b)
 }
 
 /// a if it is less than b, or else b: so b beside a NaN, and of two zeros.
 min = #[inline] fn min_i32(a: I32s<S>, b: I32s<S>) -> I32s<S> {
+    by_halves!(min_i32(a, b));
     a.lt(b).select_i32(a, b)
 }
 
@@ -1221,6 +1256,7 @@ mul_hi = #[inline(always)] fn mul_hi_i32(a: I32s<S>, b: I32s<S>) -> I32s<S> {
 }
 
 ne = #[inline(always)] fn ne_i32(a: I32s<S>, b: I32s<S>) -> Mask<S> {
+    by_halves!(ne_i32(a, b));
     Mask::from_fn(|lane| a.lane(lane) != b.lane(lane))
 }
 
@@ -1309,10 +1345,12 @@ shl = #[inline] fn shl_i32(a: I32s<S>, b: I32s<S>) -> I32s<S> {
 }
 
 shr = #[inline] fn shr_i32(a: I32s<S>, b: I32s<S>) -> I32s<S> {
+    by_halves!(shr_i32(a, b));
     Vector::from_fn(|lane| a.lane(lane).wrapping_shr(b.lane(lane) as u32))
 }
 
 sub = #[inline] fn sub_i32(a: I32s<S>, b: I32s<S>) -> I32s<S> {
+    by_halves!(sub_i32(a, b));
     Vector::from_fn(|lane| a.lane(lane).wrapping_sub(b.lane(lane)))
 }
 
@@ -1331,6 +1369,7 @@ xor = #[inline] fn xor_i32(a: I32s<S>, b: I32s<S>) -> I32s<S> {
 
 impl U32s<S> {
 add = #[inline] fn add_u32(a: U32s<S>, b: U32s<S>) -> U32s<S> {
+    by_halves!(add_u32(a, b));
     Vector::from_fn(|lane| a.lane(lane).wrapping_add(b.lane(lane)))
 }
 
@@ -1342,6 +1381,7 @@ add_sat = #[inline(always)] fn add_sat_u32(a: U32s<S>, b: U32s<S>) -> U32s<S> {
 }
 
 and = #[inline] fn and_u32(a: U32s<S>, b: U32s<S>) -> U32s<S> {
+    by_halves!(and_u32(a, b));
     Vector::from_fn(|lane| a.lane(lane) & b.lane(lane))
 }
 
@@ -1392,7 +1432,6 @@ cast_u16 = #[inline] fn cast_u16_u32(a: U32s<S>) -> U16s<S> {
     Vector::from_fn(|lane| a.lane(lane) as u16)
 }
 
-#[cfg(any(feature = "convert", feature = "integer", feature = "special"))]
 cast_u64 = #[inline] fn cast_u64_u32(a: U32s<S>) -> U64s<S> {
     Vector::from_fn(|lane| a.lane(lane) as u64)
 }
@@ -1504,10 +1543,12 @@ dot4_u32 = #[inline(always)] fn dot4_u32_u32(a: U32s<S>, b: U32s<S>) -> I32s<S> 
 }
 
 eq = #[inline(always)] fn eq_u32(a: U32s<S>, b: U32s<S>) -> Mask<S> {
+    by_halves!(eq_u32(a, b));
     Mask::from_fn(|lane| a.lane(lane) == b.lane(lane))
 }
 
 ge = #[inline(always)] fn ge_u32(a: U32s<S>, b: U32s<S>) -> Mask<S> {
+    by_halves!(ge_u32(a, b));
     Mask::from_fn(|lane| a.lane(lane) >= b.lane(lane))
 }
 
@@ -1538,6 +1579,7 @@ min = #[inline] fn min_u32(a: U32s<S>, b: U32s<S>) -> U32s<S> {
 }
 
 mul = #[inline] fn mul_u32(a: U32s<S>, b: U32s<S>) -> U32s<S> {
+    by_halves!(mul_u32(a, b));
     Vector::from_fn(|lane| a.lane(lane).wrapping_mul(b.lane(lane)))
 }
 
@@ -1558,6 +1600,7 @@ not = #[inline] fn not_u32(a: U32s<S>) -> U32s<S> {
 }
 
 or = #[inline] fn or_u32(a: U32s<S>, b: U32s<S>) -> U32s<S> {
+    by_halves!(or_u32(a, b));
     Vector::from_fn(|lane| a.lane(lane) | b.lane(lane))
 }
 
@@ -1613,14 +1656,17 @@ saturating_narrow_u8 = #[inline(always)] fn saturating_narrow_u8_u32(x: U32s<S>)
 }
 
 shl = #[inline] fn shl_u32(a: U32s<S>, b: U32s<S>) -> U32s<S> {
+    by_halves!(shl_u32(a, b));
     Vector::from_fn(|lane| a.lane(lane).wrapping_shl(b.lane(lane)))
 }
 
 shr = #[inline] fn shr_u32(a: U32s<S>, b: U32s<S>) -> U32s<S> {
+    by_halves!(shr_u32(a, b));
     Vector::from_fn(|lane| a.lane(lane).wrapping_shr(b.lane(lane)))
 }
 
 sub = #[inline] fn sub_u32(a: U32s<S>, b: U32s<S>) -> U32s<S> {
+    by_halves!(sub_u32(a, b));
     Vector::from_fn(|lane| a.lane(lane).wrapping_sub(b.lane(lane)))
 }
 
@@ -1631,6 +1677,7 @@ sub_sat = #[inline(always)] fn sub_sat_u32(a: U32s<S>, b: U32s<S>) -> U32s<S> {
 }
 
 xor = #[inline] fn xor_u32(a: U32s<S>, b: U32s<S>) -> U32s<S> {
+    by_halves!(xor_u32(a, b));
     Vector::from_fn(|lane| a.lane(lane) ^ b.lane(lane))
 }
 }
@@ -1643,6 +1690,7 @@ abs = #[inline(always)] fn abs_i64(x: I64s<S>) -> I64s<S> {
 }
 
 add = #[inline] fn add_i64(a: I64s<S>, b: I64s<S>) -> I64s<S> {
+    by_halves!(add_i64(a, b));
     Vector::from_fn(|lane| a.lane(lane).wrapping_add(b.lane(lane)))
 }
 
@@ -1709,6 +1757,7 @@ cast_i16 = #[inline(always)] fn cast_i16_i64(a: I64s<S>) -> I16s<S> {
 }
 
 cast_i32 = #[inline(always)] fn cast_i32_i64(a: I64s<S>) -> I32s<S> {
+    by_halves!(cast_i32_i64(a));
     Vector::from_fn(|lane| a.lane(lane) as i32)
 }
 
@@ -1884,14 +1933,17 @@ eq = #[inline(always)] fn eq_i64(a: I64s<S>, b: I64s<S>) -> Mask<S> {
 }
 
 lookup_512_f64 = #[inline(always)] fn lookup_512_f64(i: I64s<S>, table: &[f64; 512]) -> F64s<S> {
+    by_halves!(lookup_512_f64(i, table));
     Vector::from_fn(|lane| table[i.lane(lane) as usize & 511])
 }
 
 lookup_16_f64 = #[inline(always)] fn lookup_16_f64(i: I64s<S>, table: &[f64; 16]) -> F64s<S> {
+    by_halves!(lookup_16_f64(i, table));
     Vector::from_fn(|lane| table[i.lane(lane) as usize & 15])
 }
 
 ge = #[inline(always)] fn ge_i64(a: I64s<S>, b: I64s<S>) -> Mask<S> {
+    by_halves!(ge_i64(a, b));
     if S::IS_SSE2 {
         return op_ge_i64_sse2(a, b);
     }
@@ -1902,8 +1954,8 @@ gt = #[inline(always)] fn gt_i64(a: I64s<S>, b: I64s<S>) -> Mask<S> {
     Mask::from_fn(|lane| a.lane(lane) > b.lane(lane))
 }
 
-#[cfg(feature = "special")]
 lookup_8_f64 = #[inline(always)] fn lookup_8_f64(i: I64s<S>, table: &[f64; 8]) -> F64s<S> {
+    by_halves!(lookup_8_f64(i, table));
     Vector::from_fn(|lane| table[i.lane(lane) as usize & 7])
 }
 
@@ -1919,10 +1971,12 @@ lookup_32_f64 = #[inline(always)] fn lookup_32_f64(i: I64s<S>, table: &[f64; 32]
 }
 
 lookup_4_f64 = #[inline] fn lookup_4_f64(i: I64s<S>, table: &[f64; 4]) -> F64s<S> {
+    by_halves!(lookup_4_f64(i, table));
     Vector::from_fn(|lane| table[i.lane(lane) as usize & 3])
 }
 
 lt = #[inline(always)] fn lt_i64(a: I64s<S>, b: I64s<S>) -> Mask<S> {
+    by_halves!(lt_i64(a, b));
     if S::IS_SSE2 {
         return op_lt_i64_sse2(a, b);
     }
@@ -2049,14 +2103,17 @@ saturating_narrow_u8 = #[inline(always)] fn saturating_narrow_u8_i64(x: I64s<S>)
 }
 
 shl = #[inline] fn shl_i64(a: I64s<S>, b: I64s<S>) -> I64s<S> {
+    by_halves!(shl_i64(a, b));
     Vector::from_fn(|lane| a.lane(lane).wrapping_shl(b.lane(lane) as u32))
 }
 
 shr = #[inline(always)] fn shr_i64(a: I64s<S>, b: I64s<S>) -> I64s<S> {
+    by_halves!(shr_i64(a, b));
     Vector::from_fn(|lane| a.lane(lane).wrapping_shr(b.lane(lane) as u32))
 }
 
 sub = #[inline] fn sub_i64(a: I64s<S>, b: I64s<S>) -> I64s<S> {
+    by_halves!(sub_i64(a, b));
     Vector::from_fn(|lane| a.lane(lane).wrapping_sub(b.lane(lane)))
 }
 
@@ -2075,6 +2132,7 @@ xor = #[inline] fn xor_i64(a: I64s<S>, b: I64s<S>) -> I64s<S> {
 
 impl U64s<S> {
 add = #[inline] fn add_u64(a: U64s<S>, b: U64s<S>) -> U64s<S> {
+    by_halves!(add_u64(a, b));
     Vector::from_fn(|lane| a.lane(lane).wrapping_add(b.lane(lane)))
 }
 
@@ -2086,6 +2144,7 @@ add_sat = #[inline(always)] fn add_sat_u64(a: U64s<S>, b: U64s<S>) -> U64s<S> {
 }
 
 and = #[inline] fn and_u64(a: U64s<S>, b: U64s<S>) -> U64s<S> {
+    by_halves!(and_u64(a, b));
     Vector::from_fn(|lane| a.lane(lane) & b.lane(lane))
 }
 
@@ -2126,6 +2185,7 @@ cast_i16 = #[inline(always)] fn cast_i16_u64(a: U64s<S>) -> I16s<S> {
 }
 
 cast_i32 = #[inline(always)] fn cast_i32_u64(a: U64s<S>) -> I32s<S> {
+    by_halves!(cast_i32_u64(a));
     Vector::from_fn(|lane| a.lane(lane) as i32)
 }
 
@@ -2290,10 +2350,12 @@ directed_cast_f64_rtz = #[inline(always)] fn directed_cast_f64_rtz_u64(x: U64s<S
 }
 
 eq = #[inline(always)] fn eq_u64(a: U64s<S>, b: U64s<S>) -> Mask<S> {
+    by_halves!(eq_u64(a, b));
     Mask::from_fn(|lane| a.lane(lane) == b.lane(lane))
 }
 
 ge = #[inline(always)] fn ge_u64(a: U64s<S>, b: U64s<S>) -> Mask<S> {
+    by_halves!(ge_u64(a, b));
     if S::IS_SSE2 {
         return op_ge_u64_sse2(a, b);
     }
@@ -2301,6 +2363,7 @@ ge = #[inline(always)] fn ge_u64(a: U64s<S>, b: U64s<S>) -> Mask<S> {
 }
 
 gt = #[inline(always)] fn gt_u64(a: U64s<S>, b: U64s<S>) -> Mask<S> {
+    by_halves!(gt_u64(a, b));
     if S::IS_SSE2 {
         return op_gt_u64_sse2(a, b);
     }
@@ -2326,6 +2389,7 @@ min = #[inline(always)] fn min_u64(a: U64s<S>, b: U64s<S>) -> U64s<S> {
 }
 
 mul = #[inline(always)] fn mul_u64(a: U64s<S>, b: U64s<S>) -> U64s<S> {
+    by_halves!(mul_u64(a, b));
     Vector::from_fn(|lane| a.lane(lane).wrapping_mul(b.lane(lane)))
 }
 
@@ -2353,6 +2417,7 @@ not = #[inline] fn not_u64(a: U64s<S>) -> U64s<S> {
 }
 
 or = #[inline] fn or_u64(a: U64s<S>, b: U64s<S>) -> U64s<S> {
+    by_halves!(or_u64(a, b));
     Vector::from_fn(|lane| a.lane(lane) | b.lane(lane))
 }
 
@@ -2420,14 +2485,17 @@ saturating_narrow_u8 = #[inline(always)] fn saturating_narrow_u8_u64(x: U64s<S>)
 }
 
 shl = #[inline] fn shl_u64(a: U64s<S>, b: U64s<S>) -> U64s<S> {
+    by_halves!(shl_u64(a, b));
     Vector::from_fn(|lane| a.lane(lane).wrapping_shl(b.lane(lane) as u32))
 }
 
 shr = #[inline] fn shr_u64(a: U64s<S>, b: U64s<S>) -> U64s<S> {
+    by_halves!(shr_u64(a, b));
     Vector::from_fn(|lane| a.lane(lane).wrapping_shr(b.lane(lane) as u32))
 }
 
 sub = #[inline] fn sub_u64(a: U64s<S>, b: U64s<S>) -> U64s<S> {
+    by_halves!(sub_u64(a, b));
     Vector::from_fn(|lane| a.lane(lane).wrapping_sub(b.lane(lane)))
 }
 
@@ -2438,6 +2506,7 @@ sub_sat = #[inline(always)] fn sub_sat_u64(a: U64s<S>, b: U64s<S>) -> U64s<S> {
 }
 
 xor = #[inline] fn xor_u64(a: U64s<S>, b: U64s<S>) -> U64s<S> {
+    by_halves!(xor_u64(a, b));
     Vector::from_fn(|lane| a.lane(lane) ^ b.lane(lane))
 }
 }
@@ -2794,6 +2863,7 @@ widen_half = #[inline(always)] fn widen_half_f16(x: F16s<S>) -> F32s<S> {
 
 impl F32s<S> {
 add = #[inline] fn add_f32(a: F32s<S>, b: F32s<S>) -> F32s<S> {
+    by_halves!(add_f32(a, b));
     Vector::from_fn(|lane| a.lane(lane) + b.lane(lane))
 }
 
@@ -2814,11 +2884,13 @@ approx_log2 = #[inline(always)] fn approx_log2_f32(x: F32s<S>) -> F32s<S> {
 
 /// Nearly 1 / x.
 approx_recip = #[inline] fn approx_recip_f32(x: F32s<S>) -> F32s<S> {
+    by_halves!(approx_recip_f32(x));
     S::f32(1.0) / x
 }
 
 /// Nearly 1 / sqrt(x).
 approx_rsqrt = #[inline] fn approx_rsqrt_f32(x: F32s<S>) -> F32s<S> {
+    by_halves!(approx_rsqrt_f32(x));
     S::f32(1.0) / x.sqrt()
 }
 
@@ -2833,6 +2905,7 @@ cast_f16 = #[inline(always)] fn cast_f16_f32(a: F32s<S>) -> F16s<S> {
 }
 
 cast_f64 = #[inline] fn cast_f64_f32(a: F32s<S>) -> F64s<S> {
+    by_halves!(cast_f64_f32(a));
     Vector::from_fn(|lane| a.lane(lane) as f64)
 }
 
@@ -2845,6 +2918,7 @@ cast_i16 = #[inline(always)] fn cast_i16_f32(a: F32s<S>) -> I16s<S> {
 }
 
 cast_i32 = #[inline] fn cast_i32_f32(a: F32s<S>) -> I32s<S> {
+    by_halves!(cast_i32_f32(a));
     Vector::from_fn(|lane| a.lane(lane) as i32)
 }
 
@@ -2903,6 +2977,7 @@ ceil = #[inline] fn ceil_f32(x: F32s<S>) -> F32s<S> {
 
 /// x with the sign of y.
 copysign = #[inline(always)] fn copysign_f32(x: F32s<S>, y: F32s<S>) -> F32s<S> {
+    by_halves!(copysign_f32(x, y));
     ((x.bitcast_u32() & S::u32(0x7fffffff)) | (y.bitcast_u32() & S::u32(0x80000000))).bitcast_f32()
 }
 
@@ -2954,10 +3029,12 @@ directed_cast_f16_rtz = #[inline(always)] fn directed_cast_f16_rtz_f32(x: F32s<S
 }
 
 div = #[inline] fn div_f32(a: F32s<S>, b: F32s<S>) -> F32s<S> {
+    by_halves!(div_f32(a, b));
     Vector::from_fn(|lane| a.lane(lane) / b.lane(lane))
 }
 
 eq = #[inline(always)] fn eq_f32(a: F32s<S>, b: F32s<S>) -> Mask<S> {
+    by_halves!(eq_f32(a, b));
     Mask::from_fn(|lane| a.lane(lane) == b.lane(lane))
 }
 
@@ -2974,6 +3051,7 @@ exponent = #[inline(always)] fn exponent_f32(x: F32s<S>) -> I32s<S> {
 
 /// x without its sign.
 fabs = #[inline(always)] fn fabs_f32(x: F32s<S>) -> F32s<S> {
+    by_halves!(fabs_f32(x));
     (x.bitcast_u32() & S::u32(0x7fffffff)).bitcast_f32()
 }
 
@@ -2990,6 +3068,7 @@ flushed = #[inline(always)] fn flushed_f32(x: F32s<S>) -> F32s<S> {
 }
 
 fma = #[inline(always)] fn fma_f32(a: F32s<S>, b: F32s<S>, c: F32s<S>) -> F32s<S> {
+    by_halves!(fma_f32(a, b, c), in_step);
     soft_float_widened_fma_f32(a, b, c)
 }
 
@@ -3005,10 +3084,12 @@ fraction = #[inline(always)] fn fraction_f32(x: F32s<S>) -> F32s<S> {
 }
 
 ge = #[inline(always)] fn ge_f32(a: F32s<S>, b: F32s<S>) -> Mask<S> {
+    by_halves!(ge_f32(a, b));
     Mask::from_fn(|lane| a.lane(lane) >= b.lane(lane))
 }
 
 gt = #[inline(always)] fn gt_f32(a: F32s<S>, b: F32s<S>) -> Mask<S> {
+    by_halves!(gt_f32(a, b));
     Mask::from_fn(|lane| a.lane(lane) > b.lane(lane))
 }
 
@@ -3085,11 +3166,19 @@ ldexp = #[inline(always)] fn ldexp_f32(x: F32s<S>, n: I32s<S>) -> F32s<S> {
 }
 
 le = #[inline(always)] fn le_f32(a: F32s<S>, b: F32s<S>) -> Mask<S> {
+    by_halves!(le_f32(a, b));
     Mask::from_fn(|lane| a.lane(lane) <= b.lane(lane))
+}
+
+/// x, or the limit with the sign of x if that is smaller in size. A NaN may give either.
+limited = #[inline(always)] fn limited_f32(x: F32s<S>, limit: F32s<S>) -> F32s<S> {
+    by_halves!(limited_f32(x, limit));
+    limit.min((-limit).max(x))
 }
 
 /// floor(log2(\|x\|)), as a float.
 logb = #[inline(always)] fn logb_f32(x: F32s<S>) -> F32s<S> {
+    by_halves!(logb_f32(x));
     let size = x.fabs();
     (size + size).gt(size)
         .select_f32(
@@ -3098,16 +3187,19 @@ logb = #[inline(always)] fn logb_f32(x: F32s<S>) -> F32s<S> {
 }
 
 lt = #[inline(always)] fn lt_f32(a: F32s<S>, b: F32s<S>) -> Mask<S> {
+    by_halves!(lt_f32(a, b));
     Mask::from_fn(|lane| a.lane(lane) < b.lane(lane))
 }
 
 /// a \* b + c, in the fastest way: fused where that is an instruction, and else with the product rounded.
 mad = #[inline(always)] fn mad_f32(a: F32s<S>, b: F32s<S>, c: F32s<S>) -> F32s<S> {
+    by_halves!(mad_f32(a, b, c), in_step);
     a * b + c
 }
 
 /// a if it is greater than b, or else b: so b beside a NaN, and of two zeros.
 max = #[inline] fn max_f32(a: F32s<S>, b: F32s<S>) -> F32s<S> {
+    by_halves!(max_f32(a, b));
     a.gt(b).select_f32(a, b)
 }
 
@@ -3121,6 +3213,7 @@ max_number = #[inline(always)] fn max_number_f32(a: F32s<S>, b: F32s<S>) -> F32s
 
 /// a if it is less than b, or else b: so b beside a NaN, and of two zeros.
 min = #[inline] fn min_f32(a: F32s<S>, b: F32s<S>) -> F32s<S> {
+    by_halves!(min_f32(a, b));
     a.lt(b).select_f32(a, b)
 }
 
@@ -3133,6 +3226,7 @@ min_number = #[inline(always)] fn min_number_f32(a: F32s<S>, b: F32s<S>) -> F32s
 }
 
 mul = #[inline] fn mul_f32(a: F32s<S>, b: F32s<S>) -> F32s<S> {
+    by_halves!(mul_f32(a, b), in_step);
     Vector::from_fn(|lane| a.lane(lane) * b.lane(lane))
 }
 
@@ -3775,10 +3869,12 @@ narrow_half_f16 = #[inline(always)] fn narrow_half_f16_f32(x: F32s<S>) -> F16s<S
 }
 
 ne = #[inline(always)] fn ne_f32(a: F32s<S>, b: F32s<S>) -> Mask<S> {
+    by_halves!(ne_f32(a, b));
     Mask::from_fn(|lane| a.lane(lane) != b.lane(lane))
 }
 
 neg = #[inline] fn neg_f32(a: F32s<S>) -> F32s<S> {
+    by_halves!(neg_f32(a));
     Vector::from_fn(|lane| -a.lane(lane))
 }
 
@@ -3941,9 +4037,9 @@ saturating_cast_i16 = #[inline(always)] fn saturating_cast_i16_f32(x: F32s<S>) -
     number.max(S::f32(-32768.0)).min(S::f32(32767.0)).cast_i16()
 }
 
-#[cfg(any(feature = "convert", feature = "special"))]
 /// x truncated, and clamped to the range of the result. NaN gives 0.
 saturating_cast_i32 = #[inline(always)] fn saturating_cast_i32_f32(x: F32s<S>) -> I32s<S> {
+    by_halves!(saturating_cast_i32_f32(x));
     // D::MAX is not a float, but the integer after it is.
     let n = x.lt(S::f32(2147483600.0)).select_f32(x.max(S::f32(-2147483600.0)), S::f32(0.0)).cast_i32();
     x.ge(S::f32(2147483600.0)).select_i32(S::i32(0x7fffffff), n)
@@ -3996,28 +4092,34 @@ saturating_cast_u8 = #[inline(always)] fn saturating_cast_u8_f32(x: F32s<S>) -> 
 }
 
 scalef = #[inline] fn scalef_f32(x: F32s<S>, k: F32s<S>) -> F32s<S> {
+    by_halves!(scalef_f32(x, k));
     only_an_instruction()
 }
 
 significand = #[inline] fn significand_f32(x: F32s<S>) -> F32s<S> {
+    by_halves!(significand_f32(x));
     only_an_instruction()
 }
 
 sqrt = #[inline] fn sqrt_f32(a: F32s<S>) -> F32s<S> {
+    by_halves!(sqrt_f32(a));
     Vector::from_fn(|lane| a.lane(lane).sqrt())
 }
 
 sub = #[inline] fn sub_f32(a: F32s<S>, b: F32s<S>) -> F32s<S> {
+    by_halves!(sub_f32(a, b));
     Vector::from_fn(|lane| a.lane(lane) - b.lane(lane))
 }
 
 /// x without its fraction.
 trunc = #[inline] fn trunc_f32(x: F32s<S>) -> F32s<S> {
+    by_halves!(trunc_f32(x));
     x.fabs().floor().copysign(x)
 }
 
 /// a \* b + c, where c cancels the product, which therefore keeps about one and a half words.
 wide_mad = #[inline(always)] fn wide_mad_f32(a: F32s<S>, b: F32s<S>, c: F32s<S>) -> F32s<S> {
+    by_halves!(wide_mad_f32(a, b, c), in_step);
     let a_high = (a.bitcast_u32() & S::u32(0xfffff000)).bitcast_f32();
     let b_high = (b.bitcast_u32() & S::u32(0xfffff000)).bitcast_f32();
     let head = a_high * b_high;
@@ -4028,10 +4130,12 @@ wide_mad = #[inline(always)] fn wide_mad_f32(a: F32s<S>, b: F32s<S>, c: F32s<S>)
 
 impl F64s<S> {
 add = #[inline] fn add_f64(a: F64s<S>, b: F64s<S>) -> F64s<S> {
+    by_halves!(add_f64(a, b));
     Vector::from_fn(|lane| a.lane(lane) + b.lane(lane))
 }
 
 cast_f32 = #[inline] fn cast_f32_f64(a: F64s<S>) -> F32s<S> {
+    by_halves!(cast_f32_f64(a));
     Vector::from_fn(|lane| a.lane(lane) as f32)
 }
 
@@ -4102,6 +4206,7 @@ ceil = #[inline] fn ceil_f64(x: F64s<S>) -> F64s<S> {
 
 /// x with the sign of y.
 copysign = #[inline(always)] fn copysign_f64(x: F64s<S>, y: F64s<S>) -> F64s<S> {
+    by_halves!(copysign_f64(x, y));
     ((x.bitcast_u64() & S::u64(0x7fffffffffffffff)) | (y.bitcast_u64() & S::u64(0x8000000000000000))).bitcast_f64()
 }
 
@@ -4170,15 +4275,18 @@ directed_cast_f32_rtz = #[inline(always)] fn directed_cast_f32_rtz_f64(x: F64s<S
 }
 
 div = #[inline] fn div_f64(a: F64s<S>, b: F64s<S>) -> F64s<S> {
+    by_halves!(div_f64(a, b));
     Vector::from_fn(|lane| a.lane(lane) / b.lane(lane))
 }
 
 eq = #[inline(always)] fn eq_f64(a: F64s<S>, b: F64s<S>) -> Mask<S> {
+    by_halves!(eq_f64(a, b));
     Mask::from_fn(|lane| a.lane(lane) == b.lane(lane))
 }
 
 /// The e for which \|x\| / 2^e is in \[1/2, 1). 0 for zeros, infinities and NaN.
 exponent = #[inline(always)] fn exponent_f64(x: F64s<S>) -> I32s<S> {
+    by_halves!(exponent_f64(x));
     if S::IS_AVX512 {
         return op_exponent_f64_avx512(x);
     }
@@ -4190,11 +4298,13 @@ exponent = #[inline(always)] fn exponent_f64(x: F64s<S>) -> I32s<S> {
 
 /// x without its sign.
 fabs = #[inline(always)] fn fabs_f64(x: F64s<S>) -> F64s<S> {
+    by_halves!(fabs_f64(x));
     (x.bitcast_u64() & S::u64(0x7fffffffffffffff)).bitcast_f64()
 }
 
 /// The greatest integer that is not above x.
 floor = #[inline] fn floor_f64(x: F64s<S>) -> F64s<S> {
+    by_halves!(floor_f64(x));
     let n = x.rint();
     n.gt(x).select_f64(n - S::f64(1.0), n)
 }
@@ -4206,11 +4316,13 @@ flushed = #[inline(always)] fn flushed_f64(x: F64s<S>) -> F64s<S> {
 }
 
 fma = #[inline(always)] fn fma_f64(a: F64s<S>, b: F64s<S>, c: F64s<S>) -> F64s<S> {
+    by_halves!(fma_f64(a, b, c), in_step);
     float_soft_fma_f64(a, b, c)
 }
 
 /// x / 2^exponent(x).
 fraction = #[inline(always)] fn fraction_f64(x: F64s<S>) -> F64s<S> {
+    by_halves!(fraction_f64(x));
     if S::IS_AVX512 {
         return op_fraction_f64_avx512(x);
     }
@@ -4221,15 +4333,18 @@ fraction = #[inline(always)] fn fraction_f64(x: F64s<S>) -> F64s<S> {
 }
 
 ge = #[inline(always)] fn ge_f64(a: F64s<S>, b: F64s<S>) -> Mask<S> {
+    by_halves!(ge_f64(a, b));
     Mask::from_fn(|lane| a.lane(lane) >= b.lane(lane))
 }
 
 gt = #[inline(always)] fn gt_f64(a: F64s<S>, b: F64s<S>) -> Mask<S> {
+    by_halves!(gt_f64(a, b));
     Mask::from_fn(|lane| a.lane(lane) > b.lane(lane))
 }
 
 /// x \* 2^n, rounded once.
 ldexp = #[inline(always)] fn ldexp_f64(x: F64s<S>, n: I32s<S>) -> F64s<S> {
+    by_halves!(ldexp_f64(x, n));
     if S::IS_AVX512 {
         return op_ldexp_f64_avx512(x, n);
     }
@@ -4243,11 +4358,19 @@ ldexp = #[inline(always)] fn ldexp_f64(x: F64s<S>, n: I32s<S>) -> F64s<S> {
 }
 
 le = #[inline(always)] fn le_f64(a: F64s<S>, b: F64s<S>) -> Mask<S> {
+    by_halves!(le_f64(a, b));
     Mask::from_fn(|lane| a.lane(lane) <= b.lane(lane))
+}
+
+/// x, or the limit with the sign of x if that is smaller in size. A NaN may give either.
+limited = #[inline(always)] fn limited_f64(x: F64s<S>, limit: F64s<S>) -> F64s<S> {
+    by_halves!(limited_f64(x, limit));
+    limit.min((-limit).max(x))
 }
 
 /// floor(log2(\|x\|)), as a float.
 logb = #[inline(always)] fn logb_f64(x: F64s<S>) -> F64s<S> {
+    by_halves!(logb_f64(x));
     let size = x.fabs();
     (size + size).gt(size)
         .select_f64(
@@ -4256,16 +4379,19 @@ logb = #[inline(always)] fn logb_f64(x: F64s<S>) -> F64s<S> {
 }
 
 lt = #[inline(always)] fn lt_f64(a: F64s<S>, b: F64s<S>) -> Mask<S> {
+    by_halves!(lt_f64(a, b));
     Mask::from_fn(|lane| a.lane(lane) < b.lane(lane))
 }
 
 /// a \* b + c, in the fastest way: fused where that is an instruction, and else with the product rounded.
 mad = #[inline(always)] fn mad_f64(a: F64s<S>, b: F64s<S>, c: F64s<S>) -> F64s<S> {
+    by_halves!(mad_f64(a, b, c), in_step);
     a * b + c
 }
 
 /// a if it is greater than b, or else b: so b beside a NaN, and of two zeros.
 max = #[inline] fn max_f64(a: F64s<S>, b: F64s<S>) -> F64s<S> {
+    by_halves!(max_f64(a, b));
     a.gt(b).select_f64(a, b)
 }
 
@@ -4279,6 +4405,7 @@ max_number = #[inline(always)] fn max_number_f64(a: F64s<S>, b: F64s<S>) -> F64s
 
 /// a if it is less than b, or else b: so b beside a NaN, and of two zeros.
 min = #[inline] fn min_f64(a: F64s<S>, b: F64s<S>) -> F64s<S> {
+    by_halves!(min_f64(a, b));
     a.lt(b).select_f64(a, b)
 }
 
@@ -4291,6 +4418,7 @@ min_number = #[inline(always)] fn min_number_f64(a: F64s<S>, b: F64s<S>) -> F64s
 }
 
 mul = #[inline] fn mul_f64(a: F64s<S>, b: F64s<S>) -> F64s<S> {
+    by_halves!(mul_f64(a, b), in_step);
     Vector::from_fn(|lane| a.lane(lane) * b.lane(lane))
 }
 
@@ -4871,15 +4999,18 @@ narrow_format_f8e8m0fnu_saturation_rtz = #[inline(always)] fn narrow_format_f8e8
 }
 
 ne = #[inline(always)] fn ne_f64(a: F64s<S>, b: F64s<S>) -> Mask<S> {
+    by_halves!(ne_f64(a, b));
     Mask::from_fn(|lane| a.lane(lane) != b.lane(lane))
 }
 
 neg = #[inline] fn neg_f64(a: F64s<S>) -> F64s<S> {
+    by_halves!(neg_f64(a));
     Vector::from_fn(|lane| -a.lane(lane))
 }
 
 /// The nearest integer, ties to even, with the sign of x.
 rint = #[inline] fn rint_f64(x: F64s<S>) -> F64s<S> {
+    by_halves!(rint_f64(x));
     // From 2^MANTISSA_BITS on, floats are integers, so adding that much rounds.
     let size = x.fabs();
     size.lt(S::f64(4503599627370496.0))
@@ -5091,32 +5222,39 @@ saturating_cast_u8 = #[inline(always)] fn saturating_cast_u8_f64(x: F64s<S>) -> 
 }
 
 scalef = #[inline] fn scalef_f64(x: F64s<S>, k: F64s<S>) -> F64s<S> {
+    by_halves!(scalef_f64(x, k));
     only_an_instruction()
 }
 
 seed_rsqrt = #[inline] fn seed_rsqrt_f64(x: F64s<S>) -> F64s<S> {
+    by_halves!(seed_rsqrt_f64(x));
     only_an_instruction()
 }
 
 significand = #[inline] fn significand_f64(x: F64s<S>) -> F64s<S> {
+    by_halves!(significand_f64(x));
     only_an_instruction()
 }
 
 sqrt = #[inline] fn sqrt_f64(a: F64s<S>) -> F64s<S> {
+    by_halves!(sqrt_f64(a));
     Vector::from_fn(|lane| a.lane(lane).sqrt())
 }
 
 sub = #[inline] fn sub_f64(a: F64s<S>, b: F64s<S>) -> F64s<S> {
+    by_halves!(sub_f64(a, b));
     Vector::from_fn(|lane| a.lane(lane) - b.lane(lane))
 }
 
 /// x without its fraction.
 trunc = #[inline] fn trunc_f64(x: F64s<S>) -> F64s<S> {
+    by_halves!(trunc_f64(x));
     x.fabs().floor().copysign(x)
 }
 
 /// a \* b + c, where c cancels the product, which therefore keeps about one and a half words.
 wide_mad = #[inline(always)] fn wide_mad_f64(a: F64s<S>, b: F64s<S>, c: F64s<S>) -> F64s<S> {
+    by_halves!(wide_mad_f64(a, b, c), in_step);
     let a_high = (a.bitcast_u64() & S::u64(0xfffffffff8000000)).bitcast_f64();
     let b_high = (b.bitcast_u64() & S::u64(0xfffffffff8000000)).bitcast_f64();
     let head = a_high * b_high;
@@ -5391,7 +5529,6 @@ operators! {
     Not::not(I64s<S>) = #[inline] not_i64;
     BitOr::bitor(I8s<S>, b) = #[inline] or_i8;
     BitOr::bitor(U8s<S>, b) = #[inline] or_u8;
-    Shl::shl(I8s<S>, b) = #[inline(always)] shl_i8;
     Shl::shl(U8s<S>, b) = #[inline(always)] shl_u8;
     Shr::shr(I8s<S>, b) = #[inline(always)] shr_i8;
     Shr::shr(U8s<S>, b) = #[inline(always)] shr_u8;

@@ -43,7 +43,8 @@ pub fn run(context: &mut Context, function: &mut Function) -> Result<()> {
 /// The result of a float's `shortcut`. Those that are in doubt take the fallback, which is the form without it.
 fn by_shortcut(checker: &mut Checker, id: InstanceId, body: &Expr) -> Result<Val> {
     let ((entry, instance), at) = (checker.specialiser.project.catalog.get(id), &body.span);
-    let (args, result) = (Vec::from_iter(checker.scope.variables.iter().map(|it| it.val.clone())), &checker.header.result);
+    let (args, result) =
+        (Vec::from_iter(checker.scope.variables.iter().map(|it| it.val.clone())), &checker.header.result);
     let val = checker.inline(&entry.signature, body, instance.bindings.clone(), &entry.unit, args.clone(), at)?;
     let declared = Declared::Tuple(vec![result.clone(), Declared::One(Scalar::Bool.into())]);
     let val = Val::from_flat(&declared, &mut checker.conform(&val, &declared, at)?.into_iter());

@@ -24,14 +24,15 @@
 #if defined(cl_khr_fp64)
 CLC_INTERNAL doubleN __clc_soft_float_to_odd_f64(doubleN nearest, doubleN error);
 CLC_INTERNAL doubleN __clc_soft_float_two_sum(doubleN a, doubleN b, private doubleN *out1);
-CLC_INTERNAL floatN __clc_soft_odd_float(doubleN x);
 #endif
 
 #if defined(cl_khr_fp64)
 CLC_INLINE halfN __clc_op_fma(halfN a, halfN b, halfN c) {
   doubleN error;
   doubleN sum = __clc_soft_float_two_sum(CLC_FENCE(CLC_CONVERT(CLC_CONVERT(a, floatN), doubleN) * CLC_CONVERT(CLC_CONVERT(b, floatN), doubleN)), CLC_CONVERT(CLC_CONVERT(c, floatN), doubleN), &error);
-  return CLC_CONVERT(__clc_soft_odd_float(__clc_soft_float_to_odd_f64(sum, error)), halfN);
+  ulongN bits = CLC_AS(__clc_soft_float_to_odd_f64(sum, error), ulongN);
+  halfN converted = CLC_CONVERT(CLC_CONVERT(CLC_AS((bits | ((bits & 0x1fffffffUL) + 0x1fffffffUL)) & 0xffffffffe0000000UL, doubleN), floatN), halfN);
+  return converted;
 }
 #endif
 

@@ -8,21 +8,6 @@
 #include "../target.h"
 #include "../../generic/rounding.h"
 
-#define CLC_OVERRIDE_op_exponent_f16
-#define CLC_OVERRIDE_op_exponent_f32
-#define CLC_OVERRIDE_op_exponent_f64
-#define CLC_OVERRIDE_op_fraction_f16
-#define CLC_OVERRIDE_op_fraction_f32
-#define CLC_OVERRIDE_op_fraction_f64
-#define CLC_OVERRIDE_op_ldexp_f16
-#define CLC_OVERRIDE_op_ldexp_f32
-#define CLC_OVERRIDE_op_ldexp_f64
-#define CLC_OVERRIDE_op_logb_f16
-#define CLC_OVERRIDE_op_logb_f32
-#define CLC_OVERRIDE_op_logb_f64
-#define CLC_OVERRIDE_exponent_normalised_f16
-#include "../../generic/primitives/exponent.cl"
-
 #define CLC_BODY "../amdgcn/primitives/exponent.cl"
 #include "../../generic/gentype.inc"
 
@@ -34,6 +19,7 @@ CLC_INTERNAL floatN __clc_op_fabs(floatN x);
 CLC_INTERNAL doubleN __clc_op_fabs(doubleN x);
 #endif
 
+// The e for which |x| / 2^e is in [1/2, 1). 0 for zeros, infinities and NaN.
 CLC_INLINE intN __clc_op_exponent(halfN x) {
 #if CLC_WIDTH > 1
   intN result;
@@ -66,6 +52,7 @@ CLC_INLINE intN __clc_op_exponent(doubleN x) {
 }
 #endif
 
+// x / 2^exponent(x).
 CLC_INLINE halfN __clc_op_fraction(halfN x) {
 #if CLC_WIDTH > 1
   halfN result;
@@ -131,6 +118,7 @@ CLC_INLINE doubleN __clc_op_ldexp(doubleN x, intN n) {
 }
 #endif
 
+// floor(log2(|x|)), as a float.
 CLC_INLINE halfN __clc_op_logb(halfN x) {
   halfN fabs_x = __clc_op_fabs(x);
   halfN chosen = CLC_SELECT(x == 0.0h, (halfN)((half)-CLC_INFINITY), CLC_SELECT(fabs_x < (half)CLC_INFINITY, CLC_CONVERT(CLC_WRAP32(__clc_op_exponent(x), -, (intN)(1), intN), halfN), fabs_x));

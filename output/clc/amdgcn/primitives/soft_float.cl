@@ -15,9 +15,7 @@
 #define CLC_OVERRIDE_op_widen_half_f16
 #define CLC_OVERRIDE_soft_float_fma_parts
 #define CLC_OVERRIDE_soft_float_scaled_fma
-#define CLC_OVERRIDE_soft_float_to_odd_f64_f32
 #define CLC_OVERRIDE_soft_float_to_odd_f64_f64
-#define CLC_OVERRIDE_soft_odd_float
 #include "../../generic/primitives/soft_float.cl"
 
 #define CLC_BODY "../amdgcn/primitives/soft_float.cl"

@@ -69,7 +69,8 @@ CLC_COLD half __clc_lengths_distance_extreme_n2(half2 a, half2 b) {
   double2 v = CLC_FENCE(d * d);
   double length = __builtin_elementwise_sqrt(v[0u] + v[1u]);
   int is_rare = ((!(int)0) & ((int)(length >= 65504.0))) & ((int)(length <= (double)0x1.001ff8p+16L));
-  half usual = __clc_op_narrow_half_f16(__clc_soft_odd_float(CLC_FENCE(length * 1.0)));
+  ulong bits = CLC_AS(CLC_FENCE(length * 1.0), ulong);
+  half usual = __clc_op_narrow_half_f16(((float)(CLC_AS((bits | ((bits & 0x1fffffffUL) + 0x1fffffffUL)) & 0xffffffffe0000000UL, double))));
   half distance_in = usual;
   if (CLC_UNLIKELY(is_rare)) {
     double4 p = (double4)(((double)(__clc_op_widen_half(a[0u]))), ((double)(__clc_op_widen_half(a[1u]))), (double)(0.0), (double)(0.0));
@@ -145,7 +146,8 @@ CLC_COLD half __clc_lengths_distance_extreme_n3(half3 a, half3 b) {
   double3 v = CLC_FENCE(d * d);
   double length = __builtin_elementwise_sqrt(v[0u] + v[2u] + v[1u]);
   int is_rare = ((!(int)0) & ((int)(length >= 65504.0))) & ((int)(length <= (double)0x1.001ff8p+16L));
-  half usual = __clc_op_narrow_half_f16(__clc_soft_odd_float(CLC_FENCE(length * 1.0)));
+  ulong bits = CLC_AS(CLC_FENCE(length * 1.0), ulong);
+  half usual = __clc_op_narrow_half_f16(((float)(CLC_AS((bits | ((bits & 0x1fffffffUL) + 0x1fffffffUL)) & 0xffffffffe0000000UL, double))));
   half distance_in = usual;
   if (CLC_UNLIKELY(is_rare)) {
     double4 p = (double4)(((double)(__clc_op_widen_half(a[0u]))), ((double)(__clc_op_widen_half(a[1u]))), ((double)(__clc_op_widen_half(a[2u]))), (double)(0.0));
@@ -224,7 +226,8 @@ CLC_COLD half __clc_lengths_distance_extreme_n4(half4 a, half4 b) {
   double lane_sum = v[0u] + v[2u] + (v[1u] + v[3u]);
   double length = __builtin_elementwise_sqrt(lane_sum);
   int is_rare = ((!(int)0) & ((int)(length >= 65504.0))) & ((int)(length <= (double)0x1.001ff8p+16L));
-  half usual = __clc_op_narrow_half_f16(__clc_soft_odd_float(CLC_FENCE(length * 1.0)));
+  ulong bits = CLC_AS(CLC_FENCE(length * 1.0), ulong);
+  half usual = __clc_op_narrow_half_f16(((float)(CLC_AS((bits | ((bits & 0x1fffffffUL) + 0x1fffffffUL)) & 0xffffffffe0000000UL, double))));
   half distance_in = usual;
   if (CLC_UNLIKELY(is_rare)) {
     double4 p = (double4)(((double)(__clc_op_widen_half(a[0u]))), ((double)(__clc_op_widen_half(a[1u]))), ((double)(__clc_op_widen_half(a[2u]))), ((double)(__clc_op_widen_half(a[3u]))));
@@ -1077,7 +1080,6 @@ CLC_INTERNAL doubleN __clc_double_word_dw_add(doubleN a0, doubleN a1, doubleN b0
 CLC_INTERNAL doubleN __clc_double_word_dw_sqrt(doubleN a0, doubleN a1, private doubleN *out1);
 CLC_INTERNAL doubleN __clc_double_word_fast_two_sum(doubleN a, doubleN b, private doubleN *out1);
 CLC_INTERNAL doubleN __clc_double_word_two_product(doubleN a, doubleN b, private doubleN *out1);
-CLC_INTERNAL floatN __clc_soft_odd_float(doubleN x);
 CLC_INTERNAL doubleN __clc_distance_n1(doubleN a, doubleN b);
 CLC_INTERNAL doubleN __clc_normalize_n1(doubleN p);
 #endif

@@ -12,18 +12,6 @@
 
 #else // What follows is read once for each width.
 
-CLC_INTERNAL shortN __clc_bitfield_ones_i16(uintN count);
-CLC_INTERNAL charN __clc_bitfield_ones_i8(uintN count);
-CLC_INTERNAL ushortN __clc_bitfield_ones_u16(uintN count);
-CLC_INTERNAL ucharN __clc_bitfield_ones_u8(uintN count);
-CLC_INTERNAL ucharN __clc_bitfield_extract_unsigned(charN base, uintN offset, uintN count);
-CLC_INTERNAL ucharN __clc_bitfield_extract_unsigned(ucharN base, uintN offset, uintN count);
-CLC_INTERNAL ushortN __clc_bitfield_extract_unsigned(shortN base, uintN offset, uintN count);
-CLC_INTERNAL ushortN __clc_bitfield_extract_unsigned(ushortN base, uintN offset, uintN count);
-CLC_INTERNAL charN __clc_bitselect(charN a, charN b, charN c);
-CLC_INTERNAL ucharN __clc_bitselect(ucharN a, ucharN b, ucharN c);
-CLC_INTERNAL shortN __clc_bitselect(shortN a, shortN b, shortN c);
-CLC_INTERNAL ushortN __clc_bitselect(ushortN a, ushortN b, ushortN c);
 CLC_INTERNAL intN __clc_bitselect(intN a, intN b, intN c);
 CLC_INTERNAL uintN __clc_bitselect(uintN a, uintN b, uintN c);
 CLC_INTERNAL longN __clc_bitselect(longN a, longN b, longN c);
@@ -34,13 +22,6 @@ CLC_INLINE uintN __clc_bitfield_ones(uintN count) {
   return (count == 0u) ? (uintN)(0u) : ((uintN)(0xffffffffu) >> ((32u - count) & 31u));
 }
 
-#if !defined(CLC_OVERRIDE_bitfield_ones_i16)
-CLC_INLINE shortN __clc_bitfield_ones_i16(uintN count) {
-  shortN chosen = (shortN)(CLC_CONVERT(count == 0u, shortN) ? (shortN)((short)0) : CLC_AS((ushortN)((ushortN)((ushort)65535) >> (ushortN)(CLC_CONVERT(16u - count, ushortN) & (ushort)15)), shortN));
-  return chosen;
-}
-#endif
-
 CLC_INLINE intN __clc_bitfield_ones_i32(uintN count) {
   return (count == 0u) ? (intN)(0) : CLC_AS((uintN)(0xffffffffu) >> ((32u - count) & 31u), intN);
 }
@@ -50,35 +31,16 @@ CLC_INLINE longN __clc_bitfield_ones_i64(uintN count) {
   return chosen;
 }
 
-#if !defined(CLC_OVERRIDE_bitfield_ones_i8)
-CLC_INLINE charN __clc_bitfield_ones_i8(uintN count) {
-  charN chosen = (charN)(CLC_CONVERT(count == 0u, charN) ? (charN)((char)0) : CLC_AS((ucharN)((ucharN)((uchar)255) >> (ucharN)(CLC_CONVERT(8u - count, ucharN) & (uchar)7)), charN));
-  return chosen;
-}
-#endif
-
-#if !defined(CLC_OVERRIDE_bitfield_ones_u16)
-CLC_INLINE ushortN __clc_bitfield_ones_u16(uintN count) {
-  return (ushortN)(CLC_CONVERT(count == 0u, shortN) ? (ushortN)((ushort)0) : (ushortN)((ushortN)((ushort)65535) >> (ushortN)(CLC_CONVERT(16u - count, ushortN) & (ushort)15)));
-}
-#endif
-
 CLC_INLINE ulongN __clc_bitfield_ones_u64(uintN count) {
   return CLC_CONVERT(count == 0u, longN) ? (ulongN)(0UL) : ((ulongN)(0xffffffffffffffffUL) >> (CLC_CONVERT(64u - count, ulongN) & 63UL));
 }
 
-#if !defined(CLC_OVERRIDE_bitfield_ones_u8)
-CLC_INLINE ucharN __clc_bitfield_ones_u8(uintN count) {
-  return (ucharN)(CLC_CONVERT(count == 0u, charN) ? (ucharN)((uchar)0) : (ucharN)((ucharN)((uchar)255) >> (ucharN)(CLC_CONVERT(8u - count, ucharN) & (uchar)7)));
-}
-#endif
-
 // The field, as a number whose sign is its top bit. An empty field gives 0.
 CLC_INTERNAL charN __clc_bitfield_extract_signed(charN base, uintN offset, uintN count) {
-  // Move the field to the top of the word, and bring it down with its sign.
-  charN spare = CLC_CONVERT(8u - count, charN);
-  charN chosen = (charN)(CLC_CONVERT(count == 0u, charN) ? (charN)((char)0) : (charN)((charN)(base << (charN)(CLC_WRAP32(spare, -, CLC_CONVERT(offset, charN), charN) & (char)7)) >> (charN)(spare & (char)7)));
-  return chosen;
+  uintN bits = count & 31u;
+  uintN sign = ((uintN)(1u) << bits) >> 1u;
+  uintN bitfield_narrow = (CLC_CONVERT(CLC_AS(base, ucharN), uintN) >> (offset & 31u)) & ~((uintN)(0xffffffffu) << bits);
+  return CLC_CONVERT((bitfield_narrow ^ sign) - sign, charN);
 }
 
 CLC_PUBLIC charN bitfield_extract_signed(charN base, uint offset, uint count) {
@@ -86,9 +48,10 @@ CLC_PUBLIC charN bitfield_extract_signed(charN base, uint offset, uint count) {
 }
 
 CLC_INTERNAL charN __clc_bitfield_extract_signed(ucharN base, uintN offset, uintN count) {
-  charN spare = CLC_CONVERT(8u - count, charN);
-  charN bits = (charN)((charN)(CLC_AS(base, charN) << (charN)(CLC_WRAP32(spare, -, CLC_CONVERT(offset, charN), charN) & (char)7)) >> (charN)(spare & (char)7));
-  return (charN)(CLC_CONVERT(count == 0u, charN) ? (charN)((char)0) : bits);
+  uintN bits = count & 31u;
+  uintN sign = ((uintN)(1u) << bits) >> 1u;
+  uintN bits_2 = ((CLC_CONVERT(base, uintN) >> (offset & 31u)) & ~((uintN)(0xffffffffu) << bits)) ^ sign;
+  return CLC_CONVERT(bits_2 - sign, charN);
 }
 
 CLC_PUBLIC charN bitfield_extract_signed(ucharN base, uint offset, uint count) {
@@ -96,9 +59,10 @@ CLC_PUBLIC charN bitfield_extract_signed(ucharN base, uint offset, uint count) {
 }
 
 CLC_INTERNAL shortN __clc_bitfield_extract_signed(shortN base, uintN offset, uintN count) {
-  shortN spare = CLC_CONVERT(16u - count, shortN);
-  shortN chosen = (shortN)(CLC_CONVERT(count == 0u, shortN) ? (shortN)((short)0) : (shortN)((shortN)(base << (shortN)(CLC_WRAP32(spare, -, CLC_CONVERT(offset, shortN), shortN) & (short)15)) >> (shortN)(spare & (short)15)));
-  return chosen;
+  uintN bits = count & 31u;
+  uintN sign = ((uintN)(1u) << bits) >> 1u;
+  uintN bitfield_narrow = (CLC_CONVERT(CLC_AS(base, ushortN), uintN) >> (offset & 31u)) & ~((uintN)(0xffffffffu) << bits);
+  return CLC_CONVERT((bitfield_narrow ^ sign) - sign, shortN);
 }
 
 CLC_PUBLIC shortN bitfield_extract_signed(shortN base, uint offset, uint count) {
@@ -106,9 +70,10 @@ CLC_PUBLIC shortN bitfield_extract_signed(shortN base, uint offset, uint count) 
 }
 
 CLC_INTERNAL shortN __clc_bitfield_extract_signed(ushortN base, uintN offset, uintN count) {
-  shortN spare = CLC_CONVERT(16u - count, shortN);
-  shortN bits = (shortN)((shortN)(CLC_AS(base, shortN) << (shortN)(CLC_WRAP32(spare, -, CLC_CONVERT(offset, shortN), shortN) & (short)15)) >> (shortN)(spare & (short)15));
-  return (shortN)(CLC_CONVERT(count == 0u, shortN) ? (shortN)((short)0) : bits);
+  uintN bits = count & 31u;
+  uintN sign = ((uintN)(1u) << bits) >> 1u;
+  uintN bits_2 = ((CLC_CONVERT(base, uintN) >> (offset & 31u)) & ~((uintN)(0xffffffffu) << bits)) ^ sign;
+  return CLC_CONVERT(bits_2 - sign, shortN);
 }
 
 CLC_PUBLIC shortN bitfield_extract_signed(ushortN base, uint offset, uint count) {
@@ -116,6 +81,7 @@ CLC_PUBLIC shortN bitfield_extract_signed(ushortN base, uint offset, uint count)
 }
 
 CLC_INTERNAL intN __clc_bitfield_extract_signed(intN base, uintN offset, uintN count) {
+  // Move the field to the top of the word, and bring it down with its sign.
   intN spare = CLC_AS(32u - count, intN);
   intN chosen = (count == 0u) ? (intN)(0) : ((base << (CLC_WRAP32(spare, -, CLC_AS(offset, intN), intN) & 31)) >> (spare & 31));
   return chosen;
@@ -155,42 +121,38 @@ CLC_PUBLIC longN bitfield_extract_signed(ulongN base, uint offset, uint count) {
   return __clc_bitfield_extract_signed(base, (uintN)(offset), (uintN)(count));
 }
 
-#if !defined(CLC_OVERRIDE_bitfield_extract_unsigned_i8)
 // The field, as an unsigned number. An empty field gives 0.
 CLC_INTERNAL ucharN __clc_bitfield_extract_unsigned(charN base, uintN offset, uintN count) {
-  return (ucharN)((ucharN)(CLC_AS(base, ucharN) >> (ucharN)(CLC_CONVERT(offset, ucharN) & (uchar)7)) & __clc_bitfield_ones_u8(count));
+  uintN bitfield_narrow = (CLC_CONVERT(CLC_AS(base, ucharN), uintN) >> (offset & 31u)) & ~((uintN)(0xffffffffu) << (count & 31u));
+  return CLC_CONVERT(bitfield_narrow, ucharN);
 }
-#endif
 
 CLC_PUBLIC ucharN bitfield_extract_unsigned(charN base, uint offset, uint count) {
   return __clc_bitfield_extract_unsigned(base, (uintN)(offset), (uintN)(count));
 }
 
-#if !defined(CLC_OVERRIDE_bitfield_extract_unsigned_u8)
 CLC_INTERNAL ucharN __clc_bitfield_extract_unsigned(ucharN base, uintN offset, uintN count) {
-  return (ucharN)((ucharN)(base >> (ucharN)(CLC_CONVERT(offset, ucharN) & (uchar)7)) & __clc_bitfield_ones_u8(count));
+  uintN bitfield_narrow = (CLC_CONVERT(base, uintN) >> (offset & 31u)) & ~((uintN)(0xffffffffu) << (count & 31u));
+  return CLC_CONVERT(bitfield_narrow, ucharN);
 }
-#endif
 
 CLC_PUBLIC ucharN bitfield_extract_unsigned(ucharN base, uint offset, uint count) {
   return __clc_bitfield_extract_unsigned(base, (uintN)(offset), (uintN)(count));
 }
 
-#if !defined(CLC_OVERRIDE_bitfield_extract_unsigned_i16)
 CLC_INTERNAL ushortN __clc_bitfield_extract_unsigned(shortN base, uintN offset, uintN count) {
-  return (ushortN)((ushortN)(CLC_AS(base, ushortN) >> (ushortN)(CLC_CONVERT(offset, ushortN) & (ushort)15)) & __clc_bitfield_ones_u16(count));
+  uintN bitfield_narrow = (CLC_CONVERT(CLC_AS(base, ushortN), uintN) >> (offset & 31u)) & ~((uintN)(0xffffffffu) << (count & 31u));
+  return CLC_CONVERT(bitfield_narrow, ushortN);
 }
-#endif
 
 CLC_PUBLIC ushortN bitfield_extract_unsigned(shortN base, uint offset, uint count) {
   return __clc_bitfield_extract_unsigned(base, (uintN)(offset), (uintN)(count));
 }
 
-#if !defined(CLC_OVERRIDE_bitfield_extract_unsigned_u16)
 CLC_INTERNAL ushortN __clc_bitfield_extract_unsigned(ushortN base, uintN offset, uintN count) {
-  return (ushortN)((ushortN)(base >> (ushortN)(CLC_CONVERT(offset, ushortN) & (ushort)15)) & __clc_bitfield_ones_u16(count));
+  uintN bitfield_narrow = (CLC_CONVERT(base, uintN) >> (offset & 31u)) & ~((uintN)(0xffffffffu) << (count & 31u));
+  return CLC_CONVERT(bitfield_narrow, ushortN);
 }
-#endif
 
 CLC_PUBLIC ushortN bitfield_extract_unsigned(ushortN base, uint offset, uint count) {
   return __clc_bitfield_extract_unsigned(base, (uintN)(offset), (uintN)(count));
@@ -230,9 +192,10 @@ CLC_PUBLIC ulongN bitfield_extract_unsigned(ulongN base, uint offset, uint count
 
 // base, with the field replaced by the low bits of insert.
 CLC_INTERNAL charN __clc_bitfield_insert(charN base, charN insert, uintN offset, uintN count) {
-  charN offset_2 = CLC_CONVERT(offset, charN);
-  charN bits = (charN)(offset_2 & (char)7);
-  return __clc_bitselect(base, (charN)(insert << bits), (charN)(__clc_bitfield_ones_i8(count) << bits));
+  // These are the bits that change.
+  uintN bits = offset & 31u;
+  uintN bits_2 = ((CLC_CONVERT(CLC_AS(base, ucharN), uintN) >> bits) ^ CLC_CONVERT(CLC_AS(insert, ucharN), uintN)) & ~((uintN)(0xffffffffu) << (count & 31u));
+  return (charN)(base ^ CLC_CONVERT(bits_2 << bits, charN));
 }
 
 CLC_PUBLIC charN bitfield_insert(charN base, charN insert, uint offset, uint count) {
@@ -240,9 +203,9 @@ CLC_PUBLIC charN bitfield_insert(charN base, charN insert, uint offset, uint cou
 }
 
 CLC_INTERNAL ucharN __clc_bitfield_insert(ucharN base, ucharN insert, uintN offset, uintN count) {
-  ucharN offset_2 = CLC_CONVERT(offset, ucharN);
-  ucharN bits = (ucharN)(offset_2 & (uchar)7);
-  return __clc_bitselect(base, (ucharN)(insert << bits), (ucharN)(__clc_bitfield_ones_u8(count) << bits));
+  uintN bits = offset & 31u;
+  uintN bits_2 = ((CLC_CONVERT(base, uintN) >> bits) ^ CLC_CONVERT(insert, uintN)) & ~((uintN)(0xffffffffu) << (count & 31u));
+  return (ucharN)(base ^ CLC_CONVERT(bits_2 << bits, ucharN));
 }
 
 CLC_PUBLIC ucharN bitfield_insert(ucharN base, ucharN insert, uint offset, uint count) {
@@ -250,9 +213,9 @@ CLC_PUBLIC ucharN bitfield_insert(ucharN base, ucharN insert, uint offset, uint 
 }
 
 CLC_INTERNAL shortN __clc_bitfield_insert(shortN base, shortN insert, uintN offset, uintN count) {
-  shortN offset_2 = CLC_CONVERT(offset, shortN);
-  shortN bits = (shortN)(offset_2 & (short)15);
-  return __clc_bitselect(base, (shortN)(insert << bits), (shortN)(__clc_bitfield_ones_i16(count) << bits));
+  uintN bits = offset & 31u;
+  uintN bits_2 = ((CLC_CONVERT(CLC_AS(base, ushortN), uintN) >> bits) ^ CLC_CONVERT(CLC_AS(insert, ushortN), uintN)) & ~((uintN)(0xffffffffu) << (count & 31u));
+  return (shortN)(base ^ CLC_CONVERT(bits_2 << bits, shortN));
 }
 
 CLC_PUBLIC shortN bitfield_insert(shortN base, shortN insert, uint offset, uint count) {
@@ -260,9 +223,9 @@ CLC_PUBLIC shortN bitfield_insert(shortN base, shortN insert, uint offset, uint 
 }
 
 CLC_INTERNAL ushortN __clc_bitfield_insert(ushortN base, ushortN insert, uintN offset, uintN count) {
-  ushortN offset_2 = CLC_CONVERT(offset, ushortN);
-  ushortN bits = (ushortN)(offset_2 & (ushort)15);
-  return __clc_bitselect(base, (ushortN)(insert << bits), (ushortN)(__clc_bitfield_ones_u16(count) << bits));
+  uintN bits = offset & 31u;
+  uintN bits_2 = ((CLC_CONVERT(base, uintN) >> bits) ^ CLC_CONVERT(insert, uintN)) & ~((uintN)(0xffffffffu) << (count & 31u));
+  return (ushortN)(base ^ CLC_CONVERT(bits_2 << bits, ushortN));
 }
 
 CLC_PUBLIC ushortN bitfield_insert(ushortN base, ushortN insert, uint offset, uint count) {

@@ -12,13 +12,20 @@
 
 #else // What follows is read once for each width.
 
+CLC_INTERNAL floatN __clc_op_max(floatN a, floatN b);
 #if defined(cl_khr_fp64)
 CLC_INTERNAL doubleN __clc_op_max(doubleN a, doubleN b);
 CLC_INTERNAL doubleN __clc_op_min(doubleN a, doubleN b);
 #endif
 
-#if defined(cl_khr_fp64)
 // x truncated, and clamped to the range of the result. NaN gives 0.
+CLC_INLINE intN __clc_op_saturating_cast_i32(floatN x) {
+  // D::MAX is not a float, but the integer after it is.
+  intN n = CLC_CONVERT(CLC_SELECT(x < 0x1p+31f, __clc_op_max(x, (floatN)(-0x1p+31f)), (floatN)(0.0f)), intN);
+  return (x >= 0x1p+31f) ? (intN)(0x7fffffff) : n;
+}
+
+#if defined(cl_khr_fp64)
 CLC_INLINE intN __clc_op_saturating_cast_i32(doubleN x) {
   // Both limits are floats. The greater of NaN and 0 is 0 already.
   doubleN number = CLC_SELECT(x == x, x, (doubleN)(0.0));

@@ -13,11 +13,9 @@
 #else // What follows is read once for each width.
 
 CLC_INTERNAL intN __clc_op_exponent(halfN x);
-CLC_INTERNAL intN __clc_op_exponent(floatN x);
 CLC_INTERNAL halfN __clc_op_fabs(halfN x);
 CLC_INTERNAL floatN __clc_op_fabs(floatN x);
 CLC_INTERNAL halfN __clc_op_fraction(halfN x);
-CLC_INTERNAL floatN __clc_op_fraction(floatN x);
 CLC_INTERNAL intN __clc_op_max(intN a, intN b);
 CLC_INTERNAL intN __clc_op_min(intN a, intN b);
 CLC_INTERNAL halfN __clc_op_narrow_half_f16(floatN x);
@@ -25,9 +23,7 @@ CLC_INTERNAL floatN __clc_op_widen_half(halfN x);
 CLC_INTERNAL halfN __clc_exponent_normalised(halfN x, private shortN *out1);
 CLC_INTERNAL floatN __clc_exponent_normalised(floatN x, private intN *out1);
 #if defined(cl_khr_fp64)
-CLC_INTERNAL intN __clc_op_exponent(doubleN x);
 CLC_INTERNAL doubleN __clc_op_fabs(doubleN x);
-CLC_INTERNAL doubleN __clc_op_fraction(doubleN x);
 CLC_INTERNAL doubleN __clc_exponent_normalised(doubleN x, private longN *out1);
 #endif
 
@@ -44,7 +40,6 @@ CLC_INLINE intN __clc_op_exponent(halfN x) {
 }
 #endif
 
-#if !defined(CLC_OVERRIDE_op_exponent_f32)
 CLC_INLINE intN __clc_op_exponent(floatN x) {
   intN shift;
   floatN normal = __clc_exponent_normalised(x, &shift);
@@ -52,9 +47,8 @@ CLC_INLINE intN __clc_op_exponent(floatN x) {
   floatN size = __clc_op_fabs(x);
   return (CLC_FENCE(size + size) > size) ? CLC_WRAP32(CLC_WRAP32(field, -, (intN)(126), intN), -, shift, intN) : (intN)(0);
 }
-#endif
 
-#if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_op_exponent_f64)
+#if defined(cl_khr_fp64)
 CLC_INLINE intN __clc_op_exponent(doubleN x) {
   longN shift;
   doubleN normal = __clc_exponent_normalised(x, &shift);
@@ -76,7 +70,6 @@ CLC_INLINE halfN __clc_op_fraction(halfN x) {
 }
 #endif
 
-#if !defined(CLC_OVERRIDE_op_fraction_f32)
 CLC_INLINE floatN __clc_op_fraction(floatN x) {
   intN exponent_normalised_x;
   floatN normal = __clc_exponent_normalised(x, &exponent_normalised_x);
@@ -84,9 +77,8 @@ CLC_INLINE floatN __clc_op_fraction(floatN x) {
   floatN size = __clc_op_fabs(x);
   return CLC_SELECT(CLC_FENCE(size + size) > size, scaled, normal);
 }
-#endif
 
-#if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_op_fraction_f64)
+#if defined(cl_khr_fp64)
 CLC_INLINE doubleN __clc_op_fraction(doubleN x) {
   longN exponent_normalised_x;
   doubleN normal = __clc_exponent_normalised(x, &exponent_normalised_x);
@@ -110,7 +102,6 @@ CLC_INLINE halfN __clc_op_ldexp(halfN x, intN n) {
 }
 #endif
 
-#if !defined(CLC_OVERRIDE_op_ldexp_f32)
 CLC_INLINE floatN __clc_op_ldexp(floatN x, intN n) {
   intN n_2 = __clc_op_min(__clc_op_max(n, (intN)(-280)), (intN)(280));
   intN e = __clc_op_min(__clc_op_max(CLC_WRAP32(__clc_op_exponent(x), +, n_2, intN), (intN)(-151)), (intN)(129));
@@ -118,9 +109,8 @@ CLC_INLINE floatN __clc_op_ldexp(floatN x, intN n) {
   floatN product = CLC_FENCE(__clc_op_fraction(x) * CLC_AS(CLC_WRAP32(first, +, (intN)(127), intN) << 23, floatN)) * CLC_AS(CLC_WRAP32(CLC_WRAP32(e, -, first, intN), +, (intN)(127), intN) << 23, floatN);
   return CLC_FENCE(product);
 }
-#endif
 
-#if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_op_ldexp_f64)
+#if defined(cl_khr_fp64)
 CLC_INLINE doubleN __clc_op_ldexp(doubleN x, intN n) {
   intN n_2 = __clc_op_min(__clc_op_max(n, (intN)(-2101)), (intN)(2101));
   longN e = CLC_CONVERT(__clc_op_min(__clc_op_max(CLC_WRAP32(__clc_op_exponent(x), +, n_2, intN), (intN)(-1076)), (intN)(1025)), longN);
@@ -140,15 +130,13 @@ CLC_INLINE halfN __clc_op_logb(halfN x) {
 }
 #endif
 
-#if !defined(CLC_OVERRIDE_op_logb_f32)
 CLC_INLINE floatN __clc_op_logb(floatN x) {
   floatN size = __clc_op_fabs(x);
   floatN chosen = CLC_SELECT(CLC_FENCE(size + size) > size, CLC_CONVERT(CLC_WRAP32(__clc_op_exponent(x), -, (intN)(1), intN), floatN), CLC_SELECT(x == 0.0f, (floatN)((float)-CLC_INFINITY), size));
   return chosen;
 }
-#endif
 
-#if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_op_logb_f64)
+#if defined(cl_khr_fp64)
 CLC_INLINE doubleN __clc_op_logb(doubleN x) {
   doubleN size = __clc_op_fabs(x);
   doubleN chosen = CLC_SELECT(CLC_FENCE(size + size) > size, CLC_CONVERT(CLC_WRAP32(__clc_op_exponent(x), -, (intN)(1), intN), doubleN), CLC_SELECT(x == 0.0, (doubleN)((double)-CLC_INFINITY), size));
@@ -165,13 +153,11 @@ CLC_INLINE halfN __clc_exponent_normalised(halfN x, private shortN *out1) {
 }
 #endif
 
-#if !defined(CLC_OVERRIDE_exponent_normalised_f32)
 CLC_INLINE floatN __clc_exponent_normalised(floatN x, private intN *out1) {
   intN subnormal = (CLC_AS(x, uintN) & 0x7f800000u) == 0u;
   *out1 = subnormal ? (intN)(24) : (intN)(0);
   return CLC_SELECT(subnormal, CLC_FENCE(x * 0x1p+24f), x);
 }
-#endif
 
 #if defined(cl_khr_fp64)
 CLC_INLINE doubleN __clc_exponent_normalised(doubleN x, private longN *out1) {

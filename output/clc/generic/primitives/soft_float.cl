@@ -27,10 +27,8 @@ CLC_INTERNAL doubleN __clc_op_max(doubleN a, doubleN b);
 CLC_INTERNAL doubleN __clc_op_min(doubleN a, doubleN b);
 CLC_INTERNAL doubleN __clc_soft_float_fma_parts(doubleN a, doubleN b, doubleN c, private doubleN *out1);
 CLC_INTERNAL doubleN __clc_soft_float_scaled_fma(doubleN a, doubleN b, doubleN c);
-CLC_INTERNAL floatN __clc_soft_float_to_odd_f64(floatN nearest, doubleN error);
 CLC_INTERNAL doubleN __clc_soft_float_to_odd_f64(doubleN nearest, doubleN error);
 CLC_INTERNAL doubleN __clc_soft_float_two_sum(doubleN a, doubleN b, private doubleN *out1);
-CLC_INTERNAL floatN __clc_soft_odd_float(doubleN x);
 #endif
 
 #if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_op_fma)
@@ -62,7 +60,9 @@ CLC_OUTLINE doubleN __clc_op_fma(doubleN a, doubleN b, doubleN c) {
 CLC_INLINE halfN __clc_op_fma(halfN a, halfN b, halfN c) {
   doubleN error;
   doubleN sum = __clc_soft_float_two_sum(CLC_FENCE(CLC_CONVERT(__clc_op_widen_half(a), doubleN) * CLC_CONVERT(__clc_op_widen_half(b), doubleN)), CLC_CONVERT(__clc_op_widen_half(c), doubleN), &error);
-  return __clc_op_narrow_half_f16(__clc_soft_odd_float(__clc_soft_float_to_odd_f64(sum, error)));
+  ulongN bits = CLC_AS(__clc_soft_float_to_odd_f64(sum, error), ulongN);
+  halfN narrow_half_f16 = __clc_op_narrow_half_f16(CLC_CONVERT(CLC_AS((bits | ((bits & 0x1fffffffUL) + 0x1fffffffUL)) & 0xffffffffe0000000UL, doubleN), floatN));
+  return narrow_half_f16;
 }
 #endif
 
@@ -151,18 +151,9 @@ CLC_COLD doubleN __clc_soft_float_scaled_fma(doubleN a, doubleN b, doubleN c) {
 }
 #endif
 
-#if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_soft_float_to_odd_f64_f32)
+#if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_soft_float_to_odd_f64_f64)
 // Rounds to odd: of the two floats around an inexact value, the one whose last bit is set.
 // Rounding that to at least two bits fewer is the same as rounding the value.
-CLC_INLINE floatN __clc_soft_float_to_odd_f64(floatN nearest, doubleN error) {
-  uintN bits = CLC_AS(nearest, uintN);
-  intN inward = (CLC_AS(nearest, intN) < 0) ^ CLC_CONVERT(error < 0.0, intN);
-  uintN odd = (inward ? bits - 1u : bits) | 1u;
-  return CLC_SELECT(CLC_CONVERT(__clc_op_fabs(error) > 0.0, intN), CLC_AS(odd, floatN), nearest);
-}
-#endif
-
-#if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_soft_float_to_odd_f64_f64)
 CLC_INLINE doubleN __clc_soft_float_to_odd_f64(doubleN nearest, doubleN error) {
   ulongN bits = CLC_AS(nearest, ulongN);
   longN inward = (CLC_AS(nearest, longN) < 0L) ^ (error < 0.0);
@@ -185,14 +176,6 @@ CLC_INLINE doubleN __clc_soft_float_two_sum(doubleN a, doubleN b, private double
   doubleN b_part = sum - a;
   *out1 = a - (sum - b_part) + (b - b_part);
   return sum;
-}
-#endif
-
-#if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_soft_odd_float)
-// A double rounded to odd as a float.
-CLC_INLINE floatN __clc_soft_odd_float(doubleN x) {
-  floatN nearest = CLC_CONVERT(x, floatN);
-  return __clc_soft_float_to_odd_f64(nearest, x - CLC_CONVERT(nearest, doubleN));
 }
 #endif
 

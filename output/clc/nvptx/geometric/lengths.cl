@@ -103,6 +103,24 @@
 #define CLC_OVERRIDE_normalize_n4_f64_PUBLIC0
 #include "../../generic/geometric/lengths.cl"
 
+#if defined(cl_khr_fp64)
+static constant double __clc_table_distance_coefficients_f64[] = {
+  (double)0x1.fffffffffffffp+1023L, 0.0,
+};
+#endif
+
+#if defined(cl_khr_fp64)
+static constant double __clc_table_lengths_distance_extreme_coefficients_f64[] = {
+  (double)0x1.fffffffffffffp+256L, (double)0x1.fffffffffffffp+1023L,
+};
+#endif
+
+#if defined(cl_khr_fp64)
+static constant double __clc_table_normalize_coefficients_f64[] = {
+  (double)0x1.fffffffffffffp+1023L, 0.0,
+};
+#endif
+
 #define CLC_BODY "../nvptx/geometric/lengths.cl"
 #include "../../generic/gentype.inc"
 
@@ -177,8 +195,9 @@ CLC_COLD double __clc_lengths_distance_extreme_n2(double2 a, double2 b) {
   double2 fabs_a = __clc_op_fabs(a);
   double2 fabs_b = __clc_op_fabs(b);
   long2 holds = fabs_a < fabs_b;
-  double2 large = CLC_SELECT(holds, -b, a);
-  double2 small = CLC_SELECT(holds, a, -b);
+  double2 negated = -b;
+  double2 large = CLC_SELECT(holds, negated, a);
+  double2 small = CLC_SELECT(holds, a, negated);
   double2 d_error;
   double2 d = __clc_double_word_fast_two_sum(large, small, &d_error);
   double2 v = __clc_op_mul(d, d);
@@ -186,9 +205,8 @@ CLC_COLD double __clc_lengths_distance_extreme_n2(double2 a, double2 b) {
   double scale = CLC_SELECT(is_small, (double)((double)0x1p+767L), (double)((double)0x1p-767L));
   long2 holds_2 = __clc_op_add(fabs_a, fabs_b) < 1.0;
   double2 lanes = (double2)(scale);
-  double2 lanes_2 = (double2)(scale);
-  double2 high = CLC_SELECT(holds_2, __clc_op_sub(__clc_op_mul(a, lanes), __clc_op_mul(b, lanes)), __clc_op_mul(d, lanes_2));
-  double2 low = CLC_SELECT(holds_2, (double2)(0.0), __clc_op_mul(d_error, lanes_2));
+  double2 high = CLC_SELECT(holds_2, __clc_op_sub(__clc_op_mul(a, lanes), __clc_op_mul(b, lanes)), __clc_op_mul(d, lanes));
+  double2 low = CLC_SELECT(holds_2, (double2)(0.0), __clc_op_mul(d_error, lanes));
   double2 errors;
   double2 squares = __clc_double_word_two_product(high, high, &errors);
   double2 low_2 = __clc_op_add(errors, __clc_op_mul(__clc_op_add(high, high), low));
@@ -200,13 +218,13 @@ CLC_COLD double __clc_lengths_distance_extreme_n2(double2 a, double2 b) {
   double root = __clc_double_word_dw_sqrt(sum0_2, sum1_2, &correction);
   double length = CLC_SELECT((sum0_2 > 0.0) & (sum0_2 < (double)CLC_INFINITY), __clc_op_add(root, correction), sum0_2);
   double back = CLC_SELECT(!is_small, (double)((double)0x1p+767L), (double)((double)0x1p-767L));
-  long is_rare = ((back >= 1.0) & (length >= (double)0x1.fffffffffffffp+256L)) & (length <= (double)0x1p+257L);
+  long is_rare = ((back >= 1.0) & (length >= __clc_op_lengths_distance_extreme_coefficients_f64(__clc_op_unfolded(0L)))) & (length <= (double)0x1p+257L);
   double usual = __clc_op_mul(length, back);
   double distance_in = usual;
   if (CLC_UNLIKELY(is_rare)) {
     double4 p = (double4)(a[0u], a[1u], (double)(0.0), (double)(0.0));
     double4 q = (double4)(b[0u], b[1u], (double)(0.0), (double)(0.0));
-    distance_in = CLC_SELECT(is_rare, CLC_SELECT(((long)(__clc_overflow_distance_overflows(p, q, 1024, 53))), (double)((double)CLC_INFINITY), (double)((double)0x1.fffffffffffffp+1023L)), usual);
+    distance_in = CLC_SELECT(is_rare, CLC_SELECT(((long)(__clc_overflow_distance_overflows(p, q, 1024, 53))), (double)((double)CLC_INFINITY), __clc_op_lengths_distance_extreme_coefficients_f64(__clc_op_unfolded(1L))), usual);
   }
   return distance_in;
 }
@@ -274,8 +292,9 @@ CLC_COLD double __clc_lengths_distance_extreme_n3(double3 a, double3 b) {
   double3 fabs_a = __clc_op_fabs(a);
   double3 fabs_b = __clc_op_fabs(b);
   long3 holds = fabs_a < fabs_b;
-  double3 large = CLC_SELECT(holds, -b, a);
-  double3 small = CLC_SELECT(holds, a, -b);
+  double3 negated = -b;
+  double3 large = CLC_SELECT(holds, negated, a);
+  double3 small = CLC_SELECT(holds, a, negated);
   double3 d_error;
   double3 d = __clc_double_word_fast_two_sum(large, small, &d_error);
   double3 v = __clc_op_mul(d, d);
@@ -283,9 +302,8 @@ CLC_COLD double __clc_lengths_distance_extreme_n3(double3 a, double3 b) {
   double scale = CLC_SELECT(is_small, (double)((double)0x1p+767L), (double)((double)0x1p-767L));
   long3 holds_2 = __clc_op_add(fabs_a, fabs_b) < 1.0;
   double3 lanes = (double3)(scale);
-  double3 lanes_2 = (double3)(scale);
-  double3 high = CLC_SELECT(holds_2, __clc_op_sub(__clc_op_mul(a, lanes), __clc_op_mul(b, lanes)), __clc_op_mul(d, lanes_2));
-  double3 low = CLC_SELECT(holds_2, (double3)(0.0), __clc_op_mul(d_error, lanes_2));
+  double3 high = CLC_SELECT(holds_2, __clc_op_sub(__clc_op_mul(a, lanes), __clc_op_mul(b, lanes)), __clc_op_mul(d, lanes));
+  double3 low = CLC_SELECT(holds_2, (double3)(0.0), __clc_op_mul(d_error, lanes));
   double3 errors;
   double3 squares = __clc_double_word_two_product(high, high, &errors);
   double3 low_2 = __clc_op_add(errors, __clc_op_mul(__clc_op_add(high, high), low));
@@ -299,13 +317,13 @@ CLC_COLD double __clc_lengths_distance_extreme_n3(double3 a, double3 b) {
   double root = __clc_double_word_dw_sqrt(sum0_3, sum1_3, &correction);
   double length = CLC_SELECT((sum0_3 > 0.0) & (sum0_3 < (double)CLC_INFINITY), __clc_op_add(root, correction), sum0_3);
   double back = CLC_SELECT(!is_small, (double)((double)0x1p+767L), (double)((double)0x1p-767L));
-  long is_rare = ((back >= 1.0) & (length >= (double)0x1.fffffffffffffp+256L)) & (length <= (double)0x1p+257L);
+  long is_rare = ((back >= 1.0) & (length >= __clc_op_lengths_distance_extreme_coefficients_f64(__clc_op_unfolded(0L)))) & (length <= (double)0x1p+257L);
   double usual = __clc_op_mul(length, back);
   double distance_in = usual;
   if (CLC_UNLIKELY(is_rare)) {
     double4 p = (double4)(a[0u], a[1u], a[2u], (double)(0.0));
     double4 q = (double4)(b[0u], b[1u], b[2u], (double)(0.0));
-    distance_in = CLC_SELECT(is_rare, CLC_SELECT(((long)(__clc_overflow_distance_overflows(p, q, 1024, 53))), (double)((double)CLC_INFINITY), (double)((double)0x1.fffffffffffffp+1023L)), usual);
+    distance_in = CLC_SELECT(is_rare, CLC_SELECT(((long)(__clc_overflow_distance_overflows(p, q, 1024, 53))), (double)((double)CLC_INFINITY), __clc_op_lengths_distance_extreme_coefficients_f64(__clc_op_unfolded(1L))), usual);
   }
   return distance_in;
 }
@@ -377,8 +395,9 @@ CLC_COLD double __clc_lengths_distance_extreme_n4(double4 a, double4 b) {
   double4 fabs_a = __clc_op_fabs(a);
   double4 fabs_b = __clc_op_fabs(b);
   long4 holds = fabs_a < fabs_b;
-  double4 large = CLC_SELECT(holds, -b, a);
-  double4 small = CLC_SELECT(holds, a, -b);
+  double4 negated = -b;
+  double4 large = CLC_SELECT(holds, negated, a);
+  double4 small = CLC_SELECT(holds, a, negated);
   double4 d_error;
   double4 d = __clc_double_word_fast_two_sum(large, small, &d_error);
   double4 v = __clc_op_mul(d, d);
@@ -387,9 +406,8 @@ CLC_COLD double __clc_lengths_distance_extreme_n4(double4 a, double4 b) {
   double scale = CLC_SELECT(is_small, (double)((double)0x1p+767L), (double)((double)0x1p-767L));
   long4 holds_2 = __clc_op_add(fabs_a, fabs_b) < 1.0;
   double4 lanes = (double4)(scale);
-  double4 lanes_2 = (double4)(scale);
-  double4 high = CLC_SELECT(holds_2, __clc_op_sub(__clc_op_mul(a, lanes), __clc_op_mul(b, lanes)), __clc_op_mul(d, lanes_2));
-  double4 low = CLC_SELECT(holds_2, (double4)(0.0), __clc_op_mul(d_error, lanes_2));
+  double4 high = CLC_SELECT(holds_2, __clc_op_sub(__clc_op_mul(a, lanes), __clc_op_mul(b, lanes)), __clc_op_mul(d, lanes));
+  double4 low = CLC_SELECT(holds_2, (double4)(0.0), __clc_op_mul(d_error, lanes));
   double4 errors;
   double4 squares = __clc_double_word_two_product(high, high, &errors);
   double4 low_2 = __clc_op_add(errors, __clc_op_mul(__clc_op_add(high, high), low));
@@ -405,13 +423,13 @@ CLC_COLD double __clc_lengths_distance_extreme_n4(double4 a, double4 b) {
   double root = __clc_double_word_dw_sqrt(sum0_4, sum1_4, &correction);
   double length = CLC_SELECT((sum0_4 > 0.0) & (sum0_4 < (double)CLC_INFINITY), __clc_op_add(root, correction), sum0_4);
   double back = CLC_SELECT(!is_small, (double)((double)0x1p+767L), (double)((double)0x1p-767L));
-  long is_rare = ((back >= 1.0) & (length >= (double)0x1.fffffffffffffp+256L)) & (length <= (double)0x1p+257L);
+  long is_rare = ((back >= 1.0) & (length >= __clc_op_lengths_distance_extreme_coefficients_f64(__clc_op_unfolded(0L)))) & (length <= (double)0x1p+257L);
   double usual = __clc_op_mul(length, back);
   double distance_in = usual;
   if (CLC_UNLIKELY(is_rare)) {
     double4 p = (double4)(a[0u], a[1u], a[2u], a[3u]);
     double4 q = (double4)(b[0u], b[1u], b[2u], b[3u]);
-    distance_in = CLC_SELECT(is_rare, CLC_SELECT(((long)(__clc_overflow_distance_overflows(p, q, 1024, 53))), (double)((double)CLC_INFINITY), (double)((double)0x1.fffffffffffffp+1023L)), usual);
+    distance_in = CLC_SELECT(is_rare, CLC_SELECT(((long)(__clc_overflow_distance_overflows(p, q, 1024, 53))), (double)((double)CLC_INFINITY), __clc_op_lengths_distance_extreme_coefficients_f64(__clc_op_unfolded(1L))), usual);
   }
   return distance_in;
 }
@@ -556,7 +574,7 @@ CLC_INTERNAL double __clc_distance_n2(double2 a, double2 b) {
   double2 d = __clc_op_sub(a, b);
   double2 v = __clc_op_mul(d, d);
   double squares = __clc_op_add(v[0u], v[1u]);
-  long is_safe = (squares >= (double)0x1p-918L) & (squares <= (double)0x1.fffffffffffffp+1023L);
+  long is_safe = (squares >= (double)0x1p-918L) & (squares <= __clc_op_distance_coefficients_f64(__clc_op_unfolded(0L)));
   long is_rare = !is_safe;
   double usual = __clc_op_sqrt(squares);
   double value = usual;
@@ -612,7 +630,7 @@ CLC_INTERNAL double __clc_distance_n3(double3 a, double3 b) {
   double3 d = __clc_op_sub(a, b);
   double3 v = __clc_op_mul(d, d);
   double squares = __clc_op_add(__clc_op_add(v[0u], v[2u]), v[1u]);
-  long is_safe = (squares >= (double)0x1p-918L) & (squares <= (double)0x1.fffffffffffffp+1023L);
+  long is_safe = (squares >= (double)0x1p-918L) & (squares <= __clc_op_distance_coefficients_f64(__clc_op_unfolded(0L)));
   long is_rare = !is_safe;
   double usual = __clc_op_sqrt(squares);
   double value = usual;
@@ -668,7 +686,7 @@ CLC_INTERNAL double __clc_distance_n4(double4 a, double4 b) {
   double4 d = __clc_op_sub(a, b);
   double4 v = __clc_op_mul(d, d);
   double squares = __clc_op_add(__clc_op_add(v[0u], v[2u]), __clc_op_add(v[1u], v[3u]));
-  long is_safe = (squares >= (double)0x1p-918L) & (squares <= (double)0x1.fffffffffffffp+1023L);
+  long is_safe = (squares >= (double)0x1p-918L) & (squares <= __clc_op_distance_coefficients_f64(__clc_op_unfolded(0L)));
   long is_rare = !is_safe;
   double usual = __clc_op_sqrt(squares);
   double value = usual;
@@ -920,7 +938,7 @@ CLC_PUBLIC float2 normalize(float2 p) {
 CLC_INTERNAL double2 __clc_normalize_n2(double2 p) {
   double2 v = __clc_op_mul(p, p);
   double squares = __clc_op_add(v[0u], v[1u]);
-  long is_rare = !((squares >= (double)0x1p-918L) & (squares <= (double)0x1.fffffffffffffp+1023L));
+  long is_rare = !((squares >= (double)0x1p-918L) & (squares <= __clc_op_normalize_coefficients_f64(__clc_op_unfolded(0L))));
   double2 usual = __clc_op_mul(p, (double2)(__clc_op_div((double)(1.0), __clc_op_sqrt(squares))));
   double2 value = usual;
   if (CLC_UNLIKELY(is_rare)) {
@@ -958,7 +976,7 @@ CLC_PUBLIC float3 normalize(float3 p) {
 CLC_INTERNAL double3 __clc_normalize_n3(double3 p) {
   double3 v = __clc_op_mul(p, p);
   double squares = __clc_op_add(__clc_op_add(v[0u], v[2u]), v[1u]);
-  long is_rare = !((squares >= (double)0x1p-918L) & (squares <= (double)0x1.fffffffffffffp+1023L));
+  long is_rare = !((squares >= (double)0x1p-918L) & (squares <= __clc_op_normalize_coefficients_f64(__clc_op_unfolded(0L))));
   double3 usual = __clc_op_mul(p, (double3)(__clc_op_div((double)(1.0), __clc_op_sqrt(squares))));
   double3 value = usual;
   if (CLC_UNLIKELY(is_rare)) {
@@ -996,7 +1014,7 @@ CLC_PUBLIC float4 normalize(float4 p) {
 CLC_INTERNAL double4 __clc_normalize_n4(double4 p) {
   double4 v = __clc_op_mul(p, p);
   double squares = __clc_op_add(__clc_op_add(v[0u], v[2u]), __clc_op_add(v[1u], v[3u]));
-  long is_rare = !((squares >= (double)0x1p-918L) & (squares <= (double)0x1.fffffffffffffp+1023L));
+  long is_rare = !((squares >= (double)0x1p-918L) & (squares <= __clc_op_normalize_coefficients_f64(__clc_op_unfolded(0L))));
   double4 usual = __clc_op_mul(p, (double4)(__clc_op_div((double)(1.0), __clc_op_sqrt(squares))));
   double4 value = usual;
   if (CLC_UNLIKELY(is_rare)) {
@@ -1029,6 +1047,7 @@ CLC_INTERNAL floatN __clc_op_mul(floatN a, floatN b);
 CLC_INTERNAL floatN __clc_op_sqrt(floatN a);
 CLC_INTERNAL halfN __clc_op_sub(halfN a, halfN b);
 CLC_INTERNAL floatN __clc_op_sub(floatN a, floatN b);
+CLC_INTERNAL longN __clc_op_unfolded(longN i);
 CLC_INTERNAL floatN __clc_double_word_dw_add(floatN a0, floatN a1, floatN b0, floatN b1, private floatN *out1);
 CLC_INTERNAL floatN __clc_double_word_dw_sqrt(floatN a0, floatN a1, private floatN *out1);
 CLC_INTERNAL floatN __clc_double_word_fast_two_sum(floatN a, floatN b, private floatN *out1);
@@ -1049,6 +1068,38 @@ CLC_INTERNAL doubleN __clc_double_word_dw_sqrt(doubleN a0, doubleN a1, private d
 CLC_INTERNAL doubleN __clc_double_word_fast_two_sum(doubleN a, doubleN b, private doubleN *out1);
 CLC_INTERNAL doubleN __clc_double_word_two_product(doubleN a, doubleN b, private doubleN *out1);
 CLC_INTERNAL doubleN __clc_length_n1(doubleN p);
+#endif
+
+#if defined(cl_khr_fp64)
+CLC_INLINE doubleN __clc_op_distance_coefficients_f64(longN i) {
+#if CLC_WIDTH > 1
+  doubleN result;
+  CLC_EACH_LANE { result[lane] = __clc_op_distance_coefficients_f64(i[lane]); }
+  return result;
+#else
+  return __clc_table_distance_coefficients_f64[i & 1];
+#endif
+}
+
+CLC_INLINE doubleN __clc_op_lengths_distance_extreme_coefficients_f64(longN i) {
+#if CLC_WIDTH > 1
+  doubleN result;
+  CLC_EACH_LANE { result[lane] = __clc_op_lengths_distance_extreme_coefficients_f64(i[lane]); }
+  return result;
+#else
+  return __clc_table_lengths_distance_extreme_coefficients_f64[i & 1];
+#endif
+}
+
+CLC_INLINE doubleN __clc_op_normalize_coefficients_f64(longN i) {
+#if CLC_WIDTH > 1
+  doubleN result;
+  CLC_EACH_LANE { result[lane] = __clc_op_normalize_coefficients_f64(i[lane]); }
+  return result;
+#else
+  return __clc_table_normalize_coefficients_f64[i & 1];
+#endif
+}
 #endif
 
 CLC_INTERNAL halfN __clc_distance_n1(halfN a, halfN b) {

@@ -44,6 +44,24 @@
 #define CLC_OVERRIDE_float_dot_n4_f64_PUBLIC0
 #include "../../generic/geometric/products.cl"
 
+#if defined(cl_khr_fp64)
+static constant double __clc_table_cross_coefficients_f64[] = {
+  (double)0x1.fffffffffffffp+1023L, 0.0,
+};
+#endif
+
+#if defined(cl_khr_fp64)
+static constant double __clc_table_float_dot_coefficients_f64[] = {
+  (double)0x1.fffffffffffffp+1023L, 0.0,
+};
+#endif
+
+#if defined(cl_khr_fp64)
+static constant double __clc_table_products_dot_rescaled_coefficients_f64[] = {
+  (double)0x1.fffffffffffffp+1023L, 0.0,
+};
+#endif
+
 #define CLC_BODY "../nvptx/geometric/products.cl"
 #include "../../generic/gentype.inc"
 
@@ -104,7 +122,7 @@ CLC_COLD double __clc_products_dot_rescaled_n2(double2 a, double2 b) {
   double noise = __clc_op_mul(__clc_op_add(v_2[0u], v_2[1u]), (double)((double)0x1p-100L));
   double fabs_sum = __clc_op_fabs(sum);
   long is_noise = fabs_sum < noise;
-  long overflows = fabs_sum > __clc_op_mul(__clc_op_mul((double)((double)0x1.fffffffffffffp+1023L), down), down);
+  long overflows = fabs_sum > __clc_op_mul(__clc_op_mul(__clc_op_products_dot_rescaled_coefficients_f64(__clc_op_unfolded(0L)), down), down);
   return CLC_SELECT(is_noise & overflows, (double)(0.0), result_);
 }
 #endif
@@ -170,7 +188,7 @@ CLC_COLD double __clc_products_dot_rescaled_n3(double3 a, double3 b) {
   double noise = __clc_op_mul(__clc_op_add(__clc_op_add(v_2[0u], v_2[2u]), v_2[1u]), (double)((double)0x1p-100L));
   double fabs_sum = __clc_op_fabs(sum);
   long is_noise = fabs_sum < noise;
-  long overflows = fabs_sum > __clc_op_mul(__clc_op_mul((double)((double)0x1.fffffffffffffp+1023L), down), down);
+  long overflows = fabs_sum > __clc_op_mul(__clc_op_mul(__clc_op_products_dot_rescaled_coefficients_f64(__clc_op_unfolded(0L)), down), down);
   return CLC_SELECT(is_noise & overflows, (double)(0.0), result_);
 }
 #endif
@@ -242,7 +260,7 @@ CLC_COLD double __clc_products_dot_rescaled_n4(double4 a, double4 b) {
   double noise = __clc_op_mul(lane_sum, (double)((double)0x1p-100L));
   double fabs_sum = __clc_op_fabs(sum);
   long is_noise = fabs_sum < noise;
-  long overflows = fabs_sum > __clc_op_mul(__clc_op_mul((double)((double)0x1.fffffffffffffp+1023L), down), down);
+  long overflows = fabs_sum > __clc_op_mul(__clc_op_mul(__clc_op_products_dot_rescaled_coefficients_f64(__clc_op_unfolded(0L)), down), down);
   return CLC_SELECT(is_noise & overflows, (double)(0.0), result_);
 }
 #endif
@@ -294,7 +312,7 @@ CLC_INTERNAL double3 __clc_cross_n3(double3 a, double3 b) {
   double3 c = __clc_op_sub(__clc_op_mul((double3)(element, element_2, element_3), (double3)(element_4, element_5, element_6)), __clc_op_mul((double3)(element_2, element_3, element), (double3)(element_6, element_4, element_5)));
   double3 size = __clc_op_fabs(c);
   double size_2 = __clc_op_add(__clc_op_add(size[0u], size[1u]), size[2u]);
-  long is_rare = !((size_2 >= (double)0x1p-918L) & (size_2 <= (double)0x1.fffffffffffffp+1023L));
+  long is_rare = !((size_2 >= (double)0x1p-918L) & (size_2 <= __clc_op_cross_coefficients_f64(__clc_op_unfolded(0L))));
   double3 value = c;
   if (CLC_UNLIKELY(is_rare)) {
     double3 lanes = (double3)(__clc_products_dot_rescaled_n2((double2)(element, -element_2), (double2)(element_4, element_6)), __clc_products_dot_rescaled_n2((double2)(element_2, -element_3), (double2)(element_5, element_4)), __clc_products_dot_rescaled_n2((double2)(element_3, -element), (double2)(element_6, element_5)));
@@ -355,7 +373,7 @@ CLC_INTERNAL double4 __clc_cross_n4(double4 a, double4 b) {
   double4 c = __clc_op_sub(__clc_op_mul((double4)(element, element_2, element_3, (double)(0.0)), (double4)(element_4, element_5, element_6, (double)(0.0))), __clc_op_mul((double4)(element_2, element_3, element, (double)(0.0)), (double4)(element_6, element_4, element_5, (double)(0.0))));
   double4 size = __clc_op_fabs(c);
   double size_2 = __clc_op_add(__clc_op_add(size[0u], size[1u]), size[2u]);
-  long is_rare = !((size_2 >= (double)0x1p-918L) & (size_2 <= (double)0x1.fffffffffffffp+1023L));
+  long is_rare = !((size_2 >= (double)0x1p-918L) & (size_2 <= __clc_op_cross_coefficients_f64(__clc_op_unfolded(0L))));
   double4 value = c;
   if (CLC_UNLIKELY(is_rare)) {
     double4 lanes = (double4)(__clc_products_dot_rescaled_n2((double2)(element, -element_2), (double2)(element_4, element_6)), __clc_products_dot_rescaled_n2((double2)(element_2, -element_3), (double2)(element_5, element_4)), __clc_products_dot_rescaled_n2((double2)(element_3, -element), (double2)(element_6, element_5)), (double)(0.0));
@@ -395,7 +413,7 @@ CLC_INTERNAL double __clc_float_dot_n2(double2 a, double2 b) {
   double2 v = __clc_op_mul(a, b);
   double sum = __clc_op_add(v[0u], v[1u]);
   double size = __clc_op_fabs(sum);
-  long is_rare = !((size >= (double)0x1p-918L) & (size <= (double)0x1.fffffffffffffp+1023L));
+  long is_rare = !((size >= (double)0x1p-918L) & (size <= __clc_op_float_dot_coefficients_f64(__clc_op_unfolded(0L))));
   double value = sum;
   if (CLC_UNLIKELY(is_rare)) {
     value = CLC_SELECT(is_rare, __clc_products_dot_rescaled_n2(a, b), sum);
@@ -434,7 +452,7 @@ CLC_INTERNAL double __clc_float_dot_n3(double3 a, double3 b) {
   double3 v = __clc_op_mul(a, b);
   double sum = __clc_op_add(__clc_op_add(v[0u], v[2u]), v[1u]);
   double size = __clc_op_fabs(sum);
-  long is_rare = !((size >= (double)0x1p-918L) & (size <= (double)0x1.fffffffffffffp+1023L));
+  long is_rare = !((size >= (double)0x1p-918L) & (size <= __clc_op_float_dot_coefficients_f64(__clc_op_unfolded(0L))));
   double value = sum;
   if (CLC_UNLIKELY(is_rare)) {
     value = CLC_SELECT(is_rare, __clc_products_dot_rescaled_n3(a, b), sum);
@@ -474,7 +492,7 @@ CLC_INTERNAL double __clc_float_dot_n4(double4 a, double4 b) {
   double4 v = __clc_op_mul(a, b);
   double sum = __clc_op_add(__clc_op_add(v[0u], v[2u]), __clc_op_add(v[1u], v[3u]));
   double size = __clc_op_fabs(sum);
-  long is_rare = !((size >= (double)0x1p-918L) & (size <= (double)0x1.fffffffffffffp+1023L));
+  long is_rare = !((size >= (double)0x1p-918L) & (size <= __clc_op_float_dot_coefficients_f64(__clc_op_unfolded(0L))));
   double value = sum;
   if (CLC_UNLIKELY(is_rare)) {
     value = CLC_SELECT(is_rare, __clc_products_dot_rescaled_n4(a, b), sum);
@@ -497,6 +515,7 @@ CLC_INTERNAL floatN __clc_op_flushed(floatN x);
 CLC_INTERNAL halfN __clc_op_mul(halfN a, halfN b);
 CLC_INTERNAL floatN __clc_op_mul(floatN a, floatN b);
 CLC_INTERNAL floatN __clc_op_sub(floatN a, floatN b);
+CLC_INTERNAL longN __clc_op_unfolded(longN i);
 CLC_INTERNAL floatN __clc_double_word_dw_add(floatN a0, floatN a1, floatN b0, floatN b1, private floatN *out1);
 CLC_INTERNAL floatN __clc_double_word_two_product(floatN a, floatN b, private floatN *out1);
 #if defined(cl_khr_fp64)
@@ -506,6 +525,38 @@ CLC_INTERNAL doubleN __clc_op_mul(doubleN a, doubleN b);
 CLC_INTERNAL doubleN __clc_op_sub(doubleN a, doubleN b);
 CLC_INTERNAL doubleN __clc_double_word_dw_add(doubleN a0, doubleN a1, doubleN b0, doubleN b1, private doubleN *out1);
 CLC_INTERNAL doubleN __clc_double_word_two_product(doubleN a, doubleN b, private doubleN *out1);
+#endif
+
+#if defined(cl_khr_fp64)
+CLC_INLINE doubleN __clc_op_cross_coefficients_f64(longN i) {
+#if CLC_WIDTH > 1
+  doubleN result;
+  CLC_EACH_LANE { result[lane] = __clc_op_cross_coefficients_f64(i[lane]); }
+  return result;
+#else
+  return __clc_table_cross_coefficients_f64[i & 1];
+#endif
+}
+
+CLC_INLINE doubleN __clc_op_float_dot_coefficients_f64(longN i) {
+#if CLC_WIDTH > 1
+  doubleN result;
+  CLC_EACH_LANE { result[lane] = __clc_op_float_dot_coefficients_f64(i[lane]); }
+  return result;
+#else
+  return __clc_table_float_dot_coefficients_f64[i & 1];
+#endif
+}
+
+CLC_INLINE doubleN __clc_op_products_dot_rescaled_coefficients_f64(longN i) {
+#if CLC_WIDTH > 1
+  doubleN result;
+  CLC_EACH_LANE { result[lane] = __clc_op_products_dot_rescaled_coefficients_f64(i[lane]); }
+  return result;
+#else
+  return __clc_table_products_dot_rescaled_coefficients_f64[i & 1];
+#endif
+}
 #endif
 
 CLC_INTERNAL halfN __clc_float_dot_n1(halfN a, halfN b) {

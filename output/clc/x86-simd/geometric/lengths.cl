@@ -37,7 +37,8 @@ CLC_COLD half __clc_lengths_distance_extreme_n2(half2 a, half2 b) {
   double2 v = CLC_FENCE(d * d);
   double length = __builtin_elementwise_sqrt(v[0u] + v[1u]);
   int is_rare = ((!(int)0) & ((int)(length >= 65504.0))) & ((int)(length <= (double)0x1.001ff8p+16L));
-  half usual = ((half)(__clc_soft_odd_float(CLC_FENCE(length * 1.0))));
+  ulong bits = CLC_AS(CLC_FENCE(length * 1.0), ulong);
+  half usual = ((half)(((float)(CLC_AS((bits | ((bits & 0x1fffffffUL) + 0x1fffffffUL)) & 0xffffffffe0000000UL, double)))));
   half distance_in = usual;
   if (CLC_UNLIKELY(is_rare)) {
     double4 p = (double4)(((double)(((float)(a[0u])))), ((double)(((float)(a[1u])))), (double)(0.0), (double)(0.0));
@@ -52,7 +53,8 @@ CLC_COLD half __clc_lengths_distance_extreme_n3(half3 a, half3 b) {
   double3 v = CLC_FENCE(d * d);
   double length = __builtin_elementwise_sqrt(v[0u] + v[2u] + v[1u]);
   int is_rare = ((!(int)0) & ((int)(length >= 65504.0))) & ((int)(length <= (double)0x1.001ff8p+16L));
-  half usual = ((half)(__clc_soft_odd_float(CLC_FENCE(length * 1.0))));
+  ulong bits = CLC_AS(CLC_FENCE(length * 1.0), ulong);
+  half usual = ((half)(((float)(CLC_AS((bits | ((bits & 0x1fffffffUL) + 0x1fffffffUL)) & 0xffffffffe0000000UL, double)))));
   half distance_in = usual;
   if (CLC_UNLIKELY(is_rare)) {
     double4 p = (double4)(((double)(((float)(a[0u])))), ((double)(((float)(a[1u])))), ((double)(((float)(a[2u])))), (double)(0.0));
@@ -68,7 +70,8 @@ CLC_COLD half __clc_lengths_distance_extreme_n4(half4 a, half4 b) {
   double lane_sum = v[0u] + v[2u] + (v[1u] + v[3u]);
   double length = __builtin_elementwise_sqrt(lane_sum);
   int is_rare = ((!(int)0) & ((int)(length >= 65504.0))) & ((int)(length <= (double)0x1.001ff8p+16L));
-  half usual = ((half)(__clc_soft_odd_float(CLC_FENCE(length * 1.0))));
+  ulong bits = CLC_AS(CLC_FENCE(length * 1.0), ulong);
+  half usual = ((half)(((float)(CLC_AS((bits | ((bits & 0x1fffffffUL) + 0x1fffffffUL)) & 0xffffffffe0000000UL, double)))));
   half distance_in = usual;
   if (CLC_UNLIKELY(is_rare)) {
     double4 p = (double4)(((double)(((float)(a[0u])))), ((double)(((float)(a[1u])))), ((double)(((float)(a[2u])))), ((double)(((float)(a[3u])))));
@@ -137,9 +140,6 @@ CLC_INTERNAL half4 __clc_normalize_n4(half4 p) {
 
 CLC_INTERNAL halfN __clc_op_copysign(halfN x, halfN y);
 CLC_INTERNAL halfN __clc_op_fabs(halfN x);
-#if defined(cl_khr_fp64)
-CLC_INTERNAL floatN __clc_soft_odd_float(doubleN x);
-#endif
 
 CLC_INTERNAL halfN __clc_distance_n1(halfN a, halfN b) {
   return __clc_op_fabs(CLC_CONVERT(CLC_CONVERT(a, floatN) - CLC_CONVERT(b, floatN), halfN));

@@ -8,22 +8,6 @@
 #include "../target.h"
 #include "../../generic/rounding.h"
 
-#define CLC_OVERRIDE_op_exponent_f16
-#define CLC_OVERRIDE_op_exponent_f32
-#define CLC_OVERRIDE_op_exponent_f64
-#define CLC_OVERRIDE_op_fraction_f16
-#define CLC_OVERRIDE_op_fraction_f32
-#define CLC_OVERRIDE_op_fraction_f64
-#define CLC_OVERRIDE_op_ldexp_f16
-#define CLC_OVERRIDE_op_ldexp_f32
-#define CLC_OVERRIDE_op_ldexp_f64
-#define CLC_OVERRIDE_op_logb_f16
-#define CLC_OVERRIDE_op_logb_f32
-#define CLC_OVERRIDE_op_logb_f64
-#define CLC_OVERRIDE_exponent_normalised_f16
-#define CLC_OVERRIDE_exponent_normalised_f32
-#include "../../generic/primitives/exponent.cl"
-
 #define CLC_BODY "../x86-simd/primitives/exponent.cl"
 #include "../../generic/gentype.inc"
 
@@ -42,6 +26,7 @@ CLC_INTERNAL doubleN __clc_op_logb(doubleN x);
 CLC_INTERNAL doubleN __clc_op_scalef(doubleN x, doubleN k);
 #endif
 
+// The e for which |x| / 2^e is in [1/2, 1). 0 for zeros, infinities and NaN.
 CLC_INLINE intN __clc_op_exponent(halfN x) {
   shortN shift;
   halfN normal = __clc_exponent_normalised(x, &shift);
@@ -64,6 +49,7 @@ CLC_INLINE intN __clc_op_exponent(doubleN x) {
 }
 #endif
 
+// x / 2^exponent(x).
 CLC_INLINE halfN __clc_op_fraction(halfN x) {
   shortN exponent_normalised_x;
   halfN normal = __clc_exponent_normalised(x, &exponent_normalised_x);
@@ -85,9 +71,12 @@ CLC_INLINE doubleN __clc_op_fraction(doubleN x) {
 }
 #endif
 
+// x * 2^n, rounded once.
 CLC_INLINE halfN __clc_op_ldexp(halfN x, intN n) {
+  // Past these exponents the result is 0 or ∞ already.
   intN n_2 = __clc_op_min(__clc_op_max(n, (intN)(-43)), (intN)(43));
   shortN e = CLC_CONVERT(__clc_op_min(__clc_op_max(CLC_WRAP32(__clc_op_exponent(x), +, n_2, intN), (intN)(-26)), (intN)(17)), shortN);
+  // Half of e leaves the fraction normal, so only the second product rounds.
   shortN first = (shortN)(e >> (short)1);
   floatN product = CLC_CONVERT(__clc_op_fraction(x), floatN) * CLC_CONVERT(CLC_AS((shortN)(CLC_WRAP32(first, +, (shortN)((short)15), shortN) << (short)10), halfN), floatN);
   floatN product_2 = CLC_CONVERT(CLC_CONVERT(CLC_FENCE(product), halfN), floatN) * CLC_CONVERT(CLC_AS((shortN)(CLC_WRAP32(CLC_WRAP32(e, -, first, shortN), +, (shortN)((short)15), shortN) << (short)10), halfN), floatN);
@@ -104,6 +93,7 @@ CLC_INLINE doubleN __clc_op_ldexp(doubleN x, intN n) {
 }
 #endif
 
+// floor(log2(|x|)), as a float.
 CLC_INLINE halfN __clc_op_logb(halfN x) {
   halfN size = __clc_op_fabs(x);
   floatN converted = CLC_CONVERT(size, floatN);
@@ -215,6 +205,7 @@ CLC_INLINE doubleN __clc_op_significand(doubleN x) {
 }
 #endif
 
+// A normal number with the significand of x, and the power of two that scaled it.
 CLC_INLINE halfN __clc_exponent_normalised(halfN x, private shortN *out1) {
   shortN subnormal = (ushortN)(CLC_AS(x, ushortN) & (ushort)31744) <= (ushort)1024;
   *out1 = (shortN)(subnormal ? (shortN)((short)11) : (shortN)((short)0));

@@ -42,7 +42,6 @@ use {slice_loop, with_features};
 // The tokens that slices go through. `FillN` has a lane for each N bits of the widest register.
 type Fill32 = v256::X8;
 type Fill64 = v256::X4;
-type Fill32B = v256::X8;
 type Fill8 = v256::X32;
 type Fill16 = v256::X16;
 // Those that values in registers go through.

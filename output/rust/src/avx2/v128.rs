@@ -9,6 +9,8 @@ token!(X2, 2, LaneMask<i64, 2>);
 
 impl Simd for X2 {
     const IS_AVX2: bool = true;
+    type First = Self;
+    type Second = Self;
     type X16 = X16;
 }
 
@@ -95,6 +97,26 @@ instructions! {
             ),
         )
     }
+    fn lookup_8_f64(i: I64s<X2>, table: &[f64; 8]) -> F64s<X2> {
+        recast!(
+            _mm256_blend_ps::<0xaa>(
+                _mm256_permutevar8x32_ps(
+                    _mm256_permutevar8x32_ps(
+                        _mm256_shuffle_ps::<0x88>(recast!(*table, 0), recast!(*table, 32)),
+                        _mm256_setr_epi32(0, 1, 4, 5, 2, 3, 6, 7),
+                    ),
+                    _mm256_shuffle_epi32::<0xa0>(recast!(i)),
+                ),
+                _mm256_permutevar8x32_ps(
+                    _mm256_permutevar8x32_ps(
+                        _mm256_shuffle_ps::<0xdd>(recast!(*table, 0), recast!(*table, 32)),
+                        _mm256_setr_epi32(0, 1, 4, 5, 2, 3, 6, 7),
+                    ),
+                    _mm256_shuffle_epi32::<0xa0>(recast!(i)),
+                ),
+            ),
+        )
+    }
     fn lt_f64(a: F64s<X2>, b: F64s<X2>) -> Mask<X2> { recast!(_mm_cmp_pd::<_CMP_LT_OQ>(recast!(a), recast!(b))) }
     fn lt_i64(a: I64s<X2>, b: I64s<X2>) -> Mask<X2> { recast!(_mm_cmpgt_epi64(recast!(b), recast!(a))) }
     fn lt_u64(a: U64s<X2>, b: U64s<X2>) -> Mask<X2> {
@@ -158,6 +180,8 @@ token!(X4, 4, LaneMask<i32, 4>);
 
 impl Simd for X4 {
     const IS_AVX2: bool = true;
+    type First = Self;
+    type Second = Self;
     type X16 = X16;
 }
 
@@ -274,8 +298,10 @@ instructions! {
     fn cast_f32_i32(a: I32s<X4>) -> F32s<X4> { recast!(_mm_cvtepi32_ps(recast!(a))) }
     fn cast_f64_f32(a: F32s<X4>) -> F64s<X4> { recast!(_mm256_cvtps_pd(recast!(a))) }
     fn cast_f64_i32(a: I32s<X4>) -> F64s<X4> { recast!(_mm256_cvtepi32_pd(recast!(a))) }
+    fn cast_i32_f32(a: F32s<X4>) -> I32s<X4> { recast!(_mm_cvttps_epi32(recast!(a))) }
     fn cast_i32_f64(a: F64s<X4>) -> I32s<X4> { recast!(_mm256_cvttpd_epi32(recast!(a))) }
     fn cast_i64_i32(a: I32s<X4>) -> I64s<X4> { recast!(_mm256_cvtepi32_epi64(recast!(a))) }
+    fn cast_u64_u32(a: U32s<X4>) -> U64s<X4> { recast!(_mm256_cvtepu32_epi64(recast!(a))) }
     fn ceil_f32(x: F32s<X4>) -> F32s<X4> { recast!(_mm_round_ps::<10>(recast!(x))) }
     fn div_f32(a: F32s<X4>, b: F32s<X4>) -> F32s<X4> { recast!(_mm_div_ps(recast!(a), recast!(b))) }
     fn div_f64(a: F64s<X4>, b: F64s<X4>) -> F64s<X4> { recast!(_mm256_div_pd(recast!(a), recast!(b))) }
@@ -291,6 +317,9 @@ instructions! {
         recast!(_mm256_fmadd_pd(recast!(a), recast!(b), recast!(c)))
     }
     fn ge_f32(a: F32s<X4>, b: F32s<X4>) -> Mask<X4> { recast!(_mm_cmp_ps::<_CMP_GE_OQ>(recast!(a), recast!(b))) }
+    fn ge_i32(a: I32s<X4>, b: I32s<X4>) -> Mask<X4> {
+        recast!(_mm_xor_si128(_mm_cmpgt_epi32(recast!(b), recast!(a)), _mm_set1_epi8(-1)))
+    }
     fn ge_u32(a: U32s<X4>, b: U32s<X4>) -> Mask<X4> {
         recast!(
             _mm_xor_si128(
@@ -334,6 +363,26 @@ instructions! {
     }
     fn lookup_8_f32(i: I32s<X4>, table: &[f32; 8]) -> F32s<X4> {
         recast!(_mm256_permutevar8x32_ps(recast!(*table, 0), recast!(i)))
+    }
+    fn lookup_8_f64(i: I64s<X4>, table: &[f64; 8]) -> F64s<X4> {
+        recast!(
+            _mm256_blend_ps::<0xaa>(
+                _mm256_permutevar8x32_ps(
+                    _mm256_permutevar8x32_ps(
+                        _mm256_shuffle_ps::<0x88>(recast!(*table, 0), recast!(*table, 32)),
+                        _mm256_setr_epi32(0, 1, 4, 5, 2, 3, 6, 7),
+                    ),
+                    _mm256_shuffle_epi32::<0xa0>(recast!(i)),
+                ),
+                _mm256_permutevar8x32_ps(
+                    _mm256_permutevar8x32_ps(
+                        _mm256_shuffle_ps::<0xdd>(recast!(*table, 0), recast!(*table, 32)),
+                        _mm256_setr_epi32(0, 1, 4, 5, 2, 3, 6, 7),
+                    ),
+                    _mm256_shuffle_epi32::<0xa0>(recast!(i)),
+                ),
+            ),
+        )
     }
     fn lt_f32(a: F32s<X4>, b: F32s<X4>) -> Mask<X4> { recast!(_mm_cmp_ps::<_CMP_LT_OQ>(recast!(a), recast!(b))) }
     fn lt_i32(a: I32s<X4>, b: I32s<X4>) -> Mask<X4> { recast!(_mm_cmpgt_epi32(recast!(b), recast!(a))) }
@@ -412,6 +461,8 @@ token!(X16, 16, LaneMask<i8, 16>);
 
 impl Simd for X16 {
     const IS_AVX2: bool = true;
+    type First = Self;
+    type Second = Self;
     type X16 = X16;
 }
 

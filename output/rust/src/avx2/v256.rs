@@ -5,19 +5,23 @@ use super::super::{operations::*, support::*};
 use super::with_features;
 use core::arch::x86_64::*;
 
-token!(X1, 1, LaneMask<i32, 1>);
+token!(X1, 1, LaneMask<i32, 1>, ymm_reg(__m256));
 
 impl Simd for X1 {
     const IS_AVX2: bool = true;
+    type First = Self;
+    type Second = Self;
     type X16 = X16;
 }
 
 impl Operations<Self> for X1 {}
 
-token!(X4, 4, LaneMask<i64, 4>);
+token!(X4, 4, LaneMask<i64, 4>, ymm_reg(__m256));
 
 impl Simd for X4 {
     const IS_AVX2: bool = true;
+    type First = Self;
+    type Second = Self;
     type X16 = X16;
 }
 
@@ -69,10 +73,6 @@ inlined_instructions! {
         let m: LaneMask<i32, 4> = m.0.resize();
         recast!(_mm_blendv_epi8(recast!(b), recast!(a), recast!(m)))
     }
-    fn select_u32(m: Mask<X4>, a: U32s<X4>, b: U32s<X4>) -> U32s<X4> {
-        let m: LaneMask<i32, 4> = m.0.resize();
-        recast!(_mm_blendv_epi8(recast!(b), recast!(a), recast!(m)))
-    }
 }
 
 #[cfg(any(feature = "formats", feature = "half"))]
@@ -109,6 +109,7 @@ instructions! {
     fn cast_i32_f32(a: F32s<X4>) -> I32s<X4> { recast!(_mm_cvttps_epi32(recast!(a))) }
     fn cast_i32_f64(a: F64s<X4>) -> I32s<X4> { recast!(_mm256_cvttpd_epi32(recast!(a))) }
     fn cast_i64_i32(a: I32s<X4>) -> I64s<X4> { recast!(_mm256_cvtepi32_epi64(recast!(a))) }
+    fn cast_u64_u32(a: U32s<X4>) -> U64s<X4> { recast!(_mm256_cvtepu32_epi64(recast!(a))) }
     fn ceil_f32(x: F32s<X4>) -> F32s<X4> { recast!(_mm_round_ps::<10>(recast!(x))) }
     fn ceil_f64(x: F64s<X4>) -> F64s<X4> { recast!(_mm256_round_pd::<10>(recast!(x))) }
     fn div_f64(a: F64s<X4>, b: F64s<X4>) -> F64s<X4> { recast!(_mm256_div_pd(recast!(a), recast!(b))) }
@@ -159,6 +160,26 @@ instructions! {
             ),
         )
     }
+    fn lookup_8_f64(i: I64s<X4>, table: &[f64; 8]) -> F64s<X4> {
+        recast!(
+            _mm256_blend_ps::<0xaa>(
+                _mm256_permutevar8x32_ps(
+                    _mm256_permutevar8x32_ps(
+                        _mm256_shuffle_ps::<0x88>(recast!(*table, 0), recast!(*table, 32)),
+                        _mm256_setr_epi32(0, 1, 4, 5, 2, 3, 6, 7),
+                    ),
+                    _mm256_shuffle_epi32::<0xa0>(recast!(i)),
+                ),
+                _mm256_permutevar8x32_ps(
+                    _mm256_permutevar8x32_ps(
+                        _mm256_shuffle_ps::<0xdd>(recast!(*table, 0), recast!(*table, 32)),
+                        _mm256_setr_epi32(0, 1, 4, 5, 2, 3, 6, 7),
+                    ),
+                    _mm256_shuffle_epi32::<0xa0>(recast!(i)),
+                ),
+            ),
+        )
+    }
     fn lt_f64(a: F64s<X4>, b: F64s<X4>) -> Mask<X4> { recast!(_mm256_cmp_pd::<_CMP_LT_OQ>(recast!(a), recast!(b))) }
     fn lt_i64(a: I64s<X4>, b: I64s<X4>) -> Mask<X4> { recast!(_mm256_cmpgt_epi64(recast!(b), recast!(a))) }
     fn lt_u64(a: U64s<X4>, b: U64s<X4>) -> Mask<X4> {
@@ -193,7 +214,6 @@ instructions! {
     fn or_bool(a: Mask<X4>, b: Mask<X4>) -> Mask<X4> { recast!(_mm256_or_si256(recast!(a), recast!(b))) }
     fn or_i32(a: I32s<X4>, b: I32s<X4>) -> I32s<X4> { recast!(_mm_or_si128(recast!(a), recast!(b))) }
     fn or_i64(a: I64s<X4>, b: I64s<X4>) -> I64s<X4> { recast!(_mm256_or_si256(recast!(a), recast!(b))) }
-    fn or_u32(a: U32s<X4>, b: U32s<X4>) -> U32s<X4> { recast!(_mm_or_si128(recast!(a), recast!(b))) }
     fn or_u64(a: U64s<X4>, b: U64s<X4>) -> U64s<X4> { recast!(_mm256_or_si256(recast!(a), recast!(b))) }
     fn rint_f32(x: F32s<X4>) -> F32s<X4> { recast!(_mm_round_ps::<8>(recast!(x))) }
     fn rint_f64(x: F64s<X4>) -> F64s<X4> { recast!(_mm256_round_pd::<8>(recast!(x))) }
@@ -378,11 +398,6 @@ instructions! {
     }
 }
 
-#[cfg(any(feature = "convert", feature = "integer", feature = "special"))]
-instructions! {
-    fn cast_u64_u32(a: U32s<X4>) -> U64s<X4> { recast!(_mm256_cvtepu32_epi64(recast!(a))) }
-}
-
 #[cfg(all(feature = "convert", feature = "half"))]
 instructions! {
     fn half_bits_rtn_f32(x: F32s<X4>) -> U16s<X4> { recast!(_mm256_cvtps_ph::<1>(recast!(x))) }
@@ -406,10 +421,12 @@ instructions! {
 }
 }
 
-token!(X8, 8, LaneMask<i32, 8>);
+token!(X8, 8, LaneMask<i32, 8>, ymm_reg(__m256));
 
 impl Simd for X8 {
     const IS_AVX2: bool = true;
+    type First = Self;
+    type Second = Self;
     type X16 = X16;
 }
 
@@ -543,13 +560,6 @@ inlined_instructions! {
         );
         Mask(given.resize())
     }
-    fn ne_i64(a: I64s<X8>, b: I64s<X8>) -> Mask<X8> {
-        let given: LaneMask<i64, 8> = rejoin!(
-            32, _mm256_xor_si256(_mm256_cmpeq_epi64(recast!(a), recast!(b)), _mm256_set1_epi8(-1)),
-            _mm256_xor_si256(_mm256_cmpeq_epi64(recast!(a, 32), recast!(b, 32)), _mm256_set1_epi8(-1)),
-        );
-        Mask(given.resize())
-    }
     fn select_f64(m: Mask<X8>, a: F64s<X8>, b: F64s<X8>) -> F64s<X8> {
         let m: LaneMask<i64, 8> = m.0.resize();
         rejoin!(
@@ -642,109 +652,13 @@ inlined_instructions! {
     }
 }
 
-#[cfg(any(feature = "convert", feature = "integer", feature = "relational"))]
-inlined_instructions! {
-    fn select_i8(m: Mask<X8>, a: I8s<X8>, b: I8s<X8>) -> I8s<X8> {
-        let m: LaneMask<i8, 8> = m.0.resize();
-        recast!(_mm_blendv_epi8(recast!(b), recast!(a), recast!(m)))
-    }
-    fn select_u8(m: Mask<X8>, a: U8s<X8>, b: U8s<X8>) -> U8s<X8> {
-        let m: LaneMask<i8, 8> = m.0.resize();
-        recast!(_mm_blendv_epi8(recast!(b), recast!(a), recast!(m)))
-    }
-}
-
 #[cfg(feature = "integer")]
 instructions! {
     fn abs_i32(x: I32s<X8>) -> I32s<X8> { recast!(_mm256_abs_epi32(recast!(x))) }
-    fn and_i8(a: I8s<X8>, b: I8s<X8>) -> I8s<X8> { recast!(_mm_and_si128(recast!(a), recast!(b))) }
     fn neg_u32(a: U32s<X8>) -> U32s<X8> { recast!(_mm256_sub_epi32(_mm256_setzero_si256(), recast!(a))) }
     fn not_i32(a: I32s<X8>) -> I32s<X8> { recast!(_mm256_xor_si256(recast!(a), _mm256_set1_epi8(-1))) }
-    fn shl_i8(a: I8s<X8>, b: I8s<X8>) -> I8s<X8> {
-        recast!(
-            _mm_or_si128(
-                _mm_and_si128(
-                    _mm_mullo_epi16(
-                        recast!(a), _mm_shuffle_epi8(_mm_set1_epi64x(0x8040201008040201_u64 as i64), recast!(b)),
-                    ),
-                    _mm_set1_epi16(0xff),
-                ),
-                _mm_mullo_epi16(
-                    _mm_and_si128(recast!(a), _mm_set1_epi16(!0xff)),
-                    _mm_srli_epi16::<8>(_mm_shuffle_epi8(_mm_set1_epi64x(0x8040201008040201_u64 as i64), recast!(b))),
-                ),
-            ),
-        )
-    }
-    fn shl_u8(a: U8s<X8>, b: U8s<X8>) -> U8s<X8> {
-        recast!(
-            _mm_or_si128(
-                _mm_and_si128(
-                    _mm_mullo_epi16(
-                        recast!(a), _mm_shuffle_epi8(_mm_set1_epi64x(0x8040201008040201_u64 as i64), recast!(b)),
-                    ),
-                    _mm_set1_epi16(0xff),
-                ),
-                _mm_mullo_epi16(
-                    _mm_and_si128(recast!(a), _mm_set1_epi16(!0xff)),
-                    _mm_srli_epi16::<8>(_mm_shuffle_epi8(_mm_set1_epi64x(0x8040201008040201_u64 as i64), recast!(b))),
-                ),
-            ),
-        )
-    }
-    fn shr_i8(a: I8s<X8>, b: I8s<X8>) -> I8s<X8> {
-        recast!(
-            _mm_or_si128(
-                _mm_and_si128(
-                    _mm_srli_epi16::<7>(
-                        _mm_mullo_epi16(
-                            _mm_srai_epi16::<8>(_mm_slli_epi16::<8>(recast!(a))),
-                            _mm_and_si128(
-                                _mm_shuffle_epi8(_mm_set1_epi64x(0x0102040810204080), recast!(b)), _mm_set1_epi16(0xff),
-                            ),
-                        ),
-                    ),
-                    _mm_set1_epi16(0xff),
-                ),
-                _mm_and_si128(
-                    _mm_slli_epi16::<1>(
-                        _mm_mullo_epi16(
-                            _mm_srai_epi16::<8>(recast!(a)),
-                            _mm_srli_epi16::<8>(_mm_shuffle_epi8(_mm_set1_epi64x(0x0102040810204080), recast!(b))),
-                        ),
-                    ),
-                    _mm_set1_epi16(!0xff),
-                ),
-            ),
-        )
-    }
-    fn shr_u8(a: U8s<X8>, b: U8s<X8>) -> U8s<X8> {
-        recast!(
-            _mm_or_si128(
-                _mm_and_si128(
-                    _mm_srli_epi16::<7>(
-                        _mm_mullo_epi16(
-                            _mm_srli_epi16::<8>(_mm_slli_epi16::<8>(recast!(a))),
-                            _mm_and_si128(
-                                _mm_shuffle_epi8(_mm_set1_epi64x(0x0102040810204080), recast!(b)), _mm_set1_epi16(0xff),
-                            ),
-                        ),
-                    ),
-                    _mm_set1_epi16(0xff),
-                ),
-                _mm_and_si128(
-                    _mm_slli_epi16::<1>(
-                        _mm_mullo_epi16(
-                            _mm_srli_epi16::<8>(recast!(a)),
-                            _mm_srli_epi16::<8>(_mm_shuffle_epi8(_mm_set1_epi64x(0x0102040810204080), recast!(b))),
-                        ),
-                    ),
-                    _mm_set1_epi16(!0xff),
-                ),
-            ),
-        )
-    }
-    fn sub_i8(a: I8s<X8>, b: I8s<X8>) -> I8s<X8> { recast!(_mm_sub_epi8(recast!(a), recast!(b))) }
+    fn xor_i16(a: I16s<X8>, b: I16s<X8>) -> I16s<X8> { recast!(_mm_xor_si128(recast!(a), recast!(b))) }
+    fn xor_i8(a: I8s<X8>, b: I8s<X8>) -> I8s<X8> { recast!(_mm_xor_si128(recast!(a), recast!(b))) }
 }
 
 instructions! {
@@ -789,6 +703,9 @@ instructions! {
     fn cast_i64_i32(a: I32s<X8>) -> I64s<X8> {
         rejoin!(32, _mm256_cvtepi32_epi64(recast!(a)), _mm256_cvtepi32_epi64(recast!(a, 16)))
     }
+    fn cast_u64_u32(a: U32s<X8>) -> U64s<X8> {
+        rejoin!(32, _mm256_cvtepu32_epi64(recast!(a)), _mm256_cvtepu32_epi64(recast!(a, 16)))
+    }
     fn ceil_f32(x: F32s<X8>) -> F32s<X8> { recast!(_mm256_round_ps::<10>(recast!(x))) }
     fn div_f32(a: F32s<X8>, b: F32s<X8>) -> F32s<X8> { recast!(_mm256_div_ps(recast!(a), recast!(b))) }
     fn div_f64(a: F64s<X8>, b: F64s<X8>) -> F64s<X8> {
@@ -811,6 +728,9 @@ instructions! {
         )
     }
     fn ge_f32(a: F32s<X8>, b: F32s<X8>) -> Mask<X8> { recast!(_mm256_cmp_ps::<_CMP_GE_OQ>(recast!(a), recast!(b))) }
+    fn ge_i32(a: I32s<X8>, b: I32s<X8>) -> Mask<X8> {
+        recast!(_mm256_xor_si256(_mm256_cmpgt_epi32(recast!(b), recast!(a)), _mm256_set1_epi8(-1)))
+    }
     fn ge_u32(a: U32s<X8>, b: U32s<X8>) -> Mask<X8> {
         recast!(
             _mm256_xor_si256(
@@ -861,6 +781,43 @@ instructions! {
     }
     fn lookup_8_f32(i: I32s<X8>, table: &[f32; 8]) -> F32s<X8> {
         recast!(_mm256_permutevar8x32_ps(recast!(*table, 0), recast!(i)))
+    }
+    fn lookup_8_f64(i: I64s<X8>, table: &[f64; 8]) -> F64s<X8> {
+        rejoin!(
+            32,
+            _mm256_blend_ps::<0xaa>(
+                _mm256_permutevar8x32_ps(
+                    _mm256_permutevar8x32_ps(
+                        _mm256_shuffle_ps::<0x88>(recast!(*table, 0), recast!(*table, 32)),
+                        _mm256_setr_epi32(0, 1, 4, 5, 2, 3, 6, 7),
+                    ),
+                    _mm256_shuffle_epi32::<0xa0>(recast!(i)),
+                ),
+                _mm256_permutevar8x32_ps(
+                    _mm256_permutevar8x32_ps(
+                        _mm256_shuffle_ps::<0xdd>(recast!(*table, 0), recast!(*table, 32)),
+                        _mm256_setr_epi32(0, 1, 4, 5, 2, 3, 6, 7),
+                    ),
+                    _mm256_shuffle_epi32::<0xa0>(recast!(i)),
+                ),
+            ),
+            _mm256_blend_ps::<0xaa>(
+                _mm256_permutevar8x32_ps(
+                    _mm256_permutevar8x32_ps(
+                        _mm256_shuffle_ps::<0x88>(recast!(*table, 0), recast!(*table, 32)),
+                        _mm256_setr_epi32(0, 1, 4, 5, 2, 3, 6, 7),
+                    ),
+                    _mm256_shuffle_epi32::<0xa0>(recast!(i, 32)),
+                ),
+                _mm256_permutevar8x32_ps(
+                    _mm256_permutevar8x32_ps(
+                        _mm256_shuffle_ps::<0xdd>(recast!(*table, 0), recast!(*table, 32)),
+                        _mm256_setr_epi32(0, 1, 4, 5, 2, 3, 6, 7),
+                    ),
+                    _mm256_shuffle_epi32::<0xa0>(recast!(i, 32)),
+                ),
+            ),
+        )
     }
     fn lt_f32(a: F32s<X8>, b: F32s<X8>) -> Mask<X8> { recast!(_mm256_cmp_ps::<_CMP_LT_OQ>(recast!(a), recast!(b))) }
     fn lt_i32(a: I32s<X8>, b: I32s<X8>) -> Mask<X8> { recast!(_mm256_cmpgt_epi32(recast!(b), recast!(a))) }
@@ -1007,12 +964,6 @@ instructions! {
     fn xor_u16(a: U16s<X8>, b: U16s<X8>) -> U16s<X8> { recast!(_mm_xor_si128(recast!(a), recast!(b))) }
 }
 
-#[cfg(any(feature = "integer", feature = "relational"))]
-instructions! {
-    fn and_u8(a: U8s<X8>, b: U8s<X8>) -> U8s<X8> { recast!(_mm_and_si128(recast!(a), recast!(b))) }
-    fn xor_u8(a: U8s<X8>, b: U8s<X8>) -> U8s<X8> { recast!(_mm_xor_si128(recast!(a), recast!(b))) }
-}
-
 #[cfg(feature = "half")]
 instructions! {
     fn cast_f16_f32(a: F32s<X8>) -> F16s<X8> { recast!(_mm256_cvtps_ph::<_MM_FROUND_TO_NEAREST_INT>(recast!(a))) }
@@ -1042,6 +993,7 @@ instructions! {
 instructions! {
     fn cast_i16_i8(a: I8s<X8>) -> I16s<X8> { recast!(_mm_cvtepi8_epi16(recast!(a))) }
     fn cast_i16_u8(a: U8s<X8>) -> I16s<X8> { recast!(_mm_cvtepu8_epi16(recast!(a))) }
+    fn cast_u32_u8(a: U8s<X8>) -> U32s<X8> { recast!(_mm256_cvtepu8_epi32(recast!(a))) }
     fn cast_u8_u32(a: U32s<X8>) -> U8s<X8> {
         recast!(
             _mm_unpacklo_epi32(
@@ -1113,7 +1065,6 @@ instructions! {
 #[cfg(any(feature = "convert", feature = "formats"))]
 instructions! {
     fn cast_i32_u8(a: U8s<X8>) -> I32s<X8> { recast!(_mm256_cvtepu8_epi32(recast!(a))) }
-    fn cast_u32_u8(a: U8s<X8>) -> U32s<X8> { recast!(_mm256_cvtepu8_epi32(recast!(a))) }
     fn cast_u8_i32(a: I32s<X8>) -> U8s<X8> {
         recast!(
             _mm_unpacklo_epi32(
@@ -1142,20 +1093,6 @@ instructions! {
                 _mm_set1_epi64x(0x0d0c090805040100),
             ),
         )
-    }
-}
-
-#[cfg(any(feature = "convert", feature = "integer", feature = "special"))]
-instructions! {
-    fn cast_u64_u32(a: U32s<X8>) -> U64s<X8> {
-        rejoin!(32, _mm256_cvtepu32_epi64(recast!(a)), _mm256_cvtepu32_epi64(recast!(a, 16)))
-    }
-}
-
-#[cfg(any(all(feature = "convert", feature = "half"), feature = "formats"))]
-instructions! {
-    fn ge_i32(a: I32s<X8>, b: I32s<X8>) -> Mask<X8> {
-        recast!(_mm256_xor_si256(_mm256_cmpgt_epi32(recast!(b), recast!(a)), _mm256_set1_epi8(-1)))
     }
 }
 
@@ -1203,17 +1140,6 @@ instructions! {
             ),
         )
     }
-    fn shl_u16(a: U16s<X8>, b: U16s<X8>) -> U16s<X8> {
-        recast!(
-            _mm_or_si128(
-                _mm_and_si128(
-                    _mm_sllv_epi32(recast!(a), _mm_and_si128(recast!(b), _mm_set1_epi32(0xffff))),
-                    _mm_set1_epi32(0xffff),
-                ),
-                _mm_sllv_epi32(_mm_and_si128(recast!(a), _mm_set1_epi32(!0xffff)), _mm_srli_epi32::<16>(recast!(b))),
-            ),
-        )
-    }
     fn shr_i16(a: I16s<X8>, b: I16s<X8>) -> I16s<X8> {
         recast!(
             _mm_or_si128(
@@ -1236,12 +1162,19 @@ instructions! {
     }
     fn sub_i16(a: I16s<X8>, b: I16s<X8>) -> I16s<X8> { recast!(_mm_sub_epi16(recast!(a), recast!(b))) }
 }
+
+#[cfg(any(feature = "integer", feature = "relational"))]
+instructions! {
+    fn xor_u8(a: U8s<X8>, b: U8s<X8>) -> U8s<X8> { recast!(_mm_xor_si128(recast!(a), recast!(b))) }
+}
 }
 
-token!(X16, 16, LaneMask<i16, 16>);
+token!(X16, 16, LaneMask<i16, 16>, ymm_reg(__m256));
 
 impl Simd for X16 {
     const IS_AVX2: bool = true;
+    type First = Self;
+    type Second = Self;
     type X16 = X16;
 }
 
@@ -1429,6 +1362,9 @@ instructions! {
 instructions! {
     fn cast_i16_i8(a: I8s<X16>) -> I16s<X16> { recast!(_mm256_cvtepi8_epi16(recast!(a))) }
     fn cast_i16_u8(a: U8s<X16>) -> I16s<X16> { recast!(_mm256_cvtepu8_epi16(recast!(a))) }
+    fn cast_u32_u8(a: U8s<X16>) -> U32s<X16> {
+        rejoin!(32, _mm256_cvtepu8_epi32(recast!(a)), _mm256_cvtepu8_epi32(recast!(a, 8)))
+    }
     fn cast_u8_u32(a: U32s<X16>) -> U8s<X16> {
         rejoin!(
             8,
@@ -1449,13 +1385,18 @@ instructions! {
     fn cast_i32_u8(a: U8s<X16>) -> I32s<X16> {
         rejoin!(32, _mm256_cvtepu8_epi32(recast!(a)), _mm256_cvtepu8_epi32(recast!(a, 8)))
     }
-    fn cast_u32_u8(a: U8s<X16>) -> U32s<X16> {
-        rejoin!(32, _mm256_cvtepu8_epi32(recast!(a)), _mm256_cvtepu8_epi32(recast!(a, 8)))
-    }
 }
 
 #[cfg(any(feature = "convert", feature = "integer"))]
 instructions! {
+    fn cast_i8_i16(a: I16s<X16>) -> I8s<X16> {
+        recast!(
+            _mm_packus_epi16(
+                _mm_and_si128(_mm256_castsi256_si128(recast!(a)), _mm_set1_epi16(0xff)),
+                _mm_and_si128(_mm256_extracti128_si256::<1>(recast!(a)), _mm_set1_epi16(0xff)),
+            ),
+        )
+    }
     fn cast_u16_i32(a: I32s<X16>) -> U16s<X16> {
         rejoin!(
             16,
@@ -1470,6 +1411,14 @@ instructions! {
         )
     }
     fn cast_u16_u8(a: U8s<X16>) -> U16s<X16> { recast!(_mm256_cvtepu8_epi16(recast!(a))) }
+    fn cast_u8_u16(a: U16s<X16>) -> U8s<X16> {
+        recast!(
+            _mm_packus_epi16(
+                _mm_and_si128(_mm256_castsi256_si128(recast!(a)), _mm_set1_epi16(0xff)),
+                _mm_and_si128(_mm256_extracti128_si256::<1>(recast!(a)), _mm_set1_epi16(0xff)),
+            ),
+        )
+    }
     fn max_i16(a: I16s<X16>, b: I16s<X16>) -> I16s<X16> { recast!(_mm256_max_epi16(recast!(a), recast!(b))) }
     fn max_i8(a: I8s<X16>, b: I8s<X16>) -> I8s<X16> { recast!(_mm_max_epi8(recast!(a), recast!(b))) }
     fn min_i16(a: I16s<X16>, b: I16s<X16>) -> I16s<X16> { recast!(_mm256_min_epi16(recast!(a), recast!(b))) }
@@ -1478,7 +1427,23 @@ instructions! {
 
 #[cfg(feature = "convert")]
 instructions! {
+    fn cast_i8_u16(a: U16s<X16>) -> I8s<X16> {
+        recast!(
+            _mm_packus_epi16(
+                _mm_and_si128(_mm256_castsi256_si128(recast!(a)), _mm_set1_epi16(0xff)),
+                _mm_and_si128(_mm256_extracti128_si256::<1>(recast!(a)), _mm_set1_epi16(0xff)),
+            ),
+        )
+    }
     fn cast_u16_i8(a: I8s<X16>) -> U16s<X16> { recast!(_mm256_cvtepi8_epi16(recast!(a))) }
+    fn cast_u8_i16(a: I16s<X16>) -> U8s<X16> {
+        recast!(
+            _mm_packus_epi16(
+                _mm_and_si128(_mm256_castsi256_si128(recast!(a)), _mm_set1_epi16(0xff)),
+                _mm_and_si128(_mm256_extracti128_si256::<1>(recast!(a)), _mm_set1_epi16(0xff)),
+            ),
+        )
+    }
 }
 
 #[cfg(any(feature = "convert", feature = "half", feature = "integer"))]
@@ -1587,10 +1552,12 @@ instructions! {
 }
 }
 
-token!(X32, 32, LaneMask<i8, 32>);
+token!(X32, 32, LaneMask<i8, 32>, ymm_reg(__m256));
 
 impl Simd for X32 {
     const IS_AVX2: bool = true;
+    type First = Self;
+    type Second = Self;
     type X16 = X16;
 }
 
@@ -1759,8 +1726,34 @@ instructions! {
 
 #[cfg(any(feature = "convert", feature = "integer"))]
 instructions! {
+    fn cast_i8_i16(a: I16s<X32>) -> I8s<X32> {
+        rejoin!(
+            16,
+            _mm_packus_epi16(
+                _mm_and_si128(_mm256_castsi256_si128(recast!(a)), _mm_set1_epi16(0xff)),
+                _mm_and_si128(_mm256_extracti128_si256::<1>(recast!(a)), _mm_set1_epi16(0xff)),
+            ),
+            _mm_packus_epi16(
+                _mm_and_si128(_mm256_castsi256_si128(recast!(a, 32)), _mm_set1_epi16(0xff)),
+                _mm_and_si128(_mm256_extracti128_si256::<1>(recast!(a, 32)), _mm_set1_epi16(0xff)),
+            ),
+        )
+    }
     fn cast_u16_u8(a: U8s<X32>) -> U16s<X32> {
         rejoin!(32, _mm256_cvtepu8_epi16(recast!(a)), _mm256_cvtepu8_epi16(recast!(a, 16)))
+    }
+    fn cast_u8_u16(a: U16s<X32>) -> U8s<X32> {
+        rejoin!(
+            16,
+            _mm_packus_epi16(
+                _mm_and_si128(_mm256_castsi256_si128(recast!(a)), _mm_set1_epi16(0xff)),
+                _mm_and_si128(_mm256_extracti128_si256::<1>(recast!(a)), _mm_set1_epi16(0xff)),
+            ),
+            _mm_packus_epi16(
+                _mm_and_si128(_mm256_castsi256_si128(recast!(a, 32)), _mm_set1_epi16(0xff)),
+                _mm_and_si128(_mm256_extracti128_si256::<1>(recast!(a, 32)), _mm_set1_epi16(0xff)),
+            ),
+        )
     }
     fn max_i16(a: I16s<X32>, b: I16s<X32>) -> I16s<X32> {
         rejoin!(32, _mm256_max_epi16(recast!(a), recast!(b)), _mm256_max_epi16(recast!(a, 32), recast!(b, 32)))

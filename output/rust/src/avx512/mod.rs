@@ -41,7 +41,6 @@ use {slice_loop, with_features};
 // The tokens that slices go through. `FillN` has a lane for each N bits of the widest register.
 type Fill32 = v512::X16;
 type Fill64 = v512::X8;
-type Fill32B = v512::X16;
 type Fill8 = v512::X64;
 type Fill16 = v512::X32;
 // Those that values in registers go through.

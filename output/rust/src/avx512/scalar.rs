@@ -9,6 +9,8 @@ token!(X1, 1, BitMask<1>);
 
 impl Simd for X1 {
     const IS_AVX512: bool = true;
+    type First = Self;
+    type Second = Self;
     type X16 = X16;
 }
 
@@ -87,6 +89,8 @@ instructions! {
     fn fma_f64(a: F64s<X1>, b: F64s<X1>, c: F64s<X1>) -> F64s<X1> {
         recast!(_mm_cvtsd_f64(_mm_fmadd_sd(_mm_set_sd(recast!(a)), _mm_set_sd(recast!(b)), _mm_set_sd(recast!(c)))))
     }
+    fn limited_f32(x: F32s<X1>, limit: F32s<X1>) -> F32s<X1> { recast!(_mm_range_ps::<2>(recast!(x), recast!(limit))) }
+    fn limited_f64(x: F64s<X1>, limit: F64s<X1>) -> F64s<X1> { recast!(_mm_range_pd::<2>(recast!(x), recast!(limit))) }
     fn logb_f32(x: F32s<X1>) -> F32s<X1> { recast!(_mm_getexp_ps(recast!(x))) }
     fn logb_f64(x: F64s<X1>) -> F64s<X1> { recast!(_mm_getexp_pd(recast!(x))) }
     fn mad_f32(a: F32s<X1>, b: F32s<X1>, c: F32s<X1>) -> F32s<X1> {
@@ -191,6 +195,8 @@ token!(X16, 16, BitMask<16>);
 
 impl Simd for X16 {
     const IS_AVX512: bool = true;
+    type First = Self;
+    type Second = Self;
     type X16 = X16;
 }
 

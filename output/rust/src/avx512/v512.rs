@@ -5,10 +5,12 @@ use super::super::{operations::*, support::*};
 use super::with_features;
 use core::arch::x86_64::*;
 
-token!(X1, 1, BitMask<1>);
+token!(X1, 1, BitMask<1>, zmm_reg(__m512));
 
 impl Simd for X1 {
     const IS_AVX512: bool = true;
+    type First = Self;
+    type Second = Self;
     type X16 = X16;
 }
 
@@ -18,10 +20,12 @@ instructions! {
 }
 }
 
-token!(X8, 8, BitMask<8>);
+token!(X8, 8, BitMask<8>, zmm_reg(__m512));
 
 impl Simd for X8 {
     const IS_AVX512: bool = true;
+    type First = Self;
+    type Second = Self;
     type X16 = X16;
 }
 
@@ -56,6 +60,7 @@ instructions! {
     fn cast_i32_u64(a: U64s<X8>) -> I32s<X8> { recast!(_mm512_cvtepi64_epi32(recast!(a))) }
     fn cast_i64_i32(a: I32s<X8>) -> I64s<X8> { recast!(_mm512_cvtepi32_epi64(recast!(a))) }
     fn cast_u32_u64(a: U64s<X8>) -> U32s<X8> { recast!(_mm512_cvtepi64_epi32(recast!(a))) }
+    fn cast_u64_u32(a: U32s<X8>) -> U64s<X8> { recast!(_mm512_cvtepu32_epi64(recast!(a))) }
     fn ceil_f32(x: F32s<X8>) -> F32s<X8> { recast!(_mm256_roundscale_ps::<10>(recast!(x))) }
     fn ceil_f64(x: F64s<X8>) -> F64s<X8> { recast!(_mm512_roundscale_pd::<10>(recast!(x))) }
     fn clz_u64(x: U64s<X8>) -> U64s<X8> { recast!(_mm512_lzcnt_epi64(recast!(x))) }
@@ -110,9 +115,15 @@ instructions! {
     fn le_i64(a: I64s<X8>, b: I64s<X8>) -> Mask<X8> {
         Mask(BitMask::new((_mm512_cmple_epi64_mask(recast!(a), recast!(b))) as u64))
     }
+    fn limited_f64(x: F64s<X8>, limit: F64s<X8>) -> F64s<X8> {
+        recast!(_mm512_range_pd::<2>(recast!(x), recast!(limit)))
+    }
     fn logb_f64(x: F64s<X8>) -> F64s<X8> { recast!(_mm512_getexp_pd(recast!(x))) }
     fn lookup_16_f64(i: I64s<X8>, table: &[f64; 16]) -> F64s<X8> {
         recast!(_mm512_permutex2var_pd(recast!(*table, 0), recast!(i), recast!(*table, 64)))
+    }
+    fn lookup_8_f64(i: I64s<X8>, table: &[f64; 8]) -> F64s<X8> {
+        recast!(_mm512_permutex2var_pd(recast!(*table, 0), recast!(i), recast!([*table; 2], 64)))
     }
     fn lt_f32(a: F32s<X8>, b: F32s<X8>) -> Mask<X8> {
         Mask(BitMask::new((_mm256_cmp_ps_mask::<_CMP_LT_OQ>(recast!(a), recast!(b))) as u64))
@@ -162,7 +173,6 @@ instructions! {
     fn or_bool(a: Mask<X8>, b: Mask<X8>) -> Mask<X8> { Mask(BitMask::new(a.0.0 | b.0.0)) }
     fn or_i32(a: I32s<X8>, b: I32s<X8>) -> I32s<X8> { recast!(_mm256_or_si256(recast!(a), recast!(b))) }
     fn or_i64(a: I64s<X8>, b: I64s<X8>) -> I64s<X8> { recast!(_mm512_or_si512(recast!(a), recast!(b))) }
-    fn or_u32(a: U32s<X8>, b: U32s<X8>) -> U32s<X8> { recast!(_mm256_or_si256(recast!(a), recast!(b))) }
     fn or_u64(a: U64s<X8>, b: U64s<X8>) -> U64s<X8> { recast!(_mm512_or_si512(recast!(a), recast!(b))) }
     fn rint_f32(x: F32s<X8>) -> F32s<X8> { recast!(_mm256_roundscale_ps::<8>(recast!(x))) }
     fn rint_f64(x: F64s<X8>) -> F64s<X8> { recast!(_mm512_roundscale_pd::<8>(recast!(x))) }
@@ -179,9 +189,6 @@ instructions! {
     }
     fn select_i64(m: Mask<X8>, a: I64s<X8>, b: I64s<X8>) -> I64s<X8> {
         recast!(_mm512_mask_blend_epi64(m.0.0 as _, recast!(b), recast!(a)))
-    }
-    fn select_u32(m: Mask<X8>, a: U32s<X8>, b: U32s<X8>) -> U32s<X8> {
-        recast!(_mm256_mask_blend_epi32(m.0.0 as _, recast!(b), recast!(a)))
     }
     fn select_u64(m: Mask<X8>, a: U64s<X8>, b: U64s<X8>) -> U64s<X8> {
         recast!(_mm512_mask_blend_epi64(m.0.0 as _, recast!(b), recast!(a)))
@@ -312,23 +319,11 @@ instructions! {
     fn cast_u16_u64(a: U64s<X8>) -> U16s<X8> { recast!(_mm512_cvtepi64_epi16(recast!(a))) }
 }
 
-#[cfg(any(feature = "convert", feature = "integer", feature = "special"))]
-instructions! {
-    fn cast_u64_u32(a: U32s<X8>) -> U64s<X8> { recast!(_mm512_cvtepu32_epi64(recast!(a))) }
-}
-
 #[cfg(all(feature = "convert", feature = "half"))]
 instructions! {
     fn half_bits_rtn_f32(x: F32s<X8>) -> U16s<X8> { recast!(_mm256_cvtps_ph::<1>(recast!(x))) }
     fn half_bits_rtp_f32(x: F32s<X8>) -> U16s<X8> { recast!(_mm256_cvtps_ph::<2>(recast!(x))) }
     fn half_bits_rtz_f32(x: F32s<X8>) -> U16s<X8> { recast!(_mm256_cvtps_ph::<3>(recast!(x))) }
-}
-
-#[cfg(feature = "special")]
-instructions! {
-    fn lookup_8_f64(i: I64s<X8>, table: &[f64; 8]) -> F64s<X8> {
-        recast!(_mm512_permutex2var_pd(recast!(*table, 0), recast!(i), recast!([*table; 2], 64)))
-    }
 }
 
 #[cfg(any(feature = "formats", feature = "integer"))]
@@ -349,10 +344,12 @@ instructions! {
 }
 }
 
-token!(X16, 16, BitMask<16>);
+token!(X16, 16, BitMask<16>, zmm_reg(__m512));
 
 impl Simd for X16 {
     const IS_AVX512: bool = true;
+    type First = Self;
+    type Second = Self;
     type X16 = X16;
 }
 
@@ -360,53 +357,13 @@ impl Operations<Self> for X16 {
 #[cfg(feature = "integer")]
 instructions! {
     fn abs_i32(x: I32s<X16>) -> I32s<X16> { recast!(_mm512_abs_epi32(recast!(x))) }
-    fn and_i8(a: I8s<X16>, b: I8s<X16>) -> I8s<X16> { recast!(_mm_and_si128(recast!(a), recast!(b))) }
     fn clz_i32(x: I32s<X16>) -> I32s<X16> { recast!(_mm512_lzcnt_epi32(recast!(x))) }
     fn clz_u32(x: U32s<X16>) -> U32s<X16> { recast!(_mm512_lzcnt_epi32(recast!(x))) }
     fn not_i32(a: I32s<X16>) -> I32s<X16> { recast!(_mm512_xor_si512(recast!(a), _mm512_set1_epi8(-1))) }
     fn rotate_i32(x: I32s<X16>, n: I32s<X16>) -> I32s<X16> { recast!(_mm512_rolv_epi32(recast!(x), recast!(n))) }
     fn rotate_u32(x: U32s<X16>, n: U32s<X16>) -> U32s<X16> { recast!(_mm512_rolv_epi32(recast!(x), recast!(n))) }
-    fn shl_i8(a: I8s<X16>, b: I8s<X16>) -> I8s<X16> {
-        recast!(
-            _mm_or_si128(
-                _mm_and_si128(
-                    _mm_sllv_epi16(recast!(a), _mm_and_si128(recast!(b), _mm_set1_epi16(0xff))), _mm_set1_epi16(0xff),
-                ),
-                _mm_sllv_epi16(_mm_and_si128(recast!(a), _mm_set1_epi16(!0xff)), _mm_srli_epi16::<8>(recast!(b))),
-            ),
-        )
-    }
-    fn shl_u8(a: U8s<X16>, b: U8s<X16>) -> U8s<X16> {
-        recast!(
-            _mm_or_si128(
-                _mm_and_si128(
-                    _mm_sllv_epi16(recast!(a), _mm_and_si128(recast!(b), _mm_set1_epi16(0xff))), _mm_set1_epi16(0xff),
-                ),
-                _mm_sllv_epi16(_mm_and_si128(recast!(a), _mm_set1_epi16(!0xff)), _mm_srli_epi16::<8>(recast!(b))),
-            ),
-        )
-    }
-    fn shr_i8(a: I8s<X16>, b: I8s<X16>) -> I8s<X16> {
-        recast!(
-            _mm_or_si128(
-                _mm_srli_epi16::<8>(
-                    _mm_srav_epi16(_mm_slli_epi16::<8>(recast!(a)), _mm_and_si128(recast!(b), _mm_set1_epi16(0xff))),
-                ),
-                _mm_and_si128(_mm_srav_epi16(recast!(a), _mm_srli_epi16::<8>(recast!(b))), _mm_set1_epi16(!0xff)),
-            ),
-        )
-    }
-    fn shr_u8(a: U8s<X16>, b: U8s<X16>) -> U8s<X16> {
-        recast!(
-            _mm_or_si128(
-                _mm_srli_epi16::<8>(
-                    _mm_srlv_epi16(_mm_slli_epi16::<8>(recast!(a)), _mm_and_si128(recast!(b), _mm_set1_epi16(0xff))),
-                ),
-                _mm_and_si128(_mm_srlv_epi16(recast!(a), _mm_srli_epi16::<8>(recast!(b))), _mm_set1_epi16(!0xff)),
-            ),
-        )
-    }
-    fn sub_i8(a: I8s<X16>, b: I8s<X16>) -> I8s<X16> { recast!(_mm_sub_epi8(recast!(a), recast!(b))) }
+    fn xor_i16(a: I16s<X16>, b: I16s<X16>) -> I16s<X16> { recast!(_mm256_xor_si256(recast!(a), recast!(b))) }
+    fn xor_i8(a: I8s<X16>, b: I8s<X16>) -> I8s<X16> { recast!(_mm_xor_si128(recast!(a), recast!(b))) }
 }
 
 instructions! {
@@ -462,6 +419,9 @@ instructions! {
     }
     fn cast_u32_u64(a: U64s<X16>) -> U32s<X16> {
         rejoin!(32, _mm512_cvtepi64_epi32(recast!(a)), _mm512_cvtepi64_epi32(recast!(a, 64)))
+    }
+    fn cast_u64_u32(a: U32s<X16>) -> U64s<X16> {
+        rejoin!(64, _mm512_cvtepu32_epi64(recast!(a)), _mm512_cvtepu32_epi64(recast!(a, 32)))
     }
     fn ceil_f32(x: F32s<X16>) -> F32s<X16> { recast!(_mm512_roundscale_ps::<10>(recast!(x))) }
     fn clz_u64(x: U64s<X16>) -> U64s<X16> {
@@ -527,6 +487,9 @@ instructions! {
                     | (((_mm512_cmp_pd_mask::<_CMP_GE_OQ>(recast!(a, 64), recast!(b, 64))) as u64) << 8),
             ),
         )
+    }
+    fn ge_i32(a: I32s<X16>, b: I32s<X16>) -> Mask<X16> {
+        Mask(BitMask::new((_mm512_cmpge_epi32_mask(recast!(a), recast!(b))) as u64))
     }
     fn ge_i64(a: I64s<X16>, b: I64s<X16>) -> Mask<X16> {
         Mask(
@@ -599,6 +562,15 @@ instructions! {
     fn le_u32(a: U32s<X16>, b: U32s<X16>) -> Mask<X16> {
         Mask(BitMask::new((_mm512_cmple_epu32_mask(recast!(a), recast!(b))) as u64))
     }
+    fn limited_f32(x: F32s<X16>, limit: F32s<X16>) -> F32s<X16> {
+        recast!(_mm512_range_ps::<2>(recast!(x), recast!(limit)))
+    }
+    fn limited_f64(x: F64s<X16>, limit: F64s<X16>) -> F64s<X16> {
+        rejoin!(
+            64, _mm512_range_pd::<2>(recast!(x), recast!(limit)),
+            _mm512_range_pd::<2>(recast!(x, 64), recast!(limit, 64)),
+        )
+    }
     fn logb_f32(x: F32s<X16>) -> F32s<X16> { recast!(_mm512_getexp_ps(recast!(x))) }
     fn logb_f64(x: F64s<X16>) -> F64s<X16> {
         rejoin!(64, _mm512_getexp_pd(recast!(x)), _mm512_getexp_pd(recast!(x, 64)))
@@ -623,6 +595,12 @@ instructions! {
     }
     fn lookup_8_f32(i: I32s<X16>, table: &[f32; 8]) -> F32s<X16> {
         recast!(_mm512_permutexvar_ps(recast!(i), recast!([*table; 2], 0)))
+    }
+    fn lookup_8_f64(i: I64s<X16>, table: &[f64; 8]) -> F64s<X16> {
+        rejoin!(
+            64, _mm512_permutex2var_pd(recast!(*table, 0), recast!(i), recast!([*table; 2], 64)),
+            _mm512_permutex2var_pd(recast!(*table, 0), recast!(i, 64), recast!([*table; 2], 64)),
+        )
     }
     fn lt_f32(a: F32s<X16>, b: F32s<X16>) -> Mask<X16> {
         Mask(BitMask::new((_mm512_cmp_ps_mask::<_CMP_LT_OQ>(recast!(a), recast!(b))) as u64))
@@ -706,14 +684,6 @@ instructions! {
     }
     fn ne_i32(a: I32s<X16>, b: I32s<X16>) -> Mask<X16> {
         Mask(BitMask::new((_mm512_cmpneq_epi32_mask(recast!(a), recast!(b))) as u64))
-    }
-    fn ne_i64(a: I64s<X16>, b: I64s<X16>) -> Mask<X16> {
-        Mask(
-            BitMask::new(
-                (_mm512_cmpneq_epi64_mask(recast!(a), recast!(b))) as u64
-                    | (((_mm512_cmpneq_epi64_mask(recast!(a, 64), recast!(b, 64))) as u64) << 8),
-            ),
-        )
     }
     fn neg_f32(a: F32s<X16>) -> F32s<X16> { recast!(_mm512_xor_ps(recast!(a), _mm512_set1_ps(-0.0))) }
     fn neg_f64(a: F64s<X16>) -> F64s<X16> {
@@ -854,12 +824,6 @@ instructions! {
     fn xor_u16(a: U16s<X16>, b: U16s<X16>) -> U16s<X16> { recast!(_mm256_xor_si256(recast!(a), recast!(b))) }
 }
 
-#[cfg(any(feature = "integer", feature = "relational"))]
-instructions! {
-    fn and_u8(a: U8s<X16>, b: U8s<X16>) -> U8s<X16> { recast!(_mm_and_si128(recast!(a), recast!(b))) }
-    fn xor_u8(a: U8s<X16>, b: U8s<X16>) -> U8s<X16> { recast!(_mm_xor_si128(recast!(a), recast!(b))) }
-}
-
 #[cfg(feature = "half")]
 instructions! {
     fn cast_f16_f32(a: F32s<X16>) -> F16s<X16> { recast!(_mm512_cvtps_ph::<_MM_FROUND_TO_NEAREST_INT>(recast!(a))) }
@@ -910,6 +874,7 @@ instructions! {
 instructions! {
     fn cast_i16_i8(a: I8s<X16>) -> I16s<X16> { recast!(_mm256_cvtepi8_epi16(recast!(a))) }
     fn cast_i16_u8(a: U8s<X16>) -> I16s<X16> { recast!(_mm256_cvtepu8_epi16(recast!(a))) }
+    fn cast_u32_u8(a: U8s<X16>) -> U32s<X16> { recast!(_mm512_cvtepu8_epi32(recast!(a))) }
     fn cast_u8_u32(a: U32s<X16>) -> U8s<X16> { recast!(_mm512_cvtepi32_epi8(recast!(a))) }
 }
 
@@ -934,7 +899,6 @@ instructions! {
 #[cfg(any(feature = "convert", feature = "formats"))]
 instructions! {
     fn cast_i32_u8(a: U8s<X16>) -> I32s<X16> { recast!(_mm512_cvtepu8_epi32(recast!(a))) }
-    fn cast_u32_u8(a: U8s<X16>) -> U32s<X16> { recast!(_mm512_cvtepu8_epi32(recast!(a))) }
     fn cast_u8_i32(a: I32s<X16>) -> U8s<X16> { recast!(_mm512_cvtepi32_epi8(recast!(a))) }
 }
 
@@ -942,20 +906,6 @@ instructions! {
 instructions! {
     fn cast_u16_u64(a: U64s<X16>) -> U16s<X16> {
         rejoin!(16, _mm512_cvtepi64_epi16(recast!(a)), _mm512_cvtepi64_epi16(recast!(a, 64)))
-    }
-}
-
-#[cfg(any(feature = "convert", feature = "integer", feature = "special"))]
-instructions! {
-    fn cast_u64_u32(a: U32s<X16>) -> U64s<X16> {
-        rejoin!(64, _mm512_cvtepu32_epi64(recast!(a)), _mm512_cvtepu32_epi64(recast!(a, 32)))
-    }
-}
-
-#[cfg(any(all(feature = "convert", feature = "half"), feature = "formats"))]
-instructions! {
-    fn ge_i32(a: I32s<X16>, b: I32s<X16>) -> Mask<X16> {
-        Mask(BitMask::new((_mm512_cmpge_epi32_mask(recast!(a), recast!(b))) as u64))
     }
 }
 
@@ -974,16 +924,6 @@ instructions! {
     fn half_bits_rtn_f32(x: F32s<X16>) -> U16s<X16> { recast!(_mm512_cvtps_ph::<1>(recast!(x))) }
     fn half_bits_rtp_f32(x: F32s<X16>) -> U16s<X16> { recast!(_mm512_cvtps_ph::<2>(recast!(x))) }
     fn half_bits_rtz_f32(x: F32s<X16>) -> U16s<X16> { recast!(_mm512_cvtps_ph::<3>(recast!(x))) }
-}
-
-#[cfg(feature = "special")]
-instructions! {
-    fn lookup_8_f64(i: I64s<X16>, table: &[f64; 8]) -> F64s<X16> {
-        rejoin!(
-            64, _mm512_permutex2var_pd(recast!(*table, 0), recast!(i), recast!([*table; 2], 64)),
-            _mm512_permutex2var_pd(recast!(*table, 0), recast!(i, 64), recast!([*table; 2], 64)),
-        )
-    }
 }
 
 #[cfg(any(feature = "convert", feature = "half", feature = "integer", feature = "relational"))]
@@ -1018,7 +958,6 @@ instructions! {
 instructions! {
     fn or_u16(a: U16s<X16>, b: U16s<X16>) -> U16s<X16> { recast!(_mm256_or_si256(recast!(a), recast!(b))) }
     fn shl_i16(a: I16s<X16>, b: I16s<X16>) -> I16s<X16> { recast!(_mm256_sllv_epi16(recast!(a), recast!(b))) }
-    fn shl_u16(a: U16s<X16>, b: U16s<X16>) -> U16s<X16> { recast!(_mm256_sllv_epi16(recast!(a), recast!(b))) }
     fn shr_i16(a: I16s<X16>, b: I16s<X16>) -> I16s<X16> { recast!(_mm256_srav_epi16(recast!(a), recast!(b))) }
     fn shr_u16(a: U16s<X16>, b: U16s<X16>) -> U16s<X16> { recast!(_mm256_srlv_epi16(recast!(a), recast!(b))) }
     fn sub_i16(a: I16s<X16>, b: I16s<X16>) -> I16s<X16> { recast!(_mm256_sub_epi16(recast!(a), recast!(b))) }
@@ -1031,21 +970,18 @@ instructions! {
     }
 }
 
-#[cfg(any(feature = "convert", feature = "integer", feature = "relational"))]
+#[cfg(any(feature = "integer", feature = "relational"))]
 instructions! {
-    fn select_i8(m: Mask<X16>, a: I8s<X16>, b: I8s<X16>) -> I8s<X16> {
-        recast!(_mm_mask_blend_epi8(m.0.0 as _, recast!(b), recast!(a)))
-    }
-    fn select_u8(m: Mask<X16>, a: U8s<X16>, b: U8s<X16>) -> U8s<X16> {
-        recast!(_mm_mask_blend_epi8(m.0.0 as _, recast!(b), recast!(a)))
-    }
+    fn xor_u8(a: U8s<X16>, b: U8s<X16>) -> U8s<X16> { recast!(_mm_xor_si128(recast!(a), recast!(b))) }
 }
 }
 
-token!(X32, 32, BitMask<32>);
+token!(X32, 32, BitMask<32>, zmm_reg(__m512));
 
 impl Simd for X32 {
     const IS_AVX512: bool = true;
+    type First = Self;
+    type Second = Self;
     type X16 = X16;
 }
 
@@ -1204,10 +1140,12 @@ instructions! {
 }
 }
 
-token!(X64, 64, BitMask<64>);
+token!(X64, 64, BitMask<64>, zmm_reg(__m512));
 
 impl Simd for X64 {
     const IS_AVX512: bool = true;
+    type First = Self;
+    type Second = Self;
     type X16 = X16;
 }
 

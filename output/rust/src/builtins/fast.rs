@@ -2,7 +2,8 @@
 // SPDX-License-Identifier: MIT OR Apache-2.0
 
 /// Gives a macro the rows. Each has a function on slices, then its kernel with a token or else with a
-/// function that is the same, and last the trait that it implements.
+/// function that is the same, and last the trait that it implements. In brackets are the instruction sets
+/// that take blocks of so many registers, whether those go in step, and any kernel of their own.
 macro_rules! builtins { ($define:ident) => {
 
 #[cfg(all(feature = "common", feature = "half"))]
@@ -41,8 +42,8 @@ $define! {
 
 $define! {
     "e to the power x.\n\nWithin 3 ULP."
-    exp_f32(x: f32) -> (out: f32) = exp_fast_f32::<Fill32>, exp;
-    exp_f64(x: f64) -> (out: f64) = exp_fast_f64::<Fill32B>, exp;
+    exp_f32(x: f32) -> (out: f32) = exp_fast_f32::<Fill32> [IS_AVX512 6 true] [IS_AVX2 3 false exp_fast_usual_f32], exp;
+    exp_f64(x: f64) -> (out: f64) = exp_fast_f64::<Fill64> [IS_AVX512 4 false] [IS_AVX2 4 true exp_fast_usual_f64], exp;
 }
 
 #[cfg(feature = "half")]
@@ -59,8 +60,8 @@ $define! {
 
 $define! {
     "2 to the power x.\n\nWithin 3 ULP."
-    exp2_f32(x: f32) -> (out: f32) = exp2_fast_f32::<Fill32>, exp2;
-    exp2_f64(x: f64) -> (out: f64) = exp2_fast_f64::<Fill32B>, exp2;
+    exp2_f32(x: f32) -> (out: f32) = exp2_fast_f32::<Fill32> [IS_AVX512 6 false] [IS_AVX2 4 false exp2_fast_usual_f32], exp2;
+    exp2_f64(x: f64) -> (out: f64) = exp2_fast_f64::<Fill64> [IS_AVX512 4 true] [IS_AVX2 6 true exp2_fast_usual_f64], exp2;
 }
 
 #[cfg(feature = "half")]
@@ -78,7 +79,7 @@ $define! {
 $define! {
     "10 to the power x.\n\nWithin 3 ULP."
     exp10_f32(x: f32) -> (out: f32) = exp10_fast_f32::<Fill32>, exp10;
-    exp10_f64(x: f64) -> (out: f64) = exp10_fast_f64::<Fill32B>, exp10;
+    exp10_f64(x: f64) -> (out: f64) = exp10_fast_f64::<Fill64> [IS_AVX512 2 true] [IS_AVX2 2 true exp10_fast_usual_f64], exp10;
 }
 
 #[cfg(feature = "half")]
@@ -95,8 +96,8 @@ $define! {
 
 $define! {
     "e^x - 1, accurate near 0.\n\nWithin 3 ULP."
-    expm1_f32(x: f32) -> (out: f32) = expm1_fast_f32::<Fill32>, expm1;
-    expm1_f64(x: f64) -> (out: f64) = expm1_fast_f64::<Fill32B>, expm1;
+    expm1_f32(x: f32) -> (out: f32) = expm1_fast_f32::<Fill32> [IS_AVX512 6 false expm1_fast_usual_f32] [IS_AVX2 4 false expm1_fast_usual_f32], expm1;
+    expm1_f64(x: f64) -> (out: f64) = expm1_fast_f64::<Fill64> [IS_AVX512 3 true expm1_fast_usual_f64] [IS_AVX2 4 false expm1_fast_usual_f64], expm1;
 }
 
 #[cfg(feature = "half")]
@@ -113,8 +114,8 @@ $define! {
 
 $define! {
     "The natural logarithm.\n\nWithin 3 ULP."
-    log_f32(x: f32) -> (out: f32) = log_fast_f32::<Fill32>, log;
-    log_f64(x: f64) -> (out: f64) = log_fast_f64::<Fill32B>, log;
+    log_f32(x: f32) -> (out: f32) = log_fast_f32::<Fill32> [IS_AVX512 3 true], log;
+    log_f64(x: f64) -> (out: f64) = log_fast_f64::<Fill64> [IS_AVX512 6 true] [IS_AVX2 3 true log_fast_usual_f64], log;
 }
 
 #[cfg(feature = "half")]
@@ -131,8 +132,8 @@ $define! {
 
 $define! {
     "The logarithm to base 2.\n\nWithin 3 ULP."
-    log2_f32(x: f32) -> (out: f32) = log2_fast_f32::<Fill32>, log2;
-    log2_f64(x: f64) -> (out: f64) = log2_fast_f64::<Fill32B>, log2;
+    log2_f32(x: f32) -> (out: f32) = log2_fast_f32::<Fill32> [IS_AVX512 4 true] [IS_AVX2 6 true log2_fast_usual_f32], log2;
+    log2_f64(x: f64) -> (out: f64) = log2_fast_f64::<Fill64> [IS_AVX512 3 false] [IS_AVX2 3 true log2_fast_usual_f64], log2;
 }
 
 #[cfg(feature = "half")]
@@ -150,7 +151,7 @@ $define! {
 $define! {
     "The logarithm to base 10.\n\nWithin 3 ULP."
     log10_f32(x: f32) -> (out: f32) = log10_fast_f32::<Fill32>, log10;
-    log10_f64(x: f64) -> (out: f64) = log10_fast_f64::<Fill32B>, log10;
+    log10_f64(x: f64) -> (out: f64) = log10_fast_f64::<Fill64> [IS_AVX512 2 true] [IS_AVX2 2 true log10_fast_usual_f64], log10;
 }
 
 #[cfg(feature = "half")]
@@ -167,8 +168,8 @@ $define! {
 
 $define! {
     "ln(1 + x), accurate near 0.\n\nWithin 2 ULP."
-    log1p_f32(x: f32) -> (out: f32) = log1p_fast_f32::<Fill32>, log1p;
-    log1p_f64(x: f64) -> (out: f64) = log1p_fast_f64::<Fill32B>, log1p;
+    log1p_f32(x: f32) -> (out: f32) = log1p_fast_f32::<Fill32> [IS_AVX512 4 false] [IS_AVX2 6 false log1p_fast_usual_f32], log1p;
+    log1p_f64(x: f64) -> (out: f64) = log1p_fast_f64::<Fill64> [IS_AVX512 4 false] [IS_AVX2 6 true log1p_fast_usual_f64], log1p;
 }
 
 #[cfg(feature = "half")]
@@ -185,8 +186,8 @@ $define! {
 
 $define! {
     "The hyperbolic sine.\n\nWithin 4 ULP."
-    sinh_f32(x: f32) -> (out: f32) = sinh_fast_f32::<Fill32>, sinh;
-    sinh_f64(x: f64) -> (out: f64) = sinh_fast_f64::<Fill32B>, sinh;
+    sinh_f32(x: f32) -> (out: f32) = sinh_fast_f32::<Fill32> [IS_AVX512 3 true sinh_fast_usual_f32] [IS_AVX2 2 false sinh_fast_usual_f32], sinh;
+    sinh_f64(x: f64) -> (out: f64) = sinh_fast_f64::<Fill64> [IS_AVX512 3 true sinh_fast_usual_f64] [IS_AVX2 2 true sinh_fast_usual_f64], sinh;
 }
 
 #[cfg(feature = "half")]
@@ -204,7 +205,7 @@ $define! {
 $define! {
     "The hyperbolic cosine.\n\nWithin 4 ULP."
     cosh_f32(x: f32) -> (out: f32) = cosh_fast_f32::<Fill32>, cosh;
-    cosh_f64(x: f64) -> (out: f64) = cosh_fast_f64::<Fill32B>, cosh;
+    cosh_f64(x: f64) -> (out: f64) = cosh_fast_f64::<Fill64> [IS_AVX512 2 true cosh_fast_usual_f64] [IS_AVX2 2 true cosh_fast_usual_f64], cosh;
 }
 
 #[cfg(feature = "half")]
@@ -221,8 +222,8 @@ $define! {
 
 $define! {
     "The hyperbolic tangent.\n\nWithin 4 ULP."
-    tanh_f32(x: f32) -> (out: f32) = tanh_fast_f32::<Fill32>, tanh;
-    tanh_f64(x: f64) -> (out: f64) = tanh_fast_f64::<Fill32B>, tanh;
+    tanh_f32(x: f32) -> (out: f32) = tanh_fast_f32::<Fill32> [IS_AVX512 3 true] [IS_AVX2 6 true], tanh;
+    tanh_f64(x: f64) -> (out: f64) = tanh_fast_f64::<Fill64> [IS_AVX512 6 false] [IS_AVX2 4 false], tanh;
 }
 
 #[cfg(feature = "half")]
@@ -239,8 +240,8 @@ $define! {
 
 $define! {
     "The inverse hyperbolic sine.\n\nWithin 4 ULP."
-    asinh_f32(x: f32) -> (out: f32) = asinh_fast_f32::<Fill32>, asinh;
-    asinh_f64(x: f64) -> (out: f64) = asinh_fast_f64::<Fill32B>, asinh;
+    asinh_f32(x: f32) -> (out: f32) = asinh_fast_f32::<Fill32> [IS_AVX512 2 false asinh_fast_usual_f32] [IS_AVX2 6 false asinh_fast_usual_f32], asinh;
+    asinh_f64(x: f64) -> (out: f64) = asinh_fast_f64::<Fill64> [IS_AVX512 2 true asinh_fast_usual_f64] [IS_AVX2 6 false asinh_fast_usual_f64], asinh;
 }
 
 #[cfg(feature = "half")]
@@ -258,7 +259,7 @@ $define! {
 $define! {
     "The inverse hyperbolic cosine.\n\nWithin 4 ULP."
     acosh_f32(x: f32) -> (out: f32) = acosh_fast_f32::<Fill32>, acosh;
-    acosh_f64(x: f64) -> (out: f64) = acosh_fast_f64::<Fill32B>, acosh;
+    acosh_f64(x: f64) -> (out: f64) = acosh_fast_f64::<Fill64> [IS_AVX512 2 true acosh_fast_usual_f64] [IS_AVX2 2 true acosh_fast_usual_f64], acosh;
 }
 
 #[cfg(feature = "half")]
@@ -276,7 +277,7 @@ $define! {
 $define! {
     "The inverse hyperbolic tangent.\n\nWithin 4 ULP."
     atanh_f32(x: f32) -> (out: f32) = atanh_fast_f32::<Fill32>, atanh;
-    atanh_f64(x: f64) -> (out: f64) = atanh_fast_f64::<Fill32B>, atanh;
+    atanh_f64(x: f64) -> (out: f64) = atanh_fast_f64::<Fill64> [IS_AVX512 2 true atanh_fast_usual_f64] [IS_AVX2 2 true atanh_fast_usual_f64], atanh;
 }
 
 #[cfg(feature = "half")]
@@ -294,8 +295,8 @@ $define! {
 
 $define! {
     "x to the power y.\n\nWithin 4 ULP."
-    pow_f32(x: f32, y: f32) -> (out: f32) = pow_fast_f32::<Fill32>, pow;
-    pow_f64(x: f64, y: f64) -> (out: f64) = pow_fast_f64::<Fill32B>, pow;
+    pow_f32(x: f32, y: f32) -> (out: f32) = pow_fast_f32::<Fill32> [IS_AVX512 6 false pow_fast_usual_f32] [IS_AVX2 6 false pow_fast_usual_f32], pow;
+    pow_f64(x: f64, y: f64) -> (out: f64) = pow_fast_f64::<Fill64> [IS_AVX512 6 false pow_fast_usual_f64] [IS_AVX2 6 false pow_fast_usual_f64], pow;
 }
 
 #[cfg(feature = "half")]
@@ -308,7 +309,7 @@ $define! {
 $define! {
     "x to the integer power n.\n\nWithin 4 ULP."
     pown_f32_i32(x: f32, n: i32) -> (out: f32) = pown_fast_f32::<Fill32>, pown;
-    pown_f64_i32(x: f64, n: i32) -> (out: f64) = pown_fast_f64::<Fill32B>, pown;
+    pown_f64_i32(x: f64, n: i32) -> (out: f64) = pown_fast_f64::<Fill64> [IS_AVX512 2 true pown_fast_usual_f64] [IS_AVX2 2 true pown_fast_usual_f64], pown;
 }
 
 #[cfg(feature = "half")]
@@ -321,7 +322,7 @@ $define! {
 $define! {
     "x to the power y, as exp(y \\* log(x)): NaN for a negative x, and for 0^0, ∞^0 and 1^∞.\n\nWithin 4 ULP."
     powr_f32(x: f32, y: f32) -> (out: f32) = powr_fast_f32::<Fill32>, powr;
-    powr_f64(x: f64, y: f64) -> (out: f64) = powr_fast_f64::<Fill32B>, powr;
+    powr_f64(x: f64, y: f64) -> (out: f64) = powr_fast_f64::<Fill64> [IS_AVX512 2 true powr_fast_usual_f64] [IS_AVX2 2 true powr_fast_usual_f64], powr;
 }
 
 #[cfg(feature = "half")]
@@ -334,7 +335,7 @@ $define! {
 $define! {
     "The n-th root of x. NaN if n is 0, or if n is even and x is negative.\n\nWithin 4 ULP."
     rootn_f32_i32(x: f32, n: i32) -> (out: f32) = rootn_fast_f32::<Fill32>, rootn;
-    rootn_f64_i32(x: f64, n: i32) -> (out: f64) = rootn_fast_f64::<Fill32B>, rootn;
+    rootn_f64_i32(x: f64, n: i32) -> (out: f64) = rootn_fast_f64::<Fill64> [IS_AVX512 2 true rootn_fast_usual_f64] [IS_AVX2 2 true rootn_fast_usual_f64], rootn;
 }
 
 #[cfg(feature = "half")]
@@ -346,8 +347,8 @@ $define! {
 
 $define! {
     "The cube root.\n\nWithin 2 ULP."
-    cbrt_f32(x: f32) -> (out: f32) = cbrt_fast_f32::<Fill32>, cbrt;
-    cbrt_f64(x: f64) -> (out: f64) = cbrt_fast_f64::<Fill32B>, cbrt;
+    cbrt_f32(x: f32) -> (out: f32) = cbrt_fast_f32::<Fill32> [IS_AVX512 4 false cbrt_fast_usual_f32] [IS_AVX2 4 false cbrt_fast_usual_f32], cbrt;
+    cbrt_f64(x: f64) -> (out: f64) = cbrt_fast_f64::<Fill64> [IS_AVX512 4 false cbrt_fast_usual_f64] [IS_AVX2 4 false cbrt_fast_usual_f64], cbrt;
 }
 
 #[cfg(feature = "half")]
@@ -359,7 +360,7 @@ $define! {
 $define! {
     "1 / sqrt(x).\n\nWithin 2 ULP."
     rsqrt_f32(x: f32) -> (out: f32) = rsqrt_fast_f32::<Fill32>, rsqrt;
-    rsqrt_f64(x: f64) -> (out: f64) = rsqrt_fast_f64::<Fill32B>, rsqrt;
+    rsqrt_f64(x: f64) -> (out: f64) = rsqrt_fast_f64::<Fill64> [IS_AVX512 2 true] [IS_AVX2 2 true], rsqrt;
 }
 
 #[cfg(feature = "half")]
@@ -376,8 +377,8 @@ $define! {
 
 $define! {
     "sqrt(x² + y²), without overflow or underflow on the way.\n\nWithin 4 ULP."
-    hypot_f32(x: f32, y: f32) -> (out: f32) = hypot_fast_f32::<Fill32>, hypot;
-    hypot_f64(x: f64, y: f64) -> (out: f64) = hypot_fast_f64::<Fill32B>, hypot;
+    hypot_f32(x: f32, y: f32) -> (out: f32) = hypot_fast_f32::<Fill32> [IS_AVX512 6 false hypot_fast_usual_f32], hypot;
+    hypot_f64(x: f64, y: f64) -> (out: f64) = hypot_fast_f64::<Fill64> [IS_AVX512 2 true hypot_fast_usual_f64] [IS_AVX2 2 true hypot_fast_usual_f64], hypot;
 }
 
 #[cfg(feature = "half")]
@@ -395,8 +396,8 @@ $define! {
 
 $define! {
     "The error function.\n\nWithin 4 ULP."
-    erf_f32(x: f32) -> (out: f32) = erf_fast_f32::<Fill32>, erf;
-    erf_f64(x: f64) -> (out: f64) = erf_fast_f64::<Fill32B>, erf;
+    erf_f32(x: f32) -> (out: f32) = erf_fast_f32::<Fill32> [IS_AVX512 6 false], erf;
+    erf_f64(x: f64) -> (out: f64) = erf_fast_f64::<Fill64> [IS_AVX512 2 true] [IS_AVX2 2 true], erf;
 }
 
 #[cfg(feature = "half")]
@@ -408,8 +409,8 @@ $define! {
 
 $define! {
     "The complementary error function, 1 - erf(x).\n\nWithin 4 ULP."
-    erfc_f32(x: f32) -> (out: f32) = erfc_fast_f32::<Fill32>, erfc;
-    erfc_f64(x: f64) -> (out: f64) = erfc_fast_f64::<Fill32B>, erfc;
+    erfc_f32(x: f32) -> (out: f32) = erfc_fast_f32::<Fill32> [IS_AVX512 6 true erfc_fast_usual_f32] [IS_AVX2 4 false erfc_fast_usual_f32], erfc;
+    erfc_f64(x: f64) -> (out: f64) = erfc_fast_f64::<Fill64> [IS_AVX512 6 false erfc_fast_usual_f64] [IS_AVX2 3 true erfc_fast_usual_f64], erfc;
 }
 
 #[cfg(feature = "half")]
@@ -421,8 +422,8 @@ $define! {
 
 $define! {
     "The gamma function.\n\nWithin 4 ULP."
-    tgamma_f32(x: f32) -> (out: f32) = tgamma_fast_f32::<Fill32>, tgamma;
-    tgamma_f64(x: f64) -> (out: f64) = tgamma_fast_f64::<Fill32B>, tgamma;
+    tgamma_f32(x: f32) -> (out: f32) = tgamma_fast_f32::<Fill32> [IS_AVX512 6 true tgamma_fast_usual_f32] [IS_AVX2 6 false tgamma_fast_usual_f32], tgamma;
+    tgamma_f64(x: f64) -> (out: f64) = tgamma_fast_f64::<Fill64> [IS_AVX512 6 false tgamma_fast_usual_f64] [IS_AVX2 6 true tgamma_fast_usual_f64], tgamma;
 }
 
 #[cfg(feature = "half")]
@@ -435,7 +436,7 @@ $define! {
 $define! {
     "ln\\|Γ(x)\\|.\n\nWithin 4 ULP."
     lgamma_f32(x: f32) -> (out: f32) = lgamma_fast_f32::<Fill32>, lgamma;
-    lgamma_f64(x: f64) -> (out: f64) = lgamma_fast_f64::<Fill32B>, lgamma;
+    lgamma_f64(x: f64) -> (out: f64) = lgamma_fast_f64::<Fill64> [IS_AVX512 3 false lgamma_fast_usual_f64] [IS_AVX2 3 true lgamma_fast_usual_f64], lgamma;
 }
 
 #[cfg(feature = "half")]
@@ -448,7 +449,7 @@ $define! {
 $define! {
     "lgamma(x), and the sign of Γ(x). The sign is 0 for zeros, negative integers, -∞ and NaN.\n\nWithin 4 ULP."
     lgamma_r_f32(x: f32) -> (out: f32, out1: i32) = lgamma_r_fast_f32::<Fill32>, lgamma_r;
-    lgamma_r_f64(x: f64) -> (out: f64, out1: i32) = lgamma_r_fast_f64::<Fill32B>, lgamma_r;
+    lgamma_r_f64(x: f64) -> (out: f64, out1: i32) = lgamma_r_fast_f64::<Fill64> [IS_AVX512 2 true lgamma_r_fast_usual_f64] [IS_AVX2 2 true lgamma_r_fast_usual_f64], lgamma_r;
 }
 
 #[cfg(feature = "half")]
@@ -459,8 +460,8 @@ $define! {
 
 $define! {
     "The sine of x radians.\n\nWithin 4 ULP."
-    sin_f32(x: f32) -> (out: f32) = sin_fast_f32::<Fill32>, sin;
-    sin_f64(x: f64) -> (out: f64) = sin_fast_f64::<Fill32B>, sin;
+    sin_f32(x: f32) -> (out: f32) = sin_fast_f32::<Fill32> [IS_AVX512 4 true sin_fast_usual_f32] [IS_AVX2 4 true sin_fast_usual_f32], sin;
+    sin_f64(x: f64) -> (out: f64) = sin_fast_f64::<Fill64> [IS_AVX512 6 true sin_fast_usual_f64] [IS_AVX2 6 false sin_fast_usual_f64], sin;
 }
 
 #[cfg(feature = "half")]
@@ -477,8 +478,8 @@ $define! {
 
 $define! {
     "The cosine of x radians.\n\nWithin 4 ULP."
-    cos_f32(x: f32) -> (out: f32) = cos_fast_f32::<Fill32>, cos;
-    cos_f64(x: f64) -> (out: f64) = cos_fast_f64::<Fill32B>, cos;
+    cos_f32(x: f32) -> (out: f32) = cos_fast_f32::<Fill32> [IS_AVX512 4 true cos_fast_usual_f32] [IS_AVX2 4 true cos_fast_usual_f32], cos;
+    cos_f64(x: f64) -> (out: f64) = cos_fast_f64::<Fill64> [IS_AVX512 6 true cos_fast_usual_f64] [IS_AVX2 6 false cos_fast_usual_f64], cos;
 }
 
 #[cfg(feature = "half")]
@@ -496,7 +497,7 @@ $define! {
 $define! {
     "The sine and the cosine of x radians.\n\nWithin 4 ULP."
     sincos_f32(x: f32) -> (out: f32, out1: f32) = sincos_fast_f32::<Fill32>, sincos;
-    sincos_f64(x: f64) -> (out: f64, out1: f64) = sincos_fast_f64::<Fill32B>, sincos;
+    sincos_f64(x: f64) -> (out: f64, out1: f64) = sincos_fast_f64::<Fill64> [IS_AVX512 2 true sincos_fast_usual_f64] [IS_AVX2 2 true sincos_fast_usual_f64], sincos;
 }
 
 #[cfg(feature = "half")]
@@ -513,8 +514,8 @@ $define! {
 
 $define! {
     "The tangent of x radians.\n\nWithin 4 ULP."
-    tan_f32(x: f32) -> (out: f32) = tan_fast_f32::<Fill32>, tan;
-    tan_f64(x: f64) -> (out: f64) = tan_fast_f64::<Fill32B>, tan;
+    tan_f32(x: f32) -> (out: f32) = tan_fast_f32::<Fill32> [IS_AVX512 4 true tan_fast_usual_f32] [IS_AVX2 4 true tan_fast_usual_f32], tan;
+    tan_f64(x: f64) -> (out: f64) = tan_fast_f64::<Fill64> [IS_AVX512 4 false tan_fast_usual_f64] [IS_AVX2 6 false tan_fast_usual_f64], tan;
 }
 
 #[cfg(feature = "half")]
@@ -532,7 +533,7 @@ $define! {
 $define! {
     "sin(πx). An integer gives a zero with the sign of x.\n\nWithin 4 ULP."
     sinpi_f32(x: f32) -> (out: f32) = sinpi_fast_f32::<Fill32>, sinpi;
-    sinpi_f64(x: f64) -> (out: f64) = sinpi_fast_f64::<Fill32B>, sinpi;
+    sinpi_f64(x: f64) -> (out: f64) = sinpi_fast_f64::<Fill64> [IS_AVX512 2 true] [IS_AVX2 2 true], sinpi;
 }
 
 #[cfg(feature = "half")]
@@ -550,7 +551,7 @@ $define! {
 $define! {
     "cos(πx). Its zeros are +0.\n\nWithin 4 ULP."
     cospi_f32(x: f32) -> (out: f32) = cospi_fast_f32::<Fill32>, cospi;
-    cospi_f64(x: f64) -> (out: f64) = cospi_fast_f64::<Fill32B>, cospi;
+    cospi_f64(x: f64) -> (out: f64) = cospi_fast_f64::<Fill64> [IS_AVX512 2 true] [IS_AVX2 2 true], cospi;
 }
 
 #[cfg(feature = "half")]
@@ -568,7 +569,7 @@ $define! {
 $define! {
     "tan(πx). Its zeros and poles have the sign of sinpi(x) / cospi(x).\n\nWithin 4 ULP."
     tanpi_f32(x: f32) -> (out: f32) = tanpi_fast_f32::<Fill32>, tanpi;
-    tanpi_f64(x: f64) -> (out: f64) = tanpi_fast_f64::<Fill32B>, tanpi;
+    tanpi_f64(x: f64) -> (out: f64) = tanpi_fast_f64::<Fill64> [IS_AVX512 2 true tanpi_fast_usual_f64] [IS_AVX2 2 true tanpi_fast_usual_f64], tanpi;
 }
 
 #[cfg(feature = "half")]
@@ -585,8 +586,8 @@ $define! {
 
 $define! {
     "The angle in \\[-π/2, π/2\\] whose sine is x.\n\nWithin 4 ULP."
-    asin_f32(x: f32) -> (out: f32) = asin_fast_f32::<Fill32>, asin;
-    asin_f64(x: f64) -> (out: f64) = asin_fast_f64::<Fill32B>, asin;
+    asin_f32(x: f32) -> (out: f32) = asin_fast_f32::<Fill32> [IS_AVX2 4 false], asin;
+    asin_f64(x: f64) -> (out: f64) = asin_fast_f64::<Fill64> [IS_AVX512 4 false] [IS_AVX2 2 true], asin;
 }
 
 #[cfg(feature = "half")]
@@ -604,7 +605,7 @@ $define! {
 $define! {
     "The angle in \\[0, π\\] whose cosine is x.\n\nWithin 4 ULP."
     acos_f32(x: f32) -> (out: f32) = acos_fast_f32::<Fill32>, acos;
-    acos_f64(x: f64) -> (out: f64) = acos_fast_f64::<Fill32B>, acos;
+    acos_f64(x: f64) -> (out: f64) = acos_fast_f64::<Fill64> [IS_AVX512 2 false] [IS_AVX2 2 true], acos;
 }
 
 #[cfg(feature = "half")]
@@ -621,8 +622,8 @@ $define! {
 
 $define! {
     "The angle in \\[-π/2, π/2\\] whose tangent is x.\n\nWithin 4 ULP."
-    atan_f32(x: f32) -> (out: f32) = atan_fast_f32::<Fill32>, atan;
-    atan_f64(x: f64) -> (out: f64) = atan_fast_f64::<Fill32B>, atan;
+    atan_f32(x: f32) -> (out: f32) = atan_fast_f32::<Fill32> [IS_AVX512 6 false] [IS_AVX2 6 false], atan;
+    atan_f64(x: f64) -> (out: f64) = atan_fast_f64::<Fill64> [IS_AVX512 6 false] [IS_AVX2 4 true], atan;
 }
 
 #[cfg(feature = "half")]
@@ -639,8 +640,8 @@ $define! {
 
 $define! {
     "The angle of the point (x, y), in \\[-π, π\\], with the sign of y.\n\nWithin 4 ULP."
-    atan2_f32(y: f32, x: f32) -> (out: f32) = atan2_fast_f32::<Fill32>, atan2;
-    atan2_f64(y: f64, x: f64) -> (out: f64) = atan2_fast_f64::<Fill32B>, atan2;
+    atan2_f32(y: f32, x: f32) -> (out: f32) = atan2_fast_f32::<Fill32> [IS_AVX512 2 true atan2_fast_usual_f32] [IS_AVX2 6 false atan2_fast_usual_f32], atan2;
+    atan2_f64(y: f64, x: f64) -> (out: f64) = atan2_fast_f64::<Fill64> [IS_AVX512 3 false atan2_fast_usual_f64] [IS_AVX2 6 false atan2_fast_usual_f64], atan2;
 }
 
 #[cfg(feature = "half")]
@@ -658,7 +659,7 @@ $define! {
 $define! {
     "asin(x) / π.\n\nWithin 4 ULP."
     asinpi_f32(x: f32) -> (out: f32) = asinpi_fast_f32::<Fill32>, asinpi;
-    asinpi_f64(x: f64) -> (out: f64) = asinpi_fast_f64::<Fill32B>, asinpi;
+    asinpi_f64(x: f64) -> (out: f64) = asinpi_fast_f64::<Fill64> [IS_AVX512 2 true] [IS_AVX2 2 true], asinpi;
 }
 
 #[cfg(feature = "half")]
@@ -676,7 +677,7 @@ $define! {
 $define! {
     "acos(x) / π.\n\nWithin 4 ULP."
     acospi_f32(x: f32) -> (out: f32) = acospi_fast_f32::<Fill32>, acospi;
-    acospi_f64(x: f64) -> (out: f64) = acospi_fast_f64::<Fill32B>, acospi;
+    acospi_f64(x: f64) -> (out: f64) = acospi_fast_f64::<Fill64> [IS_AVX512 2 true] [IS_AVX2 2 true], acospi;
 }
 
 #[cfg(feature = "half")]
@@ -694,7 +695,7 @@ $define! {
 $define! {
     "atan(x) / π.\n\nWithin 4 ULP."
     atanpi_f32(x: f32) -> (out: f32) = atanpi_fast_f32::<Fill32>, atanpi;
-    atanpi_f64(x: f64) -> (out: f64) = atanpi_fast_f64::<Fill32B>, atanpi;
+    atanpi_f64(x: f64) -> (out: f64) = atanpi_fast_f64::<Fill64> [IS_AVX512 2 true] [IS_AVX2 2 true], atanpi;
 }
 
 #[cfg(feature = "half")]
@@ -712,7 +713,7 @@ $define! {
 $define! {
     "atan2(y, x) / π.\n\nWithin 4 ULP."
     atan2pi_f32(y: f32, x: f32) -> (out: f32) = atan2pi_fast_f32::<Fill32>, atan2pi;
-    atan2pi_f64(y: f64, x: f64) -> (out: f64) = atan2pi_fast_f64::<Fill32B>, atan2pi;
+    atan2pi_f64(y: f64, x: f64) -> (out: f64) = atan2pi_fast_f64::<Fill64> [IS_AVX512 2 true atan2pi_fast_usual_f64] [IS_AVX2 2 true atan2pi_fast_usual_f64], atan2pi;
 }
 
 #[cfg(feature = "half")]
@@ -732,7 +733,7 @@ $define! {
 $define! {
     "The y for which erf(y) = x.\n\nWithin 4 ULP."
     erfinv_f32(x: f32) -> (out: f32) = erfinv_fast_f32::<Fill32>, erfinv;
-    erfinv_f64(x: f64) -> (out: f64) = erfinv_fast_f64::<Fill32B>, erfinv;
+    erfinv_f64(x: f64) -> (out: f64) = erfinv_fast_f64::<Fill64> [IS_AVX512 2 true erfinv_fast_usual_f64] [IS_AVX2 2 true erfinv_fast_usual_f64], erfinv;
 }
 
 #[cfg(all(feature = "half", feature = "special"))]
@@ -746,7 +747,7 @@ $define! {
 $define! {
     "The y for which erfc(y) = x.\n\nWithin 4 ULP."
     erfcinv_f32(x: f32) -> (out: f32) = erfcinv_fast_f32::<Fill32>, erfcinv;
-    erfcinv_f64(x: f64) -> (out: f64) = erfcinv_fast_f64::<Fill32B>, erfcinv;
+    erfcinv_f64(x: f64) -> (out: f64) = erfcinv_fast_f64::<Fill64> [IS_AVX512 2 true erfcinv_fast_usual_f64] [IS_AVX2 2 true erfcinv_fast_usual_f64], erfcinv;
 }
 
 #[cfg(all(feature = "half", feature = "special"))]
@@ -760,7 +761,7 @@ $define! {
 $define! {
     "The scaled complementary error function, e^(x²)·erfc(x).\n\nWithin 4 ULP."
     erfcx_f32(x: f32) -> (out: f32) = erfcx_fast_f32::<Fill32>, erfcx;
-    erfcx_f64(x: f64) -> (out: f64) = erfcx_fast_f64::<Fill32B>, erfcx;
+    erfcx_f64(x: f64) -> (out: f64) = erfcx_fast_f64::<Fill64> [IS_AVX512 2 true erfcx_fast_usual_f64] [IS_AVX2 2 true erfcx_fast_usual_f64], erfcx;
 }
 
 #[cfg(all(feature = "half", feature = "special"))]
@@ -774,7 +775,7 @@ $define! {
 $define! {
     "The probability that a standard normal variable is below x.\n\nWithin 4 ULP."
     normcdf_f32(x: f32) -> (out: f32) = normcdf_fast_f32::<Fill32>, normcdf;
-    normcdf_f64(x: f64) -> (out: f64) = normcdf_fast_f64::<Fill32B>, normcdf;
+    normcdf_f64(x: f64) -> (out: f64) = normcdf_fast_f64::<Fill64> [IS_AVX512 2 true normcdf_fast_usual_f64] [IS_AVX2 2 true normcdf_fast_usual_f64], normcdf;
 }
 
 #[cfg(all(feature = "half", feature = "special"))]
@@ -788,7 +789,7 @@ $define! {
 $define! {
     "The y for which normcdf(y) = x.\n\nWithin 4 ULP."
     normcdfinv_f32(x: f32) -> (out: f32) = normcdfinv_fast_f32::<Fill32>, normcdfinv;
-    normcdfinv_f64(x: f64) -> (out: f64) = normcdfinv_fast_f64::<Fill32B>, normcdfinv;
+    normcdfinv_f64(x: f64) -> (out: f64) = normcdfinv_fast_f64::<Fill64> [IS_AVX512 2 true normcdfinv_fast_usual_f64] [IS_AVX2 2 true normcdfinv_fast_usual_f64], normcdfinv;
 }
 
 #[cfg(all(feature = "half", feature = "special"))]
@@ -802,7 +803,7 @@ $define! {
 $define! {
     "The Bessel function of the first kind and order 0.\n\nWithin 4 ULP."
     j0_f32(x: f32) -> (out: f32) = j0_fast_f32::<Fill32>, j0;
-    j0_f64(x: f64) -> (out: f64) = j0_fast_f64::<Fill32B>, j0;
+    j0_f64(x: f64) -> (out: f64) = j0_fast_f64::<Fill64> [IS_AVX512 2 true j0_fast_usual_f64] [IS_AVX2 2 true j0_fast_usual_f64], j0;
 }
 
 #[cfg(all(feature = "half", feature = "special"))]
@@ -816,7 +817,7 @@ $define! {
 $define! {
     "The Bessel function of the first kind and order 1.\n\nWithin 4 ULP."
     j1_f32(x: f32) -> (out: f32) = j1_fast_f32::<Fill32>, j1;
-    j1_f64(x: f64) -> (out: f64) = j1_fast_f64::<Fill32B>, j1;
+    j1_f64(x: f64) -> (out: f64) = j1_fast_f64::<Fill64> [IS_AVX512 2 true j1_fast_usual_f64] [IS_AVX2 2 true j1_fast_usual_f64], j1;
 }
 
 #[cfg(all(feature = "half", feature = "special"))]
@@ -830,7 +831,7 @@ $define! {
 $define! {
     "The Bessel function of the second kind and order 0.\n\nWithin 4 ULP."
     y0_f32(x: f32) -> (out: f32) = y0_fast_f32::<Fill32>, y0;
-    y0_f64(x: f64) -> (out: f64) = y0_fast_f64::<Fill32B>, y0;
+    y0_f64(x: f64) -> (out: f64) = y0_fast_f64::<Fill64> [IS_AVX512 2 true y0_fast_usual_f64] [IS_AVX2 2 true y0_fast_usual_f64], y0;
 }
 
 #[cfg(all(feature = "half", feature = "special"))]
@@ -844,7 +845,7 @@ $define! {
 $define! {
     "The Bessel function of the second kind and order 1.\n\nWithin 4 ULP."
     y1_f32(x: f32) -> (out: f32) = y1_fast_f32::<Fill32>, y1;
-    y1_f64(x: f64) -> (out: f64) = y1_fast_f64::<Fill32B>, y1;
+    y1_f64(x: f64) -> (out: f64) = y1_fast_f64::<Fill64> [IS_AVX512 2 true y1_fast_usual_f64] [IS_AVX2 2 true y1_fast_usual_f64], y1;
 }
 
 #[cfg(all(feature = "half", feature = "special"))]
@@ -886,7 +887,7 @@ $define! {
 $define! {
     "The modified Bessel function of the first kind and order 0.\n\nWithin 4 ULP."
     i0_f32(x: f32) -> (out: f32) = i0_fast_f32::<Fill32>, i0;
-    i0_f64(x: f64) -> (out: f64) = i0_fast_f64::<Fill32B>, i0;
+    i0_f64(x: f64) -> (out: f64) = i0_fast_f64::<Fill64> [IS_AVX512 2 true i0_fast_usual_f64] [IS_AVX2 2 true i0_fast_usual_f64], i0;
 }
 
 #[cfg(all(feature = "half", feature = "special"))]
@@ -900,7 +901,7 @@ $define! {
 $define! {
     "The modified Bessel function of the first kind and order 1.\n\nWithin 4 ULP."
     i1_f32(x: f32) -> (out: f32) = i1_fast_f32::<Fill32>, i1;
-    i1_f64(x: f64) -> (out: f64) = i1_fast_f64::<Fill32B>, i1;
+    i1_f64(x: f64) -> (out: f64) = i1_fast_f64::<Fill64> [IS_AVX512 2 true i1_fast_usual_f64] [IS_AVX2 2 true i1_fast_usual_f64], i1;
 }
 
 #[cfg(all(feature = "half", feature = "special"))]
@@ -914,7 +915,7 @@ $define! {
 $define! {
     "1 / cbrt(x).\n\nWithin 4 ULP."
     rcbrt_f32(x: f32) -> (out: f32) = rcbrt_fast_f32::<Fill32>, rcbrt;
-    rcbrt_f64(x: f64) -> (out: f64) = rcbrt_fast_f64::<Fill32B>, rcbrt;
+    rcbrt_f64(x: f64) -> (out: f64) = rcbrt_fast_f64::<Fill64> [IS_AVX512 2 true rcbrt_fast_usual_f64] [IS_AVX2 2 true rcbrt_fast_usual_f64], rcbrt;
 }
 
 #[cfg(all(feature = "half", feature = "special"))]
@@ -928,7 +929,7 @@ $define! {
 $define! {
     "1 / sqrt(x² + y²), without overflow or underflow on the way.\n\nWithin 4 ULP."
     rhypot_f32(x: f32, y: f32) -> (out: f32) = rhypot_fast_f32::<Fill32>, rhypot;
-    rhypot_f64(x: f64, y: f64) -> (out: f64) = rhypot_fast_f64::<Fill32B>, rhypot;
+    rhypot_f64(x: f64, y: f64) -> (out: f64) = rhypot_fast_f64::<Fill64> [IS_AVX512 2 true rhypot_fast_usual_f64] [IS_AVX2 2 true rhypot_fast_usual_f64], rhypot;
 }
 
 #[cfg(all(feature = "half", feature = "special"))]
@@ -942,7 +943,7 @@ $define! {
 $define! {
     "sqrt(a² + b² + c²), without overflow or underflow on the way.\n\nWithin 4 ULP."
     norm3d_f32(a: f32, b: f32, c: f32) -> (out: f32) = norm3d_fast_f32::<Fill32>, norm3d;
-    norm3d_f64(a: f64, b: f64, c: f64) -> (out: f64) = norm3d_fast_f64::<Fill32B>, norm3d;
+    norm3d_f64(a: f64, b: f64, c: f64) -> (out: f64) = norm3d_fast_f64::<Fill64> [IS_AVX512 2 true norm3d_fast_usual_f64] [IS_AVX2 2 true norm3d_fast_usual_f64], norm3d;
 }
 
 #[cfg(all(feature = "half", feature = "special"))]
@@ -956,7 +957,7 @@ $define! {
 $define! {
     "1 / norm3d(a, b, c).\n\nWithin 4 ULP."
     rnorm3d_f32(a: f32, b: f32, c: f32) -> (out: f32) = rnorm3d_fast_f32::<Fill32>, rnorm3d;
-    rnorm3d_f64(a: f64, b: f64, c: f64) -> (out: f64) = rnorm3d_fast_f64::<Fill32B>, rnorm3d;
+    rnorm3d_f64(a: f64, b: f64, c: f64) -> (out: f64) = rnorm3d_fast_f64::<Fill64> [IS_AVX512 2 true rnorm3d_fast_usual_f64] [IS_AVX2 2 true rnorm3d_fast_usual_f64], rnorm3d;
 }
 
 #[cfg(all(feature = "half", feature = "special"))]
@@ -970,7 +971,7 @@ $define! {
 $define! {
     "sqrt(a² + b² + c² + d²), without overflow or underflow on the way.\n\nWithin 4 ULP."
     norm4d_f32(a: f32, b: f32, c: f32, d: f32) -> (out: f32) = norm4d_fast_f32::<Fill32>, norm4d;
-    norm4d_f64(a: f64, b: f64, c: f64, d: f64) -> (out: f64) = norm4d_fast_f64::<Fill32B>, norm4d;
+    norm4d_f64(a: f64, b: f64, c: f64, d: f64) -> (out: f64) = norm4d_fast_f64::<Fill64> [IS_AVX512 2 true norm4d_fast_usual_f64] [IS_AVX2 2 true norm4d_fast_usual_f64], norm4d;
 }
 
 #[cfg(all(feature = "half", feature = "special"))]
@@ -984,7 +985,7 @@ $define! {
 $define! {
     "1 / norm4d(a, b, c, d).\n\nWithin 4 ULP."
     rnorm4d_f32(a: f32, b: f32, c: f32, d: f32) -> (out: f32) = rnorm4d_fast_f32::<Fill32>, rnorm4d;
-    rnorm4d_f64(a: f64, b: f64, c: f64, d: f64) -> (out: f64) = rnorm4d_fast_f64::<Fill32B>, rnorm4d;
+    rnorm4d_f64(a: f64, b: f64, c: f64, d: f64) -> (out: f64) = rnorm4d_fast_f64::<Fill64> [IS_AVX512 2 true rnorm4d_fast_usual_f64] [IS_AVX2 2 true rnorm4d_fast_usual_f64], rnorm4d;
 }
 
 #[cfg(all(feature = "half", feature = "special"))]
@@ -998,7 +999,7 @@ $define! {
 $define! {
     "The derivative of ln\\|Γ(x)\\|. It is NaN at the negative integers.\n\nWithin 4 ULP."
     digamma_f32(x: f32) -> (out: f32) = digamma_fast_f32::<Fill32>, digamma;
-    digamma_f64(x: f64) -> (out: f64) = digamma_fast_f64::<Fill32B>, digamma;
+    digamma_f64(x: f64) -> (out: f64) = digamma_fast_f64::<Fill64> [IS_AVX512 2 true digamma_fast_usual_f64] [IS_AVX2 2 true digamma_fast_usual_f64], digamma;
 }
 
 }}

@@ -2,7 +2,8 @@
 // SPDX-License-Identifier: MIT OR Apache-2.0
 
 /// Gives a macro the rows. Each has a function on slices, then its kernel with a token or else with a
-/// function that is the same, and last the trait that it implements.
+/// function that is the same, and last the trait that it implements. In brackets are the instruction sets
+/// that take blocks of so many registers, whether those go in step, and any kernel of their own.
 macro_rules! builtins { ($define:ident) => {
 
 #[cfg(all(feature = "common", feature = "half"))]
@@ -114,7 +115,7 @@ $define! {
 $define! {
     "x radians in degrees.\n\nWithin 1 ULP."
     degrees_f32(x: f32) -> (out: f32) = degrees_f32::<Fill32>, degrees;
-    degrees_f64(x: f64) -> (out: f64) = degrees_f64::<Fill32B>, degrees;
+    degrees_f64(x: f64) -> (out: f64) = degrees_f64::<Fill64> [IS_AVX512 2 true] [IS_AVX2 2 true], degrees;
 }
 
 #[cfg(all(feature = "common", feature = "half"))]
@@ -128,7 +129,7 @@ $define! {
 $define! {
     "x degrees in radians.\n\nWithin 1 ULP."
     radians_f32(x: f32) -> (out: f32) = radians_f32::<Fill32>, radians;
-    radians_f64(x: f64) -> (out: f64) = radians_f64::<Fill32B>, radians;
+    radians_f64(x: f64) -> (out: f64) = radians_f64::<Fill64> [IS_AVX512 2 true] [IS_AVX2 2 true], radians;
 }
 
 #[cfg(feature = "convert")]
@@ -1866,8 +1867,8 @@ $define! {
 
 $define! {
     "e to the power x.\n\nWithin 1 ULP."
-    exp_f32(x: f32) -> (out: f32) = exp_f32::<Fill32>, exp;
-    exp_f64(x: f64) -> (out: f64) = exp_f64::<Fill32B>, exp;
+    exp_f32(x: f32) -> (out: f32) = exp_f32::<Fill32> [IS_AVX512 6 false] [IS_AVX2 3 false exp_usual_f32], exp;
+    exp_f64(x: f64) -> (out: f64) = exp_f64::<Fill64> [IS_AVX512 4 true] [IS_AVX2 6 true exp_usual_f64], exp;
 }
 
 #[cfg(feature = "half")]
@@ -1879,8 +1880,8 @@ $define! {
 
 $define! {
     "2 to the power x.\n\nWithin 1 ULP."
-    exp2_f32(x: f32) -> (out: f32) = exp2_f32::<Fill32>, exp2;
-    exp2_f64(x: f64) -> (out: f64) = exp2_f64::<Fill32B>, exp2;
+    exp2_f32(x: f32) -> (out: f32) = exp2_f32::<Fill32> [IS_AVX512 6 true] [IS_AVX2 3 true exp2_usual_f32], exp2;
+    exp2_f64(x: f64) -> (out: f64) = exp2_f64::<Fill64> [IS_AVX512 2 true] [IS_AVX2 3 false exp2_usual_f64], exp2;
 }
 
 #[cfg(feature = "half")]
@@ -1893,7 +1894,7 @@ $define! {
 $define! {
     "10 to the power x.\n\nWithin 1 ULP."
     exp10_f32(x: f32) -> (out: f32) = exp10_f32::<Fill32>, exp10;
-    exp10_f64(x: f64) -> (out: f64) = exp10_f64::<Fill32B>, exp10;
+    exp10_f64(x: f64) -> (out: f64) = exp10_f64::<Fill64> [IS_AVX512 2 true] [IS_AVX2 2 true exp10_usual_f64], exp10;
 }
 
 #[cfg(feature = "half")]
@@ -1905,8 +1906,8 @@ $define! {
 
 $define! {
     "e^x - 1, accurate near 0.\n\nWithin 1 ULP."
-    expm1_f32(x: f32) -> (out: f32) = expm1_f32::<Fill32>, expm1;
-    expm1_f64(x: f64) -> (out: f64) = expm1_f64::<Fill32B>, expm1;
+    expm1_f32(x: f32) -> (out: f32) = expm1_f32::<Fill32> [IS_AVX512 4 false expm1_usual_f32] [IS_AVX2 3 true expm1_usual_f32], expm1;
+    expm1_f64(x: f64) -> (out: f64) = expm1_f64::<Fill64> [IS_AVX512 4 false expm1_usual_f64] [IS_AVX2 3 false expm1_usual_f64], expm1;
 }
 
 #[cfg(feature = "half")]
@@ -1918,8 +1919,8 @@ $define! {
 
 $define! {
     "The natural logarithm.\n\nWithin 1 ULP."
-    log_f32(x: f32) -> (out: f32) = log_f32::<Fill32>, log;
-    log_f64(x: f64) -> (out: f64) = log_f64::<Fill32B>, log;
+    log_f32(x: f32) -> (out: f32) = log_f32::<Fill32> [IS_AVX512 3 true] [IS_AVX2 3 true log_usual_f32], log;
+    log_f64(x: f64) -> (out: f64) = log_f64::<Fill64> [IS_AVX512 2 false] [IS_AVX2 3 true log_usual_f64], log;
 }
 
 #[cfg(feature = "half")]
@@ -1931,8 +1932,8 @@ $define! {
 
 $define! {
     "The logarithm to base 2.\n\nWithin 1 ULP."
-    log2_f32(x: f32) -> (out: f32) = log2_f32::<Fill32>, log2;
-    log2_f64(x: f64) -> (out: f64) = log2_f64::<Fill32B>, log2;
+    log2_f32(x: f32) -> (out: f32) = log2_f32::<Fill32> [IS_AVX512 3 true] [IS_AVX2 4 true log2_usual_f32], log2;
+    log2_f64(x: f64) -> (out: f64) = log2_f64::<Fill64> [IS_AVX512 2 false] [IS_AVX2 2 true log2_usual_f64], log2;
 }
 
 #[cfg(feature = "half")]
@@ -1945,7 +1946,7 @@ $define! {
 $define! {
     "The logarithm to base 10.\n\nWithin 1 ULP."
     log10_f32(x: f32) -> (out: f32) = log10_f32::<Fill32>, log10;
-    log10_f64(x: f64) -> (out: f64) = log10_f64::<Fill32B>, log10;
+    log10_f64(x: f64) -> (out: f64) = log10_f64::<Fill64> [IS_AVX512 2 true] [IS_AVX2 2 true log10_usual_f64], log10;
 }
 
 #[cfg(feature = "half")]
@@ -1957,8 +1958,8 @@ $define! {
 
 $define! {
     "ln(1 + x), accurate near 0.\n\nWithin 1 ULP."
-    log1p_f32(x: f32) -> (out: f32) = log1p_f32::<Fill32>, log1p;
-    log1p_f64(x: f64) -> (out: f64) = log1p_f64::<Fill32B>, log1p;
+    log1p_f32(x: f32) -> (out: f32) = log1p_f32::<Fill32> [IS_AVX512 3 false] [IS_AVX2 4 false log1p_usual_f32], log1p;
+    log1p_f64(x: f64) -> (out: f64) = log1p_f64::<Fill64> [IS_AVX512 2 false] [IS_AVX2 3 true log1p_usual_f64], log1p;
 }
 
 #[cfg(feature = "half")]
@@ -1970,8 +1971,8 @@ $define! {
 
 $define! {
     "The hyperbolic sine.\n\nWithin 1 ULP."
-    sinh_f32(x: f32) -> (out: f32) = sinh_f32::<Fill32>, sinh;
-    sinh_f64(x: f64) -> (out: f64) = sinh_f64::<Fill32B>, sinh;
+    sinh_f32(x: f32) -> (out: f32) = sinh_f32::<Fill32> [IS_AVX512 4 true sinh_usual_f32] [IS_AVX2 3 true sinh_usual_f32], sinh;
+    sinh_f64(x: f64) -> (out: f64) = sinh_f64::<Fill64> [IS_AVX512 4 true sinh_usual_f64] [IS_AVX2 3 true sinh_usual_f64], sinh;
 }
 
 #[cfg(feature = "half")]
@@ -1984,7 +1985,7 @@ $define! {
 $define! {
     "The hyperbolic cosine.\n\nWithin 1 ULP."
     cosh_f32(x: f32) -> (out: f32) = cosh_f32::<Fill32>, cosh;
-    cosh_f64(x: f64) -> (out: f64) = cosh_f64::<Fill32B>, cosh;
+    cosh_f64(x: f64) -> (out: f64) = cosh_f64::<Fill64> [IS_AVX512 2 true cosh_usual_f64] [IS_AVX2 2 true cosh_usual_f64], cosh;
 }
 
 #[cfg(feature = "half")]
@@ -1996,8 +1997,8 @@ $define! {
 
 $define! {
     "The hyperbolic tangent.\n\nWithin 1 ULP."
-    tanh_f32(x: f32) -> (out: f32) = tanh_f32::<Fill32>, tanh;
-    tanh_f64(x: f64) -> (out: f64) = tanh_f64::<Fill32B>, tanh;
+    tanh_f32(x: f32) -> (out: f32) = tanh_f32::<Fill32> [IS_AVX512 4 false] [IS_AVX2 6 false], tanh;
+    tanh_f64(x: f64) -> (out: f64) = tanh_f64::<Fill64> [IS_AVX512 6 false] [IS_AVX2 6 false], tanh;
 }
 
 #[cfg(feature = "half")]
@@ -2009,8 +2010,8 @@ $define! {
 
 $define! {
     "The inverse hyperbolic sine.\n\nWithin 1 ULP."
-    asinh_f32(x: f32) -> (out: f32) = asinh_f32::<Fill32>, asinh;
-    asinh_f64(x: f64) -> (out: f64) = asinh_f64::<Fill32B>, asinh;
+    asinh_f32(x: f32) -> (out: f32) = asinh_f32::<Fill32> [IS_AVX512 4 false asinh_usual_f32] [IS_AVX2 3 true asinh_usual_f32], asinh;
+    asinh_f64(x: f64) -> (out: f64) = asinh_f64::<Fill64> [IS_AVX512 2 true asinh_usual_f64] [IS_AVX2 6 false asinh_usual_f64], asinh;
 }
 
 #[cfg(feature = "half")]
@@ -2023,7 +2024,7 @@ $define! {
 $define! {
     "The inverse hyperbolic cosine.\n\nWithin 1 ULP."
     acosh_f32(x: f32) -> (out: f32) = acosh_f32::<Fill32>, acosh;
-    acosh_f64(x: f64) -> (out: f64) = acosh_f64::<Fill32B>, acosh;
+    acosh_f64(x: f64) -> (out: f64) = acosh_f64::<Fill64> [IS_AVX512 2 true acosh_usual_f64] [IS_AVX2 2 true acosh_usual_f64], acosh;
 }
 
 #[cfg(feature = "half")]
@@ -2036,7 +2037,7 @@ $define! {
 $define! {
     "The inverse hyperbolic tangent.\n\nWithin 1 ULP."
     atanh_f32(x: f32) -> (out: f32) = atanh_f32::<Fill32>, atanh;
-    atanh_f64(x: f64) -> (out: f64) = atanh_f64::<Fill32B>, atanh;
+    atanh_f64(x: f64) -> (out: f64) = atanh_f64::<Fill64> [IS_AVX512 2 true atanh_usual_f64] [IS_AVX2 2 true atanh_usual_f64], atanh;
 }
 
 #[cfg(feature = "half")]
@@ -2048,8 +2049,8 @@ $define! {
 
 $define! {
     "x to the power y.\n\nWithin 1 ULP."
-    pow_f32(x: f32, y: f32) -> (out: f32) = pow_f32::<Fill32>, pow;
-    pow_f64(x: f64, y: f64) -> (out: f64) = pow_f64::<Fill32B>, pow;
+    pow_f32(x: f32, y: f32) -> (out: f32) = pow_f32::<Fill32> [IS_AVX512 6 false pow_usual_f32] [IS_AVX2 6 false pow_usual_f32], pow;
+    pow_f64(x: f64, y: f64) -> (out: f64) = pow_f64::<Fill64> [IS_AVX512 6 false pow_usual_f64] [IS_AVX2 6 false pow_usual_f64], pow;
 }
 
 #[cfg(feature = "half")]
@@ -2062,7 +2063,7 @@ $define! {
 $define! {
     "x to the integer power n.\n\nWithin 1 ULP."
     pown_f32_i32(x: f32, n: i32) -> (out: f32) = pown_f32::<Fill32>, pown;
-    pown_f64_i32(x: f64, n: i32) -> (out: f64) = pown_f64::<Fill32B>, pown;
+    pown_f64_i32(x: f64, n: i32) -> (out: f64) = pown_f64::<Fill64> [IS_AVX512 2 true pown_usual_f64] [IS_AVX2 2 true pown_usual_f64], pown;
 }
 
 #[cfg(feature = "half")]
@@ -2075,7 +2076,7 @@ $define! {
 $define! {
     "x to the power y, as exp(y \\* log(x)): NaN for a negative x, and for 0^0, ∞^0 and 1^∞.\n\nWithin 1 ULP."
     powr_f32(x: f32, y: f32) -> (out: f32) = powr_f32::<Fill32>, powr;
-    powr_f64(x: f64, y: f64) -> (out: f64) = powr_f64::<Fill32B>, powr;
+    powr_f64(x: f64, y: f64) -> (out: f64) = powr_f64::<Fill64> [IS_AVX512 2 true powr_usual_f64] [IS_AVX2 2 true powr_usual_f64], powr;
 }
 
 #[cfg(feature = "half")]
@@ -2088,7 +2089,7 @@ $define! {
 $define! {
     "The n-th root of x. NaN if n is 0, or if n is even and x is negative.\n\nWithin 1 ULP."
     rootn_f32_i32(x: f32, n: i32) -> (out: f32) = rootn_f32::<Fill32>, rootn;
-    rootn_f64_i32(x: f64, n: i32) -> (out: f64) = rootn_f64::<Fill32B>, rootn;
+    rootn_f64_i32(x: f64, n: i32) -> (out: f64) = rootn_f64::<Fill64> [IS_AVX512 2 true rootn_usual_f64] [IS_AVX2 2 true rootn_usual_f64], rootn;
 }
 
 #[cfg(feature = "half")]
@@ -2100,8 +2101,8 @@ $define! {
 
 $define! {
     "The cube root.\n\nWithin 1 ULP."
-    cbrt_f32(x: f32) -> (out: f32) = cbrt_f32::<Fill32>, cbrt;
-    cbrt_f64(x: f64) -> (out: f64) = cbrt_f64::<Fill32B>, cbrt;
+    cbrt_f32(x: f32) -> (out: f32) = cbrt_f32::<Fill32> [IS_AVX512 4 true cbrt_usual_f32] [IS_AVX2 4 true cbrt_usual_f32], cbrt;
+    cbrt_f64(x: f64) -> (out: f64) = cbrt_f64::<Fill64> [IS_AVX512 6 true cbrt_usual_f64] [IS_AVX2 4 true cbrt_usual_f64], cbrt;
 }
 
 #[cfg(feature = "half")]
@@ -2114,7 +2115,7 @@ $define! {
 $define! {
     "1 / sqrt(x).\n\nWithin 1 ULP."
     rsqrt_f32(x: f32) -> (out: f32) = rsqrt_f32::<Fill32>, rsqrt;
-    rsqrt_f64(x: f64) -> (out: f64) = rsqrt_f64::<Fill32B>, rsqrt;
+    rsqrt_f64(x: f64) -> (out: f64) = rsqrt_f64::<Fill64> [IS_AVX512 2 true] [IS_AVX2 2 true], rsqrt;
 }
 
 #[cfg(feature = "half")]
@@ -2126,8 +2127,8 @@ $define! {
 
 $define! {
     "sqrt(x² + y²), without overflow or underflow on the way.\n\nWithin 1 ULP."
-    hypot_f32(x: f32, y: f32) -> (out: f32) = hypot_f32::<Fill32>, hypot;
-    hypot_f64(x: f64, y: f64) -> (out: f64) = hypot_f64::<Fill32B>, hypot;
+    hypot_f32(x: f32, y: f32) -> (out: f32) = hypot_f32::<Fill32> [IS_AVX512 4 true hypot_usual_f32] [IS_AVX2 3 true hypot_usual_f32], hypot;
+    hypot_f64(x: f64, y: f64) -> (out: f64) = hypot_f64::<Fill64> [IS_AVX512 2 true hypot_usual_f64] [IS_AVX2 2 true hypot_usual_f64], hypot;
 }
 
 #[cfg(feature = "half")]
@@ -2152,8 +2153,8 @@ $define! {
 
 $define! {
     "The error function.\n\nWithin 1 ULP."
-    erf_f32(x: f32) -> (out: f32) = erf_f32::<Fill32>, erf;
-    erf_f64(x: f64) -> (out: f64) = erf_f64::<Fill32B>, erf;
+    erf_f32(x: f32) -> (out: f32) = erf_f32::<Fill32> [IS_AVX512 6 false] [IS_AVX2 3 true], erf;
+    erf_f64(x: f64) -> (out: f64) = erf_f64::<Fill64> [IS_AVX512 6 true] [IS_AVX2 3 false], erf;
 }
 
 #[cfg(feature = "half")]
@@ -2165,8 +2166,8 @@ $define! {
 
 $define! {
     "The complementary error function, 1 - erf(x).\n\nWithin 1 ULP."
-    erfc_f32(x: f32) -> (out: f32) = erfc_f32::<Fill32>, erfc;
-    erfc_f64(x: f64) -> (out: f64) = erfc_f64::<Fill32B>, erfc;
+    erfc_f32(x: f32) -> (out: f32) = erfc_f32::<Fill32> [IS_AVX512 6 false erfc_usual_f32] [IS_AVX2 6 false erfc_usual_f32], erfc;
+    erfc_f64(x: f64) -> (out: f64) = erfc_f64::<Fill64> [IS_AVX512 6 false erfc_usual_f64] [IS_AVX2 2 true erfc_usual_f64], erfc;
 }
 
 #[cfg(feature = "half")]
@@ -2178,8 +2179,8 @@ $define! {
 
 $define! {
     "The gamma function.\n\nWithin 1 ULP."
-    tgamma_f32(x: f32) -> (out: f32) = tgamma_f32::<Fill32>, tgamma;
-    tgamma_f64(x: f64) -> (out: f64) = tgamma_f64::<Fill32B>, tgamma;
+    tgamma_f32(x: f32) -> (out: f32) = tgamma_f32::<Fill32> [IS_AVX512 6 true tgamma_usual_f32] [IS_AVX2 4 false tgamma_usual_f32], tgamma;
+    tgamma_f64(x: f64) -> (out: f64) = tgamma_f64::<Fill64> [IS_AVX512 6 true tgamma_usual_f64] [IS_AVX2 6 true tgamma_usual_f64], tgamma;
 }
 
 #[cfg(feature = "half")]
@@ -2191,8 +2192,8 @@ $define! {
 
 $define! {
     "ln\\|Γ(x)\\|.\n\nWithin 1 ULP."
-    lgamma_f32(x: f32) -> (out: f32) = lgamma_f32::<Fill32>, lgamma;
-    lgamma_f64(x: f64) -> (out: f64) = lgamma_f64::<Fill32B>, lgamma;
+    lgamma_f32(x: f32) -> (out: f32) = lgamma_f32::<Fill32> [IS_AVX2 2 false lgamma_usual_f32], lgamma;
+    lgamma_f64(x: f64) -> (out: f64) = lgamma_f64::<Fill64> [IS_AVX512 3 false lgamma_usual_f64] [IS_AVX2 4 false lgamma_usual_f64], lgamma;
 }
 
 #[cfg(feature = "half")]
@@ -2205,7 +2206,7 @@ $define! {
 $define! {
     "lgamma(x), and the sign of Γ(x). The sign is 0 for zeros, negative integers, -∞ and NaN.\n\nWithin 1 ULP."
     lgamma_r_f32(x: f32) -> (out: f32, out1: i32) = lgamma_r_f32::<Fill32>, lgamma_r;
-    lgamma_r_f64(x: f64) -> (out: f64, out1: i32) = lgamma_r_f64::<Fill32B>, lgamma_r;
+    lgamma_r_f64(x: f64) -> (out: f64, out1: i32) = lgamma_r_f64::<Fill64> [IS_AVX512 2 true lgamma_r_usual_f64] [IS_AVX2 2 true lgamma_r_usual_f64], lgamma_r;
 }
 
 #[cfg(feature = "half")]
@@ -2217,8 +2218,8 @@ $define! {
 
 $define! {
     "The sine of x radians.\n\nWithin 1 ULP."
-    sin_f32(x: f32) -> (out: f32) = sin_f32::<Fill32>, sin;
-    sin_f64(x: f64) -> (out: f64) = sin_f64::<Fill32B>, sin;
+    sin_f32(x: f32) -> (out: f32) = sin_f32::<Fill32> [IS_AVX512 6 false sin_usual_f32] [IS_AVX2 2 true sin_usual_f32], sin;
+    sin_f64(x: f64) -> (out: f64) = sin_f64::<Fill64> [IS_AVX512 4 false sin_usual_f64] [IS_AVX2 2 true sin_usual_f64], sin;
 }
 
 #[cfg(feature = "half")]
@@ -2230,8 +2231,8 @@ $define! {
 
 $define! {
     "The cosine of x radians.\n\nWithin 1 ULP."
-    cos_f32(x: f32) -> (out: f32) = cos_f32::<Fill32>, cos;
-    cos_f64(x: f64) -> (out: f64) = cos_f64::<Fill32B>, cos;
+    cos_f32(x: f32) -> (out: f32) = cos_f32::<Fill32> [IS_AVX512 4 false cos_usual_f32] [IS_AVX2 2 true cos_usual_f32], cos;
+    cos_f64(x: f64) -> (out: f64) = cos_f64::<Fill64> [IS_AVX512 4 true cos_usual_f64] [IS_AVX2 2 true cos_usual_f64], cos;
 }
 
 #[cfg(feature = "half")]
@@ -2244,7 +2245,7 @@ $define! {
 $define! {
     "The sine and the cosine of x radians.\n\nWithin 1 ULP."
     sincos_f32(x: f32) -> (out: f32, out1: f32) = sincos_f32::<Fill32>, sincos;
-    sincos_f64(x: f64) -> (out: f64, out1: f64) = sincos_f64::<Fill32B>, sincos;
+    sincos_f64(x: f64) -> (out: f64, out1: f64) = sincos_f64::<Fill64> [IS_AVX512 2 true sincos_usual_f64] [IS_AVX2 2 true sincos_usual_f64], sincos;
 }
 
 #[cfg(feature = "half")]
@@ -2256,8 +2257,8 @@ $define! {
 
 $define! {
     "The tangent of x radians.\n\nWithin 1 ULP."
-    tan_f32(x: f32) -> (out: f32) = tan_f32::<Fill32>, tan;
-    tan_f64(x: f64) -> (out: f64) = tan_f64::<Fill32B>, tan;
+    tan_f32(x: f32) -> (out: f32) = tan_f32::<Fill32> [IS_AVX512 6 true tan_usual_f32] [IS_AVX2 4 true tan_usual_f32], tan;
+    tan_f64(x: f64) -> (out: f64) = tan_f64::<Fill64> [IS_AVX512 6 false tan_usual_f64] [IS_AVX2 4 true tan_usual_f64], tan;
 }
 
 #[cfg(feature = "half")]
@@ -2270,7 +2271,7 @@ $define! {
 $define! {
     "sin(πx). An integer gives a zero with the sign of x.\n\nWithin 1 ULP."
     sinpi_f32(x: f32) -> (out: f32) = sinpi_f32::<Fill32>, sinpi;
-    sinpi_f64(x: f64) -> (out: f64) = sinpi_f64::<Fill32B>, sinpi;
+    sinpi_f64(x: f64) -> (out: f64) = sinpi_f64::<Fill64> [IS_AVX512 2 true] [IS_AVX2 2 true], sinpi;
 }
 
 #[cfg(feature = "half")]
@@ -2283,7 +2284,7 @@ $define! {
 $define! {
     "cos(πx). Its zeros are +0.\n\nWithin 1 ULP."
     cospi_f32(x: f32) -> (out: f32) = cospi_f32::<Fill32>, cospi;
-    cospi_f64(x: f64) -> (out: f64) = cospi_f64::<Fill32B>, cospi;
+    cospi_f64(x: f64) -> (out: f64) = cospi_f64::<Fill64> [IS_AVX512 2 true] [IS_AVX2 2 true], cospi;
 }
 
 #[cfg(feature = "half")]
@@ -2296,7 +2297,7 @@ $define! {
 $define! {
     "tan(πx). Its zeros and poles have the sign of sinpi(x) / cospi(x).\n\nWithin 1 ULP."
     tanpi_f32(x: f32) -> (out: f32) = tanpi_f32::<Fill32>, tanpi;
-    tanpi_f64(x: f64) -> (out: f64) = tanpi_f64::<Fill32B>, tanpi;
+    tanpi_f64(x: f64) -> (out: f64) = tanpi_f64::<Fill64> [IS_AVX512 2 true tanpi_usual_f64] [IS_AVX2 2 true tanpi_usual_f64], tanpi;
 }
 
 #[cfg(feature = "half")]
@@ -2308,8 +2309,8 @@ $define! {
 
 $define! {
     "The angle in \\[-π/2, π/2\\] whose sine is x.\n\nWithin 1 ULP."
-    asin_f32(x: f32) -> (out: f32) = asin_f32::<Fill32>, asin;
-    asin_f64(x: f64) -> (out: f64) = asin_f64::<Fill32B>, asin;
+    asin_f32(x: f32) -> (out: f32) = asin_f32::<Fill32> [IS_AVX512 4 false] [IS_AVX2 4 false], asin;
+    asin_f64(x: f64) -> (out: f64) = asin_f64::<Fill64> [IS_AVX512 2 false] [IS_AVX2 2 true], asin;
 }
 
 #[cfg(feature = "half")]
@@ -2321,8 +2322,8 @@ $define! {
 
 $define! {
     "The angle in \\[0, π\\] whose cosine is x.\n\nWithin 1 ULP."
-    acos_f32(x: f32) -> (out: f32) = acos_f32::<Fill32>, acos;
-    acos_f64(x: f64) -> (out: f64) = acos_f64::<Fill32B>, acos;
+    acos_f32(x: f32) -> (out: f32) = acos_f32::<Fill32> [IS_AVX512 2 false] [IS_AVX2 2 true], acos;
+    acos_f64(x: f64) -> (out: f64) = acos_f64::<Fill64> [IS_AVX512 2 false] [IS_AVX2 2 true], acos;
 }
 
 #[cfg(feature = "half")]
@@ -2334,8 +2335,8 @@ $define! {
 
 $define! {
     "The angle in \\[-π/2, π/2\\] whose tangent is x.\n\nWithin 1 ULP."
-    atan_f32(x: f32) -> (out: f32) = atan_f32::<Fill32>, atan;
-    atan_f64(x: f64) -> (out: f64) = atan_f64::<Fill32B>, atan;
+    atan_f32(x: f32) -> (out: f32) = atan_f32::<Fill32> [IS_AVX512 4 false] [IS_AVX2 4 true], atan;
+    atan_f64(x: f64) -> (out: f64) = atan_f64::<Fill64> [IS_AVX512 6 false] [IS_AVX2 4 true], atan;
 }
 
 #[cfg(feature = "half")]
@@ -2347,8 +2348,8 @@ $define! {
 
 $define! {
     "The angle of the point (x, y), in \\[-π, π\\], with the sign of y.\n\nWithin 1 ULP."
-    atan2_f32(y: f32, x: f32) -> (out: f32) = atan2_f32::<Fill32>, atan2;
-    atan2_f64(y: f64, x: f64) -> (out: f64) = atan2_f64::<Fill32B>, atan2;
+    atan2_f32(y: f32, x: f32) -> (out: f32) = atan2_f32::<Fill32> [IS_AVX512 6 false atan2_usual_f32] [IS_AVX2 3 true atan2_usual_f32], atan2;
+    atan2_f64(y: f64, x: f64) -> (out: f64) = atan2_f64::<Fill64> [IS_AVX512 2 true atan2_usual_f64] [IS_AVX2 3 true atan2_usual_f64], atan2;
 }
 
 #[cfg(feature = "half")]
@@ -2361,7 +2362,7 @@ $define! {
 $define! {
     "asin(x) / π.\n\nWithin 1 ULP."
     asinpi_f32(x: f32) -> (out: f32) = asinpi_f32::<Fill32>, asinpi;
-    asinpi_f64(x: f64) -> (out: f64) = asinpi_f64::<Fill32B>, asinpi;
+    asinpi_f64(x: f64) -> (out: f64) = asinpi_f64::<Fill64> [IS_AVX512 2 true] [IS_AVX2 2 true], asinpi;
 }
 
 #[cfg(feature = "half")]
@@ -2374,7 +2375,7 @@ $define! {
 $define! {
     "acos(x) / π.\n\nWithin 1 ULP."
     acospi_f32(x: f32) -> (out: f32) = acospi_f32::<Fill32>, acospi;
-    acospi_f64(x: f64) -> (out: f64) = acospi_f64::<Fill32B>, acospi;
+    acospi_f64(x: f64) -> (out: f64) = acospi_f64::<Fill64> [IS_AVX512 2 true] [IS_AVX2 2 true], acospi;
 }
 
 #[cfg(feature = "half")]
@@ -2387,7 +2388,7 @@ $define! {
 $define! {
     "atan(x) / π.\n\nWithin 1 ULP."
     atanpi_f32(x: f32) -> (out: f32) = atanpi_f32::<Fill32>, atanpi;
-    atanpi_f64(x: f64) -> (out: f64) = atanpi_f64::<Fill32B>, atanpi;
+    atanpi_f64(x: f64) -> (out: f64) = atanpi_f64::<Fill64> [IS_AVX512 2 true] [IS_AVX2 2 true], atanpi;
 }
 
 #[cfg(feature = "half")]
@@ -2400,7 +2401,7 @@ $define! {
 $define! {
     "atan2(y, x) / π.\n\nWithin 1 ULP."
     atan2pi_f32(y: f32, x: f32) -> (out: f32) = atan2pi_f32::<Fill32>, atan2pi;
-    atan2pi_f64(y: f64, x: f64) -> (out: f64) = atan2pi_f64::<Fill32B>, atan2pi;
+    atan2pi_f64(y: f64, x: f64) -> (out: f64) = atan2pi_f64::<Fill64> [IS_AVX512 2 true atan2pi_usual_f64] [IS_AVX2 2 true atan2pi_usual_f64], atan2pi;
 }
 
 $define! {
@@ -2591,8 +2592,8 @@ $define! {
 
 $define! {
     "x - y \\* trunc(x / y), exactly, with the sign of x.\n\nExact, or correctly rounded."
-    fmod_f32(x: f32, y: f32) -> (out: f32) = fmod_f32::<Fill32>, fmod;
-    fmod_f64(x: f64, y: f64) -> (out: f64) = fmod_f64::<Fill64>, fmod;
+    fmod_f32(x: f32, y: f32) -> (out: f32) = fmod_f32::<Fill32> [IS_AVX512 6 true fmod_usual_f32] [IS_AVX2 4 true fmod_usual_f32], fmod;
+    fmod_f64(x: f64, y: f64) -> (out: f64) = fmod_f64::<Fill64> [IS_AVX512 6 false fmod_usual_f64] [IS_AVX2 2 true fmod_usual_f64], fmod;
 }
 
 #[cfg(feature = "half")]
@@ -3166,7 +3167,7 @@ $define! {
 $define! {
     "The y for which erf(y) = x.\n\nWithin 1 ULP."
     erfinv_f32(x: f32) -> (out: f32) = erfinv_f32::<Fill32>, erfinv;
-    erfinv_f64(x: f64) -> (out: f64) = erfinv_f64::<Fill32B>, erfinv;
+    erfinv_f64(x: f64) -> (out: f64) = erfinv_f64::<Fill64> [IS_AVX512 2 true erfinv_usual_f64] [IS_AVX2 2 true erfinv_usual_f64], erfinv;
 }
 
 #[cfg(all(feature = "half", feature = "special"))]
@@ -3180,7 +3181,7 @@ $define! {
 $define! {
     "The y for which erfc(y) = x.\n\nWithin 1 ULP."
     erfcinv_f32(x: f32) -> (out: f32) = erfcinv_f32::<Fill32>, erfcinv;
-    erfcinv_f64(x: f64) -> (out: f64) = erfcinv_f64::<Fill32B>, erfcinv;
+    erfcinv_f64(x: f64) -> (out: f64) = erfcinv_f64::<Fill64> [IS_AVX512 2 true erfcinv_usual_f64] [IS_AVX2 2 true erfcinv_usual_f64], erfcinv;
 }
 
 #[cfg(all(feature = "half", feature = "special"))]
@@ -3194,7 +3195,7 @@ $define! {
 $define! {
     "The scaled complementary error function, e^(x²)·erfc(x).\n\nWithin 1 ULP."
     erfcx_f32(x: f32) -> (out: f32) = erfcx_f32::<Fill32>, erfcx;
-    erfcx_f64(x: f64) -> (out: f64) = erfcx_f64::<Fill32B>, erfcx;
+    erfcx_f64(x: f64) -> (out: f64) = erfcx_f64::<Fill64> [IS_AVX512 2 true erfcx_usual_f64] [IS_AVX2 2 true erfcx_usual_f64], erfcx;
 }
 
 #[cfg(all(feature = "half", feature = "special"))]
@@ -3208,7 +3209,7 @@ $define! {
 $define! {
     "The probability that a standard normal variable is below x.\n\nWithin 1 ULP."
     normcdf_f32(x: f32) -> (out: f32) = normcdf_f32::<Fill32>, normcdf;
-    normcdf_f64(x: f64) -> (out: f64) = normcdf_f64::<Fill32B>, normcdf;
+    normcdf_f64(x: f64) -> (out: f64) = normcdf_f64::<Fill64> [IS_AVX512 2 true normcdf_usual_f64] [IS_AVX2 2 true normcdf_usual_f64], normcdf;
 }
 
 #[cfg(all(feature = "half", feature = "special"))]
@@ -3222,7 +3223,7 @@ $define! {
 $define! {
     "The y for which normcdf(y) = x.\n\nWithin 1 ULP."
     normcdfinv_f32(x: f32) -> (out: f32) = normcdfinv_f32::<Fill32>, normcdfinv;
-    normcdfinv_f64(x: f64) -> (out: f64) = normcdfinv_f64::<Fill32B>, normcdfinv;
+    normcdfinv_f64(x: f64) -> (out: f64) = normcdfinv_f64::<Fill64> [IS_AVX512 2 true normcdfinv_usual_f64] [IS_AVX2 2 true normcdfinv_usual_f64], normcdfinv;
 }
 
 #[cfg(all(feature = "half", feature = "special"))]
@@ -3236,7 +3237,7 @@ $define! {
 $define! {
     "The Bessel function of the first kind and order 0.\n\nWithin 1 ULP."
     j0_f32(x: f32) -> (out: f32) = j0_f32::<Fill32>, j0;
-    j0_f64(x: f64) -> (out: f64) = j0_f64::<Fill32B>, j0;
+    j0_f64(x: f64) -> (out: f64) = j0_f64::<Fill64> [IS_AVX512 2 true j0_usual_f64] [IS_AVX2 2 true j0_usual_f64], j0;
 }
 
 #[cfg(all(feature = "half", feature = "special"))]
@@ -3250,7 +3251,7 @@ $define! {
 $define! {
     "The Bessel function of the first kind and order 1.\n\nWithin 1 ULP."
     j1_f32(x: f32) -> (out: f32) = j1_f32::<Fill32>, j1;
-    j1_f64(x: f64) -> (out: f64) = j1_f64::<Fill32B>, j1;
+    j1_f64(x: f64) -> (out: f64) = j1_f64::<Fill64> [IS_AVX512 2 true j1_usual_f64] [IS_AVX2 2 true j1_usual_f64], j1;
 }
 
 #[cfg(all(feature = "half", feature = "special"))]
@@ -3264,7 +3265,7 @@ $define! {
 $define! {
     "The Bessel function of the second kind and order 0.\n\nWithin 1 ULP."
     y0_f32(x: f32) -> (out: f32) = y0_f32::<Fill32>, y0;
-    y0_f64(x: f64) -> (out: f64) = y0_f64::<Fill32B>, y0;
+    y0_f64(x: f64) -> (out: f64) = y0_f64::<Fill64> [IS_AVX512 2 true y0_usual_f64] [IS_AVX2 2 true y0_usual_f64], y0;
 }
 
 #[cfg(all(feature = "half", feature = "special"))]
@@ -3278,7 +3279,7 @@ $define! {
 $define! {
     "The Bessel function of the second kind and order 1.\n\nWithin 1 ULP."
     y1_f32(x: f32) -> (out: f32) = y1_f32::<Fill32>, y1;
-    y1_f64(x: f64) -> (out: f64) = y1_f64::<Fill32B>, y1;
+    y1_f64(x: f64) -> (out: f64) = y1_f64::<Fill64> [IS_AVX512 2 true y1_usual_f64] [IS_AVX2 2 true y1_usual_f64], y1;
 }
 
 #[cfg(all(feature = "half", feature = "special"))]
@@ -3320,7 +3321,7 @@ $define! {
 $define! {
     "The modified Bessel function of the first kind and order 0.\n\nWithin 1 ULP."
     i0_f32(x: f32) -> (out: f32) = i0_f32::<Fill32>, i0;
-    i0_f64(x: f64) -> (out: f64) = i0_f64::<Fill32B>, i0;
+    i0_f64(x: f64) -> (out: f64) = i0_f64::<Fill64> [IS_AVX512 2 true i0_usual_f64] [IS_AVX2 2 true i0_usual_f64], i0;
 }
 
 #[cfg(all(feature = "half", feature = "special"))]
@@ -3334,7 +3335,7 @@ $define! {
 $define! {
     "The modified Bessel function of the first kind and order 1.\n\nWithin 1 ULP."
     i1_f32(x: f32) -> (out: f32) = i1_f32::<Fill32>, i1;
-    i1_f64(x: f64) -> (out: f64) = i1_f64::<Fill32B>, i1;
+    i1_f64(x: f64) -> (out: f64) = i1_f64::<Fill64> [IS_AVX512 2 true i1_usual_f64] [IS_AVX2 2 true i1_usual_f64], i1;
 }
 
 #[cfg(all(feature = "half", feature = "special"))]
@@ -3348,7 +3349,7 @@ $define! {
 $define! {
     "1 / cbrt(x).\n\nWithin 1 ULP."
     rcbrt_f32(x: f32) -> (out: f32) = rcbrt_f32::<Fill32>, rcbrt;
-    rcbrt_f64(x: f64) -> (out: f64) = rcbrt_f64::<Fill32B>, rcbrt;
+    rcbrt_f64(x: f64) -> (out: f64) = rcbrt_f64::<Fill64> [IS_AVX512 2 true rcbrt_usual_f64] [IS_AVX2 2 true rcbrt_usual_f64], rcbrt;
 }
 
 #[cfg(all(feature = "half", feature = "special"))]
@@ -3362,7 +3363,7 @@ $define! {
 $define! {
     "1 / sqrt(x² + y²), without overflow or underflow on the way.\n\nWithin 1 ULP."
     rhypot_f32(x: f32, y: f32) -> (out: f32) = rhypot_f32::<Fill32>, rhypot;
-    rhypot_f64(x: f64, y: f64) -> (out: f64) = rhypot_f64::<Fill32B>, rhypot;
+    rhypot_f64(x: f64, y: f64) -> (out: f64) = rhypot_f64::<Fill64> [IS_AVX512 2 true rhypot_usual_f64] [IS_AVX2 2 true rhypot_usual_f64], rhypot;
 }
 
 #[cfg(all(feature = "half", feature = "special"))]
@@ -3376,7 +3377,7 @@ $define! {
 $define! {
     "sqrt(a² + b² + c²), without overflow or underflow on the way.\n\nWithin 1 ULP."
     norm3d_f32(a: f32, b: f32, c: f32) -> (out: f32) = norm3d_f32::<Fill32>, norm3d;
-    norm3d_f64(a: f64, b: f64, c: f64) -> (out: f64) = norm3d_f64::<Fill32B>, norm3d;
+    norm3d_f64(a: f64, b: f64, c: f64) -> (out: f64) = norm3d_f64::<Fill64> [IS_AVX512 2 true norm3d_usual_f64] [IS_AVX2 2 true norm3d_usual_f64], norm3d;
 }
 
 #[cfg(all(feature = "half", feature = "special"))]
@@ -3390,7 +3391,7 @@ $define! {
 $define! {
     "1 / norm3d(a, b, c).\n\nWithin 1 ULP."
     rnorm3d_f32(a: f32, b: f32, c: f32) -> (out: f32) = rnorm3d_f32::<Fill32>, rnorm3d;
-    rnorm3d_f64(a: f64, b: f64, c: f64) -> (out: f64) = rnorm3d_f64::<Fill32B>, rnorm3d;
+    rnorm3d_f64(a: f64, b: f64, c: f64) -> (out: f64) = rnorm3d_f64::<Fill64> [IS_AVX512 2 true rnorm3d_usual_f64] [IS_AVX2 2 true rnorm3d_usual_f64], rnorm3d;
 }
 
 #[cfg(all(feature = "half", feature = "special"))]
@@ -3404,7 +3405,7 @@ $define! {
 $define! {
     "sqrt(a² + b² + c² + d²), without overflow or underflow on the way.\n\nWithin 1 ULP."
     norm4d_f32(a: f32, b: f32, c: f32, d: f32) -> (out: f32) = norm4d_f32::<Fill32>, norm4d;
-    norm4d_f64(a: f64, b: f64, c: f64, d: f64) -> (out: f64) = norm4d_f64::<Fill32B>, norm4d;
+    norm4d_f64(a: f64, b: f64, c: f64, d: f64) -> (out: f64) = norm4d_f64::<Fill64> [IS_AVX512 2 true norm4d_usual_f64] [IS_AVX2 2 true norm4d_usual_f64], norm4d;
 }
 
 #[cfg(all(feature = "half", feature = "special"))]
@@ -3418,7 +3419,7 @@ $define! {
 $define! {
     "1 / norm4d(a, b, c, d).\n\nWithin 1 ULP."
     rnorm4d_f32(a: f32, b: f32, c: f32, d: f32) -> (out: f32) = rnorm4d_f32::<Fill32>, rnorm4d;
-    rnorm4d_f64(a: f64, b: f64, c: f64, d: f64) -> (out: f64) = rnorm4d_f64::<Fill32B>, rnorm4d;
+    rnorm4d_f64(a: f64, b: f64, c: f64, d: f64) -> (out: f64) = rnorm4d_f64::<Fill64> [IS_AVX512 2 true rnorm4d_usual_f64] [IS_AVX2 2 true rnorm4d_usual_f64], rnorm4d;
 }
 
 #[cfg(all(feature = "half", feature = "special"))]
@@ -3432,7 +3433,7 @@ $define! {
 $define! {
     "The derivative of ln\\|Γ(x)\\|. It is NaN at the negative integers.\n\nWithin 1 ULP."
     digamma_f32(x: f32) -> (out: f32) = digamma_f32::<Fill32>, digamma;
-    digamma_f64(x: f64) -> (out: f64) = digamma_f64::<Fill32B>, digamma;
+    digamma_f64(x: f64) -> (out: f64) = digamma_f64::<Fill64> [IS_AVX512 2 true digamma_usual_f64] [IS_AVX2 2 true digamma_usual_f64], digamma;
 }
 
 }}

@@ -2,7 +2,8 @@
 // SPDX-License-Identifier: MIT OR Apache-2.0
 
 /// Gives a macro the rows. Each has a function on slices, then its kernel with a token or else with a
-/// function that is the same, and last the trait that it implements.
+/// function that is the same, and last the trait that it implements. In brackets are the instruction sets
+/// that take blocks of so many registers, whether those go in step, and any kernel of their own.
 macro_rules! builtins { ($define:ident) => {
 
 #[cfg(all(feature = "common", feature = "half"))]
@@ -58,7 +59,7 @@ $define! {
 $define! {
     "x radians in degrees.\n\nExact, or correctly rounded."
     degrees_f32(x: f32) -> (out: f32) = degrees_rounded_f32::<Fill32>, degrees;
-    degrees_f64(x: f64) -> (out: f64) = degrees_rounded_f64::<Fill32B>, degrees;
+    degrees_f64(x: f64) -> (out: f64) = degrees_rounded_f64::<Fill64> [IS_AVX512 2 true degrees_rounded_usual_f64] [IS_AVX2 2 true degrees_rounded_usual_f64], degrees;
 }
 
 #[cfg(all(feature = "common", feature = "half"))]
@@ -72,7 +73,7 @@ $define! {
 $define! {
     "x degrees in radians.\n\nExact, or correctly rounded."
     radians_f32(x: f32) -> (out: f32) = radians_rounded_f32::<Fill32>, radians;
-    radians_f64(x: f64) -> (out: f64) = radians_rounded_f64::<Fill32B>, radians;
+    radians_f64(x: f64) -> (out: f64) = radians_rounded_f64::<Fill64> [IS_AVX512 2 true radians_rounded_usual_f64] [IS_AVX2 2 true radians_rounded_usual_f64], radians;
 }
 
 #[cfg(feature = "integer")]
@@ -98,7 +99,7 @@ $define! {
 $define! {
     "e to the power x.\n\nExact, or correctly rounded."
     exp_f32(x: f32) -> (out: f32) = exp_rounded_f32::<Fill32>, exp;
-    exp_f64(x: f64) -> (out: f64) = exp_rounded_f64::<Fill32B>, exp;
+    exp_f64(x: f64) -> (out: f64) = exp_rounded_f64::<Fill64> [IS_AVX512 2 true exp_rounded_usual_f64] [IS_AVX2 2 true exp_rounded_usual_f64], exp;
 }
 
 #[cfg(feature = "half")]
@@ -111,7 +112,7 @@ $define! {
 $define! {
     "2 to the power x.\n\nExact, or correctly rounded."
     exp2_f32(x: f32) -> (out: f32) = exp2_rounded_f32::<Fill32>, exp2;
-    exp2_f64(x: f64) -> (out: f64) = exp2_rounded_f64::<Fill32B>, exp2;
+    exp2_f64(x: f64) -> (out: f64) = exp2_rounded_f64::<Fill64> [IS_AVX512 2 true exp2_rounded_usual_f64] [IS_AVX2 2 true exp2_rounded_usual_f64], exp2;
 }
 
 #[cfg(feature = "half")]
@@ -124,7 +125,7 @@ $define! {
 $define! {
     "10 to the power x.\n\nExact, or correctly rounded."
     exp10_f32(x: f32) -> (out: f32) = exp10_rounded_f32::<Fill32>, exp10;
-    exp10_f64(x: f64) -> (out: f64) = exp10_rounded_f64::<Fill32B>, exp10;
+    exp10_f64(x: f64) -> (out: f64) = exp10_rounded_f64::<Fill64> [IS_AVX512 2 true exp10_rounded_usual_f64] [IS_AVX2 2 true exp10_rounded_usual_f64], exp10;
 }
 
 #[cfg(feature = "half")]
@@ -137,7 +138,7 @@ $define! {
 $define! {
     "e^x - 1, accurate near 0.\n\nExact, or correctly rounded."
     expm1_f32(x: f32) -> (out: f32) = expm1_rounded_f32::<Fill32>, expm1;
-    expm1_f64(x: f64) -> (out: f64) = expm1_rounded_f64::<Fill32B>, expm1;
+    expm1_f64(x: f64) -> (out: f64) = expm1_rounded_f64::<Fill64> [IS_AVX512 2 true expm1_rounded_usual_f64] [IS_AVX2 2 true expm1_rounded_usual_f64], expm1;
 }
 
 #[cfg(feature = "half")]
@@ -150,7 +151,7 @@ $define! {
 $define! {
     "The natural logarithm.\n\nExact, or correctly rounded."
     log_f32(x: f32) -> (out: f32) = log_rounded_f32::<Fill32>, log;
-    log_f64(x: f64) -> (out: f64) = log_rounded_f64::<Fill32B>, log;
+    log_f64(x: f64) -> (out: f64) = log_rounded_f64::<Fill64> [IS_AVX512 2 true log_rounded_usual_f64] [IS_AVX2 2 true log_rounded_usual_f64], log;
 }
 
 #[cfg(feature = "half")]
@@ -163,7 +164,7 @@ $define! {
 $define! {
     "The logarithm to base 2.\n\nExact, or correctly rounded."
     log2_f32(x: f32) -> (out: f32) = log2_rounded_f32::<Fill32>, log2;
-    log2_f64(x: f64) -> (out: f64) = log2_rounded_f64::<Fill32B>, log2;
+    log2_f64(x: f64) -> (out: f64) = log2_rounded_f64::<Fill64> [IS_AVX512 2 true log2_rounded_usual_f64] [IS_AVX2 2 true log2_rounded_usual_f64], log2;
 }
 
 #[cfg(feature = "half")]
@@ -176,7 +177,7 @@ $define! {
 $define! {
     "The logarithm to base 10.\n\nExact, or correctly rounded."
     log10_f32(x: f32) -> (out: f32) = log10_rounded_f32::<Fill32>, log10;
-    log10_f64(x: f64) -> (out: f64) = log10_rounded_f64::<Fill32B>, log10;
+    log10_f64(x: f64) -> (out: f64) = log10_rounded_f64::<Fill64> [IS_AVX512 2 true log10_rounded_usual_f64] [IS_AVX2 2 true log10_rounded_usual_f64], log10;
 }
 
 #[cfg(feature = "half")]
@@ -189,7 +190,7 @@ $define! {
 $define! {
     "ln(1 + x), accurate near 0.\n\nExact, or correctly rounded."
     log1p_f32(x: f32) -> (out: f32) = log1p_rounded_f32::<Fill32>, log1p;
-    log1p_f64(x: f64) -> (out: f64) = log1p_rounded_f64::<Fill32B>, log1p;
+    log1p_f64(x: f64) -> (out: f64) = log1p_rounded_f64::<Fill64> [IS_AVX512 2 true log1p_rounded_usual_f64] [IS_AVX2 2 true log1p_rounded_usual_f64], log1p;
 }
 
 #[cfg(feature = "half")]
@@ -202,7 +203,7 @@ $define! {
 $define! {
     "The hyperbolic sine.\n\nExact, or correctly rounded."
     sinh_f32(x: f32) -> (out: f32) = sinh_rounded_f32::<Fill32>, sinh;
-    sinh_f64(x: f64) -> (out: f64) = sinh_rounded_f64::<Fill32B>, sinh;
+    sinh_f64(x: f64) -> (out: f64) = sinh_rounded_f64::<Fill64> [IS_AVX512 2 true sinh_rounded_usual_f64] [IS_AVX2 2 true sinh_rounded_usual_f64], sinh;
 }
 
 #[cfg(feature = "half")]
@@ -215,7 +216,7 @@ $define! {
 $define! {
     "The hyperbolic cosine.\n\nExact, or correctly rounded."
     cosh_f32(x: f32) -> (out: f32) = cosh_rounded_f32::<Fill32>, cosh;
-    cosh_f64(x: f64) -> (out: f64) = cosh_rounded_f64::<Fill32B>, cosh;
+    cosh_f64(x: f64) -> (out: f64) = cosh_rounded_f64::<Fill64> [IS_AVX512 2 true cosh_rounded_usual_f64] [IS_AVX2 2 true cosh_rounded_usual_f64], cosh;
 }
 
 #[cfg(feature = "half")]
@@ -228,7 +229,7 @@ $define! {
 $define! {
     "The hyperbolic tangent.\n\nExact, or correctly rounded."
     tanh_f32(x: f32) -> (out: f32) = tanh_rounded_f32::<Fill32>, tanh;
-    tanh_f64(x: f64) -> (out: f64) = tanh_rounded_f64::<Fill32B>, tanh;
+    tanh_f64(x: f64) -> (out: f64) = tanh_rounded_f64::<Fill64> [IS_AVX512 2 true tanh_rounded_usual_f64] [IS_AVX2 2 true tanh_rounded_usual_f64], tanh;
 }
 
 #[cfg(feature = "half")]
@@ -241,7 +242,7 @@ $define! {
 $define! {
     "The inverse hyperbolic sine.\n\nExact, or correctly rounded."
     asinh_f32(x: f32) -> (out: f32) = asinh_rounded_f32::<Fill32>, asinh;
-    asinh_f64(x: f64) -> (out: f64) = asinh_rounded_f64::<Fill32B>, asinh;
+    asinh_f64(x: f64) -> (out: f64) = asinh_rounded_f64::<Fill64> [IS_AVX512 2 true asinh_rounded_usual_f64] [IS_AVX2 2 true asinh_rounded_usual_f64], asinh;
 }
 
 #[cfg(feature = "half")]
@@ -254,7 +255,7 @@ $define! {
 $define! {
     "The inverse hyperbolic cosine.\n\nExact, or correctly rounded."
     acosh_f32(x: f32) -> (out: f32) = acosh_rounded_f32::<Fill32>, acosh;
-    acosh_f64(x: f64) -> (out: f64) = acosh_rounded_f64::<Fill32B>, acosh;
+    acosh_f64(x: f64) -> (out: f64) = acosh_rounded_f64::<Fill64> [IS_AVX512 2 true acosh_rounded_usual_f64] [IS_AVX2 2 true acosh_rounded_usual_f64], acosh;
 }
 
 #[cfg(feature = "half")]
@@ -267,7 +268,7 @@ $define! {
 $define! {
     "The inverse hyperbolic tangent.\n\nExact, or correctly rounded."
     atanh_f32(x: f32) -> (out: f32) = atanh_rounded_f32::<Fill32>, atanh;
-    atanh_f64(x: f64) -> (out: f64) = atanh_rounded_f64::<Fill32B>, atanh;
+    atanh_f64(x: f64) -> (out: f64) = atanh_rounded_f64::<Fill64> [IS_AVX512 2 true atanh_rounded_usual_f64] [IS_AVX2 2 true atanh_rounded_usual_f64], atanh;
 }
 
 #[cfg(feature = "half")]
@@ -280,7 +281,7 @@ $define! {
 $define! {
     "x to the power y.\n\nExact, or correctly rounded."
     pow_f32(x: f32, y: f32) -> (out: f32) = pow_rounded_f32::<Fill32>, pow;
-    pow_f64(x: f64, y: f64) -> (out: f64) = pow_rounded_f64::<Fill32B>, pow;
+    pow_f64(x: f64, y: f64) -> (out: f64) = pow_rounded_f64::<Fill64> [IS_AVX512 2 true pow_rounded_usual_f64] [IS_AVX2 2 true pow_rounded_usual_f64], pow;
 }
 
 #[cfg(feature = "half")]
@@ -293,7 +294,7 @@ $define! {
 $define! {
     "x to the integer power n.\n\nExact, or correctly rounded."
     pown_f32_i32(x: f32, n: i32) -> (out: f32) = pown_rounded_f32::<Fill32>, pown;
-    pown_f64_i32(x: f64, n: i32) -> (out: f64) = pown_rounded_f64::<Fill32B>, pown;
+    pown_f64_i32(x: f64, n: i32) -> (out: f64) = pown_rounded_f64::<Fill64> [IS_AVX512 2 true pown_rounded_usual_f64] [IS_AVX2 2 true pown_rounded_usual_f64], pown;
 }
 
 #[cfg(feature = "half")]
@@ -306,7 +307,7 @@ $define! {
 $define! {
     "x to the power y, as exp(y \\* log(x)): NaN for a negative x, and for 0^0, ∞^0 and 1^∞.\n\nExact, or correctly rounded."
     powr_f32(x: f32, y: f32) -> (out: f32) = powr_rounded_f32::<Fill32>, powr;
-    powr_f64(x: f64, y: f64) -> (out: f64) = powr_rounded_f64::<Fill32B>, powr;
+    powr_f64(x: f64, y: f64) -> (out: f64) = powr_rounded_f64::<Fill64> [IS_AVX512 2 true powr_rounded_usual_f64] [IS_AVX2 2 true powr_rounded_usual_f64], powr;
 }
 
 #[cfg(feature = "half")]
@@ -319,7 +320,7 @@ $define! {
 $define! {
     "The n-th root of x. NaN if n is 0, or if n is even and x is negative.\n\nExact, or correctly rounded."
     rootn_f32_i32(x: f32, n: i32) -> (out: f32) = rootn_rounded_f32::<Fill32>, rootn;
-    rootn_f64_i32(x: f64, n: i32) -> (out: f64) = rootn_rounded_f64::<Fill32B>, rootn;
+    rootn_f64_i32(x: f64, n: i32) -> (out: f64) = rootn_rounded_f64::<Fill64> [IS_AVX512 2 true rootn_rounded_usual_f64] [IS_AVX2 2 true rootn_rounded_usual_f64], rootn;
 }
 
 #[cfg(feature = "half")]
@@ -332,7 +333,7 @@ $define! {
 $define! {
     "The cube root.\n\nExact, or correctly rounded."
     cbrt_f32(x: f32) -> (out: f32) = cbrt_rounded_f32::<Fill32>, cbrt;
-    cbrt_f64(x: f64) -> (out: f64) = cbrt_rounded_f64::<Fill32B>, cbrt;
+    cbrt_f64(x: f64) -> (out: f64) = cbrt_rounded_f64::<Fill64> [IS_AVX512 2 true cbrt_rounded_usual_f64] [IS_AVX2 2 true cbrt_rounded_usual_f64], cbrt;
 }
 
 #[cfg(feature = "half")]
@@ -345,7 +346,7 @@ $define! {
 $define! {
     "1 / sqrt(x).\n\nExact, or correctly rounded."
     rsqrt_f32(x: f32) -> (out: f32) = rsqrt_rounded_f32::<Fill32>, rsqrt;
-    rsqrt_f64(x: f64) -> (out: f64) = rsqrt_rounded_f64::<Fill32B>, rsqrt;
+    rsqrt_f64(x: f64) -> (out: f64) = rsqrt_rounded_f64::<Fill64> [IS_AVX512 2 true rsqrt_rounded_usual_f64] [IS_AVX2 2 true rsqrt_rounded_usual_f64], rsqrt;
 }
 
 #[cfg(feature = "half")]
@@ -358,7 +359,7 @@ $define! {
 $define! {
     "sqrt(x² + y²), without overflow or underflow on the way.\n\nExact, or correctly rounded."
     hypot_f32(x: f32, y: f32) -> (out: f32) = hypot_rounded_f32::<Fill32>, hypot;
-    hypot_f64(x: f64, y: f64) -> (out: f64) = hypot_rounded_f64::<Fill32B>, hypot;
+    hypot_f64(x: f64, y: f64) -> (out: f64) = hypot_rounded_f64::<Fill64> [IS_AVX512 2 true hypot_rounded_usual_f64] [IS_AVX2 2 true hypot_rounded_usual_f64], hypot;
 }
 
 #[cfg(feature = "half")]
@@ -384,7 +385,7 @@ $define! {
 $define! {
     "The error function.\n\nExact, or correctly rounded."
     erf_f32(x: f32) -> (out: f32) = erf_rounded_f32::<Fill32>, erf;
-    erf_f64(x: f64) -> (out: f64) = erf_rounded_f64::<Fill32B>, erf;
+    erf_f64(x: f64) -> (out: f64) = erf_rounded_f64::<Fill64> [IS_AVX512 2 true erf_rounded_usual_f64] [IS_AVX2 2 true erf_rounded_usual_f64], erf;
 }
 
 #[cfg(feature = "half")]
@@ -397,7 +398,7 @@ $define! {
 $define! {
     "The complementary error function, 1 - erf(x).\n\nExact, or correctly rounded."
     erfc_f32(x: f32) -> (out: f32) = erfc_rounded_f32::<Fill32>, erfc;
-    erfc_f64(x: f64) -> (out: f64) = erfc_rounded_f64::<Fill32B>, erfc;
+    erfc_f64(x: f64) -> (out: f64) = erfc_rounded_f64::<Fill64> [IS_AVX512 2 true erfc_rounded_usual_f64] [IS_AVX2 2 true erfc_rounded_usual_f64], erfc;
 }
 
 #[cfg(feature = "half")]
@@ -410,7 +411,7 @@ $define! {
 $define! {
     "The gamma function.\n\nExact, or correctly rounded."
     tgamma_f32(x: f32) -> (out: f32) = tgamma_rounded_f32::<Fill32>, tgamma;
-    tgamma_f64(x: f64) -> (out: f64) = tgamma_rounded_f64::<Fill32B>, tgamma;
+    tgamma_f64(x: f64) -> (out: f64) = tgamma_rounded_f64::<Fill64> [IS_AVX512 2 true tgamma_rounded_usual_f64] [IS_AVX2 2 true tgamma_rounded_usual_f64], tgamma;
 }
 
 #[cfg(feature = "half")]
@@ -423,7 +424,7 @@ $define! {
 $define! {
     "ln\\|Γ(x)\\|.\n\nExact, or correctly rounded."
     lgamma_f32(x: f32) -> (out: f32) = lgamma_rounded_f32::<Fill32>, lgamma;
-    lgamma_f64(x: f64) -> (out: f64) = lgamma_rounded_f64::<Fill32B>, lgamma;
+    lgamma_f64(x: f64) -> (out: f64) = lgamma_rounded_f64::<Fill64> [IS_AVX512 2 true lgamma_rounded_usual_f64] [IS_AVX2 2 true lgamma_rounded_usual_f64], lgamma;
 }
 
 #[cfg(feature = "half")]
@@ -436,7 +437,7 @@ $define! {
 $define! {
     "lgamma(x), and the sign of Γ(x). The sign is 0 for zeros, negative integers, -∞ and NaN.\n\nExact, or correctly rounded."
     lgamma_r_f32(x: f32) -> (out: f32, out1: i32) = lgamma_r_rounded_f32::<Fill32>, lgamma_r;
-    lgamma_r_f64(x: f64) -> (out: f64, out1: i32) = lgamma_r_rounded_f64::<Fill32B>, lgamma_r;
+    lgamma_r_f64(x: f64) -> (out: f64, out1: i32) = lgamma_r_rounded_f64::<Fill64> [IS_AVX512 2 true lgamma_r_rounded_usual_f64] [IS_AVX2 2 true lgamma_r_rounded_usual_f64], lgamma_r;
 }
 
 #[cfg(feature = "half")]
@@ -449,7 +450,7 @@ $define! {
 $define! {
     "The sine of x radians.\n\nExact, or correctly rounded."
     sin_f32(x: f32) -> (out: f32) = sin_rounded_f32::<Fill32>, sin;
-    sin_f64(x: f64) -> (out: f64) = sin_rounded_f64::<Fill32B>, sin;
+    sin_f64(x: f64) -> (out: f64) = sin_rounded_f64::<Fill64> [IS_AVX512 2 true sin_rounded_usual_f64] [IS_AVX2 2 true sin_rounded_usual_f64], sin;
 }
 
 #[cfg(feature = "half")]
@@ -462,7 +463,7 @@ $define! {
 $define! {
     "The cosine of x radians.\n\nExact, or correctly rounded."
     cos_f32(x: f32) -> (out: f32) = cos_rounded_f32::<Fill32>, cos;
-    cos_f64(x: f64) -> (out: f64) = cos_rounded_f64::<Fill32B>, cos;
+    cos_f64(x: f64) -> (out: f64) = cos_rounded_f64::<Fill64> [IS_AVX512 2 true cos_rounded_usual_f64] [IS_AVX2 2 true cos_rounded_usual_f64], cos;
 }
 
 #[cfg(feature = "half")]
@@ -475,7 +476,7 @@ $define! {
 $define! {
     "The sine and the cosine of x radians.\n\nExact, or correctly rounded."
     sincos_f32(x: f32) -> (out: f32, out1: f32) = sincos_rounded_f32::<Fill32>, sincos;
-    sincos_f64(x: f64) -> (out: f64, out1: f64) = sincos_rounded_f64::<Fill32B>, sincos;
+    sincos_f64(x: f64) -> (out: f64, out1: f64) = sincos_rounded_f64::<Fill64> [IS_AVX512 2 true sincos_rounded_usual_f64] [IS_AVX2 2 true sincos_rounded_usual_f64], sincos;
 }
 
 #[cfg(feature = "half")]
@@ -488,7 +489,7 @@ $define! {
 $define! {
     "The tangent of x radians.\n\nExact, or correctly rounded."
     tan_f32(x: f32) -> (out: f32) = tan_rounded_f32::<Fill32>, tan;
-    tan_f64(x: f64) -> (out: f64) = tan_rounded_f64::<Fill32B>, tan;
+    tan_f64(x: f64) -> (out: f64) = tan_rounded_f64::<Fill64> [IS_AVX512 2 true tan_rounded_usual_f64] [IS_AVX2 2 true tan_rounded_usual_f64], tan;
 }
 
 #[cfg(feature = "half")]
@@ -501,7 +502,7 @@ $define! {
 $define! {
     "sin(πx). An integer gives a zero with the sign of x.\n\nExact, or correctly rounded."
     sinpi_f32(x: f32) -> (out: f32) = sinpi_rounded_f32::<Fill32>, sinpi;
-    sinpi_f64(x: f64) -> (out: f64) = sinpi_rounded_f64::<Fill32B>, sinpi;
+    sinpi_f64(x: f64) -> (out: f64) = sinpi_rounded_f64::<Fill64> [IS_AVX512 2 true sinpi_rounded_usual_f64] [IS_AVX2 2 true sinpi_rounded_usual_f64], sinpi;
 }
 
 #[cfg(feature = "half")]
@@ -514,7 +515,7 @@ $define! {
 $define! {
     "cos(πx). Its zeros are +0.\n\nExact, or correctly rounded."
     cospi_f32(x: f32) -> (out: f32) = cospi_rounded_f32::<Fill32>, cospi;
-    cospi_f64(x: f64) -> (out: f64) = cospi_rounded_f64::<Fill32B>, cospi;
+    cospi_f64(x: f64) -> (out: f64) = cospi_rounded_f64::<Fill64> [IS_AVX512 2 true cospi_rounded_usual_f64] [IS_AVX2 2 true cospi_rounded_usual_f64], cospi;
 }
 
 #[cfg(feature = "half")]
@@ -527,7 +528,7 @@ $define! {
 $define! {
     "tan(πx). Its zeros and poles have the sign of sinpi(x) / cospi(x).\n\nExact, or correctly rounded."
     tanpi_f32(x: f32) -> (out: f32) = tanpi_rounded_f32::<Fill32>, tanpi;
-    tanpi_f64(x: f64) -> (out: f64) = tanpi_rounded_f64::<Fill32B>, tanpi;
+    tanpi_f64(x: f64) -> (out: f64) = tanpi_rounded_f64::<Fill64> [IS_AVX512 2 true tanpi_rounded_usual_f64] [IS_AVX2 2 true tanpi_rounded_usual_f64], tanpi;
 }
 
 #[cfg(feature = "half")]
@@ -540,7 +541,7 @@ $define! {
 $define! {
     "The angle in \\[-π/2, π/2\\] whose sine is x.\n\nExact, or correctly rounded."
     asin_f32(x: f32) -> (out: f32) = asin_rounded_f32::<Fill32>, asin;
-    asin_f64(x: f64) -> (out: f64) = asin_rounded_f64::<Fill32B>, asin;
+    asin_f64(x: f64) -> (out: f64) = asin_rounded_f64::<Fill64> [IS_AVX512 2 true asin_rounded_usual_f64] [IS_AVX2 2 true asin_rounded_usual_f64], asin;
 }
 
 #[cfg(feature = "half")]
@@ -553,7 +554,7 @@ $define! {
 $define! {
     "The angle in \\[0, π\\] whose cosine is x.\n\nExact, or correctly rounded."
     acos_f32(x: f32) -> (out: f32) = acos_rounded_f32::<Fill32>, acos;
-    acos_f64(x: f64) -> (out: f64) = acos_rounded_f64::<Fill32B>, acos;
+    acos_f64(x: f64) -> (out: f64) = acos_rounded_f64::<Fill64> [IS_AVX512 2 true acos_rounded_usual_f64] [IS_AVX2 2 true acos_rounded_usual_f64], acos;
 }
 
 #[cfg(feature = "half")]
@@ -566,7 +567,7 @@ $define! {
 $define! {
     "The angle in \\[-π/2, π/2\\] whose tangent is x.\n\nExact, or correctly rounded."
     atan_f32(x: f32) -> (out: f32) = atan_rounded_f32::<Fill32>, atan;
-    atan_f64(x: f64) -> (out: f64) = atan_rounded_f64::<Fill32B>, atan;
+    atan_f64(x: f64) -> (out: f64) = atan_rounded_f64::<Fill64> [IS_AVX512 2 true atan_rounded_usual_f64] [IS_AVX2 2 true atan_rounded_usual_f64], atan;
 }
 
 #[cfg(feature = "half")]
@@ -579,7 +580,7 @@ $define! {
 $define! {
     "The angle of the point (x, y), in \\[-π, π\\], with the sign of y.\n\nExact, or correctly rounded."
     atan2_f32(y: f32, x: f32) -> (out: f32) = atan2_rounded_f32::<Fill32>, atan2;
-    atan2_f64(y: f64, x: f64) -> (out: f64) = atan2_rounded_f64::<Fill32B>, atan2;
+    atan2_f64(y: f64, x: f64) -> (out: f64) = atan2_rounded_f64::<Fill64> [IS_AVX512 2 true atan2_rounded_usual_f64] [IS_AVX2 2 true atan2_rounded_usual_f64], atan2;
 }
 
 #[cfg(feature = "half")]
@@ -592,7 +593,7 @@ $define! {
 $define! {
     "asin(x) / π.\n\nExact, or correctly rounded."
     asinpi_f32(x: f32) -> (out: f32) = asinpi_rounded_f32::<Fill32>, asinpi;
-    asinpi_f64(x: f64) -> (out: f64) = asinpi_rounded_f64::<Fill32B>, asinpi;
+    asinpi_f64(x: f64) -> (out: f64) = asinpi_rounded_f64::<Fill64> [IS_AVX512 2 true asinpi_rounded_usual_f64] [IS_AVX2 2 true asinpi_rounded_usual_f64], asinpi;
 }
 
 #[cfg(feature = "half")]
@@ -605,7 +606,7 @@ $define! {
 $define! {
     "acos(x) / π.\n\nExact, or correctly rounded."
     acospi_f32(x: f32) -> (out: f32) = acospi_rounded_f32::<Fill32>, acospi;
-    acospi_f64(x: f64) -> (out: f64) = acospi_rounded_f64::<Fill32B>, acospi;
+    acospi_f64(x: f64) -> (out: f64) = acospi_rounded_f64::<Fill64> [IS_AVX512 2 true acospi_rounded_usual_f64] [IS_AVX2 2 true acospi_rounded_usual_f64], acospi;
 }
 
 #[cfg(feature = "half")]
@@ -618,7 +619,7 @@ $define! {
 $define! {
     "atan(x) / π.\n\nExact, or correctly rounded."
     atanpi_f32(x: f32) -> (out: f32) = atanpi_rounded_f32::<Fill32>, atanpi;
-    atanpi_f64(x: f64) -> (out: f64) = atanpi_rounded_f64::<Fill32B>, atanpi;
+    atanpi_f64(x: f64) -> (out: f64) = atanpi_rounded_f64::<Fill64> [IS_AVX512 2 true atanpi_rounded_usual_f64] [IS_AVX2 2 true atanpi_rounded_usual_f64], atanpi;
 }
 
 #[cfg(feature = "half")]
@@ -631,7 +632,7 @@ $define! {
 $define! {
     "atan2(y, x) / π.\n\nExact, or correctly rounded."
     atan2pi_f32(y: f32, x: f32) -> (out: f32) = atan2pi_rounded_f32::<Fill32>, atan2pi;
-    atan2pi_f64(y: f64, x: f64) -> (out: f64) = atan2pi_rounded_f64::<Fill32B>, atan2pi;
+    atan2pi_f64(y: f64, x: f64) -> (out: f64) = atan2pi_rounded_f64::<Fill64> [IS_AVX512 2 true atan2pi_rounded_usual_f64] [IS_AVX2 2 true atan2pi_rounded_usual_f64], atan2pi;
 }
 
 $define! {
@@ -1063,7 +1064,7 @@ $define! {
 #[cfg(feature = "special")]
 $define! {
     "The y for which erf(y) = x.\n\nWithin 1 ULP. It is not correctly rounded, but has the same bits on every machine."
-    erfinv_f64(x: f64) -> (out: f64) = erfinv_rounded_f64::<Fill32B>, erfinv;
+    erfinv_f64(x: f64) -> (out: f64) = erfinv_rounded_f64::<Fill64> [IS_AVX512 2 true erfinv_rounded_usual_f64] [IS_AVX2 2 true erfinv_rounded_usual_f64], erfinv;
 }
 
 #[cfg(all(feature = "half", feature = "special"))]
@@ -1082,7 +1083,7 @@ $define! {
 #[cfg(feature = "special")]
 $define! {
     "The y for which erfc(y) = x.\n\nWithin 1 ULP. It is not correctly rounded, but has the same bits on every machine."
-    erfcinv_f64(x: f64) -> (out: f64) = erfcinv_rounded_f64::<Fill32B>, erfcinv;
+    erfcinv_f64(x: f64) -> (out: f64) = erfcinv_rounded_f64::<Fill64> [IS_AVX512 2 true erfcinv_rounded_usual_f64] [IS_AVX2 2 true erfcinv_rounded_usual_f64], erfcinv;
 }
 
 #[cfg(all(feature = "half", feature = "special"))]
@@ -1101,7 +1102,7 @@ $define! {
 #[cfg(feature = "special")]
 $define! {
     "The scaled complementary error function, e^(x²)·erfc(x).\n\nWithin 1 ULP. It is not correctly rounded, but has the same bits on every machine."
-    erfcx_f64(x: f64) -> (out: f64) = erfcx_rounded_f64::<Fill32B>, erfcx;
+    erfcx_f64(x: f64) -> (out: f64) = erfcx_rounded_f64::<Fill64> [IS_AVX512 2 true erfcx_rounded_usual_f64] [IS_AVX2 2 true erfcx_rounded_usual_f64], erfcx;
 }
 
 #[cfg(all(feature = "half", feature = "special"))]
@@ -1120,7 +1121,7 @@ $define! {
 #[cfg(feature = "special")]
 $define! {
     "The probability that a standard normal variable is below x.\n\nWithin 1 ULP. It is not correctly rounded, but has the same bits on every machine."
-    normcdf_f64(x: f64) -> (out: f64) = normcdf_rounded_f64::<Fill32B>, normcdf;
+    normcdf_f64(x: f64) -> (out: f64) = normcdf_rounded_f64::<Fill64> [IS_AVX512 2 true] [IS_AVX2 2 true], normcdf;
 }
 
 #[cfg(all(feature = "half", feature = "special"))]
@@ -1139,7 +1140,7 @@ $define! {
 #[cfg(feature = "special")]
 $define! {
     "The y for which normcdf(y) = x.\n\nWithin 1 ULP. It is not correctly rounded, but has the same bits on every machine."
-    normcdfinv_f64(x: f64) -> (out: f64) = normcdfinv_rounded_f64::<Fill32B>, normcdfinv;
+    normcdfinv_f64(x: f64) -> (out: f64) = normcdfinv_rounded_f64::<Fill64> [IS_AVX512 2 true normcdfinv_rounded_usual_f64] [IS_AVX2 2 true normcdfinv_rounded_usual_f64], normcdfinv;
 }
 
 #[cfg(all(feature = "half", feature = "special"))]
@@ -1158,7 +1159,7 @@ $define! {
 #[cfg(feature = "special")]
 $define! {
     "The Bessel function of the first kind and order 0.\n\nWithin 1 ULP. It is not correctly rounded, but has the same bits on every machine."
-    j0_f64(x: f64) -> (out: f64) = j0_rounded_f64::<Fill32B>, j0;
+    j0_f64(x: f64) -> (out: f64) = j0_rounded_f64::<Fill64> [IS_AVX512 2 true j0_rounded_usual_f64] [IS_AVX2 2 true j0_rounded_usual_f64], j0;
 }
 
 #[cfg(all(feature = "half", feature = "special"))]
@@ -1177,7 +1178,7 @@ $define! {
 #[cfg(feature = "special")]
 $define! {
     "The Bessel function of the first kind and order 1.\n\nWithin 1 ULP. It is not correctly rounded, but has the same bits on every machine."
-    j1_f64(x: f64) -> (out: f64) = j1_rounded_f64::<Fill32B>, j1;
+    j1_f64(x: f64) -> (out: f64) = j1_rounded_f64::<Fill64> [IS_AVX512 2 true j1_rounded_usual_f64] [IS_AVX2 2 true j1_rounded_usual_f64], j1;
 }
 
 #[cfg(all(feature = "half", feature = "special"))]
@@ -1196,7 +1197,7 @@ $define! {
 #[cfg(feature = "special")]
 $define! {
     "The Bessel function of the second kind and order 0.\n\nWithin 1 ULP. It is not correctly rounded, but has the same bits on every machine."
-    y0_f64(x: f64) -> (out: f64) = y0_rounded_f64::<Fill32B>, y0;
+    y0_f64(x: f64) -> (out: f64) = y0_rounded_f64::<Fill64> [IS_AVX512 2 true y0_rounded_usual_f64] [IS_AVX2 2 true y0_rounded_usual_f64], y0;
 }
 
 #[cfg(all(feature = "half", feature = "special"))]
@@ -1215,7 +1216,7 @@ $define! {
 #[cfg(feature = "special")]
 $define! {
     "The Bessel function of the second kind and order 1.\n\nWithin 1 ULP. It is not correctly rounded, but has the same bits on every machine."
-    y1_f64(x: f64) -> (out: f64) = y1_rounded_f64::<Fill32B>, y1;
+    y1_f64(x: f64) -> (out: f64) = y1_rounded_f64::<Fill64> [IS_AVX512 2 true y1_rounded_usual_f64] [IS_AVX2 2 true y1_rounded_usual_f64], y1;
 }
 
 #[cfg(all(feature = "half", feature = "special"))]
@@ -1262,7 +1263,7 @@ $define! {
 #[cfg(feature = "special")]
 $define! {
     "The modified Bessel function of the first kind and order 0.\n\nWithin 1 ULP. It is not correctly rounded, but has the same bits on every machine."
-    i0_f64(x: f64) -> (out: f64) = i0_rounded_f64::<Fill32B>, i0;
+    i0_f64(x: f64) -> (out: f64) = i0_rounded_f64::<Fill64> [IS_AVX512 2 true i0_rounded_usual_f64] [IS_AVX2 2 true i0_rounded_usual_f64], i0;
 }
 
 #[cfg(all(feature = "half", feature = "special"))]
@@ -1281,7 +1282,7 @@ $define! {
 #[cfg(feature = "special")]
 $define! {
     "The modified Bessel function of the first kind and order 1.\n\nWithin 1 ULP. It is not correctly rounded, but has the same bits on every machine."
-    i1_f64(x: f64) -> (out: f64) = i1_rounded_f64::<Fill32B>, i1;
+    i1_f64(x: f64) -> (out: f64) = i1_rounded_f64::<Fill64> [IS_AVX512 2 true i1_rounded_usual_f64] [IS_AVX2 2 true i1_rounded_usual_f64], i1;
 }
 
 #[cfg(all(feature = "half", feature = "special"))]
@@ -1300,7 +1301,7 @@ $define! {
 #[cfg(feature = "special")]
 $define! {
     "1 / cbrt(x).\n\nWithin 1 ULP. It is not correctly rounded, but has the same bits on every machine."
-    rcbrt_f64(x: f64) -> (out: f64) = rcbrt_rounded_f64::<Fill32B>, rcbrt;
+    rcbrt_f64(x: f64) -> (out: f64) = rcbrt_rounded_f64::<Fill64> [IS_AVX512 2 true rcbrt_rounded_usual_f64] [IS_AVX2 2 true rcbrt_rounded_usual_f64], rcbrt;
 }
 
 #[cfg(all(feature = "half", feature = "special"))]
@@ -1314,7 +1315,7 @@ $define! {
 $define! {
     "1 / sqrt(x² + y²), without overflow or underflow on the way.\n\nWithin 1 ULP. It is not correctly rounded, but has the same bits on every machine."
     rhypot_f32(x: f32, y: f32) -> (out: f32) = rhypot_rounded_f32::<Fill32>, rhypot;
-    rhypot_f64(x: f64, y: f64) -> (out: f64) = rhypot_rounded_f64::<Fill32B>, rhypot;
+    rhypot_f64(x: f64, y: f64) -> (out: f64) = rhypot_rounded_f64::<Fill64> [IS_AVX512 2 true rhypot_rounded_usual_f64] [IS_AVX2 2 true rhypot_rounded_usual_f64], rhypot;
 }
 
 #[cfg(all(feature = "half", feature = "special"))]
@@ -1328,7 +1329,7 @@ $define! {
 $define! {
     "sqrt(a² + b² + c²), without overflow or underflow on the way.\n\nWithin 1 ULP. It is not correctly rounded, but has the same bits on every machine."
     norm3d_f32(a: f32, b: f32, c: f32) -> (out: f32) = norm3d_rounded_f32::<Fill32>, norm3d;
-    norm3d_f64(a: f64, b: f64, c: f64) -> (out: f64) = norm3d_rounded_f64::<Fill32B>, norm3d;
+    norm3d_f64(a: f64, b: f64, c: f64) -> (out: f64) = norm3d_rounded_f64::<Fill64> [IS_AVX512 2 true norm3d_rounded_usual_f64] [IS_AVX2 2 true norm3d_rounded_usual_f64], norm3d;
 }
 
 #[cfg(all(feature = "half", feature = "special"))]
@@ -1342,7 +1343,7 @@ $define! {
 $define! {
     "1 / norm3d(a, b, c).\n\nWithin 1 ULP. It is not correctly rounded, but has the same bits on every machine."
     rnorm3d_f32(a: f32, b: f32, c: f32) -> (out: f32) = rnorm3d_rounded_f32::<Fill32>, rnorm3d;
-    rnorm3d_f64(a: f64, b: f64, c: f64) -> (out: f64) = rnorm3d_rounded_f64::<Fill32B>, rnorm3d;
+    rnorm3d_f64(a: f64, b: f64, c: f64) -> (out: f64) = rnorm3d_rounded_f64::<Fill64> [IS_AVX512 2 true rnorm3d_rounded_usual_f64] [IS_AVX2 2 true rnorm3d_rounded_usual_f64], rnorm3d;
 }
 
 #[cfg(all(feature = "half", feature = "special"))]
@@ -1356,7 +1357,7 @@ $define! {
 $define! {
     "sqrt(a² + b² + c² + d²), without overflow or underflow on the way.\n\nWithin 1 ULP. It is not correctly rounded, but has the same bits on every machine."
     norm4d_f32(a: f32, b: f32, c: f32, d: f32) -> (out: f32) = norm4d_rounded_f32::<Fill32>, norm4d;
-    norm4d_f64(a: f64, b: f64, c: f64, d: f64) -> (out: f64) = norm4d_rounded_f64::<Fill32B>, norm4d;
+    norm4d_f64(a: f64, b: f64, c: f64, d: f64) -> (out: f64) = norm4d_rounded_f64::<Fill64> [IS_AVX512 2 true norm4d_rounded_usual_f64] [IS_AVX2 2 true norm4d_rounded_usual_f64], norm4d;
 }
 
 #[cfg(all(feature = "half", feature = "special"))]
@@ -1370,7 +1371,7 @@ $define! {
 $define! {
     "1 / norm4d(a, b, c, d).\n\nWithin 1 ULP. It is not correctly rounded, but has the same bits on every machine."
     rnorm4d_f32(a: f32, b: f32, c: f32, d: f32) -> (out: f32) = rnorm4d_rounded_f32::<Fill32>, rnorm4d;
-    rnorm4d_f64(a: f64, b: f64, c: f64, d: f64) -> (out: f64) = rnorm4d_rounded_f64::<Fill32B>, rnorm4d;
+    rnorm4d_f64(a: f64, b: f64, c: f64, d: f64) -> (out: f64) = rnorm4d_rounded_f64::<Fill64> [IS_AVX512 2 true rnorm4d_rounded_usual_f64] [IS_AVX2 2 true rnorm4d_rounded_usual_f64], rnorm4d;
 }
 
 #[cfg(all(feature = "half", feature = "special"))]
@@ -1389,7 +1390,7 @@ $define! {
 #[cfg(feature = "special")]
 $define! {
     "The derivative of ln\\|Γ(x)\\|. It is NaN at the negative integers.\n\nWithin 1 ULP. It is not correctly rounded, but has the same bits on every machine."
-    digamma_f64(x: f64) -> (out: f64) = digamma_rounded_f64::<Fill32B>, digamma;
+    digamma_f64(x: f64) -> (out: f64) = digamma_rounded_f64::<Fill64> [IS_AVX512 2 true digamma_rounded_usual_f64] [IS_AVX2 2 true digamma_rounded_usual_f64], digamma;
 }
 
 }}

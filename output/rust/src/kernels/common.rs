@@ -29,9 +29,29 @@ pub fn degrees_estimate_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>, F64s<S>, 
 }
 
 #[cfg(feature = "common")]
+pub fn degrees_rounded_usual_f64<S: Simd>(x: F64s<S>) -> Option<F64s<S>> {
+    let (estimate00, estimate01, estimate1, estimate2) = degrees_estimate_f64(x);
+    let (rounded_estimate_estimate00, is_in_doubt) = rounded_estimate_f64(estimate00, estimate01, estimate1, estimate2);
+    if is_in_doubt.any() {
+        return None;
+    }
+    Some(rounded_estimate_estimate00)
+}
+
+#[cfg(feature = "common")]
 pub fn radians_estimate_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>, F64s<S>, F64s<S>) {
     let (y0, y1) = steps_times_f64(x, S::f64(0.017453292519943295), S::f64(2.9486522708701687e-19));
     (y0, y1, y0.fabs().mad(S::f64(1.0587911840678754e-22), S::f64(2.848094538889218e-306)), S::f64(1.0))
+}
+
+#[cfg(feature = "common")]
+pub fn radians_rounded_usual_f64<S: Simd>(x: F64s<S>) -> Option<F64s<S>> {
+    let (estimate00, estimate01, estimate1, estimate2) = radians_estimate_f64(x);
+    let (rounded_estimate_estimate00, is_in_doubt) = rounded_estimate_f64(estimate00, estimate01, estimate1, estimate2);
+    if is_in_doubt.any() {
+        return None;
+    }
+    Some(rounded_estimate_estimate00)
 }
 
 #[cfg(all(feature = "common", feature = "half"))]

@@ -117,11 +117,27 @@ pub fn convert_f16_u32<S: Simd>(x: U32s<S>) -> F16s<S> {
 
 #[cfg(all(feature = "convert", feature = "half"))]
 pub fn convert_f16_i64<S: Simd>(x: I64s<S>) -> F16s<S> {
+    if S::IS_AVX512 {
+        return convert_f16_i64_avx512(x);
+    }
+    x.max(S::i64(-65536)).min(S::i64(0x10000)).cast_i32().cast_f32().cast_f16()
+}
+
+#[cfg(all(feature = "convert", feature = "half"))]
+pub fn convert_f16_i64_avx512<S: Simd>(x: I64s<S>) -> F16s<S> {
     x.cast_f32().cast_f16()
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
 pub fn convert_f16_u64<S: Simd>(x: U64s<S>) -> F16s<S> {
+    if S::IS_AVX512 {
+        return convert_f16_u64_avx512(x);
+    }
+    x.min(S::u64(0x10000)).cast_i32().cast_f32().cast_f16()
+}
+
+#[cfg(all(feature = "convert", feature = "half"))]
+pub fn convert_f16_u64_avx512<S: Simd>(x: U64s<S>) -> F16s<S> {
     x.cast_f32().cast_f16()
 }
 
@@ -145,7 +161,9 @@ pub fn convert_f16_f32_precise<S: Simd>(x: F32s<S>) -> F16s<S> {
 
 #[cfg(all(feature = "convert", feature = "half"))]
 pub fn convert_f16_f64<S: Simd>(x: F64s<S>) -> F16s<S> {
-    soft_odd_float_f64(x).cast_f16()
+    let bits = x.bitcast_u64();
+    ((bits | ((bits & S::u64(0x1fffffff)) + S::u64(0x1fffffff))) & S::u64(0xffffffffe0000000)).bitcast_f64().cast_f32()
+        .cast_f16()
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]

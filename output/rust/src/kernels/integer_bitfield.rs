@@ -9,11 +9,6 @@ pub fn bitfield_ones_u32<S: Simd>(count: U32s<S>) -> U32s<S> {
     count.eq(S::u32(0)).select_u32(S::u32(0), S::u32(0xffffffff) >> ((S::u32(32) - count) & S::u32(31)))
 }
 
-pub fn bitfield_ones_i16_u32<S: Simd>(count: U32s<S>) -> I16s<S> {
-    count.eq(S::u32(0))
-        .select_i16(S::i16(0), (S::u16(65535) >> ((S::u32(16) - count).cast_u16() & S::u16(15))).bitcast_i16())
-}
-
 pub fn bitfield_ones_i32_u32<S: Simd>(count: U32s<S>) -> I32s<S> {
     count.eq(S::u32(0)).select_i32(S::i32(0), (S::u32(0xffffffff) >> ((S::u32(32) - count) & S::u32(31))).bitcast_i32())
 }
@@ -25,49 +20,42 @@ pub fn bitfield_ones_i64_u32<S: Simd>(count: U32s<S>) -> I64s<S> {
         )
 }
 
-pub fn bitfield_ones_i8_u32<S: Simd>(count: U32s<S>) -> I8s<S> {
-    count.eq(S::u32(0)).select_i8(S::i8(0), (S::u8(255) >> ((S::u32(8) - count).cast_u8() & S::u8(7))).bitcast_i8())
-}
-
-pub fn bitfield_ones_u16_u32<S: Simd>(count: U32s<S>) -> U16s<S> {
-    count.eq(S::u32(0)).select_u16(S::u16(0), S::u16(65535) >> ((S::u32(16) - count).cast_u16() & S::u16(15)))
-}
-
 pub fn bitfield_ones_u64_u32<S: Simd>(count: U32s<S>) -> U64s<S> {
     count.eq(S::u32(0))
         .select_u64(S::u64(0), S::u64(0xffffffffffffffff) >> ((S::u32(64) - count).cast_u64() & S::u64(63)))
 }
 
-pub fn bitfield_ones_u8_u32<S: Simd>(count: U32s<S>) -> U8s<S> {
-    count.eq(S::u32(0)).select_u8(S::u8(0), S::u8(255) >> ((S::u32(8) - count).cast_u8() & S::u8(7)))
-}
-
 /// The field, as a number whose sign is its top bit. An empty field gives 0.
 pub fn bitfield_extract_signed_i8<S: Simd>(base: I8s<S>, offset: U32s<S>, count: U32s<S>) -> I8s<S> {
-    // Move the field to the top of the word, and bring it down with its sign.
-    let spare = (S::u32(8) - count).cast_i8();
-    count.eq(S::u32(0)).select_i8(S::i8(0), (base << ((spare - offset.cast_i8()) & S::i8(7))) >> (spare & S::i8(7)))
+    let bits = count & S::u32(31);
+    let sign = (S::u32(1) << bits) >> S::u32(1);
+    let bitfield_narrow = (base.bitcast_u8().cast_u32() >> (offset & S::u32(31))) & !(S::u32(0xffffffff) << bits);
+    ((bitfield_narrow ^ sign) - sign).cast_i8()
 }
 
 pub fn bitfield_extract_signed_u8<S: Simd>(base: U8s<S>, offset: U32s<S>, count: U32s<S>) -> I8s<S> {
-    let spare = (S::u32(8) - count).cast_i8();
-    let bits = (base.bitcast_i8() << ((spare - offset.cast_i8()) & S::i8(7))) >> (spare & S::i8(7));
-    count.eq(S::u32(0)).select_i8(S::i8(0), bits)
+    let bits = count & S::u32(31);
+    let sign = (S::u32(1) << bits) >> S::u32(1);
+    let bits_2 = ((base.cast_u32() >> (offset & S::u32(31))) & !(S::u32(0xffffffff) << bits)) ^ sign;
+    (bits_2 - sign).cast_i8()
 }
 
 pub fn bitfield_extract_signed_i16<S: Simd>(base: I16s<S>, offset: U32s<S>, count: U32s<S>) -> I16s<S> {
-    let spare = (S::u32(16) - count).cast_i16();
-    count.eq(S::u32(0))
-        .select_i16(S::i16(0), (base << ((spare - offset.cast_i16()) & S::i16(15))) >> (spare & S::i16(15)))
+    let bits = count & S::u32(31);
+    let sign = (S::u32(1) << bits) >> S::u32(1);
+    let bitfield_narrow = (base.bitcast_u16().cast_u32() >> (offset & S::u32(31))) & !(S::u32(0xffffffff) << bits);
+    ((bitfield_narrow ^ sign) - sign).cast_i16()
 }
 
 pub fn bitfield_extract_signed_u16<S: Simd>(base: U16s<S>, offset: U32s<S>, count: U32s<S>) -> I16s<S> {
-    let spare = (S::u32(16) - count).cast_i16();
-    let bits = (base.bitcast_i16() << ((spare - offset.cast_i16()) & S::i16(15))) >> (spare & S::i16(15));
-    count.eq(S::u32(0)).select_i16(S::i16(0), bits)
+    let bits = count & S::u32(31);
+    let sign = (S::u32(1) << bits) >> S::u32(1);
+    let bits_2 = ((base.cast_u32() >> (offset & S::u32(31))) & !(S::u32(0xffffffff) << bits)) ^ sign;
+    (bits_2 - sign).cast_i16()
 }
 
 pub fn bitfield_extract_signed_i32<S: Simd>(base: I32s<S>, offset: U32s<S>, count: U32s<S>) -> I32s<S> {
+    // Move the field to the top of the word, and bring it down with its sign.
     let spare = (S::u32(32) - count).bitcast_i32();
     count.eq(S::u32(0))
         .select_i32(S::i32(0), (base << ((spare - offset.bitcast_i32()) & S::i32(31))) >> (spare & S::i32(31)))
@@ -93,19 +81,25 @@ pub fn bitfield_extract_signed_u64<S: Simd>(base: U64s<S>, offset: U32s<S>, coun
 
 /// The field, as an unsigned number. An empty field gives 0.
 pub fn bitfield_extract_unsigned_i8<S: Simd>(base: I8s<S>, offset: U32s<S>, count: U32s<S>) -> U8s<S> {
-    (base.bitcast_u8() >> (offset.cast_u8() & S::u8(7))) & bitfield_ones_u8_u32(count)
+    let bitfield_narrow = (base.bitcast_u8().cast_u32() >> (offset & S::u32(31)))
+        & !(S::u32(0xffffffff) << (count & S::u32(31)));
+    bitfield_narrow.cast_u8()
 }
 
 pub fn bitfield_extract_unsigned_u8<S: Simd>(base: U8s<S>, offset: U32s<S>, count: U32s<S>) -> U8s<S> {
-    (base >> (offset.cast_u8() & S::u8(7))) & bitfield_ones_u8_u32(count)
+    let bitfield_narrow = (base.cast_u32() >> (offset & S::u32(31))) & !(S::u32(0xffffffff) << (count & S::u32(31)));
+    bitfield_narrow.cast_u8()
 }
 
 pub fn bitfield_extract_unsigned_i16<S: Simd>(base: I16s<S>, offset: U32s<S>, count: U32s<S>) -> U16s<S> {
-    (base.bitcast_u16() >> (offset.cast_u16() & S::u16(15))) & bitfield_ones_u16_u32(count)
+    let bitfield_narrow = (base.bitcast_u16().cast_u32() >> (offset & S::u32(31)))
+        & !(S::u32(0xffffffff) << (count & S::u32(31)));
+    bitfield_narrow.cast_u16()
 }
 
 pub fn bitfield_extract_unsigned_u16<S: Simd>(base: U16s<S>, offset: U32s<S>, count: U32s<S>) -> U16s<S> {
-    (base >> (offset.cast_u16() & S::u16(15))) & bitfield_ones_u16_u32(count)
+    let bitfield_narrow = (base.cast_u32() >> (offset & S::u32(31))) & !(S::u32(0xffffffff) << (count & S::u32(31)));
+    bitfield_narrow.cast_u16()
 }
 
 pub fn bitfield_extract_unsigned_i32<S: Simd>(base: I32s<S>, offset: U32s<S>, count: U32s<S>) -> U32s<S> {
@@ -126,27 +120,30 @@ pub fn bitfield_extract_unsigned_u64<S: Simd>(base: U64s<S>, offset: U32s<S>, co
 
 /// base, with the field replaced by the low bits of insert.
 pub fn bitfield_insert_i8<S: Simd>(base: I8s<S>, insert: I8s<S>, offset: U32s<S>, count: U32s<S>) -> I8s<S> {
-    let offset_2 = offset.cast_i8();
-    let bits = offset_2 & S::i8(7);
-    bitselect_i8(base, insert << bits, bitfield_ones_i8_u32(count) << bits)
+    // These are the bits that change.
+    let bits = offset & S::u32(31);
+    let bits_2 = ((base.bitcast_u8().cast_u32() >> bits) ^ insert.bitcast_u8().cast_u32())
+        & !(S::u32(0xffffffff) << (count & S::u32(31)));
+    base ^ (bits_2 << bits).cast_i8()
 }
 
 pub fn bitfield_insert_u8<S: Simd>(base: U8s<S>, insert: U8s<S>, offset: U32s<S>, count: U32s<S>) -> U8s<S> {
-    let offset_2 = offset.cast_u8();
-    let bits = offset_2 & S::u8(7);
-    bitselect_u8(base, insert << bits, bitfield_ones_u8_u32(count) << bits)
+    let bits = offset & S::u32(31);
+    let bits_2 = ((base.cast_u32() >> bits) ^ insert.cast_u32()) & !(S::u32(0xffffffff) << (count & S::u32(31)));
+    base ^ (bits_2 << bits).cast_u8()
 }
 
 pub fn bitfield_insert_i16<S: Simd>(base: I16s<S>, insert: I16s<S>, offset: U32s<S>, count: U32s<S>) -> I16s<S> {
-    let offset_2 = offset.cast_i16();
-    let bits = offset_2 & S::i16(15);
-    bitselect_i16(base, insert << bits, bitfield_ones_i16_u32(count) << bits)
+    let bits = offset & S::u32(31);
+    let bits_2 = ((base.bitcast_u16().cast_u32() >> bits) ^ insert.bitcast_u16().cast_u32())
+        & !(S::u32(0xffffffff) << (count & S::u32(31)));
+    base ^ (bits_2 << bits).cast_i16()
 }
 
 pub fn bitfield_insert_u16<S: Simd>(base: U16s<S>, insert: U16s<S>, offset: U32s<S>, count: U32s<S>) -> U16s<S> {
-    let offset_2 = offset.cast_u16();
-    let bits = offset_2 & S::u16(15);
-    bitselect_u16(base, insert << bits, bitfield_ones_u16_u32(count) << bits)
+    let bits = offset & S::u32(31);
+    let bits_2 = ((base.cast_u32() >> bits) ^ insert.cast_u32()) & !(S::u32(0xffffffff) << (count & S::u32(31)));
+    base ^ (bits_2 << bits).cast_u16()
 }
 
 pub fn bitfield_insert_i32<S: Simd>(base: I32s<S>, insert: I32s<S>, offset: U32s<S>, count: U32s<S>) -> I32s<S> {

@@ -60,9 +60,9 @@ pub fn big_float_nearest_bf16_lean0_u64<S: Simd>(
 pub fn big_float_nearest_f16_lean0_u64<S: Simd>(
     x0: U64s<S>, x1: U64s<S>, x2: U64s<S>, x3: U64s<S>, x4: U64s<S>,
 ) -> F16s<S> {
-    let bits = x4 >> S::u64(56);
-    let is_under = (x2 & x3).eq(S::u64(0xffffffffffffffff)) & bits.eq(S::u64(255));
-    let is_whole = is_under | ((x2 | x3) | bits).eq(S::u64(0));
+    let bits_2 = x4 >> S::u64(56);
+    let is_under = (x2 & x3).eq(S::u64(0xffffffffffffffff)) & bits_2.eq(S::u64(255));
+    let is_whole = is_under | ((x2 | x3) | bits_2).eq(S::u64(0));
     let e = S::i64(-78).max(S::i64(17).min(x0.bitcast_i64() >> S::i64(1)));
     let dropped = (S::i64(0).max(S::i64(-13) - e) + S::i64(52)).bitcast_u64();
     let chosen = is_under.select_u64(S::u64(1), S::u64(0));
@@ -75,7 +75,9 @@ pub fn big_float_nearest_f16_lean0_u64<S: Simd>(
         | (rest.eq(S::u64(0x8000000000000000)) & (!is_exact | tie_goes_out));
     let units = dropped.lt(S::u64(64)).select_u64(kept + goes_out.select_u64(S::u64(1), S::u64(0)), S::u64(0));
     let size = units.bitcast_i64().cast_f64().ldexp((e + dropped.bitcast_i64() - S::i64(63)).cast_i32());
-    soft_odd_float_f64((size.bitcast_u64() | (x0 << S::u64(63))).bitcast_f64()).cast_f16()
+    let bits = (size.bitcast_u64() | (x0 << S::u64(63))).bitcast_f64().bitcast_u64();
+    ((bits | ((bits & S::u64(0x1fffffff)) + S::u64(0x1fffffff))) & S::u64(0xffffffffe0000000)).bitcast_f64().cast_f32()
+        .cast_f16()
 }
 
 pub fn big_float_nearest_f32_lean0_u64<S: Simd>(

@@ -5,6 +5,7 @@ use super::*;
 
 inlined_functions! {
 /// erf a = a + a·p, with \|p\| \< 0.16. Since p is centred on a² = 1/2, each of its steps rounds by at most u/4.
+/// If it goes FURTHER, up to 9/8, \|p\| \< 0.22.
 pub fn erf_below_one_f32<S: Simd>(a: F32s<S>) -> F32s<S> {
     if S::IS_PORTABLE_FMA || S::IS_NEON {
         return erf_below_one_f32_portable_fma(a);
@@ -151,6 +152,15 @@ pub fn erf_from_one_fast_f32<S: Simd>(a: F32s<S>) -> F32s<S> {
     (-decay).mad(q, S::f32(1.0))
 }
 
+pub fn erf_rounded_usual_f64<S: Simd>(x: F64s<S>) -> Option<F64s<S>> {
+    let (estimate00, estimate01, estimate1, estimate2) = erf_estimate_f64(x);
+    let (rounded_estimate_estimate00, is_in_doubt) = rounded_estimate_f64(estimate00, estimate01, estimate1, estimate2);
+    if is_in_doubt.any() {
+        return None;
+    }
+    Some(rounded_estimate_estimate00)
+}
+
 #[cfg(feature = "half")]
 /// The error function.
 pub fn erf_f16<S: Simd>(x: F16s<S>) -> F16s<S> {
@@ -158,6 +168,9 @@ pub fn erf_f16<S: Simd>(x: F16s<S>) -> F16s<S> {
 }
 
 pub fn erf_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
+    if S::IS_SSE2 || S::IS_SSE4 {
+        return erf_f32_sse2(x);
+    }
     if S::IS_AVX2 {
         return erf_f32_avx2(x);
     }
@@ -167,6 +180,12 @@ pub fn erf_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     let a = x.fabs();
     let size = a.lt(S::f32(1.0)).select_f32(erf_below_one_f32(a), erf_from_one_f32(a));
     size.copysign(x)
+}
+
+pub fn erf_f32_sse2<S: Simd>(x: F32s<S>) -> F32s<S> {
+    let a = x.fabs();
+    let size = a.lt(S::f32(1.0)).select_f32(erf_below_one_f32(a), erf_from_one_f32(a));
+    (size.bitcast_u32() ^ (x.bitcast_u32() & S::u32(0x80000000))).bitcast_f32()
 }
 
 pub fn erf_f32_avx2<S: Simd>(x: F32s<S>) -> F32s<S> {
@@ -180,17 +199,16 @@ pub fn erf_f32_avx2<S: Simd>(x: F32s<S>) -> F32s<S> {
     let is_first = b.lt(S::f32(4.5));
     let step = is_first.select_f32(a_2, t);
     let p = bits.lookup_8_f32(&ERF_TABLE2_F32).fma(t, bits.lookup_8_f32(&ERF_TABLE3_F32));
-    let p_2 = bits.lookup_8_f32(&ERF_TABLE4_F32).fma(t, bits.lookup_8_f32(&ERF_TABLE5_F32));
-    let p_3 = bits.lookup_8_f32(&ERF_TABLE6_F32).fma(t, bits.lookup_8_f32(&ERF_TABLE7_F32));
-    let t2 = t * t;
-    let p_4 = bits.lookup_8_f32(&ERF_TABLE8_F32).fma(t2, p_3);
-    let p_5 = p_4.fma(t2, p_2);
-    let slope = p_5.fma(t2, p);
+    let p_2 = p.fma(t, bits.lookup_8_f32(&ERF_TABLE4_F32));
+    let p_3 = p_2.fma(t, bits.lookup_8_f32(&ERF_TABLE5_F32));
+    let p_4 = p_3.fma(t, bits.lookup_8_f32(&ERF_TABLE6_F32));
+    let p_5 = p_4.fma(t, bits.lookup_8_f32(&ERF_TABLE7_F32));
+    let slope = p_5.fma(t, bits.lookup_8_f32(&ERF_TABLE8_F32));
     // In the first piece the product alone may be subnormal and flushed, so a is added to it before it is rounded.
     let head = b.lt(S::f32(5.0)).select_f32(a_2, S::f32(1.0));
     let q = bits.lookup_8_f32(&ERF_Q_F32);
     let size = is_first.select_f32(S::f32(0.0), head) + step.fma(slope, is_first.select_f32(a_2, q));
-    size.copysign(x)
+    (size.bitcast_u32() ^ (x.bitcast_u32() & S::u32(0x80000000))).bitcast_f32()
 }
 
 pub fn erf_f32_avx512<S: Simd>(x: F32s<S>) -> F32s<S> {
@@ -203,11 +221,10 @@ pub fn erf_f32_avx512<S: Simd>(x: F32s<S>) -> F32s<S> {
     let is_first = b.lt(S::f32(4.25));
     let step = is_first.select_f32(a_2, t);
     let p = bits.lookup_16_f32(&ERF_TABLE2_F32_2).fma(t, bits.lookup_16_f32(&ERF_TABLE3_F32_2));
-    let p_2 = bits.lookup_16_f32(&ERF_TABLE4_F32_2).fma(t, bits.lookup_16_f32(&ERF_TABLE5_F32_2));
-    let p_3 = bits.lookup_16_f32(&ERF_TABLE6_F32_2).fma(t, bits.lookup_16_f32(&ERF_TABLE7_F32_2));
-    let t2 = t * t;
-    let p_4 = p_3.fma(t2, p_2);
-    let slope = p_4.fma(t2, p);
+    let p_2 = p.fma(t, bits.lookup_16_f32(&ERF_TABLE4_F32_2));
+    let p_3 = p_2.fma(t, bits.lookup_16_f32(&ERF_TABLE5_F32_2));
+    let p_4 = p_3.fma(t, bits.lookup_16_f32(&ERF_TABLE6_F32_2));
+    let slope = p_4.fma(t, bits.lookup_16_f32(&ERF_TABLE7_F32_2));
     let head = b.lt(S::f32(5.0)).select_f32(a_2, S::f32(1.0));
     let q = bits.lookup_16_f32(&ERF_Q_F32_2);
     let size = is_first.select_f32(S::f32(0.0), head) + step.fma(slope, is_first.select_f32(a_2, q));
@@ -215,8 +232,14 @@ pub fn erf_f32_avx512<S: Simd>(x: F32s<S>) -> F32s<S> {
 }
 
 pub fn erf_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
-    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 {
+    if S::IS_PORTABLE_FMA || S::IS_NEON {
         return erf_f64_portable_fma(x);
+    }
+    if S::IS_SSE2 || S::IS_SSE4 {
+        return erf_f64_sse2(x);
+    }
+    if S::IS_AVX2 {
+        return erf_f64_avx2(x);
     }
     if S::IS_AVX512 {
         return erf_f64_avx512(x);
@@ -227,23 +250,24 @@ pub fn erf_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     let shifted = a_2 + S::f64(105553116266496.0);
     let c = shifted - S::f64(105553116266496.0);
     let d = a_2 - c;
-    let v = (c + c) * d;
+    let w = c * d;
     let z = d * d;
-    let p = S::f64(0.16666666666666666).mad(v, S::f64(-0.5000000000000002));
-    let p_2 = S::f64(0.008333333333269882).mad(v, S::f64(-0.04166666665944938));
-    let p_3 = S::f64(0.00019841434125659175).mad(v, S::f64(-0.0013889182654740373));
-    let v2 = v * v;
-    let p_4 = p_2.mad(v2, p);
-    let v4 = v2 * v2;
-    let first = p_3.mad(v4, p_4);
-    let p_5 = S::f64(0.24999999997489353).mad(v, S::f64(-0.3333333333333335));
-    let p_6 = S::f64(0.02777830370826798).mad(v, S::f64(-0.09999999997447573));
-    let p_7 = p_6.mad(v2, p_5);
-    let second = S::f64(-0.00595255230191185).mad(v4, p_7);
-    let p_8 = S::f64(0.035715287365306735).mad(v, S::f64(-0.08333431154440109));
-    let third = p_8.mad(v, S::f64(0.09999999999849683));
+    // Each polynomial has its exact constant term, since nothing damps an error at c = 0.
+    let p = S::f64(0.6666666666666666).mad(w, S::f64(-1.0000000000000004));
+    let p_2 = S::f64(0.13333333333231812).mad(w, S::f64(-0.33333333327559506));
+    let p_3 = S::f64(0.012698517840421872).mad(w, S::f64(-0.044445384495169195));
+    let w2 = w * w;
+    let p_4 = p_2.mad(w2, p);
+    let w4 = w2 * w2;
+    let first = p_3.mad(w4, p_4);
+    let p_5 = S::f64(-0.09524087079011785).mad(w, S::f64(0.22222645805075064));
+    let p_6 = p_5.mad(w, S::f64(-0.3999999998789801));
+    let second = p_6.mad(w, S::f64(0.49999999994841116));
+    let third = S::f64(0.14286129210554446).mad(w, S::f64(-0.16666863517427177));
+    let second_2 = w.mad(second, S::f64(-0.3333333333333333));
+    let third_2 = w.mad(third, S::f64(0.1));
     let j = shifted.bitcast_u64();
-    let q = z.mad(z.mad(z.mad(fourth, third), second), v * first);
+    let q = z.mad(z.mad(z.mad(fourth, third_2), second_2), w * first);
     // Near 0 the terms cancel, and the rounding of the slope would count. Its excess over 1 is three bits smaller.
     let bits = j.bitcast_i64();
     let excess = bits.lookup_512_f64(&ERF_EXCESS_F64);
@@ -264,23 +288,23 @@ pub fn erf_f64_portable_fma<S: Simd>(x: F64s<S>) -> F64s<S> {
     let shifted = a_2 + S::f64(105553116266496.0);
     let c = shifted - S::f64(105553116266496.0);
     let d = a_2 - c;
-    let v = (c + c) * d;
+    let w = c * d;
     let z = d * d;
-    let p = S::f64(0.16666666666666666).fma(v, S::f64(-0.5000000000000002));
-    let p_2 = S::f64(0.008333333333269882).fma(v, S::f64(-0.04166666665944938));
-    let p_3 = S::f64(0.00019841434125659175).fma(v, S::f64(-0.0013889182654740373));
-    let v2 = v * v;
-    let p_4 = p_2.fma(v2, p);
-    let v4 = v2 * v2;
-    let first = p_3.fma(v4, p_4);
-    let p_5 = S::f64(0.24999999997489353).fma(v, S::f64(-0.3333333333333335));
-    let p_6 = S::f64(0.02777830370826798).fma(v, S::f64(-0.09999999997447573));
-    let p_7 = p_6.fma(v2, p_5);
-    let second = S::f64(-0.00595255230191185).fma(v4, p_7);
-    let p_8 = S::f64(0.035715287365306735).fma(v, S::f64(-0.08333431154440109));
-    let third = p_8.fma(v, S::f64(0.09999999999849683));
+    let p = S::f64(0.6666666666666666).fma(w, S::f64(-1.0000000000000004));
+    let p_2 = S::f64(0.13333333333231812).fma(w, S::f64(-0.33333333327559506));
+    let p_3 = S::f64(0.012698517840421872).fma(w, S::f64(-0.044445384495169195));
+    let w2 = w * w;
+    let p_4 = p_2.fma(w2, p);
+    let w4 = w2 * w2;
+    let first = p_3.fma(w4, p_4);
+    let p_5 = S::f64(-0.09524087079011785).fma(w, S::f64(0.22222645805075064));
+    let p_6 = p_5.fma(w, S::f64(-0.3999999998789801));
+    let second = p_6.fma(w, S::f64(0.49999999994841116));
+    let third = S::f64(0.14286129210554446).fma(w, S::f64(-0.16666863517427177));
+    let second_2 = w.fma(second, S::f64(-0.3333333333333333));
+    let third_2 = w.fma(third, S::f64(0.1));
     let j = shifted.bitcast_u64();
-    let q = z.fma(z.fma(z.fma(fourth, third), second), v * first);
+    let q = z.fma(z.fma(z.fma(fourth, third_2), second_2), w * first);
     let bits = j.bitcast_i64();
     let excess = bits.lookup_512_f64(&ERF_EXCESS_F64);
     let factor = (excess + S::f64(1.0)).fma(q, excess);
@@ -288,6 +312,72 @@ pub fn erf_f64_portable_fma<S: Simd>(x: F64s<S>) -> F64s<S> {
     let low = bits.lookup_512_f64(&ERF_LOW_F64);
     let size = high.eq(S::f64(0.0)).select_f64(d.fma(factor, d), high + (d + d.fma(factor, low)));
     size.copysign(x)
+}
+
+pub fn erf_f64_sse2<S: Simd>(x: F64s<S>) -> F64s<S> {
+    let fourth = S::f64(-0.023809523809523808);
+    let a = x.fabs();
+    let a_2 = S::f64(6.0).min(a);
+    let shifted = a_2 + S::f64(105553116266496.0);
+    let c = shifted - S::f64(105553116266496.0);
+    let d = a_2 - c;
+    let w = c * d;
+    let z = d * d;
+    let p = S::f64(0.6666666666666666).mad(w, S::f64(-1.0000000000000004));
+    let p_2 = S::f64(0.13333333333231812).mad(w, S::f64(-0.33333333327559506));
+    let p_3 = S::f64(0.012698517840421872).mad(w, S::f64(-0.044445384495169195));
+    let w2 = w * w;
+    let p_4 = p_2.mad(w2, p);
+    let w4 = w2 * w2;
+    let first = p_3.mad(w4, p_4);
+    let p_5 = S::f64(-0.09524087079011785).mad(w, S::f64(0.22222645805075064));
+    let p_6 = p_5.mad(w, S::f64(-0.3999999998789801));
+    let second = p_6.mad(w, S::f64(0.49999999994841116));
+    let third = S::f64(0.14286129210554446).mad(w, S::f64(-0.16666863517427177));
+    let second_2 = w.mad(second, S::f64(-0.3333333333333333));
+    let third_2 = w.mad(third, S::f64(0.1));
+    let j = shifted.bitcast_u64();
+    let q = z.mad(z.mad(z.mad(fourth, third_2), second_2), w * first);
+    let bits = j.bitcast_i64();
+    let excess = bits.lookup_512_f64(&ERF_EXCESS_F64);
+    let factor = (excess + S::f64(1.0)).mad(q, excess);
+    let high = bits.lookup_512_f64(&ERF_HIGH_F64);
+    let lifted = d * S::f64(16.0);
+    let low = bits.lookup_512_f64(&ERF_LOW_F64);
+    let size = high.eq(S::f64(0.0))
+        .select_f64(lifted.mad(factor, lifted) * S::f64(0.0625), high + (d + d.mad(factor, low)));
+    (size.bitcast_u64() ^ (x.bitcast_u64() & S::u64(0x8000000000000000))).bitcast_f64()
+}
+
+pub fn erf_f64_avx2<S: Simd>(x: F64s<S>) -> F64s<S> {
+    let fourth = S::f64(-0.023809523809523808);
+    let a = x.fabs();
+    let a_2 = S::f64(6.0).min(a);
+    let shifted = a_2 + S::f64(105553116266496.0);
+    let c = shifted - S::f64(105553116266496.0);
+    let d = a_2 - c;
+    let w = c * d;
+    let z = d * d;
+    let p = S::f64(0.012698517840421872).fma(w, S::f64(-0.044445384495169195));
+    let p_2 = p.fma(w, S::f64(0.13333333333231812));
+    let p_3 = p_2.fma(w, S::f64(-0.33333333327559506));
+    let p_4 = p_3.fma(w, S::f64(0.6666666666666666));
+    let first = p_4.fma(w, S::f64(-1.0000000000000004));
+    let p_5 = S::f64(-0.09524087079011785).fma(w, S::f64(0.22222645805075064));
+    let p_6 = p_5.fma(w, S::f64(-0.3999999998789801));
+    let second = p_6.fma(w, S::f64(0.49999999994841116));
+    let third = S::f64(0.14286129210554446).fma(w, S::f64(-0.16666863517427177));
+    let second_2 = w.fma(second, S::f64(-0.3333333333333333));
+    let third_2 = w.fma(third, S::f64(0.1));
+    let j = shifted.bitcast_u64();
+    let q = z.fma(z.fma(z.fma(fourth, third_2), second_2), w * first);
+    let bits = j.bitcast_i64();
+    let excess = bits.lookup_512_f64(&ERF_EXCESS_F64);
+    let factor = (excess + S::f64(1.0)).fma(q, excess);
+    let high = bits.lookup_512_f64(&ERF_HIGH_F64);
+    let low = bits.lookup_512_f64(&ERF_LOW_F64);
+    let size = high.eq(S::f64(0.0)).select_f64(d.fma(factor, d), high + (d + d.fma(factor, low)));
+    (size.bitcast_u64() ^ (x.bitcast_u64() & S::u64(0x8000000000000000))).bitcast_f64()
 }
 
 pub fn erf_f64_avx512<S: Simd>(x: F64s<S>) -> F64s<S> {
@@ -301,17 +391,16 @@ pub fn erf_f64_avx512<S: Simd>(x: F64s<S>) -> F64s<S> {
     let is_first = b.lt(S::f64(2.25));
     let step = is_first.select_f64(a_2, t);
     let p = bits.lookup_16_f64(&ERF_TABLE2_F64).fma(t, bits.lookup_16_f64(&ERF_TABLE3_F64));
-    let p_2 = bits.lookup_16_f64(&ERF_TABLE4_F64).fma(t, bits.lookup_16_f64(&ERF_TABLE5_F64));
-    let p_3 = bits.lookup_16_f64(&ERF_TABLE6_F64).fma(t, bits.lookup_16_f64(&ERF_TABLE7_F64));
-    let p_4 = bits.lookup_16_f64(&ERF_TABLE8_F64).fma(t, bits.lookup_16_f64(&ERF_TABLE9_F64));
-    let p_5 = bits.lookup_16_f64(&ERF_TABLE10_F64).fma(t, bits.lookup_16_f64(&ERF_TABLE11_F64));
-    let p_6 = bits.lookup_16_f64(&ERF_TABLE12_F64).fma(t, bits.lookup_16_f64(&ERF_TABLE13_F64));
-    let t2 = t * t;
-    let p_7 = p_6.fma(t2, p_5);
-    let p_8 = p_7.fma(t2, p_4);
-    let p_9 = p_8.fma(t2, p_3);
-    let p_10 = p_9.fma(t2, p_2);
-    let slope = p_10.fma(t2, p);
+    let p_2 = p.fma(t, bits.lookup_16_f64(&ERF_TABLE4_F64));
+    let p_3 = p_2.fma(t, bits.lookup_16_f64(&ERF_TABLE5_F64));
+    let p_4 = p_3.fma(t, bits.lookup_16_f64(&ERF_TABLE6_F64));
+    let p_5 = p_4.fma(t, bits.lookup_16_f64(&ERF_TABLE7_F64));
+    let p_6 = p_5.fma(t, bits.lookup_16_f64(&ERF_TABLE8_F64));
+    let p_7 = p_6.fma(t, bits.lookup_16_f64(&ERF_TABLE9_F64));
+    let p_8 = p_7.fma(t, bits.lookup_16_f64(&ERF_TABLE10_F64));
+    let p_9 = p_8.fma(t, bits.lookup_16_f64(&ERF_TABLE11_F64));
+    let p_10 = p_9.fma(t, bits.lookup_16_f64(&ERF_TABLE12_F64));
+    let slope = p_10.fma(t, bits.lookup_16_f64(&ERF_TABLE13_F64));
     // In the first piece the product alone may be subnormal and flushed, so a is added to it before it is rounded.
     let head = b.lt(S::f64(3.0)).select_f64(a_2, S::f64(1.0));
     let q = bits.lookup_16_f64(&ERF_Q_F64);
@@ -331,6 +420,9 @@ pub fn erf_fast_f16<S: Simd>(x: F16s<S>) -> F16s<S> {
 }
 
 pub fn erf_fast_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
+    if S::IS_SSE2 || S::IS_SSE4 {
+        return erf_fast_f32_sse2(x);
+    }
     if S::IS_AVX2 {
         return erf_fast_f32_avx2(x);
     }
@@ -342,50 +434,50 @@ pub fn erf_fast_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     size.copysign(x)
 }
 
+pub fn erf_fast_f32_sse2<S: Simd>(x: F32s<S>) -> F32s<S> {
+    let a = x.fabs();
+    let size = a.lt(S::f32(1.0)).select_f32(erf_below_one_fast_f32(a), erf_from_one_fast_f32(a));
+    (size.bitcast_u32() ^ (x.bitcast_u32() & S::u32(0x80000000))).bitcast_f32()
+}
+
 pub fn erf_fast_f32_avx2<S: Simd>(x: F32s<S>) -> F32s<S> {
     let a = x.fabs();
     let a_2 = S::f32(3.9375).min(a);
-    let b = a_2 + S::f32(4.0);
-    let j = b.bitcast_u32() >> S::u32(20);
+    let j = (a_2 + S::f32(4.0)).bitcast_u32() >> S::u32(20);
     let bits = j.bitcast_i32();
-    let t = a_2 - bits.lookup_8_f32(&ERF_TABLE1_F32);
-    // The first piece steps from 0, not from its middle, so that its error is relative.
-    let is_first = b.lt(S::f32(4.5));
-    let step = is_first.select_f32(a_2, t);
+    let t = a_2 - bits.lookup_8_f32(&ERF_TABLE1_F32_B);
     let p = bits.lookup_8_f32(&ERF_TABLE2_F32_B).fma(t, bits.lookup_8_f32(&ERF_TABLE3_F32_B));
     let p_2 = bits.lookup_8_f32(&ERF_TABLE4_F32_B).fma(t, bits.lookup_8_f32(&ERF_TABLE5_F32_B));
     let p_3 = bits.lookup_8_f32(&ERF_TABLE6_F32_B).fma(t, bits.lookup_8_f32(&ERF_TABLE7_F32_B));
     let t2 = t * t;
-    let p_4 = p_3.fma(t2, p_2);
-    let slope = p_4.fma(t2, p);
-    // In the first piece the product alone may be subnormal and flushed, so a is added to it before it is rounded.
-    let head = b.lt(S::f32(5.0)).select_f32(a_2, S::f32(1.0));
-    let q = bits.lookup_8_f32(&ERF_Q_F32);
-    let size = is_first.select_f32(S::f32(0.0), head) + step.fma(slope, is_first.select_f32(a_2, q));
-    size.copysign(x)
+    let p_4 = bits.lookup_8_f32(&ERF_TABLE8_F32_B).fma(t2, p_3);
+    let p_5 = p_4.fma(t2, p_2);
+    let slope = p_5.fma(t2, p);
+    let size = t.fma(slope, bits.lookup_8_f32(&ERF_TABLE9_F32));
+    (size.bitcast_u32() ^ (x.bitcast_u32() & S::u32(0x80000000))).bitcast_f32()
 }
 
 pub fn erf_fast_f32_avx512<S: Simd>(x: F32s<S>) -> F32s<S> {
     let a = x.fabs();
     let a_2 = S::f32(3.9375).min(a);
-    let b = a_2 + S::f32(4.0);
-    let j = b.bitcast_u32() >> S::u32(19);
+    let j = (a_2 + S::f32(4.0)).bitcast_u32() >> S::u32(19);
     let bits = j.bitcast_i32();
-    let t = a_2 - bits.lookup_16_f32(&ERF_TABLE1_F32_2);
-    let is_first = b.lt(S::f32(4.25));
-    let step = is_first.select_f32(a_2, t);
+    let t = a_2 - bits.lookup_16_f32(&ERF_TABLE1_F32_B_2);
     let p = bits.lookup_16_f32(&ERF_TABLE2_F32_B_2).fma(t, bits.lookup_16_f32(&ERF_TABLE3_F32_B_2));
-    let p_2 = bits.lookup_16_f32(&ERF_TABLE4_F32_B_2).fma(t, bits.lookup_16_f32(&ERF_TABLE5_F32_B_2));
-    let t2 = t * t;
-    let p_3 = bits.lookup_16_f32(&ERF_TABLE6_F32_B_2).fma(t2, p_2);
-    let slope = p_3.fma(t2, p);
-    let head = b.lt(S::f32(5.0)).select_f32(a_2, S::f32(1.0));
-    let q = bits.lookup_16_f32(&ERF_Q_F32_2);
-    let size = is_first.select_f32(S::f32(0.0), head) + step.fma(slope, is_first.select_f32(a_2, q));
+    let p_2 = p.fma(t, bits.lookup_16_f32(&ERF_TABLE4_F32_B_2));
+    let p_3 = p_2.fma(t, bits.lookup_16_f32(&ERF_TABLE5_F32_B_2));
+    let slope = p_3.fma(t, bits.lookup_16_f32(&ERF_TABLE6_F32_B_2));
+    let size = t.fma(slope, bits.lookup_16_f32(&ERF_TABLE7_F32_B_2));
     size.copysign(x)
 }
 
 pub fn erf_fast_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
+    if S::IS_SSE2 || S::IS_SSE4 {
+        return erf_fast_f64_sse2(x);
+    }
+    if S::IS_AVX2 {
+        return erf_fast_f64_avx2(x);
+    }
     if S::IS_AVX512 {
         return erf_fast_f64_avx512(x);
     }
@@ -395,53 +487,95 @@ pub fn erf_fast_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     let shifted = a_2 + S::f64(105553116266496.0);
     let c = shifted - S::f64(105553116266496.0);
     let d = a_2 - c;
-    let v = (c + c) * d;
+    let w = c * d;
     let z = d * d;
-    let p = S::f64(0.166666666647227).mad(v, S::f64(-0.5000000000000003));
-    let p_2 = S::f64(0.00833349100380337).mad(v, S::f64(-0.04166666665584216));
-    let v2 = v * v;
-    let p_3 = p_2.mad(v2, p);
-    let v4 = v2 * v2;
-    let first = S::f64(-0.0013889257105277409).mad(v4, p_3);
-    let p_4 = S::f64(0.24999999997489353).mad(v, S::f64(-0.3333333333333335));
-    let p_5 = S::f64(0.02777830370826798).mad(v, S::f64(-0.09999999997447573));
-    let p_6 = p_5.mad(v2, p_4);
-    let second = S::f64(-0.00595255230191185).mad(v4, p_6);
-    let p_7 = S::f64(0.035715287365306735).mad(v, S::f64(-0.08333431154440109));
-    let third = p_7.mad(v, S::f64(0.09999999999849683));
+    // Each polynomial has its exact constant term, since nothing damps an error at c = 0.
+    let p = S::f64(0.666666666588908).mad(w, S::f64(-1.0000000000000007));
+    let p_2 = S::f64(0.1333358560608539).mad(w, S::f64(-0.3333333332467373));
+    let w2 = w * w;
+    let p_3 = p_2.mad(w2, p);
+    let w4 = w2 * w2;
+    let first = S::f64(-0.04444562273688771).mad(w4, p_3);
+    let p_4 = S::f64(0.22222829278731232).mad(w, S::f64(-0.40000619405539667));
+    let second = p_4.mad(w, S::f64(0.4999999998994937));
+    let second_2 = w.mad(second, S::f64(-0.3333333333333333));
+    let third = w.mad(S::f64(-0.16666979408121319), S::f64(0.1));
     let j = shifted.bitcast_u64();
-    let q = z.mad(z.mad(z.mad(fourth, third), second), v * first);
+    let q = z.mad(z.mad(z.mad(fourth, third), second_2), w * first);
     let high = j.bitcast_i64().lookup_512_f64(&ERF_HIGH_F64);
     let size = erf_table_slope_at_u64(j).mad(d.mad(q, d), high);
     size.copysign(x)
 }
 
+pub fn erf_fast_f64_sse2<S: Simd>(x: F64s<S>) -> F64s<S> {
+    let fourth = S::f64(-0.023809523809523808);
+    let a = x.fabs();
+    let a_2 = S::f64(6.0).min(a);
+    let shifted = a_2 + S::f64(105553116266496.0);
+    let c = shifted - S::f64(105553116266496.0);
+    let d = a_2 - c;
+    let w = c * d;
+    let z = d * d;
+    let p = S::f64(0.666666666588908).mad(w, S::f64(-1.0000000000000007));
+    let p_2 = S::f64(0.1333358560608539).mad(w, S::f64(-0.3333333332467373));
+    let w2 = w * w;
+    let p_3 = p_2.mad(w2, p);
+    let w4 = w2 * w2;
+    let first = S::f64(-0.04444562273688771).mad(w4, p_3);
+    let p_4 = S::f64(0.22222829278731232).mad(w, S::f64(-0.40000619405539667));
+    let second = p_4.mad(w, S::f64(0.4999999998994937));
+    let second_2 = w.mad(second, S::f64(-0.3333333333333333));
+    let third = w.mad(S::f64(-0.16666979408121319), S::f64(0.1));
+    let j = shifted.bitcast_u64();
+    let q = z.mad(z.mad(z.mad(fourth, third), second_2), w * first);
+    let high = j.bitcast_i64().lookup_512_f64(&ERF_HIGH_F64);
+    let size = erf_table_slope_at_u64(j).mad(d.mad(q, d), high);
+    (size.bitcast_u64() ^ (x.bitcast_u64() & S::u64(0x8000000000000000))).bitcast_f64()
+}
+
+pub fn erf_fast_f64_avx2<S: Simd>(x: F64s<S>) -> F64s<S> {
+    let fourth = S::f64(-0.023809523809523808);
+    let a = x.fabs();
+    let a_2 = S::f64(6.0).min(a);
+    let shifted = a_2 + S::f64(105553116266496.0);
+    let c = shifted - S::f64(105553116266496.0);
+    let d = a_2 - c;
+    let w = c * d;
+    let z = d * d;
+    let p = S::f64(-0.04444562273688771).fma(w, S::f64(0.1333358560608539));
+    let p_2 = p.fma(w, S::f64(-0.3333333332467373));
+    let p_3 = p_2.fma(w, S::f64(0.666666666588908));
+    let first = p_3.fma(w, S::f64(-1.0000000000000007));
+    let p_4 = S::f64(0.22222829278731232).fma(w, S::f64(-0.40000619405539667));
+    let second = p_4.fma(w, S::f64(0.4999999998994937));
+    let second_2 = w.fma(second, S::f64(-0.3333333333333333));
+    let third = w.fma(S::f64(-0.16666979408121319), S::f64(0.1));
+    let j = shifted.bitcast_u64();
+    let q = z.fma(z.fma(z.fma(fourth, third), second_2), w * first);
+    let high = j.bitcast_i64().lookup_512_f64(&ERF_HIGH_F64);
+    let size = erf_table_slope_at_u64(j).fma(d.fma(q, d), high);
+    (size.bitcast_u64() ^ (x.bitcast_u64() & S::u64(0x8000000000000000))).bitcast_f64()
+}
+
 pub fn erf_fast_f64_avx512<S: Simd>(x: F64s<S>) -> F64s<S> {
     let a = x.fabs();
     let a_2 = S::f64(5.9375).min(a);
-    let b = a_2 + S::f64(2.0);
-    let j = b.bitcast_u64() >> S::u64(49);
+    let j = (a_2 + S::f64(2.0)).bitcast_u64() >> S::u64(49);
     let bits = j.bitcast_i64();
-    let t = a_2 - bits.lookup_16_f64(&ERF_TABLE1_F64);
-    // The first piece steps from 0, not from its middle, so that its error is relative.
-    let is_first = b.lt(S::f64(2.25));
-    let step = is_first.select_f64(a_2, t);
-    let p = bits.lookup_16_f64(&ERF_TABLE2_F64).fma(t, bits.lookup_16_f64(&ERF_TABLE3_F64));
-    let p_2 = bits.lookup_16_f64(&ERF_TABLE4_F64).fma(t, bits.lookup_16_f64(&ERF_TABLE5_F64));
-    let p_3 = bits.lookup_16_f64(&ERF_TABLE6_F64).fma(t, bits.lookup_16_f64(&ERF_TABLE7_F64));
-    let p_4 = bits.lookup_16_f64(&ERF_TABLE8_F64).fma(t, bits.lookup_16_f64(&ERF_TABLE9_F64));
-    let p_5 = bits.lookup_16_f64(&ERF_TABLE10_F64).fma(t, bits.lookup_16_f64(&ERF_TABLE11_F64));
-    let p_6 = bits.lookup_16_f64(&ERF_TABLE12_F64).fma(t, bits.lookup_16_f64(&ERF_TABLE13_F64));
+    let t = a_2 - bits.lookup_16_f64(&ERF_TABLE1_F64_B);
+    let p = bits.lookup_16_f64(&ERF_TABLE2_F64_B).fma(t, bits.lookup_16_f64(&ERF_TABLE3_F64_B));
+    let p_2 = bits.lookup_16_f64(&ERF_TABLE4_F64_B).fma(t, bits.lookup_16_f64(&ERF_TABLE5_F64_B));
+    let p_3 = bits.lookup_16_f64(&ERF_TABLE6_F64_B).fma(t, bits.lookup_16_f64(&ERF_TABLE7_F64_B));
+    let p_4 = bits.lookup_16_f64(&ERF_TABLE8_F64_B).fma(t, bits.lookup_16_f64(&ERF_TABLE9_F64_B));
+    let p_5 = bits.lookup_16_f64(&ERF_TABLE10_F64_B).fma(t, bits.lookup_16_f64(&ERF_TABLE11_F64_B));
+    let p_6 = bits.lookup_16_f64(&ERF_TABLE12_F64_B).fma(t, bits.lookup_16_f64(&ERF_TABLE13_F64_B));
     let t2 = t * t;
     let p_7 = p_6.fma(t2, p_5);
     let p_8 = p_7.fma(t2, p_4);
     let p_9 = p_8.fma(t2, p_3);
     let p_10 = p_9.fma(t2, p_2);
     let slope = p_10.fma(t2, p);
-    // In the first piece the product alone may be subnormal and flushed, so a is added to it before it is rounded.
-    let head = b.lt(S::f64(3.0)).select_f64(a_2, S::f64(1.0));
-    let q = bits.lookup_16_f64(&ERF_Q_F64);
-    let size = is_first.select_f64(S::f64(0.0), head) + step.fma(slope, is_first.select_f64(a_2, q));
+    let size = t.fma(slope, bits.lookup_16_f64(&ERF_TABLE14_F64));
     size.copysign(x)
 }
 
@@ -457,43 +591,34 @@ pub fn erf_rounded_f16<S: Simd>(x: F16s<S>) -> F16s<S> {
 }
 
 pub fn erf_rounded_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
-    let y = erf_fast_f64(x.cast_f64());
-    let (inner, outer) = rounded_ends_f64(y);
-    let is_rare = inner.ne(outer);
-    if is_rare.any() {
+    let a = x.limited(S::f32(3.95)).cast_f64();
+    let z = a * a;
+    let p = S::f64(0.17994403278049148).mad(z, S::f64(1.1283791670956629));
+    let p_2 = S::f64(0.004114777419374296).mad(z, S::f64(0.05571561632189526));
+    let p_3 = S::f64(1.6968369355507595e-5).mad(z, S::f64(0.0004837965027684781));
+    let p_4 = S::f64(-1.641599547181666e-9).mad(z, S::f64(8.369214781103029e-7));
+    let z2 = z * z;
+    let p_5 = S::f64(-5.4015076120479146e-11).mad(z2, p_4);
+    let p_6 = p_5.mad(z2, p_3);
+    let p_7 = p_6.mad(z2, p_2);
+    let p_8 = p_7.mad(z2, p);
+    let p_9 = S::f64(0.49280458026660146).mad(z, S::f64(1.0));
+    let p_10 = S::f64(0.01605731694263205).mad(z, S::f64(0.11364487268239347));
+    let p_11 = S::f64(9.804973362512257e-5).mad(z, S::f64(0.0015205170829627928));
+    let p_12 = S::f64(8.12917881526738e-8).mad(z, S::f64(4.054724399069498e-6));
+    let p_13 = S::f64(-9.523244906632547e-10).mad(z2, p_12);
+    let p_14 = p_13.mad(z2, p_11);
+    let p_15 = p_14.mad(z2, p_10);
+    let q = p_15.mad(z2, p_9);
+    let y = (a * p_8) / q;
+    let distance = y.bitcast_u64().cast_u32() + S::u32(0xf0020000);
+    let usual = y.cast_f32();
+    let is_in_doubt = !x.fabs().ge(S::f32(1.1754944e-38)) | (distance & S::u32(0x1ffc0000)).eq(S::u32(0));
+    if is_in_doubt.any() {
         cold();
-        let is_rare_2 = y.eq(y);
-        let value = if is_rare_2.any() {
-            cold();
-            let mut j = S::i32(0);
-            let mut step = S::i32(2);
-            for _ in 0..4 {
-                let holds = step.gt(S::i32(0));
-                if !holds.any() {
-                    break;
-                }
-                let probe = j + step;
-                let key = probe.lookup_4_f32(&ERF_HARD_INPUTS_F32).bitcast_u32();
-                let j_2 = key.le(x.bitcast_u32()).select_i32(probe, j);
-                let step_2 = step >> S::i32(1);
-                let next_j = holds.select_i32(j_2, j);
-                let next_step = holds.select_i32(step_2, step);
-                j = next_j;
-                step = next_step;
-            }
-            let input = j.lookup_4_f32(&ERF_HARD_INPUTS_F32);
-            let result_ = j.lookup_4_f32(&ERF_HARD_RESULTS_F32);
-            is_rare_2
-                .select_f32(
-                    input.bitcast_u32().eq(x.bitcast_u32()).select_f32(result_, y.cast_f32()),
-                    S::f32(f32::from_bits(0x7fc00000)),
-                )
-        } else {
-            S::f32(f32::from_bits(0x7fc00000))
-        };
-        is_rare.select_f32(value, outer)
+        is_in_doubt.select_f32(erf_fallback_f32(x), usual)
     } else {
-        outer
+        usual
     }
 }
 
@@ -538,6 +663,47 @@ pub fn erf_accurate_f64<S: Simd>(x: F64s<S>) -> (U64s<S>, U64s<S>, U64s<S>, U64s
 }
 
 cold_functions! {
+pub fn erf_fallback_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
+    let y = erf_fast_f64(x.cast_f64());
+    let (inner, outer) = rounded_ends_f64(y);
+    let is_rare = inner.ne(outer);
+    if is_rare.any() {
+        cold();
+        let is_rare_2 = y.eq(y);
+        let value = if is_rare_2.any() {
+            cold();
+            let mut j = S::i32(0);
+            let mut step = S::i32(2);
+            for _ in 0..4 {
+                let holds = step.gt(S::i32(0));
+                if !holds.any() {
+                    break;
+                }
+                let probe = j + step;
+                let key = probe.lookup_4_f32(&ERF_FALLBACK_HARD_INPUTS_F32).bitcast_u32();
+                let j_2 = key.le(x.bitcast_u32()).select_i32(probe, j);
+                let step_2 = step >> S::i32(1);
+                let next_j = holds.select_i32(j_2, j);
+                let next_step = holds.select_i32(step_2, step);
+                j = next_j;
+                step = next_step;
+            }
+            let input = j.lookup_4_f32(&ERF_FALLBACK_HARD_INPUTS_F32);
+            let result_ = j.lookup_4_f32(&ERF_FALLBACK_HARD_RESULTS_F32);
+            is_rare_2
+                .select_f32(
+                    input.bitcast_u32().eq(x.bitcast_u32()).select_f32(result_, y.cast_f32()),
+                    S::f32(f32::from_bits(0x7fc00000)),
+                )
+        } else {
+            S::f32(f32::from_bits(0x7fc00000))
+        };
+        is_rare.select_f32(value, outer)
+    } else {
+        outer
+    }
+}
+
 pub fn erf_fallback_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     let x_2 = x.flushed();
     let precise = erf_f64(x_2);
@@ -866,11 +1032,11 @@ pub const ERF_EXCESS_F64: [f64; 512] = [
     -1.0, -1.0, -1.0, -1.0,
 ];
 
-pub const ERF_HARD_INPUTS_F32: [f32; 4] = [
+pub const ERF_FALLBACK_HARD_INPUTS_F32: [f32; 4] = [
     0.0001839803, 0.00036625183, -0.0001839803, -0.00036625183,
 ];
 
-pub const ERF_HARD_RESULTS_F32: [f32; 4] = [
+pub const ERF_FALLBACK_HARD_RESULTS_F32: [f32; 4] = [
     0.00020759954, 0.00041327093, -0.00020759954, -0.00041327093,
 ];
 
@@ -1155,31 +1321,66 @@ pub const ERF_Q_F64: [f64; 16] = [
 ];
 
 pub const ERF_TABLE10_F64: [f64; 16] = [
-    -0.0010176165056709054, -0.0020090491317267985, -0.0007344451062593811, 0.0008980628303906429,
+    0.05537837754313585, 0.16658338755954313, 0.17645985364257832, 0.11239656243522267,
+    0.027973297133858977, -0.03050061052347854, -0.04971886315909347, -0.042259881510977586,
+    -0.01908338363614285, -0.0032581136598593056, -0.00028656933775097316, -1.3841239867020752e-5,
+    -3.787952700498782e-7, -5.980921463888806e-9, -5.5114720084488895e-11, -2.987528475603494e-13,
+];
+
+pub const ERF_TABLE10_F64_B: [f64; 16] = [
+    0.00014820132778224206, -0.002009090043476059, -0.0007342811933611119, 0.0008980628303906429,
     0.0011532380989323582, 0.0003235935161774891, -0.0003559656340659499, -0.0003901539738206086,
     -1.1538225160428548e-5, 5.5016216466715744e-5, -2.3288308082196627e-6, -2.604228216619661e-6,
-    -2.7500013595984633e-7, -1.1643409801840275e-8, -2.387772826228221e-10, -2.556259490809764e-12,
+    -2.7500013595984633e-7, -1.1643409801840275e-8, -2.387772826228221e-10, -3.547933485909811e-12,
 ];
 
 pub const ERF_TABLE11_F64: [f64; 16] = [
-    0.004637166826418396, 0.00012407617962396328, -0.0036332481393614533, -0.003256898604414694,
+    -0.36564566550013483, -0.23487619395371026, -0.05567184114922174, 0.09292360177014787,
+    0.16245233298479583, 0.15793770685613934, 0.11484061964670984, 0.06744109256117845,
+    0.021724553691859615, 0.0027603887052898768, 0.00019580971190294338, 7.969616057486267e-6,
+    1.8901926122874562e-7, 2.637845183428843e-9, 2.1801691265623565e-11, 1.0720639252341658e-13,
+];
+
+pub const ERF_TABLE11_F64_B: [f64; 16] = [
+    0.005178276936086502, 0.00012406497112295357, -0.003633121544533268, -0.003256898604414694,
     -0.0003603252223254373, 0.0015778629115246097, 0.0014106842116344961, 0.00036229261373118757,
     -0.00036935766743010284, -7.126561873172805e-5, 2.5922368939886004e-5, 6.109821212302786e-6,
-    4.567359720041474e-7, 1.5643160401756744e-8, 2.7363932412165055e-10, 2.5731018588204594e-12,
+    4.567359720041474e-7, 1.5643160401756744e-8, 2.7363932412165055e-10, -1.2255360045065353e-12,
 ];
 
 pub const ERF_TABLE12_F64: [f64; 16] = [
-    0.00016913865581078864, 0.0002947599430610436, 3.9845688288299316e-5, -0.00019008189018427242,
+    -0.09315495051206431, -0.36763230357971544, -0.47718720985037805, -0.4591519146288797,
+    -0.35805820331336546, -0.23424468882033395, -0.13076742091158064, -0.06289842829540514,
+    -0.016070217799543457, -0.0016122624295070518, -9.486433249663773e-5, -3.3053707171609012e-6,
+    -6.861197330503566e-8, -8.518819583288459e-10, -6.344139185455361e-12, -2.8396288726835865e-14,
+];
+
+pub const ERF_TABLE12_F64_B: [f64; 16] = [
+    0.0003026866870310143, 0.0002956807399522742, 3.6157695389386996e-5, -0.00019008189018427242,
     -0.00014053828523100668, 2.829835447886866e-5, 8.736915374612711e-5, 3.602314701851307e-5,
     -2.1901258526708602e-5, -1.2810512958482554e-6, 1.9042584252256055e-6, -8.017032176493333e-8,
-    -5.65949720928971e-8, -4.364198090987602e-9, -1.3397525458696927e-10, -1.97620339033887e-12,
+    -5.65949720928971e-8, -4.364198090987602e-9, -1.3397525458696927e-10, -2.5463449524810207e-12,
 ];
 
 pub const ERF_TABLE13_F64: [f64; 16] = [
-    -0.0007275150640567312, 0.00011497684344750808, 0.0006726802461468001, 0.0003900732238943742,
+    0.12252963841067054, -0.01964719045409213, -0.2365004642393951, -0.4752549547098518,
+    0.3182739585007693, 0.1703597736875156, 0.08047225902251116, 0.03354582842421608,
+    0.007142319022018204, 0.0005862772470933047, 2.918902538368257e-5, 8.814321912422795e-7,
+    1.6143993716352658e-8, 1.7934356997407283e-10, 1.2084074576189854e-12, 4.938484902380988e-15,
+];
+
+pub const ERF_TABLE13_F64_B: [f64; 16] = [
+    -0.0011453436975662162, 0.0001152249652278169, 0.0006697183575042745, 0.0003900732238943742,
     -0.00017247230376526407, -0.00033681268821500547, -0.00012576227574491344, 7.230632774363478e-5,
     6.484625425521098e-5, -1.5298668687559543e-5, -2.9739529297208137e-6, 7.633780267025313e-7,
-    1.4123137858223051e-7, 7.916502099219925e-9, 1.9939299568863846e-10, 2.533470091770749e-12,
+    1.4123137858223051e-7, 7.916502099219925e-9, 1.9939299568863846e-10, -3.375030179056641e-12,
+];
+
+pub const ERF_TABLE14_F64: [f64; 16] = [
+    0.0, 0.4041169094348223, 0.623240882188418, 0.7840750610598597,
+    0.8883882317017078, 0.9481700727820903, 0.9784437332399837, 0.9919900576701199,
+    0.9985372834133188, 0.9998993780778803, 0.9999956972205363, 0.9999998862727434,
+    0.9999999981494259, 0.9999999999815149, 0.9999999999998869, 1.0,
 ];
 
 pub const ERF_TABLE1_F32: [f32; 8] = [
@@ -1190,64 +1391,92 @@ pub const ERF_TABLE1_F32_2: [f32; 16] = [
     0.125, 0.375, 0.625, 0.875, 1.125, 1.375, 1.625, 1.875, 2.125, 2.375, 2.625, 2.875, 3.125, 3.375, 3.625, 3.875,
 ];
 
+pub const ERF_TABLE1_F32_B: [f32; 8] = [
+    0.0, 0.75, 1.25, 1.75, 2.25, 2.75, 3.25, 3.9375,
+];
+
+pub const ERF_TABLE1_F32_B_2: [f32; 16] = [
+    0.0, 0.375, 0.625, 0.875, 1.125, 1.375, 1.625, 1.875, 2.125, 2.375, 2.625, 2.875, 3.125, 3.375, 3.625, 3.9375,
+];
+
 pub const ERF_TABLE1_F64: [f64; 16] = [
     0.125, 0.375, 0.625, 0.875, 1.125, 1.375, 1.625, 1.875, 2.25, 2.75, 3.25, 3.75, 4.25, 4.75, 5.25, 5.75,
 ];
 
+pub const ERF_TABLE1_F64_B: [f64; 16] = [
+    0.0, 0.375, 0.625, 0.875, 1.125, 1.375, 1.625, 1.875, 2.25, 2.75, 3.25, 3.75, 4.25, 4.75, 5.25, 5.9375,
+];
+
 pub const ERF_TABLE2_F32: [f32; 8] = [
-    -0.18116549, -0.4821982, -0.2956516, -0.09235621, -0.016070174, -0.001612266, -9.4867995e-5, -3.3058845e-6,
+    -0.017967118, 0.017761072, 0.0037648026, -0.0059329676, -0.0007265544, 0.0006351266, 0.00017389042, 1.7219716e-5,
 ];
 
 pub const ERF_TABLE2_F32_2: [f32; 16] = [
-    -0.09315495, -0.36763227, -0.47718722, -0.45915192,
-    -0.3580582, -0.23424469, -0.13076742, -0.06289843,
-    -0.026224244, -0.009515385, -0.0030131722, -0.00083440647,
-    -0.00020237095, -4.303719e-5, -8.032735e-6, -1.3168187e-6,
+    -0.01952661, -0.04953943, -0.041219145, -0.01051844,
+    0.015296239, 0.02204838, 0.014408981, 0.0041454183,
+    -0.0017988671, -0.0031012888, -0.0022458066, -0.00114468,
+    -0.00045579404, -0.00014829703, -4.022281e-5, -9.222861e-6,
 ];
 
 pub const ERF_TABLE2_F32_B: [f32; 8] = [
-    -0.18116532, -0.4821989, -0.29565185, -0.09235618, -0.016070144, -0.0016122685, -9.487056e-5, -3.3062395e-6,
+    -9.042935e-6, -0.4821983, -0.2956516, -0.09235621, -0.016070174, -0.001612266, -9.4867995e-5, -8.151386e-7,
 ];
 
 pub const ERF_TABLE2_F32_B_2: [f32; 16] = [
-    -0.09315348, -0.36762708, -0.4771829, -0.4591509, -0.35805982, -0.23424697, -0.13076892, -0.06289887,
-    -0.026224056, -0.009515059, -0.0030129363, -0.0008342861, -0.00020232303, -4.3021588e-5, -8.028503e-6, -1.315848e-6,
+    0.105252706, 0.0463745, -0.026637055, -0.06666753, -0.061071683, -0.030655386, -0.0023418684, 0.011312666,
+    0.012437732, 0.008361588, 0.004238041, 0.0017292135, 0.0005850235, 0.00016686512, 4.0547948e-5, 1.0141174e-5,
 ];
 
 pub const ERF_TABLE2_F64: [f64; 16] = [
-    -0.09315495051206431, -0.36763230357971544, -0.47718720985037805, -0.4591519146288797,
+    0.00016913865581078864, 0.0002947599430610436, 3.9845688288299316e-5, -0.00019008189018427242,
+    -0.00014053828523100668, 2.829835447886866e-5, 8.736915374612711e-5, 3.602314701851307e-5,
+    -2.1901258526708602e-5, -1.2810512958482554e-6, 1.9042584252256055e-6, -8.017032176493333e-8,
+    -5.65949720928971e-8, -4.364198090987602e-9, -1.3397525458696927e-10, -1.97620339033887e-12,
+];
+
+pub const ERF_TABLE2_F64_B: [f64; 16] = [
+    1.507519794534751e-14, -0.36763230357971544, -0.477187209850378, -0.4591519146288797,
     -0.35805820331336546, -0.23424468882033395, -0.13076742091158064, -0.06289842829540514,
     -0.016070217799543457, -0.0016122624295070518, -9.486433249663773e-5, -3.3053707171609012e-6,
-    -6.861197330503566e-8, -8.518819583288459e-10, -6.344139185455361e-12, -2.8396288726835865e-14,
+    -6.861197330503566e-8, -8.518819583288459e-10, -6.344139185455361e-12, -3.27712704545711e-15,
 ];
 
 pub const ERF_TABLE3_F32: [f32; 8] = [
-    0.10530556, -0.35706893, 0.23652112, 0.052774996, 0.0071423193, 0.0005862773, 2.9189008e-5, 8.814278e-7,
+    -0.03496298, -0.02659995, 0.020643914, 0.009045747, -0.0027849488, -0.0016673675, -0.0002733506, -2.0635805e-5,
 ];
 
 pub const ERF_TABLE3_F32_2: [f32; 16] = [
-    0.12252963, -0.019647192, -0.23650046, -0.47525495, 0.31827396, 0.17035978, 0.08047225, 0.033545826,
-    0.012340819, 0.004006478, 0.0011478754, 0.0002902285, 6.4758795e-5, 1.2751782e-5, 2.2159331e-6, 3.3982565e-7,
+    0.10593984, 0.045332856, -0.027000895, -0.06676685, -0.061070073, -0.030616807, -0.0023559323, 0.011313125,
+    0.012437222, 0.008362109, 0.004237204, 0.0017275908, 0.00058424554, 0.00016656812, 4.0455736e-5, 8.429253e-6,
 ];
 
 pub const ERF_TABLE3_F32_B: [f32; 8] = [
-    0.105305426, -0.35706848, 0.2365212, 0.05277484, 0.0071423026, 0.00058629405, 2.9193434e-5, 8.818578e-7,
+    1.1283792, 0.64293104, 0.23652112, 0.052774996, 0.0071423193, 0.0005862773, 2.9189008e-5, 2.0864816e-7,
 ];
 
 pub const ERF_TABLE3_F32_B_2: [f32; 16] = [
-    0.12252963, -0.019647125, -0.23650043, -0.47525495, 0.31827396, 0.17035978, 0.08047225, 0.033545826,
-    0.012340819, 0.004006478, 0.0011478754, 0.00029022858, 6.475883e-5, 1.2751797e-5, 2.2159377e-6, 3.3982687e-7,
+    0.002398038, 0.16550149, 0.17557064, 0.11217694,
+    0.028309029, -0.030022971, -0.049406257, -0.042169683,
+    -0.026399877, -0.013200711, -0.0054631378, -0.0019066136,
+    -0.0005674576, -0.00014509454, -3.2036372e-5, -2.7525919e-6,
 ];
 
 pub const ERF_TABLE3_F64: [f64; 16] = [
-    0.12252963841067054, -0.01964719045409213, -0.2365004642393951, -0.4752549547098518,
+    -0.0007275150640567312, 0.00011497684344750808, 0.0006726802461468001, 0.0003900732238943742,
+    -0.00017247230376526407, -0.00033681268821500547, -0.00012576227574491344, 7.230632774363478e-5,
+    6.484625425521098e-5, -1.5298668687559543e-5, -2.9739529297208137e-6, 7.633780267025313e-7,
+    1.4123137858223051e-7, 7.916502099219925e-9, 1.9939299568863846e-10, 2.533470091770749e-12,
+];
+
+pub const ERF_TABLE3_F64_B: [f64; 16] = [
+    1.1283791670955126, 0.9803528095459079, 0.7634995357606049, 0.5247450452901482,
     0.3182739585007693, 0.1703597736875156, 0.08047225902251116, 0.03354582842421608,
     0.007142319022018204, 0.0005862772470933047, 2.918902538368257e-5, 8.814321912422795e-7,
-    1.6143993716352658e-8, 1.7934356997407283e-10, 1.2084074576189854e-12, 4.938484902380988e-15,
+    1.6143993716352658e-8, 1.7934356997407283e-10, 1.2084074576189854e-12, 5.519219416174579e-16,
 ];
 
 pub const ERF_TABLE4_F32: [f32; 8] = [
-    0.104691364, 0.15067738, -0.0061367727, -0.048105147, -0.019087682, -0.0032577612, -0.0002862134, -1.3791522e-5,
+    0.08901669, -0.05320399, -0.04718694, 0.0066186422, 0.010660598, 0.0027563532, 0.00031359927, 1.8322433e-5,
 ];
 
 pub const ERF_TABLE4_F32_2: [f32; 16] = [
@@ -1256,25 +1485,30 @@ pub const ERF_TABLE4_F32_2: [f32; 16] = [
 ];
 
 pub const ERF_TABLE4_F32_B: [f32; 8] = [
-    0.10468117, 0.15071312, -0.006124838, -0.048106745, -0.019089168, -0.0032576364, -0.00028608763, -1.3774031e-5,
+    -0.0021085273, 0.15068248, -0.0061367727, -0.048105147, -0.019087682, -0.0032577612, -0.0002862134, -2.8071177e-6,
 ];
 
 pub const ERF_TABLE4_F32_B_2: [f32; 16] = [
-    0.05499832, 0.16549934, 0.17556415, 0.11217694,
-    0.028309029, -0.030022971, -0.049406257, -0.042169683,
-    -0.026399877, -0.013200711, -0.0054631378, -0.0019066136,
-    -0.0005674576, -0.00014509454, -3.2036372e-5, -6.131057e-6,
+    -0.376394, -0.23489483, -0.055681515, 0.09291952, 0.16245049, 0.15793799, 0.114842705, 0.06744241,
+    0.033037923, 0.013730488, 0.0048902566, 0.0015023969, 0.00039994952, 9.255609e-5, 1.8665432e-5, 2.1925173e-6,
 ];
 
 pub const ERF_TABLE4_F64: [f64; 16] = [
-    0.05537837754313585, 0.16658338755954313, 0.17645985364257832, 0.11239656243522267,
+    -0.0010176165056709054, -0.0020090491317267985, -0.0007344451062593811, 0.0008980628303906429,
+    0.0011532380989323582, 0.0003235935161774891, -0.0003559656340659499, -0.0003901539738206086,
+    -1.1538225160428548e-5, 5.5016216466715744e-5, -2.3288308082196627e-6, -2.604228216619661e-6,
+    -2.7500013595984633e-7, -1.1643409801840275e-8, -2.387772826228221e-10, -2.556259490809764e-12,
+];
+
+pub const ERF_TABLE4_F64_B: [f64; 16] = [
+    1.5557664236267375e-10, 0.16658338755955274, 0.17645985364251887, 0.11239656243522267,
     0.027973297133858977, -0.03050061052347854, -0.04971886315909347, -0.042259881510977586,
     -0.01908338363614285, -0.0032581136598593056, -0.00028656933775097316, -1.3841239867020752e-5,
-    -3.787952700498782e-7, -5.980921463888806e-9, -5.5114720084488895e-11, -2.987528475603494e-13,
+    -3.787952700498782e-7, -5.980921463888806e-9, -5.5114720084488895e-11, -3.699404199413235e-14,
 ];
 
 pub const ERF_TABLE5_F32: [f32; 8] = [
-    -0.33535093, 0.026787966, 0.1675358, 0.090157375, 0.021724496, 0.002760379, 0.00019581341, 7.970534e-6,
+    0.104691364, 0.15067738, -0.0061367727, -0.048105147, -0.019087682, -0.0032577612, -0.0002862134, -1.3791522e-5,
 ];
 
 pub const ERF_TABLE5_F32_2: [f32; 16] = [
@@ -1283,82 +1517,130 @@ pub const ERF_TABLE5_F32_2: [f32; 16] = [
 ];
 
 pub const ERF_TABLE5_F32_B: [f32; 8] = [
-    -0.3353117, 0.026728777, 0.16752428, 0.09017755, 0.021726841, 0.002758218, 0.00019522994, 7.913178e-6,
+    -0.37589946, 0.026790805, 0.1675358, 0.090157375, 0.021724496, 0.002760379, 0.00019581341, 2.2003621e-6,
 ];
 
 pub const ERF_TABLE5_F32_B_2: [f32; 16] = [
-    -0.36564097, -0.23489422, -0.055683702, 0.09291952, 0.16245049, 0.15793799, 0.114842705, 0.06744241,
-    0.033037923, 0.013730488, 0.0048902566, 0.0015023969, 0.00039994952, 9.255609e-5, 1.8665432e-5, 3.2863536e-6,
+    1.0103607e-5, -0.3676271, -0.47718298, -0.4591509, -0.35805982, -0.23424697, -0.13076892, -0.06289887,
+    -0.026224056, -0.009515059, -0.0030129363, -0.0008342861, -0.00020232303, -4.3021588e-5, -8.028503e-6, -8.166333e-7,
 ];
 
 pub const ERF_TABLE5_F64: [f64; 16] = [
-    -0.36564566550013483, -0.23487619395371026, -0.05567184114922174, 0.09292360177014787,
+    0.004637166826418396, 0.00012407617962396328, -0.0036332481393614533, -0.003256898604414694,
+    -0.0003603252223254373, 0.0015778629115246097, 0.0014106842116344961, 0.00036229261373118757,
+    -0.00036935766743010284, -7.126561873172805e-5, 2.5922368939886004e-5, 6.109821212302786e-6,
+    4.567359720041474e-7, 1.5643160401756744e-8, 2.7363932412165055e-10, 2.5731018588204594e-12,
+];
+
+pub const ERF_TABLE5_F64_B: [f64; 16] = [
+    -0.37612638903428824, -0.23487619395370618, -0.05567184114925819, 0.09292360177014787,
     0.16245233298479583, 0.15793770685613934, 0.11484061964670984, 0.06744109256117845,
     0.021724553691859615, 0.0027603887052898768, 0.00019580971190294338, 7.969616057486267e-6,
-    1.8901926122874562e-7, 2.637845183428843e-9, 2.1801691265623565e-11, 1.0720639252341658e-13,
+    1.8901926122874562e-7, 2.637845183428843e-9, 2.1801691265623565e-11, 1.2783014039393414e-14,
 ];
 
 pub const ERF_TABLE6_F32: [f32; 8] = [
-    -0.03496298, -0.02659995, 0.020643914, 0.009045747, -0.0027849488, -0.0016673675, -0.0002733506, -2.0635805e-5,
+    -0.33535093, 0.026787966, 0.1675358, 0.090157375, 0.021724496, 0.002760379, 0.00019581341, 7.970534e-6,
 ];
 
 pub const ERF_TABLE6_F32_2: [f32; 16] = [
-    -0.01952661, -0.04953943, -0.041219145, -0.01051844,
-    0.015296239, 0.02204838, 0.014408981, 0.0041454183,
-    -0.0017988671, -0.0031012888, -0.0022458066, -0.00114468,
-    -0.00045579404, -0.00014829703, -4.022281e-5, -9.222861e-6,
+    -0.09315495, -0.36763227, -0.47718722, -0.45915192,
+    -0.3580582, -0.23424469, -0.13076742, -0.06289843,
+    -0.026224244, -0.009515385, -0.0030131722, -0.00083440647,
+    -0.00020237095, -4.303719e-5, -8.032735e-6, -1.3168187e-6,
 ];
 
 pub const ERF_TABLE6_F32_B: [f32; 8] = [
-    -0.034834743, -0.027011858, 0.020509241, 0.009064444, -0.0027682085, -0.0016687568, -0.0002747543, -2.0831385e-5,
+    -0.018846076, -0.02666157, 0.020643914, 0.009045747, -0.0027849488, -0.0016673675, -0.0002733506, 6.0480415e-6,
 ];
 
 pub const ERF_TABLE6_F32_B_2: [f32; 16] = [
-    0.105967194, 0.04635012, -0.026559055, -0.06666753, -0.061071683, -0.030655386, -0.0023418684, 0.011312666,
-    0.012437732, 0.008361588, 0.004238041, 0.0017292135, 0.0005850235, 0.00016686512, 4.0547948e-5, 8.453612e-6,
+    1.1283791, 0.9803529, 0.76349956, 0.52474505, 0.31827396, 0.17035978, 0.08047225, 0.033545826,
+    0.012340819, 0.004006478, 0.0011478754, 0.00029022858, 6.475883e-5, 1.2751797e-5, 2.2159377e-6, 2.0860358e-7,
 ];
 
 pub const ERF_TABLE6_F64: [f64; 16] = [
-    -0.019584784154624495, -0.050106655433873805, -0.04134483366228772, -0.010367785755013792,
-    0.015536835448029578, 0.0221612352622313, 0.014414781132037433, 0.004105187133823333,
-    -0.002904357146087767, -0.0016573273830065335, -0.0002635285041556673, -1.9272722435654652e-5,
-    -7.309199490577132e-7, -1.514469718331256e-8, -1.764024638756719e-10, -1.1756705393636358e-12,
-];
-
-pub const ERF_TABLE7_F32: [f32; 8] = [
-    0.08901669, -0.05320399, -0.04718694, 0.0066186422, 0.010660598, 0.0027563532, 0.00031359927, 1.8322433e-5,
-];
-
-pub const ERF_TABLE7_F32_2: [f32; 16] = [
-    0.10593984, 0.045332856, -0.027000895, -0.06676685, -0.061070073, -0.030616807, -0.0023559323, 0.011313125,
-    0.012437222, 0.008362109, 0.004237204, 0.0017275908, 0.00058424554, 0.00016656812, 4.0455736e-5, 8.429253e-6,
-];
-
-pub const ERF_TABLE7_F32_B: [f32; 8] = [
-    0.08733588, -0.05127936, -0.046790708, 0.005970896, 0.010582732, 0.0028257119, 0.00033249633, 2.0188914e-5,
-];
-
-pub const ERF_TABLE7_F64: [f64; 16] = [
-    0.10662975366632894, 0.04547535005372266, -0.02741341106059062, -0.06721587738915649,
-    -0.06132368361654957, -0.030605976271337834, -0.002134924840971572, 0.01146258336733452,
-    0.010657679180696785, 0.0027558083852410303, 0.0003137972312907353, 1.8370975635873176e-5,
-    5.872459960302144e-7, 1.0572374967001031e-8, 1.0919954759999446e-10, 6.549547836037067e-13,
-];
-
-pub const ERF_TABLE8_F32: [f32; 8] = [
-    -0.017967118, 0.017761072, 0.0037648026, -0.0059329676, -0.0007265544, 0.0006351266, 0.00017389042, 1.7219716e-5,
-];
-
-pub const ERF_TABLE8_F64: [f64; 16] = [
     0.005026515410022313, 0.01124891098411095, 0.006686167794226919, -0.0018461455360193068,
     -0.006031260533089334, -0.004261033394807232, -0.000576525586309218, 0.001430501616014602,
     0.0009994969535741703, -8.901244999443398e-5, -8.164763273433511e-5, -1.1128185353891433e-5,
     -6.378351857213541e-7, -1.817361815139623e-8, -2.7540881354597197e-10, -2.3012467799063894e-12,
 ];
 
-pub const ERF_TABLE9_F64: [f64; 16] = [
+pub const ERF_TABLE6_F64_B: [f64; 16] = [
+    9.697816637495168e-8, -0.050106655438166454, -0.04134483364286363, -0.010367785755013792,
+    0.015536835448029578, 0.0221612352622313, 0.014414781132037433, 0.004105187133823333,
+    -0.002904357146087767, -0.0016573273830065335, -0.0002635285041556673, -1.9272722435654652e-5,
+    -7.309199490577132e-7, -1.514469718331256e-8, -1.764024638756719e-10, -1.7472768471061932e-13,
+];
+
+pub const ERF_TABLE7_F32: [f32; 8] = [
+    -0.18116549, -0.4821982, -0.2956516, -0.09235621, -0.016070174, -0.001612266, -9.4867995e-5, -3.3058845e-6,
+];
+
+pub const ERF_TABLE7_F32_2: [f32; 16] = [
+    0.12252963, -0.019647192, -0.23650046, -0.47525495, 0.31827396, 0.17035978, 0.08047225, 0.033545826,
+    0.012340819, 0.004006478, 0.0011478754, 0.0002902285, 6.4758795e-5, 1.2751782e-5, 2.2159331e-6, 3.3982565e-7,
+];
+
+pub const ERF_TABLE7_F32_B: [f32; 8] = [
+    0.121911176, -0.05327653, -0.04718694, 0.0066186422, 0.010660598, 0.0027563532, 0.00031359927, 1.02521535e-5,
+];
+
+pub const ERF_TABLE7_F32_B_2: [f32; 16] = [
+    0.0, 0.4041169, 0.6232409, 0.7840751, 0.8883882, 0.94817007, 0.97844374, 0.99199003,
+    0.997346, 0.99921703, 0.9997946, 0.99995214, 0.9999901, 0.9999982, 0.9999997, 1.0,
+];
+
+pub const ERF_TABLE7_F64: [f64; 16] = [
     -0.02462408339517599, -0.005458894398331498, 0.013910007551162966, 0.018595727513997837,
     0.009606895988412488, -0.0014190618709341563, -0.006184261475774322, -0.004928394339129927,
     -0.0006704568150423314, 0.0006460425458866904, 0.0001699910957981393, 1.6275267515400276e-5,
     7.477353278315601e-7, 1.803751254863827e-8, 2.386511324261395e-10, 1.776337961171575e-12,
+];
+
+pub const ERF_TABLE7_F64_B: [f64; 16] = [
+    0.11283791163317465, 0.04547535005236645, -0.027413411047315008, -0.06721587738915649,
+    -0.06132368361654957, -0.030605976271337834, -0.002134924840971572, 0.01146258336733452,
+    0.010657679180696785, 0.0027558083852410303, 0.0003137972312907353, 1.8370975635873176e-5,
+    5.872459960302144e-7, 1.0572374967001031e-8, 1.0919954759999446e-10, 8.181973381041509e-14,
+];
+
+pub const ERF_TABLE8_F32: [f32; 8] = [
+    0.10530556, -0.35706893, 0.23652112, 0.052774996, 0.0071423193, 0.0005862773, 2.9189008e-5, 8.814278e-7,
+];
+
+pub const ERF_TABLE8_F32_B: [f32; 8] = [
+    -0.010686171, 0.018314298, 0.0037648026, -0.0059329676, -0.0007265544, 0.0006351266, 0.00017389042, 1.9908102e-5,
+];
+
+pub const ERF_TABLE8_F64: [f64; 16] = [
+    -0.019584784154624495, -0.050106655433873805, -0.04134483366228772, -0.010367785755013792,
+    0.015536835448029578, 0.0221612352622313, 0.014414781132037433, 0.004105187133823333,
+    -0.002904357146087767, -0.0016573273830065335, -0.0002635285041556673, -1.9272722435654652e-5,
+    -7.309199490577132e-7, -1.514469718331256e-8, -1.764024638756719e-10, -1.1756705393636358e-12,
+];
+
+pub const ERF_TABLE8_F64_B: [f64; 16] = [
+    9.018508391935928e-6, 0.011248911634015622, 0.006686165118629496, -0.0018461455360193068,
+    -0.006031260533089334, -0.004261033394807232, -0.000576525586309218, 0.001430501616014602,
+    0.0009994969535741703, -8.901244999443398e-5, -8.164763273433511e-5, -1.1128185353891433e-5,
+    -6.378351857213541e-7, -1.817361815139623e-8, -2.7540881354597197e-10, -8.71816581193174e-13,
+];
+
+pub const ERF_TABLE9_F32: [f32; 8] = [
+    0.0, 0.71115565, 0.92290014, 0.9866717, 0.9985373, 0.9998994, 0.9999957, 1.0,
+];
+
+pub const ERF_TABLE9_F64: [f64; 16] = [
+    0.10662975366632894, 0.04547535005372266, -0.02741341106059062, -0.06721587738915649,
+    -0.06132368361654957, -0.030605976271337834, -0.002134924840971572, 0.01146258336733452,
+    0.010657679180696785, 0.0027558083852410303, 0.0003137972312907353, 1.8370975635873176e-5,
+    5.872459960302144e-7, 1.0572374967001031e-8, 1.0919954759999446e-10, 6.549547836037067e-13,
+];
+
+pub const ERF_TABLE9_F64_B: [f64; 16] = [
+    -0.026867332238480184, -0.005458894212750883, 0.013910005587959615, 0.018595727513997837,
+    0.009606895988412488, -0.0014190618709341563, -0.006184261475774322, -0.004928394339129927,
+    -0.0006704568150423314, 0.0006460425458866904, 0.0001699910957981393, 1.6275267515400276e-5,
+    7.477353278315601e-7, 1.803751254863827e-8, 2.386511324261395e-10, 1.2155223252629644e-13,
 ];

@@ -28,6 +28,28 @@ pub fn erfc_by_product_fast_square1_f64<S: Simd>(size: F64s<S>) -> F64s<S> {
     erfc_times_power_f64(high + low, shifted)
 }
 
+pub fn erfc_by_product_fast_square1_estrin_f64<S: Simd>(size: F64s<S>) -> F64s<S> {
+    let a = S::f64(27.25).min(size);
+    let h = a + S::f64(32.0) - S::f64(32.0);
+    let rest = a - h;
+    let (g, g_low) = erfc_scaled_fast_f64(h);
+    let (decay0, decay1, shifted) = erfc_gaussian_fast_estrin_f64(h);
+    let g_low_2 = rest.fma(S::f64(-1.1283791670955126), g_low);
+    let (high, low) = double_word_dw_mul_f64(decay0, decay1, g, g_low_2);
+    erfc_times_power_f64(high + low, shifted)
+}
+
+pub fn erfc_by_product_fast_square1_horner_f32<S: Simd>(size: F32s<S>) -> F32s<S> {
+    let a = S::f32(10.125).min(size);
+    let h = a + S::f32(16.0) - S::f32(16.0);
+    let rest = a - h;
+    let (g, g_low) = erfc_scaled_fast_f32(h);
+    let (decay0, decay1, shifted) = erfc_gaussian_fast_horner_f32(h);
+    let g_low_2 = rest.fma(S::f32(-1.1283792), g_low);
+    let (high, low) = double_word_dw_mul_f32(decay0, decay1, g, g_low_2);
+    erfc_times_power_f32(high + low, shifted)
+}
+
 #[cfg(feature = "special")]
 pub fn erfc_by_product_fast_square2_f32<S: Simd>(size: F32s<S>) -> F32s<S> {
     let factor = S::f32(0.70710677);
@@ -336,6 +358,314 @@ pub fn erfc_estimate_f64_avx512<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>, F64s<
     }
 }
 
+pub fn erfc_estimate_usual_f64<S: Simd>(x: F64s<S>) -> Option<(F64s<S>, F64s<S>, F64s<S>, F64s<S>)> {
+    if S::IS_AVX512 {
+        return erfc_estimate_usual_f64_avx512(x);
+    }
+    let (a, k, shifted, power0, power1, bits, t_2, t_low_2, p0_8) = in_own_frame(#[inline(always)] || {
+        let a = S::f64(-8.0).max(x).fabs();
+        let (t, t_low) = double_word_two_product_f64(-a, a);
+        let (k, shifted, r, r_low) = exponentials_natural_reduction_f64(t);
+        let (exponentials_excess_r, exponentials_excess_r_2) = exponentials_excess_f64(r);
+        let (power0, power1) = exponentials_in_binade_f64(
+            exponentials_excess_r, exponentials_excess_r_2, r_low + t_low, shifted,
+        );
+        let j = (a + S::f64(2.0)).bitcast_u64() >> S::u64(50);
+        let bits = j.bitcast_i64();
+        let centre = bits.lookup_16_f64(&ERFC_ESTIMATE_CENTRE_F64);
+        let (t_2, t_low_2) = double_word_fast_two_sum_f64(-centre, a);
+        let c18 = bits.lookup_16_f64(&ERFC_ESTIMATE_C18_F64);
+        let c17 = bits.lookup_16_f64(&ERFC_ESTIMATE_C17_F64);
+        let p0 = t_2.fma(c18, c17);
+        let c16 = bits.lookup_16_f64(&ERFC_ESTIMATE_C16_F64);
+        let p0_2 = t_2.fma(p0, c16);
+        let c15 = bits.lookup_16_f64(&ERFC_ESTIMATE_C15_F64);
+        let p0_3 = t_2.fma(p0_2, c15);
+        let c14 = bits.lookup_16_f64(&ERFC_ESTIMATE_C14_F64);
+        let p0_4 = t_2.fma(p0_3, c14);
+        let c13 = bits.lookup_16_f64(&ERFC_ESTIMATE_C13_F64);
+        let p0_5 = t_2.fma(p0_4, c13);
+        let c12 = bits.lookup_16_f64(&ERFC_ESTIMATE_C12_F64);
+        let p0_6 = t_2.fma(p0_5, c12);
+        let c11 = bits.lookup_16_f64(&ERFC_ESTIMATE_C11_F64);
+        let p0_7 = t_2.fma(p0_6, c11);
+        let c10 = bits.lookup_16_f64(&ERFC_ESTIMATE_C10_F64);
+        let p0_8 = t_2.fma(p0_7, c10);
+        (a, k, shifted, power0, power1, bits, t_2, t_low_2, p0_8)
+    });
+    let (p0_17, p1_7, c0, c19) = in_own_frame(#[inline(always)] || {
+        let c9 = bits.lookup_16_f64(&ERFC_ESTIMATE_C9_F64);
+        let p0_9 = t_2.fma(p0_8, c9);
+        let c8 = bits.lookup_16_f64(&ERFC_ESTIMATE_C8_F64);
+        let p0_10 = t_2.fma(p0_9, c8);
+        let c7 = bits.lookup_16_f64(&ERFC_ESTIMATE_C7_F64);
+        let c26 = bits.lookup_16_f64(&ERFC_ESTIMATE_C26_F64);
+        let (p0_11, p1) = steps_dw_step_f64(t_2, p0_10, S::f64(0.0), c7, c26);
+        let c6 = bits.lookup_16_f64(&ERFC_ESTIMATE_C6_F64);
+        let c25 = bits.lookup_16_f64(&ERFC_ESTIMATE_C25_F64);
+        let (p0_12, p1_2) = steps_dw_step_f64(t_2, p0_11, p1, c6, c25);
+        let c5 = bits.lookup_16_f64(&ERFC_ESTIMATE_C5_F64);
+        let c24 = bits.lookup_16_f64(&ERFC_ESTIMATE_C24_F64);
+        let (p0_13, p1_3) = steps_dw_step_f64(t_2, p0_12, p1_2, c5, c24);
+        let c4 = bits.lookup_16_f64(&ERFC_ESTIMATE_C4_F64);
+        let c23 = bits.lookup_16_f64(&ERFC_ESTIMATE_C23_F64);
+        let (p0_14, p1_4) = steps_dw_step_f64(t_2, p0_13, p1_3, c4, c23);
+        let c3 = bits.lookup_16_f64(&ERFC_ESTIMATE_C3_F64);
+        let c22 = bits.lookup_16_f64(&ERFC_ESTIMATE_C22_F64);
+        let (p0_15, p1_5) = steps_dw_step_f64(t_2, p0_14, p1_4, c3, c22);
+        let c2 = bits.lookup_16_f64(&ERFC_ESTIMATE_C2_F64);
+        let c21 = bits.lookup_16_f64(&ERFC_ESTIMATE_C21_F64);
+        let (p0_16, p1_6) = steps_dw_step_f64(t_2, p0_15, p1_5, c2, c21);
+        let c1 = bits.lookup_16_f64(&ERFC_ESTIMATE_C1_F64);
+        let c20 = bits.lookup_16_f64(&ERFC_ESTIMATE_C20_F64);
+        let (p0_17, p1_7) = steps_dw_step_f64(t_2, p0_16, p1_6, c1, c20);
+        let c0 = bits.lookup_16_f64(&ERFC_ESTIMATE_C0_F64);
+        let c19 = bits.lookup_16_f64(&ERFC_ESTIMATE_C19_F64);
+        (p0_17, p1_7, c0, c19)
+    });
+    let (high, low, scale, error, difference, reflected01, reflected1, holds) = in_own_frame(#[inline(always)] || {
+        let (p0_18, p1_8) = steps_dw_step_f64(t_2, p0_17, p1_7, c0, c19);
+        let (high, low) = double_word_dw_mul_f64(
+            power0, power1, p0_18, t_low_2.fma((a + a).fma(p0_18, S::f64(-1.1283791670955126)), p1_8),
+        );
+        let scale = (((shifted.bitcast_u64() >> S::u64(4)) + S::u64(1023)) << S::u64(52)).bitcast_f64();
+        let error = high * S::f64(2.541098841762901e-21);
+        let (difference, difference_error) = double_word_fast_two_sum_f64(S::f64(2.0), -high * scale);
+        let reflected01 = (-low).fma(scale, difference_error);
+        let reflected1 = error.fma(scale, S::f64(5.048709793414476e-29));
+        let holds = x.lt(S::f64(0.0));
+        (high, low, scale, error, difference, reflected01, reflected1, holds)
+    });
+    if (!(k - S::f64(6.0)).fabs().lt(S::f64(1021.0))).any() {
+        return None;
+    }
+    Some((
+        holds.select_f64(difference, high), holds.select_f64(reflected01, low), holds.select_f64(reflected1, error),
+        holds.select_f64(S::f64(1.0), scale),
+    ))
+}
+
+pub fn erfc_estimate_usual_f64_avx512<S: Simd>(x: F64s<S>) -> Option<(F64s<S>, F64s<S>, F64s<S>, F64s<S>)> {
+    let (a, k, power0, power1, bits, t_2, t_low_2, p0_8) = in_own_frame(#[inline(always)] || {
+        let a = S::f64(-8.0).max(x).fabs();
+        let (t, t_low) = double_word_two_product_f64(-a, a);
+        let (k, shifted, r, r_low) = exponentials_natural_reduction_f64(t);
+        let (exponentials_excess_r, exponentials_excess_r_2) = exponentials_excess_f64(r);
+        let (power0, power1) = exponentials_in_binade_f64(
+            exponentials_excess_r, exponentials_excess_r_2, r_low + t_low, shifted,
+        );
+        let j = (a + S::f64(2.0)).bitcast_u64() >> S::u64(50);
+        let bits = j.bitcast_i64();
+        let centre = bits.lookup_16_f64(&ERFC_ESTIMATE_CENTRE_F64);
+        let (t_2, t_low_2) = double_word_fast_two_sum_f64(-centre, a);
+        let c18 = bits.lookup_16_f64(&ERFC_ESTIMATE_C18_F64);
+        let c17 = bits.lookup_16_f64(&ERFC_ESTIMATE_C17_F64);
+        let p0 = t_2.fma(c18, c17);
+        let c16 = bits.lookup_16_f64(&ERFC_ESTIMATE_C16_F64);
+        let p0_2 = t_2.fma(p0, c16);
+        let c15 = bits.lookup_16_f64(&ERFC_ESTIMATE_C15_F64);
+        let p0_3 = t_2.fma(p0_2, c15);
+        let c14 = bits.lookup_16_f64(&ERFC_ESTIMATE_C14_F64);
+        let p0_4 = t_2.fma(p0_3, c14);
+        let c13 = bits.lookup_16_f64(&ERFC_ESTIMATE_C13_F64);
+        let p0_5 = t_2.fma(p0_4, c13);
+        let c12 = bits.lookup_16_f64(&ERFC_ESTIMATE_C12_F64);
+        let p0_6 = t_2.fma(p0_5, c12);
+        let c11 = bits.lookup_16_f64(&ERFC_ESTIMATE_C11_F64);
+        let p0_7 = t_2.fma(p0_6, c11);
+        let c10 = bits.lookup_16_f64(&ERFC_ESTIMATE_C10_F64);
+        let p0_8 = t_2.fma(p0_7, c10);
+        (a, k, power0, power1, bits, t_2, t_low_2, p0_8)
+    });
+    let (p0_17, p1_7, c0, c19) = in_own_frame(#[inline(always)] || {
+        let c9 = bits.lookup_16_f64(&ERFC_ESTIMATE_C9_F64);
+        let p0_9 = t_2.fma(p0_8, c9);
+        let c8 = bits.lookup_16_f64(&ERFC_ESTIMATE_C8_F64);
+        let p0_10 = t_2.fma(p0_9, c8);
+        let c7 = bits.lookup_16_f64(&ERFC_ESTIMATE_C7_F64);
+        let c26 = bits.lookup_16_f64(&ERFC_ESTIMATE_C26_F64);
+        let (p0_11, p1) = steps_dw_step_f64(t_2, p0_10, S::f64(0.0), c7, c26);
+        let c6 = bits.lookup_16_f64(&ERFC_ESTIMATE_C6_F64);
+        let c25 = bits.lookup_16_f64(&ERFC_ESTIMATE_C25_F64);
+        let (p0_12, p1_2) = steps_dw_step_f64(t_2, p0_11, p1, c6, c25);
+        let c5 = bits.lookup_16_f64(&ERFC_ESTIMATE_C5_F64);
+        let c24 = bits.lookup_16_f64(&ERFC_ESTIMATE_C24_F64);
+        let (p0_13, p1_3) = steps_dw_step_f64(t_2, p0_12, p1_2, c5, c24);
+        let c4 = bits.lookup_16_f64(&ERFC_ESTIMATE_C4_F64);
+        let c23 = bits.lookup_16_f64(&ERFC_ESTIMATE_C23_F64);
+        let (p0_14, p1_4) = steps_dw_step_f64(t_2, p0_13, p1_3, c4, c23);
+        let c3 = bits.lookup_16_f64(&ERFC_ESTIMATE_C3_F64);
+        let c22 = bits.lookup_16_f64(&ERFC_ESTIMATE_C22_F64);
+        let (p0_15, p1_5) = steps_dw_step_f64(t_2, p0_14, p1_4, c3, c22);
+        let c2 = bits.lookup_16_f64(&ERFC_ESTIMATE_C2_F64);
+        let c21 = bits.lookup_16_f64(&ERFC_ESTIMATE_C21_F64);
+        let (p0_16, p1_6) = steps_dw_step_f64(t_2, p0_15, p1_5, c2, c21);
+        let c1 = bits.lookup_16_f64(&ERFC_ESTIMATE_C1_F64);
+        let c20 = bits.lookup_16_f64(&ERFC_ESTIMATE_C20_F64);
+        let (p0_17, p1_7) = steps_dw_step_f64(t_2, p0_16, p1_6, c1, c20);
+        let c0 = bits.lookup_16_f64(&ERFC_ESTIMATE_C0_F64);
+        let c19 = bits.lookup_16_f64(&ERFC_ESTIMATE_C19_F64);
+        (p0_17, p1_7, c0, c19)
+    });
+    let (high, low, scale, error, difference, reflected01, reflected1, holds) = in_own_frame(#[inline(always)] || {
+        let (p0_18, p1_8) = steps_dw_step_f64(t_2, p0_17, p1_7, c0, c19);
+        let (high, low) = double_word_dw_mul_f64(
+            power0, power1, p0_18, t_low_2.fma((a + a).fma(p0_18, S::f64(-1.1283791670955126)), p1_8),
+        );
+        let scale = S::f64(1.0).scalef(k);
+        let error = high * S::f64(2.541098841762901e-21);
+        let (difference, difference_error) = double_word_fast_two_sum_f64(S::f64(2.0), -high * scale);
+        let reflected01 = (-low).fma(scale, difference_error);
+        let reflected1 = error.fma(scale, S::f64(5.048709793414476e-29));
+        let holds = x.lt(S::f64(0.0));
+        (high, low, scale, error, difference, reflected01, reflected1, holds)
+    });
+    if (!(k - S::f64(6.0)).fabs().lt(S::f64(1021.0))).any() {
+        return None;
+    }
+    Some((
+        holds.select_f64(difference, high), holds.select_f64(reflected01, low), holds.select_f64(reflected1, error),
+        holds.select_f64(S::f64(1.0), scale),
+    ))
+}
+
+pub fn erfc_fast_usual_f32<S: Simd>(x: F32s<S>) -> Option<F32s<S>> {
+    if S::IS_AVX512 {
+        return erfc_fast_usual_f32_avx512(x);
+    }
+    let a = x.fabs();
+    if (!x.lt(S::f32(9.0))).any() {
+        return None;
+    }
+    let half_ = a.min(S::f32(9.0));
+    let v = half_ / (half_ + S::f32(2.25));
+    let p = S::f32(-0.59771866).fma(v, S::f32(1.6590822));
+    let p_2 = p.fma(v, S::f32(-1.2811552));
+    let p_3 = p_2.fma(v, S::f32(0.02028227));
+    let p_4 = p_3.fma(v, S::f32(-0.1964146));
+    let p_5 = p_4.fma(v, S::f32(0.3641182));
+    let p_6 = p_5.fma(v, S::f32(0.54541254));
+    let p_7 = p_6.fma(v, S::f32(-0.065974884));
+    let p_8 = p_7.fma(v, S::f32(-1.449182));
+    let inverse_of_g = half_.fma(S::f32(1.7724609), v.fma(p_8, S::f32(1.0)));
+    let negated = -half_;
+    let shifted = (negated * half_).fma(S::f32(1.442695), S::f32(1572864.0));
+    let k = shifted - S::f32(1572864.0);
+    let r = k.fma(S::f32(2.9088971e-5), negated.fma(half_, k * S::f32(-0.69317627)));
+    let p_9 = S::f32(0.16666856).fma(r, S::f32(0.5000647));
+    let t = r * p_9.fma(r, S::f32(1.0));
+    let j = shifted.bitcast_u32();
+    let lowered = j.bitcast_i32().lookup_8_f32(&ERFC_LOWERED_F32);
+    let power = (lowered.bitcast_u32() + (j << S::u32(20))).bitcast_f32();
+    let size = t.fma(power, power) / inverse_of_g;
+    Some(x.lt(S::f32(0.0)).select_f32(S::f32(2.0) - size, size))
+}
+
+pub fn erfc_fast_usual_f32_avx512<S: Simd>(x: F32s<S>) -> Option<F32s<S>> {
+    let a = x.fabs();
+    if (!x.lt(S::f32(9.0))).any() {
+        return None;
+    }
+    let half_ = a.min(S::f32(9.0));
+    let j = half_.fma(S::f32(2.0), S::f32(2.0)).bitcast_u32() >> S::u32(21);
+    let bits = j.bitcast_i32();
+    let t = half_ - bits.lookup_16_f32(&ERFC_TABLE1_F32_2);
+    let base = bits.lookup_16_f32(&ERFC_BASE_F32_2);
+    let p = bits.lookup_16_f32(&ERFC_TABLE8_F32_2).fma(t, bits.lookup_16_f32(&ERFC_TABLE6_F32_2));
+    let p_2 = p.fma(t, bits.lookup_16_f32(&ERFC_TABLE7_F32_2));
+    let p_3 = p_2.fma(t, bits.lookup_16_f32(&ERFC_TABLE4_F32_2));
+    let p_4 = p_3.fma(t, bits.lookup_16_f32(&ERFC_TABLE5_F32_2));
+    let p_5 = p_4.fma(t, bits.lookup_16_f32(&ERFC_TABLE2_F32_2));
+    let rest = p_5.fma(t, bits.lookup_16_f32(&ERFC_TABLE3_F32_2));
+    let negated = -half_;
+    let shifted = (negated.fma(half_, base) + rest).fma(S::f32(1.442695), S::f32(393216.0));
+    let k = shifted - S::f32(393216.0);
+    let r = k.fma(S::f32(-3.1946183e-5), negated.fma(half_, k.fma(S::f32(-0.69311523), base)) + rest);
+    let t_2 = r * S::f32(0.49999994).fma(r, S::f32(1.0000147));
+    let j_2 = shifted.bitcast_u32();
+    let power = j_2.bitcast_i32().lookup_32_f32(&ERFC_POWER_F32_B);
+    let size = t_2.fma(power, power).scalef(k);
+    Some(x.lt(S::f32(0.0)).select_f32(S::f32(2.0) - size, x.eq(S::f32(0.0)).select_f32(S::f32(1.0), size)))
+}
+
+pub fn erfc_fast_usual_f64<S: Simd>(x: F64s<S>) -> Option<F64s<S>> {
+    if S::IS_AVX512 {
+        return erfc_fast_usual_f64_avx512(x);
+    }
+    let a = x.fabs();
+    if (!x.lt(S::f64(7.984375))).any() {
+        return None;
+    }
+    let a_2 = a.min(S::f64(7.984375));
+    let shifted = a_2 + S::f64(105553116266496.0);
+    let c = shifted - S::f64(105553116266496.0);
+    let d = a_2 - c;
+    let w = c * d;
+    let z = d * d;
+    let p = S::f64(0.000705737215181011).fma(w, S::f64(-0.00317583959178279));
+    let p_2 = p.fma(w, S::f64(0.012698411703531287));
+    let p_3 = p_2.fma(w, S::f64(-0.04444444084000806));
+    let p_4 = p_3.fma(w, S::f64(0.13333333333481126));
+    let p_5 = p_4.fma(w, S::f64(-0.3333333333372086));
+    let p_6 = p_5.fma(w, S::f64(0.666666666666666));
+    let first = p_6.fma(w, S::f64(-0.9999999999999989));
+    let p_7 = S::f64(0.033352483411432446).fma(w, S::f64(-0.09529182350069192));
+    let p_8 = p_7.fma(w, S::f64(0.2222221805778292));
+    let p_9 = p_8.fma(w, S::f64(-0.39999993505847115));
+    let second = p_9.fma(w, S::f64(0.5000000000218693));
+    let p_10 = S::f64(-0.08340690082985101).fma(w, S::f64(0.14297703192307126));
+    let third = p_10.fma(w, S::f64(-0.16666658279570323));
+    let second_2 = w.fma(second, S::f64(-0.3333333333333333));
+    let third_2 = w.fma(third, S::f64(0.1));
+    let fourth = S::f64(0.04162676843263077).fma(w, S::f64(-0.02388161421197282));
+    let j = shifted.bitcast_u64();
+    let q = z.fma(z.fma(z.fma(fourth, third_2), second_2), w * first);
+    let slope = erf_table_slope_at_u64(j);
+    let step = d.fma(q, d);
+    let high = j.bitcast_i64().lookup_512_f64(&ERFC_HIGH_F64);
+    let size = (-slope).fma(step, high);
+    Some(x.lt(S::f64(0.0)).select_f64(S::f64(2.0) - size, size))
+}
+
+pub fn erfc_fast_usual_f64_avx512<S: Simd>(x: F64s<S>) -> Option<F64s<S>> {
+    let a = x.fabs();
+    if (!x.lt(S::f64(14.9375))).any() {
+        return None;
+    }
+    let half_ = a.min(S::f64(14.9375));
+    let j = half_.fma(S::f64(2.0), S::f64(2.0)).bitcast_u64() >> S::u64(50);
+    let bits = j.bitcast_i64();
+    let t = half_ - bits.lookup_16_f64(&ERFC_TABLE1_F64);
+    let base = bits.lookup_16_f64(&ERFC_BASE_F64);
+    let p = bits.lookup_16_f64(&ERFC_TABLE2_F64_B).fma(t, bits.lookup_16_f64(&ERFC_TABLE3_F64_B));
+    let p_2 = bits.lookup_16_f64(&ERFC_TABLE4_F64_B).fma(t, bits.lookup_16_f64(&ERFC_TABLE5_F64_B));
+    let p_3 = bits.lookup_16_f64(&ERFC_TABLE6_F64_B).fma(t, bits.lookup_16_f64(&ERFC_TABLE7_F64_B));
+    let p_4 = bits.lookup_16_f64(&ERFC_TABLE8_F64_B).fma(t, bits.lookup_16_f64(&ERFC_TABLE9_F64_B));
+    let p_5 = bits.lookup_16_f64(&ERFC_TABLE10_F64_B).fma(t, bits.lookup_16_f64(&ERFC_TABLE11_F64_B));
+    let p_6 = bits.lookup_16_f64(&ERFC_TABLE12_F64_B).fma(t, bits.lookup_16_f64(&ERFC_TABLE13_F64_B));
+    let t2 = t * t;
+    let p_7 = p_2.fma(t2, p);
+    let p_8 = p_4.fma(t2, p_3);
+    let p_9 = p_6.fma(t2, p_5);
+    let t4 = t2 * t2;
+    let p_10 = p_8.fma(t4, p_7);
+    let t8 = t4 * t4;
+    let rest = p_9.fma(t8, p_10);
+    let negated = -half_;
+    let shifted = (negated.fma(half_, base) + rest).fma(S::f64(1.4426950408889634), S::f64(422212465065984.0));
+    let k = shifted - S::f64(422212465065984.0);
+    let r = k.fma(S::f64(1.7239444525614835e-13), negated.fma(half_, k.fma(S::f64(-0.6931471805601177), base)) + rest);
+    let p_11 = S::f64(0.0013888728797367086).fma(r, S::f64(0.008333496384940808));
+    let p_12 = p_11.fma(r, S::f64(0.041666666686201996));
+    let p_13 = p_12.fma(r, S::f64(0.16666666662847252));
+    let p_14 = p_13.fma(r, S::f64(0.4999999999999966));
+    let t_2 = r * p_14.fma(r, S::f64(1.0000000000000022));
+    let j_2 = shifted.bitcast_u64();
+    let power = j_2.bitcast_i64().lookup_16_f64(&ERFC_POWER_F64);
+    let size = t_2.fma(power, power).scalef(k);
+    Some(x.lt(S::f64(0.0)).select_f64(S::f64(2.0) - size, x.eq(S::f64(0.0)).select_f64(S::f64(1.0), size)))
+}
+
 /// Gives e^(-h²) / 2^k as a double word, and a float whose last bits are k.
 pub fn erfc_gaussian_f32<S: Simd>(h: F32s<S>) -> (F32s<S>, F32s<S>, F32s<S>) {
     let (exponent0, exponent1) = double_word_wide_product_f32(-h, h);
@@ -359,10 +689,31 @@ pub fn erfc_gaussian_fast_f64<S: Simd>(h: F64s<S>) -> (F64s<S>, F64s<S>, F64s<S>
     (y, y * exponent1, shifted)
 }
 
+pub fn erfc_gaussian_fast_estrin_f64<S: Simd>(h: F64s<S>) -> (F64s<S>, F64s<S>, F64s<S>) {
+    let (exponent0, exponent1) = double_word_wide_product_f64(-h, h);
+    let (y, shifted) = exp_reduced_estrin_f64(exponent0);
+    (y, y * exponent1, shifted)
+}
+
+pub fn erfc_gaussian_fast_horner_f32<S: Simd>(h: F32s<S>) -> (F32s<S>, F32s<S>, F32s<S>) {
+    let (exponent0, exponent1) = double_word_wide_product_f32(-h, h);
+    let (y, shifted) = exp_reduced_horner_f32(exponent0);
+    (y, y * exponent1, shifted)
+}
+
 #[cfg(feature = "special")]
 pub fn erfc_gaussian_reproducible_f64<S: Simd>(h: F64s<S>) -> (F64s<S>, F64s<S>, F64s<S>) {
     let (exponent0, exponent1) = double_word_wide_product_reproducible_f64(-h, h);
     wide_exp_reduced_reproducible_f64(exponent0, exponent1)
+}
+
+pub fn erfc_rounded_usual_f64<S: Simd>(x: F64s<S>) -> Option<F64s<S>> {
+    let (estimate00, estimate01, estimate1, estimate2) = erfc_estimate_usual_f64(x)?;
+    let (rounded_estimate_estimate00, is_in_doubt) = rounded_estimate_f64(estimate00, estimate01, estimate1, estimate2);
+    if is_in_doubt.any() {
+        return None;
+    }
+    Some(rounded_estimate_estimate00)
 }
 
 /// g(h) = f / (1 + 2h), where f stays in \[1, 1.3\] and is a polynomial in v = (h - 5/2) / (h + 7/2).
@@ -685,6 +1036,158 @@ pub fn erfc_times_power_reproducible_f64<S: Simd>(y: F64s<S>, shifted: F64s<S>) 
     (y * ((shifted.bitcast_u64() + S::u64(1127)) << S::u64(52)).bitcast_f64()) * S::f64(4.930380657631324e-32)
 }
 
+pub fn erfc_usual_f32<S: Simd>(x: F32s<S>) -> Option<F32s<S>> {
+    if S::IS_AVX512 {
+        return erfc_usual_f32_avx512(x);
+    }
+    let a = x.fabs();
+    if (!x.lt(S::f32(9.0))).any() {
+        return None;
+    }
+    let half_ = a.min(S::f32(9.0));
+    let j = half_.fma(S::f32(2.0), S::f32(2.0)).bitcast_u32() >> S::u32(22);
+    let bits = j.bitcast_i32();
+    let t = half_ - bits.lookup_8_f32(&ERFC_TABLE1_F32);
+    let base = bits.lookup_8_f32(&ERFC_BASE_F32);
+    let p = bits.lookup_8_f32(&ERFC_TABLE2_F32).fma(t, bits.lookup_8_f32(&ERFC_TABLE3_F32));
+    let p_2 = bits.lookup_8_f32(&ERFC_TABLE4_F32).fma(t, bits.lookup_8_f32(&ERFC_TABLE5_F32));
+    let p_3 = bits.lookup_8_f32(&ERFC_TABLE6_F32).fma(t, bits.lookup_8_f32(&ERFC_TABLE7_F32));
+    let p_4 = bits.lookup_8_f32(&ERFC_TABLE8_F32).fma(t, bits.lookup_8_f32(&ERFC_TABLE9_F32));
+    let t2 = t * t;
+    let p_5 = p_4.fma(t2, p_3);
+    let p_6 = p_5.fma(t2, p_2);
+    let rest = p_6.fma(t2, p);
+    let slope = bits.lookup_8_f32(&ERFC_SLOPE_F32);
+    let factor = half_ - slope;
+    let negated = -half_;
+    let rest_2 = negated.fma(half_ - (factor + slope), rest);
+    let shifted = negated.fma(factor, base).fma(S::f32(1.442695), S::f32(1572864.0));
+    let k = shifted - S::f32(1572864.0);
+    let r = k.fma(S::f32(2.9088971e-5), negated.fma(factor, k.fma(S::f32(-0.69317627), base))) + rest_2;
+    let p_7 = S::f32(0.04232263).fma(r, S::f32(0.16668254));
+    let p_8 = p_7.fma(r, S::f32(0.49999872));
+    let j_2 = shifted.bitcast_u32();
+    let bits_2 = j_2.bitcast_i32();
+    let t_2 = r.fma(r.fma(p_8, S::f32(1.0)), -bits_2.lookup_8_f32(&ERFC_TABLE10_F32));
+    let lowered = bits_2.lookup_8_f32(&ERFC_LOWERED_F32);
+    let power = (lowered.bitcast_u32() + (j_2 << S::u32(20))).bitcast_f32();
+    let size = t_2.fma(power, power);
+    Some(x.lt(S::f32(0.0)).select_f32(S::f32(2.0) - size, size))
+}
+
+pub fn erfc_usual_f32_avx512<S: Simd>(x: F32s<S>) -> Option<F32s<S>> {
+    let a = x.fabs();
+    if (!x.lt(S::f32(9.0))).any() {
+        return None;
+    }
+    let half_ = a.min(S::f32(9.0));
+    let j = half_.fma(S::f32(2.0), S::f32(2.0)).bitcast_u32() >> S::u32(21);
+    let bits = j.bitcast_i32();
+    let t = half_ - bits.lookup_16_f32(&ERFC_TABLE1_F32_2);
+    let base = bits.lookup_16_f32(&ERFC_BASE_F32_2);
+    let p = bits.lookup_16_f32(&ERFC_TABLE2_F32_2).fma(t, bits.lookup_16_f32(&ERFC_TABLE3_F32_2));
+    let p_2 = bits.lookup_16_f32(&ERFC_TABLE4_F32_2).fma(t, bits.lookup_16_f32(&ERFC_TABLE5_F32_2));
+    let p_3 = bits.lookup_16_f32(&ERFC_TABLE6_F32_2).fma(t, bits.lookup_16_f32(&ERFC_TABLE7_F32_2));
+    let t2 = t * t;
+    let p_4 = bits.lookup_16_f32(&ERFC_TABLE8_F32_2).fma(t2, p_3);
+    let p_5 = p_4.fma(t2, p_2);
+    let rest = p_5.fma(t2, p);
+    let negated = -half_;
+    let shifted = (negated.fma(half_, base) + rest).fma(S::f32(1.442695), S::f32(786432.0));
+    let k = shifted - S::f32(786432.0);
+    let r = k.fma(S::f32(-3.1946183e-5), negated.fma(half_, k.fma(S::f32(-0.69311523), base)) + rest);
+    let p_6 = S::f32(0.16666718).fma(r, S::f32(0.5000162));
+    let j_2 = shifted.bitcast_u32();
+    let bits_2 = j_2.bitcast_i32();
+    let t_2 = r.fma(p_6.fma(r, S::f32(1.0)), -bits_2.lookup_16_f32(&ERFC_TABLE9_F32_2));
+    let power = bits_2.lookup_16_f32(&ERFC_POWER_F32);
+    let size = t_2.fma(power, power).scalef(k);
+    Some(x.lt(S::f32(0.0)).select_f32(S::f32(2.0) - size, size))
+}
+
+pub fn erfc_usual_f64<S: Simd>(x: F64s<S>) -> Option<F64s<S>> {
+    if S::IS_AVX512 {
+        return erfc_usual_f64_avx512(x);
+    }
+    let a = x.fabs();
+    if (!x.lt(S::f64(7.984375))).any() {
+        return None;
+    }
+    let a_2 = a.min(S::f64(7.984375));
+    let shifted = a_2 + S::f64(105553116266496.0);
+    let c = shifted - S::f64(105553116266496.0);
+    let d = a_2 - c;
+    let w = c * d;
+    let z = d * d;
+    let p = S::f64(0.666666666666666).fma(w, S::f64(-0.9999999999999989));
+    let p_2 = S::f64(0.13333333333481126).fma(w, S::f64(-0.3333333333372086));
+    let p_3 = S::f64(0.012698411703531287).fma(w, S::f64(-0.04444444084000806));
+    let p_4 = S::f64(0.000705737215181011).fma(w, S::f64(-0.00317583959178279));
+    let w2 = w * w;
+    let p_5 = p_2.fma(w2, p);
+    let p_6 = p_4.fma(w2, p_3);
+    let w4 = w2 * w2;
+    let first = p_6.fma(w4, p_5);
+    let p_7 = S::f64(-0.00988150915562582).fma(w, S::f64(0.03335068392127726));
+    let p_8 = p_7.fma(w, S::f64(-0.09523808186161736));
+    let p_9 = p_8.fma(w, S::f64(0.2222221883835687));
+    let p_10 = p_9.fma(w, S::f64(-0.4000000000108863));
+    let second = p_10.fma(w, S::f64(0.5000000000164633));
+    let p_11 = S::f64(-0.08340690082985101).fma(w, S::f64(0.14297703192307126));
+    let third = p_11.fma(w, S::f64(-0.16666658279570323));
+    let second_2 = w.fma(second, S::f64(-0.3333333333333333));
+    let third_2 = w.fma(third, S::f64(0.1));
+    let fourth = S::f64(0.04162676843263077).fma(w, S::f64(-0.02388161421197282));
+    let j = shifted.bitcast_u64();
+    let q = z.fma(z.fma(z.fma(fourth, third_2), second_2), w * first);
+    let slope = erf_table_slope_at_u64(j);
+    let step = d.fma(q, d);
+    let bits = j.bitcast_i64();
+    let low = bits.lookup_512_f64(&ERFC_LOW_F64);
+    let high = bits.lookup_512_f64(&ERFC_HIGH_F64);
+    let size = high + (-slope).fma(step, low);
+    Some(x.lt(S::f64(0.0)).select_f64(S::f64(2.0) - size, size))
+}
+
+pub fn erfc_usual_f64_avx512<S: Simd>(x: F64s<S>) -> Option<F64s<S>> {
+    let a = x.fabs();
+    if (!x.lt(S::f64(14.9375))).any() {
+        return None;
+    }
+    let half_ = a.min(S::f64(14.9375));
+    let j = half_.fma(S::f64(2.0), S::f64(2.0)).bitcast_u64() >> S::u64(50);
+    let bits = j.bitcast_i64();
+    let t = half_ - bits.lookup_16_f64(&ERFC_TABLE1_F64);
+    let base = bits.lookup_16_f64(&ERFC_BASE_F64);
+    let p = bits.lookup_16_f64(&ERFC_TABLE2_F64).fma(t, bits.lookup_16_f64(&ERFC_TABLE3_F64));
+    let p_2 = bits.lookup_16_f64(&ERFC_TABLE4_F64).fma(t, bits.lookup_16_f64(&ERFC_TABLE5_F64));
+    let p_3 = bits.lookup_16_f64(&ERFC_TABLE6_F64).fma(t, bits.lookup_16_f64(&ERFC_TABLE7_F64));
+    let p_4 = bits.lookup_16_f64(&ERFC_TABLE8_F64).fma(t, bits.lookup_16_f64(&ERFC_TABLE9_F64));
+    let p_5 = bits.lookup_16_f64(&ERFC_TABLE10_F64).fma(t, bits.lookup_16_f64(&ERFC_TABLE11_F64));
+    let p_6 = bits.lookup_16_f64(&ERFC_TABLE12_F64).fma(t, bits.lookup_16_f64(&ERFC_TABLE13_F64));
+    let t2 = t * t;
+    let p_7 = bits.lookup_16_f64(&ERFC_TABLE14_F64).fma(t2, p_6);
+    let p_8 = p_7.fma(t2, p_5);
+    let p_9 = p_8.fma(t2, p_4);
+    let p_10 = p_9.fma(t2, p_3);
+    let p_11 = p_10.fma(t2, p_2);
+    let rest = p_11.fma(t2, p);
+    let negated = -half_;
+    let shifted = (negated.fma(half_, base) + rest).fma(S::f64(1.4426950408889634), S::f64(422212465065984.0));
+    let k = shifted - S::f64(422212465065984.0);
+    let r = k.fma(S::f64(1.7239444525614835e-13), negated.fma(half_, k.fma(S::f64(-0.6931471805601177), base)) + rest);
+    let p_12 = S::f64(0.0013888728797367086).fma(r, S::f64(0.008333496384940808));
+    let p_13 = p_12.fma(r, S::f64(0.041666666686201996));
+    let p_14 = p_13.fma(r, S::f64(0.16666666662847252));
+    let p_15 = p_14.fma(r, S::f64(0.4999999999999966));
+    let j_2 = shifted.bitcast_u64();
+    let bits_2 = j_2.bitcast_i64();
+    let t_2 = r.fma(p_15.fma(r, S::f64(1.0000000000000022)), -bits_2.lookup_16_f64(&ERFC_TABLE15_F64));
+    let power = bits_2.lookup_16_f64(&ERFC_POWER_F64);
+    let size = t_2.fma(power, power).scalef(k);
+    Some(x.lt(S::f64(0.0)).select_f64(S::f64(2.0) - size, size))
+}
+
 #[cfg(feature = "half")]
 /// The complementary error function, 1 - erf(x).
 pub fn erfc_f16<S: Simd>(x: F16s<S>) -> F16s<S> {
@@ -748,16 +1251,15 @@ pub fn erfc_f32_avx2<S: Simd>(x: F32s<S>) -> F32s<S> {
     let shifted = negated.fma(factor, base).fma(S::f32(1.442695), S::f32(1572864.0));
     let k = shifted - S::f32(1572864.0);
     let r = k.fma(S::f32(2.9088971e-5), negated.fma(factor, k.fma(S::f32(-0.69317627), base))) + rest_2;
-    let p_7 = S::f32(0.16668254).fma(r, S::f32(0.49999872));
-    let r2 = r * r;
-    let p_8 = S::f32(0.04232263).fma(r2, p_7);
+    let p_7 = S::f32(0.04232263).fma(r, S::f32(0.16668254));
+    let p_8 = p_7.fma(r, S::f32(0.49999872));
     let j_2 = shifted.bitcast_u32();
-    // 2^frac(k) · (1 + t) = high + (high·t + low), where only the last rounding counts.
     let bits_2 = j_2.bitcast_i32();
-    let high = bits_2.lookup_8_f32(&ERFC_HIGH_F32);
-    let low = bits_2.lookup_8_f32(&ERFC_LOW_F32);
-    let y = high + r2.fma(p_8, r).fma(high, low);
-    let by_tables = (y.bitcast_u32() + ((j_2 >> S::u32(3)) << S::u32(23))).bitcast_f32();
+    let t_2 = r.fma(r.fma(p_8, S::f32(1.0)), -bits_2.lookup_8_f32(&ERFC_TABLE10_F32));
+    // Adding floor(k) to the exponent field also adds frac(k) to the significand, so the entries lack that much.
+    let lowered = bits_2.lookup_8_f32(&ERFC_LOWERED_F32);
+    let power = (lowered.bitcast_u32() + (j_2 << S::u32(20))).bitcast_f32();
+    let by_tables = t_2.fma(power, power);
     let size = if is_rare.any() {
         cold();
         is_rare.select_f32(erfc_far_square1_f32(x), by_tables)
@@ -786,14 +1288,12 @@ pub fn erfc_f32_avx512<S: Simd>(x: F32s<S>) -> F32s<S> {
     let shifted = (negated.fma(half_, base) + rest).fma(S::f32(1.442695), S::f32(786432.0));
     let k = shifted - S::f32(786432.0);
     let r = k.fma(S::f32(-3.1946183e-5), negated.fma(half_, k.fma(S::f32(-0.69311523), base)) + rest);
-    let p_6 = S::f32(0.1666707).fma(r, S::f32(0.5000167));
+    let p_6 = S::f32(0.16666718).fma(r, S::f32(0.5000162));
     let j_2 = shifted.bitcast_u32();
-    // 2^frac(k) · (1 + t) = high + (high·t + low), where only the last rounding counts.
     let bits_2 = j_2.bitcast_i32();
-    let high = bits_2.lookup_16_f32(&ERFC_HIGH_F32_2);
-    let low = bits_2.lookup_16_f32(&ERFC_LOW_F32_2);
-    let y = high + (r * r).fma(p_6, r).fma(high, low);
-    let by_tables = y.scalef(k);
+    let t_2 = r.fma(p_6.fma(r, S::f32(1.0)), -bits_2.lookup_16_f32(&ERFC_TABLE9_F32_2));
+    let power = bits_2.lookup_16_f32(&ERFC_POWER_F32);
+    let by_tables = t_2.fma(power, power).scalef(k);
     let size = if is_rare.any() {
         cold();
         is_rare.select_f32(erfc_far_square1_f32(x), by_tables)
@@ -813,29 +1313,30 @@ pub fn erfc_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     let shifted = a_2 + S::f64(105553116266496.0);
     let c = shifted - S::f64(105553116266496.0);
     let d = a_2 - c;
-    let v = (c + c) * d;
+    let w = c * d;
     let z = d * d;
-    let p = S::f64(0.1666666666666665).mad(v, S::f64(-0.49999999999999944));
-    let p_2 = S::f64(0.008333333333425704).mad(v, S::f64(-0.041666666667151075));
-    let p_3 = S::f64(0.00019841268286767636).mad(v, S::f64(-0.0013888887762502518));
-    let p_4 = S::f64(2.7567859968008244e-6).mad(v, S::f64(-2.4811246810803047e-5));
-    let v2 = v * v;
-    let p_5 = p_2.mad(v2, p);
-    let p_6 = p_4.mad(v2, p_3);
-    let v4 = v2 * v2;
-    let first = p_6.mad(v4, p_5);
-    let p_7 = S::f64(0.2500000000082817).mad(v, S::f64(-0.33333333333333126));
-    let p_8 = S::f64(0.027777773537884798).mad(v, S::f64(-0.10000000000336456));
-    let p_9 = S::f64(0.001042209325600866).mad(v, S::f64(-0.005952380055057099));
-    let p_10 = p_8.mad(v2, p_7);
-    let p_11 = S::f64(-0.0001544004130156437).mad(v2, p_9);
-    let second = p_11.mad(v4, p_10);
-    let p_12 = S::f64(-0.010426435137503435).mad(v, S::f64(0.035750466914799876));
-    let p_13 = p_12.mad(v, S::f64(-0.08333328245463938));
-    let third = p_13.mad(v, S::f64(0.09999992933209732));
-    let fourth = S::f64(0.020813384216315386).mad(v, S::f64(-0.02388161421197282));
+    // Each polynomial has its exact constant term, since nothing damps an error at c = 0.
+    let p = S::f64(0.666666666666666).mad(w, S::f64(-0.9999999999999989));
+    let p_2 = S::f64(0.13333333333481126).mad(w, S::f64(-0.3333333333372086));
+    let p_3 = S::f64(0.012698411703531287).mad(w, S::f64(-0.04444444084000806));
+    let p_4 = S::f64(0.000705737215181011).mad(w, S::f64(-0.00317583959178279));
+    let w2 = w * w;
+    let p_5 = p_2.mad(w2, p);
+    let p_6 = p_4.mad(w2, p_3);
+    let w4 = w2 * w2;
+    let first = p_6.mad(w4, p_5);
+    let p_7 = S::f64(-0.00988150915562582).mad(w, S::f64(0.03335068392127726));
+    let p_8 = p_7.mad(w, S::f64(-0.09523808186161736));
+    let p_9 = p_8.mad(w, S::f64(0.2222221883835687));
+    let p_10 = p_9.mad(w, S::f64(-0.4000000000108863));
+    let second = p_10.mad(w, S::f64(0.5000000000164633));
+    let p_11 = S::f64(-0.08340690082985101).mad(w, S::f64(0.14297703192307126));
+    let third = p_11.mad(w, S::f64(-0.16666658279570323));
+    let second_2 = w.mad(second, S::f64(-0.3333333333333333));
+    let third_2 = w.mad(third, S::f64(0.1));
+    let fourth = S::f64(0.04162676843263077).mad(w, S::f64(-0.02388161421197282));
     let j = shifted.bitcast_u64();
-    let q = z.mad(z.mad(z.mad(fourth, third), second), v * first);
+    let q = z.mad(z.mad(z.mad(fourth, third_2), second_2), w * first);
     // The second term is at most 0.13 of the first.
     let slope = erf_table_slope_at_u64(j);
     let step = d.mad(q, d);
@@ -877,18 +1378,15 @@ pub fn erfc_f64_avx512<S: Simd>(x: F64s<S>) -> F64s<S> {
     let shifted = (negated.fma(half_, base) + rest).fma(S::f64(1.4426950408889634), S::f64(422212465065984.0));
     let k = shifted - S::f64(422212465065984.0);
     let r = k.fma(S::f64(1.7239444525614835e-13), negated.fma(half_, k.fma(S::f64(-0.6931471805601177), base)) + rest);
-    let p_12 = S::f64(0.1666666666427367).fma(r, S::f64(0.5000000000000006));
-    let p_13 = S::f64(0.008333476296477228).fma(r, S::f64(0.041666666659522913));
-    let r2 = r * r;
-    let p_14 = S::f64(0.0013889132839727183).fma(r2, p_13);
-    let p_15 = p_14.fma(r2, p_12);
+    let p_12 = S::f64(0.0013888728797367086).fma(r, S::f64(0.008333496384940808));
+    let p_13 = p_12.fma(r, S::f64(0.041666666686201996));
+    let p_14 = p_13.fma(r, S::f64(0.16666666662847252));
+    let p_15 = p_14.fma(r, S::f64(0.4999999999999966));
     let j_2 = shifted.bitcast_u64();
-    // 2^frac(k) · (1 + t) = high + (high·t + low), where only the last rounding counts.
     let bits_2 = j_2.bitcast_i64();
-    let high = bits_2.lookup_16_f64(&ERFC_HIGH_F64_2);
-    let low = bits_2.lookup_16_f64(&ERFC_LOW_F64_2);
-    let y = high + r2.fma(p_15, r).fma(high, low);
-    let by_tables = y.scalef(k);
+    let t_2 = r.fma(p_15.fma(r, S::f64(1.0000000000000022)), -bits_2.lookup_16_f64(&ERFC_TABLE15_F64));
+    let power = bits_2.lookup_16_f64(&ERFC_POWER_F64);
+    let by_tables = t_2.fma(power, power).scalef(k);
     let size = if is_rare.any() {
         cold();
         is_rare.select_f64(erfc_far_square1_f64(x), by_tables)
@@ -947,28 +1445,29 @@ pub fn erfc_fast_f32_avx2<S: Simd>(x: F32s<S>) -> F32s<S> {
     let is_rare = !x.lt(S::f32(9.0));
     let half_ = a.min(S::f32(9.0));
     let v = half_ / (half_ + S::f32(2.25));
-    let p = S::f32(-0.065974884).fma(v, S::f32(-1.449182));
-    let p_2 = S::f32(0.3641182).fma(v, S::f32(0.54541254));
-    let p_3 = S::f32(0.02028227).fma(v, S::f32(-0.1964146));
-    let p_4 = S::f32(1.6590822).fma(v, S::f32(-1.2811552));
-    let v2 = v * v;
-    let p_5 = S::f32(-0.59771866).fma(v2, p_4);
-    let p_6 = p_5.fma(v2, p_3);
-    let p_7 = p_6.fma(v2, p_2);
-    let p_8 = p_7.fma(v2, p);
+    let p = S::f32(-0.59771866).fma(v, S::f32(1.6590822));
+    let p_2 = p.fma(v, S::f32(-1.2811552));
+    let p_3 = p_2.fma(v, S::f32(0.02028227));
+    let p_4 = p_3.fma(v, S::f32(-0.1964146));
+    let p_5 = p_4.fma(v, S::f32(0.3641182));
+    let p_6 = p_5.fma(v, S::f32(0.54541254));
+    let p_7 = p_6.fma(v, S::f32(-0.065974884));
+    let p_8 = p_7.fma(v, S::f32(-1.449182));
+    let inverse_of_g = half_.fma(S::f32(1.7724609), v.fma(p_8, S::f32(1.0)));
     let negated = -half_;
     let shifted = (negated * half_).fma(S::f32(1.442695), S::f32(1572864.0));
     let k = shifted - S::f32(1572864.0);
     let r = k.fma(S::f32(2.9088971e-5), negated.fma(half_, k * S::f32(-0.69317627)));
-    let p_9 = S::f32(0.16668242).fma(r, S::f32(0.50006676));
+    let p_9 = S::f32(0.16666856).fma(r, S::f32(0.5000647));
+    let t = r * p_9.fma(r, S::f32(1.0));
     let j = shifted.bitcast_u32();
-    let power = j.bitcast_i32().lookup_8_f32(&ERFC_HIGH_F32);
-    let y = (r * r).fma(p_9, r).fma(power, power);
-    let decay = (y.bitcast_u32() + ((j >> S::u32(3)) << S::u32(23))).bitcast_f32();
-    let by_tables = decay / half_.fma(S::f32(1.7724609), v.fma(p_8, S::f32(1.0)));
+    // Adding floor(k) to the exponent field also adds frac(k) to the significand, so the entries lack that much.
+    let lowered = j.bitcast_i32().lookup_8_f32(&ERFC_LOWERED_F32);
+    let power = (lowered.bitcast_u32() + (j << S::u32(20))).bitcast_f32();
+    let by_tables = t.fma(power, power) / inverse_of_g;
     let size = if is_rare.any() {
         cold();
-        is_rare.select_f32(erfc_far_fast_square1_f32(x), by_tables)
+        is_rare.select_f32(erfc_far_fast_square1_horner_f32(x), by_tables)
     } else {
         by_tables
     };
@@ -983,24 +1482,23 @@ pub fn erfc_fast_f32_avx512<S: Simd>(x: F32s<S>) -> F32s<S> {
     let bits = j.bitcast_i32();
     let t = half_ - bits.lookup_16_f32(&ERFC_TABLE1_F32_2);
     let base = bits.lookup_16_f32(&ERFC_BASE_F32_2);
-    let p = bits.lookup_16_f32(&ERFC_TABLE2_F32_2).fma(t, bits.lookup_16_f32(&ERFC_TABLE3_F32_2));
-    let p_2 = bits.lookup_16_f32(&ERFC_TABLE4_F32_2).fma(t, bits.lookup_16_f32(&ERFC_TABLE5_F32_2));
-    let p_3 = bits.lookup_16_f32(&ERFC_TABLE6_F32_2).fma(t, bits.lookup_16_f32(&ERFC_TABLE7_F32_2));
-    let t2 = t * t;
-    let p_4 = bits.lookup_16_f32(&ERFC_TABLE8_F32_2).fma(t2, p_3);
-    let p_5 = p_4.fma(t2, p_2);
-    let rest = p_5.fma(t2, p);
+    let p = bits.lookup_16_f32(&ERFC_TABLE8_F32_2).fma(t, bits.lookup_16_f32(&ERFC_TABLE6_F32_2));
+    let p_2 = p.fma(t, bits.lookup_16_f32(&ERFC_TABLE7_F32_2));
+    let p_3 = p_2.fma(t, bits.lookup_16_f32(&ERFC_TABLE4_F32_2));
+    let p_4 = p_3.fma(t, bits.lookup_16_f32(&ERFC_TABLE5_F32_2));
+    let p_5 = p_4.fma(t, bits.lookup_16_f32(&ERFC_TABLE2_F32_2));
+    let rest = p_5.fma(t, bits.lookup_16_f32(&ERFC_TABLE3_F32_2));
     let negated = -half_;
     let shifted = (negated.fma(half_, base) + rest).fma(S::f32(1.442695), S::f32(393216.0));
     let k = shifted - S::f32(393216.0);
     let r = k.fma(S::f32(-3.1946183e-5), negated.fma(half_, k.fma(S::f32(-0.69311523), base)) + rest);
+    let t_2 = r * S::f32(0.49999994).fma(r, S::f32(1.0000147));
     let j_2 = shifted.bitcast_u32();
-    let power = j_2.bitcast_i32().lookup_32_f32(&ERFC_POWER_F32);
-    let y = (r * S::f32(0.5000027).fma(r, S::f32(1.0000151))).fma(power, power);
-    let by_tables = y.scalef(k);
+    let power = j_2.bitcast_i32().lookup_32_f32(&ERFC_POWER_F32_B);
+    let by_tables = t_2.fma(power, power).scalef(k);
     let size = if is_rare.any() {
         cold();
-        is_rare.select_f32(erfc_far_fast_square1_f32(x), by_tables)
+        is_rare.select_f32(erfc_far_fast_square1_horner_f32(x), by_tables)
     } else {
         by_tables
     };
@@ -1008,6 +1506,9 @@ pub fn erfc_fast_f32_avx512<S: Simd>(x: F32s<S>) -> F32s<S> {
 }
 
 pub fn erfc_fast_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
+    if S::IS_AVX2 {
+        return erfc_fast_f64_avx2(x);
+    }
     if S::IS_AVX512 {
         return erfc_fast_f64_avx512(x);
     }
@@ -1017,29 +1518,29 @@ pub fn erfc_fast_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     let shifted = a_2 + S::f64(105553116266496.0);
     let c = shifted - S::f64(105553116266496.0);
     let d = a_2 - c;
-    let v = (c + c) * d;
+    let w = c * d;
     let z = d * d;
-    let p = S::f64(0.1666666666666665).mad(v, S::f64(-0.49999999999999944));
-    let p_2 = S::f64(0.008333333333425704).mad(v, S::f64(-0.041666666667151075));
-    let p_3 = S::f64(0.00019841268286767636).mad(v, S::f64(-0.0013888887762502518));
-    let p_4 = S::f64(2.7567859968008244e-6).mad(v, S::f64(-2.4811246810803047e-5));
-    let v2 = v * v;
-    let p_5 = p_2.mad(v2, p);
-    let p_6 = p_4.mad(v2, p_3);
-    let v4 = v2 * v2;
-    let first = p_6.mad(v4, p_5);
-    let p_7 = S::f64(0.2500000000082817).mad(v, S::f64(-0.33333333333333126));
-    let p_8 = S::f64(0.027777773537884798).mad(v, S::f64(-0.10000000000336456));
-    let p_9 = S::f64(0.001042209325600866).mad(v, S::f64(-0.005952380055057099));
-    let p_10 = p_8.mad(v2, p_7);
-    let p_11 = S::f64(-0.0001544004130156437).mad(v2, p_9);
-    let second = p_11.mad(v4, p_10);
-    let p_12 = S::f64(-0.010426435137503435).mad(v, S::f64(0.035750466914799876));
-    let p_13 = p_12.mad(v, S::f64(-0.08333328245463938));
-    let third = p_13.mad(v, S::f64(0.09999992933209732));
-    let fourth = S::f64(0.020813384216315386).mad(v, S::f64(-0.02388161421197282));
+    // Each polynomial has its exact constant term, since nothing damps an error at c = 0.
+    let p = S::f64(0.666666666666666).mad(w, S::f64(-0.9999999999999989));
+    let p_2 = S::f64(0.13333333333481126).mad(w, S::f64(-0.3333333333372086));
+    let p_3 = S::f64(0.012698411703531287).mad(w, S::f64(-0.04444444084000806));
+    let p_4 = S::f64(0.000705737215181011).mad(w, S::f64(-0.00317583959178279));
+    let w2 = w * w;
+    let p_5 = p_2.mad(w2, p);
+    let p_6 = p_4.mad(w2, p_3);
+    let w4 = w2 * w2;
+    let first = p_6.mad(w4, p_5);
+    let p_7 = S::f64(0.033352483411432446).mad(w, S::f64(-0.09529182350069192));
+    let p_8 = p_7.mad(w, S::f64(0.2222221805778292));
+    let p_9 = p_8.mad(w, S::f64(-0.39999993505847115));
+    let second = p_9.mad(w, S::f64(0.5000000000218693));
+    let p_10 = S::f64(-0.08340690082985101).mad(w, S::f64(0.14297703192307126));
+    let third = p_10.mad(w, S::f64(-0.16666658279570323));
+    let second_2 = w.mad(second, S::f64(-0.3333333333333333));
+    let third_2 = w.mad(third, S::f64(0.1));
+    let fourth = S::f64(0.04162676843263077).mad(w, S::f64(-0.02388161421197282));
     let j = shifted.bitcast_u64();
-    let q = z.mad(z.mad(z.mad(fourth, third), second), v * first);
+    let q = z.mad(z.mad(z.mad(fourth, third_2), second_2), w * first);
     // The second term is at most 0.13 of the first.
     let slope = erf_table_slope_at_u64(j);
     let step = d.mad(q, d);
@@ -1054,6 +1555,46 @@ pub fn erfc_fast_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     x.lt(S::f64(0.0)).select_f64(S::f64(2.0) - size, size)
 }
 
+pub fn erfc_fast_f64_avx2<S: Simd>(x: F64s<S>) -> F64s<S> {
+    let a = x.fabs();
+    let is_rare = !x.lt(S::f64(7.984375));
+    let a_2 = a.min(S::f64(7.984375));
+    let shifted = a_2 + S::f64(105553116266496.0);
+    let c = shifted - S::f64(105553116266496.0);
+    let d = a_2 - c;
+    let w = c * d;
+    let z = d * d;
+    let p = S::f64(0.000705737215181011).fma(w, S::f64(-0.00317583959178279));
+    let p_2 = p.fma(w, S::f64(0.012698411703531287));
+    let p_3 = p_2.fma(w, S::f64(-0.04444444084000806));
+    let p_4 = p_3.fma(w, S::f64(0.13333333333481126));
+    let p_5 = p_4.fma(w, S::f64(-0.3333333333372086));
+    let p_6 = p_5.fma(w, S::f64(0.666666666666666));
+    let first = p_6.fma(w, S::f64(-0.9999999999999989));
+    let p_7 = S::f64(0.033352483411432446).fma(w, S::f64(-0.09529182350069192));
+    let p_8 = p_7.fma(w, S::f64(0.2222221805778292));
+    let p_9 = p_8.fma(w, S::f64(-0.39999993505847115));
+    let second = p_9.fma(w, S::f64(0.5000000000218693));
+    let p_10 = S::f64(-0.08340690082985101).fma(w, S::f64(0.14297703192307126));
+    let third = p_10.fma(w, S::f64(-0.16666658279570323));
+    let second_2 = w.fma(second, S::f64(-0.3333333333333333));
+    let third_2 = w.fma(third, S::f64(0.1));
+    let fourth = S::f64(0.04162676843263077).fma(w, S::f64(-0.02388161421197282));
+    let j = shifted.bitcast_u64();
+    let q = z.fma(z.fma(z.fma(fourth, third_2), second_2), w * first);
+    let slope = erf_table_slope_at_u64(j);
+    let step = d.fma(q, d);
+    let high = j.bitcast_i64().lookup_512_f64(&ERFC_HIGH_F64);
+    let y = (-slope).fma(step, high);
+    let size = if is_rare.any() {
+        cold();
+        is_rare.select_f64(erfc_far_fast_square1_estrin_f64(x), y)
+    } else {
+        y
+    };
+    x.lt(S::f64(0.0)).select_f64(S::f64(2.0) - size, size)
+}
+
 pub fn erfc_fast_f64_avx512<S: Simd>(x: F64s<S>) -> F64s<S> {
     let a = x.fabs();
     let is_rare = !x.lt(S::f64(14.9375));
@@ -1062,35 +1603,35 @@ pub fn erfc_fast_f64_avx512<S: Simd>(x: F64s<S>) -> F64s<S> {
     let bits = j.bitcast_i64();
     let t = half_ - bits.lookup_16_f64(&ERFC_TABLE1_F64);
     let base = bits.lookup_16_f64(&ERFC_BASE_F64);
-    let p = bits.lookup_16_f64(&ERFC_TABLE2_F64).fma(t, bits.lookup_16_f64(&ERFC_TABLE3_F64));
-    let p_2 = bits.lookup_16_f64(&ERFC_TABLE4_F64).fma(t, bits.lookup_16_f64(&ERFC_TABLE5_F64));
-    let p_3 = bits.lookup_16_f64(&ERFC_TABLE6_F64).fma(t, bits.lookup_16_f64(&ERFC_TABLE7_F64));
-    let p_4 = bits.lookup_16_f64(&ERFC_TABLE8_F64).fma(t, bits.lookup_16_f64(&ERFC_TABLE9_F64));
-    let p_5 = bits.lookup_16_f64(&ERFC_TABLE10_F64).fma(t, bits.lookup_16_f64(&ERFC_TABLE11_F64));
-    let p_6 = bits.lookup_16_f64(&ERFC_TABLE12_F64).fma(t, bits.lookup_16_f64(&ERFC_TABLE13_F64));
+    let p = bits.lookup_16_f64(&ERFC_TABLE2_F64_B).fma(t, bits.lookup_16_f64(&ERFC_TABLE3_F64_B));
+    let p_2 = bits.lookup_16_f64(&ERFC_TABLE4_F64_B).fma(t, bits.lookup_16_f64(&ERFC_TABLE5_F64_B));
+    let p_3 = bits.lookup_16_f64(&ERFC_TABLE6_F64_B).fma(t, bits.lookup_16_f64(&ERFC_TABLE7_F64_B));
+    let p_4 = bits.lookup_16_f64(&ERFC_TABLE8_F64_B).fma(t, bits.lookup_16_f64(&ERFC_TABLE9_F64_B));
+    let p_5 = bits.lookup_16_f64(&ERFC_TABLE10_F64_B).fma(t, bits.lookup_16_f64(&ERFC_TABLE11_F64_B));
+    let p_6 = bits.lookup_16_f64(&ERFC_TABLE12_F64_B).fma(t, bits.lookup_16_f64(&ERFC_TABLE13_F64_B));
     let t2 = t * t;
-    let p_7 = bits.lookup_16_f64(&ERFC_TABLE14_F64).fma(t2, p_6);
-    let p_8 = p_7.fma(t2, p_5);
-    let p_9 = p_8.fma(t2, p_4);
-    let p_10 = p_9.fma(t2, p_3);
-    let p_11 = p_10.fma(t2, p_2);
-    let rest = p_11.fma(t2, p);
+    let p_7 = p_2.fma(t2, p);
+    let p_8 = p_4.fma(t2, p_3);
+    let p_9 = p_6.fma(t2, p_5);
+    let t4 = t2 * t2;
+    let p_10 = p_8.fma(t4, p_7);
+    let t8 = t4 * t4;
+    let rest = p_9.fma(t8, p_10);
     let negated = -half_;
     let shifted = (negated.fma(half_, base) + rest).fma(S::f64(1.4426950408889634), S::f64(422212465065984.0));
     let k = shifted - S::f64(422212465065984.0);
     let r = k.fma(S::f64(1.7239444525614835e-13), negated.fma(half_, k.fma(S::f64(-0.6931471805601177), base)) + rest);
-    let p_12 = S::f64(0.1666666666427367).fma(r, S::f64(0.5000000000000006));
-    let p_13 = S::f64(0.008333476296477228).fma(r, S::f64(0.041666666659522913));
-    let r2 = r * r;
-    let p_14 = S::f64(0.0013889132839727183).fma(r2, p_13);
-    let p_15 = p_14.fma(r2, p_12);
+    let p_11 = S::f64(0.0013888728797367086).fma(r, S::f64(0.008333496384940808));
+    let p_12 = p_11.fma(r, S::f64(0.041666666686201996));
+    let p_13 = p_12.fma(r, S::f64(0.16666666662847252));
+    let p_14 = p_13.fma(r, S::f64(0.4999999999999966));
+    let t_2 = r * p_14.fma(r, S::f64(1.0000000000000022));
     let j_2 = shifted.bitcast_u64();
-    let power = j_2.bitcast_i64().lookup_16_f64(&ERFC_HIGH_F64_2);
-    let y = r2.fma(p_15, r).fma(power, power);
-    let by_tables = y.scalef(k);
+    let power = j_2.bitcast_i64().lookup_16_f64(&ERFC_POWER_F64);
+    let by_tables = t_2.fma(power, power).scalef(k);
     let size = if is_rare.any() {
         cold();
-        is_rare.select_f64(erfc_far_fast_square1_f64(x), by_tables)
+        is_rare.select_f64(erfc_far_fast_square1_estrin_f64(x), by_tables)
     } else {
         by_tables
     };
@@ -1209,12 +1750,16 @@ pub fn erfc_fallback_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     }
 }
 
-pub fn erfc_far_fast_square1_f32<S: Simd>(a: F32s<S>) -> F32s<S> {
-    erfc_by_product_fast_square1_f32(a)
-}
-
 pub fn erfc_far_fast_square1_f64<S: Simd>(a: F64s<S>) -> F64s<S> {
     erfc_by_product_fast_square1_f64(a)
+}
+
+pub fn erfc_far_fast_square1_estrin_f64<S: Simd>(a: F64s<S>) -> F64s<S> {
+    erfc_by_product_fast_square1_estrin_f64(a)
+}
+
+pub fn erfc_far_fast_square1_horner_f32<S: Simd>(a: F32s<S>) -> F32s<S> {
+    erfc_by_product_fast_square1_horner_f32(a)
 }
 
 #[cfg(feature = "special")]
@@ -1461,15 +2006,6 @@ pub const ERFC_HARD_RESULTS_F32: [f32; 8] = [
     0.99999976, 0.999992, 0.99997276, 1.0000005, 1.0000159, 1.0040737, 1.0040737, 1.0040737,
 ];
 
-pub const ERFC_HIGH_F32: [f32; 8] = [
-    1.0, 1.0905077, 1.1892071, 1.2968396, 1.4142135, 1.5422108, 1.6817929, 1.8340081,
-];
-
-pub const ERFC_HIGH_F32_2: [f32; 16] = [
-    1.0, 1.0442737, 1.0905077, 1.1387886, 1.1892071, 1.2418578, 1.2968396, 1.3542556,
-    1.4142135, 1.4768262, 1.5422108, 1.6104903, 1.6817929, 1.7562522, 1.8340081, 1.9152066,
-];
-
 pub const ERFC_HIGH_F64: [f64; 512] = [
     1.0, 0.982370510217358, 0.9647496261326772, 0.9471459408435563,
     0.9295680222776129, 0.9120244006842477, 0.8945235562182204, 0.8770739066451536,
@@ -1599,22 +2135,6 @@ pub const ERFC_HIGH_F64: [f64; 512] = [
     2.228003198210038e-28, 1.7415132143976462e-28, 1.360590177889249e-28, 1.0624719555730818e-28,
     8.292723782930443e-29, 6.469437160331854e-29, 5.044584088381433e-29, 3.931640450222268e-29,
     3.062751628048221e-29, 2.3847305425742813e-29, 1.855907780126462e-29, 1.443653634389567e-29,
-];
-
-pub const ERFC_HIGH_F64_2: [f64; 16] = [
-    1.0, 1.0442737824274138, 1.0905077326652577, 1.1387886347566916,
-    1.189207115002721, 1.241857812073484, 1.2968395546510096, 1.3542555469368927,
-    1.4142135623730951, 1.4768261459394993, 1.5422108254079407, 1.6104903319492543,
-    1.681792830507429, 1.7562521603732995, 1.8340080864093424, 1.9152065613971474,
-];
-
-pub const ERFC_LOW_F32: [f32; 8] = [
-    0.0, -1.307754e-8, 3.7976353e-8, -4.0189995e-8, 2.4203235e-8, 8.070905e-9, -2.4755327e-8, -1.1239278e-8,
-];
-
-pub const ERFC_LOW_F32_2: [f32; 16] = [
-    0.0, 4.83347e-8, -1.307754e-8, 5.3862223e-8, 3.7976353e-8, 4.496838e-8, -4.0189995e-8, -1.0123349e-8,
-    2.4203235e-8, -4.500899e-8, 8.070905e-9, 9.836217e-9, -2.4755327e-8, -9.23577e-9, -1.1239278e-8, 9.845328e-9,
 ];
 
 pub const ERFC_LOW_F64: [f64; 512] = [
@@ -1748,22 +2268,35 @@ pub const ERFC_LOW_F64: [f64; 512] = [
     -1.4007002478391052e-45, -5.1500487327734234e-46, 1.2209458526584647e-45, 1.8211522823141843e-46,
 ];
 
-pub const ERFC_LOW_F64_2: [f64; 16] = [
-    0.0, 8.551889705537965e-17, -3.046782079812471e-17, 8.912812676025408e-17,
-    3.982015231465646e-17, 4.658027591836937e-17, 2.5382502794888315e-17, 7.70094837980299e-17,
-    -9.667293313452913e-17, -3.483994556892796e-17, 7.949834809697621e-17, 2.4707192569797888e-17,
-    8.199010020581497e-17, 2.960140695448873e-17, 3.283107224245627e-17, -1.0619946056195963e-16,
+pub const ERFC_LOWERED_F32: [f32; 8] = [
+    1.0, 0.9827539, 0.96960354, 0.9609198, 0.95710677, 0.9586054, 0.9658964, 0.97950405,
 ];
 
-pub const ERFC_POWER_F32: [f32; 32] = [
+pub const ERFC_POWER_F32: [f32; 16] = [
+    1.0, 1.0442737, 1.0905077, 1.1387886, 1.1892071, 1.2418578, 1.2968396, 1.3542556,
+    1.4142135, 1.4768262, 1.5422108, 1.6104903, 1.6817929, 1.7562522, 1.8340081, 1.9152066,
+];
+
+pub const ERFC_POWER_F32_B: [f32; 32] = [
     1.0, 1.0218972, 1.0442737, 1.0671405, 1.0905077, 1.1143868, 1.1387886, 1.1637249,
     1.1892071, 1.2152474, 1.2418578, 1.269051, 1.2968396, 1.3252367, 1.3542556, 1.38391,
     1.4142135, 1.4451808, 1.4768262, 1.5091645, 1.5422108, 1.5759809, 1.6104903, 1.6457555,
     1.6817929, 1.7186193, 1.7562522, 1.7947091, 1.8340081, 1.8741677, 1.9152066, 1.9571441,
 ];
 
+pub const ERFC_POWER_F64: [f64; 16] = [
+    1.0, 1.0442737824274138, 1.0905077326652577, 1.1387886347566916,
+    1.189207115002721, 1.241857812073484, 1.2968395546510096, 1.3542555469368927,
+    1.4142135623730951, 1.4768261459394993, 1.5422108254079407, 1.6104903319492543,
+    1.681792830507429, 1.7562521603732995, 1.8340080864093424, 1.9152065613971474,
+];
+
 pub const ERFC_SLOPE_F32: [f32; 8] = [
     -0.96484375, -0.7265625, -0.5078125, -0.3515625, -0.23828125, -0.1640625, -0.109375, -0.078125,
+];
+
+pub const ERFC_TABLE10_F32: [f32; 8] = [
+    0.0, 1.19921575e-8, -3.193418e-8, 3.099072e-8, -1.7114271e-8, -5.233334e-9, 1.4719605e-8, 6.1282597e-9,
 ];
 
 pub const ERFC_TABLE10_F64: [f64; 16] = [
@@ -1773,11 +2306,25 @@ pub const ERFC_TABLE10_F64: [f64; 16] = [
     -4.294268961289894e-10, -7.228872995465177e-11, -1.5912017275408532e-11, -4.298415040133024e-12,
 ];
 
+pub const ERFC_TABLE10_F64_B: [f64; 16] = [
+    -3.137259138157633e-5, 6.71830650108935e-6, 1.5046292927765468e-5, 1.2046651904528787e-5,
+    5.167518318675414e-6, 8.907044781421457e-7, -7.234868110199219e-8, -1.5998969517822163e-7,
+    -8.070230466239031e-8, -2.2883759865108525e-8, -6.543754353899602e-9, -2.044701099639516e-9,
+    -4.2940056385227405e-10, -7.228622231959724e-11, -1.5912557839887172e-11, -4.298146436357104e-12,
+];
+
 pub const ERFC_TABLE11_F64: [f64; 16] = [
     -7.890438912577251e-5, -9.942145328317838e-5, -7.11104418338154e-5, -3.934476164604095e-5,
     -1.0830874627944273e-5, 8.275368372461105e-7, 2.048288607587361e-6, 1.4049193754558655e-6,
     5.856138408195548e-7, 1.6948756758988024e-7, 5.268468723822336e-8, 1.8149718044687132e-8,
     4.408226524945143e-9, 8.863063244730613e-10, 2.2822432838352232e-10, 7.07987924912279e-11,
+];
+
+pub const ERFC_TABLE11_F64_B: [f64; 16] = [
+    -7.890612502406946e-5, -9.942507838548719e-5, -7.111098529528976e-5, -3.9348099718541804e-5,
+    -1.0830874556022178e-5, 8.278067378475914e-7, 2.0483739450709445e-6, 1.4049419921075706e-6,
+    5.856206748520297e-7, 1.6948002497136565e-7, 5.268251598195981e-8, 1.8149164121496198e-8,
+    4.406885986005793e-9, 8.861702011778091e-10, 2.2820577779654447e-10, 7.079529228272487e-11,
 ];
 
 pub const ERFC_TABLE12_F64: [f64; 16] = [
@@ -1787,6 +2334,13 @@ pub const ERFC_TABLE12_F64: [f64; 16] = [
     -4.143642307973489e-12, -4.938469211463321e-13, -8.008068235219398e-14, -1.6256183433713167e-14,
 ];
 
+pub const ERFC_TABLE12_F64_B: [f64; 16] = [
+    -1.8965862903275383e-6, -6.0101344204272275e-6, 3.1734368118310047e-6, 1.5237914487737564e-6,
+    2.4298472756222137e-7, 1.142152492917683e-7, 2.815759689521755e-8, 4.078034711143085e-9,
+    -7.474471526692314e-10, -3.501044864342082e-10, -9.378984466635954e-11, -2.6120261799873017e-11,
+    -4.15318628586034e-12, -4.947444380093988e-13, -7.987057859940069e-14, -1.635705906861339e-14,
+];
+
 pub const ERFC_TABLE13_F64: [f64; 16] = [
     2.277653068763741e-5, 7.76734110631331e-6, 9.676894188787596e-8, -2.2873013530179993e-6,
     -1.445870890929876e-6, -4.0216075004881595e-7, -6.161433181272444e-8, 6.306488677708811e-9,
@@ -1794,11 +2348,25 @@ pub const ERFC_TABLE13_F64: [f64; 16] = [
     4.1698447111984885e-11, 5.910966022414854e-12, 1.1159904146493604e-12, 2.627374129831188e-13,
 ];
 
+pub const ERFC_TABLE13_F64_B: [f64; 16] = [
+    2.2916007461370892e-5, 8.016726851210517e-6, 1.4219356357585155e-7, -2.047545889207547e-6,
+    -1.4458722344298873e-6, -4.061453735485749e-7, -6.291818035403129e-8, 5.924580466567833e-9,
+    9.509973941834235e-9, 2.9601778705896808e-9, 8.007810041929561e-10, 2.2961237557489746e-10,
+    4.289002867776845e-11, 6.0320745003225345e-12, 1.1325535563822171e-12, 2.6587163906603757e-13,
+];
+
 pub const ERFC_TABLE14_F64: [f64; 16] = [
     3.864950884487777e-6, 6.2108172339420176e-6, 1.2991203503353654e-6, 6.126429271867739e-6,
     -8.869064824985009e-12, -2.1895177305300623e-8, -7.441702237106938e-9, -2.308649503749979e-9,
     -3.300313629524062e-11, 3.606283735580761e-11, 1.0477138684396847e-11, 2.72082823709172e-12,
     3.97170980408872e-13, 4.039428698274498e-14, 5.539411509454393e-15, 1.0501296488560251e-15,
+];
+
+pub const ERFC_TABLE15_F64: [f64; 16] = [
+    0.0, -8.189317638195515e-17, 2.7939114859515733e-17, -7.826573258636076e-17,
+    -3.3484623336251524e-17, -3.750854201303127e-17, -1.9572585293112036e-17, -5.68648095791174e-17,
+    6.835808657661922e-17, 2.3591094770850053e-17, -5.1548301170786783e-17, -1.5341410053603723e-17,
+    -4.875160526227062e-17, -1.685487290628973e-17, -1.790126907604513e-17, 5.545065618639427e-17,
 ];
 
 pub const ERFC_TABLE1_F32: [f32; 8] = [
@@ -1829,6 +2397,13 @@ pub const ERFC_TABLE2_F64: [f64; 16] = [
     -0.12311906006889305, -0.09902411673460422, -0.08276442664215028, -0.0710687026275924,
 ];
 
+pub const ERFC_TABLE2_F64_B: [f64; 16] = [
+    -1.0422021745680872, -0.8952099834148203, -0.7764925244421889, -0.6802197229548382,
+    -0.5677239416692396, -0.45961090081341544, -0.3829138105445521, -0.3265359550250292,
+    -0.26609958836519093, -0.21240127528616162, -0.1762517205258922, -0.15040329754556145,
+    -0.12311906006889294, -0.0990241167346042, -0.08276442664215028, -0.0710687026275924,
+];
+
 pub const ERFC_TABLE3_F32: [f32; 8] = [
     -0.00017261588, -0.0016328857, -0.0016795895, 0.0017784772, 0.0005029353, 0.0013450765, 0.0016738664, 0.00037368963,
 ];
@@ -1845,6 +2420,13 @@ pub const ERFC_TABLE3_F64: [f64; 16] = [
     -0.00015366192212572452, -0.0014572754332226668, -0.00011614636581831024, -0.0010154103242960514,
     0.0008438478518262446, 0.001794196564059243, -4.015737696243621e-5, 0.0013610604668846918,
     0.0006842791948385111, -0.0009827748448885747, 0.001785822012990514, 0.00088652521714079,
+];
+
+pub const ERFC_TABLE3_F64_B: [f64; 16] = [
+    0.001153112653000361, 0.0018204620721212178, 0.0004132594567908198, -0.0015744365985516755,
+    -0.00015366192212572452, -0.0014572754332226661, -0.00011614636581831002, -0.0010154103242960514,
+    0.0008438478518262484, 0.0017941965640592386, -4.0157376962437456e-5, 0.0013610604668846914,
+    0.000684279194838317, -0.0009827748448885945, 0.0017858220129905115, 0.0008865252171407895,
 ];
 
 pub const ERFC_TABLE4_F32: [f32; 8] = [
@@ -1865,6 +2447,13 @@ pub const ERFC_TABLE4_F64: [f64; 16] = [
     -0.0005953918717022936, -0.00031450310513336273, -0.00018519664473944986, -0.00011787303242242606,
 ];
 
+pub const ERFC_TABLE4_F64_B: [f64; 16] = [
+    -0.09323697184176094, -0.07518865080685318, -0.059611620428312945, -0.04689605455990178,
+    -0.03268700868264119, -0.020538840381632815, -0.013312548394194173, -0.008933257051143818,
+    -0.005225658221935333, -0.002825260853439076, -0.0016732036516368682, -0.0010633677305335809,
+    -0.0005953918717044146, -0.00031450310513358965, -0.00018519664473942693, -0.00011787303242243931,
+];
+
 pub const ERFC_TABLE5_F32: [f32; 8] = [
     0.29341903, 0.19214845, 0.10735966, 0.056106273, 0.026555492, 0.012848929, 0.005955309, 0.0029073192,
 ];
@@ -1879,6 +2468,13 @@ pub const ERFC_TABLE5_F64: [f64; 16] = [
     0.1291898359412214, 0.09005983350326337, 0.06513243312188328, 0.048713258719115846,
     0.033246945257769854, 0.021637110340678823, 0.015083202613424366, 0.011067989997561147,
     0.007468367972730778, 0.004855944806423437, 0.003401905135494662, 0.002512782967121746,
+];
+
+pub const ERFC_TABLE5_F64_B: [f64; 16] = [
+    0.3266320418417641, 0.26359579901666075, 0.21322185196633037, 0.17345830666613785,
+    0.1291898359412214, 0.09005983350326276, 0.06513243312188308, 0.04871325871911583,
+    0.03324694525776881, 0.021637110340680013, 0.015083202613424697, 0.011067989997561253,
+    0.007468367972744733, 0.004855944806424845, 0.0034019051354948495, 0.0025127829671217805,
 ];
 
 pub const ERFC_TABLE6_F32: [f32; 8] = [
@@ -1899,6 +2495,13 @@ pub const ERFC_TABLE6_F64: [f64; 16] = [
     -4.895273957972956e-6, -1.731506332810028e-6, -7.263287833000512e-7, -3.450127799971212e-7,
 ];
 
+pub const ERFC_TABLE6_F64_B: [f64; 16] = [
+    -0.0008739178762849453, -0.0020520787009563383, -0.0023265261032152976, -0.002143997768136355,
+    -0.0016069509603827822, -0.0009640986493898583, -0.0005548409103117071, -0.00032065932391075536,
+    -0.00014729777502197483, -5.7982950438510034e-5, -2.5595314297110264e-5, -1.2456044854589084e-5,
+    -4.895273946295287e-6, -1.7315063316382373e-6, -7.263287834828836e-7, -3.450127798976382e-7,
+];
+
 pub const ERFC_TABLE7_F32: [f32; 8] = [
     0.01810972, 0.012706269, 0.0060069277, 0.0021653424, 0.00058174686, 0.00014974397, 3.3817523e-5, 8.2582355e-6,
 ];
@@ -1913,6 +2516,13 @@ pub const ERFC_TABLE7_F64: [f64; 16] = [
     0.007791961611586447, 0.004624930498886767, 0.0027713368321856733, 0.0017050157913549898,
     0.0008736873236392701, 0.00039943384121335736, 0.00020313731758508032, 0.00011258440083994518,
     5.2644286915021214e-5, 2.2700980390076694e-5, 1.1267010152814494e-5, 6.189860925698432e-6,
+];
+
+pub const ERFC_TABLE7_F64_B: [f64; 16] = [
+    0.018901318886205932, 0.01695166380543722, 0.014146811070017784, 0.011323339681531526,
+    0.0077919616115864595, 0.004624930499003061, 0.00277133683222245, 0.0017050157913605763,
+    0.0008736873236893087, 0.00039943384115705415, 0.00020313731756916749, 0.00011258440083548676,
+    5.264428675215337e-5, 2.270098037359216e-5, 1.1267010150595514e-5, 6.18986092528468e-6,
 ];
 
 pub const ERFC_TABLE8_F32: [f32; 8] = [
@@ -1931,8 +2541,20 @@ pub const ERFC_TABLE8_F64: [f64; 16] = [
     -4.5261341343963414e-8, -1.0930028007637135e-8, -3.3022947435353503e-9, -1.178701051669601e-9,
 ];
 
+pub const ERFC_TABLE8_F64_B: [f64; 16] = [
+    0.000534607363115741, 0.0003421501319651535, 0.0001685082173340093, 5.927797327817256e-5,
+    -1.0041741785094411e-5, -2.3741452448241967e-5, -1.660387875493162e-5, -9.580746149781208e-6,
+    -3.889555647427385e-6, -1.2102894422414784e-6, -4.1691877334542205e-7, -1.5985623562671582e-7,
+    -4.526136780911539e-8, -1.093003057732064e-8, -3.3022942528241525e-9, -1.1787013057321055e-9,
+];
+
 pub const ERFC_TABLE9_F32: [f32; 8] = [
     -0.000787478, 0.00011851145, 0.00021463927, 7.7903904e-5, 1.477983e-5, 2.1810652e-6, 2.6114876e-7, 3.1599928e-8,
+];
+
+pub const ERFC_TABLE9_F32_2: [f32; 16] = [
+    0.0, -4.628547e-8, 1.19921575e-8, -4.7297824e-8, -3.193418e-8, -3.6210572e-8, 3.099072e-8, 7.475213e-9,
+    -1.7114271e-8, 3.0476834e-8, -5.233334e-9, -6.1075918e-9, 1.4719605e-8, 5.258795e-9, 6.1282597e-9, -5.1406093e-9,
 ];
 
 pub const ERFC_TABLE9_F64: [f64; 16] = [
@@ -1940,4 +2562,11 @@ pub const ERFC_TABLE9_F64: [f64; 16] = [
     0.00024678399411900466, 0.00017452306394272462, 0.00010263778800739665, 5.759297381244273e-5,
     2.438637358250431e-5, 8.432034602143921e-6, 3.267473239638397e-6, 1.4061300220654725e-6,
     4.674755754173261e-7, 1.3628785306452833e-7, 4.845121099046024e-8, 1.9933173602306328e-8,
+];
+
+pub const ERFC_TABLE9_F64_B: [f64; 16] = [
+    -0.001200281880505614, -0.0004275531865725922, 1.0798122388189002e-5, 0.00020078812909376826,
+    0.00024678399411741527, 0.00017452305558965289, 0.00010263778541622914, 5.7592973241948e-5,
+    2.4386372709781573e-5, 8.432035573050165e-6, 3.2674735170551135e-6, 1.406130094600708e-6,
+    4.6747627046108e-7, 1.362879235497352e-7, 4.84512205487817e-8, 1.9933175397497508e-8,
 ];

@@ -24,6 +24,21 @@ pub fn circular_of_half_turns_f64<S: Simd>(a: F64s<S>) -> (U64s<S>, F64s<S>, F64
     )
 }
 
+pub fn circular_of_half_turns_usual_f64<S: Simd>(a: F64s<S>) -> Option<(U64s<S>, F64s<S>, F64s<S>, F64s<S>)> {
+    if a.gt(S::f64(1099511627776.0)).any() {
+        return None;
+    }
+    let shifted = a + S::f64(422212465065984.0);
+    let rest = a - (shifted - S::f64(422212465065984.0));
+    let (steps_times_rest, steps_times_rest_2) = steps_times_f64(
+        rest, S::f64(3.141592653589793), S::f64(1.2246467991473532e-16),
+    );
+    Some((
+        shifted.bitcast_u64(), steps_times_rest, steps_times_rest_2,
+        rest.eq(S::f64(0.0)).select_f64(S::f64(0.0), S::f64(2.848094538889218e-306)),
+    ))
+}
+
 /// Gives k and r for an angle a ≥ 0, and a bound on the absolute error of r beyond its last bits. This is
 /// quarter\_turns.lane's method with π/16, whose three parts are within 2^-161, or 2^-121 without a fused multiply-add.
 pub fn circular_of_radians_f64<S: Simd>(a: F64s<S>) -> (U64s<S>, F64s<S>, F64s<S>, F64s<S>) {
@@ -79,6 +94,21 @@ pub fn circular_of_radians_f64_portable_fma<S: Simd>(a: F64s<S>) -> (U64s<S>, F6
     } else {
         (usual, high, low, usual_2)
     }
+}
+
+pub fn circular_of_radians_usual_f64<S: Simd>(a: F64s<S>) -> Option<(U64s<S>, F64s<S>, F64s<S>, F64s<S>)> {
+    let second = S::f64(-7.654042494670958e-18);
+    let first = S::f64(-0.19634954084936207);
+    let third = S::f64(1.8717311310739623e-34);
+    if a.gt(S::f64(4294967296.0)).any() {
+        return None;
+    }
+    let shifted = a.fma(S::f64(5.092958178940651), S::f64(6755399441055744.0));
+    let k = shifted - S::f64(6755399441055744.0);
+    let (product, product_error) = double_word_two_product_f64(k, second);
+    let (high, sum_error) = double_word_fast_two_sum_f64(k.fma(first, a), product);
+    let low = sum_error + k.fma(third, product_error);
+    Some((shifted.bitcast_u64(), high, low, k.fma(S::f64(5.473822126268817e-48), S::f64(2.848094538889218e-306))))
 }
 
 /// Gives the sine and the cosine, not normalised, and a bound on their relative error.
@@ -147,6 +177,28 @@ pub fn circular_sincos_pi_f64<S: Simd>(
         sine0, sine1, sine0.fabs().mad(error, slack), S::f64(1.0).copysign(x), cosine0, cosine1,
         cosine0.fabs().mad(error, slack), S::f64(1.0),
     )
+}
+
+pub fn circular_sincos_pi_usual_f64<S: Simd>(
+    x: F64s<S>,
+) -> Option<(F64s<S>, F64s<S>, F64s<S>, F64s<S>, F64s<S>, F64s<S>, F64s<S>, F64s<S>)> {
+    let (k, r0, r1, slack) = circular_of_half_turns_usual_f64(x.fabs())?;
+    let (sine0, sine1, cosine0, cosine1, error) = circular_rotated_u64(k, r0, r1);
+    Some((
+        sine0, sine1, sine0.fabs().fma(error, slack), S::f64(1.0).copysign(x), cosine0, cosine1,
+        cosine0.fabs().fma(error, slack), S::f64(1.0),
+    ))
+}
+
+pub fn circular_sincos_usual_f64<S: Simd>(
+    x: F64s<S>,
+) -> Option<(F64s<S>, F64s<S>, F64s<S>, F64s<S>, F64s<S>, F64s<S>, F64s<S>, F64s<S>)> {
+    let (k, r0, r1, slack) = circular_of_radians_usual_f64(x.fabs())?;
+    let (sine0, sine1, cosine0, cosine1, error) = circular_rotated_u64(k, r0, r1);
+    Some((
+        sine0, sine1, sine0.fabs().fma(error, slack), S::f64(1.0).copysign(x), cosine0, cosine1,
+        cosine0.fabs().fma(error, slack), S::f64(1.0),
+    ))
 }
 }
 

@@ -94,6 +94,13 @@ pub fn exponentials_of_double_word_f64<S: Simd>(
     exponentials_of_reduced_f64(k, shifted, r, r_low + t1, error + S::f64(1.6940658945086007e-21))
 }
 
+pub fn exponentials_of_double_word_usual_f64<S: Simd>(
+    t0: F64s<S>, t1: F64s<S>, error: F64s<S>,
+) -> Option<(F64s<S>, F64s<S>, F64s<S>, F64s<S>)> {
+    let (k, shifted, r, r_low) = exponentials_natural_reduction_f64(t0);
+    exponentials_of_reduced_usual_f64(k, shifted, r, r_low + t1, error + S::f64(1.6940658945086007e-21))
+}
+
 /// Gives the estimate of 2^k · e^r. \`error\` is relative.
 pub fn exponentials_of_reduced_f64<S: Simd>(
     k: F64s<S>, shifted: F64s<S>, r0: F64s<S>, r1: F64s<S>, error: F64s<S>,
@@ -146,6 +153,31 @@ pub fn exponentials_of_reduced_f64_avx512<S: Simd>(
     } else {
         (y0, y1, usual, whole_power)
     }
+}
+
+pub fn exponentials_of_reduced_usual_f64<S: Simd>(
+    k: F64s<S>, shifted: F64s<S>, r0: F64s<S>, r1: F64s<S>, error: F64s<S>,
+) -> Option<(F64s<S>, F64s<S>, F64s<S>, F64s<S>)> {
+    if S::IS_AVX512 {
+        return exponentials_of_reduced_usual_f64_avx512(k, shifted, r0, r1, error);
+    }
+    let (exponentials_excess_r0, exponentials_excess_r0_2) = exponentials_excess_f64(r0);
+    let (y0, y1) = exponentials_in_binade_f64(exponentials_excess_r0, exponentials_excess_r0_2, r1, shifted);
+    if (!k.fabs().lt(S::f64(1021.0))).any() {
+        return None;
+    }
+    Some((y0, y1, y0 * error, (((shifted.bitcast_u64() >> S::u64(4)) + S::u64(1023)) << S::u64(52)).bitcast_f64()))
+}
+
+pub fn exponentials_of_reduced_usual_f64_avx512<S: Simd>(
+    k: F64s<S>, shifted: F64s<S>, r0: F64s<S>, r1: F64s<S>, error: F64s<S>,
+) -> Option<(F64s<S>, F64s<S>, F64s<S>, F64s<S>)> {
+    let (exponentials_excess_r0, exponentials_excess_r0_2) = exponentials_excess_f64(r0);
+    let (y0, y1) = exponentials_in_binade_f64(exponentials_excess_r0, exponentials_excess_r0_2, r1, shifted);
+    if (!k.fabs().lt(S::f64(1021.0))).any() {
+        return None;
+    }
+    Some((y0, y1, y0 * error, S::f64(1.0).scalef(k)))
 }
 }
 

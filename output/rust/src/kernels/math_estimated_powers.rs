@@ -10,4 +10,11 @@ pub fn powers_powr_f64<S: Simd>(x: F64s<S>, y: F64s<S>) -> (F64s<S>, F64s<S>, F6
     let (t, t_error) = double_word_two_product_f64(y, log0);
     exponentials_of_double_word_f64(t, y.mad(log1, t_error), y.fabs() * error)
 }
+
+pub fn powers_powr_usual_f64<S: Simd>(x: F64s<S>, y: F64s<S>) -> Option<(F64s<S>, F64s<S>, F64s<S>, F64s<S>)> {
+    let (high, low, error) = logarithms_natural_f64(x);
+    let (log0, log1) = double_word_fast_two_sum_f64(high, low);
+    let (t, t_error) = double_word_two_product_f64(y, log0);
+    exponentials_of_double_word_usual_f64(t, y.fma(log1, t_error), y.fabs() * error)
+}
 }

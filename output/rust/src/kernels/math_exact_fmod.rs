@@ -6,18 +6,8 @@ use super::*;
 inlined_functions! {
 /// Gives a - q·b and the last bits of q, for a and b without a sign.
 pub fn fmod_divided_f32<S: Simd>(a: F32s<S>, b: F32s<S>) -> (F32s<S>, I32s<S>) {
-    // From here on, a rest that still needs correcting is normal, and so safe from flushing.
     // Below this limit, not even an unfused q·b overflows, and an estimate of 1 / b is normal.
-    let is_rare = !((a.lt(b * S::f32(1048576.0)) & b.ge(S::f32(3.9443045e-31))) & b
-            .lt(
-                S::f32(
-                    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
-                        f32::INFINITY
-                    } else {
-                        1.6225928e32
-                    },
-                ),
-            ));
+    let is_rare = !((a.lt(b * S::f32(1048576.0)) & b.ge(S::f32(3.9443045e-31))) & b.lt(S::f32(1.6225928e32)));
     let (usual, usual_2) = fmod_in_one_step_f32(a, b);
     if is_rare.any() {
         cold();
@@ -29,16 +19,8 @@ pub fn fmod_divided_f32<S: Simd>(a: F32s<S>, b: F32s<S>) -> (F32s<S>, I32s<S>) {
 }
 
 pub fn fmod_divided_f64<S: Simd>(a: F64s<S>, b: F64s<S>) -> (F64s<S>, I64s<S>) {
-    let is_rare = !((a.lt(b * S::f64(562949953421312.0)) & b.ge(S::f64(4.008336720017946e-292))) & b
-            .lt(
-                S::f64(
-                    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
-                        f64::INFINITY
-                    } else {
-                        1.596672247627776e293
-                    },
-                ),
-            ));
+    let is_rare = !((a.lt(b * S::f64(562949953421312.0))
+        & b.ge(S::f64(4.008336720017946e-292))) & b.lt(S::f64(1.596672247627776e293)));
     let (usual, usual_2) = fmod_in_one_step_f64(a, b);
     if is_rare.any() {
         cold();
@@ -343,6 +325,34 @@ pub fn fmod_in_steps_nearest_f64_portable_fma<S: Simd>(a: F64s<S>, b: F64s<S>) -
     )
 }
 
+pub fn fmod_usual_f32<S: Simd>(x: F32s<S>, y: F32s<S>) -> Option<F32s<S>> {
+    let a = x.fabs();
+    let b = y.fabs();
+    let quotient = a / b;
+    let rest = (-quotient.trunc()).fma(b, a);
+    if (!quotient.lt(S::f32(1048576.0)) | (b.bitcast_u32() - S::u32(0xd000000)).ge(S::u32(0x72800000))).any() {
+        return None;
+    }
+    let bits = rest.bitcast_i32().lt(S::i32(0)).select_f32(rest + b, rest).bitcast_u32()
+        ^ (x.bitcast_u32() & S::u32(0x80000000));
+    Some(bits.bitcast_f32())
+}
+
+pub fn fmod_usual_f64<S: Simd>(x: F64s<S>, y: F64s<S>) -> Option<F64s<S>> {
+    let a = x.fabs();
+    let b = y.fabs();
+    let quotient = a / b;
+    let rest = (-quotient.trunc()).fma(b, a);
+    if (!quotient.lt(S::f64(562949953421312.0))
+        | (b.bitcast_u64() - S::u64(0x370000000000000)).ge(S::u64(0x7c80000000000000))).any()
+    {
+        return None;
+    }
+    let bits = rest.bitcast_i64().lt(S::i64(0)).select_f64(rest + b, rest).bitcast_u64()
+        ^ (x.bitcast_u64() & S::u64(0x8000000000000000));
+    Some(bits.bitcast_f64())
+}
+
 #[cfg(feature = "half")]
 /// x - y \* trunc(x / y), exactly, with the sign of x.
 pub fn fmod_f16<S: Simd>(x: F16s<S>, y: F16s<S>) -> F16s<S> {
@@ -350,13 +360,60 @@ pub fn fmod_f16<S: Simd>(x: F16s<S>, y: F16s<S>) -> F16s<S> {
 }
 
 pub fn fmod_f32<S: Simd>(x: F32s<S>, y: F32s<S>) -> F32s<S> {
-    let (rest, _) = fmod_divided_f32(x.fabs(), y.fabs());
-    (rest.bitcast_u32() ^ (x.bitcast_u32() & S::u32(0x80000000))).bitcast_f32()
+    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
+        return fmod_f32_portable_fma(x, y);
+    }
+    let a = x.fabs();
+    let b = y.fabs();
+    let (y_2, _) = fmod_divided_f32(a, b);
+    (y_2.bitcast_u32() ^ (x.bitcast_u32() & S::u32(0x80000000))).bitcast_f32()
+}
+
+pub fn fmod_f32_portable_fma<S: Simd>(x: F32s<S>, y: F32s<S>) -> F32s<S> {
+    let a = x.fabs();
+    let b = y.fabs();
+    let quotient = a / b;
+    let rest = (-quotient.trunc()).fma(b, a);
+    // Counted from the least divisor, ∞ and NaN come last.
+    let is_rare = !quotient.lt(S::f32(1048576.0)) | (b.bitcast_u32() - S::u32(0xd000000)).ge(S::u32(0x72800000));
+    let usual = rest.bitcast_i32().lt(S::i32(0)).select_f32(rest + b, rest);
+    let y_2 = if is_rare.any() {
+        cold();
+        let (fmod_in_steps_a, _) = fmod_in_steps_f32(a, b);
+        is_rare.select_f32(fmod_in_steps_a, usual)
+    } else {
+        usual
+    };
+    (y_2.bitcast_u32() ^ (x.bitcast_u32() & S::u32(0x80000000))).bitcast_f32()
 }
 
 pub fn fmod_f64<S: Simd>(x: F64s<S>, y: F64s<S>) -> F64s<S> {
-    let (rest, _) = fmod_divided_f64(x.fabs(), y.fabs());
-    (rest.bitcast_u64() ^ (x.bitcast_u64() & S::u64(0x8000000000000000))).bitcast_f64()
+    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
+        return fmod_f64_portable_fma(x, y);
+    }
+    let a = x.fabs();
+    let b = y.fabs();
+    let (y_2, _) = fmod_divided_f64(a, b);
+    (y_2.bitcast_u64() ^ (x.bitcast_u64() & S::u64(0x8000000000000000))).bitcast_f64()
+}
+
+pub fn fmod_f64_portable_fma<S: Simd>(x: F64s<S>, y: F64s<S>) -> F64s<S> {
+    let a = x.fabs();
+    let b = y.fabs();
+    let quotient = a / b;
+    let rest = (-quotient.trunc()).fma(b, a);
+    // Counted from the least divisor, ∞ and NaN come last.
+    let is_rare = !quotient.lt(S::f64(562949953421312.0))
+        | (b.bitcast_u64() - S::u64(0x370000000000000)).ge(S::u64(0x7c80000000000000));
+    let usual = rest.bitcast_i64().lt(S::i64(0)).select_f64(rest + b, rest);
+    let y_2 = if is_rare.any() {
+        cold();
+        let (fmod_in_steps_a, _) = fmod_in_steps_f64(a, b);
+        is_rare.select_f64(fmod_in_steps_a, usual)
+    } else {
+        usual
+    };
+    (y_2.bitcast_u64() ^ (x.bitcast_u64() & S::u64(0x8000000000000000))).bitcast_f64()
 }
 
 #[cfg(feature = "half")]
@@ -372,14 +429,63 @@ pub fn fmod_rounded_f16<S: Simd>(x: F16s<S>, y: F16s<S>) -> F16s<S> {
 }
 
 pub fn fmod_rounded_f32<S: Simd>(x: F32s<S>, y: F32s<S>) -> F32s<S> {
-    let (rest, _) = fmod_divided_f32(x.fabs(), y.fabs());
-    let y_2 = (rest.bitcast_u32() ^ (x.bitcast_u32() & S::u32(0x80000000))).bitcast_f32();
+    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
+        return fmod_rounded_f32_portable_fma(x, y);
+    }
+    let a = x.fabs();
+    let b = y.fabs();
+    let (y_3, _) = fmod_divided_f32(a, b);
+    let y_2 = (y_3.bitcast_u32() ^ (x.bitcast_u32() & S::u32(0x80000000))).bitcast_f32();
+    rounded_nan_f32(y_2)
+}
+
+pub fn fmod_rounded_f32_portable_fma<S: Simd>(x: F32s<S>, y: F32s<S>) -> F32s<S> {
+    let a = x.fabs();
+    let b = y.fabs();
+    let quotient = a / b;
+    let rest = (-quotient.trunc()).fma(b, a);
+    // Counted from the least divisor, ∞ and NaN come last.
+    let is_rare = !quotient.lt(S::f32(1048576.0)) | (b.bitcast_u32() - S::u32(0xd000000)).ge(S::u32(0x72800000));
+    let usual = rest.bitcast_i32().lt(S::i32(0)).select_f32(rest + b, rest);
+    let y_3 = if is_rare.any() {
+        cold();
+        let (fmod_in_steps_a, _) = fmod_in_steps_f32(a, b);
+        is_rare.select_f32(fmod_in_steps_a, usual)
+    } else {
+        usual
+    };
+    let y_2 = (y_3.bitcast_u32() ^ (x.bitcast_u32() & S::u32(0x80000000))).bitcast_f32();
     rounded_nan_f32(y_2)
 }
 
 pub fn fmod_rounded_f64<S: Simd>(x: F64s<S>, y: F64s<S>) -> F64s<S> {
-    let (rest, _) = fmod_divided_f64(x.fabs(), y.fabs());
-    let y_2 = (rest.bitcast_u64() ^ (x.bitcast_u64() & S::u64(0x8000000000000000))).bitcast_f64();
+    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
+        return fmod_rounded_f64_portable_fma(x, y);
+    }
+    let a = x.fabs();
+    let b = y.fabs();
+    let (y_3, _) = fmod_divided_f64(a, b);
+    let y_2 = (y_3.bitcast_u64() ^ (x.bitcast_u64() & S::u64(0x8000000000000000))).bitcast_f64();
+    rounded_nan_f64(y_2)
+}
+
+pub fn fmod_rounded_f64_portable_fma<S: Simd>(x: F64s<S>, y: F64s<S>) -> F64s<S> {
+    let a = x.fabs();
+    let b = y.fabs();
+    let quotient = a / b;
+    let rest = (-quotient.trunc()).fma(b, a);
+    // Counted from the least divisor, ∞ and NaN come last.
+    let is_rare = !quotient.lt(S::f64(562949953421312.0))
+        | (b.bitcast_u64() - S::u64(0x370000000000000)).ge(S::u64(0x7c80000000000000));
+    let usual = rest.bitcast_i64().lt(S::i64(0)).select_f64(rest + b, rest);
+    let y_3 = if is_rare.any() {
+        cold();
+        let (fmod_in_steps_a, _) = fmod_in_steps_f64(a, b);
+        is_rare.select_f64(fmod_in_steps_a, usual)
+    } else {
+        usual
+    };
+    let y_2 = (y_3.bitcast_u64() ^ (x.bitcast_u64() & S::u64(0x8000000000000000))).bitcast_f64();
     rounded_nan_f64(y_2)
 }
 

@@ -9,6 +9,45 @@ pub fn exp_estimate_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>, F64s<S>, F64s
     exponentials_of_reduced_f64(k, shifted, r0, r1, S::f64(1.6940658945086007e-21))
 }
 
+pub fn exp_estimate_usual_f64<S: Simd>(x: F64s<S>) -> Option<(F64s<S>, F64s<S>, F64s<S>, F64s<S>)> {
+    let (k, shifted, r0, r1) = exponentials_natural_reduction_f64(x);
+    exponentials_of_reduced_usual_f64(k, shifted, r0, r1, S::f64(1.6940658945086007e-21))
+}
+
+pub fn exp_fast_usual_f32<S: Simd>(x: F32s<S>) -> Option<F32s<S>> {
+    if (!(-x).fma(x, S::f32(7507.0776)).bitcast_i32().ge(S::i32(0))).any() {
+        return None;
+    }
+    let shifted = x.fma(S::f32(1.442695), S::f32(1572864.0));
+    let k = shifted - S::f32(1572864.0);
+    let r = k.fma(S::f32(1.9046542e-9), k.fma(S::f32(-0.6931472), x));
+    let p = S::f32(0.16666856).fma(r, S::f32(0.5000647));
+    let t = r * p.fma(r, S::f32(1.0));
+    let j = shifted.bitcast_u32();
+    let lowered = j.bitcast_i32().lookup_8_f32(&EXP_LOWERED_F32);
+    let power = (lowered.bitcast_u32() + (j << S::u32(20))).bitcast_f32();
+    Some(t.fma(power, power))
+}
+
+pub fn exp_fast_usual_f64<S: Simd>(x: F64s<S>) -> Option<F64s<S>> {
+    if (!(-x).fma(x, S::f64(500843.9202819039)).bitcast_i64().ge(S::i64(0))).any() {
+        return None;
+    }
+    let shifted = x.fma(S::f64(1.4426950408889634), S::f64(844424930131968.0));
+    let k = shifted - S::f64(844424930131968.0);
+    let r = k.fma(S::f64(-2.3190468138462996e-17), k.fma(S::f64(-0.6931471805599453), x));
+    let p = S::f64(0.00019840654307148487).fma(r, S::f64(0.0013889783828242575));
+    let p_2 = p.fma(r, S::f64(0.008333333368188438));
+    let p_3 = p_2.fma(r, S::f64(0.04166666656936278));
+    let p_4 = p_3.fma(r, S::f64(0.16666666666663973));
+    let p_5 = p_4.fma(r, S::f64(0.50000000000003));
+    let t = r * p_5.fma(r, S::f64(1.0));
+    let j = shifted.bitcast_u64();
+    let lowered = j.bitcast_i64().lookup_8_f64(&EXP_LOWERED_F64);
+    let power = (lowered.bitcast_u64() + (j << S::u64(49))).bitcast_f64();
+    Some(t.fma(power, power))
+}
+
 /// Gives e^r, and a float whose last bits are k.
 pub fn exp_reduced_f32<S: Simd>(x: F32s<S>) -> (F32s<S>, F32s<S>) {
     if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
@@ -82,6 +121,69 @@ pub fn exp_reduced_f64_portable_fma<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>) {
     (y, shifted)
 }
 
+pub fn exp_reduced_estrin_f32<S: Simd>(x: F32s<S>) -> (F32s<S>, F32s<S>) {
+    let shifted = x.fma(S::f32(1.442695), S::f32(12582912.0));
+    let k = shifted - S::f32(12582912.0);
+    let r = k.fma(S::f32(1.9046542e-9), k.fma(S::f32(-0.6931472), x));
+    let p = S::f32(0.16666517).fma(r, S::f32(0.49999994));
+    let p_2 = S::f32(0.008369254).fma(r, S::f32(0.04166828));
+    let r2 = r * r;
+    let p_3 = p_2.fma(r2, p);
+    let r4 = r2 * r2;
+    let p_4 = S::f32(0.0013820954).fma(r4, p_3);
+    let y = r.fma(r.fma(p_4, S::f32(1.0)), S::f32(1.0));
+    (y, shifted)
+}
+
+pub fn exp_reduced_estrin_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>) {
+    let shifted = x.fma(S::f64(1.4426950408889634), S::f64(6755399441055744.0));
+    let k = shifted - S::f64(6755399441055744.0);
+    let r = k.fma(S::f64(-2.3190468138462996e-17), k.fma(S::f64(-0.6931471805599453), x));
+    let p = S::f64(0.16666666666666444).fma(r, S::f64(0.5000000000000012));
+    let p_2 = S::f64(0.008333333333482101).fma(r, S::f64(0.04166666666651776));
+    let p_3 = S::f64(0.00019841269527117556).fma(r, S::f64(0.001388888894697743));
+    let p_4 = S::f64(2.7557568981233446e-6).fma(r, S::f64(2.4801489442826097e-5));
+    let p_5 = S::f64(2.500607622050369e-8).fma(r, S::f64(2.763162758791325e-7));
+    let r2 = r * r;
+    let p_6 = p_2.fma(r2, p);
+    let p_7 = p_4.fma(r2, p_3);
+    let r4 = r2 * r2;
+    let p_8 = p_7.fma(r4, p_6);
+    let r8 = r4 * r4;
+    let p_9 = p_5.fma(r8, p_8);
+    let y = r.fma(r.fma(p_9, S::f64(1.0)), S::f64(1.0));
+    (y, shifted)
+}
+
+pub fn exp_reduced_horner_f32<S: Simd>(x: F32s<S>) -> (F32s<S>, F32s<S>) {
+    let shifted = x.fma(S::f32(1.442695), S::f32(12582912.0));
+    let k = shifted - S::f32(12582912.0);
+    let r = k.fma(S::f32(1.9046542e-9), k.fma(S::f32(-0.6931472), x));
+    let p = S::f32(0.0013820954).fma(r, S::f32(0.008369254));
+    let p_2 = p.fma(r, S::f32(0.04166828));
+    let p_3 = p_2.fma(r, S::f32(0.16666517));
+    let p_4 = p_3.fma(r, S::f32(0.49999994));
+    let y = r.fma(r.fma(p_4, S::f32(1.0)), S::f32(1.0));
+    (y, shifted)
+}
+
+pub fn exp_reduced_horner_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>) {
+    let shifted = x.fma(S::f64(1.4426950408889634), S::f64(6755399441055744.0));
+    let k = shifted - S::f64(6755399441055744.0);
+    let r = k.fma(S::f64(-2.3190468138462996e-17), k.fma(S::f64(-0.6931471805599453), x));
+    let p = S::f64(2.500607622050369e-8).fma(r, S::f64(2.763162758791325e-7));
+    let p_2 = p.fma(r, S::f64(2.7557568981233446e-6));
+    let p_3 = p_2.fma(r, S::f64(2.4801489442826097e-5));
+    let p_4 = p_3.fma(r, S::f64(0.00019841269527117556));
+    let p_5 = p_4.fma(r, S::f64(0.001388888894697743));
+    let p_6 = p_5.fma(r, S::f64(0.008333333333482101));
+    let p_7 = p_6.fma(r, S::f64(0.04166666666651776));
+    let p_8 = p_7.fma(r, S::f64(0.16666666666666444));
+    let p_9 = p_8.fma(r, S::f64(0.5000000000000012));
+    let y = r.fma(r.fma(p_9, S::f64(1.0)), S::f64(1.0));
+    (y, shifted)
+}
+
 /// This is \`reduced\` for the fast tier. The weight counts in ULPs, which are twice as large above 1.
 pub fn exp_reduced_short_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>) {
     let shifted = x.mad(S::f64(1.4426950408889634), S::f64(6755399441055744.0));
@@ -105,8 +207,8 @@ pub fn exp_reduced_short_fast_f32<S: Simd>(x: F32s<S>) -> (F32s<S>, F32s<S>) {
     let k = shifted - S::f32(12582912.0);
     let r = k
         .mad(
-            S::f32(if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 { 1.9046542e-9 } else { -1.4286068e-6 }),
-            k.mad(S::f32(if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 { -0.6931472 } else { -0.69314575 }), x),
+            S::f32(if S::IS_PORTABLE_FMA || S::IS_NEON { 1.9046542e-9 } else { -1.4286068e-6 }),
+            k.mad(S::f32(if S::IS_PORTABLE_FMA || S::IS_NEON { -0.6931472 } else { -0.69314575 }), x),
         );
     let p = S::f32(0.16667247).mad(r, S::f32(0.499993));
     let p_2 = S::f32(0.008300882).mad(r, S::f32(0.041883845));
@@ -131,6 +233,52 @@ pub fn exp_reduced_short_fast_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>) {
     (r.fma(r.fma(p_8, S::f64(1.0)), S::f64(1.0)), shifted)
 }
 
+pub fn exp_rounded_usual_f64<S: Simd>(x: F64s<S>) -> Option<F64s<S>> {
+    let (estimate00, estimate01, estimate1, estimate2) = exp_estimate_usual_f64(x)?;
+    let (rounded_estimate_estimate00, is_in_doubt) = rounded_estimate_f64(estimate00, estimate01, estimate1, estimate2);
+    if is_in_doubt.any() {
+        return None;
+    }
+    Some(rounded_estimate_estimate00)
+}
+
+pub fn exp_usual_f32<S: Simd>(x: F32s<S>) -> Option<F32s<S>> {
+    if (!(-x).fma(x, S::f32(7507.0776)).bitcast_i32().ge(S::i32(0))).any() {
+        return None;
+    }
+    let shifted = x.fma(S::f32(1.442695), S::f32(1572864.0));
+    let k = shifted - S::f32(1572864.0);
+    let r = k.fma(S::f32(1.9046542e-9), k.fma(S::f32(-0.6931472), x));
+    let p = S::f32(0.041667167).fma(r, S::f32(0.16668025));
+    let p_2 = p.fma(r, S::f32(0.5));
+    let j = shifted.bitcast_u32();
+    let bits = j.bitcast_i32();
+    let t = r.fma(p_2.fma(r, S::f32(1.0)), -bits.lookup_8_f32(&EXP_TABLE1_F32));
+    let lowered = bits.lookup_8_f32(&EXP_LOWERED_F32);
+    let power = (lowered.bitcast_u32() + (j << S::u32(20))).bitcast_f32();
+    Some(t.fma(power, power))
+}
+
+pub fn exp_usual_f64<S: Simd>(x: F64s<S>) -> Option<F64s<S>> {
+    if (!(-x).fma(x, S::f64(500843.9202819039)).bitcast_i64().ge(S::i64(0))).any() {
+        return None;
+    }
+    let shifted = x.fma(S::f64(1.4426950408889634), S::f64(844424930131968.0));
+    let k = shifted - S::f64(844424930131968.0);
+    let r = k.fma(S::f64(-2.3190468138462996e-17), k.fma(S::f64(-0.6931471805599453), x));
+    let p = S::f64(0.00019840654307148487).fma(r, S::f64(0.0013889783828242575));
+    let p_2 = p.fma(r, S::f64(0.008333333368188438));
+    let p_3 = p_2.fma(r, S::f64(0.04166666656936278));
+    let p_4 = p_3.fma(r, S::f64(0.16666666666663973));
+    let p_5 = p_4.fma(r, S::f64(0.50000000000003));
+    let j = shifted.bitcast_u64();
+    let bits = j.bitcast_i64();
+    let t = r.fma(p_5.fma(r, S::f64(1.0)), -bits.lookup_8_f64(&EXP_TABLE1_F64));
+    let lowered = bits.lookup_8_f64(&EXP_LOWERED_F64);
+    let power = (lowered.bitcast_u64() + (j << S::u64(49))).bitcast_f64();
+    Some(t.fma(power, power))
+}
+
 #[cfg(feature = "half")]
 /// e to the power x.
 pub fn exp_f16<S: Simd>(x: F16s<S>) -> F16s<S> {
@@ -138,6 +286,9 @@ pub fn exp_f16<S: Simd>(x: F16s<S>) -> F16s<S> {
 }
 
 pub fn exp_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
+    if S::IS_AVX2 {
+        return exp_f32_avx2(x);
+    }
     if S::IS_AVX512 {
         return exp_f32_avx512(x);
     }
@@ -152,11 +303,44 @@ pub fn exp_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     }
 }
 
+pub fn exp_f32_avx2<S: Simd>(x: F32s<S>) -> F32s<S> {
+    let is_rare = !(-x).fma(x, S::f32(7507.0776)).bitcast_i32().ge(S::i32(0));
+    let shifted = x.fma(S::f32(1.442695), S::f32(1572864.0));
+    let k = shifted - S::f32(1572864.0);
+    let r = k.fma(S::f32(1.9046542e-9), k.fma(S::f32(-0.6931472), x));
+    let p = S::f32(0.041667167).fma(r, S::f32(0.16668025));
+    let p_2 = p.fma(r, S::f32(0.5));
+    let j = shifted.bitcast_u32();
+    let bits = j.bitcast_i32();
+    let t = r.fma(p_2.fma(r, S::f32(1.0)), -bits.lookup_8_f32(&EXP_TABLE1_F32));
+    // Adding floor(k) to the exponent field also adds frac(k) to the significand, so the entries lack that much.
+    let lowered = bits.lookup_8_f32(&EXP_LOWERED_F32);
+    let power = (lowered.bitcast_u32() + (j << S::u32(20))).bitcast_f32();
+    let power_2 = t.fma(power, power);
+    if is_rare.any() {
+        cold();
+        is_rare.select_f32(exp_extreme_f32(x), power_2)
+    } else {
+        power_2
+    }
+}
+
 pub fn exp_f32_avx512<S: Simd>(x: F32s<S>) -> F32s<S> {
-    exp_table_power_f32(S::f32(150.0).min(S::f32(-150.0).max(x)))
+    let shifted = x.fma(S::f32(1.442695), S::f32(786432.0));
+    let k = shifted - S::f32(786432.0);
+    let r = k.fma(S::f32(1.9046542e-9), k.fma(S::f32(-0.6931472), x)).limited(S::f32(0.25));
+    let p = S::f32(0.16666718).fma(r, S::f32(0.5000162));
+    let j = shifted.bitcast_u32();
+    let bits = j.bitcast_i32();
+    let t = r.fma(p.fma(r, S::f32(1.0)), -bits.lookup_16_f32(&EXP_TABLE1_F32_2));
+    let power = bits.lookup_16_f32(&EXP_POWER_F32);
+    t.fma(power, power).scalef(k)
 }
 
 pub fn exp_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
+    if S::IS_AVX2 {
+        return exp_f64_avx2(x);
+    }
     if S::IS_AVX512 {
         return exp_f64_avx512(x);
     }
@@ -171,8 +355,44 @@ pub fn exp_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     }
 }
 
+pub fn exp_f64_avx2<S: Simd>(x: F64s<S>) -> F64s<S> {
+    let is_rare = !(-x).fma(x, S::f64(500843.9202819039)).bitcast_i64().ge(S::i64(0));
+    let shifted = x.fma(S::f64(1.4426950408889634), S::f64(844424930131968.0));
+    let k = shifted - S::f64(844424930131968.0);
+    let r = k.fma(S::f64(-2.3190468138462996e-17), k.fma(S::f64(-0.6931471805599453), x));
+    let p = S::f64(0.00019840654307148487).fma(r, S::f64(0.0013889783828242575));
+    let p_2 = p.fma(r, S::f64(0.008333333368188438));
+    let p_3 = p_2.fma(r, S::f64(0.04166666656936278));
+    let p_4 = p_3.fma(r, S::f64(0.16666666666663973));
+    let p_5 = p_4.fma(r, S::f64(0.50000000000003));
+    let j = shifted.bitcast_u64();
+    let bits = j.bitcast_i64();
+    let t = r.fma(p_5.fma(r, S::f64(1.0)), -bits.lookup_8_f64(&EXP_TABLE1_F64));
+    // Adding floor(k) to the exponent field also adds frac(k) to the significand, so the entries lack that much.
+    let lowered = bits.lookup_8_f64(&EXP_LOWERED_F64);
+    let power = (lowered.bitcast_u64() + (j << S::u64(49))).bitcast_f64();
+    let power_2 = t.fma(power, power);
+    if is_rare.any() {
+        cold();
+        is_rare.select_f64(exp_extreme_estrin_f64(x), power_2)
+    } else {
+        power_2
+    }
+}
+
 pub fn exp_f64_avx512<S: Simd>(x: F64s<S>) -> F64s<S> {
-    exp_table_power_f64(S::f64(1075.0).min(S::f64(-1075.0).max(x)))
+    let shifted = x.fma(S::f64(1.4426950408889634), S::f64(422212465065984.0));
+    let k = shifted - S::f64(422212465065984.0);
+    let r = k.fma(S::f64(-2.3190468138462996e-17), k.fma(S::f64(-0.6931471805599453), x)).limited(S::f64(0.25));
+    let p = S::f64(0.0013888728797367086).fma(r, S::f64(0.008333496384940808));
+    let p_2 = p.fma(r, S::f64(0.041666666686201996));
+    let p_3 = p_2.fma(r, S::f64(0.16666666662847252));
+    let p_4 = p_3.fma(r, S::f64(0.4999999999999966));
+    let j = shifted.bitcast_u64();
+    let bits = j.bitcast_i64();
+    let t = r.fma(p_4.fma(r, S::f64(1.0000000000000022)), -bits.lookup_16_f64(&EXP_TABLE1_F64_2));
+    let power = bits.lookup_16_f64(&EXP_POWER_F64);
+    t.fma(power, power).scalef(k)
 }
 
 #[cfg(feature = "half")]
@@ -187,6 +407,9 @@ pub fn exp_fast_f16<S: Simd>(x: F16s<S>) -> F16s<S> {
 }
 
 pub fn exp_fast_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
+    if S::IS_AVX2 {
+        return exp_fast_f32_avx2(x);
+    }
     if S::IS_AVX512 {
         return exp_fast_f32_avx512(x);
     }
@@ -201,13 +424,42 @@ pub fn exp_fast_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     }
 }
 
+pub fn exp_fast_f32_avx2<S: Simd>(x: F32s<S>) -> F32s<S> {
+    let is_rare = !(-x).fma(x, S::f32(7507.0776)).bitcast_i32().ge(S::i32(0));
+    let shifted = x.fma(S::f32(1.442695), S::f32(1572864.0));
+    let k = shifted - S::f32(1572864.0);
+    let r = k.fma(S::f32(1.9046542e-9), k.fma(S::f32(-0.6931472), x));
+    let p = S::f32(0.16666856).fma(r, S::f32(0.5000647));
+    let t = r * p.fma(r, S::f32(1.0));
+    let j = shifted.bitcast_u32();
+    // Adding floor(k) to the exponent field also adds frac(k) to the significand, so the entries lack that much.
+    let lowered = j.bitcast_i32().lookup_8_f32(&EXP_LOWERED_F32);
+    let power = (lowered.bitcast_u32() + (j << S::u32(20))).bitcast_f32();
+    let power_2 = t.fma(power, power);
+    if is_rare.any() {
+        cold();
+        is_rare.select_f32(exp_extreme_f32(x), power_2)
+    } else {
+        power_2
+    }
+}
+
 pub fn exp_fast_f32_avx512<S: Simd>(x: F32s<S>) -> F32s<S> {
-    exp_table_power_fast_f32(S::f32(150.0).min(S::f32(-150.0).max(x)))
+    let shifted = x.fma(S::f32(1.442695), S::f32(393216.0));
+    let k = shifted - S::f32(393216.0);
+    let r = k.fma(S::f32(1.9046542e-9), k.fma(S::f32(-0.6931472), x)).limited(S::f32(0.25));
+    let t = r * S::f32(0.49999994).fma(r, S::f32(1.0000147));
+    let j = shifted.bitcast_u32();
+    let power = j.bitcast_i32().lookup_32_f32(&EXP_POWER_F32_B);
+    t.fma(power, power).scalef(k)
 }
 
 pub fn exp_fast_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
-    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 {
+    if S::IS_PORTABLE_FMA || S::IS_NEON {
         return exp_fast_f64_portable_fma(x);
+    }
+    if S::IS_AVX2 {
+        return exp_fast_f64_avx2(x);
     }
     if S::IS_AVX512 {
         return exp_fast_f64_avx512(x);
@@ -235,8 +487,42 @@ pub fn exp_fast_f64_portable_fma<S: Simd>(x: F64s<S>) -> F64s<S> {
     }
 }
 
+pub fn exp_fast_f64_avx2<S: Simd>(x: F64s<S>) -> F64s<S> {
+    let is_rare = !(-x).fma(x, S::f64(500843.9202819039)).bitcast_i64().ge(S::i64(0));
+    let shifted = x.fma(S::f64(1.4426950408889634), S::f64(844424930131968.0));
+    let k = shifted - S::f64(844424930131968.0);
+    let r = k.fma(S::f64(-2.3190468138462996e-17), k.fma(S::f64(-0.6931471805599453), x));
+    let p = S::f64(0.00019840654307148487).fma(r, S::f64(0.0013889783828242575));
+    let p_2 = p.fma(r, S::f64(0.008333333368188438));
+    let p_3 = p_2.fma(r, S::f64(0.04166666656936278));
+    let p_4 = p_3.fma(r, S::f64(0.16666666666663973));
+    let p_5 = p_4.fma(r, S::f64(0.50000000000003));
+    let t = r * p_5.fma(r, S::f64(1.0));
+    let j = shifted.bitcast_u64();
+    // Adding floor(k) to the exponent field also adds frac(k) to the significand, so the entries lack that much.
+    let lowered = j.bitcast_i64().lookup_8_f64(&EXP_LOWERED_F64);
+    let power = (lowered.bitcast_u64() + (j << S::u64(49))).bitcast_f64();
+    let power_2 = t.fma(power, power);
+    if is_rare.any() {
+        cold();
+        is_rare.select_f64(exp_extreme_f64(x), power_2)
+    } else {
+        power_2
+    }
+}
+
 pub fn exp_fast_f64_avx512<S: Simd>(x: F64s<S>) -> F64s<S> {
-    exp_table_power_fast_f64(S::f64(1075.0).min(S::f64(-1075.0).max(x)))
+    let shifted = x.fma(S::f64(1.4426950408889634), S::f64(422212465065984.0));
+    let k = shifted - S::f64(422212465065984.0);
+    let r = k.fma(S::f64(-2.3190468138462996e-17), k.fma(S::f64(-0.6931471805599453), x)).limited(S::f64(0.25));
+    let p = S::f64(0.0013888728797367086).fma(r, S::f64(0.008333496384940808));
+    let p_2 = p.fma(r, S::f64(0.041666666686201996));
+    let p_3 = p_2.fma(r, S::f64(0.16666666662847252));
+    let p_4 = p_3.fma(r, S::f64(0.4999999999999966));
+    let t = r * p_4.fma(r, S::f64(1.0000000000000022));
+    let j = shifted.bitcast_u64();
+    let power = j.bitcast_i64().lookup_16_f64(&EXP_POWER_F64);
+    t.fma(power, power).scalef(k)
 }
 
 #[cfg(feature = "half")]
@@ -251,43 +537,27 @@ pub fn exp_rounded_f16<S: Simd>(x: F16s<S>) -> F16s<S> {
 }
 
 pub fn exp_rounded_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
-    let y = exp_fast_f64(x.cast_f64());
-    let (inner, outer) = rounded_ends_f64(y);
-    let is_rare = inner.ne(outer);
-    if is_rare.any() {
+    let converted = x.cast_f64();
+    let shifted = mad_rounded_f64(converted, S::f64(1.4426950408889634), S::f64(6755399441055744.0));
+    let r = mad_rounded_f64(converted, S::f64(1.4426950408889634), S::f64(6755399441055744.0) - shifted);
+    let field = shifted.bitcast_u64();
+    let p = S::f64(0.2402265069811329).mad(r, S::f64(0.6931471805481925));
+    let p_2 = S::f64(0.009618128615797755).mad(r, S::f64(0.0555041093535003));
+    let p_3 = S::f64(0.0001540382550766702).mad(r, S::f64(0.001333345477762877));
+    let p_4 = S::f64(1.3178958408321204e-6).mad(r, S::f64(1.5309178715656134e-5));
+    let r2 = r * r;
+    let p_5 = p_4.mad(r2, p_3);
+    let p_6 = p_5.mad(r2, p_2);
+    let p_7 = p_6.mad(r2, p);
+    let y = (mad_rounded_f64(r, p_7, S::f64(1.0)).bitcast_u64() + (field << S::u64(52))).bitcast_f64();
+    let distance = y.bitcast_u64().cast_u32() + S::u32(0xf0008000);
+    let usual = y.cast_f32();
+    let is_in_doubt = !x.fabs().lt(S::f32(86.643394)) | (distance & S::u32(0x1fff0000)).eq(S::u32(0));
+    if is_in_doubt.any() {
         cold();
-        let is_rare_2 = y.eq(y);
-        let value = if is_rare_2.any() {
-            cold();
-            let mut j = S::i32(0);
-            let mut step = S::i32(2);
-            for _ in 0..4 {
-                let holds = step.gt(S::i32(0));
-                if !holds.any() {
-                    break;
-                }
-                let probe = j + step;
-                let key = probe.lookup_4_f32(&EXP_HARD_INPUTS_F32).bitcast_u32();
-                let j_2 = key.le(x.bitcast_u32()).select_i32(probe, j);
-                let step_2 = step >> S::i32(1);
-                let next_j = holds.select_i32(j_2, j);
-                let next_step = holds.select_i32(step_2, step);
-                j = next_j;
-                step = next_step;
-            }
-            let input = j.lookup_4_f32(&EXP_HARD_INPUTS_F32);
-            let result_ = j.lookup_4_f32(&EXP_HARD_RESULTS_F32);
-            is_rare_2
-                .select_f32(
-                    input.bitcast_u32().eq(x.bitcast_u32()).select_f32(result_, y.cast_f32()),
-                    S::f32(f32::from_bits(0x7fc00000)),
-                )
-        } else {
-            S::f32(f32::from_bits(0x7fc00000))
-        };
-        is_rare.select_f32(value, outer)
+        is_in_doubt.select_f32(exp_fallback_f32(x), usual)
     } else {
-        outer
+        usual
     }
 }
 
@@ -332,6 +602,62 @@ pub fn exp_extreme_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     y.ldexp((shifted.bitcast_u64() - S::u64(0x4338000000000000)).cast_i32())
 }
 
+pub fn exp_extreme_estrin_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
+    let (y, shifted) = exp_reduced_estrin_f64(S::f64(1075.0).min(S::f64(-1075.0).max(x)));
+    y.ldexp((shifted.bitcast_u64() - S::u64(0x4338000000000000)).cast_i32())
+}
+
+pub fn exp_extreme_horner_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
+    let (y, shifted) = exp_reduced_horner_f32(S::f32(150.0).min(S::f32(-150.0).max(x)));
+    y.ldexp((shifted.bitcast_u32() - S::u32(0x4b400000)).bitcast_i32())
+}
+
+pub fn exp_extreme_horner_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
+    let (y, shifted) = exp_reduced_horner_f64(S::f64(1075.0).min(S::f64(-1075.0).max(x)));
+    y.ldexp((shifted.bitcast_u64() - S::u64(0x4338000000000000)).cast_i32())
+}
+
+pub fn exp_fallback_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
+    let y = exp_fast_f64(x.cast_f64());
+    let (inner, outer) = rounded_ends_f64(y);
+    let is_rare = inner.ne(outer);
+    if is_rare.any() {
+        cold();
+        let is_rare_2 = y.eq(y);
+        let value = if is_rare_2.any() {
+            cold();
+            let mut j = S::i32(0);
+            let mut step = S::i32(2);
+            for _ in 0..4 {
+                let holds = step.gt(S::i32(0));
+                if !holds.any() {
+                    break;
+                }
+                let probe = j + step;
+                let key = probe.lookup_4_f32(&EXP_FALLBACK_HARD_INPUTS_F32).bitcast_u32();
+                let j_2 = key.le(x.bitcast_u32()).select_i32(probe, j);
+                let step_2 = step >> S::i32(1);
+                let next_j = holds.select_i32(j_2, j);
+                let next_step = holds.select_i32(step_2, step);
+                j = next_j;
+                step = next_step;
+            }
+            let input = j.lookup_4_f32(&EXP_FALLBACK_HARD_INPUTS_F32);
+            let result_ = j.lookup_4_f32(&EXP_FALLBACK_HARD_RESULTS_F32);
+            is_rare_2
+                .select_f32(
+                    input.bitcast_u32().eq(x.bitcast_u32()).select_f32(result_, y.cast_f32()),
+                    S::f32(f32::from_bits(0x7fc00000)),
+                )
+        } else {
+            S::f32(f32::from_bits(0x7fc00000))
+        };
+        is_rare.select_f32(value, outer)
+    } else {
+        outer
+    }
+}
+
 pub fn exp_fallback_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     let x_2 = x.flushed();
     let precise = exp_f64(x_2);
@@ -354,10 +680,59 @@ pub fn exp_fallback_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
 }
 }
 
-pub const EXP_HARD_INPUTS_F32: [f32; 4] = [
+pub const EXP_FALLBACK_HARD_INPUTS_F32: [f32; 4] = [
     1.5199069e-5, -0.0073525836, -14.56709, -14.56709,
 ];
 
-pub const EXP_HARD_RESULTS_F32: [f32; 4] = [
+pub const EXP_FALLBACK_HARD_RESULTS_F32: [f32; 4] = [
     1.0000153, 0.9926744, 4.7162106e-7, 4.7162106e-7,
+];
+
+pub const EXP_LOWERED_F32: [f32; 8] = [
+    1.0, 0.9827539, 0.96960354, 0.9609198, 0.95710677, 0.9586054, 0.9658964, 0.97950405,
+];
+
+pub const EXP_LOWERED_F64: [f64; 8] = [
+    1.0, 0.9827538663326288, 0.9696035575013605, 0.9609197773255048,
+    0.9571067811865476, 0.9586054127039704, 0.9658964152537145, 0.9795040432046712,
+];
+
+pub const EXP_POWER_F32: [f32; 16] = [
+    1.0, 1.0442737, 1.0905077, 1.1387886, 1.1892071, 1.2418578, 1.2968396, 1.3542556,
+    1.4142135, 1.4768262, 1.5422108, 1.6104903, 1.6817929, 1.7562522, 1.8340081, 1.9152066,
+];
+
+pub const EXP_POWER_F32_B: [f32; 32] = [
+    1.0, 1.0218972, 1.0442737, 1.0671405, 1.0905077, 1.1143868, 1.1387886, 1.1637249,
+    1.1892071, 1.2152474, 1.2418578, 1.269051, 1.2968396, 1.3252367, 1.3542556, 1.38391,
+    1.4142135, 1.4451808, 1.4768262, 1.5091645, 1.5422108, 1.5759809, 1.6104903, 1.6457555,
+    1.6817929, 1.7186193, 1.7562522, 1.7947091, 1.8340081, 1.8741677, 1.9152066, 1.9571441,
+];
+
+pub const EXP_POWER_F64: [f64; 16] = [
+    1.0, 1.0442737824274138, 1.0905077326652577, 1.1387886347566916,
+    1.189207115002721, 1.241857812073484, 1.2968395546510096, 1.3542555469368927,
+    1.4142135623730951, 1.4768261459394993, 1.5422108254079407, 1.6104903319492543,
+    1.681792830507429, 1.7562521603732995, 1.8340080864093424, 1.9152065613971474,
+];
+
+pub const EXP_TABLE1_F32: [f32; 8] = [
+    0.0, 1.19921575e-8, -3.193418e-8, 3.099072e-8, -1.7114271e-8, -5.233334e-9, 1.4719605e-8, 6.1282597e-9,
+];
+
+pub const EXP_TABLE1_F32_2: [f32; 16] = [
+    0.0, -4.628547e-8, 1.19921575e-8, -4.7297824e-8, -3.193418e-8, -3.6210572e-8, 3.099072e-8, 7.475213e-9,
+    -1.7114271e-8, 3.0476834e-8, -5.233334e-9, -6.1075918e-9, 1.4719605e-8, 5.258795e-9, 6.1282597e-9, -5.1406093e-9,
+];
+
+pub const EXP_TABLE1_F64: [f64; 8] = [
+    0.0, 2.7939114859515733e-17, -3.3484623336251524e-17, -1.9572585293112036e-17,
+    6.835808657661922e-17, -5.1548301170786783e-17, -4.875160526227062e-17, -1.790126907604513e-17,
+];
+
+pub const EXP_TABLE1_F64_2: [f64; 16] = [
+    0.0, -8.189317638195515e-17, 2.7939114859515733e-17, -7.826573258636076e-17,
+    -3.3484623336251524e-17, -3.750854201303127e-17, -1.9572585293112036e-17, -5.68648095791174e-17,
+    6.835808657661922e-17, 2.3591094770850053e-17, -5.1548301170786783e-17, -1.5341410053603723e-17,
+    -4.875160526227062e-17, -1.685487290628973e-17, -1.790126907604513e-17, 5.545065618639427e-17,
 ];

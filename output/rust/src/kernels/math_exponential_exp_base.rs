@@ -34,6 +34,44 @@ pub fn exp10_estimate_f64_portable_fma<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>
     )
 }
 
+pub fn exp10_estimate_usual_f64<S: Simd>(x: F64s<S>) -> Option<(F64s<S>, F64s<S>, F64s<S>, F64s<S>)> {
+    let shifted = x.fma(S::f64(3.321928094887362), S::f64(422212465065984.0));
+    let k = shifted - S::f64(422212465065984.0);
+    let high = k.fma(S::f64(-0.3010299956639812), x);
+    let low = k * S::f64(2.8037281277851704e-18);
+    let (double_word_dw_mul_high, double_word_dw_mul_high_2) = double_word_dw_mul_f64(
+        high, low, S::f64(2.302585092994046), S::f64(-2.1707562233822494e-16),
+    );
+    exponentials_of_reduced_usual_f64(
+        k, shifted, double_word_dw_mul_high, double_word_dw_mul_high_2, S::f64(1.6940658945086007e-21),
+    )
+}
+
+pub fn exp10_fast_usual_f64<S: Simd>(x: F64s<S>) -> Option<F64s<S>> {
+    if (!x.fabs().lt(S::f64(307.3516255729248))).any() {
+        return None;
+    }
+    let (y, shifted) = exp_base_reduced_fast_base10_f64(x);
+    Some((y.bitcast_u64() + (shifted.bitcast_u64() << S::u64(52))).bitcast_f64())
+}
+
+pub fn exp10_rounded_usual_f64<S: Simd>(x: F64s<S>) -> Option<F64s<S>> {
+    let (estimate00, estimate01, estimate1, estimate2) = exp10_estimate_usual_f64(x)?;
+    let (rounded_estimate_estimate00, is_in_doubt) = rounded_estimate_f64(estimate00, estimate01, estimate1, estimate2);
+    if is_in_doubt.any() {
+        return None;
+    }
+    Some(rounded_estimate_estimate00)
+}
+
+pub fn exp10_usual_f64<S: Simd>(x: F64s<S>) -> Option<F64s<S>> {
+    if (!x.fabs().lt(S::f64(307.3516255729248))).any() {
+        return None;
+    }
+    let (y, shifted) = exp_base_reduced_base10_f64(x);
+    Some((y.bitcast_u64() + (shifted.bitcast_u64() << S::u64(52))).bitcast_f64())
+}
+
 pub fn exp2_estimate_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>, F64s<S>, F64s<S>) {
     let shifted = x + S::f64(422212465065984.0);
     let k = shifted - S::f64(422212465065984.0);
@@ -43,120 +81,173 @@ pub fn exp2_estimate_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>, F64s<S>, F64
     exponentials_of_reduced_f64(k, shifted, steps_times, steps_times_2, S::f64(1.6940658945086007e-21))
 }
 
-/// Here k is a multiple of 1/16 or 1/32, so b^r - 1 = r·p is too small for its roundings to count.
+pub fn exp2_estimate_usual_f64<S: Simd>(x: F64s<S>) -> Option<(F64s<S>, F64s<S>, F64s<S>, F64s<S>)> {
+    let shifted = x + S::f64(422212465065984.0);
+    let k = shifted - S::f64(422212465065984.0);
+    let (steps_times, steps_times_2) = steps_times_f64(
+        x - k, S::f64(0.6931471805599453), S::f64(2.3190468138462996e-17),
+    );
+    exponentials_of_reduced_usual_f64(k, shifted, steps_times, steps_times_2, S::f64(1.6940658945086007e-21))
+}
+
+pub fn exp2_fast_usual_f32<S: Simd>(x: F32s<S>) -> Option<F32s<S>> {
+    if (!x.fabs().lt(S::f32(125.0))).any() {
+        return None;
+    }
+    let (y, shifted) = exp_base_reduced_fast_base2_f32(x);
+    Some((y.bitcast_u32() + (shifted.bitcast_u32() << S::u32(23))).bitcast_f32())
+}
+
+pub fn exp2_fast_usual_f64<S: Simd>(x: F64s<S>) -> Option<F64s<S>> {
+    if (!x.fabs().lt(S::f64(1021.0))).any() {
+        return None;
+    }
+    let (y, shifted) = exp_base_reduced_fast_base2_horner_f64(x);
+    Some((y.bitcast_u64() + (shifted.bitcast_u64() << S::u64(52))).bitcast_f64())
+}
+
+pub fn exp2_rounded_usual_f64<S: Simd>(x: F64s<S>) -> Option<F64s<S>> {
+    let (estimate00, estimate01, estimate1, estimate2) = exp2_estimate_usual_f64(x)?;
+    let (rounded_estimate_estimate00, is_in_doubt) = rounded_estimate_f64(estimate00, estimate01, estimate1, estimate2);
+    if is_in_doubt.any() {
+        return None;
+    }
+    Some(rounded_estimate_estimate00)
+}
+
+pub fn exp2_usual_f32<S: Simd>(x: F32s<S>) -> Option<F32s<S>> {
+    if (!x.fabs().lt(S::f32(125.0))).any() {
+        return None;
+    }
+    let (y, shifted) = exp_base_reduced_base2_f32(x);
+    Some((y.bitcast_u32() + (shifted.bitcast_u32() << S::u32(23))).bitcast_f32())
+}
+
+pub fn exp2_usual_f64<S: Simd>(x: F64s<S>) -> Option<F64s<S>> {
+    if (!x.fabs().lt(S::f64(1021.0))).any() {
+        return None;
+    }
+    let (y, shifted) = exp_base_reduced_base2_f64(x);
+    Some((y.bitcast_u64() + (shifted.bitcast_u64() << S::u64(52))).bitcast_f64())
+}
+
+/// Here k is a multiple of 1/16 or 1/32, so b^r - 1 = r·q is too small for its roundings to count.
 pub fn exp_base_by_table_base10_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     let shifted = x.fma(S::f32(3.321928), S::f32(786432.0));
     let k = shifted - S::f32(786432.0);
-    let r = k.fma(S::f32(1.4320989e-8), k.fma(S::f32(-0.30103), x));
+    let unbounded = k.fma(S::f32(1.4320989e-8), k.fma(S::f32(-0.30103), x));
+    let r = unbounded.limited(S::f32(0.25));
     let p = S::f32(2.0343618).fma(r, S::f32(2.6510358));
-    let p_2 = p.fma(r, S::f32(2.3025851));
+    let q = p.fma(r, S::f32(2.3025851));
     let j = shifted.bitcast_u32();
-    // 2^frac(k) · (1 + t) = high + (high·t + low), where only the last rounding counts.
     let bits = j.bitcast_i32();
-    let high = bits.lookup_16_f32(&EXP_BASE_BY_TABLE_HIGH_F32);
-    let low = bits.lookup_16_f32(&EXP_BASE_BY_TABLE_LOW_F32);
-    let y = high + (r * p_2).fma(high, low);
-    y.scalef(k)
+    let t = r.fma(q, -bits.lookup_16_f32(&EXP_BASE_BY_TABLE_TABLE1_F32));
+    let power = bits.lookup_16_f32(&EXP_BASE_BY_TABLE_POWER_F32);
+    t.fma(power, power).scalef(k)
 }
 
 pub fn exp_base_by_table_base10_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     let shifted = x.fma(S::f64(3.321928094887362), S::f64(422212465065984.0));
     let k = shifted - S::f64(422212465065984.0);
-    let r = k.fma(S::f64(2.8037281277851704e-18), k.fma(S::f64(-0.3010299956639812), x));
+    let unbounded = k.fma(S::f64(2.8037281277851704e-18), k.fma(S::f64(-0.3010299956639812), x));
+    let r = unbounded.limited(S::f64(0.25));
     let p = S::f64(0.20699806842211957).fma(r, S::f64(0.5393937294174219));
     let p_2 = p.fma(r, S::f64(1.1712551488525567));
     let p_3 = p_2.fma(r, S::f64(2.0346785918040013));
     let p_4 = p_3.fma(r, S::f64(2.650949055239199));
-    let p_5 = p_4.fma(r, S::f64(2.3025850929940512));
+    let q = p_4.fma(r, S::f64(2.3025850929940512));
     let j = shifted.bitcast_u64();
     let bits = j.bitcast_i64();
-    let high = bits.lookup_16_f64(&EXP_BASE_BY_TABLE_HIGH_F64);
-    let low = bits.lookup_16_f64(&EXP_BASE_BY_TABLE_LOW_F64);
-    let y = high + (r * p_5).fma(high, low);
-    y.scalef(k)
+    let t = r.fma(q, -bits.lookup_16_f64(&EXP_BASE_BY_TABLE_TABLE1_F64));
+    let power = bits.lookup_16_f64(&EXP_BASE_BY_TABLE_POWER_F64);
+    t.fma(power, power).scalef(k)
 }
 
 pub fn exp_base_by_table_base2_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     let shifted = x + S::f32(786432.0);
     let k = shifted - S::f32(786432.0);
-    let r = x - k;
+    let unbounded = x - k;
+    let r = unbounded.limited(S::f32(0.25));
     let p = S::f32(0.055503525).fma(r, S::f32(0.24023442));
-    let p_2 = p.fma(r, S::f32(0.6931472));
+    let q = p.fma(r, S::f32(0.6931472));
     let j = shifted.bitcast_u32();
     let bits = j.bitcast_i32();
-    let high = bits.lookup_16_f32(&EXP_BASE_BY_TABLE_HIGH_F32);
-    let low = bits.lookup_16_f32(&EXP_BASE_BY_TABLE_LOW_F32);
-    let y = high + (r * p_2).fma(high, low);
-    y.scalef(k)
+    let t = r.fma(q, -bits.lookup_16_f32(&EXP_BASE_BY_TABLE_TABLE1_F32));
+    let power = bits.lookup_16_f32(&EXP_BASE_BY_TABLE_POWER_F32);
+    t.fma(power, power).scalef(k)
 }
 
 pub fn exp_base_by_table_base2_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     let shifted = x + S::f64(422212465065984.0);
     let k = shifted - S::f64(422212465065984.0);
-    let r = x - k;
+    let unbounded = x - k;
+    let r = unbounded.limited(S::f64(0.25));
     let p = S::f64(0.00015403818628682655).fma(r, S::f64(0.001333382389631138));
     let p_2 = p.fma(r, S::f64(0.009618129105669185));
     let p_3 = p_2.fma(r, S::f64(0.05550410865159922));
     let p_4 = p_3.fma(r, S::f64(0.2402265069591011));
-    let p_5 = p_4.fma(r, S::f64(0.693147180559947));
+    let q = p_4.fma(r, S::f64(0.693147180559947));
     let j = shifted.bitcast_u64();
     let bits = j.bitcast_i64();
-    let high = bits.lookup_16_f64(&EXP_BASE_BY_TABLE_HIGH_F64);
-    let low = bits.lookup_16_f64(&EXP_BASE_BY_TABLE_LOW_F64);
-    let y = high + (r * p_5).fma(high, low);
-    y.scalef(k)
+    let t = r.fma(q, -bits.lookup_16_f64(&EXP_BASE_BY_TABLE_TABLE1_F64));
+    let power = bits.lookup_16_f64(&EXP_BASE_BY_TABLE_POWER_F64);
+    t.fma(power, power).scalef(k)
 }
 
 pub fn exp_base_by_table_fast_base10_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     let shifted = x.fma(S::f32(3.321928), S::f32(393216.0));
     let k = shifted - S::f32(393216.0);
-    let r = k.fma(S::f32(1.4320989e-8), k.fma(S::f32(-0.30103), x));
-    let p = S::f32(2.6509755).fma(r, S::f32(2.3026195));
+    let unbounded = k.fma(S::f32(1.4320989e-8), k.fma(S::f32(-0.30103), x));
+    let r = unbounded.limited(S::f32(0.25));
+    let q = S::f32(2.6509755).fma(r, S::f32(2.3026195));
+    let t = r * q;
     let j = shifted.bitcast_u32();
-    let power = j.bitcast_i32().lookup_32_f32(&EXP_BASE_BY_TABLE_POWER_F32);
-    let y = (r * p).fma(power, power);
-    y.scalef(k)
+    let power = j.bitcast_i32().lookup_32_f32(&EXP_BASE_BY_TABLE_POWER_F32_B);
+    t.fma(power, power).scalef(k)
 }
 
 pub fn exp_base_by_table_fast_base10_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     let shifted = x.fma(S::f64(3.321928094887362), S::f64(422212465065984.0));
     let k = shifted - S::f64(422212465065984.0);
-    let r = k.fma(S::f64(2.8037281277851704e-18), k.fma(S::f64(-0.3010299956639812), x));
+    let unbounded = k.fma(S::f64(2.8037281277851704e-18), k.fma(S::f64(-0.3010299956639812), x));
+    let r = unbounded.limited(S::f64(0.25));
     let p = S::f64(0.20699806842211957).fma(r, S::f64(0.5393937294174219));
     let p_2 = p.fma(r, S::f64(1.1712551488525567));
     let p_3 = p_2.fma(r, S::f64(2.0346785918040013));
     let p_4 = p_3.fma(r, S::f64(2.650949055239199));
-    let p_5 = p_4.fma(r, S::f64(2.3025850929940512));
+    let q = p_4.fma(r, S::f64(2.3025850929940512));
+    let t = r * q;
     let j = shifted.bitcast_u64();
-    let power = j.bitcast_i64().lookup_16_f64(&EXP_BASE_BY_TABLE_HIGH_F64);
-    let y = (r * p_5).fma(power, power);
-    y.scalef(k)
+    let power = j.bitcast_i64().lookup_16_f64(&EXP_BASE_BY_TABLE_POWER_F64);
+    t.fma(power, power).scalef(k)
 }
 
 pub fn exp_base_by_table_fast_base2_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     let shifted = x + S::f32(393216.0);
     let k = shifted - S::f32(393216.0);
-    let r = x - k;
-    let p = S::f32(0.24022812).fma(r, S::f32(0.69315755));
+    let unbounded = x - k;
+    let r = unbounded.limited(S::f32(0.25));
+    let q = S::f32(0.24022812).fma(r, S::f32(0.69315755));
+    let t = r * q;
     let j = shifted.bitcast_u32();
-    let power = j.bitcast_i32().lookup_32_f32(&EXP_BASE_BY_TABLE_POWER_F32);
-    let y = (r * p).fma(power, power);
-    y.scalef(k)
+    let power = j.bitcast_i32().lookup_32_f32(&EXP_BASE_BY_TABLE_POWER_F32_B);
+    t.fma(power, power).scalef(k)
 }
 
 pub fn exp_base_by_table_fast_base2_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     let shifted = x + S::f64(422212465065984.0);
     let k = shifted - S::f64(422212465065984.0);
-    let r = x - k;
+    let unbounded = x - k;
+    let r = unbounded.limited(S::f64(0.25));
     let p = S::f64(0.00015403818628682655).fma(r, S::f64(0.001333382389631138));
     let p_2 = p.fma(r, S::f64(0.009618129105669185));
     let p_3 = p_2.fma(r, S::f64(0.05550410865159922));
     let p_4 = p_3.fma(r, S::f64(0.2402265069591011));
-    let p_5 = p_4.fma(r, S::f64(0.693147180559947));
+    let q = p_4.fma(r, S::f64(0.693147180559947));
+    let t = r * q;
     let j = shifted.bitcast_u64();
-    let power = j.bitcast_i64().lookup_16_f64(&EXP_BASE_BY_TABLE_HIGH_F64);
-    let y = (r * p_5).fma(power, power);
-    y.scalef(k)
+    let power = j.bitcast_i64().lookup_16_f64(&EXP_BASE_BY_TABLE_POWER_F64);
+    t.fma(power, power).scalef(k)
 }
 
 /// Gives b^r, and a float whose last bits are k. The weights count in ULPs, which are twice as large above 1.
@@ -403,7 +494,7 @@ pub fn exp_base_reduced_fast_base2_f32<S: Simd>(x: F32s<S>) -> (F32s<S>, F32s<S>
 }
 
 pub fn exp_base_reduced_fast_base2_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>) {
-    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 {
+    if S::IS_PORTABLE_FMA || S::IS_NEON {
         return exp_base_reduced_fast_base2_f64_portable_fma(x);
     }
     let shifted = x + S::f64(6755399441055744.0);
@@ -440,6 +531,22 @@ pub fn exp_base_reduced_fast_base2_f64_portable_fma<S: Simd>(x: F64s<S>) -> (F64
     (y, shifted)
 }
 
+pub fn exp_base_reduced_fast_base2_horner_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>) {
+    let shifted = x + S::f64(6755399441055744.0);
+    let k = shifted - S::f64(6755399441055744.0);
+    let r = x - k;
+    let p = S::f64(7.02329421150799e-9).fma(r, S::f64(1.0206852502596181e-7));
+    let p_2 = p.fma(r, S::f64(1.3215747526141561e-6));
+    let p_3 = p_2.fma(r, S::f64(1.525266837820907e-5));
+    let p_4 = p_3.fma(r, S::f64(0.00015403529788462982));
+    let p_5 = p_4.fma(r, S::f64(0.001333355820706743));
+    let p_6 = p_5.fma(r, S::f64(0.00961812910816238));
+    let p_7 = p_6.fma(r, S::f64(0.05550410866463551));
+    let p_8 = p_7.fma(r, S::f64(0.24022650695908612));
+    let y = r.fma(r.fma(p_8, S::f64(0.6931471805599453)), S::f64(1.0));
+    (y, shifted)
+}
+
 #[cfg(feature = "half")]
 /// 10 to the power x.
 pub fn exp10_f16<S: Simd>(x: F16s<S>) -> F16s<S> {
@@ -462,7 +569,7 @@ pub fn exp10_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
 }
 
 pub fn exp10_f32_avx512<S: Simd>(x: F32s<S>) -> F32s<S> {
-    exp_base_by_table_base10_f32(S::f32(150.0).min(S::f32(-150.0).max(x)))
+    exp_base_by_table_base10_f32(x)
 }
 
 pub fn exp10_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
@@ -481,7 +588,7 @@ pub fn exp10_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
 }
 
 pub fn exp10_f64_avx512<S: Simd>(x: F64s<S>) -> F64s<S> {
-    exp_base_by_table_base10_f64(S::f64(1075.0).min(S::f64(-1075.0).max(x)))
+    exp_base_by_table_base10_f64(x)
 }
 
 #[cfg(feature = "half")]
@@ -511,7 +618,7 @@ pub fn exp10_fast_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
 }
 
 pub fn exp10_fast_f32_avx512<S: Simd>(x: F32s<S>) -> F32s<S> {
-    exp_base_by_table_fast_base10_f32(S::f32(150.0).min(S::f32(-150.0).max(x)))
+    exp_base_by_table_fast_base10_f32(x)
 }
 
 pub fn exp10_fast_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
@@ -530,7 +637,7 @@ pub fn exp10_fast_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
 }
 
 pub fn exp10_fast_f64_avx512<S: Simd>(x: F64s<S>) -> F64s<S> {
-    exp_base_by_table_fast_base10_f64(S::f64(1075.0).min(S::f64(-1075.0).max(x)))
+    exp_base_by_table_fast_base10_f64(x)
 }
 
 #[cfg(feature = "half")]
@@ -545,43 +652,27 @@ pub fn exp10_rounded_f16<S: Simd>(x: F16s<S>) -> F16s<S> {
 }
 
 pub fn exp10_rounded_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
-    let y = exp10_fast_f64(x.cast_f64());
-    let (inner, outer) = rounded_ends_f64(y);
-    let is_rare = inner.ne(outer);
-    if is_rare.any() {
+    let converted = x.cast_f64();
+    let shifted = mad_rounded_f64(converted, S::f64(3.321928094887362), S::f64(6755399441055744.0));
+    let r = mad_rounded_f64(converted, S::f64(3.321928094887362), S::f64(6755399441055744.0) - shifted);
+    let field = shifted.bitcast_u64();
+    let p = S::f64(0.2402265069811329).mad(r, S::f64(0.6931471805481925));
+    let p_2 = S::f64(0.009618128615797755).mad(r, S::f64(0.0555041093535003));
+    let p_3 = S::f64(0.0001540382550766702).mad(r, S::f64(0.001333345477762877));
+    let p_4 = S::f64(1.3178958408321204e-6).mad(r, S::f64(1.5309178715656134e-5));
+    let r2 = r * r;
+    let p_5 = p_4.mad(r2, p_3);
+    let p_6 = p_5.mad(r2, p_2);
+    let p_7 = p_6.mad(r2, p);
+    let y = (mad_rounded_f64(r, p_7, S::f64(1.0)).bitcast_u64() + (field << S::u64(52))).bitcast_f64();
+    let distance = y.bitcast_u64().cast_u32() + S::u32(0xf0008000);
+    let usual = y.cast_f32();
+    let is_in_doubt = !x.fabs().lt(S::f32(37.62875)) | (distance & S::u32(0x1fff0000)).eq(S::u32(0));
+    if is_in_doubt.any() {
         cold();
-        let is_rare_2 = y.eq(y);
-        let value = if is_rare_2.any() {
-            cold();
-            let mut j = S::i32(0);
-            let mut step = S::i32(4);
-            for _ in 0..8 {
-                let holds = step.gt(S::i32(0));
-                if !holds.any() {
-                    break;
-                }
-                let probe = j + step;
-                let key = probe.lookup_8_f32(&EXP10_HARD_INPUTS_F32).bitcast_u32();
-                let j_2 = key.le(x.bitcast_u32()).select_i32(probe, j);
-                let step_2 = step >> S::i32(1);
-                let next_j = holds.select_i32(j_2, j);
-                let next_step = holds.select_i32(step_2, step);
-                j = next_j;
-                step = next_step;
-            }
-            let input = j.lookup_8_f32(&EXP10_HARD_INPUTS_F32);
-            let result_ = j.lookup_8_f32(&EXP10_HARD_RESULTS_F32);
-            is_rare_2
-                .select_f32(
-                    input.bitcast_u32().eq(x.bitcast_u32()).select_f32(result_, y.cast_f32()),
-                    S::f32(f32::from_bits(0x7fc00000)),
-                )
-        } else {
-            S::f32(f32::from_bits(0x7fc00000))
-        };
-        is_rare.select_f32(value, outer)
+        is_in_doubt.select_f32(exp10_fallback_f32(x), usual)
     } else {
-        outer
+        usual
     }
 }
 
@@ -626,7 +717,7 @@ pub fn exp2_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
 }
 
 pub fn exp2_f32_avx512<S: Simd>(x: F32s<S>) -> F32s<S> {
-    exp_base_by_table_base2_f32(S::f32(150.0).min(S::f32(-150.0).max(x)))
+    exp_base_by_table_base2_f32(x)
 }
 
 pub fn exp2_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
@@ -645,7 +736,7 @@ pub fn exp2_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
 }
 
 pub fn exp2_f64_avx512<S: Simd>(x: F64s<S>) -> F64s<S> {
-    exp_base_by_table_base2_f64(S::f64(1075.0).min(S::f64(-1075.0).max(x)))
+    exp_base_by_table_base2_f64(x)
 }
 
 #[cfg(feature = "half")]
@@ -675,10 +766,13 @@ pub fn exp2_fast_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
 }
 
 pub fn exp2_fast_f32_avx512<S: Simd>(x: F32s<S>) -> F32s<S> {
-    exp_base_by_table_fast_base2_f32(S::f32(150.0).min(S::f32(-150.0).max(x)))
+    exp_base_by_table_fast_base2_f32(x)
 }
 
 pub fn exp2_fast_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
+    if S::IS_AVX2 {
+        return exp2_fast_f64_avx2(x);
+    }
     if S::IS_AVX512 {
         return exp2_fast_f64_avx512(x);
     }
@@ -693,8 +787,20 @@ pub fn exp2_fast_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     }
 }
 
+pub fn exp2_fast_f64_avx2<S: Simd>(x: F64s<S>) -> F64s<S> {
+    let is_rare = !x.fabs().lt(S::f64(1021.0));
+    let (y, shifted) = exp_base_reduced_fast_base2_horner_f64(x);
+    let scaled = (y.bitcast_u64() + (shifted.bitcast_u64() << S::u64(52))).bitcast_f64();
+    if is_rare.any() {
+        cold();
+        is_rare.select_f64(exp_base_extreme_fast_base2_horner_f64(x), scaled)
+    } else {
+        scaled
+    }
+}
+
 pub fn exp2_fast_f64_avx512<S: Simd>(x: F64s<S>) -> F64s<S> {
-    exp_base_by_table_fast_base2_f64(S::f64(1075.0).min(S::f64(-1075.0).max(x)))
+    exp_base_by_table_fast_base2_f64(x)
 }
 
 #[cfg(feature = "half")]
@@ -709,43 +815,26 @@ pub fn exp2_rounded_f16<S: Simd>(x: F16s<S>) -> F16s<S> {
 }
 
 pub fn exp2_rounded_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
-    let y = exp2_fast_f64(x.cast_f64());
-    let (inner, outer) = rounded_ends_f64(y);
-    let is_rare = inner.ne(outer);
-    if is_rare.any() {
+    let shifted = x + S::f32(12582912.0);
+    let r = (x - (shifted - S::f32(12582912.0))).cast_f64();
+    let field = shifted.bitcast_u32().cast_u64();
+    let p = S::f64(0.2402265069811329).mad(r, S::f64(0.6931471805481925));
+    let p_2 = S::f64(0.009618128615797755).mad(r, S::f64(0.0555041093535003));
+    let p_3 = S::f64(0.0001540382550766702).mad(r, S::f64(0.001333345477762877));
+    let p_4 = S::f64(1.3178958408321204e-6).mad(r, S::f64(1.5309178715656134e-5));
+    let r2 = r * r;
+    let p_5 = p_4.mad(r2, p_3);
+    let p_6 = p_5.mad(r2, p_2);
+    let p_7 = p_6.mad(r2, p);
+    let y = (mad_rounded_f64(r, p_7, S::f64(1.0)).bitcast_u64() + (field << S::u64(52))).bitcast_f64();
+    let distance = y.bitcast_u64().cast_u32() + S::u32(0xf0008000);
+    let usual = y.cast_f32();
+    let is_in_doubt = !x.fabs().lt(S::f32(125.0)) | (distance & S::u32(0x1fff0000)).eq(S::u32(0));
+    if is_in_doubt.any() {
         cold();
-        let is_rare_2 = y.eq(y);
-        let value = if is_rare_2.any() {
-            cold();
-            let mut j = S::i32(0);
-            let mut step = S::i32(8);
-            for _ in 0..16 {
-                let holds = step.gt(S::i32(0));
-                if !holds.any() {
-                    break;
-                }
-                let probe = j + step;
-                let key = probe.lookup_16_f32(&EXP2_HARD_INPUTS_F32).bitcast_u32();
-                let j_2 = key.le(x.bitcast_u32()).select_i32(probe, j);
-                let step_2 = step >> S::i32(1);
-                let next_j = holds.select_i32(j_2, j);
-                let next_step = holds.select_i32(step_2, step);
-                j = next_j;
-                step = next_step;
-            }
-            let input = j.lookup_16_f32(&EXP2_HARD_INPUTS_F32);
-            let result_ = j.lookup_16_f32(&EXP2_HARD_RESULTS_F32);
-            is_rare_2
-                .select_f32(
-                    input.bitcast_u32().eq(x.bitcast_u32()).select_f32(result_, y.cast_f32()),
-                    S::f32(f32::from_bits(0x7fc00000)),
-                )
-        } else {
-            S::f32(f32::from_bits(0x7fc00000))
-        };
-        is_rare.select_f32(value, outer)
+        is_in_doubt.select_f32(exp2_fallback_f32(x), usual)
     } else {
-        outer
+        usual
     }
 }
 
@@ -800,6 +889,47 @@ pub fn exp2_accurate_f64<S: Simd>(x: F64s<S>) -> (U64s<S>, U64s<S>, U64s<S>, U64
 }
 
 cold_functions! {
+pub fn exp10_fallback_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
+    let y = exp10_fast_f64(x.cast_f64());
+    let (inner, outer) = rounded_ends_f64(y);
+    let is_rare = inner.ne(outer);
+    if is_rare.any() {
+        cold();
+        let is_rare_2 = y.eq(y);
+        let value = if is_rare_2.any() {
+            cold();
+            let mut j = S::i32(0);
+            let mut step = S::i32(4);
+            for _ in 0..8 {
+                let holds = step.gt(S::i32(0));
+                if !holds.any() {
+                    break;
+                }
+                let probe = j + step;
+                let key = probe.lookup_8_f32(&EXP10_FALLBACK_HARD_INPUTS_F32).bitcast_u32();
+                let j_2 = key.le(x.bitcast_u32()).select_i32(probe, j);
+                let step_2 = step >> S::i32(1);
+                let next_j = holds.select_i32(j_2, j);
+                let next_step = holds.select_i32(step_2, step);
+                j = next_j;
+                step = next_step;
+            }
+            let input = j.lookup_8_f32(&EXP10_FALLBACK_HARD_INPUTS_F32);
+            let result_ = j.lookup_8_f32(&EXP10_FALLBACK_HARD_RESULTS_F32);
+            is_rare_2
+                .select_f32(
+                    input.bitcast_u32().eq(x.bitcast_u32()).select_f32(result_, y.cast_f32()),
+                    S::f32(f32::from_bits(0x7fc00000)),
+                )
+        } else {
+            S::f32(f32::from_bits(0x7fc00000))
+        };
+        is_rare.select_f32(value, outer)
+    } else {
+        outer
+    }
+}
+
 pub fn exp10_fallback_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     let x_2 = x.flushed();
     let precise = exp10_f64(x_2);
@@ -818,6 +948,47 @@ pub fn exp10_fallback_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
         is_in_doubt.select_f64((is_in_doubt & !is_same_limit).select_f64(y, rough), rough)
     } else {
         rough
+    }
+}
+
+pub fn exp2_fallback_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
+    let y = exp2_fast_f64(x.cast_f64());
+    let (inner, outer) = rounded_ends_f64(y);
+    let is_rare = inner.ne(outer);
+    if is_rare.any() {
+        cold();
+        let is_rare_2 = y.eq(y);
+        let value = if is_rare_2.any() {
+            cold();
+            let mut j = S::i32(0);
+            let mut step = S::i32(8);
+            for _ in 0..16 {
+                let holds = step.gt(S::i32(0));
+                if !holds.any() {
+                    break;
+                }
+                let probe = j + step;
+                let key = probe.lookup_16_f32(&EXP2_FALLBACK_HARD_INPUTS_F32).bitcast_u32();
+                let j_2 = key.le(x.bitcast_u32()).select_i32(probe, j);
+                let step_2 = step >> S::i32(1);
+                let next_j = holds.select_i32(j_2, j);
+                let next_step = holds.select_i32(step_2, step);
+                j = next_j;
+                step = next_step;
+            }
+            let input = j.lookup_16_f32(&EXP2_FALLBACK_HARD_INPUTS_F32);
+            let result_ = j.lookup_16_f32(&EXP2_FALLBACK_HARD_RESULTS_F32);
+            is_rare_2
+                .select_f32(
+                    input.bitcast_u32().eq(x.bitcast_u32()).select_f32(result_, y.cast_f32()),
+                    S::f32(f32::from_bits(0x7fc00000)),
+                )
+        } else {
+            S::f32(f32::from_bits(0x7fc00000))
+        };
+        is_rare.select_f32(value, outer)
+    } else {
+        outer
     }
 }
 
@@ -882,53 +1053,58 @@ pub fn exp_base_extreme_fast_base2_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     let (y, shifted) = exp_base_reduced_fast_base2_f64(S::f64(1075.0).min(S::f64(-1075.0).max(x)));
     y.ldexp((shifted.bitcast_u64() - S::u64(0x4338000000000000)).cast_i32())
 }
+
+pub fn exp_base_extreme_fast_base2_horner_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
+    let (y, shifted) = exp_base_reduced_fast_base2_horner_f64(S::f64(1075.0).min(S::f64(-1075.0).max(x)));
+    y.ldexp((shifted.bitcast_u64() - S::u64(0x4338000000000000)).cast_i32())
+}
 }
 
-pub const EXP10_HARD_INPUTS_F32: [f32; 8] = [
+pub const EXP10_FALLBACK_HARD_INPUTS_F32: [f32; 8] = [
     1.3201824e-6, 15.843597, -1.29429845e-8, -3.8828954e-8, -0.0015012729, -0.6368488, -0.6368488, -0.6368488,
 ];
 
-pub const EXP10_HARD_RESULTS_F32: [f32; 8] = [
+pub const EXP10_FALLBACK_HARD_RESULTS_F32: [f32; 8] = [
     1.000003, 6975855000000000.0, 0.99999994, 0.9999999, 0.9965491, 0.23075503, 0.23075503, 0.23075503,
 ];
 
-pub const EXP2_HARD_INPUTS_F32: [f32; 16] = [
+pub const EXP2_FALLBACK_HARD_INPUTS_F32: [f32; 16] = [
     4.0415866e-6, 0.0005169732, 0.0029695758, 0.007975024, -6.449351e-7, -0.00010100035, -0.0018018261, -0.029743774,
     -150.0, -150.0, -150.0, -150.0, -150.0, -150.0, -150.0, -150.0,
 ];
 
-pub const EXP2_HARD_RESULTS_F32: [f32; 16] = [
+pub const EXP2_FALLBACK_HARD_RESULTS_F32: [f32; 16] = [
     1.0000029, 1.0003583, 1.0020605, 1.0055431, 0.9999995, 0.99992996, 0.9987519, 0.9795943,
     0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0,
 ];
 
-pub const EXP_BASE_BY_TABLE_HIGH_F32: [f32; 16] = [
+pub const EXP_BASE_BY_TABLE_POWER_F32: [f32; 16] = [
     1.0, 1.0442737, 1.0905077, 1.1387886, 1.1892071, 1.2418578, 1.2968396, 1.3542556,
     1.4142135, 1.4768262, 1.5422108, 1.6104903, 1.6817929, 1.7562522, 1.8340081, 1.9152066,
 ];
 
-pub const EXP_BASE_BY_TABLE_HIGH_F64: [f64; 16] = [
+pub const EXP_BASE_BY_TABLE_POWER_F32_B: [f32; 32] = [
+    1.0, 1.0218972, 1.0442737, 1.0671405, 1.0905077, 1.1143868, 1.1387886, 1.1637249,
+    1.1892071, 1.2152474, 1.2418578, 1.269051, 1.2968396, 1.3252367, 1.3542556, 1.38391,
+    1.4142135, 1.4451808, 1.4768262, 1.5091645, 1.5422108, 1.5759809, 1.6104903, 1.6457555,
+    1.6817929, 1.7186193, 1.7562522, 1.7947091, 1.8340081, 1.8741677, 1.9152066, 1.9571441,
+];
+
+pub const EXP_BASE_BY_TABLE_POWER_F64: [f64; 16] = [
     1.0, 1.0442737824274138, 1.0905077326652577, 1.1387886347566916,
     1.189207115002721, 1.241857812073484, 1.2968395546510096, 1.3542555469368927,
     1.4142135623730951, 1.4768261459394993, 1.5422108254079407, 1.6104903319492543,
     1.681792830507429, 1.7562521603732995, 1.8340080864093424, 1.9152065613971474,
 ];
 
-pub const EXP_BASE_BY_TABLE_LOW_F32: [f32; 16] = [
-    0.0, 4.83347e-8, -1.307754e-8, 5.3862223e-8, 3.7976353e-8, 4.496838e-8, -4.0189995e-8, -1.0123349e-8,
-    2.4203235e-8, -4.500899e-8, 8.070905e-9, 9.836217e-9, -2.4755327e-8, -9.23577e-9, -1.1239278e-8, 9.845328e-9,
+pub const EXP_BASE_BY_TABLE_TABLE1_F32: [f32; 16] = [
+    0.0, -4.628547e-8, 1.19921575e-8, -4.7297824e-8, -3.193418e-8, -3.6210572e-8, 3.099072e-8, 7.475213e-9,
+    -1.7114271e-8, 3.0476834e-8, -5.233334e-9, -6.1075918e-9, 1.4719605e-8, 5.258795e-9, 6.1282597e-9, -5.1406093e-9,
 ];
 
-pub const EXP_BASE_BY_TABLE_LOW_F64: [f64; 16] = [
-    0.0, 8.551889705537965e-17, -3.046782079812471e-17, 8.912812676025408e-17,
-    3.982015231465646e-17, 4.658027591836937e-17, 2.5382502794888315e-17, 7.70094837980299e-17,
-    -9.667293313452913e-17, -3.483994556892796e-17, 7.949834809697621e-17, 2.4707192569797888e-17,
-    8.199010020581497e-17, 2.960140695448873e-17, 3.283107224245627e-17, -1.0619946056195963e-16,
-];
-
-pub const EXP_BASE_BY_TABLE_POWER_F32: [f32; 32] = [
-    1.0, 1.0218972, 1.0442737, 1.0671405, 1.0905077, 1.1143868, 1.1387886, 1.1637249,
-    1.1892071, 1.2152474, 1.2418578, 1.269051, 1.2968396, 1.3252367, 1.3542556, 1.38391,
-    1.4142135, 1.4451808, 1.4768262, 1.5091645, 1.5422108, 1.5759809, 1.6104903, 1.6457555,
-    1.6817929, 1.7186193, 1.7562522, 1.7947091, 1.8340081, 1.8741677, 1.9152066, 1.9571441,
+pub const EXP_BASE_BY_TABLE_TABLE1_F64: [f64; 16] = [
+    0.0, -8.189317638195515e-17, 2.7939114859515733e-17, -7.826573258636076e-17,
+    -3.3484623336251524e-17, -3.750854201303127e-17, -1.9572585293112036e-17, -5.68648095791174e-17,
+    6.835808657661922e-17, 2.3591094770850053e-17, -5.1548301170786783e-17, -1.5341410053603723e-17,
+    -4.875160526227062e-17, -1.685487290628973e-17, -1.790126907604513e-17, 5.545065618639427e-17,
 ];

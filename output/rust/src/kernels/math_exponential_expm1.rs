@@ -27,9 +27,73 @@ pub fn expm1_estimate_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>, F64s<S>, F6
     }
 }
 
+pub fn expm1_estimate_usual_f64<S: Simd>(x: F64s<S>) -> Option<(F64s<S>, F64s<S>, F64s<S>, F64s<S>)> {
+    let x_2 = S::f64(-64.0).max(x);
+    let (y0, y1, error) = exponentials_less_one_f64(x_2);
+    if (!(x_2 * S::f64(1.4426950408889634)).fabs().lt(S::f64(1021.0))).any() {
+        return None;
+    }
+    Some((y0, y1, error + y0.fabs().fma(S::f64(2.117582368135751e-22), S::f64(2.848094538889218e-306)), S::f64(1.0)))
+}
+
+pub fn expm1_fast_usual_f32<S: Simd>(x: F32s<S>) -> Option<F32s<S>> {
+    if S::IS_AVX512 {
+        return expm1_fast_usual_f32_avx512(x);
+    }
+    if (!x.fabs().lt(S::f32(86.643394))).any() {
+        return None;
+    }
+    let y = expm1_in_single_words_f32(x);
+    Some(y.copysign(x))
+}
+
+pub fn expm1_fast_usual_f32_avx512<S: Simd>(x: F32s<S>) -> Option<F32s<S>> {
+    if (!x.fabs().lt(S::f32(86.643394))).any() {
+        return None;
+    }
+    let shifted = x.fma(S::f32(1.442695), S::f32(786432.0));
+    let k = shifted - S::f32(786432.0);
+    let j = shifted.bitcast_u32();
+    let bits = j.bitcast_i32();
+    let power = bits.lookup_16_f32(&EXPM1_TABLE1_F32).scalef(k);
+    let r = k.fma(S::f32(-5.769999e-8), k.fma(S::f32(-0.6931471), x));
+    let p = S::f32(0.041667093).fma(r, S::f32(0.16666992));
+    let p_2 = p.fma(r, S::f32(0.5));
+    Some(power.fma(r.fma(r.fma(p_2, S::f32(1.0)), -bits.lookup_16_f32(&EXPM1_TABLE2_F32)), -(S::f32(1.0) - power)))
+}
+
+pub fn expm1_fast_usual_f64<S: Simd>(x: F64s<S>) -> Option<F64s<S>> {
+    if S::IS_AVX512 {
+        return expm1_fast_usual_f64_avx512(x);
+    }
+    if (!x.fabs().lt(S::f64(707.7032713517042))).any() {
+        return None;
+    }
+    let y = expm1_in_single_words_f64(x);
+    Some(y.copysign(x))
+}
+
+pub fn expm1_fast_usual_f64_avx512<S: Simd>(x: F64s<S>) -> Option<F64s<S>> {
+    if (!x.fabs().lt(S::f64(707.7032713517042))).any() {
+        return None;
+    }
+    let shifted = x.fma(S::f64(1.4426950408889634), S::f64(422212465065984.0));
+    let k = shifted - S::f64(422212465065984.0);
+    let j = shifted.bitcast_u64();
+    let bits = j.bitcast_i64();
+    let power = bits.lookup_16_f64(&EXPM1_TABLE1_F64).scalef(k);
+    let r = k.fma(S::f64(-2.3190468138462996e-17), k.fma(S::f64(-0.6931471805599453), x));
+    let p = S::f64(0.00019841458788710114).fma(r, S::f64(0.0013889104624283694));
+    let p_2 = p.fma(r, S::f64(0.008333333332978293));
+    let p_3 = p_2.fma(r, S::f64(0.041666666661305064));
+    let p_4 = p_3.fma(r, S::f64(0.16666666666666669));
+    let p_5 = p_4.fma(r, S::f64(0.5000000000000003));
+    Some(power.fma(r.fma(r.fma(p_5, S::f64(1.0)), -bits.lookup_16_f64(&EXPM1_TABLE2_F64)), -(S::f64(1.0) - power)))
+}
+
 /// Gives e^x - 1 as a sum whose second part is at most a few hundredths of the first. 2^k must be normal.
 pub fn expm1_in_parts_f32<S: Simd>(x: F32s<S>) -> (F32s<S>, F32s<S>) {
-    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
+    if S::IS_PORTABLE_FMA || S::IS_NEON {
         return expm1_in_parts_f32_portable_fma(x);
     }
     let shifted = x.mad(S::f32(1.442695), S::f32(12582912.0));
@@ -129,22 +193,33 @@ pub fn expm1_in_parts_f64_portable_fma<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>
     (high_2, scale.fma(tail_2, scale.fma(head, base - high_2) + base_error))
 }
 
+pub fn expm1_in_parts_horner_f32<S: Simd>(x: F32s<S>) -> (F32s<S>, F32s<S>) {
+    let shifted = x.fma(S::f32(1.442695), S::f32(12582912.0));
+    let k = shifted - S::f32(12582912.0);
+    let high = k.fma(S::f32(-0.6931472), x);
+    let low = k * S::f32(1.9046542e-9);
+    let half_ = high * S::f32(0.5);
+    let head = half_.fma(high, high);
+    let p = S::f32(0.00019765757).fma(high, S::f32(0.0013933234));
+    let p_2 = p.fma(high, S::f32(0.008333542));
+    let p_3 = p_2.fma(high, S::f32(0.041666485));
+    let q = p_3.fma(high, S::f32(0.16666666));
+    let tail = ((high * high) * high).fma(q, half_.fma(high, high - head));
+    let tail_2 = tail + low.fma(head + tail, low);
+    let scale = (S::u32(0x3f800000) + (shifted.bitcast_u32() << S::u32(23))).bitcast_f32();
+    let (base, base_error) = double_word_fast_two_sum_f32(scale, S::f32(-1.0));
+    let high_2 = scale.fma(head, base);
+    (high_2, scale.fma(tail_2, scale.fma(head, base - high_2) + base_error))
+}
+
 /// e^r - 1 = r + r²·p. 2^k must be normal.
 pub fn expm1_in_single_words_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     let shifted = x.mad(S::f32(1.442695), S::f32(12582912.0));
     let k = shifted - S::f32(12582912.0);
     let r = k
         .mad(
-            S::f32(
-                if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 { 1.9046542e-9 } else { -1.4286068e-6 },
-            ),
-            k
-                .mad(
-                    S::f32(
-                        if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 { -0.6931472 } else { -0.69314575 },
-                    ),
-                    x,
-                ),
+            S::f32(if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 { 1.9046542e-9 } else { -1.4286068e-6 }),
+            k.mad(S::f32(if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 { -0.6931472 } else { -0.69314575 }), x),
         );
     let p = S::f32(0.16666542).mad(r, S::f32(0.49999997));
     let p_2 = S::f32(0.0083668735).mad(r, S::f32(0.04166743));
@@ -185,6 +260,96 @@ pub fn expm1_in_single_words_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     scale.mad(r2.mad(p_9, r), scale - S::f64(1.0))
 }
 
+pub fn expm1_in_single_words_horner_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
+    let shifted = x.fma(S::f32(1.442695), S::f32(12582912.0));
+    let k = shifted - S::f32(12582912.0);
+    let r = k.fma(S::f32(1.9046542e-9), k.fma(S::f32(-0.6931472), x));
+    let p = S::f32(0.0013871853).fma(r, S::f32(0.0083668735));
+    let p_2 = p.fma(r, S::f32(0.04166743));
+    let p_3 = p_2.fma(r, S::f32(0.16666542));
+    let p_4 = p_3.fma(r, S::f32(0.49999997));
+    let scale = (S::u32(0x3f800000) + (shifted.bitcast_u32() << S::u32(23))).bitcast_f32();
+    scale.fma((r * r).fma(p_4, r), scale - S::f32(1.0))
+}
+
+pub fn expm1_rounded_usual_f64<S: Simd>(x: F64s<S>) -> Option<F64s<S>> {
+    let (estimate00, estimate01, estimate1, estimate2) = expm1_estimate_usual_f64(x)?;
+    let (rounded_estimate_estimate00, is_in_doubt) = rounded_estimate_f64(estimate00, estimate01, estimate1, estimate2);
+    if is_in_doubt.any() {
+        return None;
+    }
+    Some(rounded_estimate_estimate00)
+}
+
+pub fn expm1_usual_f32<S: Simd>(x: F32s<S>) -> Option<F32s<S>> {
+    if S::IS_AVX512 {
+        return expm1_usual_f32_avx512(x);
+    }
+    if (!x.fabs().lt(S::f32(86.643394))).any() {
+        return None;
+    }
+    let (high, low) = expm1_in_parts_horner_f32(x);
+    let y = high + low;
+    Some(y.copysign(x))
+}
+
+pub fn expm1_usual_f32_avx512<S: Simd>(x: F32s<S>) -> Option<F32s<S>> {
+    if (!x.fabs().lt(S::f32(86.643394))).any() {
+        return None;
+    }
+    let shifted = x.fma(S::f32(1.442695), S::f32(786432.0));
+    let k = shifted - S::f32(786432.0);
+    let j = shifted.bitcast_u32();
+    let bits = j.bitcast_i32();
+    let power = bits.lookup_16_f32(&EXPM1_TABLE1_F32).scalef(k);
+    let high = k.fma(S::f32(-0.6931472), x);
+    let low = k * S::f32(1.9046542e-9);
+    let r = high + low;
+    let p = S::f32(0.041667093).fma(r, S::f32(0.16666992));
+    let p_2 = p.fma(r, S::f32(0.5));
+    let surplus = bits.lookup_16_f32(&EXPM1_TABLE2_F32);
+    let rest = r.fma(r.fma(p_2, -surplus), low - surplus);
+    let base = power - S::f32(1.0);
+    let error = power.lt(S::f32(1.0)).select_f32(power - (base + S::f32(1.0)), power - base - S::f32(1.0));
+    Some((base + power.fma(high, power.fma(rest, error))).copysign(x))
+}
+
+pub fn expm1_usual_f64<S: Simd>(x: F64s<S>) -> Option<F64s<S>> {
+    if S::IS_AVX512 {
+        return expm1_usual_f64_avx512(x);
+    }
+    if (!x.fabs().lt(S::f64(707.7032713517042))).any() {
+        return None;
+    }
+    let (high, low) = expm1_in_parts_f64(x);
+    let y = high + low;
+    Some(y.copysign(x))
+}
+
+pub fn expm1_usual_f64_avx512<S: Simd>(x: F64s<S>) -> Option<F64s<S>> {
+    if (!x.fabs().lt(S::f64(707.7032713517042))).any() {
+        return None;
+    }
+    let shifted = x.fma(S::f64(1.4426950408889634), S::f64(422212465065984.0));
+    let k = shifted - S::f64(422212465065984.0);
+    let j = shifted.bitcast_u64();
+    let bits = j.bitcast_i64();
+    let power = bits.lookup_16_f64(&EXPM1_TABLE1_F64).scalef(k);
+    let high = k.fma(S::f64(-0.6931471805599453), x);
+    let low = k * S::f64(-2.3190468138462996e-17);
+    let r = high + low;
+    let p = S::f64(0.00019841458788710114).fma(r, S::f64(0.0013889104624283694));
+    let p_2 = p.fma(r, S::f64(0.008333333332978293));
+    let p_3 = p_2.fma(r, S::f64(0.041666666661305064));
+    let p_4 = p_3.fma(r, S::f64(0.16666666666666669));
+    let p_5 = p_4.fma(r, S::f64(0.5000000000000003));
+    let surplus = bits.lookup_16_f64(&EXPM1_TABLE2_F64);
+    let rest = r.fma(r.fma(p_5, -surplus), low - surplus);
+    let base = power - S::f64(1.0);
+    let error = power.lt(S::f64(1.0)).select_f64(power - (base + S::f64(1.0)), power - base - S::f64(1.0));
+    Some((base + power.fma(high, power.fma(rest, error))).copysign(x))
+}
+
 #[cfg(feature = "half")]
 /// e^x - 1, accurate near 0.
 pub fn expm1_f16<S: Simd>(x: F16s<S>) -> F16s<S> {
@@ -192,6 +357,12 @@ pub fn expm1_f16<S: Simd>(x: F16s<S>) -> F16s<S> {
 }
 
 pub fn expm1_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
+    if S::IS_AVX2 {
+        return expm1_f32_avx2(x);
+    }
+    if S::IS_AVX512 {
+        return expm1_f32_avx512(x);
+    }
     let is_rare = !x.fabs().lt(S::f32(86.643394));
     let (high, low) = expm1_in_parts_f32(x);
     let y = high + low;
@@ -204,7 +375,50 @@ pub fn expm1_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     }
 }
 
+pub fn expm1_f32_avx2<S: Simd>(x: F32s<S>) -> F32s<S> {
+    let is_rare = !x.fabs().lt(S::f32(86.643394));
+    let (high, low) = expm1_in_parts_horner_f32(x);
+    let y = high + low;
+    let usual = y.copysign(x);
+    if is_rare.any() {
+        cold();
+        is_rare.select_f32(exp_extreme_horner_f32(x) - S::f32(1.0), usual)
+    } else {
+        usual
+    }
+}
+
+pub fn expm1_f32_avx512<S: Simd>(x: F32s<S>) -> F32s<S> {
+    let is_rare = !x.fabs().lt(S::f32(86.643394));
+    let shifted = x.fma(S::f32(1.442695), S::f32(786432.0));
+    let k = shifted - S::f32(786432.0);
+    let j = shifted.bitcast_u32();
+    let bits = j.bitcast_i32();
+    let power = bits.lookup_16_f32(&EXPM1_TABLE1_F32).scalef(k);
+    let high = k.fma(S::f32(-0.6931472), x);
+    let low = k * S::f32(1.9046542e-9);
+    let r = high + low;
+    let p = S::f32(0.041667093).fma(r, S::f32(0.16666992));
+    let p_2 = p.fma(r, S::f32(0.5));
+    // t = exact + rest, where the rest has what the entry lacks, times 1 + r.
+    let surplus = bits.lookup_16_f32(&EXPM1_TABLE2_F32);
+    let rest = r.fma(r.fma(p_2, -surplus), low - surplus);
+    // S - 1 is exact unless S is below 1/2, or so large that the 1 is half a ULP at most.
+    let base = power - S::f32(1.0);
+    let error = power.lt(S::f32(1.0)).select_f32(power - (base + S::f32(1.0)), power - base - S::f32(1.0));
+    let by_table = (base + power.fma(high, power.fma(rest, error))).copysign(x);
+    if is_rare.any() {
+        cold();
+        is_rare.select_f32(exp_extreme_horner_f32(x) - S::f32(1.0), by_table)
+    } else {
+        by_table
+    }
+}
+
 pub fn expm1_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
+    if S::IS_AVX512 {
+        return expm1_f64_avx512(x);
+    }
     let is_rare = !x.fabs().lt(S::f64(707.7032713517042));
     let (high, low) = expm1_in_parts_f64(x);
     let y = high + low;
@@ -214,6 +428,36 @@ pub fn expm1_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
         is_rare.select_f64(exp_extreme_f64(x) - S::f64(1.0), usual)
     } else {
         usual
+    }
+}
+
+pub fn expm1_f64_avx512<S: Simd>(x: F64s<S>) -> F64s<S> {
+    let is_rare = !x.fabs().lt(S::f64(707.7032713517042));
+    let shifted = x.fma(S::f64(1.4426950408889634), S::f64(422212465065984.0));
+    let k = shifted - S::f64(422212465065984.0);
+    let j = shifted.bitcast_u64();
+    let bits = j.bitcast_i64();
+    let power = bits.lookup_16_f64(&EXPM1_TABLE1_F64).scalef(k);
+    let high = k.fma(S::f64(-0.6931471805599453), x);
+    let low = k * S::f64(-2.3190468138462996e-17);
+    let r = high + low;
+    let p = S::f64(0.00019841458788710114).fma(r, S::f64(0.0013889104624283694));
+    let p_2 = p.fma(r, S::f64(0.008333333332978293));
+    let p_3 = p_2.fma(r, S::f64(0.041666666661305064));
+    let p_4 = p_3.fma(r, S::f64(0.16666666666666669));
+    let p_5 = p_4.fma(r, S::f64(0.5000000000000003));
+    // t = exact + rest, where the rest has what the entry lacks, times 1 + r.
+    let surplus = bits.lookup_16_f64(&EXPM1_TABLE2_F64);
+    let rest = r.fma(r.fma(p_5, -surplus), low - surplus);
+    // S - 1 is exact unless S is below 1/2, or so large that the 1 is half a ULP at most.
+    let base = power - S::f64(1.0);
+    let error = power.lt(S::f64(1.0)).select_f64(power - (base + S::f64(1.0)), power - base - S::f64(1.0));
+    let by_table = (base + power.fma(high, power.fma(rest, error))).copysign(x);
+    if is_rare.any() {
+        cold();
+        is_rare.select_f64(exp_extreme_horner_f64(x) - S::f64(1.0), by_table)
+    } else {
+        by_table
     }
 }
 
@@ -229,6 +473,9 @@ pub fn expm1_fast_f16<S: Simd>(x: F16s<S>) -> F16s<S> {
 }
 
 pub fn expm1_fast_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
+    if S::IS_AVX512 {
+        return expm1_fast_f32_avx512(x);
+    }
     let is_rare = !x.fabs().lt(S::f32(86.643394));
     let y = expm1_in_single_words_f32(x);
     let usual = y.copysign(x);
@@ -240,7 +487,30 @@ pub fn expm1_fast_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     }
 }
 
+pub fn expm1_fast_f32_avx512<S: Simd>(x: F32s<S>) -> F32s<S> {
+    let is_rare = !x.fabs().lt(S::f32(86.643394));
+    let shifted = x.fma(S::f32(1.442695), S::f32(786432.0));
+    let k = shifted - S::f32(786432.0);
+    let j = shifted.bitcast_u32();
+    let bits = j.bitcast_i32();
+    let power = bits.lookup_16_f32(&EXPM1_TABLE1_F32).scalef(k);
+    let r = k.fma(S::f32(-5.769999e-8), k.fma(S::f32(-0.6931471), x));
+    let p = S::f32(0.041667093).fma(r, S::f32(0.16666992));
+    let p_2 = p.fma(r, S::f32(0.5));
+    let by_table = power
+        .fma(r.fma(r.fma(p_2, S::f32(1.0)), -bits.lookup_16_f32(&EXPM1_TABLE2_F32)), -(S::f32(1.0) - power));
+    if is_rare.any() {
+        cold();
+        is_rare.select_f32(exp_extreme_f32(x) - S::f32(1.0), by_table)
+    } else {
+        by_table
+    }
+}
+
 pub fn expm1_fast_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
+    if S::IS_AVX512 {
+        return expm1_fast_f64_avx512(x);
+    }
     let is_rare = !x.fabs().lt(S::f64(707.7032713517042));
     let y = expm1_in_single_words_f64(x);
     let usual = y.copysign(x);
@@ -249,6 +519,29 @@ pub fn expm1_fast_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
         is_rare.select_f64(exp_extreme_f64(x) - S::f64(1.0), usual)
     } else {
         usual
+    }
+}
+
+pub fn expm1_fast_f64_avx512<S: Simd>(x: F64s<S>) -> F64s<S> {
+    let is_rare = !x.fabs().lt(S::f64(707.7032713517042));
+    let shifted = x.fma(S::f64(1.4426950408889634), S::f64(422212465065984.0));
+    let k = shifted - S::f64(422212465065984.0);
+    let j = shifted.bitcast_u64();
+    let bits = j.bitcast_i64();
+    let power = bits.lookup_16_f64(&EXPM1_TABLE1_F64).scalef(k);
+    let r = k.fma(S::f64(-2.3190468138462996e-17), k.fma(S::f64(-0.6931471805599453), x));
+    let p = S::f64(0.00019841458788710114).fma(r, S::f64(0.0013889104624283694));
+    let p_2 = p.fma(r, S::f64(0.008333333332978293));
+    let p_3 = p_2.fma(r, S::f64(0.041666666661305064));
+    let p_4 = p_3.fma(r, S::f64(0.16666666666666669));
+    let p_5 = p_4.fma(r, S::f64(0.5000000000000003));
+    let by_table = power
+        .fma(r.fma(r.fma(p_5, S::f64(1.0)), -bits.lookup_16_f64(&EXPM1_TABLE2_F64)), -(S::f64(1.0) - power));
+    if is_rare.any() {
+        cold();
+        is_rare.select_f64(exp_extreme_estrin_f64(x) - S::f64(1.0), by_table)
+    } else {
+        by_table
     }
 }
 
@@ -364,4 +657,28 @@ pub const EXPM1_HARD_INPUTS_F32: [f32; 8] = [
 
 pub const EXPM1_HARD_RESULTS_F32: [f32; 8] = [
     8.4293696e-8, 3.769729e-7, 0.00063079334, 0.09953197, -3.6626514e-6, -3.6626514e-6, -3.6626514e-6, -3.6626514e-6,
+];
+
+pub const EXPM1_TABLE1_F32: [f32; 16] = [
+    1.0, 1.0442737, 1.0905077, 1.1387886, 1.1892071, 1.2418578, 1.2968396, 1.3542556,
+    1.4142135, 1.4768262, 1.5422108, 1.6104903, 1.6817929, 1.7562522, 1.8340081, 1.9152066,
+];
+
+pub const EXPM1_TABLE1_F64: [f64; 16] = [
+    1.0, 1.0442737824274138, 1.0905077326652577, 1.1387886347566916,
+    1.189207115002721, 1.241857812073484, 1.2968395546510096, 1.3542555469368927,
+    1.4142135623730951, 1.4768261459394993, 1.5422108254079407, 1.6104903319492543,
+    1.681792830507429, 1.7562521603732995, 1.8340080864093424, 1.9152065613971474,
+];
+
+pub const EXPM1_TABLE2_F32: [f32; 16] = [
+    0.0, -4.628547e-8, 1.19921575e-8, -4.7297824e-8, -3.193418e-8, -3.6210572e-8, 3.099072e-8, 7.475213e-9,
+    -1.7114271e-8, 3.0476834e-8, -5.233334e-9, -6.1075918e-9, 1.4719605e-8, 5.258795e-9, 6.1282597e-9, -5.1406093e-9,
+];
+
+pub const EXPM1_TABLE2_F64: [f64; 16] = [
+    0.0, -8.189317638195515e-17, 2.7939114859515733e-17, -7.826573258636076e-17,
+    -3.3484623336251524e-17, -3.750854201303127e-17, -1.9572585293112036e-17, -5.68648095791174e-17,
+    6.835808657661922e-17, 2.3591094770850053e-17, -5.1548301170786783e-17, -1.5341410053603723e-17,
+    -4.875160526227062e-17, -1.685487290628973e-17, -1.790126907604513e-17, 5.545065618639427e-17,
 ];

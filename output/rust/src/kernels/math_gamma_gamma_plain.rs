@@ -65,4 +65,43 @@ pub fn plain_log_gamma_fast_f64<S: Simd>(a: F64s<S>) -> F64s<S> {
     let rest = n.gt(S::f64(3.0)).select_f64(inverse.mad(remainder, S::f64(0.9189385332046728) - a), t * near_two);
     factor.mad(for_floats_logarithm_fast_f64(argument), rest)
 }
+
+pub fn plain_log_gamma_fast_horner_f64<S: Simd>(a: F64s<S>) -> F64s<S> {
+    let n = a.rint();
+    let t = a - n;
+    let p = S::f64(0.0006055211972600971).fma(t, S::f64(-0.0013116175617845372));
+    let p_2 = p.fma(t, S::f64(0.0028634354960768143));
+    let p_3 = p_2.fma(t, S::f64(-0.0073667763060484845));
+    let p_4 = p_3.fma(t, S::f64(0.02058355509163747));
+    let p_5 = p_4.fma(t, S::f64(-0.06735323247769287));
+    let p_6 = p_5.fma(t, S::f64(0.32246695771437456));
+    let near_two = p_6.fma(t, S::f64(0.42278434218316263));
+    let inverse = S::f64(1.0) / a;
+    let z = inverse * inverse;
+    let p_7 = S::f64(0.0007193605126306543).fma(z, S::f64(-0.0027748903193107626));
+    let remainder = p_7.fma(z, S::f64(0.0833333047453316));
+    let (factor, argument) = lgamma_row_f64(a, n);
+    let rest = n.gt(S::f64(3.0)).select_f64(inverse.fma(remainder, S::f64(0.9189385332046728) - a), t * near_two);
+    factor.fma(for_floats_logarithm_fast_f64(argument), rest)
+}
+
+pub fn plain_log_gamma_horner_f64<S: Simd>(a: F64s<S>) -> F64s<S> {
+    let n = a.rint();
+    let t = a - n;
+    let p = S::f64(-0.00026985204677965654).fma(t, S::f64(0.0005698201235328585));
+    let p_2 = p.fma(t, S::f64(-0.001177842186601767));
+    let p_3 = p_2.fma(t, S::f64(0.0028790574813581248));
+    let p_4 = p_3.fma(t, S::f64(-0.007387427049621199));
+    let p_5 = p_4.fma(t, S::f64(0.020581601807776732));
+    let p_6 = p_5.fma(t, S::f64(-0.06735221881698858));
+    let p_7 = p_6.fma(t, S::f64(0.3224670187845121));
+    let near_two = p_7.fma(t, S::f64(0.42278433451080855));
+    let inverse = S::f64(1.0) / a;
+    let z = inverse * inverse;
+    let p_8 = S::f64(0.0007193605126306543).fma(z, S::f64(-0.0027748903193107626));
+    let remainder = p_8.fma(z, S::f64(0.0833333047453316));
+    let (factor, argument) = lgamma_row_f64(a, n);
+    let rest = n.gt(S::f64(3.0)).select_f64(inverse.fma(remainder, S::f64(0.9189385332046728) - a), t * near_two);
+    factor.fma(for_floats_logarithm_f64(argument), rest)
+}
 }

@@ -9,6 +9,23 @@ pub fn lgamma_estimate_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>, F64s<S>, F
     (y0, y1, error, S::f64(1.0))
 }
 
+pub fn lgamma_estimate_usual_f64<S: Simd>(x: F64s<S>) -> Option<(F64s<S>, F64s<S>, F64s<S>, F64s<S>)> {
+    let (y0, y1, error) = functions_log_gamma_usual_f64(x)?;
+    Some((y0, y1, error, S::f64(1.0)))
+}
+
+pub fn lgamma_fast_usual_f64<S: Simd>(x: F64s<S>) -> Option<F64s<S>> {
+    let a = x.fabs();
+    if (!(a.ge(S::f64(1.0842021724855044e-19)) & a.lt(S::f64(4503599627370496.0)))).any() {
+        return None;
+    }
+    let (log_gamma0, log_gamma1) = wide_log_gamma_fast_estrin_f64(a);
+    if x.lt(S::f64(0.0)).any() {
+        return None;
+    }
+    Some(log_gamma0 + log_gamma1)
+}
+
 /// Gives \`value\`, unless x is a pole or is not finite.
 pub fn lgamma_or_pole_f32<S: Simd>(x: F32s<S>, value: F32s<S>) -> F32s<S> {
     x.floor().lt(x).select_f32(value, x.eq(x).select_f32(S::f32(f32::INFINITY), x + x))
@@ -22,6 +39,43 @@ pub fn lgamma_r_estimate_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>, F64s<S>,
     let (y0, y1, error) = functions_log_gamma_f64(x);
     let half_ = S::f64(0.5) * x.floor();
     (y0, y1, error, S::f64(1.0), (x.lt(S::f64(0.0)) & half_.floor().lt(half_)).select_i32(S::i32(-1), S::i32(1)))
+}
+
+pub fn lgamma_r_estimate_usual_f64<S: Simd>(x: F64s<S>) -> Option<(F64s<S>, F64s<S>, F64s<S>, F64s<S>, I32s<S>)> {
+    let (y0, y1, error) = functions_log_gamma_usual_f64(x)?;
+    let half_ = S::f64(0.5) * x.floor();
+    Some((y0, y1, error, S::f64(1.0), (x.lt(S::f64(0.0)) & half_.floor().lt(half_)).select_i32(S::i32(-1), S::i32(1))))
+}
+
+pub fn lgamma_r_fast_usual_f64<S: Simd>(x: F64s<S>) -> Option<(F64s<S>, I32s<S>)> {
+    let whole = x.floor();
+    let half_ = whole * S::f64(0.5);
+    let chosen = x.gt(S::f64(0.0))
+        .select_i32(
+            S::i32(1), (!whole.lt(x)).select_i32(S::i32(0), half_.floor().lt(half_).select_i32(S::i32(-1), S::i32(1))),
+        );
+    Some((lgamma_fast_usual_f64(x)?, chosen))
+}
+
+pub fn lgamma_r_rounded_usual_f64<S: Simd>(x: F64s<S>) -> Option<(F64s<S>, I32s<S>)> {
+    let (estimate000, estimate001, estimate01, estimate02, estimate1) = lgamma_r_estimate_usual_f64(x)?;
+    let (rounded_estimate_estimate000, is_in_doubt) = rounded_estimate_f64(
+        estimate000, estimate001, estimate01, estimate02,
+    );
+    if is_in_doubt.any() {
+        return None;
+    }
+    Some((rounded_estimate_estimate000, estimate1))
+}
+
+pub fn lgamma_r_usual_f64<S: Simd>(x: F64s<S>) -> Option<(F64s<S>, I32s<S>)> {
+    let whole = x.floor();
+    let half_ = whole * S::f64(0.5);
+    let chosen = x.gt(S::f64(0.0))
+        .select_i32(
+            S::i32(1), (!whole.lt(x)).select_i32(S::i32(0), half_.floor().lt(half_).select_i32(S::i32(-1), S::i32(1))),
+        );
+    Some((lgamma_usual_f64(x)?, chosen))
 }
 
 /// The terms of the reflection cancel near a zero and leave their errors, so a result under 1 is computed again.
@@ -47,6 +101,15 @@ pub fn lgamma_reflected_f64<S: Simd>(x: F64s<S>, value: F64s<S>) -> F64s<S> {
     }
 }
 
+pub fn lgamma_rounded_usual_f64<S: Simd>(x: F64s<S>) -> Option<F64s<S>> {
+    let (estimate00, estimate01, estimate1, estimate2) = lgamma_estimate_usual_f64(x)?;
+    let (rounded_estimate_estimate00, is_in_doubt) = rounded_estimate_f64(estimate00, estimate01, estimate1, estimate2);
+    if is_in_doubt.any() {
+        return None;
+    }
+    Some(rounded_estimate_estimate00)
+}
+
 /// Gives the factor and the rounded argument of row n.
 pub fn lgamma_row_f64<S: Simd>(a: F64s<S>, n: F64s<S>) -> (F64s<S>, F64s<S>) {
     let factor = n.gt(S::f64(3.0)).select_f64(a - S::f64(0.5), n.lt(S::f64(2.0)).select_f64(S::f64(-1.0), S::f64(1.0)));
@@ -55,6 +118,27 @@ pub fn lgamma_row_f64<S: Simd>(a: F64s<S>, n: F64s<S>) -> (F64s<S>, F64s<S>) {
             a.mad(a, a), n.eq(S::f64(2.0)).select_f64(S::f64(1.0), n.eq(S::f64(3.0)).select_f64(a - S::f64(1.0), a)),
         );
     (factor, chosen)
+}
+
+pub fn lgamma_usual_f32<S: Simd>(x: F32s<S>) -> Option<F32s<S>> {
+    let a = x.fabs();
+    let log_gamma = plain_log_gamma_f64(a.cast_f64());
+    if (!(x.ge(S::f32(1.1754944e-38)) & x.lt(S::f32(f32::INFINITY)))).any() {
+        return None;
+    }
+    Some(log_gamma.cast_f32())
+}
+
+pub fn lgamma_usual_f64<S: Simd>(x: F64s<S>) -> Option<F64s<S>> {
+    let a = x.fabs();
+    if (!(a.ge(S::f64(1.0842021724855044e-19)) & a.lt(S::f64(4503599627370496.0)))).any() {
+        return None;
+    }
+    let (log_gamma0, log_gamma1) = wide_log_gamma_f64(a);
+    if x.lt(S::f64(0.0)).any() {
+        return None;
+    }
+    Some(log_gamma0 + log_gamma1)
 }
 
 #[cfg(feature = "half")]
@@ -122,6 +206,9 @@ pub fn lgamma_fast_f16<S: Simd>(x: F16s<S>) -> F16s<S> {
 }
 
 pub fn lgamma_fast_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
+    if S::IS_AVX2 {
+        return lgamma_fast_f32_avx2(x);
+    }
     let a = x.fabs();
     let a_2 = a.cast_f64();
     let log_gamma = plain_log_gamma_fast_f64(a_2);
@@ -142,7 +229,31 @@ pub fn lgamma_fast_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     }
 }
 
+pub fn lgamma_fast_f32_avx2<S: Simd>(x: F32s<S>) -> F32s<S> {
+    let a = x.fabs();
+    let a_2 = a.cast_f64();
+    let log_gamma = plain_log_gamma_fast_horner_f64(a_2);
+    let is_rare = !(x.ge(S::f32(1.1754944e-38)) & x.lt(S::f32(f32::INFINITY)));
+    let usual = log_gamma.cast_f32();
+    if is_rare.any() {
+        cold();
+        let size = a_2 * gamma_plain_sine_pi_fast_f32(x).fabs();
+        is_rare
+            .select_f32(
+                lgamma_reflected_f32(
+                    x, (S::f64(1.1447298858494002) - for_floats_logarithm_fast_f64(size) - log_gamma).cast_f32(),
+                ),
+                usual,
+            )
+    } else {
+        usual
+    }
+}
+
 pub fn lgamma_fast_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
+    if S::IS_AVX2 || S::IS_AVX512 {
+        return lgamma_fast_f64_avx2(x);
+    }
     let a = x.fabs();
     let is_rare = !(a.ge(S::f64(1.0842021724855044e-19)) & a.lt(S::f64(4503599627370496.0)));
     let (log_gamma0, log_gamma1) = wide_log_gamma_fast_f64(a);
@@ -152,6 +263,32 @@ pub fn lgamma_fast_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
         cold();
         let (product, product_low) = gamma_wide_reflector_f64(a, x);
         let (log_size, log_low) = gamma_wide_logarithm_f64(product.fabs());
+        let (sum0, sum1) = double_word_dw_add_f64(log_size, log_low + product_low / product, log_gamma0, log_gamma1);
+        let (high, low) = double_word_dw_add_f64(
+            S::f64(1.1447298858494002), S::f64(1.0265951162707826e-17), -sum0, -sum1,
+        );
+        is_rare_2.select_f64(lgamma_reflected_f64(x, high + low), usual)
+    } else {
+        usual
+    };
+    if is_rare.any() {
+        cold();
+        is_rare.select_f64(lgamma_extreme_f64(x), value)
+    } else {
+        value
+    }
+}
+
+pub fn lgamma_fast_f64_avx2<S: Simd>(x: F64s<S>) -> F64s<S> {
+    let a = x.fabs();
+    let is_rare = !(a.ge(S::f64(1.0842021724855044e-19)) & a.lt(S::f64(4503599627370496.0)));
+    let (log_gamma0, log_gamma1) = wide_log_gamma_fast_estrin_f64(a);
+    let is_rare_2 = x.lt(S::f64(0.0));
+    let usual = log_gamma0 + log_gamma1;
+    let value = if is_rare_2.any() {
+        cold();
+        let (product, product_low) = gamma_wide_reflector_f64(a, x);
+        let (log_size, log_low) = gamma_wide_logarithm_estrin_f64(product.fabs());
         let (sum0, sum1) = double_word_dw_add_f64(log_size, log_low + product_low / product, log_gamma0, log_gamma1);
         let (high, low) = double_word_dw_add_f64(
             S::f64(1.1447298858494002), S::f64(1.0265951162707826e-17), -sum0, -sum1,

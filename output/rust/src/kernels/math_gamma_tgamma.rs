@@ -14,6 +14,35 @@ pub fn tgamma_estimate_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>, F64s<S>, F
     )
 }
 
+pub fn tgamma_estimate_usual_f64<S: Simd>(x: F64s<S>) -> Option<(F64s<S>, F64s<S>, F64s<S>, F64s<S>)> {
+    let (log0, log1, log_error) = functions_log_gamma_usual_f64(x)?;
+    let (y0, y1, error, scale) = exponentials_of_double_word_usual_f64(log0, log1, log_error)?;
+    let half_ = S::f64(0.5) * x.floor();
+    Some((
+        y0, y1, (log_error.lt(S::f64(1.0)) | x.gt(S::f64(1.0))).select_f64(error, S::f64(f64::INFINITY)),
+        (x.lt(S::f64(0.0)) & half_.floor().lt(half_)).select_f64(-scale, scale),
+    ))
+}
+
+pub fn tgamma_fast_usual_f32<S: Simd>(x: F32s<S>) -> Option<F32s<S>> {
+    let a = S::f32(50.0).min(x.fabs());
+    let gamma = for_floats_exponential_fast_horner_f64(plain_log_gamma_fast_horner_f64(a.cast_f64()));
+    if (!x.ge(S::f32(5.820766e-11))).any() {
+        return None;
+    }
+    Some(gamma.cast_f32())
+}
+
+pub fn tgamma_fast_usual_f64<S: Simd>(x: F64s<S>) -> Option<F64s<S>> {
+    let a = S::f64(200.0).min(x.fabs());
+    let (gamma0, gamma1, k) = tgamma_positive_fast_estrin_f64(a);
+    if (!x.ge(S::f64(1.0842021724855044e-19))).any() {
+        return None;
+    }
+    let y = gamma0 + gamma1;
+    Some(y.ldexp(k))
+}
+
 /// Gives \`reflected\`, unless x is tiny, a negative integer or -∞.
 pub fn tgamma_or_pole_f32<S: Simd>(x: F32s<S>, reflected: F32s<S>) -> F32s<S> {
     x.fabs().lt(S::f32(5.820766e-11))
@@ -33,12 +62,55 @@ pub fn tgamma_positive_f64<S: Simd>(a: F64s<S>) -> (F64s<S>, F64s<S>, I32s<S>) {
     (gamma0, gamma1, (shifted.bitcast_u64() - S::u64(0x4338000000000000)).cast_i32())
 }
 
+pub fn tgamma_positive_estrin_f64<S: Simd>(a: F64s<S>) -> (F64s<S>, F64s<S>, I32s<S>) {
+    let (high, low) = wide_log_gamma_estrin_f64(a);
+    let (exponent0, exponent1) = double_word_fast_two_sum_f64(high, low);
+    let (gamma0, gamma1, shifted) = wide_exp_reduced_f64(exponent0, exponent1);
+    (gamma0, gamma1, (shifted.bitcast_u64() - S::u64(0x4338000000000000)).cast_i32())
+}
+
 pub fn tgamma_positive_fast_f64<S: Simd>(a: F64s<S>) -> (F64s<S>, F64s<S>, I32s<S>) {
     let (high, low) = wide_log_gamma_fast_f64(a);
     let (exponent0, exponent1) = double_word_fast_two_sum_f64(high, low);
     let (y, shifted) = exp_reduced_f64(exponent0);
     let gamma1 = y * exponent1;
     (y, gamma1, (shifted.bitcast_u64() - S::u64(0x4338000000000000)).cast_i32())
+}
+
+pub fn tgamma_positive_fast_estrin_f64<S: Simd>(a: F64s<S>) -> (F64s<S>, F64s<S>, I32s<S>) {
+    let (high, low) = wide_log_gamma_fast_estrin_f64(a);
+    let (exponent0, exponent1) = double_word_fast_two_sum_f64(high, low);
+    let (y, shifted) = exp_reduced_estrin_f64(exponent0);
+    let gamma1 = y * exponent1;
+    (y, gamma1, (shifted.bitcast_u64() - S::u64(0x4338000000000000)).cast_i32())
+}
+
+pub fn tgamma_rounded_usual_f64<S: Simd>(x: F64s<S>) -> Option<F64s<S>> {
+    let (estimate00, estimate01, estimate1, estimate2) = tgamma_estimate_usual_f64(x)?;
+    let (rounded_estimate_estimate00, is_in_doubt) = rounded_estimate_f64(estimate00, estimate01, estimate1, estimate2);
+    if is_in_doubt.any() {
+        return None;
+    }
+    Some(rounded_estimate_estimate00)
+}
+
+pub fn tgamma_usual_f32<S: Simd>(x: F32s<S>) -> Option<F32s<S>> {
+    let a = S::f32(50.0).min(x.fabs());
+    let gamma = for_floats_exponential_horner_f64(plain_log_gamma_horner_f64(a.cast_f64()));
+    if (!x.ge(S::f32(5.820766e-11))).any() {
+        return None;
+    }
+    Some(gamma.cast_f32())
+}
+
+pub fn tgamma_usual_f64<S: Simd>(x: F64s<S>) -> Option<F64s<S>> {
+    let a = S::f64(200.0).min(x.fabs());
+    let (gamma0, gamma1, k) = tgamma_positive_estrin_f64(a);
+    if (!x.ge(S::f64(1.0842021724855044e-19))).any() {
+        return None;
+    }
+    let y = gamma0 + gamma1;
+    Some(y.ldexp(k))
 }
 
 #[cfg(feature = "half")]
@@ -48,6 +120,9 @@ pub fn tgamma_f16<S: Simd>(x: F16s<S>) -> F16s<S> {
 }
 
 pub fn tgamma_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
+    if S::IS_AVX2 || S::IS_AVX512 {
+        return tgamma_f32_avx2(x);
+    }
     // From here on, Γ(a) overflows and Γ(-a) rounds to zero, even next to a pole. NaN stays NaN.
     let a = S::f32(50.0).min(x.fabs());
     let a_2 = a.cast_f64();
@@ -68,9 +143,54 @@ pub fn tgamma_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     }
 }
 
+pub fn tgamma_f32_avx2<S: Simd>(x: F32s<S>) -> F32s<S> {
+    let a = S::f32(50.0).min(x.fabs());
+    let a_2 = a.cast_f64();
+    let gamma = for_floats_exponential_horner_f64(plain_log_gamma_horner_f64(a_2));
+    let is_rare = !x.ge(S::f32(5.820766e-11));
+    let usual = gamma.cast_f32();
+    if is_rare.any() {
+        cold();
+        is_rare
+            .select_f32(
+                tgamma_or_pole_f32(
+                    x, (S::f64(3.141592653589793) / ((a_2 * gamma_plain_sine_pi_f32(x)) * gamma)).cast_f32(),
+                ),
+                usual,
+            )
+    } else {
+        usual
+    }
+}
+
 pub fn tgamma_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
+    if S::IS_AVX2 || S::IS_AVX512 {
+        return tgamma_f64_avx2(x);
+    }
     let a = S::f64(200.0).min(x.fabs());
     let (gamma0, gamma1, k) = tgamma_positive_f64(a);
+    let is_rare = !x.ge(S::f64(1.0842021724855044e-19));
+    let usual = gamma0 + gamma1;
+    let (y, k_2) = if is_rare.any() {
+        cold();
+        let (factor0, factor1) = gamma_wide_reflector_f64(a, x);
+        let (divisor0, divisor1) = double_word_dw_mul_f64(factor0, factor1, gamma0, gamma1);
+        let (quotient, error) = double_word_dw_div_f64(
+            S::f64(3.141592653589793), S::f64(1.2246467991473532e-16), divisor0, divisor1,
+        );
+        (
+            is_rare.select_f64(tgamma_or_pole_f64(x, quotient + error), usual),
+            is_rare.select_i32(a.lt(S::f64(1.0842021724855044e-19)).select_i32(S::i32(0), -k), k),
+        )
+    } else {
+        (usual, k)
+    };
+    y.ldexp(k_2)
+}
+
+pub fn tgamma_f64_avx2<S: Simd>(x: F64s<S>) -> F64s<S> {
+    let a = S::f64(200.0).min(x.fabs());
+    let (gamma0, gamma1, k) = tgamma_positive_estrin_f64(a);
     let is_rare = !x.ge(S::f64(1.0842021724855044e-19));
     let usual = gamma0 + gamma1;
     let (y, k_2) = if is_rare.any() {
@@ -102,6 +222,9 @@ pub fn tgamma_fast_f16<S: Simd>(x: F16s<S>) -> F16s<S> {
 }
 
 pub fn tgamma_fast_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
+    if S::IS_AVX2 || S::IS_AVX512 {
+        return tgamma_fast_f32_avx2(x);
+    }
     // From here on, Γ(a) overflows and Γ(-a) rounds to zero, even next to a pole. NaN stays NaN.
     let a = S::f32(50.0).min(x.fabs());
     let a_2 = a.cast_f64();
@@ -122,9 +245,54 @@ pub fn tgamma_fast_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     }
 }
 
+pub fn tgamma_fast_f32_avx2<S: Simd>(x: F32s<S>) -> F32s<S> {
+    let a = S::f32(50.0).min(x.fabs());
+    let a_2 = a.cast_f64();
+    let gamma = for_floats_exponential_fast_horner_f64(plain_log_gamma_fast_horner_f64(a_2));
+    let is_rare = !x.ge(S::f32(5.820766e-11));
+    let usual = gamma.cast_f32();
+    if is_rare.any() {
+        cold();
+        is_rare
+            .select_f32(
+                tgamma_or_pole_f32(
+                    x, (S::f64(3.141592653589793) / ((a_2 * gamma_plain_sine_pi_fast_f32(x)) * gamma)).cast_f32(),
+                ),
+                usual,
+            )
+    } else {
+        usual
+    }
+}
+
 pub fn tgamma_fast_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
+    if S::IS_AVX2 || S::IS_AVX512 {
+        return tgamma_fast_f64_avx2(x);
+    }
     let a = S::f64(200.0).min(x.fabs());
     let (gamma0, gamma1, k) = tgamma_positive_fast_f64(a);
+    let is_rare = !x.ge(S::f64(1.0842021724855044e-19));
+    let usual = gamma0 + gamma1;
+    let (y, k_2) = if is_rare.any() {
+        cold();
+        let (factor0, factor1) = gamma_wide_reflector_f64(a, x);
+        let (divisor0, divisor1) = double_word_dw_mul_f64(factor0, factor1, gamma0, gamma1);
+        let (quotient, error) = double_word_dw_div_f64(
+            S::f64(3.141592653589793), S::f64(1.2246467991473532e-16), divisor0, divisor1,
+        );
+        (
+            is_rare.select_f64(tgamma_or_pole_f64(x, quotient + error), usual),
+            is_rare.select_i32(a.lt(S::f64(1.0842021724855044e-19)).select_i32(S::i32(0), -k), k),
+        )
+    } else {
+        (usual, k)
+    };
+    y.ldexp(k_2)
+}
+
+pub fn tgamma_fast_f64_avx2<S: Simd>(x: F64s<S>) -> F64s<S> {
+    let a = S::f64(200.0).min(x.fabs());
+    let (gamma0, gamma1, k) = tgamma_positive_fast_estrin_f64(a);
     let is_rare = !x.ge(S::f64(1.0842021724855044e-19));
     let usual = gamma0 + gamma1;
     let (y, k_2) = if is_rare.any() {

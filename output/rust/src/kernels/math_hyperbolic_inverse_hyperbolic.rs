@@ -19,6 +19,92 @@ pub fn acosh_estimate_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>, F64s<S>, F6
     )
 }
 
+pub fn acosh_fast_usual_f64<S: Simd>(x: F64s<S>) -> Option<F64s<S>> {
+    if S::IS_AVX512 {
+        return acosh_fast_usual_f64_avx512(x);
+    }
+    if (!(x.gt(S::f64(1.0)) & x.lt(S::f64(6.703903964971299e153)))).any() {
+        return None;
+    }
+    let square = x.fma(x, S::f64(-1.0));
+    Some(log1p_in_single_words_f64(square.sqrt() + (x - S::f64(1.0))))
+}
+
+pub fn acosh_fast_usual_f64_avx512<S: Simd>(x: F64s<S>) -> Option<F64s<S>> {
+    if (!(x.gt(S::f64(1.0)) & x.lt(S::f64(6.703903964971299e153)))).any() {
+        return None;
+    }
+    let square = x.fma(x, S::f64(-1.0));
+    Some(log1p_in_single_words_fast_f64(square.sqrt() + (x - S::f64(1.0))))
+}
+
+pub fn acosh_rounded_usual_f64<S: Simd>(x: F64s<S>) -> Option<F64s<S>> {
+    let (estimate00, estimate01, estimate1, estimate2) = acosh_estimate_f64(x);
+    let (rounded_estimate_estimate00, is_in_doubt) = rounded_estimate_f64(estimate00, estimate01, estimate1, estimate2);
+    if is_in_doubt.any() {
+        return None;
+    }
+    Some(rounded_estimate_estimate00)
+}
+
+pub fn acosh_usual_f64<S: Simd>(x: F64s<S>) -> Option<F64s<S>> {
+    if S::IS_AVX512 {
+        return acosh_usual_f64_avx512(x);
+    }
+    if (!(x.gt(S::f64(1.0)) & x.lt(S::f64(6.703903964971299e153)))).any() {
+        return None;
+    }
+    let square = x.fma(x, S::f64(-1.0));
+    let (product, product_error) = double_word_two_product_f64(x, x);
+    let (root, root_rest) = double_word_dw_sqrt_f64(square, product - S::f64(1.0) - square + product_error);
+    let (t, error) = double_word_fast_two_sum_f64(root, x - S::f64(1.0));
+    let sum = S::f64(1.0) + t;
+    let (k, _) = log_reduced_f64(sum, S::f64(0.0));
+    let power = (sum.bitcast_u64() + S::u64(0x95f619980c433)) & S::u64(0x7ff0000000000000);
+    let scale = (S::u64(0x7fe0000000000000) - power).bitcast_f64();
+    let difference = scale - S::f64(1.0);
+    let f = t.fma(scale, difference);
+    let (head, tail) = log_near_one_parts_f64(f);
+    let lack = (error + root_rest).fma(scale, t.fma(scale, difference - f));
+    let slope = head.fma(head.fma(S::f64(0.5), S::f64(-1.0)), S::f64(1.0));
+    let (sum_2, error_2) = double_word_fast_two_sum_f64(k * S::f64(0.6931471805598903), head);
+    Some(sum_2 + (tail + lack.fma(slope, k.fma(S::f64(5.497923018708371e-14), error_2))))
+}
+
+pub fn acosh_usual_f64_avx512<S: Simd>(x: F64s<S>) -> Option<F64s<S>> {
+    if (!(x.gt(S::f64(1.0)) & x.lt(S::f64(6.703903964971299e153)))).any() {
+        return None;
+    }
+    let square = x.fma(x, S::f64(-1.0));
+    let (product, product_error) = double_word_two_product_f64(x, x);
+    let (root, root_rest) = double_word_dw_sqrt_f64(square, product - S::f64(1.0) - square + product_error);
+    let (t, error) = double_word_fast_two_sum_f64(root, x - S::f64(1.0));
+    let sum = S::f64(1.0) + t;
+    let k = sum.logb();
+    let m = sum.significand();
+    let j = m.bitcast_u64() >> S::u64(48);
+    let bits = j.bitcast_i64();
+    let c = bits.lookup_16_f64(&ASINH_C_F64);
+    let r = m.fma(c, S::f64(-1.0));
+    let scalef = (t - (sum - S::f64(1.0)) + (error + root_rest)).scalef(S::f64(1023.0).min(-k));
+    let small = scalef * c;
+    let r_2 = r + small;
+    let p = S::f64(0.33333333333332754).fma(r_2, S::f64(-0.49999999999999994));
+    let p_2 = S::f64(0.20000000002991375).fma(r_2, S::f64(-0.25000000000049466));
+    let p_3 = S::f64(0.1428570912256856).fma(r_2, S::f64(-0.1666666656855726));
+    let p_4 = S::f64(0.1111477723598721).fma(r_2, S::f64(-0.12500054786315315));
+    let p_5 = S::f64(0.08183441351643941).fma(r_2, S::f64(-0.10006146152372865));
+    let r2 = r_2 * r_2;
+    let p_6 = p_5.fma(r2, p_4);
+    let p_7 = p_6.fma(r2, p_3);
+    let p_8 = p_7.fma(r2, p_2);
+    let p_9 = p_8.fma(r2, p);
+    let low = bits.lookup_16_f64(&ASINH_LOW_F64);
+    let rest = k.fma(S::f64(5.497923018708371e-14), low);
+    let high = bits.lookup_16_f64(&ASINH_HIGH_F64);
+    Some(k.fma(S::f64(0.6931471805598903), high) + (r + r2.fma(p_9, rest + small)))
+}
+
 pub fn asinh_estimate_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>, F64s<S>, F64s<S>) {
     let a = x.fabs();
     let (square0, square1) = double_word_two_product_f64(a, a);
@@ -47,6 +133,183 @@ pub fn asinh_estimate_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>, F64s<S>, F6
     (y0, y1, error_2, S::f64(1.0).copysign(x))
 }
 
+pub fn asinh_estimate_usual_f64<S: Simd>(x: F64s<S>) -> Option<(F64s<S>, F64s<S>, F64s<S>, F64s<S>)> {
+    let a = x.fabs();
+    let (square0, square1) = double_word_two_product_f64(a, a);
+    let holds = a.gt(S::f64(1.152921504606847e18));
+    let (add_double_square0, add_double_square0_2) = add_double_f64(square0, square1, S::f64(1.0));
+    let (double_sqrt, double_sqrt_2) = double_sqrt_f64(add_double_square0, add_double_square0_2);
+    let (add_double, add_double_2) = add_double_f64(
+        holds.select_f64(a, double_sqrt), holds.select_f64(S::f64(0.0), double_sqrt_2), a,
+    );
+    if a.lt(S::f64(3.814697265625e-6)).any() {
+        return None;
+    }
+    let (high, low, error) = logarithms_of_double_word_f64(add_double, add_double_2);
+    let y0 = high * S::f64(1.0);
+    let y1 = low * S::f64(1.0);
+    let error_2 = error.fma(S::f64(1.0), S::f64(3.2311742677852644e-27));
+    Some((y0, y1, error_2, S::f64(1.0).copysign(x)))
+}
+
+pub fn asinh_fast_usual_f32<S: Simd>(x: F32s<S>) -> Option<F32s<S>> {
+    let a = x.fabs();
+    if (!a.lt(S::f32(9.223372e18))).any() {
+        return None;
+    }
+    let square = a.fma(a, S::f32(1.0));
+    let share = a / (square.sqrt() + S::f32(1.0));
+    let size = log1p_in_single_words_fast_f32(a.fma(share, a));
+    Some(size.copysign(x))
+}
+
+pub fn asinh_fast_usual_f64<S: Simd>(x: F64s<S>) -> Option<F64s<S>> {
+    if S::IS_AVX512 {
+        return asinh_fast_usual_f64_avx512(x);
+    }
+    let a = x.fabs();
+    if (!a.lt(S::f64(6.703903964971299e153))).any() {
+        return None;
+    }
+    let square = a.fma(a, S::f64(1.0));
+    let share = a / (square.sqrt() + S::f64(1.0));
+    let size = log1p_in_single_words_horner_f64(a.fma(share, a));
+    Some(size.copysign(x))
+}
+
+pub fn asinh_fast_usual_f64_avx512<S: Simd>(x: F64s<S>) -> Option<F64s<S>> {
+    let a = x.fabs();
+    if (!a.lt(S::f64(6.703903964971299e153))).any() {
+        return None;
+    }
+    let square = a.fma(a, S::f64(1.0));
+    let share = a / (square.sqrt() + S::f64(1.0));
+    let size = log1p_in_single_words_fast_f64(a.fma(share, a));
+    Some(size.copysign(x))
+}
+
+pub fn asinh_rounded_usual_f64<S: Simd>(x: F64s<S>) -> Option<F64s<S>> {
+    let (estimate00, estimate01, estimate1, estimate2) = asinh_estimate_usual_f64(x)?;
+    let (rounded_estimate_estimate00, is_in_doubt) = rounded_estimate_f64(estimate00, estimate01, estimate1, estimate2);
+    if is_in_doubt.any() {
+        return None;
+    }
+    Some(rounded_estimate_estimate00)
+}
+
+pub fn asinh_usual_f32<S: Simd>(x: F32s<S>) -> Option<F32s<S>> {
+    if S::IS_AVX512 {
+        return asinh_usual_f32_avx512(x);
+    }
+    let a = x.fabs();
+    if (!a.lt(S::f32(9.223372e18))).any() {
+        return None;
+    }
+    let square = a.fma(a, S::f32(1.0));
+    let (root, root_rest) = double_word_dw_sqrt_f32(square, a.fma(a, S::f32(1.0) - square));
+    let (t, error) = double_word_fast_two_sum_f32(a, root - S::f32(1.0));
+    let sum = S::f32(1.0) + t;
+    let (k, _) = log_reduced_f32(sum, S::f32(0.0));
+    let power = (sum.bitcast_u32() + S::u32(0x4afb0d)) & S::u32(0x7f800000);
+    let scale = (S::u32(0x7f000000) - power).bitcast_f32();
+    let difference = scale - S::f32(1.0);
+    let f = t.fma(scale, difference);
+    let (head, tail) = log_near_one_parts_horner_f32(f);
+    let lack = (error + root_rest).fma(scale, t.fma(scale, difference - f));
+    let slope = head.fma(head.fma(S::f32(0.5), S::f32(-1.0)), S::f32(1.0));
+    let (sum_2, error_2) = double_word_fast_two_sum_f32(k * S::f32(0.69314575), head);
+    let size = sum_2 + (tail + lack.fma(slope, k.fma(S::f32(1.4286068e-6), error_2)));
+    Some(size.copysign(x))
+}
+
+pub fn asinh_usual_f32_avx512<S: Simd>(x: F32s<S>) -> Option<F32s<S>> {
+    let a = x.fabs();
+    if (!a.lt(S::f32(9.223372e18))).any() {
+        return None;
+    }
+    let square = a.fma(a, S::f32(1.0));
+    let (root, root_rest) = double_word_dw_sqrt_f32(square, a.fma(a, S::f32(1.0) - square));
+    let (t, error) = double_word_fast_two_sum_f32(a, root - S::f32(1.0));
+    let sum = S::f32(1.0) + t;
+    let k = sum.logb();
+    let m = sum.significand();
+    let j = m.bitcast_u32() >> S::u32(19);
+    let bits = j.bitcast_i32();
+    let c = bits.lookup_16_f32(&ASINH_C_F32);
+    let r = m.fma(c, S::f32(-1.0));
+    let scalef = (t - (sum - S::f32(1.0)) + (error + root_rest)).scalef(S::f32(127.0).min(-k));
+    let small = scalef * c;
+    let r_2 = r + small;
+    let p = S::f32(0.19209008).fma(r_2, S::f32(-0.25032845));
+    let p_2 = p.fma(r_2, S::f32(0.33334488));
+    let p_3 = p_2.fma(r_2, S::f32(-0.49999985));
+    let low = bits.lookup_16_f32(&ASINH_LOW_F32);
+    let rest = k.fma(S::f32(1.4286068e-6), low);
+    let high = bits.lookup_16_f32(&ASINH_HIGH_F32);
+    let size = k.fma(S::f32(0.69314575), high) + (r + (r_2 * r_2).fma(p_3, rest + small));
+    Some(size.copysign(x))
+}
+
+pub fn asinh_usual_f64<S: Simd>(x: F64s<S>) -> Option<F64s<S>> {
+    if S::IS_AVX512 {
+        return asinh_usual_f64_avx512(x);
+    }
+    let a = x.fabs();
+    if (!a.lt(S::f64(6.703903964971299e153))).any() {
+        return None;
+    }
+    let square = a.fma(a, S::f64(1.0));
+    let (root, root_rest) = double_word_dw_sqrt_f64(square, a.fma(a, S::f64(1.0) - square));
+    let (t, error) = double_word_fast_two_sum_f64(a, root - S::f64(1.0));
+    let sum = S::f64(1.0) + t;
+    let (k, _) = log_reduced_f64(sum, S::f64(0.0));
+    let power = (sum.bitcast_u64() + S::u64(0x95f619980c433)) & S::u64(0x7ff0000000000000);
+    let scale = (S::u64(0x7fe0000000000000) - power).bitcast_f64();
+    let difference = scale - S::f64(1.0);
+    let f = t.fma(scale, difference);
+    let (head, tail) = log_near_one_parts_horner_f64(f);
+    let lack = (error + root_rest).fma(scale, t.fma(scale, difference - f));
+    let slope = head.fma(head.fma(S::f64(0.5), S::f64(-1.0)), S::f64(1.0));
+    let (sum_2, error_2) = double_word_fast_two_sum_f64(k * S::f64(0.6931471805598903), head);
+    let size = sum_2 + (tail + lack.fma(slope, k.fma(S::f64(5.497923018708371e-14), error_2)));
+    Some(size.copysign(x))
+}
+
+pub fn asinh_usual_f64_avx512<S: Simd>(x: F64s<S>) -> Option<F64s<S>> {
+    let a = x.fabs();
+    if (!a.lt(S::f64(6.703903964971299e153))).any() {
+        return None;
+    }
+    let square = a.fma(a, S::f64(1.0));
+    let (root, root_rest) = double_word_dw_sqrt_f64(square, a.fma(a, S::f64(1.0) - square));
+    let (t, error) = double_word_fast_two_sum_f64(a, root - S::f64(1.0));
+    let sum = S::f64(1.0) + t;
+    let k = sum.logb();
+    let m = sum.significand();
+    let j = m.bitcast_u64() >> S::u64(48);
+    let bits = j.bitcast_i64();
+    let c = bits.lookup_16_f64(&ASINH_C_F64);
+    let r = m.fma(c, S::f64(-1.0));
+    let scalef = (t - (sum - S::f64(1.0)) + (error + root_rest)).scalef(S::f64(1023.0).min(-k));
+    let small = scalef * c;
+    let r_2 = r + small;
+    let p = S::f64(0.33333333333332754).fma(r_2, S::f64(-0.49999999999999994));
+    let p_2 = S::f64(0.20000000002991375).fma(r_2, S::f64(-0.25000000000049466));
+    let p_3 = S::f64(0.1428570912256856).fma(r_2, S::f64(-0.1666666656855726));
+    let p_4 = S::f64(0.1111477723598721).fma(r_2, S::f64(-0.12500054786315315));
+    let p_5 = S::f64(0.08183441351643941).fma(r_2, S::f64(-0.10006146152372865));
+    let r2 = r_2 * r_2;
+    let p_6 = p_5.fma(r2, p_4);
+    let p_7 = p_6.fma(r2, p_3);
+    let p_8 = p_7.fma(r2, p_2);
+    let p_9 = p_8.fma(r2, p);
+    let low = bits.lookup_16_f64(&ASINH_LOW_F64);
+    let rest = k.fma(S::f64(5.497923018708371e-14), low);
+    let high = bits.lookup_16_f64(&ASINH_HIGH_F64);
+    let size = k.fma(S::f64(0.6931471805598903), high) + (r + r2.fma(p_9, rest + small));
+    Some(size.copysign(x))
+}
+
 pub fn atanh_estimate_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>, F64s<S>, F64s<S>) {
     let a = x.fabs();
     let (above0, above1) = double_word_fast_two_sum_f64(S::f64(1.0), a);
@@ -71,6 +334,108 @@ pub fn atanh_estimate_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>, F64s<S>, F6
     (y0, y1, a.lt(S::f64(1.0)).select_f64(error_2, S::f64(f64::INFINITY)), S::f64(1.0).copysign(x))
 }
 
+pub fn atanh_estimate_usual_f64<S: Simd>(x: F64s<S>) -> Option<(F64s<S>, F64s<S>, F64s<S>, F64s<S>)> {
+    let a = x.fabs();
+    let (above0, above1) = double_word_fast_two_sum_f64(S::f64(1.0), a);
+    let (below0, below1) = double_word_fast_two_sum_f64(S::f64(1.0), -a);
+    let (double_div_above0, double_div_above0_2) = double_div_f64(above0, above1, below0, below1);
+    if a.lt(S::f64(3.814697265625e-6)).any() {
+        return None;
+    }
+    let (high, low, error) = logarithms_of_double_word_f64(double_div_above0, double_div_above0_2);
+    let y0 = high * S::f64(0.5);
+    let y1 = low * S::f64(0.5);
+    let error_2 = error.fma(S::f64(0.5), S::f64(3.2311742677852644e-27));
+    Some((y0, y1, a.lt(S::f64(1.0)).select_f64(error_2, S::f64(f64::INFINITY)), S::f64(1.0).copysign(x)))
+}
+
+pub fn atanh_fast_usual_f64<S: Simd>(x: F64s<S>) -> Option<F64s<S>> {
+    if S::IS_AVX512 {
+        return atanh_fast_usual_f64_avx512(x);
+    }
+    let a = x.fabs();
+    if (!a.lt(S::f64(1.0))).any() {
+        return None;
+    }
+    let size = S::f64(0.5) * log1p_in_single_words_f64((a + a) / (S::f64(1.0) - a));
+    Some(size.copysign(x))
+}
+
+pub fn atanh_fast_usual_f64_avx512<S: Simd>(x: F64s<S>) -> Option<F64s<S>> {
+    let a = x.fabs();
+    if (!a.lt(S::f64(1.0))).any() {
+        return None;
+    }
+    let size = S::f64(0.5) * log1p_in_single_words_fast_f64((a + a) / (S::f64(1.0) - a));
+    Some(size.copysign(x))
+}
+
+pub fn atanh_rounded_usual_f64<S: Simd>(x: F64s<S>) -> Option<F64s<S>> {
+    let (estimate00, estimate01, estimate1, estimate2) = atanh_estimate_usual_f64(x)?;
+    let (rounded_estimate_estimate00, is_in_doubt) = rounded_estimate_f64(estimate00, estimate01, estimate1, estimate2);
+    if is_in_doubt.any() {
+        return None;
+    }
+    Some(rounded_estimate_estimate00)
+}
+
+pub fn atanh_usual_f64<S: Simd>(x: F64s<S>) -> Option<F64s<S>> {
+    if S::IS_AVX512 {
+        return atanh_usual_f64_avx512(x);
+    }
+    let a = x.fabs();
+    if (!a.lt(S::f64(1.0))).any() {
+        return None;
+    }
+    let (double_word_fast_two_sum, double_word_fast_two_sum_2) = double_word_fast_two_sum_f64(S::f64(1.0), -a);
+    let (t, rest) = double_word_dw_div_f64(a + a, S::f64(0.0), double_word_fast_two_sum, double_word_fast_two_sum_2);
+    let sum = S::f64(1.0) + t;
+    let (k, _) = log_reduced_f64(sum, S::f64(0.0));
+    let power = (sum.bitcast_u64() + S::u64(0x95f619980c433)) & S::u64(0x7ff0000000000000);
+    let scale = (S::u64(0x7fe0000000000000) - power).bitcast_f64();
+    let difference = scale - S::f64(1.0);
+    let f = t.fma(scale, difference);
+    let (head, tail) = log_near_one_parts_f64(f);
+    let lack = rest.fma(scale, t.fma(scale, difference - f));
+    let slope = head.fma(head.fma(S::f64(0.5), S::f64(-1.0)), S::f64(1.0));
+    let (sum_2, error) = double_word_fast_two_sum_f64(k * S::f64(0.6931471805598903), head);
+    let size = S::f64(0.5) * (sum_2 + (tail + lack.fma(slope, k.fma(S::f64(5.497923018708371e-14), error))));
+    Some(size.copysign(x))
+}
+
+pub fn atanh_usual_f64_avx512<S: Simd>(x: F64s<S>) -> Option<F64s<S>> {
+    let a = x.fabs();
+    if (!a.lt(S::f64(1.0))).any() {
+        return None;
+    }
+    let (double_word_fast_two_sum, double_word_fast_two_sum_2) = double_word_fast_two_sum_f64(S::f64(1.0), -a);
+    let (t, rest) = double_word_dw_div_f64(a + a, S::f64(0.0), double_word_fast_two_sum, double_word_fast_two_sum_2);
+    let sum = S::f64(1.0) + t;
+    let k = sum.logb();
+    let m = sum.significand();
+    let j = m.bitcast_u64() >> S::u64(48);
+    let bits = j.bitcast_i64();
+    let c = bits.lookup_16_f64(&ASINH_C_F64);
+    let r = m.fma(c, S::f64(-1.0));
+    let small = (t - (sum - S::f64(1.0)) + rest).scalef(S::f64(1023.0).min(-k)) * c;
+    let r_2 = r + small;
+    let p = S::f64(0.33333333333332754).fma(r_2, S::f64(-0.49999999999999994));
+    let p_2 = S::f64(0.20000000002991375).fma(r_2, S::f64(-0.25000000000049466));
+    let p_3 = S::f64(0.1428570912256856).fma(r_2, S::f64(-0.1666666656855726));
+    let p_4 = S::f64(0.1111477723598721).fma(r_2, S::f64(-0.12500054786315315));
+    let p_5 = S::f64(0.08183441351643941).fma(r_2, S::f64(-0.10006146152372865));
+    let r2 = r_2 * r_2;
+    let p_6 = p_5.fma(r2, p_4);
+    let p_7 = p_6.fma(r2, p_3);
+    let p_8 = p_7.fma(r2, p_2);
+    let p_9 = p_8.fma(r2, p);
+    let low = bits.lookup_16_f64(&ASINH_LOW_F64);
+    let rest_2 = k.fma(S::f64(5.497923018708371e-14), low);
+    let high = bits.lookup_16_f64(&ASINH_HIGH_F64);
+    let size = S::f64(0.5) * (k.fma(S::f64(0.6931471805598903), high) + (r + r2.fma(p_9, rest_2 + small)));
+    Some(size.copysign(x))
+}
+
 #[cfg(feature = "half")]
 /// The inverse hyperbolic cosine.
 pub fn acosh_f16<S: Simd>(x: F16s<S>) -> F16s<S> {
@@ -78,8 +443,11 @@ pub fn acosh_f16<S: Simd>(x: F16s<S>) -> F16s<S> {
 }
 
 pub fn acosh_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
-    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
+    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 {
         return acosh_f32_portable_fma(x);
+    }
+    if S::IS_AVX512 {
+        return acosh_f32_avx512(x);
     }
     let is_rare = !(x.gt(S::f32(1.0)) & x.lt(S::f32(9.223372e18)));
     let difference = x - S::f32(1.0);
@@ -150,9 +518,53 @@ pub fn acosh_f32_portable_fma<S: Simd>(x: F32s<S>) -> F32s<S> {
     }
 }
 
+pub fn acosh_f32_avx512<S: Simd>(x: F32s<S>) -> F32s<S> {
+    let is_rare = !(x.gt(S::f32(1.0)) & x.lt(S::f32(9.223372e18)));
+    let square = x.fma(x, S::f32(-1.0));
+    let (product, product_error) = double_word_two_product_f32(x, x);
+    let (root, root_rest) = double_word_dw_sqrt_f32(square, product - S::f32(1.0) - square + product_error);
+    let (t, error) = double_word_fast_two_sum_f32(root, x - S::f32(1.0));
+    let sum = S::f32(1.0) + t;
+    let k = sum.logb();
+    let m = sum.significand();
+    let j = m.bitcast_u32() >> S::u32(19);
+    let bits = j.bitcast_i32();
+    let c = bits.lookup_16_f32(&ASINH_C_F32);
+    let r = m.fma(c, S::f32(-1.0));
+    let scalef = (t - (sum - S::f32(1.0)) + (error + root_rest)).scalef(S::f32(127.0).min(-k));
+    let small = scalef * c;
+    let r_2 = r + small;
+    let p = S::f32(0.33334488).fma(r_2, S::f32(-0.49999985));
+    let p_2 = S::f32(0.19209008).fma(r_2, S::f32(-0.25032845));
+    let r2 = r_2 * r_2;
+    let p_3 = p_2.fma(r2, p);
+    let low = bits.lookup_16_f32(&ASINH_LOW_F32);
+    let rest = k.fma(S::f32(1.4286068e-6), low);
+    let high = bits.lookup_16_f32(&ASINH_HIGH_F32);
+    let of_sum = k.fma(S::f32(0.69314575), high) + (r + r2.fma(p_3, rest + small));
+    if is_rare.any() {
+        cold();
+        is_rare
+            .select_f32(
+                x.eq(S::f32(1.0))
+                    .select_f32(
+                        S::f32(0.0),
+                        x.lt(S::f32(1.0))
+                            .select_f32(S::f32(f32::from_bits(0x7fc00000)), inverse_hyperbolic_log_of_twice_f32(x)),
+                    ),
+                of_sum,
+            )
+    } else {
+        of_sum
+    }
+}
+
 pub fn acosh_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
-    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
+    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 {
         return acosh_f64_portable_fma(x);
+    }
+    if S::IS_AVX512 {
+        return acosh_f64_avx512(x);
     }
     let is_rare = !(x.gt(S::f64(1.0)) & x.lt(S::f64(6.703903964971299e153)));
     let difference = x - S::f64(1.0);
@@ -167,6 +579,7 @@ pub fn acosh_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     let difference_2 = scale - S::f64(1.0);
     let f = t.mad(scale, difference_2);
     let (head, tail) = log_near_one_parts_f64(f);
+    // What f lacks is multiplied by the derivative, 1 / (1 + f), which is nearly 1 - head + head²/2.
     let lack = (error + root_rest).mad(scale, t.mad(scale, difference_2 - f));
     let slope = head.mad(head.mad(S::f64(0.5), S::f64(-1.0)), S::f64(1.0));
     let (sum_2, error_2) = double_word_fast_two_sum_f64(k * S::f64(0.6931471805598903), head);
@@ -226,6 +639,55 @@ pub fn acosh_f64_portable_fma<S: Simd>(x: F64s<S>) -> F64s<S> {
     }
 }
 
+pub fn acosh_f64_avx512<S: Simd>(x: F64s<S>) -> F64s<S> {
+    let is_rare = !(x.gt(S::f64(1.0)) & x.lt(S::f64(6.703903964971299e153)));
+    let square = x.fma(x, S::f64(-1.0));
+    let (product, product_error) = double_word_two_product_f64(x, x);
+    let (root, root_rest) = double_word_dw_sqrt_f64(square, product - S::f64(1.0) - square + product_error);
+    let (t, error) = double_word_fast_two_sum_f64(root, x - S::f64(1.0));
+    let sum = S::f64(1.0) + t;
+    let k = sum.logb();
+    let m = sum.significand();
+    let j = m.bitcast_u64() >> S::u64(48);
+    let bits = j.bitcast_i64();
+    let c = bits.lookup_16_f64(&ASINH_C_F64);
+    let r = m.fma(c, S::f64(-1.0));
+    let scalef = (t - (sum - S::f64(1.0)) + (error + root_rest)).scalef(S::f64(1023.0).min(-k));
+    let small = scalef * c;
+    let r_2 = r + small;
+    let p = S::f64(0.33333333333332754).fma(r_2, S::f64(-0.49999999999999994));
+    let p_2 = S::f64(0.20000000002991375).fma(r_2, S::f64(-0.25000000000049466));
+    let p_3 = S::f64(0.1428570912256856).fma(r_2, S::f64(-0.1666666656855726));
+    let p_4 = S::f64(0.1111477723598721).fma(r_2, S::f64(-0.12500054786315315));
+    let p_5 = S::f64(0.08183441351643941).fma(r_2, S::f64(-0.10006146152372865));
+    let r2 = r_2 * r_2;
+    let p_6 = p_5.fma(r2, p_4);
+    let p_7 = p_6.fma(r2, p_3);
+    let p_8 = p_7.fma(r2, p_2);
+    let p_9 = p_8.fma(r2, p);
+    let low = bits.lookup_16_f64(&ASINH_LOW_F64);
+    let rest = k.fma(S::f64(5.497923018708371e-14), low);
+    let high = bits.lookup_16_f64(&ASINH_HIGH_F64);
+    let of_sum = k.fma(S::f64(0.6931471805598903), high) + (r + r2.fma(p_9, rest + small));
+    if is_rare.any() {
+        cold();
+        is_rare
+            .select_f64(
+                x.eq(S::f64(1.0))
+                    .select_f64(
+                        S::f64(0.0),
+                        x.lt(S::f64(1.0))
+                            .select_f64(
+                                S::f64(f64::from_bits(0x7ff8000000000000)), inverse_hyperbolic_log_of_twice_f64(x),
+                            ),
+                    ),
+                of_sum,
+            )
+    } else {
+        of_sum
+    }
+}
+
 #[cfg(feature = "half")]
 pub fn acosh_bf16<S: Simd>(x: Bf16s<S>) -> Bf16s<S> {
     let wide = acosh_f32(x.widen_format());
@@ -244,7 +706,7 @@ pub fn acosh_fast_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     let is_rare = !(x.gt(S::f32(1.0)) & x.lt(S::f32(9.223372e18)));
     let difference = x - S::f32(1.0);
     let square = difference * (x + S::f32(1.0));
-    let usual = log1p_in_single_words_f32(square.sqrt() + difference);
+    let usual = log1p_in_single_words_fast_f32(square.sqrt() + difference);
     if is_rare.any() {
         cold();
         is_rare
@@ -267,7 +729,7 @@ pub fn acosh_fast_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
 pub fn acosh_fast_f32_portable_fma<S: Simd>(x: F32s<S>) -> F32s<S> {
     let is_rare = !(x.gt(S::f32(1.0)) & x.lt(S::f32(9.223372e18)));
     let square = x.fma(x, S::f32(-1.0));
-    let usual = log1p_in_single_words_f32(square.sqrt() + (x - S::f32(1.0)));
+    let usual = log1p_in_single_words_fast_f32(square.sqrt() + (x - S::f32(1.0)));
     if is_rare.any() {
         cold();
         is_rare
@@ -288,8 +750,11 @@ pub fn acosh_fast_f32_portable_fma<S: Simd>(x: F32s<S>) -> F32s<S> {
 }
 
 pub fn acosh_fast_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
-    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
+    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 {
         return acosh_fast_f64_portable_fma(x);
+    }
+    if S::IS_AVX512 {
+        return acosh_fast_f64_avx512(x);
     }
     let is_rare = !(x.gt(S::f64(1.0)) & x.lt(S::f64(6.703903964971299e153)));
     let difference = x - S::f64(1.0);
@@ -318,6 +783,29 @@ pub fn acosh_fast_f64_portable_fma<S: Simd>(x: F64s<S>) -> F64s<S> {
     let is_rare = !(x.gt(S::f64(1.0)) & x.lt(S::f64(6.703903964971299e153)));
     let square = x.fma(x, S::f64(-1.0));
     let usual = log1p_in_single_words_f64(square.sqrt() + (x - S::f64(1.0)));
+    if is_rare.any() {
+        cold();
+        is_rare
+            .select_f64(
+                x.eq(S::f64(1.0))
+                    .select_f64(
+                        S::f64(0.0),
+                        x.lt(S::f64(1.0))
+                            .select_f64(
+                                S::f64(f64::from_bits(0x7ff8000000000000)), inverse_hyperbolic_log_of_twice_fast_f64(x),
+                            ),
+                    ),
+                usual,
+            )
+    } else {
+        usual
+    }
+}
+
+pub fn acosh_fast_f64_avx512<S: Simd>(x: F64s<S>) -> F64s<S> {
+    let is_rare = !(x.gt(S::f64(1.0)) & x.lt(S::f64(6.703903964971299e153)));
+    let square = x.fma(x, S::f64(-1.0));
+    let usual = log1p_in_single_words_fast_f64(square.sqrt() + (x - S::f64(1.0)));
     if is_rare.any() {
         cold();
         is_rare
@@ -415,6 +903,12 @@ pub fn asinh_f16<S: Simd>(x: F16s<S>) -> F16s<S> {
 }
 
 pub fn asinh_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
+    if S::IS_AVX2 {
+        return asinh_f32_avx2(x);
+    }
+    if S::IS_AVX512 {
+        return asinh_f32_avx512(x);
+    }
     let a = x.fabs();
     let is_rare = !a.lt(S::f32(9.223372e18));
     let square = a.mad(a, S::f32(1.0));
@@ -441,7 +935,71 @@ pub fn asinh_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     size.copysign(x)
 }
 
+pub fn asinh_f32_avx2<S: Simd>(x: F32s<S>) -> F32s<S> {
+    let a = x.fabs();
+    let is_rare = !a.lt(S::f32(9.223372e18));
+    let square = a.fma(a, S::f32(1.0));
+    let (root, root_rest) = double_word_dw_sqrt_f32(square, a.fma(a, S::f32(1.0) - square));
+    let (t, error) = double_word_fast_two_sum_f32(a, root - S::f32(1.0));
+    let sum = S::f32(1.0) + t;
+    let (k, _) = log_reduced_f32(sum, S::f32(0.0));
+    let power = (sum.bitcast_u32() + S::u32(0x4afb0d)) & S::u32(0x7f800000);
+    let scale = (S::u32(0x7f000000) - power).bitcast_f32();
+    let difference = scale - S::f32(1.0);
+    let f = t.fma(scale, difference);
+    let (head, tail) = log_near_one_parts_horner_f32(f);
+    let lack = (error + root_rest).fma(scale, t.fma(scale, difference - f));
+    let slope = head.fma(head.fma(S::f32(0.5), S::f32(-1.0)), S::f32(1.0));
+    let (sum_2, error_2) = double_word_fast_two_sum_f32(k * S::f32(0.69314575), head);
+    let of_sum = sum_2 + (tail + lack.fma(slope, k.fma(S::f32(1.4286068e-6), error_2)));
+    let size = if is_rare.any() {
+        cold();
+        is_rare.select_f32(inverse_hyperbolic_log_of_twice_horner_f32(a), of_sum)
+    } else {
+        of_sum
+    };
+    size.copysign(x)
+}
+
+pub fn asinh_f32_avx512<S: Simd>(x: F32s<S>) -> F32s<S> {
+    let a = x.fabs();
+    let is_rare = !a.lt(S::f32(9.223372e18));
+    let square = a.fma(a, S::f32(1.0));
+    let (root, root_rest) = double_word_dw_sqrt_f32(square, a.fma(a, S::f32(1.0) - square));
+    let (t, error) = double_word_fast_two_sum_f32(a, root - S::f32(1.0));
+    let sum = S::f32(1.0) + t;
+    let k = sum.logb();
+    let m = sum.significand();
+    let j = m.bitcast_u32() >> S::u32(19);
+    let bits = j.bitcast_i32();
+    let c = bits.lookup_16_f32(&ASINH_C_F32);
+    let r = m.fma(c, S::f32(-1.0));
+    let scalef = (t - (sum - S::f32(1.0)) + (error + root_rest)).scalef(S::f32(127.0).min(-k));
+    let small = scalef * c;
+    let r_2 = r + small;
+    let p = S::f32(0.19209008).fma(r_2, S::f32(-0.25032845));
+    let p_2 = p.fma(r_2, S::f32(0.33334488));
+    let p_3 = p_2.fma(r_2, S::f32(-0.49999985));
+    let low = bits.lookup_16_f32(&ASINH_LOW_F32);
+    let rest = k.fma(S::f32(1.4286068e-6), low);
+    let high = bits.lookup_16_f32(&ASINH_HIGH_F32);
+    let of_sum = k.fma(S::f32(0.69314575), high) + (r + (r_2 * r_2).fma(p_3, rest + small));
+    let size = if is_rare.any() {
+        cold();
+        is_rare.select_f32(inverse_hyperbolic_log_of_twice_horner_f32(a), of_sum)
+    } else {
+        of_sum
+    };
+    size.copysign(x)
+}
+
 pub fn asinh_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
+    if S::IS_AVX2 {
+        return asinh_f64_avx2(x);
+    }
+    if S::IS_AVX512 {
+        return asinh_f64_avx512(x);
+    }
     let a = x.fabs();
     let is_rare = !a.lt(S::f64(6.703903964971299e153));
     let square = a.mad(a, S::f64(1.0));
@@ -454,10 +1012,76 @@ pub fn asinh_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     let difference = scale - S::f64(1.0);
     let f = t.mad(scale, difference);
     let (head, tail) = log_near_one_parts_f64(f);
+    // What f lacks is multiplied by the derivative, 1 / (1 + f), which is nearly 1 - head + head²/2.
     let lack = (error + root_rest).mad(scale, t.mad(scale, difference - f));
     let slope = head.mad(head.mad(S::f64(0.5), S::f64(-1.0)), S::f64(1.0));
     let (sum_2, error_2) = double_word_fast_two_sum_f64(k * S::f64(0.6931471805598903), head);
     let of_sum = sum_2 + (tail + lack.mad(slope, k.mad(S::f64(5.497923018708371e-14), error_2)));
+    let size = if is_rare.any() {
+        cold();
+        is_rare.select_f64(inverse_hyperbolic_log_of_twice_f64(a), of_sum)
+    } else {
+        of_sum
+    };
+    size.copysign(x)
+}
+
+pub fn asinh_f64_avx2<S: Simd>(x: F64s<S>) -> F64s<S> {
+    let a = x.fabs();
+    let is_rare = !a.lt(S::f64(6.703903964971299e153));
+    let square = a.fma(a, S::f64(1.0));
+    let (root, root_rest) = double_word_dw_sqrt_f64(square, a.fma(a, S::f64(1.0) - square));
+    let (t, error) = double_word_fast_two_sum_f64(a, root - S::f64(1.0));
+    let sum = S::f64(1.0) + t;
+    let (k, _) = log_reduced_f64(sum, S::f64(0.0));
+    let power = (sum.bitcast_u64() + S::u64(0x95f619980c433)) & S::u64(0x7ff0000000000000);
+    let scale = (S::u64(0x7fe0000000000000) - power).bitcast_f64();
+    let difference = scale - S::f64(1.0);
+    let f = t.fma(scale, difference);
+    let (head, tail) = log_near_one_parts_horner_f64(f);
+    let lack = (error + root_rest).fma(scale, t.fma(scale, difference - f));
+    let slope = head.fma(head.fma(S::f64(0.5), S::f64(-1.0)), S::f64(1.0));
+    let (sum_2, error_2) = double_word_fast_two_sum_f64(k * S::f64(0.6931471805598903), head);
+    let of_sum = sum_2 + (tail + lack.fma(slope, k.fma(S::f64(5.497923018708371e-14), error_2)));
+    let size = if is_rare.any() {
+        cold();
+        is_rare.select_f64(inverse_hyperbolic_log_of_twice_horner_f64(a), of_sum)
+    } else {
+        of_sum
+    };
+    size.copysign(x)
+}
+
+pub fn asinh_f64_avx512<S: Simd>(x: F64s<S>) -> F64s<S> {
+    let a = x.fabs();
+    let is_rare = !a.lt(S::f64(6.703903964971299e153));
+    let square = a.fma(a, S::f64(1.0));
+    let (root, root_rest) = double_word_dw_sqrt_f64(square, a.fma(a, S::f64(1.0) - square));
+    let (t, error) = double_word_fast_two_sum_f64(a, root - S::f64(1.0));
+    let sum = S::f64(1.0) + t;
+    let k = sum.logb();
+    let m = sum.significand();
+    let j = m.bitcast_u64() >> S::u64(48);
+    let bits = j.bitcast_i64();
+    let c = bits.lookup_16_f64(&ASINH_C_F64);
+    let r = m.fma(c, S::f64(-1.0));
+    let scalef = (t - (sum - S::f64(1.0)) + (error + root_rest)).scalef(S::f64(1023.0).min(-k));
+    let small = scalef * c;
+    let r_2 = r + small;
+    let p = S::f64(0.33333333333332754).fma(r_2, S::f64(-0.49999999999999994));
+    let p_2 = S::f64(0.20000000002991375).fma(r_2, S::f64(-0.25000000000049466));
+    let p_3 = S::f64(0.1428570912256856).fma(r_2, S::f64(-0.1666666656855726));
+    let p_4 = S::f64(0.1111477723598721).fma(r_2, S::f64(-0.12500054786315315));
+    let p_5 = S::f64(0.08183441351643941).fma(r_2, S::f64(-0.10006146152372865));
+    let r2 = r_2 * r_2;
+    let p_6 = p_5.fma(r2, p_4);
+    let p_7 = p_6.fma(r2, p_3);
+    let p_8 = p_7.fma(r2, p_2);
+    let p_9 = p_8.fma(r2, p);
+    let low = bits.lookup_16_f64(&ASINH_LOW_F64);
+    let rest = k.fma(S::f64(5.497923018708371e-14), low);
+    let high = bits.lookup_16_f64(&ASINH_HIGH_F64);
+    let of_sum = k.fma(S::f64(0.6931471805598903), high) + (r + r2.fma(p_9, rest + small));
     let size = if is_rare.any() {
         cold();
         is_rare.select_f64(inverse_hyperbolic_log_of_twice_f64(a), of_sum)
@@ -483,8 +1107,8 @@ pub fn asinh_fast_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     let is_rare = !a.lt(S::f32(9.223372e18));
     let square = a.mad(a, S::f32(1.0));
     // √(a² + 1) - 1 = a² / (√(a² + 1) + 1).
-    let divisor = square.sqrt() + S::f32(1.0);
-    let usual = log1p_in_single_words_f32(a.mad(a / divisor, a));
+    let share = a / (square.sqrt() + S::f32(1.0));
+    let usual = log1p_in_single_words_fast_f32(a.mad(share, a));
     let size = if is_rare.any() {
         cold();
         is_rare.select_f32(inverse_hyperbolic_log_of_twice_fast_f32(a), usual)
@@ -495,11 +1119,47 @@ pub fn asinh_fast_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
 }
 
 pub fn asinh_fast_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
+    if S::IS_AVX2 {
+        return asinh_fast_f64_avx2(x);
+    }
+    if S::IS_AVX512 {
+        return asinh_fast_f64_avx512(x);
+    }
     let a = x.fabs();
     let is_rare = !a.lt(S::f64(6.703903964971299e153));
     let square = a.mad(a, S::f64(1.0));
-    let divisor = square.sqrt() + S::f64(1.0);
-    let usual = log1p_in_single_words_f64(a.mad(a / divisor, a));
+    let share = a / (square.sqrt() + S::f64(1.0));
+    let usual = log1p_in_single_words_f64(a.mad(share, a));
+    let size = if is_rare.any() {
+        cold();
+        is_rare.select_f64(inverse_hyperbolic_log_of_twice_fast_f64(a), usual)
+    } else {
+        usual
+    };
+    size.copysign(x)
+}
+
+pub fn asinh_fast_f64_avx2<S: Simd>(x: F64s<S>) -> F64s<S> {
+    let a = x.fabs();
+    let is_rare = !a.lt(S::f64(6.703903964971299e153));
+    let square = a.fma(a, S::f64(1.0));
+    let share = a / (square.sqrt() + S::f64(1.0));
+    let usual = log1p_in_single_words_horner_f64(a.fma(share, a));
+    let size = if is_rare.any() {
+        cold();
+        is_rare.select_f64(inverse_hyperbolic_log_of_twice_fast_horner_f64(a), usual)
+    } else {
+        usual
+    };
+    size.copysign(x)
+}
+
+pub fn asinh_fast_f64_avx512<S: Simd>(x: F64s<S>) -> F64s<S> {
+    let a = x.fabs();
+    let is_rare = !a.lt(S::f64(6.703903964971299e153));
+    let square = a.fma(a, S::f64(1.0));
+    let share = a / (square.sqrt() + S::f64(1.0));
+    let usual = log1p_in_single_words_fast_f64(a.fma(share, a));
     let size = if is_rare.any() {
         cold();
         is_rare.select_f64(inverse_hyperbolic_log_of_twice_fast_f64(a), usual)
@@ -587,6 +1247,9 @@ pub fn atanh_f16<S: Simd>(x: F16s<S>) -> F16s<S> {
 }
 
 pub fn atanh_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
+    if S::IS_AVX512 {
+        return atanh_f32_avx512(x);
+    }
     let a = x.fabs();
     let is_rare = !a.lt(S::f32(1.0));
     let (double_word_fast_two_sum, double_word_fast_two_sum_2) = double_word_fast_two_sum_f32(S::f32(1.0), -a);
@@ -613,7 +1276,42 @@ pub fn atanh_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     size.copysign(x)
 }
 
+pub fn atanh_f32_avx512<S: Simd>(x: F32s<S>) -> F32s<S> {
+    let a = x.fabs();
+    let is_rare = !a.lt(S::f32(1.0));
+    let (double_word_fast_two_sum, double_word_fast_two_sum_2) = double_word_fast_two_sum_f32(S::f32(1.0), -a);
+    let (t, rest) = double_word_dw_div_f32(a + a, S::f32(0.0), double_word_fast_two_sum, double_word_fast_two_sum_2);
+    let sum = S::f32(1.0) + t;
+    let k = sum.logb();
+    let m = sum.significand();
+    let j = m.bitcast_u32() >> S::u32(19);
+    let bits = j.bitcast_i32();
+    let c = bits.lookup_16_f32(&ASINH_C_F32);
+    let r = m.fma(c, S::f32(-1.0));
+    let small = (t - (sum - S::f32(1.0)) + rest).scalef(S::f32(127.0).min(-k)) * c;
+    let r_2 = r + small;
+    let p = S::f32(0.33334488).fma(r_2, S::f32(-0.49999985));
+    let p_2 = S::f32(0.19209008).fma(r_2, S::f32(-0.25032845));
+    let r2 = r_2 * r_2;
+    let p_3 = p_2.fma(r2, p);
+    let low = bits.lookup_16_f32(&ASINH_LOW_F32);
+    let rest_2 = k.fma(S::f32(1.4286068e-6), low);
+    let high = bits.lookup_16_f32(&ASINH_HIGH_F32);
+    let usual = S::f32(0.5) * (k.fma(S::f32(0.69314575), high) + (r + r2.fma(p_3, rest_2 + small)));
+    let size = if is_rare.any() {
+        cold();
+        is_rare
+            .select_f32(a.eq(S::f32(1.0)).select_f32(S::f32(f32::INFINITY), S::f32(f32::from_bits(0x7fc00000))), usual)
+    } else {
+        usual
+    };
+    size.copysign(x)
+}
+
 pub fn atanh_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
+    if S::IS_AVX512 {
+        return atanh_f64_avx512(x);
+    }
     let a = x.fabs();
     let is_rare = !a.lt(S::f64(1.0));
     let (double_word_fast_two_sum, double_word_fast_two_sum_2) = double_word_fast_two_sum_f64(S::f64(1.0), -a);
@@ -625,10 +1323,51 @@ pub fn atanh_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     let difference = scale - S::f64(1.0);
     let f = t.mad(scale, difference);
     let (head, tail) = log_near_one_parts_f64(f);
+    // What f lacks is multiplied by the derivative, 1 / (1 + f), which is nearly 1 - head + head²/2.
     let lack = rest.mad(scale, t.mad(scale, difference - f));
     let slope = head.mad(head.mad(S::f64(0.5), S::f64(-1.0)), S::f64(1.0));
     let (sum_2, error) = double_word_fast_two_sum_f64(k * S::f64(0.6931471805598903), head);
     let usual = S::f64(0.5) * (sum_2 + (tail + lack.mad(slope, k.mad(S::f64(5.497923018708371e-14), error))));
+    let size = if is_rare.any() {
+        cold();
+        is_rare
+            .select_f64(
+                a.eq(S::f64(1.0)).select_f64(S::f64(f64::INFINITY), S::f64(f64::from_bits(0x7ff8000000000000))), usual,
+            )
+    } else {
+        usual
+    };
+    size.copysign(x)
+}
+
+pub fn atanh_f64_avx512<S: Simd>(x: F64s<S>) -> F64s<S> {
+    let a = x.fabs();
+    let is_rare = !a.lt(S::f64(1.0));
+    let (double_word_fast_two_sum, double_word_fast_two_sum_2) = double_word_fast_two_sum_f64(S::f64(1.0), -a);
+    let (t, rest) = double_word_dw_div_f64(a + a, S::f64(0.0), double_word_fast_two_sum, double_word_fast_two_sum_2);
+    let sum = S::f64(1.0) + t;
+    let k = sum.logb();
+    let m = sum.significand();
+    let j = m.bitcast_u64() >> S::u64(48);
+    let bits = j.bitcast_i64();
+    let c = bits.lookup_16_f64(&ASINH_C_F64);
+    let r = m.fma(c, S::f64(-1.0));
+    let small = (t - (sum - S::f64(1.0)) + rest).scalef(S::f64(1023.0).min(-k)) * c;
+    let r_2 = r + small;
+    let p = S::f64(0.33333333333332754).fma(r_2, S::f64(-0.49999999999999994));
+    let p_2 = S::f64(0.20000000002991375).fma(r_2, S::f64(-0.25000000000049466));
+    let p_3 = S::f64(0.1428570912256856).fma(r_2, S::f64(-0.1666666656855726));
+    let p_4 = S::f64(0.1111477723598721).fma(r_2, S::f64(-0.12500054786315315));
+    let p_5 = S::f64(0.08183441351643941).fma(r_2, S::f64(-0.10006146152372865));
+    let r2 = r_2 * r_2;
+    let p_6 = p_5.fma(r2, p_4);
+    let p_7 = p_6.fma(r2, p_3);
+    let p_8 = p_7.fma(r2, p_2);
+    let p_9 = p_8.fma(r2, p);
+    let low = bits.lookup_16_f64(&ASINH_LOW_F64);
+    let rest_2 = k.fma(S::f64(5.497923018708371e-14), low);
+    let high = bits.lookup_16_f64(&ASINH_HIGH_F64);
+    let usual = S::f64(0.5) * (k.fma(S::f64(0.6931471805598903), high) + (r + r2.fma(p_9, rest_2 + small)));
     let size = if is_rare.any() {
         cold();
         is_rare
@@ -655,7 +1394,7 @@ pub fn atanh_fast_f16<S: Simd>(x: F16s<S>) -> F16s<S> {
 pub fn atanh_fast_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     let a = x.fabs();
     let is_rare = !a.lt(S::f32(1.0));
-    let usual = S::f32(0.5) * log1p_in_single_words_f32((a + a) / (S::f32(1.0) - a));
+    let usual = S::f32(0.5) * log1p_in_single_words_fast_f32((a + a) / (S::f32(1.0) - a));
     let size = if is_rare.any() {
         cold();
         is_rare
@@ -667,9 +1406,28 @@ pub fn atanh_fast_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
 }
 
 pub fn atanh_fast_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
+    if S::IS_AVX512 {
+        return atanh_fast_f64_avx512(x);
+    }
     let a = x.fabs();
     let is_rare = !a.lt(S::f64(1.0));
     let usual = S::f64(0.5) * log1p_in_single_words_f64((a + a) / (S::f64(1.0) - a));
+    let size = if is_rare.any() {
+        cold();
+        is_rare
+            .select_f64(
+                a.eq(S::f64(1.0)).select_f64(S::f64(f64::INFINITY), S::f64(f64::from_bits(0x7ff8000000000000))), usual,
+            )
+    } else {
+        usual
+    };
+    size.copysign(x)
+}
+
+pub fn atanh_fast_f64_avx512<S: Simd>(x: F64s<S>) -> F64s<S> {
+    let a = x.fabs();
+    let is_rare = !a.lt(S::f64(1.0));
+    let usual = S::f64(0.5) * log1p_in_single_words_fast_f64((a + a) / (S::f64(1.0) - a));
     let size = if is_rare.any() {
         cold();
         is_rare
@@ -967,6 +1725,18 @@ pub fn inverse_hyperbolic_log_of_twice_fast_f32<S: Simd>(x: F32s<S>) -> F32s<S> 
 pub fn inverse_hyperbolic_log_of_twice_fast_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     x.lt(S::f64(f64::INFINITY)).select_f64(log_normal_fast_f64(x, S::f64(-1.0)), x + x)
 }
+
+pub fn inverse_hyperbolic_log_of_twice_fast_horner_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
+    x.lt(S::f64(f64::INFINITY)).select_f64(log_normal_fast_horner_f64(x, S::f64(-1.0)), x + x)
+}
+
+pub fn inverse_hyperbolic_log_of_twice_horner_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
+    x.lt(S::f32(f32::INFINITY)).select_f32(log_normal_horner_f32(x, S::f32(-1.0)), x + x)
+}
+
+pub fn inverse_hyperbolic_log_of_twice_horner_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
+    x.lt(S::f64(f64::INFINITY)).select_f64(log_normal_horner_f64(x, S::f64(-1.0)), x + x)
+}
 }
 
 pub const ACOSH_HARD_INPUTS_F32: [f32; 32] = [
@@ -981,6 +1751,16 @@ pub const ACOSH_HARD_RESULTS_F32: [f32; 32] = [
     29.428337, 41.58893, 43.57239, 44.24891, 48.86348, 53.20505, 54.342064, 54.35943,
     63.294147, 66.17683, 80.99944, 80.99944, 80.99944, 80.99944, 80.99944, 80.99944,
     80.99944, 80.99944, 80.99944, 80.99944, 80.99944, 80.99944, 80.99944, 80.99944,
+];
+
+pub const ASINH_C_F32: [f32; 16] = [
+    1.0, 0.90625, 0.875, 0.8125, 0.78125, 0.75, 0.71875, 0.6875,
+    0.65625, 0.625, 0.59375, 0.59375, 0.5625, 0.53125, 0.53125, 0.5,
+];
+
+pub const ASINH_C_F64: [f64; 16] = [
+    1.0, 0.90625, 0.875, 0.8125, 0.78125, 0.75, 0.71875, 0.6875,
+    0.65625, 0.625, 0.59375, 0.59375, 0.5625, 0.53125, 0.53125, 0.5,
 ];
 
 pub const ASINH_HARD_INPUTS_F32: [f32; 64] = [
@@ -1011,6 +1791,30 @@ pub const ASINH_HARD_RESULTS_F32: [f32; 64] = [
     -80.99944, -80.99944, -80.99944, -80.99944, -80.99944, -80.99944, -80.99944, -80.99944,
     -80.99944, -80.99944, -80.99944, -80.99944, -80.99944, -80.99944, -80.99944, -80.99944,
     -80.99944, -80.99944, -80.99944, -80.99944, -80.99944, -80.99944, -80.99944, -80.99944,
+];
+
+pub const ASINH_HIGH_F32: [f32; 16] = [
+    0.0, 0.09843445, 0.13352966, 0.20762634, 0.24685669, 0.28767395, 0.3302307, 0.37467957,
+    0.4212036, 0.47000122, 0.521286, 0.521286, 0.57536316, 0.6325073, 0.6325073, 0.69314575,
+];
+
+pub const ASINH_HIGH_F64: [f64; 16] = [
+    0.0, 0.09844007281321865, 0.13353139262449076, 0.20763936477806055,
+    0.24686007793138742, 0.2876820724516165, 0.33024168687052224, 0.3746934494413381,
+    0.42121346507610724, 0.4700036292456389, 0.5212969236331446, 0.5212969236331446,
+    0.5753641449034603, 0.6325225587434034, 0.6325225587434034, 0.6931471805598903,
+];
+
+pub const ASINH_LOW_F32: [f32; 16] = [
+    0.0, 5.6245713e-6, 1.7295386e-6, 1.3022005e-5, 3.3884785e-6, 8.122256e-6, 1.097398e-5, 1.3884011e-5,
+    9.851795e-6, 2.4085425e-6, 1.0912891e-5, 1.0912891e-5, 9.857239e-7, 1.5234525e-5, 1.5234525e-5, 1.4286068e-6,
+];
+
+pub const ASINH_LOW_F64: [f64; 16] = [
+    0.0, 3.3871241029241416e-14, 3.1859736349078334e-14, 1.839482528479895e-13,
+    1.3837516187762762e-13, 1.6445010155315012e-13, 5.4612144489920215e-14, 7.260466149925637e-14,
+    1.9630983790222844e-13, 9.667719603235566e-14, 1.4147162625920442e-13, 1.4147162625920442e-13,
+    1.0152652766306816e-13, 1.0711543657844876e-13, 1.0711543657844876e-13, 5.497923018708371e-14,
 ];
 
 pub const ATANH_HARD_INPUTS_F32: [f32; 8] = [

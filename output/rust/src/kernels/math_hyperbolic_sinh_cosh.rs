@@ -63,6 +63,105 @@ pub fn cosh_estimate_f64_avx512<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>, F64s<
     }
 }
 
+pub fn cosh_estimate_usual_f64<S: Simd>(x: F64s<S>) -> Option<(F64s<S>, F64s<S>, F64s<S>, F64s<S>)> {
+    if S::IS_AVX512 {
+        return cosh_estimate_usual_f64_avx512(x);
+    }
+    let (k, shifted, r, r_low) = exponentials_natural_reduction_f64(x.fabs());
+    let (exponentials_excess_r, exponentials_excess_r_2) = exponentials_excess_f64(r);
+    let (high, low) = exponentials_in_binade_f64(exponentials_excess_r, exponentials_excess_r_2, r_low, shifted);
+    let scale = (((shifted.bitcast_u64() >> S::u64(4)) + S::u64(1023)) << S::u64(52)).bitcast_f64();
+    let power0 = high * scale;
+    let power1 = low * scale;
+    let (double_word_dw_div, double_word_dw_div_2) = double_word_dw_div_f64(S::f64(1.0), S::f64(0.0), power0, power1);
+    let (y0, y1) = double_word_dw_fast_add_f64(power0, power1, double_word_dw_div, double_word_dw_div_2);
+    if (!k.fabs().lt(S::f64(1021.0))).any() {
+        return None;
+    }
+    Some((y0, y1, y0 * S::f64(1.6940658945086007e-21), S::f64(0.5)))
+}
+
+pub fn cosh_estimate_usual_f64_avx512<S: Simd>(x: F64s<S>) -> Option<(F64s<S>, F64s<S>, F64s<S>, F64s<S>)> {
+    let (k, shifted, r, r_low) = exponentials_natural_reduction_f64(x.fabs());
+    let (exponentials_excess_r, exponentials_excess_r_2) = exponentials_excess_f64(r);
+    let (high, low) = exponentials_in_binade_f64(exponentials_excess_r, exponentials_excess_r_2, r_low, shifted);
+    let scale = S::f64(1.0).scalef(k);
+    let power0 = high * scale;
+    let power1 = low * scale;
+    let (double_word_dw_div, double_word_dw_div_2) = double_word_dw_div_f64(S::f64(1.0), S::f64(0.0), power0, power1);
+    let (y0, y1) = double_word_dw_fast_add_f64(power0, power1, double_word_dw_div, double_word_dw_div_2);
+    if (!k.fabs().lt(S::f64(1021.0))).any() {
+        return None;
+    }
+    Some((y0, y1, y0 * S::f64(1.6940658945086007e-21), S::f64(0.5)))
+}
+
+pub fn cosh_fast_usual_f64<S: Simd>(x: F64s<S>) -> Option<F64s<S>> {
+    let x_2 = x.fabs();
+    if (!x_2.fabs().lt(S::f64(707.7032713517042))).any() {
+        return None;
+    }
+    let shifted = x_2.fma(S::f64(1.4426950408889634), S::f64(6755399441055744.0));
+    let k = shifted - S::f64(6755399441055744.0);
+    let field = shifted.bitcast_u64() << S::u64(52);
+    let large = (S::u64(0x3fe0000000000000) + field).bitcast_f64();
+    let small = (S::u64(0x3fe0000000000000) - field).bitcast_f64();
+    let sum = large + small;
+    let difference = -(small - large);
+    let r = k.fma(S::f64(-2.3190468138462996e-17), k.fma(S::f64(-0.6931471805599453), x_2));
+    let z = r * r;
+    let p = S::f64(2.7631808448562174e-7).fma(z, S::f64(2.4801488508895735e-5));
+    let p_2 = p.fma(z, S::f64(0.0013888888948354657));
+    let p_3 = p_2.fma(z, S::f64(0.04166666666651047));
+    let c = p_3.fma(z, S::f64(0.5000000000000013));
+    let p_4 = S::f64(2.5109325583264e-8).fma(z, S::f64(2.7557243441237705e-6));
+    let p_5 = p_4.fma(z, S::f64(0.00019841269886823547));
+    let p_6 = p_5.fma(z, S::f64(0.008333333333321384));
+    let s = p_6.fma(z, S::f64(0.16666666666666677));
+    Some(z.fma(sum.fma(c, (difference * r) * s), difference.fma(r, sum)))
+}
+
+pub fn cosh_rounded_usual_f64<S: Simd>(x: F64s<S>) -> Option<F64s<S>> {
+    let (estimate00, estimate01, estimate1, estimate2) = cosh_estimate_usual_f64(x)?;
+    let (rounded_estimate_estimate00, is_in_doubt) = rounded_estimate_f64(estimate00, estimate01, estimate1, estimate2);
+    if is_in_doubt.any() {
+        return None;
+    }
+    Some(rounded_estimate_estimate00)
+}
+
+pub fn cosh_usual_f64<S: Simd>(x: F64s<S>) -> Option<F64s<S>> {
+    let x_2 = x.fabs();
+    if (!x_2.fabs().lt(S::f64(707.7032713517042))).any() {
+        return None;
+    }
+    let shifted = x_2.fma(S::f64(1.4426950408889634), S::f64(6755399441055744.0));
+    let k = shifted - S::f64(6755399441055744.0);
+    let field = shifted.bitcast_u64() << S::u64(52);
+    let large = (S::u64(0x3fe0000000000000) + field).bitcast_f64();
+    let small = (S::u64(0x3fe0000000000000) - field).bitcast_f64();
+    let sum = large + small;
+    let kept = sum - large;
+    let b = large - kept;
+    let high = k.fma(S::f64(-0.6931471805599453), x_2);
+    let low = k * S::f64(-2.3190468138462996e-17);
+    let z = high * high;
+    let p = S::f64(2.7631808448562174e-7).fma(z, S::f64(2.4801488508895735e-5));
+    let p_2 = p.fma(z, S::f64(0.0013888888948354657));
+    let p_3 = p_2.fma(z, S::f64(0.04166666666651047));
+    let c = p_3.fma(z, S::f64(0.5000000000000013));
+    let p_4 = S::f64(2.5109325583264e-8).fma(z, S::f64(2.7557243441237705e-6));
+    let p_5 = p_4.fma(z, S::f64(0.00019841269886823547));
+    let p_6 = p_5.fma(z, S::f64(0.008333333333321384));
+    let s = p_6.fma(z, S::f64(0.16666666666666677));
+    let w = sum.fma(c, (b * high) * s);
+    let head = b.fma(high, sum);
+    let lost = small - kept;
+    let error = b.fma(high, sum - head) + (-lost).fma(high, lost);
+    let slope = z.fma(w, sum.fma(high, b));
+    Some(head + z.fma(w, low.fma(slope, error)))
+}
+
 pub fn sinh_estimate_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>, F64s<S>, F64s<S>) {
     let a = x.fabs();
     let (m0, m1, error) = exponentials_less_one_f64(a);
@@ -89,6 +188,133 @@ pub fn sinh_estimate_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>, F64s<S>, F64
         (y0, y1, error_2, S::f64(0.5))
     };
     (y0_2, y1_2, error_3, (scale.bitcast_u64() ^ (x.bitcast_u64() & S::u64(0x8000000000000000))).bitcast_f64())
+}
+
+pub fn sinh_estimate_usual_f64<S: Simd>(x: F64s<S>) -> Option<(F64s<S>, F64s<S>, F64s<S>, F64s<S>)> {
+    let scale = S::f64(0.5);
+    let a = x.fabs();
+    let (m0, m1, error) = exponentials_less_one_f64(a);
+    let (power, power_error) = soft_float_two_sum_f64(m0, S::f64(1.0));
+    let (ratio0, ratio1) = double_word_dw_div_f64(m0, m1, power, power_error + m1);
+    let (y0, y1) = double_word_dw_fast_add_f64(m0, m1, ratio0, ratio1);
+    let error_2 = error.fma(S::f64(1.0) - ratio0, error)
+        + y0.fabs().fma(S::f64(4.235164736271502e-22), S::f64(2.848094538889218e-306));
+    if (!(a * S::f64(1.4426950408889634)).fabs().lt(S::f64(1021.0))).any() {
+        return None;
+    }
+    Some((y0, y1, error_2, (scale.bitcast_u64() ^ (x.bitcast_u64() & S::u64(0x8000000000000000))).bitcast_f64()))
+}
+
+pub fn sinh_fast_usual_f32<S: Simd>(x: F32s<S>) -> Option<F32s<S>> {
+    if (!x.fabs().lt(S::f32(86.643394))).any() {
+        return None;
+    }
+    let shifted = x.fma(S::f32(1.442695), S::f32(12582912.0));
+    let k = shifted - S::f32(12582912.0);
+    let field = shifted.bitcast_u32() << S::u32(23);
+    let large = (S::u32(0x3f000000) + field).bitcast_f32();
+    let small = (S::u32(0x3f000000) - field).bitcast_f32();
+    let sum = large + small;
+    let difference = -(small - large);
+    let r = k.fma(S::f32(-5.769999e-8), k.fma(S::f32(-0.6931471), x));
+    let z = r * r;
+    let p = S::f32(0.0013935426).fma(z, S::f32(0.04166646));
+    let c = p.fma(z, S::f32(0.5));
+    let s = S::f32(0.008366543).fma(z, S::f32(0.16666543));
+    Some(z.fma(difference.fma(c, (sum * r) * s), sum.fma(r, difference)))
+}
+
+pub fn sinh_fast_usual_f64<S: Simd>(x: F64s<S>) -> Option<F64s<S>> {
+    if (!x.fabs().lt(S::f64(707.7032713517042))).any() {
+        return None;
+    }
+    let shifted = x.fma(S::f64(1.4426950408889634), S::f64(6755399441055744.0));
+    let k = shifted - S::f64(6755399441055744.0);
+    let field = shifted.bitcast_u64() << S::u64(52);
+    let large = (S::u64(0x3fe0000000000000) + field).bitcast_f64();
+    let small = (S::u64(0x3fe0000000000000) - field).bitcast_f64();
+    let sum = large + small;
+    let difference = -(small - large);
+    let r = k.fma(S::f64(-2.3190468138462996e-17), k.fma(S::f64(-0.6931471805599453), x));
+    let z = r * r;
+    let p = S::f64(2.7631808448562174e-7).fma(z, S::f64(2.4801488508895735e-5));
+    let p_2 = p.fma(z, S::f64(0.0013888888948354657));
+    let p_3 = p_2.fma(z, S::f64(0.04166666666651047));
+    let c = p_3.fma(z, S::f64(0.5000000000000013));
+    let p_4 = S::f64(2.5109325583264e-8).fma(z, S::f64(2.7557243441237705e-6));
+    let p_5 = p_4.fma(z, S::f64(0.00019841269886823547));
+    let p_6 = p_5.fma(z, S::f64(0.008333333333321384));
+    let s = p_6.fma(z, S::f64(0.16666666666666677));
+    Some(z.fma(difference.fma(c, (sum * r) * s), sum.fma(r, difference)))
+}
+
+pub fn sinh_rounded_usual_f64<S: Simd>(x: F64s<S>) -> Option<F64s<S>> {
+    let (estimate00, estimate01, estimate1, estimate2) = sinh_estimate_usual_f64(x)?;
+    let (rounded_estimate_estimate00, is_in_doubt) = rounded_estimate_f64(estimate00, estimate01, estimate1, estimate2);
+    if is_in_doubt.any() {
+        return None;
+    }
+    Some(rounded_estimate_estimate00)
+}
+
+pub fn sinh_usual_f32<S: Simd>(x: F32s<S>) -> Option<F32s<S>> {
+    let x_2 = x.fabs();
+    if (!x_2.fabs().lt(S::f32(86.643394))).any() {
+        return None;
+    }
+    let shifted = x_2.fma(S::f32(1.442695), S::f32(12582912.0));
+    let k = shifted - S::f32(12582912.0);
+    let field = shifted.bitcast_u32() << S::u32(23);
+    let large = (S::u32(0x3f000000) + field).bitcast_f32();
+    let small = (S::u32(0x3f000000) - field).bitcast_f32();
+    let sum = large + small;
+    let kept = sum - large;
+    let a = large - kept;
+    let high = k.fma(S::f32(-0.6931472), x_2);
+    let low = k * S::f32(1.9046542e-9);
+    let z = high * high;
+    let p = S::f32(0.0013935426).fma(z, S::f32(0.04166646));
+    let c = p.fma(z, S::f32(0.5));
+    let p_2 = S::f32(0.00019974104).fma(z, S::f32(0.008333175));
+    let s = p_2.fma(z, S::f32(0.16666667));
+    let w = a.fma(c, (sum * high) * s);
+    let head = sum.fma(high, a);
+    let lost = kept - small;
+    let error = sum.fma(high, a - head) + (-lost).fma(high, lost);
+    let slope = z.fma(w, a.fma(high, sum));
+    Some((head + z.fma(w, low.fma(slope, error))).copysign(x))
+}
+
+pub fn sinh_usual_f64<S: Simd>(x: F64s<S>) -> Option<F64s<S>> {
+    let x_2 = x.fabs();
+    if (!x_2.fabs().lt(S::f64(707.7032713517042))).any() {
+        return None;
+    }
+    let shifted = x_2.fma(S::f64(1.4426950408889634), S::f64(6755399441055744.0));
+    let k = shifted - S::f64(6755399441055744.0);
+    let field = shifted.bitcast_u64() << S::u64(52);
+    let large = (S::u64(0x3fe0000000000000) + field).bitcast_f64();
+    let small = (S::u64(0x3fe0000000000000) - field).bitcast_f64();
+    let sum = large + small;
+    let kept = sum - large;
+    let a = large - kept;
+    let high = k.fma(S::f64(-0.6931471805599453), x_2);
+    let low = k * S::f64(-2.3190468138462996e-17);
+    let z = high * high;
+    let p = S::f64(2.7631808448562174e-7).fma(z, S::f64(2.4801488508895735e-5));
+    let p_2 = p.fma(z, S::f64(0.0013888888948354657));
+    let p_3 = p_2.fma(z, S::f64(0.04166666666651047));
+    let c = p_3.fma(z, S::f64(0.5000000000000013));
+    let p_4 = S::f64(2.5109325583264e-8).fma(z, S::f64(2.7557243441237705e-6));
+    let p_5 = p_4.fma(z, S::f64(0.00019841269886823547));
+    let p_6 = p_5.fma(z, S::f64(0.008333333333321384));
+    let s = p_6.fma(z, S::f64(0.16666666666666677));
+    let w = a.fma(c, (sum * high) * s);
+    let head = sum.fma(high, a);
+    let lost = kept - small;
+    let error = sum.fma(high, a - head) + (-lost).fma(high, lost);
+    let slope = z.fma(w, a.fma(high, sum));
+    Some((head + z.fma(w, low.fma(slope, error))).copysign(x))
 }
 
 #[cfg(feature = "half")]
@@ -264,16 +490,16 @@ pub fn cosh_fast_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     let large = (S::u32(0x3f000000) + field).bitcast_f32();
     let small = (S::u32(0x3f000000) - field).bitcast_f32();
     let sum = large + small;
-    let difference = large - small;
+    let difference = -(small - large);
     let r = k
         .mad(
             S::f32(
-                if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 { 1.9046542e-9 } else { -1.4286068e-6 },
+                if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 { -5.769999e-8 } else { -1.4286068e-6 },
             ),
             k
                 .mad(
                     S::f32(
-                        if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 { -0.6931472 } else { -0.69314575 },
+                        if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 { -0.6931471 } else { -0.69314575 },
                     ),
                     x_2,
                 ),
@@ -300,7 +526,7 @@ pub fn cosh_fast_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     let large = (S::u64(0x3fe0000000000000) + field).bitcast_f64();
     let small = (S::u64(0x3fe0000000000000) - field).bitcast_f64();
     let sum = large + small;
-    let difference = large - small;
+    let difference = -(small - large);
     let r = k
         .mad(
             S::f64(
@@ -408,9 +634,13 @@ pub fn sinh_f16<S: Simd>(x: F16s<S>) -> F16s<S> {
 }
 
 pub fn sinh_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
-    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
+    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX512 {
         return sinh_f32_portable_fma(x);
     }
+    if S::IS_AVX2 {
+        return sinh_f32_avx2(x);
+    }
+    // The same theorem holds for a negative x, with a negative k.
     let x_2 = x.fabs();
     let is_rare = !x_2.fabs().lt(S::f32(86.643394));
     let shifted = x_2.mad(S::f32(1.442695), S::f32(12582912.0));
@@ -474,6 +704,39 @@ pub fn sinh_f32_portable_fma<S: Simd>(x: F32s<S>) -> F32s<S> {
     let half_sum = if is_rare.any() {
         cold();
         is_rare.select_f32(sinh_cosh_huge_f32(x_2), compensated)
+    } else {
+        compensated
+    };
+    half_sum.copysign(x)
+}
+
+pub fn sinh_f32_avx2<S: Simd>(x: F32s<S>) -> F32s<S> {
+    let x_2 = x.fabs();
+    let is_rare = !x_2.fabs().lt(S::f32(86.643394));
+    let shifted = x_2.fma(S::f32(1.442695), S::f32(12582912.0));
+    let k = shifted - S::f32(12582912.0);
+    let field = shifted.bitcast_u32() << S::u32(23);
+    let large = (S::u32(0x3f000000) + field).bitcast_f32();
+    let small = (S::u32(0x3f000000) - field).bitcast_f32();
+    let sum = large + small;
+    let kept = sum - large;
+    let a = large - kept;
+    let high = k.fma(S::f32(-0.6931472), x_2);
+    let low = k * S::f32(1.9046542e-9);
+    let z = high * high;
+    let p = S::f32(0.0013935426).fma(z, S::f32(0.04166646));
+    let c = p.fma(z, S::f32(0.5));
+    let p_2 = S::f32(0.00019974104).fma(z, S::f32(0.008333175));
+    let s = p_2.fma(z, S::f32(0.16666667));
+    let w = a.fma(c, (sum * high) * s);
+    let head = sum.fma(high, a);
+    let lost = kept - small;
+    let error = sum.fma(high, a - head) + (-lost).fma(high, lost);
+    let slope = z.fma(w, a.fma(high, sum));
+    let compensated = head + z.fma(w, low.fma(slope, error));
+    let half_sum = if is_rare.any() {
+        cold();
+        is_rare.select_f32(sinh_cosh_huge_horner_f32(x_2), compensated)
     } else {
         compensated
     };
@@ -570,28 +833,24 @@ pub fn sinh_fast_f16<S: Simd>(x: F16s<S>) -> F16s<S> {
 }
 
 pub fn sinh_fast_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
+    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 {
+        return sinh_fast_f32_portable_fma(x);
+    }
+    if S::IS_AVX512 {
+        return sinh_fast_f32_avx512(x);
+    }
+    // The same theorem holds for a negative x, with a negative k.
     let x_2 = x.fabs();
-    let is_rare = !x_2.fabs().lt(S::f32(86.643394));
+    let fabs = x_2.fabs();
+    let is_rare = !fabs.lt(S::f32(86.643394));
     let shifted = x_2.mad(S::f32(1.442695), S::f32(12582912.0));
     let k = shifted - S::f32(12582912.0);
     let field = shifted.bitcast_u32() << S::u32(23);
     let large = (S::u32(0x3f000000) + field).bitcast_f32();
     let small = (S::u32(0x3f000000) - field).bitcast_f32();
     let sum = large + small;
-    let difference = large - small;
-    let r = k
-        .mad(
-            S::f32(
-                if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 { 1.9046542e-9 } else { -1.4286068e-6 },
-            ),
-            k
-                .mad(
-                    S::f32(
-                        if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 { -0.6931472 } else { -0.69314575 },
-                    ),
-                    x_2,
-                ),
-        );
+    let difference = -(small - large);
+    let r = k.mad(S::f32(-1.4286068e-6), k.mad(S::f32(-0.69314575), x_2));
     let z = r * r;
     let p = S::f32(0.0013935426).mad(z, S::f32(0.04166646));
     let c = p.mad(z, S::f32(0.5));
@@ -599,36 +858,76 @@ pub fn sinh_fast_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     let plain = z.mad(difference.mad(c, (sum * r) * s), sum.mad(r, difference));
     let half_sum = if is_rare.any() {
         cold();
-        is_rare.select_f32(sinh_cosh_huge_f32(x_2), plain)
+        is_rare.select_f32(sinh_cosh_huge_f32(fabs).copysign(x_2), plain)
     } else {
         plain
     };
     half_sum.copysign(x)
 }
 
+pub fn sinh_fast_f32_portable_fma<S: Simd>(x: F32s<S>) -> F32s<S> {
+    let fabs_x = x.fabs();
+    let is_rare = !fabs_x.lt(S::f32(86.643394));
+    let shifted = x.fma(S::f32(1.442695), S::f32(12582912.0));
+    let k = shifted - S::f32(12582912.0);
+    let field = shifted.bitcast_u32() << S::u32(23);
+    let large = (S::u32(0x3f000000) + field).bitcast_f32();
+    let small = (S::u32(0x3f000000) - field).bitcast_f32();
+    let sum = large + small;
+    let difference = -(small - large);
+    let r = k.fma(S::f32(-5.769999e-8), k.fma(S::f32(-0.6931471), x));
+    let z = r * r;
+    let p = S::f32(0.0013935426).fma(z, S::f32(0.04166646));
+    let c = p.fma(z, S::f32(0.5));
+    let s = S::f32(0.008366543).fma(z, S::f32(0.16666543));
+    let plain = z.fma(difference.fma(c, (sum * r) * s), sum.fma(r, difference));
+    if is_rare.any() {
+        cold();
+        is_rare.select_f32(sinh_cosh_huge_f32(fabs_x).copysign(x), plain)
+    } else {
+        plain
+    }
+}
+
+pub fn sinh_fast_f32_avx512<S: Simd>(x: F32s<S>) -> F32s<S> {
+    let fabs_x = x.fabs();
+    let is_rare = !fabs_x.lt(S::f32(86.643394));
+    let shifted = x.fma(S::f32(1.442695), S::f32(12582912.0));
+    let k = shifted - S::f32(12582912.0);
+    let field = shifted.bitcast_u32() << S::u32(23);
+    let large = (S::u32(0x3f000000) + field).bitcast_f32();
+    let small = (S::u32(0x3f000000) - field).bitcast_f32();
+    let sum = large + small;
+    let difference = -(small - large);
+    let r = k.fma(S::f32(-5.769999e-8), k.fma(S::f32(-0.6931471), x));
+    let z = r * r;
+    let p = S::f32(0.0013935426).fma(z, S::f32(0.04166646));
+    let c = p.fma(z, S::f32(0.5));
+    let s = S::f32(0.008366543).fma(z, S::f32(0.16666543));
+    let plain = z.fma(difference.fma(c, (sum * r) * s), sum.fma(r, difference));
+    if is_rare.any() {
+        cold();
+        is_rare.select_f32(sinh_cosh_huge_estrin_f32(fabs_x).copysign(x), plain)
+    } else {
+        plain
+    }
+}
+
 pub fn sinh_fast_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
+    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
+        return sinh_fast_f64_portable_fma(x);
+    }
     let x_2 = x.fabs();
-    let is_rare = !x_2.fabs().lt(S::f64(707.7032713517042));
+    let fabs = x_2.fabs();
+    let is_rare = !fabs.lt(S::f64(707.7032713517042));
     let shifted = x_2.mad(S::f64(1.4426950408889634), S::f64(6755399441055744.0));
     let k = shifted - S::f64(6755399441055744.0);
     let field = shifted.bitcast_u64() << S::u64(52);
     let large = (S::u64(0x3fe0000000000000) + field).bitcast_f64();
     let small = (S::u64(0x3fe0000000000000) - field).bitcast_f64();
     let sum = large + small;
-    let difference = large - small;
-    let r = k
-        .mad(
-            S::f64(
-                if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 { -2.3190468138462996e-17 } else { 1.7239444525614835e-13 },
-            ),
-            k
-                .mad(
-                    S::f64(
-                        if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 { -0.6931471805599453 } else { -0.6931471805601177 },
-                    ),
-                    x_2,
-                ),
-        );
+    let difference = -(small - large);
+    let r = k.mad(S::f64(1.7239444525614835e-13), k.mad(S::f64(-0.6931471805601177), x_2));
     let z = r * r;
     let p = S::f64(2.7631808448562174e-7).mad(z, S::f64(2.4801488508895735e-5));
     let p_2 = p.mad(z, S::f64(0.0013888888948354657));
@@ -641,11 +940,40 @@ pub fn sinh_fast_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     let plain = z.mad(difference.mad(c, (sum * r) * s), sum.mad(r, difference));
     let half_sum = if is_rare.any() {
         cold();
-        is_rare.select_f64(sinh_cosh_huge_f64(x_2), plain)
+        is_rare.select_f64(sinh_cosh_huge_f64(fabs).copysign(x_2), plain)
     } else {
         plain
     };
     half_sum.copysign(x)
+}
+
+pub fn sinh_fast_f64_portable_fma<S: Simd>(x: F64s<S>) -> F64s<S> {
+    let fabs_x = x.fabs();
+    let is_rare = !fabs_x.lt(S::f64(707.7032713517042));
+    let shifted = x.fma(S::f64(1.4426950408889634), S::f64(6755399441055744.0));
+    let k = shifted - S::f64(6755399441055744.0);
+    let field = shifted.bitcast_u64() << S::u64(52);
+    let large = (S::u64(0x3fe0000000000000) + field).bitcast_f64();
+    let small = (S::u64(0x3fe0000000000000) - field).bitcast_f64();
+    let sum = large + small;
+    let difference = -(small - large);
+    let r = k.fma(S::f64(-2.3190468138462996e-17), k.fma(S::f64(-0.6931471805599453), x));
+    let z = r * r;
+    let p = S::f64(2.7631808448562174e-7).fma(z, S::f64(2.4801488508895735e-5));
+    let p_2 = p.fma(z, S::f64(0.0013888888948354657));
+    let p_3 = p_2.fma(z, S::f64(0.04166666666651047));
+    let c = p_3.fma(z, S::f64(0.5000000000000013));
+    let p_4 = S::f64(2.5109325583264e-8).fma(z, S::f64(2.7557243441237705e-6));
+    let p_5 = p_4.fma(z, S::f64(0.00019841269886823547));
+    let p_6 = p_5.fma(z, S::f64(0.008333333333321384));
+    let s = p_6.fma(z, S::f64(0.16666666666666677));
+    let plain = z.fma(difference.fma(c, (sum * r) * s), sum.fma(r, difference));
+    if is_rare.any() {
+        cold();
+        is_rare.select_f64(sinh_cosh_huge_f64(fabs_x).copysign(x), plain)
+    } else {
+        plain
+    }
 }
 
 #[cfg(feature = "half")]
@@ -806,6 +1134,16 @@ pub fn sinh_cosh_huge_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
 pub fn sinh_cosh_huge_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     let (y, shifted) = exp_reduced_f64(S::f64(1075.0).min(S::f64(-1075.0).max(x)));
     y.ldexp((shifted.bitcast_u64() - S::u64(0x4338000000000000)).cast_i32() - S::i32(1))
+}
+
+pub fn sinh_cosh_huge_estrin_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
+    let (y, shifted) = exp_reduced_estrin_f32(S::f32(150.0).min(S::f32(-150.0).max(x)));
+    y.ldexp((shifted.bitcast_u32() - S::u32(0x4b400000)).bitcast_i32() - S::i32(1))
+}
+
+pub fn sinh_cosh_huge_horner_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
+    let (y, shifted) = exp_reduced_horner_f32(S::f32(150.0).min(S::f32(-150.0).max(x)));
+    y.ldexp((shifted.bitcast_u32() - S::u32(0x4b400000)).bitcast_i32() - S::i32(1))
 }
 
 pub fn sinh_fallback_f64<S: Simd>(x: F64s<S>) -> F64s<S> {

@@ -20,6 +20,15 @@ pub fn tanh_estimate_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>, F64s<S>, F64
     )
 }
 
+pub fn tanh_rounded_usual_f64<S: Simd>(x: F64s<S>) -> Option<F64s<S>> {
+    let (estimate00, estimate01, estimate1, estimate2) = tanh_estimate_f64(x);
+    let (rounded_estimate_estimate00, is_in_doubt) = rounded_estimate_f64(estimate00, estimate01, estimate1, estimate2);
+    if is_in_doubt.any() {
+        return None;
+    }
+    Some(rounded_estimate_estimate00)
+}
+
 #[cfg(feature = "half")]
 /// The hyperbolic tangent.
 pub fn tanh_f16<S: Simd>(x: F16s<S>) -> F16s<S> {
@@ -27,15 +36,51 @@ pub fn tanh_f16<S: Simd>(x: F16s<S>) -> F16s<S> {
 }
 
 pub fn tanh_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
+    if S::IS_PORTABLE_FMA || S::IS_NEON {
+        return tanh_f32_portable_fma(x);
+    }
+    if S::IS_AVX2 {
+        return tanh_f32_avx2(x);
+    }
     if S::IS_AVX512 {
         return tanh_f32_avx512(x);
     }
     let a = x.fabs();
+    let a_2 = S::f32(9.1).min(a).cast_f64();
+    let z = a_2 * a_2;
+    let p = S::f64(1.317637514146231e-8).mad(z, S::f64(2.0480339135196126e-5));
+    let p_2 = p.mad(z, S::f64(0.0034877586570098693));
+    let p_3 = p_2.mad(z, S::f64(0.13374430761185338));
+    let p_4 = p_3.mad(z, S::f64(0.9999999771142011));
+    let p_5 = S::f64(7.703570827172115e-7).mad(z, S::f64(0.00032728351377470983));
+    let p_6 = p_5.mad(z, S::f64(0.02584718830575033));
+    let p_7 = p_6.mad(z, S::f64(0.4670774451062821));
+    let q = p_7.mad(z, S::f64(1.0));
+    let size = ((a_2 * p_4) / q).cast_f32();
+    size.copysign(x)
+}
+
+pub fn tanh_f32_portable_fma<S: Simd>(x: F32s<S>) -> F32s<S> {
+    let a = x.fabs();
     let (head, tail) = expm1_in_parts_f32(S::f32(18.714973).min(S::f32(2.0) * a));
     let (t0, t1) = double_word_fast_two_sum_f32(head, tail);
     let (sum, error) = soft_float_two_sum_f32(t0, S::f32(2.0));
-    let (high, low) = double_word_dw_div_f32(t0, t1, sum, error + t1);
-    let size = high + low;
+    let inverse = S::f32(1.0) / sum;
+    let high = t0 * inverse;
+    let negated = -high;
+    let size = (negated.fma(sum, t0) + negated.fma(error + t1, t1)).fma(inverse, high);
+    size.copysign(x)
+}
+
+pub fn tanh_f32_avx2<S: Simd>(x: F32s<S>) -> F32s<S> {
+    let a = x.fabs();
+    let (head, tail) = expm1_in_parts_horner_f32(S::f32(18.714973).min(S::f32(2.0) * a));
+    let (t0, t1) = double_word_fast_two_sum_f32(head, tail);
+    let (sum, error) = soft_float_two_sum_f32(t0, S::f32(2.0));
+    let inverse = S::f32(1.0) / sum;
+    let high = t0 * inverse;
+    let negated = -high;
+    let size = (negated.fma(sum, t0) + negated.fma(error + t1, t1)).fma(inverse, high);
     size.copysign(x)
 }
 
@@ -61,8 +106,10 @@ pub fn tanh_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     let (head, tail) = expm1_in_parts_f64(S::f64(38.816242111356935).min(S::f64(2.0) * a));
     let (t0, t1) = double_word_fast_two_sum_f64(head, tail);
     let (sum, error) = soft_float_two_sum_f64(t0, S::f64(2.0));
-    let (high, low) = double_word_dw_div_f64(t0, t1, sum, error + t1);
-    let size = high + low;
+    let inverse = S::f64(1.0) / sum;
+    let high = t0 * inverse;
+    let negated = -high;
+    let size = (negated.wide_mad(sum, t0) + negated.mad(error + t1, t1)).mad(inverse, high);
     size.copysign(x)
 }
 
@@ -78,9 +125,36 @@ pub fn tanh_fast_f16<S: Simd>(x: F16s<S>) -> F16s<S> {
 }
 
 pub fn tanh_fast_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
+    if S::IS_AVX2 {
+        return tanh_fast_f32_avx2(x);
+    }
+    if S::IS_AVX512 {
+        return tanh_fast_f32_avx512(x);
+    }
     let a = x.fabs();
     let t = expm1_in_single_words_f32(S::f32(18.714973).min(S::f32(2.0) * a));
     let size = t / (t + S::f32(2.0));
+    size.copysign(x)
+}
+
+pub fn tanh_fast_f32_avx2<S: Simd>(x: F32s<S>) -> F32s<S> {
+    let a = x.fabs();
+    let t = expm1_in_single_words_horner_f32(S::f32(18.714973).min(S::f32(2.0) * a));
+    let size = t / (t + S::f32(2.0));
+    size.copysign(x)
+}
+
+pub fn tanh_fast_f32_avx512<S: Simd>(x: F32s<S>) -> F32s<S> {
+    let a = x.fabs();
+    let a_2 = S::f32(9.357487).min(a);
+    let j = a_2.fma(S::f32(2.0), S::f32(2.0)).bitcast_u32() >> S::u32(20);
+    let bits = j.bitcast_i32();
+    let t = a_2 - bits.lookup_32_f32(&TANH_TABLE1_F32_B);
+    let p = bits.lookup_32_f32(&TANH_TABLE2_F32_B).fma(t, bits.lookup_32_f32(&TANH_TABLE3_F32_B));
+    let p_2 = p.fma(t, bits.lookup_32_f32(&TANH_TABLE4_F32_B));
+    let p_3 = p_2.fma(t, bits.lookup_32_f32(&TANH_TABLE5_F32_B));
+    let slope = p_3.fma(t, bits.lookup_32_f32(&TANH_TABLE6_F32_B));
+    let size = t.fma(slope, bits.lookup_32_f32(&TANH_TABLE7_F32_B));
     size.copysign(x)
 }
 
@@ -103,8 +177,30 @@ pub fn tanh_rounded_f16<S: Simd>(x: F16s<S>) -> F16s<S> {
 }
 
 pub fn tanh_rounded_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
-    let y = tanh_fast_f64(x.cast_f64());
-    rounded_nan_f32(y.cast_f32())
+    let a = x.limited(S::f32(9.1)).cast_f64();
+    let z = a * a;
+    let p = S::f64(0.1434739149232293).mad(z, S::f64(0.9999999999986321));
+    let p_2 = S::f64(5.2079067271902926e-5).mad(z, S::f64(0.0047669347525671965));
+    let p_3 = S::f64(1.5318036982982486e-10).mad(z, S::f64(1.866154546254106e-7));
+    let z2 = z * z;
+    let p_4 = p_3.mad(z2, p_2);
+    let p_5 = p_4.mad(z2, p);
+    let p_6 = S::f64(0.4768072482399943).mad(z, S::f64(1.0));
+    let p_7 = S::f64(0.0005691501965301804).mad(z, S::f64(0.030369350865820446));
+    let p_8 = S::f64(6.744799017717356e-9).mad(z, S::f64(3.6227123899855025e-6));
+    let p_9 = S::f64(1.6479020614451313e-12).mad(z2, p_8);
+    let p_10 = p_9.mad(z2, p_7);
+    let q = p_10.mad(z2, p_6);
+    let y = (a * p_5) / q;
+    let distance = y.bitcast_u64().cast_u32() + S::u32(0xf0020000);
+    let usual = y.cast_f32();
+    let is_in_doubt = !x.fabs().ge(S::f32(1.1754944e-38)) | (distance & S::u32(0x1ffc0000)).eq(S::u32(0));
+    if is_in_doubt.any() {
+        cold();
+        is_in_doubt.select_f32(tanh_fallback_f32(x), usual)
+    } else {
+        usual
+    }
 }
 
 pub fn tanh_rounded_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
@@ -148,6 +244,11 @@ pub fn tanh_accurate_f64<S: Simd>(x: F64s<S>) -> (U64s<S>, U64s<S>, U64s<S>, U64
 }
 
 cold_functions! {
+pub fn tanh_fallback_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
+    let y = tanh_fast_f64(x.cast_f64());
+    rounded_nan_f32(y.cast_f32())
+}
+
 pub fn tanh_fallback_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     let x_2 = x.flushed();
     let precise = tanh_f64(x_2);
@@ -181,6 +282,11 @@ pub const TANH_TABLE1_F32: [f32; 16] = [
     0.0, 0.375, 0.625, 0.875, 1.25, 1.75, 2.25, 2.75, 3.5, 4.5, 5.5, 6.5, 8.0, 10.0, 12.0, 14.0,
 ];
 
+pub const TANH_TABLE1_F32_B: [f32; 32] = [
+    0.0, 0.1875, 0.3125, 0.4375, 0.5625, 0.6875, 0.8125, 0.9375, 1.125, 1.375, 1.625, 1.875, 2.125, 2.375, 2.625, 2.875,
+    3.25, 3.75, 4.25, 4.75, 5.25, 5.75, 6.25, 6.75, 7.5, 8.5, 9.5, 10.5, 11.5, 12.5, 13.5, 14.5,
+];
+
 pub const TANH_TABLE2_F32: [f32; 16] = [
     -0.037565414, -0.06916911, -0.023642618, 0.012908771,
     0.015107798, 0.0020970989, -0.0007169205, -0.00054547226,
@@ -188,9 +294,27 @@ pub const TANH_TABLE2_F32: [f32; 16] = [
     -2.3354156e-8, -4.2775145e-10, -7.83459e-12, -1.4349462e-13,
 ];
 
+pub const TANH_TABLE2_F32_B: [f32; 32] = [
+    0.12998597, 0.10098227, 0.043816507, -0.005043866, -0.045242812, -0.056559116, -0.06061915, -0.05474753,
+    -0.032134846, -0.009569174, 0.0014104721, 0.0045826524, 0.0044849063, 0.003415179, 0.00234715, 0.0015299661,
+    0.0007711573, 0.0002929334, 0.000109034554, 4.02839e-5, 1.4841099e-5, 5.4630764e-6, 2.0101684e-6, 7.395837e-7,
+    1.7078776e-7, 2.311352e-8, 3.1281384e-9, 4.2333978e-10, 5.7293375e-11, 7.753817e-12, 1.0493897e-12, 1.4201812e-13,
+];
+
 pub const TANH_TABLE3_F32: [f32; 16] = [
     0.1434853, 0.018946433, -0.054145142, -0.058607437, -0.019682877, 0.003483084, 0.003977861, 0.0019143348,
     0.00049026945, 6.828571e-5, 9.277321e-6, 1.2562048e-6, 7.062817e-8, 1.2936074e-9, 2.3693223e-11, 4.3395704e-13,
+];
+
+pub const TANH_TABLE3_F32_B: [f32; 32] = [
+    0.0004727903, 0.11290434, 0.15781632, 0.16968434,
+    0.15331897, 0.11946616, 0.079871364, 0.043331154,
+    0.0036668163, -0.021115169, -0.025130054, -0.020851623,
+    -0.014990141, -0.01002304, -0.006438142, -0.0040407856,
+    -0.0019778586, -0.0007392311, -0.00027353034, -0.00010084103,
+    -3.7126487e-5, -1.3662031e-5, -5.026505e-6, -1.8492269e-6,
+    -4.27186e-7, -5.781356e-8, -7.824228e-9, -1.0588929e-9,
+    -1.4330567e-10, -1.9394316e-11, -2.6247364e-12, -3.552195e-13,
 ];
 
 pub const TANH_TABLE4_F32: [f32; 16] = [
@@ -200,9 +324,27 @@ pub const TANH_TABLE4_F32: [f32; 16] = [
     -1.477079e-7, -2.7053673e-9, -4.9550468e-11, -9.0754964e-13,
 ];
 
+pub const TANH_TABLE4_F32_B: [f32; 32] = [
+    -0.33335564, -0.28873864, -0.21954028, -0.13617863, -0.054315895, 0.014361308, 0.06424067, 0.09478603,
+    0.11097678, 0.09957243, 0.075163476, 0.051802184, 0.033899363, 0.021520115, 0.013416268, 0.008273631,
+    0.003960938, 0.0014682687, 0.00054165686, 0.00019946929, 7.340856e-5, 2.7009237e-5, 9.936654e-6, 3.655557e-6,
+    8.14668e-7, 1.1025365e-7, 1.4921195e-8, 2.0193662e-9, 2.7329136e-10, 3.6985963e-11, 5.005498e-12, 6.77421e-13,
+];
+
 pub const TANH_TABLE5_F32: [f32; 16] = [
     -0.33325955, -0.17859983, -0.017841166, 0.0818062, 0.10832543, 0.06292816, 0.027087688, 0.010546303,
     0.0024117632, 0.00032842957, 4.4485398e-5, 6.021128e-6, 2.9478852e-7, 5.399243e-9, 9.889062e-11, 1.8112442e-12,
+];
+
+pub const TANH_TABLE5_F32_B: [f32; 32] = [
+    3.1202495e-7, -0.1789671, -0.2749713, -0.34185392,
+    -0.37731153, -0.38426647, -0.36889982, -0.33850905,
+    -0.2792365, -0.19875836, -0.13300446, -0.08567106,
+    -0.053903278, -0.033432037, -0.020554582, -0.01257015,
+    -0.0059773047, -0.0022072885, -0.00081315095, -0.00029929526,
+    -0.00011012539, -4.0515682e-5, -1.49052685e-5, -5.483393e-6,
+    -1.2221029e-6, -1.6539383e-7, -2.2383622e-8, -3.0292941e-9,
+    -4.0997036e-10, -5.5483455e-11, -7.5088685e-12, -1.0162149e-12,
 ];
 
 pub const TANH_TABLE6_F32: [f32; 16] = [
@@ -212,7 +354,21 @@ pub const TANH_TABLE6_F32: [f32; 16] = [
     -4.5062566e-7, -8.253501e-9, -1.5116816e-10, -2.7687412e-12,
 ];
 
+pub const TANH_TABLE6_F32_B: [f32; 32] = [
+    1.0, 0.96565163, 0.9083668, 0.8306101, 0.7400734, 0.6443386, 0.5498032, 0.461139,
+    0.34503177, 0.22590497, 0.14373437, 0.08979764, 0.055463366, 0.034015648, 0.020771503, 0.012650467,
+    0.005995717, 0.0022098932, 0.00081354275, 0.00029936264, 0.00011013978, 4.051957e-5, 1.4906508e-5, 5.4838238e-6,
+    1.2236445e-6, 1.6560236e-7, 2.2411845e-8, 3.0331133e-9, 4.1048726e-10, 5.555341e-11, 7.518337e-12, 1.0174962e-12,
+];
+
 pub const TANH_TABLE7_F32: [f32; 16] = [
     5.3340123e-9, -0.12842003, -0.30758083, -0.4954831, 0.28041476, 0.113812044, 0.043464918, 0.016214289,
     0.003640953, 0.0004935277, 6.680599e-5, 9.041469e-6, 4.507741e-7, 8.256218e-9, 1.512179e-10, 2.7696526e-12,
+];
+
+pub const TANH_TABLE7_F32_B: [f32; 32] = [
+    0.0, 0.1853332, 0.30270973, 0.41157004, 0.50983, 0.59637356, 0.6709671, 0.7340715,
+    0.8093011, 0.8798267, 0.9253462, 0.95404524, 0.97187275, 0.982845, 0.98955977, 0.9936546,
+    0.99699765, 0.99889445, 0.99959314, 0.99985033, 0.9999449, 0.99997973, 0.99999255, 0.99999726,
+    0.9999994, 0.99999994, 1.0, 1.0, 1.0, 1.0, 1.0, 1.0,
 ];

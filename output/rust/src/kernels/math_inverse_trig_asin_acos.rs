@@ -12,6 +12,15 @@ pub fn acos_estimate_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>, F64s<S>, F64
     (y0, y1, error, S::f64(1.0))
 }
 
+pub fn acos_rounded_usual_f64<S: Simd>(x: F64s<S>) -> Option<F64s<S>> {
+    let (estimate00, estimate01, estimate1, estimate2) = acos_estimate_f64(x);
+    let (rounded_estimate_estimate00, is_in_doubt) = rounded_estimate_f64(estimate00, estimate01, estimate1, estimate2);
+    if is_in_doubt.any() {
+        return None;
+    }
+    Some(rounded_estimate_estimate00)
+}
+
 pub fn acospi_estimate_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>, F64s<S>, F64s<S>) {
     let (angles_other_side_x, angles_other_side_x_2) = angles_other_side_f64(x);
     let (y0, y1, error) = angles_of_point_pi_f64(
@@ -20,29 +29,65 @@ pub fn acospi_estimate_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>, F64s<S>, F
     (y0, y1, error, S::f64(1.0))
 }
 
-/// Gives n·π/2 + m·asin s. Past 1, the root is NaN.
+pub fn acospi_rounded_usual_f64<S: Simd>(x: F64s<S>) -> Option<F64s<S>> {
+    let (estimate00, estimate01, estimate1, estimate2) = acospi_estimate_f64(x);
+    let (rounded_estimate_estimate00, is_in_doubt) = rounded_estimate_f64(estimate00, estimate01, estimate1, estimate2);
+    if is_in_doubt.any() {
+        return None;
+    }
+    Some(rounded_estimate_estimate00)
+}
+
+/// Gives n·π/2 + m·asin s.
 pub fn asin_acos_from_row_f32<S: Simd>(size: F32s<S>, outer: Mask<S>, n: F32s<S>, m: F32s<S>) -> F32s<S> {
-    // asin s = s + s·z·p(z), with z = s². The outer z is exact.
-    let z = outer.select_f32(size.mad(S::f32(-0.5), S::f32(0.5)), size * size);
-    let root = z.sqrt();
-    let s = outer.select_f32(root, size);
+    if S::IS_SSE2 || S::IS_SSE4 {
+        return asin_acos_from_row_f32_sse2(size, outer, n, m);
+    }
+    let right_high = S::f32(1.5707964);
+    let right_low = S::f32(-4.371139e-8);
+    let half_ = size.mad(S::f32(-0.5), S::f32(0.5));
+    let z = outer.select_f32(half_, size * size);
     let p = S::f32(0.07495252).mad(z, S::f32(0.16666754));
     let p_2 = S::f32(0.024152128).mad(z, S::f32(0.045476038));
     let z2 = z * z;
     let p_3 = S::f32(0.04221171).mad(z2, p_2);
     let p_4 = p_3.mad(z2, p);
-    let high = m * s;
+    let s = outer.select_f32(half_.sqrt(), size);
     // The root lacks (z - s²) / 2s. Negating the bits of s, as if they were its logarithm,
     // gives 1/2s or at most an eighth more, and a finite number for 0.
     let inverse = (S::u32(0x7e800000) - s.bitcast_u32()).bitcast_f32();
-    let low = outer.select_f32((m * (-s).wide_mad(s, z)) * inverse, S::f32(0.0));
-    angle_of_double_word_f32(n, high, (high * z).mad(p_4, low))
+    let tail = (s * z).mad(p_4, outer.select_f32((-s).wide_mad(s, z) * inverse, S::f32(0.0)));
+    let base = n * right_high;
+    let high = m.mad(s, base);
+    high + m.mad(tail, n.mad(right_low, m.mad(s, base - high)))
+}
+
+pub fn asin_acos_from_row_f32_sse2<S: Simd>(size: F32s<S>, outer: Mask<S>, n: F32s<S>, m: F32s<S>) -> F32s<S> {
+    let right_high = S::f32(1.5707964);
+    let right_low = S::f32(-4.371139e-8);
+    let half_ = size.mad(S::f32(-0.5), S::f32(0.5));
+    let z = (size * size).min(half_);
+    let p = S::f32(0.07495252).mad(z, S::f32(0.16666754));
+    let p_2 = S::f32(0.024152128).mad(z, S::f32(0.045476038));
+    let z2 = z * z;
+    let p_3 = S::f32(0.04221171).mad(z2, p_2);
+    let p_4 = p_3.mad(z2, p);
+    let s = size.min(half_.sqrt());
+    let inverse = (S::u32(0x7e800000) - s.bitcast_u32()).bitcast_f32();
+    let tail = (s * z).mad(p_4, outer.select_f32((-s).wide_mad(s, z) * inverse, S::f32(0.0)));
+    let base = n * right_high;
+    let high = m.mad(s, base);
+    high + m.mad(tail, n.mad(right_low, m.mad(s, base - high)))
 }
 
 pub fn asin_acos_from_row_f64<S: Simd>(size: F64s<S>, outer: Mask<S>, n: F64s<S>, m: F64s<S>) -> F64s<S> {
-    let z = outer.select_f64(size.mad(S::f64(-0.5), S::f64(0.5)), size * size);
-    let root = z.sqrt();
-    let s = outer.select_f64(root, size);
+    if S::IS_SSE2 || S::IS_SSE4 || S::IS_AVX2 {
+        return asin_acos_from_row_f64_sse2(size, outer, n, m);
+    }
+    let right_high = S::f64(1.5707963267948966);
+    let right_low = S::f64(6.123233995736766e-17);
+    let half_ = size.mad(S::f64(-0.5), S::f64(0.5));
+    let z = outer.select_f64(half_, size * size);
     let p = S::f64(0.0749999999997013).mad(z, S::f64(0.16666666666666763));
     let p_2 = S::f64(0.030381942677019467).mad(z, S::f64(0.04464285717525239));
     let p_3 = S::f64(0.017351596484891072).mad(z, S::f64(0.022372215853831468));
@@ -56,115 +101,122 @@ pub fn asin_acos_from_row_f64<S: Simd>(size: F64s<S>, outer: Mask<S>, n: F64s<S>
     let p_10 = p_9.mad(z2, p_3);
     let p_11 = p_10.mad(z2, p_2);
     let p_12 = p_11.mad(z2, p);
-    let high = m * s;
+    let s = outer.select_f64(half_.sqrt(), size);
     let inverse = (S::u64(0x7fd0000000000000) - s.bitcast_u64()).bitcast_f64();
-    let low = outer.select_f64((m * (-s).wide_mad(s, z)) * inverse, S::f64(0.0));
-    angle_of_double_word_f64(n, high, (high * z).mad(p_12, low))
+    let tail = (s * z).mad(p_12, outer.select_f64((-s).wide_mad(s, z) * inverse, S::f64(0.0)));
+    let base = n * right_high;
+    let high = m.mad(s, base);
+    high + m.mad(tail, n.mad(right_low, m.mad(s, base - high)))
 }
 
-pub fn asin_acos_from_row_fast_f32<S: Simd>(size: F32s<S>, outer: Mask<S>, n: F32s<S>, m: F32s<S>) -> F32s<S> {
-    // asin s = s + s·z·p(z), with z = s². The outer z is exact.
-    let z = outer.select_f32(size.mad(S::f32(-0.5), S::f32(0.5)), size * size);
-    let root = z.sqrt();
-    let s = outer.select_f32(root, size);
-    let p = S::f32(0.07495252).mad(z, S::f32(0.16666754));
-    let p_2 = S::f32(0.024152128).mad(z, S::f32(0.045476038));
+pub fn asin_acos_from_row_f64_sse2<S: Simd>(size: F64s<S>, outer: Mask<S>, n: F64s<S>, m: F64s<S>) -> F64s<S> {
+    let right_high = S::f64(1.5707963267948966);
+    let right_low = S::f64(6.123233995736766e-17);
+    let half_ = size.mad(S::f64(-0.5), S::f64(0.5));
+    let z = (size * size).min(half_);
+    let p = S::f64(0.0749999999997013).mad(z, S::f64(0.16666666666666763));
+    let p_2 = S::f64(0.030381942677019467).mad(z, S::f64(0.04464285717525239));
+    let p_3 = S::f64(0.017351596484891072).mad(z, S::f64(0.022372215853831468));
+    let p_4 = S::f64(0.011397398227744188).mad(z, S::f64(0.013981006185950806));
+    let p_5 = S::f64(0.0036745714734462372).mad(z, S::f64(0.010788709907648653));
+    let p_6 = S::f64(-0.02110800329326124).mad(z, S::f64(0.0217846608858046));
     let z2 = z * z;
-    let p_3 = S::f32(0.04221171).mad(z2, p_2);
-    let p_4 = p_3.mad(z2, p);
-    let high = m * s;
-    n.mad(S::f32(1.5707964), (high * z).mad(p_4, high))
-}
-
-pub fn asin_acos_from_row_fast_f64<S: Simd>(size: F64s<S>, outer: Mask<S>, n: F64s<S>, m: F64s<S>) -> F64s<S> {
-    let z = outer.select_f64(size.mad(S::f64(-0.5), S::f64(0.5)), size * size);
-    let root = z.sqrt();
-    let s = outer.select_f64(root, size);
-    let p = S::f64(0.07500000000342935).mad(z, S::f64(0.16666666666665383));
-    let p_2 = S::f64(0.03038195932851476).mad(z, S::f64(0.04464285682355785));
-    let p_3 = S::f64(0.01735977027938857).mad(z, S::f64(0.022371753582877612));
-    let p_4 = S::f64(0.012173233084588059).mad(z, S::f64(0.013884606047872467));
-    let p_5 = S::f64(0.019573430919292867).mad(z, S::f64(0.006511039444815334));
-    let p_6 = S::f64(0.03195851701937584).mad(z, S::f64(-0.016293375897263283));
-    let z2 = z * z;
-    let p_7 = p_6.mad(z2, p_5);
-    let p_8 = p_7.mad(z2, p_4);
-    let p_9 = p_8.mad(z2, p_3);
-    let p_10 = p_9.mad(z2, p_2);
-    let p_11 = p_10.mad(z2, p);
-    let high = m * s;
-    n.mad(S::f64(1.5707963267948966), (high * z).mad(p_11, high))
+    let p_7 = S::f64(0.03269656363824219).mad(z2, p_6);
+    let p_8 = p_7.mad(z2, p_5);
+    let p_9 = p_8.mad(z2, p_4);
+    let p_10 = p_9.mad(z2, p_3);
+    let p_11 = p_10.mad(z2, p_2);
+    let p_12 = p_11.mad(z2, p);
+    let s = size.min(half_.sqrt());
+    let inverse = (S::u64(0x7fd0000000000000) - s.bitcast_u64()).bitcast_f64();
+    let tail = (s * z).mad(p_12, outer.select_f64((-s).wide_mad(s, z) * inverse, S::f64(0.0)));
+    let base = n * right_high;
+    let high = m.mad(s, base);
+    high + m.mad(tail, n.mad(right_low, m.mad(s, base - high)))
 }
 
 pub fn asin_acos_from_row_fast_over_pi_f32<S: Simd>(size: F32s<S>, outer: Mask<S>, n: F32s<S>, m: F32s<S>) -> F32s<S> {
-    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
-        return asin_acos_from_row_fast_over_pi_f32_portable_fma(size, outer, n, m);
+    if S::IS_PORTABLE || S::IS_SIMD128 {
+        return asin_acos_from_row_fast_over_pi_f32_portable(size, outer, n, m);
     }
-    // asin s = s + s·z·p(z), with z = s². The outer z is exact.
-    let z = outer.select_f32(size.mad(S::f32(-0.5), S::f32(0.5)), size * size);
-    let root = z.sqrt();
-    let s = outer.select_f32(root, size);
+    if S::IS_SSE2 || S::IS_SSE4 {
+        return asin_acos_from_row_fast_over_pi_f32_sse2(size, outer, n, m);
+    }
+    if S::IS_AVX2 {
+        return asin_acos_from_row_fast_over_pi_f32_avx2(size, outer, n, m);
+    }
+    let half_ = size.fma(S::f32(-0.5), S::f32(0.5));
+    let z = outer.select_f32(half_, size * size);
+    let p = S::f32(0.07495252).fma(z, S::f32(0.16666754));
+    let p_2 = S::f32(0.024152128).fma(z, S::f32(0.045476038));
+    let z2 = z * z;
+    let p_3 = S::f32(0.04221171).fma(z2, p_2);
+    let p_4 = p_3.fma(z2, p);
+    let s = outer.select_f32(half_.sqrt(), size);
+    let high = m * s;
+    (high * z).fma(p_4, high).fma(S::f32(0.31830987), n * S::f32(0.5))
+}
+
+pub fn asin_acos_from_row_fast_over_pi_f32_portable<S: Simd>(
+    size: F32s<S>, outer: Mask<S>, n: F32s<S>, m: F32s<S>,
+) -> F32s<S> {
+    let half_ = size.mad(S::f32(-0.5), S::f32(0.5));
+    let z = outer.select_f32(half_, size * size);
     let p = S::f32(0.07495252).mad(z, S::f32(0.16666754));
     let p_2 = S::f32(0.024152128).mad(z, S::f32(0.045476038));
     let z2 = z * z;
     let p_3 = S::f32(0.04221171).mad(z2, p_2);
     let p_4 = p_3.mad(z2, p);
+    let s = outer.select_f32(half_.sqrt(), size);
     let high = m * s;
     let rest = (high * z).mad(p_4, high);
     // Nothing cancels here, and the parts of a wide product could underflow.
     n.eq(S::f32(0.0)).select_f32(rest * S::f32(0.31830987), rest.wide_mad(S::f32(0.31830987), n * S::f32(0.5)))
 }
 
-pub fn asin_acos_from_row_fast_over_pi_f32_portable_fma<S: Simd>(
+pub fn asin_acos_from_row_fast_over_pi_f32_sse2<S: Simd>(
     size: F32s<S>, outer: Mask<S>, n: F32s<S>, m: F32s<S>,
 ) -> F32s<S> {
-    // asin s = s + s·z·p(z), with z = s². The outer z is exact.
-    let z = outer.select_f32(size.fma(S::f32(-0.5), S::f32(0.5)), size * size);
-    let root = z.sqrt();
-    let s = outer.select_f32(root, size);
+    let half_ = size.mad(S::f32(-0.5), S::f32(0.5));
+    let z = (size * size).min(half_);
+    let p = S::f32(0.07495252).mad(z, S::f32(0.16666754));
+    let p_2 = S::f32(0.024152128).mad(z, S::f32(0.045476038));
+    let z2 = z * z;
+    let p_3 = S::f32(0.04221171).mad(z2, p_2);
+    let p_4 = p_3.mad(z2, p);
+    let s = size.min(half_.sqrt());
+    let high = m * s;
+    let rest = (high * z).mad(p_4, high);
+    n.eq(S::f32(0.0)).select_f32(rest * S::f32(0.31830987), rest.wide_mad(S::f32(0.31830987), n * S::f32(0.5)))
+}
+
+pub fn asin_acos_from_row_fast_over_pi_f32_avx2<S: Simd>(
+    size: F32s<S>, outer: Mask<S>, n: F32s<S>, m: F32s<S>,
+) -> F32s<S> {
+    let half_ = size.fma(S::f32(-0.5), S::f32(0.5));
+    let z = (size * size).min(half_);
     let p = S::f32(0.07495252).fma(z, S::f32(0.16666754));
     let p_2 = S::f32(0.024152128).fma(z, S::f32(0.045476038));
     let z2 = z * z;
     let p_3 = S::f32(0.04221171).fma(z2, p_2);
     let p_4 = p_3.fma(z2, p);
+    let s = size.min(half_.sqrt());
     let high = m * s;
     (high * z).fma(p_4, high).fma(S::f32(0.31830987), n * S::f32(0.5))
 }
 
 pub fn asin_acos_from_row_fast_over_pi_f64<S: Simd>(size: F64s<S>, outer: Mask<S>, n: F64s<S>, m: F64s<S>) -> F64s<S> {
-    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
-        return asin_acos_from_row_fast_over_pi_f64_portable_fma(size, outer, n, m);
+    if S::IS_PORTABLE || S::IS_SIMD128 {
+        return asin_acos_from_row_fast_over_pi_f64_portable(size, outer, n, m);
     }
-    // asin s = s + s·z·p(z), with z = s². The outer z is exact.
-    let z = outer.select_f64(size.mad(S::f64(-0.5), S::f64(0.5)), size * size);
-    let root = z.sqrt();
-    let s = outer.select_f64(root, size);
-    let p = S::f64(0.07500000000342935).mad(z, S::f64(0.16666666666665383));
-    let p_2 = S::f64(0.03038195932851476).mad(z, S::f64(0.04464285682355785));
-    let p_3 = S::f64(0.01735977027938857).mad(z, S::f64(0.022371753582877612));
-    let p_4 = S::f64(0.012173233084588059).mad(z, S::f64(0.013884606047872467));
-    let p_5 = S::f64(0.019573430919292867).mad(z, S::f64(0.006511039444815334));
-    let p_6 = S::f64(0.03195851701937584).mad(z, S::f64(-0.016293375897263283));
-    let z2 = z * z;
-    let p_7 = p_6.mad(z2, p_5);
-    let p_8 = p_7.mad(z2, p_4);
-    let p_9 = p_8.mad(z2, p_3);
-    let p_10 = p_9.mad(z2, p_2);
-    let p_11 = p_10.mad(z2, p);
-    let high = m * s;
-    let rest = (high * z).mad(p_11, high);
-    // Nothing cancels here, and the parts of a wide product could underflow.
-    n.eq(S::f64(0.0))
-        .select_f64(rest * S::f64(0.3183098861837907), rest.wide_mad(S::f64(0.3183098861837907), n * S::f64(0.5)))
-}
-
-pub fn asin_acos_from_row_fast_over_pi_f64_portable_fma<S: Simd>(
-    size: F64s<S>, outer: Mask<S>, n: F64s<S>, m: F64s<S>,
-) -> F64s<S> {
-    // asin s = s + s·z·p(z), with z = s². The outer z is exact.
-    let z = outer.select_f64(size.fma(S::f64(-0.5), S::f64(0.5)), size * size);
-    let root = z.sqrt();
-    let s = outer.select_f64(root, size);
+    if S::IS_SSE2 || S::IS_SSE4 {
+        return asin_acos_from_row_fast_over_pi_f64_sse2(size, outer, n, m);
+    }
+    if S::IS_AVX2 {
+        return asin_acos_from_row_fast_over_pi_f64_avx2(size, outer, n, m);
+    }
+    let half_ = size.fma(S::f64(-0.5), S::f64(0.5));
+    let z = outer.select_f64(half_, size * size);
     let p = S::f64(0.07500000000342935).fma(z, S::f64(0.16666666666665383));
     let p_2 = S::f64(0.03038195932851476).fma(z, S::f64(0.04464285682355785));
     let p_3 = S::f64(0.01735977027938857).fma(z, S::f64(0.022371753582877612));
@@ -177,32 +229,158 @@ pub fn asin_acos_from_row_fast_over_pi_f64_portable_fma<S: Simd>(
     let p_9 = p_8.fma(z2, p_3);
     let p_10 = p_9.fma(z2, p_2);
     let p_11 = p_10.fma(z2, p);
+    let s = outer.select_f64(half_.sqrt(), size);
     let high = m * s;
     (high * z).fma(p_11, high).fma(S::f64(0.3183098861837907), n * S::f64(0.5))
 }
 
+pub fn asin_acos_from_row_fast_over_pi_f64_portable<S: Simd>(
+    size: F64s<S>, outer: Mask<S>, n: F64s<S>, m: F64s<S>,
+) -> F64s<S> {
+    let half_ = size.mad(S::f64(-0.5), S::f64(0.5));
+    let z = outer.select_f64(half_, size * size);
+    let p = S::f64(0.07500000000342935).mad(z, S::f64(0.16666666666665383));
+    let p_2 = S::f64(0.03038195932851476).mad(z, S::f64(0.04464285682355785));
+    let p_3 = S::f64(0.01735977027938857).mad(z, S::f64(0.022371753582877612));
+    let p_4 = S::f64(0.012173233084588059).mad(z, S::f64(0.013884606047872467));
+    let p_5 = S::f64(0.019573430919292867).mad(z, S::f64(0.006511039444815334));
+    let p_6 = S::f64(0.03195851701937584).mad(z, S::f64(-0.016293375897263283));
+    let z2 = z * z;
+    let p_7 = p_6.mad(z2, p_5);
+    let p_8 = p_7.mad(z2, p_4);
+    let p_9 = p_8.mad(z2, p_3);
+    let p_10 = p_9.mad(z2, p_2);
+    let p_11 = p_10.mad(z2, p);
+    let s = outer.select_f64(half_.sqrt(), size);
+    let high = m * s;
+    let rest = (high * z).mad(p_11, high);
+    // Nothing cancels here, and the parts of a wide product could underflow.
+    n.eq(S::f64(0.0))
+        .select_f64(rest * S::f64(0.3183098861837907), rest.wide_mad(S::f64(0.3183098861837907), n * S::f64(0.5)))
+}
+
+pub fn asin_acos_from_row_fast_over_pi_f64_sse2<S: Simd>(
+    size: F64s<S>, outer: Mask<S>, n: F64s<S>, m: F64s<S>,
+) -> F64s<S> {
+    let half_ = size.mad(S::f64(-0.5), S::f64(0.5));
+    let z = (size * size).min(half_);
+    let p = S::f64(0.07500000000342935).mad(z, S::f64(0.16666666666665383));
+    let p_2 = S::f64(0.03038195932851476).mad(z, S::f64(0.04464285682355785));
+    let p_3 = S::f64(0.01735977027938857).mad(z, S::f64(0.022371753582877612));
+    let p_4 = S::f64(0.012173233084588059).mad(z, S::f64(0.013884606047872467));
+    let p_5 = S::f64(0.019573430919292867).mad(z, S::f64(0.006511039444815334));
+    let p_6 = S::f64(0.03195851701937584).mad(z, S::f64(-0.016293375897263283));
+    let z2 = z * z;
+    let p_7 = p_6.mad(z2, p_5);
+    let p_8 = p_7.mad(z2, p_4);
+    let p_9 = p_8.mad(z2, p_3);
+    let p_10 = p_9.mad(z2, p_2);
+    let p_11 = p_10.mad(z2, p);
+    let s = size.min(half_.sqrt());
+    let high = m * s;
+    let rest = (high * z).mad(p_11, high);
+    n.eq(S::f64(0.0))
+        .select_f64(rest * S::f64(0.3183098861837907), rest.wide_mad(S::f64(0.3183098861837907), n * S::f64(0.5)))
+}
+
+pub fn asin_acos_from_row_fast_over_pi_f64_avx2<S: Simd>(
+    size: F64s<S>, outer: Mask<S>, n: F64s<S>, m: F64s<S>,
+) -> F64s<S> {
+    let half_ = size.fma(S::f64(-0.5), S::f64(0.5));
+    let z = (size * size).min(half_);
+    let p = S::f64(0.07500000000342935).fma(z, S::f64(0.16666666666665383));
+    let p_2 = S::f64(0.03038195932851476).fma(z, S::f64(0.04464285682355785));
+    let p_3 = S::f64(0.01735977027938857).fma(z, S::f64(0.022371753582877612));
+    let p_4 = S::f64(0.012173233084588059).fma(z, S::f64(0.013884606047872467));
+    let p_5 = S::f64(0.019573430919292867).fma(z, S::f64(0.006511039444815334));
+    let p_6 = S::f64(0.03195851701937584).fma(z, S::f64(-0.016293375897263283));
+    let z2 = z * z;
+    let p_7 = p_6.fma(z2, p_5);
+    let p_8 = p_7.fma(z2, p_4);
+    let p_9 = p_8.fma(z2, p_3);
+    let p_10 = p_9.fma(z2, p_2);
+    let p_11 = p_10.fma(z2, p);
+    let s = size.min(half_.sqrt());
+    let high = m * s;
+    (high * z).fma(p_11, high).fma(S::f64(0.3183098861837907), n * S::f64(0.5))
+}
+
+pub fn asin_acos_from_row_horner_f32<S: Simd>(size: F32s<S>, outer: Mask<S>, n: F32s<S>, m: F32s<S>) -> F32s<S> {
+    if S::IS_AVX512 {
+        return asin_acos_from_row_horner_f32_avx512(size, outer, n, m);
+    }
+    let right_high = S::f32(1.5707964);
+    let right_low = S::f32(-4.371139e-8);
+    let half_ = size.fma(S::f32(-0.5), S::f32(0.5));
+    let z = (size * size).min(half_);
+    let p = S::f32(0.04221171).fma(z, S::f32(0.024152128));
+    let p_2 = p.fma(z, S::f32(0.045476038));
+    let p_3 = p_2.fma(z, S::f32(0.07495252));
+    let p_4 = p_3.fma(z, S::f32(0.16666754));
+    let s = size.min(half_.sqrt());
+    // The root lacks (z - s²) / 2s. Negating the bits of s, as if they were its logarithm,
+    // gives 1/2s or at most an eighth more, and a finite number for 0.
+    let inverse = (S::u32(0x7e800000) - s.bitcast_u32()).bitcast_f32();
+    let tail = (s * z).fma(p_4, outer.select_f32((-s).fma(s, z) * inverse, S::f32(0.0)));
+    let base = n * right_high;
+    let high = m.fma(s, base);
+    high + m.fma(tail, n.fma(right_low, m.fma(s, base - high)))
+}
+
+pub fn asin_acos_from_row_horner_f32_avx512<S: Simd>(size: F32s<S>, outer: Mask<S>, n: F32s<S>, m: F32s<S>) -> F32s<S> {
+    let right_high = S::f32(1.5707964);
+    let right_low = S::f32(-4.371139e-8);
+    let half_ = size.fma(S::f32(-0.5), S::f32(0.5));
+    let z = outer.select_f32(half_, size * size);
+    let p = S::f32(0.04221171).fma(z, S::f32(0.024152128));
+    let p_2 = p.fma(z, S::f32(0.045476038));
+    let p_3 = p_2.fma(z, S::f32(0.07495252));
+    let p_4 = p_3.fma(z, S::f32(0.16666754));
+    let s = outer.select_f32(half_.sqrt(), size);
+    let inverse = (S::u32(0x7e800000) - s.bitcast_u32()).bitcast_f32();
+    let tail = (s * z).fma(p_4, outer.select_f32((-s).fma(s, z) * inverse, S::f32(0.0)));
+    let base = n * right_high;
+    let high = m.fma(s, base);
+    high + m.fma(tail, n.fma(right_low, m.fma(s, base - high)))
+}
+
 pub fn asin_acos_from_row_over_pi_f32<S: Simd>(size: F32s<S>, outer: Mask<S>, n: F32s<S>, m: F32s<S>) -> F32s<S> {
-    // asin s = s + s·z·p(z), with z = s². The outer z is exact.
-    let z = outer.select_f32(size.mad(S::f32(-0.5), S::f32(0.5)), size * size);
-    let root = z.sqrt();
-    let s = outer.select_f32(root, size);
+    if S::IS_SSE2 || S::IS_SSE4 || S::IS_AVX2 {
+        return asin_acos_from_row_over_pi_f32_sse2(size, outer, n, m);
+    }
+    let half_ = size.mad(S::f32(-0.5), S::f32(0.5));
+    let z = outer.select_f32(half_, size * size);
     let p = S::f32(0.07495252).mad(z, S::f32(0.16666754));
     let p_2 = S::f32(0.024152128).mad(z, S::f32(0.045476038));
     let z2 = z * z;
     let p_3 = S::f32(0.04221171).mad(z2, p_2);
     let p_4 = p_3.mad(z2, p);
-    let high = m * s;
-    // The root lacks (z - s²) / 2s. Negating the bits of s, as if they were its logarithm,
-    // gives 1/2s or at most an eighth more, and a finite number for 0.
+    let s = outer.select_f32(half_.sqrt(), size);
     let inverse = (S::u32(0x7e800000) - s.bitcast_u32()).bitcast_f32();
-    let low = outer.select_f32((m * (-s).wide_mad(s, z)) * inverse, S::f32(0.0));
-    angle_of_double_word_over_pi_f32(n, high, (high * z).mad(p_4, low))
+    let tail = (s * z).mad(p_4, outer.select_f32((-s).wide_mad(s, z) * inverse, S::f32(0.0)));
+    angle_of_double_word_over_pi_f32(n, m * s, m * tail)
+}
+
+pub fn asin_acos_from_row_over_pi_f32_sse2<S: Simd>(size: F32s<S>, outer: Mask<S>, n: F32s<S>, m: F32s<S>) -> F32s<S> {
+    let half_ = size.mad(S::f32(-0.5), S::f32(0.5));
+    let z = (size * size).min(half_);
+    let p = S::f32(0.07495252).mad(z, S::f32(0.16666754));
+    let p_2 = S::f32(0.024152128).mad(z, S::f32(0.045476038));
+    let z2 = z * z;
+    let p_3 = S::f32(0.04221171).mad(z2, p_2);
+    let p_4 = p_3.mad(z2, p);
+    let s = size.min(half_.sqrt());
+    let inverse = (S::u32(0x7e800000) - s.bitcast_u32()).bitcast_f32();
+    let tail = (s * z).mad(p_4, outer.select_f32((-s).wide_mad(s, z) * inverse, S::f32(0.0)));
+    angle_of_double_word_over_pi_f32(n, m * s, m * tail)
 }
 
 pub fn asin_acos_from_row_over_pi_f64<S: Simd>(size: F64s<S>, outer: Mask<S>, n: F64s<S>, m: F64s<S>) -> F64s<S> {
-    let z = outer.select_f64(size.mad(S::f64(-0.5), S::f64(0.5)), size * size);
-    let root = z.sqrt();
-    let s = outer.select_f64(root, size);
+    if S::IS_SSE2 || S::IS_SSE4 || S::IS_AVX2 {
+        return asin_acos_from_row_over_pi_f64_sse2(size, outer, n, m);
+    }
+    let half_ = size.mad(S::f64(-0.5), S::f64(0.5));
+    let z = outer.select_f64(half_, size * size);
     let p = S::f64(0.0749999999997013).mad(z, S::f64(0.16666666666666763));
     let p_2 = S::f64(0.030381942677019467).mad(z, S::f64(0.04464285717525239));
     let p_3 = S::f64(0.017351596484891072).mad(z, S::f64(0.022372215853831468));
@@ -216,10 +394,32 @@ pub fn asin_acos_from_row_over_pi_f64<S: Simd>(size: F64s<S>, outer: Mask<S>, n:
     let p_10 = p_9.mad(z2, p_3);
     let p_11 = p_10.mad(z2, p_2);
     let p_12 = p_11.mad(z2, p);
-    let high = m * s;
+    let s = outer.select_f64(half_.sqrt(), size);
     let inverse = (S::u64(0x7fd0000000000000) - s.bitcast_u64()).bitcast_f64();
-    let low = outer.select_f64((m * (-s).wide_mad(s, z)) * inverse, S::f64(0.0));
-    angle_of_double_word_over_pi_f64(n, high, (high * z).mad(p_12, low))
+    let tail = (s * z).mad(p_12, outer.select_f64((-s).wide_mad(s, z) * inverse, S::f64(0.0)));
+    angle_of_double_word_over_pi_f64(n, m * s, m * tail)
+}
+
+pub fn asin_acos_from_row_over_pi_f64_sse2<S: Simd>(size: F64s<S>, outer: Mask<S>, n: F64s<S>, m: F64s<S>) -> F64s<S> {
+    let half_ = size.mad(S::f64(-0.5), S::f64(0.5));
+    let z = (size * size).min(half_);
+    let p = S::f64(0.0749999999997013).mad(z, S::f64(0.16666666666666763));
+    let p_2 = S::f64(0.030381942677019467).mad(z, S::f64(0.04464285717525239));
+    let p_3 = S::f64(0.017351596484891072).mad(z, S::f64(0.022372215853831468));
+    let p_4 = S::f64(0.011397398227744188).mad(z, S::f64(0.013981006185950806));
+    let p_5 = S::f64(0.0036745714734462372).mad(z, S::f64(0.010788709907648653));
+    let p_6 = S::f64(-0.02110800329326124).mad(z, S::f64(0.0217846608858046));
+    let z2 = z * z;
+    let p_7 = S::f64(0.03269656363824219).mad(z2, p_6);
+    let p_8 = p_7.mad(z2, p_5);
+    let p_9 = p_8.mad(z2, p_4);
+    let p_10 = p_9.mad(z2, p_3);
+    let p_11 = p_10.mad(z2, p_2);
+    let p_12 = p_11.mad(z2, p);
+    let s = size.min(half_.sqrt());
+    let inverse = (S::u64(0x7fd0000000000000) - s.bitcast_u64()).bitcast_f64();
+    let tail = (s * z).mad(p_12, outer.select_f64((-s).wide_mad(s, z) * inverse, S::f64(0.0)));
+    angle_of_double_word_over_pi_f64(n, m * s, m * tail)
 }
 
 pub fn asin_estimate_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>, F64s<S>, F64s<S>) {
@@ -231,6 +431,15 @@ pub fn asin_estimate_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>, F64s<S>, F64
     (y0, y1, error, S::f64(1.0).copysign(x))
 }
 
+pub fn asin_rounded_usual_f64<S: Simd>(x: F64s<S>) -> Option<F64s<S>> {
+    let (estimate00, estimate01, estimate1, estimate2) = asin_estimate_f64(x);
+    let (rounded_estimate_estimate00, is_in_doubt) = rounded_estimate_f64(estimate00, estimate01, estimate1, estimate2);
+    if is_in_doubt.any() {
+        return None;
+    }
+    Some(rounded_estimate_estimate00)
+}
+
 pub fn asinpi_estimate_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>, F64s<S>, F64s<S>) {
     let (angles_other_side_x, angles_other_side_x_2) = angles_other_side_f64(x);
     let (y0, y1, error) = angles_of_point_pi_f64(
@@ -240,6 +449,15 @@ pub fn asinpi_estimate_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>, F64s<S>, F
     (y0, y1, error, S::f64(1.0).copysign(x))
 }
 
+pub fn asinpi_rounded_usual_f64<S: Simd>(x: F64s<S>) -> Option<F64s<S>> {
+    let (estimate00, estimate01, estimate1, estimate2) = asinpi_estimate_f64(x);
+    let (rounded_estimate_estimate00, is_in_doubt) = rounded_estimate_f64(estimate00, estimate01, estimate1, estimate2);
+    if is_in_doubt.any() {
+        return None;
+    }
+    Some(rounded_estimate_estimate00)
+}
+
 #[cfg(feature = "half")]
 /// The angle in \[0, π\] whose cosine is x.
 pub fn acos_f16<S: Simd>(x: F16s<S>) -> F16s<S> {
@@ -247,11 +465,24 @@ pub fn acos_f16<S: Simd>(x: F16s<S>) -> F16s<S> {
 }
 
 pub fn acos_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
+    if S::IS_AVX2 || S::IS_AVX512 {
+        return acos_f32_avx2(x);
+    }
     let size = x.fabs();
     let outer = size.gt(S::f32(0.5));
     let n = (!outer).select_f32(S::f32(1.0), x.lt(S::f32(0.0)).select_f32(S::f32(2.0), S::f32(0.0)));
     let m = outer.select_f32(S::f32(2.0), S::f32(-1.0));
     asin_acos_from_row_f32(size, outer, n, (m.bitcast_u32() ^ (x.bitcast_u32() & S::u32(0x80000000))).bitcast_f32())
+}
+
+pub fn acos_f32_avx2<S: Simd>(x: F32s<S>) -> F32s<S> {
+    let size = x.fabs();
+    let outer = size.gt(S::f32(0.5));
+    let n = (!outer).select_f32(S::f32(1.0), x.lt(S::f32(0.0)).select_f32(S::f32(2.0), S::f32(0.0)));
+    let m = outer.select_f32(S::f32(2.0), S::f32(-1.0));
+    asin_acos_from_row_horner_f32(
+        size, outer, n, (m.bitcast_u32() ^ (x.bitcast_u32() & S::u32(0x80000000))).bitcast_f32(),
+    )
 }
 
 pub fn acos_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
@@ -276,23 +507,122 @@ pub fn acos_fast_f16<S: Simd>(x: F16s<S>) -> F16s<S> {
 }
 
 pub fn acos_fast_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
+    if S::IS_PORTABLE || S::IS_SIMD128 {
+        return acos_fast_f32_portable(x);
+    }
+    if S::IS_SSE2 || S::IS_SSE4 {
+        return acos_fast_f32_sse2(x);
+    }
+    let size = x.fabs();
+    // acos |x| = √(1 - |x|) · p, in one row.
+    let p = S::f32(-0.21459319).fma(size, S::f32(1.5707963));
+    let p_2 = S::f32(-0.049585696).fma(size, S::f32(0.08888462));
+    let p_3 = S::f32(-0.014476491).fma(size, S::f32(0.02915659));
+    let p_4 = S::f32(-0.0006977002).fma(size, S::f32(0.0047292416));
+    let size2 = size * size;
+    let p_5 = p_4.fma(size2, p_3);
+    let p_6 = p_5.fma(size2, p_2);
+    let p_7 = p_6.fma(size2, p);
+    let times_sign_of = ((S::f32(1.0) - size).sqrt().bitcast_u32() ^ (x.bitcast_u32() & S::u32(0x80000000)))
+        .bitcast_f32();
+    times_sign_of.fma(p_7, x.bitcast_i32().lt(S::i32(0)).select_f32(S::f32(3.1415927), S::f32(0.0)))
+}
+
+pub fn acos_fast_f32_portable<S: Simd>(x: F32s<S>) -> F32s<S> {
     let size = x.fabs();
     let outer = size.gt(S::f32(0.5));
-    let n = (!outer).select_f32(S::f32(1.0), x.lt(S::f32(0.0)).select_f32(S::f32(2.0), S::f32(0.0)));
-    let m = outer.select_f32(S::f32(2.0), S::f32(-1.0));
-    asin_acos_from_row_fast_f32(
-        size, outer, n, (m.bitcast_u32() ^ (x.bitcast_u32() & S::u32(0x80000000))).bitcast_f32(),
-    )
+    let half_ = size.mad(S::f32(-0.5), S::f32(0.5));
+    let z = outer.select_f32(half_, size * size);
+    let p = S::f32(0.07495252).mad(z, S::f32(0.16666754));
+    let p_2 = S::f32(0.024152128).mad(z, S::f32(0.045476038));
+    let z2 = z * z;
+    let p_3 = S::f32(0.04221171).mad(z2, p_2);
+    let p_4 = p_3.mad(z2, p);
+    let s = outer.select_f32(half_.sqrt(), size);
+    let s_2 = (s.bitcast_u32() ^ (x.bitcast_u32() & S::u32(0x80000000))).bitcast_f32();
+    let angle = (s_2 * z).mad(p_4, s_2);
+    outer
+        .select_f32(
+            angle.mad(S::f32(2.0), x.lt(S::f32(0.0)).select_f32(S::f32(3.1415927), S::f32(0.0))),
+            S::f32(1.5707964) - angle,
+        )
+}
+
+pub fn acos_fast_f32_sse2<S: Simd>(x: F32s<S>) -> F32s<S> {
+    let size = x.fabs();
+    let outer = size.gt(S::f32(0.5));
+    let half_ = size.mad(S::f32(-0.5), S::f32(0.5));
+    let z = (size * size).min(half_);
+    let p = S::f32(0.07495252).mad(z, S::f32(0.16666754));
+    let p_2 = S::f32(0.024152128).mad(z, S::f32(0.045476038));
+    let z2 = z * z;
+    let p_3 = S::f32(0.04221171).mad(z2, p_2);
+    let p_4 = p_3.mad(z2, p);
+    let s = size.min(half_.sqrt());
+    let s_2 = (s.bitcast_u32() ^ (x.bitcast_u32() & S::u32(0x80000000))).bitcast_f32();
+    let angle = (s_2 * z).mad(p_4, s_2);
+    outer
+        .select_f32(
+            angle.mad(S::f32(2.0), x.lt(S::f32(0.0)).select_f32(S::f32(3.1415927), S::f32(0.0))),
+            S::f32(1.5707964) - angle,
+        )
 }
 
 pub fn acos_fast_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
+    if S::IS_SSE2 || S::IS_SSE4 || S::IS_AVX2 {
+        return acos_fast_f64_sse2(x);
+    }
     let size = x.fabs();
     let outer = size.gt(S::f64(0.5));
-    let n = (!outer).select_f64(S::f64(1.0), x.lt(S::f64(0.0)).select_f64(S::f64(2.0), S::f64(0.0)));
-    let m = outer.select_f64(S::f64(2.0), S::f64(-1.0));
-    asin_acos_from_row_fast_f64(
-        size, outer, n, (m.bitcast_u64() ^ (x.bitcast_u64() & S::u64(0x8000000000000000))).bitcast_f64(),
-    )
+    let half_ = size.mad(S::f64(-0.5), S::f64(0.5));
+    let z = outer.select_f64(half_, size * size);
+    let p = S::f64(0.07500000000342935).mad(z, S::f64(0.16666666666665383));
+    let p_2 = S::f64(0.03038195932851476).mad(z, S::f64(0.04464285682355785));
+    let p_3 = S::f64(0.01735977027938857).mad(z, S::f64(0.022371753582877612));
+    let p_4 = S::f64(0.012173233084588059).mad(z, S::f64(0.013884606047872467));
+    let p_5 = S::f64(0.019573430919292867).mad(z, S::f64(0.006511039444815334));
+    let p_6 = S::f64(0.03195851701937584).mad(z, S::f64(-0.016293375897263283));
+    let z2 = z * z;
+    let p_7 = p_6.mad(z2, p_5);
+    let p_8 = p_7.mad(z2, p_4);
+    let p_9 = p_8.mad(z2, p_3);
+    let p_10 = p_9.mad(z2, p_2);
+    let p_11 = p_10.mad(z2, p);
+    let s = outer.select_f64(half_.sqrt(), size);
+    let s_2 = (s.bitcast_u64() ^ (x.bitcast_u64() & S::u64(0x8000000000000000))).bitcast_f64();
+    let angle = (s_2 * z).mad(p_11, s_2);
+    outer
+        .select_f64(
+            angle.mad(S::f64(2.0), x.lt(S::f64(0.0)).select_f64(S::f64(3.141592653589793), S::f64(0.0))),
+            S::f64(1.5707963267948966) - angle,
+        )
+}
+
+pub fn acos_fast_f64_sse2<S: Simd>(x: F64s<S>) -> F64s<S> {
+    let size = x.fabs();
+    let outer = size.gt(S::f64(0.5));
+    let half_ = size.mad(S::f64(-0.5), S::f64(0.5));
+    let z = (size * size).min(half_);
+    let p = S::f64(0.07500000000342935).mad(z, S::f64(0.16666666666665383));
+    let p_2 = S::f64(0.03038195932851476).mad(z, S::f64(0.04464285682355785));
+    let p_3 = S::f64(0.01735977027938857).mad(z, S::f64(0.022371753582877612));
+    let p_4 = S::f64(0.012173233084588059).mad(z, S::f64(0.013884606047872467));
+    let p_5 = S::f64(0.019573430919292867).mad(z, S::f64(0.006511039444815334));
+    let p_6 = S::f64(0.03195851701937584).mad(z, S::f64(-0.016293375897263283));
+    let z2 = z * z;
+    let p_7 = p_6.mad(z2, p_5);
+    let p_8 = p_7.mad(z2, p_4);
+    let p_9 = p_8.mad(z2, p_3);
+    let p_10 = p_9.mad(z2, p_2);
+    let p_11 = p_10.mad(z2, p);
+    let s = size.min(half_.sqrt());
+    let s_2 = (s.bitcast_u64() ^ (x.bitcast_u64() & S::u64(0x8000000000000000))).bitcast_f64();
+    let angle = (s_2 * z).mad(p_11, s_2);
+    outer
+        .select_f64(
+            angle.mad(S::f64(2.0), x.lt(S::f64(0.0)).select_f64(S::f64(3.141592653589793), S::f64(0.0))),
+            S::f64(1.5707963267948966) - angle,
+        )
 }
 
 #[cfg(feature = "half")]
@@ -499,20 +829,33 @@ pub fn asin_f16<S: Simd>(x: F16s<S>) -> F16s<S> {
 }
 
 pub fn asin_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
+    if S::IS_AVX2 || S::IS_AVX512 {
+        return asin_f32_avx2(x);
+    }
     let size = x.fabs();
     let outer = size.gt(S::f32(0.5));
-    let n = outer.select_f32(S::f32(1.0), S::f32(0.0));
-    let m = outer.select_f32(S::f32(-2.0), S::f32(1.0));
-    (asin_acos_from_row_f32(size, outer, n, m).bitcast_u32() ^ (x.bitcast_u32() & S::u32(0x80000000))).bitcast_f32()
+    let angle = asin_acos_from_row_f32(
+        size, outer, outer.select_f32(S::f32(1.0), S::f32(0.0)), outer.select_f32(S::f32(-2.0), S::f32(1.0)),
+    );
+    (angle.bitcast_u32() ^ (x.bitcast_u32() & S::u32(0x80000000))).bitcast_f32()
+}
+
+pub fn asin_f32_avx2<S: Simd>(x: F32s<S>) -> F32s<S> {
+    let size = x.fabs();
+    let outer = size.gt(S::f32(0.5));
+    let angle = asin_acos_from_row_horner_f32(
+        size, outer, outer.select_f32(S::f32(1.0), S::f32(0.0)), outer.select_f32(S::f32(-2.0), S::f32(1.0)),
+    );
+    (angle.bitcast_u32() ^ (x.bitcast_u32() & S::u32(0x80000000))).bitcast_f32()
 }
 
 pub fn asin_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     let size = x.fabs();
     let outer = size.gt(S::f64(0.5));
-    let n = outer.select_f64(S::f64(1.0), S::f64(0.0));
-    let m = outer.select_f64(S::f64(-2.0), S::f64(1.0));
-    (asin_acos_from_row_f64(size, outer, n, m).bitcast_u64() ^ (x.bitcast_u64() & S::u64(0x8000000000000000)))
-        .bitcast_f64()
+    let angle = asin_acos_from_row_f64(
+        size, outer, outer.select_f64(S::f64(1.0), S::f64(0.0)), outer.select_f64(S::f64(-2.0), S::f64(1.0)),
+    );
+    (angle.bitcast_u64() ^ (x.bitcast_u64() & S::u64(0x8000000000000000))).bitcast_f64()
 }
 
 #[cfg(feature = "half")]
@@ -527,21 +870,110 @@ pub fn asin_fast_f16<S: Simd>(x: F16s<S>) -> F16s<S> {
 }
 
 pub fn asin_fast_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
+    if S::IS_SSE2 || S::IS_SSE4 {
+        return asin_fast_f32_sse2(x);
+    }
+    if S::IS_AVX2 {
+        return asin_fast_f32_avx2(x);
+    }
     let size = x.fabs();
     let outer = size.gt(S::f32(0.5));
-    let n = outer.select_f32(S::f32(1.0), S::f32(0.0));
-    let m = outer.select_f32(S::f32(-2.0), S::f32(1.0));
-    (asin_acos_from_row_fast_f32(size, outer, n, m).bitcast_u32() ^ (x.bitcast_u32() & S::u32(0x80000000)))
-        .bitcast_f32()
+    let half_ = size.mad(S::f32(-0.5), S::f32(0.5));
+    let z = outer.select_f32(half_, size * size);
+    let p = S::f32(0.07495252).mad(z, S::f32(0.16666754));
+    let p_2 = S::f32(0.024152128).mad(z, S::f32(0.045476038));
+    let z2 = z * z;
+    let p_3 = S::f32(0.04221171).mad(z2, p_2);
+    let p_4 = p_3.mad(z2, p);
+    let s = outer.select_f32(half_.sqrt(), size);
+    let s_2 = (s.bitcast_u32() ^ S::u32(0)).bitcast_f32();
+    let angle = (s_2 * z).mad(p_4, s_2);
+    let angle_2 = outer.select_f32(angle.mad(S::f32(-2.0), S::f32(1.5707964)), angle);
+    (angle_2.bitcast_u32() ^ (x.bitcast_u32() & S::u32(0x80000000))).bitcast_f32()
+}
+
+pub fn asin_fast_f32_sse2<S: Simd>(x: F32s<S>) -> F32s<S> {
+    let size = x.fabs();
+    let outer = size.gt(S::f32(0.5));
+    let half_ = size.mad(S::f32(-0.5), S::f32(0.5));
+    let z = (size * size).min(half_);
+    let p = S::f32(0.07495252).mad(z, S::f32(0.16666754));
+    let p_2 = S::f32(0.024152128).mad(z, S::f32(0.045476038));
+    let z2 = z * z;
+    let p_3 = S::f32(0.04221171).mad(z2, p_2);
+    let p_4 = p_3.mad(z2, p);
+    let s = size.min(half_.sqrt());
+    let s_2 = (s.bitcast_u32() ^ S::u32(0)).bitcast_f32();
+    let angle = (s_2 * z).mad(p_4, s_2);
+    let angle_2 = outer.select_f32(angle.mad(S::f32(-2.0), S::f32(1.5707964)), angle);
+    (angle_2.bitcast_u32() ^ (x.bitcast_u32() & S::u32(0x80000000))).bitcast_f32()
+}
+
+pub fn asin_fast_f32_avx2<S: Simd>(x: F32s<S>) -> F32s<S> {
+    let size = x.fabs();
+    let outer = size.gt(S::f32(0.5));
+    let half_ = size.fma(S::f32(-0.5), S::f32(0.5));
+    let z = (size * size).min(half_);
+    let p = S::f32(0.04221171).fma(z, S::f32(0.024152128));
+    let p_2 = p.fma(z, S::f32(0.045476038));
+    let p_3 = p_2.fma(z, S::f32(0.07495252));
+    let p_4 = p_3.fma(z, S::f32(0.16666754));
+    let s = size.min(half_.sqrt());
+    let s_2 = (s.bitcast_u32() ^ S::u32(0)).bitcast_f32();
+    let angle = (s_2 * z).fma(p_4, s_2);
+    let angle_2 = outer.select_f32(angle.fma(S::f32(-2.0), S::f32(1.5707964)), angle);
+    (angle_2.bitcast_u32() ^ (x.bitcast_u32() & S::u32(0x80000000))).bitcast_f32()
 }
 
 pub fn asin_fast_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
+    if S::IS_SSE2 || S::IS_SSE4 || S::IS_AVX2 {
+        return asin_fast_f64_sse2(x);
+    }
     let size = x.fabs();
     let outer = size.gt(S::f64(0.5));
-    let n = outer.select_f64(S::f64(1.0), S::f64(0.0));
-    let m = outer.select_f64(S::f64(-2.0), S::f64(1.0));
-    (asin_acos_from_row_fast_f64(size, outer, n, m).bitcast_u64() ^ (x.bitcast_u64() & S::u64(0x8000000000000000)))
-        .bitcast_f64()
+    let half_ = size.mad(S::f64(-0.5), S::f64(0.5));
+    let z = outer.select_f64(half_, size * size);
+    let p = S::f64(0.07500000000342935).mad(z, S::f64(0.16666666666665383));
+    let p_2 = S::f64(0.03038195932851476).mad(z, S::f64(0.04464285682355785));
+    let p_3 = S::f64(0.01735977027938857).mad(z, S::f64(0.022371753582877612));
+    let p_4 = S::f64(0.012173233084588059).mad(z, S::f64(0.013884606047872467));
+    let p_5 = S::f64(0.019573430919292867).mad(z, S::f64(0.006511039444815334));
+    let p_6 = S::f64(0.03195851701937584).mad(z, S::f64(-0.016293375897263283));
+    let z2 = z * z;
+    let p_7 = p_6.mad(z2, p_5);
+    let p_8 = p_7.mad(z2, p_4);
+    let p_9 = p_8.mad(z2, p_3);
+    let p_10 = p_9.mad(z2, p_2);
+    let p_11 = p_10.mad(z2, p);
+    let s = outer.select_f64(half_.sqrt(), size);
+    let s_2 = (s.bitcast_u64() ^ S::u64(0)).bitcast_f64();
+    let angle = (s_2 * z).mad(p_11, s_2);
+    let angle_2 = outer.select_f64(angle.mad(S::f64(-2.0), S::f64(1.5707963267948966)), angle);
+    (angle_2.bitcast_u64() ^ (x.bitcast_u64() & S::u64(0x8000000000000000))).bitcast_f64()
+}
+
+pub fn asin_fast_f64_sse2<S: Simd>(x: F64s<S>) -> F64s<S> {
+    let size = x.fabs();
+    let outer = size.gt(S::f64(0.5));
+    let half_ = size.mad(S::f64(-0.5), S::f64(0.5));
+    let z = (size * size).min(half_);
+    let p = S::f64(0.07500000000342935).mad(z, S::f64(0.16666666666665383));
+    let p_2 = S::f64(0.03038195932851476).mad(z, S::f64(0.04464285682355785));
+    let p_3 = S::f64(0.01735977027938857).mad(z, S::f64(0.022371753582877612));
+    let p_4 = S::f64(0.012173233084588059).mad(z, S::f64(0.013884606047872467));
+    let p_5 = S::f64(0.019573430919292867).mad(z, S::f64(0.006511039444815334));
+    let p_6 = S::f64(0.03195851701937584).mad(z, S::f64(-0.016293375897263283));
+    let z2 = z * z;
+    let p_7 = p_6.mad(z2, p_5);
+    let p_8 = p_7.mad(z2, p_4);
+    let p_9 = p_8.mad(z2, p_3);
+    let p_10 = p_9.mad(z2, p_2);
+    let p_11 = p_10.mad(z2, p);
+    let s = size.min(half_.sqrt());
+    let s_2 = (s.bitcast_u64() ^ S::u64(0)).bitcast_f64();
+    let angle = (s_2 * z).mad(p_11, s_2);
+    let angle_2 = outer.select_f64(angle.mad(S::f64(-2.0), S::f64(1.5707963267948966)), angle);
+    (angle_2.bitcast_u64() ^ (x.bitcast_u64() & S::u64(0x8000000000000000))).bitcast_f64()
 }
 
 #[cfg(feature = "half")]
@@ -622,19 +1054,19 @@ pub fn asinpi_f16<S: Simd>(x: F16s<S>) -> F16s<S> {
 pub fn asinpi_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     let size = x.fabs();
     let outer = size.gt(S::f32(0.5));
-    let n = outer.select_f32(S::f32(1.0), S::f32(0.0));
-    let m = outer.select_f32(S::f32(-2.0), S::f32(1.0));
-    (asin_acos_from_row_over_pi_f32(size, outer, n, m).bitcast_u32() ^ (x.bitcast_u32() & S::u32(0x80000000)))
-        .bitcast_f32()
+    let angle = asin_acos_from_row_over_pi_f32(
+        size, outer, outer.select_f32(S::f32(1.0), S::f32(0.0)), outer.select_f32(S::f32(-2.0), S::f32(1.0)),
+    );
+    (angle.bitcast_u32() ^ (x.bitcast_u32() & S::u32(0x80000000))).bitcast_f32()
 }
 
 pub fn asinpi_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     let size = x.fabs();
     let outer = size.gt(S::f64(0.5));
-    let n = outer.select_f64(S::f64(1.0), S::f64(0.0));
-    let m = outer.select_f64(S::f64(-2.0), S::f64(1.0));
-    (asin_acos_from_row_over_pi_f64(size, outer, n, m).bitcast_u64() ^ (x.bitcast_u64() & S::u64(0x8000000000000000)))
-        .bitcast_f64()
+    let angle = asin_acos_from_row_over_pi_f64(
+        size, outer, outer.select_f64(S::f64(1.0), S::f64(0.0)), outer.select_f64(S::f64(-2.0), S::f64(1.0)),
+    );
+    (angle.bitcast_u64() ^ (x.bitcast_u64() & S::u64(0x8000000000000000))).bitcast_f64()
 }
 
 #[cfg(feature = "half")]
@@ -651,19 +1083,19 @@ pub fn asinpi_fast_f16<S: Simd>(x: F16s<S>) -> F16s<S> {
 pub fn asinpi_fast_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     let size = x.fabs();
     let outer = size.gt(S::f32(0.5));
-    let n = outer.select_f32(S::f32(1.0), S::f32(0.0));
-    let m = outer.select_f32(S::f32(-2.0), S::f32(1.0));
-    (asin_acos_from_row_fast_over_pi_f32(size, outer, n, m).bitcast_u32() ^ (x.bitcast_u32() & S::u32(0x80000000)))
-        .bitcast_f32()
+    let angle = asin_acos_from_row_fast_over_pi_f32(
+        size, outer, outer.select_f32(S::f32(1.0), S::f32(0.0)), outer.select_f32(S::f32(-2.0), S::f32(1.0)),
+    );
+    (angle.bitcast_u32() ^ (x.bitcast_u32() & S::u32(0x80000000))).bitcast_f32()
 }
 
 pub fn asinpi_fast_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     let size = x.fabs();
     let outer = size.gt(S::f64(0.5));
-    let n = outer.select_f64(S::f64(1.0), S::f64(0.0));
-    let m = outer.select_f64(S::f64(-2.0), S::f64(1.0));
-    (asin_acos_from_row_fast_over_pi_f64(size, outer, n, m).bitcast_u64()
-        ^ (x.bitcast_u64() & S::u64(0x8000000000000000))).bitcast_f64()
+    let angle = asin_acos_from_row_fast_over_pi_f64(
+        size, outer, outer.select_f64(S::f64(1.0), S::f64(0.0)), outer.select_f64(S::f64(-2.0), S::f64(1.0)),
+    );
+    (angle.bitcast_u64() ^ (x.bitcast_u64() & S::u64(0x8000000000000000))).bitcast_f64()
 }
 
 #[cfg(feature = "half")]

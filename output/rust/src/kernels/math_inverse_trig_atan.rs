@@ -17,6 +17,126 @@ pub fn atan2_estimate_f64<S: Simd>(y: F64s<S>, x: F64s<S>) -> (F64s<S>, F64s<S>,
     (angle0, angle1, error, S::f64(1.0).copysign(y))
 }
 
+pub fn atan2_fast_usual_f32<S: Simd>(y: F32s<S>, x: F32s<S>) -> Option<F32s<S>> {
+    if S::IS_AVX512 {
+        return atan2_fast_usual_f32_avx512(y, x);
+    }
+    let a = y.fabs();
+    let b = x.fabs();
+    let left = x.bitcast_i32().lt(S::i32(0));
+    let large = a.max(b);
+    let t = b.min(a) / large;
+    if t.ne(t).any() {
+        return None;
+    }
+    let z = t * t;
+    let p = S::f32(0.002919391).fma(z, S::f32(-0.016363101));
+    let p_2 = p.fma(z, S::f32(0.043204635));
+    let p_3 = p_2.fma(z, S::f32(-0.07551656));
+    let p_4 = p_3.fma(z, S::f32(0.106657684));
+    let p_5 = p_4.fma(z, S::f32(-0.14211002));
+    let p_6 = p_5.fma(z, S::f32(0.19993767));
+    let p_7 = p_6.fma(z, S::f32(-0.33333153));
+    let angle = (t * z).fma(p_7, t);
+    let on_right = a.gt(b).select_f32(S::f32(1.5707964) - angle, angle);
+    let size = left.select_f32(S::f32(3.1415927) - on_right, on_right);
+    Some((size.bitcast_u32() ^ (y.bitcast_u32() & S::u32(0x80000000))).bitcast_f32())
+}
+
+pub fn atan2_fast_usual_f32_avx512<S: Simd>(y: F32s<S>, x: F32s<S>) -> Option<F32s<S>> {
+    let a = y.fabs();
+    let b = x.fabs();
+    let left = x.bitcast_i32().lt(S::i32(0));
+    let large = a.max(b);
+    let t = b.min(a) / large;
+    if t.ne(t).any() {
+        return None;
+    }
+    let z = t * t;
+    let p = S::f32(0.19993767).fma(z, S::f32(-0.33333153));
+    let p_2 = S::f32(0.106657684).fma(z, S::f32(-0.14211002));
+    let p_3 = S::f32(0.043204635).fma(z, S::f32(-0.07551656));
+    let p_4 = S::f32(0.002919391).fma(z, S::f32(-0.016363101));
+    let z2 = z * z;
+    let p_5 = p_4.fma(z2, p_3);
+    let p_6 = p_5.fma(z2, p_2);
+    let p_7 = p_6.fma(z2, p);
+    let angle = (t * z).fma(p_7, t);
+    let on_right = a.gt(b).select_f32(S::f32(1.5707964) - angle, angle);
+    let size = left.select_f32(S::f32(3.1415927) - on_right, on_right);
+    Some((size.bitcast_u32() ^ (y.bitcast_u32() & S::u32(0x80000000))).bitcast_f32())
+}
+
+pub fn atan2_fast_usual_f64<S: Simd>(y: F64s<S>, x: F64s<S>) -> Option<F64s<S>> {
+    let a = y.fabs();
+    let b = x.fabs();
+    let left = x.bitcast_i64().lt(S::i64(0));
+    let large = a.max(b);
+    let t = b.min(a) / large;
+    if t.ne(t).any() {
+        return None;
+    }
+    let z = t * t;
+    let p = S::f64(0.1999999999975519).fma(z, S::f64(-0.3333333333333186));
+    let p_2 = S::f64(0.11111110678895463).fma(z, S::f64(-0.14285714271341687));
+    let p_3 = S::f64(0.0769221294769746).fma(z, S::f64(-0.09090901237324933));
+    let p_4 = S::f64(0.05877308276149992).fma(z, S::f64(-0.06665860471560917));
+    let p_5 = S::f64(0.04673954373514216).fma(z, S::f64(-0.05239234774773993));
+    let p_6 = S::f64(0.034067969322023404).fma(z, S::f64(-0.040926481000656205));
+    let p_7 = S::f64(0.016978221300517977).fma(z, S::f64(-0.02582699281023523));
+    let p_8 = S::f64(0.003856042612952006).fma(z, S::f64(-0.009184690769270337));
+    let p_9 = S::f64(0.00022302754322467953).fma(z, S::f64(-0.001164095613189276));
+    let z2 = z * z;
+    let p_10 = S::f64(-2.0259064708048436e-5).fma(z2, p_9);
+    let p_11 = p_10.fma(z2, p_8);
+    let p_12 = p_11.fma(z2, p_7);
+    let p_13 = p_12.fma(z2, p_6);
+    let p_14 = p_13.fma(z2, p_5);
+    let p_15 = p_14.fma(z2, p_4);
+    let p_16 = p_15.fma(z2, p_3);
+    let p_17 = p_16.fma(z2, p_2);
+    let p_18 = p_17.fma(z2, p);
+    let angle = (t * z).fma(p_18, t);
+    let on_right = a.gt(b).select_f64(S::f64(1.5707963267948966) - angle, angle);
+    let size = left.select_f64(S::f64(3.141592653589793) - on_right, on_right);
+    Some((size.bitcast_u64() ^ (y.bitcast_u64() & S::u64(0x8000000000000000))).bitcast_f64())
+}
+
+pub fn atan2_rounded_usual_f64<S: Simd>(y: F64s<S>, x: F64s<S>) -> Option<F64s<S>> {
+    let (estimate00, estimate01, estimate1, estimate2) = atan2_estimate_f64(y, x);
+    let (rounded_estimate_estimate00, is_in_doubt) = rounded_estimate_f64(estimate00, estimate01, estimate1, estimate2);
+    if is_in_doubt.any() {
+        return None;
+    }
+    Some(rounded_estimate_estimate00)
+}
+
+pub fn atan2_usual_f32<S: Simd>(y: F32s<S>, x: F32s<S>) -> Option<F32s<S>> {
+    let a = y.fabs();
+    let b = x.fabs();
+    let left = x.bitcast_i32().lt(S::i32(0));
+    let small = a.min(b);
+    let large = a.max(b);
+    if (!(small.gt(S::f32(2.2737368e-13)) & large.lt(S::f32(4398046500000.0)))).any() {
+        return None;
+    }
+    let size = atan_in_double_words_f32(a, b, left);
+    Some((size.bitcast_u32() ^ (y.bitcast_u32() & S::u32(0x80000000))).bitcast_f32())
+}
+
+pub fn atan2_usual_f64<S: Simd>(y: F64s<S>, x: F64s<S>) -> Option<F64s<S>> {
+    let a = y.fabs();
+    let b = x.fabs();
+    let left = x.bitcast_i64().lt(S::i64(0));
+    let small = a.min(b);
+    let large = a.max(b);
+    if (!(small.gt(S::f64(2.2323972485981933e-103)) & large.lt(S::f64(4.4794894843556084e102)))).any() {
+        return None;
+    }
+    let size = atan_in_double_words_f64(a, b, left);
+    Some((size.bitcast_u64() ^ (y.bitcast_u64() & S::u64(0x8000000000000000))).bitcast_f64())
+}
+
 pub fn atan2pi_estimate_f64<S: Simd>(y: F64s<S>, x: F64s<S>) -> (F64s<S>, F64s<S>, F64s<S>, F64s<S>) {
     let rise = y.fabs();
     let run = x.fabs();
@@ -28,6 +148,64 @@ pub fn atan2pi_estimate_f64<S: Simd>(y: F64s<S>, x: F64s<S>) -> (F64s<S>, F64s<S
         larger.ge(S::f64(2.2250738585072014e-308)).select_f64(S::f64(2.848094538889218e-306), S::f64(f64::INFINITY)),
     );
     (angle0, angle1, error, S::f64(1.0).copysign(y))
+}
+
+pub fn atan2pi_fast_usual_f64<S: Simd>(y: F64s<S>, x: F64s<S>) -> Option<F64s<S>> {
+    let a = y.fabs();
+    let b = x.fabs();
+    let left = x.bitcast_i64().lt(S::i64(0));
+    let large = a.max(b);
+    let t = b.min(a) / large;
+    if t.ne(t).any() {
+        return None;
+    }
+    let z = t * t;
+    let p = S::f64(0.1999999999975519).fma(z, S::f64(-0.3333333333333186));
+    let p_2 = S::f64(0.11111110678895463).fma(z, S::f64(-0.14285714271341687));
+    let p_3 = S::f64(0.0769221294769746).fma(z, S::f64(-0.09090901237324933));
+    let p_4 = S::f64(0.05877308276149992).fma(z, S::f64(-0.06665860471560917));
+    let p_5 = S::f64(0.04673954373514216).fma(z, S::f64(-0.05239234774773993));
+    let p_6 = S::f64(0.034067969322023404).fma(z, S::f64(-0.040926481000656205));
+    let p_7 = S::f64(0.016978221300517977).fma(z, S::f64(-0.02582699281023523));
+    let p_8 = S::f64(0.003856042612952006).fma(z, S::f64(-0.009184690769270337));
+    let p_9 = S::f64(0.00022302754322467953).fma(z, S::f64(-0.001164095613189276));
+    let z2 = z * z;
+    let p_10 = S::f64(-2.0259064708048436e-5).fma(z2, p_9);
+    let p_11 = p_10.fma(z2, p_8);
+    let p_12 = p_11.fma(z2, p_7);
+    let p_13 = p_12.fma(z2, p_6);
+    let p_14 = p_13.fma(z2, p_5);
+    let p_15 = p_14.fma(z2, p_4);
+    let p_16 = p_15.fma(z2, p_3);
+    let p_17 = p_16.fma(z2, p_2);
+    let p_18 = p_17.fma(z2, p);
+    let angle = (t * z).fma(p_18, t);
+    let angle_2 = angle * S::f64(0.3183098861837907);
+    let on_right = a.gt(b).select_f64(S::f64(0.5) - angle_2, angle_2);
+    let size = left.select_f64(S::f64(1.0) - on_right, on_right);
+    Some((size.bitcast_u64() ^ (y.bitcast_u64() & S::u64(0x8000000000000000))).bitcast_f64())
+}
+
+pub fn atan2pi_rounded_usual_f64<S: Simd>(y: F64s<S>, x: F64s<S>) -> Option<F64s<S>> {
+    let (estimate00, estimate01, estimate1, estimate2) = atan2pi_estimate_f64(y, x);
+    let (rounded_estimate_estimate00, is_in_doubt) = rounded_estimate_f64(estimate00, estimate01, estimate1, estimate2);
+    if is_in_doubt.any() {
+        return None;
+    }
+    Some(rounded_estimate_estimate00)
+}
+
+pub fn atan2pi_usual_f64<S: Simd>(y: F64s<S>, x: F64s<S>) -> Option<F64s<S>> {
+    let a = y.fabs();
+    let b = x.fabs();
+    let left = x.bitcast_i64().lt(S::i64(0));
+    let small = a.min(b);
+    let large = a.max(b);
+    if (!(small.gt(S::f64(2.2323972485981933e-103)) & large.lt(S::f64(4.4794894843556084e102)))).any() {
+        return None;
+    }
+    let size = atan_in_double_words_over_pi_f64(a, b, left);
+    Some((size.bitcast_u64() ^ (y.bitcast_u64() & S::u64(0x8000000000000000))).bitcast_f64())
 }
 
 pub fn atan_estimate_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>, F64s<S>, F64s<S>) {
@@ -155,8 +333,7 @@ pub fn atan_in_single_words_f32<S: Simd>(n: F32s<S>, t: F32s<S>) -> F32s<S> {
     let z2 = z * z;
     let p_5 = p_4.mad(z2, p_3);
     let p_6 = p_5.mad(z2, p_2);
-    let p_7 = p_6.mad(z2, p);
-    n.mad(S::f32(1.5707964), (t * z).mad(p_7, t))
+    n.mad(S::f32(1.5707964), (t * z).mad(p_6.mad(z2, p), t))
 }
 
 pub fn atan_in_single_words_f64<S: Simd>(n: F64s<S>, t: F64s<S>) -> F64s<S> {
@@ -179,8 +356,7 @@ pub fn atan_in_single_words_f64<S: Simd>(n: F64s<S>, t: F64s<S>) -> F64s<S> {
     let p_15 = p_14.mad(z2, p_4);
     let p_16 = p_15.mad(z2, p_3);
     let p_17 = p_16.mad(z2, p_2);
-    let p_18 = p_17.mad(z2, p);
-    n.mad(S::f64(1.5707963267948966), (t * z).mad(p_18, t))
+    n.mad(S::f64(1.5707963267948966), (t * z).mad(p_17.mad(z2, p), t))
 }
 
 pub fn atan_in_single_words_over_pi_f32<S: Simd>(n: F32s<S>, t: F32s<S>) -> F32s<S> {
@@ -195,8 +371,7 @@ pub fn atan_in_single_words_over_pi_f32<S: Simd>(n: F32s<S>, t: F32s<S>) -> F32s
     let z2 = z * z;
     let p_5 = p_4.mad(z2, p_3);
     let p_6 = p_5.mad(z2, p_2);
-    let p_7 = p_6.mad(z2, p);
-    let rest = (t * z).mad(p_7, t);
+    let rest = (t * z).mad(p_6.mad(z2, p), t);
     // Nothing cancels here, and the parts of a wide product could underflow.
     n.eq(S::f32(0.0)).select_f32(rest * S::f32(0.31830987), rest.wide_mad(S::f32(0.31830987), n * S::f32(0.5)))
 }
@@ -210,8 +385,7 @@ pub fn atan_in_single_words_over_pi_f32_portable_fma<S: Simd>(n: F32s<S>, t: F32
     let z2 = z * z;
     let p_5 = p_4.fma(z2, p_3);
     let p_6 = p_5.fma(z2, p_2);
-    let p_7 = p_6.fma(z2, p);
-    (t * z).fma(p_7, t).fma(S::f32(0.31830987), n * S::f32(0.5))
+    (t * z).fma(p_6.fma(z2, p), t).fma(S::f32(0.31830987), n * S::f32(0.5))
 }
 
 pub fn atan_in_single_words_over_pi_f64<S: Simd>(n: F64s<S>, t: F64s<S>) -> F64s<S> {
@@ -237,8 +411,7 @@ pub fn atan_in_single_words_over_pi_f64<S: Simd>(n: F64s<S>, t: F64s<S>) -> F64s
     let p_15 = p_14.mad(z2, p_4);
     let p_16 = p_15.mad(z2, p_3);
     let p_17 = p_16.mad(z2, p_2);
-    let p_18 = p_17.mad(z2, p);
-    let rest = (t * z).mad(p_18, t);
+    let rest = (t * z).mad(p_17.mad(z2, p), t);
     // Nothing cancels here, and the parts of a wide product could underflow.
     n.eq(S::f64(0.0))
         .select_f64(rest * S::f64(0.3183098861837907), rest.wide_mad(S::f64(0.3183098861837907), n * S::f64(0.5)))
@@ -264,8 +437,7 @@ pub fn atan_in_single_words_over_pi_f64_portable_fma<S: Simd>(n: F64s<S>, t: F64
     let p_15 = p_14.fma(z2, p_4);
     let p_16 = p_15.fma(z2, p_3);
     let p_17 = p_16.fma(z2, p_2);
-    let p_18 = p_17.fma(z2, p);
-    (t * z).fma(p_18, t).fma(S::f64(0.3183098861837907), n * S::f64(0.5))
+    (t * z).fma(p_17.fma(z2, p), t).fma(S::f64(0.3183098861837907), n * S::f64(0.5))
 }
 
 /// Gives the fraction and the exponent of a size, given the exponents that stand for 0 and ∞. NaN stays NaN.
@@ -287,12 +459,30 @@ pub fn atan_operand_f64<S: Simd>(size: F64s<S>, of_zero: I32s<S>, of_infinity: I
     )
 }
 
+pub fn atan_rounded_usual_f64<S: Simd>(x: F64s<S>) -> Option<F64s<S>> {
+    let (estimate00, estimate01, estimate1, estimate2) = atan_estimate_f64(x);
+    let (rounded_estimate_estimate00, is_in_doubt) = rounded_estimate_f64(estimate00, estimate01, estimate1, estimate2);
+    if is_in_doubt.any() {
+        return None;
+    }
+    Some(rounded_estimate_estimate00)
+}
+
 pub fn atanpi_estimate_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>, F64s<S>, F64s<S>) {
     let (y0, y1, error) = angles_of_point_pi_f64(
         S::f64(1.6069380442589903e60).min(x.fabs()), S::f64(0.0), S::f64(1.0), S::f64(0.0), S::bool(false),
         S::f64(2.848094538889218e-306),
     );
     (y0, y1, error, S::f64(1.0).copysign(x))
+}
+
+pub fn atanpi_rounded_usual_f64<S: Simd>(x: F64s<S>) -> Option<F64s<S>> {
+    let (estimate00, estimate01, estimate1, estimate2) = atanpi_estimate_f64(x);
+    let (rounded_estimate_estimate00, is_in_doubt) = rounded_estimate_f64(estimate00, estimate01, estimate1, estimate2);
+    if is_in_doubt.any() {
+        return None;
+    }
+    Some(rounded_estimate_estimate00)
 }
 
 #[cfg(feature = "half")]
@@ -311,7 +501,7 @@ pub fn atan_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
 }
 
 pub fn atan_f32_avx2<S: Simd>(x: F32s<S>) -> F32s<S> {
-    (atan_pieces_of_size_f32(x.fabs()).bitcast_u32() ^ (x.bitcast_u32() & S::u32(0x80000000))).bitcast_f32()
+    (atan_pieces_of_size_horner_f32(x.fabs()).bitcast_u32() ^ (x.bitcast_u32() & S::u32(0x80000000))).bitcast_f32()
 }
 
 pub fn atan_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
@@ -324,7 +514,8 @@ pub fn atan_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
 }
 
 pub fn atan_f64_avx2<S: Simd>(x: F64s<S>) -> F64s<S> {
-    (atan_pieces_of_size_f64(x.fabs()).bitcast_u64() ^ (x.bitcast_u64() & S::u64(0x8000000000000000))).bitcast_f64()
+    (atan_pieces_of_size_horner_f64(x.fabs()).bitcast_u64() ^ (x.bitcast_u64() & S::u64(0x8000000000000000)))
+        .bitcast_f64()
 }
 
 #[cfg(feature = "half")]
@@ -386,19 +577,72 @@ pub fn atan2_fast_f16<S: Simd>(y: F16s<S>, x: F16s<S>) -> F16s<S> {
 }
 
 pub fn atan2_fast_f32<S: Simd>(y: F32s<S>, x: F32s<S>) -> F32s<S> {
+    if S::IS_AVX2 {
+        return atan2_fast_f32_avx2(y, x);
+    }
     let a = y.fabs();
     let b = x.fabs();
     let left = x.bitcast_i32().lt(S::i32(0));
     // Between 1/limit and limit, no quotient, residual or low part overflows or underflows.
-    // Two zeros and two infinities have no quotient.
-    let holds = a.eq(b);
-    let steep = a.gt(b);
-    let n = holds
-        .select_f32(a.eq(S::f32(0.0)).select_f32(S::f32(0.0), S::f32(0.5)), steep.select_f32(S::f32(1.0), S::f32(0.0)));
-    let t = holds.select_f32(S::f32(0.0), steep.select_f32(-b, a) / steep.select_f32(a, b));
-    let size = atan_in_single_words_f32(
-        left.select_f32(S::f32(2.0) - n, n), (t.bitcast_u32() ^ (x.bitcast_u32() & S::u32(0x80000000))).bitcast_f32(),
-    );
+    let large = a.max(b);
+    // Two zeros and two infinities have no quotient. A NaN reaches one of the operands.
+    let t = b.min(a) / large;
+    let is_rare = t.ne(t);
+    let z = t * t;
+    let p = S::f32(0.19993767).mad(z, S::f32(-0.33333153));
+    let p_2 = S::f32(0.106657684).mad(z, S::f32(-0.14211002));
+    let p_3 = S::f32(0.043204635).mad(z, S::f32(-0.07551656));
+    let p_4 = S::f32(0.002919391).mad(z, S::f32(-0.016363101));
+    let z2 = z * z;
+    let p_5 = p_4.mad(z2, p_3);
+    let p_6 = p_5.mad(z2, p_2);
+    let p_7 = p_6.mad(z2, p);
+    let angle = (t * z).mad(p_7, t);
+    let angle_2 = if is_rare.any() {
+        cold();
+        is_rare
+            .select_f32(
+                (a.eq(S::f32(0.0)) & b.eq(S::f32(0.0)))
+                    .select_f32(S::f32(0.0), a.eq(b).select_f32(S::f32(0.7853982), t)),
+                angle,
+            )
+    } else {
+        angle
+    };
+    let on_right = a.gt(b).select_f32(S::f32(1.5707964) - angle_2, angle_2);
+    let size = left.select_f32(S::f32(3.1415927) - on_right, on_right);
+    (size.bitcast_u32() ^ (y.bitcast_u32() & S::u32(0x80000000))).bitcast_f32()
+}
+
+pub fn atan2_fast_f32_avx2<S: Simd>(y: F32s<S>, x: F32s<S>) -> F32s<S> {
+    let a = y.fabs();
+    let b = x.fabs();
+    let left = x.bitcast_i32().lt(S::i32(0));
+    let large = a.max(b);
+    let t = b.min(a) / large;
+    let is_rare = t.ne(t);
+    let z = t * t;
+    let p = S::f32(0.002919391).fma(z, S::f32(-0.016363101));
+    let p_2 = p.fma(z, S::f32(0.043204635));
+    let p_3 = p_2.fma(z, S::f32(-0.07551656));
+    let p_4 = p_3.fma(z, S::f32(0.106657684));
+    let p_5 = p_4.fma(z, S::f32(-0.14211002));
+    let p_6 = p_5.fma(z, S::f32(0.19993767));
+    let p_7 = p_6.fma(z, S::f32(-0.33333153));
+    let angle = (t * z).fma(p_7, t);
+    let angle_2 = if is_rare.any() {
+        cold();
+        is_rare
+            .select_f32(
+                (a.eq(S::f32(0.0)) & b.eq(S::f32(0.0)))
+                    .select_f32(S::f32(0.0), a.eq(b).select_f32(S::f32(0.7853982), t)),
+                angle,
+            )
+    } else {
+        angle
+    };
+    let on_right = a.gt(b).select_f32(S::f32(1.5707964) - angle_2, angle_2);
+    let size = left.select_f32(S::f32(3.1415927) - on_right, on_right);
     (size.bitcast_u32() ^ (y.bitcast_u32() & S::u32(0x80000000))).bitcast_f32()
 }
 
@@ -406,15 +650,43 @@ pub fn atan2_fast_f64<S: Simd>(y: F64s<S>, x: F64s<S>) -> F64s<S> {
     let a = y.fabs();
     let b = x.fabs();
     let left = x.bitcast_i64().lt(S::i64(0));
-    let holds = a.eq(b);
-    let steep = a.gt(b);
-    let n = holds
-        .select_f64(a.eq(S::f64(0.0)).select_f64(S::f64(0.0), S::f64(0.5)), steep.select_f64(S::f64(1.0), S::f64(0.0)));
-    let t = holds.select_f64(S::f64(0.0), steep.select_f64(-b, a) / steep.select_f64(a, b));
-    let size = atan_in_single_words_f64(
-        left.select_f64(S::f64(2.0) - n, n),
-        (t.bitcast_u64() ^ (x.bitcast_u64() & S::u64(0x8000000000000000))).bitcast_f64(),
-    );
+    let large = a.max(b);
+    let t = b.min(a) / large;
+    let is_rare = t.ne(t);
+    let z = t * t;
+    let p = S::f64(0.1999999999975519).mad(z, S::f64(-0.3333333333333186));
+    let p_2 = S::f64(0.11111110678895463).mad(z, S::f64(-0.14285714271341687));
+    let p_3 = S::f64(0.0769221294769746).mad(z, S::f64(-0.09090901237324933));
+    let p_4 = S::f64(0.05877308276149992).mad(z, S::f64(-0.06665860471560917));
+    let p_5 = S::f64(0.04673954373514216).mad(z, S::f64(-0.05239234774773993));
+    let p_6 = S::f64(0.034067969322023404).mad(z, S::f64(-0.040926481000656205));
+    let p_7 = S::f64(0.016978221300517977).mad(z, S::f64(-0.02582699281023523));
+    let p_8 = S::f64(0.003856042612952006).mad(z, S::f64(-0.009184690769270337));
+    let p_9 = S::f64(0.00022302754322467953).mad(z, S::f64(-0.001164095613189276));
+    let z2 = z * z;
+    let p_10 = S::f64(-2.0259064708048436e-5).mad(z2, p_9);
+    let p_11 = p_10.mad(z2, p_8);
+    let p_12 = p_11.mad(z2, p_7);
+    let p_13 = p_12.mad(z2, p_6);
+    let p_14 = p_13.mad(z2, p_5);
+    let p_15 = p_14.mad(z2, p_4);
+    let p_16 = p_15.mad(z2, p_3);
+    let p_17 = p_16.mad(z2, p_2);
+    let p_18 = p_17.mad(z2, p);
+    let angle = (t * z).mad(p_18, t);
+    let angle_2 = if is_rare.any() {
+        cold();
+        is_rare
+            .select_f64(
+                (a.eq(S::f64(0.0)) & b.eq(S::f64(0.0)))
+                    .select_f64(S::f64(0.0), a.eq(b).select_f64(S::f64(0.7853981633974483), t)),
+                angle,
+            )
+    } else {
+        angle
+    };
+    let on_right = a.gt(b).select_f64(S::f64(1.5707963267948966) - angle_2, angle_2);
+    let size = left.select_f64(S::f64(3.141592653589793) - on_right, on_right);
     (size.bitcast_u64() ^ (y.bitcast_u64() & S::u64(0x8000000000000000))).bitcast_f64()
 }
 
@@ -430,19 +702,40 @@ pub fn atan2_rounded_f16<S: Simd>(y: F16s<S>, x: F16s<S>) -> F16s<S> {
 }
 
 pub fn atan2_rounded_f32<S: Simd>(y: F32s<S>, x: F32s<S>) -> F32s<S> {
-    let converted = y.cast_f64();
-    let converted_2 = x.cast_f64();
-    let y_2 = atan2_fast_f64(converted, converted_2);
-    let (rough, is_in_doubt) = rounded_double_f32_f64(y_2, S::f64(0.0));
+    let a = y.fabs();
+    let b = x.fabs();
+    let holds = a.gt(b);
+    let small = holds.select_f32(b, a);
+    let large = holds.select_f32(a, b);
+    let t = small.cast_f64() / large.cast_f64();
+    let z = t * t;
+    let p = S::f64(-0.3333333332216061).mad(z, S::f64(0.9999999999997597));
+    let p_2 = S::f64(-0.14285687717546258).mad(z, S::f64(0.19999999134856555));
+    let p_3 = S::f64(-0.0908667836193541).mad(z, S::f64(0.11110681017599162));
+    let p_4 = S::f64(-0.06541895053225616).mad(z, S::f64(0.07664805043249531));
+    let p_5 = S::f64(-0.042560075909350015).mad(z, S::f64(0.05471996868232614));
+    let p_6 = S::f64(-0.015466090519259889).mad(z, S::f64(0.02869354976664133));
+    let p_7 = S::f64(-0.0015068205782322068).mad(z, S::f64(0.00606255770833823));
+    let z2 = z * z;
+    let p_8 = S::f64(0.0001761668390400898).mad(z2, p_7);
+    let p_9 = p_8.mad(z2, p_6);
+    let p_10 = p_9.mad(z2, p_5);
+    let p_11 = p_10.mad(z2, p_4);
+    let p_12 = p_11.mad(z2, p_3);
+    let p_13 = p_12.mad(z2, p_2);
+    let p_14 = p_13.mad(z2, p);
+    let on_right = holds.select_f64(mad_rounded_f64(-t, p_14, S::f64(1.5707963267948966)), t * p_14);
+    let size = x.bitcast_i32().lt(S::i32(0)).select_f64(S::f64(3.141592653589793) - on_right, on_right);
+    // An estimated quotient of ∞ is NaN.
+    let result_ = size.cast_f32();
+    let distance = size.bitcast_u64().cast_u32() + S::u32(0xf0020000);
+    let is_in_doubt = !result_.gt(S::f32(1.1754944e-38)) | (distance & S::u32(0x1ffc0000)).eq(S::u32(0));
+    let times_sign_of = (result_.bitcast_u32() ^ (y.bitcast_u32() & S::u32(0x80000000))).bitcast_f32();
     if is_in_doubt.any() {
         cold();
-        let (accurate0, accurate1, accurate2, accurate3, accurate4) = atan2_accurate_f64(converted, converted_2);
-        let y_3 = big_float_nearest_f32_lean_1_u64(accurate0, accurate1, accurate2, accurate3, accurate4);
-        let fabs_y = y_3.fabs();
-        let is_same_limit = fabs_y.eq(rough.fabs()) & (y_3.eq(S::f32(0.0)) | fabs_y.eq(S::f32(f32::INFINITY)));
-        is_in_doubt.select_f32((is_in_doubt & !is_same_limit).select_f32(y_3, rough), rough)
+        is_in_doubt.select_f32(atan2_fallback_f32(y, x), times_sign_of)
     } else {
-        rough
+        times_sign_of
     }
 }
 
@@ -522,15 +815,33 @@ pub fn atan2pi_fast_f32<S: Simd>(y: F32s<S>, x: F32s<S>) -> F32s<S> {
     let b = x.fabs();
     let left = x.bitcast_i32().lt(S::i32(0));
     // Between 1/limit and limit, no quotient, residual or low part overflows or underflows.
-    // Two zeros and two infinities have no quotient.
-    let holds = a.eq(b);
-    let steep = a.gt(b);
-    let n = holds
-        .select_f32(a.eq(S::f32(0.0)).select_f32(S::f32(0.0), S::f32(0.5)), steep.select_f32(S::f32(1.0), S::f32(0.0)));
-    let t = holds.select_f32(S::f32(0.0), steep.select_f32(-b, a) / steep.select_f32(a, b));
-    let size = atan_in_single_words_over_pi_f32(
-        left.select_f32(S::f32(2.0) - n, n), (t.bitcast_u32() ^ (x.bitcast_u32() & S::u32(0x80000000))).bitcast_f32(),
-    );
+    let large = a.max(b);
+    // Two zeros and two infinities have no quotient. A NaN reaches one of the operands.
+    let t = b.min(a) / large;
+    let is_rare = t.ne(t);
+    let z = t * t;
+    let p = S::f32(0.19993767).mad(z, S::f32(-0.33333153));
+    let p_2 = S::f32(0.106657684).mad(z, S::f32(-0.14211002));
+    let p_3 = S::f32(0.043204635).mad(z, S::f32(-0.07551656));
+    let p_4 = S::f32(0.002919391).mad(z, S::f32(-0.016363101));
+    let z2 = z * z;
+    let p_5 = p_4.mad(z2, p_3);
+    let p_6 = p_5.mad(z2, p_2);
+    let p_7 = p_6.mad(z2, p);
+    let angle = (t * z).mad(p_7, t);
+    let in_octant = angle * S::f32(0.31830987);
+    let angle_2 = if is_rare.any() {
+        cold();
+        is_rare
+            .select_f32(
+                (a.eq(S::f32(0.0)) & b.eq(S::f32(0.0))).select_f32(S::f32(0.0), a.eq(b).select_f32(S::f32(0.25), t)),
+                in_octant,
+            )
+    } else {
+        in_octant
+    };
+    let on_right = a.gt(b).select_f32(S::f32(0.5) - angle_2, angle_2);
+    let size = left.select_f32(S::f32(1.0) - on_right, on_right);
     (size.bitcast_u32() ^ (y.bitcast_u32() & S::u32(0x80000000))).bitcast_f32()
 }
 
@@ -538,15 +849,43 @@ pub fn atan2pi_fast_f64<S: Simd>(y: F64s<S>, x: F64s<S>) -> F64s<S> {
     let a = y.fabs();
     let b = x.fabs();
     let left = x.bitcast_i64().lt(S::i64(0));
-    let holds = a.eq(b);
-    let steep = a.gt(b);
-    let n = holds
-        .select_f64(a.eq(S::f64(0.0)).select_f64(S::f64(0.0), S::f64(0.5)), steep.select_f64(S::f64(1.0), S::f64(0.0)));
-    let t = holds.select_f64(S::f64(0.0), steep.select_f64(-b, a) / steep.select_f64(a, b));
-    let size = atan_in_single_words_over_pi_f64(
-        left.select_f64(S::f64(2.0) - n, n),
-        (t.bitcast_u64() ^ (x.bitcast_u64() & S::u64(0x8000000000000000))).bitcast_f64(),
-    );
+    let large = a.max(b);
+    let t = b.min(a) / large;
+    let is_rare = t.ne(t);
+    let z = t * t;
+    let p = S::f64(0.1999999999975519).mad(z, S::f64(-0.3333333333333186));
+    let p_2 = S::f64(0.11111110678895463).mad(z, S::f64(-0.14285714271341687));
+    let p_3 = S::f64(0.0769221294769746).mad(z, S::f64(-0.09090901237324933));
+    let p_4 = S::f64(0.05877308276149992).mad(z, S::f64(-0.06665860471560917));
+    let p_5 = S::f64(0.04673954373514216).mad(z, S::f64(-0.05239234774773993));
+    let p_6 = S::f64(0.034067969322023404).mad(z, S::f64(-0.040926481000656205));
+    let p_7 = S::f64(0.016978221300517977).mad(z, S::f64(-0.02582699281023523));
+    let p_8 = S::f64(0.003856042612952006).mad(z, S::f64(-0.009184690769270337));
+    let p_9 = S::f64(0.00022302754322467953).mad(z, S::f64(-0.001164095613189276));
+    let z2 = z * z;
+    let p_10 = S::f64(-2.0259064708048436e-5).mad(z2, p_9);
+    let p_11 = p_10.mad(z2, p_8);
+    let p_12 = p_11.mad(z2, p_7);
+    let p_13 = p_12.mad(z2, p_6);
+    let p_14 = p_13.mad(z2, p_5);
+    let p_15 = p_14.mad(z2, p_4);
+    let p_16 = p_15.mad(z2, p_3);
+    let p_17 = p_16.mad(z2, p_2);
+    let p_18 = p_17.mad(z2, p);
+    let angle = (t * z).mad(p_18, t);
+    let in_octant = angle * S::f64(0.3183098861837907);
+    let angle_2 = if is_rare.any() {
+        cold();
+        is_rare
+            .select_f64(
+                (a.eq(S::f64(0.0)) & b.eq(S::f64(0.0))).select_f64(S::f64(0.0), a.eq(b).select_f64(S::f64(0.25), t)),
+                in_octant,
+            )
+    } else {
+        in_octant
+    };
+    let on_right = a.gt(b).select_f64(S::f64(0.5) - angle_2, angle_2);
+    let size = left.select_f64(S::f64(1.0) - on_right, on_right);
     (size.bitcast_u64() ^ (y.bitcast_u64() & S::u64(0x8000000000000000))).bitcast_f64()
 }
 
@@ -604,8 +943,11 @@ pub fn atan_fast_f16<S: Simd>(x: F16s<S>) -> F16s<S> {
 }
 
 pub fn atan_fast_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
-    if S::IS_AVX2 || S::IS_AVX512 {
+    if S::IS_AVX2 {
         return atan_fast_f32_avx2(x);
+    }
+    if S::IS_AVX512 {
+        return atan_fast_f32_avx512(x);
     }
     let a = x.fabs();
     let steep = a.gt(S::f32(1.0));
@@ -616,6 +958,10 @@ pub fn atan_fast_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
 }
 
 pub fn atan_fast_f32_avx2<S: Simd>(x: F32s<S>) -> F32s<S> {
+    (atan_pieces_of_size_fast_horner_f32(x.fabs()).bitcast_u32() ^ (x.bitcast_u32() & S::u32(0x80000000))).bitcast_f32()
+}
+
+pub fn atan_fast_f32_avx512<S: Simd>(x: F32s<S>) -> F32s<S> {
     (atan_pieces_of_size_fast_f32(x.fabs()).bitcast_u32() ^ (x.bitcast_u32() & S::u32(0x80000000))).bitcast_f32()
 }
 
@@ -632,7 +978,7 @@ pub fn atan_fast_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
 }
 
 pub fn atan_fast_f64_avx2<S: Simd>(x: F64s<S>) -> F64s<S> {
-    (atan_pieces_of_size_fast_f64(x.fabs()).bitcast_u64() ^ (x.bitcast_u64() & S::u64(0x8000000000000000)))
+    (atan_pieces_of_size_fast_horner_f64(x.fabs()).bitcast_u64() ^ (x.bitcast_u64() & S::u64(0x8000000000000000)))
         .bitcast_f64()
 }
 
@@ -648,43 +994,38 @@ pub fn atan_rounded_f16<S: Simd>(x: F16s<S>) -> F16s<S> {
 }
 
 pub fn atan_rounded_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
-    let y = atan_fast_f64(x.cast_f64());
-    let (inner, outer) = rounded_ends_f64(y);
-    let is_rare = inner.ne(outer);
-    if is_rare.any() {
+    let a = x.fabs();
+    let holds = a.gt(S::f32(1.0));
+    let small = holds.select_f32(S::f32(1.0), a);
+    let large = holds.select_f32(a, S::f32(1.0));
+    let t = small.cast_f64() / large.cast_f64();
+    let z = t * t;
+    let p = S::f64(-0.3333333332216061).mad(z, S::f64(0.9999999999997597));
+    let p_2 = S::f64(-0.14285687717546258).mad(z, S::f64(0.19999999134856555));
+    let p_3 = S::f64(-0.0908667836193541).mad(z, S::f64(0.11110681017599162));
+    let p_4 = S::f64(-0.06541895053225616).mad(z, S::f64(0.07664805043249531));
+    let p_5 = S::f64(-0.042560075909350015).mad(z, S::f64(0.05471996868232614));
+    let p_6 = S::f64(-0.015466090519259889).mad(z, S::f64(0.02869354976664133));
+    let p_7 = S::f64(-0.0015068205782322068).mad(z, S::f64(0.00606255770833823));
+    let z2 = z * z;
+    let p_8 = S::f64(0.0001761668390400898).mad(z2, p_7);
+    let p_9 = p_8.mad(z2, p_6);
+    let p_10 = p_9.mad(z2, p_5);
+    let p_11 = p_10.mad(z2, p_4);
+    let p_12 = p_11.mad(z2, p_3);
+    let p_13 = p_12.mad(z2, p_2);
+    let p_14 = p_13.mad(z2, p);
+    let y_2 = holds.select_f64(mad_rounded_f64(-t, p_14, S::f64(1.5707963267948966)), t * p_14);
+    let distance = y_2.bitcast_u64().cast_u32() + S::u32(0xf0020000);
+    let y = y_2.cast_f32();
+    let is_in_doubt = !(a.ge(S::f32(1.1754944e-38)) & a.lt(S::f32(f32::INFINITY)))
+        | (distance & S::u32(0x1ffc0000)).eq(S::u32(0));
+    let times_sign_of = (y.bitcast_u32() ^ (x.bitcast_u32() & S::u32(0x80000000))).bitcast_f32();
+    if is_in_doubt.any() {
         cold();
-        let is_rare_2 = y.eq(y);
-        let value = if is_rare_2.any() {
-            cold();
-            let mut j = S::i32(0);
-            let mut step = S::i32(8);
-            for _ in 0..16 {
-                let holds = step.gt(S::i32(0));
-                if !holds.any() {
-                    break;
-                }
-                let probe = j + step;
-                let key = probe.lookup_16_f32(&ATAN_HARD_INPUTS_F32).bitcast_u32();
-                let j_2 = key.le(x.bitcast_u32()).select_i32(probe, j);
-                let step_2 = step >> S::i32(1);
-                let next_j = holds.select_i32(j_2, j);
-                let next_step = holds.select_i32(step_2, step);
-                j = next_j;
-                step = next_step;
-            }
-            let input = j.lookup_16_f32(&ATAN_HARD_INPUTS_F32);
-            let result_ = j.lookup_16_f32(&ATAN_HARD_RESULTS_F32);
-            is_rare_2
-                .select_f32(
-                    input.bitcast_u32().eq(x.bitcast_u32()).select_f32(result_, y.cast_f32()),
-                    S::f32(f32::from_bits(0x7fc00000)),
-                )
-        } else {
-            S::f32(f32::from_bits(0x7fc00000))
-        };
-        is_rare.select_f32(value, outer)
+        is_in_doubt.select_f32(atan_fallback_f32(x), times_sign_of)
     } else {
-        outer
+        times_sign_of
     }
 }
 
@@ -877,6 +1218,23 @@ pub fn atanpi_accurate_f64<S: Simd>(x: F64s<S>) -> (U64s<S>, U64s<S>, U64s<S>, U
 }
 
 cold_functions! {
+pub fn atan2_fallback_f32<S: Simd>(y: F32s<S>, x: F32s<S>) -> F32s<S> {
+    let converted = y.cast_f64();
+    let converted_2 = x.cast_f64();
+    let y_2 = atan2_fast_f64(converted, converted_2);
+    let (rough, is_in_doubt) = rounded_double_f32_f64(y_2, S::f64(0.0));
+    if is_in_doubt.any() {
+        cold();
+        let (accurate0, accurate1, accurate2, accurate3, accurate4) = atan2_accurate_f64(converted, converted_2);
+        let y_3 = big_float_nearest_f32_lean_1_u64(accurate0, accurate1, accurate2, accurate3, accurate4);
+        let fabs_y = y_3.fabs();
+        let is_same_limit = fabs_y.eq(rough.fabs()) & (y_3.eq(S::f32(0.0)) | fabs_y.eq(S::f32(f32::INFINITY)));
+        is_in_doubt.select_f32((is_in_doubt & !is_same_limit).select_f32(y_3, rough), rough)
+    } else {
+        rough
+    }
+}
+
 pub fn atan2_fallback_f64<S: Simd>(y: F64s<S>, x: F64s<S>) -> F64s<S> {
     let x_2 = y.flushed();
     let x_3 = x.flushed();
@@ -969,6 +1327,47 @@ pub fn atan_extreme_over_pi_f64<S: Simd>(a: F64s<S>, b: F64s<S>, left: Mask<S>) 
     angle.ldexp(left.select_i32(S::i32(0), (gap - kept).min(S::i32(0))))
 }
 
+pub fn atan_fallback_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
+    let y = atan_fast_f64(x.cast_f64());
+    let (inner, outer) = rounded_ends_f64(y);
+    let is_rare = inner.ne(outer);
+    if is_rare.any() {
+        cold();
+        let is_rare_2 = y.eq(y);
+        let value = if is_rare_2.any() {
+            cold();
+            let mut j = S::i32(0);
+            let mut step = S::i32(8);
+            for _ in 0..16 {
+                let holds = step.gt(S::i32(0));
+                if !holds.any() {
+                    break;
+                }
+                let probe = j + step;
+                let key = probe.lookup_16_f32(&ATAN_FALLBACK_HARD_INPUTS_F32).bitcast_u32();
+                let j_2 = key.le(x.bitcast_u32()).select_i32(probe, j);
+                let step_2 = step >> S::i32(1);
+                let next_j = holds.select_i32(j_2, j);
+                let next_step = holds.select_i32(step_2, step);
+                j = next_j;
+                step = next_step;
+            }
+            let input = j.lookup_16_f32(&ATAN_FALLBACK_HARD_INPUTS_F32);
+            let result_ = j.lookup_16_f32(&ATAN_FALLBACK_HARD_RESULTS_F32);
+            is_rare_2
+                .select_f32(
+                    input.bitcast_u32().eq(x.bitcast_u32()).select_f32(result_, y.cast_f32()),
+                    S::f32(f32::from_bits(0x7fc00000)),
+                )
+        } else {
+            S::f32(f32::from_bits(0x7fc00000))
+        };
+        is_rare.select_f32(value, outer)
+    } else {
+        outer
+    }
+}
+
 pub fn atan_fallback_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     let x_2 = x.flushed();
     let precise = atan_f64(x_2);
@@ -1012,12 +1411,12 @@ pub fn atanpi_fallback_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
 }
 }
 
-pub const ATAN_HARD_INPUTS_F32: [f32; 16] = [
+pub const ATAN_FALLBACK_HARD_INPUTS_F32: [f32; 16] = [
     0.0006398295, 0.0013142613, 0.0016343587, 0.003846871, 0.069052, 2.8358834, 62919772.0, 62919776.0,
     -0.0006398295, -0.0013142613, -0.0016343587, -0.003846871, -0.069052, -2.8358834, -62919772.0, -62919776.0,
 ];
 
-pub const ATAN_HARD_RESULTS_F32: [f32; 16] = [
+pub const ATAN_FALLBACK_HARD_RESULTS_F32: [f32; 16] = [
     0.00063982944, 0.0013142605, 0.0016343573, 0.003846852, 0.06894257, 1.2317859, 1.5707963, 1.5707964,
     -0.00063982944, -0.0013142605, -0.0016343573, -0.003846852, -0.06894257, -1.2317859, -1.5707963, -1.5707964,
 ];

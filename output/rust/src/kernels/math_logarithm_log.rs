@@ -9,6 +9,13 @@ pub fn log_estimate_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>, F64s<S>, F64s
     (y0, y1, error, S::f64(1.0))
 }
 
+pub fn log_fast_usual_f64<S: Simd>(x: F64s<S>) -> Option<F64s<S>> {
+    if (x.bitcast_i64() + S::i64(0x10000000000000)).lt(S::i64(0x20000000000000)).any() {
+        return None;
+    }
+    Some(log_normal_fast_horner_f64(x, S::f64(0.0)))
+}
+
 /// Gives ln(1 + f) in one word.
 pub fn log_near_one_f32<S: Simd>(f: F32s<S>) -> F32s<S> {
     if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
@@ -49,9 +56,33 @@ pub fn log_near_one_f64<S: Simd>(f: F64s<S>) -> F64s<S> {
     s.mad(z.mad(p_6, -f), f)
 }
 
+pub fn log_near_one_horner_f32<S: Simd>(f: F32s<S>) -> F32s<S> {
+    let p = S::f32(0.08738723).fma(f, S::f32(-0.1430765));
+    let p_2 = p.fma(f, S::f32(0.14916342));
+    let p_3 = p_2.fma(f, S::f32(-0.16570319));
+    let p_4 = p_3.fma(f, S::f32(0.19962241));
+    let p_5 = p_4.fma(f, S::f32(-0.25001776));
+    let p_6 = p_5.fma(f, S::f32(0.33333945));
+    let p_7 = p_6.fma(f, S::f32(-0.4999999));
+    (f * f).fma(p_7, f)
+}
+
+pub fn log_near_one_horner_f64<S: Simd>(f: F64s<S>) -> F64s<S> {
+    // 2s = f - s·f, which leaves the error of s in the smaller term.
+    let s = f / (f + S::f64(2.0));
+    let z = s * s;
+    let p = S::f64(0.14795620017572736).fma(z, S::f64(0.1531408606958352));
+    let p_2 = p.fma(z, S::f64(0.1818356280793637));
+    let p_3 = p_2.fma(z, S::f64(0.22222198605782867));
+    let p_4 = p_3.fma(z, S::f64(0.28571428742022414));
+    let p_5 = p_4.fma(z, S::f64(0.3999999999941666));
+    let p_6 = p_5.fma(z, S::f64(0.6666666666666734));
+    s.fma(z.fma(p_6, -f), f)
+}
+
 /// Gives ln(1 + f) as a sum whose first part is by far the larger, and is no larger than the whole.
 pub fn log_near_one_parts_f32<S: Simd>(f: F32s<S>) -> (F32s<S>, F32s<S>) {
-    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
+    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 {
         return log_near_one_parts_f32_portable_fma(f);
     }
     let s = f / (f + S::f32(2.0));
@@ -91,6 +122,32 @@ pub fn log_near_one_parts_f64<S: Simd>(f: F64s<S>) -> (F64s<S>, F64s<S>) {
     (s + s, s.mad(z.mad(p_6, -residual), residual))
 }
 
+pub fn log_near_one_parts_horner_f32<S: Simd>(f: F32s<S>) -> (F32s<S>, F32s<S>) {
+    let minus_half = f * S::f32(-0.5);
+    let head = minus_half.fma(f, f);
+    let p = S::f32(0.067492984).fma(f, S::f32(-0.116701126));
+    let p_2 = p.fma(f, S::f32(0.11883548));
+    let p_3 = p_2.fma(f, S::f32(-0.12406233));
+    let p_4 = p_3.fma(f, S::f32(0.14220358));
+    let p_5 = p_4.fma(f, S::f32(-0.16667989));
+    let p_6 = p_5.fma(f, S::f32(0.20002072));
+    let p_7 = p_6.fma(f, S::f32(-0.2500001));
+    (head, ((f * f) * f).fma(p_7.fma(f, S::f32(0.33333313)), minus_half.fma(f, f - head)))
+}
+
+pub fn log_near_one_parts_horner_f64<S: Simd>(f: F64s<S>) -> (F64s<S>, F64s<S>) {
+    let s = f / (f + S::f64(2.0));
+    let z = s * s;
+    let p = S::f64(0.14795620017572736).fma(z, S::f64(0.1531408606958352));
+    let p_2 = p.fma(z, S::f64(0.1818356280793637));
+    let p_3 = p_2.fma(z, S::f64(0.22222198605782867));
+    let p_4 = p_3.fma(z, S::f64(0.28571428742022414));
+    let p_5 = p_4.fma(z, S::f64(0.3999999999941666));
+    let p_6 = p_5.fma(z, S::f64(0.6666666666666734));
+    let residual = (-s).fma(f, s.fma(S::f64(-2.0), f));
+    (s + s, s.fma(z.fma(p_6, -residual), residual))
+}
+
 #[cfg(feature = "special")]
 pub fn log_near_one_parts_reproducible_f64<S: Simd>(f: F64s<S>) -> (F64s<S>, F64s<S>) {
     let s = f / (f + S::f64(2.0));
@@ -111,20 +168,26 @@ pub fn log_normal_f32<S: Simd>(x: F32s<S>, shift: F32s<S>) -> F32s<S> {
     if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
         return log_normal_f32_portable_fma(x, shift);
     }
-    let (k, f) = log_reduced_f32(x, shift);
+    let bits = x.bitcast_u32();
+    let field = (bits - S::u32(0x3f3504f3)) & S::u32(0xff800000);
+    let k = (field.bitcast_i32() - (shift.saturating_cast_i32() << S::i32(23))).cast_f32();
+    let f = (bits - field).bitcast_f32() - S::f32(1.0);
     let s = f / (f + S::f32(2.0));
     let z = s * s;
     let p = S::f32(0.39977583).mad(z, S::f32(0.66666776));
     let z2 = z * z;
     let p_2 = S::f32(0.29870793).mad(z2, p);
     let residual = (-s).mad(f, s.mad(S::f32(-2.0), f));
-    let rest = s.mad(S::f32(2.0), s.mad(z.mad(p_2, -residual), k.mad(S::f32(1.4286068e-6), residual)));
+    let rest = s.mad(S::f32(2.0), s.mad(z.mad(p_2, -residual), k.mad(S::f32(1.703032e-13), residual)));
     // The sum is at least as large as ln(1 + f), and is exact if it is in the same binade.
-    k.mad(S::f32(0.69314575), rest)
+    k.mad(S::f32(8.262941e-8), rest)
 }
 
 pub fn log_normal_f32_portable_fma<S: Simd>(x: F32s<S>, shift: F32s<S>) -> F32s<S> {
-    let (k, f) = log_reduced_f32(x, shift);
+    let bits = x.bitcast_u32();
+    let field = (bits - S::u32(0x3f3504f3)) & S::u32(0xff800000);
+    let k = (field.bitcast_i32() - (shift.saturating_cast_i32() << S::i32(23))).cast_f32();
+    let f = (bits - field).bitcast_f32() - S::f32(1.0);
     let f2 = f * f;
     let p = S::f32(-0.2500001).fma(f, S::f32(0.33333313));
     let p_2 = S::f32(-0.16667989).fma(f, S::f32(0.20002072));
@@ -133,8 +196,8 @@ pub fn log_normal_f32_portable_fma<S: Simd>(x: F32s<S>, shift: F32s<S>) -> F32s<
     let p_5 = S::f32(0.067492984).fma(f2, p_4);
     let p_6 = p_5.fma(f2, p_3);
     let p_7 = p_6.fma(f2, p_2);
-    let rest = f + f2.fma(f.fma(p_7.fma(f2, p), S::f32(-0.5)), k * S::f32(1.4286068e-6));
-    k.fma(S::f32(0.69314575), rest)
+    let rest = f + f2.fma(f.fma(p_7.fma(f2, p), S::f32(-0.5)), k * S::f32(1.703032e-13));
+    k.fma(S::f32(8.262941e-8), rest)
 }
 
 pub fn log_normal_f64<S: Simd>(x: F64s<S>, shift: F64s<S>) -> F64s<S> {
@@ -154,8 +217,11 @@ pub fn log_normal_f64<S: Simd>(x: F64s<S>, shift: F64s<S>) -> F64s<S> {
 }
 
 pub fn log_normal_fast_f32<S: Simd>(x: F32s<S>, shift: F32s<S>) -> F32s<S> {
-    let (k, f) = log_reduced_f32(x, shift);
-    k.mad(S::f32(0.6931472), log_near_one_f32(f))
+    let bits = x.bitcast_u32();
+    let field = (bits - S::u32(0x3f3504f3)) & S::u32(0xff800000);
+    let k = (field.bitcast_i32() - (shift.saturating_cast_i32() << S::i32(23))).cast_f32();
+    let f = (bits - field).bitcast_f32() - S::f32(1.0);
+    k.mad(S::f32(8.262958e-8), log_near_one_f32(f))
 }
 
 pub fn log_normal_fast_f64<S: Simd>(x: F64s<S>, shift: F64s<S>) -> F64s<S> {
@@ -163,12 +229,49 @@ pub fn log_normal_fast_f64<S: Simd>(x: F64s<S>, shift: F64s<S>) -> F64s<S> {
     k.mad(S::f64(0.6931471805599453), log_near_one_f64(f))
 }
 
+pub fn log_normal_fast_horner_f64<S: Simd>(x: F64s<S>, shift: F64s<S>) -> F64s<S> {
+    let (k, f) = log_reduced_f64(x, shift);
+    k.fma(S::f64(0.6931471805599453), log_near_one_horner_f64(f))
+}
+
+pub fn log_normal_horner_f32<S: Simd>(x: F32s<S>, shift: F32s<S>) -> F32s<S> {
+    let bits = x.bitcast_u32();
+    let field = (bits - S::u32(0x3f3504f3)) & S::u32(0xff800000);
+    let k = (field.bitcast_i32() - (shift.saturating_cast_i32() << S::i32(23))).cast_f32();
+    let f = (bits - field).bitcast_f32() - S::f32(1.0);
+    let p = S::f32(0.067492984).fma(f, S::f32(-0.116701126));
+    let p_2 = p.fma(f, S::f32(0.11883548));
+    let p_3 = p_2.fma(f, S::f32(-0.12406233));
+    let p_4 = p_3.fma(f, S::f32(0.14220358));
+    let p_5 = p_4.fma(f, S::f32(-0.16667989));
+    let p_6 = p_5.fma(f, S::f32(0.20002072));
+    let p_7 = p_6.fma(f, S::f32(-0.2500001));
+    let rest = f + (f * f).fma(f.fma(p_7.fma(f, S::f32(0.33333313)), S::f32(-0.5)), k * S::f32(1.703032e-13));
+    // The sum is at least as large as ln(1 + f), and is exact if it is in the same binade.
+    k.fma(S::f32(8.262941e-8), rest)
+}
+
+pub fn log_normal_horner_f64<S: Simd>(x: F64s<S>, shift: F64s<S>) -> F64s<S> {
+    let (k, f) = log_reduced_f64(x, shift);
+    let s = f / (f + S::f64(2.0));
+    let z = s * s;
+    let p = S::f64(0.14795620017572736).fma(z, S::f64(0.1531408606958352));
+    let p_2 = p.fma(z, S::f64(0.1818356280793637));
+    let p_3 = p_2.fma(z, S::f64(0.22222198605782867));
+    let p_4 = p_3.fma(z, S::f64(0.28571428742022414));
+    let p_5 = p_4.fma(z, S::f64(0.3999999999941666));
+    let p_6 = p_5.fma(z, S::f64(0.6666666666666734));
+    let residual = (-s).fma(f, s.fma(S::f64(-2.0), f));
+    let rest = s.fma(S::f64(2.0), s.fma(z.fma(p_6, -residual), k.fma(S::f64(5.497923018708371e-14), residual)));
+    k.fma(S::f64(0.6931471805598903), rest)
+}
+
 /// Gives k - shift and f for a positive normal x. Both are exact.
 pub fn log_reduced_f32<S: Simd>(x: F32s<S>, shift: F32s<S>) -> (F32s<S>, F32s<S>) {
-    // Counted from √½, the bits of x carry into the exponent field where the significand passes √2.
+    // Counted from there, the bits of x carry into the exponent field at the end of that range.
     let moved = x.bitcast_u32() + S::u32(0xc0cafb0d);
     let m = ((moved & S::u32(0x7fffff)) + S::u32(0x3f3504f3)).bitcast_f32();
-    let k = (moved.bitcast_i32() >> S::i32(23)).cast_f32() - shift;
+    let k = ((moved.bitcast_i32() >> S::i32(23)) - shift.saturating_cast_i32()).cast_f32();
     (k, m - S::f32(1.0))
 }
 
@@ -183,7 +286,7 @@ pub fn log_reduced_f64<S: Simd>(x: F64s<S>, shift: F64s<S>) -> (F64s<S>, F64s<S>
 pub fn log_reduced_reproducible_f32<S: Simd>(x: F32s<S>, shift: F32s<S>) -> (F32s<S>, F32s<S>) {
     let moved = x.bitcast_u32() + S::u32(0xc0cafb0d);
     let m = ((moved & S::u32(0x7fffff)) + S::u32(0x3f3504f3)).bitcast_f32();
-    let k = (moved.bitcast_i32() >> S::i32(23)).cast_f32() - shift;
+    let k = ((moved.bitcast_i32() >> S::i32(23)) - shift.saturating_cast_i32()).cast_f32();
     (k, m - S::f32(1.0))
 }
 
@@ -195,6 +298,44 @@ pub fn log_reduced_reproducible_f64<S: Simd>(x: F64s<S>, shift: F64s<S>) -> (F64
     (k, m - S::f64(1.0))
 }
 
+pub fn log_rounded_usual_f64<S: Simd>(x: F64s<S>) -> Option<F64s<S>> {
+    let (estimate00, estimate01, estimate1, estimate2) = log_estimate_f64(x);
+    let (rounded_estimate_estimate00, is_in_doubt) = rounded_estimate_f64(estimate00, estimate01, estimate1, estimate2);
+    if is_in_doubt.any() {
+        return None;
+    }
+    Some(rounded_estimate_estimate00)
+}
+
+pub fn log_usual_f32<S: Simd>(x: F32s<S>) -> Option<F32s<S>> {
+    let bits = x.bitcast_u32();
+    let moved = bits - S::u32(0x3f388000);
+    let field = moved & S::u32(0xff800000);
+    let j = moved >> S::u32(20);
+    let k = field.bitcast_i32().cast_f32();
+    let bits_2 = j.bitcast_i32();
+    let r = (bits - field).bitcast_f32().fma(bits_2.lookup_8_f32(&LOG_TABLE1_F32), S::f32(-1.0));
+    let p = S::f32(-0.16681379).fma(r, S::f32(0.20092717));
+    let p_2 = p.fma(r, S::f32(-0.25000092));
+    let p_3 = p_2.fma(r, S::f32(0.333332));
+    let p_4 = p_3.fma(r, S::f32(-0.5));
+    let high = bits_2.lookup_8_f32(&LOG_HIGH_F32);
+    let low = bits_2.lookup_8_f32(&LOG_LOW_F32);
+    let y = k.fma(S::f32(8.262941e-8), high) + (r + (r * r).fma(p_4, k.fma(S::f32(1.703032e-13), low)));
+    let is_valid = (-k).fma(k, S::f32(1.1083253e18)).bitcast_i32().ge(S::i32(0));
+    if (!is_valid).any() {
+        return None;
+    }
+    Some(y)
+}
+
+pub fn log_usual_f64<S: Simd>(x: F64s<S>) -> Option<F64s<S>> {
+    if (x.bitcast_i64() + S::i64(0x10000000000000)).lt(S::i64(0x20000000000000)).any() {
+        return None;
+    }
+    Some(log_normal_horner_f64(x, S::f64(0.0)))
+}
+
 #[cfg(feature = "half")]
 /// The natural logarithm.
 pub fn log_f16<S: Simd>(x: F16s<S>) -> F16s<S> {
@@ -202,32 +343,75 @@ pub fn log_f16<S: Simd>(x: F16s<S>) -> F16s<S> {
 }
 
 pub fn log_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
+    if S::IS_AVX2 {
+        return log_f32_avx2(x);
+    }
     if S::IS_AVX512 {
         return log_f32_avx512(x);
     }
-    let is_special = (x.bitcast_i32() + S::i32(0x800000)).lt(S::i32(0x1000000));
+    let is_rare = (x.bitcast_i32() + S::i32(0x800000)).lt(S::i32(0x1000000));
     let usual = log_normal_f32(x, S::f32(0.0));
-    if is_special.any() {
+    if is_rare.any() {
         cold();
-        is_special.select_f32(log_special_f32(x), usual)
+        is_rare.select_f32(log_of_any_f32(x), usual)
     } else {
         usual
     }
 }
 
+pub fn log_f32_avx2<S: Simd>(x: F32s<S>) -> F32s<S> {
+    let bits = x.bitcast_u32();
+    let moved = bits - S::u32(0x3f388000);
+    let field = moved & S::u32(0xff800000);
+    let j = moved >> S::u32(20);
+    // k is left on the scale of the exponent field.
+    let k = field.bitcast_i32().cast_f32();
+    let bits_2 = j.bitcast_i32();
+    let r = (bits - field).bitcast_f32().fma(bits_2.lookup_8_f32(&LOG_TABLE1_F32), S::f32(-1.0));
+    let p = S::f32(-0.16681379).fma(r, S::f32(0.20092717));
+    let p_2 = p.fma(r, S::f32(-0.25000092));
+    let p_3 = p_2.fma(r, S::f32(0.333332));
+    let p_4 = p_3.fma(r, S::f32(-0.5));
+    let high = bits_2.lookup_8_f32(&LOG_HIGH_F32);
+    let low = bits_2.lookup_8_f32(&LOG_LOW_F32);
+    let y = k.fma(S::f32(8.262941e-8), high) + (r + (r * r).fma(p_4, k.fma(S::f32(1.703032e-13), low)));
+    let is_valid = (-k).fma(k, S::f32(1.1083253e18)).bitcast_i32().ge(S::i32(0));
+    let is_rare = !is_valid;
+    if is_rare.any() {
+        cold();
+        is_rare.select_f32(log_of_any_horner_f32(x), y)
+    } else {
+        y
+    }
+}
+
 pub fn log_f32_avx512<S: Simd>(x: F32s<S>) -> F32s<S> {
-    log_table_natural_f32(x)
+    log_table_natural_horner_f32(x)
 }
 
 pub fn log_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
+    if S::IS_AVX2 {
+        return log_f64_avx2(x);
+    }
     if S::IS_AVX512 {
         return log_f64_avx512(x);
     }
-    let is_special = (x.bitcast_i64() + S::i64(0x10000000000000)).lt(S::i64(0x20000000000000));
+    let is_rare = (x.bitcast_i64() + S::i64(0x10000000000000)).lt(S::i64(0x20000000000000));
     let usual = log_normal_f64(x, S::f64(0.0));
-    if is_special.any() {
+    if is_rare.any() {
         cold();
-        is_special.select_f64(log_special_f64(x), usual)
+        is_rare.select_f64(log_of_any_f64(x), usual)
+    } else {
+        usual
+    }
+}
+
+pub fn log_f64_avx2<S: Simd>(x: F64s<S>) -> F64s<S> {
+    let is_rare = (x.bitcast_i64() + S::i64(0x10000000000000)).lt(S::i64(0x20000000000000));
+    let usual = log_normal_horner_f64(x, S::f64(0.0));
+    if is_rare.any() {
+        cold();
+        is_rare.select_f64(log_of_any_horner_f64(x), usual)
     } else {
         usual
     }
@@ -249,39 +433,79 @@ pub fn log_fast_f16<S: Simd>(x: F16s<S>) -> F16s<S> {
 }
 
 pub fn log_fast_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
+    if S::IS_AVX2 {
+        return log_fast_f32_avx2(x);
+    }
     if S::IS_AVX512 {
         return log_fast_f32_avx512(x);
     }
-    let is_special = (x.bitcast_i32() + S::i32(0x800000)).lt(S::i32(0x1000000));
+    let is_rare = (x.bitcast_i32() + S::i32(0x800000)).lt(S::i32(0x1000000));
     let usual = log_normal_fast_f32(x, S::f32(0.0));
-    if is_special.any() {
+    if is_rare.any() {
         cold();
-        is_special.select_f32(log_special_fast_f32(x), usual)
+        is_rare.select_f32(log_of_any_fast_f32(x), usual)
     } else {
         usual
     }
 }
 
+pub fn log_fast_f32_avx2<S: Simd>(x: F32s<S>) -> F32s<S> {
+    let bits = x.bitcast_u32();
+    let moved = bits - S::u32(0x3f388000);
+    let field = moved & S::u32(0xff800000);
+    let j = moved >> S::u32(20);
+    // k is left on the scale of the exponent field.
+    let k = field.bitcast_i32().cast_f32();
+    let bits_2 = j.bitcast_i32();
+    let r = (bits - field).bitcast_f32().fma(bits_2.lookup_8_f32(&LOG_TABLE1_F32), S::f32(-1.0));
+    let p = S::f32(0.20016055).fma(r, S::f32(-0.2509729));
+    let p_2 = p.fma(r, S::f32(0.33333412));
+    let p_3 = p_2.fma(r, S::f32(-0.49999887));
+    let y = r.fma(r.fma(p_3, S::f32(1.0)), k.fma(S::f32(8.262958e-8), bits_2.lookup_8_f32(&LOG_TABLE2_F32)));
+    let is_valid = (-k).fma(k, S::f32(1.1083253e18)).bitcast_i32().ge(S::i32(0));
+    let is_rare = !is_valid;
+    if is_rare.any() {
+        cold();
+        is_rare.select_f32(log_of_any_fast_f32(x), y)
+    } else {
+        y
+    }
+}
+
 pub fn log_fast_f32_avx512<S: Simd>(x: F32s<S>) -> F32s<S> {
-    log_table_natural_fast_f32(x)
+    log_table_natural_fast_horner_f32(x)
 }
 
 pub fn log_fast_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
+    if S::IS_AVX2 {
+        return log_fast_f64_avx2(x);
+    }
     if S::IS_AVX512 {
         return log_fast_f64_avx512(x);
     }
-    let is_special = (x.bitcast_i64() + S::i64(0x10000000000000)).lt(S::i64(0x20000000000000));
+    let is_rare = (x.bitcast_i64() + S::i64(0x10000000000000)).lt(S::i64(0x20000000000000));
     let usual = log_normal_fast_f64(x, S::f64(0.0));
-    if is_special.any() {
+    if is_rare.any() {
         cold();
-        is_special.select_f64(log_special_fast_f64(x), usual)
+        is_rare.select_f64(log_of_any_fast_f64(x), usual)
+    } else {
+        usual
+    }
+}
+
+pub fn log_fast_f64_avx2<S: Simd>(x: F64s<S>) -> F64s<S> {
+    let is_rare = (x.bitcast_i64() + S::i64(0x10000000000000)).lt(S::i64(0x20000000000000));
+    let usual = log_normal_fast_horner_f64(x, S::f64(0.0));
+    if is_rare.any() {
+        cold();
+        is_rare.select_f64(log_of_any_fast_horner_f64(x), usual)
     } else {
         usual
     }
 }
 
 pub fn log_fast_f64_avx512<S: Simd>(x: F64s<S>) -> F64s<S> {
-    log_table_natural_fast_f64(x)
+    log_table_natural_fast_horner_f64(x)
 }
 
 #[cfg(feature = "half")]
@@ -393,43 +617,109 @@ pub fn log_fallback_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     }
 }
 
-/// This takes subnormals, zeros, negative numbers, ∞ and NaN.
-pub fn log_special_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
-    let chosen = x.lt(S::f32(0.0))
+pub fn log_of_any_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
+    let holds = x.lt(S::f32(1.1754944e-38));
+    let number = holds.select_f32(x * S::f32(16777216.0), x);
+    let shift = holds.select_f32(S::f32(24.0), S::f32(0.0));
+    x.eq(S::f32(0.0))
         .select_f32(
-            S::f32(f32::from_bits(0x7fc00000)),
-            x.lt(S::f32(1.1754944e-38)).select_f32(log_normal_f32(x * S::f32(16777216.0), S::f32(24.0)), x + x),
-        );
-    x.eq(S::f32(0.0)).select_f32(S::f32(f32::NEG_INFINITY), chosen)
+            S::f32(f32::NEG_INFINITY),
+            x.lt(S::f32(0.0))
+                .select_f32(
+                    S::f32(f32::from_bits(0x7fc00000)),
+                    x.lt(S::f32(f32::INFINITY)).select_f32(log_normal_f32(number, shift), x + x),
+                ),
+        )
 }
 
-pub fn log_special_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
-    let chosen = x.lt(S::f64(0.0))
+pub fn log_of_any_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
+    let holds = x.lt(S::f64(2.2250738585072014e-308));
+    let number = holds.select_f64(x * S::f64(9007199254740992.0), x);
+    let shift = holds.select_f64(S::f64(53.0), S::f64(0.0));
+    x.eq(S::f64(0.0))
         .select_f64(
-            S::f64(f64::from_bits(0x7ff8000000000000)),
-            x.lt(S::f64(2.2250738585072014e-308))
-                .select_f64(log_normal_f64(x * S::f64(9007199254740992.0), S::f64(53.0)), x + x),
-        );
-    x.eq(S::f64(0.0)).select_f64(S::f64(f64::NEG_INFINITY), chosen)
+            S::f64(f64::NEG_INFINITY),
+            x.lt(S::f64(0.0))
+                .select_f64(
+                    S::f64(f64::from_bits(0x7ff8000000000000)),
+                    x.lt(S::f64(f64::INFINITY)).select_f64(log_normal_f64(number, shift), x + x),
+                ),
+        )
 }
 
-pub fn log_special_fast_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
-    let chosen = x.lt(S::f32(0.0))
+pub fn log_of_any_fast_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
+    let holds = x.lt(S::f32(1.1754944e-38));
+    let number = holds.select_f32(x * S::f32(16777216.0), x);
+    let shift = holds.select_f32(S::f32(24.0), S::f32(0.0));
+    x.eq(S::f32(0.0))
         .select_f32(
-            S::f32(f32::from_bits(0x7fc00000)),
-            x.lt(S::f32(1.1754944e-38)).select_f32(log_normal_fast_f32(x * S::f32(16777216.0), S::f32(24.0)), x + x),
-        );
-    x.eq(S::f32(0.0)).select_f32(S::f32(f32::NEG_INFINITY), chosen)
+            S::f32(f32::NEG_INFINITY),
+            x.lt(S::f32(0.0))
+                .select_f32(
+                    S::f32(f32::from_bits(0x7fc00000)),
+                    x.lt(S::f32(f32::INFINITY)).select_f32(log_normal_fast_f32(number, shift), x + x),
+                ),
+        )
 }
 
-pub fn log_special_fast_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
-    let chosen = x.lt(S::f64(0.0))
+pub fn log_of_any_fast_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
+    let holds = x.lt(S::f64(2.2250738585072014e-308));
+    let number = holds.select_f64(x * S::f64(9007199254740992.0), x);
+    let shift = holds.select_f64(S::f64(53.0), S::f64(0.0));
+    x.eq(S::f64(0.0))
         .select_f64(
-            S::f64(f64::from_bits(0x7ff8000000000000)),
-            x.lt(S::f64(2.2250738585072014e-308))
-                .select_f64(log_normal_fast_f64(x * S::f64(9007199254740992.0), S::f64(53.0)), x + x),
-        );
-    x.eq(S::f64(0.0)).select_f64(S::f64(f64::NEG_INFINITY), chosen)
+            S::f64(f64::NEG_INFINITY),
+            x.lt(S::f64(0.0))
+                .select_f64(
+                    S::f64(f64::from_bits(0x7ff8000000000000)),
+                    x.lt(S::f64(f64::INFINITY)).select_f64(log_normal_fast_f64(number, shift), x + x),
+                ),
+        )
+}
+
+pub fn log_of_any_fast_horner_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
+    let holds = x.lt(S::f64(2.2250738585072014e-308));
+    let number = holds.select_f64(x * S::f64(9007199254740992.0), x);
+    let shift = holds.select_f64(S::f64(53.0), S::f64(0.0));
+    x.eq(S::f64(0.0))
+        .select_f64(
+            S::f64(f64::NEG_INFINITY),
+            x.lt(S::f64(0.0))
+                .select_f64(
+                    S::f64(f64::from_bits(0x7ff8000000000000)),
+                    x.lt(S::f64(f64::INFINITY)).select_f64(log_normal_fast_horner_f64(number, shift), x + x),
+                ),
+        )
+}
+
+pub fn log_of_any_horner_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
+    let holds = x.lt(S::f32(1.1754944e-38));
+    let number = holds.select_f32(x * S::f32(16777216.0), x);
+    let shift = holds.select_f32(S::f32(24.0), S::f32(0.0));
+    x.eq(S::f32(0.0))
+        .select_f32(
+            S::f32(f32::NEG_INFINITY),
+            x.lt(S::f32(0.0))
+                .select_f32(
+                    S::f32(f32::from_bits(0x7fc00000)),
+                    x.lt(S::f32(f32::INFINITY)).select_f32(log_normal_horner_f32(number, shift), x + x),
+                ),
+        )
+}
+
+pub fn log_of_any_horner_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
+    let holds = x.lt(S::f64(2.2250738585072014e-308));
+    let number = holds.select_f64(x * S::f64(9007199254740992.0), x);
+    let shift = holds.select_f64(S::f64(53.0), S::f64(0.0));
+    x.eq(S::f64(0.0))
+        .select_f64(
+            S::f64(f64::NEG_INFINITY),
+            x.lt(S::f64(0.0))
+                .select_f64(
+                    S::f64(f64::from_bits(0x7ff8000000000000)),
+                    x.lt(S::f64(f64::INFINITY)).select_f64(log_normal_horner_f64(number, shift), x + x),
+                ),
+        )
 }
 }
 
@@ -449,4 +739,20 @@ pub const LOG_HARD_RESULTS_F32: [f32; 32] = [
     -29.912113, -29.816576, -26.565948, -23.808071, -9.159092, -4.8820333, -4.4401317, 2.2484071,
     9.483628, 9.595494, 17.876608, 19.275963, 20.839876, 41.58893, 43.57239, 48.86348,
     53.20505, 54.342064, 54.35943, 66.17683, 80.99944, 80.99944, 80.99944, 80.99944,
+];
+
+pub const LOG_HIGH_F32: [f32; 8] = [
+    -0.27192688, -0.22314453, -0.11778259, -0.06062317, 0.0, 0.13352966, 0.2076416, 0.33024597,
+];
+
+pub const LOG_LOW_F32: [f32; 8] = [
+    -6.8356007e-6, 9.799357e-7, -4.4288294e-7, -1.4528712e-6, 0.0, 1.7295386e-6, -2.2367842e-6, -4.284809e-6,
+];
+
+pub const LOG_TABLE1_F32: [f32; 8] = [
+    1.3125, 1.25, 1.125, 1.0625, 1.0, 0.875, 0.8125, 0.71875,
+];
+
+pub const LOG_TABLE2_F32: [f32; 8] = [
+    -0.2719337, -0.22314355, -0.11778303, -0.06062462, 0.0, 0.13353139, 0.20763937, 0.33024168,
 ];

@@ -22,23 +22,194 @@ pub fn log1p_estimate_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>, F64s<S>, F6
     (y0, y1, error, S::f64(1.0))
 }
 
-/// Gives ln(1 + t), where 2^-k is normal.
-pub fn log1p_in_single_words_f32<S: Simd>(t: F32s<S>) -> F32s<S> {
-    let sum = S::f32(1.0) + t;
-    let (k, _) = log_reduced_f32(sum, S::f32(0.0));
-    let power = (sum.bitcast_u32() + S::u32(0x4afb0d)) & S::u32(0x7f800000);
-    let scale = (S::u32(0x7f000000) - power).bitcast_f32();
-    let f = t.mad(scale, scale - S::f32(1.0));
-    k.mad(S::f32(0.6931472), log_near_one_f32(f))
+pub fn log1p_estimate_usual_f64<S: Simd>(x: F64s<S>) -> Option<(F64s<S>, F64s<S>, F64s<S>, F64s<S>)> {
+    if x.fabs().lt(S::f64(7.450580596923828e-9)).any() {
+        return None;
+    }
+    let (soft_float_two_sum_x, soft_float_two_sum_x_2) = soft_float_two_sum_f64(x, S::f64(1.0));
+    let (y0, y1, error) = logarithms_of_double_word_f64(soft_float_two_sum_x, soft_float_two_sum_x_2);
+    Some((y0, y1, error, S::f64(1.0)))
 }
 
+pub fn log1p_fast_usual_f32<S: Simd>(x: F32s<S>) -> Option<F32s<S>> {
+    if (!(x.gt(S::f32(-1.0)) & x.lt(S::f32(8.507059e37)))).any() {
+        return None;
+    }
+    Some(log1p_in_single_words_fast_f32(x).copysign(x))
+}
+
+pub fn log1p_fast_usual_f64<S: Simd>(x: F64s<S>) -> Option<F64s<S>> {
+    if (!(x.gt(S::f64(-1.0)) & x.lt(S::f64(4.49423283715579e307)))).any() {
+        return None;
+    }
+    Some(log1p_in_single_words_horner_f64(x).copysign(x))
+}
+
+/// Gives ln(1 + t), where 2^-k is normal. With the tables it takes any t, and keeps to the tier's bound.
 pub fn log1p_in_single_words_f64<S: Simd>(t: F64s<S>) -> F64s<S> {
+    if S::IS_AVX512 {
+        return log1p_in_single_words_f64_avx512(t);
+    }
     let sum = S::f64(1.0) + t;
     let (k, _) = log_reduced_f64(sum, S::f64(0.0));
     let power = (sum.bitcast_u64() + S::u64(0x95f619980c433)) & S::u64(0x7ff0000000000000);
     let scale = (S::u64(0x7fe0000000000000) - power).bitcast_f64();
     let f = t.mad(scale, scale - S::f64(1.0));
     k.mad(S::f64(0.6931471805599453), log_near_one_f64(f))
+}
+
+pub fn log1p_in_single_words_f64_avx512<S: Simd>(t: F64s<S>) -> F64s<S> {
+    let sum = S::f64(1.0) + t;
+    let k = sum.logb();
+    let m = sum.significand();
+    let j = m.bitcast_u64() >> S::u64(48);
+    let bits = j.bitcast_i64();
+    let c = bits.lookup_16_f64(&LOG1P_IN_SINGLE_WORDS_C_F64);
+    let r = m.fma(c, S::f64(-1.0));
+    let small = (t - (sum - S::f64(1.0))).scalef(S::f64(1023.0).min(-k)) * c;
+    let r_2 = r + small;
+    let p = S::f64(0.33333333333332754).fma(r_2, S::f64(-0.49999999999999994));
+    let p_2 = S::f64(0.20000000002991375).fma(r_2, S::f64(-0.25000000000049466));
+    let p_3 = S::f64(0.1428570912256856).fma(r_2, S::f64(-0.1666666656855726));
+    let p_4 = S::f64(0.1111477723598721).fma(r_2, S::f64(-0.12500054786315315));
+    let p_5 = S::f64(0.08183441351643941).fma(r_2, S::f64(-0.10006146152372865));
+    let r2 = r_2 * r_2;
+    let p_6 = p_5.fma(r2, p_4);
+    let p_7 = p_6.fma(r2, p_3);
+    let p_8 = p_7.fma(r2, p_2);
+    let p_9 = p_8.fma(r2, p);
+    let low = bits.lookup_16_f64(&LOG1P_IN_SINGLE_WORDS_LOW_F64);
+    let rest = k.fma(S::f64(5.497923018708371e-14), low);
+    let high = bits.lookup_16_f64(&LOG1P_IN_SINGLE_WORDS_HIGH_F64);
+    k.fma(S::f64(0.6931471805598903), high) + (r + r2.fma(p_9, rest + small))
+}
+
+pub fn log1p_in_single_words_fast_f32<S: Simd>(t: F32s<S>) -> F32s<S> {
+    if S::IS_AVX512 {
+        return log1p_in_single_words_fast_f32_avx512(t);
+    }
+    let field = ((S::f32(1.0) + t).bitcast_u32() - S::u32(0x3f3504f3)) & S::u32(0xff800000);
+    let scale = (S::u32(0x3f800000) - field).bitcast_f32();
+    field.bitcast_i32().cast_f32().mad(S::f32(8.262958e-8), log_near_one_f32(t.mad(scale, scale - S::f32(1.0))))
+}
+
+pub fn log1p_in_single_words_fast_f32_avx512<S: Simd>(t: F32s<S>) -> F32s<S> {
+    let sum = S::f32(1.0) + t;
+    let k = sum.logb();
+    let m = sum.significand();
+    let j = m.fma(S::f32(15.0), S::f32(12582897.0)).bitcast_u32();
+    let bits = j.bitcast_i32();
+    let c = bits.lookup_16_f32(&LOG1P_IN_SINGLE_WORDS_C_F32_B);
+    let r = m.fma(c, S::f32(-1.0));
+    let small = (t - (sum - S::f32(1.0))).scalef(S::f32(127.0).min(-k)) * c;
+    let r_2 = r + small;
+    let p = S::f32(0.33350715).fma(r_2, S::f32(-0.5000003));
+    let r2 = r_2 * r_2;
+    let p_2 = S::f32(-0.24942446).fma(r2, p);
+    let entry = bits.lookup_16_f32(&LOG1P_IN_SINGLE_WORDS_ENTRY_F32);
+    let whole = k.fma(S::f32(0.6931472), entry);
+    whole + (r + r2.fma(p_2, small))
+}
+
+pub fn log1p_in_single_words_fast_f64<S: Simd>(t: F64s<S>) -> F64s<S> {
+    let sum = S::f64(1.0) + t;
+    let k = sum.logb();
+    let m = sum.significand();
+    let j = m.fma(S::f64(15.0), S::f64(6755399441055729.0)).bitcast_u64();
+    let bits = j.bitcast_i64();
+    let c = bits.lookup_16_f64(&LOG1P_IN_SINGLE_WORDS_C_F64_B);
+    let r = m.fma(c, S::f64(-1.0));
+    let small = (t - (sum - S::f64(1.0))).scalef(S::f64(1023.0).min(-k)) * c;
+    let r_2 = r + small;
+    let p = S::f64(0.333333333333444).fma(r_2, S::f64(-0.49999999999999617));
+    let p_2 = S::f64(0.19999999927473283).fma(r_2, S::f64(-0.25000000005121836));
+    let p_3 = S::f64(0.14285843914157928).fma(r_2, S::f64(-0.16666648675974577));
+    let p_4 = S::f64(0.11050145326971499).fma(r_2, S::f64(-0.12523251795262325));
+    let r2 = r_2 * r_2;
+    let p_5 = p_4.fma(r2, p_3);
+    let p_6 = p_5.fma(r2, p_2);
+    let p_7 = p_6.fma(r2, p);
+    let entry = bits.lookup_16_f64(&LOG1P_IN_SINGLE_WORDS_ENTRY_F64);
+    let whole = k.fma(S::f64(0.6931471805599453), entry);
+    whole + (r + r2.fma(p_7, small))
+}
+
+pub fn log1p_in_single_words_horner_f32<S: Simd>(t: F32s<S>) -> F32s<S> {
+    let sum = S::f32(1.0) + t;
+    let k = sum.logb();
+    let m = sum.significand();
+    let j = m.bitcast_u32() >> S::u32(19);
+    let bits = j.bitcast_i32();
+    let c = bits.lookup_16_f32(&LOG1P_IN_SINGLE_WORDS_C_F32);
+    let r = m.fma(c, S::f32(-1.0));
+    let small = (t - (sum - S::f32(1.0))).scalef(S::f32(127.0).min(-k)) * c;
+    let r_2 = r + small;
+    let p = S::f32(0.19209008).fma(r_2, S::f32(-0.25032845));
+    let p_2 = p.fma(r_2, S::f32(0.33334488));
+    let p_3 = p_2.fma(r_2, S::f32(-0.49999985));
+    let low = bits.lookup_16_f32(&LOG1P_IN_SINGLE_WORDS_LOW_F32);
+    let rest = k.fma(S::f32(1.4286068e-6), low);
+    let high = bits.lookup_16_f32(&LOG1P_IN_SINGLE_WORDS_HIGH_F32);
+    k.fma(S::f32(0.69314575), high) + (r + (r_2 * r_2).fma(p_3, rest + small))
+}
+
+pub fn log1p_in_single_words_horner_f64<S: Simd>(t: F64s<S>) -> F64s<S> {
+    let sum = S::f64(1.0) + t;
+    let (k, _) = log_reduced_f64(sum, S::f64(0.0));
+    let power = (sum.bitcast_u64() + S::u64(0x95f619980c433)) & S::u64(0x7ff0000000000000);
+    let scale = (S::u64(0x7fe0000000000000) - power).bitcast_f64();
+    let f = t.fma(scale, scale - S::f64(1.0));
+    k.fma(S::f64(0.6931471805599453), log_near_one_horner_f64(f))
+}
+
+pub fn log1p_rounded_usual_f64<S: Simd>(x: F64s<S>) -> Option<F64s<S>> {
+    let (estimate00, estimate01, estimate1, estimate2) = log1p_estimate_usual_f64(x)?;
+    let (rounded_estimate_estimate00, is_in_doubt) = rounded_estimate_f64(estimate00, estimate01, estimate1, estimate2);
+    if is_in_doubt.any() {
+        return None;
+    }
+    Some(rounded_estimate_estimate00)
+}
+
+pub fn log1p_usual_f32<S: Simd>(x: F32s<S>) -> Option<F32s<S>> {
+    if (!(x.gt(S::f32(-1.0)) & x.lt(S::f32(8.507059e37)))).any() {
+        return None;
+    }
+    let field = ((S::f32(1.0) + x).bitcast_u32() - S::u32(0x3f400000)) & S::u32(0xff800000);
+    let scale = (S::u32(0x3f800000) - field).bitcast_f32();
+    let f = x.fma(scale, scale - S::f32(1.0));
+    let p = S::f32(-0.25000164).fma(f, S::f32(0.3333334));
+    let p_2 = S::f32(-0.16655324).fma(f, S::f32(0.19999577));
+    let p_3 = S::f32(-0.12728268).fma(f, S::f32(0.14276831));
+    let p_4 = S::f32(-0.091071345).fma(f, S::f32(0.116967455));
+    let f2 = f * f;
+    let p_5 = S::f32(0.037616666).fma(f2, p_4);
+    let p_6 = p_5.fma(f2, p_3);
+    let p_7 = p_6.fma(f2, p_2);
+    let q = p_7.fma(f2, p);
+    let k = field.bitcast_i32().cast_f32();
+    let minus_half = f * S::f32(-0.5);
+    let head = minus_half.fma(f, f);
+    let sum = k.fma(S::f32(8.262941e-8), head);
+    let taken = k.fma(S::f32(-8.262941e-8), sum);
+    Some((sum + (f2 * f).fma(q, k.fma(S::f32(1.703032e-13), minus_half.fma(f, f - taken)))).copysign(x))
+}
+
+pub fn log1p_usual_f64<S: Simd>(x: F64s<S>) -> Option<F64s<S>> {
+    if (!(x.gt(S::f64(-1.0)) & x.lt(S::f64(4.49423283715579e307)))).any() {
+        return None;
+    }
+    let sum = S::f64(1.0) + x;
+    let (k, _) = log_reduced_f64(sum, S::f64(0.0));
+    let power = (sum.bitcast_u64() + S::u64(0x95f619980c433)) & S::u64(0x7ff0000000000000);
+    let scale = (S::u64(0x7fe0000000000000) - power).bitcast_f64();
+    let difference = scale - S::f64(1.0);
+    let f = x.fma(scale, difference);
+    let (head, tail) = log_near_one_parts_horner_f64(f);
+    let lack = S::f64(-0.0).fma(scale, x.fma(scale, difference - f));
+    let slope = head.fma(head.fma(S::f64(0.5), S::f64(-1.0)), S::f64(1.0));
+    let (sum_2, error) = double_word_fast_two_sum_f64(k * S::f64(0.6931471805598903), head);
+    Some((sum_2 + (tail + lack.fma(slope, k.fma(S::f64(5.497923018708371e-14), error)))).copysign(x))
 }
 
 #[cfg(feature = "half")]
@@ -48,6 +219,12 @@ pub fn log1p_f16<S: Simd>(x: F16s<S>) -> F16s<S> {
 }
 
 pub fn log1p_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
+    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 {
+        return log1p_f32_portable_fma(x);
+    }
+    if S::IS_AVX512 {
+        return log1p_f32_avx512(x);
+    }
     let is_rare = !(x.gt(S::f32(-1.0)) & x.lt(S::f32(8.507059e37)));
     let sum = S::f32(1.0) + x;
     let (k, _) = log_reduced_f32(sum, S::f32(0.0));
@@ -69,7 +246,47 @@ pub fn log1p_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     }
 }
 
+pub fn log1p_f32_portable_fma<S: Simd>(x: F32s<S>) -> F32s<S> {
+    let is_rare = !(x.gt(S::f32(-1.0)) & x.lt(S::f32(8.507059e37)));
+    let field = ((S::f32(1.0) + x).bitcast_u32() - S::u32(0x3f400000)) & S::u32(0xff800000);
+    let scale = (S::u32(0x3f800000) - field).bitcast_f32();
+    let f = x.fma(scale, scale - S::f32(1.0));
+    let p = S::f32(-0.25000164).fma(f, S::f32(0.3333334));
+    let p_2 = S::f32(-0.16655324).fma(f, S::f32(0.19999577));
+    let p_3 = S::f32(-0.12728268).fma(f, S::f32(0.14276831));
+    let p_4 = S::f32(-0.091071345).fma(f, S::f32(0.116967455));
+    let f2 = f * f;
+    let p_5 = S::f32(0.037616666).fma(f2, p_4);
+    let p_6 = p_5.fma(f2, p_3);
+    let p_7 = p_6.fma(f2, p_2);
+    let q = p_7.fma(f2, p);
+    // k is left on the scale of the exponent field.
+    let k = field.bitcast_i32().cast_f32();
+    let minus_half = f * S::f32(-0.5);
+    let head = minus_half.fma(f, f);
+    let sum = k.fma(S::f32(8.262941e-8), head);
+    // What the sum has taken of the head is exact, and so is the difference of that from f.
+    let taken = k.fma(S::f32(-8.262941e-8), sum);
+    let usual = (sum + (f2 * f).fma(q, k.fma(S::f32(1.703032e-13), minus_half.fma(f, f - taken)))).copysign(x);
+    if is_rare.any() {
+        cold();
+        is_rare.select_f32(log1p_special_f32(x), usual)
+    } else {
+        usual
+    }
+}
+
+pub fn log1p_f32_avx512<S: Simd>(x: F32s<S>) -> F32s<S> {
+    log1p_in_single_words_horner_f32(x).copysign(x)
+}
+
 pub fn log1p_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
+    if S::IS_AVX2 {
+        return log1p_f64_avx2(x);
+    }
+    if S::IS_AVX512 {
+        return log1p_f64_avx512(x);
+    }
     let is_rare = !(x.gt(S::f64(-1.0)) & x.lt(S::f64(4.49423283715579e307)));
     let sum = S::f64(1.0) + x;
     let (k, _) = log_reduced_f64(sum, S::f64(0.0));
@@ -78,6 +295,7 @@ pub fn log1p_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     let difference = scale - S::f64(1.0);
     let f = x.mad(scale, difference);
     let (head, tail) = log_near_one_parts_f64(f);
+    // What f lacks is multiplied by the derivative, 1 / (1 + f), which is nearly 1 - head + head²/2.
     let lack = S::f64(-0.0).mad(scale, x.mad(scale, difference - f));
     let slope = head.mad(head.mad(S::f64(0.5), S::f64(-1.0)), S::f64(1.0));
     let (sum_2, error) = double_word_fast_two_sum_f64(k * S::f64(0.6931471805598903), head);
@@ -88,6 +306,31 @@ pub fn log1p_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     } else {
         usual
     }
+}
+
+pub fn log1p_f64_avx2<S: Simd>(x: F64s<S>) -> F64s<S> {
+    let is_rare = !(x.gt(S::f64(-1.0)) & x.lt(S::f64(4.49423283715579e307)));
+    let sum = S::f64(1.0) + x;
+    let (k, _) = log_reduced_f64(sum, S::f64(0.0));
+    let power = (sum.bitcast_u64() + S::u64(0x95f619980c433)) & S::u64(0x7ff0000000000000);
+    let scale = (S::u64(0x7fe0000000000000) - power).bitcast_f64();
+    let difference = scale - S::f64(1.0);
+    let f = x.fma(scale, difference);
+    let (head, tail) = log_near_one_parts_horner_f64(f);
+    let lack = S::f64(-0.0).fma(scale, x.fma(scale, difference - f));
+    let slope = head.fma(head.fma(S::f64(0.5), S::f64(-1.0)), S::f64(1.0));
+    let (sum_2, error) = double_word_fast_two_sum_f64(k * S::f64(0.6931471805598903), head);
+    let usual = (sum_2 + (tail + lack.fma(slope, k.fma(S::f64(5.497923018708371e-14), error)))).copysign(x);
+    if is_rare.any() {
+        cold();
+        is_rare.select_f64(log1p_special_f64(x), usual)
+    } else {
+        usual
+    }
+}
+
+pub fn log1p_f64_avx512<S: Simd>(x: F64s<S>) -> F64s<S> {
+    log1p_in_single_words_f64(x).copysign(x)
 }
 
 #[cfg(feature = "half")]
@@ -102,8 +345,11 @@ pub fn log1p_fast_f16<S: Simd>(x: F16s<S>) -> F16s<S> {
 }
 
 pub fn log1p_fast_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
+    if S::IS_AVX512 {
+        return log1p_fast_f32_avx512(x);
+    }
     let is_rare = !(x.gt(S::f32(-1.0)) & x.lt(S::f32(8.507059e37)));
-    let usual = log1p_in_single_words_f32(x).copysign(x);
+    let usual = log1p_in_single_words_fast_f32(x).copysign(x);
     if is_rare.any() {
         cold();
         is_rare.select_f32(log1p_special_fast_f32(x), usual)
@@ -112,7 +358,17 @@ pub fn log1p_fast_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     }
 }
 
+pub fn log1p_fast_f32_avx512<S: Simd>(x: F32s<S>) -> F32s<S> {
+    log1p_in_single_words_fast_f32(x).copysign(x)
+}
+
 pub fn log1p_fast_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
+    if S::IS_AVX2 {
+        return log1p_fast_f64_avx2(x);
+    }
+    if S::IS_AVX512 {
+        return log1p_fast_f64_avx512(x);
+    }
     let is_rare = !(x.gt(S::f64(-1.0)) & x.lt(S::f64(4.49423283715579e307)));
     let usual = log1p_in_single_words_f64(x).copysign(x);
     if is_rare.any() {
@@ -121,6 +377,21 @@ pub fn log1p_fast_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     } else {
         usual
     }
+}
+
+pub fn log1p_fast_f64_avx2<S: Simd>(x: F64s<S>) -> F64s<S> {
+    let is_rare = !(x.gt(S::f64(-1.0)) & x.lt(S::f64(4.49423283715579e307)));
+    let usual = log1p_in_single_words_horner_f64(x).copysign(x);
+    if is_rare.any() {
+        cold();
+        is_rare.select_f64(log1p_special_fast_f64(x), usual)
+    } else {
+        usual
+    }
+}
+
+pub fn log1p_fast_f64_avx512<S: Simd>(x: F64s<S>) -> F64s<S> {
+    log1p_in_single_words_fast_f64(x).copysign(x)
 }
 
 #[cfg(feature = "half")]
@@ -272,4 +543,62 @@ pub const LOG1P_HARD_RESULTS_F32: [f32; 32] = [
     -0.0021810916, -0.0021810916, -0.0021810916, -0.0021810916,
     -0.0021810916, -0.0021810916, -0.0021810916, -0.0021810916,
     -0.0021810916, -0.0021810916, -0.0021810916, -0.0021810916,
+];
+
+pub const LOG1P_IN_SINGLE_WORDS_C_F32: [f32; 16] = [
+    1.0, 0.90625, 0.875, 0.8125, 0.78125, 0.75, 0.71875, 0.6875,
+    0.65625, 0.625, 0.59375, 0.59375, 0.5625, 0.53125, 0.53125, 0.5,
+];
+
+pub const LOG1P_IN_SINGLE_WORDS_C_F32_B: [f32; 16] = [
+    1.0, 0.9375, 0.88235295, 0.8333333, 0.7894737, 0.75, 0.71428573, 0.6818182,
+    0.65217394, 0.62499994, 0.59999996, 0.576923, 0.5555556, 0.53571415, 0.51724136, 0.5,
+];
+
+pub const LOG1P_IN_SINGLE_WORDS_C_F64: [f64; 16] = [
+    1.0, 0.90625, 0.875, 0.8125, 0.78125, 0.75, 0.71875, 0.6875,
+    0.65625, 0.625, 0.59375, 0.59375, 0.5625, 0.53125, 0.53125, 0.5,
+];
+
+pub const LOG1P_IN_SINGLE_WORDS_C_F64_B: [f64; 16] = [
+    1.0, 0.9375, 0.8823529411764706, 0.8333333333333334,
+    0.7894736842105263, 0.75, 0.7142857142857143, 0.6818181818181818,
+    0.6521739130434783, 0.6250000000000001, 0.6000000000000001, 0.576923076923077,
+    0.5555555555555556, 0.5357142857142856, 0.5172413793103446, 0.5,
+];
+
+pub const LOG1P_IN_SINGLE_WORDS_ENTRY_F32: [f32; 16] = [
+    -0.0, 0.06453852, 0.12516314, 0.18232158, 0.23638874, 0.2876821, 0.3364722, 0.38299224,
+    0.42744398, 0.47000372, 0.5108257, 0.55004644, 0.5877866, 0.62415457, 0.65924567, 0.6931472,
+];
+
+pub const LOG1P_IN_SINGLE_WORDS_ENTRY_F64: [f64; 16] = [
+    -0.0, 0.06453852113757118, 0.12516314295400605, 0.1823215567939546,
+    0.2363887780642304, 0.2876820724517809, 0.3364722366212129, 0.38299225225610584,
+    0.4274440148269396, 0.47000362924573535, 0.5108256237659905, 0.5500463369192718,
+    0.587786664902119, 0.6241543090729941, 0.6592456288842643, 0.6931471805599453,
+];
+
+pub const LOG1P_IN_SINGLE_WORDS_HIGH_F32: [f32; 16] = [
+    0.0, 0.09843445, 0.13352966, 0.20762634, 0.24685669, 0.28767395, 0.3302307, 0.37467957,
+    0.4212036, 0.47000122, 0.521286, 0.521286, 0.57536316, 0.6325073, 0.6325073, 0.69314575,
+];
+
+pub const LOG1P_IN_SINGLE_WORDS_HIGH_F64: [f64; 16] = [
+    0.0, 0.09844007281321865, 0.13353139262449076, 0.20763936477806055,
+    0.24686007793138742, 0.2876820724516165, 0.33024168687052224, 0.3746934494413381,
+    0.42121346507610724, 0.4700036292456389, 0.5212969236331446, 0.5212969236331446,
+    0.5753641449034603, 0.6325225587434034, 0.6325225587434034, 0.6931471805598903,
+];
+
+pub const LOG1P_IN_SINGLE_WORDS_LOW_F32: [f32; 16] = [
+    0.0, 5.6245713e-6, 1.7295386e-6, 1.3022005e-5, 3.3884785e-6, 8.122256e-6, 1.097398e-5, 1.3884011e-5,
+    9.851795e-6, 2.4085425e-6, 1.0912891e-5, 1.0912891e-5, 9.857239e-7, 1.5234525e-5, 1.5234525e-5, 1.4286068e-6,
+];
+
+pub const LOG1P_IN_SINGLE_WORDS_LOW_F64: [f64; 16] = [
+    0.0, 3.3871241029241416e-14, 3.1859736349078334e-14, 1.839482528479895e-13,
+    1.3837516187762762e-13, 1.6445010155315012e-13, 5.4612144489920215e-14, 7.260466149925637e-14,
+    1.9630983790222844e-13, 9.667719603235566e-14, 1.4147162625920442e-13, 1.4147162625920442e-13,
+    1.0152652766306816e-13, 1.0711543657844876e-13, 1.0711543657844876e-13, 5.497923018708371e-14,
 ];

@@ -19,6 +19,29 @@ pub fn log10_estimate_f64_portable_fma<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>
     (y0, y1, error * S::f64(0.4342944819032518), S::f64(1.0))
 }
 
+pub fn log10_fast_usual_f64<S: Simd>(x: F64s<S>) -> Option<F64s<S>> {
+    if (x.bitcast_i64() + S::i64(0x10000000000000)).lt(S::i64(0x20000000000000)).any() {
+        return None;
+    }
+    Some(log_base_normal_fast_base10_f64(x, S::f64(0.0)))
+}
+
+pub fn log10_rounded_usual_f64<S: Simd>(x: F64s<S>) -> Option<F64s<S>> {
+    let (estimate00, estimate01, estimate1, estimate2) = log10_estimate_f64(x);
+    let (rounded_estimate_estimate00, is_in_doubt) = rounded_estimate_f64(estimate00, estimate01, estimate1, estimate2);
+    if is_in_doubt.any() {
+        return None;
+    }
+    Some(rounded_estimate_estimate00)
+}
+
+pub fn log10_usual_f64<S: Simd>(x: F64s<S>) -> Option<F64s<S>> {
+    if (x.bitcast_i64() + S::i64(0x10000000000000)).lt(S::i64(0x20000000000000)).any() {
+        return None;
+    }
+    Some(log_base_normal_base10_f64(x, S::f64(0.0)))
+}
+
 pub fn log2_estimate_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>, F64s<S>, F64s<S>) {
     if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
         return log2_estimate_f64_portable_fma(x);
@@ -32,6 +55,43 @@ pub fn log2_estimate_f64_portable_fma<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>,
     let (log0, log1, error) = logarithms_natural_f64(x);
     let (y0, y1) = double_word_dw_mul_f64(log0, log1, S::f64(1.4426950408889634), S::f64(2.0355273740931033e-17));
     (y0, y1, error * S::f64(1.4426950408889634), S::f64(1.0))
+}
+
+pub fn log2_fast_usual_f32<S: Simd>(x: F32s<S>) -> Option<F32s<S>> {
+    if (x.bitcast_i32() + S::i32(0x800000)).lt(S::i32(0x1000000)).any() {
+        return None;
+    }
+    Some(log_base_normal_fast_base2_horner_f32(x, S::f32(0.0)))
+}
+
+pub fn log2_fast_usual_f64<S: Simd>(x: F64s<S>) -> Option<F64s<S>> {
+    if (x.bitcast_i64() + S::i64(0x10000000000000)).lt(S::i64(0x20000000000000)).any() {
+        return None;
+    }
+    Some(log_base_normal_fast_base2_horner_f64(x, S::f64(0.0)))
+}
+
+pub fn log2_rounded_usual_f64<S: Simd>(x: F64s<S>) -> Option<F64s<S>> {
+    let (estimate00, estimate01, estimate1, estimate2) = log2_estimate_f64(x);
+    let (rounded_estimate_estimate00, is_in_doubt) = rounded_estimate_f64(estimate00, estimate01, estimate1, estimate2);
+    if is_in_doubt.any() {
+        return None;
+    }
+    Some(rounded_estimate_estimate00)
+}
+
+pub fn log2_usual_f32<S: Simd>(x: F32s<S>) -> Option<F32s<S>> {
+    if (x.bitcast_i32() + S::i32(0x800000)).lt(S::i32(0x1000000)).any() {
+        return None;
+    }
+    Some(log_base_normal_base2_f32(x, S::f32(0.0)))
+}
+
+pub fn log2_usual_f64<S: Simd>(x: F64s<S>) -> Option<F64s<S>> {
+    if (x.bitcast_i64() + S::i64(0x10000000000000)).lt(S::i64(0x20000000000000)).any() {
+        return None;
+    }
+    Some(log_base_normal_base2_f64(x, S::f64(0.0)))
 }
 
 /// Gives log\_b(x / 2^shift) for a positive normal x.
@@ -59,6 +119,9 @@ pub fn log_base_normal_base10_f64<S: Simd>(x: F64s<S>, shift: F64s<S>) -> F64s<S
 }
 
 pub fn log_base_normal_base2_f32<S: Simd>(x: F32s<S>, shift: F32s<S>) -> F32s<S> {
+    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 {
+        return log_base_normal_base2_f32_portable_fma(x, shift);
+    }
     let scale_high = S::f32(1.442695);
     let scale_low = S::f32(1.925963e-8);
     let (k, f) = log_reduced_f32(x, shift);
@@ -68,11 +131,33 @@ pub fn log_base_normal_base2_f32<S: Simd>(x: F32s<S>, shift: F32s<S>) -> F32s<S>
     sum + tail.mad(scale_high, error)
 }
 
+pub fn log_base_normal_base2_f32_portable_fma<S: Simd>(x: F32s<S>, shift: F32s<S>) -> F32s<S> {
+    let high = S::f32(1.442695);
+    let low = S::f32(1.925963e-8);
+    // Counted from there, the bits of x carry into the exponent field at the end of that range.
+    let moved = x.bitcast_u32() + S::u32(0xc0d40000);
+    let m = ((moved & S::u32(0x7fffff)) + S::u32(0x3f2c0000)).bitcast_f32();
+    let k = ((moved.bitcast_i32() >> S::i32(23)) - shift.saturating_cast_i32()).cast_f32();
+    let f = m - S::f32(1.0);
+    let p = S::f32(0.17343162).fma(f, S::f32(-0.19386481));
+    let p_2 = p.fma(f, S::f32(0.15517317));
+    let p_3 = p_2.fma(f, S::f32(-0.17384495));
+    let p_4 = p_3.fma(f, S::f32(0.20636274));
+    let p_5 = p_4.fma(f, S::f32(-0.24080935));
+    let p_6 = p_5.fma(f, S::f32(0.2885335));
+    let p_7 = p_6.fma(f, S::f32(-0.3606657));
+    let p_8 = p_7.fma(f, S::f32(0.48089838));
+    let p_9 = p_8.fma(f, S::f32(-0.7213476));
+    let sum = f.fma(high, k);
+    sum + f.fma(f.fma(p_9, low), f.fma(high, k - sum))
+}
+
 pub fn log_base_normal_base2_f64<S: Simd>(x: F64s<S>, shift: F64s<S>) -> F64s<S> {
     let scale_high = S::f64(1.4426950408889634);
     let scale_low = S::f64(2.0355273740931033e-17);
     let (k, f) = log_reduced_f64(x, shift);
     let (head, tail) = log_near_one_parts_f64(f);
+    // Unless k is 0, the sum is within a factor of 2 of `whole`, so their difference is exact.
     let sum = head.mad(scale_high, k);
     let error = head.mad(scale_low, head.wide_mad(scale_high, k - sum));
     sum + tail.mad(scale_high, error)
@@ -98,6 +183,16 @@ pub fn log_base_normal_fast_base2_f64<S: Simd>(x: F64s<S>, shift: F64s<S>) -> F6
     log_near_one_f64(f).mad(S::f64(1.4426950408889634), k)
 }
 
+pub fn log_base_normal_fast_base2_horner_f32<S: Simd>(x: F32s<S>, shift: F32s<S>) -> F32s<S> {
+    let (k, f) = log_reduced_f32(x, shift);
+    log_near_one_horner_f32(f).fma(S::f32(1.442695), k)
+}
+
+pub fn log_base_normal_fast_base2_horner_f64<S: Simd>(x: F64s<S>, shift: F64s<S>) -> F64s<S> {
+    let (k, f) = log_reduced_f64(x, shift);
+    log_near_one_horner_f64(f).fma(S::f64(1.4426950408889634), k)
+}
+
 #[cfg(feature = "half")]
 /// The logarithm to base 10.
 pub fn log10_f16<S: Simd>(x: F16s<S>) -> F16s<S> {
@@ -108,11 +203,11 @@ pub fn log10_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     if S::IS_AVX512 {
         return log10_f32_avx512(x);
     }
-    let is_special = (x.bitcast_i32() + S::i32(0x800000)).lt(S::i32(0x1000000));
+    let is_rare = (x.bitcast_i32() + S::i32(0x800000)).lt(S::i32(0x1000000));
     let usual = log_base_normal_base10_f32(x, S::f32(0.0));
-    if is_special.any() {
+    if is_rare.any() {
         cold();
-        is_special.select_f32(log_base_special_base10_f32(x), usual)
+        is_rare.select_f32(log_base_of_any_base10_f32(x), usual)
     } else {
         usual
     }
@@ -126,11 +221,11 @@ pub fn log10_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     if S::IS_AVX512 {
         return log10_f64_avx512(x);
     }
-    let is_special = (x.bitcast_i64() + S::i64(0x10000000000000)).lt(S::i64(0x20000000000000));
+    let is_rare = (x.bitcast_i64() + S::i64(0x10000000000000)).lt(S::i64(0x20000000000000));
     let usual = log_base_normal_base10_f64(x, S::f64(0.0));
-    if is_special.any() {
+    if is_rare.any() {
         cold();
-        is_special.select_f64(log_base_special_base10_f64(x), usual)
+        is_rare.select_f64(log_base_of_any_base10_f64(x), usual)
     } else {
         usual
     }
@@ -155,11 +250,11 @@ pub fn log10_fast_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     if S::IS_AVX512 {
         return log10_fast_f32_avx512(x);
     }
-    let is_special = (x.bitcast_i32() + S::i32(0x800000)).lt(S::i32(0x1000000));
+    let is_rare = (x.bitcast_i32() + S::i32(0x800000)).lt(S::i32(0x1000000));
     let usual = log_base_normal_fast_base10_f32(x, S::f32(0.0));
-    if is_special.any() {
+    if is_rare.any() {
         cold();
-        is_special.select_f32(log_base_special_fast_base10_f32(x), usual)
+        is_rare.select_f32(log_base_of_any_fast_base10_f32(x), usual)
     } else {
         usual
     }
@@ -173,11 +268,11 @@ pub fn log10_fast_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     if S::IS_AVX512 {
         return log10_fast_f64_avx512(x);
     }
-    let is_special = (x.bitcast_i64() + S::i64(0x10000000000000)).lt(S::i64(0x20000000000000));
+    let is_rare = (x.bitcast_i64() + S::i64(0x10000000000000)).lt(S::i64(0x20000000000000));
     let usual = log_base_normal_fast_base10_f64(x, S::f64(0.0));
-    if is_special.any() {
+    if is_rare.any() {
         cold();
-        is_special.select_f64(log_base_special_fast_base10_f64(x), usual)
+        is_rare.select_f64(log_base_of_any_fast_base10_f64(x), usual)
     } else {
         usual
     }
@@ -268,29 +363,29 @@ pub fn log2_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     if S::IS_AVX512 {
         return log2_f32_avx512(x);
     }
-    let is_special = (x.bitcast_i32() + S::i32(0x800000)).lt(S::i32(0x1000000));
+    let is_rare = (x.bitcast_i32() + S::i32(0x800000)).lt(S::i32(0x1000000));
     let usual = log_base_normal_base2_f32(x, S::f32(0.0));
-    if is_special.any() {
+    if is_rare.any() {
         cold();
-        is_special.select_f32(log_base_special_base2_f32(x), usual)
+        is_rare.select_f32(log_base_of_any_base2_f32(x), usual)
     } else {
         usual
     }
 }
 
 pub fn log2_f32_avx512<S: Simd>(x: F32s<S>) -> F32s<S> {
-    log_table_in_base_base2_f32(x)
+    log_table_in_base_base2_horner_f32(x)
 }
 
 pub fn log2_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     if S::IS_AVX512 {
         return log2_f64_avx512(x);
     }
-    let is_special = (x.bitcast_i64() + S::i64(0x10000000000000)).lt(S::i64(0x20000000000000));
+    let is_rare = (x.bitcast_i64() + S::i64(0x10000000000000)).lt(S::i64(0x20000000000000));
     let usual = log_base_normal_base2_f64(x, S::f64(0.0));
-    if is_special.any() {
+    if is_rare.any() {
         cold();
-        is_special.select_f64(log_base_special_base2_f64(x), usual)
+        is_rare.select_f64(log_base_of_any_base2_f64(x), usual)
     } else {
         usual
     }
@@ -312,14 +407,28 @@ pub fn log2_fast_f16<S: Simd>(x: F16s<S>) -> F16s<S> {
 }
 
 pub fn log2_fast_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
+    if S::IS_AVX2 {
+        return log2_fast_f32_avx2(x);
+    }
     if S::IS_AVX512 {
         return log2_fast_f32_avx512(x);
     }
-    let is_special = (x.bitcast_i32() + S::i32(0x800000)).lt(S::i32(0x1000000));
+    let is_rare = (x.bitcast_i32() + S::i32(0x800000)).lt(S::i32(0x1000000));
     let usual = log_base_normal_fast_base2_f32(x, S::f32(0.0));
-    if is_special.any() {
+    if is_rare.any() {
         cold();
-        is_special.select_f32(log_base_special_fast_base2_f32(x), usual)
+        is_rare.select_f32(log_base_of_any_fast_base2_f32(x), usual)
+    } else {
+        usual
+    }
+}
+
+pub fn log2_fast_f32_avx2<S: Simd>(x: F32s<S>) -> F32s<S> {
+    let is_rare = (x.bitcast_i32() + S::i32(0x800000)).lt(S::i32(0x1000000));
+    let usual = log_base_normal_fast_base2_horner_f32(x, S::f32(0.0));
+    if is_rare.any() {
+        cold();
+        is_rare.select_f32(log_base_of_any_fast_base2_horner_f32(x), usual)
     } else {
         usual
     }
@@ -330,14 +439,28 @@ pub fn log2_fast_f32_avx512<S: Simd>(x: F32s<S>) -> F32s<S> {
 }
 
 pub fn log2_fast_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
+    if S::IS_AVX2 {
+        return log2_fast_f64_avx2(x);
+    }
     if S::IS_AVX512 {
         return log2_fast_f64_avx512(x);
     }
-    let is_special = (x.bitcast_i64() + S::i64(0x10000000000000)).lt(S::i64(0x20000000000000));
+    let is_rare = (x.bitcast_i64() + S::i64(0x10000000000000)).lt(S::i64(0x20000000000000));
     let usual = log_base_normal_fast_base2_f64(x, S::f64(0.0));
-    if is_special.any() {
+    if is_rare.any() {
         cold();
-        is_special.select_f64(log_base_special_fast_base2_f64(x), usual)
+        is_rare.select_f64(log_base_of_any_fast_base2_f64(x), usual)
+    } else {
+        usual
+    }
+}
+
+pub fn log2_fast_f64_avx2<S: Simd>(x: F64s<S>) -> F64s<S> {
+    let is_rare = (x.bitcast_i64() + S::i64(0x10000000000000)).lt(S::i64(0x20000000000000));
+    let usual = log_base_normal_fast_base2_horner_f64(x, S::f64(0.0));
+    if is_rare.any() {
+        cold();
+        is_rare.select_f64(log_base_of_any_fast_base2_horner_f64(x), usual)
     } else {
         usual
     }
@@ -508,85 +631,154 @@ pub fn log2_fallback_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     }
 }
 
-/// This takes subnormals, zeros, negative numbers, ∞ and NaN.
-pub fn log_base_special_base10_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
-    let chosen = x.lt(S::f32(0.0))
+pub fn log_base_of_any_base10_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
+    let holds = x.lt(S::f32(1.1754944e-38));
+    let number = holds.select_f32(x * S::f32(16777216.0), x);
+    let shift = holds.select_f32(S::f32(24.0), S::f32(0.0));
+    x.eq(S::f32(0.0))
         .select_f32(
-            S::f32(f32::from_bits(0x7fc00000)),
-            x.lt(S::f32(1.1754944e-38))
-                .select_f32(log_base_normal_base10_f32(x * S::f32(16777216.0), S::f32(24.0)), x + x),
-        );
-    x.eq(S::f32(0.0)).select_f32(S::f32(f32::NEG_INFINITY), chosen)
+            S::f32(f32::NEG_INFINITY),
+            x.lt(S::f32(0.0))
+                .select_f32(
+                    S::f32(f32::from_bits(0x7fc00000)),
+                    x.lt(S::f32(f32::INFINITY)).select_f32(log_base_normal_base10_f32(number, shift), x + x),
+                ),
+        )
 }
 
-pub fn log_base_special_base10_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
-    let chosen = x.lt(S::f64(0.0))
+pub fn log_base_of_any_base10_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
+    let holds = x.lt(S::f64(2.2250738585072014e-308));
+    let number = holds.select_f64(x * S::f64(9007199254740992.0), x);
+    let shift = holds.select_f64(S::f64(53.0), S::f64(0.0));
+    x.eq(S::f64(0.0))
         .select_f64(
-            S::f64(f64::from_bits(0x7ff8000000000000)),
-            x.lt(S::f64(2.2250738585072014e-308))
-                .select_f64(log_base_normal_base10_f64(x * S::f64(9007199254740992.0), S::f64(53.0)), x + x),
-        );
-    x.eq(S::f64(0.0)).select_f64(S::f64(f64::NEG_INFINITY), chosen)
+            S::f64(f64::NEG_INFINITY),
+            x.lt(S::f64(0.0))
+                .select_f64(
+                    S::f64(f64::from_bits(0x7ff8000000000000)),
+                    x.lt(S::f64(f64::INFINITY)).select_f64(log_base_normal_base10_f64(number, shift), x + x),
+                ),
+        )
 }
 
-pub fn log_base_special_base2_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
-    let chosen = x.lt(S::f32(0.0))
+pub fn log_base_of_any_base2_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
+    let holds = x.lt(S::f32(1.1754944e-38));
+    let number = holds.select_f32(x * S::f32(16777216.0), x);
+    let shift = holds.select_f32(S::f32(24.0), S::f32(0.0));
+    x.eq(S::f32(0.0))
         .select_f32(
-            S::f32(f32::from_bits(0x7fc00000)),
-            x.lt(S::f32(1.1754944e-38))
-                .select_f32(log_base_normal_base2_f32(x * S::f32(16777216.0), S::f32(24.0)), x + x),
-        );
-    x.eq(S::f32(0.0)).select_f32(S::f32(f32::NEG_INFINITY), chosen)
+            S::f32(f32::NEG_INFINITY),
+            x.lt(S::f32(0.0))
+                .select_f32(
+                    S::f32(f32::from_bits(0x7fc00000)),
+                    x.lt(S::f32(f32::INFINITY)).select_f32(log_base_normal_base2_f32(number, shift), x + x),
+                ),
+        )
 }
 
-pub fn log_base_special_base2_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
-    let chosen = x.lt(S::f64(0.0))
+pub fn log_base_of_any_base2_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
+    let holds = x.lt(S::f64(2.2250738585072014e-308));
+    let number = holds.select_f64(x * S::f64(9007199254740992.0), x);
+    let shift = holds.select_f64(S::f64(53.0), S::f64(0.0));
+    x.eq(S::f64(0.0))
         .select_f64(
-            S::f64(f64::from_bits(0x7ff8000000000000)),
-            x.lt(S::f64(2.2250738585072014e-308))
-                .select_f64(log_base_normal_base2_f64(x * S::f64(9007199254740992.0), S::f64(53.0)), x + x),
-        );
-    x.eq(S::f64(0.0)).select_f64(S::f64(f64::NEG_INFINITY), chosen)
+            S::f64(f64::NEG_INFINITY),
+            x.lt(S::f64(0.0))
+                .select_f64(
+                    S::f64(f64::from_bits(0x7ff8000000000000)),
+                    x.lt(S::f64(f64::INFINITY)).select_f64(log_base_normal_base2_f64(number, shift), x + x),
+                ),
+        )
 }
 
-pub fn log_base_special_fast_base10_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
-    let chosen = x.lt(S::f32(0.0))
+pub fn log_base_of_any_fast_base10_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
+    let holds = x.lt(S::f32(1.1754944e-38));
+    let number = holds.select_f32(x * S::f32(16777216.0), x);
+    let shift = holds.select_f32(S::f32(24.0), S::f32(0.0));
+    x.eq(S::f32(0.0))
         .select_f32(
-            S::f32(f32::from_bits(0x7fc00000)),
-            x.lt(S::f32(1.1754944e-38))
-                .select_f32(log_base_normal_fast_base10_f32(x * S::f32(16777216.0), S::f32(24.0)), x + x),
-        );
-    x.eq(S::f32(0.0)).select_f32(S::f32(f32::NEG_INFINITY), chosen)
+            S::f32(f32::NEG_INFINITY),
+            x.lt(S::f32(0.0))
+                .select_f32(
+                    S::f32(f32::from_bits(0x7fc00000)),
+                    x.lt(S::f32(f32::INFINITY)).select_f32(log_base_normal_fast_base10_f32(number, shift), x + x),
+                ),
+        )
 }
 
-pub fn log_base_special_fast_base10_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
-    let chosen = x.lt(S::f64(0.0))
+pub fn log_base_of_any_fast_base10_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
+    let holds = x.lt(S::f64(2.2250738585072014e-308));
+    let number = holds.select_f64(x * S::f64(9007199254740992.0), x);
+    let shift = holds.select_f64(S::f64(53.0), S::f64(0.0));
+    x.eq(S::f64(0.0))
         .select_f64(
-            S::f64(f64::from_bits(0x7ff8000000000000)),
-            x.lt(S::f64(2.2250738585072014e-308))
-                .select_f64(log_base_normal_fast_base10_f64(x * S::f64(9007199254740992.0), S::f64(53.0)), x + x),
-        );
-    x.eq(S::f64(0.0)).select_f64(S::f64(f64::NEG_INFINITY), chosen)
+            S::f64(f64::NEG_INFINITY),
+            x.lt(S::f64(0.0))
+                .select_f64(
+                    S::f64(f64::from_bits(0x7ff8000000000000)),
+                    x.lt(S::f64(f64::INFINITY)).select_f64(log_base_normal_fast_base10_f64(number, shift), x + x),
+                ),
+        )
 }
 
-pub fn log_base_special_fast_base2_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
-    let chosen = x.lt(S::f32(0.0))
+pub fn log_base_of_any_fast_base2_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
+    let holds = x.lt(S::f32(1.1754944e-38));
+    let number = holds.select_f32(x * S::f32(16777216.0), x);
+    let shift = holds.select_f32(S::f32(24.0), S::f32(0.0));
+    x.eq(S::f32(0.0))
         .select_f32(
-            S::f32(f32::from_bits(0x7fc00000)),
-            x.lt(S::f32(1.1754944e-38))
-                .select_f32(log_base_normal_fast_base2_f32(x * S::f32(16777216.0), S::f32(24.0)), x + x),
-        );
-    x.eq(S::f32(0.0)).select_f32(S::f32(f32::NEG_INFINITY), chosen)
+            S::f32(f32::NEG_INFINITY),
+            x.lt(S::f32(0.0))
+                .select_f32(
+                    S::f32(f32::from_bits(0x7fc00000)),
+                    x.lt(S::f32(f32::INFINITY)).select_f32(log_base_normal_fast_base2_f32(number, shift), x + x),
+                ),
+        )
 }
 
-pub fn log_base_special_fast_base2_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
-    let chosen = x.lt(S::f64(0.0))
+pub fn log_base_of_any_fast_base2_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
+    let holds = x.lt(S::f64(2.2250738585072014e-308));
+    let number = holds.select_f64(x * S::f64(9007199254740992.0), x);
+    let shift = holds.select_f64(S::f64(53.0), S::f64(0.0));
+    x.eq(S::f64(0.0))
         .select_f64(
-            S::f64(f64::from_bits(0x7ff8000000000000)),
-            x.lt(S::f64(2.2250738585072014e-308))
-                .select_f64(log_base_normal_fast_base2_f64(x * S::f64(9007199254740992.0), S::f64(53.0)), x + x),
-        );
-    x.eq(S::f64(0.0)).select_f64(S::f64(f64::NEG_INFINITY), chosen)
+            S::f64(f64::NEG_INFINITY),
+            x.lt(S::f64(0.0))
+                .select_f64(
+                    S::f64(f64::from_bits(0x7ff8000000000000)),
+                    x.lt(S::f64(f64::INFINITY)).select_f64(log_base_normal_fast_base2_f64(number, shift), x + x),
+                ),
+        )
+}
+
+pub fn log_base_of_any_fast_base2_horner_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
+    let holds = x.lt(S::f32(1.1754944e-38));
+    let number = holds.select_f32(x * S::f32(16777216.0), x);
+    let shift = holds.select_f32(S::f32(24.0), S::f32(0.0));
+    x.eq(S::f32(0.0))
+        .select_f32(
+            S::f32(f32::NEG_INFINITY),
+            x.lt(S::f32(0.0))
+                .select_f32(
+                    S::f32(f32::from_bits(0x7fc00000)),
+                    x.lt(S::f32(f32::INFINITY)).select_f32(log_base_normal_fast_base2_horner_f32(number, shift), x + x),
+                ),
+        )
+}
+
+pub fn log_base_of_any_fast_base2_horner_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
+    let holds = x.lt(S::f64(2.2250738585072014e-308));
+    let number = holds.select_f64(x * S::f64(9007199254740992.0), x);
+    let shift = holds.select_f64(S::f64(53.0), S::f64(0.0));
+    x.eq(S::f64(0.0))
+        .select_f64(
+            S::f64(f64::NEG_INFINITY),
+            x.lt(S::f64(0.0))
+                .select_f64(
+                    S::f64(f64::from_bits(0x7ff8000000000000)),
+                    x.lt(S::f64(f64::INFINITY)).select_f64(log_base_normal_fast_base2_horner_f64(number, shift), x + x),
+                ),
+        )
 }
 }
 

@@ -4,16 +4,16 @@
 use super::*;
 
 inlined_functions! {
-/// Gives ln x, not normalised, and whether it is valid: x must be positive, and so far from the ends of the range
-/// that x - c is normal.
+/// Gives ln x, not normalised, and whether it is valid.
 pub fn log_pieces_wide_f32<S: Simd>(x: F32s<S>) -> (F32s<S>, F32s<S>, Mask<S>) {
     if S::IS_AVX512 {
         return log_pieces_wide_f32_avx512(x);
     }
     let raised = x.bitcast_u32() + S::u32(0x80000);
     let j = raised >> S::u32(20);
-    let c = (j << S::u32(20)).bitcast_f32();
     let k = ((raised >> S::u32(23)) | S::u32(0x4b000000)).bitcast_f32() - S::f32(8388735.0);
+    let c = (j << S::u32(20)).bitcast_f32();
+    let is_valid = k.fabs().lt(S::f32(100.0));
     // c has so few bits that the first step of the division's residual is exact.
     let f = x - c;
     let half_ = S::f32(0.5) * f;
@@ -30,15 +30,16 @@ pub fn log_pieces_wide_f32<S: Simd>(x: F32s<S>) -> (F32s<S>, F32s<S>, Mask<S>) {
     let low = bits.lookup_8_f32(&LOG_PIECES_WIDE_LOW_F32);
     let (sum, error) = double_word_fast_two_sum_f32(k.fma(S::f32(0.69314575), high), w);
     let rest = (w * z).fma(p, residual.fma(inverse, k.fma(S::f32(1.4286068e-6), low) + error));
-    (sum, rest, k.fabs().lt(S::f32(100.0)))
+    (sum, rest, is_valid)
 }
 
 pub fn log_pieces_wide_f32_avx512<S: Simd>(x: F32s<S>) -> (F32s<S>, F32s<S>, Mask<S>) {
-    let raised = x.bitcast_u32() + S::u32(0x40000);
-    let j = raised >> S::u32(19);
-    let c = (j << S::u32(19)).bitcast_f32();
-    let k = ((raised >> S::u32(23)) | S::u32(0x4b000000)).bitcast_f32() - S::f32(8388735.0);
-    let f = x - c;
+    let m = x.significand();
+    let shifted = m + S::f32(786432.0);
+    let c = shifted - S::f32(786432.0);
+    let k = x.logb() + c.logb();
+    let j = shifted.bitcast_u32();
+    let f = m - c;
     let half_ = S::f32(0.5) * f;
     let inverse = S::f32(1.0) / (c + half_);
     let w = f * inverse;
@@ -51,7 +52,7 @@ pub fn log_pieces_wide_f32_avx512<S: Simd>(x: F32s<S>) -> (F32s<S>, F32s<S>, Mas
     let low = bits.lookup_16_f32(&LOG_PIECES_WIDE_LOW_F32_2);
     let (sum, error) = double_word_fast_two_sum_f32(k.fma(S::f32(0.69314575), high), w);
     let rest = (w * z).fma(p, residual.fma(inverse, k.fma(S::f32(1.4286068e-6), low) + error));
-    (sum, rest, k.fabs().lt(S::f32(100.0)))
+    (sum, rest, S::bool(true))
 }
 
 pub fn log_pieces_wide_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>, Mask<S>) {
@@ -60,8 +61,9 @@ pub fn log_pieces_wide_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>, Mask<S>) {
     }
     let raised = x.bitcast_u64() + S::u64(0x2000000000000);
     let j = raised >> S::u64(50);
-    let c = (j << S::u64(50)).bitcast_f64();
     let k = ((raised >> S::u64(52)) | S::u64(0x4330000000000000)).bitcast_f64() - S::f64(4503599627371519.0);
+    let c = (j << S::u64(50)).bitcast_f64();
+    let is_valid = k.fabs().lt(S::f64(967.0));
     let f = x - c;
     let half_ = S::f64(0.5) * f;
     let inverse = S::f64(1.0) / (c + half_);
@@ -79,15 +81,16 @@ pub fn log_pieces_wide_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>, Mask<S>) {
     let low = bits.lookup_4_f64(&LOG_PIECES_WIDE_LOW_F64);
     let (sum, error) = double_word_fast_two_sum_f64(k.fma(S::f64(0.6931471805598903), high), w);
     let rest = (w * z).fma(p_4, residual.fma(inverse, k.fma(S::f64(5.497923018708371e-14), low) + error));
-    (sum, rest, k.fabs().lt(S::f64(967.0)))
+    (sum, rest, is_valid)
 }
 
 pub fn log_pieces_wide_f64_avx512<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>, Mask<S>) {
-    let raised = x.bitcast_u64() + S::u64(0x800000000000);
-    let j = raised >> S::u64(48);
-    let c = (j << S::u64(48)).bitcast_f64();
-    let k = ((raised >> S::u64(52)) | S::u64(0x4330000000000000)).bitcast_f64() - S::f64(4503599627371519.0);
-    let f = x - c;
+    let m = x.significand();
+    let shifted = m + S::f64(422212465065984.0);
+    let c = shifted - S::f64(422212465065984.0);
+    let k = x.logb() + c.logb();
+    let j = shifted.bitcast_u64();
+    let f = m - c;
     let half_ = S::f64(0.5) * f;
     let inverse = S::f64(1.0) / (c + half_);
     let w = f * inverse;
@@ -103,7 +106,114 @@ pub fn log_pieces_wide_f64_avx512<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>, Mas
     let low = bits.lookup_16_f64(&LOG_PIECES_WIDE_LOW_F64_2);
     let (sum, error) = double_word_fast_two_sum_f64(k.fma(S::f64(0.6931471805598903), high), w);
     let rest = (w * z).fma(p_3, residual.fma(inverse, k.fma(S::f64(5.497923018708371e-14), low) + error));
-    (sum, rest, k.fabs().lt(S::f64(967.0)))
+    (sum, rest, S::bool(true))
+}
+
+pub fn log_pieces_wide_estrin_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>, Mask<S>) {
+    if S::IS_AVX512 {
+        return log_pieces_wide_estrin_f64_avx512(x);
+    }
+    let raised = x.bitcast_u64() + S::u64(0x2000000000000);
+    let j = raised >> S::u64(50);
+    let k = ((raised >> S::u64(52)) | S::u64(0x4330000000000000)).bitcast_f64() - S::f64(4503599627371519.0);
+    let c = (j << S::u64(50)).bitcast_f64();
+    let is_valid = k.fabs().lt(S::f64(967.0));
+    let f = x - c;
+    let half_ = S::f64(0.5) * f;
+    let inverse = S::f64(1.0) / (c + half_);
+    let w = f * inverse;
+    let negated = -w;
+    let residual = negated.fma(half_, negated.fma(c, f));
+    let z = w * w;
+    let p = S::f64(0.012499999999437343).fma(z, S::f64(0.08333333333333409));
+    let p_2 = S::f64(0.0004340108054512397).fma(z, S::f64(0.0022321430023387523));
+    let z2 = z * z;
+    let p_3 = p_2.fma(z2, p);
+    let z4 = z2 * z2;
+    let p_4 = S::f64(8.969903154943992e-5).fma(z4, p_3);
+    let bits = j.bitcast_i64();
+    let high = bits.lookup_4_f64(&LOG_PIECES_WIDE_HIGH_F64);
+    let low = bits.lookup_4_f64(&LOG_PIECES_WIDE_LOW_F64);
+    let (sum, error) = double_word_fast_two_sum_f64(k.fma(S::f64(0.6931471805598903), high), w);
+    let rest = (w * z).fma(p_4, residual.fma(inverse, k.fma(S::f64(5.497923018708371e-14), low) + error));
+    (sum, rest, is_valid)
+}
+
+pub fn log_pieces_wide_estrin_f64_avx512<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>, Mask<S>) {
+    let m = x.significand();
+    let shifted = m + S::f64(422212465065984.0);
+    let c = shifted - S::f64(422212465065984.0);
+    let k = x.logb() + c.logb();
+    let j = shifted.bitcast_u64();
+    let f = m - c;
+    let half_ = S::f64(0.5) * f;
+    let inverse = S::f64(1.0) / (c + half_);
+    let w = f * inverse;
+    let negated = -w;
+    let residual = negated.fma(half_, negated.fma(c, f));
+    let z = w * w;
+    let p = S::f64(0.012500000000053003).fma(z, S::f64(0.08333333333333333));
+    let p_2 = S::f64(0.00043423861557311623).fma(z, S::f64(0.0022321426863422898));
+    let z2 = z * z;
+    let p_3 = p_2.fma(z2, p);
+    let bits = j.bitcast_i64();
+    let high = bits.lookup_16_f64(&LOG_PIECES_WIDE_HIGH_F64_2);
+    let low = bits.lookup_16_f64(&LOG_PIECES_WIDE_LOW_F64_2);
+    let (sum, error) = double_word_fast_two_sum_f64(k.fma(S::f64(0.6931471805598903), high), w);
+    let rest = (w * z).fma(p_3, residual.fma(inverse, k.fma(S::f64(5.497923018708371e-14), low) + error));
+    (sum, rest, S::bool(true))
+}
+
+pub fn log_pieces_wide_horner_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>, Mask<S>) {
+    if S::IS_AVX512 {
+        return log_pieces_wide_horner_f64_avx512(x);
+    }
+    let raised = x.bitcast_u64() + S::u64(0x2000000000000);
+    let j = raised >> S::u64(50);
+    let k = ((raised >> S::u64(52)) | S::u64(0x4330000000000000)).bitcast_f64() - S::f64(4503599627371519.0);
+    let c = (j << S::u64(50)).bitcast_f64();
+    let is_valid = k.fabs().lt(S::f64(967.0));
+    let f = x - c;
+    let half_ = S::f64(0.5) * f;
+    let inverse = S::f64(1.0) / (c + half_);
+    let w = f * inverse;
+    let negated = -w;
+    let residual = negated.fma(half_, negated.fma(c, f));
+    let z = w * w;
+    let p = S::f64(8.969903154943992e-5).fma(z, S::f64(0.0004340108054512397));
+    let p_2 = p.fma(z, S::f64(0.0022321430023387523));
+    let p_3 = p_2.fma(z, S::f64(0.012499999999437343));
+    let p_4 = p_3.fma(z, S::f64(0.08333333333333409));
+    let bits = j.bitcast_i64();
+    let high = bits.lookup_4_f64(&LOG_PIECES_WIDE_HIGH_F64);
+    let low = bits.lookup_4_f64(&LOG_PIECES_WIDE_LOW_F64);
+    let (sum, error) = double_word_fast_two_sum_f64(k.fma(S::f64(0.6931471805598903), high), w);
+    let rest = (w * z).fma(p_4, residual.fma(inverse, k.fma(S::f64(5.497923018708371e-14), low) + error));
+    (sum, rest, is_valid)
+}
+
+pub fn log_pieces_wide_horner_f64_avx512<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>, Mask<S>) {
+    let m = x.significand();
+    let shifted = m + S::f64(422212465065984.0);
+    let c = shifted - S::f64(422212465065984.0);
+    let k = x.logb() + c.logb();
+    let j = shifted.bitcast_u64();
+    let f = m - c;
+    let half_ = S::f64(0.5) * f;
+    let inverse = S::f64(1.0) / (c + half_);
+    let w = f * inverse;
+    let negated = -w;
+    let residual = negated.fma(half_, negated.fma(c, f));
+    let z = w * w;
+    let p = S::f64(0.00043423861557311623).fma(z, S::f64(0.0022321426863422898));
+    let p_2 = p.fma(z, S::f64(0.012500000000053003));
+    let p_3 = p_2.fma(z, S::f64(0.08333333333333333));
+    let bits = j.bitcast_i64();
+    let high = bits.lookup_16_f64(&LOG_PIECES_WIDE_HIGH_F64_2);
+    let low = bits.lookup_16_f64(&LOG_PIECES_WIDE_LOW_F64_2);
+    let (sum, error) = double_word_fast_two_sum_f64(k.fma(S::f64(0.6931471805598903), high), w);
+    let rest = (w * z).fma(p_3, residual.fma(inverse, k.fma(S::f64(5.497923018708371e-14), low) + error));
+    (sum, rest, S::bool(true))
 }
 }
 

@@ -51,25 +51,6 @@ pub fn log_table_in_base_base10_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     whole + r.fma(scale_high, r.fma(r.fma(p_9, scale_low), low_2))
 }
 
-pub fn log_table_in_base_base2_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
-    let scale_low = S::f32(1.925963e-8);
-    let scale_high = S::f32(1.442695);
-    let k = x.logb();
-    let m = x.significand();
-    let j = m.bitcast_u32() >> S::u32(19);
-    let bits = j.bitcast_i32();
-    let c = bits.lookup_16_f32(&LOG_TABLE_NATURAL_C_F32);
-    let r = m.fma(c, S::f32(-1.0));
-    let high = bits.lookup_16_f32(&LOG_TABLE_IN_BASE_HIGH_F32);
-    let low = bits.lookup_16_f32(&LOG_TABLE_IN_BASE_LOW_F32);
-    let whole = k + high;
-    let p = S::f32(0.48091495).fma(r, S::f32(-0.72134733));
-    let p_2 = S::f32(0.27702978).fma(r, S::f32(-0.3611331));
-    let r2 = r * r;
-    let p_3 = p_2.fma(r2, p);
-    whole + r.fma(scale_high, r.fma(r.fma(p_3, scale_low), low))
-}
-
 pub fn log_table_in_base_base2_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     let scale_low = S::f64(2.0355273740931033e-17);
     let scale_high = S::f64(1.4426950408889634);
@@ -95,95 +76,92 @@ pub fn log_table_in_base_base2_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     whole + r.fma(scale_high, r.fma(r.fma(p_9, scale_low), low))
 }
 
-pub fn log_table_in_base_fast_base10_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
+pub fn log_table_in_base_base2_horner_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
+    let scale_low = S::f32(1.925963e-8);
+    let scale_high = S::f32(1.442695);
     let k = x.logb();
     let m = x.significand();
     let j = m.bitcast_u32() >> S::u32(19);
     let bits = j.bitcast_i32();
     let c = bits.lookup_16_f32(&LOG_TABLE_NATURAL_C_F32);
-    let k_2 = m.ge(S::f32(1.5)).select_f32(k + S::f32(1.0), k);
     let r = m.fma(c, S::f32(-1.0));
+    let high = bits.lookup_16_f32(&LOG_TABLE_IN_BASE_HIGH_F32);
+    let low = bits.lookup_16_f32(&LOG_TABLE_IN_BASE_LOW_F32);
+    let whole = k + high;
+    let p = S::f32(0.27702978).fma(r, S::f32(-0.3611331));
+    let p_2 = p.fma(r, S::f32(0.48091495));
+    let p_3 = p_2.fma(r, S::f32(-0.72134733));
+    whole + r.fma(scale_high, r.fma(r.fma(p_3, scale_low), low))
+}
+
+pub fn log_table_in_base_fast_base10_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
+    let k = x.logb();
+    let m = x.significand();
+    let j = m.fma(S::f32(15.0), S::f32(12582897.0)).bitcast_u32();
+    let bits = j.bitcast_i32();
+    let c = bits.lookup_16_f32(&LOG_TABLE_NATURAL_C_F32_B);
+    let r = m.fma(c, S::f32(-1.0));
+    let k_2 = c.lt(S::f32(0.6666667)).select_f32(k + S::f32(1.0), k);
     let entry = bits.lookup_16_f32(&LOG_TABLE_IN_BASE_ENTRY_F32_B);
-    let p = S::f32(0.08737692).fma(r, S::f32(-0.10866996));
-    let p_2 = p.fma(r, S::f32(0.14475206));
-    let p_3 = p_2.fma(r, S::f32(-0.21714725));
-    let p_4 = p_3.fma(r, S::f32(0.4342945));
-    r.fma(p_4, k_2.fma(S::f32(0.30103), entry))
+    let p = S::f32(-0.10865183).fma(r, S::f32(0.14488186));
+    let p_2 = p.fma(r, S::f32(-0.21714723));
+    let p_3 = p_2.fma(r, S::f32(0.43429446));
+    r.fma(p_3, k_2.fma(S::f32(0.30103), entry))
 }
 
 pub fn log_table_in_base_fast_base10_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     let k = x.logb();
     let m = x.significand();
-    let j = m.bitcast_u64() >> S::u64(48);
+    let j = m.fma(S::f64(15.0), S::f64(6755399441055729.0)).bitcast_u64();
     let bits = j.bitcast_i64();
-    let c = bits.lookup_16_f64(&LOG_TABLE_NATURAL_C_F64);
-    let k_2 = m.ge(S::f64(1.5)).select_f64(k + S::f64(1.0), k);
+    let c = bits.lookup_16_f64(&LOG_TABLE_NATURAL_C_F64_B);
     let r = m.fma(c, S::f64(-1.0));
+    let k_2 = c.lt(S::f64(0.6666666666666666)).select_f64(k + S::f64(1.0), k);
     let entry = bits.lookup_16_f64(&LOG_TABLE_IN_BASE_ENTRY_F64_B);
-    let p = S::f64(-0.03945033563986107).fma(r, S::f64(0.04828980364553351));
-    let p_2 = p.fma(r, S::f64(-0.0543009772295918));
-    let p_3 = p_2.fma(r, S::f64(0.06204224557427197));
-    let p_4 = p_3.fma(r, S::f64(-0.07238239753520267));
-    let p_5 = p_4.fma(r, S::f64(0.08685889610859171));
-    let p_6 = p_5.fma(r, S::f64(-0.10857362048176623));
-    let p_7 = p_6.fma(r, S::f64(0.14476482730118984));
-    let p_8 = p_7.fma(r, S::f64(-0.2171472409516258));
-    let p_9 = p_8.fma(r, S::f64(0.4342944819032518));
-    r.fma(p_9, k_2.fma(S::f64(0.3010299956639812), entry))
+    let p = S::f64(0.047766368209073776).fma(r, S::f64(-0.05437710067992656));
+    let p_2 = p.fma(r, S::f64(0.062043145411100856));
+    let p_3 = p_2.fma(r, S::f64(-0.07238235594262628));
+    let p_4 = p_3.fma(r, S::f64(0.0868588956501169));
+    let p_5 = p_4.fma(r, S::f64(-0.1085736204866354));
+    let p_6 = p_5.fma(r, S::f64(0.1447648273012646));
+    let p_7 = p_6.fma(r, S::f64(-0.2171472409516259));
+    let p_8 = p_7.fma(r, S::f64(0.4342944819032518));
+    r.fma(p_8, k_2.fma(S::f64(0.3010299956639812), entry))
 }
 
 pub fn log_table_in_base_fast_base2_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     let k = x.logb();
     let m = x.significand();
-    let j = m.bitcast_u32() >> S::u32(19);
+    let j = m.fma(S::f32(15.0), S::f32(12582897.0)).bitcast_u32();
     let bits = j.bitcast_i32();
-    let c = bits.lookup_16_f32(&LOG_TABLE_NATURAL_C_F32);
-    let k_2 = m.ge(S::f32(1.5)).select_f32(k + S::f32(1.0), k);
+    let c = bits.lookup_16_f32(&LOG_TABLE_NATURAL_C_F32_B);
     let r = m.fma(c, S::f32(-1.0));
+    let k_2 = c.lt(S::f32(0.6666667)).select_f32(k + S::f32(1.0), k);
     let entry = bits.lookup_16_f32(&LOG_TABLE_IN_BASE_ENTRY_F32);
-    let p = S::f32(0.26372644).fma(r, S::f32(-0.36099508));
-    let p_2 = p.fma(r, S::f32(0.48095962));
-    let p_3 = p_2.fma(r, S::f32(-0.7213475));
-    let p_4 = p_3.fma(r, S::f32(1.442695));
-    r.fma(p_4, k_2 + entry)
+    let p = S::f32(-0.35983428).fma(r, S::f32(0.4811746));
+    let p_2 = p.fma(r, S::f32(-0.721348));
+    let p_3 = p_2.fma(r, S::f32(1.442695));
+    r.fma(p_3, k_2 + entry)
 }
 
 pub fn log_table_in_base_fast_base2_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     let k = x.logb();
     let m = x.significand();
-    let j = m.bitcast_u64() >> S::u64(48);
+    let j = m.fma(S::f64(15.0), S::f64(6755399441055729.0)).bitcast_u64();
     let bits = j.bitcast_i64();
-    let c = bits.lookup_16_f64(&LOG_TABLE_NATURAL_C_F64);
-    let k_2 = m.ge(S::f64(1.5)).select_f64(k + S::f64(1.0), k);
+    let c = bits.lookup_16_f64(&LOG_TABLE_NATURAL_C_F64_B);
     let r = m.fma(c, S::f64(-1.0));
+    let k_2 = c.lt(S::f64(0.6666666666666666)).select_f64(k + S::f64(1.0), k);
     let entry = bits.lookup_16_f64(&LOG_TABLE_IN_BASE_ENTRY_F64);
-    let p = S::f64(-0.13107736386147203).fma(r, S::f64(0.1604507913653493));
-    let p_2 = p.fma(r, S::f64(-0.18038685820616815));
-    let p_3 = p_2.fma(r, S::f64(0.20609979528924108));
-    let p_4 = p_3.fma(r, S::f64(-0.24044910969464328));
-    let p_5 = p_4.fma(r, S::f64(0.28853900732376275));
-    let p_6 = p_5.fma(r, S::f64(-0.3606737602532954));
-    let p_7 = p_6.fma(r, S::f64(0.4808983469633175));
-    let p_8 = p_7.fma(r, S::f64(-0.7213475204444776));
-    let p_9 = p_8.fma(r, S::f64(1.4426950408889634));
-    r.fma(p_9, k_2 + entry)
-}
-
-pub fn log_table_natural_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
-    let k = x.logb();
-    let m = x.significand();
-    let j = m.bitcast_u32() >> S::u32(19);
-    let bits = j.bitcast_i32();
-    let c = bits.lookup_16_f32(&LOG_TABLE_NATURAL_C_F32);
-    let r = m.fma(c, S::f32(-1.0));
-    // ln(1 + r) = r + r²·p.
-    let p = S::f32(0.33334488).fma(r, S::f32(-0.49999985));
-    let p_2 = S::f32(0.19209008).fma(r, S::f32(-0.25032845));
-    let r2 = r * r;
-    let p_3 = p_2.fma(r2, p);
-    let high = bits.lookup_16_f32(&LOG_TABLE_NATURAL_HIGH_F32);
-    let low = bits.lookup_16_f32(&LOG_TABLE_NATURAL_LOW_F32);
-    k.fma(S::f32(0.69314575), high) + (r + r2.fma(p_3, k.fma(S::f32(1.4286068e-6), low)))
+    let p = S::f64(0.1592107111694092).fma(r, S::f64(-0.1806628305652949));
+    let p_2 = p.fma(r, S::f64(0.2061016587284586));
+    let p_3 = p_2.fma(r, S::f64(-0.2404489330380928));
+    let p_4 = p_3.fma(r, S::f64(0.28853900670199706));
+    let p_5 = p_4.fma(r, S::f64(-0.3606737602844259));
+    let p_6 = p_5.fma(r, S::f64(0.4808983469633064));
+    let p_7 = p_6.fma(r, S::f64(-0.7213475204444783));
+    let p_8 = p_7.fma(r, S::f64(1.4426950408889634));
+    r.fma(p_8, k_2 + entry)
 }
 
 pub fn log_table_natural_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
@@ -203,71 +181,84 @@ pub fn log_table_natural_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     let p_7 = p_6.fma(r2, p_3);
     let p_8 = p_7.fma(r2, p_2);
     let p_9 = p_8.fma(r2, p);
-    let high = bits.lookup_16_f64(&LOG_TABLE_NATURAL_HIGH_F64);
     let low = bits.lookup_16_f64(&LOG_TABLE_NATURAL_LOW_F64);
-    k.fma(S::f64(0.6931471805598903), high) + (r + r2.fma(p_9, k.fma(S::f64(5.497923018708371e-14), low)))
+    let rest = k.fma(S::f64(5.497923018708371e-14), low);
+    let high = bits.lookup_16_f64(&LOG_TABLE_NATURAL_HIGH_F64);
+    k.fma(S::f64(0.6931471805598903), high) + (r + r2.fma(p_9, rest))
 }
 
-pub fn log_table_natural_fast_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
+pub fn log_table_natural_fast_horner_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
+    let k = x.logb();
+    let m = x.significand();
+    let j = m.fma(S::f32(15.0), S::f32(12582897.0)).bitcast_u32();
+    let bits = j.bitcast_i32();
+    let c = bits.lookup_16_f32(&LOG_TABLE_NATURAL_C_F32_B);
+    let r = m.fma(c, S::f32(-1.0));
+    let p = S::f32(-0.24942446).fma(r, S::f32(0.33350715));
+    let p_2 = p.fma(r, S::f32(-0.5000003));
+    let entry = bits.lookup_16_f32(&LOG_TABLE_NATURAL_ENTRY_F32);
+    let whole = k.fma(S::f32(0.6931472), entry);
+    r.fma(r.fma(p_2, S::f32(1.0)), whole)
+}
+
+pub fn log_table_natural_fast_horner_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
+    let k = x.logb();
+    let m = x.significand();
+    let j = m.fma(S::f64(15.0), S::f64(6755399441055729.0)).bitcast_u64();
+    let bits = j.bitcast_i64();
+    let c = bits.lookup_16_f64(&LOG_TABLE_NATURAL_C_F64_B);
+    let r = m.fma(c, S::f64(-1.0));
+    let p = S::f64(0.11050145326971499).fma(r, S::f64(-0.12523251795262325));
+    let p_2 = p.fma(r, S::f64(0.14285843914157928));
+    let p_3 = p_2.fma(r, S::f64(-0.16666648675974577));
+    let p_4 = p_3.fma(r, S::f64(0.19999999927473283));
+    let p_5 = p_4.fma(r, S::f64(-0.25000000005121836));
+    let p_6 = p_5.fma(r, S::f64(0.333333333333444));
+    let p_7 = p_6.fma(r, S::f64(-0.49999999999999617));
+    let entry = bits.lookup_16_f64(&LOG_TABLE_NATURAL_ENTRY_F64);
+    let whole = k.fma(S::f64(0.6931471805599453), entry);
+    r.fma(r.fma(p_7, S::f64(1.0)), whole)
+}
+
+pub fn log_table_natural_horner_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     let k = x.logb();
     let m = x.significand();
     let j = m.bitcast_u32() >> S::u32(19);
     let bits = j.bitcast_i32();
     let c = bits.lookup_16_f32(&LOG_TABLE_NATURAL_C_F32);
-    let k_2 = m.ge(S::f32(1.5)).select_f32(k + S::f32(1.0), k);
     let r = m.fma(c, S::f32(-1.0));
-    let p = S::f32(0.33334488).fma(r, S::f32(-0.49999985));
-    let p_2 = S::f32(0.19209008).fma(r, S::f32(-0.25032845));
-    let r2 = r * r;
-    let p_3 = p_2.fma(r2, p);
-    let entry = bits.lookup_16_f32(&LOG_TABLE_NATURAL_ENTRY_F32);
-    r.fma(r.fma(p_3, S::f32(1.0)), k_2.fma(S::f32(0.6931472), entry))
-}
-
-pub fn log_table_natural_fast_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
-    let k = x.logb();
-    let m = x.significand();
-    let j = m.bitcast_u64() >> S::u64(48);
-    let bits = j.bitcast_i64();
-    let c = bits.lookup_16_f64(&LOG_TABLE_NATURAL_C_F64);
-    let k_2 = m.ge(S::f64(1.5)).select_f64(k + S::f64(1.0), k);
-    let r = m.fma(c, S::f64(-1.0));
-    let p = S::f64(0.33333333333349124).fma(r, S::f64(-0.4999999999999973));
-    let p_2 = S::f64(0.19999999951398414).fma(r, S::f64(-0.2500000000208393));
-    let p_3 = S::f64(0.14285743059047418).fma(r, S::f64(-0.16666662354889944));
-    let p_4 = S::f64(0.11122818768635474).fma(r, S::f64(-0.12503393627909679));
-    let r2 = r * r;
-    let p_5 = S::f64(-0.09101211892813083).fma(r2, p_4);
-    let p_6 = p_5.fma(r2, p_3);
-    let p_7 = p_6.fma(r2, p_2);
-    let p_8 = p_7.fma(r2, p);
-    let entry = bits.lookup_16_f64(&LOG_TABLE_NATURAL_ENTRY_F64);
-    r.fma(r.fma(p_8, S::f64(1.0)), k_2.fma(S::f64(0.6931471805599453), entry))
+    let p = S::f32(0.19209008).fma(r, S::f32(-0.25032845));
+    let p_2 = p.fma(r, S::f32(0.33334488));
+    let p_3 = p_2.fma(r, S::f32(-0.49999985));
+    let low = bits.lookup_16_f32(&LOG_TABLE_NATURAL_LOW_F32);
+    let rest = k.fma(S::f32(1.4286068e-6), low);
+    let high = bits.lookup_16_f32(&LOG_TABLE_NATURAL_HIGH_F32);
+    k.fma(S::f32(0.69314575), high) + (r + (r * r).fma(p_3, rest))
 }
 }
 
 pub const LOG_TABLE_IN_BASE_ENTRY_F32: [f32; 16] = [
-    0.0, 0.142019, 0.19264507, 0.29956028, 0.3561438, 0.4150375, 0.47643805, 0.54056835,
-    -0.3923174, -0.32192808, -0.24792752, -0.24792752, -0.169925, -0.08746284, -0.08746284, 0.0,
+    -0.0, 0.09310941, 0.18057224, 0.26303443, 0.34103686, 0.4150375, 0.48542678, 0.552541,
+    -0.3833287, -0.32192796, -0.2630343, -0.20645072, -0.15200317, -0.09953531, -0.048909545, -0.0,
 ];
 
 pub const LOG_TABLE_IN_BASE_ENTRY_F32_B: [f32; 16] = [
-    0.0, 0.04275198, 0.057991948, 0.09017663, 0.10720997, 0.124938734, 0.14342214, 0.1627273,
-    -0.11809931, -0.096910015, -0.07463362, -0.07463362, -0.051152524, -0.026328938, -0.026328938, 0.0,
+    -0.0, 0.028028723, 0.05435766, 0.079181254, 0.102662325, 0.124938734, 0.14612803, 0.16633143,
+    -0.11539344, -0.09690997, -0.07918122, -0.06214786, -0.04575751, -0.029963113, -0.0147232395, -0.0,
 ];
 
 pub const LOG_TABLE_IN_BASE_ENTRY_F64: [f64; 16] = [
-    0.0, 0.14201900487242788, 0.19264507794239588, 0.2995602818589078,
-    0.3561438102252753, 0.4150374992788438, 0.4764380439429871, 0.5405683813627028,
-    -0.3923174227787603, -0.32192809488736235, -0.2479275134435855, -0.2479275134435855,
-    -0.16992500144231237, -0.0874628412503394, -0.0874628412503394, 0.0,
+    -0.0, 0.09310940439148147, 0.18057224564182092, 0.2630344058337938,
+    0.34103691783506696, 0.4150374992788438, 0.4854268271702417, 0.5525410230287788,
+    -0.3833286395515057, -0.3219280948873626, -0.26303440583379406, -0.20645087746742652,
+    -0.15200309344505006, -0.09953567355091408, -0.048909600480945885, -0.0,
 ];
 
 pub const LOG_TABLE_IN_BASE_ENTRY_F64_B: [f64; 16] = [
-    0.0, 0.04275198042094989, 0.057991946977686754, 0.09017663034908802,
-    0.10720996964786837, 0.12493873660829995, 0.1434221423023131, 0.16272729749769974,
-    -0.11809931207799448, -0.09691001300805642, -0.07463361829690418, -0.07463361829690418,
-    -0.05115252244738129, -0.02632893872234915, -0.02632893872234915, 0.0,
+    -0.0, 0.028028723600243537, 0.0543576623225927, 0.0791812460476248,
+    0.10266234189714771, 0.12493873660829995, 0.146128035678238, 0.16633142176652502,
+    -0.11539341870206957, -0.09691001300805649, -0.07918124604762489, -0.06214790674884452,
+    -0.04575749056067514, -0.029963223377443112, -0.014723256820706193, -0.0,
 ];
 
 pub const LOG_TABLE_IN_BASE_HIGH_F32: [f32; 16] = [
@@ -323,21 +314,33 @@ pub const LOG_TABLE_NATURAL_C_F32: [f32; 16] = [
     0.65625, 0.625, 0.59375, 0.59375, 0.5625, 0.53125, 0.53125, 0.5,
 ];
 
+pub const LOG_TABLE_NATURAL_C_F32_B: [f32; 16] = [
+    1.0, 0.9375, 0.88235295, 0.8333333, 0.7894737, 0.75, 0.71428573, 0.6818182,
+    0.65217394, 0.62499994, 0.59999996, 0.576923, 0.5555556, 0.53571415, 0.51724136, 0.5,
+];
+
 pub const LOG_TABLE_NATURAL_C_F64: [f64; 16] = [
     1.0, 0.90625, 0.875, 0.8125, 0.78125, 0.75, 0.71875, 0.6875,
     0.65625, 0.625, 0.59375, 0.59375, 0.5625, 0.53125, 0.53125, 0.5,
 ];
 
+pub const LOG_TABLE_NATURAL_C_F64_B: [f64; 16] = [
+    1.0, 0.9375, 0.8823529411764706, 0.8333333333333334,
+    0.7894736842105263, 0.75, 0.7142857142857143, 0.6818181818181818,
+    0.6521739130434783, 0.6250000000000001, 0.6000000000000001, 0.576923076923077,
+    0.5555555555555556, 0.5357142857142856, 0.5172413793103446, 0.5,
+];
+
 pub const LOG_TABLE_NATURAL_ENTRY_F32: [f32; 16] = [
-    0.0, 0.09844007, 0.13353139, 0.20763937, 0.24686007, 0.2876821, 0.33024168, 0.37469345,
-    -0.2719337, -0.22314355, -0.17185026, -0.17185026, -0.11778303, -0.06062462, -0.06062462, 0.0,
+    -0.0, 0.06453852, 0.12516314, 0.18232158, 0.23638874, 0.2876821, 0.3364722, 0.38299224,
+    0.42744398, 0.47000372, 0.5108257, 0.55004644, 0.5877866, 0.62415457, 0.65924567, 0.6931472,
 ];
 
 pub const LOG_TABLE_NATURAL_ENTRY_F64: [f64; 16] = [
-    0.0, 0.09844007281325252, 0.13353139262452263, 0.2076393647782445,
-    0.24686007793152578, 0.2876820724517809, 0.33024168687057687, 0.3746934494414107,
-    -0.27193371548364176, -0.22314355131420976, -0.17185025692665923, -0.17185025692665923,
-    -0.11778303565638346, -0.06062462181643484, -0.06062462181643484, 0.0,
+    -0.0, 0.06453852113757118, 0.12516314295400605, 0.1823215567939546,
+    0.2363887780642304, 0.2876820724517809, 0.3364722366212129, 0.38299225225610584,
+    0.4274440148269396, 0.47000362924573535, 0.5108256237659905, 0.5500463369192718,
+    0.587786664902119, 0.6241543090729941, 0.6592456288842643, 0.6931471805599453,
 ];
 
 pub const LOG_TABLE_NATURAL_HIGH_F32: [f32; 16] = [

@@ -7,15 +7,19 @@ inlined_functions! {
 #[cfg(feature = "special")]
 /// Gives ln x, normalised, for a positive finite x. The relative error of doubles is about 2^-66.
 pub fn wide_log_f32<S: Simd>(x: F32s<S>) -> (F32s<S>, F32s<S>) {
-    let (normal, shift) = exponent_normalised_f32(x);
-    let (k, f) = log_reduced_f32(normal, shift.eq(S::i32(0)).select_f32(S::f32(0.0), S::f32(24.0)));
+    let holds = x.lt(S::f32(1.1754944e-38));
+    let normal = holds.select_f32(x * S::f32(16777216.0), x);
+    let shift = holds.select_f32(S::f32(24.0), S::f32(0.0));
+    let (k, f) = log_reduced_f32(normal, shift.eq(S::f32(0.0)).select_f32(S::f32(0.0), S::f32(24.0)));
     let (high, low) = wide_log_by_atanh_f32(k, f);
     double_word_fast_two_sum_f32(high, low)
 }
 
 pub fn wide_log_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>) {
-    let (normal, shift) = exponent_normalised_f64(x);
-    let (k, f) = log_reduced_f64(normal, shift.eq(S::i64(0)).select_f64(S::f64(0.0), S::f64(53.0)));
+    let holds = x.lt(S::f64(2.2250738585072014e-308));
+    let normal = holds.select_f64(x * S::f64(9007199254740992.0), x);
+    let shift = holds.select_f64(S::f64(53.0), S::f64(0.0));
+    let (k, f) = log_reduced_f64(normal, shift.eq(S::f64(0.0)).select_f64(S::f64(0.0), S::f64(53.0)));
     let (high, low) = wide_log_by_atanh_f64(k, f);
     double_word_fast_two_sum_f64(high, low)
 }
@@ -119,16 +123,20 @@ pub fn wide_log_by_atanh_reproducible_f64<S: Simd>(k: F64s<S>, f: F64s<S>) -> (F
 #[cfg(feature = "special")]
 /// Gives ln x, normalised, for a positive finite x. The relative error of doubles is about 2^-66.
 pub fn wide_log_reproducible_f32<S: Simd>(x: F32s<S>) -> (F32s<S>, F32s<S>) {
-    let (normal, shift) = exponent_normalised_reproducible_f32(x);
-    let (k, f) = log_reduced_reproducible_f32(normal, shift.eq(S::i32(0)).select_f32(S::f32(0.0), S::f32(24.0)));
+    let holds = x.lt(S::f32(1.1754944e-38));
+    let normal = holds.select_f32(x * S::f32(16777216.0), x);
+    let shift = holds.select_f32(S::f32(24.0), S::f32(0.0));
+    let (k, f) = log_reduced_reproducible_f32(normal, shift.eq(S::f32(0.0)).select_f32(S::f32(0.0), S::f32(24.0)));
     let (high, low) = wide_log_by_atanh_reproducible_f32(k, f);
     double_word_fast_two_sum_reproducible_f32(high, low)
 }
 
 #[cfg(feature = "special")]
 pub fn wide_log_reproducible_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>) {
-    let (normal, shift) = exponent_normalised_reproducible_f64(x);
-    let (k, f) = log_reduced_reproducible_f64(normal, shift.eq(S::i64(0)).select_f64(S::f64(0.0), S::f64(53.0)));
+    let holds = x.lt(S::f64(2.2250738585072014e-308));
+    let normal = holds.select_f64(x * S::f64(9007199254740992.0), x);
+    let shift = holds.select_f64(S::f64(53.0), S::f64(0.0));
+    let (k, f) = log_reduced_reproducible_f64(normal, shift.eq(S::f64(0.0)).select_f64(S::f64(0.0), S::f64(53.0)));
     let (high, low) = wide_log_by_atanh_reproducible_f64(k, f);
     double_word_fast_two_sum_reproducible_f64(high, low)
 }

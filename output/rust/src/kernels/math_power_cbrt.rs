@@ -36,6 +36,47 @@ pub fn cbrt_estimate_f64_portable_fma<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>,
     )
 }
 
+pub fn cbrt_estimate_usual_f64<S: Simd>(x: F64s<S>) -> Option<(F64s<S>, F64s<S>, F64s<S>, F64s<S>)> {
+    let y = cbrt_fast_usual_f64(x)?;
+    let (square, square_error) = double_word_two_product_f64(y, y);
+    let a = -y;
+    let residual = a.fma(square_error, a.fma(square, x));
+    Some((
+        y,
+        residual * (S::f64(1.0) / (S::f64(3.0) * square)),
+        x.fabs().gt(S::f64(1.1830521861667747e-271))
+            .select_f64(y * S::f64(1.262177448353619e-29), S::f64(f64::INFINITY)),
+        S::f64(1.0),
+    ))
+}
+
+pub fn cbrt_fast_usual_f32<S: Simd>(x: F32s<S>) -> Option<F32s<S>> {
+    let size = x.fabs().bitcast_u32();
+    if (size - S::u32(0xe000000)).ge(S::u32(0x71800000)).any() {
+        return None;
+    }
+    Some(cbrt_normal_fast_horner_f32(x))
+}
+
+pub fn cbrt_fast_usual_f64<S: Simd>(x: F64s<S>) -> Option<F64s<S>> {
+    if S::IS_AVX512 {
+        return cbrt_fast_usual_f64_avx512(x);
+    }
+    let size = x.fabs().bitcast_u64();
+    if (size - S::u64(0x390000000000000)).ge(S::u64(0x7c60000000000000)).any() {
+        return None;
+    }
+    Some(cbrt_normal_fast_f64(x))
+}
+
+pub fn cbrt_fast_usual_f64_avx512<S: Simd>(x: F64s<S>) -> Option<F64s<S>> {
+    let size = x.fabs().bitcast_u64();
+    if (size - S::u64(0x390000000000000)).ge(S::u64(0x7c60000000000000)).any() {
+        return None;
+    }
+    Some(cbrt_normal_fast_horner_f64(x))
+}
+
 pub fn cbrt_normal_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     let two_thirds = (x.fabs().bitcast_u32() >> S::u32(16)) * S::u32(43691);
     let seed = (S::u32(0x69caaaab) - two_thirds).bitcast_f32();
@@ -105,6 +146,79 @@ pub fn cbrt_normal_fast_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     rough.mad(w * S::f64(0.3333333333333333), y_2)
 }
 
+pub fn cbrt_normal_fast_horner_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
+    let two_thirds = (x.fabs().bitcast_u32() >> S::u32(16)) * S::u32(43691);
+    let seed = (S::u32(0x69caaaab) - two_thirds).bitcast_f32();
+    let y = x * seed;
+    let e = (y * seed).fma(y, S::f32(-1.0));
+    let p = S::f32(-0.18876313).fma(e, S::f32(0.22498164));
+    let p_2 = p.fma(e, S::f32(-0.33318645));
+    let w = seed * p_2.fma(e, S::f32(0.99999285));
+    let y_2 = x * w;
+    let (square, _) = double_word_wide_product_f32(y_2, y_2);
+    let rough = (-square).fma(y_2, x);
+    rough.fma(w * S::f32(0.33333334), y_2)
+}
+
+pub fn cbrt_normal_fast_horner_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
+    let two_thirds = (x.fabs().bitcast_u64() >> S::u64(32)) * S::u64(0xaaaaaaab);
+    let seed = (S::u64(0x6a8eaaaaaaaaaaab) - two_thirds).bitcast_f64();
+    let y = x * seed;
+    let e = (y * seed).fma(y, S::f64(-1.0));
+    let p = S::f64(0.13097172880832167).fma(e, S::f64(-0.12770168108309957));
+    let p_2 = p.fma(e, S::f64(0.1435871842066758));
+    let p_3 = p_2.fma(e, S::f64(-0.17281454287800485));
+    let p_4 = p_3.fma(e, S::f64(0.22222482284384606));
+    let p_5 = p_4.fma(e, S::f64(-0.3333333936249295));
+    let w = seed * p_5.fma(e, S::f64(0.9999999977940087));
+    let y_2 = x * w;
+    let (square, _) = double_word_wide_product_f64(y_2, y_2);
+    let rough = (-square).fma(y_2, x);
+    rough.fma(w * S::f64(0.3333333333333333), y_2)
+}
+
+pub fn cbrt_normal_horner_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
+    let two_thirds = (x.fabs().bitcast_u32() >> S::u32(16)) * S::u32(43691);
+    let seed = (S::u32(0x69caaaab) - two_thirds).bitcast_f32();
+    let y = x * seed;
+    let e = (y * seed).fma(y, S::f32(-1.0));
+    let p = S::f32(-0.18876313).fma(e, S::f32(0.22498164));
+    let p_2 = p.fma(e, S::f32(-0.33318645));
+    let w = seed * p_2.fma(e, S::f32(0.99999285));
+    let y_2 = x * w;
+    let (square, square_error) = double_word_wide_product_f32(y_2, y_2);
+    let rough = (-square).fma(y_2, x);
+    let residual = (-square_error).fma(y_2, rough);
+    residual.fma(w * S::f32(0.33333334), y_2)
+}
+
+pub fn cbrt_normal_horner_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
+    let two_thirds = (x.fabs().bitcast_u64() >> S::u64(32)) * S::u64(0xaaaaaaab);
+    let seed = (S::u64(0x6a8eaaaaaaaaaaab) - two_thirds).bitcast_f64();
+    let y = x * seed;
+    let e = (y * seed).fma(y, S::f64(-1.0));
+    let p = S::f64(0.13097172880832167).fma(e, S::f64(-0.12770168108309957));
+    let p_2 = p.fma(e, S::f64(0.1435871842066758));
+    let p_3 = p_2.fma(e, S::f64(-0.17281454287800485));
+    let p_4 = p_3.fma(e, S::f64(0.22222482284384606));
+    let p_5 = p_4.fma(e, S::f64(-0.3333333936249295));
+    let w = seed * p_5.fma(e, S::f64(0.9999999977940087));
+    let y_2 = x * w;
+    let (square, square_error) = double_word_wide_product_f64(y_2, y_2);
+    let rough = (-square).fma(y_2, x);
+    let residual = (-square_error).fma(y_2, rough);
+    residual.fma(w * S::f64(0.3333333333333333), y_2)
+}
+
+pub fn cbrt_rounded_usual_f64<S: Simd>(x: F64s<S>) -> Option<F64s<S>> {
+    let (estimate00, estimate01, estimate1, estimate2) = cbrt_estimate_usual_f64(x)?;
+    let (rounded_estimate_estimate00, is_in_doubt) = rounded_estimate_f64(estimate00, estimate01, estimate1, estimate2);
+    if is_in_doubt.any() {
+        return None;
+    }
+    Some(rounded_estimate_estimate00)
+}
+
 /// This takes the ends of the range, zeros, infinities and NaN.
 pub fn cbrt_special_f32_portable_fma<S: Simd>(x: F32s<S>) -> F32s<S> {
     let size = x.fabs();
@@ -134,6 +248,22 @@ pub fn cbrt_special_fast_f64_portable_fma<S: Simd>(x: F64s<S>) -> F64s<S> {
     is_kept.select_f64(root, x + x)
 }
 
+pub fn cbrt_usual_f32<S: Simd>(x: F32s<S>) -> Option<F32s<S>> {
+    let size = x.fabs().bitcast_u32();
+    if (size - S::u32(0xe000000)).ge(S::u32(0x71800000)).any() {
+        return None;
+    }
+    Some(cbrt_normal_horner_f32(x))
+}
+
+pub fn cbrt_usual_f64<S: Simd>(x: F64s<S>) -> Option<F64s<S>> {
+    let size = x.fabs().bitcast_u64();
+    if (size - S::u64(0x390000000000000)).ge(S::u64(0x7c60000000000000)).any() {
+        return None;
+    }
+    Some(cbrt_normal_horner_f64(x))
+}
+
 #[cfg(feature = "half")]
 /// The cube root.
 pub fn cbrt_f16<S: Simd>(x: F16s<S>) -> F16s<S> {
@@ -141,8 +271,11 @@ pub fn cbrt_f16<S: Simd>(x: F16s<S>) -> F16s<S> {
 }
 
 pub fn cbrt_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
-    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
+    if S::IS_PORTABLE_FMA || S::IS_NEON {
         return cbrt_f32_portable_fma(x);
+    }
+    if S::IS_AVX2 || S::IS_AVX512 {
+        return cbrt_f32_avx2(x);
     }
     // Below `least` the residual would underflow. Counted from there, ∞ and NaN come last.
     let size = x.fabs().bitcast_u32();
@@ -169,9 +302,24 @@ pub fn cbrt_f32_portable_fma<S: Simd>(x: F32s<S>) -> F32s<S> {
     }
 }
 
+pub fn cbrt_f32_avx2<S: Simd>(x: F32s<S>) -> F32s<S> {
+    let size = x.fabs().bitcast_u32();
+    let is_rare = (size - S::u32(0xe000000)).ge(S::u32(0x71800000));
+    let usual = cbrt_normal_horner_f32(x);
+    if is_rare.any() {
+        cold();
+        is_rare.select_f32(cbrt_special_horner_f32(x), usual)
+    } else {
+        usual
+    }
+}
+
 pub fn cbrt_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
-    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
+    if S::IS_PORTABLE_FMA || S::IS_NEON {
         return cbrt_f64_portable_fma(x);
+    }
+    if S::IS_AVX2 || S::IS_AVX512 {
+        return cbrt_f64_avx2(x);
     }
     let size = x.fabs().bitcast_u64();
     let is_rare = (size - S::u64(0x390000000000000)).ge(S::u64(0x7c50000000000000));
@@ -196,6 +344,18 @@ pub fn cbrt_f64_portable_fma<S: Simd>(x: F64s<S>) -> F64s<S> {
     }
 }
 
+pub fn cbrt_f64_avx2<S: Simd>(x: F64s<S>) -> F64s<S> {
+    let size = x.fabs().bitcast_u64();
+    let is_rare = (size - S::u64(0x390000000000000)).ge(S::u64(0x7c60000000000000));
+    let usual = cbrt_normal_horner_f64(x);
+    if is_rare.any() {
+        cold();
+        is_rare.select_f64(cbrt_special_horner_f64(x), usual)
+    } else {
+        usual
+    }
+}
+
 #[cfg(feature = "half")]
 pub fn cbrt_bf16<S: Simd>(x: Bf16s<S>) -> Bf16s<S> {
     let wide = cbrt_f32(x.widen_format());
@@ -208,8 +368,11 @@ pub fn cbrt_fast_f16<S: Simd>(x: F16s<S>) -> F16s<S> {
 }
 
 pub fn cbrt_fast_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
-    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
+    if S::IS_PORTABLE_FMA || S::IS_NEON {
         return cbrt_fast_f32_portable_fma(x);
+    }
+    if S::IS_AVX2 || S::IS_AVX512 {
+        return cbrt_fast_f32_avx2(x);
     }
     // Below `least` the residual would underflow. Counted from there, ∞ and NaN come last.
     let size = x.fabs().bitcast_u32();
@@ -236,9 +399,24 @@ pub fn cbrt_fast_f32_portable_fma<S: Simd>(x: F32s<S>) -> F32s<S> {
     }
 }
 
+pub fn cbrt_fast_f32_avx2<S: Simd>(x: F32s<S>) -> F32s<S> {
+    let size = x.fabs().bitcast_u32();
+    let is_rare = (size - S::u32(0xe000000)).ge(S::u32(0x71800000));
+    let usual = cbrt_normal_fast_horner_f32(x);
+    if is_rare.any() {
+        cold();
+        is_rare.select_f32(cbrt_special_fast_horner_f32(x), usual)
+    } else {
+        usual
+    }
+}
+
 pub fn cbrt_fast_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
-    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
+    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 {
         return cbrt_fast_f64_portable_fma(x);
+    }
+    if S::IS_AVX512 {
+        return cbrt_fast_f64_avx512(x);
     }
     let size = x.fabs().bitcast_u64();
     let is_rare = (size - S::u64(0x390000000000000)).ge(S::u64(0x7c50000000000000));
@@ -258,6 +436,18 @@ pub fn cbrt_fast_f64_portable_fma<S: Simd>(x: F64s<S>) -> F64s<S> {
     if is_rare.any() {
         cold();
         is_rare.select_f64(cbrt_special_fast_f64(x), usual)
+    } else {
+        usual
+    }
+}
+
+pub fn cbrt_fast_f64_avx512<S: Simd>(x: F64s<S>) -> F64s<S> {
+    let size = x.fabs().bitcast_u64();
+    let is_rare = (size - S::u64(0x390000000000000)).ge(S::u64(0x7c60000000000000));
+    let usual = cbrt_normal_fast_horner_f64(x);
+    if is_rare.any() {
+        cold();
+        is_rare.select_f64(cbrt_special_fast_horner_f64(x), usual)
     } else {
         usual
     }
@@ -332,7 +522,7 @@ pub fn cbrt_fallback_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
 
 /// This takes the ends of the range, zeros, infinities and NaN.
 pub fn cbrt_special_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
-    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
+    if S::IS_PORTABLE_FMA || S::IS_NEON {
         return cbrt_special_f32_portable_fma(x);
     }
     let size = x.fabs();
@@ -345,7 +535,7 @@ pub fn cbrt_special_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
 }
 
 pub fn cbrt_special_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
-    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
+    if S::IS_PORTABLE_FMA || S::IS_NEON {
         return cbrt_special_f64_portable_fma(x);
     }
     let size = x.fabs();
@@ -358,7 +548,7 @@ pub fn cbrt_special_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
 }
 
 pub fn cbrt_special_fast_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
-    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
+    if S::IS_PORTABLE_FMA || S::IS_NEON {
         return cbrt_special_fast_f32_portable_fma(x);
     }
     let size = x.fabs();
@@ -371,7 +561,7 @@ pub fn cbrt_special_fast_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
 }
 
 pub fn cbrt_special_fast_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
-    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
+    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 {
         return cbrt_special_fast_f64_portable_fma(x);
     }
     let size = x.fabs();
@@ -380,6 +570,34 @@ pub fn cbrt_special_fast_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     let back = is_huge.select_f64(S::f64(2.0), S::f64(2.220446049250313e-16));
     let is_kept = (size + size).gt(size);
     let root = cbrt_normal_fast_f64(x * scale) * back;
+    is_kept.select_f64(root, x + x)
+}
+
+pub fn cbrt_special_fast_horner_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
+    let size = x.fabs();
+    let is_kept = (size + size).gt(size);
+    let root = cbrt_normal_fast_horner_f32(x * S::f32(5.902958e20)) * S::f32(1.1920929e-7);
+    is_kept.select_f32(root, x + x)
+}
+
+pub fn cbrt_special_fast_horner_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
+    let size = x.fabs();
+    let is_kept = (size + size).gt(size);
+    let root = cbrt_normal_fast_horner_f64(x * S::f64(9.134385233318143e46)) * S::f64(2.220446049250313e-16);
+    is_kept.select_f64(root, x + x)
+}
+
+pub fn cbrt_special_horner_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
+    let size = x.fabs();
+    let is_kept = (size + size).gt(size);
+    let root = cbrt_normal_horner_f32(x * S::f32(5.902958e20)) * S::f32(1.1920929e-7);
+    is_kept.select_f32(root, x + x)
+}
+
+pub fn cbrt_special_horner_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
+    let size = x.fabs();
+    let is_kept = (size + size).gt(size);
+    let root = cbrt_normal_horner_f64(x * S::f64(9.134385233318143e46)) * S::f64(2.220446049250313e-16);
     is_kept.select_f64(root, x + x)
 }
 }

@@ -30,6 +30,43 @@ pub fn hypot_estimate_f64<S: Simd>(x: F64s<S>, y: F64s<S>) -> (F64s<S>, F64s<S>,
     )
 }
 
+pub fn hypot_fast_usual_f32<S: Simd>(x: F32s<S>, y: F32s<S>) -> Option<F32s<S>> {
+    let sum = x.fma(x, y * y);
+    if (sum.bitcast_u32() - S::u32(0x17800000)).ge(S::u32(0x67000000)).any() {
+        return None;
+    }
+    let seed = sum.approx_rsqrt();
+    let rough = sum * seed;
+    let residual = (-rough).fma(rough, sum);
+    let half_seed = (seed.bitcast_u32() - S::u32(0x800000)).bitcast_f32();
+    Some(residual.fma(half_seed, rough))
+}
+
+pub fn hypot_fast_usual_f64<S: Simd>(x: F64s<S>, y: F64s<S>) -> Option<F64s<S>> {
+    if S::IS_AVX512 {
+        return hypot_fast_usual_f64_avx512(x, y);
+    }
+    let sum = x.fma(x, y * y);
+    if (sum.bitcast_u64() - S::u64(0x690000000000000)).ge(S::u64(0x7960000000000000)).any() {
+        return None;
+    }
+    Some(sum.sqrt())
+}
+
+pub fn hypot_fast_usual_f64_avx512<S: Simd>(x: F64s<S>, y: F64s<S>) -> Option<F64s<S>> {
+    let sum = x.fma(x, y * y);
+    if (sum.bitcast_u64() - S::u64(0x690000000000000)).ge(S::u64(0x7940000000000000)).any() {
+        return None;
+    }
+    let seed = sum.seed_rsqrt();
+    let rough = sum * seed;
+    let e = (-rough).fma(seed, S::f64(1.0));
+    let root = (rough * e).fma(S::f64(0.3750000028504869).fma(e, S::f64(0.5000000034923962)), rough);
+    let residual = (-root).fma(root, sum);
+    let half_seed = (seed.bitcast_u64() - S::u64(0x10000000000000)).bitcast_f64();
+    Some(residual.fma(half_seed, root))
+}
+
 /// The sum of the squares is rounded once, which costs its root √2/4 ULP.
 pub fn hypot_moderate_f32<S: Simd>(large: F32s<S>, small: F32s<S>) -> F32s<S> {
     let (large_square0, large_square1) = double_word_wide_product_f32(large, large);
@@ -45,6 +82,67 @@ pub fn hypot_moderate_f64<S: Simd>(large: F64s<S>, small: F64s<S>) -> F64s<S> {
     (sum + error).sqrt()
 }
 
+pub fn hypot_rounded_usual_f64<S: Simd>(x: F64s<S>, y: F64s<S>) -> Option<F64s<S>> {
+    let (estimate00, estimate01, estimate1, estimate2) = hypot_estimate_f64(x, y);
+    let (rounded_estimate_estimate00, is_in_doubt) = rounded_estimate_f64(estimate00, estimate01, estimate1, estimate2);
+    if is_in_doubt.any() {
+        return None;
+    }
+    Some(rounded_estimate_estimate00)
+}
+
+pub fn hypot_usual_f32<S: Simd>(x: F32s<S>, y: F32s<S>) -> Option<F32s<S>> {
+    if S::IS_AVX512 {
+        return hypot_usual_f32_avx512(x, y);
+    }
+    let a = x.fabs();
+    let b = y.fabs();
+    let large = a.max(b);
+    if (!(large.gt(S::f32(9.094947e-13)) & large.lt(S::f32(9.223372e18)))).any() {
+        return None;
+    }
+    Some(hypot_moderate_f32(large, b.min(a)))
+}
+
+pub fn hypot_usual_f32_avx512<S: Simd>(x: F32s<S>, y: F32s<S>) -> Option<F32s<S>> {
+    let sum = x.fma(x, y * y);
+    if (sum.bitcast_u32() - S::u32(0x17800000)).ge(S::u32(0x67000000)).any() {
+        return None;
+    }
+    let seed = sum.approx_rsqrt();
+    let rough = sum * seed;
+    let residual = (-rough).fma(rough, sum);
+    let half_seed = (seed.bitcast_u32() - S::u32(0x800000)).bitcast_f32();
+    Some((residual + y.fma(y, x.fma(x, -sum))).fma(half_seed, rough))
+}
+
+pub fn hypot_usual_f64<S: Simd>(x: F64s<S>, y: F64s<S>) -> Option<F64s<S>> {
+    if S::IS_AVX512 {
+        return hypot_usual_f64_avx512(x, y);
+    }
+    let a = x.fabs();
+    let b = y.fabs();
+    let large = a.max(b);
+    if (!(large.gt(S::f64(6.717876107567089e-139)) & large.lt(S::f64(6.703903964971299e153)))).any() {
+        return None;
+    }
+    Some(hypot_moderate_f64(large, b.min(a)))
+}
+
+pub fn hypot_usual_f64_avx512<S: Simd>(x: F64s<S>, y: F64s<S>) -> Option<F64s<S>> {
+    let sum = x.fma(x, y * y);
+    if (sum.bitcast_u64() - S::u64(0x690000000000000)).ge(S::u64(0x7940000000000000)).any() {
+        return None;
+    }
+    let seed = sum.seed_rsqrt();
+    let rough = sum * seed;
+    let e = (-rough).fma(seed, S::f64(1.0));
+    let root = (rough * e).fma(S::f64(0.3750000028504869).fma(e, S::f64(0.5000000034923962)), rough);
+    let residual = (-root).fma(root, sum);
+    let half_seed = (seed.bitcast_u64() - S::u64(0x10000000000000)).bitcast_f64();
+    Some((residual + y.fma(y, x.fma(x, -sum))).fma(half_seed, root))
+}
+
 #[cfg(feature = "half")]
 /// sqrt(x² + y²), without overflow or underflow on the way.
 pub fn hypot_f16<S: Simd>(x: F16s<S>, y: F16s<S>) -> F16s<S> {
@@ -52,6 +150,9 @@ pub fn hypot_f16<S: Simd>(x: F16s<S>, y: F16s<S>) -> F16s<S> {
 }
 
 pub fn hypot_f32<S: Simd>(x: F32s<S>, y: F32s<S>) -> F32s<S> {
+    if S::IS_AVX512 {
+        return hypot_f32_avx512(x, y);
+    }
     let a = x.fabs();
     let b = y.fabs();
     let large = a.max(b);
@@ -63,6 +164,25 @@ pub fn hypot_f32<S: Simd>(x: F32s<S>, y: F32s<S>) -> F32s<S> {
         is_rare.select_f32(hypot_scaled_f32(large, small), usual)
     } else {
         usual
+    }
+}
+
+pub fn hypot_f32_avx512<S: Simd>(x: F32s<S>, y: F32s<S>) -> F32s<S> {
+    let a = x.fabs();
+    let b = y.fabs();
+    let sum = x.fma(x, y * y);
+    // Counted from the least sum, ∞ and NaN come last.
+    let is_rare = (sum.bitcast_u32() - S::u32(0x17800000)).ge(S::u32(0x67000000));
+    let seed = sum.approx_rsqrt();
+    let rough = sum * seed;
+    let residual = (-rough).fma(rough, sum);
+    let half_seed = (seed.bitcast_u32() - S::u32(0x800000)).bitcast_f32();
+    let root_from_seed = (residual + y.fma(y, x.fma(x, -sum))).fma(half_seed, rough);
+    if is_rare.any() {
+        cold();
+        is_rare.select_f32(hypot_scaled_f32(a.max(b), b.min(a)), root_from_seed)
+    } else {
+        root_from_seed
     }
 }
 
@@ -87,25 +207,22 @@ pub fn hypot_f64<S: Simd>(x: F64s<S>, y: F64s<S>) -> F64s<S> {
 pub fn hypot_f64_avx512<S: Simd>(x: F64s<S>, y: F64s<S>) -> F64s<S> {
     let a = x.fabs();
     let b = y.fabs();
-    let large = a.max(b);
-    let small = b.min(a);
-    let is_rare = !(large.gt(S::f64(6.717876107567089e-139)) & large.lt(S::f64(3.3519519824856493e153)));
-    // The error of the sum adds error / 2√sum.
-    let (large_square0, large_square1) = double_word_wide_product_f64(large, large);
-    let (small_square0, small_square1) = double_word_wide_product_f64(small, small);
-    let (sum, error) = double_word_dw_fast_add_f64(large_square0, large_square1, small_square0, small_square1);
-    // √sum = sum·seed / √(1 - e), with e = 1 - sum·seed². The seed is cut so that its square is exact.
-    let seed = (sum.seed_rsqrt().bitcast_u64() & S::u64(0xffffffff00000000)).bitcast_f64();
-    let e = (-sum).fma(seed * seed, S::f64(1.0));
-    let p = S::f64(0.3125000074551737).fma(e, S::f64(0.375000003876969));
-    let p_2 = p.fma(e, S::f64(0.49999999999999994));
-    let rest = ((sum * seed) * e) * p_2;
-    let usual = sum.fma(seed, error.fma(S::f64(0.5) * seed, rest));
+    let sum = x.fma(x, y * y);
+    // Counted from the least sum, ∞ and NaN come last.
+    let is_rare = (sum.bitcast_u64() - S::u64(0x690000000000000)).ge(S::u64(0x7940000000000000));
+    let seed = sum.seed_rsqrt();
+    let rough = sum * seed;
+    // √sum = rough / √(1 - e).
+    let e = (-rough).fma(seed, S::f64(1.0));
+    let root = (rough * e).fma(S::f64(0.3750000028504869).fma(e, S::f64(0.5000000034923962)), rough);
+    let residual = (-root).fma(root, sum);
+    let half_seed = (seed.bitcast_u64() - S::u64(0x10000000000000)).bitcast_f64();
+    let root_from_seed = (residual + y.fma(y, x.fma(x, -sum))).fma(half_seed, root);
     if is_rare.any() {
         cold();
-        is_rare.select_f64(hypot_scaled_f64(large, small), usual)
+        is_rare.select_f64(hypot_scaled_f64(a.max(b), b.min(a)), root_from_seed)
     } else {
-        usual
+        root_from_seed
     }
 }
 
@@ -142,18 +259,17 @@ pub fn hypot_fast_f32_avx512<S: Simd>(x: F32s<S>, y: F32s<S>) -> F32s<S> {
     let a = x.fabs();
     let b = y.fabs();
     let sum = x.fma(x, y * y);
-    // Counted from the least sum, ∞ and NaN come last.
-    let is_rare = (sum.bitcast_u32() - S::u32(0x17800000)).ge(S::u32(0x68000000));
-    let y_2 = sum.approx_rsqrt();
-    let s = sum * y_2;
-    let h = S::f32(0.5) * y_2;
-    // Each step of Newton's method multiplies the error by that of h.
-    let root = (-s).fma(s, sum).fma(h, s);
+    let is_rare = (sum.bitcast_u32() - S::u32(0x17800000)).ge(S::u32(0x67000000));
+    let seed = sum.approx_rsqrt();
+    let rough = sum * seed;
+    let residual = (-rough).fma(rough, sum);
+    let half_seed = (seed.bitcast_u32() - S::u32(0x800000)).bitcast_f32();
+    let root_from_seed = residual.fma(half_seed, rough);
     if is_rare.any() {
         cold();
-        is_rare.select_f32(hypot_scaled_f32(a.max(b), b.min(a)), root)
+        is_rare.select_f32(hypot_scaled_f32(a.max(b), b.min(a)), root_from_seed)
     } else {
-        root
+        root_from_seed
     }
 }
 
@@ -164,7 +280,6 @@ pub fn hypot_fast_f64<S: Simd>(x: F64s<S>, y: F64s<S>) -> F64s<S> {
     let a = x.fabs();
     let b = y.fabs();
     let sum = x.mad(x, y * y);
-    // Counted from the least sum, ∞ and NaN come last.
     let is_rare = (sum.bitcast_u64() - S::u64(0x690000000000000)).ge(S::u64(0x7960000000000000));
     let ordinary_root = sum.sqrt();
     if is_rare.any() {
@@ -180,19 +295,20 @@ pub fn hypot_fast_f64_avx512<S: Simd>(x: F64s<S>, y: F64s<S>) -> F64s<S> {
     let b = y.fabs();
     let sum = x.fma(x, y * y);
     // Counted from the least sum, ∞ and NaN come last.
-    let is_rare = (sum.bitcast_u64() - S::u64(0x690000000000000)).ge(S::u64(0x7920000000000000));
-    // √sum = sum·seed / √(1 - e), with e = 1 - sum·seed². The seed is cut so that its square is exact.
-    let seed = (sum.seed_rsqrt().bitcast_u64() & S::u64(0xffffffff00000000)).bitcast_f64();
-    let e = (-sum).fma(seed * seed, S::f64(1.0));
-    let p = S::f64(0.3125000074551737).fma(e, S::f64(0.375000003876969));
-    let p_2 = p.fma(e, S::f64(0.49999999999999994));
-    let rest = ((sum * seed) * e) * p_2;
-    let usual = sum.fma(seed, rest);
+    let is_rare = (sum.bitcast_u64() - S::u64(0x690000000000000)).ge(S::u64(0x7940000000000000));
+    let seed = sum.seed_rsqrt();
+    let rough = sum * seed;
+    // √sum = rough / √(1 - e).
+    let e = (-rough).fma(seed, S::f64(1.0));
+    let root = (rough * e).fma(S::f64(0.3750000028504869).fma(e, S::f64(0.5000000034923962)), rough);
+    let residual = (-root).fma(root, sum);
+    let half_seed = (seed.bitcast_u64() - S::u64(0x10000000000000)).bitcast_f64();
+    let root_from_seed = residual.fma(half_seed, root);
     if is_rare.any() {
         cold();
-        is_rare.select_f64(hypot_scaled_f64(a.max(b), b.min(a)), usual)
+        is_rare.select_f64(hypot_scaled_f64(a.max(b), b.min(a)), root_from_seed)
     } else {
-        usual
+        root_from_seed
     }
 }
 

@@ -56,9 +56,15 @@ pub fn pow_by_series_fast_f32_avx512<S: Simd>(x: F32s<S>, y0: F32s<S>, y1: F32s<
     let (log_high, log_low) = wide_log_by_atanh_f32(k, f);
     let (log_x0, log_x1) = double_word_fast_two_sum_f32(log_high, log_low);
     let (t0, t1) = double_word_dw_mul_f32(log_x0, log_x1, y0, y1);
-    let e = exp_table_power_fast_f32(t0);
-    let power = e.fma(t1, e);
-    (power, (x.ge(S::f32(1.1754944e-38)) & x.lt(S::f32(f32::INFINITY))) & t0.fabs().lt(S::f32(86.643394)))
+    let shifted = t0.fma(S::f32(1.442695), S::f32(393216.0));
+    let k_2 = shifted - S::f32(393216.0);
+    let r = k_2.fma(S::f32(1.9046542e-9), k_2.fma(S::f32(-0.6931472), t0)).limited(S::f32(0.25));
+    let t = r * S::f32(0.49999994).fma(r, S::f32(1.0000147));
+    let j = shifted.bitcast_u32();
+    let power = j.bitcast_i32().lookup_32_f32(&POW_BY_TABLES_POWER_F32_B);
+    let e = t.fma(power, power).scalef(k_2);
+    let power_2 = e.fma(t1, e);
+    (power_2, (x.ge(S::f32(1.1754944e-38)) & x.lt(S::f32(f32::INFINITY))) & t0.fabs().lt(S::f32(86.643394)))
 }
 
 pub fn pow_by_series_fast_f64<S: Simd>(x: F64s<S>, y0: F64s<S>, y1: F64s<S>) -> (F64s<S>, Mask<S>) {
@@ -82,10 +88,20 @@ pub fn pow_by_series_fast_f64_avx512<S: Simd>(x: F64s<S>, y0: F64s<S>, y1: F64s<
     let (log_high, log_low) = wide_log_by_atanh_f64(k, f);
     let (log_x0, log_x1) = double_word_fast_two_sum_f64(log_high, log_low);
     let (t0, t1) = double_word_dw_mul_f64(log_x0, log_x1, y0, y1);
-    let e = exp_table_power_fast_f64(t0);
-    let power = e.fma(t1, e);
+    let shifted = t0.fma(S::f64(1.4426950408889634), S::f64(422212465065984.0));
+    let k_2 = shifted - S::f64(422212465065984.0);
+    let r = k_2.fma(S::f64(-2.3190468138462996e-17), k_2.fma(S::f64(-0.6931471805599453), t0)).limited(S::f64(0.25));
+    let p = S::f64(0.0013888728797367086).fma(r, S::f64(0.008333496384940808));
+    let p_2 = p.fma(r, S::f64(0.041666666686201996));
+    let p_3 = p_2.fma(r, S::f64(0.16666666662847252));
+    let p_4 = p_3.fma(r, S::f64(0.4999999999999966));
+    let t = r * p_4.fma(r, S::f64(1.0000000000000022));
+    let j = shifted.bitcast_u64();
+    let power = j.bitcast_i64().lookup_16_f64(&POW_BY_TABLES_POWER_F64);
+    let e = t.fma(power, power).scalef(k_2);
+    let power_2 = e.fma(t1, e);
     (
-        power,
+        power_2,
         (x.ge(S::f64(2.2250738585072014e-308)) & x.lt(S::f64(f64::INFINITY))) & t0.fabs().lt(S::f64(707.7032713517042)),
     )
 }
@@ -103,17 +119,16 @@ pub fn pow_by_tables_f32<S: Simd>(x: F32s<S>, y: F32s<S>) -> (F32s<S>, Mask<S>) 
     let k = shifted - S::f32(1572864.0);
     // The two large products cancel before either is rounded.
     let r = y.fma(log_high, k * S::f32(-0.69317627)) + k.fma(S::f32(2.9088971e-5), t_low);
-    let p = S::f32(0.16668068).fma(r, S::f32(0.5));
-    let r2 = r * r;
-    let p_2 = S::f32(0.041669305).fma(r2, p);
+    let p = S::f32(0.041667167).fma(r, S::f32(0.16668025));
+    let p_2 = p.fma(r, S::f32(0.5));
     let j = shifted.bitcast_u32();
-    // 2^frac(k) · (1 + t) = high + (high·t + low), where only the last rounding counts.
     let bits = j.bitcast_i32();
-    let high = bits.lookup_8_f32(&POW_BY_TABLES_HIGH_F32);
-    let low = bits.lookup_8_f32(&POW_BY_TABLES_LOW_F32);
-    let y_2 = high + r2.fma(p_2, r).fma(high, low);
-    let power = (y_2.bitcast_u32() + ((j >> S::u32(3)) << S::u32(23))).bitcast_f32();
-    (power, (has_log & y.fabs().lt(S::f32(512.0))) & t.fabs().lt(S::f32(86.643394)))
+    let t_2 = r.fma(p_2.fma(r, S::f32(1.0)), -bits.lookup_8_f32(&POW_BY_TABLES_TABLE1_F32));
+    // Adding floor(k) to the exponent field also adds frac(k) to the significand, so the entries lack that much.
+    let lowered = bits.lookup_8_f32(&POW_BY_TABLES_LOWERED_F32);
+    let power = (lowered.bitcast_u32() + (j << S::u32(20))).bitcast_f32();
+    let power_2 = t_2.fma(power, power);
+    (power_2, (has_log & y.fabs().lt(S::f32(512.0))) & t.fabs().lt(S::f32(86.643394)))
 }
 
 pub fn pow_by_tables_f32_avx512<S: Simd>(x: F32s<S>, y: F32s<S>) -> (F32s<S>, Mask<S>) {
@@ -122,15 +137,15 @@ pub fn pow_by_tables_f32_avx512<S: Simd>(x: F32s<S>, y: F32s<S>) -> (F32s<S>, Ma
     let t = y.fma(log_high, t_low);
     let shifted = t.fma(S::f32(1.442695), S::f32(786432.0));
     let k = shifted - S::f32(786432.0);
+    // The two large products cancel before either is rounded.
     let r = y.fma(log_high, k * S::f32(-0.69311523)) + k.fma(S::f32(-3.1946183e-5), t_low);
-    let p = S::f32(0.1666707).fma(r, S::f32(0.5000167));
+    let p = S::f32(0.16666718).fma(r, S::f32(0.5000162));
     let j = shifted.bitcast_u32();
     let bits = j.bitcast_i32();
-    let high = bits.lookup_16_f32(&POW_BY_TABLES_HIGH_F32_2);
-    let low = bits.lookup_16_f32(&POW_BY_TABLES_LOW_F32_2);
-    let y_2 = high + (r * r).fma(p, r).fma(high, low);
-    let power = y_2.scalef(k);
-    (power, (has_log & y.fabs().lt(S::f32(2048.0))) & t.fabs().lt(S::f32(86.643394)))
+    let t_2 = r.fma(p.fma(r, S::f32(1.0)), -bits.lookup_16_f32(&POW_BY_TABLES_TABLE1_F32_2));
+    let power = bits.lookup_16_f32(&POW_BY_TABLES_POWER_F32);
+    let power_2 = t_2.fma(power, power).scalef(k);
+    (power_2, (has_log & y.fabs().lt(S::f32(2048.0))) & t.fabs().lt(S::f32(86.643394)))
 }
 
 pub fn pow_by_tables_f64<S: Simd>(x: F64s<S>, y: F64s<S>) -> (F64s<S>, Mask<S>) {
@@ -140,23 +155,23 @@ pub fn pow_by_tables_f64<S: Simd>(x: F64s<S>, y: F64s<S>) -> (F64s<S>, Mask<S>) 
     let (log_high, log_low, has_log) = log_pieces_wide_f64(x);
     let t_low = y * log_low;
     let t = y.fma(log_high, t_low);
-    let shifted = t.fma(S::f64(1.4426950408889634), S::f64(1688849860263936.0));
-    let k = shifted - S::f64(1688849860263936.0);
+    let shifted = t.fma(S::f64(1.4426950408889634), S::f64(844424930131968.0));
+    let k = shifted - S::f64(844424930131968.0);
+    // The two large products cancel before either is rounded.
     let r = y.fma(log_high, k * S::f64(-0.6931471805601177)) + k.fma(S::f64(1.7239444525614835e-13), t_low);
-    let p = S::f64(0.16666666666698696).fma(r, S::f64(0.49999999999999994));
-    let p_2 = S::f64(0.008333333117531925).fma(r, S::f64(0.04166666666675573));
-    let p_3 = S::f64(0.00019845644231835052).fma(r, S::f64(0.0013888888529908668));
-    let r2 = r * r;
-    let p_4 = S::f64(2.480699034619919e-5).fma(r2, p_3);
-    let p_5 = p_4.fma(r2, p_2);
-    let p_6 = p_5.fma(r2, p);
+    let p = S::f64(0.00019840654307148487).fma(r, S::f64(0.0013889783828242575));
+    let p_2 = p.fma(r, S::f64(0.008333333368188438));
+    let p_3 = p_2.fma(r, S::f64(0.04166666656936278));
+    let p_4 = p_3.fma(r, S::f64(0.16666666666663973));
+    let p_5 = p_4.fma(r, S::f64(0.50000000000003));
     let j = shifted.bitcast_u64();
     let bits = j.bitcast_i64();
-    let high = bits.lookup_4_f64(&POW_BY_TABLES_HIGH_F64);
-    let low = bits.lookup_4_f64(&POW_BY_TABLES_LOW_F64);
-    let y_2 = high + r2.fma(p_6, r).fma(high, low);
-    let power = (y_2.bitcast_u64() + ((j >> S::u64(2)) << S::u64(52))).bitcast_f64();
-    (power, (has_log & y.fabs().lt(S::f64(128.0))) & t.fabs().lt(S::f64(707.7032713517042)))
+    let t_2 = r.fma(p_5.fma(r, S::f64(1.0)), -bits.lookup_8_f64(&POW_BY_TABLES_TABLE1_F64));
+    // Adding floor(k) to the exponent field also adds frac(k) to the significand, so the entries lack that much.
+    let lowered = bits.lookup_8_f64(&POW_BY_TABLES_LOWERED_F64);
+    let power = (lowered.bitcast_u64() + (j << S::u64(49))).bitcast_f64();
+    let power_2 = t_2.fma(power, power);
+    (power_2, (has_log & y.fabs().lt(S::f64(128.0))) & t.fabs().lt(S::f64(707.7032713517042)))
 }
 
 pub fn pow_by_tables_f64_avx512<S: Simd>(x: F64s<S>, y: F64s<S>) -> (F64s<S>, Mask<S>) {
@@ -165,19 +180,18 @@ pub fn pow_by_tables_f64_avx512<S: Simd>(x: F64s<S>, y: F64s<S>) -> (F64s<S>, Ma
     let t = y.fma(log_high, t_low);
     let shifted = t.fma(S::f64(1.4426950408889634), S::f64(422212465065984.0));
     let k = shifted - S::f64(422212465065984.0);
+    // The two large products cancel before either is rounded.
     let r = y.fma(log_high, k * S::f64(-0.6931471805601177)) + k.fma(S::f64(1.7239444525614835e-13), t_low);
-    let p = S::f64(0.1666666666427367).fma(r, S::f64(0.5000000000000006));
-    let p_2 = S::f64(0.008333476296477228).fma(r, S::f64(0.041666666659522913));
-    let r2 = r * r;
-    let p_3 = S::f64(0.0013889132839727183).fma(r2, p_2);
-    let p_4 = p_3.fma(r2, p);
+    let p = S::f64(0.0013888728797367086).fma(r, S::f64(0.008333496384940808));
+    let p_2 = p.fma(r, S::f64(0.041666666686201996));
+    let p_3 = p_2.fma(r, S::f64(0.16666666662847252));
+    let p_4 = p_3.fma(r, S::f64(0.4999999999999966));
     let j = shifted.bitcast_u64();
     let bits = j.bitcast_i64();
-    let high = bits.lookup_16_f64(&POW_BY_TABLES_HIGH_F64_2);
-    let low = bits.lookup_16_f64(&POW_BY_TABLES_LOW_F64_2);
-    let y_2 = high + r2.fma(p_4, r).fma(high, low);
-    let power = y_2.scalef(k);
-    (power, (has_log & y.fabs().lt(S::f64(2048.0))) & t.fabs().lt(S::f64(707.7032713517042)))
+    let t_2 = r.fma(p_4.fma(r, S::f64(1.0000000000000022)), -bits.lookup_16_f64(&POW_BY_TABLES_TABLE1_F64_2));
+    let power = bits.lookup_16_f64(&POW_BY_TABLES_POWER_F64);
+    let power_2 = t_2.fma(power, power).scalef(k);
+    (power_2, (has_log & y.fabs().lt(S::f64(2048.0))) & t.fabs().lt(S::f64(707.7032713517042)))
 }
 
 pub fn pow_by_tables_fast_f32<S: Simd>(x: F32s<S>, y: F32s<S>) -> (F32s<S>, Mask<S>) {
@@ -191,11 +205,13 @@ pub fn pow_by_tables_fast_f32<S: Simd>(x: F32s<S>, y: F32s<S>) -> (F32s<S>, Mask
     let k = shifted - S::f32(1572864.0);
     // The two large products cancel before either is rounded.
     let r = y.fma(log_high, k * S::f32(-0.69317627)) + k.fma(S::f32(2.9088971e-5), t_low);
-    let p = S::f32(0.16668242).fma(r, S::f32(0.50006676));
+    let p = S::f32(0.16666856).fma(r, S::f32(0.5000647));
+    let t_2 = r * p.fma(r, S::f32(1.0));
     let j = shifted.bitcast_u32();
-    let power = j.bitcast_i32().lookup_8_f32(&POW_BY_TABLES_HIGH_F32);
-    let y_2 = (r * r).fma(p, r).fma(power, power);
-    let power_2 = (y_2.bitcast_u32() + ((j >> S::u32(3)) << S::u32(23))).bitcast_f32();
+    // Adding floor(k) to the exponent field also adds frac(k) to the significand, so the entries lack that much.
+    let lowered = j.bitcast_i32().lookup_8_f32(&POW_BY_TABLES_LOWERED_F32);
+    let power = (lowered.bitcast_u32() + (j << S::u32(20))).bitcast_f32();
+    let power_2 = t_2.fma(power, power);
     (power_2, (has_log & y.fabs().lt(S::f32(4096.0))) & t.fabs().lt(S::f32(86.643394)))
 }
 
@@ -205,11 +221,12 @@ pub fn pow_by_tables_fast_f32_avx512<S: Simd>(x: F32s<S>, y: F32s<S>) -> (F32s<S
     let t = y.fma(log_high, t_low);
     let shifted = t.fma(S::f32(1.442695), S::f32(393216.0));
     let k = shifted - S::f32(393216.0);
+    // The two large products cancel before either is rounded.
     let r = y.fma(log_high, k * S::f32(-0.69311523)) + k.fma(S::f32(-3.1946183e-5), t_low);
+    let t_2 = r * S::f32(0.49999994).fma(r, S::f32(1.0000147));
     let j = shifted.bitcast_u32();
-    let power = j.bitcast_i32().lookup_32_f32(&POW_BY_TABLES_POWER_F32);
-    let y_2 = (r * S::f32(0.5000027).fma(r, S::f32(1.0000151))).fma(power, power);
-    let power_2 = y_2.scalef(k);
+    let power = j.bitcast_i32().lookup_32_f32(&POW_BY_TABLES_POWER_F32_B);
+    let power_2 = t_2.fma(power, power).scalef(k);
     (power_2, (has_log & y.fabs().lt(S::f32(16384.0))) & t.fabs().lt(S::f32(86.643394)))
 }
 
@@ -220,20 +237,21 @@ pub fn pow_by_tables_fast_f64<S: Simd>(x: F64s<S>, y: F64s<S>) -> (F64s<S>, Mask
     let (log_high, log_low, has_log) = log_pieces_wide_f64(x);
     let t_low = y * log_low;
     let t = y.fma(log_high, t_low);
-    let shifted = t.fma(S::f64(1.4426950408889634), S::f64(1688849860263936.0));
-    let k = shifted - S::f64(1688849860263936.0);
+    let shifted = t.fma(S::f64(1.4426950408889634), S::f64(844424930131968.0));
+    let k = shifted - S::f64(844424930131968.0);
+    // The two large products cancel before either is rounded.
     let r = y.fma(log_high, k * S::f64(-0.6931471805601177)) + k.fma(S::f64(1.7239444525614835e-13), t_low);
-    let p = S::f64(0.16666666666698696).fma(r, S::f64(0.49999999999999994));
-    let p_2 = S::f64(0.008333333117531925).fma(r, S::f64(0.04166666666675573));
-    let p_3 = S::f64(0.00019845644231835052).fma(r, S::f64(0.0013888888529908668));
-    let r2 = r * r;
-    let p_4 = S::f64(2.480699034619919e-5).fma(r2, p_3);
-    let p_5 = p_4.fma(r2, p_2);
-    let p_6 = p_5.fma(r2, p);
+    let p = S::f64(0.00019840654307148487).fma(r, S::f64(0.0013889783828242575));
+    let p_2 = p.fma(r, S::f64(0.008333333368188438));
+    let p_3 = p_2.fma(r, S::f64(0.04166666656936278));
+    let p_4 = p_3.fma(r, S::f64(0.16666666666663973));
+    let p_5 = p_4.fma(r, S::f64(0.50000000000003));
+    let t_2 = r * p_5.fma(r, S::f64(1.0));
     let j = shifted.bitcast_u64();
-    let power = j.bitcast_i64().lookup_4_f64(&POW_BY_TABLES_HIGH_F64);
-    let y_2 = r2.fma(p_6, r).fma(power, power);
-    let power_2 = (y_2.bitcast_u64() + ((j >> S::u64(2)) << S::u64(52))).bitcast_f64();
+    // Adding floor(k) to the exponent field also adds frac(k) to the significand, so the entries lack that much.
+    let lowered = j.bitcast_i64().lookup_8_f64(&POW_BY_TABLES_LOWERED_F64);
+    let power = (lowered.bitcast_u64() + (j << S::u64(49))).bitcast_f64();
+    let power_2 = t_2.fma(power, power);
     (power_2, (has_log & y.fabs().lt(S::f64(1024.0))) & t.fabs().lt(S::f64(707.7032713517042)))
 }
 
@@ -243,17 +261,102 @@ pub fn pow_by_tables_fast_f64_avx512<S: Simd>(x: F64s<S>, y: F64s<S>) -> (F64s<S
     let t = y.fma(log_high, t_low);
     let shifted = t.fma(S::f64(1.4426950408889634), S::f64(422212465065984.0));
     let k = shifted - S::f64(422212465065984.0);
+    // The two large products cancel before either is rounded.
     let r = y.fma(log_high, k * S::f64(-0.6931471805601177)) + k.fma(S::f64(1.7239444525614835e-13), t_low);
-    let p = S::f64(0.1666666666427367).fma(r, S::f64(0.5000000000000006));
-    let p_2 = S::f64(0.008333476296477228).fma(r, S::f64(0.041666666659522913));
-    let r2 = r * r;
-    let p_3 = S::f64(0.0013889132839727183).fma(r2, p_2);
-    let p_4 = p_3.fma(r2, p);
+    let p = S::f64(0.0013888728797367086).fma(r, S::f64(0.008333496384940808));
+    let p_2 = p.fma(r, S::f64(0.041666666686201996));
+    let p_3 = p_2.fma(r, S::f64(0.16666666662847252));
+    let p_4 = p_3.fma(r, S::f64(0.4999999999999966));
+    let t_2 = r * p_4.fma(r, S::f64(1.0000000000000022));
     let j = shifted.bitcast_u64();
-    let power = j.bitcast_i64().lookup_16_f64(&POW_BY_TABLES_HIGH_F64_2);
-    let y_2 = r2.fma(p_4, r).fma(power, power);
-    let power_2 = y_2.scalef(k);
+    let power = j.bitcast_i64().lookup_16_f64(&POW_BY_TABLES_POWER_F64);
+    let power_2 = t_2.fma(power, power).scalef(k);
     (power_2, (has_log & y.fabs().lt(S::f64(16384.0))) & t.fabs().lt(S::f64(707.7032713517042)))
+}
+
+pub fn pow_by_tables_fast_horner_f64<S: Simd>(x: F64s<S>, y: F64s<S>) -> (F64s<S>, Mask<S>) {
+    let (log_high, log_low, has_log) = log_pieces_wide_horner_f64(x);
+    let t_low = y * log_low;
+    let t = y.fma(log_high, t_low);
+    let shifted = t.fma(S::f64(1.4426950408889634), S::f64(422212465065984.0));
+    let k = shifted - S::f64(422212465065984.0);
+    let r = y.fma(log_high, k * S::f64(-0.6931471805601177)) + k.fma(S::f64(1.7239444525614835e-13), t_low);
+    let p = S::f64(0.0013888728797367086).fma(r, S::f64(0.008333496384940808));
+    let p_2 = p.fma(r, S::f64(0.041666666686201996));
+    let p_3 = p_2.fma(r, S::f64(0.16666666662847252));
+    let p_4 = p_3.fma(r, S::f64(0.4999999999999966));
+    let t_2 = r * p_4.fma(r, S::f64(1.0000000000000022));
+    let j = shifted.bitcast_u64();
+    let power = j.bitcast_i64().lookup_16_f64(&POW_BY_TABLES_POWER_F64);
+    let power_2 = t_2.fma(power, power).scalef(k);
+    (power_2, (has_log & y.fabs().lt(S::f64(16384.0))) & t.fabs().lt(S::f64(707.7032713517042)))
+}
+
+pub fn pow_by_tables_fast_horner_pairs_f64<S: Simd>(x: F64s<S>, y: F64s<S>) -> (F64s<S>, Mask<S>) {
+    let (log_high, log_low, has_log) = log_pieces_wide_horner_f64(x);
+    let t_low = y * log_low;
+    let t = y.fma(log_high, t_low);
+    let shifted = t.fma(S::f64(1.4426950408889634), S::f64(844424930131968.0));
+    let k = shifted - S::f64(844424930131968.0);
+    // The two large products cancel before either is rounded.
+    let r = y.fma(log_high, k * S::f64(-0.6931471805601177)) + k.fma(S::f64(1.7239444525614835e-13), t_low);
+    let p = S::f64(0.50000000000003).fma(r, S::f64(1.0));
+    let p_2 = S::f64(0.04166666656936278).fma(r, S::f64(0.16666666666663973));
+    let p_3 = S::f64(0.0013889783828242575).fma(r, S::f64(0.008333333368188438));
+    let r2 = r * r;
+    let p_4 = S::f64(0.00019840654307148487).fma(r2, p_3);
+    let p_5 = p_4.fma(r2, p_2);
+    let t_2 = r * p_5.fma(r2, p);
+    let j = shifted.bitcast_u64();
+    // Adding floor(k) to the exponent field also adds frac(k) to the significand, so the entries lack that much.
+    let lowered = j.bitcast_i64().lookup_8_f64(&POW_BY_TABLES_LOWERED_F64);
+    let power = (lowered.bitcast_u64() + (j << S::u64(49))).bitcast_f64();
+    let power_2 = t_2.fma(power, power);
+    (power_2, (has_log & y.fabs().lt(S::f64(1024.0))) & t.fabs().lt(S::f64(707.7032713517042)))
+}
+
+pub fn pow_by_tables_horner_f64<S: Simd>(x: F64s<S>, y: F64s<S>) -> (F64s<S>, Mask<S>) {
+    let (log_high, log_low, has_log) = log_pieces_wide_horner_f64(x);
+    let t_low = y * log_low;
+    let t = y.fma(log_high, t_low);
+    let shifted = t.fma(S::f64(1.4426950408889634), S::f64(422212465065984.0));
+    let k = shifted - S::f64(422212465065984.0);
+    // The two large products cancel before either is rounded.
+    let r = y.fma(log_high, k * S::f64(-0.6931471805601177)) + k.fma(S::f64(1.7239444525614835e-13), t_low);
+    let p = S::f64(0.0013888728797367086).fma(r, S::f64(0.008333496384940808));
+    let p_2 = p.fma(r, S::f64(0.041666666686201996));
+    let p_3 = p_2.fma(r, S::f64(0.16666666662847252));
+    let p_4 = p_3.fma(r, S::f64(0.4999999999999966));
+    let j = shifted.bitcast_u64();
+    let bits = j.bitcast_i64();
+    let t_2 = r.fma(p_4.fma(r, S::f64(1.0000000000000022)), -bits.lookup_16_f64(&POW_BY_TABLES_TABLE1_F64_2));
+    let power = bits.lookup_16_f64(&POW_BY_TABLES_POWER_F64);
+    let power_2 = t_2.fma(power, power).scalef(k);
+    (power_2, (has_log & y.fabs().lt(S::f64(2048.0))) & t.fabs().lt(S::f64(707.7032713517042)))
+}
+
+pub fn pow_by_tables_horner_pairs_f64<S: Simd>(x: F64s<S>, y: F64s<S>) -> (F64s<S>, Mask<S>) {
+    let (log_high, log_low, has_log) = log_pieces_wide_horner_f64(x);
+    let t_low = y * log_low;
+    let t = y.fma(log_high, t_low);
+    let shifted = t.fma(S::f64(1.4426950408889634), S::f64(844424930131968.0));
+    let k = shifted - S::f64(844424930131968.0);
+    // The two large products cancel before either is rounded.
+    let r = y.fma(log_high, k * S::f64(-0.6931471805601177)) + k.fma(S::f64(1.7239444525614835e-13), t_low);
+    let p = S::f64(0.50000000000003).fma(r, S::f64(1.0));
+    let p_2 = S::f64(0.04166666656936278).fma(r, S::f64(0.16666666666663973));
+    let p_3 = S::f64(0.0013889783828242575).fma(r, S::f64(0.008333333368188438));
+    let r2 = r * r;
+    let p_4 = S::f64(0.00019840654307148487).fma(r2, p_3);
+    let p_5 = p_4.fma(r2, p_2);
+    let j = shifted.bitcast_u64();
+    let bits = j.bitcast_i64();
+    let t_2 = r.fma(p_5.fma(r2, p), -bits.lookup_8_f64(&POW_BY_TABLES_TABLE1_F64));
+    // Adding floor(k) to the exponent field also adds frac(k) to the significand, so the entries lack that much.
+    let lowered = bits.lookup_8_f64(&POW_BY_TABLES_LOWERED_F64);
+    let power = (lowered.bitcast_u64() + (j << S::u64(49))).bitcast_f64();
+    let power_2 = t_2.fma(power, power);
+    (power_2, (has_log & y.fabs().lt(S::f64(128.0))) & t.fabs().lt(S::f64(707.7032713517042)))
 }
 
 pub fn pow_estimate_f64<S: Simd>(x: F64s<S>, y: F64s<S>) -> (F64s<S>, F64s<S>, F64s<S>, F64s<S>) {
@@ -270,6 +373,41 @@ pub fn pow_estimate_f64<S: Simd>(x: F64s<S>, y: F64s<S>) -> (F64s<S>, F64s<S>, F
         (error, scale)
     };
     (size0, size1, error_2, scale_2)
+}
+
+pub fn pow_estimate_usual_f64<S: Simd>(x: F64s<S>, y: F64s<S>) -> Option<(F64s<S>, F64s<S>, F64s<S>, F64s<S>)> {
+    let (size0, size1, error, scale) = powers_powr_usual_f64(x.fabs(), y)?;
+    if x.lt(S::f64(0.0)).any() {
+        return None;
+    }
+    Some((size0, size1, error, scale))
+}
+
+pub fn pow_fast_usual_f32<S: Simd>(x: F32s<S>, y: F32s<S>) -> Option<F32s<S>> {
+    let (power, is_valid) = pow_by_tables_fast_f32(x, y);
+    if (!is_valid).any() {
+        return None;
+    }
+    Some(power)
+}
+
+pub fn pow_fast_usual_f64<S: Simd>(x: F64s<S>, y: F64s<S>) -> Option<F64s<S>> {
+    if S::IS_AVX512 {
+        return pow_fast_usual_f64_avx512(x, y);
+    }
+    let (power, is_valid) = pow_by_tables_fast_horner_pairs_f64(x, y);
+    if (!is_valid).any() {
+        return None;
+    }
+    Some(power)
+}
+
+pub fn pow_fast_usual_f64_avx512<S: Simd>(x: F64s<S>, y: F64s<S>) -> Option<F64s<S>> {
+    let (power, is_valid) = pow_by_tables_fast_horner_f64(x, y);
+    if (!is_valid).any() {
+        return None;
+    }
+    Some(power)
 }
 
 /// This is valid if x is positive and normal, and the result is well inside the normal range.
@@ -362,6 +500,58 @@ pub fn pow_powr_wide_fast_f64<S: Simd>(x: F64s<S>, y0: F64s<S>, y1: F64s<S>) -> 
     }
 }
 
+pub fn pow_powr_wide_fast_usual_f64<S: Simd>(x: F64s<S>, y0: F64s<S>, y1: F64s<S>) -> Option<F64s<S>> {
+    let (power, is_valid) = pow_by_series_fast_f64(x, y0, y1);
+    if (!is_valid).any() {
+        return None;
+    }
+    Some(power)
+}
+
+pub fn pow_powr_wide_usual_f64<S: Simd>(x: F64s<S>, y0: F64s<S>, y1: F64s<S>) -> Option<F64s<S>> {
+    let (power, is_valid) = pow_by_series_f64(x, y0, y1);
+    if (!is_valid).any() {
+        return None;
+    }
+    Some(power)
+}
+
+pub fn pow_rounded_usual_f64<S: Simd>(x: F64s<S>, y: F64s<S>) -> Option<F64s<S>> {
+    let (estimate00, estimate01, estimate1, estimate2) = pow_estimate_usual_f64(x, y)?;
+    let (rounded_estimate_estimate00, is_in_doubt) = rounded_estimate_f64(estimate00, estimate01, estimate1, estimate2);
+    if is_in_doubt.any() {
+        return None;
+    }
+    Some(rounded_estimate_estimate00)
+}
+
+pub fn pow_usual_f32<S: Simd>(x: F32s<S>, y: F32s<S>) -> Option<F32s<S>> {
+    let (power, is_valid) = pow_by_tables_f32(x, y);
+    if (!is_valid).any() {
+        return None;
+    }
+    Some(power)
+}
+
+pub fn pow_usual_f64<S: Simd>(x: F64s<S>, y: F64s<S>) -> Option<F64s<S>> {
+    if S::IS_AVX512 {
+        return pow_usual_f64_avx512(x, y);
+    }
+    let (power, is_valid) = pow_by_tables_horner_pairs_f64(x, y);
+    if (!is_valid).any() {
+        return None;
+    }
+    Some(power)
+}
+
+pub fn pow_usual_f64_avx512<S: Simd>(x: F64s<S>, y: F64s<S>) -> Option<F64s<S>> {
+    let (power, is_valid) = pow_by_tables_horner_f64(x, y);
+    if (!is_valid).any() {
+        return None;
+    }
+    Some(power)
+}
+
 pub fn pown_estimate_f64<S: Simd>(x: F64s<S>, n: I32s<S>) -> (F64s<S>, F64s<S>, F64s<S>, F64s<S>) {
     let (size0, size1, error, scale) = powers_powr_f64(x.fabs(), n.cast_f64());
     let chosen = (n & S::i32(1)).eq(S::i32(0))
@@ -369,8 +559,69 @@ pub fn pown_estimate_f64<S: Simd>(x: F64s<S>, n: I32s<S>) -> (F64s<S>, F64s<S>, 
     (size0, size1, error, chosen)
 }
 
+pub fn pown_estimate_usual_f64<S: Simd>(x: F64s<S>, n: I32s<S>) -> Option<(F64s<S>, F64s<S>, F64s<S>, F64s<S>)> {
+    let (size0, size1, error, scale) = powers_powr_usual_f64(x.fabs(), n.cast_f64())?;
+    let chosen = (n & S::i32(1)).eq(S::i32(0))
+        .select_f64(scale, (scale.bitcast_u64() ^ (x.bitcast_u64() & S::u64(0x8000000000000000))).bitcast_f64());
+    Some((size0, size1, error, chosen))
+}
+
+pub fn pown_fast_usual_f64<S: Simd>(x: F64s<S>, n: I32s<S>) -> Option<F64s<S>> {
+    let (pow_as_double_word_f64_n, pow_as_double_word_f64_n_2) = pow_as_double_word_f64_i32(n);
+    let size = pow_powr_wide_fast_usual_f64(x.fabs(), pow_as_double_word_f64_n, pow_as_double_word_f64_n_2)?;
+    let chosen = (n & S::i32(1)).eq(S::i32(0))
+        .select_f64(size, (size.bitcast_u64() ^ (x.bitcast_u64() & S::u64(0x8000000000000000))).bitcast_f64());
+    Some(n.eq(S::i32(0)).select_f64(S::f64(1.0), chosen))
+}
+
+pub fn pown_rounded_usual_f64<S: Simd>(x: F64s<S>, n: I32s<S>) -> Option<F64s<S>> {
+    let (estimate00, estimate01, estimate1, estimate2) = pown_estimate_usual_f64(x, n)?;
+    let (rounded_estimate_estimate00, is_in_doubt) = rounded_estimate_f64(estimate00, estimate01, estimate1, estimate2);
+    if is_in_doubt.any() {
+        return None;
+    }
+    Some(rounded_estimate_estimate00)
+}
+
+pub fn pown_usual_f64<S: Simd>(x: F64s<S>, n: I32s<S>) -> Option<F64s<S>> {
+    let (pow_as_double_word_f64_n, pow_as_double_word_f64_n_2) = pow_as_double_word_f64_i32(n);
+    let size = pow_powr_wide_usual_f64(x.fabs(), pow_as_double_word_f64_n, pow_as_double_word_f64_n_2)?;
+    let chosen = (n & S::i32(1)).eq(S::i32(0))
+        .select_f64(size, (size.bitcast_u64() ^ (x.bitcast_u64() & S::u64(0x8000000000000000))).bitcast_f64());
+    Some(n.eq(S::i32(0)).select_f64(S::f64(1.0), chosen))
+}
+
 pub fn powr_estimate_f64<S: Simd>(x: F64s<S>, y: F64s<S>) -> (F64s<S>, F64s<S>, F64s<S>, F64s<S>) {
     powers_powr_f64(x, y)
+}
+
+pub fn powr_estimate_usual_f64<S: Simd>(x: F64s<S>, y: F64s<S>) -> Option<(F64s<S>, F64s<S>, F64s<S>, F64s<S>)> {
+    powers_powr_usual_f64(x, y)
+}
+
+pub fn powr_fast_usual_f64<S: Simd>(x: F64s<S>, y: F64s<S>) -> Option<F64s<S>> {
+    let (power, is_valid) = pow_by_tables_fast_f64(x, y);
+    if (!is_valid).any() {
+        return None;
+    }
+    Some(power)
+}
+
+pub fn powr_rounded_usual_f64<S: Simd>(x: F64s<S>, y: F64s<S>) -> Option<F64s<S>> {
+    let (estimate00, estimate01, estimate1, estimate2) = powr_estimate_usual_f64(x, y)?;
+    let (rounded_estimate_estimate00, is_in_doubt) = rounded_estimate_f64(estimate00, estimate01, estimate1, estimate2);
+    if is_in_doubt.any() {
+        return None;
+    }
+    Some(rounded_estimate_estimate00)
+}
+
+pub fn powr_usual_f64<S: Simd>(x: F64s<S>, y: F64s<S>) -> Option<F64s<S>> {
+    let (power, is_valid) = pow_by_tables_f64(x, y);
+    if (!is_valid).any() {
+        return None;
+    }
+    Some(power)
 }
 
 pub fn rootn_estimate_f64<S: Simd>(x: F64s<S>, n: I32s<S>) -> (F64s<S>, F64s<S>, F64s<S>, F64s<S>) {
@@ -382,6 +633,57 @@ pub fn rootn_estimate_f64<S: Simd>(x: F64s<S>, n: I32s<S>) -> (F64s<S>, F64s<S>,
     (
         size0, size1, (is_odd | (n.ne(S::i32(0)) & x.gt(S::f64(0.0)))).select_f64(error_2, S::f64(f64::INFINITY)),
         is_odd.select_f64((scale.bitcast_u64() ^ (x.bitcast_u64() & S::u64(0x8000000000000000))).bitcast_f64(), scale),
+    )
+}
+
+pub fn rootn_estimate_usual_f64<S: Simd>(x: F64s<S>, n: I32s<S>) -> Option<(F64s<S>, F64s<S>, F64s<S>, F64s<S>)> {
+    let (high, low, error) = logarithms_natural_f64(x.fabs());
+    let (log0, log1) = double_word_fast_two_sum_f64(high, low);
+    let (double_div_log0, double_div_log0_2) = double_div_f64(log0, log1, n.cast_f64(), S::f64(0.0));
+    let (size0, size1, error_2, scale) = exponentials_of_double_word_usual_f64(
+        double_div_log0, double_div_log0_2, error,
+    )?;
+    let is_odd = (n & S::i32(1)).ne(S::i32(0));
+    Some((
+        size0, size1, (is_odd | (n.ne(S::i32(0)) & x.gt(S::f64(0.0)))).select_f64(error_2, S::f64(f64::INFINITY)),
+        is_odd.select_f64((scale.bitcast_u64() ^ (x.bitcast_u64() & S::u64(0x8000000000000000))).bitcast_f64(), scale),
+    ))
+}
+
+pub fn rootn_fast_usual_f64<S: Simd>(x: F64s<S>, n: I32s<S>) -> Option<F64s<S>> {
+    let a = x.fabs();
+    let (count, count_low) = pow_as_double_word_f64_i32(n);
+    let (y0, y1) = double_word_dw_div_f64(S::f64(1.0), S::f64(0.0), count, count_low);
+    let size = pow_powr_wide_fast_usual_f64(a, y0, y1)?;
+    Some(
+        (n & S::i32(1)).ne(S::i32(0))
+            .select_f64(
+                (size.bitcast_u64() ^ (x.bitcast_u64() & S::u64(0x8000000000000000))).bitcast_f64(),
+                (n.eq(S::i32(0)) | x.lt(S::f64(0.0))).select_f64(S::f64(f64::from_bits(0x7ff8000000000000)), size),
+            ),
+    )
+}
+
+pub fn rootn_rounded_usual_f64<S: Simd>(x: F64s<S>, n: I32s<S>) -> Option<F64s<S>> {
+    let (estimate00, estimate01, estimate1, estimate2) = rootn_estimate_usual_f64(x, n)?;
+    let (rounded_estimate_estimate00, is_in_doubt) = rounded_estimate_f64(estimate00, estimate01, estimate1, estimate2);
+    if is_in_doubt.any() {
+        return None;
+    }
+    Some(rounded_estimate_estimate00)
+}
+
+pub fn rootn_usual_f64<S: Simd>(x: F64s<S>, n: I32s<S>) -> Option<F64s<S>> {
+    let a = x.fabs();
+    let (count, count_low) = pow_as_double_word_f64_i32(n);
+    let (y0, y1) = double_word_dw_div_f64(S::f64(1.0), S::f64(0.0), count, count_low);
+    let size = pow_powr_wide_usual_f64(a, y0, y1)?;
+    Some(
+        (n & S::i32(1)).ne(S::i32(0))
+            .select_f64(
+                (size.bitcast_u64() ^ (x.bitcast_u64() & S::u64(0x8000000000000000))).bitcast_f64(),
+                (n.eq(S::i32(0)) | x.lt(S::f64(0.0))).select_f64(S::f64(f64::from_bits(0x7ff8000000000000)), size),
+            ),
     )
 }
 
@@ -432,8 +734,11 @@ pub fn pow_f32_avx2<S: Simd>(x: F32s<S>, y: F32s<S>) -> F32s<S> {
 }
 
 pub fn pow_f64<S: Simd>(x: F64s<S>, y: F64s<S>) -> F64s<S> {
-    if S::IS_AVX2 || S::IS_AVX512 {
+    if S::IS_AVX2 {
         return pow_f64_avx2(x, y);
+    }
+    if S::IS_AVX512 {
+        return pow_f64_avx512(x, y);
     }
     let (power, is_valid) = pow_by_series_f64(x, y, S::f64(0.0));
     let is_rare = !is_valid;
@@ -446,7 +751,18 @@ pub fn pow_f64<S: Simd>(x: F64s<S>, y: F64s<S>) -> F64s<S> {
 }
 
 pub fn pow_f64_avx2<S: Simd>(x: F64s<S>, y: F64s<S>) -> F64s<S> {
-    let (power, is_valid) = pow_by_tables_f64(x, y);
+    let (power, is_valid) = pow_by_tables_horner_pairs_f64(x, y);
+    let is_rare = !is_valid;
+    if is_rare.any() {
+        cold();
+        is_rare.select_f64(pow_special_f64(x, y), power)
+    } else {
+        power
+    }
+}
+
+pub fn pow_f64_avx512<S: Simd>(x: F64s<S>, y: F64s<S>) -> F64s<S> {
+    let (power, is_valid) = pow_by_tables_horner_f64(x, y);
     let is_rare = !is_valid;
     if is_rare.any() {
         cold();
@@ -508,8 +824,11 @@ pub fn pow_fast_f32_avx2<S: Simd>(x: F32s<S>, y: F32s<S>) -> F32s<S> {
 }
 
 pub fn pow_fast_f64<S: Simd>(x: F64s<S>, y: F64s<S>) -> F64s<S> {
-    if S::IS_AVX2 || S::IS_AVX512 {
+    if S::IS_AVX2 {
         return pow_fast_f64_avx2(x, y);
+    }
+    if S::IS_AVX512 {
+        return pow_fast_f64_avx512(x, y);
     }
     let (power, is_valid) = pow_by_series_fast_f64(x, y, S::f64(0.0));
     let is_rare = !is_valid;
@@ -522,7 +841,18 @@ pub fn pow_fast_f64<S: Simd>(x: F64s<S>, y: F64s<S>) -> F64s<S> {
 }
 
 pub fn pow_fast_f64_avx2<S: Simd>(x: F64s<S>, y: F64s<S>) -> F64s<S> {
-    let (power, is_valid) = pow_by_tables_fast_f64(x, y);
+    let (power, is_valid) = pow_by_tables_fast_horner_pairs_f64(x, y);
+    let is_rare = !is_valid;
+    if is_rare.any() {
+        cold();
+        is_rare.select_f64(pow_special_f64(x, y), power)
+    } else {
+        power
+    }
+}
+
+pub fn pow_fast_f64_avx512<S: Simd>(x: F64s<S>, y: F64s<S>) -> F64s<S> {
+    let (power, is_valid) = pow_by_tables_fast_horner_f64(x, y);
     let is_rare = !is_valid;
     if is_rare.any() {
         cold();
@@ -1174,49 +1504,51 @@ pub fn rootn_fallback_f64<S: Simd>(x: F64s<S>, n: I32s<S>) -> F64s<S> {
 }
 }
 
-pub const POW_BY_TABLES_HIGH_F32: [f32; 8] = [
-    1.0, 1.0905077, 1.1892071, 1.2968396, 1.4142135, 1.5422108, 1.6817929, 1.8340081,
+pub const POW_BY_TABLES_LOWERED_F32: [f32; 8] = [
+    1.0, 0.9827539, 0.96960354, 0.9609198, 0.95710677, 0.9586054, 0.9658964, 0.97950405,
 ];
 
-pub const POW_BY_TABLES_HIGH_F32_2: [f32; 16] = [
+pub const POW_BY_TABLES_LOWERED_F64: [f64; 8] = [
+    1.0, 0.9827538663326288, 0.9696035575013605, 0.9609197773255048,
+    0.9571067811865476, 0.9586054127039704, 0.9658964152537145, 0.9795040432046712,
+];
+
+pub const POW_BY_TABLES_POWER_F32: [f32; 16] = [
     1.0, 1.0442737, 1.0905077, 1.1387886, 1.1892071, 1.2418578, 1.2968396, 1.3542556,
     1.4142135, 1.4768262, 1.5422108, 1.6104903, 1.6817929, 1.7562522, 1.8340081, 1.9152066,
 ];
 
-pub const POW_BY_TABLES_HIGH_F64: [f64; 4] = [
-    1.0, 1.189207115002721, 1.4142135623730951, 1.681792830507429,
+pub const POW_BY_TABLES_POWER_F32_B: [f32; 32] = [
+    1.0, 1.0218972, 1.0442737, 1.0671405, 1.0905077, 1.1143868, 1.1387886, 1.1637249,
+    1.1892071, 1.2152474, 1.2418578, 1.269051, 1.2968396, 1.3252367, 1.3542556, 1.38391,
+    1.4142135, 1.4451808, 1.4768262, 1.5091645, 1.5422108, 1.5759809, 1.6104903, 1.6457555,
+    1.6817929, 1.7186193, 1.7562522, 1.7947091, 1.8340081, 1.8741677, 1.9152066, 1.9571441,
 ];
 
-pub const POW_BY_TABLES_HIGH_F64_2: [f64; 16] = [
+pub const POW_BY_TABLES_POWER_F64: [f64; 16] = [
     1.0, 1.0442737824274138, 1.0905077326652577, 1.1387886347566916,
     1.189207115002721, 1.241857812073484, 1.2968395546510096, 1.3542555469368927,
     1.4142135623730951, 1.4768261459394993, 1.5422108254079407, 1.6104903319492543,
     1.681792830507429, 1.7562521603732995, 1.8340080864093424, 1.9152065613971474,
 ];
 
-pub const POW_BY_TABLES_LOW_F32: [f32; 8] = [
-    0.0, -1.307754e-8, 3.7976353e-8, -4.0189995e-8, 2.4203235e-8, 8.070905e-9, -2.4755327e-8, -1.1239278e-8,
+pub const POW_BY_TABLES_TABLE1_F32: [f32; 8] = [
+    0.0, 1.19921575e-8, -3.193418e-8, 3.099072e-8, -1.7114271e-8, -5.233334e-9, 1.4719605e-8, 6.1282597e-9,
 ];
 
-pub const POW_BY_TABLES_LOW_F32_2: [f32; 16] = [
-    0.0, 4.83347e-8, -1.307754e-8, 5.3862223e-8, 3.7976353e-8, 4.496838e-8, -4.0189995e-8, -1.0123349e-8,
-    2.4203235e-8, -4.500899e-8, 8.070905e-9, 9.836217e-9, -2.4755327e-8, -9.23577e-9, -1.1239278e-8, 9.845328e-9,
+pub const POW_BY_TABLES_TABLE1_F32_2: [f32; 16] = [
+    0.0, -4.628547e-8, 1.19921575e-8, -4.7297824e-8, -3.193418e-8, -3.6210572e-8, 3.099072e-8, 7.475213e-9,
+    -1.7114271e-8, 3.0476834e-8, -5.233334e-9, -6.1075918e-9, 1.4719605e-8, 5.258795e-9, 6.1282597e-9, -5.1406093e-9,
 ];
 
-pub const POW_BY_TABLES_LOW_F64: [f64; 4] = [
-    0.0, 3.982015231465646e-17, -9.667293313452913e-17, 8.199010020581497e-17,
+pub const POW_BY_TABLES_TABLE1_F64: [f64; 8] = [
+    0.0, 2.7939114859515733e-17, -3.3484623336251524e-17, -1.9572585293112036e-17,
+    6.835808657661922e-17, -5.1548301170786783e-17, -4.875160526227062e-17, -1.790126907604513e-17,
 ];
 
-pub const POW_BY_TABLES_LOW_F64_2: [f64; 16] = [
-    0.0, 8.551889705537965e-17, -3.046782079812471e-17, 8.912812676025408e-17,
-    3.982015231465646e-17, 4.658027591836937e-17, 2.5382502794888315e-17, 7.70094837980299e-17,
-    -9.667293313452913e-17, -3.483994556892796e-17, 7.949834809697621e-17, 2.4707192569797888e-17,
-    8.199010020581497e-17, 2.960140695448873e-17, 3.283107224245627e-17, -1.0619946056195963e-16,
-];
-
-pub const POW_BY_TABLES_POWER_F32: [f32; 32] = [
-    1.0, 1.0218972, 1.0442737, 1.0671405, 1.0905077, 1.1143868, 1.1387886, 1.1637249,
-    1.1892071, 1.2152474, 1.2418578, 1.269051, 1.2968396, 1.3252367, 1.3542556, 1.38391,
-    1.4142135, 1.4451808, 1.4768262, 1.5091645, 1.5422108, 1.5759809, 1.6104903, 1.6457555,
-    1.6817929, 1.7186193, 1.7562522, 1.7947091, 1.8340081, 1.8741677, 1.9152066, 1.9571441,
+pub const POW_BY_TABLES_TABLE1_F64_2: [f64; 16] = [
+    0.0, -8.189317638195515e-17, 2.7939114859515733e-17, -7.826573258636076e-17,
+    -3.3484623336251524e-17, -3.750854201303127e-17, -1.9572585293112036e-17, -5.68648095791174e-17,
+    6.835808657661922e-17, 2.3591094770850053e-17, -5.1548301170786783e-17, -1.5341410053603723e-17,
+    -4.875160526227062e-17, -1.685487290628973e-17, -1.790126907604513e-17, 5.545065618639427e-17,
 ];

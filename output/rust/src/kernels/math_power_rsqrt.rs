@@ -13,6 +13,15 @@ pub fn rsqrt_estimate_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>, F64s<S>, F6
     )
 }
 
+pub fn rsqrt_rounded_usual_f64<S: Simd>(x: F64s<S>) -> Option<F64s<S>> {
+    let (estimate00, estimate01, estimate1, estimate2) = rsqrt_estimate_f64(x);
+    let (rounded_estimate_estimate00, is_in_doubt) = rounded_estimate_f64(estimate00, estimate01, estimate1, estimate2);
+    if is_in_doubt.any() {
+        return None;
+    }
+    Some(rounded_estimate_estimate00)
+}
+
 #[cfg(feature = "half")]
 /// 1 / sqrt(x).
 pub fn rsqrt_f16<S: Simd>(x: F16s<S>) -> F16s<S> {

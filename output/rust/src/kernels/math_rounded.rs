@@ -20,8 +20,12 @@ pub fn rounded_double_bf16_f64<S: Simd>(y: F64s<S>, absolute: F64s<S>) -> (Bf16s
 pub fn rounded_double_f16_f64<S: Simd>(y: F64s<S>, absolute: F64s<S>) -> (F16s<S>, Mask<S>) {
     let inner = y * S::f64(0.9999999999999982);
     let outer = y * S::f64(1.0000000000000018);
-    let inner_2 = soft_odd_float_f64(inner).cast_f16();
-    let outer_2 = soft_odd_float_f64(outer).cast_f16();
+    let bits = inner.bitcast_u64();
+    let inner_2 = ((bits | ((bits & S::u64(0x1fffffff)) + S::u64(0x1fffffff))) & S::u64(0xffffffffe0000000))
+        .bitcast_f64().cast_f32().cast_f16();
+    let bits_2 = outer.bitcast_u64();
+    let outer_2 = ((bits_2 | ((bits_2 & S::u64(0x1fffffff)) + S::u64(0x1fffffff))) & S::u64(0xffffffffe0000000))
+        .bitcast_f64().cast_f32().cast_f16();
     let widen_half_inner = inner_2.cast_f32();
     let widen_half_outer = outer_2.cast_f32();
     (rounded_nan_f16(outer_2), widen_half_inner.lt(widen_half_outer) | widen_half_outer.lt(widen_half_inner))
@@ -60,7 +64,10 @@ pub fn rounded_half_bf16_f64<S: Simd>(y: F64s<S>) -> Bf16s<S> {
 
 #[cfg(feature = "half")]
 pub fn rounded_half_f16_f64<S: Simd>(y: F64s<S>) -> F16s<S> {
-    rounded_nan_f16(soft_odd_float_f64(y).cast_f16())
+    let bits = y.bitcast_u64();
+    let narrow_half_f16 = ((bits | ((bits & S::u64(0x1fffffff)) + S::u64(0x1fffffff))) & S::u64(0xffffffffe0000000))
+        .bitcast_f64().cast_f32().cast_f16();
+    rounded_nan_f16(narrow_half_f16)
 }
 
 #[cfg(all(feature = "half", feature = "special"))]

@@ -30,6 +30,29 @@ pub fn for_floats_exponential_fast_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     (r.mad(p_4, S::f64(1.0)).bitcast_u64() + (shifted.bitcast_u64() << S::u64(52))).bitcast_f64()
 }
 
+pub fn for_floats_exponential_fast_horner_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
+    let shifted = x.fma(S::f64(1.4426950408889634), S::f64(6755399441055744.0));
+    let k = shifted - S::f64(6755399441055744.0);
+    let r = k.fma(S::f64(-0.6931471805599453), x);
+    let p = S::f64(0.008289467522958453).fma(r, S::f64(0.04190249653111199));
+    let p_2 = p.fma(r, S::f64(0.16667674948028668));
+    let p_3 = p_2.fma(r, S::f64(0.49999115709696734));
+    let p_4 = p_3.fma(r, S::f64(0.9999996894312578));
+    (r.fma(p_4, S::f64(1.0)).bitcast_u64() + (shifted.bitcast_u64() << S::u64(52))).bitcast_f64()
+}
+
+pub fn for_floats_exponential_horner_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
+    let shifted = x.fma(S::f64(1.4426950408889634), S::f64(6755399441055744.0));
+    let k = shifted - S::f64(6755399441055744.0);
+    let r = k.fma(S::f64(-0.6931471805599453), x);
+    let p = S::f64(0.0013842784151568087).fma(r, S::f64(0.00837495731318723));
+    let p_2 = p.fma(r, S::f64(0.041668054975638));
+    let p_3 = p_2.fma(r, S::f64(0.16666421969706768));
+    let p_4 = p_3.fma(r, S::f64(0.4999999386008375));
+    let p_5 = p_4.fma(r, S::f64(1.0000000340680315));
+    (r.fma(p_5, S::f64(1.0)).bitcast_u64() + (shifted.bitcast_u64() << S::u64(52))).bitcast_f64()
+}
+
 /// ln x = k·ln2 + 2·atanh(s), with s = f / (2 + f), for a positive normal x.
 pub fn for_floats_logarithm_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     let (k, f) = log_reduced_f64(x, S::f64(0.0));

@@ -83,6 +83,23 @@ pub fn quarter_turns_short_f64_portable_fma<S: Simd>(x: F64s<S>) -> (U64s<S>, F6
     }
 }
 
+pub fn quarter_turns_short_usual_f64<S: Simd>(x: F64s<S>) -> Option<(U64s<S>, F64s<S>)> {
+    if x.gt(S::f64(4294967296.0)).any() {
+        return None;
+    }
+    let shifted = x.fma(S::f64(0.6366197723675814), S::f64(6755399441055744.0));
+    let k_bits = shifted.bitcast_u64();
+    let k = shifted - S::f64(6755399441055744.0);
+    Some((
+        k_bits,
+        k
+            .fma(
+                S::f64(1.4973849048591698e-33),
+                k.fma(S::f64(-6.123233995736766e-17), k.fma(S::f64(-1.5707963267948966), x)),
+            ),
+    ))
+}
+
 #[cfg(feature = "special")]
 /// Gives the j-th word of 2/π, where word 0 is its integer part.
 pub fn quarter_turns_two_over_pi_u32<S: Simd>(j: U32s<S>) -> U32s<S> {
@@ -115,8 +132,6 @@ pub fn quarter_turns_wide_f32<S: Simd>(x: F32s<S>) -> (U32s<S>, F32s<S>, F32s<S>
     let is_huge = x.gt(S::f32(4096.0));
     let shifted = x.mad(S::f32(0.63661975), S::f32(12582912.0));
     let k_2 = shifted - S::f32(12582912.0);
-    // This is Cody and Waite's method, with π/2 in three parts. The first step is exact,
-    // and leaves a multiple of the last bit of the second product.
     let (rough, rough_error) = double_word_fast_two_sum_f32(k_2.mad(first, x), k_2 * second);
     let (high_2, sum_error) = soft_float_two_sum_f32(rough, k_2 * third);
     let usual = shifted.bitcast_u32();
@@ -138,9 +153,9 @@ pub fn quarter_turns_wide_f32_portable_fma<S: Simd>(x: F32s<S>) -> (U32s<S>, F32
     let is_huge = x.gt(S::f32(65536.0));
     let shifted = x.fma(S::f32(0.63661975), S::f32(12582912.0));
     let k_2 = shifted - S::f32(12582912.0);
+    let usual = shifted.bitcast_u32();
     let (product, product_error) = double_word_two_product_f32(k_2, S::f32(4.371139e-8));
     let (high_2, sum_error) = double_word_fast_two_sum_f32(k_2.fma(S::f32(-1.5707964), x), product);
-    let usual = shifted.bitcast_u32();
     let usual_2 = sum_error + k_2.fma(S::f32(1.7151245e-15), product_error);
     if is_huge.any() {
         cold();
@@ -183,9 +198,9 @@ pub fn quarter_turns_wide_f64_portable_fma<S: Simd>(x: F64s<S>) -> (U64s<S>, F64
     let is_huge = x.gt(S::f64(4294967296.0));
     let shifted = x.fma(S::f64(0.6366197723675814), S::f64(6755399441055744.0));
     let k = shifted - S::f64(6755399441055744.0);
+    let usual = shifted.bitcast_u64();
     let (product, product_error) = double_word_two_product_f64(k, S::f64(-6.123233995736766e-17));
     let (high, sum_error) = double_word_fast_two_sum_f64(k.fma(S::f64(-1.5707963267948966), x), product);
-    let usual = shifted.bitcast_u64();
     let usual_2 = sum_error + k.fma(S::f64(1.4973849048591698e-33), product_error);
     if is_huge.any() {
         cold();
@@ -204,9 +219,9 @@ pub fn quarter_turns_wide_reproducible_f32<S: Simd>(x: F32s<S>) -> (U32s<S>, F32
     let is_huge = x.gt(S::f32(65536.0));
     let shifted = x.fma(S::f32(0.63661975), S::f32(12582912.0));
     let k = shifted - S::f32(12582912.0);
+    let usual = shifted.bitcast_u32();
     let (product, product_error) = double_word_two_product_reproducible_f32(k, S::f32(4.371139e-8));
     let (high, sum_error) = double_word_fast_two_sum_reproducible_f32(k.fma(S::f32(-1.5707964), x), product);
-    let usual = shifted.bitcast_u32();
     let usual_2 = sum_error + k.fma(S::f32(1.7151245e-15), product_error);
     if is_huge.any() {
         cold();
@@ -228,9 +243,9 @@ pub fn quarter_turns_wide_reproducible_f64<S: Simd>(x: F64s<S>) -> (U64s<S>, F64
     let is_huge = x.gt(S::f64(4294967296.0));
     let shifted = x.fma(S::f64(0.6366197723675814), S::f64(6755399441055744.0));
     let k = shifted - S::f64(6755399441055744.0);
+    let usual = shifted.bitcast_u64();
     let (product, product_error) = double_word_two_product_reproducible_f64(k, S::f64(-6.123233995736766e-17));
     let (high, sum_error) = double_word_fast_two_sum_reproducible_f64(k.fma(S::f64(-1.5707963267948966), x), product);
-    let usual = shifted.bitcast_u64();
     let usual_2 = sum_error + k.fma(S::f64(1.4973849048591698e-33), product_error);
     if is_huge.any() {
         cold();
@@ -245,6 +260,17 @@ pub fn quarter_turns_wide_reproducible_f64<S: Simd>(x: F64s<S>) -> (U64s<S>, F64
     } else {
         (usual, high, usual_2)
     }
+}
+
+pub fn quarter_turns_wide_usual_f32<S: Simd>(x: F32s<S>) -> Option<(U32s<S>, F32s<S>, F32s<S>)> {
+    if x.gt(S::f32(65536.0)).any() {
+        return None;
+    }
+    let shifted = x.fma(S::f32(0.63661975), S::f32(12582912.0));
+    let k = shifted - S::f32(12582912.0);
+    let (product, product_error) = double_word_two_product_f32(k, S::f32(4.371139e-8));
+    let (high, sum_error) = double_word_fast_two_sum_f32(k.fma(S::f32(-1.5707964), x), product);
+    Some((shifted.bitcast_u32(), high, sum_error + k.fma(S::f32(1.7151245e-15), product_error)))
 }
 }
 
@@ -342,6 +368,12 @@ pub fn quarter_turns_huge_reproducible_f64<S: Simd>(x: F64s<S>) -> (U64s<S>, F64
         turns, error + third, S::f64(1.5707963267948966), S::f64(6.123233995736766e-17),
     );
     (k, x.lt(S::f64(f64::INFINITY)).select_f64(high, S::f64(f64::from_bits(0x7ff8000000000000))), low)
+}
+
+pub fn quarter_turns_normalised_of_any_f64<S: Simd>(x: F64s<S>) -> (U64s<S>, F64s<S>, F64s<S>) {
+    let (k, high, low) = quarter_turns_wide_f64(x);
+    let (double_word_fast_two_sum_high, double_word_fast_two_sum_high_2) = double_word_fast_two_sum_f64(high, low);
+    (k, double_word_fast_two_sum_high, double_word_fast_two_sum_high_2)
 }
 }
 

@@ -11,6 +11,157 @@ pub fn cos_estimate_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>, F64s<S>, F64s
     (circular_sincos_x_5, circular_sincos_x_6, circular_sincos_x_7, circular_sincos_x_8)
 }
 
+pub fn cos_estimate_usual_f64<S: Simd>(x: F64s<S>) -> Option<(F64s<S>, F64s<S>, F64s<S>, F64s<S>)> {
+    let (
+        _, _, _, _, circular_sincos_usual_x_5, circular_sincos_usual_x_6, circular_sincos_usual_x_7,
+        circular_sincos_usual_x_8,
+    ) = circular_sincos_usual_f64(x)?;
+    Some((circular_sincos_usual_x_5, circular_sincos_usual_x_6, circular_sincos_usual_x_7, circular_sincos_usual_x_8))
+}
+
+pub fn cos_fast_usual_f32<S: Simd>(x: F32s<S>) -> Option<F32s<S>> {
+    sin_cos_by_half_turns_phase1_usual_f32(x)
+}
+
+pub fn cos_fast_usual_f64<S: Simd>(x: F64s<S>) -> Option<F64s<S>> {
+    sin_cos_by_half_turns_phase1_horner_usual_f64(x)
+}
+
+pub fn cos_rounded_usual_f64<S: Simd>(x: F64s<S>) -> Option<F64s<S>> {
+    let (estimate00, estimate01, estimate1, estimate2) = cos_estimate_usual_f64(x)?;
+    let (rounded_estimate_estimate00, is_in_doubt) = rounded_estimate_f64(estimate00, estimate01, estimate1, estimate2);
+    if is_in_doubt.any() {
+        return None;
+    }
+    Some(rounded_estimate_estimate00)
+}
+
+pub fn cos_usual_f32<S: Simd>(x: F32s<S>) -> Option<F32s<S>> {
+    if S::IS_AVX512 {
+        return cos_usual_f32_avx512(x);
+    }
+    let x_2 = x.fabs();
+    let shifted = x_2.fma(S::f32(2.546479), S::f32(12582916.0));
+    let k = shifted - S::f32(12582916.0);
+    let (product, product_error) = double_word_two_product_f32(k, S::f32(1.0927847e-8));
+    let (high, sum_error) = double_word_fast_two_sum_f32(k.fma(S::f32(-0.3926991), x_2), product);
+    let low = sum_error + k.fma(S::f32(4.2878113e-16), product_error);
+    let j = shifted.bitcast_u32();
+    let is_valid = !x_2.gt(S::f32(65536.0));
+    let negation = j << S::u32(28);
+    let z = high * high;
+    let p = S::f32(0.008321423).fma(z, S::f32(-0.16666651));
+    let q = S::f32(0.041584704).fma(z, S::f32(-0.49999893));
+    let bits = j.bitcast_i32();
+    let value = bits.lookup_8_f32(&SIN_TABLE1_F32);
+    let value_low = bits.lookup_8_f32(&SIN_TABLE2_F32);
+    let slope = bits.lookup_8_f32(&SIN_TABLE3_F32);
+    let slope_low = bits.lookup_8_f32(&SIN_TABLE4_F32);
+    let rest = slope.fma(low, slope_low.fma(high, value_low));
+    let bits_2 = (value + slope.fma(high, z.fma(value.fma(q, (slope * high) * p), rest))).bitcast_u32();
+    let y = (bits_2 ^ ((negation ^ S::u32(0)).bitcast_f32().bitcast_u32() & S::u32(0x80000000))).bitcast_f32();
+    if (!is_valid).any() {
+        return None;
+    }
+    Some(y)
+}
+
+pub fn cos_usual_f32_avx512<S: Simd>(x: F32s<S>) -> Option<F32s<S>> {
+    let x_2 = x.fabs();
+    let shifted = x_2.fma(S::f32(5.092958), S::f32(12582920.0));
+    let k = shifted - S::f32(12582920.0);
+    let (product, product_error) = double_word_two_product_f32(k, S::f32(5.4639235e-9));
+    let (high, sum_error) = double_word_fast_two_sum_f32(k.fma(S::f32(-0.19634955), x_2), product);
+    let low = sum_error + k.fma(S::f32(2.1439056e-16), product_error);
+    let j = shifted.bitcast_u32();
+    let is_valid = !x_2.gt(S::f32(65536.0));
+    let negation = j << S::u32(27);
+    let z = high * high;
+    let p = S::f32(0.008330355).fma(z, S::f32(-0.16666666));
+    let q = S::f32(0.04164696).fma(z, S::f32(-0.49999994));
+    let bits = j.bitcast_i32();
+    let value = bits.lookup_16_f32(&SIN_TABLE1_F32_2);
+    let value_low = bits.lookup_16_f32(&SIN_TABLE2_F32_2);
+    let slope = bits.lookup_16_f32(&SIN_TABLE3_F32_2);
+    let rest = slope.fma(low, value_low);
+    let bits_2 = (value + slope.fma(high, z.fma(value.fma(q, (slope * high) * p), rest))).bitcast_u32();
+    let y = (bits_2 ^ ((negation ^ S::u32(0)).bitcast_f32().bitcast_u32() & S::u32(0x80000000))).bitcast_f32();
+    if (!is_valid).any() {
+        return None;
+    }
+    Some(y)
+}
+
+pub fn cos_usual_f64<S: Simd>(x: F64s<S>) -> Option<F64s<S>> {
+    if S::IS_AVX512 {
+        return cos_usual_f64_avx512(x);
+    }
+    let first = S::f64(-431777206544.7046);
+    let second = S::f64(-1.683141744476468e-5);
+    let x_2 = x.fabs();
+    let shifted = x_2.fma(S::f64(2.3160092400488116e-12), S::f64(6144.000000000004));
+    let k = shifted - S::f64(6144.000000000004);
+    let exact = k.fma(first, x_2);
+    let small = k * second;
+    let r = exact + small;
+    let j = shifted.bitcast_u64();
+    let is_valid = r.fabs().ge(k);
+    let negation = j << S::u64(60);
+    let z = r * r;
+    let p = S::f64(-2.4975388040180128e-8).fma(z, S::f64(2.7557256629459696e-6));
+    let p_2 = p.fma(z, S::f64(-0.00019841269822047183));
+    let p_3 = p_2.fma(z, S::f64(0.008333333333330951));
+    let p_4 = p_3.fma(z, S::f64(-0.16666666666666666));
+    let p_5 = S::f64(-2.753544591497611e-7).fma(z, S::f64(2.48015791215625e-5));
+    let p_6 = p_5.fma(z, S::f64(-0.0013888888887614204));
+    let p_7 = p_6.fma(z, S::f64(0.041666666666665984));
+    let q = p_7.fma(z, S::f64(-0.5));
+    let bits = j.bitcast_i64();
+    let value = bits.lookup_8_f64(&SIN_TABLE1_F64);
+    let value_low = bits.lookup_8_f64(&SIN_TABLE2_F64);
+    let slope = bits.lookup_8_f64(&SIN_TABLE3_F64);
+    let slope_low = bits.lookup_8_f64(&SIN_TABLE4_F64);
+    let rest = slope.fma(small, slope_low.fma(r, value_low));
+    let bits_2 = (value + slope.fma(exact, z.fma(value.fma(q, (slope * r) * p_4), rest))).bitcast_u64();
+    let y = (bits_2 ^ ((negation ^ S::u64(0)).bitcast_f64().bitcast_u64() & S::u64(0x8000000000000000))).bitcast_f64();
+    if (!is_valid).any() {
+        return None;
+    }
+    Some(y)
+}
+
+pub fn cos_usual_f64_avx512<S: Simd>(x: F64s<S>) -> Option<F64s<S>> {
+    let first = S::f64(-215888603272.3523);
+    let second = S::f64(-8.41570872238234e-6);
+    let x_2 = x.fabs();
+    let shifted = x_2.fma(S::f64(4.632018480097623e-12), S::f64(6144.000000000007));
+    let k = shifted - S::f64(6144.000000000007);
+    let exact = k.fma(first, x_2);
+    let small = k * second;
+    let r = exact + small;
+    let j = shifted.bitcast_u64();
+    let is_valid = r.fabs().ge(k);
+    let negation = j << S::u64(59);
+    let z = r * r;
+    let p = S::f64(2.755167527468659e-6).fma(z, S::f64(-0.00019841269413241444));
+    let p_2 = p.fma(z, S::f64(0.008333333333321178));
+    let p_3 = p_2.fma(z, S::f64(-0.16666666666666666));
+    let p_4 = S::f64(2.4795106291552297e-5).fma(z, S::f64(-0.0013888888363482773));
+    let p_5 = p_4.fma(z, S::f64(0.04166666666649884));
+    let q = p_5.fma(z, S::f64(-0.49999999999999983));
+    let bits = j.bitcast_i64();
+    let value = bits.lookup_16_f64(&SIN_TABLE1_F64_2);
+    let value_low = bits.lookup_16_f64(&SIN_TABLE2_F64_2);
+    let slope = bits.lookup_16_f64(&SIN_TABLE3_F64_2);
+    let rest = slope.fma(small, value_low);
+    let bits_2 = (value + slope.fma(exact, z.fma(value.fma(q, (slope * r) * p_3), rest))).bitcast_u64();
+    let y = (bits_2 ^ ((negation ^ S::u64(0)).bitcast_f64().bitcast_u64() & S::u64(0x8000000000000000))).bitcast_f64();
+    if (!is_valid).any() {
+        return None;
+    }
+    Some(y)
+}
+
 /// sin(x + PHASE·π/2) = (-1)^k · sin r, where x + PHASE·π/2 = k·π + r and \|r\| ≤ π/2.
 pub fn sin_cos_by_half_turns_phase0_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
@@ -20,105 +171,161 @@ pub fn sin_cos_by_half_turns_phase0_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     let second = S::f32(8.907169e-6);
     let third = S::f32(1.7412276e-9);
     let fourth = S::f32(-1.2446744e-13);
-    let size = x.fabs();
-    let is_huge = size.gt(S::f32(4096.0));
-    let shifted = size.mad(S::f32(0.31830987), S::f32(12582912.0));
+    let start = x.fabs();
+    let shifted = start.mad(S::f32(0.31830987), S::f32(12582912.0));
     let k = shifted - S::f32(12582912.0);
-    let r = k.mad(fourth, k.mad(third, k.mad(second, k.mad(first, size))));
-    let signs = ((shifted.bitcast_u32() << S::u32(31)) ^ r.bitcast_u32()) ^ x.bitcast_u32();
-    let times_sign_of = (sin_cos_sine_size_f32(r).bitcast_u32()
-        ^ (signs.bitcast_f32().bitcast_u32() & S::u32(0x80000000))).bitcast_f32();
-    if is_huge.any() {
+    let r = k.mad(fourth, k.mad(third, k.mad(second, k.mad(first, start))));
+    let is_valid = start.fabs().le(S::f32(4096.0));
+    let is_rare = !is_valid;
+    let sign = (shifted.bitcast_u32() << S::u32(31)).bitcast_f32();
+    let y = (sin_cos_sine_of_f32(r).bitcast_u32() ^ (sign.bitcast_u32() & S::u32(0x80000000))).bitcast_f32();
+    let times_sign_of = (y.bitcast_u32() ^ (x.bitcast_u32() & S::u32(0x80000000))).bitcast_f32();
+    if is_rare.any() {
         cold();
-        is_huge.select_f32(sin_cos_of_large_phase0_f32(x), times_sign_of)
+        is_rare.select_f32(sin_cos_of_large_phase0_f32(x), times_sign_of)
     } else {
         times_sign_of
     }
 }
 
 pub fn sin_cos_by_half_turns_phase0_f32_portable_fma<S: Simd>(x: F32s<S>) -> F32s<S> {
-    let size = x.fabs();
-    let is_huge = size.gt(S::f32(65536.0));
-    let shifted = size.fma(S::f32(0.31830987), S::f32(12582912.0));
+    let first = S::f32(-3.1415925);
+    let second = S::f32(-1.5099579e-7);
+    let shifted = x.fma(S::f32(0.31830987), S::f32(12582912.0));
     let k = shifted - S::f32(12582912.0);
-    let r = k.fma(S::f32(3.430249e-15), k.fma(S::f32(8.742278e-8), k.fma(S::f32(-3.1415927), size)));
-    let signs = ((shifted.bitcast_u32() << S::u32(31)) ^ r.bitcast_u32()) ^ x.bitcast_u32();
-    let times_sign_of = (sin_cos_sine_size_f32(r).bitcast_u32()
-        ^ (signs.bitcast_f32().bitcast_u32() & S::u32(0x80000000))).bitcast_f32();
-    if is_huge.any() {
+    let r = k.fma(S::f32(-1.0780606e-14), k.fma(second, k.fma(first, x)));
+    let is_valid = x.fabs().le(S::f32(65536.0));
+    let is_rare = !is_valid;
+    let sign = (shifted.bitcast_u32() << S::u32(31)).bitcast_f32();
+    let y = (sin_cos_sine_of_f32(r).bitcast_u32() ^ (sign.bitcast_u32() & S::u32(0x80000000))).bitcast_f32();
+    if is_rare.any() {
         cold();
-        is_huge.select_f32(sin_cos_of_huge_phase0_f32(x), times_sign_of)
+        is_rare.select_f32(sin_cos_of_huge_phase0_f32(x), y)
     } else {
-        times_sign_of
+        y
     }
 }
 
 pub fn sin_cos_by_half_turns_phase0_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
-    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
+    if S::IS_PORTABLE_FMA || S::IS_NEON {
         return sin_cos_by_half_turns_phase0_f64_portable_fma(x);
     }
-    let size = x.fabs();
-    let is_huge = size.gt(S::f64(262144.0));
-    let shifted = size.mad(S::f64(0.3183098861837907), S::f64(6755399441055744.0));
+    let start = x.fabs();
+    let shifted = start.mad(S::f64(0.3183098861837907), S::f64(6755399441055744.0));
     let k = shifted - S::f64(6755399441055744.0);
     let r = k
         .mad(
             S::f64(-2.1125998133974855e-23),
-            k.mad(S::f64(-5.1266883031679116e-12), k.mad(S::f64(-3.1415926535846666), size)),
+            k.mad(S::f64(-5.1266883031679116e-12), k.mad(S::f64(-3.1415926535846666), start)),
         );
-    let signs = ((shifted.bitcast_u64() << S::u64(63)) ^ r.bitcast_u64()) ^ x.bitcast_u64();
-    let times_sign_of = (sin_cos_sine_size_f64(r).bitcast_u64()
-        ^ (signs.bitcast_f64().bitcast_u64() & S::u64(0x8000000000000000))).bitcast_f64();
-    if is_huge.any() {
+    let is_valid = start.fabs().le(S::f64(262144.0));
+    let is_rare = !is_valid;
+    let sign = (shifted.bitcast_u64() << S::u64(63)).bitcast_f64();
+    let y = (sin_cos_sine_of_f64(r).bitcast_u64() ^ (sign.bitcast_u64() & S::u64(0x8000000000000000))).bitcast_f64();
+    let times_sign_of = (y.bitcast_u64() ^ (x.bitcast_u64() & S::u64(0x8000000000000000))).bitcast_f64();
+    if is_rare.any() {
         cold();
-        is_huge.select_f64(sin_cos_of_huge_phase0_f64(x), times_sign_of)
+        is_rare.select_f64(sin_cos_of_huge_phase0_f64(x), times_sign_of)
     } else {
         times_sign_of
     }
 }
 
 pub fn sin_cos_by_half_turns_phase0_f64_portable_fma<S: Simd>(x: F64s<S>) -> F64s<S> {
-    let size = x.fabs();
-    let is_huge = size.gt(S::f64(4294967296.0));
-    let shifted = size.fma(S::f64(0.3183098861837907), S::f64(6755399441055744.0));
-    let k = shifted - S::f64(6755399441055744.0);
-    let r = k
-        .fma(
-            S::f64(2.9947698097183397e-33),
-            k.fma(S::f64(-1.2246467991473532e-16), k.fma(S::f64(-3.141592653589793), size)),
-        );
-    let signs = ((shifted.bitcast_u64() << S::u64(63)) ^ r.bitcast_u64()) ^ x.bitcast_u64();
-    let times_sign_of = (sin_cos_sine_size_f64(r).bitcast_u64()
-        ^ (signs.bitcast_f64().bitcast_u64() & S::u64(0x8000000000000000))).bitcast_f64();
-    if is_huge.any() {
+    let first = S::f64(-3454217652357.6367);
+    let second = S::f64(-0.00013465133955811745);
+    let shifted = x.fma(S::f64(2.8950115500610145e-13), S::f64(6144.0));
+    let k = shifted - S::f64(6144.0);
+    let exact = k.fma(first, x);
+    let r = k.fma(second, exact);
+    let is_valid = r.fabs().ge(k.fabs());
+    let is_rare = !is_valid;
+    let sign = (shifted.bitcast_u64() << S::u64(63)).bitcast_f64();
+    let y = (sin_cos_sine_of_f64(r).bitcast_u64() ^ (sign.bitcast_u64() & S::u64(0x8000000000000000))).bitcast_f64();
+    if is_rare.any() {
         cold();
-        is_huge.select_f64(sin_cos_of_huge_phase0_f64(x), times_sign_of)
+        is_rare.select_f64(sin_cos_of_huge_phase0_f64(x), y)
     } else {
-        times_sign_of
+        y
     }
 }
 
+pub fn sin_cos_by_half_turns_phase0_horner_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
+    let first = S::f64(-3454217652357.6367);
+    let second = S::f64(-0.00013465133955811745);
+    let shifted = x.fma(S::f64(2.8950115500610145e-13), S::f64(6144.0));
+    let k = shifted - S::f64(6144.0);
+    let exact = k.fma(first, x);
+    let r = k.fma(second, exact);
+    let is_valid = r.fabs().ge(k.fabs());
+    let is_rare = !is_valid;
+    let sign = (shifted.bitcast_u64() << S::u64(63)).bitcast_f64();
+    let y = (sin_cos_sine_of_horner_f64(r).bitcast_u64() ^ (sign.bitcast_u64() & S::u64(0x8000000000000000)))
+        .bitcast_f64();
+    if is_rare.any() {
+        cold();
+        is_rare.select_f64(sin_cos_of_huge_phase0_horner_f64(x), y)
+    } else {
+        y
+    }
+}
+
+pub fn sin_cos_by_half_turns_phase0_horner_usual_f64<S: Simd>(x: F64s<S>) -> Option<F64s<S>> {
+    let first = S::f64(-3454217652357.6367);
+    let second = S::f64(-0.00013465133955811745);
+    let shifted = x.fma(S::f64(2.8950115500610145e-13), S::f64(6144.0));
+    let k = shifted - S::f64(6144.0);
+    let exact = k.fma(first, x);
+    let r = k.fma(second, exact);
+    let is_valid = r.fabs().ge(k.fabs());
+    if (!is_valid).any() {
+        return None;
+    }
+    let sign = (shifted.bitcast_u64() << S::u64(63)).bitcast_f64();
+    Some(
+        (sin_cos_sine_of_horner_f64(r).bitcast_u64() ^ (sign.bitcast_u64() & S::u64(0x8000000000000000))).bitcast_f64(),
+    )
+}
+
+/// sin(x + PHASE·π/2) = (-1)^k · sin r, where x + PHASE·π/2 = k·π + r and \|r\| ≤ π/2.
 pub fn sin_cos_by_half_turns_phase0_narrow_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
-    let size = x.fabs();
-    let is_huge = size.gt(S::f64(262144.0));
-    let shifted = size.mad(S::f64(0.3183098861837907), S::f64(6755399441055744.0));
+    let start = x.fabs();
+    let shifted = start.mad(S::f64(0.3183098861837907), S::f64(6755399441055744.0));
     let k = shifted - S::f64(6755399441055744.0);
     let r = k
         .mad(
             S::f64(-2.1125998133974855e-23),
-            k.mad(S::f64(-5.1266883031679116e-12), k.mad(S::f64(-3.1415926535846666), size)),
+            k.mad(S::f64(-5.1266883031679116e-12), k.mad(S::f64(-3.1415926535846666), start)),
         );
-    let signs = ((shifted.bitcast_u64() << S::u64(63)) ^ r.bitcast_u64()) ^ x.bitcast_u64();
-    let times_sign_of = (sin_cos_sine_size_narrow_f64(r).bitcast_u64()
-        ^ (signs.bitcast_f64().bitcast_u64() & S::u64(0x8000000000000000))).bitcast_f64();
-    if is_huge.any() {
+    let is_valid = start.fabs().le(S::f64(262144.0));
+    let is_rare = !is_valid;
+    let sign = (shifted.bitcast_u64() << S::u64(63)).bitcast_f64();
+    let y = (sin_cos_sine_of_narrow_f64(r).bitcast_u64() ^ (sign.bitcast_u64() & S::u64(0x8000000000000000)))
+        .bitcast_f64();
+    let times_sign_of = (y.bitcast_u64() ^ (x.bitcast_u64() & S::u64(0x8000000000000000))).bitcast_f64();
+    if is_rare.any() {
         cold();
-        is_huge.select_f64(sin_cos_of_huge_phase0_f64(x), times_sign_of)
+        is_rare.select_f64(sin_cos_of_huge_phase0_f64(x), times_sign_of)
     } else {
         times_sign_of
     }
 }
 
+pub fn sin_cos_by_half_turns_phase0_usual_f32<S: Simd>(x: F32s<S>) -> Option<F32s<S>> {
+    let first = S::f32(-3.1415925);
+    let second = S::f32(-1.5099579e-7);
+    let shifted = x.fma(S::f32(0.31830987), S::f32(12582912.0));
+    let k = shifted - S::f32(12582912.0);
+    let r = k.fma(S::f32(-1.0780606e-14), k.fma(second, k.fma(first, x)));
+    let is_valid = x.fabs().le(S::f32(65536.0));
+    if (!is_valid).any() {
+        return None;
+    }
+    let sign = (shifted.bitcast_u32() << S::u32(31)).bitcast_f32();
+    Some((sin_cos_sine_of_f32(r).bitcast_u32() ^ (sign.bitcast_u32() & S::u32(0x80000000))).bitcast_f32())
+}
+
+/// sin(x + PHASE·π/2) = (-1)^k · sin r, where x + PHASE·π/2 = k·π + r and \|r\| ≤ π/2.
 pub fn sin_cos_by_half_turns_phase1_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
         return sin_cos_by_half_turns_phase1_f32_portable_fma(x);
@@ -127,109 +334,167 @@ pub fn sin_cos_by_half_turns_phase1_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     let second = S::f32(8.907169e-6);
     let third = S::f32(1.7412276e-9);
     let fourth = S::f32(-1.2446744e-13);
-    let size = x.fabs();
-    let is_huge = size.gt(S::f32(4096.0));
+    let start = x.fabs();
     // cos x = (-1)^k · sin((k + 1/2)·π - x), with k = floor(x/π). Below `whole`, floats have halves.
-    let shifted = S::f32(8388608.0).max(size.mad(S::f32(0.31830987), S::f32(8388607.5)));
-    let start = -size;
-    let turns = S::f32(8388607.5) - shifted;
-    let r = turns.mad(fourth, turns.mad(third, turns.mad(second, turns.mad(first, start))));
-    let signs = ((shifted.bitcast_u32() << S::u32(31)) ^ r.bitcast_u32()) ^ S::u32(0);
-    let times_sign_of = (sin_cos_sine_size_f32(r).bitcast_u32()
-        ^ (signs.bitcast_f32().bitcast_u32() & S::u32(0x80000000))).bitcast_f32();
-    if is_huge.any() {
+    let shifted = S::f32(8388608.0).max(start.mad(S::f32(0.31830987), S::f32(8388607.5)));
+    let x_2 = -start;
+    let k = S::f32(8388607.5) - shifted;
+    let r = k.mad(fourth, k.mad(third, k.mad(second, k.mad(first, x_2))));
+    let is_valid = x_2.fabs().le(S::f32(4096.0));
+    let is_rare = !is_valid;
+    let sign = (shifted.bitcast_u32() << S::u32(31)).bitcast_f32();
+    let y = (sin_cos_sine_of_f32(r).bitcast_u32() ^ (sign.bitcast_u32() & S::u32(0x80000000))).bitcast_f32();
+    if is_rare.any() {
         cold();
-        is_huge.select_f32(sin_cos_of_large_phase1_f32(x), times_sign_of)
+        is_rare.select_f32(sin_cos_of_large_phase1_f32(x), y)
     } else {
-        times_sign_of
+        y
     }
 }
 
 pub fn sin_cos_by_half_turns_phase1_f32_portable_fma<S: Simd>(x: F32s<S>) -> F32s<S> {
-    let size = x.fabs();
-    let is_huge = size.gt(S::f32(65536.0));
-    let shifted = S::f32(8388608.0).max(size.fma(S::f32(0.31830987), S::f32(8388607.5)));
-    let start = -size;
-    let turns = S::f32(8388607.5) - shifted;
-    let r = turns.fma(S::f32(3.430249e-15), turns.fma(S::f32(8.742278e-8), turns.fma(S::f32(-3.1415927), start)));
-    let signs = ((shifted.bitcast_u32() << S::u32(31)) ^ r.bitcast_u32()) ^ S::u32(0);
-    let times_sign_of = (sin_cos_sine_size_f32(r).bitcast_u32()
-        ^ (signs.bitcast_f32().bitcast_u32() & S::u32(0x80000000))).bitcast_f32();
-    if is_huge.any() {
+    let first = S::f32(-3.1415925);
+    let second = S::f32(-1.5099579e-7);
+    let start = x.fabs();
+    let shifted = S::f32(8388608.0).max(start.fma(S::f32(0.31830987), S::f32(8388607.5)));
+    let x_2 = -start;
+    let k = S::f32(8388607.5) - shifted;
+    let r = k.fma(S::f32(-1.0780606e-14), k.fma(second, k.fma(first, x_2)));
+    let is_valid = x_2.fabs().le(S::f32(65536.0));
+    let is_rare = !is_valid;
+    let sign = (shifted.bitcast_u32() << S::u32(31)).bitcast_f32();
+    let y = (sin_cos_sine_of_f32(r).bitcast_u32() ^ (sign.bitcast_u32() & S::u32(0x80000000))).bitcast_f32();
+    if is_rare.any() {
         cold();
-        is_huge.select_f32(sin_cos_of_huge_phase1_f32(x), times_sign_of)
+        is_rare.select_f32(sin_cos_of_huge_phase1_f32(x), y)
     } else {
-        times_sign_of
+        y
     }
 }
 
 pub fn sin_cos_by_half_turns_phase1_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
-    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
+    if S::IS_PORTABLE_FMA || S::IS_NEON {
         return sin_cos_by_half_turns_phase1_f64_portable_fma(x);
     }
-    let size = x.fabs();
-    let is_huge = size.gt(S::f64(262144.0));
-    let shifted = S::f64(4503599627370496.0).max(size.mad(S::f64(0.3183098861837907), S::f64(4503599627370495.5)));
-    let start = -size;
-    let turns = S::f64(4503599627370495.5) - shifted;
-    let r = turns
+    let start = x.fabs();
+    let shifted = S::f64(4503599627370496.0).max(start.mad(S::f64(0.3183098861837907), S::f64(4503599627370495.5)));
+    let x_2 = -start;
+    let k = S::f64(4503599627370495.5) - shifted;
+    let r = k
         .mad(
             S::f64(-2.1125998133974855e-23),
-            turns.mad(S::f64(-5.1266883031679116e-12), turns.mad(S::f64(-3.1415926535846666), start)),
+            k.mad(S::f64(-5.1266883031679116e-12), k.mad(S::f64(-3.1415926535846666), x_2)),
         );
-    let signs = ((shifted.bitcast_u64() << S::u64(63)) ^ r.bitcast_u64()) ^ S::u64(0);
-    let times_sign_of = (sin_cos_sine_size_f64(r).bitcast_u64()
-        ^ (signs.bitcast_f64().bitcast_u64() & S::u64(0x8000000000000000))).bitcast_f64();
-    if is_huge.any() {
+    let is_valid = x_2.fabs().le(S::f64(262144.0));
+    let is_rare = !is_valid;
+    let sign = (shifted.bitcast_u64() << S::u64(63)).bitcast_f64();
+    let y = (sin_cos_sine_of_f64(r).bitcast_u64() ^ (sign.bitcast_u64() & S::u64(0x8000000000000000))).bitcast_f64();
+    if is_rare.any() {
         cold();
-        is_huge.select_f64(sin_cos_of_huge_phase1_f64(x), times_sign_of)
+        is_rare.select_f64(sin_cos_of_huge_phase1_f64(x), y)
     } else {
-        times_sign_of
+        y
     }
 }
 
 pub fn sin_cos_by_half_turns_phase1_f64_portable_fma<S: Simd>(x: F64s<S>) -> F64s<S> {
-    let size = x.fabs();
-    let is_huge = size.gt(S::f64(4294967296.0));
-    let shifted = S::f64(4503599627370496.0).max(size.fma(S::f64(0.3183098861837907), S::f64(4503599627370495.5)));
-    let start = -size;
-    let turns = S::f64(4503599627370495.5) - shifted;
-    let r = turns
-        .fma(
-            S::f64(2.9947698097183397e-33),
-            turns.fma(S::f64(-1.2246467991473532e-16), turns.fma(S::f64(-3.141592653589793), start)),
-        );
-    let signs = ((shifted.bitcast_u64() << S::u64(63)) ^ r.bitcast_u64()) ^ S::u64(0);
-    let times_sign_of = (sin_cos_sine_size_f64(r).bitcast_u64()
-        ^ (signs.bitcast_f64().bitcast_u64() & S::u64(0x8000000000000000))).bitcast_f64();
-    if is_huge.any() {
+    let first = S::f64(-3454217652357.6367);
+    let second = S::f64(-0.00013465133955811745);
+    let start = x.fabs();
+    let shifted = S::f64(4096.0).max(start.fma(S::f64(2.8950115500610145e-13), S::f64(4095.9999999999995)));
+    let k = S::f64(4095.9999999999995) - shifted;
+    let exact = k.fma(first, -start);
+    let r = k.fma(second, exact);
+    let is_valid = r.fabs().ge(k.fabs());
+    let is_rare = !is_valid;
+    let sign = (shifted.bitcast_u64() << S::u64(63)).bitcast_f64();
+    let y = (sin_cos_sine_of_f64(r).bitcast_u64() ^ (sign.bitcast_u64() & S::u64(0x8000000000000000))).bitcast_f64();
+    if is_rare.any() {
         cold();
-        is_huge.select_f64(sin_cos_of_huge_phase1_f64(x), times_sign_of)
+        is_rare.select_f64(sin_cos_of_huge_phase1_f64(x), y)
     } else {
-        times_sign_of
+        y
     }
 }
 
+pub fn sin_cos_by_half_turns_phase1_horner_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
+    let first = S::f64(-3454217652357.6367);
+    let second = S::f64(-0.00013465133955811745);
+    let start = x.fabs();
+    let shifted = S::f64(4096.0).max(start.fma(S::f64(2.8950115500610145e-13), S::f64(4095.9999999999995)));
+    let k = S::f64(4095.9999999999995) - shifted;
+    let exact = k.fma(first, -start);
+    let r = k.fma(second, exact);
+    let is_valid = r.fabs().ge(k.fabs());
+    let is_rare = !is_valid;
+    let sign = (shifted.bitcast_u64() << S::u64(63)).bitcast_f64();
+    let y = (sin_cos_sine_of_horner_f64(r).bitcast_u64() ^ (sign.bitcast_u64() & S::u64(0x8000000000000000)))
+        .bitcast_f64();
+    if is_rare.any() {
+        cold();
+        is_rare.select_f64(sin_cos_of_huge_phase1_horner_f64(x), y)
+    } else {
+        y
+    }
+}
+
+pub fn sin_cos_by_half_turns_phase1_horner_usual_f64<S: Simd>(x: F64s<S>) -> Option<F64s<S>> {
+    let first = S::f64(-3454217652357.6367);
+    let second = S::f64(-0.00013465133955811745);
+    let start = x.fabs();
+    let shifted = S::f64(4096.0).max(start.fma(S::f64(2.8950115500610145e-13), S::f64(4095.9999999999995)));
+    let k = S::f64(4095.9999999999995) - shifted;
+    let exact = k.fma(first, -start);
+    let r = k.fma(second, exact);
+    let is_valid = r.fabs().ge(k.fabs());
+    if (!is_valid).any() {
+        return None;
+    }
+    let sign = (shifted.bitcast_u64() << S::u64(63)).bitcast_f64();
+    Some(
+        (sin_cos_sine_of_horner_f64(r).bitcast_u64() ^ (sign.bitcast_u64() & S::u64(0x8000000000000000))).bitcast_f64(),
+    )
+}
+
+/// sin(x + PHASE·π/2) = (-1)^k · sin r, where x + PHASE·π/2 = k·π + r and \|r\| ≤ π/2.
 pub fn sin_cos_by_half_turns_phase1_narrow_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
-    let size = x.fabs();
-    let is_huge = size.gt(S::f64(262144.0));
-    let shifted = S::f64(4503599627370496.0).max(size.mad(S::f64(0.3183098861837907), S::f64(4503599627370495.5)));
-    let start = -size;
-    let turns = S::f64(4503599627370495.5) - shifted;
-    let r = turns
+    let start = x.fabs();
+    // cos x = (-1)^k · sin((k + 1/2)·π - x), with k = floor(x/π). Below `whole`, floats have halves.
+    let shifted = S::f64(4503599627370496.0).max(start.mad(S::f64(0.3183098861837907), S::f64(4503599627370495.5)));
+    let x_2 = -start;
+    let k = S::f64(4503599627370495.5) - shifted;
+    let r = k
         .mad(
             S::f64(-2.1125998133974855e-23),
-            turns.mad(S::f64(-5.1266883031679116e-12), turns.mad(S::f64(-3.1415926535846666), start)),
+            k.mad(S::f64(-5.1266883031679116e-12), k.mad(S::f64(-3.1415926535846666), x_2)),
         );
-    let signs = ((shifted.bitcast_u64() << S::u64(63)) ^ r.bitcast_u64()) ^ S::u64(0);
-    let times_sign_of = (sin_cos_sine_size_narrow_f64(r).bitcast_u64()
-        ^ (signs.bitcast_f64().bitcast_u64() & S::u64(0x8000000000000000))).bitcast_f64();
-    if is_huge.any() {
+    let is_valid = x_2.fabs().le(S::f64(262144.0));
+    let is_rare = !is_valid;
+    let sign = (shifted.bitcast_u64() << S::u64(63)).bitcast_f64();
+    let y = (sin_cos_sine_of_narrow_f64(r).bitcast_u64() ^ (sign.bitcast_u64() & S::u64(0x8000000000000000)))
+        .bitcast_f64();
+    if is_rare.any() {
         cold();
-        is_huge.select_f64(sin_cos_of_huge_phase1_f64(x), times_sign_of)
+        is_rare.select_f64(sin_cos_of_huge_phase1_f64(x), y)
     } else {
-        times_sign_of
+        y
     }
+}
+
+pub fn sin_cos_by_half_turns_phase1_usual_f32<S: Simd>(x: F32s<S>) -> Option<F32s<S>> {
+    let first = S::f32(-3.1415925);
+    let second = S::f32(-1.5099579e-7);
+    let start = x.fabs();
+    let shifted = S::f32(8388608.0).max(start.fma(S::f32(0.31830987), S::f32(8388607.5)));
+    let x_2 = -start;
+    let k = S::f32(8388607.5) - shifted;
+    let r = k.fma(S::f32(-1.0780606e-14), k.fma(second, k.fma(first, x_2)));
+    let is_valid = x_2.fabs().le(S::f32(65536.0));
+    if (!is_valid).any() {
+        return None;
+    }
+    let sign = (shifted.bitcast_u32() << S::u32(31)).bitcast_f32();
+    Some((sin_cos_sine_of_f32(r).bitcast_u32() ^ (sign.bitcast_u32() & S::u32(0x80000000))).bitcast_f32())
 }
 
 /// sin r = r + r·z·s and cos r = 1 - z/2 + z²·c, where z is the square of the high part of r.
@@ -265,6 +530,33 @@ pub fn sin_cos_of_double_word_f64<S: Simd>(r0: F64s<S>, r1: F64s<S>) -> (F64s<S>
     let w = minus_half.mad(r0, S::f64(1.0));
     let w_error = minus_half.mad(r0, S::f64(1.0) - w);
     (r0 + (r0 * z).mad(s, r1 * w), w + (z * z).mad(c, (-r0).mad(r1, w_error)))
+}
+
+/// This takes a huge x, NaN, and a double next to a multiple of π/2.
+pub fn sin_cos_of_huge_phase0_f64_portable_fma<S: Simd>(x: F64s<S>) -> F64s<S> {
+    let size = x.fabs();
+    let (quarters, high, low) = quarter_turns_wide_f64(size);
+    // After an odd number of quarter turns the sine is ±cos r = ±sin(π/2 - |r|).
+    let k = quarters + S::u64(0);
+    let r = high + low;
+    let r_2 = (k & S::u64(1)).eq(S::u64(0)).select_f64(r, S::f64(1.5707963267948966) - r.fabs());
+    let sign = (k << S::u64(62)).bitcast_f64();
+    let bits = r_2.eq(r_2).select_f64(sin_cos_sine_of_f64(r_2), r_2).bitcast_u64()
+        ^ (sign.bitcast_u64() & S::u64(0x8000000000000000));
+    let y = bits.bitcast_f64();
+    (y.bitcast_u64() ^ (x.bitcast_u64() & S::u64(0x8000000000000000))).bitcast_f64()
+}
+
+pub fn sin_cos_of_huge_phase1_f64_portable_fma<S: Simd>(x: F64s<S>) -> F64s<S> {
+    let size = x.fabs();
+    let (quarters, high, low) = quarter_turns_wide_f64(size);
+    let k = quarters + S::u64(1);
+    let r = high + low;
+    let r_2 = (k & S::u64(1)).eq(S::u64(0)).select_f64(r, S::f64(1.5707963267948966) - r.fabs());
+    let sign = (k << S::u64(62)).bitcast_f64();
+    let bits = r_2.eq(r_2).select_f64(sin_cos_sine_of_f64(r_2), r_2).bitcast_u64()
+        ^ (sign.bitcast_u64() & S::u64(0x8000000000000000));
+    bits.bitcast_f64()
 }
 
 /// sin r = r + r·z·s and cos r = 1 + z·c, where z = r².
@@ -303,22 +595,33 @@ pub fn sin_cos_of_single_word_narrow_f64<S: Simd>(r: F64s<S>) -> (F64s<S>, F64s<
     ((r * z).mad(s, r), z.mad(c, S::f64(1.0)))
 }
 
-/// Gives \|sin r\|, where \|r\| is at most about π/2. Rounding must not carry the result past 1.
-pub fn sin_cos_sine_size_f32<S: Simd>(r: F32s<S>) -> F32s<S> {
-    let a = r.fabs();
+/// Gives sin r, where \|r\| is at most about π/2. Rounding must not carry the result past 1. NaN may give any result.
+pub fn sin_cos_sine_of_f32<S: Simd>(r: F32s<S>) -> F32s<S> {
+    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
+        return sin_cos_sine_of_f32_portable_fma(r);
+    }
     let z = r * r;
     let p = S::f32(2.605099e-6).mad(z, S::f32(-0.00019809432));
     let p_2 = p.mad(z, S::f32(0.0083330665));
     let s = p_2.mad(z, S::f32(-0.1666666));
-    let size = (a * z).mad(s, a);
-    S::f32(1.0).min(size)
+    // The cube of either zero is +0, so that the product is -0 and the sum is r.
+    let y = (r * z).mad(s, r);
+    y.limited(S::f32(1.0))
 }
 
-pub fn sin_cos_sine_size_f64<S: Simd>(r: F64s<S>) -> F64s<S> {
-    if S::IS_AVX512 {
-        return sin_cos_sine_size_f64_avx512(r);
+pub fn sin_cos_sine_of_f32_portable_fma<S: Simd>(r: F32s<S>) -> F32s<S> {
+    let z = r * r;
+    let p = S::f32(2.605099e-6).fma(z, S::f32(-0.00019809432));
+    let p_2 = p.fma(z, S::f32(0.0083330665));
+    let s = p_2.fma(z, S::f32(-0.1666666));
+    let y = r.fma(z, S::f32(0.0)).fma(s, r);
+    y.limited(S::f32(1.0))
+}
+
+pub fn sin_cos_sine_of_f64<S: Simd>(r: F64s<S>) -> F64s<S> {
+    if S::IS_PORTABLE_FMA || S::IS_NEON {
+        return sin_cos_sine_of_f64_portable_fma(r);
     }
-    let a = r.fabs();
     let z = r * r;
     let p = S::f64(0.008333333333333203).mad(z, S::f64(-0.16666666666666666));
     let p_2 = S::f64(2.755731921114254e-6).mad(z, S::f64(-0.00019841269841210487));
@@ -328,31 +631,44 @@ pub fn sin_cos_sine_size_f64<S: Simd>(r: F64s<S>) -> F64s<S> {
     let p_5 = p_4.mad(z2, p_3);
     let p_6 = p_5.mad(z2, p_2);
     let s = p_6.mad(z2, p);
-    let size = (a * z).mad(s, a);
-    S::f64(1.0).min(size)
+    let y = (r * z).mad(s, r);
+    y.limited(S::f64(1.0))
 }
 
-pub fn sin_cos_sine_size_f64_avx512<S: Simd>(r: F64s<S>) -> F64s<S> {
-    let a = r.fabs();
+pub fn sin_cos_sine_of_f64_portable_fma<S: Simd>(r: F64s<S>) -> F64s<S> {
     let z = r * r;
-    let p = S::f64(2.7206459363345946e-15).fma(z, S::f64(-7.642949937293361e-13));
-    let p_2 = p.fma(z, S::f64(1.6058938519274592e-10));
-    let p_3 = p_2.fma(z, S::f64(-2.5052106859548354e-8));
-    let p_4 = p_3.fma(z, S::f64(2.755731921114254e-6));
-    let p_5 = p_4.fma(z, S::f64(-0.00019841269841210487));
-    let p_6 = p_5.fma(z, S::f64(0.008333333333333203));
-    let s = p_6.fma(z, S::f64(-0.16666666666666666));
-    let size = (a * z).fma(s, a);
-    S::f64(1.0).min(size)
+    // r is rounded only once here, which leaves room for a degree less. At π/2 its error is not negative.
+    let p = S::f64(0.00833333333328149).fma(z, S::f64(-0.16666666666666138));
+    let p_2 = S::f64(2.755731645504354e-6).fma(z, S::f64(-0.00019841269823921444));
+    let p_3 = S::f64(1.6047797973356995e-10).fma(z, S::f64(-2.5051870877447687e-8));
+    let z2 = z * z;
+    let p_4 = S::f64(-7.369675164547723e-13).fma(z2, p_3);
+    let p_5 = p_4.fma(z2, p_2);
+    let s = p_5.fma(z2, p);
+    // The cube of either zero is +0, so that the product is -0 and the sum is r.
+    let y = r.fma(z, S::f64(0.0)).fma(s, r);
+    y.limited(S::f64(1.0))
 }
 
-pub fn sin_cos_sine_size_narrow_f64<S: Simd>(r: F64s<S>) -> F64s<S> {
-    let a = r.fabs();
+pub fn sin_cos_sine_of_horner_f64<S: Simd>(r: F64s<S>) -> F64s<S> {
+    let z = r * r;
+    let p = S::f64(-7.369675164547723e-13).fma(z, S::f64(1.6047797973356995e-10));
+    let p_2 = p.fma(z, S::f64(-2.5051870877447687e-8));
+    let p_3 = p_2.fma(z, S::f64(2.755731645504354e-6));
+    let p_4 = p_3.fma(z, S::f64(-0.00019841269823921444));
+    let p_5 = p_4.fma(z, S::f64(0.00833333333328149));
+    let s = p_5.fma(z, S::f64(-0.16666666666666138));
+    let y = r.fma(z, S::f64(0.0)).fma(s, r);
+    y.limited(S::f64(1.0))
+}
+
+pub fn sin_cos_sine_of_narrow_f64<S: Simd>(r: F64s<S>) -> F64s<S> {
     let z = r * r;
     let p = S::f64(2.6038086316753216e-6).mad(z, S::f64(-0.00019808754284331352));
     let p_2 = p.mad(z, S::f64(0.008333055342167144));
     let s = p_2.mad(z, S::f64(-0.16666659156939642));
-    (a * z).mad(s, a)
+    // The cube of either zero is +0, so that the product is -0 and the sum is r.
+    (r * z).mad(s, r)
 }
 
 /// Gives sin(k·π/2 + r) from the sine and the cosine of r.
@@ -377,10 +693,280 @@ pub fn sin_estimate_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>, F64s<S>, F64s
     (circular_sincos_x, circular_sincos_x_2, circular_sincos_x_3, circular_sincos_x_4)
 }
 
+pub fn sin_estimate_usual_f64<S: Simd>(x: F64s<S>) -> Option<(F64s<S>, F64s<S>, F64s<S>, F64s<S>)> {
+    let (
+        circular_sincos_usual_x, circular_sincos_usual_x_2, circular_sincos_usual_x_3, circular_sincos_usual_x_4, _, _,
+        _, _,
+    ) = circular_sincos_usual_f64(x)?;
+    Some((circular_sincos_usual_x, circular_sincos_usual_x_2, circular_sincos_usual_x_3, circular_sincos_usual_x_4))
+}
+
+pub fn sin_fast_usual_f32<S: Simd>(x: F32s<S>) -> Option<F32s<S>> {
+    sin_cos_by_half_turns_phase0_usual_f32(x)
+}
+
+pub fn sin_fast_usual_f64<S: Simd>(x: F64s<S>) -> Option<F64s<S>> {
+    sin_cos_by_half_turns_phase0_horner_usual_f64(x)
+}
+
+pub fn sin_rounded_usual_f64<S: Simd>(x: F64s<S>) -> Option<F64s<S>> {
+    let (estimate00, estimate01, estimate1, estimate2) = sin_estimate_usual_f64(x)?;
+    let (rounded_estimate_estimate00, is_in_doubt) = rounded_estimate_f64(estimate00, estimate01, estimate1, estimate2);
+    if is_in_doubt.any() {
+        return None;
+    }
+    Some(rounded_estimate_estimate00)
+}
+
+pub fn sin_usual_f32<S: Simd>(x: F32s<S>) -> Option<F32s<S>> {
+    if S::IS_AVX512 {
+        return sin_usual_f32_avx512(x);
+    }
+    let x_2 = x.fabs();
+    let shifted = x_2.fma(S::f32(2.546479), S::f32(12582912.0));
+    let k = shifted - S::f32(12582912.0);
+    let (product, product_error) = double_word_two_product_f32(k, S::f32(1.0927847e-8));
+    let (high, sum_error) = double_word_fast_two_sum_f32(k.fma(S::f32(-0.3926991), x_2), product);
+    let low = sum_error + k.fma(S::f32(4.2878113e-16), product_error);
+    let j = shifted.bitcast_u32();
+    let is_valid = !x_2.gt(S::f32(65536.0));
+    let negation = j << S::u32(28);
+    let z = high * high;
+    let p = S::f32(0.008321423).fma(z, S::f32(-0.16666651));
+    let q = S::f32(0.041584704).fma(z, S::f32(-0.49999893));
+    let bits = j.bitcast_i32();
+    let value = bits.lookup_8_f32(&SIN_TABLE1_F32);
+    let value_low = bits.lookup_8_f32(&SIN_TABLE2_F32);
+    let slope = bits.lookup_8_f32(&SIN_TABLE3_F32);
+    let slope_low = bits.lookup_8_f32(&SIN_TABLE4_F32);
+    let rest = slope.fma(low, slope_low.fma(high, value_low));
+    let bits_2 = (value + slope.fma(high, z.fma(value.fma(q, (slope * high) * p), rest))).bitcast_u32();
+    let y = (bits_2 ^ ((negation ^ x.bitcast_u32()).bitcast_f32().bitcast_u32() & S::u32(0x80000000))).bitcast_f32();
+    if (!is_valid).any() {
+        return None;
+    }
+    Some(y)
+}
+
+pub fn sin_usual_f32_avx512<S: Simd>(x: F32s<S>) -> Option<F32s<S>> {
+    let x_2 = x.fabs();
+    let shifted = x_2.fma(S::f32(5.092958), S::f32(12582912.0));
+    let k = shifted - S::f32(12582912.0);
+    let (product, product_error) = double_word_two_product_f32(k, S::f32(5.4639235e-9));
+    let (high, sum_error) = double_word_fast_two_sum_f32(k.fma(S::f32(-0.19634955), x_2), product);
+    let low = sum_error + k.fma(S::f32(2.1439056e-16), product_error);
+    let j = shifted.bitcast_u32();
+    let is_valid = !x_2.gt(S::f32(65536.0));
+    let negation = j << S::u32(27);
+    let z = high * high;
+    let p = S::f32(0.008330355).fma(z, S::f32(-0.16666666));
+    let q = S::f32(0.04164696).fma(z, S::f32(-0.49999994));
+    let bits = j.bitcast_i32();
+    let value = bits.lookup_16_f32(&SIN_TABLE1_F32_2);
+    let value_low = bits.lookup_16_f32(&SIN_TABLE2_F32_2);
+    let slope = bits.lookup_16_f32(&SIN_TABLE3_F32_2);
+    let rest = slope.fma(low, value_low);
+    let bits_2 = (value + slope.fma(high, z.fma(value.fma(q, (slope * high) * p), rest))).bitcast_u32();
+    let y = (bits_2 ^ ((negation ^ x.bitcast_u32()).bitcast_f32().bitcast_u32() & S::u32(0x80000000))).bitcast_f32();
+    if (!is_valid).any() {
+        return None;
+    }
+    Some(y)
+}
+
+pub fn sin_usual_f64<S: Simd>(x: F64s<S>) -> Option<F64s<S>> {
+    if S::IS_AVX512 {
+        return sin_usual_f64_avx512(x);
+    }
+    let first = S::f64(-431777206544.7046);
+    let second = S::f64(-1.683141744476468e-5);
+    let x_2 = x.fabs();
+    let shifted = x_2.fma(S::f64(2.3160092400488116e-12), S::f64(6144.0));
+    let k = shifted - S::f64(6144.0);
+    let exact = k.fma(first, x_2);
+    let small = k * second;
+    let r = exact + small;
+    let j = shifted.bitcast_u64();
+    let is_valid = r.fabs().ge(k);
+    let negation = j << S::u64(60);
+    let z = r * r;
+    let p = S::f64(-2.4975388040180128e-8).fma(z, S::f64(2.7557256629459696e-6));
+    let p_2 = p.fma(z, S::f64(-0.00019841269822047183));
+    let p_3 = p_2.fma(z, S::f64(0.008333333333330951));
+    let p_4 = p_3.fma(z, S::f64(-0.16666666666666666));
+    let p_5 = S::f64(-2.753544591497611e-7).fma(z, S::f64(2.48015791215625e-5));
+    let p_6 = p_5.fma(z, S::f64(-0.0013888888887614204));
+    let p_7 = p_6.fma(z, S::f64(0.041666666666665984));
+    let q = p_7.fma(z, S::f64(-0.5));
+    let bits = j.bitcast_i64();
+    let value = bits.lookup_8_f64(&SIN_TABLE1_F64);
+    let value_low = bits.lookup_8_f64(&SIN_TABLE2_F64);
+    let slope = bits.lookup_8_f64(&SIN_TABLE3_F64);
+    let slope_low = bits.lookup_8_f64(&SIN_TABLE4_F64);
+    let rest = slope.fma(small, slope_low.fma(r, value_low));
+    let bits_2 = (value + slope.fma(exact, z.fma(value.fma(q, (slope * r) * p_4), rest))).bitcast_u64();
+    let y = (bits_2 ^ ((negation ^ x.bitcast_u64()).bitcast_f64().bitcast_u64() & S::u64(0x8000000000000000)))
+        .bitcast_f64();
+    if (!is_valid).any() {
+        return None;
+    }
+    Some(y)
+}
+
+pub fn sin_usual_f64_avx512<S: Simd>(x: F64s<S>) -> Option<F64s<S>> {
+    let first = S::f64(-215888603272.3523);
+    let second = S::f64(-8.41570872238234e-6);
+    let x_2 = x.fabs();
+    let shifted = x_2.fma(S::f64(4.632018480097623e-12), S::f64(6144.0));
+    let k = shifted - S::f64(6144.0);
+    let exact = k.fma(first, x_2);
+    let small = k * second;
+    let r = exact + small;
+    let j = shifted.bitcast_u64();
+    let is_valid = r.fabs().ge(k);
+    let negation = j << S::u64(59);
+    let z = r * r;
+    let p = S::f64(2.755167527468659e-6).fma(z, S::f64(-0.00019841269413241444));
+    let p_2 = p.fma(z, S::f64(0.008333333333321178));
+    let p_3 = p_2.fma(z, S::f64(-0.16666666666666666));
+    let p_4 = S::f64(2.4795106291552297e-5).fma(z, S::f64(-0.0013888888363482773));
+    let p_5 = p_4.fma(z, S::f64(0.04166666666649884));
+    let q = p_5.fma(z, S::f64(-0.49999999999999983));
+    let bits = j.bitcast_i64();
+    let value = bits.lookup_16_f64(&SIN_TABLE1_F64_2);
+    let value_low = bits.lookup_16_f64(&SIN_TABLE2_F64_2);
+    let slope = bits.lookup_16_f64(&SIN_TABLE3_F64_2);
+    let rest = slope.fma(small, value_low);
+    let bits_2 = (value + slope.fma(exact, z.fma(value.fma(q, (slope * r) * p_3), rest))).bitcast_u64();
+    let y = (bits_2 ^ ((negation ^ x.bitcast_u64()).bitcast_f64().bitcast_u64() & S::u64(0x8000000000000000)))
+        .bitcast_f64();
+    if (!is_valid).any() {
+        return None;
+    }
+    Some(y)
+}
+
 pub fn sincos_estimate_f64<S: Simd>(
     x: F64s<S>,
 ) -> (F64s<S>, F64s<S>, F64s<S>, F64s<S>, F64s<S>, F64s<S>, F64s<S>, F64s<S>) {
     circular_sincos_f64(x)
+}
+
+pub fn sincos_estimate_usual_f64<S: Simd>(
+    x: F64s<S>,
+) -> Option<(F64s<S>, F64s<S>, F64s<S>, F64s<S>, F64s<S>, F64s<S>, F64s<S>, F64s<S>)> {
+    circular_sincos_usual_f64(x)
+}
+
+pub fn sincos_fast_usual_f64<S: Simd>(x: F64s<S>) -> Option<(F64s<S>, F64s<S>)> {
+    let size = x.fabs();
+    let (k, r) = quarter_turns_short_usual_f64(size)?;
+    let (both0, both1) = sin_cos_of_single_word_f64(r);
+    let sine = sin_cos_turned_f64(k, both0, both1);
+    let cosine = sin_cos_turned_f64(k + S::u64(1), both0, both1);
+    Some(((sine.bitcast_u64() ^ (x.bitcast_u64() & S::u64(0x8000000000000000))).bitcast_f64(), cosine))
+}
+
+pub fn sincos_rounded_usual_f64<S: Simd>(x: F64s<S>) -> Option<(F64s<S>, F64s<S>)> {
+    let (
+        estimate000, estimate001, estimate01, estimate02, estimate100, estimate101, estimate11, estimate12,
+    ) = sincos_estimate_usual_f64(x)?;
+    let (rounded_estimate_estimate000, rounded_estimate_estimate000_2) = rounded_estimate_f64(
+        estimate000, estimate001, estimate01, estimate02,
+    );
+    let (rounded_estimate_estimate100, rounded_estimate_estimate100_2) = rounded_estimate_f64(
+        estimate100, estimate101, estimate11, estimate12,
+    );
+    let is_in_doubt = rounded_estimate_estimate000_2 | rounded_estimate_estimate100_2;
+    if is_in_doubt.any() {
+        return None;
+    }
+    Some((rounded_estimate_estimate000, rounded_estimate_estimate100))
+}
+
+pub fn sincos_usual_f64<S: Simd>(x: F64s<S>) -> Option<(F64s<S>, F64s<S>)> {
+    if S::IS_AVX512 {
+        return sincos_usual_f64_avx512(x);
+    }
+    let first = S::f64(-431777206544.7046);
+    let second = S::f64(-1.683141744476468e-5);
+    let size = x.fabs();
+    let shifted = size.fma(S::f64(2.3160092400488116e-12), S::f64(6144.0));
+    let k = shifted - S::f64(6144.0);
+    let exact = k.fma(first, size);
+    let small = k * second;
+    let r = exact + small;
+    let j = shifted.bitcast_u64();
+    let is_valid = r.fabs().ge(k);
+    let z = r * r;
+    let p = S::f64(-2.4975388040180128e-8).fma(z, S::f64(2.7557256629459696e-6));
+    let p_2 = p.fma(z, S::f64(-0.00019841269822047183));
+    let p_3 = p_2.fma(z, S::f64(0.008333333333330951));
+    let p_4 = p_3.fma(z, S::f64(-0.16666666666666666));
+    let p_5 = S::f64(-2.753544591497611e-7).fma(z, S::f64(2.48015791215625e-5));
+    let p_6 = p_5.fma(z, S::f64(-0.0013888888887614204));
+    let p_7 = p_6.fma(z, S::f64(0.041666666666665984));
+    let q = p_7.fma(z, S::f64(-0.5));
+    let bits = j.bitcast_i64();
+    let value = bits.lookup_8_f64(&SIN_TABLE1_F64);
+    let value_low = bits.lookup_8_f64(&SIN_TABLE2_F64);
+    let slope = bits.lookup_8_f64(&SIN_TABLE3_F64);
+    let slope_low = bits.lookup_8_f64(&SIN_TABLE4_F64);
+    let rest = slope.fma(small, slope_low.fma(r, value_low));
+    let sign = (j << S::u64(60)).bitcast_f64();
+    let bits_2 = (value + slope.fma(exact, z.fma(value.fma(q, (slope * r) * p_4), rest))).bitcast_u64();
+    let bits_3 = sign.bitcast_u64() & S::u64(0x8000000000000000);
+    let both0 = (bits_2 ^ bits_3).bitcast_f64();
+    let value_2 = bits.lookup_8_f64(&SIN_TABLE3_F64);
+    let value_low_2 = bits.lookup_8_f64(&SIN_TABLE4_F64);
+    let slope_2 = bits.lookup_8_f64(&SINCOS_TABLE7_F64);
+    let slope_low_2 = bits.lookup_8_f64(&SINCOS_TABLE8_F64);
+    let rest_2 = slope_2.fma(small, slope_low_2.fma(r, value_low_2));
+    let bits_4 = (value_2 + slope_2.fma(exact, z.fma(value_2.fma(q, (slope_2 * r) * p_4), rest_2))).bitcast_u64();
+    let both1 = (bits_4 ^ bits_3).bitcast_f64();
+    if (!is_valid).any() {
+        return None;
+    }
+    Some(((both0.bitcast_u64() ^ (x.bitcast_u64() & S::u64(0x8000000000000000))).bitcast_f64(), both1))
+}
+
+pub fn sincos_usual_f64_avx512<S: Simd>(x: F64s<S>) -> Option<(F64s<S>, F64s<S>)> {
+    let first = S::f64(-215888603272.3523);
+    let second = S::f64(-8.41570872238234e-6);
+    let size = x.fabs();
+    let shifted = size.fma(S::f64(4.632018480097623e-12), S::f64(6144.0));
+    let k = shifted - S::f64(6144.0);
+    let exact = k.fma(first, size);
+    let small = k * second;
+    let r = exact + small;
+    let j = shifted.bitcast_u64();
+    let is_valid = r.fabs().ge(k);
+    let z = r * r;
+    let p = S::f64(2.755167527468659e-6).fma(z, S::f64(-0.00019841269413241444));
+    let p_2 = p.fma(z, S::f64(0.008333333333321178));
+    let p_3 = p_2.fma(z, S::f64(-0.16666666666666666));
+    let p_4 = S::f64(2.4795106291552297e-5).fma(z, S::f64(-0.0013888888363482773));
+    let p_5 = p_4.fma(z, S::f64(0.04166666666649884));
+    let q = p_5.fma(z, S::f64(-0.49999999999999983));
+    let bits = j.bitcast_i64();
+    let value = bits.lookup_16_f64(&SIN_TABLE1_F64_2);
+    let value_low = bits.lookup_16_f64(&SIN_TABLE2_F64_2);
+    let slope = bits.lookup_16_f64(&SIN_TABLE3_F64_2);
+    let rest = slope.fma(small, value_low);
+    let sign = (j << S::u64(59)).bitcast_f64();
+    let bits_2 = (value + slope.fma(exact, z.fma(value.fma(q, (slope * r) * p_3), rest))).bitcast_u64();
+    let bits_3 = sign.bitcast_u64() & S::u64(0x8000000000000000);
+    let both0 = (bits_2 ^ bits_3).bitcast_f64();
+    let value_2 = bits.lookup_16_f64(&SIN_TABLE3_F64_2);
+    let value_low_2 = bits.lookup_16_f64(&SINCOS_TABLE6_F64);
+    let slope_2 = bits.lookup_16_f64(&SINCOS_TABLE7_F64_2);
+    let rest_2 = slope_2.fma(small, value_low_2);
+    let bits_4 = (value_2 + slope_2.fma(exact, z.fma(value_2.fma(q, (slope_2 * r) * p_3), rest_2))).bitcast_u64();
+    let both1 = (bits_4 ^ bits_3).bitcast_f64();
+    if (!is_valid).any() {
+        return None;
+    }
+    Some(((both0.bitcast_u64() ^ (x.bitcast_u64() & S::u64(0x8000000000000000))).bitcast_f64(), both1))
 }
 
 #[cfg(feature = "half")]
@@ -390,24 +976,205 @@ pub fn cos_f16<S: Simd>(x: F16s<S>) -> F16s<S> {
 }
 
 pub fn cos_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
-    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
+    if S::IS_PORTABLE_FMA || S::IS_NEON {
         return cos_f32_portable_fma(x);
+    }
+    if S::IS_AVX2 {
+        return cos_f32_avx2(x);
+    }
+    if S::IS_AVX512 {
+        return cos_f32_avx512(x);
     }
     sin_cos_by_half_turns_phase1_narrow_f64(x.cast_f64()).cast_f32()
 }
 
 pub fn cos_f32_portable_fma<S: Simd>(x: F32s<S>) -> F32s<S> {
-    let (k, r0, r1) = quarter_turns_wide_f32(x.fabs());
+    let size = x.fabs();
+    let (k, r0, r1) = quarter_turns_wide_f32(size);
     let turns = k + S::u32(1);
     let (both0, both1) = sin_cos_of_double_word_f32(r0, r1);
     sin_cos_turned_f32(turns, both0, both1)
 }
 
+pub fn cos_f32_avx2<S: Simd>(x: F32s<S>) -> F32s<S> {
+    let x_2 = x.fabs();
+    let shifted = x_2.fma(S::f32(2.546479), S::f32(12582916.0));
+    let k = shifted - S::f32(12582916.0);
+    let (product, product_error) = double_word_two_product_f32(k, S::f32(1.0927847e-8));
+    let (high, sum_error) = double_word_fast_two_sum_f32(k.fma(S::f32(-0.3926991), x_2), product);
+    let low = sum_error + k.fma(S::f32(4.2878113e-16), product_error);
+    let j = shifted.bitcast_u32();
+    let is_valid = !x_2.gt(S::f32(65536.0));
+    let negation = j << S::u32(28);
+    let z = high * high;
+    let p = S::f32(0.008321423).fma(z, S::f32(-0.16666651));
+    let q = S::f32(0.041584704).fma(z, S::f32(-0.49999893));
+    let bits = j.bitcast_i32();
+    let value = bits.lookup_8_f32(&SIN_TABLE1_F32);
+    let value_low = bits.lookup_8_f32(&SIN_TABLE2_F32);
+    let slope = bits.lookup_8_f32(&SIN_TABLE3_F32);
+    let slope_low = bits.lookup_8_f32(&SIN_TABLE4_F32);
+    // With 16 pieces, the rounding of C costs a sixth of a ULP at most.
+    let rest = slope.fma(low, slope_low.fma(high, value_low));
+    let bits_2 = (value + slope.fma(high, z.fma(value.fma(q, (slope * high) * p), rest))).bitcast_u32();
+    let y = (bits_2 ^ ((negation ^ S::u32(0)).bitcast_f32().bitcast_u32() & S::u32(0x80000000))).bitcast_f32();
+    let is_rare = !is_valid;
+    if is_rare.any() {
+        cold();
+        is_rare.select_f32(sin_cos_of_any_phase1_f32(x), y)
+    } else {
+        y
+    }
+}
+
+pub fn cos_f32_avx512<S: Simd>(x: F32s<S>) -> F32s<S> {
+    let x_2 = x.fabs();
+    let shifted = x_2.fma(S::f32(5.092958), S::f32(12582920.0));
+    let k = shifted - S::f32(12582920.0);
+    let (product, product_error) = double_word_two_product_f32(k, S::f32(5.4639235e-9));
+    let (high, sum_error) = double_word_fast_two_sum_f32(k.fma(S::f32(-0.19634955), x_2), product);
+    let low = sum_error + k.fma(S::f32(2.1439056e-16), product_error);
+    let j = shifted.bitcast_u32();
+    let is_valid = !x_2.gt(S::f32(65536.0));
+    let negation = j << S::u32(27);
+    let z = high * high;
+    let p = S::f32(0.008330355).fma(z, S::f32(-0.16666666));
+    let q = S::f32(0.04164696).fma(z, S::f32(-0.49999994));
+    let bits = j.bitcast_i32();
+    let value = bits.lookup_16_f32(&SIN_TABLE1_F32_2);
+    let value_low = bits.lookup_16_f32(&SIN_TABLE2_F32_2);
+    let slope = bits.lookup_16_f32(&SIN_TABLE3_F32_2);
+    let rest = slope.fma(low, value_low);
+    let bits_2 = (value + slope.fma(high, z.fma(value.fma(q, (slope * high) * p), rest))).bitcast_u32();
+    let y = (bits_2 ^ ((negation ^ S::u32(0)).bitcast_f32().bitcast_u32() & S::u32(0x80000000))).bitcast_f32();
+    let is_rare = !is_valid;
+    if is_rare.any() {
+        cold();
+        is_rare.select_f32(sin_cos_of_any_phase1_f32(x), y)
+    } else {
+        y
+    }
+}
+
 pub fn cos_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
-    let (k, r0, r1) = quarter_turns_wide_f64(x.fabs());
+    if S::IS_PORTABLE_FMA || S::IS_NEON {
+        return cos_f64_portable_fma(x);
+    }
+    if S::IS_AVX2 {
+        return cos_f64_avx2(x);
+    }
+    if S::IS_AVX512 {
+        return cos_f64_avx512(x);
+    }
+    let size = x.fabs();
+    let (k, r0, r1) = quarter_turns_wide_f64(size);
     let turns = k + S::u64(1);
     let (both0, both1) = sin_cos_of_double_word_f64(r0, r1);
     sin_cos_turned_f64(turns, both0, both1)
+}
+
+pub fn cos_f64_portable_fma<S: Simd>(x: F64s<S>) -> F64s<S> {
+    let first = S::f64(-1727108826178.8184);
+    let second = S::f64(-6.732566977905872e-5);
+    let size = x.fabs();
+    let shifted = size.fma(S::f64(5.790023100122029e-13), S::f64(6144.0));
+    let k = shifted - S::f64(6144.0);
+    let exact = k.fma(first, size);
+    let high = k.fma(second, exact);
+    let is_rare = !high.fabs().ge(k);
+    let usual = shifted.bitcast_u64();
+    let usual_2 = k.fma(second, exact - high);
+    let (k_2, r0, r1) = if is_rare.any() {
+        cold();
+        let (
+            quarter_turns_normalised_of_any_size, quarter_turns_normalised_of_any_size_2,
+            quarter_turns_normalised_of_any_size_3,
+        ) = quarter_turns_normalised_of_any_f64(size);
+        (
+            is_rare.select_u64(quarter_turns_normalised_of_any_size, usual),
+            is_rare.select_f64(quarter_turns_normalised_of_any_size_2, high),
+            is_rare.select_f64(quarter_turns_normalised_of_any_size_3, usual_2),
+        )
+    } else {
+        (usual, high, usual_2)
+    };
+    let turns = k_2 + S::u64(1);
+    let (both0, both1) = sin_cos_of_double_word_f64(r0, r1);
+    sin_cos_turned_f64(turns, both0, both1)
+}
+
+pub fn cos_f64_avx2<S: Simd>(x: F64s<S>) -> F64s<S> {
+    let first = S::f64(-431777206544.7046);
+    let second = S::f64(-1.683141744476468e-5);
+    let x_2 = x.fabs();
+    let shifted = x_2.fma(S::f64(2.3160092400488116e-12), S::f64(6144.000000000004));
+    let k = shifted - S::f64(6144.000000000004);
+    let exact = k.fma(first, x_2);
+    let small = k * second;
+    let r = exact + small;
+    let j = shifted.bitcast_u64();
+    let is_valid = r.fabs().ge(k);
+    let negation = j << S::u64(60);
+    let z = r * r;
+    let p = S::f64(-2.4975388040180128e-8).fma(z, S::f64(2.7557256629459696e-6));
+    let p_2 = p.fma(z, S::f64(-0.00019841269822047183));
+    let p_3 = p_2.fma(z, S::f64(0.008333333333330951));
+    let p_4 = p_3.fma(z, S::f64(-0.16666666666666666));
+    let p_5 = S::f64(-2.753544591497611e-7).fma(z, S::f64(2.48015791215625e-5));
+    let p_6 = p_5.fma(z, S::f64(-0.0013888888887614204));
+    let p_7 = p_6.fma(z, S::f64(0.041666666666665984));
+    let q = p_7.fma(z, S::f64(-0.5));
+    let bits = j.bitcast_i64();
+    let value = bits.lookup_8_f64(&SIN_TABLE1_F64);
+    let value_low = bits.lookup_8_f64(&SIN_TABLE2_F64);
+    let slope = bits.lookup_8_f64(&SIN_TABLE3_F64);
+    let slope_low = bits.lookup_8_f64(&SIN_TABLE4_F64);
+    // With 16 pieces, the rounding of C costs a sixth of a ULP at most.
+    let rest = slope.fma(small, slope_low.fma(r, value_low));
+    let bits_2 = (value + slope.fma(exact, z.fma(value.fma(q, (slope * r) * p_4), rest))).bitcast_u64();
+    let y = (bits_2 ^ ((negation ^ S::u64(0)).bitcast_f64().bitcast_u64() & S::u64(0x8000000000000000))).bitcast_f64();
+    let is_rare = !is_valid;
+    if is_rare.any() {
+        cold();
+        is_rare.select_f64(sin_cos_of_any_phase1_f64(x), y)
+    } else {
+        y
+    }
+}
+
+pub fn cos_f64_avx512<S: Simd>(x: F64s<S>) -> F64s<S> {
+    let first = S::f64(-215888603272.3523);
+    let second = S::f64(-8.41570872238234e-6);
+    let x_2 = x.fabs();
+    let shifted = x_2.fma(S::f64(4.632018480097623e-12), S::f64(6144.000000000007));
+    let k = shifted - S::f64(6144.000000000007);
+    let exact = k.fma(first, x_2);
+    let small = k * second;
+    let r = exact + small;
+    let j = shifted.bitcast_u64();
+    let is_valid = r.fabs().ge(k);
+    let negation = j << S::u64(59);
+    let z = r * r;
+    let p = S::f64(2.755167527468659e-6).fma(z, S::f64(-0.00019841269413241444));
+    let p_2 = p.fma(z, S::f64(0.008333333333321178));
+    let p_3 = p_2.fma(z, S::f64(-0.16666666666666666));
+    let p_4 = S::f64(2.4795106291552297e-5).fma(z, S::f64(-0.0013888888363482773));
+    let p_5 = p_4.fma(z, S::f64(0.04166666666649884));
+    let q = p_5.fma(z, S::f64(-0.49999999999999983));
+    let bits = j.bitcast_i64();
+    let value = bits.lookup_16_f64(&SIN_TABLE1_F64_2);
+    let value_low = bits.lookup_16_f64(&SIN_TABLE2_F64_2);
+    let slope = bits.lookup_16_f64(&SIN_TABLE3_F64_2);
+    let rest = slope.fma(small, value_low);
+    let bits_2 = (value + slope.fma(exact, z.fma(value.fma(q, (slope * r) * p_3), rest))).bitcast_u64();
+    let y = (bits_2 ^ ((negation ^ S::u64(0)).bitcast_f64().bitcast_u64() & S::u64(0x8000000000000000))).bitcast_f64();
+    let is_rare = !is_valid;
+    if is_rare.any() {
+        cold();
+        is_rare.select_f64(sin_cos_of_any_phase1_f64(x), y)
+    } else {
+        y
+    }
 }
 
 #[cfg(feature = "half")]
@@ -426,7 +1193,14 @@ pub fn cos_fast_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
 }
 
 pub fn cos_fast_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
+    if S::IS_AVX2 || S::IS_AVX512 {
+        return cos_fast_f64_avx2(x);
+    }
     sin_cos_by_half_turns_phase1_f64(x)
+}
+
+pub fn cos_fast_f64_avx2<S: Simd>(x: F64s<S>) -> F64s<S> {
+    sin_cos_by_half_turns_phase1_horner_f64(x)
 }
 
 #[cfg(feature = "half")]
@@ -505,22 +1279,204 @@ pub fn sin_f16<S: Simd>(x: F16s<S>) -> F16s<S> {
 }
 
 pub fn sin_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
-    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
+    if S::IS_PORTABLE_FMA || S::IS_NEON {
         return sin_f32_portable_fma(x);
+    }
+    if S::IS_AVX2 {
+        return sin_f32_avx2(x);
+    }
+    if S::IS_AVX512 {
+        return sin_f32_avx512(x);
     }
     sin_cos_by_half_turns_phase0_narrow_f64(x.cast_f64()).cast_f32()
 }
 
 pub fn sin_f32_portable_fma<S: Simd>(x: F32s<S>) -> F32s<S> {
-    let (k, r0, r1) = quarter_turns_wide_f32(x.fabs());
+    let size = x.fabs();
+    let (k, r0, r1) = quarter_turns_wide_f32(size);
     let (both0, both1) = sin_cos_of_double_word_f32(r0, r1);
     (sin_cos_turned_f32(k, both0, both1).bitcast_u32() ^ (x.bitcast_u32() & S::u32(0x80000000))).bitcast_f32()
 }
 
+pub fn sin_f32_avx2<S: Simd>(x: F32s<S>) -> F32s<S> {
+    let x_2 = x.fabs();
+    let shifted = x_2.fma(S::f32(2.546479), S::f32(12582912.0));
+    let k = shifted - S::f32(12582912.0);
+    let (product, product_error) = double_word_two_product_f32(k, S::f32(1.0927847e-8));
+    let (high, sum_error) = double_word_fast_two_sum_f32(k.fma(S::f32(-0.3926991), x_2), product);
+    let low = sum_error + k.fma(S::f32(4.2878113e-16), product_error);
+    let j = shifted.bitcast_u32();
+    let is_valid = !x_2.gt(S::f32(65536.0));
+    let negation = j << S::u32(28);
+    let z = high * high;
+    let p = S::f32(0.008321423).fma(z, S::f32(-0.16666651));
+    let q = S::f32(0.041584704).fma(z, S::f32(-0.49999893));
+    let bits = j.bitcast_i32();
+    let value = bits.lookup_8_f32(&SIN_TABLE1_F32);
+    let value_low = bits.lookup_8_f32(&SIN_TABLE2_F32);
+    let slope = bits.lookup_8_f32(&SIN_TABLE3_F32);
+    let slope_low = bits.lookup_8_f32(&SIN_TABLE4_F32);
+    // With 16 pieces, the rounding of C costs a sixth of a ULP at most.
+    let rest = slope.fma(low, slope_low.fma(high, value_low));
+    let bits_2 = (value + slope.fma(high, z.fma(value.fma(q, (slope * high) * p), rest))).bitcast_u32();
+    let y = (bits_2 ^ ((negation ^ x.bitcast_u32()).bitcast_f32().bitcast_u32() & S::u32(0x80000000))).bitcast_f32();
+    let is_rare = !is_valid;
+    if is_rare.any() {
+        cold();
+        is_rare.select_f32(sin_cos_of_any_phase0_f32(x), y)
+    } else {
+        y
+    }
+}
+
+pub fn sin_f32_avx512<S: Simd>(x: F32s<S>) -> F32s<S> {
+    let x_2 = x.fabs();
+    let shifted = x_2.fma(S::f32(5.092958), S::f32(12582912.0));
+    let k = shifted - S::f32(12582912.0);
+    let (product, product_error) = double_word_two_product_f32(k, S::f32(5.4639235e-9));
+    let (high, sum_error) = double_word_fast_two_sum_f32(k.fma(S::f32(-0.19634955), x_2), product);
+    let low = sum_error + k.fma(S::f32(2.1439056e-16), product_error);
+    let j = shifted.bitcast_u32();
+    let is_valid = !x_2.gt(S::f32(65536.0));
+    let negation = j << S::u32(27);
+    let z = high * high;
+    let p = S::f32(0.008330355).fma(z, S::f32(-0.16666666));
+    let q = S::f32(0.04164696).fma(z, S::f32(-0.49999994));
+    let bits = j.bitcast_i32();
+    let value = bits.lookup_16_f32(&SIN_TABLE1_F32_2);
+    let value_low = bits.lookup_16_f32(&SIN_TABLE2_F32_2);
+    let slope = bits.lookup_16_f32(&SIN_TABLE3_F32_2);
+    let rest = slope.fma(low, value_low);
+    let bits_2 = (value + slope.fma(high, z.fma(value.fma(q, (slope * high) * p), rest))).bitcast_u32();
+    let y = (bits_2 ^ ((negation ^ x.bitcast_u32()).bitcast_f32().bitcast_u32() & S::u32(0x80000000))).bitcast_f32();
+    let is_rare = !is_valid;
+    if is_rare.any() {
+        cold();
+        is_rare.select_f32(sin_cos_of_any_phase0_f32(x), y)
+    } else {
+        y
+    }
+}
+
 pub fn sin_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
-    let (k, r0, r1) = quarter_turns_wide_f64(x.fabs());
+    if S::IS_PORTABLE_FMA || S::IS_NEON {
+        return sin_f64_portable_fma(x);
+    }
+    if S::IS_AVX2 {
+        return sin_f64_avx2(x);
+    }
+    if S::IS_AVX512 {
+        return sin_f64_avx512(x);
+    }
+    let size = x.fabs();
+    let (k, r0, r1) = quarter_turns_wide_f64(size);
     let (both0, both1) = sin_cos_of_double_word_f64(r0, r1);
     (sin_cos_turned_f64(k, both0, both1).bitcast_u64() ^ (x.bitcast_u64() & S::u64(0x8000000000000000))).bitcast_f64()
+}
+
+pub fn sin_f64_portable_fma<S: Simd>(x: F64s<S>) -> F64s<S> {
+    let first = S::f64(-1727108826178.8184);
+    let second = S::f64(-6.732566977905872e-5);
+    let size = x.fabs();
+    let shifted = size.fma(S::f64(5.790023100122029e-13), S::f64(6144.0));
+    let k = shifted - S::f64(6144.0);
+    let exact = k.fma(first, size);
+    let high = k.fma(second, exact);
+    let is_rare = !high.fabs().ge(k);
+    let usual = shifted.bitcast_u64();
+    let usual_2 = k.fma(second, exact - high);
+    let (k_2, r0, r1) = if is_rare.any() {
+        cold();
+        let (
+            quarter_turns_normalised_of_any_size, quarter_turns_normalised_of_any_size_2,
+            quarter_turns_normalised_of_any_size_3,
+        ) = quarter_turns_normalised_of_any_f64(size);
+        (
+            is_rare.select_u64(quarter_turns_normalised_of_any_size, usual),
+            is_rare.select_f64(quarter_turns_normalised_of_any_size_2, high),
+            is_rare.select_f64(quarter_turns_normalised_of_any_size_3, usual_2),
+        )
+    } else {
+        (usual, high, usual_2)
+    };
+    let (both0, both1) = sin_cos_of_double_word_f64(r0, r1);
+    (sin_cos_turned_f64(k_2, both0, both1).bitcast_u64() ^ (x.bitcast_u64() & S::u64(0x8000000000000000))).bitcast_f64()
+}
+
+pub fn sin_f64_avx2<S: Simd>(x: F64s<S>) -> F64s<S> {
+    let first = S::f64(-431777206544.7046);
+    let second = S::f64(-1.683141744476468e-5);
+    let x_2 = x.fabs();
+    let shifted = x_2.fma(S::f64(2.3160092400488116e-12), S::f64(6144.0));
+    let k = shifted - S::f64(6144.0);
+    let exact = k.fma(first, x_2);
+    let small = k * second;
+    let r = exact + small;
+    let j = shifted.bitcast_u64();
+    let is_valid = r.fabs().ge(k);
+    let negation = j << S::u64(60);
+    let z = r * r;
+    let p = S::f64(-2.4975388040180128e-8).fma(z, S::f64(2.7557256629459696e-6));
+    let p_2 = p.fma(z, S::f64(-0.00019841269822047183));
+    let p_3 = p_2.fma(z, S::f64(0.008333333333330951));
+    let p_4 = p_3.fma(z, S::f64(-0.16666666666666666));
+    let p_5 = S::f64(-2.753544591497611e-7).fma(z, S::f64(2.48015791215625e-5));
+    let p_6 = p_5.fma(z, S::f64(-0.0013888888887614204));
+    let p_7 = p_6.fma(z, S::f64(0.041666666666665984));
+    let q = p_7.fma(z, S::f64(-0.5));
+    let bits = j.bitcast_i64();
+    let value = bits.lookup_8_f64(&SIN_TABLE1_F64);
+    let value_low = bits.lookup_8_f64(&SIN_TABLE2_F64);
+    let slope = bits.lookup_8_f64(&SIN_TABLE3_F64);
+    let slope_low = bits.lookup_8_f64(&SIN_TABLE4_F64);
+    // With 16 pieces, the rounding of C costs a sixth of a ULP at most.
+    let rest = slope.fma(small, slope_low.fma(r, value_low));
+    let bits_2 = (value + slope.fma(exact, z.fma(value.fma(q, (slope * r) * p_4), rest))).bitcast_u64();
+    let y = (bits_2 ^ ((negation ^ x.bitcast_u64()).bitcast_f64().bitcast_u64() & S::u64(0x8000000000000000)))
+        .bitcast_f64();
+    let is_rare = !is_valid;
+    if is_rare.any() {
+        cold();
+        is_rare.select_f64(sin_cos_of_any_phase0_f64(x), y)
+    } else {
+        y
+    }
+}
+
+pub fn sin_f64_avx512<S: Simd>(x: F64s<S>) -> F64s<S> {
+    let first = S::f64(-215888603272.3523);
+    let second = S::f64(-8.41570872238234e-6);
+    let x_2 = x.fabs();
+    let shifted = x_2.fma(S::f64(4.632018480097623e-12), S::f64(6144.0));
+    let k = shifted - S::f64(6144.0);
+    let exact = k.fma(first, x_2);
+    let small = k * second;
+    let r = exact + small;
+    let j = shifted.bitcast_u64();
+    let is_valid = r.fabs().ge(k);
+    let negation = j << S::u64(59);
+    let z = r * r;
+    let p = S::f64(2.755167527468659e-6).fma(z, S::f64(-0.00019841269413241444));
+    let p_2 = p.fma(z, S::f64(0.008333333333321178));
+    let p_3 = p_2.fma(z, S::f64(-0.16666666666666666));
+    let p_4 = S::f64(2.4795106291552297e-5).fma(z, S::f64(-0.0013888888363482773));
+    let p_5 = p_4.fma(z, S::f64(0.04166666666649884));
+    let q = p_5.fma(z, S::f64(-0.49999999999999983));
+    let bits = j.bitcast_i64();
+    let value = bits.lookup_16_f64(&SIN_TABLE1_F64_2);
+    let value_low = bits.lookup_16_f64(&SIN_TABLE2_F64_2);
+    let slope = bits.lookup_16_f64(&SIN_TABLE3_F64_2);
+    let rest = slope.fma(small, value_low);
+    let bits_2 = (value + slope.fma(exact, z.fma(value.fma(q, (slope * r) * p_3), rest))).bitcast_u64();
+    let y = (bits_2 ^ ((negation ^ x.bitcast_u64()).bitcast_f64().bitcast_u64() & S::u64(0x8000000000000000)))
+        .bitcast_f64();
+    let is_rare = !is_valid;
+    if is_rare.any() {
+        cold();
+        is_rare.select_f64(sin_cos_of_any_phase0_f64(x), y)
+    } else {
+        y
+    }
 }
 
 #[cfg(feature = "half")]
@@ -539,7 +1495,14 @@ pub fn sin_fast_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
 }
 
 pub fn sin_fast_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
+    if S::IS_AVX2 || S::IS_AVX512 {
+        return sin_fast_f64_avx2(x);
+    }
     sin_cos_by_half_turns_phase0_f64(x)
+}
+
+pub fn sin_fast_f64_avx2<S: Simd>(x: F64s<S>) -> F64s<S> {
+    sin_cos_by_half_turns_phase0_horner_f64(x)
 }
 
 #[cfg(feature = "half")]
@@ -619,8 +1582,14 @@ pub fn sincos_f16<S: Simd>(x: F16s<S>) -> (F16s<S>, F16s<S>) {
 }
 
 pub fn sincos_f32<S: Simd>(x: F32s<S>) -> (F32s<S>, F32s<S>) {
-    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
+    if S::IS_PORTABLE_FMA || S::IS_NEON {
         return sincos_f32_portable_fma(x);
+    }
+    if S::IS_AVX2 {
+        return sincos_f32_avx2(x);
+    }
+    if S::IS_AVX512 {
+        return sincos_f32_avx512(x);
     }
     let size = x.fabs();
     let (k, r) = quarter_turns_short_f64(size.cast_f64());
@@ -628,31 +1597,215 @@ pub fn sincos_f32<S: Simd>(x: F32s<S>) -> (F32s<S>, F32s<S>) {
     let k_2 = k.cast_u32();
     let both0 = sine.cast_f32();
     let both1 = cosine.cast_f32();
-    (
-        (sin_cos_turned_f32(k_2, both0, both1).bitcast_u32() ^ (x.bitcast_u32() & S::u32(0x80000000))).bitcast_f32(),
-        sin_cos_turned_f32(k_2 + S::u32(1), both0, both1),
-    )
+    let sine_2 = sin_cos_turned_f32(k_2, both0, both1);
+    let cosine_2 = sin_cos_turned_f32(k_2 + S::u32(1), both0, both1);
+    ((sine_2.bitcast_u32() ^ (x.bitcast_u32() & S::u32(0x80000000))).bitcast_f32(), cosine_2)
 }
 
 pub fn sincos_f32_portable_fma<S: Simd>(x: F32s<S>) -> (F32s<S>, F32s<S>) {
     let size = x.fabs();
     let (k, r0, r1) = quarter_turns_wide_f32(size);
     let (both0, both1) = sin_cos_of_double_word_f32(r0, r1);
-    (
-        (sin_cos_turned_f32(k, both0, both1).bitcast_u32() ^ (x.bitcast_u32() & S::u32(0x80000000))).bitcast_f32(),
-        sin_cos_turned_f32(k + S::u32(1), both0, both1),
-    )
+    let sine = sin_cos_turned_f32(k, both0, both1);
+    let cosine = sin_cos_turned_f32(k + S::u32(1), both0, both1);
+    ((sine.bitcast_u32() ^ (x.bitcast_u32() & S::u32(0x80000000))).bitcast_f32(), cosine)
+}
+
+pub fn sincos_f32_avx2<S: Simd>(x: F32s<S>) -> (F32s<S>, F32s<S>) {
+    let size = x.fabs();
+    let shifted = size.fma(S::f32(2.546479), S::f32(12582912.0));
+    let k = shifted - S::f32(12582912.0);
+    let (product, product_error) = double_word_two_product_f32(k, S::f32(1.0927847e-8));
+    let (high, sum_error) = double_word_fast_two_sum_f32(k.fma(S::f32(-0.3926991), size), product);
+    let low = sum_error + k.fma(S::f32(4.2878113e-16), product_error);
+    let j = shifted.bitcast_u32();
+    let is_valid = !size.gt(S::f32(65536.0));
+    let z = high * high;
+    let p = S::f32(0.008321423).fma(z, S::f32(-0.16666651));
+    let q = S::f32(0.041584704).fma(z, S::f32(-0.49999893));
+    let bits = j.bitcast_i32();
+    let value = bits.lookup_8_f32(&SIN_TABLE1_F32);
+    let value_low = bits.lookup_8_f32(&SIN_TABLE2_F32);
+    let slope = bits.lookup_8_f32(&SIN_TABLE3_F32);
+    let slope_low = bits.lookup_8_f32(&SIN_TABLE4_F32);
+    // With 16 pieces, the rounding of C costs a sixth of a ULP at most.
+    let rest = slope.fma(low, slope_low.fma(high, value_low));
+    let sign = (j << S::u32(28)).bitcast_f32();
+    let bits_2 = (value + slope.fma(high, z.fma(value.fma(q, (slope * high) * p), rest))).bitcast_u32();
+    let bits_3 = sign.bitcast_u32() & S::u32(0x80000000);
+    let both0 = (bits_2 ^ bits_3).bitcast_f32();
+    let value_2 = bits.lookup_8_f32(&SIN_TABLE3_F32);
+    let value_low_2 = bits.lookup_8_f32(&SIN_TABLE4_F32);
+    let slope_2 = bits.lookup_8_f32(&SINCOS_TABLE7_F32);
+    let slope_low_2 = bits.lookup_8_f32(&SINCOS_TABLE8_F32);
+    // With 16 pieces, the rounding of C costs a sixth of a ULP at most.
+    let rest_2 = slope_2.fma(low, slope_low_2.fma(high, value_low_2));
+    let bits_4 = (value_2 + slope_2.fma(high, z.fma(value_2.fma(q, (slope_2 * high) * p), rest_2))).bitcast_u32();
+    let both1 = (bits_4 ^ bits_3).bitcast_f32();
+    let is_rare = !is_valid;
+    let (sine, cosine) = if is_rare.any() {
+        cold();
+        (
+            is_rare.select_f32(sin_cos_of_any_phase0_f32(size), both0),
+            is_rare.select_f32(sin_cos_of_any_phase1_f32(size), both1),
+        )
+    } else {
+        (both0, both1)
+    };
+    ((sine.bitcast_u32() ^ (x.bitcast_u32() & S::u32(0x80000000))).bitcast_f32(), cosine)
+}
+
+pub fn sincos_f32_avx512<S: Simd>(x: F32s<S>) -> (F32s<S>, F32s<S>) {
+    let size = x.fabs();
+    let shifted = size.fma(S::f32(5.092958), S::f32(12582912.0));
+    let k = shifted - S::f32(12582912.0);
+    let (product, product_error) = double_word_two_product_f32(k, S::f32(5.4639235e-9));
+    let (high, sum_error) = double_word_fast_two_sum_f32(k.fma(S::f32(-0.19634955), size), product);
+    let low = sum_error + k.fma(S::f32(2.1439056e-16), product_error);
+    let j = shifted.bitcast_u32();
+    let is_valid = !size.gt(S::f32(65536.0));
+    let z = high * high;
+    let p = S::f32(0.008330355).fma(z, S::f32(-0.16666666));
+    let q = S::f32(0.04164696).fma(z, S::f32(-0.49999994));
+    let bits = j.bitcast_i32();
+    let value = bits.lookup_16_f32(&SIN_TABLE1_F32_2);
+    let value_low = bits.lookup_16_f32(&SIN_TABLE2_F32_2);
+    let slope = bits.lookup_16_f32(&SIN_TABLE3_F32_2);
+    let rest = slope.fma(low, value_low);
+    let sign = (j << S::u32(27)).bitcast_f32();
+    let bits_2 = (value + slope.fma(high, z.fma(value.fma(q, (slope * high) * p), rest))).bitcast_u32();
+    let bits_3 = sign.bitcast_u32() & S::u32(0x80000000);
+    let both0 = (bits_2 ^ bits_3).bitcast_f32();
+    let value_2 = bits.lookup_16_f32(&SIN_TABLE3_F32_2);
+    let value_low_2 = bits.lookup_16_f32(&SINCOS_TABLE6_F32);
+    let slope_2 = bits.lookup_16_f32(&SINCOS_TABLE7_F32_2);
+    let rest_2 = slope_2.fma(low, value_low_2);
+    let bits_4 = (value_2 + slope_2.fma(high, z.fma(value_2.fma(q, (slope_2 * high) * p), rest_2))).bitcast_u32();
+    let both1 = (bits_4 ^ bits_3).bitcast_f32();
+    let is_rare = !is_valid;
+    let (sine, cosine) = if is_rare.any() {
+        cold();
+        (
+            is_rare.select_f32(sin_cos_of_any_phase0_f32(size), both0),
+            is_rare.select_f32(sin_cos_of_any_phase1_f32(size), both1),
+        )
+    } else {
+        (both0, both1)
+    };
+    ((sine.bitcast_u32() ^ (x.bitcast_u32() & S::u32(0x80000000))).bitcast_f32(), cosine)
 }
 
 pub fn sincos_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>) {
+    if S::IS_AVX2 {
+        return sincos_f64_avx2(x);
+    }
+    if S::IS_AVX512 {
+        return sincos_f64_avx512(x);
+    }
     let size = x.fabs();
     let (k, r0, r1) = quarter_turns_wide_f64(size);
     let (both0, both1) = sin_cos_of_double_word_f64(r0, r1);
-    (
-        (sin_cos_turned_f64(k, both0, both1).bitcast_u64() ^ (x.bitcast_u64() & S::u64(0x8000000000000000)))
-            .bitcast_f64(),
-        sin_cos_turned_f64(k + S::u64(1), both0, both1),
-    )
+    let sine = sin_cos_turned_f64(k, both0, both1);
+    let cosine = sin_cos_turned_f64(k + S::u64(1), both0, both1);
+    ((sine.bitcast_u64() ^ (x.bitcast_u64() & S::u64(0x8000000000000000))).bitcast_f64(), cosine)
+}
+
+pub fn sincos_f64_avx2<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>) {
+    let first = S::f64(-431777206544.7046);
+    let second = S::f64(-1.683141744476468e-5);
+    let size = x.fabs();
+    let shifted = size.fma(S::f64(2.3160092400488116e-12), S::f64(6144.0));
+    let k = shifted - S::f64(6144.0);
+    let exact = k.fma(first, size);
+    let small = k * second;
+    let r = exact + small;
+    let j = shifted.bitcast_u64();
+    let is_valid = r.fabs().ge(k);
+    let z = r * r;
+    let p = S::f64(-2.4975388040180128e-8).fma(z, S::f64(2.7557256629459696e-6));
+    let p_2 = p.fma(z, S::f64(-0.00019841269822047183));
+    let p_3 = p_2.fma(z, S::f64(0.008333333333330951));
+    let p_4 = p_3.fma(z, S::f64(-0.16666666666666666));
+    let p_5 = S::f64(-2.753544591497611e-7).fma(z, S::f64(2.48015791215625e-5));
+    let p_6 = p_5.fma(z, S::f64(-0.0013888888887614204));
+    let p_7 = p_6.fma(z, S::f64(0.041666666666665984));
+    let q = p_7.fma(z, S::f64(-0.5));
+    let bits = j.bitcast_i64();
+    let value = bits.lookup_8_f64(&SIN_TABLE1_F64);
+    let value_low = bits.lookup_8_f64(&SIN_TABLE2_F64);
+    let slope = bits.lookup_8_f64(&SIN_TABLE3_F64);
+    let slope_low = bits.lookup_8_f64(&SIN_TABLE4_F64);
+    // With 16 pieces, the rounding of C costs a sixth of a ULP at most.
+    let rest = slope.fma(small, slope_low.fma(r, value_low));
+    let sign = (j << S::u64(60)).bitcast_f64();
+    let bits_2 = (value + slope.fma(exact, z.fma(value.fma(q, (slope * r) * p_4), rest))).bitcast_u64();
+    let bits_3 = sign.bitcast_u64() & S::u64(0x8000000000000000);
+    let both0 = (bits_2 ^ bits_3).bitcast_f64();
+    let value_2 = bits.lookup_8_f64(&SIN_TABLE3_F64);
+    let value_low_2 = bits.lookup_8_f64(&SIN_TABLE4_F64);
+    let slope_2 = bits.lookup_8_f64(&SINCOS_TABLE7_F64);
+    let slope_low_2 = bits.lookup_8_f64(&SINCOS_TABLE8_F64);
+    // With 16 pieces, the rounding of C costs a sixth of a ULP at most.
+    let rest_2 = slope_2.fma(small, slope_low_2.fma(r, value_low_2));
+    let bits_4 = (value_2 + slope_2.fma(exact, z.fma(value_2.fma(q, (slope_2 * r) * p_4), rest_2))).bitcast_u64();
+    let both1 = (bits_4 ^ bits_3).bitcast_f64();
+    let is_rare = !is_valid;
+    let (sine, cosine) = if is_rare.any() {
+        cold();
+        (
+            is_rare.select_f64(sin_cos_of_any_phase0_f64(size), both0),
+            is_rare.select_f64(sin_cos_of_any_phase1_f64(size), both1),
+        )
+    } else {
+        (both0, both1)
+    };
+    ((sine.bitcast_u64() ^ (x.bitcast_u64() & S::u64(0x8000000000000000))).bitcast_f64(), cosine)
+}
+
+pub fn sincos_f64_avx512<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>) {
+    let first = S::f64(-215888603272.3523);
+    let second = S::f64(-8.41570872238234e-6);
+    let size = x.fabs();
+    let shifted = size.fma(S::f64(4.632018480097623e-12), S::f64(6144.0));
+    let k = shifted - S::f64(6144.0);
+    let exact = k.fma(first, size);
+    let small = k * second;
+    let r = exact + small;
+    let j = shifted.bitcast_u64();
+    let is_valid = r.fabs().ge(k);
+    let z = r * r;
+    let p = S::f64(2.755167527468659e-6).fma(z, S::f64(-0.00019841269413241444));
+    let p_2 = p.fma(z, S::f64(0.008333333333321178));
+    let p_3 = p_2.fma(z, S::f64(-0.16666666666666666));
+    let p_4 = S::f64(2.4795106291552297e-5).fma(z, S::f64(-0.0013888888363482773));
+    let p_5 = p_4.fma(z, S::f64(0.04166666666649884));
+    let q = p_5.fma(z, S::f64(-0.49999999999999983));
+    let bits = j.bitcast_i64();
+    let value = bits.lookup_16_f64(&SIN_TABLE1_F64_2);
+    let value_low = bits.lookup_16_f64(&SIN_TABLE2_F64_2);
+    let slope = bits.lookup_16_f64(&SIN_TABLE3_F64_2);
+    let rest = slope.fma(small, value_low);
+    let sign = (j << S::u64(59)).bitcast_f64();
+    let bits_2 = (value + slope.fma(exact, z.fma(value.fma(q, (slope * r) * p_3), rest))).bitcast_u64();
+    let bits_3 = sign.bitcast_u64() & S::u64(0x8000000000000000);
+    let both0 = (bits_2 ^ bits_3).bitcast_f64();
+    let value_2 = bits.lookup_16_f64(&SIN_TABLE3_F64_2);
+    let value_low_2 = bits.lookup_16_f64(&SINCOS_TABLE6_F64);
+    let slope_2 = bits.lookup_16_f64(&SINCOS_TABLE7_F64_2);
+    let rest_2 = slope_2.fma(small, value_low_2);
+    let bits_4 = (value_2 + slope_2.fma(exact, z.fma(value_2.fma(q, (slope_2 * r) * p_3), rest_2))).bitcast_u64();
+    let both1 = (bits_4 ^ bits_3).bitcast_f64();
+    let is_rare = !is_valid;
+    let (sine, cosine) = if is_rare.any() {
+        cold();
+        (
+            is_rare.select_f64(sin_cos_of_any_phase0_f64(size), both0),
+            is_rare.select_f64(sin_cos_of_any_phase1_f64(size), both1),
+        )
+    } else {
+        (both0, both1)
+    };
+    ((sine.bitcast_u64() ^ (x.bitcast_u64() & S::u64(0x8000000000000000))).bitcast_f64(), cosine)
 }
 
 #[cfg(feature = "half")]
@@ -671,21 +1824,18 @@ pub fn sincos_fast_f32<S: Simd>(x: F32s<S>) -> (F32s<S>, F32s<S>) {
     let size = x.fabs();
     let (k, r) = quarter_turns_short_f32(size);
     let (both0, both1) = sin_cos_of_single_word_f32(r);
-    (
-        (sin_cos_turned_f32(k, both0, both1).bitcast_u32() ^ (x.bitcast_u32() & S::u32(0x80000000))).bitcast_f32(),
-        sin_cos_turned_f32(k + S::u32(1), both0, both1),
-    )
+    let sine = sin_cos_turned_f32(k, both0, both1);
+    let cosine = sin_cos_turned_f32(k + S::u32(1), both0, both1);
+    ((sine.bitcast_u32() ^ (x.bitcast_u32() & S::u32(0x80000000))).bitcast_f32(), cosine)
 }
 
 pub fn sincos_fast_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>) {
     let size = x.fabs();
     let (k, r) = quarter_turns_short_f64(size);
     let (both0, both1) = sin_cos_of_single_word_f64(r);
-    (
-        (sin_cos_turned_f64(k, both0, both1).bitcast_u64() ^ (x.bitcast_u64() & S::u64(0x8000000000000000)))
-            .bitcast_f64(),
-        sin_cos_turned_f64(k + S::u64(1), both0, both1),
-    )
+    let sine = sin_cos_turned_f64(k, both0, both1);
+    let cosine = sin_cos_turned_f64(k + S::u64(1), both0, both1);
+    ((sine.bitcast_u64() ^ (x.bitcast_u64() & S::u64(0x8000000000000000))).bitcast_f64(), cosine)
 }
 
 #[cfg(feature = "half")]
@@ -885,51 +2035,117 @@ pub fn cos_fallback_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     }
 }
 
+pub fn sin_cos_of_any_phase0_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
+    let size = x.fabs();
+    let (k, r0, r1) = quarter_turns_wide_f32(size);
+    let (both0, both1) = sin_cos_of_double_word_f32(r0, r1);
+    (sin_cos_turned_f32(k, both0, both1).bitcast_u32() ^ (x.bitcast_u32() & S::u32(0x80000000))).bitcast_f32()
+}
+
+pub fn sin_cos_of_any_phase0_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
+    let size = x.fabs();
+    let (k, r0, r1) = quarter_turns_wide_f64(size);
+    let (both0, both1) = sin_cos_of_double_word_f64(r0, r1);
+    (sin_cos_turned_f64(k, both0, both1).bitcast_u64() ^ (x.bitcast_u64() & S::u64(0x8000000000000000))).bitcast_f64()
+}
+
+pub fn sin_cos_of_any_phase1_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
+    let size = x.fabs();
+    let (k, r0, r1) = quarter_turns_wide_f32(size);
+    let turns = k + S::u32(1);
+    let (both0, both1) = sin_cos_of_double_word_f32(r0, r1);
+    sin_cos_turned_f32(turns, both0, both1)
+}
+
+pub fn sin_cos_of_any_phase1_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
+    let size = x.fabs();
+    let (k, r0, r1) = quarter_turns_wide_f64(size);
+    let turns = k + S::u64(1);
+    let (both0, both1) = sin_cos_of_double_word_f64(r0, r1);
+    sin_cos_turned_f64(turns, both0, both1)
+}
+
+/// This takes a huge x, NaN, and a double next to a multiple of π/2.
 pub fn sin_cos_of_huge_phase0_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
+    let size = x.fabs().cast_f64();
+    let (quarters, high, low) = quarter_turns_huge_f64(size);
     // After an odd number of quarter turns the sine is ±cos r = ±sin(π/2 - |r|).
-    let (quarters, high, low) = quarter_turns_huge_f64(x.fabs().cast_f64());
     let k = quarters + S::u64(0);
     let r = high + low;
     let r_2 = (k & S::u64(1)).eq(S::u64(0)).select_f64(r, S::f64(1.5707963267948966) - r.fabs()).cast_f32();
     let sign = (k.cast_u32() << S::u32(30)).bitcast_f32();
-    let bits = (sin_cos_sine_size_f32(r_2).bitcast_u32() ^ (r_2.bitcast_u32() & S::u32(0x80000000))).bitcast_f32()
-        .bitcast_u32();
-    let y = (bits ^ (sign.bitcast_u32() & S::u32(0x80000000))).bitcast_f32();
+    let bits = r_2.eq(r_2).select_f32(sin_cos_sine_of_f32(r_2), r_2).bitcast_u32()
+        ^ (sign.bitcast_u32() & S::u32(0x80000000));
+    let y = bits.bitcast_f32();
     (y.bitcast_u32() ^ (x.bitcast_u32() & S::u32(0x80000000))).bitcast_f32()
 }
 
 pub fn sin_cos_of_huge_phase0_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
-    let (quarters, high, low) = quarter_turns_huge_f64(x.fabs());
+    if S::IS_PORTABLE_FMA || S::IS_NEON {
+        return sin_cos_of_huge_phase0_f64_portable_fma(x);
+    }
+    let size = x.fabs();
+    let (quarters, high, low) = quarter_turns_huge_f64(size);
     let k = quarters + S::u64(0);
     let r = high + low;
     let r_2 = (k & S::u64(1)).eq(S::u64(0)).select_f64(r, S::f64(1.5707963267948966) - r.fabs());
     let sign = (k << S::u64(62)).bitcast_f64();
-    let bits = (sin_cos_sine_size_f64(r_2).bitcast_u64() ^ (r_2.bitcast_u64() & S::u64(0x8000000000000000)))
-        .bitcast_f64().bitcast_u64();
-    let y = (bits ^ (sign.bitcast_u64() & S::u64(0x8000000000000000))).bitcast_f64();
+    let bits = r_2.eq(r_2).select_f64(sin_cos_sine_of_f64(r_2), r_2).bitcast_u64()
+        ^ (sign.bitcast_u64() & S::u64(0x8000000000000000));
+    let y = bits.bitcast_f64();
+    (y.bitcast_u64() ^ (x.bitcast_u64() & S::u64(0x8000000000000000))).bitcast_f64()
+}
+
+pub fn sin_cos_of_huge_phase0_horner_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
+    let size = x.fabs();
+    let (quarters, high, low) = quarter_turns_wide_f64(size);
+    let k = quarters + S::u64(0);
+    let r = high + low;
+    let r_2 = (k & S::u64(1)).eq(S::u64(0)).select_f64(r, S::f64(1.5707963267948966) - r.fabs());
+    let sign = (k << S::u64(62)).bitcast_f64();
+    let bits = r_2.eq(r_2).select_f64(sin_cos_sine_of_horner_f64(r_2), r_2).bitcast_u64()
+        ^ (sign.bitcast_u64() & S::u64(0x8000000000000000));
+    let y = bits.bitcast_f64();
     (y.bitcast_u64() ^ (x.bitcast_u64() & S::u64(0x8000000000000000))).bitcast_f64()
 }
 
 pub fn sin_cos_of_huge_phase1_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
-    let (quarters, high, low) = quarter_turns_huge_f64(x.fabs().cast_f64());
+    let size = x.fabs().cast_f64();
+    let (quarters, high, low) = quarter_turns_huge_f64(size);
     let k = quarters + S::u64(1);
     let r = high + low;
     let r_2 = (k & S::u64(1)).eq(S::u64(0)).select_f64(r, S::f64(1.5707963267948966) - r.fabs()).cast_f32();
     let sign = (k.cast_u32() << S::u32(30)).bitcast_f32();
-    let bits = (sin_cos_sine_size_f32(r_2).bitcast_u32() ^ (r_2.bitcast_u32() & S::u32(0x80000000))).bitcast_f32()
-        .bitcast_u32();
-    (bits ^ (sign.bitcast_u32() & S::u32(0x80000000))).bitcast_f32()
+    let bits = r_2.eq(r_2).select_f32(sin_cos_sine_of_f32(r_2), r_2).bitcast_u32()
+        ^ (sign.bitcast_u32() & S::u32(0x80000000));
+    bits.bitcast_f32()
 }
 
 pub fn sin_cos_of_huge_phase1_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
-    let (quarters, high, low) = quarter_turns_huge_f64(x.fabs());
+    if S::IS_PORTABLE_FMA || S::IS_NEON {
+        return sin_cos_of_huge_phase1_f64_portable_fma(x);
+    }
+    let size = x.fabs();
+    let (quarters, high, low) = quarter_turns_huge_f64(size);
     let k = quarters + S::u64(1);
     let r = high + low;
     let r_2 = (k & S::u64(1)).eq(S::u64(0)).select_f64(r, S::f64(1.5707963267948966) - r.fabs());
     let sign = (k << S::u64(62)).bitcast_f64();
-    let bits = (sin_cos_sine_size_f64(r_2).bitcast_u64() ^ (r_2.bitcast_u64() & S::u64(0x8000000000000000)))
-        .bitcast_f64().bitcast_u64();
-    (bits ^ (sign.bitcast_u64() & S::u64(0x8000000000000000))).bitcast_f64()
+    let bits = r_2.eq(r_2).select_f64(sin_cos_sine_of_f64(r_2), r_2).bitcast_u64()
+        ^ (sign.bitcast_u64() & S::u64(0x8000000000000000));
+    bits.bitcast_f64()
+}
+
+pub fn sin_cos_of_huge_phase1_horner_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
+    let size = x.fabs();
+    let (quarters, high, low) = quarter_turns_wide_f64(size);
+    let k = quarters + S::u64(1);
+    let r = high + low;
+    let r_2 = (k & S::u64(1)).eq(S::u64(0)).select_f64(r, S::f64(1.5707963267948966) - r.fabs());
+    let sign = (k << S::u64(62)).bitcast_f64();
+    let bits = r_2.eq(r_2).select_f64(sin_cos_sine_of_horner_f64(r_2), r_2).bitcast_u64()
+        ^ (sign.bitcast_u64() & S::u64(0x8000000000000000));
+    bits.bitcast_f64()
 }
 
 /// Doubles reduce a much larger x than floats before they need Payne and Hanek's method.
@@ -1056,4 +2272,118 @@ pub const SIN_HARD_RESULTS_F32: [f32; 64] = [
     0.9762935, 0.8567079, -0.28950894, 0.9786519, -0.42678627, -0.15164658, -0.15164658, -0.15164658,
     -0.15164658, -0.15164658, -0.15164658, -0.15164658, -0.15164658, -0.15164658, -0.15164658, -0.15164658,
     -0.15164658, -0.15164658, -0.15164658, -0.15164658, -0.15164658, -0.15164658, -0.15164658, -0.15164658,
+];
+
+pub const SIN_TABLE1_F32: [f32; 8] = [
+    0.0, 0.38268343, 0.70710677, 0.9238795, 1.0, 0.9238795, 0.70710677, 0.38268343,
+];
+
+pub const SIN_TABLE1_F32_2: [f32; 16] = [
+    0.0, 0.19509032, 0.38268343, 0.55557024, 0.70710677, 0.8314696, 0.9238795, 0.98078525,
+    1.0, 0.98078525, 0.9238795, 0.8314696, 0.70710677, 0.55557024, 0.38268343, 0.19509032,
+];
+
+pub const SIN_TABLE1_F64: [f64; 8] = [
+    0.0, 0.3826834323650898, 0.7071067811865476, 0.9238795325112867,
+    1.0, 0.9238795325112867, 0.7071067811865476, 0.3826834323650898,
+];
+
+pub const SIN_TABLE1_F64_2: [f64; 16] = [
+    0.0, 0.19509032201612828, 0.3826834323650898, 0.5555702330196022,
+    0.7071067811865476, 0.8314696123025452, 0.9238795325112867, 0.9807852804032304,
+    1.0, 0.9807852804032304, 0.9238795325112867, 0.8314696123025452,
+    0.7071067811865476, 0.5555702330196022, 0.3826834323650898, 0.19509032201612828,
+];
+
+pub const SIN_TABLE2_F32: [f32; 8] = [
+    0.0, 6.2233507e-9, 1.21016175e-8, 2.830749e-8, 0.0, 2.830749e-8, 1.21016175e-8, 6.2233507e-9,
+];
+
+pub const SIN_TABLE2_F32_2: [f32; 16] = [
+    0.0, -1.6704714e-9, 6.2233507e-9, -1.1769521e-8, 1.21016175e-8, 1.6870263e-8, 2.830749e-8, 2.9739473e-8,
+    0.0, 2.9739473e-8, 2.830749e-8, 1.6870263e-8, 1.21016175e-8, -1.1769521e-8, 6.2233507e-9, -1.6704714e-9,
+];
+
+pub const SIN_TABLE2_F64: [f64; 8] = [
+    0.0, -1.0050772696461588e-17, -4.833646656726457e-17, 1.7645047084336677e-17,
+    0.0, 1.7645047084336677e-17, -4.833646656726457e-17, -1.0050772696461588e-17,
+];
+
+pub const SIN_TABLE2_F64_2: [f64; 16] = [
+    0.0, -7.991079068461731e-18, -1.0050772696461588e-17, 4.709410940561677e-17,
+    -4.833646656726457e-17, 1.4073856984728024e-18, 1.7645047084336677e-17, 1.8546939997825006e-17,
+    0.0, 1.8546939997825006e-17, 1.7645047084336677e-17, 1.4073856984728024e-18,
+    -4.833646656726457e-17, 4.709410940561677e-17, -1.0050772696461588e-17, -7.991079068461731e-18,
+];
+
+pub const SIN_TABLE3_F32: [f32; 8] = [
+    1.0, 0.9238795, 0.70710677, 0.38268343, 0.0, -0.38268343, -0.70710677, -0.9238795,
+];
+
+pub const SIN_TABLE3_F32_2: [f32; 16] = [
+    1.0, 0.98078525, 0.9238795, 0.8314696, 0.70710677, 0.55557024, 0.38268343, 0.19509032,
+    0.0, -0.19509032, -0.38268343, -0.55557024, -0.70710677, -0.8314696, -0.9238795, -0.98078525,
+];
+
+pub const SIN_TABLE3_F64: [f64; 8] = [
+    1.0, 0.9238795325112867, 0.7071067811865476, 0.3826834323650898,
+    0.0, -0.3826834323650898, -0.7071067811865476, -0.9238795325112867,
+];
+
+pub const SIN_TABLE3_F64_2: [f64; 16] = [
+    1.0, 0.9807852804032304, 0.9238795325112867, 0.8314696123025452,
+    0.7071067811865476, 0.5555702330196022, 0.3826834323650898, 0.19509032201612828,
+    0.0, -0.19509032201612828, -0.3826834323650898, -0.5555702330196022,
+    -0.7071067811865476, -0.8314696123025452, -0.9238795325112867, -0.9807852804032304,
+];
+
+pub const SIN_TABLE4_F32: [f32; 8] = [
+    0.0, 2.830749e-8, 1.21016175e-8, 6.2233507e-9, 0.0, -6.2233507e-9, -1.21016175e-8, -2.830749e-8,
+];
+
+pub const SIN_TABLE4_F64: [f64; 8] = [
+    0.0, 1.7645047084336677e-17, -4.833646656726457e-17, -1.0050772696461588e-17,
+    0.0, 1.0050772696461588e-17, 4.833646656726457e-17, -1.7645047084336677e-17,
+];
+
+pub const SINCOS_TABLE6_F32: [f32; 16] = [
+    0.0, 2.9739473e-8, 2.830749e-8, 1.6870263e-8, 1.21016175e-8, -1.1769521e-8, 6.2233507e-9, -1.6704714e-9,
+    0.0, 1.6704714e-9, -6.2233507e-9, 1.1769521e-8, -1.21016175e-8, -1.6870263e-8, -2.830749e-8, -2.9739473e-8,
+];
+
+pub const SINCOS_TABLE6_F64: [f64; 16] = [
+    0.0, 1.8546939997825006e-17, 1.7645047084336677e-17, 1.4073856984728024e-18,
+    -4.833646656726457e-17, 4.709410940561677e-17, -1.0050772696461588e-17, -7.991079068461731e-18,
+    0.0, 7.991079068461731e-18, 1.0050772696461588e-17, -4.709410940561677e-17,
+    4.833646656726457e-17, -1.4073856984728024e-18, -1.7645047084336677e-17, -1.8546939997825006e-17,
+];
+
+pub const SINCOS_TABLE7_F32: [f32; 8] = [
+    0.0, -0.38268343, -0.70710677, -0.9238795, -1.0, -0.9238795, -0.70710677, -0.38268343,
+];
+
+pub const SINCOS_TABLE7_F32_2: [f32; 16] = [
+    0.0, -0.19509032, -0.38268343, -0.55557024, -0.70710677, -0.8314696, -0.9238795, -0.98078525,
+    -1.0, -0.98078525, -0.9238795, -0.8314696, -0.70710677, -0.55557024, -0.38268343, -0.19509032,
+];
+
+pub const SINCOS_TABLE7_F64: [f64; 8] = [
+    0.0, -0.3826834323650898, -0.7071067811865476, -0.9238795325112867,
+    -1.0, -0.9238795325112867, -0.7071067811865476, -0.3826834323650898,
+];
+
+pub const SINCOS_TABLE7_F64_2: [f64; 16] = [
+    0.0, -0.19509032201612828, -0.3826834323650898, -0.5555702330196022,
+    -0.7071067811865476, -0.8314696123025452, -0.9238795325112867, -0.9807852804032304,
+    -1.0, -0.9807852804032304, -0.9238795325112867, -0.8314696123025452,
+    -0.7071067811865476, -0.5555702330196022, -0.3826834323650898, -0.19509032201612828,
+];
+
+pub const SINCOS_TABLE8_F32: [f32; 8] = [
+    0.0, -6.2233507e-9, -1.21016175e-8, -2.830749e-8, 0.0, -2.830749e-8, -1.21016175e-8, -6.2233507e-9,
+];
+
+pub const SINCOS_TABLE8_F64: [f64; 8] = [
+    0.0, 1.0050772696461588e-17, 4.833646656726457e-17, -1.7645047084336677e-17,
+    0.0, -1.7645047084336677e-17, 4.833646656726457e-17, 1.0050772696461588e-17,
 ];

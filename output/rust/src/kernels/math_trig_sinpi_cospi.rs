@@ -11,6 +11,26 @@ pub fn cospi_estimate_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>, F64s<S>, F6
     (circular_sincos_pi_x_5, circular_sincos_pi_x_6, circular_sincos_pi_x_7, circular_sincos_pi_x_8)
 }
 
+pub fn cospi_estimate_usual_f64<S: Simd>(x: F64s<S>) -> Option<(F64s<S>, F64s<S>, F64s<S>, F64s<S>)> {
+    let (
+        _, _, _, _, circular_sincos_pi_usual_x_5, circular_sincos_pi_usual_x_6, circular_sincos_pi_usual_x_7,
+        circular_sincos_pi_usual_x_8,
+    ) = circular_sincos_pi_usual_f64(x)?;
+    Some((
+        circular_sincos_pi_usual_x_5, circular_sincos_pi_usual_x_6, circular_sincos_pi_usual_x_7,
+        circular_sincos_pi_usual_x_8,
+    ))
+}
+
+pub fn cospi_rounded_usual_f64<S: Simd>(x: F64s<S>) -> Option<F64s<S>> {
+    let (estimate00, estimate01, estimate1, estimate2) = cospi_estimate_usual_f64(x)?;
+    let (rounded_estimate_estimate00, is_in_doubt) = rounded_estimate_f64(estimate00, estimate01, estimate1, estimate2);
+    if is_in_doubt.any() {
+        return None;
+    }
+    Some(rounded_estimate_estimate00)
+}
+
 /// Gives the r in \[-1/2, 1/2\] for which sin(πr) = sin(πx), exactly. It is +0 for an integer.
 pub fn sinpi_cospi_folded_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     let u = (x * S::f32(0.5)).rint().mad(S::f32(-2.0), x);
@@ -181,6 +201,26 @@ pub fn sinpi_estimate_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>, F64s<S>, F6
         circular_sincos_pi_x, circular_sincos_pi_x_2, circular_sincos_pi_x_3, circular_sincos_pi_x_4, _, _, _, _,
     ) = circular_sincos_pi_f64(x);
     (circular_sincos_pi_x, circular_sincos_pi_x_2, circular_sincos_pi_x_3, circular_sincos_pi_x_4)
+}
+
+pub fn sinpi_estimate_usual_f64<S: Simd>(x: F64s<S>) -> Option<(F64s<S>, F64s<S>, F64s<S>, F64s<S>)> {
+    let (
+        circular_sincos_pi_usual_x, circular_sincos_pi_usual_x_2, circular_sincos_pi_usual_x_3,
+        circular_sincos_pi_usual_x_4, _, _, _, _,
+    ) = circular_sincos_pi_usual_f64(x)?;
+    Some((
+        circular_sincos_pi_usual_x, circular_sincos_pi_usual_x_2, circular_sincos_pi_usual_x_3,
+        circular_sincos_pi_usual_x_4,
+    ))
+}
+
+pub fn sinpi_rounded_usual_f64<S: Simd>(x: F64s<S>) -> Option<F64s<S>> {
+    let (estimate00, estimate01, estimate1, estimate2) = sinpi_estimate_usual_f64(x)?;
+    let (rounded_estimate_estimate00, is_in_doubt) = rounded_estimate_f64(estimate00, estimate01, estimate1, estimate2);
+    if is_in_doubt.any() {
+        return None;
+    }
+    Some(rounded_estimate_estimate00)
 }
 
 #[cfg(feature = "half")]

@@ -20,7 +20,52 @@ pub fn tan_estimate_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>, F64s<S>, F64s
     )
 }
 
+pub fn tan_estimate_usual_f64<S: Simd>(x: F64s<S>) -> Option<(F64s<S>, F64s<S>, F64s<S>, F64s<S>)> {
+    let (k, r0, r1, slack) = circular_of_radians_usual_f64(x.fabs())?;
+    let (sine0, sine1, cosine0, cosine1, error) = circular_rotated_u64(k, r0, r1);
+    let (double_word_fast_two_sum_cosine0, double_word_fast_two_sum_cosine0_2) = double_word_fast_two_sum_f64(
+        cosine0, cosine1,
+    );
+    let (y0, y1) = double_word_dw_div_f64(
+        sine0, sine1, double_word_fast_two_sum_cosine0, double_word_fast_two_sum_cosine0_2,
+    );
+    Some((
+        y0, y1, y0.fma(y0, S::f64(1.0)).fma(slack, y0.fabs().fma(S::f64(2.0) * error, S::f64(2.848094538889218e-306))),
+        S::f64(1.0).copysign(x),
+    ))
+}
+
+pub fn tan_fast_usual_f32<S: Simd>(x: F32s<S>) -> Option<F32s<S>> {
+    let first = S::f32(-1.5707963);
+    let second = S::f32(-7.5497894e-8);
+    let shifted = x.fma(S::f32(0.63661975), S::f32(12582912.0));
+    let k = shifted - S::f32(12582912.0);
+    let r = k.fma(S::f32(-5.390303e-15), k.fma(second, k.fma(first, x)));
+    let is_valid = x.fabs().le(S::f32(65536.0));
+    if (!is_valid).any() {
+        return None;
+    }
+    Some(tan_of_single_word_fast_horner_f32(shifted.bitcast_u32(), r))
+}
+
+pub fn tan_fast_usual_f64<S: Simd>(x: F64s<S>) -> Option<F64s<S>> {
+    let first = S::f64(-1727108826178.8184);
+    let second = S::f64(-6.732566977905872e-5);
+    let shifted = x.fma(S::f64(5.790023100122029e-13), S::f64(6144.0));
+    let k = shifted - S::f64(6144.0);
+    let exact = k.fma(first, x);
+    let r = k.fma(second, exact);
+    let is_valid = r.fabs().ge(k.fabs());
+    if (!is_valid).any() {
+        return None;
+    }
+    Some(tan_of_single_word_f64(shifted.bitcast_u64(), r))
+}
+
 pub fn tan_of_double_word_f32<S: Simd>(k: U32s<S>, r0: F32s<S>, r1: F32s<S>) -> F32s<S> {
+    if S::IS_AVX512 {
+        return tan_of_double_word_f32_avx512(k, r0, r1);
+    }
     let (z, z_error) = double_word_wide_product_f32(r0, r0);
     // Only Horner's rule rounds q but once at its full size. Besides the last rounding, that one costs 0.2 ULP.
     let p = S::f32(-2.6369647e-5).mad(z, S::f32(-0.00020773262));
@@ -31,11 +76,35 @@ pub fn tan_of_double_word_f32<S: Simd>(k: U32s<S>, r0: F32s<S>, r1: F32s<S>) -> 
     let w = z.mad(q, S::f32(1.0));
     let c1 = (r0 + r0).mad(r1, z_error).mad(q, z.wide_mad(q, S::f32(1.0) - w));
     let even = (k & S::u32(1)).eq(S::u32(0));
-    let (high, low) = double_word_dw_div_f32(
-        even.select_f32(r0, w), even.select_f32(r1, c1), even.select_f32(w, r0), even.select_f32(c1, r1),
-    );
+    let chosen = even.select_f32(r0, w);
+    let b = even.select_f32(w, r0);
+    let inverse = S::f32(1.0) / b;
+    let high = chosen * inverse;
+    let negated = -high;
     let sign = (k << S::u32(31)).bitcast_f32();
-    ((high + low).bitcast_u32() ^ (sign.bitcast_u32() & S::u32(0x80000000))).bitcast_f32()
+    let bits = (negated.wide_mad(b, chosen) + negated.mad(even.select_f32(c1, r1), even.select_f32(r1, c1)))
+        .mad(inverse, high).bitcast_u32();
+    (bits ^ (sign.bitcast_u32() & S::u32(0x80000000))).bitcast_f32()
+}
+
+pub fn tan_of_double_word_f32_avx512<S: Simd>(k: U32s<S>, r0: F32s<S>, r1: F32s<S>) -> F32s<S> {
+    let (z, z_error) = double_word_wide_product_f32(r0, r0);
+    let p = S::f32(-2.6369647e-5).fma(z, S::f32(-0.00020773262));
+    let p_2 = p.fma(z, S::f32(-0.0021177607));
+    let p_3 = p_2.fma(z, S::f32(-0.022222018));
+    let q = p_3.fma(z, S::f32(-0.33333334));
+    let w = z.fma(q, S::f32(1.0));
+    let c1 = (r0 + r0).fma(r1, z_error).fma(q, z.fma(q, S::f32(1.0) - w));
+    let even = (k & S::u32(1)).eq(S::u32(0));
+    let chosen = even.select_f32(r0, w);
+    let chosen_2 = even.select_f32(w, r0);
+    let inverse = chosen_2.approx_recip();
+    let high = chosen * inverse;
+    let negated = -high;
+    let sign = (k << S::u32(31)).bitcast_f32();
+    let bits = (negated.fma(chosen_2, chosen) + negated.fma(even.select_f32(c1, r1), even.select_f32(r1, c1)))
+        .fma(inverse, high).bitcast_u32();
+    (bits ^ (sign.bitcast_u32() & S::u32(0x80000000))).bitcast_f32()
 }
 
 pub fn tan_of_double_word_f64<S: Simd>(k: U64s<S>, r0: F64s<S>, r1: F64s<S>) -> F64s<S> {
@@ -51,34 +120,28 @@ pub fn tan_of_double_word_f64<S: Simd>(k: U64s<S>, r0: F64s<S>, r1: F64s<S>) -> 
     let w = z.mad(q, S::f64(1.0));
     let c1 = (r0 + r0).mad(r1, z_error).mad(q, z.wide_mad(q, S::f64(1.0) - w));
     let even = (k & S::u64(1)).eq(S::u64(0));
-    let (high, low) = double_word_dw_div_f64(
-        even.select_f64(r0, w), even.select_f64(r1, c1), even.select_f64(w, r0), even.select_f64(c1, r1),
-    );
+    let chosen = even.select_f64(r0, w);
+    let b = even.select_f64(w, r0);
+    let inverse = S::f64(1.0) / b;
+    let high = chosen * inverse;
+    let negated = -high;
     let sign = (k << S::u64(63)).bitcast_f64();
-    ((high + low).bitcast_u64() ^ (sign.bitcast_u64() & S::u64(0x8000000000000000))).bitcast_f64()
+    let bits = (negated.wide_mad(b, chosen) + negated.mad(even.select_f64(c1, r1), even.select_f64(r1, c1)))
+        .mad(inverse, high).bitcast_u64();
+    (bits ^ (sign.bitcast_u64() & S::u64(0x8000000000000000))).bitcast_f64()
 }
 
-pub fn tan_of_huge_f32_portable_fma<S: Simd>(size: F32s<S>) -> F32s<S> {
-    let (k, high, low) = quarter_turns_huge_f64(size.cast_f64());
-    let k_2 = k.cast_u32();
-    let r = (high + low).cast_f32();
-    tan_of_single_word_f32(k_2, r)
-}
-
-pub fn tan_of_single_word_f32<S: Simd>(k: U32s<S>, r: F32s<S>) -> F32s<S> {
-    let z = r * r;
-    let p = S::f32(-0.022226283).mad(z, S::f32(-0.33333308));
-    let p_2 = S::f32(-0.00024771373).mad(z, S::f32(-0.0020969114));
-    let z2 = z * z;
-    let q = p_2.mad(z2, p);
-    let c = z.mad(q, S::f32(1.0));
-    let even = (k & S::u32(1)).eq(S::u32(0));
-    let above = even.select_f32(r, -c);
-    let below = even.select_f32(c, r);
-    above / below
+/// This takes a huge x, NaN, and a double next to a multiple of π/2.
+pub fn tan_of_huge_f64_portable_fma<S: Simd>(x: F64s<S>) -> F64s<S> {
+    let size = x.fabs();
+    let (k, r) = quarter_turns_short_f64(size);
+    (tan_of_single_word_f64(k, r).bitcast_u64() ^ (x.bitcast_u64() & S::u64(0x8000000000000000))).bitcast_f64()
 }
 
 pub fn tan_of_single_word_f64<S: Simd>(k: U64s<S>, r: F64s<S>) -> F64s<S> {
+    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
+        return tan_of_single_word_f64_portable_fma(k, r);
+    }
     let z = r * r;
     let p = S::f64(-0.022222222222145285).mad(z, S::f64(-0.33333333333333454));
     let p_2 = S::f64(-0.00021164019345191527).mad(z, S::f64(-0.0021164021180931393));
@@ -89,11 +152,59 @@ pub fn tan_of_single_word_f64<S: Simd>(k: U64s<S>, r: F64s<S>) -> F64s<S> {
     let p_6 = p_5.mad(z2, p_3);
     let p_7 = p_6.mad(z2, p_2);
     let q = p_7.mad(z2, p);
-    let c = z.mad(q, S::f64(1.0));
-    let even = (k & S::u64(1)).eq(S::u64(0));
-    let above = even.select_f64(r, -c);
-    let below = even.select_f64(c, r);
-    above / below
+    let cosine = z.mad(q, S::f64(1.0));
+    let negation = k << S::u64(63);
+    let is_odd = negation.bitcast_i64().lt(S::i64(0));
+    let above = is_odd.select_f64(cosine, r);
+    let below = is_odd.select_f64(r, cosine);
+    let quotient = above / below;
+    (quotient.bitcast_u64() ^ negation).bitcast_f64()
+}
+
+pub fn tan_of_single_word_f64_portable_fma<S: Simd>(k: U64s<S>, r: F64s<S>) -> F64s<S> {
+    let z = r * r;
+    // tan r = r·(q + z·p) / q takes two products less. Most of the error of q cancels in that.
+    let p = S::f64(0.00020096131779166225).fma(z, S::f64(-0.020538865701017903));
+    let p_2 = p.fma(z, S::f64(0.33333333333333115));
+    let p_3 = S::f64(-0.00020844472788324894).fma(z, S::f64(0.023344760891737183));
+    let p_4 = p_3.fma(z, S::f64(-0.4616165971032429));
+    let q = p_4.fma(z, S::f64(1.0));
+    let sine = r * z.fma(p_2, q);
+    let negation = k << S::u64(63);
+    let is_odd = negation.bitcast_i64().lt(S::i64(0));
+    let above = is_odd.select_f64(q, sine);
+    let below = is_odd.select_f64(sine, q);
+    let quotient = above / below;
+    (quotient.bitcast_u64() ^ negation).bitcast_f64()
+}
+
+pub fn tan_of_single_word_fast_f32<S: Simd>(k: U32s<S>, r: F32s<S>) -> F32s<S> {
+    let z = r * r;
+    let p = S::f32(-0.022226283).mad(z, S::f32(-0.33333308));
+    let p_2 = S::f32(-0.00024771373).mad(z, S::f32(-0.0020969114));
+    let z2 = z * z;
+    let q = p_2.mad(z2, p);
+    let cosine = z.mad(q, S::f32(1.0));
+    let negation = k << S::u32(31);
+    let is_odd = negation.bitcast_i32().lt(S::i32(0));
+    let above = is_odd.select_f32(cosine, r);
+    let below = is_odd.select_f32(r, cosine);
+    let quotient = above / below;
+    (quotient.bitcast_u32() ^ negation).bitcast_f32()
+}
+
+pub fn tan_of_single_word_fast_horner_f32<S: Simd>(k: U32s<S>, r: F32s<S>) -> F32s<S> {
+    let z = r * r;
+    let p = S::f32(-0.00024771373).fma(z, S::f32(-0.0020969114));
+    let p_2 = p.fma(z, S::f32(-0.022226283));
+    let q = p_2.fma(z, S::f32(-0.33333308));
+    let cosine = z.fma(q, S::f32(1.0));
+    let negation = k << S::u32(31);
+    let is_odd = negation.bitcast_i32().lt(S::i32(0));
+    let above = is_odd.select_f32(cosine, r);
+    let below = is_odd.select_f32(r, cosine);
+    let quotient = above / below;
+    (quotient.bitcast_u32() ^ negation).bitcast_f32()
 }
 
 pub fn tan_of_single_word_narrow_f64<S: Simd>(k: U64s<S>, r: F64s<S>) -> F64s<S> {
@@ -103,11 +214,47 @@ pub fn tan_of_single_word_narrow_f64<S: Simd>(k: U64s<S>, r: F64s<S>) -> F64s<S>
     let z2 = z * z;
     let p_3 = S::f64(-2.5894837576358676e-5).mad(z2, p_2);
     let q = p_3.mad(z2, p);
-    let c = z.mad(q, S::f64(1.0));
-    let even = (k & S::u64(1)).eq(S::u64(0));
-    let above = even.select_f64(r, -c);
-    let below = even.select_f64(c, r);
-    above / below
+    let cosine = z.mad(q, S::f64(1.0));
+    let negation = k << S::u64(63);
+    let is_odd = negation.bitcast_i64().lt(S::i64(0));
+    let above = is_odd.select_f64(cosine, r);
+    let below = is_odd.select_f64(r, cosine);
+    let quotient = above / below;
+    (quotient.bitcast_u64() ^ negation).bitcast_f64()
+}
+
+pub fn tan_rounded_usual_f64<S: Simd>(x: F64s<S>) -> Option<F64s<S>> {
+    let (estimate00, estimate01, estimate1, estimate2) = tan_estimate_usual_f64(x)?;
+    let (rounded_estimate_estimate00, is_in_doubt) = rounded_estimate_f64(estimate00, estimate01, estimate1, estimate2);
+    if is_in_doubt.any() {
+        return None;
+    }
+    Some(rounded_estimate_estimate00)
+}
+
+pub fn tan_usual_f32<S: Simd>(x: F32s<S>) -> Option<F32s<S>> {
+    let (k, high, low) = quarter_turns_wide_usual_f32(x.fabs())?;
+    let (r0, r1) = double_word_fast_two_sum_f32(high, low);
+    Some((tan_of_double_word_f32(k, r0, r1).bitcast_u32() ^ (x.bitcast_u32() & S::u32(0x80000000))).bitcast_f32())
+}
+
+pub fn tan_usual_f64<S: Simd>(x: F64s<S>) -> Option<F64s<S>> {
+    let first = S::f64(-1727108826178.8184);
+    let second = S::f64(-6.732566977905872e-5);
+    let x_2 = x.fabs();
+    let shifted = x_2.fma(S::f64(5.790023100122029e-13), S::f64(6144.0));
+    let k = shifted - S::f64(6144.0);
+    let exact = k.fma(first, x_2);
+    let high = k.fma(second, exact);
+    if (!high.fabs().ge(k)).any() {
+        return None;
+    }
+    let k_2 = shifted.bitcast_u64();
+    let r1 = k.fma(second, exact - high);
+    Some(
+        (tan_of_double_word_f64(k_2, high, r1).bitcast_u64() ^ (x.bitcast_u64() & S::u64(0x8000000000000000)))
+            .bitcast_f64(),
+    )
 }
 
 pub fn tanpi_estimate_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>, F64s<S>, F64s<S>) {
@@ -121,6 +268,47 @@ pub fn tanpi_estimate_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>, F64s<S>, F6
     )
 }
 
+pub fn tanpi_estimate_usual_f64<S: Simd>(x: F64s<S>) -> Option<(F64s<S>, F64s<S>, F64s<S>, F64s<S>)> {
+    let (k, r0, r1, slack) = circular_of_half_turns_usual_f64(x.fabs())?;
+    let (sine0, sine1, cosine0, cosine1, error) = circular_rotated_u64(k, r0, r1);
+    let (y0, y1) = double_word_dw_div_f64(sine0, sine1, cosine0, cosine1);
+    Some((
+        y0, y1, y0.fma(y0, S::f64(1.0)).fma(slack, y0.fabs().fma(S::f64(2.0) * error, S::f64(2.848094538889218e-306))),
+        S::f64(1.0).copysign(x),
+    ))
+}
+
+pub fn tanpi_fast_usual_f64<S: Simd>(x: F64s<S>) -> Option<F64s<S>> {
+    let pi_high = S::f64(3.141592653589793);
+    let (k, r) = sinpi_cospi_nearest_half_f64(x.fabs());
+    if r.fabs().lt(S::f64(4.930380657631324e-32)).any() {
+        return None;
+    }
+    let y = tan_of_single_word_f64(k, r * pi_high);
+    Some((y.bitcast_u64() ^ (x.bitcast_u64() & S::u64(0x8000000000000000))).bitcast_f64())
+}
+
+pub fn tanpi_rounded_usual_f64<S: Simd>(x: F64s<S>) -> Option<F64s<S>> {
+    let (estimate00, estimate01, estimate1, estimate2) = tanpi_estimate_usual_f64(x)?;
+    let (rounded_estimate_estimate00, is_in_doubt) = rounded_estimate_f64(estimate00, estimate01, estimate1, estimate2);
+    if is_in_doubt.any() {
+        return None;
+    }
+    Some(rounded_estimate_estimate00)
+}
+
+pub fn tanpi_usual_f64<S: Simd>(x: F64s<S>) -> Option<F64s<S>> {
+    let pi_low = S::f64(1.2246467991473532e-16);
+    let pi_high = S::f64(3.141592653589793);
+    let (k, r) = sinpi_cospi_nearest_half_f64(x.fabs());
+    if r.fabs().lt(S::f64(4.930380657631324e-32)).any() {
+        return None;
+    }
+    let (high, error) = double_word_wide_product_f64(r, pi_high);
+    let y = tan_of_double_word_f64(k, high, r.fma(pi_low, error));
+    Some((y.bitcast_u64() ^ (x.bitcast_u64() & S::u64(0x8000000000000000))).bitcast_f64())
+}
+
 #[cfg(feature = "half")]
 /// The tangent of x radians.
 pub fn tan_f16<S: Simd>(x: F16s<S>) -> F16s<S> {
@@ -131,26 +319,69 @@ pub fn tan_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
         return tan_f32_portable_fma(x);
     }
-    let size = x.fabs();
-    let (k, r) = quarter_turns_short_f64(size.cast_f64());
-    let y = tan_of_single_word_narrow_f64(k, r).cast_f32();
-    (y.bitcast_u32() ^ (x.bitcast_u32() & S::u32(0x80000000))).bitcast_f32()
+    let x_2 = x.cast_f64();
+    // A corrected quotient would lose the sign of a zero.
+    let start = x_2.fabs();
+    let shifted = start.mad(S::f64(0.6366197723675814), S::f64(6755399441055744.0));
+    let k = shifted - S::f64(6755399441055744.0);
+    let r = k
+        .mad(
+            S::f64(-1.0562999066987428e-23),
+            k.mad(S::f64(-2.5633441515839558e-12), k.mad(S::f64(-1.5707963267923333), start)),
+        );
+    let is_valid = start.fabs().le(S::f64(262144.0));
+    let is_rare = !is_valid;
+    let y = tan_of_single_word_narrow_f64(shifted.bitcast_u64(), r);
+    let times_sign_of = (y.bitcast_u64() ^ (x_2.bitcast_u64() & S::u64(0x8000000000000000))).bitcast_f64();
+    let by_quarter_turns = if is_rare.any() {
+        cold();
+        is_rare.select_f64(tan_of_huge_f64(x_2), times_sign_of)
+    } else {
+        times_sign_of
+    };
+    by_quarter_turns.cast_f32()
 }
 
 pub fn tan_f32_portable_fma<S: Simd>(x: F32s<S>) -> F32s<S> {
-    let size = x.fabs();
-    let (k, high, low) = quarter_turns_wide_f32(size);
+    let (k, high, low) = quarter_turns_wide_f32(x.fabs());
     let (r0, r1) = double_word_fast_two_sum_f32(high, low);
-    let y = tan_of_double_word_f32(k, r0, r1);
-    (y.bitcast_u32() ^ (x.bitcast_u32() & S::u32(0x80000000))).bitcast_f32()
+    (tan_of_double_word_f32(k, r0, r1).bitcast_u32() ^ (x.bitcast_u32() & S::u32(0x80000000))).bitcast_f32()
 }
 
 pub fn tan_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
-    let size = x.fabs();
-    let (k, high, low) = quarter_turns_wide_f64(size);
+    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
+        return tan_f64_portable_fma(x);
+    }
+    let (k, high, low) = quarter_turns_wide_f64(x.fabs());
     let (r0, r1) = double_word_fast_two_sum_f64(high, low);
-    let y = tan_of_double_word_f64(k, r0, r1);
-    (y.bitcast_u64() ^ (x.bitcast_u64() & S::u64(0x8000000000000000))).bitcast_f64()
+    (tan_of_double_word_f64(k, r0, r1).bitcast_u64() ^ (x.bitcast_u64() & S::u64(0x8000000000000000))).bitcast_f64()
+}
+
+pub fn tan_f64_portable_fma<S: Simd>(x: F64s<S>) -> F64s<S> {
+    let first = S::f64(-1727108826178.8184);
+    let second = S::f64(-6.732566977905872e-5);
+    let x_2 = x.fabs();
+    let shifted = x_2.fma(S::f64(5.790023100122029e-13), S::f64(6144.0));
+    let k = shifted - S::f64(6144.0);
+    let exact = k.fma(first, x_2);
+    let high = k.fma(second, exact);
+    let is_rare = !high.fabs().ge(k);
+    let usual = shifted.bitcast_u64();
+    let usual_2 = k.fma(second, exact - high);
+    let (k_2, r0, r1) = if is_rare.any() {
+        cold();
+        let (
+            quarter_turns_normalised_of_any, quarter_turns_normalised_of_any_2, quarter_turns_normalised_of_any_3,
+        ) = quarter_turns_normalised_of_any_f64(x_2);
+        (
+            is_rare.select_u64(quarter_turns_normalised_of_any, usual),
+            is_rare.select_f64(quarter_turns_normalised_of_any_2, high),
+            is_rare.select_f64(quarter_turns_normalised_of_any_3, usual_2),
+        )
+    } else {
+        (usual, high, usual_2)
+    };
+    (tan_of_double_word_f64(k_2, r0, r1).bitcast_u64() ^ (x.bitcast_u64() & S::u64(0x8000000000000000))).bitcast_f64()
 }
 
 #[cfg(feature = "half")]
@@ -165,89 +396,107 @@ pub fn tan_fast_f16<S: Simd>(x: F16s<S>) -> F16s<S> {
 }
 
 pub fn tan_fast_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
-    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
+    if S::IS_PORTABLE_FMA || S::IS_NEON {
         return tan_fast_f32_portable_fma(x);
+    }
+    if S::IS_AVX2 || S::IS_AVX512 {
+        return tan_fast_f32_avx2(x);
     }
     let first = S::f32(-1.5708008);
     let second = S::f32(4.4535846e-6);
     let third = S::f32(8.706138e-10);
     let fourth = S::f32(-6.223372e-14);
-    let size = x.fabs();
-    let is_huge = size.gt(S::f32(4096.0));
-    let shifted = size.mad(S::f32(0.63661975), S::f32(12582912.0));
-    let k_bits = shifted.bitcast_u32();
+    // A corrected quotient would lose the sign of a zero.
+    let start = x.fabs();
+    let shifted = start.mad(S::f32(0.63661975), S::f32(12582912.0));
     let k = shifted - S::f32(12582912.0);
-    let r = k.mad(fourth, k.mad(third, k.mad(second, k.mad(first, size))));
-    let usual = tan_of_single_word_f32(k_bits, r);
-    let y = if is_huge.any() {
+    let r = k.mad(fourth, k.mad(third, k.mad(second, k.mad(first, start))));
+    let is_valid = start.fabs().le(S::f32(4096.0));
+    let is_rare = !is_valid;
+    let y = tan_of_single_word_fast_f32(shifted.bitcast_u32(), r);
+    let times_sign_of = (y.bitcast_u32() ^ (x.bitcast_u32() & S::u32(0x80000000))).bitcast_f32();
+    if is_rare.any() {
         cold();
-        is_huge.select_f32(tan_of_huge_f32(size), usual)
+        is_rare.select_f32(tan_of_huge_f32(x), times_sign_of)
     } else {
-        usual
-    };
-    (y.bitcast_u32() ^ (x.bitcast_u32() & S::u32(0x80000000))).bitcast_f32()
+        times_sign_of
+    }
 }
 
 pub fn tan_fast_f32_portable_fma<S: Simd>(x: F32s<S>) -> F32s<S> {
-    let size = x.fabs();
-    let is_huge = size.gt(S::f32(65536.0));
-    let shifted = size.fma(S::f32(0.63661975), S::f32(12582912.0));
-    let k_bits = shifted.bitcast_u32();
+    let first = S::f32(-1.5707963);
+    let second = S::f32(-7.5497894e-8);
+    let shifted = x.fma(S::f32(0.63661975), S::f32(12582912.0));
     let k = shifted - S::f32(12582912.0);
-    let r = k.fma(S::f32(1.7151245e-15), k.fma(S::f32(4.371139e-8), k.fma(S::f32(-1.5707964), size)));
-    let usual = tan_of_single_word_f32(k_bits, r);
-    let y = if is_huge.any() {
+    let r = k.fma(S::f32(-5.390303e-15), k.fma(second, k.fma(first, x)));
+    let is_valid = x.fabs().le(S::f32(65536.0));
+    let is_rare = !is_valid;
+    let y = tan_of_single_word_fast_f32(shifted.bitcast_u32(), r);
+    if is_rare.any() {
         cold();
-        is_huge.select_f32(tan_of_huge_f32(size), usual)
+        is_rare.select_f32(tan_of_huge_fast_f32(x), y)
     } else {
-        usual
-    };
-    (y.bitcast_u32() ^ (x.bitcast_u32() & S::u32(0x80000000))).bitcast_f32()
+        y
+    }
+}
+
+pub fn tan_fast_f32_avx2<S: Simd>(x: F32s<S>) -> F32s<S> {
+    let first = S::f32(-1.5707963);
+    let second = S::f32(-7.5497894e-8);
+    let shifted = x.fma(S::f32(0.63661975), S::f32(12582912.0));
+    let k = shifted - S::f32(12582912.0);
+    let r = k.fma(S::f32(-5.390303e-15), k.fma(second, k.fma(first, x)));
+    let is_valid = x.fabs().le(S::f32(65536.0));
+    let is_rare = !is_valid;
+    let y = tan_of_single_word_fast_horner_f32(shifted.bitcast_u32(), r);
+    if is_rare.any() {
+        cold();
+        is_rare.select_f32(tan_of_huge_fast_horner_f32(x), y)
+    } else {
+        y
+    }
 }
 
 pub fn tan_fast_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
         return tan_fast_f64_portable_fma(x);
     }
-    let size = x.fabs();
-    let is_huge = size.gt(S::f64(262144.0));
-    let shifted = size.mad(S::f64(0.6366197723675814), S::f64(6755399441055744.0));
-    let k_bits = shifted.bitcast_u64();
+    let start = x.fabs();
+    let shifted = start.mad(S::f64(0.6366197723675814), S::f64(6755399441055744.0));
     let k = shifted - S::f64(6755399441055744.0);
     let r = k
         .mad(
             S::f64(-1.0562999066987428e-23),
-            k.mad(S::f64(-2.5633441515839558e-12), k.mad(S::f64(-1.5707963267923333), size)),
+            k.mad(S::f64(-2.5633441515839558e-12), k.mad(S::f64(-1.5707963267923333), start)),
         );
-    let usual = tan_of_single_word_f64(k_bits, r);
-    let y = if is_huge.any() {
+    let is_valid = start.fabs().le(S::f64(262144.0));
+    let is_rare = !is_valid;
+    let y = tan_of_single_word_f64(shifted.bitcast_u64(), r);
+    let times_sign_of = (y.bitcast_u64() ^ (x.bitcast_u64() & S::u64(0x8000000000000000))).bitcast_f64();
+    if is_rare.any() {
         cold();
-        is_huge.select_f64(tan_of_huge_f64(size), usual)
+        is_rare.select_f64(tan_of_huge_f64(x), times_sign_of)
     } else {
-        usual
-    };
-    (y.bitcast_u64() ^ (x.bitcast_u64() & S::u64(0x8000000000000000))).bitcast_f64()
+        times_sign_of
+    }
 }
 
 pub fn tan_fast_f64_portable_fma<S: Simd>(x: F64s<S>) -> F64s<S> {
-    let size = x.fabs();
-    let is_huge = size.gt(S::f64(4294967296.0));
-    let shifted = size.fma(S::f64(0.6366197723675814), S::f64(6755399441055744.0));
-    let k_bits = shifted.bitcast_u64();
-    let k = shifted - S::f64(6755399441055744.0);
-    let r = k
-        .fma(
-            S::f64(1.4973849048591698e-33),
-            k.fma(S::f64(-6.123233995736766e-17), k.fma(S::f64(-1.5707963267948966), size)),
-        );
-    let usual = tan_of_single_word_f64(k_bits, r);
-    let y = if is_huge.any() {
+    let first = S::f64(-1727108826178.8184);
+    let second = S::f64(-6.732566977905872e-5);
+    let shifted = x.fma(S::f64(5.790023100122029e-13), S::f64(6144.0));
+    let k = shifted - S::f64(6144.0);
+    let exact = k.fma(first, x);
+    let r = k.fma(second, exact);
+    let is_valid = r.fabs().ge(k.fabs());
+    let is_rare = !is_valid;
+    let y = tan_of_single_word_f64(shifted.bitcast_u64(), r);
+    if is_rare.any() {
         cold();
-        is_huge.select_f64(tan_of_huge_f64(size), usual)
+        is_rare.select_f64(tan_of_huge_f64(x), y)
     } else {
-        usual
-    };
-    (y.bitcast_u64() ^ (x.bitcast_u64() & S::u64(0x8000000000000000))).bitcast_f64()
+        y
+    }
 }
 
 #[cfg(feature = "half")]
@@ -441,7 +690,7 @@ pub fn tanpi_fast_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     let pi_high = S::f32(3.1415927);
     let (k, r) = sinpi_cospi_nearest_half_f32(x.fabs());
     let is_rare = r.fabs().lt(S::f32(1.4210855e-14));
-    let usual = tan_of_single_word_f32(k, r * pi_high);
+    let usual = tan_of_single_word_fast_f32(k, r * pi_high);
     let y = if is_rare.any() {
         cold();
         // Either r is 0, or k is 0 and the tangent is πr. Where r·pi_low underflows, it was less than half a unit.
@@ -465,7 +714,7 @@ pub fn tanpi_fast_f32_portable_fma<S: Simd>(x: F32s<S>) -> F32s<S> {
     let pi_high = S::f32(3.1415927);
     let (k, r) = sinpi_cospi_nearest_half_f32(x.fabs());
     let is_rare = r.fabs().lt(S::f32(1.4210855e-14));
-    let usual = tan_of_single_word_f32(k, r * pi_high);
+    let usual = tan_of_single_word_fast_f32(k, r * pi_high);
     let y = if is_rare.any() {
         cold();
         // Either r is 0, or k is 0 and the tangent is πr. Where r·pi_low underflows, it was less than half a unit.
@@ -645,18 +894,55 @@ pub fn tan_fallback_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     }
 }
 
-pub fn tan_of_huge_f32<S: Simd>(size: F32s<S>) -> F32s<S> {
-    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
-        return tan_of_huge_f32_portable_fma(size);
-    }
-    let (k, r) = quarter_turns_short_f64(size.cast_f64());
-    tan_of_single_word_narrow_f64(k, r).cast_f32()
+/// This takes a huge x, NaN, and a double next to a multiple of π/2.
+pub fn tan_of_huge_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
+    let x_2 = x.cast_f64();
+    // A corrected quotient would lose the sign of a zero.
+    let start = x_2.fabs();
+    let shifted = start.mad(S::f64(0.6366197723675814), S::f64(6755399441055744.0));
+    let k = shifted - S::f64(6755399441055744.0);
+    let r = k
+        .mad(
+            S::f64(-1.0562999066987428e-23),
+            k.mad(S::f64(-2.5633441515839558e-12), k.mad(S::f64(-1.5707963267923333), start)),
+        );
+    let is_valid = start.fabs().le(S::f64(262144.0));
+    let is_rare = !is_valid;
+    let y = tan_of_single_word_narrow_f64(shifted.bitcast_u64(), r);
+    let times_sign_of = (y.bitcast_u64() ^ (x_2.bitcast_u64() & S::u64(0x8000000000000000))).bitcast_f64();
+    let by_quarter_turns = if is_rare.any() {
+        cold();
+        is_rare.select_f64(tan_of_huge_f64(x_2), times_sign_of)
+    } else {
+        times_sign_of
+    };
+    by_quarter_turns.cast_f32()
 }
 
-pub fn tan_of_huge_f64<S: Simd>(size: F64s<S>) -> F64s<S> {
+pub fn tan_of_huge_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
+    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
+        return tan_of_huge_f64_portable_fma(x);
+    }
+    let size = x.fabs();
     let (k, high, low) = quarter_turns_huge_f64(size);
     let r = high + low;
-    tan_of_single_word_f64(k, r)
+    (tan_of_single_word_f64(k, r).bitcast_u64() ^ (x.bitcast_u64() & S::u64(0x8000000000000000))).bitcast_f64()
+}
+
+pub fn tan_of_huge_fast_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
+    let size = x.fabs();
+    let (k, high, low) = quarter_turns_huge_f64(size.cast_f64());
+    let k_2 = k.cast_u32();
+    let r = (high + low).cast_f32();
+    (tan_of_single_word_fast_f32(k_2, r).bitcast_u32() ^ (x.bitcast_u32() & S::u32(0x80000000))).bitcast_f32()
+}
+
+pub fn tan_of_huge_fast_horner_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
+    let size = x.fabs();
+    let (k, high, low) = quarter_turns_huge_f64(size.cast_f64());
+    let k_2 = k.cast_u32();
+    let r = (high + low).cast_f32();
+    (tan_of_single_word_fast_horner_f32(k_2, r).bitcast_u32() ^ (x.bitcast_u32() & S::u32(0x80000000))).bitcast_f32()
 }
 
 pub fn tanpi_fallback_f64<S: Simd>(x: F64s<S>) -> F64s<S> {

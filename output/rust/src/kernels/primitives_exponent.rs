@@ -75,16 +75,4 @@ pub fn exponent_normalised_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, I64s<S>) {
     let subnormal = (x.bitcast_u64() & S::u64(0x7ff0000000000000)).eq(S::u64(0));
     (subnormal.select_f64(x * S::f64(9007199254740992.0), x), subnormal.select_i64(S::i64(53), S::i64(0)))
 }
-
-#[cfg(feature = "special")]
-pub fn exponent_normalised_reproducible_f32<S: Simd>(x: F32s<S>) -> (F32s<S>, I32s<S>) {
-    let subnormal = (x.bitcast_u32() & S::u32(0x7f800000)).eq(S::u32(0));
-    (subnormal.select_f32(x * S::f32(16777216.0), x), subnormal.select_i32(S::i32(24), S::i32(0)))
-}
-
-#[cfg(feature = "special")]
-pub fn exponent_normalised_reproducible_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, I64s<S>) {
-    let subnormal = (x.bitcast_u64() & S::u64(0x7ff0000000000000)).eq(S::u64(0));
-    (subnormal.select_f64(x * S::f64(9007199254740992.0), x), subnormal.select_i64(S::i64(53), S::i64(0)))
-}
 }

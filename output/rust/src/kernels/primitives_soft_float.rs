@@ -20,16 +20,8 @@ pub fn soft_float_fma_parts_f64<S: Simd>(a: F64s<S>, b: F64s<S>, c: F64s<S>) -> 
     (sum, soft_float_to_odd_f64_f64(small, error))
 }
 
-#[cfg(feature = "half")]
 /// Rounds to odd: of the two floats around an inexact value, the one whose last bit is set.
 /// Rounding that to at least two bits fewer is the same as rounding the value.
-pub fn soft_float_to_odd_f64_f32<S: Simd>(nearest: F32s<S>, error: F64s<S>) -> F32s<S> {
-    let bits = nearest.bitcast_u32();
-    let inward = nearest.bitcast_i32().lt(S::i32(0)) ^ error.lt(S::f64(0.0));
-    let odd = inward.select_u32(bits - S::u32(1), bits) | S::u32(1);
-    error.fabs().gt(S::f64(0.0)).select_f32(odd.bitcast_f32(), nearest)
-}
-
 pub fn soft_float_to_odd_f64_f64<S: Simd>(nearest: F64s<S>, error: F64s<S>) -> F64s<S> {
     let bits = nearest.bitcast_u64();
     let inward = nearest.bitcast_i64().lt(S::i64(0)) ^ error.lt(S::f64(0.0));
@@ -70,7 +62,9 @@ pub fn soft_float_widened_fma_f16<S: Simd>(a: F16s<S>, b: F16s<S>, c: F16s<S>) -
     let (sum, error) = soft_float_two_sum_f64(
         a.cast_f32().cast_f64() * b.cast_f32().cast_f64(), c.cast_f32().cast_f64(),
     );
-    soft_odd_float_f64(soft_float_to_odd_f64_f64(sum, error)).cast_f16()
+    let bits = soft_float_to_odd_f64_f64(sum, error).bitcast_u64();
+    ((bits | ((bits & S::u64(0x1fffffff)) + S::u64(0x1fffffff))) & S::u64(0xffffffffe0000000)).bitcast_f64().cast_f32()
+        .cast_f16()
 }
 
 pub fn soft_float_widened_fma_f32<S: Simd>(a: F32s<S>, b: F32s<S>, c: F32s<S>) -> F32s<S> {
@@ -85,13 +79,6 @@ pub fn soft_float_widened_fma_bf16<S: Simd>(a: Bf16s<S>, b: Bf16s<S>, c: Bf16s<S
     );
     let wide = soft_float_to_odd_f64_f64(sum, error);
     wide.narrow_format_bf16_rte()
-}
-
-#[cfg(feature = "half")]
-/// A double rounded to odd as a float.
-pub fn soft_odd_float_f64<S: Simd>(x: F64s<S>) -> F32s<S> {
-    let nearest = x.cast_f32();
-    soft_float_to_odd_f64_f32(nearest, x - nearest.cast_f64())
 }
 }
 

@@ -4,21 +4,25 @@
 use super::*;
 
 inlined_functions! {
+#[cfg(feature = "relational")]
 /// Each bit from b where that of c is set, and else from a.
 pub fn bitselect_i8<S: Simd>(a: I8s<S>, b: I8s<S>, c: I8s<S>) -> I8s<S> {
     let bits = a.bitcast_u8();
     (bits ^ ((bits ^ b.bitcast_u8()) & c.bitcast_u8())).bitcast_i8()
 }
 
+#[cfg(feature = "relational")]
 pub fn bitselect_u8<S: Simd>(a: U8s<S>, b: U8s<S>, c: U8s<S>) -> U8s<S> {
     a ^ ((a ^ b) & c)
 }
 
+#[cfg(feature = "relational")]
 pub fn bitselect_i16<S: Simd>(a: I16s<S>, b: I16s<S>, c: I16s<S>) -> I16s<S> {
     let bits = a.bitcast_u16();
     (bits ^ ((bits ^ b.bitcast_u16()) & c.bitcast_u16())).bitcast_i16()
 }
 
+#[cfg(feature = "relational")]
 pub fn bitselect_u16<S: Simd>(a: U16s<S>, b: U16s<S>, c: U16s<S>) -> U16s<S> {
     a ^ ((a ^ b) & c)
 }

@@ -254,6 +254,17 @@ pub fn cylinder_first_kind_fast_order0_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64
     }
 }
 
+pub fn cylinder_first_kind_fast_order0_usual_f64<S: Simd>(x: F64s<S>) -> Option<(F64s<S>, F64s<S>)> {
+    if x.lt(S::f64(20.0)).any() {
+        return None;
+    }
+    if x.ge(S::f64(20.0)).any() {
+        return None;
+    }
+    Some((x, x))
+}
+
+/// Gives J(x) as a double word, for an x that is not negative.
 pub fn cylinder_first_kind_fast_order1_f32<S: Simd>(x: F32s<S>) -> (F32s<S>, F32s<S>) {
     let (near0, near1, is_rare_2) = in_own_frame(#[inline(always)] || {
         let is_rare = x.lt(S::f32(20.0));
@@ -261,6 +272,7 @@ pub fn cylinder_first_kind_fast_order1_f32<S: Simd>(x: F32s<S>) -> (F32s<S>, F32
             cold();
             let (t, tail_6, base, base_low) = in_own_frame(#[inline(always)] || {
                 let by_binade = S::f32(0.25).max(x).bitcast_u32() - S::u32(0x3e800000);
+                // The last bits of this sum are 12 more than floor(x), or at an integer perhaps 11.
                 let by_integer = (x - S::f32(0.5) + S::f32(12582924.0)).bitcast_u32();
                 let j = x.lt(S::f32(8.5)).select_u32(by_binade >> S::u32(21), by_integer);
                 let bits = j.bitcast_i32();
@@ -293,6 +305,7 @@ pub fn cylinder_first_kind_fast_order1_f32<S: Simd>(x: F32s<S>) -> (F32s<S>, F32
         cold();
         let (n, z, is_rare_3, usual, usual_2) = in_own_frame(#[inline(always)] || {
             let (k, turn, turn_low) = quarter_turns_wide_f32(x);
+            // The wave is sin(n·π/2 + π/4 + turn + α). An odd n makes that the next quarter less π/4.
             let n = k - S::u32(1);
             let sign = (n << S::u32(31)).bitcast_f32();
             let bits_2 = sign.bitcast_u32() & S::u32(0x80000000);
@@ -304,9 +317,11 @@ pub fn cylinder_first_kind_fast_order1_f32<S: Simd>(x: F32s<S>) -> (F32s<S>, F32
             let a = p.mad(z, S::f32(-0.16406249));
             let lag = inverse * S::f32(0.375);
             let lag_low = z.mad(a, (-lag).wide_mad(b_2, S::f32(0.375))) * inverse;
+            // Where the terms cancel, their sum is exact.
             let (sum, sum_error) = soft_float_two_sum_f32(start, lag);
             let low = turn_low + (S::u32(0xb2bbbd2e) ^ bits_2).bitcast_f32() + lag_low;
             let low_2 = start_error + sum_error + low;
+            // The low part of α errs by 3 of its last bits, and the reduction by a few of `floor`'s.
             let is_rare_3 = sum.fabs()
                 .lt(
                     lag_low.fabs()
@@ -499,12 +514,24 @@ pub fn cylinder_first_kind_fast_order1_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64
     }
 }
 
+pub fn cylinder_first_kind_fast_order1_usual_f64<S: Simd>(x: F64s<S>) -> Option<(F64s<S>, F64s<S>)> {
+    if x.lt(S::f64(20.0)).any() {
+        return None;
+    }
+    if x.ge(S::f64(20.0)).any() {
+        return None;
+    }
+    Some((x, x))
+}
+
+/// Gives J(x) as a double word, for an x that is not negative.
 pub fn cylinder_first_kind_order0_f32<S: Simd>(x: F32s<S>) -> (F32s<S>, F32s<S>) {
     let is_rare = x.lt(S::f32(20.0));
     let (near0, near1) = if is_rare.any() {
         cold();
         let (bits, t, high_2, p1, c0) = in_own_frame(#[inline(always)] || {
             let by_binade = S::f32(0.25).max(x).bitcast_u32() - S::u32(0x3e800000);
+            // The last bits of this sum are 12 more than floor(x), or at an integer perhaps 11.
             let by_integer = (x - S::f32(0.5) + S::f32(12582924.0)).bitcast_u32();
             let j = x.lt(S::f32(8.5)).select_u32(by_binade >> S::u32(21), by_integer);
             let bits = j.bitcast_i32();
@@ -549,6 +576,7 @@ pub fn cylinder_first_kind_order0_f32<S: Simd>(x: F32s<S>) -> (F32s<S>, F32s<S>)
         cold();
         let (n, z, is_rare_3, usual, usual_2) = in_own_frame(#[inline(always)] || {
             let (k, turn, turn_low) = quarter_turns_wide_f32(x);
+            // The wave is sin(n·π/2 + π/4 + turn + α). An odd n makes that the next quarter less π/4.
             let n = k - S::u32(0);
             let sign = (n << S::u32(31)).bitcast_f32();
             let bits_2 = sign.bitcast_u32() & S::u32(0x80000000);
@@ -560,9 +588,11 @@ pub fn cylinder_first_kind_order0_f32<S: Simd>(x: F32s<S>) -> (F32s<S>, F32s<S>)
             let a = p.mad(z, S::f32(0.06510416));
             let lag = inverse * S::f32(-0.125);
             let lag_low = z.mad(a, (-lag).wide_mad(b_2, S::f32(-0.125))) * inverse;
+            // Where the terms cancel, their sum is exact.
             let (sum, sum_error_5) = soft_float_two_sum_f32(start, lag);
             let low = turn_low + (S::u32(0xb2bbbd2e) ^ bits_2).bitcast_f32() + lag_low;
             let low_2 = start_error + sum_error_5 + low;
+            // The low part of α errs by 3 of its last bits, and the reduction by a few of `floor`'s.
             let is_rare_3 = sum.fabs()
                 .lt(
                     lag_low.fabs()
@@ -791,12 +821,24 @@ pub fn cylinder_first_kind_order0_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>)
     }
 }
 
+pub fn cylinder_first_kind_order0_usual_f64<S: Simd>(x: F64s<S>) -> Option<(F64s<S>, F64s<S>)> {
+    if x.lt(S::f64(20.0)).any() {
+        return None;
+    }
+    if x.ge(S::f64(20.0)).any() {
+        return None;
+    }
+    Some((x, x))
+}
+
+/// Gives J(x) as a double word, for an x that is not negative.
 pub fn cylinder_first_kind_order1_f32<S: Simd>(x: F32s<S>) -> (F32s<S>, F32s<S>) {
     let is_rare = x.lt(S::f32(20.0));
     let (near0, near1) = if is_rare.any() {
         cold();
         let (bits, t, high_2, p1, c0) = in_own_frame(#[inline(always)] || {
             let by_binade = S::f32(0.25).max(x).bitcast_u32() - S::u32(0x3e800000);
+            // The last bits of this sum are 12 more than floor(x), or at an integer perhaps 11.
             let by_integer = (x - S::f32(0.5) + S::f32(12582924.0)).bitcast_u32();
             let j = x.lt(S::f32(8.5)).select_u32(by_binade >> S::u32(21), by_integer);
             let bits = j.bitcast_i32();
@@ -841,6 +883,7 @@ pub fn cylinder_first_kind_order1_f32<S: Simd>(x: F32s<S>) -> (F32s<S>, F32s<S>)
         cold();
         let (n, z, is_rare_3, usual, usual_2) = in_own_frame(#[inline(always)] || {
             let (k, turn, turn_low) = quarter_turns_wide_f32(x);
+            // The wave is sin(n·π/2 + π/4 + turn + α). An odd n makes that the next quarter less π/4.
             let n = k - S::u32(1);
             let sign = (n << S::u32(31)).bitcast_f32();
             let bits_2 = sign.bitcast_u32() & S::u32(0x80000000);
@@ -852,9 +895,11 @@ pub fn cylinder_first_kind_order1_f32<S: Simd>(x: F32s<S>) -> (F32s<S>, F32s<S>)
             let a = p.mad(z, S::f32(-0.16406249));
             let lag = inverse * S::f32(0.375);
             let lag_low = z.mad(a, (-lag).wide_mad(b_2, S::f32(0.375))) * inverse;
+            // Where the terms cancel, their sum is exact.
             let (sum, sum_error_5) = soft_float_two_sum_f32(start, lag);
             let low = turn_low + (S::u32(0xb2bbbd2e) ^ bits_2).bitcast_f32() + lag_low;
             let low_2 = start_error + sum_error_5 + low;
+            // The low part of α errs by 3 of its last bits, and the reduction by a few of `floor`'s.
             let is_rare_3 = sum.fabs()
                 .lt(
                     lag_low.fabs()
@@ -1083,12 +1128,24 @@ pub fn cylinder_first_kind_order1_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>)
     }
 }
 
+pub fn cylinder_first_kind_order1_usual_f64<S: Simd>(x: F64s<S>) -> Option<(F64s<S>, F64s<S>)> {
+    if x.lt(S::f64(20.0)).any() {
+        return None;
+    }
+    if x.ge(S::f64(20.0)).any() {
+        return None;
+    }
+    Some((x, x))
+}
+
+/// Gives J(x) as a double word, for an x that is not negative.
 pub fn cylinder_first_kind_reproducible_order0_f32<S: Simd>(x: F32s<S>) -> (F32s<S>, F32s<S>) {
     let is_rare = x.lt(S::f32(20.0));
     let (near0, near1) = if is_rare.any() {
         cold();
         let (bits, t, high_2, p1, c0) = in_own_frame(#[inline(always)] || {
             let by_binade = S::f32(0.25).max(x).bitcast_u32() - S::u32(0x3e800000);
+            // The last bits of this sum are 12 more than floor(x), or at an integer perhaps 11.
             let by_integer = (x - S::f32(0.5) + S::f32(12582924.0)).bitcast_u32();
             let j = x.lt(S::f32(8.5)).select_u32(by_binade >> S::u32(21), by_integer);
             let bits = j.bitcast_i32();
@@ -1133,6 +1190,7 @@ pub fn cylinder_first_kind_reproducible_order0_f32<S: Simd>(x: F32s<S>) -> (F32s
         cold();
         let (n, z, is_rare_3, usual, usual_2) = in_own_frame(#[inline(always)] || {
             let (k, turn, turn_low) = quarter_turns_wide_reproducible_f32(x);
+            // The wave is sin(n·π/2 + π/4 + turn + α). An odd n makes that the next quarter less π/4.
             let n = k - S::u32(0);
             let sign = (n << S::u32(31)).bitcast_f32();
             let bits_2 = sign.bitcast_u32() & S::u32(0x80000000);
@@ -1146,9 +1204,11 @@ pub fn cylinder_first_kind_reproducible_order0_f32<S: Simd>(x: F32s<S>) -> (F32s
             let a = p.fma(z, S::f32(0.06510416));
             let lag = inverse * S::f32(-0.125);
             let lag_low = z.fma(a, (-lag).fma(b_2, S::f32(-0.125))) * inverse;
+            // Where the terms cancel, their sum is exact.
             let (sum, sum_error_5) = soft_float_two_sum_reproducible_f32(start, lag);
             let low = turn_low + (S::u32(0xb2bbbd2e) ^ bits_2).bitcast_f32() + lag_low;
             let low_2 = start_error + sum_error_5 + low;
+            // The low part of α errs by 3 of its last bits, and the reduction by a few of `floor`'s.
             let is_rare_3 = sum.fabs().lt(lag_low.fabs().fma(S::f32(32.0), S::f32(7.6293945e-6)));
             let (usual, usual_2) = double_word_fast_two_sum_reproducible_f32(sum, low_2);
             (n, z, is_rare_3, usual, usual_2)
@@ -1365,12 +1425,24 @@ pub fn cylinder_first_kind_reproducible_order0_f64<S: Simd>(x: F64s<S>) -> (F64s
     }
 }
 
+pub fn cylinder_first_kind_reproducible_order0_usual_f64<S: Simd>(x: F64s<S>) -> Option<(F64s<S>, F64s<S>)> {
+    if x.lt(S::f64(20.0)).any() {
+        return None;
+    }
+    if x.ge(S::f64(20.0)).any() {
+        return None;
+    }
+    Some((x, x))
+}
+
+/// Gives J(x) as a double word, for an x that is not negative.
 pub fn cylinder_first_kind_reproducible_order1_f32<S: Simd>(x: F32s<S>) -> (F32s<S>, F32s<S>) {
     let is_rare = x.lt(S::f32(20.0));
     let (near0, near1) = if is_rare.any() {
         cold();
         let (bits, t, high_2, p1, c0) = in_own_frame(#[inline(always)] || {
             let by_binade = S::f32(0.25).max(x).bitcast_u32() - S::u32(0x3e800000);
+            // The last bits of this sum are 12 more than floor(x), or at an integer perhaps 11.
             let by_integer = (x - S::f32(0.5) + S::f32(12582924.0)).bitcast_u32();
             let j = x.lt(S::f32(8.5)).select_u32(by_binade >> S::u32(21), by_integer);
             let bits = j.bitcast_i32();
@@ -1415,6 +1487,7 @@ pub fn cylinder_first_kind_reproducible_order1_f32<S: Simd>(x: F32s<S>) -> (F32s
         cold();
         let (n, z, is_rare_3, usual, usual_2) = in_own_frame(#[inline(always)] || {
             let (k, turn, turn_low) = quarter_turns_wide_reproducible_f32(x);
+            // The wave is sin(n·π/2 + π/4 + turn + α). An odd n makes that the next quarter less π/4.
             let n = k - S::u32(1);
             let sign = (n << S::u32(31)).bitcast_f32();
             let bits_2 = sign.bitcast_u32() & S::u32(0x80000000);
@@ -1428,9 +1501,11 @@ pub fn cylinder_first_kind_reproducible_order1_f32<S: Simd>(x: F32s<S>) -> (F32s
             let a = p.fma(z, S::f32(-0.16406249));
             let lag = inverse * S::f32(0.375);
             let lag_low = z.fma(a, (-lag).fma(b_2, S::f32(0.375))) * inverse;
+            // Where the terms cancel, their sum is exact.
             let (sum, sum_error_5) = soft_float_two_sum_reproducible_f32(start, lag);
             let low = turn_low + (S::u32(0xb2bbbd2e) ^ bits_2).bitcast_f32() + lag_low;
             let low_2 = start_error + sum_error_5 + low;
+            // The low part of α errs by 3 of its last bits, and the reduction by a few of `floor`'s.
             let is_rare_3 = sum.fabs().lt(lag_low.fabs().fma(S::f32(32.0), S::f32(7.6293945e-6)));
             let (usual, usual_2) = double_word_fast_two_sum_reproducible_f32(sum, low_2);
             (n, z, is_rare_3, usual, usual_2)
@@ -1647,6 +1722,16 @@ pub fn cylinder_first_kind_reproducible_order1_f64<S: Simd>(x: F64s<S>) -> (F64s
     }
 }
 
+pub fn cylinder_first_kind_reproducible_order1_usual_f64<S: Simd>(x: F64s<S>) -> Option<(F64s<S>, F64s<S>)> {
+    if x.lt(S::f64(20.0)).any() {
+        return None;
+    }
+    if x.ge(S::f64(20.0)).any() {
+        return None;
+    }
+    Some((x, x))
+}
+
 /// Gives Y(x) as a double word.
 pub fn cylinder_second_kind_fast_order0_f32<S: Simd>(x: F32s<S>) -> (F32s<S>, F32s<S>) {
     let is_rare = x.lt(S::f32(20.0));
@@ -1654,6 +1739,7 @@ pub fn cylinder_second_kind_fast_order0_f32<S: Simd>(x: F32s<S>) -> (F32s<S>, F3
         cold();
         let (value, value_2) = in_own_frame(#[inline(always)] || {
             let by_binade = S::f32(0.25).max(x).bitcast_u32() - S::u32(0x3e800000);
+            // The last bits of this sum are 12 more than floor(x), or at an integer perhaps 11.
             let by_integer = (x - S::f32(0.5) + S::f32(12582924.0)).bitcast_u32();
             let j = x.lt(S::f32(8.5)).select_u32(by_binade >> S::u32(21), by_integer);
             let bits = j.bitcast_i32();
@@ -1698,6 +1784,7 @@ pub fn cylinder_second_kind_fast_order0_f32<S: Simd>(x: F32s<S>) -> (F32s<S>, F3
         cold();
         let (n, z, is_rare_4, usual, usual_2) = in_own_frame(#[inline(always)] || {
             let (k, turn, turn_low) = quarter_turns_wide_f32(x);
+            // The wave is sin(n·π/2 + π/4 + turn + α). An odd n makes that the next quarter less π/4.
             let n = k - S::u32(1);
             let sign = (n << S::u32(31)).bitcast_f32();
             let bits_2 = sign.bitcast_u32() & S::u32(0x80000000);
@@ -1709,9 +1796,11 @@ pub fn cylinder_second_kind_fast_order0_f32<S: Simd>(x: F32s<S>) -> (F32s<S>, F3
             let a = p.mad(z, S::f32(0.06510416));
             let lag = inverse * S::f32(-0.125);
             let lag_low = z.mad(a, (-lag).wide_mad(b_2, S::f32(-0.125))) * inverse;
+            // Where the terms cancel, their sum is exact.
             let (sum, sum_error) = soft_float_two_sum_f32(start, lag);
             let low = turn_low + (S::u32(0xb2bbbd2e) ^ bits_2).bitcast_f32() + lag_low;
             let low_2 = start_error + sum_error + low;
+            // The low part of α errs by 3 of its last bits, and the reduction by a few of `floor`'s.
             let is_rare_4 = sum.fabs()
                 .lt(
                     lag_low.fabs()
@@ -1920,12 +2009,24 @@ pub fn cylinder_second_kind_fast_order0_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F6
     }
 }
 
+pub fn cylinder_second_kind_fast_order0_usual_f64<S: Simd>(x: F64s<S>) -> Option<(F64s<S>, F64s<S>)> {
+    if x.lt(S::f64(20.0)).any() {
+        return None;
+    }
+    if x.ge(S::f64(20.0)).any() {
+        return None;
+    }
+    Some((x, x))
+}
+
+/// Gives Y(x) as a double word.
 pub fn cylinder_second_kind_fast_order1_f32<S: Simd>(x: F32s<S>) -> (F32s<S>, F32s<S>) {
     let is_rare = x.lt(S::f32(20.0));
     let (near0, near1) = if is_rare.any() {
         cold();
         let (value, value_2) = in_own_frame(#[inline(always)] || {
             let by_binade = S::f32(0.25).max(x).bitcast_u32() - S::u32(0x3e800000);
+            // The last bits of this sum are 12 more than floor(x), or at an integer perhaps 11.
             let by_integer = (x - S::f32(0.5) + S::f32(12582924.0)).bitcast_u32();
             let j = x.lt(S::f32(8.5)).select_u32(by_binade >> S::u32(21), by_integer);
             let bits = j.bitcast_i32();
@@ -1968,6 +2069,7 @@ pub fn cylinder_second_kind_fast_order1_f32<S: Simd>(x: F32s<S>) -> (F32s<S>, F3
         cold();
         let (n, z, is_rare_4, usual, usual_2) = in_own_frame(#[inline(always)] || {
             let (k, turn, turn_low) = quarter_turns_wide_f32(x);
+            // The wave is sin(n·π/2 + π/4 + turn + α). An odd n makes that the next quarter less π/4.
             let n = k - S::u32(2);
             let sign = (n << S::u32(31)).bitcast_f32();
             let bits_2 = sign.bitcast_u32() & S::u32(0x80000000);
@@ -1979,9 +2081,11 @@ pub fn cylinder_second_kind_fast_order1_f32<S: Simd>(x: F32s<S>) -> (F32s<S>, F3
             let a = p.mad(z, S::f32(-0.16406249));
             let lag = inverse * S::f32(0.375);
             let lag_low = z.mad(a, (-lag).wide_mad(b_2, S::f32(0.375))) * inverse;
+            // Where the terms cancel, their sum is exact.
             let (sum, sum_error) = soft_float_two_sum_f32(start, lag);
             let low = turn_low + (S::u32(0xb2bbbd2e) ^ bits_2).bitcast_f32() + lag_low;
             let low_2 = start_error + sum_error + low;
+            // The low part of α errs by 3 of its last bits, and the reduction by a few of `floor`'s.
             let is_rare_4 = sum.fabs()
                 .lt(
                     lag_low.fabs()
@@ -2188,12 +2292,24 @@ pub fn cylinder_second_kind_fast_order1_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F6
     }
 }
 
+pub fn cylinder_second_kind_fast_order1_usual_f64<S: Simd>(x: F64s<S>) -> Option<(F64s<S>, F64s<S>)> {
+    if x.lt(S::f64(20.0)).any() {
+        return None;
+    }
+    if x.ge(S::f64(20.0)).any() {
+        return None;
+    }
+    Some((x, x))
+}
+
+/// Gives Y(x) as a double word.
 pub fn cylinder_second_kind_order0_f32<S: Simd>(x: F32s<S>) -> (F32s<S>, F32s<S>) {
     let is_rare = x.lt(S::f32(20.0));
     let (near0, near1) = if is_rare.any() {
         cold();
         let (bits, t, high_2, p1, c0) = in_own_frame(#[inline(always)] || {
             let by_binade = S::f32(0.25).max(x).bitcast_u32() - S::u32(0x3e800000);
+            // The last bits of this sum are 12 more than floor(x), or at an integer perhaps 11.
             let by_integer = (x - S::f32(0.5) + S::f32(12582924.0)).bitcast_u32();
             let j = x.lt(S::f32(8.5)).select_u32(by_binade >> S::u32(21), by_integer);
             let bits = j.bitcast_i32();
@@ -2253,6 +2369,7 @@ pub fn cylinder_second_kind_order0_f32<S: Simd>(x: F32s<S>) -> (F32s<S>, F32s<S>
         cold();
         let (n, z, is_rare_4, usual, usual_2) = in_own_frame(#[inline(always)] || {
             let (k, turn, turn_low) = quarter_turns_wide_f32(x);
+            // The wave is sin(n·π/2 + π/4 + turn + α). An odd n makes that the next quarter less π/4.
             let n = k - S::u32(1);
             let sign = (n << S::u32(31)).bitcast_f32();
             let bits_2 = sign.bitcast_u32() & S::u32(0x80000000);
@@ -2264,9 +2381,11 @@ pub fn cylinder_second_kind_order0_f32<S: Simd>(x: F32s<S>) -> (F32s<S>, F32s<S>
             let a = p.mad(z, S::f32(0.06510416));
             let lag = inverse * S::f32(-0.125);
             let lag_low = z.mad(a, (-lag).wide_mad(b_2, S::f32(-0.125))) * inverse;
+            // Where the terms cancel, their sum is exact.
             let (sum, sum_error_5) = soft_float_two_sum_f32(start, lag);
             let low = turn_low + (S::u32(0xb2bbbd2e) ^ bits_2).bitcast_f32() + lag_low;
             let low_2 = start_error + sum_error_5 + low;
+            // The low part of α errs by 3 of its last bits, and the reduction by a few of `floor`'s.
             let is_rare_4 = sum.fabs()
                 .lt(
                     lag_low.fabs()
@@ -2509,12 +2628,24 @@ pub fn cylinder_second_kind_order0_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>
     }
 }
 
+pub fn cylinder_second_kind_order0_usual_f64<S: Simd>(x: F64s<S>) -> Option<(F64s<S>, F64s<S>)> {
+    if x.lt(S::f64(20.0)).any() {
+        return None;
+    }
+    if x.ge(S::f64(20.0)).any() {
+        return None;
+    }
+    Some((x, x))
+}
+
+/// Gives Y(x) as a double word.
 pub fn cylinder_second_kind_order1_f32<S: Simd>(x: F32s<S>) -> (F32s<S>, F32s<S>) {
     let is_rare = x.lt(S::f32(20.0));
     let (near0, near1) = if is_rare.any() {
         cold();
         let (bits, t, high_2, p1, c0) = in_own_frame(#[inline(always)] || {
             let by_binade = S::f32(0.25).max(x).bitcast_u32() - S::u32(0x3e800000);
+            // The last bits of this sum are 12 more than floor(x), or at an integer perhaps 11.
             let by_integer = (x - S::f32(0.5) + S::f32(12582924.0)).bitcast_u32();
             let j = x.lt(S::f32(8.5)).select_u32(by_binade >> S::u32(21), by_integer);
             let bits = j.bitcast_i32();
@@ -2574,6 +2705,7 @@ pub fn cylinder_second_kind_order1_f32<S: Simd>(x: F32s<S>) -> (F32s<S>, F32s<S>
         cold();
         let (n, z, is_rare_4, usual, usual_2) = in_own_frame(#[inline(always)] || {
             let (k, turn, turn_low) = quarter_turns_wide_f32(x);
+            // The wave is sin(n·π/2 + π/4 + turn + α). An odd n makes that the next quarter less π/4.
             let n = k - S::u32(2);
             let sign = (n << S::u32(31)).bitcast_f32();
             let bits_2 = sign.bitcast_u32() & S::u32(0x80000000);
@@ -2585,9 +2717,11 @@ pub fn cylinder_second_kind_order1_f32<S: Simd>(x: F32s<S>) -> (F32s<S>, F32s<S>
             let a = p.mad(z, S::f32(-0.16406249));
             let lag = inverse * S::f32(0.375);
             let lag_low = z.mad(a, (-lag).wide_mad(b_2, S::f32(0.375))) * inverse;
+            // Where the terms cancel, their sum is exact.
             let (sum, sum_error_5) = soft_float_two_sum_f32(start, lag);
             let low = turn_low + (S::u32(0xb2bbbd2e) ^ bits_2).bitcast_f32() + lag_low;
             let low_2 = start_error + sum_error_5 + low;
+            // The low part of α errs by 3 of its last bits, and the reduction by a few of `floor`'s.
             let is_rare_4 = sum.fabs()
                 .lt(
                     lag_low.fabs()
@@ -2830,12 +2964,24 @@ pub fn cylinder_second_kind_order1_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>
     }
 }
 
+pub fn cylinder_second_kind_order1_usual_f64<S: Simd>(x: F64s<S>) -> Option<(F64s<S>, F64s<S>)> {
+    if x.lt(S::f64(20.0)).any() {
+        return None;
+    }
+    if x.ge(S::f64(20.0)).any() {
+        return None;
+    }
+    Some((x, x))
+}
+
+/// Gives Y(x) as a double word.
 pub fn cylinder_second_kind_reproducible_order0_f32<S: Simd>(x: F32s<S>) -> (F32s<S>, F32s<S>) {
     let is_rare = x.lt(S::f32(20.0));
     let (near0, near1) = if is_rare.any() {
         cold();
         let (bits, t, high_2, p1, c0) = in_own_frame(#[inline(always)] || {
             let by_binade = S::f32(0.25).max(x).bitcast_u32() - S::u32(0x3e800000);
+            // The last bits of this sum are 12 more than floor(x), or at an integer perhaps 11.
             let by_integer = (x - S::f32(0.5) + S::f32(12582924.0)).bitcast_u32();
             let j = x.lt(S::f32(8.5)).select_u32(by_binade >> S::u32(21), by_integer);
             let bits = j.bitcast_i32();
@@ -2897,6 +3043,7 @@ pub fn cylinder_second_kind_reproducible_order0_f32<S: Simd>(x: F32s<S>) -> (F32
         cold();
         let (n, z, is_rare_4, usual, usual_2) = in_own_frame(#[inline(always)] || {
             let (k, turn, turn_low) = quarter_turns_wide_reproducible_f32(x);
+            // The wave is sin(n·π/2 + π/4 + turn + α). An odd n makes that the next quarter less π/4.
             let n = k - S::u32(1);
             let sign = (n << S::u32(31)).bitcast_f32();
             let bits_2 = sign.bitcast_u32() & S::u32(0x80000000);
@@ -2910,9 +3057,11 @@ pub fn cylinder_second_kind_reproducible_order0_f32<S: Simd>(x: F32s<S>) -> (F32
             let a = p.fma(z, S::f32(0.06510416));
             let lag = inverse * S::f32(-0.125);
             let lag_low = z.fma(a, (-lag).fma(b_2, S::f32(-0.125))) * inverse;
+            // Where the terms cancel, their sum is exact.
             let (sum, sum_error_5) = soft_float_two_sum_reproducible_f32(start, lag);
             let low = turn_low + (S::u32(0xb2bbbd2e) ^ bits_2).bitcast_f32() + lag_low;
             let low_2 = start_error + sum_error_5 + low;
+            // The low part of α errs by 3 of its last bits, and the reduction by a few of `floor`'s.
             let is_rare_4 = sum.fabs().lt(lag_low.fabs().fma(S::f32(32.0), S::f32(7.6293945e-6)));
             let (usual, usual_2) = double_word_fast_two_sum_reproducible_f32(sum, low_2);
             (n, z, is_rare_4, usual, usual_2)
@@ -3145,12 +3294,24 @@ pub fn cylinder_second_kind_reproducible_order0_f64<S: Simd>(x: F64s<S>) -> (F64
     }
 }
 
+pub fn cylinder_second_kind_reproducible_order0_usual_f64<S: Simd>(x: F64s<S>) -> Option<(F64s<S>, F64s<S>)> {
+    if x.lt(S::f64(20.0)).any() {
+        return None;
+    }
+    if x.ge(S::f64(20.0)).any() {
+        return None;
+    }
+    Some((x, x))
+}
+
+/// Gives Y(x) as a double word.
 pub fn cylinder_second_kind_reproducible_order1_f32<S: Simd>(x: F32s<S>) -> (F32s<S>, F32s<S>) {
     let is_rare = x.lt(S::f32(20.0));
     let (near0, near1) = if is_rare.any() {
         cold();
         let (bits, t, high_2, p1, c0) = in_own_frame(#[inline(always)] || {
             let by_binade = S::f32(0.25).max(x).bitcast_u32() - S::u32(0x3e800000);
+            // The last bits of this sum are 12 more than floor(x), or at an integer perhaps 11.
             let by_integer = (x - S::f32(0.5) + S::f32(12582924.0)).bitcast_u32();
             let j = x.lt(S::f32(8.5)).select_u32(by_binade >> S::u32(21), by_integer);
             let bits = j.bitcast_i32();
@@ -3212,6 +3373,7 @@ pub fn cylinder_second_kind_reproducible_order1_f32<S: Simd>(x: F32s<S>) -> (F32
         cold();
         let (n, z, is_rare_4, usual, usual_2) = in_own_frame(#[inline(always)] || {
             let (k, turn, turn_low) = quarter_turns_wide_reproducible_f32(x);
+            // The wave is sin(n·π/2 + π/4 + turn + α). An odd n makes that the next quarter less π/4.
             let n = k - S::u32(2);
             let sign = (n << S::u32(31)).bitcast_f32();
             let bits_2 = sign.bitcast_u32() & S::u32(0x80000000);
@@ -3225,9 +3387,11 @@ pub fn cylinder_second_kind_reproducible_order1_f32<S: Simd>(x: F32s<S>) -> (F32
             let a = p.fma(z, S::f32(-0.16406249));
             let lag = inverse * S::f32(0.375);
             let lag_low = z.fma(a, (-lag).fma(b_2, S::f32(0.375))) * inverse;
+            // Where the terms cancel, their sum is exact.
             let (sum, sum_error_5) = soft_float_two_sum_reproducible_f32(start, lag);
             let low = turn_low + (S::u32(0xb2bbbd2e) ^ bits_2).bitcast_f32() + lag_low;
             let low_2 = start_error + sum_error_5 + low;
+            // The low part of α errs by 3 of its last bits, and the reduction by a few of `floor`'s.
             let is_rare_4 = sum.fabs().lt(lag_low.fabs().fma(S::f32(32.0), S::f32(7.6293945e-6)));
             let (usual, usual_2) = double_word_fast_two_sum_reproducible_f32(sum, low_2);
             (n, z, is_rare_4, usual, usual_2)
@@ -3458,6 +3622,80 @@ pub fn cylinder_second_kind_reproducible_order1_f64<S: Simd>(x: F64s<S>) -> (F64
     } else {
         (near0, near1)
     }
+}
+
+pub fn cylinder_second_kind_reproducible_order1_usual_f64<S: Simd>(x: F64s<S>) -> Option<(F64s<S>, F64s<S>)> {
+    if x.lt(S::f64(20.0)).any() {
+        return None;
+    }
+    if x.ge(S::f64(20.0)).any() {
+        return None;
+    }
+    Some((x, x))
+}
+
+pub fn j0_fast_usual_f64<S: Simd>(x: F64s<S>) -> Option<F64s<S>> {
+    let (high, low) = cylinder_first_kind_fast_order0_usual_f64(x.fabs())?;
+    Some(high + low)
+}
+
+pub fn j0_rounded_usual_f64<S: Simd>(x: F64s<S>) -> Option<F64s<S>> {
+    let (high, low) = cylinder_first_kind_reproducible_order0_usual_f64(x.fabs())?;
+    let y = high + low;
+    Some(rounded_nan_reproducible_f64(y))
+}
+
+pub fn j0_usual_f64<S: Simd>(x: F64s<S>) -> Option<F64s<S>> {
+    let (high, low) = cylinder_first_kind_order0_usual_f64(x.fabs())?;
+    Some(high + low)
+}
+
+pub fn j1_fast_usual_f64<S: Simd>(x: F64s<S>) -> Option<F64s<S>> {
+    let (high, low) = cylinder_first_kind_fast_order1_usual_f64(x.fabs())?;
+    Some(((high + low).bitcast_u64() ^ (x.bitcast_u64() & S::u64(0x8000000000000000))).bitcast_f64())
+}
+
+pub fn j1_rounded_usual_f64<S: Simd>(x: F64s<S>) -> Option<F64s<S>> {
+    let (high, low) = cylinder_first_kind_reproducible_order1_usual_f64(x.fabs())?;
+    let y = ((high + low).bitcast_u64() ^ (x.bitcast_u64() & S::u64(0x8000000000000000))).bitcast_f64();
+    Some(rounded_nan_reproducible_f64(y))
+}
+
+pub fn j1_usual_f64<S: Simd>(x: F64s<S>) -> Option<F64s<S>> {
+    let (high, low) = cylinder_first_kind_order1_usual_f64(x.fabs())?;
+    Some(((high + low).bitcast_u64() ^ (x.bitcast_u64() & S::u64(0x8000000000000000))).bitcast_f64())
+}
+
+pub fn y0_fast_usual_f64<S: Simd>(x: F64s<S>) -> Option<F64s<S>> {
+    let (high, low) = cylinder_second_kind_fast_order0_usual_f64(x)?;
+    Some(high + low)
+}
+
+pub fn y0_rounded_usual_f64<S: Simd>(x: F64s<S>) -> Option<F64s<S>> {
+    let (high, low) = cylinder_second_kind_reproducible_order0_usual_f64(x)?;
+    let y = high + low;
+    Some(rounded_nan_reproducible_f64(y))
+}
+
+pub fn y0_usual_f64<S: Simd>(x: F64s<S>) -> Option<F64s<S>> {
+    let (high, low) = cylinder_second_kind_order0_usual_f64(x)?;
+    Some(high + low)
+}
+
+pub fn y1_fast_usual_f64<S: Simd>(x: F64s<S>) -> Option<F64s<S>> {
+    let (high, low) = cylinder_second_kind_fast_order1_usual_f64(x)?;
+    Some(high + low)
+}
+
+pub fn y1_rounded_usual_f64<S: Simd>(x: F64s<S>) -> Option<F64s<S>> {
+    let (high, low) = cylinder_second_kind_reproducible_order1_usual_f64(x)?;
+    let y = high + low;
+    Some(rounded_nan_reproducible_f64(y))
+}
+
+pub fn y1_usual_f64<S: Simd>(x: F64s<S>) -> Option<F64s<S>> {
+    let (high, low) = cylinder_second_kind_order1_usual_f64(x)?;
+    Some(high + low)
 }
 
 #[cfg(all(feature = "half", feature = "special"))]

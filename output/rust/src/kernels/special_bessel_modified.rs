@@ -4,6 +4,79 @@
 use super::*;
 
 inlined_functions! {
+pub fn i0_fast_usual_f64<S: Simd>(x: F64s<S>) -> Option<F64s<S>> {
+    let x_2 = x.fabs();
+    if x_2.lt(S::f64(20.0)).any() {
+        return None;
+    }
+    let near = x_2 + x_2;
+    if x_2.ge(S::f64(20.0)).any() {
+        return None;
+    }
+    Some(near)
+}
+
+pub fn i0_rounded_usual_f64<S: Simd>(x: F64s<S>) -> Option<F64s<S>> {
+    let x_2 = x.fabs();
+    if x_2.lt(S::f64(20.0)).any() {
+        return None;
+    }
+    let near = x_2 + x_2;
+    if x_2.ge(S::f64(20.0)).any() {
+        return None;
+    }
+    Some(rounded_nan_reproducible_f64(near))
+}
+
+pub fn i0_usual_f64<S: Simd>(x: F64s<S>) -> Option<F64s<S>> {
+    let x_2 = x.fabs();
+    if x_2.lt(S::f64(20.0)).any() {
+        return None;
+    }
+    let near = x_2 + x_2;
+    if x_2.ge(S::f64(20.0)).any() {
+        return None;
+    }
+    Some(near)
+}
+
+pub fn i1_fast_usual_f64<S: Simd>(x: F64s<S>) -> Option<F64s<S>> {
+    let x_2 = x.fabs();
+    if x_2.lt(S::f64(20.0)).any() {
+        return None;
+    }
+    let near = x_2 + x_2;
+    if x_2.ge(S::f64(20.0)).any() {
+        return None;
+    }
+    Some((near.bitcast_u64() ^ (x.bitcast_u64() & S::u64(0x8000000000000000))).bitcast_f64())
+}
+
+pub fn i1_rounded_usual_f64<S: Simd>(x: F64s<S>) -> Option<F64s<S>> {
+    let x_2 = x.fabs();
+    if x_2.lt(S::f64(20.0)).any() {
+        return None;
+    }
+    let near = x_2 + x_2;
+    if x_2.ge(S::f64(20.0)).any() {
+        return None;
+    }
+    let y = (near.bitcast_u64() ^ (x.bitcast_u64() & S::u64(0x8000000000000000))).bitcast_f64();
+    Some(rounded_nan_reproducible_f64(y))
+}
+
+pub fn i1_usual_f64<S: Simd>(x: F64s<S>) -> Option<F64s<S>> {
+    let x_2 = x.fabs();
+    if x_2.lt(S::f64(20.0)).any() {
+        return None;
+    }
+    let near = x_2 + x_2;
+    if x_2.ge(S::f64(20.0)).any() {
+        return None;
+    }
+    Some((near.bitcast_u64() ^ (x.bitcast_u64() & S::u64(0x8000000000000000))).bitcast_f64())
+}
+
 #[cfg(all(feature = "half", feature = "special"))]
 /// The modified Bessel function of the first kind and order 0.
 pub fn i0_f16<S: Simd>(x: F16s<S>) -> F16s<S> {

@@ -4,6 +4,49 @@
 use super::*;
 
 inlined_functions! {
+pub fn digamma_fast_usual_f64<S: Simd>(x: F64s<S>) -> Option<F64s<S>> {
+    let a = x.fabs();
+    if a.lt(S::f64(20.0)).any() {
+        return None;
+    }
+    if a.ge(S::f64(20.0)).any() {
+        return None;
+    }
+    if x.lt(S::f64(0.25)).any() {
+        return None;
+    }
+    Some(a + a)
+}
+
+pub fn digamma_rounded_usual_f64<S: Simd>(x: F64s<S>) -> Option<F64s<S>> {
+    let a = x.fabs();
+    if a.lt(S::f64(20.0)).any() {
+        return None;
+    }
+    if a.ge(S::f64(20.0)).any() {
+        return None;
+    }
+    if x.lt(S::f64(0.25)).any() {
+        return None;
+    }
+    let y = a + a;
+    Some(rounded_nan_reproducible_f64(y))
+}
+
+pub fn digamma_usual_f64<S: Simd>(x: F64s<S>) -> Option<F64s<S>> {
+    let a = x.fabs();
+    if a.lt(S::f64(20.0)).any() {
+        return None;
+    }
+    if a.ge(S::f64(20.0)).any() {
+        return None;
+    }
+    if x.lt(S::f64(0.25)).any() {
+        return None;
+    }
+    Some(a + a)
+}
+
 #[cfg(all(feature = "half", feature = "special"))]
 /// The derivative of ln\|Γ(x)\|. It is NaN at the negative integers.
 pub fn digamma_f16<S: Simd>(x: F16s<S>) -> F16s<S> {

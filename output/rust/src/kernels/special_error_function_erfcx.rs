@@ -4,6 +4,49 @@
 use super::*;
 
 inlined_functions! {
+pub fn erfcx_fast_usual_f64<S: Simd>(x: F64s<S>) -> Option<F64s<S>> {
+    let a = x.fabs();
+    if (!a.lt(S::f64(27.25))).any() {
+        return None;
+    }
+    let h = a + S::f64(32.0) - S::f64(32.0);
+    let (g, g_low) = erfc_scaled_fast_f64(h);
+    let g1 = (a - h).fma((h + h).fma(g, S::f64(-1.1283791670955126)), g_low);
+    if x.le(S::f64(0.0)).any() {
+        return None;
+    }
+    Some(g + g1)
+}
+
+pub fn erfcx_rounded_usual_f64<S: Simd>(x: F64s<S>) -> Option<F64s<S>> {
+    let a = x.fabs();
+    if (!a.lt(S::f64(27.25))).any() {
+        return None;
+    }
+    let h = a + S::f64(32.0) - S::f64(32.0);
+    let (g, g_low) = erfc_scaled_reproducible_f64(h);
+    let g1 = (a - h).fma((h + h).fma(g, S::f64(-1.1283791670955126)), g_low);
+    if x.le(S::f64(0.0)).any() {
+        return None;
+    }
+    let y = g + g1;
+    Some(rounded_nan_reproducible_f64(y))
+}
+
+pub fn erfcx_usual_f64<S: Simd>(x: F64s<S>) -> Option<F64s<S>> {
+    let a = x.fabs();
+    if (!a.lt(S::f64(27.25))).any() {
+        return None;
+    }
+    let h = a + S::f64(32.0) - S::f64(32.0);
+    let (g, g_low) = erfc_scaled_f64(h);
+    let g1 = (a - h).fma((h + h).fma(g, S::f64(-1.1283791670955126)), g_low);
+    if x.le(S::f64(0.0)).any() {
+        return None;
+    }
+    Some(g + g1)
+}
+
 #[cfg(all(feature = "half", feature = "special"))]
 /// The scaled complementary error function, e^(x²)·erfc(x).
 pub fn erfcx_f16<S: Simd>(x: F16s<S>) -> F16s<S> {

@@ -4,6 +4,177 @@
 use super::*;
 
 inlined_functions! {
+pub fn normcdf_fast_usual_f64<S: Simd>(x: F64s<S>) -> Option<F64s<S>> {
+    if S::IS_AVX512 {
+        return normcdf_fast_usual_f64_avx512(x);
+    }
+    let factor = S::f64(0.7071067811865476);
+    let factor_low = S::f64(-4.833646656726457e-17);
+    let a = x.fabs();
+    if (!(-x).lt(S::f64(11.25))).any() {
+        return None;
+    }
+    let a_2 = a.min(S::f64(11.25));
+    let (high, error) = double_word_wide_product_f64(a_2, factor);
+    let a_low = a_2.fma(factor_low, error);
+    let shifted = high + S::f64(105553116266496.0);
+    let c = shifted - S::f64(105553116266496.0);
+    let d = high - c + a_low;
+    let w = c * d;
+    let z = d * d;
+    let p = S::f64(0.666666666666666).fma(w, S::f64(-0.9999999999999989));
+    let p_2 = S::f64(0.13333333333481126).fma(w, S::f64(-0.3333333333372086));
+    let p_3 = S::f64(0.012698411703531287).fma(w, S::f64(-0.04444444084000806));
+    let p_4 = S::f64(0.000705737215181011).fma(w, S::f64(-0.00317583959178279));
+    let w2 = w * w;
+    let p_5 = p_2.fma(w2, p);
+    let p_6 = p_4.fma(w2, p_3);
+    let w4 = w2 * w2;
+    let first = p_6.fma(w4, p_5);
+    let p_7 = S::f64(0.033352483411432446).fma(w, S::f64(-0.09529182350069192));
+    let p_8 = p_7.fma(w, S::f64(0.2222221805778292));
+    let p_9 = p_8.fma(w, S::f64(-0.39999993505847115));
+    let second = p_9.fma(w, S::f64(0.5000000000218693));
+    let p_10 = S::f64(-0.08340690082985101).fma(w, S::f64(0.14297703192307126));
+    let third = p_10.fma(w, S::f64(-0.16666658279570323));
+    let second_2 = w.fma(second, S::f64(-0.3333333333333333));
+    let third_2 = w.fma(third, S::f64(0.1));
+    let fourth = S::f64(0.04162676843263077).fma(w, S::f64(-0.02388161421197282));
+    let j = shifted.bitcast_u64();
+    let q = z.fma(z.fma(z.fma(fourth, third_2), second_2), w * first);
+    let slope = erf_table_slope_at_u64(j);
+    let step = d.fma(q, d);
+    let high_2 = j.bitcast_i64().lookup_512_f64(&NORMCDF_HIGH_F64);
+    let tail = (-slope).fma(step, high_2) * S::f64(0.5);
+    Some(x.gt(S::f64(0.0)).select_f64(S::f64(1.0) - tail, x.eq(S::f64(0.0)).select_f64(S::f64(0.5), tail)))
+}
+
+pub fn normcdf_fast_usual_f64_avx512<S: Simd>(x: F64s<S>) -> Option<F64s<S>> {
+    let a = x.fabs();
+    if (!(-x).lt(S::f64(14.9375))).any() {
+        return None;
+    }
+    let a_2 = a.min(S::f64(14.9375));
+    let half_ = a_2 * S::f64(0.5);
+    let j = a_2.fma(S::f64(2.0), S::f64(2.0)).bitcast_u64() >> S::u64(50);
+    let bits = j.bitcast_i64();
+    let t = a_2 - bits.lookup_16_f64(&NORMCDF_TABLE1_F64);
+    let base = bits.lookup_16_f64(&NORMCDF_BASE_F64);
+    let p = bits.lookup_16_f64(&NORMCDF_TABLE2_F64_B).fma(t, bits.lookup_16_f64(&NORMCDF_TABLE3_F64_B));
+    let p_2 = bits.lookup_16_f64(&NORMCDF_TABLE4_F64_B).fma(t, bits.lookup_16_f64(&NORMCDF_TABLE5_F64_B));
+    let p_3 = bits.lookup_16_f64(&NORMCDF_TABLE6_F64_B).fma(t, bits.lookup_16_f64(&NORMCDF_TABLE7_F64_B));
+    let p_4 = bits.lookup_16_f64(&NORMCDF_TABLE8_F64_B).fma(t, bits.lookup_16_f64(&NORMCDF_TABLE9_F64_B));
+    let p_5 = bits.lookup_16_f64(&NORMCDF_TABLE10_F64_B).fma(t, bits.lookup_16_f64(&NORMCDF_TABLE11_F64_B));
+    let p_6 = bits.lookup_16_f64(&NORMCDF_TABLE12_F64_B).fma(t, bits.lookup_16_f64(&NORMCDF_TABLE13_F64_B));
+    let t2 = t * t;
+    let p_7 = p_6.fma(t2, p_5);
+    let p_8 = p_7.fma(t2, p_4);
+    let p_9 = p_8.fma(t2, p_3);
+    let p_10 = p_9.fma(t2, p_2);
+    let rest = p_10.fma(t2, p);
+    let negated = -a_2;
+    let shifted = (negated.fma(half_, base) + rest).fma(S::f64(1.4426950408889634), S::f64(422212465065984.0));
+    let k = shifted - S::f64(422212465065984.0);
+    let r = k.fma(S::f64(1.7239444525614835e-13), negated.fma(half_, k.fma(S::f64(-0.6931471805601177), base)) + rest);
+    let p_11 = S::f64(0.0013888728797367086).fma(r, S::f64(0.008333496384940808));
+    let p_12 = p_11.fma(r, S::f64(0.041666666686201996));
+    let p_13 = p_12.fma(r, S::f64(0.16666666662847252));
+    let p_14 = p_13.fma(r, S::f64(0.4999999999999966));
+    let t_2 = r * p_14.fma(r, S::f64(1.0000000000000022));
+    let j_2 = shifted.bitcast_u64();
+    let power = j_2.bitcast_i64().lookup_16_f64(&NORMCDF_POWER_F64);
+    let tail = t_2.fma(power, power).scalef(k);
+    Some(x.gt(S::f64(0.0)).select_f64(S::f64(1.0) - tail, x.eq(S::f64(0.0)).select_f64(S::f64(0.5), tail)))
+}
+
+pub fn normcdf_usual_f64<S: Simd>(x: F64s<S>) -> Option<F64s<S>> {
+    if S::IS_AVX512 {
+        return normcdf_usual_f64_avx512(x);
+    }
+    let factor = S::f64(0.7071067811865476);
+    let factor_low = S::f64(-4.833646656726457e-17);
+    let a = x.fabs();
+    if (!(-x).lt(S::f64(11.25))).any() {
+        return None;
+    }
+    let a_2 = a.min(S::f64(11.25));
+    let (high, error) = double_word_wide_product_f64(a_2, factor);
+    let a_low = a_2.fma(factor_low, error);
+    let shifted = high + S::f64(105553116266496.0);
+    let c = shifted - S::f64(105553116266496.0);
+    let d = high - c + a_low;
+    let w = c * d;
+    let z = d * d;
+    let p = S::f64(0.666666666666666).fma(w, S::f64(-0.9999999999999989));
+    let p_2 = S::f64(0.13333333333481126).fma(w, S::f64(-0.3333333333372086));
+    let p_3 = S::f64(0.012698411703531287).fma(w, S::f64(-0.04444444084000806));
+    let p_4 = S::f64(0.000705737215181011).fma(w, S::f64(-0.00317583959178279));
+    let w2 = w * w;
+    let p_5 = p_2.fma(w2, p);
+    let p_6 = p_4.fma(w2, p_3);
+    let w4 = w2 * w2;
+    let first = p_6.fma(w4, p_5);
+    let p_7 = S::f64(-0.00988150915562582).fma(w, S::f64(0.03335068392127726));
+    let p_8 = p_7.fma(w, S::f64(-0.09523808186161736));
+    let p_9 = p_8.fma(w, S::f64(0.2222221883835687));
+    let p_10 = p_9.fma(w, S::f64(-0.4000000000108863));
+    let second = p_10.fma(w, S::f64(0.5000000000164633));
+    let p_11 = S::f64(-0.08340690082985101).fma(w, S::f64(0.14297703192307126));
+    let third = p_11.fma(w, S::f64(-0.16666658279570323));
+    let second_2 = w.fma(second, S::f64(-0.3333333333333333));
+    let third_2 = w.fma(third, S::f64(0.1));
+    let fourth = S::f64(0.04162676843263077).fma(w, S::f64(-0.02388161421197282));
+    let j = shifted.bitcast_u64();
+    let q = z.fma(z.fma(z.fma(fourth, third_2), second_2), w * first);
+    let slope = erf_table_slope_at_u64(j);
+    let step = d.fma(q, d);
+    let bits = j.bitcast_i64();
+    let low = bits.lookup_512_f64(&NORMCDF_LOW_F64);
+    let high_2 = bits.lookup_512_f64(&NORMCDF_HIGH_F64);
+    let tail = (high_2 + (-slope).fma(step, low)) * S::f64(0.5);
+    Some(x.gt(S::f64(0.0)).select_f64(S::f64(1.0) - tail, x.eq(S::f64(0.0)).select_f64(S::f64(0.5), tail)))
+}
+
+pub fn normcdf_usual_f64_avx512<S: Simd>(x: F64s<S>) -> Option<F64s<S>> {
+    let a = x.fabs();
+    if (!(-x).lt(S::f64(14.9375))).any() {
+        return None;
+    }
+    let a_2 = a.min(S::f64(14.9375));
+    let half_ = a_2 * S::f64(0.5);
+    let j = a_2.fma(S::f64(2.0), S::f64(2.0)).bitcast_u64() >> S::u64(50);
+    let bits = j.bitcast_i64();
+    let t = a_2 - bits.lookup_16_f64(&NORMCDF_TABLE1_F64);
+    let base = bits.lookup_16_f64(&NORMCDF_BASE_F64);
+    let p = bits.lookup_16_f64(&NORMCDF_TABLE2_F64).fma(t, bits.lookup_16_f64(&NORMCDF_TABLE3_F64));
+    let p_2 = bits.lookup_16_f64(&NORMCDF_TABLE4_F64).fma(t, bits.lookup_16_f64(&NORMCDF_TABLE5_F64));
+    let p_3 = bits.lookup_16_f64(&NORMCDF_TABLE6_F64).fma(t, bits.lookup_16_f64(&NORMCDF_TABLE7_F64));
+    let p_4 = bits.lookup_16_f64(&NORMCDF_TABLE8_F64).fma(t, bits.lookup_16_f64(&NORMCDF_TABLE9_F64));
+    let p_5 = bits.lookup_16_f64(&NORMCDF_TABLE10_F64).fma(t, bits.lookup_16_f64(&NORMCDF_TABLE11_F64));
+    let p_6 = bits.lookup_16_f64(&NORMCDF_TABLE12_F64).fma(t, bits.lookup_16_f64(&NORMCDF_TABLE13_F64));
+    let t2 = t * t;
+    let p_7 = bits.lookup_16_f64(&NORMCDF_TABLE14_F64).fma(t2, p_6);
+    let p_8 = p_7.fma(t2, p_5);
+    let p_9 = p_8.fma(t2, p_4);
+    let p_10 = p_9.fma(t2, p_3);
+    let p_11 = p_10.fma(t2, p_2);
+    let rest = p_11.fma(t2, p);
+    let negated = -a_2;
+    let shifted = (negated.fma(half_, base) + rest).fma(S::f64(1.4426950408889634), S::f64(422212465065984.0));
+    let k = shifted - S::f64(422212465065984.0);
+    let r = k.fma(S::f64(1.7239444525614835e-13), negated.fma(half_, k.fma(S::f64(-0.6931471805601177), base)) + rest);
+    let p_12 = S::f64(0.0013888728797367086).fma(r, S::f64(0.008333496384940808));
+    let p_13 = p_12.fma(r, S::f64(0.041666666686201996));
+    let p_14 = p_13.fma(r, S::f64(0.16666666662847252));
+    let p_15 = p_14.fma(r, S::f64(0.4999999999999966));
+    let j_2 = shifted.bitcast_u64();
+    let bits_2 = j_2.bitcast_i64();
+    let t_2 = r.fma(p_15.fma(r, S::f64(1.0000000000000022)), -bits_2.lookup_16_f64(&NORMCDF_TABLE15_F64));
+    let power = bits_2.lookup_16_f64(&NORMCDF_POWER_F64);
+    let tail = t_2.fma(power, power).scalef(k);
+    Some(x.gt(S::f64(0.0)).select_f64(S::f64(1.0) - tail, x.eq(S::f64(0.0)).select_f64(S::f64(0.5), tail)))
+}
+
 #[cfg(all(feature = "half", feature = "special"))]
 /// The probability that a standard normal variable is below x.
 pub fn normcdf_f16<S: Simd>(x: F16s<S>) -> F16s<S> {
@@ -68,16 +239,15 @@ pub fn normcdf_f32_avx2<S: Simd>(x: F32s<S>) -> F32s<S> {
     let shifted = negated.fma(factor, base).fma(S::f32(1.442695), S::f32(1572864.0));
     let k = shifted - S::f32(1572864.0);
     let r = k.fma(S::f32(2.9088971e-5), negated.fma(factor, k.fma(S::f32(-0.69317627), base))) + rest_2;
-    let p_7 = S::f32(0.16668254).fma(r, S::f32(0.49999872));
-    let r2 = r * r;
-    let p_8 = S::f32(0.04232263).fma(r2, p_7);
+    let p_7 = S::f32(0.04232263).fma(r, S::f32(0.16668254));
+    let p_8 = p_7.fma(r, S::f32(0.49999872));
     let j_2 = shifted.bitcast_u32();
-    // 2^frac(k) · (1 + t) = high + (high·t + low), where only the last rounding counts.
     let bits_2 = j_2.bitcast_i32();
-    let high = bits_2.lookup_8_f32(&NORMCDF_HIGH_F32);
-    let low = bits_2.lookup_8_f32(&NORMCDF_LOW_F32);
-    let y = high + r2.fma(p_8, r).fma(high, low);
-    let by_tables = (y.bitcast_u32() + ((j_2 >> S::u32(3)) << S::u32(23))).bitcast_f32();
+    let t_2 = r.fma(r.fma(p_8, S::f32(1.0)), -bits_2.lookup_8_f32(&NORMCDF_TABLE10_F32));
+    // Adding floor(k) to the exponent field also adds frac(k) to the significand, so the entries lack that much.
+    let lowered = bits_2.lookup_8_f32(&NORMCDF_LOWERED_F32);
+    let power = (lowered.bitcast_u32() + (j_2 << S::u32(20))).bitcast_f32();
+    let by_tables = t_2.fma(power, power);
     let tail = if is_rare.any() {
         cold();
         is_rare.select_f32(erfc_far_square2_f32(a), by_tables)
@@ -107,14 +277,12 @@ pub fn normcdf_f32_avx512<S: Simd>(x: F32s<S>) -> F32s<S> {
     let shifted = (negated.fma(half_, base) + rest).fma(S::f32(1.442695), S::f32(786432.0));
     let k = shifted - S::f32(786432.0);
     let r = k.fma(S::f32(-3.1946183e-5), negated.fma(half_, k.fma(S::f32(-0.69311523), base)) + rest);
-    let p_6 = S::f32(0.1666707).fma(r, S::f32(0.5000167));
+    let p_6 = S::f32(0.16666718).fma(r, S::f32(0.5000162));
     let j_2 = shifted.bitcast_u32();
-    // 2^frac(k) · (1 + t) = high + (high·t + low), where only the last rounding counts.
     let bits_2 = j_2.bitcast_i32();
-    let high = bits_2.lookup_16_f32(&NORMCDF_HIGH_F32_2);
-    let low = bits_2.lookup_16_f32(&NORMCDF_LOW_F32_2);
-    let y = high + (r * r).fma(p_6, r).fma(high, low);
-    let by_tables = y.scalef(k);
+    let t_2 = r.fma(p_6.fma(r, S::f32(1.0)), -bits_2.lookup_16_f32(&NORMCDF_TABLE9_F32_2));
+    let power = bits_2.lookup_16_f32(&NORMCDF_POWER_F32);
+    let by_tables = t_2.fma(power, power).scalef(k);
     let tail = if is_rare.any() {
         cold();
         is_rare.select_f32(erfc_far_square2_f32(a), by_tables)
@@ -138,29 +306,30 @@ pub fn normcdf_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     let shifted = high + S::f64(105553116266496.0);
     let c = shifted - S::f64(105553116266496.0);
     let d = high - c + a_low;
-    let v = (c + c) * d;
+    let w = c * d;
     let z = d * d;
-    let p = S::f64(0.1666666666666665).mad(v, S::f64(-0.49999999999999944));
-    let p_2 = S::f64(0.008333333333425704).mad(v, S::f64(-0.041666666667151075));
-    let p_3 = S::f64(0.00019841268286767636).mad(v, S::f64(-0.0013888887762502518));
-    let p_4 = S::f64(2.7567859968008244e-6).mad(v, S::f64(-2.4811246810803047e-5));
-    let v2 = v * v;
-    let p_5 = p_2.mad(v2, p);
-    let p_6 = p_4.mad(v2, p_3);
-    let v4 = v2 * v2;
-    let first = p_6.mad(v4, p_5);
-    let p_7 = S::f64(0.2500000000082817).mad(v, S::f64(-0.33333333333333126));
-    let p_8 = S::f64(0.027777773537884798).mad(v, S::f64(-0.10000000000336456));
-    let p_9 = S::f64(0.001042209325600866).mad(v, S::f64(-0.005952380055057099));
-    let p_10 = p_8.mad(v2, p_7);
-    let p_11 = S::f64(-0.0001544004130156437).mad(v2, p_9);
-    let second = p_11.mad(v4, p_10);
-    let p_12 = S::f64(-0.010426435137503435).mad(v, S::f64(0.035750466914799876));
-    let p_13 = p_12.mad(v, S::f64(-0.08333328245463938));
-    let third = p_13.mad(v, S::f64(0.09999992933209732));
-    let fourth = S::f64(0.020813384216315386).mad(v, S::f64(-0.02388161421197282));
+    // Each polynomial has its exact constant term, since nothing damps an error at c = 0.
+    let p = S::f64(0.666666666666666).mad(w, S::f64(-0.9999999999999989));
+    let p_2 = S::f64(0.13333333333481126).mad(w, S::f64(-0.3333333333372086));
+    let p_3 = S::f64(0.012698411703531287).mad(w, S::f64(-0.04444444084000806));
+    let p_4 = S::f64(0.000705737215181011).mad(w, S::f64(-0.00317583959178279));
+    let w2 = w * w;
+    let p_5 = p_2.mad(w2, p);
+    let p_6 = p_4.mad(w2, p_3);
+    let w4 = w2 * w2;
+    let first = p_6.mad(w4, p_5);
+    let p_7 = S::f64(-0.00988150915562582).mad(w, S::f64(0.03335068392127726));
+    let p_8 = p_7.mad(w, S::f64(-0.09523808186161736));
+    let p_9 = p_8.mad(w, S::f64(0.2222221883835687));
+    let p_10 = p_9.mad(w, S::f64(-0.4000000000108863));
+    let second = p_10.mad(w, S::f64(0.5000000000164633));
+    let p_11 = S::f64(-0.08340690082985101).mad(w, S::f64(0.14297703192307126));
+    let third = p_11.mad(w, S::f64(-0.16666658279570323));
+    let second_2 = w.mad(second, S::f64(-0.3333333333333333));
+    let third_2 = w.mad(third, S::f64(0.1));
+    let fourth = S::f64(0.04162676843263077).mad(w, S::f64(-0.02388161421197282));
     let j = shifted.bitcast_u64();
-    let q = z.mad(z.mad(z.mad(fourth, third), second), v * first);
+    let q = z.mad(z.mad(z.mad(fourth, third_2), second_2), w * first);
     // The second term is at most 0.13 of the first.
     let slope = erf_table_slope_at_u64(j);
     let step = d.mad(q, d);
@@ -208,18 +377,15 @@ pub fn normcdf_f64_avx512<S: Simd>(x: F64s<S>) -> F64s<S> {
         let k = shifted - S::f64(422212465065984.0);
         let r = k
             .fma(S::f64(1.7239444525614835e-13), negated.fma(half_, k.fma(S::f64(-0.6931471805601177), base)) + rest);
-        let p_12 = S::f64(0.1666666666427367).fma(r, S::f64(0.5000000000000006));
-        let p_13 = S::f64(0.008333476296477228).fma(r, S::f64(0.041666666659522913));
-        let r2 = r * r;
-        let p_14 = S::f64(0.0013889132839727183).fma(r2, p_13);
-        let p_15 = p_14.fma(r2, p_12);
+        let p_12 = S::f64(0.0013888728797367086).fma(r, S::f64(0.008333496384940808));
+        let p_13 = p_12.fma(r, S::f64(0.041666666686201996));
+        let p_14 = p_13.fma(r, S::f64(0.16666666662847252));
+        let p_15 = p_14.fma(r, S::f64(0.4999999999999966));
         let j_2 = shifted.bitcast_u64();
-        // 2^frac(k) · (1 + t) = high + (high·t + low), where only the last rounding counts.
         let bits_2 = j_2.bitcast_i64();
-        let high = bits_2.lookup_16_f64(&NORMCDF_HIGH_F64_2);
-        let low = bits_2.lookup_16_f64(&NORMCDF_LOW_F64_2);
-        let y = high + r2.fma(p_15, r).fma(high, low);
-        let by_tables = y.scalef(k);
+        let t_2 = r.fma(p_15.fma(r, S::f64(1.0000000000000022)), -bits_2.lookup_16_f64(&NORMCDF_TABLE15_F64));
+        let power = bits_2.lookup_16_f64(&NORMCDF_POWER_F64);
+        let by_tables = t_2.fma(power, power).scalef(k);
         let tail = if is_rare.any() {
             cold();
             is_rare.select_f64(erfc_far_square2_f64(a), by_tables)
@@ -290,16 +456,18 @@ pub fn normcdf_fast_f32_avx2<S: Simd>(x: F32s<S>) -> F32s<S> {
     let p_6 = p_5.fma(v2, p_3);
     let p_7 = p_6.fma(v2, p_2);
     let p_8 = p_7.fma(v2, p);
+    let inverse_of_g = a_2.fma(S::f32(2.506836), v.fma(p_8, S::f32(2.0)));
     let negated = -half_;
     let shifted = (negated * a_2).fma(S::f32(1.442695), S::f32(1572864.0));
     let k = shifted - S::f32(1572864.0);
     let r = k.fma(S::f32(2.9088971e-5), negated.fma(a_2, k * S::f32(-0.69317627)));
-    let p_9 = S::f32(0.16668242).fma(r, S::f32(0.50006676));
+    let p_9 = S::f32(0.16666856).fma(r, S::f32(0.5000647));
+    let t = r * p_9.fma(r, S::f32(1.0));
     let j = shifted.bitcast_u32();
-    let power = j.bitcast_i32().lookup_8_f32(&NORMCDF_HIGH_F32);
-    let y = (r * r).fma(p_9, r).fma(power, power);
-    let decay = (y.bitcast_u32() + ((j >> S::u32(3)) << S::u32(23))).bitcast_f32();
-    let by_tables = decay / a_2.fma(S::f32(2.506836), v.fma(p_8, S::f32(2.0)));
+    // Adding floor(k) to the exponent field also adds frac(k) to the significand, so the entries lack that much.
+    let lowered = j.bitcast_i32().lookup_8_f32(&NORMCDF_LOWERED_F32);
+    let power = (lowered.bitcast_u32() + (j << S::u32(20))).bitcast_f32();
+    let by_tables = t.fma(power, power) / inverse_of_g;
     let tail = if is_rare.any() {
         cold();
         is_rare.select_f32(erfc_far_fast_square2_f32(a), by_tables)
@@ -329,10 +497,10 @@ pub fn normcdf_fast_f32_avx512<S: Simd>(x: F32s<S>) -> F32s<S> {
     let shifted = (negated.fma(half_, base) + rest).fma(S::f32(1.442695), S::f32(393216.0));
     let k = shifted - S::f32(393216.0);
     let r = k.fma(S::f32(-3.1946183e-5), negated.fma(half_, k.fma(S::f32(-0.69311523), base)) + rest);
+    let t_2 = r * S::f32(0.49999994).fma(r, S::f32(1.0000147));
     let j_2 = shifted.bitcast_u32();
-    let power = j_2.bitcast_i32().lookup_32_f32(&NORMCDF_POWER_F32);
-    let y = (r * S::f32(0.5000027).fma(r, S::f32(1.0000151))).fma(power, power);
-    let by_tables = y.scalef(k);
+    let power = j_2.bitcast_i32().lookup_32_f32(&NORMCDF_POWER_F32_B);
+    let by_tables = t_2.fma(power, power).scalef(k);
     let tail = if is_rare.any() {
         cold();
         is_rare.select_f32(erfc_far_fast_square2_f32(a), by_tables)
@@ -356,29 +524,29 @@ pub fn normcdf_fast_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     let shifted = high + S::f64(105553116266496.0);
     let c = shifted - S::f64(105553116266496.0);
     let d = high - c + a_low;
-    let v = (c + c) * d;
+    let w = c * d;
     let z = d * d;
-    let p = S::f64(0.1666666666666665).mad(v, S::f64(-0.49999999999999944));
-    let p_2 = S::f64(0.008333333333425704).mad(v, S::f64(-0.041666666667151075));
-    let p_3 = S::f64(0.00019841268286767636).mad(v, S::f64(-0.0013888887762502518));
-    let p_4 = S::f64(2.7567859968008244e-6).mad(v, S::f64(-2.4811246810803047e-5));
-    let v2 = v * v;
-    let p_5 = p_2.mad(v2, p);
-    let p_6 = p_4.mad(v2, p_3);
-    let v4 = v2 * v2;
-    let first = p_6.mad(v4, p_5);
-    let p_7 = S::f64(0.2500000000082817).mad(v, S::f64(-0.33333333333333126));
-    let p_8 = S::f64(0.027777773537884798).mad(v, S::f64(-0.10000000000336456));
-    let p_9 = S::f64(0.001042209325600866).mad(v, S::f64(-0.005952380055057099));
-    let p_10 = p_8.mad(v2, p_7);
-    let p_11 = S::f64(-0.0001544004130156437).mad(v2, p_9);
-    let second = p_11.mad(v4, p_10);
-    let p_12 = S::f64(-0.010426435137503435).mad(v, S::f64(0.035750466914799876));
-    let p_13 = p_12.mad(v, S::f64(-0.08333328245463938));
-    let third = p_13.mad(v, S::f64(0.09999992933209732));
-    let fourth = S::f64(0.020813384216315386).mad(v, S::f64(-0.02388161421197282));
+    // Each polynomial has its exact constant term, since nothing damps an error at c = 0.
+    let p = S::f64(0.666666666666666).mad(w, S::f64(-0.9999999999999989));
+    let p_2 = S::f64(0.13333333333481126).mad(w, S::f64(-0.3333333333372086));
+    let p_3 = S::f64(0.012698411703531287).mad(w, S::f64(-0.04444444084000806));
+    let p_4 = S::f64(0.000705737215181011).mad(w, S::f64(-0.00317583959178279));
+    let w2 = w * w;
+    let p_5 = p_2.mad(w2, p);
+    let p_6 = p_4.mad(w2, p_3);
+    let w4 = w2 * w2;
+    let first = p_6.mad(w4, p_5);
+    let p_7 = S::f64(0.033352483411432446).mad(w, S::f64(-0.09529182350069192));
+    let p_8 = p_7.mad(w, S::f64(0.2222221805778292));
+    let p_9 = p_8.mad(w, S::f64(-0.39999993505847115));
+    let second = p_9.mad(w, S::f64(0.5000000000218693));
+    let p_10 = S::f64(-0.08340690082985101).mad(w, S::f64(0.14297703192307126));
+    let third = p_10.mad(w, S::f64(-0.16666658279570323));
+    let second_2 = w.mad(second, S::f64(-0.3333333333333333));
+    let third_2 = w.mad(third, S::f64(0.1));
+    let fourth = S::f64(0.04162676843263077).mad(w, S::f64(-0.02388161421197282));
     let j = shifted.bitcast_u64();
-    let q = z.mad(z.mad(z.mad(fourth, third), second), v * first);
+    let q = z.mad(z.mad(z.mad(fourth, third_2), second_2), w * first);
     // The second term is at most 0.13 of the first.
     let slope = erf_table_slope_at_u64(j);
     let step = d.mad(q, d);
@@ -402,32 +570,30 @@ pub fn normcdf_fast_f64_avx512<S: Simd>(x: F64s<S>) -> F64s<S> {
     let bits = j.bitcast_i64();
     let t = a_2 - bits.lookup_16_f64(&NORMCDF_TABLE1_F64);
     let base = bits.lookup_16_f64(&NORMCDF_BASE_F64);
-    let p = bits.lookup_16_f64(&NORMCDF_TABLE2_F64).fma(t, bits.lookup_16_f64(&NORMCDF_TABLE3_F64));
-    let p_2 = bits.lookup_16_f64(&NORMCDF_TABLE4_F64).fma(t, bits.lookup_16_f64(&NORMCDF_TABLE5_F64));
-    let p_3 = bits.lookup_16_f64(&NORMCDF_TABLE6_F64).fma(t, bits.lookup_16_f64(&NORMCDF_TABLE7_F64));
-    let p_4 = bits.lookup_16_f64(&NORMCDF_TABLE8_F64).fma(t, bits.lookup_16_f64(&NORMCDF_TABLE9_F64));
-    let p_5 = bits.lookup_16_f64(&NORMCDF_TABLE10_F64).fma(t, bits.lookup_16_f64(&NORMCDF_TABLE11_F64));
-    let p_6 = bits.lookup_16_f64(&NORMCDF_TABLE12_F64).fma(t, bits.lookup_16_f64(&NORMCDF_TABLE13_F64));
+    let p = bits.lookup_16_f64(&NORMCDF_TABLE2_F64_B).fma(t, bits.lookup_16_f64(&NORMCDF_TABLE3_F64_B));
+    let p_2 = bits.lookup_16_f64(&NORMCDF_TABLE4_F64_B).fma(t, bits.lookup_16_f64(&NORMCDF_TABLE5_F64_B));
+    let p_3 = bits.lookup_16_f64(&NORMCDF_TABLE6_F64_B).fma(t, bits.lookup_16_f64(&NORMCDF_TABLE7_F64_B));
+    let p_4 = bits.lookup_16_f64(&NORMCDF_TABLE8_F64_B).fma(t, bits.lookup_16_f64(&NORMCDF_TABLE9_F64_B));
+    let p_5 = bits.lookup_16_f64(&NORMCDF_TABLE10_F64_B).fma(t, bits.lookup_16_f64(&NORMCDF_TABLE11_F64_B));
+    let p_6 = bits.lookup_16_f64(&NORMCDF_TABLE12_F64_B).fma(t, bits.lookup_16_f64(&NORMCDF_TABLE13_F64_B));
     let t2 = t * t;
-    let p_7 = bits.lookup_16_f64(&NORMCDF_TABLE14_F64).fma(t2, p_6);
-    let p_8 = p_7.fma(t2, p_5);
-    let p_9 = p_8.fma(t2, p_4);
-    let p_10 = p_9.fma(t2, p_3);
-    let p_11 = p_10.fma(t2, p_2);
-    let rest = p_11.fma(t2, p);
+    let p_7 = p_6.fma(t2, p_5);
+    let p_8 = p_7.fma(t2, p_4);
+    let p_9 = p_8.fma(t2, p_3);
+    let p_10 = p_9.fma(t2, p_2);
+    let rest = p_10.fma(t2, p);
     let negated = -a_2;
     let shifted = (negated.fma(half_, base) + rest).fma(S::f64(1.4426950408889634), S::f64(422212465065984.0));
     let k = shifted - S::f64(422212465065984.0);
     let r = k.fma(S::f64(1.7239444525614835e-13), negated.fma(half_, k.fma(S::f64(-0.6931471805601177), base)) + rest);
-    let p_12 = S::f64(0.1666666666427367).fma(r, S::f64(0.5000000000000006));
-    let p_13 = S::f64(0.008333476296477228).fma(r, S::f64(0.041666666659522913));
-    let r2 = r * r;
-    let p_14 = S::f64(0.0013889132839727183).fma(r2, p_13);
-    let p_15 = p_14.fma(r2, p_12);
+    let p_11 = S::f64(0.0013888728797367086).fma(r, S::f64(0.008333496384940808));
+    let p_12 = p_11.fma(r, S::f64(0.041666666686201996));
+    let p_13 = p_12.fma(r, S::f64(0.16666666662847252));
+    let p_14 = p_13.fma(r, S::f64(0.4999999999999966));
+    let t_2 = r * p_14.fma(r, S::f64(1.0000000000000022));
     let j_2 = shifted.bitcast_u64();
-    let power = j_2.bitcast_i64().lookup_16_f64(&NORMCDF_HIGH_F64_2);
-    let y = r2.fma(p_15, r).fma(power, power);
-    let by_tables = y.scalef(k);
+    let power = j_2.bitcast_i64().lookup_16_f64(&NORMCDF_POWER_F64);
+    let by_tables = t_2.fma(power, power).scalef(k);
     let tail = if is_rare.any() {
         cold();
         is_rare.select_f64(erfc_far_fast_square2_f64(a), by_tables)
@@ -522,15 +688,6 @@ pub const NORMCDF_HARD_INPUTS_F32: [f32; 8] = [
 
 pub const NORMCDF_HARD_RESULTS_F32: [f32; 8] = [
     0.50000006, 0.49999997, 0.49844265, 0.4951071, 0.40249294, 0.40249294, 0.40249294, 0.40249294,
-];
-
-pub const NORMCDF_HIGH_F32: [f32; 8] = [
-    1.0, 1.0905077, 1.1892071, 1.2968396, 1.4142135, 1.5422108, 1.6817929, 1.8340081,
-];
-
-pub const NORMCDF_HIGH_F32_2: [f32; 16] = [
-    1.0, 1.0442737, 1.0905077, 1.1387886, 1.1892071, 1.2418578, 1.2968396, 1.3542556,
-    1.4142135, 1.4768262, 1.5422108, 1.6104903, 1.6817929, 1.7562522, 1.8340081, 1.9152066,
 ];
 
 pub const NORMCDF_HIGH_F64: [f64; 512] = [
@@ -664,22 +821,6 @@ pub const NORMCDF_HIGH_F64: [f64; 512] = [
     3.062751628048221e-29, 2.3847305425742813e-29, 1.855907780126462e-29, 1.443653634389567e-29,
 ];
 
-pub const NORMCDF_HIGH_F64_2: [f64; 16] = [
-    1.0, 1.0442737824274138, 1.0905077326652577, 1.1387886347566916,
-    1.189207115002721, 1.241857812073484, 1.2968395546510096, 1.3542555469368927,
-    1.4142135623730951, 1.4768261459394993, 1.5422108254079407, 1.6104903319492543,
-    1.681792830507429, 1.7562521603732995, 1.8340080864093424, 1.9152065613971474,
-];
-
-pub const NORMCDF_LOW_F32: [f32; 8] = [
-    0.0, -1.307754e-8, 3.7976353e-8, -4.0189995e-8, 2.4203235e-8, 8.070905e-9, -2.4755327e-8, -1.1239278e-8,
-];
-
-pub const NORMCDF_LOW_F32_2: [f32; 16] = [
-    0.0, 4.83347e-8, -1.307754e-8, 5.3862223e-8, 3.7976353e-8, 4.496838e-8, -4.0189995e-8, -1.0123349e-8,
-    2.4203235e-8, -4.500899e-8, 8.070905e-9, 9.836217e-9, -2.4755327e-8, -9.23577e-9, -1.1239278e-8, 9.845328e-9,
-];
-
 pub const NORMCDF_LOW_F64: [f64; 512] = [
     0.0, -5.988081162699699e-19, -5.532736562370457e-17, -3.335869628978454e-17,
     -4.502285385811322e-18, 3.7276620291172576e-17, -2.6915222946067052e-17, -3.2248726895044237e-18,
@@ -811,22 +952,35 @@ pub const NORMCDF_LOW_F64: [f64; 512] = [
     -1.4007002478391052e-45, -5.1500487327734234e-46, 1.2209458526584647e-45, 1.8211522823141843e-46,
 ];
 
-pub const NORMCDF_LOW_F64_2: [f64; 16] = [
-    0.0, 8.551889705537965e-17, -3.046782079812471e-17, 8.912812676025408e-17,
-    3.982015231465646e-17, 4.658027591836937e-17, 2.5382502794888315e-17, 7.70094837980299e-17,
-    -9.667293313452913e-17, -3.483994556892796e-17, 7.949834809697621e-17, 2.4707192569797888e-17,
-    8.199010020581497e-17, 2.960140695448873e-17, 3.283107224245627e-17, -1.0619946056195963e-16,
+pub const NORMCDF_LOWERED_F32: [f32; 8] = [
+    1.0, 0.9827539, 0.96960354, 0.9609198, 0.95710677, 0.9586054, 0.9658964, 0.97950405,
 ];
 
-pub const NORMCDF_POWER_F32: [f32; 32] = [
+pub const NORMCDF_POWER_F32: [f32; 16] = [
+    1.0, 1.0442737, 1.0905077, 1.1387886, 1.1892071, 1.2418578, 1.2968396, 1.3542556,
+    1.4142135, 1.4768262, 1.5422108, 1.6104903, 1.6817929, 1.7562522, 1.8340081, 1.9152066,
+];
+
+pub const NORMCDF_POWER_F32_B: [f32; 32] = [
     1.0, 1.0218972, 1.0442737, 1.0671405, 1.0905077, 1.1143868, 1.1387886, 1.1637249,
     1.1892071, 1.2152474, 1.2418578, 1.269051, 1.2968396, 1.3252367, 1.3542556, 1.38391,
     1.4142135, 1.4451808, 1.4768262, 1.5091645, 1.5422108, 1.5759809, 1.6104903, 1.6457555,
     1.6817929, 1.7186193, 1.7562522, 1.7947091, 1.8340081, 1.8741677, 1.9152066, 1.9571441,
 ];
 
+pub const NORMCDF_POWER_F64: [f64; 16] = [
+    1.0, 1.0442737824274138, 1.0905077326652577, 1.1387886347566916,
+    1.189207115002721, 1.241857812073484, 1.2968395546510096, 1.3542555469368927,
+    1.4142135623730951, 1.4768261459394993, 1.5422108254079407, 1.6104903319492543,
+    1.681792830507429, 1.7562521603732995, 1.8340080864093424, 1.9152065613971474,
+];
+
 pub const NORMCDF_SLOPE_F32: [f32; 8] = [
     -0.71484375, -0.578125, -0.4375, -0.32421875, -0.2265625, -0.16015625, -0.109375, -0.07421875,
+];
+
+pub const NORMCDF_TABLE10_F32: [f32; 8] = [
+    0.0, 1.19921575e-8, -3.193418e-8, 3.099072e-8, -1.7114271e-8, -5.233334e-9, 1.4719605e-8, 6.1282597e-9,
 ];
 
 pub const NORMCDF_TABLE10_F64: [f64; 16] = [
@@ -836,11 +990,25 @@ pub const NORMCDF_TABLE10_F64: [f64; 16] = [
     -2.393796229948846e-10, -4.8652914888986265e-11, -1.1969710762432322e-11, -3.4702235863933913e-12,
 ];
 
+pub const NORMCDF_TABLE10_F64_B: [f64; 16] = [
+    -1.683278928920335e-6, -1.227346403060562e-7, 4.886484094364505e-7, 5.314578658572476e-7,
+    5.280247861067922e-7, 2.36310068465673e-7, 7.569918623343173e-8, 1.36643988205915e-8,
+    -6.73861858426284e-9, -5.075838226313992e-9, -2.210358734949148e-9, -8.945437915973754e-10,
+    -2.3937489045437335e-10, -4.8651910614337967e-11, -1.1969551284689432e-11, -3.4700501112329162e-12,
+];
+
 pub const NORMCDF_TABLE11_F64: [f64; 16] = [
     -4.201300887000836e-6, -6.2885828009462e-6, -5.875850561902816e-6, -4.496867561214419e-6,
     -2.399268709418577e-6, -7.140749212447574e-7, -6.169854976487566e-8, 1.1404157519370723e-7,
     1.1274147042701679e-7, 5.3986062858056046e-8, 2.252740646425795e-8, 9.427918572323054e-9,
     2.7667754846235297e-9, 6.458511053239628e-10, 1.8172858030871534e-10, 5.965467444897774e-11,
+];
+
+pub const NORMCDF_TABLE11_F64_B: [f64; 16] = [
+    -4.200515929991495e-6, -6.2885852464235074e-6, -5.875689699979118e-6, -4.49751255105265e-6,
+    -2.399305824515541e-6, -7.140812607618492e-7, -6.170132182058505e-8, 1.140527623757364e-7,
+    1.127541955340117e-7, 5.398693588076839e-8, 2.252728522624995e-8, 9.42787356842944e-9,
+    2.7663256012879187e-9, 6.457845122169072e-10, 1.8171718018307823e-10, 5.965247000216211e-11,
 ];
 
 pub const NORMCDF_TABLE12_F64: [f64; 16] = [
@@ -850,6 +1018,13 @@ pub const NORMCDF_TABLE12_F64: [f64; 16] = [
     -1.6967686770389603e-12, -2.7274781889114474e-13, -5.218059165473039e-14, -1.1852193599752775e-14,
 ];
 
+pub const NORMCDF_TABLE12_F64_B: [f64; 16] = [
+    -2.0977765757773e-6, -2.745173731483153e-6, -1.1323589102707093e-7, 3.2384819356501992e-6,
+    -3.987108018964585e-9, 6.328142173787328e-9, 2.5753782412075773e-9, 1.690519778961097e-9,
+    2.747133706559342e-10, -5.469367201548028e-12, -1.467604262201397e-11, -6.322994825204346e-12,
+    -1.6983979758644398e-12, -2.7312391306953116e-13, -5.2244156555432744e-14, -1.1917277887486802e-14,
+];
+
 pub const NORMCDF_TABLE13_F64: [f64; 16] = [
     8.786721993435406e-7, 4.377948664653695e-7, 1.7631234447514536e-7, -6.770180882769829e-8,
     -6.26858303786288e-8, -4.642645527717949e-8, -2.0205749774447476e-8, -6.426474551335622e-9,
@@ -857,11 +1032,25 @@ pub const NORMCDF_TABLE13_F64: [f64; 16] = [
     2.0260596588799698e-11, 3.635178399025995e-12, 7.87148618123631e-13, 2.0237335131308e-13,
 ];
 
+pub const NORMCDF_TABLE13_F64_B: [f64; 16] = [
+    8.153209470717956e-7, 4.380716511071781e-7, 1.6475586047288176e-7, -1.483101480507084e-8,
+    -6.204888991283292e-8, -4.6302791054452874e-8, -2.0150319134553193e-8, -6.615173413814393e-9,
+    -5.380634794742715e-10, 3.616907140581112e-10, 1.9790971173743062e-10, 8.115681534776649e-11,
+    2.0660566149074816e-11, 3.694547029021509e-12, 7.973158641100112e-13, 2.0436424885096185e-13,
+];
+
 pub const NORMCDF_TABLE14_F64: [f64; 16] = [
     -1.7622892413133108e-6, 9.093433082705395e-9, -2.915068417043293e-7, 1.4909213390846628e-6,
     3.879135040036765e-9, 8.351359910827515e-10, 3.8330502877590725e-10, -1.1421461952788038e-9,
     -6.038693367041688e-11, -4.383578108321193e-12, 7.89826799213538e-13, 3.8279087557040114e-13,
     1.3333032324096666e-13, 1.983151623444858e-14, 3.398776298436747e-15, 6.715168133063487e-16,
+];
+
+pub const NORMCDF_TABLE15_F64: [f64; 16] = [
+    0.0, -8.189317638195515e-17, 2.7939114859515733e-17, -7.826573258636076e-17,
+    -3.3484623336251524e-17, -3.750854201303127e-17, -1.9572585293112036e-17, -5.68648095791174e-17,
+    6.835808657661922e-17, 2.3591094770850053e-17, -5.1548301170786783e-17, -1.5341410053603723e-17,
+    -4.875160526227062e-17, -1.685487290628973e-17, -1.790126907604513e-17, 5.545065618639427e-17,
 ];
 
 pub const NORMCDF_TABLE1_F32: [f32; 8] = [
@@ -892,6 +1081,13 @@ pub const NORMCDF_TABLE2_F64: [f64; 16] = [
     -0.12136811223611264, -0.09809323396251196, -0.08221417525428433, -0.07071763218474283,
 ];
 
+pub const NORMCDF_TABLE2_F64_B: [f64; 16] = [
+    -0.754127895756634, -0.6759421152991767, -0.6087549705205598, -0.550962280496496,
+    -0.47881662733105396, -0.4037477466092247, -0.34640253868696214, -0.30177350824806654,
+    -0.25139126485769975, -0.2043198448277324, -0.17141031389730563, -0.1473013611904907,
+    -0.12136811223611262, -0.09809323396251196, -0.08221417525428433, -0.07071763218474283,
+];
+
 pub const NORMCDF_TABLE3_F32: [f32; 8] = [
     2.417269e-5, -7.3229916e-5, 0.0010868493, -0.0015701522, -0.00072648714, 0.0015122999, 0.0007571339, -0.0014387212,
 ];
@@ -908,6 +1104,13 @@ pub const NORMCDF_TABLE3_F64: [f64; 16] = [
     -0.0015319272143181847, 0.0013520041997261598, 0.0019346188467284388, 0.000494817054778157,
     0.001122191655907065, 0.0013302642869213344, 0.0018736473747394894, -0.0006494951618385543,
     -0.0017184099145498954, -0.0008164005124705783, -0.0005167515687959388, -0.0005344074499582441,
+];
+
+pub const NORMCDF_TABLE3_F64_B: [f64; 16] = [
+    -0.0010511427530240903, 0.00012445225056635127, -9.462375283878783e-5, -0.0003479035822067142,
+    -0.0015319272143181847, 0.0013520041997261598, 0.0019346188467284388, 0.000494817054778157,
+    0.0011221916559070722, 0.0013302642869213348, 0.0018736473747394894, -0.0006494951618385543,
+    -0.0017184099145499607, -0.000816400512470588, -0.0005167515687959406, -0.0005344074499582445,
 ];
 
 pub const NORMCDF_TABLE4_F32: [f32; 8] = [
@@ -928,6 +1131,13 @@ pub const NORMCDF_TABLE4_F64: [f64; 16] = [
     -0.0005486460943916994, -0.00029773339868617343, -0.00017810044933946217, -0.00011448308747259963,
 ];
 
+pub const NORMCDF_TABLE4_F64_B: [f64; 16] = [
+    -0.03394660841794859, -0.02929917664667161, -0.025011726337308908, -0.021201887963166407,
+    -0.016438599672091287, -0.01169594233989837, -0.008392935970631926, -0.006109471649665691,
+    -0.003916804545739944, -0.0022992360933755426, -0.0014364905870523931, -0.0009463871025644253,
+    -0.000548646094392162, -0.0002977333986862241, -0.00017810044933946632, -0.00011448308747260824,
+];
+
 pub const NORMCDF_TABLE5_F32: [f32; 8] = [
     0.15622611, 0.1154663, 0.07477329, 0.0444869, 0.023336438, 0.011993823, 0.005757417, 0.0028584264,
 ];
@@ -942,6 +1152,13 @@ pub const NORMCDF_TABLE5_F64: [f64; 16] = [
     0.08610692661374857, 0.06521460027091501, 0.050299784572781385, 0.039527801018735625,
     0.028466502475648404, 0.019407049642387764, 0.01393088892722311, 0.010421730626619562,
     0.007162441721670447, 0.004722688912828129, 0.0033353631679229317, 0.0024760829558918757,
+];
+
+pub const NORMCDF_TABLE5_F64_B: [f64; 16] = [
+    0.16851256493604616, 0.1448119817638416, 0.12447276464558124, 0.1071742850178332,
+    0.08610692661374858, 0.06521460027091501, 0.050299784572781385, 0.03952780101873562,
+    0.028466502475646343, 0.019407049642387653, 0.013930888927223113, 0.010421730626619562,
+    0.007162441721675123, 0.004722688912828809, 0.0033353631679230505, 0.0024760829558918966,
 ];
 
 pub const NORMCDF_TABLE6_F32: [f32; 8] = [
@@ -963,6 +1180,13 @@ pub const NORMCDF_TABLE6_F64: [f64; 16] = [
     -4.0172001293546055e-6, -1.5145950799238412e-6, -6.598186614895142e-7, -3.210374271040359e-7,
 ];
 
+pub const NORMCDF_TABLE6_F64_B: [f64; 16] = [
+    -0.00010518110403732141, -0.00029630843445336663, -0.0003877169577684342, -0.00041132269352809833,
+    -0.00037709984775921606, -0.00028736559866079583, -0.0002021111161303748, -0.00013766973640563806,
+    -7.649414615282021e-5, -3.593121835283094e-5, -1.785690462815861e-5, -9.429844326021358e-6,
+    -4.017200126999737e-6, -1.5145950795477475e-6, -6.598186614440712e-7, -3.2103742703959456e-7,
+];
+
 pub const NORMCDF_TABLE7_F32: [f32; 8] = [
     0.0046572657, 0.0038110197, 0.002361935, 0.0011350441, 0.00039600852, 0.00012077997, 3.0338291e-5, 7.812278e-6,
 ];
@@ -977,6 +1201,13 @@ pub const NORMCDF_TABLE7_F64: [f64; 16] = [
     0.0028070870079572132, 0.001973372059851309, 0.001365247672338438, 0.0009450510462123765,
     0.0005547739562083552, 0.00028743336249906714, 0.00015883572402046911, 9.316985213982198e-5,
     4.6053837310752364e-5, 2.0743909265834336e-5, 1.0563106704039939e-5, 5.898037790709213e-6,
+];
+
+pub const NORMCDF_TABLE7_F64_B: [f64; 16] = [
+    0.004759058941974685, 0.004496088743034639, 0.0040598824566438416, 0.0035549717831867603,
+    0.002807087007949203, 0.0019733720598504524, 0.0013652476723380836, 0.0009450510462151909,
+    0.0005547739563047712, 0.0002874333625049208, 0.00015883572402003345, 9.316985213973734e-5,
+    4.6053837256140355e-5, 2.074390925782763e-5, 1.0563106702662372e-5, 5.898037790455567e-6,
 ];
 
 pub const NORMCDF_TABLE8_F32: [f32; 8] = [
@@ -995,8 +1226,20 @@ pub const NORMCDF_TABLE8_F64: [f64; 16] = [
     -3.148881003949551e-8, -8.540596281297915e-9, -2.765094908824243e-9, -1.0314631707149917e-9,
 ];
 
+pub const NORMCDF_TABLE8_F64_B: [f64; 16] = [
+    4.914890573417697e-5, 3.808505955376958e-5, 2.5653651832364208e-5, 1.5213890021484133e-5,
+    4.995211889698093e-6, -7.887176424306356e-7, -2.1004313306541917e-6, -1.9044340882035131e-6,
+    -1.159207522913571e-6, -5.04920238434073e-7, -2.1611029680133672e-7, -9.60938828929449e-8,
+    -3.148881506105674e-8, -8.540597235280154e-9, -2.7650950461179913e-9, -1.0314633350087308e-9,
+];
+
 pub const NORMCDF_TABLE9_F32: [f32; 8] = [
     -0.00012611492, -1.5231077e-5, 2.9959227e-5, 2.14146e-5, 6.7317387e-6, 1.4011545e-6, 2.0680864e-7, 2.810771e-8,
+];
+
+pub const NORMCDF_TABLE9_F32_2: [f32; 16] = [
+    0.0, -4.628547e-8, 1.19921575e-8, -4.7297824e-8, -3.193418e-8, -3.6210572e-8, 3.099072e-8, 7.475213e-9,
+    -1.7114271e-8, 3.0476834e-8, -5.233334e-9, -6.1075918e-9, 1.4719605e-8, 5.258795e-9, 6.1282597e-9, -5.1406093e-9,
 ];
 
 pub const NORMCDF_TABLE9_F64: [f64; 16] = [
@@ -1004,4 +1247,11 @@ pub const NORMCDF_TABLE9_F64: [f64; 16] = [
     2.554850056557418e-5, 3.095229286190584e-5, 2.514678628765988e-5, 1.793903672933177e-5,
     9.91322862348247e-6, 4.367877050595282e-6, 1.9898110156434835e-6, 9.574161625718693e-7,
     3.5549680391455224e-7, 1.1316295500027e-7, 4.238853225541513e-8, 1.802931048882881e-8,
+];
+
+pub const NORMCDF_TABLE9_F64_B: [f64; 16] = [
+    -0.00016751439582332522, -9.058243508902078e-5, -3.4937555148840093e-5, 4.137296135521904e-7,
+    2.554850146779134e-5, 3.095229299167398e-5, 2.514678634292655e-5, 1.7939036445521306e-5,
+    9.913226975475151e-6, 4.367876942798398e-6, 1.989811027540155e-6, 9.574161660916838e-7,
+    3.55497037095897e-7, 1.1316298938289099e-7, 4.2388538145856084e-8, 1.8029311606696056e-8,
 ];

@@ -4,6 +4,252 @@
 use super::*;
 
 inlined_functions! {
+pub fn norm3d_fast_usual_f64<S: Simd>(a: F64s<S>, b: F64s<S>, c: F64s<S>) -> Option<F64s<S>> {
+    let sum0 = a * a;
+    let sum0_2 = b.fma(b, sum0);
+    let sum0_3 = c.fma(c, sum0_2);
+    if (sum0_3.bitcast_u64() - S::u64(0x690000000000000)).ge(S::u64(0x72c0000000000000)).any() {
+        return None;
+    }
+    Some(sum0_3.sqrt())
+}
+
+pub fn norm3d_rounded_usual_f64<S: Simd>(a: F64s<S>, b: F64s<S>, c: F64s<S>) -> Option<F64s<S>> {
+    let (sum0, sum1) = double_word_wide_product_reproducible_f64(a, a);
+    let (
+        double_word_wide_product_reproducible_b, double_word_wide_product_reproducible_b_2,
+    ) = double_word_wide_product_reproducible_f64(b, b);
+    let (sum0_2, sum1_2) = double_word_dw_add_reproducible_f64(
+        sum0, sum1, double_word_wide_product_reproducible_b, double_word_wide_product_reproducible_b_2,
+    );
+    let (
+        double_word_wide_product_reproducible_c, double_word_wide_product_reproducible_c_2,
+    ) = double_word_wide_product_reproducible_f64(c, c);
+    let (sum0_3, sum1_3) = double_word_dw_add_reproducible_f64(
+        sum0_2, sum1_2, double_word_wide_product_reproducible_c, double_word_wide_product_reproducible_c_2,
+    );
+    if (sum0_3.bitcast_u64() - S::u64(0x690000000000000)).ge(S::u64(0x72c0000000000000)).any() {
+        return None;
+    }
+    let (high, low) = double_word_dw_sqrt_reproducible_f64(sum0_3, sum1_3);
+    let y = high + low;
+    Some(rounded_nan_reproducible_f64(y))
+}
+
+pub fn norm3d_usual_f64<S: Simd>(a: F64s<S>, b: F64s<S>, c: F64s<S>) -> Option<F64s<S>> {
+    let (sum0, sum1) = double_word_wide_product_f64(a, a);
+    let (double_word_wide_product_b, double_word_wide_product_b_2) = double_word_wide_product_f64(b, b);
+    let (sum0_2, sum1_2) = double_word_dw_add_f64(sum0, sum1, double_word_wide_product_b, double_word_wide_product_b_2);
+    let (double_word_wide_product_c, double_word_wide_product_c_2) = double_word_wide_product_f64(c, c);
+    let (sum0_3, sum1_3) = double_word_dw_add_f64(
+        sum0_2, sum1_2, double_word_wide_product_c, double_word_wide_product_c_2,
+    );
+    if (sum0_3.bitcast_u64() - S::u64(0x690000000000000)).ge(S::u64(0x72c0000000000000)).any() {
+        return None;
+    }
+    let (high, low) = double_word_dw_sqrt_f64(sum0_3, sum1_3);
+    Some(high + low)
+}
+
+pub fn norm4d_fast_usual_f64<S: Simd>(a: F64s<S>, b: F64s<S>, c: F64s<S>, d: F64s<S>) -> Option<F64s<S>> {
+    let sum0 = a * a;
+    let sum0_2 = b.fma(b, sum0);
+    let sum0_3 = c.fma(c, sum0_2);
+    let sum0_4 = d.fma(d, sum0_3);
+    if (sum0_4.bitcast_u64() - S::u64(0x690000000000000)).ge(S::u64(0x72c0000000000000)).any() {
+        return None;
+    }
+    Some(sum0_4.sqrt())
+}
+
+pub fn norm4d_rounded_usual_f64<S: Simd>(a: F64s<S>, b: F64s<S>, c: F64s<S>, d: F64s<S>) -> Option<F64s<S>> {
+    let (sum0, sum1) = double_word_wide_product_reproducible_f64(a, a);
+    let (
+        double_word_wide_product_reproducible_b, double_word_wide_product_reproducible_b_2,
+    ) = double_word_wide_product_reproducible_f64(b, b);
+    let (sum0_2, sum1_2) = double_word_dw_add_reproducible_f64(
+        sum0, sum1, double_word_wide_product_reproducible_b, double_word_wide_product_reproducible_b_2,
+    );
+    let (
+        double_word_wide_product_reproducible_c, double_word_wide_product_reproducible_c_2,
+    ) = double_word_wide_product_reproducible_f64(c, c);
+    let (sum0_3, sum1_3) = double_word_dw_add_reproducible_f64(
+        sum0_2, sum1_2, double_word_wide_product_reproducible_c, double_word_wide_product_reproducible_c_2,
+    );
+    let (
+        double_word_wide_product_reproducible_d, double_word_wide_product_reproducible_d_2,
+    ) = double_word_wide_product_reproducible_f64(d, d);
+    let (sum0_4, sum1_4) = double_word_dw_add_reproducible_f64(
+        sum0_3, sum1_3, double_word_wide_product_reproducible_d, double_word_wide_product_reproducible_d_2,
+    );
+    if (sum0_4.bitcast_u64() - S::u64(0x690000000000000)).ge(S::u64(0x72c0000000000000)).any() {
+        return None;
+    }
+    let (high, low) = double_word_dw_sqrt_reproducible_f64(sum0_4, sum1_4);
+    let y = high + low;
+    Some(rounded_nan_reproducible_f64(y))
+}
+
+pub fn norm4d_usual_f64<S: Simd>(a: F64s<S>, b: F64s<S>, c: F64s<S>, d: F64s<S>) -> Option<F64s<S>> {
+    let (sum0, sum1) = double_word_wide_product_f64(a, a);
+    let (double_word_wide_product_b, double_word_wide_product_b_2) = double_word_wide_product_f64(b, b);
+    let (sum0_2, sum1_2) = double_word_dw_add_f64(sum0, sum1, double_word_wide_product_b, double_word_wide_product_b_2);
+    let (double_word_wide_product_c, double_word_wide_product_c_2) = double_word_wide_product_f64(c, c);
+    let (sum0_3, sum1_3) = double_word_dw_add_f64(
+        sum0_2, sum1_2, double_word_wide_product_c, double_word_wide_product_c_2,
+    );
+    let (double_word_wide_product_d, double_word_wide_product_d_2) = double_word_wide_product_f64(d, d);
+    let (sum0_4, sum1_4) = double_word_dw_add_f64(
+        sum0_3, sum1_3, double_word_wide_product_d, double_word_wide_product_d_2,
+    );
+    if (sum0_4.bitcast_u64() - S::u64(0x690000000000000)).ge(S::u64(0x72c0000000000000)).any() {
+        return None;
+    }
+    let (high, low) = double_word_dw_sqrt_f64(sum0_4, sum1_4);
+    Some(high + low)
+}
+
+pub fn rhypot_fast_usual_f64<S: Simd>(x: F64s<S>, y: F64s<S>) -> Option<F64s<S>> {
+    let sum0 = x * x;
+    let sum0_2 = y.fma(y, sum0);
+    if (sum0_2.bitcast_u64() - S::u64(0x690000000000000)).ge(S::u64(0x72c0000000000000)).any() {
+        return None;
+    }
+    Some(S::f64(1.0) / sum0_2.sqrt())
+}
+
+pub fn rhypot_rounded_usual_f64<S: Simd>(x: F64s<S>, y: F64s<S>) -> Option<F64s<S>> {
+    let (sum0, sum1) = double_word_wide_product_reproducible_f64(x, x);
+    let (
+        double_word_wide_product_reproducible_y, double_word_wide_product_reproducible_y_2,
+    ) = double_word_wide_product_reproducible_f64(y, y);
+    let (sum0_2, sum1_2) = double_word_dw_add_reproducible_f64(
+        sum0, sum1, double_word_wide_product_reproducible_y, double_word_wide_product_reproducible_y_2,
+    );
+    if (sum0_2.bitcast_u64() - S::u64(0x690000000000000)).ge(S::u64(0x72c0000000000000)).any() {
+        return None;
+    }
+    let (high, low) = double_word_dw_rsqrt_reproducible_f64(sum0_2, sum1_2);
+    let y_2 = high + low;
+    Some(rounded_nan_reproducible_f64(y_2))
+}
+
+pub fn rhypot_usual_f64<S: Simd>(x: F64s<S>, y: F64s<S>) -> Option<F64s<S>> {
+    let (sum0, sum1) = double_word_wide_product_f64(x, x);
+    let (double_word_wide_product_y, double_word_wide_product_y_2) = double_word_wide_product_f64(y, y);
+    let (sum0_2, sum1_2) = double_word_dw_add_f64(sum0, sum1, double_word_wide_product_y, double_word_wide_product_y_2);
+    if (sum0_2.bitcast_u64() - S::u64(0x690000000000000)).ge(S::u64(0x72c0000000000000)).any() {
+        return None;
+    }
+    let (high, low) = double_word_dw_rsqrt_f64(sum0_2, sum1_2);
+    Some(high + low)
+}
+
+pub fn rnorm3d_fast_usual_f64<S: Simd>(a: F64s<S>, b: F64s<S>, c: F64s<S>) -> Option<F64s<S>> {
+    let sum0 = a * a;
+    let sum0_2 = b.fma(b, sum0);
+    let sum0_3 = c.fma(c, sum0_2);
+    if (sum0_3.bitcast_u64() - S::u64(0x690000000000000)).ge(S::u64(0x72c0000000000000)).any() {
+        return None;
+    }
+    Some(S::f64(1.0) / sum0_3.sqrt())
+}
+
+pub fn rnorm3d_rounded_usual_f64<S: Simd>(a: F64s<S>, b: F64s<S>, c: F64s<S>) -> Option<F64s<S>> {
+    let (sum0, sum1) = double_word_wide_product_reproducible_f64(a, a);
+    let (
+        double_word_wide_product_reproducible_b, double_word_wide_product_reproducible_b_2,
+    ) = double_word_wide_product_reproducible_f64(b, b);
+    let (sum0_2, sum1_2) = double_word_dw_add_reproducible_f64(
+        sum0, sum1, double_word_wide_product_reproducible_b, double_word_wide_product_reproducible_b_2,
+    );
+    let (
+        double_word_wide_product_reproducible_c, double_word_wide_product_reproducible_c_2,
+    ) = double_word_wide_product_reproducible_f64(c, c);
+    let (sum0_3, sum1_3) = double_word_dw_add_reproducible_f64(
+        sum0_2, sum1_2, double_word_wide_product_reproducible_c, double_word_wide_product_reproducible_c_2,
+    );
+    if (sum0_3.bitcast_u64() - S::u64(0x690000000000000)).ge(S::u64(0x72c0000000000000)).any() {
+        return None;
+    }
+    let (high, low) = double_word_dw_rsqrt_reproducible_f64(sum0_3, sum1_3);
+    let y = high + low;
+    Some(rounded_nan_reproducible_f64(y))
+}
+
+pub fn rnorm3d_usual_f64<S: Simd>(a: F64s<S>, b: F64s<S>, c: F64s<S>) -> Option<F64s<S>> {
+    let (sum0, sum1) = double_word_wide_product_f64(a, a);
+    let (double_word_wide_product_b, double_word_wide_product_b_2) = double_word_wide_product_f64(b, b);
+    let (sum0_2, sum1_2) = double_word_dw_add_f64(sum0, sum1, double_word_wide_product_b, double_word_wide_product_b_2);
+    let (double_word_wide_product_c, double_word_wide_product_c_2) = double_word_wide_product_f64(c, c);
+    let (sum0_3, sum1_3) = double_word_dw_add_f64(
+        sum0_2, sum1_2, double_word_wide_product_c, double_word_wide_product_c_2,
+    );
+    if (sum0_3.bitcast_u64() - S::u64(0x690000000000000)).ge(S::u64(0x72c0000000000000)).any() {
+        return None;
+    }
+    let (high, low) = double_word_dw_rsqrt_f64(sum0_3, sum1_3);
+    Some(high + low)
+}
+
+pub fn rnorm4d_fast_usual_f64<S: Simd>(a: F64s<S>, b: F64s<S>, c: F64s<S>, d: F64s<S>) -> Option<F64s<S>> {
+    let sum0 = a * a;
+    let sum0_2 = b.fma(b, sum0);
+    let sum0_3 = c.fma(c, sum0_2);
+    let sum0_4 = d.fma(d, sum0_3);
+    if (sum0_4.bitcast_u64() - S::u64(0x690000000000000)).ge(S::u64(0x72c0000000000000)).any() {
+        return None;
+    }
+    Some(S::f64(1.0) / sum0_4.sqrt())
+}
+
+pub fn rnorm4d_rounded_usual_f64<S: Simd>(a: F64s<S>, b: F64s<S>, c: F64s<S>, d: F64s<S>) -> Option<F64s<S>> {
+    let (sum0, sum1) = double_word_wide_product_reproducible_f64(a, a);
+    let (
+        double_word_wide_product_reproducible_b, double_word_wide_product_reproducible_b_2,
+    ) = double_word_wide_product_reproducible_f64(b, b);
+    let (sum0_2, sum1_2) = double_word_dw_add_reproducible_f64(
+        sum0, sum1, double_word_wide_product_reproducible_b, double_word_wide_product_reproducible_b_2,
+    );
+    let (
+        double_word_wide_product_reproducible_c, double_word_wide_product_reproducible_c_2,
+    ) = double_word_wide_product_reproducible_f64(c, c);
+    let (sum0_3, sum1_3) = double_word_dw_add_reproducible_f64(
+        sum0_2, sum1_2, double_word_wide_product_reproducible_c, double_word_wide_product_reproducible_c_2,
+    );
+    let (
+        double_word_wide_product_reproducible_d, double_word_wide_product_reproducible_d_2,
+    ) = double_word_wide_product_reproducible_f64(d, d);
+    let (sum0_4, sum1_4) = double_word_dw_add_reproducible_f64(
+        sum0_3, sum1_3, double_word_wide_product_reproducible_d, double_word_wide_product_reproducible_d_2,
+    );
+    if (sum0_4.bitcast_u64() - S::u64(0x690000000000000)).ge(S::u64(0x72c0000000000000)).any() {
+        return None;
+    }
+    let (high, low) = double_word_dw_rsqrt_reproducible_f64(sum0_4, sum1_4);
+    let y = high + low;
+    Some(rounded_nan_reproducible_f64(y))
+}
+
+pub fn rnorm4d_usual_f64<S: Simd>(a: F64s<S>, b: F64s<S>, c: F64s<S>, d: F64s<S>) -> Option<F64s<S>> {
+    let (sum0, sum1) = double_word_wide_product_f64(a, a);
+    let (double_word_wide_product_b, double_word_wide_product_b_2) = double_word_wide_product_f64(b, b);
+    let (sum0_2, sum1_2) = double_word_dw_add_f64(sum0, sum1, double_word_wide_product_b, double_word_wide_product_b_2);
+    let (double_word_wide_product_c, double_word_wide_product_c_2) = double_word_wide_product_f64(c, c);
+    let (sum0_3, sum1_3) = double_word_dw_add_f64(
+        sum0_2, sum1_2, double_word_wide_product_c, double_word_wide_product_c_2,
+    );
+    let (double_word_wide_product_d, double_word_wide_product_d_2) = double_word_wide_product_f64(d, d);
+    let (sum0_4, sum1_4) = double_word_dw_add_f64(
+        sum0_3, sum1_3, double_word_wide_product_d, double_word_wide_product_d_2,
+    );
+    if (sum0_4.bitcast_u64() - S::u64(0x690000000000000)).ge(S::u64(0x72c0000000000000)).any() {
+        return None;
+    }
+    let (high, low) = double_word_dw_rsqrt_f64(sum0_4, sum1_4);
+    Some(high + low)
+}
+
 #[cfg(all(feature = "half", feature = "special"))]
 /// sqrt(a² + b² + c²), without overflow or underflow on the way.
 pub fn norm3d_f16<S: Simd>(a: F16s<S>, b: F16s<S>, c: F16s<S>) -> F16s<S> {

@@ -4,6 +4,14 @@
 use super::*;
 
 inlined_functions! {
+pub fn rcbrt_fast_usual_f64<S: Simd>(x: F64s<S>) -> Option<F64s<S>> {
+    let size = x.fabs();
+    if (size.bitcast_i64() + S::i64(0x10000000000000)).lt(S::i64(0x20000000000000)).any() {
+        return None;
+    }
+    Some(rcbrt_normal_fast_f64(x, size))
+}
+
 pub fn rcbrt_normal_f32<S: Simd>(x: F32s<S>, size: F32s<S>) -> F32s<S> {
     if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
         return rcbrt_normal_f32_portable_fma(x, size);
@@ -131,6 +139,23 @@ pub fn rcbrt_normal_reproducible_f64<S: Simd>(x: F64s<S>, size: F64s<S>) -> F64s
     let shortfall = negated.fma(product_error, (-square_error).fma(product, negated.fma(product, S::f64(1.0))));
     ((r * S::f64(0.3333333333333333)).fma(shortfall, r).bitcast_u64() ^ (x.bitcast_u64() & S::u64(0x8000000000000000)))
         .bitcast_f64()
+}
+
+pub fn rcbrt_rounded_usual_f64<S: Simd>(x: F64s<S>) -> Option<F64s<S>> {
+    let size = x.fabs();
+    if (size.bitcast_i64() + S::i64(0x10000000000000)).lt(S::i64(0x20000000000000)).any() {
+        return None;
+    }
+    let y = rcbrt_normal_reproducible_f64(x, size);
+    Some(rounded_nan_reproducible_f64(y))
+}
+
+pub fn rcbrt_usual_f64<S: Simd>(x: F64s<S>) -> Option<F64s<S>> {
+    let size = x.fabs();
+    if (size.bitcast_i64() + S::i64(0x10000000000000)).lt(S::i64(0x20000000000000)).any() {
+        return None;
+    }
+    Some(rcbrt_normal_f64(x, size))
 }
 
 #[cfg(all(feature = "half", feature = "special"))]

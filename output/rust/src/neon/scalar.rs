@@ -9,6 +9,8 @@ token!(X1, 1, LaneMask<i32, 1>);
 
 impl Simd for X1 {
     const IS_NEON: bool = true;
+    type First = Self;
+    type Second = Self;
     type X16 = X16;
 }
 
@@ -109,6 +111,7 @@ instructions! {
     fn min_i32(a: I32s<X1>, b: I32s<X1>) -> I32s<X1> { recast!(vminq_s32(recast!(a), recast!(b))) }
     fn rint_f32(x: F32s<X1>) -> F32s<X1> { recast!(vrndnq_f32(recast!(x))) }
     fn rint_f64(x: F64s<X1>) -> F64s<X1> { recast!(vrndnq_f64(recast!(x))) }
+    fn saturating_cast_i32_f32(x: F32s<X1>) -> I32s<X1> { recast!(vcvtq_s32_f32(recast!(x))) }
     fn trunc_f32(x: F32s<X1>) -> F32s<X1> { recast!(vrndq_f32(recast!(x))) }
     fn trunc_f64(x: F64s<X1>) -> F64s<X1> { recast!(vrndq_f64(recast!(x))) }
     fn wide_mad_f32(a: F32s<X1>, b: F32s<X1>, c: F32s<X1>) -> F32s<X1> {
@@ -138,11 +141,6 @@ instructions! {
     fn min_u32(a: U32s<X1>, b: U32s<X1>) -> U32s<X1> { recast!(vminq_u32(recast!(a), recast!(b))) }
 }
 
-#[cfg(any(feature = "convert", feature = "special"))]
-instructions! {
-    fn saturating_cast_i32_f32(x: F32s<X1>) -> I32s<X1> { recast!(vcvtq_s32_f32(recast!(x))) }
-}
-
 #[cfg(feature = "convert")]
 instructions! {
     fn saturating_cast_i64_f64(x: F64s<X1>) -> I64s<X1> { recast!(vcvtq_s64_f64(recast!(x))) }
@@ -155,6 +153,8 @@ token!(X16, 16, LaneMask<i32, 16>);
 
 impl Simd for X16 {
     const IS_NEON: bool = true;
+    type First = Self;
+    type Second = Self;
     type X16 = X16;
 }
 

@@ -9,6 +9,8 @@ token!(X1, 1, LaneMask<i32, 1>);
 
 impl Simd for X1 {
     const IS_NEON: bool = true;
+    type First = Self;
+    type Second = Self;
     type X16 = X16;
 }
 
@@ -18,6 +20,8 @@ token!(X2, 2, LaneMask<i64, 2>);
 
 impl Simd for X2 {
     const IS_NEON: bool = true;
+    type First = Self;
+    type Second = Self;
     type X16 = X16;
 }
 
@@ -63,10 +67,6 @@ inlined_instructions! {
         let m: LaneMask<i32, 2> = m.0.resize();
         recast!(vbslq_s32(recast!(m), recast!(a), recast!(b)))
     }
-    fn select_u32(m: Mask<X2>, a: U32s<X2>, b: U32s<X2>) -> U32s<X2> {
-        let m: LaneMask<i32, 2> = m.0.resize();
-        recast!(vbslq_u32(recast!(m), recast!(a), recast!(b)))
-    }
 }
 
 #[cfg(feature = "integer")]
@@ -101,6 +101,7 @@ instructions! {
     fn cast_i32_u64(a: U64s<X2>) -> I32s<X2> { recast!(vmovn_u64(recast!(a))) }
     fn cast_i64_i32(a: I32s<X2>) -> I64s<X2> { recast!(vmovl_s32(recast!(a))) }
     fn cast_u32_u64(a: U64s<X2>) -> U32s<X2> { recast!(vmovn_u64(recast!(a))) }
+    fn cast_u64_u32(a: U32s<X2>) -> U64s<X2> { recast!(vmovl_u32(recast!(a))) }
     fn ceil_f32(x: F32s<X2>) -> F32s<X2> { recast!(vrndpq_f32(recast!(x))) }
     fn ceil_f64(x: F64s<X2>) -> F64s<X2> { recast!(vrndpq_f64(recast!(x))) }
     fn div_f64(a: F64s<X2>, b: F64s<X2>) -> F64s<X2> { recast!(vdivq_f64(recast!(a), recast!(b))) }
@@ -141,7 +142,6 @@ instructions! {
     fn or_bool(a: Mask<X2>, b: Mask<X2>) -> Mask<X2> { recast!(vorrq_u32(recast!(a), recast!(b))) }
     fn or_i32(a: I32s<X2>, b: I32s<X2>) -> I32s<X2> { recast!(vorrq_u32(recast!(a), recast!(b))) }
     fn or_i64(a: I64s<X2>, b: I64s<X2>) -> I64s<X2> { recast!(vorrq_u32(recast!(a), recast!(b))) }
-    fn or_u32(a: U32s<X2>, b: U32s<X2>) -> U32s<X2> { recast!(vorrq_u32(recast!(a), recast!(b))) }
     fn or_u64(a: U64s<X2>, b: U64s<X2>) -> U64s<X2> { recast!(vorrq_u32(recast!(a), recast!(b))) }
     fn rint_f32(x: F32s<X2>) -> F32s<X2> { recast!(vrndnq_f32(recast!(x))) }
     fn rint_f64(x: F64s<X2>) -> F64s<X2> { recast!(vrndnq_f64(recast!(x))) }
@@ -239,11 +239,6 @@ instructions! {
     fn max_i8(a: I8s<X2>, b: I8s<X2>) -> I8s<X2> { recast!(vmaxq_s8(recast!(a), recast!(b))) }
 }
 
-#[cfg(any(feature = "convert", feature = "integer", feature = "special"))]
-instructions! {
-    fn cast_u64_u32(a: U32s<X2>) -> U64s<X2> { recast!(vmovl_u32(recast!(a))) }
-}
-
 #[cfg(any(feature = "formats", feature = "integer"))]
 instructions! {
     fn mul_i16(a: I16s<X2>, b: I16s<X2>) -> I16s<X2> { recast!(vmulq_s16(recast!(a), recast!(b))) }
@@ -259,6 +254,8 @@ token!(X4, 4, LaneMask<i32, 4>);
 
 impl Simd for X4 {
     const IS_NEON: bool = true;
+    type First = Self;
+    type Second = Self;
     type X16 = X16;
 }
 
@@ -433,36 +430,20 @@ inlined_instructions! {
     }
 }
 
-#[cfg(any(feature = "convert", feature = "integer", feature = "relational"))]
-inlined_instructions! {
-    fn select_i8(m: Mask<X4>, a: I8s<X4>, b: I8s<X4>) -> I8s<X4> {
-        let m: LaneMask<i8, 4> = m.0.resize();
-        recast!(vbslq_s8(recast!(m), recast!(a), recast!(b)))
-    }
-    fn select_u8(m: Mask<X4>, a: U8s<X4>, b: U8s<X4>) -> U8s<X4> {
-        let m: LaneMask<i8, 4> = m.0.resize();
-        recast!(vbslq_u8(recast!(m), recast!(a), recast!(b)))
-    }
-}
-
 #[cfg(feature = "integer")]
 instructions! {
     fn abs_i32(x: I32s<X4>) -> I32s<X4> { recast!(vabsq_s32(recast!(x))) }
     fn add_sat_i32(a: I32s<X4>, b: I32s<X4>) -> I32s<X4> { recast!(vqaddq_s32(recast!(a), recast!(b))) }
     fn add_sat_u32(a: U32s<X4>, b: U32s<X4>) -> U32s<X4> { recast!(vqaddq_u32(recast!(a), recast!(b))) }
-    fn and_i8(a: I8s<X4>, b: I8s<X4>) -> I8s<X4> { recast!(vandq_u32(recast!(a), recast!(b))) }
     fn clz_i32(x: I32s<X4>) -> I32s<X4> { recast!(vclzq_s32(recast!(x))) }
     fn clz_u32(x: U32s<X4>) -> U32s<X4> { recast!(vclzq_u32(recast!(x))) }
     fn not_i32(a: I32s<X4>) -> I32s<X4> { recast!(vmvnq_u32(recast!(a))) }
     fn rhadd_i32(a: I32s<X4>, b: I32s<X4>) -> I32s<X4> { recast!(vrhaddq_s32(recast!(a), recast!(b))) }
     fn rhadd_u32(a: U32s<X4>, b: U32s<X4>) -> U32s<X4> { recast!(vrhaddq_u32(recast!(a), recast!(b))) }
-    fn shl_i8(a: I8s<X4>, b: I8s<X4>) -> I8s<X4> { recast!(vshlq_s8(recast!(a), recast!(b))) }
-    fn shl_u8(a: U8s<X4>, b: U8s<X4>) -> U8s<X4> { recast!(vshlq_u8(recast!(a), recast!(b))) }
-    fn shr_i8(a: I8s<X4>, b: I8s<X4>) -> I8s<X4> { recast!(vshlq_s8(recast!(a), vnegq_s8(recast!(b)))) }
-    fn shr_u8(a: U8s<X4>, b: U8s<X4>) -> U8s<X4> { recast!(vshlq_u8(recast!(a), vnegq_s8(recast!(b)))) }
-    fn sub_i8(a: I8s<X4>, b: I8s<X4>) -> I8s<X4> { recast!(vsubq_s8(recast!(a), recast!(b))) }
     fn sub_sat_i32(a: I32s<X4>, b: I32s<X4>) -> I32s<X4> { recast!(vqsubq_s32(recast!(a), recast!(b))) }
     fn sub_sat_u32(a: U32s<X4>, b: U32s<X4>) -> U32s<X4> { recast!(vqsubq_u32(recast!(a), recast!(b))) }
+    fn xor_i16(a: I16s<X4>, b: I16s<X4>) -> I16s<X4> { recast!(veorq_u32(recast!(a), recast!(b))) }
+    fn xor_i8(a: I8s<X4>, b: I8s<X4>) -> I8s<X4> { recast!(veorq_u32(recast!(a), recast!(b))) }
 }
 
 instructions! {
@@ -498,6 +479,7 @@ instructions! {
     fn cast_i32_u64(a: U64s<X4>) -> I32s<X4> { rejoin!(8, vmovn_u64(recast!(a)), vmovn_u64(recast!(a, 16))) }
     fn cast_i64_i32(a: I32s<X4>) -> I64s<X4> { rejoin!(16, vmovl_s32(recast!(a)), vmovl_s32(recast!(a, 8))) }
     fn cast_u32_u64(a: U64s<X4>) -> U32s<X4> { rejoin!(8, vmovn_u64(recast!(a)), vmovn_u64(recast!(a, 16))) }
+    fn cast_u64_u32(a: U32s<X4>) -> U64s<X4> { rejoin!(16, vmovl_u32(recast!(a)), vmovl_u32(recast!(a, 8))) }
     fn ceil_f32(x: F32s<X4>) -> F32s<X4> { recast!(vrndpq_f32(recast!(x))) }
     fn div_f32(a: F32s<X4>, b: F32s<X4>) -> F32s<X4> { recast!(vdivq_f32(recast!(a), recast!(b))) }
     fn div_f64(a: F64s<X4>, b: F64s<X4>) -> F64s<X4> {
@@ -520,6 +502,7 @@ instructions! {
         )
     }
     fn ge_f32(a: F32s<X4>, b: F32s<X4>) -> Mask<X4> { recast!(vcgeq_f32(recast!(a), recast!(b))) }
+    fn ge_i32(a: I32s<X4>, b: I32s<X4>) -> Mask<X4> { recast!(vcgeq_s32(recast!(a), recast!(b))) }
     fn ge_u32(a: U32s<X4>, b: U32s<X4>) -> Mask<X4> { recast!(vcgeq_u32(recast!(a), recast!(b))) }
     fn gt_f32(a: F32s<X4>, b: F32s<X4>) -> Mask<X4> { recast!(vcgtq_f32(recast!(a), recast!(b))) }
     fn gt_i32(a: I32s<X4>, b: I32s<X4>) -> Mask<X4> { recast!(vcgtq_s32(recast!(a), recast!(b))) }
@@ -559,6 +542,7 @@ instructions! {
     }
     fn rint_f32(x: F32s<X4>) -> F32s<X4> { recast!(vrndnq_f32(recast!(x))) }
     fn rint_f64(x: F64s<X4>) -> F64s<X4> { rejoin!(16, vrndnq_f64(recast!(x)), vrndnq_f64(recast!(x, 16))) }
+    fn saturating_cast_i32_f32(x: F32s<X4>) -> I32s<X4> { recast!(vcvtq_s32_f32(recast!(x))) }
     fn select_f32(m: Mask<X4>, a: F32s<X4>, b: F32s<X4>) -> F32s<X4> {
         recast!(vbslq_f32(recast!(m), recast!(a), Unseen::unseen(recast!(b))))
     }
@@ -629,12 +613,6 @@ instructions! {
 instructions! {
     fn and_u16(a: U16s<X4>, b: U16s<X4>) -> U16s<X4> { recast!(vandq_u32(recast!(a), recast!(b))) }
     fn xor_u16(a: U16s<X4>, b: U16s<X4>) -> U16s<X4> { recast!(veorq_u32(recast!(a), recast!(b))) }
-}
-
-#[cfg(any(feature = "integer", feature = "relational"))]
-instructions! {
-    fn and_u8(a: U8s<X4>, b: U8s<X4>) -> U8s<X4> { recast!(vandq_u32(recast!(a), recast!(b))) }
-    fn xor_u8(a: U8s<X4>, b: U8s<X4>) -> U8s<X4> { recast!(veorq_u32(recast!(a), recast!(b))) }
 }
 
 #[cfg(feature = "half")]
@@ -723,11 +701,6 @@ instructions! {
     fn cast_u16_u32(a: U32s<X4>) -> U16s<X4> { recast!(vmovn_u32(recast!(a))) }
 }
 
-#[cfg(any(feature = "convert", feature = "integer", feature = "special"))]
-instructions! {
-    fn cast_u64_u32(a: U32s<X4>) -> U64s<X4> { rejoin!(16, vmovl_u32(recast!(a)), vmovl_u32(recast!(a, 8))) }
-}
-
 #[cfg(any(feature = "convert", feature = "formats"))]
 instructions! {
     fn cast_u8_i32(a: I32s<X4>) -> U8s<X4> {
@@ -737,11 +710,6 @@ instructions! {
             ),
         )
     }
-}
-
-#[cfg(any(all(feature = "convert", feature = "half"), feature = "formats"))]
-instructions! {
-    fn ge_i32(a: I32s<X4>, b: I32s<X4>) -> Mask<X4> { recast!(vcgeq_s32(recast!(a), recast!(b))) }
 }
 
 #[cfg(any(feature = "convert", feature = "formats", feature = "half", feature = "integer", feature = "relational", feature = "special"))]
@@ -764,15 +732,14 @@ instructions! {
 instructions! {
     fn or_u16(a: U16s<X4>, b: U16s<X4>) -> U16s<X4> { recast!(vorrq_u32(recast!(a), recast!(b))) }
     fn shl_i16(a: I16s<X4>, b: I16s<X4>) -> I16s<X4> { recast!(vshlq_s16(recast!(a), recast!(b))) }
-    fn shl_u16(a: U16s<X4>, b: U16s<X4>) -> U16s<X4> { recast!(vshlq_u16(recast!(a), recast!(b))) }
     fn shr_i16(a: I16s<X4>, b: I16s<X4>) -> I16s<X4> { recast!(vshlq_s16(recast!(a), vnegq_s16(recast!(b)))) }
     fn shr_u16(a: U16s<X4>, b: U16s<X4>) -> U16s<X4> { recast!(vshlq_u16(recast!(a), vnegq_s16(recast!(b)))) }
     fn sub_i16(a: I16s<X4>, b: I16s<X4>) -> I16s<X4> { recast!(vsubq_s16(recast!(a), recast!(b))) }
 }
 
-#[cfg(any(feature = "convert", feature = "special"))]
+#[cfg(any(feature = "integer", feature = "relational"))]
 instructions! {
-    fn saturating_cast_i32_f32(x: F32s<X4>) -> I32s<X4> { recast!(vcvtq_s32_f32(recast!(x))) }
+    fn xor_u8(a: U8s<X4>, b: U8s<X4>) -> U8s<X4> { recast!(veorq_u32(recast!(a), recast!(b))) }
 }
 }
 
@@ -780,6 +747,8 @@ token!(X8, 8, LaneMask<i16, 8>);
 
 impl Simd for X8 {
     const IS_NEON: bool = true;
+    type First = Self;
+    type Second = Self;
     type X16 = X16;
 }
 
@@ -919,6 +888,8 @@ token!(X16, 16, LaneMask<i8, 16>);
 
 impl Simd for X16 {
     const IS_NEON: bool = true;
+    type First = Self;
+    type Second = Self;
     type X16 = X16;
 }
 

@@ -36,7 +36,6 @@ use {slice_loop, with_features};
 // The tokens that slices go through. `FillN` has a lane for each N bits of the widest register.
 type Fill32 = scalar::X1;
 type Fill64 = scalar::X1;
-type Fill32B = scalar::X1;
 type Fill8 = scalar::X1;
 type Fill16 = scalar::X1;
 // Those that values in registers go through.

@@ -8,6 +8,8 @@ token!(X1, 1, LaneMask<i32, 1>);
 
 impl Simd for X1 {
     const IS_PORTABLE_FMA: bool = true;
+    type First = Self;
+    type Second = Self;
     type X16 = X16;
 }
 
@@ -38,6 +40,8 @@ token!(X16, 16, LaneMask<i32, 16>);
 
 impl Simd for X16 {
     const IS_PORTABLE_FMA: bool = true;
+    type First = Self;
+    type Second = Self;
     type X16 = X16;
 }
 

@@ -9,6 +9,8 @@ token!(X1, 1, LaneMask<i32, 1>);
 
 impl Simd for X1 {
     const IS_SIMD128: bool = true;
+    type First = Self;
+    type Second = Self;
     type X16 = X16;
 }
 
@@ -51,6 +53,7 @@ instructions! {
     fn min_i32(a: I32s<X1>, b: I32s<X1>) -> I32s<X1> { recast!(i32x4_min(recast!(a), recast!(b))) }
     fn rint_f32(x: F32s<X1>) -> F32s<X1> { recast!(f32x4_nearest(recast!(x))) }
     fn rint_f64(x: F64s<X1>) -> F64s<X1> { recast!(f64x2_nearest(recast!(x))) }
+    fn saturating_cast_i32_f32(x: F32s<X1>) -> I32s<X1> { recast!(i32x4_trunc_sat_f32x4(recast!(x))) }
     fn saturating_cast_i32_f64(x: F64s<X1>) -> I32s<X1> { recast!(i32x4_trunc_sat_f64x2_zero(recast!(x))) }
     fn trunc_f32(x: F32s<X1>) -> F32s<X1> { recast!(f32x4_trunc(recast!(x))) }
     fn trunc_f64(x: F64s<X1>) -> F64s<X1> { recast!(f64x2_trunc(recast!(x))) }
@@ -75,11 +78,6 @@ instructions! {
     fn min_u32(a: U32s<X1>, b: U32s<X1>) -> U32s<X1> { recast!(u32x4_min(recast!(a), recast!(b))) }
 }
 
-#[cfg(any(feature = "convert", feature = "special"))]
-instructions! {
-    fn saturating_cast_i32_f32(x: F32s<X1>) -> I32s<X1> { recast!(i32x4_trunc_sat_f32x4(recast!(x))) }
-}
-
 #[cfg(feature = "convert")]
 instructions! {
     fn saturating_cast_u32_f32(x: F32s<X1>) -> U32s<X1> { recast!(u32x4_trunc_sat_f32x4(recast!(x))) }
@@ -91,6 +89,8 @@ token!(X16, 16, LaneMask<i32, 16>);
 
 impl Simd for X16 {
     const IS_SIMD128: bool = true;
+    type First = Self;
+    type Second = Self;
     type X16 = X16;
 }
 

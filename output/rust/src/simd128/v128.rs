@@ -9,6 +9,8 @@ token!(X1, 1, LaneMask<i32, 1>);
 
 impl Simd for X1 {
     const IS_SIMD128: bool = true;
+    type First = Self;
+    type Second = Self;
     type X16 = X16;
 }
 
@@ -18,6 +20,8 @@ token!(X2, 2, LaneMask<i64, 2>);
 
 impl Simd for X2 {
     const IS_SIMD128: bool = true;
+    type First = Self;
+    type Second = Self;
     type X16 = X16;
 }
 
@@ -109,6 +113,7 @@ instructions! {
     fn cast_f64_f32(a: F32s<X2>) -> F64s<X2> { recast!(f64x2_promote_low_f32x4(recast!(a))) }
     fn cast_f64_i32(a: I32s<X2>) -> F64s<X2> { recast!(f64x2_convert_low_i32x4(recast!(a))) }
     fn cast_i64_i32(a: I32s<X2>) -> I64s<X2> { recast!(i64x2_extend_low_i32x4(recast!(a))) }
+    fn cast_u64_u32(a: U32s<X2>) -> U64s<X2> { recast!(i64x2_extend_low_u32x4(recast!(a))) }
     fn ceil_f32(x: F32s<X2>) -> F32s<X2> { recast!(f32x4_ceil(recast!(x))) }
     fn ceil_f64(x: F64s<X2>) -> F64s<X2> { recast!(f64x2_ceil(recast!(x))) }
     fn div_f64(a: F64s<X2>, b: F64s<X2>) -> F64s<X2> { recast!(f64x2_div(recast!(a), recast!(b))) }
@@ -296,11 +301,6 @@ instructions! {
     fn min_u32(a: U32s<X2>, b: U32s<X2>) -> U32s<X2> { recast!(u32x4_min(recast!(a), recast!(b))) }
 }
 
-#[cfg(any(feature = "convert", feature = "integer", feature = "special"))]
-instructions! {
-    fn cast_u64_u32(a: U32s<X2>) -> U64s<X2> { recast!(i64x2_extend_low_u32x4(recast!(a))) }
-}
-
 #[cfg(any(feature = "formats", feature = "integer", feature = "special"))]
 instructions! {
     fn mul_i32(a: I32s<X2>, b: I32s<X2>) -> I32s<X2> { recast!(i32x4_mul(recast!(a), recast!(b))) }
@@ -311,6 +311,8 @@ token!(X4, 4, LaneMask<i32, 4>);
 
 impl Simd for X4 {
     const IS_SIMD128: bool = true;
+    type First = Self;
+    type Second = Self;
     type X16 = X16;
 }
 
@@ -488,25 +490,12 @@ inlined_instructions! {
     }
 }
 
-#[cfg(any(feature = "convert", feature = "integer", feature = "relational"))]
-inlined_instructions! {
-    fn select_i8(m: Mask<X4>, a: I8s<X4>, b: I8s<X4>) -> I8s<X4> {
-        let m: LaneMask<i8, 4> = m.0.resize();
-        recast!(v128_bitselect(recast!(a), recast!(b), recast!(m)))
-    }
-    fn select_u8(m: Mask<X4>, a: U8s<X4>, b: U8s<X4>) -> U8s<X4> {
-        let m: LaneMask<i8, 4> = m.0.resize();
-        recast!(v128_bitselect(recast!(a), recast!(b), recast!(m)))
-    }
-}
-
 #[cfg(feature = "integer")]
 instructions! {
     fn abs_i32(x: I32s<X4>) -> I32s<X4> { recast!(i32x4_abs(recast!(x))) }
-    fn and_i8(a: I8s<X4>, b: I8s<X4>) -> I8s<X4> { recast!(v128_and(recast!(a), recast!(b))) }
     fn not_i32(a: I32s<X4>) -> I32s<X4> { recast!(v128_not(recast!(a))) }
-    fn sub_i8(a: I8s<X4>, b: I8s<X4>) -> I8s<X4> { recast!(i8x16_sub(recast!(a), recast!(b))) }
-    fn sub_u8(a: U8s<X4>, b: U8s<X4>) -> U8s<X4> { recast!(u8x16_sub(recast!(a), recast!(b))) }
+    fn xor_i16(a: I16s<X4>, b: I16s<X4>) -> I16s<X4> { recast!(v128_xor(recast!(a), recast!(b))) }
+    fn xor_i8(a: I8s<X4>, b: I8s<X4>) -> I8s<X4> { recast!(v128_xor(recast!(a), recast!(b))) }
 }
 
 instructions! {
@@ -545,6 +534,9 @@ instructions! {
     fn cast_i64_i32(a: I32s<X4>) -> I64s<X4> {
         rejoin!(16, i64x2_extend_low_i32x4(recast!(a)), i64x2_extend_low_i32x4(recast!(a, 8)))
     }
+    fn cast_u64_u32(a: U32s<X4>) -> U64s<X4> {
+        rejoin!(16, i64x2_extend_low_u32x4(recast!(a)), i64x2_extend_low_u32x4(recast!(a, 8)))
+    }
     fn ceil_f32(x: F32s<X4>) -> F32s<X4> { recast!(f32x4_ceil(recast!(x))) }
     fn div_f32(a: F32s<X4>, b: F32s<X4>) -> F32s<X4> { recast!(f32x4_div(recast!(a), recast!(b))) }
     fn div_f64(a: F64s<X4>, b: F64s<X4>) -> F64s<X4> {
@@ -558,6 +550,7 @@ instructions! {
     fn floor_f32(x: F32s<X4>) -> F32s<X4> { recast!(f32x4_floor(recast!(x))) }
     fn floor_f64(x: F64s<X4>) -> F64s<X4> { rejoin!(16, f64x2_floor(recast!(x)), f64x2_floor(recast!(x, 16))) }
     fn ge_f32(a: F32s<X4>, b: F32s<X4>) -> Mask<X4> { recast!(f32x4_ge(recast!(a), recast!(b))) }
+    fn ge_i32(a: I32s<X4>, b: I32s<X4>) -> Mask<X4> { recast!(i32x4_ge(recast!(a), recast!(b))) }
     fn ge_u32(a: U32s<X4>, b: U32s<X4>) -> Mask<X4> { recast!(u32x4_ge(recast!(a), recast!(b))) }
     fn gt_f32(a: F32s<X4>, b: F32s<X4>) -> Mask<X4> { recast!(f32x4_gt(recast!(a), recast!(b))) }
     fn gt_i32(a: I32s<X4>, b: I32s<X4>) -> Mask<X4> { recast!(i32x4_gt(recast!(a), recast!(b))) }
@@ -602,6 +595,7 @@ instructions! {
     }
     fn rint_f32(x: F32s<X4>) -> F32s<X4> { recast!(f32x4_nearest(recast!(x))) }
     fn rint_f64(x: F64s<X4>) -> F64s<X4> { rejoin!(16, f64x2_nearest(recast!(x)), f64x2_nearest(recast!(x, 16))) }
+    fn saturating_cast_i32_f32(x: F32s<X4>) -> I32s<X4> { recast!(i32x4_trunc_sat_f32x4(recast!(x))) }
     fn saturating_cast_i32_f64(x: F64s<X4>) -> I32s<X4> {
         rejoin!(8, i32x4_trunc_sat_f64x2_zero(recast!(x)), i32x4_trunc_sat_f64x2_zero(recast!(x, 16)))
     }
@@ -760,12 +754,6 @@ instructions! {
     fn xor_u16(a: U16s<X4>, b: U16s<X4>) -> U16s<X4> { recast!(v128_xor(recast!(a), recast!(b))) }
 }
 
-#[cfg(any(feature = "integer", feature = "relational"))]
-instructions! {
-    fn and_u8(a: U8s<X4>, b: U8s<X4>) -> U8s<X4> { recast!(v128_and(recast!(a), recast!(b))) }
-    fn xor_u8(a: U8s<X4>, b: U8s<X4>) -> U8s<X4> { recast!(v128_xor(recast!(a), recast!(b))) }
-}
-
 #[cfg(feature = "convert")]
 instructions! {
     fn cast_f32_u32(a: U32s<X4>) -> F32s<X4> { recast!(f32x4_convert_u32x4(recast!(a))) }
@@ -783,18 +771,6 @@ instructions! {
 #[cfg(any(feature = "convert", feature = "half", feature = "integer"))]
 instructions! {
     fn cast_i32_u16(a: U16s<X4>) -> I32s<X4> { recast!(i32x4_extend_low_u16x8(recast!(a))) }
-}
-
-#[cfg(any(feature = "convert", feature = "integer", feature = "special"))]
-instructions! {
-    fn cast_u64_u32(a: U32s<X4>) -> U64s<X4> {
-        rejoin!(16, i64x2_extend_low_u32x4(recast!(a)), i64x2_extend_low_u32x4(recast!(a, 8)))
-    }
-}
-
-#[cfg(any(all(feature = "convert", feature = "half"), feature = "formats"))]
-instructions! {
-    fn ge_i32(a: I32s<X4>, b: I32s<X4>) -> Mask<X4> { recast!(i32x4_ge(recast!(a), recast!(b))) }
 }
 
 #[cfg(any(feature = "convert", feature = "formats", feature = "half", feature = "integer", feature = "relational", feature = "special"))]
@@ -825,9 +801,9 @@ instructions! {
     fn sub_u16(a: U16s<X4>, b: U16s<X4>) -> U16s<X4> { recast!(u16x8_sub(recast!(a), recast!(b))) }
 }
 
-#[cfg(any(feature = "convert", feature = "special"))]
+#[cfg(any(feature = "integer", feature = "relational"))]
 instructions! {
-    fn saturating_cast_i32_f32(x: F32s<X4>) -> I32s<X4> { recast!(i32x4_trunc_sat_f32x4(recast!(x))) }
+    fn xor_u8(a: U8s<X4>, b: U8s<X4>) -> U8s<X4> { recast!(v128_xor(recast!(a), recast!(b))) }
 }
 }
 
@@ -835,6 +811,8 @@ token!(X8, 8, LaneMask<i16, 8>);
 
 impl Simd for X8 {
     const IS_SIMD128: bool = true;
+    type First = Self;
+    type Second = Self;
     type X16 = X16;
 }
 
@@ -1003,6 +981,8 @@ token!(X16, 16, LaneMask<i8, 16>);
 
 impl Simd for X16 {
     const IS_SIMD128: bool = true;
+    type First = Self;
+    type Second = Self;
     type X16 = X16;
 }
 

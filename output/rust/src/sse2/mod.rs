@@ -37,7 +37,6 @@ use {slice_loop, with_features};
 // The tokens that slices go through. `FillN` has a lane for each N bits of the widest register.
 type Fill32 = v128::X4;
 type Fill64 = v128::X2;
-type Fill32B = v128::X2;
 type Fill8 = v128::X16;
 type Fill16 = v128::X8;
 // Those that values in registers go through.

@@ -9,6 +9,8 @@ token!(X1, 1, LaneMask<i32, 1>);
 
 impl Simd for X1 {
     const IS_SSE2: bool = true;
+    type First = Self;
+    type Second = Self;
     type X16 = X16;
 }
 
@@ -18,6 +20,8 @@ token!(X2, 2, LaneMask<i64, 2>);
 
 impl Simd for X2 {
     const IS_SSE2: bool = true;
+    type First = Self;
+    type Second = Self;
     type X16 = X16;
 }
 
@@ -324,6 +328,8 @@ token!(X4, 4, LaneMask<i32, 4>);
 
 impl Simd for X4 {
     const IS_SSE2: bool = true;
+    type First = Self;
+    type Second = Self;
     type X16 = X16;
 }
 
@@ -525,10 +531,6 @@ inlined_instructions! {
         let m: LaneMask<i8, 4> = m.0.resize();
         recast!(_mm_or_si128(_mm_and_si128(recast!(m), recast!(a)), _mm_andnot_si128(recast!(m), recast!(b))))
     }
-    fn select_u8(m: Mask<X4>, a: U8s<X4>, b: U8s<X4>) -> U8s<X4> {
-        let m: LaneMask<i8, 4> = m.0.resize();
-        recast!(_mm_or_si128(_mm_and_si128(recast!(m), recast!(a)), _mm_andnot_si128(recast!(m), recast!(b))))
-    }
 }
 
 instructions! {
@@ -574,6 +576,9 @@ instructions! {
     fn eq_i32(a: I32s<X4>, b: I32s<X4>) -> Mask<X4> { recast!(_mm_cmpeq_epi32(recast!(a), recast!(b))) }
     fn eq_u32(a: U32s<X4>, b: U32s<X4>) -> Mask<X4> { recast!(_mm_cmpeq_epi32(recast!(a), recast!(b))) }
     fn ge_f32(a: F32s<X4>, b: F32s<X4>) -> Mask<X4> { recast!(_mm_cmpge_ps(recast!(a), recast!(b))) }
+    fn ge_i32(a: I32s<X4>, b: I32s<X4>) -> Mask<X4> {
+        recast!(_mm_xor_si128(_mm_cmpgt_epi32(recast!(b), recast!(a)), _mm_set1_epi8(-1)))
+    }
     fn ge_u32(a: U32s<X4>, b: U32s<X4>) -> Mask<X4> {
         recast!(
             _mm_xor_si128(
@@ -783,31 +788,10 @@ instructions! {
     fn or_i16(a: I16s<X4>, b: I16s<X4>) -> I16s<X4> { recast!(_mm_or_si128(recast!(a), recast!(b))) }
 }
 
-#[cfg(feature = "integer")]
-instructions! {
-    fn and_i8(a: I8s<X4>, b: I8s<X4>) -> I8s<X4> { recast!(_mm_and_si128(recast!(a), recast!(b))) }
-    fn neg_u32(a: U32s<X4>) -> U32s<X4> { recast!(_mm_sub_epi32(_mm_setzero_si128(), recast!(a))) }
-    fn not_i32(a: I32s<X4>) -> I32s<X4> { recast!(_mm_xor_si128(recast!(a), _mm_set1_epi8(-1))) }
-    fn sub_i8(a: I8s<X4>, b: I8s<X4>) -> I8s<X4> { recast!(_mm_sub_epi8(recast!(a), recast!(b))) }
-}
-
 #[cfg(any(feature = "half", feature = "integer", feature = "relational"))]
 instructions! {
     fn and_u16(a: U16s<X4>, b: U16s<X4>) -> U16s<X4> { recast!(_mm_and_si128(recast!(a), recast!(b))) }
     fn xor_u16(a: U16s<X4>, b: U16s<X4>) -> U16s<X4> { recast!(_mm_xor_si128(recast!(a), recast!(b))) }
-}
-
-#[cfg(any(feature = "integer", feature = "relational"))]
-instructions! {
-    fn and_u8(a: U8s<X4>, b: U8s<X4>) -> U8s<X4> { recast!(_mm_and_si128(recast!(a), recast!(b))) }
-    fn xor_u8(a: U8s<X4>, b: U8s<X4>) -> U8s<X4> { recast!(_mm_xor_si128(recast!(a), recast!(b))) }
-}
-
-#[cfg(any(all(feature = "convert", feature = "half"), feature = "formats"))]
-instructions! {
-    fn ge_i32(a: I32s<X4>, b: I32s<X4>) -> Mask<X4> {
-        recast!(_mm_xor_si128(_mm_cmpgt_epi32(recast!(b), recast!(a)), _mm_set1_epi8(-1)))
-    }
 }
 
 #[cfg(any(feature = "convert", feature = "formats", feature = "half", feature = "integer", feature = "relational", feature = "special"))]
@@ -827,10 +811,23 @@ instructions! {
     fn max_i16(a: I16s<X4>, b: I16s<X4>) -> I16s<X4> { recast!(_mm_max_epi16(recast!(a), recast!(b))) }
 }
 
+#[cfg(feature = "integer")]
+instructions! {
+    fn neg_u32(a: U32s<X4>) -> U32s<X4> { recast!(_mm_sub_epi32(_mm_setzero_si128(), recast!(a))) }
+    fn not_i32(a: I32s<X4>) -> I32s<X4> { recast!(_mm_xor_si128(recast!(a), _mm_set1_epi8(-1))) }
+    fn xor_i16(a: I16s<X4>, b: I16s<X4>) -> I16s<X4> { recast!(_mm_xor_si128(recast!(a), recast!(b))) }
+    fn xor_i8(a: I8s<X4>, b: I8s<X4>) -> I8s<X4> { recast!(_mm_xor_si128(recast!(a), recast!(b))) }
+}
+
 #[cfg(any(feature = "half", feature = "integer"))]
 instructions! {
     fn or_u16(a: U16s<X4>, b: U16s<X4>) -> U16s<X4> { recast!(_mm_or_si128(recast!(a), recast!(b))) }
     fn sub_i16(a: I16s<X4>, b: I16s<X4>) -> I16s<X4> { recast!(_mm_sub_epi16(recast!(a), recast!(b))) }
+}
+
+#[cfg(any(feature = "integer", feature = "relational"))]
+instructions! {
+    fn xor_u8(a: U8s<X4>, b: U8s<X4>) -> U8s<X4> { recast!(_mm_xor_si128(recast!(a), recast!(b))) }
 }
 }
 
@@ -838,6 +835,8 @@ token!(X8, 8, LaneMask<i16, 8>);
 
 impl Simd for X8 {
     const IS_SSE2: bool = true;
+    type First = Self;
+    type Second = Self;
     type X16 = X16;
 }
 
@@ -1045,6 +1044,8 @@ token!(X16, 16, LaneMask<i8, 16>);
 
 impl Simd for X16 {
     const IS_SSE2: bool = true;
+    type First = Self;
+    type Second = Self;
     type X16 = X16;
 }
 

@@ -9,6 +9,8 @@ token!(X1, 1, LaneMask<i32, 1>);
 
 impl Simd for X1 {
     const IS_SSE4: bool = true;
+    type First = Self;
+    type Second = Self;
     type X16 = X16;
 }
 
@@ -106,6 +108,8 @@ token!(X16, 16, LaneMask<i32, 16>);
 
 impl Simd for X16 {
     const IS_SSE4: bool = true;
+    type First = Self;
+    type Second = Self;
     type X16 = X16;
 }
 

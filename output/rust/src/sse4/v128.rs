@@ -9,6 +9,8 @@ token!(X1, 1, LaneMask<i32, 1>);
 
 impl Simd for X1 {
     const IS_SSE4: bool = true;
+    type First = Self;
+    type Second = Self;
     type X16 = X16;
 }
 
@@ -18,6 +20,8 @@ token!(X2, 2, LaneMask<i64, 2>);
 
 impl Simd for X2 {
     const IS_SSE4: bool = true;
+    type First = Self;
+    type Second = Self;
     type X16 = X16;
 }
 
@@ -128,6 +132,7 @@ instructions! {
     fn cast_i32_f32(a: F32s<X2>) -> I32s<X2> { recast!(_mm_cvttps_epi32(recast!(a))) }
     fn cast_i32_f64(a: F64s<X2>) -> I32s<X2> { recast!(_mm_cvttpd_epi32(recast!(a))) }
     fn cast_i64_i32(a: I32s<X2>) -> I64s<X2> { recast!(_mm_cvtepi32_epi64(recast!(a))) }
+    fn cast_u64_u32(a: U32s<X2>) -> U64s<X2> { recast!(_mm_cvtepu32_epi64(recast!(a))) }
     fn ceil_f32(x: F32s<X2>) -> F32s<X2> { recast!(_mm_round_ps::<10>(recast!(x))) }
     fn ceil_f64(x: F64s<X2>) -> F64s<X2> { recast!(_mm_round_pd::<10>(recast!(x))) }
     fn div_f64(a: F64s<X2>, b: F64s<X2>) -> F64s<X2> { recast!(_mm_div_pd(recast!(a), recast!(b))) }
@@ -352,11 +357,6 @@ instructions! {
     fn max_i8(a: I8s<X2>, b: I8s<X2>) -> I8s<X2> { recast!(_mm_max_epi8(recast!(a), recast!(b))) }
 }
 
-#[cfg(any(feature = "convert", feature = "integer", feature = "special"))]
-instructions! {
-    fn cast_u64_u32(a: U32s<X2>) -> U64s<X2> { recast!(_mm_cvtepu32_epi64(recast!(a))) }
-}
-
 #[cfg(any(feature = "formats", feature = "integer", feature = "special"))]
 instructions! {
     fn mul_i32(a: I32s<X2>, b: I32s<X2>) -> I32s<X2> { recast!(_mm_mullo_epi32(recast!(a), recast!(b))) }
@@ -372,6 +372,8 @@ token!(X4, 4, LaneMask<i32, 4>);
 
 impl Simd for X4 {
     const IS_SSE4: bool = true;
+    type First = Self;
+    type Second = Self;
     type X16 = X16;
 }
 
@@ -591,25 +593,13 @@ inlined_instructions! {
     }
 }
 
-#[cfg(any(feature = "convert", feature = "integer", feature = "relational"))]
-inlined_instructions! {
-    fn select_i8(m: Mask<X4>, a: I8s<X4>, b: I8s<X4>) -> I8s<X4> {
-        let m: LaneMask<i8, 4> = m.0.resize();
-        recast!(_mm_blendv_epi8(recast!(b), recast!(a), recast!(m)))
-    }
-    fn select_u8(m: Mask<X4>, a: U8s<X4>, b: U8s<X4>) -> U8s<X4> {
-        let m: LaneMask<i8, 4> = m.0.resize();
-        recast!(_mm_blendv_epi8(recast!(b), recast!(a), recast!(m)))
-    }
-}
-
 #[cfg(feature = "integer")]
 instructions! {
     fn abs_i32(x: I32s<X4>) -> I32s<X4> { recast!(_mm_abs_epi32(recast!(x))) }
-    fn and_i8(a: I8s<X4>, b: I8s<X4>) -> I8s<X4> { recast!(_mm_and_si128(recast!(a), recast!(b))) }
     fn neg_u32(a: U32s<X4>) -> U32s<X4> { recast!(_mm_sub_epi32(_mm_setzero_si128(), recast!(a))) }
     fn not_i32(a: I32s<X4>) -> I32s<X4> { recast!(_mm_xor_si128(recast!(a), _mm_set1_epi8(-1))) }
-    fn sub_i8(a: I8s<X4>, b: I8s<X4>) -> I8s<X4> { recast!(_mm_sub_epi8(recast!(a), recast!(b))) }
+    fn xor_i16(a: I16s<X4>, b: I16s<X4>) -> I16s<X4> { recast!(_mm_xor_si128(recast!(a), recast!(b))) }
+    fn xor_i8(a: I8s<X4>, b: I8s<X4>) -> I8s<X4> { recast!(_mm_xor_si128(recast!(a), recast!(b))) }
 }
 
 instructions! {
@@ -650,6 +640,9 @@ instructions! {
     fn cast_i64_i32(a: I32s<X4>) -> I64s<X4> {
         rejoin!(16, _mm_cvtepi32_epi64(recast!(a)), _mm_cvtepi32_epi64(recast!(a, 8)))
     }
+    fn cast_u64_u32(a: U32s<X4>) -> U64s<X4> {
+        rejoin!(16, _mm_cvtepu32_epi64(recast!(a)), _mm_cvtepu32_epi64(recast!(a, 8)))
+    }
     fn ceil_f32(x: F32s<X4>) -> F32s<X4> { recast!(_mm_round_ps::<10>(recast!(x))) }
     fn div_f32(a: F32s<X4>, b: F32s<X4>) -> F32s<X4> { recast!(_mm_div_ps(recast!(a), recast!(b))) }
     fn div_f64(a: F64s<X4>, b: F64s<X4>) -> F64s<X4> {
@@ -663,6 +656,9 @@ instructions! {
         rejoin!(16, _mm_round_pd::<9>(recast!(x)), _mm_round_pd::<9>(recast!(x, 16)))
     }
     fn ge_f32(a: F32s<X4>, b: F32s<X4>) -> Mask<X4> { recast!(_mm_cmpge_ps(recast!(a), recast!(b))) }
+    fn ge_i32(a: I32s<X4>, b: I32s<X4>) -> Mask<X4> {
+        recast!(_mm_xor_si128(_mm_cmpgt_epi32(recast!(b), recast!(a)), _mm_set1_epi8(-1)))
+    }
     fn ge_u32(a: U32s<X4>, b: U32s<X4>) -> Mask<X4> {
         recast!(
             _mm_xor_si128(
@@ -886,12 +882,6 @@ instructions! {
     fn xor_u16(a: U16s<X4>, b: U16s<X4>) -> U16s<X4> { recast!(_mm_xor_si128(recast!(a), recast!(b))) }
 }
 
-#[cfg(any(feature = "integer", feature = "relational"))]
-instructions! {
-    fn and_u8(a: U8s<X4>, b: U8s<X4>) -> U8s<X4> { recast!(_mm_and_si128(recast!(a), recast!(b))) }
-    fn xor_u8(a: U8s<X4>, b: U8s<X4>) -> U8s<X4> { recast!(_mm_xor_si128(recast!(a), recast!(b))) }
-}
-
 #[cfg(any(feature = "convert", feature = "formats", feature = "half", feature = "integer"))]
 instructions! {
     fn cast_i16_i32(a: I32s<X4>) -> I16s<X4> {
@@ -934,27 +924,13 @@ instructions! {
 #[cfg(any(feature = "convert", feature = "formats"))]
 instructions! {
     fn cast_i32_u8(a: U8s<X4>) -> I32s<X4> { recast!(_mm_cvtepu8_epi32(recast!(a))) }
-    fn cast_u32_u8(a: U8s<X4>) -> U32s<X4> { recast!(_mm_cvtepu8_epi32(recast!(a))) }
     fn cast_u8_i32(a: I32s<X4>) -> U8s<X4> { recast!(_mm_shuffle_epi8(recast!(a), _mm_set1_epi64x(0x0c080400))) }
-}
-
-#[cfg(any(feature = "convert", feature = "integer", feature = "special"))]
-instructions! {
-    fn cast_u64_u32(a: U32s<X4>) -> U64s<X4> {
-        rejoin!(16, _mm_cvtepu32_epi64(recast!(a)), _mm_cvtepu32_epi64(recast!(a, 8)))
-    }
 }
 
 #[cfg(any(feature = "convert", feature = "formats", feature = "integer"))]
 instructions! {
+    fn cast_u32_u8(a: U8s<X4>) -> U32s<X4> { recast!(_mm_cvtepu8_epi32(recast!(a))) }
     fn cast_u8_u32(a: U32s<X4>) -> U8s<X4> { recast!(_mm_shuffle_epi8(recast!(a), _mm_set1_epi64x(0x0c080400))) }
-}
-
-#[cfg(any(all(feature = "convert", feature = "half"), feature = "formats"))]
-instructions! {
-    fn ge_i32(a: I32s<X4>, b: I32s<X4>) -> Mask<X4> {
-        recast!(_mm_xor_si128(_mm_cmpgt_epi32(recast!(b), recast!(a)), _mm_set1_epi8(-1)))
-    }
 }
 
 #[cfg(any(feature = "convert", feature = "formats", feature = "half", feature = "integer", feature = "relational", feature = "special"))]
@@ -984,12 +960,19 @@ instructions! {
     fn or_u16(a: U16s<X4>, b: U16s<X4>) -> U16s<X4> { recast!(_mm_or_si128(recast!(a), recast!(b))) }
     fn sub_i16(a: I16s<X4>, b: I16s<X4>) -> I16s<X4> { recast!(_mm_sub_epi16(recast!(a), recast!(b))) }
 }
+
+#[cfg(any(feature = "integer", feature = "relational"))]
+instructions! {
+    fn xor_u8(a: U8s<X4>, b: U8s<X4>) -> U8s<X4> { recast!(_mm_xor_si128(recast!(a), recast!(b))) }
+}
 }
 
 token!(X8, 8, LaneMask<i16, 8>);
 
 impl Simd for X8 {
     const IS_SSE4: bool = true;
+    type First = Self;
+    type Second = Self;
     type X16 = X16;
 }
 
@@ -1174,6 +1157,8 @@ token!(X16, 16, LaneMask<i8, 16>);
 
 impl Simd for X16 {
     const IS_SSE4: bool = true;
+    type First = Self;
+    type Second = Self;
     type X16 = X16;
 }
 
@@ -1619,6 +1604,12 @@ instructions! {
     fn cast_i16_i8(a: I8s<X16>) -> I16s<X16> {
         rejoin!(16, _mm_cvtepi8_epi16(recast!(a)), _mm_cvtepi8_epi16(recast!(a, 8)))
     }
+    fn cast_u32_u8(a: U8s<X16>) -> U32s<X16> {
+        rejoin!(
+            16, _mm_cvtepu8_epi32(recast!(a)), _mm_cvtepu8_epi32(recast!(a, 4)), _mm_cvtepu8_epi32(recast!(a, 8)),
+            _mm_cvtepu8_epi32(recast!(a, 12)),
+        )
+    }
     fn cast_u8_u32(a: U32s<X16>) -> U8s<X16> {
         rejoin!(
             4, _mm_shuffle_epi8(recast!(a), _mm_set1_epi64x(0x0c080400)),
@@ -1632,12 +1623,6 @@ instructions! {
 #[cfg(any(feature = "convert", feature = "formats"))]
 instructions! {
     fn cast_i32_u8(a: U8s<X16>) -> I32s<X16> {
-        rejoin!(
-            16, _mm_cvtepu8_epi32(recast!(a)), _mm_cvtepu8_epi32(recast!(a, 4)), _mm_cvtepu8_epi32(recast!(a, 8)),
-            _mm_cvtepu8_epi32(recast!(a, 12)),
-        )
-    }
-    fn cast_u32_u8(a: U8s<X16>) -> U32s<X16> {
         rejoin!(
             16, _mm_cvtepu8_epi32(recast!(a)), _mm_cvtepu8_epi32(recast!(a, 4)), _mm_cvtepu8_epi32(recast!(a, 8)),
             _mm_cvtepu8_epi32(recast!(a, 12)),

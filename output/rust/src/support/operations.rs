@@ -65,12 +65,13 @@ macro_rules! operators {
     )*};
 }
 
-/// Calls an operation of the token `S`.
+/// Calls an operation of a token, which by default is `S`.
 macro_rules! operation {
-    ($name:ident $arguments:tt) => {{
+    ($name:ident ($($arguments:tt)*)) => { operation!(S, $name($($arguments)*)) };
+    ($Token:ty, $name:ident $arguments:tt) => {{
         #[allow(unsafe_code)]
         // SAFETY: the token proves that the processor has the features.
-        unsafe { <S as Operations<S>>::$name $arguments }
+        unsafe { <$Token as Operations<$Token>>::$name $arguments }
     }};
 }
 

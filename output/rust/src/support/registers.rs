@@ -12,7 +12,7 @@ pub unsafe trait Number: Copy {}
 
 // SAFETY: an array has nothing but its elements.
 unsafe impl<T: Number, const N: usize> Number for [T; N] {}
-// SAFETY: every token's `Array` is an array.
+// SAFETY: every token's `Array` is an array, or two side by side.
 unsafe impl<T: Number, S: Token> Number for Vector<T, S> {}
 
 /// The same bits as another type.

@@ -214,15 +214,41 @@ impl<A: Sink<S>, B: Sink<S>, S> Sink<S> for (A, B) {
     }
 }
 
-/// Applies `kernel` to all of `source`, a vector at a time. Each is read before its results are written.
-/// `again` is the function that calls this one.
+/// After a block that has a rare lane, so many vectors go one at a time. Where such lanes are many, little is done twice.
+const DETOUR: usize = 32;
+
+/// Applies `kernel` from `at` on to one block of the token `S` after another, until it gives `None` or too few elements
+/// are left. Gives the place of the first element that it has not done.
 ///
 /// # Safety
-/// `again` must fill its second slices, and must not keep any.
+/// `length` must be that of each slice.
 #[inline(always)]
-pub unsafe fn map<S: Token, R: Source<S>, W: Sink<S>>(
-    source: R,
-    sink: W,
+pub unsafe fn map_blocks<S: Token, R: Source<S>, W: Sink<S>>(
+    (source, sink): (R, W),
+    (mut at, length): (usize, usize),
+    kernel: impl Fn(R::Vectors) -> Option<W::Vectors>,
+) -> usize {
+    let Some(last) = length.checked_sub(S::LANES) else { return at };
+    // SAFETY: the slices have a block from `at` on.
+    unsafe {
+        while at <= last {
+            let Some(results) = kernel(source.load(at)) else { break };
+            sink.store(at, results);
+            at += S::LANES;
+        }
+    }
+    at
+}
+
+/// Applies `kernel` to all of `source`, a vector at a time. Each is read before its results are written.
+/// If `HAS_BLOCKS`, `blocks` does what it can first, as [`map_blocks`] does. `again` is the function that calls this one.
+///
+/// # Safety
+/// `blocks` must give a multiple of the lanes, up to the length. `again` must fill its second slices, and must not keep any.
+#[inline(always)]
+pub unsafe fn map<S: Token, const HAS_BLOCKS: bool, R: Source<S>, W: Sink<S>>(
+    (source, sink): (R, W),
+    blocks: impl Fn((usize, usize)) -> usize,
     kernel: impl Fn(R::Vectors) -> W::Vectors,
     again: impl Fn(R, W),
 ) {
@@ -231,9 +257,19 @@ pub unsafe fn map<S: Token, R: Source<S>, W: Sink<S>>(
     let mut at = 0;
     // SAFETY: the whole vectors and the rest add up to the length of each slice.
     unsafe {
-        while at < whole {
-            sink.store(at, kernel(source.load(at)));
-            at += S::LANES;
+        loop {
+            let mut end = whole;
+            if HAS_BLOCKS {
+                at = blocks((at, length));
+                end = whole.min(at.saturating_add(DETOUR * S::LANES));
+            }
+            while at < end {
+                sink.store(at, kernel(source.load(at)));
+                at += S::LANES;
+            }
+            if end == whole {
+                break;
+            }
         }
         if const { S::LANES > 1 } && rest > 0 {
             let mut last = source.load_rest(whole, rest);

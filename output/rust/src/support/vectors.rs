@@ -12,6 +12,8 @@ pub unsafe trait Token: Copy {
     const LANES: usize;
     /// Whether kernels must be part of their callers, to get their features and keep their vectors in registers.
     const INLINES_KERNELS: bool;
+    const IS_PAIR: bool = false;
+    const IS_IN_STEP: bool = false;
     type Array<T: Copy>: Lanes<T>;
     /// How the instruction set holds a condition for each lane.
     type Conditions: Lanes<bool>;
@@ -23,6 +25,11 @@ pub unsafe trait Token: Copy {
         function
     }
 
+    /// Makes the compiler compute a vector at this point. It would otherwise finish one half of a pair before it starts
+    /// the other, to save registers.
+    #[inline(always)]
+    fn in_step<T: Copy>(_: Vector<T, Self>) {}
+
     /// Runs the code in a function of its own, which has the features.
     fn call<R>(code: impl Fn() -> R) -> R;
     /// The same, for code that seldom runs.
@@ -31,7 +38,7 @@ pub unsafe trait Token: Copy {
 
 /// Defines a token, in the module of its instruction set.
 macro_rules! token {
-    ($Token:ident, $lanes:literal, $Conditions:ty) => {
+    ($Token:ident, $lanes:literal, $Conditions:ty $(, $class:ident($Register:ty))?) => {
         #[derive(Clone, Copy)]
         #[allow(dead_code, reason = "some serve only the builtins of a cargo feature")]
         pub struct $Token;
@@ -44,8 +51,25 @@ macro_rules! token {
             type Array<T: Copy> = [T; $lanes];
             type Conditions = $Conditions;
 
+            $(token!(@in_step $class $Register);)?
             token!(@call call #[inline(never)]);
             token!(@call call_cold #[inline(never)] #[cold]);
+        }
+    };
+    (@in_step $class:ident $Register:ty) => {
+        #[inline(always)]
+        fn in_step<T: Copy>(vector: Vector<T, Self>) {
+            with_features! {
+                #[inline]
+                unsafe fn read(register: $Register) {
+                    // SAFETY: it has no instruction.
+                    unsafe { core::arch::asm!("/* {0} */", in($class) register, options(nomem, nostack, preserves_flags)) }
+                }
+            }
+            if const { size_of::<Vector<T, Self>>() >= size_of::<$Register>() } {
+                // SAFETY: the token proves that the processor has the features, and any bits are a register.
+                unsafe { read(bytes_as(&vector, 0)) }
+            }
         }
     };
     (@call $name:ident $(#[$attribute:meta])*) => {
@@ -67,12 +91,16 @@ pub(crate) use token;
 
 /// What holds a `T` for each lane.
 pub trait Lanes<T>: Copy {
+    const COUNT: usize;
+
     fn splat(value: T) -> Self;
     fn from_fn(lane: impl Fn(usize) -> T) -> Self;
     fn lane(&self, index: usize) -> T;
 }
 
 impl<T: Copy, const N: usize> Lanes<T> for [T; N] {
+    const COUNT: usize = N;
+
     #[inline(always)]
     fn splat(value: T) -> Self {
         [value; N]
@@ -159,6 +187,8 @@ impl<S: Token> Mask<S> {
 pub struct LaneMask<T, const N: usize>([T; N]);
 
 impl<T: Copy + From<i8> + Into<i64>, const N: usize> Lanes<bool> for LaneMask<T, N> {
+    const COUNT: usize = N;
+
     #[inline(always)]
     fn splat(value: bool) -> Self {
         Self::from_fn(|_| value)
@@ -201,6 +231,8 @@ impl<const N: usize> BitMask<N> {
 }
 
 impl<const N: usize> Lanes<bool> for BitMask<N> {
+    const COUNT: usize = N;
+
     #[inline(always)]
     fn splat(value: bool) -> Self {
         Self::new(if value { u64::MAX } else { 0 })

@@ -11,7 +11,7 @@ macro_rules! nested_pairs {
 macro_rules! slice_functions {
     ($doc:literal $(
         $name:ident($($input:ident: $Input:ty),*) -> ($($out:ident: $Out:ty),*)
-            = $kernel:ident $(::<$Token:ident>)? $(as $tier:ident::$same:ident)? $(, $bound:path)?;
+            = $kernel:ident $(::<$Token:ident> $([$($blocks:tt)*])*)? $(as $tier:ident::$same:ident)? $(, $bound:path)?;
     )*) => {$(
         with_features! {
             #[doc = $doc]
@@ -25,22 +25,56 @@ macro_rules! slice_functions {
         }
 
         impl Raw {
-            raw_function!($name($($input: $Input),*) ($($out: $Out),*) $($kernel<$Token>)? $($tier $same)?);
+            raw_function!($name($($input: $Input),*) ($($out: $Out),*) $($kernel<$Token> $([$($blocks)*])*)? $($tier $same)?);
         }
     )*};
 }
 
+/// Returns from the closure that it is in, with what the blocks of an instruction set have done, if the token is of that.
+macro_rules! return_blocks {
+    ($slices:tt $range:ident ($($input:ident),*) ($($out:ident),*) $kernel:ident<$Token:ident>
+        [$IS:ident $registers:literal $in_step:literal $($usual:ident)?]) => {
+        if const { <super::$Token as super::super::operations::Simd>::$IS } {
+            type Block = <super::$Token as Times<$registers>>::Block<$in_step>;
+            return map_blocks::<Block, _, _>($slices, $range, #[inline(always)] |nested_pairs!($($input),*)| {
+                return_blocks!(@ ($($input),*) ($($out),*) $($usual)? $kernel);
+                Some(nested_pairs!($({ $out.stored() }),*))
+            });
+        }
+    };
+    (@ $inputs:tt ($($out:ident),*) $kernel:ident) => {
+        let ($($out),*) = kernels::$kernel::<Block> $inputs;
+    };
+    (@ $inputs:tt ($($out:ident),*) $usual:ident $kernel:ident) => {
+        let ($($out),*) = kernels::$usual::<Block> $inputs?;
+    };
+}
+
 /// Defines the form of such a function whose first input may be its first output: a loop, or a call of the same loop.
+/// A debug build takes no blocks, which would be slow to compile.
 macro_rules! raw_function {
-    ($name:ident($($input:ident: $Input:ty),*) ($($out:ident: $Out:ty),*) $kernel:ident<$Token:ident>) => {
+    ($name:ident($($input:ident: $Input:ty),*) ($($out:ident: $Out:ty),*) $kernel:ident<$Token:ident> $($blocks:tt)*) => {
+        raw_function!(@ $name($($input: $Input),*) ($($out: $Out),*) ($($input),*) ($($out),*) $kernel<$Token> $($blocks)*);
+    };
+    (
+        @ $name:ident($($input:ident: $Input:ty),*) ($($out:ident: $Out:ty),*) $inputs:tt $outputs:tt
+        $kernel:ident<$Token:ident> $([$IS:ident $($blocks:tt)*])*
+    ) => {
         slice_loop! {
             #[allow(unsafe_code, unused_braces, unused_parens)]
             pub fn $name($($input: Input<$Input>,)* $($out: Output<$Out>),*) {
-                // SAFETY: the second closure is this function, which fills its outputs and keeps nothing.
+                const HAS_BLOCKS: bool =
+                    !cfg!(debug_assertions) && (false $(|| <super::$Token as super::super::operations::Simd>::$IS)*);
+                let slices = (nested_pairs!($($input),*), nested_pairs!($($out),*));
+                // SAFETY: a block is whole vectors. The last closure is this function, which fills its outputs and keeps nothing.
                 unsafe {
-                    super::super::support::map::<super::$Token, _, _>(
-                        nested_pairs!($($input),*),
-                        nested_pairs!($($out),*),
+                    super::super::support::map::<super::$Token, HAS_BLOCKS, _, _>(
+                        slices,
+                        #[inline(always)]
+                        |range| {
+                            $(return_blocks!(slices range $inputs $outputs $kernel<$Token> [$IS $($blocks)*]);)*
+                            range.0
+                        },
                         #[inline(always)]
                         |nested_pairs!($($input),*)| {
                             let ($($out),*) = kernels::$kernel::<super::$Token>($($input),*);
@@ -87,7 +121,8 @@ macro_rules! register_functions {
 /// Implements the trait that a row of `builtins` ends with, by the best instruction set that the processor has.
 macro_rules! implement {
     ($doc:literal $(
-        $name:ident $inputs:tt -> $outputs:tt = $kernel:ident $(::<$Token:ident>)? $(as $tier:ident::$same:ident)? $(, $bound:path)?;
+        $name:ident $inputs:tt -> $outputs:tt
+            = $kernel:ident $(::<$Token:ident> $([$($blocks:tt)*])*)? $(as $tier:ident::$same:ident)? $(, $bound:path)?;
     )*) => {
         $(implement!($name $kernel $inputs $outputs $($bound)?);)*
     };
@@ -119,4 +154,4 @@ macro_rules! implement {
     };
 }
 
-pub(crate) use {implement, nested_pairs, raw_function, register_functions, slice_functions};
+pub(crate) use {implement, nested_pairs, raw_function, register_functions, return_blocks, slice_functions};

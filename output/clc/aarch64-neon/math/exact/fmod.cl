@@ -20,6 +20,8 @@
 #define CLC_OVERRIDE_fmod_in_steps_nearest_f32
 #define CLC_OVERRIDE_fmod_in_steps_nearest_f64
 #define CLC_OVERRIDE_fmod_f16
+#define CLC_OVERRIDE_fmod_f32
+#define CLC_OVERRIDE_fmod_f64
 #define CLC_OVERRIDE_remainder_f16
 #define CLC_OVERRIDE_remquo_f16
 #include "../../../generic/math/exact/fmod.cl"
@@ -30,75 +32,29 @@
 #else // What follows is read once for each width.
 
 CLC_INTERNAL intN __clc_op_exponent(floatN x);
+CLC_INTERNAL floatN __clc_op_fabs(floatN x);
 CLC_INTERNAL floatN __clc_op_fma(floatN a, floatN b, floatN c);
 CLC_INTERNAL floatN __clc_op_fraction(floatN x);
 CLC_INTERNAL floatN __clc_op_ldexp(floatN x, intN n);
 CLC_INTERNAL intN __clc_op_min(intN a, intN b);
 CLC_INTERNAL longN __clc_op_min(longN a, longN b);
 CLC_INTERNAL floatN __clc_op_rint(floatN x);
-CLC_INTERNAL floatN __clc_fmod_in_one_step(floatN a, floatN b, private intN *out1);
+CLC_INTERNAL floatN __clc_op_trunc(floatN x);
 CLC_INTERNAL floatN __clc_fmod_in_one_step_nearest(floatN a, floatN b, private intN *out1);
-CLC_INTERNAL floatN __clc_fmod_in_steps(floatN a, floatN b, private intN *out1);
 CLC_INTERNAL floatN __clc_fmod_in_steps_nearest(floatN a, floatN b, private intN *out1);
 CLC_INTERNAL floatN __clc_fmod(floatN x, floatN y);
 CLC_INTERNAL floatN __clc_remainder(floatN x, floatN y);
 CLC_INTERNAL floatN __clc_remquo(floatN x, floatN y, private intN *out1);
 #if defined(cl_khr_fp64)
 CLC_INTERNAL intN __clc_op_exponent(doubleN x);
+CLC_INTERNAL doubleN __clc_op_fabs(doubleN x);
 CLC_INTERNAL doubleN __clc_op_fma(doubleN a, doubleN b, doubleN c);
 CLC_INTERNAL doubleN __clc_op_fraction(doubleN x);
 CLC_INTERNAL doubleN __clc_op_ldexp(doubleN x, intN n);
 CLC_INTERNAL doubleN __clc_op_rint(doubleN x);
-CLC_INTERNAL doubleN __clc_fmod_in_one_step(doubleN a, doubleN b, private longN *out1);
+CLC_INTERNAL doubleN __clc_op_trunc(doubleN x);
 CLC_INTERNAL doubleN __clc_fmod_in_one_step_nearest(doubleN a, doubleN b, private longN *out1);
-CLC_INTERNAL doubleN __clc_fmod_in_steps(doubleN a, doubleN b, private longN *out1);
 CLC_INTERNAL doubleN __clc_fmod_in_steps_nearest(doubleN a, doubleN b, private longN *out1);
-#endif
-
-CLC_INLINE floatN __clc_fmod_divided(floatN a, floatN b, private intN *out1) {
-#if CLC_SIMT && CLC_WIDTH > 1
-  floatN result;
-  CLC_EACH_LANE { int lane1; result[lane] = __clc_fmod_divided(a[lane], b[lane], &lane1); (*out1)[lane] = lane1; }
-  return result;
-#else
-  intN is_rare = !(((a < CLC_FENCE(b * 0x1p+20f)) & (b >= 0x1p-101f)) & (b < (float)CLC_INFINITY));
-  intN usual_2;
-  floatN usual = __clc_fmod_in_one_step(a, b, &usual_2);
-  floatN value = usual;
-  intN value_2 = usual_2;
-  if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
-    intN fmod_in_steps_a_2;
-    floatN fmod_in_steps_a = __clc_fmod_in_steps(a, b, &fmod_in_steps_a_2);
-    value = CLC_SELECT(is_rare, fmod_in_steps_a, usual);
-    value_2 = is_rare ? fmod_in_steps_a_2 : usual_2;
-  }
-  *out1 = value_2;
-  return value;
-#endif
-}
-
-#if defined(cl_khr_fp64)
-CLC_INLINE doubleN __clc_fmod_divided(doubleN a, doubleN b, private longN *out1) {
-#if CLC_SIMT && CLC_WIDTH > 1
-  doubleN result;
-  CLC_EACH_LANE { long lane1; result[lane] = __clc_fmod_divided(a[lane], b[lane], &lane1); (*out1)[lane] = lane1; }
-  return result;
-#else
-  longN is_rare = !(((a < CLC_FENCE(b * (double)0x1p+49L)) & (b >= (double)0x1p-968L)) & (b < (double)CLC_INFINITY));
-  longN usual_2;
-  doubleN usual = __clc_fmod_in_one_step(a, b, &usual_2);
-  doubleN value = usual;
-  longN value_2 = usual_2;
-  if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
-    longN fmod_in_steps_a_2;
-    doubleN fmod_in_steps_a = __clc_fmod_in_steps(a, b, &fmod_in_steps_a_2);
-    value = CLC_SELECT(is_rare, fmod_in_steps_a, usual);
-    value_2 = is_rare ? fmod_in_steps_a_2 : usual_2;
-  }
-  *out1 = value_2;
-  return value;
-#endif
-}
 #endif
 
 CLC_INLINE floatN __clc_fmod_divided_nearest(floatN a, floatN b, private intN *out1) {
@@ -342,6 +298,53 @@ CLC_INTERNAL halfN __clc_fmod(halfN x, halfN y) {
   return CLC_CONVERT(__clc_fmod(CLC_CONVERT(x, floatN), CLC_CONVERT(y, floatN)), halfN);
 #endif
 }
+
+CLC_INTERNAL floatN __clc_fmod(floatN x, floatN y) {
+#if CLC_SIMT && CLC_WIDTH > 1
+  floatN result;
+  CLC_EACH_LANE { result[lane] = __clc_fmod(x[lane], y[lane]); }
+  return result;
+#else
+  floatN a = __clc_op_fabs(x);
+  floatN b = __clc_op_fabs(y);
+  floatN quotient = CLC_FENCE(a / b);
+  floatN rest = __clc_op_fma(-__clc_op_trunc(quotient), b, a);
+  // Counted from the least divisor, ∞ and NaN come last.
+  intN is_rare = (!(quotient < 0x1p+20f)) | (CLC_AS(b, uintN) - 0xd000000u >= 0x72800000u);
+  floatN usual = CLC_SELECT(CLC_AS(rest, intN) < 0, rest + b, rest);
+  floatN y_2 = usual;
+  if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
+    intN fmod_in_steps_a_2;
+    floatN fmod_in_steps_a = __clc_fmod_in_steps(a, b, &fmod_in_steps_a_2);
+    y_2 = CLC_SELECT(is_rare, fmod_in_steps_a, usual);
+  }
+  return CLC_AS(CLC_AS(y_2, uintN) ^ (CLC_AS(x, uintN) & 0x80000000u), floatN);
+#endif
+}
+
+#if defined(cl_khr_fp64)
+CLC_INTERNAL doubleN __clc_fmod(doubleN x, doubleN y) {
+#if CLC_SIMT && CLC_WIDTH > 1
+  doubleN result;
+  CLC_EACH_LANE { result[lane] = __clc_fmod(x[lane], y[lane]); }
+  return result;
+#else
+  doubleN a = __clc_op_fabs(x);
+  doubleN b = __clc_op_fabs(y);
+  doubleN quotient = CLC_FENCE(a / b);
+  doubleN rest = __clc_op_fma(-__clc_op_trunc(quotient), b, a);
+  longN is_rare = (!(quotient < (double)0x1p+49L)) | (CLC_AS(b, ulongN) - 0x370000000000000UL >= 0x7c80000000000000UL);
+  doubleN usual = CLC_SELECT(CLC_AS(rest, longN) < 0L, rest + b, rest);
+  doubleN y_2 = usual;
+  if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
+    longN fmod_in_steps_a_2;
+    doubleN fmod_in_steps_a = __clc_fmod_in_steps(a, b, &fmod_in_steps_a_2);
+    y_2 = CLC_SELECT(is_rare, fmod_in_steps_a, usual);
+  }
+  return CLC_AS(CLC_AS(y_2, ulongN) ^ (CLC_AS(x, ulongN) & 0x8000000000000000UL), doubleN);
+#endif
+}
+#endif
 
 CLC_INTERNAL halfN __clc_remainder(halfN x, halfN y) {
 #if CLC_SIMT && CLC_WIDTH > 1

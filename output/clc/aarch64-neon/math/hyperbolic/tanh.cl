@@ -8,6 +8,9 @@
 #include "../../../generic/rounding.h"
 
 #define CLC_OVERRIDE_tanh_f16
+#define CLC_OVERRIDE_tanh_f16_PUBLIC0
+#define CLC_OVERRIDE_tanh_f32
+#define CLC_OVERRIDE_tanh_f32_PUBLIC0
 #include "../../../generic/math/hyperbolic/tanh.cl"
 
 #define CLC_BODY "../aarch64-neon/math/hyperbolic/tanh.cl"
@@ -15,10 +18,41 @@
 
 #else // What follows is read once for each width.
 
+CLC_INTERNAL floatN __clc_op_copysign(floatN x, floatN y);
+CLC_INTERNAL floatN __clc_op_fabs(floatN x);
+CLC_INTERNAL floatN __clc_op_mad(floatN a, floatN b, floatN c);
+CLC_INTERNAL floatN __clc_op_min(floatN a, floatN b);
+CLC_INTERNAL floatN __clc_op_wide_mad(floatN a, floatN b, floatN c);
+CLC_INTERNAL floatN __clc_double_word_fast_two_sum(floatN a, floatN b, private floatN *out1);
+CLC_INTERNAL floatN __clc_expm1_in_parts(floatN x, private floatN *out1);
+CLC_INTERNAL floatN __clc_soft_float_two_sum(floatN a, floatN b, private floatN *out1);
 CLC_INTERNAL floatN __clc_tanh(floatN x);
 
 CLC_INTERNAL halfN __clc_tanh(halfN x) {
   return CLC_CONVERT(__clc_tanh(CLC_CONVERT(x, floatN)), halfN);
+}
+
+CLC_PUBLIC halfN tanh(halfN x) {
+  return __clc_tanh(x);
+}
+
+CLC_INTERNAL floatN __clc_tanh(floatN x) {
+  floatN a = __clc_op_fabs(x);
+  floatN tail;
+  floatN head = __clc_expm1_in_parts(__clc_op_min((floatN)(0x1.2b7088p+4f), CLC_FENCE(2.0f * a)), &tail);
+  floatN t1;
+  floatN t0 = __clc_double_word_fast_two_sum(head, tail, &t1);
+  floatN error;
+  floatN sum = __clc_soft_float_two_sum(t0, (floatN)(2.0f), &error);
+  floatN inverse = CLC_FENCE(1.0f / sum);
+  floatN high = CLC_FENCE(t0 * inverse);
+  floatN negated = -high;
+  floatN size = __clc_op_mad(__clc_op_wide_mad(negated, sum, t0) + __clc_op_mad(negated, error + t1, t1), inverse, high);
+  return __clc_op_copysign(size, x);
+}
+
+CLC_PUBLIC floatN tanh(floatN x) {
+  return __clc_tanh(CLC_FENCE(x));
 }
 
 #endif

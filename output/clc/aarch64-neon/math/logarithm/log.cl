@@ -20,7 +20,7 @@
 
 CLC_INTERNAL floatN __clc_op_fma(floatN a, floatN b, floatN c);
 CLC_INTERNAL floatN __clc_op_mad(floatN a, floatN b, floatN c);
-CLC_INTERNAL floatN __clc_log_reduced(floatN x, floatN shift, private floatN *out1);
+CLC_INTERNAL intN __clc_op_saturating_cast_i32(floatN x);
 CLC_INTERNAL floatN __clc_log(floatN x);
 
 // Gives ln(1 + f) in one word.
@@ -52,8 +52,10 @@ CLC_INLINE floatN __clc_log_near_one_parts(floatN f, private floatN *out1) {
 }
 
 CLC_INLINE floatN __clc_log_normal(floatN x, floatN shift) {
-  floatN f;
-  floatN k = __clc_log_reduced(x, shift, &f);
+  uintN bits = CLC_AS(x, uintN);
+  uintN field = (bits - 0x3f3504f3u) & 0xff800000u;
+  floatN k = CLC_CONVERT(CLC_WRAP32(CLC_AS(field, intN), -, __clc_op_saturating_cast_i32(shift) << 23, intN), floatN);
+  floatN f = CLC_AS(bits - field, floatN) - 1.0f;
   floatN f2 = CLC_FENCE(f * f);
   floatN p = __clc_op_mad((floatN)(-0x1.000006p-2f), f, (floatN)(0x1.555548p-2f));
   floatN p_2 = __clc_op_mad((floatN)(-0x1.555c44p-3f), f, (floatN)(0x1.99a476p-3f));
@@ -62,8 +64,8 @@ CLC_INLINE floatN __clc_log_normal(floatN x, floatN shift) {
   floatN p_5 = __clc_op_mad((floatN)(0x1.147386p-4f), f2, p_4);
   floatN p_6 = __clc_op_mad(p_5, f2, p_3);
   floatN p_7 = __clc_op_mad(p_6, f2, p_2);
-  floatN rest = f + __clc_op_fma(f2, __clc_op_fma(f, __clc_op_mad(p_7, f2, p), (floatN)(-0.5f)), CLC_FENCE(k * 0x1.7f7d1cp-20f));
-  return __clc_op_mad(k, (floatN)(0x1.62e4p-1f), rest);
+  floatN rest = f + __clc_op_fma(f2, __clc_op_fma(f, __clc_op_mad(p_7, f2, p), (floatN)(-0.5f)), CLC_FENCE(k * 0x1.7f7d1cp-43f));
+  return __clc_op_mad(k, (floatN)(0x1.62e4p-24f), rest);
 }
 
 CLC_INTERNAL halfN __clc_log(halfN x) {

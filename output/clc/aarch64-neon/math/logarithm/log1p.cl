@@ -8,6 +8,7 @@
 #include "../../../generic/rounding.h"
 
 #define CLC_OVERRIDE_log1p_f16
+#define CLC_OVERRIDE_log1p_f32
 #include "../../../generic/math/logarithm/log1p.cl"
 
 #define CLC_BODY "../aarch64-neon/math/logarithm/log1p.cl"
@@ -15,6 +16,10 @@
 
 #else // What follows is read once for each width.
 
+CLC_INTERNAL floatN __clc_op_copysign(floatN x, floatN y);
+CLC_INTERNAL floatN __clc_op_fma(floatN a, floatN b, floatN c);
+CLC_INTERNAL floatN __clc_op_mad(floatN a, floatN b, floatN c);
+CLC_INTERNAL floatN __clc_log1p_special(floatN x);
 CLC_INTERNAL floatN __clc_log1p(floatN x);
 
 CLC_INTERNAL halfN __clc_log1p(halfN x) {
@@ -24,6 +29,41 @@ CLC_INTERNAL halfN __clc_log1p(halfN x) {
   return result;
 #else
   return CLC_CONVERT(__clc_log1p(CLC_CONVERT(x, floatN)), halfN);
+#endif
+}
+
+CLC_INTERNAL floatN __clc_log1p(floatN x) {
+#if CLC_SIMT && CLC_WIDTH > 1
+  floatN result;
+  CLC_EACH_LANE { result[lane] = __clc_log1p(x[lane]); }
+  return result;
+#else
+  intN is_rare = !((x > -1.0f) & (x < 0x1p+126f));
+  uintN field = (CLC_AS(1.0f + x, uintN) - 0x3f400000u) & 0xff800000u;
+  floatN scale = CLC_AS(0x3f800000u - field, floatN);
+  floatN f = __clc_op_fma(x, scale, scale - 1.0f);
+  floatN p = __clc_op_mad((floatN)(-0x1.00006ep-2f), f, (floatN)(0x1.55555ap-2f));
+  floatN p_2 = __clc_op_mad((floatN)(-0x1.5519dep-3f), f, (floatN)(0x1.999762p-3f));
+  floatN p_3 = __clc_op_mad((floatN)(-0x1.04acc8p-3f), f, (floatN)(0x1.2463b6p-3f));
+  floatN p_4 = __clc_op_mad((floatN)(-0x1.75073ap-4f), f, (floatN)(0x1.df1944p-4f));
+  floatN f2 = CLC_FENCE(f * f);
+  floatN p_5 = __clc_op_mad((floatN)(0x1.3427dep-5f), f2, p_4);
+  floatN p_6 = __clc_op_mad(p_5, f2, p_3);
+  floatN p_7 = __clc_op_mad(p_6, f2, p_2);
+  floatN q = __clc_op_mad(p_7, f2, p);
+  // k is left on the scale of the exponent field.
+  floatN k = CLC_CONVERT(CLC_AS(field, intN), floatN);
+  floatN minus_half = CLC_FENCE(f * -0.5f);
+  floatN head = __clc_op_fma(minus_half, f, f);
+  floatN sum = __clc_op_fma(k, (floatN)(0x1.62e4p-24f), head);
+  // What the sum has taken of the head is exact, and so is the difference of that from f.
+  floatN taken = __clc_op_fma(k, (floatN)(-0x1.62e4p-24f), sum);
+  floatN usual = __clc_op_copysign(sum + __clc_op_fma(CLC_FENCE(f2 * f), q, __clc_op_fma(k, (floatN)(0x1.7f7d1cp-43f), __clc_op_fma(minus_half, f, f - taken))), x);
+  floatN value = usual;
+  if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
+    value = CLC_SELECT(is_rare, __clc_log1p_special(x), usual);
+  }
+  return value;
 #endif
 }
 

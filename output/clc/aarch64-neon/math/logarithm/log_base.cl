@@ -7,8 +7,10 @@
 
 #include "../../../generic/rounding.h"
 
+#define CLC_OVERRIDE_log_base_normal_base2_f32
 #define CLC_OVERRIDE_log10_f16
 #define CLC_OVERRIDE_log2_f16
+#define CLC_OVERRIDE_log2_f32
 #include "../../../generic/math/logarithm/log_base.cl"
 
 #define CLC_BODY "../aarch64-neon/math/logarithm/log_base.cl"
@@ -16,8 +18,34 @@
 
 #else // What follows is read once for each width.
 
+CLC_INTERNAL floatN __clc_op_fma(floatN a, floatN b, floatN c);
+CLC_INTERNAL floatN __clc_op_mad(floatN a, floatN b, floatN c);
+CLC_INTERNAL intN __clc_op_saturating_cast_i32(floatN x);
+CLC_INTERNAL floatN __clc_log_base_of_any_base2(floatN x);
 CLC_INTERNAL floatN __clc_log10(floatN x);
 CLC_INTERNAL floatN __clc_log2(floatN x);
+
+// Gives log_b(x / 2^shift) for a positive normal x.
+CLC_INLINE floatN __clc_log_base_normal_base2(floatN x, floatN shift) {
+  const floatN high = 0x1.715476p+0f;
+  const floatN low = 0x1.4ae0cp-26f;
+  // Counted from there, the bits of x carry into the exponent field at the end of that range.
+  uintN moved = CLC_AS(x, uintN) + 0xc0d40000u;
+  floatN m = CLC_AS((moved & 0x7fffffu) + 0x3f2c0000u, floatN);
+  floatN k = CLC_CONVERT(CLC_WRAP32(CLC_AS(moved, intN) >> 23, -, __clc_op_saturating_cast_i32(shift), intN), floatN);
+  floatN f = m - 1.0f;
+  floatN p = __clc_op_mad((floatN)(0x1.63301ep-3f), f, (floatN)(-0x1.8d08fep-3f));
+  floatN p_2 = __clc_op_mad(p, f, (floatN)(0x1.3dcb6ep-3f));
+  floatN p_3 = __clc_op_mad(p_2, f, (floatN)(-0x1.6408d2p-3f));
+  floatN p_4 = __clc_op_mad(p_3, f, (floatN)(0x1.a6a182p-3f));
+  floatN p_5 = __clc_op_mad(p_4, f, (floatN)(-0x1.ed2d74p-3f));
+  floatN p_6 = __clc_op_mad(p_5, f, (floatN)(0x1.277554p-2f));
+  floatN p_7 = __clc_op_mad(p_6, f, (floatN)(-0x1.71525ap-2f));
+  floatN p_8 = __clc_op_mad(p_7, f, (floatN)(0x1.ec70ap-2f));
+  floatN p_9 = __clc_op_mad(p_8, f, (floatN)(-0x1.715478p-1f));
+  floatN sum = __clc_op_fma(f, high, k);
+  return sum + __clc_op_fma(f, __clc_op_fma(f, p_9, low), __clc_op_fma(f, high, k - sum));
+}
 
 CLC_INTERNAL halfN __clc_log10(halfN x) {
 #if CLC_SIMT && CLC_WIDTH > 1
@@ -36,6 +64,23 @@ CLC_INTERNAL halfN __clc_log2(halfN x) {
   return result;
 #else
   return CLC_CONVERT(__clc_log2(CLC_CONVERT(x, floatN)), halfN);
+#endif
+}
+
+CLC_INTERNAL floatN __clc_log2(floatN x) {
+#if CLC_SIMT && CLC_WIDTH > 1
+  floatN result;
+  CLC_EACH_LANE { result[lane] = __clc_log2(x[lane]); }
+  return result;
+#else
+  // Counted from there, the bits of x carry into the exponent field at the end of that range.
+  intN is_rare = CLC_WRAP32(CLC_AS(x, intN), +, (intN)(0x800000), intN) < 0x1000000;
+  floatN usual = __clc_log_base_normal_base2(x, (floatN)(0.0f));
+  floatN logarithm = usual;
+  if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
+    logarithm = CLC_SELECT(is_rare, __clc_log_base_of_any_base2(x), usual);
+  }
+  return logarithm;
 #endif
 }
 

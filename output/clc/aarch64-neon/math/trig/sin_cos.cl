@@ -16,12 +16,15 @@
 #define CLC_OVERRIDE_sin_cos_of_large_phase0
 #define CLC_OVERRIDE_sin_cos_of_large_phase1
 #define CLC_OVERRIDE_sin_cos_of_single_word_narrow_f64
-#define CLC_OVERRIDE_sin_cos_sine_size_f64
-#define CLC_OVERRIDE_sin_cos_sine_size_narrow_f64
+#define CLC_OVERRIDE_sin_cos_sine_of_f32
+#define CLC_OVERRIDE_sin_cos_sine_of_f64
+#define CLC_OVERRIDE_sin_cos_sine_of_narrow_f64
 #define CLC_OVERRIDE_cos_f16
 #define CLC_OVERRIDE_cos_f32
+#define CLC_OVERRIDE_cos_f64
 #define CLC_OVERRIDE_sin_f16
 #define CLC_OVERRIDE_sin_f32
+#define CLC_OVERRIDE_sin_f64
 #define CLC_OVERRIDE_sincos_f16
 #define CLC_OVERRIDE_sincos_f32
 #include "../../../generic/math/trig/sin_cos.cl"
@@ -32,16 +35,23 @@
 #else // What follows is read once for each width.
 
 CLC_INTERNAL floatN __clc_op_fabs(floatN x);
+CLC_INTERNAL floatN __clc_op_fma(floatN a, floatN b, floatN c);
+CLC_INTERNAL floatN __clc_op_limited(floatN x, floatN limit);
 CLC_INTERNAL floatN __clc_op_mad(floatN a, floatN b, floatN c);
 CLC_INTERNAL floatN __clc_op_max(floatN a, floatN b);
-CLC_INTERNAL floatN __clc_sin_cos_sine_size(floatN r);
+CLC_INTERNAL floatN __clc_sin_cos_sine_of(floatN r);
 CLC_INTERNAL floatN __clc_sin_cos_turned(uintN k, floatN both0, floatN both1);
 #if defined(cl_khr_fp64)
 CLC_INTERNAL doubleN __clc_op_fabs(doubleN x);
+CLC_INTERNAL doubleN __clc_op_fma(doubleN a, doubleN b, doubleN c);
+CLC_INTERNAL doubleN __clc_op_mad(doubleN a, doubleN b, doubleN c);
 CLC_INTERNAL ulongN __clc_quarter_turns_huge(doubleN x, private doubleN *out1, private doubleN *out2);
+CLC_INTERNAL ulongN __clc_quarter_turns_normalised_of_any(doubleN x, private doubleN *out1, private doubleN *out2);
 CLC_INTERNAL uintN __clc_quarter_turns_wide(floatN x, private floatN *out1, private floatN *out2);
+CLC_INTERNAL doubleN __clc_sin_cos_of_double_word(doubleN r0, doubleN r1, private doubleN *out1);
 CLC_INTERNAL floatN __clc_sin_cos_of_huge_phase0(floatN x);
 CLC_INTERNAL floatN __clc_sin_cos_of_huge_phase1(floatN x);
+CLC_INTERNAL doubleN __clc_sin_cos_turned(ulongN k, doubleN both0, doubleN both1);
 CLC_INTERNAL floatN __clc_cos(floatN x);
 CLC_INTERNAL floatN __clc_sin(floatN x);
 CLC_INTERNAL floatN __clc_sincos(floatN x, private floatN *out1);
@@ -54,16 +64,18 @@ CLC_INLINE floatN __clc_sin_cos_by_half_turns_phase0(floatN x) {
   CLC_EACH_LANE { result[lane] = __clc_sin_cos_by_half_turns_phase0(x[lane]); }
   return result;
 #else
-  floatN size = __clc_op_fabs(x);
-  intN is_huge = size > 0x1p+16f;
-  floatN shifted = __clc_op_mad(size, (floatN)(0x1.45f306p-2f), (floatN)(0x1.8p+23f));
+  const floatN first = -0x1.921fb4p+1f;
+  const floatN second = -0x1.4442dp-23f;
+  floatN shifted = __clc_op_mad(x, (floatN)(0x1.45f306p-2f), (floatN)(0x1.8p+23f));
   floatN k = shifted - 0x1.8p+23f;
-  floatN r = __clc_op_mad(k, (floatN)(0x1.ee59dap-49f), __clc_op_mad(k, (floatN)(0x1.777a5cp-24f), __clc_op_mad(k, (floatN)(-0x1.921fb6p+1f), size)));
-  uintN signs = ((CLC_AS(shifted, uintN) << 31u) ^ CLC_AS(r, uintN)) ^ CLC_AS(x, uintN);
-  floatN times_sign_of = CLC_AS(CLC_AS(__clc_sin_cos_sine_size(r), uintN) ^ (CLC_AS(CLC_AS(signs, floatN), uintN) & 0x80000000u), floatN);
-  floatN value = times_sign_of;
-  if (CLC_UNLIKELY(CLC_ANY(is_huge))) {
-    value = CLC_SELECT(is_huge, __clc_sin_cos_of_huge_phase0(x), times_sign_of);
+  floatN r = __clc_op_fma(k, (floatN)(-0x1.84698ap-47f), __clc_op_fma(k, second, __clc_op_fma(k, first, x)));
+  intN is_valid = __clc_op_fabs(x) <= 0x1p+16f;
+  intN is_rare = !is_valid;
+  floatN sign = CLC_AS(CLC_AS(shifted, uintN) << 31u, floatN);
+  floatN y = CLC_AS(CLC_AS(__clc_sin_cos_sine_of(r), uintN) ^ (CLC_AS(sign, uintN) & 0x80000000u), floatN);
+  floatN value = y;
+  if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
+    value = CLC_SELECT(is_rare, __clc_sin_cos_of_huge_phase0(x), y);
   }
   return value;
 #endif
@@ -75,17 +87,20 @@ CLC_INLINE floatN __clc_sin_cos_by_half_turns_phase1(floatN x) {
   CLC_EACH_LANE { result[lane] = __clc_sin_cos_by_half_turns_phase1(x[lane]); }
   return result;
 #else
-  floatN size = __clc_op_fabs(x);
-  intN is_huge = size > 0x1p+16f;
-  floatN shifted = __clc_op_max((floatN)(0x1p+23f), __clc_op_mad(size, (floatN)(0x1.45f306p-2f), (floatN)(0x1.fffffep+22f)));
-  floatN start = -size;
-  floatN turns = 0x1.fffffep+22f - shifted;
-  floatN r = __clc_op_mad(turns, (floatN)(0x1.ee59dap-49f), __clc_op_mad(turns, (floatN)(0x1.777a5cp-24f), __clc_op_mad(turns, (floatN)(-0x1.921fb6p+1f), start)));
-  uintN signs = ((CLC_AS(shifted, uintN) << 31u) ^ CLC_AS(r, uintN)) ^ 0u;
-  floatN times_sign_of = CLC_AS(CLC_AS(__clc_sin_cos_sine_size(r), uintN) ^ (CLC_AS(CLC_AS(signs, floatN), uintN) & 0x80000000u), floatN);
-  floatN value = times_sign_of;
-  if (CLC_UNLIKELY(CLC_ANY(is_huge))) {
-    value = CLC_SELECT(is_huge, __clc_sin_cos_of_huge_phase1(x), times_sign_of);
+  const floatN first = -0x1.921fb4p+1f;
+  const floatN second = -0x1.4442dp-23f;
+  floatN start = __clc_op_fabs(x);
+  floatN shifted = __clc_op_max((floatN)(0x1p+23f), __clc_op_mad(start, (floatN)(0x1.45f306p-2f), (floatN)(0x1.fffffep+22f)));
+  floatN x_2 = -start;
+  floatN k = 0x1.fffffep+22f - shifted;
+  floatN r = __clc_op_fma(k, (floatN)(-0x1.84698ap-47f), __clc_op_fma(k, second, __clc_op_fma(k, first, x_2)));
+  intN is_valid = __clc_op_fabs(x_2) <= 0x1p+16f;
+  intN is_rare = !is_valid;
+  floatN sign = CLC_AS(CLC_AS(shifted, uintN) << 31u, floatN);
+  floatN y = CLC_AS(CLC_AS(__clc_sin_cos_sine_of(r), uintN) ^ (CLC_AS(sign, uintN) & 0x80000000u), floatN);
+  floatN value = y;
+  if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
+    value = CLC_SELECT(is_rare, __clc_sin_cos_of_huge_phase1(x), y);
   }
   return value;
 #endif
@@ -110,33 +125,47 @@ CLC_INLINE floatN __clc_sin_cos_of_double_word(floatN r0, floatN r1, private flo
 }
 
 #if defined(cl_khr_fp64)
+// This takes a huge x, NaN, and a double next to a multiple of π/2.
 CLC_COLD floatN __clc_sin_cos_of_huge_phase0(floatN x) {
-  // After an odd number of quarter turns the sine is ±cos r = ±sin(π/2 - |r|).
+  doubleN size = CLC_CONVERT(__clc_op_fabs(x), doubleN);
   doubleN high;
   doubleN low;
-  ulongN quarters = __clc_quarter_turns_huge(CLC_CONVERT(__clc_op_fabs(x), doubleN), &high, &low);
+  ulongN quarters = __clc_quarter_turns_huge(size, &high, &low);
+  // After an odd number of quarter turns the sine is ±cos r = ±sin(π/2 - |r|).
   ulongN k = quarters + 0UL;
   doubleN r = high + low;
   floatN r_2 = CLC_CONVERT(CLC_SELECT((k & 1UL) == 0UL, r, (double)0x1.921fb54442d18p+0L - __clc_op_fabs(r)), floatN);
   floatN sign = CLC_AS(CLC_CONVERT(k, uintN) << 30u, floatN);
-  uintN bits = CLC_AS(CLC_AS(CLC_AS(__clc_sin_cos_sine_size(r_2), uintN) ^ (CLC_AS(r_2, uintN) & 0x80000000u), floatN), uintN);
-  floatN y = CLC_AS(bits ^ (CLC_AS(sign, uintN) & 0x80000000u), floatN);
+  uintN bits = CLC_AS(CLC_SELECT(r_2 == r_2, __clc_sin_cos_sine_of(r_2), r_2), uintN) ^ (CLC_AS(sign, uintN) & 0x80000000u);
+  floatN y = CLC_AS(bits, floatN);
   return CLC_AS(CLC_AS(y, uintN) ^ (CLC_AS(x, uintN) & 0x80000000u), floatN);
 }
 
 CLC_COLD floatN __clc_sin_cos_of_huge_phase1(floatN x) {
+  doubleN size = CLC_CONVERT(__clc_op_fabs(x), doubleN);
   doubleN high;
   doubleN low;
-  ulongN quarters = __clc_quarter_turns_huge(CLC_CONVERT(__clc_op_fabs(x), doubleN), &high, &low);
+  ulongN quarters = __clc_quarter_turns_huge(size, &high, &low);
   ulongN k = quarters + 1UL;
   doubleN r = high + low;
   floatN r_2 = CLC_CONVERT(CLC_SELECT((k & 1UL) == 0UL, r, (double)0x1.921fb54442d18p+0L - __clc_op_fabs(r)), floatN);
   floatN sign = CLC_AS(CLC_CONVERT(k, uintN) << 30u, floatN);
-  uintN bits = CLC_AS(CLC_AS(CLC_AS(__clc_sin_cos_sine_size(r_2), uintN) ^ (CLC_AS(r_2, uintN) & 0x80000000u), floatN), uintN);
-  floatN y = CLC_AS(bits ^ (CLC_AS(sign, uintN) & 0x80000000u), floatN);
+  uintN bits = CLC_AS(CLC_SELECT(r_2 == r_2, __clc_sin_cos_sine_of(r_2), r_2), uintN) ^ (CLC_AS(sign, uintN) & 0x80000000u);
+  floatN y = CLC_AS(bits, floatN);
   return y;
 }
+#endif
 
+CLC_INLINE floatN __clc_sin_cos_sine_of(floatN r) {
+  floatN z = CLC_FENCE(r * r);
+  floatN p = __clc_op_mad((floatN)(0x1.5da686p-19f), z, (floatN)(-0x1.9f6f14p-13f));
+  floatN p_2 = __clc_op_mad(p, z, (floatN)(0x1.110ed4p-7f));
+  floatN s = __clc_op_mad(p_2, z, (floatN)(-0x1.55554cp-3f));
+  floatN y = __clc_op_mad(__clc_op_fma(r, z, (floatN)(0.0f)), s, r);
+  return __clc_op_limited(y, (floatN)(1.0f));
+}
+
+#if defined(cl_khr_fp64)
 CLC_INTERNAL halfN __clc_cos(halfN x) {
 #if CLC_SIMT && CLC_WIDTH > 1
   halfN result;
@@ -153,12 +182,47 @@ CLC_INTERNAL floatN __clc_cos(floatN x) {
   CLC_EACH_LANE { result[lane] = __clc_cos(x[lane]); }
   return result;
 #else
+  floatN size = __clc_op_fabs(x);
   floatN r0;
   floatN r1;
-  uintN k = __clc_quarter_turns_wide(__clc_op_fabs(x), &r0, &r1);
+  uintN k = __clc_quarter_turns_wide(size, &r0, &r1);
   uintN turns = k + 1u;
   floatN both1;
   floatN both0 = __clc_sin_cos_of_double_word(r0, r1, &both1);
+  return __clc_sin_cos_turned(turns, both0, both1);
+#endif
+}
+
+CLC_INTERNAL doubleN __clc_cos(doubleN x) {
+#if CLC_SIMT && CLC_WIDTH > 1
+  doubleN result;
+  CLC_EACH_LANE { result[lane] = __clc_cos(x[lane]); }
+  return result;
+#else
+  const doubleN first = (double)-0x1.921fb54442d18p+40L;
+  const doubleN second = (double)-0x1.1a62633145c07p-14L;
+  doubleN size = __clc_op_fabs(x);
+  doubleN shifted = __clc_op_mad(size, (doubleN)((double)0x1.45f306dc9c883p-41L), (doubleN)(6144.0));
+  doubleN k = shifted - 6144.0;
+  doubleN exact = __clc_op_fma(k, first, size);
+  doubleN high = __clc_op_fma(k, second, exact);
+  longN is_rare = !(__clc_op_fabs(high) >= k);
+  ulongN usual = CLC_AS(shifted, ulongN);
+  doubleN usual_2 = __clc_op_fma(k, second, exact - high);
+  ulongN k_2 = usual;
+  doubleN r0 = high;
+  doubleN r1 = usual_2;
+  if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
+    doubleN quarter_turns_normalised_of_any_size_2;
+    doubleN quarter_turns_normalised_of_any_size_3;
+    ulongN quarter_turns_normalised_of_any_size = __clc_quarter_turns_normalised_of_any(size, &quarter_turns_normalised_of_any_size_2, &quarter_turns_normalised_of_any_size_3);
+    k_2 = is_rare ? quarter_turns_normalised_of_any_size : usual;
+    r0 = CLC_SELECT(is_rare, quarter_turns_normalised_of_any_size_2, high);
+    r1 = CLC_SELECT(is_rare, quarter_turns_normalised_of_any_size_3, usual_2);
+  }
+  ulongN turns = k_2 + 1UL;
+  doubleN both1;
+  doubleN both0 = __clc_sin_cos_of_double_word(r0, r1, &both1);
   return __clc_sin_cos_turned(turns, both0, both1);
 #endif
 }
@@ -179,12 +243,46 @@ CLC_INTERNAL floatN __clc_sin(floatN x) {
   CLC_EACH_LANE { result[lane] = __clc_sin(x[lane]); }
   return result;
 #else
+  floatN size = __clc_op_fabs(x);
   floatN r0;
   floatN r1;
-  uintN k = __clc_quarter_turns_wide(__clc_op_fabs(x), &r0, &r1);
+  uintN k = __clc_quarter_turns_wide(size, &r0, &r1);
   floatN both1;
   floatN both0 = __clc_sin_cos_of_double_word(r0, r1, &both1);
   return CLC_AS(CLC_AS(__clc_sin_cos_turned(k, both0, both1), uintN) ^ (CLC_AS(x, uintN) & 0x80000000u), floatN);
+#endif
+}
+
+CLC_INTERNAL doubleN __clc_sin(doubleN x) {
+#if CLC_SIMT && CLC_WIDTH > 1
+  doubleN result;
+  CLC_EACH_LANE { result[lane] = __clc_sin(x[lane]); }
+  return result;
+#else
+  const doubleN first = (double)-0x1.921fb54442d18p+40L;
+  const doubleN second = (double)-0x1.1a62633145c07p-14L;
+  doubleN size = __clc_op_fabs(x);
+  doubleN shifted = __clc_op_mad(size, (doubleN)((double)0x1.45f306dc9c883p-41L), (doubleN)(6144.0));
+  doubleN k = shifted - 6144.0;
+  doubleN exact = __clc_op_fma(k, first, size);
+  doubleN high = __clc_op_fma(k, second, exact);
+  longN is_rare = !(__clc_op_fabs(high) >= k);
+  ulongN usual = CLC_AS(shifted, ulongN);
+  doubleN usual_2 = __clc_op_fma(k, second, exact - high);
+  ulongN k_2 = usual;
+  doubleN r0 = high;
+  doubleN r1 = usual_2;
+  if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
+    doubleN quarter_turns_normalised_of_any_size_2;
+    doubleN quarter_turns_normalised_of_any_size_3;
+    ulongN quarter_turns_normalised_of_any_size = __clc_quarter_turns_normalised_of_any(size, &quarter_turns_normalised_of_any_size_2, &quarter_turns_normalised_of_any_size_3);
+    k_2 = is_rare ? quarter_turns_normalised_of_any_size : usual;
+    r0 = CLC_SELECT(is_rare, quarter_turns_normalised_of_any_size_2, high);
+    r1 = CLC_SELECT(is_rare, quarter_turns_normalised_of_any_size_3, usual_2);
+  }
+  doubleN both1;
+  doubleN both0 = __clc_sin_cos_of_double_word(r0, r1, &both1);
+  return CLC_AS(CLC_AS(__clc_sin_cos_turned(k_2, both0, both1), ulongN) ^ (CLC_AS(x, ulongN) & 0x8000000000000000UL), doubleN);
 #endif
 }
 
@@ -213,8 +311,10 @@ CLC_INTERNAL floatN __clc_sincos(floatN x, private floatN *out1) {
   uintN k = __clc_quarter_turns_wide(size, &r0, &r1);
   floatN both1;
   floatN both0 = __clc_sin_cos_of_double_word(r0, r1, &both1);
-  *out1 = __clc_sin_cos_turned(k + 1u, both0, both1);
-  return CLC_AS(CLC_AS(__clc_sin_cos_turned(k, both0, both1), uintN) ^ (CLC_AS(x, uintN) & 0x80000000u), floatN);
+  floatN sine = __clc_sin_cos_turned(k, both0, both1);
+  floatN cosine = __clc_sin_cos_turned(k + 1u, both0, both1);
+  *out1 = cosine;
+  return CLC_AS(CLC_AS(sine, uintN) ^ (CLC_AS(x, uintN) & 0x80000000u), floatN);
 #endif
 }
 #endif

@@ -15,6 +15,7 @@
 #define CLC_OVERRIDE_erf_from_one_f32
 #define CLC_OVERRIDE_erf_f16
 #define CLC_OVERRIDE_erf_f16_PUBLIC0
+#define CLC_OVERRIDE_erf_f32
 #define CLC_OVERRIDE_erf_f64
 #include "../../../generic/math/error_function/erf.cl"
 
@@ -23,11 +24,12 @@
 
 #else // What follows is read once for each width.
 
-CLC_INTERNAL floatN __clc_op_approx_recip(floatN x);
+CLC_INTERNAL floatN __clc_op_approx_exp2(floatN x);
+CLC_INTERNAL floatN __clc_op_copysign(floatN x, floatN y);
+CLC_INTERNAL floatN __clc_op_fabs(floatN x);
 CLC_INTERNAL floatN __clc_op_fma(floatN a, floatN b, floatN c);
 CLC_INTERNAL floatN __clc_op_mad(floatN a, floatN b, floatN c);
 CLC_INTERNAL floatN __clc_op_min(floatN a, floatN b);
-CLC_INTERNAL floatN __clc_exp_reduced(floatN x, private floatN *out1);
 CLC_INTERNAL floatN __clc_erf(floatN x);
 #if defined(cl_khr_fp64)
 CLC_INTERNAL doubleN __clc_op_copysign(doubleN x, doubleN y);
@@ -39,18 +41,9 @@ CLC_INTERNAL doubleN __clc_op_seed_recip(doubleN x);
 CLC_INTERNAL doubleN __clc_exp_reduced(doubleN x, private doubleN *out1);
 #endif
 
-CLC_INLINE floatN __clc_erf_below_one(floatN a) {
-  floatN w = __clc_op_mad(a, a, (floatN)(-0.5f));
-  floatN p = __clc_op_mad((floatN)(0x1.4f6052p-14f), w, (floatN)(-0x1.28a162p-11f));
-  floatN p_2 = __clc_op_mad(p, w, (floatN)(0x1.c81aaap-9f));
-  floatN p_3 = __clc_op_mad(p_2, w, (floatN)(-0x1.2b8d8cp-6f));
-  floatN p_4 = __clc_op_mad(p_3, w, (floatN)(0x1.454372p-4f));
-  floatN p_5 = __clc_op_mad(p_4, w, (floatN)(-0x1.1fd164p-2f));
-  floatN p_6 = __clc_op_mad(p_5, w, (floatN)(-0x1.1ae14ep-5f));
-  return __clc_op_fma(a, p_6, a);
-}
-
 #if defined(cl_khr_fp64)
+// erf a = a + a·p, with |p| < 0.16. Since p is centred on a² = 1/2, each of its steps rounds by at most u/4.
+// If it goes FURTHER, up to 9/8, |p| < 0.22.
 CLC_INLINE doubleN __clc_erf_below_one(doubleN a) {
   doubleN w = __clc_op_mad(a, a, (doubleN)(-0.5));
   doubleN p = __clc_op_mad((doubleN)((double)0x1.dcaeec3ebf095p-35L), w, (doubleN)((double)-0x1.ae081fced30bp-31L));
@@ -69,21 +62,20 @@ CLC_INLINE doubleN __clc_erf_below_one(doubleN a) {
 }
 #endif
 
-CLC_INLINE floatN __clc_erf_from_one(floatN a) {
-  floatN a_2 = __clc_op_min((floatN)(4.0f), a);
-  floatN shifted;
-  floatN y = __clc_exp_reduced(__clc_op_mad(-a_2, a_2, (floatN)(1.0f)), &shifted);
-  floatN decay = CLC_AS(CLC_AS(y, uintN) + (CLC_AS(shifted, uintN) << 23u), floatN);
-  floatN v = CLC_FENCE((a_2 - 1.0f) * __clc_op_approx_recip(a_2 + 3.0f));
-  floatN p = __clc_op_mad((floatN)(-0x1.45036cp-4f), v, (floatN)(0x1.0e8518p-2f));
-  floatN p_2 = __clc_op_mad(p, v, (floatN)(-0x1.cc85ecp-2f));
-  floatN p_3 = __clc_op_mad(p_2, v, (floatN)(0x1.035ecap-1f));
-  floatN p_4 = __clc_op_mad(p_3, v, (floatN)(-0x1.9baf4ap-2f));
-  floatN q = __clc_op_mad(p_4, v, (floatN)(0x1.422616p-3f));
-  return __clc_op_mad(-decay, q, (floatN)(1.0f));
+CLC_INLINE floatN __clc_erf_below_one_further(floatN a) {
+  floatN w = __clc_op_mad(a, a, (floatN)(-0.5f));
+  floatN p = __clc_op_mad((floatN)(0x1.241f0ep-14f), w, (floatN)(-0x1.279336p-11f));
+  floatN p_2 = __clc_op_mad(p, w, (floatN)(0x1.c8a6b6p-9f));
+  floatN p_3 = __clc_op_mad(p_2, w, (floatN)(-0x1.2b9006p-6f));
+  floatN p_4 = __clc_op_mad(p_3, w, (floatN)(0x1.4542fap-4f));
+  floatN p_5 = __clc_op_mad(p_4, w, (floatN)(-0x1.1fd162p-2f));
+  floatN p_6 = __clc_op_mad(p_5, w, (floatN)(-0x1.1ae14ap-5f));
+  return __clc_op_fma(a, p_6, a);
 }
 
 #if defined(cl_khr_fp64)
+// From 1 on, erf a = 1 - e^(1 - a²) · q, where q is a polynomial in v = (a - 1) / (a + 3).
+// The product is under 0.16, which damps the errors of both factors.
 CLC_INLINE doubleN __clc_erf_from_one(doubleN a) {
   doubleN a_2 = __clc_op_min((doubleN)(6.0), a);
   doubleN shifted;
@@ -116,6 +108,19 @@ CLC_INTERNAL halfN __clc_erf(halfN x) {
 
 CLC_PUBLIC halfN erf(halfN x) {
   return __clc_erf(CLC_FENCE(x));
+}
+
+CLC_INTERNAL floatN __clc_erf(floatN x) {
+  floatN a = __clc_op_fabs(x);
+  floatN t = __clc_op_min((floatN)(4.0f), a) - 1.125f;
+  floatN p = __clc_op_mad((floatN)(0x1.019e6ep-12f), t, (floatN)(-0x1.34020ep-9f));
+  floatN p_2 = __clc_op_mad(p, t, (floatN)(0x1.9c07aep-7f));
+  floatN p_3 = __clc_op_mad(p_2, t, (floatN)(-0x1.b2cce8p-5f));
+  floatN p_4 = __clc_op_mad(p_3, t, (floatN)(-0x1.3ccf9p+0f));
+  floatN p_5 = __clc_op_mad(p_4, t, (floatN)(-0x1.074bfap+2f));
+  floatN p_6 = __clc_op_mad(p_5, t, (floatN)(-0x1.4eb914p-3f));
+  floatN size = CLC_SELECT(a < 1.125f, __clc_erf_below_one_further(a), __clc_op_fma(__clc_op_approx_exp2(p_6), (floatN)(-0.125f), (floatN)(1.0f)));
+  return __clc_op_copysign(size, x);
 }
 
 #if defined(cl_khr_fp64)

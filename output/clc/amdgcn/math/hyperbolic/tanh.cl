@@ -10,6 +10,9 @@
 
 #define CLC_OVERRIDE_tanh_f16
 #define CLC_OVERRIDE_tanh_f16_PUBLIC0
+#define CLC_OVERRIDE_tanh_f32
+#define CLC_OVERRIDE_tanh_f32_PUBLIC0
+#define CLC_OVERRIDE_tanh_f64
 #include "../../../generic/math/hyperbolic/tanh.cl"
 
 #define CLC_BODY "../amdgcn/math/hyperbolic/tanh.cl"
@@ -17,7 +20,28 @@
 
 #else // What follows is read once for each width.
 
+CLC_INTERNAL floatN __clc_op_approx_recip(floatN x);
+CLC_INTERNAL floatN __clc_op_copysign(floatN x, floatN y);
+CLC_INTERNAL floatN __clc_op_fabs(floatN x);
+CLC_INTERNAL floatN __clc_op_mad(floatN a, floatN b, floatN c);
+CLC_INTERNAL floatN __clc_op_min(floatN a, floatN b);
+CLC_INTERNAL floatN __clc_op_wide_mad(floatN a, floatN b, floatN c);
+CLC_INTERNAL floatN __clc_double_word_fast_two_sum(floatN a, floatN b, private floatN *out1);
+CLC_INTERNAL floatN __clc_expm1_in_parts(floatN x, private floatN *out1);
+CLC_INTERNAL floatN __clc_soft_float_two_sum(floatN a, floatN b, private floatN *out1);
 CLC_INTERNAL floatN __clc_tanh(floatN x);
+#if defined(cl_khr_fp64)
+CLC_INTERNAL doubleN __clc_op_copysign(doubleN x, doubleN y);
+CLC_INTERNAL doubleN __clc_op_fabs(doubleN x);
+CLC_INTERNAL doubleN __clc_op_fma(doubleN a, doubleN b, doubleN c);
+CLC_INTERNAL doubleN __clc_op_mad(doubleN a, doubleN b, doubleN c);
+CLC_INTERNAL doubleN __clc_op_min(doubleN a, doubleN b);
+CLC_INTERNAL doubleN __clc_op_seed_recip(doubleN x);
+CLC_INTERNAL doubleN __clc_op_wide_mad(doubleN a, doubleN b, doubleN c);
+CLC_INTERNAL doubleN __clc_double_word_fast_two_sum(doubleN a, doubleN b, private doubleN *out1);
+CLC_INTERNAL doubleN __clc_expm1_in_parts(doubleN x, private doubleN *out1);
+CLC_INTERNAL doubleN __clc_soft_float_two_sum(doubleN a, doubleN b, private doubleN *out1);
+#endif
 
 CLC_INTERNAL halfN __clc_tanh(halfN x) {
   return CLC_CONVERT(__clc_tanh(CLC_CONVERT(x, floatN)), halfN);
@@ -26,5 +50,44 @@ CLC_INTERNAL halfN __clc_tanh(halfN x) {
 CLC_PUBLIC halfN tanh(halfN x) {
   return __clc_tanh(CLC_FENCE(x));
 }
+
+CLC_INTERNAL floatN __clc_tanh(floatN x) {
+  floatN a = __clc_op_fabs(x);
+  floatN tail;
+  floatN head = __clc_expm1_in_parts(__clc_op_min((floatN)(0x1.2b7088p+4f), CLC_FENCE(2.0f * a)), &tail);
+  floatN t1;
+  floatN t0 = __clc_double_word_fast_two_sum(head, tail, &t1);
+  floatN error;
+  floatN sum = __clc_soft_float_two_sum(t0, (floatN)(2.0f), &error);
+  floatN inverse = __clc_op_approx_recip(sum);
+  floatN high = CLC_FENCE(t0 * inverse);
+  floatN negated = -high;
+  floatN size = __clc_op_mad(__clc_op_wide_mad(negated, sum, t0) + __clc_op_mad(negated, error + t1, t1), inverse, high);
+  return __clc_op_copysign(size, x);
+}
+
+CLC_PUBLIC floatN tanh(floatN x) {
+  return __clc_tanh(CLC_FENCE(x));
+}
+
+#if defined(cl_khr_fp64)
+CLC_INTERNAL doubleN __clc_tanh(doubleN x) {
+  doubleN a = __clc_op_fabs(x);
+  doubleN tail;
+  doubleN head = __clc_expm1_in_parts(__clc_op_min((doubleN)((double)0x1.3687a9f1af2b1p+5L), CLC_FENCE(2.0 * a)), &tail);
+  doubleN t1;
+  doubleN t0 = __clc_double_word_fast_two_sum(head, tail, &t1);
+  doubleN error;
+  doubleN sum = __clc_soft_float_two_sum(t0, (doubleN)(2.0), &error);
+  // 1/b = y·(1 + e + e² + …), with e = 1 - b·y.
+  doubleN y = __clc_op_seed_recip(sum);
+  doubleN e = __clc_op_fma(-sum, y, (doubleN)(1.0));
+  doubleN inverse = __clc_op_fma(y, __clc_op_fma(e, e, e), y);
+  doubleN high = CLC_FENCE(t0 * inverse);
+  doubleN negated = -high;
+  doubleN size = __clc_op_mad(__clc_op_wide_mad(negated, sum, t0) + __clc_op_mad(negated, error + t1, t1), inverse, high);
+  return __clc_op_copysign(size, x);
+}
+#endif
 
 #endif

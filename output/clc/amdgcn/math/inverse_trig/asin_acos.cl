@@ -18,8 +18,12 @@
 #define CLC_OVERRIDE_acospi_f16_PUBLIC0
 #define CLC_OVERRIDE_asin_f16
 #define CLC_OVERRIDE_asin_f16_PUBLIC0
+#define CLC_OVERRIDE_asin_f32
+#define CLC_OVERRIDE_asin_f64
 #define CLC_OVERRIDE_asinpi_f16
 #define CLC_OVERRIDE_asinpi_f16_PUBLIC0
+#define CLC_OVERRIDE_asinpi_f32
+#define CLC_OVERRIDE_asinpi_f64
 #include "../../../generic/math/inverse_trig/asin_acos.cl"
 
 #define CLC_BODY "../amdgcn/math/inverse_trig/asin_acos.cl"
@@ -28,55 +32,57 @@
 #else // What follows is read once for each width.
 
 CLC_INTERNAL floatN __clc_op_approx_rsqrt(floatN x);
+CLC_INTERNAL floatN __clc_op_copysign(floatN x, floatN y);
+CLC_INTERNAL floatN __clc_op_fabs(floatN x);
 CLC_INTERNAL floatN __clc_op_fma(floatN a, floatN b, floatN c);
 CLC_INTERNAL floatN __clc_op_mad(floatN a, floatN b, floatN c);
 CLC_INTERNAL floatN __clc_op_wide_mad(floatN a, floatN b, floatN c);
-CLC_INTERNAL floatN __clc_angle_of_double_word(floatN n, floatN rest0, floatN rest1);
 CLC_INTERNAL floatN __clc_angle_of_double_word_over_pi(floatN n, floatN rest0, floatN rest1);
 CLC_INTERNAL floatN __clc_acos(floatN x);
 CLC_INTERNAL floatN __clc_acospi(floatN x);
 CLC_INTERNAL floatN __clc_asin(floatN x);
 CLC_INTERNAL floatN __clc_asinpi(floatN x);
 #if defined(cl_khr_fp64)
+CLC_INTERNAL doubleN __clc_op_copysign(doubleN x, doubleN y);
+CLC_INTERNAL doubleN __clc_op_fabs(doubleN x);
 CLC_INTERNAL doubleN __clc_op_fma(doubleN a, doubleN b, doubleN c);
 CLC_INTERNAL doubleN __clc_op_mad(doubleN a, doubleN b, doubleN c);
 CLC_INTERNAL doubleN __clc_op_seed_rsqrt(doubleN x);
 CLC_INTERNAL doubleN __clc_op_wide_mad(doubleN a, doubleN b, doubleN c);
-CLC_INTERNAL doubleN __clc_angle_of_double_word(doubleN n, doubleN rest0, doubleN rest1);
 CLC_INTERNAL doubleN __clc_angle_of_double_word_over_pi(doubleN n, doubleN rest0, doubleN rest1);
 #endif
 
-// Gives n·π/2 + m·asin s. Past 1, the root is NaN.
+// Gives n·π/2 + m·asin s.
 CLC_INLINE floatN __clc_asin_acos_from_row(floatN size, intN outer, floatN n, floatN m) {
-  // asin s = s + s·z·p(z), with z = s². The outer z is exact.
-  floatN z = CLC_SELECT(outer, __clc_op_mad(size, (floatN)(-0.5f), (floatN)(0.5f)), CLC_FENCE(size * size));
-  floatN y = __clc_op_approx_rsqrt(z + 0x1p-126f);
-  floatN s = CLC_FENCE(z * y);
-  floatN h = CLC_FENCE(0.5f * y);
-  // Each step of Newton's method multiplies the error by that of h.
-  floatN root = __clc_op_fma(__clc_op_fma(-s, s, z), h, s);
-  floatN s_2 = CLC_SELECT(outer, root, size);
+  const floatN right_high = 0x1.921fb6p+0f;
+  const floatN right_low = -0x1.777a5cp-25f;
+  floatN half_ = __clc_op_mad(size, (floatN)(-0.5f), (floatN)(0.5f));
+  floatN z = CLC_SELECT(outer, half_, CLC_FENCE(size * size));
   floatN p = __clc_op_mad((floatN)(0x1.59cc6p-5f), z, (floatN)(0x1.8bb55ep-6f));
   floatN p_2 = __clc_op_mad(p, z, (floatN)(0x1.748a2ap-5f));
   floatN p_3 = __clc_op_mad(p_2, z, (floatN)(0x1.33016ap-4f));
   floatN p_4 = __clc_op_mad(p_3, z, (floatN)(0x1.5555cap-3f));
-  floatN high = CLC_FENCE(m * s_2);
+  floatN y = __clc_op_approx_rsqrt(half_ + 0x1p-126f);
+  floatN s = CLC_FENCE(half_ * y);
+  floatN h = CLC_FENCE(0.5f * y);
+  // Each step of Newton's method multiplies the error by that of h.
+  floatN root = __clc_op_fma(__clc_op_fma(-s, s, half_), h, s);
+  floatN s_2 = CLC_SELECT(outer, root, size);
   // The root lacks (z - s²) / 2s. Negating the bits of s, as if they were its logarithm,
   // gives 1/2s or at most an eighth more, and a finite number for 0.
   floatN inverse = CLC_AS(0x7e800000u - CLC_AS(s_2, uintN), floatN);
-  floatN low = CLC_SELECT(outer, CLC_FENCE(CLC_FENCE(m * __clc_op_wide_mad(-s_2, s_2, z)) * inverse), (floatN)(0.0f));
-  return __clc_angle_of_double_word(n, high, __clc_op_mad(CLC_FENCE(high * z), p_4, low));
+  floatN tail = __clc_op_mad(CLC_FENCE(s_2 * z), p_4, CLC_SELECT(outer, CLC_FENCE(__clc_op_wide_mad(-s_2, s_2, z) * inverse), (floatN)(0.0f)));
+  floatN base = CLC_FENCE(n * right_high);
+  floatN high = __clc_op_mad(m, s_2, base);
+  return high + __clc_op_mad(m, tail, __clc_op_mad(n, right_low, __clc_op_mad(m, s_2, base - high)));
 }
 
 #if defined(cl_khr_fp64)
 CLC_INLINE doubleN __clc_asin_acos_from_row(doubleN size, intN outer, doubleN n, doubleN m) {
-  doubleN z = CLC_SELECT(CLC_CONVERT(outer, longN), __clc_op_mad(size, (doubleN)(-0.5), (doubleN)(0.5)), CLC_FENCE(size * size));
-  doubleN y = __clc_op_seed_rsqrt(z + (double)0x1p-1022L);
-  doubleN s = CLC_FENCE(z * y);
-  doubleN h = CLC_FENCE(0.5 * y);
-  doubleN s_2 = __clc_op_fma(s, __clc_op_fma(-s, h, (doubleN)(0.5)), s);
-  doubleN root = __clc_op_fma(__clc_op_fma(-s_2, s_2, z), h, s_2);
-  doubleN s_3 = CLC_SELECT(CLC_CONVERT(outer, longN), root, size);
+  const doubleN right_high = (double)0x1.921fb54442d18p+0L;
+  const doubleN right_low = (double)0x1.1a62633145c07p-54L;
+  doubleN half_ = __clc_op_mad(size, (doubleN)(-0.5), (doubleN)(0.5));
+  doubleN z = CLC_SELECT(CLC_CONVERT(outer, longN), half_, CLC_FENCE(size * size));
   doubleN p = __clc_op_mad((doubleN)((double)0x1.0bd9a9f092168p-5L), z, (doubleN)((double)-0x1.59d561f504ca1p-6L));
   doubleN p_2 = __clc_op_mad(p, z, (doubleN)((double)0x1.64eb7d83c658ep-6L));
   doubleN p_3 = __clc_op_mad(p_2, z, (doubleN)((double)0x1.e1a2289c4bd75p-9L));
@@ -89,39 +95,41 @@ CLC_INLINE doubleN __clc_asin_acos_from_row(doubleN size, intN outer, doubleN n,
   doubleN p_10 = __clc_op_mad(p_9, z, (doubleN)((double)0x1.6db6db722aa9ep-5L));
   doubleN p_11 = __clc_op_mad(p_10, z, (doubleN)((double)0x1.333333332df2p-4L));
   doubleN p_12 = __clc_op_mad(p_11, z, (doubleN)((double)0x1.5555555555578p-3L));
-  doubleN high = CLC_FENCE(m * s_3);
+  doubleN y = __clc_op_seed_rsqrt(half_ + (double)0x1p-1022L);
+  doubleN s = CLC_FENCE(half_ * y);
+  doubleN h = CLC_FENCE(0.5 * y);
+  doubleN s_2 = __clc_op_fma(s, __clc_op_fma(-s, h, (doubleN)(0.5)), s);
+  doubleN root = __clc_op_fma(__clc_op_fma(-s_2, s_2, half_), h, s_2);
+  doubleN s_3 = CLC_SELECT(CLC_CONVERT(outer, longN), root, size);
   doubleN inverse = CLC_AS(0x7fd0000000000000UL - CLC_AS(s_3, ulongN), doubleN);
-  doubleN low = CLC_SELECT(CLC_CONVERT(outer, longN), CLC_FENCE(CLC_FENCE(m * __clc_op_wide_mad(-s_3, s_3, z)) * inverse), (doubleN)(0.0));
-  return __clc_angle_of_double_word(n, high, __clc_op_mad(CLC_FENCE(high * z), p_12, low));
+  doubleN tail = __clc_op_mad(CLC_FENCE(s_3 * z), p_12, CLC_SELECT(CLC_CONVERT(outer, longN), CLC_FENCE(__clc_op_wide_mad(-s_3, s_3, z) * inverse), (doubleN)(0.0)));
+  doubleN base = CLC_FENCE(n * right_high);
+  doubleN high = __clc_op_mad(m, s_3, base);
+  return high + __clc_op_mad(m, tail, __clc_op_mad(n, right_low, __clc_op_mad(m, s_3, base - high)));
 }
 #endif
 
 CLC_INLINE floatN __clc_asin_acos_from_row_over_pi(floatN size, intN outer, floatN n, floatN m) {
-  floatN z = CLC_SELECT(outer, __clc_op_mad(size, (floatN)(-0.5f), (floatN)(0.5f)), CLC_FENCE(size * size));
-  floatN y = __clc_op_approx_rsqrt(z + 0x1p-126f);
-  floatN s = CLC_FENCE(z * y);
-  floatN h = CLC_FENCE(0.5f * y);
-  floatN root = __clc_op_fma(__clc_op_fma(-s, s, z), h, s);
-  floatN s_2 = CLC_SELECT(outer, root, size);
+  floatN half_ = __clc_op_mad(size, (floatN)(-0.5f), (floatN)(0.5f));
+  floatN z = CLC_SELECT(outer, half_, CLC_FENCE(size * size));
   floatN p = __clc_op_mad((floatN)(0x1.59cc6p-5f), z, (floatN)(0x1.8bb55ep-6f));
   floatN p_2 = __clc_op_mad(p, z, (floatN)(0x1.748a2ap-5f));
   floatN p_3 = __clc_op_mad(p_2, z, (floatN)(0x1.33016ap-4f));
   floatN p_4 = __clc_op_mad(p_3, z, (floatN)(0x1.5555cap-3f));
-  floatN high = CLC_FENCE(m * s_2);
+  floatN y = __clc_op_approx_rsqrt(half_ + 0x1p-126f);
+  floatN s = CLC_FENCE(half_ * y);
+  floatN h = CLC_FENCE(0.5f * y);
+  floatN root = __clc_op_fma(__clc_op_fma(-s, s, half_), h, s);
+  floatN s_2 = CLC_SELECT(outer, root, size);
   floatN inverse = CLC_AS(0x7e800000u - CLC_AS(s_2, uintN), floatN);
-  floatN low = CLC_SELECT(outer, CLC_FENCE(CLC_FENCE(m * __clc_op_wide_mad(-s_2, s_2, z)) * inverse), (floatN)(0.0f));
-  return __clc_angle_of_double_word_over_pi(n, high, __clc_op_mad(CLC_FENCE(high * z), p_4, low));
+  floatN tail = __clc_op_mad(CLC_FENCE(s_2 * z), p_4, CLC_SELECT(outer, CLC_FENCE(__clc_op_wide_mad(-s_2, s_2, z) * inverse), (floatN)(0.0f)));
+  return __clc_angle_of_double_word_over_pi(n, CLC_FENCE(m * s_2), CLC_FENCE(m * tail));
 }
 
 #if defined(cl_khr_fp64)
 CLC_INLINE doubleN __clc_asin_acos_from_row_over_pi(doubleN size, intN outer, doubleN n, doubleN m) {
-  doubleN z = CLC_SELECT(CLC_CONVERT(outer, longN), __clc_op_mad(size, (doubleN)(-0.5), (doubleN)(0.5)), CLC_FENCE(size * size));
-  doubleN y = __clc_op_seed_rsqrt(z + (double)0x1p-1022L);
-  doubleN s = CLC_FENCE(z * y);
-  doubleN h = CLC_FENCE(0.5 * y);
-  doubleN s_2 = __clc_op_fma(s, __clc_op_fma(-s, h, (doubleN)(0.5)), s);
-  doubleN root = __clc_op_fma(__clc_op_fma(-s_2, s_2, z), h, s_2);
-  doubleN s_3 = CLC_SELECT(CLC_CONVERT(outer, longN), root, size);
+  doubleN half_ = __clc_op_mad(size, (doubleN)(-0.5), (doubleN)(0.5));
+  doubleN z = CLC_SELECT(CLC_CONVERT(outer, longN), half_, CLC_FENCE(size * size));
   doubleN p = __clc_op_mad((doubleN)((double)0x1.0bd9a9f092168p-5L), z, (doubleN)((double)-0x1.59d561f504ca1p-6L));
   doubleN p_2 = __clc_op_mad(p, z, (doubleN)((double)0x1.64eb7d83c658ep-6L));
   doubleN p_3 = __clc_op_mad(p_2, z, (doubleN)((double)0x1.e1a2289c4bd75p-9L));
@@ -134,10 +142,15 @@ CLC_INLINE doubleN __clc_asin_acos_from_row_over_pi(doubleN size, intN outer, do
   doubleN p_10 = __clc_op_mad(p_9, z, (doubleN)((double)0x1.6db6db722aa9ep-5L));
   doubleN p_11 = __clc_op_mad(p_10, z, (doubleN)((double)0x1.333333332df2p-4L));
   doubleN p_12 = __clc_op_mad(p_11, z, (doubleN)((double)0x1.5555555555578p-3L));
-  doubleN high = CLC_FENCE(m * s_3);
+  doubleN y = __clc_op_seed_rsqrt(half_ + (double)0x1p-1022L);
+  doubleN s = CLC_FENCE(half_ * y);
+  doubleN h = CLC_FENCE(0.5 * y);
+  doubleN s_2 = __clc_op_fma(s, __clc_op_fma(-s, h, (doubleN)(0.5)), s);
+  doubleN root = __clc_op_fma(__clc_op_fma(-s_2, s_2, half_), h, s_2);
+  doubleN s_3 = CLC_SELECT(CLC_CONVERT(outer, longN), root, size);
   doubleN inverse = CLC_AS(0x7fd0000000000000UL - CLC_AS(s_3, ulongN), doubleN);
-  doubleN low = CLC_SELECT(CLC_CONVERT(outer, longN), CLC_FENCE(CLC_FENCE(m * __clc_op_wide_mad(-s_3, s_3, z)) * inverse), (doubleN)(0.0));
-  return __clc_angle_of_double_word_over_pi(n, high, __clc_op_mad(CLC_FENCE(high * z), p_12, low));
+  doubleN tail = __clc_op_mad(CLC_FENCE(s_3 * z), p_12, CLC_SELECT(CLC_CONVERT(outer, longN), CLC_FENCE(__clc_op_wide_mad(-s_3, s_3, z) * inverse), (doubleN)(0.0)));
+  return __clc_angle_of_double_word_over_pi(n, CLC_FENCE(m * s_3), CLC_FENCE(m * tail));
 }
 #endif
 
@@ -165,6 +178,22 @@ CLC_PUBLIC halfN asin(halfN x) {
   return __clc_asin(CLC_FENCE(x));
 }
 
+CLC_INTERNAL floatN __clc_asin(floatN x) {
+  floatN size = __clc_op_fabs(x);
+  intN outer = size > 0.5f;
+  floatN angle = __clc_asin_acos_from_row(size, outer, CLC_SELECT(outer, (floatN)(1.0f), (floatN)(0.0f)), CLC_SELECT(outer, (floatN)(-2.0f), (floatN)(1.0f)));
+  return __clc_op_copysign(angle, x);
+}
+
+#if defined(cl_khr_fp64)
+CLC_INTERNAL doubleN __clc_asin(doubleN x) {
+  doubleN size = __clc_op_fabs(x);
+  longN outer = size > 0.5;
+  doubleN angle = __clc_asin_acos_from_row(size, CLC_CONVERT(outer, intN), CLC_SELECT(outer, (doubleN)(1.0), (doubleN)(0.0)), CLC_SELECT(outer, (doubleN)(-2.0), (doubleN)(1.0)));
+  return __clc_op_copysign(angle, x);
+}
+#endif
+
 CLC_INTERNAL halfN __clc_asinpi(halfN x) {
   return CLC_CONVERT(__clc_asinpi(CLC_CONVERT(x, floatN)), halfN);
 }
@@ -172,5 +201,21 @@ CLC_INTERNAL halfN __clc_asinpi(halfN x) {
 CLC_PUBLIC halfN asinpi(halfN x) {
   return __clc_asinpi(CLC_FENCE(x));
 }
+
+CLC_INTERNAL floatN __clc_asinpi(floatN x) {
+  floatN size = __clc_op_fabs(x);
+  intN outer = size > 0.5f;
+  floatN angle = __clc_asin_acos_from_row_over_pi(size, outer, CLC_SELECT(outer, (floatN)(1.0f), (floatN)(0.0f)), CLC_SELECT(outer, (floatN)(-2.0f), (floatN)(1.0f)));
+  return __clc_op_copysign(angle, x);
+}
+
+#if defined(cl_khr_fp64)
+CLC_INTERNAL doubleN __clc_asinpi(doubleN x) {
+  doubleN size = __clc_op_fabs(x);
+  longN outer = size > 0.5;
+  doubleN angle = __clc_asin_acos_from_row_over_pi(size, CLC_CONVERT(outer, intN), CLC_SELECT(outer, (doubleN)(1.0), (doubleN)(0.0)), CLC_SELECT(outer, (doubleN)(-2.0), (doubleN)(1.0)));
+  return __clc_op_copysign(angle, x);
+}
+#endif
 
 #endif

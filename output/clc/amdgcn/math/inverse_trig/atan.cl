@@ -42,6 +42,7 @@
 CLC_INTERNAL floatN __clc_op_approx_recip(floatN x);
 CLC_INTERNAL floatN __clc_op_copysign(floatN x, floatN y);
 CLC_INTERNAL floatN __clc_op_fabs(floatN x);
+CLC_INTERNAL floatN __clc_op_fma(floatN a, floatN b, floatN c);
 CLC_INTERNAL floatN __clc_op_ldexp(floatN x, intN n);
 CLC_INTERNAL floatN __clc_op_mad(floatN a, floatN b, floatN c);
 CLC_INTERNAL intN __clc_op_max(intN a, intN b);
@@ -55,6 +56,7 @@ CLC_INTERNAL floatN __clc_atan_in_double_words(floatN a, floatN b, intN left);
 CLC_INTERNAL floatN __clc_atan_in_double_words_over_pi(floatN a, floatN b, intN left);
 CLC_INTERNAL floatN __clc_atan_operand(floatN size, intN of_zero, intN of_infinity, private intN *out1);
 CLC_INTERNAL floatN __clc_double_word_fast_two_sum(floatN a, floatN b, private floatN *out1);
+CLC_INTERNAL floatN __clc_double_word_two_product(floatN a, floatN b, private floatN *out1);
 CLC_INTERNAL floatN __clc_atan(floatN x);
 CLC_INTERNAL floatN __clc_atan2(floatN y, floatN x);
 CLC_INTERNAL floatN __clc_atan2pi(floatN y, floatN x);
@@ -256,8 +258,29 @@ CLC_PUBLIC halfN atan(halfN x) {
 }
 
 CLC_INTERNAL floatN __clc_atan(floatN x) {
+  const floatN right_high = 0x1.921fb6p+0f;
+  const floatN right_low = -0x1.777a5cp-25f;
   floatN a = __clc_op_fabs(x);
-  floatN size = __clc_atan_in_double_words(__clc_op_min((floatN)(0x1p+46f), a), (floatN)(1.0f), (intN)0);
+  floatN a_2 = __clc_op_min((floatN)(0x1p+46f), a);
+  intN steep = a_2 > 1.0f;
+  floatN inverse = __clc_op_approx_recip(a_2);
+  floatN t = CLC_SELECT(steep, -inverse, a_2);
+  floatN z = CLC_FENCE(t * t);
+  floatN p = __clc_op_mad((floatN)(0x1.29685ep-10f), z, (floatN)(-0x1.e6a0dcp-8f));
+  floatN p_2 = __clc_op_mad(p, z, (floatN)(0x1.75303ep-6f));
+  floatN p_3 = __clc_op_mad(p_2, z, (floatN)(-0x1.7080bap-5f));
+  floatN p_4 = __clc_op_mad(p_3, z, (floatN)(0x1.150ap-4f));
+  floatN p_5 = __clc_op_mad(p_4, z, (floatN)(-0x1.6953bcp-4f));
+  floatN p_6 = __clc_op_mad(p_5, z, (floatN)(0x1.c5117p-4f));
+  floatN p_7 = __clc_op_mad(p_6, z, (floatN)(-0x1.24762p-3f));
+  floatN p_8 = __clc_op_mad(p_7, z, (floatN)(0x1.99981cp-3f));
+  floatN p_9 = __clc_op_mad(p_8, z, (floatN)(-0x1.555552p-2f));
+  floatN head = CLC_SELECT(steep, right_high + t, t);
+  // What t lacks is multiplied by the derivative, which is nearly 1 - z/2.
+  floatN lack = __clc_op_fma(CLC_FENCE(__clc_op_fma(a_2, t, (floatN)(1.0f)) * t), __clc_op_fma(z, (floatN)(-0.5f), (floatN)(1.0f)), right_low);
+  floatN cube_error;
+  floatN cube = __clc_double_word_two_product(t, z, &cube_error);
+  floatN size = head + __clc_op_fma(cube, p_9, __clc_op_fma(cube_error, p_9, CLC_SELECT(steep, right_high - head + t + lack, (floatN)(0.0f))));
   return __clc_op_copysign(size, x);
 }
 

@@ -14,11 +14,13 @@
 #define CLC_OVERRIDE_log_normal_f32
 #define CLC_OVERRIDE_log_normal_f64
 #define CLC_OVERRIDE_log_normal_fast_f32
-#define CLC_OVERRIDE_log_special_f32
-#define CLC_OVERRIDE_log_special_f64
-#define CLC_OVERRIDE_log_special_fast_f32
+#define CLC_OVERRIDE_log_of_any_f32
+#define CLC_OVERRIDE_log_of_any_f64
+#define CLC_OVERRIDE_log_of_any_fast_f32
+#define CLC_OVERRIDE_log_reduced_f32
 #define CLC_OVERRIDE_log_f16
 #define CLC_OVERRIDE_log_f16_PUBLIC0
+#define CLC_OVERRIDE_log_f32
 #define CLC_OVERRIDE_log_fast_f32
 #include "../../../generic/math/logarithm/log.cl"
 
@@ -27,9 +29,10 @@
 
 #else // What follows is read once for each width.
 
+CLC_INTERNAL floatN __clc_op_fabs(floatN x);
 CLC_INTERNAL floatN __clc_op_fma(floatN a, floatN b, floatN c);
 CLC_INTERNAL floatN __clc_op_mad(floatN a, floatN b, floatN c);
-CLC_INTERNAL floatN __clc_log_reduced(floatN x, floatN shift, private floatN *out1);
+CLC_INTERNAL intN __clc_op_rounding_cast_i32_rtz(floatN x);
 CLC_INTERNAL floatN __clc_log(floatN x);
 #if defined(cl_khr_fp64)
 CLC_INTERNAL doubleN __clc_op_fma(doubleN a, doubleN b, doubleN c);
@@ -73,8 +76,10 @@ CLC_INLINE doubleN __clc_log_near_one_parts(doubleN f, private doubleN *out1) {
 #endif
 
 CLC_INLINE floatN __clc_log_normal(floatN x, floatN shift) {
-  floatN f;
-  floatN k = __clc_log_reduced(x, shift, &f);
+  uintN bits = CLC_AS(x, uintN);
+  uintN field = (bits - 0x3f3504f3u) & 0xff800000u;
+  floatN k = CLC_CONVERT(CLC_WRAP32(CLC_AS(field, intN), -, __clc_op_rounding_cast_i32_rtz(shift) << 23, intN), floatN);
+  floatN f = CLC_AS(bits - field, floatN) - 1.0f;
   floatN p = __clc_op_mad((floatN)(0x1.147386p-4f), f, (floatN)(-0x1.de02p-4f));
   floatN p_2 = __clc_op_mad(p, f, (floatN)(0x1.e6c008p-4f));
   floatN p_3 = __clc_op_mad(p_2, f, (floatN)(-0x1.fc28c8p-4f));
@@ -82,8 +87,8 @@ CLC_INLINE floatN __clc_log_normal(floatN x, floatN shift) {
   floatN p_5 = __clc_op_mad(p_4, f, (floatN)(-0x1.555c44p-3f));
   floatN p_6 = __clc_op_mad(p_5, f, (floatN)(0x1.99a476p-3f));
   floatN p_7 = __clc_op_mad(p_6, f, (floatN)(-0x1.000006p-2f));
-  floatN rest = f + __clc_op_fma(CLC_FENCE(f * f), __clc_op_fma(f, __clc_op_mad(p_7, f, (floatN)(0x1.555548p-2f)), (floatN)(-0.5f)), CLC_FENCE(k * 0x1.7f7d1cp-20f));
-  return __clc_op_mad(k, (floatN)(0x1.62e4p-1f), rest);
+  floatN rest = f + __clc_op_fma(CLC_FENCE(f * f), __clc_op_fma(f, __clc_op_mad(p_7, f, (floatN)(0x1.555548p-2f)), (floatN)(-0.5f)), CLC_FENCE(k * 0x1.7f7d1cp-43f));
+  return __clc_op_mad(k, (floatN)(0x1.62e4p-24f), rest);
 }
 
 #if defined(cl_khr_fp64)
@@ -109,17 +114,31 @@ CLC_INLINE doubleN __clc_log_normal(doubleN x, doubleN shift) {
 }
 #endif
 
-CLC_INLINE floatN __clc_log_special(floatN x) {
-  floatN chosen = CLC_SELECT(x < 0.0f, (floatN)(CLC_AS(0x7fc00000, float)), CLC_SELECT(x < 0x1p-126f, __clc_log_normal(CLC_FENCE(x * 0x1p+24f), (floatN)(24.0f)), CLC_FENCE(x + x)));
-  return CLC_SELECT(x == 0.0f, (floatN)((float)-CLC_INFINITY), chosen);
+CLC_INLINE floatN __clc_log_of_any(floatN x) {
+  intN holds = x < 0x1p-126f;
+  floatN number = CLC_SELECT(holds, CLC_FENCE(x * 0x1p+24f), x);
+  floatN shift = CLC_SELECT(holds, (floatN)(24.0f), (floatN)(0.0f));
+  floatN or_special = CLC_SELECT(x == 0.0f, (floatN)((float)-CLC_INFINITY), CLC_SELECT(x < 0.0f, (floatN)(CLC_AS(0x7fc00000, float)), CLC_SELECT(x < (float)CLC_INFINITY, __clc_log_normal(number, shift), CLC_FENCE(x + x))));
+  return or_special;
 }
 
 #if defined(cl_khr_fp64)
-CLC_INLINE doubleN __clc_log_special(doubleN x) {
-  doubleN chosen = CLC_SELECT(x < 0.0, (doubleN)(CLC_AS(0x7ff8000000000000L, double)), CLC_SELECT(x < (double)0x1p-1022L, __clc_log_normal(CLC_FENCE(x * (double)0x1p+53L), (doubleN)(53.0)), CLC_FENCE(x + x)));
-  return CLC_SELECT(x == 0.0, (doubleN)((double)-CLC_INFINITY), chosen);
+CLC_INLINE doubleN __clc_log_of_any(doubleN x) {
+  longN holds = x < (double)0x1p-1022L;
+  doubleN number = CLC_SELECT(holds, CLC_FENCE(x * (double)0x1p+53L), x);
+  doubleN shift = CLC_SELECT(holds, (doubleN)(53.0), (doubleN)(0.0));
+  doubleN or_special = CLC_SELECT(x == 0.0, (doubleN)((double)-CLC_INFINITY), CLC_SELECT(x < 0.0, (doubleN)(CLC_AS(0x7ff8000000000000L, double)), CLC_SELECT(x < (double)CLC_INFINITY, __clc_log_normal(number, shift), CLC_FENCE(x + x))));
+  return or_special;
 }
 #endif
+
+CLC_INLINE floatN __clc_log_reduced(floatN x, floatN shift, private floatN *out1) {
+  uintN moved = CLC_AS(x, uintN) + 0xc0cafb0du;
+  floatN m = CLC_AS((moved & 0x7fffffu) + 0x3f3504f3u, floatN);
+  floatN k = CLC_CONVERT(CLC_WRAP32(CLC_AS(moved, intN) >> 23, -, __clc_op_rounding_cast_i32_rtz(shift), intN), floatN);
+  *out1 = m - 1.0f;
+  return k;
+}
 
 CLC_INTERNAL halfN __clc_log(halfN x) {
 #if CLC_SIMT && CLC_WIDTH > 1
@@ -133,6 +152,24 @@ CLC_INTERNAL halfN __clc_log(halfN x) {
 
 CLC_PUBLIC halfN log(halfN x) {
   return __clc_log(CLC_FENCE(x));
+}
+
+CLC_INTERNAL floatN __clc_log(floatN x) {
+#if CLC_SIMT && CLC_WIDTH > 1
+  floatN result;
+  CLC_EACH_LANE { result[lane] = __clc_log(x[lane]); }
+  return result;
+#else
+  uintN field = (CLC_AS(x, uintN) - 0x3f3504f3u) & 0xff800000u;
+  intN holds = __clc_op_fabs(CLC_CONVERT(CLC_WRAP32(CLC_AS(field, intN), -, __clc_op_rounding_cast_i32_rtz((floatN)(0.0f)) << 23, intN), floatN)) < 0x1.f8p+29f;
+  intN is_rare = !holds;
+  floatN usual = __clc_log_normal(x, (floatN)(0.0f));
+  floatN value = usual;
+  if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
+    value = CLC_SELECT(is_rare, __clc_log_of_any(x), usual);
+  }
+  return value;
+#endif
 }
 
 #endif

@@ -12,6 +12,7 @@
 #define CLC_OVERRIDE_log1p_special_f64
 #define CLC_OVERRIDE_log1p_f16
 #define CLC_OVERRIDE_log1p_f16_PUBLIC0
+#define CLC_OVERRIDE_log1p_f32
 #include "../../../generic/math/logarithm/log1p.cl"
 
 #define CLC_BODY "../amdgcn/math/logarithm/log1p.cl"
@@ -19,6 +20,10 @@
 
 #else // What follows is read once for each width.
 
+CLC_INTERNAL floatN __clc_op_copysign(floatN x, floatN y);
+CLC_INTERNAL floatN __clc_op_fabs(floatN x);
+CLC_INTERNAL floatN __clc_op_fma(floatN a, floatN b, floatN c);
+CLC_INTERNAL floatN __clc_op_mad(floatN a, floatN b, floatN c);
 CLC_INTERNAL floatN __clc_log(floatN x);
 CLC_INTERNAL floatN __clc_log1p(floatN x);
 #if defined(cl_khr_fp64)
@@ -59,6 +64,41 @@ CLC_INTERNAL halfN __clc_log1p(halfN x) {
 
 CLC_PUBLIC halfN log1p(halfN x) {
   return __clc_log1p(CLC_FENCE(x));
+}
+
+CLC_INTERNAL floatN __clc_log1p(floatN x) {
+#if CLC_SIMT && CLC_WIDTH > 1
+  floatN result;
+  CLC_EACH_LANE { result[lane] = __clc_log1p(x[lane]); }
+  return result;
+#else
+  uintN field = (CLC_AS(1.0f + x, uintN) - 0x3f400000u) & 0xff800000u;
+  floatN k = CLC_CONVERT(CLC_AS(field, intN), floatN);
+  intN is_rare = !(__clc_op_fabs(k) < 0x1.f8p+29f);
+  floatN scale = CLC_AS(0x3f800000u - field, floatN);
+  floatN f = __clc_op_fma(x, scale, scale - 1.0f);
+  floatN p = __clc_op_mad((floatN)(0x1.3427dep-5f), f, (floatN)(-0x1.75073ap-4f));
+  floatN p_2 = __clc_op_mad(p, f, (floatN)(0x1.df1944p-4f));
+  floatN p_3 = __clc_op_mad(p_2, f, (floatN)(-0x1.04acc8p-3f));
+  floatN p_4 = __clc_op_mad(p_3, f, (floatN)(0x1.2463b6p-3f));
+  floatN p_5 = __clc_op_mad(p_4, f, (floatN)(-0x1.5519dep-3f));
+  floatN p_6 = __clc_op_mad(p_5, f, (floatN)(0x1.999762p-3f));
+  floatN p_7 = __clc_op_mad(p_6, f, (floatN)(-0x1.00006ep-2f));
+  floatN q = __clc_op_mad(p_7, f, (floatN)(0x1.55555ap-2f));
+  // k is left on the scale of the exponent field.
+  floatN minus_half = CLC_FENCE(f * -0.5f);
+  floatN head = __clc_op_fma(minus_half, f, f);
+  floatN sum = __clc_op_fma(k, (floatN)(0x1.62e4p-24f), head);
+  // What the sum has taken of the head is exact, and so is the difference of that from f.
+  floatN taken = __clc_op_fma(k, (floatN)(-0x1.62e4p-24f), sum);
+  floatN by_exact_reduction = sum + __clc_op_fma(CLC_FENCE(CLC_FENCE(f * f) * f), q, __clc_op_fma(k, (floatN)(0x1.7f7d1cp-43f), __clc_op_fma(minus_half, f, f - taken)));
+  floatN usual = __clc_op_copysign(by_exact_reduction, x);
+  floatN value = usual;
+  if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
+    value = CLC_SELECT(is_rare, __clc_log1p_special(x), usual);
+  }
+  return value;
+#endif
 }
 
 #endif

@@ -8,19 +8,22 @@
 #include "../../target.h"
 #include "../../../generic/rounding.h"
 
+#define CLC_OVERRIDE_log_base_normal_base2_f32
 #define CLC_OVERRIDE_log_base_normal_fast_base10_f32
 #define CLC_OVERRIDE_log_base_normal_fast_base2_f32
-#define CLC_OVERRIDE_log_base_special_base10_f32
-#define CLC_OVERRIDE_log_base_special_base10_f64
-#define CLC_OVERRIDE_log_base_special_base2_f32
-#define CLC_OVERRIDE_log_base_special_base2_f64
-#define CLC_OVERRIDE_log_base_special_fast_base10_f32
-#define CLC_OVERRIDE_log_base_special_fast_base2_f32
+#define CLC_OVERRIDE_log_base_of_any_base10_f32
+#define CLC_OVERRIDE_log_base_of_any_base10_f64
+#define CLC_OVERRIDE_log_base_of_any_base2_f32
+#define CLC_OVERRIDE_log_base_of_any_base2_f64
+#define CLC_OVERRIDE_log_base_of_any_fast_base10_f32
+#define CLC_OVERRIDE_log_base_of_any_fast_base2_f32
 #define CLC_OVERRIDE_log10_f16
 #define CLC_OVERRIDE_log10_f16_PUBLIC0
+#define CLC_OVERRIDE_log10_f32
 #define CLC_OVERRIDE_log10_fast_f32
 #define CLC_OVERRIDE_log2_f16
 #define CLC_OVERRIDE_log2_f16_PUBLIC0
+#define CLC_OVERRIDE_log2_f32
 #define CLC_OVERRIDE_log2_fast_f32
 #include "../../../generic/math/logarithm/log_base.cl"
 
@@ -29,8 +32,12 @@
 
 #else // What follows is read once for each width.
 
+CLC_INTERNAL floatN __clc_op_fabs(floatN x);
+CLC_INTERNAL floatN __clc_op_fma(floatN a, floatN b, floatN c);
+CLC_INTERNAL floatN __clc_op_mad(floatN a, floatN b, floatN c);
+CLC_INTERNAL intN __clc_op_rounding_cast_i32_rtz(floatN x);
 CLC_INTERNAL floatN __clc_log_base_normal_base10(floatN x, floatN shift);
-CLC_INTERNAL floatN __clc_log_base_normal_base2(floatN x, floatN shift);
+CLC_INTERNAL floatN __clc_log_reduced(floatN x, floatN shift, private floatN *out1);
 CLC_INTERNAL floatN __clc_log10(floatN x);
 CLC_INTERNAL floatN __clc_log2(floatN x);
 #if defined(cl_khr_fp64)
@@ -38,27 +45,61 @@ CLC_INTERNAL doubleN __clc_log_base_normal_base10(doubleN x, doubleN shift);
 CLC_INTERNAL doubleN __clc_log_base_normal_base2(doubleN x, doubleN shift);
 #endif
 
-CLC_INLINE floatN __clc_log_base_special_base10(floatN x) {
-  floatN chosen = CLC_SELECT(x < 0.0f, (floatN)(CLC_AS(0x7fc00000, float)), CLC_SELECT(x < 0x1p-126f, __clc_log_base_normal_base10(CLC_FENCE(x * 0x1p+24f), (floatN)(24.0f)), CLC_FENCE(x + x)));
-  return CLC_SELECT(x == 0.0f, (floatN)((float)-CLC_INFINITY), chosen);
+// Gives log_b(x / 2^shift) for a positive normal x.
+CLC_INLINE floatN __clc_log_base_normal_base2(floatN x, floatN shift) {
+  const floatN high = 0x1.715476p+0f;
+  const floatN low = 0x1.4ae0cp-26f;
+  // Counted from there, the bits of x carry into the exponent field at the end of that range.
+  uintN moved = CLC_AS(x, uintN) + 0xc0d40000u;
+  floatN m = CLC_AS((moved & 0x7fffffu) + 0x3f2c0000u, floatN);
+  floatN k = CLC_CONVERT(CLC_WRAP32(CLC_AS(moved, intN) >> 23, -, __clc_op_rounding_cast_i32_rtz(shift), intN), floatN);
+  floatN f = m - 1.0f;
+  floatN p = __clc_op_mad((floatN)(0x1.63301ep-3f), f, (floatN)(-0x1.8d08fep-3f));
+  floatN p_2 = __clc_op_mad(p, f, (floatN)(0x1.3dcb6ep-3f));
+  floatN p_3 = __clc_op_mad(p_2, f, (floatN)(-0x1.6408d2p-3f));
+  floatN p_4 = __clc_op_mad(p_3, f, (floatN)(0x1.a6a182p-3f));
+  floatN p_5 = __clc_op_mad(p_4, f, (floatN)(-0x1.ed2d74p-3f));
+  floatN p_6 = __clc_op_mad(p_5, f, (floatN)(0x1.277554p-2f));
+  floatN p_7 = __clc_op_mad(p_6, f, (floatN)(-0x1.71525ap-2f));
+  floatN p_8 = __clc_op_mad(p_7, f, (floatN)(0x1.ec70ap-2f));
+  floatN p_9 = __clc_op_mad(p_8, f, (floatN)(-0x1.715478p-1f));
+  floatN sum = __clc_op_fma(f, high, k);
+  return sum + __clc_op_fma(f, __clc_op_fma(f, p_9, low), __clc_op_fma(f, high, k - sum));
+}
+
+CLC_INLINE floatN __clc_log_base_of_any_base10(floatN x) {
+  intN holds = x < 0x1p-126f;
+  floatN number = CLC_SELECT(holds, CLC_FENCE(x * 0x1p+24f), x);
+  floatN shift = CLC_SELECT(holds, (floatN)(24.0f), (floatN)(0.0f));
+  floatN or_special = CLC_SELECT(x == 0.0f, (floatN)((float)-CLC_INFINITY), CLC_SELECT(x < 0.0f, (floatN)(CLC_AS(0x7fc00000, float)), CLC_SELECT(x < (float)CLC_INFINITY, __clc_log_base_normal_base10(number, shift), CLC_FENCE(x + x))));
+  return or_special;
 }
 
 #if defined(cl_khr_fp64)
-CLC_INLINE doubleN __clc_log_base_special_base10(doubleN x) {
-  doubleN chosen = CLC_SELECT(x < 0.0, (doubleN)(CLC_AS(0x7ff8000000000000L, double)), CLC_SELECT(x < (double)0x1p-1022L, __clc_log_base_normal_base10(CLC_FENCE(x * (double)0x1p+53L), (doubleN)(53.0)), CLC_FENCE(x + x)));
-  return CLC_SELECT(x == 0.0, (doubleN)((double)-CLC_INFINITY), chosen);
+CLC_INLINE doubleN __clc_log_base_of_any_base10(doubleN x) {
+  longN holds = x < (double)0x1p-1022L;
+  doubleN number = CLC_SELECT(holds, CLC_FENCE(x * (double)0x1p+53L), x);
+  doubleN shift = CLC_SELECT(holds, (doubleN)(53.0), (doubleN)(0.0));
+  doubleN or_special = CLC_SELECT(x == 0.0, (doubleN)((double)-CLC_INFINITY), CLC_SELECT(x < 0.0, (doubleN)(CLC_AS(0x7ff8000000000000L, double)), CLC_SELECT(x < (double)CLC_INFINITY, __clc_log_base_normal_base10(number, shift), CLC_FENCE(x + x))));
+  return or_special;
 }
 #endif
 
-CLC_INLINE floatN __clc_log_base_special_base2(floatN x) {
-  floatN chosen = CLC_SELECT(x < 0.0f, (floatN)(CLC_AS(0x7fc00000, float)), CLC_SELECT(x < 0x1p-126f, __clc_log_base_normal_base2(CLC_FENCE(x * 0x1p+24f), (floatN)(24.0f)), CLC_FENCE(x + x)));
-  return CLC_SELECT(x == 0.0f, (floatN)((float)-CLC_INFINITY), chosen);
+CLC_INLINE floatN __clc_log_base_of_any_base2(floatN x) {
+  intN holds = x < 0x1p-126f;
+  floatN number = CLC_SELECT(holds, CLC_FENCE(x * 0x1p+24f), x);
+  floatN shift = CLC_SELECT(holds, (floatN)(24.0f), (floatN)(0.0f));
+  floatN or_special = CLC_SELECT(x == 0.0f, (floatN)((float)-CLC_INFINITY), CLC_SELECT(x < 0.0f, (floatN)(CLC_AS(0x7fc00000, float)), CLC_SELECT(x < (float)CLC_INFINITY, __clc_log_base_normal_base2(number, shift), CLC_FENCE(x + x))));
+  return or_special;
 }
 
 #if defined(cl_khr_fp64)
-CLC_INLINE doubleN __clc_log_base_special_base2(doubleN x) {
-  doubleN chosen = CLC_SELECT(x < 0.0, (doubleN)(CLC_AS(0x7ff8000000000000L, double)), CLC_SELECT(x < (double)0x1p-1022L, __clc_log_base_normal_base2(CLC_FENCE(x * (double)0x1p+53L), (doubleN)(53.0)), CLC_FENCE(x + x)));
-  return CLC_SELECT(x == 0.0, (doubleN)((double)-CLC_INFINITY), chosen);
+CLC_INLINE doubleN __clc_log_base_of_any_base2(doubleN x) {
+  longN holds = x < (double)0x1p-1022L;
+  doubleN number = CLC_SELECT(holds, CLC_FENCE(x * (double)0x1p+53L), x);
+  doubleN shift = CLC_SELECT(holds, (doubleN)(53.0), (doubleN)(0.0));
+  doubleN or_special = CLC_SELECT(x == 0.0, (doubleN)((double)-CLC_INFINITY), CLC_SELECT(x < 0.0, (doubleN)(CLC_AS(0x7ff8000000000000L, double)), CLC_SELECT(x < (double)CLC_INFINITY, __clc_log_base_normal_base2(number, shift), CLC_FENCE(x + x))));
+  return or_special;
 }
 #endif
 
@@ -76,6 +117,24 @@ CLC_PUBLIC halfN log10(halfN x) {
   return __clc_log10(CLC_FENCE(x));
 }
 
+CLC_INTERNAL floatN __clc_log10(floatN x) {
+#if CLC_SIMT && CLC_WIDTH > 1
+  floatN result;
+  CLC_EACH_LANE { result[lane] = __clc_log10(x[lane]); }
+  return result;
+#else
+  floatN log_reduced_x;
+  floatN k = __clc_log_reduced(x, (floatN)(0.0f), &log_reduced_x);
+  intN is_rare = !(__clc_op_fabs(k) < 126.0f);
+  floatN usual = __clc_log_base_normal_base10(x, (floatN)(0.0f));
+  floatN logarithm = usual;
+  if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
+    logarithm = CLC_SELECT(is_rare, __clc_log_base_of_any_base10(x), usual);
+  }
+  return logarithm;
+#endif
+}
+
 CLC_INTERNAL halfN __clc_log2(halfN x) {
 #if CLC_SIMT && CLC_WIDTH > 1
   halfN result;
@@ -88,6 +147,25 @@ CLC_INTERNAL halfN __clc_log2(halfN x) {
 
 CLC_PUBLIC halfN log2(halfN x) {
   return __clc_log2(CLC_FENCE(x));
+}
+
+CLC_INTERNAL floatN __clc_log2(floatN x) {
+#if CLC_SIMT && CLC_WIDTH > 1
+  floatN result;
+  CLC_EACH_LANE { result[lane] = __clc_log2(x[lane]); }
+  return result;
+#else
+  // Counted from there, the bits of x carry into the exponent field at the end of that range.
+  uintN moved = CLC_AS(x, uintN) + 0xc0d40000u;
+  floatN k = CLC_CONVERT(CLC_WRAP32(CLC_AS(moved, intN) >> 23, -, __clc_op_rounding_cast_i32_rtz((floatN)(0.0f)), intN), floatN);
+  intN is_rare = !(__clc_op_fabs(k) < 126.0f);
+  floatN usual = __clc_log_base_normal_base2(x, (floatN)(0.0f));
+  floatN logarithm = usual;
+  if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
+    logarithm = CLC_SELECT(is_rare, __clc_log_base_of_any_base2(x), usual);
+  }
+  return logarithm;
+#endif
 }
 
 #endif

@@ -23,7 +23,6 @@ CLC_INTERNAL floatN __clc_double_word_dw_fast_add(floatN a0, floatN a1, floatN b
 CLC_INTERNAL floatN __clc_double_word_fast_two_sum(floatN a, floatN b, private floatN *out1);
 CLC_INTERNAL floatN __clc_double_word_wide_horner_step(floatN a, floatN b0, floatN b1, floatN c, private floatN *out1);
 CLC_INTERNAL floatN __clc_double_word_wide_product(floatN a, floatN b, private floatN *out1);
-CLC_INTERNAL floatN __clc_exponent_normalised(floatN x, private intN *out1);
 CLC_INTERNAL floatN __clc_log_reduced(floatN x, floatN shift, private floatN *out1);
 CLC_INTERNAL floatN __clc_wide_log_by_atanh(floatN k, floatN f, private floatN *out1);
 #if defined(cl_khr_fp64)
@@ -38,10 +37,11 @@ CLC_INTERNAL doubleN __clc_double_word_wide_product(doubleN a, doubleN b, privat
 
 // Gives ln x, normalised, for a positive finite x. The relative error of doubles is about 2^-66.
 CLC_INLINE floatN __clc_wide_log(floatN x, private floatN *out1) {
-  intN shift;
-  floatN normal = __clc_exponent_normalised(x, &shift);
+  intN holds = x < 0x1p-126f;
+  floatN normal = CLC_SELECT(holds, CLC_FENCE(x * 0x1p+24f), x);
+  floatN shift = CLC_SELECT(holds, (floatN)(24.0f), (floatN)(0.0f));
   floatN f;
-  floatN k = __clc_log_reduced(normal, CLC_SELECT(shift == 0, (floatN)(0.0f), (floatN)(24.0f)), &f);
+  floatN k = __clc_log_reduced(normal, CLC_SELECT(shift == 0.0f, (floatN)(0.0f), (floatN)(24.0f)), &f);
   floatN low;
   floatN high = __clc_wide_log_by_atanh(k, f, &low);
   floatN double_word_fast_two_sum_high_2;

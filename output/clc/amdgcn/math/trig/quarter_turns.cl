@@ -134,13 +134,11 @@ CLC_INLINE uintN __clc_quarter_turns_wide(floatN x, private floatN *out1, privat
   intN is_huge = x > 0x1p+16f;
   floatN shifted = __clc_op_mad(x, (floatN)(0x1.45f306p-1f), (floatN)(0x1.8p+23f));
   floatN k = shifted - 0x1.8p+23f;
-  // This is Cody and Waite's method, with π/2 in three parts. The first step is exact,
-  // and leaves a multiple of the last bit of the second product.
+  uintN usual = CLC_AS(shifted, uintN);
   floatN product_error;
   floatN product = __clc_double_word_two_product(k, (floatN)(0x1.777a5cp-25f), &product_error);
   floatN sum_error;
   floatN high = __clc_double_word_fast_two_sum(__clc_op_fma(k, (floatN)(-0x1.921fb6p+0f), x), product, &sum_error);
-  uintN usual = CLC_AS(shifted, uintN);
   floatN usual_2 = sum_error + __clc_op_fma(k, (floatN)(0x1.ee59dap-50f), product_error);
   uintN value = usual;
   floatN value_2 = high;
@@ -169,11 +167,11 @@ CLC_INLINE ulongN __clc_quarter_turns_wide(doubleN x, private doubleN *out1, pri
   longN is_huge = x > (double)0x1p+32L;
   doubleN shifted = __clc_op_mad(x, (doubleN)((double)0x1.45f306dc9c883p-1L), (doubleN)((double)0x1.8p+52L));
   doubleN k = shifted - (double)0x1.8p+52L;
+  ulongN usual = CLC_AS(shifted, ulongN);
   doubleN product_error;
   doubleN product = __clc_double_word_two_product(k, (doubleN)((double)-0x1.1a62633145c07p-54L), &product_error);
   doubleN sum_error;
   doubleN high = __clc_double_word_fast_two_sum(__clc_op_fma(k, (doubleN)((double)-0x1.921fb54442d18p+0L), x), product, &sum_error);
-  ulongN usual = CLC_AS(shifted, ulongN);
   doubleN usual_2 = sum_error + __clc_op_fma(k, (doubleN)((double)0x1.f1976b7ed8fbcp-110L), product_error);
   ulongN value = usual;
   doubleN value_2 = high;

@@ -17,9 +17,9 @@
 #define CLC_OVERRIDE_sin_cos_of_large_phase0
 #define CLC_OVERRIDE_sin_cos_of_large_phase1
 #define CLC_OVERRIDE_sin_cos_of_single_word_narrow_f64
-#define CLC_OVERRIDE_sin_cos_sine_size_f32
-#define CLC_OVERRIDE_sin_cos_sine_size_f64
-#define CLC_OVERRIDE_sin_cos_sine_size_narrow_f64
+#define CLC_OVERRIDE_sin_cos_sine_of_f32
+#define CLC_OVERRIDE_sin_cos_sine_of_f64
+#define CLC_OVERRIDE_sin_cos_sine_of_narrow_f64
 #define CLC_OVERRIDE_cos_f16
 #define CLC_OVERRIDE_cos_f16_PUBLIC0
 #define CLC_OVERRIDE_cos_f32
@@ -92,9 +92,10 @@ CLC_INTERNAL floatN __clc_cos(floatN x) {
   CLC_EACH_LANE { result[lane] = __clc_cos(x[lane]); }
   return result;
 #else
+  floatN size = __clc_op_fabs(x);
   floatN r0;
   floatN r1;
-  uintN k = __clc_quarter_turns_wide(__clc_op_fabs(x), &r0, &r1);
+  uintN k = __clc_quarter_turns_wide(size, &r0, &r1);
   uintN turns = k + 1u;
   floatN both1;
   floatN both0 = __clc_sin_cos_of_double_word(r0, r1, &both1);
@@ -126,9 +127,10 @@ CLC_INTERNAL floatN __clc_sin(floatN x) {
   CLC_EACH_LANE { result[lane] = __clc_sin(x[lane]); }
   return result;
 #else
+  floatN size = __clc_op_fabs(x);
   floatN r0;
   floatN r1;
-  uintN k = __clc_quarter_turns_wide(__clc_op_fabs(x), &r0, &r1);
+  uintN k = __clc_quarter_turns_wide(size, &r0, &r1);
   floatN both1;
   floatN both0 = __clc_sin_cos_of_double_word(r0, r1, &both1);
   return CLC_AS(CLC_AS(__clc_sin_cos_turned(k, both0, both1), uintN) ^ (CLC_AS(x, uintN) & 0x80000000u), floatN);
@@ -194,8 +196,10 @@ CLC_INTERNAL floatN __clc_sincos(floatN x, private floatN *out1) {
   uintN k = __clc_quarter_turns_wide(size, &r0, &r1);
   floatN both1;
   floatN both0 = __clc_sin_cos_of_double_word(r0, r1, &both1);
-  *out1 = __clc_sin_cos_turned(k + 1u, both0, both1);
-  return CLC_AS(CLC_AS(__clc_sin_cos_turned(k, both0, both1), uintN) ^ (CLC_AS(x, uintN) & 0x80000000u), floatN);
+  floatN sine = __clc_sin_cos_turned(k, both0, both1);
+  floatN cosine = __clc_sin_cos_turned(k + 1u, both0, both1);
+  *out1 = cosine;
+  return CLC_AS(CLC_AS(sine, uintN) ^ (CLC_AS(x, uintN) & 0x80000000u), floatN);
 #endif
 }
 

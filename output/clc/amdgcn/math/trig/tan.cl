@@ -8,8 +8,12 @@
 #include "../../target.h"
 #include "../../../generic/rounding.h"
 
+#define CLC_OVERRIDE_tan_of_double_word_f32
+#define CLC_OVERRIDE_tan_of_double_word_f64
 #define CLC_OVERRIDE_tan_of_huge_f32
-#define CLC_OVERRIDE_tan_of_single_word_f32
+#define CLC_OVERRIDE_tan_of_huge_f64
+#define CLC_OVERRIDE_tan_of_single_word_f64
+#define CLC_OVERRIDE_tan_of_single_word_fast_f32
 #define CLC_OVERRIDE_tan_of_single_word_narrow_f64
 #define CLC_OVERRIDE_tan_f16
 #define CLC_OVERRIDE_tan_f16_PUBLIC0
@@ -27,23 +31,76 @@
 
 #else // What follows is read once for each width.
 
+CLC_INTERNAL floatN __clc_op_approx_recip(floatN x);
 CLC_INTERNAL floatN __clc_op_fabs(floatN x);
 CLC_INTERNAL floatN __clc_op_fma(floatN a, floatN b, floatN c);
 CLC_INTERNAL floatN __clc_op_mad(floatN a, floatN b, floatN c);
+CLC_INTERNAL floatN __clc_op_wide_mad(floatN a, floatN b, floatN c);
 CLC_INTERNAL floatN __clc_double_word_fast_two_sum(floatN a, floatN b, private floatN *out1);
 CLC_INTERNAL floatN __clc_double_word_wide_product(floatN a, floatN b, private floatN *out1);
 CLC_INTERNAL uintN __clc_quarter_turns_wide(floatN x, private floatN *out1, private floatN *out2);
 CLC_INTERNAL uintN __clc_sinpi_cospi_nearest_half(floatN x, private floatN *out1);
-CLC_INTERNAL floatN __clc_tan_of_double_word(uintN k, floatN r0, floatN r1);
 CLC_INTERNAL floatN __clc_tan(floatN x);
 CLC_INTERNAL floatN __clc_tanpi(floatN x);
 #if defined(cl_khr_fp64)
 CLC_INTERNAL doubleN __clc_op_fabs(doubleN x);
 CLC_INTERNAL doubleN __clc_op_fma(doubleN a, doubleN b, doubleN c);
 CLC_INTERNAL doubleN __clc_op_mad(doubleN a, doubleN b, doubleN c);
+CLC_INTERNAL doubleN __clc_op_seed_recip(doubleN x);
+CLC_INTERNAL doubleN __clc_op_wide_mad(doubleN a, doubleN b, doubleN c);
 CLC_INTERNAL doubleN __clc_double_word_wide_product(doubleN a, doubleN b, private doubleN *out1);
 CLC_INTERNAL ulongN __clc_sinpi_cospi_nearest_half(doubleN x, private doubleN *out1);
-CLC_INTERNAL doubleN __clc_tan_of_double_word(ulongN k, doubleN r0, doubleN r1);
+#endif
+
+CLC_INLINE floatN __clc_tan_of_double_word(uintN k, floatN r0, floatN r1) {
+  floatN z_error;
+  floatN z = __clc_double_word_wide_product(r0, r0, &z_error);
+  floatN p = __clc_op_mad((floatN)(-0x1.ba68c6p-16f), z, (floatN)(-0x1.b3a59ap-13f));
+  floatN p_2 = __clc_op_mad(p, z, (floatN)(-0x1.159442p-9f));
+  floatN p_3 = __clc_op_mad(p_2, z, (floatN)(-0x1.6c15e6p-6f));
+  floatN q = __clc_op_mad(p_3, z, (floatN)(-0x1.555556p-2f));
+  floatN w = __clc_op_mad(z, q, (floatN)(1.0f));
+  floatN c1 = __clc_op_mad(__clc_op_mad(CLC_FENCE(r0 + r0), r1, z_error), q, __clc_op_wide_mad(z, q, 1.0f - w));
+  intN even = (k & 1u) == 0u;
+  floatN chosen = CLC_SELECT(even, r0, w);
+  floatN b = CLC_SELECT(even, w, r0);
+  floatN inverse = __clc_op_approx_recip(b);
+  floatN high = CLC_FENCE(chosen * inverse);
+  floatN negated = -high;
+  floatN sign = CLC_AS(k << 31u, floatN);
+  uintN bits = CLC_AS(__clc_op_mad(__clc_op_wide_mad(negated, b, chosen) + __clc_op_mad(negated, CLC_SELECT(even, c1, r1), CLC_SELECT(even, r1, c1)), inverse, high), uintN);
+  return CLC_AS(bits ^ (CLC_AS(sign, uintN) & 0x80000000u), floatN);
+}
+
+#if defined(cl_khr_fp64)
+CLC_INLINE doubleN __clc_tan_of_double_word(ulongN k, doubleN r0, doubleN r1) {
+  doubleN z_error;
+  doubleN z = __clc_double_word_wide_product(r0, r0, &z_error);
+  // Only Horner's rule rounds q but once at its full size. Besides the last rounding, that one costs 0.2 ULP.
+  doubleN p = __clc_op_mad((doubleN)((double)-0x1.ab3e357a89404p-29L), z, (doubleN)((double)-0x1.69000e672233ep-26L));
+  doubleN p_2 = __clc_op_mad(p, z, (doubleN)((double)-0x1.d8cb38367793ap-23L));
+  doubleN p_3 = __clc_op_mad(p_2, z, (doubleN)((double)-0x1.2272816b1cdd5p-19L));
+  doubleN p_4 = __clc_op_mad(p_3, z, (doubleN)((double)-0x1.66a96c24dc103p-16L));
+  doubleN p_5 = __clc_op_mad(p_4, z, (doubleN)((double)-0x1.bbd776b35d54ap-13L));
+  doubleN p_6 = __clc_op_mad(p_5, z, (doubleN)((double)-0x1.1566abc3c94c8p-9L));
+  doubleN p_7 = __clc_op_mad(p_6, z, (doubleN)((double)-0x1.6c16c16c11577p-6L));
+  doubleN q = __clc_op_mad(p_7, z, (doubleN)((double)-0x1.555555555556bp-2L));
+  // c = 1 + z·q. The low part of r² is multiplied by the derivative, which is nearly q.
+  doubleN w = __clc_op_mad(z, q, (doubleN)(1.0));
+  doubleN c1 = __clc_op_mad(__clc_op_mad(CLC_FENCE(r0 + r0), r1, z_error), q, __clc_op_wide_mad(z, q, 1.0 - w));
+  longN even = (k & 1UL) == 0UL;
+  doubleN chosen = CLC_SELECT(even, r0, w);
+  doubleN b = CLC_SELECT(even, w, r0);
+  // 1/b = y·(1 + e + e² + …), with e = 1 - b·y.
+  doubleN y = __clc_op_seed_recip(b);
+  doubleN e = __clc_op_fma(-b, y, (doubleN)(1.0));
+  doubleN inverse = __clc_op_fma(y, __clc_op_fma(e, e, e), y);
+  doubleN high = CLC_FENCE(chosen * inverse);
+  doubleN negated = -high;
+  doubleN sign = CLC_AS(k << 63UL, doubleN);
+  ulongN bits = CLC_AS(__clc_op_mad(__clc_op_wide_mad(negated, b, chosen) + __clc_op_mad(negated, CLC_SELECT(even, c1, r1), CLC_SELECT(even, r1, c1)), inverse, high), ulongN);
+  return CLC_AS(bits ^ (CLC_AS(sign, ulongN) & 0x8000000000000000UL), doubleN);
+}
 #endif
 
 CLC_INTERNAL halfN __clc_tan(halfN x) {
@@ -66,14 +123,12 @@ CLC_INTERNAL floatN __clc_tan(floatN x) {
   CLC_EACH_LANE { result[lane] = __clc_tan(x[lane]); }
   return result;
 #else
-  floatN size = __clc_op_fabs(x);
   floatN high;
   floatN low;
-  uintN k = __clc_quarter_turns_wide(size, &high, &low);
+  uintN k = __clc_quarter_turns_wide(__clc_op_fabs(x), &high, &low);
   floatN r1;
   floatN r0 = __clc_double_word_fast_two_sum(high, low, &r1);
-  floatN y = __clc_tan_of_double_word(k, r0, r1);
-  return CLC_AS(CLC_AS(y, uintN) ^ (CLC_AS(x, uintN) & 0x80000000u), floatN);
+  return CLC_AS(CLC_AS(__clc_tan_of_double_word(k, r0, r1), uintN) ^ (CLC_AS(x, uintN) & 0x80000000u), floatN);
 #endif
 }
 

@@ -471,6 +471,7 @@ CLC_INLINE doubleN __clc_op_erf_low_f64(longN i) {
 
 #if !defined(CLC_OVERRIDE_erf_below_one_f32)
 // erf a = a + a·p, with |p| < 0.16. Since p is centred on a² = 1/2, each of its steps rounds by at most u/4.
+// If it goes FURTHER, up to 9/8, |p| < 0.22.
 CLC_INLINE floatN __clc_erf_below_one(floatN a) {
   floatN w = __clc_op_mad(a, a, (floatN)(-0.5f));
   floatN p = __clc_op_mad((floatN)(0x1.4f6052p-14f), w, (floatN)(-0x1.28a162p-11f));
@@ -537,23 +538,24 @@ CLC_INTERNAL doubleN __clc_erf(doubleN x) {
   doubleN shifted = a_2 + (double)0x1.8p+46L;
   doubleN c = shifted - (double)0x1.8p+46L;
   doubleN d = a_2 - c;
-  doubleN v = CLC_FENCE(CLC_FENCE(c + c) * d);
+  doubleN w = CLC_FENCE(c * d);
   doubleN z = CLC_FENCE(d * d);
-  doubleN p = __clc_op_mad((doubleN)((double)0x1.5555555555555p-3L), v, (doubleN)((double)-0x1.0000000000002p-1L));
-  doubleN p_2 = __clc_op_mad((doubleN)((double)0x1.111111110823p-7L), v, (doubleN)((double)-0x1.555555545765dp-5L));
-  doubleN p_3 = __clc_op_mad((doubleN)((double)0x1.a01ae36a884c5p-13L), v, (doubleN)((double)-0x1.6c18ba1bad3cdp-10L));
-  doubleN v2 = CLC_FENCE(v * v);
-  doubleN p_4 = __clc_op_mad(p_2, v2, p);
-  doubleN v4 = CLC_FENCE(v2 * v2);
-  doubleN first = __clc_op_mad(p_3, v4, p_4);
-  doubleN p_5 = __clc_op_mad((doubleN)((double)0x1.ffffffff23294p-3L), v, (doubleN)((double)-0x1.5555555555558p-2L));
-  doubleN p_6 = __clc_op_mad((doubleN)((double)0x1.c71ea67dc8909p-6L), v, (doubleN)((double)-0x1.99999997d8928p-4L));
-  doubleN p_7 = __clc_op_mad(p_6, v2, p_5);
-  doubleN second = __clc_op_mad((doubleN)((double)-0x1.861b4176e5999p-8L), v4, p_7);
-  doubleN p_8 = __clc_op_mad((doubleN)((double)0x1.249462e670833p-5L), v, (doubleN)((double)-0x1.55565beb7c6d9p-4L));
-  doubleN third = __clc_op_mad(p_8, v, (doubleN)((double)0x1.999999997f27fp-4L));
+  // Each polynomial has its exact constant term, since nothing damps an error at c = 0.
+  doubleN p = __clc_op_mad((doubleN)((double)0x1.5555555555555p-1L), w, (doubleN)((double)-0x1.0000000000002p+0L));
+  doubleN p_2 = __clc_op_mad((doubleN)((double)0x1.111111110823p-3L), w, (doubleN)((double)-0x1.555555545765dp-2L));
+  doubleN p_3 = __clc_op_mad((doubleN)((double)0x1.a01ae36a884c5p-7L), w, (doubleN)((double)-0x1.6c18ba1bad3cdp-5L));
+  doubleN w2 = CLC_FENCE(w * w);
+  doubleN p_4 = __clc_op_mad(p_2, w2, p);
+  doubleN w4 = CLC_FENCE(w2 * w2);
+  doubleN first = __clc_op_mad(p_3, w4, p_4);
+  doubleN p_5 = __clc_op_mad((doubleN)((double)-0x1.861b4a9493f05p-4L), w, (doubleN)((double)0x1.c71eaa4d1234ep-3L));
+  doubleN p_6 = __clc_op_mad(p_5, w, (doubleN)((double)-0x1.9999999785595p-2L));
+  doubleN second = __clc_op_mad(p_6, w, (doubleN)((double)0x1.ffffffff1d1c2p-2L));
+  doubleN third = __clc_op_mad((doubleN)((double)0x1.2494760ba932dp-3L), w, (doubleN)((double)-0x1.55565d8abd57cp-3L));
+  doubleN second_2 = __clc_op_mad(w, second, (doubleN)((double)-0x1.5555555555555p-2L));
+  doubleN third_2 = __clc_op_mad(w, third, (doubleN)((double)0x1.999999999999ap-4L));
   ulongN j = CLC_AS(shifted, ulongN);
-  doubleN q = __clc_op_mad(z, __clc_op_mad(z, __clc_op_mad(z, fourth, third), second), CLC_FENCE(v * first));
+  doubleN q = __clc_op_mad(z, __clc_op_mad(z, __clc_op_mad(z, fourth, third_2), second_2), CLC_FENCE(w * first));
   // Near 0 the terms cancel, and the rounding of the slope would count. Its excess over 1 is three bits smaller.
   longN bits = CLC_AS(j, longN);
   doubleN excess = __clc_op_erf_excess_f64(bits);

@@ -47,6 +47,7 @@ CLC_INTERNAL doubleN __clc_fmod_in_one_step(doubleN a, doubleN b, private longN 
 CLC_INTERNAL doubleN __clc_fmod_in_one_step_nearest(doubleN a, doubleN b, private longN *out1);
 CLC_INTERNAL doubleN __clc_fmod_in_steps(doubleN a, doubleN b, private longN *out1);
 CLC_INTERNAL doubleN __clc_fmod_in_steps_nearest(doubleN a, doubleN b, private longN *out1);
+CLC_INTERNAL doubleN __clc_fmod(doubleN x, doubleN y);
 #endif
 
 #if !defined(CLC_OVERRIDE_fmod_divided_f32)
@@ -57,7 +58,6 @@ CLC_INLINE floatN __clc_fmod_divided(floatN a, floatN b, private intN *out1) {
   CLC_EACH_LANE { int lane1; result[lane] = __clc_fmod_divided(a[lane], b[lane], &lane1); (*out1)[lane] = lane1; }
   return result;
 #else
-  // From here on, a rest that still needs correcting is normal, and so safe from flushing.
   // Below this limit, not even an unfused q·b overflows, and an estimate of 1 / b is normal.
   intN is_rare = !(((a < CLC_FENCE(b * 0x1p+20f)) & (b >= 0x1p-101f)) & (b < 0x1p+107f));
   intN usual_2;
@@ -385,17 +385,21 @@ CLC_PUBLIC halfN fmod(halfN x, halfN y) {
 }
 #endif
 
+#if !defined(CLC_OVERRIDE_fmod_f32)
 CLC_INTERNAL floatN __clc_fmod(floatN x, floatN y) {
 #if CLC_SIMT && CLC_WIDTH > 1
   floatN result;
   CLC_EACH_LANE { result[lane] = __clc_fmod(x[lane], y[lane]); }
   return result;
 #else
-  intN fmod_divided;
-  floatN rest = __clc_fmod_divided(__clc_op_fabs(x), __clc_op_fabs(y), &fmod_divided);
-  return CLC_AS(CLC_AS(rest, uintN) ^ (CLC_AS(x, uintN) & 0x80000000u), floatN);
+  floatN a = __clc_op_fabs(x);
+  floatN b = __clc_op_fabs(y);
+  intN fmod_divided_a;
+  floatN y_2 = __clc_fmod_divided(a, b, &fmod_divided_a);
+  return CLC_AS(CLC_AS(y_2, uintN) ^ (CLC_AS(x, uintN) & 0x80000000u), floatN);
 #endif
 }
+#endif
 
 #if !defined(CLC_OVERRIDE_fmod_f32_PUBLIC0)
 CLC_PUBLIC floatN fmod(floatN x, floatN y) {
@@ -403,16 +407,18 @@ CLC_PUBLIC floatN fmod(floatN x, floatN y) {
 }
 #endif
 
-#if defined(cl_khr_fp64)
+#if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_fmod_f64)
 CLC_INTERNAL doubleN __clc_fmod(doubleN x, doubleN y) {
 #if CLC_SIMT && CLC_WIDTH > 1
   doubleN result;
   CLC_EACH_LANE { result[lane] = __clc_fmod(x[lane], y[lane]); }
   return result;
 #else
-  longN fmod_divided;
-  doubleN rest = __clc_fmod_divided(__clc_op_fabs(x), __clc_op_fabs(y), &fmod_divided);
-  return CLC_AS(CLC_AS(rest, ulongN) ^ (CLC_AS(x, ulongN) & 0x8000000000000000UL), doubleN);
+  doubleN a = __clc_op_fabs(x);
+  doubleN b = __clc_op_fabs(y);
+  longN fmod_divided_a;
+  doubleN y_2 = __clc_fmod_divided(a, b, &fmod_divided_a);
+  return CLC_AS(CLC_AS(y_2, ulongN) ^ (CLC_AS(x, ulongN) & 0x8000000000000000UL), doubleN);
 #endif
 }
 #endif

@@ -31,6 +31,7 @@ CLC_INTERNAL doubleN __clc_gamma_plain_sine_pi(floatN x);
 CLC_INTERNAL doubleN __clc_gamma_wide_reflector(doubleN a, doubleN x, private doubleN *out1);
 CLC_INTERNAL doubleN __clc_plain_log_gamma(doubleN a);
 CLC_INTERNAL doubleN __clc_tgamma_or_pole(doubleN x, doubleN reflected);
+CLC_INTERNAL doubleN __clc_tgamma_positive(doubleN a, private doubleN *out1, private intN *out2);
 CLC_INTERNAL doubleN __clc_wide_exp_reduced(doubleN x0, doubleN x1, private doubleN *out1, private doubleN *out2);
 CLC_INTERNAL doubleN __clc_wide_log_gamma(doubleN a, private doubleN *out1);
 CLC_INTERNAL halfN __clc_tgamma(halfN x);
@@ -53,7 +54,7 @@ CLC_INLINE doubleN __clc_tgamma_or_pole(doubleN x, doubleN reflected) {
 }
 #endif
 
-#if defined(cl_khr_fp64)
+#if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_tgamma_positive_f64)
 // Gives Γ(a) / 2^k as a double word, and k.
 CLC_INLINE doubleN __clc_tgamma_positive(doubleN a, private doubleN *out1, private intN *out2) {
   doubleN low;

@@ -206,6 +206,7 @@ CLC_INTERNAL floatN __clc_sinh(floatN x) {
   CLC_EACH_LANE { result[lane] = __clc_sinh(x[lane]); }
   return result;
 #else
+  // The same theorem holds for a negative x, with a negative k.
   floatN x_2 = __clc_op_fabs(x);
   intN is_rare = !(__clc_op_fabs(x_2) < 0x1.5a92d6p+6f);
   floatN shifted = __clc_op_mad(x_2, (floatN)(0x1.715476p+0f), (floatN)(0x1.8p+23f));

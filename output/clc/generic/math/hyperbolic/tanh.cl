@@ -17,53 +17,52 @@ CLC_INTERNAL floatN __clc_op_fabs(floatN x);
 CLC_INTERNAL floatN __clc_op_min(floatN a, floatN b);
 CLC_INTERNAL halfN __clc_op_narrow_half_f16(floatN x);
 CLC_INTERNAL floatN __clc_op_widen_half(halfN x);
-CLC_INTERNAL floatN __clc_double_word_dw_div(floatN a0, floatN a1, floatN b0, floatN b1, private floatN *out1);
-CLC_INTERNAL floatN __clc_double_word_fast_two_sum(floatN a, floatN b, private floatN *out1);
-CLC_INTERNAL floatN __clc_expm1_in_parts(floatN x, private floatN *out1);
-CLC_INTERNAL floatN __clc_soft_float_two_sum(floatN a, floatN b, private floatN *out1);
-CLC_INTERNAL halfN __clc_tanh(halfN x);
-CLC_INTERNAL floatN __clc_tanh(floatN x);
 #if defined(cl_khr_fp64)
 CLC_INTERNAL doubleN __clc_op_copysign(doubleN x, doubleN y);
 CLC_INTERNAL doubleN __clc_op_fabs(doubleN x);
+CLC_INTERNAL doubleN __clc_op_mad(doubleN a, doubleN b, doubleN c);
 CLC_INTERNAL doubleN __clc_op_min(doubleN a, doubleN b);
-CLC_INTERNAL doubleN __clc_double_word_dw_div(doubleN a0, doubleN a1, doubleN b0, doubleN b1, private doubleN *out1);
+CLC_INTERNAL doubleN __clc_op_wide_mad(doubleN a, doubleN b, doubleN c);
 CLC_INTERNAL doubleN __clc_double_word_fast_two_sum(doubleN a, doubleN b, private doubleN *out1);
 CLC_INTERNAL doubleN __clc_expm1_in_parts(doubleN x, private doubleN *out1);
 CLC_INTERNAL doubleN __clc_soft_float_two_sum(doubleN a, doubleN b, private doubleN *out1);
+CLC_INTERNAL halfN __clc_tanh(halfN x);
+CLC_INTERNAL floatN __clc_tanh(floatN x);
 CLC_INTERNAL doubleN __clc_tanh(doubleN x);
 #endif
 
-#if !defined(CLC_OVERRIDE_tanh_f16)
+#if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_tanh_f16)
 // The hyperbolic tangent.
 CLC_INTERNAL halfN __clc_tanh(halfN x) {
   return __clc_op_narrow_half_f16(__clc_tanh(__clc_op_widen_half(x)));
 }
 #endif
 
-#if !defined(CLC_OVERRIDE_tanh_f16_PUBLIC0)
+#if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_tanh_f16_PUBLIC0)
 CLC_PUBLIC halfN tanh(halfN x) {
   return __clc_tanh(x);
 }
 #endif
 
-#if !defined(CLC_OVERRIDE_tanh_f32)
+#if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_tanh_f32)
 CLC_INTERNAL floatN __clc_tanh(floatN x) {
   floatN a = __clc_op_fabs(x);
-  floatN tail;
-  floatN head = __clc_expm1_in_parts(__clc_op_min((floatN)(0x1.2b7088p+4f), CLC_FENCE(2.0f * a)), &tail);
-  floatN t1;
-  floatN t0 = __clc_double_word_fast_two_sum(head, tail, &t1);
-  floatN error;
-  floatN sum = __clc_soft_float_two_sum(t0, (floatN)(2.0f), &error);
-  floatN low;
-  floatN high = __clc_double_word_dw_div(t0, t1, sum, error + t1, &low);
-  floatN size = high + low;
+  doubleN a_2 = CLC_CONVERT(__clc_op_min((floatN)(0x1.233334p+3f), a), doubleN);
+  doubleN z = CLC_FENCE(a_2 * a_2);
+  doubleN p = __clc_op_mad((doubleN)((double)0x1.c4bc9f16adf32p-27L), z, (doubleN)((double)0x1.579a63051b0cfp-16L));
+  doubleN p_2 = __clc_op_mad(p, z, (doubleN)((double)0x1.c925c2bc847bdp-9L));
+  doubleN p_3 = __clc_op_mad(p_2, z, (doubleN)((double)0x1.11e88919c0a9fp-3L));
+  doubleN p_4 = __clc_op_mad(p_3, z, (doubleN)((double)0x1.ffffff3b69989p-1L));
+  doubleN p_5 = __clc_op_mad((doubleN)((double)0x1.9d95123d55bcdp-21L), z, (doubleN)((double)0x1.572e7fcf984a3p-12L));
+  doubleN p_6 = __clc_op_mad(p_5, z, (doubleN)((double)0x1.a77af71ddf40fp-6L));
+  doubleN p_7 = __clc_op_mad(p_6, z, (doubleN)((double)0x1.de498cbdb90ddp-2L));
+  doubleN q = __clc_op_mad(p_7, z, (doubleN)(1.0));
+  floatN size = CLC_CONVERT(CLC_FENCE(CLC_FENCE(a_2 * p_4) / q), floatN);
   return __clc_op_copysign(size, x);
 }
 #endif
 
-#if !defined(CLC_OVERRIDE_tanh_f32_PUBLIC0)
+#if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_tanh_f32_PUBLIC0)
 CLC_PUBLIC floatN tanh(floatN x) {
   return __clc_tanh(CLC_FENCE(x));
 }
@@ -78,9 +77,10 @@ CLC_INTERNAL doubleN __clc_tanh(doubleN x) {
   doubleN t0 = __clc_double_word_fast_two_sum(head, tail, &t1);
   doubleN error;
   doubleN sum = __clc_soft_float_two_sum(t0, (doubleN)(2.0), &error);
-  doubleN low;
-  doubleN high = __clc_double_word_dw_div(t0, t1, sum, error + t1, &low);
-  doubleN size = high + low;
+  doubleN inverse = CLC_FENCE(1.0 / sum);
+  doubleN high = CLC_FENCE(t0 * inverse);
+  doubleN negated = -high;
+  doubleN size = __clc_op_mad(__clc_op_wide_mad(negated, sum, t0) + __clc_op_mad(negated, error + t1, t1), inverse, high);
   return __clc_op_copysign(size, x);
 }
 #endif

@@ -17,7 +17,6 @@ CLC_INTERNAL floatN __clc_op_mad(floatN a, floatN b, floatN c);
 CLC_INTERNAL halfN __clc_op_narrow_half_f16(floatN x);
 CLC_INTERNAL floatN __clc_op_wide_mad(floatN a, floatN b, floatN c);
 CLC_INTERNAL floatN __clc_op_widen_half(halfN x);
-CLC_INTERNAL floatN __clc_angle_of_double_word(floatN n, floatN rest0, floatN rest1);
 CLC_INTERNAL floatN __clc_angle_of_double_word_over_pi(floatN n, floatN rest0, floatN rest1);
 CLC_INTERNAL floatN __clc_asin_acos_from_row(floatN size, intN outer, floatN n, floatN m);
 CLC_INTERNAL floatN __clc_asin_acos_from_row_over_pi(floatN size, intN outer, floatN n, floatN m);
@@ -33,38 +32,42 @@ CLC_INTERNAL floatN __clc_asinpi(floatN x);
 CLC_INTERNAL doubleN __clc_op_fabs(doubleN x);
 CLC_INTERNAL doubleN __clc_op_mad(doubleN a, doubleN b, doubleN c);
 CLC_INTERNAL doubleN __clc_op_wide_mad(doubleN a, doubleN b, doubleN c);
-CLC_INTERNAL doubleN __clc_angle_of_double_word(doubleN n, doubleN rest0, doubleN rest1);
 CLC_INTERNAL doubleN __clc_angle_of_double_word_over_pi(doubleN n, doubleN rest0, doubleN rest1);
 CLC_INTERNAL doubleN __clc_asin_acos_from_row(doubleN size, intN outer, doubleN n, doubleN m);
 CLC_INTERNAL doubleN __clc_asin_acos_from_row_over_pi(doubleN size, intN outer, doubleN n, doubleN m);
+CLC_INTERNAL doubleN __clc_asin(doubleN x);
+CLC_INTERNAL doubleN __clc_asinpi(doubleN x);
 #endif
 
 #if !defined(CLC_OVERRIDE_asin_acos_from_row_f32)
-// Gives n·π/2 + m·asin s. Past 1, the root is NaN.
+// Gives n·π/2 + m·asin s.
 CLC_INLINE floatN __clc_asin_acos_from_row(floatN size, intN outer, floatN n, floatN m) {
-  // asin s = s + s·z·p(z), with z = s². The outer z is exact.
-  floatN z = CLC_SELECT(outer, __clc_op_mad(size, (floatN)(-0.5f), (floatN)(0.5f)), CLC_FENCE(size * size));
-  floatN root = __builtin_elementwise_sqrt(z);
-  floatN s = CLC_SELECT(outer, root, size);
+  const floatN right_high = 0x1.921fb6p+0f;
+  const floatN right_low = -0x1.777a5cp-25f;
+  floatN half_ = __clc_op_mad(size, (floatN)(-0.5f), (floatN)(0.5f));
+  floatN z = CLC_SELECT(outer, half_, CLC_FENCE(size * size));
   floatN p = __clc_op_mad((floatN)(0x1.33016ap-4f), z, (floatN)(0x1.5555cap-3f));
   floatN p_2 = __clc_op_mad((floatN)(0x1.8bb55ep-6f), z, (floatN)(0x1.748a2ap-5f));
   floatN z2 = CLC_FENCE(z * z);
   floatN p_3 = __clc_op_mad((floatN)(0x1.59cc6p-5f), z2, p_2);
   floatN p_4 = __clc_op_mad(p_3, z2, p);
-  floatN high = CLC_FENCE(m * s);
+  floatN s = CLC_SELECT(outer, __builtin_elementwise_sqrt(half_), size);
   // The root lacks (z - s²) / 2s. Negating the bits of s, as if they were its logarithm,
   // gives 1/2s or at most an eighth more, and a finite number for 0.
   floatN inverse = CLC_AS(0x7e800000u - CLC_AS(s, uintN), floatN);
-  floatN low = CLC_SELECT(outer, CLC_FENCE(CLC_FENCE(m * __clc_op_wide_mad(-s, s, z)) * inverse), (floatN)(0.0f));
-  return __clc_angle_of_double_word(n, high, __clc_op_mad(CLC_FENCE(high * z), p_4, low));
+  floatN tail = __clc_op_mad(CLC_FENCE(s * z), p_4, CLC_SELECT(outer, CLC_FENCE(__clc_op_wide_mad(-s, s, z) * inverse), (floatN)(0.0f)));
+  floatN base = CLC_FENCE(n * right_high);
+  floatN high = __clc_op_mad(m, s, base);
+  return high + __clc_op_mad(m, tail, __clc_op_mad(n, right_low, __clc_op_mad(m, s, base - high)));
 }
 #endif
 
 #if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_asin_acos_from_row_f64)
 CLC_INLINE doubleN __clc_asin_acos_from_row(doubleN size, intN outer, doubleN n, doubleN m) {
-  doubleN z = CLC_SELECT(CLC_CONVERT(outer, longN), __clc_op_mad(size, (doubleN)(-0.5), (doubleN)(0.5)), CLC_FENCE(size * size));
-  doubleN root = __builtin_elementwise_sqrt(z);
-  doubleN s = CLC_SELECT(CLC_CONVERT(outer, longN), root, size);
+  const doubleN right_high = (double)0x1.921fb54442d18p+0L;
+  const doubleN right_low = (double)0x1.1a62633145c07p-54L;
+  doubleN half_ = __clc_op_mad(size, (doubleN)(-0.5), (doubleN)(0.5));
+  doubleN z = CLC_SELECT(CLC_CONVERT(outer, longN), half_, CLC_FENCE(size * size));
   doubleN p = __clc_op_mad((doubleN)((double)0x1.333333332df2p-4L), z, (doubleN)((double)0x1.5555555555578p-3L));
   doubleN p_2 = __clc_op_mad((doubleN)((double)0x1.f1c71a8bf3a29p-6L), z, (doubleN)((double)0x1.6db6db722aa9ep-5L));
   doubleN p_3 = __clc_op_mad((doubleN)((double)0x1.1c49dedbe75a9p-6L), z, (doubleN)((double)0x1.6e8bdfdb99bedp-6L));
@@ -78,35 +81,35 @@ CLC_INLINE doubleN __clc_asin_acos_from_row(doubleN size, intN outer, doubleN n,
   doubleN p_10 = __clc_op_mad(p_9, z2, p_3);
   doubleN p_11 = __clc_op_mad(p_10, z2, p_2);
   doubleN p_12 = __clc_op_mad(p_11, z2, p);
-  doubleN high = CLC_FENCE(m * s);
+  doubleN s = CLC_SELECT(CLC_CONVERT(outer, longN), __builtin_elementwise_sqrt(half_), size);
   doubleN inverse = CLC_AS(0x7fd0000000000000UL - CLC_AS(s, ulongN), doubleN);
-  doubleN low = CLC_SELECT(CLC_CONVERT(outer, longN), CLC_FENCE(CLC_FENCE(m * __clc_op_wide_mad(-s, s, z)) * inverse), (doubleN)(0.0));
-  return __clc_angle_of_double_word(n, high, __clc_op_mad(CLC_FENCE(high * z), p_12, low));
+  doubleN tail = __clc_op_mad(CLC_FENCE(s * z), p_12, CLC_SELECT(CLC_CONVERT(outer, longN), CLC_FENCE(__clc_op_wide_mad(-s, s, z) * inverse), (doubleN)(0.0)));
+  doubleN base = CLC_FENCE(n * right_high);
+  doubleN high = __clc_op_mad(m, s, base);
+  return high + __clc_op_mad(m, tail, __clc_op_mad(n, right_low, __clc_op_mad(m, s, base - high)));
 }
 #endif
 
 #if !defined(CLC_OVERRIDE_asin_acos_from_row_over_pi_f32)
 CLC_INLINE floatN __clc_asin_acos_from_row_over_pi(floatN size, intN outer, floatN n, floatN m) {
-  floatN z = CLC_SELECT(outer, __clc_op_mad(size, (floatN)(-0.5f), (floatN)(0.5f)), CLC_FENCE(size * size));
-  floatN root = __builtin_elementwise_sqrt(z);
-  floatN s = CLC_SELECT(outer, root, size);
+  floatN half_ = __clc_op_mad(size, (floatN)(-0.5f), (floatN)(0.5f));
+  floatN z = CLC_SELECT(outer, half_, CLC_FENCE(size * size));
   floatN p = __clc_op_mad((floatN)(0x1.33016ap-4f), z, (floatN)(0x1.5555cap-3f));
   floatN p_2 = __clc_op_mad((floatN)(0x1.8bb55ep-6f), z, (floatN)(0x1.748a2ap-5f));
   floatN z2 = CLC_FENCE(z * z);
   floatN p_3 = __clc_op_mad((floatN)(0x1.59cc6p-5f), z2, p_2);
   floatN p_4 = __clc_op_mad(p_3, z2, p);
-  floatN high = CLC_FENCE(m * s);
+  floatN s = CLC_SELECT(outer, __builtin_elementwise_sqrt(half_), size);
   floatN inverse = CLC_AS(0x7e800000u - CLC_AS(s, uintN), floatN);
-  floatN low = CLC_SELECT(outer, CLC_FENCE(CLC_FENCE(m * __clc_op_wide_mad(-s, s, z)) * inverse), (floatN)(0.0f));
-  return __clc_angle_of_double_word_over_pi(n, high, __clc_op_mad(CLC_FENCE(high * z), p_4, low));
+  floatN tail = __clc_op_mad(CLC_FENCE(s * z), p_4, CLC_SELECT(outer, CLC_FENCE(__clc_op_wide_mad(-s, s, z) * inverse), (floatN)(0.0f)));
+  return __clc_angle_of_double_word_over_pi(n, CLC_FENCE(m * s), CLC_FENCE(m * tail));
 }
 #endif
 
 #if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_asin_acos_from_row_over_pi_f64)
 CLC_INLINE doubleN __clc_asin_acos_from_row_over_pi(doubleN size, intN outer, doubleN n, doubleN m) {
-  doubleN z = CLC_SELECT(CLC_CONVERT(outer, longN), __clc_op_mad(size, (doubleN)(-0.5), (doubleN)(0.5)), CLC_FENCE(size * size));
-  doubleN root = __builtin_elementwise_sqrt(z);
-  doubleN s = CLC_SELECT(CLC_CONVERT(outer, longN), root, size);
+  doubleN half_ = __clc_op_mad(size, (doubleN)(-0.5), (doubleN)(0.5));
+  doubleN z = CLC_SELECT(CLC_CONVERT(outer, longN), half_, CLC_FENCE(size * size));
   doubleN p = __clc_op_mad((doubleN)((double)0x1.333333332df2p-4L), z, (doubleN)((double)0x1.5555555555578p-3L));
   doubleN p_2 = __clc_op_mad((doubleN)((double)0x1.f1c71a8bf3a29p-6L), z, (doubleN)((double)0x1.6db6db722aa9ep-5L));
   doubleN p_3 = __clc_op_mad((doubleN)((double)0x1.1c49dedbe75a9p-6L), z, (doubleN)((double)0x1.6e8bdfdb99bedp-6L));
@@ -120,10 +123,10 @@ CLC_INLINE doubleN __clc_asin_acos_from_row_over_pi(doubleN size, intN outer, do
   doubleN p_10 = __clc_op_mad(p_9, z2, p_3);
   doubleN p_11 = __clc_op_mad(p_10, z2, p_2);
   doubleN p_12 = __clc_op_mad(p_11, z2, p);
-  doubleN high = CLC_FENCE(m * s);
+  doubleN s = CLC_SELECT(CLC_CONVERT(outer, longN), __builtin_elementwise_sqrt(half_), size);
   doubleN inverse = CLC_AS(0x7fd0000000000000UL - CLC_AS(s, ulongN), doubleN);
-  doubleN low = CLC_SELECT(CLC_CONVERT(outer, longN), CLC_FENCE(CLC_FENCE(m * __clc_op_wide_mad(-s, s, z)) * inverse), (doubleN)(0.0));
-  return __clc_angle_of_double_word_over_pi(n, high, __clc_op_mad(CLC_FENCE(high * z), p_12, low));
+  doubleN tail = __clc_op_mad(CLC_FENCE(s * z), p_12, CLC_SELECT(CLC_CONVERT(outer, longN), CLC_FENCE(__clc_op_wide_mad(-s, s, z) * inverse), (doubleN)(0.0)));
+  return __clc_angle_of_double_word_over_pi(n, CLC_FENCE(m * s), CLC_FENCE(m * tail));
 }
 #endif
 
@@ -140,6 +143,7 @@ CLC_PUBLIC halfN acos(halfN x) {
 }
 #endif
 
+#if !defined(CLC_OVERRIDE_acos_f32)
 CLC_INTERNAL floatN __clc_acos(floatN x) {
   floatN size = __clc_op_fabs(x);
   intN outer = size > 0.5f;
@@ -147,6 +151,7 @@ CLC_INTERNAL floatN __clc_acos(floatN x) {
   floatN m = CLC_SELECT(outer, (floatN)(2.0f), (floatN)(-1.0f));
   return __clc_asin_acos_from_row(size, outer, n, CLC_AS(CLC_AS(m, uintN) ^ (CLC_AS(x, uintN) & 0x80000000u), floatN));
 }
+#endif
 
 #if !defined(CLC_OVERRIDE_acos_f32_PUBLIC0)
 CLC_PUBLIC floatN acos(floatN x) {
@@ -226,13 +231,14 @@ CLC_PUBLIC halfN asin(halfN x) {
 }
 #endif
 
+#if !defined(CLC_OVERRIDE_asin_f32)
 CLC_INTERNAL floatN __clc_asin(floatN x) {
   floatN size = __clc_op_fabs(x);
   intN outer = size > 0.5f;
-  floatN n = CLC_SELECT(outer, (floatN)(1.0f), (floatN)(0.0f));
-  floatN m = CLC_SELECT(outer, (floatN)(-2.0f), (floatN)(1.0f));
-  return CLC_AS(CLC_AS(__clc_asin_acos_from_row(size, outer, n, m), uintN) ^ (CLC_AS(x, uintN) & 0x80000000u), floatN);
+  floatN angle = __clc_asin_acos_from_row(size, outer, CLC_SELECT(outer, (floatN)(1.0f), (floatN)(0.0f)), CLC_SELECT(outer, (floatN)(-2.0f), (floatN)(1.0f)));
+  return CLC_AS(CLC_AS(angle, uintN) ^ (CLC_AS(x, uintN) & 0x80000000u), floatN);
 }
+#endif
 
 #if !defined(CLC_OVERRIDE_asin_f32_PUBLIC0)
 CLC_PUBLIC floatN asin(floatN x) {
@@ -240,13 +246,12 @@ CLC_PUBLIC floatN asin(floatN x) {
 }
 #endif
 
-#if defined(cl_khr_fp64)
+#if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_asin_f64)
 CLC_INTERNAL doubleN __clc_asin(doubleN x) {
   doubleN size = __clc_op_fabs(x);
   longN outer = size > 0.5;
-  doubleN n = CLC_SELECT(outer, (doubleN)(1.0), (doubleN)(0.0));
-  doubleN m = CLC_SELECT(outer, (doubleN)(-2.0), (doubleN)(1.0));
-  return CLC_AS(CLC_AS(__clc_asin_acos_from_row(size, CLC_CONVERT(outer, intN), n, m), ulongN) ^ (CLC_AS(x, ulongN) & 0x8000000000000000UL), doubleN);
+  doubleN angle = __clc_asin_acos_from_row(size, CLC_CONVERT(outer, intN), CLC_SELECT(outer, (doubleN)(1.0), (doubleN)(0.0)), CLC_SELECT(outer, (doubleN)(-2.0), (doubleN)(1.0)));
+  return CLC_AS(CLC_AS(angle, ulongN) ^ (CLC_AS(x, ulongN) & 0x8000000000000000UL), doubleN);
 }
 #endif
 
@@ -269,13 +274,14 @@ CLC_PUBLIC halfN asinpi(halfN x) {
 }
 #endif
 
+#if !defined(CLC_OVERRIDE_asinpi_f32)
 CLC_INTERNAL floatN __clc_asinpi(floatN x) {
   floatN size = __clc_op_fabs(x);
   intN outer = size > 0.5f;
-  floatN n = CLC_SELECT(outer, (floatN)(1.0f), (floatN)(0.0f));
-  floatN m = CLC_SELECT(outer, (floatN)(-2.0f), (floatN)(1.0f));
-  return CLC_AS(CLC_AS(__clc_asin_acos_from_row_over_pi(size, outer, n, m), uintN) ^ (CLC_AS(x, uintN) & 0x80000000u), floatN);
+  floatN angle = __clc_asin_acos_from_row_over_pi(size, outer, CLC_SELECT(outer, (floatN)(1.0f), (floatN)(0.0f)), CLC_SELECT(outer, (floatN)(-2.0f), (floatN)(1.0f)));
+  return CLC_AS(CLC_AS(angle, uintN) ^ (CLC_AS(x, uintN) & 0x80000000u), floatN);
 }
+#endif
 
 #if !defined(CLC_OVERRIDE_asinpi_f32_PUBLIC0)
 CLC_PUBLIC floatN asinpi(floatN x) {
@@ -283,13 +289,12 @@ CLC_PUBLIC floatN asinpi(floatN x) {
 }
 #endif
 
-#if defined(cl_khr_fp64)
+#if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_asinpi_f64)
 CLC_INTERNAL doubleN __clc_asinpi(doubleN x) {
   doubleN size = __clc_op_fabs(x);
   longN outer = size > 0.5;
-  doubleN n = CLC_SELECT(outer, (doubleN)(1.0), (doubleN)(0.0));
-  doubleN m = CLC_SELECT(outer, (doubleN)(-2.0), (doubleN)(1.0));
-  return CLC_AS(CLC_AS(__clc_asin_acos_from_row_over_pi(size, CLC_CONVERT(outer, intN), n, m), ulongN) ^ (CLC_AS(x, ulongN) & 0x8000000000000000UL), doubleN);
+  doubleN angle = __clc_asin_acos_from_row_over_pi(size, CLC_CONVERT(outer, intN), CLC_SELECT(outer, (doubleN)(1.0), (doubleN)(0.0)), CLC_SELECT(outer, (doubleN)(-2.0), (doubleN)(1.0)));
+  return CLC_AS(CLC_AS(angle, ulongN) ^ (CLC_AS(x, ulongN) & 0x8000000000000000UL), doubleN);
 }
 #endif
 

@@ -14,20 +14,20 @@
 
 CLC_INTERNAL floatN __clc_op_mad(floatN a, floatN b, floatN c);
 CLC_INTERNAL halfN __clc_op_narrow_half_f16(floatN x);
+CLC_INTERNAL intN __clc_op_saturating_cast_i32(floatN x);
 CLC_INTERNAL floatN __clc_op_widen_half(halfN x);
 CLC_INTERNAL floatN __clc_log_near_one(floatN f);
 CLC_INTERNAL floatN __clc_log_normal(floatN x, floatN shift);
 CLC_INTERNAL floatN __clc_log_normal_fast(floatN x, floatN shift);
-CLC_INTERNAL floatN __clc_log_reduced(floatN x, floatN shift, private floatN *out1);
-CLC_INTERNAL floatN __clc_log_special(floatN x);
-CLC_INTERNAL floatN __clc_log_special_fast(floatN x);
+CLC_INTERNAL floatN __clc_log_of_any(floatN x);
+CLC_INTERNAL floatN __clc_log_of_any_fast(floatN x);
 CLC_INTERNAL halfN __clc_log(halfN x);
 CLC_INTERNAL floatN __clc_log(floatN x);
 #if defined(cl_khr_fp64)
 CLC_INTERNAL doubleN __clc_op_mad(doubleN a, doubleN b, doubleN c);
 CLC_INTERNAL doubleN __clc_log_normal(doubleN x, doubleN shift);
+CLC_INTERNAL doubleN __clc_log_of_any(doubleN x);
 CLC_INTERNAL doubleN __clc_log_reduced(doubleN x, doubleN shift, private doubleN *out1);
-CLC_INTERNAL doubleN __clc_log_special(doubleN x);
 CLC_INTERNAL doubleN __clc_log(doubleN x);
 #endif
 
@@ -78,17 +78,19 @@ CLC_INLINE doubleN __clc_log_near_one_parts(doubleN f, private doubleN *out1) {
 #if !defined(CLC_OVERRIDE_log_normal_f32)
 // Gives ln(x / 2^shift) for a positive normal x.
 CLC_INLINE floatN __clc_log_normal(floatN x, floatN shift) {
-  floatN f;
-  floatN k = __clc_log_reduced(x, shift, &f);
+  uintN bits = CLC_AS(x, uintN);
+  uintN field = (bits - 0x3f3504f3u) & 0xff800000u;
+  floatN k = CLC_CONVERT(CLC_WRAP32(CLC_AS(field, intN), -, __clc_op_saturating_cast_i32(shift) << 23, intN), floatN);
+  floatN f = CLC_AS(bits - field, floatN) - 1.0f;
   floatN s = CLC_FENCE(f / (f + 2.0f));
   floatN z = CLC_FENCE(s * s);
   floatN p = __clc_op_mad((floatN)(0x1.995ed6p-2f), z, (floatN)(0x1.55557ap-1f));
   floatN z2 = CLC_FENCE(z * z);
   floatN p_2 = __clc_op_mad((floatN)(0x1.31e07ep-2f), z2, p);
   floatN residual = __clc_op_mad(-s, f, __clc_op_mad(s, (floatN)(-2.0f), f));
-  floatN rest = __clc_op_mad(s, (floatN)(2.0f), __clc_op_mad(s, __clc_op_mad(z, p_2, -residual), __clc_op_mad(k, (floatN)(0x1.7f7d1cp-20f), residual)));
+  floatN rest = __clc_op_mad(s, (floatN)(2.0f), __clc_op_mad(s, __clc_op_mad(z, p_2, -residual), __clc_op_mad(k, (floatN)(0x1.7f7d1cp-43f), residual)));
   // The sum is at least as large as ln(1 + f), and is exact if it is in the same binade.
-  return __clc_op_mad(k, (floatN)(0x1.62e4p-1f), rest);
+  return __clc_op_mad(k, (floatN)(0x1.62e4p-24f), rest);
 }
 #endif
 
@@ -113,19 +115,51 @@ CLC_INLINE doubleN __clc_log_normal(doubleN x, doubleN shift) {
 
 #if !defined(CLC_OVERRIDE_log_normal_fast_f32)
 CLC_INLINE floatN __clc_log_normal_fast(floatN x, floatN shift) {
-  floatN f;
-  floatN k = __clc_log_reduced(x, shift, &f);
-  return __clc_op_mad(k, (floatN)(0x1.62e43p-1f), __clc_log_near_one(f));
+  uintN bits = CLC_AS(x, uintN);
+  uintN field = (bits - 0x3f3504f3u) & 0xff800000u;
+  floatN k = CLC_CONVERT(CLC_WRAP32(CLC_AS(field, intN), -, __clc_op_saturating_cast_i32(shift) << 23, intN), floatN);
+  floatN f = CLC_AS(bits - field, floatN) - 1.0f;
+  return __clc_op_mad(k, (floatN)(0x1.62e43p-24f), __clc_log_near_one(f));
+}
+#endif
+
+#if !defined(CLC_OVERRIDE_log_of_any_f32)
+CLC_COLD floatN __clc_log_of_any(floatN x) {
+  intN holds = x < 0x1p-126f;
+  floatN number = CLC_SELECT(holds, CLC_FENCE(x * 0x1p+24f), x);
+  floatN shift = CLC_SELECT(holds, (floatN)(24.0f), (floatN)(0.0f));
+  floatN or_special = CLC_SELECT(x == 0.0f, (floatN)((float)-CLC_INFINITY), CLC_SELECT(x < 0.0f, (floatN)(CLC_AS(0x7fc00000, float)), CLC_SELECT(x < (float)CLC_INFINITY, __clc_log_normal(number, shift), CLC_FENCE(x + x))));
+  return or_special;
+}
+#endif
+
+#if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_log_of_any_f64)
+CLC_COLD doubleN __clc_log_of_any(doubleN x) {
+  longN holds = x < (double)0x1p-1022L;
+  doubleN number = CLC_SELECT(holds, CLC_FENCE(x * (double)0x1p+53L), x);
+  doubleN shift = CLC_SELECT(holds, (doubleN)(53.0), (doubleN)(0.0));
+  doubleN or_special = CLC_SELECT(x == 0.0, (doubleN)((double)-CLC_INFINITY), CLC_SELECT(x < 0.0, (doubleN)(CLC_AS(0x7ff8000000000000L, double)), CLC_SELECT(x < (double)CLC_INFINITY, __clc_log_normal(number, shift), CLC_FENCE(x + x))));
+  return or_special;
+}
+#endif
+
+#if !defined(CLC_OVERRIDE_log_of_any_fast_f32)
+CLC_COLD floatN __clc_log_of_any_fast(floatN x) {
+  intN holds = x < 0x1p-126f;
+  floatN number = CLC_SELECT(holds, CLC_FENCE(x * 0x1p+24f), x);
+  floatN shift = CLC_SELECT(holds, (floatN)(24.0f), (floatN)(0.0f));
+  floatN or_special = CLC_SELECT(x == 0.0f, (floatN)((float)-CLC_INFINITY), CLC_SELECT(x < 0.0f, (floatN)(CLC_AS(0x7fc00000, float)), CLC_SELECT(x < (float)CLC_INFINITY, __clc_log_normal_fast(number, shift), CLC_FENCE(x + x))));
+  return or_special;
 }
 #endif
 
 #if !defined(CLC_OVERRIDE_log_reduced_f32)
 // Gives k - shift and f for a positive normal x. Both are exact.
 CLC_INLINE floatN __clc_log_reduced(floatN x, floatN shift, private floatN *out1) {
-  // Counted from √½, the bits of x carry into the exponent field where the significand passes √2.
+  // Counted from there, the bits of x carry into the exponent field at the end of that range.
   uintN moved = CLC_AS(x, uintN) + 0xc0cafb0du;
   floatN m = CLC_AS((moved & 0x7fffffu) + 0x3f3504f3u, floatN);
-  floatN k = CLC_CONVERT(CLC_AS(moved, intN) >> 23, floatN) - shift;
+  floatN k = CLC_CONVERT(CLC_WRAP32(CLC_AS(moved, intN) >> 23, -, __clc_op_saturating_cast_i32(shift), intN), floatN);
   *out1 = m - 1.0f;
   return k;
 }
@@ -138,28 +172,6 @@ CLC_INLINE doubleN __clc_log_reduced(doubleN x, doubleN shift, private doubleN *
   doubleN k = CLC_AS((moved >> 52UL) | 0x4330000000000000UL, doubleN) - ((double)0x1.00000000003ffp+52L + shift);
   *out1 = m - 1.0;
   return k;
-}
-#endif
-
-#if !defined(CLC_OVERRIDE_log_special_f32)
-// This takes subnormals, zeros, negative numbers, ∞ and NaN.
-CLC_COLD floatN __clc_log_special(floatN x) {
-  floatN chosen = CLC_SELECT(x < 0.0f, (floatN)(CLC_AS(0x7fc00000, float)), CLC_SELECT(x < 0x1p-126f, __clc_log_normal(CLC_FENCE(x * 0x1p+24f), (floatN)(24.0f)), CLC_FENCE(x + x)));
-  return CLC_SELECT(x == 0.0f, (floatN)((float)-CLC_INFINITY), chosen);
-}
-#endif
-
-#if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_log_special_f64)
-CLC_COLD doubleN __clc_log_special(doubleN x) {
-  doubleN chosen = CLC_SELECT(x < 0.0, (doubleN)(CLC_AS(0x7ff8000000000000L, double)), CLC_SELECT(x < (double)0x1p-1022L, __clc_log_normal(CLC_FENCE(x * (double)0x1p+53L), (doubleN)(53.0)), CLC_FENCE(x + x)));
-  return CLC_SELECT(x == 0.0, (doubleN)((double)-CLC_INFINITY), chosen);
-}
-#endif
-
-#if !defined(CLC_OVERRIDE_log_special_fast_f32)
-CLC_COLD floatN __clc_log_special_fast(floatN x) {
-  floatN chosen = CLC_SELECT(x < 0.0f, (floatN)(CLC_AS(0x7fc00000, float)), CLC_SELECT(x < 0x1p-126f, __clc_log_normal_fast(CLC_FENCE(x * 0x1p+24f), (floatN)(24.0f)), CLC_FENCE(x + x)));
-  return CLC_SELECT(x == 0.0f, (floatN)((float)-CLC_INFINITY), chosen);
 }
 #endif
 
@@ -189,11 +201,11 @@ CLC_INTERNAL floatN __clc_log(floatN x) {
   CLC_EACH_LANE { result[lane] = __clc_log(x[lane]); }
   return result;
 #else
-  intN is_special = CLC_WRAP32(CLC_AS(x, intN), +, (intN)(0x800000), intN) < 0x1000000;
+  intN is_rare = CLC_WRAP32(CLC_AS(x, intN), +, (intN)(0x800000), intN) < 0x1000000;
   floatN usual = __clc_log_normal(x, (floatN)(0.0f));
   floatN value = usual;
-  if (CLC_UNLIKELY(CLC_ANY(is_special))) {
-    value = CLC_SELECT(is_special, __clc_log_special(x), usual);
+  if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
+    value = CLC_SELECT(is_rare, __clc_log_of_any(x), usual);
   }
   return value;
 #endif
@@ -213,11 +225,11 @@ CLC_INTERNAL doubleN __clc_log(doubleN x) {
   CLC_EACH_LANE { result[lane] = __clc_log(x[lane]); }
   return result;
 #else
-  longN is_special = CLC_WRAP64(CLC_AS(x, longN), +, (longN)(0x10000000000000L), longN) < 0x20000000000000L;
+  longN is_rare = CLC_WRAP64(CLC_AS(x, longN), +, (longN)(0x10000000000000L), longN) < 0x20000000000000L;
   doubleN usual = __clc_log_normal(x, (doubleN)(0.0));
   doubleN value = usual;
-  if (CLC_UNLIKELY(CLC_ANY(is_special))) {
-    value = CLC_SELECT(is_special, __clc_log_special(x), usual);
+  if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
+    value = CLC_SELECT(is_rare, __clc_log_of_any(x), usual);
   }
   return value;
 #endif
@@ -237,11 +249,11 @@ CLC_INTERNAL floatN __clc_log_fast(floatN x) {
   CLC_EACH_LANE { result[lane] = __clc_log_fast(x[lane]); }
   return result;
 #else
-  intN is_special = CLC_WRAP32(CLC_AS(x, intN), +, (intN)(0x800000), intN) < 0x1000000;
+  intN is_rare = CLC_WRAP32(CLC_AS(x, intN), +, (intN)(0x800000), intN) < 0x1000000;
   floatN usual = __clc_log_normal_fast(x, (floatN)(0.0f));
   floatN value = usual;
-  if (CLC_UNLIKELY(CLC_ANY(is_special))) {
-    value = CLC_SELECT(is_special, __clc_log_special_fast(x), usual);
+  if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
+    value = CLC_SELECT(is_rare, __clc_log_of_any_fast(x), usual);
   }
   return value;
 #endif

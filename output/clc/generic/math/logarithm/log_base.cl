@@ -20,10 +20,10 @@ CLC_INTERNAL floatN __clc_log_base_normal_base10(floatN x, floatN shift);
 CLC_INTERNAL floatN __clc_log_base_normal_base2(floatN x, floatN shift);
 CLC_INTERNAL floatN __clc_log_base_normal_fast_base10(floatN x, floatN shift);
 CLC_INTERNAL floatN __clc_log_base_normal_fast_base2(floatN x, floatN shift);
-CLC_INTERNAL floatN __clc_log_base_special_base10(floatN x);
-CLC_INTERNAL floatN __clc_log_base_special_base2(floatN x);
-CLC_INTERNAL floatN __clc_log_base_special_fast_base10(floatN x);
-CLC_INTERNAL floatN __clc_log_base_special_fast_base2(floatN x);
+CLC_INTERNAL floatN __clc_log_base_of_any_base10(floatN x);
+CLC_INTERNAL floatN __clc_log_base_of_any_base2(floatN x);
+CLC_INTERNAL floatN __clc_log_base_of_any_fast_base10(floatN x);
+CLC_INTERNAL floatN __clc_log_base_of_any_fast_base2(floatN x);
 CLC_INTERNAL floatN __clc_log_near_one(floatN f);
 CLC_INTERNAL floatN __clc_log_near_one_parts(floatN f, private floatN *out1);
 CLC_INTERNAL floatN __clc_log_reduced(floatN x, floatN shift, private floatN *out1);
@@ -36,8 +36,8 @@ CLC_INTERNAL doubleN __clc_op_mad(doubleN a, doubleN b, doubleN c);
 CLC_INTERNAL doubleN __clc_op_wide_mad(doubleN a, doubleN b, doubleN c);
 CLC_INTERNAL doubleN __clc_log_base_normal_base10(doubleN x, doubleN shift);
 CLC_INTERNAL doubleN __clc_log_base_normal_base2(doubleN x, doubleN shift);
-CLC_INTERNAL doubleN __clc_log_base_special_base10(doubleN x);
-CLC_INTERNAL doubleN __clc_log_base_special_base2(doubleN x);
+CLC_INTERNAL doubleN __clc_log_base_of_any_base10(doubleN x);
+CLC_INTERNAL doubleN __clc_log_base_of_any_base2(doubleN x);
 CLC_INTERNAL doubleN __clc_log_near_one_parts(doubleN f, private doubleN *out1);
 CLC_INTERNAL doubleN __clc_log_reduced(doubleN x, doubleN shift, private doubleN *out1);
 CLC_INTERNAL doubleN __clc_log10(doubleN x);
@@ -120,46 +120,63 @@ CLC_INLINE floatN __clc_log_base_normal_fast_base2(floatN x, floatN shift) {
 }
 #endif
 
-#if !defined(CLC_OVERRIDE_log_base_special_base10_f32)
-// This takes subnormals, zeros, negative numbers, ∞ and NaN.
-CLC_COLD floatN __clc_log_base_special_base10(floatN x) {
-  floatN chosen = CLC_SELECT(x < 0.0f, (floatN)(CLC_AS(0x7fc00000, float)), CLC_SELECT(x < 0x1p-126f, __clc_log_base_normal_base10(CLC_FENCE(x * 0x1p+24f), (floatN)(24.0f)), CLC_FENCE(x + x)));
-  return CLC_SELECT(x == 0.0f, (floatN)((float)-CLC_INFINITY), chosen);
+#if !defined(CLC_OVERRIDE_log_base_of_any_base10_f32)
+CLC_COLD floatN __clc_log_base_of_any_base10(floatN x) {
+  intN holds = x < 0x1p-126f;
+  floatN number = CLC_SELECT(holds, CLC_FENCE(x * 0x1p+24f), x);
+  floatN shift = CLC_SELECT(holds, (floatN)(24.0f), (floatN)(0.0f));
+  floatN or_special = CLC_SELECT(x == 0.0f, (floatN)((float)-CLC_INFINITY), CLC_SELECT(x < 0.0f, (floatN)(CLC_AS(0x7fc00000, float)), CLC_SELECT(x < (float)CLC_INFINITY, __clc_log_base_normal_base10(number, shift), CLC_FENCE(x + x))));
+  return or_special;
 }
 #endif
 
-#if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_log_base_special_base10_f64)
-CLC_COLD doubleN __clc_log_base_special_base10(doubleN x) {
-  doubleN chosen = CLC_SELECT(x < 0.0, (doubleN)(CLC_AS(0x7ff8000000000000L, double)), CLC_SELECT(x < (double)0x1p-1022L, __clc_log_base_normal_base10(CLC_FENCE(x * (double)0x1p+53L), (doubleN)(53.0)), CLC_FENCE(x + x)));
-  return CLC_SELECT(x == 0.0, (doubleN)((double)-CLC_INFINITY), chosen);
+#if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_log_base_of_any_base10_f64)
+CLC_COLD doubleN __clc_log_base_of_any_base10(doubleN x) {
+  longN holds = x < (double)0x1p-1022L;
+  doubleN number = CLC_SELECT(holds, CLC_FENCE(x * (double)0x1p+53L), x);
+  doubleN shift = CLC_SELECT(holds, (doubleN)(53.0), (doubleN)(0.0));
+  doubleN or_special = CLC_SELECT(x == 0.0, (doubleN)((double)-CLC_INFINITY), CLC_SELECT(x < 0.0, (doubleN)(CLC_AS(0x7ff8000000000000L, double)), CLC_SELECT(x < (double)CLC_INFINITY, __clc_log_base_normal_base10(number, shift), CLC_FENCE(x + x))));
+  return or_special;
 }
 #endif
 
-#if !defined(CLC_OVERRIDE_log_base_special_base2_f32)
-CLC_COLD floatN __clc_log_base_special_base2(floatN x) {
-  floatN chosen = CLC_SELECT(x < 0.0f, (floatN)(CLC_AS(0x7fc00000, float)), CLC_SELECT(x < 0x1p-126f, __clc_log_base_normal_base2(CLC_FENCE(x * 0x1p+24f), (floatN)(24.0f)), CLC_FENCE(x + x)));
-  return CLC_SELECT(x == 0.0f, (floatN)((float)-CLC_INFINITY), chosen);
+#if !defined(CLC_OVERRIDE_log_base_of_any_base2_f32)
+CLC_COLD floatN __clc_log_base_of_any_base2(floatN x) {
+  intN holds = x < 0x1p-126f;
+  floatN number = CLC_SELECT(holds, CLC_FENCE(x * 0x1p+24f), x);
+  floatN shift = CLC_SELECT(holds, (floatN)(24.0f), (floatN)(0.0f));
+  floatN or_special = CLC_SELECT(x == 0.0f, (floatN)((float)-CLC_INFINITY), CLC_SELECT(x < 0.0f, (floatN)(CLC_AS(0x7fc00000, float)), CLC_SELECT(x < (float)CLC_INFINITY, __clc_log_base_normal_base2(number, shift), CLC_FENCE(x + x))));
+  return or_special;
 }
 #endif
 
-#if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_log_base_special_base2_f64)
-CLC_COLD doubleN __clc_log_base_special_base2(doubleN x) {
-  doubleN chosen = CLC_SELECT(x < 0.0, (doubleN)(CLC_AS(0x7ff8000000000000L, double)), CLC_SELECT(x < (double)0x1p-1022L, __clc_log_base_normal_base2(CLC_FENCE(x * (double)0x1p+53L), (doubleN)(53.0)), CLC_FENCE(x + x)));
-  return CLC_SELECT(x == 0.0, (doubleN)((double)-CLC_INFINITY), chosen);
+#if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_log_base_of_any_base2_f64)
+CLC_COLD doubleN __clc_log_base_of_any_base2(doubleN x) {
+  longN holds = x < (double)0x1p-1022L;
+  doubleN number = CLC_SELECT(holds, CLC_FENCE(x * (double)0x1p+53L), x);
+  doubleN shift = CLC_SELECT(holds, (doubleN)(53.0), (doubleN)(0.0));
+  doubleN or_special = CLC_SELECT(x == 0.0, (doubleN)((double)-CLC_INFINITY), CLC_SELECT(x < 0.0, (doubleN)(CLC_AS(0x7ff8000000000000L, double)), CLC_SELECT(x < (double)CLC_INFINITY, __clc_log_base_normal_base2(number, shift), CLC_FENCE(x + x))));
+  return or_special;
 }
 #endif
 
-#if !defined(CLC_OVERRIDE_log_base_special_fast_base10_f32)
-CLC_COLD floatN __clc_log_base_special_fast_base10(floatN x) {
-  floatN chosen = CLC_SELECT(x < 0.0f, (floatN)(CLC_AS(0x7fc00000, float)), CLC_SELECT(x < 0x1p-126f, __clc_log_base_normal_fast_base10(CLC_FENCE(x * 0x1p+24f), (floatN)(24.0f)), CLC_FENCE(x + x)));
-  return CLC_SELECT(x == 0.0f, (floatN)((float)-CLC_INFINITY), chosen);
+#if !defined(CLC_OVERRIDE_log_base_of_any_fast_base10_f32)
+CLC_COLD floatN __clc_log_base_of_any_fast_base10(floatN x) {
+  intN holds = x < 0x1p-126f;
+  floatN number = CLC_SELECT(holds, CLC_FENCE(x * 0x1p+24f), x);
+  floatN shift = CLC_SELECT(holds, (floatN)(24.0f), (floatN)(0.0f));
+  floatN or_special = CLC_SELECT(x == 0.0f, (floatN)((float)-CLC_INFINITY), CLC_SELECT(x < 0.0f, (floatN)(CLC_AS(0x7fc00000, float)), CLC_SELECT(x < (float)CLC_INFINITY, __clc_log_base_normal_fast_base10(number, shift), CLC_FENCE(x + x))));
+  return or_special;
 }
 #endif
 
-#if !defined(CLC_OVERRIDE_log_base_special_fast_base2_f32)
-CLC_COLD floatN __clc_log_base_special_fast_base2(floatN x) {
-  floatN chosen = CLC_SELECT(x < 0.0f, (floatN)(CLC_AS(0x7fc00000, float)), CLC_SELECT(x < 0x1p-126f, __clc_log_base_normal_fast_base2(CLC_FENCE(x * 0x1p+24f), (floatN)(24.0f)), CLC_FENCE(x + x)));
-  return CLC_SELECT(x == 0.0f, (floatN)((float)-CLC_INFINITY), chosen);
+#if !defined(CLC_OVERRIDE_log_base_of_any_fast_base2_f32)
+CLC_COLD floatN __clc_log_base_of_any_fast_base2(floatN x) {
+  intN holds = x < 0x1p-126f;
+  floatN number = CLC_SELECT(holds, CLC_FENCE(x * 0x1p+24f), x);
+  floatN shift = CLC_SELECT(holds, (floatN)(24.0f), (floatN)(0.0f));
+  floatN or_special = CLC_SELECT(x == 0.0f, (floatN)((float)-CLC_INFINITY), CLC_SELECT(x < 0.0f, (floatN)(CLC_AS(0x7fc00000, float)), CLC_SELECT(x < (float)CLC_INFINITY, __clc_log_base_normal_fast_base2(number, shift), CLC_FENCE(x + x))));
+  return or_special;
 }
 #endif
 
@@ -189,11 +206,11 @@ CLC_INTERNAL floatN __clc_log10(floatN x) {
   CLC_EACH_LANE { result[lane] = __clc_log10(x[lane]); }
   return result;
 #else
-  intN is_special = CLC_WRAP32(CLC_AS(x, intN), +, (intN)(0x800000), intN) < 0x1000000;
+  intN is_rare = CLC_WRAP32(CLC_AS(x, intN), +, (intN)(0x800000), intN) < 0x1000000;
   floatN usual = __clc_log_base_normal_base10(x, (floatN)(0.0f));
   floatN logarithm = usual;
-  if (CLC_UNLIKELY(CLC_ANY(is_special))) {
-    logarithm = CLC_SELECT(is_special, __clc_log_base_special_base10(x), usual);
+  if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
+    logarithm = CLC_SELECT(is_rare, __clc_log_base_of_any_base10(x), usual);
   }
   return logarithm;
 #endif
@@ -213,11 +230,11 @@ CLC_INTERNAL doubleN __clc_log10(doubleN x) {
   CLC_EACH_LANE { result[lane] = __clc_log10(x[lane]); }
   return result;
 #else
-  longN is_special = CLC_WRAP64(CLC_AS(x, longN), +, (longN)(0x10000000000000L), longN) < 0x20000000000000L;
+  longN is_rare = CLC_WRAP64(CLC_AS(x, longN), +, (longN)(0x10000000000000L), longN) < 0x20000000000000L;
   doubleN usual = __clc_log_base_normal_base10(x, (doubleN)(0.0));
   doubleN logarithm = usual;
-  if (CLC_UNLIKELY(CLC_ANY(is_special))) {
-    logarithm = CLC_SELECT(is_special, __clc_log_base_special_base10(x), usual);
+  if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
+    logarithm = CLC_SELECT(is_rare, __clc_log_base_of_any_base10(x), usual);
   }
   return logarithm;
 #endif
@@ -237,11 +254,11 @@ CLC_INTERNAL floatN __clc_log10_fast(floatN x) {
   CLC_EACH_LANE { result[lane] = __clc_log10_fast(x[lane]); }
   return result;
 #else
-  intN is_special = CLC_WRAP32(CLC_AS(x, intN), +, (intN)(0x800000), intN) < 0x1000000;
+  intN is_rare = CLC_WRAP32(CLC_AS(x, intN), +, (intN)(0x800000), intN) < 0x1000000;
   floatN usual = __clc_log_base_normal_fast_base10(x, (floatN)(0.0f));
   floatN logarithm = usual;
-  if (CLC_UNLIKELY(CLC_ANY(is_special))) {
-    logarithm = CLC_SELECT(is_special, __clc_log_base_special_fast_base10(x), usual);
+  if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
+    logarithm = CLC_SELECT(is_rare, __clc_log_base_of_any_fast_base10(x), usual);
   }
   return logarithm;
 #endif
@@ -274,11 +291,11 @@ CLC_INTERNAL floatN __clc_log2(floatN x) {
   CLC_EACH_LANE { result[lane] = __clc_log2(x[lane]); }
   return result;
 #else
-  intN is_special = CLC_WRAP32(CLC_AS(x, intN), +, (intN)(0x800000), intN) < 0x1000000;
+  intN is_rare = CLC_WRAP32(CLC_AS(x, intN), +, (intN)(0x800000), intN) < 0x1000000;
   floatN usual = __clc_log_base_normal_base2(x, (floatN)(0.0f));
   floatN logarithm = usual;
-  if (CLC_UNLIKELY(CLC_ANY(is_special))) {
-    logarithm = CLC_SELECT(is_special, __clc_log_base_special_base2(x), usual);
+  if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
+    logarithm = CLC_SELECT(is_rare, __clc_log_base_of_any_base2(x), usual);
   }
   return logarithm;
 #endif
@@ -298,11 +315,11 @@ CLC_INTERNAL doubleN __clc_log2(doubleN x) {
   CLC_EACH_LANE { result[lane] = __clc_log2(x[lane]); }
   return result;
 #else
-  longN is_special = CLC_WRAP64(CLC_AS(x, longN), +, (longN)(0x10000000000000L), longN) < 0x20000000000000L;
+  longN is_rare = CLC_WRAP64(CLC_AS(x, longN), +, (longN)(0x10000000000000L), longN) < 0x20000000000000L;
   doubleN usual = __clc_log_base_normal_base2(x, (doubleN)(0.0));
   doubleN logarithm = usual;
-  if (CLC_UNLIKELY(CLC_ANY(is_special))) {
-    logarithm = CLC_SELECT(is_special, __clc_log_base_special_base2(x), usual);
+  if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
+    logarithm = CLC_SELECT(is_rare, __clc_log_base_of_any_base2(x), usual);
   }
   return logarithm;
 #endif
@@ -322,11 +339,11 @@ CLC_INTERNAL floatN __clc_log2_fast(floatN x) {
   CLC_EACH_LANE { result[lane] = __clc_log2_fast(x[lane]); }
   return result;
 #else
-  intN is_special = CLC_WRAP32(CLC_AS(x, intN), +, (intN)(0x800000), intN) < 0x1000000;
+  intN is_rare = CLC_WRAP32(CLC_AS(x, intN), +, (intN)(0x800000), intN) < 0x1000000;
   floatN usual = __clc_log_base_normal_fast_base2(x, (floatN)(0.0f));
   floatN logarithm = usual;
-  if (CLC_UNLIKELY(CLC_ANY(is_special))) {
-    logarithm = CLC_SELECT(is_special, __clc_log_base_special_fast_base2(x), usual);
+  if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
+    logarithm = CLC_SELECT(is_rare, __clc_log_base_of_any_fast_base2(x), usual);
   }
   return logarithm;
 #endif

@@ -19,7 +19,6 @@ CLC_INTERNAL doubleN __clc_double_word_dw_fast_add(doubleN a0, doubleN a1, doubl
 CLC_INTERNAL doubleN __clc_double_word_fast_two_sum(doubleN a, doubleN b, private doubleN *out1);
 CLC_INTERNAL doubleN __clc_double_word_wide_horner_step(doubleN a, doubleN b0, doubleN b1, doubleN c, private doubleN *out1);
 CLC_INTERNAL doubleN __clc_double_word_wide_product(doubleN a, doubleN b, private doubleN *out1);
-CLC_INTERNAL doubleN __clc_exponent_normalised(doubleN x, private longN *out1);
 CLC_INTERNAL doubleN __clc_log_reduced(doubleN x, doubleN shift, private doubleN *out1);
 CLC_INTERNAL doubleN __clc_wide_log_by_atanh(doubleN k, doubleN f, private doubleN *out1);
 #endif
@@ -27,10 +26,11 @@ CLC_INTERNAL doubleN __clc_wide_log_by_atanh(doubleN k, doubleN f, private doubl
 #if defined(cl_khr_fp64)
 // Gives ln x, normalised, for a positive finite x. The relative error of doubles is about 2^-66.
 CLC_INLINE doubleN __clc_wide_log(doubleN x, private doubleN *out1) {
-  longN shift;
-  doubleN normal = __clc_exponent_normalised(x, &shift);
+  longN holds = x < (double)0x1p-1022L;
+  doubleN normal = CLC_SELECT(holds, CLC_FENCE(x * (double)0x1p+53L), x);
+  doubleN shift = CLC_SELECT(holds, (doubleN)(53.0), (doubleN)(0.0));
   doubleN f;
-  doubleN k = __clc_log_reduced(normal, CLC_SELECT(shift == 0L, (doubleN)(0.0), (doubleN)(53.0)), &f);
+  doubleN k = __clc_log_reduced(normal, CLC_SELECT(shift == 0.0, (doubleN)(0.0), (doubleN)(53.0)), &f);
   doubleN low;
   doubleN high = __clc_wide_log_by_atanh(k, f, &low);
   doubleN double_word_fast_two_sum_high_2;

@@ -17,7 +17,7 @@ CLC_INTERNAL doubleN __clc_op_mad(doubleN a, doubleN b, doubleN c);
 CLC_INTERNAL doubleN __clc_log_reduced(doubleN x, doubleN shift, private doubleN *out1);
 #endif
 
-#if defined(cl_khr_fp64)
+#if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_for_floats_exponential)
 // e^x = 2^k · e^r, for an x whose result is a normal double.
 CLC_INLINE doubleN __clc_for_floats_exponential(doubleN x) {
   doubleN shifted = __clc_op_mad(x, (doubleN)((double)0x1.71547652b82fep+0L), (doubleN)((double)0x1.8p+52L));

@@ -123,8 +123,6 @@ CLC_INLINE ulongN __clc_quarter_turns_wide(doubleN x, private doubleN *out1, pri
   longN is_huge = x > (double)0x1p+18L;
   doubleN shifted = __clc_op_mad(x, (doubleN)((double)0x1.45f306dc9c883p-1L), (doubleN)((double)0x1.8p+52L));
   doubleN k = shifted - (double)0x1.8p+52L;
-  // This is Cody and Waite's method, with π/2 in three parts. The first step is exact,
-  // and leaves a multiple of the last bit of the second product.
   doubleN sum_error;
   doubleN high = __clc_double_word_fast_two_sum(__clc_op_mad(k, (doubleN)((double)-0x1.921fb5444p+0L), x), CLC_FENCE(k * (double)-0x1.68c234c4cp-39L), &sum_error);
   ulongN usual = CLC_AS(shifted, ulongN);

@@ -13,17 +13,17 @@
 #else // What follows is read once for each width.
 
 CLC_INTERNAL floatN __clc_op_fabs(floatN x);
+CLC_INTERNAL floatN __clc_op_limited(floatN x, floatN limit);
 CLC_INTERNAL floatN __clc_op_mad(floatN a, floatN b, floatN c);
 CLC_INTERNAL floatN __clc_op_max(floatN a, floatN b);
-CLC_INTERNAL floatN __clc_op_min(floatN a, floatN b);
 CLC_INTERNAL halfN __clc_op_narrow_half_f16(floatN x);
 CLC_INTERNAL floatN __clc_op_widen_half(halfN x);
-CLC_INTERNAL floatN __clc_sin_cos_sine_size(floatN r);
+CLC_INTERNAL floatN __clc_sin_cos_sine_of(floatN r);
 #if defined(cl_khr_fp64)
 CLC_INTERNAL doubleN __clc_op_fabs(doubleN x);
+CLC_INTERNAL doubleN __clc_op_limited(doubleN x, doubleN limit);
 CLC_INTERNAL doubleN __clc_op_mad(doubleN a, doubleN b, doubleN c);
 CLC_INTERNAL doubleN __clc_op_max(doubleN a, doubleN b);
-CLC_INTERNAL doubleN __clc_op_min(doubleN a, doubleN b);
 CLC_INTERNAL ulongN __clc_quarter_turns_huge(doubleN x, private doubleN *out1, private doubleN *out2);
 CLC_INTERNAL ulongN __clc_quarter_turns_short(doubleN x, private doubleN *out1);
 CLC_INTERNAL ulongN __clc_quarter_turns_wide(doubleN x, private doubleN *out1, private doubleN *out2);
@@ -37,14 +37,17 @@ CLC_INTERNAL doubleN __clc_sin_cos_of_huge_phase1(doubleN x);
 CLC_INTERNAL floatN __clc_sin_cos_of_large_phase0(floatN x);
 CLC_INTERNAL floatN __clc_sin_cos_of_large_phase1(floatN x);
 CLC_INTERNAL doubleN __clc_sin_cos_of_single_word_narrow(doubleN r, private doubleN *out1);
-CLC_INTERNAL doubleN __clc_sin_cos_sine_size(doubleN r);
-CLC_INTERNAL doubleN __clc_sin_cos_sine_size_narrow(doubleN r);
+CLC_INTERNAL doubleN __clc_sin_cos_sine_of(doubleN r);
+CLC_INTERNAL doubleN __clc_sin_cos_sine_of_narrow(doubleN r);
 CLC_INTERNAL halfN __clc_cos(halfN x);
 CLC_INTERNAL floatN __clc_cos(floatN x);
+CLC_INTERNAL doubleN __clc_cos(doubleN x);
 CLC_INTERNAL halfN __clc_sin(halfN x);
 CLC_INTERNAL floatN __clc_sin(floatN x);
+CLC_INTERNAL doubleN __clc_sin(doubleN x);
 CLC_INTERNAL halfN __clc_sincos(halfN x, private halfN *out1);
 CLC_INTERNAL floatN __clc_sincos(floatN x, private floatN *out1);
+CLC_INTERNAL doubleN __clc_sincos(doubleN x, private doubleN *out1);
 #endif
 
 #if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_sin_cos_by_half_turns_phase0_f32)
@@ -59,16 +62,18 @@ CLC_INLINE floatN __clc_sin_cos_by_half_turns_phase0(floatN x) {
   const floatN second = 0x1.2aep-17f;
   const floatN third = 0x1.deap-30f;
   const floatN fourth = -0x1.184698p-43f;
-  floatN size = __clc_op_fabs(x);
-  intN is_huge = size > 4096.0f;
-  floatN shifted = __clc_op_mad(size, (floatN)(0x1.45f306p-2f), (floatN)(0x1.8p+23f));
+  floatN start = __clc_op_fabs(x);
+  floatN shifted = __clc_op_mad(start, (floatN)(0x1.45f306p-2f), (floatN)(0x1.8p+23f));
   floatN k = shifted - 0x1.8p+23f;
-  floatN r = __clc_op_mad(k, fourth, __clc_op_mad(k, third, __clc_op_mad(k, second, __clc_op_mad(k, first, size))));
-  uintN signs = ((CLC_AS(shifted, uintN) << 31u) ^ CLC_AS(r, uintN)) ^ CLC_AS(x, uintN);
-  floatN times_sign_of = CLC_AS(CLC_AS(__clc_sin_cos_sine_size(r), uintN) ^ (CLC_AS(CLC_AS(signs, floatN), uintN) & 0x80000000u), floatN);
+  floatN r = __clc_op_mad(k, fourth, __clc_op_mad(k, third, __clc_op_mad(k, second, __clc_op_mad(k, first, start))));
+  intN is_valid = __clc_op_fabs(start) <= 4096.0f;
+  intN is_rare = !is_valid;
+  floatN sign = CLC_AS(CLC_AS(shifted, uintN) << 31u, floatN);
+  floatN y = CLC_AS(CLC_AS(__clc_sin_cos_sine_of(r), uintN) ^ (CLC_AS(sign, uintN) & 0x80000000u), floatN);
+  floatN times_sign_of = CLC_AS(CLC_AS(y, uintN) ^ (CLC_AS(x, uintN) & 0x80000000u), floatN);
   floatN value = times_sign_of;
-  if (CLC_UNLIKELY(CLC_ANY(is_huge))) {
-    value = CLC_SELECT(is_huge, __clc_sin_cos_of_large_phase0(x), times_sign_of);
+  if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
+    value = CLC_SELECT(is_rare, __clc_sin_cos_of_large_phase0(x), times_sign_of);
   }
   return value;
 #endif
@@ -82,16 +87,18 @@ CLC_INLINE doubleN __clc_sin_cos_by_half_turns_phase0_narrow(doubleN x) {
   CLC_EACH_LANE { result[lane] = __clc_sin_cos_by_half_turns_phase0_narrow(x[lane]); }
   return result;
 #else
-  doubleN size = __clc_op_fabs(x);
-  longN is_huge = size > (double)0x1p+18L;
-  doubleN shifted = __clc_op_mad(size, (doubleN)((double)0x1.45f306dc9c883p-2L), (doubleN)((double)0x1.8p+52L));
+  doubleN start = __clc_op_fabs(x);
+  doubleN shifted = __clc_op_mad(start, (doubleN)((double)0x1.45f306dc9c883p-2L), (doubleN)((double)0x1.8p+52L));
   doubleN k = shifted - (double)0x1.8p+52L;
-  doubleN r = __clc_op_mad(k, (doubleN)((double)-0x1.98a2e03707345p-76L), __clc_op_mad(k, (doubleN)((double)-0x1.68c234c4cp-38L), __clc_op_mad(k, (doubleN)((double)-0x1.921fb5444p+1L), size)));
-  ulongN signs = ((CLC_AS(shifted, ulongN) << 63UL) ^ CLC_AS(r, ulongN)) ^ CLC_AS(x, ulongN);
-  doubleN times_sign_of = CLC_AS(CLC_AS(__clc_sin_cos_sine_size_narrow(r), ulongN) ^ (CLC_AS(CLC_AS(signs, doubleN), ulongN) & 0x8000000000000000UL), doubleN);
+  doubleN r = __clc_op_mad(k, (doubleN)((double)-0x1.98a2e03707345p-76L), __clc_op_mad(k, (doubleN)((double)-0x1.68c234c4cp-38L), __clc_op_mad(k, (doubleN)((double)-0x1.921fb5444p+1L), start)));
+  longN is_valid = __clc_op_fabs(start) <= (double)0x1p+18L;
+  longN is_rare = !is_valid;
+  doubleN sign = CLC_AS(CLC_AS(shifted, ulongN) << 63UL, doubleN);
+  doubleN y = CLC_AS(CLC_AS(__clc_sin_cos_sine_of_narrow(r), ulongN) ^ (CLC_AS(sign, ulongN) & 0x8000000000000000UL), doubleN);
+  doubleN times_sign_of = CLC_AS(CLC_AS(y, ulongN) ^ (CLC_AS(x, ulongN) & 0x8000000000000000UL), doubleN);
   doubleN value = times_sign_of;
-  if (CLC_UNLIKELY(CLC_ANY(is_huge))) {
-    value = CLC_SELECT(is_huge, __clc_sin_cos_of_huge_phase0(x), times_sign_of);
+  if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
+    value = CLC_SELECT(is_rare, __clc_sin_cos_of_huge_phase0(x), times_sign_of);
   }
   return value;
 #endif
@@ -109,18 +116,19 @@ CLC_INLINE floatN __clc_sin_cos_by_half_turns_phase1(floatN x) {
   const floatN second = 0x1.2aep-17f;
   const floatN third = 0x1.deap-30f;
   const floatN fourth = -0x1.184698p-43f;
-  floatN size = __clc_op_fabs(x);
-  intN is_huge = size > 4096.0f;
+  floatN start = __clc_op_fabs(x);
   // cos x = (-1)^k · sin((k + 1/2)·π - x), with k = floor(x/π). Below `whole`, floats have halves.
-  floatN shifted = __clc_op_max((floatN)(0x1p+23f), __clc_op_mad(size, (floatN)(0x1.45f306p-2f), (floatN)(0x1.fffffep+22f)));
-  floatN start = -size;
-  floatN turns = 0x1.fffffep+22f - shifted;
-  floatN r = __clc_op_mad(turns, fourth, __clc_op_mad(turns, third, __clc_op_mad(turns, second, __clc_op_mad(turns, first, start))));
-  uintN signs = ((CLC_AS(shifted, uintN) << 31u) ^ CLC_AS(r, uintN)) ^ 0u;
-  floatN times_sign_of = CLC_AS(CLC_AS(__clc_sin_cos_sine_size(r), uintN) ^ (CLC_AS(CLC_AS(signs, floatN), uintN) & 0x80000000u), floatN);
-  floatN value = times_sign_of;
-  if (CLC_UNLIKELY(CLC_ANY(is_huge))) {
-    value = CLC_SELECT(is_huge, __clc_sin_cos_of_large_phase1(x), times_sign_of);
+  floatN shifted = __clc_op_max((floatN)(0x1p+23f), __clc_op_mad(start, (floatN)(0x1.45f306p-2f), (floatN)(0x1.fffffep+22f)));
+  floatN x_2 = -start;
+  floatN k = 0x1.fffffep+22f - shifted;
+  floatN r = __clc_op_mad(k, fourth, __clc_op_mad(k, third, __clc_op_mad(k, second, __clc_op_mad(k, first, x_2))));
+  intN is_valid = __clc_op_fabs(x_2) <= 4096.0f;
+  intN is_rare = !is_valid;
+  floatN sign = CLC_AS(CLC_AS(shifted, uintN) << 31u, floatN);
+  floatN y = CLC_AS(CLC_AS(__clc_sin_cos_sine_of(r), uintN) ^ (CLC_AS(sign, uintN) & 0x80000000u), floatN);
+  floatN value = y;
+  if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
+    value = CLC_SELECT(is_rare, __clc_sin_cos_of_large_phase1(x), y);
   }
   return value;
 #endif
@@ -134,17 +142,18 @@ CLC_INLINE doubleN __clc_sin_cos_by_half_turns_phase1_narrow(doubleN x) {
   CLC_EACH_LANE { result[lane] = __clc_sin_cos_by_half_turns_phase1_narrow(x[lane]); }
   return result;
 #else
-  doubleN size = __clc_op_fabs(x);
-  longN is_huge = size > (double)0x1p+18L;
-  doubleN shifted = __clc_op_max((doubleN)((double)0x1p+52L), __clc_op_mad(size, (doubleN)((double)0x1.45f306dc9c883p-2L), (doubleN)((double)0x1.fffffffffffffp+51L)));
-  doubleN start = -size;
-  doubleN turns = (double)0x1.fffffffffffffp+51L - shifted;
-  doubleN r = __clc_op_mad(turns, (doubleN)((double)-0x1.98a2e03707345p-76L), __clc_op_mad(turns, (doubleN)((double)-0x1.68c234c4cp-38L), __clc_op_mad(turns, (doubleN)((double)-0x1.921fb5444p+1L), start)));
-  ulongN signs = ((CLC_AS(shifted, ulongN) << 63UL) ^ CLC_AS(r, ulongN)) ^ 0UL;
-  doubleN times_sign_of = CLC_AS(CLC_AS(__clc_sin_cos_sine_size_narrow(r), ulongN) ^ (CLC_AS(CLC_AS(signs, doubleN), ulongN) & 0x8000000000000000UL), doubleN);
-  doubleN value = times_sign_of;
-  if (CLC_UNLIKELY(CLC_ANY(is_huge))) {
-    value = CLC_SELECT(is_huge, __clc_sin_cos_of_huge_phase1(x), times_sign_of);
+  doubleN start = __clc_op_fabs(x);
+  doubleN shifted = __clc_op_max((doubleN)((double)0x1p+52L), __clc_op_mad(start, (doubleN)((double)0x1.45f306dc9c883p-2L), (doubleN)((double)0x1.fffffffffffffp+51L)));
+  doubleN x_2 = -start;
+  doubleN k = (double)0x1.fffffffffffffp+51L - shifted;
+  doubleN r = __clc_op_mad(k, (doubleN)((double)-0x1.98a2e03707345p-76L), __clc_op_mad(k, (doubleN)((double)-0x1.68c234c4cp-38L), __clc_op_mad(k, (doubleN)((double)-0x1.921fb5444p+1L), x_2)));
+  longN is_valid = __clc_op_fabs(x_2) <= (double)0x1p+18L;
+  longN is_rare = !is_valid;
+  doubleN sign = CLC_AS(CLC_AS(shifted, ulongN) << 63UL, doubleN);
+  doubleN y = CLC_AS(CLC_AS(__clc_sin_cos_sine_of_narrow(r), ulongN) ^ (CLC_AS(sign, ulongN) & 0x8000000000000000UL), doubleN);
+  doubleN value = y;
+  if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
+    value = CLC_SELECT(is_rare, __clc_sin_cos_of_huge_phase1(x), y);
   }
   return value;
 #endif
@@ -177,32 +186,35 @@ CLC_INLINE doubleN __clc_sin_cos_of_double_word(doubleN r0, doubleN r1, private 
 #endif
 
 #if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_sin_cos_of_huge_phase0_f64)
+// This takes a huge x, NaN, and a double next to a multiple of π/2.
 CLC_COLD doubleN __clc_sin_cos_of_huge_phase0(doubleN x) {
-  // After an odd number of quarter turns the sine is ±cos r = ±sin(π/2 - |r|).
+  doubleN size = __clc_op_fabs(x);
   doubleN high;
   doubleN low;
-  ulongN quarters = __clc_quarter_turns_huge(__clc_op_fabs(x), &high, &low);
+  ulongN quarters = __clc_quarter_turns_huge(size, &high, &low);
+  // After an odd number of quarter turns the sine is ±cos r = ±sin(π/2 - |r|).
   ulongN k = quarters + 0UL;
   doubleN r = high + low;
   doubleN r_2 = CLC_SELECT((k & 1UL) == 0UL, r, (double)0x1.921fb54442d18p+0L - __clc_op_fabs(r));
   doubleN sign = CLC_AS(k << 62UL, doubleN);
-  ulongN bits = CLC_AS(CLC_AS(CLC_AS(__clc_sin_cos_sine_size(r_2), ulongN) ^ (CLC_AS(r_2, ulongN) & 0x8000000000000000UL), doubleN), ulongN);
-  doubleN y = CLC_AS(bits ^ (CLC_AS(sign, ulongN) & 0x8000000000000000UL), doubleN);
+  ulongN bits = CLC_AS(CLC_SELECT(r_2 == r_2, __clc_sin_cos_sine_of(r_2), r_2), ulongN) ^ (CLC_AS(sign, ulongN) & 0x8000000000000000UL);
+  doubleN y = CLC_AS(bits, doubleN);
   return CLC_AS(CLC_AS(y, ulongN) ^ (CLC_AS(x, ulongN) & 0x8000000000000000UL), doubleN);
 }
 #endif
 
 #if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_sin_cos_of_huge_phase1_f64)
 CLC_COLD doubleN __clc_sin_cos_of_huge_phase1(doubleN x) {
+  doubleN size = __clc_op_fabs(x);
   doubleN high;
   doubleN low;
-  ulongN quarters = __clc_quarter_turns_huge(__clc_op_fabs(x), &high, &low);
+  ulongN quarters = __clc_quarter_turns_huge(size, &high, &low);
   ulongN k = quarters + 1UL;
   doubleN r = high + low;
   doubleN r_2 = CLC_SELECT((k & 1UL) == 0UL, r, (double)0x1.921fb54442d18p+0L - __clc_op_fabs(r));
   doubleN sign = CLC_AS(k << 62UL, doubleN);
-  ulongN bits = CLC_AS(CLC_AS(CLC_AS(__clc_sin_cos_sine_size(r_2), ulongN) ^ (CLC_AS(r_2, ulongN) & 0x8000000000000000UL), doubleN), ulongN);
-  doubleN y = CLC_AS(bits ^ (CLC_AS(sign, ulongN) & 0x8000000000000000UL), doubleN);
+  ulongN bits = CLC_AS(CLC_SELECT(r_2 == r_2, __clc_sin_cos_sine_of(r_2), r_2), ulongN) ^ (CLC_AS(sign, ulongN) & 0x8000000000000000UL);
+  doubleN y = CLC_AS(bits, doubleN);
   return y;
 }
 #endif
@@ -247,22 +259,21 @@ CLC_INLINE doubleN __clc_sin_cos_of_single_word_narrow(doubleN r, private double
 }
 #endif
 
-#if !defined(CLC_OVERRIDE_sin_cos_sine_size_f32)
-// Gives |sin r|, where |r| is at most about π/2. Rounding must not carry the result past 1.
-CLC_INLINE floatN __clc_sin_cos_sine_size(floatN r) {
-  floatN a = __clc_op_fabs(r);
+#if !defined(CLC_OVERRIDE_sin_cos_sine_of_f32)
+// Gives sin r, where |r| is at most about π/2. Rounding must not carry the result past 1. NaN may give any result.
+CLC_INLINE floatN __clc_sin_cos_sine_of(floatN r) {
   floatN z = CLC_FENCE(r * r);
   floatN p = __clc_op_mad((floatN)(0x1.5da686p-19f), z, (floatN)(-0x1.9f6f14p-13f));
   floatN p_2 = __clc_op_mad(p, z, (floatN)(0x1.110ed4p-7f));
   floatN s = __clc_op_mad(p_2, z, (floatN)(-0x1.55554cp-3f));
-  floatN size = __clc_op_mad(CLC_FENCE(a * z), s, a);
-  return __clc_op_min((floatN)(1.0f), size);
+  // The cube of either zero is +0, so that the product is -0 and the sum is r.
+  floatN y = __clc_op_mad(CLC_FENCE(r * z), s, r);
+  return __clc_op_limited(y, (floatN)(1.0f));
 }
 #endif
 
-#if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_sin_cos_sine_size_f64)
-CLC_INLINE doubleN __clc_sin_cos_sine_size(doubleN r) {
-  doubleN a = __clc_op_fabs(r);
+#if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_sin_cos_sine_of_f64)
+CLC_INLINE doubleN __clc_sin_cos_sine_of(doubleN r) {
   doubleN z = CLC_FENCE(r * r);
   doubleN p = __clc_op_mad((doubleN)((double)0x1.11111111110c6p-7L), z, (doubleN)((double)-0x1.5555555555555p-3L));
   doubleN p_2 = __clc_op_mad((doubleN)((double)0x1.71de3a528814dp-19L), z, (doubleN)((double)-0x1.a01a01a014a9p-13L));
@@ -272,20 +283,19 @@ CLC_INLINE doubleN __clc_sin_cos_sine_size(doubleN r) {
   doubleN p_5 = __clc_op_mad(p_4, z2, p_3);
   doubleN p_6 = __clc_op_mad(p_5, z2, p_2);
   doubleN s = __clc_op_mad(p_6, z2, p);
-  doubleN size = __clc_op_mad(CLC_FENCE(a * z), s, a);
-  return __clc_op_min((doubleN)(1.0), size);
+  doubleN y = __clc_op_mad(CLC_FENCE(r * z), s, r);
+  return __clc_op_limited(y, (doubleN)(1.0));
 }
 #endif
 
-#if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_sin_cos_sine_size_narrow_f64)
-CLC_INLINE doubleN __clc_sin_cos_sine_size_narrow(doubleN r) {
-  doubleN a = __clc_op_fabs(r);
+#if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_sin_cos_sine_of_narrow_f64)
+CLC_INLINE doubleN __clc_sin_cos_sine_of_narrow(doubleN r) {
   doubleN z = CLC_FENCE(r * r);
   doubleN p = __clc_op_mad((doubleN)((double)0x1.5d7a2eefadb42p-19L), z, (doubleN)((double)-0x1.9f6b70958fc49p-13L));
   doubleN p_2 = __clc_op_mad(p, z, (doubleN)((double)0x1.110ebc15ce8d6p-7L));
   doubleN s = __clc_op_mad(p_2, z, (doubleN)((double)-0x1.55554b4102c23p-3L));
-  doubleN size = __clc_op_mad(CLC_FENCE(a * z), s, a);
-  return size;
+  doubleN y = __clc_op_mad(CLC_FENCE(r * z), s, r);
+  return y;
 }
 #endif
 
@@ -341,16 +351,17 @@ CLC_PUBLIC floatN cos(floatN x) {
 }
 #endif
 
-#if defined(cl_khr_fp64)
+#if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_cos_f64)
 CLC_INTERNAL doubleN __clc_cos(doubleN x) {
 #if CLC_SIMT && CLC_WIDTH > 1
   doubleN result;
   CLC_EACH_LANE { result[lane] = __clc_cos(x[lane]); }
   return result;
 #else
+  doubleN size = __clc_op_fabs(x);
   doubleN r0;
   doubleN r1;
-  ulongN k = __clc_quarter_turns_wide(__clc_op_fabs(x), &r0, &r1);
+  ulongN k = __clc_quarter_turns_wide(size, &r0, &r1);
   ulongN turns = k + 1UL;
   doubleN both1;
   doubleN both0 = __clc_sin_cos_of_double_word(r0, r1, &both1);
@@ -414,16 +425,17 @@ CLC_PUBLIC floatN sin(floatN x) {
 }
 #endif
 
-#if defined(cl_khr_fp64)
+#if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_sin_f64)
 CLC_INTERNAL doubleN __clc_sin(doubleN x) {
 #if CLC_SIMT && CLC_WIDTH > 1
   doubleN result;
   CLC_EACH_LANE { result[lane] = __clc_sin(x[lane]); }
   return result;
 #else
+  doubleN size = __clc_op_fabs(x);
   doubleN r0;
   doubleN r1;
-  ulongN k = __clc_quarter_turns_wide(__clc_op_fabs(x), &r0, &r1);
+  ulongN k = __clc_quarter_turns_wide(size, &r0, &r1);
   doubleN both1;
   doubleN both0 = __clc_sin_cos_of_double_word(r0, r1, &both1);
   return CLC_AS(CLC_AS(__clc_sin_cos_turned(k, both0, both1), ulongN) ^ (CLC_AS(x, ulongN) & 0x8000000000000000UL), doubleN);
@@ -516,8 +528,10 @@ CLC_INTERNAL floatN __clc_sincos(floatN x, private floatN *out1) {
   uintN k_2 = CLC_CONVERT(k, uintN);
   floatN both0 = CLC_CONVERT(sine, floatN);
   floatN both1 = CLC_CONVERT(cosine, floatN);
-  *out1 = __clc_sin_cos_turned(k_2 + 1u, both0, both1);
-  return CLC_AS(CLC_AS(__clc_sin_cos_turned(k_2, both0, both1), uintN) ^ (CLC_AS(x, uintN) & 0x80000000u), floatN);
+  floatN sine_2 = __clc_sin_cos_turned(k_2, both0, both1);
+  floatN cosine_2 = __clc_sin_cos_turned(k_2 + 1u, both0, both1);
+  *out1 = cosine_2;
+  return CLC_AS(CLC_AS(sine_2, uintN) ^ (CLC_AS(x, uintN) & 0x80000000u), floatN);
 #endif
 }
 #endif
@@ -558,7 +572,7 @@ CLC_PUBLIC floatN sincos(floatN x, generic floatN *out1) {
 }
 #endif
 
-#if defined(cl_khr_fp64)
+#if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_sincos_f64)
 CLC_INTERNAL doubleN __clc_sincos(doubleN x, private doubleN *out1) {
 #if CLC_SIMT && CLC_WIDTH > 1
   doubleN result;
@@ -571,8 +585,10 @@ CLC_INTERNAL doubleN __clc_sincos(doubleN x, private doubleN *out1) {
   ulongN k = __clc_quarter_turns_wide(size, &r0, &r1);
   doubleN both1;
   doubleN both0 = __clc_sin_cos_of_double_word(r0, r1, &both1);
-  *out1 = __clc_sin_cos_turned(k + 1UL, both0, both1);
-  return CLC_AS(CLC_AS(__clc_sin_cos_turned(k, both0, both1), ulongN) ^ (CLC_AS(x, ulongN) & 0x8000000000000000UL), doubleN);
+  doubleN sine = __clc_sin_cos_turned(k, both0, both1);
+  doubleN cosine = __clc_sin_cos_turned(k + 1UL, both0, both1);
+  *out1 = cosine;
+  return CLC_AS(CLC_AS(sine, ulongN) ^ (CLC_AS(x, ulongN) & 0x8000000000000000UL), doubleN);
 #endif
 }
 #endif

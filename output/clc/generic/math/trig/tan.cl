@@ -17,28 +17,29 @@ CLC_INTERNAL floatN __clc_op_mad(floatN a, floatN b, floatN c);
 CLC_INTERNAL halfN __clc_op_narrow_half_f16(floatN x);
 CLC_INTERNAL floatN __clc_op_wide_mad(floatN a, floatN b, floatN c);
 CLC_INTERNAL floatN __clc_op_widen_half(halfN x);
-CLC_INTERNAL floatN __clc_double_word_dw_div(floatN a0, floatN a1, floatN b0, floatN b1, private floatN *out1);
 CLC_INTERNAL floatN __clc_double_word_wide_product(floatN a, floatN b, private floatN *out1);
 CLC_INTERNAL uintN __clc_sinpi_cospi_nearest_half(floatN x, private floatN *out1);
 CLC_INTERNAL floatN __clc_tan_of_double_word(uintN k, floatN r0, floatN r1);
-CLC_INTERNAL floatN __clc_tan_of_single_word(uintN k, floatN r);
+CLC_INTERNAL floatN __clc_tan_of_single_word_fast(uintN k, floatN r);
 CLC_INTERNAL halfN __clc_tanpi(halfN x);
 CLC_INTERNAL floatN __clc_tanpi(floatN x);
 #if defined(cl_khr_fp64)
 CLC_INTERNAL doubleN __clc_op_fabs(doubleN x);
 CLC_INTERNAL doubleN __clc_op_mad(doubleN a, doubleN b, doubleN c);
 CLC_INTERNAL doubleN __clc_op_wide_mad(doubleN a, doubleN b, doubleN c);
-CLC_INTERNAL doubleN __clc_double_word_dw_div(doubleN a0, doubleN a1, doubleN b0, doubleN b1, private doubleN *out1);
 CLC_INTERNAL doubleN __clc_double_word_fast_two_sum(doubleN a, doubleN b, private doubleN *out1);
 CLC_INTERNAL doubleN __clc_double_word_wide_product(doubleN a, doubleN b, private doubleN *out1);
-CLC_INTERNAL ulongN __clc_quarter_turns_short(doubleN x, private doubleN *out1);
+CLC_INTERNAL ulongN __clc_quarter_turns_huge(doubleN x, private doubleN *out1, private doubleN *out2);
 CLC_INTERNAL ulongN __clc_quarter_turns_wide(doubleN x, private doubleN *out1, private doubleN *out2);
 CLC_INTERNAL ulongN __clc_sinpi_cospi_nearest_half(doubleN x, private doubleN *out1);
 CLC_INTERNAL doubleN __clc_tan_of_double_word(ulongN k, doubleN r0, doubleN r1);
-CLC_INTERNAL floatN __clc_tan_of_huge(floatN size);
+CLC_INTERNAL floatN __clc_tan_of_huge(floatN x);
+CLC_INTERNAL doubleN __clc_tan_of_huge(doubleN x);
+CLC_INTERNAL doubleN __clc_tan_of_single_word(ulongN k, doubleN r);
 CLC_INTERNAL doubleN __clc_tan_of_single_word_narrow(ulongN k, doubleN r);
 CLC_INTERNAL halfN __clc_tan(halfN x);
 CLC_INTERNAL floatN __clc_tan(floatN x);
+CLC_INTERNAL doubleN __clc_tan(doubleN x);
 CLC_INTERNAL doubleN __clc_tanpi(doubleN x);
 #endif
 
@@ -55,10 +56,14 @@ CLC_INLINE floatN __clc_tan_of_double_word(uintN k, floatN r0, floatN r1) {
   floatN w = __clc_op_mad(z, q, (floatN)(1.0f));
   floatN c1 = __clc_op_mad(__clc_op_mad(CLC_FENCE(r0 + r0), r1, z_error), q, __clc_op_wide_mad(z, q, 1.0f - w));
   intN even = (k & 1u) == 0u;
-  floatN low;
-  floatN high = __clc_double_word_dw_div(CLC_SELECT(even, r0, w), CLC_SELECT(even, r1, c1), CLC_SELECT(even, w, r0), CLC_SELECT(even, c1, r1), &low);
+  floatN chosen = CLC_SELECT(even, r0, w);
+  floatN b = CLC_SELECT(even, w, r0);
+  floatN inverse = CLC_FENCE(1.0f / b);
+  floatN high = CLC_FENCE(chosen * inverse);
+  floatN negated = -high;
   floatN sign = CLC_AS(k << 31u, floatN);
-  return CLC_AS(CLC_AS(high + low, uintN) ^ (CLC_AS(sign, uintN) & 0x80000000u), floatN);
+  uintN bits = CLC_AS(__clc_op_mad(__clc_op_wide_mad(negated, b, chosen) + __clc_op_mad(negated, CLC_SELECT(even, c1, r1), CLC_SELECT(even, r1, c1)), inverse, high), uintN);
+  return CLC_AS(bits ^ (CLC_AS(sign, uintN) & 0x80000000u), floatN);
 }
 #endif
 
@@ -77,39 +82,91 @@ CLC_INLINE doubleN __clc_tan_of_double_word(ulongN k, doubleN r0, doubleN r1) {
   doubleN w = __clc_op_mad(z, q, (doubleN)(1.0));
   doubleN c1 = __clc_op_mad(__clc_op_mad(CLC_FENCE(r0 + r0), r1, z_error), q, __clc_op_wide_mad(z, q, 1.0 - w));
   longN even = (k & 1UL) == 0UL;
-  doubleN low;
-  doubleN high = __clc_double_word_dw_div(CLC_SELECT(even, r0, w), CLC_SELECT(even, r1, c1), CLC_SELECT(even, w, r0), CLC_SELECT(even, c1, r1), &low);
+  doubleN chosen = CLC_SELECT(even, r0, w);
+  doubleN b = CLC_SELECT(even, w, r0);
+  doubleN inverse = CLC_FENCE(1.0 / b);
+  doubleN high = CLC_FENCE(chosen * inverse);
+  doubleN negated = -high;
   doubleN sign = CLC_AS(k << 63UL, doubleN);
-  return CLC_AS(CLC_AS(high + low, ulongN) ^ (CLC_AS(sign, ulongN) & 0x8000000000000000UL), doubleN);
+  ulongN bits = CLC_AS(__clc_op_mad(__clc_op_wide_mad(negated, b, chosen) + __clc_op_mad(negated, CLC_SELECT(even, c1, r1), CLC_SELECT(even, r1, c1)), inverse, high), ulongN);
+  return CLC_AS(bits ^ (CLC_AS(sign, ulongN) & 0x8000000000000000UL), doubleN);
 }
 #endif
 
 #if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_tan_of_huge_f32)
-CLC_COLD floatN __clc_tan_of_huge(floatN size) {
+// This takes a huge x, NaN, and a double next to a multiple of π/2.
+CLC_COLD floatN __clc_tan_of_huge(floatN x) {
 #if CLC_SIMT && CLC_WIDTH > 1
   floatN result;
-  CLC_EACH_LANE { result[lane] = __clc_tan_of_huge(size[lane]); }
+  CLC_EACH_LANE { result[lane] = __clc_tan_of_huge(x[lane]); }
   return result;
 #else
-  doubleN r;
-  ulongN k = __clc_quarter_turns_short(CLC_CONVERT(size, doubleN), &r);
-  return CLC_CONVERT(__clc_tan_of_single_word_narrow(k, r), floatN);
+  doubleN x_2 = CLC_CONVERT(x, doubleN);
+  // A corrected quotient would lose the sign of a zero.
+  doubleN start = __clc_op_fabs(x_2);
+  doubleN shifted = __clc_op_mad(start, (doubleN)((double)0x1.45f306dc9c883p-1L), (doubleN)((double)0x1.8p+52L));
+  doubleN k = shifted - (double)0x1.8p+52L;
+  doubleN r = __clc_op_mad(k, (doubleN)((double)-0x1.98a2e03707345p-77L), __clc_op_mad(k, (doubleN)((double)-0x1.68c234c4cp-39L), __clc_op_mad(k, (doubleN)((double)-0x1.921fb5444p+0L), start)));
+  longN is_valid = __clc_op_fabs(start) <= (double)0x1p+18L;
+  longN is_rare = !is_valid;
+  doubleN y = __clc_tan_of_single_word_narrow(CLC_AS(shifted, ulongN), r);
+  doubleN times_sign_of = CLC_AS(CLC_AS(y, ulongN) ^ (CLC_AS(x_2, ulongN) & 0x8000000000000000UL), doubleN);
+  doubleN by_quarter_turns = times_sign_of;
+  if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
+    by_quarter_turns = CLC_SELECT(is_rare, __clc_tan_of_huge(x_2), times_sign_of);
+  }
+  return CLC_CONVERT(by_quarter_turns, floatN);
 #endif
 }
 #endif
 
-#if !defined(CLC_OVERRIDE_tan_of_single_word_f32)
-CLC_INLINE floatN __clc_tan_of_single_word(uintN k, floatN r) {
+#if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_tan_of_huge_f64)
+CLC_COLD doubleN __clc_tan_of_huge(doubleN x) {
+  doubleN size = __clc_op_fabs(x);
+  doubleN high;
+  doubleN low;
+  ulongN k = __clc_quarter_turns_huge(size, &high, &low);
+  doubleN r = high + low;
+  return CLC_AS(CLC_AS(__clc_tan_of_single_word(k, r), ulongN) ^ (CLC_AS(x, ulongN) & 0x8000000000000000UL), doubleN);
+}
+#endif
+
+#if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_tan_of_single_word_f64)
+CLC_INLINE doubleN __clc_tan_of_single_word(ulongN k, doubleN r) {
+  doubleN z = CLC_FENCE(r * r);
+  doubleN p = __clc_op_mad((doubleN)((double)-0x1.6c16c16c11577p-6L), z, (doubleN)((double)-0x1.555555555556bp-2L));
+  doubleN p_2 = __clc_op_mad((doubleN)((double)-0x1.bbd776b35d54ap-13L), z, (doubleN)((double)-0x1.1566abc3c94c8p-9L));
+  doubleN p_3 = __clc_op_mad((doubleN)((double)-0x1.2272816b1cdd5p-19L), z, (doubleN)((double)-0x1.66a96c24dc103p-16L));
+  doubleN p_4 = __clc_op_mad((doubleN)((double)-0x1.69000e672233ep-26L), z, (doubleN)((double)-0x1.d8cb38367793ap-23L));
+  doubleN z2 = CLC_FENCE(z * z);
+  doubleN p_5 = __clc_op_mad((doubleN)((double)-0x1.ab3e357a89404p-29L), z2, p_4);
+  doubleN p_6 = __clc_op_mad(p_5, z2, p_3);
+  doubleN p_7 = __clc_op_mad(p_6, z2, p_2);
+  doubleN q = __clc_op_mad(p_7, z2, p);
+  doubleN cosine = __clc_op_mad(z, q, (doubleN)(1.0));
+  ulongN negation = k << 63UL;
+  longN is_odd = CLC_AS(negation, longN) < 0L;
+  doubleN above = CLC_SELECT(is_odd, cosine, r);
+  doubleN below = CLC_SELECT(is_odd, r, cosine);
+  doubleN quotient = CLC_FENCE(above / below);
+  return CLC_AS(CLC_AS(quotient, ulongN) ^ negation, doubleN);
+}
+#endif
+
+#if !defined(CLC_OVERRIDE_tan_of_single_word_fast_f32)
+CLC_INLINE floatN __clc_tan_of_single_word_fast(uintN k, floatN r) {
   floatN z = CLC_FENCE(r * r);
   floatN p = __clc_op_mad((floatN)(-0x1.6c27cap-6f), z, (floatN)(-0x1.555544p-2f));
   floatN p_2 = __clc_op_mad((floatN)(-0x1.03bf26p-12f), z, (floatN)(-0x1.12d8acp-9f));
   floatN z2 = CLC_FENCE(z * z);
   floatN q = __clc_op_mad(p_2, z2, p);
-  floatN c = __clc_op_mad(z, q, (floatN)(1.0f));
-  intN even = (k & 1u) == 0u;
-  floatN above = CLC_SELECT(even, r, -c);
-  floatN below = CLC_SELECT(even, c, r);
-  return CLC_FENCE(above / below);
+  floatN cosine = __clc_op_mad(z, q, (floatN)(1.0f));
+  uintN negation = k << 31u;
+  intN is_odd = CLC_AS(negation, intN) < 0;
+  floatN above = CLC_SELECT(is_odd, cosine, r);
+  floatN below = CLC_SELECT(is_odd, r, cosine);
+  floatN quotient = CLC_FENCE(above / below);
+  return CLC_AS(CLC_AS(quotient, uintN) ^ negation, floatN);
 }
 #endif
 
@@ -121,11 +178,13 @@ CLC_INLINE doubleN __clc_tan_of_single_word_narrow(ulongN k, doubleN r) {
   doubleN z2 = CLC_FENCE(z * z);
   doubleN p_3 = __clc_op_mad((doubleN)((double)-0x1.b2717b03bb55dp-16L), z2, p_2);
   doubleN q = __clc_op_mad(p_3, z2, p);
-  doubleN c = __clc_op_mad(z, q, (doubleN)(1.0));
-  longN even = (k & 1UL) == 0UL;
-  doubleN above = CLC_SELECT(even, r, -c);
-  doubleN below = CLC_SELECT(even, c, r);
-  return CLC_FENCE(above / below);
+  doubleN cosine = __clc_op_mad(z, q, (doubleN)(1.0));
+  ulongN negation = k << 63UL;
+  longN is_odd = CLC_AS(negation, longN) < 0L;
+  doubleN above = CLC_SELECT(is_odd, cosine, r);
+  doubleN below = CLC_SELECT(is_odd, r, cosine);
+  doubleN quotient = CLC_FENCE(above / below);
+  return CLC_AS(CLC_AS(quotient, ulongN) ^ negation, doubleN);
 }
 #endif
 
@@ -155,11 +214,21 @@ CLC_INTERNAL floatN __clc_tan(floatN x) {
   CLC_EACH_LANE { result[lane] = __clc_tan(x[lane]); }
   return result;
 #else
-  floatN size = __clc_op_fabs(x);
-  doubleN r;
-  ulongN k = __clc_quarter_turns_short(CLC_CONVERT(size, doubleN), &r);
-  floatN y = CLC_CONVERT(__clc_tan_of_single_word_narrow(k, r), floatN);
-  return CLC_AS(CLC_AS(y, uintN) ^ (CLC_AS(x, uintN) & 0x80000000u), floatN);
+  doubleN x_2 = CLC_CONVERT(x, doubleN);
+  // A corrected quotient would lose the sign of a zero.
+  doubleN start = __clc_op_fabs(x_2);
+  doubleN shifted = __clc_op_mad(start, (doubleN)((double)0x1.45f306dc9c883p-1L), (doubleN)((double)0x1.8p+52L));
+  doubleN k = shifted - (double)0x1.8p+52L;
+  doubleN r = __clc_op_mad(k, (doubleN)((double)-0x1.98a2e03707345p-77L), __clc_op_mad(k, (doubleN)((double)-0x1.68c234c4cp-39L), __clc_op_mad(k, (doubleN)((double)-0x1.921fb5444p+0L), start)));
+  longN is_valid = __clc_op_fabs(start) <= (double)0x1p+18L;
+  longN is_rare = !is_valid;
+  doubleN y = __clc_tan_of_single_word_narrow(CLC_AS(shifted, ulongN), r);
+  doubleN times_sign_of = CLC_AS(CLC_AS(y, ulongN) ^ (CLC_AS(x_2, ulongN) & 0x8000000000000000UL), doubleN);
+  doubleN by_quarter_turns = times_sign_of;
+  if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
+    by_quarter_turns = CLC_SELECT(is_rare, __clc_tan_of_huge(x_2), times_sign_of);
+  }
+  return CLC_CONVERT(by_quarter_turns, floatN);
 #endif
 }
 #endif
@@ -170,21 +239,19 @@ CLC_PUBLIC floatN tan(floatN x) {
 }
 #endif
 
-#if defined(cl_khr_fp64)
+#if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_tan_f64)
 CLC_INTERNAL doubleN __clc_tan(doubleN x) {
 #if CLC_SIMT && CLC_WIDTH > 1
   doubleN result;
   CLC_EACH_LANE { result[lane] = __clc_tan(x[lane]); }
   return result;
 #else
-  doubleN size = __clc_op_fabs(x);
   doubleN high;
   doubleN low;
-  ulongN k = __clc_quarter_turns_wide(size, &high, &low);
+  ulongN k = __clc_quarter_turns_wide(__clc_op_fabs(x), &high, &low);
   doubleN r1;
   doubleN r0 = __clc_double_word_fast_two_sum(high, low, &r1);
-  doubleN y = __clc_tan_of_double_word(k, r0, r1);
-  return CLC_AS(CLC_AS(y, ulongN) ^ (CLC_AS(x, ulongN) & 0x8000000000000000UL), doubleN);
+  return CLC_AS(CLC_AS(__clc_tan_of_double_word(k, r0, r1), ulongN) ^ (CLC_AS(x, ulongN) & 0x8000000000000000UL), doubleN);
 #endif
 }
 #endif
@@ -206,18 +273,20 @@ CLC_INTERNAL floatN __clc_tan_fast(floatN x) {
   const floatN second = 0x1.2aep-18f;
   const floatN third = 0x1.deap-31f;
   const floatN fourth = -0x1.184698p-44f;
-  floatN size = __clc_op_fabs(x);
-  intN is_huge = size > 4096.0f;
-  floatN shifted = __clc_op_mad(size, (floatN)(0x1.45f306p-1f), (floatN)(0x1.8p+23f));
-  uintN k_bits = CLC_AS(shifted, uintN);
+  // A corrected quotient would lose the sign of a zero.
+  floatN start = __clc_op_fabs(x);
+  floatN shifted = __clc_op_mad(start, (floatN)(0x1.45f306p-1f), (floatN)(0x1.8p+23f));
   floatN k = shifted - 0x1.8p+23f;
-  floatN r = __clc_op_mad(k, fourth, __clc_op_mad(k, third, __clc_op_mad(k, second, __clc_op_mad(k, first, size))));
-  floatN usual = __clc_tan_of_single_word(k_bits, r);
-  floatN y = usual;
-  if (CLC_UNLIKELY(CLC_ANY(is_huge))) {
-    y = CLC_SELECT(is_huge, __clc_tan_of_huge(size), usual);
+  floatN r = __clc_op_mad(k, fourth, __clc_op_mad(k, third, __clc_op_mad(k, second, __clc_op_mad(k, first, start))));
+  intN is_valid = __clc_op_fabs(start) <= 4096.0f;
+  intN is_rare = !is_valid;
+  floatN y = __clc_tan_of_single_word_fast(CLC_AS(shifted, uintN), r);
+  floatN times_sign_of = CLC_AS(CLC_AS(y, uintN) ^ (CLC_AS(x, uintN) & 0x80000000u), floatN);
+  floatN by_quarter_turns = times_sign_of;
+  if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
+    by_quarter_turns = CLC_SELECT(is_rare, __clc_tan_of_huge(x), times_sign_of);
   }
-  return CLC_AS(CLC_AS(y, uintN) ^ (CLC_AS(x, uintN) & 0x80000000u), floatN);
+  return by_quarter_turns;
 #endif
 }
 #endif

@@ -15,12 +15,26 @@
 #define CLC_OVERRIDE_erfc_scaled_f64
 #define CLC_OVERRIDE_erfc_times_power_f64
 #define CLC_OVERRIDE_erfc_f16
-#define CLC_OVERRIDE_erfc_f16_PUBLIC0
 #define CLC_OVERRIDE_erfc_f32
 #define CLC_OVERRIDE_erfc_f32_PUBLIC0
 #define CLC_OVERRIDE_erfc_f64
 #define CLC_OVERRIDE_erfc_f64_PUBLIC0
 #include "../../../generic/math/error_function/erfc.cl"
+
+#if defined(cl_khr_fp64)
+static constant double __clc_table_erfc_by_product_coefficients_f64[] = {
+  (double)-0x1.20dd750429b6dp+0L, 0.0,
+};
+#endif
+
+#if defined(cl_khr_fp64)
+static constant double __clc_table_erfc_coefficients_f64[] = {
+  (double)0x1.20d2ce67fd6bap-1L, (double)0x1.b2b72bc3e2f1ap+0L, (double)0x1.28561713101a4p+2L, (double)0x1.f13937fb53934p+3L,
+  (double)-0x1.f720a257efb73p-3L, (double)0x1.24ee1e639b9fdp+8L, (double)-0x1.e03aa2d64b7e4p+9L, (double)0x1.b623877bca615p+11L,
+  (double)-0x1.669f8b93ef329p+12L, (double)0x1.9a68ea326d038p+11L, 0.0, 0.0,
+  0.0, 0.0, 0.0, 0.0,
+};
+#endif
 
 #if defined(cl_khr_fp64)
 static constant double __clc_table_erfc_scaled_coefficients_f64[] = {
@@ -47,26 +61,12 @@ static constant double __clc_table_erfc_scaled_coefficients_f64_b[] = {
 
 #else // What follows is read once for each width.
 
-CLC_INTERNAL floatN __clc_op_add(floatN a, floatN b);
-CLC_INTERNAL floatN __clc_op_approx_recip(floatN x);
 CLC_INTERNAL halfN __clc_op_cast_f16(floatN a);
 CLC_INTERNAL floatN __clc_op_cast_f32(halfN a);
 CLC_INTERNAL floatN __clc_op_fabs(floatN x);
-CLC_INTERNAL floatN __clc_op_fma(floatN a, floatN b, floatN c);
-CLC_INTERNAL floatN __clc_op_mad(floatN a, floatN b, floatN c);
 CLC_INTERNAL floatN __clc_op_min(floatN a, floatN b);
-CLC_INTERNAL floatN __clc_op_mul(floatN a, floatN b);
 CLC_INTERNAL floatN __clc_op_sub(floatN a, floatN b);
 CLC_INTERNAL longN __clc_op_unfolded(longN i);
-CLC_INTERNAL floatN __clc_op_wide_mad(floatN a, floatN b, floatN c);
-CLC_INTERNAL floatN __clc_double_word_dw_mul(floatN a0, floatN a1, floatN b0, floatN b1, private floatN *out1);
-CLC_INTERNAL floatN __clc_double_word_wide_horner_step(floatN a, floatN b0, floatN b1, floatN c, private floatN *out1);
-CLC_INTERNAL floatN __clc_double_word_wide_product(floatN a, floatN b, private floatN *out1);
-CLC_INTERNAL floatN __clc_erfc_gaussian(floatN h, private floatN *out1, private floatN *out2);
-CLC_INTERNAL floatN __clc_erfc_scaled(floatN h, private floatN *out1);
-CLC_INTERNAL floatN __clc_erfc_times_power(floatN y, floatN shifted);
-CLC_INTERNAL floatN __clc_wide_exp_reduced(floatN x0, floatN x1, private floatN *out1, private floatN *out2);
-CLC_INTERNAL floatN __clc_erfc(floatN x);
 #if defined(cl_khr_fp64)
 CLC_INTERNAL doubleN __clc_op_add(doubleN a, doubleN b);
 CLC_INTERNAL doubleN __clc_op_fabs(doubleN x);
@@ -82,9 +82,31 @@ CLC_INTERNAL doubleN __clc_double_word_wide_horner_step(doubleN a, doubleN b0, d
 CLC_INTERNAL doubleN __clc_erfc_gaussian(doubleN h, private doubleN *out1, private doubleN *out2);
 CLC_INTERNAL doubleN __clc_erfc_scaled(doubleN h, private doubleN *out1);
 CLC_INTERNAL doubleN __clc_erfc_times_power(doubleN y, doubleN shifted);
+CLC_INTERNAL doubleN __clc_for_floats_exponential(doubleN x);
+CLC_INTERNAL floatN __clc_erfc(floatN x);
 #endif
 
 #if defined(cl_khr_fp64)
+CLC_INLINE doubleN __clc_op_erfc_by_product_coefficients_f64(longN i) {
+#if CLC_WIDTH > 1
+  doubleN result;
+  CLC_EACH_LANE { result[lane] = __clc_op_erfc_by_product_coefficients_f64(i[lane]); }
+  return result;
+#else
+  return __clc_table_erfc_by_product_coefficients_f64[i & 1];
+#endif
+}
+
+CLC_INLINE doubleN __clc_op_erfc_coefficients_f64(longN i) {
+#if CLC_WIDTH > 1
+  doubleN result;
+  CLC_EACH_LANE { result[lane] = __clc_op_erfc_coefficients_f64(i[lane]); }
+  return result;
+#else
+  return __clc_table_erfc_coefficients_f64[i & 15];
+#endif
+}
+
 CLC_INLINE doubleN __clc_op_erfc_scaled_coefficients_f64(longN i) {
 #if CLC_WIDTH > 1
   doubleN result;
@@ -104,26 +126,7 @@ CLC_INLINE doubleN __clc_op_erfc_scaled_coefficients_f64_b(longN i) {
   return __clc_table_erfc_scaled_coefficients_f64_b[i & 7];
 #endif
 }
-#endif
 
-// With a = h + rest, erfc a = e^(-h²) · (g(h) - rest·2/√π), by the derivative of erfc. NaN stays NaN.
-CLC_INLINE floatN __clc_erfc_by_product_square1(floatN size) {
-  floatN a = __clc_op_min((floatN)(10.125f), size);
-  // h has so few bits that its sums with small constants are exact.
-  floatN h = __clc_op_sub(__clc_op_add(a, (floatN)(16.0f)), (floatN)(16.0f));
-  floatN rest = __clc_op_sub(a, h);
-  floatN g_low;
-  floatN g = __clc_erfc_scaled(h, &g_low);
-  floatN decay1;
-  floatN shifted;
-  floatN decay0 = __clc_erfc_gaussian(h, &decay1, &shifted);
-  floatN g_low_2 = __clc_op_mad(rest, (floatN)(-0x1.20dd76p+0f), g_low);
-  floatN low;
-  floatN high = __clc_double_word_dw_mul(decay0, decay1, g, g_low_2, &low);
-  return __clc_erfc_times_power(__clc_op_add(high, low), shifted);
-}
-
-#if defined(cl_khr_fp64)
 CLC_INLINE doubleN __clc_erfc_by_product_square1(doubleN size) {
   doubleN a = __clc_op_min((doubleN)(27.25), size);
   doubleN h = __clc_op_sub(__clc_op_add(a, (doubleN)(32.0)), (doubleN)(32.0));
@@ -133,82 +136,14 @@ CLC_INLINE doubleN __clc_erfc_by_product_square1(doubleN size) {
   doubleN decay1;
   doubleN shifted;
   doubleN decay0 = __clc_erfc_gaussian(h, &decay1, &shifted);
-  doubleN g_low_2 = __clc_op_mad(rest, (doubleN)((double)-0x1.20dd750429b6dp+0L), g_low);
+  doubleN g_low_2 = __clc_op_mad(rest, __clc_op_erfc_by_product_coefficients_f64(__clc_op_unfolded((longN)(0L))), g_low);
   doubleN low;
   doubleN high = __clc_double_word_dw_mul(decay0, decay1, g, g_low_2, &low);
   return __clc_erfc_times_power(__clc_op_add(high, low), shifted);
 }
-#endif
-
-// Gives e^(-h²) / 2^k as a double word, and a float whose last bits are k.
-CLC_INLINE floatN __clc_erfc_gaussian(floatN h, private floatN *out1, private floatN *out2) {
-  floatN exponent1;
-  floatN exponent0 = __clc_double_word_wide_product(-h, h, &exponent1);
-  floatN wide_exp_reduced_exponent0_2;
-  floatN wide_exp_reduced_exponent0_3;
-  floatN wide_exp_reduced_exponent0 = __clc_wide_exp_reduced(exponent0, exponent1, &wide_exp_reduced_exponent0_2, &wide_exp_reduced_exponent0_3);
-  *out1 = wide_exp_reduced_exponent0_2;
-  *out2 = wide_exp_reduced_exponent0_3;
-  return wide_exp_reduced_exponent0;
-}
 
 // g(h) = f / (1 + 2h), where f stays in [1, 1.3] and is a polynomial in v = (h - 5/2) / (h + 7/2).
 // The centre, 5/2, keeps the partial sums of Horner's rule small at both ends of the range.
-CLC_INLINE floatN __clc_erfc_scaled(floatN h, private floatN *out1) {
-  const floatN c10 = 0x1.2d2e9ep-9f;
-  const floatN c9 = -0x1.69af6cp-8f;
-  const floatN c8 = -0x1.3edeb4p-7f;
-  const floatN c7 = 0x1.224aep-4f;
-  const floatN c6 = -0x1.7f4b02p-3f;
-  const floatN c5 = 0x1.49bf92p-2f;
-  const floatN c0 = 0x1.43cc7p+0f;
-  const floatN c11 = -0x1.0608bcp-25f;
-  floatN a = __clc_op_sub(h, (floatN)(2.5f));
-  floatN b = __clc_op_add(h, (floatN)(3.5f));
-  floatN inverse = __clc_op_approx_recip(b);
-  floatN q = __clc_op_mul(a, inverse);
-  floatN v = __clc_op_fma(__clc_op_fma(-q, b, a), inverse, q);
-  // So many of Horner's last steps keep their rounding errors. The others cost 0.07u beside 5, and 0.82u beside 1.
-  floatN f = __clc_op_mad(c10, v, c9);
-  floatN f_2 = __clc_op_mad(f, v, c8);
-  floatN f_3 = __clc_op_mad(f_2, v, c7);
-  floatN f_4 = __clc_op_mad(f_3, v, c6);
-  floatN f_5 = __clc_op_mad(f_4, v, c5);
-  // With 3 added, the coefficient and the sum share a binade, so their difference is exact.
-  floatN sum = __clc_op_mad(f_5, v, (floatN)(0x1.4db694p+1f));
-  floatN error = __clc_op_add(__clc_op_wide_mad(f_5, v, __clc_op_sub((floatN)(0x1.4db694p+1f), sum)), (floatN)(-0x1.469a24p-24f));
-  floatN f_6 = __clc_op_sub(sum, (floatN)(3.0f));
-  // With 3 added, the coefficient and the sum share a binade, so their difference is exact.
-  floatN sum_2 = __clc_op_mad(f_6, v, (floatN)(0x1.a96a1ap+1f));
-  floatN error_2 = __clc_op_add(__clc_op_wide_mad(f_6, v, __clc_op_sub((floatN)(0x1.a96a1ap+1f), sum_2)), (floatN)(-0x1.6a3232p-24f));
-  floatN f_low = __clc_op_mad(error, v, error_2);
-  floatN f_7 = __clc_op_sub(sum_2, (floatN)(3.0f));
-  // With 3 added, the coefficient and the sum share a binade, so their difference is exact.
-  floatN sum_3 = __clc_op_mad(f_7, v, (floatN)(0x1.7181acp+1f));
-  floatN error_3 = __clc_op_add(__clc_op_wide_mad(f_7, v, __clc_op_sub((floatN)(0x1.7181acp+1f), sum_3)), (floatN)(-0x1.0ed94ep-24f));
-  floatN f_low_2 = __clc_op_mad(f_low, v, error_3);
-  floatN f_8 = __clc_op_sub(sum_3, (floatN)(3.0f));
-  // With 3 added, the coefficient and the sum share a binade, so their difference is exact.
-  floatN sum_4 = __clc_op_mad(f_8, v, (floatN)(0x1.6d34bcp+1f));
-  floatN error_4 = __clc_op_add(__clc_op_wide_mad(f_8, v, __clc_op_sub((floatN)(0x1.6d34bcp+1f), sum_4)), (floatN)(0x1.5e4072p-25f));
-  floatN f_low_3 = __clc_op_mad(f_low_2, v, error_4);
-  floatN f_9 = __clc_op_sub(sum_4, (floatN)(3.0f));
-  floatN f_low_4;
-  floatN f_10 = __clc_double_word_wide_horner_step(v, f_9, f_low_3, c0, &f_low_4);
-  // The residual of the division adds residual · f'(v) / (h + 7/2), which is at most 0.9u.
-  floatN p = __clc_op_mad((floatN)(0x1.eaa83ep-1f), v, (floatN)(-0x1.47de8p-1f));
-  floatN p_2 = __clc_op_mad(p, v, (floatN)(0x1.7fb984p-4f));
-  floatN p_3 = __clc_op_mad(p_2, v, (floatN)(0x1.ffee86p-8f));
-  floatN slope = __clc_op_mad(p_3, v, (floatN)(-0x1.58022p-6f));
-  floatN correction = __clc_op_mad(__clc_op_wide_mad(-v, b, a), slope, c11);
-  floatN divisor = __clc_op_mad(h, (floatN)(2.0f), (floatN)(1.0f));
-  floatN inverse_2 = __clc_op_approx_recip(divisor);
-  floatN g = __clc_op_mul(f_10, inverse_2);
-  *out1 = __clc_op_mul(__clc_op_add(__clc_op_wide_mad(-g, divisor, f_10), __clc_op_add(f_low_4, correction)), inverse_2);
-  return g;
-}
-
-#if defined(cl_khr_fp64)
 CLC_INLINE doubleN __clc_erfc_scaled(doubleN h, private doubleN *out1) {
   doubleN a = __clc_op_sub(h, (doubleN)(2.5));
   doubleN b = __clc_op_add(h, (doubleN)(3.5));
@@ -309,30 +244,32 @@ CLC_INLINE doubleN __clc_erfc_scaled(doubleN h, private doubleN *out1) {
   *out1 = __clc_op_mul(__clc_op_add(__clc_op_wide_mad(-g, divisor, f_23), __clc_op_add(f_low_4, correction)), inverse_2);
   return g;
 }
-#endif
 
-// Gives y·2^k, rounded once, where k is in the last bits of `shifted`. 2^k may be below the normal numbers.
-CLC_INLINE floatN __clc_erfc_times_power(floatN y, floatN shifted) {
-  return __clc_op_mul(__clc_op_mul(y, CLC_AS((CLC_AS(shifted, uintN) + 173u) << 23u, floatN)), (floatN)(0x1p-46f));
-}
-
-#if defined(cl_khr_fp64)
 CLC_INLINE doubleN __clc_erfc_times_power(doubleN y, doubleN shifted) {
   return __clc_op_mul(__clc_op_mul(y, CLC_AS((CLC_AS(shifted, ulongN) + 1127UL) << 52UL, doubleN)), (doubleN)((double)0x1p-104L));
 }
-#endif
 
 CLC_INTERNAL halfN __clc_erfc(halfN x) {
   return __clc_op_cast_f16(__clc_erfc(__clc_op_cast_f32(x)));
 }
 
-CLC_PUBLIC halfN erfc(halfN x) {
-  return __clc_erfc(x);
-}
-
 CLC_INTERNAL floatN __clc_erfc(floatN x) {
   floatN a = __clc_op_fabs(x);
-  floatN size = __clc_erfc_by_product_square1(a);
+  doubleN a_2 = CLC_CONVERT(__clc_op_min((floatN)(10.125f), a), doubleN);
+  doubleN b = __clc_op_add(a_2, (doubleN)(3.0));
+  doubleN seed = __clc_op_seed_recip(b);
+  doubleN q = __clc_op_mul((doubleN)(1.0), seed);
+  doubleN u = __clc_op_fma(q, __clc_op_fma(-b, seed, (doubleN)(1.0)), q);
+  doubleN p = __clc_op_mad(__clc_op_erfc_coefficients_f64(__clc_op_unfolded((longN)(9L))), u, __clc_op_erfc_coefficients_f64(__clc_op_unfolded((longN)(8L))));
+  doubleN p_2 = __clc_op_mad(p, u, __clc_op_erfc_coefficients_f64(__clc_op_unfolded((longN)(7L))));
+  doubleN p_3 = __clc_op_mad(p_2, u, __clc_op_erfc_coefficients_f64(__clc_op_unfolded((longN)(6L))));
+  doubleN p_4 = __clc_op_mad(p_3, u, __clc_op_erfc_coefficients_f64(__clc_op_unfolded((longN)(5L))));
+  doubleN p_5 = __clc_op_mad(p_4, u, __clc_op_erfc_coefficients_f64(__clc_op_unfolded((longN)(4L))));
+  doubleN p_6 = __clc_op_mad(p_5, u, __clc_op_erfc_coefficients_f64(__clc_op_unfolded((longN)(3L))));
+  doubleN p_7 = __clc_op_mad(p_6, u, __clc_op_erfc_coefficients_f64(__clc_op_unfolded((longN)(2L))));
+  doubleN p_8 = __clc_op_mad(p_7, u, __clc_op_erfc_coefficients_f64(__clc_op_unfolded((longN)(1L))));
+  doubleN p_9 = __clc_op_mad(p_8, u, __clc_op_erfc_coefficients_f64(__clc_op_unfolded((longN)(0L))));
+  floatN size = CLC_CONVERT(__clc_op_mul(__clc_for_floats_exponential(__clc_op_mul(-a_2, a_2)), __clc_op_mul(u, p_9)), floatN);
   return CLC_SELECT(x < 0.0f, __clc_op_sub((floatN)(2.0f), size), size);
 }
 
@@ -340,7 +277,6 @@ CLC_PUBLIC floatN erfc(floatN x) {
   return __clc_erfc(x);
 }
 
-#if defined(cl_khr_fp64)
 CLC_INTERNAL doubleN __clc_erfc(doubleN x) {
   doubleN a = __clc_op_fabs(x);
   doubleN size = __clc_erfc_by_product_square1(a);

@@ -44,9 +44,9 @@
 #else // What follows is read once for each width.
 
 CLC_INTERNAL floatN __clc_op_add(floatN a, floatN b);
+CLC_INTERNAL floatN __clc_op_approx_recip(floatN x);
 CLC_INTERNAL halfN __clc_op_cast_f16(floatN a);
 CLC_INTERNAL floatN __clc_op_cast_f32(halfN a);
-CLC_INTERNAL floatN __clc_op_div(floatN a, floatN b);
 CLC_INTERNAL intN __clc_op_exponent(floatN x);
 CLC_INTERNAL floatN __clc_op_fma(floatN a, floatN b, floatN c);
 CLC_INTERNAL floatN __clc_op_fraction(floatN x);
@@ -65,13 +65,13 @@ CLC_INTERNAL floatN __clc_remainder(floatN x, floatN y);
 CLC_INTERNAL floatN __clc_remquo(floatN x, floatN y, private intN *out1);
 #if defined(cl_khr_fp64)
 CLC_INTERNAL doubleN __clc_op_add(doubleN a, doubleN b);
-CLC_INTERNAL doubleN __clc_op_div(doubleN a, doubleN b);
 CLC_INTERNAL intN __clc_op_exponent(doubleN x);
 CLC_INTERNAL doubleN __clc_op_fma(doubleN a, doubleN b, doubleN c);
 CLC_INTERNAL doubleN __clc_op_fraction(doubleN x);
 CLC_INTERNAL doubleN __clc_op_ldexp(doubleN x, intN n);
 CLC_INTERNAL doubleN __clc_op_mul(doubleN a, doubleN b);
 CLC_INTERNAL doubleN __clc_op_rint(doubleN x);
+CLC_INTERNAL doubleN __clc_op_seed_recip(doubleN x);
 CLC_INTERNAL doubleN __clc_op_sub(doubleN a, doubleN b);
 CLC_INTERNAL doubleN __clc_fmod_in_one_step(doubleN a, doubleN b, private longN *out1);
 CLC_INTERNAL doubleN __clc_fmod_in_one_step_nearest(doubleN a, doubleN b, private longN *out1);
@@ -88,7 +88,7 @@ CLC_INLINE floatN __clc_fmod_divided(floatN a, floatN b, private intN *out1) {
   CLC_EACH_LANE { int lane1; result[lane] = __clc_fmod_divided(a[lane], b[lane], &lane1); (*out1)[lane] = lane1; }
   return result;
 #else
-  intN is_rare = !(((a < __clc_op_mul(b, (floatN)(0x1p+20f))) & (b >= 0x1p-101f)) & (b < (float)CLC_INFINITY));
+  intN is_rare = !(((a < __clc_op_mul(b, (floatN)(0x1p+20f))) & (b >= 0x1p-101f)) & (b < 0x1p+125f));
   intN usual_2;
   floatN usual = __clc_fmod_in_one_step(a, b, &usual_2);
   floatN value = usual;
@@ -111,7 +111,7 @@ CLC_INLINE doubleN __clc_fmod_divided(doubleN a, doubleN b, private longN *out1)
   CLC_EACH_LANE { long lane1; result[lane] = __clc_fmod_divided(a[lane], b[lane], &lane1); (*out1)[lane] = lane1; }
   return result;
 #else
-  longN is_rare = !(((a < __clc_op_mul(b, (doubleN)((double)0x1p+49L))) & (b >= (double)0x1p-968L)) & (b < (double)CLC_INFINITY));
+  longN is_rare = !(((a < __clc_op_mul(b, (doubleN)((double)0x1p+49L))) & (b >= (double)0x1p-968L)) & (b < (double)0x1p+1021L));
   longN usual_2;
   doubleN usual = __clc_fmod_in_one_step(a, b, &usual_2);
   doubleN value = usual;
@@ -134,7 +134,7 @@ CLC_INLINE floatN __clc_fmod_divided_nearest(floatN a, floatN b, private intN *o
   CLC_EACH_LANE { int lane1; result[lane] = __clc_fmod_divided_nearest(a[lane], b[lane], &lane1); (*out1)[lane] = lane1; }
   return result;
 #else
-  intN is_rare = !(((a < __clc_op_mul(b, (floatN)(0x1p+20f))) & (b >= 0x1p-101f)) & (b < (float)CLC_INFINITY));
+  intN is_rare = !(((a < __clc_op_mul(b, (floatN)(0x1p+20f))) & (b >= 0x1p-101f)) & (b < 0x1p+125f));
   intN usual_2;
   floatN usual = __clc_fmod_in_one_step_nearest(a, b, &usual_2);
   floatN value = usual;
@@ -157,7 +157,7 @@ CLC_INLINE doubleN __clc_fmod_divided_nearest(doubleN a, doubleN b, private long
   CLC_EACH_LANE { long lane1; result[lane] = __clc_fmod_divided_nearest(a[lane], b[lane], &lane1); (*out1)[lane] = lane1; }
   return result;
 #else
-  longN is_rare = !(((a < __clc_op_mul(b, (doubleN)((double)0x1p+49L))) & (b >= (double)0x1p-968L)) & (b < (double)CLC_INFINITY));
+  longN is_rare = !(((a < __clc_op_mul(b, (doubleN)((double)0x1p+49L))) & (b >= (double)0x1p-968L)) & (b < (double)0x1p+1021L));
   longN usual_2;
   doubleN usual = __clc_fmod_in_one_step_nearest(a, b, &usual_2);
   doubleN value = usual;
@@ -175,7 +175,9 @@ CLC_INLINE doubleN __clc_fmod_divided_nearest(doubleN a, doubleN b, private long
 #endif
 
 CLC_INLINE floatN __clc_fmod_in_one_step(floatN a, floatN b, private intN *out1) {
-  floatN shifted = __clc_op_add(__clc_op_div(a, b), (floatN)(0x1.8p+23f));
+  floatN inverse = __clc_op_approx_recip(b);
+  floatN q = __clc_op_mul(a, inverse);
+  floatN shifted = __clc_op_add(__clc_op_fma(__clc_op_fma(-q, b, a), inverse, q), (floatN)(0x1.8p+23f));
   floatN rest = __clc_op_fma(__clc_op_sub((floatN)(0x1.8p+23f), shifted), b, a);
   intN quotient = CLC_AS(shifted, intN);
   intN holds = rest < 0.0f;
@@ -185,7 +187,10 @@ CLC_INLINE floatN __clc_fmod_in_one_step(floatN a, floatN b, private intN *out1)
 
 #if defined(cl_khr_fp64)
 CLC_INLINE doubleN __clc_fmod_in_one_step(doubleN a, doubleN b, private longN *out1) {
-  doubleN shifted = __clc_op_add(__clc_op_div(a, b), (doubleN)((double)0x1.8p+52L));
+  doubleN seed = __clc_op_seed_recip(b);
+  doubleN inverse = __clc_op_fma(seed, __clc_op_fma(-b, seed, (doubleN)(1.0)), seed);
+  doubleN q = __clc_op_mul(a, inverse);
+  doubleN shifted = __clc_op_add(__clc_op_fma(__clc_op_fma(-q, b, a), inverse, q), (doubleN)((double)0x1.8p+52L));
   doubleN rest = __clc_op_fma(__clc_op_sub((doubleN)((double)0x1.8p+52L), shifted), b, a);
   longN quotient = CLC_AS(shifted, longN);
   longN holds = rest < 0.0;
@@ -195,7 +200,9 @@ CLC_INLINE doubleN __clc_fmod_in_one_step(doubleN a, doubleN b, private longN *o
 #endif
 
 CLC_INLINE floatN __clc_fmod_in_one_step_nearest(floatN a, floatN b, private intN *out1) {
-  floatN shifted = __clc_op_add(__clc_op_div(a, b), (floatN)(0x1.8p+23f));
+  floatN inverse = __clc_op_approx_recip(b);
+  floatN q = __clc_op_mul(a, inverse);
+  floatN shifted = __clc_op_add(__clc_op_fma(__clc_op_fma(-q, b, a), inverse, q), (floatN)(0x1.8p+23f));
   floatN rest = __clc_op_fma(__clc_op_sub((floatN)(0x1.8p+23f), shifted), b, a);
   intN quotient = CLC_AS(shifted, intN);
   intN holds = rest > __clc_op_mul((floatN)(0.5f), b);
@@ -206,7 +213,10 @@ CLC_INLINE floatN __clc_fmod_in_one_step_nearest(floatN a, floatN b, private int
 
 #if defined(cl_khr_fp64)
 CLC_INLINE doubleN __clc_fmod_in_one_step_nearest(doubleN a, doubleN b, private longN *out1) {
-  doubleN shifted = __clc_op_add(__clc_op_div(a, b), (doubleN)((double)0x1.8p+52L));
+  doubleN seed = __clc_op_seed_recip(b);
+  doubleN inverse = __clc_op_fma(seed, __clc_op_fma(-b, seed, (doubleN)(1.0)), seed);
+  doubleN q = __clc_op_mul(a, inverse);
+  doubleN shifted = __clc_op_add(__clc_op_fma(__clc_op_fma(-q, b, a), inverse, q), (doubleN)((double)0x1.8p+52L));
   doubleN rest = __clc_op_fma(__clc_op_sub((doubleN)((double)0x1.8p+52L), shifted), b, a);
   longN quotient = CLC_AS(shifted, longN);
   longN holds = rest > __clc_op_mul((doubleN)(0.5), b);
@@ -223,7 +233,7 @@ CLC_COLD floatN __clc_fmod_in_steps(floatN a, floatN b, private intN *out1) {
   return result;
 #else
   floatN divisor = __clc_op_fraction(b);
-  floatN inverse = __clc_op_div((floatN)(1.0f), divisor);
+  floatN inverse = __clc_op_approx_recip(divisor);
   floatN rest = __clc_op_fraction(a);
   intN exponent_b = __clc_op_exponent(b);
   intN gap = CLC_WRAP32(__clc_op_exponent(a), -, exponent_b, intN);
@@ -259,10 +269,16 @@ CLC_COLD doubleN __clc_fmod_in_steps(doubleN a, doubleN b, private longN *out1) 
   return result;
 #else
   doubleN divisor = __clc_op_fraction(b);
-  doubleN inverse = __clc_op_div((doubleN)(1.0), divisor);
+  // 1/b = y·(1 + e + e² + …), with e = 1 - b·y.
+  doubleN y = __clc_op_seed_recip(divisor);
+  doubleN e = __clc_op_fma(-divisor, y, (doubleN)(1.0));
+  doubleN inverse = __clc_op_fma(y, __clc_op_fma(e, e, e), y);
   doubleN rest = __clc_op_fraction(a);
   intN exponent_b = __clc_op_exponent(b);
   longN gap = CLC_CONVERT(CLC_WRAP32(__clc_op_exponent(a), -, exponent_b, intN), longN);
+  // A quotient of so few bits is off by less than 1 after its three roundings, so |rest| < divisor.
+  // rest is a multiple of the last bit of the divisor, and therefore exact.
+  // The kept bits of the quotient are all left to the last step.
   doubleN rest_2 = rest;
   longN gap_2 = gap;
   #pragma nounroll
@@ -282,6 +298,7 @@ CLC_COLD doubleN __clc_fmod_in_steps(doubleN a, doubleN b, private longN *out1) 
   doubleN rest_4 = __clc_fmod_in_one_step(__clc_op_mul(rest_2, CLC_AS(CLC_WRAP64(gap_2, +, (longN)(1023L), longN) << 52L, doubleN)), divisor, &quotient);
   longN holds_2 = !((a < (double)CLC_INFINITY) & (b > 0.0));
   longN holds_3 = __clc_op_add(a, a) <= b;
+  // Where a subnormal a counts as zero, its fraction is zero too, and so must the rest be.
   *out1 = holds_2 ? (longN)(0L) : (holds_3 ? (longN)(0L) : quotient);
   return CLC_SELECT(holds_2, (doubleN)(CLC_AS(0x7ff8000000000000L, double)), CLC_SELECT(holds_3, CLC_SELECT(rest == 0.0, (doubleN)(0.0), a), __clc_op_ldexp(rest_4, exponent_b)));
 #endif
@@ -295,7 +312,7 @@ CLC_COLD floatN __clc_fmod_in_steps_nearest(floatN a, floatN b, private intN *ou
   return result;
 #else
   floatN divisor = __clc_op_fraction(b);
-  floatN inverse = __clc_op_div((floatN)(1.0f), divisor);
+  floatN inverse = __clc_op_approx_recip(divisor);
   floatN rest = __clc_op_fraction(a);
   intN exponent_b = __clc_op_exponent(b);
   intN gap = CLC_WRAP32(__clc_op_exponent(a), -, exponent_b, intN);
@@ -331,10 +348,16 @@ CLC_COLD doubleN __clc_fmod_in_steps_nearest(doubleN a, doubleN b, private longN
   return result;
 #else
   doubleN divisor = __clc_op_fraction(b);
-  doubleN inverse = __clc_op_div((doubleN)(1.0), divisor);
+  // 1/b = y·(1 + e + e² + …), with e = 1 - b·y.
+  doubleN y = __clc_op_seed_recip(divisor);
+  doubleN e = __clc_op_fma(-divisor, y, (doubleN)(1.0));
+  doubleN inverse = __clc_op_fma(y, __clc_op_fma(e, e, e), y);
   doubleN rest = __clc_op_fraction(a);
   intN exponent_b = __clc_op_exponent(b);
   longN gap = CLC_CONVERT(CLC_WRAP32(__clc_op_exponent(a), -, exponent_b, intN), longN);
+  // A quotient of so few bits is off by less than 1 after its three roundings, so |rest| < divisor.
+  // rest is a multiple of the last bit of the divisor, and therefore exact.
+  // The kept bits of the quotient are all left to the last step.
   doubleN rest_2 = rest;
   longN gap_2 = gap;
   #pragma nounroll
@@ -354,6 +377,7 @@ CLC_COLD doubleN __clc_fmod_in_steps_nearest(doubleN a, doubleN b, private longN
   doubleN rest_4 = __clc_fmod_in_one_step_nearest(__clc_op_mul(rest_2, CLC_AS(CLC_WRAP64(gap_2, +, (longN)(1023L), longN) << 52L, doubleN)), divisor, &quotient);
   longN holds_2 = !((a < (double)CLC_INFINITY) & (b > 0.0));
   longN holds_3 = __clc_op_add(a, a) <= b;
+  // Where a subnormal a counts as zero, its fraction is zero too, and so must the rest be.
   *out1 = holds_2 ? (longN)(0L) : (holds_3 ? (longN)(0L) : quotient);
   return CLC_SELECT(holds_2, (doubleN)(CLC_AS(0x7ff8000000000000L, double)), CLC_SELECT(holds_3, CLC_SELECT(rest == 0.0, (doubleN)(0.0), a), __clc_op_ldexp(rest_4, exponent_b)));
 #endif

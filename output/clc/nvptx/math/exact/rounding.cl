@@ -39,6 +39,18 @@
 #define CLC_OVERRIDE_round_f64_PUBLIC0
 #include "../../../generic/math/exact/rounding.cl"
 
+#if defined(cl_khr_fp64)
+static constant double __clc_table_fract_coefficients_f64[] = {
+  (double)0x1.fffffffffffffp-1L, 0.0,
+};
+#endif
+
+#if defined(cl_khr_fp64)
+static constant double __clc_table_round_coefficients_f64[] = {
+  (double)0x1.fffffffffffffp-2L, 0.0,
+};
+#endif
+
 #define CLC_BODY "../nvptx/math/exact/rounding.cl"
 #include "../../../generic/gentype.inc"
 
@@ -57,6 +69,7 @@ CLC_INTERNAL halfN __clc_op_sub(halfN a, halfN b);
 CLC_INTERNAL floatN __clc_op_sub(floatN a, floatN b);
 CLC_INTERNAL halfN __clc_op_trunc(halfN x);
 CLC_INTERNAL floatN __clc_op_trunc(floatN x);
+CLC_INTERNAL longN __clc_op_unfolded(longN i);
 #if defined(cl_khr_fp64)
 CLC_INTERNAL doubleN __clc_op_add(doubleN a, doubleN b);
 CLC_INTERNAL doubleN __clc_op_copysign(doubleN x, doubleN y);
@@ -64,6 +77,28 @@ CLC_INTERNAL doubleN __clc_op_floor(doubleN x);
 CLC_INTERNAL doubleN __clc_op_min(doubleN a, doubleN b);
 CLC_INTERNAL doubleN __clc_op_sub(doubleN a, doubleN b);
 CLC_INTERNAL doubleN __clc_op_trunc(doubleN x);
+#endif
+
+#if defined(cl_khr_fp64)
+CLC_INLINE doubleN __clc_op_fract_coefficients_f64(longN i) {
+#if CLC_WIDTH > 1
+  doubleN result;
+  CLC_EACH_LANE { result[lane] = __clc_op_fract_coefficients_f64(i[lane]); }
+  return result;
+#else
+  return __clc_table_fract_coefficients_f64[i & 1];
+#endif
+}
+
+CLC_INLINE doubleN __clc_op_round_coefficients_f64(longN i) {
+#if CLC_WIDTH > 1
+  doubleN result;
+  CLC_EACH_LANE { result[lane] = __clc_op_round_coefficients_f64(i[lane]); }
+  return result;
+#else
+  return __clc_table_round_coefficients_f64[i & 1];
+#endif
+}
 #endif
 
 CLC_INTERNAL halfN __clc_fract(halfN x, private halfN *out1) {
@@ -108,7 +143,7 @@ CLC_PUBLIC floatN fract(floatN x, local floatN *out1) {
 #if defined(cl_khr_fp64)
 CLC_INTERNAL doubleN __clc_fract(doubleN x, private doubleN *out1) {
   doubleN whole = __clc_op_floor(x);
-  doubleN part = CLC_SELECT(x == whole, (doubleN)(0.0), __clc_op_min((doubleN)((double)0x1.fffffffffffffp-1L), __clc_op_sub(x, whole)));
+  doubleN part = CLC_SELECT(x == whole, (doubleN)(0.0), __clc_op_min(__clc_op_fract_coefficients_f64(__clc_op_unfolded((longN)(0L))), __clc_op_sub(x, whole)));
   longN is_zero = whole == 0.0;
   longN is_infinite = whole == (double)-CLC_INFINITY;
   *out1 = whole;
@@ -213,7 +248,7 @@ CLC_PUBLIC floatN round(floatN x) {
 
 #if defined(cl_khr_fp64)
 CLC_INTERNAL doubleN __clc_round(doubleN x) {
-  return __clc_op_trunc(__clc_op_add(x, __clc_op_copysign((doubleN)((double)0x1.fffffffffffffp-2L), x)));
+  return __clc_op_trunc(__clc_op_add(x, __clc_op_copysign(__clc_op_round_coefficients_f64(__clc_op_unfolded((longN)(0L))), x)));
 }
 
 CLC_PUBLIC doubleN round(doubleN x) {

@@ -13,12 +13,25 @@
 #define CLC_OVERRIDE_exp_reduced_short_fast_f32
 #define CLC_OVERRIDE_exp_f16
 #define CLC_OVERRIDE_exp_f32_PUBLIC0
+#define CLC_OVERRIDE_exp_f64
 #define CLC_OVERRIDE_exp_f64_PUBLIC0
 #define CLC_OVERRIDE_exp_fast_f32
 #include "../../../generic/math/exponential/exp.cl"
 
 #if defined(cl_khr_fp64)
+static constant double __clc_table_exp_coefficients_f64[] = {
+  (double)0x1.61da04cbafe44p+9L, 0.0,
+};
+#endif
+
+#if defined(cl_khr_fp64)
 static constant double __clc_table_exp_reduced_coefficients_f64[] = {
+  (double)0x1.71547652b82fep+0L, (double)-0x1.62e42fefa39efp-1L, (double)-0x1.abc9e3b39803fp-56L, 0.0,
+};
+#endif
+
+#if defined(cl_khr_fp64)
+static constant double __clc_table_exp_reduced_coefficients_f64_b[] = {
   (double)0x1.000000000000bp-1L, (double)0x1.5555555555505p-3L, (double)0x1.5555555550182p-5L, (double)0x1.111111112601p-7L,
   (double)0x1.6c16c185a2f1ap-10L, (double)0x1.a01a013191af2p-13L, (double)0x1.a01996074f1e5p-16L, (double)0x1.71df1605c1883p-19L,
   (double)0x1.28b13d5457b86p-22L, (double)0x1.ad99e2e31d392p-26L, 0.0, 0.0,
@@ -43,20 +56,41 @@ CLC_INTERNAL longN __clc_op_unfolded(longN i);
 CLC_INTERNAL floatN __clc_exp_extreme(floatN x);
 CLC_INTERNAL floatN __clc_exp(floatN x);
 #if defined(cl_khr_fp64)
+CLC_INTERNAL doubleN __clc_op_fabs(doubleN x);
 CLC_INTERNAL doubleN __clc_op_fma(doubleN a, doubleN b, doubleN c);
 CLC_INTERNAL doubleN __clc_op_mad(doubleN a, doubleN b, doubleN c);
 CLC_INTERNAL doubleN __clc_op_sub(doubleN a, doubleN b);
-CLC_INTERNAL doubleN __clc_exp(doubleN x);
+CLC_INTERNAL doubleN __clc_exp_extreme(doubleN x);
 #endif
 
 #if defined(cl_khr_fp64)
+CLC_INLINE doubleN __clc_op_exp_coefficients_f64(longN i) {
+#if CLC_WIDTH > 1
+  doubleN result;
+  CLC_EACH_LANE { result[lane] = __clc_op_exp_coefficients_f64(i[lane]); }
+  return result;
+#else
+  return __clc_table_exp_coefficients_f64[i & 1];
+#endif
+}
+
 CLC_INLINE doubleN __clc_op_exp_reduced_coefficients_f64(longN i) {
 #if CLC_WIDTH > 1
   doubleN result;
   CLC_EACH_LANE { result[lane] = __clc_op_exp_reduced_coefficients_f64(i[lane]); }
   return result;
 #else
-  return __clc_table_exp_reduced_coefficients_f64[i & 15];
+  return __clc_table_exp_reduced_coefficients_f64[i & 3];
+#endif
+}
+
+CLC_INLINE doubleN __clc_op_exp_reduced_coefficients_f64_b(longN i) {
+#if CLC_WIDTH > 1
+  doubleN result;
+  CLC_EACH_LANE { result[lane] = __clc_op_exp_reduced_coefficients_f64_b(i[lane]); }
+  return result;
+#else
+  return __clc_table_exp_reduced_coefficients_f64_b[i & 15];
 #endif
 }
 #endif
@@ -76,18 +110,21 @@ CLC_INLINE floatN __clc_exp_reduced(floatN x, private floatN *out1) {
 
 #if defined(cl_khr_fp64)
 CLC_INLINE doubleN __clc_exp_reduced(doubleN x, private doubleN *out1) {
-  doubleN shifted = __clc_op_mad(x, (doubleN)((double)0x1.71547652b82fep+0L), (doubleN)((double)0x1.8p+52L));
+  longN unfolded = __clc_op_unfolded((longN)(0L));
+  doubleN shifted = __clc_op_mad(x, __clc_op_exp_reduced_coefficients_f64(unfolded), (doubleN)((double)0x1.8p+52L));
   doubleN k = __clc_op_sub(shifted, (doubleN)((double)0x1.8p+52L));
-  doubleN r = __clc_op_mad(k, (doubleN)((double)-0x1.abc9e3b39803fp-56L), __clc_op_mad(k, (doubleN)((double)-0x1.62e42fefa39efp-1L), x));
-  doubleN p = __clc_op_mad(__clc_op_exp_reduced_coefficients_f64(__clc_op_unfolded((longN)(9L))), r, __clc_op_exp_reduced_coefficients_f64(__clc_op_unfolded((longN)(8L))));
-  doubleN p_2 = __clc_op_mad(p, r, __clc_op_exp_reduced_coefficients_f64(__clc_op_unfolded((longN)(7L))));
-  doubleN p_3 = __clc_op_mad(p_2, r, __clc_op_exp_reduced_coefficients_f64(__clc_op_unfolded((longN)(6L))));
-  doubleN p_4 = __clc_op_mad(p_3, r, __clc_op_exp_reduced_coefficients_f64(__clc_op_unfolded((longN)(5L))));
-  doubleN p_5 = __clc_op_mad(p_4, r, __clc_op_exp_reduced_coefficients_f64(__clc_op_unfolded((longN)(4L))));
-  doubleN p_6 = __clc_op_mad(p_5, r, __clc_op_exp_reduced_coefficients_f64(__clc_op_unfolded((longN)(3L))));
-  doubleN p_7 = __clc_op_mad(p_6, r, __clc_op_exp_reduced_coefficients_f64(__clc_op_unfolded((longN)(2L))));
-  doubleN p_8 = __clc_op_mad(p_7, r, __clc_op_exp_reduced_coefficients_f64(__clc_op_unfolded((longN)(1L))));
-  doubleN p_9 = __clc_op_mad(p_8, r, __clc_op_exp_reduced_coefficients_f64(__clc_op_unfolded((longN)(0L))));
+  longN unfolded_2 = __clc_op_unfolded((longN)(1L));
+  longN unfolded_3 = __clc_op_unfolded((longN)(2L));
+  doubleN r = __clc_op_mad(k, __clc_op_exp_reduced_coefficients_f64(unfolded_3), __clc_op_mad(k, __clc_op_exp_reduced_coefficients_f64(unfolded_2), x));
+  doubleN p = __clc_op_mad(__clc_op_exp_reduced_coefficients_f64_b(__clc_op_unfolded((longN)(9L))), r, __clc_op_exp_reduced_coefficients_f64_b(__clc_op_unfolded((longN)(8L))));
+  doubleN p_2 = __clc_op_mad(p, r, __clc_op_exp_reduced_coefficients_f64_b(__clc_op_unfolded((longN)(7L))));
+  doubleN p_3 = __clc_op_mad(p_2, r, __clc_op_exp_reduced_coefficients_f64_b(__clc_op_unfolded((longN)(6L))));
+  doubleN p_4 = __clc_op_mad(p_3, r, __clc_op_exp_reduced_coefficients_f64_b(__clc_op_unfolded((longN)(5L))));
+  doubleN p_5 = __clc_op_mad(p_4, r, __clc_op_exp_reduced_coefficients_f64_b(__clc_op_unfolded((longN)(4L))));
+  doubleN p_6 = __clc_op_mad(p_5, r, __clc_op_exp_reduced_coefficients_f64_b(__clc_op_unfolded((longN)(3L))));
+  doubleN p_7 = __clc_op_mad(p_6, r, __clc_op_exp_reduced_coefficients_f64_b(unfolded_3));
+  doubleN p_8 = __clc_op_mad(p_7, r, __clc_op_exp_reduced_coefficients_f64_b(unfolded_2));
+  doubleN p_9 = __clc_op_mad(p_8, r, __clc_op_exp_reduced_coefficients_f64_b(unfolded));
   doubleN y = __clc_op_fma(r, __clc_op_fma(r, p_9, (doubleN)(1.0)), (doubleN)(1.0));
   *out1 = shifted;
   return y;
@@ -109,6 +146,24 @@ CLC_PUBLIC floatN exp(floatN x) {
 }
 
 #if defined(cl_khr_fp64)
+CLC_INTERNAL doubleN __clc_exp(doubleN x) {
+#if CLC_SIMT && CLC_WIDTH > 1
+  doubleN result;
+  CLC_EACH_LANE { result[lane] = __clc_exp(x[lane]); }
+  return result;
+#else
+  longN is_rare = !(__clc_op_fabs(x) < __clc_op_exp_coefficients_f64(__clc_op_unfolded((longN)(0L))));
+  doubleN shifted;
+  doubleN y = __clc_exp_reduced(x, &shifted);
+  doubleN scaled = CLC_AS(CLC_AS(y, ulongN) + (CLC_AS(shifted, ulongN) << 52UL), doubleN);
+  doubleN value = scaled;
+  if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
+    value = CLC_SELECT(is_rare, __clc_exp_extreme(x), scaled);
+  }
+  return value;
+#endif
+}
+
 CLC_PUBLIC doubleN exp(doubleN x) {
   return __clc_exp(x);
 }

@@ -17,12 +17,19 @@
 #define CLC_OVERRIDE_exp_base_reduced_fast_base2_f32
 #define CLC_OVERRIDE_exp10_f16
 #define CLC_OVERRIDE_exp10_f32_PUBLIC0
+#define CLC_OVERRIDE_exp10_f64
 #define CLC_OVERRIDE_exp10_f64_PUBLIC0
 #define CLC_OVERRIDE_exp2_f16
 #define CLC_OVERRIDE_exp2_f32_PUBLIC0
 #define CLC_OVERRIDE_exp2_f64_PUBLIC0
 #define CLC_OVERRIDE_exp2_fast_f32
 #include "../../../generic/math/exponential/exp_base.cl"
+
+#if defined(cl_khr_fp64)
+static constant double __clc_table_exp10_coefficients_f64[] = {
+  (double)0x1.335a042230263p+8L, 0.0,
+};
+#endif
 
 #if defined(cl_khr_fp64)
 static constant double __clc_table_exp_base_reduced_coefficients_f64[] = {
@@ -35,6 +42,19 @@ static constant double __clc_table_exp_base_reduced_coefficients_f64[] = {
 
 #if defined(cl_khr_fp64)
 static constant double __clc_table_exp_base_reduced_coefficients_f64_b[] = {
+  (double)0x1.62e42fefa39efp-1L, 0.0,
+};
+#endif
+
+#if defined(cl_khr_fp64)
+static constant double __clc_table_exp_base_reduced_coefficients_f64_b_b[] = {
+  (double)0x1.a934f0979a371p+1L, (double)-0x1.34413509f79ffp-2L, (double)0x1.dc5b0a78f8364p-58L, (double)-0x1.f48ad494ea3e9p-53L,
+  (double)0x1.26bb1bbb55516p+1L, 0.0, 0.0, 0.0,
+};
+#endif
+
+#if defined(cl_khr_fp64)
+static constant double __clc_table_exp_base_reduced_coefficients_f64_b_b_b[] = {
   (double)0x1.000000000000bp-1L, (double)0x1.5555555555505p-3L, (double)0x1.5555555550182p-5L, (double)0x1.111111112601p-7L,
   (double)0x1.6c16c185a2f1ap-10L, (double)0x1.a01a013191af2p-13L, (double)0x1.a01996074f1e5p-16L, (double)0x1.71df1605c1883p-19L,
   (double)0x1.28b13d5457b86p-22L, (double)0x1.ad99e2e31d392p-26L, 0.0, 0.0,
@@ -60,15 +80,26 @@ CLC_INTERNAL floatN __clc_exp10(floatN x);
 CLC_INTERNAL floatN __clc_exp2(floatN x);
 #if defined(cl_khr_fp64)
 CLC_INTERNAL doubleN __clc_op_add(doubleN a, doubleN b);
+CLC_INTERNAL doubleN __clc_op_fabs(doubleN x);
 CLC_INTERNAL doubleN __clc_op_fma(doubleN a, doubleN b, doubleN c);
 CLC_INTERNAL doubleN __clc_op_mad(doubleN a, doubleN b, doubleN c);
 CLC_INTERNAL doubleN __clc_op_mul(doubleN a, doubleN b);
 CLC_INTERNAL doubleN __clc_op_sub(doubleN a, doubleN b);
-CLC_INTERNAL doubleN __clc_exp10(doubleN x);
+CLC_INTERNAL doubleN __clc_exp_base_extreme_base10(doubleN x);
 CLC_INTERNAL doubleN __clc_exp2(doubleN x);
 #endif
 
 #if defined(cl_khr_fp64)
+CLC_INLINE doubleN __clc_op_exp10_coefficients_f64(longN i) {
+#if CLC_WIDTH > 1
+  doubleN result;
+  CLC_EACH_LANE { result[lane] = __clc_op_exp10_coefficients_f64(i[lane]); }
+  return result;
+#else
+  return __clc_table_exp10_coefficients_f64[i & 1];
+#endif
+}
+
 CLC_INLINE doubleN __clc_op_exp_base_reduced_coefficients_f64(longN i) {
 #if CLC_WIDTH > 1
   doubleN result;
@@ -85,7 +116,27 @@ CLC_INLINE doubleN __clc_op_exp_base_reduced_coefficients_f64_b(longN i) {
   CLC_EACH_LANE { result[lane] = __clc_op_exp_base_reduced_coefficients_f64_b(i[lane]); }
   return result;
 #else
-  return __clc_table_exp_base_reduced_coefficients_f64_b[i & 15];
+  return __clc_table_exp_base_reduced_coefficients_f64_b[i & 1];
+#endif
+}
+
+CLC_INLINE doubleN __clc_op_exp_base_reduced_coefficients_f64_b_b(longN i) {
+#if CLC_WIDTH > 1
+  doubleN result;
+  CLC_EACH_LANE { result[lane] = __clc_op_exp_base_reduced_coefficients_f64_b_b(i[lane]); }
+  return result;
+#else
+  return __clc_table_exp_base_reduced_coefficients_f64_b_b[i & 7];
+#endif
+}
+
+CLC_INLINE doubleN __clc_op_exp_base_reduced_coefficients_f64_b_b_b(longN i) {
+#if CLC_WIDTH > 1
+  doubleN result;
+  CLC_EACH_LANE { result[lane] = __clc_op_exp_base_reduced_coefficients_f64_b_b_b(i[lane]); }
+  return result;
+#else
+  return __clc_table_exp_base_reduced_coefficients_f64_b_b_b[i & 15];
 #endif
 }
 #endif
@@ -111,22 +162,27 @@ CLC_INLINE floatN __clc_exp_base_reduced_base10(floatN x, private floatN *out1) 
 
 #if defined(cl_khr_fp64)
 CLC_INLINE doubleN __clc_exp_base_reduced_base10(doubleN x, private doubleN *out1) {
-  const doubleN rest = (double)0x1.dc5b0a78f8364p-58L;
-  const doubleN ln10_low = (double)-0x1.f48ad494ea3e9p-53L;
-  const doubleN ln10_high = (double)0x1.26bb1bbb55516p+1L;
-  doubleN shifted = __clc_op_mad(x, (doubleN)((double)0x1.a934f0979a371p+1L), (doubleN)((double)0x1.8p+52L));
+  longN unfolded = __clc_op_unfolded((longN)(0L));
+  doubleN shifted = __clc_op_mad(x, __clc_op_exp_base_reduced_coefficients_f64_b_b(unfolded), (doubleN)((double)0x1.8p+52L));
   doubleN k = __clc_op_sub(shifted, (doubleN)((double)0x1.8p+52L));
-  doubleN exact = __clc_op_fma(k, (doubleN)((double)-0x1.34413509f79ffp-2L), x);
+  longN unfolded_2 = __clc_op_unfolded((longN)(1L));
+  doubleN exact = __clc_op_fma(k, __clc_op_exp_base_reduced_coefficients_f64_b_b(unfolded_2), x);
+  longN unfolded_3 = __clc_op_unfolded((longN)(2L));
+  doubleN rest = __clc_op_exp_base_reduced_coefficients_f64_b_b(unfolded_3);
+  longN unfolded_4 = __clc_op_unfolded((longN)(3L));
+  doubleN ln10_low = __clc_op_exp_base_reduced_coefficients_f64_b_b(unfolded_4);
+  longN unfolded_5 = __clc_op_unfolded((longN)(4L));
+  doubleN ln10_high = __clc_op_exp_base_reduced_coefficients_f64_b_b(unfolded_5);
   doubleN r = __clc_op_fma(exact, ln10_high, __clc_op_fma(exact, ln10_low, __clc_op_mul(k, rest)));
-  doubleN p = __clc_op_mad(__clc_op_exp_base_reduced_coefficients_f64_b(__clc_op_unfolded((longN)(9L))), r, __clc_op_exp_base_reduced_coefficients_f64_b(__clc_op_unfolded((longN)(8L))));
-  doubleN p_2 = __clc_op_mad(p, r, __clc_op_exp_base_reduced_coefficients_f64_b(__clc_op_unfolded((longN)(7L))));
-  doubleN p_3 = __clc_op_mad(p_2, r, __clc_op_exp_base_reduced_coefficients_f64_b(__clc_op_unfolded((longN)(6L))));
-  doubleN p_4 = __clc_op_mad(p_3, r, __clc_op_exp_base_reduced_coefficients_f64_b(__clc_op_unfolded((longN)(5L))));
-  doubleN p_5 = __clc_op_mad(p_4, r, __clc_op_exp_base_reduced_coefficients_f64_b(__clc_op_unfolded((longN)(4L))));
-  doubleN p_6 = __clc_op_mad(p_5, r, __clc_op_exp_base_reduced_coefficients_f64_b(__clc_op_unfolded((longN)(3L))));
-  doubleN p_7 = __clc_op_mad(p_6, r, __clc_op_exp_base_reduced_coefficients_f64_b(__clc_op_unfolded((longN)(2L))));
-  doubleN p_8 = __clc_op_mad(p_7, r, __clc_op_exp_base_reduced_coefficients_f64_b(__clc_op_unfolded((longN)(1L))));
-  doubleN p_9 = __clc_op_mad(p_8, r, __clc_op_exp_base_reduced_coefficients_f64_b(__clc_op_unfolded((longN)(0L))));
+  doubleN p = __clc_op_mad(__clc_op_exp_base_reduced_coefficients_f64_b_b_b(__clc_op_unfolded((longN)(9L))), r, __clc_op_exp_base_reduced_coefficients_f64_b_b_b(__clc_op_unfolded((longN)(8L))));
+  doubleN p_2 = __clc_op_mad(p, r, __clc_op_exp_base_reduced_coefficients_f64_b_b_b(__clc_op_unfolded((longN)(7L))));
+  doubleN p_3 = __clc_op_mad(p_2, r, __clc_op_exp_base_reduced_coefficients_f64_b_b_b(__clc_op_unfolded((longN)(6L))));
+  doubleN p_4 = __clc_op_mad(p_3, r, __clc_op_exp_base_reduced_coefficients_f64_b_b_b(__clc_op_unfolded((longN)(5L))));
+  doubleN p_5 = __clc_op_mad(p_4, r, __clc_op_exp_base_reduced_coefficients_f64_b_b_b(unfolded_5));
+  doubleN p_6 = __clc_op_mad(p_5, r, __clc_op_exp_base_reduced_coefficients_f64_b_b_b(unfolded_4));
+  doubleN p_7 = __clc_op_mad(p_6, r, __clc_op_exp_base_reduced_coefficients_f64_b_b_b(unfolded_3));
+  doubleN p_8 = __clc_op_mad(p_7, r, __clc_op_exp_base_reduced_coefficients_f64_b_b_b(unfolded_2));
+  doubleN p_9 = __clc_op_mad(p_8, r, __clc_op_exp_base_reduced_coefficients_f64_b_b_b(unfolded));
   doubleN y = __clc_op_fma(r, __clc_op_fma(r, p_9, (doubleN)(1.0)), (doubleN)(1.0));
   *out1 = shifted;
   return y;
@@ -161,8 +217,9 @@ CLC_INLINE doubleN __clc_exp_base_reduced_base2(doubleN x, private doubleN *out1
   doubleN p_6 = __clc_op_mad(p_5, r, __clc_op_exp_base_reduced_coefficients_f64(__clc_op_unfolded((longN)(3L))));
   doubleN p_7 = __clc_op_mad(p_6, r, __clc_op_exp_base_reduced_coefficients_f64(__clc_op_unfolded((longN)(2L))));
   doubleN p_8 = __clc_op_mad(p_7, r, __clc_op_exp_base_reduced_coefficients_f64(__clc_op_unfolded((longN)(1L))));
-  doubleN p_9 = __clc_op_mad(p_8, r, __clc_op_exp_base_reduced_coefficients_f64(__clc_op_unfolded((longN)(0L))));
-  doubleN y = __clc_op_mad(r, __clc_op_mad(r, p_9, (doubleN)((double)0x1.62e42fefa39efp-1L)), (doubleN)(1.0));
+  longN unfolded = __clc_op_unfolded((longN)(0L));
+  doubleN p_9 = __clc_op_mad(p_8, r, __clc_op_exp_base_reduced_coefficients_f64(unfolded));
+  doubleN y = __clc_op_mad(r, __clc_op_mad(r, p_9, __clc_op_exp_base_reduced_coefficients_f64_b(unfolded)), (doubleN)(1.0));
   *out1 = shifted;
   return y;
 }
@@ -196,6 +253,24 @@ CLC_PUBLIC floatN exp10(floatN x) {
 }
 
 #if defined(cl_khr_fp64)
+CLC_INTERNAL doubleN __clc_exp10(doubleN x) {
+#if CLC_SIMT && CLC_WIDTH > 1
+  doubleN result;
+  CLC_EACH_LANE { result[lane] = __clc_exp10(x[lane]); }
+  return result;
+#else
+  longN is_rare = !(__clc_op_fabs(x) < __clc_op_exp10_coefficients_f64(__clc_op_unfolded((longN)(0L))));
+  doubleN shifted;
+  doubleN y = __clc_exp_base_reduced_base10(x, &shifted);
+  doubleN scaled = CLC_AS(CLC_AS(y, ulongN) + (CLC_AS(shifted, ulongN) << 52UL), doubleN);
+  doubleN power = scaled;
+  if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
+    power = CLC_SELECT(is_rare, __clc_exp_base_extreme_base10(x), scaled);
+  }
+  return power;
+#endif
+}
+
 CLC_PUBLIC doubleN exp10(doubleN x) {
   return __clc_exp10(x);
 }

@@ -18,7 +18,19 @@
 #include "../../../generic/math/exponential/expm1.cl"
 
 #if defined(cl_khr_fp64)
+static constant double __clc_table_expm1_coefficients_f64[] = {
+  (double)0x1.61da04cbafe44p+9L, 0.0,
+};
+#endif
+
+#if defined(cl_khr_fp64)
 static constant double __clc_table_expm1_in_parts_coefficients_f64[] = {
+  (double)0x1.71547652b82fep+0L, (double)-0x1.62e42fefa39efp-1L, (double)-0x1.abc9e3b39803fp-56L, 0.0,
+};
+#endif
+
+#if defined(cl_khr_fp64)
+static constant double __clc_table_expm1_in_parts_coefficients_f64_b[] = {
   (double)0x1.5555555555559p-3L, (double)0x1.5555555555549p-5L, (double)0x1.111111110f5bdp-7L, (double)0x1.6c16c16c1c8eap-10L,
   (double)0x1.a01a01b06bfedp-13L, (double)0x1.a01a0184a1771p-16L, (double)0x1.71ddf6ad96467p-19L, (double)0x1.27e526a6a01f8p-22L,
   (double)0x1.af621b638ba88p-26L, (double)0x1.1efe2610c8a34p-29L, 0.0, 0.0,
@@ -55,13 +67,33 @@ CLC_INTERNAL doubleN __clc_exp_extreme(doubleN x);
 #endif
 
 #if defined(cl_khr_fp64)
+CLC_INLINE doubleN __clc_op_expm1_coefficients_f64(longN i) {
+#if CLC_WIDTH > 1
+  doubleN result;
+  CLC_EACH_LANE { result[lane] = __clc_op_expm1_coefficients_f64(i[lane]); }
+  return result;
+#else
+  return __clc_table_expm1_coefficients_f64[i & 1];
+#endif
+}
+
 CLC_INLINE doubleN __clc_op_expm1_in_parts_coefficients_f64(longN i) {
 #if CLC_WIDTH > 1
   doubleN result;
   CLC_EACH_LANE { result[lane] = __clc_op_expm1_in_parts_coefficients_f64(i[lane]); }
   return result;
 #else
-  return __clc_table_expm1_in_parts_coefficients_f64[i & 15];
+  return __clc_table_expm1_in_parts_coefficients_f64[i & 3];
+#endif
+}
+
+CLC_INLINE doubleN __clc_op_expm1_in_parts_coefficients_f64_b(longN i) {
+#if CLC_WIDTH > 1
+  doubleN result;
+  CLC_EACH_LANE { result[lane] = __clc_op_expm1_in_parts_coefficients_f64_b(i[lane]); }
+  return result;
+#else
+  return __clc_table_expm1_in_parts_coefficients_f64_b[i & 15];
 #endif
 }
 #endif
@@ -89,21 +121,24 @@ CLC_INLINE floatN __clc_expm1_in_parts(floatN x, private floatN *out1) {
 
 #if defined(cl_khr_fp64)
 CLC_INLINE doubleN __clc_expm1_in_parts(doubleN x, private doubleN *out1) {
-  doubleN shifted = __clc_op_mad(x, (doubleN)((double)0x1.71547652b82fep+0L), (doubleN)((double)0x1.8p+52L));
+  longN unfolded = __clc_op_unfolded((longN)(0L));
+  doubleN shifted = __clc_op_mad(x, __clc_op_expm1_in_parts_coefficients_f64(unfolded), (doubleN)((double)0x1.8p+52L));
   doubleN k = __clc_op_sub(shifted, (doubleN)((double)0x1.8p+52L));
-  doubleN high = __clc_op_mad(k, (doubleN)((double)-0x1.62e42fefa39efp-1L), x);
-  doubleN low = __clc_op_mul(k, (doubleN)((double)-0x1.abc9e3b39803fp-56L));
+  longN unfolded_2 = __clc_op_unfolded((longN)(1L));
+  doubleN high = __clc_op_mad(k, __clc_op_expm1_in_parts_coefficients_f64(unfolded_2), x);
+  longN unfolded_3 = __clc_op_unfolded((longN)(2L));
+  doubleN low = __clc_op_mul(k, __clc_op_expm1_in_parts_coefficients_f64(unfolded_3));
   doubleN half_ = __clc_op_mul(high, (doubleN)(0.5));
   doubleN head = __clc_op_mad(half_, high, high);
-  doubleN p = __clc_op_mad(__clc_op_expm1_in_parts_coefficients_f64(__clc_op_unfolded((longN)(9L))), high, __clc_op_expm1_in_parts_coefficients_f64(__clc_op_unfolded((longN)(8L))));
-  doubleN p_2 = __clc_op_mad(p, high, __clc_op_expm1_in_parts_coefficients_f64(__clc_op_unfolded((longN)(7L))));
-  doubleN p_3 = __clc_op_mad(p_2, high, __clc_op_expm1_in_parts_coefficients_f64(__clc_op_unfolded((longN)(6L))));
-  doubleN p_4 = __clc_op_mad(p_3, high, __clc_op_expm1_in_parts_coefficients_f64(__clc_op_unfolded((longN)(5L))));
-  doubleN p_5 = __clc_op_mad(p_4, high, __clc_op_expm1_in_parts_coefficients_f64(__clc_op_unfolded((longN)(4L))));
-  doubleN p_6 = __clc_op_mad(p_5, high, __clc_op_expm1_in_parts_coefficients_f64(__clc_op_unfolded((longN)(3L))));
-  doubleN p_7 = __clc_op_mad(p_6, high, __clc_op_expm1_in_parts_coefficients_f64(__clc_op_unfolded((longN)(2L))));
-  doubleN p_8 = __clc_op_mad(p_7, high, __clc_op_expm1_in_parts_coefficients_f64(__clc_op_unfolded((longN)(1L))));
-  doubleN q = __clc_op_mad(p_8, high, __clc_op_expm1_in_parts_coefficients_f64(__clc_op_unfolded((longN)(0L))));
+  doubleN p = __clc_op_mad(__clc_op_expm1_in_parts_coefficients_f64_b(__clc_op_unfolded((longN)(9L))), high, __clc_op_expm1_in_parts_coefficients_f64_b(__clc_op_unfolded((longN)(8L))));
+  doubleN p_2 = __clc_op_mad(p, high, __clc_op_expm1_in_parts_coefficients_f64_b(__clc_op_unfolded((longN)(7L))));
+  doubleN p_3 = __clc_op_mad(p_2, high, __clc_op_expm1_in_parts_coefficients_f64_b(__clc_op_unfolded((longN)(6L))));
+  doubleN p_4 = __clc_op_mad(p_3, high, __clc_op_expm1_in_parts_coefficients_f64_b(__clc_op_unfolded((longN)(5L))));
+  doubleN p_5 = __clc_op_mad(p_4, high, __clc_op_expm1_in_parts_coefficients_f64_b(__clc_op_unfolded((longN)(4L))));
+  doubleN p_6 = __clc_op_mad(p_5, high, __clc_op_expm1_in_parts_coefficients_f64_b(__clc_op_unfolded((longN)(3L))));
+  doubleN p_7 = __clc_op_mad(p_6, high, __clc_op_expm1_in_parts_coefficients_f64_b(unfolded_3));
+  doubleN p_8 = __clc_op_mad(p_7, high, __clc_op_expm1_in_parts_coefficients_f64_b(unfolded_2));
+  doubleN q = __clc_op_mad(p_8, high, __clc_op_expm1_in_parts_coefficients_f64_b(unfolded));
   doubleN tail = __clc_op_mad(__clc_op_mul(__clc_op_mul(high, high), high), q, __clc_op_mad(half_, high, __clc_op_sub(high, head)));
   doubleN tail_2 = __clc_op_add(tail, __clc_op_mad(low, __clc_op_add(head, tail), low));
   doubleN scale = CLC_AS(0x3ff0000000000000UL + (CLC_AS(shifted, ulongN) << 52UL), doubleN);
@@ -155,7 +190,7 @@ CLC_INTERNAL doubleN __clc_expm1(doubleN x) {
   CLC_EACH_LANE { result[lane] = __clc_expm1(x[lane]); }
   return result;
 #else
-  longN is_rare = !(__clc_op_fabs(x) < (double)0x1.61da04cbafe44p+9L);
+  longN is_rare = !(__clc_op_fabs(x) < __clc_op_expm1_coefficients_f64(__clc_op_unfolded((longN)(0L))));
   doubleN low;
   doubleN high = __clc_expm1_in_parts(x, &low);
   doubleN y = __clc_op_add(high, low);

@@ -13,6 +13,12 @@
 
 #if defined(cl_khr_fp64)
 static constant double __clc_table_wide_exp_reduced_coefficients_f64[] = {
+  (double)0x1.71547652b82fep+0L, (double)-0x1.62e42fefa39efp-1L, (double)-0x1.abc9e3b39803fp-56L, 0.0,
+};
+#endif
+
+#if defined(cl_khr_fp64)
+static constant double __clc_table_wide_exp_reduced_coefficients_f64_b[] = {
   (double)0x1.555555555555bp-3L, (double)0x1.555555555552ep-5L, (double)0x1.111111110ed02p-7L, (double)0x1.6c16c16c27e55p-10L,
   (double)0x1.a01a01b38519ep-13L, (double)0x1.a01a014f6a69bp-16L, (double)0x1.71ddef93cfedfp-19L, (double)0x1.27e59006462c4p-22L,
   (double)0x1.af6d7de0d5e5ap-26L, (double)0x1.1e67c95cd745dp-29L, 0.0, 0.0,
@@ -46,7 +52,17 @@ CLC_INLINE doubleN __clc_op_wide_exp_reduced_coefficients_f64(longN i) {
   CLC_EACH_LANE { result[lane] = __clc_op_wide_exp_reduced_coefficients_f64(i[lane]); }
   return result;
 #else
-  return __clc_table_wide_exp_reduced_coefficients_f64[i & 15];
+  return __clc_table_wide_exp_reduced_coefficients_f64[i & 3];
+#endif
+}
+
+CLC_INLINE doubleN __clc_op_wide_exp_reduced_coefficients_f64_b(longN i) {
+#if CLC_WIDTH > 1
+  doubleN result;
+  CLC_EACH_LANE { result[lane] = __clc_op_wide_exp_reduced_coefficients_f64_b(i[lane]); }
+  return result;
+#else
+  return __clc_table_wide_exp_reduced_coefficients_f64_b[i & 15];
 #endif
 }
 #endif
@@ -89,19 +105,22 @@ CLC_INLINE floatN __clc_wide_exp_reduced(floatN x0, floatN x1, private floatN *o
 
 #if defined(cl_khr_fp64)
 CLC_INLINE doubleN __clc_wide_exp_reduced(doubleN x0, doubleN x1, private doubleN *out1, private doubleN *out2) {
-  doubleN shifted = __clc_op_mad(x0, (doubleN)((double)0x1.71547652b82fep+0L), (doubleN)((double)0x1.8p+52L));
+  longN unfolded = __clc_op_unfolded((longN)(0L));
+  doubleN shifted = __clc_op_mad(x0, __clc_op_wide_exp_reduced_coefficients_f64(unfolded), (doubleN)((double)0x1.8p+52L));
   doubleN k = __clc_op_sub(shifted, (doubleN)((double)0x1.8p+52L));
-  doubleN r = __clc_op_mad(k, (doubleN)((double)-0x1.62e42fefa39efp-1L), x0);
-  doubleN r_low = __clc_op_mad(k, (doubleN)((double)-0x1.abc9e3b39803fp-56L), x1);
-  doubleN p = __clc_op_mad(__clc_op_wide_exp_reduced_coefficients_f64(__clc_op_unfolded((longN)(9L))), r, __clc_op_wide_exp_reduced_coefficients_f64(__clc_op_unfolded((longN)(8L))));
-  doubleN p_2 = __clc_op_mad(p, r, __clc_op_wide_exp_reduced_coefficients_f64(__clc_op_unfolded((longN)(7L))));
-  doubleN p_3 = __clc_op_mad(p_2, r, __clc_op_wide_exp_reduced_coefficients_f64(__clc_op_unfolded((longN)(6L))));
-  doubleN p_4 = __clc_op_mad(p_3, r, __clc_op_wide_exp_reduced_coefficients_f64(__clc_op_unfolded((longN)(5L))));
-  doubleN p_5 = __clc_op_mad(p_4, r, __clc_op_wide_exp_reduced_coefficients_f64(__clc_op_unfolded((longN)(4L))));
-  doubleN p_6 = __clc_op_mad(p_5, r, __clc_op_wide_exp_reduced_coefficients_f64(__clc_op_unfolded((longN)(3L))));
-  doubleN p_7 = __clc_op_mad(p_6, r, __clc_op_wide_exp_reduced_coefficients_f64(__clc_op_unfolded((longN)(2L))));
-  doubleN p_8 = __clc_op_mad(p_7, r, __clc_op_wide_exp_reduced_coefficients_f64(__clc_op_unfolded((longN)(1L))));
-  doubleN p_9 = __clc_op_mad(p_8, r, __clc_op_wide_exp_reduced_coefficients_f64(__clc_op_unfolded((longN)(0L))));
+  longN unfolded_2 = __clc_op_unfolded((longN)(1L));
+  doubleN r = __clc_op_mad(k, __clc_op_wide_exp_reduced_coefficients_f64(unfolded_2), x0);
+  longN unfolded_3 = __clc_op_unfolded((longN)(2L));
+  doubleN r_low = __clc_op_mad(k, __clc_op_wide_exp_reduced_coefficients_f64(unfolded_3), x1);
+  doubleN p = __clc_op_mad(__clc_op_wide_exp_reduced_coefficients_f64_b(__clc_op_unfolded((longN)(9L))), r, __clc_op_wide_exp_reduced_coefficients_f64_b(__clc_op_unfolded((longN)(8L))));
+  doubleN p_2 = __clc_op_mad(p, r, __clc_op_wide_exp_reduced_coefficients_f64_b(__clc_op_unfolded((longN)(7L))));
+  doubleN p_3 = __clc_op_mad(p_2, r, __clc_op_wide_exp_reduced_coefficients_f64_b(__clc_op_unfolded((longN)(6L))));
+  doubleN p_4 = __clc_op_mad(p_3, r, __clc_op_wide_exp_reduced_coefficients_f64_b(__clc_op_unfolded((longN)(5L))));
+  doubleN p_5 = __clc_op_mad(p_4, r, __clc_op_wide_exp_reduced_coefficients_f64_b(__clc_op_unfolded((longN)(4L))));
+  doubleN p_6 = __clc_op_mad(p_5, r, __clc_op_wide_exp_reduced_coefficients_f64_b(__clc_op_unfolded((longN)(3L))));
+  doubleN p_7 = __clc_op_mad(p_6, r, __clc_op_wide_exp_reduced_coefficients_f64_b(unfolded_3));
+  doubleN p_8 = __clc_op_mad(p_7, r, __clc_op_wide_exp_reduced_coefficients_f64_b(unfolded_2));
+  doubleN p_9 = __clc_op_mad(p_8, r, __clc_op_wide_exp_reduced_coefficients_f64_b(unfolded));
   doubleN inner = __clc_op_mad(r, p_9, (doubleN)(0.5));
   doubleN outer1;
   doubleN outer0 = __clc_double_word_wide_horner_step(r, inner, __clc_op_mad(r, p_9, __clc_op_sub((doubleN)(0.5), inner)), (doubleN)(1.0), &outer1);

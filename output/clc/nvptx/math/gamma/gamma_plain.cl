@@ -30,6 +30,12 @@ static constant double __clc_table_plain_log_gamma_coefficients_f64_b[] = {
 };
 #endif
 
+#if defined(cl_khr_fp64)
+static constant double __clc_table_plain_log_gamma_coefficients_f64_b_b[] = {
+  (double)0x1.d67f1c864beb5p-1L, 0.0,
+};
+#endif
+
 #define CLC_BODY "../nvptx/math/gamma/gamma_plain.cl"
 #include "../../../generic/gentype.inc"
 
@@ -79,6 +85,16 @@ CLC_INLINE doubleN __clc_op_plain_log_gamma_coefficients_f64_b(longN i) {
 #endif
 }
 
+CLC_INLINE doubleN __clc_op_plain_log_gamma_coefficients_f64_b_b(longN i) {
+#if CLC_WIDTH > 1
+  doubleN result;
+  CLC_EACH_LANE { result[lane] = __clc_op_plain_log_gamma_coefficients_f64_b_b(i[lane]); }
+  return result;
+#else
+  return __clc_table_plain_log_gamma_coefficients_f64_b_b[i & 1];
+#endif
+}
+
 // sin(πx) = r·p(r²), where r is x folded into [-1/2, 1/2].
 CLC_INLINE doubleN __clc_gamma_plain_sine_pi(floatN x) {
   doubleN r = CLC_CONVERT(__clc_sinpi_cospi_folded(x), doubleN);
@@ -114,7 +130,7 @@ CLC_INLINE doubleN __clc_plain_log_gamma(doubleN a) {
   doubleN remainder = __clc_op_mad(p_8, z, __clc_op_plain_log_gamma_coefficients_f64_b(unfolded_3));
   doubleN argument;
   doubleN factor = __clc_lgamma_row(a, n, &argument);
-  doubleN rest = CLC_SELECT(n > 3.0, __clc_op_mad(inverse, remainder, __clc_op_sub((doubleN)((double)0x1.d67f1c864beb5p-1L), a)), __clc_op_mul(t, near_two));
+  doubleN rest = CLC_SELECT(n > 3.0, __clc_op_mad(inverse, remainder, __clc_op_sub(__clc_op_plain_log_gamma_coefficients_f64_b_b(unfolded_3), a)), __clc_op_mul(t, near_two));
   return __clc_op_mad(factor, __clc_for_floats_logarithm(argument), rest);
 }
 #endif

@@ -27,11 +27,23 @@ static constant double __clc_table_gamma_wide_near_two_coefficients_f64[] = {
 #endif
 
 #if defined(cl_khr_fp64)
+static constant double __clc_table_gamma_wide_near_two_coefficients_f64_b[] = {
+  (double)0x1.4a34cc4a60fa6p-2L, (double)0x1.1873d8912200cp-56L, (double)0x1.b0ee6072093cep-2L, (double)0x1.6cb90701fbfabp-58L,
+};
+#endif
+
+#if defined(cl_khr_fp64)
 static constant double __clc_table_gamma_wide_stirling_rest_coefficients_f64[] = {
   (double)0x1.555555555554cp-4L, (double)-0x1.6c16c16bd0aebp-9L, (double)0x1.a01a006c7066cp-11L, (double)-0x1.3812e5aea90c7p-11L,
   (double)0x1.b9262163670eap-11L, (double)-0x1.f2e236a15b316p-10L, (double)0x1.88bf762172732p-8L, (double)-0x1.5d5af0b56afcep-6L,
   (double)0x1.03e812b97411ap-4L, (double)-0x1.a2db188cc281cp-4L, 0.0, 0.0,
   0.0, 0.0, 0.0, 0.0,
+};
+#endif
+
+#if defined(cl_khr_fp64)
+static constant double __clc_table_gamma_wide_stirling_rest_coefficients_f64_b[] = {
+  (double)0x1.d67f1c864beb5p-1L, (double)-0x1.65b5a1b7ff5dfp-55L,
 };
 #endif
 
@@ -69,6 +81,16 @@ CLC_INLINE doubleN __clc_op_gamma_wide_near_two_coefficients_f64(longN i) {
 #endif
 }
 
+CLC_INLINE doubleN __clc_op_gamma_wide_near_two_coefficients_f64_b(longN i) {
+#if CLC_WIDTH > 1
+  doubleN result;
+  CLC_EACH_LANE { result[lane] = __clc_op_gamma_wide_near_two_coefficients_f64_b(i[lane]); }
+  return result;
+#else
+  return __clc_table_gamma_wide_near_two_coefficients_f64_b[i & 3];
+#endif
+}
+
 CLC_INLINE doubleN __clc_op_gamma_wide_stirling_rest_coefficients_f64(longN i) {
 #if CLC_WIDTH > 1
   doubleN result;
@@ -79,11 +101,17 @@ CLC_INLINE doubleN __clc_op_gamma_wide_stirling_rest_coefficients_f64(longN i) {
 #endif
 }
 
+CLC_INLINE doubleN __clc_op_gamma_wide_stirling_rest_coefficients_f64_b(longN i) {
+#if CLC_WIDTH > 1
+  doubleN result;
+  CLC_EACH_LANE { result[lane] = __clc_op_gamma_wide_stirling_rest_coefficients_f64_b(i[lane]); }
+  return result;
+#else
+  return __clc_table_gamma_wide_stirling_rest_coefficients_f64_b[i & 1];
+#endif
+}
+
 CLC_INLINE doubleN __clc_gamma_wide_near_two(doubleN t, private doubleN *out1) {
-  const doubleN d = (double)0x1.4a34cc4a60fa6p-2L;
-  const doubleN d_low = (double)0x1.1873d8912200cp-56L;
-  const doubleN c = (double)0x1.b0ee6072093cep-2L;
-  const doubleN c_low = (double)0x1.6cb90701fbfabp-58L;
   doubleN p = __clc_op_mad(__clc_op_gamma_wide_near_two_coefficients_f64(__clc_op_unfolded((longN)(16L))), t, __clc_op_gamma_wide_near_two_coefficients_f64(__clc_op_unfolded((longN)(15L))));
   doubleN p_2 = __clc_op_mad(p, t, __clc_op_gamma_wide_near_two_coefficients_f64(__clc_op_unfolded((longN)(14L))));
   doubleN p_3 = __clc_op_mad(p_2, t, __clc_op_gamma_wide_near_two_coefficients_f64(__clc_op_unfolded((longN)(13L))));
@@ -96,23 +124,29 @@ CLC_INLINE doubleN __clc_gamma_wide_near_two(doubleN t, private doubleN *out1) {
   doubleN p_10 = __clc_op_mad(p_9, t, __clc_op_gamma_wide_near_two_coefficients_f64(__clc_op_unfolded((longN)(6L))));
   doubleN p_11 = __clc_op_mad(p_10, t, __clc_op_gamma_wide_near_two_coefficients_f64(__clc_op_unfolded((longN)(5L))));
   doubleN p_12 = __clc_op_mad(p_11, t, __clc_op_gamma_wide_near_two_coefficients_f64(__clc_op_unfolded((longN)(4L))));
-  doubleN p_13 = __clc_op_mad(p_12, t, __clc_op_gamma_wide_near_two_coefficients_f64(__clc_op_unfolded((longN)(3L))));
-  doubleN p_14 = __clc_op_mad(p_13, t, __clc_op_gamma_wide_near_two_coefficients_f64(__clc_op_unfolded((longN)(2L))));
-  doubleN p_15 = __clc_op_mad(p_14, t, __clc_op_gamma_wide_near_two_coefficients_f64(__clc_op_unfolded((longN)(1L))));
-  doubleN p_16 = __clc_op_mad(p_15, t, __clc_op_gamma_wide_near_two_coefficients_f64(__clc_op_unfolded((longN)(0L))));
+  longN unfolded = __clc_op_unfolded((longN)(3L));
+  doubleN p_13 = __clc_op_mad(p_12, t, __clc_op_gamma_wide_near_two_coefficients_f64(unfolded));
+  longN unfolded_2 = __clc_op_unfolded((longN)(2L));
+  doubleN p_14 = __clc_op_mad(p_13, t, __clc_op_gamma_wide_near_two_coefficients_f64(unfolded_2));
+  longN unfolded_3 = __clc_op_unfolded((longN)(1L));
+  doubleN p_15 = __clc_op_mad(p_14, t, __clc_op_gamma_wide_near_two_coefficients_f64(unfolded_3));
+  longN unfolded_4 = __clc_op_unfolded((longN)(0L));
+  doubleN p_16 = __clc_op_mad(p_15, t, __clc_op_gamma_wide_near_two_coefficients_f64(unfolded_4));
+  doubleN d = __clc_op_gamma_wide_near_two_coefficients_f64_b(unfolded_4);
   doubleN inner = __clc_op_mad(t, p_16, d);
+  doubleN d_low = __clc_op_gamma_wide_near_two_coefficients_f64_b(unfolded_3);
   doubleN inner_low = __clc_op_add(__clc_op_mad(t, p_16, __clc_op_sub(d, inner)), d_low);
+  doubleN c = __clc_op_gamma_wide_near_two_coefficients_f64_b(unfolded_2);
   doubleN outer_low;
   doubleN outer = __clc_double_word_wide_horner_step(t, inner, inner_low, c, &outer_low);
   doubleN error;
   doubleN high = __clc_double_word_wide_product(t, outer, &error);
+  doubleN c_low = __clc_op_gamma_wide_near_two_coefficients_f64_b(unfolded);
   *out1 = __clc_op_mad(t, __clc_op_add(outer_low, c_low), error);
   return high;
 }
 
 CLC_INLINE doubleN __clc_gamma_wide_stirling_rest(doubleN a, doubleN inverse, private doubleN *out1) {
-  const doubleN constant_ = (double)0x1.d67f1c864beb5p-1L;
-  const doubleN constant_low = (double)-0x1.65b5a1b7ff5dfp-55L;
   doubleN z = __clc_op_mul(inverse, inverse);
   doubleN p = __clc_op_mad(__clc_op_gamma_wide_stirling_rest_coefficients_f64(__clc_op_unfolded((longN)(9L))), z, __clc_op_gamma_wide_stirling_rest_coefficients_f64(__clc_op_unfolded((longN)(8L))));
   doubleN p_2 = __clc_op_mad(p, z, __clc_op_gamma_wide_stirling_rest_coefficients_f64(__clc_op_unfolded((longN)(7L))));
@@ -121,10 +155,14 @@ CLC_INLINE doubleN __clc_gamma_wide_stirling_rest(doubleN a, doubleN inverse, pr
   doubleN p_5 = __clc_op_mad(p_4, z, __clc_op_gamma_wide_stirling_rest_coefficients_f64(__clc_op_unfolded((longN)(4L))));
   doubleN p_6 = __clc_op_mad(p_5, z, __clc_op_gamma_wide_stirling_rest_coefficients_f64(__clc_op_unfolded((longN)(3L))));
   doubleN p_7 = __clc_op_mad(p_6, z, __clc_op_gamma_wide_stirling_rest_coefficients_f64(__clc_op_unfolded((longN)(2L))));
-  doubleN p_8 = __clc_op_mad(p_7, z, __clc_op_gamma_wide_stirling_rest_coefficients_f64(__clc_op_unfolded((longN)(1L))));
-  doubleN p_9 = __clc_op_mad(p_8, z, __clc_op_gamma_wide_stirling_rest_coefficients_f64(__clc_op_unfolded((longN)(0L))));
+  longN unfolded = __clc_op_unfolded((longN)(1L));
+  doubleN p_8 = __clc_op_mad(p_7, z, __clc_op_gamma_wide_stirling_rest_coefficients_f64(unfolded));
+  longN unfolded_2 = __clc_op_unfolded((longN)(0L));
+  doubleN p_9 = __clc_op_mad(p_8, z, __clc_op_gamma_wide_stirling_rest_coefficients_f64(unfolded_2));
+  doubleN constant_ = __clc_op_gamma_wide_stirling_rest_coefficients_f64_b(unfolded_2);
   doubleN error;
   doubleN high = __clc_double_word_fast_two_sum(-a, constant_, &error);
+  doubleN constant_low = __clc_op_gamma_wide_stirling_rest_coefficients_f64_b(unfolded);
   *out1 = __clc_op_mad(inverse, p_9, __clc_op_add(error, constant_low));
   return high;
 }

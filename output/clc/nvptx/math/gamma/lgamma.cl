@@ -32,6 +32,24 @@
 #define CLC_OVERRIDE_lgamma_r_f64_PUBLIC3
 #include "../../../generic/math/gamma/lgamma.cl"
 
+#if defined(cl_khr_fp64)
+static constant double __clc_table_lgamma_coefficients_f64[] = {
+  (double)0x1.250d048e7a1bdp+0L, 0.0,
+};
+#endif
+
+#if defined(cl_khr_fp64)
+static constant double __clc_table_lgamma_coefficients_f64_b[] = {
+  (double)0x1.250d048e7a1bdp+0L, (double)0x1.7abf2ad8d5088p-57L,
+};
+#endif
+
+#if defined(cl_khr_fp64)
+static constant double __clc_table_lgamma_extreme_coefficients_f64[] = {
+  (double)0x1.d67f1c864beb5p-53L, 0.0,
+};
+#endif
+
 #define CLC_BODY "../nvptx/math/gamma/lgamma.cl"
 #include "../../../generic/gentype.inc"
 
@@ -43,6 +61,7 @@ CLC_INTERNAL floatN __clc_op_cast_f32(halfN a);
 CLC_INTERNAL floatN __clc_op_fabs(floatN x);
 CLC_INTERNAL floatN __clc_op_floor(floatN x);
 CLC_INTERNAL floatN __clc_op_mul(floatN a, floatN b);
+CLC_INTERNAL longN __clc_op_unfolded(longN i);
 CLC_INTERNAL floatN __clc_lgamma_zeros_near(floatN x);
 #if defined(cl_khr_fp64)
 CLC_INTERNAL doubleN __clc_op_add(doubleN a, doubleN b);
@@ -68,11 +87,41 @@ CLC_INTERNAL floatN __clc_lgamma_r(floatN x, private intN *out1);
 #endif
 
 #if defined(cl_khr_fp64)
+CLC_INLINE doubleN __clc_op_lgamma_coefficients_f64(longN i) {
+#if CLC_WIDTH > 1
+  doubleN result;
+  CLC_EACH_LANE { result[lane] = __clc_op_lgamma_coefficients_f64(i[lane]); }
+  return result;
+#else
+  return __clc_table_lgamma_coefficients_f64[i & 1];
+#endif
+}
+
+CLC_INLINE doubleN __clc_op_lgamma_coefficients_f64_b(longN i) {
+#if CLC_WIDTH > 1
+  doubleN result;
+  CLC_EACH_LANE { result[lane] = __clc_op_lgamma_coefficients_f64_b(i[lane]); }
+  return result;
+#else
+  return __clc_table_lgamma_coefficients_f64_b[i & 1];
+#endif
+}
+
+CLC_INLINE doubleN __clc_op_lgamma_extreme_coefficients_f64(longN i) {
+#if CLC_WIDTH > 1
+  doubleN result;
+  CLC_EACH_LANE { result[lane] = __clc_op_lgamma_extreme_coefficients_f64(i[lane]); }
+  return result;
+#else
+  return __clc_table_lgamma_extreme_coefficients_f64[i & 1];
+#endif
+}
+
 CLC_COLD doubleN __clc_lgamma_extreme(doubleN x) {
   doubleN log_low;
   doubleN log_x = __clc_wide_log(__clc_op_fabs(x), &log_low);
   doubleN scaled = __clc_op_mul(x, (doubleN)((double)0x1p-52L));
-  doubleN low = __clc_op_fma(scaled, log_low, __clc_op_fma(log_x, (doubleN)((double)-0x1p-53L), (doubleN)((double)0x1.d67f1c864beb5p-53L)));
+  doubleN low = __clc_op_fma(scaled, log_low, __clc_op_fma(log_x, (doubleN)((double)-0x1p-53L), __clc_op_lgamma_extreme_coefficients_f64(__clc_op_unfolded((longN)(0L)))));
   doubleN chosen = CLC_SELECT((x > 1.0) & (x < (double)CLC_INFINITY), __clc_op_mul(__clc_op_fma(scaled, __clc_op_sub(log_x, (doubleN)(1.0)), low), (doubleN)((double)0x1p+52L)), __clc_lgamma_or_pole(x, -log_x));
   return chosen;
 }
@@ -136,7 +185,8 @@ CLC_INTERNAL floatN __clc_lgamma(floatN x) {
   floatN in_doubles = usual;
   if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
     doubleN size = __clc_op_mul(a_2, __clc_op_fabs(__clc_gamma_plain_sine_pi(x)));
-    in_doubles = CLC_SELECT(is_rare, __clc_lgamma_reflected(x, CLC_CONVERT(__clc_op_sub(__clc_op_sub((doubleN)((double)0x1.250d048e7a1bdp+0L), __clc_for_floats_logarithm(size)), log_gamma), floatN)), usual);
+    floatN lgamma_reflected_x = __clc_lgamma_reflected(x, CLC_CONVERT(__clc_op_sub(__clc_op_sub(__clc_op_lgamma_coefficients_f64(__clc_op_unfolded((longN)(0L))), __clc_for_floats_logarithm(size)), log_gamma), floatN));
+    in_doubles = CLC_SELECT(is_rare, lgamma_reflected_x, usual);
   }
   return in_doubles;
 #endif
@@ -170,7 +220,7 @@ CLC_INTERNAL doubleN __clc_lgamma(doubleN x) {
     doubleN sum1;
     doubleN sum0 = __clc_double_word_dw_add(log_size, __clc_op_add(log_low, __clc_op_mul(product_low, __clc_op_fma(y, __clc_op_fma(e, e, e), y))), log_gamma0, log_gamma1, &sum1);
     doubleN low;
-    doubleN high = __clc_double_word_dw_add((doubleN)((double)0x1.250d048e7a1bdp+0L), (doubleN)((double)0x1.7abf2ad8d5088p-57L), -sum0, -sum1, &low);
+    doubleN high = __clc_double_word_dw_add(__clc_op_lgamma_coefficients_f64_b(__clc_op_unfolded((longN)(0L))), __clc_op_lgamma_coefficients_f64_b(__clc_op_unfolded((longN)(1L))), -sum0, -sum1, &low);
     value = CLC_SELECT(is_rare_2, __clc_lgamma_reflected(x, __clc_op_add(high, low)), usual);
   }
   doubleN in_double_words = value;

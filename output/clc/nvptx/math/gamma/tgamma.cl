@@ -17,6 +17,18 @@
 #define CLC_OVERRIDE_tgamma_f64_PUBLIC0
 #include "../../../generic/math/gamma/tgamma.cl"
 
+#if defined(cl_khr_fp64)
+static constant double __clc_table_tgamma_coefficients_f64[] = {
+  (double)0x1.921fb54442d18p+1L, 0.0,
+};
+#endif
+
+#if defined(cl_khr_fp64)
+static constant double __clc_table_tgamma_coefficients_f64_b[] = {
+  (double)0x1.921fb54442d18p+1L, (double)0x1.1a62633145c07p-53L,
+};
+#endif
+
 #define CLC_BODY "../nvptx/math/gamma/tgamma.cl"
 #include "../../../generic/gentype.inc"
 
@@ -28,6 +40,7 @@ CLC_INTERNAL floatN __clc_op_div(floatN a, floatN b);
 CLC_INTERNAL floatN __clc_op_fabs(floatN x);
 CLC_INTERNAL floatN __clc_op_floor(floatN x);
 CLC_INTERNAL floatN __clc_op_min(floatN a, floatN b);
+CLC_INTERNAL longN __clc_op_unfolded(longN i);
 #if defined(cl_khr_fp64)
 CLC_INTERNAL doubleN __clc_op_add(doubleN a, doubleN b);
 CLC_INTERNAL doubleN __clc_op_div(doubleN a, doubleN b);
@@ -44,6 +57,28 @@ CLC_INTERNAL doubleN __clc_gamma_wide_reflector(doubleN a, doubleN x, private do
 CLC_INTERNAL doubleN __clc_plain_log_gamma(doubleN a);
 CLC_INTERNAL doubleN __clc_tgamma_positive(doubleN a, private doubleN *out1, private intN *out2);
 CLC_INTERNAL floatN __clc_tgamma(floatN x);
+#endif
+
+#if defined(cl_khr_fp64)
+CLC_INLINE doubleN __clc_op_tgamma_coefficients_f64(longN i) {
+#if CLC_WIDTH > 1
+  doubleN result;
+  CLC_EACH_LANE { result[lane] = __clc_op_tgamma_coefficients_f64(i[lane]); }
+  return result;
+#else
+  return __clc_table_tgamma_coefficients_f64[i & 1];
+#endif
+}
+
+CLC_INLINE doubleN __clc_op_tgamma_coefficients_f64_b(longN i) {
+#if CLC_WIDTH > 1
+  doubleN result;
+  CLC_EACH_LANE { result[lane] = __clc_op_tgamma_coefficients_f64_b(i[lane]); }
+  return result;
+#else
+  return __clc_table_tgamma_coefficients_f64_b[i & 1];
+#endif
+}
 #endif
 
 CLC_INLINE floatN __clc_tgamma_or_pole(floatN x, floatN reflected) {
@@ -80,8 +115,8 @@ CLC_INTERNAL floatN __clc_tgamma(floatN x) {
   floatN usual = CLC_CONVERT(gamma, floatN);
   floatN in_doubles = usual;
   if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
-    floatN chosen = CLC_SELECT(is_rare, __clc_tgamma_or_pole(x, CLC_CONVERT(__clc_op_div((doubleN)((double)0x1.921fb54442d18p+1L), __clc_op_mul(__clc_op_mul(a_2, __clc_gamma_plain_sine_pi(x)), gamma)), floatN)), usual);
-    in_doubles = chosen;
+    floatN converted = CLC_CONVERT(__clc_op_div(__clc_op_tgamma_coefficients_f64(__clc_op_unfolded((longN)(0L))), __clc_op_mul(__clc_op_mul(a_2, __clc_gamma_plain_sine_pi(x)), gamma)), floatN);
+    in_doubles = CLC_SELECT(is_rare, __clc_tgamma_or_pole(x, converted), usual);
   }
   return in_doubles;
 #endif
@@ -111,7 +146,7 @@ CLC_INTERNAL doubleN __clc_tgamma(doubleN x) {
     doubleN divisor1;
     doubleN divisor0 = __clc_double_word_dw_mul(factor0, factor1, gamma0, gamma1, &divisor1);
     doubleN error;
-    doubleN quotient = __clc_double_word_dw_div((doubleN)((double)0x1.921fb54442d18p+1L), (doubleN)((double)0x1.1a62633145c07p-53L), divisor0, divisor1, &error);
+    doubleN quotient = __clc_double_word_dw_div(__clc_op_tgamma_coefficients_f64_b(__clc_op_unfolded((longN)(0L))), __clc_op_tgamma_coefficients_f64_b(__clc_op_unfolded((longN)(1L))), divisor0, divisor1, &error);
     y = CLC_SELECT(is_rare, __clc_tgamma_or_pole(x, __clc_op_add(quotient, error)), usual);
     k_2 = CLC_CONVERT(is_rare, intN) ? (CLC_CONVERT(a < (double)0x1p-63L, intN) ? (intN)(0) : CLC_WRAP32((intN)0, -, k, intN)) : k;
   }

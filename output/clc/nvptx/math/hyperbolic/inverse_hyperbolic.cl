@@ -27,6 +27,24 @@
 #define CLC_OVERRIDE_atanh_f64_PUBLIC0
 #include "../../../generic/math/hyperbolic/inverse_hyperbolic.cl"
 
+#if defined(cl_khr_fp64)
+static constant double __clc_table_acosh_coefficients_f64[] = {
+  (double)0x1.62e42fefa38p-1L, (double)0x1.ef35793c7673p-45L,
+};
+#endif
+
+#if defined(cl_khr_fp64)
+static constant double __clc_table_asinh_coefficients_f64[] = {
+  (double)0x1.62e42fefa38p-1L, (double)0x1.ef35793c7673p-45L,
+};
+#endif
+
+#if defined(cl_khr_fp64)
+static constant double __clc_table_atanh_coefficients_f64[] = {
+  (double)0x1.62e42fefa38p-1L, (double)0x1.ef35793c7673p-45L,
+};
+#endif
+
 #define CLC_BODY "../nvptx/math/hyperbolic/inverse_hyperbolic.cl"
 #include "../../../generic/gentype.inc"
 
@@ -41,6 +59,7 @@ CLC_INTERNAL floatN __clc_op_fma(floatN a, floatN b, floatN c);
 CLC_INTERNAL floatN __clc_op_mad(floatN a, floatN b, floatN c);
 CLC_INTERNAL floatN __clc_op_mul(floatN a, floatN b);
 CLC_INTERNAL floatN __clc_op_sub(floatN a, floatN b);
+CLC_INTERNAL longN __clc_op_unfolded(longN i);
 CLC_INTERNAL floatN __clc_op_wide_mad(floatN a, floatN b, floatN c);
 CLC_INTERNAL floatN __clc_double_word_dw_div(floatN a0, floatN a1, floatN b0, floatN b1, private floatN *out1);
 CLC_INTERNAL floatN __clc_double_word_dw_sqrt(floatN a0, floatN a1, private floatN *out1);
@@ -68,6 +87,38 @@ CLC_INTERNAL doubleN __clc_double_word_two_product(doubleN a, doubleN b, private
 CLC_INTERNAL doubleN __clc_log_near_one_parts(doubleN f, private doubleN *out1);
 CLC_INTERNAL doubleN __clc_log_normal(doubleN x, doubleN shift);
 CLC_INTERNAL doubleN __clc_log_reduced(doubleN x, doubleN shift, private doubleN *out1);
+#endif
+
+#if defined(cl_khr_fp64)
+CLC_INLINE doubleN __clc_op_acosh_coefficients_f64(longN i) {
+#if CLC_WIDTH > 1
+  doubleN result;
+  CLC_EACH_LANE { result[lane] = __clc_op_acosh_coefficients_f64(i[lane]); }
+  return result;
+#else
+  return __clc_table_acosh_coefficients_f64[i & 1];
+#endif
+}
+
+CLC_INLINE doubleN __clc_op_asinh_coefficients_f64(longN i) {
+#if CLC_WIDTH > 1
+  doubleN result;
+  CLC_EACH_LANE { result[lane] = __clc_op_asinh_coefficients_f64(i[lane]); }
+  return result;
+#else
+  return __clc_table_asinh_coefficients_f64[i & 1];
+#endif
+}
+
+CLC_INLINE doubleN __clc_op_atanh_coefficients_f64(longN i) {
+#if CLC_WIDTH > 1
+  doubleN result;
+  CLC_EACH_LANE { result[lane] = __clc_op_atanh_coefficients_f64(i[lane]); }
+  return result;
+#else
+  return __clc_table_atanh_coefficients_f64[i & 1];
+#endif
+}
 #endif
 
 CLC_COLD floatN __clc_inverse_hyperbolic_log_of_twice(floatN x) {
@@ -157,8 +208,8 @@ CLC_INTERNAL doubleN __clc_acosh(doubleN x) {
   doubleN lack = __clc_op_mad(__clc_op_add(error, root_rest), scale, __clc_op_mad(t, scale, __clc_op_sub(difference, f)));
   doubleN slope = __clc_op_mad(head, __clc_op_mad(head, (doubleN)(0.5), (doubleN)(-1.0)), (doubleN)(1.0));
   doubleN error_2;
-  doubleN sum_2 = __clc_double_word_fast_two_sum(__clc_op_mul(k, (doubleN)((double)0x1.62e42fefa38p-1L)), head, &error_2);
-  doubleN of_sum = __clc_op_add(sum_2, __clc_op_add(tail, __clc_op_mad(lack, slope, __clc_op_mad(k, (doubleN)((double)0x1.ef35793c7673p-45L), error_2))));
+  doubleN sum_2 = __clc_double_word_fast_two_sum(__clc_op_mul(k, __clc_op_acosh_coefficients_f64(__clc_op_unfolded((longN)(0L)))), head, &error_2);
+  doubleN of_sum = __clc_op_add(sum_2, __clc_op_add(tail, __clc_op_mad(lack, slope, __clc_op_mad(k, __clc_op_acosh_coefficients_f64(__clc_op_unfolded((longN)(1L))), error_2))));
   doubleN value = of_sum;
   if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
     value = CLC_SELECT(is_rare, CLC_SELECT(x == 1.0, (doubleN)(0.0), CLC_SELECT(x < 1.0, (doubleN)(CLC_AS(0x7ff8000000000000L, double)), __clc_inverse_hyperbolic_log_of_twice(x))), of_sum);
@@ -247,8 +298,8 @@ CLC_INTERNAL doubleN __clc_asinh(doubleN x) {
   doubleN lack = __clc_op_mad(__clc_op_add(error, root_rest), scale, __clc_op_mad(t, scale, __clc_op_sub(difference, f)));
   doubleN slope = __clc_op_mad(head, __clc_op_mad(head, (doubleN)(0.5), (doubleN)(-1.0)), (doubleN)(1.0));
   doubleN error_2;
-  doubleN sum_2 = __clc_double_word_fast_two_sum(__clc_op_mul(k, (doubleN)((double)0x1.62e42fefa38p-1L)), head, &error_2);
-  doubleN of_sum = __clc_op_add(sum_2, __clc_op_add(tail, __clc_op_mad(lack, slope, __clc_op_mad(k, (doubleN)((double)0x1.ef35793c7673p-45L), error_2))));
+  doubleN sum_2 = __clc_double_word_fast_two_sum(__clc_op_mul(k, __clc_op_asinh_coefficients_f64(__clc_op_unfolded((longN)(0L)))), head, &error_2);
+  doubleN of_sum = __clc_op_add(sum_2, __clc_op_add(tail, __clc_op_mad(lack, slope, __clc_op_mad(k, __clc_op_asinh_coefficients_f64(__clc_op_unfolded((longN)(1L))), error_2))));
   doubleN size = of_sum;
   if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
     size = CLC_SELECT(is_rare, __clc_inverse_hyperbolic_log_of_twice(a), of_sum);
@@ -335,8 +386,8 @@ CLC_INTERNAL doubleN __clc_atanh(doubleN x) {
   doubleN lack = __clc_op_mad(rest, scale, __clc_op_mad(t, scale, __clc_op_sub(difference, f)));
   doubleN slope = __clc_op_mad(head, __clc_op_mad(head, (doubleN)(0.5), (doubleN)(-1.0)), (doubleN)(1.0));
   doubleN error;
-  doubleN sum_2 = __clc_double_word_fast_two_sum(__clc_op_mul(k, (doubleN)((double)0x1.62e42fefa38p-1L)), head, &error);
-  doubleN usual = __clc_op_mul((doubleN)(0.5), __clc_op_add(sum_2, __clc_op_add(tail, __clc_op_mad(lack, slope, __clc_op_mad(k, (doubleN)((double)0x1.ef35793c7673p-45L), error)))));
+  doubleN sum_2 = __clc_double_word_fast_two_sum(__clc_op_mul(k, __clc_op_atanh_coefficients_f64(__clc_op_unfolded((longN)(0L)))), head, &error);
+  doubleN usual = __clc_op_mul((doubleN)(0.5), __clc_op_add(sum_2, __clc_op_add(tail, __clc_op_mad(lack, slope, __clc_op_mad(k, __clc_op_atanh_coefficients_f64(__clc_op_unfolded((longN)(1L))), error)))));
   doubleN size = usual;
   if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
     size = CLC_SELECT(is_rare, CLC_SELECT(a == 1.0, (doubleN)((double)CLC_INFINITY), (doubleN)(CLC_AS(0x7ff8000000000000L, double))), usual);

@@ -22,13 +22,19 @@
 
 #if defined(cl_khr_fp64)
 static constant double __clc_table_cosh_coefficients_f64[] = {
+  (double)0x1.61da04cbafe44p+9L, (double)0x1.71547652b82fep+0L, (double)-0x1.62e42fefa39efp-1L, (double)-0x1.abc9e3b39803fp-56L,
+};
+#endif
+
+#if defined(cl_khr_fp64)
+static constant double __clc_table_cosh_coefficients_f64_b[] = {
   (double)0x1.000000000000cp-1L, (double)0x1.555555554fd67p-5L, (double)0x1.6c16c1863e018p-10L, (double)0x1.a01995006e57fp-16L,
   (double)0x1.28b1bc994cfacp-22L, 0.0, 0.0, 0.0,
 };
 #endif
 
 #if defined(cl_khr_fp64)
-static constant double __clc_table_cosh_coefficients_f64_b[] = {
+static constant double __clc_table_cosh_coefficients_f64_b_b[] = {
   (double)0x1.5555555555559p-3L, (double)0x1.111111110f629p-7L, (double)0x1.a01a01b0211e9p-13L, (double)0x1.71ddf7acaa727p-19L,
   (double)0x1.af5ffb55c7acep-26L, 0.0, 0.0, 0.0,
 };
@@ -36,13 +42,19 @@ static constant double __clc_table_cosh_coefficients_f64_b[] = {
 
 #if defined(cl_khr_fp64)
 static constant double __clc_table_sinh_coefficients_f64[] = {
+  (double)0x1.61da04cbafe44p+9L, (double)0x1.71547652b82fep+0L, (double)-0x1.62e42fefa39efp-1L, (double)-0x1.abc9e3b39803fp-56L,
+};
+#endif
+
+#if defined(cl_khr_fp64)
+static constant double __clc_table_sinh_coefficients_f64_b[] = {
   (double)0x1.000000000000cp-1L, (double)0x1.555555554fd67p-5L, (double)0x1.6c16c1863e018p-10L, (double)0x1.a01995006e57fp-16L,
   (double)0x1.28b1bc994cfacp-22L, 0.0, 0.0, 0.0,
 };
 #endif
 
 #if defined(cl_khr_fp64)
-static constant double __clc_table_sinh_coefficients_f64_b[] = {
+static constant double __clc_table_sinh_coefficients_f64_b_b[] = {
   (double)0x1.5555555555559p-3L, (double)0x1.111111110f629p-7L, (double)0x1.a01a01b0211e9p-13L, (double)0x1.71ddf7acaa727p-19L,
   (double)0x1.af5ffb55c7acep-26L, 0.0, 0.0, 0.0,
 };
@@ -84,7 +96,7 @@ CLC_INLINE doubleN __clc_op_cosh_coefficients_f64(longN i) {
   CLC_EACH_LANE { result[lane] = __clc_op_cosh_coefficients_f64(i[lane]); }
   return result;
 #else
-  return __clc_table_cosh_coefficients_f64[i & 7];
+  return __clc_table_cosh_coefficients_f64[i & 3];
 #endif
 }
 
@@ -98,13 +110,23 @@ CLC_INLINE doubleN __clc_op_cosh_coefficients_f64_b(longN i) {
 #endif
 }
 
+CLC_INLINE doubleN __clc_op_cosh_coefficients_f64_b_b(longN i) {
+#if CLC_WIDTH > 1
+  doubleN result;
+  CLC_EACH_LANE { result[lane] = __clc_op_cosh_coefficients_f64_b_b(i[lane]); }
+  return result;
+#else
+  return __clc_table_cosh_coefficients_f64_b_b[i & 7];
+#endif
+}
+
 CLC_INLINE doubleN __clc_op_sinh_coefficients_f64(longN i) {
 #if CLC_WIDTH > 1
   doubleN result;
   CLC_EACH_LANE { result[lane] = __clc_op_sinh_coefficients_f64(i[lane]); }
   return result;
 #else
-  return __clc_table_sinh_coefficients_f64[i & 7];
+  return __clc_table_sinh_coefficients_f64[i & 3];
 #endif
 }
 
@@ -115,6 +137,16 @@ CLC_INLINE doubleN __clc_op_sinh_coefficients_f64_b(longN i) {
   return result;
 #else
   return __clc_table_sinh_coefficients_f64_b[i & 7];
+#endif
+}
+
+CLC_INLINE doubleN __clc_op_sinh_coefficients_f64_b_b(longN i) {
+#if CLC_WIDTH > 1
+  doubleN result;
+  CLC_EACH_LANE { result[lane] = __clc_op_sinh_coefficients_f64_b_b(i[lane]); }
+  return result;
+#else
+  return __clc_table_sinh_coefficients_f64_b_b[i & 7];
 #endif
 }
 #endif
@@ -178,8 +210,10 @@ CLC_INTERNAL doubleN __clc_cosh(doubleN x) {
   return result;
 #else
   doubleN x_2 = __clc_op_fabs(x);
-  longN is_rare = !(__clc_op_fabs(x_2) < (double)0x1.61da04cbafe44p+9L);
-  doubleN shifted = __clc_op_mad(x_2, (doubleN)((double)0x1.71547652b82fep+0L), (doubleN)((double)0x1.8p+52L));
+  longN unfolded = __clc_op_unfolded((longN)(0L));
+  longN is_rare = !(__clc_op_fabs(x_2) < __clc_op_cosh_coefficients_f64(unfolded));
+  longN unfolded_2 = __clc_op_unfolded((longN)(1L));
+  doubleN shifted = __clc_op_mad(x_2, __clc_op_cosh_coefficients_f64(unfolded_2), (doubleN)((double)0x1.8p+52L));
   doubleN k = __clc_op_sub(shifted, (doubleN)((double)0x1.8p+52L));
   ulongN field = CLC_AS(shifted, ulongN) << 52UL;
   doubleN large = CLC_AS(0x3fe0000000000000UL + field, doubleN);
@@ -187,22 +221,20 @@ CLC_INTERNAL doubleN __clc_cosh(doubleN x) {
   doubleN sum = __clc_op_add(large, small);
   doubleN kept = __clc_op_sub(sum, large);
   doubleN b = __clc_op_sub(large, kept);
-  doubleN high = __clc_op_mad(k, (doubleN)((double)-0x1.62e42fefa39efp-1L), x_2);
-  doubleN low = __clc_op_mul(k, (doubleN)((double)-0x1.abc9e3b39803fp-56L));
-  doubleN z = __clc_op_mul(high, high);
-  longN unfolded = __clc_op_unfolded((longN)(4L));
-  longN unfolded_2 = __clc_op_unfolded((longN)(3L));
-  doubleN p = __clc_op_mad(__clc_op_cosh_coefficients_f64(unfolded), z, __clc_op_cosh_coefficients_f64(unfolded_2));
   longN unfolded_3 = __clc_op_unfolded((longN)(2L));
-  doubleN p_2 = __clc_op_mad(p, z, __clc_op_cosh_coefficients_f64(unfolded_3));
-  longN unfolded_4 = __clc_op_unfolded((longN)(1L));
-  doubleN p_3 = __clc_op_mad(p_2, z, __clc_op_cosh_coefficients_f64(unfolded_4));
-  longN unfolded_5 = __clc_op_unfolded((longN)(0L));
-  doubleN c = __clc_op_mad(p_3, z, __clc_op_cosh_coefficients_f64(unfolded_5));
-  doubleN p_4 = __clc_op_mad(__clc_op_cosh_coefficients_f64_b(unfolded), z, __clc_op_cosh_coefficients_f64_b(unfolded_2));
-  doubleN p_5 = __clc_op_mad(p_4, z, __clc_op_cosh_coefficients_f64_b(unfolded_3));
-  doubleN p_6 = __clc_op_mad(p_5, z, __clc_op_cosh_coefficients_f64_b(unfolded_4));
-  doubleN s = __clc_op_mad(p_6, z, __clc_op_cosh_coefficients_f64_b(unfolded_5));
+  doubleN high = __clc_op_mad(k, __clc_op_cosh_coefficients_f64(unfolded_3), x_2);
+  longN unfolded_4 = __clc_op_unfolded((longN)(3L));
+  doubleN low = __clc_op_mul(k, __clc_op_cosh_coefficients_f64(unfolded_4));
+  doubleN z = __clc_op_mul(high, high);
+  longN unfolded_5 = __clc_op_unfolded((longN)(4L));
+  doubleN p = __clc_op_mad(__clc_op_cosh_coefficients_f64_b(unfolded_5), z, __clc_op_cosh_coefficients_f64_b(unfolded_4));
+  doubleN p_2 = __clc_op_mad(p, z, __clc_op_cosh_coefficients_f64_b(unfolded_3));
+  doubleN p_3 = __clc_op_mad(p_2, z, __clc_op_cosh_coefficients_f64_b(unfolded_2));
+  doubleN c = __clc_op_mad(p_3, z, __clc_op_cosh_coefficients_f64_b(unfolded));
+  doubleN p_4 = __clc_op_mad(__clc_op_cosh_coefficients_f64_b_b(unfolded_5), z, __clc_op_cosh_coefficients_f64_b_b(unfolded_4));
+  doubleN p_5 = __clc_op_mad(p_4, z, __clc_op_cosh_coefficients_f64_b_b(unfolded_3));
+  doubleN p_6 = __clc_op_mad(p_5, z, __clc_op_cosh_coefficients_f64_b_b(unfolded_2));
+  doubleN s = __clc_op_mad(p_6, z, __clc_op_cosh_coefficients_f64_b_b(unfolded));
   doubleN w = __clc_op_mad(sum, c, __clc_op_mul(__clc_op_mul(b, high), s));
   doubleN head = __clc_op_mad(b, high, sum);
   doubleN lost = __clc_op_sub(small, kept);
@@ -281,8 +313,10 @@ CLC_INTERNAL doubleN __clc_sinh(doubleN x) {
   return result;
 #else
   doubleN x_2 = __clc_op_fabs(x);
-  longN is_rare = !(__clc_op_fabs(x_2) < (double)0x1.61da04cbafe44p+9L);
-  doubleN shifted = __clc_op_mad(x_2, (doubleN)((double)0x1.71547652b82fep+0L), (doubleN)((double)0x1.8p+52L));
+  longN unfolded = __clc_op_unfolded((longN)(0L));
+  longN is_rare = !(__clc_op_fabs(x_2) < __clc_op_sinh_coefficients_f64(unfolded));
+  longN unfolded_2 = __clc_op_unfolded((longN)(1L));
+  doubleN shifted = __clc_op_mad(x_2, __clc_op_sinh_coefficients_f64(unfolded_2), (doubleN)((double)0x1.8p+52L));
   doubleN k = __clc_op_sub(shifted, (doubleN)((double)0x1.8p+52L));
   ulongN field = CLC_AS(shifted, ulongN) << 52UL;
   doubleN large = CLC_AS(0x3fe0000000000000UL + field, doubleN);
@@ -290,22 +324,20 @@ CLC_INTERNAL doubleN __clc_sinh(doubleN x) {
   doubleN sum = __clc_op_add(large, small);
   doubleN kept = __clc_op_sub(sum, large);
   doubleN a = __clc_op_sub(large, kept);
-  doubleN high = __clc_op_mad(k, (doubleN)((double)-0x1.62e42fefa39efp-1L), x_2);
-  doubleN low = __clc_op_mul(k, (doubleN)((double)-0x1.abc9e3b39803fp-56L));
-  doubleN z = __clc_op_mul(high, high);
-  longN unfolded = __clc_op_unfolded((longN)(4L));
-  longN unfolded_2 = __clc_op_unfolded((longN)(3L));
-  doubleN p = __clc_op_mad(__clc_op_sinh_coefficients_f64(unfolded), z, __clc_op_sinh_coefficients_f64(unfolded_2));
   longN unfolded_3 = __clc_op_unfolded((longN)(2L));
-  doubleN p_2 = __clc_op_mad(p, z, __clc_op_sinh_coefficients_f64(unfolded_3));
-  longN unfolded_4 = __clc_op_unfolded((longN)(1L));
-  doubleN p_3 = __clc_op_mad(p_2, z, __clc_op_sinh_coefficients_f64(unfolded_4));
-  longN unfolded_5 = __clc_op_unfolded((longN)(0L));
-  doubleN c = __clc_op_mad(p_3, z, __clc_op_sinh_coefficients_f64(unfolded_5));
-  doubleN p_4 = __clc_op_mad(__clc_op_sinh_coefficients_f64_b(unfolded), z, __clc_op_sinh_coefficients_f64_b(unfolded_2));
-  doubleN p_5 = __clc_op_mad(p_4, z, __clc_op_sinh_coefficients_f64_b(unfolded_3));
-  doubleN p_6 = __clc_op_mad(p_5, z, __clc_op_sinh_coefficients_f64_b(unfolded_4));
-  doubleN s = __clc_op_mad(p_6, z, __clc_op_sinh_coefficients_f64_b(unfolded_5));
+  doubleN high = __clc_op_mad(k, __clc_op_sinh_coefficients_f64(unfolded_3), x_2);
+  longN unfolded_4 = __clc_op_unfolded((longN)(3L));
+  doubleN low = __clc_op_mul(k, __clc_op_sinh_coefficients_f64(unfolded_4));
+  doubleN z = __clc_op_mul(high, high);
+  longN unfolded_5 = __clc_op_unfolded((longN)(4L));
+  doubleN p = __clc_op_mad(__clc_op_sinh_coefficients_f64_b(unfolded_5), z, __clc_op_sinh_coefficients_f64_b(unfolded_4));
+  doubleN p_2 = __clc_op_mad(p, z, __clc_op_sinh_coefficients_f64_b(unfolded_3));
+  doubleN p_3 = __clc_op_mad(p_2, z, __clc_op_sinh_coefficients_f64_b(unfolded_2));
+  doubleN c = __clc_op_mad(p_3, z, __clc_op_sinh_coefficients_f64_b(unfolded));
+  doubleN p_4 = __clc_op_mad(__clc_op_sinh_coefficients_f64_b_b(unfolded_5), z, __clc_op_sinh_coefficients_f64_b_b(unfolded_4));
+  doubleN p_5 = __clc_op_mad(p_4, z, __clc_op_sinh_coefficients_f64_b_b(unfolded_3));
+  doubleN p_6 = __clc_op_mad(p_5, z, __clc_op_sinh_coefficients_f64_b_b(unfolded_2));
+  doubleN s = __clc_op_mad(p_6, z, __clc_op_sinh_coefficients_f64_b_b(unfolded));
   doubleN w = __clc_op_mad(a, c, __clc_op_mul(__clc_op_mul(sum, high), s));
   doubleN head = __clc_op_mad(sum, high, a);
   doubleN lost = __clc_op_sub(kept, small);

@@ -15,34 +15,68 @@
 #define CLC_OVERRIDE_tanh_f64_PUBLIC0
 #include "../../../generic/math/hyperbolic/tanh.cl"
 
+#if defined(cl_khr_fp64)
+static constant double __clc_table_tanh_coefficients_f64[] = {
+  (double)0x1.ffffff3b69989p-1L, (double)0x1.11e88919c0a9fp-3L, (double)0x1.c925c2bc847bdp-9L, (double)0x1.579a63051b0cfp-16L,
+  (double)0x1.c4bc9f16adf32p-27L, 1.0, (double)0x1.de498cbdb90ddp-2L, (double)0x1.a77af71ddf40fp-6L,
+  (double)0x1.572e7fcf984a3p-12L, (double)0x1.9d95123d55bcdp-21L, 0.0, 0.0,
+  0.0, 0.0, 0.0, 0.0,
+};
+#endif
+
+#if defined(cl_khr_fp64)
+static constant double __clc_table_tanh_coefficients_f64_b[] = {
+  (double)0x1.3687a9f1af2b1p+5L, 0.0,
+};
+#endif
+
 #define CLC_BODY "../nvptx/math/hyperbolic/tanh.cl"
 #include "../../../generic/gentype.inc"
 
 #else // What follows is read once for each width.
 
-CLC_INTERNAL floatN __clc_op_add(floatN a, floatN b);
 CLC_INTERNAL halfN __clc_op_cast_f16(floatN a);
 CLC_INTERNAL floatN __clc_op_cast_f32(halfN a);
 CLC_INTERNAL floatN __clc_op_copysign(floatN x, floatN y);
 CLC_INTERNAL floatN __clc_op_fabs(floatN x);
 CLC_INTERNAL floatN __clc_op_min(floatN a, floatN b);
-CLC_INTERNAL floatN __clc_op_mul(floatN a, floatN b);
-CLC_INTERNAL floatN __clc_double_word_dw_div(floatN a0, floatN a1, floatN b0, floatN b1, private floatN *out1);
-CLC_INTERNAL floatN __clc_double_word_fast_two_sum(floatN a, floatN b, private floatN *out1);
-CLC_INTERNAL floatN __clc_expm1_in_parts(floatN x, private floatN *out1);
-CLC_INTERNAL floatN __clc_soft_float_two_sum(floatN a, floatN b, private floatN *out1);
-CLC_INTERNAL floatN __clc_tanh(floatN x);
+CLC_INTERNAL longN __clc_op_unfolded(longN i);
 #if defined(cl_khr_fp64)
 CLC_INTERNAL doubleN __clc_op_add(doubleN a, doubleN b);
 CLC_INTERNAL doubleN __clc_op_copysign(doubleN x, doubleN y);
 CLC_INTERNAL doubleN __clc_op_fabs(doubleN x);
+CLC_INTERNAL doubleN __clc_op_fma(doubleN a, doubleN b, doubleN c);
+CLC_INTERNAL doubleN __clc_op_mad(doubleN a, doubleN b, doubleN c);
 CLC_INTERNAL doubleN __clc_op_min(doubleN a, doubleN b);
 CLC_INTERNAL doubleN __clc_op_mul(doubleN a, doubleN b);
-CLC_INTERNAL doubleN __clc_double_word_dw_div(doubleN a0, doubleN a1, doubleN b0, doubleN b1, private doubleN *out1);
+CLC_INTERNAL doubleN __clc_op_seed_recip(doubleN x);
+CLC_INTERNAL doubleN __clc_op_wide_mad(doubleN a, doubleN b, doubleN c);
 CLC_INTERNAL doubleN __clc_double_word_fast_two_sum(doubleN a, doubleN b, private doubleN *out1);
 CLC_INTERNAL doubleN __clc_expm1_in_parts(doubleN x, private doubleN *out1);
 CLC_INTERNAL doubleN __clc_soft_float_two_sum(doubleN a, doubleN b, private doubleN *out1);
+CLC_INTERNAL floatN __clc_tanh(floatN x);
 #endif
+
+#if defined(cl_khr_fp64)
+CLC_INLINE doubleN __clc_op_tanh_coefficients_f64(longN i) {
+#if CLC_WIDTH > 1
+  doubleN result;
+  CLC_EACH_LANE { result[lane] = __clc_op_tanh_coefficients_f64(i[lane]); }
+  return result;
+#else
+  return __clc_table_tanh_coefficients_f64[i & 15];
+#endif
+}
+
+CLC_INLINE doubleN __clc_op_tanh_coefficients_f64_b(longN i) {
+#if CLC_WIDTH > 1
+  doubleN result;
+  CLC_EACH_LANE { result[lane] = __clc_op_tanh_coefficients_f64_b(i[lane]); }
+  return result;
+#else
+  return __clc_table_tanh_coefficients_f64_b[i & 1];
+#endif
+}
 
 CLC_INTERNAL halfN __clc_tanh(halfN x) {
   return __clc_op_cast_f16(__clc_tanh(__clc_op_cast_f32(x)));
@@ -50,15 +84,19 @@ CLC_INTERNAL halfN __clc_tanh(halfN x) {
 
 CLC_INTERNAL floatN __clc_tanh(floatN x) {
   floatN a = __clc_op_fabs(x);
-  floatN tail;
-  floatN head = __clc_expm1_in_parts(__clc_op_min((floatN)(0x1.2b7088p+4f), __clc_op_mul((floatN)(2.0f), a)), &tail);
-  floatN t1;
-  floatN t0 = __clc_double_word_fast_two_sum(head, tail, &t1);
-  floatN error;
-  floatN sum = __clc_soft_float_two_sum(t0, (floatN)(2.0f), &error);
-  floatN low;
-  floatN high = __clc_double_word_dw_div(t0, t1, sum, __clc_op_add(error, t1), &low);
-  floatN size = __clc_op_add(high, low);
+  doubleN a_2 = CLC_CONVERT(__clc_op_min((floatN)(0x1.233334p+3f), a), doubleN);
+  doubleN z = __clc_op_mul(a_2, a_2);
+  doubleN p = __clc_op_mad(__clc_op_tanh_coefficients_f64(__clc_op_unfolded((longN)(4L))), z, __clc_op_tanh_coefficients_f64(__clc_op_unfolded((longN)(3L))));
+  doubleN p_2 = __clc_op_mad(p, z, __clc_op_tanh_coefficients_f64(__clc_op_unfolded((longN)(2L))));
+  doubleN p_3 = __clc_op_mad(p_2, z, __clc_op_tanh_coefficients_f64(__clc_op_unfolded((longN)(1L))));
+  doubleN p_4 = __clc_op_mad(p_3, z, __clc_op_tanh_coefficients_f64(__clc_op_unfolded((longN)(0L))));
+  doubleN p_5 = __clc_op_mad(__clc_op_tanh_coefficients_f64(__clc_op_unfolded((longN)(9L))), z, __clc_op_tanh_coefficients_f64(__clc_op_unfolded((longN)(8L))));
+  doubleN p_6 = __clc_op_mad(p_5, z, __clc_op_tanh_coefficients_f64(__clc_op_unfolded((longN)(7L))));
+  doubleN p_7 = __clc_op_mad(p_6, z, __clc_op_tanh_coefficients_f64(__clc_op_unfolded((longN)(6L))));
+  doubleN q = __clc_op_mad(p_7, z, (doubleN)(1.0));
+  doubleN seed = __clc_op_seed_recip(q);
+  doubleN q_2 = __clc_op_mul(__clc_op_mul(a_2, p_4), seed);
+  floatN size = CLC_CONVERT(__clc_op_fma(q_2, __clc_op_fma(-q, seed, (doubleN)(1.0)), q_2), floatN);
   return __clc_op_copysign(size, x);
 }
 
@@ -66,18 +104,21 @@ CLC_PUBLIC floatN tanh(floatN x) {
   return __clc_tanh(x);
 }
 
-#if defined(cl_khr_fp64)
 CLC_INTERNAL doubleN __clc_tanh(doubleN x) {
   doubleN a = __clc_op_fabs(x);
   doubleN tail;
-  doubleN head = __clc_expm1_in_parts(__clc_op_min((doubleN)((double)0x1.3687a9f1af2b1p+5L), __clc_op_mul((doubleN)(2.0), a)), &tail);
+  doubleN head = __clc_expm1_in_parts(__clc_op_min(__clc_op_tanh_coefficients_f64_b(__clc_op_unfolded((longN)(0L))), __clc_op_mul((doubleN)(2.0), a)), &tail);
   doubleN t1;
   doubleN t0 = __clc_double_word_fast_two_sum(head, tail, &t1);
   doubleN error;
   doubleN sum = __clc_soft_float_two_sum(t0, (doubleN)(2.0), &error);
-  doubleN low;
-  doubleN high = __clc_double_word_dw_div(t0, t1, sum, __clc_op_add(error, t1), &low);
-  doubleN size = __clc_op_add(high, low);
+  // 1/b = y·(1 + e + e² + …), with e = 1 - b·y.
+  doubleN y = __clc_op_seed_recip(sum);
+  doubleN e = __clc_op_fma(-sum, y, (doubleN)(1.0));
+  doubleN inverse = __clc_op_fma(y, __clc_op_fma(e, e, e), y);
+  doubleN high = __clc_op_mul(t0, inverse);
+  doubleN negated = -high;
+  doubleN size = __clc_op_mad(__clc_op_add(__clc_op_wide_mad(negated, sum, t0), __clc_op_mad(negated, __clc_op_add(error, t1), t1)), inverse, high);
   return __clc_op_copysign(size, x);
 }
 

@@ -8,6 +8,18 @@
 #include "../../target.h"
 #include "../../../generic/rounding.h"
 
+#if defined(cl_khr_fp64)
+static constant double __clc_table_angle_of_double_word_coefficients_f64[] = {
+  (double)0x1.921fb54442d18p+0L, (double)0x1.1a62633145c07p-54L,
+};
+#endif
+
+#if defined(cl_khr_fp64)
+static constant double __clc_table_angle_of_double_word_coefficients_f64_b[] = {
+  (double)0x1.45f306dc9c883p+102L, (double)-0x1.6b01ec5417056p+48L,
+};
+#endif
+
 #define CLC_BODY "../nvptx/math/inverse_trig/angle.cl"
 #include "../../../generic/gentype.inc"
 
@@ -16,6 +28,7 @@
 CLC_INTERNAL floatN __clc_op_add(floatN a, floatN b);
 CLC_INTERNAL floatN __clc_op_mad(floatN a, floatN b, floatN c);
 CLC_INTERNAL floatN __clc_op_mul(floatN a, floatN b);
+CLC_INTERNAL longN __clc_op_unfolded(longN i);
 CLC_INTERNAL floatN __clc_double_word_dw_mul(floatN a0, floatN a1, floatN b0, floatN b1, private floatN *out1);
 CLC_INTERNAL floatN __clc_double_word_fast_two_sum(floatN a, floatN b, private floatN *out1);
 #if defined(cl_khr_fp64)
@@ -24,6 +37,28 @@ CLC_INTERNAL doubleN __clc_op_mad(doubleN a, doubleN b, doubleN c);
 CLC_INTERNAL doubleN __clc_op_mul(doubleN a, doubleN b);
 CLC_INTERNAL doubleN __clc_double_word_dw_mul(doubleN a0, doubleN a1, doubleN b0, doubleN b1, private doubleN *out1);
 CLC_INTERNAL doubleN __clc_double_word_fast_two_sum(doubleN a, doubleN b, private doubleN *out1);
+#endif
+
+#if defined(cl_khr_fp64)
+CLC_INLINE doubleN __clc_op_angle_of_double_word_coefficients_f64(longN i) {
+#if CLC_WIDTH > 1
+  doubleN result;
+  CLC_EACH_LANE { result[lane] = __clc_op_angle_of_double_word_coefficients_f64(i[lane]); }
+  return result;
+#else
+  return __clc_table_angle_of_double_word_coefficients_f64[i & 1];
+#endif
+}
+
+CLC_INLINE doubleN __clc_op_angle_of_double_word_coefficients_f64_b(longN i) {
+#if CLC_WIDTH > 1
+  doubleN result;
+  CLC_EACH_LANE { result[lane] = __clc_op_angle_of_double_word_coefficients_f64_b(i[lane]); }
+  return result;
+#else
+  return __clc_table_angle_of_double_word_coefficients_f64_b[i & 1];
+#endif
+}
 #endif
 
 // This takes a rest that is a double word, which need not be normalised.
@@ -38,10 +73,10 @@ CLC_INLINE floatN __clc_angle_of_double_word(floatN n, floatN rest0, floatN rest
 
 #if defined(cl_khr_fp64)
 CLC_INLINE doubleN __clc_angle_of_double_word(doubleN n, doubleN rest0, doubleN rest1) {
-  const doubleN right_high = (double)0x1.921fb54442d18p+0L;
-  const doubleN right_low = (double)0x1.1a62633145c07p-54L;
+  doubleN right_high = __clc_op_angle_of_double_word_coefficients_f64(__clc_op_unfolded((longN)(0L)));
   doubleN high = __clc_op_mad(n, right_high, rest0);
   doubleN error = __clc_op_add(__clc_op_mad(n, right_high, -high), rest0);
+  doubleN right_low = __clc_op_angle_of_double_word_coefficients_f64(__clc_op_unfolded((longN)(1L)));
   return __clc_op_add(high, __clc_op_add(__clc_op_mad(n, right_low, error), rest1));
 }
 #endif
@@ -58,7 +93,7 @@ CLC_INLINE floatN __clc_angle_of_double_word_over_pi(floatN n, floatN rest0, flo
 #if defined(cl_khr_fp64)
 CLC_INLINE doubleN __clc_angle_of_double_word_over_pi(doubleN n, doubleN rest0, doubleN rest1) {
   doubleN product_error;
-  doubleN product = __clc_double_word_dw_mul(rest0, rest1, (doubleN)((double)0x1.45f306dc9c883p+102L), (doubleN)((double)-0x1.6b01ec5417056p+48L), &product_error);
+  doubleN product = __clc_double_word_dw_mul(rest0, rest1, __clc_op_angle_of_double_word_coefficients_f64_b(__clc_op_unfolded((longN)(0L))), __clc_op_angle_of_double_word_coefficients_f64_b(__clc_op_unfolded((longN)(1L))), &product_error);
   doubleN error;
   doubleN high = __clc_double_word_fast_two_sum(__clc_op_mul(n, (doubleN)((double)0x1p+103L)), product, &error);
   return __clc_op_mul(__clc_op_add(high, __clc_op_add(error, product_error)), (doubleN)((double)0x1p-104L));

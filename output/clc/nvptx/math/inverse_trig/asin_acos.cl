@@ -35,6 +35,12 @@ static constant double __clc_table_asin_acos_from_row_coefficients_f64[] = {
 };
 #endif
 
+#if defined(cl_khr_fp64)
+static constant double __clc_table_asin_acos_from_row_coefficients_f64_b[] = {
+  (double)0x1.921fb54442d18p+0L, (double)0x1.1a62633145c07p-54L,
+};
+#endif
+
 #define CLC_BODY "../nvptx/math/inverse_trig/asin_acos.cl"
 #include "../../../generic/gentype.inc"
 
@@ -47,9 +53,9 @@ CLC_INTERNAL floatN __clc_op_cast_f32(halfN a);
 CLC_INTERNAL floatN __clc_op_fma(floatN a, floatN b, floatN c);
 CLC_INTERNAL floatN __clc_op_mad(floatN a, floatN b, floatN c);
 CLC_INTERNAL floatN __clc_op_mul(floatN a, floatN b);
+CLC_INTERNAL floatN __clc_op_sub(floatN a, floatN b);
 CLC_INTERNAL longN __clc_op_unfolded(longN i);
 CLC_INTERNAL floatN __clc_op_wide_mad(floatN a, floatN b, floatN c);
-CLC_INTERNAL floatN __clc_angle_of_double_word(floatN n, floatN rest0, floatN rest1);
 CLC_INTERNAL floatN __clc_angle_of_double_word_over_pi(floatN n, floatN rest0, floatN rest1);
 CLC_INTERNAL floatN __clc_acos(floatN x);
 CLC_INTERNAL floatN __clc_acospi(floatN x);
@@ -61,8 +67,8 @@ CLC_INTERNAL doubleN __clc_op_fma(doubleN a, doubleN b, doubleN c);
 CLC_INTERNAL doubleN __clc_op_mad(doubleN a, doubleN b, doubleN c);
 CLC_INTERNAL doubleN __clc_op_mul(doubleN a, doubleN b);
 CLC_INTERNAL doubleN __clc_op_seed_rsqrt(doubleN x);
+CLC_INTERNAL doubleN __clc_op_sub(doubleN a, doubleN b);
 CLC_INTERNAL doubleN __clc_op_wide_mad(doubleN a, doubleN b, doubleN c);
-CLC_INTERNAL doubleN __clc_angle_of_double_word(doubleN n, doubleN rest0, doubleN rest1);
 CLC_INTERNAL doubleN __clc_angle_of_double_word_over_pi(doubleN n, doubleN rest0, doubleN rest1);
 CLC_INTERNAL doubleN __clc_acos(doubleN x);
 CLC_INTERNAL doubleN __clc_acospi(doubleN x);
@@ -80,39 +86,47 @@ CLC_INLINE doubleN __clc_op_asin_acos_from_row_coefficients_f64(longN i) {
   return __clc_table_asin_acos_from_row_coefficients_f64[i & 15];
 #endif
 }
+
+CLC_INLINE doubleN __clc_op_asin_acos_from_row_coefficients_f64_b(longN i) {
+#if CLC_WIDTH > 1
+  doubleN result;
+  CLC_EACH_LANE { result[lane] = __clc_op_asin_acos_from_row_coefficients_f64_b(i[lane]); }
+  return result;
+#else
+  return __clc_table_asin_acos_from_row_coefficients_f64_b[i & 1];
+#endif
+}
 #endif
 
-// Gives n·π/2 + m·asin s. Past 1, the root is NaN.
+// Gives n·π/2 + m·asin s.
 CLC_INLINE floatN __clc_asin_acos_from_row(floatN size, intN outer, floatN n, floatN m) {
-  // asin s = s + s·z·p(z), with z = s². The outer z is exact.
-  floatN z = CLC_SELECT(outer, __clc_op_mad(size, (floatN)(-0.5f), (floatN)(0.5f)), __clc_op_mul(size, size));
-  floatN y = __clc_op_approx_rsqrt(__clc_op_add(z, (floatN)(0x1p-126f)));
-  floatN s = __clc_op_mul(z, y);
-  floatN h = __clc_op_mul((floatN)(0.5f), y);
-  // Each step of Newton's method multiplies the error by that of h.
-  floatN root = __clc_op_fma(__clc_op_fma(-s, s, z), h, s);
-  floatN s_2 = CLC_SELECT(outer, root, size);
+  const floatN right_high = 0x1.921fb6p+0f;
+  const floatN right_low = -0x1.777a5cp-25f;
+  floatN half_ = __clc_op_mad(size, (floatN)(-0.5f), (floatN)(0.5f));
+  floatN z = CLC_SELECT(outer, half_, __clc_op_mul(size, size));
   floatN p = __clc_op_mad((floatN)(0x1.59cc6p-5f), z, (floatN)(0x1.8bb55ep-6f));
   floatN p_2 = __clc_op_mad(p, z, (floatN)(0x1.748a2ap-5f));
   floatN p_3 = __clc_op_mad(p_2, z, (floatN)(0x1.33016ap-4f));
   floatN p_4 = __clc_op_mad(p_3, z, (floatN)(0x1.5555cap-3f));
-  floatN high = __clc_op_mul(m, s_2);
+  floatN y = __clc_op_approx_rsqrt(__clc_op_add(half_, (floatN)(0x1p-126f)));
+  floatN s = __clc_op_mul(half_, y);
+  floatN h = __clc_op_mul((floatN)(0.5f), y);
+  // Each step of Newton's method multiplies the error by that of h.
+  floatN root = __clc_op_fma(__clc_op_fma(-s, s, half_), h, s);
+  floatN s_2 = CLC_SELECT(outer, root, size);
   // The root lacks (z - s²) / 2s. Negating the bits of s, as if they were its logarithm,
   // gives 1/2s or at most an eighth more, and a finite number for 0.
   floatN inverse = CLC_AS(0x7e800000u - CLC_AS(s_2, uintN), floatN);
-  floatN low = CLC_SELECT(outer, __clc_op_mul(__clc_op_mul(m, __clc_op_wide_mad(-s_2, s_2, z)), inverse), (floatN)(0.0f));
-  return __clc_angle_of_double_word(n, high, __clc_op_mad(__clc_op_mul(high, z), p_4, low));
+  floatN tail = __clc_op_mad(__clc_op_mul(s_2, z), p_4, CLC_SELECT(outer, __clc_op_mul(__clc_op_wide_mad(-s_2, s_2, z), inverse), (floatN)(0.0f)));
+  floatN base = __clc_op_mul(n, right_high);
+  floatN high = __clc_op_mad(m, s_2, base);
+  return __clc_op_add(high, __clc_op_mad(m, tail, __clc_op_mad(n, right_low, __clc_op_mad(m, s_2, __clc_op_sub(base, high)))));
 }
 
 #if defined(cl_khr_fp64)
 CLC_INLINE doubleN __clc_asin_acos_from_row(doubleN size, intN outer, doubleN n, doubleN m) {
-  doubleN z = CLC_SELECT(CLC_CONVERT(outer, longN), __clc_op_mad(size, (doubleN)(-0.5), (doubleN)(0.5)), __clc_op_mul(size, size));
-  doubleN y = __clc_op_seed_rsqrt(__clc_op_add(z, (doubleN)((double)0x1p-1022L)));
-  doubleN s = __clc_op_mul(z, y);
-  doubleN h = __clc_op_mul((doubleN)(0.5), y);
-  doubleN s_2 = __clc_op_fma(s, __clc_op_fma(-s, h, (doubleN)(0.5)), s);
-  doubleN root = __clc_op_fma(__clc_op_fma(-s_2, s_2, z), h, s_2);
-  doubleN s_3 = CLC_SELECT(CLC_CONVERT(outer, longN), root, size);
+  doubleN half_ = __clc_op_mad(size, (doubleN)(-0.5), (doubleN)(0.5));
+  doubleN z = CLC_SELECT(CLC_CONVERT(outer, longN), half_, __clc_op_mul(size, size));
   doubleN p = __clc_op_mad(__clc_op_asin_acos_from_row_coefficients_f64(__clc_op_unfolded((longN)(12L))), z, __clc_op_asin_acos_from_row_coefficients_f64(__clc_op_unfolded((longN)(11L))));
   doubleN p_2 = __clc_op_mad(p, z, __clc_op_asin_acos_from_row_coefficients_f64(__clc_op_unfolded((longN)(10L))));
   doubleN p_3 = __clc_op_mad(p_2, z, __clc_op_asin_acos_from_row_coefficients_f64(__clc_op_unfolded((longN)(9L))));
@@ -123,41 +137,47 @@ CLC_INLINE doubleN __clc_asin_acos_from_row(doubleN size, intN outer, doubleN n,
   doubleN p_8 = __clc_op_mad(p_7, z, __clc_op_asin_acos_from_row_coefficients_f64(__clc_op_unfolded((longN)(4L))));
   doubleN p_9 = __clc_op_mad(p_8, z, __clc_op_asin_acos_from_row_coefficients_f64(__clc_op_unfolded((longN)(3L))));
   doubleN p_10 = __clc_op_mad(p_9, z, __clc_op_asin_acos_from_row_coefficients_f64(__clc_op_unfolded((longN)(2L))));
-  doubleN p_11 = __clc_op_mad(p_10, z, __clc_op_asin_acos_from_row_coefficients_f64(__clc_op_unfolded((longN)(1L))));
-  doubleN p_12 = __clc_op_mad(p_11, z, __clc_op_asin_acos_from_row_coefficients_f64(__clc_op_unfolded((longN)(0L))));
-  doubleN high = __clc_op_mul(m, s_3);
+  longN unfolded = __clc_op_unfolded((longN)(1L));
+  doubleN p_11 = __clc_op_mad(p_10, z, __clc_op_asin_acos_from_row_coefficients_f64(unfolded));
+  longN unfolded_2 = __clc_op_unfolded((longN)(0L));
+  doubleN p_12 = __clc_op_mad(p_11, z, __clc_op_asin_acos_from_row_coefficients_f64(unfolded_2));
+  doubleN y = __clc_op_seed_rsqrt(__clc_op_add(half_, (doubleN)((double)0x1p-1022L)));
+  doubleN s = __clc_op_mul(half_, y);
+  doubleN h = __clc_op_mul((doubleN)(0.5), y);
+  doubleN s_2 = __clc_op_fma(s, __clc_op_fma(-s, h, (doubleN)(0.5)), s);
+  doubleN root = __clc_op_fma(__clc_op_fma(-s_2, s_2, half_), h, s_2);
+  doubleN s_3 = CLC_SELECT(CLC_CONVERT(outer, longN), root, size);
   doubleN inverse = CLC_AS(0x7fd0000000000000UL - CLC_AS(s_3, ulongN), doubleN);
-  doubleN low = CLC_SELECT(CLC_CONVERT(outer, longN), __clc_op_mul(__clc_op_mul(m, __clc_op_wide_mad(-s_3, s_3, z)), inverse), (doubleN)(0.0));
-  return __clc_angle_of_double_word(n, high, __clc_op_mad(__clc_op_mul(high, z), p_12, low));
+  doubleN tail = __clc_op_mad(__clc_op_mul(s_3, z), p_12, CLC_SELECT(CLC_CONVERT(outer, longN), __clc_op_mul(__clc_op_wide_mad(-s_3, s_3, z), inverse), (doubleN)(0.0)));
+  doubleN right_high = __clc_op_asin_acos_from_row_coefficients_f64_b(unfolded_2);
+  doubleN base = __clc_op_mul(n, right_high);
+  doubleN high = __clc_op_mad(m, s_3, base);
+  doubleN right_low = __clc_op_asin_acos_from_row_coefficients_f64_b(unfolded);
+  return __clc_op_add(high, __clc_op_mad(m, tail, __clc_op_mad(n, right_low, __clc_op_mad(m, s_3, __clc_op_sub(base, high)))));
 }
 #endif
 
 CLC_INLINE floatN __clc_asin_acos_from_row_over_pi(floatN size, intN outer, floatN n, floatN m) {
-  floatN z = CLC_SELECT(outer, __clc_op_mad(size, (floatN)(-0.5f), (floatN)(0.5f)), __clc_op_mul(size, size));
-  floatN y = __clc_op_approx_rsqrt(__clc_op_add(z, (floatN)(0x1p-126f)));
-  floatN s = __clc_op_mul(z, y);
-  floatN h = __clc_op_mul((floatN)(0.5f), y);
-  floatN root = __clc_op_fma(__clc_op_fma(-s, s, z), h, s);
-  floatN s_2 = CLC_SELECT(outer, root, size);
+  floatN half_ = __clc_op_mad(size, (floatN)(-0.5f), (floatN)(0.5f));
+  floatN z = CLC_SELECT(outer, half_, __clc_op_mul(size, size));
   floatN p = __clc_op_mad((floatN)(0x1.59cc6p-5f), z, (floatN)(0x1.8bb55ep-6f));
   floatN p_2 = __clc_op_mad(p, z, (floatN)(0x1.748a2ap-5f));
   floatN p_3 = __clc_op_mad(p_2, z, (floatN)(0x1.33016ap-4f));
   floatN p_4 = __clc_op_mad(p_3, z, (floatN)(0x1.5555cap-3f));
-  floatN high = __clc_op_mul(m, s_2);
+  floatN y = __clc_op_approx_rsqrt(__clc_op_add(half_, (floatN)(0x1p-126f)));
+  floatN s = __clc_op_mul(half_, y);
+  floatN h = __clc_op_mul((floatN)(0.5f), y);
+  floatN root = __clc_op_fma(__clc_op_fma(-s, s, half_), h, s);
+  floatN s_2 = CLC_SELECT(outer, root, size);
   floatN inverse = CLC_AS(0x7e800000u - CLC_AS(s_2, uintN), floatN);
-  floatN low = CLC_SELECT(outer, __clc_op_mul(__clc_op_mul(m, __clc_op_wide_mad(-s_2, s_2, z)), inverse), (floatN)(0.0f));
-  return __clc_angle_of_double_word_over_pi(n, high, __clc_op_mad(__clc_op_mul(high, z), p_4, low));
+  floatN tail = __clc_op_mad(__clc_op_mul(s_2, z), p_4, CLC_SELECT(outer, __clc_op_mul(__clc_op_wide_mad(-s_2, s_2, z), inverse), (floatN)(0.0f)));
+  return __clc_angle_of_double_word_over_pi(n, __clc_op_mul(m, s_2), __clc_op_mul(m, tail));
 }
 
 #if defined(cl_khr_fp64)
 CLC_INLINE doubleN __clc_asin_acos_from_row_over_pi(doubleN size, intN outer, doubleN n, doubleN m) {
-  doubleN z = CLC_SELECT(CLC_CONVERT(outer, longN), __clc_op_mad(size, (doubleN)(-0.5), (doubleN)(0.5)), __clc_op_mul(size, size));
-  doubleN y = __clc_op_seed_rsqrt(__clc_op_add(z, (doubleN)((double)0x1p-1022L)));
-  doubleN s = __clc_op_mul(z, y);
-  doubleN h = __clc_op_mul((doubleN)(0.5), y);
-  doubleN s_2 = __clc_op_fma(s, __clc_op_fma(-s, h, (doubleN)(0.5)), s);
-  doubleN root = __clc_op_fma(__clc_op_fma(-s_2, s_2, z), h, s_2);
-  doubleN s_3 = CLC_SELECT(CLC_CONVERT(outer, longN), root, size);
+  doubleN half_ = __clc_op_mad(size, (doubleN)(-0.5), (doubleN)(0.5));
+  doubleN z = CLC_SELECT(CLC_CONVERT(outer, longN), half_, __clc_op_mul(size, size));
   doubleN p = __clc_op_mad(__clc_op_asin_acos_from_row_coefficients_f64(__clc_op_unfolded((longN)(12L))), z, __clc_op_asin_acos_from_row_coefficients_f64(__clc_op_unfolded((longN)(11L))));
   doubleN p_2 = __clc_op_mad(p, z, __clc_op_asin_acos_from_row_coefficients_f64(__clc_op_unfolded((longN)(10L))));
   doubleN p_3 = __clc_op_mad(p_2, z, __clc_op_asin_acos_from_row_coefficients_f64(__clc_op_unfolded((longN)(9L))));
@@ -170,10 +190,15 @@ CLC_INLINE doubleN __clc_asin_acos_from_row_over_pi(doubleN size, intN outer, do
   doubleN p_10 = __clc_op_mad(p_9, z, __clc_op_asin_acos_from_row_coefficients_f64(__clc_op_unfolded((longN)(2L))));
   doubleN p_11 = __clc_op_mad(p_10, z, __clc_op_asin_acos_from_row_coefficients_f64(__clc_op_unfolded((longN)(1L))));
   doubleN p_12 = __clc_op_mad(p_11, z, __clc_op_asin_acos_from_row_coefficients_f64(__clc_op_unfolded((longN)(0L))));
-  doubleN high = __clc_op_mul(m, s_3);
+  doubleN y = __clc_op_seed_rsqrt(__clc_op_add(half_, (doubleN)((double)0x1p-1022L)));
+  doubleN s = __clc_op_mul(half_, y);
+  doubleN h = __clc_op_mul((doubleN)(0.5), y);
+  doubleN s_2 = __clc_op_fma(s, __clc_op_fma(-s, h, (doubleN)(0.5)), s);
+  doubleN root = __clc_op_fma(__clc_op_fma(-s_2, s_2, half_), h, s_2);
+  doubleN s_3 = CLC_SELECT(CLC_CONVERT(outer, longN), root, size);
   doubleN inverse = CLC_AS(0x7fd0000000000000UL - CLC_AS(s_3, ulongN), doubleN);
-  doubleN low = CLC_SELECT(CLC_CONVERT(outer, longN), __clc_op_mul(__clc_op_mul(m, __clc_op_wide_mad(-s_3, s_3, z)), inverse), (doubleN)(0.0));
-  return __clc_angle_of_double_word_over_pi(n, high, __clc_op_mad(__clc_op_mul(high, z), p_12, low));
+  doubleN tail = __clc_op_mad(__clc_op_mul(s_3, z), p_12, CLC_SELECT(CLC_CONVERT(outer, longN), __clc_op_mul(__clc_op_wide_mad(-s_3, s_3, z), inverse), (doubleN)(0.0)));
+  return __clc_angle_of_double_word_over_pi(n, __clc_op_mul(m, s_3), __clc_op_mul(m, tail));
 }
 #endif
 

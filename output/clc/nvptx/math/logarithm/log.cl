@@ -14,12 +14,13 @@
 #define CLC_OVERRIDE_log_normal_f32
 #define CLC_OVERRIDE_log_normal_f64
 #define CLC_OVERRIDE_log_normal_fast_f32
+#define CLC_OVERRIDE_log_of_any_f32
+#define CLC_OVERRIDE_log_of_any_f64
+#define CLC_OVERRIDE_log_of_any_fast_f32
 #define CLC_OVERRIDE_log_reduced_f32
 #define CLC_OVERRIDE_log_reduced_f64
-#define CLC_OVERRIDE_log_special_f32
-#define CLC_OVERRIDE_log_special_f64
-#define CLC_OVERRIDE_log_special_fast_f32
 #define CLC_OVERRIDE_log_f16
+#define CLC_OVERRIDE_log_f32
 #define CLC_OVERRIDE_log_f32_PUBLIC0
 #define CLC_OVERRIDE_log_f64_PUBLIC0
 #define CLC_OVERRIDE_log_fast_f32
@@ -39,6 +40,18 @@ static constant double __clc_table_log_normal_coefficients_f64[] = {
 };
 #endif
 
+#if defined(cl_khr_fp64)
+static constant double __clc_table_log_normal_coefficients_f64_b[] = {
+  (double)0x1.ef35793c7673p-45L, (double)0x1.62e42fefa38p-1L,
+};
+#endif
+
+#if defined(cl_khr_fp64)
+static constant double __clc_table_log_reduced_coefficients_f64[] = {
+  (double)0x1.00000000003ffp+52L, 0.0,
+};
+#endif
+
 #define CLC_BODY "../nvptx/math/logarithm/log.cl"
 #include "../../../generic/gentype.inc"
 
@@ -47,12 +60,13 @@ static constant double __clc_table_log_normal_coefficients_f64[] = {
 CLC_INTERNAL floatN __clc_op_add(floatN a, floatN b);
 CLC_INTERNAL halfN __clc_op_cast_f16(floatN a);
 CLC_INTERNAL floatN __clc_op_cast_f32(halfN a);
+CLC_INTERNAL floatN __clc_op_fabs(floatN x);
 CLC_INTERNAL floatN __clc_op_fma(floatN a, floatN b, floatN c);
 CLC_INTERNAL floatN __clc_op_mad(floatN a, floatN b, floatN c);
+CLC_INTERNAL intN __clc_op_marking_cast_i32_rtz(floatN x);
 CLC_INTERNAL floatN __clc_op_mul(floatN a, floatN b);
 CLC_INTERNAL floatN __clc_op_sub(floatN a, floatN b);
 CLC_INTERNAL longN __clc_op_unfolded(longN i);
-CLC_INTERNAL floatN __clc_log_reduced(floatN x, floatN shift, private floatN *out1);
 CLC_INTERNAL floatN __clc_log(floatN x);
 #if defined(cl_khr_fp64)
 CLC_INTERNAL doubleN __clc_op_add(doubleN a, doubleN b);
@@ -83,6 +97,26 @@ CLC_INLINE doubleN __clc_op_log_normal_coefficients_f64(longN i) {
   return result;
 #else
   return __clc_table_log_normal_coefficients_f64[i & 7];
+#endif
+}
+
+CLC_INLINE doubleN __clc_op_log_normal_coefficients_f64_b(longN i) {
+#if CLC_WIDTH > 1
+  doubleN result;
+  CLC_EACH_LANE { result[lane] = __clc_op_log_normal_coefficients_f64_b(i[lane]); }
+  return result;
+#else
+  return __clc_table_log_normal_coefficients_f64_b[i & 1];
+#endif
+}
+
+CLC_INLINE doubleN __clc_op_log_reduced_coefficients_f64(longN i) {
+#if CLC_WIDTH > 1
+  doubleN result;
+  CLC_EACH_LANE { result[lane] = __clc_op_log_reduced_coefficients_f64(i[lane]); }
+  return result;
+#else
+  return __clc_table_log_reduced_coefficients_f64[i & 1];
 #endif
 }
 #endif
@@ -122,8 +156,10 @@ CLC_INLINE doubleN __clc_log_near_one_parts(doubleN f, private doubleN *out1) {
 #endif
 
 CLC_INLINE floatN __clc_log_normal(floatN x, floatN shift) {
-  floatN f;
-  floatN k = __clc_log_reduced(x, shift, &f);
+  uintN bits = CLC_AS(x, uintN);
+  uintN field = (bits - 0x3f3504f3u) & 0xff800000u;
+  floatN k = CLC_CONVERT(CLC_WRAP32(CLC_AS(field, intN), -, __clc_op_marking_cast_i32_rtz(shift) << 23, intN), floatN);
+  floatN f = __clc_op_sub(CLC_AS(bits - field, floatN), (floatN)(1.0f));
   floatN p = __clc_op_mad((floatN)(0x1.147386p-4f), f, (floatN)(-0x1.de02p-4f));
   floatN p_2 = __clc_op_mad(p, f, (floatN)(0x1.e6c008p-4f));
   floatN p_3 = __clc_op_mad(p_2, f, (floatN)(-0x1.fc28c8p-4f));
@@ -131,8 +167,8 @@ CLC_INLINE floatN __clc_log_normal(floatN x, floatN shift) {
   floatN p_5 = __clc_op_mad(p_4, f, (floatN)(-0x1.555c44p-3f));
   floatN p_6 = __clc_op_mad(p_5, f, (floatN)(0x1.99a476p-3f));
   floatN p_7 = __clc_op_mad(p_6, f, (floatN)(-0x1.000006p-2f));
-  floatN rest = __clc_op_add(f, __clc_op_fma(__clc_op_mul(f, f), __clc_op_fma(f, __clc_op_mad(p_7, f, (floatN)(0x1.555548p-2f)), (floatN)(-0.5f)), __clc_op_mul(k, (floatN)(0x1.7f7d1cp-20f))));
-  return __clc_op_mad(k, (floatN)(0x1.62e4p-1f), rest);
+  floatN rest = __clc_op_add(f, __clc_op_fma(__clc_op_mul(f, f), __clc_op_fma(f, __clc_op_mad(p_7, f, (floatN)(0x1.555548p-2f)), (floatN)(-0.5f)), __clc_op_mul(k, (floatN)(0x1.7f7d1cp-43f))));
+  return __clc_op_mad(k, (floatN)(0x1.62e4p-24f), rest);
 }
 
 #if defined(cl_khr_fp64)
@@ -149,19 +185,39 @@ CLC_INLINE doubleN __clc_log_normal(doubleN x, doubleN shift) {
   doubleN p_2 = __clc_op_mad(p, z, __clc_op_log_normal_coefficients_f64(__clc_op_unfolded((longN)(4L))));
   doubleN p_3 = __clc_op_mad(p_2, z, __clc_op_log_normal_coefficients_f64(__clc_op_unfolded((longN)(3L))));
   doubleN p_4 = __clc_op_mad(p_3, z, __clc_op_log_normal_coefficients_f64(__clc_op_unfolded((longN)(2L))));
-  doubleN p_5 = __clc_op_mad(p_4, z, __clc_op_log_normal_coefficients_f64(__clc_op_unfolded((longN)(1L))));
-  doubleN p_6 = __clc_op_mad(p_5, z, __clc_op_log_normal_coefficients_f64(__clc_op_unfolded((longN)(0L))));
+  longN unfolded = __clc_op_unfolded((longN)(1L));
+  doubleN p_5 = __clc_op_mad(p_4, z, __clc_op_log_normal_coefficients_f64(unfolded));
+  longN unfolded_2 = __clc_op_unfolded((longN)(0L));
+  doubleN p_6 = __clc_op_mad(p_5, z, __clc_op_log_normal_coefficients_f64(unfolded_2));
   doubleN residual = __clc_op_mad(-s, f, __clc_op_mad(s, (doubleN)(-2.0), f));
-  doubleN rest = __clc_op_mad(s, (doubleN)(2.0), __clc_op_mad(s, __clc_op_mad(z, p_6, -residual), __clc_op_mad(k, (doubleN)((double)0x1.ef35793c7673p-45L), residual)));
+  doubleN rest = __clc_op_mad(s, (doubleN)(2.0), __clc_op_mad(s, __clc_op_mad(z, p_6, -residual), __clc_op_mad(k, __clc_op_log_normal_coefficients_f64_b(unfolded_2), residual)));
   // The sum is at least as large as ln(1 + f), and is exact if it is in the same binade.
-  return __clc_op_mad(k, (doubleN)((double)0x1.62e42fefa38p-1L), rest);
+  return __clc_op_mad(k, __clc_op_log_normal_coefficients_f64_b(unfolded), rest);
+}
+#endif
+
+CLC_COLD floatN __clc_log_of_any(floatN x) {
+  intN holds = x < 0x1p-126f;
+  floatN number = CLC_SELECT(holds, __clc_op_mul(x, (floatN)(0x1p+24f)), x);
+  floatN shift = CLC_SELECT(holds, (floatN)(24.0f), (floatN)(0.0f));
+  floatN or_special = CLC_SELECT(x == 0.0f, (floatN)((float)-CLC_INFINITY), CLC_SELECT(x < 0.0f, (floatN)(CLC_AS(0x7fc00000, float)), CLC_SELECT(x < (float)CLC_INFINITY, __clc_log_normal(number, shift), __clc_op_add(x, x))));
+  return or_special;
+}
+
+#if defined(cl_khr_fp64)
+CLC_COLD doubleN __clc_log_of_any(doubleN x) {
+  longN holds = x < (double)0x1p-1022L;
+  doubleN number = CLC_SELECT(holds, __clc_op_mul(x, (doubleN)((double)0x1p+53L)), x);
+  doubleN shift = CLC_SELECT(holds, (doubleN)(53.0), (doubleN)(0.0));
+  doubleN or_special = CLC_SELECT(x == 0.0, (doubleN)((double)-CLC_INFINITY), CLC_SELECT(x < 0.0, (doubleN)(CLC_AS(0x7ff8000000000000L, double)), CLC_SELECT(x < (double)CLC_INFINITY, __clc_log_normal(number, shift), __clc_op_add(x, x))));
+  return or_special;
 }
 #endif
 
 CLC_INLINE floatN __clc_log_reduced(floatN x, floatN shift, private floatN *out1) {
   uintN moved = CLC_AS(x, uintN) + 0xc0cafb0du;
   floatN m = CLC_AS((moved & 0x7fffffu) + 0x3f3504f3u, floatN);
-  floatN k = __clc_op_sub(CLC_CONVERT(CLC_AS(moved, intN) >> 23, floatN), shift);
+  floatN k = CLC_CONVERT(CLC_WRAP32(CLC_AS(moved, intN) >> 23, -, __clc_op_marking_cast_i32_rtz(shift), intN), floatN);
   *out1 = __clc_op_sub(m, (floatN)(1.0f));
   return k;
 }
@@ -170,21 +226,9 @@ CLC_INLINE floatN __clc_log_reduced(floatN x, floatN shift, private floatN *out1
 CLC_INLINE doubleN __clc_log_reduced(doubleN x, doubleN shift, private doubleN *out1) {
   ulongN moved = CLC_AS(x, ulongN) + 0x95f619980c433UL;
   doubleN m = CLC_AS((moved & 0xfffffffffffffUL) + 0x3fe6a09e667f3bcdUL, doubleN);
-  doubleN k = __clc_op_sub(CLC_AS((moved >> 52UL) | 0x4330000000000000UL, doubleN), __clc_op_add((doubleN)((double)0x1.00000000003ffp+52L), shift));
+  doubleN k = __clc_op_sub(CLC_AS((moved >> 52UL) | 0x4330000000000000UL, doubleN), __clc_op_add(__clc_op_log_reduced_coefficients_f64(__clc_op_unfolded((longN)(0L))), shift));
   *out1 = __clc_op_sub(m, (doubleN)(1.0));
   return k;
-}
-#endif
-
-CLC_COLD floatN __clc_log_special(floatN x) {
-  floatN chosen = CLC_SELECT(x < 0.0f, (floatN)(CLC_AS(0x7fc00000, float)), CLC_SELECT(x < 0x1p-126f, __clc_log_normal(__clc_op_mul(x, (floatN)(0x1p+24f)), (floatN)(24.0f)), __clc_op_add(x, x)));
-  return CLC_SELECT(x == 0.0f, (floatN)((float)-CLC_INFINITY), chosen);
-}
-
-#if defined(cl_khr_fp64)
-CLC_COLD doubleN __clc_log_special(doubleN x) {
-  doubleN chosen = CLC_SELECT(x < 0.0, (doubleN)(CLC_AS(0x7ff8000000000000L, double)), CLC_SELECT(x < (double)0x1p-1022L, __clc_log_normal(__clc_op_mul(x, (doubleN)((double)0x1p+53L)), (doubleN)(53.0)), __clc_op_add(x, x)));
-  return CLC_SELECT(x == 0.0, (doubleN)((double)-CLC_INFINITY), chosen);
 }
 #endif
 
@@ -195,6 +239,24 @@ CLC_INTERNAL halfN __clc_log(halfN x) {
   return result;
 #else
   return __clc_op_cast_f16(__clc_log(__clc_op_cast_f32(x)));
+#endif
+}
+
+CLC_INTERNAL floatN __clc_log(floatN x) {
+#if CLC_SIMT && CLC_WIDTH > 1
+  floatN result;
+  CLC_EACH_LANE { result[lane] = __clc_log(x[lane]); }
+  return result;
+#else
+  uintN field = (CLC_AS(x, uintN) - 0x3f3504f3u) & 0xff800000u;
+  intN holds = __clc_op_fabs(CLC_CONVERT(CLC_WRAP32(CLC_AS(field, intN), -, __clc_op_marking_cast_i32_rtz((floatN)(0.0f)) << 23, intN), floatN)) < 0x1.f8p+29f;
+  intN is_rare = !holds;
+  floatN usual = __clc_log_normal(x, (floatN)(0.0f));
+  floatN value = usual;
+  if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
+    value = CLC_SELECT(is_rare, __clc_log_of_any(x), usual);
+  }
+  return value;
 #endif
 }
 

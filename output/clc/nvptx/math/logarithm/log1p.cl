@@ -17,6 +17,12 @@
 #define CLC_OVERRIDE_log1p_f64_PUBLIC0
 #include "../../../generic/math/logarithm/log1p.cl"
 
+#if defined(cl_khr_fp64)
+static constant double __clc_table_log1p_coefficients_f64[] = {
+  (double)0x1.62e42fefa38p-1L, (double)0x1.ef35793c7673p-45L,
+};
+#endif
+
 #define CLC_BODY "../nvptx/math/logarithm/log1p.cl"
 #include "../../../generic/gentype.inc"
 
@@ -26,12 +32,12 @@ CLC_INTERNAL floatN __clc_op_add(floatN a, floatN b);
 CLC_INTERNAL halfN __clc_op_cast_f16(floatN a);
 CLC_INTERNAL floatN __clc_op_cast_f32(halfN a);
 CLC_INTERNAL floatN __clc_op_copysign(floatN x, floatN y);
+CLC_INTERNAL floatN __clc_op_fabs(floatN x);
+CLC_INTERNAL floatN __clc_op_fma(floatN a, floatN b, floatN c);
 CLC_INTERNAL floatN __clc_op_mad(floatN a, floatN b, floatN c);
 CLC_INTERNAL floatN __clc_op_mul(floatN a, floatN b);
 CLC_INTERNAL floatN __clc_op_sub(floatN a, floatN b);
-CLC_INTERNAL floatN __clc_double_word_fast_two_sum(floatN a, floatN b, private floatN *out1);
-CLC_INTERNAL floatN __clc_log_near_one_parts(floatN f, private floatN *out1);
-CLC_INTERNAL floatN __clc_log_reduced(floatN x, floatN shift, private floatN *out1);
+CLC_INTERNAL longN __clc_op_unfolded(longN i);
 CLC_INTERNAL floatN __clc_log(floatN x);
 CLC_INTERNAL floatN __clc_log1p(floatN x);
 #if defined(cl_khr_fp64)
@@ -44,6 +50,18 @@ CLC_INTERNAL doubleN __clc_double_word_fast_two_sum(doubleN a, doubleN b, privat
 CLC_INTERNAL doubleN __clc_log_near_one_parts(doubleN f, private doubleN *out1);
 CLC_INTERNAL doubleN __clc_log_reduced(doubleN x, doubleN shift, private doubleN *out1);
 CLC_INTERNAL doubleN __clc_log(doubleN x);
+#endif
+
+#if defined(cl_khr_fp64)
+CLC_INLINE doubleN __clc_op_log1p_coefficients_f64(longN i) {
+#if CLC_WIDTH > 1
+  doubleN result;
+  CLC_EACH_LANE { result[lane] = __clc_op_log1p_coefficients_f64(i[lane]); }
+  return result;
+#else
+  return __clc_table_log1p_coefficients_f64[i & 1];
+#endif
+}
 #endif
 
 CLC_COLD floatN __clc_log1p_special(floatN x) {
@@ -84,21 +102,27 @@ CLC_INTERNAL floatN __clc_log1p(floatN x) {
   CLC_EACH_LANE { result[lane] = __clc_log1p(x[lane]); }
   return result;
 #else
-  intN is_rare = !((x > -1.0f) & (x < 0x1p+126f));
-  floatN sum = __clc_op_add((floatN)(1.0f), x);
-  floatN log_reduced_sum;
-  floatN k = __clc_log_reduced(sum, (floatN)(0.0f), &log_reduced_sum);
-  uintN power = (CLC_AS(sum, uintN) + 0x4afb0du) & 0x7f800000u;
-  floatN scale = CLC_AS(0x7f000000u - power, floatN);
-  floatN difference = __clc_op_sub(scale, (floatN)(1.0f));
-  floatN f = __clc_op_mad(x, scale, difference);
-  floatN tail;
-  floatN head = __clc_log_near_one_parts(f, &tail);
-  floatN lack = __clc_op_mad((floatN)(-0.0f), scale, __clc_op_mad(x, scale, __clc_op_sub(difference, f)));
-  floatN slope = __clc_op_mad(head, __clc_op_mad(head, (floatN)(0.5f), (floatN)(-1.0f)), (floatN)(1.0f));
-  floatN error;
-  floatN sum_2 = __clc_double_word_fast_two_sum(__clc_op_mul(k, (floatN)(0x1.62e4p-1f)), head, &error);
-  floatN usual = __clc_op_copysign(__clc_op_add(sum_2, __clc_op_add(tail, __clc_op_mad(lack, slope, __clc_op_mad(k, (floatN)(0x1.7f7d1cp-20f), error)))), x);
+  uintN field = (CLC_AS(__clc_op_add((floatN)(1.0f), x), uintN) - 0x3f400000u) & 0xff800000u;
+  floatN k = CLC_CONVERT(CLC_AS(field, intN), floatN);
+  intN is_rare = !(__clc_op_fabs(k) < 0x1.f8p+29f);
+  floatN scale = CLC_AS(0x3f800000u - field, floatN);
+  floatN f = __clc_op_fma(x, scale, __clc_op_sub(scale, (floatN)(1.0f)));
+  floatN p = __clc_op_mad((floatN)(0x1.3427dep-5f), f, (floatN)(-0x1.75073ap-4f));
+  floatN p_2 = __clc_op_mad(p, f, (floatN)(0x1.df1944p-4f));
+  floatN p_3 = __clc_op_mad(p_2, f, (floatN)(-0x1.04acc8p-3f));
+  floatN p_4 = __clc_op_mad(p_3, f, (floatN)(0x1.2463b6p-3f));
+  floatN p_5 = __clc_op_mad(p_4, f, (floatN)(-0x1.5519dep-3f));
+  floatN p_6 = __clc_op_mad(p_5, f, (floatN)(0x1.999762p-3f));
+  floatN p_7 = __clc_op_mad(p_6, f, (floatN)(-0x1.00006ep-2f));
+  floatN q = __clc_op_mad(p_7, f, (floatN)(0x1.55555ap-2f));
+  // k is left on the scale of the exponent field.
+  floatN minus_half = __clc_op_mul(f, (floatN)(-0.5f));
+  floatN head = __clc_op_fma(minus_half, f, f);
+  floatN sum = __clc_op_fma(k, (floatN)(0x1.62e4p-24f), head);
+  // What the sum has taken of the head is exact, and so is the difference of that from f.
+  floatN taken = __clc_op_fma(k, (floatN)(-0x1.62e4p-24f), sum);
+  floatN by_exact_reduction = __clc_op_add(sum, __clc_op_fma(__clc_op_mul(__clc_op_mul(f, f), f), q, __clc_op_fma(k, (floatN)(0x1.7f7d1cp-43f), __clc_op_fma(minus_half, f, __clc_op_sub(f, taken)))));
+  floatN usual = __clc_op_copysign(by_exact_reduction, x);
   floatN value = usual;
   if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
     value = CLC_SELECT(is_rare, __clc_log1p_special(x), usual);
@@ -131,8 +155,8 @@ CLC_INTERNAL doubleN __clc_log1p(doubleN x) {
   doubleN lack = __clc_op_mad((doubleN)(-0.0), scale, __clc_op_mad(x, scale, __clc_op_sub(difference, f)));
   doubleN slope = __clc_op_mad(head, __clc_op_mad(head, (doubleN)(0.5), (doubleN)(-1.0)), (doubleN)(1.0));
   doubleN error;
-  doubleN sum_2 = __clc_double_word_fast_two_sum(__clc_op_mul(k, (doubleN)((double)0x1.62e42fefa38p-1L)), head, &error);
-  doubleN usual = __clc_op_copysign(__clc_op_add(sum_2, __clc_op_add(tail, __clc_op_mad(lack, slope, __clc_op_mad(k, (doubleN)((double)0x1.ef35793c7673p-45L), error)))), x);
+  doubleN sum_2 = __clc_double_word_fast_two_sum(__clc_op_mul(k, __clc_op_log1p_coefficients_f64(__clc_op_unfolded((longN)(0L)))), head, &error);
+  doubleN usual = __clc_op_copysign(__clc_op_add(sum_2, __clc_op_add(tail, __clc_op_mad(lack, slope, __clc_op_mad(k, __clc_op_log1p_coefficients_f64(__clc_op_unfolded((longN)(1L))), error)))), x);
   doubleN value = usual;
   if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
     value = CLC_SELECT(is_rare, __clc_log1p_special(x), usual);

@@ -14,21 +14,35 @@
 #define CLC_OVERRIDE_log_base_normal_base2_f64
 #define CLC_OVERRIDE_log_base_normal_fast_base10_f32
 #define CLC_OVERRIDE_log_base_normal_fast_base2_f32
-#define CLC_OVERRIDE_log_base_special_base10_f32
-#define CLC_OVERRIDE_log_base_special_base10_f64
-#define CLC_OVERRIDE_log_base_special_base2_f32
-#define CLC_OVERRIDE_log_base_special_base2_f64
-#define CLC_OVERRIDE_log_base_special_fast_base10_f32
-#define CLC_OVERRIDE_log_base_special_fast_base2_f32
+#define CLC_OVERRIDE_log_base_of_any_base10_f32
+#define CLC_OVERRIDE_log_base_of_any_base10_f64
+#define CLC_OVERRIDE_log_base_of_any_base2_f32
+#define CLC_OVERRIDE_log_base_of_any_base2_f64
+#define CLC_OVERRIDE_log_base_of_any_fast_base10_f32
+#define CLC_OVERRIDE_log_base_of_any_fast_base2_f32
 #define CLC_OVERRIDE_log10_f16
+#define CLC_OVERRIDE_log10_f32
 #define CLC_OVERRIDE_log10_f32_PUBLIC0
 #define CLC_OVERRIDE_log10_f64_PUBLIC0
 #define CLC_OVERRIDE_log10_fast_f32
 #define CLC_OVERRIDE_log2_f16
+#define CLC_OVERRIDE_log2_f32
 #define CLC_OVERRIDE_log2_f32_PUBLIC0
 #define CLC_OVERRIDE_log2_f64_PUBLIC0
 #define CLC_OVERRIDE_log2_fast_f32
 #include "../../../generic/math/logarithm/log_base.cl"
+
+#if defined(cl_khr_fp64)
+static constant double __clc_table_log_base_normal_coefficients_f64[] = {
+  (double)0x1.71547652b82fep+0L, (double)0x1.777d0ffda0d24p-56L,
+};
+#endif
+
+#if defined(cl_khr_fp64)
+static constant double __clc_table_log_base_normal_coefficients_f64_b[] = {
+  (double)0x1.34413509f7p-2L, (double)0x1.bcb7b1526e50ep-2L, (double)0x1.95355baaafad3p-57L, (double)0x1.3fde623e2566bp-43L,
+};
+#endif
 
 #define CLC_BODY "../nvptx/math/logarithm/log_base.cl"
 #include "../../../generic/gentype.inc"
@@ -38,9 +52,13 @@
 CLC_INTERNAL floatN __clc_op_add(floatN a, floatN b);
 CLC_INTERNAL halfN __clc_op_cast_f16(floatN a);
 CLC_INTERNAL floatN __clc_op_cast_f32(halfN a);
+CLC_INTERNAL floatN __clc_op_fabs(floatN x);
+CLC_INTERNAL floatN __clc_op_fma(floatN a, floatN b, floatN c);
 CLC_INTERNAL floatN __clc_op_mad(floatN a, floatN b, floatN c);
+CLC_INTERNAL intN __clc_op_marking_cast_i32_rtz(floatN x);
 CLC_INTERNAL floatN __clc_op_mul(floatN a, floatN b);
 CLC_INTERNAL floatN __clc_op_sub(floatN a, floatN b);
+CLC_INTERNAL longN __clc_op_unfolded(longN i);
 CLC_INTERNAL floatN __clc_op_wide_mad(floatN a, floatN b, floatN c);
 CLC_INTERNAL floatN __clc_log_near_one_parts(floatN f, private floatN *out1);
 CLC_INTERNAL floatN __clc_log_reduced(floatN x, floatN shift, private floatN *out1);
@@ -58,6 +76,28 @@ CLC_INTERNAL doubleN __clc_log10(doubleN x);
 CLC_INTERNAL doubleN __clc_log2(doubleN x);
 #endif
 
+#if defined(cl_khr_fp64)
+CLC_INLINE doubleN __clc_op_log_base_normal_coefficients_f64(longN i) {
+#if CLC_WIDTH > 1
+  doubleN result;
+  CLC_EACH_LANE { result[lane] = __clc_op_log_base_normal_coefficients_f64(i[lane]); }
+  return result;
+#else
+  return __clc_table_log_base_normal_coefficients_f64[i & 1];
+#endif
+}
+
+CLC_INLINE doubleN __clc_op_log_base_normal_coefficients_f64_b(longN i) {
+#if CLC_WIDTH > 1
+  doubleN result;
+  CLC_EACH_LANE { result[lane] = __clc_op_log_base_normal_coefficients_f64_b(i[lane]); }
+  return result;
+#else
+  return __clc_table_log_base_normal_coefficients_f64_b[i & 3];
+#endif
+}
+#endif
+
 CLC_INLINE floatN __clc_log_base_normal_base10(floatN x, floatN shift) {
   const floatN scale_high = 0x1.bcb7b2p-2f;
   const floatN scale_low = -0x1.5b235ep-27f;
@@ -73,66 +113,87 @@ CLC_INLINE floatN __clc_log_base_normal_base10(floatN x, floatN shift) {
 
 #if defined(cl_khr_fp64)
 CLC_INLINE doubleN __clc_log_base_normal_base10(doubleN x, doubleN shift) {
-  const doubleN scale_high = (double)0x1.bcb7b1526e50ep-2L;
-  const doubleN scale_low = (double)0x1.95355baaafad3p-57L;
   doubleN f;
   doubleN k = __clc_log_reduced(x, shift, &f);
   doubleN tail;
   doubleN head = __clc_log_near_one_parts(f, &tail);
-  doubleN whole = __clc_op_mul(k, (doubleN)((double)0x1.34413509f7p-2L));
+  doubleN whole = __clc_op_mul(k, __clc_op_log_base_normal_coefficients_f64_b(__clc_op_unfolded((longN)(0L))));
+  doubleN scale_high = __clc_op_log_base_normal_coefficients_f64_b(__clc_op_unfolded((longN)(1L)));
   doubleN sum = __clc_op_mad(head, scale_high, whole);
+  doubleN scale_low = __clc_op_log_base_normal_coefficients_f64_b(__clc_op_unfolded((longN)(2L)));
   doubleN error = __clc_op_mad(head, scale_low, __clc_op_wide_mad(head, scale_high, __clc_op_sub(whole, sum)));
-  return __clc_op_add(sum, __clc_op_mad(tail, scale_high, __clc_op_mad(k, (doubleN)((double)0x1.3fde623e2566bp-43L), error)));
+  return __clc_op_add(sum, __clc_op_mad(tail, scale_high, __clc_op_mad(k, __clc_op_log_base_normal_coefficients_f64_b(__clc_op_unfolded((longN)(3L))), error)));
 }
 #endif
 
 CLC_INLINE floatN __clc_log_base_normal_base2(floatN x, floatN shift) {
-  const floatN scale_high = 0x1.715476p+0f;
-  const floatN scale_low = 0x1.4ae0cp-26f;
-  floatN f;
-  floatN k = __clc_log_reduced(x, shift, &f);
-  floatN tail;
-  floatN head = __clc_log_near_one_parts(f, &tail);
-  floatN sum = __clc_op_mad(head, scale_high, k);
-  floatN error = __clc_op_mad(head, scale_low, __clc_op_wide_mad(head, scale_high, __clc_op_sub(k, sum)));
-  return __clc_op_add(sum, __clc_op_mad(tail, scale_high, error));
+  const floatN high = 0x1.715476p+0f;
+  const floatN low = 0x1.4ae0cp-26f;
+  // Counted from there, the bits of x carry into the exponent field at the end of that range.
+  uintN moved = CLC_AS(x, uintN) + 0xc0d40000u;
+  floatN m = CLC_AS((moved & 0x7fffffu) + 0x3f2c0000u, floatN);
+  floatN k = CLC_CONVERT(CLC_WRAP32(CLC_AS(moved, intN) >> 23, -, __clc_op_marking_cast_i32_rtz(shift), intN), floatN);
+  floatN f = __clc_op_sub(m, (floatN)(1.0f));
+  floatN p = __clc_op_mad((floatN)(0x1.63301ep-3f), f, (floatN)(-0x1.8d08fep-3f));
+  floatN p_2 = __clc_op_mad(p, f, (floatN)(0x1.3dcb6ep-3f));
+  floatN p_3 = __clc_op_mad(p_2, f, (floatN)(-0x1.6408d2p-3f));
+  floatN p_4 = __clc_op_mad(p_3, f, (floatN)(0x1.a6a182p-3f));
+  floatN p_5 = __clc_op_mad(p_4, f, (floatN)(-0x1.ed2d74p-3f));
+  floatN p_6 = __clc_op_mad(p_5, f, (floatN)(0x1.277554p-2f));
+  floatN p_7 = __clc_op_mad(p_6, f, (floatN)(-0x1.71525ap-2f));
+  floatN p_8 = __clc_op_mad(p_7, f, (floatN)(0x1.ec70ap-2f));
+  floatN p_9 = __clc_op_mad(p_8, f, (floatN)(-0x1.715478p-1f));
+  floatN sum = __clc_op_fma(f, high, k);
+  return __clc_op_add(sum, __clc_op_fma(f, __clc_op_fma(f, p_9, low), __clc_op_fma(f, high, __clc_op_sub(k, sum))));
 }
 
 #if defined(cl_khr_fp64)
 CLC_INLINE doubleN __clc_log_base_normal_base2(doubleN x, doubleN shift) {
-  const doubleN scale_high = (double)0x1.71547652b82fep+0L;
-  const doubleN scale_low = (double)0x1.777d0ffda0d24p-56L;
   doubleN f;
   doubleN k = __clc_log_reduced(x, shift, &f);
   doubleN tail;
   doubleN head = __clc_log_near_one_parts(f, &tail);
+  doubleN scale_high = __clc_op_log_base_normal_coefficients_f64(__clc_op_unfolded((longN)(0L)));
   doubleN sum = __clc_op_mad(head, scale_high, k);
+  doubleN scale_low = __clc_op_log_base_normal_coefficients_f64(__clc_op_unfolded((longN)(1L)));
   doubleN error = __clc_op_mad(head, scale_low, __clc_op_wide_mad(head, scale_high, __clc_op_sub(k, sum)));
   return __clc_op_add(sum, __clc_op_mad(tail, scale_high, error));
 }
 #endif
 
-CLC_COLD floatN __clc_log_base_special_base10(floatN x) {
-  floatN chosen = CLC_SELECT(x < 0.0f, (floatN)(CLC_AS(0x7fc00000, float)), CLC_SELECT(x < 0x1p-126f, __clc_log_base_normal_base10(__clc_op_mul(x, (floatN)(0x1p+24f)), (floatN)(24.0f)), __clc_op_add(x, x)));
-  return CLC_SELECT(x == 0.0f, (floatN)((float)-CLC_INFINITY), chosen);
+CLC_COLD floatN __clc_log_base_of_any_base10(floatN x) {
+  intN holds = x < 0x1p-126f;
+  floatN number = CLC_SELECT(holds, __clc_op_mul(x, (floatN)(0x1p+24f)), x);
+  floatN shift = CLC_SELECT(holds, (floatN)(24.0f), (floatN)(0.0f));
+  floatN or_special = CLC_SELECT(x == 0.0f, (floatN)((float)-CLC_INFINITY), CLC_SELECT(x < 0.0f, (floatN)(CLC_AS(0x7fc00000, float)), CLC_SELECT(x < (float)CLC_INFINITY, __clc_log_base_normal_base10(number, shift), __clc_op_add(x, x))));
+  return or_special;
 }
 
 #if defined(cl_khr_fp64)
-CLC_COLD doubleN __clc_log_base_special_base10(doubleN x) {
-  doubleN chosen = CLC_SELECT(x < 0.0, (doubleN)(CLC_AS(0x7ff8000000000000L, double)), CLC_SELECT(x < (double)0x1p-1022L, __clc_log_base_normal_base10(__clc_op_mul(x, (doubleN)((double)0x1p+53L)), (doubleN)(53.0)), __clc_op_add(x, x)));
-  return CLC_SELECT(x == 0.0, (doubleN)((double)-CLC_INFINITY), chosen);
+CLC_COLD doubleN __clc_log_base_of_any_base10(doubleN x) {
+  longN holds = x < (double)0x1p-1022L;
+  doubleN number = CLC_SELECT(holds, __clc_op_mul(x, (doubleN)((double)0x1p+53L)), x);
+  doubleN shift = CLC_SELECT(holds, (doubleN)(53.0), (doubleN)(0.0));
+  doubleN or_special = CLC_SELECT(x == 0.0, (doubleN)((double)-CLC_INFINITY), CLC_SELECT(x < 0.0, (doubleN)(CLC_AS(0x7ff8000000000000L, double)), CLC_SELECT(x < (double)CLC_INFINITY, __clc_log_base_normal_base10(number, shift), __clc_op_add(x, x))));
+  return or_special;
 }
 #endif
 
-CLC_COLD floatN __clc_log_base_special_base2(floatN x) {
-  floatN chosen = CLC_SELECT(x < 0.0f, (floatN)(CLC_AS(0x7fc00000, float)), CLC_SELECT(x < 0x1p-126f, __clc_log_base_normal_base2(__clc_op_mul(x, (floatN)(0x1p+24f)), (floatN)(24.0f)), __clc_op_add(x, x)));
-  return CLC_SELECT(x == 0.0f, (floatN)((float)-CLC_INFINITY), chosen);
+CLC_COLD floatN __clc_log_base_of_any_base2(floatN x) {
+  intN holds = x < 0x1p-126f;
+  floatN number = CLC_SELECT(holds, __clc_op_mul(x, (floatN)(0x1p+24f)), x);
+  floatN shift = CLC_SELECT(holds, (floatN)(24.0f), (floatN)(0.0f));
+  floatN or_special = CLC_SELECT(x == 0.0f, (floatN)((float)-CLC_INFINITY), CLC_SELECT(x < 0.0f, (floatN)(CLC_AS(0x7fc00000, float)), CLC_SELECT(x < (float)CLC_INFINITY, __clc_log_base_normal_base2(number, shift), __clc_op_add(x, x))));
+  return or_special;
 }
 
 #if defined(cl_khr_fp64)
-CLC_COLD doubleN __clc_log_base_special_base2(doubleN x) {
-  doubleN chosen = CLC_SELECT(x < 0.0, (doubleN)(CLC_AS(0x7ff8000000000000L, double)), CLC_SELECT(x < (double)0x1p-1022L, __clc_log_base_normal_base2(__clc_op_mul(x, (doubleN)((double)0x1p+53L)), (doubleN)(53.0)), __clc_op_add(x, x)));
-  return CLC_SELECT(x == 0.0, (doubleN)((double)-CLC_INFINITY), chosen);
+CLC_COLD doubleN __clc_log_base_of_any_base2(doubleN x) {
+  longN holds = x < (double)0x1p-1022L;
+  doubleN number = CLC_SELECT(holds, __clc_op_mul(x, (doubleN)((double)0x1p+53L)), x);
+  doubleN shift = CLC_SELECT(holds, (doubleN)(53.0), (doubleN)(0.0));
+  doubleN or_special = CLC_SELECT(x == 0.0, (doubleN)((double)-CLC_INFINITY), CLC_SELECT(x < 0.0, (doubleN)(CLC_AS(0x7ff8000000000000L, double)), CLC_SELECT(x < (double)CLC_INFINITY, __clc_log_base_normal_base2(number, shift), __clc_op_add(x, x))));
+  return or_special;
 }
 #endif
 
@@ -143,6 +204,24 @@ CLC_INTERNAL halfN __clc_log10(halfN x) {
   return result;
 #else
   return __clc_op_cast_f16(__clc_log10(__clc_op_cast_f32(x)));
+#endif
+}
+
+CLC_INTERNAL floatN __clc_log10(floatN x) {
+#if CLC_SIMT && CLC_WIDTH > 1
+  floatN result;
+  CLC_EACH_LANE { result[lane] = __clc_log10(x[lane]); }
+  return result;
+#else
+  floatN log_reduced_x;
+  floatN k = __clc_log_reduced(x, (floatN)(0.0f), &log_reduced_x);
+  intN is_rare = !(__clc_op_fabs(k) < 126.0f);
+  floatN usual = __clc_log_base_normal_base10(x, (floatN)(0.0f));
+  floatN logarithm = usual;
+  if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
+    logarithm = CLC_SELECT(is_rare, __clc_log_base_of_any_base10(x), usual);
+  }
+  return logarithm;
 #endif
 }
 
@@ -163,6 +242,25 @@ CLC_INTERNAL halfN __clc_log2(halfN x) {
   return result;
 #else
   return __clc_op_cast_f16(__clc_log2(__clc_op_cast_f32(x)));
+#endif
+}
+
+CLC_INTERNAL floatN __clc_log2(floatN x) {
+#if CLC_SIMT && CLC_WIDTH > 1
+  floatN result;
+  CLC_EACH_LANE { result[lane] = __clc_log2(x[lane]); }
+  return result;
+#else
+  // Counted from there, the bits of x carry into the exponent field at the end of that range.
+  uintN moved = CLC_AS(x, uintN) + 0xc0d40000u;
+  floatN k = CLC_CONVERT(CLC_WRAP32(CLC_AS(moved, intN) >> 23, -, __clc_op_marking_cast_i32_rtz((floatN)(0.0f)), intN), floatN);
+  intN is_rare = !(__clc_op_fabs(k) < 126.0f);
+  floatN usual = __clc_log_base_normal_base2(x, (floatN)(0.0f));
+  floatN logarithm = usual;
+  if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
+    logarithm = CLC_SELECT(is_rare, __clc_log_base_of_any_base2(x), usual);
+  }
+  return logarithm;
 #endif
 }
 

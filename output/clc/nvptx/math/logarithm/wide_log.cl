@@ -8,9 +8,6 @@
 #include "../../target.h"
 #include "../../../generic/rounding.h"
 
-#define CLC_OVERRIDE_wide_log_by_atanh_f64
-#include "../../../generic/math/logarithm/wide_log.cl"
-
 #if defined(cl_khr_fp64)
 static constant double __clc_table_wide_log_by_atanh_coefficients_f64[] = {
   1.0, (double)-0x1.ffdac906279a1p-1L, (double)0x1.ffdac906279a1p-1L, (double)-0x1.09c1433eed78bp+0L,
@@ -22,6 +19,12 @@ static constant double __clc_table_wide_log_by_atanh_coefficients_f64[] = {
 static constant double __clc_table_wide_log_by_atanh_coefficients_f64_b[] = {
   (double)0x1.9999999999996p-2L, (double)0x1.2492492492f51p-2L, (double)0x1.c71c71c5968ffp-3L, (double)0x1.745d18295611cp-3L,
   (double)0x1.3b1364c97cdb8p-3L, (double)0x1.11206f231f74dp-3L, (double)0x1.de3d72ce4fdaep-4L, (double)0x1.eac5a7e15549ap-4L,
+};
+#endif
+
+#if defined(cl_khr_fp64)
+static constant double __clc_table_wide_log_by_atanh_coefficients_f64_b_b[] = {
+  (double)0x1.5555555555555p-1L, (double)0x1.5555555555555p-55L, (double)0x1.62e42fefa38p-1L, (double)0x1.ef35793c7673p-45L,
 };
 #endif
 
@@ -41,7 +44,6 @@ CLC_INTERNAL floatN __clc_double_word_dw_fast_add(floatN a0, floatN a1, floatN b
 CLC_INTERNAL floatN __clc_double_word_fast_two_sum(floatN a, floatN b, private floatN *out1);
 CLC_INTERNAL floatN __clc_double_word_wide_horner_step(floatN a, floatN b0, floatN b1, floatN c, private floatN *out1);
 CLC_INTERNAL floatN __clc_double_word_wide_product(floatN a, floatN b, private floatN *out1);
-CLC_INTERNAL floatN __clc_exponent_normalised(floatN x, private intN *out1);
 CLC_INTERNAL floatN __clc_log_reduced(floatN x, floatN shift, private floatN *out1);
 CLC_INTERNAL floatN __clc_wide_log_by_atanh(floatN k, floatN f, private floatN *out1);
 #if defined(cl_khr_fp64)
@@ -53,8 +55,11 @@ CLC_INTERNAL doubleN __clc_op_seed_recip(doubleN x);
 CLC_INTERNAL doubleN __clc_op_sub(doubleN a, doubleN b);
 CLC_INTERNAL doubleN __clc_op_wide_mad(doubleN a, doubleN b, doubleN c);
 CLC_INTERNAL doubleN __clc_double_word_dw_fast_add(doubleN a0, doubleN a1, doubleN b0, doubleN b1, private doubleN *out1);
+CLC_INTERNAL doubleN __clc_double_word_fast_two_sum(doubleN a, doubleN b, private doubleN *out1);
 CLC_INTERNAL doubleN __clc_double_word_wide_horner_step(doubleN a, doubleN b0, doubleN b1, doubleN c, private doubleN *out1);
 CLC_INTERNAL doubleN __clc_double_word_wide_product(doubleN a, doubleN b, private doubleN *out1);
+CLC_INTERNAL doubleN __clc_log_reduced(doubleN x, doubleN shift, private doubleN *out1);
+CLC_INTERNAL doubleN __clc_wide_log_by_atanh(doubleN k, doubleN f, private doubleN *out1);
 #endif
 
 #if defined(cl_khr_fp64)
@@ -77,14 +82,25 @@ CLC_INLINE doubleN __clc_op_wide_log_by_atanh_coefficients_f64_b(longN i) {
   return __clc_table_wide_log_by_atanh_coefficients_f64_b[i & 7];
 #endif
 }
+
+CLC_INLINE doubleN __clc_op_wide_log_by_atanh_coefficients_f64_b_b(longN i) {
+#if CLC_WIDTH > 1
+  doubleN result;
+  CLC_EACH_LANE { result[lane] = __clc_op_wide_log_by_atanh_coefficients_f64_b_b(i[lane]); }
+  return result;
+#else
+  return __clc_table_wide_log_by_atanh_coefficients_f64_b_b[i & 3];
+#endif
+}
 #endif
 
 // Gives ln x, normalised, for a positive finite x. The relative error of doubles is about 2^-66.
 CLC_INLINE floatN __clc_wide_log(floatN x, private floatN *out1) {
-  intN shift;
-  floatN normal = __clc_exponent_normalised(x, &shift);
+  intN holds = x < 0x1p-126f;
+  floatN normal = CLC_SELECT(holds, __clc_op_mul(x, (floatN)(0x1p+24f)), x);
+  floatN shift = CLC_SELECT(holds, (floatN)(24.0f), (floatN)(0.0f));
   floatN f;
-  floatN k = __clc_log_reduced(normal, CLC_SELECT(shift == 0, (floatN)(0.0f), (floatN)(24.0f)), &f);
+  floatN k = __clc_log_reduced(normal, CLC_SELECT(shift == 0.0f, (floatN)(0.0f), (floatN)(24.0f)), &f);
   floatN low;
   floatN high = __clc_wide_log_by_atanh(k, f, &low);
   floatN double_word_fast_two_sum_high_2;
@@ -92,6 +108,22 @@ CLC_INLINE floatN __clc_wide_log(floatN x, private floatN *out1) {
   *out1 = double_word_fast_two_sum_high_2;
   return double_word_fast_two_sum_high;
 }
+
+#if defined(cl_khr_fp64)
+CLC_INLINE doubleN __clc_wide_log(doubleN x, private doubleN *out1) {
+  longN holds = x < (double)0x1p-1022L;
+  doubleN normal = CLC_SELECT(holds, __clc_op_mul(x, (doubleN)((double)0x1p+53L)), x);
+  doubleN shift = CLC_SELECT(holds, (doubleN)(53.0), (doubleN)(0.0));
+  doubleN f;
+  doubleN k = __clc_log_reduced(normal, CLC_SELECT(shift == 0.0, (doubleN)(0.0), (doubleN)(53.0)), &f);
+  doubleN low;
+  doubleN high = __clc_wide_log_by_atanh(k, f, &low);
+  doubleN double_word_fast_two_sum_high_2;
+  doubleN double_word_fast_two_sum_high = __clc_double_word_fast_two_sum(high, low, &double_word_fast_two_sum_high_2);
+  *out1 = double_word_fast_two_sum_high_2;
+  return double_word_fast_two_sum_high;
+}
+#endif
 
 // Gives k·ln2 + ln(1 + f), not normalised: the low part holds k times that of `log::ln2_parts`.
 CLC_INLINE floatN __clc_wide_log_by_atanh(floatN k, floatN f, private floatN *out1) {
@@ -124,8 +156,6 @@ CLC_INLINE floatN __clc_wide_log_by_atanh(floatN k, floatN f, private floatN *ou
 
 #if defined(cl_khr_fp64)
 CLC_INLINE doubleN __clc_wide_log_by_atanh(doubleN k, doubleN f, private doubleN *out1) {
-  const doubleN third_high = (double)0x1.5555555555555p-1L;
-  const doubleN third_low = (double)0x1.5555555555555p-55L;
   // ln(1 + f) = 2·atanh(s) + residual / (1 + s), with s near f / (2 + f) and residual = f - s·(2 + f).
   doubleN b_2 = __clc_op_add(f, (doubleN)(2.0));
   // 1/b = y·(1 + e + e² + …), with e = 1 - b·y.
@@ -151,8 +181,11 @@ CLC_INLINE doubleN __clc_wide_log_by_atanh(doubleN k, doubleN f, private doubleN
   doubleN p_7 = __clc_op_mad(p_6, z, __clc_op_wide_log_by_atanh_coefficients_f64_b(unfolded_2));
   doubleN p_8 = __clc_op_mad(p_7, z, __clc_op_wide_log_by_atanh_coefficients_f64_b(unfolded_3));
   doubleN p_9 = __clc_op_mad(p_8, z, __clc_op_wide_log_by_atanh_coefficients_f64_b(unfolded_4));
-  doubleN q = __clc_op_mad(p_9, z, __clc_op_wide_log_by_atanh_coefficients_f64_b(__clc_op_unfolded((longN)(0L))));
+  longN unfolded_5 = __clc_op_unfolded((longN)(0L));
+  doubleN q = __clc_op_mad(p_9, z, __clc_op_wide_log_by_atanh_coefficients_f64_b(unfolded_5));
+  doubleN third_high = __clc_op_wide_log_by_atanh_coefficients_f64_b_b(unfolded_5);
   doubleN b = __clc_op_mad(z, q, third_high);
+  doubleN third_low = __clc_op_wide_log_by_atanh_coefficients_f64_b_b(unfolded_4);
   doubleN b_low = __clc_op_add(__clc_op_mad(z, q, __clc_op_sub(third_high, b)), __clc_op_mad(z_low, q, third_low));
   doubleN cube_error;
   doubleN cube = __clc_double_word_wide_product(s, z, &cube_error);
@@ -160,7 +193,7 @@ CLC_INLINE doubleN __clc_wide_log_by_atanh(doubleN k, doubleN f, private doubleN
   doubleN log_m = __clc_double_word_wide_horner_step(cube, b, b_low, __clc_op_add(s, s), &error);
   doubleN log_m_low = __clc_op_mad(__clc_op_mad(s, z_low, cube_error), b, __clc_op_mad(residual, slope, error));
   doubleN double_word_dw_fast_add_2;
-  doubleN double_word_dw_fast_add = __clc_double_word_dw_fast_add(__clc_op_mul(k, (doubleN)((double)0x1.62e42fefa38p-1L)), __clc_op_mul(k, (doubleN)((double)0x1.ef35793c7673p-45L)), log_m, log_m_low, &double_word_dw_fast_add_2);
+  doubleN double_word_dw_fast_add = __clc_double_word_dw_fast_add(__clc_op_mul(k, __clc_op_wide_log_by_atanh_coefficients_f64_b_b(unfolded_3)), __clc_op_mul(k, __clc_op_wide_log_by_atanh_coefficients_f64_b_b(unfolded_2)), log_m, log_m_low, &double_word_dw_fast_add_2);
   *out1 = double_word_dw_fast_add_2;
   return double_word_dw_fast_add;
 }

@@ -26,6 +26,12 @@ static constant double __clc_table_cbrt_normal_coefficients_f64[] = {
 };
 #endif
 
+#if defined(cl_khr_fp64)
+static constant double __clc_table_cbrt_normal_coefficients_f64_b[] = {
+  (double)0x1.5555555555555p-2L, 0.0,
+};
+#endif
+
 #define CLC_BODY "../nvptx/math/power/cbrt.cl"
 #include "../../../generic/gentype.inc"
 
@@ -61,6 +67,16 @@ CLC_INLINE doubleN __clc_op_cbrt_normal_coefficients_f64(longN i) {
   return __clc_table_cbrt_normal_coefficients_f64[i & 7];
 #endif
 }
+
+CLC_INLINE doubleN __clc_op_cbrt_normal_coefficients_f64_b(longN i) {
+#if CLC_WIDTH > 1
+  doubleN result;
+  CLC_EACH_LANE { result[lane] = __clc_op_cbrt_normal_coefficients_f64_b(i[lane]); }
+  return result;
+#else
+  return __clc_table_cbrt_normal_coefficients_f64_b[i & 1];
+#endif
+}
 #endif
 
 CLC_INLINE floatN __clc_cbrt_normal(floatN x) {
@@ -84,13 +100,14 @@ CLC_INLINE doubleN __clc_cbrt_normal(doubleN x) {
   doubleN p_3 = __clc_op_mad(p_2, e, __clc_op_cbrt_normal_coefficients_f64(__clc_op_unfolded((longN)(3L))));
   doubleN p_4 = __clc_op_mad(p_3, e, __clc_op_cbrt_normal_coefficients_f64(__clc_op_unfolded((longN)(2L))));
   doubleN p_5 = __clc_op_mad(p_4, e, __clc_op_cbrt_normal_coefficients_f64(__clc_op_unfolded((longN)(1L))));
-  doubleN w = __clc_op_mul(seed, __clc_op_mad(p_5, e, __clc_op_cbrt_normal_coefficients_f64(__clc_op_unfolded((longN)(0L)))));
+  longN unfolded = __clc_op_unfolded((longN)(0L));
+  doubleN w = __clc_op_mul(seed, __clc_op_mad(p_5, e, __clc_op_cbrt_normal_coefficients_f64(unfolded)));
   doubleN y_2 = __clc_op_mul(x, w);
   doubleN square_error;
   doubleN square = __clc_double_word_wide_product(y_2, y_2, &square_error);
   doubleN rough = __clc_op_mad(-square, y_2, x);
   doubleN residual = __clc_op_mad(-square_error, y_2, rough);
-  return __clc_op_mad(residual, __clc_op_mul(w, (doubleN)((double)0x1.5555555555555p-2L)), y_2);
+  return __clc_op_mad(residual, __clc_op_mul(w, __clc_op_cbrt_normal_coefficients_f64_b(unfolded)), y_2);
 }
 #endif
 

@@ -17,6 +17,12 @@
 #define CLC_OVERRIDE_hypot_f64_PUBLIC0
 #include "../../../generic/math/power/hypot.cl"
 
+#if defined(cl_khr_fp64)
+static constant double __clc_table_hypot_scaled_coefficients_f64[] = {
+  (double)0x1.fffffffffffffp+1023L, 0.0,
+};
+#endif
+
 #define CLC_BODY "../nvptx/math/power/hypot.cl"
 #include "../../../generic/gentype.inc"
 
@@ -32,6 +38,7 @@ CLC_INTERNAL floatN __clc_op_min(floatN a, floatN b);
 CLC_INTERNAL floatN __clc_op_mul(floatN a, floatN b);
 CLC_INTERNAL floatN __clc_op_sqrt(floatN a);
 CLC_INTERNAL floatN __clc_op_sub(floatN a, floatN b);
+CLC_INTERNAL longN __clc_op_unfolded(longN i);
 CLC_INTERNAL floatN __clc_double_word_dw_add(floatN a0, floatN a1, floatN b0, floatN b1, private floatN *out1);
 CLC_INTERNAL floatN __clc_double_word_dw_fast_add(floatN a0, floatN a1, floatN b0, floatN b1, private floatN *out1);
 CLC_INTERNAL floatN __clc_double_word_two_product(floatN a, floatN b, private floatN *out1);
@@ -51,6 +58,18 @@ CLC_INTERNAL doubleN __clc_double_word_dw_fast_add(doubleN a0, doubleN a1, doubl
 CLC_INTERNAL doubleN __clc_double_word_two_product(doubleN a, doubleN b, private doubleN *out1);
 CLC_INTERNAL doubleN __clc_double_word_wide_product(doubleN a, doubleN b, private doubleN *out1);
 CLC_INTERNAL doubleN __clc_hypot(doubleN x, doubleN y);
+#endif
+
+#if defined(cl_khr_fp64)
+CLC_INLINE doubleN __clc_op_hypot_scaled_coefficients_f64(longN i) {
+#if CLC_WIDTH > 1
+  doubleN result;
+  CLC_EACH_LANE { result[lane] = __clc_op_hypot_scaled_coefficients_f64(i[lane]); }
+  return result;
+#else
+  return __clc_table_hypot_scaled_coefficients_f64[i & 1];
+#endif
+}
 #endif
 
 CLC_INLINE floatN __clc_hypot_moderate(floatN large, floatN small) {
@@ -113,7 +132,8 @@ CLC_COLD doubleN __clc_hypot_scaled(doubleN large, doubleN small) {
   doubleN excess1;
   doubleN excess0 = __clc_double_word_dw_add(partial0, partial1, last0, last1, &excess1);
   intN overflows = (e > 1023) & CLC_CONVERT(__clc_op_add(excess0, excess1) >= 0.0, intN);
-  return CLC_SELECT(CLC_CONVERT((overflows | CLC_CONVERT(large == (double)CLC_INFINITY, intN)) | CLC_CONVERT(small == (double)CLC_INFINITY, intN), longN), (doubleN)((double)CLC_INFINITY), __clc_op_min((doubleN)((double)0x1.fffffffffffffp+1023L), length));
+  doubleN chosen = CLC_SELECT(CLC_CONVERT((overflows | CLC_CONVERT(large == (double)CLC_INFINITY, intN)) | CLC_CONVERT(small == (double)CLC_INFINITY, intN), longN), (doubleN)((double)CLC_INFINITY), __clc_op_min(__clc_op_hypot_scaled_coefficients_f64(__clc_op_unfolded((longN)(0L))), length));
+  return chosen;
 }
 #endif
 

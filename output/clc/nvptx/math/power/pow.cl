@@ -15,27 +15,25 @@
 #define CLC_OVERRIDE_pow_powr_wide_fast_f32
 #define CLC_OVERRIDE_pow_special_f64
 #define CLC_OVERRIDE_pow_f16
-#define CLC_OVERRIDE_pow_f16_PUBLIC0
 #define CLC_OVERRIDE_pow_f32
 #define CLC_OVERRIDE_pow_f32_PUBLIC0
 #define CLC_OVERRIDE_pow_f64_PUBLIC0
 #define CLC_OVERRIDE_pown_f16
-#define CLC_OVERRIDE_pown_f16_PUBLIC0
-#define CLC_OVERRIDE_pown_f32
 #define CLC_OVERRIDE_pown_f32_PUBLIC0
 #define CLC_OVERRIDE_pown_f64_PUBLIC0
 #define CLC_OVERRIDE_powr_f16
-#define CLC_OVERRIDE_powr_f16_PUBLIC0
-#define CLC_OVERRIDE_powr_f32
 #define CLC_OVERRIDE_powr_f32_PUBLIC0
 #define CLC_OVERRIDE_powr_f64_PUBLIC0
-#define CLC_OVERRIDE_powr_fast_f32
 #define CLC_OVERRIDE_rootn_f16
-#define CLC_OVERRIDE_rootn_f16_PUBLIC0
-#define CLC_OVERRIDE_rootn_f32
 #define CLC_OVERRIDE_rootn_f32_PUBLIC0
 #define CLC_OVERRIDE_rootn_f64_PUBLIC0
 #include "../../../generic/math/power/pow.cl"
+
+#if defined(cl_khr_fp64)
+static constant double __clc_table_pow_by_series_coefficients_f64[] = {
+  (double)0x1.61da04cbafe44p+9L, 0.0,
+};
+#endif
 
 #define CLC_BODY "../nvptx/math/power/pow.cl"
 #include "../../../generic/gentype.inc"
@@ -52,27 +50,16 @@ CLC_INTERNAL floatN __clc_op_fabs(floatN x);
 CLC_INTERNAL floatN __clc_op_flushed(floatN x);
 CLC_INTERNAL floatN __clc_op_fraction(floatN x);
 CLC_INTERNAL floatN __clc_op_ldexp(floatN x, intN n);
-CLC_INTERNAL floatN __clc_op_mad(floatN a, floatN b, floatN c);
 CLC_INTERNAL intN __clc_op_marking_cast_i32_rtz(floatN x);
 CLC_INTERNAL floatN __clc_op_min(floatN a, floatN b);
 CLC_INTERNAL floatN __clc_op_mul(floatN a, floatN b);
 CLC_INTERNAL ulongN __clc_op_mul_hi(ulongN a, ulongN b);
 CLC_INTERNAL floatN __clc_op_rint(floatN x);
 CLC_INTERNAL floatN __clc_op_sub(floatN a, floatN b);
-CLC_INTERNAL floatN __clc_double_word_dw_div(floatN a0, floatN a1, floatN b0, floatN b1, private floatN *out1);
+CLC_INTERNAL longN __clc_op_unfolded(longN i);
 CLC_INTERNAL floatN __clc_double_word_dw_mul(floatN a0, floatN a1, floatN b0, floatN b1, private floatN *out1);
-CLC_INTERNAL floatN __clc_double_word_fast_two_sum(floatN a, floatN b, private floatN *out1);
-CLC_INTERNAL floatN __clc_exp_reduced(floatN x, private floatN *out1);
-CLC_INTERNAL floatN __clc_log_reduced(floatN x, floatN shift, private floatN *out1);
-CLC_INTERNAL floatN __clc_pow_as_double_word_f32(intN n, private floatN *out1);
 CLC_INTERNAL floatN __clc_wide_exp(floatN x0, floatN x1, private floatN *out1, private intN *out2);
-CLC_INTERNAL floatN __clc_wide_exp_reduced(floatN x0, floatN x1, private floatN *out1, private floatN *out2);
 CLC_INTERNAL floatN __clc_wide_log(floatN x, private floatN *out1);
-CLC_INTERNAL floatN __clc_wide_log_by_atanh(floatN k, floatN f, private floatN *out1);
-CLC_INTERNAL floatN __clc_pow(floatN x, floatN y);
-CLC_INTERNAL floatN __clc_pown(floatN x, intN n);
-CLC_INTERNAL floatN __clc_powr(floatN x, floatN y);
-CLC_INTERNAL floatN __clc_rootn(floatN x, intN n);
 #if defined(cl_khr_fp64)
 CLC_INTERNAL doubleN __clc_op_add(doubleN a, doubleN b);
 CLC_INTERNAL doubleN __clc_op_fabs(doubleN x);
@@ -80,35 +67,35 @@ CLC_INTERNAL doubleN __clc_op_mul(doubleN a, doubleN b);
 CLC_INTERNAL doubleN __clc_op_rint(doubleN x);
 CLC_INTERNAL doubleN __clc_double_word_dw_mul(doubleN a0, doubleN a1, doubleN b0, doubleN b1, private doubleN *out1);
 CLC_INTERNAL doubleN __clc_double_word_fast_two_sum(doubleN a, doubleN b, private doubleN *out1);
+CLC_INTERNAL doubleN __clc_for_floats_exponential(doubleN x);
+CLC_INTERNAL doubleN __clc_for_floats_exponential_fast(doubleN x);
+CLC_INTERNAL doubleN __clc_for_floats_logarithm(doubleN x);
+CLC_INTERNAL doubleN __clc_for_floats_logarithm_fast(doubleN x);
 CLC_INTERNAL doubleN __clc_log_reduced(doubleN x, doubleN shift, private doubleN *out1);
 CLC_INTERNAL doubleN __clc_pow_powr_special(doubleN x, doubleN y0, doubleN y1);
 CLC_INTERNAL doubleN __clc_wide_exp_reduced(doubleN x0, doubleN x1, private doubleN *out1, private doubleN *out2);
 CLC_INTERNAL doubleN __clc_wide_log_by_atanh(doubleN k, doubleN f, private doubleN *out1);
+CLC_INTERNAL floatN __clc_pow(floatN x, floatN y);
 CLC_INTERNAL doubleN __clc_pow(doubleN x, doubleN y);
+CLC_INTERNAL floatN __clc_pown(floatN x, intN n);
 CLC_INTERNAL doubleN __clc_pown(doubleN x, intN n);
+CLC_INTERNAL floatN __clc_powr(floatN x, floatN y);
 CLC_INTERNAL doubleN __clc_powr(doubleN x, doubleN y);
+CLC_INTERNAL floatN __clc_rootn(floatN x, intN n);
 CLC_INTERNAL doubleN __clc_rootn(doubleN x, intN n);
 #endif
 
-// This is valid if x is positive and normal, and the result is well inside the normal range.
-CLC_INLINE floatN __clc_pow_by_series(floatN x, floatN y0, floatN y1, private intN *out1) {
-  floatN f;
-  floatN k = __clc_log_reduced(x, (floatN)(0.0f), &f);
-  floatN log_low;
-  floatN log_high = __clc_wide_log_by_atanh(k, f, &log_low);
-  floatN log_x1;
-  floatN log_x0 = __clc_double_word_fast_two_sum(log_high, log_low, &log_x1);
-  floatN t1;
-  floatN t0 = __clc_double_word_dw_mul(log_x0, log_x1, y0, y1, &t1);
-  floatN low;
-  floatN shifted;
-  floatN high = __clc_wide_exp_reduced(t0, t1, &low, &shifted);
-  floatN power = CLC_AS(CLC_AS(__clc_op_add(high, low), uintN) + (CLC_AS(shifted, uintN) << 23u), floatN);
-  *out1 = ((x >= 0x1p-126f) & (x < (float)CLC_INFINITY)) & (__clc_op_fabs(t0) < 0x1.5a92d6p+6f);
-  return power;
+#if defined(cl_khr_fp64)
+CLC_INLINE doubleN __clc_op_pow_by_series_coefficients_f64(longN i) {
+#if CLC_WIDTH > 1
+  doubleN result;
+  CLC_EACH_LANE { result[lane] = __clc_op_pow_by_series_coefficients_f64(i[lane]); }
+  return result;
+#else
+  return __clc_table_pow_by_series_coefficients_f64[i & 1];
+#endif
 }
 
-#if defined(cl_khr_fp64)
 CLC_INLINE doubleN __clc_pow_by_series(doubleN x, doubleN y0, doubleN y1, private intN *out1) {
   doubleN f;
   doubleN k = __clc_log_reduced(x, (doubleN)(0.0), &f);
@@ -122,26 +109,25 @@ CLC_INLINE doubleN __clc_pow_by_series(doubleN x, doubleN y0, doubleN y1, privat
   doubleN shifted;
   doubleN high = __clc_wide_exp_reduced(t0, t1, &low, &shifted);
   doubleN power = CLC_AS(CLC_AS(__clc_op_add(high, low), ulongN) + (CLC_AS(shifted, ulongN) << 52UL), doubleN);
-  *out1 = CLC_CONVERT(((x >= (double)0x1p-1022L) & (x < (double)CLC_INFINITY)) & (__clc_op_fabs(t0) < (double)0x1.61da04cbafe44p+9L), intN);
+  longN holds = ((x >= (double)0x1p-1022L) & (x < (double)CLC_INFINITY)) & (__clc_op_fabs(t0) < __clc_op_pow_by_series_coefficients_f64(__clc_op_unfolded((longN)(0L))));
+  *out1 = CLC_CONVERT(holds, intN);
   return power;
+}
+
+CLC_INLINE floatN __clc_pow_in_doubles(floatN x, doubleN y, private intN *out1) {
+  doubleN t = __clc_op_mul(y, __clc_for_floats_logarithm(CLC_CONVERT(x, doubleN)));
+  intN holds = ((x >= 0x1p-126f) & (x < (float)CLC_INFINITY)) & (__clc_op_fabs(CLC_CONVERT(t, floatN)) < 0x1.5a92d6p+6f);
+  *out1 = holds;
+  return CLC_CONVERT(__clc_for_floats_exponential(t), floatN);
+}
+
+CLC_INLINE floatN __clc_pow_in_doubles_fast(floatN x, doubleN y, private intN *out1) {
+  doubleN t = __clc_op_mul(y, __clc_for_floats_logarithm_fast(CLC_CONVERT(x, doubleN)));
+  intN holds = ((x >= 0x1p-126f) & (x < (float)CLC_INFINITY)) & (__clc_op_fabs(CLC_CONVERT(t, floatN)) < 0x1.5a92d6p+6f);
+  *out1 = holds;
+  return CLC_CONVERT(__clc_for_floats_exponential_fast(t), floatN);
 }
 #endif
-
-CLC_INLINE floatN __clc_pow_by_series_fast(floatN x, floatN y0, floatN y1, private intN *out1) {
-  floatN f;
-  floatN k = __clc_log_reduced(x, (floatN)(0.0f), &f);
-  floatN log_low;
-  floatN log_high = __clc_wide_log_by_atanh(k, f, &log_low);
-  floatN log_x1;
-  floatN log_x0 = __clc_double_word_fast_two_sum(log_high, log_low, &log_x1);
-  floatN t1;
-  floatN t0 = __clc_double_word_dw_mul(log_x0, log_x1, y0, y1, &t1);
-  floatN shifted;
-  floatN e = __clc_exp_reduced(t0, &shifted);
-  floatN power = CLC_AS(CLC_AS(__clc_op_mad(e, t1, e), uintN) + (CLC_AS(shifted, uintN) << 23u), floatN);
-  *out1 = ((x >= 0x1p-126f) & (x < (float)CLC_INFINITY)) & (__clc_op_fabs(t0) < 0x1.5a92d6p+6f);
-  return power;
-}
 
 // This is `powr` of any arguments. Its special values are those of e^(y·ln x), where 0·∞ is NaN.
 CLC_COLD floatN __clc_pow_powr_special(floatN x, floatN y0, floatN y1) {
@@ -201,6 +187,7 @@ CLC_COLD floatN __clc_pow_powr_special(floatN x, floatN y0, floatN y1) {
 #endif
 }
 
+#if defined(cl_khr_fp64)
 CLC_INLINE floatN __clc_pow_powr_wide(floatN x, floatN y0, floatN y1) {
 #if CLC_SIMT && CLC_WIDTH > 1
   floatN result;
@@ -208,7 +195,7 @@ CLC_INLINE floatN __clc_pow_powr_wide(floatN x, floatN y0, floatN y1) {
   return result;
 #else
   intN is_valid;
-  floatN power = __clc_pow_by_series(x, y0, y1, &is_valid);
+  floatN power = __clc_pow_in_doubles(x, __clc_op_add(CLC_CONVERT(y0, doubleN), CLC_CONVERT(y1, doubleN)), &is_valid);
   intN is_rare = !is_valid;
   floatN wide_with_cold_copy = power;
   if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
@@ -225,7 +212,7 @@ CLC_INLINE floatN __clc_pow_powr_wide_fast(floatN x, floatN y0, floatN y1) {
   return result;
 #else
   intN is_valid;
-  floatN power = __clc_pow_by_series_fast(x, y0, y1, &is_valid);
+  floatN power = __clc_pow_in_doubles_fast(x, __clc_op_add(CLC_CONVERT(y0, doubleN), CLC_CONVERT(y1, doubleN)), &is_valid);
   intN is_rare = !is_valid;
   floatN wide_with_cold_copy = power;
   if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
@@ -234,6 +221,7 @@ CLC_INLINE floatN __clc_pow_powr_wide_fast(floatN x, floatN y0, floatN y1) {
   return wide_with_cold_copy;
 #endif
 }
+#endif
 
 // This is `pow` of any arguments. An infinite y counts as an even integer.
 CLC_COLD floatN __clc_pow_special(floatN x, floatN y) {
@@ -260,7 +248,6 @@ CLC_COLD doubleN __clc_pow_special(doubleN x, doubleN y) {
   doubleN chosen_2 = CLC_SELECT(__clc_op_rint(y) != y, CLC_SELECT((x < 0.0) & (__clc_op_add(base, base) > base), (doubleN)(CLC_AS(0x7ff8000000000000L, double)), size), chosen);
   return CLC_SELECT(y == 0.0, (doubleN)(1.0), chosen_2);
 }
-#endif
 
 CLC_INTERNAL halfN __clc_pow(halfN x, halfN y) {
 #if CLC_SIMT && CLC_WIDTH > 1
@@ -272,10 +259,6 @@ CLC_INTERNAL halfN __clc_pow(halfN x, halfN y) {
 #endif
 }
 
-CLC_PUBLIC halfN pow(halfN x, halfN y) {
-  return __clc_pow(x, y);
-}
-
 CLC_INTERNAL floatN __clc_pow(floatN x, floatN y) {
 #if CLC_SIMT && CLC_WIDTH > 1
   floatN result;
@@ -283,7 +266,7 @@ CLC_INTERNAL floatN __clc_pow(floatN x, floatN y) {
   return result;
 #else
   intN is_valid;
-  floatN power = __clc_pow_by_series(x, y, (floatN)(0.0f), &is_valid);
+  floatN power = __clc_pow_in_doubles(x, CLC_CONVERT(y, doubleN), &is_valid);
   intN is_rare = !is_valid;
   floatN with_cold_copy = power;
   if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
@@ -297,11 +280,9 @@ CLC_PUBLIC floatN pow(floatN x, floatN y) {
   return __clc_pow(x, y);
 }
 
-#if defined(cl_khr_fp64)
 CLC_PUBLIC doubleN pow(doubleN x, doubleN y) {
   return __clc_pow(x, y);
 }
-#endif
 
 CLC_INTERNAL halfN __clc_pown(halfN x, intN n) {
 #if CLC_SIMT && CLC_WIDTH > 1
@@ -313,33 +294,13 @@ CLC_INTERNAL halfN __clc_pown(halfN x, intN n) {
 #endif
 }
 
-CLC_PUBLIC halfN pown(halfN x, intN n) {
-  return __clc_pown(x, n);
-}
-
-CLC_INTERNAL floatN __clc_pown(floatN x, intN n) {
-#if CLC_SIMT && CLC_WIDTH > 1
-  floatN result;
-  CLC_EACH_LANE { result[lane] = __clc_pown(x[lane], n[lane]); }
-  return result;
-#else
-  floatN pow_as_double_word_f32_n_2;
-  floatN pow_as_double_word_f32_n = __clc_pow_as_double_word_f32(n, &pow_as_double_word_f32_n_2);
-  floatN size = __clc_pow_powr_wide(__clc_op_fabs(x), pow_as_double_word_f32_n, pow_as_double_word_f32_n_2);
-  floatN chosen = CLC_SELECT((n & 1) == 0, size, CLC_AS(CLC_AS(size, uintN) ^ (CLC_AS(x, uintN) & 0x80000000u), floatN));
-  return CLC_SELECT(n == 0, (floatN)(1.0f), chosen);
-#endif
-}
-
 CLC_PUBLIC floatN pown(floatN x, intN n) {
   return __clc_pown(x, n);
 }
 
-#if defined(cl_khr_fp64)
 CLC_PUBLIC doubleN pown(doubleN x, intN n) {
   return __clc_pown(x, n);
 }
-#endif
 
 CLC_INTERNAL halfN __clc_powr(halfN x, halfN y) {
 #if CLC_SIMT && CLC_WIDTH > 1
@@ -351,38 +312,12 @@ CLC_INTERNAL halfN __clc_powr(halfN x, halfN y) {
 #endif
 }
 
-CLC_PUBLIC halfN powr(halfN x, halfN y) {
-  return __clc_powr(x, y);
-}
-
-CLC_INTERNAL floatN __clc_powr(floatN x, floatN y) {
-#if CLC_SIMT && CLC_WIDTH > 1
-  floatN result;
-  CLC_EACH_LANE { result[lane] = __clc_powr(x[lane], y[lane]); }
-  return result;
-#else
-  return __clc_pow_powr_wide(x, y, (floatN)(0.0f));
-#endif
-}
-
 CLC_PUBLIC floatN powr(floatN x, floatN y) {
   return __clc_powr(x, y);
 }
 
-#if defined(cl_khr_fp64)
 CLC_PUBLIC doubleN powr(doubleN x, doubleN y) {
   return __clc_powr(x, y);
-}
-#endif
-
-CLC_INTERNAL floatN __clc_powr_fast(floatN x, floatN y) {
-#if CLC_SIMT && CLC_WIDTH > 1
-  floatN result;
-  CLC_EACH_LANE { result[lane] = __clc_powr_fast(x[lane], y[lane]); }
-  return result;
-#else
-  return __clc_pow_powr_wide_fast(x, y, (floatN)(0.0f));
-#endif
 }
 
 CLC_INTERNAL halfN __clc_rootn(halfN x, intN n) {
@@ -395,32 +330,10 @@ CLC_INTERNAL halfN __clc_rootn(halfN x, intN n) {
 #endif
 }
 
-CLC_PUBLIC halfN rootn(halfN x, intN n) {
-  return __clc_rootn(x, n);
-}
-
-CLC_INTERNAL floatN __clc_rootn(floatN x, intN n) {
-#if CLC_SIMT && CLC_WIDTH > 1
-  floatN result;
-  CLC_EACH_LANE { result[lane] = __clc_rootn(x[lane], n[lane]); }
-  return result;
-#else
-  floatN a = __clc_op_fabs(x);
-  floatN count_low;
-  floatN count = __clc_pow_as_double_word_f32(n, &count_low);
-  floatN y1;
-  floatN y0 = __clc_double_word_dw_div((floatN)(1.0f), (floatN)(0.0f), count, count_low, &y1);
-  floatN size = __clc_pow_powr_wide(a, y0, y1);
-  floatN chosen = CLC_SELECT((n & 1) != 0, CLC_AS(CLC_AS(size, uintN) ^ (CLC_AS(x, uintN) & 0x80000000u), floatN), CLC_SELECT((n == 0) | (x < 0.0f), (floatN)(CLC_AS(0x7fc00000, float)), size));
-  return chosen;
-#endif
-}
-
 CLC_PUBLIC floatN rootn(floatN x, intN n) {
   return __clc_rootn(x, n);
 }
 
-#if defined(cl_khr_fp64)
 CLC_PUBLIC doubleN rootn(doubleN x, intN n) {
   return __clc_rootn(x, n);
 }

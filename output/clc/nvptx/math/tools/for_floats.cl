@@ -10,8 +10,21 @@
 
 #if defined(cl_khr_fp64)
 static constant double __clc_table_for_floats_exponential_coefficients_f64[] = {
+  (double)0x1.71547652b82fep+0L, (double)-0x1.62e42fefa39efp-1L,
+};
+#endif
+
+#if defined(cl_khr_fp64)
+static constant double __clc_table_for_floats_exponential_coefficients_f64_b[] = {
   (double)0x1.0000009252326p+0L, (double)0x1.fffffbe12ba0bp-2L, (double)0x1.55540ce8191e4p-3L, (double)0x1.55583ead10c14p-5L,
   (double)0x1.126e3be1fd0e9p-7L, (double)0x1.6ae15a162d4e6p-10L, 0.0, 0.0,
+};
+#endif
+
+#if defined(cl_khr_fp64)
+static constant double __clc_table_for_floats_exponential_coefficients_f64_b_b[] = {
+  (double)0x1.fffff5943c1d1p-1L, (double)0x1.fffdae90152b5p-2L, (double)0x1.555a9ea02bdc5p-3L, (double)0x1.5743e78719a2fp-5L,
+  (double)0x1.0fa117f4c83c2p-7L, 0.0, 0.0, 0.0,
 };
 #endif
 
@@ -19,6 +32,18 @@ static constant double __clc_table_for_floats_exponential_coefficients_f64[] = {
 static constant double __clc_table_for_floats_logarithm_coefficients_f64[] = {
   (double)0x1.0000000004a17p+1L, (double)0x1.555554dad38dep-1L, (double)0x1.999a9c8c1a608p-2L, (double)0x1.2432c13416112p-2L,
   (double)0x1.e3af7e92a3d63p-3L, 0.0, 0.0, 0.0,
+};
+#endif
+
+#if defined(cl_khr_fp64)
+static constant double __clc_table_for_floats_logarithm_coefficients_f64_b[] = {
+  (double)0x1.62e42fefa39efp-1L, 0.0,
+};
+#endif
+
+#if defined(cl_khr_fp64)
+static constant double __clc_table_for_floats_logarithm_coefficients_f64_b_b[] = {
+  (double)0x1.fffffffa143e6p+0L, (double)0x1.5555876c6fd71p-1L, (double)0x1.995786a5cddb3p-2L, (double)0x1.3270536dfc1b4p-2L,
 };
 #endif
 
@@ -45,7 +70,27 @@ CLC_INLINE doubleN __clc_op_for_floats_exponential_coefficients_f64(longN i) {
   CLC_EACH_LANE { result[lane] = __clc_op_for_floats_exponential_coefficients_f64(i[lane]); }
   return result;
 #else
-  return __clc_table_for_floats_exponential_coefficients_f64[i & 7];
+  return __clc_table_for_floats_exponential_coefficients_f64[i & 1];
+#endif
+}
+
+CLC_INLINE doubleN __clc_op_for_floats_exponential_coefficients_f64_b(longN i) {
+#if CLC_WIDTH > 1
+  doubleN result;
+  CLC_EACH_LANE { result[lane] = __clc_op_for_floats_exponential_coefficients_f64_b(i[lane]); }
+  return result;
+#else
+  return __clc_table_for_floats_exponential_coefficients_f64_b[i & 7];
+#endif
+}
+
+CLC_INLINE doubleN __clc_op_for_floats_exponential_coefficients_f64_b_b(longN i) {
+#if CLC_WIDTH > 1
+  doubleN result;
+  CLC_EACH_LANE { result[lane] = __clc_op_for_floats_exponential_coefficients_f64_b_b(i[lane]); }
+  return result;
+#else
+  return __clc_table_for_floats_exponential_coefficients_f64_b_b[i & 7];
 #endif
 }
 
@@ -59,17 +104,52 @@ CLC_INLINE doubleN __clc_op_for_floats_logarithm_coefficients_f64(longN i) {
 #endif
 }
 
+CLC_INLINE doubleN __clc_op_for_floats_logarithm_coefficients_f64_b(longN i) {
+#if CLC_WIDTH > 1
+  doubleN result;
+  CLC_EACH_LANE { result[lane] = __clc_op_for_floats_logarithm_coefficients_f64_b(i[lane]); }
+  return result;
+#else
+  return __clc_table_for_floats_logarithm_coefficients_f64_b[i & 1];
+#endif
+}
+
+CLC_INLINE doubleN __clc_op_for_floats_logarithm_coefficients_f64_b_b(longN i) {
+#if CLC_WIDTH > 1
+  doubleN result;
+  CLC_EACH_LANE { result[lane] = __clc_op_for_floats_logarithm_coefficients_f64_b_b(i[lane]); }
+  return result;
+#else
+  return __clc_table_for_floats_logarithm_coefficients_f64_b_b[i & 3];
+#endif
+}
+
 // e^x = 2^k · e^r, for an x whose result is a normal double.
 CLC_INLINE doubleN __clc_for_floats_exponential(doubleN x) {
-  doubleN shifted = __clc_op_mad(x, (doubleN)((double)0x1.71547652b82fep+0L), (doubleN)((double)0x1.8p+52L));
+  longN unfolded = __clc_op_unfolded((longN)(0L));
+  doubleN shifted = __clc_op_mad(x, __clc_op_for_floats_exponential_coefficients_f64(unfolded), (doubleN)((double)0x1.8p+52L));
   doubleN k = __clc_op_sub(shifted, (doubleN)((double)0x1.8p+52L));
-  doubleN r = __clc_op_mad(k, (doubleN)((double)-0x1.62e42fefa39efp-1L), x);
-  doubleN p = __clc_op_mad(__clc_op_for_floats_exponential_coefficients_f64(__clc_op_unfolded((longN)(5L))), r, __clc_op_for_floats_exponential_coefficients_f64(__clc_op_unfolded((longN)(4L))));
-  doubleN p_2 = __clc_op_mad(p, r, __clc_op_for_floats_exponential_coefficients_f64(__clc_op_unfolded((longN)(3L))));
-  doubleN p_3 = __clc_op_mad(p_2, r, __clc_op_for_floats_exponential_coefficients_f64(__clc_op_unfolded((longN)(2L))));
-  doubleN p_4 = __clc_op_mad(p_3, r, __clc_op_for_floats_exponential_coefficients_f64(__clc_op_unfolded((longN)(1L))));
-  doubleN p_5 = __clc_op_mad(p_4, r, __clc_op_for_floats_exponential_coefficients_f64(__clc_op_unfolded((longN)(0L))));
+  longN unfolded_2 = __clc_op_unfolded((longN)(1L));
+  doubleN r = __clc_op_mad(k, __clc_op_for_floats_exponential_coefficients_f64(unfolded_2), x);
+  doubleN p = __clc_op_mad(__clc_op_for_floats_exponential_coefficients_f64_b(__clc_op_unfolded((longN)(5L))), r, __clc_op_for_floats_exponential_coefficients_f64_b(__clc_op_unfolded((longN)(4L))));
+  doubleN p_2 = __clc_op_mad(p, r, __clc_op_for_floats_exponential_coefficients_f64_b(__clc_op_unfolded((longN)(3L))));
+  doubleN p_3 = __clc_op_mad(p_2, r, __clc_op_for_floats_exponential_coefficients_f64_b(__clc_op_unfolded((longN)(2L))));
+  doubleN p_4 = __clc_op_mad(p_3, r, __clc_op_for_floats_exponential_coefficients_f64_b(unfolded_2));
+  doubleN p_5 = __clc_op_mad(p_4, r, __clc_op_for_floats_exponential_coefficients_f64_b(unfolded));
   return CLC_AS(CLC_AS(__clc_op_mad(r, p_5, (doubleN)(1.0)), ulongN) + (CLC_AS(shifted, ulongN) << 52UL), doubleN);
+}
+
+CLC_INLINE doubleN __clc_for_floats_exponential_fast(doubleN x) {
+  longN unfolded = __clc_op_unfolded((longN)(0L));
+  doubleN shifted = __clc_op_mad(x, __clc_op_for_floats_exponential_coefficients_f64(unfolded), (doubleN)((double)0x1.8p+52L));
+  doubleN k = __clc_op_sub(shifted, (doubleN)((double)0x1.8p+52L));
+  longN unfolded_2 = __clc_op_unfolded((longN)(1L));
+  doubleN r = __clc_op_mad(k, __clc_op_for_floats_exponential_coefficients_f64(unfolded_2), x);
+  doubleN p = __clc_op_mad(__clc_op_for_floats_exponential_coefficients_f64_b_b(__clc_op_unfolded((longN)(4L))), r, __clc_op_for_floats_exponential_coefficients_f64_b_b(__clc_op_unfolded((longN)(3L))));
+  doubleN p_2 = __clc_op_mad(p, r, __clc_op_for_floats_exponential_coefficients_f64_b_b(__clc_op_unfolded((longN)(2L))));
+  doubleN p_3 = __clc_op_mad(p_2, r, __clc_op_for_floats_exponential_coefficients_f64_b_b(unfolded_2));
+  doubleN p_4 = __clc_op_mad(p_3, r, __clc_op_for_floats_exponential_coefficients_f64_b_b(unfolded));
+  return CLC_AS(CLC_AS(__clc_op_mad(r, p_4, (doubleN)(1.0)), ulongN) + (CLC_AS(shifted, ulongN) << 52UL), doubleN);
 }
 
 // ln x = k·ln2 + 2·atanh(s), with s = f / (2 + f), for a positive normal x.
@@ -77,16 +157,31 @@ CLC_INLINE doubleN __clc_for_floats_logarithm(doubleN x) {
   doubleN f;
   doubleN k = __clc_log_reduced(x, (doubleN)(0.0), &f);
   doubleN b = __clc_op_add(f, (doubleN)(2.0));
-  // 1/b = y·(1 + e + e² + …), with e = 1 - b·y.
-  doubleN y = __clc_op_seed_recip(b);
-  doubleN e = __clc_op_fma(-b, y, (doubleN)(1.0));
-  doubleN s = __clc_op_mul(f, __clc_op_fma(y, __clc_op_fma(e, e, e), y));
+  doubleN seed = __clc_op_seed_recip(b);
+  doubleN q = __clc_op_mul(f, seed);
+  doubleN s = __clc_op_fma(q, __clc_op_fma(-b, seed, (doubleN)(1.0)), q);
   doubleN z = __clc_op_mul(s, s);
   doubleN p = __clc_op_mad(__clc_op_for_floats_logarithm_coefficients_f64(__clc_op_unfolded((longN)(4L))), z, __clc_op_for_floats_logarithm_coefficients_f64(__clc_op_unfolded((longN)(3L))));
   doubleN p_2 = __clc_op_mad(p, z, __clc_op_for_floats_logarithm_coefficients_f64(__clc_op_unfolded((longN)(2L))));
   doubleN p_3 = __clc_op_mad(p_2, z, __clc_op_for_floats_logarithm_coefficients_f64(__clc_op_unfolded((longN)(1L))));
-  doubleN p_4 = __clc_op_mad(p_3, z, __clc_op_for_floats_logarithm_coefficients_f64(__clc_op_unfolded((longN)(0L))));
-  return __clc_op_mad(s, p_4, __clc_op_mul(k, (doubleN)((double)0x1.62e42fefa39efp-1L)));
+  longN unfolded = __clc_op_unfolded((longN)(0L));
+  doubleN p_4 = __clc_op_mad(p_3, z, __clc_op_for_floats_logarithm_coefficients_f64(unfolded));
+  return __clc_op_mad(s, p_4, __clc_op_mul(k, __clc_op_for_floats_logarithm_coefficients_f64_b(unfolded)));
+}
+
+CLC_INLINE doubleN __clc_for_floats_logarithm_fast(doubleN x) {
+  doubleN f;
+  doubleN k = __clc_log_reduced(x, (doubleN)(0.0), &f);
+  doubleN b = __clc_op_add(f, (doubleN)(2.0));
+  doubleN seed = __clc_op_seed_recip(b);
+  doubleN q = __clc_op_mul(f, seed);
+  doubleN s = __clc_op_fma(q, __clc_op_fma(-b, seed, (doubleN)(1.0)), q);
+  doubleN z = __clc_op_mul(s, s);
+  doubleN p = __clc_op_mad(__clc_op_for_floats_logarithm_coefficients_f64_b_b(__clc_op_unfolded((longN)(3L))), z, __clc_op_for_floats_logarithm_coefficients_f64_b_b(__clc_op_unfolded((longN)(2L))));
+  doubleN p_2 = __clc_op_mad(p, z, __clc_op_for_floats_logarithm_coefficients_f64_b_b(__clc_op_unfolded((longN)(1L))));
+  longN unfolded = __clc_op_unfolded((longN)(0L));
+  doubleN p_3 = __clc_op_mad(p_2, z, __clc_op_for_floats_logarithm_coefficients_f64_b_b(unfolded));
+  return __clc_op_mad(s, p_3, __clc_op_mul(k, __clc_op_for_floats_logarithm_coefficients_f64_b(unfolded)));
 }
 #endif
 

@@ -13,27 +13,31 @@
 #define CLC_OVERRIDE_quarter_turns_wide_f64
 #include "../../../generic/math/trig/quarter_turns.cl"
 
-static constant uint __clc_table_quarter_turns_two_over_pi_table1_u32[] = {
-  0u, 0xa2f9836eu, 0x4e441529u, 0xfc2757d1u,
-  0xf534ddc0u, 0xdb629599u, 0x3c439041u, 0xfe5163abu,
+#if defined(cl_khr_fp64)
+static constant double __clc_table_quarter_turns_huge_coefficients_f64[] = {
+  (double)0x1.921fb54442d18p+0L, (double)0x1.1a62633145c07p-54L,
 };
+#endif
+
+#if defined(cl_khr_fp64)
+static constant double __clc_table_quarter_turns_short_coefficients_f64[] = {
+  (double)0x1.45f306dc9c883p-1L, (double)-0x1.921fb54442d18p+0L, (double)-0x1.1a62633145c07p-54L, (double)0x1.f1976b7ed8fbcp-110L,
+};
+#endif
+
+#if defined(cl_khr_fp64)
+static constant double __clc_table_quarter_turns_wide_coefficients_f64[] = {
+  (double)0x1.45f306dc9c883p-1L, (double)-0x1.1a62633145c07p-54L, (double)-0x1.921fb54442d18p+0L, (double)0x1.f1976b7ed8fbcp-110L,
+};
+#endif
 
 #define CLC_BODY "../nvptx/math/trig/quarter_turns.cl"
 #include "../../../generic/gentype.inc"
 
 #else // What follows is read once for each width.
 
-CLC_INTERNAL floatN __clc_op_add(floatN a, floatN b);
-CLC_INTERNAL floatN __clc_op_fma(floatN a, floatN b, floatN c);
-CLC_INTERNAL floatN __clc_op_mad(floatN a, floatN b, floatN c);
-CLC_INTERNAL floatN __clc_op_mul(floatN a, floatN b);
-CLC_INTERNAL uintN __clc_op_mul_hi(uintN a, uintN b);
 CLC_INTERNAL ulongN __clc_op_mul_hi(ulongN a, ulongN b);
-CLC_INTERNAL floatN __clc_op_sub(floatN a, floatN b);
-CLC_INTERNAL floatN __clc_double_word_dw_mul(floatN a0, floatN a1, floatN b0, floatN b1, private floatN *out1);
-CLC_INTERNAL floatN __clc_double_word_fast_two_sum(floatN a, floatN b, private floatN *out1);
-CLC_INTERNAL floatN __clc_double_word_two_product(floatN a, floatN b, private floatN *out1);
-CLC_INTERNAL uintN __clc_quarter_turns_two_over_pi(uintN j);
+CLC_INTERNAL longN __clc_op_unfolded(longN i);
 CLC_INTERNAL ulongN __clc_quarter_turns_two_over_pi(ulongN j);
 #if defined(cl_khr_fp64)
 CLC_INTERNAL doubleN __clc_op_add(doubleN a, doubleN b);
@@ -44,53 +48,40 @@ CLC_INTERNAL doubleN __clc_op_sub(doubleN a, doubleN b);
 CLC_INTERNAL doubleN __clc_double_word_dw_mul(doubleN a0, doubleN a1, doubleN b0, doubleN b1, private doubleN *out1);
 CLC_INTERNAL doubleN __clc_double_word_fast_two_sum(doubleN a, doubleN b, private doubleN *out1);
 CLC_INTERNAL doubleN __clc_double_word_two_product(doubleN a, doubleN b, private doubleN *out1);
+CLC_INTERNAL ulongN __clc_quarter_turns_wide(doubleN x, private doubleN *out1, private doubleN *out2);
 #endif
-
-CLC_INLINE uintN __clc_op_quarter_turns_two_over_pi_table1_u32(intN i) {
-#if CLC_WIDTH > 1
-  uintN result;
-  CLC_EACH_LANE { result[lane] = __clc_op_quarter_turns_two_over_pi_table1_u32(i[lane]); }
-  return result;
-#else
-  return __clc_table_quarter_turns_two_over_pi_table1_u32[i & 7];
-#endif
-}
-
-CLC_COLD uintN __clc_quarter_turns_huge(floatN x, private floatN *out1, private floatN *out2) {
-  uintN bits = CLC_AS(x, uintN);
-  uintN m = (bits & 0x7fffffu) | 0x800000u;
-  uintN start = (bits >> 23u) - 120u;
-  uintN j = start >> 5u;
-  uintN shift = start & 31u;
-  uintN words0 = __clc_quarter_turns_two_over_pi(j);
-  uintN words1 = __clc_quarter_turns_two_over_pi(j + 1u);
-  uintN words2 = __clc_quarter_turns_two_over_pi(j + 2u);
-  uintN words3 = __clc_quarter_turns_two_over_pi(j + 3u);
-  uintN bits_2 = shift & 31u;
-  uintN bits_3 = (31u - shift) & 31u;
-  uintN window2 = (words0 << bits_2) | ((words1 >> 1u) >> bits_3);
-  uintN window1 = (words1 << bits_2) | ((words2 >> 1u) >> bits_3);
-  uintN window0 = (words2 << bits_2) | ((words3 >> 1u) >> bits_3);
-  // These are the top two words of m·window modulo the three, and two of their bits are before the point.
-  uintN partial = m * window1;
-  uintN middle = partial + __clc_op_mul_hi(m, window0);
-  uintN top = m * window2 + __clc_op_mul_hi(m, window1) + ((middle < partial) ? (uintN)(1u) : (uintN)(0u));
-  uintN k = (top + 0x20000000u) >> 30u;
-  // Read as a signed number, the bits after the point are what is left after rounding to k.
-  // In three pieces, they convert exactly.
-  floatN first = __clc_op_mul(CLC_CONVERT(CLC_AS(top << 2u, intN) >> 11, floatN), (floatN)(0x1p-21f));
-  floatN second = __clc_op_mul(CLC_CONVERT(CLC_AS(((top << 12u) | (middle >> 20u)) & 0x1fffffu, intN), floatN), (floatN)(0x1p-42f));
-  floatN third = __clc_op_mul(CLC_CONVERT(CLC_AS(middle & 0xfffffu, intN), floatN), (floatN)(0x1p-62f));
-  floatN error;
-  floatN turns = __clc_double_word_fast_two_sum(first, second, &error);
-  floatN low;
-  floatN high = __clc_double_word_dw_mul(turns, __clc_op_add(error, third), (floatN)(0x1.921fb6p+0f), (floatN)(-0x1.777a5cp-25f), &low);
-  *out1 = CLC_SELECT(x < (float)CLC_INFINITY, high, (floatN)(CLC_AS(0x7fc00000, float)));
-  *out2 = low;
-  return k;
-}
 
 #if defined(cl_khr_fp64)
+CLC_INLINE doubleN __clc_op_quarter_turns_huge_coefficients_f64(longN i) {
+#if CLC_WIDTH > 1
+  doubleN result;
+  CLC_EACH_LANE { result[lane] = __clc_op_quarter_turns_huge_coefficients_f64(i[lane]); }
+  return result;
+#else
+  return __clc_table_quarter_turns_huge_coefficients_f64[i & 1];
+#endif
+}
+
+CLC_INLINE doubleN __clc_op_quarter_turns_short_coefficients_f64(longN i) {
+#if CLC_WIDTH > 1
+  doubleN result;
+  CLC_EACH_LANE { result[lane] = __clc_op_quarter_turns_short_coefficients_f64(i[lane]); }
+  return result;
+#else
+  return __clc_table_quarter_turns_short_coefficients_f64[i & 3];
+#endif
+}
+
+CLC_INLINE doubleN __clc_op_quarter_turns_wide_coefficients_f64(longN i) {
+#if CLC_WIDTH > 1
+  doubleN result;
+  CLC_EACH_LANE { result[lane] = __clc_op_quarter_turns_wide_coefficients_f64(i[lane]); }
+  return result;
+#else
+  return __clc_table_quarter_turns_wide_coefficients_f64[i & 3];
+#endif
+}
+
 CLC_COLD ulongN __clc_quarter_turns_huge(doubleN x, private doubleN *out1, private doubleN *out2) {
   ulongN bits = CLC_AS(x, ulongN);
   ulongN m = (bits & 0xfffffffffffffUL) | 0x10000000000000UL;
@@ -116,54 +107,54 @@ CLC_COLD ulongN __clc_quarter_turns_huge(doubleN x, private doubleN *out1, priva
   doubleN error;
   doubleN turns = __clc_double_word_fast_two_sum(first, second, &error);
   doubleN low;
-  doubleN high = __clc_double_word_dw_mul(turns, __clc_op_add(error, third), (doubleN)((double)0x1.921fb54442d18p+0L), (doubleN)((double)0x1.1a62633145c07p-54L), &low);
+  doubleN high = __clc_double_word_dw_mul(turns, __clc_op_add(error, third), __clc_op_quarter_turns_huge_coefficients_f64(__clc_op_unfolded((longN)(0L))), __clc_op_quarter_turns_huge_coefficients_f64(__clc_op_unfolded((longN)(1L))), &low);
   *out1 = CLC_SELECT(x < (double)CLC_INFINITY, high, (doubleN)(CLC_AS(0x7ff8000000000000L, double)));
   *out2 = low;
   return k;
 }
-#endif
 
-// Gives the j-th word of 2/π, where word 0 is its integer part.
-CLC_INLINE uintN __clc_quarter_turns_two_over_pi(uintN j) {
-  return __clc_op_quarter_turns_two_over_pi_table1_u32(CLC_AS(j, intN));
-}
-
-// Gives k, and r as a double word, which is not normalised next to a multiple of π/2.
-CLC_INLINE uintN __clc_quarter_turns_wide(floatN x, private floatN *out1, private floatN *out2) {
+CLC_COLD ulongN __clc_quarter_turns_normalised_of_any(doubleN x, private doubleN *out1, private doubleN *out2) {
 #if CLC_SIMT && CLC_WIDTH > 1
-  uintN result;
-  CLC_EACH_LANE { float lane1; float lane2; result[lane] = __clc_quarter_turns_wide(x[lane], &lane1, &lane2); (*out1)[lane] = lane1; (*out2)[lane] = lane2; }
+  ulongN result;
+  CLC_EACH_LANE { double lane1; double lane2; result[lane] = __clc_quarter_turns_normalised_of_any(x[lane], &lane1, &lane2); (*out1)[lane] = lane1; (*out2)[lane] = lane2; }
   return result;
 #else
-  intN is_huge = x > 0x1p+16f;
-  floatN shifted = __clc_op_mad(x, (floatN)(0x1.45f306p-1f), (floatN)(0x1.8p+23f));
-  floatN k = __clc_op_sub(shifted, (floatN)(0x1.8p+23f));
-  // This is Cody and Waite's method, with π/2 in three parts. The first step is exact,
-  // and leaves a multiple of the last bit of the second product.
-  floatN product_error;
-  floatN product = __clc_double_word_two_product(k, (floatN)(0x1.777a5cp-25f), &product_error);
-  floatN sum_error;
-  floatN high = __clc_double_word_fast_two_sum(__clc_op_fma(k, (floatN)(-0x1.921fb6p+0f), x), product, &sum_error);
-  uintN usual = CLC_AS(shifted, uintN);
-  floatN usual_2 = __clc_op_add(sum_error, __clc_op_fma(k, (floatN)(0x1.ee59dap-50f), product_error));
-  uintN value = usual;
-  floatN value_2 = high;
-  floatN value_3 = usual_2;
+  doubleN high;
+  doubleN low;
+  ulongN k = __clc_quarter_turns_wide(x, &high, &low);
+  doubleN double_word_fast_two_sum_high_2;
+  doubleN double_word_fast_two_sum_high = __clc_double_word_fast_two_sum(high, low, &double_word_fast_two_sum_high_2);
+  *out1 = double_word_fast_two_sum_high;
+  *out2 = double_word_fast_two_sum_high_2;
+  return k;
+#endif
+}
+
+CLC_INLINE ulongN __clc_quarter_turns_short(doubleN x, private doubleN *out1) {
+#if CLC_SIMT && CLC_WIDTH > 1
+  ulongN result;
+  CLC_EACH_LANE { double lane1; result[lane] = __clc_quarter_turns_short(x[lane], &lane1); (*out1)[lane] = lane1; }
+  return result;
+#else
+  longN is_huge = x > (double)0x1p+32L;
+  doubleN shifted = __clc_op_mad(x, __clc_op_quarter_turns_short_coefficients_f64(__clc_op_unfolded((longN)(0L))), (doubleN)((double)0x1.8p+52L));
+  ulongN k_bits = CLC_AS(shifted, ulongN);
+  doubleN k_2 = __clc_op_sub(shifted, (doubleN)((double)0x1.8p+52L));
+  doubleN minus_pi_times = __clc_op_mad(k_2, __clc_op_quarter_turns_short_coefficients_f64(__clc_op_unfolded((longN)(3L))), __clc_op_mad(k_2, __clc_op_quarter_turns_short_coefficients_f64(__clc_op_unfolded((longN)(2L))), __clc_op_mad(k_2, __clc_op_quarter_turns_short_coefficients_f64(__clc_op_unfolded((longN)(1L))), x)));
+  ulongN value = k_bits;
+  doubleN value_2 = minus_pi_times;
   if (CLC_UNLIKELY(CLC_ANY(is_huge))) {
-    floatN quarter_turns_huge_x_2;
-    floatN quarter_turns_huge_x_3;
-    uintN quarter_turns_huge_x = __clc_quarter_turns_huge(x, &quarter_turns_huge_x_2, &quarter_turns_huge_x_3);
-    value = is_huge ? quarter_turns_huge_x : usual;
-    value_2 = CLC_SELECT(is_huge, quarter_turns_huge_x_2, high);
-    value_3 = CLC_SELECT(is_huge, quarter_turns_huge_x_3, usual_2);
+    doubleN high;
+    doubleN low;
+    ulongN k = __clc_quarter_turns_huge(x, &high, &low);
+    value = is_huge ? k : k_bits;
+    value_2 = CLC_SELECT(is_huge, __clc_op_add(high, low), minus_pi_times);
   }
   *out1 = value_2;
-  *out2 = value_3;
   return value;
 #endif
 }
 
-#if defined(cl_khr_fp64)
 CLC_INLINE ulongN __clc_quarter_turns_wide(doubleN x, private doubleN *out1, private doubleN *out2) {
 #if CLC_SIMT && CLC_WIDTH > 1
   ulongN result;
@@ -171,14 +162,14 @@ CLC_INLINE ulongN __clc_quarter_turns_wide(doubleN x, private doubleN *out1, pri
   return result;
 #else
   longN is_huge = x > (double)0x1p+32L;
-  doubleN shifted = __clc_op_mad(x, (doubleN)((double)0x1.45f306dc9c883p-1L), (doubleN)((double)0x1.8p+52L));
+  doubleN shifted = __clc_op_mad(x, __clc_op_quarter_turns_wide_coefficients_f64(__clc_op_unfolded((longN)(0L))), (doubleN)((double)0x1.8p+52L));
   doubleN k = __clc_op_sub(shifted, (doubleN)((double)0x1.8p+52L));
-  doubleN product_error;
-  doubleN product = __clc_double_word_two_product(k, (doubleN)((double)-0x1.1a62633145c07p-54L), &product_error);
-  doubleN sum_error;
-  doubleN high = __clc_double_word_fast_two_sum(__clc_op_fma(k, (doubleN)((double)-0x1.921fb54442d18p+0L), x), product, &sum_error);
   ulongN usual = CLC_AS(shifted, ulongN);
-  doubleN usual_2 = __clc_op_add(sum_error, __clc_op_fma(k, (doubleN)((double)0x1.f1976b7ed8fbcp-110L), product_error));
+  doubleN product_error;
+  doubleN product = __clc_double_word_two_product(k, __clc_op_quarter_turns_wide_coefficients_f64(__clc_op_unfolded((longN)(1L))), &product_error);
+  doubleN sum_error;
+  doubleN high = __clc_double_word_fast_two_sum(__clc_op_fma(k, __clc_op_quarter_turns_wide_coefficients_f64(__clc_op_unfolded((longN)(2L))), x), product, &sum_error);
+  doubleN usual_2 = __clc_op_add(sum_error, __clc_op_fma(k, __clc_op_quarter_turns_wide_coefficients_f64(__clc_op_unfolded((longN)(3L))), product_error));
   ulongN value = usual;
   doubleN value_2 = high;
   doubleN value_3 = usual_2;

@@ -18,27 +18,21 @@
 #define CLC_OVERRIDE_sin_cos_of_large_phase0
 #define CLC_OVERRIDE_sin_cos_of_large_phase1
 #define CLC_OVERRIDE_sin_cos_of_single_word_narrow_f64
-#define CLC_OVERRIDE_sin_cos_sine_size_f32
-#define CLC_OVERRIDE_sin_cos_sine_size_f64
-#define CLC_OVERRIDE_sin_cos_sine_size_narrow_f64
+#define CLC_OVERRIDE_sin_cos_sine_of_f32
+#define CLC_OVERRIDE_sin_cos_sine_of_f64
+#define CLC_OVERRIDE_sin_cos_sine_of_narrow_f64
 #define CLC_OVERRIDE_cos_f16
-#define CLC_OVERRIDE_cos_f16_PUBLIC0
-#define CLC_OVERRIDE_cos_f32
 #define CLC_OVERRIDE_cos_f32_PUBLIC0
+#define CLC_OVERRIDE_cos_f64
 #define CLC_OVERRIDE_cos_f64_PUBLIC0
 #define CLC_OVERRIDE_cos_fast_f32
 #define CLC_OVERRIDE_sin_f16
-#define CLC_OVERRIDE_sin_f16_PUBLIC0
-#define CLC_OVERRIDE_sin_f32
 #define CLC_OVERRIDE_sin_f32_PUBLIC0
+#define CLC_OVERRIDE_sin_f64
 #define CLC_OVERRIDE_sin_f64_PUBLIC0
 #define CLC_OVERRIDE_sin_fast_f32
 #define CLC_OVERRIDE_sincos_f16
-#define CLC_OVERRIDE_sincos_f16_PUBLIC0
-#define CLC_OVERRIDE_sincos_f16_PUBLIC1
-#define CLC_OVERRIDE_sincos_f16_PUBLIC2
 #define CLC_OVERRIDE_sincos_f16_PUBLIC3
-#define CLC_OVERRIDE_sincos_f32
 #define CLC_OVERRIDE_sincos_f32_PUBLIC0
 #define CLC_OVERRIDE_sincos_f32_PUBLIC1
 #define CLC_OVERRIDE_sincos_f32_PUBLIC2
@@ -48,6 +42,30 @@
 #define CLC_OVERRIDE_sincos_f64_PUBLIC2
 #define CLC_OVERRIDE_sincos_f64_PUBLIC3
 #include "../../../generic/math/trig/sin_cos.cl"
+
+#if defined(cl_khr_fp64)
+static constant double __clc_table_cos_coefficients_f64[] = {
+  (double)0x1.45f306dc9c883p-41L, (double)-0x1.921fb54442d18p+40L, (double)-0x1.1a62633145c07p-14L, 0.0,
+};
+#endif
+
+#if defined(cl_khr_fp64)
+static constant double __clc_table_sin_coefficients_f64[] = {
+  (double)0x1.45f306dc9c883p-41L, (double)-0x1.921fb54442d18p+40L, (double)-0x1.1a62633145c07p-14L, 0.0,
+};
+#endif
+
+#if defined(cl_khr_fp64)
+static constant double __clc_table_sin_cos_by_half_turns_coefficients_f64[] = {
+  (double)0x1.45f306dc9c883p-42L, (double)-0x1.921fb54442d18p+41L, (double)-0x1.1a62633145c07p-13L, 0.0,
+};
+#endif
+
+#if defined(cl_khr_fp64)
+static constant double __clc_table_sin_cos_by_half_turns_coefficients_f64_b[] = {
+  (double)0x1.45f306dc9c883p-42L, (double)0x1.fffffffffffffp+11L, (double)-0x1.921fb54442d18p+41L, (double)-0x1.1a62633145c07p-13L,
+};
+#endif
 
 #if defined(cl_khr_fp64)
 static constant double __clc_table_sin_cos_of_double_word_coefficients_f64[] = {
@@ -63,35 +81,108 @@ static constant double __clc_table_sin_cos_of_double_word_coefficients_f64_b[] =
 };
 #endif
 
+#if defined(cl_khr_fp64)
+static constant double __clc_table_sin_cos_of_huge_coefficients_f64[] = {
+  (double)0x1.921fb54442d18p+0L, 0.0,
+};
+#endif
+
+#if defined(cl_khr_fp64)
+static constant double __clc_table_sin_cos_of_single_word_coefficients_f64[] = {
+  (double)-0x1.5555554c44875p-3L, (double)0x1.111108402be86p-7L, (double)-0x1.a00f57d28b53p-13L, (double)0x1.6cc79cb16f597p-19L,
+};
+#endif
+
+#if defined(cl_khr_fp64)
+static constant double __clc_table_sin_cos_of_single_word_coefficients_f64_b[] = {
+  (double)-0x1.ffffffce3d253p-2L, (double)0x1.55553d224eb4ap-5L, (double)-0x1.6c081e00f24f1p-10L, (double)0x1.991d0db06ef07p-16L,
+};
+#endif
+
+#if defined(cl_khr_fp64)
+static constant double __clc_table_sin_cos_sine_of_coefficients_f64[] = {
+  (double)-0x1.55554b4102c23p-3L, (double)0x1.110ebc15ce8d6p-7L, (double)-0x1.9f6b70958fc49p-13L, (double)0x1.5d7a2eefadb42p-19L,
+};
+#endif
+
+#if defined(cl_khr_fp64)
+static constant double __clc_table_sin_cos_sine_of_coefficients_f64_b[] = {
+  (double)-0x1.5555555555497p-3L, (double)0x1.1111111109c53p-7L, (double)-0x1.a01a0199ff66dp-13L, (double)0x1.71de37e5e9ca8p-19L,
+  (double)-0x1.ae634b164f948p-26L, (double)0x1.60e5123b38e3dp-33L, (double)-0x1.9ee0365556e3p-41L, 0.0,
+};
+#endif
+
 #define CLC_BODY "../nvptx/math/trig/sin_cos.cl"
 #include "../../../generic/gentype.inc"
 
 #else // What follows is read once for each width.
 
-CLC_INTERNAL floatN __clc_op_add(floatN a, floatN b);
 CLC_INTERNAL halfN __clc_op_cast_f16(floatN a);
 CLC_INTERNAL floatN __clc_op_cast_f32(halfN a);
-CLC_INTERNAL floatN __clc_op_fabs(floatN x);
-CLC_INTERNAL floatN __clc_op_mad(floatN a, floatN b, floatN c);
-CLC_INTERNAL floatN __clc_op_mul(floatN a, floatN b);
-CLC_INTERNAL floatN __clc_op_sub(floatN a, floatN b);
+CLC_INTERNAL uintN __clc_op_max(uintN a, uintN b);
 CLC_INTERNAL longN __clc_op_unfolded(longN i);
-CLC_INTERNAL uintN __clc_quarter_turns_wide(floatN x, private floatN *out1, private floatN *out2);
-CLC_INTERNAL floatN __clc_sin_cos_turned(uintN k, floatN both0, floatN both1);
-CLC_INTERNAL floatN __clc_cos(floatN x);
-CLC_INTERNAL floatN __clc_sin(floatN x);
-CLC_INTERNAL floatN __clc_sincos(floatN x, private floatN *out1);
 #if defined(cl_khr_fp64)
 CLC_INTERNAL doubleN __clc_op_add(doubleN a, doubleN b);
+CLC_INTERNAL doubleN __clc_op_fabs(doubleN x);
+CLC_INTERNAL doubleN __clc_op_fma(doubleN a, doubleN b, doubleN c);
+CLC_INTERNAL doubleN __clc_op_limited(doubleN x, doubleN limit);
 CLC_INTERNAL doubleN __clc_op_mad(doubleN a, doubleN b, doubleN c);
 CLC_INTERNAL doubleN __clc_op_mul(doubleN a, doubleN b);
 CLC_INTERNAL doubleN __clc_op_sub(doubleN a, doubleN b);
-CLC_INTERNAL doubleN __clc_cos(doubleN x);
-CLC_INTERNAL doubleN __clc_sin(doubleN x);
+CLC_INTERNAL ulongN __clc_quarter_turns_normalised_of_any(doubleN x, private doubleN *out1, private doubleN *out2);
+CLC_INTERNAL ulongN __clc_quarter_turns_wide(doubleN x, private doubleN *out1, private doubleN *out2);
+CLC_INTERNAL doubleN __clc_sin_cos_of_huge_phase0(doubleN x);
+CLC_INTERNAL doubleN __clc_sin_cos_of_huge_phase1(doubleN x);
+CLC_INTERNAL doubleN __clc_sin_cos_sine_of(doubleN r);
+CLC_INTERNAL doubleN __clc_sin_cos_sine_of_narrow(doubleN r);
+CLC_INTERNAL doubleN __clc_sin_cos_turned(ulongN k, doubleN both0, doubleN both1);
+CLC_INTERNAL floatN __clc_cos(floatN x);
+CLC_INTERNAL floatN __clc_sin(floatN x);
+CLC_INTERNAL floatN __clc_sincos(floatN x, private floatN *out1);
 CLC_INTERNAL doubleN __clc_sincos(doubleN x, private doubleN *out1);
 #endif
 
 #if defined(cl_khr_fp64)
+CLC_INLINE doubleN __clc_op_cos_coefficients_f64(longN i) {
+#if CLC_WIDTH > 1
+  doubleN result;
+  CLC_EACH_LANE { result[lane] = __clc_op_cos_coefficients_f64(i[lane]); }
+  return result;
+#else
+  return __clc_table_cos_coefficients_f64[i & 3];
+#endif
+}
+
+CLC_INLINE doubleN __clc_op_sin_coefficients_f64(longN i) {
+#if CLC_WIDTH > 1
+  doubleN result;
+  CLC_EACH_LANE { result[lane] = __clc_op_sin_coefficients_f64(i[lane]); }
+  return result;
+#else
+  return __clc_table_sin_coefficients_f64[i & 3];
+#endif
+}
+
+CLC_INLINE doubleN __clc_op_sin_cos_by_half_turns_coefficients_f64(longN i) {
+#if CLC_WIDTH > 1
+  doubleN result;
+  CLC_EACH_LANE { result[lane] = __clc_op_sin_cos_by_half_turns_coefficients_f64(i[lane]); }
+  return result;
+#else
+  return __clc_table_sin_cos_by_half_turns_coefficients_f64[i & 3];
+#endif
+}
+
+CLC_INLINE doubleN __clc_op_sin_cos_by_half_turns_coefficients_f64_b(longN i) {
+#if CLC_WIDTH > 1
+  doubleN result;
+  CLC_EACH_LANE { result[lane] = __clc_op_sin_cos_by_half_turns_coefficients_f64_b(i[lane]); }
+  return result;
+#else
+  return __clc_table_sin_cos_by_half_turns_coefficients_f64_b[i & 3];
+#endif
+}
+
 CLC_INLINE doubleN __clc_op_sin_cos_of_double_word_coefficients_f64(longN i) {
 #if CLC_WIDTH > 1
   doubleN result;
@@ -111,26 +202,109 @@ CLC_INLINE doubleN __clc_op_sin_cos_of_double_word_coefficients_f64_b(longN i) {
   return __clc_table_sin_cos_of_double_word_coefficients_f64_b[i & 7];
 #endif
 }
-#endif
 
-// sin r = r + r·z·s and cos r = 1 - z/2 + z²·c, where z is the square of the high part of r.
-CLC_INLINE floatN __clc_sin_cos_of_double_word(floatN r0, floatN r1, private floatN *out1) {
-  floatN z = __clc_op_mul(r0, r0);
-  floatN p = __clc_op_mad((floatN)(0x1.7c00b2p-19f), z, (floatN)(-0x1.a05902p-13f));
-  floatN p_2 = __clc_op_mad(p, z, (floatN)(0x1.111174p-7f));
-  floatN s = __clc_op_mad(p_2, z, (floatN)(-0x1.555556p-3f));
-  floatN p_3 = __clc_op_mad((floatN)(0x1.99e0eep-16f), z, (floatN)(-0x1.6c0c1ap-10f));
-  floatN c = __clc_op_mad(p_3, z, (floatN)(0x1.55554ap-5f));
-  // w + w_error = 1 - high²/2.
-  floatN minus_half = __clc_op_mul(r0, (floatN)(-0.5f));
-  floatN w = __clc_op_mad(minus_half, r0, (floatN)(1.0f));
-  floatN w_error = __clc_op_mad(minus_half, r0, __clc_op_sub((floatN)(1.0f), w));
-  // The low part of r is multiplied by the derivatives, which are nearly w and -high.
-  *out1 = __clc_op_add(w, __clc_op_mad(__clc_op_mul(z, z), c, __clc_op_mad(-r0, r1, w_error)));
-  return __clc_op_add(r0, __clc_op_mad(__clc_op_mul(r0, z), s, __clc_op_mul(r1, w)));
+CLC_INLINE doubleN __clc_op_sin_cos_of_huge_coefficients_f64(longN i) {
+#if CLC_WIDTH > 1
+  doubleN result;
+  CLC_EACH_LANE { result[lane] = __clc_op_sin_cos_of_huge_coefficients_f64(i[lane]); }
+  return result;
+#else
+  return __clc_table_sin_cos_of_huge_coefficients_f64[i & 1];
+#endif
 }
 
-#if defined(cl_khr_fp64)
+CLC_INLINE doubleN __clc_op_sin_cos_of_single_word_coefficients_f64(longN i) {
+#if CLC_WIDTH > 1
+  doubleN result;
+  CLC_EACH_LANE { result[lane] = __clc_op_sin_cos_of_single_word_coefficients_f64(i[lane]); }
+  return result;
+#else
+  return __clc_table_sin_cos_of_single_word_coefficients_f64[i & 3];
+#endif
+}
+
+CLC_INLINE doubleN __clc_op_sin_cos_of_single_word_coefficients_f64_b(longN i) {
+#if CLC_WIDTH > 1
+  doubleN result;
+  CLC_EACH_LANE { result[lane] = __clc_op_sin_cos_of_single_word_coefficients_f64_b(i[lane]); }
+  return result;
+#else
+  return __clc_table_sin_cos_of_single_word_coefficients_f64_b[i & 3];
+#endif
+}
+
+CLC_INLINE doubleN __clc_op_sin_cos_sine_of_coefficients_f64(longN i) {
+#if CLC_WIDTH > 1
+  doubleN result;
+  CLC_EACH_LANE { result[lane] = __clc_op_sin_cos_sine_of_coefficients_f64(i[lane]); }
+  return result;
+#else
+  return __clc_table_sin_cos_sine_of_coefficients_f64[i & 3];
+#endif
+}
+
+CLC_INLINE doubleN __clc_op_sin_cos_sine_of_coefficients_f64_b(longN i) {
+#if CLC_WIDTH > 1
+  doubleN result;
+  CLC_EACH_LANE { result[lane] = __clc_op_sin_cos_sine_of_coefficients_f64_b(i[lane]); }
+  return result;
+#else
+  return __clc_table_sin_cos_sine_of_coefficients_f64_b[i & 7];
+#endif
+}
+
+CLC_INLINE doubleN __clc_sin_cos_by_half_turns_phase0_narrow(doubleN x) {
+#if CLC_SIMT && CLC_WIDTH > 1
+  doubleN result;
+  CLC_EACH_LANE { result[lane] = __clc_sin_cos_by_half_turns_phase0_narrow(x[lane]); }
+  return result;
+#else
+  doubleN shifted = __clc_op_mad(x, __clc_op_sin_cos_by_half_turns_coefficients_f64(__clc_op_unfolded((longN)(0L))), (doubleN)(6144.0));
+  doubleN k = __clc_op_sub(shifted, (doubleN)(6144.0));
+  doubleN first = __clc_op_sin_cos_by_half_turns_coefficients_f64(__clc_op_unfolded((longN)(1L)));
+  doubleN exact = __clc_op_fma(k, first, x);
+  doubleN second = __clc_op_sin_cos_by_half_turns_coefficients_f64(__clc_op_unfolded((longN)(2L)));
+  doubleN r = __clc_op_fma(k, second, exact);
+  longN is_valid = __clc_op_fabs(r) >= __clc_op_fabs(k);
+  longN is_rare = !is_valid;
+  doubleN sign = CLC_AS(CLC_AS(shifted, ulongN) << 63UL, doubleN);
+  doubleN y = CLC_AS(CLC_AS(__clc_sin_cos_sine_of_narrow(r), ulongN) ^ (CLC_AS(sign, ulongN) & 0x8000000000000000UL), doubleN);
+  doubleN value = y;
+  if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
+    value = CLC_SELECT(is_rare, __clc_sin_cos_of_huge_phase0(x), y);
+  }
+  return value;
+#endif
+}
+
+CLC_INLINE doubleN __clc_sin_cos_by_half_turns_phase1_narrow(doubleN x) {
+#if CLC_SIMT && CLC_WIDTH > 1
+  doubleN result;
+  CLC_EACH_LANE { result[lane] = __clc_sin_cos_by_half_turns_phase1_narrow(x[lane]); }
+  return result;
+#else
+  doubleN start = __clc_op_fabs(x);
+  ulongN bits = CLC_AS(start, ulongN);
+  uintN upper = __clc_op_max(CLC_CONVERT(bits >> 32UL, uintN), (uintN)(0x3ff00000u));
+  doubleN entry = __clc_op_sin_cos_by_half_turns_coefficients_f64_b(__clc_op_unfolded((longN)(1L)));
+  doubleN shifted = __clc_op_mad(CLC_AS((CLC_CONVERT(upper, ulongN) << 32UL) | CLC_CONVERT(CLC_CONVERT(bits, uintN), ulongN), doubleN), __clc_op_sin_cos_by_half_turns_coefficients_f64_b(__clc_op_unfolded((longN)(0L))), entry);
+  doubleN k = __clc_op_sub(entry, shifted);
+  doubleN first = __clc_op_sin_cos_by_half_turns_coefficients_f64_b(__clc_op_unfolded((longN)(2L)));
+  doubleN exact = __clc_op_fma(k, first, -start);
+  doubleN second = __clc_op_sin_cos_by_half_turns_coefficients_f64_b(__clc_op_unfolded((longN)(3L)));
+  doubleN r = __clc_op_fma(k, second, exact);
+  longN is_valid = __clc_op_fabs(r) >= __clc_op_fabs(k);
+  longN is_rare = !is_valid;
+  doubleN sign = CLC_AS(CLC_AS(shifted, ulongN) << 63UL, doubleN);
+  doubleN y = CLC_AS(CLC_AS(__clc_sin_cos_sine_of_narrow(r), ulongN) ^ (CLC_AS(sign, ulongN) & 0x8000000000000000UL), doubleN);
+  doubleN value = y;
+  if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
+    value = CLC_SELECT(is_rare, __clc_sin_cos_of_huge_phase1(x), y);
+  }
+  return value;
+#endif
+}
+
 CLC_INLINE doubleN __clc_sin_cos_of_double_word(doubleN r0, doubleN r1, private doubleN *out1) {
   doubleN z = __clc_op_mul(r0, r0);
   longN unfolded = __clc_op_unfolded((longN)(5L));
@@ -156,7 +330,86 @@ CLC_INLINE doubleN __clc_sin_cos_of_double_word(doubleN r0, doubleN r1, private 
   *out1 = __clc_op_add(w, __clc_op_mad(__clc_op_mul(z, z), c, __clc_op_mad(-r0, r1, w_error)));
   return __clc_op_add(r0, __clc_op_mad(__clc_op_mul(r0, z), s, __clc_op_mul(r1, w)));
 }
+
+CLC_COLD doubleN __clc_sin_cos_of_huge_phase0(doubleN x) {
+#if CLC_SIMT && CLC_WIDTH > 1
+  doubleN result;
+  CLC_EACH_LANE { result[lane] = __clc_sin_cos_of_huge_phase0(x[lane]); }
+  return result;
+#else
+  doubleN size = __clc_op_fabs(x);
+  doubleN high;
+  doubleN low;
+  ulongN quarters = __clc_quarter_turns_wide(size, &high, &low);
+  ulongN k = quarters + 0UL;
+  doubleN r = __clc_op_add(high, low);
+  doubleN r_2 = CLC_SELECT((k & 1UL) == 0UL, r, __clc_op_sub(__clc_op_sin_cos_of_huge_coefficients_f64(__clc_op_unfolded((longN)(0L))), __clc_op_fabs(r)));
+  doubleN sign = CLC_AS(k << 62UL, doubleN);
+  ulongN bits = CLC_AS(CLC_SELECT(r_2 == r_2, __clc_sin_cos_sine_of(r_2), r_2), ulongN) ^ (CLC_AS(sign, ulongN) & 0x8000000000000000UL);
+  doubleN y = CLC_AS(bits, doubleN);
+  return CLC_AS(CLC_AS(y, ulongN) ^ (CLC_AS(x, ulongN) & 0x8000000000000000UL), doubleN);
 #endif
+}
+
+CLC_COLD doubleN __clc_sin_cos_of_huge_phase1(doubleN x) {
+#if CLC_SIMT && CLC_WIDTH > 1
+  doubleN result;
+  CLC_EACH_LANE { result[lane] = __clc_sin_cos_of_huge_phase1(x[lane]); }
+  return result;
+#else
+  doubleN size = __clc_op_fabs(x);
+  doubleN high;
+  doubleN low;
+  ulongN quarters = __clc_quarter_turns_wide(size, &high, &low);
+  ulongN k = quarters + 1UL;
+  doubleN r = __clc_op_add(high, low);
+  doubleN r_2 = CLC_SELECT((k & 1UL) == 0UL, r, __clc_op_sub(__clc_op_sin_cos_of_huge_coefficients_f64(__clc_op_unfolded((longN)(0L))), __clc_op_fabs(r)));
+  doubleN sign = CLC_AS(k << 62UL, doubleN);
+  ulongN bits = CLC_AS(CLC_SELECT(r_2 == r_2, __clc_sin_cos_sine_of(r_2), r_2), ulongN) ^ (CLC_AS(sign, ulongN) & 0x8000000000000000UL);
+  doubleN y = CLC_AS(bits, doubleN);
+  return y;
+#endif
+}
+
+CLC_INLINE doubleN __clc_sin_cos_of_single_word_narrow(doubleN r, private doubleN *out1) {
+  doubleN z = __clc_op_mul(r, r);
+  longN unfolded = __clc_op_unfolded((longN)(3L));
+  longN unfolded_2 = __clc_op_unfolded((longN)(2L));
+  doubleN p = __clc_op_mad(__clc_op_sin_cos_of_single_word_coefficients_f64(unfolded), z, __clc_op_sin_cos_of_single_word_coefficients_f64(unfolded_2));
+  longN unfolded_3 = __clc_op_unfolded((longN)(1L));
+  doubleN p_2 = __clc_op_mad(p, z, __clc_op_sin_cos_of_single_word_coefficients_f64(unfolded_3));
+  longN unfolded_4 = __clc_op_unfolded((longN)(0L));
+  doubleN s = __clc_op_mad(p_2, z, __clc_op_sin_cos_of_single_word_coefficients_f64(unfolded_4));
+  doubleN p_3 = __clc_op_mad(__clc_op_sin_cos_of_single_word_coefficients_f64_b(unfolded), z, __clc_op_sin_cos_of_single_word_coefficients_f64_b(unfolded_2));
+  doubleN p_4 = __clc_op_mad(p_3, z, __clc_op_sin_cos_of_single_word_coefficients_f64_b(unfolded_3));
+  doubleN c = __clc_op_mad(p_4, z, __clc_op_sin_cos_of_single_word_coefficients_f64_b(unfolded_4));
+  *out1 = __clc_op_mad(z, c, (doubleN)(1.0));
+  return __clc_op_mad(__clc_op_mul(r, z), s, r);
+}
+
+// Gives sin r, where |r| is at most about π/2. Rounding must not carry the result past 1. NaN may give any result.
+CLC_INLINE doubleN __clc_sin_cos_sine_of(doubleN r) {
+  doubleN z = __clc_op_mul(r, r);
+  // r is rounded only once here, which leaves room for a degree less. At π/2 its error is not negative.
+  doubleN p = __clc_op_mad(__clc_op_sin_cos_sine_of_coefficients_f64_b(__clc_op_unfolded((longN)(6L))), z, __clc_op_sin_cos_sine_of_coefficients_f64_b(__clc_op_unfolded((longN)(5L))));
+  doubleN p_2 = __clc_op_mad(p, z, __clc_op_sin_cos_sine_of_coefficients_f64_b(__clc_op_unfolded((longN)(4L))));
+  doubleN p_3 = __clc_op_mad(p_2, z, __clc_op_sin_cos_sine_of_coefficients_f64_b(__clc_op_unfolded((longN)(3L))));
+  doubleN p_4 = __clc_op_mad(p_3, z, __clc_op_sin_cos_sine_of_coefficients_f64_b(__clc_op_unfolded((longN)(2L))));
+  doubleN p_5 = __clc_op_mad(p_4, z, __clc_op_sin_cos_sine_of_coefficients_f64_b(__clc_op_unfolded((longN)(1L))));
+  doubleN s = __clc_op_mad(p_5, z, __clc_op_sin_cos_sine_of_coefficients_f64_b(__clc_op_unfolded((longN)(0L))));
+  // The cube of either zero is +0, so that the product is -0 and the sum is r.
+  doubleN y = __clc_op_mad(__clc_op_fma(r, z, (doubleN)(0.0)), s, r);
+  return __clc_op_limited(y, (doubleN)(1.0));
+}
+
+CLC_INLINE doubleN __clc_sin_cos_sine_of_narrow(doubleN r) {
+  doubleN z = __clc_op_mul(r, r);
+  doubleN p = __clc_op_mad(__clc_op_sin_cos_sine_of_coefficients_f64(__clc_op_unfolded((longN)(3L))), z, __clc_op_sin_cos_sine_of_coefficients_f64(__clc_op_unfolded((longN)(2L))));
+  doubleN p_2 = __clc_op_mad(p, z, __clc_op_sin_cos_sine_of_coefficients_f64(__clc_op_unfolded((longN)(1L))));
+  doubleN s = __clc_op_mad(p_2, z, __clc_op_sin_cos_sine_of_coefficients_f64(__clc_op_unfolded((longN)(0L))));
+  doubleN y = __clc_op_mad(__clc_op_fma(r, z, (doubleN)(0.0)), s, r);
+  return y;
+}
 
 CLC_INTERNAL halfN __clc_cos(halfN x) {
 #if CLC_SIMT && CLC_WIDTH > 1
@@ -168,35 +421,47 @@ CLC_INTERNAL halfN __clc_cos(halfN x) {
 #endif
 }
 
-CLC_PUBLIC halfN cos(halfN x) {
-  return __clc_cos(x);
-}
-
-CLC_INTERNAL floatN __clc_cos(floatN x) {
-#if CLC_SIMT && CLC_WIDTH > 1
-  floatN result;
-  CLC_EACH_LANE { result[lane] = __clc_cos(x[lane]); }
-  return result;
-#else
-  floatN r0;
-  floatN r1;
-  uintN k = __clc_quarter_turns_wide(__clc_op_fabs(x), &r0, &r1);
-  uintN turns = k + 1u;
-  floatN both1;
-  floatN both0 = __clc_sin_cos_of_double_word(r0, r1, &both1);
-  return __clc_sin_cos_turned(turns, both0, both1);
-#endif
-}
-
 CLC_PUBLIC floatN cos(floatN x) {
   return __clc_cos(x);
 }
 
-#if defined(cl_khr_fp64)
+CLC_INTERNAL doubleN __clc_cos(doubleN x) {
+#if CLC_SIMT && CLC_WIDTH > 1
+  doubleN result;
+  CLC_EACH_LANE { result[lane] = __clc_cos(x[lane]); }
+  return result;
+#else
+  doubleN size = __clc_op_fabs(x);
+  doubleN shifted = __clc_op_mad(size, __clc_op_cos_coefficients_f64(__clc_op_unfolded((longN)(0L))), (doubleN)(6144.0));
+  doubleN k = __clc_op_sub(shifted, (doubleN)(6144.0));
+  doubleN first = __clc_op_cos_coefficients_f64(__clc_op_unfolded((longN)(1L)));
+  doubleN exact = __clc_op_fma(k, first, size);
+  doubleN second = __clc_op_cos_coefficients_f64(__clc_op_unfolded((longN)(2L)));
+  doubleN high = __clc_op_fma(k, second, exact);
+  longN is_rare = !(__clc_op_fabs(high) >= k);
+  ulongN usual = CLC_AS(shifted, ulongN);
+  doubleN usual_2 = __clc_op_fma(k, second, __clc_op_sub(exact, high));
+  ulongN k_2 = usual;
+  doubleN r0 = high;
+  doubleN r1 = usual_2;
+  if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
+    doubleN quarter_turns_normalised_of_any_size_2;
+    doubleN quarter_turns_normalised_of_any_size_3;
+    ulongN quarter_turns_normalised_of_any_size = __clc_quarter_turns_normalised_of_any(size, &quarter_turns_normalised_of_any_size_2, &quarter_turns_normalised_of_any_size_3);
+    k_2 = is_rare ? quarter_turns_normalised_of_any_size : usual;
+    r0 = CLC_SELECT(is_rare, quarter_turns_normalised_of_any_size_2, high);
+    r1 = CLC_SELECT(is_rare, quarter_turns_normalised_of_any_size_3, usual_2);
+  }
+  ulongN turns = k_2 + 1UL;
+  doubleN both1;
+  doubleN both0 = __clc_sin_cos_of_double_word(r0, r1, &both1);
+  return __clc_sin_cos_turned(turns, both0, both1);
+#endif
+}
+
 CLC_PUBLIC doubleN cos(doubleN x) {
   return __clc_cos(x);
 }
-#endif
 
 CLC_INTERNAL halfN __clc_sin(halfN x) {
 #if CLC_SIMT && CLC_WIDTH > 1
@@ -208,34 +473,46 @@ CLC_INTERNAL halfN __clc_sin(halfN x) {
 #endif
 }
 
-CLC_PUBLIC halfN sin(halfN x) {
-  return __clc_sin(x);
-}
-
-CLC_INTERNAL floatN __clc_sin(floatN x) {
-#if CLC_SIMT && CLC_WIDTH > 1
-  floatN result;
-  CLC_EACH_LANE { result[lane] = __clc_sin(x[lane]); }
-  return result;
-#else
-  floatN r0;
-  floatN r1;
-  uintN k = __clc_quarter_turns_wide(__clc_op_fabs(x), &r0, &r1);
-  floatN both1;
-  floatN both0 = __clc_sin_cos_of_double_word(r0, r1, &both1);
-  return CLC_AS(CLC_AS(__clc_sin_cos_turned(k, both0, both1), uintN) ^ (CLC_AS(x, uintN) & 0x80000000u), floatN);
-#endif
-}
-
 CLC_PUBLIC floatN sin(floatN x) {
   return __clc_sin(x);
 }
 
-#if defined(cl_khr_fp64)
+CLC_INTERNAL doubleN __clc_sin(doubleN x) {
+#if CLC_SIMT && CLC_WIDTH > 1
+  doubleN result;
+  CLC_EACH_LANE { result[lane] = __clc_sin(x[lane]); }
+  return result;
+#else
+  doubleN size = __clc_op_fabs(x);
+  doubleN shifted = __clc_op_mad(size, __clc_op_sin_coefficients_f64(__clc_op_unfolded((longN)(0L))), (doubleN)(6144.0));
+  doubleN k = __clc_op_sub(shifted, (doubleN)(6144.0));
+  doubleN first = __clc_op_sin_coefficients_f64(__clc_op_unfolded((longN)(1L)));
+  doubleN exact = __clc_op_fma(k, first, size);
+  doubleN second = __clc_op_sin_coefficients_f64(__clc_op_unfolded((longN)(2L)));
+  doubleN high = __clc_op_fma(k, second, exact);
+  longN is_rare = !(__clc_op_fabs(high) >= k);
+  ulongN usual = CLC_AS(shifted, ulongN);
+  doubleN usual_2 = __clc_op_fma(k, second, __clc_op_sub(exact, high));
+  ulongN k_2 = usual;
+  doubleN r0 = high;
+  doubleN r1 = usual_2;
+  if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
+    doubleN quarter_turns_normalised_of_any_size_2;
+    doubleN quarter_turns_normalised_of_any_size_3;
+    ulongN quarter_turns_normalised_of_any_size = __clc_quarter_turns_normalised_of_any(size, &quarter_turns_normalised_of_any_size_2, &quarter_turns_normalised_of_any_size_3);
+    k_2 = is_rare ? quarter_turns_normalised_of_any_size : usual;
+    r0 = CLC_SELECT(is_rare, quarter_turns_normalised_of_any_size_2, high);
+    r1 = CLC_SELECT(is_rare, quarter_turns_normalised_of_any_size_3, usual_2);
+  }
+  doubleN both1;
+  doubleN both0 = __clc_sin_cos_of_double_word(r0, r1, &both1);
+  return CLC_AS(CLC_AS(__clc_sin_cos_turned(k_2, both0, both1), ulongN) ^ (CLC_AS(x, ulongN) & 0x8000000000000000UL), doubleN);
+#endif
+}
+
 CLC_PUBLIC doubleN sin(doubleN x) {
   return __clc_sin(x);
 }
-#endif
 
 CLC_INTERNAL halfN __clc_sincos(halfN x, private halfN *out1) {
 #if CLC_SIMT && CLC_WIDTH > 1
@@ -247,44 +524,6 @@ CLC_INTERNAL halfN __clc_sincos(halfN x, private halfN *out1) {
   floatN sincos = __clc_sincos(__clc_op_cast_f32(x), &sincos_2);
   *out1 = __clc_op_cast_f16(sincos_2);
   return __clc_op_cast_f16(sincos);
-#endif
-}
-
-CLC_PUBLIC halfN sincos(halfN x, private halfN *out1) {
-  halfN result1;
-  halfN result = __clc_sincos(x, &result1);
-  *out1 = result1;
-  return result;
-}
-
-CLC_PUBLIC halfN sincos(halfN x, global halfN *out1) {
-  halfN result1;
-  halfN result = __clc_sincos(x, &result1);
-  *out1 = result1;
-  return result;
-}
-
-CLC_PUBLIC halfN sincos(halfN x, local halfN *out1) {
-  halfN result1;
-  halfN result = __clc_sincos(x, &result1);
-  *out1 = result1;
-  return result;
-}
-
-CLC_INTERNAL floatN __clc_sincos(floatN x, private floatN *out1) {
-#if CLC_SIMT && CLC_WIDTH > 1
-  floatN result;
-  CLC_EACH_LANE { float lane1; result[lane] = __clc_sincos(x[lane], &lane1); (*out1)[lane] = lane1; }
-  return result;
-#else
-  floatN size = __clc_op_fabs(x);
-  floatN r0;
-  floatN r1;
-  uintN k = __clc_quarter_turns_wide(size, &r0, &r1);
-  floatN both1;
-  floatN both0 = __clc_sin_cos_of_double_word(r0, r1, &both1);
-  *out1 = __clc_sin_cos_turned(k + 1u, both0, both1);
-  return CLC_AS(CLC_AS(__clc_sin_cos_turned(k, both0, both1), uintN) ^ (CLC_AS(x, uintN) & 0x80000000u), floatN);
 #endif
 }
 
@@ -309,7 +548,6 @@ CLC_PUBLIC floatN sincos(floatN x, local floatN *out1) {
   return result;
 }
 
-#if defined(cl_khr_fp64)
 CLC_PUBLIC doubleN sincos(doubleN x, private doubleN *out1) {
   doubleN result1;
   doubleN result = __clc_sincos(x, &result1);

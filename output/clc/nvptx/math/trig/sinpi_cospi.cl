@@ -31,6 +31,12 @@ static constant double __clc_table_sinpi_cospi_of_halves_coefficients_f64[] = {
 
 #if defined(cl_khr_fp64)
 static constant double __clc_table_sinpi_cospi_of_halves_coefficients_f64_b[] = {
+  (double)0x1.1a62633145c07p-53L, (double)0x1.921fb54442d18p+1L, (double)-0x1.3bd3cc9be45dep+2L, (double)-0x1.692b71366cc04p-52L,
+};
+#endif
+
+#if defined(cl_khr_fp64)
+static constant double __clc_table_sinpi_cospi_of_halves_coefficients_f64_b_b[] = {
   (double)0x1.03c1f081b5abcp+2L, (double)-0x1.55d3c7e3ca612p+0L, (double)0x1.e1f506850b31bp-3L, (double)-0x1.a6d1ed9ffb892p-6L,
   (double)0x1.f9cd0878b8554p-10L, (double)-0x1.b29a18b9e41edp-14L, 0.0, 0.0,
 };
@@ -88,7 +94,17 @@ CLC_INLINE doubleN __clc_op_sinpi_cospi_of_halves_coefficients_f64_b(longN i) {
   CLC_EACH_LANE { result[lane] = __clc_op_sinpi_cospi_of_halves_coefficients_f64_b(i[lane]); }
   return result;
 #else
-  return __clc_table_sinpi_cospi_of_halves_coefficients_f64_b[i & 7];
+  return __clc_table_sinpi_cospi_of_halves_coefficients_f64_b[i & 3];
+#endif
+}
+
+CLC_INLINE doubleN __clc_op_sinpi_cospi_of_halves_coefficients_f64_b_b(longN i) {
+#if CLC_WIDTH > 1
+  doubleN result;
+  CLC_EACH_LANE { result[lane] = __clc_op_sinpi_cospi_of_halves_coefficients_f64_b_b(i[lane]); }
+  return result;
+#else
+  return __clc_table_sinpi_cospi_of_halves_coefficients_f64_b_b[i & 7];
 #endif
 }
 #endif
@@ -146,10 +162,6 @@ CLC_INLINE floatN __clc_sinpi_cospi_of_halves(uintN k, floatN r) {
 
 #if defined(cl_khr_fp64)
 CLC_INLINE doubleN __clc_sinpi_cospi_of_halves(ulongN k, doubleN r) {
-  const doubleN pi_low = (double)0x1.1a62633145c07p-53L;
-  const doubleN pi_high = (double)0x1.921fb54442d18p+1L;
-  const doubleN slope_high = (double)-0x1.3bd3cc9be45dep+2L;
-  const doubleN slope_low = (double)-0x1.692b71366cc04p-52L;
   doubleN z = __clc_op_mul(r, r);
   longN unfolded = __clc_op_unfolded((longN)(5L));
   doubleN p = __clc_op_mad(__clc_op_sinpi_cospi_of_halves_coefficients_f64(__clc_op_unfolded((longN)(6L))), z, __clc_op_sinpi_cospi_of_halves_coefficients_f64(unfolded));
@@ -163,14 +175,18 @@ CLC_INLINE doubleN __clc_sinpi_cospi_of_halves(ulongN k, doubleN r) {
   doubleN p_5 = __clc_op_mad(p_4, z, __clc_op_sinpi_cospi_of_halves_coefficients_f64(unfolded_5));
   longN unfolded_6 = __clc_op_unfolded((longN)(0L));
   doubleN s = __clc_op_mad(p_5, z, __clc_op_sinpi_cospi_of_halves_coefficients_f64(unfolded_6));
+  doubleN pi_low = __clc_op_sinpi_cospi_of_halves_coefficients_f64_b(unfolded_6);
+  doubleN pi_high = __clc_op_sinpi_cospi_of_halves_coefficients_f64_b(unfolded_5);
   doubleN sine = __clc_op_fma(r, pi_high, __clc_op_mul(r, __clc_op_mad(z, s, pi_low)));
-  doubleN p_6 = __clc_op_mad(__clc_op_sinpi_cospi_of_halves_coefficients_f64_b(unfolded), z, __clc_op_sinpi_cospi_of_halves_coefficients_f64_b(unfolded_2));
-  doubleN p_7 = __clc_op_mad(p_6, z, __clc_op_sinpi_cospi_of_halves_coefficients_f64_b(unfolded_3));
-  doubleN p_8 = __clc_op_mad(p_7, z, __clc_op_sinpi_cospi_of_halves_coefficients_f64_b(unfolded_4));
-  doubleN p_9 = __clc_op_mad(p_8, z, __clc_op_sinpi_cospi_of_halves_coefficients_f64_b(unfolded_5));
-  doubleN c = __clc_op_mad(p_9, z, __clc_op_sinpi_cospi_of_halves_coefficients_f64_b(unfolded_6));
+  doubleN p_6 = __clc_op_mad(__clc_op_sinpi_cospi_of_halves_coefficients_f64_b_b(unfolded), z, __clc_op_sinpi_cospi_of_halves_coefficients_f64_b_b(unfolded_2));
+  doubleN p_7 = __clc_op_mad(p_6, z, __clc_op_sinpi_cospi_of_halves_coefficients_f64_b_b(unfolded_3));
+  doubleN p_8 = __clc_op_mad(p_7, z, __clc_op_sinpi_cospi_of_halves_coefficients_f64_b_b(unfolded_4));
+  doubleN p_9 = __clc_op_mad(p_8, z, __clc_op_sinpi_cospi_of_halves_coefficients_f64_b_b(unfolded_5));
+  doubleN c = __clc_op_mad(p_9, z, __clc_op_sinpi_cospi_of_halves_coefficients_f64_b_b(unfolded_6));
+  doubleN slope_high = __clc_op_sinpi_cospi_of_halves_coefficients_f64_b(unfolded_4);
   doubleN w = __clc_op_mad(z, slope_high, (doubleN)(1.0));
   doubleN w_error = __clc_op_wide_mad(z, slope_high, __clc_op_sub((doubleN)(1.0), w));
+  doubleN slope_low = __clc_op_sinpi_cospi_of_halves_coefficients_f64_b(unfolded_3);
   doubleN cosine = __clc_op_add(w, __clc_op_mad(z, __clc_op_mad(z, c, slope_low), w_error));
   doubleN y = __clc_sin_cos_turned(k, sine, cosine);
   return __clc_op_add(y, (doubleN)(0.0));

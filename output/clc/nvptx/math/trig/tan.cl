@@ -11,12 +11,14 @@
 #define CLC_OVERRIDE_tan_of_double_word_f32
 #define CLC_OVERRIDE_tan_of_double_word_f64
 #define CLC_OVERRIDE_tan_of_huge_f32
-#define CLC_OVERRIDE_tan_of_single_word_f32
+#define CLC_OVERRIDE_tan_of_huge_f64
+#define CLC_OVERRIDE_tan_of_single_word_f64
+#define CLC_OVERRIDE_tan_of_single_word_fast_f32
 #define CLC_OVERRIDE_tan_of_single_word_narrow_f64
 #define CLC_OVERRIDE_tan_f16
-#define CLC_OVERRIDE_tan_f16_PUBLIC0
 #define CLC_OVERRIDE_tan_f32
 #define CLC_OVERRIDE_tan_f32_PUBLIC0
+#define CLC_OVERRIDE_tan_f64
 #define CLC_OVERRIDE_tan_f64_PUBLIC0
 #define CLC_OVERRIDE_tan_fast_f32
 #define CLC_OVERRIDE_tanpi_f16
@@ -27,11 +29,37 @@
 #include "../../../generic/math/trig/tan.cl"
 
 #if defined(cl_khr_fp64)
+static constant double __clc_table_tan_coefficients_f64[] = {
+  (double)0x1.45f306dc9c883p-41L, (double)-0x1.921fb54442d18p+40L, (double)-0x1.1a62633145c07p-14L, 0.0,
+};
+#endif
+
+#if defined(cl_khr_fp64)
 static constant double __clc_table_tan_of_double_word_coefficients_f64[] = {
   (double)-0x1.555555555556bp-2L, (double)-0x1.6c16c16c11577p-6L, (double)-0x1.1566abc3c94c8p-9L, (double)-0x1.bbd776b35d54ap-13L,
   (double)-0x1.66a96c24dc103p-16L, (double)-0x1.2272816b1cdd5p-19L, (double)-0x1.d8cb38367793ap-23L, (double)-0x1.69000e672233ep-26L,
   (double)-0x1.ab3e357a89404p-29L, 0.0, 0.0, 0.0,
   0.0, 0.0, 0.0, 0.0,
+};
+#endif
+
+#if defined(cl_khr_fp64)
+static constant double __clc_table_tan_of_single_word_coefficients_f64[] = {
+  (double)-0x1.555555c1b26f1p-2L, (double)-0x1.6c16299640429p-6L, (double)-0x1.15891bc80c71bp-9L, (double)-0x1.b512f6f848ab8p-13L,
+  (double)-0x1.b2717b03bb55dp-16L, 0.0, 0.0, 0.0,
+};
+#endif
+
+#if defined(cl_khr_fp64)
+static constant double __clc_table_tan_of_single_word_coefficients_f64_b[] = {
+  (double)0x1.555555555552ep-2L, (double)-0x1.50823f1ee6539p-6L, (double)0x1.a5724934a4d3fp-13L, 1.0,
+  (double)-0x1.d8b2056f659e4p-2L, (double)0x1.7e7b06240763ap-6L, (double)-0x1.b523e941ccb05p-13L, 0.0,
+};
+#endif
+
+#if defined(cl_khr_fp64)
+static constant double __clc_table_tanpi_coefficients_f64[] = {
+  (double)0x1.921fb54442d18p+1L, (double)0x1.1a62633145c07p-53L,
 };
 #endif
 
@@ -41,6 +69,7 @@ static constant double __clc_table_tan_of_double_word_coefficients_f64[] = {
 #else // What follows is read once for each width.
 
 CLC_INTERNAL floatN __clc_op_add(floatN a, floatN b);
+CLC_INTERNAL floatN __clc_op_approx_recip(floatN x);
 CLC_INTERNAL halfN __clc_op_cast_f16(floatN a);
 CLC_INTERNAL floatN __clc_op_cast_f32(halfN a);
 CLC_INTERNAL floatN __clc_op_fabs(floatN x);
@@ -50,12 +79,8 @@ CLC_INTERNAL floatN __clc_op_mul(floatN a, floatN b);
 CLC_INTERNAL floatN __clc_op_sub(floatN a, floatN b);
 CLC_INTERNAL longN __clc_op_unfolded(longN i);
 CLC_INTERNAL floatN __clc_op_wide_mad(floatN a, floatN b, floatN c);
-CLC_INTERNAL floatN __clc_double_word_dw_div(floatN a0, floatN a1, floatN b0, floatN b1, private floatN *out1);
-CLC_INTERNAL floatN __clc_double_word_fast_two_sum(floatN a, floatN b, private floatN *out1);
 CLC_INTERNAL floatN __clc_double_word_wide_product(floatN a, floatN b, private floatN *out1);
-CLC_INTERNAL uintN __clc_quarter_turns_wide(floatN x, private floatN *out1, private floatN *out2);
 CLC_INTERNAL uintN __clc_sinpi_cospi_nearest_half(floatN x, private floatN *out1);
-CLC_INTERNAL floatN __clc_tan(floatN x);
 CLC_INTERNAL floatN __clc_tanpi(floatN x);
 #if defined(cl_khr_fp64)
 CLC_INTERNAL doubleN __clc_op_add(doubleN a, doubleN b);
@@ -63,15 +88,28 @@ CLC_INTERNAL doubleN __clc_op_fabs(doubleN x);
 CLC_INTERNAL doubleN __clc_op_fma(doubleN a, doubleN b, doubleN c);
 CLC_INTERNAL doubleN __clc_op_mad(doubleN a, doubleN b, doubleN c);
 CLC_INTERNAL doubleN __clc_op_mul(doubleN a, doubleN b);
+CLC_INTERNAL doubleN __clc_op_seed_recip(doubleN x);
 CLC_INTERNAL doubleN __clc_op_sub(doubleN a, doubleN b);
 CLC_INTERNAL doubleN __clc_op_wide_mad(doubleN a, doubleN b, doubleN c);
-CLC_INTERNAL doubleN __clc_double_word_dw_div(doubleN a0, doubleN a1, doubleN b0, doubleN b1, private doubleN *out1);
 CLC_INTERNAL doubleN __clc_double_word_wide_product(doubleN a, doubleN b, private doubleN *out1);
+CLC_INTERNAL ulongN __clc_quarter_turns_normalised_of_any(doubleN x, private doubleN *out1, private doubleN *out2);
+CLC_INTERNAL ulongN __clc_quarter_turns_short(doubleN x, private doubleN *out1);
 CLC_INTERNAL ulongN __clc_sinpi_cospi_nearest_half(doubleN x, private doubleN *out1);
-CLC_INTERNAL doubleN __clc_tan(doubleN x);
+CLC_INTERNAL doubleN __clc_tan_of_single_word(ulongN k, doubleN r);
+CLC_INTERNAL floatN __clc_tan(floatN x);
 #endif
 
 #if defined(cl_khr_fp64)
+CLC_INLINE doubleN __clc_op_tan_coefficients_f64(longN i) {
+#if CLC_WIDTH > 1
+  doubleN result;
+  CLC_EACH_LANE { result[lane] = __clc_op_tan_coefficients_f64(i[lane]); }
+  return result;
+#else
+  return __clc_table_tan_coefficients_f64[i & 3];
+#endif
+}
+
 CLC_INLINE doubleN __clc_op_tan_of_double_word_coefficients_f64(longN i) {
 #if CLC_WIDTH > 1
   doubleN result;
@@ -79,6 +117,36 @@ CLC_INLINE doubleN __clc_op_tan_of_double_word_coefficients_f64(longN i) {
   return result;
 #else
   return __clc_table_tan_of_double_word_coefficients_f64[i & 15];
+#endif
+}
+
+CLC_INLINE doubleN __clc_op_tan_of_single_word_coefficients_f64(longN i) {
+#if CLC_WIDTH > 1
+  doubleN result;
+  CLC_EACH_LANE { result[lane] = __clc_op_tan_of_single_word_coefficients_f64(i[lane]); }
+  return result;
+#else
+  return __clc_table_tan_of_single_word_coefficients_f64[i & 7];
+#endif
+}
+
+CLC_INLINE doubleN __clc_op_tan_of_single_word_coefficients_f64_b(longN i) {
+#if CLC_WIDTH > 1
+  doubleN result;
+  CLC_EACH_LANE { result[lane] = __clc_op_tan_of_single_word_coefficients_f64_b(i[lane]); }
+  return result;
+#else
+  return __clc_table_tan_of_single_word_coefficients_f64_b[i & 7];
+#endif
+}
+
+CLC_INLINE doubleN __clc_op_tanpi_coefficients_f64(longN i) {
+#if CLC_WIDTH > 1
+  doubleN result;
+  CLC_EACH_LANE { result[lane] = __clc_op_tanpi_coefficients_f64(i[lane]); }
+  return result;
+#else
+  return __clc_table_tanpi_coefficients_f64[i & 1];
 #endif
 }
 #endif
@@ -93,16 +161,21 @@ CLC_INLINE floatN __clc_tan_of_double_word(uintN k, floatN r0, floatN r1) {
   floatN w = __clc_op_mad(z, q, (floatN)(1.0f));
   floatN c1 = __clc_op_mad(__clc_op_mad(__clc_op_add(r0, r0), r1, z_error), q, __clc_op_wide_mad(z, q, __clc_op_sub((floatN)(1.0f), w)));
   intN even = (k & 1u) == 0u;
-  floatN low;
-  floatN high = __clc_double_word_dw_div(CLC_SELECT(even, r0, w), CLC_SELECT(even, r1, c1), CLC_SELECT(even, w, r0), CLC_SELECT(even, c1, r1), &low);
+  floatN chosen = CLC_SELECT(even, r0, w);
+  floatN b = CLC_SELECT(even, w, r0);
+  floatN inverse = __clc_op_approx_recip(b);
+  floatN high = __clc_op_mul(chosen, inverse);
+  floatN negated = -high;
   floatN sign = CLC_AS(k << 31u, floatN);
-  return CLC_AS(CLC_AS(__clc_op_add(high, low), uintN) ^ (CLC_AS(sign, uintN) & 0x80000000u), floatN);
+  uintN bits = CLC_AS(__clc_op_mad(__clc_op_add(__clc_op_wide_mad(negated, b, chosen), __clc_op_mad(negated, CLC_SELECT(even, c1, r1), CLC_SELECT(even, r1, c1))), inverse, high), uintN);
+  return CLC_AS(bits ^ (CLC_AS(sign, uintN) & 0x80000000u), floatN);
 }
 
 #if defined(cl_khr_fp64)
 CLC_INLINE doubleN __clc_tan_of_double_word(ulongN k, doubleN r0, doubleN r1) {
   doubleN z_error;
   doubleN z = __clc_double_word_wide_product(r0, r0, &z_error);
+  // Only Horner's rule rounds q but once at its full size. Besides the last rounding, that one costs 0.2 ULP.
   doubleN p = __clc_op_mad(__clc_op_tan_of_double_word_coefficients_f64(__clc_op_unfolded((longN)(8L))), z, __clc_op_tan_of_double_word_coefficients_f64(__clc_op_unfolded((longN)(7L))));
   doubleN p_2 = __clc_op_mad(p, z, __clc_op_tan_of_double_word_coefficients_f64(__clc_op_unfolded((longN)(6L))));
   doubleN p_3 = __clc_op_mad(p_2, z, __clc_op_tan_of_double_word_coefficients_f64(__clc_op_unfolded((longN)(5L))));
@@ -111,15 +184,72 @@ CLC_INLINE doubleN __clc_tan_of_double_word(ulongN k, doubleN r0, doubleN r1) {
   doubleN p_6 = __clc_op_mad(p_5, z, __clc_op_tan_of_double_word_coefficients_f64(__clc_op_unfolded((longN)(2L))));
   doubleN p_7 = __clc_op_mad(p_6, z, __clc_op_tan_of_double_word_coefficients_f64(__clc_op_unfolded((longN)(1L))));
   doubleN q = __clc_op_mad(p_7, z, __clc_op_tan_of_double_word_coefficients_f64(__clc_op_unfolded((longN)(0L))));
+  // c = 1 + z·q. The low part of r² is multiplied by the derivative, which is nearly q.
   doubleN w = __clc_op_mad(z, q, (doubleN)(1.0));
   doubleN c1 = __clc_op_mad(__clc_op_mad(__clc_op_add(r0, r0), r1, z_error), q, __clc_op_wide_mad(z, q, __clc_op_sub((doubleN)(1.0), w)));
   longN even = (k & 1UL) == 0UL;
-  doubleN low;
-  doubleN high = __clc_double_word_dw_div(CLC_SELECT(even, r0, w), CLC_SELECT(even, r1, c1), CLC_SELECT(even, w, r0), CLC_SELECT(even, c1, r1), &low);
+  doubleN chosen = CLC_SELECT(even, r0, w);
+  doubleN b = CLC_SELECT(even, w, r0);
+  // 1/b = y·(1 + e + e² + …), with e = 1 - b·y.
+  doubleN y = __clc_op_seed_recip(b);
+  doubleN e = __clc_op_fma(-b, y, (doubleN)(1.0));
+  doubleN inverse = __clc_op_fma(y, __clc_op_fma(e, e, e), y);
+  doubleN high = __clc_op_mul(chosen, inverse);
+  doubleN negated = -high;
   doubleN sign = CLC_AS(k << 63UL, doubleN);
-  return CLC_AS(CLC_AS(__clc_op_add(high, low), ulongN) ^ (CLC_AS(sign, ulongN) & 0x8000000000000000UL), doubleN);
+  ulongN bits = CLC_AS(__clc_op_mad(__clc_op_add(__clc_op_wide_mad(negated, b, chosen), __clc_op_mad(negated, CLC_SELECT(even, c1, r1), CLC_SELECT(even, r1, c1))), inverse, high), ulongN);
+  return CLC_AS(bits ^ (CLC_AS(sign, ulongN) & 0x8000000000000000UL), doubleN);
 }
+
+CLC_COLD doubleN __clc_tan_of_huge(doubleN x) {
+#if CLC_SIMT && CLC_WIDTH > 1
+  doubleN result;
+  CLC_EACH_LANE { result[lane] = __clc_tan_of_huge(x[lane]); }
+  return result;
+#else
+  doubleN size = __clc_op_fabs(x);
+  doubleN r;
+  ulongN k = __clc_quarter_turns_short(size, &r);
+  return CLC_AS(CLC_AS(__clc_tan_of_single_word(k, r), ulongN) ^ (CLC_AS(x, ulongN) & 0x8000000000000000UL), doubleN);
 #endif
+}
+
+CLC_INLINE doubleN __clc_tan_of_single_word(ulongN k, doubleN r) {
+  doubleN z = __clc_op_mul(r, r);
+  // tan r = r·(q + z·p) / q takes two products less. Most of the error of q cancels in that.
+  doubleN p = __clc_op_mad(__clc_op_tan_of_single_word_coefficients_f64_b(__clc_op_unfolded((longN)(2L))), z, __clc_op_tan_of_single_word_coefficients_f64_b(__clc_op_unfolded((longN)(1L))));
+  doubleN p_2 = __clc_op_mad(p, z, __clc_op_tan_of_single_word_coefficients_f64_b(__clc_op_unfolded((longN)(0L))));
+  doubleN p_3 = __clc_op_mad(__clc_op_tan_of_single_word_coefficients_f64_b(__clc_op_unfolded((longN)(6L))), z, __clc_op_tan_of_single_word_coefficients_f64_b(__clc_op_unfolded((longN)(5L))));
+  doubleN p_4 = __clc_op_mad(p_3, z, __clc_op_tan_of_single_word_coefficients_f64_b(__clc_op_unfolded((longN)(4L))));
+  doubleN q = __clc_op_mad(p_4, z, (doubleN)(1.0));
+  doubleN sine = __clc_op_mul(r, __clc_op_fma(z, p_2, q));
+  ulongN negation = k << 63UL;
+  longN is_odd = CLC_AS(negation, longN) < 0L;
+  doubleN above = CLC_SELECT(is_odd, q, sine);
+  doubleN below = CLC_SELECT(is_odd, sine, q);
+  doubleN seed = __clc_op_seed_recip(below);
+  doubleN inverse = __clc_op_fma(seed, __clc_op_fma(-below, seed, (doubleN)(1.0)), seed);
+  doubleN q_2 = __clc_op_mul(above, inverse);
+  doubleN quotient = __clc_op_fma(__clc_op_fma(-q_2, below, above), inverse, q_2);
+  return CLC_AS(CLC_AS(quotient, ulongN) ^ negation, doubleN);
+}
+
+CLC_INLINE doubleN __clc_tan_of_single_word_narrow(ulongN k, doubleN r) {
+  doubleN z = __clc_op_mul(r, r);
+  doubleN p = __clc_op_mad(__clc_op_tan_of_single_word_coefficients_f64(__clc_op_unfolded((longN)(4L))), z, __clc_op_tan_of_single_word_coefficients_f64(__clc_op_unfolded((longN)(3L))));
+  doubleN p_2 = __clc_op_mad(p, z, __clc_op_tan_of_single_word_coefficients_f64(__clc_op_unfolded((longN)(2L))));
+  doubleN p_3 = __clc_op_mad(p_2, z, __clc_op_tan_of_single_word_coefficients_f64(__clc_op_unfolded((longN)(1L))));
+  doubleN q = __clc_op_mad(p_3, z, __clc_op_tan_of_single_word_coefficients_f64(__clc_op_unfolded((longN)(0L))));
+  doubleN cosine = __clc_op_mad(z, q, (doubleN)(1.0));
+  ulongN negation = k << 63UL;
+  longN is_odd = CLC_AS(negation, longN) < 0L;
+  doubleN above = CLC_SELECT(is_odd, cosine, r);
+  doubleN below = CLC_SELECT(is_odd, r, cosine);
+  doubleN seed = __clc_op_seed_recip(below);
+  doubleN q_2 = __clc_op_mul(above, seed);
+  doubleN quotient = __clc_op_fma(q_2, __clc_op_fma(-below, seed, (doubleN)(1.0)), q_2);
+  return CLC_AS(CLC_AS(quotient, ulongN) ^ negation, doubleN);
+}
 
 CLC_INTERNAL halfN __clc_tan(halfN x) {
 #if CLC_SIMT && CLC_WIDTH > 1
@@ -131,24 +261,29 @@ CLC_INTERNAL halfN __clc_tan(halfN x) {
 #endif
 }
 
-CLC_PUBLIC halfN tan(halfN x) {
-  return __clc_tan(x);
-}
-
 CLC_INTERNAL floatN __clc_tan(floatN x) {
 #if CLC_SIMT && CLC_WIDTH > 1
   floatN result;
   CLC_EACH_LANE { result[lane] = __clc_tan(x[lane]); }
   return result;
 #else
-  floatN size = __clc_op_fabs(x);
-  floatN high;
-  floatN low;
-  uintN k = __clc_quarter_turns_wide(size, &high, &low);
-  floatN r1;
-  floatN r0 = __clc_double_word_fast_two_sum(high, low, &r1);
-  floatN y = __clc_tan_of_double_word(k, r0, r1);
-  return CLC_AS(CLC_AS(y, uintN) ^ (CLC_AS(x, uintN) & 0x80000000u), floatN);
+  doubleN x_2 = CLC_CONVERT(x, doubleN);
+  doubleN start = __clc_op_fabs(x_2);
+  doubleN shifted = __clc_op_mad(start, __clc_op_tan_coefficients_f64(__clc_op_unfolded((longN)(0L))), (doubleN)(6144.0));
+  doubleN k = __clc_op_sub(shifted, (doubleN)(6144.0));
+  doubleN first = __clc_op_tan_coefficients_f64(__clc_op_unfolded((longN)(1L)));
+  doubleN exact = __clc_op_fma(k, first, start);
+  doubleN second = __clc_op_tan_coefficients_f64(__clc_op_unfolded((longN)(2L)));
+  doubleN r = __clc_op_fma(k, second, exact);
+  longN is_valid = __clc_op_fabs(r) >= __clc_op_fabs(k);
+  longN is_rare = !is_valid;
+  doubleN y = __clc_tan_of_single_word_narrow(CLC_AS(shifted, ulongN), r);
+  doubleN times_sign_of = CLC_AS(CLC_AS(y, ulongN) ^ (CLC_AS(x_2, ulongN) & 0x8000000000000000UL), doubleN);
+  doubleN by_quarter_turns = times_sign_of;
+  if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
+    by_quarter_turns = CLC_SELECT(is_rare, __clc_tan_of_huge(x_2), times_sign_of);
+  }
+  return CLC_CONVERT(by_quarter_turns, floatN);
 #endif
 }
 
@@ -156,7 +291,37 @@ CLC_PUBLIC floatN tan(floatN x) {
   return __clc_tan(x);
 }
 
-#if defined(cl_khr_fp64)
+CLC_INTERNAL doubleN __clc_tan(doubleN x) {
+#if CLC_SIMT && CLC_WIDTH > 1
+  doubleN result;
+  CLC_EACH_LANE { result[lane] = __clc_tan(x[lane]); }
+  return result;
+#else
+  doubleN x_2 = __clc_op_fabs(x);
+  doubleN shifted = __clc_op_mad(x_2, __clc_op_tan_coefficients_f64(__clc_op_unfolded((longN)(0L))), (doubleN)(6144.0));
+  doubleN k = __clc_op_sub(shifted, (doubleN)(6144.0));
+  doubleN first = __clc_op_tan_coefficients_f64(__clc_op_unfolded((longN)(1L)));
+  doubleN exact = __clc_op_fma(k, first, x_2);
+  doubleN second = __clc_op_tan_coefficients_f64(__clc_op_unfolded((longN)(2L)));
+  doubleN high = __clc_op_fma(k, second, exact);
+  longN is_rare = !(__clc_op_fabs(high) >= k);
+  ulongN usual = CLC_AS(shifted, ulongN);
+  doubleN usual_2 = __clc_op_fma(k, second, __clc_op_sub(exact, high));
+  ulongN k_2 = usual;
+  doubleN r0 = high;
+  doubleN r1 = usual_2;
+  if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
+    doubleN quarter_turns_normalised_of_any_2;
+    doubleN quarter_turns_normalised_of_any_3;
+    ulongN quarter_turns_normalised_of_any = __clc_quarter_turns_normalised_of_any(x_2, &quarter_turns_normalised_of_any_2, &quarter_turns_normalised_of_any_3);
+    k_2 = is_rare ? quarter_turns_normalised_of_any : usual;
+    r0 = CLC_SELECT(is_rare, quarter_turns_normalised_of_any_2, high);
+    r1 = CLC_SELECT(is_rare, quarter_turns_normalised_of_any_3, usual_2);
+  }
+  return CLC_AS(CLC_AS(__clc_tan_of_double_word(k_2, r0, r1), ulongN) ^ (CLC_AS(x, ulongN) & 0x8000000000000000UL), doubleN);
+#endif
+}
+
 CLC_PUBLIC doubleN tan(doubleN x) {
   return __clc_tan(x);
 }
@@ -208,13 +373,13 @@ CLC_INTERNAL doubleN __clc_tanpi(doubleN x) {
   CLC_EACH_LANE { result[lane] = __clc_tanpi(x[lane]); }
   return result;
 #else
-  const doubleN pi_low = (double)0x1.1a62633145c07p-53L;
-  const doubleN pi_high = (double)0x1.921fb54442d18p+1L;
   doubleN r;
   ulongN k = __clc_sinpi_cospi_nearest_half(__clc_op_fabs(x), &r);
   longN is_rare = __clc_op_fabs(r) < (double)0x1p-104L;
+  doubleN pi_high = __clc_op_tanpi_coefficients_f64(__clc_op_unfolded((longN)(0L)));
   doubleN error;
   doubleN high = __clc_double_word_wide_product(r, pi_high, &error);
+  doubleN pi_low = __clc_op_tanpi_coefficients_f64(__clc_op_unfolded((longN)(1L)));
   doubleN usual = __clc_tan_of_double_word(k, high, __clc_op_mad(r, pi_low, error));
   doubleN y = usual;
   if (CLC_UNLIKELY(CLC_ANY(is_rare))) {

@@ -86,12 +86,12 @@ CLC_INLINE doubleN __clc_op_erf_q_f64(longN i) {
 
 CLC_INLINE doubleN __clc_op_erf_table10_f64(longN i) {
   const double8 t0x8 = {
-    (double)-0x1.0ac3167268639p-10L, (double)-0x1.075480a236ba8p-9L, (double)-0x1.810f8db25ceaap-11L, (double)0x1.d6d7f3e3e74bdp-11L,
-    (double)0x1.2e507fad7b4e9p-10L, (double)0x1.534ff91b5c72dp-12L, (double)-0x1.7541cc1be81d4p-12L, (double)-0x1.991b28ed6b9c7p-12L,
+    (double)0x1.c5a8e00e81828p-5L, (double)0x1.5529abcd0044bp-3L, (double)0x1.6963c8a39d54p-3L, (double)0x1.cc60567d79418p-4L,
+    (double)0x1.ca5083167a4ddp-6L, (double)-0x1.f3b8d52d353a5p-6L, (double)-0x1.974c036867441p-5L, (double)-0x1.5a316520b82ffp-5L,
   };
   const double8 t1x8 = {
-    (double)-0x1.83289974a0bb8p-17L, (double)0x1.cd826cdc56af4p-15L, (double)-0x1.3892046c0db25p-19L, (double)-0x1.5d8899a4fa5f7p-19L,
-    (double)-0x1.2747763757a77p-22L, (double)-0x1.90108405bef35p-27L, (double)-0x1.0689d47f28b53p-32L, (double)-0x1.67c2f44e756f3p-39L,
+    (double)-0x1.38a983274ff4ap-6L, (double)-0x1.ab0c273b4322fp-9L, (double)-0x1.2c7d5ef05717bp-12L, (double)-0x1.d06f585a6ebaep-17L,
+    (double)-0x1.96ba73742f733p-22L, (double)-0x1.9b017bad15027p-28L, (double)-0x1.e4cb5100bddcdp-35L, (double)-0x1.505da547ec663p-42L,
   };
 #if CLC_WIDTH == 1
   return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, (long8)(i), t1x8), double8).s0;
@@ -110,12 +110,12 @@ CLC_INLINE doubleN __clc_op_erf_table10_f64(longN i) {
 
 CLC_INLINE doubleN __clc_op_erf_table11_f64(longN i) {
   const double8 t0x8 = {
-    (double)0x1.2fe6bfdd958b7p-8L, (double)0x1.0434e44740125p-13L, (double)-0x1.dc3793dfa5994p-9L, (double)-0x1.aae361fc15302p-9L,
-    (double)-0x1.79d410bba507dp-12L, (double)0x1.9da0966907fd5p-10L, (double)0x1.71cd6a373fa3cp-10L, (double)0x1.7be42ed746dcp-12L,
+    (double)-0x1.766bd13cfd2b1p-2L, (double)-0x1.e106c51d1f00fp-3L, (double)-0x1.c81050216890fp-5L, (double)0x1.7c9d756a11aa5p-4L,
+    (double)0x1.4cb3cf0aa0f92p-3L, (double)0x1.4374d82e04d1ep-3L, (double)0x1.d6631e1a28ef5p-4L, (double)0x1.143d1c6f4eee6p-4L,
   };
   const double8 t1x8 = {
-    (double)-0x1.834cb1a25ca59p-12L, (double)-0x1.2ae8e01d32273p-14L, (double)0x1.b2e7ba11a3b2bp-16L, (double)0x1.9a05edddc1bd5p-18L,
-    (double)0x1.ea6aa0c54c5e9p-22L, (double)0x1.0cbf58d6ccc6dp-26L, (double)0x1.2cde9f54932f9p-32L, (double)0x1.6a21c3bb8d399p-39L,
+    (double)0x1.63ef61e81c653p-6L, (double)0x1.69cf466d4ba6ep-9L, (double)0x1.9aa489e2333d7p-13L, (double)0x1.0b6a7b0c58fe9p-17L,
+    (double)0x1.95ea70137c291p-23L, (double)0x1.6a8aed2b98fp-29L, (double)0x1.7f8a16b26a712p-36L, (double)0x1.e2d08e2cd4c8ep-44L,
   };
 #if CLC_WIDTH == 1
   return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, (long8)(i), t1x8), double8).s0;
@@ -134,12 +134,12 @@ CLC_INLINE doubleN __clc_op_erf_table11_f64(longN i) {
 
 CLC_INLINE doubleN __clc_op_erf_table12_f64(longN i) {
   const double8 t0x8 = {
-    (double)0x1.62b59fd8a6d42p-13L, (double)0x1.3514050cc576fp-12L, (double)0x1.4e3ff6cb7c0bcp-15L, (double)-0x1.8ea1700f9789ap-13L,
-    (double)-0x1.26baead84b4cep-13L, (double)0x1.dac481cbe3b2ap-16L, (double)0x1.6e73ea1cfaef4p-14L, (double)0x1.2e2f1e820a4dfp-15L,
+    (double)-0x1.7d900b9e8e99dp-4L, (double)-0x1.78749a434fe4ep-2L, (double)-0x1.e8a3c39181e85p-2L, (double)-0x1.d62beb64e8442p-2L,
+    (double)-0x1.6ea6cf452e838p-2L, (double)-0x1.dfbbadedf5d2ep-3L, (double)-0x1.0bcfca21947dbp-3L, (double)-0x1.01a1c847fa207p-4L,
   };
   const double8 t1x8 = {
-    (double)-0x1.6f713069bd46bp-16L, (double)-0x1.57e12cba9febfp-20L, (double)0x1.ff2ba47e435ecp-20L, (double)-0x1.58543373a0acp-24L,
-    (double)-0x1.e625a8e750d06p-25L, (double)-0x1.2be7c8e576b8bp-28L, (double)-0x1.269d5d0326dcep-33L, (double)-0x1.16203b16ef505p-39L,
+    (double)-0x1.074b60f8df6a8p-6L, (double)-0x1.a6a519a113da3p-10L, (double)-0x1.8de3cd290a6f2p-14L, (double)-0x1.bba3ac4d10479p-19L,
+    (double)-0x1.26afa9968e2f4p-24L, (double)-0x1.d453ba2926bfbp-31L, (double)-0x1.be6dd9fb037a2p-38L, (double)-0x1.ff8ac487c6a31p-46L,
   };
 #if CLC_WIDTH == 1
   return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, (long8)(i), t1x8), double8).s0;
@@ -158,12 +158,12 @@ CLC_INLINE doubleN __clc_op_erf_table12_f64(longN i) {
 
 CLC_INLINE doubleN __clc_op_erf_table13_f64(longN i) {
   const double8 t0x8 = {
-    (double)-0x1.7d6d6b428028ap-11L, (double)0x1.e23f7212e9bbap-14L, (double)0x1.60ad9d434f1c8p-11L, (double)0x1.99057bd5b1e96p-12L,
-    (double)-0x1.69b35ceeb1f2dp-13L, (double)-0x1.612c77b132c0fp-12L, (double)-0x1.07be1b908c1d9p-13L, (double)0x1.2f4654076b0cep-14L,
+    (double)0x1.f5e1a35c3b897p-4L, (double)-0x1.41e64a1d59d9fp-6L, (double)-0x1.e45a5afb2d189p-3L, (double)-0x1.e6a93c1ef68dap-2L,
+    (double)0x1.45e99bcbb7915p-2L, (double)0x1.5ce595c455b0ap-3L, (double)0x1.499d478bca735p-4L, (double)0x1.12ceb37ff9bc4p-5L,
   };
   const double8 t1x8 = {
-    (double)0x1.0ffc22a4909p-14L, (double)-0x1.00ab481c88ecep-16L, (double)-0x1.8f283e9d0dd4ap-19L, (double)0x1.99d5e08933606p-21L,
-    (double)0x1.2f4ac57fa5cbap-23L, (double)0x1.100249f3ba5aep-27L, (double)0x1.b67847131dfefp-33L, (double)0x1.648de1335d8d2p-39L,
+    (double)0x1.d4143a9dfea64p-8L, (double)0x1.3360ccd23c9a8p-11L, (double)0x1.e9b5e8d0142c2p-16L, (double)0x1.d9371e300febp-21L,
+    (double)0x1.155a09057487dp-26L, (double)0x1.8a617451277f3p-33L, (double)0x1.5422ef1b82765p-40L, (double)0x1.63daf79443f1cp-48L,
   };
 #if CLC_WIDTH == 1
   return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, (long8)(i), t1x8), double8).s0;
@@ -231,10 +231,10 @@ CLC_INLINE doubleN __clc_op_erf_table1_f64(longN i) {
 
 CLC_INLINE floatN __clc_op_erf_table2_f32(intN i) {
   const float16 t0x16 = {
-    -0x1.7d900cp-4f, -0x1.787498p-2f, -0x1.e8a3c4p-2f, -0x1.d62becp-2f,
-    -0x1.6ea6dp-2f, -0x1.dfbbaep-3f, -0x1.0bcfcap-3f, -0x1.01a1c8p-4f,
-    -0x1.ada874p-6f, -0x1.37ccd6p-7f, -0x1.8af148p-9f, -0x1.b57824p-11f,
-    -0x1.a86714p-13f, -0x1.6905aap-15f, -0x1.0d88acp-17f, -0x1.617b18p-20f,
+    -0x1.3fec8ap-6f, -0x1.95d3b6p-5f, -0x1.51aadp-5f, -0x1.58ab12p-7f,
+    0x1.f53a28p-7f, 0x1.693d9cp-6f, 0x1.d8274cp-7f, 0x1.0fac94p-8f,
+    -0x1.d78feep-10f, -0x1.967dfcp-9f, -0x1.265cc4p-9f, -0x1.2c122cp-10f,
+    -0x1.ddef48p-12f, -0x1.37005cp-13f, -0x1.5169d4p-15f, -0x1.3577c6p-17f,
   };
 #if CLC_WIDTH == 1
   return CLC_AS(__builtin_ia32_permvarsf512(t0x16, (int16)(i)), float16).s0;
@@ -254,12 +254,12 @@ CLC_INLINE floatN __clc_op_erf_table2_f32(intN i) {
 #if defined(cl_khr_fp64)
 CLC_INLINE doubleN __clc_op_erf_table2_f64(longN i) {
   const double8 t0x8 = {
-    (double)-0x1.7d900b9e8e99dp-4L, (double)-0x1.78749a434fe4ep-2L, (double)-0x1.e8a3c39181e85p-2L, (double)-0x1.d62beb64e8442p-2L,
-    (double)-0x1.6ea6cf452e838p-2L, (double)-0x1.dfbbadedf5d2ep-3L, (double)-0x1.0bcfca21947dbp-3L, (double)-0x1.01a1c847fa207p-4L,
+    (double)0x1.62b59fd8a6d42p-13L, (double)0x1.3514050cc576fp-12L, (double)0x1.4e3ff6cb7c0bcp-15L, (double)-0x1.8ea1700f9789ap-13L,
+    (double)-0x1.26baead84b4cep-13L, (double)0x1.dac481cbe3b2ap-16L, (double)0x1.6e73ea1cfaef4p-14L, (double)0x1.2e2f1e820a4dfp-15L,
   };
   const double8 t1x8 = {
-    (double)-0x1.074b60f8df6a8p-6L, (double)-0x1.a6a519a113da3p-10L, (double)-0x1.8de3cd290a6f2p-14L, (double)-0x1.bba3ac4d10479p-19L,
-    (double)-0x1.26afa9968e2f4p-24L, (double)-0x1.d453ba2926bfbp-31L, (double)-0x1.be6dd9fb037a2p-38L, (double)-0x1.ff8ac487c6a31p-46L,
+    (double)-0x1.6f713069bd46bp-16L, (double)-0x1.57e12cba9febfp-20L, (double)0x1.ff2ba47e435ecp-20L, (double)-0x1.58543373a0acp-24L,
+    (double)-0x1.e625a8e750d06p-25L, (double)-0x1.2be7c8e576b8bp-28L, (double)-0x1.269d5d0326dcep-33L, (double)-0x1.16203b16ef505p-39L,
   };
 #if CLC_WIDTH == 1
   return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, (long8)(i), t1x8), double8).s0;
@@ -279,10 +279,10 @@ CLC_INLINE doubleN __clc_op_erf_table2_f64(longN i) {
 
 CLC_INLINE floatN __clc_op_erf_table3_f32(intN i) {
   const float16 t0x16 = {
-    0x1.f5e1a2p-4f, -0x1.41e64cp-6f, -0x1.e45a5ap-3f, -0x1.e6a93cp-2f,
-    0x1.45e99cp-2f, 0x1.5ce596p-3f, 0x1.499d46p-4f, 0x1.12ceb2p-5f,
-    0x1.94624cp-7f, 0x1.06918cp-8f, 0x1.2ce89ep-10f, 0x1.30539ep-12f,
-    0x1.0f9e3ap-14f, 0x1.abe0fap-17f, 0x1.296ae2p-19f, 0x1.6ce29p-22f,
+    0x1.b1edfap-4f, 0x1.735de4p-5f, -0x1.ba61f6p-6f, -0x1.117a1ep-4f,
+    -0x1.f4493ap-5f, -0x1.f5a032p-6f, -0x1.34cbf8p-9f, 0x1.72b55ep-7f,
+    0x1.978afap-7f, 0x1.120274p-7f, 0x1.15b07cp-8f, 0x1.c4e0a8p-10f,
+    0x1.32501cp-11f, 0x1.5d5194p-13f, 0x1.535e08p-15f, 0x1.1ad6bcp-17f,
   };
 #if CLC_WIDTH == 1
   return CLC_AS(__builtin_ia32_permvarsf512(t0x16, (int16)(i)), float16).s0;
@@ -302,12 +302,12 @@ CLC_INLINE floatN __clc_op_erf_table3_f32(intN i) {
 #if defined(cl_khr_fp64)
 CLC_INLINE doubleN __clc_op_erf_table3_f64(longN i) {
   const double8 t0x8 = {
-    (double)0x1.f5e1a35c3b897p-4L, (double)-0x1.41e64a1d59d9fp-6L, (double)-0x1.e45a5afb2d189p-3L, (double)-0x1.e6a93c1ef68dap-2L,
-    (double)0x1.45e99bcbb7915p-2L, (double)0x1.5ce595c455b0ap-3L, (double)0x1.499d478bca735p-4L, (double)0x1.12ceb37ff9bc4p-5L,
+    (double)-0x1.7d6d6b428028ap-11L, (double)0x1.e23f7212e9bbap-14L, (double)0x1.60ad9d434f1c8p-11L, (double)0x1.99057bd5b1e96p-12L,
+    (double)-0x1.69b35ceeb1f2dp-13L, (double)-0x1.612c77b132c0fp-12L, (double)-0x1.07be1b908c1d9p-13L, (double)0x1.2f4654076b0cep-14L,
   };
   const double8 t1x8 = {
-    (double)0x1.d4143a9dfea64p-8L, (double)0x1.3360ccd23c9a8p-11L, (double)0x1.e9b5e8d0142c2p-16L, (double)0x1.d9371e300febp-21L,
-    (double)0x1.155a09057487dp-26L, (double)0x1.8a617451277f3p-33L, (double)0x1.5422ef1b82765p-40L, (double)0x1.63daf79443f1cp-48L,
+    (double)0x1.0ffc22a4909p-14L, (double)-0x1.00ab481c88ecep-16L, (double)-0x1.8f283e9d0dd4ap-19L, (double)0x1.99d5e08933606p-21L,
+    (double)0x1.2f4ac57fa5cbap-23L, (double)0x1.100249f3ba5aep-27L, (double)0x1.b67847131dfefp-33L, (double)0x1.648de1335d8d2p-39L,
   };
 #if CLC_WIDTH == 1
   return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, (long8)(i), t1x8), double8).s0;
@@ -350,12 +350,12 @@ CLC_INLINE floatN __clc_op_erf_table4_f32(intN i) {
 #if defined(cl_khr_fp64)
 CLC_INLINE doubleN __clc_op_erf_table4_f64(longN i) {
   const double8 t0x8 = {
-    (double)0x1.c5a8e00e81828p-5L, (double)0x1.5529abcd0044bp-3L, (double)0x1.6963c8a39d54p-3L, (double)0x1.cc60567d79418p-4L,
-    (double)0x1.ca5083167a4ddp-6L, (double)-0x1.f3b8d52d353a5p-6L, (double)-0x1.974c036867441p-5L, (double)-0x1.5a316520b82ffp-5L,
+    (double)-0x1.0ac3167268639p-10L, (double)-0x1.075480a236ba8p-9L, (double)-0x1.810f8db25ceaap-11L, (double)0x1.d6d7f3e3e74bdp-11L,
+    (double)0x1.2e507fad7b4e9p-10L, (double)0x1.534ff91b5c72dp-12L, (double)-0x1.7541cc1be81d4p-12L, (double)-0x1.991b28ed6b9c7p-12L,
   };
   const double8 t1x8 = {
-    (double)-0x1.38a983274ff4ap-6L, (double)-0x1.ab0c273b4322fp-9L, (double)-0x1.2c7d5ef05717bp-12L, (double)-0x1.d06f585a6ebaep-17L,
-    (double)-0x1.96ba73742f733p-22L, (double)-0x1.9b017bad15027p-28L, (double)-0x1.e4cb5100bddcdp-35L, (double)-0x1.505da547ec663p-42L,
+    (double)-0x1.83289974a0bb8p-17L, (double)0x1.cd826cdc56af4p-15L, (double)-0x1.3892046c0db25p-19L, (double)-0x1.5d8899a4fa5f7p-19L,
+    (double)-0x1.2747763757a77p-22L, (double)-0x1.90108405bef35p-27L, (double)-0x1.0689d47f28b53p-32L, (double)-0x1.67c2f44e756f3p-39L,
   };
 #if CLC_WIDTH == 1
   return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, (long8)(i), t1x8), double8).s0;
@@ -398,12 +398,12 @@ CLC_INLINE floatN __clc_op_erf_table5_f32(intN i) {
 #if defined(cl_khr_fp64)
 CLC_INLINE doubleN __clc_op_erf_table5_f64(longN i) {
   const double8 t0x8 = {
-    (double)-0x1.766bd13cfd2b1p-2L, (double)-0x1.e106c51d1f00fp-3L, (double)-0x1.c81050216890fp-5L, (double)0x1.7c9d756a11aa5p-4L,
-    (double)0x1.4cb3cf0aa0f92p-3L, (double)0x1.4374d82e04d1ep-3L, (double)0x1.d6631e1a28ef5p-4L, (double)0x1.143d1c6f4eee6p-4L,
+    (double)0x1.2fe6bfdd958b7p-8L, (double)0x1.0434e44740125p-13L, (double)-0x1.dc3793dfa5994p-9L, (double)-0x1.aae361fc15302p-9L,
+    (double)-0x1.79d410bba507dp-12L, (double)0x1.9da0966907fd5p-10L, (double)0x1.71cd6a373fa3cp-10L, (double)0x1.7be42ed746dcp-12L,
   };
   const double8 t1x8 = {
-    (double)0x1.63ef61e81c653p-6L, (double)0x1.69cf466d4ba6ep-9L, (double)0x1.9aa489e2333d7p-13L, (double)0x1.0b6a7b0c58fe9p-17L,
-    (double)0x1.95ea70137c291p-23L, (double)0x1.6a8aed2b98fp-29L, (double)0x1.7f8a16b26a712p-36L, (double)0x1.e2d08e2cd4c8ep-44L,
+    (double)-0x1.834cb1a25ca59p-12L, (double)-0x1.2ae8e01d32273p-14L, (double)0x1.b2e7ba11a3b2bp-16L, (double)0x1.9a05edddc1bd5p-18L,
+    (double)0x1.ea6aa0c54c5e9p-22L, (double)0x1.0cbf58d6ccc6dp-26L, (double)0x1.2cde9f54932f9p-32L, (double)0x1.6a21c3bb8d399p-39L,
   };
 #if CLC_WIDTH == 1
   return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, (long8)(i), t1x8), double8).s0;
@@ -423,10 +423,10 @@ CLC_INLINE doubleN __clc_op_erf_table5_f64(longN i) {
 
 CLC_INLINE floatN __clc_op_erf_table6_f32(intN i) {
   const float16 t0x16 = {
-    -0x1.3fec8ap-6f, -0x1.95d3b6p-5f, -0x1.51aadp-5f, -0x1.58ab12p-7f,
-    0x1.f53a28p-7f, 0x1.693d9cp-6f, 0x1.d8274cp-7f, 0x1.0fac94p-8f,
-    -0x1.d78feep-10f, -0x1.967dfcp-9f, -0x1.265cc4p-9f, -0x1.2c122cp-10f,
-    -0x1.ddef48p-12f, -0x1.37005cp-13f, -0x1.5169d4p-15f, -0x1.3577c6p-17f,
+    -0x1.7d900cp-4f, -0x1.787498p-2f, -0x1.e8a3c4p-2f, -0x1.d62becp-2f,
+    -0x1.6ea6dp-2f, -0x1.dfbbaep-3f, -0x1.0bcfcap-3f, -0x1.01a1c8p-4f,
+    -0x1.ada874p-6f, -0x1.37ccd6p-7f, -0x1.8af148p-9f, -0x1.b57824p-11f,
+    -0x1.a86714p-13f, -0x1.6905aap-15f, -0x1.0d88acp-17f, -0x1.617b18p-20f,
   };
 #if CLC_WIDTH == 1
   return CLC_AS(__builtin_ia32_permvarsf512(t0x16, (int16)(i)), float16).s0;
@@ -445,78 +445,6 @@ CLC_INLINE floatN __clc_op_erf_table6_f32(intN i) {
 
 #if defined(cl_khr_fp64)
 CLC_INLINE doubleN __clc_op_erf_table6_f64(longN i) {
-  const double8 t0x8 = {
-    (double)-0x1.40e089dc5f89ep-6L, (double)-0x1.9a7945ccd04fdp-5L, (double)-0x1.52b2668e04cc4p-5L, (double)-0x1.53bb4a5ff6cap-7L,
-    (double)0x1.fd1c6c10f9b5cp-7L, (double)0x1.6b16f52c2cfb2p-6L, (double)0x1.d857f2c542b85p-7L, (double)0x1.0d099c7bd5cebp-8L,
-  };
-  const double8 t1x8 = {
-    (double)-0x1.7cae0deaacf69p-9L, (double)-0x1.b2755ba296c93p-10L, (double)-0x1.145464e91cf7bp-12L, (double)-0x1.4357b66aba119p-16L,
-    (double)-0x1.8868df746d8ebp-21L, (double)-0x1.042f1525d9964p-26L, (double)-0x1.83e9c2422c315p-33L, (double)-0x1.4aebfd8dfcf4ep-40L,
-  };
-#if CLC_WIDTH == 1
-  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, (long8)(i), t1x8), double8).s0;
-#elif CLC_WIDTH == 2
-  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s01010101, t1x8), double8).s01;
-#elif CLC_WIDTH == 3
-  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s01201201, t1x8), double8).s012;
-#elif CLC_WIDTH == 4
-  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s01230123, t1x8), double8).s0123;
-#elif CLC_WIDTH == 8
-  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i, t1x8), double8);
-#elif CLC_WIDTH == 16
-  return (double16)(CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s01234567, t1x8), double8), CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s89abcdef, t1x8), double8));
-#endif
-}
-#endif
-
-CLC_INLINE floatN __clc_op_erf_table7_f32(intN i) {
-  const float16 t0x16 = {
-    0x1.b1edfap-4f, 0x1.735de4p-5f, -0x1.ba61f6p-6f, -0x1.117a1ep-4f,
-    -0x1.f4493ap-5f, -0x1.f5a032p-6f, -0x1.34cbf8p-9f, 0x1.72b55ep-7f,
-    0x1.978afap-7f, 0x1.120274p-7f, 0x1.15b07cp-8f, 0x1.c4e0a8p-10f,
-    0x1.32501cp-11f, 0x1.5d5194p-13f, 0x1.535e08p-15f, 0x1.1ad6bcp-17f,
-  };
-#if CLC_WIDTH == 1
-  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, (int16)(i)), float16).s0;
-#elif CLC_WIDTH == 2
-  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, i.s0101010101010101), float16).s01;
-#elif CLC_WIDTH == 3
-  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, i.s0120120120120120), float16).s012;
-#elif CLC_WIDTH == 4
-  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, i.s0123012301230123), float16).s0123;
-#elif CLC_WIDTH == 8
-  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, i.s0123456701234567), float16).s01234567;
-#elif CLC_WIDTH == 16
-  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, i), float16);
-#endif
-}
-
-#if defined(cl_khr_fp64)
-CLC_INLINE doubleN __clc_op_erf_table7_f64(longN i) {
-  const double8 t0x8 = {
-    (double)0x1.b4c1668c704edp-4L, (double)0x1.7488b8a828108p-5L, (double)-0x1.c1242dfe87d8ap-6L, (double)-0x1.1350f4b288b22p-4L,
-    (double)-0x1.f65d15f34e7dbp-5L, (double)-0x1.f572c4c9716d4p-6L, (double)-0x1.17d430be26f2dp-9L, (double)0x1.779b1e585e37fp-7L,
-  };
-  const double8 t1x8 = {
-    (double)0x1.5d3b17c42422bp-7L, (double)0x1.693595c6fd7fcp-9L, (double)0x1.490a4d8916d95p-12L, (double)0x1.3436bd53426a1p-16L,
-    (double)0x1.3b4679a1cb00ap-21L, (double)0x1.6b4397fb1c7dfp-27L, (double)0x1.e043c2ae2af81p-34L, (double)0x1.70b4ee8bc5443p-41L,
-  };
-#if CLC_WIDTH == 1
-  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, (long8)(i), t1x8), double8).s0;
-#elif CLC_WIDTH == 2
-  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s01010101, t1x8), double8).s01;
-#elif CLC_WIDTH == 3
-  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s01201201, t1x8), double8).s012;
-#elif CLC_WIDTH == 4
-  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s01230123, t1x8), double8).s0123;
-#elif CLC_WIDTH == 8
-  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i, t1x8), double8);
-#elif CLC_WIDTH == 16
-  return (double16)(CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s01234567, t1x8), double8), CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s89abcdef, t1x8), double8));
-#endif
-}
-
-CLC_INLINE doubleN __clc_op_erf_table8_f64(longN i) {
   const double8 t0x8 = {
     (double)0x1.496aef4c83c8bp-8L, (double)0x1.709ab4656c6fap-7L, (double)0x1.b62f4803038f7p-8L, (double)-0x1.e3f4bacdae105p-10L,
     (double)-0x1.8b43c2be47381p-8L, (double)-0x1.17404713eeb17p-8L, (double)-0x1.2e43f44edbe02p-11L, (double)0x1.76ff56a171104p-10L,
@@ -539,8 +467,32 @@ CLC_INLINE doubleN __clc_op_erf_table8_f64(longN i) {
   return (double16)(CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s01234567, t1x8), double8), CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s89abcdef, t1x8), double8));
 #endif
 }
+#endif
 
-CLC_INLINE doubleN __clc_op_erf_table9_f64(longN i) {
+CLC_INLINE floatN __clc_op_erf_table7_f32(intN i) {
+  const float16 t0x16 = {
+    0x1.f5e1a2p-4f, -0x1.41e64cp-6f, -0x1.e45a5ap-3f, -0x1.e6a93cp-2f,
+    0x1.45e99cp-2f, 0x1.5ce596p-3f, 0x1.499d46p-4f, 0x1.12ceb2p-5f,
+    0x1.94624cp-7f, 0x1.06918cp-8f, 0x1.2ce89ep-10f, 0x1.30539ep-12f,
+    0x1.0f9e3ap-14f, 0x1.abe0fap-17f, 0x1.296ae2p-19f, 0x1.6ce29p-22f,
+  };
+#if CLC_WIDTH == 1
+  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, (int16)(i)), float16).s0;
+#elif CLC_WIDTH == 2
+  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, i.s0101010101010101), float16).s01;
+#elif CLC_WIDTH == 3
+  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, i.s0120120120120120), float16).s012;
+#elif CLC_WIDTH == 4
+  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, i.s0123012301230123), float16).s0123;
+#elif CLC_WIDTH == 8
+  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, i.s0123456701234567), float16).s01234567;
+#elif CLC_WIDTH == 16
+  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, i), float16);
+#endif
+}
+
+#if defined(cl_khr_fp64)
+CLC_INLINE doubleN __clc_op_erf_table7_f64(longN i) {
   const double8 t0x8 = {
     (double)-0x1.9370e438149a7p-6L, (double)-0x1.65c10ce9c449fp-8L, (double)0x1.c7cd99c27a529p-7L, (double)0x1.30ac2261260fcp-6L,
     (double)0x1.3acc7c0b0c0ccp-7L, (double)-0x1.73ffa14e80afbp-10L, (double)-0x1.954ab0c9d22f3p-8L, (double)-0x1.42fcbc8223867p-8L,
@@ -548,6 +500,54 @@ CLC_INLINE doubleN __clc_op_erf_table9_f64(longN i) {
   const double8 t1x8 = {
     (double)-0x1.5f8330c07c53ap-11L, (double)0x1.52b65cd9ec649p-11L, (double)0x1.647f464e599aep-13L, (double)0x1.110dbde0db63ap-16L,
     (double)0x1.916ff5ff96833p-21L, (double)0x1.35e1d1b2bc38p-26L, (double)0x1.0666526ac4162p-32L, (double)0x1.f3fea3c215ecfp-40L,
+  };
+#if CLC_WIDTH == 1
+  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, (long8)(i), t1x8), double8).s0;
+#elif CLC_WIDTH == 2
+  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s01010101, t1x8), double8).s01;
+#elif CLC_WIDTH == 3
+  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s01201201, t1x8), double8).s012;
+#elif CLC_WIDTH == 4
+  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s01230123, t1x8), double8).s0123;
+#elif CLC_WIDTH == 8
+  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i, t1x8), double8);
+#elif CLC_WIDTH == 16
+  return (double16)(CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s01234567, t1x8), double8), CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s89abcdef, t1x8), double8));
+#endif
+}
+
+CLC_INLINE doubleN __clc_op_erf_table8_f64(longN i) {
+  const double8 t0x8 = {
+    (double)-0x1.40e089dc5f89ep-6L, (double)-0x1.9a7945ccd04fdp-5L, (double)-0x1.52b2668e04cc4p-5L, (double)-0x1.53bb4a5ff6cap-7L,
+    (double)0x1.fd1c6c10f9b5cp-7L, (double)0x1.6b16f52c2cfb2p-6L, (double)0x1.d857f2c542b85p-7L, (double)0x1.0d099c7bd5cebp-8L,
+  };
+  const double8 t1x8 = {
+    (double)-0x1.7cae0deaacf69p-9L, (double)-0x1.b2755ba296c93p-10L, (double)-0x1.145464e91cf7bp-12L, (double)-0x1.4357b66aba119p-16L,
+    (double)-0x1.8868df746d8ebp-21L, (double)-0x1.042f1525d9964p-26L, (double)-0x1.83e9c2422c315p-33L, (double)-0x1.4aebfd8dfcf4ep-40L,
+  };
+#if CLC_WIDTH == 1
+  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, (long8)(i), t1x8), double8).s0;
+#elif CLC_WIDTH == 2
+  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s01010101, t1x8), double8).s01;
+#elif CLC_WIDTH == 3
+  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s01201201, t1x8), double8).s012;
+#elif CLC_WIDTH == 4
+  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s01230123, t1x8), double8).s0123;
+#elif CLC_WIDTH == 8
+  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i, t1x8), double8);
+#elif CLC_WIDTH == 16
+  return (double16)(CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s01234567, t1x8), double8), CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s89abcdef, t1x8), double8));
+#endif
+}
+
+CLC_INLINE doubleN __clc_op_erf_table9_f64(longN i) {
+  const double8 t0x8 = {
+    (double)0x1.b4c1668c704edp-4L, (double)0x1.7488b8a828108p-5L, (double)-0x1.c1242dfe87d8ap-6L, (double)-0x1.1350f4b288b22p-4L,
+    (double)-0x1.f65d15f34e7dbp-5L, (double)-0x1.f572c4c9716d4p-6L, (double)-0x1.17d430be26f2dp-9L, (double)0x1.779b1e585e37fp-7L,
+  };
+  const double8 t1x8 = {
+    (double)0x1.5d3b17c42422bp-7L, (double)0x1.693595c6fd7fcp-9L, (double)0x1.490a4d8916d95p-12L, (double)0x1.3436bd53426a1p-16L,
+    (double)0x1.3b4679a1cb00ap-21L, (double)0x1.6b4397fb1c7dfp-27L, (double)0x1.e043c2ae2af81p-34L, (double)0x1.70b4ee8bc5443p-41L,
   };
 #if CLC_WIDTH == 1
   return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, (long8)(i), t1x8), double8).s0;
@@ -580,11 +580,10 @@ CLC_INTERNAL floatN __clc_erf(floatN x) {
   intN is_first = b < 4.25f;
   floatN step = CLC_SELECT(is_first, a_2, t);
   floatN p = __clc_op_mad(__clc_op_erf_table2_f32(bits), t, __clc_op_erf_table3_f32(bits));
-  floatN p_2 = __clc_op_mad(__clc_op_erf_table4_f32(bits), t, __clc_op_erf_table5_f32(bits));
-  floatN p_3 = __clc_op_mad(__clc_op_erf_table6_f32(bits), t, __clc_op_erf_table7_f32(bits));
-  floatN t2 = CLC_FENCE(t * t);
-  floatN p_4 = __clc_op_mad(p_3, t2, p_2);
-  floatN slope = __clc_op_mad(p_4, t2, p);
+  floatN p_2 = __clc_op_mad(p, t, __clc_op_erf_table4_f32(bits));
+  floatN p_3 = __clc_op_mad(p_2, t, __clc_op_erf_table5_f32(bits));
+  floatN p_4 = __clc_op_mad(p_3, t, __clc_op_erf_table6_f32(bits));
+  floatN slope = __clc_op_mad(p_4, t, __clc_op_erf_table7_f32(bits));
   // In the first piece the product alone may be subnormal and flushed, so a is added to it before it is rounded.
   floatN head = CLC_SELECT(b < 5.0f, a_2, (floatN)(1.0f));
   floatN q = __clc_op_erf_q_f32(bits);
@@ -603,17 +602,16 @@ CLC_INTERNAL doubleN __clc_erf(doubleN x) {
   longN is_first = b < 2.25;
   doubleN step = CLC_SELECT(is_first, a_2, t);
   doubleN p = __clc_op_mad(__clc_op_erf_table2_f64(bits), t, __clc_op_erf_table3_f64(bits));
-  doubleN p_2 = __clc_op_mad(__clc_op_erf_table4_f64(bits), t, __clc_op_erf_table5_f64(bits));
-  doubleN p_3 = __clc_op_mad(__clc_op_erf_table6_f64(bits), t, __clc_op_erf_table7_f64(bits));
-  doubleN p_4 = __clc_op_mad(__clc_op_erf_table8_f64(bits), t, __clc_op_erf_table9_f64(bits));
-  doubleN p_5 = __clc_op_mad(__clc_op_erf_table10_f64(bits), t, __clc_op_erf_table11_f64(bits));
-  doubleN p_6 = __clc_op_mad(__clc_op_erf_table12_f64(bits), t, __clc_op_erf_table13_f64(bits));
-  doubleN t2 = CLC_FENCE(t * t);
-  doubleN p_7 = __clc_op_mad(p_6, t2, p_5);
-  doubleN p_8 = __clc_op_mad(p_7, t2, p_4);
-  doubleN p_9 = __clc_op_mad(p_8, t2, p_3);
-  doubleN p_10 = __clc_op_mad(p_9, t2, p_2);
-  doubleN slope = __clc_op_mad(p_10, t2, p);
+  doubleN p_2 = __clc_op_mad(p, t, __clc_op_erf_table4_f64(bits));
+  doubleN p_3 = __clc_op_mad(p_2, t, __clc_op_erf_table5_f64(bits));
+  doubleN p_4 = __clc_op_mad(p_3, t, __clc_op_erf_table6_f64(bits));
+  doubleN p_5 = __clc_op_mad(p_4, t, __clc_op_erf_table7_f64(bits));
+  doubleN p_6 = __clc_op_mad(p_5, t, __clc_op_erf_table8_f64(bits));
+  doubleN p_7 = __clc_op_mad(p_6, t, __clc_op_erf_table9_f64(bits));
+  doubleN p_8 = __clc_op_mad(p_7, t, __clc_op_erf_table10_f64(bits));
+  doubleN p_9 = __clc_op_mad(p_8, t, __clc_op_erf_table11_f64(bits));
+  doubleN p_10 = __clc_op_mad(p_9, t, __clc_op_erf_table12_f64(bits));
+  doubleN slope = __clc_op_mad(p_10, t, __clc_op_erf_table13_f64(bits));
   doubleN head = CLC_SELECT(b < 3.0, a_2, (doubleN)(1.0));
   doubleN q = __clc_op_erf_q_f64(bits);
   doubleN size = CLC_SELECT(is_first, (doubleN)(0.0), head) + __clc_op_fma(step, slope, CLC_SELECT(is_first, a_2, q));

@@ -94,7 +94,7 @@ CLC_INLINE doubleN __clc_op_erfc_base_f64(longN i) {
 }
 #endif
 
-CLC_INLINE floatN __clc_op_erfc_high_f32(intN i) {
+CLC_INLINE floatN __clc_op_erfc_power_f32(intN i) {
   const float16 t0x16 = {
     1.0f, 0x1.0b5586p+0f, 0x1.172b84p+0f, 0x1.2387a6p+0f,
     0x1.306fep+0f, 0x1.3dea64p+0f, 0x1.4bfdaep+0f, 0x1.5ab07ep+0f,
@@ -117,7 +117,7 @@ CLC_INLINE floatN __clc_op_erfc_high_f32(intN i) {
 }
 
 #if defined(cl_khr_fp64)
-CLC_INLINE doubleN __clc_op_erfc_high_f64(longN i) {
+CLC_INLINE doubleN __clc_op_erfc_power_f64(longN i) {
   const double8 t0x8 = {
     1.0, (double)0x1.0b5586cf9890fp+0L, (double)0x1.172b83c7d517bp+0L, (double)0x1.2387a6e756238p+0L,
     (double)0x1.306fe0a31b715p+0L, (double)0x1.3dea64c123422p+0L, (double)0x1.4bfdad5362a27p+0L, (double)0x1.5ab07dd485429p+0L,
@@ -125,54 +125,6 @@ CLC_INLINE doubleN __clc_op_erfc_high_f64(longN i) {
   const double8 t1x8 = {
     (double)0x1.6a09e667f3bcdp+0L, (double)0x1.7a11473eb0187p+0L, (double)0x1.8ace5422aa0dbp+0L, (double)0x1.9c49182a3f09p+0L,
     (double)0x1.ae89f995ad3adp+0L, (double)0x1.c199bdd85529cp+0L, (double)0x1.d5818dcfba487p+0L, (double)0x1.ea4afa2a490dap+0L,
-  };
-#if CLC_WIDTH == 1
-  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, (long8)(i), t1x8), double8).s0;
-#elif CLC_WIDTH == 2
-  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s01010101, t1x8), double8).s01;
-#elif CLC_WIDTH == 3
-  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s01201201, t1x8), double8).s012;
-#elif CLC_WIDTH == 4
-  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s01230123, t1x8), double8).s0123;
-#elif CLC_WIDTH == 8
-  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i, t1x8), double8);
-#elif CLC_WIDTH == 16
-  return (double16)(CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s01234567, t1x8), double8), CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s89abcdef, t1x8), double8));
-#endif
-}
-#endif
-
-CLC_INLINE floatN __clc_op_erfc_low_f32(intN i) {
-  const float16 t0x16 = {
-    0.0f, 0x1.9f3122p-25f, -0x1.c15742p-27f, 0x1.ceac48p-25f,
-    0x1.4636e2p-25f, 0x1.824684p-25f, -0x1.593abcp-25f, -0x1.5bd5ecp-27f,
-    0x1.9fcef4p-26f, -0x1.829fdp-25f, 0x1.15506ep-27f, 0x1.51f848p-27f,
-    -0x1.a94b14p-26f, -0x1.3d56b2p-27f, -0x1.822dbcp-27f, 0x1.52486cp-27f,
-  };
-#if CLC_WIDTH == 1
-  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, (int16)(i)), float16).s0;
-#elif CLC_WIDTH == 2
-  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, i.s0101010101010101), float16).s01;
-#elif CLC_WIDTH == 3
-  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, i.s0120120120120120), float16).s012;
-#elif CLC_WIDTH == 4
-  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, i.s0123012301230123), float16).s0123;
-#elif CLC_WIDTH == 8
-  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, i.s0123456701234567), float16).s01234567;
-#elif CLC_WIDTH == 16
-  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, i), float16);
-#endif
-}
-
-#if defined(cl_khr_fp64)
-CLC_INLINE doubleN __clc_op_erfc_low_f64(longN i) {
-  const double8 t0x8 = {
-    0.0, (double)0x1.8a62e4adc610bp-54L, (double)-0x1.19041b9d78a76p-55L, (double)0x1.9b07eb6c70573p-54L,
-    (double)0x1.6f46ad23182e4p-55L, (double)0x1.ada0911f09ebcp-55L, (double)0x1.d4397afec42e2p-56L, (double)0x1.6324c054647adp-54L,
-  };
-  const double8 t1x8 = {
-    (double)-0x1.bdd3413b26456p-54L, (double)-0x1.41577ee04992fp-55L, (double)0x1.6e9f156864b27p-54L, (double)0x1.c7c46b071f2bep-56L,
-    (double)0x1.7a1cd345dcc81p-54L, (double)0x1.11065895048ddp-55L, (double)0x1.2ed02d75b3707p-55L, (double)-0x1.e9c23179c2893p-54L,
   };
 #if CLC_WIDTH == 1
   return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, (long8)(i), t1x8), double8).s0;
@@ -293,6 +245,30 @@ CLC_INLINE doubleN __clc_op_erfc_table14_f64(longN i) {
   const double8 t1x8 = {
     (double)-0x1.224c74c6f1c8bp-35L, (double)0x1.3d364a5a31f64p-35L, (double)0x1.70a1acfdf2531p-37L, (double)0x1.7eec2b143e5ep-39L,
     (double)0x1.bf2cbdb767c4p-42L, (double)0x1.6bd6e25e4ba1fp-45L, (double)0x1.8f281b3f3ff7p-48L, (double)0x1.2eade439c792p-50L,
+  };
+#if CLC_WIDTH == 1
+  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, (long8)(i), t1x8), double8).s0;
+#elif CLC_WIDTH == 2
+  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s01010101, t1x8), double8).s01;
+#elif CLC_WIDTH == 3
+  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s01201201, t1x8), double8).s012;
+#elif CLC_WIDTH == 4
+  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s01230123, t1x8), double8).s0123;
+#elif CLC_WIDTH == 8
+  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i, t1x8), double8);
+#elif CLC_WIDTH == 16
+  return (double16)(CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s01234567, t1x8), double8), CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s89abcdef, t1x8), double8));
+#endif
+}
+
+CLC_INLINE doubleN __clc_op_erfc_table15_f64(longN i) {
+  const double8 t0x8 = {
+    0.0, (double)-0x1.79aa65d837b6dp-54L, (double)0x1.01b15eaa59348p-55L, (double)-0x1.68efde3a8a894p-54L,
+    (double)-0x1.34d754db0abb6p-55L, (double)-0x1.59f48a72a4c6dp-55L, (double)-0x1.690cebb7aafbp-56L, (double)-0x1.063e1e21c5409p-54L,
+  };
+  const double8 t1x8 = {
+    (double)0x1.3b3efbf5e2228p-54L, (double)0x1.b32dcb94da51dp-56L, (double)-0x1.db72fc1f0eab4p-55L, (double)-0x1.1affc2b91ce27p-56L,
+    (double)-0x1.c1a7792cb3387p-55L, (double)-0x1.36eae30af0cb3p-56L, (double)-0x1.4a385a63d07a7p-56L, (double)0x1.ff7128fd391fp-55L,
   };
 #if CLC_WIDTH == 1
   return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, (long8)(i), t1x8), double8).s0;
@@ -692,7 +668,31 @@ CLC_INLINE doubleN __clc_op_erfc_table8_f64(longN i) {
   return (double16)(CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s01234567, t1x8), double8), CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s89abcdef, t1x8), double8));
 #endif
 }
+#endif
 
+CLC_INLINE floatN __clc_op_erfc_table9_f32(intN i) {
+  const float16 t0x16 = {
+    0.0f, -0x1.8d96d4p-25f, 0x1.9c0c22p-27f, -0x1.964904p-25f,
+    -0x1.125002p-25f, -0x1.370be4p-25f, 0x1.0a355p-25f, 0x1.00d8acp-27f,
+    -0x1.26055cp-26f, 0x1.05cb44p-25f, -0x1.67a1cap-28f, -0x1.a3b5e4p-28f,
+    0x1.f9c304p-27f, 0x1.6961b4p-28f, 0x1.a5217cp-28f, -0x1.61428ep-28f,
+  };
+#if CLC_WIDTH == 1
+  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, (int16)(i)), float16).s0;
+#elif CLC_WIDTH == 2
+  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, i.s0101010101010101), float16).s01;
+#elif CLC_WIDTH == 3
+  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, i.s0120120120120120), float16).s012;
+#elif CLC_WIDTH == 4
+  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, i.s0123012301230123), float16).s0123;
+#elif CLC_WIDTH == 8
+  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, i.s0123456701234567), float16).s01234567;
+#elif CLC_WIDTH == 16
+  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, i), float16);
+#endif
+}
+
+#if defined(cl_khr_fp64)
 CLC_INLINE doubleN __clc_op_erfc_table9_f64(longN i) {
   const double8 t0x8 = {
     (double)-0x1.3aa58dd69a61dp-10L, (double)-0x1.c05270d9b384ep-12L, (double)0x1.6a5324a7b7e0ap-17L, (double)0x1.a5154b9efe0e9p-13L,
@@ -854,14 +854,12 @@ CLC_INTERNAL floatN __clc_erfc(floatN x) {
   floatN shifted = __clc_op_mad(__clc_op_fma(negated, half_, base) + rest, (floatN)(0x1.715476p+0f), (floatN)(0x1.8p+19f));
   floatN k = shifted - 0x1.8p+19f;
   floatN r = __clc_op_fma(k, (floatN)(-0x1.0bfbe8p-15f), __clc_op_fma(negated, half_, __clc_op_fma(k, (floatN)(-0x1.62ep-1f), base)) + rest);
-  floatN p_6 = __clc_op_mad((floatN)(0x1.555772p-3f), r, (floatN)(0x1.00023p-1f));
+  floatN p_6 = __clc_op_mad((floatN)(0x1.55559ap-3f), r, (floatN)(0x1.00022p-1f));
   uintN j_2 = CLC_AS(shifted, uintN);
-  // 2^frac(k) · (1 + t) = high + (high·t + low), where only the last rounding counts.
   intN bits_2 = CLC_AS(j_2, intN);
-  floatN high = __clc_op_erfc_high_f32(bits_2);
-  floatN low = __clc_op_erfc_low_f32(bits_2);
-  floatN y = high + __clc_op_fma(__clc_op_fma(CLC_FENCE(r * r), p_6, r), high, low);
-  floatN by_tables = __clc_op_scalef(y, k);
+  floatN t_2 = __clc_op_fma(r, __clc_op_mad(p_6, r, (floatN)(1.0f)), -__clc_op_erfc_table9_f32(bits_2));
+  floatN power = __clc_op_erfc_power_f32(bits_2);
+  floatN by_tables = __clc_op_scalef(__clc_op_fma(t_2, power, power), k);
   floatN size = by_tables;
   if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
     size = CLC_SELECT(is_rare, __clc_erfc_far_square1(x), by_tables);
@@ -905,17 +903,15 @@ CLC_INTERNAL doubleN __clc_erfc(doubleN x) {
   doubleN shifted = __clc_op_mad(__clc_op_fma(negated, half_, base) + rest, (doubleN)((double)0x1.71547652b82fep+0L), (doubleN)((double)0x1.8p+48L));
   doubleN k = shifted - (double)0x1.8p+48L;
   doubleN r = __clc_op_fma(k, (doubleN)((double)0x1.8432a1b0e2634p-43L), __clc_op_fma(negated, half_, __clc_op_fma(k, (doubleN)((double)-0x1.62e42fefa4p-1L), base)) + rest);
-  doubleN p_12 = __clc_op_mad((doubleN)((double)0x1.5555555482d7dp-3L), r, (doubleN)((double)0x1.0000000000005p-1L));
-  doubleN p_13 = __clc_op_mad((doubleN)((double)0x1.11124413e2ddap-7L), r, (doubleN)((double)0x1.5555555459fc2p-5L));
-  doubleN r2 = CLC_FENCE(r * r);
-  doubleN p_14 = __clc_op_mad((doubleN)((double)0x1.6c186486cd5ddp-10L), r2, p_13);
-  doubleN p_15 = __clc_op_mad(p_14, r2, p_12);
+  doubleN p_12 = __clc_op_mad((doubleN)((double)0x1.6c15ae6317ceap-10L), r, (doubleN)((double)0x1.11126f37a2c66p-7L));
+  doubleN p_13 = __clc_op_mad(p_12, r, (doubleN)((double)0x1.5555555804abfp-5L));
+  doubleN p_14 = __clc_op_mad(p_13, r, (doubleN)((double)0x1.55555554055fcp-3L));
+  doubleN p_15 = __clc_op_mad(p_14, r, (doubleN)((double)0x1.fffffffffffc3p-2L));
   ulongN j_2 = CLC_AS(shifted, ulongN);
   longN bits_2 = CLC_AS(j_2, longN);
-  doubleN high = __clc_op_erfc_high_f64(bits_2);
-  doubleN low = __clc_op_erfc_low_f64(bits_2);
-  doubleN y = high + __clc_op_fma(__clc_op_fma(r2, p_15, r), high, low);
-  doubleN by_tables = __clc_op_scalef(y, k);
+  doubleN t_2 = __clc_op_fma(r, __clc_op_mad(p_15, r, (doubleN)((double)0x1.000000000000ap+0L)), -__clc_op_erfc_table15_f64(bits_2));
+  doubleN power = __clc_op_erfc_power_f64(bits_2);
+  doubleN by_tables = __clc_op_scalef(__clc_op_fma(t_2, power, power), k);
   doubleN size = by_tables;
   if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
     size = CLC_SELECT(is_rare, __clc_erfc_far_square1(x), by_tables);

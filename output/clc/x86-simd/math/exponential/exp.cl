@@ -8,6 +8,8 @@
 #include "../../target.h"
 #include "../../../generic/rounding.h"
 
+#define CLC_OVERRIDE_exp_extreme_f32
+#define CLC_OVERRIDE_exp_extreme_f64
 #define CLC_OVERRIDE_exp_reduced_f32
 #define CLC_OVERRIDE_exp_reduced_f64
 #define CLC_OVERRIDE_exp_reduced_short_fast_f32
@@ -23,18 +25,162 @@
 #else // What follows is read once for each width.
 
 CLC_INTERNAL floatN __clc_op_fma(floatN a, floatN b, floatN c);
+CLC_INTERNAL floatN __clc_op_ldexp(floatN x, intN n);
+CLC_INTERNAL floatN __clc_op_limited(floatN x, floatN limit);
 CLC_INTERNAL floatN __clc_op_mad(floatN a, floatN b, floatN c);
 CLC_INTERNAL floatN __clc_op_max(floatN a, floatN b);
 CLC_INTERNAL floatN __clc_op_min(floatN a, floatN b);
-CLC_INTERNAL floatN __clc_exp_table_power(floatN x);
-CLC_INTERNAL floatN __clc_exp_table_power_fast(floatN x);
+CLC_INTERNAL floatN __clc_op_scalef(floatN x, floatN k);
+CLC_INTERNAL floatN __clc_exp_reduced_horner(floatN x, private floatN *out1);
 CLC_INTERNAL floatN __clc_exp(floatN x);
 #if defined(cl_khr_fp64)
 CLC_INTERNAL doubleN __clc_op_fma(doubleN a, doubleN b, doubleN c);
+CLC_INTERNAL doubleN __clc_op_ldexp(doubleN x, intN n);
+CLC_INTERNAL doubleN __clc_op_limited(doubleN x, doubleN limit);
 CLC_INTERNAL doubleN __clc_op_mad(doubleN a, doubleN b, doubleN c);
 CLC_INTERNAL doubleN __clc_op_max(doubleN a, doubleN b);
 CLC_INTERNAL doubleN __clc_op_min(doubleN a, doubleN b);
-CLC_INTERNAL doubleN __clc_exp_table_power(doubleN x);
+CLC_INTERNAL doubleN __clc_op_scalef(doubleN x, doubleN k);
+CLC_INTERNAL doubleN __clc_exp_reduced_horner(doubleN x, private doubleN *out1);
+#endif
+
+CLC_INLINE floatN __clc_op_exp_power_f32(intN i) {
+  const float16 t0x16 = {
+    1.0f, 0x1.0b5586p+0f, 0x1.172b84p+0f, 0x1.2387a6p+0f,
+    0x1.306fep+0f, 0x1.3dea64p+0f, 0x1.4bfdaep+0f, 0x1.5ab07ep+0f,
+    0x1.6a09e6p+0f, 0x1.7a1148p+0f, 0x1.8ace54p+0f, 0x1.9c4918p+0f,
+    0x1.ae89fap+0f, 0x1.c199bep+0f, 0x1.d5818ep+0f, 0x1.ea4afap+0f,
+  };
+#if CLC_WIDTH == 1
+  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, (int16)(i)), float16).s0;
+#elif CLC_WIDTH == 2
+  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, i.s0101010101010101), float16).s01;
+#elif CLC_WIDTH == 3
+  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, i.s0120120120120120), float16).s012;
+#elif CLC_WIDTH == 4
+  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, i.s0123012301230123), float16).s0123;
+#elif CLC_WIDTH == 8
+  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, i.s0123456701234567), float16).s01234567;
+#elif CLC_WIDTH == 16
+  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, i), float16);
+#endif
+}
+
+CLC_INLINE floatN __clc_op_exp_power_f32_b(intN i) {
+  const float16 t0x16 = {
+    1.0f, 0x1.059b0ep+0f, 0x1.0b5586p+0f, 0x1.11301ep+0f,
+    0x1.172b84p+0f, 0x1.1d4874p+0f, 0x1.2387a6p+0f, 0x1.29e9ep+0f,
+    0x1.306fep+0f, 0x1.371a74p+0f, 0x1.3dea64p+0f, 0x1.44e086p+0f,
+    0x1.4bfdaep+0f, 0x1.5342b6p+0f, 0x1.5ab07ep+0f, 0x1.6247ecp+0f,
+  };
+  const float16 t1x16 = {
+    0x1.6a09e6p+0f, 0x1.71f75ep+0f, 0x1.7a1148p+0f, 0x1.82589ap+0f,
+    0x1.8ace54p+0f, 0x1.93737cp+0f, 0x1.9c4918p+0f, 0x1.a5503cp+0f,
+    0x1.ae89fap+0f, 0x1.b7f77p+0f, 0x1.c199bep+0f, 0x1.cb720ep+0f,
+    0x1.d5818ep+0f, 0x1.dfc974p+0f, 0x1.ea4afap+0f, 0x1.f50766p+0f,
+  };
+#if CLC_WIDTH == 1
+  return CLC_AS(__builtin_ia32_vpermi2varps512(t0x16, (int16)(i), t1x16), float16).s0;
+#elif CLC_WIDTH == 2
+  return CLC_AS(__builtin_ia32_vpermi2varps512(t0x16, i.s0101010101010101, t1x16), float16).s01;
+#elif CLC_WIDTH == 3
+  return CLC_AS(__builtin_ia32_vpermi2varps512(t0x16, i.s0120120120120120, t1x16), float16).s012;
+#elif CLC_WIDTH == 4
+  return CLC_AS(__builtin_ia32_vpermi2varps512(t0x16, i.s0123012301230123, t1x16), float16).s0123;
+#elif CLC_WIDTH == 8
+  return CLC_AS(__builtin_ia32_vpermi2varps512(t0x16, i.s0123456701234567, t1x16), float16).s01234567;
+#elif CLC_WIDTH == 16
+  return CLC_AS(__builtin_ia32_vpermi2varps512(t0x16, i, t1x16), float16);
+#endif
+}
+
+#if defined(cl_khr_fp64)
+CLC_INLINE doubleN __clc_op_exp_power_f64(longN i) {
+  const double8 t0x8 = {
+    1.0, (double)0x1.0b5586cf9890fp+0L, (double)0x1.172b83c7d517bp+0L, (double)0x1.2387a6e756238p+0L,
+    (double)0x1.306fe0a31b715p+0L, (double)0x1.3dea64c123422p+0L, (double)0x1.4bfdad5362a27p+0L, (double)0x1.5ab07dd485429p+0L,
+  };
+  const double8 t1x8 = {
+    (double)0x1.6a09e667f3bcdp+0L, (double)0x1.7a11473eb0187p+0L, (double)0x1.8ace5422aa0dbp+0L, (double)0x1.9c49182a3f09p+0L,
+    (double)0x1.ae89f995ad3adp+0L, (double)0x1.c199bdd85529cp+0L, (double)0x1.d5818dcfba487p+0L, (double)0x1.ea4afa2a490dap+0L,
+  };
+#if CLC_WIDTH == 1
+  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, (long8)(i), t1x8), double8).s0;
+#elif CLC_WIDTH == 2
+  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s01010101, t1x8), double8).s01;
+#elif CLC_WIDTH == 3
+  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s01201201, t1x8), double8).s012;
+#elif CLC_WIDTH == 4
+  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s01230123, t1x8), double8).s0123;
+#elif CLC_WIDTH == 8
+  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i, t1x8), double8);
+#elif CLC_WIDTH == 16
+  return (double16)(CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s01234567, t1x8), double8), CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s89abcdef, t1x8), double8));
+#endif
+}
+#endif
+
+CLC_INLINE floatN __clc_op_exp_table1_f32(intN i) {
+  const float16 t0x16 = {
+    0.0f, -0x1.8d96d4p-25f, 0x1.9c0c22p-27f, -0x1.964904p-25f,
+    -0x1.125002p-25f, -0x1.370be4p-25f, 0x1.0a355p-25f, 0x1.00d8acp-27f,
+    -0x1.26055cp-26f, 0x1.05cb44p-25f, -0x1.67a1cap-28f, -0x1.a3b5e4p-28f,
+    0x1.f9c304p-27f, 0x1.6961b4p-28f, 0x1.a5217cp-28f, -0x1.61428ep-28f,
+  };
+#if CLC_WIDTH == 1
+  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, (int16)(i)), float16).s0;
+#elif CLC_WIDTH == 2
+  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, i.s0101010101010101), float16).s01;
+#elif CLC_WIDTH == 3
+  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, i.s0120120120120120), float16).s012;
+#elif CLC_WIDTH == 4
+  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, i.s0123012301230123), float16).s0123;
+#elif CLC_WIDTH == 8
+  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, i.s0123456701234567), float16).s01234567;
+#elif CLC_WIDTH == 16
+  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, i), float16);
+#endif
+}
+
+#if defined(cl_khr_fp64)
+CLC_INLINE doubleN __clc_op_exp_table1_f64(longN i) {
+  const double8 t0x8 = {
+    0.0, (double)-0x1.79aa65d837b6dp-54L, (double)0x1.01b15eaa59348p-55L, (double)-0x1.68efde3a8a894p-54L,
+    (double)-0x1.34d754db0abb6p-55L, (double)-0x1.59f48a72a4c6dp-55L, (double)-0x1.690cebb7aafbp-56L, (double)-0x1.063e1e21c5409p-54L,
+  };
+  const double8 t1x8 = {
+    (double)0x1.3b3efbf5e2228p-54L, (double)0x1.b32dcb94da51dp-56L, (double)-0x1.db72fc1f0eab4p-55L, (double)-0x1.1affc2b91ce27p-56L,
+    (double)-0x1.c1a7792cb3387p-55L, (double)-0x1.36eae30af0cb3p-56L, (double)-0x1.4a385a63d07a7p-56L, (double)0x1.ff7128fd391fp-55L,
+  };
+#if CLC_WIDTH == 1
+  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, (long8)(i), t1x8), double8).s0;
+#elif CLC_WIDTH == 2
+  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s01010101, t1x8), double8).s01;
+#elif CLC_WIDTH == 3
+  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s01201201, t1x8), double8).s012;
+#elif CLC_WIDTH == 4
+  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s01230123, t1x8), double8).s0123;
+#elif CLC_WIDTH == 8
+  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i, t1x8), double8);
+#elif CLC_WIDTH == 16
+  return (double16)(CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s01234567, t1x8), double8), CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s89abcdef, t1x8), double8));
+#endif
+}
+#endif
+
+// This takes the results that overflow, are subnormal or are NaN.
+CLC_COLD floatN __clc_exp_extreme_horner(floatN x) {
+  floatN shifted;
+  floatN y = __clc_exp_reduced_horner(__clc_op_min((floatN)(150.0f), __clc_op_max((floatN)(-150.0f), x)), &shifted);
+  return __clc_op_ldexp(y, CLC_AS(CLC_AS(shifted, uintN) - 0x4b400000u, intN));
+}
+
+#if defined(cl_khr_fp64)
+CLC_COLD doubleN __clc_exp_extreme_horner(doubleN x) {
+  doubleN shifted;
+  doubleN y = __clc_exp_reduced_horner(__clc_op_min((doubleN)(1075.0), __clc_op_max((doubleN)(-1075.0), x)), &shifted);
+  return __clc_op_ldexp(y, CLC_CONVERT(CLC_AS(shifted, ulongN) - 0x4338000000000000UL, intN));
+}
 #endif
 
 CLC_INLINE floatN __clc_exp_reduced(floatN x, private floatN *out1) {
@@ -72,22 +218,80 @@ CLC_INLINE doubleN __clc_exp_reduced(doubleN x, private doubleN *out1) {
 }
 #endif
 
+CLC_INLINE floatN __clc_exp_reduced_horner(floatN x, private floatN *out1) {
+  floatN shifted = __clc_op_mad(x, (floatN)(0x1.715476p+0f), (floatN)(0x1.8p+23f));
+  floatN k = shifted - 0x1.8p+23f;
+  floatN r = __clc_op_mad(k, (floatN)(0x1.05c61p-29f), __clc_op_mad(k, (floatN)(-0x1.62e43p-1f), x));
+  floatN p = __clc_op_mad((floatN)(0x1.6a4edap-10f), r, (floatN)(0x1.123e64p-7f));
+  floatN p_2 = __clc_op_mad(p, r, (floatN)(0x1.5558b8p-5f));
+  floatN p_3 = __clc_op_mad(p_2, r, (floatN)(0x1.55548cp-3f));
+  floatN p_4 = __clc_op_mad(p_3, r, (floatN)(0x1.fffffcp-2f));
+  floatN y = __clc_op_fma(r, __clc_op_fma(r, p_4, (floatN)(1.0f)), (floatN)(1.0f));
+  *out1 = shifted;
+  return y;
+}
+
+#if defined(cl_khr_fp64)
+CLC_INLINE doubleN __clc_exp_reduced_horner(doubleN x, private doubleN *out1) {
+  doubleN shifted = __clc_op_mad(x, (doubleN)((double)0x1.71547652b82fep+0L), (doubleN)((double)0x1.8p+52L));
+  doubleN k = shifted - (double)0x1.8p+52L;
+  doubleN r = __clc_op_mad(k, (doubleN)((double)-0x1.abc9e3b39803fp-56L), __clc_op_mad(k, (doubleN)((double)-0x1.62e42fefa39efp-1L), x));
+  doubleN p = __clc_op_mad((doubleN)((double)0x1.ad99e2e31d392p-26L), r, (doubleN)((double)0x1.28b13d5457b86p-22L));
+  doubleN p_2 = __clc_op_mad(p, r, (doubleN)((double)0x1.71df1605c1883p-19L));
+  doubleN p_3 = __clc_op_mad(p_2, r, (doubleN)((double)0x1.a01996074f1e5p-16L));
+  doubleN p_4 = __clc_op_mad(p_3, r, (doubleN)((double)0x1.a01a013191af2p-13L));
+  doubleN p_5 = __clc_op_mad(p_4, r, (doubleN)((double)0x1.6c16c185a2f1ap-10L));
+  doubleN p_6 = __clc_op_mad(p_5, r, (doubleN)((double)0x1.111111112601p-7L));
+  doubleN p_7 = __clc_op_mad(p_6, r, (doubleN)((double)0x1.5555555550182p-5L));
+  doubleN p_8 = __clc_op_mad(p_7, r, (doubleN)((double)0x1.5555555555505p-3L));
+  doubleN p_9 = __clc_op_mad(p_8, r, (doubleN)((double)0x1.000000000000bp-1L));
+  doubleN y = __clc_op_fma(r, __clc_op_fma(r, p_9, (doubleN)(1.0)), (doubleN)(1.0));
+  *out1 = shifted;
+  return y;
+}
+#endif
+
 CLC_INTERNAL halfN __clc_exp(halfN x) {
   return CLC_CONVERT(__clc_exp(CLC_CONVERT(x, floatN)), halfN);
 }
 
 CLC_INTERNAL floatN __clc_exp(floatN x) {
-  return __clc_exp_table_power(__clc_op_min((floatN)(150.0f), __clc_op_max((floatN)(-150.0f), x)));
+  floatN shifted = __clc_op_mad(x, (floatN)(0x1.715476p+0f), (floatN)(0x1.8p+19f));
+  floatN k = shifted - 0x1.8p+19f;
+  floatN r = __clc_op_limited(__clc_op_mad(k, (floatN)(0x1.05c61p-29f), __clc_op_mad(k, (floatN)(-0x1.62e43p-1f), x)), (floatN)(0.25f));
+  floatN p = __clc_op_mad((floatN)(0x1.55559ap-3f), r, (floatN)(0x1.00022p-1f));
+  uintN j = CLC_AS(shifted, uintN);
+  intN bits = CLC_AS(j, intN);
+  floatN t = __clc_op_fma(r, __clc_op_mad(p, r, (floatN)(1.0f)), -__clc_op_exp_table1_f32(bits));
+  floatN power = __clc_op_exp_power_f32(bits);
+  return __clc_op_scalef(__clc_op_fma(t, power, power), k);
 }
 
 #if defined(cl_khr_fp64)
 CLC_INTERNAL doubleN __clc_exp(doubleN x) {
-  return __clc_exp_table_power(__clc_op_min((doubleN)(1075.0), __clc_op_max((doubleN)(-1075.0), x)));
+  doubleN shifted = __clc_op_mad(x, (doubleN)((double)0x1.71547652b82fep+0L), (doubleN)((double)0x1.8p+48L));
+  doubleN k = shifted - (double)0x1.8p+48L;
+  doubleN r = __clc_op_limited(__clc_op_mad(k, (doubleN)((double)-0x1.abc9e3b39803fp-56L), __clc_op_mad(k, (doubleN)((double)-0x1.62e42fefa39efp-1L), x)), (doubleN)(0.25));
+  doubleN p = __clc_op_mad((doubleN)((double)0x1.6c15ae6317ceap-10L), r, (doubleN)((double)0x1.11126f37a2c66p-7L));
+  doubleN p_2 = __clc_op_mad(p, r, (doubleN)((double)0x1.5555555804abfp-5L));
+  doubleN p_3 = __clc_op_mad(p_2, r, (doubleN)((double)0x1.55555554055fcp-3L));
+  doubleN p_4 = __clc_op_mad(p_3, r, (doubleN)((double)0x1.fffffffffffc3p-2L));
+  ulongN j = CLC_AS(shifted, ulongN);
+  longN bits = CLC_AS(j, longN);
+  doubleN t = __clc_op_fma(r, __clc_op_mad(p_4, r, (doubleN)((double)0x1.000000000000ap+0L)), -__clc_op_exp_table1_f64(bits));
+  doubleN power = __clc_op_exp_power_f64(bits);
+  return __clc_op_scalef(__clc_op_fma(t, power, power), k);
 }
 #endif
 
 CLC_INTERNAL floatN __clc_exp_fast(floatN x) {
-  return __clc_exp_table_power_fast(__clc_op_min((floatN)(150.0f), __clc_op_max((floatN)(-150.0f), x)));
+  floatN shifted = __clc_op_mad(x, (floatN)(0x1.715476p+0f), (floatN)(0x1.8p+18f));
+  floatN k = shifted - 0x1.8p+18f;
+  floatN r = __clc_op_limited(__clc_op_mad(k, (floatN)(0x1.05c61p-29f), __clc_op_mad(k, (floatN)(-0x1.62e43p-1f), x)), (floatN)(0.25f));
+  floatN t = CLC_FENCE(r * __clc_op_mad((floatN)(0x1.fffffcp-2f), r, (floatN)(0x1.0000f6p+0f)));
+  uintN j = CLC_AS(shifted, uintN);
+  floatN power = __clc_op_exp_power_f32_b(CLC_AS(j, intN));
+  return __clc_op_scalef(__clc_op_fma(t, power, power), k);
 }
 
 #endif

@@ -36,21 +36,19 @@
 #else // What follows is read once for each width.
 
 CLC_INTERNAL floatN __clc_op_fma(floatN a, floatN b, floatN c);
+CLC_INTERNAL floatN __clc_op_limited(floatN x, floatN limit);
 CLC_INTERNAL floatN __clc_op_mad(floatN a, floatN b, floatN c);
-CLC_INTERNAL floatN __clc_op_max(floatN a, floatN b);
-CLC_INTERNAL floatN __clc_op_min(floatN a, floatN b);
 CLC_INTERNAL floatN __clc_op_scalef(floatN x, floatN k);
 CLC_INTERNAL floatN __clc_exp10(floatN x);
 CLC_INTERNAL floatN __clc_exp2(floatN x);
 #if defined(cl_khr_fp64)
 CLC_INTERNAL doubleN __clc_op_fma(doubleN a, doubleN b, doubleN c);
+CLC_INTERNAL doubleN __clc_op_limited(doubleN x, doubleN limit);
 CLC_INTERNAL doubleN __clc_op_mad(doubleN a, doubleN b, doubleN c);
-CLC_INTERNAL doubleN __clc_op_max(doubleN a, doubleN b);
-CLC_INTERNAL doubleN __clc_op_min(doubleN a, doubleN b);
 CLC_INTERNAL doubleN __clc_op_scalef(doubleN x, doubleN k);
 #endif
 
-CLC_INLINE floatN __clc_op_exp_base_by_table_high_f32(intN i) {
+CLC_INLINE floatN __clc_op_exp_base_by_table_power_f32(intN i) {
   const float16 t0x16 = {
     1.0f, 0x1.0b5586p+0f, 0x1.172b84p+0f, 0x1.2387a6p+0f,
     0x1.306fep+0f, 0x1.3dea64p+0f, 0x1.4bfdaep+0f, 0x1.5ab07ep+0f,
@@ -72,81 +70,7 @@ CLC_INLINE floatN __clc_op_exp_base_by_table_high_f32(intN i) {
 #endif
 }
 
-#if defined(cl_khr_fp64)
-CLC_INLINE doubleN __clc_op_exp_base_by_table_high_f64(longN i) {
-  const double8 t0x8 = {
-    1.0, (double)0x1.0b5586cf9890fp+0L, (double)0x1.172b83c7d517bp+0L, (double)0x1.2387a6e756238p+0L,
-    (double)0x1.306fe0a31b715p+0L, (double)0x1.3dea64c123422p+0L, (double)0x1.4bfdad5362a27p+0L, (double)0x1.5ab07dd485429p+0L,
-  };
-  const double8 t1x8 = {
-    (double)0x1.6a09e667f3bcdp+0L, (double)0x1.7a11473eb0187p+0L, (double)0x1.8ace5422aa0dbp+0L, (double)0x1.9c49182a3f09p+0L,
-    (double)0x1.ae89f995ad3adp+0L, (double)0x1.c199bdd85529cp+0L, (double)0x1.d5818dcfba487p+0L, (double)0x1.ea4afa2a490dap+0L,
-  };
-#if CLC_WIDTH == 1
-  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, (long8)(i), t1x8), double8).s0;
-#elif CLC_WIDTH == 2
-  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s01010101, t1x8), double8).s01;
-#elif CLC_WIDTH == 3
-  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s01201201, t1x8), double8).s012;
-#elif CLC_WIDTH == 4
-  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s01230123, t1x8), double8).s0123;
-#elif CLC_WIDTH == 8
-  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i, t1x8), double8);
-#elif CLC_WIDTH == 16
-  return (double16)(CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s01234567, t1x8), double8), CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s89abcdef, t1x8), double8));
-#endif
-}
-#endif
-
-CLC_INLINE floatN __clc_op_exp_base_by_table_low_f32(intN i) {
-  const float16 t0x16 = {
-    0.0f, 0x1.9f3122p-25f, -0x1.c15742p-27f, 0x1.ceac48p-25f,
-    0x1.4636e2p-25f, 0x1.824684p-25f, -0x1.593abcp-25f, -0x1.5bd5ecp-27f,
-    0x1.9fcef4p-26f, -0x1.829fdp-25f, 0x1.15506ep-27f, 0x1.51f848p-27f,
-    -0x1.a94b14p-26f, -0x1.3d56b2p-27f, -0x1.822dbcp-27f, 0x1.52486cp-27f,
-  };
-#if CLC_WIDTH == 1
-  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, (int16)(i)), float16).s0;
-#elif CLC_WIDTH == 2
-  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, i.s0101010101010101), float16).s01;
-#elif CLC_WIDTH == 3
-  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, i.s0120120120120120), float16).s012;
-#elif CLC_WIDTH == 4
-  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, i.s0123012301230123), float16).s0123;
-#elif CLC_WIDTH == 8
-  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, i.s0123456701234567), float16).s01234567;
-#elif CLC_WIDTH == 16
-  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, i), float16);
-#endif
-}
-
-#if defined(cl_khr_fp64)
-CLC_INLINE doubleN __clc_op_exp_base_by_table_low_f64(longN i) {
-  const double8 t0x8 = {
-    0.0, (double)0x1.8a62e4adc610bp-54L, (double)-0x1.19041b9d78a76p-55L, (double)0x1.9b07eb6c70573p-54L,
-    (double)0x1.6f46ad23182e4p-55L, (double)0x1.ada0911f09ebcp-55L, (double)0x1.d4397afec42e2p-56L, (double)0x1.6324c054647adp-54L,
-  };
-  const double8 t1x8 = {
-    (double)-0x1.bdd3413b26456p-54L, (double)-0x1.41577ee04992fp-55L, (double)0x1.6e9f156864b27p-54L, (double)0x1.c7c46b071f2bep-56L,
-    (double)0x1.7a1cd345dcc81p-54L, (double)0x1.11065895048ddp-55L, (double)0x1.2ed02d75b3707p-55L, (double)-0x1.e9c23179c2893p-54L,
-  };
-#if CLC_WIDTH == 1
-  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, (long8)(i), t1x8), double8).s0;
-#elif CLC_WIDTH == 2
-  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s01010101, t1x8), double8).s01;
-#elif CLC_WIDTH == 3
-  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s01201201, t1x8), double8).s012;
-#elif CLC_WIDTH == 4
-  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s01230123, t1x8), double8).s0123;
-#elif CLC_WIDTH == 8
-  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i, t1x8), double8);
-#elif CLC_WIDTH == 16
-  return (double16)(CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s01234567, t1x8), double8), CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s89abcdef, t1x8), double8));
-#endif
-}
-#endif
-
-CLC_INLINE floatN __clc_op_exp_base_by_table_power_f32(intN i) {
+CLC_INLINE floatN __clc_op_exp_base_by_table_power_f32_b(intN i) {
   const float16 t0x16 = {
     1.0f, 0x1.059b0ep+0f, 0x1.0b5586p+0f, 0x1.11301ep+0f,
     0x1.172b84p+0f, 0x1.1d4874p+0f, 0x1.2387a6p+0f, 0x1.29e9ep+0f,
@@ -174,94 +98,169 @@ CLC_INLINE floatN __clc_op_exp_base_by_table_power_f32(intN i) {
 #endif
 }
 
-// Here k is a multiple of 1/16 or 1/32, so b^r - 1 = r·p is too small for its roundings to count.
+#if defined(cl_khr_fp64)
+CLC_INLINE doubleN __clc_op_exp_base_by_table_power_f64(longN i) {
+  const double8 t0x8 = {
+    1.0, (double)0x1.0b5586cf9890fp+0L, (double)0x1.172b83c7d517bp+0L, (double)0x1.2387a6e756238p+0L,
+    (double)0x1.306fe0a31b715p+0L, (double)0x1.3dea64c123422p+0L, (double)0x1.4bfdad5362a27p+0L, (double)0x1.5ab07dd485429p+0L,
+  };
+  const double8 t1x8 = {
+    (double)0x1.6a09e667f3bcdp+0L, (double)0x1.7a11473eb0187p+0L, (double)0x1.8ace5422aa0dbp+0L, (double)0x1.9c49182a3f09p+0L,
+    (double)0x1.ae89f995ad3adp+0L, (double)0x1.c199bdd85529cp+0L, (double)0x1.d5818dcfba487p+0L, (double)0x1.ea4afa2a490dap+0L,
+  };
+#if CLC_WIDTH == 1
+  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, (long8)(i), t1x8), double8).s0;
+#elif CLC_WIDTH == 2
+  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s01010101, t1x8), double8).s01;
+#elif CLC_WIDTH == 3
+  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s01201201, t1x8), double8).s012;
+#elif CLC_WIDTH == 4
+  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s01230123, t1x8), double8).s0123;
+#elif CLC_WIDTH == 8
+  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i, t1x8), double8);
+#elif CLC_WIDTH == 16
+  return (double16)(CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s01234567, t1x8), double8), CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s89abcdef, t1x8), double8));
+#endif
+}
+#endif
+
+CLC_INLINE floatN __clc_op_exp_base_by_table_table1_f32(intN i) {
+  const float16 t0x16 = {
+    0.0f, -0x1.8d96d4p-25f, 0x1.9c0c22p-27f, -0x1.964904p-25f,
+    -0x1.125002p-25f, -0x1.370be4p-25f, 0x1.0a355p-25f, 0x1.00d8acp-27f,
+    -0x1.26055cp-26f, 0x1.05cb44p-25f, -0x1.67a1cap-28f, -0x1.a3b5e4p-28f,
+    0x1.f9c304p-27f, 0x1.6961b4p-28f, 0x1.a5217cp-28f, -0x1.61428ep-28f,
+  };
+#if CLC_WIDTH == 1
+  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, (int16)(i)), float16).s0;
+#elif CLC_WIDTH == 2
+  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, i.s0101010101010101), float16).s01;
+#elif CLC_WIDTH == 3
+  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, i.s0120120120120120), float16).s012;
+#elif CLC_WIDTH == 4
+  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, i.s0123012301230123), float16).s0123;
+#elif CLC_WIDTH == 8
+  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, i.s0123456701234567), float16).s01234567;
+#elif CLC_WIDTH == 16
+  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, i), float16);
+#endif
+}
+
+#if defined(cl_khr_fp64)
+CLC_INLINE doubleN __clc_op_exp_base_by_table_table1_f64(longN i) {
+  const double8 t0x8 = {
+    0.0, (double)-0x1.79aa65d837b6dp-54L, (double)0x1.01b15eaa59348p-55L, (double)-0x1.68efde3a8a894p-54L,
+    (double)-0x1.34d754db0abb6p-55L, (double)-0x1.59f48a72a4c6dp-55L, (double)-0x1.690cebb7aafbp-56L, (double)-0x1.063e1e21c5409p-54L,
+  };
+  const double8 t1x8 = {
+    (double)0x1.3b3efbf5e2228p-54L, (double)0x1.b32dcb94da51dp-56L, (double)-0x1.db72fc1f0eab4p-55L, (double)-0x1.1affc2b91ce27p-56L,
+    (double)-0x1.c1a7792cb3387p-55L, (double)-0x1.36eae30af0cb3p-56L, (double)-0x1.4a385a63d07a7p-56L, (double)0x1.ff7128fd391fp-55L,
+  };
+#if CLC_WIDTH == 1
+  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, (long8)(i), t1x8), double8).s0;
+#elif CLC_WIDTH == 2
+  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s01010101, t1x8), double8).s01;
+#elif CLC_WIDTH == 3
+  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s01201201, t1x8), double8).s012;
+#elif CLC_WIDTH == 4
+  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s01230123, t1x8), double8).s0123;
+#elif CLC_WIDTH == 8
+  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i, t1x8), double8);
+#elif CLC_WIDTH == 16
+  return (double16)(CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s01234567, t1x8), double8), CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s89abcdef, t1x8), double8));
+#endif
+}
+#endif
+
+// Here k is a multiple of 1/16 or 1/32, so b^r - 1 = r·q is too small for its roundings to count.
 CLC_INLINE floatN __clc_exp_base_by_table_base10(floatN x) {
   floatN shifted = __clc_op_mad(x, (floatN)(0x1.a934fp+1f), (floatN)(0x1.8p+19f));
   floatN k = shifted - 0x1.8p+19f;
-  floatN r = __clc_op_mad(k, (floatN)(0x1.ec10cp-27f), __clc_op_mad(k, (floatN)(-0x1.344136p-2f), x));
+  floatN unbounded = __clc_op_mad(k, (floatN)(0x1.ec10cp-27f), __clc_op_mad(k, (floatN)(-0x1.344136p-2f), x));
+  floatN r = __clc_op_limited(unbounded, (floatN)(0.25f));
   floatN p = __clc_op_mad((floatN)(0x1.0465f8p+1f), r, (floatN)(0x1.535524p+1f));
-  floatN p_2 = __clc_op_mad(p, r, (floatN)(0x1.26bb1cp+1f));
+  floatN q = __clc_op_mad(p, r, (floatN)(0x1.26bb1cp+1f));
   uintN j = CLC_AS(shifted, uintN);
-  // 2^frac(k) · (1 + t) = high + (high·t + low), where only the last rounding counts.
   intN bits = CLC_AS(j, intN);
-  floatN high = __clc_op_exp_base_by_table_high_f32(bits);
-  floatN low = __clc_op_exp_base_by_table_low_f32(bits);
-  floatN y = high + __clc_op_fma(CLC_FENCE(r * p_2), high, low);
-  return __clc_op_scalef(y, k);
+  floatN t = __clc_op_fma(r, q, -__clc_op_exp_base_by_table_table1_f32(bits));
+  floatN power = __clc_op_exp_base_by_table_power_f32(bits);
+  return __clc_op_scalef(__clc_op_fma(t, power, power), k);
 }
 
 #if defined(cl_khr_fp64)
 CLC_INLINE doubleN __clc_exp_base_by_table_base10(doubleN x) {
   doubleN shifted = __clc_op_mad(x, (doubleN)((double)0x1.a934f0979a371p+1L), (doubleN)((double)0x1.8p+48L));
   doubleN k = shifted - (double)0x1.8p+48L;
-  doubleN r = __clc_op_mad(k, (doubleN)((double)0x1.9dc1da994fd21p-59L), __clc_op_mad(k, (doubleN)((double)-0x1.34413509f79ffp-2L), x));
+  doubleN unbounded = __clc_op_mad(k, (doubleN)((double)0x1.9dc1da994fd21p-59L), __clc_op_mad(k, (doubleN)((double)-0x1.34413509f79ffp-2L), x));
+  doubleN r = __clc_op_limited(unbounded, (doubleN)(0.25));
   doubleN p = __clc_op_mad((doubleN)((double)0x1.a7ee9a71aa571p-3L), r, (doubleN)((double)0x1.142b6a3707d57p-1L));
   doubleN p_2 = __clc_op_mad(p, r, (doubleN)((double)0x1.2bd7609f97e55p+0L));
   doubleN p_3 = __clc_op_mad(p_2, r, (doubleN)((double)0x1.0470591cd5b2dp+1L));
   doubleN p_4 = __clc_op_mad(p_3, r, (doubleN)((double)0x1.53524c73cea69p+1L));
-  doubleN p_5 = __clc_op_mad(p_4, r, (doubleN)((double)0x1.26bb1bbb55522p+1L));
+  doubleN q = __clc_op_mad(p_4, r, (doubleN)((double)0x1.26bb1bbb55522p+1L));
   ulongN j = CLC_AS(shifted, ulongN);
   longN bits = CLC_AS(j, longN);
-  doubleN high = __clc_op_exp_base_by_table_high_f64(bits);
-  doubleN low = __clc_op_exp_base_by_table_low_f64(bits);
-  doubleN y = high + __clc_op_fma(CLC_FENCE(r * p_5), high, low);
-  return __clc_op_scalef(y, k);
+  doubleN t = __clc_op_fma(r, q, -__clc_op_exp_base_by_table_table1_f64(bits));
+  doubleN power = __clc_op_exp_base_by_table_power_f64(bits);
+  return __clc_op_scalef(__clc_op_fma(t, power, power), k);
 }
 #endif
 
 CLC_INLINE floatN __clc_exp_base_by_table_base2(floatN x) {
   floatN shifted = x + 0x1.8p+19f;
   floatN k = shifted - 0x1.8p+19f;
-  floatN r = x - k;
+  floatN unbounded = x - k;
+  floatN r = __clc_op_limited(unbounded, (floatN)(0.25f));
   floatN p = __clc_op_mad((floatN)(0x1.c6af54p-5f), r, (floatN)(0x1.ec0006p-3f));
-  floatN p_2 = __clc_op_mad(p, r, (floatN)(0x1.62e43p-1f));
+  floatN q = __clc_op_mad(p, r, (floatN)(0x1.62e43p-1f));
   uintN j = CLC_AS(shifted, uintN);
   intN bits = CLC_AS(j, intN);
-  floatN high = __clc_op_exp_base_by_table_high_f32(bits);
-  floatN low = __clc_op_exp_base_by_table_low_f32(bits);
-  floatN y = high + __clc_op_fma(CLC_FENCE(r * p_2), high, low);
-  return __clc_op_scalef(y, k);
+  floatN t = __clc_op_fma(r, q, -__clc_op_exp_base_by_table_table1_f32(bits));
+  floatN power = __clc_op_exp_base_by_table_power_f32(bits);
+  return __clc_op_scalef(__clc_op_fma(t, power, power), k);
 }
 
 #if defined(cl_khr_fp64)
 CLC_INLINE doubleN __clc_exp_base_by_table_base2(doubleN x) {
   doubleN shifted = x + (double)0x1.8p+48L;
   doubleN k = shifted - (double)0x1.8p+48L;
-  doubleN r = x - k;
+  doubleN unbounded = x - k;
+  doubleN r = __clc_op_limited(unbounded, (doubleN)(0.25));
   doubleN p = __clc_op_mad((doubleN)((double)0x1.430a9f1e345bbp-13L), r, (doubleN)((double)0x1.5d89c706af4b3p-10L));
   doubleN p_2 = __clc_op_mad(p, r, (doubleN)((double)0x1.3b2ab6fa91288p-7L));
   doubleN p_3 = __clc_op_mad(p_2, r, (doubleN)((double)0x1.c6b08d6e78d39p-5L));
   doubleN p_4 = __clc_op_mad(p_3, r, (doubleN)((double)0x1.ebfbdff82c59dp-3L));
-  doubleN p_5 = __clc_op_mad(p_4, r, (doubleN)((double)0x1.62e42fefa39fep-1L));
+  doubleN q = __clc_op_mad(p_4, r, (doubleN)((double)0x1.62e42fefa39fep-1L));
   ulongN j = CLC_AS(shifted, ulongN);
   longN bits = CLC_AS(j, longN);
-  doubleN high = __clc_op_exp_base_by_table_high_f64(bits);
-  doubleN low = __clc_op_exp_base_by_table_low_f64(bits);
-  doubleN y = high + __clc_op_fma(CLC_FENCE(r * p_5), high, low);
-  return __clc_op_scalef(y, k);
+  doubleN t = __clc_op_fma(r, q, -__clc_op_exp_base_by_table_table1_f64(bits));
+  doubleN power = __clc_op_exp_base_by_table_power_f64(bits);
+  return __clc_op_scalef(__clc_op_fma(t, power, power), k);
 }
 #endif
 
 CLC_INLINE floatN __clc_exp_base_by_table_fast_base10(floatN x) {
   floatN shifted = __clc_op_mad(x, (floatN)(0x1.a934fp+1f), (floatN)(0x1.8p+18f));
   floatN k = shifted - 0x1.8p+18f;
-  floatN r = __clc_op_mad(k, (floatN)(0x1.ec10cp-27f), __clc_op_mad(k, (floatN)(-0x1.344136p-2f), x));
-  floatN p = __clc_op_mad((floatN)(0x1.53532ap+1f), r, (floatN)(0x1.26bc3cp+1f));
+  floatN unbounded = __clc_op_mad(k, (floatN)(0x1.ec10cp-27f), __clc_op_mad(k, (floatN)(-0x1.344136p-2f), x));
+  floatN r = __clc_op_limited(unbounded, (floatN)(0.25f));
+  floatN q = __clc_op_mad((floatN)(0x1.53532ap+1f), r, (floatN)(0x1.26bc3cp+1f));
+  floatN t = CLC_FENCE(r * q);
   uintN j = CLC_AS(shifted, uintN);
-  floatN power = __clc_op_exp_base_by_table_power_f32(CLC_AS(j, intN));
-  floatN y = __clc_op_fma(CLC_FENCE(r * p), power, power);
-  return __clc_op_scalef(y, k);
+  floatN power = __clc_op_exp_base_by_table_power_f32_b(CLC_AS(j, intN));
+  return __clc_op_scalef(__clc_op_fma(t, power, power), k);
 }
 
 CLC_INLINE floatN __clc_exp_base_by_table_fast_base2(floatN x) {
   floatN shifted = x + 0x1.8p+18f;
   floatN k = shifted - 0x1.8p+18f;
-  floatN r = x - k;
-  floatN p = __clc_op_mad((floatN)(0x1.ebfcb8p-3f), r, (floatN)(0x1.62e58cp-1f));
+  floatN unbounded = x - k;
+  floatN r = __clc_op_limited(unbounded, (floatN)(0.25f));
+  floatN q = __clc_op_mad((floatN)(0x1.ebfcb8p-3f), r, (floatN)(0x1.62e58cp-1f));
+  floatN t = CLC_FENCE(r * q);
   uintN j = CLC_AS(shifted, uintN);
-  floatN power = __clc_op_exp_base_by_table_power_f32(CLC_AS(j, intN));
-  floatN y = __clc_op_fma(CLC_FENCE(r * p), power, power);
-  return __clc_op_scalef(y, k);
+  floatN power = __clc_op_exp_base_by_table_power_f32_b(CLC_AS(j, intN));
+  return __clc_op_scalef(__clc_op_fma(t, power, power), k);
 }
 
 CLC_INTERNAL halfN __clc_exp10(halfN x) {
@@ -269,17 +268,17 @@ CLC_INTERNAL halfN __clc_exp10(halfN x) {
 }
 
 CLC_INTERNAL floatN __clc_exp10(floatN x) {
-  return __clc_exp_base_by_table_base10(__clc_op_min((floatN)(150.0f), __clc_op_max((floatN)(-150.0f), x)));
+  return __clc_exp_base_by_table_base10(x);
 }
 
 #if defined(cl_khr_fp64)
 CLC_INTERNAL doubleN __clc_exp10(doubleN x) {
-  return __clc_exp_base_by_table_base10(__clc_op_min((doubleN)(1075.0), __clc_op_max((doubleN)(-1075.0), x)));
+  return __clc_exp_base_by_table_base10(x);
 }
 #endif
 
 CLC_INTERNAL floatN __clc_exp10_fast(floatN x) {
-  return __clc_exp_base_by_table_fast_base10(__clc_op_min((floatN)(150.0f), __clc_op_max((floatN)(-150.0f), x)));
+  return __clc_exp_base_by_table_fast_base10(x);
 }
 
 CLC_INTERNAL halfN __clc_exp2(halfN x) {
@@ -287,17 +286,17 @@ CLC_INTERNAL halfN __clc_exp2(halfN x) {
 }
 
 CLC_INTERNAL floatN __clc_exp2(floatN x) {
-  return __clc_exp_base_by_table_base2(__clc_op_min((floatN)(150.0f), __clc_op_max((floatN)(-150.0f), x)));
+  return __clc_exp_base_by_table_base2(x);
 }
 
 #if defined(cl_khr_fp64)
 CLC_INTERNAL doubleN __clc_exp2(doubleN x) {
-  return __clc_exp_base_by_table_base2(__clc_op_min((doubleN)(1075.0), __clc_op_max((doubleN)(-1075.0), x)));
+  return __clc_exp_base_by_table_base2(x);
 }
 #endif
 
 CLC_INTERNAL floatN __clc_exp2_fast(floatN x) {
-  return __clc_exp_base_by_table_fast_base2(__clc_op_min((floatN)(150.0f), __clc_op_max((floatN)(-150.0f), x)));
+  return __clc_exp_base_by_table_fast_base2(x);
 }
 
 #endif

@@ -11,6 +11,8 @@
 #define CLC_OVERRIDE_expm1_in_parts_f32
 #define CLC_OVERRIDE_expm1_in_parts_f64
 #define CLC_OVERRIDE_expm1_f16
+#define CLC_OVERRIDE_expm1_f32
+#define CLC_OVERRIDE_expm1_f64
 #include "../../../generic/math/exponential/expm1.cl"
 
 #define CLC_BODY "../x86-simd/math/exponential/expm1.cl"
@@ -18,37 +20,118 @@
 
 #else // What follows is read once for each width.
 
+CLC_INTERNAL floatN __clc_op_copysign(floatN x, floatN y);
+CLC_INTERNAL floatN __clc_op_fabs(floatN x);
+CLC_INTERNAL floatN __clc_op_fma(floatN a, floatN b, floatN c);
 CLC_INTERNAL floatN __clc_op_mad(floatN a, floatN b, floatN c);
-CLC_INTERNAL floatN __clc_double_word_fast_two_sum(floatN a, floatN b, private floatN *out1);
+CLC_INTERNAL floatN __clc_op_scalef(floatN x, floatN k);
+CLC_INTERNAL floatN __clc_exp_extreme_horner(floatN x);
 CLC_INTERNAL floatN __clc_expm1(floatN x);
 #if defined(cl_khr_fp64)
+CLC_INTERNAL doubleN __clc_op_copysign(doubleN x, doubleN y);
+CLC_INTERNAL doubleN __clc_op_fabs(doubleN x);
+CLC_INTERNAL doubleN __clc_op_fma(doubleN a, doubleN b, doubleN c);
 CLC_INTERNAL doubleN __clc_op_mad(doubleN a, doubleN b, doubleN c);
+CLC_INTERNAL doubleN __clc_op_scalef(doubleN x, doubleN k);
 CLC_INTERNAL doubleN __clc_double_word_fast_two_sum(doubleN a, doubleN b, private doubleN *out1);
+CLC_INTERNAL doubleN __clc_exp_extreme_horner(doubleN x);
 #endif
 
-CLC_INLINE floatN __clc_expm1_in_parts(floatN x, private floatN *out1) {
-  floatN shifted = __clc_op_mad(x, (floatN)(0x1.715476p+0f), (floatN)(0x1.8p+23f));
-  floatN k = shifted - 0x1.8p+23f;
-  floatN high = __clc_op_mad(k, (floatN)(-0x1.62e43p-1f), x);
-  floatN low = CLC_FENCE(k * 0x1.05c61p-29f);
-  floatN half_ = CLC_FENCE(high * 0.5f);
-  floatN head = __clc_op_mad(half_, high, high);
-  floatN p = __clc_op_mad((floatN)(0x1.5554f4p-5f), high, (floatN)(0x1.555554p-3f));
-  floatN p_2 = __clc_op_mad((floatN)(0x1.6d405ap-10f), high, (floatN)(0x1.1112d2p-7f));
-  floatN high2 = CLC_FENCE(high * high);
-  floatN p_3 = __clc_op_mad((floatN)(0x1.9e849ap-13f), high2, p_2);
-  floatN q = __clc_op_mad(p_3, high2, p);
-  floatN tail = __clc_op_mad(CLC_FENCE(high2 * high), q, __clc_op_mad(half_, high, high - head));
-  floatN tail_2 = tail + __clc_op_mad(low, head + tail, low);
-  floatN scale = CLC_AS(0x3f800000u + (CLC_AS(shifted, uintN) << 23u), floatN);
-  floatN base_error;
-  floatN base = __clc_double_word_fast_two_sum(scale, (floatN)(-1.0f), &base_error);
-  floatN high_2 = __clc_op_mad(scale, head, base);
-  *out1 = __clc_op_mad(scale, tail_2, __clc_op_mad(scale, head, base - high_2) + base_error);
-  return high_2;
+CLC_INLINE floatN __clc_op_expm1_table1_f32(intN i) {
+  const float16 t0x16 = {
+    1.0f, 0x1.0b5586p+0f, 0x1.172b84p+0f, 0x1.2387a6p+0f,
+    0x1.306fep+0f, 0x1.3dea64p+0f, 0x1.4bfdaep+0f, 0x1.5ab07ep+0f,
+    0x1.6a09e6p+0f, 0x1.7a1148p+0f, 0x1.8ace54p+0f, 0x1.9c4918p+0f,
+    0x1.ae89fap+0f, 0x1.c199bep+0f, 0x1.d5818ep+0f, 0x1.ea4afap+0f,
+  };
+#if CLC_WIDTH == 1
+  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, (int16)(i)), float16).s0;
+#elif CLC_WIDTH == 2
+  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, i.s0101010101010101), float16).s01;
+#elif CLC_WIDTH == 3
+  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, i.s0120120120120120), float16).s012;
+#elif CLC_WIDTH == 4
+  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, i.s0123012301230123), float16).s0123;
+#elif CLC_WIDTH == 8
+  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, i.s0123456701234567), float16).s01234567;
+#elif CLC_WIDTH == 16
+  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, i), float16);
+#endif
 }
 
 #if defined(cl_khr_fp64)
+CLC_INLINE doubleN __clc_op_expm1_table1_f64(longN i) {
+  const double8 t0x8 = {
+    1.0, (double)0x1.0b5586cf9890fp+0L, (double)0x1.172b83c7d517bp+0L, (double)0x1.2387a6e756238p+0L,
+    (double)0x1.306fe0a31b715p+0L, (double)0x1.3dea64c123422p+0L, (double)0x1.4bfdad5362a27p+0L, (double)0x1.5ab07dd485429p+0L,
+  };
+  const double8 t1x8 = {
+    (double)0x1.6a09e667f3bcdp+0L, (double)0x1.7a11473eb0187p+0L, (double)0x1.8ace5422aa0dbp+0L, (double)0x1.9c49182a3f09p+0L,
+    (double)0x1.ae89f995ad3adp+0L, (double)0x1.c199bdd85529cp+0L, (double)0x1.d5818dcfba487p+0L, (double)0x1.ea4afa2a490dap+0L,
+  };
+#if CLC_WIDTH == 1
+  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, (long8)(i), t1x8), double8).s0;
+#elif CLC_WIDTH == 2
+  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s01010101, t1x8), double8).s01;
+#elif CLC_WIDTH == 3
+  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s01201201, t1x8), double8).s012;
+#elif CLC_WIDTH == 4
+  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s01230123, t1x8), double8).s0123;
+#elif CLC_WIDTH == 8
+  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i, t1x8), double8);
+#elif CLC_WIDTH == 16
+  return (double16)(CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s01234567, t1x8), double8), CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s89abcdef, t1x8), double8));
+#endif
+}
+#endif
+
+CLC_INLINE floatN __clc_op_expm1_table2_f32(intN i) {
+  const float16 t0x16 = {
+    0.0f, -0x1.8d96d4p-25f, 0x1.9c0c22p-27f, -0x1.964904p-25f,
+    -0x1.125002p-25f, -0x1.370be4p-25f, 0x1.0a355p-25f, 0x1.00d8acp-27f,
+    -0x1.26055cp-26f, 0x1.05cb44p-25f, -0x1.67a1cap-28f, -0x1.a3b5e4p-28f,
+    0x1.f9c304p-27f, 0x1.6961b4p-28f, 0x1.a5217cp-28f, -0x1.61428ep-28f,
+  };
+#if CLC_WIDTH == 1
+  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, (int16)(i)), float16).s0;
+#elif CLC_WIDTH == 2
+  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, i.s0101010101010101), float16).s01;
+#elif CLC_WIDTH == 3
+  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, i.s0120120120120120), float16).s012;
+#elif CLC_WIDTH == 4
+  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, i.s0123012301230123), float16).s0123;
+#elif CLC_WIDTH == 8
+  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, i.s0123456701234567), float16).s01234567;
+#elif CLC_WIDTH == 16
+  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, i), float16);
+#endif
+}
+
+#if defined(cl_khr_fp64)
+CLC_INLINE doubleN __clc_op_expm1_table2_f64(longN i) {
+  const double8 t0x8 = {
+    0.0, (double)-0x1.79aa65d837b6dp-54L, (double)0x1.01b15eaa59348p-55L, (double)-0x1.68efde3a8a894p-54L,
+    (double)-0x1.34d754db0abb6p-55L, (double)-0x1.59f48a72a4c6dp-55L, (double)-0x1.690cebb7aafbp-56L, (double)-0x1.063e1e21c5409p-54L,
+  };
+  const double8 t1x8 = {
+    (double)0x1.3b3efbf5e2228p-54L, (double)0x1.b32dcb94da51dp-56L, (double)-0x1.db72fc1f0eab4p-55L, (double)-0x1.1affc2b91ce27p-56L,
+    (double)-0x1.c1a7792cb3387p-55L, (double)-0x1.36eae30af0cb3p-56L, (double)-0x1.4a385a63d07a7p-56L, (double)0x1.ff7128fd391fp-55L,
+  };
+#if CLC_WIDTH == 1
+  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, (long8)(i), t1x8), double8).s0;
+#elif CLC_WIDTH == 2
+  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s01010101, t1x8), double8).s01;
+#elif CLC_WIDTH == 3
+  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s01201201, t1x8), double8).s012;
+#elif CLC_WIDTH == 4
+  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s01230123, t1x8), double8).s0123;
+#elif CLC_WIDTH == 8
+  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i, t1x8), double8);
+#elif CLC_WIDTH == 16
+  return (double16)(CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s01234567, t1x8), double8), CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s89abcdef, t1x8), double8));
+#endif
+}
+
 CLC_INLINE doubleN __clc_expm1_in_parts(doubleN x, private doubleN *out1) {
   doubleN shifted = __clc_op_mad(x, (doubleN)((double)0x1.71547652b82fep+0L), (doubleN)((double)0x1.8p+52L));
   doubleN k = shifted - (double)0x1.8p+52L;
@@ -86,5 +169,72 @@ CLC_INTERNAL halfN __clc_expm1(halfN x) {
   return CLC_CONVERT(__clc_expm1(CLC_CONVERT(x, floatN)), halfN);
 #endif
 }
+
+CLC_INTERNAL floatN __clc_expm1(floatN x) {
+#if CLC_SIMT && CLC_WIDTH > 1
+  floatN result;
+  CLC_EACH_LANE { result[lane] = __clc_expm1(x[lane]); }
+  return result;
+#else
+  intN is_rare = !(__clc_op_fabs(x) < 0x1.5a92d6p+6f);
+  floatN shifted = __clc_op_mad(x, (floatN)(0x1.715476p+0f), (floatN)(0x1.8p+19f));
+  floatN k = shifted - 0x1.8p+19f;
+  uintN j = CLC_AS(shifted, uintN);
+  intN bits = CLC_AS(j, intN);
+  floatN power = __clc_op_scalef(__clc_op_expm1_table1_f32(bits), k);
+  floatN high = __clc_op_mad(k, (floatN)(-0x1.62e43p-1f), x);
+  floatN low = CLC_FENCE(k * 0x1.05c61p-29f);
+  floatN r = high + low;
+  floatN p = __clc_op_mad((floatN)(0x1.55563ap-5f), r, (floatN)(0x1.55570ap-3f));
+  floatN p_2 = __clc_op_mad(p, r, (floatN)(0.5f));
+  // t = exact + rest, where the rest has what the entry lacks, times 1 + r.
+  floatN surplus = __clc_op_expm1_table2_f32(bits);
+  floatN rest = __clc_op_fma(r, __clc_op_fma(r, p_2, -surplus), low - surplus);
+  // S - 1 is exact unless S is below 1/2, or so large that the 1 is half a ULP at most.
+  floatN base = power - 1.0f;
+  floatN error = CLC_SELECT(power < 1.0f, power - (base + 1.0f), power - base - 1.0f);
+  floatN by_table = __clc_op_copysign(base + __clc_op_fma(power, high, __clc_op_fma(power, rest, error)), x);
+  floatN value = by_table;
+  if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
+    value = CLC_SELECT(is_rare, __clc_exp_extreme_horner(x) - 1.0f, by_table);
+  }
+  return value;
+#endif
+}
+
+#if defined(cl_khr_fp64)
+CLC_INTERNAL doubleN __clc_expm1(doubleN x) {
+#if CLC_SIMT && CLC_WIDTH > 1
+  doubleN result;
+  CLC_EACH_LANE { result[lane] = __clc_expm1(x[lane]); }
+  return result;
+#else
+  longN is_rare = !(__clc_op_fabs(x) < (double)0x1.61da04cbafe44p+9L);
+  doubleN shifted = __clc_op_mad(x, (doubleN)((double)0x1.71547652b82fep+0L), (doubleN)((double)0x1.8p+48L));
+  doubleN k = shifted - (double)0x1.8p+48L;
+  ulongN j = CLC_AS(shifted, ulongN);
+  longN bits = CLC_AS(j, longN);
+  doubleN power = __clc_op_scalef(__clc_op_expm1_table1_f64(bits), k);
+  doubleN high = __clc_op_mad(k, (doubleN)((double)-0x1.62e42fefa39efp-1L), x);
+  doubleN low = CLC_FENCE(k * (double)-0x1.abc9e3b39803fp-56L);
+  doubleN r = high + low;
+  doubleN p = __clc_op_mad((doubleN)((double)0x1.a01b055012704p-13L), r, (doubleN)((double)0x1.6c18340d84d8dp-10L));
+  doubleN p_2 = __clc_op_mad(p, r, (doubleN)((double)0x1.11111110df196p-7L));
+  doubleN p_3 = __clc_op_mad(p_2, r, (doubleN)((double)0x1.5555555498b05p-5L));
+  doubleN p_4 = __clc_op_mad(p_3, r, (doubleN)((double)0x1.5555555555556p-3L));
+  doubleN p_5 = __clc_op_mad(p_4, r, (doubleN)((double)0x1.0000000000003p-1L));
+  doubleN surplus = __clc_op_expm1_table2_f64(bits);
+  doubleN rest = __clc_op_fma(r, __clc_op_fma(r, p_5, -surplus), low - surplus);
+  doubleN base = power - 1.0;
+  doubleN error = CLC_SELECT(power < 1.0, power - (base + 1.0), power - base - 1.0);
+  doubleN by_table = __clc_op_copysign(base + __clc_op_fma(power, high, __clc_op_fma(power, rest, error)), x);
+  doubleN value = by_table;
+  if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
+    value = CLC_SELECT(is_rare, __clc_exp_extreme_horner(x) - 1.0, by_table);
+  }
+  return value;
+#endif
+}
+#endif
 
 #endif

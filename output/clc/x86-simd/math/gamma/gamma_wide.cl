@@ -17,7 +17,16 @@
 #else // What follows is read once for each width.
 
 #if defined(cl_khr_fp64)
+CLC_INTERNAL doubleN __clc_op_mad(doubleN a, doubleN b, doubleN c);
+CLC_INTERNAL doubleN __clc_op_rint(doubleN x);
+CLC_INTERNAL doubleN __clc_op_wide_mad(doubleN a, doubleN b, doubleN c);
+CLC_INTERNAL doubleN __clc_double_word_dw_add(doubleN a0, doubleN a1, doubleN b0, doubleN b1, private doubleN *out1);
+CLC_INTERNAL doubleN __clc_double_word_wide_horner_step(doubleN a, doubleN b0, doubleN b1, doubleN c, private doubleN *out1);
+CLC_INTERNAL doubleN __clc_double_word_wide_product(doubleN a, doubleN b, private doubleN *out1);
+CLC_INTERNAL doubleN __clc_gamma_wide_stirling_rest(doubleN a, doubleN inverse, private doubleN *out1);
+CLC_INTERNAL doubleN __clc_lgamma_row(doubleN a, doubleN n, private doubleN *out1);
 CLC_INTERNAL doubleN __clc_log_pieces_wide(doubleN x, private doubleN *out1, private intN *out2);
+CLC_INTERNAL doubleN __clc_log_pieces_wide_estrin(doubleN x, private doubleN *out1, private intN *out2);
 #endif
 
 #if defined(cl_khr_fp64)
@@ -27,6 +36,77 @@ CLC_INLINE doubleN __clc_gamma_wide_logarithm(doubleN x, private doubleN *out1) 
   doubleN log_pieces_wide_x = __clc_log_pieces_wide(x, &log_pieces_wide_x_2, &log_pieces_wide_x_3);
   *out1 = log_pieces_wide_x_2;
   return log_pieces_wide_x;
+}
+
+CLC_INLINE doubleN __clc_gamma_wide_logarithm_estrin(doubleN x, private doubleN *out1) {
+  doubleN log_pieces_wide_estrin_x_2;
+  intN log_pieces_wide_estrin_x_3;
+  doubleN log_pieces_wide_estrin_x = __clc_log_pieces_wide_estrin(x, &log_pieces_wide_estrin_x_2, &log_pieces_wide_estrin_x_3);
+  *out1 = log_pieces_wide_estrin_x_2;
+  return log_pieces_wide_estrin_x;
+}
+
+// ln Γ(2 + t) = t·(c + t·(d + t·p)) for |t| ≤ 1/2, where c and d are Taylor's coefficients.
+CLC_INLINE doubleN __clc_gamma_wide_near_two_estrin(doubleN t, private doubleN *out1) {
+  const doubleN d = (double)0x1.4a34cc4a60fa6p-2L;
+  const doubleN d_low = (double)0x1.1873d8912200cp-56L;
+  const doubleN c = (double)0x1.b0ee6072093cep-2L;
+  const doubleN c_low = (double)0x1.6cb90701fbfabp-58L;
+  doubleN p = __clc_op_mad((doubleN)((double)0x1.51322ac7d826cp-6L), t, (doubleN)((double)-0x1.13e001a557609p-4L));
+  doubleN p_2 = __clc_op_mad((doubleN)((double)0x1.7add6eae21465p-9L), t, (doubleN)((double)-0x1.e404fc218da2dp-8L));
+  doubleN p_3 = __clc_op_mad((doubleN)((double)0x1.0b36af47c6c84p-11L), t, (doubleN)((double)-0x1.38ac5c2d7b9fep-10L));
+  doubleN p_4 = __clc_op_mad((doubleN)((double)0x1.a127d5d6e8e49p-14L), t, (doubleN)((double)-0x1.d3fd4b3780ee3p-13L));
+  doubleN p_5 = __clc_op_mad((doubleN)((double)0x1.5807a183b8705p-16L), t, (doubleN)((double)-0x1.78dea54c2b51bp-15L));
+  doubleN p_6 = __clc_op_mad((doubleN)((double)0x1.2633fbde15333p-18L), t, (doubleN)((double)-0x1.3cb278e0d6754p-17L));
+  doubleN p_7 = __clc_op_mad((doubleN)((double)0x1.eecd7cd1f0354p-21L), t, (doubleN)((double)-0x1.128cd6da56a07p-19L));
+  doubleN p_8 = __clc_op_mad((doubleN)((double)0x1.29c44e34e721bp-22L), t, (doubleN)((double)-0x1.cc88c9867dec7p-22L));
+  doubleN t2 = CLC_FENCE(t * t);
+  doubleN p_9 = __clc_op_mad(p_2, t2, p);
+  doubleN p_10 = __clc_op_mad(p_4, t2, p_3);
+  doubleN p_11 = __clc_op_mad(p_6, t2, p_5);
+  doubleN p_12 = __clc_op_mad(p_8, t2, p_7);
+  doubleN t4 = CLC_FENCE(t2 * t2);
+  doubleN p_13 = __clc_op_mad(p_10, t4, p_9);
+  doubleN p_14 = __clc_op_mad(p_12, t4, p_11);
+  doubleN t8 = CLC_FENCE(t4 * t4);
+  doubleN p_15 = __clc_op_mad(p_14, t8, p_13);
+  doubleN t16 = CLC_FENCE(t8 * t8);
+  doubleN p_16 = __clc_op_mad((doubleN)((double)-0x1.22f198c19f322p-23L), t16, p_15);
+  doubleN inner = __clc_op_mad(t, p_16, d);
+  doubleN inner_low = __clc_op_mad(t, p_16, d - inner) + d_low;
+  doubleN outer_low;
+  doubleN outer = __clc_double_word_wide_horner_step(t, inner, inner_low, c, &outer_low);
+  doubleN error;
+  doubleN high = __clc_double_word_wide_product(t, outer, &error);
+  *out1 = __clc_op_mad(t, outer_low + c_low, error);
+  return high;
+}
+
+// Gives ln Γ(a) for an a from `tgamma::tiny` to where floats are integers. The low part may reach 0.03. While Γ(a)
+// is in range, the error is about T::EPSILON / 16, which is small enough for the exponential.
+CLC_INLINE doubleN __clc_wide_log_gamma_estrin(doubleN a, private doubleN *out1) {
+  doubleN n = __clc_op_rint(a);
+  doubleN argument;
+  doubleN factor = __clc_lgamma_row(a, n, &argument);
+  doubleN inverse = CLC_FENCE(1.0 / argument);
+  doubleN log_low;
+  doubleN log_high = __clc_gamma_wide_logarithm_estrin(argument, &log_low);
+  // Only the argument of the first row is rounded.
+  doubleN argument_low = CLC_SELECT(n == 0.0, __clc_op_wide_mad(a, a, a - argument), (doubleN)(0.0));
+  doubleN error;
+  doubleN product = __clc_double_word_wide_product(factor, log_high, &error);
+  doubleN product_low = __clc_op_mad(factor, __clc_op_mad(argument_low, inverse, log_low), error);
+  longN holds = n > 3.0;
+  doubleN gamma_wide_stirling_rest_a_2;
+  doubleN gamma_wide_stirling_rest_a = __clc_gamma_wide_stirling_rest(a, inverse, &gamma_wide_stirling_rest_a_2);
+  doubleN gamma_wide_near_two_estrin_2;
+  doubleN gamma_wide_near_two_estrin = __clc_gamma_wide_near_two_estrin(a - n, &gamma_wide_near_two_estrin_2);
+  doubleN rest0 = CLC_SELECT(holds, gamma_wide_stirling_rest_a, gamma_wide_near_two_estrin);
+  doubleN rest1 = CLC_SELECT(holds, gamma_wide_stirling_rest_a_2, gamma_wide_near_two_estrin_2);
+  doubleN double_word_dw_add_product_2;
+  doubleN double_word_dw_add_product = __clc_double_word_dw_add(product, product_low, rest0, rest1, &double_word_dw_add_product_2);
+  *out1 = double_word_dw_add_product_2;
+  return double_word_dw_add_product;
 }
 #endif
 

@@ -8,7 +8,10 @@
 #include "../../target.h"
 #include "../../../generic/rounding.h"
 
+#define CLC_OVERRIDE_tgamma_positive_f64
 #define CLC_OVERRIDE_tgamma_f16
+#define CLC_OVERRIDE_tgamma_f32
+#define CLC_OVERRIDE_tgamma_f64
 #include "../../../generic/math/gamma/tgamma.cl"
 
 #define CLC_BODY "../x86-simd/math/gamma/tgamma.cl"
@@ -16,11 +19,41 @@
 
 #else // What follows is read once for each width.
 
+CLC_INTERNAL floatN __clc_op_fabs(floatN x);
+CLC_INTERNAL floatN __clc_op_min(floatN a, floatN b);
+CLC_INTERNAL floatN __clc_tgamma_or_pole(floatN x, floatN reflected);
 #if defined(cl_khr_fp64)
+CLC_INTERNAL doubleN __clc_op_fabs(doubleN x);
+CLC_INTERNAL doubleN __clc_op_ldexp(doubleN x, intN n);
+CLC_INTERNAL doubleN __clc_op_min(doubleN a, doubleN b);
+CLC_INTERNAL doubleN __clc_double_word_dw_div(doubleN a0, doubleN a1, doubleN b0, doubleN b1, private doubleN *out1);
+CLC_INTERNAL doubleN __clc_double_word_dw_mul(doubleN a0, doubleN a1, doubleN b0, doubleN b1, private doubleN *out1);
+CLC_INTERNAL doubleN __clc_double_word_fast_two_sum(doubleN a, doubleN b, private doubleN *out1);
+CLC_INTERNAL doubleN __clc_for_floats_exponential_horner(doubleN x);
+CLC_INTERNAL doubleN __clc_gamma_plain_sine_pi(floatN x);
+CLC_INTERNAL doubleN __clc_gamma_wide_reflector(doubleN a, doubleN x, private doubleN *out1);
+CLC_INTERNAL doubleN __clc_plain_log_gamma_horner(doubleN a);
+CLC_INTERNAL doubleN __clc_tgamma_or_pole(doubleN x, doubleN reflected);
+CLC_INTERNAL doubleN __clc_wide_exp_reduced(doubleN x0, doubleN x1, private doubleN *out1, private doubleN *out2);
+CLC_INTERNAL doubleN __clc_wide_log_gamma_estrin(doubleN a, private doubleN *out1);
 CLC_INTERNAL floatN __clc_tgamma(floatN x);
 #endif
 
 #if defined(cl_khr_fp64)
+// Gives Γ(a) / 2^k as a double word, and k.
+CLC_INLINE doubleN __clc_tgamma_positive_estrin(doubleN a, private doubleN *out1, private intN *out2) {
+  doubleN low;
+  doubleN high = __clc_wide_log_gamma_estrin(a, &low);
+  doubleN exponent1;
+  doubleN exponent0 = __clc_double_word_fast_two_sum(high, low, &exponent1);
+  doubleN gamma1;
+  doubleN shifted;
+  doubleN gamma0 = __clc_wide_exp_reduced(exponent0, exponent1, &gamma1, &shifted);
+  *out1 = gamma1;
+  *out2 = CLC_CONVERT(CLC_AS(shifted, ulongN) - 0x4338000000000000UL, intN);
+  return gamma0;
+}
+
 CLC_INTERNAL halfN __clc_tgamma(halfN x) {
 #if CLC_SIMT && CLC_WIDTH > 1
   halfN result;
@@ -28,6 +61,54 @@ CLC_INTERNAL halfN __clc_tgamma(halfN x) {
   return result;
 #else
   return CLC_CONVERT(__clc_tgamma(CLC_CONVERT(x, floatN)), halfN);
+#endif
+}
+
+CLC_INTERNAL floatN __clc_tgamma(floatN x) {
+#if CLC_SIMT && CLC_WIDTH > 1
+  floatN result;
+  CLC_EACH_LANE { result[lane] = __clc_tgamma(x[lane]); }
+  return result;
+#else
+  floatN a = __clc_op_min((floatN)(50.0f), __clc_op_fabs(x));
+  doubleN a_2 = CLC_CONVERT(a, doubleN);
+  doubleN gamma = __clc_for_floats_exponential_horner(__clc_plain_log_gamma_horner(a_2));
+  intN is_rare = !(x >= 0x1p-34f);
+  floatN usual = CLC_CONVERT(gamma, floatN);
+  floatN in_doubles = usual;
+  if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
+    floatN chosen = CLC_SELECT(is_rare, __clc_tgamma_or_pole(x, CLC_CONVERT(CLC_FENCE((double)0x1.921fb54442d18p+1L / CLC_FENCE(CLC_FENCE(a_2 * __clc_gamma_plain_sine_pi(x)) * gamma)), floatN)), usual);
+    in_doubles = chosen;
+  }
+  return in_doubles;
+#endif
+}
+
+CLC_INTERNAL doubleN __clc_tgamma(doubleN x) {
+#if CLC_SIMT && CLC_WIDTH > 1
+  doubleN result;
+  CLC_EACH_LANE { result[lane] = __clc_tgamma(x[lane]); }
+  return result;
+#else
+  doubleN a = __clc_op_min((doubleN)(200.0), __clc_op_fabs(x));
+  doubleN gamma1;
+  intN k;
+  doubleN gamma0 = __clc_tgamma_positive_estrin(a, &gamma1, &k);
+  longN is_rare = !(x >= (double)0x1p-63L);
+  doubleN usual = gamma0 + gamma1;
+  doubleN y = usual;
+  intN k_2 = k;
+  if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
+    doubleN factor1;
+    doubleN factor0 = __clc_gamma_wide_reflector(a, x, &factor1);
+    doubleN divisor1;
+    doubleN divisor0 = __clc_double_word_dw_mul(factor0, factor1, gamma0, gamma1, &divisor1);
+    doubleN error;
+    doubleN quotient = __clc_double_word_dw_div((doubleN)((double)0x1.921fb54442d18p+1L), (doubleN)((double)0x1.1a62633145c07p-53L), divisor0, divisor1, &error);
+    y = CLC_SELECT(is_rare, __clc_tgamma_or_pole(x, quotient + error), usual);
+    k_2 = CLC_CONVERT(is_rare, intN) ? (CLC_CONVERT(a < (double)0x1p-63L, intN) ? (intN)(0) : CLC_WRAP32((intN)0, -, k, intN)) : k;
+  }
+  return __clc_op_ldexp(y, k_2);
 #endif
 }
 #endif

@@ -12,7 +12,11 @@
 #define CLC_OVERRIDE_acosh_f32
 #define CLC_OVERRIDE_acosh_f64
 #define CLC_OVERRIDE_asinh_f16
+#define CLC_OVERRIDE_asinh_f32
+#define CLC_OVERRIDE_asinh_f64
 #define CLC_OVERRIDE_atanh_f16
+#define CLC_OVERRIDE_atanh_f32
+#define CLC_OVERRIDE_atanh_f64
 #include "../../../generic/math/hyperbolic/inverse_hyperbolic.cl"
 
 #define CLC_BODY "../x86-simd/math/hyperbolic/inverse_hyperbolic.cl"
@@ -20,27 +24,477 @@
 
 #else // What follows is read once for each width.
 
+CLC_INTERNAL floatN __clc_op_copysign(floatN x, floatN y);
+CLC_INTERNAL floatN __clc_op_fabs(floatN x);
 CLC_INTERNAL floatN __clc_op_fma(floatN a, floatN b, floatN c);
+CLC_INTERNAL floatN __clc_op_logb(floatN x);
 CLC_INTERNAL floatN __clc_op_mad(floatN a, floatN b, floatN c);
+CLC_INTERNAL floatN __clc_op_min(floatN a, floatN b);
+CLC_INTERNAL floatN __clc_op_scalef(floatN x, floatN k);
+CLC_INTERNAL floatN __clc_op_significand(floatN x);
+CLC_INTERNAL floatN __clc_op_wide_mad(floatN a, floatN b, floatN c);
+CLC_INTERNAL floatN __clc_double_word_dw_div(floatN a0, floatN a1, floatN b0, floatN b1, private floatN *out1);
 CLC_INTERNAL floatN __clc_double_word_dw_sqrt(floatN a0, floatN a1, private floatN *out1);
 CLC_INTERNAL floatN __clc_double_word_fast_two_sum(floatN a, floatN b, private floatN *out1);
 CLC_INTERNAL floatN __clc_double_word_two_product(floatN a, floatN b, private floatN *out1);
 CLC_INTERNAL floatN __clc_inverse_hyperbolic_log_of_twice(floatN x);
-CLC_INTERNAL floatN __clc_log_near_one_parts(floatN f, private floatN *out1);
-CLC_INTERNAL floatN __clc_log_reduced(floatN x, floatN shift, private floatN *out1);
+CLC_INTERNAL floatN __clc_log_normal_horner(floatN x, floatN shift);
 CLC_INTERNAL floatN __clc_acosh(floatN x);
 CLC_INTERNAL floatN __clc_asinh(floatN x);
 CLC_INTERNAL floatN __clc_atanh(floatN x);
 #if defined(cl_khr_fp64)
+CLC_INTERNAL doubleN __clc_op_copysign(doubleN x, doubleN y);
+CLC_INTERNAL doubleN __clc_op_fabs(doubleN x);
 CLC_INTERNAL doubleN __clc_op_fma(doubleN a, doubleN b, doubleN c);
+CLC_INTERNAL doubleN __clc_op_logb(doubleN x);
 CLC_INTERNAL doubleN __clc_op_mad(doubleN a, doubleN b, doubleN c);
+CLC_INTERNAL doubleN __clc_op_min(doubleN a, doubleN b);
+CLC_INTERNAL doubleN __clc_op_scalef(doubleN x, doubleN k);
+CLC_INTERNAL doubleN __clc_op_significand(doubleN x);
+CLC_INTERNAL doubleN __clc_op_wide_mad(doubleN a, doubleN b, doubleN c);
+CLC_INTERNAL doubleN __clc_double_word_dw_div(doubleN a0, doubleN a1, doubleN b0, doubleN b1, private doubleN *out1);
 CLC_INTERNAL doubleN __clc_double_word_dw_sqrt(doubleN a0, doubleN a1, private doubleN *out1);
 CLC_INTERNAL doubleN __clc_double_word_fast_two_sum(doubleN a, doubleN b, private doubleN *out1);
 CLC_INTERNAL doubleN __clc_double_word_two_product(doubleN a, doubleN b, private doubleN *out1);
 CLC_INTERNAL doubleN __clc_inverse_hyperbolic_log_of_twice(doubleN x);
-CLC_INTERNAL doubleN __clc_log_near_one_parts(doubleN f, private doubleN *out1);
-CLC_INTERNAL doubleN __clc_log_reduced(doubleN x, doubleN shift, private doubleN *out1);
 #endif
+
+CLC_INLINE floatN __clc_op_acosh_c_f32(intN i) {
+  const float16 t0x16 = {
+    1.0f, 0.90625f, 0.875f, 0.8125f,
+    0.78125f, 0.75f, 0.71875f, 0.6875f,
+    0.65625f, 0.625f, 0.59375f, 0.59375f,
+    0.5625f, 0.53125f, 0.53125f, 0.5f,
+  };
+#if CLC_WIDTH == 1
+  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, (int16)(i)), float16).s0;
+#elif CLC_WIDTH == 2
+  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, i.s0101010101010101), float16).s01;
+#elif CLC_WIDTH == 3
+  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, i.s0120120120120120), float16).s012;
+#elif CLC_WIDTH == 4
+  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, i.s0123012301230123), float16).s0123;
+#elif CLC_WIDTH == 8
+  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, i.s0123456701234567), float16).s01234567;
+#elif CLC_WIDTH == 16
+  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, i), float16);
+#endif
+}
+
+#if defined(cl_khr_fp64)
+CLC_INLINE doubleN __clc_op_acosh_c_f64(longN i) {
+  const double8 t0x8 = {
+    1.0, 0.90625, 0.875, 0.8125,
+    0.78125, 0.75, 0.71875, 0.6875,
+  };
+  const double8 t1x8 = {
+    0.65625, 0.625, 0.59375, 0.59375,
+    0.5625, 0.53125, 0.53125, 0.5,
+  };
+#if CLC_WIDTH == 1
+  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, (long8)(i), t1x8), double8).s0;
+#elif CLC_WIDTH == 2
+  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s01010101, t1x8), double8).s01;
+#elif CLC_WIDTH == 3
+  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s01201201, t1x8), double8).s012;
+#elif CLC_WIDTH == 4
+  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s01230123, t1x8), double8).s0123;
+#elif CLC_WIDTH == 8
+  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i, t1x8), double8);
+#elif CLC_WIDTH == 16
+  return (double16)(CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s01234567, t1x8), double8), CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s89abcdef, t1x8), double8));
+#endif
+}
+#endif
+
+CLC_INLINE floatN __clc_op_acosh_high_f32(intN i) {
+  const float16 t0x16 = {
+    0.0f, 0x1.933p-4f, 0x1.1178p-3f, 0x1.a938p-3f,
+    0x1.f99p-3f, 0x1.2694p-2f, 0x1.5228p-2f, 0x1.7facp-2f,
+    0x1.af5p-2f, 0x1.e148p-2f, 0x1.0ae6p-1f, 0x1.0ae6p-1f,
+    0x1.2696p-1f, 0x1.43d8p-1f, 0x1.43d8p-1f, 0x1.62e4p-1f,
+  };
+#if CLC_WIDTH == 1
+  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, (int16)(i)), float16).s0;
+#elif CLC_WIDTH == 2
+  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, i.s0101010101010101), float16).s01;
+#elif CLC_WIDTH == 3
+  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, i.s0120120120120120), float16).s012;
+#elif CLC_WIDTH == 4
+  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, i.s0123012301230123), float16).s0123;
+#elif CLC_WIDTH == 8
+  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, i.s0123456701234567), float16).s01234567;
+#elif CLC_WIDTH == 16
+  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, i), float16);
+#endif
+}
+
+#if defined(cl_khr_fp64)
+CLC_INLINE doubleN __clc_op_acosh_high_f64(longN i) {
+  const double8 t0x8 = {
+    0.0, (double)0x1.9335e5d594p-4L, (double)0x1.1178e8227ep-3L, (double)0x1.a93ed3c8acp-3L,
+    (double)0x1.f991c6cb3ap-3L, (double)0x1.269621134dp-2L, (double)0x1.522ae0738ap-2L, (double)0x1.7fafa3bd81p-2L,
+  };
+  const double8 t1x8 = {
+    (double)0x1.af5295248cp-2L, (double)0x1.e148a1a272p-2L, (double)0x1.0ae76e2d05p-1L, (double)0x1.0ae76e2d05p-1L,
+    (double)0x1.269621134d8p-1L, (double)0x1.43d9ff2f92p-1L, (double)0x1.43d9ff2f92p-1L, (double)0x1.62e42fefa38p-1L,
+  };
+#if CLC_WIDTH == 1
+  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, (long8)(i), t1x8), double8).s0;
+#elif CLC_WIDTH == 2
+  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s01010101, t1x8), double8).s01;
+#elif CLC_WIDTH == 3
+  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s01201201, t1x8), double8).s012;
+#elif CLC_WIDTH == 4
+  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s01230123, t1x8), double8).s0123;
+#elif CLC_WIDTH == 8
+  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i, t1x8), double8);
+#elif CLC_WIDTH == 16
+  return (double16)(CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s01234567, t1x8), double8), CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s89abcdef, t1x8), double8));
+#endif
+}
+#endif
+
+CLC_INLINE floatN __clc_op_acosh_low_f32(intN i) {
+  const float16 t0x16 = {
+    0.0f, 0x1.797566p-18f, 0x1.d044fcp-20f, 0x1.b4f22cp-17f,
+    0x1.c6cb3cp-19f, 0x1.1089a6p-17f, 0x1.7039c6p-17f, 0x1.d1decp-17f,
+    0x1.4a9246p-17f, 0x1.4344e4p-19f, 0x1.6e2d06p-17f, 0x1.6e2d06p-17f,
+    0x1.089a6ep-20f, 0x1.ff2f92p-17f, 0x1.ff2f92p-17f, 0x1.7f7d1cp-20f,
+  };
+#if CLC_WIDTH == 1
+  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, (int16)(i)), float16).s0;
+#elif CLC_WIDTH == 2
+  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, i.s0101010101010101), float16).s01;
+#elif CLC_WIDTH == 3
+  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, i.s0120120120120120), float16).s012;
+#elif CLC_WIDTH == 4
+  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, i.s0123012301230123), float16).s0123;
+#elif CLC_WIDTH == 8
+  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, i.s0123456701234567), float16).s01234567;
+#elif CLC_WIDTH == 16
+  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, i), float16);
+#endif
+}
+
+#if defined(cl_khr_fp64)
+CLC_INLINE doubleN __clc_op_acosh_low_f64(longN i) {
+  const double8 t0x8 = {
+    0.0, (double)0x1.3115c3abd47dap-45L, (double)0x1.1ef78ce2d07f2p-45L, (double)0x1.9e36f2bea77a6p-43L,
+    (double)0x1.3797d99419be6p-43L, (double)0x1.724f077d6eceep-43L, (double)0x1.ebe708164c759p-45L, (double)0x1.46fb79bf6d4cbp-44L,
+  };
+  const double8 t1x8 = {
+    (double)0x1.ba0ceab622eeap-43L, (double)0x1.b36537e3375b2p-44L, (double)0x1.3e90d710fcfc5p-43L, (double)0x1.3e90d710fcfc5p-43L,
+    (double)0x1.c93c1df5bb3b6p-44L, (double)0x1.e267b0b7efae1p-44L, (double)0x1.e267b0b7efae1p-44L, (double)0x1.ef35793c7673p-45L,
+  };
+#if CLC_WIDTH == 1
+  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, (long8)(i), t1x8), double8).s0;
+#elif CLC_WIDTH == 2
+  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s01010101, t1x8), double8).s01;
+#elif CLC_WIDTH == 3
+  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s01201201, t1x8), double8).s012;
+#elif CLC_WIDTH == 4
+  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s01230123, t1x8), double8).s0123;
+#elif CLC_WIDTH == 8
+  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i, t1x8), double8);
+#elif CLC_WIDTH == 16
+  return (double16)(CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s01234567, t1x8), double8), CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s89abcdef, t1x8), double8));
+#endif
+}
+#endif
+
+CLC_INLINE floatN __clc_op_asinh_c_f32(intN i) {
+  const float16 t0x16 = {
+    1.0f, 0.90625f, 0.875f, 0.8125f,
+    0.78125f, 0.75f, 0.71875f, 0.6875f,
+    0.65625f, 0.625f, 0.59375f, 0.59375f,
+    0.5625f, 0.53125f, 0.53125f, 0.5f,
+  };
+#if CLC_WIDTH == 1
+  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, (int16)(i)), float16).s0;
+#elif CLC_WIDTH == 2
+  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, i.s0101010101010101), float16).s01;
+#elif CLC_WIDTH == 3
+  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, i.s0120120120120120), float16).s012;
+#elif CLC_WIDTH == 4
+  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, i.s0123012301230123), float16).s0123;
+#elif CLC_WIDTH == 8
+  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, i.s0123456701234567), float16).s01234567;
+#elif CLC_WIDTH == 16
+  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, i), float16);
+#endif
+}
+
+#if defined(cl_khr_fp64)
+CLC_INLINE doubleN __clc_op_asinh_c_f64(longN i) {
+  const double8 t0x8 = {
+    1.0, 0.90625, 0.875, 0.8125,
+    0.78125, 0.75, 0.71875, 0.6875,
+  };
+  const double8 t1x8 = {
+    0.65625, 0.625, 0.59375, 0.59375,
+    0.5625, 0.53125, 0.53125, 0.5,
+  };
+#if CLC_WIDTH == 1
+  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, (long8)(i), t1x8), double8).s0;
+#elif CLC_WIDTH == 2
+  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s01010101, t1x8), double8).s01;
+#elif CLC_WIDTH == 3
+  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s01201201, t1x8), double8).s012;
+#elif CLC_WIDTH == 4
+  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s01230123, t1x8), double8).s0123;
+#elif CLC_WIDTH == 8
+  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i, t1x8), double8);
+#elif CLC_WIDTH == 16
+  return (double16)(CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s01234567, t1x8), double8), CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s89abcdef, t1x8), double8));
+#endif
+}
+#endif
+
+CLC_INLINE floatN __clc_op_asinh_high_f32(intN i) {
+  const float16 t0x16 = {
+    0.0f, 0x1.933p-4f, 0x1.1178p-3f, 0x1.a938p-3f,
+    0x1.f99p-3f, 0x1.2694p-2f, 0x1.5228p-2f, 0x1.7facp-2f,
+    0x1.af5p-2f, 0x1.e148p-2f, 0x1.0ae6p-1f, 0x1.0ae6p-1f,
+    0x1.2696p-1f, 0x1.43d8p-1f, 0x1.43d8p-1f, 0x1.62e4p-1f,
+  };
+#if CLC_WIDTH == 1
+  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, (int16)(i)), float16).s0;
+#elif CLC_WIDTH == 2
+  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, i.s0101010101010101), float16).s01;
+#elif CLC_WIDTH == 3
+  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, i.s0120120120120120), float16).s012;
+#elif CLC_WIDTH == 4
+  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, i.s0123012301230123), float16).s0123;
+#elif CLC_WIDTH == 8
+  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, i.s0123456701234567), float16).s01234567;
+#elif CLC_WIDTH == 16
+  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, i), float16);
+#endif
+}
+
+#if defined(cl_khr_fp64)
+CLC_INLINE doubleN __clc_op_asinh_high_f64(longN i) {
+  const double8 t0x8 = {
+    0.0, (double)0x1.9335e5d594p-4L, (double)0x1.1178e8227ep-3L, (double)0x1.a93ed3c8acp-3L,
+    (double)0x1.f991c6cb3ap-3L, (double)0x1.269621134dp-2L, (double)0x1.522ae0738ap-2L, (double)0x1.7fafa3bd81p-2L,
+  };
+  const double8 t1x8 = {
+    (double)0x1.af5295248cp-2L, (double)0x1.e148a1a272p-2L, (double)0x1.0ae76e2d05p-1L, (double)0x1.0ae76e2d05p-1L,
+    (double)0x1.269621134d8p-1L, (double)0x1.43d9ff2f92p-1L, (double)0x1.43d9ff2f92p-1L, (double)0x1.62e42fefa38p-1L,
+  };
+#if CLC_WIDTH == 1
+  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, (long8)(i), t1x8), double8).s0;
+#elif CLC_WIDTH == 2
+  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s01010101, t1x8), double8).s01;
+#elif CLC_WIDTH == 3
+  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s01201201, t1x8), double8).s012;
+#elif CLC_WIDTH == 4
+  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s01230123, t1x8), double8).s0123;
+#elif CLC_WIDTH == 8
+  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i, t1x8), double8);
+#elif CLC_WIDTH == 16
+  return (double16)(CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s01234567, t1x8), double8), CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s89abcdef, t1x8), double8));
+#endif
+}
+#endif
+
+CLC_INLINE floatN __clc_op_asinh_low_f32(intN i) {
+  const float16 t0x16 = {
+    0.0f, 0x1.797566p-18f, 0x1.d044fcp-20f, 0x1.b4f22cp-17f,
+    0x1.c6cb3cp-19f, 0x1.1089a6p-17f, 0x1.7039c6p-17f, 0x1.d1decp-17f,
+    0x1.4a9246p-17f, 0x1.4344e4p-19f, 0x1.6e2d06p-17f, 0x1.6e2d06p-17f,
+    0x1.089a6ep-20f, 0x1.ff2f92p-17f, 0x1.ff2f92p-17f, 0x1.7f7d1cp-20f,
+  };
+#if CLC_WIDTH == 1
+  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, (int16)(i)), float16).s0;
+#elif CLC_WIDTH == 2
+  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, i.s0101010101010101), float16).s01;
+#elif CLC_WIDTH == 3
+  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, i.s0120120120120120), float16).s012;
+#elif CLC_WIDTH == 4
+  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, i.s0123012301230123), float16).s0123;
+#elif CLC_WIDTH == 8
+  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, i.s0123456701234567), float16).s01234567;
+#elif CLC_WIDTH == 16
+  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, i), float16);
+#endif
+}
+
+#if defined(cl_khr_fp64)
+CLC_INLINE doubleN __clc_op_asinh_low_f64(longN i) {
+  const double8 t0x8 = {
+    0.0, (double)0x1.3115c3abd47dap-45L, (double)0x1.1ef78ce2d07f2p-45L, (double)0x1.9e36f2bea77a6p-43L,
+    (double)0x1.3797d99419be6p-43L, (double)0x1.724f077d6eceep-43L, (double)0x1.ebe708164c759p-45L, (double)0x1.46fb79bf6d4cbp-44L,
+  };
+  const double8 t1x8 = {
+    (double)0x1.ba0ceab622eeap-43L, (double)0x1.b36537e3375b2p-44L, (double)0x1.3e90d710fcfc5p-43L, (double)0x1.3e90d710fcfc5p-43L,
+    (double)0x1.c93c1df5bb3b6p-44L, (double)0x1.e267b0b7efae1p-44L, (double)0x1.e267b0b7efae1p-44L, (double)0x1.ef35793c7673p-45L,
+  };
+#if CLC_WIDTH == 1
+  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, (long8)(i), t1x8), double8).s0;
+#elif CLC_WIDTH == 2
+  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s01010101, t1x8), double8).s01;
+#elif CLC_WIDTH == 3
+  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s01201201, t1x8), double8).s012;
+#elif CLC_WIDTH == 4
+  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s01230123, t1x8), double8).s0123;
+#elif CLC_WIDTH == 8
+  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i, t1x8), double8);
+#elif CLC_WIDTH == 16
+  return (double16)(CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s01234567, t1x8), double8), CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s89abcdef, t1x8), double8));
+#endif
+}
+#endif
+
+CLC_INLINE floatN __clc_op_atanh_c_f32(intN i) {
+  const float16 t0x16 = {
+    1.0f, 0.90625f, 0.875f, 0.8125f,
+    0.78125f, 0.75f, 0.71875f, 0.6875f,
+    0.65625f, 0.625f, 0.59375f, 0.59375f,
+    0.5625f, 0.53125f, 0.53125f, 0.5f,
+  };
+#if CLC_WIDTH == 1
+  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, (int16)(i)), float16).s0;
+#elif CLC_WIDTH == 2
+  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, i.s0101010101010101), float16).s01;
+#elif CLC_WIDTH == 3
+  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, i.s0120120120120120), float16).s012;
+#elif CLC_WIDTH == 4
+  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, i.s0123012301230123), float16).s0123;
+#elif CLC_WIDTH == 8
+  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, i.s0123456701234567), float16).s01234567;
+#elif CLC_WIDTH == 16
+  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, i), float16);
+#endif
+}
+
+#if defined(cl_khr_fp64)
+CLC_INLINE doubleN __clc_op_atanh_c_f64(longN i) {
+  const double8 t0x8 = {
+    1.0, 0.90625, 0.875, 0.8125,
+    0.78125, 0.75, 0.71875, 0.6875,
+  };
+  const double8 t1x8 = {
+    0.65625, 0.625, 0.59375, 0.59375,
+    0.5625, 0.53125, 0.53125, 0.5,
+  };
+#if CLC_WIDTH == 1
+  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, (long8)(i), t1x8), double8).s0;
+#elif CLC_WIDTH == 2
+  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s01010101, t1x8), double8).s01;
+#elif CLC_WIDTH == 3
+  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s01201201, t1x8), double8).s012;
+#elif CLC_WIDTH == 4
+  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s01230123, t1x8), double8).s0123;
+#elif CLC_WIDTH == 8
+  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i, t1x8), double8);
+#elif CLC_WIDTH == 16
+  return (double16)(CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s01234567, t1x8), double8), CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s89abcdef, t1x8), double8));
+#endif
+}
+#endif
+
+CLC_INLINE floatN __clc_op_atanh_high_f32(intN i) {
+  const float16 t0x16 = {
+    0.0f, 0x1.933p-4f, 0x1.1178p-3f, 0x1.a938p-3f,
+    0x1.f99p-3f, 0x1.2694p-2f, 0x1.5228p-2f, 0x1.7facp-2f,
+    0x1.af5p-2f, 0x1.e148p-2f, 0x1.0ae6p-1f, 0x1.0ae6p-1f,
+    0x1.2696p-1f, 0x1.43d8p-1f, 0x1.43d8p-1f, 0x1.62e4p-1f,
+  };
+#if CLC_WIDTH == 1
+  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, (int16)(i)), float16).s0;
+#elif CLC_WIDTH == 2
+  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, i.s0101010101010101), float16).s01;
+#elif CLC_WIDTH == 3
+  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, i.s0120120120120120), float16).s012;
+#elif CLC_WIDTH == 4
+  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, i.s0123012301230123), float16).s0123;
+#elif CLC_WIDTH == 8
+  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, i.s0123456701234567), float16).s01234567;
+#elif CLC_WIDTH == 16
+  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, i), float16);
+#endif
+}
+
+#if defined(cl_khr_fp64)
+CLC_INLINE doubleN __clc_op_atanh_high_f64(longN i) {
+  const double8 t0x8 = {
+    0.0, (double)0x1.9335e5d594p-4L, (double)0x1.1178e8227ep-3L, (double)0x1.a93ed3c8acp-3L,
+    (double)0x1.f991c6cb3ap-3L, (double)0x1.269621134dp-2L, (double)0x1.522ae0738ap-2L, (double)0x1.7fafa3bd81p-2L,
+  };
+  const double8 t1x8 = {
+    (double)0x1.af5295248cp-2L, (double)0x1.e148a1a272p-2L, (double)0x1.0ae76e2d05p-1L, (double)0x1.0ae76e2d05p-1L,
+    (double)0x1.269621134d8p-1L, (double)0x1.43d9ff2f92p-1L, (double)0x1.43d9ff2f92p-1L, (double)0x1.62e42fefa38p-1L,
+  };
+#if CLC_WIDTH == 1
+  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, (long8)(i), t1x8), double8).s0;
+#elif CLC_WIDTH == 2
+  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s01010101, t1x8), double8).s01;
+#elif CLC_WIDTH == 3
+  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s01201201, t1x8), double8).s012;
+#elif CLC_WIDTH == 4
+  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s01230123, t1x8), double8).s0123;
+#elif CLC_WIDTH == 8
+  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i, t1x8), double8);
+#elif CLC_WIDTH == 16
+  return (double16)(CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s01234567, t1x8), double8), CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s89abcdef, t1x8), double8));
+#endif
+}
+#endif
+
+CLC_INLINE floatN __clc_op_atanh_low_f32(intN i) {
+  const float16 t0x16 = {
+    0.0f, 0x1.797566p-18f, 0x1.d044fcp-20f, 0x1.b4f22cp-17f,
+    0x1.c6cb3cp-19f, 0x1.1089a6p-17f, 0x1.7039c6p-17f, 0x1.d1decp-17f,
+    0x1.4a9246p-17f, 0x1.4344e4p-19f, 0x1.6e2d06p-17f, 0x1.6e2d06p-17f,
+    0x1.089a6ep-20f, 0x1.ff2f92p-17f, 0x1.ff2f92p-17f, 0x1.7f7d1cp-20f,
+  };
+#if CLC_WIDTH == 1
+  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, (int16)(i)), float16).s0;
+#elif CLC_WIDTH == 2
+  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, i.s0101010101010101), float16).s01;
+#elif CLC_WIDTH == 3
+  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, i.s0120120120120120), float16).s012;
+#elif CLC_WIDTH == 4
+  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, i.s0123012301230123), float16).s0123;
+#elif CLC_WIDTH == 8
+  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, i.s0123456701234567), float16).s01234567;
+#elif CLC_WIDTH == 16
+  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, i), float16);
+#endif
+}
+
+#if defined(cl_khr_fp64)
+CLC_INLINE doubleN __clc_op_atanh_low_f64(longN i) {
+  const double8 t0x8 = {
+    0.0, (double)0x1.3115c3abd47dap-45L, (double)0x1.1ef78ce2d07f2p-45L, (double)0x1.9e36f2bea77a6p-43L,
+    (double)0x1.3797d99419be6p-43L, (double)0x1.724f077d6eceep-43L, (double)0x1.ebe708164c759p-45L, (double)0x1.46fb79bf6d4cbp-44L,
+  };
+  const double8 t1x8 = {
+    (double)0x1.ba0ceab622eeap-43L, (double)0x1.b36537e3375b2p-44L, (double)0x1.3e90d710fcfc5p-43L, (double)0x1.3e90d710fcfc5p-43L,
+    (double)0x1.c93c1df5bb3b6p-44L, (double)0x1.e267b0b7efae1p-44L, (double)0x1.e267b0b7efae1p-44L, (double)0x1.ef35793c7673p-45L,
+  };
+#if CLC_WIDTH == 1
+  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, (long8)(i), t1x8), double8).s0;
+#elif CLC_WIDTH == 2
+  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s01010101, t1x8), double8).s01;
+#elif CLC_WIDTH == 3
+  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s01201201, t1x8), double8).s012;
+#elif CLC_WIDTH == 4
+  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s01230123, t1x8), double8).s0123;
+#elif CLC_WIDTH == 8
+  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i, t1x8), double8);
+#elif CLC_WIDTH == 16
+  return (double16)(CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s01234567, t1x8), double8), CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s89abcdef, t1x8), double8));
+#endif
+}
+#endif
+
+// Gives ln 2x, which is asinh x and acosh x for a huge x. ∞ and NaN give themselves.
+CLC_COLD floatN __clc_inverse_hyperbolic_log_of_twice_horner(floatN x) {
+  return CLC_SELECT(x < (float)CLC_INFINITY, __clc_log_normal_horner(x, (floatN)(-1.0f)), CLC_FENCE(x + x));
+}
 
 CLC_INTERNAL halfN __clc_acosh(halfN x) {
 #if CLC_SIMT && CLC_WIDTH > 1
@@ -67,19 +521,23 @@ CLC_INTERNAL floatN __clc_acosh(floatN x) {
   floatN error;
   floatN t = __clc_double_word_fast_two_sum(root, x - 1.0f, &error);
   floatN sum = 1.0f + t;
-  floatN log_reduced_sum;
-  floatN k = __clc_log_reduced(sum, (floatN)(0.0f), &log_reduced_sum);
-  uintN power = (CLC_AS(sum, uintN) + 0x4afb0du) & 0x7f800000u;
-  floatN scale = CLC_AS(0x7f000000u - power, floatN);
-  floatN difference = scale - 1.0f;
-  floatN f = __clc_op_mad(t, scale, difference);
-  floatN tail;
-  floatN head = __clc_log_near_one_parts(f, &tail);
-  floatN lack = __clc_op_mad(error + root_rest, scale, __clc_op_mad(t, scale, difference - f));
-  floatN slope = __clc_op_mad(head, __clc_op_mad(head, (floatN)(0.5f), (floatN)(-1.0f)), (floatN)(1.0f));
-  floatN error_2;
-  floatN sum_2 = __clc_double_word_fast_two_sum(CLC_FENCE(k * 0x1.62e4p-1f), head, &error_2);
-  floatN of_sum = sum_2 + (tail + __clc_op_mad(lack, slope, __clc_op_mad(k, (floatN)(0x1.7f7d1cp-20f), error_2)));
+  floatN k = __clc_op_logb(sum);
+  floatN m = __clc_op_significand(sum);
+  uintN j = CLC_AS(m, uintN) >> 19u;
+  intN bits = CLC_AS(j, intN);
+  floatN c = __clc_op_acosh_c_f32(bits);
+  floatN r = __clc_op_fma(m, c, (floatN)(-1.0f));
+  floatN scalef = __clc_op_scalef(t - (sum - 1.0f) + (error + root_rest), __clc_op_min((floatN)(127.0f), -k));
+  floatN small = CLC_FENCE(scalef * c);
+  floatN r_2 = r + small;
+  floatN p = __clc_op_mad((floatN)(0x1.55585cp-2f), r_2, (floatN)(-0x1.fffff6p-2f));
+  floatN p_2 = __clc_op_mad((floatN)(0x1.896686p-3f), r_2, (floatN)(-0x1.00561ap-2f));
+  floatN r2 = CLC_FENCE(r_2 * r_2);
+  floatN p_3 = __clc_op_mad(p_2, r2, p);
+  floatN low = __clc_op_acosh_low_f32(bits);
+  floatN rest = __clc_op_fma(k, (floatN)(0x1.7f7d1cp-20f), low);
+  floatN high = __clc_op_acosh_high_f32(bits);
+  floatN of_sum = __clc_op_fma(k, (floatN)(0x1.62e4p-1f), high) + (r + __clc_op_fma(r2, p_3, rest + small));
   floatN value = of_sum;
   if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
     value = CLC_SELECT(is_rare, CLC_SELECT(x == 1.0f, (floatN)(0.0f), CLC_SELECT(x < 1.0f, (floatN)(CLC_AS(0x7fc00000, float)), __clc_inverse_hyperbolic_log_of_twice(x))), of_sum);
@@ -104,19 +562,29 @@ CLC_INTERNAL doubleN __clc_acosh(doubleN x) {
   doubleN error;
   doubleN t = __clc_double_word_fast_two_sum(root, x - 1.0, &error);
   doubleN sum = 1.0 + t;
-  doubleN log_reduced_sum;
-  doubleN k = __clc_log_reduced(sum, (doubleN)(0.0), &log_reduced_sum);
-  ulongN power = (CLC_AS(sum, ulongN) + 0x95f619980c433UL) & 0x7ff0000000000000UL;
-  doubleN scale = CLC_AS(0x7fe0000000000000UL - power, doubleN);
-  doubleN difference = scale - 1.0;
-  doubleN f = __clc_op_mad(t, scale, difference);
-  doubleN tail;
-  doubleN head = __clc_log_near_one_parts(f, &tail);
-  doubleN lack = __clc_op_mad(error + root_rest, scale, __clc_op_mad(t, scale, difference - f));
-  doubleN slope = __clc_op_mad(head, __clc_op_mad(head, (doubleN)(0.5), (doubleN)(-1.0)), (doubleN)(1.0));
-  doubleN error_2;
-  doubleN sum_2 = __clc_double_word_fast_two_sum(CLC_FENCE(k * (double)0x1.62e42fefa38p-1L), head, &error_2);
-  doubleN of_sum = sum_2 + (tail + __clc_op_mad(lack, slope, __clc_op_mad(k, (doubleN)((double)0x1.ef35793c7673p-45L), error_2)));
+  doubleN k = __clc_op_logb(sum);
+  doubleN m = __clc_op_significand(sum);
+  ulongN j = CLC_AS(m, ulongN) >> 48UL;
+  longN bits = CLC_AS(j, longN);
+  doubleN c = __clc_op_acosh_c_f64(bits);
+  doubleN r = __clc_op_fma(m, c, (doubleN)(-1.0));
+  doubleN scalef = __clc_op_scalef(t - (sum - 1.0) + (error + root_rest), __clc_op_min((doubleN)(1023.0), -k));
+  doubleN small = CLC_FENCE(scalef * c);
+  doubleN r_2 = r + small;
+  doubleN p = __clc_op_mad((doubleN)((double)0x1.55555555554edp-2L), r_2, (doubleN)((double)-0x1.fffffffffffffp-2L));
+  doubleN p_2 = __clc_op_mad((doubleN)((double)0x1.9999999aa0b96p-3L), r_2, (doubleN)((double)-0x1.00000000022cfp-2L));
+  doubleN p_3 = __clc_op_mad((doubleN)((double)0x1.24924236872f5p-3L), r_2, (doubleN)((double)-0x1.555555339f89ep-3L));
+  doubleN p_4 = __clc_op_mad((doubleN)((double)0x1.c742e2f4f144bp-4L), r_2, (doubleN)((double)-0x1.000049886f423p-3L));
+  doubleN p_5 = __clc_op_mad((doubleN)((double)0x1.4f319a1bd8dfap-4L), r_2, (doubleN)((double)-0x1.99da0c0d599b9p-4L));
+  doubleN r2 = CLC_FENCE(r_2 * r_2);
+  doubleN p_6 = __clc_op_mad(p_5, r2, p_4);
+  doubleN p_7 = __clc_op_mad(p_6, r2, p_3);
+  doubleN p_8 = __clc_op_mad(p_7, r2, p_2);
+  doubleN p_9 = __clc_op_mad(p_8, r2, p);
+  doubleN low = __clc_op_acosh_low_f64(bits);
+  doubleN rest = __clc_op_fma(k, (doubleN)((double)0x1.ef35793c7673p-45L), low);
+  doubleN high = __clc_op_acosh_high_f64(bits);
+  doubleN of_sum = __clc_op_fma(k, (doubleN)((double)0x1.62e42fefa38p-1L), high) + (r + __clc_op_fma(r2, p_9, rest + small));
   doubleN value = of_sum;
   if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
     value = CLC_SELECT(is_rare, CLC_SELECT(x == 1.0, (doubleN)(0.0), CLC_SELECT(x < 1.0, (doubleN)(CLC_AS(0x7ff8000000000000L, double)), __clc_inverse_hyperbolic_log_of_twice(x))), of_sum);
@@ -136,6 +604,91 @@ CLC_INTERNAL halfN __clc_asinh(halfN x) {
 #endif
 }
 
+CLC_INTERNAL floatN __clc_asinh(floatN x) {
+#if CLC_SIMT && CLC_WIDTH > 1
+  floatN result;
+  CLC_EACH_LANE { result[lane] = __clc_asinh(x[lane]); }
+  return result;
+#else
+  floatN a = __clc_op_fabs(x);
+  intN is_rare = !(a < 0x1p+63f);
+  floatN square = __clc_op_mad(a, a, (floatN)(1.0f));
+  floatN root_rest;
+  floatN root = __clc_double_word_dw_sqrt(square, __clc_op_wide_mad(a, a, 1.0f - square), &root_rest);
+  floatN error;
+  floatN t = __clc_double_word_fast_two_sum(a, root - 1.0f, &error);
+  floatN sum = 1.0f + t;
+  floatN k = __clc_op_logb(sum);
+  floatN m = __clc_op_significand(sum);
+  uintN j = CLC_AS(m, uintN) >> 19u;
+  intN bits = CLC_AS(j, intN);
+  floatN c = __clc_op_asinh_c_f32(bits);
+  floatN r = __clc_op_fma(m, c, (floatN)(-1.0f));
+  floatN scalef = __clc_op_scalef(t - (sum - 1.0f) + (error + root_rest), __clc_op_min((floatN)(127.0f), -k));
+  floatN small = CLC_FENCE(scalef * c);
+  floatN r_2 = r + small;
+  floatN p = __clc_op_mad((floatN)(0x1.896686p-3f), r_2, (floatN)(-0x1.00561ap-2f));
+  floatN p_2 = __clc_op_mad(p, r_2, (floatN)(0x1.55585cp-2f));
+  floatN p_3 = __clc_op_mad(p_2, r_2, (floatN)(-0x1.fffff6p-2f));
+  floatN low = __clc_op_asinh_low_f32(bits);
+  floatN rest = __clc_op_fma(k, (floatN)(0x1.7f7d1cp-20f), low);
+  floatN high = __clc_op_asinh_high_f32(bits);
+  floatN of_sum = __clc_op_fma(k, (floatN)(0x1.62e4p-1f), high) + (r + __clc_op_fma(CLC_FENCE(r_2 * r_2), p_3, rest + small));
+  floatN size = of_sum;
+  if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
+    size = CLC_SELECT(is_rare, __clc_inverse_hyperbolic_log_of_twice_horner(a), of_sum);
+  }
+  return __clc_op_copysign(size, x);
+#endif
+}
+
+#if defined(cl_khr_fp64)
+CLC_INTERNAL doubleN __clc_asinh(doubleN x) {
+#if CLC_SIMT && CLC_WIDTH > 1
+  doubleN result;
+  CLC_EACH_LANE { result[lane] = __clc_asinh(x[lane]); }
+  return result;
+#else
+  doubleN a = __clc_op_fabs(x);
+  longN is_rare = !(a < (double)0x1p+511L);
+  doubleN square = __clc_op_mad(a, a, (doubleN)(1.0));
+  doubleN root_rest;
+  doubleN root = __clc_double_word_dw_sqrt(square, __clc_op_wide_mad(a, a, 1.0 - square), &root_rest);
+  doubleN error;
+  doubleN t = __clc_double_word_fast_two_sum(a, root - 1.0, &error);
+  doubleN sum = 1.0 + t;
+  doubleN k = __clc_op_logb(sum);
+  doubleN m = __clc_op_significand(sum);
+  ulongN j = CLC_AS(m, ulongN) >> 48UL;
+  longN bits = CLC_AS(j, longN);
+  doubleN c = __clc_op_asinh_c_f64(bits);
+  doubleN r = __clc_op_fma(m, c, (doubleN)(-1.0));
+  doubleN scalef = __clc_op_scalef(t - (sum - 1.0) + (error + root_rest), __clc_op_min((doubleN)(1023.0), -k));
+  doubleN small = CLC_FENCE(scalef * c);
+  doubleN r_2 = r + small;
+  doubleN p = __clc_op_mad((doubleN)((double)0x1.55555555554edp-2L), r_2, (doubleN)((double)-0x1.fffffffffffffp-2L));
+  doubleN p_2 = __clc_op_mad((doubleN)((double)0x1.9999999aa0b96p-3L), r_2, (doubleN)((double)-0x1.00000000022cfp-2L));
+  doubleN p_3 = __clc_op_mad((doubleN)((double)0x1.24924236872f5p-3L), r_2, (doubleN)((double)-0x1.555555339f89ep-3L));
+  doubleN p_4 = __clc_op_mad((doubleN)((double)0x1.c742e2f4f144bp-4L), r_2, (doubleN)((double)-0x1.000049886f423p-3L));
+  doubleN p_5 = __clc_op_mad((doubleN)((double)0x1.4f319a1bd8dfap-4L), r_2, (doubleN)((double)-0x1.99da0c0d599b9p-4L));
+  doubleN r2 = CLC_FENCE(r_2 * r_2);
+  doubleN p_6 = __clc_op_mad(p_5, r2, p_4);
+  doubleN p_7 = __clc_op_mad(p_6, r2, p_3);
+  doubleN p_8 = __clc_op_mad(p_7, r2, p_2);
+  doubleN p_9 = __clc_op_mad(p_8, r2, p);
+  doubleN low = __clc_op_asinh_low_f64(bits);
+  doubleN rest = __clc_op_fma(k, (doubleN)((double)0x1.ef35793c7673p-45L), low);
+  doubleN high = __clc_op_asinh_high_f64(bits);
+  doubleN of_sum = __clc_op_fma(k, (doubleN)((double)0x1.62e42fefa38p-1L), high) + (r + __clc_op_fma(r2, p_9, rest + small));
+  doubleN size = of_sum;
+  if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
+    size = CLC_SELECT(is_rare, __clc_inverse_hyperbolic_log_of_twice(a), of_sum);
+  }
+  return __clc_op_copysign(size, x);
+#endif
+}
+#endif
+
 CLC_INTERNAL halfN __clc_atanh(halfN x) {
 #if CLC_SIMT && CLC_WIDTH > 1
   halfN result;
@@ -145,5 +698,89 @@ CLC_INTERNAL halfN __clc_atanh(halfN x) {
   return CLC_CONVERT(__clc_atanh(CLC_CONVERT(x, floatN)), halfN);
 #endif
 }
+
+CLC_INTERNAL floatN __clc_atanh(floatN x) {
+#if CLC_SIMT && CLC_WIDTH > 1
+  floatN result;
+  CLC_EACH_LANE { result[lane] = __clc_atanh(x[lane]); }
+  return result;
+#else
+  floatN a = __clc_op_fabs(x);
+  intN is_rare = !(a < 1.0f);
+  floatN double_word_fast_two_sum_2;
+  floatN double_word_fast_two_sum = __clc_double_word_fast_two_sum((floatN)(1.0f), -a, &double_word_fast_two_sum_2);
+  floatN rest;
+  floatN t = __clc_double_word_dw_div(CLC_FENCE(a + a), (floatN)(0.0f), double_word_fast_two_sum, double_word_fast_two_sum_2, &rest);
+  floatN sum = 1.0f + t;
+  floatN k = __clc_op_logb(sum);
+  floatN m = __clc_op_significand(sum);
+  uintN j = CLC_AS(m, uintN) >> 19u;
+  intN bits = CLC_AS(j, intN);
+  floatN c = __clc_op_atanh_c_f32(bits);
+  floatN r = __clc_op_fma(m, c, (floatN)(-1.0f));
+  floatN product = __clc_op_scalef(t - (sum - 1.0f) + rest, __clc_op_min((floatN)(127.0f), -k)) * c;
+  floatN small = CLC_FENCE(product);
+  floatN r_2 = r + small;
+  floatN p = __clc_op_mad((floatN)(0x1.55585cp-2f), r_2, (floatN)(-0x1.fffff6p-2f));
+  floatN p_2 = __clc_op_mad((floatN)(0x1.896686p-3f), r_2, (floatN)(-0x1.00561ap-2f));
+  floatN r2 = CLC_FENCE(r_2 * r_2);
+  floatN p_3 = __clc_op_mad(p_2, r2, p);
+  floatN low = __clc_op_atanh_low_f32(bits);
+  floatN rest_2 = __clc_op_fma(k, (floatN)(0x1.7f7d1cp-20f), low);
+  floatN high = __clc_op_atanh_high_f32(bits);
+  floatN usual = CLC_FENCE(0.5f * (__clc_op_fma(k, (floatN)(0x1.62e4p-1f), high) + (r + __clc_op_fma(r2, p_3, rest_2 + small))));
+  floatN size = usual;
+  if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
+    size = CLC_SELECT(is_rare, CLC_SELECT(a == 1.0f, (floatN)((float)CLC_INFINITY), (floatN)(CLC_AS(0x7fc00000, float))), usual);
+  }
+  return __clc_op_copysign(size, x);
+#endif
+}
+
+#if defined(cl_khr_fp64)
+CLC_INTERNAL doubleN __clc_atanh(doubleN x) {
+#if CLC_SIMT && CLC_WIDTH > 1
+  doubleN result;
+  CLC_EACH_LANE { result[lane] = __clc_atanh(x[lane]); }
+  return result;
+#else
+  doubleN a = __clc_op_fabs(x);
+  longN is_rare = !(a < 1.0);
+  doubleN double_word_fast_two_sum_2;
+  doubleN double_word_fast_two_sum = __clc_double_word_fast_two_sum((doubleN)(1.0), -a, &double_word_fast_two_sum_2);
+  doubleN rest;
+  doubleN t = __clc_double_word_dw_div(CLC_FENCE(a + a), (doubleN)(0.0), double_word_fast_two_sum, double_word_fast_two_sum_2, &rest);
+  doubleN sum = 1.0 + t;
+  doubleN k = __clc_op_logb(sum);
+  doubleN m = __clc_op_significand(sum);
+  ulongN j = CLC_AS(m, ulongN) >> 48UL;
+  longN bits = CLC_AS(j, longN);
+  doubleN c = __clc_op_atanh_c_f64(bits);
+  doubleN r = __clc_op_fma(m, c, (doubleN)(-1.0));
+  doubleN product = __clc_op_scalef(t - (sum - 1.0) + rest, __clc_op_min((doubleN)(1023.0), -k)) * c;
+  doubleN small = CLC_FENCE(product);
+  doubleN r_2 = r + small;
+  doubleN p = __clc_op_mad((doubleN)((double)0x1.55555555554edp-2L), r_2, (doubleN)((double)-0x1.fffffffffffffp-2L));
+  doubleN p_2 = __clc_op_mad((doubleN)((double)0x1.9999999aa0b96p-3L), r_2, (doubleN)((double)-0x1.00000000022cfp-2L));
+  doubleN p_3 = __clc_op_mad((doubleN)((double)0x1.24924236872f5p-3L), r_2, (doubleN)((double)-0x1.555555339f89ep-3L));
+  doubleN p_4 = __clc_op_mad((doubleN)((double)0x1.c742e2f4f144bp-4L), r_2, (doubleN)((double)-0x1.000049886f423p-3L));
+  doubleN p_5 = __clc_op_mad((doubleN)((double)0x1.4f319a1bd8dfap-4L), r_2, (doubleN)((double)-0x1.99da0c0d599b9p-4L));
+  doubleN r2 = CLC_FENCE(r_2 * r_2);
+  doubleN p_6 = __clc_op_mad(p_5, r2, p_4);
+  doubleN p_7 = __clc_op_mad(p_6, r2, p_3);
+  doubleN p_8 = __clc_op_mad(p_7, r2, p_2);
+  doubleN p_9 = __clc_op_mad(p_8, r2, p);
+  doubleN low = __clc_op_atanh_low_f64(bits);
+  doubleN rest_2 = __clc_op_fma(k, (doubleN)((double)0x1.ef35793c7673p-45L), low);
+  doubleN high = __clc_op_atanh_high_f64(bits);
+  doubleN usual = CLC_FENCE(0.5 * (__clc_op_fma(k, (doubleN)((double)0x1.62e42fefa38p-1L), high) + (r + __clc_op_fma(r2, p_9, rest_2 + small))));
+  doubleN size = usual;
+  if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
+    size = CLC_SELECT(is_rare, CLC_SELECT(a == 1.0, (doubleN)((double)CLC_INFINITY), (doubleN)(CLC_AS(0x7ff8000000000000L, double))), usual);
+  }
+  return __clc_op_copysign(size, x);
+#endif
+}
+#endif
 
 #endif

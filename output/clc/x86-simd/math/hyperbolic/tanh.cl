@@ -9,7 +9,9 @@
 #include "../../../generic/rounding.h"
 
 #define CLC_OVERRIDE_tanh_f16
+#define CLC_OVERRIDE_tanh_f16_PUBLIC0
 #define CLC_OVERRIDE_tanh_f32
+#define CLC_OVERRIDE_tanh_f32_PUBLIC0
 #include "../../../generic/math/hyperbolic/tanh.cl"
 
 #define CLC_BODY "../x86-simd/math/hyperbolic/tanh.cl"
@@ -204,6 +206,10 @@ CLC_INTERNAL halfN __clc_tanh(halfN x) {
   return CLC_CONVERT(__clc_tanh(CLC_CONVERT(x, floatN)), halfN);
 }
 
+CLC_PUBLIC halfN tanh(halfN x) {
+  return __clc_tanh(x);
+}
+
 CLC_INTERNAL floatN __clc_tanh(floatN x) {
   floatN a = __clc_op_fabs(x);
   floatN a_2 = __clc_op_min((floatN)(0x1.2b7088p+3f), a);
@@ -219,6 +225,10 @@ CLC_INTERNAL floatN __clc_tanh(floatN x) {
   floatN q = __clc_op_tanh_q_f32(bits);
   floatN size = CLC_SELECT(b < 4.0f, a_2, (floatN)(1.0f)) + __clc_op_fma(t, slope, q);
   return __clc_op_copysign(size, x);
+}
+
+CLC_PUBLIC floatN tanh(floatN x) {
+  return __clc_tanh(CLC_FENCE(x));
 }
 
 #endif

@@ -8,9 +8,12 @@
 #include "../../target.h"
 #include "../../../generic/rounding.h"
 
+#define CLC_OVERRIDE_asin_acos_from_row_f32
 #define CLC_OVERRIDE_acos_f16
+#define CLC_OVERRIDE_acos_f32
 #define CLC_OVERRIDE_acospi_f16
 #define CLC_OVERRIDE_asin_f16
+#define CLC_OVERRIDE_asin_f32
 #define CLC_OVERRIDE_asinpi_f16
 #include "../../../generic/math/inverse_trig/asin_acos.cl"
 
@@ -19,13 +22,44 @@
 
 #else // What follows is read once for each width.
 
+CLC_INTERNAL floatN __clc_op_fabs(floatN x);
+CLC_INTERNAL floatN __clc_op_mad(floatN a, floatN b, floatN c);
+CLC_INTERNAL floatN __clc_op_wide_mad(floatN a, floatN b, floatN c);
 CLC_INTERNAL floatN __clc_acos(floatN x);
 CLC_INTERNAL floatN __clc_acospi(floatN x);
 CLC_INTERNAL floatN __clc_asin(floatN x);
 CLC_INTERNAL floatN __clc_asinpi(floatN x);
 
+// Gives n·π/2 + m·asin s.
+CLC_INLINE floatN __clc_asin_acos_from_row_horner(floatN size, intN outer, floatN n, floatN m) {
+  const floatN right_high = 0x1.921fb6p+0f;
+  const floatN right_low = -0x1.777a5cp-25f;
+  floatN half_ = __clc_op_mad(size, (floatN)(-0.5f), (floatN)(0.5f));
+  floatN z = CLC_SELECT(outer, half_, CLC_FENCE(size * size));
+  floatN p = __clc_op_mad((floatN)(0x1.59cc6p-5f), z, (floatN)(0x1.8bb55ep-6f));
+  floatN p_2 = __clc_op_mad(p, z, (floatN)(0x1.748a2ap-5f));
+  floatN p_3 = __clc_op_mad(p_2, z, (floatN)(0x1.33016ap-4f));
+  floatN p_4 = __clc_op_mad(p_3, z, (floatN)(0x1.5555cap-3f));
+  floatN s = CLC_SELECT(outer, __builtin_elementwise_sqrt(half_), size);
+  // The root lacks (z - s²) / 2s. Negating the bits of s, as if they were its logarithm,
+  // gives 1/2s or at most an eighth more, and a finite number for 0.
+  floatN inverse = CLC_AS(0x7e800000u - CLC_AS(s, uintN), floatN);
+  floatN tail = __clc_op_mad(CLC_FENCE(s * z), p_4, CLC_SELECT(outer, CLC_FENCE(__clc_op_wide_mad(-s, s, z) * inverse), (floatN)(0.0f)));
+  floatN base = CLC_FENCE(n * right_high);
+  floatN high = __clc_op_mad(m, s, base);
+  return high + __clc_op_mad(m, tail, __clc_op_mad(n, right_low, __clc_op_mad(m, s, base - high)));
+}
+
 CLC_INTERNAL halfN __clc_acos(halfN x) {
   return CLC_CONVERT(__clc_acos(CLC_CONVERT(x, floatN)), halfN);
+}
+
+CLC_INTERNAL floatN __clc_acos(floatN x) {
+  floatN size = __clc_op_fabs(x);
+  intN outer = size > 0.5f;
+  floatN n = CLC_SELECT(!outer, (floatN)(1.0f), CLC_SELECT(x < 0.0f, (floatN)(2.0f), (floatN)(0.0f)));
+  floatN m = CLC_SELECT(outer, (floatN)(2.0f), (floatN)(-1.0f));
+  return __clc_asin_acos_from_row_horner(size, outer, n, CLC_AS(CLC_AS(m, uintN) ^ (CLC_AS(x, uintN) & 0x80000000u), floatN));
 }
 
 CLC_INTERNAL halfN __clc_acospi(halfN x) {
@@ -34,6 +68,13 @@ CLC_INTERNAL halfN __clc_acospi(halfN x) {
 
 CLC_INTERNAL halfN __clc_asin(halfN x) {
   return CLC_CONVERT(__clc_asin(CLC_CONVERT(x, floatN)), halfN);
+}
+
+CLC_INTERNAL floatN __clc_asin(floatN x) {
+  floatN size = __clc_op_fabs(x);
+  intN outer = size > 0.5f;
+  floatN angle = __clc_asin_acos_from_row_horner(size, outer, CLC_SELECT(outer, (floatN)(1.0f), (floatN)(0.0f)), CLC_SELECT(outer, (floatN)(-2.0f), (floatN)(1.0f)));
+  return CLC_AS(CLC_AS(angle, uintN) ^ (CLC_AS(x, uintN) & 0x80000000u), floatN);
 }
 
 CLC_INTERNAL halfN __clc_asinpi(halfN x) {

@@ -22,14 +22,14 @@
 #else // What follows is read once for each width.
 
 CLC_INTERNAL floatN __clc_op_fabs(floatN x);
-CLC_INTERNAL floatN __clc_atan_pieces_of_size(floatN a);
+CLC_INTERNAL floatN __clc_atan_pieces_of_size_horner(floatN a);
 CLC_INTERNAL floatN __clc_atan(floatN x);
 CLC_INTERNAL floatN __clc_atan2(floatN y, floatN x);
 CLC_INTERNAL floatN __clc_atan2pi(floatN y, floatN x);
 CLC_INTERNAL floatN __clc_atanpi(floatN x);
 #if defined(cl_khr_fp64)
 CLC_INTERNAL doubleN __clc_op_fabs(doubleN x);
-CLC_INTERNAL doubleN __clc_atan_pieces_of_size(doubleN a);
+CLC_INTERNAL doubleN __clc_atan_pieces_of_size_horner(doubleN a);
 #endif
 
 CLC_INTERNAL halfN __clc_atan(halfN x) {
@@ -37,13 +37,13 @@ CLC_INTERNAL halfN __clc_atan(halfN x) {
 }
 
 CLC_INTERNAL floatN __clc_atan(floatN x) {
-  floatN times_sign_of = CLC_AS(CLC_AS(__clc_atan_pieces_of_size(__clc_op_fabs(x)), uintN) ^ (CLC_AS(x, uintN) & 0x80000000u), floatN);
+  floatN times_sign_of = CLC_AS(CLC_AS(__clc_atan_pieces_of_size_horner(__clc_op_fabs(x)), uintN) ^ (CLC_AS(x, uintN) & 0x80000000u), floatN);
   return times_sign_of;
 }
 
 #if defined(cl_khr_fp64)
 CLC_INTERNAL doubleN __clc_atan(doubleN x) {
-  doubleN times_sign_of = CLC_AS(CLC_AS(__clc_atan_pieces_of_size(__clc_op_fabs(x)), ulongN) ^ (CLC_AS(x, ulongN) & 0x8000000000000000UL), doubleN);
+  doubleN times_sign_of = CLC_AS(CLC_AS(__clc_atan_pieces_of_size_horner(__clc_op_fabs(x)), ulongN) ^ (CLC_AS(x, ulongN) & 0x8000000000000000UL), doubleN);
   return times_sign_of;
 }
 #endif

@@ -166,7 +166,7 @@ CLC_INLINE doubleN __clc_op_atan_pieces_of_size_low_f64(longN i) {
 }
 #endif
 
-CLC_INLINE floatN __clc_atan_pieces_of_size(floatN a) {
+CLC_INLINE floatN __clc_atan_pieces_of_size_horner(floatN a) {
   // Past this limit, the result rounds to a right angle anyway. NaN stays NaN.
   floatN a_2 = __clc_op_min((floatN)(0x1p+27f), a);
   uintN j = CLC_AS(__clc_op_min((floatN)(31.0f), __clc_op_fma(a_2, (floatN)(4.0f), (floatN)(2.125f))), uintN) >> 21u;
@@ -177,9 +177,8 @@ CLC_INLINE floatN __clc_atan_pieces_of_size(floatN a) {
   floatN inverse = CLC_FENCE(1.0f / below);
   floatN t = CLC_FENCE(above * inverse);
   floatN z = CLC_FENCE(t * t);
-  floatN p = __clc_op_mad((floatN)(0x1.998deap-3f), z, (floatN)(-0x1.555552p-2f));
-  floatN z2 = CLC_FENCE(z * z);
-  floatN p_2 = __clc_op_mad((floatN)(-0x1.1ebbfcp-3f), z2, p);
+  floatN p = __clc_op_mad((floatN)(-0x1.1ebbfcp-3f), z, (floatN)(0x1.998deap-3f));
+  floatN p_2 = __clc_op_mad(p, z, (floatN)(-0x1.555552p-2f));
   // Either the angle of c is 0, or the result is in a higher binade than t.
   floatN negated = -t;
   floatN residual = __clc_op_fma(negated, __clc_op_fma(a_2, c, 1.0f - below), __clc_op_fma(negated, below, above));
@@ -189,7 +188,7 @@ CLC_INLINE floatN __clc_atan_pieces_of_size(floatN a) {
 }
 
 #if defined(cl_khr_fp64)
-CLC_INLINE doubleN __clc_atan_pieces_of_size(doubleN a) {
+CLC_INLINE doubleN __clc_atan_pieces_of_size_horner(doubleN a) {
   doubleN a_2 = __clc_op_min((doubleN)((double)0x1p+56L), a);
   ulongN j = CLC_AS(__clc_op_min((doubleN)(31.0), __clc_op_fma(a_2, (doubleN)(4.0), (doubleN)(2.125))), ulongN) >> 50UL;
   longN bits = CLC_AS(j, longN);
@@ -199,12 +198,11 @@ CLC_INLINE doubleN __clc_atan_pieces_of_size(doubleN a) {
   doubleN inverse = CLC_FENCE(1.0 / below);
   doubleN t = CLC_FENCE(above * inverse);
   doubleN z = CLC_FENCE(t * t);
-  doubleN p = __clc_op_mad((doubleN)((double)0x1.9999999974bcap-3L), z, (doubleN)((double)-0x1.5555555555522p-2L));
-  doubleN p_2 = __clc_op_mad((doubleN)((double)0x1.c71bf59533034p-4L), z, (doubleN)((double)-0x1.249248de08d3p-3L));
-  doubleN p_3 = __clc_op_mad((doubleN)((double)0x1.2ee3182f26d79p-4L), z, (doubleN)((double)-0x1.7425ba2ea416ep-4L));
-  doubleN z2 = CLC_FENCE(z * z);
-  doubleN p_4 = __clc_op_mad(p_3, z2, p_2);
-  doubleN p_5 = __clc_op_mad(p_4, z2, p);
+  doubleN p = __clc_op_mad((doubleN)((double)0x1.2ee3182f26d79p-4L), z, (doubleN)((double)-0x1.7425ba2ea416ep-4L));
+  doubleN p_2 = __clc_op_mad(p, z, (doubleN)((double)0x1.c71bf59533034p-4L));
+  doubleN p_3 = __clc_op_mad(p_2, z, (doubleN)((double)-0x1.249248de08d3p-3L));
+  doubleN p_4 = __clc_op_mad(p_3, z, (doubleN)((double)0x1.9999999974bcap-3L));
+  doubleN p_5 = __clc_op_mad(p_4, z, (doubleN)((double)-0x1.5555555555522p-2L));
   doubleN negated = -t;
   doubleN residual = __clc_op_fma(negated, __clc_op_fma(a_2, c, 1.0 - below), __clc_op_fma(negated, below, above));
   doubleN low = __clc_op_atan_pieces_of_size_low_f64(bits);

@@ -10,11 +10,12 @@
 
 #define CLC_OVERRIDE_log_near_one_f32
 #define CLC_OVERRIDE_log_near_one_parts_f32
+#define CLC_OVERRIDE_log_near_one_parts_f64
 #define CLC_OVERRIDE_log_normal_f32
 #define CLC_OVERRIDE_log_normal_fast_f32
-#define CLC_OVERRIDE_log_special_f32
-#define CLC_OVERRIDE_log_special_f64
-#define CLC_OVERRIDE_log_special_fast_f32
+#define CLC_OVERRIDE_log_of_any_f32
+#define CLC_OVERRIDE_log_of_any_f64
+#define CLC_OVERRIDE_log_of_any_fast_f32
 #define CLC_OVERRIDE_log_f16
 #define CLC_OVERRIDE_log_f32
 #define CLC_OVERRIDE_log_f64
@@ -28,17 +29,19 @@
 
 CLC_INTERNAL floatN __clc_op_fma(floatN a, floatN b, floatN c);
 CLC_INTERNAL floatN __clc_op_mad(floatN a, floatN b, floatN c);
-CLC_INTERNAL floatN __clc_log_reduced(floatN x, floatN shift, private floatN *out1);
-CLC_INTERNAL floatN __clc_log_table_natural(floatN x);
-CLC_INTERNAL floatN __clc_log_table_natural_fast(floatN x);
+CLC_INTERNAL intN __clc_op_saturating_cast_i32(floatN x);
+CLC_INTERNAL floatN __clc_log_table_natural_fast_horner(floatN x);
+CLC_INTERNAL floatN __clc_log_table_natural_horner(floatN x);
 CLC_INTERNAL floatN __clc_log(floatN x);
 #if defined(cl_khr_fp64)
 CLC_INTERNAL doubleN __clc_log_table_natural(doubleN x);
 #endif
 
-CLC_INLINE floatN __clc_log_near_one_parts(floatN f, private floatN *out1) {
-  floatN minus_half = CLC_FENCE(f * -0.5f);
-  floatN head = __clc_op_fma(minus_half, f, f);
+CLC_INLINE floatN __clc_log_normal(floatN x, floatN shift) {
+  uintN bits = CLC_AS(x, uintN);
+  uintN field = (bits - 0x3f3504f3u) & 0xff800000u;
+  floatN k = CLC_CONVERT(CLC_WRAP32(CLC_AS(field, intN), -, __clc_op_saturating_cast_i32(shift) << 23, intN), floatN);
+  floatN f = CLC_AS(bits - field, floatN) - 1.0f;
   floatN f2 = CLC_FENCE(f * f);
   floatN p = __clc_op_mad((floatN)(-0x1.000006p-2f), f, (floatN)(0x1.555548p-2f));
   floatN p_2 = __clc_op_mad((floatN)(-0x1.555c44p-3f), f, (floatN)(0x1.99a476p-3f));
@@ -47,23 +50,24 @@ CLC_INLINE floatN __clc_log_near_one_parts(floatN f, private floatN *out1) {
   floatN p_5 = __clc_op_mad((floatN)(0x1.147386p-4f), f2, p_4);
   floatN p_6 = __clc_op_mad(p_5, f2, p_3);
   floatN p_7 = __clc_op_mad(p_6, f2, p_2);
-  *out1 = __clc_op_fma(CLC_FENCE(f2 * f), __clc_op_mad(p_7, f2, p), __clc_op_fma(minus_half, f, f - head));
-  return head;
+  floatN rest = f + __clc_op_fma(f2, __clc_op_fma(f, __clc_op_mad(p_7, f2, p), (floatN)(-0.5f)), CLC_FENCE(k * 0x1.7f7d1cp-43f));
+  return __clc_op_mad(k, (floatN)(0x1.62e4p-24f), rest);
 }
 
-CLC_INLINE floatN __clc_log_normal(floatN x, floatN shift) {
-  floatN f;
-  floatN k = __clc_log_reduced(x, shift, &f);
-  floatN f2 = CLC_FENCE(f * f);
-  floatN p = __clc_op_mad((floatN)(-0x1.000006p-2f), f, (floatN)(0x1.555548p-2f));
-  floatN p_2 = __clc_op_mad((floatN)(-0x1.555c44p-3f), f, (floatN)(0x1.99a476p-3f));
-  floatN p_3 = __clc_op_mad((floatN)(-0x1.fc28c8p-4f), f, (floatN)(0x1.233ba2p-3f));
-  floatN p_4 = __clc_op_mad((floatN)(-0x1.de02p-4f), f, (floatN)(0x1.e6c008p-4f));
-  floatN p_5 = __clc_op_mad((floatN)(0x1.147386p-4f), f2, p_4);
-  floatN p_6 = __clc_op_mad(p_5, f2, p_3);
-  floatN p_7 = __clc_op_mad(p_6, f2, p_2);
-  floatN rest = f + __clc_op_fma(f2, __clc_op_fma(f, __clc_op_mad(p_7, f2, p), (floatN)(-0.5f)), CLC_FENCE(k * 0x1.7f7d1cp-20f));
-  return __clc_op_mad(k, (floatN)(0x1.62e4p-1f), rest);
+CLC_INLINE floatN __clc_log_normal_horner(floatN x, floatN shift) {
+  uintN bits = CLC_AS(x, uintN);
+  uintN field = (bits - 0x3f3504f3u) & 0xff800000u;
+  floatN k = CLC_CONVERT(CLC_WRAP32(CLC_AS(field, intN), -, __clc_op_saturating_cast_i32(shift) << 23, intN), floatN);
+  floatN f = CLC_AS(bits - field, floatN) - 1.0f;
+  floatN p = __clc_op_mad((floatN)(0x1.147386p-4f), f, (floatN)(-0x1.de02p-4f));
+  floatN p_2 = __clc_op_mad(p, f, (floatN)(0x1.e6c008p-4f));
+  floatN p_3 = __clc_op_mad(p_2, f, (floatN)(-0x1.fc28c8p-4f));
+  floatN p_4 = __clc_op_mad(p_3, f, (floatN)(0x1.233ba2p-3f));
+  floatN p_5 = __clc_op_mad(p_4, f, (floatN)(-0x1.555c44p-3f));
+  floatN p_6 = __clc_op_mad(p_5, f, (floatN)(0x1.99a476p-3f));
+  floatN p_7 = __clc_op_mad(p_6, f, (floatN)(-0x1.000006p-2f));
+  floatN rest = f + __clc_op_fma(CLC_FENCE(f * f), __clc_op_fma(f, __clc_op_mad(p_7, f, (floatN)(0x1.555548p-2f)), (floatN)(-0.5f)), CLC_FENCE(k * 0x1.7f7d1cp-43f));
+  return __clc_op_mad(k, (floatN)(0x1.62e4p-24f), rest);
 }
 
 CLC_INTERNAL halfN __clc_log(halfN x) {
@@ -71,7 +75,7 @@ CLC_INTERNAL halfN __clc_log(halfN x) {
 }
 
 CLC_INTERNAL floatN __clc_log(floatN x) {
-  return __clc_log_table_natural(x);
+  return __clc_log_table_natural_horner(x);
 }
 
 #if defined(cl_khr_fp64)
@@ -81,7 +85,7 @@ CLC_INTERNAL doubleN __clc_log(doubleN x) {
 #endif
 
 CLC_INTERNAL floatN __clc_log_fast(floatN x) {
-  return __clc_log_table_natural_fast(x);
+  return __clc_log_table_natural_fast_horner(x);
 }
 
 #endif

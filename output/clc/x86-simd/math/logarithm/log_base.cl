@@ -14,12 +14,12 @@
 #define CLC_OVERRIDE_log_base_normal_base2_f64
 #define CLC_OVERRIDE_log_base_normal_fast_base10_f32
 #define CLC_OVERRIDE_log_base_normal_fast_base2_f32
-#define CLC_OVERRIDE_log_base_special_base10_f32
-#define CLC_OVERRIDE_log_base_special_base10_f64
-#define CLC_OVERRIDE_log_base_special_base2_f32
-#define CLC_OVERRIDE_log_base_special_base2_f64
-#define CLC_OVERRIDE_log_base_special_fast_base10_f32
-#define CLC_OVERRIDE_log_base_special_fast_base2_f32
+#define CLC_OVERRIDE_log_base_of_any_base10_f32
+#define CLC_OVERRIDE_log_base_of_any_base10_f64
+#define CLC_OVERRIDE_log_base_of_any_base2_f32
+#define CLC_OVERRIDE_log_base_of_any_base2_f64
+#define CLC_OVERRIDE_log_base_of_any_fast_base10_f32
+#define CLC_OVERRIDE_log_base_of_any_fast_base2_f32
 #define CLC_OVERRIDE_log10_f16
 #define CLC_OVERRIDE_log10_f32
 #define CLC_OVERRIDE_log10_f64
@@ -36,7 +36,7 @@
 #else // What follows is read once for each width.
 
 CLC_INTERNAL floatN __clc_log_table_in_base_base10(floatN x);
-CLC_INTERNAL floatN __clc_log_table_in_base_base2(floatN x);
+CLC_INTERNAL floatN __clc_log_table_in_base_base2_horner(floatN x);
 CLC_INTERNAL floatN __clc_log_table_in_base_fast_base10(floatN x);
 CLC_INTERNAL floatN __clc_log_table_in_base_fast_base2(floatN x);
 CLC_INTERNAL floatN __clc_log10(floatN x);
@@ -69,7 +69,7 @@ CLC_INTERNAL halfN __clc_log2(halfN x) {
 }
 
 CLC_INTERNAL floatN __clc_log2(floatN x) {
-  return __clc_log_table_in_base_base2(x);
+  return __clc_log_table_in_base_base2_horner(x);
 }
 
 #if defined(cl_khr_fp64)

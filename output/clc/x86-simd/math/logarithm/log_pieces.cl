@@ -13,14 +13,16 @@
 
 #else // What follows is read once for each width.
 
-CLC_INTERNAL floatN __clc_op_fabs(floatN x);
 CLC_INTERNAL floatN __clc_op_fma(floatN a, floatN b, floatN c);
+CLC_INTERNAL floatN __clc_op_logb(floatN x);
 CLC_INTERNAL floatN __clc_op_mad(floatN a, floatN b, floatN c);
+CLC_INTERNAL floatN __clc_op_significand(floatN x);
 CLC_INTERNAL floatN __clc_double_word_fast_two_sum(floatN a, floatN b, private floatN *out1);
 #if defined(cl_khr_fp64)
-CLC_INTERNAL doubleN __clc_op_fabs(doubleN x);
 CLC_INTERNAL doubleN __clc_op_fma(doubleN a, doubleN b, doubleN c);
+CLC_INTERNAL doubleN __clc_op_logb(doubleN x);
 CLC_INTERNAL doubleN __clc_op_mad(doubleN a, doubleN b, doubleN c);
+CLC_INTERNAL doubleN __clc_op_significand(doubleN x);
 CLC_INTERNAL doubleN __clc_double_word_fast_two_sum(doubleN a, doubleN b, private doubleN *out1);
 #endif
 
@@ -120,15 +122,15 @@ CLC_INLINE doubleN __clc_op_log_pieces_wide_low_f64(longN i) {
 }
 #endif
 
-// Gives ln x, not normalised, and whether it is valid: x must be positive, and so far from the ends of the range
-// that x - c is normal.
+// Gives ln x, not normalised, and whether it is valid.
 CLC_INLINE floatN __clc_log_pieces_wide(floatN x, private floatN *out1, private intN *out2) {
-  uintN raised = CLC_AS(x, uintN) + 0x40000u;
-  uintN j = raised >> 19u;
-  floatN c = CLC_AS(j << 19u, floatN);
-  floatN k = CLC_AS((raised >> 23u) | 0x4b000000u, floatN) - 0x1.0000fep+23f;
+  floatN m = __clc_op_significand(x);
+  floatN shifted = m + 0x1.8p+19f;
+  floatN c = shifted - 0x1.8p+19f;
+  floatN k = __clc_op_logb(x) + __clc_op_logb(c);
+  uintN j = CLC_AS(shifted, uintN);
   // c has so few bits that the first step of the division's residual is exact.
-  floatN f = x - c;
+  floatN f = m - c;
   floatN half_ = CLC_FENCE(0.5f * f);
   floatN inverse = CLC_FENCE(1.0f / (c + half_));
   floatN w = CLC_FENCE(f * inverse);
@@ -145,17 +147,18 @@ CLC_INLINE floatN __clc_log_pieces_wide(floatN x, private floatN *out1, private 
   floatN sum = __clc_double_word_fast_two_sum(__clc_op_fma(k, (floatN)(0x1.62e4p-1f), high), w, &error);
   floatN rest = __clc_op_fma(CLC_FENCE(w * z), p, __clc_op_fma(residual, inverse, __clc_op_fma(k, (floatN)(0x1.7f7d1cp-20f), low) + error));
   *out1 = rest;
-  *out2 = __clc_op_fabs(k) < 100.0f;
+  *out2 = !(intN)0;
   return sum;
 }
 
 #if defined(cl_khr_fp64)
 CLC_INLINE doubleN __clc_log_pieces_wide(doubleN x, private doubleN *out1, private intN *out2) {
-  ulongN raised = CLC_AS(x, ulongN) + 0x800000000000UL;
-  ulongN j = raised >> 48UL;
-  doubleN c = CLC_AS(j << 48UL, doubleN);
-  doubleN k = CLC_AS((raised >> 52UL) | 0x4330000000000000UL, doubleN) - (double)0x1.00000000003ffp+52L;
-  doubleN f = x - c;
+  doubleN m = __clc_op_significand(x);
+  doubleN shifted = m + (double)0x1.8p+48L;
+  doubleN c = shifted - (double)0x1.8p+48L;
+  doubleN k = __clc_op_logb(x) + __clc_op_logb(c);
+  ulongN j = CLC_AS(shifted, ulongN);
+  doubleN f = m - c;
   doubleN half_ = CLC_FENCE(0.5 * f);
   doubleN inverse = CLC_FENCE(1.0 / (c + half_));
   doubleN w = CLC_FENCE(f * inverse);
@@ -173,7 +176,62 @@ CLC_INLINE doubleN __clc_log_pieces_wide(doubleN x, private doubleN *out1, priva
   doubleN sum = __clc_double_word_fast_two_sum(__clc_op_fma(k, (doubleN)((double)0x1.62e42fefa38p-1L), high), w, &error);
   doubleN rest = __clc_op_fma(CLC_FENCE(w * z), p_3, __clc_op_fma(residual, inverse, __clc_op_fma(k, (doubleN)((double)0x1.ef35793c7673p-45L), low) + error));
   *out1 = rest;
-  *out2 = CLC_CONVERT(__clc_op_fabs(k) < 967.0, intN);
+  *out2 = !(intN)0;
+  return sum;
+}
+
+CLC_INLINE doubleN __clc_log_pieces_wide_estrin(doubleN x, private doubleN *out1, private intN *out2) {
+  doubleN m = __clc_op_significand(x);
+  doubleN shifted = m + (double)0x1.8p+48L;
+  doubleN c = shifted - (double)0x1.8p+48L;
+  doubleN k = __clc_op_logb(x) + __clc_op_logb(c);
+  ulongN j = CLC_AS(shifted, ulongN);
+  doubleN f = m - c;
+  doubleN half_ = CLC_FENCE(0.5 * f);
+  doubleN inverse = CLC_FENCE(1.0 / (c + half_));
+  doubleN w = CLC_FENCE(f * inverse);
+  doubleN negated = -w;
+  doubleN residual = __clc_op_fma(negated, half_, __clc_op_fma(negated, c, f));
+  doubleN z = CLC_FENCE(w * w);
+  doubleN p = __clc_op_mad((doubleN)((double)0x1.99999999a10f4p-7L), z, (doubleN)((double)0x1.5555555555555p-4L));
+  doubleN p_2 = __clc_op_mad((doubleN)((double)0x1.c7550a70d4f76p-12L), z, (doubleN)((double)0x1.249247acfa1d4p-9L));
+  doubleN z2 = CLC_FENCE(z * z);
+  doubleN p_3 = __clc_op_mad(p_2, z2, p);
+  longN bits = CLC_AS(j, longN);
+  doubleN high = __clc_op_log_pieces_wide_high_f64(bits);
+  doubleN low = __clc_op_log_pieces_wide_low_f64(bits);
+  doubleN error;
+  doubleN sum = __clc_double_word_fast_two_sum(__clc_op_fma(k, (doubleN)((double)0x1.62e42fefa38p-1L), high), w, &error);
+  doubleN rest = __clc_op_fma(CLC_FENCE(w * z), p_3, __clc_op_fma(residual, inverse, __clc_op_fma(k, (doubleN)((double)0x1.ef35793c7673p-45L), low) + error));
+  *out1 = rest;
+  *out2 = !(intN)0;
+  return sum;
+}
+
+CLC_INLINE doubleN __clc_log_pieces_wide_horner(doubleN x, private doubleN *out1, private intN *out2) {
+  doubleN m = __clc_op_significand(x);
+  doubleN shifted = m + (double)0x1.8p+48L;
+  doubleN c = shifted - (double)0x1.8p+48L;
+  doubleN k = __clc_op_logb(x) + __clc_op_logb(c);
+  ulongN j = CLC_AS(shifted, ulongN);
+  doubleN f = m - c;
+  doubleN half_ = CLC_FENCE(0.5 * f);
+  doubleN inverse = CLC_FENCE(1.0 / (c + half_));
+  doubleN w = CLC_FENCE(f * inverse);
+  doubleN negated = -w;
+  doubleN residual = __clc_op_fma(negated, half_, __clc_op_fma(negated, c, f));
+  doubleN z = CLC_FENCE(w * w);
+  doubleN p = __clc_op_mad((doubleN)((double)0x1.c7550a70d4f76p-12L), z, (doubleN)((double)0x1.249247acfa1d4p-9L));
+  doubleN p_2 = __clc_op_mad(p, z, (doubleN)((double)0x1.99999999a10f4p-7L));
+  doubleN p_3 = __clc_op_mad(p_2, z, (doubleN)((double)0x1.5555555555555p-4L));
+  longN bits = CLC_AS(j, longN);
+  doubleN high = __clc_op_log_pieces_wide_high_f64(bits);
+  doubleN low = __clc_op_log_pieces_wide_low_f64(bits);
+  doubleN error;
+  doubleN sum = __clc_double_word_fast_two_sum(__clc_op_fma(k, (doubleN)((double)0x1.62e42fefa38p-1L), high), w, &error);
+  doubleN rest = __clc_op_fma(CLC_FENCE(w * z), p_3, __clc_op_fma(residual, inverse, __clc_op_fma(k, (doubleN)((double)0x1.ef35793c7673p-45L), low) + error));
+  *out1 = rest;
+  *out2 = !(intN)0;
   return sum;
 }
 #endif

@@ -46,6 +46,28 @@ CLC_INLINE floatN __clc_op_log_table_in_base_c_f32(intN i) {
 #endif
 }
 
+CLC_INLINE floatN __clc_op_log_table_in_base_c_f32_b(intN i) {
+  const float16 t0x16 = {
+    1.0f, 0.9375f, 0x1.c3c3c4p-1f, 0x1.aaaaaap-1f,
+    0x1.9435e6p-1f, 0.75f, 0x1.6db6dcp-1f, 0x1.5d1746p-1f,
+    0x1.4de9bep-1f, 0x1.3ffffep-1f, 0x1.333332p-1f, 0x1.276274p-1f,
+    0x1.1c71c8p-1f, 0x1.12492p-1f, 0x1.08d3dcp-1f, 0.5f,
+  };
+#if CLC_WIDTH == 1
+  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, (int16)(i)), float16).s0;
+#elif CLC_WIDTH == 2
+  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, i.s0101010101010101), float16).s01;
+#elif CLC_WIDTH == 3
+  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, i.s0120120120120120), float16).s012;
+#elif CLC_WIDTH == 4
+  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, i.s0123012301230123), float16).s0123;
+#elif CLC_WIDTH == 8
+  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, i.s0123456701234567), float16).s01234567;
+#elif CLC_WIDTH == 16
+  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, i), float16);
+#endif
+}
+
 #if defined(cl_khr_fp64)
 CLC_INLINE doubleN __clc_op_log_table_in_base_c_f64(longN i) {
   const double8 t0x8 = {
@@ -74,10 +96,10 @@ CLC_INLINE doubleN __clc_op_log_table_in_base_c_f64(longN i) {
 
 CLC_INLINE floatN __clc_op_log_table_in_base_entry_f32(intN i) {
   const float16 t0x16 = {
-    0.0f, 0x1.22dadcp-3f, 0x1.8a898p-3f, 0x1.32bfeep-2f,
-    0x1.6cb0f6p-2f, 0x1.a8ff98p-2f, 0x1.e7df6p-2f, 0x1.14c56p-1f,
-    -0x1.91bba8p-2f, -0x1.49a784p-2f, -0x1.fbc16cp-3f, -0x1.fbc16cp-3f,
-    -0x1.5c01a4p-3f, -0x1.663f7p-4f, -0x1.663f7p-4f, 0.0f,
+    -0.0f, 0x1.7d604ap-4f, 0x1.71cfdcp-3f, 0x1.0d58e6p-2f,
+    0x1.5d38c4p-2f, 0x1.a8ff98p-2f, 0x1.f113b8p-2f, 0x1.1ae6a8p-1f,
+    -0x1.888752p-2f, -0x1.49a77cp-2f, -0x1.0d58dep-2f, -0x1.a6cfa2p-3f,
+    -0x1.374d7p-3f, -0x1.97b256p-4f, -0x1.90aacp-5f, -0.0f,
   };
 #if CLC_WIDTH == 1
   return CLC_AS(__builtin_ia32_permvarsf512(t0x16, (int16)(i)), float16).s0;
@@ -96,10 +118,10 @@ CLC_INLINE floatN __clc_op_log_table_in_base_entry_f32(intN i) {
 
 CLC_INLINE floatN __clc_op_log_table_in_base_entry_f32_b(intN i) {
   const float16 t0x16 = {
-    0.0f, 0x1.5e3966p-5f, 0x1.db11eep-5f, 0x1.715d0cp-4f,
-    0x1.b721cep-4f, 0x1.ffbfc2p-4f, 0x1.25ba82p-3f, 0x1.4d43f8p-3f,
-    -0x1.e3bc1ap-4f, -0x1.8cf184p-4f, -0x1.31b306p-4f, -0x1.31b306p-4f,
-    -0x1.a30a9ep-5f, -0x1.af5f92p-6f, -0x1.af5f92p-6f, 0.0f,
+    -0.0f, 0x1.cb38fcp-6f, 0x1.bd4c46p-5f, 0x1.44539p-4f,
+    0x1.a4814p-4f, 0x1.ffbfc2p-4f, 0x1.2b452cp-3f, 0x1.54a592p-3f,
+    -0x1.d8a6cap-4f, -0x1.8cf178p-4f, -0x1.445386p-4f, -0x1.fd1d82p-5f,
+    -0x1.76d874p-5f, -0x1.eaea68p-6f, -0x1.e2737cp-7f, -0.0f,
   };
 #if CLC_WIDTH == 1
   return CLC_AS(__builtin_ia32_permvarsf512(t0x16, (int16)(i)), float16).s0;
@@ -326,6 +348,28 @@ CLC_INLINE floatN __clc_op_log_table_natural_c_f32(intN i) {
 #endif
 }
 
+CLC_INLINE floatN __clc_op_log_table_natural_c_f32_b(intN i) {
+  const float16 t0x16 = {
+    1.0f, 0.9375f, 0x1.c3c3c4p-1f, 0x1.aaaaaap-1f,
+    0x1.9435e6p-1f, 0.75f, 0x1.6db6dcp-1f, 0x1.5d1746p-1f,
+    0x1.4de9bep-1f, 0x1.3ffffep-1f, 0x1.333332p-1f, 0x1.276274p-1f,
+    0x1.1c71c8p-1f, 0x1.12492p-1f, 0x1.08d3dcp-1f, 0.5f,
+  };
+#if CLC_WIDTH == 1
+  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, (int16)(i)), float16).s0;
+#elif CLC_WIDTH == 2
+  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, i.s0101010101010101), float16).s01;
+#elif CLC_WIDTH == 3
+  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, i.s0120120120120120), float16).s012;
+#elif CLC_WIDTH == 4
+  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, i.s0123012301230123), float16).s0123;
+#elif CLC_WIDTH == 8
+  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, i.s0123456701234567), float16).s01234567;
+#elif CLC_WIDTH == 16
+  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, i), float16);
+#endif
+}
+
 #if defined(cl_khr_fp64)
 CLC_INLINE doubleN __clc_op_log_table_natural_c_f64(longN i) {
   const double8 t0x8 = {
@@ -354,10 +398,10 @@ CLC_INLINE doubleN __clc_op_log_table_natural_c_f64(longN i) {
 
 CLC_INLINE floatN __clc_op_log_table_natural_entry_f32(intN i) {
   const float16 t0x16 = {
-    0.0f, 0x1.9335e6p-4f, 0x1.1178e8p-3f, 0x1.a93ed4p-3f,
-    0x1.f991c6p-3f, 0x1.269622p-2f, 0x1.522aep-2f, 0x1.7fafa4p-2f,
-    -0x1.1675cap-2f, -0x1.c8ff7cp-3f, -0x1.5ff308p-3f, -0x1.5ff308p-3f,
-    -0x1.e27076p-4f, -0x1.f0a30cp-5f, -0x1.f0a30cp-5f, 0.0f,
+    -0.0f, 0x1.08598cp-4f, 0x1.005588p-3f, 0x1.756504p-3f,
+    0x1.e41fc8p-3f, 0x1.269622p-2f, 0x1.588c2cp-2f, 0x1.882f1ep-2f,
+    0x1.b5b3ep-2f, 0x1.e148a8p-2f, 0x1.058af2p-1f, 0x1.199fbp-1f,
+    0x1.2cf25ep-1f, 0x1.3f913p-1f, 0x1.5188a6p-1f, 0x1.62e43p-1f,
   };
 #if CLC_WIDTH == 1
   return CLC_AS(__builtin_ia32_permvarsf512(t0x16, (int16)(i)), float16).s0;
@@ -517,28 +561,7 @@ CLC_INLINE doubleN __clc_log_table_in_base_base10(doubleN x) {
   doubleN p_9 = __clc_op_mad(p_8, r2, p);
   return whole + __clc_op_fma(r, scale_high, __clc_op_fma(r, __clc_op_fma(r, p_9, scale_low), low_2));
 }
-#endif
 
-CLC_INLINE floatN __clc_log_table_in_base_base2(floatN x) {
-  const floatN scale_low = 0x1.4ae0cp-26f;
-  const floatN scale_high = 0x1.715476p+0f;
-  floatN k = __clc_op_logb(x);
-  floatN m = __clc_op_significand(x);
-  uintN j = CLC_AS(m, uintN) >> 19u;
-  intN bits = CLC_AS(j, intN);
-  floatN c = __clc_op_log_table_in_base_c_f32(bits);
-  floatN r = __clc_op_fma(m, c, (floatN)(-1.0f));
-  floatN high = __clc_op_log_table_in_base_high_f32(bits);
-  floatN low = __clc_op_log_table_in_base_low_f32(bits);
-  floatN whole = k + high;
-  floatN p = __clc_op_mad((floatN)(0x1.ec74f8p-2f), r, (floatN)(-0x1.71547p-1f));
-  floatN p_2 = __clc_op_mad((floatN)(0x1.1badb2p-2f), r, (floatN)(-0x1.71ccep-2f));
-  floatN r2 = CLC_FENCE(r * r);
-  floatN p_3 = __clc_op_mad(p_2, r2, p);
-  return whole + __clc_op_fma(r, scale_high, __clc_op_fma(r, __clc_op_fma(r, p_3, scale_low), low));
-}
-
-#if defined(cl_khr_fp64)
 CLC_INLINE doubleN __clc_log_table_in_base_base2(doubleN x) {
   const doubleN scale_low = (double)0x1.777d0ffda0d24p-56L;
   const doubleN scale_high = (double)0x1.71547652b82fep+0L;
@@ -565,53 +588,52 @@ CLC_INLINE doubleN __clc_log_table_in_base_base2(doubleN x) {
 }
 #endif
 
-CLC_INLINE floatN __clc_log_table_in_base_fast_base10(floatN x) {
+CLC_INLINE floatN __clc_log_table_in_base_base2_horner(floatN x) {
+  const floatN scale_low = 0x1.4ae0cp-26f;
+  const floatN scale_high = 0x1.715476p+0f;
   floatN k = __clc_op_logb(x);
   floatN m = __clc_op_significand(x);
   uintN j = CLC_AS(m, uintN) >> 19u;
   intN bits = CLC_AS(j, intN);
   floatN c = __clc_op_log_table_in_base_c_f32(bits);
-  floatN k_2 = CLC_SELECT(m >= 1.5f, k + 1.0f, k);
   floatN r = __clc_op_fma(m, c, (floatN)(-1.0f));
+  floatN high = __clc_op_log_table_in_base_high_f32(bits);
+  floatN low = __clc_op_log_table_in_base_low_f32(bits);
+  floatN whole = k + high;
+  floatN p = __clc_op_mad((floatN)(0x1.1badb2p-2f), r, (floatN)(-0x1.71ccep-2f));
+  floatN p_2 = __clc_op_mad(p, r, (floatN)(0x1.ec74f8p-2f));
+  floatN p_3 = __clc_op_mad(p_2, r, (floatN)(-0x1.71547p-1f));
+  return whole + __clc_op_fma(r, scale_high, __clc_op_fma(r, __clc_op_fma(r, p_3, scale_low), low));
+}
+
+CLC_INLINE floatN __clc_log_table_in_base_fast_base10(floatN x) {
+  floatN k = __clc_op_logb(x);
+  floatN m = __clc_op_significand(x);
+  uintN j = CLC_AS(__clc_op_fma(m, (floatN)(15.0f), (floatN)(0x1.7fffe2p+23f)), uintN);
+  intN bits = CLC_AS(j, intN);
+  floatN c = __clc_op_log_table_in_base_c_f32_b(bits);
+  floatN r = __clc_op_fma(m, c, (floatN)(-1.0f));
+  floatN k_2 = CLC_SELECT(c < 0x1.555556p-1f, k + 1.0f, k);
   floatN entry = __clc_op_log_table_in_base_entry_f32_b(bits);
-  floatN p = __clc_op_mad((floatN)(0x1.65e558p-4f), r, (floatN)(-0x1.bd1cb6p-4f));
-  floatN p_2 = __clc_op_mad(p, r, (floatN)(0x1.2873c4p-3f));
-  floatN p_3 = __clc_op_mad(p_2, r, (floatN)(-0x1.bcb7b2p-3f));
-  floatN p_4 = __clc_op_mad(p_3, r, (floatN)(0x1.bcb7b2p-2f));
-  return __clc_op_fma(r, p_4, __clc_op_fma(k_2, (floatN)(0x1.344136p-2f), entry));
+  floatN p = __clc_op_mad((floatN)(-0x1.bd09b4p-4f), r, (floatN)(0x1.28b7d2p-3f));
+  floatN p_2 = __clc_op_mad(p, r, (floatN)(-0x1.bcb7bp-3f));
+  floatN p_3 = __clc_op_mad(p_2, r, (floatN)(0x1.bcb7bp-2f));
+  return __clc_op_fma(r, p_3, __clc_op_fma(k_2, (floatN)(0x1.344136p-2f), entry));
 }
 
 CLC_INLINE floatN __clc_log_table_in_base_fast_base2(floatN x) {
   floatN k = __clc_op_logb(x);
   floatN m = __clc_op_significand(x);
-  uintN j = CLC_AS(m, uintN) >> 19u;
+  uintN j = CLC_AS(__clc_op_fma(m, (floatN)(15.0f), (floatN)(0x1.7fffe2p+23f)), uintN);
   intN bits = CLC_AS(j, intN);
-  floatN c = __clc_op_log_table_in_base_c_f32(bits);
-  floatN k_2 = CLC_SELECT(m >= 1.5f, k + 1.0f, k);
+  floatN c = __clc_op_log_table_in_base_c_f32_b(bits);
   floatN r = __clc_op_fma(m, c, (floatN)(-1.0f));
+  floatN k_2 = CLC_SELECT(c < 0x1.555556p-1f, k + 1.0f, k);
   floatN entry = __clc_op_log_table_in_base_entry_f32(bits);
-  floatN p = __clc_op_mad((floatN)(0x1.0e0e4ep-2f), r, (floatN)(-0x1.71a8b2p-2f));
-  floatN p_2 = __clc_op_mad(p, r, (floatN)(0x1.ec80aep-2f));
-  floatN p_3 = __clc_op_mad(p_2, r, (floatN)(-0x1.715476p-1f));
-  floatN p_4 = __clc_op_mad(p_3, r, (floatN)(0x1.715476p+0f));
-  return __clc_op_fma(r, p_4, k_2 + entry);
-}
-
-CLC_INLINE floatN __clc_log_table_natural(floatN x) {
-  floatN k = __clc_op_logb(x);
-  floatN m = __clc_op_significand(x);
-  uintN j = CLC_AS(m, uintN) >> 19u;
-  intN bits = CLC_AS(j, intN);
-  floatN c = __clc_op_log_table_natural_c_f32(bits);
-  floatN r = __clc_op_fma(m, c, (floatN)(-1.0f));
-  // ln(1 + r) = r + r²·p.
-  floatN p = __clc_op_mad((floatN)(0x1.55585cp-2f), r, (floatN)(-0x1.fffff6p-2f));
-  floatN p_2 = __clc_op_mad((floatN)(0x1.896686p-3f), r, (floatN)(-0x1.00561ap-2f));
-  floatN r2 = CLC_FENCE(r * r);
-  floatN p_3 = __clc_op_mad(p_2, r2, p);
-  floatN high = __clc_op_log_table_natural_high_f32(bits);
-  floatN low = __clc_op_log_table_natural_low_f32(bits);
-  return __clc_op_fma(k, (floatN)(0x1.62e4p-1f), high) + (r + __clc_op_fma(r2, p_3, __clc_op_fma(k, (floatN)(0x1.7f7d1cp-20f), low)));
+  floatN p = __clc_op_mad((floatN)(-0x1.707866p-2f), r, (floatN)(0x1.ecb908p-2f));
+  floatN p_2 = __clc_op_mad(p, r, (floatN)(-0x1.715486p-1f));
+  floatN p_3 = __clc_op_mad(p_2, r, (floatN)(0x1.715476p+0f));
+  return __clc_op_fma(r, p_3, k_2 + entry);
 }
 
 #if defined(cl_khr_fp64)
@@ -632,26 +654,41 @@ CLC_INLINE doubleN __clc_log_table_natural(doubleN x) {
   doubleN p_7 = __clc_op_mad(p_6, r2, p_3);
   doubleN p_8 = __clc_op_mad(p_7, r2, p_2);
   doubleN p_9 = __clc_op_mad(p_8, r2, p);
-  doubleN high = __clc_op_log_table_natural_high_f64(bits);
   doubleN low = __clc_op_log_table_natural_low_f64(bits);
-  return __clc_op_fma(k, (doubleN)((double)0x1.62e42fefa38p-1L), high) + (r + __clc_op_fma(r2, p_9, __clc_op_fma(k, (doubleN)((double)0x1.ef35793c7673p-45L), low)));
+  doubleN rest = __clc_op_fma(k, (doubleN)((double)0x1.ef35793c7673p-45L), low);
+  doubleN high = __clc_op_log_table_natural_high_f64(bits);
+  return __clc_op_fma(k, (doubleN)((double)0x1.62e42fefa38p-1L), high) + (r + __clc_op_fma(r2, p_9, rest));
 }
 #endif
 
-CLC_INLINE floatN __clc_log_table_natural_fast(floatN x) {
+CLC_INLINE floatN __clc_log_table_natural_fast_horner(floatN x) {
+  floatN k = __clc_op_logb(x);
+  floatN m = __clc_op_significand(x);
+  uintN j = CLC_AS(__clc_op_fma(m, (floatN)(15.0f), (floatN)(0x1.7fffe2p+23f)), uintN);
+  intN bits = CLC_AS(j, intN);
+  floatN c = __clc_op_log_table_natural_c_f32_b(bits);
+  floatN r = __clc_op_fma(m, c, (floatN)(-1.0f));
+  floatN p = __clc_op_mad((floatN)(-0x1.fed24p-3f), r, (floatN)(0x1.5582e6p-2f));
+  floatN p_2 = __clc_op_mad(p, r, (floatN)(-0x1.00000ap-1f));
+  floatN entry = __clc_op_log_table_natural_entry_f32(bits);
+  floatN whole = __clc_op_fma(k, (floatN)(0x1.62e43p-1f), entry);
+  return __clc_op_fma(r, __clc_op_fma(r, p_2, (floatN)(1.0f)), whole);
+}
+
+CLC_INLINE floatN __clc_log_table_natural_horner(floatN x) {
   floatN k = __clc_op_logb(x);
   floatN m = __clc_op_significand(x);
   uintN j = CLC_AS(m, uintN) >> 19u;
   intN bits = CLC_AS(j, intN);
   floatN c = __clc_op_log_table_natural_c_f32(bits);
-  floatN k_2 = CLC_SELECT(m >= 1.5f, k + 1.0f, k);
   floatN r = __clc_op_fma(m, c, (floatN)(-1.0f));
-  floatN p = __clc_op_mad((floatN)(0x1.55585cp-2f), r, (floatN)(-0x1.fffff6p-2f));
-  floatN p_2 = __clc_op_mad((floatN)(0x1.896686p-3f), r, (floatN)(-0x1.00561ap-2f));
-  floatN r2 = CLC_FENCE(r * r);
-  floatN p_3 = __clc_op_mad(p_2, r2, p);
-  floatN entry = __clc_op_log_table_natural_entry_f32(bits);
-  return __clc_op_fma(r, __clc_op_fma(r, p_3, (floatN)(1.0f)), __clc_op_fma(k_2, (floatN)(0x1.62e43p-1f), entry));
+  floatN p = __clc_op_mad((floatN)(0x1.896686p-3f), r, (floatN)(-0x1.00561ap-2f));
+  floatN p_2 = __clc_op_mad(p, r, (floatN)(0x1.55585cp-2f));
+  floatN p_3 = __clc_op_mad(p_2, r, (floatN)(-0x1.fffff6p-2f));
+  floatN low = __clc_op_log_table_natural_low_f32(bits);
+  floatN rest = __clc_op_fma(k, (floatN)(0x1.7f7d1cp-20f), low);
+  floatN high = __clc_op_log_table_natural_high_f32(bits);
+  return __clc_op_fma(k, (floatN)(0x1.62e4p-1f), high) + (r + __clc_op_fma(CLC_FENCE(r * r), p_3, rest));
 }
 
 #endif

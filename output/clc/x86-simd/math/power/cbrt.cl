@@ -8,6 +8,8 @@
 #include "../../target.h"
 #include "../../../generic/rounding.h"
 
+#define CLC_OVERRIDE_cbrt_normal_f32
+#define CLC_OVERRIDE_cbrt_normal_f64
 #define CLC_OVERRIDE_cbrt_special_f32
 #define CLC_OVERRIDE_cbrt_special_f64
 #define CLC_OVERRIDE_cbrt_f16
@@ -21,25 +23,66 @@
 #else // What follows is read once for each width.
 
 CLC_INTERNAL floatN __clc_op_fabs(floatN x);
-CLC_INTERNAL floatN __clc_cbrt_normal(floatN x);
+CLC_INTERNAL floatN __clc_op_mad(floatN a, floatN b, floatN c);
+CLC_INTERNAL floatN __clc_double_word_wide_product(floatN a, floatN b, private floatN *out1);
 CLC_INTERNAL floatN __clc_cbrt(floatN x);
 #if defined(cl_khr_fp64)
 CLC_INTERNAL doubleN __clc_op_fabs(doubleN x);
-CLC_INTERNAL doubleN __clc_cbrt_normal(doubleN x);
+CLC_INTERNAL doubleN __clc_op_mad(doubleN a, doubleN b, doubleN c);
+CLC_INTERNAL doubleN __clc_double_word_wide_product(doubleN a, doubleN b, private doubleN *out1);
 #endif
 
-CLC_COLD floatN __clc_cbrt_special(floatN x) {
+CLC_INLINE floatN __clc_cbrt_normal_horner(floatN x) {
+  uintN two_thirds = (CLC_AS(__clc_op_fabs(x), uintN) >> 16u) * 43691u;
+  floatN seed = CLC_AS(0x69caaaabu - two_thirds, floatN);
+  floatN y = CLC_FENCE(x * seed);
+  floatN e = __clc_op_mad(CLC_FENCE(y * seed), y, (floatN)(-1.0f));
+  floatN p = __clc_op_mad((floatN)(-0x1.82963ep-3f), e, (floatN)(0x1.ccc32cp-3f));
+  floatN p_2 = __clc_op_mad(p, e, (floatN)(-0x1.552ed4p-2f));
+  floatN w = CLC_FENCE(seed * __clc_op_mad(p_2, e, (floatN)(0x1.ffff1p-1f)));
+  floatN y_2 = CLC_FENCE(x * w);
+  // The fast tier leaves out the rounding error of the square, which costs 1/3 ULP. An unfused cube costs as much.
+  floatN square_error;
+  floatN square = __clc_double_word_wide_product(y_2, y_2, &square_error);
+  floatN rough = __clc_op_mad(-square, y_2, x);
+  floatN residual = __clc_op_mad(-square_error, y_2, rough);
+  return __clc_op_mad(residual, CLC_FENCE(w * 0x1.555556p-2f), y_2);
+}
+
+#if defined(cl_khr_fp64)
+CLC_INLINE doubleN __clc_cbrt_normal_horner(doubleN x) {
+  ulongN two_thirds = (CLC_AS(__clc_op_fabs(x), ulongN) >> 32UL) * 0xaaaaaaabUL;
+  doubleN seed = CLC_AS(0x6a8eaaaaaaaaaaabUL - two_thirds, doubleN);
+  doubleN y = CLC_FENCE(x * seed);
+  doubleN e = __clc_op_mad(CLC_FENCE(y * seed), y, (doubleN)(-1.0));
+  doubleN p = __clc_op_mad((doubleN)((double)0x1.0c3ae7df75659p-3L), e, (doubleN)((double)-0x1.0588757f2b489p-3L));
+  doubleN p_2 = __clc_op_mad(p, e, (doubleN)((double)0x1.261109a256d5fp-3L));
+  doubleN p_3 = __clc_op_mad(p_2, e, (doubleN)((double)-0x1.61ec974f7948ap-3L));
+  doubleN p_4 = __clc_op_mad(p_3, e, (doubleN)((double)0x1.c71dced3ca29dp-3L));
+  doubleN p_5 = __clc_op_mad(p_4, e, (doubleN)((double)-0x1.555559612293dp-2L));
+  doubleN w = CLC_FENCE(seed * __clc_op_mad(p_5, e, (doubleN)((double)0x1.ffffffed0cf95p-1L)));
+  doubleN y_2 = CLC_FENCE(x * w);
+  doubleN square_error;
+  doubleN square = __clc_double_word_wide_product(y_2, y_2, &square_error);
+  doubleN rough = __clc_op_mad(-square, y_2, x);
+  doubleN residual = __clc_op_mad(-square_error, y_2, rough);
+  return __clc_op_mad(residual, CLC_FENCE(w * (double)0x1.5555555555555p-2L), y_2);
+}
+#endif
+
+// This takes the ends of the range, zeros, infinities and NaN.
+CLC_COLD floatN __clc_cbrt_special_horner(floatN x) {
   floatN size = __clc_op_fabs(x);
   intN is_kept = CLC_FENCE(size + size) > size;
-  floatN root = CLC_FENCE(__clc_cbrt_normal(CLC_FENCE(x * 0x1p+69f)) * 0x1p-23f);
+  floatN root = CLC_FENCE(__clc_cbrt_normal_horner(CLC_FENCE(x * 0x1p+69f)) * 0x1p-23f);
   return CLC_SELECT(is_kept, root, CLC_FENCE(x + x));
 }
 
 #if defined(cl_khr_fp64)
-CLC_COLD doubleN __clc_cbrt_special(doubleN x) {
+CLC_COLD doubleN __clc_cbrt_special_horner(doubleN x) {
   doubleN size = __clc_op_fabs(x);
   longN is_kept = CLC_FENCE(size + size) > size;
-  doubleN root = CLC_FENCE(__clc_cbrt_normal(CLC_FENCE(x * (double)0x1p+156L)) * (double)0x1p-52L);
+  doubleN root = CLC_FENCE(__clc_cbrt_normal_horner(CLC_FENCE(x * (double)0x1p+156L)) * (double)0x1p-52L);
   return CLC_SELECT(is_kept, root, CLC_FENCE(x + x));
 }
 #endif
@@ -62,10 +105,10 @@ CLC_INTERNAL floatN __clc_cbrt(floatN x) {
 #else
   uintN size = CLC_AS(__clc_op_fabs(x), uintN);
   intN is_rare = size - 0xe000000u >= 0x71800000u;
-  floatN usual = __clc_cbrt_normal(x);
+  floatN usual = __clc_cbrt_normal_horner(x);
   floatN value = usual;
   if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
-    value = CLC_SELECT(is_rare, __clc_cbrt_special(x), usual);
+    value = CLC_SELECT(is_rare, __clc_cbrt_special_horner(x), usual);
   }
   return value;
 #endif
@@ -80,10 +123,10 @@ CLC_INTERNAL doubleN __clc_cbrt(doubleN x) {
 #else
   ulongN size = CLC_AS(__clc_op_fabs(x), ulongN);
   longN is_rare = size - 0x390000000000000UL >= 0x7c60000000000000UL;
-  doubleN usual = __clc_cbrt_normal(x);
+  doubleN usual = __clc_cbrt_normal_horner(x);
   doubleN value = usual;
   if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
-    value = CLC_SELECT(is_rare, __clc_cbrt_special(x), usual);
+    value = CLC_SELECT(is_rare, __clc_cbrt_special_horner(x), usual);
   }
   return value;
 #endif

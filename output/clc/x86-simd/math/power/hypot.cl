@@ -9,6 +9,7 @@
 #include "../../../generic/rounding.h"
 
 #define CLC_OVERRIDE_hypot_f16
+#define CLC_OVERRIDE_hypot_f32
 #define CLC_OVERRIDE_hypot_f64
 #include "../../../generic/math/power/hypot.cl"
 
@@ -17,6 +18,13 @@
 
 #else // What follows is read once for each width.
 
+CLC_INTERNAL floatN __clc_op_approx_rsqrt(floatN x);
+CLC_INTERNAL floatN __clc_op_fabs(floatN x);
+CLC_INTERNAL floatN __clc_op_fma(floatN a, floatN b, floatN c);
+CLC_INTERNAL floatN __clc_op_mad(floatN a, floatN b, floatN c);
+CLC_INTERNAL floatN __clc_op_max(floatN a, floatN b);
+CLC_INTERNAL floatN __clc_op_min(floatN a, floatN b);
+CLC_INTERNAL floatN __clc_hypot_scaled(floatN large, floatN small);
 CLC_INTERNAL floatN __clc_hypot(floatN x, floatN y);
 #if defined(cl_khr_fp64)
 CLC_INTERNAL doubleN __clc_op_fabs(doubleN x);
@@ -25,8 +33,6 @@ CLC_INTERNAL doubleN __clc_op_mad(doubleN a, doubleN b, doubleN c);
 CLC_INTERNAL doubleN __clc_op_max(doubleN a, doubleN b);
 CLC_INTERNAL doubleN __clc_op_min(doubleN a, doubleN b);
 CLC_INTERNAL doubleN __clc_op_seed_rsqrt(doubleN x);
-CLC_INTERNAL doubleN __clc_double_word_dw_fast_add(doubleN a0, doubleN a1, doubleN b0, doubleN b1, private doubleN *out1);
-CLC_INTERNAL doubleN __clc_double_word_wide_product(doubleN a, doubleN b, private doubleN *out1);
 CLC_INTERNAL doubleN __clc_hypot_scaled(doubleN large, doubleN small);
 #endif
 
@@ -40,6 +46,30 @@ CLC_INTERNAL halfN __clc_hypot(halfN x, halfN y) {
 #endif
 }
 
+CLC_INTERNAL floatN __clc_hypot(floatN x, floatN y) {
+#if CLC_SIMT && CLC_WIDTH > 1
+  floatN result;
+  CLC_EACH_LANE { result[lane] = __clc_hypot(x[lane], y[lane]); }
+  return result;
+#else
+  floatN a = __clc_op_fabs(x);
+  floatN b = __clc_op_fabs(y);
+  floatN sum = __clc_op_mad(x, x, CLC_FENCE(y * y));
+  // Counted from the least sum, ∞ and NaN come last.
+  intN is_rare = CLC_AS(sum, uintN) - 0x17800000u >= 0x67000000u;
+  floatN seed = __clc_op_approx_rsqrt(sum);
+  floatN rough = CLC_FENCE(sum * seed);
+  floatN residual = __clc_op_fma(-rough, rough, sum);
+  floatN half_seed = CLC_AS(CLC_AS(seed, uintN) - 0x800000u, floatN);
+  floatN root_from_seed = __clc_op_fma(residual + __clc_op_fma(y, y, __clc_op_fma(x, x, -sum)), half_seed, rough);
+  floatN unordered = root_from_seed;
+  if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
+    unordered = CLC_SELECT(is_rare, __clc_hypot_scaled(__clc_op_max(a, b), __clc_op_min(b, a)), root_from_seed);
+  }
+  return unordered;
+#endif
+}
+
 #if defined(cl_khr_fp64)
 CLC_INTERNAL doubleN __clc_hypot(doubleN x, doubleN y) {
 #if CLC_SIMT && CLC_WIDTH > 1
@@ -49,28 +79,22 @@ CLC_INTERNAL doubleN __clc_hypot(doubleN x, doubleN y) {
 #else
   doubleN a = __clc_op_fabs(x);
   doubleN b = __clc_op_fabs(y);
-  doubleN large = __clc_op_max(a, b);
-  doubleN small = __clc_op_min(b, a);
-  longN is_rare = !((large > (double)0x1p-459L) & (large < (double)0x1p+510L));
-  // The error of the sum adds error / 2√sum.
-  doubleN large_square1;
-  doubleN large_square0 = __clc_double_word_wide_product(large, large, &large_square1);
-  doubleN small_square1;
-  doubleN small_square0 = __clc_double_word_wide_product(small, small, &small_square1);
-  doubleN error;
-  doubleN sum = __clc_double_word_dw_fast_add(large_square0, large_square1, small_square0, small_square1, &error);
-  // √sum = sum·seed / √(1 - e), with e = 1 - sum·seed². The seed is cut so that its square is exact.
-  doubleN seed = CLC_AS(CLC_AS(__clc_op_seed_rsqrt(sum), ulongN) & 0xffffffff00000000UL, doubleN);
-  doubleN e = __clc_op_fma(-sum, CLC_FENCE(seed * seed), (doubleN)(1.0));
-  doubleN p = __clc_op_mad((doubleN)((double)0x1.4000008014336p-2L), e, (doubleN)((double)0x1.800000429b171p-2L));
-  doubleN p_2 = __clc_op_mad(p, e, (doubleN)((double)0x1.fffffffffffffp-2L));
-  doubleN rest = CLC_FENCE(CLC_FENCE(CLC_FENCE(sum * seed) * e) * p_2);
-  doubleN usual = __clc_op_fma(sum, seed, __clc_op_fma(error, CLC_FENCE(0.5 * seed), rest));
-  doubleN in_double_words = usual;
+  doubleN sum = __clc_op_mad(x, x, CLC_FENCE(y * y));
+  // Counted from the least sum, ∞ and NaN come last.
+  longN is_rare = CLC_AS(sum, ulongN) - 0x690000000000000UL >= 0x7940000000000000UL;
+  doubleN seed = __clc_op_seed_rsqrt(sum);
+  doubleN rough = CLC_FENCE(sum * seed);
+  // √sum = rough / √(1 - e).
+  doubleN e = __clc_op_fma(-rough, seed, (doubleN)(1.0));
+  doubleN root = __clc_op_fma(CLC_FENCE(rough * e), __clc_op_mad((doubleN)((double)0x1.80000030f892fp-2L), e, (doubleN)((double)0x1.0000001dffdc4p-1L)), rough);
+  doubleN residual = __clc_op_fma(-root, root, sum);
+  doubleN half_seed = CLC_AS(CLC_AS(seed, ulongN) - 0x10000000000000UL, doubleN);
+  doubleN root_from_seed = __clc_op_fma(residual + __clc_op_fma(y, y, __clc_op_fma(x, x, -sum)), half_seed, root);
+  doubleN unordered = root_from_seed;
   if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
-    in_double_words = CLC_SELECT(is_rare, __clc_hypot_scaled(large, small), usual);
+    unordered = CLC_SELECT(is_rare, __clc_hypot_scaled(__clc_op_max(a, b), __clc_op_min(b, a)), root_from_seed);
   }
-  return in_double_words;
+  return unordered;
 #endif
 }
 #endif

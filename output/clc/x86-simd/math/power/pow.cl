@@ -44,6 +44,7 @@ CLC_INTERNAL doubleN __clc_op_fma(doubleN a, doubleN b, doubleN c);
 CLC_INTERNAL doubleN __clc_op_mad(doubleN a, doubleN b, doubleN c);
 CLC_INTERNAL doubleN __clc_op_scalef(doubleN x, doubleN k);
 CLC_INTERNAL doubleN __clc_log_pieces_wide(doubleN x, private doubleN *out1, private intN *out2);
+CLC_INTERNAL doubleN __clc_log_pieces_wide_horner(doubleN x, private doubleN *out1, private intN *out2);
 CLC_INTERNAL doubleN __clc_pow_powr_special(doubleN x, doubleN y0, doubleN y1);
 CLC_INTERNAL doubleN __clc_pow_special(doubleN x, doubleN y);
 CLC_INTERNAL floatN __clc_pow(floatN x, floatN y);
@@ -52,7 +53,7 @@ CLC_INTERNAL floatN __clc_powr(floatN x, floatN y);
 CLC_INTERNAL floatN __clc_rootn(floatN x, intN n);
 #endif
 
-CLC_INLINE floatN __clc_op_pow_by_tables_high_f32(intN i) {
+CLC_INLINE floatN __clc_op_pow_by_tables_power_f32(intN i) {
   const float16 t0x16 = {
     1.0f, 0x1.0b5586p+0f, 0x1.172b84p+0f, 0x1.2387a6p+0f,
     0x1.306fep+0f, 0x1.3dea64p+0f, 0x1.4bfdaep+0f, 0x1.5ab07ep+0f,
@@ -74,81 +75,7 @@ CLC_INLINE floatN __clc_op_pow_by_tables_high_f32(intN i) {
 #endif
 }
 
-#if defined(cl_khr_fp64)
-CLC_INLINE doubleN __clc_op_pow_by_tables_high_f64(longN i) {
-  const double8 t0x8 = {
-    1.0, (double)0x1.0b5586cf9890fp+0L, (double)0x1.172b83c7d517bp+0L, (double)0x1.2387a6e756238p+0L,
-    (double)0x1.306fe0a31b715p+0L, (double)0x1.3dea64c123422p+0L, (double)0x1.4bfdad5362a27p+0L, (double)0x1.5ab07dd485429p+0L,
-  };
-  const double8 t1x8 = {
-    (double)0x1.6a09e667f3bcdp+0L, (double)0x1.7a11473eb0187p+0L, (double)0x1.8ace5422aa0dbp+0L, (double)0x1.9c49182a3f09p+0L,
-    (double)0x1.ae89f995ad3adp+0L, (double)0x1.c199bdd85529cp+0L, (double)0x1.d5818dcfba487p+0L, (double)0x1.ea4afa2a490dap+0L,
-  };
-#if CLC_WIDTH == 1
-  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, (long8)(i), t1x8), double8).s0;
-#elif CLC_WIDTH == 2
-  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s01010101, t1x8), double8).s01;
-#elif CLC_WIDTH == 3
-  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s01201201, t1x8), double8).s012;
-#elif CLC_WIDTH == 4
-  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s01230123, t1x8), double8).s0123;
-#elif CLC_WIDTH == 8
-  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i, t1x8), double8);
-#elif CLC_WIDTH == 16
-  return (double16)(CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s01234567, t1x8), double8), CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s89abcdef, t1x8), double8));
-#endif
-}
-#endif
-
-CLC_INLINE floatN __clc_op_pow_by_tables_low_f32(intN i) {
-  const float16 t0x16 = {
-    0.0f, 0x1.9f3122p-25f, -0x1.c15742p-27f, 0x1.ceac48p-25f,
-    0x1.4636e2p-25f, 0x1.824684p-25f, -0x1.593abcp-25f, -0x1.5bd5ecp-27f,
-    0x1.9fcef4p-26f, -0x1.829fdp-25f, 0x1.15506ep-27f, 0x1.51f848p-27f,
-    -0x1.a94b14p-26f, -0x1.3d56b2p-27f, -0x1.822dbcp-27f, 0x1.52486cp-27f,
-  };
-#if CLC_WIDTH == 1
-  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, (int16)(i)), float16).s0;
-#elif CLC_WIDTH == 2
-  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, i.s0101010101010101), float16).s01;
-#elif CLC_WIDTH == 3
-  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, i.s0120120120120120), float16).s012;
-#elif CLC_WIDTH == 4
-  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, i.s0123012301230123), float16).s0123;
-#elif CLC_WIDTH == 8
-  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, i.s0123456701234567), float16).s01234567;
-#elif CLC_WIDTH == 16
-  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, i), float16);
-#endif
-}
-
-#if defined(cl_khr_fp64)
-CLC_INLINE doubleN __clc_op_pow_by_tables_low_f64(longN i) {
-  const double8 t0x8 = {
-    0.0, (double)0x1.8a62e4adc610bp-54L, (double)-0x1.19041b9d78a76p-55L, (double)0x1.9b07eb6c70573p-54L,
-    (double)0x1.6f46ad23182e4p-55L, (double)0x1.ada0911f09ebcp-55L, (double)0x1.d4397afec42e2p-56L, (double)0x1.6324c054647adp-54L,
-  };
-  const double8 t1x8 = {
-    (double)-0x1.bdd3413b26456p-54L, (double)-0x1.41577ee04992fp-55L, (double)0x1.6e9f156864b27p-54L, (double)0x1.c7c46b071f2bep-56L,
-    (double)0x1.7a1cd345dcc81p-54L, (double)0x1.11065895048ddp-55L, (double)0x1.2ed02d75b3707p-55L, (double)-0x1.e9c23179c2893p-54L,
-  };
-#if CLC_WIDTH == 1
-  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, (long8)(i), t1x8), double8).s0;
-#elif CLC_WIDTH == 2
-  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s01010101, t1x8), double8).s01;
-#elif CLC_WIDTH == 3
-  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s01201201, t1x8), double8).s012;
-#elif CLC_WIDTH == 4
-  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s01230123, t1x8), double8).s0123;
-#elif CLC_WIDTH == 8
-  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i, t1x8), double8);
-#elif CLC_WIDTH == 16
-  return (double16)(CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s01234567, t1x8), double8), CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s89abcdef, t1x8), double8));
-#endif
-}
-#endif
-
-CLC_INLINE floatN __clc_op_pow_by_tables_power_f32(intN i) {
+CLC_INLINE floatN __clc_op_pow_by_tables_power_f32_b(intN i) {
   const float16 t0x16 = {
     1.0f, 0x1.059b0ep+0f, 0x1.0b5586p+0f, 0x1.11301ep+0f,
     0x1.172b84p+0f, 0x1.1d4874p+0f, 0x1.2387a6p+0f, 0x1.29e9ep+0f,
@@ -175,6 +102,80 @@ CLC_INLINE floatN __clc_op_pow_by_tables_power_f32(intN i) {
   return CLC_AS(__builtin_ia32_vpermi2varps512(t0x16, i, t1x16), float16);
 #endif
 }
+
+#if defined(cl_khr_fp64)
+CLC_INLINE doubleN __clc_op_pow_by_tables_power_f64(longN i) {
+  const double8 t0x8 = {
+    1.0, (double)0x1.0b5586cf9890fp+0L, (double)0x1.172b83c7d517bp+0L, (double)0x1.2387a6e756238p+0L,
+    (double)0x1.306fe0a31b715p+0L, (double)0x1.3dea64c123422p+0L, (double)0x1.4bfdad5362a27p+0L, (double)0x1.5ab07dd485429p+0L,
+  };
+  const double8 t1x8 = {
+    (double)0x1.6a09e667f3bcdp+0L, (double)0x1.7a11473eb0187p+0L, (double)0x1.8ace5422aa0dbp+0L, (double)0x1.9c49182a3f09p+0L,
+    (double)0x1.ae89f995ad3adp+0L, (double)0x1.c199bdd85529cp+0L, (double)0x1.d5818dcfba487p+0L, (double)0x1.ea4afa2a490dap+0L,
+  };
+#if CLC_WIDTH == 1
+  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, (long8)(i), t1x8), double8).s0;
+#elif CLC_WIDTH == 2
+  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s01010101, t1x8), double8).s01;
+#elif CLC_WIDTH == 3
+  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s01201201, t1x8), double8).s012;
+#elif CLC_WIDTH == 4
+  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s01230123, t1x8), double8).s0123;
+#elif CLC_WIDTH == 8
+  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i, t1x8), double8);
+#elif CLC_WIDTH == 16
+  return (double16)(CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s01234567, t1x8), double8), CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s89abcdef, t1x8), double8));
+#endif
+}
+#endif
+
+CLC_INLINE floatN __clc_op_pow_by_tables_table1_f32(intN i) {
+  const float16 t0x16 = {
+    0.0f, -0x1.8d96d4p-25f, 0x1.9c0c22p-27f, -0x1.964904p-25f,
+    -0x1.125002p-25f, -0x1.370be4p-25f, 0x1.0a355p-25f, 0x1.00d8acp-27f,
+    -0x1.26055cp-26f, 0x1.05cb44p-25f, -0x1.67a1cap-28f, -0x1.a3b5e4p-28f,
+    0x1.f9c304p-27f, 0x1.6961b4p-28f, 0x1.a5217cp-28f, -0x1.61428ep-28f,
+  };
+#if CLC_WIDTH == 1
+  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, (int16)(i)), float16).s0;
+#elif CLC_WIDTH == 2
+  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, i.s0101010101010101), float16).s01;
+#elif CLC_WIDTH == 3
+  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, i.s0120120120120120), float16).s012;
+#elif CLC_WIDTH == 4
+  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, i.s0123012301230123), float16).s0123;
+#elif CLC_WIDTH == 8
+  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, i.s0123456701234567), float16).s01234567;
+#elif CLC_WIDTH == 16
+  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, i), float16);
+#endif
+}
+
+#if defined(cl_khr_fp64)
+CLC_INLINE doubleN __clc_op_pow_by_tables_table1_f64(longN i) {
+  const double8 t0x8 = {
+    0.0, (double)-0x1.79aa65d837b6dp-54L, (double)0x1.01b15eaa59348p-55L, (double)-0x1.68efde3a8a894p-54L,
+    (double)-0x1.34d754db0abb6p-55L, (double)-0x1.59f48a72a4c6dp-55L, (double)-0x1.690cebb7aafbp-56L, (double)-0x1.063e1e21c5409p-54L,
+  };
+  const double8 t1x8 = {
+    (double)0x1.3b3efbf5e2228p-54L, (double)0x1.b32dcb94da51dp-56L, (double)-0x1.db72fc1f0eab4p-55L, (double)-0x1.1affc2b91ce27p-56L,
+    (double)-0x1.c1a7792cb3387p-55L, (double)-0x1.36eae30af0cb3p-56L, (double)-0x1.4a385a63d07a7p-56L, (double)0x1.ff7128fd391fp-55L,
+  };
+#if CLC_WIDTH == 1
+  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, (long8)(i), t1x8), double8).s0;
+#elif CLC_WIDTH == 2
+  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s01010101, t1x8), double8).s01;
+#elif CLC_WIDTH == 3
+  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s01201201, t1x8), double8).s012;
+#elif CLC_WIDTH == 4
+  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s01230123, t1x8), double8).s0123;
+#elif CLC_WIDTH == 8
+  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i, t1x8), double8);
+#elif CLC_WIDTH == 16
+  return (double16)(CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s01234567, t1x8), double8), CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s89abcdef, t1x8), double8));
+#endif
+}
+#endif
 
 // This is valid if x is positive and normal, and the result is well inside the normal range.
 CLC_INLINE floatN __clc_pow_by_series(floatN x, floatN y0, floatN y1, private intN *out1) {
@@ -206,16 +207,14 @@ CLC_INLINE floatN __clc_pow_by_tables(floatN x, floatN y, private intN *out1) {
   floatN k = shifted - 0x1.8p+19f;
   // The two large products cancel before either is rounded.
   floatN r = __clc_op_fma(y, log_high, CLC_FENCE(k * -0x1.62ep-1f)) + __clc_op_fma(k, (floatN)(-0x1.0bfbe8p-15f), t_low);
-  floatN p = __clc_op_mad((floatN)(0x1.555772p-3f), r, (floatN)(0x1.00023p-1f));
+  floatN p = __clc_op_mad((floatN)(0x1.55559ap-3f), r, (floatN)(0x1.00022p-1f));
   uintN j = CLC_AS(shifted, uintN);
-  // 2^frac(k) · (1 + t) = high + (high·t + low), where only the last rounding counts.
   intN bits = CLC_AS(j, intN);
-  floatN high = __clc_op_pow_by_tables_high_f32(bits);
-  floatN low = __clc_op_pow_by_tables_low_f32(bits);
-  floatN y_2 = high + __clc_op_fma(__clc_op_fma(CLC_FENCE(r * r), p, r), high, low);
-  floatN power = __clc_op_scalef(y_2, k);
+  floatN t_2 = __clc_op_fma(r, __clc_op_mad(p, r, (floatN)(1.0f)), -__clc_op_pow_by_tables_table1_f32(bits));
+  floatN power = __clc_op_pow_by_tables_power_f32(bits);
+  floatN power_2 = __clc_op_scalef(__clc_op_fma(t_2, power, power), k);
   *out1 = (has_log & (__clc_op_fabs(y) < 2048.0f)) & (__clc_op_fabs(t) < 0x1.5a92d6p+6f);
-  return power;
+  return power_2;
 }
 
 #if defined(cl_khr_fp64)
@@ -228,19 +227,17 @@ CLC_INLINE doubleN __clc_pow_by_tables(doubleN x, doubleN y, private intN *out1)
   doubleN shifted = __clc_op_mad(t, (doubleN)((double)0x1.71547652b82fep+0L), (doubleN)((double)0x1.8p+48L));
   doubleN k = shifted - (double)0x1.8p+48L;
   doubleN r = __clc_op_fma(y, log_high, CLC_FENCE(k * (double)-0x1.62e42fefa4p-1L)) + __clc_op_fma(k, (doubleN)((double)0x1.8432a1b0e2634p-43L), t_low);
-  doubleN p = __clc_op_mad((doubleN)((double)0x1.5555555482d7dp-3L), r, (doubleN)((double)0x1.0000000000005p-1L));
-  doubleN p_2 = __clc_op_mad((doubleN)((double)0x1.11124413e2ddap-7L), r, (doubleN)((double)0x1.5555555459fc2p-5L));
-  doubleN r2 = CLC_FENCE(r * r);
-  doubleN p_3 = __clc_op_mad((doubleN)((double)0x1.6c186486cd5ddp-10L), r2, p_2);
-  doubleN p_4 = __clc_op_mad(p_3, r2, p);
+  doubleN p = __clc_op_mad((doubleN)((double)0x1.6c15ae6317ceap-10L), r, (doubleN)((double)0x1.11126f37a2c66p-7L));
+  doubleN p_2 = __clc_op_mad(p, r, (doubleN)((double)0x1.5555555804abfp-5L));
+  doubleN p_3 = __clc_op_mad(p_2, r, (doubleN)((double)0x1.55555554055fcp-3L));
+  doubleN p_4 = __clc_op_mad(p_3, r, (doubleN)((double)0x1.fffffffffffc3p-2L));
   ulongN j = CLC_AS(shifted, ulongN);
   longN bits = CLC_AS(j, longN);
-  doubleN high = __clc_op_pow_by_tables_high_f64(bits);
-  doubleN low = __clc_op_pow_by_tables_low_f64(bits);
-  doubleN y_2 = high + __clc_op_fma(__clc_op_fma(r2, p_4, r), high, low);
-  doubleN power = __clc_op_scalef(y_2, k);
+  doubleN t_2 = __clc_op_fma(r, __clc_op_mad(p_4, r, (doubleN)((double)0x1.000000000000ap+0L)), -__clc_op_pow_by_tables_table1_f64(bits));
+  doubleN power = __clc_op_pow_by_tables_power_f64(bits);
+  doubleN power_2 = __clc_op_scalef(__clc_op_fma(t_2, power, power), k);
   *out1 = (has_log & CLC_CONVERT(__clc_op_fabs(y) < 2048.0, intN)) & CLC_CONVERT(__clc_op_fabs(t) < (double)0x1.61da04cbafe44p+9L, intN);
-  return power;
+  return power_2;
 }
 #endif
 
@@ -252,17 +249,38 @@ CLC_INLINE floatN __clc_pow_by_tables_fast(floatN x, floatN y, private intN *out
   floatN t = __clc_op_fma(y, log_high, t_low);
   floatN shifted = __clc_op_mad(t, (floatN)(0x1.715476p+0f), (floatN)(0x1.8p+18f));
   floatN k = shifted - 0x1.8p+18f;
-  // The two large products cancel before either is rounded.
   floatN r = __clc_op_fma(y, log_high, CLC_FENCE(k * -0x1.62ep-1f)) + __clc_op_fma(k, (floatN)(-0x1.0bfbe8p-15f), t_low);
+  floatN t_2 = CLC_FENCE(r * __clc_op_mad((floatN)(0x1.fffffcp-2f), r, (floatN)(0x1.0000f6p+0f)));
   uintN j = CLC_AS(shifted, uintN);
-  floatN power = __clc_op_pow_by_tables_power_f32(CLC_AS(j, intN));
-  floatN y_2 = __clc_op_fma(CLC_FENCE(r * __clc_op_mad((floatN)(0x1.00005ap-1f), r, (floatN)(0x1.0000fep+0f))), power, power);
-  floatN power_2 = __clc_op_scalef(y_2, k);
+  floatN power = __clc_op_pow_by_tables_power_f32_b(CLC_AS(j, intN));
+  floatN power_2 = __clc_op_scalef(__clc_op_fma(t_2, power, power), k);
   *out1 = (has_log & (__clc_op_fabs(y) < 16384.0f)) & (__clc_op_fabs(t) < 0x1.5a92d6p+6f);
   return power_2;
 }
 
 #if defined(cl_khr_fp64)
+CLC_INLINE doubleN __clc_pow_by_tables_horner(doubleN x, doubleN y, private intN *out1) {
+  doubleN log_low;
+  intN has_log;
+  doubleN log_high = __clc_log_pieces_wide_horner(x, &log_low, &has_log);
+  doubleN t_low = CLC_FENCE(y * log_low);
+  doubleN t = __clc_op_fma(y, log_high, t_low);
+  doubleN shifted = __clc_op_mad(t, (doubleN)((double)0x1.71547652b82fep+0L), (doubleN)((double)0x1.8p+48L));
+  doubleN k = shifted - (double)0x1.8p+48L;
+  doubleN r = __clc_op_fma(y, log_high, CLC_FENCE(k * (double)-0x1.62e42fefa4p-1L)) + __clc_op_fma(k, (doubleN)((double)0x1.8432a1b0e2634p-43L), t_low);
+  doubleN p = __clc_op_mad((doubleN)((double)0x1.6c15ae6317ceap-10L), r, (doubleN)((double)0x1.11126f37a2c66p-7L));
+  doubleN p_2 = __clc_op_mad(p, r, (doubleN)((double)0x1.5555555804abfp-5L));
+  doubleN p_3 = __clc_op_mad(p_2, r, (doubleN)((double)0x1.55555554055fcp-3L));
+  doubleN p_4 = __clc_op_mad(p_3, r, (doubleN)((double)0x1.fffffffffffc3p-2L));
+  ulongN j = CLC_AS(shifted, ulongN);
+  longN bits = CLC_AS(j, longN);
+  doubleN t_2 = __clc_op_fma(r, __clc_op_mad(p_4, r, (doubleN)((double)0x1.000000000000ap+0L)), -__clc_op_pow_by_tables_table1_f64(bits));
+  doubleN power = __clc_op_pow_by_tables_power_f64(bits);
+  doubleN power_2 = __clc_op_scalef(__clc_op_fma(t_2, power, power), k);
+  *out1 = (has_log & CLC_CONVERT(__clc_op_fabs(y) < 2048.0, intN)) & CLC_CONVERT(__clc_op_fabs(t) < (double)0x1.61da04cbafe44p+9L, intN);
+  return power_2;
+}
+
 CLC_INLINE floatN __clc_pow_powr_wide(floatN x, floatN y0, floatN y1) {
 #if CLC_SIMT && CLC_WIDTH > 1
   floatN result;
@@ -315,7 +333,7 @@ CLC_INTERNAL doubleN __clc_pow(doubleN x, doubleN y) {
   return result;
 #else
   intN is_valid;
-  doubleN power = __clc_pow_by_tables(x, y, &is_valid);
+  doubleN power = __clc_pow_by_tables_horner(x, y, &is_valid);
   intN is_rare = !is_valid;
   doubleN with_cold_copy = power;
   if (CLC_UNLIKELY(CLC_ANY(is_rare))) {

@@ -8,6 +8,7 @@
 #include "../../target.h"
 #include "../../../generic/rounding.h"
 
+#define CLC_OVERRIDE_for_floats_exponential
 #define CLC_OVERRIDE_for_floats_exponential_fast
 #define CLC_OVERRIDE_for_floats_logarithm_fast
 #include "../../../generic/math/tools/for_floats.cl"
@@ -16,5 +17,24 @@
 #include "../../../generic/gentype.inc"
 
 #else // What follows is read once for each width.
+
+#if defined(cl_khr_fp64)
+CLC_INTERNAL doubleN __clc_op_mad(doubleN a, doubleN b, doubleN c);
+#endif
+
+#if defined(cl_khr_fp64)
+// e^x = 2^k · e^r, for an x whose result is a normal double.
+CLC_INLINE doubleN __clc_for_floats_exponential_horner(doubleN x) {
+  doubleN shifted = __clc_op_mad(x, (doubleN)((double)0x1.71547652b82fep+0L), (doubleN)((double)0x1.8p+52L));
+  doubleN k = shifted - (double)0x1.8p+52L;
+  doubleN r = __clc_op_mad(k, (doubleN)((double)-0x1.62e42fefa39efp-1L), x);
+  doubleN p = __clc_op_mad((doubleN)((double)0x1.6ae15a162d4e6p-10L), r, (doubleN)((double)0x1.126e3be1fd0e9p-7L));
+  doubleN p_2 = __clc_op_mad(p, r, (doubleN)((double)0x1.55583ead10c14p-5L));
+  doubleN p_3 = __clc_op_mad(p_2, r, (doubleN)((double)0x1.55540ce8191e4p-3L));
+  doubleN p_4 = __clc_op_mad(p_3, r, (doubleN)((double)0x1.fffffbe12ba0bp-2L));
+  doubleN p_5 = __clc_op_mad(p_4, r, (doubleN)((double)0x1.0000009252326p+0L));
+  return CLC_AS(CLC_AS(__clc_op_mad(r, p_5, (doubleN)(1.0)), ulongN) + (CLC_AS(shifted, ulongN) << 52UL), doubleN);
+}
+#endif
 
 #endif

@@ -27,9 +27,27 @@ CLC_INTERNAL doubleN __clc_op_mad(doubleN a, doubleN b, doubleN c);
 CLC_INTERNAL doubleN __clc_double_word_fast_two_sum(doubleN a, doubleN b, private doubleN *out1);
 CLC_INTERNAL doubleN __clc_double_word_two_product(doubleN a, doubleN b, private doubleN *out1);
 CLC_INTERNAL ulongN __clc_quarter_turns_huge(doubleN x, private doubleN *out1, private doubleN *out2);
+CLC_INTERNAL ulongN __clc_quarter_turns_wide(doubleN x, private doubleN *out1, private doubleN *out2);
 #endif
 
 #if defined(cl_khr_fp64)
+CLC_COLD ulongN __clc_quarter_turns_normalised_of_any(doubleN x, private doubleN *out1, private doubleN *out2) {
+#if CLC_SIMT && CLC_WIDTH > 1
+  ulongN result;
+  CLC_EACH_LANE { double lane1; double lane2; result[lane] = __clc_quarter_turns_normalised_of_any(x[lane], &lane1, &lane2); (*out1)[lane] = lane1; (*out2)[lane] = lane2; }
+  return result;
+#else
+  doubleN high;
+  doubleN low;
+  ulongN k = __clc_quarter_turns_wide(x, &high, &low);
+  doubleN double_word_fast_two_sum_high_2;
+  doubleN double_word_fast_two_sum_high = __clc_double_word_fast_two_sum(high, low, &double_word_fast_two_sum_high_2);
+  *out1 = double_word_fast_two_sum_high;
+  *out2 = double_word_fast_two_sum_high_2;
+  return k;
+#endif
+}
+
 // Gives k, and r as a double word, which is not normalised next to a multiple of π/2.
 CLC_INLINE uintN __clc_quarter_turns_wide(floatN x, private floatN *out1, private floatN *out2) {
 #if CLC_SIMT && CLC_WIDTH > 1
@@ -40,13 +58,11 @@ CLC_INLINE uintN __clc_quarter_turns_wide(floatN x, private floatN *out1, privat
   intN is_huge = x > 0x1p+16f;
   floatN shifted = __clc_op_mad(x, (floatN)(0x1.45f306p-1f), (floatN)(0x1.8p+23f));
   floatN k_2 = shifted - 0x1.8p+23f;
-  // This is Cody and Waite's method, with π/2 in three parts. The first step is exact,
-  // and leaves a multiple of the last bit of the second product.
+  uintN usual = CLC_AS(shifted, uintN);
   floatN product_error;
   floatN product = __clc_double_word_two_product(k_2, (floatN)(0x1.777a5cp-25f), &product_error);
   floatN sum_error;
   floatN high_2 = __clc_double_word_fast_two_sum(__clc_op_fma(k_2, (floatN)(-0x1.921fb6p+0f), x), product, &sum_error);
-  uintN usual = CLC_AS(shifted, uintN);
   floatN usual_2 = sum_error + __clc_op_fma(k_2, (floatN)(0x1.ee59dap-50f), product_error);
   uintN value = usual;
   floatN value_2 = high_2;
@@ -75,11 +91,11 @@ CLC_INLINE ulongN __clc_quarter_turns_wide(doubleN x, private doubleN *out1, pri
   longN is_huge = x > (double)0x1p+32L;
   doubleN shifted = __clc_op_mad(x, (doubleN)((double)0x1.45f306dc9c883p-1L), (doubleN)((double)0x1.8p+52L));
   doubleN k = shifted - (double)0x1.8p+52L;
+  ulongN usual = CLC_AS(shifted, ulongN);
   doubleN product_error;
   doubleN product = __clc_double_word_two_product(k, (doubleN)((double)-0x1.1a62633145c07p-54L), &product_error);
   doubleN sum_error;
   doubleN high = __clc_double_word_fast_two_sum(__clc_op_fma(k, (doubleN)((double)-0x1.921fb54442d18p+0L), x), product, &sum_error);
-  ulongN usual = CLC_AS(shifted, ulongN);
   doubleN usual_2 = sum_error + __clc_op_fma(k, (doubleN)((double)0x1.f1976b7ed8fbcp-110L), product_error);
   ulongN value = usual;
   doubleN value_2 = high;

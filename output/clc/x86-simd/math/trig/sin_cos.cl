@@ -17,14 +17,18 @@
 #define CLC_OVERRIDE_sin_cos_of_large_phase0
 #define CLC_OVERRIDE_sin_cos_of_large_phase1
 #define CLC_OVERRIDE_sin_cos_of_single_word_narrow_f64
-#define CLC_OVERRIDE_sin_cos_sine_size_f64
-#define CLC_OVERRIDE_sin_cos_sine_size_narrow_f64
+#define CLC_OVERRIDE_sin_cos_sine_of_f32
+#define CLC_OVERRIDE_sin_cos_sine_of_f64
+#define CLC_OVERRIDE_sin_cos_sine_of_narrow_f64
 #define CLC_OVERRIDE_cos_f16
 #define CLC_OVERRIDE_cos_f32
+#define CLC_OVERRIDE_cos_f64
 #define CLC_OVERRIDE_sin_f16
 #define CLC_OVERRIDE_sin_f32
+#define CLC_OVERRIDE_sin_f64
 #define CLC_OVERRIDE_sincos_f16
 #define CLC_OVERRIDE_sincos_f32
+#define CLC_OVERRIDE_sincos_f64
 #include "../../../generic/math/trig/sin_cos.cl"
 
 #define CLC_BODY "../x86-simd/math/trig/sin_cos.cl"
@@ -33,38 +37,624 @@
 #else // What follows is read once for each width.
 
 CLC_INTERNAL floatN __clc_op_fabs(floatN x);
+CLC_INTERNAL floatN __clc_op_fma(floatN a, floatN b, floatN c);
+CLC_INTERNAL floatN __clc_op_limited(floatN x, floatN limit);
 CLC_INTERNAL floatN __clc_op_mad(floatN a, floatN b, floatN c);
 CLC_INTERNAL floatN __clc_op_max(floatN a, floatN b);
-CLC_INTERNAL floatN __clc_sin_cos_sine_size(floatN r);
+CLC_INTERNAL floatN __clc_double_word_fast_two_sum(floatN a, floatN b, private floatN *out1);
+CLC_INTERNAL floatN __clc_double_word_two_product(floatN a, floatN b, private floatN *out1);
+CLC_INTERNAL floatN __clc_sin_cos_of_double_word(floatN r0, floatN r1, private floatN *out1);
+CLC_INTERNAL floatN __clc_sin_cos_sine_of(floatN r);
 CLC_INTERNAL floatN __clc_sin_cos_turned(uintN k, floatN both0, floatN both1);
 #if defined(cl_khr_fp64)
 CLC_INTERNAL doubleN __clc_op_fabs(doubleN x);
+CLC_INTERNAL doubleN __clc_op_fma(doubleN a, doubleN b, doubleN c);
+CLC_INTERNAL doubleN __clc_op_mad(doubleN a, doubleN b, doubleN c);
 CLC_INTERNAL ulongN __clc_quarter_turns_huge(doubleN x, private doubleN *out1, private doubleN *out2);
 CLC_INTERNAL uintN __clc_quarter_turns_wide(floatN x, private floatN *out1, private floatN *out2);
+CLC_INTERNAL ulongN __clc_quarter_turns_wide(doubleN x, private doubleN *out1, private doubleN *out2);
+CLC_INTERNAL doubleN __clc_sin_cos_of_double_word(doubleN r0, doubleN r1, private doubleN *out1);
 CLC_INTERNAL floatN __clc_sin_cos_of_huge_phase0(floatN x);
 CLC_INTERNAL floatN __clc_sin_cos_of_huge_phase1(floatN x);
+CLC_INTERNAL doubleN __clc_sin_cos_turned(ulongN k, doubleN both0, doubleN both1);
 CLC_INTERNAL floatN __clc_cos(floatN x);
 CLC_INTERNAL floatN __clc_sin(floatN x);
 CLC_INTERNAL floatN __clc_sincos(floatN x, private floatN *out1);
 #endif
 
+CLC_INLINE floatN __clc_op_cos_table1_f32(intN i) {
+  const float16 t0x16 = {
+    0.0f, 0x1.8f8b84p-3f, 0x1.87de2ap-2f, 0x1.1c73b4p-1f,
+    0x1.6a09e6p-1f, 0x1.a9b662p-1f, 0x1.d906bcp-1f, 0x1.f6297cp-1f,
+    1.0f, 0x1.f6297cp-1f, 0x1.d906bcp-1f, 0x1.a9b662p-1f,
+    0x1.6a09e6p-1f, 0x1.1c73b4p-1f, 0x1.87de2ap-2f, 0x1.8f8b84p-3f,
+  };
+#if CLC_WIDTH == 1
+  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, (int16)(i)), float16).s0;
+#elif CLC_WIDTH == 2
+  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, i.s0101010101010101), float16).s01;
+#elif CLC_WIDTH == 3
+  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, i.s0120120120120120), float16).s012;
+#elif CLC_WIDTH == 4
+  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, i.s0123012301230123), float16).s0123;
+#elif CLC_WIDTH == 8
+  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, i.s0123456701234567), float16).s01234567;
+#elif CLC_WIDTH == 16
+  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, i), float16);
+#endif
+}
+
 #if defined(cl_khr_fp64)
+CLC_INLINE doubleN __clc_op_cos_table1_f64(longN i) {
+  const double8 t0x8 = {
+    0.0, (double)0x1.8f8b83c69a60bp-3L, (double)0x1.87de2a6aea963p-2L, (double)0x1.1c73b39ae68c8p-1L,
+    (double)0x1.6a09e667f3bcdp-1L, (double)0x1.a9b66290ea1a3p-1L, (double)0x1.d906bcf328d46p-1L, (double)0x1.f6297cff75cbp-1L,
+  };
+  const double8 t1x8 = {
+    1.0, (double)0x1.f6297cff75cbp-1L, (double)0x1.d906bcf328d46p-1L, (double)0x1.a9b66290ea1a3p-1L,
+    (double)0x1.6a09e667f3bcdp-1L, (double)0x1.1c73b39ae68c8p-1L, (double)0x1.87de2a6aea963p-2L, (double)0x1.8f8b83c69a60bp-3L,
+  };
+#if CLC_WIDTH == 1
+  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, (long8)(i), t1x8), double8).s0;
+#elif CLC_WIDTH == 2
+  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s01010101, t1x8), double8).s01;
+#elif CLC_WIDTH == 3
+  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s01201201, t1x8), double8).s012;
+#elif CLC_WIDTH == 4
+  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s01230123, t1x8), double8).s0123;
+#elif CLC_WIDTH == 8
+  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i, t1x8), double8);
+#elif CLC_WIDTH == 16
+  return (double16)(CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s01234567, t1x8), double8), CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s89abcdef, t1x8), double8));
+#endif
+}
+#endif
+
+CLC_INLINE floatN __clc_op_cos_table2_f32(intN i) {
+  const float16 t0x16 = {
+    0.0f, -0x1.cb2cfap-30f, 0x1.abaa58p-28f, -0x1.9465cep-27f,
+    0x1.9fcef4p-27f, 0x1.21d434p-26f, 0x1.e651a8p-26f, 0x1.feeb96p-26f,
+    0.0f, 0x1.feeb96p-26f, 0x1.e651a8p-26f, 0x1.21d434p-26f,
+    0x1.9fcef4p-27f, -0x1.9465cep-27f, 0x1.abaa58p-28f, -0x1.cb2cfap-30f,
+  };
+#if CLC_WIDTH == 1
+  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, (int16)(i)), float16).s0;
+#elif CLC_WIDTH == 2
+  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, i.s0101010101010101), float16).s01;
+#elif CLC_WIDTH == 3
+  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, i.s0120120120120120), float16).s012;
+#elif CLC_WIDTH == 4
+  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, i.s0123012301230123), float16).s0123;
+#elif CLC_WIDTH == 8
+  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, i.s0123456701234567), float16).s01234567;
+#elif CLC_WIDTH == 16
+  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, i), float16);
+#endif
+}
+
+#if defined(cl_khr_fp64)
+CLC_INLINE doubleN __clc_op_cos_table2_f64(longN i) {
+  const double8 t0x8 = {
+    0.0, (double)-0x1.26d19b9ff8d82p-57L, (double)-0x1.72cedd3d5a61p-57L, (double)0x1.b25dd267f66p-55L,
+    (double)-0x1.bdd3413b26456p-55L, (double)0x1.9f630e8b6dac8p-60L, (double)0x1.457e610231ac2p-56L, (double)0x1.562172a361fd3p-56L,
+  };
+  const double8 t1x8 = {
+    0.0, (double)0x1.562172a361fd3p-56L, (double)0x1.457e610231ac2p-56L, (double)0x1.9f630e8b6dac8p-60L,
+    (double)-0x1.bdd3413b26456p-55L, (double)0x1.b25dd267f66p-55L, (double)-0x1.72cedd3d5a61p-57L, (double)-0x1.26d19b9ff8d82p-57L,
+  };
+#if CLC_WIDTH == 1
+  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, (long8)(i), t1x8), double8).s0;
+#elif CLC_WIDTH == 2
+  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s01010101, t1x8), double8).s01;
+#elif CLC_WIDTH == 3
+  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s01201201, t1x8), double8).s012;
+#elif CLC_WIDTH == 4
+  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s01230123, t1x8), double8).s0123;
+#elif CLC_WIDTH == 8
+  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i, t1x8), double8);
+#elif CLC_WIDTH == 16
+  return (double16)(CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s01234567, t1x8), double8), CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s89abcdef, t1x8), double8));
+#endif
+}
+#endif
+
+CLC_INLINE floatN __clc_op_cos_table3_f32(intN i) {
+  const float16 t0x16 = {
+    1.0f, 0x1.f6297cp-1f, 0x1.d906bcp-1f, 0x1.a9b662p-1f,
+    0x1.6a09e6p-1f, 0x1.1c73b4p-1f, 0x1.87de2ap-2f, 0x1.8f8b84p-3f,
+    0.0f, -0x1.8f8b84p-3f, -0x1.87de2ap-2f, -0x1.1c73b4p-1f,
+    -0x1.6a09e6p-1f, -0x1.a9b662p-1f, -0x1.d906bcp-1f, -0x1.f6297cp-1f,
+  };
+#if CLC_WIDTH == 1
+  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, (int16)(i)), float16).s0;
+#elif CLC_WIDTH == 2
+  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, i.s0101010101010101), float16).s01;
+#elif CLC_WIDTH == 3
+  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, i.s0120120120120120), float16).s012;
+#elif CLC_WIDTH == 4
+  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, i.s0123012301230123), float16).s0123;
+#elif CLC_WIDTH == 8
+  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, i.s0123456701234567), float16).s01234567;
+#elif CLC_WIDTH == 16
+  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, i), float16);
+#endif
+}
+
+#if defined(cl_khr_fp64)
+CLC_INLINE doubleN __clc_op_cos_table3_f64(longN i) {
+  const double8 t0x8 = {
+    1.0, (double)0x1.f6297cff75cbp-1L, (double)0x1.d906bcf328d46p-1L, (double)0x1.a9b66290ea1a3p-1L,
+    (double)0x1.6a09e667f3bcdp-1L, (double)0x1.1c73b39ae68c8p-1L, (double)0x1.87de2a6aea963p-2L, (double)0x1.8f8b83c69a60bp-3L,
+  };
+  const double8 t1x8 = {
+    0.0, (double)-0x1.8f8b83c69a60bp-3L, (double)-0x1.87de2a6aea963p-2L, (double)-0x1.1c73b39ae68c8p-1L,
+    (double)-0x1.6a09e667f3bcdp-1L, (double)-0x1.a9b66290ea1a3p-1L, (double)-0x1.d906bcf328d46p-1L, (double)-0x1.f6297cff75cbp-1L,
+  };
+#if CLC_WIDTH == 1
+  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, (long8)(i), t1x8), double8).s0;
+#elif CLC_WIDTH == 2
+  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s01010101, t1x8), double8).s01;
+#elif CLC_WIDTH == 3
+  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s01201201, t1x8), double8).s012;
+#elif CLC_WIDTH == 4
+  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s01230123, t1x8), double8).s0123;
+#elif CLC_WIDTH == 8
+  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i, t1x8), double8);
+#elif CLC_WIDTH == 16
+  return (double16)(CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s01234567, t1x8), double8), CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s89abcdef, t1x8), double8));
+#endif
+}
+#endif
+
+CLC_INLINE floatN __clc_op_sin_table1_f32(intN i) {
+  const float16 t0x16 = {
+    0.0f, 0x1.8f8b84p-3f, 0x1.87de2ap-2f, 0x1.1c73b4p-1f,
+    0x1.6a09e6p-1f, 0x1.a9b662p-1f, 0x1.d906bcp-1f, 0x1.f6297cp-1f,
+    1.0f, 0x1.f6297cp-1f, 0x1.d906bcp-1f, 0x1.a9b662p-1f,
+    0x1.6a09e6p-1f, 0x1.1c73b4p-1f, 0x1.87de2ap-2f, 0x1.8f8b84p-3f,
+  };
+#if CLC_WIDTH == 1
+  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, (int16)(i)), float16).s0;
+#elif CLC_WIDTH == 2
+  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, i.s0101010101010101), float16).s01;
+#elif CLC_WIDTH == 3
+  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, i.s0120120120120120), float16).s012;
+#elif CLC_WIDTH == 4
+  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, i.s0123012301230123), float16).s0123;
+#elif CLC_WIDTH == 8
+  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, i.s0123456701234567), float16).s01234567;
+#elif CLC_WIDTH == 16
+  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, i), float16);
+#endif
+}
+
+#if defined(cl_khr_fp64)
+CLC_INLINE doubleN __clc_op_sin_table1_f64(longN i) {
+  const double8 t0x8 = {
+    0.0, (double)0x1.8f8b83c69a60bp-3L, (double)0x1.87de2a6aea963p-2L, (double)0x1.1c73b39ae68c8p-1L,
+    (double)0x1.6a09e667f3bcdp-1L, (double)0x1.a9b66290ea1a3p-1L, (double)0x1.d906bcf328d46p-1L, (double)0x1.f6297cff75cbp-1L,
+  };
+  const double8 t1x8 = {
+    1.0, (double)0x1.f6297cff75cbp-1L, (double)0x1.d906bcf328d46p-1L, (double)0x1.a9b66290ea1a3p-1L,
+    (double)0x1.6a09e667f3bcdp-1L, (double)0x1.1c73b39ae68c8p-1L, (double)0x1.87de2a6aea963p-2L, (double)0x1.8f8b83c69a60bp-3L,
+  };
+#if CLC_WIDTH == 1
+  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, (long8)(i), t1x8), double8).s0;
+#elif CLC_WIDTH == 2
+  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s01010101, t1x8), double8).s01;
+#elif CLC_WIDTH == 3
+  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s01201201, t1x8), double8).s012;
+#elif CLC_WIDTH == 4
+  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s01230123, t1x8), double8).s0123;
+#elif CLC_WIDTH == 8
+  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i, t1x8), double8);
+#elif CLC_WIDTH == 16
+  return (double16)(CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s01234567, t1x8), double8), CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s89abcdef, t1x8), double8));
+#endif
+}
+#endif
+
+CLC_INLINE floatN __clc_op_sin_table2_f32(intN i) {
+  const float16 t0x16 = {
+    0.0f, -0x1.cb2cfap-30f, 0x1.abaa58p-28f, -0x1.9465cep-27f,
+    0x1.9fcef4p-27f, 0x1.21d434p-26f, 0x1.e651a8p-26f, 0x1.feeb96p-26f,
+    0.0f, 0x1.feeb96p-26f, 0x1.e651a8p-26f, 0x1.21d434p-26f,
+    0x1.9fcef4p-27f, -0x1.9465cep-27f, 0x1.abaa58p-28f, -0x1.cb2cfap-30f,
+  };
+#if CLC_WIDTH == 1
+  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, (int16)(i)), float16).s0;
+#elif CLC_WIDTH == 2
+  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, i.s0101010101010101), float16).s01;
+#elif CLC_WIDTH == 3
+  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, i.s0120120120120120), float16).s012;
+#elif CLC_WIDTH == 4
+  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, i.s0123012301230123), float16).s0123;
+#elif CLC_WIDTH == 8
+  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, i.s0123456701234567), float16).s01234567;
+#elif CLC_WIDTH == 16
+  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, i), float16);
+#endif
+}
+
+#if defined(cl_khr_fp64)
+CLC_INLINE doubleN __clc_op_sin_table2_f64(longN i) {
+  const double8 t0x8 = {
+    0.0, (double)-0x1.26d19b9ff8d82p-57L, (double)-0x1.72cedd3d5a61p-57L, (double)0x1.b25dd267f66p-55L,
+    (double)-0x1.bdd3413b26456p-55L, (double)0x1.9f630e8b6dac8p-60L, (double)0x1.457e610231ac2p-56L, (double)0x1.562172a361fd3p-56L,
+  };
+  const double8 t1x8 = {
+    0.0, (double)0x1.562172a361fd3p-56L, (double)0x1.457e610231ac2p-56L, (double)0x1.9f630e8b6dac8p-60L,
+    (double)-0x1.bdd3413b26456p-55L, (double)0x1.b25dd267f66p-55L, (double)-0x1.72cedd3d5a61p-57L, (double)-0x1.26d19b9ff8d82p-57L,
+  };
+#if CLC_WIDTH == 1
+  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, (long8)(i), t1x8), double8).s0;
+#elif CLC_WIDTH == 2
+  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s01010101, t1x8), double8).s01;
+#elif CLC_WIDTH == 3
+  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s01201201, t1x8), double8).s012;
+#elif CLC_WIDTH == 4
+  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s01230123, t1x8), double8).s0123;
+#elif CLC_WIDTH == 8
+  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i, t1x8), double8);
+#elif CLC_WIDTH == 16
+  return (double16)(CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s01234567, t1x8), double8), CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s89abcdef, t1x8), double8));
+#endif
+}
+#endif
+
+CLC_INLINE floatN __clc_op_sin_table3_f32(intN i) {
+  const float16 t0x16 = {
+    1.0f, 0x1.f6297cp-1f, 0x1.d906bcp-1f, 0x1.a9b662p-1f,
+    0x1.6a09e6p-1f, 0x1.1c73b4p-1f, 0x1.87de2ap-2f, 0x1.8f8b84p-3f,
+    0.0f, -0x1.8f8b84p-3f, -0x1.87de2ap-2f, -0x1.1c73b4p-1f,
+    -0x1.6a09e6p-1f, -0x1.a9b662p-1f, -0x1.d906bcp-1f, -0x1.f6297cp-1f,
+  };
+#if CLC_WIDTH == 1
+  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, (int16)(i)), float16).s0;
+#elif CLC_WIDTH == 2
+  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, i.s0101010101010101), float16).s01;
+#elif CLC_WIDTH == 3
+  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, i.s0120120120120120), float16).s012;
+#elif CLC_WIDTH == 4
+  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, i.s0123012301230123), float16).s0123;
+#elif CLC_WIDTH == 8
+  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, i.s0123456701234567), float16).s01234567;
+#elif CLC_WIDTH == 16
+  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, i), float16);
+#endif
+}
+
+#if defined(cl_khr_fp64)
+CLC_INLINE doubleN __clc_op_sin_table3_f64(longN i) {
+  const double8 t0x8 = {
+    1.0, (double)0x1.f6297cff75cbp-1L, (double)0x1.d906bcf328d46p-1L, (double)0x1.a9b66290ea1a3p-1L,
+    (double)0x1.6a09e667f3bcdp-1L, (double)0x1.1c73b39ae68c8p-1L, (double)0x1.87de2a6aea963p-2L, (double)0x1.8f8b83c69a60bp-3L,
+  };
+  const double8 t1x8 = {
+    0.0, (double)-0x1.8f8b83c69a60bp-3L, (double)-0x1.87de2a6aea963p-2L, (double)-0x1.1c73b39ae68c8p-1L,
+    (double)-0x1.6a09e667f3bcdp-1L, (double)-0x1.a9b66290ea1a3p-1L, (double)-0x1.d906bcf328d46p-1L, (double)-0x1.f6297cff75cbp-1L,
+  };
+#if CLC_WIDTH == 1
+  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, (long8)(i), t1x8), double8).s0;
+#elif CLC_WIDTH == 2
+  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s01010101, t1x8), double8).s01;
+#elif CLC_WIDTH == 3
+  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s01201201, t1x8), double8).s012;
+#elif CLC_WIDTH == 4
+  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s01230123, t1x8), double8).s0123;
+#elif CLC_WIDTH == 8
+  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i, t1x8), double8);
+#elif CLC_WIDTH == 16
+  return (double16)(CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s01234567, t1x8), double8), CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s89abcdef, t1x8), double8));
+#endif
+}
+#endif
+
+CLC_INLINE floatN __clc_op_sincos_table1_f32(intN i) {
+  const float16 t0x16 = {
+    0.0f, 0x1.8f8b84p-3f, 0x1.87de2ap-2f, 0x1.1c73b4p-1f,
+    0x1.6a09e6p-1f, 0x1.a9b662p-1f, 0x1.d906bcp-1f, 0x1.f6297cp-1f,
+    1.0f, 0x1.f6297cp-1f, 0x1.d906bcp-1f, 0x1.a9b662p-1f,
+    0x1.6a09e6p-1f, 0x1.1c73b4p-1f, 0x1.87de2ap-2f, 0x1.8f8b84p-3f,
+  };
+#if CLC_WIDTH == 1
+  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, (int16)(i)), float16).s0;
+#elif CLC_WIDTH == 2
+  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, i.s0101010101010101), float16).s01;
+#elif CLC_WIDTH == 3
+  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, i.s0120120120120120), float16).s012;
+#elif CLC_WIDTH == 4
+  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, i.s0123012301230123), float16).s0123;
+#elif CLC_WIDTH == 8
+  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, i.s0123456701234567), float16).s01234567;
+#elif CLC_WIDTH == 16
+  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, i), float16);
+#endif
+}
+
+#if defined(cl_khr_fp64)
+CLC_INLINE doubleN __clc_op_sincos_table1_f64(longN i) {
+  const double8 t0x8 = {
+    0.0, (double)0x1.8f8b83c69a60bp-3L, (double)0x1.87de2a6aea963p-2L, (double)0x1.1c73b39ae68c8p-1L,
+    (double)0x1.6a09e667f3bcdp-1L, (double)0x1.a9b66290ea1a3p-1L, (double)0x1.d906bcf328d46p-1L, (double)0x1.f6297cff75cbp-1L,
+  };
+  const double8 t1x8 = {
+    1.0, (double)0x1.f6297cff75cbp-1L, (double)0x1.d906bcf328d46p-1L, (double)0x1.a9b66290ea1a3p-1L,
+    (double)0x1.6a09e667f3bcdp-1L, (double)0x1.1c73b39ae68c8p-1L, (double)0x1.87de2a6aea963p-2L, (double)0x1.8f8b83c69a60bp-3L,
+  };
+#if CLC_WIDTH == 1
+  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, (long8)(i), t1x8), double8).s0;
+#elif CLC_WIDTH == 2
+  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s01010101, t1x8), double8).s01;
+#elif CLC_WIDTH == 3
+  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s01201201, t1x8), double8).s012;
+#elif CLC_WIDTH == 4
+  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s01230123, t1x8), double8).s0123;
+#elif CLC_WIDTH == 8
+  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i, t1x8), double8);
+#elif CLC_WIDTH == 16
+  return (double16)(CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s01234567, t1x8), double8), CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s89abcdef, t1x8), double8));
+#endif
+}
+#endif
+
+CLC_INLINE floatN __clc_op_sincos_table2_f32(intN i) {
+  const float16 t0x16 = {
+    0.0f, -0x1.cb2cfap-30f, 0x1.abaa58p-28f, -0x1.9465cep-27f,
+    0x1.9fcef4p-27f, 0x1.21d434p-26f, 0x1.e651a8p-26f, 0x1.feeb96p-26f,
+    0.0f, 0x1.feeb96p-26f, 0x1.e651a8p-26f, 0x1.21d434p-26f,
+    0x1.9fcef4p-27f, -0x1.9465cep-27f, 0x1.abaa58p-28f, -0x1.cb2cfap-30f,
+  };
+#if CLC_WIDTH == 1
+  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, (int16)(i)), float16).s0;
+#elif CLC_WIDTH == 2
+  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, i.s0101010101010101), float16).s01;
+#elif CLC_WIDTH == 3
+  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, i.s0120120120120120), float16).s012;
+#elif CLC_WIDTH == 4
+  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, i.s0123012301230123), float16).s0123;
+#elif CLC_WIDTH == 8
+  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, i.s0123456701234567), float16).s01234567;
+#elif CLC_WIDTH == 16
+  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, i), float16);
+#endif
+}
+
+#if defined(cl_khr_fp64)
+CLC_INLINE doubleN __clc_op_sincos_table2_f64(longN i) {
+  const double8 t0x8 = {
+    0.0, (double)-0x1.26d19b9ff8d82p-57L, (double)-0x1.72cedd3d5a61p-57L, (double)0x1.b25dd267f66p-55L,
+    (double)-0x1.bdd3413b26456p-55L, (double)0x1.9f630e8b6dac8p-60L, (double)0x1.457e610231ac2p-56L, (double)0x1.562172a361fd3p-56L,
+  };
+  const double8 t1x8 = {
+    0.0, (double)0x1.562172a361fd3p-56L, (double)0x1.457e610231ac2p-56L, (double)0x1.9f630e8b6dac8p-60L,
+    (double)-0x1.bdd3413b26456p-55L, (double)0x1.b25dd267f66p-55L, (double)-0x1.72cedd3d5a61p-57L, (double)-0x1.26d19b9ff8d82p-57L,
+  };
+#if CLC_WIDTH == 1
+  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, (long8)(i), t1x8), double8).s0;
+#elif CLC_WIDTH == 2
+  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s01010101, t1x8), double8).s01;
+#elif CLC_WIDTH == 3
+  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s01201201, t1x8), double8).s012;
+#elif CLC_WIDTH == 4
+  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s01230123, t1x8), double8).s0123;
+#elif CLC_WIDTH == 8
+  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i, t1x8), double8);
+#elif CLC_WIDTH == 16
+  return (double16)(CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s01234567, t1x8), double8), CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s89abcdef, t1x8), double8));
+#endif
+}
+#endif
+
+CLC_INLINE floatN __clc_op_sincos_table3_f32(intN i) {
+  const float16 t0x16 = {
+    1.0f, 0x1.f6297cp-1f, 0x1.d906bcp-1f, 0x1.a9b662p-1f,
+    0x1.6a09e6p-1f, 0x1.1c73b4p-1f, 0x1.87de2ap-2f, 0x1.8f8b84p-3f,
+    0.0f, -0x1.8f8b84p-3f, -0x1.87de2ap-2f, -0x1.1c73b4p-1f,
+    -0x1.6a09e6p-1f, -0x1.a9b662p-1f, -0x1.d906bcp-1f, -0x1.f6297cp-1f,
+  };
+#if CLC_WIDTH == 1
+  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, (int16)(i)), float16).s0;
+#elif CLC_WIDTH == 2
+  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, i.s0101010101010101), float16).s01;
+#elif CLC_WIDTH == 3
+  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, i.s0120120120120120), float16).s012;
+#elif CLC_WIDTH == 4
+  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, i.s0123012301230123), float16).s0123;
+#elif CLC_WIDTH == 8
+  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, i.s0123456701234567), float16).s01234567;
+#elif CLC_WIDTH == 16
+  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, i), float16);
+#endif
+}
+
+#if defined(cl_khr_fp64)
+CLC_INLINE doubleN __clc_op_sincos_table3_f64(longN i) {
+  const double8 t0x8 = {
+    1.0, (double)0x1.f6297cff75cbp-1L, (double)0x1.d906bcf328d46p-1L, (double)0x1.a9b66290ea1a3p-1L,
+    (double)0x1.6a09e667f3bcdp-1L, (double)0x1.1c73b39ae68c8p-1L, (double)0x1.87de2a6aea963p-2L, (double)0x1.8f8b83c69a60bp-3L,
+  };
+  const double8 t1x8 = {
+    0.0, (double)-0x1.8f8b83c69a60bp-3L, (double)-0x1.87de2a6aea963p-2L, (double)-0x1.1c73b39ae68c8p-1L,
+    (double)-0x1.6a09e667f3bcdp-1L, (double)-0x1.a9b66290ea1a3p-1L, (double)-0x1.d906bcf328d46p-1L, (double)-0x1.f6297cff75cbp-1L,
+  };
+#if CLC_WIDTH == 1
+  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, (long8)(i), t1x8), double8).s0;
+#elif CLC_WIDTH == 2
+  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s01010101, t1x8), double8).s01;
+#elif CLC_WIDTH == 3
+  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s01201201, t1x8), double8).s012;
+#elif CLC_WIDTH == 4
+  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s01230123, t1x8), double8).s0123;
+#elif CLC_WIDTH == 8
+  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i, t1x8), double8);
+#elif CLC_WIDTH == 16
+  return (double16)(CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s01234567, t1x8), double8), CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s89abcdef, t1x8), double8));
+#endif
+}
+#endif
+
+CLC_INLINE floatN __clc_op_sincos_table5_f32(intN i) {
+  const float16 t0x16 = {
+    1.0f, 0x1.f6297cp-1f, 0x1.d906bcp-1f, 0x1.a9b662p-1f,
+    0x1.6a09e6p-1f, 0x1.1c73b4p-1f, 0x1.87de2ap-2f, 0x1.8f8b84p-3f,
+    0.0f, -0x1.8f8b84p-3f, -0x1.87de2ap-2f, -0x1.1c73b4p-1f,
+    -0x1.6a09e6p-1f, -0x1.a9b662p-1f, -0x1.d906bcp-1f, -0x1.f6297cp-1f,
+  };
+#if CLC_WIDTH == 1
+  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, (int16)(i)), float16).s0;
+#elif CLC_WIDTH == 2
+  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, i.s0101010101010101), float16).s01;
+#elif CLC_WIDTH == 3
+  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, i.s0120120120120120), float16).s012;
+#elif CLC_WIDTH == 4
+  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, i.s0123012301230123), float16).s0123;
+#elif CLC_WIDTH == 8
+  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, i.s0123456701234567), float16).s01234567;
+#elif CLC_WIDTH == 16
+  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, i), float16);
+#endif
+}
+
+#if defined(cl_khr_fp64)
+CLC_INLINE doubleN __clc_op_sincos_table5_f64(longN i) {
+  const double8 t0x8 = {
+    1.0, (double)0x1.f6297cff75cbp-1L, (double)0x1.d906bcf328d46p-1L, (double)0x1.a9b66290ea1a3p-1L,
+    (double)0x1.6a09e667f3bcdp-1L, (double)0x1.1c73b39ae68c8p-1L, (double)0x1.87de2a6aea963p-2L, (double)0x1.8f8b83c69a60bp-3L,
+  };
+  const double8 t1x8 = {
+    0.0, (double)-0x1.8f8b83c69a60bp-3L, (double)-0x1.87de2a6aea963p-2L, (double)-0x1.1c73b39ae68c8p-1L,
+    (double)-0x1.6a09e667f3bcdp-1L, (double)-0x1.a9b66290ea1a3p-1L, (double)-0x1.d906bcf328d46p-1L, (double)-0x1.f6297cff75cbp-1L,
+  };
+#if CLC_WIDTH == 1
+  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, (long8)(i), t1x8), double8).s0;
+#elif CLC_WIDTH == 2
+  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s01010101, t1x8), double8).s01;
+#elif CLC_WIDTH == 3
+  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s01201201, t1x8), double8).s012;
+#elif CLC_WIDTH == 4
+  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s01230123, t1x8), double8).s0123;
+#elif CLC_WIDTH == 8
+  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i, t1x8), double8);
+#elif CLC_WIDTH == 16
+  return (double16)(CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s01234567, t1x8), double8), CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s89abcdef, t1x8), double8));
+#endif
+}
+#endif
+
+CLC_INLINE floatN __clc_op_sincos_table6_f32(intN i) {
+  const float16 t0x16 = {
+    0.0f, 0x1.feeb96p-26f, 0x1.e651a8p-26f, 0x1.21d434p-26f,
+    0x1.9fcef4p-27f, -0x1.9465cep-27f, 0x1.abaa58p-28f, -0x1.cb2cfap-30f,
+    0.0f, 0x1.cb2cfap-30f, -0x1.abaa58p-28f, 0x1.9465cep-27f,
+    -0x1.9fcef4p-27f, -0x1.21d434p-26f, -0x1.e651a8p-26f, -0x1.feeb96p-26f,
+  };
+#if CLC_WIDTH == 1
+  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, (int16)(i)), float16).s0;
+#elif CLC_WIDTH == 2
+  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, i.s0101010101010101), float16).s01;
+#elif CLC_WIDTH == 3
+  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, i.s0120120120120120), float16).s012;
+#elif CLC_WIDTH == 4
+  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, i.s0123012301230123), float16).s0123;
+#elif CLC_WIDTH == 8
+  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, i.s0123456701234567), float16).s01234567;
+#elif CLC_WIDTH == 16
+  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, i), float16);
+#endif
+}
+
+#if defined(cl_khr_fp64)
+CLC_INLINE doubleN __clc_op_sincos_table6_f64(longN i) {
+  const double8 t0x8 = {
+    0.0, (double)0x1.562172a361fd3p-56L, (double)0x1.457e610231ac2p-56L, (double)0x1.9f630e8b6dac8p-60L,
+    (double)-0x1.bdd3413b26456p-55L, (double)0x1.b25dd267f66p-55L, (double)-0x1.72cedd3d5a61p-57L, (double)-0x1.26d19b9ff8d82p-57L,
+  };
+  const double8 t1x8 = {
+    0.0, (double)0x1.26d19b9ff8d82p-57L, (double)0x1.72cedd3d5a61p-57L, (double)-0x1.b25dd267f66p-55L,
+    (double)0x1.bdd3413b26456p-55L, (double)-0x1.9f630e8b6dac8p-60L, (double)-0x1.457e610231ac2p-56L, (double)-0x1.562172a361fd3p-56L,
+  };
+#if CLC_WIDTH == 1
+  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, (long8)(i), t1x8), double8).s0;
+#elif CLC_WIDTH == 2
+  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s01010101, t1x8), double8).s01;
+#elif CLC_WIDTH == 3
+  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s01201201, t1x8), double8).s012;
+#elif CLC_WIDTH == 4
+  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s01230123, t1x8), double8).s0123;
+#elif CLC_WIDTH == 8
+  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i, t1x8), double8);
+#elif CLC_WIDTH == 16
+  return (double16)(CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s01234567, t1x8), double8), CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s89abcdef, t1x8), double8));
+#endif
+}
+#endif
+
+CLC_INLINE floatN __clc_op_sincos_table7_f32(intN i) {
+  const float16 t0x16 = {
+    0.0f, -0x1.8f8b84p-3f, -0x1.87de2ap-2f, -0x1.1c73b4p-1f,
+    -0x1.6a09e6p-1f, -0x1.a9b662p-1f, -0x1.d906bcp-1f, -0x1.f6297cp-1f,
+    -1.0f, -0x1.f6297cp-1f, -0x1.d906bcp-1f, -0x1.a9b662p-1f,
+    -0x1.6a09e6p-1f, -0x1.1c73b4p-1f, -0x1.87de2ap-2f, -0x1.8f8b84p-3f,
+  };
+#if CLC_WIDTH == 1
+  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, (int16)(i)), float16).s0;
+#elif CLC_WIDTH == 2
+  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, i.s0101010101010101), float16).s01;
+#elif CLC_WIDTH == 3
+  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, i.s0120120120120120), float16).s012;
+#elif CLC_WIDTH == 4
+  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, i.s0123012301230123), float16).s0123;
+#elif CLC_WIDTH == 8
+  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, i.s0123456701234567), float16).s01234567;
+#elif CLC_WIDTH == 16
+  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, i), float16);
+#endif
+}
+
+#if defined(cl_khr_fp64)
+CLC_INLINE doubleN __clc_op_sincos_table7_f64(longN i) {
+  const double8 t0x8 = {
+    0.0, (double)-0x1.8f8b83c69a60bp-3L, (double)-0x1.87de2a6aea963p-2L, (double)-0x1.1c73b39ae68c8p-1L,
+    (double)-0x1.6a09e667f3bcdp-1L, (double)-0x1.a9b66290ea1a3p-1L, (double)-0x1.d906bcf328d46p-1L, (double)-0x1.f6297cff75cbp-1L,
+  };
+  const double8 t1x8 = {
+    -1.0, (double)-0x1.f6297cff75cbp-1L, (double)-0x1.d906bcf328d46p-1L, (double)-0x1.a9b66290ea1a3p-1L,
+    (double)-0x1.6a09e667f3bcdp-1L, (double)-0x1.1c73b39ae68c8p-1L, (double)-0x1.87de2a6aea963p-2L, (double)-0x1.8f8b83c69a60bp-3L,
+  };
+#if CLC_WIDTH == 1
+  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, (long8)(i), t1x8), double8).s0;
+#elif CLC_WIDTH == 2
+  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s01010101, t1x8), double8).s01;
+#elif CLC_WIDTH == 3
+  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s01201201, t1x8), double8).s012;
+#elif CLC_WIDTH == 4
+  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s01230123, t1x8), double8).s0123;
+#elif CLC_WIDTH == 8
+  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i, t1x8), double8);
+#elif CLC_WIDTH == 16
+  return (double16)(CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s01234567, t1x8), double8), CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s89abcdef, t1x8), double8));
+#endif
+}
+
 CLC_INLINE floatN __clc_sin_cos_by_half_turns_phase0(floatN x) {
 #if CLC_SIMT && CLC_WIDTH > 1
   floatN result;
   CLC_EACH_LANE { result[lane] = __clc_sin_cos_by_half_turns_phase0(x[lane]); }
   return result;
 #else
-  floatN size = __clc_op_fabs(x);
-  intN is_huge = size > 0x1p+16f;
-  floatN shifted = __clc_op_mad(size, (floatN)(0x1.45f306p-2f), (floatN)(0x1.8p+23f));
+  const floatN first = -0x1.921fb4p+1f;
+  const floatN second = -0x1.4442dp-23f;
+  floatN shifted = __clc_op_mad(x, (floatN)(0x1.45f306p-2f), (floatN)(0x1.8p+23f));
   floatN k = shifted - 0x1.8p+23f;
-  floatN r = __clc_op_mad(k, (floatN)(0x1.ee59dap-49f), __clc_op_mad(k, (floatN)(0x1.777a5cp-24f), __clc_op_mad(k, (floatN)(-0x1.921fb6p+1f), size)));
-  uintN signs = ((CLC_AS(shifted, uintN) << 31u) ^ CLC_AS(r, uintN)) ^ CLC_AS(x, uintN);
-  floatN times_sign_of = CLC_AS(CLC_AS(__clc_sin_cos_sine_size(r), uintN) ^ (CLC_AS(CLC_AS(signs, floatN), uintN) & 0x80000000u), floatN);
-  floatN value = times_sign_of;
-  if (CLC_UNLIKELY(CLC_ANY(is_huge))) {
-    value = CLC_SELECT(is_huge, __clc_sin_cos_of_huge_phase0(x), times_sign_of);
+  floatN r = __clc_op_fma(k, (floatN)(-0x1.84698ap-47f), __clc_op_fma(k, second, __clc_op_fma(k, first, x)));
+  intN is_valid = __clc_op_fabs(x) <= 0x1p+16f;
+  intN is_rare = !is_valid;
+  floatN sign = CLC_AS(CLC_AS(shifted, uintN) << 31u, floatN);
+  floatN y = CLC_AS(CLC_AS(__clc_sin_cos_sine_of(r), uintN) ^ (CLC_AS(sign, uintN) & 0x80000000u), floatN);
+  floatN value = y;
+  if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
+    value = CLC_SELECT(is_rare, __clc_sin_cos_of_huge_phase0(x), y);
   }
   return value;
 #endif
@@ -76,19 +666,88 @@ CLC_INLINE floatN __clc_sin_cos_by_half_turns_phase1(floatN x) {
   CLC_EACH_LANE { result[lane] = __clc_sin_cos_by_half_turns_phase1(x[lane]); }
   return result;
 #else
-  floatN size = __clc_op_fabs(x);
-  intN is_huge = size > 0x1p+16f;
-  floatN shifted = __clc_op_max((floatN)(0x1p+23f), __clc_op_mad(size, (floatN)(0x1.45f306p-2f), (floatN)(0x1.fffffep+22f)));
-  floatN start = -size;
-  floatN turns = 0x1.fffffep+22f - shifted;
-  floatN r = __clc_op_mad(turns, (floatN)(0x1.ee59dap-49f), __clc_op_mad(turns, (floatN)(0x1.777a5cp-24f), __clc_op_mad(turns, (floatN)(-0x1.921fb6p+1f), start)));
-  uintN signs = ((CLC_AS(shifted, uintN) << 31u) ^ CLC_AS(r, uintN)) ^ 0u;
-  floatN times_sign_of = CLC_AS(CLC_AS(__clc_sin_cos_sine_size(r), uintN) ^ (CLC_AS(CLC_AS(signs, floatN), uintN) & 0x80000000u), floatN);
-  floatN value = times_sign_of;
-  if (CLC_UNLIKELY(CLC_ANY(is_huge))) {
-    value = CLC_SELECT(is_huge, __clc_sin_cos_of_huge_phase1(x), times_sign_of);
+  const floatN first = -0x1.921fb4p+1f;
+  const floatN second = -0x1.4442dp-23f;
+  floatN start = __clc_op_fabs(x);
+  floatN shifted = __clc_op_max((floatN)(0x1p+23f), __clc_op_mad(start, (floatN)(0x1.45f306p-2f), (floatN)(0x1.fffffep+22f)));
+  floatN x_2 = -start;
+  floatN k = 0x1.fffffep+22f - shifted;
+  floatN r = __clc_op_fma(k, (floatN)(-0x1.84698ap-47f), __clc_op_fma(k, second, __clc_op_fma(k, first, x_2)));
+  intN is_valid = __clc_op_fabs(x_2) <= 0x1p+16f;
+  intN is_rare = !is_valid;
+  floatN sign = CLC_AS(CLC_AS(shifted, uintN) << 31u, floatN);
+  floatN y = CLC_AS(CLC_AS(__clc_sin_cos_sine_of(r), uintN) ^ (CLC_AS(sign, uintN) & 0x80000000u), floatN);
+  floatN value = y;
+  if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
+    value = CLC_SELECT(is_rare, __clc_sin_cos_of_huge_phase1(x), y);
   }
   return value;
+#endif
+}
+
+CLC_COLD floatN __clc_sin_cos_of_any_phase0(floatN x) {
+#if CLC_SIMT && CLC_WIDTH > 1
+  floatN result;
+  CLC_EACH_LANE { result[lane] = __clc_sin_cos_of_any_phase0(x[lane]); }
+  return result;
+#else
+  floatN size = __clc_op_fabs(x);
+  floatN r0;
+  floatN r1;
+  uintN k = __clc_quarter_turns_wide(size, &r0, &r1);
+  floatN both1;
+  floatN both0 = __clc_sin_cos_of_double_word(r0, r1, &both1);
+  return CLC_AS(CLC_AS(__clc_sin_cos_turned(k, both0, both1), uintN) ^ (CLC_AS(x, uintN) & 0x80000000u), floatN);
+#endif
+}
+
+CLC_COLD doubleN __clc_sin_cos_of_any_phase0(doubleN x) {
+#if CLC_SIMT && CLC_WIDTH > 1
+  doubleN result;
+  CLC_EACH_LANE { result[lane] = __clc_sin_cos_of_any_phase0(x[lane]); }
+  return result;
+#else
+  doubleN size = __clc_op_fabs(x);
+  doubleN r0;
+  doubleN r1;
+  ulongN k = __clc_quarter_turns_wide(size, &r0, &r1);
+  doubleN both1;
+  doubleN both0 = __clc_sin_cos_of_double_word(r0, r1, &both1);
+  return CLC_AS(CLC_AS(__clc_sin_cos_turned(k, both0, both1), ulongN) ^ (CLC_AS(x, ulongN) & 0x8000000000000000UL), doubleN);
+#endif
+}
+
+CLC_COLD floatN __clc_sin_cos_of_any_phase1(floatN x) {
+#if CLC_SIMT && CLC_WIDTH > 1
+  floatN result;
+  CLC_EACH_LANE { result[lane] = __clc_sin_cos_of_any_phase1(x[lane]); }
+  return result;
+#else
+  floatN size = __clc_op_fabs(x);
+  floatN r0;
+  floatN r1;
+  uintN k = __clc_quarter_turns_wide(size, &r0, &r1);
+  uintN turns = k + 1u;
+  floatN both1;
+  floatN both0 = __clc_sin_cos_of_double_word(r0, r1, &both1);
+  return __clc_sin_cos_turned(turns, both0, both1);
+#endif
+}
+
+CLC_COLD doubleN __clc_sin_cos_of_any_phase1(doubleN x) {
+#if CLC_SIMT && CLC_WIDTH > 1
+  doubleN result;
+  CLC_EACH_LANE { result[lane] = __clc_sin_cos_of_any_phase1(x[lane]); }
+  return result;
+#else
+  doubleN size = __clc_op_fabs(x);
+  doubleN r0;
+  doubleN r1;
+  ulongN k = __clc_quarter_turns_wide(size, &r0, &r1);
+  ulongN turns = k + 1UL;
+  doubleN both1;
+  doubleN both0 = __clc_sin_cos_of_double_word(r0, r1, &both1);
+  return __clc_sin_cos_turned(turns, both0, both1);
 #endif
 }
 #endif
@@ -111,33 +770,47 @@ CLC_INLINE floatN __clc_sin_cos_of_double_word(floatN r0, floatN r1, private flo
 }
 
 #if defined(cl_khr_fp64)
+// This takes a huge x, NaN, and a double next to a multiple of π/2.
 CLC_COLD floatN __clc_sin_cos_of_huge_phase0(floatN x) {
-  // After an odd number of quarter turns the sine is ±cos r = ±sin(π/2 - |r|).
+  doubleN size = CLC_CONVERT(__clc_op_fabs(x), doubleN);
   doubleN high;
   doubleN low;
-  ulongN quarters = __clc_quarter_turns_huge(CLC_CONVERT(__clc_op_fabs(x), doubleN), &high, &low);
+  ulongN quarters = __clc_quarter_turns_huge(size, &high, &low);
+  // After an odd number of quarter turns the sine is ±cos r = ±sin(π/2 - |r|).
   ulongN k = quarters + 0UL;
   doubleN r = high + low;
   floatN r_2 = CLC_CONVERT(CLC_SELECT((k & 1UL) == 0UL, r, (double)0x1.921fb54442d18p+0L - __clc_op_fabs(r)), floatN);
   floatN sign = CLC_AS(CLC_CONVERT(k, uintN) << 30u, floatN);
-  uintN bits = CLC_AS(CLC_AS(CLC_AS(__clc_sin_cos_sine_size(r_2), uintN) ^ (CLC_AS(r_2, uintN) & 0x80000000u), floatN), uintN);
-  floatN y = CLC_AS(bits ^ (CLC_AS(sign, uintN) & 0x80000000u), floatN);
+  uintN bits = CLC_AS(CLC_SELECT(r_2 == r_2, __clc_sin_cos_sine_of(r_2), r_2), uintN) ^ (CLC_AS(sign, uintN) & 0x80000000u);
+  floatN y = CLC_AS(bits, floatN);
   return CLC_AS(CLC_AS(y, uintN) ^ (CLC_AS(x, uintN) & 0x80000000u), floatN);
 }
 
 CLC_COLD floatN __clc_sin_cos_of_huge_phase1(floatN x) {
+  doubleN size = CLC_CONVERT(__clc_op_fabs(x), doubleN);
   doubleN high;
   doubleN low;
-  ulongN quarters = __clc_quarter_turns_huge(CLC_CONVERT(__clc_op_fabs(x), doubleN), &high, &low);
+  ulongN quarters = __clc_quarter_turns_huge(size, &high, &low);
   ulongN k = quarters + 1UL;
   doubleN r = high + low;
   floatN r_2 = CLC_CONVERT(CLC_SELECT((k & 1UL) == 0UL, r, (double)0x1.921fb54442d18p+0L - __clc_op_fabs(r)), floatN);
   floatN sign = CLC_AS(CLC_CONVERT(k, uintN) << 30u, floatN);
-  uintN bits = CLC_AS(CLC_AS(CLC_AS(__clc_sin_cos_sine_size(r_2), uintN) ^ (CLC_AS(r_2, uintN) & 0x80000000u), floatN), uintN);
-  floatN y = CLC_AS(bits ^ (CLC_AS(sign, uintN) & 0x80000000u), floatN);
+  uintN bits = CLC_AS(CLC_SELECT(r_2 == r_2, __clc_sin_cos_sine_of(r_2), r_2), uintN) ^ (CLC_AS(sign, uintN) & 0x80000000u);
+  floatN y = CLC_AS(bits, floatN);
   return y;
 }
+#endif
 
+CLC_INLINE floatN __clc_sin_cos_sine_of(floatN r) {
+  floatN z = CLC_FENCE(r * r);
+  floatN p = __clc_op_mad((floatN)(0x1.5da686p-19f), z, (floatN)(-0x1.9f6f14p-13f));
+  floatN p_2 = __clc_op_mad(p, z, (floatN)(0x1.110ed4p-7f));
+  floatN s = __clc_op_mad(p_2, z, (floatN)(-0x1.55554cp-3f));
+  floatN y = __clc_op_mad(__clc_op_fma(r, z, (floatN)(0.0f)), s, r);
+  return __clc_op_limited(y, (floatN)(1.0f));
+}
+
+#if defined(cl_khr_fp64)
 CLC_INTERNAL halfN __clc_cos(halfN x) {
 #if CLC_SIMT && CLC_WIDTH > 1
   halfN result;
@@ -154,13 +827,74 @@ CLC_INTERNAL floatN __clc_cos(floatN x) {
   CLC_EACH_LANE { result[lane] = __clc_cos(x[lane]); }
   return result;
 #else
-  floatN r0;
-  floatN r1;
-  uintN k = __clc_quarter_turns_wide(__clc_op_fabs(x), &r0, &r1);
-  uintN turns = k + 1u;
-  floatN both1;
-  floatN both0 = __clc_sin_cos_of_double_word(r0, r1, &both1);
-  return __clc_sin_cos_turned(turns, both0, both1);
+  floatN x_2 = __clc_op_fabs(x);
+  floatN shifted = __clc_op_fma(x_2, (floatN)(0x1.45f306p+2f), (floatN)(0x1.80001p+23f));
+  floatN k = shifted - 0x1.80001p+23f;
+  floatN product_error;
+  floatN product = __clc_double_word_two_product(k, (floatN)(0x1.777a5cp-28f), &product_error);
+  floatN sum_error;
+  floatN high = __clc_double_word_fast_two_sum(__clc_op_fma(k, (floatN)(-0x1.921fb6p-3f), x_2), product, &sum_error);
+  floatN low = sum_error + __clc_op_fma(k, (floatN)(0x1.ee59dap-53f), product_error);
+  uintN j = CLC_AS(shifted, uintN);
+  intN is_valid = !(x_2 > 0x1p+16f);
+  uintN negation = j << 27u;
+  floatN z = CLC_FENCE(high * high);
+  floatN p = __clc_op_mad((floatN)(0x1.10f816p-7f), z, (floatN)(-0x1.555554p-3f));
+  floatN q = __clc_op_mad((floatN)(0x1.552c02p-5f), z, (floatN)(-0x1.fffffcp-2f));
+  intN bits = CLC_AS(j, intN);
+  floatN value = __clc_op_cos_table1_f32(bits);
+  floatN value_low = __clc_op_cos_table2_f32(bits);
+  floatN slope = __clc_op_cos_table3_f32(bits);
+  // With 16 pieces, the rounding of C costs a sixth of a ULP at most.
+  floatN rest = __clc_op_fma(slope, low, value_low);
+  uintN bits_2 = CLC_AS(value + __clc_op_fma(slope, high, __clc_op_fma(z, __clc_op_fma(value, q, CLC_FENCE(CLC_FENCE(slope * high) * p)), rest)), uintN);
+  floatN y = CLC_AS(bits_2 ^ (CLC_AS(CLC_AS(negation ^ 0u, floatN), uintN) & 0x80000000u), floatN);
+  intN is_rare = !is_valid;
+  floatN turned_by = y;
+  if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
+    turned_by = CLC_SELECT(is_rare, __clc_sin_cos_of_any_phase1(x), y);
+  }
+  return turned_by;
+#endif
+}
+
+CLC_INTERNAL doubleN __clc_cos(doubleN x) {
+#if CLC_SIMT && CLC_WIDTH > 1
+  doubleN result;
+  CLC_EACH_LANE { result[lane] = __clc_cos(x[lane]); }
+  return result;
+#else
+  const doubleN first = (double)-0x1.921fb54442d18p+37L;
+  const doubleN second = (double)-0x1.1a62633145c07p-17L;
+  doubleN x_2 = __clc_op_fabs(x);
+  doubleN shifted = __clc_op_fma(x_2, (doubleN)((double)0x1.45f306dc9c883p-38L), (doubleN)((double)0x1.8000000000008p+12L));
+  doubleN k = shifted - (double)0x1.8000000000008p+12L;
+  doubleN exact = __clc_op_fma(k, first, x_2);
+  doubleN small = CLC_FENCE(k * second);
+  doubleN r = exact + small;
+  ulongN j = CLC_AS(shifted, ulongN);
+  longN is_valid = __clc_op_fabs(r) >= k;
+  ulongN negation = j << 59UL;
+  doubleN z = CLC_FENCE(r * r);
+  doubleN p = __clc_op_mad((doubleN)((double)0x1.71cad5dd068bep-19L), z, (doubleN)((double)-0x1.a01a010980a2cp-13L));
+  doubleN p_2 = __clc_op_mad(p, z, (doubleN)((double)0x1.111111110f5b2p-7L));
+  doubleN p_3 = __clc_op_mad(p_2, z, (doubleN)((double)-0x1.5555555555555p-3L));
+  doubleN p_4 = __clc_op_mad((doubleN)((double)0x1.9ffe2badf3f2cp-16L), z, (doubleN)((double)-0x1.6c16c08503493p-10L));
+  doubleN p_5 = __clc_op_mad(p_4, z, (doubleN)((double)0x1.555555554f6dbp-5L));
+  doubleN q = __clc_op_mad(p_5, z, (doubleN)((double)-0x1.ffffffffffffdp-2L));
+  longN bits = CLC_AS(j, longN);
+  doubleN value = __clc_op_cos_table1_f64(bits);
+  doubleN value_low = __clc_op_cos_table2_f64(bits);
+  doubleN slope = __clc_op_cos_table3_f64(bits);
+  doubleN rest = __clc_op_fma(slope, small, value_low);
+  ulongN bits_2 = CLC_AS(value + __clc_op_fma(slope, exact, __clc_op_fma(z, __clc_op_fma(value, q, CLC_FENCE(CLC_FENCE(slope * r) * p_3)), rest)), ulongN);
+  doubleN y = CLC_AS(bits_2 ^ (CLC_AS(CLC_AS(negation ^ 0UL, doubleN), ulongN) & 0x8000000000000000UL), doubleN);
+  longN is_rare = !is_valid;
+  doubleN turned_by = y;
+  if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
+    turned_by = CLC_SELECT(is_rare, __clc_sin_cos_of_any_phase1(x), y);
+  }
+  return turned_by;
 #endif
 }
 
@@ -180,12 +914,74 @@ CLC_INTERNAL floatN __clc_sin(floatN x) {
   CLC_EACH_LANE { result[lane] = __clc_sin(x[lane]); }
   return result;
 #else
-  floatN r0;
-  floatN r1;
-  uintN k = __clc_quarter_turns_wide(__clc_op_fabs(x), &r0, &r1);
-  floatN both1;
-  floatN both0 = __clc_sin_cos_of_double_word(r0, r1, &both1);
-  return CLC_AS(CLC_AS(__clc_sin_cos_turned(k, both0, both1), uintN) ^ (CLC_AS(x, uintN) & 0x80000000u), floatN);
+  floatN x_2 = __clc_op_fabs(x);
+  floatN shifted = __clc_op_fma(x_2, (floatN)(0x1.45f306p+2f), (floatN)(0x1.8p+23f));
+  floatN k = shifted - 0x1.8p+23f;
+  floatN product_error;
+  floatN product = __clc_double_word_two_product(k, (floatN)(0x1.777a5cp-28f), &product_error);
+  floatN sum_error;
+  floatN high = __clc_double_word_fast_two_sum(__clc_op_fma(k, (floatN)(-0x1.921fb6p-3f), x_2), product, &sum_error);
+  floatN low = sum_error + __clc_op_fma(k, (floatN)(0x1.ee59dap-53f), product_error);
+  uintN j = CLC_AS(shifted, uintN);
+  intN is_valid = !(x_2 > 0x1p+16f);
+  uintN negation = j << 27u;
+  floatN z = CLC_FENCE(high * high);
+  floatN p = __clc_op_mad((floatN)(0x1.10f816p-7f), z, (floatN)(-0x1.555554p-3f));
+  floatN q = __clc_op_mad((floatN)(0x1.552c02p-5f), z, (floatN)(-0x1.fffffcp-2f));
+  intN bits = CLC_AS(j, intN);
+  floatN value = __clc_op_sin_table1_f32(bits);
+  floatN value_low = __clc_op_sin_table2_f32(bits);
+  floatN slope = __clc_op_sin_table3_f32(bits);
+  // With 16 pieces, the rounding of C costs a sixth of a ULP at most.
+  floatN rest = __clc_op_fma(slope, low, value_low);
+  uintN bits_2 = CLC_AS(value + __clc_op_fma(slope, high, __clc_op_fma(z, __clc_op_fma(value, q, CLC_FENCE(CLC_FENCE(slope * high) * p)), rest)), uintN);
+  floatN y = CLC_AS(bits_2 ^ (CLC_AS(CLC_AS(negation ^ CLC_AS(x, uintN), floatN), uintN) & 0x80000000u), floatN);
+  intN is_rare = !is_valid;
+  floatN turned_by = y;
+  if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
+    turned_by = CLC_SELECT(is_rare, __clc_sin_cos_of_any_phase0(x), y);
+  }
+  return turned_by;
+#endif
+}
+
+CLC_INTERNAL doubleN __clc_sin(doubleN x) {
+#if CLC_SIMT && CLC_WIDTH > 1
+  doubleN result;
+  CLC_EACH_LANE { result[lane] = __clc_sin(x[lane]); }
+  return result;
+#else
+  const doubleN first = (double)-0x1.921fb54442d18p+37L;
+  const doubleN second = (double)-0x1.1a62633145c07p-17L;
+  doubleN x_2 = __clc_op_fabs(x);
+  doubleN shifted = __clc_op_fma(x_2, (doubleN)((double)0x1.45f306dc9c883p-38L), (doubleN)(6144.0));
+  doubleN k = shifted - 6144.0;
+  doubleN exact = __clc_op_fma(k, first, x_2);
+  doubleN small = CLC_FENCE(k * second);
+  doubleN r = exact + small;
+  ulongN j = CLC_AS(shifted, ulongN);
+  longN is_valid = __clc_op_fabs(r) >= k;
+  ulongN negation = j << 59UL;
+  doubleN z = CLC_FENCE(r * r);
+  doubleN p = __clc_op_mad((doubleN)((double)0x1.71cad5dd068bep-19L), z, (doubleN)((double)-0x1.a01a010980a2cp-13L));
+  doubleN p_2 = __clc_op_mad(p, z, (doubleN)((double)0x1.111111110f5b2p-7L));
+  doubleN p_3 = __clc_op_mad(p_2, z, (doubleN)((double)-0x1.5555555555555p-3L));
+  doubleN p_4 = __clc_op_mad((doubleN)((double)0x1.9ffe2badf3f2cp-16L), z, (doubleN)((double)-0x1.6c16c08503493p-10L));
+  doubleN p_5 = __clc_op_mad(p_4, z, (doubleN)((double)0x1.555555554f6dbp-5L));
+  doubleN q = __clc_op_mad(p_5, z, (doubleN)((double)-0x1.ffffffffffffdp-2L));
+  longN bits = CLC_AS(j, longN);
+  doubleN value = __clc_op_sin_table1_f64(bits);
+  doubleN value_low = __clc_op_sin_table2_f64(bits);
+  doubleN slope = __clc_op_sin_table3_f64(bits);
+  doubleN rest = __clc_op_fma(slope, small, value_low);
+  ulongN bits_2 = CLC_AS(value + __clc_op_fma(slope, exact, __clc_op_fma(z, __clc_op_fma(value, q, CLC_FENCE(CLC_FENCE(slope * r) * p_3)), rest)), ulongN);
+  doubleN y = CLC_AS(bits_2 ^ (CLC_AS(CLC_AS(negation ^ CLC_AS(x, ulongN), doubleN), ulongN) & 0x8000000000000000UL), doubleN);
+  longN is_rare = !is_valid;
+  doubleN turned_by = y;
+  if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
+    turned_by = CLC_SELECT(is_rare, __clc_sin_cos_of_any_phase0(x), y);
+  }
+  return turned_by;
 #endif
 }
 
@@ -209,13 +1005,94 @@ CLC_INTERNAL floatN __clc_sincos(floatN x, private floatN *out1) {
   return result;
 #else
   floatN size = __clc_op_fabs(x);
-  floatN r0;
-  floatN r1;
-  uintN k = __clc_quarter_turns_wide(size, &r0, &r1);
-  floatN both1;
-  floatN both0 = __clc_sin_cos_of_double_word(r0, r1, &both1);
-  *out1 = __clc_sin_cos_turned(k + 1u, both0, both1);
-  return CLC_AS(CLC_AS(__clc_sin_cos_turned(k, both0, both1), uintN) ^ (CLC_AS(x, uintN) & 0x80000000u), floatN);
+  floatN shifted = __clc_op_fma(size, (floatN)(0x1.45f306p+2f), (floatN)(0x1.8p+23f));
+  floatN k = shifted - 0x1.8p+23f;
+  floatN product_error;
+  floatN product = __clc_double_word_two_product(k, (floatN)(0x1.777a5cp-28f), &product_error);
+  floatN sum_error;
+  floatN high = __clc_double_word_fast_two_sum(__clc_op_fma(k, (floatN)(-0x1.921fb6p-3f), size), product, &sum_error);
+  floatN low = sum_error + __clc_op_fma(k, (floatN)(0x1.ee59dap-53f), product_error);
+  uintN j = CLC_AS(shifted, uintN);
+  intN is_valid = !(size > 0x1p+16f);
+  floatN z = CLC_FENCE(high * high);
+  floatN p = __clc_op_mad((floatN)(0x1.10f816p-7f), z, (floatN)(-0x1.555554p-3f));
+  floatN q = __clc_op_mad((floatN)(0x1.552c02p-5f), z, (floatN)(-0x1.fffffcp-2f));
+  intN bits = CLC_AS(j, intN);
+  floatN value = __clc_op_sincos_table1_f32(bits);
+  floatN value_low = __clc_op_sincos_table2_f32(bits);
+  floatN slope = __clc_op_sincos_table3_f32(bits);
+  // With 16 pieces, the rounding of C costs a sixth of a ULP at most.
+  floatN rest = __clc_op_fma(slope, low, value_low);
+  floatN sign = CLC_AS(j << 27u, floatN);
+  uintN bits_2 = CLC_AS(value + __clc_op_fma(slope, high, __clc_op_fma(z, __clc_op_fma(value, q, CLC_FENCE(CLC_FENCE(slope * high) * p)), rest)), uintN);
+  uintN bits_3 = CLC_AS(sign, uintN) & 0x80000000u;
+  floatN both0 = CLC_AS(bits_2 ^ bits_3, floatN);
+  floatN value_2 = __clc_op_sincos_table5_f32(bits);
+  floatN value_low_2 = __clc_op_sincos_table6_f32(bits);
+  floatN slope_2 = __clc_op_sincos_table7_f32(bits);
+  // With 16 pieces, the rounding of C costs a sixth of a ULP at most.
+  floatN rest_2 = __clc_op_fma(slope_2, low, value_low_2);
+  uintN bits_4 = CLC_AS(value_2 + __clc_op_fma(slope_2, high, __clc_op_fma(z, __clc_op_fma(value_2, q, CLC_FENCE(CLC_FENCE(slope_2 * high) * p)), rest_2)), uintN);
+  floatN both1 = CLC_AS(bits_4 ^ bits_3, floatN);
+  intN is_rare = !is_valid;
+  floatN sine = both0;
+  floatN cosine = both1;
+  if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
+    sine = CLC_SELECT(is_rare, __clc_sin_cos_of_any_phase0(size), both0);
+    cosine = CLC_SELECT(is_rare, __clc_sin_cos_of_any_phase1(size), both1);
+  }
+  *out1 = cosine;
+  return CLC_AS(CLC_AS(sine, uintN) ^ (CLC_AS(x, uintN) & 0x80000000u), floatN);
+#endif
+}
+
+CLC_INTERNAL doubleN __clc_sincos(doubleN x, private doubleN *out1) {
+#if CLC_SIMT && CLC_WIDTH > 1
+  doubleN result;
+  CLC_EACH_LANE { double lane1; result[lane] = __clc_sincos(x[lane], &lane1); (*out1)[lane] = lane1; }
+  return result;
+#else
+  const doubleN first = (double)-0x1.921fb54442d18p+37L;
+  const doubleN second = (double)-0x1.1a62633145c07p-17L;
+  doubleN size = __clc_op_fabs(x);
+  doubleN shifted = __clc_op_fma(size, (doubleN)((double)0x1.45f306dc9c883p-38L), (doubleN)(6144.0));
+  doubleN k = shifted - 6144.0;
+  doubleN exact = __clc_op_fma(k, first, size);
+  doubleN small = CLC_FENCE(k * second);
+  doubleN r = exact + small;
+  ulongN j = CLC_AS(shifted, ulongN);
+  longN is_valid = __clc_op_fabs(r) >= k;
+  doubleN z = CLC_FENCE(r * r);
+  doubleN p = __clc_op_mad((doubleN)((double)0x1.71cad5dd068bep-19L), z, (doubleN)((double)-0x1.a01a010980a2cp-13L));
+  doubleN p_2 = __clc_op_mad(p, z, (doubleN)((double)0x1.111111110f5b2p-7L));
+  doubleN p_3 = __clc_op_mad(p_2, z, (doubleN)((double)-0x1.5555555555555p-3L));
+  doubleN p_4 = __clc_op_mad((doubleN)((double)0x1.9ffe2badf3f2cp-16L), z, (doubleN)((double)-0x1.6c16c08503493p-10L));
+  doubleN p_5 = __clc_op_mad(p_4, z, (doubleN)((double)0x1.555555554f6dbp-5L));
+  doubleN q = __clc_op_mad(p_5, z, (doubleN)((double)-0x1.ffffffffffffdp-2L));
+  longN bits = CLC_AS(j, longN);
+  doubleN value = __clc_op_sincos_table1_f64(bits);
+  doubleN value_low = __clc_op_sincos_table2_f64(bits);
+  doubleN slope = __clc_op_sincos_table3_f64(bits);
+  doubleN rest = __clc_op_fma(slope, small, value_low);
+  doubleN sign = CLC_AS(j << 59UL, doubleN);
+  ulongN bits_2 = CLC_AS(value + __clc_op_fma(slope, exact, __clc_op_fma(z, __clc_op_fma(value, q, CLC_FENCE(CLC_FENCE(slope * r) * p_3)), rest)), ulongN);
+  ulongN bits_3 = CLC_AS(sign, ulongN) & 0x8000000000000000UL;
+  doubleN both0 = CLC_AS(bits_2 ^ bits_3, doubleN);
+  doubleN value_2 = __clc_op_sincos_table5_f64(bits);
+  doubleN value_low_2 = __clc_op_sincos_table6_f64(bits);
+  doubleN slope_2 = __clc_op_sincos_table7_f64(bits);
+  doubleN rest_2 = __clc_op_fma(slope_2, small, value_low_2);
+  ulongN bits_4 = CLC_AS(value_2 + __clc_op_fma(slope_2, exact, __clc_op_fma(z, __clc_op_fma(value_2, q, CLC_FENCE(CLC_FENCE(slope_2 * r) * p_3)), rest_2)), ulongN);
+  doubleN both1 = CLC_AS(bits_4 ^ bits_3, doubleN);
+  longN is_rare = !is_valid;
+  doubleN sine = both0;
+  doubleN cosine = both1;
+  if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
+    sine = CLC_SELECT(is_rare, __clc_sin_cos_of_any_phase0(size), both0);
+    cosine = CLC_SELECT(is_rare, __clc_sin_cos_of_any_phase1(size), both1);
+  }
+  *out1 = cosine;
+  return CLC_AS(CLC_AS(sine, ulongN) ^ (CLC_AS(x, ulongN) & 0x8000000000000000UL), doubleN);
 #endif
 }
 #endif

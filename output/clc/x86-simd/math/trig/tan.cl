@@ -8,10 +8,15 @@
 #include "../../target.h"
 #include "../../../generic/rounding.h"
 
+#define CLC_OVERRIDE_tan_of_double_word_f32
 #define CLC_OVERRIDE_tan_of_huge_f32
+#define CLC_OVERRIDE_tan_of_huge_f64
+#define CLC_OVERRIDE_tan_of_single_word_f64
+#define CLC_OVERRIDE_tan_of_single_word_fast_f32
 #define CLC_OVERRIDE_tan_of_single_word_narrow_f64
 #define CLC_OVERRIDE_tan_f16
 #define CLC_OVERRIDE_tan_f32
+#define CLC_OVERRIDE_tan_f64
 #define CLC_OVERRIDE_tan_fast_f32
 #define CLC_OVERRIDE_tanpi_f16
 #define CLC_OVERRIDE_tanpi_f32
@@ -23,14 +28,15 @@
 
 #else // What follows is read once for each width.
 
+CLC_INTERNAL floatN __clc_op_approx_recip(floatN x);
 CLC_INTERNAL floatN __clc_op_fabs(floatN x);
 CLC_INTERNAL floatN __clc_op_fma(floatN a, floatN b, floatN c);
 CLC_INTERNAL floatN __clc_op_mad(floatN a, floatN b, floatN c);
+CLC_INTERNAL floatN __clc_op_wide_mad(floatN a, floatN b, floatN c);
 CLC_INTERNAL floatN __clc_double_word_fast_two_sum(floatN a, floatN b, private floatN *out1);
 CLC_INTERNAL floatN __clc_double_word_wide_product(floatN a, floatN b, private floatN *out1);
 CLC_INTERNAL uintN __clc_sinpi_cospi_nearest_half(floatN x, private floatN *out1);
-CLC_INTERNAL floatN __clc_tan_of_double_word(uintN k, floatN r0, floatN r1);
-CLC_INTERNAL floatN __clc_tan_of_single_word(uintN k, floatN r);
+CLC_INTERNAL floatN __clc_tan_of_single_word_fast_horner(uintN k, floatN r);
 CLC_INTERNAL floatN __clc_tanpi(floatN x);
 #if defined(cl_khr_fp64)
 CLC_INTERNAL doubleN __clc_op_fabs(doubleN x);
@@ -38,22 +44,61 @@ CLC_INTERNAL doubleN __clc_op_fma(doubleN a, doubleN b, doubleN c);
 CLC_INTERNAL doubleN __clc_op_mad(doubleN a, doubleN b, doubleN c);
 CLC_INTERNAL doubleN __clc_double_word_wide_product(doubleN a, doubleN b, private doubleN *out1);
 CLC_INTERNAL ulongN __clc_quarter_turns_huge(doubleN x, private doubleN *out1, private doubleN *out2);
+CLC_INTERNAL ulongN __clc_quarter_turns_normalised_of_any(doubleN x, private doubleN *out1, private doubleN *out2);
 CLC_INTERNAL uintN __clc_quarter_turns_wide(floatN x, private floatN *out1, private floatN *out2);
 CLC_INTERNAL ulongN __clc_sinpi_cospi_nearest_half(doubleN x, private doubleN *out1);
 CLC_INTERNAL doubleN __clc_tan_of_double_word(ulongN k, doubleN r0, doubleN r1);
 CLC_INTERNAL floatN __clc_tan(floatN x);
 #endif
 
+CLC_INLINE floatN __clc_tan_of_double_word(uintN k, floatN r0, floatN r1) {
+  floatN z_error;
+  floatN z = __clc_double_word_wide_product(r0, r0, &z_error);
+  floatN p = __clc_op_mad((floatN)(-0x1.ba68c6p-16f), z, (floatN)(-0x1.b3a59ap-13f));
+  floatN p_2 = __clc_op_mad(p, z, (floatN)(-0x1.159442p-9f));
+  floatN p_3 = __clc_op_mad(p_2, z, (floatN)(-0x1.6c15e6p-6f));
+  floatN q = __clc_op_mad(p_3, z, (floatN)(-0x1.555556p-2f));
+  floatN w = __clc_op_mad(z, q, (floatN)(1.0f));
+  floatN c1 = __clc_op_mad(__clc_op_mad(CLC_FENCE(r0 + r0), r1, z_error), q, __clc_op_wide_mad(z, q, 1.0f - w));
+  intN even = (k & 1u) == 0u;
+  floatN chosen = CLC_SELECT(even, r0, w);
+  floatN chosen_2 = CLC_SELECT(even, w, r0);
+  floatN inverse = __clc_op_approx_recip(chosen_2);
+  floatN high = CLC_FENCE(chosen * inverse);
+  floatN negated = -high;
+  floatN sign = CLC_AS(k << 31u, floatN);
+  uintN bits = CLC_AS(__clc_op_mad(__clc_op_wide_mad(negated, chosen_2, chosen) + __clc_op_mad(negated, CLC_SELECT(even, c1, r1), CLC_SELECT(even, r1, c1)), inverse, high), uintN);
+  return CLC_AS(bits ^ (CLC_AS(sign, uintN) & 0x80000000u), floatN);
+}
+
 #if defined(cl_khr_fp64)
-CLC_COLD floatN __clc_tan_of_huge(floatN size) {
+// This takes a huge x, NaN, and a double next to a multiple of π/2.
+CLC_COLD floatN __clc_tan_of_huge_fast_horner(floatN x) {
+  floatN size = __clc_op_fabs(x);
   doubleN high;
   doubleN low;
   ulongN k = __clc_quarter_turns_huge(CLC_CONVERT(size, doubleN), &high, &low);
   uintN k_2 = CLC_CONVERT(k, uintN);
   floatN r = CLC_CONVERT(high + low, floatN);
-  return __clc_tan_of_single_word(k_2, r);
+  return CLC_AS(CLC_AS(__clc_tan_of_single_word_fast_horner(k_2, r), uintN) ^ (CLC_AS(x, uintN) & 0x80000000u), floatN);
+}
+#endif
+
+CLC_INLINE floatN __clc_tan_of_single_word_fast_horner(uintN k, floatN r) {
+  floatN z = CLC_FENCE(r * r);
+  floatN p = __clc_op_mad((floatN)(-0x1.03bf26p-12f), z, (floatN)(-0x1.12d8acp-9f));
+  floatN p_2 = __clc_op_mad(p, z, (floatN)(-0x1.6c27cap-6f));
+  floatN q = __clc_op_mad(p_2, z, (floatN)(-0x1.555544p-2f));
+  floatN cosine = __clc_op_mad(z, q, (floatN)(1.0f));
+  uintN negation = k << 31u;
+  intN is_odd = CLC_AS(negation, intN) < 0;
+  floatN above = CLC_SELECT(is_odd, cosine, r);
+  floatN below = CLC_SELECT(is_odd, r, cosine);
+  floatN quotient = CLC_FENCE(above / below);
+  return CLC_AS(CLC_AS(quotient, uintN) ^ negation, floatN);
 }
 
+#if defined(cl_khr_fp64)
 CLC_INTERNAL halfN __clc_tan(halfN x) {
 #if CLC_SIMT && CLC_WIDTH > 1
   halfN result;
@@ -70,14 +115,43 @@ CLC_INTERNAL floatN __clc_tan(floatN x) {
   CLC_EACH_LANE { result[lane] = __clc_tan(x[lane]); }
   return result;
 #else
-  floatN size = __clc_op_fabs(x);
   floatN high;
   floatN low;
-  uintN k = __clc_quarter_turns_wide(size, &high, &low);
+  uintN k = __clc_quarter_turns_wide(__clc_op_fabs(x), &high, &low);
   floatN r1;
   floatN r0 = __clc_double_word_fast_two_sum(high, low, &r1);
-  floatN y = __clc_tan_of_double_word(k, r0, r1);
-  return CLC_AS(CLC_AS(y, uintN) ^ (CLC_AS(x, uintN) & 0x80000000u), floatN);
+  return CLC_AS(CLC_AS(__clc_tan_of_double_word(k, r0, r1), uintN) ^ (CLC_AS(x, uintN) & 0x80000000u), floatN);
+#endif
+}
+
+CLC_INTERNAL doubleN __clc_tan(doubleN x) {
+#if CLC_SIMT && CLC_WIDTH > 1
+  doubleN result;
+  CLC_EACH_LANE { result[lane] = __clc_tan(x[lane]); }
+  return result;
+#else
+  const doubleN first = (double)-0x1.921fb54442d18p+40L;
+  const doubleN second = (double)-0x1.1a62633145c07p-14L;
+  doubleN x_2 = __clc_op_fabs(x);
+  doubleN shifted = __clc_op_mad(x_2, (doubleN)((double)0x1.45f306dc9c883p-41L), (doubleN)(6144.0));
+  doubleN k = shifted - 6144.0;
+  doubleN exact = __clc_op_fma(k, first, x_2);
+  doubleN high = __clc_op_fma(k, second, exact);
+  longN is_rare = !(__clc_op_fabs(high) >= k);
+  ulongN usual = CLC_AS(shifted, ulongN);
+  doubleN usual_2 = __clc_op_fma(k, second, exact - high);
+  ulongN k_2 = usual;
+  doubleN r0 = high;
+  doubleN r1 = usual_2;
+  if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
+    doubleN quarter_turns_normalised_of_any_2;
+    doubleN quarter_turns_normalised_of_any_3;
+    ulongN quarter_turns_normalised_of_any = __clc_quarter_turns_normalised_of_any(x_2, &quarter_turns_normalised_of_any_2, &quarter_turns_normalised_of_any_3);
+    k_2 = is_rare ? quarter_turns_normalised_of_any : usual;
+    r0 = CLC_SELECT(is_rare, quarter_turns_normalised_of_any_2, high);
+    r1 = CLC_SELECT(is_rare, quarter_turns_normalised_of_any_3, usual_2);
+  }
+  return CLC_AS(CLC_AS(__clc_tan_of_double_word(k_2, r0, r1), ulongN) ^ (CLC_AS(x, ulongN) & 0x8000000000000000UL), doubleN);
 #endif
 }
 
@@ -87,18 +161,19 @@ CLC_INTERNAL floatN __clc_tan_fast(floatN x) {
   CLC_EACH_LANE { result[lane] = __clc_tan_fast(x[lane]); }
   return result;
 #else
-  floatN size = __clc_op_fabs(x);
-  intN is_huge = size > 0x1p+16f;
-  floatN shifted = __clc_op_mad(size, (floatN)(0x1.45f306p-1f), (floatN)(0x1.8p+23f));
-  uintN k_bits = CLC_AS(shifted, uintN);
+  const floatN first = -0x1.921fb4p+0f;
+  const floatN second = -0x1.4442dp-24f;
+  floatN shifted = __clc_op_mad(x, (floatN)(0x1.45f306p-1f), (floatN)(0x1.8p+23f));
   floatN k = shifted - 0x1.8p+23f;
-  floatN r = __clc_op_mad(k, (floatN)(0x1.ee59dap-50f), __clc_op_mad(k, (floatN)(0x1.777a5cp-25f), __clc_op_mad(k, (floatN)(-0x1.921fb6p+0f), size)));
-  floatN usual = __clc_tan_of_single_word(k_bits, r);
-  floatN y = usual;
-  if (CLC_UNLIKELY(CLC_ANY(is_huge))) {
-    y = CLC_SELECT(is_huge, __clc_tan_of_huge(size), usual);
+  floatN r = __clc_op_fma(k, (floatN)(-0x1.84698ap-48f), __clc_op_fma(k, second, __clc_op_fma(k, first, x)));
+  intN is_valid = __clc_op_fabs(x) <= 0x1p+16f;
+  intN is_rare = !is_valid;
+  floatN y = __clc_tan_of_single_word_fast_horner(CLC_AS(shifted, uintN), r);
+  floatN by_quarter_turns = y;
+  if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
+    by_quarter_turns = CLC_SELECT(is_rare, __clc_tan_of_huge_fast_horner(x), y);
   }
-  return CLC_AS(CLC_AS(y, uintN) ^ (CLC_AS(x, uintN) & 0x80000000u), floatN);
+  return by_quarter_turns;
 #endif
 }
 #endif

@@ -6,15 +6,27 @@ target triple = "x86_64-unknown-linux-gnu"
 ; e to the power x.
 define hidden <16 x float> @__clc_exp_f32x16(<16 x float> %x) #0 {
 .entry:
-  %max = call <16 x float> @__clc_op_max_f32x16(<16 x float> splat (float -150.0), <16 x float> %x)
-  %clamped = call <16 x float> @__clc_op_min_f32x16(<16 x float> splat (float 150.0), <16 x float> %max)
-  %exp_table_power = call <16 x float> @__clc_exp_table_power_f32x16(<16 x float> %clamped)
-  ret <16 x float> %exp_table_power
+  %shifted = call <16 x float> @llvm.fma.v16f32(<16 x float> %x, <16 x float> splat (float 0x3FF7154760000000), <16 x float> splat (float 0x4128000000000000))
+  %k = fsub <16 x float> %shifted, splat (float 0x4128000000000000)
+  %sum = call <16 x float> @llvm.fma.v16f32(<16 x float> %k, <16 x float> splat (float 0xBFE62E4300000000), <16 x float> %x)
+  %r_2 = call <16 x float> @llvm.fma.v16f32(<16 x float> %k, <16 x float> splat (float 0x3E205C6100000000), <16 x float> %sum)
+  %r = call <16 x float> @llvm.x86.avx512.mask.range.ps.512(<16 x float> %r_2, <16 x float> splat (float 0.25), i32 2, <16 x float> %r_2, i16 -1, i32 4)
+  %p = call <16 x float> @llvm.fma.v16f32(<16 x float> splat (float 0x3FC55559A0000000), <16 x float> %r, <16 x float> splat (float 0x3FE0002200000000))
+  %q = call <16 x float> @llvm.fma.v16f32(<16 x float> %p, <16 x float> %r, <16 x float> splat (float 1.0))
+  %j = bitcast <16 x float> %shifted to <16 x i32>
+  %entry = call <16 x float> @llvm.x86.avx512.permvar.sf.512(<16 x float> <float 0.0, float 0xBE68D96D40000000, float 0x3E49C0C220000000, float 0xBE69649040000000, float 0xBE61250020000000, float 0xBE6370BE40000000, float 0x3E60A35500000000, float 0x3E400D8AC0000000, float 0xBE526055C0000000, float 0x3E605CB440000000, float 0xBE367A1CA0000000, float 0xBE3A3B5E40000000, float 0x3E4F9C3040000000, float 0x3E36961B40000000, float 0x3E3A5217C0000000, float 0xBE361428E0000000>, <16 x i32> %j)
+  %negated = fneg <16 x float> %entry
+  %t = call <16 x float> @llvm.fma.v16f32(<16 x float> %r, <16 x float> %q, <16 x float> %negated)
+  %power = call <16 x float> @llvm.x86.avx512.permvar.sf.512(<16 x float> <float 1.0, float 0x3FF0B55860000000, float 0x3FF172B840000000, float 0x3FF2387A60000000, float 0x3FF306FE00000000, float 0x3FF3DEA640000000, float 0x3FF4BFDAE0000000, float 0x3FF5AB07E0000000, float 0x3FF6A09E60000000, float 0x3FF7A11480000000, float 0x3FF8ACE540000000, float 0x3FF9C49180000000, float 0x3FFAE89FA0000000, float 0x3FFC199BE0000000, float 0x3FFD5818E0000000, float 0x3FFEA4AFA0000000>, <16 x i32> %j)
+  %sum_2 = call <16 x float> @llvm.fma.v16f32(<16 x float> %t, <16 x float> %power, <16 x float> %power)
+  %power_2 = call <16 x float> @llvm.x86.avx512.mask.scalef.ps.512(<16 x float> %sum_2, <16 x float> %k, <16 x float> %sum_2, i16 -1, i32 4)
+  ret <16 x float> %power_2
 }
 
-declare hidden <16 x float> @__clc_exp_table_power_f32x16(<16 x float>)
-declare hidden <16 x float> @__clc_op_max_f32x16(<16 x float>, <16 x float>)
-declare hidden <16 x float> @__clc_op_min_f32x16(<16 x float>, <16 x float>)
+declare <16 x float> @llvm.fma.v16f32(<16 x float>, <16 x float>, <16 x float>)
+declare <16 x float> @llvm.x86.avx512.mask.range.ps.512(<16 x float>, <16 x float>, i32, <16 x float>, i16, i32)
+declare <16 x float> @llvm.x86.avx512.mask.scalef.ps.512(<16 x float>, <16 x float>, <16 x float>, i16, i32)
+declare <16 x float> @llvm.x86.avx512.permvar.sf.512(<16 x float>, <16 x i32>)
 
 attributes #0 = { nounwind "target-cpu"="x86-64-v4" }
 
