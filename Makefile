@@ -131,6 +131,7 @@ bench: derived
 	@scripts/runners.sh aarch64-unknown-linux-gnu
 	@scripts/peers.sh $(PEERS)
 	$(BENCH) math --chart target/cpu.svg
+	$(BENCH) limits
 	$(BENCH) rounded
 	$(BENCH) special
 	$(BENCH) derived
