@@ -12,7 +12,7 @@ export PATH := $(PATH):$(CURDIR)/target/tools/bin
 BENCH := cargo run --release --locked -p lanesmith-bench --
 WITH_THE_CRATE := --release --locked -p lanesmith-bench-simd
 
-.PHONY: all setup build generate test test-full test-gpu fuzz conformance compare compare-elsewhere accuracy derived bench bench-gpu
+.PHONY: all setup build generate test test-full test-gpu fuzz conformance compare compare-elsewhere accuracy derived bench bench-gpu release
 .NOTPARALLEL:
 
 all: generate
@@ -118,6 +118,10 @@ accuracy: build
 	$(LANESMITH) record target/accuracy --record verify/accuracy.tsv --page docs/accuracy.md
 	scripts/formats.sh sweep --lacking verify/accuracy-formats.tsv --report target/accuracy-formats
 	$(LANESMITH) record target/accuracy-formats --record verify/accuracy-formats.tsv
+
+# What a tagged release has attached: the command, and the ready libraries.
+release: build
+	scripts/release.sh target/dist
 
 # The code of the formulas that `derive` is tested on.
 derived: build
