@@ -53,13 +53,15 @@ impl Project {
 
     /// Checks the chosen builtins and all primitives on these variants, in each tier and language.
     pub fn check(&self, chosen: &[InstanceId], variants: &[Variant]) -> Result<()> {
-        self.check_with(chosen, variants, false).map(drop)
+        self.check_with(chosen, self.catalog.primitives.values().flatten(), variants, false).map(drop)
     }
 
     /// What the chosen builtins request on any target, by lock file and key. Missing digits are no error here.
     pub fn requests(&self, chosen: &[InstanceId]) -> Result<BTreeMap<(usize, String), Request>> {
-        let mut requests = self.check_with(chosen, &self.variants().collect::<Vec<_>>(), true)?;
-        if chosen.iter().any(|id| self.catalog.entries[id.entry].unit.is_standard()) {
+        let primitives = self.catalog.primitives.values().flatten().filter(|&&id| !self.catalog.is_embedded(id));
+        let mut requests = self.check_with(chosen, primitives, &self.variants().collect::<Vec<_>>(), true)?;
+        let has_standard = chosen.iter().any(|id| self.catalog.entries[id.entry].unit.is_standard());
+        if has_standard && self.catalog.locks[0].path.is_some() {
             requests.extend(self.requests_of_wide_functions()?);
         }
         Ok(requests.into_iter().map(|request| ((request.lock, request.to_string()), request)).collect())
@@ -74,13 +76,13 @@ impl Project {
         Ok(Errors::collect(requests?.into_iter())?.concat())
     }
 
-    fn check_with(
+    fn check_with<'a>(
         &self,
         chosen: &[InstanceId],
+        primitives: impl Iterator<Item = &'a InstanceId>,
         variants: &[Variant],
         tolerate_missing_fits: bool,
     ) -> Result<Vec<Request>> {
-        let primitives = self.catalog.primitives.values().flatten();
         let pure = primitives.filter(|id| self.catalog.entries[id.entry].kind.effect() == Effect::None);
         // A device without doubles has none in its memory.
         let is_absent = |ty: &Type| self.catalog.omits_doubles && ty.pointer.is_some() && ty.scalar == Scalar::F64;

@@ -3,6 +3,7 @@
 //! Bodies, references, signatures and the formulas of requests all use it. A type is an expression too.
 
 mod decimal;
+mod extent;
 mod parse;
 mod print;
 mod spelling;

@@ -1,5 +1,6 @@
 //! Turns syn's tree into ours, and refuses the Rust that is not in the body language.
 
+use super::extent::{attributes, extent};
 use super::tokens::too_deep;
 use super::*;
 use crate::base::{Error, Result, float, is_identifier, limits};
@@ -179,11 +180,8 @@ impl Reader<'_> {
     fn block(&mut self, source: &[syn::Stmt], span: Span) -> Result<Expr> {
         let (mut stmts, mut tail) = (Vec::new(), None);
         for (index, stmt) in source.iter().enumerate() {
-            // syn hangs a statement's attributes on its leftmost operand, so read them off the tokens.
-            let split = |input: ParseStream| Ok((input.call(syn::Attribute::parse_outer)?, input.parse()?));
-            let (attributes, _): (_, proc_macro2::TokenStream) =
-                split.parse2(quote!(#stmt)).map_err(|error| self.text.error(error))?;
-            stmts.extend(comments(&attributes).into_iter().map(Stmt::Comment));
+            let outer = attributes(stmt).iter().filter(|it| matches!(it.style, syn::AttrStyle::Outer));
+            stmts.extend(comments(outer).into_iter().map(Stmt::Comment));
             let (stmt, terminated) = match stmt {
                 syn::Stmt::Local(local) => (self.local(local)?, true),
                 syn::Stmt::Expr(expr, semicolon) => (self.statement(expr)?, semicolon.is_some()),
@@ -291,7 +289,7 @@ impl Reader<'_> {
             other => return Err(self.unsupported(other, "expression")),
         };
         self.depth -= 1;
-        Ok(Expr { kind, span: self.span(expr) })
+        Ok(Expr { kind, span: self.text.span(extent(expr)) })
     }
 
     fn literal(&self, literal: &syn::Lit) -> Result<Expr> {
@@ -369,11 +367,11 @@ fn operator(op: syn::BinOp) -> Option<(BinaryOp, bool)> {
     plain.ok().or_else(|| Some((text.strip_suffix('=')?.parse().ok()?, true)))
 }
 
-fn comments(attributes: &[syn::Attribute]) -> Vec<String> {
+fn comments<'a>(attributes: impl IntoIterator<Item = &'a syn::Attribute>) -> Vec<String> {
     let text = |attribute: &syn::Attribute| match &attribute.meta.require_name_value().ok()?.value {
         syn::Expr::Lit(syn::ExprLit { lit: syn::Lit::Str(text), .. }) => Some(text.value()),
         _ => None,
     };
     let line = |line: &str| line.strip_prefix(' ').unwrap_or(line).to_owned();
-    attributes.iter().filter_map(text).flat_map(|text| text.split('\n').map(line).collect::<Vec<_>>()).collect()
+    attributes.into_iter().filter_map(text).flat_map(|text| text.split('\n').map(line).collect::<Vec<_>>()).collect()
 }

@@ -12,10 +12,8 @@ use rayon::prelude::*;
 /// `again` computes those too that it already has, but for hard cases, which take a sweep each.
 pub fn locks(project: &Project, again: bool) -> Result<Vec<Lock>> {
     let old = &project.catalog.locks;
-    // The embedded lock file cannot be written, so only a user's own code has requests that matter.
-    let is_standard_fixed = old[0].path.is_none() && !project.catalog.has_overrides();
     let mut chosen = project.catalog.everything()?;
-    chosen.retain(|id| !is_standard_fixed || project.catalog.entries[id.entry].unit.lock > 0);
+    chosen.retain(|&id| !project.catalog.is_embedded(id));
     chosen.retain(|id| project.catalog.entries[id.entry].source.as_ref().is_none_or(|it| it.is_read()));
     let requests = project.requests(&chosen)?;
     let answer = |((lock, key), request): (&(usize, String), &Request)| {
@@ -26,7 +24,7 @@ pub fn locks(project: &Project, again: bool) -> Result<Vec<Lock>> {
     };
     let mut new: Vec<_> = old.iter().map(|lock| Lock { fits: Default::default(), ..lock.clone() }).collect();
     // An override hides requests that the standard specs still make without it.
-    if is_standard_fixed || project.catalog.has_overrides() {
+    if old[0].path.is_none() || project.catalog.has_overrides() {
         new[0] = old[0].clone();
     }
     let mut errors = Errors::default();

@@ -116,6 +116,13 @@ impl Catalog {
         !self.overrides.is_empty()
     }
 
+    /// Whether all its code is of the embedded specs, whose lock file is complete and cannot be written.
+    pub fn is_embedded(&self, id: InstanceId) -> bool {
+        self.locks[0].path.is_none()
+            && self.entries[id.entry].unit.lock == 0
+            && !self.overrides.iter().any(|it| it.instances.contains(&id))
+    }
+
     /// The override whose body an instance has on a variant, if there is one.
     pub fn override_of(&self, id: InstanceId, variant: Variant) -> Option<&Override> {
         self.overrides.iter().find(|it| it.instances.contains(&id) && it.holds_on(variant))

@@ -48,8 +48,10 @@ impl Unit {
 
     /// Whether `a::b` names the file, or its folder.
     fn is_in(&self, module: &str) -> bool {
-        let end = format!("/{}", module.replace("::", "/"));
-        [&self.stem, self.folder()].iter().any(|path| format!("/{path}").ends_with(&end))
+        [&self.stem, self.folder()].iter().any(|path| {
+            let mut parts = path.rsplit('/');
+            module.rsplit("::").all(|name| parts.next() == Some(name))
+        })
     }
 
     /// Whether it has the operations of a wide type. The types of their arguments find those, and no bare name does.
