@@ -12,7 +12,7 @@ export PATH := $(PATH):$(CURDIR)/target/tools/bin
 BENCH := cargo run --release --locked -p lanesmith-bench --
 WITH_THE_CRATE := --release --locked -p lanesmith-bench-simd
 
-.PHONY: all setup build generate test test-full test-gpu fuzz conformance compare compare-elsewhere accuracy derived bench bench-gpu release
+.PHONY: all setup build generate test test-slow test-full test-gpu fuzz conformance compare compare-elsewhere accuracy derived bench bench-gpu release
 .NOTPARALLEL:
 
 all: generate
@@ -25,7 +25,7 @@ all: generate
 	@echo "  lanesmith build --target nvptx -o lib.bc    the library for a GPU"
 	@echo "  lanesmith verify --only exp                 one builtin in every language and tier"
 	@echo "  lanesmith init mine                         builtins of your own, as in docs/tutorial.md"
-	@echo "  make test                                   every test"
+	@echo "  make test                                   the tests, with rustfmt and clippy"
 
 setup:
 	@scripts/setup.sh
@@ -40,8 +40,12 @@ test: setup
 	@scripts/runners.sh
 	@scripts/test.sh
 
+# The tests that take longest, and all builtins in each language on each main target.
+test-slow: test
+	@scripts/test.sh slow
+
 # The rest: all widths, all chips, other processors, older compilers, flushed subnormals, every mask, and the packages.
-test-full: test
+test-full: test-slow
 	@scripts/setup.sh clang-15 clang-19 llvm-19 lld-19 libclc-22 gcc-aarch64-linux-gnu libc6-dev-arm64-cross
 	cargo clippy --locked -p lanesmith-bench-crates --features core-math -- -D warnings
 	RUSTDOCFLAGS="-D warnings" cargo doc --locked --no-deps -p lanesmith -p lanesmith-oracle -p lanesmith-runner -p lanesmith-verify -p lanesmith-search -p lanesmith-simd

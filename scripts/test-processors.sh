@@ -13,8 +13,8 @@ test_on() {
   shift 2
   echo "testing on $triple, through $runner"
   local test=(cargo test --locked -p lanesmith-simd-tests -p lanesmith-example-black-scholes --target "$triple")
-  test+=(--config "target.$triple.runner='$runner'")
-  RUSTFLAGS="$*" "${test[@]}" --test simd --test prices
+  test+=(--features lanesmith-simd-tests/slow --config "target.$triple.runner='$runner'")
+  RUSTFLAGS="$*" "${test[@]}" --test simd --test stack --test prices
   RUSTFLAGS="$*" "${test[@]}" --test scalars --config profile.dev.package.lanesmith-simd.debug-assertions=false
 }
 

@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# The steps of `make test`. Two run at a time, so that no core waits. Each prints its time, and its log if it fails.
+# The steps of `make test` or, with the argument `slow`, those that `make test-slow` adds. Two run at a time, so that no
+# core waits. Each prints its time, and its log if it fails.
 #
 # A step that has passed is not run again while the checkout, the environment, the tools and the processor are the same.
 # After a change, cargo and lanesmith's cache redo only what depends on it. FORCE=1 forgets the passes and that cache.
@@ -17,6 +18,8 @@ untested=(lanesmith-bench-crates lanesmith-bench-fused lanesmith-fuzz)
 debug=(--locked "${users[@]/#/--package=}")
 release=(--locked --release --workspace "${users[@]/#/--exclude=}")
 tested=("${release[@]}" "${untested[@]/#/--exclude=}")
+with_slow=(--features lanesmith-simd-tests/slow)
+on_x86=x86-simd:avx2,x86-simd:avx512
 verify=(target/release/lanesmith --root . verify)
 
 inputs() {
@@ -72,13 +75,30 @@ test_users() {
   step python check_python
   step simd-without-std cargo check --locked -p lanesmith-simd --no-default-features
   # With thousands of closures in a constant, keeping the incremental cache takes longer than the check.
-  step simd-clippy env CARGO_INCREMENTAL=0 cargo clippy "${debug[@]}" --all-targets -- -D warnings
+  step simd-clippy env CARGO_INCREMENTAL=0 cargo clippy "${debug[@]}" "${with_slow[@]}" --all-targets -- -D warnings
   step simd-tests cargo test "${debug[@]}" --no-fail-fast
-  step simd-scalars cargo test "${debug[@]}" --test scalars --config profile.dev.package.lanesmith-simd.debug-assertions=false
 }
 
 test_tools() {
-  step tests cargo test "${tested[@]}" --no-fail-fast
+  step tests cargo test "${tested[@]}" --no-fail-fast -- --skip ::slow_
+}
+
+# Every builtin in one language, and the math in the others.
+sample_library() {
+  step output target/release/lanesmith --root . generate --check
+  step sample-llvm "${verify[@]}" --target x86-simd:avx2 --backend llvm --widths native
+  step sample-rust "${verify[@]}" --target $on_x86 --backend rust --widths native --only math --tier precise,fast
+  step sample-clc "${verify[@]}" --target generic --backend clc --widths native --only math --tier precise
+  step sample-gpu "${verify[@]}" --target nvptx --only math --tier precise,fast
+  # Nothing is linked, so libFuzzer's C++ need not be compiled.
+  step clippy env CUSTOM_LIBFUZZER_PATH="$PWD/verify/fuzz/Cargo.toml" cargo clippy "${release[@]}" --all-targets -- -D warnings
+}
+
+test_slowly() {
+  step slow-tests cargo test "${tested[@]}" --no-fail-fast -- ::slow_
+  step slow-simd-tests cargo test "${debug[@]}" "${with_slow[@]}" --test stack --test scalars --no-fail-fast
+  step slow-simd-scalars cargo test "${debug[@]}" "${with_slow[@]}" --test scalars \
+    --config profile.dev.package.lanesmith-simd.debug-assertions=false
 }
 
 # Every body in every language and tier, at a sample of the widths. The primitives run among the tests, which hold the
@@ -86,8 +106,7 @@ test_tools() {
 # other arms of the helpers that they share. The secondary variants have the algorithms of the others, so only some of
 # their builtins run here, and `make test-full` runs the rest.
 verify_library() {
-  local on_x86=x86-simd:avx2,x86-simd:avx512 secondary=aarch64-neon,generic:x86-64-fma,wasm32,x86-simd:sse2,x86-simd:sse4
-  step output target/release/lanesmith --root . generate --check
+  local secondary=aarch64-neon,generic:x86-64-fma,wasm32,x86-simd:sse2,x86-simd:sse4
   step verify "${verify[@]}" --except $secondary --require-reached
   step verify-flushed "${verify[@]}" --tier precise,fast --only math,common --flush --target $on_x86
   step verify-flushed-generic "${verify[@]}" --only common,fmin,fmax,minmag,maxmag --flush --target generic
@@ -100,8 +119,6 @@ verify_library() {
   step verify-header "${verify[@]}" --backend c --target c:fma --only math,special --tier precise
   step verify-libdevice "${verify[@]}" --abi libdevice --only vendor,directed --target generic --backend llvm --tier precise
   step verify-ocml "${verify[@]}" --abi ocml --only 'complex,ocml_*,sqrt,__ocml_*_rt?_f16' --target generic,amdgcn --tier precise
-  # Nothing is linked, so libFuzzer's C++ need not be compiled.
-  step clippy env CUSTOM_LIBFUZZER_PATH="$PWD/verify/fuzz/Cargo.toml" cargo clippy "${release[@]}" --all-targets -- -D warnings
 }
 
 # As a pipeline, both stay in the foreground, where an interrupt reaches them.
@@ -110,7 +127,11 @@ side_by_side() {
 } 3>&1
 
 echo "The steps log to $logs/."
-side_by_side build_tools test_users && side_by_side test_tools verify_library
+if [ "${1:-}" = slow ]; then
+  side_by_side test_slowly verify_library
+else
+  side_by_side build_tools test_users && side_by_side test_tools sample_library
+fi
 status=$?
 echo "$([ $status = 0 ] && echo passed || echo FAILED) in $((SECONDS / 60)) min $((SECONDS % 60)) s"
 exit $status

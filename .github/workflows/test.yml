@@ -11,7 +11,7 @@ permissions:
 jobs:
   test:
     runs-on: ubuntu-24.04
-    timeout-minutes: 90
+    timeout-minutes: 120
     steps:
       - uses: actions/checkout@v4
       - run: rustup default 1.95
@@ -23,6 +23,7 @@ jobs:
             target
           key: test-${{ hashFiles('Cargo.lock') }}
       - run: make test
+      - run: make test-slow
 
   # The generated crate on real Arm processors, under Linux and macOS.
   crate:
@@ -35,7 +36,7 @@ jobs:
     steps:
       - uses: actions/checkout@v4
       - run: rustup default 1.95
-      - run: cargo test --locked -p lanesmith-simd -p lanesmith-simd-tests -p lanesmith-example-activation -p lanesmith-example-black-scholes
+      - run: cargo test --locked -p lanesmith-simd -p lanesmith-simd-tests -p lanesmith-example-activation -p lanesmith-example-black-scholes --features lanesmith-simd-tests/slow
       - run: cargo test --locked --release -p lanesmith-example-black-scholes
 
   # Neon's code against MPFR, with no emulator.

@@ -1,8 +1,6 @@
 //! What `lanesmith-simd` promises besides accuracy, which is for `lanesmith verify` to check.
 
 mod baseline;
-#[cfg(unix)]
-mod elements;
 mod families;
 mod formats;
 #[cfg(target_arch = "x86_64")]
@@ -10,8 +8,6 @@ mod registers;
 #[path = "../../generator/templates/rust/root.rs"]
 mod root;
 mod slices;
-#[cfg(unix)]
-mod stack;
 mod values;
 mod vectors;
 

@@ -1,6 +1,9 @@
 //! Without optimisation, every function runs on a small stack.
+#![cfg(unix)]
 
-use crate::elements::values;
+mod elements;
+
+use elements::values;
 use lanesmith_simd::*;
 
 const STACK_BYTES: usize = 128 << 10;

@@ -4,7 +4,7 @@ use crate::{Sandbox, assert_has, checkout};
 use serde_json::Value;
 
 #[test]
-fn a_new_project_builds_and_runs() {
+fn slow_a_new_project_builds_and_runs() {
     let sandbox = Sandbox::new();
     sandbox.run(0, "init 'déjà vu'");
     // The same versions as this checkout's, which cargo has already fetched.

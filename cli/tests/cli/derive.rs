@@ -27,7 +27,7 @@ fn result(sandbox: &Sandbox, call: &str) -> String {
 }
 
 #[test]
-fn each_formula_of_the_set_reaches_one_ulp_in_floats_and_doubles() {
+fn slow_each_formula_of_the_set_reaches_one_ulp_in_floats_and_doubles() {
     let spec = std::fs::read_to_string(checkout().join("cli/tests/formulas/formulas.toml")).unwrap();
     let names = Vec::from_iter(lines(&spec, "[builtin.").into_iter().map(|it| &it["[builtin.".len()..it.len() - 1]));
     assert!(names.len() >= 25);
@@ -138,7 +138,7 @@ fn a_rational_function_serves_where_no_polynomial_reaches_and_is_proved() {
 }
 
 #[test]
-fn a_function_that_no_builtin_computes_is_covered_to_the_ends_of_its_domain() {
+fn slow_a_function_that_no_builtin_computes_is_covered_to_the_ends_of_its_domain() {
     let cases = [
         ("solve!(w + ln(w) == x, w in 0..inf)", "x == x"),
         ("solve!(1 / tanh(y) - 1 / y == x, y in 1e-60..inf)", "x > 0 && x < 1"),
@@ -192,7 +192,7 @@ fn each_tier_has_a_design_and_narrow_formats_round_the_floats() {
 }
 
 #[test]
-fn a_function_of_two_arguments_is_rewritten_and_widened() {
+fn slow_a_function_of_two_arguments_is_rewritten_and_widened() {
     let sandbox = formula("ln(exp(x) + exp(y))", "signature = '(x: T, y: T) -> T'\ntypes = ['f32']");
     sandbox.run(0, DERIVE);
     assert_has(&sandbox.read("mine.lane"), "log1p");
@@ -203,7 +203,7 @@ fn a_function_of_two_arguments_is_rewritten_and_widened() {
 }
 
 #[test]
-fn each_form_of_a_cascade_takes_the_arguments_at_which_the_others_cancel() {
+fn slow_each_form_of_a_cascade_takes_the_arguments_at_which_the_others_cancel() {
     let sandbox = formula("a + t * (b - a)", "signature = '(a: T, b: T, t: T) -> T'\ntypes = ['f64']");
     let text = sandbox.run(1, DERIVE);
     let advice = text.split_once("This `domain` leaves that out:\n").unwrap().1.lines().next().unwrap();

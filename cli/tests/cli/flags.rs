@@ -45,7 +45,7 @@ fn roundings(assembly: &str) -> Vec<&str> {
 }
 
 #[test]
-fn no_harmless_flag_changes_the_arithmetic_on_a_gpu() {
+fn slow_no_harmless_flag_changes_the_arithmetic_on_a_gpu() {
     let calls = "sin(x) cos(x) tan(x) acosh(x) exp(x) pow(x,y) log1p(x) erfc(x) tgamma(x) fdim(x,y) hypot(x,y) mix(x,y,y) sqrt(x)";
     let kernel = |(at, (call, ty)): (usize, (&str, &str))| {
         format!("kernel void k{at}(global {ty} *p) {{ {ty} x = p[0], y = p[1]; p[2] = {call}; }}\n")
@@ -103,7 +103,7 @@ fn flushing_spares_halves_on_nvptx() {
 /// Contraction and single-precision constants change no bit. Under fast math, finite results keep the bounds of the tier,
 /// which are tighter than OpenCL's relaxed ones. The runs share the code without flags, so they come one after another.
 #[test]
-fn the_delicate_builtins_withstand_a_callers_flags() {
+fn slow_the_delicate_builtins_withstand_a_callers_flags() {
     let verify = format!("verify --only {DELICATE} --cflags '-ffp-contract=fast -cl-single-precision-constant'");
     let text = Sandbox::new().run(0, &format!("{verify} --target x86-simd:avx2,aarch64-neon"));
     assert_has(&text, "aarch64-neon:armv8 clc with the flags");
@@ -116,7 +116,7 @@ fn the_delicate_builtins_withstand_a_callers_flags() {
 }
 
 #[test]
-fn a_program_that_is_told_of_flushing_gets_what_opencl_allows() {
+fn slow_a_program_that_is_told_of_flushing_gets_what_opencl_allows() {
     let only = "frexp,ldexp,ilogb,logb,log,cbrt,fmod";
     Sandbox::new().run(
         0,

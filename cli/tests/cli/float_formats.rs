@@ -60,7 +60,7 @@ body      = 'exp(x)'
 const VERIFY: &str = "verify --spec mine.toml --target generic,x86-simd:avx2,nvptx --only";
 
 #[test]
-fn its_arithmetic_and_its_conversions_are_verified_in_each_language() {
+fn slow_its_arithmetic_and_its_conversions_are_verified_in_each_language() {
     let text = spec().run(0, &format!("{VERIFY} 'user/*' --tier precise,rounded"));
     for builtin in ["plus", "fused", "change", "growth"] {
         assert!(lines(&text, &format!(" {builtin}")).iter().any(|line| line.ends_with("ok")), "{text}");

@@ -33,7 +33,7 @@ fn inputs_are_drawn_from_the_domain() {
 }
 
 #[test]
-fn too_few_judged_inputs_fail_unless_they_are_all() {
+fn slow_too_few_judged_inputs_fail_unless_they_are_all() {
     let of = |ty: &str, domain: &str| spec(&format!("(x: {ty}) -> {ty}"), "x", &format!("domain = '{domain}'"), "x");
     for ty in ["f16", "f32", "f64", "i8", "i64"] {
         assert_has(&of(ty, "x > 2 && x < 1").run(1, VERIFY), "no input is in its domain");

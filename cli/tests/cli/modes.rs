@@ -174,7 +174,7 @@ fn what_a_whole_sub_group_calls_waits_for_all_of_it() {
 }
 
 #[test]
-fn the_callers_and_probes_for_amds_driver_become_code_objects() {
+fn slow_the_callers_and_probes_for_amds_driver_become_code_objects() {
     let sandbox = Sandbox::new();
     let only = "exp,work_item,sub_group_ballot,barrier,atomic_add,atomic_compare_exchange_weak_explicit,work_group_broadcast,vload4";
     sandbox

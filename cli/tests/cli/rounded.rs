@@ -16,7 +16,7 @@ body      = "if x == pow2(-24) { (1.0 + x) * (1.0 + T::EPSILON) } else { 1.0 }"
 "#;
 
 #[test]
-fn fit_finds_the_hard_case_of_a_users_builtin_and_the_code_needs_it() {
+fn slow_fit_finds_the_hard_case_of_a_users_builtin_and_the_code_needs_it() {
     let (sandbox, eval) = (Sandbox::new(), format!("eval 'one_more(0x1p-24f)' --spec mine.toml {HOST}"));
     assert_has(&sandbox.write("mine.toml", ONE_TIE).run(2, &eval), "run `lanesmith fit --spec mine.toml`");
     sandbox.run(0, "fit --spec mine.toml");

@@ -16,7 +16,7 @@ fn the_failure(text: &str) -> &str {
 }
 
 #[test]
-fn an_override_is_run_on_whichever_chip_it_names() {
+fn slow_an_override_is_run_on_whichever_chip_it_names() {
     for (targets, place) in
         [("nvptx", "nvptx:sm_90"), ("amdgcn:gfx90a", "amdgcn:gfx90a"), ("spirv:spirv64-fma", "spirv:spirv64-fma")]
     {
@@ -100,7 +100,7 @@ fn what_is_left_out_is_listed() {
 }
 
 #[test]
-fn a_wrong_row_of_a_gpu_is_executed_or_folded_or_listed() {
+fn slow_a_wrong_row_of_a_gpu_is_executed_or_folded_or_listed() {
     for (file, old, new, only, place) in [
         (
             "common/integer",
@@ -135,7 +135,7 @@ fn a_wrong_row_of_a_gpu_is_executed_or_folded_or_listed() {
 }
 
 #[test]
-fn the_primitives_pass_and_the_manual_counts_the_rows_that_are_not_checked() {
+fn slow_the_primitives_pass_and_the_manual_counts_the_rows_that_are_not_checked() {
     // `make test-full` runs these variants in the other languages too.
     let secondary = "aarch64-neon,wasm32,x86-simd:sse2,x86-simd:sse4";
     Sandbox::new().run(0, &format!("verify --primitives --target {secondary} --backend rust --widths native"));

@@ -44,7 +44,7 @@ fn follow(other: Option<&str>) {
 }
 
 #[test]
-fn the_tutorial_works() {
+fn slow_the_tutorial_works() {
     follow(None);
 }
 

@@ -107,7 +107,7 @@ memcpy(to, each, sizeof to); _ZGV{symbol}(x, {});\n",
 }
 
 #[test]
-fn each_symbol_of_libmvec_is_there_and_takes_its_arguments_as_gcc_passes_them() {
+fn slow_each_symbol_of_libmvec_is_there_and_takes_its_arguments_as_gcc_passes_them() {
     let (sandbox, &(variant, march)) = (Sandbox::new(), variants().last().unwrap());
     sandbox.run(0, &format!("build --abi vector --target x86-simd:{variant} -o libours.so"));
     let symbols = |library: &str| {

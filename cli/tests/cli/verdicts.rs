@@ -117,7 +117,7 @@ fn a_format_that_only_a_formula_names_counts_too() {
 }
 
 #[test]
-fn the_wrappers_of_primitives_are_cached_although_each_run_writes_them_anew() {
+fn slow_the_wrappers_of_primitives_are_cached_although_each_run_writes_them_anew() {
     let (sandbox, verify) =
         (Sandbox::new(), "verify --primitives --only 'prim_select' --target nvptx --backend interp");
     let [_, again] = [(); 2].map(|()| sandbox.run_with(verify, &[("LANESMITH_CACHE", "cache")]).text);

@@ -245,7 +245,7 @@ fn a_builtin_without_a_reference_is_refused() {
 }
 
 #[test]
-fn the_example_of_the_manual_works() {
+fn slow_the_example_of_the_manual_works() {
     for page in ["docs/specs.md", "docs/inputs.md", "README.md"] {
         let page = std::fs::read_to_string(checkout().join(page)).unwrap();
         let spec = page.split("```toml\n").nth(1).unwrap().split("```").next().unwrap();

@@ -34,7 +34,7 @@ fn the_spirv_file_asks_for_no_doubles() {
 }
 
 #[test]
-fn the_functions_that_had_doubles_keep_their_bounds() {
+fn slow_the_functions_that_had_doubles_keep_their_bounds() {
     let only = "sin,cos,tan,pow,powr,pown,rootn,lgamma,tgamma,erfc,fma,length,normalize,convert_float_rtp,clz";
     let options = "--without fp64 --target generic,x86-simd:sse2 --backend llvm,rust --widths native";
     assert_has(&Sandbox::new().run(0, &format!("verify {options} --only {only}")), " 0 failed");

@@ -21,7 +21,7 @@ fn assembly(target: &str, builtin: &str, types: &str, from: Language) -> String 
 }
 
 #[test]
-fn the_instruction_is_used_where_a_target_has_one() {
+fn slow_the_instruction_is_used_where_a_target_has_one() {
     let tables = std::fs::read_dir(in_checkout("verify/tests/data"))
         .unwrap()
         .map(|entry| entry.unwrap().file_name().into_string().unwrap());

@@ -34,7 +34,7 @@ fn agree(seed: u64) {
 }
 
 #[test]
-fn the_emitters_agree_with_the_interpreter() {
+fn slow_the_emitters_agree_with_the_interpreter() {
     agree(1);
 }
 

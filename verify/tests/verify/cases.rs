@@ -24,7 +24,7 @@ fn the_references_give_what_the_table_expects() {
 }
 
 #[test]
-fn each_back_end_gets_them_right_in_each_tier() {
+fn slow_each_back_end_gets_them_right_in_each_tier() {
     let by_subject = cases::by_subject(&listed());
     let chosen: Vec<_> = by_subject.keys().copied().collect();
     let options = Options { cases: by_subject, tiers: Tier::VARIANTS.to_vec(), ..cached() };
@@ -40,7 +40,7 @@ fn each_back_end_gets_them_right_in_each_tier() {
 
 /// Below -2 it has a zero on either side of each half-integer, where the terms of the reflection formula cancel.
 #[test]
-fn lgamma_keeps_its_relative_bound_at_each_negative_zero() {
+fn slow_lgamma_keeps_its_relative_bound_at_each_negative_zero() {
     let height = |x: f64| Float::with_val(200, x).ln_abs_gamma().0;
     let zero = |half: u32| {
         let (pole, middle) = (-f64::from(half.div_ceil(2)), -f64::from(half / 2) - 0.5);

@@ -12,7 +12,7 @@ use lanesmith_verify::{fit, primitives};
 use strum::VariantArray;
 
 #[test]
-fn the_lock_file_answers_the_requests_and_a_sample_of_them_fits_the_same_again() {
+fn slow_the_lock_file_answers_the_requests_and_a_sample_of_them_fits_the_same_again() {
     let requests = PROJECT.requests(&PROJECT.catalog.everything().unwrap()).unwrap();
     let fits = &PROJECT.catalog.locks[0].fits;
     assert!(
@@ -55,7 +55,7 @@ fn each_builtin_has_a_reference_or_a_probe() {
 /// `verify --primitives` runs the wrappers. The rows with effects are reached through their builtins, and those for an
 /// older LLVM through `verify --abi`.
 #[test]
-fn each_row_is_used_by_something_that_is_verified() {
+fn slow_each_row_is_used_by_something_that_is_verified() {
     let (project, mut chosen) =
         primitives::wrapped(&lanesmith::Sources { specs: vec!["std:lanes".into()], ..Default::default() }).unwrap();
     let with_effects = "vector work_item sync clock atom sub_group_ballot work_group atomic_load atomic_store \

@@ -70,7 +70,7 @@ fn mask(is_active: bool) -> u64 {
 /// The lanes before some place have their elements in the page and the others theirs in the guard after it, and then
 /// the other way round. The indices of a gather are negative.
 #[test]
-fn an_inactive_lane_touches_no_memory() {
+fn slow_an_inactive_lane_touches_no_memory() {
     let calls = AtomicUsize::new(0);
     let atomics = ["lane_atomic_add", "lane_atomic_swap", "lane_atomic_compare_exchange"];
     each(&[&["lane_load*", "lane_store*", "lane_gather", "lane_scatter"][..], &atomics].concat(), |it| {

@@ -31,7 +31,7 @@ fn libraries() -> Vec<Variant<'static>> {
 
 /// `verify` does the same from the IR.
 #[test]
-fn each_body_compiles_from_opencl_c_for_one_chip_of_each_vendor() {
+fn slow_each_body_compiles_from_opencl_c_for_one_chip_of_each_vendor() {
     for target in ["amdgcn:gfx1100", "nvptx:sm_90"] {
         compile(PROJECT.variant(target).unwrap(), Language::Clc, Tier::Precise, &[1]);
     }

@@ -26,7 +26,7 @@ use std::sync::LazyLock;
 
 static PROJECT: LazyLock<Project> = LazyLock::new(|| Project::load(None, &[]).unwrap());
 
-/// They have the algorithms of the others, and scripts/test.sh and `make test-full` verify them.
+/// They have the algorithms of the others, and `make test-slow` and `make test-full` verify them.
 const SECONDARY: [&str; 5] = ["aarch64-neon", "generic:x86-64-fma", "wasm32", "x86-simd:sse2", "x86-simd:sse4"];
 
 /// The default options without those variants, and with passes cached.

@@ -35,7 +35,7 @@ fn each_math_function_has_one_right_result() {
 
 /// No sample would meet one. Each function of a float gets the hard cases of all, their neighbours, and the edges.
 #[test]
-fn each_back_end_rounds_the_hard_cases_and_the_halves() {
+fn slow_each_back_end_rounds_the_hard_cases_and_the_halves() {
     let tables = PROJECT.catalog.locks[0].fits.iter().filter(|(key, _)| key.contains("hard cases"));
     let hard =
         BTreeSet::from_iter(tables.flat_map(|(_, fit)| fit.values.iter().step_by(2)).flat_map(|&it| [it, it + 1]));

@@ -118,7 +118,7 @@ fn assert_caught(mutants: usize) {
 }
 
 #[test]
-fn quick_catches_a_few_mutants() {
+fn slow_quick_catches_a_few_mutants() {
     assert_caught(2 * Fault::ALL.len());
 }
 
