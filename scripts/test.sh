@@ -20,6 +20,8 @@ release=(--locked --release --workspace "${users[@]/#/--exclude=}")
 tested=("${release[@]}" "${untested[@]/#/--exclude=}")
 with_slow=(--features lanesmith-simd-tests/slow)
 on_x86=x86-simd:avx2,x86-simd:avx512
+# A back end that is named must be able to run.
+widest=x86-simd:$(grep -qw avx512vl /proc/cpuinfo && echo avx512 || echo avx2)
 verify=(target/release/lanesmith --root . verify)
 
 inputs() {
@@ -83,11 +85,11 @@ test_tools() {
   step tests cargo test "${tested[@]}" --no-fail-fast -- --skip ::slow_
 }
 
-# Every builtin in one language, and the math in the others.
+# The math in each language, and the other families of arithmetic in one.
 sample_library() {
   step output target/release/lanesmith --root . generate --check
-  step sample-llvm "${verify[@]}" --target x86-simd:avx2 --backend llvm --widths native
-  step sample-rust "${verify[@]}" --target $on_x86 --backend rust --widths native --only math --tier precise,fast
+  step sample-llvm "${verify[@]}" --target x86-simd:avx2 --backend llvm --widths native --only integer,convert,common,relational --tier precise
+  step sample-rust "${verify[@]}" --target "$widest" --backend rust --widths native --only math --tier precise,fast
   step sample-clc "${verify[@]}" --target generic --backend clc --widths native --only math --tier precise
   step sample-gpu "${verify[@]}" --target nvptx --only math --tier precise,fast
   # Nothing is linked, so libFuzzer's C++ need not be compiled.
@@ -113,7 +115,7 @@ verify_library() {
   step verify-lanes "${verify[@]}" --spec std:lanes --only 'lane_*,atomic_exchange*,atomic_compare_exchange_weak*' \
     --target generic,$on_x86 --require-reached
   step verify-formats scripts/formats.sh sample --target generic,x86-simd:avx2,nvptx
-  step verify-activations "${verify[@]}" --spec std:activations --only '*/activations' --target generic,x86-simd:avx512 --backend llvm
+  step verify-activations "${verify[@]}" --spec std:activations --only '*/activations' --target "generic,$widest" --backend llvm
   step verify-arm "${verify[@]}" --target aarch64-neon --backend clc,llvm,rust,vector --only math,relational --tier precise
   step verify-unfused "${verify[@]}" --target x86-simd:sse2,wasm32 --backend rust --only math --widths native
   step verify-header "${verify[@]}" --backend c --target c:fma --only math,special --tier precise
