@@ -13,15 +13,17 @@ use strum::VariantArray;
 
 #[test]
 fn slow_the_lock_file_answers_the_requests_and_a_sample_of_them_fits_the_same_again() {
-    let requests = PROJECT.requests(&PROJECT.catalog.everything().unwrap()).unwrap();
-    let fits = &PROJECT.catalog.locks[0].fits;
+    // The primitives and wide functions of embedded specs are not asked for their requests.
+    let project = lanesmith::Project::load(Some(&in_checkout("")), &[]).unwrap();
+    let requests = project.requests(&project.catalog.everything().unwrap()).unwrap();
+    let fits = &project.catalog.locks[0].fits;
     assert!(
         requests.len() == fits.len() && requests.keys().all(|(_, key)| fits.contains_key(key)),
         "run `fit --root .`"
     );
     let fitted = requests.iter().filter(|(_, request)| !matches!(request.shape, Shape::HardCases(_)));
     for ((_, key), request) in fitted.step_by(16) {
-        assert_eq!(fit::fit_in(&PROJECT, request).unwrap(), fits[key], "{key}");
+        assert_eq!(fit::fit_in(&project, request).unwrap(), fits[key], "{key}");
     }
 }
 
