@@ -16,6 +16,13 @@ fn a_spec_a_lock_and_a_target_still_generate_and_verify() {
 }
 
 #[test]
+fn a_tuning_file_still_decides_the_choices() {
+    let verify = "verify --spec tuned.toml --only triple --backend interp --target x86-simd";
+    assert_has(&version_1().run(0, &format!("{verify}:avx2")), "2 passed, 0 failed");
+    assert_has(&version_1().run(1, &format!("{verify}:sse2")), "0 passed, 2 failed");
+}
+
+#[test]
 fn a_report_still_opens_whole() {
     let sandbox = version_1();
     insta::assert_snapshot!(sandbox.run(1, "report report.json --page page.html"));
@@ -38,8 +45,8 @@ fn a_log_still_merges_into_a_record() {
 
 #[test]
 fn a_newer_version_is_refused_by_name() {
-    let in_toml = ["spec.toml", "spec.lock", "chip/target.toml", "chip/rows.toml", "lanesmith.toml"]
-        .map(|it| (it, "version = ", "list"));
+    let in_toml = ["spec.toml", "spec.lock", "tuned.tune", "chip/target.toml", "chip/rows.toml", "lanesmith.toml"]
+        .map(|it| (it, "version = ", "list --spec tuned.toml"));
     let in_json =
         [("report.json", "report report.json"), ("logs/shard-1-of-1.jsonl", "record logs --record record.tsv")];
     for (file, key, command) in
