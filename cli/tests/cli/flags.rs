@@ -115,6 +115,16 @@ fn slow_the_delicate_builtins_withstand_a_callers_flags() {
     }
 }
 
+/// At zeros or a negative base these pass through an infinity or a NaN, which the compiler then assumes away.
+#[test]
+#[cfg(target_arch = "x86_64")]
+fn finite_math_keeps_the_results_that_pass_through_an_infinity_or_nan() {
+    let widest = if is_x86_feature_detected!("avx512vl") { "avx512" } else { "avx2" };
+    let only = "atan2(f32*,pow(f32*,hypot(f32*,frexp(f32*";
+    let place = format!("--target x86-simd:{widest} --widths native");
+    Sandbox::new().run(0, &format!("verify --only '{only}' {place} --cflags -cl-fast-relaxed-math"));
+}
+
 #[test]
 fn slow_a_program_that_is_told_of_flushing_gets_what_opencl_allows() {
     let only = "frexp,ldexp,ilogb,logb,log,cbrt,fmod";

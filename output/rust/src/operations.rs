@@ -1561,8 +1561,8 @@ le = #[inline(always)] fn le_u32(a: U32s<S>, b: U32s<S>) -> Mask<S> {
     Mask::from_fn(|lane| a.lane(lane) <= b.lane(lane))
 }
 
-#[cfg(any(feature = "convert", feature = "formats", feature = "half", feature = "integer", feature = "relational", feature = "special"))]
 lt = #[inline(always)] fn lt_u32(a: U32s<S>, b: U32s<S>) -> Mask<S> {
+    by_halves!(lt_u32(a, b));
     Mask::from_fn(|lane| a.lane(lane) < b.lane(lane))
 }
 
@@ -2371,6 +2371,7 @@ gt = #[inline(always)] fn gt_u64(a: U64s<S>, b: U64s<S>) -> Mask<S> {
 }
 
 lt = #[inline(always)] fn lt_u64(a: U64s<S>, b: U64s<S>) -> Mask<S> {
+    by_halves!(lt_u64(a, b));
     if S::IS_SSE2 {
         return op_lt_u64_sse2(a, b);
     }
@@ -3869,7 +3870,6 @@ narrow_half_f16 = #[inline(always)] fn narrow_half_f16_f32(x: F32s<S>) -> F16s<S
 }
 
 ne = #[inline(always)] fn ne_f32(a: F32s<S>, b: F32s<S>) -> Mask<S> {
-    by_halves!(ne_f32(a, b));
     Mask::from_fn(|lane| a.lane(lane) != b.lane(lane))
 }
 
@@ -4999,7 +4999,6 @@ narrow_format_f8e8m0fnu_saturation_rtz = #[inline(always)] fn narrow_format_f8e8
 }
 
 ne = #[inline(always)] fn ne_f64(a: F64s<S>, b: F64s<S>) -> Mask<S> {
-    by_halves!(ne_f64(a, b));
     Mask::from_fn(|lane| a.lane(lane) != b.lane(lane))
 }
 

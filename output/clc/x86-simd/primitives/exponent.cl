@@ -39,13 +39,13 @@ CLC_INLINE intN __clc_op_exponent(halfN x) {
 
 CLC_INLINE intN __clc_op_exponent(floatN x) {
   floatN e = __clc_op_logb(x);
-  return CLC_CONVERT(CLC_SELECT(__clc_op_fabs(e) < (float)CLC_INFINITY, e + 1.0f, (floatN)(0.0f)), intN);
+  return CLC_CONVERT(CLC_SELECT(__clc_op_fabs(e) < 254.0f, e + 1.0f, (floatN)(0.0f)), intN);
 }
 
 #if defined(cl_khr_fp64)
 CLC_INLINE intN __clc_op_exponent(doubleN x) {
   doubleN e = __clc_op_logb(x);
-  return CLC_CONVERT(CLC_SELECT(__clc_op_fabs(e) < (double)CLC_INFINITY, e + 1.0, (doubleN)(0.0)), intN);
+  return CLC_CONVERT(CLC_SELECT(__clc_op_fabs(e) < 2046.0, e + 1.0, (doubleN)(0.0)), intN);
 }
 #endif
 
@@ -61,13 +61,13 @@ CLC_INLINE halfN __clc_op_fraction(halfN x) {
 
 CLC_INLINE floatN __clc_op_fraction(floatN x) {
   floatN e = __clc_op_logb(x);
-  return __clc_op_scalef(x, CLC_SELECT(__clc_op_fabs(e) < (float)CLC_INFINITY, -1.0f - e, (floatN)(0.0f)));
+  return __clc_op_scalef(x, CLC_SELECT(__clc_op_fabs(e) < 254.0f, -1.0f - e, (floatN)(0.0f)));
 }
 
 #if defined(cl_khr_fp64)
 CLC_INLINE doubleN __clc_op_fraction(doubleN x) {
   doubleN e = __clc_op_logb(x);
-  return __clc_op_scalef(x, CLC_SELECT(__clc_op_fabs(e) < (double)CLC_INFINITY, -1.0 - e, (doubleN)(0.0)));
+  return __clc_op_scalef(x, CLC_SELECT(__clc_op_fabs(e) < 2046.0, -1.0 - e, (doubleN)(0.0)));
 }
 #endif
 

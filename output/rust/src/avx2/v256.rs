@@ -821,6 +821,14 @@ instructions! {
     }
     fn lt_f32(a: F32s<X8>, b: F32s<X8>) -> Mask<X8> { recast!(_mm256_cmp_ps::<_CMP_LT_OQ>(recast!(a), recast!(b))) }
     fn lt_i32(a: I32s<X8>, b: I32s<X8>) -> Mask<X8> { recast!(_mm256_cmpgt_epi32(recast!(b), recast!(a))) }
+    fn lt_u32(a: U32s<X8>, b: U32s<X8>) -> Mask<X8> {
+        recast!(
+            _mm256_cmpgt_epi32(
+                _mm256_xor_si256(recast!(b), _mm256_set1_epi32(i32::MIN)),
+                _mm256_xor_si256(recast!(a), _mm256_set1_epi32(i32::MIN)),
+            ),
+        )
+    }
     fn mad_f32(a: F32s<X8>, b: F32s<X8>, c: F32s<X8>) -> F32s<X8> {
         recast!(_mm256_fmadd_ps(recast!(a), recast!(b), recast!(c)))
     }
@@ -1101,18 +1109,6 @@ instructions! {
     fn half_bits_rtn_f32(x: F32s<X8>) -> U16s<X8> { recast!(_mm256_cvtps_ph::<1>(recast!(x))) }
     fn half_bits_rtp_f32(x: F32s<X8>) -> U16s<X8> { recast!(_mm256_cvtps_ph::<2>(recast!(x))) }
     fn half_bits_rtz_f32(x: F32s<X8>) -> U16s<X8> { recast!(_mm256_cvtps_ph::<3>(recast!(x))) }
-}
-
-#[cfg(any(feature = "convert", feature = "formats", feature = "half", feature = "integer", feature = "relational", feature = "special"))]
-instructions! {
-    fn lt_u32(a: U32s<X8>, b: U32s<X8>) -> Mask<X8> {
-        recast!(
-            _mm256_cmpgt_epi32(
-                _mm256_xor_si256(recast!(b), _mm256_set1_epi32(i32::MIN)),
-                _mm256_xor_si256(recast!(a), _mm256_set1_epi32(i32::MIN)),
-            ),
-        )
-    }
 }
 
 #[cfg(any(feature = "formats", feature = "integer"))]

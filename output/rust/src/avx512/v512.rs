@@ -624,6 +624,9 @@ instructions! {
             ),
         )
     }
+    fn lt_u32(a: U32s<X16>, b: U32s<X16>) -> Mask<X16> {
+        Mask(BitMask::new((_mm512_cmplt_epu32_mask(recast!(a), recast!(b))) as u64))
+    }
     fn lt_u64(a: U64s<X16>, b: U64s<X16>) -> Mask<X16> {
         Mask(
             BitMask::new(
@@ -933,13 +936,6 @@ instructions! {
     }
     fn select_u16(m: Mask<X16>, a: U16s<X16>, b: U16s<X16>) -> U16s<X16> {
         recast!(_mm256_mask_blend_epi16(m.0.0 as _, recast!(b), recast!(a)))
-    }
-}
-
-#[cfg(any(feature = "convert", feature = "formats", feature = "half", feature = "integer", feature = "relational", feature = "special"))]
-instructions! {
-    fn lt_u32(a: U32s<X16>, b: U32s<X16>) -> Mask<X16> {
-        Mask(BitMask::new((_mm512_cmplt_epu32_mask(recast!(a), recast!(b))) as u64))
     }
 }
 

@@ -128,7 +128,8 @@ pub fn pow_by_tables_f32<S: Simd>(x: F32s<S>, y: F32s<S>) -> (F32s<S>, Mask<S>) 
     let lowered = bits.lookup_8_f32(&POW_BY_TABLES_LOWERED_F32);
     let power = (lowered.bitcast_u32() + (j << S::u32(20))).bitcast_f32();
     let power_2 = t_2.fma(power, power);
-    (power_2, (has_log & y.fabs().lt(S::f32(512.0))) & t.fabs().lt(S::f32(86.643394)))
+    let is_normal = t.fabs().lt(S::f32(86.643394));
+    (power_2, (has_log & y.fabs().lt(S::f32(512.0))) & is_normal)
 }
 
 pub fn pow_by_tables_f32_avx512<S: Simd>(x: F32s<S>, y: F32s<S>) -> (F32s<S>, Mask<S>) {
@@ -145,7 +146,8 @@ pub fn pow_by_tables_f32_avx512<S: Simd>(x: F32s<S>, y: F32s<S>) -> (F32s<S>, Ma
     let t_2 = r.fma(p.fma(r, S::f32(1.0)), -bits.lookup_16_f32(&POW_BY_TABLES_TABLE1_F32_2));
     let power = bits.lookup_16_f32(&POW_BY_TABLES_POWER_F32);
     let power_2 = t_2.fma(power, power).scalef(k);
-    (power_2, (has_log & y.fabs().lt(S::f32(2048.0))) & t.fabs().lt(S::f32(86.643394)))
+    let is_normal = t.fabs().bitcast_u32().lt(S::u32(0x42ad496b));
+    (power_2, (has_log & y.fabs().lt(S::f32(2048.0))) & is_normal)
 }
 
 pub fn pow_by_tables_f64<S: Simd>(x: F64s<S>, y: F64s<S>) -> (F64s<S>, Mask<S>) {
@@ -171,7 +173,8 @@ pub fn pow_by_tables_f64<S: Simd>(x: F64s<S>, y: F64s<S>) -> (F64s<S>, Mask<S>) 
     let lowered = bits.lookup_8_f64(&POW_BY_TABLES_LOWERED_F64);
     let power = (lowered.bitcast_u64() + (j << S::u64(49))).bitcast_f64();
     let power_2 = t_2.fma(power, power);
-    (power_2, (has_log & y.fabs().lt(S::f64(128.0))) & t.fabs().lt(S::f64(707.7032713517042)))
+    let is_normal = t.fabs().lt(S::f64(707.7032713517042));
+    (power_2, (has_log & y.fabs().lt(S::f64(128.0))) & is_normal)
 }
 
 pub fn pow_by_tables_f64_avx512<S: Simd>(x: F64s<S>, y: F64s<S>) -> (F64s<S>, Mask<S>) {
@@ -191,7 +194,8 @@ pub fn pow_by_tables_f64_avx512<S: Simd>(x: F64s<S>, y: F64s<S>) -> (F64s<S>, Ma
     let t_2 = r.fma(p_4.fma(r, S::f64(1.0000000000000022)), -bits.lookup_16_f64(&POW_BY_TABLES_TABLE1_F64_2));
     let power = bits.lookup_16_f64(&POW_BY_TABLES_POWER_F64);
     let power_2 = t_2.fma(power, power).scalef(k);
-    (power_2, (has_log & y.fabs().lt(S::f64(2048.0))) & t.fabs().lt(S::f64(707.7032713517042)))
+    let is_normal = t.fabs().bitcast_u64().lt(S::u64(0x40861da04cbafe44));
+    (power_2, (has_log & y.fabs().lt(S::f64(2048.0))) & is_normal)
 }
 
 pub fn pow_by_tables_fast_f32<S: Simd>(x: F32s<S>, y: F32s<S>) -> (F32s<S>, Mask<S>) {
@@ -212,7 +216,8 @@ pub fn pow_by_tables_fast_f32<S: Simd>(x: F32s<S>, y: F32s<S>) -> (F32s<S>, Mask
     let lowered = j.bitcast_i32().lookup_8_f32(&POW_BY_TABLES_LOWERED_F32);
     let power = (lowered.bitcast_u32() + (j << S::u32(20))).bitcast_f32();
     let power_2 = t_2.fma(power, power);
-    (power_2, (has_log & y.fabs().lt(S::f32(4096.0))) & t.fabs().lt(S::f32(86.643394)))
+    let is_normal = t.fabs().lt(S::f32(86.643394));
+    (power_2, (has_log & y.fabs().lt(S::f32(4096.0))) & is_normal)
 }
 
 pub fn pow_by_tables_fast_f32_avx512<S: Simd>(x: F32s<S>, y: F32s<S>) -> (F32s<S>, Mask<S>) {
@@ -227,7 +232,8 @@ pub fn pow_by_tables_fast_f32_avx512<S: Simd>(x: F32s<S>, y: F32s<S>) -> (F32s<S
     let j = shifted.bitcast_u32();
     let power = j.bitcast_i32().lookup_32_f32(&POW_BY_TABLES_POWER_F32_B);
     let power_2 = t_2.fma(power, power).scalef(k);
-    (power_2, (has_log & y.fabs().lt(S::f32(16384.0))) & t.fabs().lt(S::f32(86.643394)))
+    let is_normal = t.fabs().bitcast_u32().lt(S::u32(0x42ad496b));
+    (power_2, (has_log & y.fabs().lt(S::f32(16384.0))) & is_normal)
 }
 
 pub fn pow_by_tables_fast_f64<S: Simd>(x: F64s<S>, y: F64s<S>) -> (F64s<S>, Mask<S>) {
@@ -252,7 +258,8 @@ pub fn pow_by_tables_fast_f64<S: Simd>(x: F64s<S>, y: F64s<S>) -> (F64s<S>, Mask
     let lowered = j.bitcast_i64().lookup_8_f64(&POW_BY_TABLES_LOWERED_F64);
     let power = (lowered.bitcast_u64() + (j << S::u64(49))).bitcast_f64();
     let power_2 = t_2.fma(power, power);
-    (power_2, (has_log & y.fabs().lt(S::f64(1024.0))) & t.fabs().lt(S::f64(707.7032713517042)))
+    let is_normal = t.fabs().lt(S::f64(707.7032713517042));
+    (power_2, (has_log & y.fabs().lt(S::f64(1024.0))) & is_normal)
 }
 
 pub fn pow_by_tables_fast_f64_avx512<S: Simd>(x: F64s<S>, y: F64s<S>) -> (F64s<S>, Mask<S>) {
@@ -271,7 +278,8 @@ pub fn pow_by_tables_fast_f64_avx512<S: Simd>(x: F64s<S>, y: F64s<S>) -> (F64s<S
     let j = shifted.bitcast_u64();
     let power = j.bitcast_i64().lookup_16_f64(&POW_BY_TABLES_POWER_F64);
     let power_2 = t_2.fma(power, power).scalef(k);
-    (power_2, (has_log & y.fabs().lt(S::f64(16384.0))) & t.fabs().lt(S::f64(707.7032713517042)))
+    let is_normal = t.fabs().bitcast_u64().lt(S::u64(0x40861da04cbafe44));
+    (power_2, (has_log & y.fabs().lt(S::f64(16384.0))) & is_normal)
 }
 
 pub fn pow_by_tables_fast_horner_f64<S: Simd>(x: F64s<S>, y: F64s<S>) -> (F64s<S>, Mask<S>) {
@@ -289,7 +297,8 @@ pub fn pow_by_tables_fast_horner_f64<S: Simd>(x: F64s<S>, y: F64s<S>) -> (F64s<S
     let j = shifted.bitcast_u64();
     let power = j.bitcast_i64().lookup_16_f64(&POW_BY_TABLES_POWER_F64);
     let power_2 = t_2.fma(power, power).scalef(k);
-    (power_2, (has_log & y.fabs().lt(S::f64(16384.0))) & t.fabs().lt(S::f64(707.7032713517042)))
+    let is_normal = t.fabs().bitcast_u64().lt(S::u64(0x40861da04cbafe44));
+    (power_2, (has_log & y.fabs().lt(S::f64(16384.0))) & is_normal)
 }
 
 pub fn pow_by_tables_fast_horner_pairs_f64<S: Simd>(x: F64s<S>, y: F64s<S>) -> (F64s<S>, Mask<S>) {
@@ -312,7 +321,8 @@ pub fn pow_by_tables_fast_horner_pairs_f64<S: Simd>(x: F64s<S>, y: F64s<S>) -> (
     let lowered = j.bitcast_i64().lookup_8_f64(&POW_BY_TABLES_LOWERED_F64);
     let power = (lowered.bitcast_u64() + (j << S::u64(49))).bitcast_f64();
     let power_2 = t_2.fma(power, power);
-    (power_2, (has_log & y.fabs().lt(S::f64(1024.0))) & t.fabs().lt(S::f64(707.7032713517042)))
+    let is_normal = t.fabs().lt(S::f64(707.7032713517042));
+    (power_2, (has_log & y.fabs().lt(S::f64(1024.0))) & is_normal)
 }
 
 pub fn pow_by_tables_horner_f64<S: Simd>(x: F64s<S>, y: F64s<S>) -> (F64s<S>, Mask<S>) {
@@ -332,7 +342,8 @@ pub fn pow_by_tables_horner_f64<S: Simd>(x: F64s<S>, y: F64s<S>) -> (F64s<S>, Ma
     let t_2 = r.fma(p_4.fma(r, S::f64(1.0000000000000022)), -bits.lookup_16_f64(&POW_BY_TABLES_TABLE1_F64_2));
     let power = bits.lookup_16_f64(&POW_BY_TABLES_POWER_F64);
     let power_2 = t_2.fma(power, power).scalef(k);
-    (power_2, (has_log & y.fabs().lt(S::f64(2048.0))) & t.fabs().lt(S::f64(707.7032713517042)))
+    let is_normal = t.fabs().bitcast_u64().lt(S::u64(0x40861da04cbafe44));
+    (power_2, (has_log & y.fabs().lt(S::f64(2048.0))) & is_normal)
 }
 
 pub fn pow_by_tables_horner_pairs_f64<S: Simd>(x: F64s<S>, y: F64s<S>) -> (F64s<S>, Mask<S>) {
@@ -356,7 +367,8 @@ pub fn pow_by_tables_horner_pairs_f64<S: Simd>(x: F64s<S>, y: F64s<S>) -> (F64s<
     let lowered = bits.lookup_8_f64(&POW_BY_TABLES_LOWERED_F64);
     let power = (lowered.bitcast_u64() + (j << S::u64(49))).bitcast_f64();
     let power_2 = t_2.fma(power, power);
-    (power_2, (has_log & y.fabs().lt(S::f64(128.0))) & t.fabs().lt(S::f64(707.7032713517042)))
+    let is_normal = t.fabs().lt(S::f64(707.7032713517042));
+    (power_2, (has_log & y.fabs().lt(S::f64(128.0))) & is_normal)
 }
 
 pub fn pow_estimate_f64<S: Simd>(x: F64s<S>, y: F64s<S>) -> (F64s<S>, F64s<S>, F64s<S>, F64s<S>) {

@@ -7,23 +7,23 @@ inlined_functions! {
 /// The e for which \|x\| / 2^e is in \[1/2, 1). 0 for zeros, infinities and NaN.
 pub fn op_exponent_f32_avx512<S: Simd>(x: F32s<S>) -> I32s<S> {
     let e = x.logb();
-    e.fabs().lt(S::f32(f32::INFINITY)).select_f32(e + S::f32(1.0), S::f32(0.0)).cast_i32()
+    e.fabs().lt(S::f32(254.0)).select_f32(e + S::f32(1.0), S::f32(0.0)).cast_i32()
 }
 
 pub fn op_exponent_f64_avx512<S: Simd>(x: F64s<S>) -> I32s<S> {
     let e = x.logb();
-    e.fabs().lt(S::f64(f64::INFINITY)).select_f64(e + S::f64(1.0), S::f64(0.0)).cast_i32()
+    e.fabs().lt(S::f64(2046.0)).select_f64(e + S::f64(1.0), S::f64(0.0)).cast_i32()
 }
 
 /// x / 2^exponent(x).
 pub fn op_fraction_f32_avx512<S: Simd>(x: F32s<S>) -> F32s<S> {
     let e = x.logb();
-    x.scalef(e.fabs().lt(S::f32(f32::INFINITY)).select_f32(S::f32(-1.0) - e, S::f32(0.0)))
+    x.scalef(e.fabs().lt(S::f32(254.0)).select_f32(S::f32(-1.0) - e, S::f32(0.0)))
 }
 
 pub fn op_fraction_f64_avx512<S: Simd>(x: F64s<S>) -> F64s<S> {
     let e = x.logb();
-    x.scalef(e.fabs().lt(S::f64(f64::INFINITY)).select_f64(S::f64(-1.0) - e, S::f64(0.0)))
+    x.scalef(e.fabs().lt(S::f64(2046.0)).select_f64(S::f64(-1.0) - e, S::f64(0.0)))
 }
 
 /// x \* 2^n, rounded once.

@@ -510,6 +510,7 @@ instructions! {
     fn le_u32(a: U32s<X4>, b: U32s<X4>) -> Mask<X4> { recast!(vcleq_u32(recast!(a), recast!(b))) }
     fn lt_f32(a: F32s<X4>, b: F32s<X4>) -> Mask<X4> { recast!(vcltq_f32(recast!(a), recast!(b))) }
     fn lt_i32(a: I32s<X4>, b: I32s<X4>) -> Mask<X4> { recast!(vcltq_s32(recast!(a), recast!(b))) }
+    fn lt_u32(a: U32s<X4>, b: U32s<X4>) -> Mask<X4> { recast!(vcltq_u32(recast!(a), recast!(b))) }
     fn mad_f32(a: F32s<X4>, b: F32s<X4>, c: F32s<X4>) -> F32s<X4> {
         recast!(vfmaq_f32(recast!(c), recast!(a), recast!(b)))
     }
@@ -710,11 +711,6 @@ instructions! {
             ),
         )
     }
-}
-
-#[cfg(any(feature = "convert", feature = "formats", feature = "half", feature = "integer", feature = "relational", feature = "special"))]
-instructions! {
-    fn lt_u32(a: U32s<X4>, b: U32s<X4>) -> Mask<X4> { recast!(vcltq_u32(recast!(a), recast!(b))) }
 }
 
 #[cfg(any(feature = "formats", feature = "integer"))]

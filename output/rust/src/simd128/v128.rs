@@ -558,6 +558,7 @@ instructions! {
     fn le_u32(a: U32s<X4>, b: U32s<X4>) -> Mask<X4> { recast!(u32x4_le(recast!(a), recast!(b))) }
     fn lt_f32(a: F32s<X4>, b: F32s<X4>) -> Mask<X4> { recast!(f32x4_lt(recast!(a), recast!(b))) }
     fn lt_i32(a: I32s<X4>, b: I32s<X4>) -> Mask<X4> { recast!(i32x4_lt(recast!(a), recast!(b))) }
+    fn lt_u32(a: U32s<X4>, b: U32s<X4>) -> Mask<X4> { recast!(u32x4_lt(recast!(a), recast!(b))) }
     fn max_f32(a: F32s<X4>, b: F32s<X4>) -> F32s<X4> { recast!(f32x4_pmax(recast!(b), recast!(a))) }
     fn max_f64(a: F64s<X4>, b: F64s<X4>) -> F64s<X4> {
         rejoin!(16, f64x2_pmax(recast!(b), recast!(a)), f64x2_pmax(recast!(b, 16), recast!(a, 16)))
@@ -771,11 +772,6 @@ instructions! {
 #[cfg(any(feature = "convert", feature = "half", feature = "integer"))]
 instructions! {
     fn cast_i32_u16(a: U16s<X4>) -> I32s<X4> { recast!(i32x4_extend_low_u16x8(recast!(a))) }
-}
-
-#[cfg(any(feature = "convert", feature = "formats", feature = "half", feature = "integer", feature = "relational", feature = "special"))]
-instructions! {
-    fn lt_u32(a: U32s<X4>, b: U32s<X4>) -> Mask<X4> { recast!(u32x4_lt(recast!(a), recast!(b))) }
 }
 
 #[cfg(any(feature = "convert", feature = "integer"))]

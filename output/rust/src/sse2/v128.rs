@@ -71,6 +71,15 @@ inlined_instructions! {
         let given: LaneMask<i32, 2> = recast!(_mm_cmpgt_epi32(recast!(b), recast!(a)));
         Mask(given.resize())
     }
+    fn lt_u32(a: U32s<X2>, b: U32s<X2>) -> Mask<X2> {
+        let given: LaneMask<i32, 2> = recast!(
+            _mm_cmpgt_epi32(
+                _mm_xor_si128(recast!(b), _mm_set1_epi32(i32::MIN)),
+                _mm_xor_si128(recast!(a), _mm_set1_epi32(i32::MIN)),
+            ),
+        );
+        Mask(given.resize())
+    }
     fn ne_i32(a: I32s<X2>, b: I32s<X2>) -> Mask<X2> {
         let given: LaneMask<i32, 2> = recast!(
             _mm_xor_si128(_mm_cmpeq_epi32(recast!(a), recast!(b)), _mm_set1_epi8(-1)),
@@ -106,19 +115,6 @@ inlined_instructions! {
             _mm_cmpgt_epi32(
                 _mm_xor_si128(recast!(a), _mm_set1_epi32(i32::MIN)),
                 _mm_xor_si128(recast!(b), _mm_set1_epi32(i32::MIN)),
-            ),
-        );
-        Mask(given.resize())
-    }
-}
-
-#[cfg(any(feature = "convert", feature = "formats", feature = "half", feature = "integer", feature = "relational", feature = "special"))]
-inlined_instructions! {
-    fn lt_u32(a: U32s<X2>, b: U32s<X2>) -> Mask<X2> {
-        let given: LaneMask<i32, 2> = recast!(
-            _mm_cmpgt_epi32(
-                _mm_xor_si128(recast!(b), _mm_set1_epi32(i32::MIN)),
-                _mm_xor_si128(recast!(a), _mm_set1_epi32(i32::MIN)),
             ),
         );
         Mask(given.resize())
@@ -606,6 +602,14 @@ instructions! {
     }
     fn lt_f32(a: F32s<X4>, b: F32s<X4>) -> Mask<X4> { recast!(_mm_cmplt_ps(recast!(a), recast!(b))) }
     fn lt_i32(a: I32s<X4>, b: I32s<X4>) -> Mask<X4> { recast!(_mm_cmpgt_epi32(recast!(b), recast!(a))) }
+    fn lt_u32(a: U32s<X4>, b: U32s<X4>) -> Mask<X4> {
+        recast!(
+            _mm_cmpgt_epi32(
+                _mm_xor_si128(recast!(b), _mm_set1_epi32(i32::MIN)),
+                _mm_xor_si128(recast!(a), _mm_set1_epi32(i32::MIN)),
+            ),
+        )
+    }
     fn max_f32(a: F32s<X4>, b: F32s<X4>) -> F32s<X4> { recast!(_mm_max_ps(recast!(a), recast!(b))) }
     fn max_f64(a: F64s<X4>, b: F64s<X4>) -> F64s<X4> {
         rejoin!(16, _mm_max_pd(recast!(a), recast!(b)), _mm_max_pd(recast!(a, 16), recast!(b, 16)))
@@ -794,18 +798,6 @@ instructions! {
     fn xor_u16(a: U16s<X4>, b: U16s<X4>) -> U16s<X4> { recast!(_mm_xor_si128(recast!(a), recast!(b))) }
 }
 
-#[cfg(any(feature = "convert", feature = "formats", feature = "half", feature = "integer", feature = "relational", feature = "special"))]
-instructions! {
-    fn lt_u32(a: U32s<X4>, b: U32s<X4>) -> Mask<X4> {
-        recast!(
-            _mm_cmpgt_epi32(
-                _mm_xor_si128(recast!(b), _mm_set1_epi32(i32::MIN)),
-                _mm_xor_si128(recast!(a), _mm_set1_epi32(i32::MIN)),
-            ),
-        )
-    }
-}
-
 #[cfg(any(feature = "convert", feature = "integer"))]
 instructions! {
     fn max_i16(a: I16s<X4>, b: I16s<X4>) -> I16s<X4> { recast!(_mm_max_epi16(recast!(a), recast!(b))) }
@@ -854,6 +846,20 @@ inlined_instructions! {
         );
         Mask(given.resize())
     }
+    fn lt_u32(a: U32s<X8>, b: U32s<X8>) -> Mask<X8> {
+        let given: LaneMask<i32, 8> = rejoin!(
+            16,
+            _mm_cmpgt_epi32(
+                _mm_xor_si128(recast!(b), _mm_set1_epi32(i32::MIN)),
+                _mm_xor_si128(recast!(a), _mm_set1_epi32(i32::MIN)),
+            ),
+            _mm_cmpgt_epi32(
+                _mm_xor_si128(recast!(b, 16), _mm_set1_epi32(i32::MIN)),
+                _mm_xor_si128(recast!(a, 16), _mm_set1_epi32(i32::MIN)),
+            ),
+        );
+        Mask(given.resize())
+    }
     fn select_i32(m: Mask<X8>, a: I32s<X8>, b: I32s<X8>) -> I32s<X8> {
         let m: LaneMask<i32, 8> = m.0.resize();
         rejoin!(
@@ -880,24 +886,6 @@ inlined_instructions! {
 inlined_instructions! {
     fn gt_i8(a: I8s<X8>, b: I8s<X8>) -> Mask<X8> {
         let given: LaneMask<i8, 8> = recast!(_mm_cmpgt_epi8(recast!(a), recast!(b)));
-        Mask(given.resize())
-    }
-}
-
-#[cfg(any(feature = "convert", feature = "formats", feature = "half", feature = "integer", feature = "relational", feature = "special"))]
-inlined_instructions! {
-    fn lt_u32(a: U32s<X8>, b: U32s<X8>) -> Mask<X8> {
-        let given: LaneMask<i32, 8> = rejoin!(
-            16,
-            _mm_cmpgt_epi32(
-                _mm_xor_si128(recast!(b), _mm_set1_epi32(i32::MIN)),
-                _mm_xor_si128(recast!(a), _mm_set1_epi32(i32::MIN)),
-            ),
-            _mm_cmpgt_epi32(
-                _mm_xor_si128(recast!(b, 16), _mm_set1_epi32(i32::MIN)),
-                _mm_xor_si128(recast!(a, 16), _mm_set1_epi32(i32::MIN)),
-            ),
-        );
         Mask(given.resize())
     }
 }
@@ -1079,6 +1067,28 @@ inlined_instructions! {
         );
         Mask(given.resize())
     }
+    fn lt_u32(a: U32s<X16>, b: U32s<X16>) -> Mask<X16> {
+        let given: LaneMask<i32, 16> = rejoin!(
+            16,
+            _mm_cmpgt_epi32(
+                _mm_xor_si128(recast!(b), _mm_set1_epi32(i32::MIN)),
+                _mm_xor_si128(recast!(a), _mm_set1_epi32(i32::MIN)),
+            ),
+            _mm_cmpgt_epi32(
+                _mm_xor_si128(recast!(b, 16), _mm_set1_epi32(i32::MIN)),
+                _mm_xor_si128(recast!(a, 16), _mm_set1_epi32(i32::MIN)),
+            ),
+            _mm_cmpgt_epi32(
+                _mm_xor_si128(recast!(b, 32), _mm_set1_epi32(i32::MIN)),
+                _mm_xor_si128(recast!(a, 32), _mm_set1_epi32(i32::MIN)),
+            ),
+            _mm_cmpgt_epi32(
+                _mm_xor_si128(recast!(b, 48), _mm_set1_epi32(i32::MIN)),
+                _mm_xor_si128(recast!(a, 48), _mm_set1_epi32(i32::MIN)),
+            ),
+        );
+        Mask(given.resize())
+    }
     fn ne_i32(a: I32s<X16>, b: I32s<X16>) -> Mask<X16> {
         let given: LaneMask<i32, 16> = rejoin!(
             16, _mm_xor_si128(_mm_cmpeq_epi32(recast!(a), recast!(b)), _mm_set1_epi8(-1)),
@@ -1143,32 +1153,6 @@ inlined_instructions! {
             _mm_cmpgt_epi16(
                 _mm_xor_si128(recast!(b, 16), _mm_set1_epi16(i16::MIN)),
                 _mm_xor_si128(recast!(a, 16), _mm_set1_epi16(i16::MIN)),
-            ),
-        );
-        Mask(given.resize())
-    }
-}
-
-#[cfg(any(feature = "convert", feature = "formats", feature = "half", feature = "integer", feature = "relational", feature = "special"))]
-inlined_instructions! {
-    fn lt_u32(a: U32s<X16>, b: U32s<X16>) -> Mask<X16> {
-        let given: LaneMask<i32, 16> = rejoin!(
-            16,
-            _mm_cmpgt_epi32(
-                _mm_xor_si128(recast!(b), _mm_set1_epi32(i32::MIN)),
-                _mm_xor_si128(recast!(a), _mm_set1_epi32(i32::MIN)),
-            ),
-            _mm_cmpgt_epi32(
-                _mm_xor_si128(recast!(b, 16), _mm_set1_epi32(i32::MIN)),
-                _mm_xor_si128(recast!(a, 16), _mm_set1_epi32(i32::MIN)),
-            ),
-            _mm_cmpgt_epi32(
-                _mm_xor_si128(recast!(b, 32), _mm_set1_epi32(i32::MIN)),
-                _mm_xor_si128(recast!(a, 32), _mm_set1_epi32(i32::MIN)),
-            ),
-            _mm_cmpgt_epi32(
-                _mm_xor_si128(recast!(b, 48), _mm_set1_epi32(i32::MIN)),
-                _mm_xor_si128(recast!(a, 48), _mm_set1_epi32(i32::MIN)),
             ),
         );
         Mask(given.resize())

@@ -686,6 +686,14 @@ instructions! {
     }
     fn lt_f32(a: F32s<X4>, b: F32s<X4>) -> Mask<X4> { recast!(_mm_cmplt_ps(recast!(a), recast!(b))) }
     fn lt_i32(a: I32s<X4>, b: I32s<X4>) -> Mask<X4> { recast!(_mm_cmpgt_epi32(recast!(b), recast!(a))) }
+    fn lt_u32(a: U32s<X4>, b: U32s<X4>) -> Mask<X4> {
+        recast!(
+            _mm_cmpgt_epi32(
+                _mm_xor_si128(recast!(b), _mm_set1_epi32(i32::MIN)),
+                _mm_xor_si128(recast!(a), _mm_set1_epi32(i32::MIN)),
+            ),
+        )
+    }
     fn max_f32(a: F32s<X4>, b: F32s<X4>) -> F32s<X4> { recast!(_mm_max_ps(recast!(a), recast!(b))) }
     fn max_f64(a: F64s<X4>, b: F64s<X4>) -> F64s<X4> {
         rejoin!(16, _mm_max_pd(recast!(a), recast!(b)), _mm_max_pd(recast!(a, 16), recast!(b, 16)))
@@ -931,18 +939,6 @@ instructions! {
 instructions! {
     fn cast_u32_u8(a: U8s<X4>) -> U32s<X4> { recast!(_mm_cvtepu8_epi32(recast!(a))) }
     fn cast_u8_u32(a: U32s<X4>) -> U8s<X4> { recast!(_mm_shuffle_epi8(recast!(a), _mm_set1_epi64x(0x0c080400))) }
-}
-
-#[cfg(any(feature = "convert", feature = "formats", feature = "half", feature = "integer", feature = "relational", feature = "special"))]
-instructions! {
-    fn lt_u32(a: U32s<X4>, b: U32s<X4>) -> Mask<X4> {
-        recast!(
-            _mm_cmpgt_epi32(
-                _mm_xor_si128(recast!(b), _mm_set1_epi32(i32::MIN)),
-                _mm_xor_si128(recast!(a), _mm_set1_epi32(i32::MIN)),
-            ),
-        )
-    }
 }
 
 #[cfg(any(feature = "formats", feature = "integer"))]

@@ -213,7 +213,8 @@ CLC_INLINE floatN __clc_pow_by_tables(floatN x, floatN y, private intN *out1) {
   floatN t_2 = __clc_op_fma(r, __clc_op_mad(p, r, (floatN)(1.0f)), -__clc_op_pow_by_tables_table1_f32(bits));
   floatN power = __clc_op_pow_by_tables_power_f32(bits);
   floatN power_2 = __clc_op_scalef(__clc_op_fma(t_2, power, power), k);
-  *out1 = (has_log & (__clc_op_fabs(y) < 2048.0f)) & (__clc_op_fabs(t) < 0x1.5a92d6p+6f);
+  intN is_normal = CLC_AS(__clc_op_fabs(t), uintN) < 0x42ad496bu;
+  *out1 = (has_log & (__clc_op_fabs(y) < 2048.0f)) & is_normal;
   return power_2;
 }
 
@@ -236,7 +237,8 @@ CLC_INLINE doubleN __clc_pow_by_tables(doubleN x, doubleN y, private intN *out1)
   doubleN t_2 = __clc_op_fma(r, __clc_op_mad(p_4, r, (doubleN)((double)0x1.000000000000ap+0L)), -__clc_op_pow_by_tables_table1_f64(bits));
   doubleN power = __clc_op_pow_by_tables_power_f64(bits);
   doubleN power_2 = __clc_op_scalef(__clc_op_fma(t_2, power, power), k);
-  *out1 = (has_log & CLC_CONVERT(__clc_op_fabs(y) < 2048.0, intN)) & CLC_CONVERT(__clc_op_fabs(t) < (double)0x1.61da04cbafe44p+9L, intN);
+  longN is_normal = CLC_AS(__clc_op_fabs(t), ulongN) < 0x40861da04cbafe44UL;
+  *out1 = (has_log & CLC_CONVERT(__clc_op_fabs(y) < 2048.0, intN)) & CLC_CONVERT(is_normal, intN);
   return power_2;
 }
 #endif
@@ -254,7 +256,8 @@ CLC_INLINE floatN __clc_pow_by_tables_fast(floatN x, floatN y, private intN *out
   uintN j = CLC_AS(shifted, uintN);
   floatN power = __clc_op_pow_by_tables_power_f32_b(CLC_AS(j, intN));
   floatN power_2 = __clc_op_scalef(__clc_op_fma(t_2, power, power), k);
-  *out1 = (has_log & (__clc_op_fabs(y) < 16384.0f)) & (__clc_op_fabs(t) < 0x1.5a92d6p+6f);
+  intN is_normal = CLC_AS(__clc_op_fabs(t), uintN) < 0x42ad496bu;
+  *out1 = (has_log & (__clc_op_fabs(y) < 16384.0f)) & is_normal;
   return power_2;
 }
 
@@ -277,7 +280,8 @@ CLC_INLINE doubleN __clc_pow_by_tables_horner(doubleN x, doubleN y, private intN
   doubleN t_2 = __clc_op_fma(r, __clc_op_mad(p_4, r, (doubleN)((double)0x1.000000000000ap+0L)), -__clc_op_pow_by_tables_table1_f64(bits));
   doubleN power = __clc_op_pow_by_tables_power_f64(bits);
   doubleN power_2 = __clc_op_scalef(__clc_op_fma(t_2, power, power), k);
-  *out1 = (has_log & CLC_CONVERT(__clc_op_fabs(y) < 2048.0, intN)) & CLC_CONVERT(__clc_op_fabs(t) < (double)0x1.61da04cbafe44p+9L, intN);
+  longN is_normal = CLC_AS(__clc_op_fabs(t), ulongN) < 0x40861da04cbafe44UL;
+  *out1 = (has_log & CLC_CONVERT(__clc_op_fabs(y) < 2048.0, intN)) & CLC_CONVERT(is_normal, intN);
   return power_2;
 }
 
