@@ -733,7 +733,7 @@ $define! {
 $define! {
     "The y for which erf(y) = x.\n\nWithin 4 ULP."
     erfinv_f32(x: f32) -> (out: f32) = erfinv_fast_f32::<Fill32>, erfinv;
-    erfinv_f64(x: f64) -> (out: f64) = erfinv_fast_f64::<Fill64> [IS_AVX512 2 true erfinv_fast_usual_f64] [IS_AVX2 2 true erfinv_fast_usual_f64], erfinv;
+    erfinv_f64(x: f64) -> (out: f64) = erfinv_fast_f64::<Fill64> [IS_AVX512 6 true erfinv_fast_usual_f64] [IS_AVX2 6 true erfinv_fast_usual_f64], erfinv;
 }
 
 #[cfg(all(feature = "half", feature = "special"))]
@@ -747,7 +747,7 @@ $define! {
 $define! {
     "The y for which erfc(y) = x.\n\nWithin 4 ULP."
     erfcinv_f32(x: f32) -> (out: f32) = erfcinv_fast_f32::<Fill32>, erfcinv;
-    erfcinv_f64(x: f64) -> (out: f64) = erfcinv_fast_f64::<Fill64> [IS_AVX512 2 true erfcinv_fast_usual_f64] [IS_AVX2 2 true erfcinv_fast_usual_f64], erfcinv;
+    erfcinv_f64(x: f64) -> (out: f64) = erfcinv_fast_f64::<Fill64> [IS_AVX512 6 true erfcinv_fast_usual_f64] [IS_AVX2 4 true erfcinv_fast_usual_f64], erfcinv;
 }
 
 #[cfg(all(feature = "half", feature = "special"))]
@@ -775,7 +775,7 @@ $define! {
 $define! {
     "The probability that a standard normal variable is below x.\n\nWithin 4 ULP."
     normcdf_f32(x: f32) -> (out: f32) = normcdf_fast_f32::<Fill32>, normcdf;
-    normcdf_f64(x: f64) -> (out: f64) = normcdf_fast_f64::<Fill64> [IS_AVX512 2 true normcdf_fast_usual_f64] [IS_AVX2 2 true normcdf_fast_usual_f64], normcdf;
+    normcdf_f64(x: f64) -> (out: f64) = normcdf_fast_f64::<Fill64> [IS_AVX512 6 false normcdf_fast_usual_f64] [IS_AVX2 3 false normcdf_fast_usual_f64], normcdf;
 }
 
 #[cfg(all(feature = "half", feature = "special"))]
@@ -789,7 +789,7 @@ $define! {
 $define! {
     "The y for which normcdf(y) = x.\n\nWithin 4 ULP."
     normcdfinv_f32(x: f32) -> (out: f32) = normcdfinv_fast_f32::<Fill32>, normcdfinv;
-    normcdfinv_f64(x: f64) -> (out: f64) = normcdfinv_fast_f64::<Fill64> [IS_AVX512 2 true normcdfinv_fast_usual_f64] [IS_AVX2 2 true normcdfinv_fast_usual_f64], normcdfinv;
+    normcdfinv_f64(x: f64) -> (out: f64) = normcdfinv_fast_f64::<Fill64> [IS_AVX512 6 true normcdfinv_fast_usual_f64] [IS_AVX2 6 true normcdfinv_fast_usual_f64], normcdfinv;
 }
 
 #[cfg(all(feature = "half", feature = "special"))]

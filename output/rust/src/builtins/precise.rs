@@ -3167,7 +3167,7 @@ $define! {
 $define! {
     "The y for which erf(y) = x.\n\nWithin 1 ULP."
     erfinv_f32(x: f32) -> (out: f32) = erfinv_f32::<Fill32>, erfinv;
-    erfinv_f64(x: f64) -> (out: f64) = erfinv_f64::<Fill64> [IS_AVX512 2 true erfinv_usual_f64] [IS_AVX2 2 true erfinv_usual_f64], erfinv;
+    erfinv_f64(x: f64) -> (out: f64) = erfinv_f64::<Fill64> [IS_AVX512 6 true erfinv_usual_f64] [IS_AVX2 6 true erfinv_usual_f64], erfinv;
 }
 
 #[cfg(all(feature = "half", feature = "special"))]
@@ -3181,7 +3181,7 @@ $define! {
 $define! {
     "The y for which erfc(y) = x.\n\nWithin 1 ULP."
     erfcinv_f32(x: f32) -> (out: f32) = erfcinv_f32::<Fill32>, erfcinv;
-    erfcinv_f64(x: f64) -> (out: f64) = erfcinv_f64::<Fill64> [IS_AVX512 2 true erfcinv_usual_f64] [IS_AVX2 2 true erfcinv_usual_f64], erfcinv;
+    erfcinv_f64(x: f64) -> (out: f64) = erfcinv_f64::<Fill64> [IS_AVX512 6 true erfcinv_usual_f64] [IS_AVX2 6 true erfcinv_usual_f64], erfcinv;
 }
 
 #[cfg(all(feature = "half", feature = "special"))]
@@ -3209,7 +3209,7 @@ $define! {
 $define! {
     "The probability that a standard normal variable is below x.\n\nWithin 1 ULP."
     normcdf_f32(x: f32) -> (out: f32) = normcdf_f32::<Fill32>, normcdf;
-    normcdf_f64(x: f64) -> (out: f64) = normcdf_f64::<Fill64> [IS_AVX512 2 true normcdf_usual_f64] [IS_AVX2 2 true normcdf_usual_f64], normcdf;
+    normcdf_f64(x: f64) -> (out: f64) = normcdf_f64::<Fill64> [IS_AVX512 6 false normcdf_usual_f64] [IS_AVX2 3 false normcdf_usual_f64], normcdf;
 }
 
 #[cfg(all(feature = "half", feature = "special"))]
@@ -3223,7 +3223,7 @@ $define! {
 $define! {
     "The y for which normcdf(y) = x.\n\nWithin 1 ULP."
     normcdfinv_f32(x: f32) -> (out: f32) = normcdfinv_f32::<Fill32>, normcdfinv;
-    normcdfinv_f64(x: f64) -> (out: f64) = normcdfinv_f64::<Fill64> [IS_AVX512 2 true normcdfinv_usual_f64] [IS_AVX2 2 true normcdfinv_usual_f64], normcdfinv;
+    normcdfinv_f64(x: f64) -> (out: f64) = normcdfinv_f64::<Fill64> [IS_AVX512 6 true normcdfinv_usual_f64] [IS_AVX2 6 true normcdfinv_usual_f64], normcdfinv;
 }
 
 #[cfg(all(feature = "half", feature = "special"))]

@@ -85,6 +85,23 @@ pub fn erfc_by_product_fast_square2_f64<S: Simd>(size: F64s<S>) -> F64s<S> {
 }
 
 #[cfg(feature = "special")]
+pub fn erfc_by_product_fast_square2_estrin_f64<S: Simd>(size: F64s<S>) -> F64s<S> {
+    let factor = S::f64(0.7071067811865476);
+    let factor_low = S::f64(-4.833646656726457e-17);
+    let a = S::f64(38.53695).min(size);
+    let (high, error) = double_word_wide_product_f64(a, factor);
+    let a_low = a.fma(factor_low, error);
+    let h = high + S::f64(32.0) - S::f64(32.0);
+    let rest = high - h + a_low;
+    let (g, g_low) = erfc_scaled_fast_f64(h);
+    let (decay0, decay1, shifted) = erfc_gaussian_fast_estrin_f64(h);
+    let g_low_2 = rest.fma(S::f64(-1.1283791670955126), g_low);
+    let shifted_2 = shifted - S::f64(1.0);
+    let (high_2, low) = double_word_dw_mul_f64(decay0, decay1, g, g_low_2);
+    erfc_times_power_f64(high_2 + low, shifted_2)
+}
+
+#[cfg(feature = "special")]
 pub fn erfc_by_product_reproducible_square2_f64<S: Simd>(size: F64s<S>) -> F64s<S> {
     let factor = S::f64(0.7071067811865476);
     let factor_low = S::f64(-4.833646656726457e-17);
@@ -1770,6 +1787,11 @@ pub fn erfc_far_fast_square2_f32<S: Simd>(a: F32s<S>) -> F32s<S> {
 #[cfg(feature = "special")]
 pub fn erfc_far_fast_square2_f64<S: Simd>(a: F64s<S>) -> F64s<S> {
     erfc_by_product_fast_square2_f64(a)
+}
+
+#[cfg(feature = "special")]
+pub fn erfc_far_fast_square2_estrin_f64<S: Simd>(a: F64s<S>) -> F64s<S> {
+    erfc_by_product_fast_square2_estrin_f64(a)
 }
 
 pub fn erfc_far_square1_f32<S: Simd>(a: F32s<S>) -> F32s<S> {

@@ -26,8 +26,7 @@ pub fn atan2_fast_usual_f32<S: Simd>(y: F32s<S>, x: F32s<S>) -> Option<F32s<S>> 
     let left = x.bitcast_i32().lt(S::i32(0));
     let large = a.max(b);
     let t = b.min(a) / large;
-    let size = large.fabs();
-    if (!(size + size).gt(size)).any() {
+    if (!(large + large).gt(large)).any() {
         return None;
     }
     let z = t * t;
@@ -40,8 +39,8 @@ pub fn atan2_fast_usual_f32<S: Simd>(y: F32s<S>, x: F32s<S>) -> Option<F32s<S>> 
     let p_7 = p_6.fma(z, S::f32(-0.33333153));
     let angle = (t * z).fma(p_7, t);
     let on_right = a.gt(b).select_f32(S::f32(1.5707964) - angle, angle);
-    let size_2 = left.select_f32(S::f32(3.1415927) - on_right, on_right);
-    Some((size_2.bitcast_u32() ^ (y.bitcast_u32() & S::u32(0x80000000))).bitcast_f32())
+    let size = left.select_f32(S::f32(3.1415927) - on_right, on_right);
+    Some((size.bitcast_u32() ^ (y.bitcast_u32() & S::u32(0x80000000))).bitcast_f32())
 }
 
 pub fn atan2_fast_usual_f32_avx512<S: Simd>(y: F32s<S>, x: F32s<S>) -> Option<F32s<S>> {
@@ -50,8 +49,7 @@ pub fn atan2_fast_usual_f32_avx512<S: Simd>(y: F32s<S>, x: F32s<S>) -> Option<F3
     let left = x.bitcast_i32().lt(S::i32(0));
     let large = a.max(b);
     let t = b.min(a) / large;
-    let size = large.fabs();
-    if (!(size + size).gt(size)).any() {
+    if (!(large + large).gt(large)).any() {
         return None;
     }
     let z = t * t;
@@ -65,8 +63,8 @@ pub fn atan2_fast_usual_f32_avx512<S: Simd>(y: F32s<S>, x: F32s<S>) -> Option<F3
     let p_7 = p_6.fma(z2, p);
     let angle = (t * z).fma(p_7, t);
     let on_right = a.gt(b).select_f32(S::f32(1.5707964) - angle, angle);
-    let size_2 = left.select_f32(S::f32(3.1415927) - on_right, on_right);
-    Some((size_2.bitcast_u32() ^ (y.bitcast_u32() & S::u32(0x80000000))).bitcast_f32())
+    let size = left.select_f32(S::f32(3.1415927) - on_right, on_right);
+    Some((size.bitcast_u32() ^ (y.bitcast_u32() & S::u32(0x80000000))).bitcast_f32())
 }
 
 pub fn atan2_fast_usual_f64<S: Simd>(y: F64s<S>, x: F64s<S>) -> Option<F64s<S>> {
@@ -75,8 +73,7 @@ pub fn atan2_fast_usual_f64<S: Simd>(y: F64s<S>, x: F64s<S>) -> Option<F64s<S>> 
     let left = x.bitcast_i64().lt(S::i64(0));
     let large = a.max(b);
     let t = b.min(a) / large;
-    let size = large.fabs();
-    if (!(size + size).gt(size)).any() {
+    if (!(large + large).gt(large)).any() {
         return None;
     }
     let z = t * t;
@@ -101,8 +98,8 @@ pub fn atan2_fast_usual_f64<S: Simd>(y: F64s<S>, x: F64s<S>) -> Option<F64s<S>> 
     let p_18 = p_17.fma(z2, p);
     let angle = (t * z).fma(p_18, t);
     let on_right = a.gt(b).select_f64(S::f64(1.5707963267948966) - angle, angle);
-    let size_2 = left.select_f64(S::f64(3.141592653589793) - on_right, on_right);
-    Some((size_2.bitcast_u64() ^ (y.bitcast_u64() & S::u64(0x8000000000000000))).bitcast_f64())
+    let size = left.select_f64(S::f64(3.141592653589793) - on_right, on_right);
+    Some((size.bitcast_u64() ^ (y.bitcast_u64() & S::u64(0x8000000000000000))).bitcast_f64())
 }
 
 pub fn atan2_rounded_usual_f64<S: Simd>(y: F64s<S>, x: F64s<S>) -> Option<F64s<S>> {
@@ -159,8 +156,7 @@ pub fn atan2pi_fast_usual_f64<S: Simd>(y: F64s<S>, x: F64s<S>) -> Option<F64s<S>
     let left = x.bitcast_i64().lt(S::i64(0));
     let large = a.max(b);
     let t = b.min(a) / large;
-    let size = large.fabs();
-    if (!(size + size).gt(size)).any() {
+    if (!(large + large).gt(large)).any() {
         return None;
     }
     let z = t * t;
@@ -186,8 +182,8 @@ pub fn atan2pi_fast_usual_f64<S: Simd>(y: F64s<S>, x: F64s<S>) -> Option<F64s<S>
     let angle = (t * z).fma(p_18, t);
     let angle_2 = angle * S::f64(0.3183098861837907);
     let on_right = a.gt(b).select_f64(S::f64(0.5) - angle_2, angle_2);
-    let size_2 = left.select_f64(S::f64(1.0) - on_right, on_right);
-    Some((size_2.bitcast_u64() ^ (y.bitcast_u64() & S::u64(0x8000000000000000))).bitcast_f64())
+    let size = left.select_f64(S::f64(1.0) - on_right, on_right);
+    Some((size.bitcast_u64() ^ (y.bitcast_u64() & S::u64(0x8000000000000000))).bitcast_f64())
 }
 
 pub fn atan2pi_rounded_usual_f64<S: Simd>(y: F64s<S>, x: F64s<S>) -> Option<F64s<S>> {
@@ -591,8 +587,7 @@ pub fn atan2_fast_f32<S: Simd>(y: F32s<S>, x: F32s<S>) -> F32s<S> {
     let large = a.max(b);
     // Two zeros and two infinities have no quotient. A NaN reaches one of the operands.
     let t = b.min(a) / large;
-    let size = large.fabs();
-    let is_rare = !(size + size).gt(size);
+    let is_rare = !(large + large).gt(large);
     let z = t * t;
     let p = S::f32(0.19993767).mad(z, S::f32(-0.33333153));
     let p_2 = S::f32(0.106657684).mad(z, S::f32(-0.14211002));
@@ -615,8 +610,8 @@ pub fn atan2_fast_f32<S: Simd>(y: F32s<S>, x: F32s<S>) -> F32s<S> {
         angle
     };
     let on_right = a.gt(b).select_f32(S::f32(1.5707964) - angle_2, angle_2);
-    let size_2 = left.select_f32(S::f32(3.1415927) - on_right, on_right);
-    (size_2.bitcast_u32() ^ (y.bitcast_u32() & S::u32(0x80000000))).bitcast_f32()
+    let size = left.select_f32(S::f32(3.1415927) - on_right, on_right);
+    (size.bitcast_u32() ^ (y.bitcast_u32() & S::u32(0x80000000))).bitcast_f32()
 }
 
 pub fn atan2_fast_f32_avx2<S: Simd>(y: F32s<S>, x: F32s<S>) -> F32s<S> {
@@ -625,8 +620,7 @@ pub fn atan2_fast_f32_avx2<S: Simd>(y: F32s<S>, x: F32s<S>) -> F32s<S> {
     let left = x.bitcast_i32().lt(S::i32(0));
     let large = a.max(b);
     let t = b.min(a) / large;
-    let size = large.fabs();
-    let is_rare = !(size + size).gt(size);
+    let is_rare = !(large + large).gt(large);
     let z = t * t;
     let p = S::f32(0.002919391).fma(z, S::f32(-0.016363101));
     let p_2 = p.fma(z, S::f32(0.043204635));
@@ -648,8 +642,8 @@ pub fn atan2_fast_f32_avx2<S: Simd>(y: F32s<S>, x: F32s<S>) -> F32s<S> {
         angle
     };
     let on_right = a.gt(b).select_f32(S::f32(1.5707964) - angle_2, angle_2);
-    let size_2 = left.select_f32(S::f32(3.1415927) - on_right, on_right);
-    (size_2.bitcast_u32() ^ (y.bitcast_u32() & S::u32(0x80000000))).bitcast_f32()
+    let size = left.select_f32(S::f32(3.1415927) - on_right, on_right);
+    (size.bitcast_u32() ^ (y.bitcast_u32() & S::u32(0x80000000))).bitcast_f32()
 }
 
 pub fn atan2_fast_f64<S: Simd>(y: F64s<S>, x: F64s<S>) -> F64s<S> {
@@ -658,8 +652,7 @@ pub fn atan2_fast_f64<S: Simd>(y: F64s<S>, x: F64s<S>) -> F64s<S> {
     let left = x.bitcast_i64().lt(S::i64(0));
     let large = a.max(b);
     let t = b.min(a) / large;
-    let size = large.fabs();
-    let is_rare = !(size + size).gt(size);
+    let is_rare = !(large + large).gt(large);
     let z = t * t;
     let p = S::f64(0.1999999999975519).mad(z, S::f64(-0.3333333333333186));
     let p_2 = S::f64(0.11111110678895463).mad(z, S::f64(-0.14285714271341687));
@@ -693,8 +686,8 @@ pub fn atan2_fast_f64<S: Simd>(y: F64s<S>, x: F64s<S>) -> F64s<S> {
         angle
     };
     let on_right = a.gt(b).select_f64(S::f64(1.5707963267948966) - angle_2, angle_2);
-    let size_2 = left.select_f64(S::f64(3.141592653589793) - on_right, on_right);
-    (size_2.bitcast_u64() ^ (y.bitcast_u64() & S::u64(0x8000000000000000))).bitcast_f64()
+    let size = left.select_f64(S::f64(3.141592653589793) - on_right, on_right);
+    (size.bitcast_u64() ^ (y.bitcast_u64() & S::u64(0x8000000000000000))).bitcast_f64()
 }
 
 #[cfg(feature = "half")]
@@ -826,8 +819,7 @@ pub fn atan2pi_fast_f32<S: Simd>(y: F32s<S>, x: F32s<S>) -> F32s<S> {
     let large = a.max(b);
     // Two zeros and two infinities have no quotient. A NaN reaches one of the operands.
     let t = b.min(a) / large;
-    let size = large.fabs();
-    let is_rare = !(size + size).gt(size);
+    let is_rare = !(large + large).gt(large);
     let z = t * t;
     let p = S::f32(0.19993767).mad(z, S::f32(-0.33333153));
     let p_2 = S::f32(0.106657684).mad(z, S::f32(-0.14211002));
@@ -850,8 +842,8 @@ pub fn atan2pi_fast_f32<S: Simd>(y: F32s<S>, x: F32s<S>) -> F32s<S> {
         in_octant
     };
     let on_right = a.gt(b).select_f32(S::f32(0.5) - angle_2, angle_2);
-    let size_2 = left.select_f32(S::f32(1.0) - on_right, on_right);
-    (size_2.bitcast_u32() ^ (y.bitcast_u32() & S::u32(0x80000000))).bitcast_f32()
+    let size = left.select_f32(S::f32(1.0) - on_right, on_right);
+    (size.bitcast_u32() ^ (y.bitcast_u32() & S::u32(0x80000000))).bitcast_f32()
 }
 
 pub fn atan2pi_fast_f64<S: Simd>(y: F64s<S>, x: F64s<S>) -> F64s<S> {
@@ -860,8 +852,7 @@ pub fn atan2pi_fast_f64<S: Simd>(y: F64s<S>, x: F64s<S>) -> F64s<S> {
     let left = x.bitcast_i64().lt(S::i64(0));
     let large = a.max(b);
     let t = b.min(a) / large;
-    let size = large.fabs();
-    let is_rare = !(size + size).gt(size);
+    let is_rare = !(large + large).gt(large);
     let z = t * t;
     let p = S::f64(0.1999999999975519).mad(z, S::f64(-0.3333333333333186));
     let p_2 = S::f64(0.11111110678895463).mad(z, S::f64(-0.14285714271341687));
@@ -895,8 +886,8 @@ pub fn atan2pi_fast_f64<S: Simd>(y: F64s<S>, x: F64s<S>) -> F64s<S> {
         in_octant
     };
     let on_right = a.gt(b).select_f64(S::f64(0.5) - angle_2, angle_2);
-    let size_2 = left.select_f64(S::f64(1.0) - on_right, on_right);
-    (size_2.bitcast_u64() ^ (y.bitcast_u64() & S::u64(0x8000000000000000))).bitcast_f64()
+    let size = left.select_f64(S::f64(1.0) - on_right, on_right);
+    (size.bitcast_u64() ^ (y.bitcast_u64() & S::u64(0x8000000000000000))).bitcast_f64()
 }
 
 #[cfg(feature = "half")]

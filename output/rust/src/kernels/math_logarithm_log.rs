@@ -122,6 +122,22 @@ pub fn log_near_one_parts_f64<S: Simd>(f: F64s<S>) -> (F64s<S>, F64s<S>) {
     (s + s, s.mad(z.mad(p_6, -residual), residual))
 }
 
+#[cfg(feature = "special")]
+pub fn log_near_one_parts_estrin_f64<S: Simd>(f: F64s<S>) -> (F64s<S>, F64s<S>) {
+    let s = f / (f + S::f64(2.0));
+    let z = s * s;
+    let p = S::f64(0.3999999999941666).fma(z, S::f64(0.6666666666666734));
+    let p_2 = S::f64(0.22222198605782867).fma(z, S::f64(0.28571428742022414));
+    let p_3 = S::f64(0.1531408606958352).fma(z, S::f64(0.1818356280793637));
+    let z2 = z * z;
+    let p_4 = p_2.fma(z2, p);
+    let p_5 = S::f64(0.14795620017572736).fma(z2, p_3);
+    let z4 = z2 * z2;
+    let p_6 = p_5.fma(z4, p_4);
+    let residual = (-s).fma(f, s.fma(S::f64(-2.0), f));
+    (s + s, s.fma(z.fma(p_6, -residual), residual))
+}
+
 pub fn log_near_one_parts_horner_f32<S: Simd>(f: F32s<S>) -> (F32s<S>, F32s<S>) {
     let minus_half = f * S::f32(-0.5);
     let head = minus_half.fma(f, f);

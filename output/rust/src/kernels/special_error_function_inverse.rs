@@ -5,6 +5,9 @@ use super::*;
 
 inlined_functions! {
 pub fn erfcinv_fast_usual_f64<S: Simd>(x: F64s<S>) -> Option<F64s<S>> {
+    if S::IS_AVX512 {
+        return erfcinv_fast_usual_f64_avx512(x);
+    }
     let q = (S::f64(2.0) - x).min(x);
     let x_2 = x.fma(S::f64(-1.0), S::f64(1.0));
     let s = (-q).fma(q, q + q);
@@ -34,6 +37,41 @@ pub fn erfcinv_fast_usual_f64<S: Simd>(x: F64s<S>) -> Option<F64s<S>> {
     let p_21 = p_20.fma(t2, p_3);
     let p_22 = p_21.fma(t2, p_2);
     let p0 = p_22.fma(t2, p);
+    if (!q.gt(S::f64(0.0009765625))).any() {
+        return None;
+    }
+    Some(x_2 * p0)
+}
+
+pub fn erfcinv_fast_usual_f64_avx512<S: Simd>(x: F64s<S>) -> Option<F64s<S>> {
+    let q = (S::f64(2.0) - x).min(x);
+    let x_2 = x.fma(S::f64(-1.0), S::f64(1.0));
+    let s = (-q).fma(q, q + q);
+    let (k, f) = log_reduced_f64(s, S::f64(0.0));
+    let t = k.fma(S::f64(-0.6931471805599453), S::f64(-3.125)) - log_near_one_horner_f64(f);
+    let p = S::f64(3.379370157972207e-21).fma(t, S::f64(-9.787078580812042e-22));
+    let p_2 = p.fma(t, S::f64(-3.5775110233086163e-19));
+    let p_3 = p_2.fma(t, S::f64(1.1427140622287324e-18));
+    let p_4 = p_3.fma(t, S::f64(1.576464630211329e-17));
+    let p_5 = p_4.fma(t, S::f64(-1.2999785216246097e-16));
+    let p_6 = p_5.fma(t, S::f64(-4.2932873946439014e-17));
+    let p_7 = p_6.fma(t, S::f64(6.5941300375644146e-15));
+    let p_8 = p_7.fma(t, S::f64(-3.998919222534225e-14));
+    let p_9 = p_8.fma(t, S::f64(-8.116514479857434e-14));
+    let p_10 = p_9.fma(t, S::f64(2.6303512122623963e-12));
+    let p_11 = p_10.fma(t, S::f64(-1.2976986172623025e-11));
+    let p_12 = p_11.fma(t, S::f64(-5.414237712982926e-11));
+    let p_13 = p_12.fma(t, S::f64(1.0512185012900185e-9));
+    let p_14 = p_13.fma(t, S::f64(-4.112662010324917e-9));
+    let p_15 = p_14.fma(t, S::f64(-2.9070383017400943e-8));
+    let p_16 = p_15.fma(t, S::f64(4.2347881913139464e-7));
+    let p_17 = p_16.fma(t, S::f64(-1.365469184088729e-6));
+    let p_18 = p_17.fma(t, S::f64(-1.3882523395847672e-5));
+    let p_19 = p_18.fma(t, S::f64(0.00018673420802398753));
+    let p_20 = p_19.fma(t, S::f64(-0.0007407025341539207));
+    let p_21 = p_20.fma(t, S::f64(-0.006033670871427663));
+    let p_22 = p_21.fma(t, S::f64(0.24015818242558826));
+    let p0 = p_22.fma(t, S::f64(1.6536545626831027));
     if (!q.gt(S::f64(0.0009765625))).any() {
         return None;
     }
@@ -102,6 +140,9 @@ pub fn erfcinv_rounded_usual_f64<S: Simd>(x: F64s<S>) -> Option<F64s<S>> {
 }
 
 pub fn erfcinv_usual_f64<S: Simd>(x: F64s<S>) -> Option<F64s<S>> {
+    if S::IS_AVX512 {
+        return erfcinv_usual_f64_avx512(x);
+    }
     let d = S::f64(0.2401581824255883);
     let d_low = S::f64(1.0462137439884738e-17);
     let c = S::f64(1.6536545626831027);
@@ -115,7 +156,65 @@ pub fn erfcinv_usual_f64<S: Simd>(x: F64s<S>) -> Option<F64s<S>> {
         let (k, rough) = log_reduced_f64(s, S::f64(0.0));
         let scale = ((rough + S::f64(1.0)).bitcast_u64() - s.bitcast_u64() + S::u64(0x3ff0000000000000)).bitcast_f64();
         let f = (negated * scale).fma(q, b.fma(scale, S::f64(-1.0)));
-        let (head, tail) = log_near_one_parts_f64(f);
+        let (head, tail) = log_near_one_parts_estrin_f64(f);
+        let negated_2 = -k;
+        let (t, t_low) = double_word_fast_two_sum_f64(
+            negated_2.fma(S::f64(0.6931471805598903), S::f64(-3.125)),
+            negated_2.fma(S::f64(5.497923018708371e-14), -tail) - head,
+        );
+        let p = S::f64(-0.0007407025341544963).fma(t, S::f64(-0.006033670871426933));
+        let p_2 = S::f64(-1.3882523394319986e-5).fma(t, S::f64(0.00018673420802032563));
+        let p_3 = S::f64(4.234788172512717e-7).fma(t, S::f64(-1.3654691769744232e-6));
+        let p_4 = S::f64(-4.112660724004755e-9).fma(t, S::f64(-2.9070390121948793e-8));
+        let p_5 = S::f64(-5.4142914673084666e-11).fma(t, S::f64(1.0512226753675555e-9));
+        let p_6 = S::f64(2.6304954203736927e-12).fma(t, S::f64(-1.2978537970821072e-11));
+        (q, x_2, t, t_low, p, p_2, p_3, p_4, p_5, p_6)
+    });
+    let (high, p1) = in_own_frame(#[inline(always)] || {
+        let p_7 = S::f64(-4.00145424528185e-14).fma(t, S::f64(-8.078585351064361e-14));
+        let p_8 = S::f64(-4.002828410271597e-17).fma(t, S::f64(6.532343312758865e-15));
+        let p_9 = S::f64(1.555572695158078e-17).fma(t, S::f64(-1.2335447901867309e-16));
+        let p_10 = S::f64(-3.491871217617404e-19).fma(t, S::f64(6.899762426669508e-19));
+        let p_11 = S::f64(3.226758595767122e-21).fma(t, S::f64(1.6737815829832274e-20));
+        let t2 = t * t;
+        let p_12 = S::f64(-3.0320776524611216e-22).fma(t2, p_11);
+        let p_13 = p_12.fma(t2, p_10);
+        let p_14 = p_13.fma(t2, p_9);
+        let p_15 = p_14.fma(t2, p_8);
+        let p_16 = p_15.fma(t2, p_7);
+        let p_17 = p_16.fma(t2, p_6);
+        let p_18 = p_17.fma(t2, p_5);
+        let p_19 = p_18.fma(t2, p_4);
+        let p_20 = p_19.fma(t2, p_3);
+        let p_21 = p_20.fma(t2, p_2);
+        let curvature = p_21.fma(t2, p);
+        let inner = t.fma(curvature, d);
+        let (high, low) = double_word_wide_horner_step_f64(t, inner, t.fma(curvature, d - inner) + d_low, c);
+        let p1 = t_low.fma(inner, low + c_low);
+        (high, p1)
+    });
+    if (!q.gt(S::f64(0.0009765625))).any() {
+        return None;
+    }
+    let x_low = x.fma(S::f64(-1.0), S::f64(1.0) - x_2);
+    Some(x_2.fma(high, x_2.fma(p1, x_low * high)))
+}
+
+pub fn erfcinv_usual_f64_avx512<S: Simd>(x: F64s<S>) -> Option<F64s<S>> {
+    let d = S::f64(0.2401581824255883);
+    let d_low = S::f64(1.0462137439884738e-17);
+    let c = S::f64(1.6536545626831027);
+    let c_low = S::f64(-2.3602490514133155e-17);
+    let (q, x_2, t, t_low, p, p_2, p_3, p_4, p_5, p_6) = in_own_frame(#[inline(always)] || {
+        let q = (S::f64(2.0) - x).min(x);
+        let x_2 = x.fma(S::f64(-1.0), S::f64(1.0));
+        let b = q + q;
+        let negated = -q;
+        let s = negated.fma(q, b);
+        let (k, rough) = log_reduced_f64(s, S::f64(0.0));
+        let scale = ((rough + S::f64(1.0)).bitcast_u64() - s.bitcast_u64() + S::u64(0x3ff0000000000000)).bitcast_f64();
+        let f = (negated * scale).fma(q, b.fma(scale, S::f64(-1.0)));
+        let (head, tail) = log_near_one_parts_horner_f64(f);
         let negated_2 = -k;
         let (t, t_low) = double_word_fast_two_sum_f64(
             negated_2.fma(S::f64(0.6931471805598903), S::f64(-3.125)),
@@ -162,31 +261,30 @@ pub fn erfcinv_usual_f64<S: Simd>(x: F64s<S>) -> Option<F64s<S>> {
 pub fn erfinv_fast_usual_f64<S: Simd>(x: F64s<S>) -> Option<F64s<S>> {
     let s = (-x).fma(x, S::f64(1.0));
     let (k, f) = log_reduced_f64(s, S::f64(0.0));
-    let t = k.fma(S::f64(-0.6931471805599453), S::f64(-3.125)) - log_near_one_f64(f);
-    let p = S::f64(0.24015818242558826).fma(t, S::f64(1.6536545626831027));
-    let p_2 = S::f64(-0.0007407025341539207).fma(t, S::f64(-0.006033670871427663));
-    let p_3 = S::f64(-1.3882523395847672e-5).fma(t, S::f64(0.00018673420802398753));
-    let p_4 = S::f64(4.2347881913139464e-7).fma(t, S::f64(-1.365469184088729e-6));
-    let p_5 = S::f64(-4.112662010324917e-9).fma(t, S::f64(-2.9070383017400943e-8));
-    let p_6 = S::f64(-5.414237712982926e-11).fma(t, S::f64(1.0512185012900185e-9));
-    let p_7 = S::f64(2.6303512122623963e-12).fma(t, S::f64(-1.2976986172623025e-11));
-    let p_8 = S::f64(-3.998919222534225e-14).fma(t, S::f64(-8.116514479857434e-14));
-    let p_9 = S::f64(-4.2932873946439014e-17).fma(t, S::f64(6.5941300375644146e-15));
-    let p_10 = S::f64(1.576464630211329e-17).fma(t, S::f64(-1.2999785216246097e-16));
-    let p_11 = S::f64(-3.5775110233086163e-19).fma(t, S::f64(1.1427140622287324e-18));
-    let p_12 = S::f64(3.379370157972207e-21).fma(t, S::f64(-9.787078580812042e-22));
-    let t2 = t * t;
-    let p_13 = p_12.fma(t2, p_11);
-    let p_14 = p_13.fma(t2, p_10);
-    let p_15 = p_14.fma(t2, p_9);
-    let p_16 = p_15.fma(t2, p_8);
-    let p_17 = p_16.fma(t2, p_7);
-    let p_18 = p_17.fma(t2, p_6);
-    let p_19 = p_18.fma(t2, p_5);
-    let p_20 = p_19.fma(t2, p_4);
-    let p_21 = p_20.fma(t2, p_3);
-    let p_22 = p_21.fma(t2, p_2);
-    let p0 = p_22.fma(t2, p);
+    let t = k.fma(S::f64(-0.6931471805599453), S::f64(-3.125)) - log_near_one_horner_f64(f);
+    let p = S::f64(3.379370157972207e-21).fma(t, S::f64(-9.787078580812042e-22));
+    let p_2 = p.fma(t, S::f64(-3.5775110233086163e-19));
+    let p_3 = p_2.fma(t, S::f64(1.1427140622287324e-18));
+    let p_4 = p_3.fma(t, S::f64(1.576464630211329e-17));
+    let p_5 = p_4.fma(t, S::f64(-1.2999785216246097e-16));
+    let p_6 = p_5.fma(t, S::f64(-4.2932873946439014e-17));
+    let p_7 = p_6.fma(t, S::f64(6.5941300375644146e-15));
+    let p_8 = p_7.fma(t, S::f64(-3.998919222534225e-14));
+    let p_9 = p_8.fma(t, S::f64(-8.116514479857434e-14));
+    let p_10 = p_9.fma(t, S::f64(2.6303512122623963e-12));
+    let p_11 = p_10.fma(t, S::f64(-1.2976986172623025e-11));
+    let p_12 = p_11.fma(t, S::f64(-5.414237712982926e-11));
+    let p_13 = p_12.fma(t, S::f64(1.0512185012900185e-9));
+    let p_14 = p_13.fma(t, S::f64(-4.112662010324917e-9));
+    let p_15 = p_14.fma(t, S::f64(-2.9070383017400943e-8));
+    let p_16 = p_15.fma(t, S::f64(4.2347881913139464e-7));
+    let p_17 = p_16.fma(t, S::f64(-1.365469184088729e-6));
+    let p_18 = p_17.fma(t, S::f64(-1.3882523395847672e-5));
+    let p_19 = p_18.fma(t, S::f64(0.00018673420802398753));
+    let p_20 = p_19.fma(t, S::f64(-0.0007407025341539207));
+    let p_21 = p_20.fma(t, S::f64(-0.006033670871427663));
+    let p_22 = p_21.fma(t, S::f64(0.24015818242558826));
+    let p0 = p_22.fma(t, S::f64(1.6536545626831027));
     if (!x.fabs().lt(S::f64(0.9990234375))).any() {
         return None;
     }
@@ -308,31 +406,30 @@ pub fn normcdfinv_fast_usual_f64<S: Simd>(x: F64s<S>) -> Option<F64s<S>> {
     let x_2 = c.fma(S::f64(1.0), S::f64(-1.0));
     let s = (-q).fma(q, q + q);
     let (k, f) = log_reduced_f64(s, S::f64(0.0));
-    let t = k.fma(S::f64(-0.6931471805599453), S::f64(-3.125)) - log_near_one_f64(f);
-    let p = S::f64(0.33963495870113886).fma(t, S::f64(2.338620710026593));
-    let p_2 = S::f64(-0.0010475115694848739).fma(t, S::f64(-0.00853289917726642));
-    let p_3 = S::f64(-1.9632852866074185e-5).fma(t, S::f64(0.00026408204953926387));
-    let p_4 = S::f64(5.988894894315079e-7).fma(t, S::f64(-1.9310650287743162e-6));
-    let p_5 = S::f64(-5.816182628258149e-9).fma(t, S::f64(-4.111173772439004e-8));
-    let p_6 = S::f64(-7.656871646369396e-11).fma(t, S::f64(1.4866509441606197e-9));
-    let p_7 = S::f64(3.71981843259077e-12).fma(t, S::f64(-1.8353211618478497e-11));
-    let p_8 = S::f64(-5.6540551387613703e-14).fma(t, S::f64(-1.14605471606847e-13));
-    let p_9 = S::f64(-6.238118812800534e-17).fma(t, S::f64(9.304307798635125e-15));
-    let p_10 = S::f64(2.2427140805463366e-17).fma(t, S::f64(-1.8228037787477377e-16));
-    let p_11 = S::f64(-5.118233768296803e-19).fma(t, S::f64(1.5505255447190572e-18));
-    let p_12 = S::f64(4.891090229791826e-21).fma(t, S::f64(-1.950272586743728e-22));
-    let t2 = t * t;
-    let p_13 = p_12.fma(t2, p_11);
-    let p_14 = p_13.fma(t2, p_10);
-    let p_15 = p_14.fma(t2, p_9);
-    let p_16 = p_15.fma(t2, p_8);
-    let p_17 = p_16.fma(t2, p_7);
-    let p_18 = p_17.fma(t2, p_6);
-    let p_19 = p_18.fma(t2, p_5);
-    let p_20 = p_19.fma(t2, p_4);
-    let p_21 = p_20.fma(t2, p_3);
-    let p_22 = p_21.fma(t2, p_2);
-    let p0 = p_22.fma(t2, p);
+    let t = k.fma(S::f64(-0.6931471805599453), S::f64(-3.125)) - log_near_one_horner_f64(f);
+    let p = S::f64(4.891090229791826e-21).fma(t, S::f64(-1.950272586743728e-22));
+    let p_2 = p.fma(t, S::f64(-5.118233768296803e-19));
+    let p_3 = p_2.fma(t, S::f64(1.5505255447190572e-18));
+    let p_4 = p_3.fma(t, S::f64(2.2427140805463366e-17));
+    let p_5 = p_4.fma(t, S::f64(-1.8228037787477377e-16));
+    let p_6 = p_5.fma(t, S::f64(-6.238118812800534e-17));
+    let p_7 = p_6.fma(t, S::f64(9.304307798635125e-15));
+    let p_8 = p_7.fma(t, S::f64(-5.6540551387613703e-14));
+    let p_9 = p_8.fma(t, S::f64(-1.14605471606847e-13));
+    let p_10 = p_9.fma(t, S::f64(3.71981843259077e-12));
+    let p_11 = p_10.fma(t, S::f64(-1.8353211618478497e-11));
+    let p_12 = p_11.fma(t, S::f64(-7.656871646369396e-11));
+    let p_13 = p_12.fma(t, S::f64(1.4866509441606197e-9));
+    let p_14 = p_13.fma(t, S::f64(-5.816182628258149e-9));
+    let p_15 = p_14.fma(t, S::f64(-4.111173772439004e-8));
+    let p_16 = p_15.fma(t, S::f64(5.988894894315079e-7));
+    let p_17 = p_16.fma(t, S::f64(-1.9310650287743162e-6));
+    let p_18 = p_17.fma(t, S::f64(-1.9632852866074185e-5));
+    let p_19 = p_18.fma(t, S::f64(0.00026408204953926387));
+    let p_20 = p_19.fma(t, S::f64(-0.0010475115694848739));
+    let p_21 = p_20.fma(t, S::f64(-0.00853289917726642));
+    let p_22 = p_21.fma(t, S::f64(0.33963495870113886));
+    let p0 = p_22.fma(t, S::f64(2.338620710026593));
     if (!q.gt(S::f64(0.0009765625))).any() {
         return None;
     }
@@ -402,6 +499,9 @@ pub fn normcdfinv_rounded_usual_f64<S: Simd>(x: F64s<S>) -> Option<F64s<S>> {
 }
 
 pub fn normcdfinv_usual_f64<S: Simd>(x: F64s<S>) -> Option<F64s<S>> {
+    if S::IS_AVX512 {
+        return normcdfinv_usual_f64_avx512(x);
+    }
     let d = S::f64(0.3396349587011389);
     let d_low = S::f64(-2.0674936226445178e-17);
     let c = S::f64(2.338620710026593);
@@ -416,7 +516,66 @@ pub fn normcdfinv_usual_f64<S: Simd>(x: F64s<S>) -> Option<F64s<S>> {
         let (k, rough) = log_reduced_f64(s, S::f64(0.0));
         let scale = ((rough + S::f64(1.0)).bitcast_u64() - s.bitcast_u64() + S::u64(0x3ff0000000000000)).bitcast_f64();
         let f = (negated * scale).fma(q, b.fma(scale, S::f64(-1.0)));
-        let (head, tail) = log_near_one_parts_f64(f);
+        let (head, tail) = log_near_one_parts_estrin_f64(f);
+        let negated_2 = -k;
+        let (t, t_low) = double_word_fast_two_sum_f64(
+            negated_2.fma(S::f64(0.6931471805598903), S::f64(-3.125)),
+            negated_2.fma(S::f64(5.497923018708371e-14), -tail) - head,
+        );
+        let p = S::f64(-0.0010475115694854095).fma(t, S::f64(-0.00853289917726746));
+        let p_2 = S::f64(-1.9632852864208785e-5).fma(t, S::f64(0.00026408204954134304));
+        let p_3 = S::f64(5.988894867340481e-7).fma(t, S::f64(-1.931065029079306e-6));
+        let p_4 = S::f64(-5.816180573037058e-9).fma(t, S::f64(-4.1111739974201065e-8));
+        let p_5 = S::f64(-7.656964435695158e-11).fma(t, S::f64(1.4866533647010425e-9));
+        (c_2, q, x_2, t, t_low, p, p_2, p_3, p_4, p_5)
+    });
+    let (inner, high, low) = in_own_frame(#[inline(always)] || {
+        let p_6 = S::f64(3.720082330822783e-12).fma(t, S::f64(-1.8354424455344362e-11));
+        let p_7 = S::f64(-5.6589114059318204e-14).fma(t, S::f64(-1.142484419253503e-13));
+        let p_8 = S::f64(-5.660793408538312e-17).fma(t, S::f64(9.238127392159429e-15));
+        let p_9 = S::f64(2.1999077277783158e-17).fma(t, S::f64(-1.744494682594314e-16));
+        let p_10 = S::f64(-4.938234505686842e-19).fma(t, S::f64(9.757668412430915e-19));
+        let p_11 = S::f64(4.563295926579645e-21).fma(t, S::f64(2.367110360124958e-20));
+        let t2 = t * t;
+        let p_12 = S::f64(-4.288047906051646e-22).fma(t2, p_11);
+        let p_13 = p_12.fma(t2, p_10);
+        let p_14 = p_13.fma(t2, p_9);
+        let p_15 = p_14.fma(t2, p_8);
+        let p_16 = p_15.fma(t2, p_7);
+        let p_17 = p_16.fma(t2, p_6);
+        let p_18 = p_17.fma(t2, p_5);
+        let p_19 = p_18.fma(t2, p_4);
+        let p_20 = p_19.fma(t2, p_3);
+        let p_21 = p_20.fma(t2, p_2);
+        let curvature = p_21.fma(t2, p);
+        let inner = t.fma(curvature, d);
+        let (high, low) = double_word_wide_horner_step_f64(t, inner, t.fma(curvature, d - inner) + d_low, c);
+        (inner, high, low)
+    });
+    let p1 = t_low.fma(inner, low + c_low);
+    if (!q.gt(S::f64(0.0009765625))).any() {
+        return None;
+    }
+    let x_low = c_2.fma(S::f64(1.0), S::f64(-1.0) - x_2);
+    Some(x_2.fma(high, x_2.fma(p1, x_low * high)))
+}
+
+pub fn normcdfinv_usual_f64_avx512<S: Simd>(x: F64s<S>) -> Option<F64s<S>> {
+    let d = S::f64(0.3396349587011389);
+    let d_low = S::f64(-2.0674936226445178e-17);
+    let c = S::f64(2.338620710026593);
+    let c_low = S::f64(7.422248887263253e-17);
+    let (c_2, q, x_2, t, t_low, p, p_2, p_3, p_4, p_5) = in_own_frame(#[inline(always)] || {
+        let c_2 = x + x;
+        let q = (S::f64(2.0) - c_2).min(c_2);
+        let x_2 = c_2.fma(S::f64(1.0), S::f64(-1.0));
+        let b = q + q;
+        let negated = -q;
+        let s = negated.fma(q, b);
+        let (k, rough) = log_reduced_f64(s, S::f64(0.0));
+        let scale = ((rough + S::f64(1.0)).bitcast_u64() - s.bitcast_u64() + S::u64(0x3ff0000000000000)).bitcast_f64();
+        let f = (negated * scale).fma(q, b.fma(scale, S::f64(-1.0)));
+        let (head, tail) = log_near_one_parts_horner_f64(f);
         let negated_2 = -k;
         let (t, t_low) = double_word_fast_two_sum_f64(
             negated_2.fma(S::f64(0.6931471805598903), S::f64(-3.125)),
@@ -603,8 +762,14 @@ pub fn erfcinv_f32_avx2<S: Simd>(x: F32s<S>) -> F32s<S> {
 }
 
 pub fn erfcinv_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
-    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
+    if S::IS_PORTABLE_FMA || S::IS_NEON {
         return erfcinv_f64_portable_fma(x);
+    }
+    if S::IS_AVX2 {
+        return erfcinv_f64_avx2(x);
+    }
+    if S::IS_AVX512 {
+        return erfcinv_f64_avx512(x);
     }
     let d = S::f64(0.2401581824255883);
     let d_low = S::f64(1.0462137439884738e-17);
@@ -741,6 +906,140 @@ pub fn erfcinv_f64_portable_fma<S: Simd>(x: F64s<S>) -> F64s<S> {
     }
 }
 
+pub fn erfcinv_f64_avx2<S: Simd>(x: F64s<S>) -> F64s<S> {
+    let d = S::f64(0.2401581824255883);
+    let d_low = S::f64(1.0462137439884738e-17);
+    let c = S::f64(1.6536545626831027);
+    let c_low = S::f64(-2.3602490514133155e-17);
+    let (q, x_2, t, t_low, p, p_2, p_3, p_4, p_5, p_6) = in_own_frame(#[inline(always)] || {
+        let q = (S::f64(2.0) - x).min(x);
+        let x_2 = x.fma(S::f64(-1.0), S::f64(1.0));
+        let b = q + q;
+        let negated = -q;
+        let s = negated.fma(q, b);
+        let (k, rough) = log_reduced_f64(s, S::f64(0.0));
+        let scale = ((rough + S::f64(1.0)).bitcast_u64() - s.bitcast_u64() + S::u64(0x3ff0000000000000)).bitcast_f64();
+        let f = (negated * scale).fma(q, b.fma(scale, S::f64(-1.0)));
+        let (head, tail) = log_near_one_parts_estrin_f64(f);
+        let negated_2 = -k;
+        let (t, t_low) = double_word_fast_two_sum_f64(
+            negated_2.fma(S::f64(0.6931471805598903), S::f64(-3.125)),
+            negated_2.fma(S::f64(5.497923018708371e-14), -tail) - head,
+        );
+        let p = S::f64(-0.0007407025341544963).fma(t, S::f64(-0.006033670871426933));
+        let p_2 = S::f64(-1.3882523394319986e-5).fma(t, S::f64(0.00018673420802032563));
+        let p_3 = S::f64(4.234788172512717e-7).fma(t, S::f64(-1.3654691769744232e-6));
+        let p_4 = S::f64(-4.112660724004755e-9).fma(t, S::f64(-2.9070390121948793e-8));
+        let p_5 = S::f64(-5.4142914673084666e-11).fma(t, S::f64(1.0512226753675555e-9));
+        let p_6 = S::f64(2.6304954203736927e-12).fma(t, S::f64(-1.2978537970821072e-11));
+        (q, x_2, t, t_low, p, p_2, p_3, p_4, p_5, p_6)
+    });
+    let (high, p1) = in_own_frame(#[inline(always)] || {
+        let p_7 = S::f64(-4.00145424528185e-14).fma(t, S::f64(-8.078585351064361e-14));
+        let p_8 = S::f64(-4.002828410271597e-17).fma(t, S::f64(6.532343312758865e-15));
+        let p_9 = S::f64(1.555572695158078e-17).fma(t, S::f64(-1.2335447901867309e-16));
+        let p_10 = S::f64(-3.491871217617404e-19).fma(t, S::f64(6.899762426669508e-19));
+        let p_11 = S::f64(3.226758595767122e-21).fma(t, S::f64(1.6737815829832274e-20));
+        let t2 = t * t;
+        let p_12 = S::f64(-3.0320776524611216e-22).fma(t2, p_11);
+        let p_13 = p_12.fma(t2, p_10);
+        let p_14 = p_13.fma(t2, p_9);
+        let p_15 = p_14.fma(t2, p_8);
+        let p_16 = p_15.fma(t2, p_7);
+        let p_17 = p_16.fma(t2, p_6);
+        let p_18 = p_17.fma(t2, p_5);
+        let p_19 = p_18.fma(t2, p_4);
+        let p_20 = p_19.fma(t2, p_3);
+        let p_21 = p_20.fma(t2, p_2);
+        let curvature = p_21.fma(t2, p);
+        let inner = t.fma(curvature, d);
+        let (high, low) = double_word_wide_horner_step_f64(t, inner, t.fma(curvature, d - inner) + d_low, c);
+        let p1 = t_low.fma(inner, low + c_low);
+        (high, p1)
+    });
+    let is_rare = !q.gt(S::f64(0.0009765625));
+    let x_low = x.fma(S::f64(-1.0), S::f64(1.0) - x_2);
+    let product_plus = x_2.fma(high, x_2.fma(p1, x_low * high));
+    if is_rare.any() {
+        cold();
+        is_rare
+            .select_f64(
+                (inverse_of_tail_square1_f64(q).bitcast_u64() ^ (x_2.bitcast_u64() & S::u64(0x8000000000000000)))
+                    .bitcast_f64(),
+                product_plus,
+            )
+    } else {
+        product_plus
+    }
+}
+
+pub fn erfcinv_f64_avx512<S: Simd>(x: F64s<S>) -> F64s<S> {
+    let d = S::f64(0.2401581824255883);
+    let d_low = S::f64(1.0462137439884738e-17);
+    let c = S::f64(1.6536545626831027);
+    let c_low = S::f64(-2.3602490514133155e-17);
+    let (q, x_2, t, t_low, p, p_2, p_3, p_4, p_5, p_6) = in_own_frame(#[inline(always)] || {
+        let q = (S::f64(2.0) - x).min(x);
+        let x_2 = x.fma(S::f64(-1.0), S::f64(1.0));
+        let b = q + q;
+        let negated = -q;
+        let s = negated.fma(q, b);
+        let (k, rough) = log_reduced_f64(s, S::f64(0.0));
+        let scale = ((rough + S::f64(1.0)).bitcast_u64() - s.bitcast_u64() + S::u64(0x3ff0000000000000)).bitcast_f64();
+        let f = (negated * scale).fma(q, b.fma(scale, S::f64(-1.0)));
+        let (head, tail) = log_near_one_parts_horner_f64(f);
+        let negated_2 = -k;
+        let (t, t_low) = double_word_fast_two_sum_f64(
+            negated_2.fma(S::f64(0.6931471805598903), S::f64(-3.125)),
+            negated_2.fma(S::f64(5.497923018708371e-14), -tail) - head,
+        );
+        let p = S::f64(-0.0007407025341544963).fma(t, S::f64(-0.006033670871426933));
+        let p_2 = S::f64(-1.3882523394319986e-5).fma(t, S::f64(0.00018673420802032563));
+        let p_3 = S::f64(4.234788172512717e-7).fma(t, S::f64(-1.3654691769744232e-6));
+        let p_4 = S::f64(-4.112660724004755e-9).fma(t, S::f64(-2.9070390121948793e-8));
+        let p_5 = S::f64(-5.4142914673084666e-11).fma(t, S::f64(1.0512226753675555e-9));
+        let p_6 = S::f64(2.6304954203736927e-12).fma(t, S::f64(-1.2978537970821072e-11));
+        (q, x_2, t, t_low, p, p_2, p_3, p_4, p_5, p_6)
+    });
+    let (high, p1) = in_own_frame(#[inline(always)] || {
+        let p_7 = S::f64(-4.00145424528185e-14).fma(t, S::f64(-8.078585351064361e-14));
+        let p_8 = S::f64(-4.002828410271597e-17).fma(t, S::f64(6.532343312758865e-15));
+        let p_9 = S::f64(1.555572695158078e-17).fma(t, S::f64(-1.2335447901867309e-16));
+        let p_10 = S::f64(-3.491871217617404e-19).fma(t, S::f64(6.899762426669508e-19));
+        let p_11 = S::f64(3.226758595767122e-21).fma(t, S::f64(1.6737815829832274e-20));
+        let t2 = t * t;
+        let p_12 = S::f64(-3.0320776524611216e-22).fma(t2, p_11);
+        let p_13 = p_12.fma(t2, p_10);
+        let p_14 = p_13.fma(t2, p_9);
+        let p_15 = p_14.fma(t2, p_8);
+        let p_16 = p_15.fma(t2, p_7);
+        let p_17 = p_16.fma(t2, p_6);
+        let p_18 = p_17.fma(t2, p_5);
+        let p_19 = p_18.fma(t2, p_4);
+        let p_20 = p_19.fma(t2, p_3);
+        let p_21 = p_20.fma(t2, p_2);
+        let curvature = p_21.fma(t2, p);
+        let inner = t.fma(curvature, d);
+        let (high, low) = double_word_wide_horner_step_f64(t, inner, t.fma(curvature, d - inner) + d_low, c);
+        let p1 = t_low.fma(inner, low + c_low);
+        (high, p1)
+    });
+    let is_rare = !q.gt(S::f64(0.0009765625));
+    let x_low = x.fma(S::f64(-1.0), S::f64(1.0) - x_2);
+    let product_plus = x_2.fma(high, x_2.fma(p1, x_low * high));
+    if is_rare.any() {
+        cold();
+        is_rare
+            .select_f64(
+                (inverse_of_tail_square1_f64(q).bitcast_u64() ^ (x_2.bitcast_u64() & S::u64(0x8000000000000000)))
+                    .bitcast_f64(),
+                product_plus,
+            )
+    } else {
+        product_plus
+    }
+}
+
 #[cfg(all(feature = "half", feature = "special"))]
 pub fn erfcinv_bf16<S: Simd>(x: Bf16s<S>) -> Bf16s<S> {
     let wide = erfcinv_f32(x.widen_format());
@@ -821,6 +1120,9 @@ pub fn erfcinv_fast_f32_avx2<S: Simd>(x: F32s<S>) -> F32s<S> {
 }
 
 pub fn erfcinv_fast_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
+    if S::IS_AVX512 {
+        return erfcinv_fast_f64_avx512(x);
+    }
     let q = (S::f64(2.0) - x).min(x);
     let x_2 = x.mad(S::f64(-1.0), S::f64(1.0));
     let s = (-q).wide_mad(q, q + q);
@@ -850,6 +1152,50 @@ pub fn erfcinv_fast_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     let p_21 = p_20.mad(t2, p_3);
     let p_22 = p_21.mad(t2, p_2);
     let p0 = p_22.mad(t2, p);
+    let is_rare = !q.gt(S::f64(0.0009765625));
+    let usual = x_2 * p0;
+    if is_rare.any() {
+        cold();
+        is_rare
+            .select_f64(
+                (inverse_of_tail_fast_square1_f64(q).bitcast_u64() ^ (x_2.bitcast_u64() & S::u64(0x8000000000000000)))
+                    .bitcast_f64(),
+                usual,
+            )
+    } else {
+        usual
+    }
+}
+
+pub fn erfcinv_fast_f64_avx512<S: Simd>(x: F64s<S>) -> F64s<S> {
+    let q = (S::f64(2.0) - x).min(x);
+    let x_2 = x.fma(S::f64(-1.0), S::f64(1.0));
+    let s = (-q).fma(q, q + q);
+    let (k, f) = log_reduced_f64(s, S::f64(0.0));
+    let t = k.fma(S::f64(-0.6931471805599453), S::f64(-3.125)) - log_near_one_horner_f64(f);
+    let p = S::f64(3.379370157972207e-21).fma(t, S::f64(-9.787078580812042e-22));
+    let p_2 = p.fma(t, S::f64(-3.5775110233086163e-19));
+    let p_3 = p_2.fma(t, S::f64(1.1427140622287324e-18));
+    let p_4 = p_3.fma(t, S::f64(1.576464630211329e-17));
+    let p_5 = p_4.fma(t, S::f64(-1.2999785216246097e-16));
+    let p_6 = p_5.fma(t, S::f64(-4.2932873946439014e-17));
+    let p_7 = p_6.fma(t, S::f64(6.5941300375644146e-15));
+    let p_8 = p_7.fma(t, S::f64(-3.998919222534225e-14));
+    let p_9 = p_8.fma(t, S::f64(-8.116514479857434e-14));
+    let p_10 = p_9.fma(t, S::f64(2.6303512122623963e-12));
+    let p_11 = p_10.fma(t, S::f64(-1.2976986172623025e-11));
+    let p_12 = p_11.fma(t, S::f64(-5.414237712982926e-11));
+    let p_13 = p_12.fma(t, S::f64(1.0512185012900185e-9));
+    let p_14 = p_13.fma(t, S::f64(-4.112662010324917e-9));
+    let p_15 = p_14.fma(t, S::f64(-2.9070383017400943e-8));
+    let p_16 = p_15.fma(t, S::f64(4.2347881913139464e-7));
+    let p_17 = p_16.fma(t, S::f64(-1.365469184088729e-6));
+    let p_18 = p_17.fma(t, S::f64(-1.3882523395847672e-5));
+    let p_19 = p_18.fma(t, S::f64(0.00018673420802398753));
+    let p_20 = p_19.fma(t, S::f64(-0.0007407025341539207));
+    let p_21 = p_20.fma(t, S::f64(-0.006033670871427663));
+    let p_22 = p_21.fma(t, S::f64(0.24015818242558826));
+    let p0 = p_22.fma(t, S::f64(1.6536545626831027));
     let is_rare = !q.gt(S::f64(0.0009765625));
     let usual = x_2 * p0;
     if is_rare.any() {
@@ -1341,6 +1687,9 @@ pub fn erfinv_fast_f32_avx2<S: Simd>(x: F32s<S>) -> F32s<S> {
 }
 
 pub fn erfinv_fast_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
+    if S::IS_AVX2 || S::IS_AVX512 {
+        return erfinv_fast_f64_avx2(x);
+    }
     let s = (-x).wide_mad(x, S::f64(1.0));
     let (k, f) = log_reduced_f64(s, S::f64(0.0));
     let t = k.mad(S::f64(-0.6931471805599453), S::f64(-3.125)) - log_near_one_f64(f);
@@ -1368,6 +1717,46 @@ pub fn erfinv_fast_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     let p_21 = p_20.mad(t2, p_3);
     let p_22 = p_21.mad(t2, p_2);
     let p0 = p_22.mad(t2, p);
+    let fabs_x = x.fabs();
+    let is_rare = !fabs_x.lt(S::f64(0.9990234375));
+    let usual = x * p0;
+    if is_rare.any() {
+        cold();
+        let times_sign_of = (inverse_of_tail_fast_square1_f64(S::f64(1.0) - fabs_x)
+            .bitcast_u64() ^ (x.bitcast_u64() & S::u64(0x8000000000000000))).bitcast_f64();
+        is_rare.select_f64(times_sign_of, usual)
+    } else {
+        usual
+    }
+}
+
+pub fn erfinv_fast_f64_avx2<S: Simd>(x: F64s<S>) -> F64s<S> {
+    let s = (-x).fma(x, S::f64(1.0));
+    let (k, f) = log_reduced_f64(s, S::f64(0.0));
+    let t = k.fma(S::f64(-0.6931471805599453), S::f64(-3.125)) - log_near_one_horner_f64(f);
+    let p = S::f64(3.379370157972207e-21).fma(t, S::f64(-9.787078580812042e-22));
+    let p_2 = p.fma(t, S::f64(-3.5775110233086163e-19));
+    let p_3 = p_2.fma(t, S::f64(1.1427140622287324e-18));
+    let p_4 = p_3.fma(t, S::f64(1.576464630211329e-17));
+    let p_5 = p_4.fma(t, S::f64(-1.2999785216246097e-16));
+    let p_6 = p_5.fma(t, S::f64(-4.2932873946439014e-17));
+    let p_7 = p_6.fma(t, S::f64(6.5941300375644146e-15));
+    let p_8 = p_7.fma(t, S::f64(-3.998919222534225e-14));
+    let p_9 = p_8.fma(t, S::f64(-8.116514479857434e-14));
+    let p_10 = p_9.fma(t, S::f64(2.6303512122623963e-12));
+    let p_11 = p_10.fma(t, S::f64(-1.2976986172623025e-11));
+    let p_12 = p_11.fma(t, S::f64(-5.414237712982926e-11));
+    let p_13 = p_12.fma(t, S::f64(1.0512185012900185e-9));
+    let p_14 = p_13.fma(t, S::f64(-4.112662010324917e-9));
+    let p_15 = p_14.fma(t, S::f64(-2.9070383017400943e-8));
+    let p_16 = p_15.fma(t, S::f64(4.2347881913139464e-7));
+    let p_17 = p_16.fma(t, S::f64(-1.365469184088729e-6));
+    let p_18 = p_17.fma(t, S::f64(-1.3882523395847672e-5));
+    let p_19 = p_18.fma(t, S::f64(0.00018673420802398753));
+    let p_20 = p_19.fma(t, S::f64(-0.0007407025341539207));
+    let p_21 = p_20.fma(t, S::f64(-0.006033670871427663));
+    let p_22 = p_21.fma(t, S::f64(0.24015818242558826));
+    let p0 = p_22.fma(t, S::f64(1.6536545626831027));
     let fabs_x = x.fabs();
     let is_rare = !fabs_x.lt(S::f64(0.9990234375));
     let usual = x * p0;
@@ -1655,8 +2044,14 @@ pub fn normcdfinv_f32_avx2<S: Simd>(x: F32s<S>) -> F32s<S> {
 }
 
 pub fn normcdfinv_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
-    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
+    if S::IS_PORTABLE_FMA || S::IS_NEON {
         return normcdfinv_f64_portable_fma(x);
+    }
+    if S::IS_AVX2 {
+        return normcdfinv_f64_avx2(x);
+    }
+    if S::IS_AVX512 {
+        return normcdfinv_f64_avx512(x);
     }
     let d = S::f64(0.3396349587011389);
     let d_low = S::f64(-2.0674936226445178e-17);
@@ -1795,6 +2190,142 @@ pub fn normcdfinv_f64_portable_fma<S: Simd>(x: F64s<S>) -> F64s<S> {
     }
 }
 
+pub fn normcdfinv_f64_avx2<S: Simd>(x: F64s<S>) -> F64s<S> {
+    let d = S::f64(0.3396349587011389);
+    let d_low = S::f64(-2.0674936226445178e-17);
+    let c = S::f64(2.338620710026593);
+    let c_low = S::f64(7.422248887263253e-17);
+    let (c_2, q, x_2, t, t_low, p, p_2, p_3, p_4, p_5) = in_own_frame(#[inline(always)] || {
+        let c_2 = x + x;
+        let q = (S::f64(2.0) - c_2).min(c_2);
+        let x_2 = c_2.fma(S::f64(1.0), S::f64(-1.0));
+        let b = q + q;
+        let negated = -q;
+        let s = negated.fma(q, b);
+        let (k, rough) = log_reduced_f64(s, S::f64(0.0));
+        let scale = ((rough + S::f64(1.0)).bitcast_u64() - s.bitcast_u64() + S::u64(0x3ff0000000000000)).bitcast_f64();
+        let f = (negated * scale).fma(q, b.fma(scale, S::f64(-1.0)));
+        let (head, tail) = log_near_one_parts_estrin_f64(f);
+        let negated_2 = -k;
+        let (t, t_low) = double_word_fast_two_sum_f64(
+            negated_2.fma(S::f64(0.6931471805598903), S::f64(-3.125)),
+            negated_2.fma(S::f64(5.497923018708371e-14), -tail) - head,
+        );
+        let p = S::f64(-0.0010475115694854095).fma(t, S::f64(-0.00853289917726746));
+        let p_2 = S::f64(-1.9632852864208785e-5).fma(t, S::f64(0.00026408204954134304));
+        let p_3 = S::f64(5.988894867340481e-7).fma(t, S::f64(-1.931065029079306e-6));
+        let p_4 = S::f64(-5.816180573037058e-9).fma(t, S::f64(-4.1111739974201065e-8));
+        let p_5 = S::f64(-7.656964435695158e-11).fma(t, S::f64(1.4866533647010425e-9));
+        (c_2, q, x_2, t, t_low, p, p_2, p_3, p_4, p_5)
+    });
+    let (inner, high, low) = in_own_frame(#[inline(always)] || {
+        let p_6 = S::f64(3.720082330822783e-12).fma(t, S::f64(-1.8354424455344362e-11));
+        let p_7 = S::f64(-5.6589114059318204e-14).fma(t, S::f64(-1.142484419253503e-13));
+        let p_8 = S::f64(-5.660793408538312e-17).fma(t, S::f64(9.238127392159429e-15));
+        let p_9 = S::f64(2.1999077277783158e-17).fma(t, S::f64(-1.744494682594314e-16));
+        let p_10 = S::f64(-4.938234505686842e-19).fma(t, S::f64(9.757668412430915e-19));
+        let p_11 = S::f64(4.563295926579645e-21).fma(t, S::f64(2.367110360124958e-20));
+        let t2 = t * t;
+        let p_12 = S::f64(-4.288047906051646e-22).fma(t2, p_11);
+        let p_13 = p_12.fma(t2, p_10);
+        let p_14 = p_13.fma(t2, p_9);
+        let p_15 = p_14.fma(t2, p_8);
+        let p_16 = p_15.fma(t2, p_7);
+        let p_17 = p_16.fma(t2, p_6);
+        let p_18 = p_17.fma(t2, p_5);
+        let p_19 = p_18.fma(t2, p_4);
+        let p_20 = p_19.fma(t2, p_3);
+        let p_21 = p_20.fma(t2, p_2);
+        let curvature = p_21.fma(t2, p);
+        let inner = t.fma(curvature, d);
+        let (high, low) = double_word_wide_horner_step_f64(t, inner, t.fma(curvature, d - inner) + d_low, c);
+        (inner, high, low)
+    });
+    let p1 = t_low.fma(inner, low + c_low);
+    let is_rare = !q.gt(S::f64(0.0009765625));
+    let x_low = c_2.fma(S::f64(1.0), S::f64(-1.0) - x_2);
+    let product_plus = x_2.fma(high, x_2.fma(p1, x_low * high));
+    if is_rare.any() {
+        cold();
+        is_rare
+            .select_f64(
+                (inverse_of_tail_square2_f64(q).bitcast_u64() ^ (x_2.bitcast_u64() & S::u64(0x8000000000000000)))
+                    .bitcast_f64(),
+                product_plus,
+            )
+    } else {
+        product_plus
+    }
+}
+
+pub fn normcdfinv_f64_avx512<S: Simd>(x: F64s<S>) -> F64s<S> {
+    let d = S::f64(0.3396349587011389);
+    let d_low = S::f64(-2.0674936226445178e-17);
+    let c = S::f64(2.338620710026593);
+    let c_low = S::f64(7.422248887263253e-17);
+    let (c_2, q, x_2, t, t_low, p, p_2, p_3, p_4, p_5) = in_own_frame(#[inline(always)] || {
+        let c_2 = x + x;
+        let q = (S::f64(2.0) - c_2).min(c_2);
+        let x_2 = c_2.fma(S::f64(1.0), S::f64(-1.0));
+        let b = q + q;
+        let negated = -q;
+        let s = negated.fma(q, b);
+        let (k, rough) = log_reduced_f64(s, S::f64(0.0));
+        let scale = ((rough + S::f64(1.0)).bitcast_u64() - s.bitcast_u64() + S::u64(0x3ff0000000000000)).bitcast_f64();
+        let f = (negated * scale).fma(q, b.fma(scale, S::f64(-1.0)));
+        let (head, tail) = log_near_one_parts_horner_f64(f);
+        let negated_2 = -k;
+        let (t, t_low) = double_word_fast_two_sum_f64(
+            negated_2.fma(S::f64(0.6931471805598903), S::f64(-3.125)),
+            negated_2.fma(S::f64(5.497923018708371e-14), -tail) - head,
+        );
+        let p = S::f64(-0.0010475115694854095).fma(t, S::f64(-0.00853289917726746));
+        let p_2 = S::f64(-1.9632852864208785e-5).fma(t, S::f64(0.00026408204954134304));
+        let p_3 = S::f64(5.988894867340481e-7).fma(t, S::f64(-1.931065029079306e-6));
+        let p_4 = S::f64(-5.816180573037058e-9).fma(t, S::f64(-4.1111739974201065e-8));
+        let p_5 = S::f64(-7.656964435695158e-11).fma(t, S::f64(1.4866533647010425e-9));
+        (c_2, q, x_2, t, t_low, p, p_2, p_3, p_4, p_5)
+    });
+    let (inner, high, low) = in_own_frame(#[inline(always)] || {
+        let p_6 = S::f64(3.720082330822783e-12).fma(t, S::f64(-1.8354424455344362e-11));
+        let p_7 = S::f64(-5.6589114059318204e-14).fma(t, S::f64(-1.142484419253503e-13));
+        let p_8 = S::f64(-5.660793408538312e-17).fma(t, S::f64(9.238127392159429e-15));
+        let p_9 = S::f64(2.1999077277783158e-17).fma(t, S::f64(-1.744494682594314e-16));
+        let p_10 = S::f64(-4.938234505686842e-19).fma(t, S::f64(9.757668412430915e-19));
+        let p_11 = S::f64(4.563295926579645e-21).fma(t, S::f64(2.367110360124958e-20));
+        let t2 = t * t;
+        let p_12 = S::f64(-4.288047906051646e-22).fma(t2, p_11);
+        let p_13 = p_12.fma(t2, p_10);
+        let p_14 = p_13.fma(t2, p_9);
+        let p_15 = p_14.fma(t2, p_8);
+        let p_16 = p_15.fma(t2, p_7);
+        let p_17 = p_16.fma(t2, p_6);
+        let p_18 = p_17.fma(t2, p_5);
+        let p_19 = p_18.fma(t2, p_4);
+        let p_20 = p_19.fma(t2, p_3);
+        let p_21 = p_20.fma(t2, p_2);
+        let curvature = p_21.fma(t2, p);
+        let inner = t.fma(curvature, d);
+        let (high, low) = double_word_wide_horner_step_f64(t, inner, t.fma(curvature, d - inner) + d_low, c);
+        (inner, high, low)
+    });
+    let p1 = t_low.fma(inner, low + c_low);
+    let is_rare = !q.gt(S::f64(0.0009765625));
+    let x_low = c_2.fma(S::f64(1.0), S::f64(-1.0) - x_2);
+    let product_plus = x_2.fma(high, x_2.fma(p1, x_low * high));
+    if is_rare.any() {
+        cold();
+        is_rare
+            .select_f64(
+                (inverse_of_tail_square2_f64(q).bitcast_u64() ^ (x_2.bitcast_u64() & S::u64(0x8000000000000000)))
+                    .bitcast_f64(),
+                product_plus,
+            )
+    } else {
+        product_plus
+    }
+}
+
 #[cfg(all(feature = "half", feature = "special"))]
 pub fn normcdfinv_bf16<S: Simd>(x: Bf16s<S>) -> Bf16s<S> {
     let wide = normcdfinv_f32(x.widen_format());
@@ -1877,6 +2408,9 @@ pub fn normcdfinv_fast_f32_avx2<S: Simd>(x: F32s<S>) -> F32s<S> {
 }
 
 pub fn normcdfinv_fast_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
+    if S::IS_AVX2 || S::IS_AVX512 {
+        return normcdfinv_fast_f64_avx2(x);
+    }
     let c = x + x;
     let q = (S::f64(2.0) - c).min(c);
     let x_2 = c.mad(S::f64(1.0), S::f64(-1.0));
@@ -1907,6 +2441,51 @@ pub fn normcdfinv_fast_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     let p_21 = p_20.mad(t2, p_3);
     let p_22 = p_21.mad(t2, p_2);
     let p0 = p_22.mad(t2, p);
+    let is_rare = !q.gt(S::f64(0.0009765625));
+    let usual = x_2 * p0;
+    if is_rare.any() {
+        cold();
+        is_rare
+            .select_f64(
+                (inverse_of_tail_fast_square2_f64(q).bitcast_u64() ^ (x_2.bitcast_u64() & S::u64(0x8000000000000000)))
+                    .bitcast_f64(),
+                usual,
+            )
+    } else {
+        usual
+    }
+}
+
+pub fn normcdfinv_fast_f64_avx2<S: Simd>(x: F64s<S>) -> F64s<S> {
+    let c = x + x;
+    let q = (S::f64(2.0) - c).min(c);
+    let x_2 = c.fma(S::f64(1.0), S::f64(-1.0));
+    let s = (-q).fma(q, q + q);
+    let (k, f) = log_reduced_f64(s, S::f64(0.0));
+    let t = k.fma(S::f64(-0.6931471805599453), S::f64(-3.125)) - log_near_one_horner_f64(f);
+    let p = S::f64(4.891090229791826e-21).fma(t, S::f64(-1.950272586743728e-22));
+    let p_2 = p.fma(t, S::f64(-5.118233768296803e-19));
+    let p_3 = p_2.fma(t, S::f64(1.5505255447190572e-18));
+    let p_4 = p_3.fma(t, S::f64(2.2427140805463366e-17));
+    let p_5 = p_4.fma(t, S::f64(-1.8228037787477377e-16));
+    let p_6 = p_5.fma(t, S::f64(-6.238118812800534e-17));
+    let p_7 = p_6.fma(t, S::f64(9.304307798635125e-15));
+    let p_8 = p_7.fma(t, S::f64(-5.6540551387613703e-14));
+    let p_9 = p_8.fma(t, S::f64(-1.14605471606847e-13));
+    let p_10 = p_9.fma(t, S::f64(3.71981843259077e-12));
+    let p_11 = p_10.fma(t, S::f64(-1.8353211618478497e-11));
+    let p_12 = p_11.fma(t, S::f64(-7.656871646369396e-11));
+    let p_13 = p_12.fma(t, S::f64(1.4866509441606197e-9));
+    let p_14 = p_13.fma(t, S::f64(-5.816182628258149e-9));
+    let p_15 = p_14.fma(t, S::f64(-4.111173772439004e-8));
+    let p_16 = p_15.fma(t, S::f64(5.988894894315079e-7));
+    let p_17 = p_16.fma(t, S::f64(-1.9310650287743162e-6));
+    let p_18 = p_17.fma(t, S::f64(-1.9632852866074185e-5));
+    let p_19 = p_18.fma(t, S::f64(0.00026408204953926387));
+    let p_20 = p_19.fma(t, S::f64(-0.0010475115694848739));
+    let p_21 = p_20.fma(t, S::f64(-0.00853289917726642));
+    let p_22 = p_21.fma(t, S::f64(0.33963495870113886));
+    let p0 = p_22.fma(t, S::f64(2.338620710026593));
     let is_rare = !q.gt(S::f64(0.0009765625));
     let usual = x_2 * p0;
     if is_rare.any() {

@@ -67,11 +67,13 @@ pub fn normcdf_fast_usual_f64_avx512<S: Simd>(x: F64s<S>) -> Option<F64s<S>> {
     let p_5 = bits.lookup_16_f64(&NORMCDF_TABLE10_F64_B).fma(t, bits.lookup_16_f64(&NORMCDF_TABLE11_F64_B));
     let p_6 = bits.lookup_16_f64(&NORMCDF_TABLE12_F64_B).fma(t, bits.lookup_16_f64(&NORMCDF_TABLE13_F64_B));
     let t2 = t * t;
-    let p_7 = p_6.fma(t2, p_5);
-    let p_8 = p_7.fma(t2, p_4);
-    let p_9 = p_8.fma(t2, p_3);
-    let p_10 = p_9.fma(t2, p_2);
-    let rest = p_10.fma(t2, p);
+    let p_7 = p_2.fma(t2, p);
+    let p_8 = p_4.fma(t2, p_3);
+    let p_9 = p_6.fma(t2, p_5);
+    let t4 = t2 * t2;
+    let p_10 = p_8.fma(t4, p_7);
+    let t8 = t4 * t4;
+    let rest = p_9.fma(t8, p_10);
     let negated = -a_2;
     let shifted = (negated.fma(half_, base) + rest).fma(S::f64(1.4426950408889634), S::f64(422212465065984.0));
     let k = shifted - S::f64(422212465065984.0);
@@ -153,25 +155,31 @@ pub fn normcdf_usual_f64_avx512<S: Simd>(x: F64s<S>) -> Option<F64s<S>> {
     let p_5 = bits.lookup_16_f64(&NORMCDF_TABLE10_F64).fma(t, bits.lookup_16_f64(&NORMCDF_TABLE11_F64));
     let p_6 = bits.lookup_16_f64(&NORMCDF_TABLE12_F64).fma(t, bits.lookup_16_f64(&NORMCDF_TABLE13_F64));
     let t2 = t * t;
-    let p_7 = bits.lookup_16_f64(&NORMCDF_TABLE14_F64).fma(t2, p_6);
-    let p_8 = p_7.fma(t2, p_5);
-    let p_9 = p_8.fma(t2, p_4);
-    let p_10 = p_9.fma(t2, p_3);
-    let p_11 = p_10.fma(t2, p_2);
-    let rest = p_11.fma(t2, p);
-    let negated = -a_2;
-    let shifted = (negated.fma(half_, base) + rest).fma(S::f64(1.4426950408889634), S::f64(422212465065984.0));
-    let k = shifted - S::f64(422212465065984.0);
-    let r = k.fma(S::f64(1.7239444525614835e-13), negated.fma(half_, k.fma(S::f64(-0.6931471805601177), base)) + rest);
-    let p_12 = S::f64(0.0013888728797367086).fma(r, S::f64(0.008333496384940808));
-    let p_13 = p_12.fma(r, S::f64(0.041666666686201996));
-    let p_14 = p_13.fma(r, S::f64(0.16666666662847252));
-    let p_15 = p_14.fma(r, S::f64(0.4999999999999966));
-    let j_2 = shifted.bitcast_u64();
-    let bits_2 = j_2.bitcast_i64();
-    let t_2 = r.fma(p_15.fma(r, S::f64(1.0000000000000022)), -bits_2.lookup_16_f64(&NORMCDF_TABLE15_F64));
-    let power = bits_2.lookup_16_f64(&NORMCDF_POWER_F64);
-    let tail = t_2.fma(power, power).scalef(k);
+    let p_7 = p_2.fma(t2, p);
+    let p_8 = p_4.fma(t2, p_3);
+    let (tail,) = in_own_frame(#[inline(always)] || {
+        let p_9 = p_6.fma(t2, p_5);
+        let t4 = t2 * t2;
+        let p_10 = p_8.fma(t4, p_7);
+        let p_11 = bits.lookup_16_f64(&NORMCDF_TABLE14_F64).fma(t4, p_9);
+        let t8 = t4 * t4;
+        let rest = p_11.fma(t8, p_10);
+        let negated = -a_2;
+        let shifted = (negated.fma(half_, base) + rest).fma(S::f64(1.4426950408889634), S::f64(422212465065984.0));
+        let k = shifted - S::f64(422212465065984.0);
+        let r = k
+            .fma(S::f64(1.7239444525614835e-13), negated.fma(half_, k.fma(S::f64(-0.6931471805601177), base)) + rest);
+        let p_12 = S::f64(0.0013888728797367086).fma(r, S::f64(0.008333496384940808));
+        let p_13 = p_12.fma(r, S::f64(0.041666666686201996));
+        let p_14 = p_13.fma(r, S::f64(0.16666666662847252));
+        let p_15 = p_14.fma(r, S::f64(0.4999999999999966));
+        let j_2 = shifted.bitcast_u64();
+        let bits_2 = j_2.bitcast_i64();
+        let t_2 = r.fma(p_15.fma(r, S::f64(1.0000000000000022)), -bits_2.lookup_16_f64(&NORMCDF_TABLE15_F64));
+        let power = bits_2.lookup_16_f64(&NORMCDF_POWER_F64);
+        let tail = t_2.fma(power, power).scalef(k);
+        (tail,)
+    });
     Some(x.gt(S::f64(0.0)).select_f64(S::f64(1.0) - tail, x.eq(S::f64(0.0)).select_f64(S::f64(0.5), tail)))
 }
 
@@ -347,7 +355,7 @@ pub fn normcdf_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
 }
 
 pub fn normcdf_f64_avx512<S: Simd>(x: F64s<S>) -> F64s<S> {
-    let (a, is_rare, a_2, half_, base, p, p_2, p_3, p_4, t2, p_8) = in_own_frame(#[inline(always)] || {
+    let (a, is_rare, a_2, half_, bits, base, t2, p_7, p_8, p_9) = in_own_frame(#[inline(always)] || {
         let a = x.fabs();
         let is_rare = !(-x).lt(S::f64(14.9375));
         let a_2 = a.min(S::f64(14.9375));
@@ -363,15 +371,17 @@ pub fn normcdf_f64_avx512<S: Simd>(x: F64s<S>) -> F64s<S> {
         let p_5 = bits.lookup_16_f64(&NORMCDF_TABLE10_F64).fma(t, bits.lookup_16_f64(&NORMCDF_TABLE11_F64));
         let p_6 = bits.lookup_16_f64(&NORMCDF_TABLE12_F64).fma(t, bits.lookup_16_f64(&NORMCDF_TABLE13_F64));
         let t2 = t * t;
-        let p_7 = bits.lookup_16_f64(&NORMCDF_TABLE14_F64).fma(t2, p_6);
-        let p_8 = p_7.fma(t2, p_5);
-        (a, is_rare, a_2, half_, base, p, p_2, p_3, p_4, t2, p_8)
+        let p_7 = p_2.fma(t2, p);
+        let p_8 = p_4.fma(t2, p_3);
+        let p_9 = p_6.fma(t2, p_5);
+        (a, is_rare, a_2, half_, bits, base, t2, p_7, p_8, p_9)
     });
-    let (tail,) = in_own_frame(#[inline(always)] || {
-        let p_9 = p_8.fma(t2, p_4);
-        let p_10 = p_9.fma(t2, p_3);
-        let p_11 = p_10.fma(t2, p_2);
-        let rest = p_11.fma(t2, p);
+    let (by_tables,) = in_own_frame(#[inline(always)] || {
+        let t4 = t2 * t2;
+        let p_10 = p_8.fma(t4, p_7);
+        let p_11 = bits.lookup_16_f64(&NORMCDF_TABLE14_F64).fma(t4, p_9);
+        let t8 = t4 * t4;
+        let rest = p_11.fma(t8, p_10);
         let negated = -a_2;
         let shifted = (negated.fma(half_, base) + rest).fma(S::f64(1.4426950408889634), S::f64(422212465065984.0));
         let k = shifted - S::f64(422212465065984.0);
@@ -386,14 +396,14 @@ pub fn normcdf_f64_avx512<S: Simd>(x: F64s<S>) -> F64s<S> {
         let t_2 = r.fma(p_15.fma(r, S::f64(1.0000000000000022)), -bits_2.lookup_16_f64(&NORMCDF_TABLE15_F64));
         let power = bits_2.lookup_16_f64(&NORMCDF_POWER_F64);
         let by_tables = t_2.fma(power, power).scalef(k);
-        let tail = if is_rare.any() {
-            cold();
-            is_rare.select_f64(erfc_far_square2_f64(a), by_tables)
-        } else {
-            by_tables
-        };
-        (tail,)
+        (by_tables,)
     });
+    let tail = if is_rare.any() {
+        cold();
+        is_rare.select_f64(erfc_far_square2_f64(a), by_tables)
+    } else {
+        by_tables
+    };
     x.gt(S::f64(0.0)).select_f64(S::f64(1.0) - tail, x.eq(S::f64(0.0)).select_f64(S::f64(0.5), tail))
 }
 
@@ -577,11 +587,13 @@ pub fn normcdf_fast_f64_avx512<S: Simd>(x: F64s<S>) -> F64s<S> {
     let p_5 = bits.lookup_16_f64(&NORMCDF_TABLE10_F64_B).fma(t, bits.lookup_16_f64(&NORMCDF_TABLE11_F64_B));
     let p_6 = bits.lookup_16_f64(&NORMCDF_TABLE12_F64_B).fma(t, bits.lookup_16_f64(&NORMCDF_TABLE13_F64_B));
     let t2 = t * t;
-    let p_7 = p_6.fma(t2, p_5);
-    let p_8 = p_7.fma(t2, p_4);
-    let p_9 = p_8.fma(t2, p_3);
-    let p_10 = p_9.fma(t2, p_2);
-    let rest = p_10.fma(t2, p);
+    let p_7 = p_2.fma(t2, p);
+    let p_8 = p_4.fma(t2, p_3);
+    let p_9 = p_6.fma(t2, p_5);
+    let t4 = t2 * t2;
+    let p_10 = p_8.fma(t4, p_7);
+    let t8 = t4 * t4;
+    let rest = p_9.fma(t8, p_10);
     let negated = -a_2;
     let shifted = (negated.fma(half_, base) + rest).fma(S::f64(1.4426950408889634), S::f64(422212465065984.0));
     let k = shifted - S::f64(422212465065984.0);
@@ -596,7 +608,7 @@ pub fn normcdf_fast_f64_avx512<S: Simd>(x: F64s<S>) -> F64s<S> {
     let by_tables = t_2.fma(power, power).scalef(k);
     let tail = if is_rare.any() {
         cold();
-        is_rare.select_f64(erfc_far_fast_square2_f64(a), by_tables)
+        is_rare.select_f64(erfc_far_fast_square2_estrin_f64(a), by_tables)
     } else {
         by_tables
     };
