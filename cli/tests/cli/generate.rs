@@ -27,7 +27,7 @@ fn check_prints_a_diff_and_its_cure_and_writes_nothing() {
 fn the_checked_in_code_stays_within_its_budget() {
     let files = crate::contents(&crate::checkout().join("output"));
     let bytes: usize = files.values().map(Vec::len).sum();
-    assert!((1..=7_500_000).contains(&bytes), "output/ has {bytes} bytes: mark more entries `on_demand`");
+    assert!((1..=7_000_000).contains(&bytes), "output/ has {bytes} bytes: mark more entries `on_demand`");
 }
 
 #[test]

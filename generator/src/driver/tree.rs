@@ -36,7 +36,9 @@ pub(super) fn folders_in(
     let chosen = Vec::from_iter(chosen.iter().filter(is_shown).copied());
     let tiers = selection.tier.as_ref().map_or(emitter.tiers(), std::slice::from_ref);
     let mut variants = emitter.variants(project, variants);
-    variants.retain(|it| !selection.is_overview() || emitter.shows_in_overview(it.target));
+    if selection.is_overview() && language != Language::Rust {
+        variants.retain(|it| !it.target.file.only_rust_in_overview);
+    }
     emitter.folders(&libraries(language, project, &chosen, &variants, tiers)?, selection)
 }
 

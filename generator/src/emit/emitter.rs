@@ -53,10 +53,6 @@ pub trait Emitter: Sync {
         !catalog.get(id).1.is_opt_in
     }
 
-    fn shows_in_overview(&self, _: &Target) -> bool {
-        true
-    }
-
     fn folders(&self, libraries: &[Library], selection: &Selection) -> Result<Vec<Folder>>;
 
     /// What a compiler calls a function of the internal layer at a width.

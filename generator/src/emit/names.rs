@@ -13,7 +13,18 @@ const IN_C: &str = "alignas alignof and and_eq bitand bitor catch class compl co
     explicit export friend mutable namespace new noexcept not not_eq nullptr operator or or_eq private protected public \
     requires template this throw try typeid typename using virtual wchar_t xor xor_eq errno linux unix i386 stdin stdout stderr";
 
+/// Which of the values that are used once stand inside the expression that uses them.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Nesting {
+    None,
+    /// Those without a name, and the entries of tables, whose names the tables have.
+    Unnamed,
+    /// Also a variable's value that is the first operand of its next one, since methods then read in order.
+    Chains,
+}
+
 pub struct Names<'a> {
+    nesting: Nesting,
     names: Vec<String>,
     /// The definition of each value that needs no variable.
     pub nested: Vec<Option<&'a Inst>>,
@@ -45,9 +56,10 @@ pub fn param_names(function: &Function) -> Vec<String> {
 }
 
 impl<'a> Names<'a> {
-    pub fn new(function: &Function, code: &'a Code, program: &Program, nest: bool) -> Self {
-        let count = code.values.len();
-        let mut this = Self { names: vec![String::new(); count], nested: vec![None; count], uses: vec![0; count] };
+    pub fn new(function: &Function, code: &'a Code, program: &Program, nesting: Nesting) -> Self {
+        let (count, nest) = (code.values.len(), nesting != Nesting::None);
+        let mut this =
+            Self { nesting, names: vec![String::new(); count], nested: vec![None; count], uses: vec![0; count] };
         let mut defined = vec![false; count];
         let mut count_uses = |values: &[Value]| values.iter().for_each(|value| this.uses[value.0] += 1);
         count_uses(&code.block.yields);
@@ -85,6 +97,8 @@ impl<'a> Names<'a> {
     fn nest(&mut self, block: &'a Block, into_yields: bool, code: &Code, program: &Program, sizes: &mut [usize]) {
         let yields = block.yields.iter().copied().filter(|_| into_yields);
         let used_here: HashSet<_> = block.stmts.iter().flat_map(Stmt::operands).copied().chain(yields).collect();
+        let chained: HashSet<_> =
+            block.stmts.iter().filter(|_| self.nesting == Nesting::Chains).filter_map(|it| renewed(it, code)).collect();
         for stmt in &block.stmts {
             match stmt {
                 Stmt::Let(results, inst) if results.len() == 1 => {
@@ -93,10 +107,11 @@ impl<'a> Names<'a> {
                         Op::Call(id) => program[id].traits.effect < Effect::Ordered,
                         op => op != Op::Load,
                     };
+                    let is_entry = matches!(inst.op, Op::Call(id) if matches!(program[id].body, Body::Table(_)));
                     let size =
                         usize::from(!inst.op.is_identity()) + inst.args.iter().map(|arg| sizes[arg.0]).sum::<usize>();
                     if pure
-                        && code[value].name.is_none()
+                        && (code[value].name.is_none() || is_entry || chained.contains(&value))
                         && self.uses[value.0] == 1
                         && used_here.contains(&value)
                         && size < EXPRESSION_SIZE
@@ -138,6 +153,13 @@ impl<'a> Names<'a> {
     }
 }
 
+/// The first operand of a statement, if the result has its name.
+fn renewed(stmt: &Stmt, code: &Code) -> Option<Value> {
+    let Stmt::Let(results, inst) = stmt else { return None };
+    let (&[result], &[first, ..]) = (&results[..], &inst.args[..]) else { return None };
+    (code[first].name == code[result].name).then_some(first)
+}
+
 /// What to call the values that the body does not name, after what they are.
 fn descriptions(code: &Code, program: &Program) -> Vec<Option<String>> {
     let mut names = Vec::from_iter(code.values.iter().map(|info| match (&info.name, &info.hint) {
@@ -175,10 +197,7 @@ fn descriptions(code: &Code, program: &Program) -> Vec<Option<String>> {
                 Body::Core(_) => "bits",
                 Body::Table(_) => "entry",
                 _ if program[id].forwards_to().is_some_and(|it| program[it].emulates.is_some()) => "sum",
-                _ => &args
-                    .first()
-                    .and_then(|it| code[*it].name.as_ref())
-                    .map_or_else(|| program[id].name.clone(), |arg| format!("{}_{arg}", program[id].name)),
+                _ => &result_of(&program[id], args.first().and_then(|it| code[*it].name.as_deref())),
             },
             Op::Build | Op::Splat(_) | Op::Reload => "lanes",
             Op::Extract | Op::Load => "element",
@@ -188,4 +207,12 @@ fn descriptions(code: &Code, program: &Program) -> Vec<Option<String>> {
         call(results, name);
     });
     names
+}
+
+/// `dw_mul_x` for what `double_word_dw_mul` makes of `x`.
+fn result_of(callee: &Function, argument: Option<&str>) -> String {
+    let module = callee.unit.stem.rsplit('/').next().unwrap_or_default();
+    let own = callee.name.strip_prefix(module).and_then(|it| it.strip_prefix('_'));
+    let name = own.filter(|it| it.starts_with(char::is_alphabetic)).unwrap_or(&callee.name);
+    argument.map_or_else(|| name.into(), |argument| format!("{name}_{argument}"))
 }

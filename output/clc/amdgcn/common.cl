@@ -25,9 +25,9 @@
 
 #else // What follows is read once for each width.
 
-CLC_INTERNAL halfN __clc_op_copysign(halfN x, halfN y);
-CLC_INTERNAL floatN __clc_degrees(floatN x);
-CLC_INTERNAL floatN __clc_radians(floatN x);
+CLC_INTERNAL halfN __clc_op_copysign(halfN, halfN);
+CLC_INTERNAL floatN __clc_degrees(floatN);
+CLC_INTERNAL floatN __clc_radians(floatN);
 
 CLC_INLINE halfN __clc_op_max_number(halfN a, halfN b) {
   return __builtin_elementwise_maximumnum(a, b);

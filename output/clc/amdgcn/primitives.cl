@@ -61,11 +61,11 @@ __attribute__((const)) float __clc_rounded_root(float) __asm__("llvm.sqrt.f32");
 
 #else // What follows is read once for each width.
 
-CLC_INTERNAL floatN __clc_op_trunc(floatN x);
-CLC_INTERNAL intN __clc_op_word_cast_i32(floatN x);
+CLC_INTERNAL floatN __clc_op_trunc(floatN);
+CLC_INTERNAL intN __clc_op_word_cast_i32(floatN);
 #if defined(cl_khr_fp64)
-CLC_INTERNAL doubleN __clc_op_trunc(doubleN x);
-CLC_INTERNAL intN __clc_op_word_cast_i32(doubleN x);
+CLC_INTERNAL doubleN __clc_op_trunc(doubleN);
+CLC_INTERNAL intN __clc_op_word_cast_i32(doubleN);
 #endif
 
 CLC_INLINE charN __clc_op_abs(charN x) {

@@ -35,8 +35,8 @@ __attribute__((overloadable)) private void * generic_to_private(generic void *) 
 #define CLC_BODY "../amdgcn/sync.cl"
 #include "../generic/gentype.inc"
 
-CLC_INTERNAL void __clc_ordering_meet_group(uint flags, uint scope);
-CLC_INTERNAL void __clc_ordering_meet_wave(uint flags, uint scope);
+CLC_INTERNAL void __clc_ordering_meet_group(uint, uint);
+CLC_INTERNAL void __clc_ordering_meet_wave(uint, uint);
 
 CLC_INLINE void __clc_op_fence_acq_rel_all(void) {
   __builtin_amdgcn_fence(__ATOMIC_ACQ_REL, "");

@@ -11,10 +11,10 @@
 #define CLC_BODY "../amdgcn/work_item.cl"
 #include "../generic/gentype.inc"
 
-CLC_INTERNAL uint __clc_op_hidden_argument(uint at);
-CLC_INTERNAL ushort __clc_op_hidden_argument_u16(uint at);
-CLC_INTERNAL ulong __clc_op_hidden_argument_u64(uint at);
-CLC_INTERNAL ulong __clc_get_global_offset(uint d);
+CLC_INTERNAL uint __clc_op_hidden_argument(uint);
+CLC_INTERNAL ushort __clc_op_hidden_argument_u16(uint);
+CLC_INTERNAL ulong __clc_op_hidden_argument_u64(uint);
+CLC_INTERNAL ulong __clc_get_global_offset(uint);
 
 // The word so many bytes into the HSA dispatch packet.
 CLC_INLINE uint __clc_op_dispatch_field(uint at) {

@@ -12,11 +12,11 @@
 
 #else // What follows is read once for each width.
 
-CLC_INTERNAL floatN __clc_exp2_fast(floatN x);
-CLC_INTERNAL floatN __clc_log2_fast(floatN x);
+CLC_INTERNAL floatN __clc_exp2_fast(floatN);
+CLC_INTERNAL floatN __clc_log2_fast(floatN);
 #if defined(cl_khr_fp64)
-CLC_INTERNAL floatN __clc_cos_fast(floatN x);
-CLC_INTERNAL floatN __clc_sin_fast(floatN x);
+CLC_INTERNAL floatN __clc_cos_fast(floatN);
+CLC_INTERNAL floatN __clc_sin_fast(floatN);
 #endif
 
 #if defined(cl_khr_fp64)

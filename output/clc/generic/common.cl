@@ -12,38 +12,38 @@
 
 #else // What follows is read once for each width.
 
-CLC_INTERNAL halfN __clc_op_copysign(halfN x, halfN y);
-CLC_INTERNAL floatN __clc_op_copysign(floatN x, floatN y);
-CLC_INTERNAL floatN __clc_op_flushed(floatN x);
-CLC_INTERNAL halfN __clc_op_max(halfN a, halfN b);
-CLC_INTERNAL floatN __clc_op_max(floatN a, floatN b);
-CLC_INTERNAL halfN __clc_op_max_number(halfN a, halfN b);
-CLC_INTERNAL floatN __clc_op_max_number(floatN a, floatN b);
-CLC_INTERNAL halfN __clc_op_min(halfN a, halfN b);
-CLC_INTERNAL floatN __clc_op_min(floatN a, floatN b);
-CLC_INTERNAL halfN __clc_op_min_number(halfN a, halfN b);
-CLC_INTERNAL floatN __clc_op_min_number(floatN a, floatN b);
-CLC_INTERNAL halfN __clc_op_narrow_half_f16(floatN x);
-CLC_INTERNAL floatN __clc_op_widen_half(halfN x);
-CLC_INTERNAL halfN __clc_degrees(halfN x);
-CLC_INTERNAL floatN __clc_degrees(floatN x);
-CLC_INTERNAL floatN __clc_float_max(floatN x, floatN y);
-CLC_INTERNAL floatN __clc_float_min(floatN x, floatN y);
-CLC_INTERNAL halfN __clc_radians(halfN x);
-CLC_INTERNAL floatN __clc_radians(floatN x);
-CLC_INTERNAL halfN __clc_sign(halfN x);
-CLC_INTERNAL halfN __clc_step(halfN edge, halfN x);
+CLC_INTERNAL halfN __clc_op_copysign(halfN, halfN);
+CLC_INTERNAL floatN __clc_op_copysign(floatN, floatN);
+CLC_INTERNAL floatN __clc_op_flushed(floatN);
+CLC_INTERNAL halfN __clc_op_max(halfN, halfN);
+CLC_INTERNAL floatN __clc_op_max(floatN, floatN);
+CLC_INTERNAL halfN __clc_op_max_number(halfN, halfN);
+CLC_INTERNAL floatN __clc_op_max_number(floatN, floatN);
+CLC_INTERNAL halfN __clc_op_min(halfN, halfN);
+CLC_INTERNAL floatN __clc_op_min(floatN, floatN);
+CLC_INTERNAL halfN __clc_op_min_number(halfN, halfN);
+CLC_INTERNAL floatN __clc_op_min_number(floatN, floatN);
+CLC_INTERNAL halfN __clc_op_narrow_half_f16(floatN);
+CLC_INTERNAL floatN __clc_op_widen_half(halfN);
+CLC_INTERNAL halfN __clc_degrees(halfN);
+CLC_INTERNAL floatN __clc_degrees(floatN);
+CLC_INTERNAL floatN __clc_float_max(floatN, floatN);
+CLC_INTERNAL floatN __clc_float_min(floatN, floatN);
+CLC_INTERNAL halfN __clc_radians(halfN);
+CLC_INTERNAL floatN __clc_radians(floatN);
+CLC_INTERNAL halfN __clc_sign(halfN);
+CLC_INTERNAL halfN __clc_step(halfN, halfN);
 #if defined(cl_khr_fp64)
-CLC_INTERNAL doubleN __clc_op_copysign(doubleN x, doubleN y);
-CLC_INTERNAL doubleN __clc_op_flushed(doubleN x);
-CLC_INTERNAL doubleN __clc_op_max(doubleN a, doubleN b);
-CLC_INTERNAL doubleN __clc_op_max_number(doubleN a, doubleN b);
-CLC_INTERNAL doubleN __clc_op_min(doubleN a, doubleN b);
-CLC_INTERNAL doubleN __clc_op_min_number(doubleN a, doubleN b);
-CLC_INTERNAL doubleN __clc_degrees(doubleN x);
-CLC_INTERNAL doubleN __clc_float_max(doubleN x, doubleN y);
-CLC_INTERNAL doubleN __clc_float_min(doubleN x, doubleN y);
-CLC_INTERNAL doubleN __clc_radians(doubleN x);
+CLC_INTERNAL doubleN __clc_op_copysign(doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_op_flushed(doubleN);
+CLC_INTERNAL doubleN __clc_op_max(doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_op_max_number(doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_op_min(doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_op_min_number(doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_degrees(doubleN);
+CLC_INTERNAL doubleN __clc_float_max(doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_float_min(doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_radians(doubleN);
 #endif
 
 #if !defined(CLC_OVERRIDE_op_max_number_f16)

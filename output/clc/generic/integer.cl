@@ -10,10 +10,10 @@
 #define CLC_BODY "integer.cl"
 #include "gentype.inc"
 
-CLC_INTERNAL int __clc_dot_of_bytes_i8_i32(char4 a, char4 b);
-CLC_INTERNAL int __clc_dot_of_bytes_i8_i32(uchar4 a, char4 b);
-CLC_INTERNAL int __clc_dot_of_bytes_u8_i32(char4 a, uchar4 b);
-CLC_INTERNAL uint __clc_dot_of_bytes_u8_u32(uchar4 a, uchar4 b);
+CLC_INTERNAL int __clc_dot_of_bytes_i8_i32(char4, char4);
+CLC_INTERNAL int __clc_dot_of_bytes_i8_i32(uchar4, char4);
+CLC_INTERNAL int __clc_dot_of_bytes_u8_i32(char4, uchar4);
+CLC_INTERNAL uint __clc_dot_of_bytes_u8_u32(uchar4, uchar4);
 
 // dot(a, b) + c, clamped to the range of the result.
 CLC_INTERNAL int __clc_dot_acc_sat_i8_i32(char4 a, char4 b, int c) {
@@ -50,108 +50,106 @@ CLC_PUBLIC uint dot_acc_sat(uchar4 a, uchar4 b, uint c) {
 
 #else // What follows is read once for each width.
 
-CLC_INTERNAL charN __clc_op_abs(charN x);
-CLC_INTERNAL shortN __clc_op_abs(shortN x);
-CLC_INTERNAL intN __clc_op_abs(intN x);
-CLC_INTERNAL longN __clc_op_abs(longN x);
-CLC_INTERNAL charN __clc_op_add_sat(charN a, charN b);
-CLC_INTERNAL ucharN __clc_op_add_sat(ucharN a, ucharN b);
-CLC_INTERNAL shortN __clc_op_add_sat(shortN a, shortN b);
-CLC_INTERNAL ushortN __clc_op_add_sat(ushortN a, ushortN b);
-CLC_INTERNAL intN __clc_op_add_sat(intN a, intN b);
-CLC_INTERNAL uintN __clc_op_add_sat(uintN a, uintN b);
-CLC_INTERNAL longN __clc_op_add_sat(longN a, longN b);
-CLC_INTERNAL ulongN __clc_op_add_sat(ulongN a, ulongN b);
-CLC_INTERNAL charN __clc_op_bit_reverse(charN x);
-CLC_INTERNAL ucharN __clc_op_bit_reverse(ucharN x);
-CLC_INTERNAL shortN __clc_op_bit_reverse(shortN x);
-CLC_INTERNAL ushortN __clc_op_bit_reverse(ushortN x);
-CLC_INTERNAL intN __clc_op_bit_reverse(intN x);
-CLC_INTERNAL uintN __clc_op_bit_reverse(uintN x);
-CLC_INTERNAL longN __clc_op_bit_reverse(longN x);
-CLC_INTERNAL ulongN __clc_op_bit_reverse(ulongN x);
-CLC_INTERNAL charN __clc_op_clz(charN x);
-CLC_INTERNAL ucharN __clc_op_clz(ucharN x);
-CLC_INTERNAL shortN __clc_op_clz(shortN x);
-CLC_INTERNAL ushortN __clc_op_clz(ushortN x);
-CLC_INTERNAL intN __clc_op_clz(intN x);
-CLC_INTERNAL uintN __clc_op_clz(uintN x);
-CLC_INTERNAL longN __clc_op_clz(longN x);
-CLC_INTERNAL ulongN __clc_op_clz(ulongN x);
-CLC_INTERNAL charN __clc_op_ctz(charN x);
-CLC_INTERNAL ucharN __clc_op_ctz(ucharN x);
-CLC_INTERNAL shortN __clc_op_ctz(shortN x);
-CLC_INTERNAL ushortN __clc_op_ctz(ushortN x);
-CLC_INTERNAL intN __clc_op_ctz(intN x);
-CLC_INTERNAL uintN __clc_op_ctz(uintN x);
-CLC_INTERNAL longN __clc_op_ctz(longN x);
-CLC_INTERNAL ulongN __clc_op_ctz(ulongN x);
-CLC_INTERNAL intN __clc_op_dot4_i32(intN a, intN b);
-CLC_INTERNAL intN __clc_op_dot4_i32(uintN a, intN b);
-CLC_INTERNAL intN __clc_op_dot4_u32(intN a, uintN b);
-CLC_INTERNAL intN __clc_op_dot4_u32(uintN a, uintN b);
-CLC_INTERNAL charN __clc_op_max(charN a, charN b);
-CLC_INTERNAL ucharN __clc_op_max(ucharN a, ucharN b);
-CLC_INTERNAL shortN __clc_op_max(shortN a, shortN b);
-CLC_INTERNAL ushortN __clc_op_max(ushortN a, ushortN b);
-CLC_INTERNAL intN __clc_op_max(intN a, intN b);
-CLC_INTERNAL uintN __clc_op_max(uintN a, uintN b);
-CLC_INTERNAL longN __clc_op_max(longN a, longN b);
-CLC_INTERNAL ulongN __clc_op_max(ulongN a, ulongN b);
-CLC_INTERNAL charN __clc_op_min(charN a, charN b);
-CLC_INTERNAL ucharN __clc_op_min(ucharN a, ucharN b);
-CLC_INTERNAL shortN __clc_op_min(shortN a, shortN b);
-CLC_INTERNAL ushortN __clc_op_min(ushortN a, ushortN b);
-CLC_INTERNAL intN __clc_op_min(intN a, intN b);
-CLC_INTERNAL uintN __clc_op_min(uintN a, uintN b);
-CLC_INTERNAL longN __clc_op_min(longN a, longN b);
-CLC_INTERNAL ulongN __clc_op_min(ulongN a, ulongN b);
-CLC_INTERNAL charN __clc_op_mul_hi(charN a, charN b);
-CLC_INTERNAL ucharN __clc_op_mul_hi(ucharN a, ucharN b);
-CLC_INTERNAL shortN __clc_op_mul_hi(shortN a, shortN b);
-CLC_INTERNAL ushortN __clc_op_mul_hi(ushortN a, ushortN b);
-CLC_INTERNAL intN __clc_op_mul_hi(intN a, intN b);
-CLC_INTERNAL uintN __clc_op_mul_hi(uintN a, uintN b);
-CLC_INTERNAL longN __clc_op_mul_hi(longN a, longN b);
-CLC_INTERNAL ulongN __clc_op_mul_hi(ulongN a, ulongN b);
-CLC_INTERNAL charN __clc_op_popcount(charN x);
-CLC_INTERNAL ucharN __clc_op_popcount(ucharN x);
-CLC_INTERNAL shortN __clc_op_popcount(shortN x);
-CLC_INTERNAL ushortN __clc_op_popcount(ushortN x);
-CLC_INTERNAL intN __clc_op_popcount(intN x);
-CLC_INTERNAL uintN __clc_op_popcount(uintN x);
-CLC_INTERNAL longN __clc_op_popcount(longN x);
-CLC_INTERNAL ulongN __clc_op_popcount(ulongN x);
-CLC_INTERNAL charN __clc_op_rhadd(charN a, charN b);
-CLC_INTERNAL ucharN __clc_op_rhadd(ucharN a, ucharN b);
-CLC_INTERNAL shortN __clc_op_rhadd(shortN a, shortN b);
-CLC_INTERNAL ushortN __clc_op_rhadd(ushortN a, ushortN b);
-CLC_INTERNAL intN __clc_op_rhadd(intN a, intN b);
-CLC_INTERNAL uintN __clc_op_rhadd(uintN a, uintN b);
-CLC_INTERNAL longN __clc_op_rhadd(longN a, longN b);
-CLC_INTERNAL ulongN __clc_op_rhadd(ulongN a, ulongN b);
-CLC_INTERNAL charN __clc_op_rotate(charN x, charN n);
-CLC_INTERNAL ucharN __clc_op_rotate(ucharN x, ucharN n);
-CLC_INTERNAL shortN __clc_op_rotate(shortN x, shortN n);
-CLC_INTERNAL ushortN __clc_op_rotate(ushortN x, ushortN n);
-CLC_INTERNAL intN __clc_op_rotate(intN x, intN n);
-CLC_INTERNAL uintN __clc_op_rotate(uintN x, uintN n);
-CLC_INTERNAL longN __clc_op_rotate(longN x, longN n);
-CLC_INTERNAL ulongN __clc_op_rotate(ulongN x, ulongN n);
-CLC_INTERNAL charN __clc_op_sub_sat(charN a, charN b);
-CLC_INTERNAL ucharN __clc_op_sub_sat(ucharN a, ucharN b);
-CLC_INTERNAL shortN __clc_op_sub_sat(shortN a, shortN b);
-CLC_INTERNAL ushortN __clc_op_sub_sat(ushortN a, ushortN b);
-CLC_INTERNAL intN __clc_op_sub_sat(intN a, intN b);
-CLC_INTERNAL uintN __clc_op_sub_sat(uintN a, uintN b);
-CLC_INTERNAL longN __clc_op_sub_sat(longN a, longN b);
-CLC_INTERNAL ulongN __clc_op_sub_sat(ulongN a, ulongN b);
-CLC_INTERNAL ucharN __clc_hadd(ucharN a, ucharN b);
-CLC_INTERNAL ushortN __clc_hadd(ushortN a, ushortN b);
-CLC_INTERNAL intN __clc_mad24(intN a, intN b, intN c);
-CLC_INTERNAL uintN __clc_mad24(uintN a, uintN b, uintN c);
-CLC_INTERNAL intN __clc_mul24(intN a, intN b);
-CLC_INTERNAL uintN __clc_mul24(uintN a, uintN b);
+CLC_INTERNAL charN __clc_op_abs(charN);
+CLC_INTERNAL shortN __clc_op_abs(shortN);
+CLC_INTERNAL intN __clc_op_abs(intN);
+CLC_INTERNAL longN __clc_op_abs(longN);
+CLC_INTERNAL charN __clc_op_add_sat(charN, charN);
+CLC_INTERNAL ucharN __clc_op_add_sat(ucharN, ucharN);
+CLC_INTERNAL shortN __clc_op_add_sat(shortN, shortN);
+CLC_INTERNAL ushortN __clc_op_add_sat(ushortN, ushortN);
+CLC_INTERNAL intN __clc_op_add_sat(intN, intN);
+CLC_INTERNAL uintN __clc_op_add_sat(uintN, uintN);
+CLC_INTERNAL longN __clc_op_add_sat(longN, longN);
+CLC_INTERNAL ulongN __clc_op_add_sat(ulongN, ulongN);
+CLC_INTERNAL charN __clc_op_bit_reverse(charN);
+CLC_INTERNAL ucharN __clc_op_bit_reverse(ucharN);
+CLC_INTERNAL shortN __clc_op_bit_reverse(shortN);
+CLC_INTERNAL ushortN __clc_op_bit_reverse(ushortN);
+CLC_INTERNAL intN __clc_op_bit_reverse(intN);
+CLC_INTERNAL uintN __clc_op_bit_reverse(uintN);
+CLC_INTERNAL longN __clc_op_bit_reverse(longN);
+CLC_INTERNAL ulongN __clc_op_bit_reverse(ulongN);
+CLC_INTERNAL charN __clc_op_clz(charN);
+CLC_INTERNAL ucharN __clc_op_clz(ucharN);
+CLC_INTERNAL shortN __clc_op_clz(shortN);
+CLC_INTERNAL ushortN __clc_op_clz(ushortN);
+CLC_INTERNAL intN __clc_op_clz(intN);
+CLC_INTERNAL uintN __clc_op_clz(uintN);
+CLC_INTERNAL longN __clc_op_clz(longN);
+CLC_INTERNAL ulongN __clc_op_clz(ulongN);
+CLC_INTERNAL charN __clc_op_ctz(charN);
+CLC_INTERNAL ucharN __clc_op_ctz(ucharN);
+CLC_INTERNAL shortN __clc_op_ctz(shortN);
+CLC_INTERNAL ushortN __clc_op_ctz(ushortN);
+CLC_INTERNAL intN __clc_op_ctz(intN);
+CLC_INTERNAL uintN __clc_op_ctz(uintN);
+CLC_INTERNAL longN __clc_op_ctz(longN);
+CLC_INTERNAL ulongN __clc_op_ctz(ulongN);
+CLC_INTERNAL intN __clc_op_dot4_i32(intN, intN);
+CLC_INTERNAL intN __clc_op_dot4_i32(uintN, intN);
+CLC_INTERNAL intN __clc_op_dot4_u32(intN, uintN);
+CLC_INTERNAL intN __clc_op_dot4_u32(uintN, uintN);
+CLC_INTERNAL charN __clc_op_max(charN, charN);
+CLC_INTERNAL ucharN __clc_op_max(ucharN, ucharN);
+CLC_INTERNAL shortN __clc_op_max(shortN, shortN);
+CLC_INTERNAL ushortN __clc_op_max(ushortN, ushortN);
+CLC_INTERNAL intN __clc_op_max(intN, intN);
+CLC_INTERNAL uintN __clc_op_max(uintN, uintN);
+CLC_INTERNAL longN __clc_op_max(longN, longN);
+CLC_INTERNAL ulongN __clc_op_max(ulongN, ulongN);
+CLC_INTERNAL charN __clc_op_min(charN, charN);
+CLC_INTERNAL ucharN __clc_op_min(ucharN, ucharN);
+CLC_INTERNAL shortN __clc_op_min(shortN, shortN);
+CLC_INTERNAL ushortN __clc_op_min(ushortN, ushortN);
+CLC_INTERNAL intN __clc_op_min(intN, intN);
+CLC_INTERNAL uintN __clc_op_min(uintN, uintN);
+CLC_INTERNAL longN __clc_op_min(longN, longN);
+CLC_INTERNAL ulongN __clc_op_min(ulongN, ulongN);
+CLC_INTERNAL charN __clc_op_mul_hi(charN, charN);
+CLC_INTERNAL ucharN __clc_op_mul_hi(ucharN, ucharN);
+CLC_INTERNAL shortN __clc_op_mul_hi(shortN, shortN);
+CLC_INTERNAL ushortN __clc_op_mul_hi(ushortN, ushortN);
+CLC_INTERNAL intN __clc_op_mul_hi(intN, intN);
+CLC_INTERNAL uintN __clc_op_mul_hi(uintN, uintN);
+CLC_INTERNAL longN __clc_op_mul_hi(longN, longN);
+CLC_INTERNAL ulongN __clc_op_mul_hi(ulongN, ulongN);
+CLC_INTERNAL charN __clc_op_popcount(charN);
+CLC_INTERNAL ucharN __clc_op_popcount(ucharN);
+CLC_INTERNAL shortN __clc_op_popcount(shortN);
+CLC_INTERNAL ushortN __clc_op_popcount(ushortN);
+CLC_INTERNAL intN __clc_op_popcount(intN);
+CLC_INTERNAL uintN __clc_op_popcount(uintN);
+CLC_INTERNAL longN __clc_op_popcount(longN);
+CLC_INTERNAL ulongN __clc_op_popcount(ulongN);
+CLC_INTERNAL charN __clc_op_rhadd(charN, charN);
+CLC_INTERNAL ucharN __clc_op_rhadd(ucharN, ucharN);
+CLC_INTERNAL shortN __clc_op_rhadd(shortN, shortN);
+CLC_INTERNAL ushortN __clc_op_rhadd(ushortN, ushortN);
+CLC_INTERNAL intN __clc_op_rhadd(intN, intN);
+CLC_INTERNAL uintN __clc_op_rhadd(uintN, uintN);
+CLC_INTERNAL longN __clc_op_rhadd(longN, longN);
+CLC_INTERNAL ulongN __clc_op_rhadd(ulongN, ulongN);
+CLC_INTERNAL charN __clc_op_rotate(charN, charN);
+CLC_INTERNAL ucharN __clc_op_rotate(ucharN, ucharN);
+CLC_INTERNAL shortN __clc_op_rotate(shortN, shortN);
+CLC_INTERNAL ushortN __clc_op_rotate(ushortN, ushortN);
+CLC_INTERNAL intN __clc_op_rotate(intN, intN);
+CLC_INTERNAL uintN __clc_op_rotate(uintN, uintN);
+CLC_INTERNAL longN __clc_op_rotate(longN, longN);
+CLC_INTERNAL ulongN __clc_op_rotate(ulongN, ulongN);
+CLC_INTERNAL charN __clc_op_sub_sat(charN, charN);
+CLC_INTERNAL ucharN __clc_op_sub_sat(ucharN, ucharN);
+CLC_INTERNAL shortN __clc_op_sub_sat(shortN, shortN);
+CLC_INTERNAL ushortN __clc_op_sub_sat(ushortN, ushortN);
+CLC_INTERNAL intN __clc_op_sub_sat(intN, intN);
+CLC_INTERNAL uintN __clc_op_sub_sat(uintN, uintN);
+CLC_INTERNAL longN __clc_op_sub_sat(longN, longN);
+CLC_INTERNAL ulongN __clc_op_sub_sat(ulongN, ulongN);
+CLC_INTERNAL intN __clc_mad24(intN, intN, intN);
+CLC_INTERNAL uintN __clc_mad24(uintN, uintN, uintN);
+CLC_INTERNAL intN __clc_mul24(intN, intN);
+CLC_INTERNAL uintN __clc_mul24(uintN, uintN);
 
 // |x|, which always fits in the unsigned type.
 CLC_INTERNAL ucharN __clc_abs(charN x) {
@@ -754,11 +752,9 @@ CLC_PUBLIC charN hadd(charN a, charN b) {
   return __clc_hadd(a, b);
 }
 
-#if !defined(CLC_OVERRIDE_hadd_u8)
 CLC_INTERNAL ucharN __clc_hadd(ucharN a, ucharN b) {
   return (ucharN)((ucharN)(a & b) + (ucharN)((ucharN)(a ^ b) >> (uchar)1));
 }
-#endif
 
 CLC_PUBLIC ucharN hadd(ucharN a, ucharN b) {
   return __clc_hadd(a, b);
@@ -772,11 +768,9 @@ CLC_PUBLIC shortN hadd(shortN a, shortN b) {
   return __clc_hadd(a, b);
 }
 
-#if !defined(CLC_OVERRIDE_hadd_u16)
 CLC_INTERNAL ushortN __clc_hadd(ushortN a, ushortN b) {
   return (ushortN)((ushortN)(a & b) + (ushortN)((ushortN)(a ^ b) >> (ushort)1));
 }
-#endif
 
 CLC_PUBLIC ushortN hadd(ushortN a, ushortN b) {
   return __clc_hadd(a, b);

@@ -10,26 +10,26 @@
 #define CLC_BODY "relational.cl"
 #include "gentype.inc"
 
-CLC_INTERNAL int __clc_any_n16(char16 x);
-CLC_INTERNAL int __clc_any_n16(short16 x);
-CLC_INTERNAL int __clc_any_n16(int16 x);
-CLC_INTERNAL int __clc_any_n16(long16 x);
-CLC_INTERNAL int __clc_any_n2(char2 x);
-CLC_INTERNAL int __clc_any_n2(short2 x);
-CLC_INTERNAL int __clc_any_n2(int2 x);
-CLC_INTERNAL int __clc_any_n2(long2 x);
-CLC_INTERNAL int __clc_any_n3(char3 x);
-CLC_INTERNAL int __clc_any_n3(short3 x);
-CLC_INTERNAL int __clc_any_n3(int3 x);
-CLC_INTERNAL int __clc_any_n3(long3 x);
-CLC_INTERNAL int __clc_any_n4(char4 x);
-CLC_INTERNAL int __clc_any_n4(short4 x);
-CLC_INTERNAL int __clc_any_n4(int4 x);
-CLC_INTERNAL int __clc_any_n4(long4 x);
-CLC_INTERNAL int __clc_any_n8(char8 x);
-CLC_INTERNAL int __clc_any_n8(short8 x);
-CLC_INTERNAL int __clc_any_n8(int8 x);
-CLC_INTERNAL int __clc_any_n8(long8 x);
+CLC_INTERNAL int __clc_any_n16(char16);
+CLC_INTERNAL int __clc_any_n16(short16);
+CLC_INTERNAL int __clc_any_n16(int16);
+CLC_INTERNAL int __clc_any_n16(long16);
+CLC_INTERNAL int __clc_any_n2(char2);
+CLC_INTERNAL int __clc_any_n2(short2);
+CLC_INTERNAL int __clc_any_n2(int2);
+CLC_INTERNAL int __clc_any_n2(long2);
+CLC_INTERNAL int __clc_any_n3(char3);
+CLC_INTERNAL int __clc_any_n3(short3);
+CLC_INTERNAL int __clc_any_n3(int3);
+CLC_INTERNAL int __clc_any_n3(long3);
+CLC_INTERNAL int __clc_any_n4(char4);
+CLC_INTERNAL int __clc_any_n4(short4);
+CLC_INTERNAL int __clc_any_n4(int4);
+CLC_INTERNAL int __clc_any_n4(long4);
+CLC_INTERNAL int __clc_any_n8(char8);
+CLC_INTERNAL int __clc_any_n8(short8);
+CLC_INTERNAL int __clc_any_n8(int8);
+CLC_INTERNAL int __clc_any_n8(long8);
 
 // Whether the top bit of each lane is set.
 CLC_INTERNAL int __clc_all_n16(char16 x) {
@@ -507,32 +507,32 @@ CLC_PUBLIC int any(long8 x) {
 
 #else // What follows is read once for each width.
 
-CLC_INTERNAL floatN __clc_op_widen_half(halfN x);
-CLC_INTERNAL intN __clc_any_n1(charN x);
-CLC_INTERNAL intN __clc_any_n1(shortN x);
-CLC_INTERNAL intN __clc_any_n1(intN x);
-CLC_INTERNAL intN __clc_any_n1(longN x);
-CLC_INTERNAL halfN __clc_bitselect(halfN a, halfN b, halfN c);
-CLC_INTERNAL intN __clc_isequal(halfN a, halfN b);
-CLC_INTERNAL intN __clc_isfinite(halfN x);
-CLC_INTERNAL intN __clc_isgreater(halfN a, halfN b);
-CLC_INTERNAL intN __clc_isgreaterequal(halfN a, halfN b);
-CLC_INTERNAL intN __clc_isinf(halfN x);
-CLC_INTERNAL intN __clc_isless(halfN a, halfN b);
-CLC_INTERNAL intN __clc_islessequal(halfN a, halfN b);
-CLC_INTERNAL intN __clc_islessgreater(halfN a, halfN b);
-CLC_INTERNAL intN __clc_isnan(halfN x);
-CLC_INTERNAL intN __clc_isnormal(halfN x);
-CLC_INTERNAL intN __clc_isnotequal(halfN a, halfN b);
-CLC_INTERNAL intN __clc_isunordered(halfN a, halfN b);
-CLC_INTERNAL intN __clc_isunordered(floatN a, floatN b);
-CLC_INTERNAL halfN __clc_select_i16(halfN a, halfN b, shortN c);
-CLC_INTERNAL halfN __clc_select_scalar_i16(halfN a, halfN b, shortN c);
-CLC_INTERNAL halfN __clc_select_scalar_u16(halfN a, halfN b, ushortN c);
-CLC_INTERNAL halfN __clc_select_u16(halfN a, halfN b, ushortN c);
-CLC_INTERNAL intN __clc_signbit(halfN x);
+CLC_INTERNAL floatN __clc_op_widen_half(halfN);
+CLC_INTERNAL intN __clc_any_n1(charN);
+CLC_INTERNAL intN __clc_any_n1(shortN);
+CLC_INTERNAL intN __clc_any_n1(intN);
+CLC_INTERNAL intN __clc_any_n1(longN);
+CLC_INTERNAL halfN __clc_bitselect(halfN, halfN, halfN);
+CLC_INTERNAL intN __clc_isequal(halfN, halfN);
+CLC_INTERNAL intN __clc_isfinite(halfN);
+CLC_INTERNAL intN __clc_isgreater(halfN, halfN);
+CLC_INTERNAL intN __clc_isgreaterequal(halfN, halfN);
+CLC_INTERNAL intN __clc_isinf(halfN);
+CLC_INTERNAL intN __clc_isless(halfN, halfN);
+CLC_INTERNAL intN __clc_islessequal(halfN, halfN);
+CLC_INTERNAL intN __clc_islessgreater(halfN, halfN);
+CLC_INTERNAL intN __clc_isnan(halfN);
+CLC_INTERNAL intN __clc_isnormal(halfN);
+CLC_INTERNAL intN __clc_isnotequal(halfN, halfN);
+CLC_INTERNAL intN __clc_isunordered(halfN, halfN);
+CLC_INTERNAL intN __clc_isunordered(floatN, floatN);
+CLC_INTERNAL halfN __clc_select_i16(halfN, halfN, shortN);
+CLC_INTERNAL halfN __clc_select_scalar_i16(halfN, halfN, shortN);
+CLC_INTERNAL halfN __clc_select_scalar_u16(halfN, halfN, ushortN);
+CLC_INTERNAL halfN __clc_select_u16(halfN, halfN, ushortN);
+CLC_INTERNAL intN __clc_signbit(halfN);
 #if defined(cl_khr_fp64)
-CLC_INTERNAL intN __clc_isunordered(doubleN a, doubleN b);
+CLC_INTERNAL intN __clc_isunordered(doubleN, doubleN);
 #endif
 
 // Whether the top bit of each lane is set.

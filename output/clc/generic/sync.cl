@@ -10,10 +10,10 @@
 #define CLC_BODY "sync.cl"
 #include "gentype.inc"
 
-CLC_INTERNAL void __clc_ordering_fence_to_acq_rel(uint scope);
-CLC_INTERNAL void __clc_ordering_fence_to_acquire(uint scope);
-CLC_INTERNAL void __clc_ordering_fence_to_release(uint scope);
-CLC_INTERNAL void __clc_ordering_release_before(uint order, uint scope);
+CLC_INTERNAL void __clc_ordering_fence_to_acq_rel(uint);
+CLC_INTERNAL void __clc_ordering_fence_to_acquire(uint);
+CLC_INTERNAL void __clc_ordering_fence_to_release(uint);
+CLC_INTERNAL void __clc_ordering_release_before(uint, uint);
 
 #if !defined(CLC_OVERRIDE_op_fence_acq_rel_all)
 // A fence of C's memory model, for all address spaces.
@@ -167,6 +167,6 @@ CLC_PUBLIC void write_mem_fence(uint flags) {
 
 #else // What follows is read once for each width.
 
-CLC_INTERNAL uintN __clc_ordering_reach(uintN flags, uintN scope);
+CLC_INTERNAL uintN __clc_ordering_reach(uintN, uintN);
 
 #endif

@@ -41,19 +41,19 @@ static constant double __clc_table_radians_coefficients_f64[] = {
 
 #else // What follows is read once for each width.
 
-CLC_INTERNAL halfN __clc_op_cast_f16(floatN a);
-CLC_INTERNAL floatN __clc_op_cast_f32(halfN a);
-CLC_INTERNAL halfN __clc_op_copysign(halfN x, halfN y);
-CLC_INTERNAL intN __clc_op_eq(halfN a, halfN b);
-CLC_INTERNAL intN __clc_op_lt(halfN a, halfN b);
-CLC_INTERNAL floatN __clc_op_max_number(floatN a, floatN b);
-CLC_INTERNAL floatN __clc_op_min_number(floatN a, floatN b);
-CLC_INTERNAL floatN __clc_op_mul(floatN a, floatN b);
-CLC_INTERNAL longN __clc_op_unfolded(longN i);
-CLC_INTERNAL floatN __clc_degrees(floatN x);
-CLC_INTERNAL floatN __clc_radians(floatN x);
+CLC_INTERNAL halfN __clc_op_cast_f16(floatN);
+CLC_INTERNAL floatN __clc_op_cast_f32(halfN);
+CLC_INTERNAL halfN __clc_op_copysign(halfN, halfN);
+CLC_INTERNAL intN __clc_op_eq(halfN, halfN);
+CLC_INTERNAL intN __clc_op_lt(halfN, halfN);
+CLC_INTERNAL floatN __clc_op_max_number(floatN, floatN);
+CLC_INTERNAL floatN __clc_op_min_number(floatN, floatN);
+CLC_INTERNAL floatN __clc_op_mul(floatN, floatN);
+CLC_INTERNAL longN __clc_op_unfolded(longN);
+CLC_INTERNAL floatN __clc_degrees(floatN);
+CLC_INTERNAL floatN __clc_radians(floatN);
 #if defined(cl_khr_fp64)
-CLC_INTERNAL doubleN __clc_op_mul(doubleN a, doubleN b);
+CLC_INTERNAL doubleN __clc_op_mul(doubleN, doubleN);
 #endif
 
 #if defined(cl_khr_fp64)

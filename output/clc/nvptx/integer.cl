@@ -19,8 +19,8 @@
 
 #else // What follows is read once for each width.
 
-CLC_INTERNAL intN __clc_op_mul24(intN a, intN b);
-CLC_INTERNAL uintN __clc_op_mul24(uintN a, uintN b);
+CLC_INTERNAL intN __clc_op_mul24(intN, intN);
+CLC_INTERNAL uintN __clc_op_mul24(uintN, uintN);
 
 CLC_INTERNAL intN __clc_mad24(intN a, intN b, intN c) {
   return CLC_WRAP32(__clc_op_mul24(a, b), +, c, intN);

@@ -13,9 +13,9 @@
 
 #else // What follows is read once for each width.
 
-CLC_INTERNAL floatN __clc_op_fma(floatN a, floatN b, floatN c);
+CLC_INTERNAL floatN __clc_op_fma(floatN, floatN, floatN);
 #if defined(cl_khr_fp64)
-CLC_INTERNAL doubleN __clc_op_fma(doubleN a, doubleN b, doubleN c);
+CLC_INTERNAL doubleN __clc_op_fma(doubleN, doubleN, doubleN);
 #endif
 
 // a * b + c, in the fastest way: fused where that is an instruction, and else with the product rounded.

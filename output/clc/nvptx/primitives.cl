@@ -58,7 +58,7 @@
 
 #else // What follows is read once for each width.
 
-CLC_INTERNAL floatN __clc_op_sqrt(floatN a);
+CLC_INTERNAL floatN __clc_op_sqrt(floatN);
 
 CLC_INLINE charN __clc_op_abs(charN x) {
   return __builtin_elementwise_abs(x);

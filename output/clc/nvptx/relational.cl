@@ -32,15 +32,15 @@
 
 #else // What follows is read once for each width.
 
-CLC_INTERNAL halfN __clc_op_bitcast_f16(ushortN a);
-CLC_INTERNAL shortN __clc_op_bitcast_i16(halfN a);
-CLC_INTERNAL ushortN __clc_op_bitcast_u16(halfN a);
-CLC_INTERNAL intN __clc_op_eq(halfN a, halfN b);
-CLC_INTERNAL intN __clc_op_ge(halfN a, halfN b);
-CLC_INTERNAL intN __clc_op_gt(halfN a, halfN b);
-CLC_INTERNAL intN __clc_op_le(halfN a, halfN b);
-CLC_INTERNAL intN __clc_op_lt(halfN a, halfN b);
-CLC_INTERNAL intN __clc_op_ne(halfN a, halfN b);
+CLC_INTERNAL halfN __clc_op_bitcast_f16(ushortN);
+CLC_INTERNAL shortN __clc_op_bitcast_i16(halfN);
+CLC_INTERNAL ushortN __clc_op_bitcast_u16(halfN);
+CLC_INTERNAL intN __clc_op_eq(halfN, halfN);
+CLC_INTERNAL intN __clc_op_ge(halfN, halfN);
+CLC_INTERNAL intN __clc_op_gt(halfN, halfN);
+CLC_INTERNAL intN __clc_op_le(halfN, halfN);
+CLC_INTERNAL intN __clc_op_lt(halfN, halfN);
+CLC_INTERNAL intN __clc_op_ne(halfN, halfN);
 
 CLC_INTERNAL halfN __clc_bitselect(halfN a, halfN b, halfN c) {
   ushortN bits = __clc_op_bitcast_u16(a);

@@ -35,8 +35,8 @@ __attribute__((overloadable)) private void * generic_to_private(private void *) 
 #define CLC_BODY "../nvptx/sync.cl"
 #include "../generic/gentype.inc"
 
-CLC_INTERNAL void __clc_ordering_meet_group(uint flags, uint scope);
-CLC_INTERNAL void __clc_ordering_meet_wave(uint flags, uint scope);
+CLC_INTERNAL void __clc_ordering_meet_group(uint, uint);
+CLC_INTERNAL void __clc_ordering_meet_wave(uint, uint);
 
 CLC_INLINE void __clc_op_fence_acq_rel_all(void) {
   CLC_REQUIRE(700); __asm__ volatile("fence.acq_rel.sys;" ::: "memory");

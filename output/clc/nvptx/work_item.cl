@@ -13,7 +13,7 @@ __attribute__((weak, used)) volatile constant ulong __clc_launch[4] = {0};
 #define CLC_BODY "../nvptx/work_item.cl"
 #include "../generic/gentype.inc"
 
-CLC_INTERNAL ulong __clc_get_global_offset(uint d);
+CLC_INTERNAL ulong __clc_get_global_offset(uint);
 
 // The number of full groups.
 CLC_INLINE uint __clc_op_full_groups_x(void) {

@@ -19,8 +19,8 @@
 
 #else // What follows is read once for each width.
 
-CLC_INTERNAL floatN __clc_exp2_fast(floatN x);
-CLC_INTERNAL floatN __clc_log2_fast(floatN x);
+CLC_INTERNAL floatN __clc_exp2_fast(floatN);
+CLC_INTERNAL floatN __clc_log2_fast(floatN);
 
 CLC_INLINE floatN __clc_op_approx_exp2(floatN x) {
   return __clc_exp2_fast(x);

@@ -29,16 +29,16 @@
 
 #else // What follows is read once for each width.
 
-CLC_INTERNAL halfN __clc_op_copysign(halfN x, halfN y);
-CLC_INTERNAL halfN __clc_op_max(halfN a, halfN b);
-CLC_INTERNAL floatN __clc_op_max(floatN a, floatN b);
-CLC_INTERNAL halfN __clc_op_min(halfN a, halfN b);
-CLC_INTERNAL floatN __clc_op_min(floatN a, floatN b);
-CLC_INTERNAL floatN __clc_degrees(floatN x);
-CLC_INTERNAL floatN __clc_radians(floatN x);
+CLC_INTERNAL halfN __clc_op_copysign(halfN, halfN);
+CLC_INTERNAL halfN __clc_op_max(halfN, halfN);
+CLC_INTERNAL floatN __clc_op_max(floatN, floatN);
+CLC_INTERNAL halfN __clc_op_min(halfN, halfN);
+CLC_INTERNAL floatN __clc_op_min(floatN, floatN);
+CLC_INTERNAL floatN __clc_degrees(floatN);
+CLC_INTERNAL floatN __clc_radians(floatN);
 #if defined(cl_khr_fp64)
-CLC_INTERNAL doubleN __clc_op_max(doubleN a, doubleN b);
-CLC_INTERNAL doubleN __clc_op_min(doubleN a, doubleN b);
+CLC_INTERNAL doubleN __clc_op_max(doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_op_min(doubleN, doubleN);
 #endif
 
 CLC_INLINE halfN __clc_op_max_number(halfN a, halfN b) {

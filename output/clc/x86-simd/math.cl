@@ -53,35 +53,35 @@
 
 #else // What follows is read once for each width.
 
-CLC_INTERNAL floatN __clc_op_approx_exp2(floatN x);
-CLC_INTERNAL floatN __clc_op_approx_log2(floatN x);
-CLC_INTERNAL intN __clc_op_exponent(halfN x);
-CLC_INTERNAL halfN __clc_op_fabs(halfN x);
-CLC_INTERNAL halfN __clc_op_max_number(halfN a, halfN b);
-CLC_INTERNAL halfN __clc_op_min_number(halfN a, halfN b);
-CLC_INTERNAL floatN __clc_ceil(floatN x);
-CLC_INTERNAL floatN __clc_exp10_fast(floatN x);
-CLC_INTERNAL floatN __clc_exp2_fast(floatN x);
-CLC_INTERNAL floatN __clc_exp_fast(floatN x);
-CLC_INTERNAL floatN __clc_floor(floatN x);
-CLC_INTERNAL floatN __clc_fma(floatN a, floatN b, floatN c);
-CLC_INTERNAL floatN __clc_ldexp(floatN x, intN n);
-CLC_INTERNAL floatN __clc_log10_fast(floatN x);
-CLC_INTERNAL floatN __clc_log2_fast(floatN x);
-CLC_INTERNAL floatN __clc_log_fast(floatN x);
-CLC_INTERNAL floatN __clc_logb(floatN x);
-CLC_INTERNAL floatN __clc_mad(floatN a, floatN b, floatN c);
-CLC_INTERNAL floatN __clc_rint(floatN x);
-CLC_INTERNAL floatN __clc_trunc(floatN x);
+CLC_INTERNAL floatN __clc_op_approx_exp2(floatN);
+CLC_INTERNAL floatN __clc_op_approx_log2(floatN);
+CLC_INTERNAL intN __clc_op_exponent(halfN);
+CLC_INTERNAL halfN __clc_op_fabs(halfN);
+CLC_INTERNAL halfN __clc_op_max_number(halfN, halfN);
+CLC_INTERNAL halfN __clc_op_min_number(halfN, halfN);
+CLC_INTERNAL floatN __clc_ceil(floatN);
+CLC_INTERNAL floatN __clc_exp10_fast(floatN);
+CLC_INTERNAL floatN __clc_exp2_fast(floatN);
+CLC_INTERNAL floatN __clc_exp_fast(floatN);
+CLC_INTERNAL floatN __clc_floor(floatN);
+CLC_INTERNAL floatN __clc_fma(floatN, floatN, floatN);
+CLC_INTERNAL floatN __clc_ldexp(floatN, intN);
+CLC_INTERNAL floatN __clc_log10_fast(floatN);
+CLC_INTERNAL floatN __clc_log2_fast(floatN);
+CLC_INTERNAL floatN __clc_log_fast(floatN);
+CLC_INTERNAL floatN __clc_logb(floatN);
+CLC_INTERNAL floatN __clc_mad(floatN, floatN, floatN);
+CLC_INTERNAL floatN __clc_rint(floatN);
+CLC_INTERNAL floatN __clc_trunc(floatN);
 #if defined(cl_khr_fp64)
-CLC_INTERNAL doubleN __clc_ceil(doubleN x);
-CLC_INTERNAL doubleN __clc_floor(doubleN x);
-CLC_INTERNAL doubleN __clc_fma(doubleN a, doubleN b, doubleN c);
-CLC_INTERNAL doubleN __clc_ldexp(doubleN x, intN n);
-CLC_INTERNAL doubleN __clc_logb(doubleN x);
-CLC_INTERNAL doubleN __clc_mad(doubleN a, doubleN b, doubleN c);
-CLC_INTERNAL doubleN __clc_rint(doubleN x);
-CLC_INTERNAL doubleN __clc_trunc(doubleN x);
+CLC_INTERNAL doubleN __clc_ceil(doubleN);
+CLC_INTERNAL doubleN __clc_floor(doubleN);
+CLC_INTERNAL doubleN __clc_fma(doubleN, doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_ldexp(doubleN, intN);
+CLC_INTERNAL doubleN __clc_logb(doubleN);
+CLC_INTERNAL doubleN __clc_mad(doubleN, doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_rint(doubleN);
+CLC_INTERNAL doubleN __clc_trunc(doubleN);
 #endif
 
 CLC_PUBLIC floatN ceil(floatN x) {

@@ -57,10 +57,10 @@
 
 #else // What follows is read once for each width.
 
-CLC_INTERNAL floatN __clc_op_ceil(floatN x);
-CLC_INTERNAL floatN __clc_op_floor(floatN x);
-CLC_INTERNAL floatN __clc_op_rint(floatN x);
-CLC_INTERNAL floatN __clc_op_trunc(floatN x);
+CLC_INTERNAL floatN __clc_op_ceil(floatN);
+CLC_INTERNAL floatN __clc_op_floor(floatN);
+CLC_INTERNAL floatN __clc_op_rint(floatN);
+CLC_INTERNAL floatN __clc_op_trunc(floatN);
 
 CLC_INLINE charN __clc_op_abs(charN x) {
   return __builtin_elementwise_abs(x);

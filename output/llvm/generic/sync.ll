@@ -38,8 +38,8 @@ define hidden void @__clc_mem_fence_x1(i32 %flags) #0 {
   %is_taken = icmp ne i32 %flags, 0
   br i1 %is_taken, label %then.2, label %else.3
 then.2:
-  %ordering_reach_flags = call i32 @__clc_ordering_reach_x1(i32 %flags, i32 2)
-  call void @__clc_ordering_fence_to_acq_rel_x1(i32 %ordering_reach_flags)
+  %reach_flags = call i32 @__clc_ordering_reach_x1(i32 %flags, i32 2)
+  call void @__clc_ordering_fence_to_acq_rel_x1(i32 %reach_flags)
   br label %end.4
 else.3:
   br label %end.4
@@ -53,8 +53,8 @@ define hidden void @__clc_read_mem_fence_x1(i32 %flags) #0 {
   %is_taken = icmp ne i32 %flags, 0
   br i1 %is_taken, label %then.2, label %else.3
 then.2:
-  %ordering_reach_flags = call i32 @__clc_ordering_reach_x1(i32 %flags, i32 2)
-  call void @__clc_ordering_fence_to_acquire_x1(i32 %ordering_reach_flags)
+  %reach_flags = call i32 @__clc_ordering_reach_x1(i32 %flags, i32 2)
+  call void @__clc_ordering_fence_to_acquire_x1(i32 %reach_flags)
   br label %end.4
 else.3:
   br label %end.4
@@ -68,8 +68,8 @@ define hidden void @__clc_write_mem_fence_x1(i32 %flags) #0 {
   %is_taken = icmp ne i32 %flags, 0
   br i1 %is_taken, label %then.2, label %else.3
 then.2:
-  %ordering_reach_flags = call i32 @__clc_ordering_reach_x1(i32 %flags, i32 2)
-  call void @__clc_ordering_fence_to_release_x1(i32 %ordering_reach_flags)
+  %reach_flags = call i32 @__clc_ordering_reach_x1(i32 %flags, i32 2)
+  call void @__clc_ordering_fence_to_release_x1(i32 %reach_flags)
   br label %end.4
 else.3:
   br label %end.4

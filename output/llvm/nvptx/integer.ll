@@ -122,15 +122,15 @@ define hidden i32 @__clc_dot_acc_sat_4x8packed_uu_uint_x1(i32 %a, i32 %b, i32 %c
 ; dot(a, b) + c, clamped to the range of the result.
 define hidden i32 @__clc_dot_acc_sat_i8_i32_i8x1(<4 x i8> %a, <4 x i8> %b, i32 %c) #0 {
 .entry:
-  %dot_of_bytes_i8_i32_a = call i32 @__clc_dot_of_bytes_i8_i32_i8x1(<4 x i8> %a, <4 x i8> %b)
-  %add_sat = call i32 @llvm.sadd.sat.i32(i32 %dot_of_bytes_i8_i32_a, i32 %c)
+  %of_bytes_i8_i32_a = call i32 @__clc_dot_of_bytes_i8_i32_i8x1(<4 x i8> %a, <4 x i8> %b)
+  %add_sat = call i32 @llvm.sadd.sat.i32(i32 %of_bytes_i8_i32_a, i32 %c)
   ret i32 %add_sat
 }
 
 define hidden i32 @__clc_dot_acc_sat_u8_i32_i8x1(<4 x i8> %a, <4 x i8> %b, i32 %c) #0 {
 .entry:
-  %dot_of_bytes_u8_i32_a = call i32 @__clc_dot_of_bytes_u8_i32_i8x1(<4 x i8> %a, <4 x i8> %b)
-  %add_sat = call i32 @llvm.sadd.sat.i32(i32 %dot_of_bytes_u8_i32_a, i32 %c)
+  %of_bytes_u8_i32_a = call i32 @__clc_dot_of_bytes_u8_i32_i8x1(<4 x i8> %a, <4 x i8> %b)
+  %add_sat = call i32 @llvm.sadd.sat.i32(i32 %of_bytes_u8_i32_a, i32 %c)
   ret i32 %add_sat
 }
 

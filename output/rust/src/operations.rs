@@ -327,7 +327,6 @@ add = #[inline] fn add_u8(a: U8s<S>, b: U8s<S>) -> U8s<S> {
 }
 
 #[cfg(feature = "integer")]
-/// a + b, clamped to the range of the type.
 add_sat = #[inline] fn add_sat_u8(a: U8s<S>, b: U8s<S>) -> U8s<S> {
     // !b is the room above b.
     a.min(!b) + b
@@ -339,9 +338,7 @@ and = #[inline] fn and_u8(a: U8s<S>, b: U8s<S>) -> U8s<S> {
 }
 
 #[cfg(feature = "integer")]
-/// The bits of x in the opposite order.
 bit_reverse = #[inline(always)] fn bit_reverse_u8(x: U8s<S>) -> U8s<S> {
-    // Swap neighbouring bits, then pairs, and so on up to halves.
     let bits = ((x & S::u8(85)) << S::u8(1)) | ((x >> S::u8(1)) & S::u8(85));
     let bits_2 = ((bits & S::u8(51)) << S::u8(2)) | ((bits >> S::u8(2)) & S::u8(51));
     ((bits_2 & S::u8(15)) << S::u8(4)) | ((bits_2 >> S::u8(4)) & S::u8(15))
@@ -394,9 +391,7 @@ cast_u64 = #[inline] fn cast_u64_u8(a: U8s<S>) -> U64s<S> {
 }
 
 #[cfg(feature = "integer")]
-/// The number of leading zero bits, which is the size of the type for 0.
 clz = #[inline(always)] fn clz_u8(x: U8s<S>) -> U8s<S> {
-    // Copy the leading one into every bit below it. Only the leading zeros stay clear.
     let filled = x | (x >> S::u8(1));
     let filled_2 = filled | (filled >> S::u8(2));
     let filled_3 = filled_2 | (filled_2 >> S::u8(4));
@@ -404,9 +399,7 @@ clz = #[inline(always)] fn clz_u8(x: U8s<S>) -> U8s<S> {
 }
 
 #[cfg(feature = "integer")]
-/// The number of trailing zero bits, which is the size of the type for 0.
 ctz = #[inline(always)] fn ctz_u8(x: U8s<S>) -> U8s<S> {
-    // Taking 1 away sets the trailing zeros, and no other bit that was clear.
     ((x - S::u8(1)) & !x).popcount()
 }
 
@@ -421,19 +414,16 @@ lt = #[inline] fn lt_u8(a: U8s<S>, b: U8s<S>) -> Mask<S> {
 }
 
 #[cfg(feature = "integer")]
-/// a if it is greater than b, or else b: so b beside a NaN, and of two zeros.
 max = #[inline] fn max_u8(a: U8s<S>, b: U8s<S>) -> U8s<S> {
     a.gt(b).select_u8(a, b)
 }
 
 #[cfg(any(feature = "convert", feature = "integer"))]
-/// a if it is less than b, or else b: so b beside a NaN, and of two zeros.
 min = #[inline] fn min_u8(a: U8s<S>, b: U8s<S>) -> U8s<S> {
     a.lt(b).select_u8(a, b)
 }
 
 #[cfg(feature = "integer")]
-/// The upper half of the full product.
 mul_hi = #[inline] fn mul_hi_u8(a: U8s<S>, b: U8s<S>) -> U8s<S> {
     ((a.cast_u16() * b.cast_u16()) >> S::u16(8)).cast_u8()
 }
@@ -454,27 +444,20 @@ or = #[inline] fn or_u8(a: U8s<S>, b: U8s<S>) -> U8s<S> {
 }
 
 #[cfg(feature = "integer")]
-/// The number of bits that are set.
 popcount = #[inline(always)] fn popcount_u8(x: U8s<S>) -> U8s<S> {
-    // Each field of 2, then 4, then 8 bits comes to hold its own count. Two bits are worth 2h + l, and have h + l set.
     let pairs = x - ((x >> S::u8(1)) & S::u8(85));
     let nibbles = (pairs & S::u8(51)) + ((pairs >> S::u8(2)) & S::u8(51));
     let count = (nibbles + (nibbles >> S::u8(4))) & S::u8(15);
-    // The total fits in a byte, so sums of bytes never carry.
     count & S::u8(255)
 }
 
 #[cfg(feature = "integer")]
-/// The mean of a and b, rounded up.
 rhadd = #[inline] fn rhadd_u8(a: U8s<S>, b: U8s<S>) -> U8s<S> {
-    // a + b = 2 (a | b) - (a ^ b).
     (a | b) - ((a ^ b) >> S::u8(1))
 }
 
 #[cfg(feature = "integer")]
-/// x rotated left by n bits, with n modulo the size.
 rotate = #[inline(always)] fn rotate_u8(x: U8s<S>, n: U8s<S>) -> U8s<S> {
-    // Counts are modulo the size, so -n is the rest of the turn.
     (x << (n & S::u8(7))) | (x >> (-n & S::u8(7)))
 }
 
@@ -497,7 +480,6 @@ sub = #[inline] fn sub_u8(a: U8s<S>, b: U8s<S>) -> U8s<S> {
 }
 
 #[cfg(feature = "integer")]
-/// a - b, clamped to the range of the type.
 sub_sat = #[inline] fn sub_sat_u8(a: U8s<S>, b: U8s<S>) -> U8s<S> {
     a.max(b) - b
 }
@@ -510,7 +492,6 @@ xor = #[inline] fn xor_u8(a: U8s<S>, b: U8s<S>) -> U8s<S> {
 
 impl I16s<S> {
 #[cfg(feature = "integer")]
-/// \|x\|. The least value stays as it is.
 abs = #[inline] fn abs_i16(x: I16s<S>) -> I16s<S> {
     x.max(-x)
 }
@@ -521,7 +502,6 @@ add = #[inline] fn add_i16(a: I16s<S>, b: I16s<S>) -> I16s<S> {
 }
 
 #[cfg(feature = "integer")]
-/// a + b, clamped to the range of the type.
 add_sat = #[inline] fn add_sat_i16(a: I16s<S>, b: I16s<S>) -> I16s<S> {
     // The sum has overflowed if its sign differs from that of both operands.
     let sum = a + b;
@@ -534,9 +514,7 @@ and = #[inline] fn and_i16(a: I16s<S>, b: I16s<S>) -> I16s<S> {
 }
 
 #[cfg(feature = "integer")]
-/// The bits of x in the opposite order.
 bit_reverse = #[inline(always)] fn bit_reverse_i16(x: I16s<S>) -> I16s<S> {
-    // Swap neighbouring bits, then pairs, and so on up to halves.
     let bits = x.bitcast_u16();
     let bits_2 = ((bits & S::u16(21845)) << S::u16(1)) | ((bits >> S::u16(1)) & S::u16(21845));
     let bits_3 = ((bits_2 & S::u16(13107)) << S::u16(2)) | ((bits_2 >> S::u16(2)) & S::u16(13107));
@@ -592,7 +570,6 @@ cast_u8 = #[inline(always)] fn cast_u8_i16(a: I16s<S>) -> U8s<S> {
 }
 
 #[cfg(feature = "integer")]
-/// The number of leading zero bits, which is the size of the type for 0.
 clz = #[inline(always)] fn clz_i16(x: I16s<S>) -> I16s<S> {
     if S::IS_PORTABLE || S::IS_PORTABLE_FMA || S::IS_SIMD128 {
         return op_clz_i16_portable(x);
@@ -605,9 +582,7 @@ clz = #[inline(always)] fn clz_i16(x: I16s<S>) -> I16s<S> {
 }
 
 #[cfg(feature = "integer")]
-/// The number of trailing zero bits, which is the size of the type for 0.
 ctz = #[inline(always)] fn ctz_i16(x: I16s<S>) -> I16s<S> {
-    // Taking 1 away sets the trailing zeros, and no other bit that was clear.
     ((x - S::i16(1)) & !x).popcount()
 }
 
@@ -619,14 +594,12 @@ directed_cast_f16_rtn = #[inline(always)] fn directed_cast_f16_rtn_i16(x: I16s<S
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-/// x as a float that has fewer digits, rounded in one direction.
 directed_cast_f16_rtp = #[inline(always)] fn directed_cast_f16_rtp_i16(x: I16s<S>) -> F16s<S> {
     // An integer that this clamps or rounds is far past the greatest half.
     x.cast_f32().directed_cast_f16_rtp()
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-/// x as a float that has fewer digits, rounded in one direction.
 directed_cast_f16_rtz = #[inline(always)] fn directed_cast_f16_rtz_i16(x: I16s<S>) -> F16s<S> {
     // An integer that this clamps or rounds is far past the greatest half.
     x.cast_f32().directed_cast_f16_rtz()
@@ -648,13 +621,11 @@ lt = #[inline(always)] fn lt_i16(a: I16s<S>, b: I16s<S>) -> Mask<S> {
 }
 
 #[cfg(any(feature = "convert", feature = "integer"))]
-/// a if it is greater than b, or else b: so b beside a NaN, and of two zeros.
 max = #[inline] fn max_i16(a: I16s<S>, b: I16s<S>) -> I16s<S> {
     a.gt(b).select_i16(a, b)
 }
 
 #[cfg(any(feature = "convert", feature = "integer"))]
-/// a if it is less than b, or else b: so b beside a NaN, and of two zeros.
 min = #[inline] fn min_i16(a: I16s<S>, b: I16s<S>) -> I16s<S> {
     a.lt(b).select_i16(a, b)
 }
@@ -665,7 +636,6 @@ mul = #[inline] fn mul_i16(a: I16s<S>, b: I16s<S>) -> I16s<S> {
 }
 
 #[cfg(feature = "integer")]
-/// The upper half of the full product.
 mul_hi = #[inline] fn mul_hi_i16(a: I16s<S>, b: I16s<S>) -> I16s<S> {
     ((a.cast_i32() * b.cast_i32()) >> S::i32(16)).cast_i16()
 }
@@ -686,43 +656,34 @@ or = #[inline] fn or_i16(a: I16s<S>, b: I16s<S>) -> I16s<S> {
 }
 
 #[cfg(feature = "integer")]
-/// The number of bits that are set.
 popcount = #[inline(always)] fn popcount_i16(x: I16s<S>) -> I16s<S> {
     let x_2 = x.bitcast_u16();
-    // Each field of 2, then 4, then 8 bits comes to hold its own count. Two bits are worth 2h + l, and have h + l set.
     let pairs = x_2 - ((x_2 >> S::u16(1)) & S::u16(21845));
     let nibbles = (pairs & S::u16(13107)) + ((pairs >> S::u16(2)) & S::u16(13107));
     let count = (nibbles + (nibbles >> S::u16(4))) & S::u16(3855);
-    // The total fits in a byte, so sums of bytes never carry.
     let count_2 = count + (count >> S::u16(8));
     (count_2 & S::u16(255)).bitcast_i16()
 }
 
 #[cfg(feature = "integer")]
-/// The mean of a and b, rounded up.
 rhadd = #[inline(always)] fn rhadd_i16(a: I16s<S>, b: I16s<S>) -> I16s<S> {
-    // a + b = 2 (a | b) - (a ^ b).
     (a | b) - ((a ^ b) >> S::i16(1))
 }
 
 #[cfg(feature = "integer")]
-/// x rotated left by n bits, with n modulo the size.
 rotate = #[inline(always)] fn rotate_i16(x: I16s<S>, n: I16s<S>) -> I16s<S> {
-    // Counts are modulo the size, so -n is the rest of the turn.
     let x_2 = x.bitcast_u16();
     let n_2 = n.bitcast_u16();
     ((x_2 << (n_2 & S::u16(15))) | (x_2 >> (-n_2 & S::u16(15)))).bitcast_i16()
 }
 
 #[cfg(feature = "convert")]
-/// An integer, clamped to the range of a shorter type.
 saturating_narrow_i8 = #[inline(always)] fn saturating_narrow_i8_i16(x: I16s<S>) -> I8s<S> {
     let raised = x.max(S::i16(-128));
     raised.min(S::i16(127)).cast_i8()
 }
 
 #[cfg(feature = "convert")]
-/// An integer, clamped to the range of a shorter type.
 saturating_narrow_u8 = #[inline(always)] fn saturating_narrow_u8_i16(x: I16s<S>) -> U8s<S> {
     let raised = x.max(S::i16(0));
     raised.min(S::i16(255)).cast_u8()
@@ -744,7 +705,6 @@ sub = #[inline] fn sub_i16(a: I16s<S>, b: I16s<S>) -> I16s<S> {
 }
 
 #[cfg(feature = "integer")]
-/// a - b, clamped to the range of the type.
 sub_sat = #[inline] fn sub_sat_i16(a: I16s<S>, b: I16s<S>) -> I16s<S> {
     // The difference has overflowed if the sign of a differs from both its sign and that of b.
     let difference = a - b;
@@ -764,7 +724,6 @@ add = #[inline] fn add_u16(a: U16s<S>, b: U16s<S>) -> U16s<S> {
 }
 
 #[cfg(feature = "integer")]
-/// a + b, clamped to the range of the type.
 add_sat = #[inline] fn add_sat_u16(a: U16s<S>, b: U16s<S>) -> U16s<S> {
     // !b is the room above b.
     a.min(!b) + b
@@ -776,9 +735,7 @@ and = #[inline] fn and_u16(a: U16s<S>, b: U16s<S>) -> U16s<S> {
 }
 
 #[cfg(feature = "integer")]
-/// The bits of x in the opposite order.
 bit_reverse = #[inline(always)] fn bit_reverse_u16(x: U16s<S>) -> U16s<S> {
-    // Swap neighbouring bits, then pairs, and so on up to halves.
     let bits = ((x & S::u16(21845)) << S::u16(1)) | ((x >> S::u16(1)) & S::u16(21845));
     let bits_2 = ((bits & S::u16(13107)) << S::u16(2)) | ((bits >> S::u16(2)) & S::u16(13107));
     let bits_3 = ((bits_2 & S::u16(3855)) << S::u16(4)) | ((bits_2 >> S::u16(4)) & S::u16(3855));
@@ -832,12 +789,10 @@ cast_u8 = #[inline(always)] fn cast_u8_u16(a: U16s<S>) -> U8s<S> {
 }
 
 #[cfg(feature = "integer")]
-/// The number of leading zero bits, which is the size of the type for 0.
 clz = #[inline(always)] fn clz_u16(x: U16s<S>) -> U16s<S> {
     if S::IS_PORTABLE || S::IS_PORTABLE_FMA || S::IS_SIMD128 {
         return op_clz_u16_portable(x);
     }
-    // Clearing a lower bit keeps the rounding from carrying. A sign makes the field too large, and 0 too small.
     let x_2 = x.cast_u32();
     let bits = (x_2 & !(x_2 >> S::u32(8))).bitcast_i32().cast_f32().bitcast_u32() >> S::u32(23);
     let field = bits.bitcast_i32();
@@ -845,30 +800,22 @@ clz = #[inline(always)] fn clz_u16(x: U16s<S>) -> U16s<S> {
 }
 
 #[cfg(feature = "integer")]
-/// The number of trailing zero bits, which is the size of the type for 0.
 ctz = #[inline(always)] fn ctz_u16(x: U16s<S>) -> U16s<S> {
-    // Taking 1 away sets the trailing zeros, and no other bit that was clear.
     ((x - S::u16(1)) & !x).popcount()
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-/// x as a float that has fewer digits, rounded in one direction.
 directed_cast_f16_rtn = #[inline(always)] fn directed_cast_f16_rtn_u16(x: U16s<S>) -> F16s<S> {
-    // An integer that this clamps or rounds is far past the greatest half.
     x.cast_f32().directed_cast_f16_rtn()
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-/// x as a float that has fewer digits, rounded in one direction.
 directed_cast_f16_rtp = #[inline(always)] fn directed_cast_f16_rtp_u16(x: U16s<S>) -> F16s<S> {
-    // An integer that this clamps or rounds is far past the greatest half.
     x.cast_f32().directed_cast_f16_rtp()
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-/// x as a float that has fewer digits, rounded in one direction.
 directed_cast_f16_rtz = #[inline(always)] fn directed_cast_f16_rtz_u16(x: U16s<S>) -> F16s<S> {
-    // An integer that this clamps or rounds is far past the greatest half.
     x.cast_f32().directed_cast_f16_rtz()
 }
 
@@ -893,13 +840,11 @@ lt = #[inline(always)] fn lt_u16(a: U16s<S>, b: U16s<S>) -> Mask<S> {
 }
 
 #[cfg(feature = "integer")]
-/// a if it is greater than b, or else b: so b beside a NaN, and of two zeros.
 max = #[inline] fn max_u16(a: U16s<S>, b: U16s<S>) -> U16s<S> {
     a.gt(b).select_u16(a, b)
 }
 
 #[cfg(any(feature = "convert", feature = "integer"))]
-/// a if it is less than b, or else b: so b beside a NaN, and of two zeros.
 min = #[inline] fn min_u16(a: U16s<S>, b: U16s<S>) -> U16s<S> {
     a.lt(b).select_u16(a, b)
 }
@@ -910,7 +855,6 @@ mul = #[inline] fn mul_u16(a: U16s<S>, b: U16s<S>) -> U16s<S> {
 }
 
 #[cfg(feature = "integer")]
-/// The upper half of the full product.
 mul_hi = #[inline] fn mul_hi_u16(a: U16s<S>, b: U16s<S>) -> U16s<S> {
     ((a.cast_u32() * b.cast_u32()) >> S::u32(16)).cast_u16()
 }
@@ -937,39 +881,30 @@ or = #[inline] fn or_u16(a: U16s<S>, b: U16s<S>) -> U16s<S> {
 }
 
 #[cfg(feature = "integer")]
-/// The number of bits that are set.
 popcount = #[inline(always)] fn popcount_u16(x: U16s<S>) -> U16s<S> {
-    // Each field of 2, then 4, then 8 bits comes to hold its own count. Two bits are worth 2h + l, and have h + l set.
     let pairs = x - ((x >> S::u16(1)) & S::u16(21845));
     let nibbles = (pairs & S::u16(13107)) + ((pairs >> S::u16(2)) & S::u16(13107));
     let count = (nibbles + (nibbles >> S::u16(4))) & S::u16(3855);
-    // The total fits in a byte, so sums of bytes never carry.
     let count_2 = count + (count >> S::u16(8));
     count_2 & S::u16(255)
 }
 
 #[cfg(feature = "integer")]
-/// The mean of a and b, rounded up.
 rhadd = #[inline] fn rhadd_u16(a: U16s<S>, b: U16s<S>) -> U16s<S> {
-    // a + b = 2 (a | b) - (a ^ b).
     (a | b) - ((a ^ b) >> S::u16(1))
 }
 
 #[cfg(feature = "integer")]
-/// x rotated left by n bits, with n modulo the size.
 rotate = #[inline(always)] fn rotate_u16(x: U16s<S>, n: U16s<S>) -> U16s<S> {
-    // Counts are modulo the size, so -n is the rest of the turn.
     (x << (n & S::u16(15))) | (x >> (-n & S::u16(15)))
 }
 
 #[cfg(feature = "convert")]
-/// An integer, clamped to the range of a shorter type.
 saturating_narrow_i8 = #[inline(always)] fn saturating_narrow_i8_u16(x: U16s<S>) -> I8s<S> {
     x.min(S::u16(127)).cast_i8()
 }
 
 #[cfg(feature = "convert")]
-/// An integer, clamped to the range of a shorter type.
 saturating_narrow_u8 = #[inline(always)] fn saturating_narrow_u8_u16(x: U16s<S>) -> U8s<S> {
     x.min(S::u16(255)).cast_u8()
 }
@@ -993,7 +928,6 @@ sub = #[inline] fn sub_u16(a: U16s<S>, b: U16s<S>) -> U16s<S> {
 }
 
 #[cfg(feature = "integer")]
-/// a - b, clamped to the range of the type.
 sub_sat = #[inline] fn sub_sat_u16(a: U16s<S>, b: U16s<S>) -> U16s<S> {
     a.max(b) - b
 }
@@ -1006,7 +940,6 @@ xor = #[inline] fn xor_u16(a: U16s<S>, b: U16s<S>) -> U16s<S> {
 
 impl I32s<S> {
 #[cfg(feature = "integer")]
-/// \|x\|. The least value stays as it is.
 abs = #[inline] fn abs_i32(x: I32s<S>) -> I32s<S> {
     x.max(-x)
 }
@@ -1017,7 +950,6 @@ add = #[inline] fn add_i32(a: I32s<S>, b: I32s<S>) -> I32s<S> {
 }
 
 #[cfg(feature = "integer")]
-/// a + b, clamped to the range of the type.
 add_sat = #[inline(always)] fn add_sat_i32(a: I32s<S>, b: I32s<S>) -> I32s<S> {
     // The sum has overflowed if its sign differs from that of both operands.
     let sum = a + b;
@@ -1038,9 +970,7 @@ lookup_256_f32 = #[inline(always)] fn lookup_256_f32(i: I32s<S>, table: &[f32; 2
 }
 
 #[cfg(feature = "integer")]
-/// The bits of x in the opposite order.
 bit_reverse = #[inline(always)] fn bit_reverse_i32(x: I32s<S>) -> I32s<S> {
-    // Swap neighbouring bits, then pairs, and so on up to halves.
     let bits = x.bitcast_u32();
     let bits_2 = ((bits & S::u32(0x55555555)) << S::u32(1)) | ((bits >> S::u32(1)) & S::u32(0x55555555));
     let bits_3 = ((bits_2 & S::u32(0x33333333)) << S::u32(2)) | ((bits_2 >> S::u32(2)) & S::u32(0x33333333));
@@ -1091,7 +1021,6 @@ cast_u8 = #[inline] fn cast_u8_i32(a: I32s<S>) -> U8s<S> {
 }
 
 #[cfg(feature = "integer")]
-/// The number of leading zero bits, which is the size of the type for 0.
 clz = #[inline(always)] fn clz_i32(x: I32s<S>) -> I32s<S> {
     if S::IS_SSE2 || S::IS_SSE4 || S::IS_AVX2 {
         return op_clz_i32_sse2(x);
@@ -1107,9 +1036,7 @@ clz = #[inline(always)] fn clz_i32(x: I32s<S>) -> I32s<S> {
 }
 
 #[cfg(feature = "integer")]
-/// The number of trailing zero bits, which is the size of the type for 0.
 ctz = #[inline(always)] fn ctz_i32(x: I32s<S>) -> I32s<S> {
-    // Taking 1 away sets the trailing zeros, and no other bit that was clear.
     ((x - S::i32(1)) & !x).popcount()
 }
 
@@ -1124,28 +1051,21 @@ lookup_16_f32 = #[inline(always)] fn lookup_16_f32(i: I32s<S>, table: &[f32; 16]
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-/// x as a float that has fewer digits, rounded in one direction.
 directed_cast_f16_rtn = #[inline(always)] fn directed_cast_f16_rtn_i32(x: I32s<S>) -> F16s<S> {
-    // An integer that this clamps or rounds is far past the greatest half.
     x.cast_f32().directed_cast_f16_rtn()
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-/// x as a float that has fewer digits, rounded in one direction.
 directed_cast_f16_rtp = #[inline(always)] fn directed_cast_f16_rtp_i32(x: I32s<S>) -> F16s<S> {
-    // An integer that this clamps or rounds is far past the greatest half.
     x.cast_f32().directed_cast_f16_rtp()
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-/// x as a float that has fewer digits, rounded in one direction.
 directed_cast_f16_rtz = #[inline(always)] fn directed_cast_f16_rtz_i32(x: I32s<S>) -> F16s<S> {
-    // An integer that this clamps or rounds is far past the greatest half.
     x.cast_f32().directed_cast_f16_rtz()
 }
 
 #[cfg(feature = "convert")]
-/// x as a float that has fewer digits, rounded in one direction.
 directed_cast_f32_rtn = #[inline(always)] fn directed_cast_f32_rtn_i32(x: I32s<S>) -> F32s<S> {
     // The upper half is zero or the larger, so this is the exact error of the sum (Dekker).
     let (high, low) = conversion_integer_halves_i32(x);
@@ -1158,7 +1078,6 @@ directed_cast_f32_rtn = #[inline(always)] fn directed_cast_f32_rtn_i32(x: I32s<S
 }
 
 #[cfg(feature = "convert")]
-/// x as a float that has fewer digits, rounded in one direction.
 directed_cast_f32_rtp = #[inline(always)] fn directed_cast_f32_rtp_i32(x: I32s<S>) -> F32s<S> {
     // The upper half is zero or the larger, so this is the exact error of the sum (Dekker).
     let (high, low) = conversion_integer_halves_i32(x);
@@ -1171,7 +1090,6 @@ directed_cast_f32_rtp = #[inline(always)] fn directed_cast_f32_rtp_i32(x: I32s<S
 }
 
 #[cfg(feature = "convert")]
-/// x as a float that has fewer digits, rounded in one direction.
 directed_cast_f32_rtz = #[inline(always)] fn directed_cast_f32_rtz_i32(x: I32s<S>) -> F32s<S> {
     // The upper half is zero or the larger, so this is the exact error of the sum (Dekker).
     let (high, low) = conversion_integer_halves_i32(x);
@@ -1185,14 +1103,13 @@ directed_cast_f32_rtz = #[inline(always)] fn directed_cast_f32_rtz_i32(x: I32s<S
 #[cfg(feature = "integer")]
 /// The sum of the products of the bytes of a and b. A signed word has signed bytes.
 dot4_i32 = #[inline(always)] fn dot4_i32_i32(a: I32s<S>, b: I32s<S>) -> I32s<S> {
-    let sum = S::i32(0) + ((a << S::i32(24)) >> S::i32(24)) * ((b << S::i32(24)) >> S::i32(24));
-    let sum_2 = sum + ((a << S::i32(16)) >> S::i32(24)) * ((b << S::i32(16)) >> S::i32(24));
-    let sum_3 = sum_2 + ((a << S::i32(8)) >> S::i32(24)) * ((b << S::i32(8)) >> S::i32(24));
-    sum_3 + ((a << S::i32(0)) >> S::i32(24)) * ((b << S::i32(0)) >> S::i32(24))
+    let sum = S::i32(0) + ((a << S::i32(24)) >> S::i32(24)) * ((b << S::i32(24)) >> S::i32(24))
+        + ((a << S::i32(16)) >> S::i32(24)) * ((b << S::i32(16)) >> S::i32(24));
+    sum + ((a << S::i32(8)) >> S::i32(24)) * ((b << S::i32(8)) >> S::i32(24))
+        + ((a << S::i32(0)) >> S::i32(24)) * ((b << S::i32(0)) >> S::i32(24))
 }
 
 #[cfg(feature = "integer")]
-/// The sum of the products of the bytes of a and b. A signed word has signed bytes.
 dot4_u32 = #[inline(always)] fn dot4_u32_i32(a: I32s<S>, b: U32s<S>) -> I32s<S> {
     let sum = S::i32(0) + ((a << S::i32(24)) >> S::i32(24)) * ((b << S::u32(24)) >> S::u32(24)).bitcast_i32();
     let sum_2 = sum + ((a << S::i32(16)) >> S::i32(24)) * ((b << S::u32(16)) >> S::u32(24)).bitcast_i32();
@@ -1232,13 +1149,11 @@ lt = #[inline(always)] fn lt_i32(a: I32s<S>, b: I32s<S>) -> Mask<S> {
     Mask::from_fn(|lane| a.lane(lane) < b.lane(lane))
 }
 
-/// a if it is greater than b, or else b: so b beside a NaN, and of two zeros.
 max = #[inline] fn max_i32(a: I32s<S>, b: I32s<S>) -> I32s<S> {
     by_halves!(max_i32(a, b));
     a.gt(b).select_i32(a, b)
 }
 
-/// a if it is less than b, or else b: so b beside a NaN, and of two zeros.
 min = #[inline] fn min_i32(a: I32s<S>, b: I32s<S>) -> I32s<S> {
     by_halves!(min_i32(a, b));
     a.lt(b).select_i32(a, b)
@@ -1250,7 +1165,6 @@ mul = #[inline] fn mul_i32(a: I32s<S>, b: I32s<S>) -> I32s<S> {
 }
 
 #[cfg(feature = "integer")]
-/// The upper half of the full product.
 mul_hi = #[inline(always)] fn mul_hi_i32(a: I32s<S>, b: I32s<S>) -> I32s<S> {
     ((a.cast_i64() * b.cast_i64()) >> S::i64(32)).cast_i32()
 }
@@ -1274,14 +1188,11 @@ or = #[inline] fn or_i32(a: I32s<S>, b: I32s<S>) -> I32s<S> {
 }
 
 #[cfg(feature = "integer")]
-/// The number of bits that are set.
 popcount = #[inline(always)] fn popcount_i32(x: I32s<S>) -> I32s<S> {
     let x_2 = x.bitcast_u32();
-    // Each field of 2, then 4, then 8 bits comes to hold its own count. Two bits are worth 2h + l, and have h + l set.
     let pairs = x_2 - ((x_2 >> S::u32(1)) & S::u32(0x55555555));
     let nibbles = (pairs & S::u32(0x33333333)) + ((pairs >> S::u32(2)) & S::u32(0x33333333));
     let count = (nibbles + (nibbles >> S::u32(4))) & S::u32(0xf0f0f0f);
-    // The total fits in a byte, so sums of bytes never carry.
     let count_2 = count + (count >> S::u32(8));
     let count_3 = count_2 + (count_2 >> S::u32(16));
     (count_3 & S::u32(255)).bitcast_i32()
@@ -1293,16 +1204,12 @@ lookup_8_u32 = #[inline(always)] fn lookup_8_u32(i: I32s<S>, table: &[u32; 8]) -
 }
 
 #[cfg(feature = "integer")]
-/// The mean of a and b, rounded up.
 rhadd = #[inline(always)] fn rhadd_i32(a: I32s<S>, b: I32s<S>) -> I32s<S> {
-    // a + b = 2 (a | b) - (a ^ b).
     (a | b) - ((a ^ b) >> S::i32(1))
 }
 
 #[cfg(feature = "integer")]
-/// x rotated left by n bits, with n modulo the size.
 rotate = #[inline(always)] fn rotate_i32(x: I32s<S>, n: I32s<S>) -> I32s<S> {
-    // Counts are modulo the size, so -n is the rest of the turn.
     let x_2 = x.bitcast_u32();
     let n_2 = n.bitcast_u32();
     ((x_2 << (n_2 & S::u32(31))) | (x_2 >> (-n_2 & S::u32(31)))).bitcast_i32()
@@ -1320,21 +1227,18 @@ saturating_narrow_i16 = #[inline(always)] fn saturating_narrow_i16_i32(x: I32s<S
 }
 
 #[cfg(feature = "convert")]
-/// An integer, clamped to the range of a shorter type.
 saturating_narrow_i8 = #[inline(always)] fn saturating_narrow_i8_i32(x: I32s<S>) -> I8s<S> {
     let raised = x.max(S::i32(-128));
     raised.min(S::i32(127)).cast_i8()
 }
 
 #[cfg(feature = "convert")]
-/// An integer, clamped to the range of a shorter type.
 saturating_narrow_u16 = #[inline(always)] fn saturating_narrow_u16_i32(x: I32s<S>) -> U16s<S> {
     let raised = x.max(S::i32(0));
     raised.min(S::i32(65535)).cast_u16()
 }
 
 #[cfg(feature = "convert")]
-/// An integer, clamped to the range of a shorter type.
 saturating_narrow_u8 = #[inline(always)] fn saturating_narrow_u8_i32(x: I32s<S>) -> U8s<S> {
     let raised = x.max(S::i32(0));
     raised.min(S::i32(255)).cast_u8()
@@ -1355,7 +1259,6 @@ sub = #[inline] fn sub_i32(a: I32s<S>, b: I32s<S>) -> I32s<S> {
 }
 
 #[cfg(feature = "integer")]
-/// a - b, clamped to the range of the type.
 sub_sat = #[inline(always)] fn sub_sat_i32(a: I32s<S>, b: I32s<S>) -> I32s<S> {
     // The difference has overflowed if the sign of a differs from both its sign and that of b.
     let difference = a - b;
@@ -1374,7 +1277,6 @@ add = #[inline] fn add_u32(a: U32s<S>, b: U32s<S>) -> U32s<S> {
 }
 
 #[cfg(feature = "integer")]
-/// a + b, clamped to the range of the type.
 add_sat = #[inline(always)] fn add_sat_u32(a: U32s<S>, b: U32s<S>) -> U32s<S> {
     // !b is the room above b.
     a.min(!b) + b
@@ -1386,9 +1288,7 @@ and = #[inline] fn and_u32(a: U32s<S>, b: U32s<S>) -> U32s<S> {
 }
 
 #[cfg(feature = "integer")]
-/// The bits of x in the opposite order.
 bit_reverse = #[inline(always)] fn bit_reverse_u32(x: U32s<S>) -> U32s<S> {
-    // Swap neighbouring bits, then pairs, and so on up to halves.
     let bits = ((x & S::u32(0x55555555)) << S::u32(1)) | ((x >> S::u32(1)) & S::u32(0x55555555));
     let bits_2 = ((bits & S::u32(0x33333333)) << S::u32(2)) | ((bits >> S::u32(2)) & S::u32(0x33333333));
     let bits_3 = ((bits_2 & S::u32(0xf0f0f0f)) << S::u32(4)) | ((bits_2 >> S::u32(4)) & S::u32(0xf0f0f0f));
@@ -1442,12 +1342,10 @@ cast_u8 = #[inline] fn cast_u8_u32(a: U32s<S>) -> U8s<S> {
 }
 
 #[cfg(feature = "integer")]
-/// The number of leading zero bits, which is the size of the type for 0.
 clz = #[inline(always)] fn clz_u32(x: U32s<S>) -> U32s<S> {
     if S::IS_SSE2 || S::IS_SSE4 || S::IS_AVX2 {
         return op_clz_u32_sse2(x);
     }
-    // Copy the leading one into every bit below it. Only the leading zeros stay clear.
     let filled = x | (x >> S::u32(1));
     let filled_2 = filled | (filled >> S::u32(2));
     let filled_3 = filled_2 | (filled_2 >> S::u32(4));
@@ -1457,71 +1355,53 @@ clz = #[inline(always)] fn clz_u32(x: U32s<S>) -> U32s<S> {
 }
 
 #[cfg(feature = "integer")]
-/// The number of trailing zero bits, which is the size of the type for 0.
 ctz = #[inline(always)] fn ctz_u32(x: U32s<S>) -> U32s<S> {
-    // Taking 1 away sets the trailing zeros, and no other bit that was clear.
     ((x - S::u32(1)) & !x).popcount()
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-/// x as a float that has fewer digits, rounded in one direction.
 directed_cast_f16_rtn = #[inline(always)] fn directed_cast_f16_rtn_u32(x: U32s<S>) -> F16s<S> {
-    // An integer that this clamps or rounds is far past the greatest half.
     x.cast_f32().directed_cast_f16_rtn()
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-/// x as a float that has fewer digits, rounded in one direction.
 directed_cast_f16_rtp = #[inline(always)] fn directed_cast_f16_rtp_u32(x: U32s<S>) -> F16s<S> {
-    // An integer that this clamps or rounds is far past the greatest half.
     x.cast_f32().directed_cast_f16_rtp()
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-/// x as a float that has fewer digits, rounded in one direction.
 directed_cast_f16_rtz = #[inline(always)] fn directed_cast_f16_rtz_u32(x: U32s<S>) -> F16s<S> {
-    // An integer that this clamps or rounds is far past the greatest half.
     x.cast_f32().directed_cast_f16_rtz()
 }
 
 #[cfg(feature = "convert")]
-/// x as a float that has fewer digits, rounded in one direction.
 directed_cast_f32_rtn = #[inline(always)] fn directed_cast_f32_rtn_u32(x: U32s<S>) -> F32s<S> {
-    // The upper half is zero or the larger, so this is the exact error of the sum (Dekker).
     let (high, low) = conversion_integer_halves_u32(x);
     let nearest = high + low;
     let error = low - (nearest - high);
-    // If that is on the wrong side of x, its neighbour is the result. The bits of a float count its size.
     let bits = nearest.bitcast_u32();
     error.lt(S::f32(0.0)).select_u32(bits - S::u32(1), bits).bitcast_f32()
 }
 
 #[cfg(feature = "convert")]
-/// x as a float that has fewer digits, rounded in one direction.
 directed_cast_f32_rtp = #[inline(always)] fn directed_cast_f32_rtp_u32(x: U32s<S>) -> F32s<S> {
-    // The upper half is zero or the larger, so this is the exact error of the sum (Dekker).
     let (high, low) = conversion_integer_halves_u32(x);
     let nearest = high + low;
     let error = low - (nearest - high);
-    // If that is on the wrong side of x, its neighbour is the result. The bits of a float count its size.
     let bits = nearest.bitcast_u32();
     error.gt(S::f32(0.0)).select_u32(bits + S::u32(1), bits).bitcast_f32()
 }
 
 #[cfg(feature = "convert")]
-/// x as a float that has fewer digits, rounded in one direction.
 directed_cast_f32_rtz = #[inline(always)] fn directed_cast_f32_rtz_u32(x: U32s<S>) -> F32s<S> {
-    // The upper half is zero or the larger, so this is the exact error of the sum (Dekker).
     let (high, low) = conversion_integer_halves_u32(x);
     let nearest = high + low;
     let error = low - (nearest - high);
-    // If that is on the wrong side of x, its neighbour is the result. The bits of a float count its size.
     let bits = nearest.bitcast_u32();
     (error * nearest).lt(S::f32(0.0)).select_u32(bits - S::u32(1), bits).bitcast_f32()
 }
 
 #[cfg(feature = "integer")]
-/// The sum of the products of the bytes of a and b. A signed word has signed bytes.
 dot4_i32 = #[inline(always)] fn dot4_i32_u32(a: U32s<S>, b: I32s<S>) -> I32s<S> {
     let sum = S::i32(0) + ((a << S::u32(24)) >> S::u32(24)).bitcast_i32() * ((b << S::i32(24)) >> S::i32(24));
     let sum_2 = sum + ((a << S::u32(16)) >> S::u32(24)).bitcast_i32() * ((b << S::i32(16)) >> S::i32(24));
@@ -1530,16 +1410,12 @@ dot4_i32 = #[inline(always)] fn dot4_i32_u32(a: U32s<S>, b: I32s<S>) -> I32s<S> 
 }
 
 #[cfg(feature = "integer")]
-/// The sum of the products of the bytes of a and b. A signed word has signed bytes.
 dot4_u32 = #[inline(always)] fn dot4_u32_u32(a: U32s<S>, b: U32s<S>) -> I32s<S> {
     let product = ((a << S::u32(24)) >> S::u32(24)).bitcast_i32() * ((b << S::u32(24)) >> S::u32(24)).bitcast_i32();
-    let sum = S::i32(0) + product;
     let product_2 = ((a << S::u32(16)) >> S::u32(24)).bitcast_i32() * ((b << S::u32(16)) >> S::u32(24)).bitcast_i32();
-    let sum_2 = sum + product_2;
     let product_3 = ((a << S::u32(8)) >> S::u32(24)).bitcast_i32() * ((b << S::u32(8)) >> S::u32(24)).bitcast_i32();
-    let sum_3 = sum_2 + product_3;
     let product_4 = ((a << S::u32(0)) >> S::u32(24)).bitcast_i32() * ((b << S::u32(0)) >> S::u32(24)).bitcast_i32();
-    sum_3 + product_4
+    S::i32(0) + product + product_2 + product_3 + product_4
 }
 
 eq = #[inline(always)] fn eq_u32(a: U32s<S>, b: U32s<S>) -> Mask<S> {
@@ -1567,13 +1443,11 @@ lt = #[inline(always)] fn lt_u32(a: U32s<S>, b: U32s<S>) -> Mask<S> {
 }
 
 #[cfg(any(feature = "formats", feature = "integer"))]
-/// a if it is greater than b, or else b: so b beside a NaN, and of two zeros.
 max = #[inline] fn max_u32(a: U32s<S>, b: U32s<S>) -> U32s<S> {
     a.gt(b).select_u32(a, b)
 }
 
 #[cfg(any(feature = "convert", feature = "formats", feature = "half", feature = "integer"))]
-/// a if it is less than b, or else b: so b beside a NaN, and of two zeros.
 min = #[inline] fn min_u32(a: U32s<S>, b: U32s<S>) -> U32s<S> {
     a.lt(b).select_u32(a, b)
 }
@@ -1584,7 +1458,6 @@ mul = #[inline] fn mul_u32(a: U32s<S>, b: U32s<S>) -> U32s<S> {
 }
 
 #[cfg(any(feature = "integer", feature = "special"))]
-/// The upper half of the full product.
 mul_hi = #[inline(always)] fn mul_hi_u32(a: U32s<S>, b: U32s<S>) -> U32s<S> {
     ((a.cast_u64() * b.cast_u64()) >> S::u64(32)).cast_u32()
 }
@@ -1605,52 +1478,41 @@ or = #[inline] fn or_u32(a: U32s<S>, b: U32s<S>) -> U32s<S> {
 }
 
 #[cfg(feature = "integer")]
-/// The number of bits that are set.
 popcount = #[inline(always)] fn popcount_u32(x: U32s<S>) -> U32s<S> {
-    // Each field of 2, then 4, then 8 bits comes to hold its own count. Two bits are worth 2h + l, and have h + l set.
     let pairs = x - ((x >> S::u32(1)) & S::u32(0x55555555));
     let nibbles = (pairs & S::u32(0x33333333)) + ((pairs >> S::u32(2)) & S::u32(0x33333333));
     let count = (nibbles + (nibbles >> S::u32(4))) & S::u32(0xf0f0f0f);
-    // The total fits in a byte, so sums of bytes never carry.
     let count_2 = count + (count >> S::u32(8));
     let count_3 = count_2 + (count_2 >> S::u32(16));
     count_3 & S::u32(255)
 }
 
 #[cfg(feature = "integer")]
-/// The mean of a and b, rounded up.
 rhadd = #[inline(always)] fn rhadd_u32(a: U32s<S>, b: U32s<S>) -> U32s<S> {
-    // a + b = 2 (a | b) - (a ^ b).
     (a | b) - ((a ^ b) >> S::u32(1))
 }
 
 #[cfg(feature = "integer")]
-/// x rotated left by n bits, with n modulo the size.
 rotate = #[inline(always)] fn rotate_u32(x: U32s<S>, n: U32s<S>) -> U32s<S> {
-    // Counts are modulo the size, so -n is the rest of the turn.
     (x << (n & S::u32(31))) | (x >> (-n & S::u32(31)))
 }
 
 #[cfg(feature = "convert")]
-/// An integer, clamped to the range of a shorter type.
 saturating_narrow_i16 = #[inline(always)] fn saturating_narrow_i16_u32(x: U32s<S>) -> I16s<S> {
     x.min(S::u32(32767)).cast_i16()
 }
 
 #[cfg(feature = "convert")]
-/// An integer, clamped to the range of a shorter type.
 saturating_narrow_i8 = #[inline(always)] fn saturating_narrow_i8_u32(x: U32s<S>) -> I8s<S> {
     x.min(S::u32(127)).cast_i8()
 }
 
 #[cfg(feature = "convert")]
-/// An integer, clamped to the range of a shorter type.
 saturating_narrow_u16 = #[inline(always)] fn saturating_narrow_u16_u32(x: U32s<S>) -> U16s<S> {
     x.min(S::u32(65535)).cast_u16()
 }
 
 #[cfg(feature = "convert")]
-/// An integer, clamped to the range of a shorter type.
 saturating_narrow_u8 = #[inline(always)] fn saturating_narrow_u8_u32(x: U32s<S>) -> U8s<S> {
     x.min(S::u32(255)).cast_u8()
 }
@@ -1671,7 +1533,6 @@ sub = #[inline] fn sub_u32(a: U32s<S>, b: U32s<S>) -> U32s<S> {
 }
 
 #[cfg(feature = "integer")]
-/// a - b, clamped to the range of the type.
 sub_sat = #[inline(always)] fn sub_sat_u32(a: U32s<S>, b: U32s<S>) -> U32s<S> {
     a.max(b) - b
 }
@@ -1684,7 +1545,6 @@ xor = #[inline] fn xor_u32(a: U32s<S>, b: U32s<S>) -> U32s<S> {
 
 impl I64s<S> {
 #[cfg(feature = "integer")]
-/// \|x\|. The least value stays as it is.
 abs = #[inline(always)] fn abs_i64(x: I64s<S>) -> I64s<S> {
     x.max(-x)
 }
@@ -1695,7 +1555,6 @@ add = #[inline] fn add_i64(a: I64s<S>, b: I64s<S>) -> I64s<S> {
 }
 
 #[cfg(feature = "integer")]
-/// a + b, clamped to the range of the type.
 add_sat = #[inline(always)] fn add_sat_i64(a: I64s<S>, b: I64s<S>) -> I64s<S> {
     // The sum has overflowed if its sign differs from that of both operands.
     let sum = a + b;
@@ -1719,9 +1578,7 @@ lookup_64_u64 = #[inline(always)] fn lookup_64_u64(i: I64s<S>, table: &[u64; 64]
 }
 
 #[cfg(feature = "integer")]
-/// The bits of x in the opposite order.
 bit_reverse = #[inline(always)] fn bit_reverse_i64(x: I64s<S>) -> I64s<S> {
-    // Swap neighbouring bits, then pairs, and so on up to halves.
     let bits = x.bitcast_u64();
     let bits_2 = ((bits & S::u64(0x5555555555555555)) << S::u64(1))
         | ((bits >> S::u64(1)) & S::u64(0x5555555555555555));
@@ -1782,12 +1639,10 @@ cast_u8 = #[inline(always)] fn cast_u8_i64(a: I64s<S>) -> U8s<S> {
 }
 
 #[cfg(feature = "integer")]
-/// The number of leading zero bits, which is the size of the type for 0.
 clz = #[inline(always)] fn clz_i64(x: I64s<S>) -> I64s<S> {
     if S::IS_SSE2 || S::IS_SSE4 || S::IS_AVX2 {
         return op_clz_i64_sse2(x);
     }
-    // Copy the leading one into every bit below it. Only the leading zeros stay clear.
     let filled = x.bitcast_u64();
     let filled_2 = filled | (filled >> S::u64(1));
     let filled_3 = filled_2 | (filled_2 >> S::u64(2));
@@ -1799,35 +1654,26 @@ clz = #[inline(always)] fn clz_i64(x: I64s<S>) -> I64s<S> {
 }
 
 #[cfg(feature = "integer")]
-/// The number of trailing zero bits, which is the size of the type for 0.
 ctz = #[inline(always)] fn ctz_i64(x: I64s<S>) -> I64s<S> {
-    // Taking 1 away sets the trailing zeros, and no other bit that was clear.
     ((x - S::i64(1)) & !x).popcount()
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-/// x as a float that has fewer digits, rounded in one direction.
 directed_cast_f16_rtn = #[inline(always)] fn directed_cast_f16_rtn_i64(x: I64s<S>) -> F16s<S> {
-    // An integer that this clamps or rounds is far past the greatest half.
     x.saturating_narrow_i32().cast_f32().directed_cast_f16_rtn()
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-/// x as a float that has fewer digits, rounded in one direction.
 directed_cast_f16_rtp = #[inline(always)] fn directed_cast_f16_rtp_i64(x: I64s<S>) -> F16s<S> {
-    // An integer that this clamps or rounds is far past the greatest half.
     x.saturating_narrow_i32().cast_f32().directed_cast_f16_rtp()
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-/// x as a float that has fewer digits, rounded in one direction.
 directed_cast_f16_rtz = #[inline(always)] fn directed_cast_f16_rtz_i64(x: I64s<S>) -> F16s<S> {
-    // An integer that this clamps or rounds is far past the greatest half.
     x.saturating_narrow_i32().cast_f32().directed_cast_f16_rtz()
 }
 
 #[cfg(feature = "convert")]
-/// x as a float that has fewer digits, rounded in one direction.
 directed_cast_f32_rtn = #[inline(always)] fn directed_cast_f32_rtn_i64(x: I64s<S>) -> F32s<S> {
     // Likewise, each float is a double.
     // The upper half is zero or the larger, so this is the exact error of the sum (Dekker).
@@ -1849,7 +1695,6 @@ directed_cast_f32_rtn = #[inline(always)] fn directed_cast_f32_rtn_i64(x: I64s<S
 }
 
 #[cfg(feature = "convert")]
-/// x as a float that has fewer digits, rounded in one direction.
 directed_cast_f32_rtp = #[inline(always)] fn directed_cast_f32_rtp_i64(x: I64s<S>) -> F32s<S> {
     // Likewise, each float is a double.
     // The upper half is zero or the larger, so this is the exact error of the sum (Dekker).
@@ -1870,7 +1715,6 @@ directed_cast_f32_rtp = #[inline(always)] fn directed_cast_f32_rtp_i64(x: I64s<S
 }
 
 #[cfg(feature = "convert")]
-/// x as a float that has fewer digits, rounded in one direction.
 directed_cast_f32_rtz = #[inline(always)] fn directed_cast_f32_rtz_i64(x: I64s<S>) -> F32s<S> {
     // Likewise, each float is a double.
     // The upper half is zero or the larger, so this is the exact error of the sum (Dekker).
@@ -1891,7 +1735,6 @@ directed_cast_f32_rtz = #[inline(always)] fn directed_cast_f32_rtz_i64(x: I64s<S
 }
 
 #[cfg(feature = "convert")]
-/// x as a float that has fewer digits, rounded in one direction.
 directed_cast_f64_rtn = #[inline(always)] fn directed_cast_f64_rtn_i64(x: I64s<S>) -> F64s<S> {
     // The upper half is zero or the larger, so this is the exact error of the sum (Dekker).
     let (high, low) = conversion_integer_halves_i64(x);
@@ -1904,26 +1747,20 @@ directed_cast_f64_rtn = #[inline(always)] fn directed_cast_f64_rtn_i64(x: I64s<S
 }
 
 #[cfg(feature = "convert")]
-/// x as a float that has fewer digits, rounded in one direction.
 directed_cast_f64_rtp = #[inline(always)] fn directed_cast_f64_rtp_i64(x: I64s<S>) -> F64s<S> {
-    // The upper half is zero or the larger, so this is the exact error of the sum (Dekker).
     let (high, low) = conversion_integer_halves_i64(x);
     let nearest = high + low;
     let error = low - (nearest - high);
-    // If that is on the wrong side of x, its neighbour is the result. The bits of a float count its size.
     let bits = nearest.bitcast_u64();
     let upward = (x >> S::i64(63)).bitcast_u64() | S::u64(1);
     error.gt(S::f64(0.0)).select_u64(bits + upward, bits).bitcast_f64()
 }
 
 #[cfg(feature = "convert")]
-/// x as a float that has fewer digits, rounded in one direction.
 directed_cast_f64_rtz = #[inline(always)] fn directed_cast_f64_rtz_i64(x: I64s<S>) -> F64s<S> {
-    // The upper half is zero or the larger, so this is the exact error of the sum (Dekker).
     let (high, low) = conversion_integer_halves_i64(x);
     let nearest = high + low;
     let error = low - (nearest - high);
-    // If that is on the wrong side of x, its neighbour is the result. The bits of a float count its size.
     let bits = nearest.bitcast_u64();
     (error * nearest).lt(S::f64(0.0)).select_u64(bits - S::u64(1), bits).bitcast_f64()
 }
@@ -1983,12 +1820,10 @@ lt = #[inline(always)] fn lt_i64(a: I64s<S>, b: I64s<S>) -> Mask<S> {
     Mask::from_fn(|lane| a.lane(lane) < b.lane(lane))
 }
 
-/// a if it is greater than b, or else b: so b beside a NaN, and of two zeros.
 max = #[inline(always)] fn max_i64(a: I64s<S>, b: I64s<S>) -> I64s<S> {
     a.gt(b).select_i64(a, b)
 }
 
-/// a if it is less than b, or else b: so b beside a NaN, and of two zeros.
 min = #[inline(always)] fn min_i64(a: I64s<S>, b: I64s<S>) -> I64s<S> {
     a.lt(b).select_i64(a, b)
 }
@@ -1998,7 +1833,6 @@ mul = #[inline(always)] fn mul_i64(a: I64s<S>, b: I64s<S>) -> I64s<S> {
 }
 
 #[cfg(feature = "integer")]
-/// The upper half of the full product.
 mul_hi = #[inline(always)] fn mul_hi_i64(a: I64s<S>, b: I64s<S>) -> I64s<S> {
     // Read as unsigned, a negative operand is 2^BITS too large, which adds the other to the upper half.
     let high = a.bitcast_u64().mul_hi(b.bitcast_u64()).bitcast_i64();
@@ -2026,14 +1860,11 @@ or = #[inline] fn or_i64(a: I64s<S>, b: I64s<S>) -> I64s<S> {
 }
 
 #[cfg(feature = "integer")]
-/// The number of bits that are set.
 popcount = #[inline(always)] fn popcount_i64(x: I64s<S>) -> I64s<S> {
     let x_2 = x.bitcast_u64();
-    // Each field of 2, then 4, then 8 bits comes to hold its own count. Two bits are worth 2h + l, and have h + l set.
     let pairs = x_2 - ((x_2 >> S::u64(1)) & S::u64(0x5555555555555555));
     let nibbles = (pairs & S::u64(0x3333333333333333)) + ((pairs >> S::u64(2)) & S::u64(0x3333333333333333));
     let count = (nibbles + (nibbles >> S::u64(4))) & S::u64(0xf0f0f0f0f0f0f0f);
-    // The total fits in a byte, so sums of bytes never carry.
     let count_2 = count + (count >> S::u64(8));
     let count_3 = count_2 + (count_2 >> S::u64(16));
     let count_4 = count_3 + (count_3 >> S::u64(32));
@@ -2045,58 +1876,48 @@ lookup_32_u64 = #[inline(always)] fn lookup_32_u64(i: I64s<S>, table: &[u64; 32]
 }
 
 #[cfg(feature = "integer")]
-/// The mean of a and b, rounded up.
 rhadd = #[inline(always)] fn rhadd_i64(a: I64s<S>, b: I64s<S>) -> I64s<S> {
-    // a + b = 2 (a | b) - (a ^ b).
     (a | b) - ((a ^ b) >> S::i64(1))
 }
 
 #[cfg(feature = "integer")]
-/// x rotated left by n bits, with n modulo the size.
 rotate = #[inline(always)] fn rotate_i64(x: I64s<S>, n: I64s<S>) -> I64s<S> {
-    // Counts are modulo the size, so -n is the rest of the turn.
     let x_2 = x.bitcast_u64();
     let n_2 = n.bitcast_u64();
     ((x_2 << (n_2 & S::u64(63))) | (x_2 >> (-n_2 & S::u64(63)))).bitcast_i64()
 }
 
 #[cfg(feature = "convert")]
-/// An integer, clamped to the range of a shorter type.
 saturating_narrow_i16 = #[inline(always)] fn saturating_narrow_i16_i64(x: I64s<S>) -> I16s<S> {
     let raised = x.max(S::i64(-32768));
     raised.min(S::i64(32767)).cast_i16()
 }
 
 #[cfg(feature = "convert")]
-/// An integer, clamped to the range of a shorter type.
 saturating_narrow_i32 = #[inline(always)] fn saturating_narrow_i32_i64(x: I64s<S>) -> I32s<S> {
     let raised = x.max(S::i64(-2147483648));
     raised.min(S::i64(0x7fffffff)).cast_i32()
 }
 
 #[cfg(feature = "convert")]
-/// An integer, clamped to the range of a shorter type.
 saturating_narrow_i8 = #[inline(always)] fn saturating_narrow_i8_i64(x: I64s<S>) -> I8s<S> {
     let raised = x.max(S::i64(-128));
     raised.min(S::i64(127)).cast_i8()
 }
 
 #[cfg(feature = "convert")]
-/// An integer, clamped to the range of a shorter type.
 saturating_narrow_u16 = #[inline(always)] fn saturating_narrow_u16_i64(x: I64s<S>) -> U16s<S> {
     let raised = x.max(S::i64(0));
     raised.min(S::i64(65535)).cast_u16()
 }
 
 #[cfg(feature = "convert")]
-/// An integer, clamped to the range of a shorter type.
 saturating_narrow_u32 = #[inline(always)] fn saturating_narrow_u32_i64(x: I64s<S>) -> U32s<S> {
     let raised = x.max(S::i64(0));
     raised.min(S::i64(0xffffffff)).cast_u32()
 }
 
 #[cfg(feature = "convert")]
-/// An integer, clamped to the range of a shorter type.
 saturating_narrow_u8 = #[inline(always)] fn saturating_narrow_u8_i64(x: I64s<S>) -> U8s<S> {
     let raised = x.max(S::i64(0));
     raised.min(S::i64(255)).cast_u8()
@@ -2118,7 +1939,6 @@ sub = #[inline] fn sub_i64(a: I64s<S>, b: I64s<S>) -> I64s<S> {
 }
 
 #[cfg(feature = "integer")]
-/// a - b, clamped to the range of the type.
 sub_sat = #[inline(always)] fn sub_sat_i64(a: I64s<S>, b: I64s<S>) -> I64s<S> {
     // The difference has overflowed if the sign of a differs from both its sign and that of b.
     let difference = a - b;
@@ -2137,7 +1957,6 @@ add = #[inline] fn add_u64(a: U64s<S>, b: U64s<S>) -> U64s<S> {
 }
 
 #[cfg(feature = "integer")]
-/// a + b, clamped to the range of the type.
 add_sat = #[inline(always)] fn add_sat_u64(a: U64s<S>, b: U64s<S>) -> U64s<S> {
     // !b is the room above b.
     a.min(!b) + b
@@ -2149,9 +1968,7 @@ and = #[inline] fn and_u64(a: U64s<S>, b: U64s<S>) -> U64s<S> {
 }
 
 #[cfg(feature = "integer")]
-/// The bits of x in the opposite order.
 bit_reverse = #[inline(always)] fn bit_reverse_u64(x: U64s<S>) -> U64s<S> {
-    // Swap neighbouring bits, then pairs, and so on up to halves.
     let bits = ((x & S::u64(0x5555555555555555)) << S::u64(1)) | ((x >> S::u64(1)) & S::u64(0x5555555555555555));
     let bits_2 = ((bits & S::u64(0x3333333333333333)) << S::u64(2))
         | ((bits >> S::u64(2)) & S::u64(0x3333333333333333));
@@ -2208,12 +2025,10 @@ cast_u8 = #[inline(always)] fn cast_u8_u64(a: U64s<S>) -> U8s<S> {
     Vector::from_fn(|lane| a.lane(lane) as u8)
 }
 
-/// The number of leading zero bits, which is the size of the type for 0.
 clz = #[inline(always)] fn clz_u64(x: U64s<S>) -> U64s<S> {
     if S::IS_SSE2 || S::IS_SSE4 || S::IS_AVX2 {
         return op_clz_u64_sse2(x);
     }
-    // Copy the leading one into every bit below it. Only the leading zeros stay clear.
     let filled = x | (x >> S::u64(1));
     let filled_2 = filled | (filled >> S::u64(2));
     let filled_3 = filled_2 | (filled_2 >> S::u64(4));
@@ -2224,127 +2039,92 @@ clz = #[inline(always)] fn clz_u64(x: U64s<S>) -> U64s<S> {
 }
 
 #[cfg(feature = "integer")]
-/// The number of trailing zero bits, which is the size of the type for 0.
 ctz = #[inline(always)] fn ctz_u64(x: U64s<S>) -> U64s<S> {
-    // Taking 1 away sets the trailing zeros, and no other bit that was clear.
     ((x - S::u64(1)) & !x).popcount()
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-/// x as a float that has fewer digits, rounded in one direction.
 directed_cast_f16_rtn = #[inline(always)] fn directed_cast_f16_rtn_u64(x: U64s<S>) -> F16s<S> {
-    // An integer that this clamps or rounds is far past the greatest half.
     x.saturating_narrow_i32().cast_f32().directed_cast_f16_rtn()
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-/// x as a float that has fewer digits, rounded in one direction.
 directed_cast_f16_rtp = #[inline(always)] fn directed_cast_f16_rtp_u64(x: U64s<S>) -> F16s<S> {
-    // An integer that this clamps or rounds is far past the greatest half.
     x.saturating_narrow_i32().cast_f32().directed_cast_f16_rtp()
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-/// x as a float that has fewer digits, rounded in one direction.
 directed_cast_f16_rtz = #[inline(always)] fn directed_cast_f16_rtz_u64(x: U64s<S>) -> F16s<S> {
-    // An integer that this clamps or rounds is far past the greatest half.
     x.saturating_narrow_i32().cast_f32().directed_cast_f16_rtz()
 }
 
 #[cfg(feature = "convert")]
-/// x as a float that has fewer digits, rounded in one direction.
 directed_cast_f32_rtn = #[inline(always)] fn directed_cast_f32_rtn_u64(x: U64s<S>) -> F32s<S> {
-    // Likewise, each float is a double.
-    // The upper half is zero or the larger, so this is the exact error of the sum (Dekker).
     let (high, low) = conversion_integer_halves_u64(x);
     let nearest = high + low;
     let error = low - (nearest - high);
-    // If that is on the wrong side of x, its neighbour is the result. The bits of a float count its size.
     let bits = nearest.bitcast_u64();
     let x_2 = error.lt(S::f64(0.0)).select_u64(bits - S::u64(1), bits).bitcast_f64();
-    // Around x, the values of D are the multiples of this power of two.
     let binade = (x_2.bitcast_u64() & S::u64(0x7ff0000000000000)).bitcast_f64().max(S::f64(1.1754943508222875e-38));
     let unit = binade.bitcast_u64() - S::u64(0x170000000000000);
     let per_unit = (S::u64(0x7fe0000000000000) - unit).bitcast_f64();
     let rounded = (x_2 * per_unit).floor() * unit.bitcast_f64();
-    // A finite number reaches ∞ only by rounding away from zero.
     let capped = x_2.lt(S::f64(f64::INFINITY)).select_f64(rounded.min(S::f64(3.4028234663852886e38)), rounded);
     capped.cast_f32()
 }
 
 #[cfg(feature = "convert")]
-/// x as a float that has fewer digits, rounded in one direction.
 directed_cast_f32_rtp = #[inline(always)] fn directed_cast_f32_rtp_u64(x: U64s<S>) -> F32s<S> {
-    // Likewise, each float is a double.
-    // The upper half is zero or the larger, so this is the exact error of the sum (Dekker).
     let (high, low) = conversion_integer_halves_u64(x);
     let nearest = high + low;
     let error = low - (nearest - high);
-    // If that is on the wrong side of x, its neighbour is the result. The bits of a float count its size.
     let bits = nearest.bitcast_u64();
     let x_2 = error.gt(S::f64(0.0)).select_u64(bits + S::u64(1), bits).bitcast_f64();
-    // Around x, the values of D are the multiples of this power of two.
     let binade = (x_2.bitcast_u64() & S::u64(0x7ff0000000000000)).bitcast_f64().max(S::f64(1.1754943508222875e-38));
     let unit = binade.bitcast_u64() - S::u64(0x170000000000000);
     let per_unit = (S::u64(0x7fe0000000000000) - unit).bitcast_f64();
     let rounded = (x_2 * per_unit).ceil() * unit.bitcast_f64();
-    // A finite number reaches ∞ only by rounding away from zero.
     x_2.gt(S::f64(f64::NEG_INFINITY)).select_f64(rounded.max(S::f64(-3.4028234663852886e38)), rounded).cast_f32()
 }
 
 #[cfg(feature = "convert")]
-/// x as a float that has fewer digits, rounded in one direction.
 directed_cast_f32_rtz = #[inline(always)] fn directed_cast_f32_rtz_u64(x: U64s<S>) -> F32s<S> {
-    // Likewise, each float is a double.
-    // The upper half is zero or the larger, so this is the exact error of the sum (Dekker).
     let (high, low) = conversion_integer_halves_u64(x);
     let nearest = high + low;
     let error = low - (nearest - high);
-    // If that is on the wrong side of x, its neighbour is the result. The bits of a float count its size.
     let bits = nearest.bitcast_u64();
     let x_2 = (error * nearest).lt(S::f64(0.0)).select_u64(bits - S::u64(1), bits).bitcast_f64();
-    // Around x, the values of D are the multiples of this power of two.
     let binade = (x_2.bitcast_u64() & S::u64(0x7ff0000000000000)).bitcast_f64().max(S::f64(1.1754943508222875e-38));
     let unit = binade.bitcast_u64() - S::u64(0x170000000000000);
     let per_unit = (S::u64(0x7fe0000000000000) - unit).bitcast_f64();
     let rounded = (x_2 * per_unit).trunc() * unit.bitcast_f64();
-    // A finite number reaches ∞ only by rounding away from zero.
     let capped = x_2.lt(S::f64(f64::INFINITY)).select_f64(rounded.min(S::f64(3.4028234663852886e38)), rounded);
     x_2.gt(S::f64(f64::NEG_INFINITY)).select_f64(capped.max(S::f64(-3.4028234663852886e38)), capped).cast_f32()
 }
 
 #[cfg(feature = "convert")]
-/// x as a float that has fewer digits, rounded in one direction.
 directed_cast_f64_rtn = #[inline(always)] fn directed_cast_f64_rtn_u64(x: U64s<S>) -> F64s<S> {
-    // The upper half is zero or the larger, so this is the exact error of the sum (Dekker).
     let (high, low) = conversion_integer_halves_u64(x);
     let nearest = high + low;
     let error = low - (nearest - high);
-    // If that is on the wrong side of x, its neighbour is the result. The bits of a float count its size.
     let bits = nearest.bitcast_u64();
     error.lt(S::f64(0.0)).select_u64(bits - S::u64(1), bits).bitcast_f64()
 }
 
 #[cfg(feature = "convert")]
-/// x as a float that has fewer digits, rounded in one direction.
 directed_cast_f64_rtp = #[inline(always)] fn directed_cast_f64_rtp_u64(x: U64s<S>) -> F64s<S> {
-    // The upper half is zero or the larger, so this is the exact error of the sum (Dekker).
     let (high, low) = conversion_integer_halves_u64(x);
     let nearest = high + low;
     let error = low - (nearest - high);
-    // If that is on the wrong side of x, its neighbour is the result. The bits of a float count its size.
     let bits = nearest.bitcast_u64();
     error.gt(S::f64(0.0)).select_u64(bits + S::u64(1), bits).bitcast_f64()
 }
 
 #[cfg(feature = "convert")]
-/// x as a float that has fewer digits, rounded in one direction.
 directed_cast_f64_rtz = #[inline(always)] fn directed_cast_f64_rtz_u64(x: U64s<S>) -> F64s<S> {
-    // The upper half is zero or the larger, so this is the exact error of the sum (Dekker).
     let (high, low) = conversion_integer_halves_u64(x);
     let nearest = high + low;
     let error = low - (nearest - high);
-    // If that is on the wrong side of x, its neighbour is the result. The bits of a float count its size.
     let bits = nearest.bitcast_u64();
     (error * nearest).lt(S::f64(0.0)).select_u64(bits - S::u64(1), bits).bitcast_f64()
 }
@@ -2378,13 +2158,11 @@ lt = #[inline(always)] fn lt_u64(a: U64s<S>, b: U64s<S>) -> Mask<S> {
     Mask::from_fn(|lane| a.lane(lane) < b.lane(lane))
 }
 
-/// a if it is greater than b, or else b: so b beside a NaN, and of two zeros.
 max = #[inline(always)] fn max_u64(a: U64s<S>, b: U64s<S>) -> U64s<S> {
     a.gt(b).select_u64(a, b)
 }
 
 #[cfg(any(feature = "convert", feature = "integer"))]
-/// a if it is less than b, or else b: so b beside a NaN, and of two zeros.
 min = #[inline(always)] fn min_u64(a: U64s<S>, b: U64s<S>) -> U64s<S> {
     a.lt(b).select_u64(a, b)
 }
@@ -2394,7 +2172,6 @@ mul = #[inline(always)] fn mul_u64(a: U64s<S>, b: U64s<S>) -> U64s<S> {
     Vector::from_fn(|lane| a.lane(lane).wrapping_mul(b.lane(lane)))
 }
 
-/// The upper half of the full product.
 mul_hi = #[inline(always)] fn mul_hi_u64(a: U64s<S>, b: U64s<S>) -> U64s<S> {
     if S::IS_SSE2 || S::IS_SSE4 || S::IS_AVX2 || S::IS_AVX512 {
         return op_mul_hi_u64_sse2(a, b);
@@ -2422,13 +2199,10 @@ or = #[inline] fn or_u64(a: U64s<S>, b: U64s<S>) -> U64s<S> {
     Vector::from_fn(|lane| a.lane(lane) | b.lane(lane))
 }
 
-/// The number of bits that are set.
 popcount = #[inline(always)] fn popcount_u64(x: U64s<S>) -> U64s<S> {
-    // Each field of 2, then 4, then 8 bits comes to hold its own count. Two bits are worth 2h + l, and have h + l set.
     let pairs = x - ((x >> S::u64(1)) & S::u64(0x5555555555555555));
     let nibbles = (pairs & S::u64(0x3333333333333333)) + ((pairs >> S::u64(2)) & S::u64(0x3333333333333333));
     let count = (nibbles + (nibbles >> S::u64(4))) & S::u64(0xf0f0f0f0f0f0f0f);
-    // The total fits in a byte, so sums of bytes never carry.
     let count_2 = count + (count >> S::u64(8));
     let count_3 = count_2 + (count_2 >> S::u64(16));
     let count_4 = count_3 + (count_3 >> S::u64(32));
@@ -2436,51 +2210,41 @@ popcount = #[inline(always)] fn popcount_u64(x: U64s<S>) -> U64s<S> {
 }
 
 #[cfg(feature = "integer")]
-/// The mean of a and b, rounded up.
 rhadd = #[inline(always)] fn rhadd_u64(a: U64s<S>, b: U64s<S>) -> U64s<S> {
-    // a + b = 2 (a | b) - (a ^ b).
     (a | b) - ((a ^ b) >> S::u64(1))
 }
 
 #[cfg(feature = "integer")]
-/// x rotated left by n bits, with n modulo the size.
 rotate = #[inline(always)] fn rotate_u64(x: U64s<S>, n: U64s<S>) -> U64s<S> {
-    // Counts are modulo the size, so -n is the rest of the turn.
     (x << (n & S::u64(63))) | (x >> (-n & S::u64(63)))
 }
 
 #[cfg(feature = "convert")]
-/// An integer, clamped to the range of a shorter type.
 saturating_narrow_i16 = #[inline(always)] fn saturating_narrow_i16_u64(x: U64s<S>) -> I16s<S> {
     x.min(S::u64(32767)).cast_i16()
 }
 
 #[cfg(feature = "convert")]
-/// An integer, clamped to the range of a shorter type.
 saturating_narrow_i32 = #[inline(always)] fn saturating_narrow_i32_u64(x: U64s<S>) -> I32s<S> {
     x.min(S::u64(0x7fffffff)).cast_i32()
 }
 
 #[cfg(feature = "convert")]
-/// An integer, clamped to the range of a shorter type.
 saturating_narrow_i8 = #[inline(always)] fn saturating_narrow_i8_u64(x: U64s<S>) -> I8s<S> {
     x.min(S::u64(127)).cast_i8()
 }
 
 #[cfg(feature = "convert")]
-/// An integer, clamped to the range of a shorter type.
 saturating_narrow_u16 = #[inline(always)] fn saturating_narrow_u16_u64(x: U64s<S>) -> U16s<S> {
     x.min(S::u64(65535)).cast_u16()
 }
 
 #[cfg(feature = "convert")]
-/// An integer, clamped to the range of a shorter type.
 saturating_narrow_u32 = #[inline(always)] fn saturating_narrow_u32_u64(x: U64s<S>) -> U32s<S> {
     x.min(S::u64(0xffffffff)).cast_u32()
 }
 
 #[cfg(feature = "convert")]
-/// An integer, clamped to the range of a shorter type.
 saturating_narrow_u8 = #[inline(always)] fn saturating_narrow_u8_u64(x: U64s<S>) -> U8s<S> {
     x.min(S::u64(255)).cast_u8()
 }
@@ -2501,7 +2265,6 @@ sub = #[inline] fn sub_u64(a: U64s<S>, b: U64s<S>) -> U64s<S> {
 }
 
 #[cfg(feature = "integer")]
-/// a - b, clamped to the range of the type.
 sub_sat = #[inline(always)] fn sub_sat_u64(a: U64s<S>, b: U64s<S>) -> U64s<S> {
     a.max(b) - b
 }
@@ -2605,7 +2368,6 @@ logb = #[inline(always)] fn logb_f16(x: F16s<S>) -> F16s<S> {
 }
 
 #[cfg(feature = "half")]
-/// a if it is greater than b, or else b: so b beside a NaN, and of two zeros.
 max = #[inline(always)] fn max_f16(a: F16s<S>, b: F16s<S>) -> F16s<S> {
     a.cast_f32().gt(b.cast_f32()).select_f16(a, b)
 }
@@ -2618,7 +2380,6 @@ max_number = #[inline(always)] fn max_number_f16(a: F16s<S>, b: F16s<S>) -> F16s
 }
 
 #[cfg(feature = "half")]
-/// a if it is less than b, or else b: so b beside a NaN, and of two zeros.
 min = #[inline(always)] fn min_f16(a: F16s<S>, b: F16s<S>) -> F16s<S> {
     a.cast_f32().lt(b.cast_f32()).select_f16(a, b)
 }
@@ -2649,139 +2410,116 @@ rounding_cast_i16_rte = #[inline(always)] fn rounding_cast_i16_rte_f16(x: F16s<S
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 rounding_cast_i16_rtn = #[inline(always)] fn rounding_cast_i16_rtn_f16(x: F16s<S>) -> I16s<S> {
     (x.cast_f32() + S::f32(0.0)).rounding_cast_i16_rtn()
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 rounding_cast_i16_rtp = #[inline(always)] fn rounding_cast_i16_rtp_f16(x: F16s<S>) -> I16s<S> {
     (x.cast_f32() + S::f32(0.0)).rounding_cast_i16_rtp()
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 rounding_cast_i32_rte = #[inline(always)] fn rounding_cast_i32_rte_f16(x: F16s<S>) -> I32s<S> {
     (x.cast_f32() + S::f32(0.0)).rounding_cast_i32_rte()
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 rounding_cast_i32_rtn = #[inline(always)] fn rounding_cast_i32_rtn_f16(x: F16s<S>) -> I32s<S> {
     (x.cast_f32() + S::f32(0.0)).rounding_cast_i32_rtn()
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 rounding_cast_i32_rtp = #[inline(always)] fn rounding_cast_i32_rtp_f16(x: F16s<S>) -> I32s<S> {
     (x.cast_f32() + S::f32(0.0)).rounding_cast_i32_rtp()
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 rounding_cast_i64_rte = #[inline(always)] fn rounding_cast_i64_rte_f16(x: F16s<S>) -> I64s<S> {
     (x.cast_f32() + S::f32(0.0)).rounding_cast_i64_rte()
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 rounding_cast_i64_rtn = #[inline(always)] fn rounding_cast_i64_rtn_f16(x: F16s<S>) -> I64s<S> {
     (x.cast_f32() + S::f32(0.0)).rounding_cast_i64_rtn()
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 rounding_cast_i64_rtp = #[inline(always)] fn rounding_cast_i64_rtp_f16(x: F16s<S>) -> I64s<S> {
     (x.cast_f32() + S::f32(0.0)).rounding_cast_i64_rtp()
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 rounding_cast_i8_rte = #[inline(always)] fn rounding_cast_i8_rte_f16(x: F16s<S>) -> I8s<S> {
     (x.cast_f32() + S::f32(0.0)).rounding_cast_i8_rte()
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 rounding_cast_i8_rtn = #[inline(always)] fn rounding_cast_i8_rtn_f16(x: F16s<S>) -> I8s<S> {
     (x.cast_f32() + S::f32(0.0)).rounding_cast_i8_rtn()
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 rounding_cast_i8_rtp = #[inline(always)] fn rounding_cast_i8_rtp_f16(x: F16s<S>) -> I8s<S> {
     (x.cast_f32() + S::f32(0.0)).rounding_cast_i8_rtp()
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 rounding_cast_u16_rte = #[inline(always)] fn rounding_cast_u16_rte_f16(x: F16s<S>) -> U16s<S> {
     (x.cast_f32() + S::f32(0.0)).rounding_cast_u16_rte()
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 rounding_cast_u16_rtn = #[inline(always)] fn rounding_cast_u16_rtn_f16(x: F16s<S>) -> U16s<S> {
     (x.cast_f32() + S::f32(0.0)).rounding_cast_u16_rtn()
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 rounding_cast_u16_rtp = #[inline(always)] fn rounding_cast_u16_rtp_f16(x: F16s<S>) -> U16s<S> {
     (x.cast_f32() + S::f32(0.0)).rounding_cast_u16_rtp()
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 rounding_cast_u32_rte = #[inline(always)] fn rounding_cast_u32_rte_f16(x: F16s<S>) -> U32s<S> {
     (x.cast_f32() + S::f32(0.0)).rounding_cast_u32_rte()
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 rounding_cast_u32_rtn = #[inline(always)] fn rounding_cast_u32_rtn_f16(x: F16s<S>) -> U32s<S> {
     (x.cast_f32() + S::f32(0.0)).rounding_cast_u32_rtn()
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 rounding_cast_u32_rtp = #[inline(always)] fn rounding_cast_u32_rtp_f16(x: F16s<S>) -> U32s<S> {
     (x.cast_f32() + S::f32(0.0)).rounding_cast_u32_rtp()
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 rounding_cast_u64_rte = #[inline(always)] fn rounding_cast_u64_rte_f16(x: F16s<S>) -> U64s<S> {
     (x.cast_f32() + S::f32(0.0)).rounding_cast_u64_rte()
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 rounding_cast_u64_rtn = #[inline(always)] fn rounding_cast_u64_rtn_f16(x: F16s<S>) -> U64s<S> {
     (x.cast_f32() + S::f32(0.0)).rounding_cast_u64_rtn()
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 rounding_cast_u64_rtp = #[inline(always)] fn rounding_cast_u64_rtp_f16(x: F16s<S>) -> U64s<S> {
     (x.cast_f32() + S::f32(0.0)).rounding_cast_u64_rtp()
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 rounding_cast_u8_rte = #[inline(always)] fn rounding_cast_u8_rte_f16(x: F16s<S>) -> U8s<S> {
     (x.cast_f32() + S::f32(0.0)).rounding_cast_u8_rte()
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 rounding_cast_u8_rtn = #[inline(always)] fn rounding_cast_u8_rtn_f16(x: F16s<S>) -> U8s<S> {
     (x.cast_f32() + S::f32(0.0)).rounding_cast_u8_rtn()
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 rounding_cast_u8_rtp = #[inline(always)] fn rounding_cast_u8_rtp_f16(x: F16s<S>) -> U8s<S> {
     (x.cast_f32() + S::f32(0.0)).rounding_cast_u8_rtp()
 }
@@ -2793,13 +2531,11 @@ saturating_cast_i16 = #[inline(always)] fn saturating_cast_i16_f16(x: F16s<S>) -
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-/// x truncated, and clamped to the range of the result. NaN gives 0.
 saturating_cast_i32 = #[inline(always)] fn saturating_cast_i32_f16(x: F16s<S>) -> I32s<S> {
     x.cast_f32().saturating_cast_i32()
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-/// x truncated, and clamped to the range of the result. NaN gives 0.
 saturating_cast_i64 = #[inline(always)] fn saturating_cast_i64_f16(x: F16s<S>) -> I64s<S> {
     if S::IS_SSE2 || S::IS_SSE4 || S::IS_AVX2 {
         return op_saturating_cast_i64_f16_sse2(x);
@@ -2808,25 +2544,21 @@ saturating_cast_i64 = #[inline(always)] fn saturating_cast_i64_f16(x: F16s<S>) -
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-/// x truncated, and clamped to the range of the result. NaN gives 0.
 saturating_cast_i8 = #[inline(always)] fn saturating_cast_i8_f16(x: F16s<S>) -> I8s<S> {
     x.cast_f32().saturating_cast_i8()
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-/// x truncated, and clamped to the range of the result. NaN gives 0.
 saturating_cast_u16 = #[inline(always)] fn saturating_cast_u16_f16(x: F16s<S>) -> U16s<S> {
     x.cast_f32().saturating_cast_u16()
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-/// x truncated, and clamped to the range of the result. NaN gives 0.
 saturating_cast_u32 = #[inline(always)] fn saturating_cast_u32_f16(x: F16s<S>) -> U32s<S> {
     x.cast_f32().saturating_cast_u32()
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-/// x truncated, and clamped to the range of the result. NaN gives 0.
 saturating_cast_u64 = #[inline(always)] fn saturating_cast_u64_f16(x: F16s<S>) -> U64s<S> {
     if S::IS_SSE2 || S::IS_SSE4 || S::IS_AVX2 {
         return op_saturating_cast_u64_f16_sse2(x);
@@ -2835,7 +2567,6 @@ saturating_cast_u64 = #[inline(always)] fn saturating_cast_u64_f16(x: F16s<S>) -
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-/// x truncated, and clamped to the range of the result. NaN gives 0.
 saturating_cast_u8 = #[inline(always)] fn saturating_cast_u8_f16(x: F16s<S>) -> U8s<S> {
     x.cast_f32().saturating_cast_u8()
 }
@@ -2971,19 +2702,16 @@ cast_u8 = #[inline(always)] fn cast_u8_f32(a: F32s<S>) -> U8s<S> {
     Vector::from_fn(|lane| a.lane(lane) as u8)
 }
 
-/// The least integer that is not below x, with the sign of x.
 ceil = #[inline] fn ceil_f32(x: F32s<S>) -> F32s<S> {
     -(-x).floor()
 }
 
-/// x with the sign of y.
 copysign = #[inline(always)] fn copysign_f32(x: F32s<S>, y: F32s<S>) -> F32s<S> {
     by_halves!(copysign_f32(x, y));
     ((x.bitcast_u32() & S::u32(0x7fffffff)) | (y.bitcast_u32() & S::u32(0x80000000))).bitcast_f32()
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-/// x as a float that has fewer digits, rounded in one direction.
 directed_cast_f16_rtn = #[inline(always)] fn directed_cast_f16_rtn_f32(x: F32s<S>) -> F16s<S> {
     if S::IS_SSE2 || S::IS_SSE4 || S::IS_AVX2 || S::IS_AVX512 {
         return op_directed_cast_f16_rtn_f32_sse2(x);
@@ -2999,7 +2727,6 @@ directed_cast_f16_rtn = #[inline(always)] fn directed_cast_f16_rtn_f32(x: F32s<S
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-/// x as a float that has fewer digits, rounded in one direction.
 directed_cast_f16_rtp = #[inline(always)] fn directed_cast_f16_rtp_f32(x: F32s<S>) -> F16s<S> {
     if S::IS_SSE2 || S::IS_SSE4 || S::IS_AVX2 || S::IS_AVX512 {
         return op_directed_cast_f16_rtp_f32_sse2(x);
@@ -3014,7 +2741,6 @@ directed_cast_f16_rtp = #[inline(always)] fn directed_cast_f16_rtp_f32(x: F32s<S
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-/// x as a float that has fewer digits, rounded in one direction.
 directed_cast_f16_rtz = #[inline(always)] fn directed_cast_f16_rtz_f32(x: F32s<S>) -> F16s<S> {
     if S::IS_SSE2 || S::IS_SSE4 || S::IS_AVX2 || S::IS_AVX512 {
         return op_directed_cast_f16_rtz_f32_sse2(x);
@@ -3039,7 +2765,6 @@ eq = #[inline(always)] fn eq_f32(a: F32s<S>, b: F32s<S>) -> Mask<S> {
     Mask::from_fn(|lane| a.lane(lane) == b.lane(lane))
 }
 
-/// The e for which \|x\| / 2^e is in \[1/2, 1). 0 for zeros, infinities and NaN.
 exponent = #[inline(always)] fn exponent_f32(x: F32s<S>) -> I32s<S> {
     if S::IS_AVX512 {
         return op_exponent_f32_avx512(x);
@@ -3050,13 +2775,11 @@ exponent = #[inline(always)] fn exponent_f32(x: F32s<S>) -> I32s<S> {
     (size + size).gt(size).select_i32(field - S::i32(126) - shift, S::i32(0))
 }
 
-/// x without its sign.
 fabs = #[inline(always)] fn fabs_f32(x: F32s<S>) -> F32s<S> {
     by_halves!(fabs_f32(x));
     (x.bitcast_u32() & S::u32(0x7fffffff)).bitcast_f32()
 }
 
-/// The greatest integer that is not above x.
 floor = #[inline] fn floor_f32(x: F32s<S>) -> F32s<S> {
     let n = x.rint();
     n.gt(x).select_f32(n - S::f32(1.0), n)
@@ -3073,7 +2796,6 @@ fma = #[inline(always)] fn fma_f32(a: F32s<S>, b: F32s<S>, c: F32s<S>) -> F32s<S
     soft_float_widened_fma_f32(a, b, c)
 }
 
-/// x / 2^exponent(x).
 fraction = #[inline(always)] fn fraction_f32(x: F32s<S>) -> F32s<S> {
     if S::IS_AVX512 {
         return op_fraction_f32_avx512(x);
@@ -3112,18 +2834,15 @@ half_bits_rtn = #[inline(always)] fn half_bits_rtn_f32(x: F32s<S>) -> U16s<S> {
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-/// The bits of the half that a float rounds to in one direction. NaN becomes quiet, and keeps what fits of its bits.
 half_bits_rtp = #[inline(always)] fn half_bits_rtp_f32(x: F32s<S>) -> U16s<S> {
     let bits = x.bitcast_u32();
     let sign = (bits >> S::u32(16)) & S::u32(32768);
     let payload = (bits & S::u32(0x7fffff)) >> S::u32(13);
     let nan = ((sign | S::u32(31744)) | S::u32(512)) | payload;
-    // Around x, the values of D are the multiples of this power of two.
     let binade = (bits & S::u32(0x7f800000)).bitcast_f32().max(S::f32(6.1035156e-5));
     let unit = binade.bitcast_u32() - S::u32(0x5000000);
     let per_unit = (S::u32(0x7f000000) - unit).bitcast_f32();
     let rounded = (x * per_unit).ceil() * unit.bitcast_f32();
-    // A finite number reaches ∞ only by rounding away from zero.
     x.eq(x)
         .select_u16(
             x.gt(S::f32(f32::NEG_INFINITY)).select_f32(rounded.max(S::f32(-65504.0)), rounded).cast_f16().bitcast_u16(),
@@ -3132,18 +2851,15 @@ half_bits_rtp = #[inline(always)] fn half_bits_rtp_f32(x: F32s<S>) -> U16s<S> {
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-/// The bits of the half that a float rounds to in one direction. NaN becomes quiet, and keeps what fits of its bits.
 half_bits_rtz = #[inline(always)] fn half_bits_rtz_f32(x: F32s<S>) -> U16s<S> {
     let bits = x.bitcast_u32();
     let sign = (bits >> S::u32(16)) & S::u32(32768);
     let payload = (bits & S::u32(0x7fffff)) >> S::u32(13);
     let nan = ((sign | S::u32(31744)) | S::u32(512)) | payload;
-    // Around x, the values of D are the multiples of this power of two.
     let binade = (bits & S::u32(0x7f800000)).bitcast_f32().max(S::f32(6.1035156e-5));
     let unit = binade.bitcast_u32() - S::u32(0x5000000);
     let per_unit = (S::u32(0x7f000000) - unit).bitcast_f32();
     let rounded = (x * per_unit).trunc() * unit.bitcast_f32();
-    // A finite number reaches ∞ only by rounding away from zero.
     let capped = x.lt(S::f32(f32::INFINITY)).select_f32(rounded.min(S::f32(65504.0)), rounded);
     x.eq(x)
         .select_u16(
@@ -3152,15 +2868,12 @@ half_bits_rtz = #[inline(always)] fn half_bits_rtz_f32(x: F32s<S>) -> U16s<S> {
         )
 }
 
-/// x \* 2^n, rounded once.
 ldexp = #[inline(always)] fn ldexp_f32(x: F32s<S>, n: I32s<S>) -> F32s<S> {
     if S::IS_AVX512 {
         return op_ldexp_f32_avx512(x, n);
     }
-    // Past these exponents the result is 0 or ∞ already.
     let n_2 = n.max(S::i32(-280)).min(S::i32(280));
     let e = (x.exponent() + n_2).max(S::i32(-151)).min(S::i32(129));
-    // Half of e leaves the fraction normal, so only the second product rounds.
     let first = e >> S::i32(1);
     (x.fraction() * ((first + S::i32(127)) << S::i32(23)).bitcast_f32())
         * ((e - first + S::i32(127)) << S::i32(23)).bitcast_f32()
@@ -3177,7 +2890,6 @@ limited = #[inline(always)] fn limited_f32(x: F32s<S>, limit: F32s<S>) -> F32s<S
     limit.min((-limit).max(x))
 }
 
-/// floor(log2(\|x\|)), as a float.
 logb = #[inline(always)] fn logb_f32(x: F32s<S>) -> F32s<S> {
     by_halves!(logb_f32(x));
     let size = x.fabs();
@@ -3198,13 +2910,11 @@ mad = #[inline(always)] fn mad_f32(a: F32s<S>, b: F32s<S>, c: F32s<S>) -> F32s<S
     a * b + c
 }
 
-/// a if it is greater than b, or else b: so b beside a NaN, and of two zeros.
 max = #[inline] fn max_f32(a: F32s<S>, b: F32s<S>) -> F32s<S> {
     by_halves!(max_f32(a, b));
     a.gt(b).select_f32(a, b)
 }
 
-/// The greater of a and b. A NaN is ignored, even a signalling one, and of two zeros either is the result.
 max_number = #[inline(always)] fn max_number_f32(a: F32s<S>, b: F32s<S>) -> F32s<S> {
     if S::IS_SSE2 || S::IS_SSE4 || S::IS_AVX2 || S::IS_AVX512 {
         return op_max_number_f32_sse2(a, b);
@@ -3212,13 +2922,11 @@ max_number = #[inline(always)] fn max_number_f32(a: F32s<S>, b: F32s<S>) -> F32s
     a.eq(a).select_f32(b.max(a).flushed(), b)
 }
 
-/// a if it is less than b, or else b: so b beside a NaN, and of two zeros.
 min = #[inline] fn min_f32(a: F32s<S>, b: F32s<S>) -> F32s<S> {
     by_halves!(min_f32(a, b));
     a.lt(b).select_f32(a, b)
 }
 
-/// The lesser of a and b. A NaN is ignored, even a signalling one, and of two zeros either is the result.
 min_number = #[inline(always)] fn min_number_f32(a: F32s<S>, b: F32s<S>) -> F32s<S> {
     if S::IS_SSE2 || S::IS_SSE4 || S::IS_AVX2 || S::IS_AVX512 {
         return op_min_number_f32_sse2(a, b);
@@ -3241,7 +2949,6 @@ narrow_format_bf16_rte = #[inline(always)] fn narrow_format_bf16_rte_f32(x: F32s
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-/// x rounded once to a stored format. A NaN gives D::NAN\_BITS.
 narrow_format_bf16_rtn = #[inline(always)] fn narrow_format_bf16_rtn_f32(x: F32s<S>) -> Bf16s<S> {
     let (size, fraction_bits) = formats_in_steps_bf16_f32(x);
     let steps = formats_whole_steps_rtn_f32(x, size, fraction_bits, S::i32(32639));
@@ -3249,7 +2956,6 @@ narrow_format_bf16_rtn = #[inline(always)] fn narrow_format_bf16_rtn_f32(x: F32s
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-/// x rounded once to a stored format. A NaN gives D::NAN\_BITS.
 narrow_format_bf16_rtp = #[inline(always)] fn narrow_format_bf16_rtp_f32(x: F32s<S>) -> Bf16s<S> {
     let (size, fraction_bits) = formats_in_steps_bf16_f32(x);
     let steps = formats_whole_steps_rtp_f32(x, size, fraction_bits, S::i32(32639));
@@ -3257,7 +2963,6 @@ narrow_format_bf16_rtp = #[inline(always)] fn narrow_format_bf16_rtp_f32(x: F32s
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-/// x rounded once to a stored format. A NaN gives D::NAN\_BITS.
 narrow_format_bf16_rtz = #[inline(always)] fn narrow_format_bf16_rtz_f32(x: F32s<S>) -> Bf16s<S> {
     let (size, fraction_bits) = formats_in_steps_bf16_f32(x);
     let steps = formats_whole_steps_rtz_f32(x, size, fraction_bits, S::i32(32639));
@@ -3265,7 +2970,6 @@ narrow_format_bf16_rtz = #[inline(always)] fn narrow_format_bf16_rtz_f32(x: F32s
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-/// x rounded once to a stored format. A NaN gives D::NAN\_BITS.
 narrow_format_bf16_saturation_rte = #[inline(always)] fn narrow_format_bf16_saturation_rte_f32(x: F32s<S>) -> Bf16s<S> {
     let (size, fraction_bits) = formats_in_steps_bf16_f32(x);
     let steps = formats_whole_steps_rte_f32(x, size, fraction_bits, S::i32(32639));
@@ -3273,7 +2977,6 @@ narrow_format_bf16_saturation_rte = #[inline(always)] fn narrow_format_bf16_satu
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-/// x rounded once to a stored format. A NaN gives D::NAN\_BITS.
 narrow_format_bf16_saturation_rtn = #[inline(always)] fn narrow_format_bf16_saturation_rtn_f32(x: F32s<S>) -> Bf16s<S> {
     let (size, fraction_bits) = formats_in_steps_bf16_f32(x);
     let steps = formats_whole_steps_rtn_f32(x, size, fraction_bits, S::i32(32639));
@@ -3281,7 +2984,6 @@ narrow_format_bf16_saturation_rtn = #[inline(always)] fn narrow_format_bf16_satu
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-/// x rounded once to a stored format. A NaN gives D::NAN\_BITS.
 narrow_format_bf16_saturation_rtp = #[inline(always)] fn narrow_format_bf16_saturation_rtp_f32(x: F32s<S>) -> Bf16s<S> {
     let (size, fraction_bits) = formats_in_steps_bf16_f32(x);
     let steps = formats_whole_steps_rtp_f32(x, size, fraction_bits, S::i32(32639));
@@ -3289,7 +2991,6 @@ narrow_format_bf16_saturation_rtp = #[inline(always)] fn narrow_format_bf16_satu
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-/// x rounded once to a stored format. A NaN gives D::NAN\_BITS.
 narrow_format_bf16_saturation_rtz = #[inline(always)] fn narrow_format_bf16_saturation_rtz_f32(x: F32s<S>) -> Bf16s<S> {
     let (size, fraction_bits) = formats_in_steps_bf16_f32(x);
     let steps = formats_whole_steps_rtz_f32(x, size, fraction_bits, S::i32(32639));
@@ -3297,7 +2998,6 @@ narrow_format_bf16_saturation_rtz = #[inline(always)] fn narrow_format_bf16_satu
 }
 
 #[cfg(feature = "formats")]
-/// x rounded once to a stored format. A NaN gives D::NAN\_BITS.
 narrow_format_f4e2m1fn_rte = #[inline(always)] fn narrow_format_f4e2m1fn_rte_f32(x: F32s<S>) -> F4e2m1fns<S> {
     let size = (x.bitcast_i32() & S::i32(0x7fffffff)).min(S::i32(0x40c00000));
     let binade = (size & S::i32(0x7f800000)).max(S::i32(0x3f800000));
@@ -3308,7 +3008,6 @@ narrow_format_f4e2m1fn_rte = #[inline(always)] fn narrow_format_f4e2m1fn_rte_f32
 }
 
 #[cfg(all(feature = "convert", feature = "formats"))]
-/// x rounded once to a stored format. A NaN gives D::NAN\_BITS.
 narrow_format_f4e2m1fn_rtn = #[inline(always)] fn narrow_format_f4e2m1fn_rtn_f32(x: F32s<S>) -> F4e2m1fns<S> {
     let (size, fraction_bits) = formats_in_steps_f4e2m1fn_f32(x);
     let steps = formats_whole_steps_rtn_f32(x, size, fraction_bits, S::i32(7));
@@ -3316,7 +3015,6 @@ narrow_format_f4e2m1fn_rtn = #[inline(always)] fn narrow_format_f4e2m1fn_rtn_f32
 }
 
 #[cfg(all(feature = "convert", feature = "formats"))]
-/// x rounded once to a stored format. A NaN gives D::NAN\_BITS.
 narrow_format_f4e2m1fn_rtp = #[inline(always)] fn narrow_format_f4e2m1fn_rtp_f32(x: F32s<S>) -> F4e2m1fns<S> {
     let (size, fraction_bits) = formats_in_steps_f4e2m1fn_f32(x);
     let steps = formats_whole_steps_rtp_f32(x, size, fraction_bits, S::i32(7));
@@ -3324,7 +3022,6 @@ narrow_format_f4e2m1fn_rtp = #[inline(always)] fn narrow_format_f4e2m1fn_rtp_f32
 }
 
 #[cfg(all(feature = "convert", feature = "formats"))]
-/// x rounded once to a stored format. A NaN gives D::NAN\_BITS.
 narrow_format_f4e2m1fn_rtz = #[inline(always)] fn narrow_format_f4e2m1fn_rtz_f32(x: F32s<S>) -> F4e2m1fns<S> {
     let (size, fraction_bits) = formats_in_steps_f4e2m1fn_f32(x);
     let steps = formats_whole_steps_rtz_f32(x, size, fraction_bits, S::i32(7));
@@ -3332,7 +3029,6 @@ narrow_format_f4e2m1fn_rtz = #[inline(always)] fn narrow_format_f4e2m1fn_rtz_f32
 }
 
 #[cfg(feature = "formats")]
-/// x rounded once to a stored format. A NaN gives D::NAN\_BITS.
 narrow_format_f4e2m1fn_saturation_rte = #[inline(always)] fn narrow_format_f4e2m1fn_saturation_rte_f32(x: F32s<S>) -> F4e2m1fns<S> {
     let size = (x.bitcast_i32() & S::i32(0x7fffffff)).min(S::i32(0x40c00000));
     let binade = (size & S::i32(0x7f800000)).max(S::i32(0x3f800000));
@@ -3343,7 +3039,6 @@ narrow_format_f4e2m1fn_saturation_rte = #[inline(always)] fn narrow_format_f4e2m
 }
 
 #[cfg(all(feature = "convert", feature = "formats"))]
-/// x rounded once to a stored format. A NaN gives D::NAN\_BITS.
 narrow_format_f4e2m1fn_saturation_rtn = #[inline(always)] fn narrow_format_f4e2m1fn_saturation_rtn_f32(x: F32s<S>) -> F4e2m1fns<S> {
     let (size, fraction_bits) = formats_in_steps_f4e2m1fn_f32(x);
     let steps = formats_whole_steps_rtn_f32(x, size, fraction_bits, S::i32(7));
@@ -3351,7 +3046,6 @@ narrow_format_f4e2m1fn_saturation_rtn = #[inline(always)] fn narrow_format_f4e2m
 }
 
 #[cfg(all(feature = "convert", feature = "formats"))]
-/// x rounded once to a stored format. A NaN gives D::NAN\_BITS.
 narrow_format_f4e2m1fn_saturation_rtp = #[inline(always)] fn narrow_format_f4e2m1fn_saturation_rtp_f32(x: F32s<S>) -> F4e2m1fns<S> {
     let (size, fraction_bits) = formats_in_steps_f4e2m1fn_f32(x);
     let steps = formats_whole_steps_rtp_f32(x, size, fraction_bits, S::i32(7));
@@ -3359,7 +3053,6 @@ narrow_format_f4e2m1fn_saturation_rtp = #[inline(always)] fn narrow_format_f4e2m
 }
 
 #[cfg(all(feature = "convert", feature = "formats"))]
-/// x rounded once to a stored format. A NaN gives D::NAN\_BITS.
 narrow_format_f4e2m1fn_saturation_rtz = #[inline(always)] fn narrow_format_f4e2m1fn_saturation_rtz_f32(x: F32s<S>) -> F4e2m1fns<S> {
     let (size, fraction_bits) = formats_in_steps_f4e2m1fn_f32(x);
     let steps = formats_whole_steps_rtz_f32(x, size, fraction_bits, S::i32(7));
@@ -3367,7 +3060,6 @@ narrow_format_f4e2m1fn_saturation_rtz = #[inline(always)] fn narrow_format_f4e2m
 }
 
 #[cfg(feature = "formats")]
-/// x rounded once to a stored format. A NaN gives D::NAN\_BITS.
 narrow_format_f6e2m3fn_rte = #[inline(always)] fn narrow_format_f6e2m3fn_rte_f32(x: F32s<S>) -> F6e2m3fns<S> {
     let size = (x.bitcast_i32() & S::i32(0x7fffffff)).min(S::i32(0x40f00000));
     let binade = (size & S::i32(0x7f800000)).max(S::i32(0x3f800000));
@@ -3378,7 +3070,6 @@ narrow_format_f6e2m3fn_rte = #[inline(always)] fn narrow_format_f6e2m3fn_rte_f32
 }
 
 #[cfg(all(feature = "convert", feature = "formats"))]
-/// x rounded once to a stored format. A NaN gives D::NAN\_BITS.
 narrow_format_f6e2m3fn_rtn = #[inline(always)] fn narrow_format_f6e2m3fn_rtn_f32(x: F32s<S>) -> F6e2m3fns<S> {
     let (size, fraction_bits) = formats_in_steps_f6e2m3fn_f32(x);
     let steps = formats_whole_steps_rtn_f32(x, size, fraction_bits, S::i32(31));
@@ -3386,7 +3077,6 @@ narrow_format_f6e2m3fn_rtn = #[inline(always)] fn narrow_format_f6e2m3fn_rtn_f32
 }
 
 #[cfg(all(feature = "convert", feature = "formats"))]
-/// x rounded once to a stored format. A NaN gives D::NAN\_BITS.
 narrow_format_f6e2m3fn_rtp = #[inline(always)] fn narrow_format_f6e2m3fn_rtp_f32(x: F32s<S>) -> F6e2m3fns<S> {
     let (size, fraction_bits) = formats_in_steps_f6e2m3fn_f32(x);
     let steps = formats_whole_steps_rtp_f32(x, size, fraction_bits, S::i32(31));
@@ -3394,7 +3084,6 @@ narrow_format_f6e2m3fn_rtp = #[inline(always)] fn narrow_format_f6e2m3fn_rtp_f32
 }
 
 #[cfg(all(feature = "convert", feature = "formats"))]
-/// x rounded once to a stored format. A NaN gives D::NAN\_BITS.
 narrow_format_f6e2m3fn_rtz = #[inline(always)] fn narrow_format_f6e2m3fn_rtz_f32(x: F32s<S>) -> F6e2m3fns<S> {
     let (size, fraction_bits) = formats_in_steps_f6e2m3fn_f32(x);
     let steps = formats_whole_steps_rtz_f32(x, size, fraction_bits, S::i32(31));
@@ -3402,7 +3091,6 @@ narrow_format_f6e2m3fn_rtz = #[inline(always)] fn narrow_format_f6e2m3fn_rtz_f32
 }
 
 #[cfg(feature = "formats")]
-/// x rounded once to a stored format. A NaN gives D::NAN\_BITS.
 narrow_format_f6e2m3fn_saturation_rte = #[inline(always)] fn narrow_format_f6e2m3fn_saturation_rte_f32(x: F32s<S>) -> F6e2m3fns<S> {
     let size = (x.bitcast_i32() & S::i32(0x7fffffff)).min(S::i32(0x40f00000));
     let binade = (size & S::i32(0x7f800000)).max(S::i32(0x3f800000));
@@ -3413,7 +3101,6 @@ narrow_format_f6e2m3fn_saturation_rte = #[inline(always)] fn narrow_format_f6e2m
 }
 
 #[cfg(all(feature = "convert", feature = "formats"))]
-/// x rounded once to a stored format. A NaN gives D::NAN\_BITS.
 narrow_format_f6e2m3fn_saturation_rtn = #[inline(always)] fn narrow_format_f6e2m3fn_saturation_rtn_f32(x: F32s<S>) -> F6e2m3fns<S> {
     let (size, fraction_bits) = formats_in_steps_f6e2m3fn_f32(x);
     let steps = formats_whole_steps_rtn_f32(x, size, fraction_bits, S::i32(31));
@@ -3421,7 +3108,6 @@ narrow_format_f6e2m3fn_saturation_rtn = #[inline(always)] fn narrow_format_f6e2m
 }
 
 #[cfg(all(feature = "convert", feature = "formats"))]
-/// x rounded once to a stored format. A NaN gives D::NAN\_BITS.
 narrow_format_f6e2m3fn_saturation_rtp = #[inline(always)] fn narrow_format_f6e2m3fn_saturation_rtp_f32(x: F32s<S>) -> F6e2m3fns<S> {
     let (size, fraction_bits) = formats_in_steps_f6e2m3fn_f32(x);
     let steps = formats_whole_steps_rtp_f32(x, size, fraction_bits, S::i32(31));
@@ -3429,7 +3115,6 @@ narrow_format_f6e2m3fn_saturation_rtp = #[inline(always)] fn narrow_format_f6e2m
 }
 
 #[cfg(all(feature = "convert", feature = "formats"))]
-/// x rounded once to a stored format. A NaN gives D::NAN\_BITS.
 narrow_format_f6e2m3fn_saturation_rtz = #[inline(always)] fn narrow_format_f6e2m3fn_saturation_rtz_f32(x: F32s<S>) -> F6e2m3fns<S> {
     let (size, fraction_bits) = formats_in_steps_f6e2m3fn_f32(x);
     let steps = formats_whole_steps_rtz_f32(x, size, fraction_bits, S::i32(31));
@@ -3437,7 +3122,6 @@ narrow_format_f6e2m3fn_saturation_rtz = #[inline(always)] fn narrow_format_f6e2m
 }
 
 #[cfg(feature = "formats")]
-/// x rounded once to a stored format. A NaN gives D::NAN\_BITS.
 narrow_format_f6e3m2fn_rte = #[inline(always)] fn narrow_format_f6e3m2fn_rte_f32(x: F32s<S>) -> F6e3m2fns<S> {
     let size = (x.bitcast_i32() & S::i32(0x7fffffff)).min(S::i32(0x41e00000));
     let binade = (size & S::i32(0x7f800000)).max(S::i32(0x3e800000));
@@ -3448,7 +3132,6 @@ narrow_format_f6e3m2fn_rte = #[inline(always)] fn narrow_format_f6e3m2fn_rte_f32
 }
 
 #[cfg(all(feature = "convert", feature = "formats"))]
-/// x rounded once to a stored format. A NaN gives D::NAN\_BITS.
 narrow_format_f6e3m2fn_rtn = #[inline(always)] fn narrow_format_f6e3m2fn_rtn_f32(x: F32s<S>) -> F6e3m2fns<S> {
     let (size, fraction_bits) = formats_in_steps_f6e3m2fn_f32(x);
     let steps = formats_whole_steps_rtn_f32(x, size, fraction_bits, S::i32(31));
@@ -3456,7 +3139,6 @@ narrow_format_f6e3m2fn_rtn = #[inline(always)] fn narrow_format_f6e3m2fn_rtn_f32
 }
 
 #[cfg(all(feature = "convert", feature = "formats"))]
-/// x rounded once to a stored format. A NaN gives D::NAN\_BITS.
 narrow_format_f6e3m2fn_rtp = #[inline(always)] fn narrow_format_f6e3m2fn_rtp_f32(x: F32s<S>) -> F6e3m2fns<S> {
     let (size, fraction_bits) = formats_in_steps_f6e3m2fn_f32(x);
     let steps = formats_whole_steps_rtp_f32(x, size, fraction_bits, S::i32(31));
@@ -3464,7 +3146,6 @@ narrow_format_f6e3m2fn_rtp = #[inline(always)] fn narrow_format_f6e3m2fn_rtp_f32
 }
 
 #[cfg(all(feature = "convert", feature = "formats"))]
-/// x rounded once to a stored format. A NaN gives D::NAN\_BITS.
 narrow_format_f6e3m2fn_rtz = #[inline(always)] fn narrow_format_f6e3m2fn_rtz_f32(x: F32s<S>) -> F6e3m2fns<S> {
     let (size, fraction_bits) = formats_in_steps_f6e3m2fn_f32(x);
     let steps = formats_whole_steps_rtz_f32(x, size, fraction_bits, S::i32(31));
@@ -3472,7 +3153,6 @@ narrow_format_f6e3m2fn_rtz = #[inline(always)] fn narrow_format_f6e3m2fn_rtz_f32
 }
 
 #[cfg(feature = "formats")]
-/// x rounded once to a stored format. A NaN gives D::NAN\_BITS.
 narrow_format_f6e3m2fn_saturation_rte = #[inline(always)] fn narrow_format_f6e3m2fn_saturation_rte_f32(x: F32s<S>) -> F6e3m2fns<S> {
     let size = (x.bitcast_i32() & S::i32(0x7fffffff)).min(S::i32(0x41e00000));
     let binade = (size & S::i32(0x7f800000)).max(S::i32(0x3e800000));
@@ -3483,7 +3163,6 @@ narrow_format_f6e3m2fn_saturation_rte = #[inline(always)] fn narrow_format_f6e3m
 }
 
 #[cfg(all(feature = "convert", feature = "formats"))]
-/// x rounded once to a stored format. A NaN gives D::NAN\_BITS.
 narrow_format_f6e3m2fn_saturation_rtn = #[inline(always)] fn narrow_format_f6e3m2fn_saturation_rtn_f32(x: F32s<S>) -> F6e3m2fns<S> {
     let (size, fraction_bits) = formats_in_steps_f6e3m2fn_f32(x);
     let steps = formats_whole_steps_rtn_f32(x, size, fraction_bits, S::i32(31));
@@ -3491,7 +3170,6 @@ narrow_format_f6e3m2fn_saturation_rtn = #[inline(always)] fn narrow_format_f6e3m
 }
 
 #[cfg(all(feature = "convert", feature = "formats"))]
-/// x rounded once to a stored format. A NaN gives D::NAN\_BITS.
 narrow_format_f6e3m2fn_saturation_rtp = #[inline(always)] fn narrow_format_f6e3m2fn_saturation_rtp_f32(x: F32s<S>) -> F6e3m2fns<S> {
     let (size, fraction_bits) = formats_in_steps_f6e3m2fn_f32(x);
     let steps = formats_whole_steps_rtp_f32(x, size, fraction_bits, S::i32(31));
@@ -3499,7 +3177,6 @@ narrow_format_f6e3m2fn_saturation_rtp = #[inline(always)] fn narrow_format_f6e3m
 }
 
 #[cfg(all(feature = "convert", feature = "formats"))]
-/// x rounded once to a stored format. A NaN gives D::NAN\_BITS.
 narrow_format_f6e3m2fn_saturation_rtz = #[inline(always)] fn narrow_format_f6e3m2fn_saturation_rtz_f32(x: F32s<S>) -> F6e3m2fns<S> {
     let (size, fraction_bits) = formats_in_steps_f6e3m2fn_f32(x);
     let steps = formats_whole_steps_rtz_f32(x, size, fraction_bits, S::i32(31));
@@ -3507,7 +3184,6 @@ narrow_format_f6e3m2fn_saturation_rtz = #[inline(always)] fn narrow_format_f6e3m
 }
 
 #[cfg(all(feature = "convert", feature = "formats"))]
-/// x rounded once to a stored format. A NaN gives D::NAN\_BITS.
 narrow_format_f8e4m3fn_rte = #[inline(always)] fn narrow_format_f8e4m3fn_rte_f32(x: F32s<S>) -> F8e4m3fns<S> {
     let size = (x.bitcast_i32() & S::i32(0x7fffffff)).min(S::i32(0x43f00000));
     let binade = (size & S::i32(0x7f800000)).max(S::i32(0x3c800000));
@@ -3518,7 +3194,6 @@ narrow_format_f8e4m3fn_rte = #[inline(always)] fn narrow_format_f8e4m3fn_rte_f32
 }
 
 #[cfg(all(feature = "convert", feature = "formats"))]
-/// x rounded once to a stored format. A NaN gives D::NAN\_BITS.
 narrow_format_f8e4m3fn_rtn = #[inline(always)] fn narrow_format_f8e4m3fn_rtn_f32(x: F32s<S>) -> F8e4m3fns<S> {
     let (size, fraction_bits) = formats_in_steps_f8e4m3fn_f32(x);
     let steps = formats_whole_steps_rtn_f32(x, size, fraction_bits, S::i32(126));
@@ -3526,7 +3201,6 @@ narrow_format_f8e4m3fn_rtn = #[inline(always)] fn narrow_format_f8e4m3fn_rtn_f32
 }
 
 #[cfg(all(feature = "convert", feature = "formats"))]
-/// x rounded once to a stored format. A NaN gives D::NAN\_BITS.
 narrow_format_f8e4m3fn_rtp = #[inline(always)] fn narrow_format_f8e4m3fn_rtp_f32(x: F32s<S>) -> F8e4m3fns<S> {
     let (size, fraction_bits) = formats_in_steps_f8e4m3fn_f32(x);
     let steps = formats_whole_steps_rtp_f32(x, size, fraction_bits, S::i32(126));
@@ -3534,7 +3208,6 @@ narrow_format_f8e4m3fn_rtp = #[inline(always)] fn narrow_format_f8e4m3fn_rtp_f32
 }
 
 #[cfg(all(feature = "convert", feature = "formats"))]
-/// x rounded once to a stored format. A NaN gives D::NAN\_BITS.
 narrow_format_f8e4m3fn_rtz = #[inline(always)] fn narrow_format_f8e4m3fn_rtz_f32(x: F32s<S>) -> F8e4m3fns<S> {
     let (size, fraction_bits) = formats_in_steps_f8e4m3fn_f32(x);
     let steps = formats_whole_steps_rtz_f32(x, size, fraction_bits, S::i32(126));
@@ -3542,7 +3215,6 @@ narrow_format_f8e4m3fn_rtz = #[inline(always)] fn narrow_format_f8e4m3fn_rtz_f32
 }
 
 #[cfg(feature = "formats")]
-/// x rounded once to a stored format. A NaN gives D::NAN\_BITS.
 narrow_format_f8e4m3fn_saturation_rte = #[inline(always)] fn narrow_format_f8e4m3fn_saturation_rte_f32(x: F32s<S>) -> F8e4m3fns<S> {
     let size = (x.bitcast_i32() & S::i32(0x7fffffff)).min(S::i32(0x43e00000));
     let binade = (size & S::i32(0x7f800000)).max(S::i32(0x3c800000));
@@ -3553,7 +3225,6 @@ narrow_format_f8e4m3fn_saturation_rte = #[inline(always)] fn narrow_format_f8e4m
 }
 
 #[cfg(all(feature = "convert", feature = "formats"))]
-/// x rounded once to a stored format. A NaN gives D::NAN\_BITS.
 narrow_format_f8e4m3fn_saturation_rtn = #[inline(always)] fn narrow_format_f8e4m3fn_saturation_rtn_f32(x: F32s<S>) -> F8e4m3fns<S> {
     let (size, fraction_bits) = formats_in_steps_f8e4m3fn_f32(x);
     let steps = formats_whole_steps_rtn_f32(x, size, fraction_bits, S::i32(126));
@@ -3561,7 +3232,6 @@ narrow_format_f8e4m3fn_saturation_rtn = #[inline(always)] fn narrow_format_f8e4m
 }
 
 #[cfg(all(feature = "convert", feature = "formats"))]
-/// x rounded once to a stored format. A NaN gives D::NAN\_BITS.
 narrow_format_f8e4m3fn_saturation_rtp = #[inline(always)] fn narrow_format_f8e4m3fn_saturation_rtp_f32(x: F32s<S>) -> F8e4m3fns<S> {
     let (size, fraction_bits) = formats_in_steps_f8e4m3fn_f32(x);
     let steps = formats_whole_steps_rtp_f32(x, size, fraction_bits, S::i32(126));
@@ -3569,7 +3239,6 @@ narrow_format_f8e4m3fn_saturation_rtp = #[inline(always)] fn narrow_format_f8e4m
 }
 
 #[cfg(all(feature = "convert", feature = "formats"))]
-/// x rounded once to a stored format. A NaN gives D::NAN\_BITS.
 narrow_format_f8e4m3fn_saturation_rtz = #[inline(always)] fn narrow_format_f8e4m3fn_saturation_rtz_f32(x: F32s<S>) -> F8e4m3fns<S> {
     let (size, fraction_bits) = formats_in_steps_f8e4m3fn_f32(x);
     let steps = formats_whole_steps_rtz_f32(x, size, fraction_bits, S::i32(126));
@@ -3577,7 +3246,6 @@ narrow_format_f8e4m3fn_saturation_rtz = #[inline(always)] fn narrow_format_f8e4m
 }
 
 #[cfg(all(feature = "convert", feature = "formats"))]
-/// x rounded once to a stored format. A NaN gives D::NAN\_BITS.
 narrow_format_f8e4m3fnuz_rte = #[inline(always)] fn narrow_format_f8e4m3fnuz_rte_f32(x: F32s<S>) -> F8e4m3fnuzs<S> {
     let size = (x.bitcast_i32() & S::i32(0x7fffffff)).min(S::i32(0x43800000));
     let binade = (size & S::i32(0x7f800000)).max(S::i32(0x3c000000));
@@ -3588,7 +3256,6 @@ narrow_format_f8e4m3fnuz_rte = #[inline(always)] fn narrow_format_f8e4m3fnuz_rte
 }
 
 #[cfg(all(feature = "convert", feature = "formats"))]
-/// x rounded once to a stored format. A NaN gives D::NAN\_BITS.
 narrow_format_f8e4m3fnuz_rtn = #[inline(always)] fn narrow_format_f8e4m3fnuz_rtn_f32(x: F32s<S>) -> F8e4m3fnuzs<S> {
     let (size, fraction_bits) = formats_in_steps_f8e4m3fnuz_f32(x);
     let steps = formats_whole_steps_rtn_f32(x, size, fraction_bits, S::i32(127));
@@ -3596,7 +3263,6 @@ narrow_format_f8e4m3fnuz_rtn = #[inline(always)] fn narrow_format_f8e4m3fnuz_rtn
 }
 
 #[cfg(all(feature = "convert", feature = "formats"))]
-/// x rounded once to a stored format. A NaN gives D::NAN\_BITS.
 narrow_format_f8e4m3fnuz_rtp = #[inline(always)] fn narrow_format_f8e4m3fnuz_rtp_f32(x: F32s<S>) -> F8e4m3fnuzs<S> {
     let (size, fraction_bits) = formats_in_steps_f8e4m3fnuz_f32(x);
     let steps = formats_whole_steps_rtp_f32(x, size, fraction_bits, S::i32(127));
@@ -3604,7 +3270,6 @@ narrow_format_f8e4m3fnuz_rtp = #[inline(always)] fn narrow_format_f8e4m3fnuz_rtp
 }
 
 #[cfg(all(feature = "convert", feature = "formats"))]
-/// x rounded once to a stored format. A NaN gives D::NAN\_BITS.
 narrow_format_f8e4m3fnuz_rtz = #[inline(always)] fn narrow_format_f8e4m3fnuz_rtz_f32(x: F32s<S>) -> F8e4m3fnuzs<S> {
     let (size, fraction_bits) = formats_in_steps_f8e4m3fnuz_f32(x);
     let steps = formats_whole_steps_rtz_f32(x, size, fraction_bits, S::i32(127));
@@ -3612,7 +3277,6 @@ narrow_format_f8e4m3fnuz_rtz = #[inline(always)] fn narrow_format_f8e4m3fnuz_rtz
 }
 
 #[cfg(feature = "formats")]
-/// x rounded once to a stored format. A NaN gives D::NAN\_BITS.
 narrow_format_f8e4m3fnuz_saturation_rte = #[inline(always)] fn narrow_format_f8e4m3fnuz_saturation_rte_f32(x: F32s<S>) -> F8e4m3fnuzs<S> {
     let size = (x.bitcast_i32() & S::i32(0x7fffffff)).min(S::i32(0x43700000));
     let binade = (size & S::i32(0x7f800000)).max(S::i32(0x3c000000));
@@ -3625,7 +3289,6 @@ narrow_format_f8e4m3fnuz_saturation_rte = #[inline(always)] fn narrow_format_f8e
 }
 
 #[cfg(all(feature = "convert", feature = "formats"))]
-/// x rounded once to a stored format. A NaN gives D::NAN\_BITS.
 narrow_format_f8e4m3fnuz_saturation_rtn = #[inline(always)] fn narrow_format_f8e4m3fnuz_saturation_rtn_f32(x: F32s<S>) -> F8e4m3fnuzs<S> {
     let (size, fraction_bits) = formats_in_steps_f8e4m3fnuz_f32(x);
     let steps = formats_whole_steps_rtn_f32(x, size, fraction_bits, S::i32(127));
@@ -3633,7 +3296,6 @@ narrow_format_f8e4m3fnuz_saturation_rtn = #[inline(always)] fn narrow_format_f8e
 }
 
 #[cfg(all(feature = "convert", feature = "formats"))]
-/// x rounded once to a stored format. A NaN gives D::NAN\_BITS.
 narrow_format_f8e4m3fnuz_saturation_rtp = #[inline(always)] fn narrow_format_f8e4m3fnuz_saturation_rtp_f32(x: F32s<S>) -> F8e4m3fnuzs<S> {
     let (size, fraction_bits) = formats_in_steps_f8e4m3fnuz_f32(x);
     let steps = formats_whole_steps_rtp_f32(x, size, fraction_bits, S::i32(127));
@@ -3641,7 +3303,6 @@ narrow_format_f8e4m3fnuz_saturation_rtp = #[inline(always)] fn narrow_format_f8e
 }
 
 #[cfg(all(feature = "convert", feature = "formats"))]
-/// x rounded once to a stored format. A NaN gives D::NAN\_BITS.
 narrow_format_f8e4m3fnuz_saturation_rtz = #[inline(always)] fn narrow_format_f8e4m3fnuz_saturation_rtz_f32(x: F32s<S>) -> F8e4m3fnuzs<S> {
     let (size, fraction_bits) = formats_in_steps_f8e4m3fnuz_f32(x);
     let steps = formats_whole_steps_rtz_f32(x, size, fraction_bits, S::i32(127));
@@ -3649,7 +3310,6 @@ narrow_format_f8e4m3fnuz_saturation_rtz = #[inline(always)] fn narrow_format_f8e
 }
 
 #[cfg(all(feature = "convert", feature = "formats"))]
-/// x rounded once to a stored format. A NaN gives D::NAN\_BITS.
 narrow_format_f8e5m2_rte = #[inline(always)] fn narrow_format_f8e5m2_rte_f32(x: F32s<S>) -> F8e5m2s<S> {
     let size = (x.bitcast_i32() & S::i32(0x7fffffff)).min(S::i32(0x47800000));
     let binade = (size & S::i32(0x7f800000)).max(S::i32(0x38800000));
@@ -3660,7 +3320,6 @@ narrow_format_f8e5m2_rte = #[inline(always)] fn narrow_format_f8e5m2_rte_f32(x: 
 }
 
 #[cfg(all(feature = "convert", feature = "formats"))]
-/// x rounded once to a stored format. A NaN gives D::NAN\_BITS.
 narrow_format_f8e5m2_rtn = #[inline(always)] fn narrow_format_f8e5m2_rtn_f32(x: F32s<S>) -> F8e5m2s<S> {
     let (size, fraction_bits) = formats_in_steps_f8e5m2_f32(x);
     let steps = formats_whole_steps_rtn_f32(x, size, fraction_bits, S::i32(123));
@@ -3668,7 +3327,6 @@ narrow_format_f8e5m2_rtn = #[inline(always)] fn narrow_format_f8e5m2_rtn_f32(x: 
 }
 
 #[cfg(all(feature = "convert", feature = "formats"))]
-/// x rounded once to a stored format. A NaN gives D::NAN\_BITS.
 narrow_format_f8e5m2_rtp = #[inline(always)] fn narrow_format_f8e5m2_rtp_f32(x: F32s<S>) -> F8e5m2s<S> {
     let (size, fraction_bits) = formats_in_steps_f8e5m2_f32(x);
     let steps = formats_whole_steps_rtp_f32(x, size, fraction_bits, S::i32(123));
@@ -3676,7 +3334,6 @@ narrow_format_f8e5m2_rtp = #[inline(always)] fn narrow_format_f8e5m2_rtp_f32(x: 
 }
 
 #[cfg(all(feature = "convert", feature = "formats"))]
-/// x rounded once to a stored format. A NaN gives D::NAN\_BITS.
 narrow_format_f8e5m2_rtz = #[inline(always)] fn narrow_format_f8e5m2_rtz_f32(x: F32s<S>) -> F8e5m2s<S> {
     let (size, fraction_bits) = formats_in_steps_f8e5m2_f32(x);
     let steps = formats_whole_steps_rtz_f32(x, size, fraction_bits, S::i32(123));
@@ -3684,7 +3341,6 @@ narrow_format_f8e5m2_rtz = #[inline(always)] fn narrow_format_f8e5m2_rtz_f32(x: 
 }
 
 #[cfg(feature = "formats")]
-/// x rounded once to a stored format. A NaN gives D::NAN\_BITS.
 narrow_format_f8e5m2_saturation_rte = #[inline(always)] fn narrow_format_f8e5m2_saturation_rte_f32(x: F32s<S>) -> F8e5m2s<S> {
     let size = (x.bitcast_i32() & S::i32(0x7fffffff)).min(S::i32(0x47600000));
     let binade = (size & S::i32(0x7f800000)).max(S::i32(0x38800000));
@@ -3695,7 +3351,6 @@ narrow_format_f8e5m2_saturation_rte = #[inline(always)] fn narrow_format_f8e5m2_
 }
 
 #[cfg(all(feature = "convert", feature = "formats"))]
-/// x rounded once to a stored format. A NaN gives D::NAN\_BITS.
 narrow_format_f8e5m2_saturation_rtn = #[inline(always)] fn narrow_format_f8e5m2_saturation_rtn_f32(x: F32s<S>) -> F8e5m2s<S> {
     let (size, fraction_bits) = formats_in_steps_f8e5m2_f32(x);
     let steps = formats_whole_steps_rtn_f32(x, size, fraction_bits, S::i32(123));
@@ -3703,7 +3358,6 @@ narrow_format_f8e5m2_saturation_rtn = #[inline(always)] fn narrow_format_f8e5m2_
 }
 
 #[cfg(all(feature = "convert", feature = "formats"))]
-/// x rounded once to a stored format. A NaN gives D::NAN\_BITS.
 narrow_format_f8e5m2_saturation_rtp = #[inline(always)] fn narrow_format_f8e5m2_saturation_rtp_f32(x: F32s<S>) -> F8e5m2s<S> {
     let (size, fraction_bits) = formats_in_steps_f8e5m2_f32(x);
     let steps = formats_whole_steps_rtp_f32(x, size, fraction_bits, S::i32(123));
@@ -3711,7 +3365,6 @@ narrow_format_f8e5m2_saturation_rtp = #[inline(always)] fn narrow_format_f8e5m2_
 }
 
 #[cfg(all(feature = "convert", feature = "formats"))]
-/// x rounded once to a stored format. A NaN gives D::NAN\_BITS.
 narrow_format_f8e5m2_saturation_rtz = #[inline(always)] fn narrow_format_f8e5m2_saturation_rtz_f32(x: F32s<S>) -> F8e5m2s<S> {
     let (size, fraction_bits) = formats_in_steps_f8e5m2_f32(x);
     let steps = formats_whole_steps_rtz_f32(x, size, fraction_bits, S::i32(123));
@@ -3719,7 +3372,6 @@ narrow_format_f8e5m2_saturation_rtz = #[inline(always)] fn narrow_format_f8e5m2_
 }
 
 #[cfg(all(feature = "convert", feature = "formats"))]
-/// x rounded once to a stored format. A NaN gives D::NAN\_BITS.
 narrow_format_f8e5m2fnuz_rte = #[inline(always)] fn narrow_format_f8e5m2fnuz_rte_f32(x: F32s<S>) -> F8e5m2fnuzs<S> {
     let size = (x.bitcast_i32() & S::i32(0x7fffffff)).min(S::i32(0x47800000));
     let binade = (size & S::i32(0x7f800000)).max(S::i32(0x38000000));
@@ -3730,7 +3382,6 @@ narrow_format_f8e5m2fnuz_rte = #[inline(always)] fn narrow_format_f8e5m2fnuz_rte
 }
 
 #[cfg(all(feature = "convert", feature = "formats"))]
-/// x rounded once to a stored format. A NaN gives D::NAN\_BITS.
 narrow_format_f8e5m2fnuz_rtn = #[inline(always)] fn narrow_format_f8e5m2fnuz_rtn_f32(x: F32s<S>) -> F8e5m2fnuzs<S> {
     let (size, fraction_bits) = formats_in_steps_f8e5m2fnuz_f32(x);
     let steps = formats_whole_steps_rtn_f32(x, size, fraction_bits, S::i32(127));
@@ -3738,7 +3389,6 @@ narrow_format_f8e5m2fnuz_rtn = #[inline(always)] fn narrow_format_f8e5m2fnuz_rtn
 }
 
 #[cfg(all(feature = "convert", feature = "formats"))]
-/// x rounded once to a stored format. A NaN gives D::NAN\_BITS.
 narrow_format_f8e5m2fnuz_rtp = #[inline(always)] fn narrow_format_f8e5m2fnuz_rtp_f32(x: F32s<S>) -> F8e5m2fnuzs<S> {
     let (size, fraction_bits) = formats_in_steps_f8e5m2fnuz_f32(x);
     let steps = formats_whole_steps_rtp_f32(x, size, fraction_bits, S::i32(127));
@@ -3746,7 +3396,6 @@ narrow_format_f8e5m2fnuz_rtp = #[inline(always)] fn narrow_format_f8e5m2fnuz_rtp
 }
 
 #[cfg(all(feature = "convert", feature = "formats"))]
-/// x rounded once to a stored format. A NaN gives D::NAN\_BITS.
 narrow_format_f8e5m2fnuz_rtz = #[inline(always)] fn narrow_format_f8e5m2fnuz_rtz_f32(x: F32s<S>) -> F8e5m2fnuzs<S> {
     let (size, fraction_bits) = formats_in_steps_f8e5m2fnuz_f32(x);
     let steps = formats_whole_steps_rtz_f32(x, size, fraction_bits, S::i32(127));
@@ -3754,7 +3403,6 @@ narrow_format_f8e5m2fnuz_rtz = #[inline(always)] fn narrow_format_f8e5m2fnuz_rtz
 }
 
 #[cfg(feature = "formats")]
-/// x rounded once to a stored format. A NaN gives D::NAN\_BITS.
 narrow_format_f8e5m2fnuz_saturation_rte = #[inline(always)] fn narrow_format_f8e5m2fnuz_saturation_rte_f32(x: F32s<S>) -> F8e5m2fnuzs<S> {
     let size = (x.bitcast_i32() & S::i32(0x7fffffff)).min(S::i32(0x47600000));
     let binade = (size & S::i32(0x7f800000)).max(S::i32(0x38000000));
@@ -3767,7 +3415,6 @@ narrow_format_f8e5m2fnuz_saturation_rte = #[inline(always)] fn narrow_format_f8e
 }
 
 #[cfg(all(feature = "convert", feature = "formats"))]
-/// x rounded once to a stored format. A NaN gives D::NAN\_BITS.
 narrow_format_f8e5m2fnuz_saturation_rtn = #[inline(always)] fn narrow_format_f8e5m2fnuz_saturation_rtn_f32(x: F32s<S>) -> F8e5m2fnuzs<S> {
     let (size, fraction_bits) = formats_in_steps_f8e5m2fnuz_f32(x);
     let steps = formats_whole_steps_rtn_f32(x, size, fraction_bits, S::i32(127));
@@ -3775,7 +3422,6 @@ narrow_format_f8e5m2fnuz_saturation_rtn = #[inline(always)] fn narrow_format_f8e
 }
 
 #[cfg(all(feature = "convert", feature = "formats"))]
-/// x rounded once to a stored format. A NaN gives D::NAN\_BITS.
 narrow_format_f8e5m2fnuz_saturation_rtp = #[inline(always)] fn narrow_format_f8e5m2fnuz_saturation_rtp_f32(x: F32s<S>) -> F8e5m2fnuzs<S> {
     let (size, fraction_bits) = formats_in_steps_f8e5m2fnuz_f32(x);
     let steps = formats_whole_steps_rtp_f32(x, size, fraction_bits, S::i32(127));
@@ -3783,7 +3429,6 @@ narrow_format_f8e5m2fnuz_saturation_rtp = #[inline(always)] fn narrow_format_f8e
 }
 
 #[cfg(all(feature = "convert", feature = "formats"))]
-/// x rounded once to a stored format. A NaN gives D::NAN\_BITS.
 narrow_format_f8e5m2fnuz_saturation_rtz = #[inline(always)] fn narrow_format_f8e5m2fnuz_saturation_rtz_f32(x: F32s<S>) -> F8e5m2fnuzs<S> {
     let (size, fraction_bits) = formats_in_steps_f8e5m2fnuz_f32(x);
     let steps = formats_whole_steps_rtz_f32(x, size, fraction_bits, S::i32(127));
@@ -3791,7 +3436,6 @@ narrow_format_f8e5m2fnuz_saturation_rtz = #[inline(always)] fn narrow_format_f8e
 }
 
 #[cfg(all(feature = "convert", feature = "formats"))]
-/// x rounded once to a stored format. A NaN gives D::NAN\_BITS.
 narrow_format_f8e8m0fnu_rte = #[inline(always)] fn narrow_format_f8e8m0fnu_rte_f32(x: F32s<S>) -> F8e8m0fnus<S> {
     let (size, fraction_bits) = formats_in_steps_f8e8m0fnu_f32(x);
     let steps = formats_whole_steps_rte_ties_up_f32(x, size, fraction_bits, S::i32(254));
@@ -3799,7 +3443,6 @@ narrow_format_f8e8m0fnu_rte = #[inline(always)] fn narrow_format_f8e8m0fnu_rte_f
 }
 
 #[cfg(all(feature = "convert", feature = "formats"))]
-/// x rounded once to a stored format. A NaN gives D::NAN\_BITS.
 narrow_format_f8e8m0fnu_rtn = #[inline(always)] fn narrow_format_f8e8m0fnu_rtn_f32(x: F32s<S>) -> F8e8m0fnus<S> {
     let (size, fraction_bits) = formats_in_steps_f8e8m0fnu_f32(x);
     let steps = formats_whole_steps_rtn_f32(x, size, fraction_bits, S::i32(254));
@@ -3807,7 +3450,6 @@ narrow_format_f8e8m0fnu_rtn = #[inline(always)] fn narrow_format_f8e8m0fnu_rtn_f
 }
 
 #[cfg(all(feature = "convert", feature = "formats"))]
-/// x rounded once to a stored format. A NaN gives D::NAN\_BITS.
 narrow_format_f8e8m0fnu_rtp = #[inline(always)] fn narrow_format_f8e8m0fnu_rtp_f32(x: F32s<S>) -> F8e8m0fnus<S> {
     let (size, fraction_bits) = formats_in_steps_f8e8m0fnu_f32(x);
     let steps = formats_whole_steps_rtp_f32(x, size, fraction_bits, S::i32(254));
@@ -3815,7 +3457,6 @@ narrow_format_f8e8m0fnu_rtp = #[inline(always)] fn narrow_format_f8e8m0fnu_rtp_f
 }
 
 #[cfg(all(feature = "convert", feature = "formats"))]
-/// x rounded once to a stored format. A NaN gives D::NAN\_BITS.
 narrow_format_f8e8m0fnu_rtz = #[inline(always)] fn narrow_format_f8e8m0fnu_rtz_f32(x: F32s<S>) -> F8e8m0fnus<S> {
     let (size, fraction_bits) = formats_in_steps_f8e8m0fnu_f32(x);
     let steps = formats_whole_steps_rtz_f32(x, size, fraction_bits, S::i32(254));
@@ -3823,7 +3464,6 @@ narrow_format_f8e8m0fnu_rtz = #[inline(always)] fn narrow_format_f8e8m0fnu_rtz_f
 }
 
 #[cfg(all(feature = "convert", feature = "formats"))]
-/// x rounded once to a stored format. A NaN gives D::NAN\_BITS.
 narrow_format_f8e8m0fnu_saturation_rte = #[inline(always)] fn narrow_format_f8e8m0fnu_saturation_rte_f32(x: F32s<S>) -> F8e8m0fnus<S> {
     let (size, fraction_bits) = formats_in_steps_f8e8m0fnu_f32(x);
     let steps = formats_whole_steps_rte_ties_up_f32(x, size, fraction_bits, S::i32(254));
@@ -3831,7 +3471,6 @@ narrow_format_f8e8m0fnu_saturation_rte = #[inline(always)] fn narrow_format_f8e8
 }
 
 #[cfg(all(feature = "convert", feature = "formats"))]
-/// x rounded once to a stored format. A NaN gives D::NAN\_BITS.
 narrow_format_f8e8m0fnu_saturation_rtn = #[inline(always)] fn narrow_format_f8e8m0fnu_saturation_rtn_f32(x: F32s<S>) -> F8e8m0fnus<S> {
     let (size, fraction_bits) = formats_in_steps_f8e8m0fnu_f32(x);
     let steps = formats_whole_steps_rtn_f32(x, size, fraction_bits, S::i32(254));
@@ -3839,7 +3478,6 @@ narrow_format_f8e8m0fnu_saturation_rtn = #[inline(always)] fn narrow_format_f8e8
 }
 
 #[cfg(all(feature = "convert", feature = "formats"))]
-/// x rounded once to a stored format. A NaN gives D::NAN\_BITS.
 narrow_format_f8e8m0fnu_saturation_rtp = #[inline(always)] fn narrow_format_f8e8m0fnu_saturation_rtp_f32(x: F32s<S>) -> F8e8m0fnus<S> {
     let (size, fraction_bits) = formats_in_steps_f8e8m0fnu_f32(x);
     let steps = formats_whole_steps_rtp_f32(x, size, fraction_bits, S::i32(254));
@@ -3847,7 +3485,6 @@ narrow_format_f8e8m0fnu_saturation_rtp = #[inline(always)] fn narrow_format_f8e8
 }
 
 #[cfg(all(feature = "convert", feature = "formats"))]
-/// x rounded once to a stored format. A NaN gives D::NAN\_BITS.
 narrow_format_f8e8m0fnu_saturation_rtz = #[inline(always)] fn narrow_format_f8e8m0fnu_saturation_rtz_f32(x: F32s<S>) -> F8e8m0fnus<S> {
     let (size, fraction_bits) = formats_in_steps_f8e8m0fnu_f32(x);
     let steps = formats_whole_steps_rtz_f32(x, size, fraction_bits, S::i32(254));
@@ -3878,7 +3515,6 @@ neg = #[inline] fn neg_f32(a: F32s<S>) -> F32s<S> {
     Vector::from_fn(|lane| -a.lane(lane))
 }
 
-/// The nearest integer, ties to even, with the sign of x.
 rint = #[inline] fn rint_f32(x: F32s<S>) -> F32s<S> {
     // From 2^MANTISSA_BITS on, floats are integers, so adding that much rounds.
     let size = x.fabs();
@@ -3886,158 +3522,132 @@ rint = #[inline] fn rint_f32(x: F32s<S>) -> F32s<S> {
 }
 
 #[cfg(feature = "convert")]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 rounding_cast_i16_rte = #[inline(always)] fn rounding_cast_i16_rte_f32(x: F32s<S>) -> I16s<S> {
     x.rint().saturating_cast_i16()
 }
 
 #[cfg(feature = "convert")]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 rounding_cast_i16_rtn = #[inline(always)] fn rounding_cast_i16_rtn_f32(x: F32s<S>) -> I16s<S> {
     x.floor().saturating_cast_i16()
 }
 
 #[cfg(feature = "convert")]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 rounding_cast_i16_rtp = #[inline(always)] fn rounding_cast_i16_rtp_f32(x: F32s<S>) -> I16s<S> {
     x.ceil().saturating_cast_i16()
 }
 
 #[cfg(feature = "convert")]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 rounding_cast_i32_rte = #[inline(always)] fn rounding_cast_i32_rte_f32(x: F32s<S>) -> I32s<S> {
     x.rint().saturating_cast_i32()
 }
 
 #[cfg(feature = "convert")]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 rounding_cast_i32_rtn = #[inline(always)] fn rounding_cast_i32_rtn_f32(x: F32s<S>) -> I32s<S> {
     x.floor().saturating_cast_i32()
 }
 
 #[cfg(feature = "convert")]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 rounding_cast_i32_rtp = #[inline(always)] fn rounding_cast_i32_rtp_f32(x: F32s<S>) -> I32s<S> {
     x.ceil().saturating_cast_i32()
 }
 
 #[cfg(feature = "convert")]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 rounding_cast_i64_rte = #[inline(always)] fn rounding_cast_i64_rte_f32(x: F32s<S>) -> I64s<S> {
     x.rint().saturating_cast_i64()
 }
 
 #[cfg(feature = "convert")]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 rounding_cast_i64_rtn = #[inline(always)] fn rounding_cast_i64_rtn_f32(x: F32s<S>) -> I64s<S> {
     x.floor().saturating_cast_i64()
 }
 
 #[cfg(feature = "convert")]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 rounding_cast_i64_rtp = #[inline(always)] fn rounding_cast_i64_rtp_f32(x: F32s<S>) -> I64s<S> {
     x.ceil().saturating_cast_i64()
 }
 
 #[cfg(feature = "convert")]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 rounding_cast_i8_rte = #[inline(always)] fn rounding_cast_i8_rte_f32(x: F32s<S>) -> I8s<S> {
     x.rint().saturating_cast_i8()
 }
 
 #[cfg(feature = "convert")]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 rounding_cast_i8_rtn = #[inline(always)] fn rounding_cast_i8_rtn_f32(x: F32s<S>) -> I8s<S> {
     x.floor().saturating_cast_i8()
 }
 
 #[cfg(feature = "convert")]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 rounding_cast_i8_rtp = #[inline(always)] fn rounding_cast_i8_rtp_f32(x: F32s<S>) -> I8s<S> {
     x.ceil().saturating_cast_i8()
 }
 
 #[cfg(feature = "convert")]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 rounding_cast_u16_rte = #[inline(always)] fn rounding_cast_u16_rte_f32(x: F32s<S>) -> U16s<S> {
     x.rint().saturating_cast_u16()
 }
 
 #[cfg(feature = "convert")]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 rounding_cast_u16_rtn = #[inline(always)] fn rounding_cast_u16_rtn_f32(x: F32s<S>) -> U16s<S> {
     x.floor().saturating_cast_u16()
 }
 
 #[cfg(feature = "convert")]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 rounding_cast_u16_rtp = #[inline(always)] fn rounding_cast_u16_rtp_f32(x: F32s<S>) -> U16s<S> {
     x.ceil().saturating_cast_u16()
 }
 
 #[cfg(feature = "convert")]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 rounding_cast_u32_rte = #[inline(always)] fn rounding_cast_u32_rte_f32(x: F32s<S>) -> U32s<S> {
     x.rint().saturating_cast_u32()
 }
 
 #[cfg(feature = "convert")]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 rounding_cast_u32_rtn = #[inline(always)] fn rounding_cast_u32_rtn_f32(x: F32s<S>) -> U32s<S> {
     x.floor().saturating_cast_u32()
 }
 
 #[cfg(feature = "convert")]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 rounding_cast_u32_rtp = #[inline(always)] fn rounding_cast_u32_rtp_f32(x: F32s<S>) -> U32s<S> {
     x.ceil().saturating_cast_u32()
 }
 
 #[cfg(feature = "convert")]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 rounding_cast_u64_rte = #[inline(always)] fn rounding_cast_u64_rte_f32(x: F32s<S>) -> U64s<S> {
     x.rint().saturating_cast_u64()
 }
 
 #[cfg(feature = "convert")]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 rounding_cast_u64_rtn = #[inline(always)] fn rounding_cast_u64_rtn_f32(x: F32s<S>) -> U64s<S> {
     x.floor().saturating_cast_u64()
 }
 
 #[cfg(feature = "convert")]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 rounding_cast_u64_rtp = #[inline(always)] fn rounding_cast_u64_rtp_f32(x: F32s<S>) -> U64s<S> {
     x.ceil().saturating_cast_u64()
 }
 
 #[cfg(feature = "convert")]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 rounding_cast_u8_rte = #[inline(always)] fn rounding_cast_u8_rte_f32(x: F32s<S>) -> U8s<S> {
     x.rint().saturating_cast_u8()
 }
 
 #[cfg(feature = "convert")]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 rounding_cast_u8_rtn = #[inline(always)] fn rounding_cast_u8_rtn_f32(x: F32s<S>) -> U8s<S> {
     x.floor().saturating_cast_u8()
 }
 
 #[cfg(feature = "convert")]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 rounding_cast_u8_rtp = #[inline(always)] fn rounding_cast_u8_rtp_f32(x: F32s<S>) -> U8s<S> {
     x.ceil().saturating_cast_u8()
 }
 
 #[cfg(feature = "convert")]
-/// x truncated, and clamped to the range of the result. NaN gives 0.
 saturating_cast_i16 = #[inline(always)] fn saturating_cast_i16_f32(x: F32s<S>) -> I16s<S> {
     // Both limits are floats. The greater of NaN and 0 is 0 already.
     let number = x.eq(x).select_f32(x, S::f32(0.0));
     number.max(S::f32(-32768.0)).min(S::f32(32767.0)).cast_i16()
 }
 
-/// x truncated, and clamped to the range of the result. NaN gives 0.
 saturating_cast_i32 = #[inline(always)] fn saturating_cast_i32_f32(x: F32s<S>) -> I32s<S> {
     by_halves!(saturating_cast_i32_f32(x));
     // D::MAX is not a float, but the integer after it is.
@@ -4046,7 +3656,6 @@ saturating_cast_i32 = #[inline(always)] fn saturating_cast_i32_f32(x: F32s<S>) -
 }
 
 #[cfg(feature = "convert")]
-/// x truncated, and clamped to the range of the result. NaN gives 0.
 saturating_cast_i64 = #[inline(always)] fn saturating_cast_i64_f32(x: F32s<S>) -> I64s<S> {
     // D::MAX is not a float, but the integer after it is.
     let n = x.lt(S::f32(9.223372e18)).select_f32(x.max(S::f32(-9.223372e18)), S::f32(0.0)).cast_i64();
@@ -4054,7 +3663,6 @@ saturating_cast_i64 = #[inline(always)] fn saturating_cast_i64_f32(x: F32s<S>) -
 }
 
 #[cfg(feature = "convert")]
-/// x truncated, and clamped to the range of the result. NaN gives 0.
 saturating_cast_i8 = #[inline(always)] fn saturating_cast_i8_f32(x: F32s<S>) -> I8s<S> {
     // Both limits are floats. The greater of NaN and 0 is 0 already.
     let number = x.eq(x).select_f32(x, S::f32(0.0));
@@ -4062,14 +3670,12 @@ saturating_cast_i8 = #[inline(always)] fn saturating_cast_i8_f32(x: F32s<S>) -> 
 }
 
 #[cfg(feature = "convert")]
-/// x truncated, and clamped to the range of the result. NaN gives 0.
 saturating_cast_u16 = #[inline(always)] fn saturating_cast_u16_f32(x: F32s<S>) -> U16s<S> {
     // Both limits are floats. The greater of NaN and 0 is 0 already.
     x.max(S::f32(0.0)).min(S::f32(65535.0)).cast_u16()
 }
 
 #[cfg(feature = "convert")]
-/// x truncated, and clamped to the range of the result. NaN gives 0.
 saturating_cast_u32 = #[inline(always)] fn saturating_cast_u32_f32(x: F32s<S>) -> U32s<S> {
     // D::MAX is not a float, but the integer after it is.
     let n = x.lt(S::f32(4294967300.0)).select_f32(x.max(S::f32(0.0)), S::f32(0.0)).cast_u32();
@@ -4077,7 +3683,6 @@ saturating_cast_u32 = #[inline(always)] fn saturating_cast_u32_f32(x: F32s<S>) -
 }
 
 #[cfg(feature = "convert")]
-/// x truncated, and clamped to the range of the result. NaN gives 0.
 saturating_cast_u64 = #[inline(always)] fn saturating_cast_u64_f32(x: F32s<S>) -> U64s<S> {
     // D::MAX is not a float, but the integer after it is.
     let n = x.lt(S::f32(1.8446744e19)).select_f32(x.max(S::f32(0.0)), S::f32(0.0)).cast_u64();
@@ -4085,7 +3690,6 @@ saturating_cast_u64 = #[inline(always)] fn saturating_cast_u64_f32(x: F32s<S>) -
 }
 
 #[cfg(feature = "convert")]
-/// x truncated, and clamped to the range of the result. NaN gives 0.
 saturating_cast_u8 = #[inline(always)] fn saturating_cast_u8_f32(x: F32s<S>) -> U8s<S> {
     // Both limits are floats. The greater of NaN and 0 is 0 already.
     x.max(S::f32(0.0)).min(S::f32(255.0)).cast_u8()
@@ -4111,7 +3715,6 @@ sub = #[inline] fn sub_f32(a: F32s<S>, b: F32s<S>) -> F32s<S> {
     Vector::from_fn(|lane| a.lane(lane) - b.lane(lane))
 }
 
-/// x without its fraction.
 trunc = #[inline] fn trunc_f32(x: F32s<S>) -> F32s<S> {
     by_halves!(trunc_f32(x));
     x.fabs().floor().copysign(x)
@@ -4199,19 +3802,16 @@ cast_u8 = #[inline(always)] fn cast_u8_f64(a: F64s<S>) -> U8s<S> {
     Vector::from_fn(|lane| a.lane(lane) as u8)
 }
 
-/// The least integer that is not below x, with the sign of x.
 ceil = #[inline] fn ceil_f64(x: F64s<S>) -> F64s<S> {
     -(-x).floor()
 }
 
-/// x with the sign of y.
 copysign = #[inline(always)] fn copysign_f64(x: F64s<S>, y: F64s<S>) -> F64s<S> {
     by_halves!(copysign_f64(x, y));
     ((x.bitcast_u64() & S::u64(0x7fffffffffffffff)) | (y.bitcast_u64() & S::u64(0x8000000000000000))).bitcast_f64()
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-/// x as a float that has fewer digits, rounded in one direction.
 directed_cast_f16_rtn = #[inline(always)] fn directed_cast_f16_rtn_f64(x: F64s<S>) -> F16s<S> {
     // A tiny x that rounds away from zero must not become a subnormal float, which may be flushed.
     let x_2 = x.lt(S::f64(0.0)).select_f64(x.min(S::f64(-1.1754943508222875e-38)), x);
@@ -4220,7 +3820,6 @@ directed_cast_f16_rtn = #[inline(always)] fn directed_cast_f16_rtn_f64(x: F64s<S
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-/// x as a float that has fewer digits, rounded in one direction.
 directed_cast_f16_rtp = #[inline(always)] fn directed_cast_f16_rtp_f64(x: F64s<S>) -> F16s<S> {
     // A tiny x that rounds away from zero must not become a subnormal float, which may be flushed.
     let x_2 = x.gt(S::f64(0.0)).select_f64(x.max(S::f64(1.1754943508222875e-38)), x);
@@ -4229,7 +3828,6 @@ directed_cast_f16_rtp = #[inline(always)] fn directed_cast_f16_rtp_f64(x: F64s<S
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-/// x as a float that has fewer digits, rounded in one direction.
 directed_cast_f16_rtz = #[inline(always)] fn directed_cast_f16_rtz_f64(x: F64s<S>) -> F16s<S> {
     // A tiny x that rounds away from zero must not become a subnormal float, which may be flushed.
     // Each half is a float, so two roundings in one direction are the same as one.
@@ -4237,7 +3835,6 @@ directed_cast_f16_rtz = #[inline(always)] fn directed_cast_f16_rtz_f64(x: F64s<S
 }
 
 #[cfg(feature = "convert")]
-/// x as a float that has fewer digits, rounded in one direction.
 directed_cast_f32_rtn = #[inline(always)] fn directed_cast_f32_rtn_f64(x: F64s<S>) -> F32s<S> {
     // Around x, the values of D are the multiples of this power of two.
     let binade = (x.bitcast_u64() & S::u64(0x7ff0000000000000)).bitcast_f64().max(S::f64(1.1754943508222875e-38));
@@ -4250,7 +3847,6 @@ directed_cast_f32_rtn = #[inline(always)] fn directed_cast_f32_rtn_f64(x: F64s<S
 }
 
 #[cfg(feature = "convert")]
-/// x as a float that has fewer digits, rounded in one direction.
 directed_cast_f32_rtp = #[inline(always)] fn directed_cast_f32_rtp_f64(x: F64s<S>) -> F32s<S> {
     // Around x, the values of D are the multiples of this power of two.
     let binade = (x.bitcast_u64() & S::u64(0x7ff0000000000000)).bitcast_f64().max(S::f64(1.1754943508222875e-38));
@@ -4262,7 +3858,6 @@ directed_cast_f32_rtp = #[inline(always)] fn directed_cast_f32_rtp_f64(x: F64s<S
 }
 
 #[cfg(feature = "convert")]
-/// x as a float that has fewer digits, rounded in one direction.
 directed_cast_f32_rtz = #[inline(always)] fn directed_cast_f32_rtz_f64(x: F64s<S>) -> F32s<S> {
     // Around x, the values of D are the multiples of this power of two.
     let binade = (x.bitcast_u64() & S::u64(0x7ff0000000000000)).bitcast_f64().max(S::f64(1.1754943508222875e-38));
@@ -4284,7 +3879,6 @@ eq = #[inline(always)] fn eq_f64(a: F64s<S>, b: F64s<S>) -> Mask<S> {
     Mask::from_fn(|lane| a.lane(lane) == b.lane(lane))
 }
 
-/// The e for which \|x\| / 2^e is in \[1/2, 1). 0 for zeros, infinities and NaN.
 exponent = #[inline(always)] fn exponent_f64(x: F64s<S>) -> I32s<S> {
     by_halves!(exponent_f64(x));
     if S::IS_AVX512 {
@@ -4296,22 +3890,18 @@ exponent = #[inline(always)] fn exponent_f64(x: F64s<S>) -> I32s<S> {
     (size + size).gt(size).select_i64(field - S::i64(1022) - shift, S::i64(0)).cast_i32()
 }
 
-/// x without its sign.
 fabs = #[inline(always)] fn fabs_f64(x: F64s<S>) -> F64s<S> {
     by_halves!(fabs_f64(x));
     (x.bitcast_u64() & S::u64(0x7fffffffffffffff)).bitcast_f64()
 }
 
-/// The greatest integer that is not above x.
 floor = #[inline] fn floor_f64(x: F64s<S>) -> F64s<S> {
     by_halves!(floor_f64(x));
     let n = x.rint();
     n.gt(x).select_f64(n - S::f64(1.0), n)
 }
 
-/// x, or a zero of its sign if x is subnormal and the program flushes those. A NaN gives any NaN.
 flushed = #[inline(always)] fn flushed_f64(x: F64s<S>) -> F64s<S> {
-    // A compiler that is not told of the mode drops a comparison with zero, or a single product by 1.
     x.fabs().lt(S::f64(1.0)).select_f64((x * S::f64(2.0)) * S::f64(0.5), x)
 }
 
@@ -4320,7 +3910,6 @@ fma = #[inline(always)] fn fma_f64(a: F64s<S>, b: F64s<S>, c: F64s<S>) -> F64s<S
     float_soft_fma_f64(a, b, c)
 }
 
-/// x / 2^exponent(x).
 fraction = #[inline(always)] fn fraction_f64(x: F64s<S>) -> F64s<S> {
     by_halves!(fraction_f64(x));
     if S::IS_AVX512 {
@@ -4342,16 +3931,13 @@ gt = #[inline(always)] fn gt_f64(a: F64s<S>, b: F64s<S>) -> Mask<S> {
     Mask::from_fn(|lane| a.lane(lane) > b.lane(lane))
 }
 
-/// x \* 2^n, rounded once.
 ldexp = #[inline(always)] fn ldexp_f64(x: F64s<S>, n: I32s<S>) -> F64s<S> {
     by_halves!(ldexp_f64(x, n));
     if S::IS_AVX512 {
         return op_ldexp_f64_avx512(x, n);
     }
-    // Past these exponents the result is 0 or ∞ already.
     let n_2 = n.max(S::i32(-2101)).min(S::i32(2101));
     let e = (x.exponent() + n_2).max(S::i32(-1076)).min(S::i32(1025)).cast_i64();
-    // Half of e leaves the fraction normal, so only the second product rounds.
     let first = e >> S::i64(1);
     (x.fraction() * ((first + S::i64(1023)) << S::i64(52)).bitcast_f64())
         * ((e - first + S::i64(1023)) << S::i64(52)).bitcast_f64()
@@ -4362,13 +3948,11 @@ le = #[inline(always)] fn le_f64(a: F64s<S>, b: F64s<S>) -> Mask<S> {
     Mask::from_fn(|lane| a.lane(lane) <= b.lane(lane))
 }
 
-/// x, or the limit with the sign of x if that is smaller in size. A NaN may give either.
 limited = #[inline(always)] fn limited_f64(x: F64s<S>, limit: F64s<S>) -> F64s<S> {
     by_halves!(limited_f64(x, limit));
     limit.min((-limit).max(x))
 }
 
-/// floor(log2(\|x\|)), as a float.
 logb = #[inline(always)] fn logb_f64(x: F64s<S>) -> F64s<S> {
     by_halves!(logb_f64(x));
     let size = x.fabs();
@@ -4383,19 +3967,16 @@ lt = #[inline(always)] fn lt_f64(a: F64s<S>, b: F64s<S>) -> Mask<S> {
     Mask::from_fn(|lane| a.lane(lane) < b.lane(lane))
 }
 
-/// a \* b + c, in the fastest way: fused where that is an instruction, and else with the product rounded.
 mad = #[inline(always)] fn mad_f64(a: F64s<S>, b: F64s<S>, c: F64s<S>) -> F64s<S> {
     by_halves!(mad_f64(a, b, c), in_step);
     a * b + c
 }
 
-/// a if it is greater than b, or else b: so b beside a NaN, and of two zeros.
 max = #[inline] fn max_f64(a: F64s<S>, b: F64s<S>) -> F64s<S> {
     by_halves!(max_f64(a, b));
     a.gt(b).select_f64(a, b)
 }
 
-/// The greater of a and b. A NaN is ignored, even a signalling one, and of two zeros either is the result.
 max_number = #[inline(always)] fn max_number_f64(a: F64s<S>, b: F64s<S>) -> F64s<S> {
     if S::IS_SSE2 || S::IS_SSE4 || S::IS_AVX2 || S::IS_AVX512 {
         return op_max_number_f64_sse2(a, b);
@@ -4403,13 +3984,11 @@ max_number = #[inline(always)] fn max_number_f64(a: F64s<S>, b: F64s<S>) -> F64s
     a.eq(a).select_f64(b.max(a).flushed(), b)
 }
 
-/// a if it is less than b, or else b: so b beside a NaN, and of two zeros.
 min = #[inline] fn min_f64(a: F64s<S>, b: F64s<S>) -> F64s<S> {
     by_halves!(min_f64(a, b));
     a.lt(b).select_f64(a, b)
 }
 
-/// The lesser of a and b. A NaN is ignored, even a signalling one, and of two zeros either is the result.
 min_number = #[inline(always)] fn min_number_f64(a: F64s<S>, b: F64s<S>) -> F64s<S> {
     if S::IS_SSE2 || S::IS_SSE4 || S::IS_AVX2 || S::IS_AVX512 {
         return op_min_number_f64_sse2(a, b);
@@ -4423,7 +4002,6 @@ mul = #[inline] fn mul_f64(a: F64s<S>, b: F64s<S>) -> F64s<S> {
 }
 
 #[cfg(feature = "half")]
-/// x rounded once to a stored format. A NaN gives D::NAN\_BITS.
 narrow_format_bf16_rte = #[inline(always)] fn narrow_format_bf16_rte_f64(x: F64s<S>) -> Bf16s<S> {
     let (size, fraction_bits) = formats_in_steps_bf16_f64(x);
     let steps = formats_whole_steps_rte_f64(x, size, fraction_bits, S::i64(32639));
@@ -4431,7 +4009,6 @@ narrow_format_bf16_rte = #[inline(always)] fn narrow_format_bf16_rte_f64(x: F64s
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-/// x rounded once to a stored format. A NaN gives D::NAN\_BITS.
 narrow_format_bf16_rtn = #[inline(always)] fn narrow_format_bf16_rtn_f64(x: F64s<S>) -> Bf16s<S> {
     let (size, fraction_bits) = formats_in_steps_bf16_f64(x);
     let steps = formats_whole_steps_rtn_f64(x, size, fraction_bits, S::i64(32639));
@@ -4439,7 +4016,6 @@ narrow_format_bf16_rtn = #[inline(always)] fn narrow_format_bf16_rtn_f64(x: F64s
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-/// x rounded once to a stored format. A NaN gives D::NAN\_BITS.
 narrow_format_bf16_rtp = #[inline(always)] fn narrow_format_bf16_rtp_f64(x: F64s<S>) -> Bf16s<S> {
     let (size, fraction_bits) = formats_in_steps_bf16_f64(x);
     let steps = formats_whole_steps_rtp_f64(x, size, fraction_bits, S::i64(32639));
@@ -4447,7 +4023,6 @@ narrow_format_bf16_rtp = #[inline(always)] fn narrow_format_bf16_rtp_f64(x: F64s
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-/// x rounded once to a stored format. A NaN gives D::NAN\_BITS.
 narrow_format_bf16_rtz = #[inline(always)] fn narrow_format_bf16_rtz_f64(x: F64s<S>) -> Bf16s<S> {
     let (size, fraction_bits) = formats_in_steps_bf16_f64(x);
     let steps = formats_whole_steps_rtz_f64(x, size, fraction_bits, S::i64(32639));
@@ -4455,7 +4030,6 @@ narrow_format_bf16_rtz = #[inline(always)] fn narrow_format_bf16_rtz_f64(x: F64s
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-/// x rounded once to a stored format. A NaN gives D::NAN\_BITS.
 narrow_format_bf16_saturation_rte = #[inline(always)] fn narrow_format_bf16_saturation_rte_f64(x: F64s<S>) -> Bf16s<S> {
     let (size, fraction_bits) = formats_in_steps_bf16_f64(x);
     let steps = formats_whole_steps_rte_f64(x, size, fraction_bits, S::i64(32639));
@@ -4463,7 +4037,6 @@ narrow_format_bf16_saturation_rte = #[inline(always)] fn narrow_format_bf16_satu
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-/// x rounded once to a stored format. A NaN gives D::NAN\_BITS.
 narrow_format_bf16_saturation_rtn = #[inline(always)] fn narrow_format_bf16_saturation_rtn_f64(x: F64s<S>) -> Bf16s<S> {
     let (size, fraction_bits) = formats_in_steps_bf16_f64(x);
     let steps = formats_whole_steps_rtn_f64(x, size, fraction_bits, S::i64(32639));
@@ -4471,7 +4044,6 @@ narrow_format_bf16_saturation_rtn = #[inline(always)] fn narrow_format_bf16_satu
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-/// x rounded once to a stored format. A NaN gives D::NAN\_BITS.
 narrow_format_bf16_saturation_rtp = #[inline(always)] fn narrow_format_bf16_saturation_rtp_f64(x: F64s<S>) -> Bf16s<S> {
     let (size, fraction_bits) = formats_in_steps_bf16_f64(x);
     let steps = formats_whole_steps_rtp_f64(x, size, fraction_bits, S::i64(32639));
@@ -4479,7 +4051,6 @@ narrow_format_bf16_saturation_rtp = #[inline(always)] fn narrow_format_bf16_satu
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-/// x rounded once to a stored format. A NaN gives D::NAN\_BITS.
 narrow_format_bf16_saturation_rtz = #[inline(always)] fn narrow_format_bf16_saturation_rtz_f64(x: F64s<S>) -> Bf16s<S> {
     let (size, fraction_bits) = formats_in_steps_bf16_f64(x);
     let steps = formats_whole_steps_rtz_f64(x, size, fraction_bits, S::i64(32639));
@@ -4487,7 +4058,6 @@ narrow_format_bf16_saturation_rtz = #[inline(always)] fn narrow_format_bf16_satu
 }
 
 #[cfg(all(feature = "convert", feature = "formats"))]
-/// x rounded once to a stored format. A NaN gives D::NAN\_BITS.
 narrow_format_f4e2m1fn_rte = #[inline(always)] fn narrow_format_f4e2m1fn_rte_f64(x: F64s<S>) -> F4e2m1fns<S> {
     let (size, fraction_bits) = formats_in_steps_f4e2m1fn_f64(x);
     let steps = formats_whole_steps_rte_f64(x, size, fraction_bits, S::i64(7));
@@ -4495,7 +4065,6 @@ narrow_format_f4e2m1fn_rte = #[inline(always)] fn narrow_format_f4e2m1fn_rte_f64
 }
 
 #[cfg(all(feature = "convert", feature = "formats"))]
-/// x rounded once to a stored format. A NaN gives D::NAN\_BITS.
 narrow_format_f4e2m1fn_rtn = #[inline(always)] fn narrow_format_f4e2m1fn_rtn_f64(x: F64s<S>) -> F4e2m1fns<S> {
     let (size, fraction_bits) = formats_in_steps_f4e2m1fn_f64(x);
     let steps = formats_whole_steps_rtn_f64(x, size, fraction_bits, S::i64(7));
@@ -4503,7 +4072,6 @@ narrow_format_f4e2m1fn_rtn = #[inline(always)] fn narrow_format_f4e2m1fn_rtn_f64
 }
 
 #[cfg(all(feature = "convert", feature = "formats"))]
-/// x rounded once to a stored format. A NaN gives D::NAN\_BITS.
 narrow_format_f4e2m1fn_rtp = #[inline(always)] fn narrow_format_f4e2m1fn_rtp_f64(x: F64s<S>) -> F4e2m1fns<S> {
     let (size, fraction_bits) = formats_in_steps_f4e2m1fn_f64(x);
     let steps = formats_whole_steps_rtp_f64(x, size, fraction_bits, S::i64(7));
@@ -4511,7 +4079,6 @@ narrow_format_f4e2m1fn_rtp = #[inline(always)] fn narrow_format_f4e2m1fn_rtp_f64
 }
 
 #[cfg(all(feature = "convert", feature = "formats"))]
-/// x rounded once to a stored format. A NaN gives D::NAN\_BITS.
 narrow_format_f4e2m1fn_rtz = #[inline(always)] fn narrow_format_f4e2m1fn_rtz_f64(x: F64s<S>) -> F4e2m1fns<S> {
     let (size, fraction_bits) = formats_in_steps_f4e2m1fn_f64(x);
     let steps = formats_whole_steps_rtz_f64(x, size, fraction_bits, S::i64(7));
@@ -4519,7 +4086,6 @@ narrow_format_f4e2m1fn_rtz = #[inline(always)] fn narrow_format_f4e2m1fn_rtz_f64
 }
 
 #[cfg(all(feature = "convert", feature = "formats"))]
-/// x rounded once to a stored format. A NaN gives D::NAN\_BITS.
 narrow_format_f4e2m1fn_saturation_rte = #[inline(always)] fn narrow_format_f4e2m1fn_saturation_rte_f64(x: F64s<S>) -> F4e2m1fns<S> {
     let (size, fraction_bits) = formats_in_steps_f4e2m1fn_f64(x);
     let steps = formats_whole_steps_rte_f64(x, size, fraction_bits, S::i64(7));
@@ -4527,7 +4093,6 @@ narrow_format_f4e2m1fn_saturation_rte = #[inline(always)] fn narrow_format_f4e2m
 }
 
 #[cfg(all(feature = "convert", feature = "formats"))]
-/// x rounded once to a stored format. A NaN gives D::NAN\_BITS.
 narrow_format_f4e2m1fn_saturation_rtn = #[inline(always)] fn narrow_format_f4e2m1fn_saturation_rtn_f64(x: F64s<S>) -> F4e2m1fns<S> {
     let (size, fraction_bits) = formats_in_steps_f4e2m1fn_f64(x);
     let steps = formats_whole_steps_rtn_f64(x, size, fraction_bits, S::i64(7));
@@ -4535,7 +4100,6 @@ narrow_format_f4e2m1fn_saturation_rtn = #[inline(always)] fn narrow_format_f4e2m
 }
 
 #[cfg(all(feature = "convert", feature = "formats"))]
-/// x rounded once to a stored format. A NaN gives D::NAN\_BITS.
 narrow_format_f4e2m1fn_saturation_rtp = #[inline(always)] fn narrow_format_f4e2m1fn_saturation_rtp_f64(x: F64s<S>) -> F4e2m1fns<S> {
     let (size, fraction_bits) = formats_in_steps_f4e2m1fn_f64(x);
     let steps = formats_whole_steps_rtp_f64(x, size, fraction_bits, S::i64(7));
@@ -4543,7 +4107,6 @@ narrow_format_f4e2m1fn_saturation_rtp = #[inline(always)] fn narrow_format_f4e2m
 }
 
 #[cfg(all(feature = "convert", feature = "formats"))]
-/// x rounded once to a stored format. A NaN gives D::NAN\_BITS.
 narrow_format_f4e2m1fn_saturation_rtz = #[inline(always)] fn narrow_format_f4e2m1fn_saturation_rtz_f64(x: F64s<S>) -> F4e2m1fns<S> {
     let (size, fraction_bits) = formats_in_steps_f4e2m1fn_f64(x);
     let steps = formats_whole_steps_rtz_f64(x, size, fraction_bits, S::i64(7));
@@ -4551,7 +4114,6 @@ narrow_format_f4e2m1fn_saturation_rtz = #[inline(always)] fn narrow_format_f4e2m
 }
 
 #[cfg(all(feature = "convert", feature = "formats"))]
-/// x rounded once to a stored format. A NaN gives D::NAN\_BITS.
 narrow_format_f6e2m3fn_rte = #[inline(always)] fn narrow_format_f6e2m3fn_rte_f64(x: F64s<S>) -> F6e2m3fns<S> {
     let (size, fraction_bits) = formats_in_steps_f6e2m3fn_f64(x);
     let steps = formats_whole_steps_rte_f64(x, size, fraction_bits, S::i64(31));
@@ -4559,7 +4121,6 @@ narrow_format_f6e2m3fn_rte = #[inline(always)] fn narrow_format_f6e2m3fn_rte_f64
 }
 
 #[cfg(all(feature = "convert", feature = "formats"))]
-/// x rounded once to a stored format. A NaN gives D::NAN\_BITS.
 narrow_format_f6e2m3fn_rtn = #[inline(always)] fn narrow_format_f6e2m3fn_rtn_f64(x: F64s<S>) -> F6e2m3fns<S> {
     let (size, fraction_bits) = formats_in_steps_f6e2m3fn_f64(x);
     let steps = formats_whole_steps_rtn_f64(x, size, fraction_bits, S::i64(31));
@@ -4567,7 +4128,6 @@ narrow_format_f6e2m3fn_rtn = #[inline(always)] fn narrow_format_f6e2m3fn_rtn_f64
 }
 
 #[cfg(all(feature = "convert", feature = "formats"))]
-/// x rounded once to a stored format. A NaN gives D::NAN\_BITS.
 narrow_format_f6e2m3fn_rtp = #[inline(always)] fn narrow_format_f6e2m3fn_rtp_f64(x: F64s<S>) -> F6e2m3fns<S> {
     let (size, fraction_bits) = formats_in_steps_f6e2m3fn_f64(x);
     let steps = formats_whole_steps_rtp_f64(x, size, fraction_bits, S::i64(31));
@@ -4575,7 +4135,6 @@ narrow_format_f6e2m3fn_rtp = #[inline(always)] fn narrow_format_f6e2m3fn_rtp_f64
 }
 
 #[cfg(all(feature = "convert", feature = "formats"))]
-/// x rounded once to a stored format. A NaN gives D::NAN\_BITS.
 narrow_format_f6e2m3fn_rtz = #[inline(always)] fn narrow_format_f6e2m3fn_rtz_f64(x: F64s<S>) -> F6e2m3fns<S> {
     let (size, fraction_bits) = formats_in_steps_f6e2m3fn_f64(x);
     let steps = formats_whole_steps_rtz_f64(x, size, fraction_bits, S::i64(31));
@@ -4583,7 +4142,6 @@ narrow_format_f6e2m3fn_rtz = #[inline(always)] fn narrow_format_f6e2m3fn_rtz_f64
 }
 
 #[cfg(all(feature = "convert", feature = "formats"))]
-/// x rounded once to a stored format. A NaN gives D::NAN\_BITS.
 narrow_format_f6e2m3fn_saturation_rte = #[inline(always)] fn narrow_format_f6e2m3fn_saturation_rte_f64(x: F64s<S>) -> F6e2m3fns<S> {
     let (size, fraction_bits) = formats_in_steps_f6e2m3fn_f64(x);
     let steps = formats_whole_steps_rte_f64(x, size, fraction_bits, S::i64(31));
@@ -4591,7 +4149,6 @@ narrow_format_f6e2m3fn_saturation_rte = #[inline(always)] fn narrow_format_f6e2m
 }
 
 #[cfg(all(feature = "convert", feature = "formats"))]
-/// x rounded once to a stored format. A NaN gives D::NAN\_BITS.
 narrow_format_f6e2m3fn_saturation_rtn = #[inline(always)] fn narrow_format_f6e2m3fn_saturation_rtn_f64(x: F64s<S>) -> F6e2m3fns<S> {
     let (size, fraction_bits) = formats_in_steps_f6e2m3fn_f64(x);
     let steps = formats_whole_steps_rtn_f64(x, size, fraction_bits, S::i64(31));
@@ -4599,7 +4156,6 @@ narrow_format_f6e2m3fn_saturation_rtn = #[inline(always)] fn narrow_format_f6e2m
 }
 
 #[cfg(all(feature = "convert", feature = "formats"))]
-/// x rounded once to a stored format. A NaN gives D::NAN\_BITS.
 narrow_format_f6e2m3fn_saturation_rtp = #[inline(always)] fn narrow_format_f6e2m3fn_saturation_rtp_f64(x: F64s<S>) -> F6e2m3fns<S> {
     let (size, fraction_bits) = formats_in_steps_f6e2m3fn_f64(x);
     let steps = formats_whole_steps_rtp_f64(x, size, fraction_bits, S::i64(31));
@@ -4607,7 +4163,6 @@ narrow_format_f6e2m3fn_saturation_rtp = #[inline(always)] fn narrow_format_f6e2m
 }
 
 #[cfg(all(feature = "convert", feature = "formats"))]
-/// x rounded once to a stored format. A NaN gives D::NAN\_BITS.
 narrow_format_f6e2m3fn_saturation_rtz = #[inline(always)] fn narrow_format_f6e2m3fn_saturation_rtz_f64(x: F64s<S>) -> F6e2m3fns<S> {
     let (size, fraction_bits) = formats_in_steps_f6e2m3fn_f64(x);
     let steps = formats_whole_steps_rtz_f64(x, size, fraction_bits, S::i64(31));
@@ -4615,7 +4170,6 @@ narrow_format_f6e2m3fn_saturation_rtz = #[inline(always)] fn narrow_format_f6e2m
 }
 
 #[cfg(all(feature = "convert", feature = "formats"))]
-/// x rounded once to a stored format. A NaN gives D::NAN\_BITS.
 narrow_format_f6e3m2fn_rte = #[inline(always)] fn narrow_format_f6e3m2fn_rte_f64(x: F64s<S>) -> F6e3m2fns<S> {
     let (size, fraction_bits) = formats_in_steps_f6e3m2fn_f64(x);
     let steps = formats_whole_steps_rte_f64(x, size, fraction_bits, S::i64(31));
@@ -4623,7 +4177,6 @@ narrow_format_f6e3m2fn_rte = #[inline(always)] fn narrow_format_f6e3m2fn_rte_f64
 }
 
 #[cfg(all(feature = "convert", feature = "formats"))]
-/// x rounded once to a stored format. A NaN gives D::NAN\_BITS.
 narrow_format_f6e3m2fn_rtn = #[inline(always)] fn narrow_format_f6e3m2fn_rtn_f64(x: F64s<S>) -> F6e3m2fns<S> {
     let (size, fraction_bits) = formats_in_steps_f6e3m2fn_f64(x);
     let steps = formats_whole_steps_rtn_f64(x, size, fraction_bits, S::i64(31));
@@ -4631,7 +4184,6 @@ narrow_format_f6e3m2fn_rtn = #[inline(always)] fn narrow_format_f6e3m2fn_rtn_f64
 }
 
 #[cfg(all(feature = "convert", feature = "formats"))]
-/// x rounded once to a stored format. A NaN gives D::NAN\_BITS.
 narrow_format_f6e3m2fn_rtp = #[inline(always)] fn narrow_format_f6e3m2fn_rtp_f64(x: F64s<S>) -> F6e3m2fns<S> {
     let (size, fraction_bits) = formats_in_steps_f6e3m2fn_f64(x);
     let steps = formats_whole_steps_rtp_f64(x, size, fraction_bits, S::i64(31));
@@ -4639,7 +4191,6 @@ narrow_format_f6e3m2fn_rtp = #[inline(always)] fn narrow_format_f6e3m2fn_rtp_f64
 }
 
 #[cfg(all(feature = "convert", feature = "formats"))]
-/// x rounded once to a stored format. A NaN gives D::NAN\_BITS.
 narrow_format_f6e3m2fn_rtz = #[inline(always)] fn narrow_format_f6e3m2fn_rtz_f64(x: F64s<S>) -> F6e3m2fns<S> {
     let (size, fraction_bits) = formats_in_steps_f6e3m2fn_f64(x);
     let steps = formats_whole_steps_rtz_f64(x, size, fraction_bits, S::i64(31));
@@ -4647,7 +4198,6 @@ narrow_format_f6e3m2fn_rtz = #[inline(always)] fn narrow_format_f6e3m2fn_rtz_f64
 }
 
 #[cfg(all(feature = "convert", feature = "formats"))]
-/// x rounded once to a stored format. A NaN gives D::NAN\_BITS.
 narrow_format_f6e3m2fn_saturation_rte = #[inline(always)] fn narrow_format_f6e3m2fn_saturation_rte_f64(x: F64s<S>) -> F6e3m2fns<S> {
     let (size, fraction_bits) = formats_in_steps_f6e3m2fn_f64(x);
     let steps = formats_whole_steps_rte_f64(x, size, fraction_bits, S::i64(31));
@@ -4655,7 +4205,6 @@ narrow_format_f6e3m2fn_saturation_rte = #[inline(always)] fn narrow_format_f6e3m
 }
 
 #[cfg(all(feature = "convert", feature = "formats"))]
-/// x rounded once to a stored format. A NaN gives D::NAN\_BITS.
 narrow_format_f6e3m2fn_saturation_rtn = #[inline(always)] fn narrow_format_f6e3m2fn_saturation_rtn_f64(x: F64s<S>) -> F6e3m2fns<S> {
     let (size, fraction_bits) = formats_in_steps_f6e3m2fn_f64(x);
     let steps = formats_whole_steps_rtn_f64(x, size, fraction_bits, S::i64(31));
@@ -4663,7 +4212,6 @@ narrow_format_f6e3m2fn_saturation_rtn = #[inline(always)] fn narrow_format_f6e3m
 }
 
 #[cfg(all(feature = "convert", feature = "formats"))]
-/// x rounded once to a stored format. A NaN gives D::NAN\_BITS.
 narrow_format_f6e3m2fn_saturation_rtp = #[inline(always)] fn narrow_format_f6e3m2fn_saturation_rtp_f64(x: F64s<S>) -> F6e3m2fns<S> {
     let (size, fraction_bits) = formats_in_steps_f6e3m2fn_f64(x);
     let steps = formats_whole_steps_rtp_f64(x, size, fraction_bits, S::i64(31));
@@ -4671,7 +4219,6 @@ narrow_format_f6e3m2fn_saturation_rtp = #[inline(always)] fn narrow_format_f6e3m
 }
 
 #[cfg(all(feature = "convert", feature = "formats"))]
-/// x rounded once to a stored format. A NaN gives D::NAN\_BITS.
 narrow_format_f6e3m2fn_saturation_rtz = #[inline(always)] fn narrow_format_f6e3m2fn_saturation_rtz_f64(x: F64s<S>) -> F6e3m2fns<S> {
     let (size, fraction_bits) = formats_in_steps_f6e3m2fn_f64(x);
     let steps = formats_whole_steps_rtz_f64(x, size, fraction_bits, S::i64(31));
@@ -4679,7 +4226,6 @@ narrow_format_f6e3m2fn_saturation_rtz = #[inline(always)] fn narrow_format_f6e3m
 }
 
 #[cfg(all(feature = "convert", feature = "formats"))]
-/// x rounded once to a stored format. A NaN gives D::NAN\_BITS.
 narrow_format_f8e4m3fn_rte = #[inline(always)] fn narrow_format_f8e4m3fn_rte_f64(x: F64s<S>) -> F8e4m3fns<S> {
     let (size, fraction_bits) = formats_in_steps_f8e4m3fn_f64(x);
     let steps = formats_whole_steps_rte_f64(x, size, fraction_bits, S::i64(126));
@@ -4687,7 +4233,6 @@ narrow_format_f8e4m3fn_rte = #[inline(always)] fn narrow_format_f8e4m3fn_rte_f64
 }
 
 #[cfg(all(feature = "convert", feature = "formats"))]
-/// x rounded once to a stored format. A NaN gives D::NAN\_BITS.
 narrow_format_f8e4m3fn_rtn = #[inline(always)] fn narrow_format_f8e4m3fn_rtn_f64(x: F64s<S>) -> F8e4m3fns<S> {
     let (size, fraction_bits) = formats_in_steps_f8e4m3fn_f64(x);
     let steps = formats_whole_steps_rtn_f64(x, size, fraction_bits, S::i64(126));
@@ -4695,7 +4240,6 @@ narrow_format_f8e4m3fn_rtn = #[inline(always)] fn narrow_format_f8e4m3fn_rtn_f64
 }
 
 #[cfg(all(feature = "convert", feature = "formats"))]
-/// x rounded once to a stored format. A NaN gives D::NAN\_BITS.
 narrow_format_f8e4m3fn_rtp = #[inline(always)] fn narrow_format_f8e4m3fn_rtp_f64(x: F64s<S>) -> F8e4m3fns<S> {
     let (size, fraction_bits) = formats_in_steps_f8e4m3fn_f64(x);
     let steps = formats_whole_steps_rtp_f64(x, size, fraction_bits, S::i64(126));
@@ -4703,7 +4247,6 @@ narrow_format_f8e4m3fn_rtp = #[inline(always)] fn narrow_format_f8e4m3fn_rtp_f64
 }
 
 #[cfg(all(feature = "convert", feature = "formats"))]
-/// x rounded once to a stored format. A NaN gives D::NAN\_BITS.
 narrow_format_f8e4m3fn_rtz = #[inline(always)] fn narrow_format_f8e4m3fn_rtz_f64(x: F64s<S>) -> F8e4m3fns<S> {
     let (size, fraction_bits) = formats_in_steps_f8e4m3fn_f64(x);
     let steps = formats_whole_steps_rtz_f64(x, size, fraction_bits, S::i64(126));
@@ -4711,7 +4254,6 @@ narrow_format_f8e4m3fn_rtz = #[inline(always)] fn narrow_format_f8e4m3fn_rtz_f64
 }
 
 #[cfg(all(feature = "convert", feature = "formats"))]
-/// x rounded once to a stored format. A NaN gives D::NAN\_BITS.
 narrow_format_f8e4m3fn_saturation_rte = #[inline(always)] fn narrow_format_f8e4m3fn_saturation_rte_f64(x: F64s<S>) -> F8e4m3fns<S> {
     let (size, fraction_bits) = formats_in_steps_f8e4m3fn_f64(x);
     let steps = formats_whole_steps_rte_f64(x, size, fraction_bits, S::i64(126));
@@ -4719,7 +4261,6 @@ narrow_format_f8e4m3fn_saturation_rte = #[inline(always)] fn narrow_format_f8e4m
 }
 
 #[cfg(all(feature = "convert", feature = "formats"))]
-/// x rounded once to a stored format. A NaN gives D::NAN\_BITS.
 narrow_format_f8e4m3fn_saturation_rtn = #[inline(always)] fn narrow_format_f8e4m3fn_saturation_rtn_f64(x: F64s<S>) -> F8e4m3fns<S> {
     let (size, fraction_bits) = formats_in_steps_f8e4m3fn_f64(x);
     let steps = formats_whole_steps_rtn_f64(x, size, fraction_bits, S::i64(126));
@@ -4727,7 +4268,6 @@ narrow_format_f8e4m3fn_saturation_rtn = #[inline(always)] fn narrow_format_f8e4m
 }
 
 #[cfg(all(feature = "convert", feature = "formats"))]
-/// x rounded once to a stored format. A NaN gives D::NAN\_BITS.
 narrow_format_f8e4m3fn_saturation_rtp = #[inline(always)] fn narrow_format_f8e4m3fn_saturation_rtp_f64(x: F64s<S>) -> F8e4m3fns<S> {
     let (size, fraction_bits) = formats_in_steps_f8e4m3fn_f64(x);
     let steps = formats_whole_steps_rtp_f64(x, size, fraction_bits, S::i64(126));
@@ -4735,7 +4275,6 @@ narrow_format_f8e4m3fn_saturation_rtp = #[inline(always)] fn narrow_format_f8e4m
 }
 
 #[cfg(all(feature = "convert", feature = "formats"))]
-/// x rounded once to a stored format. A NaN gives D::NAN\_BITS.
 narrow_format_f8e4m3fn_saturation_rtz = #[inline(always)] fn narrow_format_f8e4m3fn_saturation_rtz_f64(x: F64s<S>) -> F8e4m3fns<S> {
     let (size, fraction_bits) = formats_in_steps_f8e4m3fn_f64(x);
     let steps = formats_whole_steps_rtz_f64(x, size, fraction_bits, S::i64(126));
@@ -4743,7 +4282,6 @@ narrow_format_f8e4m3fn_saturation_rtz = #[inline(always)] fn narrow_format_f8e4m
 }
 
 #[cfg(all(feature = "convert", feature = "formats"))]
-/// x rounded once to a stored format. A NaN gives D::NAN\_BITS.
 narrow_format_f8e4m3fnuz_rte = #[inline(always)] fn narrow_format_f8e4m3fnuz_rte_f64(x: F64s<S>) -> F8e4m3fnuzs<S> {
     let (size, fraction_bits) = formats_in_steps_f8e4m3fnuz_f64(x);
     let steps = formats_whole_steps_rte_f64(x, size, fraction_bits, S::i64(127));
@@ -4751,7 +4289,6 @@ narrow_format_f8e4m3fnuz_rte = #[inline(always)] fn narrow_format_f8e4m3fnuz_rte
 }
 
 #[cfg(all(feature = "convert", feature = "formats"))]
-/// x rounded once to a stored format. A NaN gives D::NAN\_BITS.
 narrow_format_f8e4m3fnuz_rtn = #[inline(always)] fn narrow_format_f8e4m3fnuz_rtn_f64(x: F64s<S>) -> F8e4m3fnuzs<S> {
     let (size, fraction_bits) = formats_in_steps_f8e4m3fnuz_f64(x);
     let steps = formats_whole_steps_rtn_f64(x, size, fraction_bits, S::i64(127));
@@ -4759,7 +4296,6 @@ narrow_format_f8e4m3fnuz_rtn = #[inline(always)] fn narrow_format_f8e4m3fnuz_rtn
 }
 
 #[cfg(all(feature = "convert", feature = "formats"))]
-/// x rounded once to a stored format. A NaN gives D::NAN\_BITS.
 narrow_format_f8e4m3fnuz_rtp = #[inline(always)] fn narrow_format_f8e4m3fnuz_rtp_f64(x: F64s<S>) -> F8e4m3fnuzs<S> {
     let (size, fraction_bits) = formats_in_steps_f8e4m3fnuz_f64(x);
     let steps = formats_whole_steps_rtp_f64(x, size, fraction_bits, S::i64(127));
@@ -4767,7 +4303,6 @@ narrow_format_f8e4m3fnuz_rtp = #[inline(always)] fn narrow_format_f8e4m3fnuz_rtp
 }
 
 #[cfg(all(feature = "convert", feature = "formats"))]
-/// x rounded once to a stored format. A NaN gives D::NAN\_BITS.
 narrow_format_f8e4m3fnuz_rtz = #[inline(always)] fn narrow_format_f8e4m3fnuz_rtz_f64(x: F64s<S>) -> F8e4m3fnuzs<S> {
     let (size, fraction_bits) = formats_in_steps_f8e4m3fnuz_f64(x);
     let steps = formats_whole_steps_rtz_f64(x, size, fraction_bits, S::i64(127));
@@ -4775,7 +4310,6 @@ narrow_format_f8e4m3fnuz_rtz = #[inline(always)] fn narrow_format_f8e4m3fnuz_rtz
 }
 
 #[cfg(all(feature = "convert", feature = "formats"))]
-/// x rounded once to a stored format. A NaN gives D::NAN\_BITS.
 narrow_format_f8e4m3fnuz_saturation_rte = #[inline(always)] fn narrow_format_f8e4m3fnuz_saturation_rte_f64(x: F64s<S>) -> F8e4m3fnuzs<S> {
     let (size, fraction_bits) = formats_in_steps_f8e4m3fnuz_f64(x);
     let steps = formats_whole_steps_rte_f64(x, size, fraction_bits, S::i64(127));
@@ -4783,7 +4317,6 @@ narrow_format_f8e4m3fnuz_saturation_rte = #[inline(always)] fn narrow_format_f8e
 }
 
 #[cfg(all(feature = "convert", feature = "formats"))]
-/// x rounded once to a stored format. A NaN gives D::NAN\_BITS.
 narrow_format_f8e4m3fnuz_saturation_rtn = #[inline(always)] fn narrow_format_f8e4m3fnuz_saturation_rtn_f64(x: F64s<S>) -> F8e4m3fnuzs<S> {
     let (size, fraction_bits) = formats_in_steps_f8e4m3fnuz_f64(x);
     let steps = formats_whole_steps_rtn_f64(x, size, fraction_bits, S::i64(127));
@@ -4791,7 +4324,6 @@ narrow_format_f8e4m3fnuz_saturation_rtn = #[inline(always)] fn narrow_format_f8e
 }
 
 #[cfg(all(feature = "convert", feature = "formats"))]
-/// x rounded once to a stored format. A NaN gives D::NAN\_BITS.
 narrow_format_f8e4m3fnuz_saturation_rtp = #[inline(always)] fn narrow_format_f8e4m3fnuz_saturation_rtp_f64(x: F64s<S>) -> F8e4m3fnuzs<S> {
     let (size, fraction_bits) = formats_in_steps_f8e4m3fnuz_f64(x);
     let steps = formats_whole_steps_rtp_f64(x, size, fraction_bits, S::i64(127));
@@ -4799,7 +4331,6 @@ narrow_format_f8e4m3fnuz_saturation_rtp = #[inline(always)] fn narrow_format_f8e
 }
 
 #[cfg(all(feature = "convert", feature = "formats"))]
-/// x rounded once to a stored format. A NaN gives D::NAN\_BITS.
 narrow_format_f8e4m3fnuz_saturation_rtz = #[inline(always)] fn narrow_format_f8e4m3fnuz_saturation_rtz_f64(x: F64s<S>) -> F8e4m3fnuzs<S> {
     let (size, fraction_bits) = formats_in_steps_f8e4m3fnuz_f64(x);
     let steps = formats_whole_steps_rtz_f64(x, size, fraction_bits, S::i64(127));
@@ -4807,7 +4338,6 @@ narrow_format_f8e4m3fnuz_saturation_rtz = #[inline(always)] fn narrow_format_f8e
 }
 
 #[cfg(all(feature = "convert", feature = "formats"))]
-/// x rounded once to a stored format. A NaN gives D::NAN\_BITS.
 narrow_format_f8e5m2_rte = #[inline(always)] fn narrow_format_f8e5m2_rte_f64(x: F64s<S>) -> F8e5m2s<S> {
     let (size, fraction_bits) = formats_in_steps_f8e5m2_f64(x);
     let steps = formats_whole_steps_rte_f64(x, size, fraction_bits, S::i64(123));
@@ -4815,7 +4345,6 @@ narrow_format_f8e5m2_rte = #[inline(always)] fn narrow_format_f8e5m2_rte_f64(x: 
 }
 
 #[cfg(all(feature = "convert", feature = "formats"))]
-/// x rounded once to a stored format. A NaN gives D::NAN\_BITS.
 narrow_format_f8e5m2_rtn = #[inline(always)] fn narrow_format_f8e5m2_rtn_f64(x: F64s<S>) -> F8e5m2s<S> {
     let (size, fraction_bits) = formats_in_steps_f8e5m2_f64(x);
     let steps = formats_whole_steps_rtn_f64(x, size, fraction_bits, S::i64(123));
@@ -4823,7 +4352,6 @@ narrow_format_f8e5m2_rtn = #[inline(always)] fn narrow_format_f8e5m2_rtn_f64(x: 
 }
 
 #[cfg(all(feature = "convert", feature = "formats"))]
-/// x rounded once to a stored format. A NaN gives D::NAN\_BITS.
 narrow_format_f8e5m2_rtp = #[inline(always)] fn narrow_format_f8e5m2_rtp_f64(x: F64s<S>) -> F8e5m2s<S> {
     let (size, fraction_bits) = formats_in_steps_f8e5m2_f64(x);
     let steps = formats_whole_steps_rtp_f64(x, size, fraction_bits, S::i64(123));
@@ -4831,7 +4359,6 @@ narrow_format_f8e5m2_rtp = #[inline(always)] fn narrow_format_f8e5m2_rtp_f64(x: 
 }
 
 #[cfg(all(feature = "convert", feature = "formats"))]
-/// x rounded once to a stored format. A NaN gives D::NAN\_BITS.
 narrow_format_f8e5m2_rtz = #[inline(always)] fn narrow_format_f8e5m2_rtz_f64(x: F64s<S>) -> F8e5m2s<S> {
     let (size, fraction_bits) = formats_in_steps_f8e5m2_f64(x);
     let steps = formats_whole_steps_rtz_f64(x, size, fraction_bits, S::i64(123));
@@ -4839,7 +4366,6 @@ narrow_format_f8e5m2_rtz = #[inline(always)] fn narrow_format_f8e5m2_rtz_f64(x: 
 }
 
 #[cfg(all(feature = "convert", feature = "formats"))]
-/// x rounded once to a stored format. A NaN gives D::NAN\_BITS.
 narrow_format_f8e5m2_saturation_rte = #[inline(always)] fn narrow_format_f8e5m2_saturation_rte_f64(x: F64s<S>) -> F8e5m2s<S> {
     let (size, fraction_bits) = formats_in_steps_f8e5m2_f64(x);
     let steps = formats_whole_steps_rte_f64(x, size, fraction_bits, S::i64(123));
@@ -4847,7 +4373,6 @@ narrow_format_f8e5m2_saturation_rte = #[inline(always)] fn narrow_format_f8e5m2_
 }
 
 #[cfg(all(feature = "convert", feature = "formats"))]
-/// x rounded once to a stored format. A NaN gives D::NAN\_BITS.
 narrow_format_f8e5m2_saturation_rtn = #[inline(always)] fn narrow_format_f8e5m2_saturation_rtn_f64(x: F64s<S>) -> F8e5m2s<S> {
     let (size, fraction_bits) = formats_in_steps_f8e5m2_f64(x);
     let steps = formats_whole_steps_rtn_f64(x, size, fraction_bits, S::i64(123));
@@ -4855,7 +4380,6 @@ narrow_format_f8e5m2_saturation_rtn = #[inline(always)] fn narrow_format_f8e5m2_
 }
 
 #[cfg(all(feature = "convert", feature = "formats"))]
-/// x rounded once to a stored format. A NaN gives D::NAN\_BITS.
 narrow_format_f8e5m2_saturation_rtp = #[inline(always)] fn narrow_format_f8e5m2_saturation_rtp_f64(x: F64s<S>) -> F8e5m2s<S> {
     let (size, fraction_bits) = formats_in_steps_f8e5m2_f64(x);
     let steps = formats_whole_steps_rtp_f64(x, size, fraction_bits, S::i64(123));
@@ -4863,7 +4387,6 @@ narrow_format_f8e5m2_saturation_rtp = #[inline(always)] fn narrow_format_f8e5m2_
 }
 
 #[cfg(all(feature = "convert", feature = "formats"))]
-/// x rounded once to a stored format. A NaN gives D::NAN\_BITS.
 narrow_format_f8e5m2_saturation_rtz = #[inline(always)] fn narrow_format_f8e5m2_saturation_rtz_f64(x: F64s<S>) -> F8e5m2s<S> {
     let (size, fraction_bits) = formats_in_steps_f8e5m2_f64(x);
     let steps = formats_whole_steps_rtz_f64(x, size, fraction_bits, S::i64(123));
@@ -4871,7 +4394,6 @@ narrow_format_f8e5m2_saturation_rtz = #[inline(always)] fn narrow_format_f8e5m2_
 }
 
 #[cfg(all(feature = "convert", feature = "formats"))]
-/// x rounded once to a stored format. A NaN gives D::NAN\_BITS.
 narrow_format_f8e5m2fnuz_rte = #[inline(always)] fn narrow_format_f8e5m2fnuz_rte_f64(x: F64s<S>) -> F8e5m2fnuzs<S> {
     let (size, fraction_bits) = formats_in_steps_f8e5m2fnuz_f64(x);
     let steps = formats_whole_steps_rte_f64(x, size, fraction_bits, S::i64(127));
@@ -4879,7 +4401,6 @@ narrow_format_f8e5m2fnuz_rte = #[inline(always)] fn narrow_format_f8e5m2fnuz_rte
 }
 
 #[cfg(all(feature = "convert", feature = "formats"))]
-/// x rounded once to a stored format. A NaN gives D::NAN\_BITS.
 narrow_format_f8e5m2fnuz_rtn = #[inline(always)] fn narrow_format_f8e5m2fnuz_rtn_f64(x: F64s<S>) -> F8e5m2fnuzs<S> {
     let (size, fraction_bits) = formats_in_steps_f8e5m2fnuz_f64(x);
     let steps = formats_whole_steps_rtn_f64(x, size, fraction_bits, S::i64(127));
@@ -4887,7 +4408,6 @@ narrow_format_f8e5m2fnuz_rtn = #[inline(always)] fn narrow_format_f8e5m2fnuz_rtn
 }
 
 #[cfg(all(feature = "convert", feature = "formats"))]
-/// x rounded once to a stored format. A NaN gives D::NAN\_BITS.
 narrow_format_f8e5m2fnuz_rtp = #[inline(always)] fn narrow_format_f8e5m2fnuz_rtp_f64(x: F64s<S>) -> F8e5m2fnuzs<S> {
     let (size, fraction_bits) = formats_in_steps_f8e5m2fnuz_f64(x);
     let steps = formats_whole_steps_rtp_f64(x, size, fraction_bits, S::i64(127));
@@ -4895,7 +4415,6 @@ narrow_format_f8e5m2fnuz_rtp = #[inline(always)] fn narrow_format_f8e5m2fnuz_rtp
 }
 
 #[cfg(all(feature = "convert", feature = "formats"))]
-/// x rounded once to a stored format. A NaN gives D::NAN\_BITS.
 narrow_format_f8e5m2fnuz_rtz = #[inline(always)] fn narrow_format_f8e5m2fnuz_rtz_f64(x: F64s<S>) -> F8e5m2fnuzs<S> {
     let (size, fraction_bits) = formats_in_steps_f8e5m2fnuz_f64(x);
     let steps = formats_whole_steps_rtz_f64(x, size, fraction_bits, S::i64(127));
@@ -4903,7 +4422,6 @@ narrow_format_f8e5m2fnuz_rtz = #[inline(always)] fn narrow_format_f8e5m2fnuz_rtz
 }
 
 #[cfg(all(feature = "convert", feature = "formats"))]
-/// x rounded once to a stored format. A NaN gives D::NAN\_BITS.
 narrow_format_f8e5m2fnuz_saturation_rte = #[inline(always)] fn narrow_format_f8e5m2fnuz_saturation_rte_f64(x: F64s<S>) -> F8e5m2fnuzs<S> {
     let (size, fraction_bits) = formats_in_steps_f8e5m2fnuz_f64(x);
     let steps = formats_whole_steps_rte_f64(x, size, fraction_bits, S::i64(127));
@@ -4911,7 +4429,6 @@ narrow_format_f8e5m2fnuz_saturation_rte = #[inline(always)] fn narrow_format_f8e
 }
 
 #[cfg(all(feature = "convert", feature = "formats"))]
-/// x rounded once to a stored format. A NaN gives D::NAN\_BITS.
 narrow_format_f8e5m2fnuz_saturation_rtn = #[inline(always)] fn narrow_format_f8e5m2fnuz_saturation_rtn_f64(x: F64s<S>) -> F8e5m2fnuzs<S> {
     let (size, fraction_bits) = formats_in_steps_f8e5m2fnuz_f64(x);
     let steps = formats_whole_steps_rtn_f64(x, size, fraction_bits, S::i64(127));
@@ -4919,7 +4436,6 @@ narrow_format_f8e5m2fnuz_saturation_rtn = #[inline(always)] fn narrow_format_f8e
 }
 
 #[cfg(all(feature = "convert", feature = "formats"))]
-/// x rounded once to a stored format. A NaN gives D::NAN\_BITS.
 narrow_format_f8e5m2fnuz_saturation_rtp = #[inline(always)] fn narrow_format_f8e5m2fnuz_saturation_rtp_f64(x: F64s<S>) -> F8e5m2fnuzs<S> {
     let (size, fraction_bits) = formats_in_steps_f8e5m2fnuz_f64(x);
     let steps = formats_whole_steps_rtp_f64(x, size, fraction_bits, S::i64(127));
@@ -4927,7 +4443,6 @@ narrow_format_f8e5m2fnuz_saturation_rtp = #[inline(always)] fn narrow_format_f8e
 }
 
 #[cfg(all(feature = "convert", feature = "formats"))]
-/// x rounded once to a stored format. A NaN gives D::NAN\_BITS.
 narrow_format_f8e5m2fnuz_saturation_rtz = #[inline(always)] fn narrow_format_f8e5m2fnuz_saturation_rtz_f64(x: F64s<S>) -> F8e5m2fnuzs<S> {
     let (size, fraction_bits) = formats_in_steps_f8e5m2fnuz_f64(x);
     let steps = formats_whole_steps_rtz_f64(x, size, fraction_bits, S::i64(127));
@@ -4935,7 +4450,6 @@ narrow_format_f8e5m2fnuz_saturation_rtz = #[inline(always)] fn narrow_format_f8e
 }
 
 #[cfg(all(feature = "convert", feature = "formats"))]
-/// x rounded once to a stored format. A NaN gives D::NAN\_BITS.
 narrow_format_f8e8m0fnu_rte = #[inline(always)] fn narrow_format_f8e8m0fnu_rte_f64(x: F64s<S>) -> F8e8m0fnus<S> {
     let (size, fraction_bits) = formats_in_steps_f8e8m0fnu_f64(x);
     let steps = formats_whole_steps_rte_ties_up_f64(x, size, fraction_bits, S::i64(254));
@@ -4943,7 +4457,6 @@ narrow_format_f8e8m0fnu_rte = #[inline(always)] fn narrow_format_f8e8m0fnu_rte_f
 }
 
 #[cfg(all(feature = "convert", feature = "formats"))]
-/// x rounded once to a stored format. A NaN gives D::NAN\_BITS.
 narrow_format_f8e8m0fnu_rtn = #[inline(always)] fn narrow_format_f8e8m0fnu_rtn_f64(x: F64s<S>) -> F8e8m0fnus<S> {
     let (size, fraction_bits) = formats_in_steps_f8e8m0fnu_f64(x);
     let steps = formats_whole_steps_rtn_f64(x, size, fraction_bits, S::i64(254));
@@ -4951,7 +4464,6 @@ narrow_format_f8e8m0fnu_rtn = #[inline(always)] fn narrow_format_f8e8m0fnu_rtn_f
 }
 
 #[cfg(all(feature = "convert", feature = "formats"))]
-/// x rounded once to a stored format. A NaN gives D::NAN\_BITS.
 narrow_format_f8e8m0fnu_rtp = #[inline(always)] fn narrow_format_f8e8m0fnu_rtp_f64(x: F64s<S>) -> F8e8m0fnus<S> {
     let (size, fraction_bits) = formats_in_steps_f8e8m0fnu_f64(x);
     let steps = formats_whole_steps_rtp_f64(x, size, fraction_bits, S::i64(254));
@@ -4959,7 +4471,6 @@ narrow_format_f8e8m0fnu_rtp = #[inline(always)] fn narrow_format_f8e8m0fnu_rtp_f
 }
 
 #[cfg(all(feature = "convert", feature = "formats"))]
-/// x rounded once to a stored format. A NaN gives D::NAN\_BITS.
 narrow_format_f8e8m0fnu_rtz = #[inline(always)] fn narrow_format_f8e8m0fnu_rtz_f64(x: F64s<S>) -> F8e8m0fnus<S> {
     let (size, fraction_bits) = formats_in_steps_f8e8m0fnu_f64(x);
     let steps = formats_whole_steps_rtz_f64(x, size, fraction_bits, S::i64(254));
@@ -4967,7 +4478,6 @@ narrow_format_f8e8m0fnu_rtz = #[inline(always)] fn narrow_format_f8e8m0fnu_rtz_f
 }
 
 #[cfg(all(feature = "convert", feature = "formats"))]
-/// x rounded once to a stored format. A NaN gives D::NAN\_BITS.
 narrow_format_f8e8m0fnu_saturation_rte = #[inline(always)] fn narrow_format_f8e8m0fnu_saturation_rte_f64(x: F64s<S>) -> F8e8m0fnus<S> {
     let (size, fraction_bits) = formats_in_steps_f8e8m0fnu_f64(x);
     let steps = formats_whole_steps_rte_ties_up_f64(x, size, fraction_bits, S::i64(254));
@@ -4975,7 +4485,6 @@ narrow_format_f8e8m0fnu_saturation_rte = #[inline(always)] fn narrow_format_f8e8
 }
 
 #[cfg(all(feature = "convert", feature = "formats"))]
-/// x rounded once to a stored format. A NaN gives D::NAN\_BITS.
 narrow_format_f8e8m0fnu_saturation_rtn = #[inline(always)] fn narrow_format_f8e8m0fnu_saturation_rtn_f64(x: F64s<S>) -> F8e8m0fnus<S> {
     let (size, fraction_bits) = formats_in_steps_f8e8m0fnu_f64(x);
     let steps = formats_whole_steps_rtn_f64(x, size, fraction_bits, S::i64(254));
@@ -4983,7 +4492,6 @@ narrow_format_f8e8m0fnu_saturation_rtn = #[inline(always)] fn narrow_format_f8e8
 }
 
 #[cfg(all(feature = "convert", feature = "formats"))]
-/// x rounded once to a stored format. A NaN gives D::NAN\_BITS.
 narrow_format_f8e8m0fnu_saturation_rtp = #[inline(always)] fn narrow_format_f8e8m0fnu_saturation_rtp_f64(x: F64s<S>) -> F8e8m0fnus<S> {
     let (size, fraction_bits) = formats_in_steps_f8e8m0fnu_f64(x);
     let steps = formats_whole_steps_rtp_f64(x, size, fraction_bits, S::i64(254));
@@ -4991,7 +4499,6 @@ narrow_format_f8e8m0fnu_saturation_rtp = #[inline(always)] fn narrow_format_f8e8
 }
 
 #[cfg(all(feature = "convert", feature = "formats"))]
-/// x rounded once to a stored format. A NaN gives D::NAN\_BITS.
 narrow_format_f8e8m0fnu_saturation_rtz = #[inline(always)] fn narrow_format_f8e8m0fnu_saturation_rtz_f64(x: F64s<S>) -> F8e8m0fnus<S> {
     let (size, fraction_bits) = formats_in_steps_f8e8m0fnu_f64(x);
     let steps = formats_whole_steps_rtz_f64(x, size, fraction_bits, S::i64(254));
@@ -5007,168 +4514,139 @@ neg = #[inline] fn neg_f64(a: F64s<S>) -> F64s<S> {
     Vector::from_fn(|lane| -a.lane(lane))
 }
 
-/// The nearest integer, ties to even, with the sign of x.
 rint = #[inline] fn rint_f64(x: F64s<S>) -> F64s<S> {
     by_halves!(rint_f64(x));
-    // From 2^MANTISSA_BITS on, floats are integers, so adding that much rounds.
     let size = x.fabs();
     size.lt(S::f64(4503599627370496.0))
         .select_f64((size + S::f64(4503599627370496.0) - S::f64(4503599627370496.0)).copysign(x), x)
 }
 
 #[cfg(feature = "convert")]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 rounding_cast_i16_rte = #[inline(always)] fn rounding_cast_i16_rte_f64(x: F64s<S>) -> I16s<S> {
     x.rint().saturating_cast_i16()
 }
 
 #[cfg(feature = "convert")]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 rounding_cast_i16_rtn = #[inline(always)] fn rounding_cast_i16_rtn_f64(x: F64s<S>) -> I16s<S> {
     x.floor().saturating_cast_i16()
 }
 
 #[cfg(feature = "convert")]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 rounding_cast_i16_rtp = #[inline(always)] fn rounding_cast_i16_rtp_f64(x: F64s<S>) -> I16s<S> {
     x.ceil().saturating_cast_i16()
 }
 
 #[cfg(feature = "convert")]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 rounding_cast_i32_rte = #[inline(always)] fn rounding_cast_i32_rte_f64(x: F64s<S>) -> I32s<S> {
     x.rint().saturating_cast_i32()
 }
 
 #[cfg(feature = "convert")]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 rounding_cast_i32_rtn = #[inline(always)] fn rounding_cast_i32_rtn_f64(x: F64s<S>) -> I32s<S> {
     x.floor().saturating_cast_i32()
 }
 
 #[cfg(feature = "convert")]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 rounding_cast_i32_rtp = #[inline(always)] fn rounding_cast_i32_rtp_f64(x: F64s<S>) -> I32s<S> {
     x.ceil().saturating_cast_i32()
 }
 
 #[cfg(feature = "convert")]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 rounding_cast_i64_rte = #[inline(always)] fn rounding_cast_i64_rte_f64(x: F64s<S>) -> I64s<S> {
     x.rint().saturating_cast_i64()
 }
 
 #[cfg(feature = "convert")]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 rounding_cast_i64_rtn = #[inline(always)] fn rounding_cast_i64_rtn_f64(x: F64s<S>) -> I64s<S> {
     x.floor().saturating_cast_i64()
 }
 
 #[cfg(feature = "convert")]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 rounding_cast_i64_rtp = #[inline(always)] fn rounding_cast_i64_rtp_f64(x: F64s<S>) -> I64s<S> {
     x.ceil().saturating_cast_i64()
 }
 
 #[cfg(feature = "convert")]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 rounding_cast_i8_rte = #[inline(always)] fn rounding_cast_i8_rte_f64(x: F64s<S>) -> I8s<S> {
     x.rint().saturating_cast_i8()
 }
 
 #[cfg(feature = "convert")]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 rounding_cast_i8_rtn = #[inline(always)] fn rounding_cast_i8_rtn_f64(x: F64s<S>) -> I8s<S> {
     x.floor().saturating_cast_i8()
 }
 
 #[cfg(feature = "convert")]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 rounding_cast_i8_rtp = #[inline(always)] fn rounding_cast_i8_rtp_f64(x: F64s<S>) -> I8s<S> {
     x.ceil().saturating_cast_i8()
 }
 
 #[cfg(feature = "convert")]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 rounding_cast_u16_rte = #[inline(always)] fn rounding_cast_u16_rte_f64(x: F64s<S>) -> U16s<S> {
     x.rint().saturating_cast_u16()
 }
 
 #[cfg(feature = "convert")]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 rounding_cast_u16_rtn = #[inline(always)] fn rounding_cast_u16_rtn_f64(x: F64s<S>) -> U16s<S> {
     x.floor().saturating_cast_u16()
 }
 
 #[cfg(feature = "convert")]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 rounding_cast_u16_rtp = #[inline(always)] fn rounding_cast_u16_rtp_f64(x: F64s<S>) -> U16s<S> {
     x.ceil().saturating_cast_u16()
 }
 
 #[cfg(feature = "convert")]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 rounding_cast_u32_rte = #[inline(always)] fn rounding_cast_u32_rte_f64(x: F64s<S>) -> U32s<S> {
     x.rint().saturating_cast_u32()
 }
 
 #[cfg(feature = "convert")]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 rounding_cast_u32_rtn = #[inline(always)] fn rounding_cast_u32_rtn_f64(x: F64s<S>) -> U32s<S> {
     x.floor().saturating_cast_u32()
 }
 
 #[cfg(feature = "convert")]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 rounding_cast_u32_rtp = #[inline(always)] fn rounding_cast_u32_rtp_f64(x: F64s<S>) -> U32s<S> {
     x.ceil().saturating_cast_u32()
 }
 
 #[cfg(feature = "convert")]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 rounding_cast_u64_rte = #[inline(always)] fn rounding_cast_u64_rte_f64(x: F64s<S>) -> U64s<S> {
     x.rint().saturating_cast_u64()
 }
 
 #[cfg(feature = "convert")]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 rounding_cast_u64_rtn = #[inline(always)] fn rounding_cast_u64_rtn_f64(x: F64s<S>) -> U64s<S> {
     x.floor().saturating_cast_u64()
 }
 
 #[cfg(feature = "convert")]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 rounding_cast_u64_rtp = #[inline(always)] fn rounding_cast_u64_rtp_f64(x: F64s<S>) -> U64s<S> {
     x.ceil().saturating_cast_u64()
 }
 
 #[cfg(feature = "convert")]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 rounding_cast_u8_rte = #[inline(always)] fn rounding_cast_u8_rte_f64(x: F64s<S>) -> U8s<S> {
     x.rint().saturating_cast_u8()
 }
 
 #[cfg(feature = "convert")]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 rounding_cast_u8_rtn = #[inline(always)] fn rounding_cast_u8_rtn_f64(x: F64s<S>) -> U8s<S> {
     x.floor().saturating_cast_u8()
 }
 
 #[cfg(feature = "convert")]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 rounding_cast_u8_rtp = #[inline(always)] fn rounding_cast_u8_rtp_f64(x: F64s<S>) -> U8s<S> {
     x.ceil().saturating_cast_u8()
 }
 
 #[cfg(feature = "convert")]
-/// x truncated, and clamped to the range of the result. NaN gives 0.
 saturating_cast_i16 = #[inline(always)] fn saturating_cast_i16_f64(x: F64s<S>) -> I16s<S> {
-    // Both limits are floats. The greater of NaN and 0 is 0 already.
     let number = x.eq(x).select_f64(x, S::f64(0.0));
     number.max(S::f64(-32768.0)).min(S::f64(32767.0)).cast_i16()
 }
 
-/// x truncated, and clamped to the range of the result. NaN gives 0.
 saturating_cast_i32 = #[inline(always)] fn saturating_cast_i32_f64(x: F64s<S>) -> I32s<S> {
     // Both limits are floats. The greater of NaN and 0 is 0 already.
     let number = x.eq(x).select_f64(x, S::f64(0.0));
@@ -5176,47 +4654,36 @@ saturating_cast_i32 = #[inline(always)] fn saturating_cast_i32_f64(x: F64s<S>) -
 }
 
 #[cfg(feature = "convert")]
-/// x truncated, and clamped to the range of the result. NaN gives 0.
 saturating_cast_i64 = #[inline(always)] fn saturating_cast_i64_f64(x: F64s<S>) -> I64s<S> {
-    // D::MAX is not a float, but the integer after it is.
     let n = x.lt(S::f64(9.223372036854776e18)).select_f64(x.max(S::f64(-9.223372036854776e18)), S::f64(0.0)).cast_i64();
     x.ge(S::f64(9.223372036854776e18)).select_i64(S::i64(0x7fffffffffffffff), n)
 }
 
 #[cfg(feature = "convert")]
-/// x truncated, and clamped to the range of the result. NaN gives 0.
 saturating_cast_i8 = #[inline(always)] fn saturating_cast_i8_f64(x: F64s<S>) -> I8s<S> {
-    // Both limits are floats. The greater of NaN and 0 is 0 already.
     let number = x.eq(x).select_f64(x, S::f64(0.0));
     number.max(S::f64(-128.0)).min(S::f64(127.0)).cast_i8()
 }
 
 #[cfg(feature = "convert")]
-/// x truncated, and clamped to the range of the result. NaN gives 0.
 saturating_cast_u16 = #[inline(always)] fn saturating_cast_u16_f64(x: F64s<S>) -> U16s<S> {
-    // Both limits are floats. The greater of NaN and 0 is 0 already.
     x.max(S::f64(0.0)).min(S::f64(65535.0)).cast_u16()
 }
 
 #[cfg(feature = "convert")]
-/// x truncated, and clamped to the range of the result. NaN gives 0.
 saturating_cast_u32 = #[inline(always)] fn saturating_cast_u32_f64(x: F64s<S>) -> U32s<S> {
     // Both limits are floats. The greater of NaN and 0 is 0 already.
     x.max(S::f64(0.0)).min(S::f64(4294967295.0)).cast_u32()
 }
 
 #[cfg(feature = "convert")]
-/// x truncated, and clamped to the range of the result. NaN gives 0.
 saturating_cast_u64 = #[inline(always)] fn saturating_cast_u64_f64(x: F64s<S>) -> U64s<S> {
-    // D::MAX is not a float, but the integer after it is.
     let n = x.lt(S::f64(1.8446744073709552e19)).select_f64(x.max(S::f64(0.0)), S::f64(0.0)).cast_u64();
     x.ge(S::f64(1.8446744073709552e19)).select_u64(S::u64(0xffffffffffffffff), n)
 }
 
 #[cfg(feature = "convert")]
-/// x truncated, and clamped to the range of the result. NaN gives 0.
 saturating_cast_u8 = #[inline(always)] fn saturating_cast_u8_f64(x: F64s<S>) -> U8s<S> {
-    // Both limits are floats. The greater of NaN and 0 is 0 already.
     x.max(S::f64(0.0)).min(S::f64(255.0)).cast_u8()
 }
 
@@ -5245,13 +4712,11 @@ sub = #[inline] fn sub_f64(a: F64s<S>, b: F64s<S>) -> F64s<S> {
     Vector::from_fn(|lane| a.lane(lane) - b.lane(lane))
 }
 
-/// x without its fraction.
 trunc = #[inline] fn trunc_f64(x: F64s<S>) -> F64s<S> {
     by_halves!(trunc_f64(x));
     x.fabs().floor().copysign(x)
 }
 
-/// a \* b + c, where c cancels the product, which therefore keeps about one and a half words.
 wide_mad = #[inline(always)] fn wide_mad_f64(a: F64s<S>, b: F64s<S>, c: F64s<S>) -> F64s<S> {
     by_halves!(wide_mad_f64(a, b, c), in_step);
     let a_high = (a.bitcast_u64() & S::u64(0xfffffffff8000000)).bitcast_f64();
@@ -5264,93 +4729,79 @@ wide_mad = #[inline(always)] fn wide_mad_f64(a: F64s<S>, b: F64s<S>, c: F64s<S>)
 
 impl Bf16s<S> {
 #[cfg(feature = "half")]
-/// The least integer that is not below x, with the sign of x.
 ceil = #[inline(always)] fn ceil_bf16(x: Bf16s<S>) -> Bf16s<S> {
     let wide = x.widen_format().ceil();
     wide.narrow_format_bf16_rte()
 }
 
 #[cfg(feature = "half")]
-/// x with the sign of y.
 copysign = #[inline(always)] fn copysign_bf16(x: Bf16s<S>, y: Bf16s<S>) -> Bf16s<S> {
     ((x.bitcast_u16() & S::u16(32767)) | (y.bitcast_u16() & S::u16(32768))).bitcast_bf16()
 }
 
 #[cfg(feature = "half")]
-/// The e for which \|x\| / 2^e is in \[1/2, 1). 0 for zeros, infinities and NaN.
 exponent = #[inline(always)] fn exponent_bf16(x: Bf16s<S>) -> I32s<S> {
     x.widen_format().exponent()
 }
 
 #[cfg(feature = "half")]
-/// x without its sign.
 fabs = #[inline(always)] fn fabs_bf16(x: Bf16s<S>) -> Bf16s<S> {
     (x.bitcast_u16() & S::u16(32767)).bitcast_bf16()
 }
 
 #[cfg(feature = "half")]
-/// The greatest integer that is not above x.
 floor = #[inline(always)] fn floor_bf16(x: Bf16s<S>) -> Bf16s<S> {
     let wide = x.widen_format().floor();
     wide.narrow_format_bf16_rte()
 }
 
 #[cfg(feature = "half")]
-/// x / 2^exponent(x).
 fraction = #[inline(always)] fn fraction_bf16(x: Bf16s<S>) -> Bf16s<S> {
     let wide = x.widen_format().fraction();
     wide.narrow_format_bf16_rte()
 }
 
 #[cfg(feature = "half")]
-/// x \* 2^n, rounded once.
 ldexp = #[inline(always)] fn ldexp_bf16(x: Bf16s<S>, n: I32s<S>) -> Bf16s<S> {
     let wide = x.widen_format().ldexp(n);
     wide.narrow_format_bf16_rte()
 }
 
 #[cfg(feature = "half")]
-/// floor(log2(\|x\|)), as a float.
 logb = #[inline(always)] fn logb_bf16(x: Bf16s<S>) -> Bf16s<S> {
     let wide = x.widen_format().logb();
     wide.narrow_format_bf16_rte()
 }
 
 #[cfg(feature = "half")]
-/// a if it is greater than b, or else b: so b beside a NaN, and of two zeros.
 max = #[inline(always)] fn max_bf16(a: Bf16s<S>, b: Bf16s<S>) -> Bf16s<S> {
     a.widen_format().gt(b.widen_format()).select_bf16(a, b)
 }
 
 #[cfg(feature = "half")]
-/// The greater of a and b. A NaN is ignored, even a signalling one, and of two zeros either is the result.
 max_number = #[inline(always)] fn max_number_bf16(a: Bf16s<S>, b: Bf16s<S>) -> Bf16s<S> {
     let widen_format_a = a.widen_format();
     widen_format_a.eq(widen_format_a).select_bf16(b.max(a), b)
 }
 
 #[cfg(feature = "half")]
-/// a if it is less than b, or else b: so b beside a NaN, and of two zeros.
 min = #[inline(always)] fn min_bf16(a: Bf16s<S>, b: Bf16s<S>) -> Bf16s<S> {
     a.widen_format().lt(b.widen_format()).select_bf16(a, b)
 }
 
 #[cfg(feature = "half")]
-/// The lesser of a and b. A NaN is ignored, even a signalling one, and of two zeros either is the result.
 min_number = #[inline(always)] fn min_number_bf16(a: Bf16s<S>, b: Bf16s<S>) -> Bf16s<S> {
     let widen_format_a = a.widen_format();
     widen_format_a.eq(widen_format_a).select_bf16(b.min(a), b)
 }
 
 #[cfg(feature = "half")]
-/// The nearest integer, ties to even, with the sign of x.
 rint = #[inline(always)] fn rint_bf16(x: Bf16s<S>) -> Bf16s<S> {
     let wide = x.widen_format().rint();
     wide.narrow_format_bf16_rte()
 }
 
 #[cfg(feature = "half")]
-/// x without its fraction.
 trunc = #[inline(always)] fn trunc_bf16(x: Bf16s<S>) -> Bf16s<S> {
     let wide = x.widen_format().trunc();
     wide.narrow_format_bf16_rte()
@@ -5366,7 +4817,6 @@ widen_format = #[inline(always)] fn widen_format_bf16(x: Bf16s<S>) -> F32s<S> {
 
 impl F4e2m1fns<S> {
 #[cfg(feature = "formats")]
-/// A number of a stored format as a float. The bits above its own are ignored, and a NaN gives any NaN.
 widen_format = #[inline(always)] fn widen_format_f4e2m1fn(x: F4e2m1fns<S>) -> F32s<S> {
     if S::IS_AVX2 || S::IS_AVX512 {
         return op_widen_format_f4e2m1fn_avx2(x);
@@ -5385,7 +4835,6 @@ widen_format = #[inline(always)] fn widen_format_f4e2m1fn(x: F4e2m1fns<S>) -> F3
 
 impl F6e2m3fns<S> {
 #[cfg(feature = "formats")]
-/// A number of a stored format as a float. The bits above its own are ignored, and a NaN gives any NaN.
 widen_format = #[inline(always)] fn widen_format_f6e2m3fn(x: F6e2m3fns<S>) -> F32s<S> {
     if S::IS_AVX2 || S::IS_AVX512 {
         return op_widen_format_f6e2m3fn_avx2(x);
@@ -5404,7 +4853,6 @@ widen_format = #[inline(always)] fn widen_format_f6e2m3fn(x: F6e2m3fns<S>) -> F3
 
 impl F6e3m2fns<S> {
 #[cfg(feature = "formats")]
-/// A number of a stored format as a float. The bits above its own are ignored, and a NaN gives any NaN.
 widen_format = #[inline(always)] fn widen_format_f6e3m2fn(x: F6e3m2fns<S>) -> F32s<S> {
     if S::IS_AVX2 || S::IS_AVX512 {
         return op_widen_format_f6e3m2fn_avx2(x);
@@ -5423,7 +4871,6 @@ widen_format = #[inline(always)] fn widen_format_f6e3m2fn(x: F6e3m2fns<S>) -> F3
 
 impl F8e4m3fns<S> {
 #[cfg(feature = "formats")]
-/// A number of a stored format as a float. The bits above its own are ignored, and a NaN gives any NaN.
 widen_format = #[inline(always)] fn widen_format_f8e4m3fn(x: F8e4m3fns<S>) -> F32s<S> {
     if S::IS_AVX2 || S::IS_AVX512 {
         return op_widen_format_f8e4m3fn_avx2(x);
@@ -5443,7 +4890,6 @@ widen_format = #[inline(always)] fn widen_format_f8e4m3fn(x: F8e4m3fns<S>) -> F3
 
 impl F8e4m3fnuzs<S> {
 #[cfg(feature = "formats")]
-/// A number of a stored format as a float. The bits above its own are ignored, and a NaN gives any NaN.
 widen_format = #[inline(always)] fn widen_format_f8e4m3fnuz(x: F8e4m3fnuzs<S>) -> F32s<S> {
     if S::IS_AVX2 || S::IS_AVX512 {
         return op_widen_format_f8e4m3fnuz_avx2(x);
@@ -5463,7 +4909,6 @@ widen_format = #[inline(always)] fn widen_format_f8e4m3fnuz(x: F8e4m3fnuzs<S>) -
 
 impl F8e5m2s<S> {
 #[cfg(feature = "formats")]
-/// A number of a stored format as a float. The bits above its own are ignored, and a NaN gives any NaN.
 widen_format = #[inline(always)] fn widen_format_f8e5m2(x: F8e5m2s<S>) -> F32s<S> {
     if S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
         return op_widen_format_f8e5m2_neon(x);
@@ -5481,7 +4926,6 @@ widen_format = #[inline(always)] fn widen_format_f8e5m2(x: F8e5m2s<S>) -> F32s<S
 
 impl F8e5m2fnuzs<S> {
 #[cfg(feature = "formats")]
-/// A number of a stored format as a float. The bits above its own are ignored, and a NaN gives any NaN.
 widen_format = #[inline(always)] fn widen_format_f8e5m2fnuz(x: F8e5m2fnuzs<S>) -> F32s<S> {
     let bits = x.bitcast_u8().cast_i32();
     let size = bits & S::i32(127);
@@ -5495,7 +4939,6 @@ widen_format = #[inline(always)] fn widen_format_f8e5m2fnuz(x: F8e5m2fnuzs<S>) -
 
 impl F8e8m0fnus<S> {
 #[cfg(all(feature = "convert", feature = "formats"))]
-/// A number of a stored format as a float. The bits above its own are ignored, and a NaN gives any NaN.
 widen_format = #[inline(always)] fn widen_format_f8e8m0fnu(x: F8e8m0fnus<S>) -> F32s<S> {
     let bits = x.bitcast_u8().cast_i32();
     let size = bits & S::i32(255);

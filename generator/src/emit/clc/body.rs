@@ -3,7 +3,10 @@
 use super::definition::callee;
 use super::syntax::Style;
 use crate::base::{Class, Scalar, Type};
-use crate::emit::{comment, names::Names};
+use crate::emit::{
+    comment,
+    names::{Names, Nesting},
+};
 use crate::ir::{Block, Code, Core, Function, Inst, Library, Op, Stmt, Value};
 use std::collections::HashMap;
 
@@ -45,7 +48,7 @@ struct Writer<'a> {
 }
 
 pub fn lines(library: &Library, function: &Function, code: &Code, style: Style) -> Vec<String> {
-    let names = Names::new(function, code, &library.program, true);
+    let names = Names::new(function, code, &library.program, Nesting::Unnamed);
     let mut writer = Writer { library, code, names, style, masks: HashMap::new(), lines: Vec::new(), depth: 1 };
     writer.discard((0..function.params.len()).map(Value));
     for (value, bits) in writer.names.constants(code) {

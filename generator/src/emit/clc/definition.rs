@@ -90,12 +90,23 @@ pub fn needing_doubles(program: &Program) -> Vec<bool> {
 }
 
 /// The first result is returned, and the others are stored through `out1`, `out2` and so on.
-pub fn declaration(function: &Function, needs_doubles: bool) -> Definition {
-    let (style, names) = (Style::of(function), param_names(function));
-    let inputs = function.params.iter().zip(&names).map(|((_, ty), name)| style.declare(*ty, name));
-    let outputs =
-        function.results.iter().enumerate().skip(1).map(|(index, ty)| format!("private {} *out{index}", style.ty(*ty)));
-    let params = inputs.chain(outputs).collect::<Vec<_>>().join(", ");
+pub fn head(function: &Function, needs_doubles: bool) -> Definition {
+    let outputs = (1..function.results.len()).map(|index| format!("out{index}"));
+    declaration(function, needs_doubles, param_names(function).into_iter().chain(outputs))
+}
+
+/// What each file that calls the function repeats. It leaves the names of the parameters to the definition.
+pub fn prototype(function: &Function, needs_doubles: bool) -> Definition {
+    declaration(function, needs_doubles, std::iter::repeat(String::new()))
+}
+
+fn declaration(function: &Function, needs_doubles: bool, mut names: impl Iterator<Item = String>) -> Definition {
+    let style = Style::of(function);
+    let mut params =
+        Vec::from_iter(function.params.iter().zip(&mut names).map(|((_, ty), name)| style.declare(*ty, &name)));
+    let outputs = function.results.iter().skip(1).zip(names);
+    params.extend(outputs.map(|(ty, name)| format!("private {} *{name}", style.ty(*ty))));
+    let params = Vec::from_iter(params.iter().map(|it| it.trim_end())).join(", ");
     let result = function.results.first().map_or("void".into(), |ty| style.ty(*ty));
     let is_generic = function.params.iter().any(|(_, ty)| ty.pointer.is_some_and(|it| it.space == Space::Generic));
     let mut declaration = Definition {

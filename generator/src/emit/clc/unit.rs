@@ -67,14 +67,14 @@ pub fn units<'a>(library: &'a Library) -> Units<'a> {
     let mut ids = Vec::from_iter(program.reachable(exports.keys().copied()));
     ids.retain(|&id| definition::is_defined(&program[id]));
     ids.sort_by_key(|&id| stable_order(&program[id]));
-    let declaration = |id: FunctionId| definition::declaration(&program[id], doubles[id.0]);
+    let prototype = |id: FunctionId| definition::prototype(&program[id], doubles[id.0]);
     let mut units = Units::new();
     for id in ids {
         let function = &program[id];
         let (unit, switch) = (&function.unit, definition::switch(function));
         let new = || UnitFile { unit, items: Vec::new(), prototypes: BTreeMap::new(), overridden: None };
         let file = units.entry(&unit.stem).or_insert_with(new);
-        file.prototypes.extend(definition::callees(program, id).chain([id]).map(|id| (id, declaration(id))));
+        file.prototypes.extend(definition::callees(program, id).chain([id]).map(|id| (id, prototype(id))));
         let item = |is_public, switch, definition, table, preambles| Item {
             function: id,
             is_public,
@@ -85,7 +85,8 @@ pub fn units<'a>(library: &'a Library) -> Units<'a> {
             table,
             preambles,
         };
-        let own = Definition { lines: definition::lines(library, function), ..declaration(id) };
+        let own =
+            Definition { lines: definition::lines(library, function), ..definition::head(function, doubles[id.0]) };
         let preambles = function.forms.iter().filter_map(|form| form.preamble.clone()).collect();
         file.items.push(item(false, switch.clone(), own, definition::table(function), preambles));
         let overloads = exports.get(&id).into_iter().flatten().flat_map(|export| public::definitions(library, export));

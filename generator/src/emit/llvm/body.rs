@@ -3,7 +3,10 @@
 use super::instruction;
 use super::syntax::{Operand, Writer, suffix};
 use crate::base::{Class, Scalar, Type};
-use crate::emit::{Comments, comment, names::Names};
+use crate::emit::{
+    Comments, comment,
+    names::{Names, Nesting},
+};
 use crate::ir::{Block, Code, Core, Function, Inst, Op, Stmt, Value};
 
 struct Body<'w, 'a> {
@@ -17,7 +20,7 @@ struct Body<'w, 'a> {
 
 /// Gives the results.
 pub fn write(out: &mut Writer, function: &Function, code: &Code, width: u32, comments: Comments) -> Vec<Operand> {
-    let names = Names::new(function, code, &out.library.program, false);
+    let names = Names::new(function, code, &out.library.program, Nesting::None);
     Body { out, code, names, width, comments, operands: vec![None; code.values.len()] }.block(&code.block)
 }
 

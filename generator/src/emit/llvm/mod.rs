@@ -72,10 +72,6 @@ impl Emitter for LlvmIr {
         !entry.interface.on_demand && instance.bindings.lanes().is_none() && instance.bindings.ty() == shown
     }
 
-    fn shows_in_overview(&self, target: &crate::model::Target) -> bool {
-        !target.file.llvm_on_demand
-    }
-
     fn folders(&self, libraries: &[Library], selection: &Selection) -> Result<Vec<Folder>> {
         let write = |library| if selection.is_overview() { kernels(library) } else { files(library, &|_, _| true) };
         let paths = super::folder_paths(Language::Llvm, libraries);

@@ -8,7 +8,7 @@ use super::syntax::{element, generic_token, ident, isa_constant, literal, number
 use crate::base::Scalar;
 use crate::emit::{
     Comments, comment,
-    names::{Names, param_names},
+    names::{Names, Nesting, param_names},
 };
 use crate::ir::{Block, Code, Core, Function, Inst, Op, Stmt, Value};
 use proc_macro2::{Ident, TokenStream, TokenTree};
@@ -141,7 +141,7 @@ struct Writer<'a> {
 
 impl<'a> Writer<'a> {
     fn new(merged: &'a Merged, isa: usize, function: &Function, code: &'a Code, purpose: Purpose<'a>) -> Self {
-        let names = Names::new(function, code, &merged.libraries[isa].program, true);
+        let names = Names::new(function, code, &merged.libraries[isa].program, Nesting::Chains);
         Self { merged, isa, code, names, purpose, is_long: frames::is_long(&code.block), may_exit: function.may_exit }
     }
 

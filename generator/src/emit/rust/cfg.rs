@@ -40,6 +40,11 @@ impl Cfg {
         !self.0.is_empty()
     }
 
+    /// Whether `other` holds wherever it does.
+    pub fn implies(&self, other: &Self) -> bool {
+        !other.clone().widen(self)
+    }
+
     /// Makes it hold wherever `other` does, too. Tells whether that changed it.
     pub fn widen(&mut self, other: &Self) -> bool {
         let mut changed = false;

@@ -8,7 +8,7 @@ use super::reflow::MARGIN;
 use super::syntax::{docs, element, generic_token, ident, isa_constant, isa_of, number_text, signature, vector};
 use super::{SPECS, is_portable};
 use crate::emit::{Comments, Docs, names::param_names, stable_order};
-use crate::ir::{Body, Core, Stage};
+use crate::ir::{Body, Core, Function, Stage};
 use crate::syntax::Inlining;
 use proc_macro2::TokenStream;
 use quote::quote;
@@ -54,6 +54,7 @@ pub fn module<'a>(merged: &'a Merged) -> Module {
     }
     let mut module =
         Module::new("kernels", SPECS, "#[allow(unused_imports)]\nuse super::{operations::*, support::*};\n\n".into());
+    let mut tables = Vec::new();
     for (name, sections) in units {
         let items = || sections.values().flatten().map(|item| item.0);
         let (cfg, mut seen, mut text) =
@@ -61,7 +62,8 @@ pub fn module<'a>(merged: &'a Merged) -> Module {
         for (section, items) in &sections {
             let write = |&(generic, at): &Item<'a>| {
                 let attribute = if generic.cfg == cfg { String::new() } else { generic.cfg.attribute() };
-                format!("\n{attribute}{}", table(generic).unwrap_or_else(|| function(merged, (generic, at), &mut seen)))
+                let item = table(generic, &mut tables).unwrap_or_else(|| function(merged, (generic, at), &mut seen));
+                format!("\n{attribute}{item}")
             };
             let all: String = items.iter().map(write).collect();
             text +=
@@ -74,15 +76,23 @@ pub fn module<'a>(merged: &'a Merged) -> Module {
     module
 }
 
-/// Text, because the formatter would give each number a line.
-fn table(generic: &Generic) -> Option<String> {
+/// Text, because the formatter would give each number a line. It names an equal table that is written out, if there is one.
+fn table<'a>(generic: &'a Generic<'a>, written: &mut Vec<&'a Generic<'a>>) -> Option<String> {
     let (Kind::Table { .. }, Body::Table(entries)) = (&generic.kind, &generic.function.body) else { return None };
     let ty = generic.function.results[0].scalar;
+    let declaration = format!("pub const {}: [{}; {}]", generic.name, element(ty), entries.len());
+    let is_equal = |it: &Function| {
+        it.results == generic.function.results && matches!(&it.body, Body::Table(others) if others == entries)
+    };
+    if let Some(first) = written.iter().find(|it| is_equal(it.function) && generic.cfg.implies(&it.cfg)) {
+        return Some(format!("{declaration} = {};\n", first.name));
+    }
+    written.push(generic);
     let numbers: Vec<_> = entries.iter().map(|&bits| number_text(ty, bits)).collect();
     let rows = |length| Vec::from_iter(numbers.chunks(length).map(|row| format!("    {},\n", row.join(", "))));
     let fits = |rows: &Vec<String>| rows.iter().all(|row| row.trim_end().len() <= MARGIN);
     let rows = [32, 16, 8].into_iter().map(rows).find(fits).unwrap_or_else(|| rows(4)).concat();
-    Some(format!("pub const {}: [{}; {}] = [\n{rows}];\n", generic.name, element(ty), numbers.len()))
+    Some(format!("{declaration} = [\n{rows}];\n"))
 }
 
 fn function<'a>(merged: &Merged, (generic, at): Item<'a>, seen: &mut Docs<'a>) -> String {
@@ -145,10 +155,10 @@ pub fn operations(merged: &Merged) -> Module {
     text += "\nimpl<A: Simd, B: Simd, const IN_STEP: bool> Operations<Self> for Pair<A, B, IN_STEP> {}\n";
 
     let (mut methods, mut on_whole_vectors, mut operators) = (BTreeMap::<_, String>::new(), String::new(), Vec::new());
+    let mut seen = Docs::default();
     for generic in used(merged) {
         let Kind::Operation { method, .. } = &generic.kind else { continue };
-        let definition =
-            format!("\n{}{}", generic.cfg.attribute(), function(merged, (generic, 0), &mut Docs::default()));
+        let definition = format!("\n{}{}", generic.cfg.attribute(), function(merged, (generic, 0), &mut seen));
         let Some(method) = method else {
             on_whole_vectors += &definition;
             continue;

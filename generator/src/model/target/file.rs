@@ -45,9 +45,9 @@ pub struct TargetFile {
     /// Left out of the checked-in set.
     #[serde(default)]
     pub on_demand: bool,
-    /// A bare `generate` writes no LLVM IR for it.
+    /// A bare `generate` writes neither OpenCL C nor LLVM IR for it.
     #[serde(default)]
-    pub llvm_on_demand: bool,
+    pub only_rust_in_overview: bool,
     /// What has(…) and needs test.
     #[serde(default)]
     pub capabilities: Vec<String>,

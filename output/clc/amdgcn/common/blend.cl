@@ -24,14 +24,14 @@
 
 #else // What follows is read once for each width.
 
-CLC_INTERNAL floatN __clc_op_div(floatN a, floatN b);
-CLC_INTERNAL halfN __clc_op_fma(halfN a, halfN b, halfN c);
-CLC_INTERNAL floatN __clc_op_mad(floatN a, floatN b, floatN c);
-CLC_INTERNAL floatN __clc_op_max(floatN a, floatN b);
-CLC_INTERNAL floatN __clc_mix(floatN x, floatN y, floatN a);
-CLC_INTERNAL floatN __clc_smoothstep(floatN edge0, floatN edge1, floatN x);
+CLC_INTERNAL floatN __clc_op_div(floatN, floatN);
+CLC_INTERNAL halfN __clc_op_fma(halfN, halfN, halfN);
+CLC_INTERNAL floatN __clc_op_mad(floatN, floatN, floatN);
+CLC_INTERNAL floatN __clc_op_max(floatN, floatN);
+CLC_INTERNAL floatN __clc_mix(floatN, floatN, floatN);
+CLC_INTERNAL floatN __clc_smoothstep(floatN, floatN, floatN);
 #if defined(cl_khr_fp64)
-CLC_INTERNAL doubleN __clc_mix(doubleN x, doubleN y, doubleN a);
+CLC_INTERNAL doubleN __clc_mix(doubleN, doubleN, doubleN);
 #endif
 
 // x + (y - x) * a, for a in [0, 1]. Of finite x and y it is finite, and exact at both ends.

@@ -77,12 +77,12 @@
 #define CLC_BODY "../amdgcn/geometric/lengths.cl"
 #include "../../generic/gentype.inc"
 
-CLC_INTERNAL int __clc_overflow_distance_overflows(float4 a, float4 b, int limit, int precision);
-CLC_INTERNAL float2 __clc_normalize_n2(float2 p);
-CLC_INTERNAL float3 __clc_normalize_n3(float3 p);
-CLC_INTERNAL float4 __clc_normalize_n4(float4 p);
+CLC_INTERNAL int __clc_overflow_distance_overflows(float4, float4, int, int);
+CLC_INTERNAL float2 __clc_normalize_n2(float2);
+CLC_INTERNAL float3 __clc_normalize_n3(float3);
+CLC_INTERNAL float4 __clc_normalize_n4(float4);
 #if defined(cl_khr_fp64)
-CLC_INTERNAL int __clc_overflow_distance_overflows(double4 a, double4 b, int limit, int precision);
+CLC_INTERNAL int __clc_overflow_distance_overflows(double4, double4, int, int);
 #endif
 
 CLC_INLINE half __clc_lengths_distance_extreme_n2(half2 a, half2 b) {
@@ -788,26 +788,26 @@ CLC_INTERNAL float4 __clc_normalize_n4(float4 p) {
 
 #else // What follows is read once for each width.
 
-CLC_INTERNAL floatN __clc_op_approx_sqrt(floatN x);
-CLC_INTERNAL halfN __clc_op_copysign(halfN x, halfN y);
-CLC_INTERNAL floatN __clc_op_copysign(floatN x, floatN y);
-CLC_INTERNAL floatN __clc_op_div(floatN a, floatN b);
-CLC_INTERNAL halfN __clc_op_fabs(halfN x);
-CLC_INTERNAL floatN __clc_op_fabs(floatN x);
-CLC_INTERNAL floatN __clc_op_mad(floatN a, floatN b, floatN c);
-CLC_INTERNAL floatN __clc_op_sqrt(floatN a);
-CLC_INTERNAL floatN __clc_double_word_dw_add(floatN a0, floatN a1, floatN b0, floatN b1, private floatN *out1);
-CLC_INTERNAL floatN __clc_double_word_dw_sqrt(floatN a0, floatN a1, private floatN *out1);
-CLC_INTERNAL floatN __clc_double_word_fast_two_sum(floatN a, floatN b, private floatN *out1);
-CLC_INTERNAL floatN __clc_double_word_two_product(floatN a, floatN b, private floatN *out1);
-CLC_INTERNAL halfN __clc_length_n1(halfN p);
+CLC_INTERNAL floatN __clc_op_approx_sqrt(floatN);
+CLC_INTERNAL halfN __clc_op_copysign(halfN, halfN);
+CLC_INTERNAL floatN __clc_op_copysign(floatN, floatN);
+CLC_INTERNAL floatN __clc_op_div(floatN, floatN);
+CLC_INTERNAL halfN __clc_op_fabs(halfN);
+CLC_INTERNAL floatN __clc_op_fabs(floatN);
+CLC_INTERNAL floatN __clc_op_mad(floatN, floatN, floatN);
+CLC_INTERNAL floatN __clc_op_sqrt(floatN);
+CLC_INTERNAL floatN __clc_double_word_dw_add(floatN, floatN, floatN, floatN, private floatN *);
+CLC_INTERNAL floatN __clc_double_word_dw_sqrt(floatN, floatN, private floatN *);
+CLC_INTERNAL floatN __clc_double_word_fast_two_sum(floatN, floatN, private floatN *);
+CLC_INTERNAL floatN __clc_double_word_two_product(floatN, floatN, private floatN *);
+CLC_INTERNAL halfN __clc_length_n1(halfN);
 #if defined(cl_khr_fp64)
-CLC_INTERNAL doubleN __clc_op_copysign(doubleN x, doubleN y);
-CLC_INTERNAL doubleN __clc_op_fabs(doubleN x);
-CLC_INTERNAL doubleN __clc_double_word_dw_add(doubleN a0, doubleN a1, doubleN b0, doubleN b1, private doubleN *out1);
-CLC_INTERNAL doubleN __clc_double_word_dw_sqrt(doubleN a0, doubleN a1, private doubleN *out1);
-CLC_INTERNAL doubleN __clc_double_word_fast_two_sum(doubleN a, doubleN b, private doubleN *out1);
-CLC_INTERNAL doubleN __clc_double_word_two_product(doubleN a, doubleN b, private doubleN *out1);
+CLC_INTERNAL doubleN __clc_op_copysign(doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_op_fabs(doubleN);
+CLC_INTERNAL doubleN __clc_double_word_dw_add(doubleN, doubleN, doubleN, doubleN, private doubleN *);
+CLC_INTERNAL doubleN __clc_double_word_dw_sqrt(doubleN, doubleN, private doubleN *);
+CLC_INTERNAL doubleN __clc_double_word_fast_two_sum(doubleN, doubleN, private doubleN *);
+CLC_INTERNAL doubleN __clc_double_word_two_product(doubleN, doubleN, private doubleN *);
 #endif
 
 CLC_INTERNAL halfN __clc_distance_n1(halfN a, halfN b) {

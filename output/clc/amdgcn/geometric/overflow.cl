@@ -118,19 +118,19 @@ CLC_INLINE int __clc_overflow_distance_overflows(double4 a, double4 b, int limit
 
 #else // What follows is read once for each width.
 
-CLC_INTERNAL intN __clc_op_exponent(floatN x);
-CLC_INTERNAL floatN __clc_op_fabs(floatN x);
-CLC_INTERNAL floatN __clc_op_fraction(floatN x);
-CLC_INTERNAL floatN __clc_op_trunc(floatN x);
-CLC_INTERNAL floatN __clc_double_word_two_product(floatN a, floatN b, private floatN *out1);
-CLC_INTERNAL floatN __clc_overflow_leading_digit(floatN x, intN n);
-CLC_INTERNAL intN __clc_clamp(intN x, intN low, intN high);
+CLC_INTERNAL intN __clc_op_exponent(floatN);
+CLC_INTERNAL floatN __clc_op_fabs(floatN);
+CLC_INTERNAL floatN __clc_op_fraction(floatN);
+CLC_INTERNAL floatN __clc_op_trunc(floatN);
+CLC_INTERNAL floatN __clc_double_word_two_product(floatN, floatN, private floatN *);
+CLC_INTERNAL floatN __clc_overflow_leading_digit(floatN, intN);
+CLC_INTERNAL intN __clc_clamp(intN, intN, intN);
 #if defined(cl_khr_fp64)
-CLC_INTERNAL intN __clc_op_exponent(doubleN x);
-CLC_INTERNAL doubleN __clc_op_fabs(doubleN x);
-CLC_INTERNAL doubleN __clc_op_fraction(doubleN x);
-CLC_INTERNAL doubleN __clc_double_word_two_product(doubleN a, doubleN b, private doubleN *out1);
-CLC_INTERNAL doubleN __clc_overflow_leading_digit(doubleN x, intN n);
+CLC_INTERNAL intN __clc_op_exponent(doubleN);
+CLC_INTERNAL doubleN __clc_op_fabs(doubleN);
+CLC_INTERNAL doubleN __clc_op_fraction(doubleN);
+CLC_INTERNAL doubleN __clc_double_word_two_product(doubleN, doubleN, private doubleN *);
+CLC_INTERNAL doubleN __clc_overflow_leading_digit(doubleN, intN);
 #endif
 
 // The digit of x·2ⁿ before the point, with the sign of x. x is a part of the product of two fractions.

@@ -288,13 +288,13 @@ CLC_PUBLIC half dot(half4 a, half4 b) {
 
 #else // What follows is read once for each width.
 
-CLC_INTERNAL floatN __clc_op_fabs(floatN x);
-CLC_INTERNAL floatN __clc_double_word_dw_add(floatN a0, floatN a1, floatN b0, floatN b1, private floatN *out1);
-CLC_INTERNAL floatN __clc_double_word_two_product(floatN a, floatN b, private floatN *out1);
+CLC_INTERNAL floatN __clc_op_fabs(floatN);
+CLC_INTERNAL floatN __clc_double_word_dw_add(floatN, floatN, floatN, floatN, private floatN *);
+CLC_INTERNAL floatN __clc_double_word_two_product(floatN, floatN, private floatN *);
 #if defined(cl_khr_fp64)
-CLC_INTERNAL doubleN __clc_op_fabs(doubleN x);
-CLC_INTERNAL doubleN __clc_double_word_dw_add(doubleN a0, doubleN a1, doubleN b0, doubleN b1, private doubleN *out1);
-CLC_INTERNAL doubleN __clc_double_word_two_product(doubleN a, doubleN b, private doubleN *out1);
+CLC_INTERNAL doubleN __clc_op_fabs(doubleN);
+CLC_INTERNAL doubleN __clc_double_word_dw_add(doubleN, doubleN, doubleN, doubleN, private doubleN *);
+CLC_INTERNAL doubleN __clc_double_word_two_product(doubleN, doubleN, private doubleN *);
 #endif
 
 CLC_INTERNAL halfN __clc_float_dot_n1(halfN a, halfN b) {

@@ -56,9 +56,9 @@ CLC_INTERNAL uint __clc_dot_of_bytes_u8_u32(uchar4 a, uchar4 b) {
 
 #else // What follows is read once for each width.
 
-CLC_INTERNAL intN __clc_op_dot4_i32(intN a, intN b);
-CLC_INTERNAL intN __clc_op_dot4_i32(uintN a, intN b);
-CLC_INTERNAL intN __clc_op_dot4_u32(intN a, uintN b);
-CLC_INTERNAL intN __clc_op_dot4_u32(uintN a, uintN b);
+CLC_INTERNAL intN __clc_op_dot4_i32(intN, intN);
+CLC_INTERNAL intN __clc_op_dot4_i32(uintN, intN);
+CLC_INTERNAL intN __clc_op_dot4_u32(intN, uintN);
+CLC_INTERNAL intN __clc_op_dot4_u32(uintN, uintN);
 
 #endif

@@ -13,10 +13,10 @@
 
 #else // What follows is read once for each width.
 
-CLC_INTERNAL halfN __clc_op_fabs(halfN x);
-CLC_INTERNAL floatN __clc_op_fabs(floatN x);
+CLC_INTERNAL halfN __clc_op_fabs(halfN);
+CLC_INTERNAL floatN __clc_op_fabs(floatN);
 #if defined(cl_khr_fp64)
-CLC_INTERNAL doubleN __clc_op_fabs(doubleN x);
+CLC_INTERNAL doubleN __clc_op_fabs(doubleN);
 #endif
 
 // The e for which |x| / 2^e is in [1/2, 1). 0 for zeros, infinities and NaN.

@@ -12,20 +12,20 @@
 
 #else // What follows is read once for each width.
 
-CLC_INTERNAL floatN __clc_op_fma(floatN a, floatN b, floatN c);
-CLC_INTERNAL floatN __clc_op_mad(floatN a, floatN b, floatN c);
-CLC_INTERNAL floatN __clc_op_max(floatN a, floatN b);
-CLC_INTERNAL halfN __clc_op_narrow_half_f16(floatN x);
-CLC_INTERNAL floatN __clc_op_widen_half(halfN x);
-CLC_INTERNAL halfN __clc_mix(halfN x, halfN y, halfN a);
-CLC_INTERNAL floatN __clc_mix(floatN x, floatN y, floatN a);
-CLC_INTERNAL halfN __clc_smoothstep(halfN edge0, halfN edge1, halfN x);
-CLC_INTERNAL floatN __clc_smoothstep(floatN edge0, floatN edge1, floatN x);
+CLC_INTERNAL floatN __clc_op_fma(floatN, floatN, floatN);
+CLC_INTERNAL floatN __clc_op_mad(floatN, floatN, floatN);
+CLC_INTERNAL floatN __clc_op_max(floatN, floatN);
+CLC_INTERNAL halfN __clc_op_narrow_half_f16(floatN);
+CLC_INTERNAL floatN __clc_op_widen_half(halfN);
+CLC_INTERNAL halfN __clc_mix(halfN, halfN, halfN);
+CLC_INTERNAL floatN __clc_mix(floatN, floatN, floatN);
+CLC_INTERNAL halfN __clc_smoothstep(halfN, halfN, halfN);
+CLC_INTERNAL floatN __clc_smoothstep(floatN, floatN, floatN);
 #if defined(cl_khr_fp64)
-CLC_INTERNAL doubleN __clc_op_fma(doubleN a, doubleN b, doubleN c);
-CLC_INTERNAL doubleN __clc_op_mad(doubleN a, doubleN b, doubleN c);
-CLC_INTERNAL doubleN __clc_op_max(doubleN a, doubleN b);
-CLC_INTERNAL doubleN __clc_smoothstep(doubleN edge0, doubleN edge1, doubleN x);
+CLC_INTERNAL doubleN __clc_op_fma(doubleN, doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_op_mad(doubleN, doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_op_max(doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_smoothstep(doubleN, doubleN, doubleN);
 #endif
 
 #if !defined(CLC_OVERRIDE_mix_f16)

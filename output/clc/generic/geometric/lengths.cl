@@ -10,56 +10,56 @@
 #define CLC_BODY "geometric/lengths.cl"
 #include "../gentype.inc"
 
-CLC_INTERNAL float2 __clc_lengths_normalize_extreme_n2(float2 p, int is_small);
-CLC_INTERNAL float3 __clc_lengths_normalize_extreme_n3(float3 p, int is_small);
-CLC_INTERNAL float4 __clc_lengths_normalize_extreme_n4(float4 p, int is_small);
-CLC_INTERNAL float2 __clc_fast_normalize_n2(float2 p);
-CLC_INTERNAL float3 __clc_fast_normalize_n3(float3 p);
-CLC_INTERNAL float4 __clc_fast_normalize_n4(float4 p);
-CLC_INTERNAL half2 __clc_normalize_n2(half2 p);
-CLC_INTERNAL float2 __clc_normalize_n2(float2 p);
-CLC_INTERNAL half3 __clc_normalize_n3(half3 p);
-CLC_INTERNAL float3 __clc_normalize_n3(float3 p);
-CLC_INTERNAL half4 __clc_normalize_n4(half4 p);
-CLC_INTERNAL float4 __clc_normalize_n4(float4 p);
+CLC_INTERNAL float2 __clc_lengths_normalize_extreme_n2(float2, int);
+CLC_INTERNAL float3 __clc_lengths_normalize_extreme_n3(float3, int);
+CLC_INTERNAL float4 __clc_lengths_normalize_extreme_n4(float4, int);
+CLC_INTERNAL float2 __clc_fast_normalize_n2(float2);
+CLC_INTERNAL float3 __clc_fast_normalize_n3(float3);
+CLC_INTERNAL float4 __clc_fast_normalize_n4(float4);
+CLC_INTERNAL half2 __clc_normalize_n2(half2);
+CLC_INTERNAL float2 __clc_normalize_n2(float2);
+CLC_INTERNAL half3 __clc_normalize_n3(half3);
+CLC_INTERNAL float3 __clc_normalize_n3(float3);
+CLC_INTERNAL half4 __clc_normalize_n4(half4);
+CLC_INTERNAL float4 __clc_normalize_n4(float4);
 #if defined(cl_khr_fp64)
-CLC_INTERNAL half __clc_lengths_distance_extreme_n2(half2 a, half2 b);
-CLC_INTERNAL float __clc_lengths_distance_extreme_n2(float2 a, float2 b);
-CLC_INTERNAL double __clc_lengths_distance_extreme_n2(double2 a, double2 b);
-CLC_INTERNAL half __clc_lengths_distance_extreme_n3(half3 a, half3 b);
-CLC_INTERNAL float __clc_lengths_distance_extreme_n3(float3 a, float3 b);
-CLC_INTERNAL double __clc_lengths_distance_extreme_n3(double3 a, double3 b);
-CLC_INTERNAL half __clc_lengths_distance_extreme_n4(half4 a, half4 b);
-CLC_INTERNAL float __clc_lengths_distance_extreme_n4(float4 a, float4 b);
-CLC_INTERNAL double __clc_lengths_distance_extreme_n4(double4 a, double4 b);
-CLC_INTERNAL double2 __clc_lengths_normalize_extreme_n2(double2 p, int is_small);
-CLC_INTERNAL double3 __clc_lengths_normalize_extreme_n3(double3 p, int is_small);
-CLC_INTERNAL double4 __clc_lengths_normalize_extreme_n4(double4 p, int is_small);
-CLC_INTERNAL int __clc_overflow_distance_overflows(double4 a, double4 b, int limit, int precision);
-CLC_INTERNAL half __clc_distance_n2(half2 a, half2 b);
-CLC_INTERNAL float __clc_distance_n2(float2 a, float2 b);
-CLC_INTERNAL double __clc_distance_n2(double2 a, double2 b);
-CLC_INTERNAL half __clc_distance_n3(half3 a, half3 b);
-CLC_INTERNAL float __clc_distance_n3(float3 a, float3 b);
-CLC_INTERNAL double __clc_distance_n3(double3 a, double3 b);
-CLC_INTERNAL half __clc_distance_n4(half4 a, half4 b);
-CLC_INTERNAL float __clc_distance_n4(float4 a, float4 b);
-CLC_INTERNAL double __clc_distance_n4(double4 a, double4 b);
-CLC_INTERNAL float __clc_fast_distance_n2(float2 a, float2 b);
-CLC_INTERNAL float __clc_fast_distance_n3(float3 a, float3 b);
-CLC_INTERNAL float __clc_fast_distance_n4(float4 a, float4 b);
-CLC_INTERNAL float __clc_fast_length_n2(float2 p);
-CLC_INTERNAL float __clc_fast_length_n3(float3 p);
-CLC_INTERNAL float __clc_fast_length_n4(float4 p);
-CLC_INTERNAL half __clc_length_n2(half2 p);
-CLC_INTERNAL float __clc_length_n2(float2 p);
-CLC_INTERNAL half __clc_length_n3(half3 p);
-CLC_INTERNAL float __clc_length_n3(float3 p);
-CLC_INTERNAL half __clc_length_n4(half4 p);
-CLC_INTERNAL float __clc_length_n4(float4 p);
-CLC_INTERNAL double2 __clc_normalize_n2(double2 p);
-CLC_INTERNAL double3 __clc_normalize_n3(double3 p);
-CLC_INTERNAL double4 __clc_normalize_n4(double4 p);
+CLC_INTERNAL half __clc_lengths_distance_extreme_n2(half2, half2);
+CLC_INTERNAL float __clc_lengths_distance_extreme_n2(float2, float2);
+CLC_INTERNAL double __clc_lengths_distance_extreme_n2(double2, double2);
+CLC_INTERNAL half __clc_lengths_distance_extreme_n3(half3, half3);
+CLC_INTERNAL float __clc_lengths_distance_extreme_n3(float3, float3);
+CLC_INTERNAL double __clc_lengths_distance_extreme_n3(double3, double3);
+CLC_INTERNAL half __clc_lengths_distance_extreme_n4(half4, half4);
+CLC_INTERNAL float __clc_lengths_distance_extreme_n4(float4, float4);
+CLC_INTERNAL double __clc_lengths_distance_extreme_n4(double4, double4);
+CLC_INTERNAL double2 __clc_lengths_normalize_extreme_n2(double2, int);
+CLC_INTERNAL double3 __clc_lengths_normalize_extreme_n3(double3, int);
+CLC_INTERNAL double4 __clc_lengths_normalize_extreme_n4(double4, int);
+CLC_INTERNAL int __clc_overflow_distance_overflows(double4, double4, int, int);
+CLC_INTERNAL half __clc_distance_n2(half2, half2);
+CLC_INTERNAL float __clc_distance_n2(float2, float2);
+CLC_INTERNAL double __clc_distance_n2(double2, double2);
+CLC_INTERNAL half __clc_distance_n3(half3, half3);
+CLC_INTERNAL float __clc_distance_n3(float3, float3);
+CLC_INTERNAL double __clc_distance_n3(double3, double3);
+CLC_INTERNAL half __clc_distance_n4(half4, half4);
+CLC_INTERNAL float __clc_distance_n4(float4, float4);
+CLC_INTERNAL double __clc_distance_n4(double4, double4);
+CLC_INTERNAL float __clc_fast_distance_n2(float2, float2);
+CLC_INTERNAL float __clc_fast_distance_n3(float3, float3);
+CLC_INTERNAL float __clc_fast_distance_n4(float4, float4);
+CLC_INTERNAL float __clc_fast_length_n2(float2);
+CLC_INTERNAL float __clc_fast_length_n3(float3);
+CLC_INTERNAL float __clc_fast_length_n4(float4);
+CLC_INTERNAL half __clc_length_n2(half2);
+CLC_INTERNAL float __clc_length_n2(float2);
+CLC_INTERNAL half __clc_length_n3(half3);
+CLC_INTERNAL float __clc_length_n3(float3);
+CLC_INTERNAL half __clc_length_n4(half4);
+CLC_INTERNAL float __clc_length_n4(float4);
+CLC_INTERNAL double2 __clc_normalize_n2(double2);
+CLC_INTERNAL double3 __clc_normalize_n3(double3);
+CLC_INTERNAL double4 __clc_normalize_n4(double4);
 #endif
 
 #if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_lengths_distance_extreme_n2_f16)
@@ -1061,27 +1061,27 @@ CLC_PUBLIC double4 normalize(double4 p) {
 
 #else // What follows is read once for each width.
 
-CLC_INTERNAL floatN __clc_op_approx_rsqrt(floatN x);
-CLC_INTERNAL halfN __clc_op_copysign(halfN x, halfN y);
-CLC_INTERNAL floatN __clc_op_copysign(floatN x, floatN y);
-CLC_INTERNAL halfN __clc_op_fabs(halfN x);
-CLC_INTERNAL floatN __clc_op_fabs(floatN x);
-CLC_INTERNAL floatN __clc_op_mad(floatN a, floatN b, floatN c);
-CLC_INTERNAL halfN __clc_op_narrow_half_f16(floatN x);
-CLC_INTERNAL floatN __clc_op_widen_half(halfN x);
-CLC_INTERNAL halfN __clc_distance_n1(halfN a, halfN b);
-CLC_INTERNAL floatN __clc_distance_n1(floatN a, floatN b);
-CLC_INTERNAL halfN __clc_normalize_n1(halfN p);
-CLC_INTERNAL floatN __clc_normalize_n1(floatN p);
+CLC_INTERNAL floatN __clc_op_approx_rsqrt(floatN);
+CLC_INTERNAL halfN __clc_op_copysign(halfN, halfN);
+CLC_INTERNAL floatN __clc_op_copysign(floatN, floatN);
+CLC_INTERNAL halfN __clc_op_fabs(halfN);
+CLC_INTERNAL floatN __clc_op_fabs(floatN);
+CLC_INTERNAL floatN __clc_op_mad(floatN, floatN, floatN);
+CLC_INTERNAL halfN __clc_op_narrow_half_f16(floatN);
+CLC_INTERNAL floatN __clc_op_widen_half(halfN);
+CLC_INTERNAL halfN __clc_distance_n1(halfN, halfN);
+CLC_INTERNAL floatN __clc_distance_n1(floatN, floatN);
+CLC_INTERNAL halfN __clc_normalize_n1(halfN);
+CLC_INTERNAL floatN __clc_normalize_n1(floatN);
 #if defined(cl_khr_fp64)
-CLC_INTERNAL doubleN __clc_op_copysign(doubleN x, doubleN y);
-CLC_INTERNAL doubleN __clc_op_fabs(doubleN x);
-CLC_INTERNAL doubleN __clc_double_word_dw_add(doubleN a0, doubleN a1, doubleN b0, doubleN b1, private doubleN *out1);
-CLC_INTERNAL doubleN __clc_double_word_dw_sqrt(doubleN a0, doubleN a1, private doubleN *out1);
-CLC_INTERNAL doubleN __clc_double_word_fast_two_sum(doubleN a, doubleN b, private doubleN *out1);
-CLC_INTERNAL doubleN __clc_double_word_two_product(doubleN a, doubleN b, private doubleN *out1);
-CLC_INTERNAL doubleN __clc_distance_n1(doubleN a, doubleN b);
-CLC_INTERNAL doubleN __clc_normalize_n1(doubleN p);
+CLC_INTERNAL doubleN __clc_op_copysign(doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_op_fabs(doubleN);
+CLC_INTERNAL doubleN __clc_double_word_dw_add(doubleN, doubleN, doubleN, doubleN, private doubleN *);
+CLC_INTERNAL doubleN __clc_double_word_dw_sqrt(doubleN, doubleN, private doubleN *);
+CLC_INTERNAL doubleN __clc_double_word_fast_two_sum(doubleN, doubleN, private doubleN *);
+CLC_INTERNAL doubleN __clc_double_word_two_product(doubleN, doubleN, private doubleN *);
+CLC_INTERNAL doubleN __clc_distance_n1(doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_normalize_n1(doubleN);
 #endif
 
 #if !defined(CLC_OVERRIDE_distance_n1_f16)

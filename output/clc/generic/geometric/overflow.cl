@@ -65,14 +65,14 @@ CLC_COLD int __clc_overflow_distance_overflows(double4 a, double4 b, int limit, 
 
 #else // What follows is read once for each width.
 
-CLC_INTERNAL intN __clc_clamp(intN x, intN low, intN high);
+CLC_INTERNAL intN __clc_clamp(intN, intN, intN);
 #if defined(cl_khr_fp64)
-CLC_INTERNAL intN __clc_op_exponent(doubleN x);
-CLC_INTERNAL doubleN __clc_op_fabs(doubleN x);
-CLC_INTERNAL doubleN __clc_op_fraction(doubleN x);
-CLC_INTERNAL doubleN __clc_op_trunc(doubleN x);
-CLC_INTERNAL doubleN __clc_double_word_two_product(doubleN a, doubleN b, private doubleN *out1);
-CLC_INTERNAL doubleN __clc_overflow_leading_digit(doubleN x, intN n);
+CLC_INTERNAL intN __clc_op_exponent(doubleN);
+CLC_INTERNAL doubleN __clc_op_fabs(doubleN);
+CLC_INTERNAL doubleN __clc_op_fraction(doubleN);
+CLC_INTERNAL doubleN __clc_op_trunc(doubleN);
+CLC_INTERNAL doubleN __clc_double_word_two_product(doubleN, doubleN, private doubleN *);
+CLC_INTERNAL doubleN __clc_overflow_leading_digit(doubleN, intN);
 #endif
 
 #if defined(cl_khr_fp64)

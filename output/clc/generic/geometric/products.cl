@@ -10,28 +10,28 @@
 #define CLC_BODY "geometric/products.cl"
 #include "../gentype.inc"
 
-CLC_INTERNAL float __clc_products_dot_rescaled_n2(float2 a, float2 b);
-CLC_INTERNAL float __clc_products_dot_rescaled_n3(float3 a, float3 b);
-CLC_INTERNAL float __clc_products_dot_rescaled_n4(float4 a, float4 b);
-CLC_INTERNAL half3 __clc_cross_n3(half3 a, half3 b);
-CLC_INTERNAL float3 __clc_cross_n3(float3 a, float3 b);
-CLC_INTERNAL half4 __clc_cross_n4(half4 a, half4 b);
-CLC_INTERNAL float4 __clc_cross_n4(float4 a, float4 b);
-CLC_INTERNAL half __clc_float_dot_n2(half2 a, half2 b);
-CLC_INTERNAL float __clc_float_dot_n2(float2 a, float2 b);
-CLC_INTERNAL half __clc_float_dot_n3(half3 a, half3 b);
-CLC_INTERNAL float __clc_float_dot_n3(float3 a, float3 b);
-CLC_INTERNAL half __clc_float_dot_n4(half4 a, half4 b);
-CLC_INTERNAL float __clc_float_dot_n4(float4 a, float4 b);
+CLC_INTERNAL float __clc_products_dot_rescaled_n2(float2, float2);
+CLC_INTERNAL float __clc_products_dot_rescaled_n3(float3, float3);
+CLC_INTERNAL float __clc_products_dot_rescaled_n4(float4, float4);
+CLC_INTERNAL half3 __clc_cross_n3(half3, half3);
+CLC_INTERNAL float3 __clc_cross_n3(float3, float3);
+CLC_INTERNAL half4 __clc_cross_n4(half4, half4);
+CLC_INTERNAL float4 __clc_cross_n4(float4, float4);
+CLC_INTERNAL half __clc_float_dot_n2(half2, half2);
+CLC_INTERNAL float __clc_float_dot_n2(float2, float2);
+CLC_INTERNAL half __clc_float_dot_n3(half3, half3);
+CLC_INTERNAL float __clc_float_dot_n3(float3, float3);
+CLC_INTERNAL half __clc_float_dot_n4(half4, half4);
+CLC_INTERNAL float __clc_float_dot_n4(float4, float4);
 #if defined(cl_khr_fp64)
-CLC_INTERNAL double __clc_products_dot_rescaled_n2(double2 a, double2 b);
-CLC_INTERNAL double __clc_products_dot_rescaled_n3(double3 a, double3 b);
-CLC_INTERNAL double __clc_products_dot_rescaled_n4(double4 a, double4 b);
-CLC_INTERNAL double3 __clc_cross_n3(double3 a, double3 b);
-CLC_INTERNAL double4 __clc_cross_n4(double4 a, double4 b);
-CLC_INTERNAL double __clc_float_dot_n2(double2 a, double2 b);
-CLC_INTERNAL double __clc_float_dot_n3(double3 a, double3 b);
-CLC_INTERNAL double __clc_float_dot_n4(double4 a, double4 b);
+CLC_INTERNAL double __clc_products_dot_rescaled_n2(double2, double2);
+CLC_INTERNAL double __clc_products_dot_rescaled_n3(double3, double3);
+CLC_INTERNAL double __clc_products_dot_rescaled_n4(double4, double4);
+CLC_INTERNAL double3 __clc_cross_n3(double3, double3);
+CLC_INTERNAL double4 __clc_cross_n4(double4, double4);
+CLC_INTERNAL double __clc_float_dot_n2(double2, double2);
+CLC_INTERNAL double __clc_float_dot_n3(double3, double3);
+CLC_INTERNAL double __clc_float_dot_n4(double4, double4);
 #endif
 
 #if !defined(CLC_OVERRIDE_products_dot_rescaled_n2_f32)
@@ -554,18 +554,18 @@ CLC_PUBLIC double dot(double4 a, double4 b) {
 
 #else // What follows is read once for each width.
 
-CLC_INTERNAL floatN __clc_op_fabs(floatN x);
-CLC_INTERNAL halfN __clc_op_narrow_half_f16(floatN x);
-CLC_INTERNAL floatN __clc_op_widen_half(halfN x);
-CLC_INTERNAL floatN __clc_double_word_dw_add(floatN a0, floatN a1, floatN b0, floatN b1, private floatN *out1);
-CLC_INTERNAL floatN __clc_double_word_two_product(floatN a, floatN b, private floatN *out1);
-CLC_INTERNAL halfN __clc_float_dot_n1(halfN a, halfN b);
-CLC_INTERNAL floatN __clc_float_dot_n1(floatN a, floatN b);
+CLC_INTERNAL floatN __clc_op_fabs(floatN);
+CLC_INTERNAL halfN __clc_op_narrow_half_f16(floatN);
+CLC_INTERNAL floatN __clc_op_widen_half(halfN);
+CLC_INTERNAL floatN __clc_double_word_dw_add(floatN, floatN, floatN, floatN, private floatN *);
+CLC_INTERNAL floatN __clc_double_word_two_product(floatN, floatN, private floatN *);
+CLC_INTERNAL halfN __clc_float_dot_n1(halfN, halfN);
+CLC_INTERNAL floatN __clc_float_dot_n1(floatN, floatN);
 #if defined(cl_khr_fp64)
-CLC_INTERNAL doubleN __clc_op_fabs(doubleN x);
-CLC_INTERNAL doubleN __clc_double_word_dw_add(doubleN a0, doubleN a1, doubleN b0, doubleN b1, private doubleN *out1);
-CLC_INTERNAL doubleN __clc_double_word_two_product(doubleN a, doubleN b, private doubleN *out1);
-CLC_INTERNAL doubleN __clc_float_dot_n1(doubleN a, doubleN b);
+CLC_INTERNAL doubleN __clc_op_fabs(doubleN);
+CLC_INTERNAL doubleN __clc_double_word_dw_add(doubleN, doubleN, doubleN, doubleN, private doubleN *);
+CLC_INTERNAL doubleN __clc_double_word_two_product(doubleN, doubleN, private doubleN *);
+CLC_INTERNAL doubleN __clc_float_dot_n1(doubleN, doubleN);
 #endif
 
 #if !defined(CLC_OVERRIDE_float_dot_n1_f16)

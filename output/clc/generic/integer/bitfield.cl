@@ -12,10 +12,10 @@
 
 #else // What follows is read once for each width.
 
-CLC_INTERNAL intN __clc_bitselect(intN a, intN b, intN c);
-CLC_INTERNAL uintN __clc_bitselect(uintN a, uintN b, uintN c);
-CLC_INTERNAL longN __clc_bitselect(longN a, longN b, longN c);
-CLC_INTERNAL ulongN __clc_bitselect(ulongN a, ulongN b, ulongN c);
+CLC_INTERNAL intN __clc_bitselect(intN, intN, intN);
+CLC_INTERNAL uintN __clc_bitselect(uintN, uintN, uintN);
+CLC_INTERNAL longN __clc_bitselect(longN, longN, longN);
+CLC_INTERNAL ulongN __clc_bitselect(ulongN, ulongN, ulongN);
 
 // A word with its low `count` bits set, for a count from 0 to its size.
 CLC_INLINE uintN __clc_bitfield_ones(uintN count) {

@@ -10,10 +10,10 @@
 #define CLC_BODY "integer/dot.cl"
 #include "../gentype.inc"
 
-CLC_INTERNAL int __clc_dot_of_bytes_i8_i32(char4 a, char4 b);
-CLC_INTERNAL int __clc_dot_of_bytes_i8_i32(uchar4 a, char4 b);
-CLC_INTERNAL int __clc_dot_of_bytes_u8_i32(char4 a, uchar4 b);
-CLC_INTERNAL uint __clc_dot_of_bytes_u8_u32(uchar4 a, uchar4 b);
+CLC_INTERNAL int __clc_dot_of_bytes_i8_i32(char4, char4);
+CLC_INTERNAL int __clc_dot_of_bytes_i8_i32(uchar4, char4);
+CLC_INTERNAL int __clc_dot_of_bytes_u8_i32(char4, uchar4);
+CLC_INTERNAL uint __clc_dot_of_bytes_u8_u32(uchar4, uchar4);
 
 #if !defined(CLC_OVERRIDE_dot_of_bytes_i8_i32_i8)
 // The sum of the four products, which always fits.

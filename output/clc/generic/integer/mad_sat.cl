@@ -12,18 +12,18 @@
 
 #else // What follows is read once for each width.
 
-CLC_INTERNAL ulongN __clc_op_add_sat(ulongN a, ulongN b);
-CLC_INTERNAL shortN __clc_op_max(shortN a, shortN b);
-CLC_INTERNAL intN __clc_op_max(intN a, intN b);
-CLC_INTERNAL longN __clc_op_max(longN a, longN b);
-CLC_INTERNAL shortN __clc_op_min(shortN a, shortN b);
-CLC_INTERNAL ushortN __clc_op_min(ushortN a, ushortN b);
-CLC_INTERNAL intN __clc_op_min(intN a, intN b);
-CLC_INTERNAL uintN __clc_op_min(uintN a, uintN b);
-CLC_INTERNAL longN __clc_op_min(longN a, longN b);
-CLC_INTERNAL ulongN __clc_op_min(ulongN a, ulongN b);
-CLC_INTERNAL longN __clc_op_mul_hi(longN a, longN b);
-CLC_INTERNAL ulongN __clc_op_mul_hi(ulongN a, ulongN b);
+CLC_INTERNAL ulongN __clc_op_add_sat(ulongN, ulongN);
+CLC_INTERNAL shortN __clc_op_max(shortN, shortN);
+CLC_INTERNAL intN __clc_op_max(intN, intN);
+CLC_INTERNAL longN __clc_op_max(longN, longN);
+CLC_INTERNAL shortN __clc_op_min(shortN, shortN);
+CLC_INTERNAL ushortN __clc_op_min(ushortN, ushortN);
+CLC_INTERNAL intN __clc_op_min(intN, intN);
+CLC_INTERNAL uintN __clc_op_min(uintN, uintN);
+CLC_INTERNAL longN __clc_op_min(longN, longN);
+CLC_INTERNAL ulongN __clc_op_min(ulongN, ulongN);
+CLC_INTERNAL longN __clc_op_mul_hi(longN, longN);
+CLC_INTERNAL ulongN __clc_op_mul_hi(ulongN, ulongN);
 
 // a * b + c, clamped to the range of the type.
 CLC_INTERNAL charN __clc_mad_sat(charN a, charN b, charN c) {

@@ -12,16 +12,15 @@
 
 #else // What follows is read once for each width.
 
-CLC_INTERNAL charN __clc_op_popcount(charN x);
-CLC_INTERNAL ucharN __clc_op_popcount(ucharN x);
-CLC_INTERNAL shortN __clc_op_popcount(shortN x);
-CLC_INTERNAL ushortN __clc_op_popcount(ushortN x);
-CLC_INTERNAL intN __clc_op_popcount(intN x);
-CLC_INTERNAL uintN __clc_op_popcount(uintN x);
-CLC_INTERNAL longN __clc_op_popcount(longN x);
-CLC_INTERNAL ulongN __clc_op_popcount(ulongN x);
+CLC_INTERNAL charN __clc_op_popcount(charN);
+CLC_INTERNAL ucharN __clc_op_popcount(ucharN);
+CLC_INTERNAL shortN __clc_op_popcount(shortN);
+CLC_INTERNAL ushortN __clc_op_popcount(ushortN);
+CLC_INTERNAL intN __clc_op_popcount(intN);
+CLC_INTERNAL uintN __clc_op_popcount(uintN);
+CLC_INTERNAL longN __clc_op_popcount(longN);
+CLC_INTERNAL ulongN __clc_op_popcount(ulongN);
 
-#if !defined(CLC_OVERRIDE_op_bit_reverse_i8)
 // The bits of x in the opposite order.
 CLC_INLINE charN __clc_op_bit_reverse(charN x) {
   // Swap neighbouring bits, then pairs, and so on up to halves.
@@ -31,18 +30,14 @@ CLC_INLINE charN __clc_op_bit_reverse(charN x) {
   ucharN bits_4 = (ucharN)((ucharN)((ucharN)(bits_3 & (uchar)15) << (uchar)4) | (ucharN)((ucharN)(bits_3 >> (uchar)4) & (uchar)15));
   return CLC_AS(bits_4, charN);
 }
-#endif
 
-#if !defined(CLC_OVERRIDE_op_bit_reverse_u8)
 CLC_INLINE ucharN __clc_op_bit_reverse(ucharN x) {
   ucharN bits = (ucharN)((ucharN)((ucharN)(x & (uchar)85) << (uchar)1) | (ucharN)((ucharN)(x >> (uchar)1) & (uchar)85));
   ucharN bits_2 = (ucharN)((ucharN)((ucharN)(bits & (uchar)51) << (uchar)2) | (ucharN)((ucharN)(bits >> (uchar)2) & (uchar)51));
   ucharN bits_3 = (ucharN)((ucharN)((ucharN)(bits_2 & (uchar)15) << (uchar)4) | (ucharN)((ucharN)(bits_2 >> (uchar)4) & (uchar)15));
   return bits_3;
 }
-#endif
 
-#if !defined(CLC_OVERRIDE_op_bit_reverse_i16)
 CLC_INLINE shortN __clc_op_bit_reverse(shortN x) {
   ushortN bits = CLC_AS(x, ushortN);
   ushortN bits_2 = (ushortN)((ushortN)((ushortN)(bits & (ushort)21845) << (ushort)1) | (ushortN)((ushortN)(bits >> (ushort)1) & (ushort)21845));
@@ -51,9 +46,7 @@ CLC_INLINE shortN __clc_op_bit_reverse(shortN x) {
   ushortN bits_5 = (ushortN)((ushortN)((ushortN)(bits_4 & (ushort)255) << (ushort)8) | (ushortN)((ushortN)(bits_4 >> (ushort)8) & (ushort)255));
   return CLC_AS(bits_5, shortN);
 }
-#endif
 
-#if !defined(CLC_OVERRIDE_op_bit_reverse_u16)
 CLC_INLINE ushortN __clc_op_bit_reverse(ushortN x) {
   ushortN bits = (ushortN)((ushortN)((ushortN)(x & (ushort)21845) << (ushort)1) | (ushortN)((ushortN)(x >> (ushort)1) & (ushort)21845));
   ushortN bits_2 = (ushortN)((ushortN)((ushortN)(bits & (ushort)13107) << (ushort)2) | (ushortN)((ushortN)(bits >> (ushort)2) & (ushort)13107));
@@ -61,9 +54,7 @@ CLC_INLINE ushortN __clc_op_bit_reverse(ushortN x) {
   ushortN bits_4 = (ushortN)((ushortN)((ushortN)(bits_3 & (ushort)255) << (ushort)8) | (ushortN)((ushortN)(bits_3 >> (ushort)8) & (ushort)255));
   return bits_4;
 }
-#endif
 
-#if !defined(CLC_OVERRIDE_op_bit_reverse_i32)
 CLC_INLINE intN __clc_op_bit_reverse(intN x) {
   uintN bits = CLC_AS(x, uintN);
   uintN bits_2 = ((bits & 0x55555555u) << 1u) | ((bits >> 1u) & 0x55555555u);
@@ -73,9 +64,7 @@ CLC_INLINE intN __clc_op_bit_reverse(intN x) {
   uintN bits_6 = ((bits_5 & 65535u) << 16u) | ((bits_5 >> 16u) & 65535u);
   return CLC_AS(bits_6, intN);
 }
-#endif
 
-#if !defined(CLC_OVERRIDE_op_bit_reverse_u32)
 CLC_INLINE uintN __clc_op_bit_reverse(uintN x) {
   uintN bits = ((x & 0x55555555u) << 1u) | ((x >> 1u) & 0x55555555u);
   uintN bits_2 = ((bits & 0x33333333u) << 2u) | ((bits >> 2u) & 0x33333333u);
@@ -84,9 +73,7 @@ CLC_INLINE uintN __clc_op_bit_reverse(uintN x) {
   uintN bits_5 = ((bits_4 & 65535u) << 16u) | ((bits_4 >> 16u) & 65535u);
   return bits_5;
 }
-#endif
 
-#if !defined(CLC_OVERRIDE_op_bit_reverse_i64)
 CLC_INLINE longN __clc_op_bit_reverse(longN x) {
   ulongN bits = CLC_AS(x, ulongN);
   ulongN bits_2 = ((bits & 0x5555555555555555UL) << 1UL) | ((bits >> 1UL) & 0x5555555555555555UL);
@@ -97,9 +84,7 @@ CLC_INLINE longN __clc_op_bit_reverse(longN x) {
   ulongN bits_7 = ((bits_6 & 0xffffffffUL) << 32UL) | ((bits_6 >> 32UL) & 0xffffffffUL);
   return CLC_AS(bits_7, longN);
 }
-#endif
 
-#if !defined(CLC_OVERRIDE_op_bit_reverse_u64)
 CLC_INLINE ulongN __clc_op_bit_reverse(ulongN x) {
   ulongN bits = ((x & 0x5555555555555555UL) << 1UL) | ((x >> 1UL) & 0x5555555555555555UL);
   ulongN bits_2 = ((bits & 0x3333333333333333UL) << 2UL) | ((bits >> 2UL) & 0x3333333333333333UL);
@@ -109,9 +94,7 @@ CLC_INLINE ulongN __clc_op_bit_reverse(ulongN x) {
   ulongN bits_6 = ((bits_5 & 0xffffffffUL) << 32UL) | ((bits_5 >> 32UL) & 0xffffffffUL);
   return bits_6;
 }
-#endif
 
-#if !defined(CLC_OVERRIDE_op_clz_i8)
 // The number of leading zero bits, which is the size of the type for 0.
 CLC_INLINE charN __clc_op_clz(charN x) {
   // Copy the leading one into every bit below it. Only the leading zeros stay clear.
@@ -121,18 +104,14 @@ CLC_INLINE charN __clc_op_clz(charN x) {
   ucharN filled_4 = (ucharN)(filled_3 | (ucharN)(filled_3 >> (uchar)4));
   return CLC_AS(__clc_op_popcount((ucharN)(~filled_4)), charN);
 }
-#endif
 
-#if !defined(CLC_OVERRIDE_op_clz_u8)
 CLC_INLINE ucharN __clc_op_clz(ucharN x) {
   ucharN filled = (ucharN)(x | (ucharN)(x >> (uchar)1));
   ucharN filled_2 = (ucharN)(filled | (ucharN)(filled >> (uchar)2));
   ucharN filled_3 = (ucharN)(filled_2 | (ucharN)(filled_2 >> (uchar)4));
   return __clc_op_popcount((ucharN)(~filled_3));
 }
-#endif
 
-#if !defined(CLC_OVERRIDE_op_clz_i16)
 CLC_INLINE shortN __clc_op_clz(shortN x) {
   ushortN filled = CLC_AS(x, ushortN);
   ushortN filled_2 = (ushortN)(filled | (ushortN)(filled >> (ushort)1));
@@ -141,9 +120,7 @@ CLC_INLINE shortN __clc_op_clz(shortN x) {
   ushortN filled_5 = (ushortN)(filled_4 | (ushortN)(filled_4 >> (ushort)8));
   return CLC_AS(__clc_op_popcount((ushortN)(~filled_5)), shortN);
 }
-#endif
 
-#if !defined(CLC_OVERRIDE_op_clz_u16)
 CLC_INLINE ushortN __clc_op_clz(ushortN x) {
   ushortN filled = (ushortN)(x | (ushortN)(x >> (ushort)1));
   ushortN filled_2 = (ushortN)(filled | (ushortN)(filled >> (ushort)2));
@@ -151,9 +128,7 @@ CLC_INLINE ushortN __clc_op_clz(ushortN x) {
   ushortN filled_4 = (ushortN)(filled_3 | (ushortN)(filled_3 >> (ushort)8));
   return __clc_op_popcount((ushortN)(~filled_4));
 }
-#endif
 
-#if !defined(CLC_OVERRIDE_op_clz_i32)
 CLC_INLINE intN __clc_op_clz(intN x) {
   uintN filled = CLC_AS(x, uintN);
   uintN filled_2 = filled | (filled >> 1u);
@@ -163,9 +138,7 @@ CLC_INLINE intN __clc_op_clz(intN x) {
   uintN filled_6 = filled_5 | (filled_5 >> 16u);
   return CLC_AS(__clc_op_popcount(~filled_6), intN);
 }
-#endif
 
-#if !defined(CLC_OVERRIDE_op_clz_u32)
 CLC_INLINE uintN __clc_op_clz(uintN x) {
   uintN filled = x | (x >> 1u);
   uintN filled_2 = filled | (filled >> 2u);
@@ -174,9 +147,7 @@ CLC_INLINE uintN __clc_op_clz(uintN x) {
   uintN filled_5 = filled_4 | (filled_4 >> 16u);
   return __clc_op_popcount(~filled_5);
 }
-#endif
 
-#if !defined(CLC_OVERRIDE_op_clz_i64)
 CLC_INLINE longN __clc_op_clz(longN x) {
   ulongN filled = CLC_AS(x, ulongN);
   ulongN filled_2 = filled | (filled >> 1UL);
@@ -187,9 +158,7 @@ CLC_INLINE longN __clc_op_clz(longN x) {
   ulongN filled_7 = filled_6 | (filled_6 >> 32UL);
   return CLC_AS(__clc_op_popcount(~filled_7), longN);
 }
-#endif
 
-#if !defined(CLC_OVERRIDE_op_clz_u64)
 CLC_INLINE ulongN __clc_op_clz(ulongN x) {
   ulongN filled = x | (x >> 1UL);
   ulongN filled_2 = filled | (filled >> 2UL);
@@ -199,59 +168,41 @@ CLC_INLINE ulongN __clc_op_clz(ulongN x) {
   ulongN filled_6 = filled_5 | (filled_5 >> 32UL);
   return __clc_op_popcount(~filled_6);
 }
-#endif
 
-#if !defined(CLC_OVERRIDE_op_ctz_i8)
 // The number of trailing zero bits, which is the size of the type for 0.
 CLC_INLINE charN __clc_op_ctz(charN x) {
   // Taking 1 away sets the trailing zeros, and no other bit that was clear.
   return __clc_op_popcount((charN)(CLC_WRAP32(x, -, (charN)((char)1), charN) & (charN)(~x)));
 }
-#endif
 
-#if !defined(CLC_OVERRIDE_op_ctz_u8)
 CLC_INLINE ucharN __clc_op_ctz(ucharN x) {
   return __clc_op_popcount((ucharN)((ucharN)(x - (uchar)1) & (ucharN)(~x)));
 }
-#endif
 
-#if !defined(CLC_OVERRIDE_op_ctz_i16)
 CLC_INLINE shortN __clc_op_ctz(shortN x) {
   return __clc_op_popcount((shortN)(CLC_WRAP32(x, -, (shortN)((short)1), shortN) & (shortN)(~x)));
 }
-#endif
 
-#if !defined(CLC_OVERRIDE_op_ctz_u16)
 CLC_INLINE ushortN __clc_op_ctz(ushortN x) {
   return __clc_op_popcount((ushortN)((ushortN)(x - (ushort)1) & (ushortN)(~x)));
 }
-#endif
 
-#if !defined(CLC_OVERRIDE_op_ctz_i32)
 CLC_INLINE intN __clc_op_ctz(intN x) {
   return __clc_op_popcount(CLC_WRAP32(x, -, (intN)(1), intN) & ~x);
 }
-#endif
 
-#if !defined(CLC_OVERRIDE_op_ctz_u32)
 CLC_INLINE uintN __clc_op_ctz(uintN x) {
   return __clc_op_popcount((x - 1u) & ~x);
 }
-#endif
 
-#if !defined(CLC_OVERRIDE_op_ctz_i64)
 CLC_INLINE longN __clc_op_ctz(longN x) {
   return __clc_op_popcount(CLC_WRAP64(x, -, (longN)(1L), longN) & ~x);
 }
-#endif
 
-#if !defined(CLC_OVERRIDE_op_ctz_u64)
 CLC_INLINE ulongN __clc_op_ctz(ulongN x) {
   return __clc_op_popcount((x - 1UL) & ~x);
 }
-#endif
 
-#if !defined(CLC_OVERRIDE_op_popcount_i8)
 // The number of bits that are set.
 CLC_INLINE charN __clc_op_popcount(charN x) {
   ucharN x_2 = CLC_AS(x, ucharN);
@@ -262,18 +213,14 @@ CLC_INLINE charN __clc_op_popcount(charN x) {
   // The total fits in a byte, so sums of bytes never carry.
   return CLC_AS((ucharN)(count & (uchar)255), charN);
 }
-#endif
 
-#if !defined(CLC_OVERRIDE_op_popcount_u8)
 CLC_INLINE ucharN __clc_op_popcount(ucharN x) {
   ucharN pairs = (ucharN)(x - (ucharN)((ucharN)(x >> (uchar)1) & (uchar)85));
   ucharN nibbles = (ucharN)((ucharN)(pairs & (uchar)51) + (ucharN)((ucharN)(pairs >> (uchar)2) & (uchar)51));
   ucharN count = (ucharN)((ucharN)(nibbles + (ucharN)(nibbles >> (uchar)4)) & (uchar)15);
   return (ucharN)(count & (uchar)255);
 }
-#endif
 
-#if !defined(CLC_OVERRIDE_op_popcount_i16)
 CLC_INLINE shortN __clc_op_popcount(shortN x) {
   ushortN x_2 = CLC_AS(x, ushortN);
   ushortN pairs = (ushortN)(x_2 - (ushortN)((ushortN)(x_2 >> (ushort)1) & (ushort)21845));
@@ -282,9 +229,7 @@ CLC_INLINE shortN __clc_op_popcount(shortN x) {
   ushortN count_2 = (ushortN)(count + (ushortN)(count >> (ushort)8));
   return CLC_AS((ushortN)(count_2 & (ushort)255), shortN);
 }
-#endif
 
-#if !defined(CLC_OVERRIDE_op_popcount_u16)
 CLC_INLINE ushortN __clc_op_popcount(ushortN x) {
   ushortN pairs = (ushortN)(x - (ushortN)((ushortN)(x >> (ushort)1) & (ushort)21845));
   ushortN nibbles = (ushortN)((ushortN)(pairs & (ushort)13107) + (ushortN)((ushortN)(pairs >> (ushort)2) & (ushort)13107));
@@ -292,9 +237,7 @@ CLC_INLINE ushortN __clc_op_popcount(ushortN x) {
   ushortN count_2 = (ushortN)(count + (ushortN)(count >> (ushort)8));
   return (ushortN)(count_2 & (ushort)255);
 }
-#endif
 
-#if !defined(CLC_OVERRIDE_op_popcount_i32)
 CLC_INLINE intN __clc_op_popcount(intN x) {
   uintN x_2 = CLC_AS(x, uintN);
   uintN pairs = x_2 - ((x_2 >> 1u) & 0x55555555u);
@@ -304,9 +247,7 @@ CLC_INLINE intN __clc_op_popcount(intN x) {
   uintN count_3 = count_2 + (count_2 >> 16u);
   return CLC_AS(count_3 & 255u, intN);
 }
-#endif
 
-#if !defined(CLC_OVERRIDE_op_popcount_u32)
 CLC_INLINE uintN __clc_op_popcount(uintN x) {
   uintN pairs = x - ((x >> 1u) & 0x55555555u);
   uintN nibbles = (pairs & 0x33333333u) + ((pairs >> 2u) & 0x33333333u);
@@ -315,9 +256,7 @@ CLC_INLINE uintN __clc_op_popcount(uintN x) {
   uintN count_3 = count_2 + (count_2 >> 16u);
   return count_3 & 255u;
 }
-#endif
 
-#if !defined(CLC_OVERRIDE_op_popcount_i64)
 CLC_INLINE longN __clc_op_popcount(longN x) {
   ulongN x_2 = CLC_AS(x, ulongN);
   ulongN pairs = x_2 - ((x_2 >> 1UL) & 0x5555555555555555UL);
@@ -328,9 +267,7 @@ CLC_INLINE longN __clc_op_popcount(longN x) {
   ulongN count_4 = count_3 + (count_3 >> 32UL);
   return CLC_AS(count_4 & 255UL, longN);
 }
-#endif
 
-#if !defined(CLC_OVERRIDE_op_popcount_u64)
 CLC_INLINE ulongN __clc_op_popcount(ulongN x) {
   ulongN pairs = x - ((x >> 1UL) & 0x5555555555555555UL);
   ulongN nibbles = (pairs & 0x3333333333333333UL) + ((pairs >> 2UL) & 0x3333333333333333UL);
@@ -340,9 +277,7 @@ CLC_INLINE ulongN __clc_op_popcount(ulongN x) {
   ulongN count_4 = count_3 + (count_3 >> 32UL);
   return count_4 & 255UL;
 }
-#endif
 
-#if !defined(CLC_OVERRIDE_op_rotate_i8)
 // x rotated left by n bits, with n modulo the size.
 CLC_INLINE charN __clc_op_rotate(charN x, charN n) {
   // Counts are modulo the size, so -n is the rest of the turn.
@@ -351,28 +286,21 @@ CLC_INLINE charN __clc_op_rotate(charN x, charN n) {
   charN bits = CLC_AS((ucharN)((ucharN)(x_2 << (ucharN)(n_2 & (uchar)7)) | (ucharN)(x_2 >> (ucharN)((ucharN)(-n_2) & (uchar)7))), charN);
   return bits;
 }
-#endif
 
-#if !defined(CLC_OVERRIDE_op_rotate_u8)
 CLC_INLINE ucharN __clc_op_rotate(ucharN x, ucharN n) {
   return (ucharN)((ucharN)(x << (ucharN)(n & (uchar)7)) | (ucharN)(x >> (ucharN)((ucharN)(-n) & (uchar)7)));
 }
-#endif
 
-#if !defined(CLC_OVERRIDE_op_rotate_i16)
 CLC_INLINE shortN __clc_op_rotate(shortN x, shortN n) {
   ushortN x_2 = CLC_AS(x, ushortN);
   ushortN n_2 = CLC_AS(n, ushortN);
   shortN bits = CLC_AS((ushortN)((ushortN)(x_2 << (ushortN)(n_2 & (ushort)15)) | (ushortN)(x_2 >> (ushortN)((ushortN)(-n_2) & (ushort)15))), shortN);
   return bits;
 }
-#endif
 
-#if !defined(CLC_OVERRIDE_op_rotate_u16)
 CLC_INLINE ushortN __clc_op_rotate(ushortN x, ushortN n) {
   return (ushortN)((ushortN)(x << (ushortN)(n & (ushort)15)) | (ushortN)(x >> (ushortN)((ushortN)(-n) & (ushort)15)));
 }
-#endif
 
 CLC_INLINE intN __clc_op_rotate(intN x, intN n) {
   uintN x_2 = CLC_AS(x, uintN);

@@ -12,22 +12,19 @@
 
 #else // What follows is read once for each width.
 
-CLC_INTERNAL intN __clc_op_exponent(halfN x);
-CLC_INTERNAL halfN __clc_op_fabs(halfN x);
-CLC_INTERNAL floatN __clc_op_fabs(floatN x);
-CLC_INTERNAL halfN __clc_op_fraction(halfN x);
-CLC_INTERNAL intN __clc_op_max(intN a, intN b);
-CLC_INTERNAL intN __clc_op_min(intN a, intN b);
-CLC_INTERNAL halfN __clc_op_narrow_half_f16(floatN x);
-CLC_INTERNAL floatN __clc_op_widen_half(halfN x);
-CLC_INTERNAL halfN __clc_exponent_normalised(halfN x, private shortN *out1);
-CLC_INTERNAL floatN __clc_exponent_normalised(floatN x, private intN *out1);
+CLC_INTERNAL halfN __clc_op_fabs(halfN);
+CLC_INTERNAL floatN __clc_op_fabs(floatN);
+CLC_INTERNAL intN __clc_op_max(intN, intN);
+CLC_INTERNAL intN __clc_op_min(intN, intN);
+CLC_INTERNAL halfN __clc_op_narrow_half_f16(floatN);
+CLC_INTERNAL floatN __clc_op_widen_half(halfN);
+CLC_INTERNAL halfN __clc_exponent_normalised(halfN, private shortN *);
+CLC_INTERNAL floatN __clc_exponent_normalised(floatN, private intN *);
 #if defined(cl_khr_fp64)
-CLC_INTERNAL doubleN __clc_op_fabs(doubleN x);
-CLC_INTERNAL doubleN __clc_exponent_normalised(doubleN x, private longN *out1);
+CLC_INTERNAL doubleN __clc_op_fabs(doubleN);
+CLC_INTERNAL doubleN __clc_exponent_normalised(doubleN, private longN *);
 #endif
 
-#if !defined(CLC_OVERRIDE_op_exponent_f16)
 // The e for which |x| / 2^e is in [1/2, 1). 0 for zeros, infinities and NaN.
 CLC_INLINE intN __clc_op_exponent(halfN x) {
   shortN shift;
@@ -38,7 +35,6 @@ CLC_INLINE intN __clc_op_exponent(halfN x) {
   shortN chosen = (shortN)(CLC_CONVERT(__clc_op_widen_half(__clc_op_narrow_half_f16(CLC_FENCE(widen_half_size + widen_half_size))) > widen_half_size, shortN) ? CLC_WRAP32(CLC_WRAP32(field, -, (shortN)((short)14), shortN), -, shift, shortN) : (shortN)((short)0));
   return CLC_CONVERT(chosen, intN);
 }
-#endif
 
 CLC_INLINE intN __clc_op_exponent(floatN x) {
   intN shift;
@@ -58,21 +54,19 @@ CLC_INLINE intN __clc_op_exponent(doubleN x) {
 }
 #endif
 
-#if !defined(CLC_OVERRIDE_op_fraction_f16)
 // x / 2^exponent(x).
 CLC_INLINE halfN __clc_op_fraction(halfN x) {
-  shortN exponent_normalised_x;
-  halfN normal = __clc_exponent_normalised(x, &exponent_normalised_x);
+  shortN normalised_x;
+  halfN normal = __clc_exponent_normalised(x, &normalised_x);
   halfN scaled = CLC_AS((ushortN)((ushortN)(CLC_AS(normal, ushortN) & (ushort)33791) | (ushort)14336), halfN);
   halfN size = __clc_op_fabs(x);
   floatN widen_half_size = __clc_op_widen_half(size);
   return CLC_CONVERT(__clc_op_widen_half(__clc_op_narrow_half_f16(CLC_FENCE(widen_half_size + widen_half_size))) > widen_half_size, shortN) ? scaled : normal;
 }
-#endif
 
 CLC_INLINE floatN __clc_op_fraction(floatN x) {
-  intN exponent_normalised_x;
-  floatN normal = __clc_exponent_normalised(x, &exponent_normalised_x);
+  intN normalised_x;
+  floatN normal = __clc_exponent_normalised(x, &normalised_x);
   floatN scaled = CLC_AS((CLC_AS(normal, uintN) & 0x807fffffu) | 0x3f000000u, floatN);
   floatN size = __clc_op_fabs(x);
   return CLC_SELECT(CLC_FENCE(size + size) > size, scaled, normal);
@@ -80,15 +74,14 @@ CLC_INLINE floatN __clc_op_fraction(floatN x) {
 
 #if defined(cl_khr_fp64)
 CLC_INLINE doubleN __clc_op_fraction(doubleN x) {
-  longN exponent_normalised_x;
-  doubleN normal = __clc_exponent_normalised(x, &exponent_normalised_x);
+  longN normalised_x;
+  doubleN normal = __clc_exponent_normalised(x, &normalised_x);
   doubleN scaled = CLC_AS((CLC_AS(normal, ulongN) & 0x800fffffffffffffUL) | 0x3fe0000000000000UL, doubleN);
   doubleN size = __clc_op_fabs(x);
   return CLC_SELECT(CLC_FENCE(size + size) > size, scaled, normal);
 }
 #endif
 
-#if !defined(CLC_OVERRIDE_op_ldexp_f16)
 // x * 2^n, rounded once.
 CLC_INLINE halfN __clc_op_ldexp(halfN x, intN n) {
   // Past these exponents the result is 0 or ∞ already.
@@ -100,7 +93,6 @@ CLC_INLINE halfN __clc_op_ldexp(halfN x, intN n) {
   floatN product_2 = __clc_op_widen_half(__clc_op_narrow_half_f16(CLC_FENCE(product))) * __clc_op_widen_half(CLC_AS((shortN)(CLC_WRAP32(CLC_WRAP32(e, -, first, shortN), +, (shortN)((short)15), shortN) << (short)10), halfN));
   return __clc_op_narrow_half_f16(CLC_FENCE(product_2));
 }
-#endif
 
 CLC_INLINE floatN __clc_op_ldexp(floatN x, intN n) {
   intN n_2 = __clc_op_min(__clc_op_max(n, (intN)(-280)), (intN)(280));
@@ -120,7 +112,6 @@ CLC_INLINE doubleN __clc_op_ldexp(doubleN x, intN n) {
 }
 #endif
 
-#if !defined(CLC_OVERRIDE_op_logb_f16)
 // floor(log2(|x|)), as a float.
 CLC_INLINE halfN __clc_op_logb(halfN x) {
   halfN size = __clc_op_fabs(x);
@@ -128,7 +119,6 @@ CLC_INLINE halfN __clc_op_logb(halfN x) {
   halfN chosen = CLC_CONVERT(__clc_op_widen_half(__clc_op_narrow_half_f16(CLC_FENCE(widen_half_size + widen_half_size))) > widen_half_size, shortN) ? __clc_op_narrow_half_f16(CLC_CONVERT(CLC_WRAP32(__clc_op_exponent(x), -, (intN)(1), intN), floatN)) : (CLC_CONVERT(__clc_op_widen_half(x) == __clc_op_widen_half((halfN)(0.0h)), shortN) ? (halfN)((half)-CLC_INFINITY) : size);
   return chosen;
 }
-#endif
 
 CLC_INLINE floatN __clc_op_logb(floatN x) {
   floatN size = __clc_op_fabs(x);
@@ -144,14 +134,12 @@ CLC_INLINE doubleN __clc_op_logb(doubleN x) {
 }
 #endif
 
-#if !defined(CLC_OVERRIDE_exponent_normalised_f16)
 // A normal number with the significand of x, and the power of two that scaled it.
 CLC_INLINE halfN __clc_exponent_normalised(halfN x, private shortN *out1) {
   shortN subnormal = (ushortN)(CLC_AS(x, ushortN) & (ushort)31744) <= (ushort)1024;
   *out1 = (shortN)(subnormal ? (shortN)((short)11) : (shortN)((short)0));
   return subnormal ? __clc_op_narrow_half_f16(CLC_FENCE(__clc_op_widen_half(x) * __clc_op_widen_half((halfN)(2048.0h)))) : x;
 }
-#endif
 
 CLC_INLINE floatN __clc_exponent_normalised(floatN x, private intN *out1) {
   intN subnormal = (CLC_AS(x, uintN) & 0x7f800000u) == 0u;

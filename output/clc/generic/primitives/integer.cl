@@ -12,15 +12,15 @@
 
 #else // What follows is read once for each width.
 
-CLC_INTERNAL ucharN __clc_op_max(ucharN a, ucharN b);
-CLC_INTERNAL ushortN __clc_op_max(ushortN a, ushortN b);
-CLC_INTERNAL uintN __clc_op_max(uintN a, uintN b);
-CLC_INTERNAL ulongN __clc_op_max(ulongN a, ulongN b);
-CLC_INTERNAL ucharN __clc_op_min(ucharN a, ucharN b);
-CLC_INTERNAL ushortN __clc_op_min(ushortN a, ushortN b);
-CLC_INTERNAL uintN __clc_op_min(uintN a, uintN b);
-CLC_INTERNAL ulongN __clc_op_min(ulongN a, ulongN b);
-CLC_INTERNAL ulongN __clc_op_mul_hi(ulongN a, ulongN b);
+CLC_INTERNAL ucharN __clc_op_max(ucharN, ucharN);
+CLC_INTERNAL ushortN __clc_op_max(ushortN, ushortN);
+CLC_INTERNAL uintN __clc_op_max(uintN, uintN);
+CLC_INTERNAL ulongN __clc_op_max(ulongN, ulongN);
+CLC_INTERNAL ucharN __clc_op_min(ucharN, ucharN);
+CLC_INTERNAL ushortN __clc_op_min(ushortN, ushortN);
+CLC_INTERNAL uintN __clc_op_min(uintN, uintN);
+CLC_INTERNAL ulongN __clc_op_min(ulongN, ulongN);
+CLC_INTERNAL ulongN __clc_op_mul_hi(ulongN, ulongN);
 
 #if !defined(CLC_OVERRIDE_op_add_sat_i8)
 // a + b, clamped to the range of the type.
@@ -137,11 +137,9 @@ CLC_INLINE charN __clc_op_mul_hi(charN a, charN b) {
   return CLC_CONVERT((shortN)(CLC_WRAP32(CLC_CONVERT(a, shortN), *, CLC_CONVERT(b, shortN), shortN) >> (short)8), charN);
 }
 
-#if !defined(CLC_OVERRIDE_op_mul_hi_u8)
 CLC_INLINE ucharN __clc_op_mul_hi(ucharN a, ucharN b) {
   return CLC_CONVERT((ushortN)(CLC_WRAP32(CLC_CONVERT(a, ushortN), *, CLC_CONVERT(b, ushortN), ushortN) >> (ushort)8), ucharN);
 }
-#endif
 
 CLC_INLINE shortN __clc_op_mul_hi(shortN a, shortN b) {
   return CLC_CONVERT(CLC_WRAP32(CLC_CONVERT(a, intN), *, CLC_CONVERT(b, intN), intN) >> 16, shortN);
@@ -190,21 +188,17 @@ CLC_INLINE charN __clc_op_rhadd(charN a, charN b) {
   return CLC_WRAP32((charN)(a | b), -, (charN)((charN)(a ^ b) >> (char)1), charN);
 }
 
-#if !defined(CLC_OVERRIDE_op_rhadd_u8)
 CLC_INLINE ucharN __clc_op_rhadd(ucharN a, ucharN b) {
   return (ucharN)((ucharN)(a | b) - (ucharN)((ucharN)(a ^ b) >> (uchar)1));
 }
-#endif
 
 CLC_INLINE shortN __clc_op_rhadd(shortN a, shortN b) {
   return CLC_WRAP32((shortN)(a | b), -, (shortN)((shortN)(a ^ b) >> (short)1), shortN);
 }
 
-#if !defined(CLC_OVERRIDE_op_rhadd_u16)
 CLC_INLINE ushortN __clc_op_rhadd(ushortN a, ushortN b) {
   return (ushortN)((ushortN)(a | b) - (ushortN)((ushortN)(a ^ b) >> (ushort)1));
 }
-#endif
 
 CLC_INLINE intN __clc_op_rhadd(intN a, intN b) {
   return CLC_WRAP32(a | b, -, (a ^ b) >> 1, intN);

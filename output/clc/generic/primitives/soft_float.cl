@@ -12,23 +12,23 @@
 
 #else // What follows is read once for each width.
 
-CLC_INTERNAL floatN __clc_op_fabs(floatN x);
-CLC_INTERNAL intN __clc_op_max(intN a, intN b);
-CLC_INTERNAL uintN __clc_op_min(uintN a, uintN b);
-CLC_INTERNAL halfN __clc_op_narrow_half_f16(floatN x);
-CLC_INTERNAL floatN __clc_op_widen_half(halfN x);
+CLC_INTERNAL floatN __clc_op_fabs(floatN);
+CLC_INTERNAL intN __clc_op_max(intN, intN);
+CLC_INTERNAL uintN __clc_op_min(uintN, uintN);
+CLC_INTERNAL halfN __clc_op_narrow_half_f16(floatN);
+CLC_INTERNAL floatN __clc_op_widen_half(halfN);
 #if defined(cl_khr_fp64)
-CLC_INTERNAL doubleN __clc_op_copysign(doubleN x, doubleN y);
-CLC_INTERNAL intN __clc_op_exponent(doubleN x);
-CLC_INTERNAL doubleN __clc_op_fabs(doubleN x);
-CLC_INTERNAL doubleN __clc_op_fraction(doubleN x);
-CLC_INTERNAL doubleN __clc_op_ldexp(doubleN x, intN n);
-CLC_INTERNAL doubleN __clc_op_max(doubleN a, doubleN b);
-CLC_INTERNAL doubleN __clc_op_min(doubleN a, doubleN b);
-CLC_INTERNAL doubleN __clc_soft_float_fma_parts(doubleN a, doubleN b, doubleN c, private doubleN *out1);
-CLC_INTERNAL doubleN __clc_soft_float_scaled_fma(doubleN a, doubleN b, doubleN c);
-CLC_INTERNAL doubleN __clc_soft_float_to_odd_f64(doubleN nearest, doubleN error);
-CLC_INTERNAL doubleN __clc_soft_float_two_sum(doubleN a, doubleN b, private doubleN *out1);
+CLC_INTERNAL doubleN __clc_op_copysign(doubleN, doubleN);
+CLC_INTERNAL intN __clc_op_exponent(doubleN);
+CLC_INTERNAL doubleN __clc_op_fabs(doubleN);
+CLC_INTERNAL doubleN __clc_op_fraction(doubleN);
+CLC_INTERNAL doubleN __clc_op_ldexp(doubleN, intN);
+CLC_INTERNAL doubleN __clc_op_max(doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_op_min(doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_soft_float_fma_parts(doubleN, doubleN, doubleN, private doubleN *);
+CLC_INTERNAL doubleN __clc_soft_float_scaled_fma(doubleN, doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_soft_float_to_odd_f64(doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_soft_float_two_sum(doubleN, doubleN, private doubleN *);
 #endif
 
 #if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_op_fma)

@@ -124,15 +124,15 @@ static constant double __clc_table_normalize_coefficients_f64[] = {
 #define CLC_BODY "../nvptx/geometric/lengths.cl"
 #include "../../generic/gentype.inc"
 
-CLC_INTERNAL int __clc_overflow_distance_overflows(float4 a, float4 b, int limit, int precision);
-CLC_INTERNAL float2 __clc_normalize_n2(float2 p);
-CLC_INTERNAL float3 __clc_normalize_n3(float3 p);
-CLC_INTERNAL float4 __clc_normalize_n4(float4 p);
+CLC_INTERNAL int __clc_overflow_distance_overflows(float4, float4, int, int);
+CLC_INTERNAL float2 __clc_normalize_n2(float2);
+CLC_INTERNAL float3 __clc_normalize_n3(float3);
+CLC_INTERNAL float4 __clc_normalize_n4(float4);
 #if defined(cl_khr_fp64)
-CLC_INTERNAL int __clc_overflow_distance_overflows(double4 a, double4 b, int limit, int precision);
-CLC_INTERNAL double __clc_length_n2(double2 p);
-CLC_INTERNAL double __clc_length_n3(double3 p);
-CLC_INTERNAL double __clc_length_n4(double4 p);
+CLC_INTERNAL int __clc_overflow_distance_overflows(double4, double4, int, int);
+CLC_INTERNAL double __clc_length_n2(double2);
+CLC_INTERNAL double __clc_length_n3(double3);
+CLC_INTERNAL double __clc_length_n4(double4);
 #endif
 
 CLC_COLD half __clc_lengths_distance_extreme_n2(half2 a, half2 b) {
@@ -1030,44 +1030,44 @@ CLC_PUBLIC double4 normalize(double4 p) {
 
 #else // What follows is read once for each width.
 
-CLC_INTERNAL floatN __clc_op_add(floatN a, floatN b);
-CLC_INTERNAL floatN __clc_op_approx_rsqrt(floatN x);
-CLC_INTERNAL floatN __clc_op_approx_sqrt(floatN x);
-CLC_INTERNAL halfN __clc_op_cast_f16(floatN a);
-CLC_INTERNAL floatN __clc_op_cast_f32(halfN a);
-CLC_INTERNAL halfN __clc_op_copysign(halfN x, halfN y);
-CLC_INTERNAL floatN __clc_op_copysign(floatN x, floatN y);
-CLC_INTERNAL floatN __clc_op_div(floatN a, floatN b);
-CLC_INTERNAL halfN __clc_op_fabs(halfN x);
-CLC_INTERNAL floatN __clc_op_fabs(floatN x);
-CLC_INTERNAL intN __clc_op_gt(halfN a, halfN b);
-CLC_INTERNAL floatN __clc_op_mad(floatN a, floatN b, floatN c);
-CLC_INTERNAL halfN __clc_op_mul(halfN a, halfN b);
-CLC_INTERNAL floatN __clc_op_mul(floatN a, floatN b);
-CLC_INTERNAL floatN __clc_op_sqrt(floatN a);
-CLC_INTERNAL halfN __clc_op_sub(halfN a, halfN b);
-CLC_INTERNAL floatN __clc_op_sub(floatN a, floatN b);
-CLC_INTERNAL longN __clc_op_unfolded(longN i);
-CLC_INTERNAL floatN __clc_double_word_dw_add(floatN a0, floatN a1, floatN b0, floatN b1, private floatN *out1);
-CLC_INTERNAL floatN __clc_double_word_dw_sqrt(floatN a0, floatN a1, private floatN *out1);
-CLC_INTERNAL floatN __clc_double_word_fast_two_sum(floatN a, floatN b, private floatN *out1);
-CLC_INTERNAL floatN __clc_double_word_two_product(floatN a, floatN b, private floatN *out1);
-CLC_INTERNAL floatN __clc_fast_distance_n1(floatN a, floatN b);
-CLC_INTERNAL floatN __clc_fast_length_n1(floatN p);
-CLC_INTERNAL floatN __clc_length_n1(floatN p);
+CLC_INTERNAL floatN __clc_op_add(floatN, floatN);
+CLC_INTERNAL floatN __clc_op_approx_rsqrt(floatN);
+CLC_INTERNAL floatN __clc_op_approx_sqrt(floatN);
+CLC_INTERNAL halfN __clc_op_cast_f16(floatN);
+CLC_INTERNAL floatN __clc_op_cast_f32(halfN);
+CLC_INTERNAL halfN __clc_op_copysign(halfN, halfN);
+CLC_INTERNAL floatN __clc_op_copysign(floatN, floatN);
+CLC_INTERNAL floatN __clc_op_div(floatN, floatN);
+CLC_INTERNAL halfN __clc_op_fabs(halfN);
+CLC_INTERNAL floatN __clc_op_fabs(floatN);
+CLC_INTERNAL intN __clc_op_gt(halfN, halfN);
+CLC_INTERNAL floatN __clc_op_mad(floatN, floatN, floatN);
+CLC_INTERNAL halfN __clc_op_mul(halfN, halfN);
+CLC_INTERNAL floatN __clc_op_mul(floatN, floatN);
+CLC_INTERNAL floatN __clc_op_sqrt(floatN);
+CLC_INTERNAL halfN __clc_op_sub(halfN, halfN);
+CLC_INTERNAL floatN __clc_op_sub(floatN, floatN);
+CLC_INTERNAL longN __clc_op_unfolded(longN);
+CLC_INTERNAL floatN __clc_double_word_dw_add(floatN, floatN, floatN, floatN, private floatN *);
+CLC_INTERNAL floatN __clc_double_word_dw_sqrt(floatN, floatN, private floatN *);
+CLC_INTERNAL floatN __clc_double_word_fast_two_sum(floatN, floatN, private floatN *);
+CLC_INTERNAL floatN __clc_double_word_two_product(floatN, floatN, private floatN *);
+CLC_INTERNAL floatN __clc_fast_distance_n1(floatN, floatN);
+CLC_INTERNAL floatN __clc_fast_length_n1(floatN);
+CLC_INTERNAL floatN __clc_length_n1(floatN);
 #if defined(cl_khr_fp64)
-CLC_INTERNAL doubleN __clc_op_add(doubleN a, doubleN b);
-CLC_INTERNAL doubleN __clc_op_copysign(doubleN x, doubleN y);
-CLC_INTERNAL doubleN __clc_op_div(doubleN a, doubleN b);
-CLC_INTERNAL doubleN __clc_op_fabs(doubleN x);
-CLC_INTERNAL doubleN __clc_op_mul(doubleN a, doubleN b);
-CLC_INTERNAL doubleN __clc_op_sqrt(doubleN a);
-CLC_INTERNAL doubleN __clc_op_sub(doubleN a, doubleN b);
-CLC_INTERNAL doubleN __clc_double_word_dw_add(doubleN a0, doubleN a1, doubleN b0, doubleN b1, private doubleN *out1);
-CLC_INTERNAL doubleN __clc_double_word_dw_sqrt(doubleN a0, doubleN a1, private doubleN *out1);
-CLC_INTERNAL doubleN __clc_double_word_fast_two_sum(doubleN a, doubleN b, private doubleN *out1);
-CLC_INTERNAL doubleN __clc_double_word_two_product(doubleN a, doubleN b, private doubleN *out1);
-CLC_INTERNAL doubleN __clc_length_n1(doubleN p);
+CLC_INTERNAL doubleN __clc_op_add(doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_op_copysign(doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_op_div(doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_op_fabs(doubleN);
+CLC_INTERNAL doubleN __clc_op_mul(doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_op_sqrt(doubleN);
+CLC_INTERNAL doubleN __clc_op_sub(doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_double_word_dw_add(doubleN, doubleN, doubleN, doubleN, private doubleN *);
+CLC_INTERNAL doubleN __clc_double_word_dw_sqrt(doubleN, doubleN, private doubleN *);
+CLC_INTERNAL doubleN __clc_double_word_fast_two_sum(doubleN, doubleN, private doubleN *);
+CLC_INTERNAL doubleN __clc_double_word_two_product(doubleN, doubleN, private doubleN *);
+CLC_INTERNAL doubleN __clc_length_n1(doubleN);
 #endif
 
 #if defined(cl_khr_fp64)

@@ -13,27 +13,27 @@
 
 #else // What follows is read once for each width.
 
-CLC_INTERNAL halfN __clc_op_add(halfN a, halfN b);
-CLC_INTERNAL floatN __clc_op_add(floatN a, floatN b);
-CLC_INTERNAL halfN __clc_op_bitcast_f16(shortN a);
-CLC_INTERNAL halfN __clc_op_bitcast_f16(ushortN a);
-CLC_INTERNAL ushortN __clc_op_bitcast_u16(halfN a);
-CLC_INTERNAL intN __clc_op_eq(halfN a, halfN b);
-CLC_INTERNAL halfN __clc_op_fabs(halfN x);
-CLC_INTERNAL floatN __clc_op_fabs(floatN x);
-CLC_INTERNAL floatN __clc_op_flushed(floatN x);
-CLC_INTERNAL intN __clc_op_gt(halfN a, halfN b);
-CLC_INTERNAL intN __clc_op_max(intN a, intN b);
-CLC_INTERNAL intN __clc_op_min(intN a, intN b);
-CLC_INTERNAL halfN __clc_op_mul(halfN a, halfN b);
-CLC_INTERNAL floatN __clc_op_mul(floatN a, floatN b);
-CLC_INTERNAL halfN __clc_exponent_normalised(halfN x, private shortN *out1);
-CLC_INTERNAL floatN __clc_exponent_normalised(floatN x, private intN *out1);
+CLC_INTERNAL halfN __clc_op_add(halfN, halfN);
+CLC_INTERNAL floatN __clc_op_add(floatN, floatN);
+CLC_INTERNAL halfN __clc_op_bitcast_f16(shortN);
+CLC_INTERNAL halfN __clc_op_bitcast_f16(ushortN);
+CLC_INTERNAL ushortN __clc_op_bitcast_u16(halfN);
+CLC_INTERNAL intN __clc_op_eq(halfN, halfN);
+CLC_INTERNAL halfN __clc_op_fabs(halfN);
+CLC_INTERNAL floatN __clc_op_fabs(floatN);
+CLC_INTERNAL floatN __clc_op_flushed(floatN);
+CLC_INTERNAL intN __clc_op_gt(halfN, halfN);
+CLC_INTERNAL intN __clc_op_max(intN, intN);
+CLC_INTERNAL intN __clc_op_min(intN, intN);
+CLC_INTERNAL halfN __clc_op_mul(halfN, halfN);
+CLC_INTERNAL floatN __clc_op_mul(floatN, floatN);
+CLC_INTERNAL halfN __clc_exponent_normalised(halfN, private shortN *);
+CLC_INTERNAL floatN __clc_exponent_normalised(floatN, private intN *);
 #if defined(cl_khr_fp64)
-CLC_INTERNAL doubleN __clc_op_add(doubleN a, doubleN b);
-CLC_INTERNAL doubleN __clc_op_fabs(doubleN x);
-CLC_INTERNAL doubleN __clc_op_mul(doubleN a, doubleN b);
-CLC_INTERNAL doubleN __clc_exponent_normalised(doubleN x, private longN *out1);
+CLC_INTERNAL doubleN __clc_op_add(doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_op_fabs(doubleN);
+CLC_INTERNAL doubleN __clc_op_mul(doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_exponent_normalised(doubleN, private longN *);
 #endif
 
 // The e for which |x| / 2^e is in [1/2, 1). 0 for zeros, infinities and NaN.
@@ -65,16 +65,16 @@ CLC_INLINE intN __clc_op_exponent(doubleN x) {
 
 // x / 2^exponent(x).
 CLC_INLINE halfN __clc_op_fraction(halfN x) {
-  shortN exponent_normalised_x;
-  halfN normal = __clc_exponent_normalised(x, &exponent_normalised_x);
+  shortN normalised_x;
+  halfN normal = __clc_exponent_normalised(x, &normalised_x);
   halfN scaled = __clc_op_bitcast_f16((ushortN)((ushortN)(__clc_op_bitcast_u16(normal) & (ushort)33791) | (ushort)14336));
   halfN size = __clc_op_fabs(x);
   return CLC_SELECT(CLC_CONVERT(__clc_op_gt(__clc_op_add(size, size), size), shortN), scaled, normal);
 }
 
 CLC_INLINE floatN __clc_op_fraction(floatN x) {
-  intN exponent_normalised;
-  floatN normal = __clc_exponent_normalised(__clc_op_flushed(x), &exponent_normalised);
+  intN normalised;
+  floatN normal = __clc_exponent_normalised(__clc_op_flushed(x), &normalised);
   floatN scaled = CLC_AS((CLC_AS(normal, uintN) & 0x807fffffu) | 0x3f000000u, floatN);
   floatN size = __clc_op_fabs(x);
   return CLC_SELECT(__clc_op_add(size, size) > size, scaled, normal);
@@ -82,8 +82,8 @@ CLC_INLINE floatN __clc_op_fraction(floatN x) {
 
 #if defined(cl_khr_fp64)
 CLC_INLINE doubleN __clc_op_fraction(doubleN x) {
-  longN exponent_normalised_x;
-  doubleN normal = __clc_exponent_normalised(x, &exponent_normalised_x);
+  longN normalised_x;
+  doubleN normal = __clc_exponent_normalised(x, &normalised_x);
   doubleN scaled = CLC_AS((CLC_AS(normal, ulongN) & 0x800fffffffffffffUL) | 0x3fe0000000000000UL, doubleN);
   doubleN size = __clc_op_fabs(x);
   return CLC_SELECT(__clc_op_add(size, size) > size, scaled, normal);

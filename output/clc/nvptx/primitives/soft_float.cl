@@ -13,11 +13,11 @@
 
 #else // What follows is read once for each width.
 
-CLC_INTERNAL floatN __clc_op_add(floatN a, floatN b);
-CLC_INTERNAL floatN __clc_op_sub(floatN a, floatN b);
+CLC_INTERNAL floatN __clc_op_add(floatN, floatN);
+CLC_INTERNAL floatN __clc_op_sub(floatN, floatN);
 #if defined(cl_khr_fp64)
-CLC_INTERNAL doubleN __clc_op_add(doubleN a, doubleN b);
-CLC_INTERNAL doubleN __clc_op_sub(doubleN a, doubleN b);
+CLC_INTERNAL doubleN __clc_op_add(doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_op_sub(doubleN, doubleN);
 #endif
 
 // The sum and its rounding error, whatever the sizes of a and b (Knuth).

@@ -20,9 +20,9 @@ CLC_INTERNAL uint __clc_op_local_id_x(void);
 CLC_INTERNAL uint __clc_op_local_id_y(void);
 CLC_INTERNAL uint __clc_op_local_id_z(void);
 CLC_INTERNAL void __clc_op_wait_for_group(void);
-CLC_INTERNAL void __clc_op_wait_for_lanes(ulong members);
-CLC_INTERNAL void __clc_ordering_fence_to_acquire(uint scope);
-CLC_INTERNAL void __clc_ordering_fence_to_release(uint scope);
+CLC_INTERNAL void __clc_op_wait_for_lanes(ulong);
+CLC_INTERNAL void __clc_ordering_fence_to_acquire(uint);
+CLC_INTERNAL void __clc_ordering_fence_to_release(uint);
 
 CLC_INLINE void __clc_ordering_meet_group(uint flags, uint scope) {
   uint far = __clc_ordering_reach(flags, scope);
@@ -54,7 +54,7 @@ CLC_INLINE void __clc_ordering_meet_wave(uint flags, uint scope) {
 
 #else // What follows is read once for each width.
 
-CLC_INTERNAL uintN __clc_op_min(uintN a, uintN b);
-CLC_INTERNAL uintN __clc_ordering_reach(uintN flags, uintN scope);
+CLC_INTERNAL uintN __clc_op_min(uintN, uintN);
+CLC_INTERNAL uintN __clc_ordering_reach(uintN, uintN);
 
 #endif

@@ -21,10 +21,10 @@
 
 #else // What follows is read once for each width.
 
-CLC_INTERNAL floatN __clc_mix(floatN x, floatN y, floatN a);
-CLC_INTERNAL floatN __clc_smoothstep(floatN edge0, floatN edge1, floatN x);
+CLC_INTERNAL floatN __clc_mix(floatN, floatN, floatN);
+CLC_INTERNAL floatN __clc_smoothstep(floatN, floatN, floatN);
 #if defined(cl_khr_fp64)
-CLC_INTERNAL doubleN __clc_mix(doubleN x, doubleN y, doubleN a);
+CLC_INTERNAL doubleN __clc_mix(doubleN, doubleN, doubleN);
 #endif
 
 CLC_INTERNAL halfN __clc_mix(halfN x, halfN y, halfN a) {

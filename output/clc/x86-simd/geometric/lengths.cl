@@ -24,11 +24,11 @@
 #define CLC_BODY "../x86-simd/geometric/lengths.cl"
 #include "../../generic/gentype.inc"
 
-CLC_INTERNAL float2 __clc_normalize_n2(float2 p);
-CLC_INTERNAL float3 __clc_normalize_n3(float3 p);
-CLC_INTERNAL float4 __clc_normalize_n4(float4 p);
+CLC_INTERNAL float2 __clc_normalize_n2(float2);
+CLC_INTERNAL float3 __clc_normalize_n3(float3);
+CLC_INTERNAL float4 __clc_normalize_n4(float4);
 #if defined(cl_khr_fp64)
-CLC_INTERNAL int __clc_overflow_distance_overflows(double4 a, double4 b, int limit, int precision);
+CLC_INTERNAL int __clc_overflow_distance_overflows(double4, double4, int, int);
 #endif
 
 #if defined(cl_khr_fp64)
@@ -138,8 +138,8 @@ CLC_INTERNAL half4 __clc_normalize_n4(half4 p) {
 
 #else // What follows is read once for each width.
 
-CLC_INTERNAL halfN __clc_op_copysign(halfN x, halfN y);
-CLC_INTERNAL halfN __clc_op_fabs(halfN x);
+CLC_INTERNAL halfN __clc_op_copysign(halfN, halfN);
+CLC_INTERNAL halfN __clc_op_fabs(halfN);
 
 CLC_INTERNAL halfN __clc_distance_n1(halfN a, halfN b) {
   return __clc_op_fabs(CLC_CONVERT(CLC_CONVERT(a, floatN) - CLC_CONVERT(b, floatN), halfN));

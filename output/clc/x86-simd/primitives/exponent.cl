@@ -13,17 +13,17 @@
 
 #else // What follows is read once for each width.
 
-CLC_INTERNAL halfN __clc_op_fabs(halfN x);
-CLC_INTERNAL floatN __clc_op_fabs(floatN x);
-CLC_INTERNAL floatN __clc_op_logb(floatN x);
-CLC_INTERNAL intN __clc_op_max(intN a, intN b);
-CLC_INTERNAL intN __clc_op_min(intN a, intN b);
-CLC_INTERNAL floatN __clc_op_scalef(floatN x, floatN k);
-CLC_INTERNAL halfN __clc_exponent_normalised(halfN x, private shortN *out1);
+CLC_INTERNAL halfN __clc_op_fabs(halfN);
+CLC_INTERNAL floatN __clc_op_fabs(floatN);
+CLC_INTERNAL floatN __clc_op_logb(floatN);
+CLC_INTERNAL intN __clc_op_max(intN, intN);
+CLC_INTERNAL intN __clc_op_min(intN, intN);
+CLC_INTERNAL floatN __clc_op_scalef(floatN, floatN);
+CLC_INTERNAL halfN __clc_exponent_normalised(halfN, private shortN *);
 #if defined(cl_khr_fp64)
-CLC_INTERNAL doubleN __clc_op_fabs(doubleN x);
-CLC_INTERNAL doubleN __clc_op_logb(doubleN x);
-CLC_INTERNAL doubleN __clc_op_scalef(doubleN x, doubleN k);
+CLC_INTERNAL doubleN __clc_op_fabs(doubleN);
+CLC_INTERNAL doubleN __clc_op_logb(doubleN);
+CLC_INTERNAL doubleN __clc_op_scalef(doubleN, doubleN);
 #endif
 
 // The e for which |x| / 2^e is in [1/2, 1). 0 for zeros, infinities and NaN.
@@ -51,8 +51,8 @@ CLC_INLINE intN __clc_op_exponent(doubleN x) {
 
 // x / 2^exponent(x).
 CLC_INLINE halfN __clc_op_fraction(halfN x) {
-  shortN exponent_normalised_x;
-  halfN normal = __clc_exponent_normalised(x, &exponent_normalised_x);
+  shortN normalised_x;
+  halfN normal = __clc_exponent_normalised(x, &normalised_x);
   halfN scaled = CLC_AS((ushortN)((ushortN)(CLC_AS(normal, ushortN) & (ushort)33791) | (ushort)14336), halfN);
   halfN size = __clc_op_fabs(x);
   floatN converted = CLC_CONVERT(size, floatN);

@@ -23,8 +23,8 @@
 #else // What follows is read once for each width.
 
 #if defined(cl_khr_fp64)
-CLC_INTERNAL doubleN __clc_soft_float_to_odd_f64(doubleN nearest, doubleN error);
-CLC_INTERNAL doubleN __clc_soft_float_two_sum(doubleN a, doubleN b, private doubleN *out1);
+CLC_INTERNAL doubleN __clc_soft_float_to_odd_f64(doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_soft_float_two_sum(doubleN, doubleN, private doubleN *);
 #endif
 
 #if defined(cl_khr_fp64)

@@ -25,7 +25,7 @@ define hidden float @__clc_op_fraction_f32x1(float %x) alwaysinline #0 {
 .entry:
   %.1 = call { float, i32 } @__clc_exponent_normalised_f32x1(float %x)
   %normal = extractvalue { float, i32 } %.1, 0
-  %exponent_normalised_x = extractvalue { float, i32 } %.1, 1
+  %normalised_x = extractvalue { float, i32 } %.1, 1
   %bits = bitcast float %normal to i32
   %bits_2 = and i32 %bits, -2139095041
   %bits_3 = or i32 %bits_2, 1056964608

@@ -44,8 +44,8 @@ define hidden i32 @__clc_bitfield_extract_unsigned_i32x1(i32 %base, i32 %offset,
 .entry:
   %bits_2 = and i32 %offset, 31
   %bits_3 = lshr i32 %base, %bits_2
-  %bitfield_ones_count = call i32 @__clc_bitfield_ones_u32x1(i32 %count)
-  %bits_4 = and i32 %bits_3, %bitfield_ones_count
+  %ones_count = call i32 @__clc_bitfield_ones_u32x1(i32 %count)
+  %bits_4 = and i32 %bits_3, %ones_count
   ret i32 %bits_4
 }
 
@@ -54,8 +54,8 @@ define hidden i32 @__clc_bitfield_insert_i32x1(i32 %base, i32 %insert, i32 %offs
 .entry:
   %bits = and i32 %offset, 31
   %bits_2 = shl i32 %insert, %bits
-  %bitfield_ones_i32_count = call i32 @__clc_bitfield_ones_i32_x1(i32 %count)
-  %bits_3 = shl i32 %bitfield_ones_i32_count, %bits
+  %ones_i32_count = call i32 @__clc_bitfield_ones_i32_x1(i32 %count)
+  %bits_3 = shl i32 %ones_i32_count, %bits
   %bitselect_base = call i32 @__clc_bitselect_i32x1(i32 %base, i32 %bits_2, i32 %bits_3)
   ret i32 %bitselect_base
 }

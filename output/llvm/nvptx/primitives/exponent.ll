@@ -28,7 +28,7 @@ define hidden float @__clc_op_fraction_f32x1(float %x) alwaysinline #0 {
   %as_compared = call float @llvm.maximumnum.f32(float %x, float %same.1)
   %.3 = call { float, i32 } @__clc_exponent_normalised_f32x1(float %as_compared)
   %normal = extractvalue { float, i32 } %.3, 0
-  %exponent_normalised = extractvalue { float, i32 } %.3, 1
+  %normalised = extractvalue { float, i32 } %.3, 1
   %bits = bitcast float %normal to i32
   %bits_2 = and i32 %bits, -2139095041
   %bits_3 = or i32 %bits_2, 1056964608

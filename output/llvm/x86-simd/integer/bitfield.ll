@@ -44,8 +44,8 @@ define hidden <16 x i32> @__clc_bitfield_extract_unsigned_i32x16(<16 x i32> %bas
 .entry:
   %bits_2 = and <16 x i32> %offset, splat (i32 31)
   %bits_3 = lshr <16 x i32> %base, %bits_2
-  %bitfield_ones_count = call <16 x i32> @__clc_bitfield_ones_u32x16(<16 x i32> %count)
-  %bits_4 = and <16 x i32> %bits_3, %bitfield_ones_count
+  %ones_count = call <16 x i32> @__clc_bitfield_ones_u32x16(<16 x i32> %count)
+  %bits_4 = and <16 x i32> %bits_3, %ones_count
   ret <16 x i32> %bits_4
 }
 
@@ -54,8 +54,8 @@ define hidden <16 x i32> @__clc_bitfield_insert_i32x16(<16 x i32> %base, <16 x i
 .entry:
   %bits = and <16 x i32> %offset, splat (i32 31)
   %bits_2 = shl <16 x i32> %insert, %bits
-  %bitfield_ones_i32_count = call <16 x i32> @__clc_bitfield_ones_i32_x16(<16 x i32> %count)
-  %bits_3 = shl <16 x i32> %bitfield_ones_i32_count, %bits
+  %ones_i32_count = call <16 x i32> @__clc_bitfield_ones_i32_x16(<16 x i32> %count)
+  %bits_3 = shl <16 x i32> %ones_i32_count, %bits
   %bitselect_base = call <16 x i32> @__clc_bitselect_i32x16(<16 x i32> %base, <16 x i32> %bits_2, <16 x i32> %bits_3)
   ret <16 x i32> %bitselect_base
 }

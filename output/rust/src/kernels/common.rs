@@ -31,11 +31,11 @@ pub fn degrees_estimate_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>, F64s<S>, 
 #[cfg(feature = "common")]
 pub fn degrees_rounded_usual_f64<S: Simd>(x: F64s<S>) -> Option<F64s<S>> {
     let (estimate00, estimate01, estimate1, estimate2) = degrees_estimate_f64(x);
-    let (rounded_estimate_estimate00, is_in_doubt) = rounded_estimate_f64(estimate00, estimate01, estimate1, estimate2);
+    let (estimate_estimate00, is_in_doubt) = rounded_estimate_f64(estimate00, estimate01, estimate1, estimate2);
     if is_in_doubt.any() {
         return None;
     }
-    Some(rounded_estimate_estimate00)
+    Some(estimate_estimate00)
 }
 
 #[cfg(feature = "common")]
@@ -47,11 +47,11 @@ pub fn radians_estimate_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>, F64s<S>, 
 #[cfg(feature = "common")]
 pub fn radians_rounded_usual_f64<S: Simd>(x: F64s<S>) -> Option<F64s<S>> {
     let (estimate00, estimate01, estimate1, estimate2) = radians_estimate_f64(x);
-    let (rounded_estimate_estimate00, is_in_doubt) = rounded_estimate_f64(estimate00, estimate01, estimate1, estimate2);
+    let (estimate_estimate00, is_in_doubt) = rounded_estimate_f64(estimate00, estimate01, estimate1, estimate2);
     if is_in_doubt.any() {
         return None;
     }
-    Some(rounded_estimate_estimate00)
+    Some(estimate_estimate00)
 }
 
 #[cfg(all(feature = "common", feature = "half"))]

@@ -144,13 +144,10 @@ pub fn big_float_half_turns_u64<S: Simd>(
         if !holds_2.any() {
             break;
         }
-        let digits0 = j.lookup_8_u64(&BIG_FLOAT_HALF_TURNS_DIGITS0_U64);
-        let digits1 = j.lookup_8_u64(&BIG_FLOAT_HALF_TURNS_DIGITS1_U64);
-        let digits2 = j.lookup_8_u64(&BIG_FLOAT_HALF_TURNS_DIGITS2_U64);
-        let digits3 = j.lookup_8_u64(&BIG_FLOAT_HALF_TURNS_DIGITS3_U64);
-        let digits4 = j.lookup_8_u64(&BIG_FLOAT_HALF_TURNS_DIGITS4_U64);
         let (sign, big_float_mul_x0, big_float_mul_x0_2, big_float_mul_x0_3, big_float_mul_x0_4) = big_float_mul_u64(
-            x0, x1, x2, x3, x4, digits0, digits1, digits2, digits3, digits4,
+            x0, x1, x2, x3, x4, j.lookup_8_u64(&BIG_FLOAT_HALF_TURNS_DIGITS0_U64),
+            j.lookup_8_u64(&BIG_FLOAT_HALF_TURNS_DIGITS1_U64), j.lookup_8_u64(&BIG_FLOAT_HALF_TURNS_DIGITS2_U64),
+            j.lookup_8_u64(&BIG_FLOAT_HALF_TURNS_DIGITS3_U64), j.lookup_8_u64(&BIG_FLOAT_HALF_TURNS_DIGITS4_U64),
         );
         let (sign_2, big_float_trunc, big_float_trunc_2, big_float_trunc_3, big_float_trunc_4) = big_float_trunc_u64(
             big_float_head_u64(sign, (sign.bitcast_i64() >> S::i64(1)) + S::i64(-1), big_float_mul_x0),

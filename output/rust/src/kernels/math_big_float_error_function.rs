@@ -9,16 +9,11 @@ pub fn big_float_gaussian_tail_u64<S: Simd>(
     a0: U64s<S>, a1: U64s<S>, a2: U64s<S>, a3: U64s<S>, a4: U64s<S>, odd_part: Mask<S>,
 ) -> (U64s<S>, U64s<S>, U64s<S>, U64s<S>, U64s<S>) {
     let (
-        start0, start1, start2, start3, start4, h0, h1, h2, h3, h4, slope0, slope1, slope2, slope3, slope4, sign,
-        curvature1, curvature2, curvature3, curvature4,
+        j, h0, h1, h2, h3, h4, slope0, slope1, slope2, slope3, slope4, sign, curvature1, curvature2, curvature3,
+        curvature4,
     ) = in_own_frame(#[inline(always)] || {
         let quarters = S::f64(127.0).min((S::f64(4.0) * big_float_leading_double_u64(a0, a1)).rint());
         let j = quarters.saturating_cast_i32().cast_i64();
-        let start0 = j.lookup_128_u64(&BIG_FLOAT_GAUSSIAN_TAIL_START0_U64);
-        let start1 = j.lookup_128_u64(&BIG_FLOAT_GAUSSIAN_TAIL_START1_U64);
-        let start2 = j.lookup_128_u64(&BIG_FLOAT_GAUSSIAN_TAIL_START2_U64);
-        let start3 = j.lookup_128_u64(&BIG_FLOAT_GAUSSIAN_TAIL_START3_U64);
-        let start4 = j.lookup_128_u64(&BIG_FLOAT_GAUSSIAN_TAIL_START4_U64);
         let (head, limb) = big_float_leading_words_f64(S::f64(0.25) * quarters);
         let (h0, h1, h2, h3, h4) = big_float_add_u64(
             a0, a1, a2, a3, a4, head ^ S::u64(1), limb, S::u64(0), S::u64(0), S::u64(0),
@@ -31,8 +26,8 @@ pub fn big_float_gaussian_tail_u64<S: Simd>(
             h0, h1, h2, h3, h4, h0, h1, h2, h3, h4,
         );
         (
-            start0, start1, start2, start3, start4, h0, h1, h2, h3, h4, slope0, slope1, slope2, slope3, slope4, sign,
-            curvature1, curvature2, curvature3, curvature4,
+            j, h0, h1, h2, h3, h4, slope0, slope1, slope2, slope3, slope4, sign, curvature1, curvature2, curvature3,
+            curvature4,
         )
     });
     let (
@@ -40,11 +35,12 @@ pub fn big_float_gaussian_tail_u64<S: Simd>(
         sum3, sum4,
     ) = in_own_frame(#[inline(always)] || {
         let curvature0 = big_float_head_u64(sign, (sign.bitcast_i64() >> S::i64(1)) + S::i64(1), curvature1);
-        let before0 = odd_part.select_u64(S::u64(0xfffffe0000000000), start0);
-        let before1 = odd_part.select_u64(S::u64(0), start1);
-        let before2 = odd_part.select_u64(S::u64(0), start2);
-        let before3 = odd_part.select_u64(S::u64(0), start3);
-        let before4 = odd_part.select_u64(S::u64(0), start4);
+        let before0 = odd_part
+            .select_u64(S::u64(0xfffffe0000000000), j.lookup_128_u64(&BIG_FLOAT_GAUSSIAN_TAIL_START0_U64));
+        let before1 = odd_part.select_u64(S::u64(0), j.lookup_128_u64(&BIG_FLOAT_GAUSSIAN_TAIL_START1_U64));
+        let before2 = odd_part.select_u64(S::u64(0), j.lookup_128_u64(&BIG_FLOAT_GAUSSIAN_TAIL_START2_U64));
+        let before3 = odd_part.select_u64(S::u64(0), j.lookup_128_u64(&BIG_FLOAT_GAUSSIAN_TAIL_START3_U64));
+        let before4 = odd_part.select_u64(S::u64(0), j.lookup_128_u64(&BIG_FLOAT_GAUSSIAN_TAIL_START4_U64));
         let (
             big_float_mul_h0, big_float_mul_h0_2, big_float_mul_h0_3, big_float_mul_h0_4, big_float_mul_h0_5,
         ) = big_float_mul_u64(
@@ -84,11 +80,6 @@ pub fn big_float_gaussian_tail_u64<S: Simd>(
         if !holds.any() {
             break;
         }
-        let inverse0 = n.lookup_64_u64(&BIG_FLOAT_GAUSSIAN_TAIL_INVERSE0_U64);
-        let inverse1 = n.lookup_64_u64(&BIG_FLOAT_GAUSSIAN_TAIL_INVERSE1_U64);
-        let inverse2 = n.lookup_64_u64(&BIG_FLOAT_GAUSSIAN_TAIL_INVERSE2_U64);
-        let inverse3 = n.lookup_64_u64(&BIG_FLOAT_GAUSSIAN_TAIL_INVERSE3_U64);
-        let inverse4 = n.lookup_64_u64(&BIG_FLOAT_GAUSSIAN_TAIL_INVERSE4_U64);
         let (
             big_float_mul_curvature0, big_float_mul_curvature0_2, big_float_mul_curvature0_3,
             big_float_mul_curvature0_4, big_float_mul_curvature0_5,
@@ -105,7 +96,11 @@ pub fn big_float_gaussian_tail_u64<S: Simd>(
         );
         let (term0_2, term1_2, term2_2, term3_2, term4_2) = big_float_mul_u64(
             big_float_mad_slope0, big_float_mad_slope0_2, big_float_mad_slope0_3, big_float_mad_slope0_4,
-            big_float_mad_slope0_5, inverse0, inverse1, inverse2, inverse3, inverse4,
+            big_float_mad_slope0_5, n.lookup_64_u64(&BIG_FLOAT_GAUSSIAN_TAIL_INVERSE0_U64),
+            n.lookup_64_u64(&BIG_FLOAT_GAUSSIAN_TAIL_INVERSE1_U64),
+            n.lookup_64_u64(&BIG_FLOAT_GAUSSIAN_TAIL_INVERSE2_U64),
+            n.lookup_64_u64(&BIG_FLOAT_GAUSSIAN_TAIL_INVERSE3_U64),
+            n.lookup_64_u64(&BIG_FLOAT_GAUSSIAN_TAIL_INVERSE4_U64),
         );
         let (sum0_2, sum1_2, sum2_2, sum3_2, sum4_2) = big_float_add_u64(
             sum, sum_2, sum_3, sum_4, sum_5, term0_2, term1_2, term2_2, term3_2, term4_2,

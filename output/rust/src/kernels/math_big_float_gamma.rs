@@ -80,14 +80,13 @@ pub fn big_float_lgamma_u64<S: Simd>(
             if !holds_2.any() {
                 break;
             }
-            let coefficient0 = j.lookup_32_u64(&BIG_FLOAT_LGAMMA_COEFFICIENT0_U64);
-            let coefficient1 = j.lookup_32_u64(&BIG_FLOAT_LGAMMA_COEFFICIENT1_U64);
-            let coefficient2 = j.lookup_32_u64(&BIG_FLOAT_LGAMMA_COEFFICIENT2_U64);
-            let coefficient3 = j.lookup_32_u64(&BIG_FLOAT_LGAMMA_COEFFICIENT3_U64);
-            let coefficient4 = j.lookup_32_u64(&BIG_FLOAT_LGAMMA_COEFFICIENT4_U64);
             let (series0, series1, series2, series3, series4) = big_float_mad_u64(
                 series, series_2, series_3, series_4, series_5, square0, square1, square2, square3, square4,
-                coefficient0, coefficient1, coefficient2, coefficient3, coefficient4,
+                j.lookup_32_u64(&BIG_FLOAT_LGAMMA_COEFFICIENT0_U64),
+                j.lookup_32_u64(&BIG_FLOAT_LGAMMA_COEFFICIENT1_U64),
+                j.lookup_32_u64(&BIG_FLOAT_LGAMMA_COEFFICIENT2_U64),
+                j.lookup_32_u64(&BIG_FLOAT_LGAMMA_COEFFICIENT3_U64),
+                j.lookup_32_u64(&BIG_FLOAT_LGAMMA_COEFFICIENT4_U64),
             );
             let j_2 = j - S::i64(1);
             let next_series = holds_2.select_u64(series0, series);

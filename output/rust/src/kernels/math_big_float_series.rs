@@ -37,14 +37,13 @@ pub fn big_float_over_factorials_u64<S: Simd>(
         if !holds.any() {
             break;
         }
-        let coefficient0 = j_2.lookup_64_u64(&BIG_FLOAT_OVER_FACTORIALS_COEFFICIENT0_U64);
-        let coefficient1 = j_2.lookup_64_u64(&BIG_FLOAT_OVER_FACTORIALS_COEFFICIENT1_U64);
-        let coefficient2 = j_2.lookup_64_u64(&BIG_FLOAT_OVER_FACTORIALS_COEFFICIENT2_U64);
-        let coefficient3 = j_2.lookup_64_u64(&BIG_FLOAT_OVER_FACTORIALS_COEFFICIENT3_U64);
-        let coefficient4 = j_2.lookup_64_u64(&BIG_FLOAT_OVER_FACTORIALS_COEFFICIENT4_U64);
         let (sum0, sum1, sum2, sum3, sum4) = big_float_mad_u64(
-            sum, sum_2, sum_3, sum_4, sum_5, x0, x1, x2, x3, x4, coefficient0, coefficient1, coefficient2, coefficient3,
-            coefficient4,
+            sum, sum_2, sum_3, sum_4, sum_5, x0, x1, x2, x3, x4,
+            j_2.lookup_64_u64(&BIG_FLOAT_OVER_FACTORIALS_COEFFICIENT0_U64),
+            j_2.lookup_64_u64(&BIG_FLOAT_OVER_FACTORIALS_COEFFICIENT1_U64),
+            j_2.lookup_64_u64(&BIG_FLOAT_OVER_FACTORIALS_COEFFICIENT2_U64),
+            j_2.lookup_64_u64(&BIG_FLOAT_OVER_FACTORIALS_COEFFICIENT3_U64),
+            j_2.lookup_64_u64(&BIG_FLOAT_OVER_FACTORIALS_COEFFICIENT4_U64),
         );
         let j_3 = j_2 - stride;
         let next_sum = holds.select_u64(sum0, sum);

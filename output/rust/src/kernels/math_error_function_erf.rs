@@ -11,25 +11,17 @@ pub fn erf_below_one_f32<S: Simd>(a: F32s<S>) -> F32s<S> {
         return erf_below_one_f32_portable_fma(a);
     }
     let w = a.mad(a, S::f32(-0.5));
-    let p = S::f32(7.995993e-5).mad(w, S::f32(-0.0005657776));
-    let p_2 = p.mad(w, S::f32(0.0034797986));
-    let p_3 = p_2.mad(w, S::f32(-0.01828326));
-    let p_4 = p_3.mad(w, S::f32(0.079410024));
-    let p_5 = p_4.mad(w, S::f32(-0.2810722));
-    let p_6 = p_5.mad(w, S::f32(-0.03453126));
+    let p = S::f32(7.995993e-5).mad(w, S::f32(-0.0005657776)).mad(w, S::f32(0.0034797986)).mad(w, S::f32(-0.01828326))
+        .mad(w, S::f32(0.079410024)).mad(w, S::f32(-0.2810722)).mad(w, S::f32(-0.03453126));
     let lifted = a * S::f32(16.0);
-    lifted.mad(p_6, lifted) * S::f32(0.0625)
+    lifted.mad(p, lifted) * S::f32(0.0625)
 }
 
 pub fn erf_below_one_f32_portable_fma<S: Simd>(a: F32s<S>) -> F32s<S> {
     let w = a.fma(a, S::f32(-0.5));
-    let p = S::f32(7.995993e-5).fma(w, S::f32(-0.0005657776));
-    let p_2 = p.fma(w, S::f32(0.0034797986));
-    let p_3 = p_2.fma(w, S::f32(-0.01828326));
-    let p_4 = p_3.fma(w, S::f32(0.079410024));
-    let p_5 = p_4.fma(w, S::f32(-0.2810722));
-    let p_6 = p_5.fma(w, S::f32(-0.03453126));
-    a.fma(p_6, a)
+    let p = S::f32(7.995993e-5).fma(w, S::f32(-0.0005657776)).fma(w, S::f32(0.0034797986)).fma(w, S::f32(-0.01828326))
+        .fma(w, S::f32(0.079410024)).fma(w, S::f32(-0.2810722)).fma(w, S::f32(-0.03453126));
+    a.fma(p, a)
 }
 
 pub fn erf_below_one_fast_f32<S: Simd>(a: F32s<S>) -> F32s<S> {
@@ -37,23 +29,17 @@ pub fn erf_below_one_fast_f32<S: Simd>(a: F32s<S>) -> F32s<S> {
         return erf_below_one_fast_f32_portable_fma(a);
     }
     let w = a.mad(a, S::f32(-0.5));
-    let p = S::f32(-0.00056586444).mad(w, S::f32(0.0035096046));
-    let p_2 = p.mad(w, S::f32(-0.018283233));
-    let p_3 = p_2.mad(w, S::f32(0.07940726));
-    let p_4 = p_3.mad(w, S::f32(-0.2810722));
-    let p_5 = p_4.mad(w, S::f32(-0.034531225));
+    let p = S::f32(-0.00056586444).mad(w, S::f32(0.0035096046)).mad(w, S::f32(-0.018283233)).mad(w, S::f32(0.07940726))
+        .mad(w, S::f32(-0.2810722)).mad(w, S::f32(-0.034531225));
     let lifted = a * S::f32(16.0);
-    lifted.mad(p_5, lifted) * S::f32(0.0625)
+    lifted.mad(p, lifted) * S::f32(0.0625)
 }
 
 pub fn erf_below_one_fast_f32_portable_fma<S: Simd>(a: F32s<S>) -> F32s<S> {
     let w = a.fma(a, S::f32(-0.5));
-    let p = S::f32(-0.00056586444).fma(w, S::f32(0.0035096046));
-    let p_2 = p.fma(w, S::f32(-0.018283233));
-    let p_3 = p_2.fma(w, S::f32(0.07940726));
-    let p_4 = p_3.fma(w, S::f32(-0.2810722));
-    let p_5 = p_4.fma(w, S::f32(-0.034531225));
-    a.fma(p_5, a)
+    let p = S::f32(-0.00056586444).fma(w, S::f32(0.0035096046)).fma(w, S::f32(-0.018283233)).fma(w, S::f32(0.07940726))
+        .fma(w, S::f32(-0.2810722)).fma(w, S::f32(-0.034531225));
+    a.fma(p, a)
 }
 
 pub fn erf_estimate_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>, F64s<S>, F64s<S>) {
@@ -63,15 +49,13 @@ pub fn erf_estimate_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>, F64s<S>, F64s
         let j = shifted.bitcast_u64();
         let t = (shifted - S::f64(6755399441055744.0)).mad(S::f64(-0.390625), a);
         let bits = j.bitcast_i64();
-        let p = bits.lookup_16_f64(&ERF_ESTIMATE_TABLE1_F64).mad(t, bits.lookup_16_f64(&ERF_ESTIMATE_TABLE2_F64));
-        let p_2 = p.mad(t, bits.lookup_16_f64(&ERF_ESTIMATE_TABLE3_F64));
-        let p_3 = p_2.mad(t, bits.lookup_16_f64(&ERF_ESTIMATE_TABLE4_F64));
-        let p_4 = p_3.mad(t, bits.lookup_16_f64(&ERF_ESTIMATE_TABLE5_F64));
-        let p_5 = p_4.mad(t, bits.lookup_16_f64(&ERF_ESTIMATE_TABLE6_F64));
-        let p_6 = p_5.mad(t, bits.lookup_16_f64(&ERF_ESTIMATE_TABLE7_F64));
-        let p_7 = p_6.mad(t, bits.lookup_16_f64(&ERF_ESTIMATE_TABLE8_F64));
+        let p = bits.lookup_16_f64(&ERF_ESTIMATE_TABLE1_F64).mad(t, bits.lookup_16_f64(&ERF_ESTIMATE_TABLE2_F64))
+            .mad(t, bits.lookup_16_f64(&ERF_ESTIMATE_TABLE3_F64)).mad(t, bits.lookup_16_f64(&ERF_ESTIMATE_TABLE4_F64));
+        let p_2 = p.mad(t, bits.lookup_16_f64(&ERF_ESTIMATE_TABLE5_F64))
+            .mad(t, bits.lookup_16_f64(&ERF_ESTIMATE_TABLE6_F64)).mad(t, bits.lookup_16_f64(&ERF_ESTIMATE_TABLE7_F64))
+            .mad(t, bits.lookup_16_f64(&ERF_ESTIMATE_TABLE8_F64));
         let (product, product_error) = double_word_two_product_f64(
-            t, p_7.mad(t, bits.lookup_16_f64(&ERF_ESTIMATE_TABLE9_F64)),
+            t, p_2.mad(t, bits.lookup_16_f64(&ERF_ESTIMATE_TABLE9_F64)),
         );
         let (high, sum_error) = soft_float_two_sum_f64(bits.lookup_16_f64(&ERF_ESTIMATE_TABLE10_F64), product);
         let errors = product_error + bits.lookup_16_f64(&ERF_ESTIMATE_TABLE11_F64) + sum_error;
@@ -132,11 +116,9 @@ pub fn erf_from_one_f32<S: Simd>(a: F32s<S>) -> F32s<S> {
     let (y, shifted) = exp_reduced_f32((-a_2).mad(a_2, S::f32(1.0)));
     let decay = (y.bitcast_u32() + (shifted.bitcast_u32() << S::u32(23))).bitcast_f32();
     let v = (a_2 - S::f32(1.0)) / (a_2 + S::f32(3.0));
-    let p = S::f32(-0.07934897).mad(v, S::f32(0.2641796));
-    let p_2 = p.mad(v, S::f32(-0.44972962));
-    let p_3 = p_2.mad(v, S::f32(0.50658256));
-    let p_4 = p_3.mad(v, S::f32(-0.40203586));
-    let q = p_4.mad(v, S::f32(0.1572992));
+    let p = S::f32(-0.07934897).mad(v, S::f32(0.2641796)).mad(v, S::f32(-0.44972962)).mad(v, S::f32(0.50658256))
+        .mad(v, S::f32(-0.40203586));
+    let q = p.mad(v, S::f32(0.1572992));
     (-decay).mad(q, S::f32(1.0))
 }
 
@@ -145,20 +127,18 @@ pub fn erf_from_one_fast_f32<S: Simd>(a: F32s<S>) -> F32s<S> {
     let (y, shifted) = exp_reduced_f32((-a_2).mad(a_2, S::f32(1.0)));
     let decay = (y.bitcast_u32() + (shifted.bitcast_u32() << S::u32(23))).bitcast_f32();
     let v = (a_2 - S::f32(1.0)) / (a_2 + S::f32(3.0));
-    let p = S::f32(0.22341095).mad(v, S::f32(-0.44278654));
-    let p_2 = p.mad(v, S::f32(0.5061297));
-    let p_3 = p_2.mad(v, S::f32(-0.40202627));
-    let q = p_3.mad(v, S::f32(0.15729918));
+    let p = S::f32(0.22341095).mad(v, S::f32(-0.44278654)).mad(v, S::f32(0.5061297)).mad(v, S::f32(-0.40202627));
+    let q = p.mad(v, S::f32(0.15729918));
     (-decay).mad(q, S::f32(1.0))
 }
 
 pub fn erf_rounded_usual_f64<S: Simd>(x: F64s<S>) -> Option<F64s<S>> {
     let (estimate00, estimate01, estimate1, estimate2) = erf_estimate_f64(x);
-    let (rounded_estimate_estimate00, is_in_doubt) = rounded_estimate_f64(estimate00, estimate01, estimate1, estimate2);
+    let (estimate_estimate00, is_in_doubt) = rounded_estimate_f64(estimate00, estimate01, estimate1, estimate2);
     if is_in_doubt.any() {
         return None;
     }
-    Some(rounded_estimate_estimate00)
+    Some(estimate_estimate00)
 }
 
 #[cfg(feature = "half")]
@@ -198,16 +178,14 @@ pub fn erf_f32_avx2<S: Simd>(x: F32s<S>) -> F32s<S> {
     // The first piece steps from 0, not from its middle, so that its error is relative.
     let is_first = b.lt(S::f32(4.5));
     let step = is_first.select_f32(a_2, t);
-    let p = bits.lookup_8_f32(&ERF_TABLE2_F32).fma(t, bits.lookup_8_f32(&ERF_TABLE3_F32));
-    let p_2 = p.fma(t, bits.lookup_8_f32(&ERF_TABLE4_F32));
-    let p_3 = p_2.fma(t, bits.lookup_8_f32(&ERF_TABLE5_F32));
-    let p_4 = p_3.fma(t, bits.lookup_8_f32(&ERF_TABLE6_F32));
-    let p_5 = p_4.fma(t, bits.lookup_8_f32(&ERF_TABLE7_F32));
-    let slope = p_5.fma(t, bits.lookup_8_f32(&ERF_TABLE8_F32));
+    let p = bits.lookup_8_f32(&ERF_TABLE2_F32).fma(t, bits.lookup_8_f32(&ERF_TABLE3_F32))
+        .fma(t, bits.lookup_8_f32(&ERF_TABLE4_F32)).fma(t, bits.lookup_8_f32(&ERF_TABLE5_F32));
+    let p_2 = p.fma(t, bits.lookup_8_f32(&ERF_TABLE6_F32)).fma(t, bits.lookup_8_f32(&ERF_TABLE7_F32));
+    let slope = p_2.fma(t, bits.lookup_8_f32(&ERF_TABLE8_F32));
     // In the first piece the product alone may be subnormal and flushed, so a is added to it before it is rounded.
     let head = b.lt(S::f32(5.0)).select_f32(a_2, S::f32(1.0));
-    let q = bits.lookup_8_f32(&ERF_Q_F32);
-    let size = is_first.select_f32(S::f32(0.0), head) + step.fma(slope, is_first.select_f32(a_2, q));
+    let size = is_first.select_f32(S::f32(0.0), head)
+        + step.fma(slope, is_first.select_f32(a_2, bits.lookup_8_f32(&ERF_Q_F32)));
     (size.bitcast_u32() ^ (x.bitcast_u32() & S::u32(0x80000000))).bitcast_f32()
 }
 
@@ -220,14 +198,13 @@ pub fn erf_f32_avx512<S: Simd>(x: F32s<S>) -> F32s<S> {
     let t = a_2 - bits.lookup_16_f32(&ERF_TABLE1_F32_2);
     let is_first = b.lt(S::f32(4.25));
     let step = is_first.select_f32(a_2, t);
-    let p = bits.lookup_16_f32(&ERF_TABLE2_F32_2).fma(t, bits.lookup_16_f32(&ERF_TABLE3_F32_2));
-    let p_2 = p.fma(t, bits.lookup_16_f32(&ERF_TABLE4_F32_2));
-    let p_3 = p_2.fma(t, bits.lookup_16_f32(&ERF_TABLE5_F32_2));
-    let p_4 = p_3.fma(t, bits.lookup_16_f32(&ERF_TABLE6_F32_2));
-    let slope = p_4.fma(t, bits.lookup_16_f32(&ERF_TABLE7_F32_2));
+    let p = bits.lookup_16_f32(&ERF_TABLE2_F32_2).fma(t, bits.lookup_16_f32(&ERF_TABLE3_F32_2))
+        .fma(t, bits.lookup_16_f32(&ERF_TABLE4_F32_2)).fma(t, bits.lookup_16_f32(&ERF_TABLE5_F32_2));
+    let p_2 = p.fma(t, bits.lookup_16_f32(&ERF_TABLE6_F32_2));
+    let slope = p_2.fma(t, bits.lookup_16_f32(&ERF_TABLE7_F32_2));
     let head = b.lt(S::f32(5.0)).select_f32(a_2, S::f32(1.0));
-    let q = bits.lookup_16_f32(&ERF_Q_F32_2);
-    let size = is_first.select_f32(S::f32(0.0), head) + step.fma(slope, is_first.select_f32(a_2, q));
+    let size = is_first.select_f32(S::f32(0.0), head)
+        + step.fma(slope, is_first.select_f32(a_2, bits.lookup_16_f32(&ERF_Q_F32_2)));
     size.copysign(x)
 }
 
@@ -254,15 +231,13 @@ pub fn erf_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     let z = d * d;
     // Each polynomial has its exact constant term, since nothing damps an error at c = 0.
     let p = S::f64(0.6666666666666666).mad(w, S::f64(-1.0000000000000004));
-    let p_2 = S::f64(0.13333333333231812).mad(w, S::f64(-0.33333333327559506));
-    let p_3 = S::f64(0.012698517840421872).mad(w, S::f64(-0.044445384495169195));
+    let p_2 = S::f64(0.012698517840421872).mad(w, S::f64(-0.044445384495169195));
     let w2 = w * w;
-    let p_4 = p_2.mad(w2, p);
+    let p_3 = S::f64(0.13333333333231812).mad(w, S::f64(-0.33333333327559506)).mad(w2, p);
     let w4 = w2 * w2;
-    let first = p_3.mad(w4, p_4);
-    let p_5 = S::f64(-0.09524087079011785).mad(w, S::f64(0.22222645805075064));
-    let p_6 = p_5.mad(w, S::f64(-0.3999999998789801));
-    let second = p_6.mad(w, S::f64(0.49999999994841116));
+    let first = p_2.mad(w4, p_3);
+    let p_4 = S::f64(-0.09524087079011785).mad(w, S::f64(0.22222645805075064)).mad(w, S::f64(-0.3999999998789801));
+    let second = p_4.mad(w, S::f64(0.49999999994841116));
     let third = S::f64(0.14286129210554446).mad(w, S::f64(-0.16666863517427177));
     let second_2 = w.mad(second, S::f64(-0.3333333333333333));
     let third_2 = w.mad(third, S::f64(0.1));
@@ -275,9 +250,10 @@ pub fn erf_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     // At 0 the product alone may be subnormal, and flushed.
     let high = bits.lookup_512_f64(&ERF_HIGH_F64);
     let lifted = d * S::f64(16.0);
-    let low = bits.lookup_512_f64(&ERF_LOW_F64);
     let size = high.eq(S::f64(0.0))
-        .select_f64(lifted.mad(factor, lifted) * S::f64(0.0625), high + (d + d.mad(factor, low)));
+        .select_f64(
+            lifted.mad(factor, lifted) * S::f64(0.0625), high + (d + d.mad(factor, bits.lookup_512_f64(&ERF_LOW_F64))),
+        );
     size.copysign(x)
 }
 
@@ -291,15 +267,13 @@ pub fn erf_f64_portable_fma<S: Simd>(x: F64s<S>) -> F64s<S> {
     let w = c * d;
     let z = d * d;
     let p = S::f64(0.6666666666666666).fma(w, S::f64(-1.0000000000000004));
-    let p_2 = S::f64(0.13333333333231812).fma(w, S::f64(-0.33333333327559506));
-    let p_3 = S::f64(0.012698517840421872).fma(w, S::f64(-0.044445384495169195));
+    let p_2 = S::f64(0.012698517840421872).fma(w, S::f64(-0.044445384495169195));
     let w2 = w * w;
-    let p_4 = p_2.fma(w2, p);
+    let p_3 = S::f64(0.13333333333231812).fma(w, S::f64(-0.33333333327559506)).fma(w2, p);
     let w4 = w2 * w2;
-    let first = p_3.fma(w4, p_4);
-    let p_5 = S::f64(-0.09524087079011785).fma(w, S::f64(0.22222645805075064));
-    let p_6 = p_5.fma(w, S::f64(-0.3999999998789801));
-    let second = p_6.fma(w, S::f64(0.49999999994841116));
+    let first = p_2.fma(w4, p_3);
+    let p_4 = S::f64(-0.09524087079011785).fma(w, S::f64(0.22222645805075064)).fma(w, S::f64(-0.3999999998789801));
+    let second = p_4.fma(w, S::f64(0.49999999994841116));
     let third = S::f64(0.14286129210554446).fma(w, S::f64(-0.16666863517427177));
     let second_2 = w.fma(second, S::f64(-0.3333333333333333));
     let third_2 = w.fma(third, S::f64(0.1));
@@ -309,8 +283,8 @@ pub fn erf_f64_portable_fma<S: Simd>(x: F64s<S>) -> F64s<S> {
     let excess = bits.lookup_512_f64(&ERF_EXCESS_F64);
     let factor = (excess + S::f64(1.0)).fma(q, excess);
     let high = bits.lookup_512_f64(&ERF_HIGH_F64);
-    let low = bits.lookup_512_f64(&ERF_LOW_F64);
-    let size = high.eq(S::f64(0.0)).select_f64(d.fma(factor, d), high + (d + d.fma(factor, low)));
+    let size = high.eq(S::f64(0.0))
+        .select_f64(d.fma(factor, d), high + (d + d.fma(factor, bits.lookup_512_f64(&ERF_LOW_F64))));
     size.copysign(x)
 }
 
@@ -324,15 +298,13 @@ pub fn erf_f64_sse2<S: Simd>(x: F64s<S>) -> F64s<S> {
     let w = c * d;
     let z = d * d;
     let p = S::f64(0.6666666666666666).mad(w, S::f64(-1.0000000000000004));
-    let p_2 = S::f64(0.13333333333231812).mad(w, S::f64(-0.33333333327559506));
-    let p_3 = S::f64(0.012698517840421872).mad(w, S::f64(-0.044445384495169195));
+    let p_2 = S::f64(0.012698517840421872).mad(w, S::f64(-0.044445384495169195));
     let w2 = w * w;
-    let p_4 = p_2.mad(w2, p);
+    let p_3 = S::f64(0.13333333333231812).mad(w, S::f64(-0.33333333327559506)).mad(w2, p);
     let w4 = w2 * w2;
-    let first = p_3.mad(w4, p_4);
-    let p_5 = S::f64(-0.09524087079011785).mad(w, S::f64(0.22222645805075064));
-    let p_6 = p_5.mad(w, S::f64(-0.3999999998789801));
-    let second = p_6.mad(w, S::f64(0.49999999994841116));
+    let first = p_2.mad(w4, p_3);
+    let p_4 = S::f64(-0.09524087079011785).mad(w, S::f64(0.22222645805075064)).mad(w, S::f64(-0.3999999998789801));
+    let second = p_4.mad(w, S::f64(0.49999999994841116));
     let third = S::f64(0.14286129210554446).mad(w, S::f64(-0.16666863517427177));
     let second_2 = w.mad(second, S::f64(-0.3333333333333333));
     let third_2 = w.mad(third, S::f64(0.1));
@@ -343,9 +315,10 @@ pub fn erf_f64_sse2<S: Simd>(x: F64s<S>) -> F64s<S> {
     let factor = (excess + S::f64(1.0)).mad(q, excess);
     let high = bits.lookup_512_f64(&ERF_HIGH_F64);
     let lifted = d * S::f64(16.0);
-    let low = bits.lookup_512_f64(&ERF_LOW_F64);
     let size = high.eq(S::f64(0.0))
-        .select_f64(lifted.mad(factor, lifted) * S::f64(0.0625), high + (d + d.mad(factor, low)));
+        .select_f64(
+            lifted.mad(factor, lifted) * S::f64(0.0625), high + (d + d.mad(factor, bits.lookup_512_f64(&ERF_LOW_F64))),
+        );
     (size.bitcast_u64() ^ (x.bitcast_u64() & S::u64(0x8000000000000000))).bitcast_f64()
 }
 
@@ -358,14 +331,11 @@ pub fn erf_f64_avx2<S: Simd>(x: F64s<S>) -> F64s<S> {
     let d = a_2 - c;
     let w = c * d;
     let z = d * d;
-    let p = S::f64(0.012698517840421872).fma(w, S::f64(-0.044445384495169195));
-    let p_2 = p.fma(w, S::f64(0.13333333333231812));
-    let p_3 = p_2.fma(w, S::f64(-0.33333333327559506));
-    let p_4 = p_3.fma(w, S::f64(0.6666666666666666));
-    let first = p_4.fma(w, S::f64(-1.0000000000000004));
-    let p_5 = S::f64(-0.09524087079011785).fma(w, S::f64(0.22222645805075064));
-    let p_6 = p_5.fma(w, S::f64(-0.3999999998789801));
-    let second = p_6.fma(w, S::f64(0.49999999994841116));
+    let p = S::f64(0.012698517840421872).fma(w, S::f64(-0.044445384495169195)).fma(w, S::f64(0.13333333333231812))
+        .fma(w, S::f64(-0.33333333327559506)).fma(w, S::f64(0.6666666666666666));
+    let first = p.fma(w, S::f64(-1.0000000000000004));
+    let p_2 = S::f64(-0.09524087079011785).fma(w, S::f64(0.22222645805075064)).fma(w, S::f64(-0.3999999998789801));
+    let second = p_2.fma(w, S::f64(0.49999999994841116));
     let third = S::f64(0.14286129210554446).fma(w, S::f64(-0.16666863517427177));
     let second_2 = w.fma(second, S::f64(-0.3333333333333333));
     let third_2 = w.fma(third, S::f64(0.1));
@@ -375,8 +345,8 @@ pub fn erf_f64_avx2<S: Simd>(x: F64s<S>) -> F64s<S> {
     let excess = bits.lookup_512_f64(&ERF_EXCESS_F64);
     let factor = (excess + S::f64(1.0)).fma(q, excess);
     let high = bits.lookup_512_f64(&ERF_HIGH_F64);
-    let low = bits.lookup_512_f64(&ERF_LOW_F64);
-    let size = high.eq(S::f64(0.0)).select_f64(d.fma(factor, d), high + (d + d.fma(factor, low)));
+    let size = high.eq(S::f64(0.0))
+        .select_f64(d.fma(factor, d), high + (d + d.fma(factor, bits.lookup_512_f64(&ERF_LOW_F64))));
     (size.bitcast_u64() ^ (x.bitcast_u64() & S::u64(0x8000000000000000))).bitcast_f64()
 }
 
@@ -390,21 +360,17 @@ pub fn erf_f64_avx512<S: Simd>(x: F64s<S>) -> F64s<S> {
     // The first piece steps from 0, not from its middle, so that its error is relative.
     let is_first = b.lt(S::f64(2.25));
     let step = is_first.select_f64(a_2, t);
-    let p = bits.lookup_16_f64(&ERF_TABLE2_F64).fma(t, bits.lookup_16_f64(&ERF_TABLE3_F64));
-    let p_2 = p.fma(t, bits.lookup_16_f64(&ERF_TABLE4_F64));
-    let p_3 = p_2.fma(t, bits.lookup_16_f64(&ERF_TABLE5_F64));
-    let p_4 = p_3.fma(t, bits.lookup_16_f64(&ERF_TABLE6_F64));
-    let p_5 = p_4.fma(t, bits.lookup_16_f64(&ERF_TABLE7_F64));
-    let p_6 = p_5.fma(t, bits.lookup_16_f64(&ERF_TABLE8_F64));
-    let p_7 = p_6.fma(t, bits.lookup_16_f64(&ERF_TABLE9_F64));
-    let p_8 = p_7.fma(t, bits.lookup_16_f64(&ERF_TABLE10_F64));
-    let p_9 = p_8.fma(t, bits.lookup_16_f64(&ERF_TABLE11_F64));
-    let p_10 = p_9.fma(t, bits.lookup_16_f64(&ERF_TABLE12_F64));
-    let slope = p_10.fma(t, bits.lookup_16_f64(&ERF_TABLE13_F64));
+    let p = bits.lookup_16_f64(&ERF_TABLE2_F64).fma(t, bits.lookup_16_f64(&ERF_TABLE3_F64))
+        .fma(t, bits.lookup_16_f64(&ERF_TABLE4_F64)).fma(t, bits.lookup_16_f64(&ERF_TABLE5_F64));
+    let p_2 = p.fma(t, bits.lookup_16_f64(&ERF_TABLE6_F64)).fma(t, bits.lookup_16_f64(&ERF_TABLE7_F64))
+        .fma(t, bits.lookup_16_f64(&ERF_TABLE8_F64)).fma(t, bits.lookup_16_f64(&ERF_TABLE9_F64));
+    let p_3 = p_2.fma(t, bits.lookup_16_f64(&ERF_TABLE10_F64)).fma(t, bits.lookup_16_f64(&ERF_TABLE11_F64))
+        .fma(t, bits.lookup_16_f64(&ERF_TABLE12_F64));
+    let slope = p_3.fma(t, bits.lookup_16_f64(&ERF_TABLE13_F64));
     // In the first piece the product alone may be subnormal and flushed, so a is added to it before it is rounded.
     let head = b.lt(S::f64(3.0)).select_f64(a_2, S::f64(1.0));
-    let q = bits.lookup_16_f64(&ERF_Q_F64);
-    let size = is_first.select_f64(S::f64(0.0), head) + step.fma(slope, is_first.select_f64(a_2, q));
+    let size = is_first.select_f64(S::f64(0.0), head)
+        + step.fma(slope, is_first.select_f64(a_2, bits.lookup_16_f64(&ERF_Q_F64)));
     size.copysign(x)
 }
 
@@ -450,9 +416,8 @@ pub fn erf_fast_f32_avx2<S: Simd>(x: F32s<S>) -> F32s<S> {
     let p_2 = bits.lookup_8_f32(&ERF_TABLE4_F32_B).fma(t, bits.lookup_8_f32(&ERF_TABLE5_F32_B));
     let p_3 = bits.lookup_8_f32(&ERF_TABLE6_F32_B).fma(t, bits.lookup_8_f32(&ERF_TABLE7_F32_B));
     let t2 = t * t;
-    let p_4 = bits.lookup_8_f32(&ERF_TABLE8_F32_B).fma(t2, p_3);
-    let p_5 = p_4.fma(t2, p_2);
-    let slope = p_5.fma(t2, p);
+    let p_4 = bits.lookup_8_f32(&ERF_TABLE8_F32_B).fma(t2, p_3).fma(t2, p_2);
+    let slope = p_4.fma(t2, p);
     let size = t.fma(slope, bits.lookup_8_f32(&ERF_TABLE9_F32));
     (size.bitcast_u32() ^ (x.bitcast_u32() & S::u32(0x80000000))).bitcast_f32()
 }
@@ -463,10 +428,9 @@ pub fn erf_fast_f32_avx512<S: Simd>(x: F32s<S>) -> F32s<S> {
     let j = (a_2 + S::f32(4.0)).bitcast_u32() >> S::u32(19);
     let bits = j.bitcast_i32();
     let t = a_2 - bits.lookup_16_f32(&ERF_TABLE1_F32_B_2);
-    let p = bits.lookup_16_f32(&ERF_TABLE2_F32_B_2).fma(t, bits.lookup_16_f32(&ERF_TABLE3_F32_B_2));
-    let p_2 = p.fma(t, bits.lookup_16_f32(&ERF_TABLE4_F32_B_2));
-    let p_3 = p_2.fma(t, bits.lookup_16_f32(&ERF_TABLE5_F32_B_2));
-    let slope = p_3.fma(t, bits.lookup_16_f32(&ERF_TABLE6_F32_B_2));
+    let p = bits.lookup_16_f32(&ERF_TABLE2_F32_B_2).fma(t, bits.lookup_16_f32(&ERF_TABLE3_F32_B_2))
+        .fma(t, bits.lookup_16_f32(&ERF_TABLE4_F32_B_2)).fma(t, bits.lookup_16_f32(&ERF_TABLE5_F32_B_2));
+    let slope = p.fma(t, bits.lookup_16_f32(&ERF_TABLE6_F32_B_2));
     let size = t.fma(slope, bits.lookup_16_f32(&ERF_TABLE7_F32_B_2));
     size.copysign(x)
 }
@@ -491,19 +455,17 @@ pub fn erf_fast_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     let z = d * d;
     // Each polynomial has its exact constant term, since nothing damps an error at c = 0.
     let p = S::f64(0.666666666588908).mad(w, S::f64(-1.0000000000000007));
-    let p_2 = S::f64(0.1333358560608539).mad(w, S::f64(-0.3333333332467373));
     let w2 = w * w;
-    let p_3 = p_2.mad(w2, p);
+    let p_2 = S::f64(0.1333358560608539).mad(w, S::f64(-0.3333333332467373)).mad(w2, p);
     let w4 = w2 * w2;
-    let first = S::f64(-0.04444562273688771).mad(w4, p_3);
-    let p_4 = S::f64(0.22222829278731232).mad(w, S::f64(-0.40000619405539667));
-    let second = p_4.mad(w, S::f64(0.4999999998994937));
+    let first = S::f64(-0.04444562273688771).mad(w4, p_2);
+    let p_3 = S::f64(0.22222829278731232).mad(w, S::f64(-0.40000619405539667));
+    let second = p_3.mad(w, S::f64(0.4999999998994937));
     let second_2 = w.mad(second, S::f64(-0.3333333333333333));
     let third = w.mad(S::f64(-0.16666979408121319), S::f64(0.1));
     let j = shifted.bitcast_u64();
     let q = z.mad(z.mad(z.mad(fourth, third), second_2), w * first);
-    let high = j.bitcast_i64().lookup_512_f64(&ERF_HIGH_F64);
-    let size = erf_table_slope_at_u64(j).mad(d.mad(q, d), high);
+    let size = erf_table_slope_at_u64(j).mad(d.mad(q, d), j.bitcast_i64().lookup_512_f64(&ERF_HIGH_F64));
     size.copysign(x)
 }
 
@@ -517,19 +479,17 @@ pub fn erf_fast_f64_sse2<S: Simd>(x: F64s<S>) -> F64s<S> {
     let w = c * d;
     let z = d * d;
     let p = S::f64(0.666666666588908).mad(w, S::f64(-1.0000000000000007));
-    let p_2 = S::f64(0.1333358560608539).mad(w, S::f64(-0.3333333332467373));
     let w2 = w * w;
-    let p_3 = p_2.mad(w2, p);
+    let p_2 = S::f64(0.1333358560608539).mad(w, S::f64(-0.3333333332467373)).mad(w2, p);
     let w4 = w2 * w2;
-    let first = S::f64(-0.04444562273688771).mad(w4, p_3);
-    let p_4 = S::f64(0.22222829278731232).mad(w, S::f64(-0.40000619405539667));
-    let second = p_4.mad(w, S::f64(0.4999999998994937));
+    let first = S::f64(-0.04444562273688771).mad(w4, p_2);
+    let p_3 = S::f64(0.22222829278731232).mad(w, S::f64(-0.40000619405539667));
+    let second = p_3.mad(w, S::f64(0.4999999998994937));
     let second_2 = w.mad(second, S::f64(-0.3333333333333333));
     let third = w.mad(S::f64(-0.16666979408121319), S::f64(0.1));
     let j = shifted.bitcast_u64();
     let q = z.mad(z.mad(z.mad(fourth, third), second_2), w * first);
-    let high = j.bitcast_i64().lookup_512_f64(&ERF_HIGH_F64);
-    let size = erf_table_slope_at_u64(j).mad(d.mad(q, d), high);
+    let size = erf_table_slope_at_u64(j).mad(d.mad(q, d), j.bitcast_i64().lookup_512_f64(&ERF_HIGH_F64));
     (size.bitcast_u64() ^ (x.bitcast_u64() & S::u64(0x8000000000000000))).bitcast_f64()
 }
 
@@ -542,18 +502,16 @@ pub fn erf_fast_f64_avx2<S: Simd>(x: F64s<S>) -> F64s<S> {
     let d = a_2 - c;
     let w = c * d;
     let z = d * d;
-    let p = S::f64(-0.04444562273688771).fma(w, S::f64(0.1333358560608539));
-    let p_2 = p.fma(w, S::f64(-0.3333333332467373));
-    let p_3 = p_2.fma(w, S::f64(0.666666666588908));
-    let first = p_3.fma(w, S::f64(-1.0000000000000007));
-    let p_4 = S::f64(0.22222829278731232).fma(w, S::f64(-0.40000619405539667));
-    let second = p_4.fma(w, S::f64(0.4999999998994937));
+    let p = S::f64(-0.04444562273688771).fma(w, S::f64(0.1333358560608539)).fma(w, S::f64(-0.3333333332467373))
+        .fma(w, S::f64(0.666666666588908));
+    let first = p.fma(w, S::f64(-1.0000000000000007));
+    let p_2 = S::f64(0.22222829278731232).fma(w, S::f64(-0.40000619405539667));
+    let second = p_2.fma(w, S::f64(0.4999999998994937));
     let second_2 = w.fma(second, S::f64(-0.3333333333333333));
     let third = w.fma(S::f64(-0.16666979408121319), S::f64(0.1));
     let j = shifted.bitcast_u64();
     let q = z.fma(z.fma(z.fma(fourth, third), second_2), w * first);
-    let high = j.bitcast_i64().lookup_512_f64(&ERF_HIGH_F64);
-    let size = erf_table_slope_at_u64(j).fma(d.fma(q, d), high);
+    let size = erf_table_slope_at_u64(j).fma(d.fma(q, d), j.bitcast_i64().lookup_512_f64(&ERF_HIGH_F64));
     (size.bitcast_u64() ^ (x.bitcast_u64() & S::u64(0x8000000000000000))).bitcast_f64()
 }
 
@@ -568,13 +526,10 @@ pub fn erf_fast_f64_avx512<S: Simd>(x: F64s<S>) -> F64s<S> {
     let p_3 = bits.lookup_16_f64(&ERF_TABLE6_F64_B).fma(t, bits.lookup_16_f64(&ERF_TABLE7_F64_B));
     let p_4 = bits.lookup_16_f64(&ERF_TABLE8_F64_B).fma(t, bits.lookup_16_f64(&ERF_TABLE9_F64_B));
     let p_5 = bits.lookup_16_f64(&ERF_TABLE10_F64_B).fma(t, bits.lookup_16_f64(&ERF_TABLE11_F64_B));
-    let p_6 = bits.lookup_16_f64(&ERF_TABLE12_F64_B).fma(t, bits.lookup_16_f64(&ERF_TABLE13_F64_B));
     let t2 = t * t;
-    let p_7 = p_6.fma(t2, p_5);
-    let p_8 = p_7.fma(t2, p_4);
-    let p_9 = p_8.fma(t2, p_3);
-    let p_10 = p_9.fma(t2, p_2);
-    let slope = p_10.fma(t2, p);
+    let p_6 = bits.lookup_16_f64(&ERF_TABLE12_F64_B).fma(t, bits.lookup_16_f64(&ERF_TABLE13_F64_B)).fma(t2, p_5)
+        .fma(t2, p_4).fma(t2, p_3).fma(t2, p_2);
+    let slope = p_6.fma(t2, p);
     let size = t.fma(slope, bits.lookup_16_f64(&ERF_TABLE14_F64));
     size.copysign(x)
 }
@@ -598,19 +553,14 @@ pub fn erf_rounded_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     let p_3 = S::f64(1.6968369355507595e-5).mad(z, S::f64(0.0004837965027684781));
     let p_4 = S::f64(-1.641599547181666e-9).mad(z, S::f64(8.369214781103029e-7));
     let z2 = z * z;
-    let p_5 = S::f64(-5.4015076120479146e-11).mad(z2, p_4);
-    let p_6 = p_5.mad(z2, p_3);
-    let p_7 = p_6.mad(z2, p_2);
-    let p_8 = p_7.mad(z2, p);
-    let p_9 = S::f64(0.49280458026660146).mad(z, S::f64(1.0));
-    let p_10 = S::f64(0.01605731694263205).mad(z, S::f64(0.11364487268239347));
-    let p_11 = S::f64(9.804973362512257e-5).mad(z, S::f64(0.0015205170829627928));
-    let p_12 = S::f64(8.12917881526738e-8).mad(z, S::f64(4.054724399069498e-6));
-    let p_13 = S::f64(-9.523244906632547e-10).mad(z2, p_12);
-    let p_14 = p_13.mad(z2, p_11);
-    let p_15 = p_14.mad(z2, p_10);
-    let q = p_15.mad(z2, p_9);
-    let y = (a * p_8) / q;
+    let p_5 = S::f64(-5.4015076120479146e-11).mad(z2, p_4).mad(z2, p_3).mad(z2, p_2).mad(z2, p);
+    let p_6 = S::f64(0.49280458026660146).mad(z, S::f64(1.0));
+    let p_7 = S::f64(0.01605731694263205).mad(z, S::f64(0.11364487268239347));
+    let p_8 = S::f64(9.804973362512257e-5).mad(z, S::f64(0.0015205170829627928));
+    let p_9 = S::f64(8.12917881526738e-8).mad(z, S::f64(4.054724399069498e-6));
+    let p_10 = S::f64(-9.523244906632547e-10).mad(z2, p_9).mad(z2, p_8).mad(z2, p_7);
+    let q = p_10.mad(z2, p_6);
+    let y = (a * p_5) / q;
     let distance = y.bitcast_u64().cast_u32() + S::u32(0xf0020000);
     let usual = y.cast_f32();
     let is_in_doubt = !x.fabs().ge(S::f32(1.1754944e-38)) | (distance & S::u32(0x1ffc0000)).eq(S::u32(0));
@@ -688,13 +638,9 @@ pub fn erf_fallback_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
                 j = next_j;
                 step = next_step;
             }
-            let input = j.lookup_4_f32(&ERF_FALLBACK_HARD_INPUTS_F32);
-            let result_ = j.lookup_4_f32(&ERF_FALLBACK_HARD_RESULTS_F32);
-            is_rare_2
-                .select_f32(
-                    input.bitcast_u32().eq(x.bitcast_u32()).select_f32(result_, y.cast_f32()),
-                    S::f32(f32::from_bits(0x7fc00000)),
-                )
+            let chosen = j.lookup_4_f32(&ERF_FALLBACK_HARD_INPUTS_F32).bitcast_u32().eq(x.bitcast_u32())
+                .select_f32(j.lookup_4_f32(&ERF_FALLBACK_HARD_RESULTS_F32), y.cast_f32());
+            is_rare_2.select_f32(chosen, S::f32(f32::from_bits(0x7fc00000)))
         } else {
             S::f32(f32::from_bits(0x7fc00000))
         };

@@ -182,65 +182,52 @@ pub fn erfc_estimate_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>, F64s<S>, F64
         let a = S::f64(-8.0).max(x).fabs();
         let (t, t_low) = double_word_two_product_f64(-a, a);
         let (k, shifted, r, r_low) = exponentials_natural_reduction_f64(t);
-        let (exponentials_excess_r, exponentials_excess_r_2) = exponentials_excess_f64(r);
-        let (power0, power1) = exponentials_in_binade_f64(
-            exponentials_excess_r, exponentials_excess_r_2, r_low + t_low, shifted,
-        );
+        let (excess_r, excess_r_2) = exponentials_excess_f64(r);
+        let (power0, power1) = exponentials_in_binade_f64(excess_r, excess_r_2, r_low + t_low, shifted);
         let j = (a + S::f64(2.0)).bitcast_u64() >> S::u64(50);
         let bits = j.bitcast_i64();
-        let centre = bits.lookup_16_f64(&ERFC_ESTIMATE_CENTRE_F64);
-        let (t_2, t_low_2) = double_word_fast_two_sum_f64(-centre, a);
-        let c18 = bits.lookup_16_f64(&ERFC_ESTIMATE_C18_F64);
-        let c17 = bits.lookup_16_f64(&ERFC_ESTIMATE_C17_F64);
-        let p0 = t_2.mad(c18, c17);
-        let c16 = bits.lookup_16_f64(&ERFC_ESTIMATE_C16_F64);
-        let p0_2 = t_2.mad(p0, c16);
-        let c15 = bits.lookup_16_f64(&ERFC_ESTIMATE_C15_F64);
-        let p0_3 = t_2.mad(p0_2, c15);
-        let c14 = bits.lookup_16_f64(&ERFC_ESTIMATE_C14_F64);
-        let p0_4 = t_2.mad(p0_3, c14);
-        let c13 = bits.lookup_16_f64(&ERFC_ESTIMATE_C13_F64);
-        let p0_5 = t_2.mad(p0_4, c13);
-        let c12 = bits.lookup_16_f64(&ERFC_ESTIMATE_C12_F64);
-        let p0_6 = t_2.mad(p0_5, c12);
-        let c11 = bits.lookup_16_f64(&ERFC_ESTIMATE_C11_F64);
-        let p0_7 = t_2.mad(p0_6, c11);
-        let c10 = bits.lookup_16_f64(&ERFC_ESTIMATE_C10_F64);
-        let p0_8 = t_2.mad(p0_7, c10);
+        let (t_2, t_low_2) = double_word_fast_two_sum_f64(-bits.lookup_16_f64(&ERFC_ESTIMATE_CENTRE_F64), a);
+        let p0 = t_2.mad(bits.lookup_16_f64(&ERFC_ESTIMATE_C18_F64), bits.lookup_16_f64(&ERFC_ESTIMATE_C17_F64));
+        let p0_2 = t_2.mad(p0, bits.lookup_16_f64(&ERFC_ESTIMATE_C16_F64));
+        let p0_3 = t_2.mad(p0_2, bits.lookup_16_f64(&ERFC_ESTIMATE_C15_F64));
+        let p0_4 = t_2.mad(p0_3, bits.lookup_16_f64(&ERFC_ESTIMATE_C14_F64));
+        let p0_5 = t_2.mad(p0_4, bits.lookup_16_f64(&ERFC_ESTIMATE_C13_F64));
+        let p0_6 = t_2.mad(p0_5, bits.lookup_16_f64(&ERFC_ESTIMATE_C12_F64));
+        let p0_7 = t_2.mad(p0_6, bits.lookup_16_f64(&ERFC_ESTIMATE_C11_F64));
+        let p0_8 = t_2.mad(p0_7, bits.lookup_16_f64(&ERFC_ESTIMATE_C10_F64));
         (a, k, shifted, power0, power1, bits, t_2, t_low_2, p0_8)
     });
-    let (p0_17, p1_7, c0, c19) = in_own_frame(#[inline(always)] || {
-        let c9 = bits.lookup_16_f64(&ERFC_ESTIMATE_C9_F64);
-        let p0_9 = t_2.mad(p0_8, c9);
-        let c8 = bits.lookup_16_f64(&ERFC_ESTIMATE_C8_F64);
-        let p0_10 = t_2.mad(p0_9, c8);
-        let c7 = bits.lookup_16_f64(&ERFC_ESTIMATE_C7_F64);
-        let c26 = bits.lookup_16_f64(&ERFC_ESTIMATE_C26_F64);
-        let (p0_11, p1) = steps_dw_step_f64(t_2, p0_10, S::f64(0.0), c7, c26);
-        let c6 = bits.lookup_16_f64(&ERFC_ESTIMATE_C6_F64);
-        let c25 = bits.lookup_16_f64(&ERFC_ESTIMATE_C25_F64);
-        let (p0_12, p1_2) = steps_dw_step_f64(t_2, p0_11, p1, c6, c25);
-        let c5 = bits.lookup_16_f64(&ERFC_ESTIMATE_C5_F64);
-        let c24 = bits.lookup_16_f64(&ERFC_ESTIMATE_C24_F64);
-        let (p0_13, p1_3) = steps_dw_step_f64(t_2, p0_12, p1_2, c5, c24);
-        let c4 = bits.lookup_16_f64(&ERFC_ESTIMATE_C4_F64);
-        let c23 = bits.lookup_16_f64(&ERFC_ESTIMATE_C23_F64);
-        let (p0_14, p1_4) = steps_dw_step_f64(t_2, p0_13, p1_3, c4, c23);
-        let c3 = bits.lookup_16_f64(&ERFC_ESTIMATE_C3_F64);
-        let c22 = bits.lookup_16_f64(&ERFC_ESTIMATE_C22_F64);
-        let (p0_15, p1_5) = steps_dw_step_f64(t_2, p0_14, p1_4, c3, c22);
-        let c2 = bits.lookup_16_f64(&ERFC_ESTIMATE_C2_F64);
-        let c21 = bits.lookup_16_f64(&ERFC_ESTIMATE_C21_F64);
-        let (p0_16, p1_6) = steps_dw_step_f64(t_2, p0_15, p1_5, c2, c21);
-        let c1 = bits.lookup_16_f64(&ERFC_ESTIMATE_C1_F64);
-        let c20 = bits.lookup_16_f64(&ERFC_ESTIMATE_C20_F64);
-        let (p0_17, p1_7) = steps_dw_step_f64(t_2, p0_16, p1_6, c1, c20);
-        let c0 = bits.lookup_16_f64(&ERFC_ESTIMATE_C0_F64);
-        let c19 = bits.lookup_16_f64(&ERFC_ESTIMATE_C19_F64);
-        (p0_17, p1_7, c0, c19)
+    let (p0_17, p1_7) = in_own_frame(#[inline(always)] || {
+        let p0_9 = t_2.mad(p0_8, bits.lookup_16_f64(&ERFC_ESTIMATE_C9_F64));
+        let p0_10 = t_2.mad(p0_9, bits.lookup_16_f64(&ERFC_ESTIMATE_C8_F64));
+        let (p0_11, p1) = steps_dw_step_f64(
+            t_2, p0_10, S::f64(0.0), bits.lookup_16_f64(&ERFC_ESTIMATE_C7_F64),
+            bits.lookup_16_f64(&ERFC_ESTIMATE_C26_F64),
+        );
+        let (p0_12, p1_2) = steps_dw_step_f64(
+            t_2, p0_11, p1, bits.lookup_16_f64(&ERFC_ESTIMATE_C6_F64), bits.lookup_16_f64(&ERFC_ESTIMATE_C25_F64),
+        );
+        let (p0_13, p1_3) = steps_dw_step_f64(
+            t_2, p0_12, p1_2, bits.lookup_16_f64(&ERFC_ESTIMATE_C5_F64), bits.lookup_16_f64(&ERFC_ESTIMATE_C24_F64),
+        );
+        let (p0_14, p1_4) = steps_dw_step_f64(
+            t_2, p0_13, p1_3, bits.lookup_16_f64(&ERFC_ESTIMATE_C4_F64), bits.lookup_16_f64(&ERFC_ESTIMATE_C23_F64),
+        );
+        let (p0_15, p1_5) = steps_dw_step_f64(
+            t_2, p0_14, p1_4, bits.lookup_16_f64(&ERFC_ESTIMATE_C3_F64), bits.lookup_16_f64(&ERFC_ESTIMATE_C22_F64),
+        );
+        let (p0_16, p1_6) = steps_dw_step_f64(
+            t_2, p0_15, p1_5, bits.lookup_16_f64(&ERFC_ESTIMATE_C2_F64), bits.lookup_16_f64(&ERFC_ESTIMATE_C21_F64),
+        );
+        let (p0_17, p1_7) = steps_dw_step_f64(
+            t_2, p0_16, p1_6, bits.lookup_16_f64(&ERFC_ESTIMATE_C1_F64), bits.lookup_16_f64(&ERFC_ESTIMATE_C20_F64),
+        );
+        (p0_17, p1_7)
     });
     let (usual, usual_2, usual_3, usual_4, k_2, is_rare) = in_own_frame(#[inline(always)] || {
-        let (p0_18, p1_8) = steps_dw_step_f64(t_2, p0_17, p1_7, c0, c19);
+        let (p0_18, p1_8) = steps_dw_step_f64(
+            t_2, p0_17, p1_7, bits.lookup_16_f64(&ERFC_ESTIMATE_C0_F64), bits.lookup_16_f64(&ERFC_ESTIMATE_C19_F64),
+        );
         // The slope is 2a·p - 2/√π.
         let (high, low) = double_word_dw_mul_f64(
             power0, power1, p0_18, t_low_2.mad((a + a).mad(p0_18, S::f64(-1.1283791670955126)), p1_8),
@@ -282,65 +269,52 @@ pub fn erfc_estimate_f64_avx512<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>, F64s<
         let a = S::f64(-8.0).max(x).fabs();
         let (t, t_low) = double_word_two_product_f64(-a, a);
         let (k, shifted, r, r_low) = exponentials_natural_reduction_f64(t);
-        let (exponentials_excess_r, exponentials_excess_r_2) = exponentials_excess_f64(r);
-        let (power0, power1) = exponentials_in_binade_f64(
-            exponentials_excess_r, exponentials_excess_r_2, r_low + t_low, shifted,
-        );
+        let (excess_r, excess_r_2) = exponentials_excess_f64(r);
+        let (power0, power1) = exponentials_in_binade_f64(excess_r, excess_r_2, r_low + t_low, shifted);
         let j = (a + S::f64(2.0)).bitcast_u64() >> S::u64(50);
         let bits = j.bitcast_i64();
-        let centre = bits.lookup_16_f64(&ERFC_ESTIMATE_CENTRE_F64);
-        let (t_2, t_low_2) = double_word_fast_two_sum_f64(-centre, a);
-        let c18 = bits.lookup_16_f64(&ERFC_ESTIMATE_C18_F64);
-        let c17 = bits.lookup_16_f64(&ERFC_ESTIMATE_C17_F64);
-        let p0 = t_2.fma(c18, c17);
-        let c16 = bits.lookup_16_f64(&ERFC_ESTIMATE_C16_F64);
-        let p0_2 = t_2.fma(p0, c16);
-        let c15 = bits.lookup_16_f64(&ERFC_ESTIMATE_C15_F64);
-        let p0_3 = t_2.fma(p0_2, c15);
-        let c14 = bits.lookup_16_f64(&ERFC_ESTIMATE_C14_F64);
-        let p0_4 = t_2.fma(p0_3, c14);
-        let c13 = bits.lookup_16_f64(&ERFC_ESTIMATE_C13_F64);
-        let p0_5 = t_2.fma(p0_4, c13);
-        let c12 = bits.lookup_16_f64(&ERFC_ESTIMATE_C12_F64);
-        let p0_6 = t_2.fma(p0_5, c12);
-        let c11 = bits.lookup_16_f64(&ERFC_ESTIMATE_C11_F64);
-        let p0_7 = t_2.fma(p0_6, c11);
-        let c10 = bits.lookup_16_f64(&ERFC_ESTIMATE_C10_F64);
-        let p0_8 = t_2.fma(p0_7, c10);
+        let (t_2, t_low_2) = double_word_fast_two_sum_f64(-bits.lookup_16_f64(&ERFC_ESTIMATE_CENTRE_F64), a);
+        let p0 = t_2.fma(bits.lookup_16_f64(&ERFC_ESTIMATE_C18_F64), bits.lookup_16_f64(&ERFC_ESTIMATE_C17_F64));
+        let p0_2 = t_2.fma(p0, bits.lookup_16_f64(&ERFC_ESTIMATE_C16_F64));
+        let p0_3 = t_2.fma(p0_2, bits.lookup_16_f64(&ERFC_ESTIMATE_C15_F64));
+        let p0_4 = t_2.fma(p0_3, bits.lookup_16_f64(&ERFC_ESTIMATE_C14_F64));
+        let p0_5 = t_2.fma(p0_4, bits.lookup_16_f64(&ERFC_ESTIMATE_C13_F64));
+        let p0_6 = t_2.fma(p0_5, bits.lookup_16_f64(&ERFC_ESTIMATE_C12_F64));
+        let p0_7 = t_2.fma(p0_6, bits.lookup_16_f64(&ERFC_ESTIMATE_C11_F64));
+        let p0_8 = t_2.fma(p0_7, bits.lookup_16_f64(&ERFC_ESTIMATE_C10_F64));
         (a, k, power0, power1, bits, t_2, t_low_2, p0_8)
     });
-    let (p0_17, p1_7, c0, c19) = in_own_frame(#[inline(always)] || {
-        let c9 = bits.lookup_16_f64(&ERFC_ESTIMATE_C9_F64);
-        let p0_9 = t_2.fma(p0_8, c9);
-        let c8 = bits.lookup_16_f64(&ERFC_ESTIMATE_C8_F64);
-        let p0_10 = t_2.fma(p0_9, c8);
-        let c7 = bits.lookup_16_f64(&ERFC_ESTIMATE_C7_F64);
-        let c26 = bits.lookup_16_f64(&ERFC_ESTIMATE_C26_F64);
-        let (p0_11, p1) = steps_dw_step_f64(t_2, p0_10, S::f64(0.0), c7, c26);
-        let c6 = bits.lookup_16_f64(&ERFC_ESTIMATE_C6_F64);
-        let c25 = bits.lookup_16_f64(&ERFC_ESTIMATE_C25_F64);
-        let (p0_12, p1_2) = steps_dw_step_f64(t_2, p0_11, p1, c6, c25);
-        let c5 = bits.lookup_16_f64(&ERFC_ESTIMATE_C5_F64);
-        let c24 = bits.lookup_16_f64(&ERFC_ESTIMATE_C24_F64);
-        let (p0_13, p1_3) = steps_dw_step_f64(t_2, p0_12, p1_2, c5, c24);
-        let c4 = bits.lookup_16_f64(&ERFC_ESTIMATE_C4_F64);
-        let c23 = bits.lookup_16_f64(&ERFC_ESTIMATE_C23_F64);
-        let (p0_14, p1_4) = steps_dw_step_f64(t_2, p0_13, p1_3, c4, c23);
-        let c3 = bits.lookup_16_f64(&ERFC_ESTIMATE_C3_F64);
-        let c22 = bits.lookup_16_f64(&ERFC_ESTIMATE_C22_F64);
-        let (p0_15, p1_5) = steps_dw_step_f64(t_2, p0_14, p1_4, c3, c22);
-        let c2 = bits.lookup_16_f64(&ERFC_ESTIMATE_C2_F64);
-        let c21 = bits.lookup_16_f64(&ERFC_ESTIMATE_C21_F64);
-        let (p0_16, p1_6) = steps_dw_step_f64(t_2, p0_15, p1_5, c2, c21);
-        let c1 = bits.lookup_16_f64(&ERFC_ESTIMATE_C1_F64);
-        let c20 = bits.lookup_16_f64(&ERFC_ESTIMATE_C20_F64);
-        let (p0_17, p1_7) = steps_dw_step_f64(t_2, p0_16, p1_6, c1, c20);
-        let c0 = bits.lookup_16_f64(&ERFC_ESTIMATE_C0_F64);
-        let c19 = bits.lookup_16_f64(&ERFC_ESTIMATE_C19_F64);
-        (p0_17, p1_7, c0, c19)
+    let (p0_17, p1_7) = in_own_frame(#[inline(always)] || {
+        let p0_9 = t_2.fma(p0_8, bits.lookup_16_f64(&ERFC_ESTIMATE_C9_F64));
+        let p0_10 = t_2.fma(p0_9, bits.lookup_16_f64(&ERFC_ESTIMATE_C8_F64));
+        let (p0_11, p1) = steps_dw_step_f64(
+            t_2, p0_10, S::f64(0.0), bits.lookup_16_f64(&ERFC_ESTIMATE_C7_F64),
+            bits.lookup_16_f64(&ERFC_ESTIMATE_C26_F64),
+        );
+        let (p0_12, p1_2) = steps_dw_step_f64(
+            t_2, p0_11, p1, bits.lookup_16_f64(&ERFC_ESTIMATE_C6_F64), bits.lookup_16_f64(&ERFC_ESTIMATE_C25_F64),
+        );
+        let (p0_13, p1_3) = steps_dw_step_f64(
+            t_2, p0_12, p1_2, bits.lookup_16_f64(&ERFC_ESTIMATE_C5_F64), bits.lookup_16_f64(&ERFC_ESTIMATE_C24_F64),
+        );
+        let (p0_14, p1_4) = steps_dw_step_f64(
+            t_2, p0_13, p1_3, bits.lookup_16_f64(&ERFC_ESTIMATE_C4_F64), bits.lookup_16_f64(&ERFC_ESTIMATE_C23_F64),
+        );
+        let (p0_15, p1_5) = steps_dw_step_f64(
+            t_2, p0_14, p1_4, bits.lookup_16_f64(&ERFC_ESTIMATE_C3_F64), bits.lookup_16_f64(&ERFC_ESTIMATE_C22_F64),
+        );
+        let (p0_16, p1_6) = steps_dw_step_f64(
+            t_2, p0_15, p1_5, bits.lookup_16_f64(&ERFC_ESTIMATE_C2_F64), bits.lookup_16_f64(&ERFC_ESTIMATE_C21_F64),
+        );
+        let (p0_17, p1_7) = steps_dw_step_f64(
+            t_2, p0_16, p1_6, bits.lookup_16_f64(&ERFC_ESTIMATE_C1_F64), bits.lookup_16_f64(&ERFC_ESTIMATE_C20_F64),
+        );
+        (p0_17, p1_7)
     });
     let (usual, usual_2, usual_3, usual_4, k_2, is_rare) = in_own_frame(#[inline(always)] || {
-        let (p0_18, p1_8) = steps_dw_step_f64(t_2, p0_17, p1_7, c0, c19);
+        let (p0_18, p1_8) = steps_dw_step_f64(
+            t_2, p0_17, p1_7, bits.lookup_16_f64(&ERFC_ESTIMATE_C0_F64), bits.lookup_16_f64(&ERFC_ESTIMATE_C19_F64),
+        );
         let (high, low) = double_word_dw_mul_f64(
             power0, power1, p0_18, t_low_2.fma((a + a).fma(p0_18, S::f64(-1.1283791670955126)), p1_8),
         );
@@ -383,65 +357,52 @@ pub fn erfc_estimate_usual_f64<S: Simd>(x: F64s<S>) -> Option<(F64s<S>, F64s<S>,
         let a = S::f64(-8.0).max(x).fabs();
         let (t, t_low) = double_word_two_product_f64(-a, a);
         let (k, shifted, r, r_low) = exponentials_natural_reduction_f64(t);
-        let (exponentials_excess_r, exponentials_excess_r_2) = exponentials_excess_f64(r);
-        let (power0, power1) = exponentials_in_binade_f64(
-            exponentials_excess_r, exponentials_excess_r_2, r_low + t_low, shifted,
-        );
+        let (excess_r, excess_r_2) = exponentials_excess_f64(r);
+        let (power0, power1) = exponentials_in_binade_f64(excess_r, excess_r_2, r_low + t_low, shifted);
         let j = (a + S::f64(2.0)).bitcast_u64() >> S::u64(50);
         let bits = j.bitcast_i64();
-        let centre = bits.lookup_16_f64(&ERFC_ESTIMATE_CENTRE_F64);
-        let (t_2, t_low_2) = double_word_fast_two_sum_f64(-centre, a);
-        let c18 = bits.lookup_16_f64(&ERFC_ESTIMATE_C18_F64);
-        let c17 = bits.lookup_16_f64(&ERFC_ESTIMATE_C17_F64);
-        let p0 = t_2.fma(c18, c17);
-        let c16 = bits.lookup_16_f64(&ERFC_ESTIMATE_C16_F64);
-        let p0_2 = t_2.fma(p0, c16);
-        let c15 = bits.lookup_16_f64(&ERFC_ESTIMATE_C15_F64);
-        let p0_3 = t_2.fma(p0_2, c15);
-        let c14 = bits.lookup_16_f64(&ERFC_ESTIMATE_C14_F64);
-        let p0_4 = t_2.fma(p0_3, c14);
-        let c13 = bits.lookup_16_f64(&ERFC_ESTIMATE_C13_F64);
-        let p0_5 = t_2.fma(p0_4, c13);
-        let c12 = bits.lookup_16_f64(&ERFC_ESTIMATE_C12_F64);
-        let p0_6 = t_2.fma(p0_5, c12);
-        let c11 = bits.lookup_16_f64(&ERFC_ESTIMATE_C11_F64);
-        let p0_7 = t_2.fma(p0_6, c11);
-        let c10 = bits.lookup_16_f64(&ERFC_ESTIMATE_C10_F64);
-        let p0_8 = t_2.fma(p0_7, c10);
+        let (t_2, t_low_2) = double_word_fast_two_sum_f64(-bits.lookup_16_f64(&ERFC_ESTIMATE_CENTRE_F64), a);
+        let p0 = t_2.fma(bits.lookup_16_f64(&ERFC_ESTIMATE_C18_F64), bits.lookup_16_f64(&ERFC_ESTIMATE_C17_F64));
+        let p0_2 = t_2.fma(p0, bits.lookup_16_f64(&ERFC_ESTIMATE_C16_F64));
+        let p0_3 = t_2.fma(p0_2, bits.lookup_16_f64(&ERFC_ESTIMATE_C15_F64));
+        let p0_4 = t_2.fma(p0_3, bits.lookup_16_f64(&ERFC_ESTIMATE_C14_F64));
+        let p0_5 = t_2.fma(p0_4, bits.lookup_16_f64(&ERFC_ESTIMATE_C13_F64));
+        let p0_6 = t_2.fma(p0_5, bits.lookup_16_f64(&ERFC_ESTIMATE_C12_F64));
+        let p0_7 = t_2.fma(p0_6, bits.lookup_16_f64(&ERFC_ESTIMATE_C11_F64));
+        let p0_8 = t_2.fma(p0_7, bits.lookup_16_f64(&ERFC_ESTIMATE_C10_F64));
         (a, k, shifted, power0, power1, bits, t_2, t_low_2, p0_8)
     });
-    let (p0_17, p1_7, c0, c19) = in_own_frame(#[inline(always)] || {
-        let c9 = bits.lookup_16_f64(&ERFC_ESTIMATE_C9_F64);
-        let p0_9 = t_2.fma(p0_8, c9);
-        let c8 = bits.lookup_16_f64(&ERFC_ESTIMATE_C8_F64);
-        let p0_10 = t_2.fma(p0_9, c8);
-        let c7 = bits.lookup_16_f64(&ERFC_ESTIMATE_C7_F64);
-        let c26 = bits.lookup_16_f64(&ERFC_ESTIMATE_C26_F64);
-        let (p0_11, p1) = steps_dw_step_f64(t_2, p0_10, S::f64(0.0), c7, c26);
-        let c6 = bits.lookup_16_f64(&ERFC_ESTIMATE_C6_F64);
-        let c25 = bits.lookup_16_f64(&ERFC_ESTIMATE_C25_F64);
-        let (p0_12, p1_2) = steps_dw_step_f64(t_2, p0_11, p1, c6, c25);
-        let c5 = bits.lookup_16_f64(&ERFC_ESTIMATE_C5_F64);
-        let c24 = bits.lookup_16_f64(&ERFC_ESTIMATE_C24_F64);
-        let (p0_13, p1_3) = steps_dw_step_f64(t_2, p0_12, p1_2, c5, c24);
-        let c4 = bits.lookup_16_f64(&ERFC_ESTIMATE_C4_F64);
-        let c23 = bits.lookup_16_f64(&ERFC_ESTIMATE_C23_F64);
-        let (p0_14, p1_4) = steps_dw_step_f64(t_2, p0_13, p1_3, c4, c23);
-        let c3 = bits.lookup_16_f64(&ERFC_ESTIMATE_C3_F64);
-        let c22 = bits.lookup_16_f64(&ERFC_ESTIMATE_C22_F64);
-        let (p0_15, p1_5) = steps_dw_step_f64(t_2, p0_14, p1_4, c3, c22);
-        let c2 = bits.lookup_16_f64(&ERFC_ESTIMATE_C2_F64);
-        let c21 = bits.lookup_16_f64(&ERFC_ESTIMATE_C21_F64);
-        let (p0_16, p1_6) = steps_dw_step_f64(t_2, p0_15, p1_5, c2, c21);
-        let c1 = bits.lookup_16_f64(&ERFC_ESTIMATE_C1_F64);
-        let c20 = bits.lookup_16_f64(&ERFC_ESTIMATE_C20_F64);
-        let (p0_17, p1_7) = steps_dw_step_f64(t_2, p0_16, p1_6, c1, c20);
-        let c0 = bits.lookup_16_f64(&ERFC_ESTIMATE_C0_F64);
-        let c19 = bits.lookup_16_f64(&ERFC_ESTIMATE_C19_F64);
-        (p0_17, p1_7, c0, c19)
+    let (p0_17, p1_7) = in_own_frame(#[inline(always)] || {
+        let p0_9 = t_2.fma(p0_8, bits.lookup_16_f64(&ERFC_ESTIMATE_C9_F64));
+        let p0_10 = t_2.fma(p0_9, bits.lookup_16_f64(&ERFC_ESTIMATE_C8_F64));
+        let (p0_11, p1) = steps_dw_step_f64(
+            t_2, p0_10, S::f64(0.0), bits.lookup_16_f64(&ERFC_ESTIMATE_C7_F64),
+            bits.lookup_16_f64(&ERFC_ESTIMATE_C26_F64),
+        );
+        let (p0_12, p1_2) = steps_dw_step_f64(
+            t_2, p0_11, p1, bits.lookup_16_f64(&ERFC_ESTIMATE_C6_F64), bits.lookup_16_f64(&ERFC_ESTIMATE_C25_F64),
+        );
+        let (p0_13, p1_3) = steps_dw_step_f64(
+            t_2, p0_12, p1_2, bits.lookup_16_f64(&ERFC_ESTIMATE_C5_F64), bits.lookup_16_f64(&ERFC_ESTIMATE_C24_F64),
+        );
+        let (p0_14, p1_4) = steps_dw_step_f64(
+            t_2, p0_13, p1_3, bits.lookup_16_f64(&ERFC_ESTIMATE_C4_F64), bits.lookup_16_f64(&ERFC_ESTIMATE_C23_F64),
+        );
+        let (p0_15, p1_5) = steps_dw_step_f64(
+            t_2, p0_14, p1_4, bits.lookup_16_f64(&ERFC_ESTIMATE_C3_F64), bits.lookup_16_f64(&ERFC_ESTIMATE_C22_F64),
+        );
+        let (p0_16, p1_6) = steps_dw_step_f64(
+            t_2, p0_15, p1_5, bits.lookup_16_f64(&ERFC_ESTIMATE_C2_F64), bits.lookup_16_f64(&ERFC_ESTIMATE_C21_F64),
+        );
+        let (p0_17, p1_7) = steps_dw_step_f64(
+            t_2, p0_16, p1_6, bits.lookup_16_f64(&ERFC_ESTIMATE_C1_F64), bits.lookup_16_f64(&ERFC_ESTIMATE_C20_F64),
+        );
+        (p0_17, p1_7)
     });
     let (high, low, scale, error, difference, reflected01, reflected1, holds) = in_own_frame(#[inline(always)] || {
-        let (p0_18, p1_8) = steps_dw_step_f64(t_2, p0_17, p1_7, c0, c19);
+        let (p0_18, p1_8) = steps_dw_step_f64(
+            t_2, p0_17, p1_7, bits.lookup_16_f64(&ERFC_ESTIMATE_C0_F64), bits.lookup_16_f64(&ERFC_ESTIMATE_C19_F64),
+        );
         let (high, low) = double_word_dw_mul_f64(
             power0, power1, p0_18, t_low_2.fma((a + a).fma(p0_18, S::f64(-1.1283791670955126)), p1_8),
         );
@@ -467,65 +428,52 @@ pub fn erfc_estimate_usual_f64_avx512<S: Simd>(x: F64s<S>) -> Option<(F64s<S>, F
         let a = S::f64(-8.0).max(x).fabs();
         let (t, t_low) = double_word_two_product_f64(-a, a);
         let (k, shifted, r, r_low) = exponentials_natural_reduction_f64(t);
-        let (exponentials_excess_r, exponentials_excess_r_2) = exponentials_excess_f64(r);
-        let (power0, power1) = exponentials_in_binade_f64(
-            exponentials_excess_r, exponentials_excess_r_2, r_low + t_low, shifted,
-        );
+        let (excess_r, excess_r_2) = exponentials_excess_f64(r);
+        let (power0, power1) = exponentials_in_binade_f64(excess_r, excess_r_2, r_low + t_low, shifted);
         let j = (a + S::f64(2.0)).bitcast_u64() >> S::u64(50);
         let bits = j.bitcast_i64();
-        let centre = bits.lookup_16_f64(&ERFC_ESTIMATE_CENTRE_F64);
-        let (t_2, t_low_2) = double_word_fast_two_sum_f64(-centre, a);
-        let c18 = bits.lookup_16_f64(&ERFC_ESTIMATE_C18_F64);
-        let c17 = bits.lookup_16_f64(&ERFC_ESTIMATE_C17_F64);
-        let p0 = t_2.fma(c18, c17);
-        let c16 = bits.lookup_16_f64(&ERFC_ESTIMATE_C16_F64);
-        let p0_2 = t_2.fma(p0, c16);
-        let c15 = bits.lookup_16_f64(&ERFC_ESTIMATE_C15_F64);
-        let p0_3 = t_2.fma(p0_2, c15);
-        let c14 = bits.lookup_16_f64(&ERFC_ESTIMATE_C14_F64);
-        let p0_4 = t_2.fma(p0_3, c14);
-        let c13 = bits.lookup_16_f64(&ERFC_ESTIMATE_C13_F64);
-        let p0_5 = t_2.fma(p0_4, c13);
-        let c12 = bits.lookup_16_f64(&ERFC_ESTIMATE_C12_F64);
-        let p0_6 = t_2.fma(p0_5, c12);
-        let c11 = bits.lookup_16_f64(&ERFC_ESTIMATE_C11_F64);
-        let p0_7 = t_2.fma(p0_6, c11);
-        let c10 = bits.lookup_16_f64(&ERFC_ESTIMATE_C10_F64);
-        let p0_8 = t_2.fma(p0_7, c10);
+        let (t_2, t_low_2) = double_word_fast_two_sum_f64(-bits.lookup_16_f64(&ERFC_ESTIMATE_CENTRE_F64), a);
+        let p0 = t_2.fma(bits.lookup_16_f64(&ERFC_ESTIMATE_C18_F64), bits.lookup_16_f64(&ERFC_ESTIMATE_C17_F64));
+        let p0_2 = t_2.fma(p0, bits.lookup_16_f64(&ERFC_ESTIMATE_C16_F64));
+        let p0_3 = t_2.fma(p0_2, bits.lookup_16_f64(&ERFC_ESTIMATE_C15_F64));
+        let p0_4 = t_2.fma(p0_3, bits.lookup_16_f64(&ERFC_ESTIMATE_C14_F64));
+        let p0_5 = t_2.fma(p0_4, bits.lookup_16_f64(&ERFC_ESTIMATE_C13_F64));
+        let p0_6 = t_2.fma(p0_5, bits.lookup_16_f64(&ERFC_ESTIMATE_C12_F64));
+        let p0_7 = t_2.fma(p0_6, bits.lookup_16_f64(&ERFC_ESTIMATE_C11_F64));
+        let p0_8 = t_2.fma(p0_7, bits.lookup_16_f64(&ERFC_ESTIMATE_C10_F64));
         (a, k, power0, power1, bits, t_2, t_low_2, p0_8)
     });
-    let (p0_17, p1_7, c0, c19) = in_own_frame(#[inline(always)] || {
-        let c9 = bits.lookup_16_f64(&ERFC_ESTIMATE_C9_F64);
-        let p0_9 = t_2.fma(p0_8, c9);
-        let c8 = bits.lookup_16_f64(&ERFC_ESTIMATE_C8_F64);
-        let p0_10 = t_2.fma(p0_9, c8);
-        let c7 = bits.lookup_16_f64(&ERFC_ESTIMATE_C7_F64);
-        let c26 = bits.lookup_16_f64(&ERFC_ESTIMATE_C26_F64);
-        let (p0_11, p1) = steps_dw_step_f64(t_2, p0_10, S::f64(0.0), c7, c26);
-        let c6 = bits.lookup_16_f64(&ERFC_ESTIMATE_C6_F64);
-        let c25 = bits.lookup_16_f64(&ERFC_ESTIMATE_C25_F64);
-        let (p0_12, p1_2) = steps_dw_step_f64(t_2, p0_11, p1, c6, c25);
-        let c5 = bits.lookup_16_f64(&ERFC_ESTIMATE_C5_F64);
-        let c24 = bits.lookup_16_f64(&ERFC_ESTIMATE_C24_F64);
-        let (p0_13, p1_3) = steps_dw_step_f64(t_2, p0_12, p1_2, c5, c24);
-        let c4 = bits.lookup_16_f64(&ERFC_ESTIMATE_C4_F64);
-        let c23 = bits.lookup_16_f64(&ERFC_ESTIMATE_C23_F64);
-        let (p0_14, p1_4) = steps_dw_step_f64(t_2, p0_13, p1_3, c4, c23);
-        let c3 = bits.lookup_16_f64(&ERFC_ESTIMATE_C3_F64);
-        let c22 = bits.lookup_16_f64(&ERFC_ESTIMATE_C22_F64);
-        let (p0_15, p1_5) = steps_dw_step_f64(t_2, p0_14, p1_4, c3, c22);
-        let c2 = bits.lookup_16_f64(&ERFC_ESTIMATE_C2_F64);
-        let c21 = bits.lookup_16_f64(&ERFC_ESTIMATE_C21_F64);
-        let (p0_16, p1_6) = steps_dw_step_f64(t_2, p0_15, p1_5, c2, c21);
-        let c1 = bits.lookup_16_f64(&ERFC_ESTIMATE_C1_F64);
-        let c20 = bits.lookup_16_f64(&ERFC_ESTIMATE_C20_F64);
-        let (p0_17, p1_7) = steps_dw_step_f64(t_2, p0_16, p1_6, c1, c20);
-        let c0 = bits.lookup_16_f64(&ERFC_ESTIMATE_C0_F64);
-        let c19 = bits.lookup_16_f64(&ERFC_ESTIMATE_C19_F64);
-        (p0_17, p1_7, c0, c19)
+    let (p0_17, p1_7) = in_own_frame(#[inline(always)] || {
+        let p0_9 = t_2.fma(p0_8, bits.lookup_16_f64(&ERFC_ESTIMATE_C9_F64));
+        let p0_10 = t_2.fma(p0_9, bits.lookup_16_f64(&ERFC_ESTIMATE_C8_F64));
+        let (p0_11, p1) = steps_dw_step_f64(
+            t_2, p0_10, S::f64(0.0), bits.lookup_16_f64(&ERFC_ESTIMATE_C7_F64),
+            bits.lookup_16_f64(&ERFC_ESTIMATE_C26_F64),
+        );
+        let (p0_12, p1_2) = steps_dw_step_f64(
+            t_2, p0_11, p1, bits.lookup_16_f64(&ERFC_ESTIMATE_C6_F64), bits.lookup_16_f64(&ERFC_ESTIMATE_C25_F64),
+        );
+        let (p0_13, p1_3) = steps_dw_step_f64(
+            t_2, p0_12, p1_2, bits.lookup_16_f64(&ERFC_ESTIMATE_C5_F64), bits.lookup_16_f64(&ERFC_ESTIMATE_C24_F64),
+        );
+        let (p0_14, p1_4) = steps_dw_step_f64(
+            t_2, p0_13, p1_3, bits.lookup_16_f64(&ERFC_ESTIMATE_C4_F64), bits.lookup_16_f64(&ERFC_ESTIMATE_C23_F64),
+        );
+        let (p0_15, p1_5) = steps_dw_step_f64(
+            t_2, p0_14, p1_4, bits.lookup_16_f64(&ERFC_ESTIMATE_C3_F64), bits.lookup_16_f64(&ERFC_ESTIMATE_C22_F64),
+        );
+        let (p0_16, p1_6) = steps_dw_step_f64(
+            t_2, p0_15, p1_5, bits.lookup_16_f64(&ERFC_ESTIMATE_C2_F64), bits.lookup_16_f64(&ERFC_ESTIMATE_C21_F64),
+        );
+        let (p0_17, p1_7) = steps_dw_step_f64(
+            t_2, p0_16, p1_6, bits.lookup_16_f64(&ERFC_ESTIMATE_C1_F64), bits.lookup_16_f64(&ERFC_ESTIMATE_C20_F64),
+        );
+        (p0_17, p1_7)
     });
     let (high, low, scale, error, difference, reflected01, reflected1, holds) = in_own_frame(#[inline(always)] || {
-        let (p0_18, p1_8) = steps_dw_step_f64(t_2, p0_17, p1_7, c0, c19);
+        let (p0_18, p1_8) = steps_dw_step_f64(
+            t_2, p0_17, p1_7, bits.lookup_16_f64(&ERFC_ESTIMATE_C0_F64), bits.lookup_16_f64(&ERFC_ESTIMATE_C19_F64),
+        );
         let (high, low) = double_word_dw_mul_f64(
             power0, power1, p0_18, t_low_2.fma((a + a).fma(p0_18, S::f64(-1.1283791670955126)), p1_8),
         );
@@ -556,24 +504,18 @@ pub fn erfc_fast_usual_f32<S: Simd>(x: F32s<S>) -> Option<F32s<S>> {
     }
     let half_ = a.min(S::f32(9.0));
     let v = half_ / (half_ + S::f32(2.25));
-    let p = S::f32(-0.59771866).fma(v, S::f32(1.6590822));
-    let p_2 = p.fma(v, S::f32(-1.2811552));
-    let p_3 = p_2.fma(v, S::f32(0.02028227));
-    let p_4 = p_3.fma(v, S::f32(-0.1964146));
-    let p_5 = p_4.fma(v, S::f32(0.3641182));
-    let p_6 = p_5.fma(v, S::f32(0.54541254));
-    let p_7 = p_6.fma(v, S::f32(-0.065974884));
-    let p_8 = p_7.fma(v, S::f32(-1.449182));
-    let inverse_of_g = half_.fma(S::f32(1.7724609), v.fma(p_8, S::f32(1.0)));
+    let p = S::f32(-0.59771866).fma(v, S::f32(1.6590822)).fma(v, S::f32(-1.2811552)).fma(v, S::f32(0.02028227))
+        .fma(v, S::f32(-0.1964146)).fma(v, S::f32(0.3641182)).fma(v, S::f32(0.54541254)).fma(v, S::f32(-0.065974884));
+    let p_2 = p.fma(v, S::f32(-1.449182));
+    let inverse_of_g = half_.fma(S::f32(1.7724609), v.fma(p_2, S::f32(1.0)));
     let negated = -half_;
     let shifted = (negated * half_).fma(S::f32(1.442695), S::f32(1572864.0));
     let k = shifted - S::f32(1572864.0);
     let r = k.fma(S::f32(2.9088971e-5), negated.fma(half_, k * S::f32(-0.69317627)));
-    let p_9 = S::f32(0.16666856).fma(r, S::f32(0.5000647));
-    let t = r * p_9.fma(r, S::f32(1.0));
+    let p_3 = S::f32(0.16666856).fma(r, S::f32(0.5000647));
+    let t = r * p_3.fma(r, S::f32(1.0));
     let j = shifted.bitcast_u32();
-    let lowered = j.bitcast_i32().lookup_8_f32(&ERFC_LOWERED_F32);
-    let power = (lowered.bitcast_u32() + (j << S::u32(20))).bitcast_f32();
+    let power = (j.bitcast_i32().lookup_8_f32(&ERFC_LOWERED_F32).bitcast_u32() + (j << S::u32(20))).bitcast_f32();
     let size = t.fma(power, power) / inverse_of_g;
     Some(x.lt(S::f32(0.0)).select_f32(S::f32(2.0) - size, size))
 }
@@ -588,12 +530,10 @@ pub fn erfc_fast_usual_f32_avx512<S: Simd>(x: F32s<S>) -> Option<F32s<S>> {
     let bits = j.bitcast_i32();
     let t = half_ - bits.lookup_16_f32(&ERFC_TABLE1_F32_2);
     let base = bits.lookup_16_f32(&ERFC_BASE_F32_2);
-    let p = bits.lookup_16_f32(&ERFC_TABLE8_F32_2).fma(t, bits.lookup_16_f32(&ERFC_TABLE6_F32_2));
-    let p_2 = p.fma(t, bits.lookup_16_f32(&ERFC_TABLE7_F32_2));
-    let p_3 = p_2.fma(t, bits.lookup_16_f32(&ERFC_TABLE4_F32_2));
-    let p_4 = p_3.fma(t, bits.lookup_16_f32(&ERFC_TABLE5_F32_2));
-    let p_5 = p_4.fma(t, bits.lookup_16_f32(&ERFC_TABLE2_F32_2));
-    let rest = p_5.fma(t, bits.lookup_16_f32(&ERFC_TABLE3_F32_2));
+    let p = bits.lookup_16_f32(&ERFC_TABLE8_F32_2).fma(t, bits.lookup_16_f32(&ERFC_TABLE6_F32_2))
+        .fma(t, bits.lookup_16_f32(&ERFC_TABLE7_F32_2)).fma(t, bits.lookup_16_f32(&ERFC_TABLE4_F32_2));
+    let p_2 = p.fma(t, bits.lookup_16_f32(&ERFC_TABLE5_F32_2)).fma(t, bits.lookup_16_f32(&ERFC_TABLE2_F32_2));
+    let rest = p_2.fma(t, bits.lookup_16_f32(&ERFC_TABLE3_F32_2));
     let negated = -half_;
     let shifted = (negated.fma(half_, base) + rest).fma(S::f32(1.442695), S::f32(393216.0));
     let k = shifted - S::f32(393216.0);
@@ -609,29 +549,24 @@ pub fn erfc_fast_usual_f64<S: Simd>(x: F64s<S>) -> Option<F64s<S>> {
     if S::IS_AVX512 {
         return erfc_fast_usual_f64_avx512(x);
     }
-    let a = x.fabs();
     if (!x.lt(S::f64(7.984375))).any() {
         return None;
     }
-    let a_2 = a.min(S::f64(7.984375));
-    let shifted = a_2 + S::f64(105553116266496.0);
+    let a = x.fabs().min(S::f64(7.984375));
+    let shifted = a + S::f64(105553116266496.0);
     let c = shifted - S::f64(105553116266496.0);
-    let d = a_2 - c;
+    let d = a - c;
     let w = c * d;
     let z = d * d;
-    let p = S::f64(0.000705737215181011).fma(w, S::f64(-0.00317583959178279));
-    let p_2 = p.fma(w, S::f64(0.012698411703531287));
-    let p_3 = p_2.fma(w, S::f64(-0.04444444084000806));
-    let p_4 = p_3.fma(w, S::f64(0.13333333333481126));
-    let p_5 = p_4.fma(w, S::f64(-0.3333333333372086));
-    let p_6 = p_5.fma(w, S::f64(0.666666666666666));
-    let first = p_6.fma(w, S::f64(-0.9999999999999989));
-    let p_7 = S::f64(0.033352483411432446).fma(w, S::f64(-0.09529182350069192));
-    let p_8 = p_7.fma(w, S::f64(0.2222221805778292));
-    let p_9 = p_8.fma(w, S::f64(-0.39999993505847115));
-    let second = p_9.fma(w, S::f64(0.5000000000218693));
-    let p_10 = S::f64(-0.08340690082985101).fma(w, S::f64(0.14297703192307126));
-    let third = p_10.fma(w, S::f64(-0.16666658279570323));
+    let p = S::f64(0.000705737215181011).fma(w, S::f64(-0.00317583959178279)).fma(w, S::f64(0.012698411703531287))
+        .fma(w, S::f64(-0.04444444084000806)).fma(w, S::f64(0.13333333333481126)).fma(w, S::f64(-0.3333333333372086))
+        .fma(w, S::f64(0.666666666666666));
+    let first = p.fma(w, S::f64(-0.9999999999999989));
+    let p_2 = S::f64(0.033352483411432446).fma(w, S::f64(-0.09529182350069192)).fma(w, S::f64(0.2222221805778292))
+        .fma(w, S::f64(-0.39999993505847115));
+    let second = p_2.fma(w, S::f64(0.5000000000218693));
+    let p_3 = S::f64(-0.08340690082985101).fma(w, S::f64(0.14297703192307126));
+    let third = p_3.fma(w, S::f64(-0.16666658279570323));
     let second_2 = w.fma(second, S::f64(-0.3333333333333333));
     let third_2 = w.fma(third, S::f64(0.1));
     let fourth = S::f64(0.04162676843263077).fma(w, S::f64(-0.02388161421197282));
@@ -639,8 +574,7 @@ pub fn erfc_fast_usual_f64<S: Simd>(x: F64s<S>) -> Option<F64s<S>> {
     let q = z.fma(z.fma(z.fma(fourth, third_2), second_2), w * first);
     let slope = erf_table_slope_at_u64(j);
     let step = d.fma(q, d);
-    let high = j.bitcast_i64().lookup_512_f64(&ERFC_HIGH_F64);
-    let size = (-slope).fma(step, high);
+    let size = (-slope).fma(step, j.bitcast_i64().lookup_512_f64(&ERFC_HIGH_F64));
     Some(x.lt(S::f64(0.0)).select_f64(S::f64(2.0) - size, size))
 }
 
@@ -655,28 +589,23 @@ pub fn erfc_fast_usual_f64_avx512<S: Simd>(x: F64s<S>) -> Option<F64s<S>> {
     let t = half_ - bits.lookup_16_f64(&ERFC_TABLE1_F64);
     let base = bits.lookup_16_f64(&ERFC_BASE_F64);
     let p = bits.lookup_16_f64(&ERFC_TABLE2_F64_B).fma(t, bits.lookup_16_f64(&ERFC_TABLE3_F64_B));
-    let p_2 = bits.lookup_16_f64(&ERFC_TABLE4_F64_B).fma(t, bits.lookup_16_f64(&ERFC_TABLE5_F64_B));
-    let p_3 = bits.lookup_16_f64(&ERFC_TABLE6_F64_B).fma(t, bits.lookup_16_f64(&ERFC_TABLE7_F64_B));
-    let p_4 = bits.lookup_16_f64(&ERFC_TABLE8_F64_B).fma(t, bits.lookup_16_f64(&ERFC_TABLE9_F64_B));
-    let p_5 = bits.lookup_16_f64(&ERFC_TABLE10_F64_B).fma(t, bits.lookup_16_f64(&ERFC_TABLE11_F64_B));
-    let p_6 = bits.lookup_16_f64(&ERFC_TABLE12_F64_B).fma(t, bits.lookup_16_f64(&ERFC_TABLE13_F64_B));
+    let p_2 = bits.lookup_16_f64(&ERFC_TABLE6_F64_B).fma(t, bits.lookup_16_f64(&ERFC_TABLE7_F64_B));
+    let p_3 = bits.lookup_16_f64(&ERFC_TABLE10_F64_B).fma(t, bits.lookup_16_f64(&ERFC_TABLE11_F64_B));
     let t2 = t * t;
-    let p_7 = p_2.fma(t2, p);
-    let p_8 = p_4.fma(t2, p_3);
-    let p_9 = p_6.fma(t2, p_5);
+    let p_4 = bits.lookup_16_f64(&ERFC_TABLE4_F64_B).fma(t, bits.lookup_16_f64(&ERFC_TABLE5_F64_B)).fma(t2, p);
+    let p_5 = bits.lookup_16_f64(&ERFC_TABLE12_F64_B).fma(t, bits.lookup_16_f64(&ERFC_TABLE13_F64_B)).fma(t2, p_3);
     let t4 = t2 * t2;
-    let p_10 = p_8.fma(t4, p_7);
+    let p_6 = bits.lookup_16_f64(&ERFC_TABLE8_F64_B).fma(t, bits.lookup_16_f64(&ERFC_TABLE9_F64_B)).fma(t2, p_2)
+        .fma(t4, p_4);
     let t8 = t4 * t4;
-    let rest = p_9.fma(t8, p_10);
+    let rest = p_5.fma(t8, p_6);
     let negated = -half_;
     let shifted = (negated.fma(half_, base) + rest).fma(S::f64(1.4426950408889634), S::f64(422212465065984.0));
     let k = shifted - S::f64(422212465065984.0);
     let r = k.fma(S::f64(1.7239444525614835e-13), negated.fma(half_, k.fma(S::f64(-0.6931471805601177), base)) + rest);
-    let p_11 = S::f64(0.0013888728797367086).fma(r, S::f64(0.008333496384940808));
-    let p_12 = p_11.fma(r, S::f64(0.041666666686201996));
-    let p_13 = p_12.fma(r, S::f64(0.16666666662847252));
-    let p_14 = p_13.fma(r, S::f64(0.4999999999999966));
-    let t_2 = r * p_14.fma(r, S::f64(1.0000000000000022));
+    let p_7 = S::f64(0.0013888728797367086).fma(r, S::f64(0.008333496384940808)).fma(r, S::f64(0.041666666686201996))
+        .fma(r, S::f64(0.16666666662847252)).fma(r, S::f64(0.4999999999999966));
+    let t_2 = r * p_7.fma(r, S::f64(1.0000000000000022));
     let j_2 = shifted.bitcast_u64();
     let power = j_2.bitcast_i64().lookup_16_f64(&ERFC_POWER_F64);
     let size = t_2.fma(power, power).scalef(k);
@@ -726,11 +655,11 @@ pub fn erfc_gaussian_reproducible_f64<S: Simd>(h: F64s<S>) -> (F64s<S>, F64s<S>,
 
 pub fn erfc_rounded_usual_f64<S: Simd>(x: F64s<S>) -> Option<F64s<S>> {
     let (estimate00, estimate01, estimate1, estimate2) = erfc_estimate_usual_f64(x)?;
-    let (rounded_estimate_estimate00, is_in_doubt) = rounded_estimate_f64(estimate00, estimate01, estimate1, estimate2);
+    let (estimate_estimate00, is_in_doubt) = rounded_estimate_f64(estimate00, estimate01, estimate1, estimate2);
     if is_in_doubt.any() {
         return None;
     }
-    Some(rounded_estimate_estimate00)
+    Some(estimate_estimate00)
 }
 
 /// g(h) = f / (1 + 2h), where f stays in \[1, 1.3\] and is a polynomial in v = (h - 5/2) / (h + 7/2).
@@ -748,41 +677,33 @@ pub fn erfc_scaled_f32<S: Simd>(h: F32s<S>) -> (F32s<S>, F32s<S>) {
     let b = h + S::f32(3.5);
     let v = a / b;
     // So many of Horner's last steps keep their rounding errors. The others cost 0.07u beside 5, and 0.82u beside 1.
-    let f = c10.mad(v, c9);
-    let f_2 = f.mad(v, c8);
-    let f_3 = f_2.mad(v, c7);
-    let f_4 = f_3.mad(v, c6);
-    let f_5 = f_4.mad(v, c5);
+    let f = c10.mad(v, c9).mad(v, c8).mad(v, c7).mad(v, c6).mad(v, c5);
     // With 3 added, the coefficient and the sum share a binade, so their difference is exact.
-    let sum = f_5.mad(v, S::f32(2.6071343));
-    let error = f_5.wide_mad(v, S::f32(2.6071343) - sum) + S::f32(-7.604298e-8);
-    let f_6 = sum - S::f32(3.0);
+    let sum = f.mad(v, S::f32(2.6071343));
+    let error = f.wide_mad(v, S::f32(2.6071343) - sum) + S::f32(-7.604298e-8);
+    let f_2 = sum - S::f32(3.0);
     // With 3 added, the coefficient and the sum share a binade, so their difference is exact.
-    let sum_2 = f_6.mad(v, S::f32(3.3235505));
-    let error_2 = f_6.wide_mad(v, S::f32(3.3235505) - sum_2) + S::f32(-8.4330345e-8);
-    let f_low = error.mad(v, error_2);
-    let f_7 = sum_2 - S::f32(3.0);
+    let sum_2 = f_2.mad(v, S::f32(3.3235505));
+    let error_2 = f_2.wide_mad(v, S::f32(3.3235505) - sum_2) + S::f32(-8.4330345e-8);
+    let f_3 = sum_2 - S::f32(3.0);
     // With 3 added, the coefficient and the sum share a binade, so their difference is exact.
-    let sum_3 = f_7.mad(v, S::f32(2.8867698));
-    let error_3 = f_7.wide_mad(v, S::f32(2.8867698) - sum_3) + S::f32(-6.306191e-8);
-    let f_low_2 = f_low.mad(v, error_3);
-    let f_8 = sum_3 - S::f32(3.0);
+    let sum_3 = f_3.mad(v, S::f32(2.8867698));
+    let error_3 = f_3.wide_mad(v, S::f32(2.8867698) - sum_3) + S::f32(-6.306191e-8);
+    let f_4 = sum_3 - S::f32(3.0);
     // With 3 added, the coefficient and the sum share a binade, so their difference is exact.
-    let sum_4 = f_8.mad(v, S::f32(2.8531718));
-    let error_4 = f_8.wide_mad(v, S::f32(2.8531718) - sum_4) + S::f32(4.077467e-8);
-    let f_low_3 = f_low_2.mad(v, error_4);
-    let f_9 = sum_4 - S::f32(3.0);
-    let (f_10, f_low_4) = double_word_wide_horner_step_f32(v, f_9, f_low_3, c0);
+    let sum_4 = f_4.mad(v, S::f32(2.8531718));
+    let error_4 = f_4.wide_mad(v, S::f32(2.8531718) - sum_4) + S::f32(4.077467e-8);
+    let f_low = error.mad(v, error_2).mad(v, error_3).mad(v, error_4);
+    let f_5 = sum_4 - S::f32(3.0);
+    let (f_6, f_low_2) = double_word_wide_horner_step_f32(v, f_5, f_low, c0);
     // The residual of the division adds residual · f'(v) / (h + 7/2), which is at most 0.9u.
-    let p = S::f32(0.95831484).mad(v, S::f32(-0.6403694));
-    let p_2 = p.mad(v, S::f32(0.09368278));
-    let p_3 = p_2.mad(v, S::f32(0.0078114583));
-    let slope = p_3.mad(v, S::f32(-0.0209966));
+    let p = S::f32(0.95831484).mad(v, S::f32(-0.6403694)).mad(v, S::f32(0.09368278)).mad(v, S::f32(0.0078114583));
+    let slope = p.mad(v, S::f32(-0.0209966));
     let correction = (-v).wide_mad(b, a).mad(slope, c11);
     let divisor = h.mad(S::f32(2.0), S::f32(1.0));
     let inverse = S::f32(1.0) / divisor;
-    let g = f_10 * inverse;
-    (g, ((-g).wide_mad(divisor, f_10) + (f_low_4 + correction)) * inverse)
+    let g = f_6 * inverse;
+    (g, ((-g).wide_mad(divisor, f_6) + (f_low_2 + correction)) * inverse)
 }
 
 pub fn erfc_scaled_f64<S: Simd>(h: F64s<S>) -> (F64s<S>, F64s<S>) {
@@ -811,54 +732,36 @@ pub fn erfc_scaled_f64<S: Simd>(h: F64s<S>) -> (F64s<S>, F64s<S>) {
         let a = h - S::f64(2.5);
         let b = h + S::f64(3.5);
         let v = a / b;
-        let f = c23.mad(v, c22);
-        let f_2 = f.mad(v, c21);
-        let f_3 = f_2.mad(v, c20);
-        let f_4 = f_3.mad(v, c19);
-        let f_5 = f_4.mad(v, c18);
-        let f_6 = f_5.mad(v, c17);
-        let f_7 = f_6.mad(v, c16);
-        let f_8 = f_7.mad(v, c15);
-        let f_9 = f_8.mad(v, c14);
-        let f_10 = f_9.mad(v, c13);
-        let f_11 = f_10.mad(v, c12);
-        let f_12 = f_11.mad(v, c11);
-        let f_13 = f_12.mad(v, c10);
-        let f_14 = f_13.mad(v, c9);
-        let f_15 = f_14.mad(v, c8);
-        let f_16 = f_15.mad(v, c7);
-        let f_17 = f_16.mad(v, c6);
-        let f_18 = f_17.mad(v, c5);
-        let sum = f_18.mad(v, S::f64(2.6071199970425147));
-        let error = f_18.wide_mad(v, S::f64(2.6071199970425147) - sum) + S::f64(1.497526806294675e-16);
+        let f = c23.mad(v, c22).mad(v, c21).mad(v, c20).mad(v, c19).mad(v, c18).mad(v, c17).mad(v, c16);
+        let f_2 = f.mad(v, c15).mad(v, c14).mad(v, c13).mad(v, c12).mad(v, c11).mad(v, c10).mad(v, c9);
+        let f_3 = f_2.mad(v, c8).mad(v, c7).mad(v, c6).mad(v, c5);
+        let sum = f_3.mad(v, S::f64(2.6071199970425147));
+        let error = f_3.wide_mad(v, S::f64(2.6071199970425147) - sum) + S::f64(1.497526806294675e-16);
         (a, b, v, sum, error)
     });
-    let (f_23, f_low_4, slope) = in_own_frame(#[inline(always)] || {
-        let f_19 = sum - S::f64(3.0);
-        let sum_2 = f_19.mad(v, S::f64(3.323549510238545));
-        let error_2 = f_19.wide_mad(v, S::f64(3.323549510238545) - sum_2) + S::f64(1.259552053503678e-16);
-        let f_low = error.mad(v, error_2);
-        let f_20 = sum_2 - S::f64(3.0);
-        let sum_3 = f_20.mad(v, S::f64(2.8867702861537894));
-        let error_3 = f_20.wide_mad(v, S::f64(2.8867702861537894) - sum_3) + S::f64(2.0027858456919335e-16);
-        let f_low_2 = f_low.mad(v, error_3);
-        let f_21 = sum_3 - S::f64(3.0);
-        let sum_4 = f_21.mad(v, S::f64(2.853171884301115));
-        let error_4 = f_21.wide_mad(v, S::f64(2.853171884301115) - sum_4) + S::f64(-1.847537449529375e-16);
-        let f_low_3 = f_low_2.mad(v, error_4);
-        let f_22 = sum_4 - S::f64(3.0);
-        let (f_23, f_low_4) = double_word_wide_horner_step_f64(v, f_22, f_low_3, c0);
-        let p = S::f64(0.6826592237865661).mad(v, S::f64(-0.7757061995451732));
-        let p_2 = p.mad(v, S::f64(0.17827115938574475));
-        let p_3 = p_2.mad(v, S::f64(0.03772557893573036));
-        let slope = p_3.mad(v, S::f64(-0.023720465010613336));
-        (f_23, f_low_4, slope)
+    let (f_8, f_low_2, slope) = in_own_frame(#[inline(always)] || {
+        let f_4 = sum - S::f64(3.0);
+        let sum_2 = f_4.mad(v, S::f64(3.323549510238545));
+        let error_2 = f_4.wide_mad(v, S::f64(3.323549510238545) - sum_2) + S::f64(1.259552053503678e-16);
+        let f_5 = sum_2 - S::f64(3.0);
+        let sum_3 = f_5.mad(v, S::f64(2.8867702861537894));
+        let error_3 = f_5.wide_mad(v, S::f64(2.8867702861537894) - sum_3) + S::f64(2.0027858456919335e-16);
+        let f_6 = sum_3 - S::f64(3.0);
+        let sum_4 = f_6.mad(v, S::f64(2.853171884301115));
+        let error_4 = f_6.wide_mad(v, S::f64(2.853171884301115) - sum_4) + S::f64(-1.847537449529375e-16);
+        let f_low = error.mad(v, error_2).mad(v, error_3).mad(v, error_4);
+        let f_7 = sum_4 - S::f64(3.0);
+        let (f_8, f_low_2) = double_word_wide_horner_step_f64(v, f_7, f_low, c0);
+        let p = S::f64(0.6826592237865661).mad(v, S::f64(-0.7757061995451732)).mad(v, S::f64(0.17827115938574475))
+            .mad(v, S::f64(0.03772557893573036));
+        let slope = p.mad(v, S::f64(-0.023720465010613336));
+        (f_8, f_low_2, slope)
     });
     let correction = (-v).wide_mad(b, a).mad(slope, c24);
     let divisor = h.mad(S::f64(2.0), S::f64(1.0));
     let inverse = S::f64(1.0) / divisor;
-    let g = f_23 * inverse;
-    (g, ((-g).wide_mad(divisor, f_23) + (f_low_4 + correction)) * inverse)
+    let g = f_8 * inverse;
+    (g, ((-g).wide_mad(divisor, f_8) + (f_low_2 + correction)) * inverse)
 }
 
 pub fn erfc_scaled_fast_f32<S: Simd>(h: F32s<S>) -> (F32s<S>, F32s<S>) {
@@ -875,19 +778,13 @@ pub fn erfc_scaled_fast_f32<S: Simd>(h: F32s<S>) -> (F32s<S>, F32s<S>) {
     let c10 = S::f32(-9.319774e-9);
     let v = (h - S::f32(2.5)) / (h + S::f32(3.5));
     // So many of Horner's last steps keep their rounding errors. The others cost 0.07u beside 5, and 0.82u beside 1.
-    let f = c9.mad(v, c8);
-    let f_2 = f.mad(v, c7);
-    let f_3 = f_2.mad(v, c6);
-    let f_4 = f_3.mad(v, c5);
-    let f_5 = f_4.mad(v, c4);
-    let f_6 = f_5.mad(v, c3);
-    let f_7 = f_6.mad(v, c2);
-    let f_8 = f_7.mad(v, c1);
-    let (f_9, f_low) = double_word_wide_horner_step_f32(v, f_8, S::f32(0.0), c0);
+    let f = c9.mad(v, c8).mad(v, c7).mad(v, c6).mad(v, c5).mad(v, c4).mad(v, c3).mad(v, c2);
+    let f_2 = f.mad(v, c1);
+    let (f_3, f_low) = double_word_wide_horner_step_f32(v, f_2, S::f32(0.0), c0);
     let divisor = h.mad(S::f32(2.0), S::f32(1.0));
     let inverse = S::f32(1.0) / divisor;
-    let g = f_9 * inverse;
-    (g, ((-g).wide_mad(divisor, f_9) + (f_low + c10)) * inverse)
+    let g = f_3 * inverse;
+    (g, ((-g).wide_mad(divisor, f_3) + (f_low + c10)) * inverse)
 }
 
 pub fn erfc_scaled_fast_f64<S: Simd>(h: F64s<S>) -> (F64s<S>, F64s<S>) {
@@ -915,31 +812,14 @@ pub fn erfc_scaled_fast_f64<S: Simd>(h: F64s<S>) -> (F64s<S>, F64s<S>) {
     let c0 = S::f64(1.2648381843668615);
     let c22 = S::f64(5.646483299438919e-17);
     let v = (h - S::f64(2.5)) / (h + S::f64(3.5));
-    let f = c21.mad(v, c20);
-    let f_2 = f.mad(v, c19);
-    let f_3 = f_2.mad(v, c18);
-    let f_4 = f_3.mad(v, c17);
-    let f_5 = f_4.mad(v, c16);
-    let f_6 = f_5.mad(v, c15);
-    let f_7 = f_6.mad(v, c14);
-    let f_8 = f_7.mad(v, c13);
-    let f_9 = f_8.mad(v, c12);
-    let f_10 = f_9.mad(v, c11);
-    let f_11 = f_10.mad(v, c10);
-    let f_12 = f_11.mad(v, c9);
-    let f_13 = f_12.mad(v, c8);
-    let f_14 = f_13.mad(v, c7);
-    let f_15 = f_14.mad(v, c6);
-    let f_16 = f_15.mad(v, c5);
-    let f_17 = f_16.mad(v, c4);
-    let f_18 = f_17.mad(v, c3);
-    let f_19 = f_18.mad(v, c2);
-    let f_20 = f_19.mad(v, c1);
-    let (f_21, f_low) = double_word_wide_horner_step_f64(v, f_20, S::f64(0.0), c0);
+    let f = c21.mad(v, c20).mad(v, c19).mad(v, c18).mad(v, c17).mad(v, c16).mad(v, c15).mad(v, c14);
+    let f_2 = f.mad(v, c13).mad(v, c12).mad(v, c11).mad(v, c10).mad(v, c9).mad(v, c8).mad(v, c7);
+    let f_3 = f_2.mad(v, c6).mad(v, c5).mad(v, c4).mad(v, c3).mad(v, c2).mad(v, c1);
+    let (f_4, f_low) = double_word_wide_horner_step_f64(v, f_3, S::f64(0.0), c0);
     let divisor = h.mad(S::f64(2.0), S::f64(1.0));
     let inverse = S::f64(1.0) / divisor;
-    let g = f_21 * inverse;
-    (g, ((-g).wide_mad(divisor, f_21) + (f_low + c22)) * inverse)
+    let g = f_4 * inverse;
+    (g, ((-g).wide_mad(divisor, f_4) + (f_low + c22)) * inverse)
 }
 
 #[cfg(feature = "special")]
@@ -970,59 +850,41 @@ pub fn erfc_scaled_reproducible_f64<S: Simd>(h: F64s<S>) -> (F64s<S>, F64s<S>) {
         let b = h + S::f64(3.5);
         let v = a / b;
         // So many of Horner's last steps keep their rounding errors. The others cost 0.07u beside 5, and 0.82u beside 1.
-        let f = c23.fma(v, c22);
-        let f_2 = f.fma(v, c21);
-        let f_3 = f_2.fma(v, c20);
-        let f_4 = f_3.fma(v, c19);
-        let f_5 = f_4.fma(v, c18);
-        let f_6 = f_5.fma(v, c17);
-        let f_7 = f_6.fma(v, c16);
-        let f_8 = f_7.fma(v, c15);
-        let f_9 = f_8.fma(v, c14);
-        let f_10 = f_9.fma(v, c13);
-        let f_11 = f_10.fma(v, c12);
-        let f_12 = f_11.fma(v, c11);
-        let f_13 = f_12.fma(v, c10);
-        let f_14 = f_13.fma(v, c9);
-        let f_15 = f_14.fma(v, c8);
-        let f_16 = f_15.fma(v, c7);
-        let f_17 = f_16.fma(v, c6);
-        let f_18 = f_17.fma(v, c5);
+        let f = c23.fma(v, c22).fma(v, c21).fma(v, c20).fma(v, c19).fma(v, c18).fma(v, c17).fma(v, c16);
+        let f_2 = f.fma(v, c15).fma(v, c14).fma(v, c13).fma(v, c12).fma(v, c11).fma(v, c10).fma(v, c9);
+        let f_3 = f_2.fma(v, c8).fma(v, c7).fma(v, c6).fma(v, c5);
         // With 3 added, the coefficient and the sum share a binade, so their difference is exact.
-        let sum = f_18.fma(v, S::f64(2.6071199970425147));
-        let error = f_18.fma(v, S::f64(2.6071199970425147) - sum) + S::f64(1.497526806294675e-16);
+        let sum = f_3.fma(v, S::f64(2.6071199970425147));
+        let error = f_3.fma(v, S::f64(2.6071199970425147) - sum) + S::f64(1.497526806294675e-16);
         (a, b, v, sum, error)
     });
-    let (f_23, f_low_4, slope) = in_own_frame(#[inline(always)] || {
-        let f_19 = sum - S::f64(3.0);
+    let (f_8, f_low_2, slope) = in_own_frame(#[inline(always)] || {
+        let f_4 = sum - S::f64(3.0);
         // With 3 added, the coefficient and the sum share a binade, so their difference is exact.
-        let sum_2 = f_19.fma(v, S::f64(3.323549510238545));
-        let error_2 = f_19.fma(v, S::f64(3.323549510238545) - sum_2) + S::f64(1.259552053503678e-16);
-        let f_low = error.fma(v, error_2);
-        let f_20 = sum_2 - S::f64(3.0);
+        let sum_2 = f_4.fma(v, S::f64(3.323549510238545));
+        let error_2 = f_4.fma(v, S::f64(3.323549510238545) - sum_2) + S::f64(1.259552053503678e-16);
+        let f_5 = sum_2 - S::f64(3.0);
         // With 3 added, the coefficient and the sum share a binade, so their difference is exact.
-        let sum_3 = f_20.fma(v, S::f64(2.8867702861537894));
-        let error_3 = f_20.fma(v, S::f64(2.8867702861537894) - sum_3) + S::f64(2.0027858456919335e-16);
-        let f_low_2 = f_low.fma(v, error_3);
-        let f_21 = sum_3 - S::f64(3.0);
+        let sum_3 = f_5.fma(v, S::f64(2.8867702861537894));
+        let error_3 = f_5.fma(v, S::f64(2.8867702861537894) - sum_3) + S::f64(2.0027858456919335e-16);
+        let f_6 = sum_3 - S::f64(3.0);
         // With 3 added, the coefficient and the sum share a binade, so their difference is exact.
-        let sum_4 = f_21.fma(v, S::f64(2.853171884301115));
-        let error_4 = f_21.fma(v, S::f64(2.853171884301115) - sum_4) + S::f64(-1.847537449529375e-16);
-        let f_low_3 = f_low_2.fma(v, error_4);
-        let f_22 = sum_4 - S::f64(3.0);
-        let (f_23, f_low_4) = double_word_wide_horner_step_reproducible_f64(v, f_22, f_low_3, c0);
+        let sum_4 = f_6.fma(v, S::f64(2.853171884301115));
+        let error_4 = f_6.fma(v, S::f64(2.853171884301115) - sum_4) + S::f64(-1.847537449529375e-16);
+        let f_low = error.fma(v, error_2).fma(v, error_3).fma(v, error_4);
+        let f_7 = sum_4 - S::f64(3.0);
+        let (f_8, f_low_2) = double_word_wide_horner_step_reproducible_f64(v, f_7, f_low, c0);
         // The residual of the division adds residual · f'(v) / (h + 7/2), which is at most 0.9u.
-        let p = S::f64(0.6826592237865661).fma(v, S::f64(-0.7757061995451732));
-        let p_2 = p.fma(v, S::f64(0.17827115938574475));
-        let p_3 = p_2.fma(v, S::f64(0.03772557893573036));
-        let slope = p_3.fma(v, S::f64(-0.023720465010613336));
-        (f_23, f_low_4, slope)
+        let p = S::f64(0.6826592237865661).fma(v, S::f64(-0.7757061995451732)).fma(v, S::f64(0.17827115938574475))
+            .fma(v, S::f64(0.03772557893573036));
+        let slope = p.fma(v, S::f64(-0.023720465010613336));
+        (f_8, f_low_2, slope)
     });
     let correction = (-v).fma(b, a).fma(slope, c24);
     let divisor = h.fma(S::f64(2.0), S::f64(1.0));
     let inverse = S::f64(1.0) / divisor;
-    let g = f_23 * inverse;
-    (g, ((-g).fma(divisor, f_23) + (f_low_4 + correction)) * inverse)
+    let g = f_8 * inverse;
+    (g, ((-g).fma(divisor, f_8) + (f_low_2 + correction)) * inverse)
 }
 
 /// Gives y·2^k, rounded once, where k is in the last bits of \`shifted\`. 2^k may be below the normal numbers.
@@ -1069,11 +931,9 @@ pub fn erfc_usual_f32<S: Simd>(x: F32s<S>) -> Option<F32s<S>> {
     let p = bits.lookup_8_f32(&ERFC_TABLE2_F32).fma(t, bits.lookup_8_f32(&ERFC_TABLE3_F32));
     let p_2 = bits.lookup_8_f32(&ERFC_TABLE4_F32).fma(t, bits.lookup_8_f32(&ERFC_TABLE5_F32));
     let p_3 = bits.lookup_8_f32(&ERFC_TABLE6_F32).fma(t, bits.lookup_8_f32(&ERFC_TABLE7_F32));
-    let p_4 = bits.lookup_8_f32(&ERFC_TABLE8_F32).fma(t, bits.lookup_8_f32(&ERFC_TABLE9_F32));
     let t2 = t * t;
-    let p_5 = p_4.fma(t2, p_3);
-    let p_6 = p_5.fma(t2, p_2);
-    let rest = p_6.fma(t2, p);
+    let p_4 = bits.lookup_8_f32(&ERFC_TABLE8_F32).fma(t, bits.lookup_8_f32(&ERFC_TABLE9_F32)).fma(t2, p_3).fma(t2, p_2);
+    let rest = p_4.fma(t2, p);
     let slope = bits.lookup_8_f32(&ERFC_SLOPE_F32);
     let factor = half_ - slope;
     let negated = -half_;
@@ -1081,13 +941,11 @@ pub fn erfc_usual_f32<S: Simd>(x: F32s<S>) -> Option<F32s<S>> {
     let shifted = negated.fma(factor, base).fma(S::f32(1.442695), S::f32(1572864.0));
     let k = shifted - S::f32(1572864.0);
     let r = k.fma(S::f32(2.9088971e-5), negated.fma(factor, k.fma(S::f32(-0.69317627), base))) + rest_2;
-    let p_7 = S::f32(0.04232263).fma(r, S::f32(0.16668254));
-    let p_8 = p_7.fma(r, S::f32(0.49999872));
+    let p_5 = S::f32(0.04232263).fma(r, S::f32(0.16668254)).fma(r, S::f32(0.49999872));
     let j_2 = shifted.bitcast_u32();
     let bits_2 = j_2.bitcast_i32();
-    let t_2 = r.fma(r.fma(p_8, S::f32(1.0)), -bits_2.lookup_8_f32(&ERFC_TABLE10_F32));
-    let lowered = bits_2.lookup_8_f32(&ERFC_LOWERED_F32);
-    let power = (lowered.bitcast_u32() + (j_2 << S::u32(20))).bitcast_f32();
+    let t_2 = r.fma(r.fma(p_5, S::f32(1.0)), -bits_2.lookup_8_f32(&ERFC_TABLE10_F32));
+    let power = (bits_2.lookup_8_f32(&ERFC_LOWERED_F32).bitcast_u32() + (j_2 << S::u32(20))).bitcast_f32();
     let size = t_2.fma(power, power);
     Some(x.lt(S::f32(0.0)).select_f32(S::f32(2.0) - size, size))
 }
@@ -1106,17 +964,16 @@ pub fn erfc_usual_f32_avx512<S: Simd>(x: F32s<S>) -> Option<F32s<S>> {
     let p_2 = bits.lookup_16_f32(&ERFC_TABLE4_F32_2).fma(t, bits.lookup_16_f32(&ERFC_TABLE5_F32_2));
     let p_3 = bits.lookup_16_f32(&ERFC_TABLE6_F32_2).fma(t, bits.lookup_16_f32(&ERFC_TABLE7_F32_2));
     let t2 = t * t;
-    let p_4 = bits.lookup_16_f32(&ERFC_TABLE8_F32_2).fma(t2, p_3);
-    let p_5 = p_4.fma(t2, p_2);
-    let rest = p_5.fma(t2, p);
+    let p_4 = bits.lookup_16_f32(&ERFC_TABLE8_F32_2).fma(t2, p_3).fma(t2, p_2);
+    let rest = p_4.fma(t2, p);
     let negated = -half_;
     let shifted = (negated.fma(half_, base) + rest).fma(S::f32(1.442695), S::f32(786432.0));
     let k = shifted - S::f32(786432.0);
     let r = k.fma(S::f32(-3.1946183e-5), negated.fma(half_, k.fma(S::f32(-0.69311523), base)) + rest);
-    let p_6 = S::f32(0.16666718).fma(r, S::f32(0.5000162));
+    let p_5 = S::f32(0.16666718).fma(r, S::f32(0.5000162));
     let j_2 = shifted.bitcast_u32();
     let bits_2 = j_2.bitcast_i32();
-    let t_2 = r.fma(p_6.fma(r, S::f32(1.0)), -bits_2.lookup_16_f32(&ERFC_TABLE9_F32_2));
+    let t_2 = r.fma(p_5.fma(r, S::f32(1.0)), -bits_2.lookup_16_f32(&ERFC_TABLE9_F32_2));
     let power = bits_2.lookup_16_f32(&ERFC_POWER_F32);
     let size = t_2.fma(power, power).scalef(k);
     Some(x.lt(S::f32(0.0)).select_f32(S::f32(2.0) - size, size))
@@ -1126,32 +983,27 @@ pub fn erfc_usual_f64<S: Simd>(x: F64s<S>) -> Option<F64s<S>> {
     if S::IS_AVX512 {
         return erfc_usual_f64_avx512(x);
     }
-    let a = x.fabs();
     if (!x.lt(S::f64(7.984375))).any() {
         return None;
     }
-    let a_2 = a.min(S::f64(7.984375));
-    let shifted = a_2 + S::f64(105553116266496.0);
+    let a = x.fabs().min(S::f64(7.984375));
+    let shifted = a + S::f64(105553116266496.0);
     let c = shifted - S::f64(105553116266496.0);
-    let d = a_2 - c;
+    let d = a - c;
     let w = c * d;
     let z = d * d;
     let p = S::f64(0.666666666666666).fma(w, S::f64(-0.9999999999999989));
-    let p_2 = S::f64(0.13333333333481126).fma(w, S::f64(-0.3333333333372086));
-    let p_3 = S::f64(0.012698411703531287).fma(w, S::f64(-0.04444444084000806));
-    let p_4 = S::f64(0.000705737215181011).fma(w, S::f64(-0.00317583959178279));
+    let p_2 = S::f64(0.012698411703531287).fma(w, S::f64(-0.04444444084000806));
     let w2 = w * w;
-    let p_5 = p_2.fma(w2, p);
-    let p_6 = p_4.fma(w2, p_3);
+    let p_3 = S::f64(0.13333333333481126).fma(w, S::f64(-0.3333333333372086)).fma(w2, p);
+    let p_4 = S::f64(0.000705737215181011).fma(w, S::f64(-0.00317583959178279)).fma(w2, p_2);
     let w4 = w2 * w2;
-    let first = p_6.fma(w4, p_5);
-    let p_7 = S::f64(-0.00988150915562582).fma(w, S::f64(0.03335068392127726));
-    let p_8 = p_7.fma(w, S::f64(-0.09523808186161736));
-    let p_9 = p_8.fma(w, S::f64(0.2222221883835687));
-    let p_10 = p_9.fma(w, S::f64(-0.4000000000108863));
-    let second = p_10.fma(w, S::f64(0.5000000000164633));
-    let p_11 = S::f64(-0.08340690082985101).fma(w, S::f64(0.14297703192307126));
-    let third = p_11.fma(w, S::f64(-0.16666658279570323));
+    let first = p_4.fma(w4, p_3);
+    let p_5 = S::f64(-0.00988150915562582).fma(w, S::f64(0.03335068392127726)).fma(w, S::f64(-0.09523808186161736))
+        .fma(w, S::f64(0.2222221883835687)).fma(w, S::f64(-0.4000000000108863));
+    let second = p_5.fma(w, S::f64(0.5000000000164633));
+    let p_6 = S::f64(-0.08340690082985101).fma(w, S::f64(0.14297703192307126));
+    let third = p_6.fma(w, S::f64(-0.16666658279570323));
     let second_2 = w.fma(second, S::f64(-0.3333333333333333));
     let third_2 = w.fma(third, S::f64(0.1));
     let fourth = S::f64(0.04162676843263077).fma(w, S::f64(-0.02388161421197282));
@@ -1160,9 +1012,7 @@ pub fn erfc_usual_f64<S: Simd>(x: F64s<S>) -> Option<F64s<S>> {
     let slope = erf_table_slope_at_u64(j);
     let step = d.fma(q, d);
     let bits = j.bitcast_i64();
-    let low = bits.lookup_512_f64(&ERFC_LOW_F64);
-    let high = bits.lookup_512_f64(&ERFC_HIGH_F64);
-    let size = high + (-slope).fma(step, low);
+    let size = bits.lookup_512_f64(&ERFC_HIGH_F64) + (-slope).fma(step, bits.lookup_512_f64(&ERFC_LOW_F64));
     Some(x.lt(S::f64(0.0)).select_f64(S::f64(2.0) - size, size))
 }
 
@@ -1183,23 +1033,17 @@ pub fn erfc_usual_f64_avx512<S: Simd>(x: F64s<S>) -> Option<F64s<S>> {
     let p_5 = bits.lookup_16_f64(&ERFC_TABLE10_F64).fma(t, bits.lookup_16_f64(&ERFC_TABLE11_F64));
     let p_6 = bits.lookup_16_f64(&ERFC_TABLE12_F64).fma(t, bits.lookup_16_f64(&ERFC_TABLE13_F64));
     let t2 = t * t;
-    let p_7 = bits.lookup_16_f64(&ERFC_TABLE14_F64).fma(t2, p_6);
-    let p_8 = p_7.fma(t2, p_5);
-    let p_9 = p_8.fma(t2, p_4);
-    let p_10 = p_9.fma(t2, p_3);
-    let p_11 = p_10.fma(t2, p_2);
-    let rest = p_11.fma(t2, p);
+    let p_7 = bits.lookup_16_f64(&ERFC_TABLE14_F64).fma(t2, p_6).fma(t2, p_5).fma(t2, p_4).fma(t2, p_3).fma(t2, p_2);
+    let rest = p_7.fma(t2, p);
     let negated = -half_;
     let shifted = (negated.fma(half_, base) + rest).fma(S::f64(1.4426950408889634), S::f64(422212465065984.0));
     let k = shifted - S::f64(422212465065984.0);
     let r = k.fma(S::f64(1.7239444525614835e-13), negated.fma(half_, k.fma(S::f64(-0.6931471805601177), base)) + rest);
-    let p_12 = S::f64(0.0013888728797367086).fma(r, S::f64(0.008333496384940808));
-    let p_13 = p_12.fma(r, S::f64(0.041666666686201996));
-    let p_14 = p_13.fma(r, S::f64(0.16666666662847252));
-    let p_15 = p_14.fma(r, S::f64(0.4999999999999966));
+    let p_8 = S::f64(0.0013888728797367086).fma(r, S::f64(0.008333496384940808)).fma(r, S::f64(0.041666666686201996))
+        .fma(r, S::f64(0.16666666662847252)).fma(r, S::f64(0.4999999999999966));
     let j_2 = shifted.bitcast_u64();
     let bits_2 = j_2.bitcast_i64();
-    let t_2 = r.fma(p_15.fma(r, S::f64(1.0000000000000022)), -bits_2.lookup_16_f64(&ERFC_TABLE15_F64));
+    let t_2 = r.fma(p_8.fma(r, S::f64(1.0000000000000022)), -bits_2.lookup_16_f64(&ERFC_TABLE15_F64));
     let power = bits_2.lookup_16_f64(&ERFC_POWER_F64);
     let size = t_2.fma(power, power).scalef(k);
     Some(x.lt(S::f64(0.0)).select_f64(S::f64(2.0) - size, size))
@@ -1228,13 +1072,10 @@ pub fn erfc_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     let p_2 = S::f64(15.538234701988223).mad(u, S::f64(4.630254524818529));
     let p_3 = S::f64(292.9301512007658).mad(u, S::f64(-0.24566771345959246));
     let p_4 = S::f64(3505.1102885201203).mad(u, S::f64(-960.4580943935985));
-    let p_5 = S::f64(3283.2785884980367).mad(u, S::f64(-5737.97157662808));
     let u2 = u * u;
-    let p_6 = p_5.mad(u2, p_4);
-    let p_7 = p_6.mad(u2, p_3);
-    let p_8 = p_7.mad(u2, p_2);
-    let p_9 = p_8.mad(u2, p);
-    let size = (for_floats_exponential_f64(-a_2 * a_2) * (u * p_9)).cast_f32();
+    let p_5 = S::f64(3283.2785884980367).mad(u, S::f64(-5737.97157662808)).mad(u2, p_4).mad(u2, p_3).mad(u2, p_2)
+        .mad(u2, p);
+    let size = (for_floats_exponential_f64(-a_2 * a_2) * (u * p_5)).cast_f32();
     x.lt(S::f32(0.0)).select_f32(S::f32(2.0) - size, size)
 }
 
@@ -1255,11 +1096,9 @@ pub fn erfc_f32_avx2<S: Simd>(x: F32s<S>) -> F32s<S> {
     let p = bits.lookup_8_f32(&ERFC_TABLE2_F32).fma(t, bits.lookup_8_f32(&ERFC_TABLE3_F32));
     let p_2 = bits.lookup_8_f32(&ERFC_TABLE4_F32).fma(t, bits.lookup_8_f32(&ERFC_TABLE5_F32));
     let p_3 = bits.lookup_8_f32(&ERFC_TABLE6_F32).fma(t, bits.lookup_8_f32(&ERFC_TABLE7_F32));
-    let p_4 = bits.lookup_8_f32(&ERFC_TABLE8_F32).fma(t, bits.lookup_8_f32(&ERFC_TABLE9_F32));
     let t2 = t * t;
-    let p_5 = p_4.fma(t2, p_3);
-    let p_6 = p_5.fma(t2, p_2);
-    let rest = p_6.fma(t2, p);
+    let p_4 = bits.lookup_8_f32(&ERFC_TABLE8_F32).fma(t, bits.lookup_8_f32(&ERFC_TABLE9_F32)).fma(t2, p_3).fma(t2, p_2);
+    let rest = p_4.fma(t2, p);
     let slope = bits.lookup_8_f32(&ERFC_SLOPE_F32);
     let factor = half_ - slope;
     let negated = -half_;
@@ -1268,14 +1107,12 @@ pub fn erfc_f32_avx2<S: Simd>(x: F32s<S>) -> F32s<S> {
     let shifted = negated.fma(factor, base).fma(S::f32(1.442695), S::f32(1572864.0));
     let k = shifted - S::f32(1572864.0);
     let r = k.fma(S::f32(2.9088971e-5), negated.fma(factor, k.fma(S::f32(-0.69317627), base))) + rest_2;
-    let p_7 = S::f32(0.04232263).fma(r, S::f32(0.16668254));
-    let p_8 = p_7.fma(r, S::f32(0.49999872));
+    let p_5 = S::f32(0.04232263).fma(r, S::f32(0.16668254)).fma(r, S::f32(0.49999872));
     let j_2 = shifted.bitcast_u32();
     let bits_2 = j_2.bitcast_i32();
-    let t_2 = r.fma(r.fma(p_8, S::f32(1.0)), -bits_2.lookup_8_f32(&ERFC_TABLE10_F32));
+    let t_2 = r.fma(r.fma(p_5, S::f32(1.0)), -bits_2.lookup_8_f32(&ERFC_TABLE10_F32));
     // Adding floor(k) to the exponent field also adds frac(k) to the significand, so the entries lack that much.
-    let lowered = bits_2.lookup_8_f32(&ERFC_LOWERED_F32);
-    let power = (lowered.bitcast_u32() + (j_2 << S::u32(20))).bitcast_f32();
+    let power = (bits_2.lookup_8_f32(&ERFC_LOWERED_F32).bitcast_u32() + (j_2 << S::u32(20))).bitcast_f32();
     let by_tables = t_2.fma(power, power);
     let size = if is_rare.any() {
         cold();
@@ -1298,17 +1135,16 @@ pub fn erfc_f32_avx512<S: Simd>(x: F32s<S>) -> F32s<S> {
     let p_2 = bits.lookup_16_f32(&ERFC_TABLE4_F32_2).fma(t, bits.lookup_16_f32(&ERFC_TABLE5_F32_2));
     let p_3 = bits.lookup_16_f32(&ERFC_TABLE6_F32_2).fma(t, bits.lookup_16_f32(&ERFC_TABLE7_F32_2));
     let t2 = t * t;
-    let p_4 = bits.lookup_16_f32(&ERFC_TABLE8_F32_2).fma(t2, p_3);
-    let p_5 = p_4.fma(t2, p_2);
-    let rest = p_5.fma(t2, p);
+    let p_4 = bits.lookup_16_f32(&ERFC_TABLE8_F32_2).fma(t2, p_3).fma(t2, p_2);
+    let rest = p_4.fma(t2, p);
     let negated = -half_;
     let shifted = (negated.fma(half_, base) + rest).fma(S::f32(1.442695), S::f32(786432.0));
     let k = shifted - S::f32(786432.0);
     let r = k.fma(S::f32(-3.1946183e-5), negated.fma(half_, k.fma(S::f32(-0.69311523), base)) + rest);
-    let p_6 = S::f32(0.16666718).fma(r, S::f32(0.5000162));
+    let p_5 = S::f32(0.16666718).fma(r, S::f32(0.5000162));
     let j_2 = shifted.bitcast_u32();
     let bits_2 = j_2.bitcast_i32();
-    let t_2 = r.fma(p_6.fma(r, S::f32(1.0)), -bits_2.lookup_16_f32(&ERFC_TABLE9_F32_2));
+    let t_2 = r.fma(p_5.fma(r, S::f32(1.0)), -bits_2.lookup_16_f32(&ERFC_TABLE9_F32_2));
     let power = bits_2.lookup_16_f32(&ERFC_POWER_F32);
     let by_tables = t_2.fma(power, power).scalef(k);
     let size = if is_rare.any() {
@@ -1324,31 +1160,26 @@ pub fn erfc_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     if S::IS_AVX512 {
         return erfc_f64_avx512(x);
     }
-    let a = x.fabs();
     let is_rare = !x.lt(S::f64(7.984375));
-    let a_2 = a.min(S::f64(7.984375));
-    let shifted = a_2 + S::f64(105553116266496.0);
+    let a = x.fabs().min(S::f64(7.984375));
+    let shifted = a + S::f64(105553116266496.0);
     let c = shifted - S::f64(105553116266496.0);
-    let d = a_2 - c;
+    let d = a - c;
     let w = c * d;
     let z = d * d;
     // Each polynomial has its exact constant term, since nothing damps an error at c = 0.
     let p = S::f64(0.666666666666666).mad(w, S::f64(-0.9999999999999989));
-    let p_2 = S::f64(0.13333333333481126).mad(w, S::f64(-0.3333333333372086));
-    let p_3 = S::f64(0.012698411703531287).mad(w, S::f64(-0.04444444084000806));
-    let p_4 = S::f64(0.000705737215181011).mad(w, S::f64(-0.00317583959178279));
+    let p_2 = S::f64(0.012698411703531287).mad(w, S::f64(-0.04444444084000806));
     let w2 = w * w;
-    let p_5 = p_2.mad(w2, p);
-    let p_6 = p_4.mad(w2, p_3);
+    let p_3 = S::f64(0.13333333333481126).mad(w, S::f64(-0.3333333333372086)).mad(w2, p);
+    let p_4 = S::f64(0.000705737215181011).mad(w, S::f64(-0.00317583959178279)).mad(w2, p_2);
     let w4 = w2 * w2;
-    let first = p_6.mad(w4, p_5);
-    let p_7 = S::f64(-0.00988150915562582).mad(w, S::f64(0.03335068392127726));
-    let p_8 = p_7.mad(w, S::f64(-0.09523808186161736));
-    let p_9 = p_8.mad(w, S::f64(0.2222221883835687));
-    let p_10 = p_9.mad(w, S::f64(-0.4000000000108863));
-    let second = p_10.mad(w, S::f64(0.5000000000164633));
-    let p_11 = S::f64(-0.08340690082985101).mad(w, S::f64(0.14297703192307126));
-    let third = p_11.mad(w, S::f64(-0.16666658279570323));
+    let first = p_4.mad(w4, p_3);
+    let p_5 = S::f64(-0.00988150915562582).mad(w, S::f64(0.03335068392127726)).mad(w, S::f64(-0.09523808186161736))
+        .mad(w, S::f64(0.2222221883835687)).mad(w, S::f64(-0.4000000000108863));
+    let second = p_5.mad(w, S::f64(0.5000000000164633));
+    let p_6 = S::f64(-0.08340690082985101).mad(w, S::f64(0.14297703192307126));
+    let third = p_6.mad(w, S::f64(-0.16666658279570323));
     let second_2 = w.mad(second, S::f64(-0.3333333333333333));
     let third_2 = w.mad(third, S::f64(0.1));
     let fourth = S::f64(0.04162676843263077).mad(w, S::f64(-0.02388161421197282));
@@ -1358,9 +1189,7 @@ pub fn erfc_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     let slope = erf_table_slope_at_u64(j);
     let step = d.mad(q, d);
     let bits = j.bitcast_i64();
-    let low = bits.lookup_512_f64(&ERFC_LOW_F64);
-    let high = bits.lookup_512_f64(&ERFC_HIGH_F64);
-    let y = high + (-slope).mad(step, low);
+    let y = bits.lookup_512_f64(&ERFC_HIGH_F64) + (-slope).mad(step, bits.lookup_512_f64(&ERFC_LOW_F64));
     let size = if is_rare.any() {
         cold();
         is_rare.select_f64(erfc_far_square1_f64(x), y)
@@ -1385,23 +1214,17 @@ pub fn erfc_f64_avx512<S: Simd>(x: F64s<S>) -> F64s<S> {
     let p_5 = bits.lookup_16_f64(&ERFC_TABLE10_F64).fma(t, bits.lookup_16_f64(&ERFC_TABLE11_F64));
     let p_6 = bits.lookup_16_f64(&ERFC_TABLE12_F64).fma(t, bits.lookup_16_f64(&ERFC_TABLE13_F64));
     let t2 = t * t;
-    let p_7 = bits.lookup_16_f64(&ERFC_TABLE14_F64).fma(t2, p_6);
-    let p_8 = p_7.fma(t2, p_5);
-    let p_9 = p_8.fma(t2, p_4);
-    let p_10 = p_9.fma(t2, p_3);
-    let p_11 = p_10.fma(t2, p_2);
-    let rest = p_11.fma(t2, p);
+    let p_7 = bits.lookup_16_f64(&ERFC_TABLE14_F64).fma(t2, p_6).fma(t2, p_5).fma(t2, p_4).fma(t2, p_3).fma(t2, p_2);
+    let rest = p_7.fma(t2, p);
     let negated = -half_;
     let shifted = (negated.fma(half_, base) + rest).fma(S::f64(1.4426950408889634), S::f64(422212465065984.0));
     let k = shifted - S::f64(422212465065984.0);
     let r = k.fma(S::f64(1.7239444525614835e-13), negated.fma(half_, k.fma(S::f64(-0.6931471805601177), base)) + rest);
-    let p_12 = S::f64(0.0013888728797367086).fma(r, S::f64(0.008333496384940808));
-    let p_13 = p_12.fma(r, S::f64(0.041666666686201996));
-    let p_14 = p_13.fma(r, S::f64(0.16666666662847252));
-    let p_15 = p_14.fma(r, S::f64(0.4999999999999966));
+    let p_8 = S::f64(0.0013888728797367086).fma(r, S::f64(0.008333496384940808)).fma(r, S::f64(0.041666666686201996))
+        .fma(r, S::f64(0.16666666662847252)).fma(r, S::f64(0.4999999999999966));
     let j_2 = shifted.bitcast_u64();
     let bits_2 = j_2.bitcast_i64();
-    let t_2 = r.fma(p_15.fma(r, S::f64(1.0000000000000022)), -bits_2.lookup_16_f64(&ERFC_TABLE15_F64));
+    let t_2 = r.fma(p_8.fma(r, S::f64(1.0000000000000022)), -bits_2.lookup_16_f64(&ERFC_TABLE15_F64));
     let power = bits_2.lookup_16_f64(&ERFC_POWER_F64);
     let by_tables = t_2.fma(power, power).scalef(k);
     let size = if is_rare.any() {
@@ -1441,13 +1264,10 @@ pub fn erfc_fast_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     let p_2 = S::f64(15.538234701988223).mad(u, S::f64(4.630254524818529));
     let p_3 = S::f64(292.9301512007658).mad(u, S::f64(-0.24566771345959246));
     let p_4 = S::f64(3505.1102885201203).mad(u, S::f64(-960.4580943935985));
-    let p_5 = S::f64(3283.2785884980367).mad(u, S::f64(-5737.97157662808));
     let u2 = u * u;
-    let p_6 = p_5.mad(u2, p_4);
-    let p_7 = p_6.mad(u2, p_3);
-    let p_8 = p_7.mad(u2, p_2);
-    let p_9 = p_8.mad(u2, p);
-    let size = (for_floats_exponential_fast_f64(-a_2 * a_2) * (u * p_9)).cast_f32();
+    let p_5 = S::f64(3283.2785884980367).mad(u, S::f64(-5737.97157662808)).mad(u2, p_4).mad(u2, p_3).mad(u2, p_2)
+        .mad(u2, p);
+    let size = (for_floats_exponential_fast_f64(-a_2 * a_2) * (u * p_5)).cast_f32();
     x.lt(S::f32(0.0)).select_f32(S::f32(2.0) - size, x.eq(S::f32(0.0)).select_f32(S::f32(1.0), size))
 }
 
@@ -1462,25 +1282,19 @@ pub fn erfc_fast_f32_avx2<S: Simd>(x: F32s<S>) -> F32s<S> {
     let is_rare = !x.lt(S::f32(9.0));
     let half_ = a.min(S::f32(9.0));
     let v = half_ / (half_ + S::f32(2.25));
-    let p = S::f32(-0.59771866).fma(v, S::f32(1.6590822));
-    let p_2 = p.fma(v, S::f32(-1.2811552));
-    let p_3 = p_2.fma(v, S::f32(0.02028227));
-    let p_4 = p_3.fma(v, S::f32(-0.1964146));
-    let p_5 = p_4.fma(v, S::f32(0.3641182));
-    let p_6 = p_5.fma(v, S::f32(0.54541254));
-    let p_7 = p_6.fma(v, S::f32(-0.065974884));
-    let p_8 = p_7.fma(v, S::f32(-1.449182));
-    let inverse_of_g = half_.fma(S::f32(1.7724609), v.fma(p_8, S::f32(1.0)));
+    let p = S::f32(-0.59771866).fma(v, S::f32(1.6590822)).fma(v, S::f32(-1.2811552)).fma(v, S::f32(0.02028227))
+        .fma(v, S::f32(-0.1964146)).fma(v, S::f32(0.3641182)).fma(v, S::f32(0.54541254)).fma(v, S::f32(-0.065974884));
+    let p_2 = p.fma(v, S::f32(-1.449182));
+    let inverse_of_g = half_.fma(S::f32(1.7724609), v.fma(p_2, S::f32(1.0)));
     let negated = -half_;
     let shifted = (negated * half_).fma(S::f32(1.442695), S::f32(1572864.0));
     let k = shifted - S::f32(1572864.0);
     let r = k.fma(S::f32(2.9088971e-5), negated.fma(half_, k * S::f32(-0.69317627)));
-    let p_9 = S::f32(0.16666856).fma(r, S::f32(0.5000647));
-    let t = r * p_9.fma(r, S::f32(1.0));
+    let p_3 = S::f32(0.16666856).fma(r, S::f32(0.5000647));
+    let t = r * p_3.fma(r, S::f32(1.0));
     let j = shifted.bitcast_u32();
     // Adding floor(k) to the exponent field also adds frac(k) to the significand, so the entries lack that much.
-    let lowered = j.bitcast_i32().lookup_8_f32(&ERFC_LOWERED_F32);
-    let power = (lowered.bitcast_u32() + (j << S::u32(20))).bitcast_f32();
+    let power = (j.bitcast_i32().lookup_8_f32(&ERFC_LOWERED_F32).bitcast_u32() + (j << S::u32(20))).bitcast_f32();
     let by_tables = t.fma(power, power) / inverse_of_g;
     let size = if is_rare.any() {
         cold();
@@ -1499,12 +1313,10 @@ pub fn erfc_fast_f32_avx512<S: Simd>(x: F32s<S>) -> F32s<S> {
     let bits = j.bitcast_i32();
     let t = half_ - bits.lookup_16_f32(&ERFC_TABLE1_F32_2);
     let base = bits.lookup_16_f32(&ERFC_BASE_F32_2);
-    let p = bits.lookup_16_f32(&ERFC_TABLE8_F32_2).fma(t, bits.lookup_16_f32(&ERFC_TABLE6_F32_2));
-    let p_2 = p.fma(t, bits.lookup_16_f32(&ERFC_TABLE7_F32_2));
-    let p_3 = p_2.fma(t, bits.lookup_16_f32(&ERFC_TABLE4_F32_2));
-    let p_4 = p_3.fma(t, bits.lookup_16_f32(&ERFC_TABLE5_F32_2));
-    let p_5 = p_4.fma(t, bits.lookup_16_f32(&ERFC_TABLE2_F32_2));
-    let rest = p_5.fma(t, bits.lookup_16_f32(&ERFC_TABLE3_F32_2));
+    let p = bits.lookup_16_f32(&ERFC_TABLE8_F32_2).fma(t, bits.lookup_16_f32(&ERFC_TABLE6_F32_2))
+        .fma(t, bits.lookup_16_f32(&ERFC_TABLE7_F32_2)).fma(t, bits.lookup_16_f32(&ERFC_TABLE4_F32_2));
+    let p_2 = p.fma(t, bits.lookup_16_f32(&ERFC_TABLE5_F32_2)).fma(t, bits.lookup_16_f32(&ERFC_TABLE2_F32_2));
+    let rest = p_2.fma(t, bits.lookup_16_f32(&ERFC_TABLE3_F32_2));
     let negated = -half_;
     let shifted = (negated.fma(half_, base) + rest).fma(S::f32(1.442695), S::f32(393216.0));
     let k = shifted - S::f32(393216.0);
@@ -1529,30 +1341,26 @@ pub fn erfc_fast_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     if S::IS_AVX512 {
         return erfc_fast_f64_avx512(x);
     }
-    let a = x.fabs();
     let is_rare = !x.lt(S::f64(7.984375));
-    let a_2 = a.min(S::f64(7.984375));
-    let shifted = a_2 + S::f64(105553116266496.0);
+    let a = x.fabs().min(S::f64(7.984375));
+    let shifted = a + S::f64(105553116266496.0);
     let c = shifted - S::f64(105553116266496.0);
-    let d = a_2 - c;
+    let d = a - c;
     let w = c * d;
     let z = d * d;
     // Each polynomial has its exact constant term, since nothing damps an error at c = 0.
     let p = S::f64(0.666666666666666).mad(w, S::f64(-0.9999999999999989));
-    let p_2 = S::f64(0.13333333333481126).mad(w, S::f64(-0.3333333333372086));
-    let p_3 = S::f64(0.012698411703531287).mad(w, S::f64(-0.04444444084000806));
-    let p_4 = S::f64(0.000705737215181011).mad(w, S::f64(-0.00317583959178279));
+    let p_2 = S::f64(0.012698411703531287).mad(w, S::f64(-0.04444444084000806));
     let w2 = w * w;
-    let p_5 = p_2.mad(w2, p);
-    let p_6 = p_4.mad(w2, p_3);
+    let p_3 = S::f64(0.13333333333481126).mad(w, S::f64(-0.3333333333372086)).mad(w2, p);
+    let p_4 = S::f64(0.000705737215181011).mad(w, S::f64(-0.00317583959178279)).mad(w2, p_2);
     let w4 = w2 * w2;
-    let first = p_6.mad(w4, p_5);
-    let p_7 = S::f64(0.033352483411432446).mad(w, S::f64(-0.09529182350069192));
-    let p_8 = p_7.mad(w, S::f64(0.2222221805778292));
-    let p_9 = p_8.mad(w, S::f64(-0.39999993505847115));
-    let second = p_9.mad(w, S::f64(0.5000000000218693));
-    let p_10 = S::f64(-0.08340690082985101).mad(w, S::f64(0.14297703192307126));
-    let third = p_10.mad(w, S::f64(-0.16666658279570323));
+    let first = p_4.mad(w4, p_3);
+    let p_5 = S::f64(0.033352483411432446).mad(w, S::f64(-0.09529182350069192)).mad(w, S::f64(0.2222221805778292))
+        .mad(w, S::f64(-0.39999993505847115));
+    let second = p_5.mad(w, S::f64(0.5000000000218693));
+    let p_6 = S::f64(-0.08340690082985101).mad(w, S::f64(0.14297703192307126));
+    let third = p_6.mad(w, S::f64(-0.16666658279570323));
     let second_2 = w.mad(second, S::f64(-0.3333333333333333));
     let third_2 = w.mad(third, S::f64(0.1));
     let fourth = S::f64(0.04162676843263077).mad(w, S::f64(-0.02388161421197282));
@@ -1561,8 +1369,7 @@ pub fn erfc_fast_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     // The second term is at most 0.13 of the first.
     let slope = erf_table_slope_at_u64(j);
     let step = d.mad(q, d);
-    let high = j.bitcast_i64().lookup_512_f64(&ERFC_HIGH_F64);
-    let y = (-slope).mad(step, high);
+    let y = (-slope).mad(step, j.bitcast_i64().lookup_512_f64(&ERFC_HIGH_F64));
     let size = if is_rare.any() {
         cold();
         is_rare.select_f64(erfc_far_fast_square1_f64(x), y)
@@ -1573,27 +1380,22 @@ pub fn erfc_fast_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
 }
 
 pub fn erfc_fast_f64_avx2<S: Simd>(x: F64s<S>) -> F64s<S> {
-    let a = x.fabs();
     let is_rare = !x.lt(S::f64(7.984375));
-    let a_2 = a.min(S::f64(7.984375));
-    let shifted = a_2 + S::f64(105553116266496.0);
+    let a = x.fabs().min(S::f64(7.984375));
+    let shifted = a + S::f64(105553116266496.0);
     let c = shifted - S::f64(105553116266496.0);
-    let d = a_2 - c;
+    let d = a - c;
     let w = c * d;
     let z = d * d;
-    let p = S::f64(0.000705737215181011).fma(w, S::f64(-0.00317583959178279));
-    let p_2 = p.fma(w, S::f64(0.012698411703531287));
-    let p_3 = p_2.fma(w, S::f64(-0.04444444084000806));
-    let p_4 = p_3.fma(w, S::f64(0.13333333333481126));
-    let p_5 = p_4.fma(w, S::f64(-0.3333333333372086));
-    let p_6 = p_5.fma(w, S::f64(0.666666666666666));
-    let first = p_6.fma(w, S::f64(-0.9999999999999989));
-    let p_7 = S::f64(0.033352483411432446).fma(w, S::f64(-0.09529182350069192));
-    let p_8 = p_7.fma(w, S::f64(0.2222221805778292));
-    let p_9 = p_8.fma(w, S::f64(-0.39999993505847115));
-    let second = p_9.fma(w, S::f64(0.5000000000218693));
-    let p_10 = S::f64(-0.08340690082985101).fma(w, S::f64(0.14297703192307126));
-    let third = p_10.fma(w, S::f64(-0.16666658279570323));
+    let p = S::f64(0.000705737215181011).fma(w, S::f64(-0.00317583959178279)).fma(w, S::f64(0.012698411703531287))
+        .fma(w, S::f64(-0.04444444084000806)).fma(w, S::f64(0.13333333333481126)).fma(w, S::f64(-0.3333333333372086))
+        .fma(w, S::f64(0.666666666666666));
+    let first = p.fma(w, S::f64(-0.9999999999999989));
+    let p_2 = S::f64(0.033352483411432446).fma(w, S::f64(-0.09529182350069192)).fma(w, S::f64(0.2222221805778292))
+        .fma(w, S::f64(-0.39999993505847115));
+    let second = p_2.fma(w, S::f64(0.5000000000218693));
+    let p_3 = S::f64(-0.08340690082985101).fma(w, S::f64(0.14297703192307126));
+    let third = p_3.fma(w, S::f64(-0.16666658279570323));
     let second_2 = w.fma(second, S::f64(-0.3333333333333333));
     let third_2 = w.fma(third, S::f64(0.1));
     let fourth = S::f64(0.04162676843263077).fma(w, S::f64(-0.02388161421197282));
@@ -1601,8 +1403,7 @@ pub fn erfc_fast_f64_avx2<S: Simd>(x: F64s<S>) -> F64s<S> {
     let q = z.fma(z.fma(z.fma(fourth, third_2), second_2), w * first);
     let slope = erf_table_slope_at_u64(j);
     let step = d.fma(q, d);
-    let high = j.bitcast_i64().lookup_512_f64(&ERFC_HIGH_F64);
-    let y = (-slope).fma(step, high);
+    let y = (-slope).fma(step, j.bitcast_i64().lookup_512_f64(&ERFC_HIGH_F64));
     let size = if is_rare.any() {
         cold();
         is_rare.select_f64(erfc_far_fast_square1_estrin_f64(x), y)
@@ -1621,28 +1422,23 @@ pub fn erfc_fast_f64_avx512<S: Simd>(x: F64s<S>) -> F64s<S> {
     let t = half_ - bits.lookup_16_f64(&ERFC_TABLE1_F64);
     let base = bits.lookup_16_f64(&ERFC_BASE_F64);
     let p = bits.lookup_16_f64(&ERFC_TABLE2_F64_B).fma(t, bits.lookup_16_f64(&ERFC_TABLE3_F64_B));
-    let p_2 = bits.lookup_16_f64(&ERFC_TABLE4_F64_B).fma(t, bits.lookup_16_f64(&ERFC_TABLE5_F64_B));
-    let p_3 = bits.lookup_16_f64(&ERFC_TABLE6_F64_B).fma(t, bits.lookup_16_f64(&ERFC_TABLE7_F64_B));
-    let p_4 = bits.lookup_16_f64(&ERFC_TABLE8_F64_B).fma(t, bits.lookup_16_f64(&ERFC_TABLE9_F64_B));
-    let p_5 = bits.lookup_16_f64(&ERFC_TABLE10_F64_B).fma(t, bits.lookup_16_f64(&ERFC_TABLE11_F64_B));
-    let p_6 = bits.lookup_16_f64(&ERFC_TABLE12_F64_B).fma(t, bits.lookup_16_f64(&ERFC_TABLE13_F64_B));
+    let p_2 = bits.lookup_16_f64(&ERFC_TABLE6_F64_B).fma(t, bits.lookup_16_f64(&ERFC_TABLE7_F64_B));
+    let p_3 = bits.lookup_16_f64(&ERFC_TABLE10_F64_B).fma(t, bits.lookup_16_f64(&ERFC_TABLE11_F64_B));
     let t2 = t * t;
-    let p_7 = p_2.fma(t2, p);
-    let p_8 = p_4.fma(t2, p_3);
-    let p_9 = p_6.fma(t2, p_5);
+    let p_4 = bits.lookup_16_f64(&ERFC_TABLE4_F64_B).fma(t, bits.lookup_16_f64(&ERFC_TABLE5_F64_B)).fma(t2, p);
+    let p_5 = bits.lookup_16_f64(&ERFC_TABLE12_F64_B).fma(t, bits.lookup_16_f64(&ERFC_TABLE13_F64_B)).fma(t2, p_3);
     let t4 = t2 * t2;
-    let p_10 = p_8.fma(t4, p_7);
+    let p_6 = bits.lookup_16_f64(&ERFC_TABLE8_F64_B).fma(t, bits.lookup_16_f64(&ERFC_TABLE9_F64_B)).fma(t2, p_2)
+        .fma(t4, p_4);
     let t8 = t4 * t4;
-    let rest = p_9.fma(t8, p_10);
+    let rest = p_5.fma(t8, p_6);
     let negated = -half_;
     let shifted = (negated.fma(half_, base) + rest).fma(S::f64(1.4426950408889634), S::f64(422212465065984.0));
     let k = shifted - S::f64(422212465065984.0);
     let r = k.fma(S::f64(1.7239444525614835e-13), negated.fma(half_, k.fma(S::f64(-0.6931471805601177), base)) + rest);
-    let p_11 = S::f64(0.0013888728797367086).fma(r, S::f64(0.008333496384940808));
-    let p_12 = p_11.fma(r, S::f64(0.041666666686201996));
-    let p_13 = p_12.fma(r, S::f64(0.16666666662847252));
-    let p_14 = p_13.fma(r, S::f64(0.4999999999999966));
-    let t_2 = r * p_14.fma(r, S::f64(1.0000000000000022));
+    let p_7 = S::f64(0.0013888728797367086).fma(r, S::f64(0.008333496384940808)).fma(r, S::f64(0.041666666686201996))
+        .fma(r, S::f64(0.16666666662847252)).fma(r, S::f64(0.4999999999999966));
+    let t_2 = r * p_7.fma(r, S::f64(1.0000000000000022));
     let j_2 = shifted.bitcast_u64();
     let power = j_2.bitcast_i64().lookup_16_f64(&ERFC_POWER_F64);
     let by_tables = t_2.fma(power, power).scalef(k);
@@ -1691,13 +1487,9 @@ pub fn erfc_rounded_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
                 j = next_j;
                 step = next_step;
             }
-            let input = j.lookup_8_f32(&ERFC_HARD_INPUTS_F32);
-            let result_ = j.lookup_8_f32(&ERFC_HARD_RESULTS_F32);
-            is_rare_2
-                .select_f32(
-                    input.bitcast_u32().eq(x.bitcast_u32()).select_f32(result_, y.cast_f32()),
-                    S::f32(f32::from_bits(0x7fc00000)),
-                )
+            let chosen = j.lookup_8_f32(&ERFC_HARD_INPUTS_F32).bitcast_u32().eq(x.bitcast_u32())
+                .select_f32(j.lookup_8_f32(&ERFC_HARD_RESULTS_F32), y.cast_f32());
+            is_rare_2.select_f32(chosen, S::f32(f32::from_bits(0x7fc00000)))
         } else {
             S::f32(f32::from_bits(0x7fc00000))
         };

@@ -13,17 +13,15 @@ pub fn angles_in_octant_f64<S: Simd>(
     let j = shifted.bitcast_u64();
     let c = shifted - S::f64(422212465065984.0);
     let negated = -c;
-    let (steps_dw_step_c, steps_dw_step_c_2) = steps_dw_step_f64(c, rise0, rise1, run0, run1);
+    let (dw_step_c, dw_step_c_2) = steps_dw_step_f64(c, rise0, rise1, run0, run1);
     let (r, r_low) = double_word_dw_div_f64(
-        negated.wide_mad(run0, rise0), negated.mad(run1, rise1), steps_dw_step_c, steps_dw_step_c_2,
+        negated.wide_mad(run0, rise0), negated.mad(run1, rise1), dw_step_c, dw_step_c_2,
     );
     let (square0, square1) = double_word_wide_product_f64(r, r);
-    let p = S::f64(0.07787135511598589).mad(square0, S::f64(-0.09091131647160322));
-    let p_2 = p.mad(square0, S::f64(0.11111111263645215));
-    let p_3 = p_2.mad(square0, S::f64(-0.14285714285747259));
-    let p_4 = p_3.mad(square0, S::f64(0.2));
+    let p = S::f64(0.07787135511598589).mad(square0, S::f64(-0.09091131647160322))
+        .mad(square0, S::f64(0.11111111263645215)).mad(square0, S::f64(-0.14285714285747259)).mad(square0, S::f64(0.2));
     let (high, low) = steps_odd_series_f64(
-        r, square0, square1, S::f64(-0.3333333333333333), S::f64(-1.850371707708594e-17), p_4,
+        r, square0, square1, S::f64(-0.3333333333333333), S::f64(-1.850371707708594e-17), p,
     );
     let bits = j.bitcast_i64();
     double_word_dw_fast_add_f64(
@@ -77,10 +75,8 @@ pub fn angles_of_point_pi_f64<S: Simd>(
 pub fn angles_other_side_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>) {
     let (square, square_error) = double_word_two_product_f64(x, x);
     let (high, error) = double_word_fast_two_sum_f64(S::f64(1.0), -square);
-    let (double_word_fast_two_sum_high, double_word_fast_two_sum_high_2) = double_word_fast_two_sum_f64(
-        high, error - square_error,
-    );
-    double_sqrt_f64(double_word_fast_two_sum_high, double_word_fast_two_sum_high_2)
+    let (fast_two_sum_high, fast_two_sum_high_2) = double_word_fast_two_sum_f64(high, error - square_error);
+    double_sqrt_f64(fast_two_sum_high, fast_two_sum_high_2)
 }
 }
 

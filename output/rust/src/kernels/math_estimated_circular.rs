@@ -15,11 +15,9 @@ pub fn circular_of_half_turns_f64<S: Simd>(a: F64s<S>) -> (U64s<S>, F64s<S>, F64
     };
     let shifted = a_2 + S::f64(422212465065984.0);
     let rest = a_2 - (shifted - S::f64(422212465065984.0));
-    let (steps_times_rest, steps_times_rest_2) = steps_times_f64(
-        rest, S::f64(3.141592653589793), S::f64(1.2246467991473532e-16),
-    );
+    let (times_rest, times_rest_2) = steps_times_f64(rest, S::f64(3.141592653589793), S::f64(1.2246467991473532e-16));
     (
-        shifted.bitcast_u64(), steps_times_rest, steps_times_rest_2,
+        shifted.bitcast_u64(), times_rest, times_rest_2,
         rest.eq(S::f64(0.0)).select_f64(S::f64(0.0), S::f64(2.848094538889218e-306)),
     )
 }
@@ -30,11 +28,9 @@ pub fn circular_of_half_turns_usual_f64<S: Simd>(a: F64s<S>) -> Option<(U64s<S>,
     }
     let shifted = a + S::f64(422212465065984.0);
     let rest = a - (shifted - S::f64(422212465065984.0));
-    let (steps_times_rest, steps_times_rest_2) = steps_times_f64(
-        rest, S::f64(3.141592653589793), S::f64(1.2246467991473532e-16),
-    );
+    let (times_rest, times_rest_2) = steps_times_f64(rest, S::f64(3.141592653589793), S::f64(1.2246467991473532e-16));
     Some((
-        shifted.bitcast_u64(), steps_times_rest, steps_times_rest_2,
+        shifted.bitcast_u64(), times_rest, times_rest_2,
         rest.eq(S::f64(0.0)).select_f64(S::f64(0.0), S::f64(2.848094538889218e-306)),
     ))
 }
@@ -58,12 +54,10 @@ pub fn circular_of_radians_f64<S: Simd>(a: F64s<S>) -> (U64s<S>, F64s<S>, F64s<S
     let usual_2 = k.mad(S::f64(6.018531076210112e-36), S::f64(2.848094538889218e-306));
     if is_huge.any() {
         cold();
-        let (
-            circular_of_huge_a, circular_of_huge_a_2, circular_of_huge_a_3, circular_of_huge_a_4,
-        ) = circular_of_huge_f64(a);
+        let (of_huge_a, of_huge_a_2, of_huge_a_3, of_huge_a_4) = circular_of_huge_f64(a);
         (
-            is_huge.select_u64(circular_of_huge_a, usual), is_huge.select_f64(circular_of_huge_a_2, high),
-            is_huge.select_f64(circular_of_huge_a_3, low), is_huge.select_f64(circular_of_huge_a_4, usual_2),
+            is_huge.select_u64(of_huge_a, usual), is_huge.select_f64(of_huge_a_2, high),
+            is_huge.select_f64(of_huge_a_3, low), is_huge.select_f64(of_huge_a_4, usual_2),
         )
     } else {
         (usual, high, low, usual_2)
@@ -84,12 +78,10 @@ pub fn circular_of_radians_f64_portable_fma<S: Simd>(a: F64s<S>) -> (U64s<S>, F6
     let usual_2 = k.fma(S::f64(5.473822126268817e-48), S::f64(2.848094538889218e-306));
     if is_huge.any() {
         cold();
-        let (
-            circular_of_huge_a, circular_of_huge_a_2, circular_of_huge_a_3, circular_of_huge_a_4,
-        ) = circular_of_huge_f64(a);
+        let (of_huge_a, of_huge_a_2, of_huge_a_3, of_huge_a_4) = circular_of_huge_f64(a);
         (
-            is_huge.select_u64(circular_of_huge_a, usual), is_huge.select_f64(circular_of_huge_a_2, high),
-            is_huge.select_f64(circular_of_huge_a_3, low), is_huge.select_f64(circular_of_huge_a_4, usual_2),
+            is_huge.select_u64(of_huge_a, usual), is_huge.select_f64(of_huge_a_2, high),
+            is_huge.select_f64(of_huge_a_3, low), is_huge.select_f64(of_huge_a_4, usual_2),
         )
     } else {
         (usual, high, low, usual_2)
@@ -116,16 +108,15 @@ pub fn circular_rotated_u64<S: Simd>(
     k: U64s<S>, r0: F64s<S>, r1: F64s<S>,
 ) -> (F64s<S>, F64s<S>, F64s<S>, F64s<S>, F64s<S>) {
     let (square0, square1) = double_word_wide_product_f64(r0, r0);
-    let p = S::f64(-2.754519417067231e-7).mad(square0, S::f64(2.4801585893317794e-5));
-    let p_2 = p.mad(square0, S::f64(-0.001388888888884255));
-    let p_3 = p_2.mad(square0, S::f64(0.041666666666666664));
-    let p_4 = S::f64(-2.5044976739233942e-8).mad(square0, S::f64(2.755731846008568e-6));
-    let p_5 = p_4.mad(square0, S::f64(-0.00019841269841245804));
-    let q = p_5.mad(square0, S::f64(0.008333333333333333));
+    let p = S::f64(-2.754519417067231e-7).mad(square0, S::f64(2.4801585893317794e-5))
+        .mad(square0, S::f64(-0.001388888888884255)).mad(square0, S::f64(0.041666666666666664));
+    let p_2 = S::f64(-2.5044976739233942e-8).mad(square0, S::f64(2.755731846008568e-6))
+        .mad(square0, S::f64(-0.00019841269841245804));
+    let q = p_2.mad(square0, S::f64(0.008333333333333333));
     let (sine, sine_low) = steps_odd_series_f64(
         r0, square0, square1, S::f64(-0.16666666666666666), S::f64(-9.25185853854297e-18), q,
     );
-    let (inner, inner_error) = steps_first_step_f64(square0, p_3, S::f64(-0.5));
+    let (inner, inner_error) = steps_first_step_f64(square0, p, S::f64(-0.5));
     let (cosine, cosine_error) = steps_first_step_f64(square0, inner, S::f64(1.0));
     let cosine_low = square1.mad(inner, square0.mad(inner_error, cosine_error));
     let sin_r1 = r1.mad(cosine, sine_low);
@@ -142,16 +133,12 @@ pub fn circular_rotated_u64<S: Simd>(
     let sin_r1_2 = (sin_r1.bitcast_u64() ^ bits_2).bitcast_f64();
     let cos_r0 = (cosine.bitcast_u64() ^ bits_2).bitcast_f64();
     let cos_r1_2 = (cos_r1.bitcast_u64() ^ bits_2).bitcast_f64();
-    let (double_word_dw_mul_s0, double_word_dw_mul_s0_2) = double_word_dw_mul_f64(s0, s1, cos_r0, cos_r1_2);
-    let (steps_wide_step_c0, steps_wide_step_c0_2) = steps_wide_step_f64(
-        c0, c1, sin_r0, sin_r1_2, double_word_dw_mul_s0, double_word_dw_mul_s0_2,
-    );
-    let (double_word_dw_mul_c0, double_word_dw_mul_c0_2) = double_word_dw_mul_f64(c0, c1, cos_r0, cos_r1_2);
-    let (steps_wide_step, steps_wide_step_2) = steps_wide_step_f64(
-        -s0, -s1, sin_r0, sin_r1_2, double_word_dw_mul_c0, double_word_dw_mul_c0_2,
-    );
+    let (dw_mul_s0, dw_mul_s0_2) = double_word_dw_mul_f64(s0, s1, cos_r0, cos_r1_2);
+    let (wide_step_c0, wide_step_c0_2) = steps_wide_step_f64(c0, c1, sin_r0, sin_r1_2, dw_mul_s0, dw_mul_s0_2);
+    let (dw_mul_c0, dw_mul_c0_2) = double_word_dw_mul_f64(c0, c1, cos_r0, cos_r1_2);
+    let (wide_step, wide_step_2) = steps_wide_step_f64(-s0, -s1, sin_r0, sin_r1_2, dw_mul_c0, dw_mul_c0_2);
     (
-        steps_wide_step_c0, steps_wide_step_c0_2, steps_wide_step, steps_wide_step_2,
+        wide_step_c0, wide_step_c0_2, wide_step, wide_step_2,
         (square0 * square0).mad(S::f64(1.1102230246251565e-16), S::f64(2.117582368135751e-22)),
     )
 }
@@ -238,10 +225,9 @@ pub fn circular_of_huge_f64<S: Simd>(a: F64s<S>) -> (U64s<S>, F64s<S>, F64s<S>, 
         let (rest, error) = soft_float_two_sum_f64(
             (shifted - S::f64(6755399441055744.0)).mad(S::f64(-0.125), first), second,
         );
-        let (soft_float_two_sum_rest, soft_float_two_sum_rest_2) = soft_float_two_sum_f64(rest, error + third);
+        let (two_sum_rest, two_sum_rest_2) = soft_float_two_sum_f64(rest, error + third);
         let (high, low) = double_word_dw_mul_f64(
-            soft_float_two_sum_rest, soft_float_two_sum_rest_2, S::f64(1.5707963267948966),
-            S::f64(6.123233995736766e-17),
+            two_sum_rest, two_sum_rest_2, S::f64(1.5707963267948966), S::f64(6.123233995736766e-17),
         );
         (k, shifted, high, low)
     });

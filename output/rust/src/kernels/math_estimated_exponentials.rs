@@ -8,15 +8,13 @@ inlined_functions! {
 pub fn exponentials_excess_f64<S: Simd>(r: F64s<S>) -> (F64s<S>, F64s<S>) {
     let p = S::f64(0.04166666666666667).mad(r, S::f64(0.16666666666666669));
     let p_2 = S::f64(0.001388888888777736).mad(r, S::f64(0.008333333332777334));
-    let p_3 = S::f64(2.4801958737233234e-5).mad(r, S::f64(0.0001984151740133036));
     let r2 = r * r;
-    let p_4 = p_3.mad(r2, p_2);
-    let p_5 = p_4.mad(r2, p);
-    let (steps_first_step_r, steps_first_step_r_2) = steps_first_step_f64(r, p_5, S::f64(0.5));
-    let (double_word_wide_horner_step_r, double_word_wide_horner_step_r_2) = double_word_wide_horner_step_f64(
-        r, steps_first_step_r, steps_first_step_r_2, S::f64(1.0),
+    let p_3 = S::f64(2.4801958737233234e-5).mad(r, S::f64(0.0001984151740133036)).mad(r2, p_2).mad(r2, p);
+    let (first_step_r, first_step_r_2) = steps_first_step_f64(r, p_3, S::f64(0.5));
+    let (wide_horner_step_r, wide_horner_step_r_2) = double_word_wide_horner_step_f64(
+        r, first_step_r, first_step_r_2, S::f64(1.0),
     );
-    steps_times_f64(r, double_word_wide_horner_step_r, double_word_wide_horner_step_r_2)
+    steps_times_f64(r, wide_horner_step_r, wide_horner_step_r_2)
 }
 
 /// Gives 2^frac(k) · (1 + s) · (1 + r\_low), where the last bits of \`shifted\` are 16k and r\_low is under 2^-42.
@@ -26,8 +24,7 @@ pub fn exponentials_in_binade_f64<S: Simd>(
     let j = shifted.bitcast_u64();
     let bits = j.bitcast_i64();
     let entry = bits.lookup_16_f64(&EXPONENTIALS_IN_BINADE_ENTRY_F64);
-    let entry_low = bits.lookup_16_f64(&EXPONENTIALS_IN_BINADE_ENTRY_LOW_F64);
-    let low = entry.mad(r_low, entry_low);
+    let low = entry.mad(r_low, bits.lookup_16_f64(&EXPONENTIALS_IN_BINADE_ENTRY_LOW_F64));
     let (high, error) = steps_first_step_f64(entry, s0, entry);
     (high, entry.mad(s1, low.mad(s0, low)) + error)
 }
@@ -74,8 +71,8 @@ pub fn exponentials_natural_reduction_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s
     let k = shifted - S::f64(422212465065984.0);
     let high = k.mad(S::f64(-0.6931471805582987), x);
     let low = k * S::f64(-1.6465949582897082e-12);
-    let (double_word_fast_two_sum_high, double_word_fast_two_sum_high_2) = double_word_fast_two_sum_f64(high, low);
-    (k, shifted, double_word_fast_two_sum_high, double_word_fast_two_sum_high_2)
+    let (fast_two_sum_high, fast_two_sum_high_2) = double_word_fast_two_sum_f64(high, low);
+    (k, shifted, fast_two_sum_high, fast_two_sum_high_2)
 }
 
 pub fn exponentials_natural_reduction_f64_portable_fma<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>, F64s<S>, F64s<S>) {
@@ -108,8 +105,8 @@ pub fn exponentials_of_reduced_f64<S: Simd>(
     if S::IS_AVX512 {
         return exponentials_of_reduced_f64_avx512(k, shifted, r0, r1, error);
     }
-    let (exponentials_excess_r0, exponentials_excess_r0_2) = exponentials_excess_f64(r0);
-    let (y0, y1) = exponentials_in_binade_f64(exponentials_excess_r0, exponentials_excess_r0_2, r1, shifted);
+    let (excess_r0, excess_r0_2) = exponentials_excess_f64(r0);
+    let (y0, y1) = exponentials_in_binade_f64(excess_r0, excess_r0_2, r1, shifted);
     let usual = y0 * error;
     let whole_power = (((shifted.bitcast_u64() >> S::u64(4)) + S::u64(1023)) << S::u64(52)).bitcast_f64();
     let is_rare = !k.fabs().lt(S::f64(1021.0));
@@ -133,8 +130,8 @@ pub fn exponentials_of_reduced_f64<S: Simd>(
 pub fn exponentials_of_reduced_f64_avx512<S: Simd>(
     k: F64s<S>, shifted: F64s<S>, r0: F64s<S>, r1: F64s<S>, error: F64s<S>,
 ) -> (F64s<S>, F64s<S>, F64s<S>, F64s<S>) {
-    let (exponentials_excess_r0, exponentials_excess_r0_2) = exponentials_excess_f64(r0);
-    let (y0, y1) = exponentials_in_binade_f64(exponentials_excess_r0, exponentials_excess_r0_2, r1, shifted);
+    let (excess_r0, excess_r0_2) = exponentials_excess_f64(r0);
+    let (y0, y1) = exponentials_in_binade_f64(excess_r0, excess_r0_2, r1, shifted);
     let usual = y0 * error;
     let whole_power = S::f64(1.0).scalef(k);
     let is_rare = !k.fabs().lt(S::f64(1021.0));
@@ -161,8 +158,8 @@ pub fn exponentials_of_reduced_usual_f64<S: Simd>(
     if S::IS_AVX512 {
         return exponentials_of_reduced_usual_f64_avx512(k, shifted, r0, r1, error);
     }
-    let (exponentials_excess_r0, exponentials_excess_r0_2) = exponentials_excess_f64(r0);
-    let (y0, y1) = exponentials_in_binade_f64(exponentials_excess_r0, exponentials_excess_r0_2, r1, shifted);
+    let (excess_r0, excess_r0_2) = exponentials_excess_f64(r0);
+    let (y0, y1) = exponentials_in_binade_f64(excess_r0, excess_r0_2, r1, shifted);
     if (!k.fabs().lt(S::f64(1021.0))).any() {
         return None;
     }
@@ -172,8 +169,8 @@ pub fn exponentials_of_reduced_usual_f64<S: Simd>(
 pub fn exponentials_of_reduced_usual_f64_avx512<S: Simd>(
     k: F64s<S>, shifted: F64s<S>, r0: F64s<S>, r1: F64s<S>, error: F64s<S>,
 ) -> Option<(F64s<S>, F64s<S>, F64s<S>, F64s<S>)> {
-    let (exponentials_excess_r0, exponentials_excess_r0_2) = exponentials_excess_f64(r0);
-    let (y0, y1) = exponentials_in_binade_f64(exponentials_excess_r0, exponentials_excess_r0_2, r1, shifted);
+    let (excess_r0, excess_r0_2) = exponentials_excess_f64(r0);
+    let (y0, y1) = exponentials_in_binade_f64(excess_r0, excess_r0_2, r1, shifted);
     if (!k.fabs().lt(S::f64(1021.0))).any() {
         return None;
     }
@@ -181,12 +178,7 @@ pub fn exponentials_of_reduced_usual_f64_avx512<S: Simd>(
 }
 }
 
-pub const EXPONENTIALS_IN_BINADE_ENTRY_F64: [f64; 16] = [
-    1.0, 1.0442737824274138, 1.0905077326652577, 1.1387886347566916,
-    1.189207115002721, 1.241857812073484, 1.2968395546510096, 1.3542555469368927,
-    1.4142135623730951, 1.4768261459394993, 1.5422108254079407, 1.6104903319492543,
-    1.681792830507429, 1.7562521603732995, 1.8340080864093424, 1.9152065613971474,
-];
+pub const EXPONENTIALS_IN_BINADE_ENTRY_F64: [f64; 16] = ERFC_POWER_F64;
 
 pub const EXPONENTIALS_IN_BINADE_ENTRY_LOW_F64: [f64; 16] = [
     0.0, 8.551889705537965e-17, -3.046782079812471e-17, 8.912812676025408e-17,

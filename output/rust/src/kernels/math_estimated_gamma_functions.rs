@@ -9,7 +9,7 @@ pub fn functions_log_gamma_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>, F64s<S
     let p = S::f64(-1.3924322169059011);
     let first = S::f64(0.08333333333333333);
     let first_low = S::f64(4.625929269271485e-18);
-    let (a, is_small, is_large, v, t, bits_2, p0_8, c8) = in_own_frame(#[inline(always)] || {
+    let (a, is_small, is_large, v, t, bits_2, p0_8) = in_own_frame(#[inline(always)] || {
         let a = x.fabs();
         let is_small = a.lt(S::f64(1.0));
         let is_large = a.ge(S::f64(15.0));
@@ -20,97 +20,98 @@ pub fn functions_log_gamma_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>, F64s<S
         let j = bits + S::u64(4);
         let t = v - ((bits << S::u64(50)).bitcast_f64() - S::f64(1.0));
         let bits_2 = j.bitcast_i64();
-        let c17 = bits_2.lookup_16_f64(&FUNCTIONS_LOG_GAMMA_C17_F64);
-        let c16 = bits_2.lookup_16_f64(&FUNCTIONS_LOG_GAMMA_C16_F64);
-        let p0 = t.mad(c17, c16);
-        let c15 = bits_2.lookup_16_f64(&FUNCTIONS_LOG_GAMMA_C15_F64);
-        let p0_2 = t.mad(p0, c15);
-        let c14 = bits_2.lookup_16_f64(&FUNCTIONS_LOG_GAMMA_C14_F64);
-        let p0_3 = t.mad(p0_2, c14);
-        let c13 = bits_2.lookup_16_f64(&FUNCTIONS_LOG_GAMMA_C13_F64);
-        let p0_4 = t.mad(p0_3, c13);
-        let c12 = bits_2.lookup_16_f64(&FUNCTIONS_LOG_GAMMA_C12_F64);
-        let p0_5 = t.mad(p0_4, c12);
-        let c11 = bits_2.lookup_16_f64(&FUNCTIONS_LOG_GAMMA_C11_F64);
-        let p0_6 = t.mad(p0_5, c11);
-        let c10 = bits_2.lookup_16_f64(&FUNCTIONS_LOG_GAMMA_C10_F64);
-        let p0_7 = t.mad(p0_6, c10);
-        let c9 = bits_2.lookup_16_f64(&FUNCTIONS_LOG_GAMMA_C9_F64);
-        let p0_8 = t.mad(p0_7, c9);
-        let c8 = bits_2.lookup_16_f64(&FUNCTIONS_LOG_GAMMA_C8_F64);
-        (a, is_small, is_large, v, t, bits_2, p0_8, c8)
+        let p0 = t
+            .mad(
+                bits_2.lookup_16_f64(&FUNCTIONS_LOG_GAMMA_C17_F64), bits_2.lookup_16_f64(&FUNCTIONS_LOG_GAMMA_C16_F64),
+            );
+        let p0_2 = t.mad(p0, bits_2.lookup_16_f64(&FUNCTIONS_LOG_GAMMA_C15_F64));
+        let p0_3 = t.mad(p0_2, bits_2.lookup_16_f64(&FUNCTIONS_LOG_GAMMA_C14_F64));
+        let p0_4 = t.mad(p0_3, bits_2.lookup_16_f64(&FUNCTIONS_LOG_GAMMA_C13_F64));
+        let p0_5 = t.mad(p0_4, bits_2.lookup_16_f64(&FUNCTIONS_LOG_GAMMA_C12_F64));
+        let p0_6 = t.mad(p0_5, bits_2.lookup_16_f64(&FUNCTIONS_LOG_GAMMA_C11_F64));
+        let p0_7 = t.mad(p0_6, bits_2.lookup_16_f64(&FUNCTIONS_LOG_GAMMA_C10_F64));
+        let p0_8 = t.mad(p0_7, bits_2.lookup_16_f64(&FUNCTIONS_LOG_GAMMA_C9_F64));
+        (a, is_small, is_large, v, t, bits_2, p0_8)
     });
-    let (p0_17, p1_8, soft_float_two_sum_v, soft_float_two_sum_v_2) = in_own_frame(#[inline(always)] || {
-        let p0_9 = t.mad(p0_8, c8);
-        let c7 = bits_2.lookup_16_f64(&FUNCTIONS_LOG_GAMMA_C7_F64);
-        let c25 = bits_2.lookup_16_f64(&FUNCTIONS_LOG_GAMMA_C25_F64);
-        let (p0_10, p1) = steps_dw_step_f64(t, p0_9, S::f64(0.0), c7, c25);
-        let c6 = bits_2.lookup_16_f64(&FUNCTIONS_LOG_GAMMA_C6_F64);
-        let c24 = bits_2.lookup_16_f64(&FUNCTIONS_LOG_GAMMA_C24_F64);
-        let (p0_11, p1_2) = steps_dw_step_f64(t, p0_10, p1, c6, c24);
-        let c5 = bits_2.lookup_16_f64(&FUNCTIONS_LOG_GAMMA_C5_F64);
-        let c23 = bits_2.lookup_16_f64(&FUNCTIONS_LOG_GAMMA_C23_F64);
-        let (p0_12, p1_3) = steps_dw_step_f64(t, p0_11, p1_2, c5, c23);
-        let c4 = bits_2.lookup_16_f64(&FUNCTIONS_LOG_GAMMA_C4_F64);
-        let c22 = bits_2.lookup_16_f64(&FUNCTIONS_LOG_GAMMA_C22_F64);
-        let (p0_13, p1_4) = steps_dw_step_f64(t, p0_12, p1_3, c4, c22);
-        let c3 = bits_2.lookup_16_f64(&FUNCTIONS_LOG_GAMMA_C3_F64);
-        let c21 = bits_2.lookup_16_f64(&FUNCTIONS_LOG_GAMMA_C21_F64);
-        let (p0_14, p1_5) = steps_dw_step_f64(t, p0_13, p1_4, c3, c21);
-        let c2 = bits_2.lookup_16_f64(&FUNCTIONS_LOG_GAMMA_C2_F64);
-        let c20 = bits_2.lookup_16_f64(&FUNCTIONS_LOG_GAMMA_C20_F64);
-        let (p0_15, p1_6) = steps_dw_step_f64(t, p0_14, p1_5, c2, c20);
-        let c1 = bits_2.lookup_16_f64(&FUNCTIONS_LOG_GAMMA_C1_F64);
-        let c19 = bits_2.lookup_16_f64(&FUNCTIONS_LOG_GAMMA_C19_F64);
-        let (p0_16, p1_7) = steps_dw_step_f64(t, p0_15, p1_6, c1, c19);
-        let c0 = bits_2.lookup_16_f64(&FUNCTIONS_LOG_GAMMA_C0_F64);
-        let c18 = bits_2.lookup_16_f64(&FUNCTIONS_LOG_GAMMA_C18_F64);
-        let (p0_17, p1_8) = steps_dw_step_f64(t, p0_16, p1_7, c0, c18);
-        let (soft_float_two_sum_v, soft_float_two_sum_v_2) = soft_float_two_sum_f64(v, S::f64(-1.0));
-        (p0_17, p1_8, soft_float_two_sum_v, soft_float_two_sum_v_2)
+    let (p0_17, p1_8) = in_own_frame(#[inline(always)] || {
+        let p0_9 = t.mad(p0_8, bits_2.lookup_16_f64(&FUNCTIONS_LOG_GAMMA_C8_F64));
+        let (p0_10, p1) = steps_dw_step_f64(
+            t, p0_9, S::f64(0.0), bits_2.lookup_16_f64(&FUNCTIONS_LOG_GAMMA_C7_F64),
+            bits_2.lookup_16_f64(&FUNCTIONS_LOG_GAMMA_C25_F64),
+        );
+        let (p0_11, p1_2) = steps_dw_step_f64(
+            t, p0_10, p1, bits_2.lookup_16_f64(&FUNCTIONS_LOG_GAMMA_C6_F64),
+            bits_2.lookup_16_f64(&FUNCTIONS_LOG_GAMMA_C24_F64),
+        );
+        let (p0_12, p1_3) = steps_dw_step_f64(
+            t, p0_11, p1_2, bits_2.lookup_16_f64(&FUNCTIONS_LOG_GAMMA_C5_F64),
+            bits_2.lookup_16_f64(&FUNCTIONS_LOG_GAMMA_C23_F64),
+        );
+        let (p0_13, p1_4) = steps_dw_step_f64(
+            t, p0_12, p1_3, bits_2.lookup_16_f64(&FUNCTIONS_LOG_GAMMA_C4_F64),
+            bits_2.lookup_16_f64(&FUNCTIONS_LOG_GAMMA_C22_F64),
+        );
+        let (p0_14, p1_5) = steps_dw_step_f64(
+            t, p0_13, p1_4, bits_2.lookup_16_f64(&FUNCTIONS_LOG_GAMMA_C3_F64),
+            bits_2.lookup_16_f64(&FUNCTIONS_LOG_GAMMA_C21_F64),
+        );
+        let (p0_15, p1_6) = steps_dw_step_f64(
+            t, p0_14, p1_5, bits_2.lookup_16_f64(&FUNCTIONS_LOG_GAMMA_C2_F64),
+            bits_2.lookup_16_f64(&FUNCTIONS_LOG_GAMMA_C20_F64),
+        );
+        let (p0_16, p1_7) = steps_dw_step_f64(
+            t, p0_15, p1_6, bits_2.lookup_16_f64(&FUNCTIONS_LOG_GAMMA_C1_F64),
+            bits_2.lookup_16_f64(&FUNCTIONS_LOG_GAMMA_C19_F64),
+        );
+        let (p0_17, p1_8) = steps_dw_step_f64(
+            t, p0_16, p1_7, bits_2.lookup_16_f64(&FUNCTIONS_LOG_GAMMA_C0_F64),
+            bits_2.lookup_16_f64(&FUNCTIONS_LOG_GAMMA_C18_F64),
+        );
+        (p0_17, p1_8)
     });
-    let (product0, rest0, rest1, factor) = in_own_frame(#[inline(always)] || {
-        let (mul_double, mul_double_2) = mul_double_f64(soft_float_two_sum_v, soft_float_two_sum_v_2, v);
+    let (product0, rest0, rest1) = in_own_frame(#[inline(always)] || {
+        let (two_sum_v, two_sum_v_2) = soft_float_two_sum_f64(v, S::f64(-1.0));
+        let (mul_double, mul_double_2) = mul_double_f64(two_sum_v, two_sum_v_2, v);
         let (product0, product1) = double_mul_f64(p0_17, p1_8, mul_double, mul_double_2);
         let (inverse0, inverse1) = double_word_dw_div_f64(
             S::f64(1.0), S::f64(0.0), S::f64(1.6069380442589903e60).min(a), S::f64(0.0),
         );
         let z = inverse0 * inverse0;
-        let p_2 = p.mad(z, S::f64(0.17964437236883057));
-        let p_3 = p_2.mad(z, S::f64(-0.029550653594771242));
-        let p_4 = p_3.mad(z, S::f64(0.00641025641025641));
-        let p_5 = p_4.mad(z, S::f64(-0.0019175269175269176));
-        let p_6 = p_5.mad(z, S::f64(0.0008417508417508417));
-        let p_7 = p_6.mad(z, S::f64(-0.0005952380952380953));
-        let p_8 = p_7.mad(z, S::f64(0.0007936507936507937));
-        let p_9 = p_8.mad(z, S::f64(-0.002777777777777778));
-        let (series, error) = steps_first_step_f64(z, p_9, first);
-        let (steps_wide_step_inverse0, steps_wide_step_inverse0_2) = steps_wide_step_f64(
+        let p_2 = p.mad(z, S::f64(0.17964437236883057)).mad(z, S::f64(-0.029550653594771242))
+            .mad(z, S::f64(0.00641025641025641)).mad(z, S::f64(-0.0019175269175269176))
+            .mad(z, S::f64(0.0008417508417508417)).mad(z, S::f64(-0.0005952380952380953))
+            .mad(z, S::f64(0.0007936507936507937));
+        let p_3 = p_2.mad(z, S::f64(-0.002777777777777778));
+        let (series, error) = steps_first_step_f64(z, p_3, first);
+        let (wide_step_inverse0, wide_step_inverse0_2) = steps_wide_step_f64(
             inverse0, inverse1, series, error + first_low, S::f64(0.9189385332046728), S::f64(-3.8782941580672414e-17),
         );
-        let (double_word_dw_fast_add, double_word_dw_fast_add_2) = double_word_dw_fast_add_f64(
-            -a, S::f64(0.0), steps_wide_step_inverse0, steps_wide_step_inverse0_2,
+        let (dw_fast_add, dw_fast_add_2) = double_word_dw_fast_add_f64(
+            -a, S::f64(0.0), wide_step_inverse0, wide_step_inverse0_2,
         );
-        let rest0 = is_large.select_f64(double_word_dw_fast_add, product0);
-        let rest1 = is_large.select_f64(double_word_dw_fast_add_2, product1);
-        let factor = is_large.select_f64(a, is_small.select_f64(S::f64(-1.0), S::f64(0.0)));
-        (product0, rest0, rest1, factor)
+        let rest0 = is_large.select_f64(dw_fast_add, product0);
+        let rest1 = is_large.select_f64(dw_fast_add_2, product1);
+        (product0, rest0, rest1)
     });
-    let (log0, log1, log_error) = logarithms_natural_f64(a);
-    let (log0_2, log1_2) = double_word_fast_two_sum_f64(log0, log1);
-    let (double_word_fast_two_sum_factor, double_word_fast_two_sum_factor_2) = double_word_fast_two_sum_f64(
-        factor, is_large.select_f64(S::f64(-0.5), S::f64(0.0)),
-    );
-    let (double_mul_log0, double_mul_log0_2) = double_mul_f64(
-        log0_2, log1_2, double_word_fast_two_sum_factor, double_word_fast_two_sum_factor_2,
-    );
-    let (y0, y1) = double_add_f64(double_mul_log0, double_mul_log0_2, rest0, rest1);
-    let error_2 = factor.fabs()
-        .mad(
-            log_error,
-            is_large.select_f64(S::f64(1.6940658945086007e-21), product0.fabs() * S::f64(1.0587911840678754e-22)),
+    let (y0, y1, error_2, is_rare) = in_own_frame(#[inline(always)] || {
+        let factor = is_large.select_f64(a, is_small.select_f64(S::f64(-1.0), S::f64(0.0)));
+        let (log0, log1, log_error) = logarithms_natural_f64(a);
+        let (log0_2, log1_2) = double_word_fast_two_sum_f64(log0, log1);
+        let (fast_two_sum_factor, fast_two_sum_factor_2) = double_word_fast_two_sum_f64(
+            factor, is_large.select_f64(S::f64(-0.5), S::f64(0.0)),
         );
-    let is_rare = x.lt(S::f64(0.0));
+        let (double_mul_log0, double_mul_log0_2) = double_mul_f64(
+            log0_2, log1_2, fast_two_sum_factor, fast_two_sum_factor_2,
+        );
+        let (y0, y1) = double_add_f64(double_mul_log0, double_mul_log0_2, rest0, rest1);
+        let error_2 = factor.fabs()
+            .mad(
+                log_error,
+                is_large.select_f64(S::f64(1.6940658945086007e-21), product0.fabs() * S::f64(1.0587911840678754e-22)),
+            );
+        let is_rare = x.lt(S::f64(0.0));
+        (y0, y1, error_2, is_rare)
+    });
     if is_rare.any() {
         cold();
         let (sine_error, size0, log_error_2, double_add_y0, double_add_y0_2) = in_own_frame(#[inline(always)] || {
@@ -144,7 +145,7 @@ pub fn functions_log_gamma_usual_f64<S: Simd>(x: F64s<S>) -> Option<(F64s<S>, F6
     let p = S::f64(-1.3924322169059011);
     let first = S::f64(0.08333333333333333);
     let first_low = S::f64(4.625929269271485e-18);
-    let (a, is_small, is_large, v, t, bits_2, p0_8, c8) = in_own_frame(#[inline(always)] || {
+    let (a, is_small, is_large, v, t, bits_2, p0_8) = in_own_frame(#[inline(always)] || {
         let a = x.fabs();
         let is_small = a.lt(S::f64(1.0));
         let is_large = a.ge(S::f64(15.0));
@@ -154,96 +155,97 @@ pub fn functions_log_gamma_usual_f64<S: Simd>(x: F64s<S>) -> Option<(F64s<S>, F6
         let j = bits + S::u64(4);
         let t = v - ((bits << S::u64(50)).bitcast_f64() - S::f64(1.0));
         let bits_2 = j.bitcast_i64();
-        let c17 = bits_2.lookup_16_f64(&FUNCTIONS_LOG_GAMMA_C17_F64);
-        let c16 = bits_2.lookup_16_f64(&FUNCTIONS_LOG_GAMMA_C16_F64);
-        let p0 = t.fma(c17, c16);
-        let c15 = bits_2.lookup_16_f64(&FUNCTIONS_LOG_GAMMA_C15_F64);
-        let p0_2 = t.fma(p0, c15);
-        let c14 = bits_2.lookup_16_f64(&FUNCTIONS_LOG_GAMMA_C14_F64);
-        let p0_3 = t.fma(p0_2, c14);
-        let c13 = bits_2.lookup_16_f64(&FUNCTIONS_LOG_GAMMA_C13_F64);
-        let p0_4 = t.fma(p0_3, c13);
-        let c12 = bits_2.lookup_16_f64(&FUNCTIONS_LOG_GAMMA_C12_F64);
-        let p0_5 = t.fma(p0_4, c12);
-        let c11 = bits_2.lookup_16_f64(&FUNCTIONS_LOG_GAMMA_C11_F64);
-        let p0_6 = t.fma(p0_5, c11);
-        let c10 = bits_2.lookup_16_f64(&FUNCTIONS_LOG_GAMMA_C10_F64);
-        let p0_7 = t.fma(p0_6, c10);
-        let c9 = bits_2.lookup_16_f64(&FUNCTIONS_LOG_GAMMA_C9_F64);
-        let p0_8 = t.fma(p0_7, c9);
-        let c8 = bits_2.lookup_16_f64(&FUNCTIONS_LOG_GAMMA_C8_F64);
-        (a, is_small, is_large, v, t, bits_2, p0_8, c8)
+        let p0 = t
+            .fma(
+                bits_2.lookup_16_f64(&FUNCTIONS_LOG_GAMMA_C17_F64), bits_2.lookup_16_f64(&FUNCTIONS_LOG_GAMMA_C16_F64),
+            );
+        let p0_2 = t.fma(p0, bits_2.lookup_16_f64(&FUNCTIONS_LOG_GAMMA_C15_F64));
+        let p0_3 = t.fma(p0_2, bits_2.lookup_16_f64(&FUNCTIONS_LOG_GAMMA_C14_F64));
+        let p0_4 = t.fma(p0_3, bits_2.lookup_16_f64(&FUNCTIONS_LOG_GAMMA_C13_F64));
+        let p0_5 = t.fma(p0_4, bits_2.lookup_16_f64(&FUNCTIONS_LOG_GAMMA_C12_F64));
+        let p0_6 = t.fma(p0_5, bits_2.lookup_16_f64(&FUNCTIONS_LOG_GAMMA_C11_F64));
+        let p0_7 = t.fma(p0_6, bits_2.lookup_16_f64(&FUNCTIONS_LOG_GAMMA_C10_F64));
+        let p0_8 = t.fma(p0_7, bits_2.lookup_16_f64(&FUNCTIONS_LOG_GAMMA_C9_F64));
+        (a, is_small, is_large, v, t, bits_2, p0_8)
     });
-    let (p0_17, p1_8, soft_float_two_sum_v, soft_float_two_sum_v_2) = in_own_frame(#[inline(always)] || {
-        let p0_9 = t.fma(p0_8, c8);
-        let c7 = bits_2.lookup_16_f64(&FUNCTIONS_LOG_GAMMA_C7_F64);
-        let c25 = bits_2.lookup_16_f64(&FUNCTIONS_LOG_GAMMA_C25_F64);
-        let (p0_10, p1) = steps_dw_step_f64(t, p0_9, S::f64(0.0), c7, c25);
-        let c6 = bits_2.lookup_16_f64(&FUNCTIONS_LOG_GAMMA_C6_F64);
-        let c24 = bits_2.lookup_16_f64(&FUNCTIONS_LOG_GAMMA_C24_F64);
-        let (p0_11, p1_2) = steps_dw_step_f64(t, p0_10, p1, c6, c24);
-        let c5 = bits_2.lookup_16_f64(&FUNCTIONS_LOG_GAMMA_C5_F64);
-        let c23 = bits_2.lookup_16_f64(&FUNCTIONS_LOG_GAMMA_C23_F64);
-        let (p0_12, p1_3) = steps_dw_step_f64(t, p0_11, p1_2, c5, c23);
-        let c4 = bits_2.lookup_16_f64(&FUNCTIONS_LOG_GAMMA_C4_F64);
-        let c22 = bits_2.lookup_16_f64(&FUNCTIONS_LOG_GAMMA_C22_F64);
-        let (p0_13, p1_4) = steps_dw_step_f64(t, p0_12, p1_3, c4, c22);
-        let c3 = bits_2.lookup_16_f64(&FUNCTIONS_LOG_GAMMA_C3_F64);
-        let c21 = bits_2.lookup_16_f64(&FUNCTIONS_LOG_GAMMA_C21_F64);
-        let (p0_14, p1_5) = steps_dw_step_f64(t, p0_13, p1_4, c3, c21);
-        let c2 = bits_2.lookup_16_f64(&FUNCTIONS_LOG_GAMMA_C2_F64);
-        let c20 = bits_2.lookup_16_f64(&FUNCTIONS_LOG_GAMMA_C20_F64);
-        let (p0_15, p1_6) = steps_dw_step_f64(t, p0_14, p1_5, c2, c20);
-        let c1 = bits_2.lookup_16_f64(&FUNCTIONS_LOG_GAMMA_C1_F64);
-        let c19 = bits_2.lookup_16_f64(&FUNCTIONS_LOG_GAMMA_C19_F64);
-        let (p0_16, p1_7) = steps_dw_step_f64(t, p0_15, p1_6, c1, c19);
-        let c0 = bits_2.lookup_16_f64(&FUNCTIONS_LOG_GAMMA_C0_F64);
-        let c18 = bits_2.lookup_16_f64(&FUNCTIONS_LOG_GAMMA_C18_F64);
-        let (p0_17, p1_8) = steps_dw_step_f64(t, p0_16, p1_7, c0, c18);
-        let (soft_float_two_sum_v, soft_float_two_sum_v_2) = soft_float_two_sum_f64(v, S::f64(-1.0));
-        (p0_17, p1_8, soft_float_two_sum_v, soft_float_two_sum_v_2)
+    let (p0_17, p1_8) = in_own_frame(#[inline(always)] || {
+        let p0_9 = t.fma(p0_8, bits_2.lookup_16_f64(&FUNCTIONS_LOG_GAMMA_C8_F64));
+        let (p0_10, p1) = steps_dw_step_f64(
+            t, p0_9, S::f64(0.0), bits_2.lookup_16_f64(&FUNCTIONS_LOG_GAMMA_C7_F64),
+            bits_2.lookup_16_f64(&FUNCTIONS_LOG_GAMMA_C25_F64),
+        );
+        let (p0_11, p1_2) = steps_dw_step_f64(
+            t, p0_10, p1, bits_2.lookup_16_f64(&FUNCTIONS_LOG_GAMMA_C6_F64),
+            bits_2.lookup_16_f64(&FUNCTIONS_LOG_GAMMA_C24_F64),
+        );
+        let (p0_12, p1_3) = steps_dw_step_f64(
+            t, p0_11, p1_2, bits_2.lookup_16_f64(&FUNCTIONS_LOG_GAMMA_C5_F64),
+            bits_2.lookup_16_f64(&FUNCTIONS_LOG_GAMMA_C23_F64),
+        );
+        let (p0_13, p1_4) = steps_dw_step_f64(
+            t, p0_12, p1_3, bits_2.lookup_16_f64(&FUNCTIONS_LOG_GAMMA_C4_F64),
+            bits_2.lookup_16_f64(&FUNCTIONS_LOG_GAMMA_C22_F64),
+        );
+        let (p0_14, p1_5) = steps_dw_step_f64(
+            t, p0_13, p1_4, bits_2.lookup_16_f64(&FUNCTIONS_LOG_GAMMA_C3_F64),
+            bits_2.lookup_16_f64(&FUNCTIONS_LOG_GAMMA_C21_F64),
+        );
+        let (p0_15, p1_6) = steps_dw_step_f64(
+            t, p0_14, p1_5, bits_2.lookup_16_f64(&FUNCTIONS_LOG_GAMMA_C2_F64),
+            bits_2.lookup_16_f64(&FUNCTIONS_LOG_GAMMA_C20_F64),
+        );
+        let (p0_16, p1_7) = steps_dw_step_f64(
+            t, p0_15, p1_6, bits_2.lookup_16_f64(&FUNCTIONS_LOG_GAMMA_C1_F64),
+            bits_2.lookup_16_f64(&FUNCTIONS_LOG_GAMMA_C19_F64),
+        );
+        let (p0_17, p1_8) = steps_dw_step_f64(
+            t, p0_16, p1_7, bits_2.lookup_16_f64(&FUNCTIONS_LOG_GAMMA_C0_F64),
+            bits_2.lookup_16_f64(&FUNCTIONS_LOG_GAMMA_C18_F64),
+        );
+        (p0_17, p1_8)
     });
-    let (product0, rest0, rest1, factor) = in_own_frame(#[inline(always)] || {
-        let (mul_double, mul_double_2) = mul_double_f64(soft_float_two_sum_v, soft_float_two_sum_v_2, v);
+    let (product0, rest0, rest1) = in_own_frame(#[inline(always)] || {
+        let (two_sum_v, two_sum_v_2) = soft_float_two_sum_f64(v, S::f64(-1.0));
+        let (mul_double, mul_double_2) = mul_double_f64(two_sum_v, two_sum_v_2, v);
         let (product0, product1) = double_mul_f64(p0_17, p1_8, mul_double, mul_double_2);
         let (inverse0, inverse1) = double_word_dw_div_f64(
             S::f64(1.0), S::f64(0.0), S::f64(1.6069380442589903e60).min(a), S::f64(0.0),
         );
         let z = inverse0 * inverse0;
-        let p_2 = p.fma(z, S::f64(0.17964437236883057));
-        let p_3 = p_2.fma(z, S::f64(-0.029550653594771242));
-        let p_4 = p_3.fma(z, S::f64(0.00641025641025641));
-        let p_5 = p_4.fma(z, S::f64(-0.0019175269175269176));
-        let p_6 = p_5.fma(z, S::f64(0.0008417508417508417));
-        let p_7 = p_6.fma(z, S::f64(-0.0005952380952380953));
-        let p_8 = p_7.fma(z, S::f64(0.0007936507936507937));
-        let p_9 = p_8.fma(z, S::f64(-0.002777777777777778));
-        let (series, error) = steps_first_step_f64(z, p_9, first);
-        let (steps_wide_step_inverse0, steps_wide_step_inverse0_2) = steps_wide_step_f64(
+        let p_2 = p.fma(z, S::f64(0.17964437236883057)).fma(z, S::f64(-0.029550653594771242))
+            .fma(z, S::f64(0.00641025641025641)).fma(z, S::f64(-0.0019175269175269176))
+            .fma(z, S::f64(0.0008417508417508417)).fma(z, S::f64(-0.0005952380952380953))
+            .fma(z, S::f64(0.0007936507936507937));
+        let p_3 = p_2.fma(z, S::f64(-0.002777777777777778));
+        let (series, error) = steps_first_step_f64(z, p_3, first);
+        let (wide_step_inverse0, wide_step_inverse0_2) = steps_wide_step_f64(
             inverse0, inverse1, series, error + first_low, S::f64(0.9189385332046728), S::f64(-3.8782941580672414e-17),
         );
-        let (double_word_dw_fast_add, double_word_dw_fast_add_2) = double_word_dw_fast_add_f64(
-            -a, S::f64(0.0), steps_wide_step_inverse0, steps_wide_step_inverse0_2,
+        let (dw_fast_add, dw_fast_add_2) = double_word_dw_fast_add_f64(
+            -a, S::f64(0.0), wide_step_inverse0, wide_step_inverse0_2,
         );
-        let rest0 = is_large.select_f64(double_word_dw_fast_add, product0);
-        let rest1 = is_large.select_f64(double_word_dw_fast_add_2, product1);
-        let factor = is_large.select_f64(a, is_small.select_f64(S::f64(-1.0), S::f64(0.0)));
-        (product0, rest0, rest1, factor)
+        let rest0 = is_large.select_f64(dw_fast_add, product0);
+        let rest1 = is_large.select_f64(dw_fast_add_2, product1);
+        (product0, rest0, rest1)
     });
-    let (log0, log1, log_error) = logarithms_natural_f64(a);
-    let (log0_2, log1_2) = double_word_fast_two_sum_f64(log0, log1);
-    let (double_word_fast_two_sum_factor, double_word_fast_two_sum_factor_2) = double_word_fast_two_sum_f64(
-        factor, is_large.select_f64(S::f64(-0.5), S::f64(0.0)),
-    );
-    let (double_mul_log0, double_mul_log0_2) = double_mul_f64(
-        log0_2, log1_2, double_word_fast_two_sum_factor, double_word_fast_two_sum_factor_2,
-    );
-    let (y0, y1) = double_add_f64(double_mul_log0, double_mul_log0_2, rest0, rest1);
-    let error_2 = factor.fabs()
-        .fma(
-            log_error,
-            is_large.select_f64(S::f64(1.6940658945086007e-21), product0.fabs() * S::f64(1.0587911840678754e-22)),
+    let (y0, y1, error_2) = in_own_frame(#[inline(always)] || {
+        let factor = is_large.select_f64(a, is_small.select_f64(S::f64(-1.0), S::f64(0.0)));
+        let (log0, log1, log_error) = logarithms_natural_f64(a);
+        let (log0_2, log1_2) = double_word_fast_two_sum_f64(log0, log1);
+        let (fast_two_sum_factor, fast_two_sum_factor_2) = double_word_fast_two_sum_f64(
+            factor, is_large.select_f64(S::f64(-0.5), S::f64(0.0)),
         );
+        let (double_mul_log0, double_mul_log0_2) = double_mul_f64(
+            log0_2, log1_2, fast_two_sum_factor, fast_two_sum_factor_2,
+        );
+        let (y0, y1) = double_add_f64(double_mul_log0, double_mul_log0_2, rest0, rest1);
+        let error_2 = factor.fabs()
+            .fma(
+                log_error,
+                is_large.select_f64(S::f64(1.6940658945086007e-21), product0.fabs() * S::f64(1.0587911840678754e-22)),
+            );
+        (y0, y1, error_2)
+    });
     if x.lt(S::f64(0.0)).any() {
         return None;
     }

@@ -23,30 +23,23 @@ pub fn logarithms_natural_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>, F64s<S>
         );
     let j = m.bitcast_u64() >> S::u64(48);
     let bits_2 = j.bitcast_i64();
-    let c = bits_2.lookup_16_f64(&LOGARITHMS_NATURAL_C_F64);
-    let high = bits_2.lookup_16_f64(&LOGARITHMS_NATURAL_HIGH_F64);
-    let low = bits_2.lookup_16_f64(&LOGARITHMS_NATURAL_LOW_F64);
-    let r = m.wide_mad(c, S::f64(-1.0));
+    let r = m.wide_mad(bits_2.lookup_16_f64(&LOGARITHMS_NATURAL_C_F64), S::f64(-1.0));
     let p = S::f64(0.19999999999999796).mad(r, S::f64(-0.25));
     let p_2 = S::f64(0.14285714287316537).mad(r, S::f64(-0.16666666666679833));
     let p_3 = S::f64(0.11111107752389533).mad(r, S::f64(-0.12499999959441077));
     let p_4 = S::f64(0.09093577667624692).mad(r, S::f64(-0.1000002487295989));
-    let p_5 = S::f64(0.06980684818693589).mad(r, S::f64(-0.0834184900531951));
     let r2 = r * r;
-    let p_6 = p_5.mad(r2, p_4);
-    let p_7 = p_6.mad(r2, p_3);
-    let p_8 = p_7.mad(r2, p_2);
-    let q = p_8.mad(r2, p);
+    let p_5 = S::f64(0.06980684818693589).mad(r, S::f64(-0.0834184900531951)).mad(r2, p_4).mad(r2, p_3).mad(r2, p_2);
+    let q = p_5.mad(r2, p);
     let (cubic, cubic_error) = steps_first_step_f64(r, q, third);
-    let (double_word_wide_horner_step_r, double_word_wide_horner_step_r_2) = double_word_wide_horner_step_f64(
+    let (wide_horner_step_r, wide_horner_step_r_2) = double_word_wide_horner_step_f64(
         r, cubic, cubic_error + third_low, S::f64(-0.5),
     );
-    let (series0, series1) = double_word_wide_horner_step_f64(
-        r, double_word_wide_horner_step_r, double_word_wide_horner_step_r_2, S::f64(1.0),
-    );
+    let (series0, series1) = double_word_wide_horner_step_f64(r, wide_horner_step_r, wide_horner_step_r_2, S::f64(1.0));
     // The first part is 0, or has the sign of r and is larger, or is at least twice as large.
     let (y0, y1) = steps_dw_step_f64(
-        r, series0, series1, k.mad(S::f64(0.6931471805598903), high), k.mad(S::f64(5.497923018708371e-14), low),
+        r, series0, series1, k.mad(S::f64(0.6931471805598903), bits_2.lookup_16_f64(&LOGARITHMS_NATURAL_HIGH_F64)),
+        k.mad(S::f64(5.497923018708371e-14), bits_2.lookup_16_f64(&LOGARITHMS_NATURAL_LOW_F64)),
     );
     let error = (r2 * r2).mad(S::f64(2.220446049250313e-16), y0.fabs() * S::f64(1.2924697071141057e-26));
     (y0, y1, r.fabs().mad(S::f64(1.0587911840678754e-22), error))
@@ -64,29 +57,22 @@ pub fn logarithms_natural_f64_portable_fma<S: Simd>(x: F64s<S>) -> (F64s<S>, F64
         );
     let j = m.bitcast_u64() >> S::u64(48);
     let bits_2 = j.bitcast_i64();
-    let c = bits_2.lookup_16_f64(&LOGARITHMS_NATURAL_C_F64);
-    let high = bits_2.lookup_16_f64(&LOGARITHMS_NATURAL_HIGH_F64);
-    let low = bits_2.lookup_16_f64(&LOGARITHMS_NATURAL_LOW_F64);
-    let r = m.fma(c, S::f64(-1.0));
+    let r = m.fma(bits_2.lookup_16_f64(&LOGARITHMS_NATURAL_C_F64), S::f64(-1.0));
     let p = S::f64(0.19999999999999796).fma(r, S::f64(-0.25));
     let p_2 = S::f64(0.14285714287316537).fma(r, S::f64(-0.16666666666679833));
     let p_3 = S::f64(0.11111107752389533).fma(r, S::f64(-0.12499999959441077));
     let p_4 = S::f64(0.09093577667624692).fma(r, S::f64(-0.1000002487295989));
-    let p_5 = S::f64(0.06980684818693589).fma(r, S::f64(-0.0834184900531951));
     let r2 = r * r;
-    let p_6 = p_5.fma(r2, p_4);
-    let p_7 = p_6.fma(r2, p_3);
-    let p_8 = p_7.fma(r2, p_2);
-    let q = p_8.fma(r2, p);
+    let p_5 = S::f64(0.06980684818693589).fma(r, S::f64(-0.0834184900531951)).fma(r2, p_4).fma(r2, p_3).fma(r2, p_2);
+    let q = p_5.fma(r2, p);
     let (cubic, cubic_error) = steps_first_step_f64(r, q, third);
-    let (double_word_wide_horner_step_r, double_word_wide_horner_step_r_2) = double_word_wide_horner_step_f64(
+    let (wide_horner_step_r, wide_horner_step_r_2) = double_word_wide_horner_step_f64(
         r, cubic, cubic_error + third_low, S::f64(-0.5),
     );
-    let (series0, series1) = double_word_wide_horner_step_f64(
-        r, double_word_wide_horner_step_r, double_word_wide_horner_step_r_2, S::f64(1.0),
-    );
+    let (series0, series1) = double_word_wide_horner_step_f64(r, wide_horner_step_r, wide_horner_step_r_2, S::f64(1.0));
     let (y0, y1) = steps_dw_step_f64(
-        r, series0, series1, k.fma(S::f64(0.6931471805598903), high), k.fma(S::f64(5.497923018708371e-14), low),
+        r, series0, series1, k.fma(S::f64(0.6931471805598903), bits_2.lookup_16_f64(&LOGARITHMS_NATURAL_HIGH_F64)),
+        k.fma(S::f64(5.497923018708371e-14), bits_2.lookup_16_f64(&LOGARITHMS_NATURAL_LOW_F64)),
     );
     let error = (r2 * r2).fma(S::f64(2.220446049250313e-16), y0.fabs() * S::f64(1.2924697071141057e-26));
     (y0, y1, error)
@@ -99,29 +85,22 @@ pub fn logarithms_natural_f64_avx512<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>, 
     let m = x.significand();
     let j = m.bitcast_u64() >> S::u64(48);
     let bits = j.bitcast_i64();
-    let c = bits.lookup_16_f64(&LOGARITHMS_NATURAL_C_F64);
-    let high = bits.lookup_16_f64(&LOGARITHMS_NATURAL_HIGH_F64);
-    let low = bits.lookup_16_f64(&LOGARITHMS_NATURAL_LOW_F64);
-    let r = m.fma(c, S::f64(-1.0));
+    let r = m.fma(bits.lookup_16_f64(&LOGARITHMS_NATURAL_C_F64), S::f64(-1.0));
     let p = S::f64(0.19999999999999796).fma(r, S::f64(-0.25));
     let p_2 = S::f64(0.14285714287316537).fma(r, S::f64(-0.16666666666679833));
     let p_3 = S::f64(0.11111107752389533).fma(r, S::f64(-0.12499999959441077));
     let p_4 = S::f64(0.09093577667624692).fma(r, S::f64(-0.1000002487295989));
-    let p_5 = S::f64(0.06980684818693589).fma(r, S::f64(-0.0834184900531951));
     let r2 = r * r;
-    let p_6 = p_5.fma(r2, p_4);
-    let p_7 = p_6.fma(r2, p_3);
-    let p_8 = p_7.fma(r2, p_2);
-    let q = p_8.fma(r2, p);
+    let p_5 = S::f64(0.06980684818693589).fma(r, S::f64(-0.0834184900531951)).fma(r2, p_4).fma(r2, p_3).fma(r2, p_2);
+    let q = p_5.fma(r2, p);
     let (cubic, cubic_error) = steps_first_step_f64(r, q, third);
-    let (double_word_wide_horner_step_r, double_word_wide_horner_step_r_2) = double_word_wide_horner_step_f64(
+    let (wide_horner_step_r, wide_horner_step_r_2) = double_word_wide_horner_step_f64(
         r, cubic, cubic_error + third_low, S::f64(-0.5),
     );
-    let (series0, series1) = double_word_wide_horner_step_f64(
-        r, double_word_wide_horner_step_r, double_word_wide_horner_step_r_2, S::f64(1.0),
-    );
+    let (series0, series1) = double_word_wide_horner_step_f64(r, wide_horner_step_r, wide_horner_step_r_2, S::f64(1.0));
     let (y0, y1) = steps_dw_step_f64(
-        r, series0, series1, k.fma(S::f64(0.6931471805598903), high), k.fma(S::f64(5.497923018708371e-14), low),
+        r, series0, series1, k.fma(S::f64(0.6931471805598903), bits.lookup_16_f64(&LOGARITHMS_NATURAL_HIGH_F64)),
+        k.fma(S::f64(5.497923018708371e-14), bits.lookup_16_f64(&LOGARITHMS_NATURAL_LOW_F64)),
     );
     let error = (r2 * r2).fma(S::f64(2.220446049250313e-16), y0.fabs() * S::f64(1.2924697071141057e-26));
     (y0, y1, error)

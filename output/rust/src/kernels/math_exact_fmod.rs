@@ -11,8 +11,8 @@ pub fn fmod_divided_f32<S: Simd>(a: F32s<S>, b: F32s<S>) -> (F32s<S>, I32s<S>) {
     let (usual, usual_2) = fmod_in_one_step_f32(a, b);
     if is_rare.any() {
         cold();
-        let (fmod_in_steps_a, fmod_in_steps_a_2) = fmod_in_steps_f32(a, b);
-        (is_rare.select_f32(fmod_in_steps_a, usual), is_rare.select_i32(fmod_in_steps_a_2, usual_2))
+        let (in_steps_a, in_steps_a_2) = fmod_in_steps_f32(a, b);
+        (is_rare.select_f32(in_steps_a, usual), is_rare.select_i32(in_steps_a_2, usual_2))
     } else {
         (usual, usual_2)
     }
@@ -24,8 +24,8 @@ pub fn fmod_divided_f64<S: Simd>(a: F64s<S>, b: F64s<S>) -> (F64s<S>, I64s<S>) {
     let (usual, usual_2) = fmod_in_one_step_f64(a, b);
     if is_rare.any() {
         cold();
-        let (fmod_in_steps_a, fmod_in_steps_a_2) = fmod_in_steps_f64(a, b);
-        (is_rare.select_f64(fmod_in_steps_a, usual), is_rare.select_i64(fmod_in_steps_a_2, usual_2))
+        let (in_steps_a, in_steps_a_2) = fmod_in_steps_f64(a, b);
+        (is_rare.select_f64(in_steps_a, usual), is_rare.select_i64(in_steps_a_2, usual_2))
     } else {
         (usual, usual_2)
     }
@@ -45,8 +45,8 @@ pub fn fmod_divided_nearest_f32<S: Simd>(a: F32s<S>, b: F32s<S>) -> (F32s<S>, I3
     let (usual, usual_2) = fmod_in_one_step_nearest_f32(a, b);
     if is_rare.any() {
         cold();
-        let (fmod_in_steps_nearest_a, fmod_in_steps_nearest_a_2) = fmod_in_steps_nearest_f32(a, b);
-        (is_rare.select_f32(fmod_in_steps_nearest_a, usual), is_rare.select_i32(fmod_in_steps_nearest_a_2, usual_2))
+        let (in_steps_nearest_a, in_steps_nearest_a_2) = fmod_in_steps_nearest_f32(a, b);
+        (is_rare.select_f32(in_steps_nearest_a, usual), is_rare.select_i32(in_steps_nearest_a_2, usual_2))
     } else {
         (usual, usual_2)
     }
@@ -66,8 +66,8 @@ pub fn fmod_divided_nearest_f64<S: Simd>(a: F64s<S>, b: F64s<S>) -> (F64s<S>, I6
     let (usual, usual_2) = fmod_in_one_step_nearest_f64(a, b);
     if is_rare.any() {
         cold();
-        let (fmod_in_steps_nearest_a, fmod_in_steps_nearest_a_2) = fmod_in_steps_nearest_f64(a, b);
-        (is_rare.select_f64(fmod_in_steps_nearest_a, usual), is_rare.select_i64(fmod_in_steps_nearest_a_2, usual_2))
+        let (in_steps_nearest_a, in_steps_nearest_a_2) = fmod_in_steps_nearest_f64(a, b);
+        (is_rare.select_f64(in_steps_nearest_a, usual), is_rare.select_i64(in_steps_nearest_a_2, usual_2))
     } else {
         (usual, usual_2)
     }
@@ -379,8 +379,8 @@ pub fn fmod_f32_portable_fma<S: Simd>(x: F32s<S>, y: F32s<S>) -> F32s<S> {
     let usual = rest.bitcast_i32().lt(S::i32(0)).select_f32(rest + b, rest);
     let y_2 = if is_rare.any() {
         cold();
-        let (fmod_in_steps_a, _) = fmod_in_steps_f32(a, b);
-        is_rare.select_f32(fmod_in_steps_a, usual)
+        let (in_steps_a, _) = fmod_in_steps_f32(a, b);
+        is_rare.select_f32(in_steps_a, usual)
     } else {
         usual
     };
@@ -408,8 +408,8 @@ pub fn fmod_f64_portable_fma<S: Simd>(x: F64s<S>, y: F64s<S>) -> F64s<S> {
     let usual = rest.bitcast_i64().lt(S::i64(0)).select_f64(rest + b, rest);
     let y_2 = if is_rare.any() {
         cold();
-        let (fmod_in_steps_a, _) = fmod_in_steps_f64(a, b);
-        is_rare.select_f64(fmod_in_steps_a, usual)
+        let (in_steps_a, _) = fmod_in_steps_f64(a, b);
+        is_rare.select_f64(in_steps_a, usual)
     } else {
         usual
     };
@@ -449,8 +449,8 @@ pub fn fmod_rounded_f32_portable_fma<S: Simd>(x: F32s<S>, y: F32s<S>) -> F32s<S>
     let usual = rest.bitcast_i32().lt(S::i32(0)).select_f32(rest + b, rest);
     let y_3 = if is_rare.any() {
         cold();
-        let (fmod_in_steps_a, _) = fmod_in_steps_f32(a, b);
-        is_rare.select_f32(fmod_in_steps_a, usual)
+        let (in_steps_a, _) = fmod_in_steps_f32(a, b);
+        is_rare.select_f32(in_steps_a, usual)
     } else {
         usual
     };
@@ -480,8 +480,8 @@ pub fn fmod_rounded_f64_portable_fma<S: Simd>(x: F64s<S>, y: F64s<S>) -> F64s<S>
     let usual = rest.bitcast_i64().lt(S::i64(0)).select_f64(rest + b, rest);
     let y_3 = if is_rare.any() {
         cold();
-        let (fmod_in_steps_a, _) = fmod_in_steps_f64(a, b);
-        is_rare.select_f64(fmod_in_steps_a, usual)
+        let (in_steps_a, _) = fmod_in_steps_f64(a, b);
+        is_rare.select_f64(in_steps_a, usual)
     } else {
         usual
     };

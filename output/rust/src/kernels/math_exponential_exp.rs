@@ -24,8 +24,7 @@ pub fn exp_fast_usual_f32<S: Simd>(x: F32s<S>) -> Option<F32s<S>> {
     let p = S::f32(0.16666856).fma(r, S::f32(0.5000647));
     let t = r * p.fma(r, S::f32(1.0));
     let j = shifted.bitcast_u32();
-    let lowered = j.bitcast_i32().lookup_8_f32(&EXP_LOWERED_F32);
-    let power = (lowered.bitcast_u32() + (j << S::u32(20))).bitcast_f32();
+    let power = (j.bitcast_i32().lookup_8_f32(&EXP_LOWERED_F32).bitcast_u32() + (j << S::u32(20))).bitcast_f32();
     Some(t.fma(power, power))
 }
 
@@ -36,15 +35,11 @@ pub fn exp_fast_usual_f64<S: Simd>(x: F64s<S>) -> Option<F64s<S>> {
     let shifted = x.fma(S::f64(1.4426950408889634), S::f64(844424930131968.0));
     let k = shifted - S::f64(844424930131968.0);
     let r = k.fma(S::f64(-2.3190468138462996e-17), k.fma(S::f64(-0.6931471805599453), x));
-    let p = S::f64(0.00019840654307148487).fma(r, S::f64(0.0013889783828242575));
-    let p_2 = p.fma(r, S::f64(0.008333333368188438));
-    let p_3 = p_2.fma(r, S::f64(0.04166666656936278));
-    let p_4 = p_3.fma(r, S::f64(0.16666666666663973));
-    let p_5 = p_4.fma(r, S::f64(0.50000000000003));
-    let t = r * p_5.fma(r, S::f64(1.0));
+    let p = S::f64(0.00019840654307148487).fma(r, S::f64(0.0013889783828242575)).fma(r, S::f64(0.008333333368188438))
+        .fma(r, S::f64(0.04166666656936278)).fma(r, S::f64(0.16666666666663973)).fma(r, S::f64(0.50000000000003));
+    let t = r * p.fma(r, S::f64(1.0));
     let j = shifted.bitcast_u64();
-    let lowered = j.bitcast_i64().lookup_8_f64(&EXP_LOWERED_F64);
-    let power = (lowered.bitcast_u64() + (j << S::u64(49))).bitcast_f64();
+    let power = (j.bitcast_i64().lookup_8_f64(&EXP_LOWERED_F64).bitcast_u64() + (j << S::u64(49))).bitcast_f64();
     Some(t.fma(power, power))
 }
 
@@ -74,9 +69,8 @@ pub fn exp_reduced_f32_portable_fma<S: Simd>(x: F32s<S>) -> (F32s<S>, F32s<S>) {
     let p = S::f32(0.16666517).fma(r, S::f32(0.49999994));
     let p_2 = S::f32(0.008369254).fma(r, S::f32(0.04166828));
     let r2 = r * r;
-    let p_3 = S::f32(0.0013820954).fma(r2, p_2);
-    let p_4 = p_3.fma(r2, p);
-    let y = r.fma(r.fma(p_4, S::f32(1.0)), S::f32(1.0));
+    let p_3 = S::f32(0.0013820954).fma(r2, p_2).fma(r2, p);
+    let y = r.fma(r.fma(p_3, S::f32(1.0)), S::f32(1.0));
     (y, shifted)
 }
 
@@ -95,11 +89,8 @@ pub fn exp_reduced_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>) {
     let p_2 = S::f64(0.008333333333482101).mad(r, S::f64(0.04166666666651776));
     let p_3 = S::f64(0.00019841269527117556).mad(r, S::f64(0.001388888894697743));
     let p_4 = S::f64(2.7557568981233446e-6).mad(r, S::f64(2.4801489442826097e-5));
-    let p_5 = S::f64(2.500607622050369e-8).mad(r, S::f64(2.763162758791325e-7));
-    let p_6 = p_5.mad(r2, p_4);
-    let p_7 = p_6.mad(r2, p_3);
-    let p_8 = p_7.mad(r2, p_2);
-    let y = sum + r2.mad(p_8.mad(r2, p), low + error);
+    let p_5 = S::f64(2.500607622050369e-8).mad(r, S::f64(2.763162758791325e-7)).mad(r2, p_4).mad(r2, p_3).mad(r2, p_2);
+    let y = sum + r2.mad(p_5.mad(r2, p), low + error);
     (y, shifted)
 }
 
@@ -111,13 +102,10 @@ pub fn exp_reduced_f64_portable_fma<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>) {
     let p_2 = S::f64(0.008333333333482101).fma(r, S::f64(0.04166666666651776));
     let p_3 = S::f64(0.00019841269527117556).fma(r, S::f64(0.001388888894697743));
     let p_4 = S::f64(2.7557568981233446e-6).fma(r, S::f64(2.4801489442826097e-5));
-    let p_5 = S::f64(2.500607622050369e-8).fma(r, S::f64(2.763162758791325e-7));
     let r2 = r * r;
-    let p_6 = p_5.fma(r2, p_4);
-    let p_7 = p_6.fma(r2, p_3);
-    let p_8 = p_7.fma(r2, p_2);
-    let p_9 = p_8.fma(r2, p);
-    let y = r.fma(r.fma(p_9, S::f64(1.0)), S::f64(1.0));
+    let p_5 = S::f64(2.500607622050369e-8).fma(r, S::f64(2.763162758791325e-7)).fma(r2, p_4).fma(r2, p_3).fma(r2, p_2)
+        .fma(r2, p);
+    let y = r.fma(r.fma(p_5, S::f64(1.0)), S::f64(1.0));
     (y, shifted)
 }
 
@@ -126,12 +114,11 @@ pub fn exp_reduced_estrin_f32<S: Simd>(x: F32s<S>) -> (F32s<S>, F32s<S>) {
     let k = shifted - S::f32(12582912.0);
     let r = k.fma(S::f32(1.9046542e-9), k.fma(S::f32(-0.6931472), x));
     let p = S::f32(0.16666517).fma(r, S::f32(0.49999994));
-    let p_2 = S::f32(0.008369254).fma(r, S::f32(0.04166828));
     let r2 = r * r;
-    let p_3 = p_2.fma(r2, p);
+    let p_2 = S::f32(0.008369254).fma(r, S::f32(0.04166828)).fma(r2, p);
     let r4 = r2 * r2;
-    let p_4 = S::f32(0.0013820954).fma(r4, p_3);
-    let y = r.fma(r.fma(p_4, S::f32(1.0)), S::f32(1.0));
+    let p_3 = S::f32(0.0013820954).fma(r4, p_2);
+    let y = r.fma(r.fma(p_3, S::f32(1.0)), S::f32(1.0));
     (y, shifted)
 }
 
@@ -140,18 +127,14 @@ pub fn exp_reduced_estrin_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>) {
     let k = shifted - S::f64(6755399441055744.0);
     let r = k.fma(S::f64(-2.3190468138462996e-17), k.fma(S::f64(-0.6931471805599453), x));
     let p = S::f64(0.16666666666666444).fma(r, S::f64(0.5000000000000012));
-    let p_2 = S::f64(0.008333333333482101).fma(r, S::f64(0.04166666666651776));
-    let p_3 = S::f64(0.00019841269527117556).fma(r, S::f64(0.001388888894697743));
-    let p_4 = S::f64(2.7557568981233446e-6).fma(r, S::f64(2.4801489442826097e-5));
-    let p_5 = S::f64(2.500607622050369e-8).fma(r, S::f64(2.763162758791325e-7));
+    let p_2 = S::f64(0.00019841269527117556).fma(r, S::f64(0.001388888894697743));
     let r2 = r * r;
-    let p_6 = p_2.fma(r2, p);
-    let p_7 = p_4.fma(r2, p_3);
+    let p_3 = S::f64(0.008333333333482101).fma(r, S::f64(0.04166666666651776)).fma(r2, p);
     let r4 = r2 * r2;
-    let p_8 = p_7.fma(r4, p_6);
+    let p_4 = S::f64(2.7557568981233446e-6).fma(r, S::f64(2.4801489442826097e-5)).fma(r2, p_2).fma(r4, p_3);
     let r8 = r4 * r4;
-    let p_9 = p_5.fma(r8, p_8);
-    let y = r.fma(r.fma(p_9, S::f64(1.0)), S::f64(1.0));
+    let p_5 = S::f64(2.500607622050369e-8).fma(r, S::f64(2.763162758791325e-7)).fma(r8, p_4);
+    let y = r.fma(r.fma(p_5, S::f64(1.0)), S::f64(1.0));
     (y, shifted)
 }
 
@@ -159,11 +142,9 @@ pub fn exp_reduced_horner_f32<S: Simd>(x: F32s<S>) -> (F32s<S>, F32s<S>) {
     let shifted = x.fma(S::f32(1.442695), S::f32(12582912.0));
     let k = shifted - S::f32(12582912.0);
     let r = k.fma(S::f32(1.9046542e-9), k.fma(S::f32(-0.6931472), x));
-    let p = S::f32(0.0013820954).fma(r, S::f32(0.008369254));
-    let p_2 = p.fma(r, S::f32(0.04166828));
-    let p_3 = p_2.fma(r, S::f32(0.16666517));
-    let p_4 = p_3.fma(r, S::f32(0.49999994));
-    let y = r.fma(r.fma(p_4, S::f32(1.0)), S::f32(1.0));
+    let p = S::f32(0.0013820954).fma(r, S::f32(0.008369254)).fma(r, S::f32(0.04166828)).fma(r, S::f32(0.16666517))
+        .fma(r, S::f32(0.49999994));
+    let y = r.fma(r.fma(p, S::f32(1.0)), S::f32(1.0));
     (y, shifted)
 }
 
@@ -171,16 +152,11 @@ pub fn exp_reduced_horner_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>) {
     let shifted = x.fma(S::f64(1.4426950408889634), S::f64(6755399441055744.0));
     let k = shifted - S::f64(6755399441055744.0);
     let r = k.fma(S::f64(-2.3190468138462996e-17), k.fma(S::f64(-0.6931471805599453), x));
-    let p = S::f64(2.500607622050369e-8).fma(r, S::f64(2.763162758791325e-7));
-    let p_2 = p.fma(r, S::f64(2.7557568981233446e-6));
-    let p_3 = p_2.fma(r, S::f64(2.4801489442826097e-5));
-    let p_4 = p_3.fma(r, S::f64(0.00019841269527117556));
-    let p_5 = p_4.fma(r, S::f64(0.001388888894697743));
-    let p_6 = p_5.fma(r, S::f64(0.008333333333482101));
-    let p_7 = p_6.fma(r, S::f64(0.04166666666651776));
-    let p_8 = p_7.fma(r, S::f64(0.16666666666666444));
-    let p_9 = p_8.fma(r, S::f64(0.5000000000000012));
-    let y = r.fma(r.fma(p_9, S::f64(1.0)), S::f64(1.0));
+    let p = S::f64(2.500607622050369e-8).fma(r, S::f64(2.763162758791325e-7)).fma(r, S::f64(2.7557568981233446e-6))
+        .fma(r, S::f64(2.4801489442826097e-5)).fma(r, S::f64(0.00019841269527117556))
+        .fma(r, S::f64(0.001388888894697743)).fma(r, S::f64(0.008333333333482101)).fma(r, S::f64(0.04166666666651776));
+    let p_2 = p.fma(r, S::f64(0.16666666666666444)).fma(r, S::f64(0.5000000000000012));
+    let y = r.fma(r.fma(p_2, S::f64(1.0)), S::f64(1.0));
     (y, shifted)
 }
 
@@ -193,13 +169,10 @@ pub fn exp_reduced_short_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>) {
     let p_2 = S::f64(0.008333333333558018).mad(r, S::f64(0.04166666666654876));
     let p_3 = S::f64(0.00019841269380674786).mad(r, S::f64(0.0013888888939588117));
     let p_4 = S::f64(2.755769059859831e-6).mad(r, S::f64(2.480149669814834e-5));
-    let p_5 = S::f64(2.4969177234995213e-8).mad(r, S::f64(2.76291165950752e-7));
     let r2 = r * r;
-    let p_6 = p_5.mad(r2, p_4);
-    let p_7 = p_6.mad(r2, p_3);
-    let p_8 = p_7.mad(r2, p_2);
-    let p_9 = p_8.mad(r2, p);
-    (r.mad(r.mad(p_9, S::f64(1.0)), S::f64(1.0)), shifted)
+    let p_5 = S::f64(2.4969177234995213e-8).mad(r, S::f64(2.76291165950752e-7)).mad(r2, p_4).mad(r2, p_3).mad(r2, p_2)
+        .mad(r2, p);
+    (r.mad(r.mad(p_5, S::f64(1.0)), S::f64(1.0)), shifted)
 }
 
 pub fn exp_reduced_short_fast_f32<S: Simd>(x: F32s<S>) -> (F32s<S>, F32s<S>) {
@@ -211,10 +184,9 @@ pub fn exp_reduced_short_fast_f32<S: Simd>(x: F32s<S>) -> (F32s<S>, F32s<S>) {
             k.mad(S::f32(if S::IS_PORTABLE_FMA || S::IS_NEON { -0.6931472 } else { -0.69314575 }), x),
         );
     let p = S::f32(0.16667247).mad(r, S::f32(0.499993));
-    let p_2 = S::f32(0.008300882).mad(r, S::f32(0.041883845));
     let r2 = r * r;
-    let p_3 = p_2.mad(r2, p);
-    (r.mad(r.mad(p_3, S::f32(1.0)), S::f32(1.0)), shifted)
+    let p_2 = S::f32(0.008300882).mad(r, S::f32(0.041883845)).mad(r2, p);
+    (r.mad(r.mad(p_2, S::f32(1.0)), S::f32(1.0)), shifted)
 }
 
 pub fn exp_reduced_short_fast_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>) {
@@ -226,20 +198,17 @@ pub fn exp_reduced_short_fast_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>) {
     let p_3 = S::f64(0.00019841184682266723).fma(r, S::f64(0.0013888888342926033));
     let p_4 = S::f64(2.7635227974124715e-6).fma(r, S::f64(2.4802076940273923e-5));
     let r2 = r * r;
-    let p_5 = S::f64(2.7433776818306564e-7).fma(r2, p_4);
-    let p_6 = p_5.fma(r2, p_3);
-    let p_7 = p_6.fma(r2, p_2);
-    let p_8 = p_7.fma(r2, p);
-    (r.fma(r.fma(p_8, S::f64(1.0)), S::f64(1.0)), shifted)
+    let p_5 = S::f64(2.7433776818306564e-7).fma(r2, p_4).fma(r2, p_3).fma(r2, p_2).fma(r2, p);
+    (r.fma(r.fma(p_5, S::f64(1.0)), S::f64(1.0)), shifted)
 }
 
 pub fn exp_rounded_usual_f64<S: Simd>(x: F64s<S>) -> Option<F64s<S>> {
     let (estimate00, estimate01, estimate1, estimate2) = exp_estimate_usual_f64(x)?;
-    let (rounded_estimate_estimate00, is_in_doubt) = rounded_estimate_f64(estimate00, estimate01, estimate1, estimate2);
+    let (estimate_estimate00, is_in_doubt) = rounded_estimate_f64(estimate00, estimate01, estimate1, estimate2);
     if is_in_doubt.any() {
         return None;
     }
-    Some(rounded_estimate_estimate00)
+    Some(estimate_estimate00)
 }
 
 pub fn exp_usual_f32<S: Simd>(x: F32s<S>) -> Option<F32s<S>> {
@@ -249,13 +218,11 @@ pub fn exp_usual_f32<S: Simd>(x: F32s<S>) -> Option<F32s<S>> {
     let shifted = x.fma(S::f32(1.442695), S::f32(1572864.0));
     let k = shifted - S::f32(1572864.0);
     let r = k.fma(S::f32(1.9046542e-9), k.fma(S::f32(-0.6931472), x));
-    let p = S::f32(0.041667167).fma(r, S::f32(0.16668025));
-    let p_2 = p.fma(r, S::f32(0.5));
+    let p = S::f32(0.041667167).fma(r, S::f32(0.16668025)).fma(r, S::f32(0.5));
     let j = shifted.bitcast_u32();
     let bits = j.bitcast_i32();
-    let t = r.fma(p_2.fma(r, S::f32(1.0)), -bits.lookup_8_f32(&EXP_TABLE1_F32));
-    let lowered = bits.lookup_8_f32(&EXP_LOWERED_F32);
-    let power = (lowered.bitcast_u32() + (j << S::u32(20))).bitcast_f32();
+    let t = r.fma(p.fma(r, S::f32(1.0)), -bits.lookup_8_f32(&EXP_TABLE1_F32));
+    let power = (bits.lookup_8_f32(&EXP_LOWERED_F32).bitcast_u32() + (j << S::u32(20))).bitcast_f32();
     Some(t.fma(power, power))
 }
 
@@ -266,16 +233,12 @@ pub fn exp_usual_f64<S: Simd>(x: F64s<S>) -> Option<F64s<S>> {
     let shifted = x.fma(S::f64(1.4426950408889634), S::f64(844424930131968.0));
     let k = shifted - S::f64(844424930131968.0);
     let r = k.fma(S::f64(-2.3190468138462996e-17), k.fma(S::f64(-0.6931471805599453), x));
-    let p = S::f64(0.00019840654307148487).fma(r, S::f64(0.0013889783828242575));
-    let p_2 = p.fma(r, S::f64(0.008333333368188438));
-    let p_3 = p_2.fma(r, S::f64(0.04166666656936278));
-    let p_4 = p_3.fma(r, S::f64(0.16666666666663973));
-    let p_5 = p_4.fma(r, S::f64(0.50000000000003));
+    let p = S::f64(0.00019840654307148487).fma(r, S::f64(0.0013889783828242575)).fma(r, S::f64(0.008333333368188438))
+        .fma(r, S::f64(0.04166666656936278)).fma(r, S::f64(0.16666666666663973)).fma(r, S::f64(0.50000000000003));
     let j = shifted.bitcast_u64();
     let bits = j.bitcast_i64();
-    let t = r.fma(p_5.fma(r, S::f64(1.0)), -bits.lookup_8_f64(&EXP_TABLE1_F64));
-    let lowered = bits.lookup_8_f64(&EXP_LOWERED_F64);
-    let power = (lowered.bitcast_u64() + (j << S::u64(49))).bitcast_f64();
+    let t = r.fma(p.fma(r, S::f64(1.0)), -bits.lookup_8_f64(&EXP_TABLE1_F64));
+    let power = (bits.lookup_8_f64(&EXP_LOWERED_F64).bitcast_u64() + (j << S::u64(49))).bitcast_f64();
     Some(t.fma(power, power))
 }
 
@@ -308,14 +271,12 @@ pub fn exp_f32_avx2<S: Simd>(x: F32s<S>) -> F32s<S> {
     let shifted = x.fma(S::f32(1.442695), S::f32(1572864.0));
     let k = shifted - S::f32(1572864.0);
     let r = k.fma(S::f32(1.9046542e-9), k.fma(S::f32(-0.6931472), x));
-    let p = S::f32(0.041667167).fma(r, S::f32(0.16668025));
-    let p_2 = p.fma(r, S::f32(0.5));
+    let p = S::f32(0.041667167).fma(r, S::f32(0.16668025)).fma(r, S::f32(0.5));
     let j = shifted.bitcast_u32();
     let bits = j.bitcast_i32();
-    let t = r.fma(p_2.fma(r, S::f32(1.0)), -bits.lookup_8_f32(&EXP_TABLE1_F32));
+    let t = r.fma(p.fma(r, S::f32(1.0)), -bits.lookup_8_f32(&EXP_TABLE1_F32));
     // Adding floor(k) to the exponent field also adds frac(k) to the significand, so the entries lack that much.
-    let lowered = bits.lookup_8_f32(&EXP_LOWERED_F32);
-    let power = (lowered.bitcast_u32() + (j << S::u32(20))).bitcast_f32();
+    let power = (bits.lookup_8_f32(&EXP_LOWERED_F32).bitcast_u32() + (j << S::u32(20))).bitcast_f32();
     let power_2 = t.fma(power, power);
     if is_rare.any() {
         cold();
@@ -360,17 +321,13 @@ pub fn exp_f64_avx2<S: Simd>(x: F64s<S>) -> F64s<S> {
     let shifted = x.fma(S::f64(1.4426950408889634), S::f64(844424930131968.0));
     let k = shifted - S::f64(844424930131968.0);
     let r = k.fma(S::f64(-2.3190468138462996e-17), k.fma(S::f64(-0.6931471805599453), x));
-    let p = S::f64(0.00019840654307148487).fma(r, S::f64(0.0013889783828242575));
-    let p_2 = p.fma(r, S::f64(0.008333333368188438));
-    let p_3 = p_2.fma(r, S::f64(0.04166666656936278));
-    let p_4 = p_3.fma(r, S::f64(0.16666666666663973));
-    let p_5 = p_4.fma(r, S::f64(0.50000000000003));
+    let p = S::f64(0.00019840654307148487).fma(r, S::f64(0.0013889783828242575)).fma(r, S::f64(0.008333333368188438))
+        .fma(r, S::f64(0.04166666656936278)).fma(r, S::f64(0.16666666666663973)).fma(r, S::f64(0.50000000000003));
     let j = shifted.bitcast_u64();
     let bits = j.bitcast_i64();
-    let t = r.fma(p_5.fma(r, S::f64(1.0)), -bits.lookup_8_f64(&EXP_TABLE1_F64));
+    let t = r.fma(p.fma(r, S::f64(1.0)), -bits.lookup_8_f64(&EXP_TABLE1_F64));
     // Adding floor(k) to the exponent field also adds frac(k) to the significand, so the entries lack that much.
-    let lowered = bits.lookup_8_f64(&EXP_LOWERED_F64);
-    let power = (lowered.bitcast_u64() + (j << S::u64(49))).bitcast_f64();
+    let power = (bits.lookup_8_f64(&EXP_LOWERED_F64).bitcast_u64() + (j << S::u64(49))).bitcast_f64();
     let power_2 = t.fma(power, power);
     if is_rare.any() {
         cold();
@@ -384,13 +341,11 @@ pub fn exp_f64_avx512<S: Simd>(x: F64s<S>) -> F64s<S> {
     let shifted = x.fma(S::f64(1.4426950408889634), S::f64(422212465065984.0));
     let k = shifted - S::f64(422212465065984.0);
     let r = k.fma(S::f64(-2.3190468138462996e-17), k.fma(S::f64(-0.6931471805599453), x)).limited(S::f64(0.25));
-    let p = S::f64(0.0013888728797367086).fma(r, S::f64(0.008333496384940808));
-    let p_2 = p.fma(r, S::f64(0.041666666686201996));
-    let p_3 = p_2.fma(r, S::f64(0.16666666662847252));
-    let p_4 = p_3.fma(r, S::f64(0.4999999999999966));
+    let p = S::f64(0.0013888728797367086).fma(r, S::f64(0.008333496384940808)).fma(r, S::f64(0.041666666686201996))
+        .fma(r, S::f64(0.16666666662847252)).fma(r, S::f64(0.4999999999999966));
     let j = shifted.bitcast_u64();
     let bits = j.bitcast_i64();
-    let t = r.fma(p_4.fma(r, S::f64(1.0000000000000022)), -bits.lookup_16_f64(&EXP_TABLE1_F64_2));
+    let t = r.fma(p.fma(r, S::f64(1.0000000000000022)), -bits.lookup_16_f64(&EXP_TABLE1_F64_2));
     let power = bits.lookup_16_f64(&EXP_POWER_F64);
     t.fma(power, power).scalef(k)
 }
@@ -433,8 +388,7 @@ pub fn exp_fast_f32_avx2<S: Simd>(x: F32s<S>) -> F32s<S> {
     let t = r * p.fma(r, S::f32(1.0));
     let j = shifted.bitcast_u32();
     // Adding floor(k) to the exponent field also adds frac(k) to the significand, so the entries lack that much.
-    let lowered = j.bitcast_i32().lookup_8_f32(&EXP_LOWERED_F32);
-    let power = (lowered.bitcast_u32() + (j << S::u32(20))).bitcast_f32();
+    let power = (j.bitcast_i32().lookup_8_f32(&EXP_LOWERED_F32).bitcast_u32() + (j << S::u32(20))).bitcast_f32();
     let power_2 = t.fma(power, power);
     if is_rare.any() {
         cold();
@@ -492,16 +446,12 @@ pub fn exp_fast_f64_avx2<S: Simd>(x: F64s<S>) -> F64s<S> {
     let shifted = x.fma(S::f64(1.4426950408889634), S::f64(844424930131968.0));
     let k = shifted - S::f64(844424930131968.0);
     let r = k.fma(S::f64(-2.3190468138462996e-17), k.fma(S::f64(-0.6931471805599453), x));
-    let p = S::f64(0.00019840654307148487).fma(r, S::f64(0.0013889783828242575));
-    let p_2 = p.fma(r, S::f64(0.008333333368188438));
-    let p_3 = p_2.fma(r, S::f64(0.04166666656936278));
-    let p_4 = p_3.fma(r, S::f64(0.16666666666663973));
-    let p_5 = p_4.fma(r, S::f64(0.50000000000003));
-    let t = r * p_5.fma(r, S::f64(1.0));
+    let p = S::f64(0.00019840654307148487).fma(r, S::f64(0.0013889783828242575)).fma(r, S::f64(0.008333333368188438))
+        .fma(r, S::f64(0.04166666656936278)).fma(r, S::f64(0.16666666666663973)).fma(r, S::f64(0.50000000000003));
+    let t = r * p.fma(r, S::f64(1.0));
     let j = shifted.bitcast_u64();
     // Adding floor(k) to the exponent field also adds frac(k) to the significand, so the entries lack that much.
-    let lowered = j.bitcast_i64().lookup_8_f64(&EXP_LOWERED_F64);
-    let power = (lowered.bitcast_u64() + (j << S::u64(49))).bitcast_f64();
+    let power = (j.bitcast_i64().lookup_8_f64(&EXP_LOWERED_F64).bitcast_u64() + (j << S::u64(49))).bitcast_f64();
     let power_2 = t.fma(power, power);
     if is_rare.any() {
         cold();
@@ -515,11 +465,9 @@ pub fn exp_fast_f64_avx512<S: Simd>(x: F64s<S>) -> F64s<S> {
     let shifted = x.fma(S::f64(1.4426950408889634), S::f64(422212465065984.0));
     let k = shifted - S::f64(422212465065984.0);
     let r = k.fma(S::f64(-2.3190468138462996e-17), k.fma(S::f64(-0.6931471805599453), x)).limited(S::f64(0.25));
-    let p = S::f64(0.0013888728797367086).fma(r, S::f64(0.008333496384940808));
-    let p_2 = p.fma(r, S::f64(0.041666666686201996));
-    let p_3 = p_2.fma(r, S::f64(0.16666666662847252));
-    let p_4 = p_3.fma(r, S::f64(0.4999999999999966));
-    let t = r * p_4.fma(r, S::f64(1.0000000000000022));
+    let p = S::f64(0.0013888728797367086).fma(r, S::f64(0.008333496384940808)).fma(r, S::f64(0.041666666686201996))
+        .fma(r, S::f64(0.16666666662847252)).fma(r, S::f64(0.4999999999999966));
+    let t = r * p.fma(r, S::f64(1.0000000000000022));
     let j = shifted.bitcast_u64();
     let power = j.bitcast_i64().lookup_16_f64(&EXP_POWER_F64);
     t.fma(power, power).scalef(k)
@@ -544,12 +492,9 @@ pub fn exp_rounded_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     let p = S::f64(0.2402265069811329).mad(r, S::f64(0.6931471805481925));
     let p_2 = S::f64(0.009618128615797755).mad(r, S::f64(0.0555041093535003));
     let p_3 = S::f64(0.0001540382550766702).mad(r, S::f64(0.001333345477762877));
-    let p_4 = S::f64(1.3178958408321204e-6).mad(r, S::f64(1.5309178715656134e-5));
     let r2 = r * r;
-    let p_5 = p_4.mad(r2, p_3);
-    let p_6 = p_5.mad(r2, p_2);
-    let p_7 = p_6.mad(r2, p);
-    let y = (mad_rounded_f64(r, p_7, S::f64(1.0)).bitcast_u64() + (field << S::u64(52))).bitcast_f64();
+    let p_4 = S::f64(1.3178958408321204e-6).mad(r, S::f64(1.5309178715656134e-5)).mad(r2, p_3).mad(r2, p_2).mad(r2, p);
+    let y = (mad_rounded_f64(r, p_4, S::f64(1.0)).bitcast_u64() + (field << S::u64(52))).bitcast_f64();
     let distance = y.bitcast_u64().cast_u32() + S::u32(0xf0008000);
     let usual = y.cast_f32();
     let is_in_doubt = !x.fabs().lt(S::f32(86.643394)) | (distance & S::u32(0x1fff0000)).eq(S::u32(0));
@@ -642,13 +587,9 @@ pub fn exp_fallback_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
                 j = next_j;
                 step = next_step;
             }
-            let input = j.lookup_4_f32(&EXP_FALLBACK_HARD_INPUTS_F32);
-            let result_ = j.lookup_4_f32(&EXP_FALLBACK_HARD_RESULTS_F32);
-            is_rare_2
-                .select_f32(
-                    input.bitcast_u32().eq(x.bitcast_u32()).select_f32(result_, y.cast_f32()),
-                    S::f32(f32::from_bits(0x7fc00000)),
-                )
+            let chosen = j.lookup_4_f32(&EXP_FALLBACK_HARD_INPUTS_F32).bitcast_u32().eq(x.bitcast_u32())
+                .select_f32(j.lookup_4_f32(&EXP_FALLBACK_HARD_RESULTS_F32), y.cast_f32());
+            is_rare_2.select_f32(chosen, S::f32(f32::from_bits(0x7fc00000)))
         } else {
             S::f32(f32::from_bits(0x7fc00000))
         };
@@ -688,51 +629,26 @@ pub const EXP_FALLBACK_HARD_RESULTS_F32: [f32; 4] = [
     1.0000153, 0.9926744, 4.7162106e-7, 4.7162106e-7,
 ];
 
-pub const EXP_LOWERED_F32: [f32; 8] = [
-    1.0, 0.9827539, 0.96960354, 0.9609198, 0.95710677, 0.9586054, 0.9658964, 0.97950405,
-];
+pub const EXP_LOWERED_F32: [f32; 8] = ERFC_LOWERED_F32;
 
 pub const EXP_LOWERED_F64: [f64; 8] = [
     1.0, 0.9827538663326288, 0.9696035575013605, 0.9609197773255048,
     0.9571067811865476, 0.9586054127039704, 0.9658964152537145, 0.9795040432046712,
 ];
 
-pub const EXP_POWER_F32: [f32; 16] = [
-    1.0, 1.0442737, 1.0905077, 1.1387886, 1.1892071, 1.2418578, 1.2968396, 1.3542556,
-    1.4142135, 1.4768262, 1.5422108, 1.6104903, 1.6817929, 1.7562522, 1.8340081, 1.9152066,
-];
+pub const EXP_POWER_F32: [f32; 16] = ERFC_POWER_F32;
 
-pub const EXP_POWER_F32_B: [f32; 32] = [
-    1.0, 1.0218972, 1.0442737, 1.0671405, 1.0905077, 1.1143868, 1.1387886, 1.1637249,
-    1.1892071, 1.2152474, 1.2418578, 1.269051, 1.2968396, 1.3252367, 1.3542556, 1.38391,
-    1.4142135, 1.4451808, 1.4768262, 1.5091645, 1.5422108, 1.5759809, 1.6104903, 1.6457555,
-    1.6817929, 1.7186193, 1.7562522, 1.7947091, 1.8340081, 1.8741677, 1.9152066, 1.9571441,
-];
+pub const EXP_POWER_F32_B: [f32; 32] = ERFC_POWER_F32_B;
 
-pub const EXP_POWER_F64: [f64; 16] = [
-    1.0, 1.0442737824274138, 1.0905077326652577, 1.1387886347566916,
-    1.189207115002721, 1.241857812073484, 1.2968395546510096, 1.3542555469368927,
-    1.4142135623730951, 1.4768261459394993, 1.5422108254079407, 1.6104903319492543,
-    1.681792830507429, 1.7562521603732995, 1.8340080864093424, 1.9152065613971474,
-];
+pub const EXP_POWER_F64: [f64; 16] = ERFC_POWER_F64;
 
-pub const EXP_TABLE1_F32: [f32; 8] = [
-    0.0, 1.19921575e-8, -3.193418e-8, 3.099072e-8, -1.7114271e-8, -5.233334e-9, 1.4719605e-8, 6.1282597e-9,
-];
+pub const EXP_TABLE1_F32: [f32; 8] = ERFC_TABLE10_F32;
 
-pub const EXP_TABLE1_F32_2: [f32; 16] = [
-    0.0, -4.628547e-8, 1.19921575e-8, -4.7297824e-8, -3.193418e-8, -3.6210572e-8, 3.099072e-8, 7.475213e-9,
-    -1.7114271e-8, 3.0476834e-8, -5.233334e-9, -6.1075918e-9, 1.4719605e-8, 5.258795e-9, 6.1282597e-9, -5.1406093e-9,
-];
+pub const EXP_TABLE1_F32_2: [f32; 16] = ERFC_TABLE9_F32_2;
 
 pub const EXP_TABLE1_F64: [f64; 8] = [
     0.0, 2.7939114859515733e-17, -3.3484623336251524e-17, -1.9572585293112036e-17,
     6.835808657661922e-17, -5.1548301170786783e-17, -4.875160526227062e-17, -1.790126907604513e-17,
 ];
 
-pub const EXP_TABLE1_F64_2: [f64; 16] = [
-    0.0, -8.189317638195515e-17, 2.7939114859515733e-17, -7.826573258636076e-17,
-    -3.3484623336251524e-17, -3.750854201303127e-17, -1.9572585293112036e-17, -5.68648095791174e-17,
-    6.835808657661922e-17, 2.3591094770850053e-17, -5.1548301170786783e-17, -1.5341410053603723e-17,
-    -4.875160526227062e-17, -1.685487290628973e-17, -1.790126907604513e-17, 5.545065618639427e-17,
-];
+pub const EXP_TABLE1_F64_2: [f64; 16] = ERFC_TABLE15_F64;

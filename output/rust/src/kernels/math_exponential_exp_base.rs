@@ -13,12 +13,10 @@ pub fn exp10_estimate_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>, F64s<S>, F6
     let high = k.mad(S::f64(-0.3010299956640665), x);
     let low = k * S::f64(8.532344317057107e-14);
     let (rest0, rest1) = double_word_fast_two_sum_f64(high, low);
-    let (double_word_dw_mul_rest0, double_word_dw_mul_rest0_2) = double_word_dw_mul_f64(
+    let (dw_mul_rest0, dw_mul_rest0_2) = double_word_dw_mul_f64(
         rest0, rest1, S::f64(2.302585092994046), S::f64(-2.1707562233822494e-16),
     );
-    exponentials_of_reduced_f64(
-        k, shifted, double_word_dw_mul_rest0, double_word_dw_mul_rest0_2, S::f64(1.6940658945086007e-21),
-    )
+    exponentials_of_reduced_f64(k, shifted, dw_mul_rest0, dw_mul_rest0_2, S::f64(1.6940658945086007e-21))
 }
 
 pub fn exp10_estimate_f64_portable_fma<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>, F64s<S>, F64s<S>) {
@@ -26,12 +24,10 @@ pub fn exp10_estimate_f64_portable_fma<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>
     let k = shifted - S::f64(422212465065984.0);
     let high = k.fma(S::f64(-0.3010299956639812), x);
     let low = k * S::f64(2.8037281277851704e-18);
-    let (double_word_dw_mul_high, double_word_dw_mul_high_2) = double_word_dw_mul_f64(
+    let (dw_mul_high, dw_mul_high_2) = double_word_dw_mul_f64(
         high, low, S::f64(2.302585092994046), S::f64(-2.1707562233822494e-16),
     );
-    exponentials_of_reduced_f64(
-        k, shifted, double_word_dw_mul_high, double_word_dw_mul_high_2, S::f64(1.6940658945086007e-21),
-    )
+    exponentials_of_reduced_f64(k, shifted, dw_mul_high, dw_mul_high_2, S::f64(1.6940658945086007e-21))
 }
 
 pub fn exp10_estimate_usual_f64<S: Simd>(x: F64s<S>) -> Option<(F64s<S>, F64s<S>, F64s<S>, F64s<S>)> {
@@ -39,12 +35,10 @@ pub fn exp10_estimate_usual_f64<S: Simd>(x: F64s<S>) -> Option<(F64s<S>, F64s<S>
     let k = shifted - S::f64(422212465065984.0);
     let high = k.fma(S::f64(-0.3010299956639812), x);
     let low = k * S::f64(2.8037281277851704e-18);
-    let (double_word_dw_mul_high, double_word_dw_mul_high_2) = double_word_dw_mul_f64(
+    let (dw_mul_high, dw_mul_high_2) = double_word_dw_mul_f64(
         high, low, S::f64(2.302585092994046), S::f64(-2.1707562233822494e-16),
     );
-    exponentials_of_reduced_usual_f64(
-        k, shifted, double_word_dw_mul_high, double_word_dw_mul_high_2, S::f64(1.6940658945086007e-21),
-    )
+    exponentials_of_reduced_usual_f64(k, shifted, dw_mul_high, dw_mul_high_2, S::f64(1.6940658945086007e-21))
 }
 
 pub fn exp10_fast_usual_f64<S: Simd>(x: F64s<S>) -> Option<F64s<S>> {
@@ -57,11 +51,11 @@ pub fn exp10_fast_usual_f64<S: Simd>(x: F64s<S>) -> Option<F64s<S>> {
 
 pub fn exp10_rounded_usual_f64<S: Simd>(x: F64s<S>) -> Option<F64s<S>> {
     let (estimate00, estimate01, estimate1, estimate2) = exp10_estimate_usual_f64(x)?;
-    let (rounded_estimate_estimate00, is_in_doubt) = rounded_estimate_f64(estimate00, estimate01, estimate1, estimate2);
+    let (estimate_estimate00, is_in_doubt) = rounded_estimate_f64(estimate00, estimate01, estimate1, estimate2);
     if is_in_doubt.any() {
         return None;
     }
-    Some(rounded_estimate_estimate00)
+    Some(estimate_estimate00)
 }
 
 pub fn exp10_usual_f64<S: Simd>(x: F64s<S>) -> Option<F64s<S>> {
@@ -75,19 +69,15 @@ pub fn exp10_usual_f64<S: Simd>(x: F64s<S>) -> Option<F64s<S>> {
 pub fn exp2_estimate_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>, F64s<S>, F64s<S>) {
     let shifted = x + S::f64(422212465065984.0);
     let k = shifted - S::f64(422212465065984.0);
-    let (steps_times, steps_times_2) = steps_times_f64(
-        x - k, S::f64(0.6931471805599453), S::f64(2.3190468138462996e-17),
-    );
-    exponentials_of_reduced_f64(k, shifted, steps_times, steps_times_2, S::f64(1.6940658945086007e-21))
+    let (times, times_2) = steps_times_f64(x - k, S::f64(0.6931471805599453), S::f64(2.3190468138462996e-17));
+    exponentials_of_reduced_f64(k, shifted, times, times_2, S::f64(1.6940658945086007e-21))
 }
 
 pub fn exp2_estimate_usual_f64<S: Simd>(x: F64s<S>) -> Option<(F64s<S>, F64s<S>, F64s<S>, F64s<S>)> {
     let shifted = x + S::f64(422212465065984.0);
     let k = shifted - S::f64(422212465065984.0);
-    let (steps_times, steps_times_2) = steps_times_f64(
-        x - k, S::f64(0.6931471805599453), S::f64(2.3190468138462996e-17),
-    );
-    exponentials_of_reduced_usual_f64(k, shifted, steps_times, steps_times_2, S::f64(1.6940658945086007e-21))
+    let (times, times_2) = steps_times_f64(x - k, S::f64(0.6931471805599453), S::f64(2.3190468138462996e-17));
+    exponentials_of_reduced_usual_f64(k, shifted, times, times_2, S::f64(1.6940658945086007e-21))
 }
 
 pub fn exp2_fast_usual_f32<S: Simd>(x: F32s<S>) -> Option<F32s<S>> {
@@ -108,11 +98,11 @@ pub fn exp2_fast_usual_f64<S: Simd>(x: F64s<S>) -> Option<F64s<S>> {
 
 pub fn exp2_rounded_usual_f64<S: Simd>(x: F64s<S>) -> Option<F64s<S>> {
     let (estimate00, estimate01, estimate1, estimate2) = exp2_estimate_usual_f64(x)?;
-    let (rounded_estimate_estimate00, is_in_doubt) = rounded_estimate_f64(estimate00, estimate01, estimate1, estimate2);
+    let (estimate_estimate00, is_in_doubt) = rounded_estimate_f64(estimate00, estimate01, estimate1, estimate2);
     if is_in_doubt.any() {
         return None;
     }
-    Some(rounded_estimate_estimate00)
+    Some(estimate_estimate00)
 }
 
 pub fn exp2_usual_f32<S: Simd>(x: F32s<S>) -> Option<F32s<S>> {
@@ -151,11 +141,9 @@ pub fn exp_base_by_table_base10_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     let k = shifted - S::f64(422212465065984.0);
     let unbounded = k.fma(S::f64(2.8037281277851704e-18), k.fma(S::f64(-0.3010299956639812), x));
     let r = unbounded.limited(S::f64(0.25));
-    let p = S::f64(0.20699806842211957).fma(r, S::f64(0.5393937294174219));
-    let p_2 = p.fma(r, S::f64(1.1712551488525567));
-    let p_3 = p_2.fma(r, S::f64(2.0346785918040013));
-    let p_4 = p_3.fma(r, S::f64(2.650949055239199));
-    let q = p_4.fma(r, S::f64(2.3025850929940512));
+    let p = S::f64(0.20699806842211957).fma(r, S::f64(0.5393937294174219)).fma(r, S::f64(1.1712551488525567))
+        .fma(r, S::f64(2.0346785918040013)).fma(r, S::f64(2.650949055239199));
+    let q = p.fma(r, S::f64(2.3025850929940512));
     let j = shifted.bitcast_u64();
     let bits = j.bitcast_i64();
     let t = r.fma(q, -bits.lookup_16_f64(&EXP_BASE_BY_TABLE_TABLE1_F64));
@@ -182,11 +170,9 @@ pub fn exp_base_by_table_base2_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     let k = shifted - S::f64(422212465065984.0);
     let unbounded = x - k;
     let r = unbounded.limited(S::f64(0.25));
-    let p = S::f64(0.00015403818628682655).fma(r, S::f64(0.001333382389631138));
-    let p_2 = p.fma(r, S::f64(0.009618129105669185));
-    let p_3 = p_2.fma(r, S::f64(0.05550410865159922));
-    let p_4 = p_3.fma(r, S::f64(0.2402265069591011));
-    let q = p_4.fma(r, S::f64(0.693147180559947));
+    let p = S::f64(0.00015403818628682655).fma(r, S::f64(0.001333382389631138)).fma(r, S::f64(0.009618129105669185))
+        .fma(r, S::f64(0.05550410865159922)).fma(r, S::f64(0.2402265069591011));
+    let q = p.fma(r, S::f64(0.693147180559947));
     let j = shifted.bitcast_u64();
     let bits = j.bitcast_i64();
     let t = r.fma(q, -bits.lookup_16_f64(&EXP_BASE_BY_TABLE_TABLE1_F64));
@@ -211,11 +197,9 @@ pub fn exp_base_by_table_fast_base10_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     let k = shifted - S::f64(422212465065984.0);
     let unbounded = k.fma(S::f64(2.8037281277851704e-18), k.fma(S::f64(-0.3010299956639812), x));
     let r = unbounded.limited(S::f64(0.25));
-    let p = S::f64(0.20699806842211957).fma(r, S::f64(0.5393937294174219));
-    let p_2 = p.fma(r, S::f64(1.1712551488525567));
-    let p_3 = p_2.fma(r, S::f64(2.0346785918040013));
-    let p_4 = p_3.fma(r, S::f64(2.650949055239199));
-    let q = p_4.fma(r, S::f64(2.3025850929940512));
+    let p = S::f64(0.20699806842211957).fma(r, S::f64(0.5393937294174219)).fma(r, S::f64(1.1712551488525567))
+        .fma(r, S::f64(2.0346785918040013)).fma(r, S::f64(2.650949055239199));
+    let q = p.fma(r, S::f64(2.3025850929940512));
     let t = r * q;
     let j = shifted.bitcast_u64();
     let power = j.bitcast_i64().lookup_16_f64(&EXP_BASE_BY_TABLE_POWER_F64);
@@ -239,11 +223,9 @@ pub fn exp_base_by_table_fast_base2_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     let k = shifted - S::f64(422212465065984.0);
     let unbounded = x - k;
     let r = unbounded.limited(S::f64(0.25));
-    let p = S::f64(0.00015403818628682655).fma(r, S::f64(0.001333382389631138));
-    let p_2 = p.fma(r, S::f64(0.009618129105669185));
-    let p_3 = p_2.fma(r, S::f64(0.05550410865159922));
-    let p_4 = p_3.fma(r, S::f64(0.2402265069591011));
-    let q = p_4.fma(r, S::f64(0.693147180559947));
+    let p = S::f64(0.00015403818628682655).fma(r, S::f64(0.001333382389631138)).fma(r, S::f64(0.009618129105669185))
+        .fma(r, S::f64(0.05550410865159922)).fma(r, S::f64(0.2402265069591011));
+    let q = p.fma(r, S::f64(0.693147180559947));
     let t = r * q;
     let j = shifted.bitcast_u64();
     let power = j.bitcast_i64().lookup_16_f64(&EXP_BASE_BY_TABLE_POWER_F64);
@@ -286,9 +268,8 @@ pub fn exp_base_reduced_base10_f32_portable_fma<S: Simd>(x: F32s<S>) -> (F32s<S>
     let p = S::f32(0.16666517).fma(r, S::f32(0.49999994));
     let p_2 = S::f32(0.008369254).fma(r, S::f32(0.04166828));
     let r2 = r * r;
-    let p_3 = S::f32(0.0013820954).fma(r2, p_2);
-    let p_4 = p_3.fma(r2, p);
-    let y = r.fma(r.fma(p_4, S::f32(1.0)), S::f32(1.0));
+    let p_3 = S::f32(0.0013820954).fma(r2, p_2).fma(r2, p);
+    let y = r.fma(r.fma(p_3, S::f32(1.0)), S::f32(1.0));
     (y, shifted)
 }
 
@@ -312,11 +293,8 @@ pub fn exp_base_reduced_base10_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>) {
     let p_2 = S::f64(0.008333333333482101).mad(r, S::f64(0.04166666666651776));
     let p_3 = S::f64(0.00019841269527117556).mad(r, S::f64(0.001388888894697743));
     let p_4 = S::f64(2.7557568981233446e-6).mad(r, S::f64(2.4801489442826097e-5));
-    let p_5 = S::f64(2.500607622050369e-8).mad(r, S::f64(2.763162758791325e-7));
-    let p_6 = p_5.mad(r2, p_4);
-    let p_7 = p_6.mad(r2, p_3);
-    let p_8 = p_7.mad(r2, p_2);
-    let y = sum + r2.mad(p_8.mad(r2, p), low + error);
+    let p_5 = S::f64(2.500607622050369e-8).mad(r, S::f64(2.763162758791325e-7)).mad(r2, p_4).mad(r2, p_3).mad(r2, p_2);
+    let y = sum + r2.mad(p_5.mad(r2, p), low + error);
     (y, shifted)
 }
 
@@ -333,13 +311,10 @@ pub fn exp_base_reduced_base10_f64_portable_fma<S: Simd>(x: F64s<S>) -> (F64s<S>
     let p_2 = S::f64(0.008333333333482101).fma(r, S::f64(0.04166666666651776));
     let p_3 = S::f64(0.00019841269527117556).fma(r, S::f64(0.001388888894697743));
     let p_4 = S::f64(2.7557568981233446e-6).fma(r, S::f64(2.4801489442826097e-5));
-    let p_5 = S::f64(2.500607622050369e-8).fma(r, S::f64(2.763162758791325e-7));
     let r2 = r * r;
-    let p_6 = p_5.fma(r2, p_4);
-    let p_7 = p_6.fma(r2, p_3);
-    let p_8 = p_7.fma(r2, p_2);
-    let p_9 = p_8.fma(r2, p);
-    let y = r.fma(r.fma(p_9, S::f64(1.0)), S::f64(1.0));
+    let p_5 = S::f64(2.500607622050369e-8).fma(r, S::f64(2.763162758791325e-7)).fma(r2, p_4).fma(r2, p_3).fma(r2, p_2)
+        .fma(r2, p);
+    let y = r.fma(r.fma(p_5, S::f64(1.0)), S::f64(1.0));
     (y, shifted)
 }
 
@@ -371,12 +346,9 @@ pub fn exp_base_reduced_base2_f32_portable_fma<S: Simd>(x: F32s<S>) -> (F32s<S>,
     let k = shifted - S::f32(12582912.0);
     let r = x - k;
     // b^r = 1 + r·p.
-    let p = S::f32(0.00015291657).fma(r, S::f32(0.0013390987));
-    let p_2 = p.fma(r, S::f32(0.009618653));
-    let p_3 = p_2.fma(r, S::f32(0.055503596));
-    let p_4 = p_3.fma(r, S::f32(0.24022646));
-    let p_5 = p_4.fma(r, S::f32(0.6931472));
-    let y = r.fma(p_5, S::f32(1.0));
+    let p = S::f32(0.00015291657).fma(r, S::f32(0.0013390987)).fma(r, S::f32(0.009618653)).fma(r, S::f32(0.055503596))
+        .fma(r, S::f32(0.24022646)).fma(r, S::f32(0.6931472));
+    let y = r.fma(p, S::f32(1.0));
     (y, shifted)
 }
 
@@ -400,11 +372,9 @@ pub fn exp_base_reduced_base2_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>) {
     let p_2 = S::f64(0.008333333333482101).mad(r_2, S::f64(0.04166666666651776));
     let p_3 = S::f64(0.00019841269527117556).mad(r_2, S::f64(0.001388888894697743));
     let p_4 = S::f64(2.7557568981233446e-6).mad(r_2, S::f64(2.4801489442826097e-5));
-    let p_5 = S::f64(2.500607622050369e-8).mad(r_2, S::f64(2.763162758791325e-7));
-    let p_6 = p_5.mad(r2, p_4);
-    let p_7 = p_6.mad(r2, p_3);
-    let p_8 = p_7.mad(r2, p_2);
-    let y = sum + r2.mad(p_8.mad(r2, p), low + error);
+    let p_5 = S::f64(2.500607622050369e-8).mad(r_2, S::f64(2.763162758791325e-7)).mad(r2, p_4).mad(r2, p_3)
+        .mad(r2, p_2);
+    let y = sum + r2.mad(p_5.mad(r2, p), low + error);
     (y, shifted)
 }
 
@@ -416,13 +386,10 @@ pub fn exp_base_reduced_base2_f64_portable_fma<S: Simd>(x: F64s<S>) -> (F64s<S>,
     let p_2 = S::f64(0.0013333558146780933).fma(r, S::f64(0.009618129107600518));
     let p_3 = S::f64(1.5252733456954047e-5).fma(r, S::f64(0.00015403530450358618));
     let p_4 = S::f64(1.0178220315628948e-7).fma(r, S::f64(1.3215438200984327e-6));
-    let p_5 = S::f64(4.431238027662399e-10).fma(r, S::f64(7.073338171187346e-9));
     let r2 = r * r;
-    let p_6 = p_5.fma(r2, p_4);
-    let p_7 = p_6.fma(r2, p_3);
-    let p_8 = p_7.fma(r2, p_2);
-    let p_9 = p_8.fma(r2, p);
-    let y = r.fma(r.fma(p_9, S::f64(0.6931471805599453)), S::f64(1.0));
+    let p_5 = S::f64(4.431238027662399e-10).fma(r, S::f64(7.073338171187346e-9)).fma(r2, p_4).fma(r2, p_3).fma(r2, p_2)
+        .fma(r2, p);
+    let y = r.fma(r.fma(p_5, S::f64(0.6931471805599453)), S::f64(1.0));
     (y, shifted)
 }
 
@@ -435,11 +402,9 @@ pub fn exp_base_reduced_fast_base10_f32<S: Simd>(x: F32s<S>) -> (F32s<S>, F32s<S
             k.mad(S::f32(if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 { -0.30103 } else { -0.3010254 }), x),
         );
     // b^r = 1 + r·p.
-    let p = S::f32(0.53503346).mad(r, S::f32(1.1777844));
-    let p_2 = p.mad(r, S::f32(2.0348542));
-    let p_3 = p_2.mad(r, S::f32(2.6509035));
-    let p_4 = p_3.mad(r, S::f32(2.302584));
-    let y = r.mad(p_4, S::f32(1.0));
+    let p = S::f32(0.53503346).mad(r, S::f32(1.1777844)).mad(r, S::f32(2.0348542)).mad(r, S::f32(2.6509035))
+        .mad(r, S::f32(2.302584));
+    let y = r.mad(p, S::f32(1.0));
     (y, shifted)
 }
 
@@ -450,17 +415,11 @@ pub fn exp_base_reduced_fast_base10_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S
     let shifted = x.mad(S::f64(3.321928094887362), S::f64(6755399441055744.0));
     let k = shifted - S::f64(6755399441055744.0);
     let r = k.mad(S::f64(8.532344317057107e-14), k.mad(S::f64(-0.3010299956640665), x));
-    let p = S::f64(0.00024039022788119503).mad(r, S::f64(0.0011575288961989457));
-    let p_2 = p.mad(r, S::f64(0.005014033573686953));
-    let p_3 = p_2.mad(r, S::f64(0.01959762180619648));
-    let p_4 = p_3.mad(r, S::f64(0.06808936239091919));
-    let p_5 = p_4.mad(r, S::f64(0.20699584947727967));
-    let p_6 = p_5.mad(r, S::f64(0.5393829292254473));
-    let p_7 = p_6.mad(r, S::f64(1.1712551489087508));
-    let p_8 = p_7.mad(r, S::f64(2.0346785922933344));
-    let p_9 = p_8.mad(r, S::f64(2.6509490552392037));
-    let p_10 = p_9.mad(r, S::f64(2.302585092994046));
-    let y = r.mad(p_10, S::f64(1.0));
+    let p = S::f64(0.00024039022788119503).mad(r, S::f64(0.0011575288961989457)).mad(r, S::f64(0.005014033573686953))
+        .mad(r, S::f64(0.01959762180619648)).mad(r, S::f64(0.06808936239091919)).mad(r, S::f64(0.20699584947727967))
+        .mad(r, S::f64(0.5393829292254473)).mad(r, S::f64(1.1712551489087508));
+    let p_2 = p.mad(r, S::f64(2.0346785922933344)).mad(r, S::f64(2.6509490552392037)).mad(r, S::f64(2.302585092994046));
+    let y = r.mad(p_2, S::f64(1.0));
     (y, shifted)
 }
 
@@ -468,16 +427,11 @@ pub fn exp_base_reduced_fast_base10_f64_portable_fma<S: Simd>(x: F64s<S>) -> (F6
     let shifted = x.fma(S::f64(3.321928094887362), S::f64(6755399441055744.0));
     let k = shifted - S::f64(6755399441055744.0);
     let r = k.fma(S::f64(2.8037281277851704e-18), k.fma(S::f64(-0.3010299956639812), x));
-    let p = S::f64(0.0011501546671854386).fma(r, S::f64(0.005028642826395863));
-    let p_2 = p.fma(r, S::f64(0.01959804045852271));
-    let p_3 = p_2.fma(r, S::f64(0.06808904331913246));
-    let p_4 = p_3.fma(r, S::f64(0.20699584120187486));
-    let p_5 = p_4.fma(r, S::f64(0.5393829322055035));
-    let p_6 = p_5.fma(r, S::f64(1.1712551489743237));
-    let p_7 = p_6.fma(r, S::f64(2.0346785922825754));
-    let p_8 = p_7.fma(r, S::f64(2.6509490552390367));
-    let p_9 = p_8.fma(r, S::f64(2.302585092994055));
-    let y = r.fma(p_9, S::f64(1.0));
+    let p = S::f64(0.0011501546671854386).fma(r, S::f64(0.005028642826395863)).fma(r, S::f64(0.01959804045852271))
+        .fma(r, S::f64(0.06808904331913246)).fma(r, S::f64(0.20699584120187486)).fma(r, S::f64(0.5393829322055035))
+        .fma(r, S::f64(1.1712551489743237)).fma(r, S::f64(2.0346785922825754));
+    let p_2 = p.fma(r, S::f64(2.6509490552390367)).fma(r, S::f64(2.302585092994055));
+    let y = r.fma(p_2, S::f64(1.0));
     (y, shifted)
 }
 
@@ -485,11 +439,9 @@ pub fn exp_base_reduced_fast_base2_f32<S: Simd>(x: F32s<S>) -> (F32s<S>, F32s<S>
     let shifted = x + S::f32(12582912.0);
     let k = shifted - S::f32(12582912.0);
     let r = x - k;
-    let p = S::f32(0.0013224428).mad(r, S::f32(0.009671728));
-    let p_2 = p.mad(r, S::f32(0.055508964));
-    let p_3 = p_2.mad(r, S::f32(0.24022238));
-    let p_4 = p_3.mad(r, S::f32(0.6931468));
-    let y = r.mad(p_4, S::f32(1.0));
+    let p = S::f32(0.0013224428).mad(r, S::f32(0.009671728)).mad(r, S::f32(0.055508964)).mad(r, S::f32(0.24022238))
+        .mad(r, S::f32(0.6931468));
+    let y = r.mad(p, S::f32(1.0));
     (y, shifted)
 }
 
@@ -504,13 +456,10 @@ pub fn exp_base_reduced_fast_base2_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>
     let p_2 = S::f64(0.0013333558146780933).mad(r, S::f64(0.009618129107600518));
     let p_3 = S::f64(1.5252733456954047e-5).mad(r, S::f64(0.00015403530450358618));
     let p_4 = S::f64(1.0178220315628948e-7).mad(r, S::f64(1.3215438200984327e-6));
-    let p_5 = S::f64(4.431238027662399e-10).mad(r, S::f64(7.073338171187346e-9));
     let r2 = r * r;
-    let p_6 = p_5.mad(r2, p_4);
-    let p_7 = p_6.mad(r2, p_3);
-    let p_8 = p_7.mad(r2, p_2);
-    let p_9 = p_8.mad(r2, p);
-    let y = r.mad(r.mad(p_9, S::f64(0.6931471805599453)), S::f64(1.0));
+    let p_5 = S::f64(4.431238027662399e-10).mad(r, S::f64(7.073338171187346e-9)).mad(r2, p_4).mad(r2, p_3).mad(r2, p_2)
+        .mad(r2, p);
+    let y = r.mad(r.mad(p_5, S::f64(0.6931471805599453)), S::f64(1.0));
     (y, shifted)
 }
 
@@ -523,11 +472,8 @@ pub fn exp_base_reduced_fast_base2_f64_portable_fma<S: Simd>(x: F64s<S>) -> (F64
     let p_3 = S::f64(1.525266837820907e-5).fma(r, S::f64(0.00015403529788462982));
     let p_4 = S::f64(1.0206852502596181e-7).fma(r, S::f64(1.3215747526141561e-6));
     let r2 = r * r;
-    let p_5 = S::f64(7.02329421150799e-9).fma(r2, p_4);
-    let p_6 = p_5.fma(r2, p_3);
-    let p_7 = p_6.fma(r2, p_2);
-    let p_8 = p_7.fma(r2, p);
-    let y = r.fma(r.fma(p_8, S::f64(0.6931471805599453)), S::f64(1.0));
+    let p_5 = S::f64(7.02329421150799e-9).fma(r2, p_4).fma(r2, p_3).fma(r2, p_2).fma(r2, p);
+    let y = r.fma(r.fma(p_5, S::f64(0.6931471805599453)), S::f64(1.0));
     (y, shifted)
 }
 
@@ -535,15 +481,11 @@ pub fn exp_base_reduced_fast_base2_horner_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, 
     let shifted = x + S::f64(6755399441055744.0);
     let k = shifted - S::f64(6755399441055744.0);
     let r = x - k;
-    let p = S::f64(7.02329421150799e-9).fma(r, S::f64(1.0206852502596181e-7));
-    let p_2 = p.fma(r, S::f64(1.3215747526141561e-6));
-    let p_3 = p_2.fma(r, S::f64(1.525266837820907e-5));
-    let p_4 = p_3.fma(r, S::f64(0.00015403529788462982));
-    let p_5 = p_4.fma(r, S::f64(0.001333355820706743));
-    let p_6 = p_5.fma(r, S::f64(0.00961812910816238));
-    let p_7 = p_6.fma(r, S::f64(0.05550410866463551));
-    let p_8 = p_7.fma(r, S::f64(0.24022650695908612));
-    let y = r.fma(r.fma(p_8, S::f64(0.6931471805599453)), S::f64(1.0));
+    let p = S::f64(7.02329421150799e-9).fma(r, S::f64(1.0206852502596181e-7)).fma(r, S::f64(1.3215747526141561e-6))
+        .fma(r, S::f64(1.525266837820907e-5)).fma(r, S::f64(0.00015403529788462982))
+        .fma(r, S::f64(0.001333355820706743)).fma(r, S::f64(0.00961812910816238)).fma(r, S::f64(0.05550410866463551));
+    let p_2 = p.fma(r, S::f64(0.24022650695908612));
+    let y = r.fma(r.fma(p_2, S::f64(0.6931471805599453)), S::f64(1.0));
     (y, shifted)
 }
 
@@ -659,12 +601,9 @@ pub fn exp10_rounded_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     let p = S::f64(0.2402265069811329).mad(r, S::f64(0.6931471805481925));
     let p_2 = S::f64(0.009618128615797755).mad(r, S::f64(0.0555041093535003));
     let p_3 = S::f64(0.0001540382550766702).mad(r, S::f64(0.001333345477762877));
-    let p_4 = S::f64(1.3178958408321204e-6).mad(r, S::f64(1.5309178715656134e-5));
     let r2 = r * r;
-    let p_5 = p_4.mad(r2, p_3);
-    let p_6 = p_5.mad(r2, p_2);
-    let p_7 = p_6.mad(r2, p);
-    let y = (mad_rounded_f64(r, p_7, S::f64(1.0)).bitcast_u64() + (field << S::u64(52))).bitcast_f64();
+    let p_4 = S::f64(1.3178958408321204e-6).mad(r, S::f64(1.5309178715656134e-5)).mad(r2, p_3).mad(r2, p_2).mad(r2, p);
+    let y = (mad_rounded_f64(r, p_4, S::f64(1.0)).bitcast_u64() + (field << S::u64(52))).bitcast_f64();
     let distance = y.bitcast_u64().cast_u32() + S::u32(0xf0008000);
     let usual = y.cast_f32();
     let is_in_doubt = !x.fabs().lt(S::f32(37.62875)) | (distance & S::u32(0x1fff0000)).eq(S::u32(0));
@@ -821,12 +760,9 @@ pub fn exp2_rounded_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     let p = S::f64(0.2402265069811329).mad(r, S::f64(0.6931471805481925));
     let p_2 = S::f64(0.009618128615797755).mad(r, S::f64(0.0555041093535003));
     let p_3 = S::f64(0.0001540382550766702).mad(r, S::f64(0.001333345477762877));
-    let p_4 = S::f64(1.3178958408321204e-6).mad(r, S::f64(1.5309178715656134e-5));
     let r2 = r * r;
-    let p_5 = p_4.mad(r2, p_3);
-    let p_6 = p_5.mad(r2, p_2);
-    let p_7 = p_6.mad(r2, p);
-    let y = (mad_rounded_f64(r, p_7, S::f64(1.0)).bitcast_u64() + (field << S::u64(52))).bitcast_f64();
+    let p_4 = S::f64(1.3178958408321204e-6).mad(r, S::f64(1.5309178715656134e-5)).mad(r2, p_3).mad(r2, p_2).mad(r2, p);
+    let y = (mad_rounded_f64(r, p_4, S::f64(1.0)).bitcast_u64() + (field << S::u64(52))).bitcast_f64();
     let distance = y.bitcast_u64().cast_u32() + S::u32(0xf0008000);
     let usual = y.cast_f32();
     let is_in_doubt = !x.fabs().lt(S::f32(125.0)) | (distance & S::u32(0x1fff0000)).eq(S::u32(0));
@@ -914,13 +850,9 @@ pub fn exp10_fallback_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
                 j = next_j;
                 step = next_step;
             }
-            let input = j.lookup_8_f32(&EXP10_FALLBACK_HARD_INPUTS_F32);
-            let result_ = j.lookup_8_f32(&EXP10_FALLBACK_HARD_RESULTS_F32);
-            is_rare_2
-                .select_f32(
-                    input.bitcast_u32().eq(x.bitcast_u32()).select_f32(result_, y.cast_f32()),
-                    S::f32(f32::from_bits(0x7fc00000)),
-                )
+            let chosen = j.lookup_8_f32(&EXP10_FALLBACK_HARD_INPUTS_F32).bitcast_u32().eq(x.bitcast_u32())
+                .select_f32(j.lookup_8_f32(&EXP10_FALLBACK_HARD_RESULTS_F32), y.cast_f32());
+            is_rare_2.select_f32(chosen, S::f32(f32::from_bits(0x7fc00000)))
         } else {
             S::f32(f32::from_bits(0x7fc00000))
         };
@@ -976,13 +908,9 @@ pub fn exp2_fallback_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
                 j = next_j;
                 step = next_step;
             }
-            let input = j.lookup_16_f32(&EXP2_FALLBACK_HARD_INPUTS_F32);
-            let result_ = j.lookup_16_f32(&EXP2_FALLBACK_HARD_RESULTS_F32);
-            is_rare_2
-                .select_f32(
-                    input.bitcast_u32().eq(x.bitcast_u32()).select_f32(result_, y.cast_f32()),
-                    S::f32(f32::from_bits(0x7fc00000)),
-                )
+            let chosen = j.lookup_16_f32(&EXP2_FALLBACK_HARD_INPUTS_F32).bitcast_u32().eq(x.bitcast_u32())
+                .select_f32(j.lookup_16_f32(&EXP2_FALLBACK_HARD_RESULTS_F32), y.cast_f32());
+            is_rare_2.select_f32(chosen, S::f32(f32::from_bits(0x7fc00000)))
         } else {
             S::f32(f32::from_bits(0x7fc00000))
         };
@@ -1078,33 +1006,12 @@ pub const EXP2_FALLBACK_HARD_RESULTS_F32: [f32; 16] = [
     0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0,
 ];
 
-pub const EXP_BASE_BY_TABLE_POWER_F32: [f32; 16] = [
-    1.0, 1.0442737, 1.0905077, 1.1387886, 1.1892071, 1.2418578, 1.2968396, 1.3542556,
-    1.4142135, 1.4768262, 1.5422108, 1.6104903, 1.6817929, 1.7562522, 1.8340081, 1.9152066,
-];
+pub const EXP_BASE_BY_TABLE_POWER_F32: [f32; 16] = ERFC_POWER_F32;
 
-pub const EXP_BASE_BY_TABLE_POWER_F32_B: [f32; 32] = [
-    1.0, 1.0218972, 1.0442737, 1.0671405, 1.0905077, 1.1143868, 1.1387886, 1.1637249,
-    1.1892071, 1.2152474, 1.2418578, 1.269051, 1.2968396, 1.3252367, 1.3542556, 1.38391,
-    1.4142135, 1.4451808, 1.4768262, 1.5091645, 1.5422108, 1.5759809, 1.6104903, 1.6457555,
-    1.6817929, 1.7186193, 1.7562522, 1.7947091, 1.8340081, 1.8741677, 1.9152066, 1.9571441,
-];
+pub const EXP_BASE_BY_TABLE_POWER_F32_B: [f32; 32] = ERFC_POWER_F32_B;
 
-pub const EXP_BASE_BY_TABLE_POWER_F64: [f64; 16] = [
-    1.0, 1.0442737824274138, 1.0905077326652577, 1.1387886347566916,
-    1.189207115002721, 1.241857812073484, 1.2968395546510096, 1.3542555469368927,
-    1.4142135623730951, 1.4768261459394993, 1.5422108254079407, 1.6104903319492543,
-    1.681792830507429, 1.7562521603732995, 1.8340080864093424, 1.9152065613971474,
-];
+pub const EXP_BASE_BY_TABLE_POWER_F64: [f64; 16] = ERFC_POWER_F64;
 
-pub const EXP_BASE_BY_TABLE_TABLE1_F32: [f32; 16] = [
-    0.0, -4.628547e-8, 1.19921575e-8, -4.7297824e-8, -3.193418e-8, -3.6210572e-8, 3.099072e-8, 7.475213e-9,
-    -1.7114271e-8, 3.0476834e-8, -5.233334e-9, -6.1075918e-9, 1.4719605e-8, 5.258795e-9, 6.1282597e-9, -5.1406093e-9,
-];
+pub const EXP_BASE_BY_TABLE_TABLE1_F32: [f32; 16] = ERFC_TABLE9_F32_2;
 
-pub const EXP_BASE_BY_TABLE_TABLE1_F64: [f64; 16] = [
-    0.0, -8.189317638195515e-17, 2.7939114859515733e-17, -7.826573258636076e-17,
-    -3.3484623336251524e-17, -3.750854201303127e-17, -1.9572585293112036e-17, -5.68648095791174e-17,
-    6.835808657661922e-17, 2.3591094770850053e-17, -5.1548301170786783e-17, -1.5341410053603723e-17,
-    -4.875160526227062e-17, -1.685487290628973e-17, -1.790126907604513e-17, 5.545065618639427e-17,
-];
+pub const EXP_BASE_BY_TABLE_TABLE1_F64: [f64; 16] = ERFC_TABLE15_F64;

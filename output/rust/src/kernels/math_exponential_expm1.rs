@@ -57,9 +57,8 @@ pub fn expm1_fast_usual_f32_avx512<S: Simd>(x: F32s<S>) -> Option<F32s<S>> {
     let bits = j.bitcast_i32();
     let power = bits.lookup_16_f32(&EXPM1_TABLE1_F32).scalef(k);
     let r = k.fma(S::f32(-5.769999e-8), k.fma(S::f32(-0.6931471), x));
-    let p = S::f32(0.041667093).fma(r, S::f32(0.16666992));
-    let p_2 = p.fma(r, S::f32(0.5));
-    Some(power.fma(r.fma(r.fma(p_2, S::f32(1.0)), -bits.lookup_16_f32(&EXPM1_TABLE2_F32)), -(S::f32(1.0) - power)))
+    let p = S::f32(0.041667093).fma(r, S::f32(0.16666992)).fma(r, S::f32(0.5));
+    Some(power.fma(r.fma(r.fma(p, S::f32(1.0)), -bits.lookup_16_f32(&EXPM1_TABLE2_F32)), -(S::f32(1.0) - power)))
 }
 
 pub fn expm1_fast_usual_f64<S: Simd>(x: F64s<S>) -> Option<F64s<S>> {
@@ -83,12 +82,9 @@ pub fn expm1_fast_usual_f64_avx512<S: Simd>(x: F64s<S>) -> Option<F64s<S>> {
     let bits = j.bitcast_i64();
     let power = bits.lookup_16_f64(&EXPM1_TABLE1_F64).scalef(k);
     let r = k.fma(S::f64(-2.3190468138462996e-17), k.fma(S::f64(-0.6931471805599453), x));
-    let p = S::f64(0.00019841458788710114).fma(r, S::f64(0.0013889104624283694));
-    let p_2 = p.fma(r, S::f64(0.008333333332978293));
-    let p_3 = p_2.fma(r, S::f64(0.041666666661305064));
-    let p_4 = p_3.fma(r, S::f64(0.16666666666666669));
-    let p_5 = p_4.fma(r, S::f64(0.5000000000000003));
-    Some(power.fma(r.fma(r.fma(p_5, S::f64(1.0)), -bits.lookup_16_f64(&EXPM1_TABLE2_F64)), -(S::f64(1.0) - power)))
+    let p = S::f64(0.00019841458788710114).fma(r, S::f64(0.0013889104624283694)).fma(r, S::f64(0.008333333332978293))
+        .fma(r, S::f64(0.041666666661305064)).fma(r, S::f64(0.16666666666666669)).fma(r, S::f64(0.5000000000000003));
+    Some(power.fma(r.fma(r.fma(p, S::f64(1.0)), -bits.lookup_16_f64(&EXPM1_TABLE2_F64)), -(S::f64(1.0) - power)))
 }
 
 /// Gives e^x - 1 as a sum whose second part is at most a few hundredths of the first. 2^k must be normal.
@@ -154,12 +150,9 @@ pub fn expm1_in_parts_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>) {
     let p_2 = S::f64(0.0013888888888940417).mad(r, S::f64(0.008333333333321197));
     let p_3 = S::f64(2.4801587203991186e-5).mad(r, S::f64(0.00019841269887654837));
     let p_4 = S::f64(2.755738059204416e-7).mad(r, S::f64(2.7557242308460294e-6));
-    let p_5 = S::f64(2.0881472179780634e-9).mad(r, S::f64(2.510980880008319e-8));
     let r2 = r * r;
-    let p_6 = p_5.mad(r2, p_4);
-    let p_7 = p_6.mad(r2, p_3);
-    let p_8 = p_7.mad(r2, p_2);
-    let q = p_8.mad(r2, p);
+    let p_5 = S::f64(2.0881472179780634e-9).mad(r, S::f64(2.510980880008319e-8)).mad(r2, p_4).mad(r2, p_3).mad(r2, p_2);
+    let q = p_5.mad(r2, p);
     let tail = (r2 * r).mad(q, half_.mad(r, r - head));
     let tail_2 = tail + rest.mad(head + tail, rest);
     let scale = (S::u64(0x3ff0000000000000) + (shifted.bitcast_u64() << S::u64(52))).bitcast_f64();
@@ -179,12 +172,10 @@ pub fn expm1_in_parts_f64_portable_fma<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>
     let p_2 = S::f64(0.0013888888888940417).fma(high, S::f64(0.008333333333321197));
     let p_3 = S::f64(2.4801587203991186e-5).fma(high, S::f64(0.00019841269887654837));
     let p_4 = S::f64(2.755738059204416e-7).fma(high, S::f64(2.7557242308460294e-6));
-    let p_5 = S::f64(2.0881472179780634e-9).fma(high, S::f64(2.510980880008319e-8));
     let high2 = high * high;
-    let p_6 = p_5.fma(high2, p_4);
-    let p_7 = p_6.fma(high2, p_3);
-    let p_8 = p_7.fma(high2, p_2);
-    let q = p_8.fma(high2, p);
+    let p_5 = S::f64(2.0881472179780634e-9).fma(high, S::f64(2.510980880008319e-8)).fma(high2, p_4).fma(high2, p_3)
+        .fma(high2, p_2);
+    let q = p_5.fma(high2, p);
     let tail = (high2 * high).fma(q, half_.fma(high, high - head));
     let tail_2 = tail + low.fma(head + tail, low);
     let scale = (S::u64(0x3ff0000000000000) + (shifted.bitcast_u64() << S::u64(52))).bitcast_f64();
@@ -200,10 +191,9 @@ pub fn expm1_in_parts_horner_f32<S: Simd>(x: F32s<S>) -> (F32s<S>, F32s<S>) {
     let low = k * S::f32(1.9046542e-9);
     let half_ = high * S::f32(0.5);
     let head = half_.fma(high, high);
-    let p = S::f32(0.00019765757).fma(high, S::f32(0.0013933234));
-    let p_2 = p.fma(high, S::f32(0.008333542));
-    let p_3 = p_2.fma(high, S::f32(0.041666485));
-    let q = p_3.fma(high, S::f32(0.16666666));
+    let p = S::f32(0.00019765757).fma(high, S::f32(0.0013933234)).fma(high, S::f32(0.008333542))
+        .fma(high, S::f32(0.041666485));
+    let q = p.fma(high, S::f32(0.16666666));
     let tail = ((high * high) * high).fma(q, half_.fma(high, high - head));
     let tail_2 = tail + low.fma(head + tail, low);
     let scale = (S::u32(0x3f800000) + (shifted.bitcast_u32() << S::u32(23))).bitcast_f32();
@@ -224,10 +214,9 @@ pub fn expm1_in_single_words_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     let p = S::f32(0.16666542).mad(r, S::f32(0.49999997));
     let p_2 = S::f32(0.0083668735).mad(r, S::f32(0.04166743));
     let r2 = r * r;
-    let p_3 = S::f32(0.0013871853).mad(r2, p_2);
-    let p_4 = p_3.mad(r2, p);
+    let p_3 = S::f32(0.0013871853).mad(r2, p_2).mad(r2, p);
     let scale = (S::u32(0x3f800000) + (shifted.bitcast_u32() << S::u32(23))).bitcast_f32();
-    scale.mad(r2.mad(p_4, r), scale - S::f32(1.0))
+    scale.mad(r2.mad(p_3, r), scale - S::f32(1.0))
 }
 
 pub fn expm1_in_single_words_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
@@ -250,35 +239,30 @@ pub fn expm1_in_single_words_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     let p_2 = S::f64(0.008333333333393731).mad(r, S::f64(0.041666666666570706));
     let p_3 = S::f64(0.00019841269711970468).mad(r, S::f64(0.0013888888933830765));
     let p_4 = S::f64(2.7557411083205797e-6).mad(r, S::f64(2.480150230644499e-5));
-    let p_5 = S::f64(2.505372223074375e-8).mad(r, S::f64(2.7627292978436745e-7));
     let r2 = r * r;
-    let p_6 = p_5.mad(r2, p_4);
-    let p_7 = p_6.mad(r2, p_3);
-    let p_8 = p_7.mad(r2, p_2);
-    let p_9 = p_8.mad(r2, p);
+    let p_5 = S::f64(2.505372223074375e-8).mad(r, S::f64(2.7627292978436745e-7)).mad(r2, p_4).mad(r2, p_3).mad(r2, p_2)
+        .mad(r2, p);
     let scale = (S::u64(0x3ff0000000000000) + (shifted.bitcast_u64() << S::u64(52))).bitcast_f64();
-    scale.mad(r2.mad(p_9, r), scale - S::f64(1.0))
+    scale.mad(r2.mad(p_5, r), scale - S::f64(1.0))
 }
 
 pub fn expm1_in_single_words_horner_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     let shifted = x.fma(S::f32(1.442695), S::f32(12582912.0));
     let k = shifted - S::f32(12582912.0);
     let r = k.fma(S::f32(1.9046542e-9), k.fma(S::f32(-0.6931472), x));
-    let p = S::f32(0.0013871853).fma(r, S::f32(0.0083668735));
-    let p_2 = p.fma(r, S::f32(0.04166743));
-    let p_3 = p_2.fma(r, S::f32(0.16666542));
-    let p_4 = p_3.fma(r, S::f32(0.49999997));
+    let p = S::f32(0.0013871853).fma(r, S::f32(0.0083668735)).fma(r, S::f32(0.04166743)).fma(r, S::f32(0.16666542))
+        .fma(r, S::f32(0.49999997));
     let scale = (S::u32(0x3f800000) + (shifted.bitcast_u32() << S::u32(23))).bitcast_f32();
-    scale.fma((r * r).fma(p_4, r), scale - S::f32(1.0))
+    scale.fma((r * r).fma(p, r), scale - S::f32(1.0))
 }
 
 pub fn expm1_rounded_usual_f64<S: Simd>(x: F64s<S>) -> Option<F64s<S>> {
     let (estimate00, estimate01, estimate1, estimate2) = expm1_estimate_usual_f64(x)?;
-    let (rounded_estimate_estimate00, is_in_doubt) = rounded_estimate_f64(estimate00, estimate01, estimate1, estimate2);
+    let (estimate_estimate00, is_in_doubt) = rounded_estimate_f64(estimate00, estimate01, estimate1, estimate2);
     if is_in_doubt.any() {
         return None;
     }
-    Some(rounded_estimate_estimate00)
+    Some(estimate_estimate00)
 }
 
 pub fn expm1_usual_f32<S: Simd>(x: F32s<S>) -> Option<F32s<S>> {
@@ -305,10 +289,9 @@ pub fn expm1_usual_f32_avx512<S: Simd>(x: F32s<S>) -> Option<F32s<S>> {
     let high = k.fma(S::f32(-0.6931472), x);
     let low = k * S::f32(1.9046542e-9);
     let r = high + low;
-    let p = S::f32(0.041667093).fma(r, S::f32(0.16666992));
-    let p_2 = p.fma(r, S::f32(0.5));
+    let p = S::f32(0.041667093).fma(r, S::f32(0.16666992)).fma(r, S::f32(0.5));
     let surplus = bits.lookup_16_f32(&EXPM1_TABLE2_F32);
-    let rest = r.fma(r.fma(p_2, -surplus), low - surplus);
+    let rest = r.fma(r.fma(p, -surplus), low - surplus);
     let base = power - S::f32(1.0);
     let error = power.lt(S::f32(1.0)).select_f32(power - (base + S::f32(1.0)), power - base - S::f32(1.0));
     Some((base + power.fma(high, power.fma(rest, error))).copysign(x))
@@ -338,13 +321,10 @@ pub fn expm1_usual_f64_avx512<S: Simd>(x: F64s<S>) -> Option<F64s<S>> {
     let high = k.fma(S::f64(-0.6931471805599453), x);
     let low = k * S::f64(-2.3190468138462996e-17);
     let r = high + low;
-    let p = S::f64(0.00019841458788710114).fma(r, S::f64(0.0013889104624283694));
-    let p_2 = p.fma(r, S::f64(0.008333333332978293));
-    let p_3 = p_2.fma(r, S::f64(0.041666666661305064));
-    let p_4 = p_3.fma(r, S::f64(0.16666666666666669));
-    let p_5 = p_4.fma(r, S::f64(0.5000000000000003));
+    let p = S::f64(0.00019841458788710114).fma(r, S::f64(0.0013889104624283694)).fma(r, S::f64(0.008333333332978293))
+        .fma(r, S::f64(0.041666666661305064)).fma(r, S::f64(0.16666666666666669)).fma(r, S::f64(0.5000000000000003));
     let surplus = bits.lookup_16_f64(&EXPM1_TABLE2_F64);
-    let rest = r.fma(r.fma(p_5, -surplus), low - surplus);
+    let rest = r.fma(r.fma(p, -surplus), low - surplus);
     let base = power - S::f64(1.0);
     let error = power.lt(S::f64(1.0)).select_f64(power - (base + S::f64(1.0)), power - base - S::f64(1.0));
     Some((base + power.fma(high, power.fma(rest, error))).copysign(x))
@@ -398,11 +378,10 @@ pub fn expm1_f32_avx512<S: Simd>(x: F32s<S>) -> F32s<S> {
     let high = k.fma(S::f32(-0.6931472), x);
     let low = k * S::f32(1.9046542e-9);
     let r = high + low;
-    let p = S::f32(0.041667093).fma(r, S::f32(0.16666992));
-    let p_2 = p.fma(r, S::f32(0.5));
+    let p = S::f32(0.041667093).fma(r, S::f32(0.16666992)).fma(r, S::f32(0.5));
     // t = exact + rest, where the rest has what the entry lacks, times 1 + r.
     let surplus = bits.lookup_16_f32(&EXPM1_TABLE2_F32);
-    let rest = r.fma(r.fma(p_2, -surplus), low - surplus);
+    let rest = r.fma(r.fma(p, -surplus), low - surplus);
     // S - 1 is exact unless S is below 1/2, or so large that the 1 is half a ULP at most.
     let base = power - S::f32(1.0);
     let error = power.lt(S::f32(1.0)).select_f32(power - (base + S::f32(1.0)), power - base - S::f32(1.0));
@@ -441,14 +420,11 @@ pub fn expm1_f64_avx512<S: Simd>(x: F64s<S>) -> F64s<S> {
     let high = k.fma(S::f64(-0.6931471805599453), x);
     let low = k * S::f64(-2.3190468138462996e-17);
     let r = high + low;
-    let p = S::f64(0.00019841458788710114).fma(r, S::f64(0.0013889104624283694));
-    let p_2 = p.fma(r, S::f64(0.008333333332978293));
-    let p_3 = p_2.fma(r, S::f64(0.041666666661305064));
-    let p_4 = p_3.fma(r, S::f64(0.16666666666666669));
-    let p_5 = p_4.fma(r, S::f64(0.5000000000000003));
+    let p = S::f64(0.00019841458788710114).fma(r, S::f64(0.0013889104624283694)).fma(r, S::f64(0.008333333332978293))
+        .fma(r, S::f64(0.041666666661305064)).fma(r, S::f64(0.16666666666666669)).fma(r, S::f64(0.5000000000000003));
     // t = exact + rest, where the rest has what the entry lacks, times 1 + r.
     let surplus = bits.lookup_16_f64(&EXPM1_TABLE2_F64);
-    let rest = r.fma(r.fma(p_5, -surplus), low - surplus);
+    let rest = r.fma(r.fma(p, -surplus), low - surplus);
     // S - 1 is exact unless S is below 1/2, or so large that the 1 is half a ULP at most.
     let base = power - S::f64(1.0);
     let error = power.lt(S::f64(1.0)).select_f64(power - (base + S::f64(1.0)), power - base - S::f64(1.0));
@@ -495,10 +471,9 @@ pub fn expm1_fast_f32_avx512<S: Simd>(x: F32s<S>) -> F32s<S> {
     let bits = j.bitcast_i32();
     let power = bits.lookup_16_f32(&EXPM1_TABLE1_F32).scalef(k);
     let r = k.fma(S::f32(-5.769999e-8), k.fma(S::f32(-0.6931471), x));
-    let p = S::f32(0.041667093).fma(r, S::f32(0.16666992));
-    let p_2 = p.fma(r, S::f32(0.5));
+    let p = S::f32(0.041667093).fma(r, S::f32(0.16666992)).fma(r, S::f32(0.5));
     let by_table = power
-        .fma(r.fma(r.fma(p_2, S::f32(1.0)), -bits.lookup_16_f32(&EXPM1_TABLE2_F32)), -(S::f32(1.0) - power));
+        .fma(r.fma(r.fma(p, S::f32(1.0)), -bits.lookup_16_f32(&EXPM1_TABLE2_F32)), -(S::f32(1.0) - power));
     if is_rare.any() {
         cold();
         is_rare.select_f32(exp_extreme_f32(x) - S::f32(1.0), by_table)
@@ -530,13 +505,10 @@ pub fn expm1_fast_f64_avx512<S: Simd>(x: F64s<S>) -> F64s<S> {
     let bits = j.bitcast_i64();
     let power = bits.lookup_16_f64(&EXPM1_TABLE1_F64).scalef(k);
     let r = k.fma(S::f64(-2.3190468138462996e-17), k.fma(S::f64(-0.6931471805599453), x));
-    let p = S::f64(0.00019841458788710114).fma(r, S::f64(0.0013889104624283694));
-    let p_2 = p.fma(r, S::f64(0.008333333332978293));
-    let p_3 = p_2.fma(r, S::f64(0.041666666661305064));
-    let p_4 = p_3.fma(r, S::f64(0.16666666666666669));
-    let p_5 = p_4.fma(r, S::f64(0.5000000000000003));
+    let p = S::f64(0.00019841458788710114).fma(r, S::f64(0.0013889104624283694)).fma(r, S::f64(0.008333333332978293))
+        .fma(r, S::f64(0.041666666661305064)).fma(r, S::f64(0.16666666666666669)).fma(r, S::f64(0.5000000000000003));
     let by_table = power
-        .fma(r.fma(r.fma(p_5, S::f64(1.0)), -bits.lookup_16_f64(&EXPM1_TABLE2_F64)), -(S::f64(1.0) - power));
+        .fma(r.fma(r.fma(p, S::f64(1.0)), -bits.lookup_16_f64(&EXPM1_TABLE2_F64)), -(S::f64(1.0) - power));
     if is_rare.any() {
         cold();
         is_rare.select_f64(exp_extreme_estrin_f64(x) - S::f64(1.0), by_table)
@@ -581,13 +553,9 @@ pub fn expm1_rounded_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
                 j = next_j;
                 step = next_step;
             }
-            let input = j.lookup_8_f32(&EXPM1_HARD_INPUTS_F32);
-            let result_ = j.lookup_8_f32(&EXPM1_HARD_RESULTS_F32);
-            is_rare_2
-                .select_f32(
-                    input.bitcast_u32().eq(x.bitcast_u32()).select_f32(result_, y.cast_f32()),
-                    S::f32(f32::from_bits(0x7fc00000)),
-                )
+            let chosen = j.lookup_8_f32(&EXPM1_HARD_INPUTS_F32).bitcast_u32().eq(x.bitcast_u32())
+                .select_f32(j.lookup_8_f32(&EXPM1_HARD_RESULTS_F32), y.cast_f32());
+            is_rare_2.select_f32(chosen, S::f32(f32::from_bits(0x7fc00000)))
         } else {
             S::f32(f32::from_bits(0x7fc00000))
         };
@@ -659,26 +627,10 @@ pub const EXPM1_HARD_RESULTS_F32: [f32; 8] = [
     8.4293696e-8, 3.769729e-7, 0.00063079334, 0.09953197, -3.6626514e-6, -3.6626514e-6, -3.6626514e-6, -3.6626514e-6,
 ];
 
-pub const EXPM1_TABLE1_F32: [f32; 16] = [
-    1.0, 1.0442737, 1.0905077, 1.1387886, 1.1892071, 1.2418578, 1.2968396, 1.3542556,
-    1.4142135, 1.4768262, 1.5422108, 1.6104903, 1.6817929, 1.7562522, 1.8340081, 1.9152066,
-];
+pub const EXPM1_TABLE1_F32: [f32; 16] = ERFC_POWER_F32;
 
-pub const EXPM1_TABLE1_F64: [f64; 16] = [
-    1.0, 1.0442737824274138, 1.0905077326652577, 1.1387886347566916,
-    1.189207115002721, 1.241857812073484, 1.2968395546510096, 1.3542555469368927,
-    1.4142135623730951, 1.4768261459394993, 1.5422108254079407, 1.6104903319492543,
-    1.681792830507429, 1.7562521603732995, 1.8340080864093424, 1.9152065613971474,
-];
+pub const EXPM1_TABLE1_F64: [f64; 16] = ERFC_POWER_F64;
 
-pub const EXPM1_TABLE2_F32: [f32; 16] = [
-    0.0, -4.628547e-8, 1.19921575e-8, -4.7297824e-8, -3.193418e-8, -3.6210572e-8, 3.099072e-8, 7.475213e-9,
-    -1.7114271e-8, 3.0476834e-8, -5.233334e-9, -6.1075918e-9, 1.4719605e-8, 5.258795e-9, 6.1282597e-9, -5.1406093e-9,
-];
+pub const EXPM1_TABLE2_F32: [f32; 16] = ERFC_TABLE9_F32_2;
 
-pub const EXPM1_TABLE2_F64: [f64; 16] = [
-    0.0, -8.189317638195515e-17, 2.7939114859515733e-17, -7.826573258636076e-17,
-    -3.3484623336251524e-17, -3.750854201303127e-17, -1.9572585293112036e-17, -5.68648095791174e-17,
-    6.835808657661922e-17, 2.3591094770850053e-17, -5.1548301170786783e-17, -1.5341410053603723e-17,
-    -4.875160526227062e-17, -1.685487290628973e-17, -1.790126907604513e-17, 5.545065618639427e-17,
-];
+pub const EXPM1_TABLE2_F64: [f64; 16] = ERFC_TABLE15_F64;

@@ -9,11 +9,8 @@ inlined_functions! {
 pub fn wide_exp_f64<S: Simd>(x0: F64s<S>, x1: F64s<S>) -> (F64s<S>, F64s<S>, I32s<S>) {
     let clamped = S::f64(2046.0).min(S::f64(-2046.0).max(x0));
     let (high, low, shifted) = wide_exp_reduced_f64(clamped, clamped.eq(x0).select_f64(x1, S::f64(0.0)));
-    let (double_word_fast_two_sum_high, double_word_fast_two_sum_high_2) = double_word_fast_two_sum_f64(high, low);
-    (
-        double_word_fast_two_sum_high, double_word_fast_two_sum_high_2,
-        (shifted.bitcast_u64() - S::u64(0x4338000000000000)).cast_i32(),
-    )
+    let (fast_two_sum_high, fast_two_sum_high_2) = double_word_fast_two_sum_f64(high, low);
+    (fast_two_sum_high, fast_two_sum_high_2, (shifted.bitcast_u64() - S::u64(0x4338000000000000)).cast_i32())
 }
 
 /// Gives e^r, not normalised, and a float whose last bits are k. The square of the low part of x must be negligible.
@@ -28,12 +25,10 @@ pub fn wide_exp_reduced_f32<S: Simd>(x0: F32s<S>, x1: F32s<S>) -> (F32s<S>, F32s
     let r_low = k.mad(S::f32(-1.4286068e-6), x1);
     let (r_2, r_low_2) = double_word_fast_two_sum_f32(r, r_low);
     // e^r = 1 + r·(1 + r·(1/2 + r·p)). Only p is a single word. Its rounding costs r³·u/8, which is u/2^7.
-    let p = S::f32(0.00019742729).mad(r_2, S::f32(0.0013935935));
-    let p_2 = p.mad(r_2, S::f32(0.008333569));
-    let p_3 = p_2.mad(r_2, S::f32(0.041666456));
-    let p_4 = p_3.mad(r_2, S::f32(0.16666666));
-    let inner = r_2.mad(p_4, S::f32(0.5));
-    let (outer0, outer1) = double_word_wide_horner_step_f32(r_2, inner, r_2.mad(p_4, S::f32(0.5) - inner), S::f32(1.0));
+    let p = S::f32(0.00019742729).mad(r_2, S::f32(0.0013935935)).mad(r_2, S::f32(0.008333569))
+        .mad(r_2, S::f32(0.041666456)).mad(r_2, S::f32(0.16666666));
+    let inner = r_2.mad(p, S::f32(0.5));
+    let (outer0, outer1) = double_word_wide_horner_step_f32(r_2, inner, r_2.mad(p, S::f32(0.5) - inner), S::f32(1.0));
     let (high, low) = double_word_wide_horner_step_f32(r_2, outer0, outer1, S::f32(1.0));
     (high, high.mad(r_low_2, low), shifted)
 }
@@ -43,12 +38,10 @@ pub fn wide_exp_reduced_f32_portable_fma<S: Simd>(x0: F32s<S>, x1: F32s<S>) -> (
     let k = shifted - S::f32(12582912.0);
     let r = k.fma(S::f32(-0.6931472), x0);
     let r_low = k.fma(S::f32(1.9046542e-9), x1);
-    let p = S::f32(0.00019742729).fma(r, S::f32(0.0013935935));
-    let p_2 = p.fma(r, S::f32(0.008333569));
-    let p_3 = p_2.fma(r, S::f32(0.041666456));
-    let p_4 = p_3.fma(r, S::f32(0.16666666));
-    let inner = r.fma(p_4, S::f32(0.5));
-    let (outer0, outer1) = double_word_wide_horner_step_f32(r, inner, r.fma(p_4, S::f32(0.5) - inner), S::f32(1.0));
+    let p = S::f32(0.00019742729).fma(r, S::f32(0.0013935935)).fma(r, S::f32(0.008333569)).fma(r, S::f32(0.041666456))
+        .fma(r, S::f32(0.16666666));
+    let inner = r.fma(p, S::f32(0.5));
+    let (outer0, outer1) = double_word_wide_horner_step_f32(r, inner, r.fma(p, S::f32(0.5) - inner), S::f32(1.0));
     let (high, low) = double_word_wide_horner_step_f32(r, outer0, outer1, S::f32(1.0));
     (high, high.fma(r_low, low), shifted)
 }
@@ -70,17 +63,12 @@ pub fn wide_exp_reduced_f64<S: Simd>(x0: F64s<S>, x1: F64s<S>) -> (F64s<S>, F64s
             ),
             x1,
         );
-    let p = S::f64(2.0838736694739125e-9).mad(r, S::f64(2.511239738668519e-8));
-    let p_2 = p.mad(r, S::f64(2.7557530336975237e-7));
-    let p_3 = p_2.mad(r, S::f64(2.75572342359186e-6));
-    let p_4 = p_3.mad(r, S::f64(2.4801587014933358e-5));
-    let p_5 = p_4.mad(r, S::f64(0.0001984126989646008));
-    let p_6 = p_5.mad(r, S::f64(0.0013888888889041124));
-    let p_7 = p_6.mad(r, S::f64(0.00833333333331732));
-    let p_8 = p_7.mad(r, S::f64(0.041666666666666394));
-    let p_9 = p_8.mad(r, S::f64(0.16666666666666682));
-    let inner = r.mad(p_9, S::f64(0.5));
-    let (outer0, outer1) = double_word_wide_horner_step_f64(r, inner, r.mad(p_9, S::f64(0.5) - inner), S::f64(1.0));
+    let p = S::f64(2.0838736694739125e-9).mad(r, S::f64(2.511239738668519e-8)).mad(r, S::f64(2.7557530336975237e-7))
+        .mad(r, S::f64(2.75572342359186e-6)).mad(r, S::f64(2.4801587014933358e-5)).mad(r, S::f64(0.0001984126989646008))
+        .mad(r, S::f64(0.0013888888889041124)).mad(r, S::f64(0.00833333333331732));
+    let p_2 = p.mad(r, S::f64(0.041666666666666394)).mad(r, S::f64(0.16666666666666682));
+    let inner = r.mad(p_2, S::f64(0.5));
+    let (outer0, outer1) = double_word_wide_horner_step_f64(r, inner, r.mad(p_2, S::f64(0.5) - inner), S::f64(1.0));
     let (high, low) = double_word_wide_horner_step_f64(r, outer0, outer1, S::f64(1.0));
     (high, high.mad(r_low, low), shifted)
 }
@@ -91,18 +79,13 @@ pub fn wide_exp_reduced_reproducible_f64<S: Simd>(x0: F64s<S>, x1: F64s<S>) -> (
     let k = shifted - S::f64(6755399441055744.0);
     let r = k.fma(S::f64(-0.6931471805599453), x0);
     let r_low = k.fma(S::f64(-2.3190468138462996e-17), x1);
-    let p = S::f64(2.0838736694739125e-9).fma(r, S::f64(2.511239738668519e-8));
-    let p_2 = p.fma(r, S::f64(2.7557530336975237e-7));
-    let p_3 = p_2.fma(r, S::f64(2.75572342359186e-6));
-    let p_4 = p_3.fma(r, S::f64(2.4801587014933358e-5));
-    let p_5 = p_4.fma(r, S::f64(0.0001984126989646008));
-    let p_6 = p_5.fma(r, S::f64(0.0013888888889041124));
-    let p_7 = p_6.fma(r, S::f64(0.00833333333331732));
-    let p_8 = p_7.fma(r, S::f64(0.041666666666666394));
-    let p_9 = p_8.fma(r, S::f64(0.16666666666666682));
-    let inner = r.fma(p_9, S::f64(0.5));
+    let p = S::f64(2.0838736694739125e-9).fma(r, S::f64(2.511239738668519e-8)).fma(r, S::f64(2.7557530336975237e-7))
+        .fma(r, S::f64(2.75572342359186e-6)).fma(r, S::f64(2.4801587014933358e-5)).fma(r, S::f64(0.0001984126989646008))
+        .fma(r, S::f64(0.0013888888889041124)).fma(r, S::f64(0.00833333333331732));
+    let p_2 = p.fma(r, S::f64(0.041666666666666394)).fma(r, S::f64(0.16666666666666682));
+    let inner = r.fma(p_2, S::f64(0.5));
     let (outer0, outer1) = double_word_wide_horner_step_reproducible_f64(
-        r, inner, r.fma(p_9, S::f64(0.5) - inner), S::f64(1.0),
+        r, inner, r.fma(p_2, S::f64(0.5) - inner), S::f64(1.0),
     );
     let (high, low) = double_word_wide_horner_step_reproducible_f64(r, outer0, outer1, S::f64(1.0));
     (high, high.fma(r_low, low), shifted)

@@ -8,20 +8,17 @@ inlined_functions! {
 pub fn gamma_plain_sine_pi_f32<S: Simd>(x: F32s<S>) -> F64s<S> {
     let r = sinpi_cospi_folded_f32(x).cast_f64();
     let z = r * r;
-    let p = S::f64(-0.00702216599358421).mad(z, S::f64(0.08204648006489083));
-    let p_2 = p.mad(z, S::f64(-0.5992513302958049));
-    let p_3 = p_2.mad(z, S::f64(2.5501632403253542));
-    let p_4 = p_3.mad(z, S::f64(-5.167712762115531));
-    r * p_4.mad(z, S::f64(3.1415926535233285))
+    let p = S::f64(-0.00702216599358421).mad(z, S::f64(0.08204648006489083)).mad(z, S::f64(-0.5992513302958049))
+        .mad(z, S::f64(2.5501632403253542)).mad(z, S::f64(-5.167712762115531));
+    r * p.mad(z, S::f64(3.1415926535233285))
 }
 
 pub fn gamma_plain_sine_pi_fast_f32<S: Simd>(x: F32s<S>) -> F64s<S> {
     let r = sinpi_cospi_folded_f32(x).cast_f64();
     let z = r * r;
-    let p = S::f64(0.077560447644736).mad(z, S::f64(-0.5982421509802679));
-    let p_2 = p.mad(z, S::f64(2.5500697293031047));
-    let p_3 = p_2.mad(z, S::f64(-5.167709684945178));
-    r * p_3.mad(z, S::f64(3.1415926368981943))
+    let p = S::f64(0.077560447644736).mad(z, S::f64(-0.5982421509802679)).mad(z, S::f64(2.5500697293031047))
+        .mad(z, S::f64(-5.167709684945178));
+    r * p.mad(z, S::f64(3.1415926368981943))
 }
 
 /// Gives ln Γ(a) for a positive a.
@@ -33,14 +30,12 @@ pub fn plain_log_gamma_f64<S: Simd>(a: F64s<S>) -> F64s<S> {
     let p_3 = S::f64(0.0028790574813581248).mad(t, S::f64(-0.007387427049621199));
     let p_4 = S::f64(0.0005698201235328585).mad(t, S::f64(-0.001177842186601767));
     let t2 = t * t;
-    let p_5 = S::f64(-0.00026985204677965654).mad(t2, p_4);
-    let p_6 = p_5.mad(t2, p_3);
-    let p_7 = p_6.mad(t2, p_2);
-    let near_two = p_7.mad(t2, p);
+    let p_5 = S::f64(-0.00026985204677965654).mad(t2, p_4).mad(t2, p_3).mad(t2, p_2);
+    let near_two = p_5.mad(t2, p);
     let inverse = S::f64(1.0) / a;
     let z = inverse * inverse;
-    let p_8 = S::f64(0.0007193605126306543).mad(z, S::f64(-0.0027748903193107626));
-    let remainder = p_8.mad(z, S::f64(0.0833333047453316));
+    let p_6 = S::f64(0.0007193605126306543).mad(z, S::f64(-0.0027748903193107626));
+    let remainder = p_6.mad(z, S::f64(0.0833333047453316));
     let (factor, argument) = lgamma_row_f64(a, n);
     let rest = n.gt(S::f64(3.0)).select_f64(inverse.mad(remainder, S::f64(0.9189385332046728) - a), t * near_two);
     factor.mad(for_floats_logarithm_f64(argument), rest)
@@ -52,15 +47,13 @@ pub fn plain_log_gamma_fast_f64<S: Simd>(a: F64s<S>) -> F64s<S> {
     let p = S::f64(0.32246695771437456).mad(t, S::f64(0.42278434218316263));
     let p_2 = S::f64(0.02058355509163747).mad(t, S::f64(-0.06735323247769287));
     let p_3 = S::f64(0.0028634354960768143).mad(t, S::f64(-0.0073667763060484845));
-    let p_4 = S::f64(0.0006055211972600971).mad(t, S::f64(-0.0013116175617845372));
     let t2 = t * t;
-    let p_5 = p_4.mad(t2, p_3);
-    let p_6 = p_5.mad(t2, p_2);
-    let near_two = p_6.mad(t2, p);
+    let p_4 = S::f64(0.0006055211972600971).mad(t, S::f64(-0.0013116175617845372)).mad(t2, p_3).mad(t2, p_2);
+    let near_two = p_4.mad(t2, p);
     let inverse = S::f64(1.0) / a;
     let z = inverse * inverse;
-    let p_7 = S::f64(0.0007193605126306543).mad(z, S::f64(-0.0027748903193107626));
-    let remainder = p_7.mad(z, S::f64(0.0833333047453316));
+    let p_5 = S::f64(0.0007193605126306543).mad(z, S::f64(-0.0027748903193107626));
+    let remainder = p_5.mad(z, S::f64(0.0833333047453316));
     let (factor, argument) = lgamma_row_f64(a, n);
     let rest = n.gt(S::f64(3.0)).select_f64(inverse.mad(remainder, S::f64(0.9189385332046728) - a), t * near_two);
     factor.mad(for_floats_logarithm_fast_f64(argument), rest)
@@ -69,17 +62,14 @@ pub fn plain_log_gamma_fast_f64<S: Simd>(a: F64s<S>) -> F64s<S> {
 pub fn plain_log_gamma_fast_horner_f64<S: Simd>(a: F64s<S>) -> F64s<S> {
     let n = a.rint();
     let t = a - n;
-    let p = S::f64(0.0006055211972600971).fma(t, S::f64(-0.0013116175617845372));
-    let p_2 = p.fma(t, S::f64(0.0028634354960768143));
-    let p_3 = p_2.fma(t, S::f64(-0.0073667763060484845));
-    let p_4 = p_3.fma(t, S::f64(0.02058355509163747));
-    let p_5 = p_4.fma(t, S::f64(-0.06735323247769287));
-    let p_6 = p_5.fma(t, S::f64(0.32246695771437456));
-    let near_two = p_6.fma(t, S::f64(0.42278434218316263));
+    let p = S::f64(0.0006055211972600971).fma(t, S::f64(-0.0013116175617845372)).fma(t, S::f64(0.0028634354960768143))
+        .fma(t, S::f64(-0.0073667763060484845)).fma(t, S::f64(0.02058355509163747)).fma(t, S::f64(-0.06735323247769287))
+        .fma(t, S::f64(0.32246695771437456));
+    let near_two = p.fma(t, S::f64(0.42278434218316263));
     let inverse = S::f64(1.0) / a;
     let z = inverse * inverse;
-    let p_7 = S::f64(0.0007193605126306543).fma(z, S::f64(-0.0027748903193107626));
-    let remainder = p_7.fma(z, S::f64(0.0833333047453316));
+    let p_2 = S::f64(0.0007193605126306543).fma(z, S::f64(-0.0027748903193107626));
+    let remainder = p_2.fma(z, S::f64(0.0833333047453316));
     let (factor, argument) = lgamma_row_f64(a, n);
     let rest = n.gt(S::f64(3.0)).select_f64(inverse.fma(remainder, S::f64(0.9189385332046728) - a), t * near_two);
     factor.fma(for_floats_logarithm_fast_f64(argument), rest)
@@ -88,18 +78,14 @@ pub fn plain_log_gamma_fast_horner_f64<S: Simd>(a: F64s<S>) -> F64s<S> {
 pub fn plain_log_gamma_horner_f64<S: Simd>(a: F64s<S>) -> F64s<S> {
     let n = a.rint();
     let t = a - n;
-    let p = S::f64(-0.00026985204677965654).fma(t, S::f64(0.0005698201235328585));
-    let p_2 = p.fma(t, S::f64(-0.001177842186601767));
-    let p_3 = p_2.fma(t, S::f64(0.0028790574813581248));
-    let p_4 = p_3.fma(t, S::f64(-0.007387427049621199));
-    let p_5 = p_4.fma(t, S::f64(0.020581601807776732));
-    let p_6 = p_5.fma(t, S::f64(-0.06735221881698858));
-    let p_7 = p_6.fma(t, S::f64(0.3224670187845121));
-    let near_two = p_7.fma(t, S::f64(0.42278433451080855));
+    let p = S::f64(-0.00026985204677965654).fma(t, S::f64(0.0005698201235328585)).fma(t, S::f64(-0.001177842186601767))
+        .fma(t, S::f64(0.0028790574813581248)).fma(t, S::f64(-0.007387427049621199))
+        .fma(t, S::f64(0.020581601807776732)).fma(t, S::f64(-0.06735221881698858)).fma(t, S::f64(0.3224670187845121));
+    let near_two = p.fma(t, S::f64(0.42278433451080855));
     let inverse = S::f64(1.0) / a;
     let z = inverse * inverse;
-    let p_8 = S::f64(0.0007193605126306543).fma(z, S::f64(-0.0027748903193107626));
-    let remainder = p_8.fma(z, S::f64(0.0833333047453316));
+    let p_2 = S::f64(0.0007193605126306543).fma(z, S::f64(-0.0027748903193107626));
+    let remainder = p_2.fma(z, S::f64(0.0833333047453316));
     let (factor, argument) = lgamma_row_f64(a, n);
     let rest = n.gt(S::f64(3.0)).select_f64(inverse.fma(remainder, S::f64(0.9189385332046728) - a), t * near_two);
     factor.fma(for_floats_logarithm_f64(argument), rest)

@@ -14,13 +14,13 @@ pub fn gamma_wide_logarithm_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>) {
 }
 
 pub fn gamma_wide_logarithm_f64_avx2<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>) {
-    let (log_pieces_wide_x, log_pieces_wide_x_2, _) = log_pieces_wide_f64(x);
-    (log_pieces_wide_x, log_pieces_wide_x_2)
+    let (wide_x, wide_x_2, _) = log_pieces_wide_f64(x);
+    (wide_x, wide_x_2)
 }
 
 pub fn gamma_wide_logarithm_estrin_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>) {
-    let (log_pieces_wide_estrin_x, log_pieces_wide_estrin_x_2, _) = log_pieces_wide_estrin_f64(x);
-    (log_pieces_wide_estrin_x, log_pieces_wide_estrin_x_2)
+    let (wide_estrin_x, wide_estrin_x_2, _) = log_pieces_wide_estrin_f64(x);
+    (wide_estrin_x, wide_estrin_x_2)
 }
 
 /// ln Γ(2 + t) = t·(c + t·(d + t·p)) for \|t\| ≤ 1/2, where c and d are Taylor's coefficients.
@@ -38,16 +38,11 @@ pub fn gamma_wide_near_two_f64<S: Simd>(t: F64s<S>) -> (F64s<S>, F64s<S>) {
     let p_7 = S::f64(9.216418226308046e-7).mad(t, S::f64(-2.045558045766065e-6));
     let p_8 = S::f64(2.773169598903534e-7).mad(t, S::f64(-4.2890601328848194e-7));
     let t2 = t * t;
-    let p_9 = S::f64(-1.3548123516454343e-7).mad(t2, p_8);
-    let p_10 = p_9.mad(t2, p_7);
-    let p_11 = p_10.mad(t2, p_6);
-    let p_12 = p_11.mad(t2, p_5);
-    let p_13 = p_12.mad(t2, p_4);
-    let p_14 = p_13.mad(t2, p_3);
-    let p_15 = p_14.mad(t2, p_2);
-    let p_16 = p_15.mad(t2, p);
-    let inner = t.mad(p_16, d);
-    let inner_low = t.mad(p_16, d - inner) + d_low;
+    let p_9 = S::f64(-1.3548123516454343e-7).mad(t2, p_8).mad(t2, p_7).mad(t2, p_6).mad(t2, p_5).mad(t2, p_4)
+        .mad(t2, p_3).mad(t2, p_2);
+    let p_10 = p_9.mad(t2, p);
+    let inner = t.mad(p_10, d);
+    let inner_low = t.mad(p_10, d - inner) + d_low;
     let (outer, outer_low) = double_word_wide_horner_step_f64(t, inner, inner_low, c);
     let (high, error) = double_word_wide_product_f64(t, outer);
     (high, t.mad(outer_low + c_low, error))
@@ -59,27 +54,21 @@ pub fn gamma_wide_near_two_estrin_f64<S: Simd>(t: F64s<S>) -> (F64s<S>, F64s<S>)
     let c = S::f64(0.42278433509846713);
     let c_low = S::f64(4.942915152430645e-18);
     let p = S::f64(0.02058080842778269).fma(t, S::f64(-0.06735230105319813));
-    let p_2 = S::f64(0.0028905103309307283).fma(t, S::f64(-0.00738555102866782));
-    let p_3 = S::f64(0.0005096695176435438).fma(t, S::f64(-0.0011927539120467619));
-    let p_4 = S::f64(9.945764700929853e-5).fma(t, S::f64(-0.00022315474937794404));
-    let p_5 = S::f64(2.050577451385203e-5).fma(t, S::f64(-4.492637035134248e-5));
-    let p_6 = S::f64(4.383967249739495e-6).fma(t, S::f64(-9.438310770871053e-6));
-    let p_7 = S::f64(9.216418226308046e-7).fma(t, S::f64(-2.045558045766065e-6));
-    let p_8 = S::f64(2.773169598903534e-7).fma(t, S::f64(-4.2890601328848194e-7));
+    let p_2 = S::f64(0.0005096695176435438).fma(t, S::f64(-0.0011927539120467619));
+    let p_3 = S::f64(2.050577451385203e-5).fma(t, S::f64(-4.492637035134248e-5));
+    let p_4 = S::f64(9.216418226308046e-7).fma(t, S::f64(-2.045558045766065e-6));
     let t2 = t * t;
-    let p_9 = p_2.fma(t2, p);
-    let p_10 = p_4.fma(t2, p_3);
-    let p_11 = p_6.fma(t2, p_5);
-    let p_12 = p_8.fma(t2, p_7);
+    let p_5 = S::f64(0.0028905103309307283).fma(t, S::f64(-0.00738555102866782)).fma(t2, p);
+    let p_6 = S::f64(4.383967249739495e-6).fma(t, S::f64(-9.438310770871053e-6)).fma(t2, p_3);
     let t4 = t2 * t2;
-    let p_13 = p_10.fma(t4, p_9);
-    let p_14 = p_12.fma(t4, p_11);
+    let p_7 = S::f64(9.945764700929853e-5).fma(t, S::f64(-0.00022315474937794404)).fma(t2, p_2).fma(t4, p_5);
     let t8 = t4 * t4;
-    let p_15 = p_14.fma(t8, p_13);
+    let p_8 = S::f64(2.773169598903534e-7).fma(t, S::f64(-4.2890601328848194e-7)).fma(t2, p_4).fma(t4, p_6)
+        .fma(t8, p_7);
     let t16 = t8 * t8;
-    let p_16 = S::f64(-1.3548123516454343e-7).fma(t16, p_15);
-    let inner = t.fma(p_16, d);
-    let inner_low = t.fma(p_16, d - inner) + d_low;
+    let p_9 = S::f64(-1.3548123516454343e-7).fma(t16, p_8);
+    let inner = t.fma(p_9, d);
+    let inner_low = t.fma(p_9, d - inner) + d_low;
     let (outer, outer_low) = double_word_wide_horner_step_f64(t, inner, inner_low, c);
     let (high, error) = double_word_wide_product_f64(t, outer);
     (high, t.fma(outer_low + c_low, error))
@@ -98,14 +87,9 @@ pub fn gamma_wide_near_two_fast_f64<S: Simd>(t: F64s<S>) -> (F64s<S>, F64s<S>) {
     let p_6 = S::f64(4.262114719244278e-6).mad(t, S::f64(-9.458258108134585e-6));
     let p_7 = S::f64(1.209147998025715e-6).mad(t, S::f64(-1.969055399420673e-6));
     let t2 = t * t;
-    let p_8 = S::f64(-5.86706252871304e-7).mad(t2, p_7);
-    let p_9 = p_8.mad(t2, p_6);
-    let p_10 = p_9.mad(t2, p_5);
-    let p_11 = p_10.mad(t2, p_4);
-    let p_12 = p_11.mad(t2, p_3);
-    let p_13 = p_12.mad(t2, p_2);
-    let p_14 = p_13.mad(t2, p);
-    let inner = t.mad(p_14, d);
+    let p_8 = S::f64(-5.86706252871304e-7).mad(t2, p_7).mad(t2, p_6).mad(t2, p_5).mad(t2, p_4).mad(t2, p_3).mad(t2, p_2)
+        .mad(t2, p);
+    let inner = t.mad(p_8, d);
     let (outer, outer_low) = double_word_wide_horner_step_f64(t, inner, d_low, c);
     let (high, error) = double_word_wide_product_f64(t, outer);
     (high, t.mad(outer_low + c_low, error))
@@ -117,23 +101,17 @@ pub fn gamma_wide_near_two_fast_estrin_f64<S: Simd>(t: F64s<S>) -> (F64s<S>, F64
     let c = S::f64(0.42278433509846713);
     let c_low = S::f64(4.942915152430645e-18);
     let p = S::f64(0.020580808427878572).fma(t, S::f64(-0.06735230105319606));
-    let p_2 = S::f64(0.002890510323147973).fma(t, S::f64(-0.007385551028955705));
-    let p_3 = S::f64(0.000509669748039013).fma(t, S::f64(-0.0011927538993416194));
-    let p_4 = S::f64(9.945427459916234e-5).fma(t, S::f64(-0.0002231550137700559));
-    let p_5 = S::f64(2.053287837050285e-5).fma(t, S::f64(-4.492335634579575e-5));
-    let p_6 = S::f64(4.262114719244278e-6).fma(t, S::f64(-9.458258108134585e-6));
-    let p_7 = S::f64(1.209147998025715e-6).fma(t, S::f64(-1.969055399420673e-6));
+    let p_2 = S::f64(0.000509669748039013).fma(t, S::f64(-0.0011927538993416194));
+    let p_3 = S::f64(2.053287837050285e-5).fma(t, S::f64(-4.492335634579575e-5));
+    let p_4 = S::f64(1.209147998025715e-6).fma(t, S::f64(-1.969055399420673e-6));
     let t2 = t * t;
-    let p_8 = p_2.fma(t2, p);
-    let p_9 = p_4.fma(t2, p_3);
-    let p_10 = p_6.fma(t2, p_5);
-    let p_11 = S::f64(-5.86706252871304e-7).fma(t2, p_7);
+    let p_5 = S::f64(0.002890510323147973).fma(t, S::f64(-0.007385551028955705)).fma(t2, p);
+    let p_6 = S::f64(4.262114719244278e-6).fma(t, S::f64(-9.458258108134585e-6)).fma(t2, p_3);
     let t4 = t2 * t2;
-    let p_12 = p_9.fma(t4, p_8);
-    let p_13 = p_11.fma(t4, p_10);
+    let p_7 = S::f64(9.945427459916234e-5).fma(t, S::f64(-0.0002231550137700559)).fma(t2, p_2).fma(t4, p_5);
     let t8 = t4 * t4;
-    let p_14 = p_13.fma(t8, p_12);
-    let inner = t.fma(p_14, d);
+    let p_8 = S::f64(-5.86706252871304e-7).fma(t2, p_4).fma(t4, p_6).fma(t8, p_7);
+    let inner = t.fma(p_8, d);
     let (outer, outer_low) = double_word_wide_horner_step_f64(t, inner, d_low, c);
     let (high, error) = double_word_wide_product_f64(t, outer);
     (high, t.fma(outer_low + c_low, error))
@@ -151,33 +129,26 @@ pub fn gamma_wide_stirling_rest_f64<S: Simd>(a: F64s<S>, inverse: F64s<S>) -> (F
     let constant_ = S::f64(0.9189385332046728);
     let constant_low = S::f64(-3.8782941580672414e-17);
     let z = inverse * inverse;
-    let p = S::f64(-0.1022597273805847).mad(z, S::f64(0.06345374407033369));
-    let p_2 = p.mad(z, S::f64(-0.0213229513807816));
-    let p_3 = p_2.mad(z, S::f64(0.005992857304087983));
-    let p_4 = p_3.mad(z, S::f64(-0.0019030900806129062));
-    let p_5 = p_4.mad(z, S::f64(0.0008414248408601642));
-    let p_6 = p_5.mad(z, S::f64(-0.0005952335685220016));
-    let p_7 = p_6.mad(z, S::f64(0.0007936507586736147));
-    let p_8 = p_7.mad(z, S::f64(-0.002777777777653303));
-    let p_9 = p_8.mad(z, S::f64(0.0833333333333332));
+    let p = S::f64(-0.1022597273805847).mad(z, S::f64(0.06345374407033369)).mad(z, S::f64(-0.0213229513807816))
+        .mad(z, S::f64(0.005992857304087983)).mad(z, S::f64(-0.0019030900806129062))
+        .mad(z, S::f64(0.0008414248408601642)).mad(z, S::f64(-0.0005952335685220016))
+        .mad(z, S::f64(0.0007936507586736147));
+    let p_2 = p.mad(z, S::f64(-0.002777777777653303)).mad(z, S::f64(0.0833333333333332));
     let (high, error) = double_word_fast_two_sum_f64(-a, constant_);
-    (high, inverse.mad(p_9, error + constant_low))
+    (high, inverse.mad(p_2, error + constant_low))
 }
 
 pub fn gamma_wide_stirling_rest_fast_f64<S: Simd>(a: F64s<S>, inverse: F64s<S>) -> (F64s<S>, F64s<S>) {
     let constant_ = S::f64(0.9189385332046728);
     let constant_low = S::f64(-3.8782941580672414e-17);
     let z = inverse * inverse;
-    let p = S::f64(0.024011173944165597).mad(z, S::f64(-0.014921849834739676));
-    let p_2 = p.mad(z, S::f64(0.005425236968236287));
-    let p_3 = p_2.mad(z, S::f64(-0.0018732091686837575));
-    let p_4 = p_3.mad(z, S::f64(0.0008404753974288873));
-    let p_5 = p_4.mad(z, S::f64(-0.000595215878063718));
-    let p_6 = p_5.mad(z, S::f64(0.0007936505805386352));
-    let p_7 = p_6.mad(z, S::f64(-0.002777777776840549));
-    let p_8 = p_7.mad(z, S::f64(0.08333333333333212));
+    let p = S::f64(0.024011173944165597).mad(z, S::f64(-0.014921849834739676)).mad(z, S::f64(0.005425236968236287))
+        .mad(z, S::f64(-0.0018732091686837575)).mad(z, S::f64(0.0008404753974288873))
+        .mad(z, S::f64(-0.000595215878063718)).mad(z, S::f64(0.0007936505805386352))
+        .mad(z, S::f64(-0.002777777776840549));
+    let p_2 = p.mad(z, S::f64(0.08333333333333212));
     let (high, error) = double_word_fast_two_sum_f64(-a, constant_);
-    (high, inverse.mad(p_8, error + constant_low))
+    (high, inverse.mad(p_2, error + constant_low))
 }
 
 /// Gives ln Γ(a) for an a from \`tgamma::tiny\` to where floats are integers. The low part may reach 0.03. While Γ(a)
@@ -192,10 +163,10 @@ pub fn wide_log_gamma_f64<S: Simd>(a: F64s<S>) -> (F64s<S>, F64s<S>) {
     let (product, error) = double_word_wide_product_f64(factor, log_high);
     let product_low = factor.mad(argument_low.mad(inverse, log_low), error);
     let holds = n.gt(S::f64(3.0));
-    let (gamma_wide_stirling_rest_a, gamma_wide_stirling_rest_a_2) = gamma_wide_stirling_rest_f64(a, inverse);
-    let (gamma_wide_near_two, gamma_wide_near_two_2) = gamma_wide_near_two_f64(a - n);
-    let rest0 = holds.select_f64(gamma_wide_stirling_rest_a, gamma_wide_near_two);
-    let rest1 = holds.select_f64(gamma_wide_stirling_rest_a_2, gamma_wide_near_two_2);
+    let (stirling_rest_a, stirling_rest_a_2) = gamma_wide_stirling_rest_f64(a, inverse);
+    let (near_two, near_two_2) = gamma_wide_near_two_f64(a - n);
+    let rest0 = holds.select_f64(stirling_rest_a, near_two);
+    let rest1 = holds.select_f64(stirling_rest_a_2, near_two_2);
     double_word_dw_add_f64(product, product_low, rest0, rest1)
 }
 
@@ -208,10 +179,10 @@ pub fn wide_log_gamma_estrin_f64<S: Simd>(a: F64s<S>) -> (F64s<S>, F64s<S>) {
     let (product, error) = double_word_wide_product_f64(factor, log_high);
     let product_low = factor.fma(argument_low.fma(inverse, log_low), error);
     let holds = n.gt(S::f64(3.0));
-    let (gamma_wide_stirling_rest_a, gamma_wide_stirling_rest_a_2) = gamma_wide_stirling_rest_f64(a, inverse);
-    let (gamma_wide_near_two_estrin, gamma_wide_near_two_estrin_2) = gamma_wide_near_two_estrin_f64(a - n);
-    let rest0 = holds.select_f64(gamma_wide_stirling_rest_a, gamma_wide_near_two_estrin);
-    let rest1 = holds.select_f64(gamma_wide_stirling_rest_a_2, gamma_wide_near_two_estrin_2);
+    let (stirling_rest_a, stirling_rest_a_2) = gamma_wide_stirling_rest_f64(a, inverse);
+    let (near_two_estrin, near_two_estrin_2) = gamma_wide_near_two_estrin_f64(a - n);
+    let rest0 = holds.select_f64(stirling_rest_a, near_two_estrin);
+    let rest1 = holds.select_f64(stirling_rest_a_2, near_two_estrin_2);
     double_word_dw_add_f64(product, product_low, rest0, rest1)
 }
 
@@ -224,12 +195,10 @@ pub fn wide_log_gamma_fast_f64<S: Simd>(a: F64s<S>) -> (F64s<S>, F64s<S>) {
     let (product, error) = double_word_wide_product_f64(factor, log_high);
     let product_low = factor.mad(argument_low.mad(inverse, log_low), error);
     let holds = n.gt(S::f64(3.0));
-    let (gamma_wide_stirling_rest_fast_a, gamma_wide_stirling_rest_fast_a_2) = gamma_wide_stirling_rest_fast_f64(
-        a, inverse,
-    );
-    let (gamma_wide_near_two_fast, gamma_wide_near_two_fast_2) = gamma_wide_near_two_fast_f64(a - n);
-    let rest0 = holds.select_f64(gamma_wide_stirling_rest_fast_a, gamma_wide_near_two_fast);
-    let rest1 = holds.select_f64(gamma_wide_stirling_rest_fast_a_2, gamma_wide_near_two_fast_2);
+    let (stirling_rest_fast_a, stirling_rest_fast_a_2) = gamma_wide_stirling_rest_fast_f64(a, inverse);
+    let (near_two_fast, near_two_fast_2) = gamma_wide_near_two_fast_f64(a - n);
+    let rest0 = holds.select_f64(stirling_rest_fast_a, near_two_fast);
+    let rest1 = holds.select_f64(stirling_rest_fast_a_2, near_two_fast_2);
     double_word_dw_add_f64(product, product_low, rest0, rest1)
 }
 
@@ -242,14 +211,10 @@ pub fn wide_log_gamma_fast_estrin_f64<S: Simd>(a: F64s<S>) -> (F64s<S>, F64s<S>)
     let (product, error) = double_word_wide_product_f64(factor, log_high);
     let product_low = factor.fma(argument_low.fma(inverse, log_low), error);
     let holds = n.gt(S::f64(3.0));
-    let (gamma_wide_stirling_rest_fast_a, gamma_wide_stirling_rest_fast_a_2) = gamma_wide_stirling_rest_fast_f64(
-        a, inverse,
-    );
-    let (gamma_wide_near_two_fast_estrin, gamma_wide_near_two_fast_estrin_2) = gamma_wide_near_two_fast_estrin_f64(
-        a - n,
-    );
-    let rest0 = holds.select_f64(gamma_wide_stirling_rest_fast_a, gamma_wide_near_two_fast_estrin);
-    let rest1 = holds.select_f64(gamma_wide_stirling_rest_fast_a_2, gamma_wide_near_two_fast_estrin_2);
+    let (stirling_rest_fast_a, stirling_rest_fast_a_2) = gamma_wide_stirling_rest_fast_f64(a, inverse);
+    let (near_two_fast_estrin, near_two_fast_estrin_2) = gamma_wide_near_two_fast_estrin_f64(a - n);
+    let rest0 = holds.select_f64(stirling_rest_fast_a, near_two_fast_estrin);
+    let rest1 = holds.select_f64(stirling_rest_fast_a_2, near_two_fast_estrin_2);
     double_word_dw_add_f64(product, product_low, rest0, rest1)
 }
 }

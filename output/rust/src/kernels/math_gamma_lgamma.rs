@@ -59,13 +59,11 @@ pub fn lgamma_r_fast_usual_f64<S: Simd>(x: F64s<S>) -> Option<(F64s<S>, I32s<S>)
 
 pub fn lgamma_r_rounded_usual_f64<S: Simd>(x: F64s<S>) -> Option<(F64s<S>, I32s<S>)> {
     let (estimate000, estimate001, estimate01, estimate02, estimate1) = lgamma_r_estimate_usual_f64(x)?;
-    let (rounded_estimate_estimate000, is_in_doubt) = rounded_estimate_f64(
-        estimate000, estimate001, estimate01, estimate02,
-    );
+    let (estimate_estimate000, is_in_doubt) = rounded_estimate_f64(estimate000, estimate001, estimate01, estimate02);
     if is_in_doubt.any() {
         return None;
     }
-    Some((rounded_estimate_estimate000, estimate1))
+    Some((estimate_estimate000, estimate1))
 }
 
 pub fn lgamma_r_usual_f64<S: Simd>(x: F64s<S>) -> Option<(F64s<S>, I32s<S>)> {
@@ -103,11 +101,11 @@ pub fn lgamma_reflected_f64<S: Simd>(x: F64s<S>, value: F64s<S>) -> F64s<S> {
 
 pub fn lgamma_rounded_usual_f64<S: Simd>(x: F64s<S>) -> Option<F64s<S>> {
     let (estimate00, estimate01, estimate1, estimate2) = lgamma_estimate_usual_f64(x)?;
-    let (rounded_estimate_estimate00, is_in_doubt) = rounded_estimate_f64(estimate00, estimate01, estimate1, estimate2);
+    let (estimate_estimate00, is_in_doubt) = rounded_estimate_f64(estimate00, estimate01, estimate1, estimate2);
     if is_in_doubt.any() {
         return None;
     }
-    Some(rounded_estimate_estimate00)
+    Some(estimate_estimate00)
 }
 
 /// Gives the factor and the rounded argument of row n.
@@ -314,8 +312,8 @@ pub fn lgamma_fast_bf16<S: Simd>(x: Bf16s<S>) -> Bf16s<S> {
 #[cfg(feature = "half")]
 /// lgamma(x), and the sign of Γ(x). The sign is 0 for zeros, negative integers, -∞ and NaN.
 pub fn lgamma_r_f16<S: Simd>(x: F16s<S>) -> (F16s<S>, I32s<S>) {
-    let (lgamma_r, lgamma_r_2) = lgamma_r_f32(x.cast_f32());
-    (lgamma_r.cast_f16(), lgamma_r_2)
+    let (r, r_2) = lgamma_r_f32(x.cast_f32());
+    (r.cast_f16(), r_2)
 }
 
 pub fn lgamma_r_f32<S: Simd>(x: F32s<S>) -> (F32s<S>, I32s<S>) {
@@ -341,14 +339,14 @@ pub fn lgamma_r_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, I32s<S>) {
 
 #[cfg(feature = "half")]
 pub fn lgamma_r_bf16<S: Simd>(x: Bf16s<S>) -> (Bf16s<S>, I32s<S>) {
-    let (wide, lgamma_r) = lgamma_r_f32(x.widen_format());
-    (wide.narrow_format_bf16_rte(), lgamma_r)
+    let (wide, r) = lgamma_r_f32(x.widen_format());
+    (wide.narrow_format_bf16_rte(), r)
 }
 
 #[cfg(feature = "half")]
 pub fn lgamma_r_fast_f16<S: Simd>(x: F16s<S>) -> (F16s<S>, I32s<S>) {
-    let (lgamma_r_fast, lgamma_r_fast_2) = lgamma_r_fast_f32(x.cast_f32());
-    (lgamma_r_fast.cast_f16(), lgamma_r_fast_2)
+    let (r_fast, r_fast_2) = lgamma_r_fast_f32(x.cast_f32());
+    (r_fast.cast_f16(), r_fast_2)
 }
 
 pub fn lgamma_r_fast_f32<S: Simd>(x: F32s<S>) -> (F32s<S>, I32s<S>) {
@@ -374,18 +372,18 @@ pub fn lgamma_r_fast_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, I32s<S>) {
 
 #[cfg(feature = "half")]
 pub fn lgamma_r_fast_bf16<S: Simd>(x: Bf16s<S>) -> (Bf16s<S>, I32s<S>) {
-    let (wide, lgamma_r_fast) = lgamma_r_fast_f32(x.widen_format());
-    (wide.narrow_format_bf16_rte(), lgamma_r_fast)
+    let (wide, r_fast) = lgamma_r_fast_f32(x.widen_format());
+    (wide.narrow_format_bf16_rte(), r_fast)
 }
 
 #[cfg(feature = "half")]
 pub fn lgamma_r_rounded_f16<S: Simd>(x: F16s<S>) -> (F16s<S>, I32s<S>) {
-    let (lgamma_r, lgamma_r_2) = lgamma_r_f64(x.cast_f32().cast_f64());
-    (rounded_half_f16_f64(lgamma_r), lgamma_r_2)
+    let (r, r_2) = lgamma_r_f64(x.cast_f32().cast_f64());
+    (rounded_half_f16_f64(r), r_2)
 }
 
 pub fn lgamma_r_rounded_f32<S: Simd>(x: F32s<S>) -> (F32s<S>, I32s<S>) {
-    let (y, lgamma_r_fast) = lgamma_r_fast_f64(x.cast_f64());
+    let (y, r_fast) = lgamma_r_fast_f64(x.cast_f64());
     let (inner, outer) = rounded_ends_f64(y);
     let is_rare = inner.ne(outer);
     let value_2 = if is_rare.any() {
@@ -409,13 +407,9 @@ pub fn lgamma_r_rounded_f32<S: Simd>(x: F32s<S>) -> (F32s<S>, I32s<S>) {
                 j = next_j;
                 step = next_step;
             }
-            let input = j.lookup_64_f32(&LGAMMA_HARD_INPUTS_F32);
-            let result_ = j.lookup_64_f32(&LGAMMA_HARD_RESULTS_F32);
-            is_rare_2
-                .select_f32(
-                    input.bitcast_u32().eq(x.bitcast_u32()).select_f32(result_, y.cast_f32()),
-                    S::f32(f32::from_bits(0x7fc00000)),
-                )
+            let chosen = j.lookup_64_f32(&LGAMMA_HARD_INPUTS_F32).bitcast_u32().eq(x.bitcast_u32())
+                .select_f32(j.lookup_64_f32(&LGAMMA_HARD_RESULTS_F32), y.cast_f32());
+            is_rare_2.select_f32(chosen, S::f32(f32::from_bits(0x7fc00000)))
         } else {
             S::f32(f32::from_bits(0x7fc00000))
         };
@@ -423,7 +417,7 @@ pub fn lgamma_r_rounded_f32<S: Simd>(x: F32s<S>) -> (F32s<S>, I32s<S>) {
     } else {
         outer
     };
-    (value_2, lgamma_r_fast)
+    (value_2, r_fast)
 }
 
 pub fn lgamma_r_rounded_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, I32s<S>) {
@@ -431,10 +425,10 @@ pub fn lgamma_r_rounded_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, I32s<S>) {
     let (usual, is_in_doubt) = rounded_estimate_f64(estimate000, estimate001, estimate01, estimate02);
     if is_in_doubt.any() {
         cold();
-        let (lgamma_r_fallback, lgamma_r_fallback_2) = lgamma_r_fallback_f64(
+        let (r_fallback, r_fallback_2) = lgamma_r_fallback_f64(
             is_in_doubt.select_f64(x, S::f64(f64::from_bits(0x7ff8000000000000))),
         );
-        (is_in_doubt.select_f64(lgamma_r_fallback, usual), is_in_doubt.select_i32(lgamma_r_fallback_2, estimate1))
+        (is_in_doubt.select_f64(r_fallback, usual), is_in_doubt.select_i32(r_fallback_2, estimate1))
     } else {
         (usual, estimate1)
     }
@@ -442,8 +436,8 @@ pub fn lgamma_r_rounded_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, I32s<S>) {
 
 #[cfg(feature = "half")]
 pub fn lgamma_r_rounded_bf16<S: Simd>(x: Bf16s<S>) -> (Bf16s<S>, I32s<S>) {
-    let (lgamma_r, lgamma_r_2) = lgamma_r_f64(x.widen_format().cast_f64());
-    (rounded_half_bf16_f64(lgamma_r), lgamma_r_2)
+    let (r, r_2) = lgamma_r_f64(x.widen_format().cast_f64());
+    (rounded_half_bf16_f64(r), r_2)
 }
 
 #[cfg(feature = "half")]
@@ -477,13 +471,9 @@ pub fn lgamma_rounded_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
                 j = next_j;
                 step = next_step;
             }
-            let input = j.lookup_64_f32(&LGAMMA_HARD_INPUTS_F32);
-            let result_ = j.lookup_64_f32(&LGAMMA_HARD_RESULTS_F32);
-            is_rare_2
-                .select_f32(
-                    input.bitcast_u32().eq(x.bitcast_u32()).select_f32(result_, y.cast_f32()),
-                    S::f32(f32::from_bits(0x7fc00000)),
-                )
+            let chosen = j.lookup_64_f32(&LGAMMA_HARD_INPUTS_F32).bitcast_u32().eq(x.bitcast_u32())
+                .select_f32(j.lookup_64_f32(&LGAMMA_HARD_RESULTS_F32), y.cast_f32());
+            is_rare_2.select_f32(chosen, S::f32(f32::from_bits(0x7fc00000)))
         } else {
             S::f32(f32::from_bits(0x7fc00000))
         };

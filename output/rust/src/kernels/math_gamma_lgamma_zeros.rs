@@ -6,59 +6,56 @@ use super::*;
 cold_functions! {
 /// Gives ln\|Γ(x)\| within 0.6 ULP, for an x between -18 and -2 where it is under 1 in size.
 pub fn lgamma_zeros_near_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
-    let (converted, d, distance1, p0, p1, c4) = in_own_frame(#[inline(always)] || {
+    let (converted, d, distance1, p0, p1) = in_own_frame(#[inline(always)] || {
         let j = (S::f64(-2.0) * x).saturating_cast_i32() - S::i32(4);
         let converted = j.cast_i64();
-        let z0 = converted.lookup_32_f64(&LGAMMA_ZEROS_NEAR_Z0_F64);
-        let z1 = converted.lookup_32_f64(&LGAMMA_ZEROS_NEAR_Z1_F64);
-        let (d, error) = soft_float_two_sum_f64(x - z0, -z1);
-        let z2 = converted.lookup_32_f64(&LGAMMA_ZEROS_NEAR_Z2_F64);
-        let distance1 = error - z2;
+        let (d, error) = soft_float_two_sum_f64(
+            x - converted.lookup_32_f64(&LGAMMA_ZEROS_NEAR_Z0_F64), -converted.lookup_32_f64(&LGAMMA_ZEROS_NEAR_Z1_F64),
+        );
+        let distance1 = error - converted.lookup_32_f64(&LGAMMA_ZEROS_NEAR_Z2_F64);
         // The terms from d⁵ on are below 1/40 of the sum, so one word is enough for them.
-        let c15 = converted.lookup_32_f64(&LGAMMA_ZEROS_NEAR_C15_F64);
-        let c14 = converted.lookup_32_f64(&LGAMMA_ZEROS_NEAR_C14_F64);
-        let tail = d.mad(c15, c14);
-        let c13 = converted.lookup_32_f64(&LGAMMA_ZEROS_NEAR_C13_F64);
-        let tail_2 = d.mad(tail, c13);
-        let c12 = converted.lookup_32_f64(&LGAMMA_ZEROS_NEAR_C12_F64);
-        let tail_3 = d.mad(tail_2, c12);
-        let c11 = converted.lookup_32_f64(&LGAMMA_ZEROS_NEAR_C11_F64);
-        let tail_4 = d.mad(tail_3, c11);
-        let c10 = converted.lookup_32_f64(&LGAMMA_ZEROS_NEAR_C10_F64);
-        let tail_5 = d.mad(tail_4, c10);
-        let c9 = converted.lookup_32_f64(&LGAMMA_ZEROS_NEAR_C9_F64);
-        let tail_6 = d.mad(tail_5, c9);
-        let c8 = converted.lookup_32_f64(&LGAMMA_ZEROS_NEAR_C8_F64);
-        let tail_7 = d.mad(tail_6, c8);
-        let c7 = converted.lookup_32_f64(&LGAMMA_ZEROS_NEAR_C7_F64);
-        let tail_8 = d.mad(tail_7, c7);
-        let c6 = converted.lookup_32_f64(&LGAMMA_ZEROS_NEAR_C6_F64);
-        let tail_9 = d.mad(tail_8, c6);
-        let c5 = converted.lookup_32_f64(&LGAMMA_ZEROS_NEAR_C5_F64);
-        let tail_10 = d.mad(tail_9, c5);
+        let tail = d
+            .mad(
+                converted.lookup_32_f64(&LGAMMA_ZEROS_NEAR_C15_F64),
+                converted.lookup_32_f64(&LGAMMA_ZEROS_NEAR_C14_F64),
+            );
+        let tail_2 = d.mad(tail, converted.lookup_32_f64(&LGAMMA_ZEROS_NEAR_C13_F64));
+        let tail_3 = d.mad(tail_2, converted.lookup_32_f64(&LGAMMA_ZEROS_NEAR_C12_F64));
+        let tail_4 = d.mad(tail_3, converted.lookup_32_f64(&LGAMMA_ZEROS_NEAR_C11_F64));
+        let tail_5 = d.mad(tail_4, converted.lookup_32_f64(&LGAMMA_ZEROS_NEAR_C10_F64));
+        let tail_6 = d.mad(tail_5, converted.lookup_32_f64(&LGAMMA_ZEROS_NEAR_C9_F64));
+        let tail_7 = d.mad(tail_6, converted.lookup_32_f64(&LGAMMA_ZEROS_NEAR_C8_F64));
+        let tail_8 = d.mad(tail_7, converted.lookup_32_f64(&LGAMMA_ZEROS_NEAR_C7_F64));
+        let tail_9 = d.mad(tail_8, converted.lookup_32_f64(&LGAMMA_ZEROS_NEAR_C6_F64));
+        let tail_10 = d.mad(tail_9, converted.lookup_32_f64(&LGAMMA_ZEROS_NEAR_C5_F64));
         let (p0, p1) = double_word_wide_product_f64(d, tail_10);
-        let c4 = converted.lookup_32_f64(&LGAMMA_ZEROS_NEAR_C4_F64);
-        (converted, d, distance1, p0, p1, c4)
+        (converted, d, distance1, p0, p1)
     });
     let (w, w_low, sum, sum_error, log, log_low) = in_own_frame(#[inline(always)] || {
-        let c20 = converted.lookup_32_f64(&LGAMMA_ZEROS_NEAR_C20_F64);
-        let (p0_2, p1_2) = double_word_dw_add_f64(c4, c20, p0, p1);
+        let (p0_2, p1_2) = double_word_dw_add_f64(
+            converted.lookup_32_f64(&LGAMMA_ZEROS_NEAR_C4_F64), converted.lookup_32_f64(&LGAMMA_ZEROS_NEAR_C20_F64), p0,
+            p1,
+        );
         let (term0, term1) = double_word_dw_mul_f64(d, distance1, p0_2, p1_2);
-        let c3 = converted.lookup_32_f64(&LGAMMA_ZEROS_NEAR_C3_F64);
-        let c19 = converted.lookup_32_f64(&LGAMMA_ZEROS_NEAR_C19_F64);
-        let (p0_3, p1_3) = double_word_dw_add_f64(c3, c19, term0, term1);
+        let (p0_3, p1_3) = double_word_dw_add_f64(
+            converted.lookup_32_f64(&LGAMMA_ZEROS_NEAR_C3_F64), converted.lookup_32_f64(&LGAMMA_ZEROS_NEAR_C19_F64),
+            term0, term1,
+        );
         let (term0_2, term1_2) = double_word_dw_mul_f64(d, distance1, p0_3, p1_3);
-        let c2 = converted.lookup_32_f64(&LGAMMA_ZEROS_NEAR_C2_F64);
-        let c18 = converted.lookup_32_f64(&LGAMMA_ZEROS_NEAR_C18_F64);
-        let (p0_4, p1_4) = double_word_dw_add_f64(c2, c18, term0_2, term1_2);
+        let (p0_4, p1_4) = double_word_dw_add_f64(
+            converted.lookup_32_f64(&LGAMMA_ZEROS_NEAR_C2_F64), converted.lookup_32_f64(&LGAMMA_ZEROS_NEAR_C18_F64),
+            term0_2, term1_2,
+        );
         let (term0_3, term1_3) = double_word_dw_mul_f64(d, distance1, p0_4, p1_4);
-        let c1 = converted.lookup_32_f64(&LGAMMA_ZEROS_NEAR_C1_F64);
-        let c17 = converted.lookup_32_f64(&LGAMMA_ZEROS_NEAR_C17_F64);
-        let (p0_5, p1_5) = double_word_dw_add_f64(c1, c17, term0_3, term1_3);
+        let (p0_5, p1_5) = double_word_dw_add_f64(
+            converted.lookup_32_f64(&LGAMMA_ZEROS_NEAR_C1_F64), converted.lookup_32_f64(&LGAMMA_ZEROS_NEAR_C17_F64),
+            term0_3, term1_3,
+        );
         let (term0_4, term1_4) = double_word_dw_mul_f64(d, distance1, p0_5, p1_5);
-        let c0 = converted.lookup_32_f64(&LGAMMA_ZEROS_NEAR_C0_F64);
-        let c16 = converted.lookup_32_f64(&LGAMMA_ZEROS_NEAR_C16_F64);
-        let (p0_6, p1_6) = double_word_dw_add_f64(c0, c16, term0_4, term1_4);
+        let (p0_6, p1_6) = double_word_dw_add_f64(
+            converted.lookup_32_f64(&LGAMMA_ZEROS_NEAR_C0_F64), converted.lookup_32_f64(&LGAMMA_ZEROS_NEAR_C16_F64),
+            term0_4, term1_4,
+        );
         let (w, w_low) = double_word_dw_mul_f64(d, distance1, p0_6, p1_6);
         // The rounding error of 1 + w counts to first order, which is not enough where it is as large as w.
         let (sum, sum_error) = soft_float_two_sum_f64(S::f64(1.0), w);

@@ -40,11 +40,11 @@ pub fn acosh_fast_usual_f64_avx512<S: Simd>(x: F64s<S>) -> Option<F64s<S>> {
 
 pub fn acosh_rounded_usual_f64<S: Simd>(x: F64s<S>) -> Option<F64s<S>> {
     let (estimate00, estimate01, estimate1, estimate2) = acosh_estimate_f64(x);
-    let (rounded_estimate_estimate00, is_in_doubt) = rounded_estimate_f64(estimate00, estimate01, estimate1, estimate2);
+    let (estimate_estimate00, is_in_doubt) = rounded_estimate_f64(estimate00, estimate01, estimate1, estimate2);
     if is_in_doubt.any() {
         return None;
     }
-    Some(rounded_estimate_estimate00)
+    Some(estimate_estimate00)
 }
 
 pub fn acosh_usual_f64<S: Simd>(x: F64s<S>) -> Option<F64s<S>> {
@@ -93,16 +93,11 @@ pub fn acosh_usual_f64_avx512<S: Simd>(x: F64s<S>) -> Option<F64s<S>> {
     let p_2 = S::f64(0.20000000002991375).fma(r_2, S::f64(-0.25000000000049466));
     let p_3 = S::f64(0.1428570912256856).fma(r_2, S::f64(-0.1666666656855726));
     let p_4 = S::f64(0.1111477723598721).fma(r_2, S::f64(-0.12500054786315315));
-    let p_5 = S::f64(0.08183441351643941).fma(r_2, S::f64(-0.10006146152372865));
     let r2 = r_2 * r_2;
-    let p_6 = p_5.fma(r2, p_4);
-    let p_7 = p_6.fma(r2, p_3);
-    let p_8 = p_7.fma(r2, p_2);
-    let p_9 = p_8.fma(r2, p);
-    let low = bits.lookup_16_f64(&ASINH_LOW_F64);
-    let rest = k.fma(S::f64(5.497923018708371e-14), low);
-    let high = bits.lookup_16_f64(&ASINH_HIGH_F64);
-    Some(k.fma(S::f64(0.6931471805598903), high) + (r + r2.fma(p_9, rest + small)))
+    let p_5 = S::f64(0.08183441351643941).fma(r_2, S::f64(-0.10006146152372865)).fma(r2, p_4).fma(r2, p_3).fma(r2, p_2)
+        .fma(r2, p);
+    let rest = k.fma(S::f64(5.497923018708371e-14), bits.lookup_16_f64(&ASINH_LOW_F64));
+    Some(k.fma(S::f64(0.6931471805598903), bits.lookup_16_f64(&ASINH_HIGH_F64)) + (r + r2.fma(p_5, rest + small)))
 }
 
 pub fn asinh_estimate_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>, F64s<S>, F64s<S>) {
@@ -190,11 +185,11 @@ pub fn asinh_fast_usual_f64_avx512<S: Simd>(x: F64s<S>) -> Option<F64s<S>> {
 
 pub fn asinh_rounded_usual_f64<S: Simd>(x: F64s<S>) -> Option<F64s<S>> {
     let (estimate00, estimate01, estimate1, estimate2) = asinh_estimate_usual_f64(x)?;
-    let (rounded_estimate_estimate00, is_in_doubt) = rounded_estimate_f64(estimate00, estimate01, estimate1, estimate2);
+    let (estimate_estimate00, is_in_doubt) = rounded_estimate_f64(estimate00, estimate01, estimate1, estimate2);
     if is_in_doubt.any() {
         return None;
     }
-    Some(rounded_estimate_estimate00)
+    Some(estimate_estimate00)
 }
 
 pub fn asinh_usual_f32<S: Simd>(x: F32s<S>) -> Option<F32s<S>> {
@@ -240,13 +235,9 @@ pub fn asinh_usual_f32_avx512<S: Simd>(x: F32s<S>) -> Option<F32s<S>> {
     let scalef = (t - (sum - S::f32(1.0)) + (error + root_rest)).scalef(S::f32(127.0).min(-k));
     let small = scalef * c;
     let r_2 = r + small;
-    let p = S::f32(0.19209008).fma(r_2, S::f32(-0.25032845));
-    let p_2 = p.fma(r_2, S::f32(0.33334488));
-    let p_3 = p_2.fma(r_2, S::f32(-0.49999985));
-    let low = bits.lookup_16_f32(&ASINH_LOW_F32);
-    let rest = k.fma(S::f32(1.4286068e-6), low);
-    let high = bits.lookup_16_f32(&ASINH_HIGH_F32);
-    let size = k.fma(S::f32(0.69314575), high) + (r + (r_2 * r_2).fma(p_3, rest + small));
+    let p = S::f32(0.19209008).fma(r_2, S::f32(-0.25032845)).fma(r_2, S::f32(0.33334488)).fma(r_2, S::f32(-0.49999985));
+    let rest = k.fma(S::f32(1.4286068e-6), bits.lookup_16_f32(&ASINH_LOW_F32));
+    let size = k.fma(S::f32(0.69314575), bits.lookup_16_f32(&ASINH_HIGH_F32)) + (r + (r_2 * r_2).fma(p, rest + small));
     Some(size.copysign(x))
 }
 
@@ -297,16 +288,11 @@ pub fn asinh_usual_f64_avx512<S: Simd>(x: F64s<S>) -> Option<F64s<S>> {
     let p_2 = S::f64(0.20000000002991375).fma(r_2, S::f64(-0.25000000000049466));
     let p_3 = S::f64(0.1428570912256856).fma(r_2, S::f64(-0.1666666656855726));
     let p_4 = S::f64(0.1111477723598721).fma(r_2, S::f64(-0.12500054786315315));
-    let p_5 = S::f64(0.08183441351643941).fma(r_2, S::f64(-0.10006146152372865));
     let r2 = r_2 * r_2;
-    let p_6 = p_5.fma(r2, p_4);
-    let p_7 = p_6.fma(r2, p_3);
-    let p_8 = p_7.fma(r2, p_2);
-    let p_9 = p_8.fma(r2, p);
-    let low = bits.lookup_16_f64(&ASINH_LOW_F64);
-    let rest = k.fma(S::f64(5.497923018708371e-14), low);
-    let high = bits.lookup_16_f64(&ASINH_HIGH_F64);
-    let size = k.fma(S::f64(0.6931471805598903), high) + (r + r2.fma(p_9, rest + small));
+    let p_5 = S::f64(0.08183441351643941).fma(r_2, S::f64(-0.10006146152372865)).fma(r2, p_4).fma(r2, p_3).fma(r2, p_2)
+        .fma(r2, p);
+    let rest = k.fma(S::f64(5.497923018708371e-14), bits.lookup_16_f64(&ASINH_LOW_F64));
+    let size = k.fma(S::f64(0.6931471805598903), bits.lookup_16_f64(&ASINH_HIGH_F64)) + (r + r2.fma(p_5, rest + small));
     Some(size.copysign(x))
 }
 
@@ -372,11 +358,11 @@ pub fn atanh_fast_usual_f64_avx512<S: Simd>(x: F64s<S>) -> Option<F64s<S>> {
 
 pub fn atanh_rounded_usual_f64<S: Simd>(x: F64s<S>) -> Option<F64s<S>> {
     let (estimate00, estimate01, estimate1, estimate2) = atanh_estimate_usual_f64(x)?;
-    let (rounded_estimate_estimate00, is_in_doubt) = rounded_estimate_f64(estimate00, estimate01, estimate1, estimate2);
+    let (estimate_estimate00, is_in_doubt) = rounded_estimate_f64(estimate00, estimate01, estimate1, estimate2);
     if is_in_doubt.any() {
         return None;
     }
-    Some(rounded_estimate_estimate00)
+    Some(estimate_estimate00)
 }
 
 pub fn atanh_usual_f64<S: Simd>(x: F64s<S>) -> Option<F64s<S>> {
@@ -387,8 +373,8 @@ pub fn atanh_usual_f64<S: Simd>(x: F64s<S>) -> Option<F64s<S>> {
     if (!a.lt(S::f64(1.0))).any() {
         return None;
     }
-    let (double_word_fast_two_sum, double_word_fast_two_sum_2) = double_word_fast_two_sum_f64(S::f64(1.0), -a);
-    let (t, rest) = double_word_dw_div_f64(a + a, S::f64(0.0), double_word_fast_two_sum, double_word_fast_two_sum_2);
+    let (fast_two_sum, fast_two_sum_2) = double_word_fast_two_sum_f64(S::f64(1.0), -a);
+    let (t, rest) = double_word_dw_div_f64(a + a, S::f64(0.0), fast_two_sum, fast_two_sum_2);
     let sum = S::f64(1.0) + t;
     let (k, _) = log_reduced_f64(sum, S::f64(0.0));
     let power = (sum.bitcast_u64() + S::u64(0x95f619980c433)) & S::u64(0x7ff0000000000000);
@@ -408,8 +394,8 @@ pub fn atanh_usual_f64_avx512<S: Simd>(x: F64s<S>) -> Option<F64s<S>> {
     if (!a.lt(S::f64(1.0))).any() {
         return None;
     }
-    let (double_word_fast_two_sum, double_word_fast_two_sum_2) = double_word_fast_two_sum_f64(S::f64(1.0), -a);
-    let (t, rest) = double_word_dw_div_f64(a + a, S::f64(0.0), double_word_fast_two_sum, double_word_fast_two_sum_2);
+    let (fast_two_sum, fast_two_sum_2) = double_word_fast_two_sum_f64(S::f64(1.0), -a);
+    let (t, rest) = double_word_dw_div_f64(a + a, S::f64(0.0), fast_two_sum, fast_two_sum_2);
     let sum = S::f64(1.0) + t;
     let k = sum.logb();
     let m = sum.significand();
@@ -423,16 +409,12 @@ pub fn atanh_usual_f64_avx512<S: Simd>(x: F64s<S>) -> Option<F64s<S>> {
     let p_2 = S::f64(0.20000000002991375).fma(r_2, S::f64(-0.25000000000049466));
     let p_3 = S::f64(0.1428570912256856).fma(r_2, S::f64(-0.1666666656855726));
     let p_4 = S::f64(0.1111477723598721).fma(r_2, S::f64(-0.12500054786315315));
-    let p_5 = S::f64(0.08183441351643941).fma(r_2, S::f64(-0.10006146152372865));
     let r2 = r_2 * r_2;
-    let p_6 = p_5.fma(r2, p_4);
-    let p_7 = p_6.fma(r2, p_3);
-    let p_8 = p_7.fma(r2, p_2);
-    let p_9 = p_8.fma(r2, p);
-    let low = bits.lookup_16_f64(&ASINH_LOW_F64);
-    let rest_2 = k.fma(S::f64(5.497923018708371e-14), low);
-    let high = bits.lookup_16_f64(&ASINH_HIGH_F64);
-    let size = S::f64(0.5) * (k.fma(S::f64(0.6931471805598903), high) + (r + r2.fma(p_9, rest_2 + small)));
+    let p_5 = S::f64(0.08183441351643941).fma(r_2, S::f64(-0.10006146152372865)).fma(r2, p_4).fma(r2, p_3).fma(r2, p_2)
+        .fma(r2, p);
+    let rest_2 = k.fma(S::f64(5.497923018708371e-14), bits.lookup_16_f64(&ASINH_LOW_F64));
+    let size = S::f64(0.5) * (k.fma(S::f64(0.6931471805598903), bits.lookup_16_f64(&ASINH_HIGH_F64))
+            + (r + r2.fma(p_5, rest_2 + small)));
     Some(size.copysign(x))
 }
 
@@ -535,13 +517,10 @@ pub fn acosh_f32_avx512<S: Simd>(x: F32s<S>) -> F32s<S> {
     let small = scalef * c;
     let r_2 = r + small;
     let p = S::f32(0.33334488).fma(r_2, S::f32(-0.49999985));
-    let p_2 = S::f32(0.19209008).fma(r_2, S::f32(-0.25032845));
     let r2 = r_2 * r_2;
-    let p_3 = p_2.fma(r2, p);
-    let low = bits.lookup_16_f32(&ASINH_LOW_F32);
-    let rest = k.fma(S::f32(1.4286068e-6), low);
-    let high = bits.lookup_16_f32(&ASINH_HIGH_F32);
-    let of_sum = k.fma(S::f32(0.69314575), high) + (r + r2.fma(p_3, rest + small));
+    let p_2 = S::f32(0.19209008).fma(r_2, S::f32(-0.25032845)).fma(r2, p);
+    let rest = k.fma(S::f32(1.4286068e-6), bits.lookup_16_f32(&ASINH_LOW_F32));
+    let of_sum = k.fma(S::f32(0.69314575), bits.lookup_16_f32(&ASINH_HIGH_F32)) + (r + r2.fma(p_2, rest + small));
     if is_rare.any() {
         cold();
         is_rare
@@ -659,16 +638,12 @@ pub fn acosh_f64_avx512<S: Simd>(x: F64s<S>) -> F64s<S> {
     let p_2 = S::f64(0.20000000002991375).fma(r_2, S::f64(-0.25000000000049466));
     let p_3 = S::f64(0.1428570912256856).fma(r_2, S::f64(-0.1666666656855726));
     let p_4 = S::f64(0.1111477723598721).fma(r_2, S::f64(-0.12500054786315315));
-    let p_5 = S::f64(0.08183441351643941).fma(r_2, S::f64(-0.10006146152372865));
     let r2 = r_2 * r_2;
-    let p_6 = p_5.fma(r2, p_4);
-    let p_7 = p_6.fma(r2, p_3);
-    let p_8 = p_7.fma(r2, p_2);
-    let p_9 = p_8.fma(r2, p);
-    let low = bits.lookup_16_f64(&ASINH_LOW_F64);
-    let rest = k.fma(S::f64(5.497923018708371e-14), low);
-    let high = bits.lookup_16_f64(&ASINH_HIGH_F64);
-    let of_sum = k.fma(S::f64(0.6931471805598903), high) + (r + r2.fma(p_9, rest + small));
+    let p_5 = S::f64(0.08183441351643941).fma(r_2, S::f64(-0.10006146152372865)).fma(r2, p_4).fma(r2, p_3).fma(r2, p_2)
+        .fma(r2, p);
+    let rest = k.fma(S::f64(5.497923018708371e-14), bits.lookup_16_f64(&ASINH_LOW_F64));
+    let of_sum = k.fma(S::f64(0.6931471805598903), bits.lookup_16_f64(&ASINH_HIGH_F64))
+        + (r + r2.fma(p_5, rest + small));
     if is_rare.any() {
         cold();
         is_rare
@@ -861,13 +836,9 @@ pub fn acosh_rounded_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
                 j = next_j;
                 step = next_step;
             }
-            let input = j.lookup_32_f32(&ACOSH_HARD_INPUTS_F32);
-            let result_ = j.lookup_32_f32(&ACOSH_HARD_RESULTS_F32);
-            is_rare_2
-                .select_f32(
-                    input.bitcast_u32().eq(x.bitcast_u32()).select_f32(result_, y.cast_f32()),
-                    S::f32(f32::from_bits(0x7fc00000)),
-                )
+            let chosen = j.lookup_32_f32(&ACOSH_HARD_INPUTS_F32).bitcast_u32().eq(x.bitcast_u32())
+                .select_f32(j.lookup_32_f32(&ACOSH_HARD_RESULTS_F32), y.cast_f32());
+            is_rare_2.select_f32(chosen, S::f32(f32::from_bits(0x7fc00000)))
         } else {
             S::f32(f32::from_bits(0x7fc00000))
         };
@@ -977,13 +948,10 @@ pub fn asinh_f32_avx512<S: Simd>(x: F32s<S>) -> F32s<S> {
     let scalef = (t - (sum - S::f32(1.0)) + (error + root_rest)).scalef(S::f32(127.0).min(-k));
     let small = scalef * c;
     let r_2 = r + small;
-    let p = S::f32(0.19209008).fma(r_2, S::f32(-0.25032845));
-    let p_2 = p.fma(r_2, S::f32(0.33334488));
-    let p_3 = p_2.fma(r_2, S::f32(-0.49999985));
-    let low = bits.lookup_16_f32(&ASINH_LOW_F32);
-    let rest = k.fma(S::f32(1.4286068e-6), low);
-    let high = bits.lookup_16_f32(&ASINH_HIGH_F32);
-    let of_sum = k.fma(S::f32(0.69314575), high) + (r + (r_2 * r_2).fma(p_3, rest + small));
+    let p = S::f32(0.19209008).fma(r_2, S::f32(-0.25032845)).fma(r_2, S::f32(0.33334488)).fma(r_2, S::f32(-0.49999985));
+    let rest = k.fma(S::f32(1.4286068e-6), bits.lookup_16_f32(&ASINH_LOW_F32));
+    let of_sum = k.fma(S::f32(0.69314575), bits.lookup_16_f32(&ASINH_HIGH_F32))
+        + (r + (r_2 * r_2).fma(p, rest + small));
     let size = if is_rare.any() {
         cold();
         is_rare.select_f32(inverse_hyperbolic_log_of_twice_horner_f32(a), of_sum)
@@ -1072,16 +1040,12 @@ pub fn asinh_f64_avx512<S: Simd>(x: F64s<S>) -> F64s<S> {
     let p_2 = S::f64(0.20000000002991375).fma(r_2, S::f64(-0.25000000000049466));
     let p_3 = S::f64(0.1428570912256856).fma(r_2, S::f64(-0.1666666656855726));
     let p_4 = S::f64(0.1111477723598721).fma(r_2, S::f64(-0.12500054786315315));
-    let p_5 = S::f64(0.08183441351643941).fma(r_2, S::f64(-0.10006146152372865));
     let r2 = r_2 * r_2;
-    let p_6 = p_5.fma(r2, p_4);
-    let p_7 = p_6.fma(r2, p_3);
-    let p_8 = p_7.fma(r2, p_2);
-    let p_9 = p_8.fma(r2, p);
-    let low = bits.lookup_16_f64(&ASINH_LOW_F64);
-    let rest = k.fma(S::f64(5.497923018708371e-14), low);
-    let high = bits.lookup_16_f64(&ASINH_HIGH_F64);
-    let of_sum = k.fma(S::f64(0.6931471805598903), high) + (r + r2.fma(p_9, rest + small));
+    let p_5 = S::f64(0.08183441351643941).fma(r_2, S::f64(-0.10006146152372865)).fma(r2, p_4).fma(r2, p_3).fma(r2, p_2)
+        .fma(r2, p);
+    let rest = k.fma(S::f64(5.497923018708371e-14), bits.lookup_16_f64(&ASINH_LOW_F64));
+    let of_sum = k.fma(S::f64(0.6931471805598903), bits.lookup_16_f64(&ASINH_HIGH_F64))
+        + (r + r2.fma(p_5, rest + small));
     let size = if is_rare.any() {
         cold();
         is_rare.select_f64(inverse_hyperbolic_log_of_twice_f64(a), of_sum)
@@ -1205,13 +1169,9 @@ pub fn asinh_rounded_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
                 j = next_j;
                 step = next_step;
             }
-            let input = j.lookup_64_f32(&ASINH_HARD_INPUTS_F32);
-            let result_ = j.lookup_64_f32(&ASINH_HARD_RESULTS_F32);
-            is_rare_2
-                .select_f32(
-                    input.bitcast_u32().eq(x.bitcast_u32()).select_f32(result_, y.cast_f32()),
-                    S::f32(f32::from_bits(0x7fc00000)),
-                )
+            let chosen = j.lookup_64_f32(&ASINH_HARD_INPUTS_F32).bitcast_u32().eq(x.bitcast_u32())
+                .select_f32(j.lookup_64_f32(&ASINH_HARD_RESULTS_F32), y.cast_f32());
+            is_rare_2.select_f32(chosen, S::f32(f32::from_bits(0x7fc00000)))
         } else {
             S::f32(f32::from_bits(0x7fc00000))
         };
@@ -1252,8 +1212,8 @@ pub fn atanh_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     }
     let a = x.fabs();
     let is_rare = !a.lt(S::f32(1.0));
-    let (double_word_fast_two_sum, double_word_fast_two_sum_2) = double_word_fast_two_sum_f32(S::f32(1.0), -a);
-    let (t, rest) = double_word_dw_div_f32(a + a, S::f32(0.0), double_word_fast_two_sum, double_word_fast_two_sum_2);
+    let (fast_two_sum, fast_two_sum_2) = double_word_fast_two_sum_f32(S::f32(1.0), -a);
+    let (t, rest) = double_word_dw_div_f32(a + a, S::f32(0.0), fast_two_sum, fast_two_sum_2);
     let sum = S::f32(1.0) + t;
     let (k, _) = log_reduced_f32(sum, S::f32(0.0));
     let power = (sum.bitcast_u32() + S::u32(0x4afb0d)) & S::u32(0x7f800000);
@@ -1279,8 +1239,8 @@ pub fn atanh_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
 pub fn atanh_f32_avx512<S: Simd>(x: F32s<S>) -> F32s<S> {
     let a = x.fabs();
     let is_rare = !a.lt(S::f32(1.0));
-    let (double_word_fast_two_sum, double_word_fast_two_sum_2) = double_word_fast_two_sum_f32(S::f32(1.0), -a);
-    let (t, rest) = double_word_dw_div_f32(a + a, S::f32(0.0), double_word_fast_two_sum, double_word_fast_two_sum_2);
+    let (fast_two_sum, fast_two_sum_2) = double_word_fast_two_sum_f32(S::f32(1.0), -a);
+    let (t, rest) = double_word_dw_div_f32(a + a, S::f32(0.0), fast_two_sum, fast_two_sum_2);
     let sum = S::f32(1.0) + t;
     let k = sum.logb();
     let m = sum.significand();
@@ -1291,13 +1251,11 @@ pub fn atanh_f32_avx512<S: Simd>(x: F32s<S>) -> F32s<S> {
     let small = (t - (sum - S::f32(1.0)) + rest).scalef(S::f32(127.0).min(-k)) * c;
     let r_2 = r + small;
     let p = S::f32(0.33334488).fma(r_2, S::f32(-0.49999985));
-    let p_2 = S::f32(0.19209008).fma(r_2, S::f32(-0.25032845));
     let r2 = r_2 * r_2;
-    let p_3 = p_2.fma(r2, p);
-    let low = bits.lookup_16_f32(&ASINH_LOW_F32);
-    let rest_2 = k.fma(S::f32(1.4286068e-6), low);
-    let high = bits.lookup_16_f32(&ASINH_HIGH_F32);
-    let usual = S::f32(0.5) * (k.fma(S::f32(0.69314575), high) + (r + r2.fma(p_3, rest_2 + small)));
+    let p_2 = S::f32(0.19209008).fma(r_2, S::f32(-0.25032845)).fma(r2, p);
+    let rest_2 = k.fma(S::f32(1.4286068e-6), bits.lookup_16_f32(&ASINH_LOW_F32));
+    let usual = S::f32(0.5) * (k.fma(S::f32(0.69314575), bits.lookup_16_f32(&ASINH_HIGH_F32))
+            + (r + r2.fma(p_2, rest_2 + small)));
     let size = if is_rare.any() {
         cold();
         is_rare
@@ -1314,8 +1272,8 @@ pub fn atanh_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     }
     let a = x.fabs();
     let is_rare = !a.lt(S::f64(1.0));
-    let (double_word_fast_two_sum, double_word_fast_two_sum_2) = double_word_fast_two_sum_f64(S::f64(1.0), -a);
-    let (t, rest) = double_word_dw_div_f64(a + a, S::f64(0.0), double_word_fast_two_sum, double_word_fast_two_sum_2);
+    let (fast_two_sum, fast_two_sum_2) = double_word_fast_two_sum_f64(S::f64(1.0), -a);
+    let (t, rest) = double_word_dw_div_f64(a + a, S::f64(0.0), fast_two_sum, fast_two_sum_2);
     let sum = S::f64(1.0) + t;
     let (k, _) = log_reduced_f64(sum, S::f64(0.0));
     let power = (sum.bitcast_u64() + S::u64(0x95f619980c433)) & S::u64(0x7ff0000000000000);
@@ -1343,8 +1301,8 @@ pub fn atanh_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
 pub fn atanh_f64_avx512<S: Simd>(x: F64s<S>) -> F64s<S> {
     let a = x.fabs();
     let is_rare = !a.lt(S::f64(1.0));
-    let (double_word_fast_two_sum, double_word_fast_two_sum_2) = double_word_fast_two_sum_f64(S::f64(1.0), -a);
-    let (t, rest) = double_word_dw_div_f64(a + a, S::f64(0.0), double_word_fast_two_sum, double_word_fast_two_sum_2);
+    let (fast_two_sum, fast_two_sum_2) = double_word_fast_two_sum_f64(S::f64(1.0), -a);
+    let (t, rest) = double_word_dw_div_f64(a + a, S::f64(0.0), fast_two_sum, fast_two_sum_2);
     let sum = S::f64(1.0) + t;
     let k = sum.logb();
     let m = sum.significand();
@@ -1358,16 +1316,12 @@ pub fn atanh_f64_avx512<S: Simd>(x: F64s<S>) -> F64s<S> {
     let p_2 = S::f64(0.20000000002991375).fma(r_2, S::f64(-0.25000000000049466));
     let p_3 = S::f64(0.1428570912256856).fma(r_2, S::f64(-0.1666666656855726));
     let p_4 = S::f64(0.1111477723598721).fma(r_2, S::f64(-0.12500054786315315));
-    let p_5 = S::f64(0.08183441351643941).fma(r_2, S::f64(-0.10006146152372865));
     let r2 = r_2 * r_2;
-    let p_6 = p_5.fma(r2, p_4);
-    let p_7 = p_6.fma(r2, p_3);
-    let p_8 = p_7.fma(r2, p_2);
-    let p_9 = p_8.fma(r2, p);
-    let low = bits.lookup_16_f64(&ASINH_LOW_F64);
-    let rest_2 = k.fma(S::f64(5.497923018708371e-14), low);
-    let high = bits.lookup_16_f64(&ASINH_HIGH_F64);
-    let usual = S::f64(0.5) * (k.fma(S::f64(0.6931471805598903), high) + (r + r2.fma(p_9, rest_2 + small)));
+    let p_5 = S::f64(0.08183441351643941).fma(r_2, S::f64(-0.10006146152372865)).fma(r2, p_4).fma(r2, p_3).fma(r2, p_2)
+        .fma(r2, p);
+    let rest_2 = k.fma(S::f64(5.497923018708371e-14), bits.lookup_16_f64(&ASINH_LOW_F64));
+    let usual = S::f64(0.5) * (k.fma(S::f64(0.6931471805598903), bits.lookup_16_f64(&ASINH_HIGH_F64))
+            + (r + r2.fma(p_5, rest_2 + small)));
     let size = if is_rare.any() {
         cold();
         is_rare
@@ -1476,13 +1430,9 @@ pub fn atanh_rounded_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
                 j = next_j;
                 step = next_step;
             }
-            let input = j.lookup_8_f32(&ATANH_HARD_INPUTS_F32);
-            let result_ = j.lookup_8_f32(&ATANH_HARD_RESULTS_F32);
-            is_rare_2
-                .select_f32(
-                    input.bitcast_u32().eq(x.bitcast_u32()).select_f32(result_, y.cast_f32()),
-                    S::f32(f32::from_bits(0x7fc00000)),
-                )
+            let chosen = j.lookup_8_f32(&ATANH_HARD_INPUTS_F32).bitcast_u32().eq(x.bitcast_u32())
+                .select_f32(j.lookup_8_f32(&ATANH_HARD_RESULTS_F32), y.cast_f32());
+            is_rare_2.select_f32(chosen, S::f32(f32::from_bits(0x7fc00000)))
         } else {
             S::f32(f32::from_bits(0x7fc00000))
         };
@@ -1758,10 +1708,7 @@ pub const ASINH_C_F32: [f32; 16] = [
     0.65625, 0.625, 0.59375, 0.59375, 0.5625, 0.53125, 0.53125, 0.5,
 ];
 
-pub const ASINH_C_F64: [f64; 16] = [
-    1.0, 0.90625, 0.875, 0.8125, 0.78125, 0.75, 0.71875, 0.6875,
-    0.65625, 0.625, 0.59375, 0.59375, 0.5625, 0.53125, 0.53125, 0.5,
-];
+pub const ASINH_C_F64: [f64; 16] = LOGARITHMS_NATURAL_C_F64;
 
 pub const ASINH_HARD_INPUTS_F32: [f32; 64] = [
     0.00080613466, 1.7629737, 3.0195682, 117.61659,
@@ -1798,24 +1745,14 @@ pub const ASINH_HIGH_F32: [f32; 16] = [
     0.4212036, 0.47000122, 0.521286, 0.521286, 0.57536316, 0.6325073, 0.6325073, 0.69314575,
 ];
 
-pub const ASINH_HIGH_F64: [f64; 16] = [
-    0.0, 0.09844007281321865, 0.13353139262449076, 0.20763936477806055,
-    0.24686007793138742, 0.2876820724516165, 0.33024168687052224, 0.3746934494413381,
-    0.42121346507610724, 0.4700036292456389, 0.5212969236331446, 0.5212969236331446,
-    0.5753641449034603, 0.6325225587434034, 0.6325225587434034, 0.6931471805598903,
-];
+pub const ASINH_HIGH_F64: [f64; 16] = LOGARITHMS_NATURAL_HIGH_F64;
 
 pub const ASINH_LOW_F32: [f32; 16] = [
     0.0, 5.6245713e-6, 1.7295386e-6, 1.3022005e-5, 3.3884785e-6, 8.122256e-6, 1.097398e-5, 1.3884011e-5,
     9.851795e-6, 2.4085425e-6, 1.0912891e-5, 1.0912891e-5, 9.857239e-7, 1.5234525e-5, 1.5234525e-5, 1.4286068e-6,
 ];
 
-pub const ASINH_LOW_F64: [f64; 16] = [
-    0.0, 3.3871241029241416e-14, 3.1859736349078334e-14, 1.839482528479895e-13,
-    1.3837516187762762e-13, 1.6445010155315012e-13, 5.4612144489920215e-14, 7.260466149925637e-14,
-    1.9630983790222844e-13, 9.667719603235566e-14, 1.4147162625920442e-13, 1.4147162625920442e-13,
-    1.0152652766306816e-13, 1.0711543657844876e-13, 1.0711543657844876e-13, 5.497923018708371e-14,
-];
+pub const ASINH_LOW_F64: [f64; 16] = LOGARITHMS_NATURAL_LOW_F64;
 
 pub const ATANH_HARD_INPUTS_F32: [f32; 8] = [
     0.0003521117, 0.0009227936, 0.0016343569, -0.0003521117, -0.0009227936, -0.0016343569, -0.0016343569, -0.0016343569,

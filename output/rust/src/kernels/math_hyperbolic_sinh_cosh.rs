@@ -9,13 +9,13 @@ pub fn cosh_estimate_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>, F64s<S>, F64
         return cosh_estimate_f64_avx512(x);
     }
     let (k, shifted, r, r_low) = exponentials_natural_reduction_f64(x.fabs());
-    let (exponentials_excess_r, exponentials_excess_r_2) = exponentials_excess_f64(r);
-    let (high, low) = exponentials_in_binade_f64(exponentials_excess_r, exponentials_excess_r_2, r_low, shifted);
+    let (excess_r, excess_r_2) = exponentials_excess_f64(r);
+    let (high, low) = exponentials_in_binade_f64(excess_r, excess_r_2, r_low, shifted);
     let scale = (((shifted.bitcast_u64() >> S::u64(4)) + S::u64(1023)) << S::u64(52)).bitcast_f64();
     let power0 = high * scale;
     let power1 = low * scale;
-    let (double_word_dw_div, double_word_dw_div_2) = double_word_dw_div_f64(S::f64(1.0), S::f64(0.0), power0, power1);
-    let (y0, y1) = double_word_dw_fast_add_f64(power0, power1, double_word_dw_div, double_word_dw_div_2);
+    let (dw_div, dw_div_2) = double_word_dw_div_f64(S::f64(1.0), S::f64(0.0), power0, power1);
+    let (y0, y1) = double_word_dw_fast_add_f64(power0, power1, dw_div, dw_div_2);
     let usual = y0 * S::f64(1.6940658945086007e-21);
     let is_rare = !k.fabs().lt(S::f64(1021.0));
     if is_rare.any() {
@@ -37,13 +37,13 @@ pub fn cosh_estimate_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>, F64s<S>, F64
 
 pub fn cosh_estimate_f64_avx512<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>, F64s<S>, F64s<S>) {
     let (k, shifted, r, r_low) = exponentials_natural_reduction_f64(x.fabs());
-    let (exponentials_excess_r, exponentials_excess_r_2) = exponentials_excess_f64(r);
-    let (high, low) = exponentials_in_binade_f64(exponentials_excess_r, exponentials_excess_r_2, r_low, shifted);
+    let (excess_r, excess_r_2) = exponentials_excess_f64(r);
+    let (high, low) = exponentials_in_binade_f64(excess_r, excess_r_2, r_low, shifted);
     let scale = S::f64(1.0).scalef(k);
     let power0 = high * scale;
     let power1 = low * scale;
-    let (double_word_dw_div, double_word_dw_div_2) = double_word_dw_div_f64(S::f64(1.0), S::f64(0.0), power0, power1);
-    let (y0, y1) = double_word_dw_fast_add_f64(power0, power1, double_word_dw_div, double_word_dw_div_2);
+    let (dw_div, dw_div_2) = double_word_dw_div_f64(S::f64(1.0), S::f64(0.0), power0, power1);
+    let (y0, y1) = double_word_dw_fast_add_f64(power0, power1, dw_div, dw_div_2);
     let usual = y0 * S::f64(1.6940658945086007e-21);
     let is_rare = !k.fabs().lt(S::f64(1021.0));
     if is_rare.any() {
@@ -68,13 +68,13 @@ pub fn cosh_estimate_usual_f64<S: Simd>(x: F64s<S>) -> Option<(F64s<S>, F64s<S>,
         return cosh_estimate_usual_f64_avx512(x);
     }
     let (k, shifted, r, r_low) = exponentials_natural_reduction_f64(x.fabs());
-    let (exponentials_excess_r, exponentials_excess_r_2) = exponentials_excess_f64(r);
-    let (high, low) = exponentials_in_binade_f64(exponentials_excess_r, exponentials_excess_r_2, r_low, shifted);
+    let (excess_r, excess_r_2) = exponentials_excess_f64(r);
+    let (high, low) = exponentials_in_binade_f64(excess_r, excess_r_2, r_low, shifted);
     let scale = (((shifted.bitcast_u64() >> S::u64(4)) + S::u64(1023)) << S::u64(52)).bitcast_f64();
     let power0 = high * scale;
     let power1 = low * scale;
-    let (double_word_dw_div, double_word_dw_div_2) = double_word_dw_div_f64(S::f64(1.0), S::f64(0.0), power0, power1);
-    let (y0, y1) = double_word_dw_fast_add_f64(power0, power1, double_word_dw_div, double_word_dw_div_2);
+    let (dw_div, dw_div_2) = double_word_dw_div_f64(S::f64(1.0), S::f64(0.0), power0, power1);
+    let (y0, y1) = double_word_dw_fast_add_f64(power0, power1, dw_div, dw_div_2);
     if (!k.fabs().lt(S::f64(1021.0))).any() {
         return None;
     }
@@ -83,13 +83,13 @@ pub fn cosh_estimate_usual_f64<S: Simd>(x: F64s<S>) -> Option<(F64s<S>, F64s<S>,
 
 pub fn cosh_estimate_usual_f64_avx512<S: Simd>(x: F64s<S>) -> Option<(F64s<S>, F64s<S>, F64s<S>, F64s<S>)> {
     let (k, shifted, r, r_low) = exponentials_natural_reduction_f64(x.fabs());
-    let (exponentials_excess_r, exponentials_excess_r_2) = exponentials_excess_f64(r);
-    let (high, low) = exponentials_in_binade_f64(exponentials_excess_r, exponentials_excess_r_2, r_low, shifted);
+    let (excess_r, excess_r_2) = exponentials_excess_f64(r);
+    let (high, low) = exponentials_in_binade_f64(excess_r, excess_r_2, r_low, shifted);
     let scale = S::f64(1.0).scalef(k);
     let power0 = high * scale;
     let power1 = low * scale;
-    let (double_word_dw_div, double_word_dw_div_2) = double_word_dw_div_f64(S::f64(1.0), S::f64(0.0), power0, power1);
-    let (y0, y1) = double_word_dw_fast_add_f64(power0, power1, double_word_dw_div, double_word_dw_div_2);
+    let (dw_div, dw_div_2) = double_word_dw_div_f64(S::f64(1.0), S::f64(0.0), power0, power1);
+    let (y0, y1) = double_word_dw_fast_add_f64(power0, power1, dw_div, dw_div_2);
     if (!k.fabs().lt(S::f64(1021.0))).any() {
         return None;
     }
@@ -110,24 +110,22 @@ pub fn cosh_fast_usual_f64<S: Simd>(x: F64s<S>) -> Option<F64s<S>> {
     let difference = -(small - large);
     let r = k.fma(S::f64(-2.3190468138462996e-17), k.fma(S::f64(-0.6931471805599453), x_2));
     let z = r * r;
-    let p = S::f64(2.7631808448562174e-7).fma(z, S::f64(2.4801488508895735e-5));
-    let p_2 = p.fma(z, S::f64(0.0013888888948354657));
-    let p_3 = p_2.fma(z, S::f64(0.04166666666651047));
-    let c = p_3.fma(z, S::f64(0.5000000000000013));
-    let p_4 = S::f64(2.5109325583264e-8).fma(z, S::f64(2.7557243441237705e-6));
-    let p_5 = p_4.fma(z, S::f64(0.00019841269886823547));
-    let p_6 = p_5.fma(z, S::f64(0.008333333333321384));
-    let s = p_6.fma(z, S::f64(0.16666666666666677));
+    let p = S::f64(2.7631808448562174e-7).fma(z, S::f64(2.4801488508895735e-5)).fma(z, S::f64(0.0013888888948354657))
+        .fma(z, S::f64(0.04166666666651047));
+    let c = p.fma(z, S::f64(0.5000000000000013));
+    let p_2 = S::f64(2.5109325583264e-8).fma(z, S::f64(2.7557243441237705e-6)).fma(z, S::f64(0.00019841269886823547))
+        .fma(z, S::f64(0.008333333333321384));
+    let s = p_2.fma(z, S::f64(0.16666666666666677));
     Some(z.fma(sum.fma(c, (difference * r) * s), difference.fma(r, sum)))
 }
 
 pub fn cosh_rounded_usual_f64<S: Simd>(x: F64s<S>) -> Option<F64s<S>> {
     let (estimate00, estimate01, estimate1, estimate2) = cosh_estimate_usual_f64(x)?;
-    let (rounded_estimate_estimate00, is_in_doubt) = rounded_estimate_f64(estimate00, estimate01, estimate1, estimate2);
+    let (estimate_estimate00, is_in_doubt) = rounded_estimate_f64(estimate00, estimate01, estimate1, estimate2);
     if is_in_doubt.any() {
         return None;
     }
-    Some(rounded_estimate_estimate00)
+    Some(estimate_estimate00)
 }
 
 pub fn cosh_usual_f64<S: Simd>(x: F64s<S>) -> Option<F64s<S>> {
@@ -146,14 +144,12 @@ pub fn cosh_usual_f64<S: Simd>(x: F64s<S>) -> Option<F64s<S>> {
     let high = k.fma(S::f64(-0.6931471805599453), x_2);
     let low = k * S::f64(-2.3190468138462996e-17);
     let z = high * high;
-    let p = S::f64(2.7631808448562174e-7).fma(z, S::f64(2.4801488508895735e-5));
-    let p_2 = p.fma(z, S::f64(0.0013888888948354657));
-    let p_3 = p_2.fma(z, S::f64(0.04166666666651047));
-    let c = p_3.fma(z, S::f64(0.5000000000000013));
-    let p_4 = S::f64(2.5109325583264e-8).fma(z, S::f64(2.7557243441237705e-6));
-    let p_5 = p_4.fma(z, S::f64(0.00019841269886823547));
-    let p_6 = p_5.fma(z, S::f64(0.008333333333321384));
-    let s = p_6.fma(z, S::f64(0.16666666666666677));
+    let p = S::f64(2.7631808448562174e-7).fma(z, S::f64(2.4801488508895735e-5)).fma(z, S::f64(0.0013888888948354657))
+        .fma(z, S::f64(0.04166666666651047));
+    let c = p.fma(z, S::f64(0.5000000000000013));
+    let p_2 = S::f64(2.5109325583264e-8).fma(z, S::f64(2.7557243441237705e-6)).fma(z, S::f64(0.00019841269886823547))
+        .fma(z, S::f64(0.008333333333321384));
+    let s = p_2.fma(z, S::f64(0.16666666666666677));
     let w = sum.fma(c, (b * high) * s);
     let head = b.fma(high, sum);
     let lost = small - kept;
@@ -237,24 +233,22 @@ pub fn sinh_fast_usual_f64<S: Simd>(x: F64s<S>) -> Option<F64s<S>> {
     let difference = -(small - large);
     let r = k.fma(S::f64(-2.3190468138462996e-17), k.fma(S::f64(-0.6931471805599453), x));
     let z = r * r;
-    let p = S::f64(2.7631808448562174e-7).fma(z, S::f64(2.4801488508895735e-5));
-    let p_2 = p.fma(z, S::f64(0.0013888888948354657));
-    let p_3 = p_2.fma(z, S::f64(0.04166666666651047));
-    let c = p_3.fma(z, S::f64(0.5000000000000013));
-    let p_4 = S::f64(2.5109325583264e-8).fma(z, S::f64(2.7557243441237705e-6));
-    let p_5 = p_4.fma(z, S::f64(0.00019841269886823547));
-    let p_6 = p_5.fma(z, S::f64(0.008333333333321384));
-    let s = p_6.fma(z, S::f64(0.16666666666666677));
+    let p = S::f64(2.7631808448562174e-7).fma(z, S::f64(2.4801488508895735e-5)).fma(z, S::f64(0.0013888888948354657))
+        .fma(z, S::f64(0.04166666666651047));
+    let c = p.fma(z, S::f64(0.5000000000000013));
+    let p_2 = S::f64(2.5109325583264e-8).fma(z, S::f64(2.7557243441237705e-6)).fma(z, S::f64(0.00019841269886823547))
+        .fma(z, S::f64(0.008333333333321384));
+    let s = p_2.fma(z, S::f64(0.16666666666666677));
     Some(z.fma(difference.fma(c, (sum * r) * s), sum.fma(r, difference)))
 }
 
 pub fn sinh_rounded_usual_f64<S: Simd>(x: F64s<S>) -> Option<F64s<S>> {
     let (estimate00, estimate01, estimate1, estimate2) = sinh_estimate_usual_f64(x)?;
-    let (rounded_estimate_estimate00, is_in_doubt) = rounded_estimate_f64(estimate00, estimate01, estimate1, estimate2);
+    let (estimate_estimate00, is_in_doubt) = rounded_estimate_f64(estimate00, estimate01, estimate1, estimate2);
     if is_in_doubt.any() {
         return None;
     }
-    Some(rounded_estimate_estimate00)
+    Some(estimate_estimate00)
 }
 
 pub fn sinh_usual_f32<S: Simd>(x: F32s<S>) -> Option<F32s<S>> {
@@ -301,14 +295,12 @@ pub fn sinh_usual_f64<S: Simd>(x: F64s<S>) -> Option<F64s<S>> {
     let high = k.fma(S::f64(-0.6931471805599453), x_2);
     let low = k * S::f64(-2.3190468138462996e-17);
     let z = high * high;
-    let p = S::f64(2.7631808448562174e-7).fma(z, S::f64(2.4801488508895735e-5));
-    let p_2 = p.fma(z, S::f64(0.0013888888948354657));
-    let p_3 = p_2.fma(z, S::f64(0.04166666666651047));
-    let c = p_3.fma(z, S::f64(0.5000000000000013));
-    let p_4 = S::f64(2.5109325583264e-8).fma(z, S::f64(2.7557243441237705e-6));
-    let p_5 = p_4.fma(z, S::f64(0.00019841269886823547));
-    let p_6 = p_5.fma(z, S::f64(0.008333333333321384));
-    let s = p_6.fma(z, S::f64(0.16666666666666677));
+    let p = S::f64(2.7631808448562174e-7).fma(z, S::f64(2.4801488508895735e-5)).fma(z, S::f64(0.0013888888948354657))
+        .fma(z, S::f64(0.04166666666651047));
+    let c = p.fma(z, S::f64(0.5000000000000013));
+    let p_2 = S::f64(2.5109325583264e-8).fma(z, S::f64(2.7557243441237705e-6)).fma(z, S::f64(0.00019841269886823547))
+        .fma(z, S::f64(0.008333333333321384));
+    let s = p_2.fma(z, S::f64(0.16666666666666677));
     let w = a.fma(c, (sum * high) * s);
     let head = sum.fma(high, a);
     let lost = kept - small;
@@ -412,14 +404,12 @@ pub fn cosh_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     let low = k * S::f64(1.7239444525614835e-13);
     let (r, rest) = double_word_fast_two_sum_f64(high, low);
     let z = r * r;
-    let p = S::f64(2.7631808448562174e-7).mad(z, S::f64(2.4801488508895735e-5));
-    let p_2 = p.mad(z, S::f64(0.0013888888948354657));
-    let p_3 = p_2.mad(z, S::f64(0.04166666666651047));
-    let c = p_3.mad(z, S::f64(0.5000000000000013));
-    let p_4 = S::f64(2.5109325583264e-8).mad(z, S::f64(2.7557243441237705e-6));
-    let p_5 = p_4.mad(z, S::f64(0.00019841269886823547));
-    let p_6 = p_5.mad(z, S::f64(0.008333333333321384));
-    let s = p_6.mad(z, S::f64(0.16666666666666677));
+    let p = S::f64(2.7631808448562174e-7).mad(z, S::f64(2.4801488508895735e-5)).mad(z, S::f64(0.0013888888948354657))
+        .mad(z, S::f64(0.04166666666651047));
+    let c = p.mad(z, S::f64(0.5000000000000013));
+    let p_2 = S::f64(2.5109325583264e-8).mad(z, S::f64(2.7557243441237705e-6)).mad(z, S::f64(0.00019841269886823547))
+        .mad(z, S::f64(0.008333333333321384));
+    let s = p_2.mad(z, S::f64(0.16666666666666677));
     let w = sum.mad(c, (b * r) * s);
     let head = b.mad(r, sum);
     let lost = small - kept;
@@ -448,14 +438,12 @@ pub fn cosh_f64_portable_fma<S: Simd>(x: F64s<S>) -> F64s<S> {
     let high = k.fma(S::f64(-0.6931471805599453), x_2);
     let low = k * S::f64(-2.3190468138462996e-17);
     let z = high * high;
-    let p = S::f64(2.7631808448562174e-7).fma(z, S::f64(2.4801488508895735e-5));
-    let p_2 = p.fma(z, S::f64(0.0013888888948354657));
-    let p_3 = p_2.fma(z, S::f64(0.04166666666651047));
-    let c = p_3.fma(z, S::f64(0.5000000000000013));
-    let p_4 = S::f64(2.5109325583264e-8).fma(z, S::f64(2.7557243441237705e-6));
-    let p_5 = p_4.fma(z, S::f64(0.00019841269886823547));
-    let p_6 = p_5.fma(z, S::f64(0.008333333333321384));
-    let s = p_6.fma(z, S::f64(0.16666666666666677));
+    let p = S::f64(2.7631808448562174e-7).fma(z, S::f64(2.4801488508895735e-5)).fma(z, S::f64(0.0013888888948354657))
+        .fma(z, S::f64(0.04166666666651047));
+    let c = p.fma(z, S::f64(0.5000000000000013));
+    let p_2 = S::f64(2.5109325583264e-8).fma(z, S::f64(2.7557243441237705e-6)).fma(z, S::f64(0.00019841269886823547))
+        .fma(z, S::f64(0.008333333333321384));
+    let s = p_2.fma(z, S::f64(0.16666666666666677));
     let w = sum.fma(c, (b * high) * s);
     let head = b.fma(high, sum);
     let lost = small - kept;
@@ -541,14 +529,12 @@ pub fn cosh_fast_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
                 ),
         );
     let z = r * r;
-    let p = S::f64(2.7631808448562174e-7).mad(z, S::f64(2.4801488508895735e-5));
-    let p_2 = p.mad(z, S::f64(0.0013888888948354657));
-    let p_3 = p_2.mad(z, S::f64(0.04166666666651047));
-    let c = p_3.mad(z, S::f64(0.5000000000000013));
-    let p_4 = S::f64(2.5109325583264e-8).mad(z, S::f64(2.7557243441237705e-6));
-    let p_5 = p_4.mad(z, S::f64(0.00019841269886823547));
-    let p_6 = p_5.mad(z, S::f64(0.008333333333321384));
-    let s = p_6.mad(z, S::f64(0.16666666666666677));
+    let p = S::f64(2.7631808448562174e-7).mad(z, S::f64(2.4801488508895735e-5)).mad(z, S::f64(0.0013888888948354657))
+        .mad(z, S::f64(0.04166666666651047));
+    let c = p.mad(z, S::f64(0.5000000000000013));
+    let p_2 = S::f64(2.5109325583264e-8).mad(z, S::f64(2.7557243441237705e-6)).mad(z, S::f64(0.00019841269886823547))
+        .mad(z, S::f64(0.008333333333321384));
+    let s = p_2.mad(z, S::f64(0.16666666666666677));
     let plain = z.mad(sum.mad(c, (difference * r) * s), difference.mad(r, sum));
     if is_rare.any() {
         cold();
@@ -594,13 +580,9 @@ pub fn cosh_rounded_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
                 j = next_j;
                 step = next_step;
             }
-            let input = j.lookup_8_f32(&COSH_HARD_INPUTS_F32);
-            let result_ = j.lookup_8_f32(&COSH_HARD_RESULTS_F32);
-            is_rare_2
-                .select_f32(
-                    input.bitcast_u32().eq(x.bitcast_u32()).select_f32(result_, y.cast_f32()),
-                    S::f32(f32::from_bits(0x7fc00000)),
-                )
+            let chosen = j.lookup_8_f32(&COSH_HARD_INPUTS_F32).bitcast_u32().eq(x.bitcast_u32())
+                .select_f32(j.lookup_8_f32(&COSH_HARD_RESULTS_F32), y.cast_f32());
+            is_rare_2.select_f32(chosen, S::f32(f32::from_bits(0x7fc00000)))
         } else {
             S::f32(f32::from_bits(0x7fc00000))
         };
@@ -761,14 +743,12 @@ pub fn sinh_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     let low = k * S::f64(1.7239444525614835e-13);
     let (r, rest) = double_word_fast_two_sum_f64(high, low);
     let z = r * r;
-    let p = S::f64(2.7631808448562174e-7).mad(z, S::f64(2.4801488508895735e-5));
-    let p_2 = p.mad(z, S::f64(0.0013888888948354657));
-    let p_3 = p_2.mad(z, S::f64(0.04166666666651047));
-    let c = p_3.mad(z, S::f64(0.5000000000000013));
-    let p_4 = S::f64(2.5109325583264e-8).mad(z, S::f64(2.7557243441237705e-6));
-    let p_5 = p_4.mad(z, S::f64(0.00019841269886823547));
-    let p_6 = p_5.mad(z, S::f64(0.008333333333321384));
-    let s = p_6.mad(z, S::f64(0.16666666666666677));
+    let p = S::f64(2.7631808448562174e-7).mad(z, S::f64(2.4801488508895735e-5)).mad(z, S::f64(0.0013888888948354657))
+        .mad(z, S::f64(0.04166666666651047));
+    let c = p.mad(z, S::f64(0.5000000000000013));
+    let p_2 = S::f64(2.5109325583264e-8).mad(z, S::f64(2.7557243441237705e-6)).mad(z, S::f64(0.00019841269886823547))
+        .mad(z, S::f64(0.008333333333321384));
+    let s = p_2.mad(z, S::f64(0.16666666666666677));
     let w = a.mad(c, (sum * r) * s);
     let head = sum.mad(r, a);
     let lost = kept - small;
@@ -798,14 +778,12 @@ pub fn sinh_f64_portable_fma<S: Simd>(x: F64s<S>) -> F64s<S> {
     let high = k.fma(S::f64(-0.6931471805599453), x_2);
     let low = k * S::f64(-2.3190468138462996e-17);
     let z = high * high;
-    let p = S::f64(2.7631808448562174e-7).fma(z, S::f64(2.4801488508895735e-5));
-    let p_2 = p.fma(z, S::f64(0.0013888888948354657));
-    let p_3 = p_2.fma(z, S::f64(0.04166666666651047));
-    let c = p_3.fma(z, S::f64(0.5000000000000013));
-    let p_4 = S::f64(2.5109325583264e-8).fma(z, S::f64(2.7557243441237705e-6));
-    let p_5 = p_4.fma(z, S::f64(0.00019841269886823547));
-    let p_6 = p_5.fma(z, S::f64(0.008333333333321384));
-    let s = p_6.fma(z, S::f64(0.16666666666666677));
+    let p = S::f64(2.7631808448562174e-7).fma(z, S::f64(2.4801488508895735e-5)).fma(z, S::f64(0.0013888888948354657))
+        .fma(z, S::f64(0.04166666666651047));
+    let c = p.fma(z, S::f64(0.5000000000000013));
+    let p_2 = S::f64(2.5109325583264e-8).fma(z, S::f64(2.7557243441237705e-6)).fma(z, S::f64(0.00019841269886823547))
+        .fma(z, S::f64(0.008333333333321384));
+    let s = p_2.fma(z, S::f64(0.16666666666666677));
     let w = a.fma(c, (sum * high) * s);
     let head = sum.fma(high, a);
     let lost = kept - small;
@@ -929,14 +907,12 @@ pub fn sinh_fast_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     let difference = -(small - large);
     let r = k.mad(S::f64(1.7239444525614835e-13), k.mad(S::f64(-0.6931471805601177), x_2));
     let z = r * r;
-    let p = S::f64(2.7631808448562174e-7).mad(z, S::f64(2.4801488508895735e-5));
-    let p_2 = p.mad(z, S::f64(0.0013888888948354657));
-    let p_3 = p_2.mad(z, S::f64(0.04166666666651047));
-    let c = p_3.mad(z, S::f64(0.5000000000000013));
-    let p_4 = S::f64(2.5109325583264e-8).mad(z, S::f64(2.7557243441237705e-6));
-    let p_5 = p_4.mad(z, S::f64(0.00019841269886823547));
-    let p_6 = p_5.mad(z, S::f64(0.008333333333321384));
-    let s = p_6.mad(z, S::f64(0.16666666666666677));
+    let p = S::f64(2.7631808448562174e-7).mad(z, S::f64(2.4801488508895735e-5)).mad(z, S::f64(0.0013888888948354657))
+        .mad(z, S::f64(0.04166666666651047));
+    let c = p.mad(z, S::f64(0.5000000000000013));
+    let p_2 = S::f64(2.5109325583264e-8).mad(z, S::f64(2.7557243441237705e-6)).mad(z, S::f64(0.00019841269886823547))
+        .mad(z, S::f64(0.008333333333321384));
+    let s = p_2.mad(z, S::f64(0.16666666666666677));
     let plain = z.mad(difference.mad(c, (sum * r) * s), sum.mad(r, difference));
     let half_sum = if is_rare.any() {
         cold();
@@ -959,14 +935,12 @@ pub fn sinh_fast_f64_portable_fma<S: Simd>(x: F64s<S>) -> F64s<S> {
     let difference = -(small - large);
     let r = k.fma(S::f64(-2.3190468138462996e-17), k.fma(S::f64(-0.6931471805599453), x));
     let z = r * r;
-    let p = S::f64(2.7631808448562174e-7).fma(z, S::f64(2.4801488508895735e-5));
-    let p_2 = p.fma(z, S::f64(0.0013888888948354657));
-    let p_3 = p_2.fma(z, S::f64(0.04166666666651047));
-    let c = p_3.fma(z, S::f64(0.5000000000000013));
-    let p_4 = S::f64(2.5109325583264e-8).fma(z, S::f64(2.7557243441237705e-6));
-    let p_5 = p_4.fma(z, S::f64(0.00019841269886823547));
-    let p_6 = p_5.fma(z, S::f64(0.008333333333321384));
-    let s = p_6.fma(z, S::f64(0.16666666666666677));
+    let p = S::f64(2.7631808448562174e-7).fma(z, S::f64(2.4801488508895735e-5)).fma(z, S::f64(0.0013888888948354657))
+        .fma(z, S::f64(0.04166666666651047));
+    let c = p.fma(z, S::f64(0.5000000000000013));
+    let p_2 = S::f64(2.5109325583264e-8).fma(z, S::f64(2.7557243441237705e-6)).fma(z, S::f64(0.00019841269886823547))
+        .fma(z, S::f64(0.008333333333321384));
+    let s = p_2.fma(z, S::f64(0.16666666666666677));
     let plain = z.fma(difference.fma(c, (sum * r) * s), sum.fma(r, difference));
     if is_rare.any() {
         cold();
@@ -1012,13 +986,9 @@ pub fn sinh_rounded_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
                 j = next_j;
                 step = next_step;
             }
-            let input = j.lookup_4_f32(&SINH_HARD_INPUTS_F32);
-            let result_ = j.lookup_4_f32(&SINH_HARD_RESULTS_F32);
-            is_rare_2
-                .select_f32(
-                    input.bitcast_u32().eq(x.bitcast_u32()).select_f32(result_, y.cast_f32()),
-                    S::f32(f32::from_bits(0x7fc00000)),
-                )
+            let chosen = j.lookup_4_f32(&SINH_HARD_INPUTS_F32).bitcast_u32().eq(x.bitcast_u32())
+                .select_f32(j.lookup_4_f32(&SINH_HARD_RESULTS_F32), y.cast_f32());
+            is_rare_2.select_f32(chosen, S::f32(f32::from_bits(0x7fc00000)))
         } else {
             S::f32(f32::from_bits(0x7fc00000))
         };

@@ -22,11 +22,11 @@ pub fn tanh_estimate_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>, F64s<S>, F64
 
 pub fn tanh_rounded_usual_f64<S: Simd>(x: F64s<S>) -> Option<F64s<S>> {
     let (estimate00, estimate01, estimate1, estimate2) = tanh_estimate_f64(x);
-    let (rounded_estimate_estimate00, is_in_doubt) = rounded_estimate_f64(estimate00, estimate01, estimate1, estimate2);
+    let (estimate_estimate00, is_in_doubt) = rounded_estimate_f64(estimate00, estimate01, estimate1, estimate2);
     if is_in_doubt.any() {
         return None;
     }
-    Some(rounded_estimate_estimate00)
+    Some(estimate_estimate00)
 }
 
 #[cfg(feature = "half")]
@@ -48,15 +48,12 @@ pub fn tanh_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     let a = x.fabs();
     let a_2 = S::f32(9.1).min(a).cast_f64();
     let z = a_2 * a_2;
-    let p = S::f64(1.317637514146231e-8).mad(z, S::f64(2.0480339135196126e-5));
-    let p_2 = p.mad(z, S::f64(0.0034877586570098693));
-    let p_3 = p_2.mad(z, S::f64(0.13374430761185338));
-    let p_4 = p_3.mad(z, S::f64(0.9999999771142011));
-    let p_5 = S::f64(7.703570827172115e-7).mad(z, S::f64(0.00032728351377470983));
-    let p_6 = p_5.mad(z, S::f64(0.02584718830575033));
-    let p_7 = p_6.mad(z, S::f64(0.4670774451062821));
-    let q = p_7.mad(z, S::f64(1.0));
-    let size = ((a_2 * p_4) / q).cast_f32();
+    let p = S::f64(1.317637514146231e-8).mad(z, S::f64(2.0480339135196126e-5)).mad(z, S::f64(0.0034877586570098693))
+        .mad(z, S::f64(0.13374430761185338)).mad(z, S::f64(0.9999999771142011));
+    let p_2 = S::f64(7.703570827172115e-7).mad(z, S::f64(0.00032728351377470983)).mad(z, S::f64(0.02584718830575033))
+        .mad(z, S::f64(0.4670774451062821));
+    let q = p_2.mad(z, S::f64(1.0));
+    let size = ((a_2 * p) / q).cast_f32();
     size.copysign(x)
 }
 
@@ -91,13 +88,11 @@ pub fn tanh_f32_avx512<S: Simd>(x: F32s<S>) -> F32s<S> {
     let j = b.bitcast_u32() >> S::u32(21);
     let bits = j.bitcast_i32();
     let t = a_2 - bits.lookup_16_f32(&TANH_TABLE1_F32);
-    let p = bits.lookup_16_f32(&TANH_TABLE2_F32).fma(t, bits.lookup_16_f32(&TANH_TABLE3_F32));
-    let p_2 = p.fma(t, bits.lookup_16_f32(&TANH_TABLE4_F32));
-    let p_3 = p_2.fma(t, bits.lookup_16_f32(&TANH_TABLE5_F32));
-    let p_4 = p_3.fma(t, bits.lookup_16_f32(&TANH_TABLE6_F32));
-    let slope = p_4.fma(t, bits.lookup_16_f32(&TANH_TABLE7_F32));
-    let q = bits.lookup_16_f32(&TANH_Q_F32);
-    let size = b.lt(S::f32(4.0)).select_f32(a_2, S::f32(1.0)) + t.fma(slope, q);
+    let p = bits.lookup_16_f32(&TANH_TABLE2_F32).fma(t, bits.lookup_16_f32(&TANH_TABLE3_F32))
+        .fma(t, bits.lookup_16_f32(&TANH_TABLE4_F32)).fma(t, bits.lookup_16_f32(&TANH_TABLE5_F32));
+    let p_2 = p.fma(t, bits.lookup_16_f32(&TANH_TABLE6_F32));
+    let slope = p_2.fma(t, bits.lookup_16_f32(&TANH_TABLE7_F32));
+    let size = b.lt(S::f32(4.0)).select_f32(a_2, S::f32(1.0)) + t.fma(slope, bits.lookup_16_f32(&TANH_Q_F32));
     size.copysign(x)
 }
 
@@ -150,10 +145,9 @@ pub fn tanh_fast_f32_avx512<S: Simd>(x: F32s<S>) -> F32s<S> {
     let j = a_2.fma(S::f32(2.0), S::f32(2.0)).bitcast_u32() >> S::u32(20);
     let bits = j.bitcast_i32();
     let t = a_2 - bits.lookup_32_f32(&TANH_TABLE1_F32_B);
-    let p = bits.lookup_32_f32(&TANH_TABLE2_F32_B).fma(t, bits.lookup_32_f32(&TANH_TABLE3_F32_B));
-    let p_2 = p.fma(t, bits.lookup_32_f32(&TANH_TABLE4_F32_B));
-    let p_3 = p_2.fma(t, bits.lookup_32_f32(&TANH_TABLE5_F32_B));
-    let slope = p_3.fma(t, bits.lookup_32_f32(&TANH_TABLE6_F32_B));
+    let p = bits.lookup_32_f32(&TANH_TABLE2_F32_B).fma(t, bits.lookup_32_f32(&TANH_TABLE3_F32_B))
+        .fma(t, bits.lookup_32_f32(&TANH_TABLE4_F32_B)).fma(t, bits.lookup_32_f32(&TANH_TABLE5_F32_B));
+    let slope = p.fma(t, bits.lookup_32_f32(&TANH_TABLE6_F32_B));
     let size = t.fma(slope, bits.lookup_32_f32(&TANH_TABLE7_F32_B));
     size.copysign(x)
 }
@@ -181,17 +175,14 @@ pub fn tanh_rounded_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     let z = a * a;
     let p = S::f64(0.1434739149232293).mad(z, S::f64(0.9999999999986321));
     let p_2 = S::f64(5.2079067271902926e-5).mad(z, S::f64(0.0047669347525671965));
-    let p_3 = S::f64(1.5318036982982486e-10).mad(z, S::f64(1.866154546254106e-7));
     let z2 = z * z;
-    let p_4 = p_3.mad(z2, p_2);
-    let p_5 = p_4.mad(z2, p);
-    let p_6 = S::f64(0.4768072482399943).mad(z, S::f64(1.0));
-    let p_7 = S::f64(0.0005691501965301804).mad(z, S::f64(0.030369350865820446));
-    let p_8 = S::f64(6.744799017717356e-9).mad(z, S::f64(3.6227123899855025e-6));
-    let p_9 = S::f64(1.6479020614451313e-12).mad(z2, p_8);
-    let p_10 = p_9.mad(z2, p_7);
-    let q = p_10.mad(z2, p_6);
-    let y = (a * p_5) / q;
+    let p_3 = S::f64(1.5318036982982486e-10).mad(z, S::f64(1.866154546254106e-7)).mad(z2, p_2).mad(z2, p);
+    let p_4 = S::f64(0.4768072482399943).mad(z, S::f64(1.0));
+    let p_5 = S::f64(0.0005691501965301804).mad(z, S::f64(0.030369350865820446));
+    let p_6 = S::f64(6.744799017717356e-9).mad(z, S::f64(3.6227123899855025e-6));
+    let p_7 = S::f64(1.6479020614451313e-12).mad(z2, p_6).mad(z2, p_5);
+    let q = p_7.mad(z2, p_4);
+    let y = (a * p_3) / q;
     let distance = y.bitcast_u64().cast_u32() + S::u32(0xf0020000);
     let usual = y.cast_f32();
     let is_in_doubt = !x.fabs().ge(S::f32(1.1754944e-38)) | (distance & S::u32(0x1ffc0000)).eq(S::u32(0));

@@ -5,37 +5,37 @@ use super::*;
 
 inlined_functions! {
 pub fn acos_estimate_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>, F64s<S>, F64s<S>) {
-    let (angles_other_side_x, angles_other_side_x_2) = angles_other_side_f64(x);
+    let (other_side_x, other_side_x_2) = angles_other_side_f64(x);
     let (y0, y1, error) = angles_of_point_f64(
-        angles_other_side_x, angles_other_side_x_2, x.fabs(), S::f64(0.0), x.lt(S::f64(0.0)), S::f64(0.0),
+        other_side_x, other_side_x_2, x.fabs(), S::f64(0.0), x.lt(S::f64(0.0)), S::f64(0.0),
     );
     (y0, y1, error, S::f64(1.0))
 }
 
 pub fn acos_rounded_usual_f64<S: Simd>(x: F64s<S>) -> Option<F64s<S>> {
     let (estimate00, estimate01, estimate1, estimate2) = acos_estimate_f64(x);
-    let (rounded_estimate_estimate00, is_in_doubt) = rounded_estimate_f64(estimate00, estimate01, estimate1, estimate2);
+    let (estimate_estimate00, is_in_doubt) = rounded_estimate_f64(estimate00, estimate01, estimate1, estimate2);
     if is_in_doubt.any() {
         return None;
     }
-    Some(rounded_estimate_estimate00)
+    Some(estimate_estimate00)
 }
 
 pub fn acospi_estimate_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>, F64s<S>, F64s<S>) {
-    let (angles_other_side_x, angles_other_side_x_2) = angles_other_side_f64(x);
+    let (other_side_x, other_side_x_2) = angles_other_side_f64(x);
     let (y0, y1, error) = angles_of_point_pi_f64(
-        angles_other_side_x, angles_other_side_x_2, x.fabs(), S::f64(0.0), x.lt(S::f64(0.0)), S::f64(0.0),
+        other_side_x, other_side_x_2, x.fabs(), S::f64(0.0), x.lt(S::f64(0.0)), S::f64(0.0),
     );
     (y0, y1, error, S::f64(1.0))
 }
 
 pub fn acospi_rounded_usual_f64<S: Simd>(x: F64s<S>) -> Option<F64s<S>> {
     let (estimate00, estimate01, estimate1, estimate2) = acospi_estimate_f64(x);
-    let (rounded_estimate_estimate00, is_in_doubt) = rounded_estimate_f64(estimate00, estimate01, estimate1, estimate2);
+    let (estimate_estimate00, is_in_doubt) = rounded_estimate_f64(estimate00, estimate01, estimate1, estimate2);
     if is_in_doubt.any() {
         return None;
     }
-    Some(rounded_estimate_estimate00)
+    Some(estimate_estimate00)
 }
 
 /// Gives n·π/2 + m·asin s.
@@ -50,13 +50,12 @@ pub fn asin_acos_from_row_f32<S: Simd>(size: F32s<S>, outer: Mask<S>, n: F32s<S>
     let p = S::f32(0.07495252).mad(z, S::f32(0.16666754));
     let p_2 = S::f32(0.024152128).mad(z, S::f32(0.045476038));
     let z2 = z * z;
-    let p_3 = S::f32(0.04221171).mad(z2, p_2);
-    let p_4 = p_3.mad(z2, p);
+    let p_3 = S::f32(0.04221171).mad(z2, p_2).mad(z2, p);
     let s = outer.select_f32(half_.sqrt(), size);
     // The root lacks (z - s²) / 2s. Negating the bits of s, as if they were its logarithm,
     // gives 1/2s or at most an eighth more, and a finite number for 0.
     let inverse = (S::u32(0x7e800000) - s.bitcast_u32()).bitcast_f32();
-    let tail = (s * z).mad(p_4, outer.select_f32((-s).wide_mad(s, z) * inverse, S::f32(0.0)));
+    let tail = (s * z).mad(p_3, outer.select_f32((-s).wide_mad(s, z) * inverse, S::f32(0.0)));
     let base = n * right_high;
     let high = m.mad(s, base);
     high + m.mad(tail, n.mad(right_low, m.mad(s, base - high)))
@@ -70,11 +69,10 @@ pub fn asin_acos_from_row_f32_sse2<S: Simd>(size: F32s<S>, outer: Mask<S>, n: F3
     let p = S::f32(0.07495252).mad(z, S::f32(0.16666754));
     let p_2 = S::f32(0.024152128).mad(z, S::f32(0.045476038));
     let z2 = z * z;
-    let p_3 = S::f32(0.04221171).mad(z2, p_2);
-    let p_4 = p_3.mad(z2, p);
+    let p_3 = S::f32(0.04221171).mad(z2, p_2).mad(z2, p);
     let s = size.min(half_.sqrt());
     let inverse = (S::u32(0x7e800000) - s.bitcast_u32()).bitcast_f32();
-    let tail = (s * z).mad(p_4, outer.select_f32((-s).wide_mad(s, z) * inverse, S::f32(0.0)));
+    let tail = (s * z).mad(p_3, outer.select_f32((-s).wide_mad(s, z) * inverse, S::f32(0.0)));
     let base = n * right_high;
     let high = m.mad(s, base);
     high + m.mad(tail, n.mad(right_low, m.mad(s, base - high)))
@@ -95,15 +93,10 @@ pub fn asin_acos_from_row_f64<S: Simd>(size: F64s<S>, outer: Mask<S>, n: F64s<S>
     let p_5 = S::f64(0.0036745714734462372).mad(z, S::f64(0.010788709907648653));
     let p_6 = S::f64(-0.02110800329326124).mad(z, S::f64(0.0217846608858046));
     let z2 = z * z;
-    let p_7 = S::f64(0.03269656363824219).mad(z2, p_6);
-    let p_8 = p_7.mad(z2, p_5);
-    let p_9 = p_8.mad(z2, p_4);
-    let p_10 = p_9.mad(z2, p_3);
-    let p_11 = p_10.mad(z2, p_2);
-    let p_12 = p_11.mad(z2, p);
+    let p_7 = S::f64(0.03269656363824219).mad(z2, p_6).mad(z2, p_5).mad(z2, p_4).mad(z2, p_3).mad(z2, p_2).mad(z2, p);
     let s = outer.select_f64(half_.sqrt(), size);
     let inverse = (S::u64(0x7fd0000000000000) - s.bitcast_u64()).bitcast_f64();
-    let tail = (s * z).mad(p_12, outer.select_f64((-s).wide_mad(s, z) * inverse, S::f64(0.0)));
+    let tail = (s * z).mad(p_7, outer.select_f64((-s).wide_mad(s, z) * inverse, S::f64(0.0)));
     let base = n * right_high;
     let high = m.mad(s, base);
     high + m.mad(tail, n.mad(right_low, m.mad(s, base - high)))
@@ -121,15 +114,10 @@ pub fn asin_acos_from_row_f64_sse2<S: Simd>(size: F64s<S>, outer: Mask<S>, n: F6
     let p_5 = S::f64(0.0036745714734462372).mad(z, S::f64(0.010788709907648653));
     let p_6 = S::f64(-0.02110800329326124).mad(z, S::f64(0.0217846608858046));
     let z2 = z * z;
-    let p_7 = S::f64(0.03269656363824219).mad(z2, p_6);
-    let p_8 = p_7.mad(z2, p_5);
-    let p_9 = p_8.mad(z2, p_4);
-    let p_10 = p_9.mad(z2, p_3);
-    let p_11 = p_10.mad(z2, p_2);
-    let p_12 = p_11.mad(z2, p);
+    let p_7 = S::f64(0.03269656363824219).mad(z2, p_6).mad(z2, p_5).mad(z2, p_4).mad(z2, p_3).mad(z2, p_2).mad(z2, p);
     let s = size.min(half_.sqrt());
     let inverse = (S::u64(0x7fd0000000000000) - s.bitcast_u64()).bitcast_f64();
-    let tail = (s * z).mad(p_12, outer.select_f64((-s).wide_mad(s, z) * inverse, S::f64(0.0)));
+    let tail = (s * z).mad(p_7, outer.select_f64((-s).wide_mad(s, z) * inverse, S::f64(0.0)));
     let base = n * right_high;
     let high = m.mad(s, base);
     high + m.mad(tail, n.mad(right_low, m.mad(s, base - high)))
@@ -150,11 +138,10 @@ pub fn asin_acos_from_row_fast_over_pi_f32<S: Simd>(size: F32s<S>, outer: Mask<S
     let p = S::f32(0.07495252).fma(z, S::f32(0.16666754));
     let p_2 = S::f32(0.024152128).fma(z, S::f32(0.045476038));
     let z2 = z * z;
-    let p_3 = S::f32(0.04221171).fma(z2, p_2);
-    let p_4 = p_3.fma(z2, p);
+    let p_3 = S::f32(0.04221171).fma(z2, p_2).fma(z2, p);
     let s = outer.select_f32(half_.sqrt(), size);
     let high = m * s;
-    (high * z).fma(p_4, high).fma(S::f32(0.31830987), n * S::f32(0.5))
+    (high * z).fma(p_3, high).fma(S::f32(0.31830987), n * S::f32(0.5))
 }
 
 pub fn asin_acos_from_row_fast_over_pi_f32_portable<S: Simd>(
@@ -165,11 +152,10 @@ pub fn asin_acos_from_row_fast_over_pi_f32_portable<S: Simd>(
     let p = S::f32(0.07495252).mad(z, S::f32(0.16666754));
     let p_2 = S::f32(0.024152128).mad(z, S::f32(0.045476038));
     let z2 = z * z;
-    let p_3 = S::f32(0.04221171).mad(z2, p_2);
-    let p_4 = p_3.mad(z2, p);
+    let p_3 = S::f32(0.04221171).mad(z2, p_2).mad(z2, p);
     let s = outer.select_f32(half_.sqrt(), size);
     let high = m * s;
-    let rest = (high * z).mad(p_4, high);
+    let rest = (high * z).mad(p_3, high);
     // Nothing cancels here, and the parts of a wide product could underflow.
     n.eq(S::f32(0.0)).select_f32(rest * S::f32(0.31830987), rest.wide_mad(S::f32(0.31830987), n * S::f32(0.5)))
 }
@@ -182,11 +168,10 @@ pub fn asin_acos_from_row_fast_over_pi_f32_sse2<S: Simd>(
     let p = S::f32(0.07495252).mad(z, S::f32(0.16666754));
     let p_2 = S::f32(0.024152128).mad(z, S::f32(0.045476038));
     let z2 = z * z;
-    let p_3 = S::f32(0.04221171).mad(z2, p_2);
-    let p_4 = p_3.mad(z2, p);
+    let p_3 = S::f32(0.04221171).mad(z2, p_2).mad(z2, p);
     let s = size.min(half_.sqrt());
     let high = m * s;
-    let rest = (high * z).mad(p_4, high);
+    let rest = (high * z).mad(p_3, high);
     n.eq(S::f32(0.0)).select_f32(rest * S::f32(0.31830987), rest.wide_mad(S::f32(0.31830987), n * S::f32(0.5)))
 }
 
@@ -198,11 +183,10 @@ pub fn asin_acos_from_row_fast_over_pi_f32_avx2<S: Simd>(
     let p = S::f32(0.07495252).fma(z, S::f32(0.16666754));
     let p_2 = S::f32(0.024152128).fma(z, S::f32(0.045476038));
     let z2 = z * z;
-    let p_3 = S::f32(0.04221171).fma(z2, p_2);
-    let p_4 = p_3.fma(z2, p);
+    let p_3 = S::f32(0.04221171).fma(z2, p_2).fma(z2, p);
     let s = size.min(half_.sqrt());
     let high = m * s;
-    (high * z).fma(p_4, high).fma(S::f32(0.31830987), n * S::f32(0.5))
+    (high * z).fma(p_3, high).fma(S::f32(0.31830987), n * S::f32(0.5))
 }
 
 pub fn asin_acos_from_row_fast_over_pi_f64<S: Simd>(size: F64s<S>, outer: Mask<S>, n: F64s<S>, m: F64s<S>) -> F64s<S> {
@@ -222,16 +206,12 @@ pub fn asin_acos_from_row_fast_over_pi_f64<S: Simd>(size: F64s<S>, outer: Mask<S
     let p_3 = S::f64(0.01735977027938857).fma(z, S::f64(0.022371753582877612));
     let p_4 = S::f64(0.012173233084588059).fma(z, S::f64(0.013884606047872467));
     let p_5 = S::f64(0.019573430919292867).fma(z, S::f64(0.006511039444815334));
-    let p_6 = S::f64(0.03195851701937584).fma(z, S::f64(-0.016293375897263283));
     let z2 = z * z;
-    let p_7 = p_6.fma(z2, p_5);
-    let p_8 = p_7.fma(z2, p_4);
-    let p_9 = p_8.fma(z2, p_3);
-    let p_10 = p_9.fma(z2, p_2);
-    let p_11 = p_10.fma(z2, p);
+    let p_6 = S::f64(0.03195851701937584).fma(z, S::f64(-0.016293375897263283)).fma(z2, p_5).fma(z2, p_4).fma(z2, p_3)
+        .fma(z2, p_2).fma(z2, p);
     let s = outer.select_f64(half_.sqrt(), size);
     let high = m * s;
-    (high * z).fma(p_11, high).fma(S::f64(0.3183098861837907), n * S::f64(0.5))
+    (high * z).fma(p_6, high).fma(S::f64(0.3183098861837907), n * S::f64(0.5))
 }
 
 pub fn asin_acos_from_row_fast_over_pi_f64_portable<S: Simd>(
@@ -244,16 +224,12 @@ pub fn asin_acos_from_row_fast_over_pi_f64_portable<S: Simd>(
     let p_3 = S::f64(0.01735977027938857).mad(z, S::f64(0.022371753582877612));
     let p_4 = S::f64(0.012173233084588059).mad(z, S::f64(0.013884606047872467));
     let p_5 = S::f64(0.019573430919292867).mad(z, S::f64(0.006511039444815334));
-    let p_6 = S::f64(0.03195851701937584).mad(z, S::f64(-0.016293375897263283));
     let z2 = z * z;
-    let p_7 = p_6.mad(z2, p_5);
-    let p_8 = p_7.mad(z2, p_4);
-    let p_9 = p_8.mad(z2, p_3);
-    let p_10 = p_9.mad(z2, p_2);
-    let p_11 = p_10.mad(z2, p);
+    let p_6 = S::f64(0.03195851701937584).mad(z, S::f64(-0.016293375897263283)).mad(z2, p_5).mad(z2, p_4).mad(z2, p_3)
+        .mad(z2, p_2).mad(z2, p);
     let s = outer.select_f64(half_.sqrt(), size);
     let high = m * s;
-    let rest = (high * z).mad(p_11, high);
+    let rest = (high * z).mad(p_6, high);
     // Nothing cancels here, and the parts of a wide product could underflow.
     n.eq(S::f64(0.0))
         .select_f64(rest * S::f64(0.3183098861837907), rest.wide_mad(S::f64(0.3183098861837907), n * S::f64(0.5)))
@@ -269,16 +245,12 @@ pub fn asin_acos_from_row_fast_over_pi_f64_sse2<S: Simd>(
     let p_3 = S::f64(0.01735977027938857).mad(z, S::f64(0.022371753582877612));
     let p_4 = S::f64(0.012173233084588059).mad(z, S::f64(0.013884606047872467));
     let p_5 = S::f64(0.019573430919292867).mad(z, S::f64(0.006511039444815334));
-    let p_6 = S::f64(0.03195851701937584).mad(z, S::f64(-0.016293375897263283));
     let z2 = z * z;
-    let p_7 = p_6.mad(z2, p_5);
-    let p_8 = p_7.mad(z2, p_4);
-    let p_9 = p_8.mad(z2, p_3);
-    let p_10 = p_9.mad(z2, p_2);
-    let p_11 = p_10.mad(z2, p);
+    let p_6 = S::f64(0.03195851701937584).mad(z, S::f64(-0.016293375897263283)).mad(z2, p_5).mad(z2, p_4).mad(z2, p_3)
+        .mad(z2, p_2).mad(z2, p);
     let s = size.min(half_.sqrt());
     let high = m * s;
-    let rest = (high * z).mad(p_11, high);
+    let rest = (high * z).mad(p_6, high);
     n.eq(S::f64(0.0))
         .select_f64(rest * S::f64(0.3183098861837907), rest.wide_mad(S::f64(0.3183098861837907), n * S::f64(0.5)))
 }
@@ -293,16 +265,12 @@ pub fn asin_acos_from_row_fast_over_pi_f64_avx2<S: Simd>(
     let p_3 = S::f64(0.01735977027938857).fma(z, S::f64(0.022371753582877612));
     let p_4 = S::f64(0.012173233084588059).fma(z, S::f64(0.013884606047872467));
     let p_5 = S::f64(0.019573430919292867).fma(z, S::f64(0.006511039444815334));
-    let p_6 = S::f64(0.03195851701937584).fma(z, S::f64(-0.016293375897263283));
     let z2 = z * z;
-    let p_7 = p_6.fma(z2, p_5);
-    let p_8 = p_7.fma(z2, p_4);
-    let p_9 = p_8.fma(z2, p_3);
-    let p_10 = p_9.fma(z2, p_2);
-    let p_11 = p_10.fma(z2, p);
+    let p_6 = S::f64(0.03195851701937584).fma(z, S::f64(-0.016293375897263283)).fma(z2, p_5).fma(z2, p_4).fma(z2, p_3)
+        .fma(z2, p_2).fma(z2, p);
     let s = size.min(half_.sqrt());
     let high = m * s;
-    (high * z).fma(p_11, high).fma(S::f64(0.3183098861837907), n * S::f64(0.5))
+    (high * z).fma(p_6, high).fma(S::f64(0.3183098861837907), n * S::f64(0.5))
 }
 
 pub fn asin_acos_from_row_horner_f32<S: Simd>(size: F32s<S>, outer: Mask<S>, n: F32s<S>, m: F32s<S>) -> F32s<S> {
@@ -313,15 +281,13 @@ pub fn asin_acos_from_row_horner_f32<S: Simd>(size: F32s<S>, outer: Mask<S>, n: 
     let right_low = S::f32(-4.371139e-8);
     let half_ = size.fma(S::f32(-0.5), S::f32(0.5));
     let z = (size * size).min(half_);
-    let p = S::f32(0.04221171).fma(z, S::f32(0.024152128));
-    let p_2 = p.fma(z, S::f32(0.045476038));
-    let p_3 = p_2.fma(z, S::f32(0.07495252));
-    let p_4 = p_3.fma(z, S::f32(0.16666754));
+    let p = S::f32(0.04221171).fma(z, S::f32(0.024152128)).fma(z, S::f32(0.045476038)).fma(z, S::f32(0.07495252))
+        .fma(z, S::f32(0.16666754));
     let s = size.min(half_.sqrt());
     // The root lacks (z - s²) / 2s. Negating the bits of s, as if they were its logarithm,
     // gives 1/2s or at most an eighth more, and a finite number for 0.
     let inverse = (S::u32(0x7e800000) - s.bitcast_u32()).bitcast_f32();
-    let tail = (s * z).fma(p_4, outer.select_f32((-s).fma(s, z) * inverse, S::f32(0.0)));
+    let tail = (s * z).fma(p, outer.select_f32((-s).fma(s, z) * inverse, S::f32(0.0)));
     let base = n * right_high;
     let high = m.fma(s, base);
     high + m.fma(tail, n.fma(right_low, m.fma(s, base - high)))
@@ -332,13 +298,11 @@ pub fn asin_acos_from_row_horner_f32_avx512<S: Simd>(size: F32s<S>, outer: Mask<
     let right_low = S::f32(-4.371139e-8);
     let half_ = size.fma(S::f32(-0.5), S::f32(0.5));
     let z = outer.select_f32(half_, size * size);
-    let p = S::f32(0.04221171).fma(z, S::f32(0.024152128));
-    let p_2 = p.fma(z, S::f32(0.045476038));
-    let p_3 = p_2.fma(z, S::f32(0.07495252));
-    let p_4 = p_3.fma(z, S::f32(0.16666754));
+    let p = S::f32(0.04221171).fma(z, S::f32(0.024152128)).fma(z, S::f32(0.045476038)).fma(z, S::f32(0.07495252))
+        .fma(z, S::f32(0.16666754));
     let s = outer.select_f32(half_.sqrt(), size);
     let inverse = (S::u32(0x7e800000) - s.bitcast_u32()).bitcast_f32();
-    let tail = (s * z).fma(p_4, outer.select_f32((-s).fma(s, z) * inverse, S::f32(0.0)));
+    let tail = (s * z).fma(p, outer.select_f32((-s).fma(s, z) * inverse, S::f32(0.0)));
     let base = n * right_high;
     let high = m.fma(s, base);
     high + m.fma(tail, n.fma(right_low, m.fma(s, base - high)))
@@ -353,11 +317,10 @@ pub fn asin_acos_from_row_over_pi_f32<S: Simd>(size: F32s<S>, outer: Mask<S>, n:
     let p = S::f32(0.07495252).mad(z, S::f32(0.16666754));
     let p_2 = S::f32(0.024152128).mad(z, S::f32(0.045476038));
     let z2 = z * z;
-    let p_3 = S::f32(0.04221171).mad(z2, p_2);
-    let p_4 = p_3.mad(z2, p);
+    let p_3 = S::f32(0.04221171).mad(z2, p_2).mad(z2, p);
     let s = outer.select_f32(half_.sqrt(), size);
     let inverse = (S::u32(0x7e800000) - s.bitcast_u32()).bitcast_f32();
-    let tail = (s * z).mad(p_4, outer.select_f32((-s).wide_mad(s, z) * inverse, S::f32(0.0)));
+    let tail = (s * z).mad(p_3, outer.select_f32((-s).wide_mad(s, z) * inverse, S::f32(0.0)));
     angle_of_double_word_over_pi_f32(n, m * s, m * tail)
 }
 
@@ -367,11 +330,10 @@ pub fn asin_acos_from_row_over_pi_f32_sse2<S: Simd>(size: F32s<S>, outer: Mask<S
     let p = S::f32(0.07495252).mad(z, S::f32(0.16666754));
     let p_2 = S::f32(0.024152128).mad(z, S::f32(0.045476038));
     let z2 = z * z;
-    let p_3 = S::f32(0.04221171).mad(z2, p_2);
-    let p_4 = p_3.mad(z2, p);
+    let p_3 = S::f32(0.04221171).mad(z2, p_2).mad(z2, p);
     let s = size.min(half_.sqrt());
     let inverse = (S::u32(0x7e800000) - s.bitcast_u32()).bitcast_f32();
-    let tail = (s * z).mad(p_4, outer.select_f32((-s).wide_mad(s, z) * inverse, S::f32(0.0)));
+    let tail = (s * z).mad(p_3, outer.select_f32((-s).wide_mad(s, z) * inverse, S::f32(0.0)));
     angle_of_double_word_over_pi_f32(n, m * s, m * tail)
 }
 
@@ -388,15 +350,10 @@ pub fn asin_acos_from_row_over_pi_f64<S: Simd>(size: F64s<S>, outer: Mask<S>, n:
     let p_5 = S::f64(0.0036745714734462372).mad(z, S::f64(0.010788709907648653));
     let p_6 = S::f64(-0.02110800329326124).mad(z, S::f64(0.0217846608858046));
     let z2 = z * z;
-    let p_7 = S::f64(0.03269656363824219).mad(z2, p_6);
-    let p_8 = p_7.mad(z2, p_5);
-    let p_9 = p_8.mad(z2, p_4);
-    let p_10 = p_9.mad(z2, p_3);
-    let p_11 = p_10.mad(z2, p_2);
-    let p_12 = p_11.mad(z2, p);
+    let p_7 = S::f64(0.03269656363824219).mad(z2, p_6).mad(z2, p_5).mad(z2, p_4).mad(z2, p_3).mad(z2, p_2).mad(z2, p);
     let s = outer.select_f64(half_.sqrt(), size);
     let inverse = (S::u64(0x7fd0000000000000) - s.bitcast_u64()).bitcast_f64();
-    let tail = (s * z).mad(p_12, outer.select_f64((-s).wide_mad(s, z) * inverse, S::f64(0.0)));
+    let tail = (s * z).mad(p_7, outer.select_f64((-s).wide_mad(s, z) * inverse, S::f64(0.0)));
     angle_of_double_word_over_pi_f64(n, m * s, m * tail)
 }
 
@@ -410,52 +367,45 @@ pub fn asin_acos_from_row_over_pi_f64_sse2<S: Simd>(size: F64s<S>, outer: Mask<S
     let p_5 = S::f64(0.0036745714734462372).mad(z, S::f64(0.010788709907648653));
     let p_6 = S::f64(-0.02110800329326124).mad(z, S::f64(0.0217846608858046));
     let z2 = z * z;
-    let p_7 = S::f64(0.03269656363824219).mad(z2, p_6);
-    let p_8 = p_7.mad(z2, p_5);
-    let p_9 = p_8.mad(z2, p_4);
-    let p_10 = p_9.mad(z2, p_3);
-    let p_11 = p_10.mad(z2, p_2);
-    let p_12 = p_11.mad(z2, p);
+    let p_7 = S::f64(0.03269656363824219).mad(z2, p_6).mad(z2, p_5).mad(z2, p_4).mad(z2, p_3).mad(z2, p_2).mad(z2, p);
     let s = size.min(half_.sqrt());
     let inverse = (S::u64(0x7fd0000000000000) - s.bitcast_u64()).bitcast_f64();
-    let tail = (s * z).mad(p_12, outer.select_f64((-s).wide_mad(s, z) * inverse, S::f64(0.0)));
+    let tail = (s * z).mad(p_7, outer.select_f64((-s).wide_mad(s, z) * inverse, S::f64(0.0)));
     angle_of_double_word_over_pi_f64(n, m * s, m * tail)
 }
 
 pub fn asin_estimate_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>, F64s<S>, F64s<S>) {
-    let (angles_other_side_x, angles_other_side_x_2) = angles_other_side_f64(x);
+    let (other_side_x, other_side_x_2) = angles_other_side_f64(x);
     let (y0, y1, error) = angles_of_point_f64(
-        x.fabs(), S::f64(0.0), angles_other_side_x, angles_other_side_x_2, S::bool(false),
-        S::f64(2.848094538889218e-306),
+        x.fabs(), S::f64(0.0), other_side_x, other_side_x_2, S::bool(false), S::f64(2.848094538889218e-306),
     );
     (y0, y1, error, S::f64(1.0).copysign(x))
 }
 
 pub fn asin_rounded_usual_f64<S: Simd>(x: F64s<S>) -> Option<F64s<S>> {
     let (estimate00, estimate01, estimate1, estimate2) = asin_estimate_f64(x);
-    let (rounded_estimate_estimate00, is_in_doubt) = rounded_estimate_f64(estimate00, estimate01, estimate1, estimate2);
+    let (estimate_estimate00, is_in_doubt) = rounded_estimate_f64(estimate00, estimate01, estimate1, estimate2);
     if is_in_doubt.any() {
         return None;
     }
-    Some(rounded_estimate_estimate00)
+    Some(estimate_estimate00)
 }
 
 pub fn asinpi_estimate_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>, F64s<S>, F64s<S>) {
-    let (angles_other_side_x, angles_other_side_x_2) = angles_other_side_f64(x);
+    let (other_side_x, other_side_x_2) = angles_other_side_f64(x);
     let (y0, y1, error) = angles_of_point_pi_f64(
-        x.fabs(), S::f64(0.0), angles_other_side_x, angles_other_side_x_2, S::bool(false),
-        S::f64(2.848094538889218e-306),
+        x.fabs(), S::f64(0.0), other_side_x, other_side_x_2, S::bool(false), S::f64(2.848094538889218e-306),
     );
     (y0, y1, error, S::f64(1.0).copysign(x))
 }
 
 pub fn asinpi_rounded_usual_f64<S: Simd>(x: F64s<S>) -> Option<F64s<S>> {
     let (estimate00, estimate01, estimate1, estimate2) = asinpi_estimate_f64(x);
-    let (rounded_estimate_estimate00, is_in_doubt) = rounded_estimate_f64(estimate00, estimate01, estimate1, estimate2);
+    let (estimate_estimate00, is_in_doubt) = rounded_estimate_f64(estimate00, estimate01, estimate1, estimate2);
     if is_in_doubt.any() {
         return None;
     }
-    Some(rounded_estimate_estimate00)
+    Some(estimate_estimate00)
 }
 
 #[cfg(feature = "half")]
@@ -518,14 +468,11 @@ pub fn acos_fast_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     let p = S::f32(-0.21459319).fma(size, S::f32(1.5707963));
     let p_2 = S::f32(-0.049585696).fma(size, S::f32(0.08888462));
     let p_3 = S::f32(-0.014476491).fma(size, S::f32(0.02915659));
-    let p_4 = S::f32(-0.0006977002).fma(size, S::f32(0.0047292416));
     let size2 = size * size;
-    let p_5 = p_4.fma(size2, p_3);
-    let p_6 = p_5.fma(size2, p_2);
-    let p_7 = p_6.fma(size2, p);
+    let p_4 = S::f32(-0.0006977002).fma(size, S::f32(0.0047292416)).fma(size2, p_3).fma(size2, p_2).fma(size2, p);
     let times_sign_of = ((S::f32(1.0) - size).sqrt().bitcast_u32() ^ (x.bitcast_u32() & S::u32(0x80000000)))
         .bitcast_f32();
-    times_sign_of.fma(p_7, x.bitcast_i32().lt(S::i32(0)).select_f32(S::f32(3.1415927), S::f32(0.0)))
+    times_sign_of.fma(p_4, x.bitcast_i32().lt(S::i32(0)).select_f32(S::f32(3.1415927), S::f32(0.0)))
 }
 
 pub fn acos_fast_f32_portable<S: Simd>(x: F32s<S>) -> F32s<S> {
@@ -536,11 +483,10 @@ pub fn acos_fast_f32_portable<S: Simd>(x: F32s<S>) -> F32s<S> {
     let p = S::f32(0.07495252).mad(z, S::f32(0.16666754));
     let p_2 = S::f32(0.024152128).mad(z, S::f32(0.045476038));
     let z2 = z * z;
-    let p_3 = S::f32(0.04221171).mad(z2, p_2);
-    let p_4 = p_3.mad(z2, p);
+    let p_3 = S::f32(0.04221171).mad(z2, p_2).mad(z2, p);
     let s = outer.select_f32(half_.sqrt(), size);
     let s_2 = (s.bitcast_u32() ^ (x.bitcast_u32() & S::u32(0x80000000))).bitcast_f32();
-    let angle = (s_2 * z).mad(p_4, s_2);
+    let angle = (s_2 * z).mad(p_3, s_2);
     outer
         .select_f32(
             angle.mad(S::f32(2.0), x.lt(S::f32(0.0)).select_f32(S::f32(3.1415927), S::f32(0.0))),
@@ -556,11 +502,10 @@ pub fn acos_fast_f32_sse2<S: Simd>(x: F32s<S>) -> F32s<S> {
     let p = S::f32(0.07495252).mad(z, S::f32(0.16666754));
     let p_2 = S::f32(0.024152128).mad(z, S::f32(0.045476038));
     let z2 = z * z;
-    let p_3 = S::f32(0.04221171).mad(z2, p_2);
-    let p_4 = p_3.mad(z2, p);
+    let p_3 = S::f32(0.04221171).mad(z2, p_2).mad(z2, p);
     let s = size.min(half_.sqrt());
     let s_2 = (s.bitcast_u32() ^ (x.bitcast_u32() & S::u32(0x80000000))).bitcast_f32();
-    let angle = (s_2 * z).mad(p_4, s_2);
+    let angle = (s_2 * z).mad(p_3, s_2);
     outer
         .select_f32(
             angle.mad(S::f32(2.0), x.lt(S::f32(0.0)).select_f32(S::f32(3.1415927), S::f32(0.0))),
@@ -581,16 +526,12 @@ pub fn acos_fast_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     let p_3 = S::f64(0.01735977027938857).mad(z, S::f64(0.022371753582877612));
     let p_4 = S::f64(0.012173233084588059).mad(z, S::f64(0.013884606047872467));
     let p_5 = S::f64(0.019573430919292867).mad(z, S::f64(0.006511039444815334));
-    let p_6 = S::f64(0.03195851701937584).mad(z, S::f64(-0.016293375897263283));
     let z2 = z * z;
-    let p_7 = p_6.mad(z2, p_5);
-    let p_8 = p_7.mad(z2, p_4);
-    let p_9 = p_8.mad(z2, p_3);
-    let p_10 = p_9.mad(z2, p_2);
-    let p_11 = p_10.mad(z2, p);
+    let p_6 = S::f64(0.03195851701937584).mad(z, S::f64(-0.016293375897263283)).mad(z2, p_5).mad(z2, p_4).mad(z2, p_3)
+        .mad(z2, p_2).mad(z2, p);
     let s = outer.select_f64(half_.sqrt(), size);
     let s_2 = (s.bitcast_u64() ^ (x.bitcast_u64() & S::u64(0x8000000000000000))).bitcast_f64();
-    let angle = (s_2 * z).mad(p_11, s_2);
+    let angle = (s_2 * z).mad(p_6, s_2);
     outer
         .select_f64(
             angle.mad(S::f64(2.0), x.lt(S::f64(0.0)).select_f64(S::f64(3.141592653589793), S::f64(0.0))),
@@ -608,16 +549,12 @@ pub fn acos_fast_f64_sse2<S: Simd>(x: F64s<S>) -> F64s<S> {
     let p_3 = S::f64(0.01735977027938857).mad(z, S::f64(0.022371753582877612));
     let p_4 = S::f64(0.012173233084588059).mad(z, S::f64(0.013884606047872467));
     let p_5 = S::f64(0.019573430919292867).mad(z, S::f64(0.006511039444815334));
-    let p_6 = S::f64(0.03195851701937584).mad(z, S::f64(-0.016293375897263283));
     let z2 = z * z;
-    let p_7 = p_6.mad(z2, p_5);
-    let p_8 = p_7.mad(z2, p_4);
-    let p_9 = p_8.mad(z2, p_3);
-    let p_10 = p_9.mad(z2, p_2);
-    let p_11 = p_10.mad(z2, p);
+    let p_6 = S::f64(0.03195851701937584).mad(z, S::f64(-0.016293375897263283)).mad(z2, p_5).mad(z2, p_4).mad(z2, p_3)
+        .mad(z2, p_2).mad(z2, p);
     let s = size.min(half_.sqrt());
     let s_2 = (s.bitcast_u64() ^ (x.bitcast_u64() & S::u64(0x8000000000000000))).bitcast_f64();
-    let angle = (s_2 * z).mad(p_11, s_2);
+    let angle = (s_2 * z).mad(p_6, s_2);
     outer
         .select_f64(
             angle.mad(S::f64(2.0), x.lt(S::f64(0.0)).select_f64(S::f64(3.141592653589793), S::f64(0.0))),
@@ -661,13 +598,9 @@ pub fn acos_rounded_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
                 j = next_j;
                 step = next_step;
             }
-            let input = j.lookup_8_f32(&ACOS_HARD_INPUTS_F32);
-            let result_ = j.lookup_8_f32(&ACOS_HARD_RESULTS_F32);
-            is_rare_2
-                .select_f32(
-                    input.bitcast_u32().eq(x.bitcast_u32()).select_f32(result_, y.cast_f32()),
-                    S::f32(f32::from_bits(0x7fc00000)),
-                )
+            let chosen = j.lookup_8_f32(&ACOS_HARD_INPUTS_F32).bitcast_u32().eq(x.bitcast_u32())
+                .select_f32(j.lookup_8_f32(&ACOS_HARD_RESULTS_F32), y.cast_f32());
+            is_rare_2.select_f32(chosen, S::f32(f32::from_bits(0x7fc00000)))
         } else {
             S::f32(f32::from_bits(0x7fc00000))
         };
@@ -787,13 +720,9 @@ pub fn acospi_rounded_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
                 j = next_j;
                 step = next_step;
             }
-            let input = j.lookup_8_f32(&ACOSPI_HARD_INPUTS_F32);
-            let result_ = j.lookup_8_f32(&ACOSPI_HARD_RESULTS_F32);
-            is_rare_2
-                .select_f32(
-                    input.bitcast_u32().eq(x.bitcast_u32()).select_f32(result_, y.cast_f32()),
-                    S::f32(f32::from_bits(0x7fc00000)),
-                )
+            let chosen = j.lookup_8_f32(&ACOSPI_HARD_INPUTS_F32).bitcast_u32().eq(x.bitcast_u32())
+                .select_f32(j.lookup_8_f32(&ACOSPI_HARD_RESULTS_F32), y.cast_f32());
+            is_rare_2.select_f32(chosen, S::f32(f32::from_bits(0x7fc00000)))
         } else {
             S::f32(f32::from_bits(0x7fc00000))
         };
@@ -883,11 +812,10 @@ pub fn asin_fast_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     let p = S::f32(0.07495252).mad(z, S::f32(0.16666754));
     let p_2 = S::f32(0.024152128).mad(z, S::f32(0.045476038));
     let z2 = z * z;
-    let p_3 = S::f32(0.04221171).mad(z2, p_2);
-    let p_4 = p_3.mad(z2, p);
+    let p_3 = S::f32(0.04221171).mad(z2, p_2).mad(z2, p);
     let s = outer.select_f32(half_.sqrt(), size);
     let s_2 = (s.bitcast_u32() ^ S::u32(0)).bitcast_f32();
-    let angle = (s_2 * z).mad(p_4, s_2);
+    let angle = (s_2 * z).mad(p_3, s_2);
     let angle_2 = outer.select_f32(angle.mad(S::f32(-2.0), S::f32(1.5707964)), angle);
     (angle_2.bitcast_u32() ^ (x.bitcast_u32() & S::u32(0x80000000))).bitcast_f32()
 }
@@ -900,11 +828,10 @@ pub fn asin_fast_f32_sse2<S: Simd>(x: F32s<S>) -> F32s<S> {
     let p = S::f32(0.07495252).mad(z, S::f32(0.16666754));
     let p_2 = S::f32(0.024152128).mad(z, S::f32(0.045476038));
     let z2 = z * z;
-    let p_3 = S::f32(0.04221171).mad(z2, p_2);
-    let p_4 = p_3.mad(z2, p);
+    let p_3 = S::f32(0.04221171).mad(z2, p_2).mad(z2, p);
     let s = size.min(half_.sqrt());
     let s_2 = (s.bitcast_u32() ^ S::u32(0)).bitcast_f32();
-    let angle = (s_2 * z).mad(p_4, s_2);
+    let angle = (s_2 * z).mad(p_3, s_2);
     let angle_2 = outer.select_f32(angle.mad(S::f32(-2.0), S::f32(1.5707964)), angle);
     (angle_2.bitcast_u32() ^ (x.bitcast_u32() & S::u32(0x80000000))).bitcast_f32()
 }
@@ -914,13 +841,11 @@ pub fn asin_fast_f32_avx2<S: Simd>(x: F32s<S>) -> F32s<S> {
     let outer = size.gt(S::f32(0.5));
     let half_ = size.fma(S::f32(-0.5), S::f32(0.5));
     let z = (size * size).min(half_);
-    let p = S::f32(0.04221171).fma(z, S::f32(0.024152128));
-    let p_2 = p.fma(z, S::f32(0.045476038));
-    let p_3 = p_2.fma(z, S::f32(0.07495252));
-    let p_4 = p_3.fma(z, S::f32(0.16666754));
+    let p = S::f32(0.04221171).fma(z, S::f32(0.024152128)).fma(z, S::f32(0.045476038)).fma(z, S::f32(0.07495252))
+        .fma(z, S::f32(0.16666754));
     let s = size.min(half_.sqrt());
     let s_2 = (s.bitcast_u32() ^ S::u32(0)).bitcast_f32();
-    let angle = (s_2 * z).fma(p_4, s_2);
+    let angle = (s_2 * z).fma(p, s_2);
     let angle_2 = outer.select_f32(angle.fma(S::f32(-2.0), S::f32(1.5707964)), angle);
     (angle_2.bitcast_u32() ^ (x.bitcast_u32() & S::u32(0x80000000))).bitcast_f32()
 }
@@ -938,16 +863,12 @@ pub fn asin_fast_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     let p_3 = S::f64(0.01735977027938857).mad(z, S::f64(0.022371753582877612));
     let p_4 = S::f64(0.012173233084588059).mad(z, S::f64(0.013884606047872467));
     let p_5 = S::f64(0.019573430919292867).mad(z, S::f64(0.006511039444815334));
-    let p_6 = S::f64(0.03195851701937584).mad(z, S::f64(-0.016293375897263283));
     let z2 = z * z;
-    let p_7 = p_6.mad(z2, p_5);
-    let p_8 = p_7.mad(z2, p_4);
-    let p_9 = p_8.mad(z2, p_3);
-    let p_10 = p_9.mad(z2, p_2);
-    let p_11 = p_10.mad(z2, p);
+    let p_6 = S::f64(0.03195851701937584).mad(z, S::f64(-0.016293375897263283)).mad(z2, p_5).mad(z2, p_4).mad(z2, p_3)
+        .mad(z2, p_2).mad(z2, p);
     let s = outer.select_f64(half_.sqrt(), size);
     let s_2 = (s.bitcast_u64() ^ S::u64(0)).bitcast_f64();
-    let angle = (s_2 * z).mad(p_11, s_2);
+    let angle = (s_2 * z).mad(p_6, s_2);
     let angle_2 = outer.select_f64(angle.mad(S::f64(-2.0), S::f64(1.5707963267948966)), angle);
     (angle_2.bitcast_u64() ^ (x.bitcast_u64() & S::u64(0x8000000000000000))).bitcast_f64()
 }
@@ -962,16 +883,12 @@ pub fn asin_fast_f64_sse2<S: Simd>(x: F64s<S>) -> F64s<S> {
     let p_3 = S::f64(0.01735977027938857).mad(z, S::f64(0.022371753582877612));
     let p_4 = S::f64(0.012173233084588059).mad(z, S::f64(0.013884606047872467));
     let p_5 = S::f64(0.019573430919292867).mad(z, S::f64(0.006511039444815334));
-    let p_6 = S::f64(0.03195851701937584).mad(z, S::f64(-0.016293375897263283));
     let z2 = z * z;
-    let p_7 = p_6.mad(z2, p_5);
-    let p_8 = p_7.mad(z2, p_4);
-    let p_9 = p_8.mad(z2, p_3);
-    let p_10 = p_9.mad(z2, p_2);
-    let p_11 = p_10.mad(z2, p);
+    let p_6 = S::f64(0.03195851701937584).mad(z, S::f64(-0.016293375897263283)).mad(z2, p_5).mad(z2, p_4).mad(z2, p_3)
+        .mad(z2, p_2).mad(z2, p);
     let s = size.min(half_.sqrt());
     let s_2 = (s.bitcast_u64() ^ S::u64(0)).bitcast_f64();
-    let angle = (s_2 * z).mad(p_11, s_2);
+    let angle = (s_2 * z).mad(p_6, s_2);
     let angle_2 = outer.select_f64(angle.mad(S::f64(-2.0), S::f64(1.5707963267948966)), angle);
     (angle_2.bitcast_u64() ^ (x.bitcast_u64() & S::u64(0x8000000000000000))).bitcast_f64()
 }
@@ -1012,13 +929,9 @@ pub fn asin_rounded_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
                 j = next_j;
                 step = next_step;
             }
-            let input = j.lookup_8_f32(&ASIN_HARD_INPUTS_F32);
-            let result_ = j.lookup_8_f32(&ASIN_HARD_RESULTS_F32);
-            is_rare_2
-                .select_f32(
-                    input.bitcast_u32().eq(x.bitcast_u32()).select_f32(result_, y.cast_f32()),
-                    S::f32(f32::from_bits(0x7fc00000)),
-                )
+            let chosen = j.lookup_8_f32(&ASIN_HARD_INPUTS_F32).bitcast_u32().eq(x.bitcast_u32())
+                .select_f32(j.lookup_8_f32(&ASIN_HARD_RESULTS_F32), y.cast_f32());
+            is_rare_2.select_f32(chosen, S::f32(f32::from_bits(0x7fc00000)))
         } else {
             S::f32(f32::from_bits(0x7fc00000))
         };
@@ -1134,13 +1047,9 @@ pub fn asinpi_rounded_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
                 j = next_j;
                 step = next_step;
             }
-            let input = j.lookup_256_f32(&ASINPI_HARD_INPUTS_F32);
-            let result_ = j.lookup_256_f32(&ASINPI_HARD_RESULTS_F32);
-            is_rare_2
-                .select_f32(
-                    input.bitcast_u32().eq(x.bitcast_u32()).select_f32(result_, y.cast_f32()),
-                    S::f32(f32::from_bits(0x7fc00000)),
-                )
+            let chosen = j.lookup_256_f32(&ASINPI_HARD_INPUTS_F32).bitcast_u32().eq(x.bitcast_u32())
+                .select_f32(j.lookup_256_f32(&ASINPI_HARD_RESULTS_F32), y.cast_f32());
+            is_rare_2.select_f32(chosen, S::f32(f32::from_bits(0x7fc00000)))
         } else {
             S::f32(f32::from_bits(0x7fc00000))
         };

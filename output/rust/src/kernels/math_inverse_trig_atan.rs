@@ -30,14 +30,9 @@ pub fn atan2_fast_usual_f32<S: Simd>(y: F32s<S>, x: F32s<S>) -> Option<F32s<S>> 
         return None;
     }
     let z = t * t;
-    let p = S::f32(0.002919391).fma(z, S::f32(-0.016363101));
-    let p_2 = p.fma(z, S::f32(0.043204635));
-    let p_3 = p_2.fma(z, S::f32(-0.07551656));
-    let p_4 = p_3.fma(z, S::f32(0.106657684));
-    let p_5 = p_4.fma(z, S::f32(-0.14211002));
-    let p_6 = p_5.fma(z, S::f32(0.19993767));
-    let p_7 = p_6.fma(z, S::f32(-0.33333153));
-    let angle = (t * z).fma(p_7, t);
+    let p = S::f32(0.002919391).fma(z, S::f32(-0.016363101)).fma(z, S::f32(0.043204635)).fma(z, S::f32(-0.07551656))
+        .fma(z, S::f32(0.106657684)).fma(z, S::f32(-0.14211002)).fma(z, S::f32(0.19993767)).fma(z, S::f32(-0.33333153));
+    let angle = (t * z).fma(p, t);
     let on_right = a.gt(b).select_f32(S::f32(1.5707964) - angle, angle);
     let size = left.select_f32(S::f32(3.1415927) - on_right, on_right);
     Some((size.bitcast_u32() ^ (y.bitcast_u32() & S::u32(0x80000000))).bitcast_f32())
@@ -56,12 +51,9 @@ pub fn atan2_fast_usual_f32_avx512<S: Simd>(y: F32s<S>, x: F32s<S>) -> Option<F3
     let p = S::f32(0.19993767).fma(z, S::f32(-0.33333153));
     let p_2 = S::f32(0.106657684).fma(z, S::f32(-0.14211002));
     let p_3 = S::f32(0.043204635).fma(z, S::f32(-0.07551656));
-    let p_4 = S::f32(0.002919391).fma(z, S::f32(-0.016363101));
     let z2 = z * z;
-    let p_5 = p_4.fma(z2, p_3);
-    let p_6 = p_5.fma(z2, p_2);
-    let p_7 = p_6.fma(z2, p);
-    let angle = (t * z).fma(p_7, t);
+    let p_4 = S::f32(0.002919391).fma(z, S::f32(-0.016363101)).fma(z2, p_3).fma(z2, p_2).fma(z2, p);
+    let angle = (t * z).fma(p_4, t);
     let on_right = a.gt(b).select_f32(S::f32(1.5707964) - angle, angle);
     let size = left.select_f32(S::f32(3.1415927) - on_right, on_right);
     Some((size.bitcast_u32() ^ (y.bitcast_u32() & S::u32(0x80000000))).bitcast_f32())
@@ -87,16 +79,10 @@ pub fn atan2_fast_usual_f64<S: Simd>(y: F64s<S>, x: F64s<S>) -> Option<F64s<S>> 
     let p_8 = S::f64(0.003856042612952006).fma(z, S::f64(-0.009184690769270337));
     let p_9 = S::f64(0.00022302754322467953).fma(z, S::f64(-0.001164095613189276));
     let z2 = z * z;
-    let p_10 = S::f64(-2.0259064708048436e-5).fma(z2, p_9);
-    let p_11 = p_10.fma(z2, p_8);
-    let p_12 = p_11.fma(z2, p_7);
-    let p_13 = p_12.fma(z2, p_6);
-    let p_14 = p_13.fma(z2, p_5);
-    let p_15 = p_14.fma(z2, p_4);
-    let p_16 = p_15.fma(z2, p_3);
-    let p_17 = p_16.fma(z2, p_2);
-    let p_18 = p_17.fma(z2, p);
-    let angle = (t * z).fma(p_18, t);
+    let p_10 = S::f64(-2.0259064708048436e-5).fma(z2, p_9).fma(z2, p_8).fma(z2, p_7).fma(z2, p_6).fma(z2, p_5)
+        .fma(z2, p_4).fma(z2, p_3);
+    let p_11 = p_10.fma(z2, p_2).fma(z2, p);
+    let angle = (t * z).fma(p_11, t);
     let on_right = a.gt(b).select_f64(S::f64(1.5707963267948966) - angle, angle);
     let size = left.select_f64(S::f64(3.141592653589793) - on_right, on_right);
     Some((size.bitcast_u64() ^ (y.bitcast_u64() & S::u64(0x8000000000000000))).bitcast_f64())
@@ -104,11 +90,11 @@ pub fn atan2_fast_usual_f64<S: Simd>(y: F64s<S>, x: F64s<S>) -> Option<F64s<S>> 
 
 pub fn atan2_rounded_usual_f64<S: Simd>(y: F64s<S>, x: F64s<S>) -> Option<F64s<S>> {
     let (estimate00, estimate01, estimate1, estimate2) = atan2_estimate_f64(y, x);
-    let (rounded_estimate_estimate00, is_in_doubt) = rounded_estimate_f64(estimate00, estimate01, estimate1, estimate2);
+    let (estimate_estimate00, is_in_doubt) = rounded_estimate_f64(estimate00, estimate01, estimate1, estimate2);
     if is_in_doubt.any() {
         return None;
     }
-    Some(rounded_estimate_estimate00)
+    Some(estimate_estimate00)
 }
 
 pub fn atan2_usual_f32<S: Simd>(y: F32s<S>, x: F32s<S>) -> Option<F32s<S>> {
@@ -170,29 +156,22 @@ pub fn atan2pi_fast_usual_f64<S: Simd>(y: F64s<S>, x: F64s<S>) -> Option<F64s<S>
     let p_8 = S::f64(0.003856042612952006).fma(z, S::f64(-0.009184690769270337));
     let p_9 = S::f64(0.00022302754322467953).fma(z, S::f64(-0.001164095613189276));
     let z2 = z * z;
-    let p_10 = S::f64(-2.0259064708048436e-5).fma(z2, p_9);
-    let p_11 = p_10.fma(z2, p_8);
-    let p_12 = p_11.fma(z2, p_7);
-    let p_13 = p_12.fma(z2, p_6);
-    let p_14 = p_13.fma(z2, p_5);
-    let p_15 = p_14.fma(z2, p_4);
-    let p_16 = p_15.fma(z2, p_3);
-    let p_17 = p_16.fma(z2, p_2);
-    let p_18 = p_17.fma(z2, p);
-    let angle = (t * z).fma(p_18, t);
-    let angle_2 = angle * S::f64(0.3183098861837907);
-    let on_right = a.gt(b).select_f64(S::f64(0.5) - angle_2, angle_2);
+    let p_10 = S::f64(-2.0259064708048436e-5).fma(z2, p_9).fma(z2, p_8).fma(z2, p_7).fma(z2, p_6).fma(z2, p_5)
+        .fma(z2, p_4).fma(z2, p_3);
+    let p_11 = p_10.fma(z2, p_2).fma(z2, p);
+    let angle = (t * z).fma(p_11, t) * S::f64(0.3183098861837907);
+    let on_right = a.gt(b).select_f64(S::f64(0.5) - angle, angle);
     let size = left.select_f64(S::f64(1.0) - on_right, on_right);
     Some((size.bitcast_u64() ^ (y.bitcast_u64() & S::u64(0x8000000000000000))).bitcast_f64())
 }
 
 pub fn atan2pi_rounded_usual_f64<S: Simd>(y: F64s<S>, x: F64s<S>) -> Option<F64s<S>> {
     let (estimate00, estimate01, estimate1, estimate2) = atan2pi_estimate_f64(y, x);
-    let (rounded_estimate_estimate00, is_in_doubt) = rounded_estimate_f64(estimate00, estimate01, estimate1, estimate2);
+    let (estimate_estimate00, is_in_doubt) = rounded_estimate_f64(estimate00, estimate01, estimate1, estimate2);
     if is_in_doubt.any() {
         return None;
     }
-    Some(rounded_estimate_estimate00)
+    Some(estimate_estimate00)
 }
 
 pub fn atan2pi_usual_f64<S: Simd>(y: F64s<S>, x: F64s<S>) -> Option<F64s<S>> {
@@ -233,12 +212,9 @@ pub fn atan_in_double_words_f32<S: Simd>(a: F32s<S>, b: F32s<S>, left: Mask<S>) 
     let t_low = negated.mad(sum_error, negated.wide_mad(sum, above_2)) * inverse;
     // atan t = t + t·z·p(z), with z = t². The low part of t is multiplied by the derivative, which is nearly 1 - z.
     let z = t * t;
-    let p = S::f32(0.03906766).mad(z, S::f32(-0.080108255));
-    let p_2 = p.mad(z, S::f32(0.109488375));
-    let p_3 = p_2.mad(z, S::f32(-0.1427315));
-    let p_4 = p_3.mad(z, S::f32(0.19999556));
-    let p_5 = p_4.mad(z, S::f32(-0.33333328));
-    angle_of_double_word_f32(n_2, t, z.mad(t.mad(p_5, -t_low), t_low))
+    let p = S::f32(0.03906766).mad(z, S::f32(-0.080108255)).mad(z, S::f32(0.109488375)).mad(z, S::f32(-0.1427315))
+        .mad(z, S::f32(0.19999556)).mad(z, S::f32(-0.33333328));
+    angle_of_double_word_f32(n_2, t, z.mad(t.mad(p, -t_low), t_low))
 }
 
 pub fn atan_in_double_words_f64<S: Simd>(a: F64s<S>, b: F64s<S>, left: Mask<S>) -> F64s<S> {
@@ -256,19 +232,12 @@ pub fn atan_in_double_words_f64<S: Simd>(a: F64s<S>, b: F64s<S>, left: Mask<S>) 
     let negated = -t;
     let t_low = negated.mad(sum_error, negated.wide_mad(sum, above_2)) * inverse;
     let z = t * t;
-    let p = S::f64(-0.008381767682068072).mad(z, S::f64(0.023681100732645944));
-    let p_2 = p.mad(z, S::f64(-0.03713751036005653));
-    let p_3 = p_2.mad(z, S::f64(0.045902387489000177));
-    let p_4 = p_3.mad(z, S::f64(-0.05230229160787553));
-    let p_5 = p_4.mad(z, S::f64(0.05877847471731705));
-    let p_6 = p_5.mad(z, S::f64(-0.06666228756202011));
-    let p_7 = p_6.mad(z, S::f64(0.07692277939600749));
-    let p_8 = p_7.mad(z, S::f64(-0.09090907720865642));
-    let p_9 = p_8.mad(z, S::f64(0.11111111070532032));
-    let p_10 = p_9.mad(z, S::f64(-0.14285714285006565));
-    let p_11 = p_10.mad(z, S::f64(0.19999999999993823));
-    let p_12 = p_11.mad(z, S::f64(-0.33333333333333315));
-    angle_of_double_word_f64(n_2, t, z.mad(t.mad(p_12, -t_low), t_low))
+    let p = S::f64(-0.008381767682068072).mad(z, S::f64(0.023681100732645944)).mad(z, S::f64(-0.03713751036005653))
+        .mad(z, S::f64(0.045902387489000177)).mad(z, S::f64(-0.05230229160787553)).mad(z, S::f64(0.05877847471731705))
+        .mad(z, S::f64(-0.06666228756202011)).mad(z, S::f64(0.07692277939600749));
+    let p_2 = p.mad(z, S::f64(-0.09090907720865642)).mad(z, S::f64(0.11111111070532032))
+        .mad(z, S::f64(-0.14285714285006565)).mad(z, S::f64(0.19999999999993823)).mad(z, S::f64(-0.33333333333333315));
+    angle_of_double_word_f64(n_2, t, z.mad(t.mad(p_2, -t_low), t_low))
 }
 
 pub fn atan_in_double_words_over_pi_f32<S: Simd>(a: F32s<S>, b: F32s<S>, left: Mask<S>) -> F32s<S> {
@@ -286,12 +255,9 @@ pub fn atan_in_double_words_over_pi_f32<S: Simd>(a: F32s<S>, b: F32s<S>, left: M
     let negated = -t;
     let t_low = negated.mad(sum_error, negated.wide_mad(sum, above_2)) * inverse;
     let z = t * t;
-    let p = S::f32(0.03906766).mad(z, S::f32(-0.080108255));
-    let p_2 = p.mad(z, S::f32(0.109488375));
-    let p_3 = p_2.mad(z, S::f32(-0.1427315));
-    let p_4 = p_3.mad(z, S::f32(0.19999556));
-    let p_5 = p_4.mad(z, S::f32(-0.33333328));
-    angle_of_double_word_over_pi_f32(n_2, t, z.mad(t.mad(p_5, -t_low), t_low))
+    let p = S::f32(0.03906766).mad(z, S::f32(-0.080108255)).mad(z, S::f32(0.109488375)).mad(z, S::f32(-0.1427315))
+        .mad(z, S::f32(0.19999556)).mad(z, S::f32(-0.33333328));
+    angle_of_double_word_over_pi_f32(n_2, t, z.mad(t.mad(p, -t_low), t_low))
 }
 
 pub fn atan_in_double_words_over_pi_f64<S: Simd>(a: F64s<S>, b: F64s<S>, left: Mask<S>) -> F64s<S> {
@@ -309,19 +275,12 @@ pub fn atan_in_double_words_over_pi_f64<S: Simd>(a: F64s<S>, b: F64s<S>, left: M
     let negated = -t;
     let t_low = negated.mad(sum_error, negated.wide_mad(sum, above_2)) * inverse;
     let z = t * t;
-    let p = S::f64(-0.008381767682068072).mad(z, S::f64(0.023681100732645944));
-    let p_2 = p.mad(z, S::f64(-0.03713751036005653));
-    let p_3 = p_2.mad(z, S::f64(0.045902387489000177));
-    let p_4 = p_3.mad(z, S::f64(-0.05230229160787553));
-    let p_5 = p_4.mad(z, S::f64(0.05877847471731705));
-    let p_6 = p_5.mad(z, S::f64(-0.06666228756202011));
-    let p_7 = p_6.mad(z, S::f64(0.07692277939600749));
-    let p_8 = p_7.mad(z, S::f64(-0.09090907720865642));
-    let p_9 = p_8.mad(z, S::f64(0.11111111070532032));
-    let p_10 = p_9.mad(z, S::f64(-0.14285714285006565));
-    let p_11 = p_10.mad(z, S::f64(0.19999999999993823));
-    let p_12 = p_11.mad(z, S::f64(-0.33333333333333315));
-    angle_of_double_word_over_pi_f64(n_2, t, z.mad(t.mad(p_12, -t_low), t_low))
+    let p = S::f64(-0.008381767682068072).mad(z, S::f64(0.023681100732645944)).mad(z, S::f64(-0.03713751036005653))
+        .mad(z, S::f64(0.045902387489000177)).mad(z, S::f64(-0.05230229160787553)).mad(z, S::f64(0.05877847471731705))
+        .mad(z, S::f64(-0.06666228756202011)).mad(z, S::f64(0.07692277939600749));
+    let p_2 = p.mad(z, S::f64(-0.09090907720865642)).mad(z, S::f64(0.11111111070532032))
+        .mad(z, S::f64(-0.14285714285006565)).mad(z, S::f64(0.19999999999993823)).mad(z, S::f64(-0.33333333333333315));
+    angle_of_double_word_over_pi_f64(n_2, t, z.mad(t.mad(p_2, -t_low), t_low))
 }
 
 pub fn atan_in_single_words_f32<S: Simd>(n: F32s<S>, t: F32s<S>) -> F32s<S> {
@@ -329,11 +288,9 @@ pub fn atan_in_single_words_f32<S: Simd>(n: F32s<S>, t: F32s<S>) -> F32s<S> {
     let p = S::f32(0.19993767).mad(z, S::f32(-0.33333153));
     let p_2 = S::f32(0.106657684).mad(z, S::f32(-0.14211002));
     let p_3 = S::f32(0.043204635).mad(z, S::f32(-0.07551656));
-    let p_4 = S::f32(0.002919391).mad(z, S::f32(-0.016363101));
     let z2 = z * z;
-    let p_5 = p_4.mad(z2, p_3);
-    let p_6 = p_5.mad(z2, p_2);
-    n.mad(S::f32(1.5707964), (t * z).mad(p_6.mad(z2, p), t))
+    let p_4 = S::f32(0.002919391).mad(z, S::f32(-0.016363101)).mad(z2, p_3).mad(z2, p_2);
+    n.mad(S::f32(1.5707964), (t * z).mad(p_4.mad(z2, p), t))
 }
 
 pub fn atan_in_single_words_f64<S: Simd>(n: F64s<S>, t: F64s<S>) -> F64s<S> {
@@ -348,15 +305,10 @@ pub fn atan_in_single_words_f64<S: Simd>(n: F64s<S>, t: F64s<S>) -> F64s<S> {
     let p_8 = S::f64(0.003856042612952006).mad(z, S::f64(-0.009184690769270337));
     let p_9 = S::f64(0.00022302754322467953).mad(z, S::f64(-0.001164095613189276));
     let z2 = z * z;
-    let p_10 = S::f64(-2.0259064708048436e-5).mad(z2, p_9);
-    let p_11 = p_10.mad(z2, p_8);
-    let p_12 = p_11.mad(z2, p_7);
-    let p_13 = p_12.mad(z2, p_6);
-    let p_14 = p_13.mad(z2, p_5);
-    let p_15 = p_14.mad(z2, p_4);
-    let p_16 = p_15.mad(z2, p_3);
-    let p_17 = p_16.mad(z2, p_2);
-    n.mad(S::f64(1.5707963267948966), (t * z).mad(p_17.mad(z2, p), t))
+    let p_10 = S::f64(-2.0259064708048436e-5).mad(z2, p_9).mad(z2, p_8).mad(z2, p_7).mad(z2, p_6).mad(z2, p_5)
+        .mad(z2, p_4).mad(z2, p_3);
+    let p_11 = p_10.mad(z2, p_2);
+    n.mad(S::f64(1.5707963267948966), (t * z).mad(p_11.mad(z2, p), t))
 }
 
 pub fn atan_in_single_words_over_pi_f32<S: Simd>(n: F32s<S>, t: F32s<S>) -> F32s<S> {
@@ -367,11 +319,9 @@ pub fn atan_in_single_words_over_pi_f32<S: Simd>(n: F32s<S>, t: F32s<S>) -> F32s
     let p = S::f32(0.19993767).mad(z, S::f32(-0.33333153));
     let p_2 = S::f32(0.106657684).mad(z, S::f32(-0.14211002));
     let p_3 = S::f32(0.043204635).mad(z, S::f32(-0.07551656));
-    let p_4 = S::f32(0.002919391).mad(z, S::f32(-0.016363101));
     let z2 = z * z;
-    let p_5 = p_4.mad(z2, p_3);
-    let p_6 = p_5.mad(z2, p_2);
-    let rest = (t * z).mad(p_6.mad(z2, p), t);
+    let p_4 = S::f32(0.002919391).mad(z, S::f32(-0.016363101)).mad(z2, p_3).mad(z2, p_2);
+    let rest = (t * z).mad(p_4.mad(z2, p), t);
     // Nothing cancels here, and the parts of a wide product could underflow.
     n.eq(S::f32(0.0)).select_f32(rest * S::f32(0.31830987), rest.wide_mad(S::f32(0.31830987), n * S::f32(0.5)))
 }
@@ -381,11 +331,9 @@ pub fn atan_in_single_words_over_pi_f32_portable_fma<S: Simd>(n: F32s<S>, t: F32
     let p = S::f32(0.19993767).fma(z, S::f32(-0.33333153));
     let p_2 = S::f32(0.106657684).fma(z, S::f32(-0.14211002));
     let p_3 = S::f32(0.043204635).fma(z, S::f32(-0.07551656));
-    let p_4 = S::f32(0.002919391).fma(z, S::f32(-0.016363101));
     let z2 = z * z;
-    let p_5 = p_4.fma(z2, p_3);
-    let p_6 = p_5.fma(z2, p_2);
-    (t * z).fma(p_6.fma(z2, p), t).fma(S::f32(0.31830987), n * S::f32(0.5))
+    let p_4 = S::f32(0.002919391).fma(z, S::f32(-0.016363101)).fma(z2, p_3).fma(z2, p_2);
+    (t * z).fma(p_4.fma(z2, p), t).fma(S::f32(0.31830987), n * S::f32(0.5))
 }
 
 pub fn atan_in_single_words_over_pi_f64<S: Simd>(n: F64s<S>, t: F64s<S>) -> F64s<S> {
@@ -403,15 +351,10 @@ pub fn atan_in_single_words_over_pi_f64<S: Simd>(n: F64s<S>, t: F64s<S>) -> F64s
     let p_8 = S::f64(0.003856042612952006).mad(z, S::f64(-0.009184690769270337));
     let p_9 = S::f64(0.00022302754322467953).mad(z, S::f64(-0.001164095613189276));
     let z2 = z * z;
-    let p_10 = S::f64(-2.0259064708048436e-5).mad(z2, p_9);
-    let p_11 = p_10.mad(z2, p_8);
-    let p_12 = p_11.mad(z2, p_7);
-    let p_13 = p_12.mad(z2, p_6);
-    let p_14 = p_13.mad(z2, p_5);
-    let p_15 = p_14.mad(z2, p_4);
-    let p_16 = p_15.mad(z2, p_3);
-    let p_17 = p_16.mad(z2, p_2);
-    let rest = (t * z).mad(p_17.mad(z2, p), t);
+    let p_10 = S::f64(-2.0259064708048436e-5).mad(z2, p_9).mad(z2, p_8).mad(z2, p_7).mad(z2, p_6).mad(z2, p_5)
+        .mad(z2, p_4).mad(z2, p_3);
+    let p_11 = p_10.mad(z2, p_2);
+    let rest = (t * z).mad(p_11.mad(z2, p), t);
     // Nothing cancels here, and the parts of a wide product could underflow.
     n.eq(S::f64(0.0))
         .select_f64(rest * S::f64(0.3183098861837907), rest.wide_mad(S::f64(0.3183098861837907), n * S::f64(0.5)))
@@ -429,15 +372,10 @@ pub fn atan_in_single_words_over_pi_f64_portable_fma<S: Simd>(n: F64s<S>, t: F64
     let p_8 = S::f64(0.003856042612952006).fma(z, S::f64(-0.009184690769270337));
     let p_9 = S::f64(0.00022302754322467953).fma(z, S::f64(-0.001164095613189276));
     let z2 = z * z;
-    let p_10 = S::f64(-2.0259064708048436e-5).fma(z2, p_9);
-    let p_11 = p_10.fma(z2, p_8);
-    let p_12 = p_11.fma(z2, p_7);
-    let p_13 = p_12.fma(z2, p_6);
-    let p_14 = p_13.fma(z2, p_5);
-    let p_15 = p_14.fma(z2, p_4);
-    let p_16 = p_15.fma(z2, p_3);
-    let p_17 = p_16.fma(z2, p_2);
-    (t * z).fma(p_17.fma(z2, p), t).fma(S::f64(0.3183098861837907), n * S::f64(0.5))
+    let p_10 = S::f64(-2.0259064708048436e-5).fma(z2, p_9).fma(z2, p_8).fma(z2, p_7).fma(z2, p_6).fma(z2, p_5)
+        .fma(z2, p_4).fma(z2, p_3);
+    let p_11 = p_10.fma(z2, p_2);
+    (t * z).fma(p_11.fma(z2, p), t).fma(S::f64(0.3183098861837907), n * S::f64(0.5))
 }
 
 /// Gives the fraction and the exponent of a size, given the exponents that stand for 0 and ∞. NaN stays NaN.
@@ -461,11 +399,11 @@ pub fn atan_operand_f64<S: Simd>(size: F64s<S>, of_zero: I32s<S>, of_infinity: I
 
 pub fn atan_rounded_usual_f64<S: Simd>(x: F64s<S>) -> Option<F64s<S>> {
     let (estimate00, estimate01, estimate1, estimate2) = atan_estimate_f64(x);
-    let (rounded_estimate_estimate00, is_in_doubt) = rounded_estimate_f64(estimate00, estimate01, estimate1, estimate2);
+    let (estimate_estimate00, is_in_doubt) = rounded_estimate_f64(estimate00, estimate01, estimate1, estimate2);
     if is_in_doubt.any() {
         return None;
     }
-    Some(rounded_estimate_estimate00)
+    Some(estimate_estimate00)
 }
 
 pub fn atanpi_estimate_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>, F64s<S>, F64s<S>) {
@@ -478,11 +416,11 @@ pub fn atanpi_estimate_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>, F64s<S>, F
 
 pub fn atanpi_rounded_usual_f64<S: Simd>(x: F64s<S>) -> Option<F64s<S>> {
     let (estimate00, estimate01, estimate1, estimate2) = atanpi_estimate_f64(x);
-    let (rounded_estimate_estimate00, is_in_doubt) = rounded_estimate_f64(estimate00, estimate01, estimate1, estimate2);
+    let (estimate_estimate00, is_in_doubt) = rounded_estimate_f64(estimate00, estimate01, estimate1, estimate2);
     if is_in_doubt.any() {
         return None;
     }
-    Some(rounded_estimate_estimate00)
+    Some(estimate_estimate00)
 }
 
 #[cfg(feature = "half")]
@@ -592,12 +530,9 @@ pub fn atan2_fast_f32<S: Simd>(y: F32s<S>, x: F32s<S>) -> F32s<S> {
     let p = S::f32(0.19993767).mad(z, S::f32(-0.33333153));
     let p_2 = S::f32(0.106657684).mad(z, S::f32(-0.14211002));
     let p_3 = S::f32(0.043204635).mad(z, S::f32(-0.07551656));
-    let p_4 = S::f32(0.002919391).mad(z, S::f32(-0.016363101));
     let z2 = z * z;
-    let p_5 = p_4.mad(z2, p_3);
-    let p_6 = p_5.mad(z2, p_2);
-    let p_7 = p_6.mad(z2, p);
-    let angle = (t * z).mad(p_7, t);
+    let p_4 = S::f32(0.002919391).mad(z, S::f32(-0.016363101)).mad(z2, p_3).mad(z2, p_2).mad(z2, p);
+    let angle = (t * z).mad(p_4, t);
     let angle_2 = if is_rare.any() {
         cold();
         is_rare
@@ -622,14 +557,9 @@ pub fn atan2_fast_f32_avx2<S: Simd>(y: F32s<S>, x: F32s<S>) -> F32s<S> {
     let t = b.min(a) / large;
     let is_rare = !(large + large).gt(large);
     let z = t * t;
-    let p = S::f32(0.002919391).fma(z, S::f32(-0.016363101));
-    let p_2 = p.fma(z, S::f32(0.043204635));
-    let p_3 = p_2.fma(z, S::f32(-0.07551656));
-    let p_4 = p_3.fma(z, S::f32(0.106657684));
-    let p_5 = p_4.fma(z, S::f32(-0.14211002));
-    let p_6 = p_5.fma(z, S::f32(0.19993767));
-    let p_7 = p_6.fma(z, S::f32(-0.33333153));
-    let angle = (t * z).fma(p_7, t);
+    let p = S::f32(0.002919391).fma(z, S::f32(-0.016363101)).fma(z, S::f32(0.043204635)).fma(z, S::f32(-0.07551656))
+        .fma(z, S::f32(0.106657684)).fma(z, S::f32(-0.14211002)).fma(z, S::f32(0.19993767)).fma(z, S::f32(-0.33333153));
+    let angle = (t * z).fma(p, t);
     let angle_2 = if is_rare.any() {
         cold();
         is_rare
@@ -664,16 +594,10 @@ pub fn atan2_fast_f64<S: Simd>(y: F64s<S>, x: F64s<S>) -> F64s<S> {
     let p_8 = S::f64(0.003856042612952006).mad(z, S::f64(-0.009184690769270337));
     let p_9 = S::f64(0.00022302754322467953).mad(z, S::f64(-0.001164095613189276));
     let z2 = z * z;
-    let p_10 = S::f64(-2.0259064708048436e-5).mad(z2, p_9);
-    let p_11 = p_10.mad(z2, p_8);
-    let p_12 = p_11.mad(z2, p_7);
-    let p_13 = p_12.mad(z2, p_6);
-    let p_14 = p_13.mad(z2, p_5);
-    let p_15 = p_14.mad(z2, p_4);
-    let p_16 = p_15.mad(z2, p_3);
-    let p_17 = p_16.mad(z2, p_2);
-    let p_18 = p_17.mad(z2, p);
-    let angle = (t * z).mad(p_18, t);
+    let p_10 = S::f64(-2.0259064708048436e-5).mad(z2, p_9).mad(z2, p_8).mad(z2, p_7).mad(z2, p_6).mad(z2, p_5)
+        .mad(z2, p_4).mad(z2, p_3);
+    let p_11 = p_10.mad(z2, p_2).mad(z2, p);
+    let angle = (t * z).mad(p_11, t);
     let angle_2 = if is_rare.any() {
         cold();
         is_rare
@@ -717,14 +641,9 @@ pub fn atan2_rounded_f32<S: Simd>(y: F32s<S>, x: F32s<S>) -> F32s<S> {
     let p_6 = S::f64(-0.015466090519259889).mad(z, S::f64(0.02869354976664133));
     let p_7 = S::f64(-0.0015068205782322068).mad(z, S::f64(0.00606255770833823));
     let z2 = z * z;
-    let p_8 = S::f64(0.0001761668390400898).mad(z2, p_7);
-    let p_9 = p_8.mad(z2, p_6);
-    let p_10 = p_9.mad(z2, p_5);
-    let p_11 = p_10.mad(z2, p_4);
-    let p_12 = p_11.mad(z2, p_3);
-    let p_13 = p_12.mad(z2, p_2);
-    let p_14 = p_13.mad(z2, p);
-    let on_right = holds.select_f64(mad_rounded_f64(-t, p_14, S::f64(1.5707963267948966)), t * p_14);
+    let p_8 = S::f64(0.0001761668390400898).mad(z2, p_7).mad(z2, p_6).mad(z2, p_5).mad(z2, p_4).mad(z2, p_3)
+        .mad(z2, p_2).mad(z2, p);
+    let on_right = holds.select_f64(mad_rounded_f64(-t, p_8, S::f64(1.5707963267948966)), t * p_8);
     let size = x.bitcast_i32().lt(S::i32(0)).select_f64(S::f64(3.141592653589793) - on_right, on_right);
     // An estimated quotient of ∞ is NaN. So is that of two zeros, which a compiler that assumes finite math would not see.
     let result_ = size.cast_f32();
@@ -824,12 +743,9 @@ pub fn atan2pi_fast_f32<S: Simd>(y: F32s<S>, x: F32s<S>) -> F32s<S> {
     let p = S::f32(0.19993767).mad(z, S::f32(-0.33333153));
     let p_2 = S::f32(0.106657684).mad(z, S::f32(-0.14211002));
     let p_3 = S::f32(0.043204635).mad(z, S::f32(-0.07551656));
-    let p_4 = S::f32(0.002919391).mad(z, S::f32(-0.016363101));
     let z2 = z * z;
-    let p_5 = p_4.mad(z2, p_3);
-    let p_6 = p_5.mad(z2, p_2);
-    let p_7 = p_6.mad(z2, p);
-    let angle = (t * z).mad(p_7, t);
+    let p_4 = S::f32(0.002919391).mad(z, S::f32(-0.016363101)).mad(z2, p_3).mad(z2, p_2).mad(z2, p);
+    let angle = (t * z).mad(p_4, t);
     let in_octant = angle * S::f32(0.31830987);
     let angle_2 = if is_rare.any() {
         cold();
@@ -864,16 +780,10 @@ pub fn atan2pi_fast_f64<S: Simd>(y: F64s<S>, x: F64s<S>) -> F64s<S> {
     let p_8 = S::f64(0.003856042612952006).mad(z, S::f64(-0.009184690769270337));
     let p_9 = S::f64(0.00022302754322467953).mad(z, S::f64(-0.001164095613189276));
     let z2 = z * z;
-    let p_10 = S::f64(-2.0259064708048436e-5).mad(z2, p_9);
-    let p_11 = p_10.mad(z2, p_8);
-    let p_12 = p_11.mad(z2, p_7);
-    let p_13 = p_12.mad(z2, p_6);
-    let p_14 = p_13.mad(z2, p_5);
-    let p_15 = p_14.mad(z2, p_4);
-    let p_16 = p_15.mad(z2, p_3);
-    let p_17 = p_16.mad(z2, p_2);
-    let p_18 = p_17.mad(z2, p);
-    let angle = (t * z).mad(p_18, t);
+    let p_10 = S::f64(-2.0259064708048436e-5).mad(z2, p_9).mad(z2, p_8).mad(z2, p_7).mad(z2, p_6).mad(z2, p_5)
+        .mad(z2, p_4).mad(z2, p_3);
+    let p_11 = p_10.mad(z2, p_2).mad(z2, p);
+    let angle = (t * z).mad(p_11, t);
     let in_octant = angle * S::f64(0.3183098861837907);
     let angle_2 = if is_rare.any() {
         cold();
@@ -1009,14 +919,9 @@ pub fn atan_rounded_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     let p_6 = S::f64(-0.015466090519259889).mad(z, S::f64(0.02869354976664133));
     let p_7 = S::f64(-0.0015068205782322068).mad(z, S::f64(0.00606255770833823));
     let z2 = z * z;
-    let p_8 = S::f64(0.0001761668390400898).mad(z2, p_7);
-    let p_9 = p_8.mad(z2, p_6);
-    let p_10 = p_9.mad(z2, p_5);
-    let p_11 = p_10.mad(z2, p_4);
-    let p_12 = p_11.mad(z2, p_3);
-    let p_13 = p_12.mad(z2, p_2);
-    let p_14 = p_13.mad(z2, p);
-    let y_2 = holds.select_f64(mad_rounded_f64(-t, p_14, S::f64(1.5707963267948966)), t * p_14);
+    let p_8 = S::f64(0.0001761668390400898).mad(z2, p_7).mad(z2, p_6).mad(z2, p_5).mad(z2, p_4).mad(z2, p_3)
+        .mad(z2, p_2).mad(z2, p);
+    let y_2 = holds.select_f64(mad_rounded_f64(-t, p_8, S::f64(1.5707963267948966)), t * p_8);
     let distance = y_2.bitcast_u64().cast_u32() + S::u32(0xf0020000);
     let y = y_2.cast_f32();
     let is_in_doubt = !(a.ge(S::f32(1.1754944e-38)) & a.lt(S::f32(f32::INFINITY)))
@@ -1130,13 +1035,9 @@ pub fn atanpi_rounded_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
                 j = next_j;
                 step = next_step;
             }
-            let input = j.lookup_256_f32(&ATANPI_HARD_INPUTS_F32);
-            let result_ = j.lookup_256_f32(&ATANPI_HARD_RESULTS_F32);
-            is_rare_2
-                .select_f32(
-                    input.bitcast_u32().eq(x.bitcast_u32()).select_f32(result_, y.cast_f32()),
-                    S::f32(f32::from_bits(0x7fc00000)),
-                )
+            let chosen = j.lookup_256_f32(&ATANPI_HARD_INPUTS_F32).bitcast_u32().eq(x.bitcast_u32())
+                .select_f32(j.lookup_256_f32(&ATANPI_HARD_RESULTS_F32), y.cast_f32());
+            is_rare_2.select_f32(chosen, S::f32(f32::from_bits(0x7fc00000)))
         } else {
             S::f32(f32::from_bits(0x7fc00000))
         };
@@ -1353,13 +1254,9 @@ pub fn atan_fallback_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
                 j = next_j;
                 step = next_step;
             }
-            let input = j.lookup_16_f32(&ATAN_FALLBACK_HARD_INPUTS_F32);
-            let result_ = j.lookup_16_f32(&ATAN_FALLBACK_HARD_RESULTS_F32);
-            is_rare_2
-                .select_f32(
-                    input.bitcast_u32().eq(x.bitcast_u32()).select_f32(result_, y.cast_f32()),
-                    S::f32(f32::from_bits(0x7fc00000)),
-                )
+            let chosen = j.lookup_16_f32(&ATAN_FALLBACK_HARD_INPUTS_F32).bitcast_u32().eq(x.bitcast_u32())
+                .select_f32(j.lookup_16_f32(&ATAN_FALLBACK_HARD_RESULTS_F32), y.cast_f32());
+            is_rare_2.select_f32(chosen, S::f32(f32::from_bits(0x7fc00000)))
         } else {
             S::f32(f32::from_bits(0x7fc00000))
         };

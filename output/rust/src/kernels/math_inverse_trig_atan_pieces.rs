@@ -27,9 +27,8 @@ pub fn atan_pieces_of_size_fast_horner_f32<S: Simd>(a: F32s<S>) -> F32s<S> {
     let below = a_2.fma(c, S::f32(1.0));
     let t = above / below;
     let z = t * t;
-    let p = S::f32(-0.13262883).fma(z, S::f32(0.19970533));
-    let p_2 = p.fma(z, S::f32(-0.3333309));
-    bits.lookup_8_f32(&ATAN_PIECES_OF_SIZE_HIGH_F32) + (t * z).fma(p_2, t)
+    let p = S::f32(-0.13262883).fma(z, S::f32(0.19970533)).fma(z, S::f32(-0.3333309));
+    bits.lookup_8_f32(&ATAN_PIECES_OF_SIZE_HIGH_F32) + (t * z).fma(p, t)
 }
 
 pub fn atan_pieces_of_size_fast_horner_f64<S: Simd>(a: F64s<S>) -> F64s<S> {
@@ -44,14 +43,10 @@ pub fn atan_pieces_of_size_fast_horner_f64<S: Simd>(a: F64s<S>) -> F64s<S> {
     let below = a_2.fma(c, S::f64(1.0));
     let t = above / below;
     let z = t * t;
-    let p = S::f64(0.04339707775096233).fma(z, S::f64(-0.06455801625703239));
-    let p_2 = p.fma(z, S::f64(0.0767632878675746));
-    let p_3 = p_2.fma(z, S::f64(-0.09090198044992395));
-    let p_4 = p_3.fma(z, S::f64(0.11111092562467108));
-    let p_5 = p_4.fma(z, S::f64(-0.14285714017161963));
-    let p_6 = p_5.fma(z, S::f64(0.19999999998116272));
-    let p_7 = p_6.fma(z, S::f64(-0.33333333333328813));
-    bits.lookup_4_f64(&ATAN_PIECES_OF_SIZE_HIGH_F64) + (t * z).fma(p_7, t)
+    let p = S::f64(0.04339707775096233).fma(z, S::f64(-0.06455801625703239)).fma(z, S::f64(0.0767632878675746))
+        .fma(z, S::f64(-0.09090198044992395)).fma(z, S::f64(0.11111092562467108)).fma(z, S::f64(-0.14285714017161963))
+        .fma(z, S::f64(0.19999999998116272)).fma(z, S::f64(-0.33333333333328813));
+    bits.lookup_4_f64(&ATAN_PIECES_OF_SIZE_HIGH_F64) + (t * z).fma(p, t)
 }
 
 pub fn atan_pieces_of_size_fast_horner_f64_avx512<S: Simd>(a: F64s<S>) -> F64s<S> {
@@ -63,12 +58,9 @@ pub fn atan_pieces_of_size_fast_horner_f64_avx512<S: Simd>(a: F64s<S>) -> F64s<S
     let below = a_2.fma(c, S::f64(1.0));
     let t = above / below;
     let z = t * t;
-    let p = S::f64(0.07394704291293931).fma(z, S::f64(-0.09085629203241805));
-    let p_2 = p.fma(z, S::f64(0.1111106484488012));
-    let p_3 = p_2.fma(z, S::f64(-0.14285714080424716));
-    let p_4 = p_3.fma(z, S::f64(0.19999999999580914));
-    let p_5 = p_4.fma(z, S::f64(-0.3333333333333305));
-    bits.lookup_16_f64(&ATAN_PIECES_OF_SIZE_HIGH_F64_2) + (t * z).fma(p_5, t)
+    let p = S::f64(0.07394704291293931).fma(z, S::f64(-0.09085629203241805)).fma(z, S::f64(0.1111106484488012))
+        .fma(z, S::f64(-0.14285714080424716)).fma(z, S::f64(0.19999999999580914)).fma(z, S::f64(-0.3333333333333305));
+    bits.lookup_16_f64(&ATAN_PIECES_OF_SIZE_HIGH_F64_2) + (t * z).fma(p, t)
 }
 
 pub fn atan_pieces_of_size_horner_f32<S: Simd>(a: F32s<S>) -> F32s<S> {
@@ -85,15 +77,12 @@ pub fn atan_pieces_of_size_horner_f32<S: Simd>(a: F32s<S>) -> F32s<S> {
     let inverse = S::f32(1.0) / below;
     let t = above * inverse;
     let z = t * t;
-    let p = S::f32(0.09987924).fma(z, S::f32(-0.14235538));
-    let p_2 = p.fma(z, S::f32(0.19999106));
-    let p_3 = p_2.fma(z, S::f32(-0.33333328));
+    let p = S::f32(0.09987924).fma(z, S::f32(-0.14235538)).fma(z, S::f32(0.19999106)).fma(z, S::f32(-0.33333328));
     // Either the angle of c is 0, or the result is in a higher binade than t.
     let negated = -t;
     let residual = negated.fma(a_2.fma(c, S::f32(1.0) - below), negated.fma(below, above));
-    let low = bits.lookup_8_f32(&ATAN_PIECES_OF_SIZE_LOW_F32);
-    let high = bits.lookup_8_f32(&ATAN_PIECES_OF_SIZE_HIGH_F32);
-    high + (t + (t * z).fma(p_3, residual.fma(inverse, low)))
+    bits.lookup_8_f32(&ATAN_PIECES_OF_SIZE_HIGH_F32) + (t + (t * z)
+                .fma(p, residual.fma(inverse, bits.lookup_8_f32(&ATAN_PIECES_OF_SIZE_LOW_F32))))
 }
 
 pub fn atan_pieces_of_size_horner_f32_avx512<S: Simd>(a: F32s<S>) -> F32s<S> {
@@ -106,13 +95,11 @@ pub fn atan_pieces_of_size_horner_f32_avx512<S: Simd>(a: F32s<S>) -> F32s<S> {
     let inverse = S::f32(1.0) / below;
     let t = above * inverse;
     let z = t * t;
-    let p = S::f32(-0.14000699).fma(z, S::f32(0.19997771));
-    let p_2 = p.fma(z, S::f32(-0.33333328));
+    let p = S::f32(-0.14000699).fma(z, S::f32(0.19997771)).fma(z, S::f32(-0.33333328));
     let negated = -t;
     let residual = negated.fma(a_2.fma(c, S::f32(1.0) - below), negated.fma(below, above));
-    let low = bits.lookup_16_f32(&ATAN_PIECES_OF_SIZE_LOW_F32_2);
-    let high = bits.lookup_16_f32(&ATAN_PIECES_OF_SIZE_HIGH_F32_2);
-    high + (t + (t * z).fma(p_2, residual.fma(inverse, low)))
+    bits.lookup_16_f32(&ATAN_PIECES_OF_SIZE_HIGH_F32_2) + (t + (t * z)
+                .fma(p, residual.fma(inverse, bits.lookup_16_f32(&ATAN_PIECES_OF_SIZE_LOW_F32_2))))
 }
 
 pub fn atan_pieces_of_size_horner_f64<S: Simd>(a: F64s<S>) -> F64s<S> {
@@ -128,19 +115,14 @@ pub fn atan_pieces_of_size_horner_f64<S: Simd>(a: F64s<S>) -> F64s<S> {
     let inverse = S::f64(1.0) / below;
     let t = above * inverse;
     let z = t * t;
-    let p = S::f64(-0.03735238890186635).fma(z, S::f64(0.056462983858420114));
-    let p_2 = p.fma(z, S::f64(-0.06645818857720397));
-    let p_3 = p_2.fma(z, S::f64(0.07691183065683063));
-    let p_4 = p_3.fma(z, S::f64(-0.09090871467775101));
-    let p_5 = p_4.fma(z, S::f64(0.11111110348181776));
-    let p_6 = p_5.fma(z, S::f64(-0.14285714276944148));
-    let p_7 = p_6.fma(z, S::f64(0.19999999999950513));
-    let p_8 = p_7.fma(z, S::f64(-0.33333333333333237));
+    let p = S::f64(-0.03735238890186635).fma(z, S::f64(0.056462983858420114)).fma(z, S::f64(-0.06645818857720397))
+        .fma(z, S::f64(0.07691183065683063)).fma(z, S::f64(-0.09090871467775101)).fma(z, S::f64(0.11111110348181776))
+        .fma(z, S::f64(-0.14285714276944148)).fma(z, S::f64(0.19999999999950513));
+    let p_2 = p.fma(z, S::f64(-0.33333333333333237));
     let negated = -t;
     let residual = negated.fma(a_2.fma(c, S::f64(1.0) - below), negated.fma(below, above));
-    let low = bits.lookup_4_f64(&ATAN_PIECES_OF_SIZE_LOW_F64);
-    let high = bits.lookup_4_f64(&ATAN_PIECES_OF_SIZE_HIGH_F64);
-    high + (t + (t * z).fma(p_8, residual.fma(inverse, low)))
+    bits.lookup_4_f64(&ATAN_PIECES_OF_SIZE_HIGH_F64) + (t + (t * z)
+                .fma(p_2, residual.fma(inverse, bits.lookup_4_f64(&ATAN_PIECES_OF_SIZE_LOW_F64))))
 }
 
 pub fn atan_pieces_of_size_horner_f64_avx512<S: Simd>(a: F64s<S>) -> F64s<S> {
@@ -153,16 +135,12 @@ pub fn atan_pieces_of_size_horner_f64_avx512<S: Simd>(a: F64s<S>) -> F64s<S> {
     let inverse = S::f64(1.0) / below;
     let t = above * inverse;
     let z = t * t;
-    let p = S::f64(0.07394704291293931).fma(z, S::f64(-0.09085629203241805));
-    let p_2 = p.fma(z, S::f64(0.1111106484488012));
-    let p_3 = p_2.fma(z, S::f64(-0.14285714080424716));
-    let p_4 = p_3.fma(z, S::f64(0.19999999999580914));
-    let p_5 = p_4.fma(z, S::f64(-0.3333333333333305));
+    let p = S::f64(0.07394704291293931).fma(z, S::f64(-0.09085629203241805)).fma(z, S::f64(0.1111106484488012))
+        .fma(z, S::f64(-0.14285714080424716)).fma(z, S::f64(0.19999999999580914)).fma(z, S::f64(-0.3333333333333305));
     let negated = -t;
     let residual = negated.fma(a_2.fma(c, S::f64(1.0) - below), negated.fma(below, above));
-    let low = bits.lookup_16_f64(&ATAN_PIECES_OF_SIZE_LOW_F64_2);
-    let high = bits.lookup_16_f64(&ATAN_PIECES_OF_SIZE_HIGH_F64_2);
-    high + (t + (t * z).fma(p_5, residual.fma(inverse, low)))
+    bits.lookup_16_f64(&ATAN_PIECES_OF_SIZE_HIGH_F64_2) + (t + (t * z)
+                .fma(p, residual.fma(inverse, bits.lookup_16_f64(&ATAN_PIECES_OF_SIZE_LOW_F64_2))))
 }
 }
 

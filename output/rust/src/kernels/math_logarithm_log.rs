@@ -34,12 +34,9 @@ pub fn log_near_one_f32_portable_fma<S: Simd>(f: F32s<S>) -> F32s<S> {
     let p = S::f32(0.33333945).fma(f, S::f32(-0.4999999));
     let p_2 = S::f32(0.19962241).fma(f, S::f32(-0.25001776));
     let p_3 = S::f32(0.14916342).fma(f, S::f32(-0.16570319));
-    let p_4 = S::f32(0.08738723).fma(f, S::f32(-0.1430765));
     let f2 = f * f;
-    let p_5 = p_4.fma(f2, p_3);
-    let p_6 = p_5.fma(f2, p_2);
-    let p_7 = p_6.fma(f2, p);
-    f2.fma(p_7, f)
+    let p_4 = S::f32(0.08738723).fma(f, S::f32(-0.1430765)).fma(f2, p_3).fma(f2, p_2).fma(f2, p);
+    f2.fma(p_4, f)
 }
 
 pub fn log_near_one_f64<S: Simd>(f: F64s<S>) -> F64s<S> {
@@ -50,34 +47,24 @@ pub fn log_near_one_f64<S: Simd>(f: F64s<S>) -> F64s<S> {
     let p_2 = S::f64(0.22222198605782867).mad(z, S::f64(0.28571428742022414));
     let p_3 = S::f64(0.1531408606958352).mad(z, S::f64(0.1818356280793637));
     let z2 = z * z;
-    let p_4 = S::f64(0.14795620017572736).mad(z2, p_3);
-    let p_5 = p_4.mad(z2, p_2);
-    let p_6 = p_5.mad(z2, p);
-    s.mad(z.mad(p_6, -f), f)
+    let p_4 = S::f64(0.14795620017572736).mad(z2, p_3).mad(z2, p_2).mad(z2, p);
+    s.mad(z.mad(p_4, -f), f)
 }
 
 pub fn log_near_one_horner_f32<S: Simd>(f: F32s<S>) -> F32s<S> {
-    let p = S::f32(0.08738723).fma(f, S::f32(-0.1430765));
-    let p_2 = p.fma(f, S::f32(0.14916342));
-    let p_3 = p_2.fma(f, S::f32(-0.16570319));
-    let p_4 = p_3.fma(f, S::f32(0.19962241));
-    let p_5 = p_4.fma(f, S::f32(-0.25001776));
-    let p_6 = p_5.fma(f, S::f32(0.33333945));
-    let p_7 = p_6.fma(f, S::f32(-0.4999999));
-    (f * f).fma(p_7, f)
+    let p = S::f32(0.08738723).fma(f, S::f32(-0.1430765)).fma(f, S::f32(0.14916342)).fma(f, S::f32(-0.16570319))
+        .fma(f, S::f32(0.19962241)).fma(f, S::f32(-0.25001776)).fma(f, S::f32(0.33333945)).fma(f, S::f32(-0.4999999));
+    (f * f).fma(p, f)
 }
 
 pub fn log_near_one_horner_f64<S: Simd>(f: F64s<S>) -> F64s<S> {
     // 2s = f - s·f, which leaves the error of s in the smaller term.
     let s = f / (f + S::f64(2.0));
     let z = s * s;
-    let p = S::f64(0.14795620017572736).fma(z, S::f64(0.1531408606958352));
-    let p_2 = p.fma(z, S::f64(0.1818356280793637));
-    let p_3 = p_2.fma(z, S::f64(0.22222198605782867));
-    let p_4 = p_3.fma(z, S::f64(0.28571428742022414));
-    let p_5 = p_4.fma(z, S::f64(0.3999999999941666));
-    let p_6 = p_5.fma(z, S::f64(0.6666666666666734));
-    s.fma(z.fma(p_6, -f), f)
+    let p = S::f64(0.14795620017572736).fma(z, S::f64(0.1531408606958352)).fma(z, S::f64(0.1818356280793637))
+        .fma(z, S::f64(0.22222198605782867)).fma(z, S::f64(0.28571428742022414)).fma(z, S::f64(0.3999999999941666))
+        .fma(z, S::f64(0.6666666666666734));
+    s.fma(z.fma(p, -f), f)
 }
 
 /// Gives ln(1 + f) as a sum whose first part is by far the larger, and is no larger than the whole.
@@ -102,10 +89,8 @@ pub fn log_near_one_parts_f32_portable_fma<S: Simd>(f: F32s<S>) -> (F32s<S>, F32
     let p_2 = S::f32(-0.16667989).fma(f, S::f32(0.20002072));
     let p_3 = S::f32(-0.12406233).fma(f, S::f32(0.14220358));
     let p_4 = S::f32(-0.116701126).fma(f, S::f32(0.11883548));
-    let p_5 = S::f32(0.067492984).fma(f2, p_4);
-    let p_6 = p_5.fma(f2, p_3);
-    let p_7 = p_6.fma(f2, p_2);
-    (head, (f2 * f).fma(p_7.fma(f2, p), minus_half.fma(f, f - head)))
+    let p_5 = S::f32(0.067492984).fma(f2, p_4).fma(f2, p_3).fma(f2, p_2);
+    (head, (f2 * f).fma(p_5.fma(f2, p), minus_half.fma(f, f - head)))
 }
 
 pub fn log_near_one_parts_f64<S: Simd>(f: F64s<S>) -> (F64s<S>, F64s<S>) {
@@ -115,11 +100,9 @@ pub fn log_near_one_parts_f64<S: Simd>(f: F64s<S>) -> (F64s<S>, F64s<S>) {
     let p_2 = S::f64(0.22222198605782867).mad(z, S::f64(0.28571428742022414));
     let p_3 = S::f64(0.1531408606958352).mad(z, S::f64(0.1818356280793637));
     let z2 = z * z;
-    let p_4 = S::f64(0.14795620017572736).mad(z2, p_3);
-    let p_5 = p_4.mad(z2, p_2);
-    let p_6 = p_5.mad(z2, p);
+    let p_4 = S::f64(0.14795620017572736).mad(z2, p_3).mad(z2, p_2).mad(z2, p);
     let residual = (-s).mad(f, s.mad(S::f64(-2.0), f));
-    (s + s, s.mad(z.mad(p_6, -residual), residual))
+    (s + s, s.mad(z.mad(p_4, -residual), residual))
 }
 
 #[cfg(feature = "special")]
@@ -127,41 +110,31 @@ pub fn log_near_one_parts_estrin_f64<S: Simd>(f: F64s<S>) -> (F64s<S>, F64s<S>) 
     let s = f / (f + S::f64(2.0));
     let z = s * s;
     let p = S::f64(0.3999999999941666).fma(z, S::f64(0.6666666666666734));
-    let p_2 = S::f64(0.22222198605782867).fma(z, S::f64(0.28571428742022414));
-    let p_3 = S::f64(0.1531408606958352).fma(z, S::f64(0.1818356280793637));
+    let p_2 = S::f64(0.1531408606958352).fma(z, S::f64(0.1818356280793637));
     let z2 = z * z;
-    let p_4 = p_2.fma(z2, p);
-    let p_5 = S::f64(0.14795620017572736).fma(z2, p_3);
+    let p_3 = S::f64(0.22222198605782867).fma(z, S::f64(0.28571428742022414)).fma(z2, p);
     let z4 = z2 * z2;
-    let p_6 = p_5.fma(z4, p_4);
+    let p_4 = S::f64(0.14795620017572736).fma(z2, p_2).fma(z4, p_3);
     let residual = (-s).fma(f, s.fma(S::f64(-2.0), f));
-    (s + s, s.fma(z.fma(p_6, -residual), residual))
+    (s + s, s.fma(z.fma(p_4, -residual), residual))
 }
 
 pub fn log_near_one_parts_horner_f32<S: Simd>(f: F32s<S>) -> (F32s<S>, F32s<S>) {
     let minus_half = f * S::f32(-0.5);
     let head = minus_half.fma(f, f);
-    let p = S::f32(0.067492984).fma(f, S::f32(-0.116701126));
-    let p_2 = p.fma(f, S::f32(0.11883548));
-    let p_3 = p_2.fma(f, S::f32(-0.12406233));
-    let p_4 = p_3.fma(f, S::f32(0.14220358));
-    let p_5 = p_4.fma(f, S::f32(-0.16667989));
-    let p_6 = p_5.fma(f, S::f32(0.20002072));
-    let p_7 = p_6.fma(f, S::f32(-0.2500001));
-    (head, ((f * f) * f).fma(p_7.fma(f, S::f32(0.33333313)), minus_half.fma(f, f - head)))
+    let p = S::f32(0.067492984).fma(f, S::f32(-0.116701126)).fma(f, S::f32(0.11883548)).fma(f, S::f32(-0.12406233))
+        .fma(f, S::f32(0.14220358)).fma(f, S::f32(-0.16667989)).fma(f, S::f32(0.20002072)).fma(f, S::f32(-0.2500001));
+    (head, ((f * f) * f).fma(p.fma(f, S::f32(0.33333313)), minus_half.fma(f, f - head)))
 }
 
 pub fn log_near_one_parts_horner_f64<S: Simd>(f: F64s<S>) -> (F64s<S>, F64s<S>) {
     let s = f / (f + S::f64(2.0));
     let z = s * s;
-    let p = S::f64(0.14795620017572736).fma(z, S::f64(0.1531408606958352));
-    let p_2 = p.fma(z, S::f64(0.1818356280793637));
-    let p_3 = p_2.fma(z, S::f64(0.22222198605782867));
-    let p_4 = p_3.fma(z, S::f64(0.28571428742022414));
-    let p_5 = p_4.fma(z, S::f64(0.3999999999941666));
-    let p_6 = p_5.fma(z, S::f64(0.6666666666666734));
+    let p = S::f64(0.14795620017572736).fma(z, S::f64(0.1531408606958352)).fma(z, S::f64(0.1818356280793637))
+        .fma(z, S::f64(0.22222198605782867)).fma(z, S::f64(0.28571428742022414)).fma(z, S::f64(0.3999999999941666))
+        .fma(z, S::f64(0.6666666666666734));
     let residual = (-s).fma(f, s.fma(S::f64(-2.0), f));
-    (s + s, s.fma(z.fma(p_6, -residual), residual))
+    (s + s, s.fma(z.fma(p, -residual), residual))
 }
 
 #[cfg(feature = "special")]
@@ -172,11 +145,9 @@ pub fn log_near_one_parts_reproducible_f64<S: Simd>(f: F64s<S>) -> (F64s<S>, F64
     let p_2 = S::f64(0.22222198605782867).fma(z, S::f64(0.28571428742022414));
     let p_3 = S::f64(0.1531408606958352).fma(z, S::f64(0.1818356280793637));
     let z2 = z * z;
-    let p_4 = S::f64(0.14795620017572736).fma(z2, p_3);
-    let p_5 = p_4.fma(z2, p_2);
-    let p_6 = p_5.fma(z2, p);
+    let p_4 = S::f64(0.14795620017572736).fma(z2, p_3).fma(z2, p_2).fma(z2, p);
     let residual = (-s).fma(f, s.fma(S::f64(-2.0), f));
-    (s + s, s.fma(z.fma(p_6, -residual), residual))
+    (s + s, s.fma(z.fma(p_4, -residual), residual))
 }
 
 /// Gives ln(x / 2^shift) for a positive normal x.
@@ -209,10 +180,8 @@ pub fn log_normal_f32_portable_fma<S: Simd>(x: F32s<S>, shift: F32s<S>) -> F32s<
     let p_2 = S::f32(-0.16667989).fma(f, S::f32(0.20002072));
     let p_3 = S::f32(-0.12406233).fma(f, S::f32(0.14220358));
     let p_4 = S::f32(-0.116701126).fma(f, S::f32(0.11883548));
-    let p_5 = S::f32(0.067492984).fma(f2, p_4);
-    let p_6 = p_5.fma(f2, p_3);
-    let p_7 = p_6.fma(f2, p_2);
-    let rest = f + f2.fma(f.fma(p_7.fma(f2, p), S::f32(-0.5)), k * S::f32(1.703032e-13));
+    let p_5 = S::f32(0.067492984).fma(f2, p_4).fma(f2, p_3).fma(f2, p_2);
+    let rest = f + f2.fma(f.fma(p_5.fma(f2, p), S::f32(-0.5)), k * S::f32(1.703032e-13));
     k.fma(S::f32(8.262941e-8), rest)
 }
 
@@ -224,11 +193,9 @@ pub fn log_normal_f64<S: Simd>(x: F64s<S>, shift: F64s<S>) -> F64s<S> {
     let p_2 = S::f64(0.22222198605782867).mad(z, S::f64(0.28571428742022414));
     let p_3 = S::f64(0.1531408606958352).mad(z, S::f64(0.1818356280793637));
     let z2 = z * z;
-    let p_4 = S::f64(0.14795620017572736).mad(z2, p_3);
-    let p_5 = p_4.mad(z2, p_2);
-    let p_6 = p_5.mad(z2, p);
+    let p_4 = S::f64(0.14795620017572736).mad(z2, p_3).mad(z2, p_2).mad(z2, p);
     let residual = (-s).mad(f, s.mad(S::f64(-2.0), f));
-    let rest = s.mad(S::f64(2.0), s.mad(z.mad(p_6, -residual), k.mad(S::f64(5.497923018708371e-14), residual)));
+    let rest = s.mad(S::f64(2.0), s.mad(z.mad(p_4, -residual), k.mad(S::f64(5.497923018708371e-14), residual)));
     k.mad(S::f64(0.6931471805598903), rest)
 }
 
@@ -255,14 +222,9 @@ pub fn log_normal_horner_f32<S: Simd>(x: F32s<S>, shift: F32s<S>) -> F32s<S> {
     let field = (bits - S::u32(0x3f3504f3)) & S::u32(0xff800000);
     let k = (field.bitcast_i32() - (shift.saturating_cast_i32() << S::i32(23))).cast_f32();
     let f = (bits - field).bitcast_f32() - S::f32(1.0);
-    let p = S::f32(0.067492984).fma(f, S::f32(-0.116701126));
-    let p_2 = p.fma(f, S::f32(0.11883548));
-    let p_3 = p_2.fma(f, S::f32(-0.12406233));
-    let p_4 = p_3.fma(f, S::f32(0.14220358));
-    let p_5 = p_4.fma(f, S::f32(-0.16667989));
-    let p_6 = p_5.fma(f, S::f32(0.20002072));
-    let p_7 = p_6.fma(f, S::f32(-0.2500001));
-    let rest = f + (f * f).fma(f.fma(p_7.fma(f, S::f32(0.33333313)), S::f32(-0.5)), k * S::f32(1.703032e-13));
+    let p = S::f32(0.067492984).fma(f, S::f32(-0.116701126)).fma(f, S::f32(0.11883548)).fma(f, S::f32(-0.12406233))
+        .fma(f, S::f32(0.14220358)).fma(f, S::f32(-0.16667989)).fma(f, S::f32(0.20002072)).fma(f, S::f32(-0.2500001));
+    let rest = f + (f * f).fma(f.fma(p.fma(f, S::f32(0.33333313)), S::f32(-0.5)), k * S::f32(1.703032e-13));
     // The sum is at least as large as ln(1 + f), and is exact if it is in the same binade.
     k.fma(S::f32(8.262941e-8), rest)
 }
@@ -271,14 +233,11 @@ pub fn log_normal_horner_f64<S: Simd>(x: F64s<S>, shift: F64s<S>) -> F64s<S> {
     let (k, f) = log_reduced_f64(x, shift);
     let s = f / (f + S::f64(2.0));
     let z = s * s;
-    let p = S::f64(0.14795620017572736).fma(z, S::f64(0.1531408606958352));
-    let p_2 = p.fma(z, S::f64(0.1818356280793637));
-    let p_3 = p_2.fma(z, S::f64(0.22222198605782867));
-    let p_4 = p_3.fma(z, S::f64(0.28571428742022414));
-    let p_5 = p_4.fma(z, S::f64(0.3999999999941666));
-    let p_6 = p_5.fma(z, S::f64(0.6666666666666734));
+    let p = S::f64(0.14795620017572736).fma(z, S::f64(0.1531408606958352)).fma(z, S::f64(0.1818356280793637))
+        .fma(z, S::f64(0.22222198605782867)).fma(z, S::f64(0.28571428742022414)).fma(z, S::f64(0.3999999999941666))
+        .fma(z, S::f64(0.6666666666666734));
     let residual = (-s).fma(f, s.fma(S::f64(-2.0), f));
-    let rest = s.fma(S::f64(2.0), s.fma(z.fma(p_6, -residual), k.fma(S::f64(5.497923018708371e-14), residual)));
+    let rest = s.fma(S::f64(2.0), s.fma(z.fma(p, -residual), k.fma(S::f64(5.497923018708371e-14), residual)));
     k.fma(S::f64(0.6931471805598903), rest)
 }
 
@@ -316,11 +275,11 @@ pub fn log_reduced_reproducible_f64<S: Simd>(x: F64s<S>, shift: F64s<S>) -> (F64
 
 pub fn log_rounded_usual_f64<S: Simd>(x: F64s<S>) -> Option<F64s<S>> {
     let (estimate00, estimate01, estimate1, estimate2) = log_estimate_f64(x);
-    let (rounded_estimate_estimate00, is_in_doubt) = rounded_estimate_f64(estimate00, estimate01, estimate1, estimate2);
+    let (estimate_estimate00, is_in_doubt) = rounded_estimate_f64(estimate00, estimate01, estimate1, estimate2);
     if is_in_doubt.any() {
         return None;
     }
-    Some(rounded_estimate_estimate00)
+    Some(estimate_estimate00)
 }
 
 pub fn log_usual_f32<S: Simd>(x: F32s<S>) -> Option<F32s<S>> {
@@ -331,13 +290,10 @@ pub fn log_usual_f32<S: Simd>(x: F32s<S>) -> Option<F32s<S>> {
     let k = field.bitcast_i32().cast_f32();
     let bits_2 = j.bitcast_i32();
     let r = (bits - field).bitcast_f32().fma(bits_2.lookup_8_f32(&LOG_TABLE1_F32), S::f32(-1.0));
-    let p = S::f32(-0.16681379).fma(r, S::f32(0.20092717));
-    let p_2 = p.fma(r, S::f32(-0.25000092));
-    let p_3 = p_2.fma(r, S::f32(0.333332));
-    let p_4 = p_3.fma(r, S::f32(-0.5));
-    let high = bits_2.lookup_8_f32(&LOG_HIGH_F32);
-    let low = bits_2.lookup_8_f32(&LOG_LOW_F32);
-    let y = k.fma(S::f32(8.262941e-8), high) + (r + (r * r).fma(p_4, k.fma(S::f32(1.703032e-13), low)));
+    let p = S::f32(-0.16681379).fma(r, S::f32(0.20092717)).fma(r, S::f32(-0.25000092)).fma(r, S::f32(0.333332))
+        .fma(r, S::f32(-0.5));
+    let y = k.fma(S::f32(8.262941e-8), bits_2.lookup_8_f32(&LOG_HIGH_F32)) + (r + (r * r)
+                .fma(p, k.fma(S::f32(1.703032e-13), bits_2.lookup_8_f32(&LOG_LOW_F32))));
     let is_valid = (-k).fma(k, S::f32(1.1083253e18)).bitcast_i32().ge(S::i32(0));
     if (!is_valid).any() {
         return None;
@@ -384,13 +340,10 @@ pub fn log_f32_avx2<S: Simd>(x: F32s<S>) -> F32s<S> {
     let k = field.bitcast_i32().cast_f32();
     let bits_2 = j.bitcast_i32();
     let r = (bits - field).bitcast_f32().fma(bits_2.lookup_8_f32(&LOG_TABLE1_F32), S::f32(-1.0));
-    let p = S::f32(-0.16681379).fma(r, S::f32(0.20092717));
-    let p_2 = p.fma(r, S::f32(-0.25000092));
-    let p_3 = p_2.fma(r, S::f32(0.333332));
-    let p_4 = p_3.fma(r, S::f32(-0.5));
-    let high = bits_2.lookup_8_f32(&LOG_HIGH_F32);
-    let low = bits_2.lookup_8_f32(&LOG_LOW_F32);
-    let y = k.fma(S::f32(8.262941e-8), high) + (r + (r * r).fma(p_4, k.fma(S::f32(1.703032e-13), low)));
+    let p = S::f32(-0.16681379).fma(r, S::f32(0.20092717)).fma(r, S::f32(-0.25000092)).fma(r, S::f32(0.333332))
+        .fma(r, S::f32(-0.5));
+    let y = k.fma(S::f32(8.262941e-8), bits_2.lookup_8_f32(&LOG_HIGH_F32)) + (r + (r * r)
+                .fma(p, k.fma(S::f32(1.703032e-13), bits_2.lookup_8_f32(&LOG_LOW_F32))));
     let is_valid = (-k).fma(k, S::f32(1.1083253e18)).bitcast_i32().ge(S::i32(0));
     let is_rare = !is_valid;
     if is_rare.any() {
@@ -474,10 +427,8 @@ pub fn log_fast_f32_avx2<S: Simd>(x: F32s<S>) -> F32s<S> {
     let k = field.bitcast_i32().cast_f32();
     let bits_2 = j.bitcast_i32();
     let r = (bits - field).bitcast_f32().fma(bits_2.lookup_8_f32(&LOG_TABLE1_F32), S::f32(-1.0));
-    let p = S::f32(0.20016055).fma(r, S::f32(-0.2509729));
-    let p_2 = p.fma(r, S::f32(0.33333412));
-    let p_3 = p_2.fma(r, S::f32(-0.49999887));
-    let y = r.fma(r.fma(p_3, S::f32(1.0)), k.fma(S::f32(8.262958e-8), bits_2.lookup_8_f32(&LOG_TABLE2_F32)));
+    let p = S::f32(0.20016055).fma(r, S::f32(-0.2509729)).fma(r, S::f32(0.33333412)).fma(r, S::f32(-0.49999887));
+    let y = r.fma(r.fma(p, S::f32(1.0)), k.fma(S::f32(8.262958e-8), bits_2.lookup_8_f32(&LOG_TABLE2_F32)));
     let is_valid = (-k).fma(k, S::f32(1.1083253e18)).bitcast_i32().ge(S::i32(0));
     let is_rare = !is_valid;
     if is_rare.any() {
@@ -560,13 +511,9 @@ pub fn log_rounded_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
                 j = next_j;
                 step = next_step;
             }
-            let input = j.lookup_32_f32(&LOG_HARD_INPUTS_F32);
-            let result_ = j.lookup_32_f32(&LOG_HARD_RESULTS_F32);
-            is_rare_2
-                .select_f32(
-                    input.bitcast_u32().eq(x.bitcast_u32()).select_f32(result_, y.cast_f32()),
-                    S::f32(f32::from_bits(0x7fc00000)),
-                )
+            let chosen = j.lookup_32_f32(&LOG_HARD_INPUTS_F32).bitcast_u32().eq(x.bitcast_u32())
+                .select_f32(j.lookup_32_f32(&LOG_HARD_RESULTS_F32), y.cast_f32());
+            is_rare_2.select_f32(chosen, S::f32(f32::from_bits(0x7fc00000)))
         } else {
             S::f32(f32::from_bits(0x7fc00000))
         };

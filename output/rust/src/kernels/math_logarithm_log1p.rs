@@ -7,8 +7,8 @@ inlined_functions! {
 pub fn log1p_estimate_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>, F64s<S>, F64s<S>) {
     let fabs_x = x.fabs();
     let is_rare = fabs_x.lt(S::f64(7.450580596923828e-9));
-    let (soft_float_two_sum_x, soft_float_two_sum_x_2) = soft_float_two_sum_f64(x, S::f64(1.0));
-    let (usual, usual_2, usual_3) = logarithms_of_double_word_f64(soft_float_two_sum_x, soft_float_two_sum_x_2);
+    let (two_sum_x, two_sum_x_2) = soft_float_two_sum_f64(x, S::f64(1.0));
+    let (usual, usual_2, usual_3) = logarithms_of_double_word_f64(two_sum_x, two_sum_x_2);
     let (y0, y1, error) = if is_rare.any() {
         cold();
         (
@@ -26,8 +26,8 @@ pub fn log1p_estimate_usual_f64<S: Simd>(x: F64s<S>) -> Option<(F64s<S>, F64s<S>
     if x.fabs().lt(S::f64(7.450580596923828e-9)).any() {
         return None;
     }
-    let (soft_float_two_sum_x, soft_float_two_sum_x_2) = soft_float_two_sum_f64(x, S::f64(1.0));
-    let (y0, y1, error) = logarithms_of_double_word_f64(soft_float_two_sum_x, soft_float_two_sum_x_2);
+    let (two_sum_x, two_sum_x_2) = soft_float_two_sum_f64(x, S::f64(1.0));
+    let (y0, y1, error) = logarithms_of_double_word_f64(two_sum_x, two_sum_x_2);
     Some((y0, y1, error, S::f64(1.0)))
 }
 
@@ -72,16 +72,14 @@ pub fn log1p_in_single_words_f64_avx512<S: Simd>(t: F64s<S>) -> F64s<S> {
     let p_2 = S::f64(0.20000000002991375).fma(r_2, S::f64(-0.25000000000049466));
     let p_3 = S::f64(0.1428570912256856).fma(r_2, S::f64(-0.1666666656855726));
     let p_4 = S::f64(0.1111477723598721).fma(r_2, S::f64(-0.12500054786315315));
-    let p_5 = S::f64(0.08183441351643941).fma(r_2, S::f64(-0.10006146152372865));
     let r2 = r_2 * r_2;
-    let p_6 = p_5.fma(r2, p_4);
-    let p_7 = p_6.fma(r2, p_3);
-    let p_8 = p_7.fma(r2, p_2);
-    let p_9 = p_8.fma(r2, p);
-    let low = bits.lookup_16_f64(&LOG1P_IN_SINGLE_WORDS_LOW_F64);
-    let rest = k.fma(S::f64(5.497923018708371e-14), low);
-    let high = bits.lookup_16_f64(&LOG1P_IN_SINGLE_WORDS_HIGH_F64);
-    k.fma(S::f64(0.6931471805598903), high) + (r + r2.fma(p_9, rest + small))
+    let p_5 = S::f64(0.08183441351643941).fma(r_2, S::f64(-0.10006146152372865)).fma(r2, p_4).fma(r2, p_3).fma(r2, p_2)
+        .fma(r2, p);
+    let rest = k.fma(S::f64(5.497923018708371e-14), bits.lookup_16_f64(&LOG1P_IN_SINGLE_WORDS_LOW_F64));
+    k
+        .fma(
+            S::f64(0.6931471805598903), bits.lookup_16_f64(&LOG1P_IN_SINGLE_WORDS_HIGH_F64),
+        ) + (r + r2.fma(p_5, rest + small))
 }
 
 pub fn log1p_in_single_words_fast_f32<S: Simd>(t: F32s<S>) -> F32s<S> {
@@ -106,8 +104,7 @@ pub fn log1p_in_single_words_fast_f32_avx512<S: Simd>(t: F32s<S>) -> F32s<S> {
     let p = S::f32(0.33350715).fma(r_2, S::f32(-0.5000003));
     let r2 = r_2 * r_2;
     let p_2 = S::f32(-0.24942446).fma(r2, p);
-    let entry = bits.lookup_16_f32(&LOG1P_IN_SINGLE_WORDS_ENTRY_F32);
-    let whole = k.fma(S::f32(0.6931472), entry);
+    let whole = k.fma(S::f32(0.6931472), bits.lookup_16_f32(&LOG1P_IN_SINGLE_WORDS_ENTRY_F32));
     whole + (r + r2.fma(p_2, small))
 }
 
@@ -124,14 +121,10 @@ pub fn log1p_in_single_words_fast_f64<S: Simd>(t: F64s<S>) -> F64s<S> {
     let p = S::f64(0.333333333333444).fma(r_2, S::f64(-0.49999999999999617));
     let p_2 = S::f64(0.19999999927473283).fma(r_2, S::f64(-0.25000000005121836));
     let p_3 = S::f64(0.14285843914157928).fma(r_2, S::f64(-0.16666648675974577));
-    let p_4 = S::f64(0.11050145326971499).fma(r_2, S::f64(-0.12523251795262325));
     let r2 = r_2 * r_2;
-    let p_5 = p_4.fma(r2, p_3);
-    let p_6 = p_5.fma(r2, p_2);
-    let p_7 = p_6.fma(r2, p);
-    let entry = bits.lookup_16_f64(&LOG1P_IN_SINGLE_WORDS_ENTRY_F64);
-    let whole = k.fma(S::f64(0.6931471805599453), entry);
-    whole + (r + r2.fma(p_7, small))
+    let p_4 = S::f64(0.11050145326971499).fma(r_2, S::f64(-0.12523251795262325)).fma(r2, p_3).fma(r2, p_2).fma(r2, p);
+    let whole = k.fma(S::f64(0.6931471805599453), bits.lookup_16_f64(&LOG1P_IN_SINGLE_WORDS_ENTRY_F64));
+    whole + (r + r2.fma(p_4, small))
 }
 
 pub fn log1p_in_single_words_horner_f32<S: Simd>(t: F32s<S>) -> F32s<S> {
@@ -144,13 +137,10 @@ pub fn log1p_in_single_words_horner_f32<S: Simd>(t: F32s<S>) -> F32s<S> {
     let r = m.fma(c, S::f32(-1.0));
     let small = (t - (sum - S::f32(1.0))).scalef(S::f32(127.0).min(-k)) * c;
     let r_2 = r + small;
-    let p = S::f32(0.19209008).fma(r_2, S::f32(-0.25032845));
-    let p_2 = p.fma(r_2, S::f32(0.33334488));
-    let p_3 = p_2.fma(r_2, S::f32(-0.49999985));
-    let low = bits.lookup_16_f32(&LOG1P_IN_SINGLE_WORDS_LOW_F32);
-    let rest = k.fma(S::f32(1.4286068e-6), low);
-    let high = bits.lookup_16_f32(&LOG1P_IN_SINGLE_WORDS_HIGH_F32);
-    k.fma(S::f32(0.69314575), high) + (r + (r_2 * r_2).fma(p_3, rest + small))
+    let p = S::f32(0.19209008).fma(r_2, S::f32(-0.25032845)).fma(r_2, S::f32(0.33334488)).fma(r_2, S::f32(-0.49999985));
+    let rest = k.fma(S::f32(1.4286068e-6), bits.lookup_16_f32(&LOG1P_IN_SINGLE_WORDS_LOW_F32));
+    k.fma(S::f32(0.69314575), bits.lookup_16_f32(&LOG1P_IN_SINGLE_WORDS_HIGH_F32))
+        + (r + (r_2 * r_2).fma(p, rest + small))
 }
 
 pub fn log1p_in_single_words_horner_f64<S: Simd>(t: F64s<S>) -> F64s<S> {
@@ -164,11 +154,11 @@ pub fn log1p_in_single_words_horner_f64<S: Simd>(t: F64s<S>) -> F64s<S> {
 
 pub fn log1p_rounded_usual_f64<S: Simd>(x: F64s<S>) -> Option<F64s<S>> {
     let (estimate00, estimate01, estimate1, estimate2) = log1p_estimate_usual_f64(x)?;
-    let (rounded_estimate_estimate00, is_in_doubt) = rounded_estimate_f64(estimate00, estimate01, estimate1, estimate2);
+    let (estimate_estimate00, is_in_doubt) = rounded_estimate_f64(estimate00, estimate01, estimate1, estimate2);
     if is_in_doubt.any() {
         return None;
     }
-    Some(rounded_estimate_estimate00)
+    Some(estimate_estimate00)
 }
 
 pub fn log1p_usual_f32<S: Simd>(x: F32s<S>) -> Option<F32s<S>> {
@@ -183,10 +173,8 @@ pub fn log1p_usual_f32<S: Simd>(x: F32s<S>) -> Option<F32s<S>> {
     let p_3 = S::f32(-0.12728268).fma(f, S::f32(0.14276831));
     let p_4 = S::f32(-0.091071345).fma(f, S::f32(0.116967455));
     let f2 = f * f;
-    let p_5 = S::f32(0.037616666).fma(f2, p_4);
-    let p_6 = p_5.fma(f2, p_3);
-    let p_7 = p_6.fma(f2, p_2);
-    let q = p_7.fma(f2, p);
+    let p_5 = S::f32(0.037616666).fma(f2, p_4).fma(f2, p_3).fma(f2, p_2);
+    let q = p_5.fma(f2, p);
     let k = field.bitcast_i32().cast_f32();
     let minus_half = f * S::f32(-0.5);
     let head = minus_half.fma(f, f);
@@ -256,10 +244,8 @@ pub fn log1p_f32_portable_fma<S: Simd>(x: F32s<S>) -> F32s<S> {
     let p_3 = S::f32(-0.12728268).fma(f, S::f32(0.14276831));
     let p_4 = S::f32(-0.091071345).fma(f, S::f32(0.116967455));
     let f2 = f * f;
-    let p_5 = S::f32(0.037616666).fma(f2, p_4);
-    let p_6 = p_5.fma(f2, p_3);
-    let p_7 = p_6.fma(f2, p_2);
-    let q = p_7.fma(f2, p);
+    let p_5 = S::f32(0.037616666).fma(f2, p_4).fma(f2, p_3).fma(f2, p_2);
+    let q = p_5.fma(f2, p);
     // k is left on the scale of the exponent field.
     let k = field.bitcast_i32().cast_f32();
     let minus_half = f * S::f32(-0.5);
@@ -430,13 +416,9 @@ pub fn log1p_rounded_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
                 j = next_j;
                 step = next_step;
             }
-            let input = j.lookup_32_f32(&LOG1P_HARD_INPUTS_F32);
-            let result_ = j.lookup_32_f32(&LOG1P_HARD_RESULTS_F32);
-            is_rare_2
-                .select_f32(
-                    input.bitcast_u32().eq(x.bitcast_u32()).select_f32(result_, y.cast_f32()),
-                    S::f32(f32::from_bits(0x7fc00000)),
-                )
+            let chosen = j.lookup_32_f32(&LOG1P_HARD_INPUTS_F32).bitcast_u32().eq(x.bitcast_u32())
+                .select_f32(j.lookup_32_f32(&LOG1P_HARD_RESULTS_F32), y.cast_f32());
+            is_rare_2.select_f32(chosen, S::f32(f32::from_bits(0x7fc00000)))
         } else {
             S::f32(f32::from_bits(0x7fc00000))
         };
@@ -545,20 +527,14 @@ pub const LOG1P_HARD_RESULTS_F32: [f32; 32] = [
     -0.0021810916, -0.0021810916, -0.0021810916, -0.0021810916,
 ];
 
-pub const LOG1P_IN_SINGLE_WORDS_C_F32: [f32; 16] = [
-    1.0, 0.90625, 0.875, 0.8125, 0.78125, 0.75, 0.71875, 0.6875,
-    0.65625, 0.625, 0.59375, 0.59375, 0.5625, 0.53125, 0.53125, 0.5,
-];
+pub const LOG1P_IN_SINGLE_WORDS_C_F32: [f32; 16] = ASINH_C_F32;
 
 pub const LOG1P_IN_SINGLE_WORDS_C_F32_B: [f32; 16] = [
     1.0, 0.9375, 0.88235295, 0.8333333, 0.7894737, 0.75, 0.71428573, 0.6818182,
     0.65217394, 0.62499994, 0.59999996, 0.576923, 0.5555556, 0.53571415, 0.51724136, 0.5,
 ];
 
-pub const LOG1P_IN_SINGLE_WORDS_C_F64: [f64; 16] = [
-    1.0, 0.90625, 0.875, 0.8125, 0.78125, 0.75, 0.71875, 0.6875,
-    0.65625, 0.625, 0.59375, 0.59375, 0.5625, 0.53125, 0.53125, 0.5,
-];
+pub const LOG1P_IN_SINGLE_WORDS_C_F64: [f64; 16] = LOGARITHMS_NATURAL_C_F64;
 
 pub const LOG1P_IN_SINGLE_WORDS_C_F64_B: [f64; 16] = [
     1.0, 0.9375, 0.8823529411764706, 0.8333333333333334,
@@ -579,26 +555,10 @@ pub const LOG1P_IN_SINGLE_WORDS_ENTRY_F64: [f64; 16] = [
     0.587786664902119, 0.6241543090729941, 0.6592456288842643, 0.6931471805599453,
 ];
 
-pub const LOG1P_IN_SINGLE_WORDS_HIGH_F32: [f32; 16] = [
-    0.0, 0.09843445, 0.13352966, 0.20762634, 0.24685669, 0.28767395, 0.3302307, 0.37467957,
-    0.4212036, 0.47000122, 0.521286, 0.521286, 0.57536316, 0.6325073, 0.6325073, 0.69314575,
-];
+pub const LOG1P_IN_SINGLE_WORDS_HIGH_F32: [f32; 16] = ASINH_HIGH_F32;
 
-pub const LOG1P_IN_SINGLE_WORDS_HIGH_F64: [f64; 16] = [
-    0.0, 0.09844007281321865, 0.13353139262449076, 0.20763936477806055,
-    0.24686007793138742, 0.2876820724516165, 0.33024168687052224, 0.3746934494413381,
-    0.42121346507610724, 0.4700036292456389, 0.5212969236331446, 0.5212969236331446,
-    0.5753641449034603, 0.6325225587434034, 0.6325225587434034, 0.6931471805598903,
-];
+pub const LOG1P_IN_SINGLE_WORDS_HIGH_F64: [f64; 16] = LOGARITHMS_NATURAL_HIGH_F64;
 
-pub const LOG1P_IN_SINGLE_WORDS_LOW_F32: [f32; 16] = [
-    0.0, 5.6245713e-6, 1.7295386e-6, 1.3022005e-5, 3.3884785e-6, 8.122256e-6, 1.097398e-5, 1.3884011e-5,
-    9.851795e-6, 2.4085425e-6, 1.0912891e-5, 1.0912891e-5, 9.857239e-7, 1.5234525e-5, 1.5234525e-5, 1.4286068e-6,
-];
+pub const LOG1P_IN_SINGLE_WORDS_LOW_F32: [f32; 16] = ASINH_LOW_F32;
 
-pub const LOG1P_IN_SINGLE_WORDS_LOW_F64: [f64; 16] = [
-    0.0, 3.3871241029241416e-14, 3.1859736349078334e-14, 1.839482528479895e-13,
-    1.3837516187762762e-13, 1.6445010155315012e-13, 5.4612144489920215e-14, 7.260466149925637e-14,
-    1.9630983790222844e-13, 9.667719603235566e-14, 1.4147162625920442e-13, 1.4147162625920442e-13,
-    1.0152652766306816e-13, 1.0711543657844876e-13, 1.0711543657844876e-13, 5.497923018708371e-14,
-];
+pub const LOG1P_IN_SINGLE_WORDS_LOW_F64: [f64; 16] = LOGARITHMS_NATURAL_LOW_F64;

@@ -28,11 +28,11 @@ pub fn log10_fast_usual_f64<S: Simd>(x: F64s<S>) -> Option<F64s<S>> {
 
 pub fn log10_rounded_usual_f64<S: Simd>(x: F64s<S>) -> Option<F64s<S>> {
     let (estimate00, estimate01, estimate1, estimate2) = log10_estimate_f64(x);
-    let (rounded_estimate_estimate00, is_in_doubt) = rounded_estimate_f64(estimate00, estimate01, estimate1, estimate2);
+    let (estimate_estimate00, is_in_doubt) = rounded_estimate_f64(estimate00, estimate01, estimate1, estimate2);
     if is_in_doubt.any() {
         return None;
     }
-    Some(rounded_estimate_estimate00)
+    Some(estimate_estimate00)
 }
 
 pub fn log10_usual_f64<S: Simd>(x: F64s<S>) -> Option<F64s<S>> {
@@ -73,11 +73,11 @@ pub fn log2_fast_usual_f64<S: Simd>(x: F64s<S>) -> Option<F64s<S>> {
 
 pub fn log2_rounded_usual_f64<S: Simd>(x: F64s<S>) -> Option<F64s<S>> {
     let (estimate00, estimate01, estimate1, estimate2) = log2_estimate_f64(x);
-    let (rounded_estimate_estimate00, is_in_doubt) = rounded_estimate_f64(estimate00, estimate01, estimate1, estimate2);
+    let (estimate_estimate00, is_in_doubt) = rounded_estimate_f64(estimate00, estimate01, estimate1, estimate2);
     if is_in_doubt.any() {
         return None;
     }
-    Some(rounded_estimate_estimate00)
+    Some(estimate_estimate00)
 }
 
 pub fn log2_usual_f32<S: Simd>(x: F32s<S>) -> Option<F32s<S>> {
@@ -139,17 +139,11 @@ pub fn log_base_normal_base2_f32_portable_fma<S: Simd>(x: F32s<S>, shift: F32s<S
     let m = ((moved & S::u32(0x7fffff)) + S::u32(0x3f2c0000)).bitcast_f32();
     let k = ((moved.bitcast_i32() >> S::i32(23)) - shift.saturating_cast_i32()).cast_f32();
     let f = m - S::f32(1.0);
-    let p = S::f32(0.17343162).fma(f, S::f32(-0.19386481));
-    let p_2 = p.fma(f, S::f32(0.15517317));
-    let p_3 = p_2.fma(f, S::f32(-0.17384495));
-    let p_4 = p_3.fma(f, S::f32(0.20636274));
-    let p_5 = p_4.fma(f, S::f32(-0.24080935));
-    let p_6 = p_5.fma(f, S::f32(0.2885335));
-    let p_7 = p_6.fma(f, S::f32(-0.3606657));
-    let p_8 = p_7.fma(f, S::f32(0.48089838));
-    let p_9 = p_8.fma(f, S::f32(-0.7213476));
+    let p = S::f32(0.17343162).fma(f, S::f32(-0.19386481)).fma(f, S::f32(0.15517317)).fma(f, S::f32(-0.17384495))
+        .fma(f, S::f32(0.20636274)).fma(f, S::f32(-0.24080935)).fma(f, S::f32(0.2885335)).fma(f, S::f32(-0.3606657));
+    let p_2 = p.fma(f, S::f32(0.48089838)).fma(f, S::f32(-0.7213476));
     let sum = f.fma(high, k);
-    sum + f.fma(f.fma(p_9, low), f.fma(high, k - sum))
+    sum + f.fma(f.fma(p_2, low), f.fma(high, k - sum))
 }
 
 pub fn log_base_normal_base2_f64<S: Simd>(x: F64s<S>, shift: F64s<S>) -> F64s<S> {
@@ -318,13 +312,9 @@ pub fn log10_rounded_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
                 j = next_j;
                 step = next_step;
             }
-            let input = j.lookup_32_f32(&LOG10_HARD_INPUTS_F32);
-            let result_ = j.lookup_32_f32(&LOG10_HARD_RESULTS_F32);
-            is_rare_2
-                .select_f32(
-                    input.bitcast_u32().eq(x.bitcast_u32()).select_f32(result_, y.cast_f32()),
-                    S::f32(f32::from_bits(0x7fc00000)),
-                )
+            let chosen = j.lookup_32_f32(&LOG10_HARD_INPUTS_F32).bitcast_u32().eq(x.bitcast_u32())
+                .select_f32(j.lookup_32_f32(&LOG10_HARD_RESULTS_F32), y.cast_f32());
+            is_rare_2.select_f32(chosen, S::f32(f32::from_bits(0x7fc00000)))
         } else {
             S::f32(f32::from_bits(0x7fc00000))
         };
@@ -506,13 +496,9 @@ pub fn log2_rounded_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
                 j = next_j;
                 step = next_step;
             }
-            let input = j.lookup_2_f32(&LOG2_HARD_INPUTS_F32);
-            let result_ = j.lookup_2_f32(&LOG2_HARD_RESULTS_F32);
-            is_rare_2
-                .select_f32(
-                    input.bitcast_u32().eq(x.bitcast_u32()).select_f32(result_, y.cast_f32()),
-                    S::f32(f32::from_bits(0x7fc00000)),
-                )
+            let chosen = j.lookup_2_f32(&LOG2_HARD_INPUTS_F32).bitcast_u32().eq(x.bitcast_u32())
+                .select_f32(j.lookup_2_f32(&LOG2_HARD_RESULTS_F32), y.cast_f32());
+            is_rare_2.select_f32(chosen, S::f32(f32::from_bits(0x7fc00000)))
         } else {
             S::f32(f32::from_bits(0x7fc00000))
         };

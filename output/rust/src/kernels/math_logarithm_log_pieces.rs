@@ -26,10 +26,13 @@ pub fn log_pieces_wide_f32<S: Simd>(x: F32s<S>) -> (F32s<S>, F32s<S>, Mask<S>) {
     let p = S::f32(0.012513821).fma(z, S::f32(0.08333331));
     // Just below x = 1, the entry cancels k·ln2 exactly because both are split at the same bit.
     let bits = j.bitcast_i32();
-    let high = bits.lookup_8_f32(&LOG_PIECES_WIDE_HIGH_F32);
-    let low = bits.lookup_8_f32(&LOG_PIECES_WIDE_LOW_F32);
-    let (sum, error) = double_word_fast_two_sum_f32(k.fma(S::f32(0.69314575), high), w);
-    let rest = (w * z).fma(p, residual.fma(inverse, k.fma(S::f32(1.4286068e-6), low) + error));
+    let (sum, error) = double_word_fast_two_sum_f32(
+        k.fma(S::f32(0.69314575), bits.lookup_8_f32(&LOG_PIECES_WIDE_HIGH_F32)), w,
+    );
+    let rest = (w * z)
+        .fma(
+            p, residual.fma(inverse, k.fma(S::f32(1.4286068e-6), bits.lookup_8_f32(&LOG_PIECES_WIDE_LOW_F32)) + error),
+        );
     (sum, rest, is_valid)
 }
 
@@ -48,10 +51,14 @@ pub fn log_pieces_wide_f32_avx512<S: Simd>(x: F32s<S>) -> (F32s<S>, F32s<S>, Mas
     let z = w * w;
     let p = S::f32(0.012499074).fma(z, S::f32(0.083333336));
     let bits = j.bitcast_i32();
-    let high = bits.lookup_16_f32(&LOG_PIECES_WIDE_HIGH_F32_2);
-    let low = bits.lookup_16_f32(&LOG_PIECES_WIDE_LOW_F32_2);
-    let (sum, error) = double_word_fast_two_sum_f32(k.fma(S::f32(0.69314575), high), w);
-    let rest = (w * z).fma(p, residual.fma(inverse, k.fma(S::f32(1.4286068e-6), low) + error));
+    let (sum, error) = double_word_fast_two_sum_f32(
+        k.fma(S::f32(0.69314575), bits.lookup_16_f32(&LOG_PIECES_WIDE_HIGH_F32_2)), w,
+    );
+    let rest = (w * z)
+        .fma(
+            p,
+            residual.fma(inverse, k.fma(S::f32(1.4286068e-6), bits.lookup_16_f32(&LOG_PIECES_WIDE_LOW_F32_2)) + error),
+        );
     (sum, rest, S::bool(true))
 }
 
@@ -74,13 +81,19 @@ pub fn log_pieces_wide_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>, Mask<S>) {
     let p = S::f64(0.012499999999437343).fma(z, S::f64(0.08333333333333409));
     let p_2 = S::f64(0.0004340108054512397).fma(z, S::f64(0.0022321430023387523));
     let z2 = z * z;
-    let p_3 = S::f64(8.969903154943992e-5).fma(z2, p_2);
-    let p_4 = p_3.fma(z2, p);
+    let p_3 = S::f64(8.969903154943992e-5).fma(z2, p_2).fma(z2, p);
     let bits = j.bitcast_i64();
-    let high = bits.lookup_4_f64(&LOG_PIECES_WIDE_HIGH_F64);
-    let low = bits.lookup_4_f64(&LOG_PIECES_WIDE_LOW_F64);
-    let (sum, error) = double_word_fast_two_sum_f64(k.fma(S::f64(0.6931471805598903), high), w);
-    let rest = (w * z).fma(p_4, residual.fma(inverse, k.fma(S::f64(5.497923018708371e-14), low) + error));
+    let (sum, error) = double_word_fast_two_sum_f64(
+        k.fma(S::f64(0.6931471805598903), bits.lookup_4_f64(&LOG_PIECES_WIDE_HIGH_F64)), w,
+    );
+    let rest = (w * z)
+        .fma(
+            p_3,
+            residual
+                .fma(
+                    inverse, k.fma(S::f64(5.497923018708371e-14), bits.lookup_4_f64(&LOG_PIECES_WIDE_LOW_F64)) + error,
+                ),
+        );
     (sum, rest, is_valid)
 }
 
@@ -98,14 +111,21 @@ pub fn log_pieces_wide_f64_avx512<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>, Mas
     let residual = negated.fma(half_, negated.fma(c, f));
     let z = w * w;
     let p = S::f64(0.012500000000053003).fma(z, S::f64(0.08333333333333333));
-    let p_2 = S::f64(0.00043423861557311623).fma(z, S::f64(0.0022321426863422898));
     let z2 = z * z;
-    let p_3 = p_2.fma(z2, p);
+    let p_2 = S::f64(0.00043423861557311623).fma(z, S::f64(0.0022321426863422898)).fma(z2, p);
     let bits = j.bitcast_i64();
-    let high = bits.lookup_16_f64(&LOG_PIECES_WIDE_HIGH_F64_2);
-    let low = bits.lookup_16_f64(&LOG_PIECES_WIDE_LOW_F64_2);
-    let (sum, error) = double_word_fast_two_sum_f64(k.fma(S::f64(0.6931471805598903), high), w);
-    let rest = (w * z).fma(p_3, residual.fma(inverse, k.fma(S::f64(5.497923018708371e-14), low) + error));
+    let (sum, error) = double_word_fast_two_sum_f64(
+        k.fma(S::f64(0.6931471805598903), bits.lookup_16_f64(&LOG_PIECES_WIDE_HIGH_F64_2)), w,
+    );
+    let rest = (w * z)
+        .fma(
+            p_2,
+            residual
+                .fma(
+                    inverse,
+                    k.fma(S::f64(5.497923018708371e-14), bits.lookup_16_f64(&LOG_PIECES_WIDE_LOW_F64_2)) + error,
+                ),
+        );
     (sum, rest, S::bool(true))
 }
 
@@ -126,16 +146,22 @@ pub fn log_pieces_wide_estrin_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>, Mas
     let residual = negated.fma(half_, negated.fma(c, f));
     let z = w * w;
     let p = S::f64(0.012499999999437343).fma(z, S::f64(0.08333333333333409));
-    let p_2 = S::f64(0.0004340108054512397).fma(z, S::f64(0.0022321430023387523));
     let z2 = z * z;
-    let p_3 = p_2.fma(z2, p);
+    let p_2 = S::f64(0.0004340108054512397).fma(z, S::f64(0.0022321430023387523)).fma(z2, p);
     let z4 = z2 * z2;
-    let p_4 = S::f64(8.969903154943992e-5).fma(z4, p_3);
+    let p_3 = S::f64(8.969903154943992e-5).fma(z4, p_2);
     let bits = j.bitcast_i64();
-    let high = bits.lookup_4_f64(&LOG_PIECES_WIDE_HIGH_F64);
-    let low = bits.lookup_4_f64(&LOG_PIECES_WIDE_LOW_F64);
-    let (sum, error) = double_word_fast_two_sum_f64(k.fma(S::f64(0.6931471805598903), high), w);
-    let rest = (w * z).fma(p_4, residual.fma(inverse, k.fma(S::f64(5.497923018708371e-14), low) + error));
+    let (sum, error) = double_word_fast_two_sum_f64(
+        k.fma(S::f64(0.6931471805598903), bits.lookup_4_f64(&LOG_PIECES_WIDE_HIGH_F64)), w,
+    );
+    let rest = (w * z)
+        .fma(
+            p_3,
+            residual
+                .fma(
+                    inverse, k.fma(S::f64(5.497923018708371e-14), bits.lookup_4_f64(&LOG_PIECES_WIDE_LOW_F64)) + error,
+                ),
+        );
     (sum, rest, is_valid)
 }
 
@@ -153,14 +179,21 @@ pub fn log_pieces_wide_estrin_f64_avx512<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<
     let residual = negated.fma(half_, negated.fma(c, f));
     let z = w * w;
     let p = S::f64(0.012500000000053003).fma(z, S::f64(0.08333333333333333));
-    let p_2 = S::f64(0.00043423861557311623).fma(z, S::f64(0.0022321426863422898));
     let z2 = z * z;
-    let p_3 = p_2.fma(z2, p);
+    let p_2 = S::f64(0.00043423861557311623).fma(z, S::f64(0.0022321426863422898)).fma(z2, p);
     let bits = j.bitcast_i64();
-    let high = bits.lookup_16_f64(&LOG_PIECES_WIDE_HIGH_F64_2);
-    let low = bits.lookup_16_f64(&LOG_PIECES_WIDE_LOW_F64_2);
-    let (sum, error) = double_word_fast_two_sum_f64(k.fma(S::f64(0.6931471805598903), high), w);
-    let rest = (w * z).fma(p_3, residual.fma(inverse, k.fma(S::f64(5.497923018708371e-14), low) + error));
+    let (sum, error) = double_word_fast_two_sum_f64(
+        k.fma(S::f64(0.6931471805598903), bits.lookup_16_f64(&LOG_PIECES_WIDE_HIGH_F64_2)), w,
+    );
+    let rest = (w * z)
+        .fma(
+            p_2,
+            residual
+                .fma(
+                    inverse,
+                    k.fma(S::f64(5.497923018708371e-14), bits.lookup_16_f64(&LOG_PIECES_WIDE_LOW_F64_2)) + error,
+                ),
+        );
     (sum, rest, S::bool(true))
 }
 
@@ -180,15 +213,20 @@ pub fn log_pieces_wide_horner_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>, Mas
     let negated = -w;
     let residual = negated.fma(half_, negated.fma(c, f));
     let z = w * w;
-    let p = S::f64(8.969903154943992e-5).fma(z, S::f64(0.0004340108054512397));
-    let p_2 = p.fma(z, S::f64(0.0022321430023387523));
-    let p_3 = p_2.fma(z, S::f64(0.012499999999437343));
-    let p_4 = p_3.fma(z, S::f64(0.08333333333333409));
+    let p = S::f64(8.969903154943992e-5).fma(z, S::f64(0.0004340108054512397)).fma(z, S::f64(0.0022321430023387523))
+        .fma(z, S::f64(0.012499999999437343)).fma(z, S::f64(0.08333333333333409));
     let bits = j.bitcast_i64();
-    let high = bits.lookup_4_f64(&LOG_PIECES_WIDE_HIGH_F64);
-    let low = bits.lookup_4_f64(&LOG_PIECES_WIDE_LOW_F64);
-    let (sum, error) = double_word_fast_two_sum_f64(k.fma(S::f64(0.6931471805598903), high), w);
-    let rest = (w * z).fma(p_4, residual.fma(inverse, k.fma(S::f64(5.497923018708371e-14), low) + error));
+    let (sum, error) = double_word_fast_two_sum_f64(
+        k.fma(S::f64(0.6931471805598903), bits.lookup_4_f64(&LOG_PIECES_WIDE_HIGH_F64)), w,
+    );
+    let rest = (w * z)
+        .fma(
+            p,
+            residual
+                .fma(
+                    inverse, k.fma(S::f64(5.497923018708371e-14), bits.lookup_4_f64(&LOG_PIECES_WIDE_LOW_F64)) + error,
+                ),
+        );
     (sum, rest, is_valid)
 }
 
@@ -205,14 +243,21 @@ pub fn log_pieces_wide_horner_f64_avx512<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<
     let negated = -w;
     let residual = negated.fma(half_, negated.fma(c, f));
     let z = w * w;
-    let p = S::f64(0.00043423861557311623).fma(z, S::f64(0.0022321426863422898));
-    let p_2 = p.fma(z, S::f64(0.012500000000053003));
-    let p_3 = p_2.fma(z, S::f64(0.08333333333333333));
+    let p = S::f64(0.00043423861557311623).fma(z, S::f64(0.0022321426863422898)).fma(z, S::f64(0.012500000000053003))
+        .fma(z, S::f64(0.08333333333333333));
     let bits = j.bitcast_i64();
-    let high = bits.lookup_16_f64(&LOG_PIECES_WIDE_HIGH_F64_2);
-    let low = bits.lookup_16_f64(&LOG_PIECES_WIDE_LOW_F64_2);
-    let (sum, error) = double_word_fast_two_sum_f64(k.fma(S::f64(0.6931471805598903), high), w);
-    let rest = (w * z).fma(p_3, residual.fma(inverse, k.fma(S::f64(5.497923018708371e-14), low) + error));
+    let (sum, error) = double_word_fast_two_sum_f64(
+        k.fma(S::f64(0.6931471805598903), bits.lookup_16_f64(&LOG_PIECES_WIDE_HIGH_F64_2)), w,
+    );
+    let rest = (w * z)
+        .fma(
+            p,
+            residual
+                .fma(
+                    inverse,
+                    k.fma(S::f64(5.497923018708371e-14), bits.lookup_16_f64(&LOG_PIECES_WIDE_LOW_F64_2)) + error,
+                ),
+        );
     (sum, rest, S::bool(true))
 }
 }

@@ -11,18 +11,14 @@ pub fn log_table_in_base_base10_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     let m = x.significand();
     let j = m.bitcast_u32() >> S::u32(19);
     let bits = j.bitcast_i32();
-    let c = bits.lookup_16_f32(&LOG_TABLE_NATURAL_C_F32);
-    let r = m.fma(c, S::f32(-1.0));
-    let high = bits.lookup_16_f32(&LOG_TABLE_IN_BASE_HIGH_F32_B);
-    let low = bits.lookup_16_f32(&LOG_TABLE_IN_BASE_LOW_F32_B);
-    let whole = k.fma(S::f32(0.3010254), high);
-    let low_2 = k.fma(S::f32(4.605039e-6), low);
+    let r = m.fma(bits.lookup_16_f32(&LOG_TABLE_NATURAL_C_F32), S::f32(-1.0));
+    let whole = k.fma(S::f32(0.3010254), bits.lookup_16_f32(&LOG_TABLE_IN_BASE_HIGH_F32_B));
+    let low = k.fma(S::f32(4.605039e-6), bits.lookup_16_f32(&LOG_TABLE_IN_BASE_LOW_F32_B));
     let p = S::f32(0.14476974).fma(r, S::f32(-0.21714717));
-    let p_2 = S::f32(0.083478495).fma(r, S::f32(-0.108719215));
     let r2 = r * r;
-    let p_3 = p_2.fma(r2, p);
+    let p_2 = S::f32(0.083478495).fma(r, S::f32(-0.108719215)).fma(r2, p);
     // The sum is at least as large as its second term, and is exact if it is in the same binade.
-    whole + r.fma(scale_high, r.fma(r.fma(p_3, scale_low), low_2))
+    whole + r.fma(scale_high, r.fma(r.fma(p_2, scale_low), low))
 }
 
 pub fn log_table_in_base_base10_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
@@ -32,23 +28,17 @@ pub fn log_table_in_base_base10_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     let m = x.significand();
     let j = m.bitcast_u64() >> S::u64(48);
     let bits = j.bitcast_i64();
-    let c = bits.lookup_16_f64(&LOG_TABLE_NATURAL_C_F64);
-    let r = m.fma(c, S::f64(-1.0));
-    let high = bits.lookup_16_f64(&LOG_TABLE_IN_BASE_HIGH_F64_B);
-    let low = bits.lookup_16_f64(&LOG_TABLE_IN_BASE_LOW_F64_B);
-    let whole = k.fma(S::f64(0.30102999566383914), high);
-    let low_2 = k.fma(S::f64(1.42050232272661e-13), low);
+    let r = m.fma(bits.lookup_16_f64(&LOG_TABLE_NATURAL_C_F64), S::f64(-1.0));
+    let whole = k.fma(S::f64(0.30102999566383914), bits.lookup_16_f64(&LOG_TABLE_IN_BASE_HIGH_F64_B));
+    let low = k.fma(S::f64(1.42050232272661e-13), bits.lookup_16_f64(&LOG_TABLE_IN_BASE_LOW_F64_B));
     let p = S::f64(0.14476482730108212).fma(r, S::f64(-0.21714724095162588));
     let p_2 = S::f64(0.08685889639205423).fma(r, S::f64(-0.10857362047605171));
     let p_3 = S::f64(0.06204204756400643).fma(r, S::f64(-0.07238241319248877));
     let p_4 = S::f64(0.04827064661935013).fma(r, S::f64(-0.0542870713633178));
-    let p_5 = S::f64(0.035509312171558484).fma(r, S::f64(-0.04344972735406576));
     let r2 = r * r;
-    let p_6 = p_5.fma(r2, p_4);
-    let p_7 = p_6.fma(r2, p_3);
-    let p_8 = p_7.fma(r2, p_2);
-    let p_9 = p_8.fma(r2, p);
-    whole + r.fma(scale_high, r.fma(r.fma(p_9, scale_low), low_2))
+    let p_5 = S::f64(0.035509312171558484).fma(r, S::f64(-0.04344972735406576)).fma(r2, p_4).fma(r2, p_3).fma(r2, p_2)
+        .fma(r2, p);
+    whole + r.fma(scale_high, r.fma(r.fma(p_5, scale_low), low))
 }
 
 pub fn log_table_in_base_base2_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
@@ -58,22 +48,16 @@ pub fn log_table_in_base_base2_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     let m = x.significand();
     let j = m.bitcast_u64() >> S::u64(48);
     let bits = j.bitcast_i64();
-    let c = bits.lookup_16_f64(&LOG_TABLE_NATURAL_C_F64);
-    let r = m.fma(c, S::f64(-1.0));
-    let high = bits.lookup_16_f64(&LOG_TABLE_IN_BASE_HIGH_F64);
-    let low = bits.lookup_16_f64(&LOG_TABLE_IN_BASE_LOW_F64);
-    let whole = k + high;
+    let r = m.fma(bits.lookup_16_f64(&LOG_TABLE_NATURAL_C_F64), S::f64(-1.0));
+    let whole = k + bits.lookup_16_f64(&LOG_TABLE_IN_BASE_HIGH_F64);
     let p = S::f64(0.4808983469629826).fma(r, S::f64(-0.7213475204444816));
     let p_2 = S::f64(0.28853900821358747).fma(r, S::f64(-0.36067376022306247));
     let p_3 = S::f64(0.20609922241082523).fma(r, S::f64(-0.24044917192055407));
     let p_4 = S::f64(0.16035131045241016).fma(r, S::f64(-0.1803377771983022));
-    let p_5 = S::f64(0.11792022276570012).fma(r, S::f64(-0.14432843792057848));
     let r2 = r * r;
-    let p_6 = p_5.fma(r2, p_4);
-    let p_7 = p_6.fma(r2, p_3);
-    let p_8 = p_7.fma(r2, p_2);
-    let p_9 = p_8.fma(r2, p);
-    whole + r.fma(scale_high, r.fma(r.fma(p_9, scale_low), low))
+    let p_5 = S::f64(0.11792022276570012).fma(r, S::f64(-0.14432843792057848)).fma(r2, p_4).fma(r2, p_3).fma(r2, p_2)
+        .fma(r2, p);
+    whole + r.fma(scale_high, r.fma(r.fma(p_5, scale_low), bits.lookup_16_f64(&LOG_TABLE_IN_BASE_LOW_F64)))
 }
 
 pub fn log_table_in_base_base2_horner_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
@@ -83,15 +67,10 @@ pub fn log_table_in_base_base2_horner_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     let m = x.significand();
     let j = m.bitcast_u32() >> S::u32(19);
     let bits = j.bitcast_i32();
-    let c = bits.lookup_16_f32(&LOG_TABLE_NATURAL_C_F32);
-    let r = m.fma(c, S::f32(-1.0));
-    let high = bits.lookup_16_f32(&LOG_TABLE_IN_BASE_HIGH_F32);
-    let low = bits.lookup_16_f32(&LOG_TABLE_IN_BASE_LOW_F32);
-    let whole = k + high;
-    let p = S::f32(0.27702978).fma(r, S::f32(-0.3611331));
-    let p_2 = p.fma(r, S::f32(0.48091495));
-    let p_3 = p_2.fma(r, S::f32(-0.72134733));
-    whole + r.fma(scale_high, r.fma(r.fma(p_3, scale_low), low))
+    let r = m.fma(bits.lookup_16_f32(&LOG_TABLE_NATURAL_C_F32), S::f32(-1.0));
+    let whole = k + bits.lookup_16_f32(&LOG_TABLE_IN_BASE_HIGH_F32);
+    let p = S::f32(0.27702978).fma(r, S::f32(-0.3611331)).fma(r, S::f32(0.48091495)).fma(r, S::f32(-0.72134733));
+    whole + r.fma(scale_high, r.fma(r.fma(p, scale_low), bits.lookup_16_f32(&LOG_TABLE_IN_BASE_LOW_F32)))
 }
 
 pub fn log_table_in_base_fast_base10_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
@@ -102,11 +81,8 @@ pub fn log_table_in_base_fast_base10_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     let c = bits.lookup_16_f32(&LOG_TABLE_NATURAL_C_F32_B);
     let r = m.fma(c, S::f32(-1.0));
     let k_2 = c.lt(S::f32(0.6666667)).select_f32(k + S::f32(1.0), k);
-    let entry = bits.lookup_16_f32(&LOG_TABLE_IN_BASE_ENTRY_F32_B);
-    let p = S::f32(-0.10865183).fma(r, S::f32(0.14488186));
-    let p_2 = p.fma(r, S::f32(-0.21714723));
-    let p_3 = p_2.fma(r, S::f32(0.43429446));
-    r.fma(p_3, k_2.fma(S::f32(0.30103), entry))
+    let p = S::f32(-0.10865183).fma(r, S::f32(0.14488186)).fma(r, S::f32(-0.21714723)).fma(r, S::f32(0.43429446));
+    r.fma(p, k_2.fma(S::f32(0.30103), bits.lookup_16_f32(&LOG_TABLE_IN_BASE_ENTRY_F32_B)))
 }
 
 pub fn log_table_in_base_fast_base10_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
@@ -117,16 +93,11 @@ pub fn log_table_in_base_fast_base10_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     let c = bits.lookup_16_f64(&LOG_TABLE_NATURAL_C_F64_B);
     let r = m.fma(c, S::f64(-1.0));
     let k_2 = c.lt(S::f64(0.6666666666666666)).select_f64(k + S::f64(1.0), k);
-    let entry = bits.lookup_16_f64(&LOG_TABLE_IN_BASE_ENTRY_F64_B);
-    let p = S::f64(0.047766368209073776).fma(r, S::f64(-0.05437710067992656));
-    let p_2 = p.fma(r, S::f64(0.062043145411100856));
-    let p_3 = p_2.fma(r, S::f64(-0.07238235594262628));
-    let p_4 = p_3.fma(r, S::f64(0.0868588956501169));
-    let p_5 = p_4.fma(r, S::f64(-0.1085736204866354));
-    let p_6 = p_5.fma(r, S::f64(0.1447648273012646));
-    let p_7 = p_6.fma(r, S::f64(-0.2171472409516259));
-    let p_8 = p_7.fma(r, S::f64(0.4342944819032518));
-    r.fma(p_8, k_2.fma(S::f64(0.3010299956639812), entry))
+    let p = S::f64(0.047766368209073776).fma(r, S::f64(-0.05437710067992656)).fma(r, S::f64(0.062043145411100856))
+        .fma(r, S::f64(-0.07238235594262628)).fma(r, S::f64(0.0868588956501169)).fma(r, S::f64(-0.1085736204866354))
+        .fma(r, S::f64(0.1447648273012646)).fma(r, S::f64(-0.2171472409516259));
+    let p_2 = p.fma(r, S::f64(0.4342944819032518));
+    r.fma(p_2, k_2.fma(S::f64(0.3010299956639812), bits.lookup_16_f64(&LOG_TABLE_IN_BASE_ENTRY_F64_B)))
 }
 
 pub fn log_table_in_base_fast_base2_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
@@ -137,11 +108,8 @@ pub fn log_table_in_base_fast_base2_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     let c = bits.lookup_16_f32(&LOG_TABLE_NATURAL_C_F32_B);
     let r = m.fma(c, S::f32(-1.0));
     let k_2 = c.lt(S::f32(0.6666667)).select_f32(k + S::f32(1.0), k);
-    let entry = bits.lookup_16_f32(&LOG_TABLE_IN_BASE_ENTRY_F32);
-    let p = S::f32(-0.35983428).fma(r, S::f32(0.4811746));
-    let p_2 = p.fma(r, S::f32(-0.721348));
-    let p_3 = p_2.fma(r, S::f32(1.442695));
-    r.fma(p_3, k_2 + entry)
+    let p = S::f32(-0.35983428).fma(r, S::f32(0.4811746)).fma(r, S::f32(-0.721348)).fma(r, S::f32(1.442695));
+    r.fma(p, k_2 + bits.lookup_16_f32(&LOG_TABLE_IN_BASE_ENTRY_F32))
 }
 
 pub fn log_table_in_base_fast_base2_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
@@ -152,16 +120,11 @@ pub fn log_table_in_base_fast_base2_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     let c = bits.lookup_16_f64(&LOG_TABLE_NATURAL_C_F64_B);
     let r = m.fma(c, S::f64(-1.0));
     let k_2 = c.lt(S::f64(0.6666666666666666)).select_f64(k + S::f64(1.0), k);
-    let entry = bits.lookup_16_f64(&LOG_TABLE_IN_BASE_ENTRY_F64);
-    let p = S::f64(0.1592107111694092).fma(r, S::f64(-0.1806628305652949));
-    let p_2 = p.fma(r, S::f64(0.2061016587284586));
-    let p_3 = p_2.fma(r, S::f64(-0.2404489330380928));
-    let p_4 = p_3.fma(r, S::f64(0.28853900670199706));
-    let p_5 = p_4.fma(r, S::f64(-0.3606737602844259));
-    let p_6 = p_5.fma(r, S::f64(0.4808983469633064));
-    let p_7 = p_6.fma(r, S::f64(-0.7213475204444783));
-    let p_8 = p_7.fma(r, S::f64(1.4426950408889634));
-    r.fma(p_8, k_2 + entry)
+    let p = S::f64(0.1592107111694092).fma(r, S::f64(-0.1806628305652949)).fma(r, S::f64(0.2061016587284586))
+        .fma(r, S::f64(-0.2404489330380928)).fma(r, S::f64(0.28853900670199706)).fma(r, S::f64(-0.3606737602844259))
+        .fma(r, S::f64(0.4808983469633064)).fma(r, S::f64(-0.7213475204444783));
+    let p_2 = p.fma(r, S::f64(1.4426950408889634));
+    r.fma(p_2, k_2 + bits.lookup_16_f64(&LOG_TABLE_IN_BASE_ENTRY_F64))
 }
 
 pub fn log_table_natural_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
@@ -169,22 +132,16 @@ pub fn log_table_natural_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     let m = x.significand();
     let j = m.bitcast_u64() >> S::u64(48);
     let bits = j.bitcast_i64();
-    let c = bits.lookup_16_f64(&LOG_TABLE_NATURAL_C_F64);
-    let r = m.fma(c, S::f64(-1.0));
+    let r = m.fma(bits.lookup_16_f64(&LOG_TABLE_NATURAL_C_F64), S::f64(-1.0));
     let p = S::f64(0.33333333333332754).fma(r, S::f64(-0.49999999999999994));
     let p_2 = S::f64(0.20000000002991375).fma(r, S::f64(-0.25000000000049466));
     let p_3 = S::f64(0.1428570912256856).fma(r, S::f64(-0.1666666656855726));
     let p_4 = S::f64(0.1111477723598721).fma(r, S::f64(-0.12500054786315315));
-    let p_5 = S::f64(0.08183441351643941).fma(r, S::f64(-0.10006146152372865));
     let r2 = r * r;
-    let p_6 = p_5.fma(r2, p_4);
-    let p_7 = p_6.fma(r2, p_3);
-    let p_8 = p_7.fma(r2, p_2);
-    let p_9 = p_8.fma(r2, p);
-    let low = bits.lookup_16_f64(&LOG_TABLE_NATURAL_LOW_F64);
-    let rest = k.fma(S::f64(5.497923018708371e-14), low);
-    let high = bits.lookup_16_f64(&LOG_TABLE_NATURAL_HIGH_F64);
-    k.fma(S::f64(0.6931471805598903), high) + (r + r2.fma(p_9, rest))
+    let p_5 = S::f64(0.08183441351643941).fma(r, S::f64(-0.10006146152372865)).fma(r2, p_4).fma(r2, p_3).fma(r2, p_2)
+        .fma(r2, p);
+    let rest = k.fma(S::f64(5.497923018708371e-14), bits.lookup_16_f64(&LOG_TABLE_NATURAL_LOW_F64));
+    k.fma(S::f64(0.6931471805598903), bits.lookup_16_f64(&LOG_TABLE_NATURAL_HIGH_F64)) + (r + r2.fma(p_5, rest))
 }
 
 pub fn log_table_natural_fast_horner_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
@@ -192,13 +149,10 @@ pub fn log_table_natural_fast_horner_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     let m = x.significand();
     let j = m.fma(S::f32(15.0), S::f32(12582897.0)).bitcast_u32();
     let bits = j.bitcast_i32();
-    let c = bits.lookup_16_f32(&LOG_TABLE_NATURAL_C_F32_B);
-    let r = m.fma(c, S::f32(-1.0));
-    let p = S::f32(-0.24942446).fma(r, S::f32(0.33350715));
-    let p_2 = p.fma(r, S::f32(-0.5000003));
-    let entry = bits.lookup_16_f32(&LOG_TABLE_NATURAL_ENTRY_F32);
-    let whole = k.fma(S::f32(0.6931472), entry);
-    r.fma(r.fma(p_2, S::f32(1.0)), whole)
+    let r = m.fma(bits.lookup_16_f32(&LOG_TABLE_NATURAL_C_F32_B), S::f32(-1.0));
+    let p = S::f32(-0.24942446).fma(r, S::f32(0.33350715)).fma(r, S::f32(-0.5000003));
+    let whole = k.fma(S::f32(0.6931472), bits.lookup_16_f32(&LOG_TABLE_NATURAL_ENTRY_F32));
+    r.fma(r.fma(p, S::f32(1.0)), whole)
 }
 
 pub fn log_table_natural_fast_horner_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
@@ -206,18 +160,12 @@ pub fn log_table_natural_fast_horner_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     let m = x.significand();
     let j = m.fma(S::f64(15.0), S::f64(6755399441055729.0)).bitcast_u64();
     let bits = j.bitcast_i64();
-    let c = bits.lookup_16_f64(&LOG_TABLE_NATURAL_C_F64_B);
-    let r = m.fma(c, S::f64(-1.0));
-    let p = S::f64(0.11050145326971499).fma(r, S::f64(-0.12523251795262325));
-    let p_2 = p.fma(r, S::f64(0.14285843914157928));
-    let p_3 = p_2.fma(r, S::f64(-0.16666648675974577));
-    let p_4 = p_3.fma(r, S::f64(0.19999999927473283));
-    let p_5 = p_4.fma(r, S::f64(-0.25000000005121836));
-    let p_6 = p_5.fma(r, S::f64(0.333333333333444));
-    let p_7 = p_6.fma(r, S::f64(-0.49999999999999617));
-    let entry = bits.lookup_16_f64(&LOG_TABLE_NATURAL_ENTRY_F64);
-    let whole = k.fma(S::f64(0.6931471805599453), entry);
-    r.fma(r.fma(p_7, S::f64(1.0)), whole)
+    let r = m.fma(bits.lookup_16_f64(&LOG_TABLE_NATURAL_C_F64_B), S::f64(-1.0));
+    let p = S::f64(0.11050145326971499).fma(r, S::f64(-0.12523251795262325)).fma(r, S::f64(0.14285843914157928))
+        .fma(r, S::f64(-0.16666648675974577)).fma(r, S::f64(0.19999999927473283)).fma(r, S::f64(-0.25000000005121836))
+        .fma(r, S::f64(0.333333333333444)).fma(r, S::f64(-0.49999999999999617));
+    let whole = k.fma(S::f64(0.6931471805599453), bits.lookup_16_f64(&LOG_TABLE_NATURAL_ENTRY_F64));
+    r.fma(r.fma(p, S::f64(1.0)), whole)
 }
 
 pub fn log_table_natural_horner_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
@@ -225,15 +173,10 @@ pub fn log_table_natural_horner_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     let m = x.significand();
     let j = m.bitcast_u32() >> S::u32(19);
     let bits = j.bitcast_i32();
-    let c = bits.lookup_16_f32(&LOG_TABLE_NATURAL_C_F32);
-    let r = m.fma(c, S::f32(-1.0));
-    let p = S::f32(0.19209008).fma(r, S::f32(-0.25032845));
-    let p_2 = p.fma(r, S::f32(0.33334488));
-    let p_3 = p_2.fma(r, S::f32(-0.49999985));
-    let low = bits.lookup_16_f32(&LOG_TABLE_NATURAL_LOW_F32);
-    let rest = k.fma(S::f32(1.4286068e-6), low);
-    let high = bits.lookup_16_f32(&LOG_TABLE_NATURAL_HIGH_F32);
-    k.fma(S::f32(0.69314575), high) + (r + (r * r).fma(p_3, rest))
+    let r = m.fma(bits.lookup_16_f32(&LOG_TABLE_NATURAL_C_F32), S::f32(-1.0));
+    let p = S::f32(0.19209008).fma(r, S::f32(-0.25032845)).fma(r, S::f32(0.33334488)).fma(r, S::f32(-0.49999985));
+    let rest = k.fma(S::f32(1.4286068e-6), bits.lookup_16_f32(&LOG_TABLE_NATURAL_LOW_F32));
+    k.fma(S::f32(0.69314575), bits.lookup_16_f32(&LOG_TABLE_NATURAL_HIGH_F32)) + (r + (r * r).fma(p, rest))
 }
 }
 
@@ -309,60 +252,22 @@ pub const LOG_TABLE_IN_BASE_LOW_F64_B: [f64; 16] = [
     1.7062626416097283e-13, 1.6508856800633836e-13, 1.6508856800633836e-13, 1.42050232272661e-13,
 ];
 
-pub const LOG_TABLE_NATURAL_C_F32: [f32; 16] = [
-    1.0, 0.90625, 0.875, 0.8125, 0.78125, 0.75, 0.71875, 0.6875,
-    0.65625, 0.625, 0.59375, 0.59375, 0.5625, 0.53125, 0.53125, 0.5,
-];
+pub const LOG_TABLE_NATURAL_C_F32: [f32; 16] = ASINH_C_F32;
 
-pub const LOG_TABLE_NATURAL_C_F32_B: [f32; 16] = [
-    1.0, 0.9375, 0.88235295, 0.8333333, 0.7894737, 0.75, 0.71428573, 0.6818182,
-    0.65217394, 0.62499994, 0.59999996, 0.576923, 0.5555556, 0.53571415, 0.51724136, 0.5,
-];
+pub const LOG_TABLE_NATURAL_C_F32_B: [f32; 16] = LOG1P_IN_SINGLE_WORDS_C_F32_B;
 
-pub const LOG_TABLE_NATURAL_C_F64: [f64; 16] = [
-    1.0, 0.90625, 0.875, 0.8125, 0.78125, 0.75, 0.71875, 0.6875,
-    0.65625, 0.625, 0.59375, 0.59375, 0.5625, 0.53125, 0.53125, 0.5,
-];
+pub const LOG_TABLE_NATURAL_C_F64: [f64; 16] = LOGARITHMS_NATURAL_C_F64;
 
-pub const LOG_TABLE_NATURAL_C_F64_B: [f64; 16] = [
-    1.0, 0.9375, 0.8823529411764706, 0.8333333333333334,
-    0.7894736842105263, 0.75, 0.7142857142857143, 0.6818181818181818,
-    0.6521739130434783, 0.6250000000000001, 0.6000000000000001, 0.576923076923077,
-    0.5555555555555556, 0.5357142857142856, 0.5172413793103446, 0.5,
-];
+pub const LOG_TABLE_NATURAL_C_F64_B: [f64; 16] = LOG1P_IN_SINGLE_WORDS_C_F64_B;
 
-pub const LOG_TABLE_NATURAL_ENTRY_F32: [f32; 16] = [
-    -0.0, 0.06453852, 0.12516314, 0.18232158, 0.23638874, 0.2876821, 0.3364722, 0.38299224,
-    0.42744398, 0.47000372, 0.5108257, 0.55004644, 0.5877866, 0.62415457, 0.65924567, 0.6931472,
-];
+pub const LOG_TABLE_NATURAL_ENTRY_F32: [f32; 16] = LOG1P_IN_SINGLE_WORDS_ENTRY_F32;
 
-pub const LOG_TABLE_NATURAL_ENTRY_F64: [f64; 16] = [
-    -0.0, 0.06453852113757118, 0.12516314295400605, 0.1823215567939546,
-    0.2363887780642304, 0.2876820724517809, 0.3364722366212129, 0.38299225225610584,
-    0.4274440148269396, 0.47000362924573535, 0.5108256237659905, 0.5500463369192718,
-    0.587786664902119, 0.6241543090729941, 0.6592456288842643, 0.6931471805599453,
-];
+pub const LOG_TABLE_NATURAL_ENTRY_F64: [f64; 16] = LOG1P_IN_SINGLE_WORDS_ENTRY_F64;
 
-pub const LOG_TABLE_NATURAL_HIGH_F32: [f32; 16] = [
-    0.0, 0.09843445, 0.13352966, 0.20762634, 0.24685669, 0.28767395, 0.3302307, 0.37467957,
-    0.4212036, 0.47000122, 0.521286, 0.521286, 0.57536316, 0.6325073, 0.6325073, 0.69314575,
-];
+pub const LOG_TABLE_NATURAL_HIGH_F32: [f32; 16] = ASINH_HIGH_F32;
 
-pub const LOG_TABLE_NATURAL_HIGH_F64: [f64; 16] = [
-    0.0, 0.09844007281321865, 0.13353139262449076, 0.20763936477806055,
-    0.24686007793138742, 0.2876820724516165, 0.33024168687052224, 0.3746934494413381,
-    0.42121346507610724, 0.4700036292456389, 0.5212969236331446, 0.5212969236331446,
-    0.5753641449034603, 0.6325225587434034, 0.6325225587434034, 0.6931471805598903,
-];
+pub const LOG_TABLE_NATURAL_HIGH_F64: [f64; 16] = LOGARITHMS_NATURAL_HIGH_F64;
 
-pub const LOG_TABLE_NATURAL_LOW_F32: [f32; 16] = [
-    0.0, 5.6245713e-6, 1.7295386e-6, 1.3022005e-5, 3.3884785e-6, 8.122256e-6, 1.097398e-5, 1.3884011e-5,
-    9.851795e-6, 2.4085425e-6, 1.0912891e-5, 1.0912891e-5, 9.857239e-7, 1.5234525e-5, 1.5234525e-5, 1.4286068e-6,
-];
+pub const LOG_TABLE_NATURAL_LOW_F32: [f32; 16] = ASINH_LOW_F32;
 
-pub const LOG_TABLE_NATURAL_LOW_F64: [f64; 16] = [
-    0.0, 3.3871241029241416e-14, 3.1859736349078334e-14, 1.839482528479895e-13,
-    1.3837516187762762e-13, 1.6445010155315012e-13, 5.4612144489920215e-14, 7.260466149925637e-14,
-    1.9630983790222844e-13, 9.667719603235566e-14, 1.4147162625920442e-13, 1.4147162625920442e-13,
-    1.0152652766306816e-13, 1.0711543657844876e-13, 1.0711543657844876e-13, 5.497923018708371e-14,
-];
+pub const LOG_TABLE_NATURAL_LOW_F64: [f64; 16] = LOGARITHMS_NATURAL_LOW_F64;

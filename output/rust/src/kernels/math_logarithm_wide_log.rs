@@ -31,14 +31,13 @@ pub fn wide_log_by_atanh_f32<S: Simd>(k: F32s<S>, f: F32s<S>) -> (F32s<S>, F32s<
     // ln(1 + f) = 2·atanh(s) + residual / (1 + s), with s near f / (2 + f) and residual = f - s·(2 + f).
     let s = f / (f + S::f32(2.0));
     let residual = (-s).wide_mad(f, s.mad(S::f32(-2.0), f));
-    let p = S::f32(-1.0303487).mad(s, S::f32(1.0303682));
-    let p_2 = p.mad(s, S::f32(-0.99988765));
-    let slope = p_2.mad(s, S::f32(0.9998873));
+    let p = S::f32(-1.0303487).mad(s, S::f32(1.0303682)).mad(s, S::f32(-0.99988765));
+    let slope = p.mad(s, S::f32(0.9998873));
     // 2·atanh(s) = 2s + s³·b, with b = 2/3 + z·q(z) and z = s² < 0.03.
     // Only q is a single word. Its rounding costs z²·u/8 of the result, which is u/2^13.
     let (z, z_low) = double_word_wide_product_f32(s, s);
-    let p_3 = S::f32(0.23419634).mad(z, S::f32(0.2854709));
-    let q = p_3.mad(z, S::f32(0.40000153));
+    let p_2 = S::f32(0.23419634).mad(z, S::f32(0.2854709));
+    let q = p_2.mad(z, S::f32(0.40000153));
     let b = z.mad(q, third_high);
     let b_low = z.mad(q, third_high - b) + z_low.mad(q, third_low);
     let (cube, cube_error) = double_word_wide_product_f32(s, z);
@@ -52,18 +51,14 @@ pub fn wide_log_by_atanh_f64<S: Simd>(k: F64s<S>, f: F64s<S>) -> (F64s<S>, F64s<
     let third_low = S::f64(3.700743415417188e-17);
     let s = f / (f + S::f64(2.0));
     let residual = (-s).wide_mad(f, s.mad(S::f64(-2.0), f));
-    let p = S::f64(1.038105204451729).mad(s, S::f64(-1.0381052044517414));
-    let p_2 = p.mad(s, S::f64(0.9997160739911132));
-    let p_3 = p_2.mad(s, S::f64(-0.9997160739911132));
-    let slope = p_3.mad(s, S::f64(1.0));
+    let p = S::f64(1.038105204451729).mad(s, S::f64(-1.0381052044517414)).mad(s, S::f64(0.9997160739911132))
+        .mad(s, S::f64(-0.9997160739911132));
+    let slope = p.mad(s, S::f64(1.0));
     let (z, z_low) = double_word_wide_product_f64(s, s);
-    let p_4 = S::f64(0.11981740549284084).mad(z, S::f64(0.11675782056862857));
-    let p_5 = p_4.mad(z, S::f64(0.1333626444429065));
-    let p_6 = p_5.mad(z, S::f64(0.1538455842961477));
-    let p_7 = p_6.mad(z, S::f64(0.1818181884398279));
-    let p_8 = p_7.mad(z, S::f64(0.22222222217789775));
-    let p_9 = p_8.mad(z, S::f64(0.2857142857144384));
-    let q = p_9.mad(z, S::f64(0.3999999999999998));
+    let p_2 = S::f64(0.11981740549284084).mad(z, S::f64(0.11675782056862857)).mad(z, S::f64(0.1333626444429065))
+        .mad(z, S::f64(0.1538455842961477)).mad(z, S::f64(0.1818181884398279)).mad(z, S::f64(0.22222222217789775))
+        .mad(z, S::f64(0.2857142857144384));
+    let q = p_2.mad(z, S::f64(0.3999999999999998));
     let b = z.mad(q, third_high);
     let b_low = z.mad(q, third_high - b) + z_low.mad(q, third_low);
     let (cube, cube_error) = double_word_wide_product_f64(s, z);
@@ -78,12 +73,11 @@ pub fn wide_log_by_atanh_reproducible_f32<S: Simd>(k: F32s<S>, f: F32s<S>) -> (F
     let third_low = S::f32(-1.9868216e-8);
     let s = f / (f + S::f32(2.0));
     let residual = (-s).fma(f, s.fma(S::f32(-2.0), f));
-    let p = S::f32(-1.0303487).fma(s, S::f32(1.0303682));
-    let p_2 = p.fma(s, S::f32(-0.99988765));
-    let slope = p_2.fma(s, S::f32(0.9998873));
+    let p = S::f32(-1.0303487).fma(s, S::f32(1.0303682)).fma(s, S::f32(-0.99988765));
+    let slope = p.fma(s, S::f32(0.9998873));
     let (z, z_low) = double_word_wide_product_reproducible_f32(s, s);
-    let p_3 = S::f32(0.23419634).fma(z, S::f32(0.2854709));
-    let q = p_3.fma(z, S::f32(0.40000153));
+    let p_2 = S::f32(0.23419634).fma(z, S::f32(0.2854709));
+    let q = p_2.fma(z, S::f32(0.40000153));
     let b = z.fma(q, third_high);
     let b_low = z.fma(q, third_high - b) + z_low.fma(q, third_low);
     let (cube, cube_error) = double_word_wide_product_reproducible_f32(s, z);
@@ -98,18 +92,14 @@ pub fn wide_log_by_atanh_reproducible_f64<S: Simd>(k: F64s<S>, f: F64s<S>) -> (F
     let third_low = S::f64(3.700743415417188e-17);
     let s = f / (f + S::f64(2.0));
     let residual = (-s).fma(f, s.fma(S::f64(-2.0), f));
-    let p = S::f64(1.038105204451729).fma(s, S::f64(-1.0381052044517414));
-    let p_2 = p.fma(s, S::f64(0.9997160739911132));
-    let p_3 = p_2.fma(s, S::f64(-0.9997160739911132));
-    let slope = p_3.fma(s, S::f64(1.0));
+    let p = S::f64(1.038105204451729).fma(s, S::f64(-1.0381052044517414)).fma(s, S::f64(0.9997160739911132))
+        .fma(s, S::f64(-0.9997160739911132));
+    let slope = p.fma(s, S::f64(1.0));
     let (z, z_low) = double_word_wide_product_reproducible_f64(s, s);
-    let p_4 = S::f64(0.11981740549284084).fma(z, S::f64(0.11675782056862857));
-    let p_5 = p_4.fma(z, S::f64(0.1333626444429065));
-    let p_6 = p_5.fma(z, S::f64(0.1538455842961477));
-    let p_7 = p_6.fma(z, S::f64(0.1818181884398279));
-    let p_8 = p_7.fma(z, S::f64(0.22222222217789775));
-    let p_9 = p_8.fma(z, S::f64(0.2857142857144384));
-    let q = p_9.fma(z, S::f64(0.3999999999999998));
+    let p_2 = S::f64(0.11981740549284084).fma(z, S::f64(0.11675782056862857)).fma(z, S::f64(0.1333626444429065))
+        .fma(z, S::f64(0.1538455842961477)).fma(z, S::f64(0.1818181884398279)).fma(z, S::f64(0.22222222217789775))
+        .fma(z, S::f64(0.2857142857144384));
+    let q = p_2.fma(z, S::f64(0.3999999999999998));
     let b = z.fma(q, third_high);
     let b_low = z.fma(q, third_high - b) + z_low.fma(q, third_low);
     let (cube, cube_error) = double_word_wide_product_reproducible_f64(s, z);

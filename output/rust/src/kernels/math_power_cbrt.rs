@@ -103,9 +103,8 @@ pub fn cbrt_normal_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     let p_2 = S::f64(-0.17281454287800485).mad(e, S::f64(0.22222482284384606));
     let p_3 = S::f64(-0.12770168108309957).mad(e, S::f64(0.1435871842066758));
     let e2 = e * e;
-    let p_4 = S::f64(0.13097172880832167).mad(e2, p_3);
-    let p_5 = p_4.mad(e2, p_2);
-    let w = seed * p_5.mad(e2, p);
+    let p_4 = S::f64(0.13097172880832167).mad(e2, p_3).mad(e2, p_2);
+    let w = seed * p_4.mad(e2, p);
     let y_2 = x * w;
     let (square, square_error) = double_word_wide_product_f64(y_2, y_2);
     let rough = (-square).mad(y_2, x);
@@ -137,9 +136,8 @@ pub fn cbrt_normal_fast_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     let p_2 = S::f64(-0.17281454287800485).mad(e, S::f64(0.22222482284384606));
     let p_3 = S::f64(-0.12770168108309957).mad(e, S::f64(0.1435871842066758));
     let e2 = e * e;
-    let p_4 = S::f64(0.13097172880832167).mad(e2, p_3);
-    let p_5 = p_4.mad(e2, p_2);
-    let w = seed * p_5.mad(e2, p);
+    let p_4 = S::f64(0.13097172880832167).mad(e2, p_3).mad(e2, p_2);
+    let w = seed * p_4.mad(e2, p);
     let y_2 = x * w;
     let (square, _) = double_word_wide_product_f64(y_2, y_2);
     let rough = (-square).mad(y_2, x);
@@ -151,9 +149,8 @@ pub fn cbrt_normal_fast_horner_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     let seed = (S::u32(0x69caaaab) - two_thirds).bitcast_f32();
     let y = x * seed;
     let e = (y * seed).fma(y, S::f32(-1.0));
-    let p = S::f32(-0.18876313).fma(e, S::f32(0.22498164));
-    let p_2 = p.fma(e, S::f32(-0.33318645));
-    let w = seed * p_2.fma(e, S::f32(0.99999285));
+    let p = S::f32(-0.18876313).fma(e, S::f32(0.22498164)).fma(e, S::f32(-0.33318645));
+    let w = seed * p.fma(e, S::f32(0.99999285));
     let y_2 = x * w;
     let (square, _) = double_word_wide_product_f32(y_2, y_2);
     let rough = (-square).fma(y_2, x);
@@ -165,12 +162,9 @@ pub fn cbrt_normal_fast_horner_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     let seed = (S::u64(0x6a8eaaaaaaaaaaab) - two_thirds).bitcast_f64();
     let y = x * seed;
     let e = (y * seed).fma(y, S::f64(-1.0));
-    let p = S::f64(0.13097172880832167).fma(e, S::f64(-0.12770168108309957));
-    let p_2 = p.fma(e, S::f64(0.1435871842066758));
-    let p_3 = p_2.fma(e, S::f64(-0.17281454287800485));
-    let p_4 = p_3.fma(e, S::f64(0.22222482284384606));
-    let p_5 = p_4.fma(e, S::f64(-0.3333333936249295));
-    let w = seed * p_5.fma(e, S::f64(0.9999999977940087));
+    let p = S::f64(0.13097172880832167).fma(e, S::f64(-0.12770168108309957)).fma(e, S::f64(0.1435871842066758))
+        .fma(e, S::f64(-0.17281454287800485)).fma(e, S::f64(0.22222482284384606)).fma(e, S::f64(-0.3333333936249295));
+    let w = seed * p.fma(e, S::f64(0.9999999977940087));
     let y_2 = x * w;
     let (square, _) = double_word_wide_product_f64(y_2, y_2);
     let rough = (-square).fma(y_2, x);
@@ -182,9 +176,8 @@ pub fn cbrt_normal_horner_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     let seed = (S::u32(0x69caaaab) - two_thirds).bitcast_f32();
     let y = x * seed;
     let e = (y * seed).fma(y, S::f32(-1.0));
-    let p = S::f32(-0.18876313).fma(e, S::f32(0.22498164));
-    let p_2 = p.fma(e, S::f32(-0.33318645));
-    let w = seed * p_2.fma(e, S::f32(0.99999285));
+    let p = S::f32(-0.18876313).fma(e, S::f32(0.22498164)).fma(e, S::f32(-0.33318645));
+    let w = seed * p.fma(e, S::f32(0.99999285));
     let y_2 = x * w;
     let (square, square_error) = double_word_wide_product_f32(y_2, y_2);
     let rough = (-square).fma(y_2, x);
@@ -197,12 +190,9 @@ pub fn cbrt_normal_horner_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     let seed = (S::u64(0x6a8eaaaaaaaaaaab) - two_thirds).bitcast_f64();
     let y = x * seed;
     let e = (y * seed).fma(y, S::f64(-1.0));
-    let p = S::f64(0.13097172880832167).fma(e, S::f64(-0.12770168108309957));
-    let p_2 = p.fma(e, S::f64(0.1435871842066758));
-    let p_3 = p_2.fma(e, S::f64(-0.17281454287800485));
-    let p_4 = p_3.fma(e, S::f64(0.22222482284384606));
-    let p_5 = p_4.fma(e, S::f64(-0.3333333936249295));
-    let w = seed * p_5.fma(e, S::f64(0.9999999977940087));
+    let p = S::f64(0.13097172880832167).fma(e, S::f64(-0.12770168108309957)).fma(e, S::f64(0.1435871842066758))
+        .fma(e, S::f64(-0.17281454287800485)).fma(e, S::f64(0.22222482284384606)).fma(e, S::f64(-0.3333333936249295));
+    let w = seed * p.fma(e, S::f64(0.9999999977940087));
     let y_2 = x * w;
     let (square, square_error) = double_word_wide_product_f64(y_2, y_2);
     let rough = (-square).fma(y_2, x);
@@ -212,11 +202,11 @@ pub fn cbrt_normal_horner_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
 
 pub fn cbrt_rounded_usual_f64<S: Simd>(x: F64s<S>) -> Option<F64s<S>> {
     let (estimate00, estimate01, estimate1, estimate2) = cbrt_estimate_usual_f64(x)?;
-    let (rounded_estimate_estimate00, is_in_doubt) = rounded_estimate_f64(estimate00, estimate01, estimate1, estimate2);
+    let (estimate_estimate00, is_in_doubt) = rounded_estimate_f64(estimate00, estimate01, estimate1, estimate2);
     if is_in_doubt.any() {
         return None;
     }
-    Some(rounded_estimate_estimate00)
+    Some(estimate_estimate00)
 }
 
 /// This takes the ends of the range, zeros, infinities and NaN.

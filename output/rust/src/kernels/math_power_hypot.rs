@@ -15,13 +15,10 @@ pub fn hypot_estimate_f64<S: Simd>(x: F64s<S>, y: F64s<S>) -> (F64s<S>, F64s<S>,
     let inverse = (S::u64(0x7fe0000000000000) - field).bitcast_f64();
     let first = larger * inverse;
     let second = smaller * inverse;
-    let (double_word_two_product_first, double_word_two_product_first_2) = double_word_two_product_f64(first, first);
-    let (double_word_two_product_second, double_word_two_product_second_2) = double_word_two_product_f64(
-        second, second,
-    );
+    let (two_product_first, two_product_first_2) = double_word_two_product_f64(first, first);
+    let (two_product_second, two_product_second_2) = double_word_two_product_f64(second, second);
     let (sum0, sum1) = double_word_dw_fast_add_f64(
-        double_word_two_product_first, double_word_two_product_first_2, double_word_two_product_second,
-        double_word_two_product_second_2,
+        two_product_first, two_product_first_2, two_product_second, two_product_second_2,
     );
     let (double_sqrt_sum0, double_sqrt_sum0_2) = double_sqrt_f64(sum0, sum1);
     (
@@ -84,11 +81,11 @@ pub fn hypot_moderate_f64<S: Simd>(large: F64s<S>, small: F64s<S>) -> F64s<S> {
 
 pub fn hypot_rounded_usual_f64<S: Simd>(x: F64s<S>, y: F64s<S>) -> Option<F64s<S>> {
     let (estimate00, estimate01, estimate1, estimate2) = hypot_estimate_f64(x, y);
-    let (rounded_estimate_estimate00, is_in_doubt) = rounded_estimate_f64(estimate00, estimate01, estimate1, estimate2);
+    let (estimate_estimate00, is_in_doubt) = rounded_estimate_f64(estimate00, estimate01, estimate1, estimate2);
     if is_in_doubt.any() {
         return None;
     }
-    Some(rounded_estimate_estimate00)
+    Some(estimate_estimate00)
 }
 
 pub fn hypot_usual_f32<S: Simd>(x: F32s<S>, y: F32s<S>) -> Option<F32s<S>> {

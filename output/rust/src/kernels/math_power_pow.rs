@@ -91,11 +91,9 @@ pub fn pow_by_series_fast_f64_avx512<S: Simd>(x: F64s<S>, y0: F64s<S>, y1: F64s<
     let shifted = t0.fma(S::f64(1.4426950408889634), S::f64(422212465065984.0));
     let k_2 = shifted - S::f64(422212465065984.0);
     let r = k_2.fma(S::f64(-2.3190468138462996e-17), k_2.fma(S::f64(-0.6931471805599453), t0)).limited(S::f64(0.25));
-    let p = S::f64(0.0013888728797367086).fma(r, S::f64(0.008333496384940808));
-    let p_2 = p.fma(r, S::f64(0.041666666686201996));
-    let p_3 = p_2.fma(r, S::f64(0.16666666662847252));
-    let p_4 = p_3.fma(r, S::f64(0.4999999999999966));
-    let t = r * p_4.fma(r, S::f64(1.0000000000000022));
+    let p = S::f64(0.0013888728797367086).fma(r, S::f64(0.008333496384940808)).fma(r, S::f64(0.041666666686201996))
+        .fma(r, S::f64(0.16666666662847252)).fma(r, S::f64(0.4999999999999966));
+    let t = r * p.fma(r, S::f64(1.0000000000000022));
     let j = shifted.bitcast_u64();
     let power = j.bitcast_i64().lookup_16_f64(&POW_BY_TABLES_POWER_F64);
     let e = t.fma(power, power).scalef(k_2);
@@ -119,14 +117,12 @@ pub fn pow_by_tables_f32<S: Simd>(x: F32s<S>, y: F32s<S>) -> (F32s<S>, Mask<S>) 
     let k = shifted - S::f32(1572864.0);
     // The two large products cancel before either is rounded.
     let r = y.fma(log_high, k * S::f32(-0.69317627)) + k.fma(S::f32(2.9088971e-5), t_low);
-    let p = S::f32(0.041667167).fma(r, S::f32(0.16668025));
-    let p_2 = p.fma(r, S::f32(0.5));
+    let p = S::f32(0.041667167).fma(r, S::f32(0.16668025)).fma(r, S::f32(0.5));
     let j = shifted.bitcast_u32();
     let bits = j.bitcast_i32();
-    let t_2 = r.fma(p_2.fma(r, S::f32(1.0)), -bits.lookup_8_f32(&POW_BY_TABLES_TABLE1_F32));
+    let t_2 = r.fma(p.fma(r, S::f32(1.0)), -bits.lookup_8_f32(&POW_BY_TABLES_TABLE1_F32));
     // Adding floor(k) to the exponent field also adds frac(k) to the significand, so the entries lack that much.
-    let lowered = bits.lookup_8_f32(&POW_BY_TABLES_LOWERED_F32);
-    let power = (lowered.bitcast_u32() + (j << S::u32(20))).bitcast_f32();
+    let power = (bits.lookup_8_f32(&POW_BY_TABLES_LOWERED_F32).bitcast_u32() + (j << S::u32(20))).bitcast_f32();
     let power_2 = t_2.fma(power, power);
     let is_normal = t.fabs().lt(S::f32(86.643394));
     (power_2, (has_log & y.fabs().lt(S::f32(512.0))) & is_normal)
@@ -161,17 +157,13 @@ pub fn pow_by_tables_f64<S: Simd>(x: F64s<S>, y: F64s<S>) -> (F64s<S>, Mask<S>) 
     let k = shifted - S::f64(844424930131968.0);
     // The two large products cancel before either is rounded.
     let r = y.fma(log_high, k * S::f64(-0.6931471805601177)) + k.fma(S::f64(1.7239444525614835e-13), t_low);
-    let p = S::f64(0.00019840654307148487).fma(r, S::f64(0.0013889783828242575));
-    let p_2 = p.fma(r, S::f64(0.008333333368188438));
-    let p_3 = p_2.fma(r, S::f64(0.04166666656936278));
-    let p_4 = p_3.fma(r, S::f64(0.16666666666663973));
-    let p_5 = p_4.fma(r, S::f64(0.50000000000003));
+    let p = S::f64(0.00019840654307148487).fma(r, S::f64(0.0013889783828242575)).fma(r, S::f64(0.008333333368188438))
+        .fma(r, S::f64(0.04166666656936278)).fma(r, S::f64(0.16666666666663973)).fma(r, S::f64(0.50000000000003));
     let j = shifted.bitcast_u64();
     let bits = j.bitcast_i64();
-    let t_2 = r.fma(p_5.fma(r, S::f64(1.0)), -bits.lookup_8_f64(&POW_BY_TABLES_TABLE1_F64));
+    let t_2 = r.fma(p.fma(r, S::f64(1.0)), -bits.lookup_8_f64(&POW_BY_TABLES_TABLE1_F64));
     // Adding floor(k) to the exponent field also adds frac(k) to the significand, so the entries lack that much.
-    let lowered = bits.lookup_8_f64(&POW_BY_TABLES_LOWERED_F64);
-    let power = (lowered.bitcast_u64() + (j << S::u64(49))).bitcast_f64();
+    let power = (bits.lookup_8_f64(&POW_BY_TABLES_LOWERED_F64).bitcast_u64() + (j << S::u64(49))).bitcast_f64();
     let power_2 = t_2.fma(power, power);
     let is_normal = t.fabs().lt(S::f64(707.7032713517042));
     (power_2, (has_log & y.fabs().lt(S::f64(128.0))) & is_normal)
@@ -185,13 +177,11 @@ pub fn pow_by_tables_f64_avx512<S: Simd>(x: F64s<S>, y: F64s<S>) -> (F64s<S>, Ma
     let k = shifted - S::f64(422212465065984.0);
     // The two large products cancel before either is rounded.
     let r = y.fma(log_high, k * S::f64(-0.6931471805601177)) + k.fma(S::f64(1.7239444525614835e-13), t_low);
-    let p = S::f64(0.0013888728797367086).fma(r, S::f64(0.008333496384940808));
-    let p_2 = p.fma(r, S::f64(0.041666666686201996));
-    let p_3 = p_2.fma(r, S::f64(0.16666666662847252));
-    let p_4 = p_3.fma(r, S::f64(0.4999999999999966));
+    let p = S::f64(0.0013888728797367086).fma(r, S::f64(0.008333496384940808)).fma(r, S::f64(0.041666666686201996))
+        .fma(r, S::f64(0.16666666662847252)).fma(r, S::f64(0.4999999999999966));
     let j = shifted.bitcast_u64();
     let bits = j.bitcast_i64();
-    let t_2 = r.fma(p_4.fma(r, S::f64(1.0000000000000022)), -bits.lookup_16_f64(&POW_BY_TABLES_TABLE1_F64_2));
+    let t_2 = r.fma(p.fma(r, S::f64(1.0000000000000022)), -bits.lookup_16_f64(&POW_BY_TABLES_TABLE1_F64_2));
     let power = bits.lookup_16_f64(&POW_BY_TABLES_POWER_F64);
     let power_2 = t_2.fma(power, power).scalef(k);
     let is_normal = t.fabs().bitcast_u64().lt(S::u64(0x40861da04cbafe44));
@@ -213,8 +203,8 @@ pub fn pow_by_tables_fast_f32<S: Simd>(x: F32s<S>, y: F32s<S>) -> (F32s<S>, Mask
     let t_2 = r * p.fma(r, S::f32(1.0));
     let j = shifted.bitcast_u32();
     // Adding floor(k) to the exponent field also adds frac(k) to the significand, so the entries lack that much.
-    let lowered = j.bitcast_i32().lookup_8_f32(&POW_BY_TABLES_LOWERED_F32);
-    let power = (lowered.bitcast_u32() + (j << S::u32(20))).bitcast_f32();
+    let power = (j.bitcast_i32().lookup_8_f32(&POW_BY_TABLES_LOWERED_F32).bitcast_u32() + (j << S::u32(20)))
+        .bitcast_f32();
     let power_2 = t_2.fma(power, power);
     let is_normal = t.fabs().lt(S::f32(86.643394));
     (power_2, (has_log & y.fabs().lt(S::f32(4096.0))) & is_normal)
@@ -247,16 +237,13 @@ pub fn pow_by_tables_fast_f64<S: Simd>(x: F64s<S>, y: F64s<S>) -> (F64s<S>, Mask
     let k = shifted - S::f64(844424930131968.0);
     // The two large products cancel before either is rounded.
     let r = y.fma(log_high, k * S::f64(-0.6931471805601177)) + k.fma(S::f64(1.7239444525614835e-13), t_low);
-    let p = S::f64(0.00019840654307148487).fma(r, S::f64(0.0013889783828242575));
-    let p_2 = p.fma(r, S::f64(0.008333333368188438));
-    let p_3 = p_2.fma(r, S::f64(0.04166666656936278));
-    let p_4 = p_3.fma(r, S::f64(0.16666666666663973));
-    let p_5 = p_4.fma(r, S::f64(0.50000000000003));
-    let t_2 = r * p_5.fma(r, S::f64(1.0));
+    let p = S::f64(0.00019840654307148487).fma(r, S::f64(0.0013889783828242575)).fma(r, S::f64(0.008333333368188438))
+        .fma(r, S::f64(0.04166666656936278)).fma(r, S::f64(0.16666666666663973)).fma(r, S::f64(0.50000000000003));
+    let t_2 = r * p.fma(r, S::f64(1.0));
     let j = shifted.bitcast_u64();
     // Adding floor(k) to the exponent field also adds frac(k) to the significand, so the entries lack that much.
-    let lowered = j.bitcast_i64().lookup_8_f64(&POW_BY_TABLES_LOWERED_F64);
-    let power = (lowered.bitcast_u64() + (j << S::u64(49))).bitcast_f64();
+    let power = (j.bitcast_i64().lookup_8_f64(&POW_BY_TABLES_LOWERED_F64).bitcast_u64() + (j << S::u64(49)))
+        .bitcast_f64();
     let power_2 = t_2.fma(power, power);
     let is_normal = t.fabs().lt(S::f64(707.7032713517042));
     (power_2, (has_log & y.fabs().lt(S::f64(1024.0))) & is_normal)
@@ -270,11 +257,9 @@ pub fn pow_by_tables_fast_f64_avx512<S: Simd>(x: F64s<S>, y: F64s<S>) -> (F64s<S
     let k = shifted - S::f64(422212465065984.0);
     // The two large products cancel before either is rounded.
     let r = y.fma(log_high, k * S::f64(-0.6931471805601177)) + k.fma(S::f64(1.7239444525614835e-13), t_low);
-    let p = S::f64(0.0013888728797367086).fma(r, S::f64(0.008333496384940808));
-    let p_2 = p.fma(r, S::f64(0.041666666686201996));
-    let p_3 = p_2.fma(r, S::f64(0.16666666662847252));
-    let p_4 = p_3.fma(r, S::f64(0.4999999999999966));
-    let t_2 = r * p_4.fma(r, S::f64(1.0000000000000022));
+    let p = S::f64(0.0013888728797367086).fma(r, S::f64(0.008333496384940808)).fma(r, S::f64(0.041666666686201996))
+        .fma(r, S::f64(0.16666666662847252)).fma(r, S::f64(0.4999999999999966));
+    let t_2 = r * p.fma(r, S::f64(1.0000000000000022));
     let j = shifted.bitcast_u64();
     let power = j.bitcast_i64().lookup_16_f64(&POW_BY_TABLES_POWER_F64);
     let power_2 = t_2.fma(power, power).scalef(k);
@@ -289,11 +274,9 @@ pub fn pow_by_tables_fast_horner_f64<S: Simd>(x: F64s<S>, y: F64s<S>) -> (F64s<S
     let shifted = t.fma(S::f64(1.4426950408889634), S::f64(422212465065984.0));
     let k = shifted - S::f64(422212465065984.0);
     let r = y.fma(log_high, k * S::f64(-0.6931471805601177)) + k.fma(S::f64(1.7239444525614835e-13), t_low);
-    let p = S::f64(0.0013888728797367086).fma(r, S::f64(0.008333496384940808));
-    let p_2 = p.fma(r, S::f64(0.041666666686201996));
-    let p_3 = p_2.fma(r, S::f64(0.16666666662847252));
-    let p_4 = p_3.fma(r, S::f64(0.4999999999999966));
-    let t_2 = r * p_4.fma(r, S::f64(1.0000000000000022));
+    let p = S::f64(0.0013888728797367086).fma(r, S::f64(0.008333496384940808)).fma(r, S::f64(0.041666666686201996))
+        .fma(r, S::f64(0.16666666662847252)).fma(r, S::f64(0.4999999999999966));
+    let t_2 = r * p.fma(r, S::f64(1.0000000000000022));
     let j = shifted.bitcast_u64();
     let power = j.bitcast_i64().lookup_16_f64(&POW_BY_TABLES_POWER_F64);
     let power_2 = t_2.fma(power, power).scalef(k);
@@ -313,13 +296,12 @@ pub fn pow_by_tables_fast_horner_pairs_f64<S: Simd>(x: F64s<S>, y: F64s<S>) -> (
     let p_2 = S::f64(0.04166666656936278).fma(r, S::f64(0.16666666666663973));
     let p_3 = S::f64(0.0013889783828242575).fma(r, S::f64(0.008333333368188438));
     let r2 = r * r;
-    let p_4 = S::f64(0.00019840654307148487).fma(r2, p_3);
-    let p_5 = p_4.fma(r2, p_2);
-    let t_2 = r * p_5.fma(r2, p);
+    let p_4 = S::f64(0.00019840654307148487).fma(r2, p_3).fma(r2, p_2);
+    let t_2 = r * p_4.fma(r2, p);
     let j = shifted.bitcast_u64();
     // Adding floor(k) to the exponent field also adds frac(k) to the significand, so the entries lack that much.
-    let lowered = j.bitcast_i64().lookup_8_f64(&POW_BY_TABLES_LOWERED_F64);
-    let power = (lowered.bitcast_u64() + (j << S::u64(49))).bitcast_f64();
+    let power = (j.bitcast_i64().lookup_8_f64(&POW_BY_TABLES_LOWERED_F64).bitcast_u64() + (j << S::u64(49)))
+        .bitcast_f64();
     let power_2 = t_2.fma(power, power);
     let is_normal = t.fabs().lt(S::f64(707.7032713517042));
     (power_2, (has_log & y.fabs().lt(S::f64(1024.0))) & is_normal)
@@ -333,13 +315,11 @@ pub fn pow_by_tables_horner_f64<S: Simd>(x: F64s<S>, y: F64s<S>) -> (F64s<S>, Ma
     let k = shifted - S::f64(422212465065984.0);
     // The two large products cancel before either is rounded.
     let r = y.fma(log_high, k * S::f64(-0.6931471805601177)) + k.fma(S::f64(1.7239444525614835e-13), t_low);
-    let p = S::f64(0.0013888728797367086).fma(r, S::f64(0.008333496384940808));
-    let p_2 = p.fma(r, S::f64(0.041666666686201996));
-    let p_3 = p_2.fma(r, S::f64(0.16666666662847252));
-    let p_4 = p_3.fma(r, S::f64(0.4999999999999966));
+    let p = S::f64(0.0013888728797367086).fma(r, S::f64(0.008333496384940808)).fma(r, S::f64(0.041666666686201996))
+        .fma(r, S::f64(0.16666666662847252)).fma(r, S::f64(0.4999999999999966));
     let j = shifted.bitcast_u64();
     let bits = j.bitcast_i64();
-    let t_2 = r.fma(p_4.fma(r, S::f64(1.0000000000000022)), -bits.lookup_16_f64(&POW_BY_TABLES_TABLE1_F64_2));
+    let t_2 = r.fma(p.fma(r, S::f64(1.0000000000000022)), -bits.lookup_16_f64(&POW_BY_TABLES_TABLE1_F64_2));
     let power = bits.lookup_16_f64(&POW_BY_TABLES_POWER_F64);
     let power_2 = t_2.fma(power, power).scalef(k);
     let is_normal = t.fabs().bitcast_u64().lt(S::u64(0x40861da04cbafe44));
@@ -358,14 +338,12 @@ pub fn pow_by_tables_horner_pairs_f64<S: Simd>(x: F64s<S>, y: F64s<S>) -> (F64s<
     let p_2 = S::f64(0.04166666656936278).fma(r, S::f64(0.16666666666663973));
     let p_3 = S::f64(0.0013889783828242575).fma(r, S::f64(0.008333333368188438));
     let r2 = r * r;
-    let p_4 = S::f64(0.00019840654307148487).fma(r2, p_3);
-    let p_5 = p_4.fma(r2, p_2);
+    let p_4 = S::f64(0.00019840654307148487).fma(r2, p_3).fma(r2, p_2);
     let j = shifted.bitcast_u64();
     let bits = j.bitcast_i64();
-    let t_2 = r.fma(p_5.fma(r2, p), -bits.lookup_8_f64(&POW_BY_TABLES_TABLE1_F64));
+    let t_2 = r.fma(p_4.fma(r2, p), -bits.lookup_8_f64(&POW_BY_TABLES_TABLE1_F64));
     // Adding floor(k) to the exponent field also adds frac(k) to the significand, so the entries lack that much.
-    let lowered = bits.lookup_8_f64(&POW_BY_TABLES_LOWERED_F64);
-    let power = (lowered.bitcast_u64() + (j << S::u64(49))).bitcast_f64();
+    let power = (bits.lookup_8_f64(&POW_BY_TABLES_LOWERED_F64).bitcast_u64() + (j << S::u64(49))).bitcast_f64();
     let power_2 = t_2.fma(power, power);
     let is_normal = t.fabs().lt(S::f64(707.7032713517042));
     (power_2, (has_log & y.fabs().lt(S::f64(128.0))) & is_normal)
@@ -530,11 +508,11 @@ pub fn pow_powr_wide_usual_f64<S: Simd>(x: F64s<S>, y0: F64s<S>, y1: F64s<S>) ->
 
 pub fn pow_rounded_usual_f64<S: Simd>(x: F64s<S>, y: F64s<S>) -> Option<F64s<S>> {
     let (estimate00, estimate01, estimate1, estimate2) = pow_estimate_usual_f64(x, y)?;
-    let (rounded_estimate_estimate00, is_in_doubt) = rounded_estimate_f64(estimate00, estimate01, estimate1, estimate2);
+    let (estimate_estimate00, is_in_doubt) = rounded_estimate_f64(estimate00, estimate01, estimate1, estimate2);
     if is_in_doubt.any() {
         return None;
     }
-    Some(rounded_estimate_estimate00)
+    Some(estimate_estimate00)
 }
 
 pub fn pow_usual_f32<S: Simd>(x: F32s<S>, y: F32s<S>) -> Option<F32s<S>> {
@@ -579,8 +557,8 @@ pub fn pown_estimate_usual_f64<S: Simd>(x: F64s<S>, n: I32s<S>) -> Option<(F64s<
 }
 
 pub fn pown_fast_usual_f64<S: Simd>(x: F64s<S>, n: I32s<S>) -> Option<F64s<S>> {
-    let (pow_as_double_word_f64_n, pow_as_double_word_f64_n_2) = pow_as_double_word_f64_i32(n);
-    let size = pow_powr_wide_fast_usual_f64(x.fabs(), pow_as_double_word_f64_n, pow_as_double_word_f64_n_2)?;
+    let (as_double_word_f64_n, as_double_word_f64_n_2) = pow_as_double_word_f64_i32(n);
+    let size = pow_powr_wide_fast_usual_f64(x.fabs(), as_double_word_f64_n, as_double_word_f64_n_2)?;
     let chosen = (n & S::i32(1)).eq(S::i32(0))
         .select_f64(size, (size.bitcast_u64() ^ (x.bitcast_u64() & S::u64(0x8000000000000000))).bitcast_f64());
     Some(n.eq(S::i32(0)).select_f64(S::f64(1.0), chosen))
@@ -588,16 +566,16 @@ pub fn pown_fast_usual_f64<S: Simd>(x: F64s<S>, n: I32s<S>) -> Option<F64s<S>> {
 
 pub fn pown_rounded_usual_f64<S: Simd>(x: F64s<S>, n: I32s<S>) -> Option<F64s<S>> {
     let (estimate00, estimate01, estimate1, estimate2) = pown_estimate_usual_f64(x, n)?;
-    let (rounded_estimate_estimate00, is_in_doubt) = rounded_estimate_f64(estimate00, estimate01, estimate1, estimate2);
+    let (estimate_estimate00, is_in_doubt) = rounded_estimate_f64(estimate00, estimate01, estimate1, estimate2);
     if is_in_doubt.any() {
         return None;
     }
-    Some(rounded_estimate_estimate00)
+    Some(estimate_estimate00)
 }
 
 pub fn pown_usual_f64<S: Simd>(x: F64s<S>, n: I32s<S>) -> Option<F64s<S>> {
-    let (pow_as_double_word_f64_n, pow_as_double_word_f64_n_2) = pow_as_double_word_f64_i32(n);
-    let size = pow_powr_wide_usual_f64(x.fabs(), pow_as_double_word_f64_n, pow_as_double_word_f64_n_2)?;
+    let (as_double_word_f64_n, as_double_word_f64_n_2) = pow_as_double_word_f64_i32(n);
+    let size = pow_powr_wide_usual_f64(x.fabs(), as_double_word_f64_n, as_double_word_f64_n_2)?;
     let chosen = (n & S::i32(1)).eq(S::i32(0))
         .select_f64(size, (size.bitcast_u64() ^ (x.bitcast_u64() & S::u64(0x8000000000000000))).bitcast_f64());
     Some(n.eq(S::i32(0)).select_f64(S::f64(1.0), chosen))
@@ -621,11 +599,11 @@ pub fn powr_fast_usual_f64<S: Simd>(x: F64s<S>, y: F64s<S>) -> Option<F64s<S>> {
 
 pub fn powr_rounded_usual_f64<S: Simd>(x: F64s<S>, y: F64s<S>) -> Option<F64s<S>> {
     let (estimate00, estimate01, estimate1, estimate2) = powr_estimate_usual_f64(x, y)?;
-    let (rounded_estimate_estimate00, is_in_doubt) = rounded_estimate_f64(estimate00, estimate01, estimate1, estimate2);
+    let (estimate_estimate00, is_in_doubt) = rounded_estimate_f64(estimate00, estimate01, estimate1, estimate2);
     if is_in_doubt.any() {
         return None;
     }
-    Some(rounded_estimate_estimate00)
+    Some(estimate_estimate00)
 }
 
 pub fn powr_usual_f64<S: Simd>(x: F64s<S>, y: F64s<S>) -> Option<F64s<S>> {
@@ -678,11 +656,11 @@ pub fn rootn_fast_usual_f64<S: Simd>(x: F64s<S>, n: I32s<S>) -> Option<F64s<S>> 
 
 pub fn rootn_rounded_usual_f64<S: Simd>(x: F64s<S>, n: I32s<S>) -> Option<F64s<S>> {
     let (estimate00, estimate01, estimate1, estimate2) = rootn_estimate_usual_f64(x, n)?;
-    let (rounded_estimate_estimate00, is_in_doubt) = rounded_estimate_f64(estimate00, estimate01, estimate1, estimate2);
+    let (estimate_estimate00, is_in_doubt) = rounded_estimate_f64(estimate00, estimate01, estimate1, estimate2);
     if is_in_doubt.any() {
         return None;
     }
-    Some(rounded_estimate_estimate00)
+    Some(estimate_estimate00)
 }
 
 pub fn rootn_usual_f64<S: Simd>(x: F64s<S>, n: I32s<S>) -> Option<F64s<S>> {
@@ -928,16 +906,16 @@ pub fn pown_f16<S: Simd>(x: F16s<S>, n: I32s<S>) -> F16s<S> {
 }
 
 pub fn pown_f32<S: Simd>(x: F32s<S>, n: I32s<S>) -> F32s<S> {
-    let (pow_as_double_word_f32_n, pow_as_double_word_f32_n_2) = pow_as_double_word_f32_i32(n);
-    let size = pow_powr_wide_f32(x.fabs(), pow_as_double_word_f32_n, pow_as_double_word_f32_n_2);
+    let (as_double_word_f32_n, as_double_word_f32_n_2) = pow_as_double_word_f32_i32(n);
+    let size = pow_powr_wide_f32(x.fabs(), as_double_word_f32_n, as_double_word_f32_n_2);
     let chosen = (n & S::i32(1)).eq(S::i32(0))
         .select_f32(size, (size.bitcast_u32() ^ (x.bitcast_u32() & S::u32(0x80000000))).bitcast_f32());
     n.eq(S::i32(0)).select_f32(S::f32(1.0), chosen)
 }
 
 pub fn pown_f64<S: Simd>(x: F64s<S>, n: I32s<S>) -> F64s<S> {
-    let (pow_as_double_word_f64_n, pow_as_double_word_f64_n_2) = pow_as_double_word_f64_i32(n);
-    let size = pow_powr_wide_f64(x.fabs(), pow_as_double_word_f64_n, pow_as_double_word_f64_n_2);
+    let (as_double_word_f64_n, as_double_word_f64_n_2) = pow_as_double_word_f64_i32(n);
+    let size = pow_powr_wide_f64(x.fabs(), as_double_word_f64_n, as_double_word_f64_n_2);
     let chosen = (n & S::i32(1)).eq(S::i32(0))
         .select_f64(size, (size.bitcast_u64() ^ (x.bitcast_u64() & S::u64(0x8000000000000000))).bitcast_f64());
     n.eq(S::i32(0)).select_f64(S::f64(1.0), chosen)
@@ -955,16 +933,16 @@ pub fn pown_fast_f16<S: Simd>(x: F16s<S>, n: I32s<S>) -> F16s<S> {
 }
 
 pub fn pown_fast_f32<S: Simd>(x: F32s<S>, n: I32s<S>) -> F32s<S> {
-    let (pow_as_double_word_f32_n, pow_as_double_word_f32_n_2) = pow_as_double_word_f32_i32(n);
-    let size = pow_powr_wide_fast_f32(x.fabs(), pow_as_double_word_f32_n, pow_as_double_word_f32_n_2);
+    let (as_double_word_f32_n, as_double_word_f32_n_2) = pow_as_double_word_f32_i32(n);
+    let size = pow_powr_wide_fast_f32(x.fabs(), as_double_word_f32_n, as_double_word_f32_n_2);
     let chosen = (n & S::i32(1)).eq(S::i32(0))
         .select_f32(size, (size.bitcast_u32() ^ (x.bitcast_u32() & S::u32(0x80000000))).bitcast_f32());
     n.eq(S::i32(0)).select_f32(S::f32(1.0), chosen)
 }
 
 pub fn pown_fast_f64<S: Simd>(x: F64s<S>, n: I32s<S>) -> F64s<S> {
-    let (pow_as_double_word_f64_n, pow_as_double_word_f64_n_2) = pow_as_double_word_f64_i32(n);
-    let size = pow_powr_wide_fast_f64(x.fabs(), pow_as_double_word_f64_n, pow_as_double_word_f64_n_2);
+    let (as_double_word_f64_n, as_double_word_f64_n_2) = pow_as_double_word_f64_i32(n);
+    let size = pow_powr_wide_fast_f64(x.fabs(), as_double_word_f64_n, as_double_word_f64_n_2);
     let chosen = (n & S::i32(1)).eq(S::i32(0))
         .select_f64(size, (size.bitcast_u64() ^ (x.bitcast_u64() & S::u64(0x8000000000000000))).bitcast_f64());
     n.eq(S::i32(0)).select_f64(S::f64(1.0), chosen)
@@ -1516,51 +1494,20 @@ pub fn rootn_fallback_f64<S: Simd>(x: F64s<S>, n: I32s<S>) -> F64s<S> {
 }
 }
 
-pub const POW_BY_TABLES_LOWERED_F32: [f32; 8] = [
-    1.0, 0.9827539, 0.96960354, 0.9609198, 0.95710677, 0.9586054, 0.9658964, 0.97950405,
-];
+pub const POW_BY_TABLES_LOWERED_F32: [f32; 8] = ERFC_LOWERED_F32;
 
-pub const POW_BY_TABLES_LOWERED_F64: [f64; 8] = [
-    1.0, 0.9827538663326288, 0.9696035575013605, 0.9609197773255048,
-    0.9571067811865476, 0.9586054127039704, 0.9658964152537145, 0.9795040432046712,
-];
+pub const POW_BY_TABLES_LOWERED_F64: [f64; 8] = EXP_LOWERED_F64;
 
-pub const POW_BY_TABLES_POWER_F32: [f32; 16] = [
-    1.0, 1.0442737, 1.0905077, 1.1387886, 1.1892071, 1.2418578, 1.2968396, 1.3542556,
-    1.4142135, 1.4768262, 1.5422108, 1.6104903, 1.6817929, 1.7562522, 1.8340081, 1.9152066,
-];
+pub const POW_BY_TABLES_POWER_F32: [f32; 16] = ERFC_POWER_F32;
 
-pub const POW_BY_TABLES_POWER_F32_B: [f32; 32] = [
-    1.0, 1.0218972, 1.0442737, 1.0671405, 1.0905077, 1.1143868, 1.1387886, 1.1637249,
-    1.1892071, 1.2152474, 1.2418578, 1.269051, 1.2968396, 1.3252367, 1.3542556, 1.38391,
-    1.4142135, 1.4451808, 1.4768262, 1.5091645, 1.5422108, 1.5759809, 1.6104903, 1.6457555,
-    1.6817929, 1.7186193, 1.7562522, 1.7947091, 1.8340081, 1.8741677, 1.9152066, 1.9571441,
-];
+pub const POW_BY_TABLES_POWER_F32_B: [f32; 32] = ERFC_POWER_F32_B;
 
-pub const POW_BY_TABLES_POWER_F64: [f64; 16] = [
-    1.0, 1.0442737824274138, 1.0905077326652577, 1.1387886347566916,
-    1.189207115002721, 1.241857812073484, 1.2968395546510096, 1.3542555469368927,
-    1.4142135623730951, 1.4768261459394993, 1.5422108254079407, 1.6104903319492543,
-    1.681792830507429, 1.7562521603732995, 1.8340080864093424, 1.9152065613971474,
-];
+pub const POW_BY_TABLES_POWER_F64: [f64; 16] = ERFC_POWER_F64;
 
-pub const POW_BY_TABLES_TABLE1_F32: [f32; 8] = [
-    0.0, 1.19921575e-8, -3.193418e-8, 3.099072e-8, -1.7114271e-8, -5.233334e-9, 1.4719605e-8, 6.1282597e-9,
-];
+pub const POW_BY_TABLES_TABLE1_F32: [f32; 8] = ERFC_TABLE10_F32;
 
-pub const POW_BY_TABLES_TABLE1_F32_2: [f32; 16] = [
-    0.0, -4.628547e-8, 1.19921575e-8, -4.7297824e-8, -3.193418e-8, -3.6210572e-8, 3.099072e-8, 7.475213e-9,
-    -1.7114271e-8, 3.0476834e-8, -5.233334e-9, -6.1075918e-9, 1.4719605e-8, 5.258795e-9, 6.1282597e-9, -5.1406093e-9,
-];
+pub const POW_BY_TABLES_TABLE1_F32_2: [f32; 16] = ERFC_TABLE9_F32_2;
 
-pub const POW_BY_TABLES_TABLE1_F64: [f64; 8] = [
-    0.0, 2.7939114859515733e-17, -3.3484623336251524e-17, -1.9572585293112036e-17,
-    6.835808657661922e-17, -5.1548301170786783e-17, -4.875160526227062e-17, -1.790126907604513e-17,
-];
+pub const POW_BY_TABLES_TABLE1_F64: [f64; 8] = EXP_TABLE1_F64;
 
-pub const POW_BY_TABLES_TABLE1_F64_2: [f64; 16] = [
-    0.0, -8.189317638195515e-17, 2.7939114859515733e-17, -7.826573258636076e-17,
-    -3.3484623336251524e-17, -3.750854201303127e-17, -1.9572585293112036e-17, -5.68648095791174e-17,
-    6.835808657661922e-17, 2.3591094770850053e-17, -5.1548301170786783e-17, -1.5341410053603723e-17,
-    -4.875160526227062e-17, -1.685487290628973e-17, -1.790126907604513e-17, 5.545065618639427e-17,
-];
+pub const POW_BY_TABLES_TABLE1_F64_2: [f64; 16] = ERFC_TABLE15_F64;

@@ -7,13 +7,11 @@ inlined_functions! {
 #[cfg(feature = "half")]
 /// y is the fast double. The ends are those of \`rounded\_ends\` and \`rounded\_ends\_within\`.
 pub fn rounded_double_bf16_f64<S: Simd>(y: F64s<S>, absolute: F64s<S>) -> (Bf16s<S>, Mask<S>) {
-    let inner = y * S::f64(0.9999999999999982);
-    let outer = y * S::f64(1.0000000000000018);
-    let inner_2 = inner.narrow_format_bf16_rte();
-    let outer_2 = outer.narrow_format_bf16_rte();
-    let widen_format_inner = inner_2.widen_format();
-    let widen_format_outer = outer_2.widen_format();
-    (rounded_nan_bf16(outer_2), widen_format_inner.lt(widen_format_outer) | widen_format_outer.lt(widen_format_inner))
+    let inner = (y * S::f64(0.9999999999999982)).narrow_format_bf16_rte();
+    let outer = (y * S::f64(1.0000000000000018)).narrow_format_bf16_rte();
+    let widen_format_inner = inner.widen_format();
+    let widen_format_outer = outer.widen_format();
+    (rounded_nan_bf16(outer), widen_format_inner.lt(widen_format_outer) | widen_format_outer.lt(widen_format_inner))
 }
 
 #[cfg(feature = "half")]
@@ -32,11 +30,9 @@ pub fn rounded_double_f16_f64<S: Simd>(y: F64s<S>, absolute: F64s<S>) -> (F16s<S
 }
 
 pub fn rounded_double_f32_f64<S: Simd>(y: F64s<S>, absolute: F64s<S>) -> (F32s<S>, Mask<S>) {
-    let inner = y * S::f64(0.9999999999999982);
-    let outer = y * S::f64(1.0000000000000018);
-    let inner_2 = inner.cast_f32();
-    let outer_2 = outer.cast_f32();
-    (rounded_nan_f32(outer_2), inner_2.lt(outer_2) | outer_2.lt(inner_2))
+    let inner = (y * S::f64(0.9999999999999982)).cast_f32();
+    let outer = (y * S::f64(1.0000000000000018)).cast_f32();
+    (rounded_nan_f32(outer), inner.lt(outer) | outer.lt(inner))
 }
 
 /// The floats of two doubles that have the true value between them. If they are equal, that is the result.

@@ -11,11 +11,9 @@ pub fn for_floats_exponential_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     let r = k.mad(S::f64(-0.6931471805599453), x);
     let p = S::f64(0.4999999386008375).mad(r, S::f64(1.0000000340680315));
     let p_2 = S::f64(0.041668054975638).mad(r, S::f64(0.16666421969706768));
-    let p_3 = S::f64(0.0013842784151568087).mad(r, S::f64(0.00837495731318723));
     let r2 = r * r;
-    let p_4 = p_3.mad(r2, p_2);
-    let p_5 = p_4.mad(r2, p);
-    (r.mad(p_5, S::f64(1.0)).bitcast_u64() + (shifted.bitcast_u64() << S::u64(52))).bitcast_f64()
+    let p_3 = S::f64(0.0013842784151568087).mad(r, S::f64(0.00837495731318723)).mad(r2, p_2).mad(r2, p);
+    (r.mad(p_3, S::f64(1.0)).bitcast_u64() + (shifted.bitcast_u64() << S::u64(52))).bitcast_f64()
 }
 
 pub fn for_floats_exponential_fast_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
@@ -25,32 +23,26 @@ pub fn for_floats_exponential_fast_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     let p = S::f64(0.49999115709696734).mad(r, S::f64(0.9999996894312578));
     let p_2 = S::f64(0.04190249653111199).mad(r, S::f64(0.16667674948028668));
     let r2 = r * r;
-    let p_3 = S::f64(0.008289467522958453).mad(r2, p_2);
-    let p_4 = p_3.mad(r2, p);
-    (r.mad(p_4, S::f64(1.0)).bitcast_u64() + (shifted.bitcast_u64() << S::u64(52))).bitcast_f64()
+    let p_3 = S::f64(0.008289467522958453).mad(r2, p_2).mad(r2, p);
+    (r.mad(p_3, S::f64(1.0)).bitcast_u64() + (shifted.bitcast_u64() << S::u64(52))).bitcast_f64()
 }
 
 pub fn for_floats_exponential_fast_horner_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     let shifted = x.fma(S::f64(1.4426950408889634), S::f64(6755399441055744.0));
     let k = shifted - S::f64(6755399441055744.0);
     let r = k.fma(S::f64(-0.6931471805599453), x);
-    let p = S::f64(0.008289467522958453).fma(r, S::f64(0.04190249653111199));
-    let p_2 = p.fma(r, S::f64(0.16667674948028668));
-    let p_3 = p_2.fma(r, S::f64(0.49999115709696734));
-    let p_4 = p_3.fma(r, S::f64(0.9999996894312578));
-    (r.fma(p_4, S::f64(1.0)).bitcast_u64() + (shifted.bitcast_u64() << S::u64(52))).bitcast_f64()
+    let p = S::f64(0.008289467522958453).fma(r, S::f64(0.04190249653111199)).fma(r, S::f64(0.16667674948028668))
+        .fma(r, S::f64(0.49999115709696734)).fma(r, S::f64(0.9999996894312578));
+    (r.fma(p, S::f64(1.0)).bitcast_u64() + (shifted.bitcast_u64() << S::u64(52))).bitcast_f64()
 }
 
 pub fn for_floats_exponential_horner_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     let shifted = x.fma(S::f64(1.4426950408889634), S::f64(6755399441055744.0));
     let k = shifted - S::f64(6755399441055744.0);
     let r = k.fma(S::f64(-0.6931471805599453), x);
-    let p = S::f64(0.0013842784151568087).fma(r, S::f64(0.00837495731318723));
-    let p_2 = p.fma(r, S::f64(0.041668054975638));
-    let p_3 = p_2.fma(r, S::f64(0.16666421969706768));
-    let p_4 = p_3.fma(r, S::f64(0.4999999386008375));
-    let p_5 = p_4.fma(r, S::f64(1.0000000340680315));
-    (r.fma(p_5, S::f64(1.0)).bitcast_u64() + (shifted.bitcast_u64() << S::u64(52))).bitcast_f64()
+    let p = S::f64(0.0013842784151568087).fma(r, S::f64(0.00837495731318723)).fma(r, S::f64(0.041668054975638))
+        .fma(r, S::f64(0.16666421969706768)).fma(r, S::f64(0.4999999386008375)).fma(r, S::f64(1.0000000340680315));
+    (r.fma(p, S::f64(1.0)).bitcast_u64() + (shifted.bitcast_u64() << S::u64(52))).bitcast_f64()
 }
 
 /// ln x = k·ln2 + 2·atanh(s), with s = f / (2 + f), for a positive normal x.
@@ -58,20 +50,17 @@ pub fn for_floats_logarithm_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     let (k, f) = log_reduced_f64(x, S::f64(0.0));
     let s = f / (f + S::f64(2.0));
     let z = s * s;
-    let p = S::f64(0.23617457280168272).mad(z, S::f64(0.28534986381920746));
-    let p_2 = p.mad(z, S::f64(0.40000385861512244));
-    let p_3 = p_2.mad(z, S::f64(0.6666666524049807));
-    let p_4 = p_3.mad(z, S::f64(2.000000000008423));
-    s.mad(p_4, k * S::f64(0.6931471805599453))
+    let p = S::f64(0.23617457280168272).mad(z, S::f64(0.28534986381920746)).mad(z, S::f64(0.40000385861512244))
+        .mad(z, S::f64(0.6666666524049807)).mad(z, S::f64(2.000000000008423));
+    s.mad(p, k * S::f64(0.6931471805599453))
 }
 
 pub fn for_floats_logarithm_fast_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     let (k, f) = log_reduced_f64(x, S::f64(0.0));
     let s = f / (f + S::f64(2.0));
     let z = s * s;
-    let p = S::f64(0.2992566142920865).mad(z, S::f64(0.3997479475687797));
-    let p_2 = p.mad(z, S::f64(0.6666681594723923));
-    let p_3 = p_2.mad(z, S::f64(1.9999999986214276));
-    s.mad(p_3, k * S::f64(0.6931471805599453))
+    let p = S::f64(0.2992566142920865).mad(z, S::f64(0.3997479475687797)).mad(z, S::f64(0.6666681594723923))
+        .mad(z, S::f64(1.9999999986214276));
+    s.mad(p, k * S::f64(0.6931471805599453))
 }
 }

@@ -77,11 +77,10 @@ pub fn triple_word_tw_mul_f32<S: Simd>(
     a0: F32s<S>, a1: F32s<S>, a2: F32s<S>, b0: F32s<S>, b1: F32s<S>, b2: F32s<S>,
 ) -> (F32s<S>, F32s<S>, F32s<S>) {
     let (high, high_error) = double_word_two_product_f32(a0, b0);
-    let (double_word_two_product_a0, double_word_two_product_a0_2) = double_word_two_product_f32(a0, b1);
-    let (double_word_two_product_a1, double_word_two_product_a1_2) = double_word_two_product_f32(a1, b0);
+    let (two_product_a0, two_product_a0_2) = double_word_two_product_f32(a0, b1);
+    let (two_product_a1, two_product_a1_2) = double_word_two_product_f32(a1, b0);
     let (cross, cross_error) = double_word_dw_add_f32(
-        double_word_two_product_a0, double_word_two_product_a0_2, double_word_two_product_a1,
-        double_word_two_product_a1_2,
+        two_product_a0, two_product_a0_2, two_product_a1, two_product_a1_2,
     );
     let (middle, error) = soft_float_two_sum_f32(cross, high_error);
     (high, middle, a0.mad(b2, a1.mad(b1, a2.mad(b0, cross_error + error))))
@@ -91,11 +90,10 @@ pub fn triple_word_tw_mul_f64<S: Simd>(
     a0: F64s<S>, a1: F64s<S>, a2: F64s<S>, b0: F64s<S>, b1: F64s<S>, b2: F64s<S>,
 ) -> (F64s<S>, F64s<S>, F64s<S>) {
     let (high, high_error) = double_word_two_product_f64(a0, b0);
-    let (double_word_two_product_a0, double_word_two_product_a0_2) = double_word_two_product_f64(a0, b1);
-    let (double_word_two_product_a1, double_word_two_product_a1_2) = double_word_two_product_f64(a1, b0);
+    let (two_product_a0, two_product_a0_2) = double_word_two_product_f64(a0, b1);
+    let (two_product_a1, two_product_a1_2) = double_word_two_product_f64(a1, b0);
     let (cross, cross_error) = double_word_dw_add_f64(
-        double_word_two_product_a0, double_word_two_product_a0_2, double_word_two_product_a1,
-        double_word_two_product_a1_2,
+        two_product_a0, two_product_a0_2, two_product_a1, two_product_a1_2,
     );
     let (middle, error) = soft_float_two_sum_f64(cross, high_error);
     (high, middle, a0.mad(b2, a1.mad(b1, a2.mad(b0, cross_error + error))))
@@ -105,15 +103,11 @@ pub fn triple_word_tw_mul_reproducible_f32<S: Simd>(
     a0: F32s<S>, a1: F32s<S>, a2: F32s<S>, b0: F32s<S>, b1: F32s<S>, b2: F32s<S>,
 ) -> (F32s<S>, F32s<S>, F32s<S>) {
     let (high, high_error) = double_word_two_product_reproducible_f32(a0, b0);
-    let (
-        double_word_two_product_reproducible_a0, double_word_two_product_reproducible_a0_2,
-    ) = double_word_two_product_reproducible_f32(a0, b1);
-    let (
-        double_word_two_product_reproducible_a1, double_word_two_product_reproducible_a1_2,
-    ) = double_word_two_product_reproducible_f32(a1, b0);
+    let (two_product_reproducible_a0, two_product_reproducible_a0_2) = double_word_two_product_reproducible_f32(a0, b1);
+    let (two_product_reproducible_a1, two_product_reproducible_a1_2) = double_word_two_product_reproducible_f32(a1, b0);
     let (cross, cross_error) = double_word_dw_add_reproducible_f32(
-        double_word_two_product_reproducible_a0, double_word_two_product_reproducible_a0_2,
-        double_word_two_product_reproducible_a1, double_word_two_product_reproducible_a1_2,
+        two_product_reproducible_a0, two_product_reproducible_a0_2, two_product_reproducible_a1,
+        two_product_reproducible_a1_2,
     );
     let (middle, error) = soft_float_two_sum_reproducible_f32(cross, high_error);
     (high, middle, a0.fma(b2, a1.fma(b1, a2.fma(b0, cross_error + error))))
@@ -123,15 +117,11 @@ pub fn triple_word_tw_mul_reproducible_f64<S: Simd>(
     a0: F64s<S>, a1: F64s<S>, a2: F64s<S>, b0: F64s<S>, b1: F64s<S>, b2: F64s<S>,
 ) -> (F64s<S>, F64s<S>, F64s<S>) {
     let (high, high_error) = double_word_two_product_reproducible_f64(a0, b0);
-    let (
-        double_word_two_product_reproducible_a0, double_word_two_product_reproducible_a0_2,
-    ) = double_word_two_product_reproducible_f64(a0, b1);
-    let (
-        double_word_two_product_reproducible_a1, double_word_two_product_reproducible_a1_2,
-    ) = double_word_two_product_reproducible_f64(a1, b0);
+    let (two_product_reproducible_a0, two_product_reproducible_a0_2) = double_word_two_product_reproducible_f64(a0, b1);
+    let (two_product_reproducible_a1, two_product_reproducible_a1_2) = double_word_two_product_reproducible_f64(a1, b0);
     let (cross, cross_error) = double_word_dw_add_reproducible_f64(
-        double_word_two_product_reproducible_a0, double_word_two_product_reproducible_a0_2,
-        double_word_two_product_reproducible_a1, double_word_two_product_reproducible_a1_2,
+        two_product_reproducible_a0, two_product_reproducible_a0_2, two_product_reproducible_a1,
+        two_product_reproducible_a1_2,
     );
     let (middle, error) = soft_float_two_sum_reproducible_f64(cross, high_error);
     (high, middle, a0.fma(b2, a1.fma(b1, a2.fma(b0, cross_error + error))))

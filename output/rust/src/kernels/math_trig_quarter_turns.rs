@@ -184,11 +184,8 @@ pub fn quarter_turns_wide_f64<S: Simd>(x: F64s<S>) -> (U64s<S>, F64s<S>, F64s<S>
     let usual_2 = k.mad(S::f64(-1.0562999066987428e-23), sum_error);
     if is_huge.any() {
         cold();
-        let (quarter_turns_huge_x, quarter_turns_huge_x_2, quarter_turns_huge_x_3) = quarter_turns_huge_f64(x);
-        (
-            is_huge.select_u64(quarter_turns_huge_x, usual), is_huge.select_f64(quarter_turns_huge_x_2, high),
-            is_huge.select_f64(quarter_turns_huge_x_3, usual_2),
-        )
+        let (huge_x, huge_x_2, huge_x_3) = quarter_turns_huge_f64(x);
+        (is_huge.select_u64(huge_x, usual), is_huge.select_f64(huge_x_2, high), is_huge.select_f64(huge_x_3, usual_2))
     } else {
         (usual, high, usual_2)
     }
@@ -204,11 +201,8 @@ pub fn quarter_turns_wide_f64_portable_fma<S: Simd>(x: F64s<S>) -> (U64s<S>, F64
     let usual_2 = sum_error + k.fma(S::f64(1.4973849048591698e-33), product_error);
     if is_huge.any() {
         cold();
-        let (quarter_turns_huge_x, quarter_turns_huge_x_2, quarter_turns_huge_x_3) = quarter_turns_huge_f64(x);
-        (
-            is_huge.select_u64(quarter_turns_huge_x, usual), is_huge.select_f64(quarter_turns_huge_x_2, high),
-            is_huge.select_f64(quarter_turns_huge_x_3, usual_2),
-        )
+        let (huge_x, huge_x_2, huge_x_3) = quarter_turns_huge_f64(x);
+        (is_huge.select_u64(huge_x, usual), is_huge.select_f64(huge_x_2, high), is_huge.select_f64(huge_x_3, usual_2))
     } else {
         (usual, high, usual_2)
     }
@@ -225,13 +219,12 @@ pub fn quarter_turns_wide_reproducible_f32<S: Simd>(x: F32s<S>) -> (U32s<S>, F32
     let usual_2 = sum_error + k.fma(S::f32(1.7151245e-15), product_error);
     if is_huge.any() {
         cold();
-        let (
-            quarter_turns_huge_reproducible_x, quarter_turns_huge_reproducible_x_2, quarter_turns_huge_reproducible_x_3,
-        ) = quarter_turns_huge_reproducible_f32(x);
+        let (huge_reproducible_x, huge_reproducible_x_2, huge_reproducible_x_3) = quarter_turns_huge_reproducible_f32(
+            x,
+        );
         (
-            is_huge.select_u32(quarter_turns_huge_reproducible_x, usual),
-            is_huge.select_f32(quarter_turns_huge_reproducible_x_2, high),
-            is_huge.select_f32(quarter_turns_huge_reproducible_x_3, usual_2),
+            is_huge.select_u32(huge_reproducible_x, usual), is_huge.select_f32(huge_reproducible_x_2, high),
+            is_huge.select_f32(huge_reproducible_x_3, usual_2),
         )
     } else {
         (usual, high, usual_2)
@@ -249,13 +242,12 @@ pub fn quarter_turns_wide_reproducible_f64<S: Simd>(x: F64s<S>) -> (U64s<S>, F64
     let usual_2 = sum_error + k.fma(S::f64(1.4973849048591698e-33), product_error);
     if is_huge.any() {
         cold();
-        let (
-            quarter_turns_huge_reproducible_x, quarter_turns_huge_reproducible_x_2, quarter_turns_huge_reproducible_x_3,
-        ) = quarter_turns_huge_reproducible_f64(x);
+        let (huge_reproducible_x, huge_reproducible_x_2, huge_reproducible_x_3) = quarter_turns_huge_reproducible_f64(
+            x,
+        );
         (
-            is_huge.select_u64(quarter_turns_huge_reproducible_x, usual),
-            is_huge.select_f64(quarter_turns_huge_reproducible_x_2, high),
-            is_huge.select_f64(quarter_turns_huge_reproducible_x_3, usual_2),
+            is_huge.select_u64(huge_reproducible_x, usual), is_huge.select_f64(huge_reproducible_x_2, high),
+            is_huge.select_f64(huge_reproducible_x_3, usual_2),
         )
     } else {
         (usual, high, usual_2)
@@ -372,8 +364,8 @@ pub fn quarter_turns_huge_reproducible_f64<S: Simd>(x: F64s<S>) -> (U64s<S>, F64
 
 pub fn quarter_turns_normalised_of_any_f64<S: Simd>(x: F64s<S>) -> (U64s<S>, F64s<S>, F64s<S>) {
     let (k, high, low) = quarter_turns_wide_f64(x);
-    let (double_word_fast_two_sum_high, double_word_fast_two_sum_high_2) = double_word_fast_two_sum_f64(high, low);
-    (k, double_word_fast_two_sum_high, double_word_fast_two_sum_high_2)
+    let (fast_two_sum_high, fast_two_sum_high_2) = double_word_fast_two_sum_f64(high, low);
+    (k, fast_two_sum_high, fast_two_sum_high_2)
 }
 }
 

@@ -5,18 +5,15 @@ use super::*;
 
 inlined_functions! {
 pub fn cos_estimate_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>, F64s<S>, F64s<S>) {
-    let (
-        _, _, _, _, circular_sincos_x_5, circular_sincos_x_6, circular_sincos_x_7, circular_sincos_x_8,
-    ) = circular_sincos_f64(x);
-    (circular_sincos_x_5, circular_sincos_x_6, circular_sincos_x_7, circular_sincos_x_8)
+    let (_, _, _, _, sincos_x_5, sincos_x_6, sincos_x_7, sincos_x_8) = circular_sincos_f64(x);
+    (sincos_x_5, sincos_x_6, sincos_x_7, sincos_x_8)
 }
 
 pub fn cos_estimate_usual_f64<S: Simd>(x: F64s<S>) -> Option<(F64s<S>, F64s<S>, F64s<S>, F64s<S>)> {
     let (
-        _, _, _, _, circular_sincos_usual_x_5, circular_sincos_usual_x_6, circular_sincos_usual_x_7,
-        circular_sincos_usual_x_8,
+        _, _, _, _, sincos_usual_x_5, sincos_usual_x_6, sincos_usual_x_7, sincos_usual_x_8,
     ) = circular_sincos_usual_f64(x)?;
-    Some((circular_sincos_usual_x_5, circular_sincos_usual_x_6, circular_sincos_usual_x_7, circular_sincos_usual_x_8))
+    Some((sincos_usual_x_5, sincos_usual_x_6, sincos_usual_x_7, sincos_usual_x_8))
 }
 
 pub fn cos_fast_usual_f32<S: Simd>(x: F32s<S>) -> Option<F32s<S>> {
@@ -29,11 +26,11 @@ pub fn cos_fast_usual_f64<S: Simd>(x: F64s<S>) -> Option<F64s<S>> {
 
 pub fn cos_rounded_usual_f64<S: Simd>(x: F64s<S>) -> Option<F64s<S>> {
     let (estimate00, estimate01, estimate1, estimate2) = cos_estimate_usual_f64(x)?;
-    let (rounded_estimate_estimate00, is_in_doubt) = rounded_estimate_f64(estimate00, estimate01, estimate1, estimate2);
+    let (estimate_estimate00, is_in_doubt) = rounded_estimate_f64(estimate00, estimate01, estimate1, estimate2);
     if is_in_doubt.any() {
         return None;
     }
-    Some(rounded_estimate_estimate00)
+    Some(estimate_estimate00)
 }
 
 pub fn cos_usual_f32<S: Simd>(x: F32s<S>) -> Option<F32s<S>> {
@@ -54,10 +51,8 @@ pub fn cos_usual_f32<S: Simd>(x: F32s<S>) -> Option<F32s<S>> {
     let q = S::f32(0.041584704).fma(z, S::f32(-0.49999893));
     let bits = j.bitcast_i32();
     let value = bits.lookup_8_f32(&SIN_TABLE1_F32);
-    let value_low = bits.lookup_8_f32(&SIN_TABLE2_F32);
     let slope = bits.lookup_8_f32(&SIN_TABLE3_F32);
-    let slope_low = bits.lookup_8_f32(&SIN_TABLE4_F32);
-    let rest = slope.fma(low, slope_low.fma(high, value_low));
+    let rest = slope.fma(low, bits.lookup_8_f32(&SIN_TABLE4_F32).fma(high, bits.lookup_8_f32(&SIN_TABLE2_F32)));
     let bits_2 = (value + slope.fma(high, z.fma(value.fma(q, (slope * high) * p), rest))).bitcast_u32();
     let y = (bits_2 ^ ((negation ^ S::u32(0)).bitcast_f32().bitcast_u32() & S::u32(0x80000000))).bitcast_f32();
     if (!is_valid).any() {
@@ -81,9 +76,8 @@ pub fn cos_usual_f32_avx512<S: Simd>(x: F32s<S>) -> Option<F32s<S>> {
     let q = S::f32(0.04164696).fma(z, S::f32(-0.49999994));
     let bits = j.bitcast_i32();
     let value = bits.lookup_16_f32(&SIN_TABLE1_F32_2);
-    let value_low = bits.lookup_16_f32(&SIN_TABLE2_F32_2);
     let slope = bits.lookup_16_f32(&SIN_TABLE3_F32_2);
-    let rest = slope.fma(low, value_low);
+    let rest = slope.fma(low, bits.lookup_16_f32(&SIN_TABLE2_F32_2));
     let bits_2 = (value + slope.fma(high, z.fma(value.fma(q, (slope * high) * p), rest))).bitcast_u32();
     let y = (bits_2 ^ ((negation ^ S::u32(0)).bitcast_f32().bitcast_u32() & S::u32(0x80000000))).bitcast_f32();
     if (!is_valid).any() {
@@ -108,21 +102,16 @@ pub fn cos_usual_f64<S: Simd>(x: F64s<S>) -> Option<F64s<S>> {
     let is_valid = r.fabs().ge(k);
     let negation = j << S::u64(60);
     let z = r * r;
-    let p = S::f64(-2.4975388040180128e-8).fma(z, S::f64(2.7557256629459696e-6));
-    let p_2 = p.fma(z, S::f64(-0.00019841269822047183));
-    let p_3 = p_2.fma(z, S::f64(0.008333333333330951));
-    let p_4 = p_3.fma(z, S::f64(-0.16666666666666666));
-    let p_5 = S::f64(-2.753544591497611e-7).fma(z, S::f64(2.48015791215625e-5));
-    let p_6 = p_5.fma(z, S::f64(-0.0013888888887614204));
-    let p_7 = p_6.fma(z, S::f64(0.041666666666665984));
-    let q = p_7.fma(z, S::f64(-0.5));
+    let p = S::f64(-2.4975388040180128e-8).fma(z, S::f64(2.7557256629459696e-6)).fma(z, S::f64(-0.00019841269822047183))
+        .fma(z, S::f64(0.008333333333330951)).fma(z, S::f64(-0.16666666666666666));
+    let p_2 = S::f64(-2.753544591497611e-7).fma(z, S::f64(2.48015791215625e-5)).fma(z, S::f64(-0.0013888888887614204))
+        .fma(z, S::f64(0.041666666666665984));
+    let q = p_2.fma(z, S::f64(-0.5));
     let bits = j.bitcast_i64();
     let value = bits.lookup_8_f64(&SIN_TABLE1_F64);
-    let value_low = bits.lookup_8_f64(&SIN_TABLE2_F64);
     let slope = bits.lookup_8_f64(&SIN_TABLE3_F64);
-    let slope_low = bits.lookup_8_f64(&SIN_TABLE4_F64);
-    let rest = slope.fma(small, slope_low.fma(r, value_low));
-    let bits_2 = (value + slope.fma(exact, z.fma(value.fma(q, (slope * r) * p_4), rest))).bitcast_u64();
+    let rest = slope.fma(small, bits.lookup_8_f64(&SIN_TABLE4_F64).fma(r, bits.lookup_8_f64(&SIN_TABLE2_F64)));
+    let bits_2 = (value + slope.fma(exact, z.fma(value.fma(q, (slope * r) * p), rest))).bitcast_u64();
     let y = (bits_2 ^ ((negation ^ S::u64(0)).bitcast_f64().bitcast_u64() & S::u64(0x8000000000000000))).bitcast_f64();
     if (!is_valid).any() {
         return None;
@@ -143,18 +132,15 @@ pub fn cos_usual_f64_avx512<S: Simd>(x: F64s<S>) -> Option<F64s<S>> {
     let is_valid = r.fabs().ge(k);
     let negation = j << S::u64(59);
     let z = r * r;
-    let p = S::f64(2.755167527468659e-6).fma(z, S::f64(-0.00019841269413241444));
-    let p_2 = p.fma(z, S::f64(0.008333333333321178));
-    let p_3 = p_2.fma(z, S::f64(-0.16666666666666666));
-    let p_4 = S::f64(2.4795106291552297e-5).fma(z, S::f64(-0.0013888888363482773));
-    let p_5 = p_4.fma(z, S::f64(0.04166666666649884));
-    let q = p_5.fma(z, S::f64(-0.49999999999999983));
+    let p = S::f64(2.755167527468659e-6).fma(z, S::f64(-0.00019841269413241444)).fma(z, S::f64(0.008333333333321178))
+        .fma(z, S::f64(-0.16666666666666666));
+    let p_2 = S::f64(2.4795106291552297e-5).fma(z, S::f64(-0.0013888888363482773)).fma(z, S::f64(0.04166666666649884));
+    let q = p_2.fma(z, S::f64(-0.49999999999999983));
     let bits = j.bitcast_i64();
     let value = bits.lookup_16_f64(&SIN_TABLE1_F64_2);
-    let value_low = bits.lookup_16_f64(&SIN_TABLE2_F64_2);
     let slope = bits.lookup_16_f64(&SIN_TABLE3_F64_2);
-    let rest = slope.fma(small, value_low);
-    let bits_2 = (value + slope.fma(exact, z.fma(value.fma(q, (slope * r) * p_3), rest))).bitcast_u64();
+    let rest = slope.fma(small, bits.lookup_16_f64(&SIN_TABLE2_F64_2));
+    let bits_2 = (value + slope.fma(exact, z.fma(value.fma(q, (slope * r) * p), rest))).bitcast_u64();
     let y = (bits_2 ^ ((negation ^ S::u64(0)).bitcast_f64().bitcast_u64() & S::u64(0x8000000000000000))).bitcast_f64();
     if (!is_valid).any() {
         return None;
@@ -500,11 +486,10 @@ pub fn sin_cos_by_half_turns_phase1_usual_f32<S: Simd>(x: F32s<S>) -> Option<F32
 /// sin r = r + r·z·s and cos r = 1 - z/2 + z²·c, where z is the square of the high part of r.
 pub fn sin_cos_of_double_word_f32<S: Simd>(r0: F32s<S>, r1: F32s<S>) -> (F32s<S>, F32s<S>) {
     let z = r0 * r0;
-    let p = S::f32(2.8312409e-6).fma(z, S::f32(-0.00019853005));
-    let p_2 = p.fma(z, S::f32(0.008333379));
-    let s = p_2.fma(z, S::f32(-0.16666667));
-    let p_3 = S::f32(2.443067e-5).fma(z, S::f32(-0.0013887301));
-    let c = p_3.fma(z, S::f32(0.041666646));
+    let p = S::f32(2.8312409e-6).fma(z, S::f32(-0.00019853005)).fma(z, S::f32(0.008333379));
+    let s = p.fma(z, S::f32(-0.16666667));
+    let p_2 = S::f32(2.443067e-5).fma(z, S::f32(-0.0013887301));
+    let c = p_2.fma(z, S::f32(0.041666646));
     // w + w_error = 1 - high²/2.
     let minus_half = r0 * S::f32(-0.5);
     let w = minus_half.fma(r0, S::f32(1.0));
@@ -515,17 +500,14 @@ pub fn sin_cos_of_double_word_f32<S: Simd>(r0: F32s<S>, r1: F32s<S>) -> (F32s<S>
 
 pub fn sin_cos_of_double_word_f64<S: Simd>(r0: F64s<S>, r1: F64s<S>) -> (F64s<S>, F64s<S>) {
     let z = r0 * r0;
-    let p = S::f64(-7.394023965898826e-13).mad(z, S::f64(1.6054382447681002e-10));
-    let p_2 = p.mad(z, S::f64(-2.5052071313383917e-8));
-    let p_3 = p_2.mad(z, S::f64(2.755731907487281e-6));
-    let p_4 = p_3.mad(z, S::f64(-0.0001984126984096316));
-    let p_5 = p_4.mad(z, S::f64(0.008333333333333042));
-    let s = p_5.mad(z, S::f64(-0.16666666666666666));
-    let p_6 = S::f64(-1.1358302772418276e-11).mad(z, S::f64(2.0875698297802247e-9));
-    let p_7 = p_6.mad(z, S::f64(-2.7557314176878477e-7));
-    let p_8 = p_7.mad(z, S::f64(2.4801587288907696e-5));
-    let p_9 = p_8.mad(z, S::f64(-0.0013888888888873266));
-    let c = p_9.mad(z, S::f64(0.041666666666666595));
+    let p = S::f64(-7.394023965898826e-13).mad(z, S::f64(1.6054382447681002e-10)).mad(z, S::f64(-2.5052071313383917e-8))
+        .mad(z, S::f64(2.755731907487281e-6)).mad(z, S::f64(-0.0001984126984096316))
+        .mad(z, S::f64(0.008333333333333042));
+    let s = p.mad(z, S::f64(-0.16666666666666666));
+    let p_2 = S::f64(-1.1358302772418276e-11).mad(z, S::f64(2.0875698297802247e-9))
+        .mad(z, S::f64(-2.7557314176878477e-7)).mad(z, S::f64(2.4801587288907696e-5))
+        .mad(z, S::f64(-0.0013888888888873266));
+    let c = p_2.mad(z, S::f64(0.041666666666666595));
     let minus_half = r0 * S::f64(-0.5);
     let w = minus_half.mad(r0, S::f64(1.0));
     let w_error = minus_half.mad(r0, S::f64(1.0) - w);
@@ -571,27 +553,21 @@ pub fn sin_cos_of_single_word_f32<S: Simd>(r: F32s<S>) -> (F32s<S>, F32s<S>) {
 
 pub fn sin_cos_of_single_word_f64<S: Simd>(r: F64s<S>) -> (F64s<S>, F64s<S>) {
     let z = r * r;
-    let p = S::f64(1.5894787415729515e-10).mad(z, S::f64(-2.5050724685226336e-8));
-    let p_2 = p.mad(z, S::f64(2.7557313487271853e-6));
-    let p_3 = p_2.mad(z, S::f64(-0.00019841269829247983));
-    let p_4 = p_3.mad(z, S::f64(0.008333333333321761));
-    let s = p_4.mad(z, S::f64(-0.1666666666666663));
-    let p_5 = S::f64(2.0630400319675734e-9).mad(z, S::f64(-2.7555242869472776e-7));
-    let p_6 = p_5.mad(z, S::f64(2.48015786854396e-5));
-    let p_7 = p_6.mad(z, S::f64(-0.0013888888870806791));
-    let p_8 = p_7.mad(z, S::f64(0.04166666666649218));
-    let c = p_8.mad(z, S::f64(-0.4999999999999944));
+    let p = S::f64(1.5894787415729515e-10).mad(z, S::f64(-2.5050724685226336e-8)).mad(z, S::f64(2.7557313487271853e-6))
+        .mad(z, S::f64(-0.00019841269829247983)).mad(z, S::f64(0.008333333333321761));
+    let s = p.mad(z, S::f64(-0.1666666666666663));
+    let p_2 = S::f64(2.0630400319675734e-9).mad(z, S::f64(-2.7555242869472776e-7)).mad(z, S::f64(2.48015786854396e-5))
+        .mad(z, S::f64(-0.0013888888870806791)).mad(z, S::f64(0.04166666666649218));
+    let c = p_2.mad(z, S::f64(-0.4999999999999944));
     ((r * z).mad(s, r), z.mad(c, S::f64(1.0)))
 }
 
 pub fn sin_cos_of_single_word_narrow_f64<S: Simd>(r: F64s<S>) -> (F64s<S>, F64s<S>) {
     let z = r * r;
-    let p = S::f64(2.7178208134847985e-6).mad(z, S::f64(-0.00019839283648207797));
-    let p_2 = p.mad(z, S::f64(0.008333329228064967));
-    let s = p_2.mad(z, S::f64(-0.1666666664028217));
-    let p_3 = S::f64(2.438506425204905e-5).mad(z, S::f64(-0.0013886707604220917));
-    let p_4 = p_3.mad(z, S::f64(0.041666621591920874));
-    let c = p_4.mad(z, S::f64(-0.4999999971035198));
+    let p = S::f64(2.7178208134847985e-6).mad(z, S::f64(-0.00019839283648207797)).mad(z, S::f64(0.008333329228064967));
+    let s = p.mad(z, S::f64(-0.1666666664028217));
+    let p_2 = S::f64(2.438506425204905e-5).mad(z, S::f64(-0.0013886707604220917)).mad(z, S::f64(0.041666621591920874));
+    let c = p_2.mad(z, S::f64(-0.4999999971035198));
     ((r * z).mad(s, r), z.mad(c, S::f64(1.0)))
 }
 
@@ -601,9 +577,8 @@ pub fn sin_cos_sine_of_f32<S: Simd>(r: F32s<S>) -> F32s<S> {
         return sin_cos_sine_of_f32_portable_fma(r);
     }
     let z = r * r;
-    let p = S::f32(2.605099e-6).mad(z, S::f32(-0.00019809432));
-    let p_2 = p.mad(z, S::f32(0.0083330665));
-    let s = p_2.mad(z, S::f32(-0.1666666));
+    let p = S::f32(2.605099e-6).mad(z, S::f32(-0.00019809432)).mad(z, S::f32(0.0083330665));
+    let s = p.mad(z, S::f32(-0.1666666));
     // The cube of either zero is +0, so that the product is -0 and the sum is r.
     let y = (r * z).mad(s, r);
     y.limited(S::f32(1.0))
@@ -611,9 +586,8 @@ pub fn sin_cos_sine_of_f32<S: Simd>(r: F32s<S>) -> F32s<S> {
 
 pub fn sin_cos_sine_of_f32_portable_fma<S: Simd>(r: F32s<S>) -> F32s<S> {
     let z = r * r;
-    let p = S::f32(2.605099e-6).fma(z, S::f32(-0.00019809432));
-    let p_2 = p.fma(z, S::f32(0.0083330665));
-    let s = p_2.fma(z, S::f32(-0.1666666));
+    let p = S::f32(2.605099e-6).fma(z, S::f32(-0.00019809432)).fma(z, S::f32(0.0083330665));
+    let s = p.fma(z, S::f32(-0.1666666));
     let y = r.fma(z, S::f32(0.0)).fma(s, r);
     y.limited(S::f32(1.0))
 }
@@ -626,11 +600,9 @@ pub fn sin_cos_sine_of_f64<S: Simd>(r: F64s<S>) -> F64s<S> {
     let p = S::f64(0.008333333333333203).mad(z, S::f64(-0.16666666666666666));
     let p_2 = S::f64(2.755731921114254e-6).mad(z, S::f64(-0.00019841269841210487));
     let p_3 = S::f64(1.6058938519274592e-10).mad(z, S::f64(-2.5052106859548354e-8));
-    let p_4 = S::f64(2.7206459363345946e-15).mad(z, S::f64(-7.642949937293361e-13));
     let z2 = z * z;
-    let p_5 = p_4.mad(z2, p_3);
-    let p_6 = p_5.mad(z2, p_2);
-    let s = p_6.mad(z2, p);
+    let p_4 = S::f64(2.7206459363345946e-15).mad(z, S::f64(-7.642949937293361e-13)).mad(z2, p_3).mad(z2, p_2);
+    let s = p_4.mad(z2, p);
     let y = (r * z).mad(s, r);
     y.limited(S::f64(1.0))
 }
@@ -642,9 +614,8 @@ pub fn sin_cos_sine_of_f64_portable_fma<S: Simd>(r: F64s<S>) -> F64s<S> {
     let p_2 = S::f64(2.755731645504354e-6).fma(z, S::f64(-0.00019841269823921444));
     let p_3 = S::f64(1.6047797973356995e-10).fma(z, S::f64(-2.5051870877447687e-8));
     let z2 = z * z;
-    let p_4 = S::f64(-7.369675164547723e-13).fma(z2, p_3);
-    let p_5 = p_4.fma(z2, p_2);
-    let s = p_5.fma(z2, p);
+    let p_4 = S::f64(-7.369675164547723e-13).fma(z2, p_3).fma(z2, p_2);
+    let s = p_4.fma(z2, p);
     // The cube of either zero is +0, so that the product is -0 and the sum is r.
     let y = r.fma(z, S::f64(0.0)).fma(s, r);
     y.limited(S::f64(1.0))
@@ -652,21 +623,18 @@ pub fn sin_cos_sine_of_f64_portable_fma<S: Simd>(r: F64s<S>) -> F64s<S> {
 
 pub fn sin_cos_sine_of_horner_f64<S: Simd>(r: F64s<S>) -> F64s<S> {
     let z = r * r;
-    let p = S::f64(-7.369675164547723e-13).fma(z, S::f64(1.6047797973356995e-10));
-    let p_2 = p.fma(z, S::f64(-2.5051870877447687e-8));
-    let p_3 = p_2.fma(z, S::f64(2.755731645504354e-6));
-    let p_4 = p_3.fma(z, S::f64(-0.00019841269823921444));
-    let p_5 = p_4.fma(z, S::f64(0.00833333333328149));
-    let s = p_5.fma(z, S::f64(-0.16666666666666138));
+    let p = S::f64(-7.369675164547723e-13).fma(z, S::f64(1.6047797973356995e-10)).fma(z, S::f64(-2.5051870877447687e-8))
+        .fma(z, S::f64(2.755731645504354e-6)).fma(z, S::f64(-0.00019841269823921444))
+        .fma(z, S::f64(0.00833333333328149));
+    let s = p.fma(z, S::f64(-0.16666666666666138));
     let y = r.fma(z, S::f64(0.0)).fma(s, r);
     y.limited(S::f64(1.0))
 }
 
 pub fn sin_cos_sine_of_narrow_f64<S: Simd>(r: F64s<S>) -> F64s<S> {
     let z = r * r;
-    let p = S::f64(2.6038086316753216e-6).mad(z, S::f64(-0.00019808754284331352));
-    let p_2 = p.mad(z, S::f64(0.008333055342167144));
-    let s = p_2.mad(z, S::f64(-0.16666659156939642));
+    let p = S::f64(2.6038086316753216e-6).mad(z, S::f64(-0.00019808754284331352)).mad(z, S::f64(0.008333055342167144));
+    let s = p.mad(z, S::f64(-0.16666659156939642));
     // The cube of either zero is +0, so that the product is -0 and the sum is r.
     (r * z).mad(s, r)
 }
@@ -687,18 +655,15 @@ pub fn sin_cos_turned_f64<S: Simd>(k: U64s<S>, both0: F64s<S>, both1: F64s<S>) -
 }
 
 pub fn sin_estimate_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>, F64s<S>, F64s<S>) {
-    let (
-        circular_sincos_x, circular_sincos_x_2, circular_sincos_x_3, circular_sincos_x_4, _, _, _, _,
-    ) = circular_sincos_f64(x);
-    (circular_sincos_x, circular_sincos_x_2, circular_sincos_x_3, circular_sincos_x_4)
+    let (sincos_x, sincos_x_2, sincos_x_3, sincos_x_4, _, _, _, _) = circular_sincos_f64(x);
+    (sincos_x, sincos_x_2, sincos_x_3, sincos_x_4)
 }
 
 pub fn sin_estimate_usual_f64<S: Simd>(x: F64s<S>) -> Option<(F64s<S>, F64s<S>, F64s<S>, F64s<S>)> {
     let (
-        circular_sincos_usual_x, circular_sincos_usual_x_2, circular_sincos_usual_x_3, circular_sincos_usual_x_4, _, _,
-        _, _,
+        sincos_usual_x, sincos_usual_x_2, sincos_usual_x_3, sincos_usual_x_4, _, _, _, _,
     ) = circular_sincos_usual_f64(x)?;
-    Some((circular_sincos_usual_x, circular_sincos_usual_x_2, circular_sincos_usual_x_3, circular_sincos_usual_x_4))
+    Some((sincos_usual_x, sincos_usual_x_2, sincos_usual_x_3, sincos_usual_x_4))
 }
 
 pub fn sin_fast_usual_f32<S: Simd>(x: F32s<S>) -> Option<F32s<S>> {
@@ -711,11 +676,11 @@ pub fn sin_fast_usual_f64<S: Simd>(x: F64s<S>) -> Option<F64s<S>> {
 
 pub fn sin_rounded_usual_f64<S: Simd>(x: F64s<S>) -> Option<F64s<S>> {
     let (estimate00, estimate01, estimate1, estimate2) = sin_estimate_usual_f64(x)?;
-    let (rounded_estimate_estimate00, is_in_doubt) = rounded_estimate_f64(estimate00, estimate01, estimate1, estimate2);
+    let (estimate_estimate00, is_in_doubt) = rounded_estimate_f64(estimate00, estimate01, estimate1, estimate2);
     if is_in_doubt.any() {
         return None;
     }
-    Some(rounded_estimate_estimate00)
+    Some(estimate_estimate00)
 }
 
 pub fn sin_usual_f32<S: Simd>(x: F32s<S>) -> Option<F32s<S>> {
@@ -736,10 +701,8 @@ pub fn sin_usual_f32<S: Simd>(x: F32s<S>) -> Option<F32s<S>> {
     let q = S::f32(0.041584704).fma(z, S::f32(-0.49999893));
     let bits = j.bitcast_i32();
     let value = bits.lookup_8_f32(&SIN_TABLE1_F32);
-    let value_low = bits.lookup_8_f32(&SIN_TABLE2_F32);
     let slope = bits.lookup_8_f32(&SIN_TABLE3_F32);
-    let slope_low = bits.lookup_8_f32(&SIN_TABLE4_F32);
-    let rest = slope.fma(low, slope_low.fma(high, value_low));
+    let rest = slope.fma(low, bits.lookup_8_f32(&SIN_TABLE4_F32).fma(high, bits.lookup_8_f32(&SIN_TABLE2_F32)));
     let bits_2 = (value + slope.fma(high, z.fma(value.fma(q, (slope * high) * p), rest))).bitcast_u32();
     let y = (bits_2 ^ ((negation ^ x.bitcast_u32()).bitcast_f32().bitcast_u32() & S::u32(0x80000000))).bitcast_f32();
     if (!is_valid).any() {
@@ -763,9 +726,8 @@ pub fn sin_usual_f32_avx512<S: Simd>(x: F32s<S>) -> Option<F32s<S>> {
     let q = S::f32(0.04164696).fma(z, S::f32(-0.49999994));
     let bits = j.bitcast_i32();
     let value = bits.lookup_16_f32(&SIN_TABLE1_F32_2);
-    let value_low = bits.lookup_16_f32(&SIN_TABLE2_F32_2);
     let slope = bits.lookup_16_f32(&SIN_TABLE3_F32_2);
-    let rest = slope.fma(low, value_low);
+    let rest = slope.fma(low, bits.lookup_16_f32(&SIN_TABLE2_F32_2));
     let bits_2 = (value + slope.fma(high, z.fma(value.fma(q, (slope * high) * p), rest))).bitcast_u32();
     let y = (bits_2 ^ ((negation ^ x.bitcast_u32()).bitcast_f32().bitcast_u32() & S::u32(0x80000000))).bitcast_f32();
     if (!is_valid).any() {
@@ -790,21 +752,16 @@ pub fn sin_usual_f64<S: Simd>(x: F64s<S>) -> Option<F64s<S>> {
     let is_valid = r.fabs().ge(k);
     let negation = j << S::u64(60);
     let z = r * r;
-    let p = S::f64(-2.4975388040180128e-8).fma(z, S::f64(2.7557256629459696e-6));
-    let p_2 = p.fma(z, S::f64(-0.00019841269822047183));
-    let p_3 = p_2.fma(z, S::f64(0.008333333333330951));
-    let p_4 = p_3.fma(z, S::f64(-0.16666666666666666));
-    let p_5 = S::f64(-2.753544591497611e-7).fma(z, S::f64(2.48015791215625e-5));
-    let p_6 = p_5.fma(z, S::f64(-0.0013888888887614204));
-    let p_7 = p_6.fma(z, S::f64(0.041666666666665984));
-    let q = p_7.fma(z, S::f64(-0.5));
+    let p = S::f64(-2.4975388040180128e-8).fma(z, S::f64(2.7557256629459696e-6)).fma(z, S::f64(-0.00019841269822047183))
+        .fma(z, S::f64(0.008333333333330951)).fma(z, S::f64(-0.16666666666666666));
+    let p_2 = S::f64(-2.753544591497611e-7).fma(z, S::f64(2.48015791215625e-5)).fma(z, S::f64(-0.0013888888887614204))
+        .fma(z, S::f64(0.041666666666665984));
+    let q = p_2.fma(z, S::f64(-0.5));
     let bits = j.bitcast_i64();
     let value = bits.lookup_8_f64(&SIN_TABLE1_F64);
-    let value_low = bits.lookup_8_f64(&SIN_TABLE2_F64);
     let slope = bits.lookup_8_f64(&SIN_TABLE3_F64);
-    let slope_low = bits.lookup_8_f64(&SIN_TABLE4_F64);
-    let rest = slope.fma(small, slope_low.fma(r, value_low));
-    let bits_2 = (value + slope.fma(exact, z.fma(value.fma(q, (slope * r) * p_4), rest))).bitcast_u64();
+    let rest = slope.fma(small, bits.lookup_8_f64(&SIN_TABLE4_F64).fma(r, bits.lookup_8_f64(&SIN_TABLE2_F64)));
+    let bits_2 = (value + slope.fma(exact, z.fma(value.fma(q, (slope * r) * p), rest))).bitcast_u64();
     let y = (bits_2 ^ ((negation ^ x.bitcast_u64()).bitcast_f64().bitcast_u64() & S::u64(0x8000000000000000)))
         .bitcast_f64();
     if (!is_valid).any() {
@@ -826,18 +783,15 @@ pub fn sin_usual_f64_avx512<S: Simd>(x: F64s<S>) -> Option<F64s<S>> {
     let is_valid = r.fabs().ge(k);
     let negation = j << S::u64(59);
     let z = r * r;
-    let p = S::f64(2.755167527468659e-6).fma(z, S::f64(-0.00019841269413241444));
-    let p_2 = p.fma(z, S::f64(0.008333333333321178));
-    let p_3 = p_2.fma(z, S::f64(-0.16666666666666666));
-    let p_4 = S::f64(2.4795106291552297e-5).fma(z, S::f64(-0.0013888888363482773));
-    let p_5 = p_4.fma(z, S::f64(0.04166666666649884));
-    let q = p_5.fma(z, S::f64(-0.49999999999999983));
+    let p = S::f64(2.755167527468659e-6).fma(z, S::f64(-0.00019841269413241444)).fma(z, S::f64(0.008333333333321178))
+        .fma(z, S::f64(-0.16666666666666666));
+    let p_2 = S::f64(2.4795106291552297e-5).fma(z, S::f64(-0.0013888888363482773)).fma(z, S::f64(0.04166666666649884));
+    let q = p_2.fma(z, S::f64(-0.49999999999999983));
     let bits = j.bitcast_i64();
     let value = bits.lookup_16_f64(&SIN_TABLE1_F64_2);
-    let value_low = bits.lookup_16_f64(&SIN_TABLE2_F64_2);
     let slope = bits.lookup_16_f64(&SIN_TABLE3_F64_2);
-    let rest = slope.fma(small, value_low);
-    let bits_2 = (value + slope.fma(exact, z.fma(value.fma(q, (slope * r) * p_3), rest))).bitcast_u64();
+    let rest = slope.fma(small, bits.lookup_16_f64(&SIN_TABLE2_F64_2));
+    let bits_2 = (value + slope.fma(exact, z.fma(value.fma(q, (slope * r) * p), rest))).bitcast_u64();
     let y = (bits_2 ^ ((negation ^ x.bitcast_u64()).bitcast_f64().bitcast_u64() & S::u64(0x8000000000000000)))
         .bitcast_f64();
     if (!is_valid).any() {
@@ -871,17 +825,17 @@ pub fn sincos_rounded_usual_f64<S: Simd>(x: F64s<S>) -> Option<(F64s<S>, F64s<S>
     let (
         estimate000, estimate001, estimate01, estimate02, estimate100, estimate101, estimate11, estimate12,
     ) = sincos_estimate_usual_f64(x)?;
-    let (rounded_estimate_estimate000, rounded_estimate_estimate000_2) = rounded_estimate_f64(
+    let (estimate_estimate000, estimate_estimate000_2) = rounded_estimate_f64(
         estimate000, estimate001, estimate01, estimate02,
     );
-    let (rounded_estimate_estimate100, rounded_estimate_estimate100_2) = rounded_estimate_f64(
+    let (estimate_estimate100, estimate_estimate100_2) = rounded_estimate_f64(
         estimate100, estimate101, estimate11, estimate12,
     );
-    let is_in_doubt = rounded_estimate_estimate000_2 | rounded_estimate_estimate100_2;
+    let is_in_doubt = estimate_estimate000_2 | estimate_estimate100_2;
     if is_in_doubt.any() {
         return None;
     }
-    Some((rounded_estimate_estimate000, rounded_estimate_estimate100))
+    Some((estimate_estimate000, estimate_estimate100))
 }
 
 pub fn sincos_usual_f64<S: Simd>(x: F64s<S>) -> Option<(F64s<S>, F64s<S>)> {
@@ -899,30 +853,23 @@ pub fn sincos_usual_f64<S: Simd>(x: F64s<S>) -> Option<(F64s<S>, F64s<S>)> {
     let j = shifted.bitcast_u64();
     let is_valid = r.fabs().ge(k);
     let z = r * r;
-    let p = S::f64(-2.4975388040180128e-8).fma(z, S::f64(2.7557256629459696e-6));
-    let p_2 = p.fma(z, S::f64(-0.00019841269822047183));
-    let p_3 = p_2.fma(z, S::f64(0.008333333333330951));
-    let p_4 = p_3.fma(z, S::f64(-0.16666666666666666));
-    let p_5 = S::f64(-2.753544591497611e-7).fma(z, S::f64(2.48015791215625e-5));
-    let p_6 = p_5.fma(z, S::f64(-0.0013888888887614204));
-    let p_7 = p_6.fma(z, S::f64(0.041666666666665984));
-    let q = p_7.fma(z, S::f64(-0.5));
+    let p = S::f64(-2.4975388040180128e-8).fma(z, S::f64(2.7557256629459696e-6)).fma(z, S::f64(-0.00019841269822047183))
+        .fma(z, S::f64(0.008333333333330951)).fma(z, S::f64(-0.16666666666666666));
+    let p_2 = S::f64(-2.753544591497611e-7).fma(z, S::f64(2.48015791215625e-5)).fma(z, S::f64(-0.0013888888887614204))
+        .fma(z, S::f64(0.041666666666665984));
+    let q = p_2.fma(z, S::f64(-0.5));
     let bits = j.bitcast_i64();
     let value = bits.lookup_8_f64(&SIN_TABLE1_F64);
-    let value_low = bits.lookup_8_f64(&SIN_TABLE2_F64);
     let slope = bits.lookup_8_f64(&SIN_TABLE3_F64);
-    let slope_low = bits.lookup_8_f64(&SIN_TABLE4_F64);
-    let rest = slope.fma(small, slope_low.fma(r, value_low));
+    let rest = slope.fma(small, bits.lookup_8_f64(&SIN_TABLE4_F64).fma(r, bits.lookup_8_f64(&SIN_TABLE2_F64)));
     let sign = (j << S::u64(60)).bitcast_f64();
-    let bits_2 = (value + slope.fma(exact, z.fma(value.fma(q, (slope * r) * p_4), rest))).bitcast_u64();
+    let bits_2 = (value + slope.fma(exact, z.fma(value.fma(q, (slope * r) * p), rest))).bitcast_u64();
     let bits_3 = sign.bitcast_u64() & S::u64(0x8000000000000000);
     let both0 = (bits_2 ^ bits_3).bitcast_f64();
     let value_2 = bits.lookup_8_f64(&SIN_TABLE3_F64);
-    let value_low_2 = bits.lookup_8_f64(&SIN_TABLE4_F64);
     let slope_2 = bits.lookup_8_f64(&SINCOS_TABLE7_F64);
-    let slope_low_2 = bits.lookup_8_f64(&SINCOS_TABLE8_F64);
-    let rest_2 = slope_2.fma(small, slope_low_2.fma(r, value_low_2));
-    let bits_4 = (value_2 + slope_2.fma(exact, z.fma(value_2.fma(q, (slope_2 * r) * p_4), rest_2))).bitcast_u64();
+    let rest_2 = slope_2.fma(small, bits.lookup_8_f64(&SINCOS_TABLE8_F64).fma(r, bits.lookup_8_f64(&SIN_TABLE4_F64)));
+    let bits_4 = (value_2 + slope_2.fma(exact, z.fma(value_2.fma(q, (slope_2 * r) * p), rest_2))).bitcast_u64();
     let both1 = (bits_4 ^ bits_3).bitcast_f64();
     if (!is_valid).any() {
         return None;
@@ -942,26 +889,22 @@ pub fn sincos_usual_f64_avx512<S: Simd>(x: F64s<S>) -> Option<(F64s<S>, F64s<S>)
     let j = shifted.bitcast_u64();
     let is_valid = r.fabs().ge(k);
     let z = r * r;
-    let p = S::f64(2.755167527468659e-6).fma(z, S::f64(-0.00019841269413241444));
-    let p_2 = p.fma(z, S::f64(0.008333333333321178));
-    let p_3 = p_2.fma(z, S::f64(-0.16666666666666666));
-    let p_4 = S::f64(2.4795106291552297e-5).fma(z, S::f64(-0.0013888888363482773));
-    let p_5 = p_4.fma(z, S::f64(0.04166666666649884));
-    let q = p_5.fma(z, S::f64(-0.49999999999999983));
+    let p = S::f64(2.755167527468659e-6).fma(z, S::f64(-0.00019841269413241444)).fma(z, S::f64(0.008333333333321178))
+        .fma(z, S::f64(-0.16666666666666666));
+    let p_2 = S::f64(2.4795106291552297e-5).fma(z, S::f64(-0.0013888888363482773)).fma(z, S::f64(0.04166666666649884));
+    let q = p_2.fma(z, S::f64(-0.49999999999999983));
     let bits = j.bitcast_i64();
     let value = bits.lookup_16_f64(&SIN_TABLE1_F64_2);
-    let value_low = bits.lookup_16_f64(&SIN_TABLE2_F64_2);
     let slope = bits.lookup_16_f64(&SIN_TABLE3_F64_2);
-    let rest = slope.fma(small, value_low);
+    let rest = slope.fma(small, bits.lookup_16_f64(&SIN_TABLE2_F64_2));
     let sign = (j << S::u64(59)).bitcast_f64();
-    let bits_2 = (value + slope.fma(exact, z.fma(value.fma(q, (slope * r) * p_3), rest))).bitcast_u64();
+    let bits_2 = (value + slope.fma(exact, z.fma(value.fma(q, (slope * r) * p), rest))).bitcast_u64();
     let bits_3 = sign.bitcast_u64() & S::u64(0x8000000000000000);
     let both0 = (bits_2 ^ bits_3).bitcast_f64();
     let value_2 = bits.lookup_16_f64(&SIN_TABLE3_F64_2);
-    let value_low_2 = bits.lookup_16_f64(&SINCOS_TABLE6_F64);
     let slope_2 = bits.lookup_16_f64(&SINCOS_TABLE7_F64_2);
-    let rest_2 = slope_2.fma(small, value_low_2);
-    let bits_4 = (value_2 + slope_2.fma(exact, z.fma(value_2.fma(q, (slope_2 * r) * p_3), rest_2))).bitcast_u64();
+    let rest_2 = slope_2.fma(small, bits.lookup_16_f64(&SINCOS_TABLE6_F64));
+    let bits_4 = (value_2 + slope_2.fma(exact, z.fma(value_2.fma(q, (slope_2 * r) * p), rest_2))).bitcast_u64();
     let both1 = (bits_4 ^ bits_3).bitcast_f64();
     if (!is_valid).any() {
         return None;
@@ -1011,11 +954,9 @@ pub fn cos_f32_avx2<S: Simd>(x: F32s<S>) -> F32s<S> {
     let q = S::f32(0.041584704).fma(z, S::f32(-0.49999893));
     let bits = j.bitcast_i32();
     let value = bits.lookup_8_f32(&SIN_TABLE1_F32);
-    let value_low = bits.lookup_8_f32(&SIN_TABLE2_F32);
     let slope = bits.lookup_8_f32(&SIN_TABLE3_F32);
-    let slope_low = bits.lookup_8_f32(&SIN_TABLE4_F32);
     // With 16 pieces, the rounding of C costs a sixth of a ULP at most.
-    let rest = slope.fma(low, slope_low.fma(high, value_low));
+    let rest = slope.fma(low, bits.lookup_8_f32(&SIN_TABLE4_F32).fma(high, bits.lookup_8_f32(&SIN_TABLE2_F32)));
     let bits_2 = (value + slope.fma(high, z.fma(value.fma(q, (slope * high) * p), rest))).bitcast_u32();
     let y = (bits_2 ^ ((negation ^ S::u32(0)).bitcast_f32().bitcast_u32() & S::u32(0x80000000))).bitcast_f32();
     let is_rare = !is_valid;
@@ -1042,9 +983,8 @@ pub fn cos_f32_avx512<S: Simd>(x: F32s<S>) -> F32s<S> {
     let q = S::f32(0.04164696).fma(z, S::f32(-0.49999994));
     let bits = j.bitcast_i32();
     let value = bits.lookup_16_f32(&SIN_TABLE1_F32_2);
-    let value_low = bits.lookup_16_f32(&SIN_TABLE2_F32_2);
     let slope = bits.lookup_16_f32(&SIN_TABLE3_F32_2);
-    let rest = slope.fma(low, value_low);
+    let rest = slope.fma(low, bits.lookup_16_f32(&SIN_TABLE2_F32_2));
     let bits_2 = (value + slope.fma(high, z.fma(value.fma(q, (slope * high) * p), rest))).bitcast_u32();
     let y = (bits_2 ^ ((negation ^ S::u32(0)).bitcast_f32().bitcast_u32() & S::u32(0x80000000))).bitcast_f32();
     let is_rare = !is_valid;
@@ -1087,13 +1027,11 @@ pub fn cos_f64_portable_fma<S: Simd>(x: F64s<S>) -> F64s<S> {
     let (k_2, r0, r1) = if is_rare.any() {
         cold();
         let (
-            quarter_turns_normalised_of_any_size, quarter_turns_normalised_of_any_size_2,
-            quarter_turns_normalised_of_any_size_3,
+            normalised_of_any_size, normalised_of_any_size_2, normalised_of_any_size_3,
         ) = quarter_turns_normalised_of_any_f64(size);
         (
-            is_rare.select_u64(quarter_turns_normalised_of_any_size, usual),
-            is_rare.select_f64(quarter_turns_normalised_of_any_size_2, high),
-            is_rare.select_f64(quarter_turns_normalised_of_any_size_3, usual_2),
+            is_rare.select_u64(normalised_of_any_size, usual), is_rare.select_f64(normalised_of_any_size_2, high),
+            is_rare.select_f64(normalised_of_any_size_3, usual_2),
         )
     } else {
         (usual, high, usual_2)
@@ -1116,22 +1054,17 @@ pub fn cos_f64_avx2<S: Simd>(x: F64s<S>) -> F64s<S> {
     let is_valid = r.fabs().ge(k);
     let negation = j << S::u64(60);
     let z = r * r;
-    let p = S::f64(-2.4975388040180128e-8).fma(z, S::f64(2.7557256629459696e-6));
-    let p_2 = p.fma(z, S::f64(-0.00019841269822047183));
-    let p_3 = p_2.fma(z, S::f64(0.008333333333330951));
-    let p_4 = p_3.fma(z, S::f64(-0.16666666666666666));
-    let p_5 = S::f64(-2.753544591497611e-7).fma(z, S::f64(2.48015791215625e-5));
-    let p_6 = p_5.fma(z, S::f64(-0.0013888888887614204));
-    let p_7 = p_6.fma(z, S::f64(0.041666666666665984));
-    let q = p_7.fma(z, S::f64(-0.5));
+    let p = S::f64(-2.4975388040180128e-8).fma(z, S::f64(2.7557256629459696e-6)).fma(z, S::f64(-0.00019841269822047183))
+        .fma(z, S::f64(0.008333333333330951)).fma(z, S::f64(-0.16666666666666666));
+    let p_2 = S::f64(-2.753544591497611e-7).fma(z, S::f64(2.48015791215625e-5)).fma(z, S::f64(-0.0013888888887614204))
+        .fma(z, S::f64(0.041666666666665984));
+    let q = p_2.fma(z, S::f64(-0.5));
     let bits = j.bitcast_i64();
     let value = bits.lookup_8_f64(&SIN_TABLE1_F64);
-    let value_low = bits.lookup_8_f64(&SIN_TABLE2_F64);
     let slope = bits.lookup_8_f64(&SIN_TABLE3_F64);
-    let slope_low = bits.lookup_8_f64(&SIN_TABLE4_F64);
     // With 16 pieces, the rounding of C costs a sixth of a ULP at most.
-    let rest = slope.fma(small, slope_low.fma(r, value_low));
-    let bits_2 = (value + slope.fma(exact, z.fma(value.fma(q, (slope * r) * p_4), rest))).bitcast_u64();
+    let rest = slope.fma(small, bits.lookup_8_f64(&SIN_TABLE4_F64).fma(r, bits.lookup_8_f64(&SIN_TABLE2_F64)));
+    let bits_2 = (value + slope.fma(exact, z.fma(value.fma(q, (slope * r) * p), rest))).bitcast_u64();
     let y = (bits_2 ^ ((negation ^ S::u64(0)).bitcast_f64().bitcast_u64() & S::u64(0x8000000000000000))).bitcast_f64();
     let is_rare = !is_valid;
     if is_rare.any() {
@@ -1155,18 +1088,15 @@ pub fn cos_f64_avx512<S: Simd>(x: F64s<S>) -> F64s<S> {
     let is_valid = r.fabs().ge(k);
     let negation = j << S::u64(59);
     let z = r * r;
-    let p = S::f64(2.755167527468659e-6).fma(z, S::f64(-0.00019841269413241444));
-    let p_2 = p.fma(z, S::f64(0.008333333333321178));
-    let p_3 = p_2.fma(z, S::f64(-0.16666666666666666));
-    let p_4 = S::f64(2.4795106291552297e-5).fma(z, S::f64(-0.0013888888363482773));
-    let p_5 = p_4.fma(z, S::f64(0.04166666666649884));
-    let q = p_5.fma(z, S::f64(-0.49999999999999983));
+    let p = S::f64(2.755167527468659e-6).fma(z, S::f64(-0.00019841269413241444)).fma(z, S::f64(0.008333333333321178))
+        .fma(z, S::f64(-0.16666666666666666));
+    let p_2 = S::f64(2.4795106291552297e-5).fma(z, S::f64(-0.0013888888363482773)).fma(z, S::f64(0.04166666666649884));
+    let q = p_2.fma(z, S::f64(-0.49999999999999983));
     let bits = j.bitcast_i64();
     let value = bits.lookup_16_f64(&SIN_TABLE1_F64_2);
-    let value_low = bits.lookup_16_f64(&SIN_TABLE2_F64_2);
     let slope = bits.lookup_16_f64(&SIN_TABLE3_F64_2);
-    let rest = slope.fma(small, value_low);
-    let bits_2 = (value + slope.fma(exact, z.fma(value.fma(q, (slope * r) * p_3), rest))).bitcast_u64();
+    let rest = slope.fma(small, bits.lookup_16_f64(&SIN_TABLE2_F64_2));
+    let bits_2 = (value + slope.fma(exact, z.fma(value.fma(q, (slope * r) * p), rest))).bitcast_u64();
     let y = (bits_2 ^ ((negation ^ S::u64(0)).bitcast_f64().bitcast_u64() & S::u64(0x8000000000000000))).bitcast_f64();
     let is_rare = !is_valid;
     if is_rare.any() {
@@ -1239,13 +1169,9 @@ pub fn cos_rounded_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
                 j = next_j;
                 step = next_step;
             }
-            let input = j.lookup_64_f32(&COS_HARD_INPUTS_F32);
-            let result_ = j.lookup_64_f32(&COS_HARD_RESULTS_F32);
-            is_rare_2
-                .select_f32(
-                    input.bitcast_u32().eq(x.bitcast_u32()).select_f32(result_, y.cast_f32()),
-                    S::f32(f32::from_bits(0x7fc00000)),
-                )
+            let chosen = j.lookup_64_f32(&COS_HARD_INPUTS_F32).bitcast_u32().eq(x.bitcast_u32())
+                .select_f32(j.lookup_64_f32(&COS_HARD_RESULTS_F32), y.cast_f32());
+            is_rare_2.select_f32(chosen, S::f32(f32::from_bits(0x7fc00000)))
         } else {
             S::f32(f32::from_bits(0x7fc00000))
         };
@@ -1313,11 +1239,9 @@ pub fn sin_f32_avx2<S: Simd>(x: F32s<S>) -> F32s<S> {
     let q = S::f32(0.041584704).fma(z, S::f32(-0.49999893));
     let bits = j.bitcast_i32();
     let value = bits.lookup_8_f32(&SIN_TABLE1_F32);
-    let value_low = bits.lookup_8_f32(&SIN_TABLE2_F32);
     let slope = bits.lookup_8_f32(&SIN_TABLE3_F32);
-    let slope_low = bits.lookup_8_f32(&SIN_TABLE4_F32);
     // With 16 pieces, the rounding of C costs a sixth of a ULP at most.
-    let rest = slope.fma(low, slope_low.fma(high, value_low));
+    let rest = slope.fma(low, bits.lookup_8_f32(&SIN_TABLE4_F32).fma(high, bits.lookup_8_f32(&SIN_TABLE2_F32)));
     let bits_2 = (value + slope.fma(high, z.fma(value.fma(q, (slope * high) * p), rest))).bitcast_u32();
     let y = (bits_2 ^ ((negation ^ x.bitcast_u32()).bitcast_f32().bitcast_u32() & S::u32(0x80000000))).bitcast_f32();
     let is_rare = !is_valid;
@@ -1344,9 +1268,8 @@ pub fn sin_f32_avx512<S: Simd>(x: F32s<S>) -> F32s<S> {
     let q = S::f32(0.04164696).fma(z, S::f32(-0.49999994));
     let bits = j.bitcast_i32();
     let value = bits.lookup_16_f32(&SIN_TABLE1_F32_2);
-    let value_low = bits.lookup_16_f32(&SIN_TABLE2_F32_2);
     let slope = bits.lookup_16_f32(&SIN_TABLE3_F32_2);
-    let rest = slope.fma(low, value_low);
+    let rest = slope.fma(low, bits.lookup_16_f32(&SIN_TABLE2_F32_2));
     let bits_2 = (value + slope.fma(high, z.fma(value.fma(q, (slope * high) * p), rest))).bitcast_u32();
     let y = (bits_2 ^ ((negation ^ x.bitcast_u32()).bitcast_f32().bitcast_u32() & S::u32(0x80000000))).bitcast_f32();
     let is_rare = !is_valid;
@@ -1388,13 +1311,11 @@ pub fn sin_f64_portable_fma<S: Simd>(x: F64s<S>) -> F64s<S> {
     let (k_2, r0, r1) = if is_rare.any() {
         cold();
         let (
-            quarter_turns_normalised_of_any_size, quarter_turns_normalised_of_any_size_2,
-            quarter_turns_normalised_of_any_size_3,
+            normalised_of_any_size, normalised_of_any_size_2, normalised_of_any_size_3,
         ) = quarter_turns_normalised_of_any_f64(size);
         (
-            is_rare.select_u64(quarter_turns_normalised_of_any_size, usual),
-            is_rare.select_f64(quarter_turns_normalised_of_any_size_2, high),
-            is_rare.select_f64(quarter_turns_normalised_of_any_size_3, usual_2),
+            is_rare.select_u64(normalised_of_any_size, usual), is_rare.select_f64(normalised_of_any_size_2, high),
+            is_rare.select_f64(normalised_of_any_size_3, usual_2),
         )
     } else {
         (usual, high, usual_2)
@@ -1416,22 +1337,17 @@ pub fn sin_f64_avx2<S: Simd>(x: F64s<S>) -> F64s<S> {
     let is_valid = r.fabs().ge(k);
     let negation = j << S::u64(60);
     let z = r * r;
-    let p = S::f64(-2.4975388040180128e-8).fma(z, S::f64(2.7557256629459696e-6));
-    let p_2 = p.fma(z, S::f64(-0.00019841269822047183));
-    let p_3 = p_2.fma(z, S::f64(0.008333333333330951));
-    let p_4 = p_3.fma(z, S::f64(-0.16666666666666666));
-    let p_5 = S::f64(-2.753544591497611e-7).fma(z, S::f64(2.48015791215625e-5));
-    let p_6 = p_5.fma(z, S::f64(-0.0013888888887614204));
-    let p_7 = p_6.fma(z, S::f64(0.041666666666665984));
-    let q = p_7.fma(z, S::f64(-0.5));
+    let p = S::f64(-2.4975388040180128e-8).fma(z, S::f64(2.7557256629459696e-6)).fma(z, S::f64(-0.00019841269822047183))
+        .fma(z, S::f64(0.008333333333330951)).fma(z, S::f64(-0.16666666666666666));
+    let p_2 = S::f64(-2.753544591497611e-7).fma(z, S::f64(2.48015791215625e-5)).fma(z, S::f64(-0.0013888888887614204))
+        .fma(z, S::f64(0.041666666666665984));
+    let q = p_2.fma(z, S::f64(-0.5));
     let bits = j.bitcast_i64();
     let value = bits.lookup_8_f64(&SIN_TABLE1_F64);
-    let value_low = bits.lookup_8_f64(&SIN_TABLE2_F64);
     let slope = bits.lookup_8_f64(&SIN_TABLE3_F64);
-    let slope_low = bits.lookup_8_f64(&SIN_TABLE4_F64);
     // With 16 pieces, the rounding of C costs a sixth of a ULP at most.
-    let rest = slope.fma(small, slope_low.fma(r, value_low));
-    let bits_2 = (value + slope.fma(exact, z.fma(value.fma(q, (slope * r) * p_4), rest))).bitcast_u64();
+    let rest = slope.fma(small, bits.lookup_8_f64(&SIN_TABLE4_F64).fma(r, bits.lookup_8_f64(&SIN_TABLE2_F64)));
+    let bits_2 = (value + slope.fma(exact, z.fma(value.fma(q, (slope * r) * p), rest))).bitcast_u64();
     let y = (bits_2 ^ ((negation ^ x.bitcast_u64()).bitcast_f64().bitcast_u64() & S::u64(0x8000000000000000)))
         .bitcast_f64();
     let is_rare = !is_valid;
@@ -1456,18 +1372,15 @@ pub fn sin_f64_avx512<S: Simd>(x: F64s<S>) -> F64s<S> {
     let is_valid = r.fabs().ge(k);
     let negation = j << S::u64(59);
     let z = r * r;
-    let p = S::f64(2.755167527468659e-6).fma(z, S::f64(-0.00019841269413241444));
-    let p_2 = p.fma(z, S::f64(0.008333333333321178));
-    let p_3 = p_2.fma(z, S::f64(-0.16666666666666666));
-    let p_4 = S::f64(2.4795106291552297e-5).fma(z, S::f64(-0.0013888888363482773));
-    let p_5 = p_4.fma(z, S::f64(0.04166666666649884));
-    let q = p_5.fma(z, S::f64(-0.49999999999999983));
+    let p = S::f64(2.755167527468659e-6).fma(z, S::f64(-0.00019841269413241444)).fma(z, S::f64(0.008333333333321178))
+        .fma(z, S::f64(-0.16666666666666666));
+    let p_2 = S::f64(2.4795106291552297e-5).fma(z, S::f64(-0.0013888888363482773)).fma(z, S::f64(0.04166666666649884));
+    let q = p_2.fma(z, S::f64(-0.49999999999999983));
     let bits = j.bitcast_i64();
     let value = bits.lookup_16_f64(&SIN_TABLE1_F64_2);
-    let value_low = bits.lookup_16_f64(&SIN_TABLE2_F64_2);
     let slope = bits.lookup_16_f64(&SIN_TABLE3_F64_2);
-    let rest = slope.fma(small, value_low);
-    let bits_2 = (value + slope.fma(exact, z.fma(value.fma(q, (slope * r) * p_3), rest))).bitcast_u64();
+    let rest = slope.fma(small, bits.lookup_16_f64(&SIN_TABLE2_F64_2));
+    let bits_2 = (value + slope.fma(exact, z.fma(value.fma(q, (slope * r) * p), rest))).bitcast_u64();
     let y = (bits_2 ^ ((negation ^ x.bitcast_u64()).bitcast_f64().bitcast_u64() & S::u64(0x8000000000000000)))
         .bitcast_f64();
     let is_rare = !is_valid;
@@ -1541,13 +1454,9 @@ pub fn sin_rounded_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
                 j = next_j;
                 step = next_step;
             }
-            let input = j.lookup_64_f32(&SIN_HARD_INPUTS_F32);
-            let result_ = j.lookup_64_f32(&SIN_HARD_RESULTS_F32);
-            is_rare_2
-                .select_f32(
-                    input.bitcast_u32().eq(x.bitcast_u32()).select_f32(result_, y.cast_f32()),
-                    S::f32(f32::from_bits(0x7fc00000)),
-                )
+            let chosen = j.lookup_64_f32(&SIN_HARD_INPUTS_F32).bitcast_u32().eq(x.bitcast_u32())
+                .select_f32(j.lookup_64_f32(&SIN_HARD_RESULTS_F32), y.cast_f32());
+            is_rare_2.select_f32(chosen, S::f32(f32::from_bits(0x7fc00000)))
         } else {
             S::f32(f32::from_bits(0x7fc00000))
         };
@@ -1625,21 +1534,17 @@ pub fn sincos_f32_avx2<S: Simd>(x: F32s<S>) -> (F32s<S>, F32s<S>) {
     let q = S::f32(0.041584704).fma(z, S::f32(-0.49999893));
     let bits = j.bitcast_i32();
     let value = bits.lookup_8_f32(&SIN_TABLE1_F32);
-    let value_low = bits.lookup_8_f32(&SIN_TABLE2_F32);
     let slope = bits.lookup_8_f32(&SIN_TABLE3_F32);
-    let slope_low = bits.lookup_8_f32(&SIN_TABLE4_F32);
     // With 16 pieces, the rounding of C costs a sixth of a ULP at most.
-    let rest = slope.fma(low, slope_low.fma(high, value_low));
+    let rest = slope.fma(low, bits.lookup_8_f32(&SIN_TABLE4_F32).fma(high, bits.lookup_8_f32(&SIN_TABLE2_F32)));
     let sign = (j << S::u32(28)).bitcast_f32();
     let bits_2 = (value + slope.fma(high, z.fma(value.fma(q, (slope * high) * p), rest))).bitcast_u32();
     let bits_3 = sign.bitcast_u32() & S::u32(0x80000000);
     let both0 = (bits_2 ^ bits_3).bitcast_f32();
     let value_2 = bits.lookup_8_f32(&SIN_TABLE3_F32);
-    let value_low_2 = bits.lookup_8_f32(&SIN_TABLE4_F32);
     let slope_2 = bits.lookup_8_f32(&SINCOS_TABLE7_F32);
-    let slope_low_2 = bits.lookup_8_f32(&SINCOS_TABLE8_F32);
     // With 16 pieces, the rounding of C costs a sixth of a ULP at most.
-    let rest_2 = slope_2.fma(low, slope_low_2.fma(high, value_low_2));
+    let rest_2 = slope_2.fma(low, bits.lookup_8_f32(&SINCOS_TABLE8_F32).fma(high, bits.lookup_8_f32(&SIN_TABLE4_F32)));
     let bits_4 = (value_2 + slope_2.fma(high, z.fma(value_2.fma(q, (slope_2 * high) * p), rest_2))).bitcast_u32();
     let both1 = (bits_4 ^ bits_3).bitcast_f32();
     let is_rare = !is_valid;
@@ -1669,17 +1574,15 @@ pub fn sincos_f32_avx512<S: Simd>(x: F32s<S>) -> (F32s<S>, F32s<S>) {
     let q = S::f32(0.04164696).fma(z, S::f32(-0.49999994));
     let bits = j.bitcast_i32();
     let value = bits.lookup_16_f32(&SIN_TABLE1_F32_2);
-    let value_low = bits.lookup_16_f32(&SIN_TABLE2_F32_2);
     let slope = bits.lookup_16_f32(&SIN_TABLE3_F32_2);
-    let rest = slope.fma(low, value_low);
+    let rest = slope.fma(low, bits.lookup_16_f32(&SIN_TABLE2_F32_2));
     let sign = (j << S::u32(27)).bitcast_f32();
     let bits_2 = (value + slope.fma(high, z.fma(value.fma(q, (slope * high) * p), rest))).bitcast_u32();
     let bits_3 = sign.bitcast_u32() & S::u32(0x80000000);
     let both0 = (bits_2 ^ bits_3).bitcast_f32();
     let value_2 = bits.lookup_16_f32(&SIN_TABLE3_F32_2);
-    let value_low_2 = bits.lookup_16_f32(&SINCOS_TABLE6_F32);
     let slope_2 = bits.lookup_16_f32(&SINCOS_TABLE7_F32_2);
-    let rest_2 = slope_2.fma(low, value_low_2);
+    let rest_2 = slope_2.fma(low, bits.lookup_16_f32(&SINCOS_TABLE6_F32));
     let bits_4 = (value_2 + slope_2.fma(high, z.fma(value_2.fma(q, (slope_2 * high) * p), rest_2))).bitcast_u32();
     let both1 = (bits_4 ^ bits_3).bitcast_f32();
     let is_rare = !is_valid;
@@ -1722,32 +1625,25 @@ pub fn sincos_f64_avx2<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>) {
     let j = shifted.bitcast_u64();
     let is_valid = r.fabs().ge(k);
     let z = r * r;
-    let p = S::f64(-2.4975388040180128e-8).fma(z, S::f64(2.7557256629459696e-6));
-    let p_2 = p.fma(z, S::f64(-0.00019841269822047183));
-    let p_3 = p_2.fma(z, S::f64(0.008333333333330951));
-    let p_4 = p_3.fma(z, S::f64(-0.16666666666666666));
-    let p_5 = S::f64(-2.753544591497611e-7).fma(z, S::f64(2.48015791215625e-5));
-    let p_6 = p_5.fma(z, S::f64(-0.0013888888887614204));
-    let p_7 = p_6.fma(z, S::f64(0.041666666666665984));
-    let q = p_7.fma(z, S::f64(-0.5));
+    let p = S::f64(-2.4975388040180128e-8).fma(z, S::f64(2.7557256629459696e-6)).fma(z, S::f64(-0.00019841269822047183))
+        .fma(z, S::f64(0.008333333333330951)).fma(z, S::f64(-0.16666666666666666));
+    let p_2 = S::f64(-2.753544591497611e-7).fma(z, S::f64(2.48015791215625e-5)).fma(z, S::f64(-0.0013888888887614204))
+        .fma(z, S::f64(0.041666666666665984));
+    let q = p_2.fma(z, S::f64(-0.5));
     let bits = j.bitcast_i64();
     let value = bits.lookup_8_f64(&SIN_TABLE1_F64);
-    let value_low = bits.lookup_8_f64(&SIN_TABLE2_F64);
     let slope = bits.lookup_8_f64(&SIN_TABLE3_F64);
-    let slope_low = bits.lookup_8_f64(&SIN_TABLE4_F64);
     // With 16 pieces, the rounding of C costs a sixth of a ULP at most.
-    let rest = slope.fma(small, slope_low.fma(r, value_low));
+    let rest = slope.fma(small, bits.lookup_8_f64(&SIN_TABLE4_F64).fma(r, bits.lookup_8_f64(&SIN_TABLE2_F64)));
     let sign = (j << S::u64(60)).bitcast_f64();
-    let bits_2 = (value + slope.fma(exact, z.fma(value.fma(q, (slope * r) * p_4), rest))).bitcast_u64();
+    let bits_2 = (value + slope.fma(exact, z.fma(value.fma(q, (slope * r) * p), rest))).bitcast_u64();
     let bits_3 = sign.bitcast_u64() & S::u64(0x8000000000000000);
     let both0 = (bits_2 ^ bits_3).bitcast_f64();
     let value_2 = bits.lookup_8_f64(&SIN_TABLE3_F64);
-    let value_low_2 = bits.lookup_8_f64(&SIN_TABLE4_F64);
     let slope_2 = bits.lookup_8_f64(&SINCOS_TABLE7_F64);
-    let slope_low_2 = bits.lookup_8_f64(&SINCOS_TABLE8_F64);
     // With 16 pieces, the rounding of C costs a sixth of a ULP at most.
-    let rest_2 = slope_2.fma(small, slope_low_2.fma(r, value_low_2));
-    let bits_4 = (value_2 + slope_2.fma(exact, z.fma(value_2.fma(q, (slope_2 * r) * p_4), rest_2))).bitcast_u64();
+    let rest_2 = slope_2.fma(small, bits.lookup_8_f64(&SINCOS_TABLE8_F64).fma(r, bits.lookup_8_f64(&SIN_TABLE4_F64)));
+    let bits_4 = (value_2 + slope_2.fma(exact, z.fma(value_2.fma(q, (slope_2 * r) * p), rest_2))).bitcast_u64();
     let both1 = (bits_4 ^ bits_3).bitcast_f64();
     let is_rare = !is_valid;
     let (sine, cosine) = if is_rare.any() {
@@ -1774,26 +1670,22 @@ pub fn sincos_f64_avx512<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>) {
     let j = shifted.bitcast_u64();
     let is_valid = r.fabs().ge(k);
     let z = r * r;
-    let p = S::f64(2.755167527468659e-6).fma(z, S::f64(-0.00019841269413241444));
-    let p_2 = p.fma(z, S::f64(0.008333333333321178));
-    let p_3 = p_2.fma(z, S::f64(-0.16666666666666666));
-    let p_4 = S::f64(2.4795106291552297e-5).fma(z, S::f64(-0.0013888888363482773));
-    let p_5 = p_4.fma(z, S::f64(0.04166666666649884));
-    let q = p_5.fma(z, S::f64(-0.49999999999999983));
+    let p = S::f64(2.755167527468659e-6).fma(z, S::f64(-0.00019841269413241444)).fma(z, S::f64(0.008333333333321178))
+        .fma(z, S::f64(-0.16666666666666666));
+    let p_2 = S::f64(2.4795106291552297e-5).fma(z, S::f64(-0.0013888888363482773)).fma(z, S::f64(0.04166666666649884));
+    let q = p_2.fma(z, S::f64(-0.49999999999999983));
     let bits = j.bitcast_i64();
     let value = bits.lookup_16_f64(&SIN_TABLE1_F64_2);
-    let value_low = bits.lookup_16_f64(&SIN_TABLE2_F64_2);
     let slope = bits.lookup_16_f64(&SIN_TABLE3_F64_2);
-    let rest = slope.fma(small, value_low);
+    let rest = slope.fma(small, bits.lookup_16_f64(&SIN_TABLE2_F64_2));
     let sign = (j << S::u64(59)).bitcast_f64();
-    let bits_2 = (value + slope.fma(exact, z.fma(value.fma(q, (slope * r) * p_3), rest))).bitcast_u64();
+    let bits_2 = (value + slope.fma(exact, z.fma(value.fma(q, (slope * r) * p), rest))).bitcast_u64();
     let bits_3 = sign.bitcast_u64() & S::u64(0x8000000000000000);
     let both0 = (bits_2 ^ bits_3).bitcast_f64();
     let value_2 = bits.lookup_16_f64(&SIN_TABLE3_F64_2);
-    let value_low_2 = bits.lookup_16_f64(&SINCOS_TABLE6_F64);
     let slope_2 = bits.lookup_16_f64(&SINCOS_TABLE7_F64_2);
-    let rest_2 = slope_2.fma(small, value_low_2);
-    let bits_4 = (value_2 + slope_2.fma(exact, z.fma(value_2.fma(q, (slope_2 * r) * p_3), rest_2))).bitcast_u64();
+    let rest_2 = slope_2.fma(small, bits.lookup_16_f64(&SINCOS_TABLE6_F64));
+    let bits_4 = (value_2 + slope_2.fma(exact, z.fma(value_2.fma(q, (slope_2 * r) * p), rest_2))).bitcast_u64();
     let both1 = (bits_4 ^ bits_3).bitcast_f64();
     let is_rare = !is_valid;
     let (sine, cosine) = if is_rare.any() {
@@ -1875,13 +1767,9 @@ pub fn sincos_rounded_f32<S: Simd>(x: F32s<S>) -> (F32s<S>, F32s<S>) {
                 j = next_j;
                 step = next_step;
             }
-            let input = j.lookup_64_f32(&SIN_HARD_INPUTS_F32);
-            let result_ = j.lookup_64_f32(&SIN_HARD_RESULTS_F32);
-            is_rare_2
-                .select_f32(
-                    input.bitcast_u32().eq(x.bitcast_u32()).select_f32(result_, y.cast_f32()),
-                    S::f32(f32::from_bits(0x7fc00000)),
-                )
+            let chosen = j.lookup_64_f32(&SIN_HARD_INPUTS_F32).bitcast_u32().eq(x.bitcast_u32())
+                .select_f32(j.lookup_64_f32(&SIN_HARD_RESULTS_F32), y.cast_f32());
+            is_rare_2.select_f32(chosen, S::f32(f32::from_bits(0x7fc00000)))
         } else {
             S::f32(f32::from_bits(0x7fc00000))
         };
@@ -1912,13 +1800,9 @@ pub fn sincos_rounded_f32<S: Simd>(x: F32s<S>) -> (F32s<S>, F32s<S>) {
                 j_3 = next_j_2;
                 step_3 = next_step_2;
             }
-            let input_2 = j_3.lookup_64_f32(&COS_HARD_INPUTS_F32);
-            let result_2 = j_3.lookup_64_f32(&COS_HARD_RESULTS_F32);
-            is_rare_4
-                .select_f32(
-                    input_2.bitcast_u32().eq(x.bitcast_u32()).select_f32(result_2, y_2.cast_f32()),
-                    S::f32(f32::from_bits(0x7fc00000)),
-                )
+            let chosen_2 = j_3.lookup_64_f32(&COS_HARD_INPUTS_F32).bitcast_u32().eq(x.bitcast_u32())
+                .select_f32(j_3.lookup_64_f32(&COS_HARD_RESULTS_F32), y_2.cast_f32());
+            is_rare_4.select_f32(chosen_2, S::f32(f32::from_bits(0x7fc00000)))
         } else {
             S::f32(f32::from_bits(0x7fc00000))
         };
@@ -1933,11 +1817,9 @@ pub fn sincos_rounded_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>) {
     let (
         estimate000, estimate001, estimate01, estimate02, estimate100, estimate101, estimate11, estimate12,
     ) = sincos_estimate_f64(x);
-    let (usual, rounded_estimate_estimate000) = rounded_estimate_f64(estimate000, estimate001, estimate01, estimate02);
-    let (usual_2, rounded_estimate_estimate100) = rounded_estimate_f64(
-        estimate100, estimate101, estimate11, estimate12,
-    );
-    let is_in_doubt = rounded_estimate_estimate000 | rounded_estimate_estimate100;
+    let (usual, estimate_estimate000) = rounded_estimate_f64(estimate000, estimate001, estimate01, estimate02);
+    let (usual_2, estimate_estimate100) = rounded_estimate_f64(estimate100, estimate101, estimate11, estimate12);
+    let is_in_doubt = estimate_estimate000 | estimate_estimate100;
     if is_in_doubt.any() {
         cold();
         let (sincos_fallback, sincos_fallback_2) = sincos_fallback_f64(
@@ -2288,12 +2170,7 @@ pub const SIN_TABLE1_F64: [f64; 8] = [
     1.0, 0.9238795325112867, 0.7071067811865476, 0.3826834323650898,
 ];
 
-pub const SIN_TABLE1_F64_2: [f64; 16] = [
-    0.0, 0.19509032201612828, 0.3826834323650898, 0.5555702330196022,
-    0.7071067811865476, 0.8314696123025452, 0.9238795325112867, 0.9807852804032304,
-    1.0, 0.9807852804032304, 0.9238795325112867, 0.8314696123025452,
-    0.7071067811865476, 0.5555702330196022, 0.3826834323650898, 0.19509032201612828,
-];
+pub const SIN_TABLE1_F64_2: [f64; 16] = CIRCULAR_ROTATED_S0_F64;
 
 pub const SIN_TABLE2_F32: [f32; 8] = [
     0.0, 6.2233507e-9, 1.21016175e-8, 2.830749e-8, 0.0, 2.830749e-8, 1.21016175e-8, 6.2233507e-9,
@@ -2309,12 +2186,7 @@ pub const SIN_TABLE2_F64: [f64; 8] = [
     0.0, 1.7645047084336677e-17, -4.833646656726457e-17, -1.0050772696461588e-17,
 ];
 
-pub const SIN_TABLE2_F64_2: [f64; 16] = [
-    0.0, -7.991079068461731e-18, -1.0050772696461588e-17, 4.709410940561677e-17,
-    -4.833646656726457e-17, 1.4073856984728024e-18, 1.7645047084336677e-17, 1.8546939997825006e-17,
-    0.0, 1.8546939997825006e-17, 1.7645047084336677e-17, 1.4073856984728024e-18,
-    -4.833646656726457e-17, 4.709410940561677e-17, -1.0050772696461588e-17, -7.991079068461731e-18,
-];
+pub const SIN_TABLE2_F64_2: [f64; 16] = CIRCULAR_ROTATED_S1_F64;
 
 pub const SIN_TABLE3_F32: [f32; 8] = [
     1.0, 0.9238795, 0.70710677, 0.38268343, 0.0, -0.38268343, -0.70710677, -0.9238795,
@@ -2330,12 +2202,7 @@ pub const SIN_TABLE3_F64: [f64; 8] = [
     0.0, -0.3826834323650898, -0.7071067811865476, -0.9238795325112867,
 ];
 
-pub const SIN_TABLE3_F64_2: [f64; 16] = [
-    1.0, 0.9807852804032304, 0.9238795325112867, 0.8314696123025452,
-    0.7071067811865476, 0.5555702330196022, 0.3826834323650898, 0.19509032201612828,
-    0.0, -0.19509032201612828, -0.3826834323650898, -0.5555702330196022,
-    -0.7071067811865476, -0.8314696123025452, -0.9238795325112867, -0.9807852804032304,
-];
+pub const SIN_TABLE3_F64_2: [f64; 16] = CIRCULAR_ROTATED_C0_F64;
 
 pub const SIN_TABLE4_F32: [f32; 8] = [
     0.0, 2.830749e-8, 1.21016175e-8, 6.2233507e-9, 0.0, -6.2233507e-9, -1.21016175e-8, -2.830749e-8,
@@ -2351,12 +2218,7 @@ pub const SINCOS_TABLE6_F32: [f32; 16] = [
     0.0, 1.6704714e-9, -6.2233507e-9, 1.1769521e-8, -1.21016175e-8, -1.6870263e-8, -2.830749e-8, -2.9739473e-8,
 ];
 
-pub const SINCOS_TABLE6_F64: [f64; 16] = [
-    0.0, 1.8546939997825006e-17, 1.7645047084336677e-17, 1.4073856984728024e-18,
-    -4.833646656726457e-17, 4.709410940561677e-17, -1.0050772696461588e-17, -7.991079068461731e-18,
-    0.0, 7.991079068461731e-18, 1.0050772696461588e-17, -4.709410940561677e-17,
-    4.833646656726457e-17, -1.4073856984728024e-18, -1.7645047084336677e-17, -1.8546939997825006e-17,
-];
+pub const SINCOS_TABLE6_F64: [f64; 16] = CIRCULAR_ROTATED_C1_F64;
 
 pub const SINCOS_TABLE7_F32: [f32; 8] = [
     0.0, -0.38268343, -0.70710677, -0.9238795, -1.0, -0.9238795, -0.70710677, -0.38268343,

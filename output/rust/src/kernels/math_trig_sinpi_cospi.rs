@@ -5,30 +5,24 @@ use super::*;
 
 inlined_functions! {
 pub fn cospi_estimate_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>, F64s<S>, F64s<S>) {
-    let (
-        _, _, _, _, circular_sincos_pi_x_5, circular_sincos_pi_x_6, circular_sincos_pi_x_7, circular_sincos_pi_x_8,
-    ) = circular_sincos_pi_f64(x);
-    (circular_sincos_pi_x_5, circular_sincos_pi_x_6, circular_sincos_pi_x_7, circular_sincos_pi_x_8)
+    let (_, _, _, _, sincos_pi_x_5, sincos_pi_x_6, sincos_pi_x_7, sincos_pi_x_8) = circular_sincos_pi_f64(x);
+    (sincos_pi_x_5, sincos_pi_x_6, sincos_pi_x_7, sincos_pi_x_8)
 }
 
 pub fn cospi_estimate_usual_f64<S: Simd>(x: F64s<S>) -> Option<(F64s<S>, F64s<S>, F64s<S>, F64s<S>)> {
     let (
-        _, _, _, _, circular_sincos_pi_usual_x_5, circular_sincos_pi_usual_x_6, circular_sincos_pi_usual_x_7,
-        circular_sincos_pi_usual_x_8,
+        _, _, _, _, sincos_pi_usual_x_5, sincos_pi_usual_x_6, sincos_pi_usual_x_7, sincos_pi_usual_x_8,
     ) = circular_sincos_pi_usual_f64(x)?;
-    Some((
-        circular_sincos_pi_usual_x_5, circular_sincos_pi_usual_x_6, circular_sincos_pi_usual_x_7,
-        circular_sincos_pi_usual_x_8,
-    ))
+    Some((sincos_pi_usual_x_5, sincos_pi_usual_x_6, sincos_pi_usual_x_7, sincos_pi_usual_x_8))
 }
 
 pub fn cospi_rounded_usual_f64<S: Simd>(x: F64s<S>) -> Option<F64s<S>> {
     let (estimate00, estimate01, estimate1, estimate2) = cospi_estimate_usual_f64(x)?;
-    let (rounded_estimate_estimate00, is_in_doubt) = rounded_estimate_f64(estimate00, estimate01, estimate1, estimate2);
+    let (estimate_estimate00, is_in_doubt) = rounded_estimate_f64(estimate00, estimate01, estimate1, estimate2);
     if is_in_doubt.any() {
         return None;
     }
-    Some(rounded_estimate_estimate00)
+    Some(estimate_estimate00)
 }
 
 /// Gives the r in \[-1/2, 1/2\] for which sin(πr) = sin(πx), exactly. It is +0 for an integer.
@@ -58,25 +52,19 @@ pub fn sinpi_cospi_nearest_half_f64<S: Simd>(x: F64s<S>) -> (U64s<S>, F64s<S>) {
 /// Gives sin(πr) for \|r\| ≤ 1/2.
 pub fn sinpi_cospi_of_folded_f32<S: Simd>(r: F32s<S>) -> F32s<S> {
     let z = r * r;
-    let p = S::f32(0.07983577).mad(z, S::f32(-0.59943736));
-    let p_2 = p.mad(z, S::f32(2.5502698));
-    let p_3 = p_2.mad(z, S::f32(-5.167721));
-    let p_4 = p_3.mad(z, S::f32(3.1415927));
+    let p = S::f32(0.07983577).mad(z, S::f32(-0.59943736)).mad(z, S::f32(2.5502698)).mad(z, S::f32(-5.167721))
+        .mad(z, S::f32(3.1415927));
     // Rounding may carry the product just past ±1, where asin or √(1 - y²) would make it NaN. NaN stays NaN.
-    S::f32(1.0).min(S::f32(-1.0).max(r * p_4))
+    S::f32(1.0).min(S::f32(-1.0).max(r * p))
 }
 
 pub fn sinpi_cospi_of_folded_f64<S: Simd>(r: F64s<S>) -> F64s<S> {
     let z = r * r;
-    let p = S::f64(5.565779139775489e-7).mad(z, S::f64(-2.1687383721008656e-5));
-    let p_2 = p.mad(z, S::f64(0.0004662106430004164));
-    let p_3 = p_2.mad(z, S::f64(-0.007370411298518303));
-    let p_4 = p_3.mad(z, S::f64(0.08214588427396856));
-    let p_5 = p_4.mad(z, S::f64(-0.5992645291688923));
-    let p_6 = p_5.mad(z, S::f64(2.550164039872466));
-    let p_7 = p_6.mad(z, S::f64(-5.16771278004991));
-    let p_8 = p_7.mad(z, S::f64(3.141592653589793));
-    S::f64(1.0).min(S::f64(-1.0).max(r * p_8))
+    let p = S::f64(5.565779139775489e-7).mad(z, S::f64(-2.1687383721008656e-5)).mad(z, S::f64(0.0004662106430004164))
+        .mad(z, S::f64(-0.007370411298518303)).mad(z, S::f64(0.08214588427396856)).mad(z, S::f64(-0.5992645291688923))
+        .mad(z, S::f64(2.550164039872466)).mad(z, S::f64(-5.16771278004991));
+    let p_2 = p.mad(z, S::f64(3.141592653589793));
+    S::f64(1.0).min(S::f64(-1.0).max(r * p_2))
 }
 
 /// Gives sin(π·(k/2 + r)) for \|r\| ≤ 1/4. Its zeros are +0.
@@ -90,9 +78,8 @@ pub fn sinpi_cospi_of_halves_f32<S: Simd>(k: U32s<S>, r: F32s<S>) -> F32s<S> {
     let slope_low = S::f32(-1.451858e-7);
     let z = r * r;
     // sin πr = πr + r·z·s. Where the second term underflows, it was less than half a unit of the result.
-    let p = S::f32(0.07917889).mad(z, S::f32(-0.5989822));
-    let p_2 = p.mad(z, S::f32(2.5501547));
-    let s = p_2.mad(z, S::f32(-5.1677127));
+    let p = S::f32(0.07917889).mad(z, S::f32(-0.5989822)).mad(z, S::f32(2.5501547));
+    let s = p.mad(z, S::f32(-5.1677127));
     // On a larger scale, no part of the product underflows.
     let lifted = r * S::f32(70368744000000.0);
     let a_high = (lifted.bitcast_u32() & S::u32(0xfffff000)).bitcast_f32();
@@ -100,8 +87,8 @@ pub fn sinpi_cospi_of_halves_f32<S: Simd>(k: U32s<S>, r: F32s<S>) -> F32s<S> {
     let tail = a_high * S::f32(0.000967741) + (lifted - a_high) * pi_high;
     let sine = (head + lifted.mad(z.mad(s, pi_low), tail)) * S::f32(1.4210855e-14);
     // cos πr = 1 + z·slope + z²·c, and w + w_error = 1 + z·slope_high.
-    let p_3 = S::f32(0.23182645).mad(z, S::f32(-1.3351115));
-    let c = p_3.mad(z, S::f32(4.05871));
+    let p_2 = S::f32(0.23182645).mad(z, S::f32(-1.3351115));
+    let c = p_2.mad(z, S::f32(4.05871));
     let w = z.mad(slope_high, S::f32(1.0));
     let w_error = z.wide_mad(slope_high, S::f32(1.0) - w);
     let cosine = w + z.mad(z.mad(c, slope_low), w_error);
@@ -117,13 +104,12 @@ pub fn sinpi_cospi_of_halves_f32_portable_fma<S: Simd>(k: U32s<S>, r: F32s<S>) -
     let slope_low = S::f32(-1.451858e-7);
     let z = r * r;
     // sin πr = πr + r·z·s. Where the second term underflows, it was less than half a unit of the result.
-    let p = S::f32(0.07917889).fma(z, S::f32(-0.5989822));
-    let p_2 = p.fma(z, S::f32(2.5501547));
-    let s = p_2.fma(z, S::f32(-5.1677127));
+    let p = S::f32(0.07917889).fma(z, S::f32(-0.5989822)).fma(z, S::f32(2.5501547));
+    let s = p.fma(z, S::f32(-5.1677127));
     let sine = r.fma(pi_high, r * z.fma(s, pi_low));
     // cos πr = 1 + z·slope + z²·c, and w + w_error = 1 + z·slope_high.
-    let p_3 = S::f32(0.23182645).fma(z, S::f32(-1.3351115));
-    let c = p_3.fma(z, S::f32(4.05871));
+    let p_2 = S::f32(0.23182645).fma(z, S::f32(-1.3351115));
+    let c = p_2.fma(z, S::f32(4.05871));
     let w = z.fma(slope_high, S::f32(1.0));
     let w_error = z.fma(slope_high, S::f32(1.0) - w);
     let cosine = w + z.fma(z.fma(c, slope_low), w_error);
@@ -142,12 +128,9 @@ pub fn sinpi_cospi_of_halves_f64<S: Simd>(k: U64s<S>, r: F64s<S>) -> F64s<S> {
     let slope_low = S::f64(-3.1326477543698557e-16);
     let z = r * r;
     // sin πr = πr + r·z·s. Where the second term underflows, it was less than half a unit of the result.
-    let p = S::f64(-2.218523757725601e-5).mad(z, S::f64(0.0004663839888427774));
-    let p_2 = p.mad(z, S::f64(-0.007370438458110183));
-    let p_3 = p_2.mad(z, S::f64(0.08214588693736402));
-    let p_4 = p_3.mad(z, S::f64(-0.5992645293278341));
-    let p_5 = p_4.mad(z, S::f64(2.550164039877415));
-    let s = p_5.mad(z, S::f64(-5.16771278004997));
+    let p = S::f64(-2.218523757725601e-5).mad(z, S::f64(0.0004663839888427774)).mad(z, S::f64(-0.007370438458110183))
+        .mad(z, S::f64(0.08214588693736402)).mad(z, S::f64(-0.5992645293278341)).mad(z, S::f64(2.550164039877415));
+    let s = p.mad(z, S::f64(-5.16771278004997));
     // On a larger scale, no part of the product underflows.
     let lifted = r * S::f64(2.028240960365167e31);
     let a_high = (lifted.bitcast_u64() & S::u64(0xfffffffff8000000)).bitcast_f64();
@@ -155,11 +138,9 @@ pub fn sinpi_cospi_of_halves_f64<S: Simd>(k: U64s<S>, r: F64s<S>) -> F64s<S> {
     let tail = a_high * S::f64(3.1786509424591713e-8) + (lifted - a_high) * pi_high;
     let sine = (head + lifted.mad(z.mad(s, pi_low), tail)) * S::f64(4.930380657631324e-32);
     // cos πr = 1 + z·slope + z²·c, and w + w_error = 1 + z·slope_high.
-    let p_6 = S::f64(-0.00010361717695973163).mad(z, S::f64(0.0019294773502952127));
-    let p_7 = p_6.mad(z, S::f64(-0.025806886725995577));
-    let p_8 = p_7.mad(z, S::f64(0.23533063024060472));
-    let p_9 = p_8.mad(z, S::f64(-1.335262768853117));
-    let c = p_9.mad(z, S::f64(4.058712126416761));
+    let p_2 = S::f64(-0.00010361717695973163).mad(z, S::f64(0.0019294773502952127))
+        .mad(z, S::f64(-0.025806886725995577)).mad(z, S::f64(0.23533063024060472)).mad(z, S::f64(-1.335262768853117));
+    let c = p_2.mad(z, S::f64(4.058712126416761));
     let w = z.mad(slope_high, S::f64(1.0));
     let w_error = z.wide_mad(slope_high, S::f64(1.0) - w);
     let cosine = w + z.mad(z.mad(c, slope_low), w_error);
@@ -175,19 +156,14 @@ pub fn sinpi_cospi_of_halves_f64_portable_fma<S: Simd>(k: U64s<S>, r: F64s<S>) -
     let slope_low = S::f64(-3.1326477543698557e-16);
     let z = r * r;
     // sin πr = πr + r·z·s. Where the second term underflows, it was less than half a unit of the result.
-    let p = S::f64(-2.218523757725601e-5).fma(z, S::f64(0.0004663839888427774));
-    let p_2 = p.fma(z, S::f64(-0.007370438458110183));
-    let p_3 = p_2.fma(z, S::f64(0.08214588693736402));
-    let p_4 = p_3.fma(z, S::f64(-0.5992645293278341));
-    let p_5 = p_4.fma(z, S::f64(2.550164039877415));
-    let s = p_5.fma(z, S::f64(-5.16771278004997));
+    let p = S::f64(-2.218523757725601e-5).fma(z, S::f64(0.0004663839888427774)).fma(z, S::f64(-0.007370438458110183))
+        .fma(z, S::f64(0.08214588693736402)).fma(z, S::f64(-0.5992645293278341)).fma(z, S::f64(2.550164039877415));
+    let s = p.fma(z, S::f64(-5.16771278004997));
     let sine = r.fma(pi_high, r * z.fma(s, pi_low));
     // cos πr = 1 + z·slope + z²·c, and w + w_error = 1 + z·slope_high.
-    let p_6 = S::f64(-0.00010361717695973163).fma(z, S::f64(0.0019294773502952127));
-    let p_7 = p_6.fma(z, S::f64(-0.025806886725995577));
-    let p_8 = p_7.fma(z, S::f64(0.23533063024060472));
-    let p_9 = p_8.fma(z, S::f64(-1.335262768853117));
-    let c = p_9.fma(z, S::f64(4.058712126416761));
+    let p_2 = S::f64(-0.00010361717695973163).fma(z, S::f64(0.0019294773502952127))
+        .fma(z, S::f64(-0.025806886725995577)).fma(z, S::f64(0.23533063024060472)).fma(z, S::f64(-1.335262768853117));
+    let c = p_2.fma(z, S::f64(4.058712126416761));
     let w = z.fma(slope_high, S::f64(1.0));
     let w_error = z.fma(slope_high, S::f64(1.0) - w);
     let cosine = w + z.fma(z.fma(c, slope_low), w_error);
@@ -197,30 +173,24 @@ pub fn sinpi_cospi_of_halves_f64_portable_fma<S: Simd>(k: U64s<S>, r: F64s<S>) -
 }
 
 pub fn sinpi_estimate_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>, F64s<S>, F64s<S>) {
-    let (
-        circular_sincos_pi_x, circular_sincos_pi_x_2, circular_sincos_pi_x_3, circular_sincos_pi_x_4, _, _, _, _,
-    ) = circular_sincos_pi_f64(x);
-    (circular_sincos_pi_x, circular_sincos_pi_x_2, circular_sincos_pi_x_3, circular_sincos_pi_x_4)
+    let (sincos_pi_x, sincos_pi_x_2, sincos_pi_x_3, sincos_pi_x_4, _, _, _, _) = circular_sincos_pi_f64(x);
+    (sincos_pi_x, sincos_pi_x_2, sincos_pi_x_3, sincos_pi_x_4)
 }
 
 pub fn sinpi_estimate_usual_f64<S: Simd>(x: F64s<S>) -> Option<(F64s<S>, F64s<S>, F64s<S>, F64s<S>)> {
     let (
-        circular_sincos_pi_usual_x, circular_sincos_pi_usual_x_2, circular_sincos_pi_usual_x_3,
-        circular_sincos_pi_usual_x_4, _, _, _, _,
+        sincos_pi_usual_x, sincos_pi_usual_x_2, sincos_pi_usual_x_3, sincos_pi_usual_x_4, _, _, _, _,
     ) = circular_sincos_pi_usual_f64(x)?;
-    Some((
-        circular_sincos_pi_usual_x, circular_sincos_pi_usual_x_2, circular_sincos_pi_usual_x_3,
-        circular_sincos_pi_usual_x_4,
-    ))
+    Some((sincos_pi_usual_x, sincos_pi_usual_x_2, sincos_pi_usual_x_3, sincos_pi_usual_x_4))
 }
 
 pub fn sinpi_rounded_usual_f64<S: Simd>(x: F64s<S>) -> Option<F64s<S>> {
     let (estimate00, estimate01, estimate1, estimate2) = sinpi_estimate_usual_f64(x)?;
-    let (rounded_estimate_estimate00, is_in_doubt) = rounded_estimate_f64(estimate00, estimate01, estimate1, estimate2);
+    let (estimate_estimate00, is_in_doubt) = rounded_estimate_f64(estimate00, estimate01, estimate1, estimate2);
     if is_in_doubt.any() {
         return None;
     }
-    Some(rounded_estimate_estimate00)
+    Some(estimate_estimate00)
 }
 
 #[cfg(feature = "half")]
@@ -295,13 +265,9 @@ pub fn cospi_rounded_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
                 j = next_j;
                 step = next_step;
             }
-            let input = j.lookup_8_f32(&COSPI_HARD_INPUTS_F32);
-            let result_ = j.lookup_8_f32(&COSPI_HARD_RESULTS_F32);
-            is_rare_2
-                .select_f32(
-                    input.bitcast_u32().eq(x.bitcast_u32()).select_f32(result_, y.cast_f32()),
-                    S::f32(f32::from_bits(0x7fc00000)),
-                )
+            let chosen = j.lookup_8_f32(&COSPI_HARD_INPUTS_F32).bitcast_u32().eq(x.bitcast_u32())
+                .select_f32(j.lookup_8_f32(&COSPI_HARD_RESULTS_F32), y.cast_f32());
+            is_rare_2.select_f32(chosen, S::f32(f32::from_bits(0x7fc00000)))
         } else {
             S::f32(f32::from_bits(0x7fc00000))
         };
@@ -409,13 +375,9 @@ pub fn sinpi_rounded_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
                 j = next_j;
                 step = next_step;
             }
-            let input = j.lookup_16_f32(&SINPI_HARD_INPUTS_F32);
-            let result_ = j.lookup_16_f32(&SINPI_HARD_RESULTS_F32);
-            is_rare_2
-                .select_f32(
-                    input.bitcast_u32().eq(x.bitcast_u32()).select_f32(result_, y.cast_f32()),
-                    S::f32(f32::from_bits(0x7fc00000)),
-                )
+            let chosen = j.lookup_16_f32(&SINPI_HARD_INPUTS_F32).bitcast_u32().eq(x.bitcast_u32())
+                .select_f32(j.lookup_16_f32(&SINPI_HARD_RESULTS_F32), y.cast_f32());
+            is_rare_2.select_f32(chosen, S::f32(f32::from_bits(0x7fc00000)))
         } else {
             S::f32(f32::from_bits(0x7fc00000))
         };

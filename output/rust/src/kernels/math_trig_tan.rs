@@ -8,12 +8,8 @@ pub fn tan_estimate_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>, F64s<S>, F64s
     let (k, r0, r1, slack) = circular_of_radians_f64(x.fabs());
     let (sine0, sine1, cosine0, cosine1, error) = circular_rotated_u64(k, r0, r1);
     // Next to a pole, the low part of the cosine may be large.
-    let (double_word_fast_two_sum_cosine0, double_word_fast_two_sum_cosine0_2) = double_word_fast_two_sum_f64(
-        cosine0, cosine1,
-    );
-    let (y0, y1) = double_word_dw_div_f64(
-        sine0, sine1, double_word_fast_two_sum_cosine0, double_word_fast_two_sum_cosine0_2,
-    );
+    let (fast_two_sum_cosine0, fast_two_sum_cosine0_2) = double_word_fast_two_sum_f64(cosine0, cosine1);
+    let (y0, y1) = double_word_dw_div_f64(sine0, sine1, fast_two_sum_cosine0, fast_two_sum_cosine0_2);
     (
         y0, y1, y0.mad(y0, S::f64(1.0)).mad(slack, y0.fabs().mad(S::f64(2.0) * error, S::f64(2.848094538889218e-306))),
         S::f64(1.0).copysign(x),
@@ -23,12 +19,8 @@ pub fn tan_estimate_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>, F64s<S>, F64s
 pub fn tan_estimate_usual_f64<S: Simd>(x: F64s<S>) -> Option<(F64s<S>, F64s<S>, F64s<S>, F64s<S>)> {
     let (k, r0, r1, slack) = circular_of_radians_usual_f64(x.fabs())?;
     let (sine0, sine1, cosine0, cosine1, error) = circular_rotated_u64(k, r0, r1);
-    let (double_word_fast_two_sum_cosine0, double_word_fast_two_sum_cosine0_2) = double_word_fast_two_sum_f64(
-        cosine0, cosine1,
-    );
-    let (y0, y1) = double_word_dw_div_f64(
-        sine0, sine1, double_word_fast_two_sum_cosine0, double_word_fast_two_sum_cosine0_2,
-    );
+    let (fast_two_sum_cosine0, fast_two_sum_cosine0_2) = double_word_fast_two_sum_f64(cosine0, cosine1);
+    let (y0, y1) = double_word_dw_div_f64(sine0, sine1, fast_two_sum_cosine0, fast_two_sum_cosine0_2);
     Some((
         y0, y1, y0.fma(y0, S::f64(1.0)).fma(slack, y0.fabs().fma(S::f64(2.0) * error, S::f64(2.848094538889218e-306))),
         S::f64(1.0).copysign(x),
@@ -68,10 +60,9 @@ pub fn tan_of_double_word_f32<S: Simd>(k: U32s<S>, r0: F32s<S>, r1: F32s<S>) -> 
     }
     let (z, z_error) = double_word_wide_product_f32(r0, r0);
     // Only Horner's rule rounds q but once at its full size. Besides the last rounding, that one costs 0.2 ULP.
-    let p = S::f32(-2.6369647e-5).mad(z, S::f32(-0.00020773262));
-    let p_2 = p.mad(z, S::f32(-0.0021177607));
-    let p_3 = p_2.mad(z, S::f32(-0.022222018));
-    let q = p_3.mad(z, S::f32(-0.33333334));
+    let p = S::f32(-2.6369647e-5).mad(z, S::f32(-0.00020773262)).mad(z, S::f32(-0.0021177607))
+        .mad(z, S::f32(-0.022222018));
+    let q = p.mad(z, S::f32(-0.33333334));
     // c = 1 + z·q. The low part of r² is multiplied by the derivative, which is nearly q.
     let w = z.mad(q, S::f32(1.0));
     let c1 = (r0 + r0).mad(r1, z_error).mad(q, z.wide_mad(q, S::f32(1.0) - w));
@@ -89,10 +80,9 @@ pub fn tan_of_double_word_f32<S: Simd>(k: U32s<S>, r0: F32s<S>, r1: F32s<S>) -> 
 
 pub fn tan_of_double_word_f32_avx512<S: Simd>(k: U32s<S>, r0: F32s<S>, r1: F32s<S>) -> F32s<S> {
     let (z, z_error) = double_word_wide_product_f32(r0, r0);
-    let p = S::f32(-2.6369647e-5).fma(z, S::f32(-0.00020773262));
-    let p_2 = p.fma(z, S::f32(-0.0021177607));
-    let p_3 = p_2.fma(z, S::f32(-0.022222018));
-    let q = p_3.fma(z, S::f32(-0.33333334));
+    let p = S::f32(-2.6369647e-5).fma(z, S::f32(-0.00020773262)).fma(z, S::f32(-0.0021177607))
+        .fma(z, S::f32(-0.022222018));
+    let q = p.fma(z, S::f32(-0.33333334));
     let w = z.fma(q, S::f32(1.0));
     let c1 = (r0 + r0).fma(r1, z_error).fma(q, z.fma(q, S::f32(1.0) - w));
     let even = (k & S::u32(1)).eq(S::u32(0));
@@ -109,14 +99,11 @@ pub fn tan_of_double_word_f32_avx512<S: Simd>(k: U32s<S>, r0: F32s<S>, r1: F32s<
 
 pub fn tan_of_double_word_f64<S: Simd>(k: U64s<S>, r0: F64s<S>, r1: F64s<S>) -> F64s<S> {
     let (z, z_error) = double_word_wide_product_f64(r0, r0);
-    let p = S::f64(-3.1086019845646166e-9).mad(z, S::f64(-2.1012978382076178e-8));
-    let p_2 = p.mad(z, S::f64(-2.2016178187387037e-7));
-    let p_3 = p_2.mad(z, S::f64(-2.1640009229496613e-6));
-    let p_4 = p_3.mad(z, S::f64(-2.1377909564746822e-5));
-    let p_5 = p_4.mad(z, S::f64(-0.00021164019345191527));
-    let p_6 = p_5.mad(z, S::f64(-0.0021164021180931393));
-    let p_7 = p_6.mad(z, S::f64(-0.022222222222145285));
-    let q = p_7.mad(z, S::f64(-0.33333333333333454));
+    let p = S::f64(-3.1086019845646166e-9).mad(z, S::f64(-2.1012978382076178e-8)).mad(z, S::f64(-2.2016178187387037e-7))
+        .mad(z, S::f64(-2.1640009229496613e-6)).mad(z, S::f64(-2.1377909564746822e-5))
+        .mad(z, S::f64(-0.00021164019345191527)).mad(z, S::f64(-0.0021164021180931393))
+        .mad(z, S::f64(-0.022222222222145285));
+    let q = p.mad(z, S::f64(-0.33333333333333454));
     let w = z.mad(q, S::f64(1.0));
     let c1 = (r0 + r0).mad(r1, z_error).mad(q, z.wide_mad(q, S::f64(1.0) - w));
     let even = (k & S::u64(1)).eq(S::u64(0));
@@ -148,10 +135,8 @@ pub fn tan_of_single_word_f64<S: Simd>(k: U64s<S>, r: F64s<S>) -> F64s<S> {
     let p_3 = S::f64(-2.1640009229496613e-6).mad(z, S::f64(-2.1377909564746822e-5));
     let p_4 = S::f64(-2.1012978382076178e-8).mad(z, S::f64(-2.2016178187387037e-7));
     let z2 = z * z;
-    let p_5 = S::f64(-3.1086019845646166e-9).mad(z2, p_4);
-    let p_6 = p_5.mad(z2, p_3);
-    let p_7 = p_6.mad(z2, p_2);
-    let q = p_7.mad(z2, p);
+    let p_5 = S::f64(-3.1086019845646166e-9).mad(z2, p_4).mad(z2, p_3).mad(z2, p_2);
+    let q = p_5.mad(z2, p);
     let cosine = z.mad(q, S::f64(1.0));
     let negation = k << S::u64(63);
     let is_odd = negation.bitcast_i64().lt(S::i64(0));
@@ -164,12 +149,10 @@ pub fn tan_of_single_word_f64<S: Simd>(k: U64s<S>, r: F64s<S>) -> F64s<S> {
 pub fn tan_of_single_word_f64_portable_fma<S: Simd>(k: U64s<S>, r: F64s<S>) -> F64s<S> {
     let z = r * r;
     // tan r = r·(q + z·p) / q takes two products less. Most of the error of q cancels in that.
-    let p = S::f64(0.00020096131779166225).fma(z, S::f64(-0.020538865701017903));
-    let p_2 = p.fma(z, S::f64(0.33333333333333115));
-    let p_3 = S::f64(-0.00020844472788324894).fma(z, S::f64(0.023344760891737183));
-    let p_4 = p_3.fma(z, S::f64(-0.4616165971032429));
-    let q = p_4.fma(z, S::f64(1.0));
-    let sine = r * z.fma(p_2, q);
+    let p = S::f64(0.00020096131779166225).fma(z, S::f64(-0.020538865701017903)).fma(z, S::f64(0.33333333333333115));
+    let p_2 = S::f64(-0.00020844472788324894).fma(z, S::f64(0.023344760891737183)).fma(z, S::f64(-0.4616165971032429));
+    let q = p_2.fma(z, S::f64(1.0));
+    let sine = r * z.fma(p, q);
     let negation = k << S::u64(63);
     let is_odd = negation.bitcast_i64().lt(S::i64(0));
     let above = is_odd.select_f64(q, sine);
@@ -195,9 +178,8 @@ pub fn tan_of_single_word_fast_f32<S: Simd>(k: U32s<S>, r: F32s<S>) -> F32s<S> {
 
 pub fn tan_of_single_word_fast_horner_f32<S: Simd>(k: U32s<S>, r: F32s<S>) -> F32s<S> {
     let z = r * r;
-    let p = S::f32(-0.00024771373).fma(z, S::f32(-0.0020969114));
-    let p_2 = p.fma(z, S::f32(-0.022226283));
-    let q = p_2.fma(z, S::f32(-0.33333308));
+    let p = S::f32(-0.00024771373).fma(z, S::f32(-0.0020969114)).fma(z, S::f32(-0.022226283));
+    let q = p.fma(z, S::f32(-0.33333308));
     let cosine = z.fma(q, S::f32(1.0));
     let negation = k << S::u32(31);
     let is_odd = negation.bitcast_i32().lt(S::i32(0));
@@ -225,11 +207,11 @@ pub fn tan_of_single_word_narrow_f64<S: Simd>(k: U64s<S>, r: F64s<S>) -> F64s<S>
 
 pub fn tan_rounded_usual_f64<S: Simd>(x: F64s<S>) -> Option<F64s<S>> {
     let (estimate00, estimate01, estimate1, estimate2) = tan_estimate_usual_f64(x)?;
-    let (rounded_estimate_estimate00, is_in_doubt) = rounded_estimate_f64(estimate00, estimate01, estimate1, estimate2);
+    let (estimate_estimate00, is_in_doubt) = rounded_estimate_f64(estimate00, estimate01, estimate1, estimate2);
     if is_in_doubt.any() {
         return None;
     }
-    Some(rounded_estimate_estimate00)
+    Some(estimate_estimate00)
 }
 
 pub fn tan_usual_f32<S: Simd>(x: F32s<S>) -> Option<F32s<S>> {
@@ -290,11 +272,11 @@ pub fn tanpi_fast_usual_f64<S: Simd>(x: F64s<S>) -> Option<F64s<S>> {
 
 pub fn tanpi_rounded_usual_f64<S: Simd>(x: F64s<S>) -> Option<F64s<S>> {
     let (estimate00, estimate01, estimate1, estimate2) = tanpi_estimate_usual_f64(x)?;
-    let (rounded_estimate_estimate00, is_in_doubt) = rounded_estimate_f64(estimate00, estimate01, estimate1, estimate2);
+    let (estimate_estimate00, is_in_doubt) = rounded_estimate_f64(estimate00, estimate01, estimate1, estimate2);
     if is_in_doubt.any() {
         return None;
     }
-    Some(rounded_estimate_estimate00)
+    Some(estimate_estimate00)
 }
 
 pub fn tanpi_usual_f64<S: Simd>(x: F64s<S>) -> Option<F64s<S>> {
@@ -370,13 +352,10 @@ pub fn tan_f64_portable_fma<S: Simd>(x: F64s<S>) -> F64s<S> {
     let usual_2 = k.fma(second, exact - high);
     let (k_2, r0, r1) = if is_rare.any() {
         cold();
-        let (
-            quarter_turns_normalised_of_any, quarter_turns_normalised_of_any_2, quarter_turns_normalised_of_any_3,
-        ) = quarter_turns_normalised_of_any_f64(x_2);
+        let (normalised_of_any, normalised_of_any_2, normalised_of_any_3) = quarter_turns_normalised_of_any_f64(x_2);
         (
-            is_rare.select_u64(quarter_turns_normalised_of_any, usual),
-            is_rare.select_f64(quarter_turns_normalised_of_any_2, high),
-            is_rare.select_f64(quarter_turns_normalised_of_any_3, usual_2),
+            is_rare.select_u64(normalised_of_any, usual), is_rare.select_f64(normalised_of_any_2, high),
+            is_rare.select_f64(normalised_of_any_3, usual_2),
         )
     } else {
         (usual, high, usual_2)
@@ -535,13 +514,9 @@ pub fn tan_rounded_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
                 j = next_j;
                 step = next_step;
             }
-            let input = j.lookup_32_f32(&TAN_HARD_INPUTS_F32);
-            let result_ = j.lookup_32_f32(&TAN_HARD_RESULTS_F32);
-            is_rare_2
-                .select_f32(
-                    input.bitcast_u32().eq(x.bitcast_u32()).select_f32(result_, y.cast_f32()),
-                    S::f32(f32::from_bits(0x7fc00000)),
-                )
+            let chosen = j.lookup_32_f32(&TAN_HARD_INPUTS_F32).bitcast_u32().eq(x.bitcast_u32())
+                .select_f32(j.lookup_32_f32(&TAN_HARD_RESULTS_F32), y.cast_f32());
+            is_rare_2.select_f32(chosen, S::f32(f32::from_bits(0x7fc00000)))
         } else {
             S::f32(f32::from_bits(0x7fc00000))
         };
@@ -811,13 +786,9 @@ pub fn tanpi_rounded_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
                 j = next_j;
                 step = next_step;
             }
-            let input = j.lookup_4_f32(&TANPI_HARD_INPUTS_F32);
-            let result_ = j.lookup_4_f32(&TANPI_HARD_RESULTS_F32);
-            is_rare_2
-                .select_f32(
-                    input.bitcast_u32().eq(x.bitcast_u32()).select_f32(result_, y.cast_f32()),
-                    S::f32(f32::from_bits(0x7fc00000)),
-                )
+            let chosen = j.lookup_4_f32(&TANPI_HARD_INPUTS_F32).bitcast_u32().eq(x.bitcast_u32())
+                .select_f32(j.lookup_4_f32(&TANPI_HARD_RESULTS_F32), y.cast_f32());
+            is_rare_2.select_f32(chosen, S::f32(f32::from_bits(0x7fc00000)))
         } else {
             S::f32(f32::from_bits(0x7fc00000))
         };

@@ -31,12 +31,12 @@ pub fn wide_sinpi_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>) {
     let tail_5 = z0.mad(tail_4, c4);
     let (p0, p1) = double_word_wide_product_f64(z0, tail_5);
     let (p0_2, p1_2) = double_word_dw_fast_add_f64(c3, c13, p0, p1);
-    let (double_word_dw_mul_z0, double_word_dw_mul_z0_2) = double_word_dw_mul_f64(z0, z1, p0_2, p1_2);
-    let (p0_3, p1_3) = double_word_dw_fast_add_f64(c2, c12, double_word_dw_mul_z0, double_word_dw_mul_z0_2);
-    let (double_word_dw_mul_z0_3, double_word_dw_mul_z0_4) = double_word_dw_mul_f64(z0, z1, p0_3, p1_3);
-    let (p0_4, p1_4) = double_word_dw_fast_add_f64(c1, c11, double_word_dw_mul_z0_3, double_word_dw_mul_z0_4);
-    let (double_word_dw_mul_z0_5, double_word_dw_mul_z0_6) = double_word_dw_mul_f64(z0, z1, p0_4, p1_4);
-    let (p0_5, p1_5) = double_word_dw_fast_add_f64(c0, c10, double_word_dw_mul_z0_5, double_word_dw_mul_z0_6);
+    let (dw_mul_z0, dw_mul_z0_2) = double_word_dw_mul_f64(z0, z1, p0_2, p1_2);
+    let (p0_3, p1_3) = double_word_dw_fast_add_f64(c2, c12, dw_mul_z0, dw_mul_z0_2);
+    let (dw_mul_z0_3, dw_mul_z0_4) = double_word_dw_mul_f64(z0, z1, p0_3, p1_3);
+    let (p0_4, p1_4) = double_word_dw_fast_add_f64(c1, c11, dw_mul_z0_3, dw_mul_z0_4);
+    let (dw_mul_z0_5, dw_mul_z0_6) = double_word_dw_mul_f64(z0, z1, p0_4, p1_4);
+    let (p0_5, p1_5) = double_word_dw_fast_add_f64(c0, c10, dw_mul_z0_5, dw_mul_z0_6);
     let (high, error) = double_word_wide_product_f64(r, p0_5);
     double_word_fast_two_sum_f64(high, r.mad(p1_5, error))
 }

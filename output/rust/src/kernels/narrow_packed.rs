@@ -152,8 +152,8 @@ pub fn packed_load_codes_width6_u8<S: Simd>(bytes: Pointer<u8>) -> (U8s<S::X16>,
 
 pub fn packed_load_codes_width8_u8<S: Simd>(bytes: Pointer<u8>) -> (U8s<S::X16>, U8s<S::X16>) {
     let first = packed_load_bytes_count16_u8::<S>(bytes);
-    let packed_load_bytes_count16 = packed_load_bytes_count16_u8::<S>(bytes.offset(16));
-    (first, packed_load_bytes_count16)
+    let load_bytes_count16 = packed_load_bytes_count16_u8::<S>(bytes.offset(16));
+    (first, load_bytes_count16)
 }
 
 pub fn packed_load_floats_f32<S: Simd>(x: Pointer<f32>) -> F32s<S::X16> {

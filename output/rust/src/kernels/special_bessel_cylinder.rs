@@ -10,31 +10,29 @@ pub fn cylinder_first_kind_fast_order0_f32<S: Simd>(x: F32s<S>) -> (F32s<S>, F32
         let is_rare = x.lt(S::f32(20.0));
         let (near0, near1) = if is_rare.any() {
             cold();
-            let (t, tail_6, base, base_low) = in_own_frame(#[inline(always)] || {
+            let (bits, t, tail_6) = in_own_frame(#[inline(always)] || {
                 let by_binade = S::f32(0.25).max(x).bitcast_u32() - S::u32(0x3e800000);
                 // The last bits of this sum are 12 more than floor(x), or at an integer perhaps 11.
                 let by_integer = (x - S::f32(0.5) + S::f32(12582924.0)).bitcast_u32();
                 let j = x.lt(S::f32(8.5)).select_u32(by_binade >> S::u32(21), by_integer);
                 let bits = j.bitcast_i32();
                 let t = x - bits.lookup_32_f32(&CYLINDER_FIRST_KIND_TABLE1_F32);
-                let c6 = bits.lookup_32_f32(&CYLINDER_FIRST_KIND_C6_F32);
-                let c5 = bits.lookup_32_f32(&CYLINDER_FIRST_KIND_C5_F32);
-                let tail = t.mad(c6, c5);
-                let c4 = bits.lookup_32_f32(&CYLINDER_FIRST_KIND_C4_F32);
-                let tail_2 = t.mad(tail, c4);
-                let c3 = bits.lookup_32_f32(&CYLINDER_FIRST_KIND_C3_F32);
-                let tail_3 = t.mad(tail_2, c3);
-                let c2 = bits.lookup_32_f32(&CYLINDER_FIRST_KIND_C2_F32);
-                let tail_4 = t.mad(tail_3, c2);
-                let c1 = bits.lookup_32_f32(&CYLINDER_FIRST_KIND_C1_F32);
-                let tail_5 = t.mad(tail_4, c1);
-                let c0 = bits.lookup_32_f32(&CYLINDER_FIRST_KIND_C0_F32);
-                let tail_6 = t.mad(tail_5, c0);
-                let base = bits.lookup_32_f32(&CYLINDER_FIRST_KIND_BASE_F32);
-                let base_low = bits.lookup_32_f32(&CYLINDER_FIRST_KIND_BASE_LOW_F32);
-                (t, tail_6, base, base_low)
+                let tail = t
+                    .mad(
+                        bits.lookup_32_f32(&CYLINDER_FIRST_KIND_C6_F32),
+                        bits.lookup_32_f32(&CYLINDER_FIRST_KIND_C5_F32),
+                    );
+                let tail_2 = t.mad(tail, bits.lookup_32_f32(&CYLINDER_FIRST_KIND_C4_F32));
+                let tail_3 = t.mad(tail_2, bits.lookup_32_f32(&CYLINDER_FIRST_KIND_C3_F32));
+                let tail_4 = t.mad(tail_3, bits.lookup_32_f32(&CYLINDER_FIRST_KIND_C2_F32));
+                let tail_5 = t.mad(tail_4, bits.lookup_32_f32(&CYLINDER_FIRST_KIND_C1_F32));
+                let tail_6 = t.mad(tail_5, bits.lookup_32_f32(&CYLINDER_FIRST_KIND_C0_F32));
+                (bits, t, tail_6)
             });
-            (is_rare.select_f32(t.mad(tail_6, base), x), is_rare.select_f32(base_low, x))
+            (
+                is_rare.select_f32(t.mad(tail_6, bits.lookup_32_f32(&CYLINDER_FIRST_KIND_BASE_F32)), x),
+                is_rare.select_f32(bits.lookup_32_f32(&CYLINDER_FIRST_KIND_BASE_LOW_F32), x),
+            )
         } else {
             (x, x)
         };
@@ -75,15 +73,13 @@ pub fn cylinder_first_kind_fast_order0_f32<S: Simd>(x: F32s<S>) -> (F32s<S>, F32
             let (usual, usual_2) = double_word_fast_two_sum_f32(sum, low_2);
             (n, z, is_rare_3, usual, usual_2)
         });
-        let (b, scale, root, root_low, double_word_dw_mul_r0, double_word_dw_mul_r0_2) = in_own_frame(#[inline(always)] || {
+        let (b, scale, root, root_low, dw_mul_r0, dw_mul_r0_2) = in_own_frame(#[inline(always)] || {
             let (r0, r1) = if is_rare_3.any() {
                 cold();
-                let (waves_wave_near_zero_order0_x, waves_wave_near_zero_order0_x_2) = waves_wave_near_zero_order0_f32(
-                    x,
-                );
+                let (wave_near_zero_order0_x, wave_near_zero_order0_x_2) = waves_wave_near_zero_order0_f32(x);
                 (
-                    is_rare_3.select_f32(waves_wave_near_zero_order0_x, usual),
-                    is_rare_3.select_f32(waves_wave_near_zero_order0_x_2, usual_2),
+                    is_rare_3.select_f32(wave_near_zero_order0_x, usual),
+                    is_rare_3.select_f32(wave_near_zero_order0_x_2, usual_2),
                 )
             } else {
                 (usual, usual_2)
@@ -93,19 +89,18 @@ pub fn cylinder_first_kind_fast_order0_f32<S: Simd>(x: F32s<S>) -> (F32s<S>, F32
             let scale = (S::u32(0x3e800000) ^ (sign_2.bitcast_u32() & S::u32(0x80000000))).bitcast_f32();
             let (square, square_error) = double_word_wide_product_f32(r0, r0);
             let w1 = (r0 + r0).mad(r1, square_error);
-            let p_2 = S::f32(2.0730458e-6).mad(square, S::f32(-0.00015802789));
-            let p_3 = p_2.mad(square, S::f32(0.0066487766));
-            let mad_p = p_3.mad(square, S::f32(-0.13298067));
+            let p_2 = S::f32(2.0730458e-6).mad(square, S::f32(-0.00015802789)).mad(square, S::f32(0.0066487766));
+            let mad_p = p_2.mad(square, S::f32(-0.13298067));
             let (product, product_error) = double_word_two_product_f32(square, mad_p);
             let (high, sum_error_2) = soft_float_two_sum_f32(S::f32(0.7978846), product);
             let errors = product_error + S::f32(-2.770144e-8) + sum_error_2;
             let low_3 = w1.mad(mad_p, errors);
             let (root, root_low) = double_word_dw_rsqrt_f32(x * S::f32(0.0625), S::f32(0.0));
-            let (double_word_dw_mul_r0, double_word_dw_mul_r0_2) = double_word_dw_mul_f32(r0, r1, high, low_3);
-            (b, scale, root, root_low, double_word_dw_mul_r0, double_word_dw_mul_r0_2)
+            let (dw_mul_r0, dw_mul_r0_2) = double_word_dw_mul_f32(r0, r1, high, low_3);
+            (b, scale, root, root_low, dw_mul_r0, dw_mul_r0_2)
         });
         let (high_2, low_4) = double_word_dw_mul_f32(
-            double_word_dw_mul_r0, double_word_dw_mul_r0_2, root * scale, root.mad(z * b, root_low) * scale,
+            dw_mul_r0, dw_mul_r0_2, root * scale, root.mad(z * b, root_low) * scale,
         );
         let holds = x.lt(S::f32(f32::INFINITY));
         (
@@ -127,36 +122,27 @@ pub fn cylinder_first_kind_fast_order0_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64
             let j = x.lt(S::f64(8.5)).select_u64(by_binade >> S::u64(50), by_integer);
             let bits = j.bitcast_i64();
             let t = x - bits.lookup_32_f64(&CYLINDER_FIRST_KIND_TABLE1_F64);
-            let c12 = bits.lookup_32_f64(&CYLINDER_FIRST_KIND_C12_F64);
-            let c11 = bits.lookup_32_f64(&CYLINDER_FIRST_KIND_C11_F64);
-            let tail = t.mad(c12, c11);
-            let c10 = bits.lookup_32_f64(&CYLINDER_FIRST_KIND_C10_F64);
-            let tail_2 = t.mad(tail, c10);
-            let c9 = bits.lookup_32_f64(&CYLINDER_FIRST_KIND_C9_F64);
-            let tail_3 = t.mad(tail_2, c9);
-            let c8 = bits.lookup_32_f64(&CYLINDER_FIRST_KIND_C8_F64);
-            let tail_4 = t.mad(tail_3, c8);
-            let c7 = bits.lookup_32_f64(&CYLINDER_FIRST_KIND_C7_F64);
-            let tail_5 = t.mad(tail_4, c7);
-            let c6 = bits.lookup_32_f64(&CYLINDER_FIRST_KIND_C6_F64);
-            let tail_6 = t.mad(tail_5, c6);
-            let c5 = bits.lookup_32_f64(&CYLINDER_FIRST_KIND_C5_F64);
-            let tail_7 = t.mad(tail_6, c5);
-            let c4 = bits.lookup_32_f64(&CYLINDER_FIRST_KIND_C4_F64);
-            let tail_8 = t.mad(tail_7, c4);
-            let c3 = bits.lookup_32_f64(&CYLINDER_FIRST_KIND_C3_F64);
-            let tail_9 = t.mad(tail_8, c3);
-            let c2 = bits.lookup_32_f64(&CYLINDER_FIRST_KIND_C2_F64);
-            let tail_10 = t.mad(tail_9, c2);
+            let tail = t
+                .mad(
+                    bits.lookup_32_f64(&CYLINDER_FIRST_KIND_C12_F64), bits.lookup_32_f64(&CYLINDER_FIRST_KIND_C11_F64),
+                );
+            let tail_2 = t.mad(tail, bits.lookup_32_f64(&CYLINDER_FIRST_KIND_C10_F64));
+            let tail_3 = t.mad(tail_2, bits.lookup_32_f64(&CYLINDER_FIRST_KIND_C9_F64));
+            let tail_4 = t.mad(tail_3, bits.lookup_32_f64(&CYLINDER_FIRST_KIND_C8_F64));
+            let tail_5 = t.mad(tail_4, bits.lookup_32_f64(&CYLINDER_FIRST_KIND_C7_F64));
+            let tail_6 = t.mad(tail_5, bits.lookup_32_f64(&CYLINDER_FIRST_KIND_C6_F64));
+            let tail_7 = t.mad(tail_6, bits.lookup_32_f64(&CYLINDER_FIRST_KIND_C5_F64));
+            let tail_8 = t.mad(tail_7, bits.lookup_32_f64(&CYLINDER_FIRST_KIND_C4_F64));
+            let tail_9 = t.mad(tail_8, bits.lookup_32_f64(&CYLINDER_FIRST_KIND_C3_F64));
+            let tail_10 = t.mad(tail_9, bits.lookup_32_f64(&CYLINDER_FIRST_KIND_C2_F64));
             (bits, t, tail_10)
         });
-        let c1 = bits.lookup_32_f64(&CYLINDER_FIRST_KIND_C1_F64);
-        let tail_11 = t.mad(tail_10, c1);
-        let c0 = bits.lookup_32_f64(&CYLINDER_FIRST_KIND_C0_F64);
-        let tail_12 = t.mad(tail_11, c0);
-        let base = bits.lookup_32_f64(&CYLINDER_FIRST_KIND_BASE_F64);
-        let base_low = bits.lookup_32_f64(&CYLINDER_FIRST_KIND_BASE_LOW_F64);
-        (is_rare.select_f64(t.mad(tail_12, base), x), is_rare.select_f64(base_low, x))
+        let tail_11 = t.mad(tail_10, bits.lookup_32_f64(&CYLINDER_FIRST_KIND_C1_F64));
+        let tail_12 = t.mad(tail_11, bits.lookup_32_f64(&CYLINDER_FIRST_KIND_C0_F64));
+        (
+            is_rare.select_f64(t.mad(tail_12, bits.lookup_32_f64(&CYLINDER_FIRST_KIND_BASE_F64)), x),
+            is_rare.select_f64(bits.lookup_32_f64(&CYLINDER_FIRST_KIND_BASE_LOW_F64), x),
+        )
     } else {
         (x, x)
     };
@@ -174,14 +160,10 @@ pub fn cylinder_first_kind_fast_order0_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64
             let b_2 = S::f64(1.6759759912428246e153).min(x);
             let inverse = S::f64(1.0) / b_2;
             let z = inverse * inverse;
-            let p = S::f64(1369295710.938845).mad(z, S::f64(-39171656.23306268));
-            let p_2 = p.mad(z, S::f64(791129.2580491353));
-            let p_3 = p_2.mad(z, S::f64(-17797.43058566983));
-            let p_4 = p_3.mad(z, S::f64(535.6032981780946));
-            let p_5 = p_4.mad(z, S::f64(-23.47510800880916));
-            let p_6 = p_5.mad(z, S::f64(1.6380658778170554));
-            let p_7 = p_6.mad(z, S::f64(-0.20957031249945587));
-            let a = p_7.mad(z, S::f64(0.06510416666666666));
+            let p = S::f64(1369295710.938845).mad(z, S::f64(-39171656.23306268)).mad(z, S::f64(791129.2580491353))
+                .mad(z, S::f64(-17797.43058566983)).mad(z, S::f64(535.6032981780946)).mad(z, S::f64(-23.47510800880916))
+                .mad(z, S::f64(1.6380658778170554)).mad(z, S::f64(-0.20957031249945587));
+            let a = p.mad(z, S::f64(0.06510416666666666));
             let lag = inverse * S::f64(-0.125);
             let lag_low = z.mad(a, (-lag).wide_mad(b_2, S::f64(-0.125))) * inverse;
             let (sum, sum_error) = soft_float_two_sum_f64(start, lag);
@@ -203,22 +185,18 @@ pub fn cylinder_first_kind_fast_order0_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64
             let (usual, usual_2) = double_word_fast_two_sum_f64(sum, low_2);
             let (r0, r1) = if is_rare_3.any() {
                 cold();
-                let (waves_wave_near_zero_order0_x, waves_wave_near_zero_order0_x_2) = waves_wave_near_zero_order0_f64(
-                    x,
-                );
+                let (wave_near_zero_order0_x, wave_near_zero_order0_x_2) = waves_wave_near_zero_order0_f64(x);
                 (
-                    is_rare_3.select_f64(waves_wave_near_zero_order0_x, usual),
-                    is_rare_3.select_f64(waves_wave_near_zero_order0_x_2, usual_2),
+                    is_rare_3.select_f64(wave_near_zero_order0_x, usual),
+                    is_rare_3.select_f64(wave_near_zero_order0_x_2, usual_2),
                 )
             } else {
                 (usual, usual_2)
             };
-            let p_8 = S::f64(-73423.9577558836).mad(z, S::f64(2815.4395268384606));
-            let p_9 = p_8.mad(z, S::f64(-106.58878748504466));
-            let p_10 = p_9.mad(z, S::f64(5.848372106218104));
-            let p_11 = p_10.mad(z, S::f64(-0.5428464850117973));
-            let p_12 = p_11.mad(z, S::f64(0.10351562494480422));
-            let b = p_12.mad(z, S::f64(-0.06249999999999469));
+            let p_2 = S::f64(-73423.9577558836).mad(z, S::f64(2815.4395268384606)).mad(z, S::f64(-106.58878748504466))
+                .mad(z, S::f64(5.848372106218104)).mad(z, S::f64(-0.5428464850117973))
+                .mad(z, S::f64(0.10351562494480422));
+            let b = p_2.mad(z, S::f64(-0.06249999999999469));
             let sign_2 = ((n + S::u64(1)) << S::u64(62)).bitcast_f64();
             let scale = (S::u64(0x3fd0000000000000) ^ (sign_2.bitcast_u64() & S::u64(0x8000000000000000)))
                 .bitcast_f64();
@@ -227,20 +205,18 @@ pub fn cylinder_first_kind_fast_order0_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64
         });
         let (high_2, low_4, holds) = in_own_frame(#[inline(always)] || {
             let w1 = (r0 + r0).mad(r1, square_error);
-            let p_13 = S::f64(-5.873538788960156e-13).mad(square, S::f64(1.280371357436855e-10));
-            let p_14 = p_13.mad(square, S::f64(-1.9988481048557224e-8));
-            let p_15 = p_14.mad(square, S::f64(2.1987556989338056e-6));
-            let p_16 = p_15.mad(square, S::f64(-0.00015831042856041455));
-            let p_17 = p_16.mad(square, S::f64(0.006649038006634483));
-            let mad_p = p_17.mad(square, S::f64(-0.1329807601338038));
+            let p_3 = S::f64(-5.873538788960156e-13).mad(square, S::f64(1.280371357436855e-10))
+                .mad(square, S::f64(-1.9988481048557224e-8)).mad(square, S::f64(2.1987556989338056e-6))
+                .mad(square, S::f64(-0.00015831042856041455)).mad(square, S::f64(0.006649038006634483));
+            let mad_p = p_3.mad(square, S::f64(-0.1329807601338038));
             let (product, product_error) = double_word_two_product_f64(square, mad_p);
             let (high, sum_error_2) = soft_float_two_sum_f64(S::f64(0.7978845608028652), product);
             let errors = product_error + S::f64(2.3524175952686242e-17) + sum_error_2;
             let low_3 = w1.mad(mad_p, errors);
             let (root, root_low) = double_word_dw_rsqrt_f64(x * S::f64(0.0625), S::f64(0.0));
-            let (double_word_dw_mul_r0, double_word_dw_mul_r0_2) = double_word_dw_mul_f64(r0, r1, high, low_3);
+            let (dw_mul_r0, dw_mul_r0_2) = double_word_dw_mul_f64(r0, r1, high, low_3);
             let (high_2, low_4) = double_word_dw_mul_f64(
-                double_word_dw_mul_r0, double_word_dw_mul_r0_2, root * scale, root.mad(z * b, root_low) * scale,
+                dw_mul_r0, dw_mul_r0_2, root * scale, root.mad(z * b, root_low) * scale,
             );
             let holds = x.lt(S::f64(f64::INFINITY));
             (high_2, low_4, holds)
@@ -270,31 +246,29 @@ pub fn cylinder_first_kind_fast_order1_f32<S: Simd>(x: F32s<S>) -> (F32s<S>, F32
         let is_rare = x.lt(S::f32(20.0));
         let (near0, near1) = if is_rare.any() {
             cold();
-            let (t, tail_6, base, base_low) = in_own_frame(#[inline(always)] || {
+            let (bits, t, tail_6) = in_own_frame(#[inline(always)] || {
                 let by_binade = S::f32(0.25).max(x).bitcast_u32() - S::u32(0x3e800000);
                 // The last bits of this sum are 12 more than floor(x), or at an integer perhaps 11.
                 let by_integer = (x - S::f32(0.5) + S::f32(12582924.0)).bitcast_u32();
                 let j = x.lt(S::f32(8.5)).select_u32(by_binade >> S::u32(21), by_integer);
                 let bits = j.bitcast_i32();
                 let t = x - bits.lookup_32_f32(&CYLINDER_FIRST_KIND_TABLE1_F32_B);
-                let c6 = bits.lookup_32_f32(&CYLINDER_FIRST_KIND_C6_F32_B);
-                let c5 = bits.lookup_32_f32(&CYLINDER_FIRST_KIND_C5_F32_B);
-                let tail = t.mad(c6, c5);
-                let c4 = bits.lookup_32_f32(&CYLINDER_FIRST_KIND_C4_F32_B);
-                let tail_2 = t.mad(tail, c4);
-                let c3 = bits.lookup_32_f32(&CYLINDER_FIRST_KIND_C3_F32_B);
-                let tail_3 = t.mad(tail_2, c3);
-                let c2 = bits.lookup_32_f32(&CYLINDER_FIRST_KIND_C2_F32_B);
-                let tail_4 = t.mad(tail_3, c2);
-                let c1 = bits.lookup_32_f32(&CYLINDER_FIRST_KIND_C1_F32_B);
-                let tail_5 = t.mad(tail_4, c1);
-                let c0 = bits.lookup_32_f32(&CYLINDER_FIRST_KIND_C0_F32_B);
-                let tail_6 = t.mad(tail_5, c0);
-                let base = bits.lookup_32_f32(&CYLINDER_FIRST_KIND_BASE_F32_B);
-                let base_low = bits.lookup_32_f32(&CYLINDER_FIRST_KIND_BASE_LOW_F32_B);
-                (t, tail_6, base, base_low)
+                let tail = t
+                    .mad(
+                        bits.lookup_32_f32(&CYLINDER_FIRST_KIND_C6_F32_B),
+                        bits.lookup_32_f32(&CYLINDER_FIRST_KIND_C5_F32_B),
+                    );
+                let tail_2 = t.mad(tail, bits.lookup_32_f32(&CYLINDER_FIRST_KIND_C4_F32_B));
+                let tail_3 = t.mad(tail_2, bits.lookup_32_f32(&CYLINDER_FIRST_KIND_C3_F32_B));
+                let tail_4 = t.mad(tail_3, bits.lookup_32_f32(&CYLINDER_FIRST_KIND_C2_F32_B));
+                let tail_5 = t.mad(tail_4, bits.lookup_32_f32(&CYLINDER_FIRST_KIND_C1_F32_B));
+                let tail_6 = t.mad(tail_5, bits.lookup_32_f32(&CYLINDER_FIRST_KIND_C0_F32_B));
+                (bits, t, tail_6)
             });
-            (is_rare.select_f32(t.mad(tail_6, base), x), is_rare.select_f32(base_low, x))
+            (
+                is_rare.select_f32(t.mad(tail_6, bits.lookup_32_f32(&CYLINDER_FIRST_KIND_BASE_F32_B)), x),
+                is_rare.select_f32(bits.lookup_32_f32(&CYLINDER_FIRST_KIND_BASE_LOW_F32_B), x),
+            )
         } else {
             (x, x)
         };
@@ -335,15 +309,13 @@ pub fn cylinder_first_kind_fast_order1_f32<S: Simd>(x: F32s<S>) -> (F32s<S>, F32
             let (usual, usual_2) = double_word_fast_two_sum_f32(sum, low_2);
             (n, z, is_rare_3, usual, usual_2)
         });
-        let (b, scale, root, root_low, double_word_dw_mul_r0, double_word_dw_mul_r0_2) = in_own_frame(#[inline(always)] || {
+        let (b, scale, root, root_low, dw_mul_r0, dw_mul_r0_2) = in_own_frame(#[inline(always)] || {
             let (r0, r1) = if is_rare_3.any() {
                 cold();
-                let (waves_wave_near_zero_order1_x, waves_wave_near_zero_order1_x_2) = waves_wave_near_zero_order1_f32(
-                    x,
-                );
+                let (wave_near_zero_order1_x, wave_near_zero_order1_x_2) = waves_wave_near_zero_order1_f32(x);
                 (
-                    is_rare_3.select_f32(waves_wave_near_zero_order1_x, usual),
-                    is_rare_3.select_f32(waves_wave_near_zero_order1_x_2, usual_2),
+                    is_rare_3.select_f32(wave_near_zero_order1_x, usual),
+                    is_rare_3.select_f32(wave_near_zero_order1_x_2, usual_2),
                 )
             } else {
                 (usual, usual_2)
@@ -353,19 +325,18 @@ pub fn cylinder_first_kind_fast_order1_f32<S: Simd>(x: F32s<S>) -> (F32s<S>, F32
             let scale = (S::u32(0x3e800000) ^ (sign_2.bitcast_u32() & S::u32(0x80000000))).bitcast_f32();
             let (square, square_error) = double_word_wide_product_f32(r0, r0);
             let w1 = (r0 + r0).mad(r1, square_error);
-            let p_2 = S::f32(2.0730458e-6).mad(square, S::f32(-0.00015802789));
-            let p_3 = p_2.mad(square, S::f32(0.0066487766));
-            let mad_p = p_3.mad(square, S::f32(-0.13298067));
+            let p_2 = S::f32(2.0730458e-6).mad(square, S::f32(-0.00015802789)).mad(square, S::f32(0.0066487766));
+            let mad_p = p_2.mad(square, S::f32(-0.13298067));
             let (product, product_error) = double_word_two_product_f32(square, mad_p);
             let (high, sum_error_2) = soft_float_two_sum_f32(S::f32(0.7978846), product);
             let errors = product_error + S::f32(-2.770144e-8) + sum_error_2;
             let low_3 = w1.mad(mad_p, errors);
             let (root, root_low) = double_word_dw_rsqrt_f32(x * S::f32(0.0625), S::f32(0.0));
-            let (double_word_dw_mul_r0, double_word_dw_mul_r0_2) = double_word_dw_mul_f32(r0, r1, high, low_3);
-            (b, scale, root, root_low, double_word_dw_mul_r0, double_word_dw_mul_r0_2)
+            let (dw_mul_r0, dw_mul_r0_2) = double_word_dw_mul_f32(r0, r1, high, low_3);
+            (b, scale, root, root_low, dw_mul_r0, dw_mul_r0_2)
         });
         let (high_2, low_4) = double_word_dw_mul_f32(
-            double_word_dw_mul_r0, double_word_dw_mul_r0_2, root * scale, root.mad(z * b, root_low) * scale,
+            dw_mul_r0, dw_mul_r0_2, root * scale, root.mad(z * b, root_low) * scale,
         );
         let holds = x.lt(S::f32(f32::INFINITY));
         (
@@ -387,36 +358,28 @@ pub fn cylinder_first_kind_fast_order1_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64
             let j = x.lt(S::f64(8.5)).select_u64(by_binade >> S::u64(50), by_integer);
             let bits = j.bitcast_i64();
             let t = x - bits.lookup_32_f64(&CYLINDER_FIRST_KIND_TABLE1_F64_B);
-            let c12 = bits.lookup_32_f64(&CYLINDER_FIRST_KIND_C12_F64_B);
-            let c11 = bits.lookup_32_f64(&CYLINDER_FIRST_KIND_C11_F64_B);
-            let tail = t.mad(c12, c11);
-            let c10 = bits.lookup_32_f64(&CYLINDER_FIRST_KIND_C10_F64_B);
-            let tail_2 = t.mad(tail, c10);
-            let c9 = bits.lookup_32_f64(&CYLINDER_FIRST_KIND_C9_F64_B);
-            let tail_3 = t.mad(tail_2, c9);
-            let c8 = bits.lookup_32_f64(&CYLINDER_FIRST_KIND_C8_F64_B);
-            let tail_4 = t.mad(tail_3, c8);
-            let c7 = bits.lookup_32_f64(&CYLINDER_FIRST_KIND_C7_F64_B);
-            let tail_5 = t.mad(tail_4, c7);
-            let c6 = bits.lookup_32_f64(&CYLINDER_FIRST_KIND_C6_F64_B);
-            let tail_6 = t.mad(tail_5, c6);
-            let c5 = bits.lookup_32_f64(&CYLINDER_FIRST_KIND_C5_F64_B);
-            let tail_7 = t.mad(tail_6, c5);
-            let c4 = bits.lookup_32_f64(&CYLINDER_FIRST_KIND_C4_F64_B);
-            let tail_8 = t.mad(tail_7, c4);
-            let c3 = bits.lookup_32_f64(&CYLINDER_FIRST_KIND_C3_F64_B);
-            let tail_9 = t.mad(tail_8, c3);
-            let c2 = bits.lookup_32_f64(&CYLINDER_FIRST_KIND_C2_F64_B);
-            let tail_10 = t.mad(tail_9, c2);
+            let tail = t
+                .mad(
+                    bits.lookup_32_f64(&CYLINDER_FIRST_KIND_C12_F64_B),
+                    bits.lookup_32_f64(&CYLINDER_FIRST_KIND_C11_F64_B),
+                );
+            let tail_2 = t.mad(tail, bits.lookup_32_f64(&CYLINDER_FIRST_KIND_C10_F64_B));
+            let tail_3 = t.mad(tail_2, bits.lookup_32_f64(&CYLINDER_FIRST_KIND_C9_F64_B));
+            let tail_4 = t.mad(tail_3, bits.lookup_32_f64(&CYLINDER_FIRST_KIND_C8_F64_B));
+            let tail_5 = t.mad(tail_4, bits.lookup_32_f64(&CYLINDER_FIRST_KIND_C7_F64_B));
+            let tail_6 = t.mad(tail_5, bits.lookup_32_f64(&CYLINDER_FIRST_KIND_C6_F64_B));
+            let tail_7 = t.mad(tail_6, bits.lookup_32_f64(&CYLINDER_FIRST_KIND_C5_F64_B));
+            let tail_8 = t.mad(tail_7, bits.lookup_32_f64(&CYLINDER_FIRST_KIND_C4_F64_B));
+            let tail_9 = t.mad(tail_8, bits.lookup_32_f64(&CYLINDER_FIRST_KIND_C3_F64_B));
+            let tail_10 = t.mad(tail_9, bits.lookup_32_f64(&CYLINDER_FIRST_KIND_C2_F64_B));
             (bits, t, tail_10)
         });
-        let c1 = bits.lookup_32_f64(&CYLINDER_FIRST_KIND_C1_F64_B);
-        let tail_11 = t.mad(tail_10, c1);
-        let c0 = bits.lookup_32_f64(&CYLINDER_FIRST_KIND_C0_F64_B);
-        let tail_12 = t.mad(tail_11, c0);
-        let base = bits.lookup_32_f64(&CYLINDER_FIRST_KIND_BASE_F64_B);
-        let base_low = bits.lookup_32_f64(&CYLINDER_FIRST_KIND_BASE_LOW_F64_B);
-        (is_rare.select_f64(t.mad(tail_12, base), x), is_rare.select_f64(base_low, x))
+        let tail_11 = t.mad(tail_10, bits.lookup_32_f64(&CYLINDER_FIRST_KIND_C1_F64_B));
+        let tail_12 = t.mad(tail_11, bits.lookup_32_f64(&CYLINDER_FIRST_KIND_C0_F64_B));
+        (
+            is_rare.select_f64(t.mad(tail_12, bits.lookup_32_f64(&CYLINDER_FIRST_KIND_BASE_F64_B)), x),
+            is_rare.select_f64(bits.lookup_32_f64(&CYLINDER_FIRST_KIND_BASE_LOW_F64_B), x),
+        )
     } else {
         (x, x)
     };
@@ -434,14 +397,10 @@ pub fn cylinder_first_kind_fast_order1_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64
             let b_2 = S::f64(1.6759759912428246e153).min(x);
             let inverse = S::f64(1.0) / b_2;
             let z = inverse * inverse;
-            let p = S::f64(-1757205289.2954288).mad(z, S::f64(46708445.287288494));
-            let p_2 = p.mad(z, S::f64(-923941.1149299614));
-            let p_3 = p_2.mad(z, S::f64(21128.731052537936));
-            let p_4 = p_3.mad(z, S::f64(-659.1630148554555));
-            let p_5 = p_4.mad(z, S::f64(30.62400198623452));
-            let p_6 = p_5.mad(z, S::f64(-2.369397842391989));
-            let p_7 = p_6.mad(z, S::f64(0.37089843749983487));
-            let a = p_7.mad(z, S::f64(-0.1640625));
+            let p = S::f64(-1757205289.2954288).mad(z, S::f64(46708445.287288494)).mad(z, S::f64(-923941.1149299614))
+                .mad(z, S::f64(21128.731052537936)).mad(z, S::f64(-659.1630148554555)).mad(z, S::f64(30.62400198623452))
+                .mad(z, S::f64(-2.369397842391989)).mad(z, S::f64(0.37089843749983487));
+            let a = p.mad(z, S::f64(-0.1640625));
             let lag = inverse * S::f64(0.375);
             let lag_low = z.mad(a, (-lag).wide_mad(b_2, S::f64(0.375))) * inverse;
             let (sum, sum_error) = soft_float_two_sum_f64(start, lag);
@@ -463,22 +422,18 @@ pub fn cylinder_first_kind_fast_order1_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64
             let (usual, usual_2) = double_word_fast_two_sum_f64(sum, low_2);
             let (r0, r1) = if is_rare_3.any() {
                 cold();
-                let (waves_wave_near_zero_order1_x, waves_wave_near_zero_order1_x_2) = waves_wave_near_zero_order1_f64(
-                    x,
-                );
+                let (wave_near_zero_order1_x, wave_near_zero_order1_x_2) = waves_wave_near_zero_order1_f64(x);
                 (
-                    is_rare_3.select_f64(waves_wave_near_zero_order1_x, usual),
-                    is_rare_3.select_f64(waves_wave_near_zero_order1_x_2, usual_2),
+                    is_rare_3.select_f64(wave_near_zero_order1_x, usual),
+                    is_rare_3.select_f64(wave_near_zero_order1_x_2, usual_2),
                 )
             } else {
                 (usual, usual_2)
             };
-            let p_8 = S::f64(86049.27109537377).mad(z, S::f64(-3368.1871909052434));
-            let p_9 = p_8.mad(z, S::f64(132.41971222605818));
-            let p_10 = p_9.mad(z, S::f64(-7.739577803656112));
-            let p_11 = p_10.mad(z, S::f64(0.8052976278021379));
-            let p_12 = p_11.mad(z, S::f64(-0.19335937493653083));
-            let b = p_12.mad(z, S::f64(0.1874999999999939));
+            let p_2 = S::f64(86049.27109537377).mad(z, S::f64(-3368.1871909052434)).mad(z, S::f64(132.41971222605818))
+                .mad(z, S::f64(-7.739577803656112)).mad(z, S::f64(0.8052976278021379))
+                .mad(z, S::f64(-0.19335937493653083));
+            let b = p_2.mad(z, S::f64(0.1874999999999939));
             let sign_2 = ((n + S::u64(1)) << S::u64(62)).bitcast_f64();
             let scale = (S::u64(0x3fd0000000000000) ^ (sign_2.bitcast_u64() & S::u64(0x8000000000000000)))
                 .bitcast_f64();
@@ -487,20 +442,18 @@ pub fn cylinder_first_kind_fast_order1_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64
         });
         let (high_2, low_4, holds) = in_own_frame(#[inline(always)] || {
             let w1 = (r0 + r0).mad(r1, square_error);
-            let p_13 = S::f64(-5.873538788960156e-13).mad(square, S::f64(1.280371357436855e-10));
-            let p_14 = p_13.mad(square, S::f64(-1.9988481048557224e-8));
-            let p_15 = p_14.mad(square, S::f64(2.1987556989338056e-6));
-            let p_16 = p_15.mad(square, S::f64(-0.00015831042856041455));
-            let p_17 = p_16.mad(square, S::f64(0.006649038006634483));
-            let mad_p = p_17.mad(square, S::f64(-0.1329807601338038));
+            let p_3 = S::f64(-5.873538788960156e-13).mad(square, S::f64(1.280371357436855e-10))
+                .mad(square, S::f64(-1.9988481048557224e-8)).mad(square, S::f64(2.1987556989338056e-6))
+                .mad(square, S::f64(-0.00015831042856041455)).mad(square, S::f64(0.006649038006634483));
+            let mad_p = p_3.mad(square, S::f64(-0.1329807601338038));
             let (product, product_error) = double_word_two_product_f64(square, mad_p);
             let (high, sum_error_2) = soft_float_two_sum_f64(S::f64(0.7978845608028652), product);
             let errors = product_error + S::f64(2.3524175952686242e-17) + sum_error_2;
             let low_3 = w1.mad(mad_p, errors);
             let (root, root_low) = double_word_dw_rsqrt_f64(x * S::f64(0.0625), S::f64(0.0));
-            let (double_word_dw_mul_r0, double_word_dw_mul_r0_2) = double_word_dw_mul_f64(r0, r1, high, low_3);
+            let (dw_mul_r0, dw_mul_r0_2) = double_word_dw_mul_f64(r0, r1, high, low_3);
             let (high_2, low_4) = double_word_dw_mul_f64(
-                double_word_dw_mul_r0, double_word_dw_mul_r0_2, root * scale, root.mad(z * b, root_low) * scale,
+                dw_mul_r0, dw_mul_r0_2, root * scale, root.mad(z * b, root_low) * scale,
             );
             let holds = x.lt(S::f64(f64::INFINITY));
             (high_2, low_4, holds)
@@ -529,44 +482,37 @@ pub fn cylinder_first_kind_order0_f32<S: Simd>(x: F32s<S>) -> (F32s<S>, F32s<S>)
     let is_rare = x.lt(S::f32(20.0));
     let (near0, near1) = if is_rare.any() {
         cold();
-        let (bits, t, high_2, p1, c0) = in_own_frame(#[inline(always)] || {
+        let (bits, t, high_2, p1) = in_own_frame(#[inline(always)] || {
             let by_binade = S::f32(0.25).max(x).bitcast_u32() - S::u32(0x3e800000);
             // The last bits of this sum are 12 more than floor(x), or at an integer perhaps 11.
             let by_integer = (x - S::f32(0.5) + S::f32(12582924.0)).bitcast_u32();
             let j = x.lt(S::f32(8.5)).select_u32(by_binade >> S::u32(21), by_integer);
             let bits = j.bitcast_i32();
             let t = x - bits.lookup_32_f32(&CYLINDER_FIRST_KIND_TABLE1_F32);
-            let c6 = bits.lookup_32_f32(&CYLINDER_FIRST_KIND_C6_F32);
-            let c5 = bits.lookup_32_f32(&CYLINDER_FIRST_KIND_C5_F32);
-            let tail = t.mad(c6, c5);
-            let c4 = bits.lookup_32_f32(&CYLINDER_FIRST_KIND_C4_F32);
-            let tail_2 = t.mad(tail, c4);
-            let c3 = bits.lookup_32_f32(&CYLINDER_FIRST_KIND_C3_F32);
-            let tail_3 = t.mad(tail_2, c3);
-            let c2 = bits.lookup_32_f32(&CYLINDER_FIRST_KIND_C2_F32);
-            let c9 = bits.lookup_32_f32(&CYLINDER_FIRST_KIND_C9_F32);
+            let tail = t
+                .mad(bits.lookup_32_f32(&CYLINDER_FIRST_KIND_C6_F32), bits.lookup_32_f32(&CYLINDER_FIRST_KIND_C5_F32));
+            let tail_2 = t.mad(tail, bits.lookup_32_f32(&CYLINDER_FIRST_KIND_C4_F32));
+            let tail_3 = t.mad(tail_2, bits.lookup_32_f32(&CYLINDER_FIRST_KIND_C3_F32));
             let (product, product_error) = double_word_two_product_f32(t, tail_3);
-            let (high, sum_error) = soft_float_two_sum_f32(c2, product);
-            let errors = product_error + c9 + sum_error;
-            let c1 = bits.lookup_32_f32(&CYLINDER_FIRST_KIND_C1_F32);
-            let c8 = bits.lookup_32_f32(&CYLINDER_FIRST_KIND_C8_F32);
+            let (high, sum_error) = soft_float_two_sum_f32(bits.lookup_32_f32(&CYLINDER_FIRST_KIND_C2_F32), product);
+            let errors = product_error + bits.lookup_32_f32(&CYLINDER_FIRST_KIND_C9_F32) + sum_error;
             let (product_2, product_error_2) = double_word_two_product_f32(t, high);
-            let (high_2, sum_error_2) = soft_float_two_sum_f32(c1, product_2);
-            let errors_2 = product_error_2 + c8 + sum_error_2;
+            let (high_2, sum_error_2) = soft_float_two_sum_f32(
+                bits.lookup_32_f32(&CYLINDER_FIRST_KIND_C1_F32), product_2,
+            );
+            let errors_2 = product_error_2 + bits.lookup_32_f32(&CYLINDER_FIRST_KIND_C8_F32) + sum_error_2;
             let p1 = t.mad(errors, errors_2);
-            let c0 = bits.lookup_32_f32(&CYLINDER_FIRST_KIND_C0_F32);
-            (bits, t, high_2, p1, c0)
+            (bits, t, high_2, p1)
         });
-        let c7 = bits.lookup_32_f32(&CYLINDER_FIRST_KIND_C7_F32);
         let (product_3, product_error_3) = double_word_two_product_f32(t, high_2);
-        let (high_3, sum_error_3) = soft_float_two_sum_f32(c0, product_3);
-        let errors_3 = product_error_3 + c7 + sum_error_3;
+        let (high_3, sum_error_3) = soft_float_two_sum_f32(bits.lookup_32_f32(&CYLINDER_FIRST_KIND_C0_F32), product_3);
+        let errors_3 = product_error_3 + bits.lookup_32_f32(&CYLINDER_FIRST_KIND_C7_F32) + sum_error_3;
         let p1_2 = t.mad(p1, errors_3);
-        let base = bits.lookup_32_f32(&CYLINDER_FIRST_KIND_BASE_F32);
-        let base_low = bits.lookup_32_f32(&CYLINDER_FIRST_KIND_BASE_LOW_F32);
         let (product_4, product_error_4) = double_word_two_product_f32(t, high_3);
-        let (high_4, sum_error_4) = soft_float_two_sum_f32(base, product_4);
-        let errors_4 = product_error_4 + base_low + sum_error_4;
+        let (high_4, sum_error_4) = soft_float_two_sum_f32(
+            bits.lookup_32_f32(&CYLINDER_FIRST_KIND_BASE_F32), product_4,
+        );
+        let errors_4 = product_error_4 + bits.lookup_32_f32(&CYLINDER_FIRST_KIND_BASE_LOW_F32) + sum_error_4;
         (is_rare.select_f32(high_4, x), is_rare.select_f32(t.mad(p1_2, errors_4), x))
     } else {
         (x, x)
@@ -609,12 +555,10 @@ pub fn cylinder_first_kind_order0_f32<S: Simd>(x: F32s<S>) -> (F32s<S>, F32s<S>)
         let (r0, r1, b, scale, square, w1, low_3, high_6, low_4) = in_own_frame(#[inline(always)] || {
             let (r0, r1) = if is_rare_3.any() {
                 cold();
-                let (waves_wave_near_zero_order0_x, waves_wave_near_zero_order0_x_2) = waves_wave_near_zero_order0_f32(
-                    x,
-                );
+                let (wave_near_zero_order0_x, wave_near_zero_order0_x_2) = waves_wave_near_zero_order0_f32(x);
                 (
-                    is_rare_3.select_f32(waves_wave_near_zero_order0_x, usual),
-                    is_rare_3.select_f32(waves_wave_near_zero_order0_x_2, usual_2),
+                    is_rare_3.select_f32(wave_near_zero_order0_x, usual),
+                    is_rare_3.select_f32(wave_near_zero_order0_x_2, usual_2),
                 )
             } else {
                 (usual, usual_2)
@@ -643,9 +587,9 @@ pub fn cylinder_first_kind_order0_f32<S: Simd>(x: F32s<S>) -> (F32s<S>, F32s<S>)
             let low_5 = w1.mad(high_6, errors_7);
             let p1_3 = square.mad(square.mad(low_3, low_4), low_5);
             let (root, root_low) = double_word_dw_rsqrt_f32(x * S::f32(0.0625), S::f32(0.0));
-            let (double_word_dw_mul_r0, double_word_dw_mul_r0_2) = double_word_dw_mul_f32(r0, r1, high_7, p1_3);
+            let (dw_mul_r0, dw_mul_r0_2) = double_word_dw_mul_f32(r0, r1, high_7, p1_3);
             let (high_8, low_6) = double_word_dw_mul_f32(
-                double_word_dw_mul_r0, double_word_dw_mul_r0_2, root * scale, root.mad(z * b, root_low) * scale,
+                dw_mul_r0, dw_mul_r0_2, root * scale, root.mad(z * b, root_low) * scale,
             );
             let holds = x.lt(S::f32(f32::INFINITY));
             (high_8, low_6, holds)
@@ -663,56 +607,47 @@ pub fn cylinder_first_kind_order0_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>)
     let is_rare = x.lt(S::f64(20.0));
     let (near0, near1) = if is_rare.any() {
         cold();
-        let (bits, t, tail_9, c2, c15) = in_own_frame(#[inline(always)] || {
+        let (bits, t, tail_9) = in_own_frame(#[inline(always)] || {
             let by_binade = S::f64(0.25).max(x).bitcast_u64() - S::u64(0x3fd0000000000000);
             let by_integer = (x - S::f64(0.5) + S::f64(6755399441055756.0)).bitcast_u64();
             let j = x.lt(S::f64(8.5)).select_u64(by_binade >> S::u64(50), by_integer);
             let bits = j.bitcast_i64();
             let t = x - bits.lookup_32_f64(&CYLINDER_FIRST_KIND_TABLE1_F64);
-            let c12 = bits.lookup_32_f64(&CYLINDER_FIRST_KIND_C12_F64);
-            let c11 = bits.lookup_32_f64(&CYLINDER_FIRST_KIND_C11_F64);
-            let tail = t.mad(c12, c11);
-            let c10 = bits.lookup_32_f64(&CYLINDER_FIRST_KIND_C10_F64);
-            let tail_2 = t.mad(tail, c10);
-            let c9 = bits.lookup_32_f64(&CYLINDER_FIRST_KIND_C9_F64);
-            let tail_3 = t.mad(tail_2, c9);
-            let c8 = bits.lookup_32_f64(&CYLINDER_FIRST_KIND_C8_F64);
-            let tail_4 = t.mad(tail_3, c8);
-            let c7 = bits.lookup_32_f64(&CYLINDER_FIRST_KIND_C7_F64);
-            let tail_5 = t.mad(tail_4, c7);
-            let c6 = bits.lookup_32_f64(&CYLINDER_FIRST_KIND_C6_F64);
-            let tail_6 = t.mad(tail_5, c6);
-            let c5 = bits.lookup_32_f64(&CYLINDER_FIRST_KIND_C5_F64);
-            let tail_7 = t.mad(tail_6, c5);
-            let c4 = bits.lookup_32_f64(&CYLINDER_FIRST_KIND_C4_F64);
-            let tail_8 = t.mad(tail_7, c4);
-            let c3 = bits.lookup_32_f64(&CYLINDER_FIRST_KIND_C3_F64);
-            let tail_9 = t.mad(tail_8, c3);
-            let c2 = bits.lookup_32_f64(&CYLINDER_FIRST_KIND_C2_F64);
-            let c15 = bits.lookup_32_f64(&CYLINDER_FIRST_KIND_C15_F64);
-            (bits, t, tail_9, c2, c15)
+            let tail = t
+                .mad(
+                    bits.lookup_32_f64(&CYLINDER_FIRST_KIND_C12_F64), bits.lookup_32_f64(&CYLINDER_FIRST_KIND_C11_F64),
+                );
+            let tail_2 = t.mad(tail, bits.lookup_32_f64(&CYLINDER_FIRST_KIND_C10_F64));
+            let tail_3 = t.mad(tail_2, bits.lookup_32_f64(&CYLINDER_FIRST_KIND_C9_F64));
+            let tail_4 = t.mad(tail_3, bits.lookup_32_f64(&CYLINDER_FIRST_KIND_C8_F64));
+            let tail_5 = t.mad(tail_4, bits.lookup_32_f64(&CYLINDER_FIRST_KIND_C7_F64));
+            let tail_6 = t.mad(tail_5, bits.lookup_32_f64(&CYLINDER_FIRST_KIND_C6_F64));
+            let tail_7 = t.mad(tail_6, bits.lookup_32_f64(&CYLINDER_FIRST_KIND_C5_F64));
+            let tail_8 = t.mad(tail_7, bits.lookup_32_f64(&CYLINDER_FIRST_KIND_C4_F64));
+            let tail_9 = t.mad(tail_8, bits.lookup_32_f64(&CYLINDER_FIRST_KIND_C3_F64));
+            (bits, t, tail_9)
         });
         let (p1_2, high_4, errors_4) = in_own_frame(#[inline(always)] || {
             let (product, product_error) = double_word_two_product_f64(t, tail_9);
-            let (high, sum_error) = soft_float_two_sum_f64(c2, product);
-            let errors = product_error + c15 + sum_error;
-            let c1 = bits.lookup_32_f64(&CYLINDER_FIRST_KIND_C1_F64);
-            let c14 = bits.lookup_32_f64(&CYLINDER_FIRST_KIND_C14_F64);
+            let (high, sum_error) = soft_float_two_sum_f64(bits.lookup_32_f64(&CYLINDER_FIRST_KIND_C2_F64), product);
+            let errors = product_error + bits.lookup_32_f64(&CYLINDER_FIRST_KIND_C15_F64) + sum_error;
             let (product_2, product_error_2) = double_word_two_product_f64(t, high);
-            let (high_2, sum_error_2) = soft_float_two_sum_f64(c1, product_2);
-            let errors_2 = product_error_2 + c14 + sum_error_2;
+            let (high_2, sum_error_2) = soft_float_two_sum_f64(
+                bits.lookup_32_f64(&CYLINDER_FIRST_KIND_C1_F64), product_2,
+            );
+            let errors_2 = product_error_2 + bits.lookup_32_f64(&CYLINDER_FIRST_KIND_C14_F64) + sum_error_2;
             let p1 = t.mad(errors, errors_2);
-            let c0 = bits.lookup_32_f64(&CYLINDER_FIRST_KIND_C0_F64);
-            let c13 = bits.lookup_32_f64(&CYLINDER_FIRST_KIND_C13_F64);
             let (product_3, product_error_3) = double_word_two_product_f64(t, high_2);
-            let (high_3, sum_error_3) = soft_float_two_sum_f64(c0, product_3);
-            let errors_3 = product_error_3 + c13 + sum_error_3;
+            let (high_3, sum_error_3) = soft_float_two_sum_f64(
+                bits.lookup_32_f64(&CYLINDER_FIRST_KIND_C0_F64), product_3,
+            );
+            let errors_3 = product_error_3 + bits.lookup_32_f64(&CYLINDER_FIRST_KIND_C13_F64) + sum_error_3;
             let p1_2 = t.mad(p1, errors_3);
-            let base = bits.lookup_32_f64(&CYLINDER_FIRST_KIND_BASE_F64);
-            let base_low = bits.lookup_32_f64(&CYLINDER_FIRST_KIND_BASE_LOW_F64);
             let (product_4, product_error_4) = double_word_two_product_f64(t, high_3);
-            let (high_4, sum_error_4) = soft_float_two_sum_f64(base, product_4);
-            let errors_4 = product_error_4 + base_low + sum_error_4;
+            let (high_4, sum_error_4) = soft_float_two_sum_f64(
+                bits.lookup_32_f64(&CYLINDER_FIRST_KIND_BASE_F64), product_4,
+            );
+            let errors_4 = product_error_4 + bits.lookup_32_f64(&CYLINDER_FIRST_KIND_BASE_LOW_F64) + sum_error_4;
             (p1_2, high_4, errors_4)
         });
         (is_rare.select_f64(high_4, x), is_rare.select_f64(t.mad(p1_2, errors_4), x))
@@ -733,14 +668,10 @@ pub fn cylinder_first_kind_order0_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>)
             let b_2 = S::f64(1.6759759912428246e153).min(x);
             let inverse = S::f64(1.0) / b_2;
             let z = inverse * inverse;
-            let p = S::f64(1369295710.938845).mad(z, S::f64(-39171656.23306268));
-            let p_2 = p.mad(z, S::f64(791129.2580491353));
-            let p_3 = p_2.mad(z, S::f64(-17797.43058566983));
-            let p_4 = p_3.mad(z, S::f64(535.6032981780946));
-            let p_5 = p_4.mad(z, S::f64(-23.47510800880916));
-            let p_6 = p_5.mad(z, S::f64(1.6380658778170554));
-            let p_7 = p_6.mad(z, S::f64(-0.20957031249945587));
-            let a = p_7.mad(z, S::f64(0.06510416666666666));
+            let p = S::f64(1369295710.938845).mad(z, S::f64(-39171656.23306268)).mad(z, S::f64(791129.2580491353))
+                .mad(z, S::f64(-17797.43058566983)).mad(z, S::f64(535.6032981780946)).mad(z, S::f64(-23.47510800880916))
+                .mad(z, S::f64(1.6380658778170554)).mad(z, S::f64(-0.20957031249945587));
+            let a = p.mad(z, S::f64(0.06510416666666666));
             let lag = inverse * S::f64(-0.125);
             let lag_low = z.mad(a, (-lag).wide_mad(b_2, S::f64(-0.125))) * inverse;
             let (sum, sum_error_5) = soft_float_two_sum_f64(start, lag);
@@ -762,22 +693,18 @@ pub fn cylinder_first_kind_order0_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>)
             let (usual, usual_2) = double_word_fast_two_sum_f64(sum, low_2);
             let (r0, r1) = if is_rare_3.any() {
                 cold();
-                let (waves_wave_near_zero_order0_x, waves_wave_near_zero_order0_x_2) = waves_wave_near_zero_order0_f64(
-                    x,
-                );
+                let (wave_near_zero_order0_x, wave_near_zero_order0_x_2) = waves_wave_near_zero_order0_f64(x);
                 (
-                    is_rare_3.select_f64(waves_wave_near_zero_order0_x, usual),
-                    is_rare_3.select_f64(waves_wave_near_zero_order0_x_2, usual_2),
+                    is_rare_3.select_f64(wave_near_zero_order0_x, usual),
+                    is_rare_3.select_f64(wave_near_zero_order0_x_2, usual_2),
                 )
             } else {
                 (usual, usual_2)
             };
-            let p_8 = S::f64(-73423.9577558836).mad(z, S::f64(2815.4395268384606));
-            let p_9 = p_8.mad(z, S::f64(-106.58878748504466));
-            let p_10 = p_9.mad(z, S::f64(5.848372106218104));
-            let p_11 = p_10.mad(z, S::f64(-0.5428464850117973));
-            let p_12 = p_11.mad(z, S::f64(0.10351562494480422));
-            let b = p_12.mad(z, S::f64(-0.06249999999999469));
+            let p_2 = S::f64(-73423.9577558836).mad(z, S::f64(2815.4395268384606)).mad(z, S::f64(-106.58878748504466))
+                .mad(z, S::f64(5.848372106218104)).mad(z, S::f64(-0.5428464850117973))
+                .mad(z, S::f64(0.10351562494480422));
+            let b = p_2.mad(z, S::f64(-0.06249999999999469));
             let sign_2 = ((n + S::u64(1)) << S::u64(62)).bitcast_f64();
             let scale = (S::u64(0x3fd0000000000000) ^ (sign_2.bitcast_u64() & S::u64(0x8000000000000000)))
                 .bitcast_f64();
@@ -786,11 +713,10 @@ pub fn cylinder_first_kind_order0_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>)
         });
         let (high_7, p1_3, root, root_low) = in_own_frame(#[inline(always)] || {
             let w1 = (r0 + r0).mad(r1, square_error);
-            let p_13 = S::f64(2.1682030891379685e-15).mad(square, S::f64(-6.097934493703201e-13));
-            let p_14 = p_13.mad(square, S::f64(1.2813168521877569e-10));
-            let p_15 = p_14.mad(square, S::f64(-1.998868904962066e-8));
-            let p_16 = p_15.mad(square, S::f64(2.1987559532893844e-6));
-            let mad_p = p_16.mad(square, S::f64(-0.00015831042873006417));
+            let p_3 = S::f64(2.1682030891379685e-15).mad(square, S::f64(-6.097934493703201e-13))
+                .mad(square, S::f64(1.2813168521877569e-10)).mad(square, S::f64(-1.998868904962066e-8))
+                .mad(square, S::f64(2.1987559532893844e-6));
+            let mad_p = p_3.mad(square, S::f64(-0.00015831042873006417));
             let (product_5, product_error_5) = double_word_two_product_f64(square, mad_p);
             let (high_5, sum_error_6) = soft_float_two_sum_f64(S::f64(0.006649038006690375), product_5);
             let errors_5 = product_error_5 + S::f64(-3.142335230709522e-19) + sum_error_6;
@@ -807,9 +733,9 @@ pub fn cylinder_first_kind_order0_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>)
             let (root, root_low) = double_word_dw_rsqrt_f64(x * S::f64(0.0625), S::f64(0.0));
             (high_7, p1_3, root, root_low)
         });
-        let (double_word_dw_mul_r0, double_word_dw_mul_r0_2) = double_word_dw_mul_f64(r0, r1, high_7, p1_3);
+        let (dw_mul_r0, dw_mul_r0_2) = double_word_dw_mul_f64(r0, r1, high_7, p1_3);
         let (high_8, low_6) = double_word_dw_mul_f64(
-            double_word_dw_mul_r0, double_word_dw_mul_r0_2, root * scale, root.mad(z * b, root_low) * scale,
+            dw_mul_r0, dw_mul_r0_2, root * scale, root.mad(z * b, root_low) * scale,
         );
         let holds = x.lt(S::f64(f64::INFINITY));
         (
@@ -836,44 +762,42 @@ pub fn cylinder_first_kind_order1_f32<S: Simd>(x: F32s<S>) -> (F32s<S>, F32s<S>)
     let is_rare = x.lt(S::f32(20.0));
     let (near0, near1) = if is_rare.any() {
         cold();
-        let (bits, t, high_2, p1, c0) = in_own_frame(#[inline(always)] || {
+        let (bits, t, high_2, p1) = in_own_frame(#[inline(always)] || {
             let by_binade = S::f32(0.25).max(x).bitcast_u32() - S::u32(0x3e800000);
             // The last bits of this sum are 12 more than floor(x), or at an integer perhaps 11.
             let by_integer = (x - S::f32(0.5) + S::f32(12582924.0)).bitcast_u32();
             let j = x.lt(S::f32(8.5)).select_u32(by_binade >> S::u32(21), by_integer);
             let bits = j.bitcast_i32();
             let t = x - bits.lookup_32_f32(&CYLINDER_FIRST_KIND_TABLE1_F32_B);
-            let c6 = bits.lookup_32_f32(&CYLINDER_FIRST_KIND_C6_F32_B);
-            let c5 = bits.lookup_32_f32(&CYLINDER_FIRST_KIND_C5_F32_B);
-            let tail = t.mad(c6, c5);
-            let c4 = bits.lookup_32_f32(&CYLINDER_FIRST_KIND_C4_F32_B);
-            let tail_2 = t.mad(tail, c4);
-            let c3 = bits.lookup_32_f32(&CYLINDER_FIRST_KIND_C3_F32_B);
-            let tail_3 = t.mad(tail_2, c3);
-            let c2 = bits.lookup_32_f32(&CYLINDER_FIRST_KIND_C2_F32_B);
-            let c9 = bits.lookup_32_f32(&CYLINDER_FIRST_KIND_C9_F32_B);
+            let tail = t
+                .mad(
+                    bits.lookup_32_f32(&CYLINDER_FIRST_KIND_C6_F32_B),
+                    bits.lookup_32_f32(&CYLINDER_FIRST_KIND_C5_F32_B),
+                );
+            let tail_2 = t.mad(tail, bits.lookup_32_f32(&CYLINDER_FIRST_KIND_C4_F32_B));
+            let tail_3 = t.mad(tail_2, bits.lookup_32_f32(&CYLINDER_FIRST_KIND_C3_F32_B));
             let (product, product_error) = double_word_two_product_f32(t, tail_3);
-            let (high, sum_error) = soft_float_two_sum_f32(c2, product);
-            let errors = product_error + c9 + sum_error;
-            let c1 = bits.lookup_32_f32(&CYLINDER_FIRST_KIND_C1_F32_B);
-            let c8 = bits.lookup_32_f32(&CYLINDER_FIRST_KIND_C8_F32_B);
+            let (high, sum_error) = soft_float_two_sum_f32(bits.lookup_32_f32(&CYLINDER_FIRST_KIND_C2_F32_B), product);
+            let errors = product_error + bits.lookup_32_f32(&CYLINDER_FIRST_KIND_C9_F32_B) + sum_error;
             let (product_2, product_error_2) = double_word_two_product_f32(t, high);
-            let (high_2, sum_error_2) = soft_float_two_sum_f32(c1, product_2);
-            let errors_2 = product_error_2 + c8 + sum_error_2;
+            let (high_2, sum_error_2) = soft_float_two_sum_f32(
+                bits.lookup_32_f32(&CYLINDER_FIRST_KIND_C1_F32_B), product_2,
+            );
+            let errors_2 = product_error_2 + bits.lookup_32_f32(&CYLINDER_FIRST_KIND_C8_F32_B) + sum_error_2;
             let p1 = t.mad(errors, errors_2);
-            let c0 = bits.lookup_32_f32(&CYLINDER_FIRST_KIND_C0_F32_B);
-            (bits, t, high_2, p1, c0)
+            (bits, t, high_2, p1)
         });
-        let c7 = bits.lookup_32_f32(&CYLINDER_FIRST_KIND_C7_F32_B);
         let (product_3, product_error_3) = double_word_two_product_f32(t, high_2);
-        let (high_3, sum_error_3) = soft_float_two_sum_f32(c0, product_3);
-        let errors_3 = product_error_3 + c7 + sum_error_3;
+        let (high_3, sum_error_3) = soft_float_two_sum_f32(
+            bits.lookup_32_f32(&CYLINDER_FIRST_KIND_C0_F32_B), product_3,
+        );
+        let errors_3 = product_error_3 + bits.lookup_32_f32(&CYLINDER_FIRST_KIND_C7_F32_B) + sum_error_3;
         let p1_2 = t.mad(p1, errors_3);
-        let base = bits.lookup_32_f32(&CYLINDER_FIRST_KIND_BASE_F32_B);
-        let base_low = bits.lookup_32_f32(&CYLINDER_FIRST_KIND_BASE_LOW_F32_B);
         let (product_4, product_error_4) = double_word_two_product_f32(t, high_3);
-        let (high_4, sum_error_4) = soft_float_two_sum_f32(base, product_4);
-        let errors_4 = product_error_4 + base_low + sum_error_4;
+        let (high_4, sum_error_4) = soft_float_two_sum_f32(
+            bits.lookup_32_f32(&CYLINDER_FIRST_KIND_BASE_F32_B), product_4,
+        );
+        let errors_4 = product_error_4 + bits.lookup_32_f32(&CYLINDER_FIRST_KIND_BASE_LOW_F32_B) + sum_error_4;
         (is_rare.select_f32(high_4, x), is_rare.select_f32(t.mad(p1_2, errors_4), x))
     } else {
         (x, x)
@@ -916,12 +840,10 @@ pub fn cylinder_first_kind_order1_f32<S: Simd>(x: F32s<S>) -> (F32s<S>, F32s<S>)
         let (r0, r1, b, scale, square, w1, low_3, high_6, low_4) = in_own_frame(#[inline(always)] || {
             let (r0, r1) = if is_rare_3.any() {
                 cold();
-                let (waves_wave_near_zero_order1_x, waves_wave_near_zero_order1_x_2) = waves_wave_near_zero_order1_f32(
-                    x,
-                );
+                let (wave_near_zero_order1_x, wave_near_zero_order1_x_2) = waves_wave_near_zero_order1_f32(x);
                 (
-                    is_rare_3.select_f32(waves_wave_near_zero_order1_x, usual),
-                    is_rare_3.select_f32(waves_wave_near_zero_order1_x_2, usual_2),
+                    is_rare_3.select_f32(wave_near_zero_order1_x, usual),
+                    is_rare_3.select_f32(wave_near_zero_order1_x_2, usual_2),
                 )
             } else {
                 (usual, usual_2)
@@ -950,9 +872,9 @@ pub fn cylinder_first_kind_order1_f32<S: Simd>(x: F32s<S>) -> (F32s<S>, F32s<S>)
             let low_5 = w1.mad(high_6, errors_7);
             let p1_3 = square.mad(square.mad(low_3, low_4), low_5);
             let (root, root_low) = double_word_dw_rsqrt_f32(x * S::f32(0.0625), S::f32(0.0));
-            let (double_word_dw_mul_r0, double_word_dw_mul_r0_2) = double_word_dw_mul_f32(r0, r1, high_7, p1_3);
+            let (dw_mul_r0, dw_mul_r0_2) = double_word_dw_mul_f32(r0, r1, high_7, p1_3);
             let (high_8, low_6) = double_word_dw_mul_f32(
-                double_word_dw_mul_r0, double_word_dw_mul_r0_2, root * scale, root.mad(z * b, root_low) * scale,
+                dw_mul_r0, dw_mul_r0_2, root * scale, root.mad(z * b, root_low) * scale,
             );
             let holds = x.lt(S::f32(f32::INFINITY));
             (high_8, low_6, holds)
@@ -970,56 +892,48 @@ pub fn cylinder_first_kind_order1_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>)
     let is_rare = x.lt(S::f64(20.0));
     let (near0, near1) = if is_rare.any() {
         cold();
-        let (bits, t, tail_9, c2, c15) = in_own_frame(#[inline(always)] || {
+        let (bits, t, tail_9) = in_own_frame(#[inline(always)] || {
             let by_binade = S::f64(0.25).max(x).bitcast_u64() - S::u64(0x3fd0000000000000);
             let by_integer = (x - S::f64(0.5) + S::f64(6755399441055756.0)).bitcast_u64();
             let j = x.lt(S::f64(8.5)).select_u64(by_binade >> S::u64(50), by_integer);
             let bits = j.bitcast_i64();
             let t = x - bits.lookup_32_f64(&CYLINDER_FIRST_KIND_TABLE1_F64_B);
-            let c12 = bits.lookup_32_f64(&CYLINDER_FIRST_KIND_C12_F64_B);
-            let c11 = bits.lookup_32_f64(&CYLINDER_FIRST_KIND_C11_F64_B);
-            let tail = t.mad(c12, c11);
-            let c10 = bits.lookup_32_f64(&CYLINDER_FIRST_KIND_C10_F64_B);
-            let tail_2 = t.mad(tail, c10);
-            let c9 = bits.lookup_32_f64(&CYLINDER_FIRST_KIND_C9_F64_B);
-            let tail_3 = t.mad(tail_2, c9);
-            let c8 = bits.lookup_32_f64(&CYLINDER_FIRST_KIND_C8_F64_B);
-            let tail_4 = t.mad(tail_3, c8);
-            let c7 = bits.lookup_32_f64(&CYLINDER_FIRST_KIND_C7_F64_B);
-            let tail_5 = t.mad(tail_4, c7);
-            let c6 = bits.lookup_32_f64(&CYLINDER_FIRST_KIND_C6_F64_B);
-            let tail_6 = t.mad(tail_5, c6);
-            let c5 = bits.lookup_32_f64(&CYLINDER_FIRST_KIND_C5_F64_B);
-            let tail_7 = t.mad(tail_6, c5);
-            let c4 = bits.lookup_32_f64(&CYLINDER_FIRST_KIND_C4_F64_B);
-            let tail_8 = t.mad(tail_7, c4);
-            let c3 = bits.lookup_32_f64(&CYLINDER_FIRST_KIND_C3_F64_B);
-            let tail_9 = t.mad(tail_8, c3);
-            let c2 = bits.lookup_32_f64(&CYLINDER_FIRST_KIND_C2_F64_B);
-            let c15 = bits.lookup_32_f64(&CYLINDER_FIRST_KIND_C15_F64_B);
-            (bits, t, tail_9, c2, c15)
+            let tail = t
+                .mad(
+                    bits.lookup_32_f64(&CYLINDER_FIRST_KIND_C12_F64_B),
+                    bits.lookup_32_f64(&CYLINDER_FIRST_KIND_C11_F64_B),
+                );
+            let tail_2 = t.mad(tail, bits.lookup_32_f64(&CYLINDER_FIRST_KIND_C10_F64_B));
+            let tail_3 = t.mad(tail_2, bits.lookup_32_f64(&CYLINDER_FIRST_KIND_C9_F64_B));
+            let tail_4 = t.mad(tail_3, bits.lookup_32_f64(&CYLINDER_FIRST_KIND_C8_F64_B));
+            let tail_5 = t.mad(tail_4, bits.lookup_32_f64(&CYLINDER_FIRST_KIND_C7_F64_B));
+            let tail_6 = t.mad(tail_5, bits.lookup_32_f64(&CYLINDER_FIRST_KIND_C6_F64_B));
+            let tail_7 = t.mad(tail_6, bits.lookup_32_f64(&CYLINDER_FIRST_KIND_C5_F64_B));
+            let tail_8 = t.mad(tail_7, bits.lookup_32_f64(&CYLINDER_FIRST_KIND_C4_F64_B));
+            let tail_9 = t.mad(tail_8, bits.lookup_32_f64(&CYLINDER_FIRST_KIND_C3_F64_B));
+            (bits, t, tail_9)
         });
         let (p1_2, high_4, errors_4) = in_own_frame(#[inline(always)] || {
             let (product, product_error) = double_word_two_product_f64(t, tail_9);
-            let (high, sum_error) = soft_float_two_sum_f64(c2, product);
-            let errors = product_error + c15 + sum_error;
-            let c1 = bits.lookup_32_f64(&CYLINDER_FIRST_KIND_C1_F64_B);
-            let c14 = bits.lookup_32_f64(&CYLINDER_FIRST_KIND_C14_F64_B);
+            let (high, sum_error) = soft_float_two_sum_f64(bits.lookup_32_f64(&CYLINDER_FIRST_KIND_C2_F64_B), product);
+            let errors = product_error + bits.lookup_32_f64(&CYLINDER_FIRST_KIND_C15_F64_B) + sum_error;
             let (product_2, product_error_2) = double_word_two_product_f64(t, high);
-            let (high_2, sum_error_2) = soft_float_two_sum_f64(c1, product_2);
-            let errors_2 = product_error_2 + c14 + sum_error_2;
+            let (high_2, sum_error_2) = soft_float_two_sum_f64(
+                bits.lookup_32_f64(&CYLINDER_FIRST_KIND_C1_F64_B), product_2,
+            );
+            let errors_2 = product_error_2 + bits.lookup_32_f64(&CYLINDER_FIRST_KIND_C14_F64_B) + sum_error_2;
             let p1 = t.mad(errors, errors_2);
-            let c0 = bits.lookup_32_f64(&CYLINDER_FIRST_KIND_C0_F64_B);
-            let c13 = bits.lookup_32_f64(&CYLINDER_FIRST_KIND_C13_F64_B);
             let (product_3, product_error_3) = double_word_two_product_f64(t, high_2);
-            let (high_3, sum_error_3) = soft_float_two_sum_f64(c0, product_3);
-            let errors_3 = product_error_3 + c13 + sum_error_3;
+            let (high_3, sum_error_3) = soft_float_two_sum_f64(
+                bits.lookup_32_f64(&CYLINDER_FIRST_KIND_C0_F64_B), product_3,
+            );
+            let errors_3 = product_error_3 + bits.lookup_32_f64(&CYLINDER_FIRST_KIND_C13_F64_B) + sum_error_3;
             let p1_2 = t.mad(p1, errors_3);
-            let base = bits.lookup_32_f64(&CYLINDER_FIRST_KIND_BASE_F64_B);
-            let base_low = bits.lookup_32_f64(&CYLINDER_FIRST_KIND_BASE_LOW_F64_B);
             let (product_4, product_error_4) = double_word_two_product_f64(t, high_3);
-            let (high_4, sum_error_4) = soft_float_two_sum_f64(base, product_4);
-            let errors_4 = product_error_4 + base_low + sum_error_4;
+            let (high_4, sum_error_4) = soft_float_two_sum_f64(
+                bits.lookup_32_f64(&CYLINDER_FIRST_KIND_BASE_F64_B), product_4,
+            );
+            let errors_4 = product_error_4 + bits.lookup_32_f64(&CYLINDER_FIRST_KIND_BASE_LOW_F64_B) + sum_error_4;
             (p1_2, high_4, errors_4)
         });
         (is_rare.select_f64(high_4, x), is_rare.select_f64(t.mad(p1_2, errors_4), x))
@@ -1040,14 +954,10 @@ pub fn cylinder_first_kind_order1_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>)
             let b_2 = S::f64(1.6759759912428246e153).min(x);
             let inverse = S::f64(1.0) / b_2;
             let z = inverse * inverse;
-            let p = S::f64(-1757205289.2954288).mad(z, S::f64(46708445.287288494));
-            let p_2 = p.mad(z, S::f64(-923941.1149299614));
-            let p_3 = p_2.mad(z, S::f64(21128.731052537936));
-            let p_4 = p_3.mad(z, S::f64(-659.1630148554555));
-            let p_5 = p_4.mad(z, S::f64(30.62400198623452));
-            let p_6 = p_5.mad(z, S::f64(-2.369397842391989));
-            let p_7 = p_6.mad(z, S::f64(0.37089843749983487));
-            let a = p_7.mad(z, S::f64(-0.1640625));
+            let p = S::f64(-1757205289.2954288).mad(z, S::f64(46708445.287288494)).mad(z, S::f64(-923941.1149299614))
+                .mad(z, S::f64(21128.731052537936)).mad(z, S::f64(-659.1630148554555)).mad(z, S::f64(30.62400198623452))
+                .mad(z, S::f64(-2.369397842391989)).mad(z, S::f64(0.37089843749983487));
+            let a = p.mad(z, S::f64(-0.1640625));
             let lag = inverse * S::f64(0.375);
             let lag_low = z.mad(a, (-lag).wide_mad(b_2, S::f64(0.375))) * inverse;
             let (sum, sum_error_5) = soft_float_two_sum_f64(start, lag);
@@ -1069,22 +979,18 @@ pub fn cylinder_first_kind_order1_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>)
             let (usual, usual_2) = double_word_fast_two_sum_f64(sum, low_2);
             let (r0, r1) = if is_rare_3.any() {
                 cold();
-                let (waves_wave_near_zero_order1_x, waves_wave_near_zero_order1_x_2) = waves_wave_near_zero_order1_f64(
-                    x,
-                );
+                let (wave_near_zero_order1_x, wave_near_zero_order1_x_2) = waves_wave_near_zero_order1_f64(x);
                 (
-                    is_rare_3.select_f64(waves_wave_near_zero_order1_x, usual),
-                    is_rare_3.select_f64(waves_wave_near_zero_order1_x_2, usual_2),
+                    is_rare_3.select_f64(wave_near_zero_order1_x, usual),
+                    is_rare_3.select_f64(wave_near_zero_order1_x_2, usual_2),
                 )
             } else {
                 (usual, usual_2)
             };
-            let p_8 = S::f64(86049.27109537377).mad(z, S::f64(-3368.1871909052434));
-            let p_9 = p_8.mad(z, S::f64(132.41971222605818));
-            let p_10 = p_9.mad(z, S::f64(-7.739577803656112));
-            let p_11 = p_10.mad(z, S::f64(0.8052976278021379));
-            let p_12 = p_11.mad(z, S::f64(-0.19335937493653083));
-            let b = p_12.mad(z, S::f64(0.1874999999999939));
+            let p_2 = S::f64(86049.27109537377).mad(z, S::f64(-3368.1871909052434)).mad(z, S::f64(132.41971222605818))
+                .mad(z, S::f64(-7.739577803656112)).mad(z, S::f64(0.8052976278021379))
+                .mad(z, S::f64(-0.19335937493653083));
+            let b = p_2.mad(z, S::f64(0.1874999999999939));
             let sign_2 = ((n + S::u64(1)) << S::u64(62)).bitcast_f64();
             let scale = (S::u64(0x3fd0000000000000) ^ (sign_2.bitcast_u64() & S::u64(0x8000000000000000)))
                 .bitcast_f64();
@@ -1093,11 +999,10 @@ pub fn cylinder_first_kind_order1_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>)
         });
         let (high_7, p1_3, root, root_low) = in_own_frame(#[inline(always)] || {
             let w1 = (r0 + r0).mad(r1, square_error);
-            let p_13 = S::f64(2.1682030891379685e-15).mad(square, S::f64(-6.097934493703201e-13));
-            let p_14 = p_13.mad(square, S::f64(1.2813168521877569e-10));
-            let p_15 = p_14.mad(square, S::f64(-1.998868904962066e-8));
-            let p_16 = p_15.mad(square, S::f64(2.1987559532893844e-6));
-            let mad_p = p_16.mad(square, S::f64(-0.00015831042873006417));
+            let p_3 = S::f64(2.1682030891379685e-15).mad(square, S::f64(-6.097934493703201e-13))
+                .mad(square, S::f64(1.2813168521877569e-10)).mad(square, S::f64(-1.998868904962066e-8))
+                .mad(square, S::f64(2.1987559532893844e-6));
+            let mad_p = p_3.mad(square, S::f64(-0.00015831042873006417));
             let (product_5, product_error_5) = double_word_two_product_f64(square, mad_p);
             let (high_5, sum_error_6) = soft_float_two_sum_f64(S::f64(0.006649038006690375), product_5);
             let errors_5 = product_error_5 + S::f64(-3.142335230709522e-19) + sum_error_6;
@@ -1114,9 +1019,9 @@ pub fn cylinder_first_kind_order1_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>)
             let (root, root_low) = double_word_dw_rsqrt_f64(x * S::f64(0.0625), S::f64(0.0));
             (high_7, p1_3, root, root_low)
         });
-        let (double_word_dw_mul_r0, double_word_dw_mul_r0_2) = double_word_dw_mul_f64(r0, r1, high_7, p1_3);
+        let (dw_mul_r0, dw_mul_r0_2) = double_word_dw_mul_f64(r0, r1, high_7, p1_3);
         let (high_8, low_6) = double_word_dw_mul_f64(
-            double_word_dw_mul_r0, double_word_dw_mul_r0_2, root * scale, root.mad(z * b, root_low) * scale,
+            dw_mul_r0, dw_mul_r0_2, root * scale, root.mad(z * b, root_low) * scale,
         );
         let holds = x.lt(S::f64(f64::INFINITY));
         (
@@ -1143,44 +1048,41 @@ pub fn cylinder_first_kind_reproducible_order0_f32<S: Simd>(x: F32s<S>) -> (F32s
     let is_rare = x.lt(S::f32(20.0));
     let (near0, near1) = if is_rare.any() {
         cold();
-        let (bits, t, high_2, p1, c0) = in_own_frame(#[inline(always)] || {
+        let (bits, t, high_2, p1) = in_own_frame(#[inline(always)] || {
             let by_binade = S::f32(0.25).max(x).bitcast_u32() - S::u32(0x3e800000);
             // The last bits of this sum are 12 more than floor(x), or at an integer perhaps 11.
             let by_integer = (x - S::f32(0.5) + S::f32(12582924.0)).bitcast_u32();
             let j = x.lt(S::f32(8.5)).select_u32(by_binade >> S::u32(21), by_integer);
             let bits = j.bitcast_i32();
             let t = x - bits.lookup_32_f32(&CYLINDER_FIRST_KIND_TABLE1_F32);
-            let c6 = bits.lookup_32_f32(&CYLINDER_FIRST_KIND_C6_F32);
-            let c5 = bits.lookup_32_f32(&CYLINDER_FIRST_KIND_C5_F32);
-            let tail = t.fma(c6, c5);
-            let c4 = bits.lookup_32_f32(&CYLINDER_FIRST_KIND_C4_F32);
-            let tail_2 = t.fma(tail, c4);
-            let c3 = bits.lookup_32_f32(&CYLINDER_FIRST_KIND_C3_F32);
-            let tail_3 = t.fma(tail_2, c3);
-            let c2 = bits.lookup_32_f32(&CYLINDER_FIRST_KIND_C2_F32);
-            let c9 = bits.lookup_32_f32(&CYLINDER_FIRST_KIND_C9_F32);
+            let tail = t
+                .fma(bits.lookup_32_f32(&CYLINDER_FIRST_KIND_C6_F32), bits.lookup_32_f32(&CYLINDER_FIRST_KIND_C5_F32));
+            let tail_2 = t.fma(tail, bits.lookup_32_f32(&CYLINDER_FIRST_KIND_C4_F32));
+            let tail_3 = t.fma(tail_2, bits.lookup_32_f32(&CYLINDER_FIRST_KIND_C3_F32));
             let (product, product_error) = double_word_two_product_reproducible_f32(t, tail_3);
-            let (high, sum_error) = soft_float_two_sum_reproducible_f32(c2, product);
-            let errors = product_error + c9 + sum_error;
-            let c1 = bits.lookup_32_f32(&CYLINDER_FIRST_KIND_C1_F32);
-            let c8 = bits.lookup_32_f32(&CYLINDER_FIRST_KIND_C8_F32);
+            let (high, sum_error) = soft_float_two_sum_reproducible_f32(
+                bits.lookup_32_f32(&CYLINDER_FIRST_KIND_C2_F32), product,
+            );
+            let errors = product_error + bits.lookup_32_f32(&CYLINDER_FIRST_KIND_C9_F32) + sum_error;
             let (product_2, product_error_2) = double_word_two_product_reproducible_f32(t, high);
-            let (high_2, sum_error_2) = soft_float_two_sum_reproducible_f32(c1, product_2);
-            let errors_2 = product_error_2 + c8 + sum_error_2;
+            let (high_2, sum_error_2) = soft_float_two_sum_reproducible_f32(
+                bits.lookup_32_f32(&CYLINDER_FIRST_KIND_C1_F32), product_2,
+            );
+            let errors_2 = product_error_2 + bits.lookup_32_f32(&CYLINDER_FIRST_KIND_C8_F32) + sum_error_2;
             let p1 = t.fma(errors, errors_2);
-            let c0 = bits.lookup_32_f32(&CYLINDER_FIRST_KIND_C0_F32);
-            (bits, t, high_2, p1, c0)
+            (bits, t, high_2, p1)
         });
-        let c7 = bits.lookup_32_f32(&CYLINDER_FIRST_KIND_C7_F32);
         let (product_3, product_error_3) = double_word_two_product_reproducible_f32(t, high_2);
-        let (high_3, sum_error_3) = soft_float_two_sum_reproducible_f32(c0, product_3);
-        let errors_3 = product_error_3 + c7 + sum_error_3;
+        let (high_3, sum_error_3) = soft_float_two_sum_reproducible_f32(
+            bits.lookup_32_f32(&CYLINDER_FIRST_KIND_C0_F32), product_3,
+        );
+        let errors_3 = product_error_3 + bits.lookup_32_f32(&CYLINDER_FIRST_KIND_C7_F32) + sum_error_3;
         let p1_2 = t.fma(p1, errors_3);
-        let base = bits.lookup_32_f32(&CYLINDER_FIRST_KIND_BASE_F32);
-        let base_low = bits.lookup_32_f32(&CYLINDER_FIRST_KIND_BASE_LOW_F32);
         let (product_4, product_error_4) = double_word_two_product_reproducible_f32(t, high_3);
-        let (high_4, sum_error_4) = soft_float_two_sum_reproducible_f32(base, product_4);
-        let errors_4 = product_error_4 + base_low + sum_error_4;
+        let (high_4, sum_error_4) = soft_float_two_sum_reproducible_f32(
+            bits.lookup_32_f32(&CYLINDER_FIRST_KIND_BASE_F32), product_4,
+        );
+        let errors_4 = product_error_4 + bits.lookup_32_f32(&CYLINDER_FIRST_KIND_BASE_LOW_F32) + sum_error_4;
         (is_rare.select_f32(high_4, x), is_rare.select_f32(t.fma(p1_2, errors_4), x))
     } else {
         (x, x)
@@ -1217,11 +1119,11 @@ pub fn cylinder_first_kind_reproducible_order0_f32<S: Simd>(x: F32s<S>) -> (F32s
             let (r0, r1) = if is_rare_3.any() {
                 cold();
                 let (
-                    waves_wave_near_zero_reproducible_order0_x, waves_wave_near_zero_reproducible_order0_x_2,
+                    wave_near_zero_reproducible_order0_x, wave_near_zero_reproducible_order0_x_2,
                 ) = waves_wave_near_zero_reproducible_order0_f32(x);
                 (
-                    is_rare_3.select_f32(waves_wave_near_zero_reproducible_order0_x, usual),
-                    is_rare_3.select_f32(waves_wave_near_zero_reproducible_order0_x_2, usual_2),
+                    is_rare_3.select_f32(wave_near_zero_reproducible_order0_x, usual),
+                    is_rare_3.select_f32(wave_near_zero_reproducible_order0_x_2, usual_2),
                 )
             } else {
                 (usual, usual_2)
@@ -1250,12 +1152,11 @@ pub fn cylinder_first_kind_reproducible_order0_f32<S: Simd>(x: F32s<S>) -> (F32s
             let low_5 = w1.fma(high_6, errors_7);
             let p1_3 = square.fma(square.fma(low_3, low_4), low_5);
             let (root, root_low) = double_word_dw_rsqrt_reproducible_f32(x * S::f32(0.0625), S::f32(0.0));
-            let (
-                double_word_dw_mul_reproducible_r0, double_word_dw_mul_reproducible_r0_2,
-            ) = double_word_dw_mul_reproducible_f32(r0, r1, high_7, p1_3);
+            let (dw_mul_reproducible_r0, dw_mul_reproducible_r0_2) = double_word_dw_mul_reproducible_f32(
+                r0, r1, high_7, p1_3,
+            );
             let (high_8, low_6) = double_word_dw_mul_reproducible_f32(
-                double_word_dw_mul_reproducible_r0, double_word_dw_mul_reproducible_r0_2, root * scale,
-                root.fma(z * b, root_low) * scale,
+                dw_mul_reproducible_r0, dw_mul_reproducible_r0_2, root * scale, root.fma(z * b, root_low) * scale,
             );
             let holds = x.lt(S::f32(f32::INFINITY));
             (high_8, low_6, holds)
@@ -1273,56 +1174,49 @@ pub fn cylinder_first_kind_reproducible_order0_f64<S: Simd>(x: F64s<S>) -> (F64s
     let is_rare = x.lt(S::f64(20.0));
     let (near0, near1) = if is_rare.any() {
         cold();
-        let (bits, t, tail_9, c2, c15) = in_own_frame(#[inline(always)] || {
+        let (bits, t, tail_9) = in_own_frame(#[inline(always)] || {
             let by_binade = S::f64(0.25).max(x).bitcast_u64() - S::u64(0x3fd0000000000000);
             let by_integer = (x - S::f64(0.5) + S::f64(6755399441055756.0)).bitcast_u64();
             let j = x.lt(S::f64(8.5)).select_u64(by_binade >> S::u64(50), by_integer);
             let bits = j.bitcast_i64();
             let t = x - bits.lookup_32_f64(&CYLINDER_FIRST_KIND_TABLE1_F64);
-            let c12 = bits.lookup_32_f64(&CYLINDER_FIRST_KIND_C12_F64);
-            let c11 = bits.lookup_32_f64(&CYLINDER_FIRST_KIND_C11_F64);
-            let tail = t.fma(c12, c11);
-            let c10 = bits.lookup_32_f64(&CYLINDER_FIRST_KIND_C10_F64);
-            let tail_2 = t.fma(tail, c10);
-            let c9 = bits.lookup_32_f64(&CYLINDER_FIRST_KIND_C9_F64);
-            let tail_3 = t.fma(tail_2, c9);
-            let c8 = bits.lookup_32_f64(&CYLINDER_FIRST_KIND_C8_F64);
-            let tail_4 = t.fma(tail_3, c8);
-            let c7 = bits.lookup_32_f64(&CYLINDER_FIRST_KIND_C7_F64);
-            let tail_5 = t.fma(tail_4, c7);
-            let c6 = bits.lookup_32_f64(&CYLINDER_FIRST_KIND_C6_F64);
-            let tail_6 = t.fma(tail_5, c6);
-            let c5 = bits.lookup_32_f64(&CYLINDER_FIRST_KIND_C5_F64);
-            let tail_7 = t.fma(tail_6, c5);
-            let c4 = bits.lookup_32_f64(&CYLINDER_FIRST_KIND_C4_F64);
-            let tail_8 = t.fma(tail_7, c4);
-            let c3 = bits.lookup_32_f64(&CYLINDER_FIRST_KIND_C3_F64);
-            let tail_9 = t.fma(tail_8, c3);
-            let c2 = bits.lookup_32_f64(&CYLINDER_FIRST_KIND_C2_F64);
-            let c15 = bits.lookup_32_f64(&CYLINDER_FIRST_KIND_C15_F64);
-            (bits, t, tail_9, c2, c15)
+            let tail = t
+                .fma(
+                    bits.lookup_32_f64(&CYLINDER_FIRST_KIND_C12_F64), bits.lookup_32_f64(&CYLINDER_FIRST_KIND_C11_F64),
+                );
+            let tail_2 = t.fma(tail, bits.lookup_32_f64(&CYLINDER_FIRST_KIND_C10_F64));
+            let tail_3 = t.fma(tail_2, bits.lookup_32_f64(&CYLINDER_FIRST_KIND_C9_F64));
+            let tail_4 = t.fma(tail_3, bits.lookup_32_f64(&CYLINDER_FIRST_KIND_C8_F64));
+            let tail_5 = t.fma(tail_4, bits.lookup_32_f64(&CYLINDER_FIRST_KIND_C7_F64));
+            let tail_6 = t.fma(tail_5, bits.lookup_32_f64(&CYLINDER_FIRST_KIND_C6_F64));
+            let tail_7 = t.fma(tail_6, bits.lookup_32_f64(&CYLINDER_FIRST_KIND_C5_F64));
+            let tail_8 = t.fma(tail_7, bits.lookup_32_f64(&CYLINDER_FIRST_KIND_C4_F64));
+            let tail_9 = t.fma(tail_8, bits.lookup_32_f64(&CYLINDER_FIRST_KIND_C3_F64));
+            (bits, t, tail_9)
         });
         let (p1_2, high_4, errors_4) = in_own_frame(#[inline(always)] || {
             let (product, product_error) = double_word_two_product_reproducible_f64(t, tail_9);
-            let (high, sum_error) = soft_float_two_sum_reproducible_f64(c2, product);
-            let errors = product_error + c15 + sum_error;
-            let c1 = bits.lookup_32_f64(&CYLINDER_FIRST_KIND_C1_F64);
-            let c14 = bits.lookup_32_f64(&CYLINDER_FIRST_KIND_C14_F64);
+            let (high, sum_error) = soft_float_two_sum_reproducible_f64(
+                bits.lookup_32_f64(&CYLINDER_FIRST_KIND_C2_F64), product,
+            );
+            let errors = product_error + bits.lookup_32_f64(&CYLINDER_FIRST_KIND_C15_F64) + sum_error;
             let (product_2, product_error_2) = double_word_two_product_reproducible_f64(t, high);
-            let (high_2, sum_error_2) = soft_float_two_sum_reproducible_f64(c1, product_2);
-            let errors_2 = product_error_2 + c14 + sum_error_2;
+            let (high_2, sum_error_2) = soft_float_two_sum_reproducible_f64(
+                bits.lookup_32_f64(&CYLINDER_FIRST_KIND_C1_F64), product_2,
+            );
+            let errors_2 = product_error_2 + bits.lookup_32_f64(&CYLINDER_FIRST_KIND_C14_F64) + sum_error_2;
             let p1 = t.fma(errors, errors_2);
-            let c0 = bits.lookup_32_f64(&CYLINDER_FIRST_KIND_C0_F64);
-            let c13 = bits.lookup_32_f64(&CYLINDER_FIRST_KIND_C13_F64);
             let (product_3, product_error_3) = double_word_two_product_reproducible_f64(t, high_2);
-            let (high_3, sum_error_3) = soft_float_two_sum_reproducible_f64(c0, product_3);
-            let errors_3 = product_error_3 + c13 + sum_error_3;
+            let (high_3, sum_error_3) = soft_float_two_sum_reproducible_f64(
+                bits.lookup_32_f64(&CYLINDER_FIRST_KIND_C0_F64), product_3,
+            );
+            let errors_3 = product_error_3 + bits.lookup_32_f64(&CYLINDER_FIRST_KIND_C13_F64) + sum_error_3;
             let p1_2 = t.fma(p1, errors_3);
-            let base = bits.lookup_32_f64(&CYLINDER_FIRST_KIND_BASE_F64);
-            let base_low = bits.lookup_32_f64(&CYLINDER_FIRST_KIND_BASE_LOW_F64);
             let (product_4, product_error_4) = double_word_two_product_reproducible_f64(t, high_3);
-            let (high_4, sum_error_4) = soft_float_two_sum_reproducible_f64(base, product_4);
-            let errors_4 = product_error_4 + base_low + sum_error_4;
+            let (high_4, sum_error_4) = soft_float_two_sum_reproducible_f64(
+                bits.lookup_32_f64(&CYLINDER_FIRST_KIND_BASE_F64), product_4,
+            );
+            let errors_4 = product_error_4 + bits.lookup_32_f64(&CYLINDER_FIRST_KIND_BASE_LOW_F64) + sum_error_4;
             (p1_2, high_4, errors_4)
         });
         (is_rare.select_f64(high_4, x), is_rare.select_f64(t.fma(p1_2, errors_4), x))
@@ -1343,14 +1237,10 @@ pub fn cylinder_first_kind_reproducible_order0_f64<S: Simd>(x: F64s<S>) -> (F64s
             let b_2 = S::f64(1.6759759912428246e153).min(x);
             let inverse = S::f64(1.0) / b_2;
             let z = inverse * inverse;
-            let p = S::f64(1369295710.938845).fma(z, S::f64(-39171656.23306268));
-            let p_2 = p.fma(z, S::f64(791129.2580491353));
-            let p_3 = p_2.fma(z, S::f64(-17797.43058566983));
-            let p_4 = p_3.fma(z, S::f64(535.6032981780946));
-            let p_5 = p_4.fma(z, S::f64(-23.47510800880916));
-            let p_6 = p_5.fma(z, S::f64(1.6380658778170554));
-            let p_7 = p_6.fma(z, S::f64(-0.20957031249945587));
-            let a = p_7.fma(z, S::f64(0.06510416666666666));
+            let p = S::f64(1369295710.938845).fma(z, S::f64(-39171656.23306268)).fma(z, S::f64(791129.2580491353))
+                .fma(z, S::f64(-17797.43058566983)).fma(z, S::f64(535.6032981780946)).fma(z, S::f64(-23.47510800880916))
+                .fma(z, S::f64(1.6380658778170554)).fma(z, S::f64(-0.20957031249945587));
+            let a = p.fma(z, S::f64(0.06510416666666666));
             let lag = inverse * S::f64(-0.125);
             let lag_low = z.fma(a, (-lag).fma(b_2, S::f64(-0.125))) * inverse;
             let (sum, sum_error_5) = soft_float_two_sum_reproducible_f64(start, lag);
@@ -1364,21 +1254,19 @@ pub fn cylinder_first_kind_reproducible_order0_f64<S: Simd>(x: F64s<S>) -> (F64s
             let (r0, r1) = if is_rare_3.any() {
                 cold();
                 let (
-                    waves_wave_near_zero_reproducible_order0_x, waves_wave_near_zero_reproducible_order0_x_2,
+                    wave_near_zero_reproducible_order0_x, wave_near_zero_reproducible_order0_x_2,
                 ) = waves_wave_near_zero_reproducible_order0_f64(x);
                 (
-                    is_rare_3.select_f64(waves_wave_near_zero_reproducible_order0_x, usual),
-                    is_rare_3.select_f64(waves_wave_near_zero_reproducible_order0_x_2, usual_2),
+                    is_rare_3.select_f64(wave_near_zero_reproducible_order0_x, usual),
+                    is_rare_3.select_f64(wave_near_zero_reproducible_order0_x_2, usual_2),
                 )
             } else {
                 (usual, usual_2)
             };
-            let p_8 = S::f64(-73423.9577558836).fma(z, S::f64(2815.4395268384606));
-            let p_9 = p_8.fma(z, S::f64(-106.58878748504466));
-            let p_10 = p_9.fma(z, S::f64(5.848372106218104));
-            let p_11 = p_10.fma(z, S::f64(-0.5428464850117973));
-            let p_12 = p_11.fma(z, S::f64(0.10351562494480422));
-            let b = p_12.fma(z, S::f64(-0.06249999999999469));
+            let p_2 = S::f64(-73423.9577558836).fma(z, S::f64(2815.4395268384606)).fma(z, S::f64(-106.58878748504466))
+                .fma(z, S::f64(5.848372106218104)).fma(z, S::f64(-0.5428464850117973))
+                .fma(z, S::f64(0.10351562494480422));
+            let b = p_2.fma(z, S::f64(-0.06249999999999469));
             let sign_2 = ((n + S::u64(1)) << S::u64(62)).bitcast_f64();
             let scale = (S::u64(0x3fd0000000000000) ^ (sign_2.bitcast_u64() & S::u64(0x8000000000000000)))
                 .bitcast_f64();
@@ -1387,11 +1275,10 @@ pub fn cylinder_first_kind_reproducible_order0_f64<S: Simd>(x: F64s<S>) -> (F64s
         });
         let (high_7, p1_3, root, root_low) = in_own_frame(#[inline(always)] || {
             let w1 = (r0 + r0).fma(r1, square_error);
-            let p_13 = S::f64(2.1682030891379685e-15).fma(square, S::f64(-6.097934493703201e-13));
-            let p_14 = p_13.fma(square, S::f64(1.2813168521877569e-10));
-            let p_15 = p_14.fma(square, S::f64(-1.998868904962066e-8));
-            let p_16 = p_15.fma(square, S::f64(2.1987559532893844e-6));
-            let sum_2 = p_16.fma(square, S::f64(-0.00015831042873006417));
+            let p_3 = S::f64(2.1682030891379685e-15).fma(square, S::f64(-6.097934493703201e-13))
+                .fma(square, S::f64(1.2813168521877569e-10)).fma(square, S::f64(-1.998868904962066e-8))
+                .fma(square, S::f64(2.1987559532893844e-6));
+            let sum_2 = p_3.fma(square, S::f64(-0.00015831042873006417));
             let (product_5, product_error_5) = double_word_two_product_reproducible_f64(square, sum_2);
             let (high_5, sum_error_6) = soft_float_two_sum_reproducible_f64(S::f64(0.006649038006690375), product_5);
             let errors_5 = product_error_5 + S::f64(-3.142335230709522e-19) + sum_error_6;
@@ -1408,12 +1295,11 @@ pub fn cylinder_first_kind_reproducible_order0_f64<S: Simd>(x: F64s<S>) -> (F64s
             let (root, root_low) = double_word_dw_rsqrt_reproducible_f64(x * S::f64(0.0625), S::f64(0.0));
             (high_7, p1_3, root, root_low)
         });
-        let (double_word_dw_mul_reproducible_r0, double_word_dw_mul_reproducible_r0_2) = double_word_dw_mul_reproducible_f64(
+        let (dw_mul_reproducible_r0, dw_mul_reproducible_r0_2) = double_word_dw_mul_reproducible_f64(
             r0, r1, high_7, p1_3,
         );
         let (high_8, low_6) = double_word_dw_mul_reproducible_f64(
-            double_word_dw_mul_reproducible_r0, double_word_dw_mul_reproducible_r0_2, root * scale,
-            root.fma(z * b, root_low) * scale,
+            dw_mul_reproducible_r0, dw_mul_reproducible_r0_2, root * scale, root.fma(z * b, root_low) * scale,
         );
         let holds = x.lt(S::f64(f64::INFINITY));
         (
@@ -1440,44 +1326,44 @@ pub fn cylinder_first_kind_reproducible_order1_f32<S: Simd>(x: F32s<S>) -> (F32s
     let is_rare = x.lt(S::f32(20.0));
     let (near0, near1) = if is_rare.any() {
         cold();
-        let (bits, t, high_2, p1, c0) = in_own_frame(#[inline(always)] || {
+        let (bits, t, high_2, p1) = in_own_frame(#[inline(always)] || {
             let by_binade = S::f32(0.25).max(x).bitcast_u32() - S::u32(0x3e800000);
             // The last bits of this sum are 12 more than floor(x), or at an integer perhaps 11.
             let by_integer = (x - S::f32(0.5) + S::f32(12582924.0)).bitcast_u32();
             let j = x.lt(S::f32(8.5)).select_u32(by_binade >> S::u32(21), by_integer);
             let bits = j.bitcast_i32();
             let t = x - bits.lookup_32_f32(&CYLINDER_FIRST_KIND_TABLE1_F32_B);
-            let c6 = bits.lookup_32_f32(&CYLINDER_FIRST_KIND_C6_F32_B);
-            let c5 = bits.lookup_32_f32(&CYLINDER_FIRST_KIND_C5_F32_B);
-            let tail = t.fma(c6, c5);
-            let c4 = bits.lookup_32_f32(&CYLINDER_FIRST_KIND_C4_F32_B);
-            let tail_2 = t.fma(tail, c4);
-            let c3 = bits.lookup_32_f32(&CYLINDER_FIRST_KIND_C3_F32_B);
-            let tail_3 = t.fma(tail_2, c3);
-            let c2 = bits.lookup_32_f32(&CYLINDER_FIRST_KIND_C2_F32_B);
-            let c9 = bits.lookup_32_f32(&CYLINDER_FIRST_KIND_C9_F32_B);
+            let tail = t
+                .fma(
+                    bits.lookup_32_f32(&CYLINDER_FIRST_KIND_C6_F32_B),
+                    bits.lookup_32_f32(&CYLINDER_FIRST_KIND_C5_F32_B),
+                );
+            let tail_2 = t.fma(tail, bits.lookup_32_f32(&CYLINDER_FIRST_KIND_C4_F32_B));
+            let tail_3 = t.fma(tail_2, bits.lookup_32_f32(&CYLINDER_FIRST_KIND_C3_F32_B));
             let (product, product_error) = double_word_two_product_reproducible_f32(t, tail_3);
-            let (high, sum_error) = soft_float_two_sum_reproducible_f32(c2, product);
-            let errors = product_error + c9 + sum_error;
-            let c1 = bits.lookup_32_f32(&CYLINDER_FIRST_KIND_C1_F32_B);
-            let c8 = bits.lookup_32_f32(&CYLINDER_FIRST_KIND_C8_F32_B);
+            let (high, sum_error) = soft_float_two_sum_reproducible_f32(
+                bits.lookup_32_f32(&CYLINDER_FIRST_KIND_C2_F32_B), product,
+            );
+            let errors = product_error + bits.lookup_32_f32(&CYLINDER_FIRST_KIND_C9_F32_B) + sum_error;
             let (product_2, product_error_2) = double_word_two_product_reproducible_f32(t, high);
-            let (high_2, sum_error_2) = soft_float_two_sum_reproducible_f32(c1, product_2);
-            let errors_2 = product_error_2 + c8 + sum_error_2;
+            let (high_2, sum_error_2) = soft_float_two_sum_reproducible_f32(
+                bits.lookup_32_f32(&CYLINDER_FIRST_KIND_C1_F32_B), product_2,
+            );
+            let errors_2 = product_error_2 + bits.lookup_32_f32(&CYLINDER_FIRST_KIND_C8_F32_B) + sum_error_2;
             let p1 = t.fma(errors, errors_2);
-            let c0 = bits.lookup_32_f32(&CYLINDER_FIRST_KIND_C0_F32_B);
-            (bits, t, high_2, p1, c0)
+            (bits, t, high_2, p1)
         });
-        let c7 = bits.lookup_32_f32(&CYLINDER_FIRST_KIND_C7_F32_B);
         let (product_3, product_error_3) = double_word_two_product_reproducible_f32(t, high_2);
-        let (high_3, sum_error_3) = soft_float_two_sum_reproducible_f32(c0, product_3);
-        let errors_3 = product_error_3 + c7 + sum_error_3;
+        let (high_3, sum_error_3) = soft_float_two_sum_reproducible_f32(
+            bits.lookup_32_f32(&CYLINDER_FIRST_KIND_C0_F32_B), product_3,
+        );
+        let errors_3 = product_error_3 + bits.lookup_32_f32(&CYLINDER_FIRST_KIND_C7_F32_B) + sum_error_3;
         let p1_2 = t.fma(p1, errors_3);
-        let base = bits.lookup_32_f32(&CYLINDER_FIRST_KIND_BASE_F32_B);
-        let base_low = bits.lookup_32_f32(&CYLINDER_FIRST_KIND_BASE_LOW_F32_B);
         let (product_4, product_error_4) = double_word_two_product_reproducible_f32(t, high_3);
-        let (high_4, sum_error_4) = soft_float_two_sum_reproducible_f32(base, product_4);
-        let errors_4 = product_error_4 + base_low + sum_error_4;
+        let (high_4, sum_error_4) = soft_float_two_sum_reproducible_f32(
+            bits.lookup_32_f32(&CYLINDER_FIRST_KIND_BASE_F32_B), product_4,
+        );
+        let errors_4 = product_error_4 + bits.lookup_32_f32(&CYLINDER_FIRST_KIND_BASE_LOW_F32_B) + sum_error_4;
         (is_rare.select_f32(high_4, x), is_rare.select_f32(t.fma(p1_2, errors_4), x))
     } else {
         (x, x)
@@ -1514,11 +1400,11 @@ pub fn cylinder_first_kind_reproducible_order1_f32<S: Simd>(x: F32s<S>) -> (F32s
             let (r0, r1) = if is_rare_3.any() {
                 cold();
                 let (
-                    waves_wave_near_zero_reproducible_order1_x, waves_wave_near_zero_reproducible_order1_x_2,
+                    wave_near_zero_reproducible_order1_x, wave_near_zero_reproducible_order1_x_2,
                 ) = waves_wave_near_zero_reproducible_order1_f32(x);
                 (
-                    is_rare_3.select_f32(waves_wave_near_zero_reproducible_order1_x, usual),
-                    is_rare_3.select_f32(waves_wave_near_zero_reproducible_order1_x_2, usual_2),
+                    is_rare_3.select_f32(wave_near_zero_reproducible_order1_x, usual),
+                    is_rare_3.select_f32(wave_near_zero_reproducible_order1_x_2, usual_2),
                 )
             } else {
                 (usual, usual_2)
@@ -1547,12 +1433,11 @@ pub fn cylinder_first_kind_reproducible_order1_f32<S: Simd>(x: F32s<S>) -> (F32s
             let low_5 = w1.fma(high_6, errors_7);
             let p1_3 = square.fma(square.fma(low_3, low_4), low_5);
             let (root, root_low) = double_word_dw_rsqrt_reproducible_f32(x * S::f32(0.0625), S::f32(0.0));
-            let (
-                double_word_dw_mul_reproducible_r0, double_word_dw_mul_reproducible_r0_2,
-            ) = double_word_dw_mul_reproducible_f32(r0, r1, high_7, p1_3);
+            let (dw_mul_reproducible_r0, dw_mul_reproducible_r0_2) = double_word_dw_mul_reproducible_f32(
+                r0, r1, high_7, p1_3,
+            );
             let (high_8, low_6) = double_word_dw_mul_reproducible_f32(
-                double_word_dw_mul_reproducible_r0, double_word_dw_mul_reproducible_r0_2, root * scale,
-                root.fma(z * b, root_low) * scale,
+                dw_mul_reproducible_r0, dw_mul_reproducible_r0_2, root * scale, root.fma(z * b, root_low) * scale,
             );
             let holds = x.lt(S::f32(f32::INFINITY));
             (high_8, low_6, holds)
@@ -1570,56 +1455,50 @@ pub fn cylinder_first_kind_reproducible_order1_f64<S: Simd>(x: F64s<S>) -> (F64s
     let is_rare = x.lt(S::f64(20.0));
     let (near0, near1) = if is_rare.any() {
         cold();
-        let (bits, t, tail_9, c2, c15) = in_own_frame(#[inline(always)] || {
+        let (bits, t, tail_9) = in_own_frame(#[inline(always)] || {
             let by_binade = S::f64(0.25).max(x).bitcast_u64() - S::u64(0x3fd0000000000000);
             let by_integer = (x - S::f64(0.5) + S::f64(6755399441055756.0)).bitcast_u64();
             let j = x.lt(S::f64(8.5)).select_u64(by_binade >> S::u64(50), by_integer);
             let bits = j.bitcast_i64();
             let t = x - bits.lookup_32_f64(&CYLINDER_FIRST_KIND_TABLE1_F64_B);
-            let c12 = bits.lookup_32_f64(&CYLINDER_FIRST_KIND_C12_F64_B);
-            let c11 = bits.lookup_32_f64(&CYLINDER_FIRST_KIND_C11_F64_B);
-            let tail = t.fma(c12, c11);
-            let c10 = bits.lookup_32_f64(&CYLINDER_FIRST_KIND_C10_F64_B);
-            let tail_2 = t.fma(tail, c10);
-            let c9 = bits.lookup_32_f64(&CYLINDER_FIRST_KIND_C9_F64_B);
-            let tail_3 = t.fma(tail_2, c9);
-            let c8 = bits.lookup_32_f64(&CYLINDER_FIRST_KIND_C8_F64_B);
-            let tail_4 = t.fma(tail_3, c8);
-            let c7 = bits.lookup_32_f64(&CYLINDER_FIRST_KIND_C7_F64_B);
-            let tail_5 = t.fma(tail_4, c7);
-            let c6 = bits.lookup_32_f64(&CYLINDER_FIRST_KIND_C6_F64_B);
-            let tail_6 = t.fma(tail_5, c6);
-            let c5 = bits.lookup_32_f64(&CYLINDER_FIRST_KIND_C5_F64_B);
-            let tail_7 = t.fma(tail_6, c5);
-            let c4 = bits.lookup_32_f64(&CYLINDER_FIRST_KIND_C4_F64_B);
-            let tail_8 = t.fma(tail_7, c4);
-            let c3 = bits.lookup_32_f64(&CYLINDER_FIRST_KIND_C3_F64_B);
-            let tail_9 = t.fma(tail_8, c3);
-            let c2 = bits.lookup_32_f64(&CYLINDER_FIRST_KIND_C2_F64_B);
-            let c15 = bits.lookup_32_f64(&CYLINDER_FIRST_KIND_C15_F64_B);
-            (bits, t, tail_9, c2, c15)
+            let tail = t
+                .fma(
+                    bits.lookup_32_f64(&CYLINDER_FIRST_KIND_C12_F64_B),
+                    bits.lookup_32_f64(&CYLINDER_FIRST_KIND_C11_F64_B),
+                );
+            let tail_2 = t.fma(tail, bits.lookup_32_f64(&CYLINDER_FIRST_KIND_C10_F64_B));
+            let tail_3 = t.fma(tail_2, bits.lookup_32_f64(&CYLINDER_FIRST_KIND_C9_F64_B));
+            let tail_4 = t.fma(tail_3, bits.lookup_32_f64(&CYLINDER_FIRST_KIND_C8_F64_B));
+            let tail_5 = t.fma(tail_4, bits.lookup_32_f64(&CYLINDER_FIRST_KIND_C7_F64_B));
+            let tail_6 = t.fma(tail_5, bits.lookup_32_f64(&CYLINDER_FIRST_KIND_C6_F64_B));
+            let tail_7 = t.fma(tail_6, bits.lookup_32_f64(&CYLINDER_FIRST_KIND_C5_F64_B));
+            let tail_8 = t.fma(tail_7, bits.lookup_32_f64(&CYLINDER_FIRST_KIND_C4_F64_B));
+            let tail_9 = t.fma(tail_8, bits.lookup_32_f64(&CYLINDER_FIRST_KIND_C3_F64_B));
+            (bits, t, tail_9)
         });
         let (p1_2, high_4, errors_4) = in_own_frame(#[inline(always)] || {
             let (product, product_error) = double_word_two_product_reproducible_f64(t, tail_9);
-            let (high, sum_error) = soft_float_two_sum_reproducible_f64(c2, product);
-            let errors = product_error + c15 + sum_error;
-            let c1 = bits.lookup_32_f64(&CYLINDER_FIRST_KIND_C1_F64_B);
-            let c14 = bits.lookup_32_f64(&CYLINDER_FIRST_KIND_C14_F64_B);
+            let (high, sum_error) = soft_float_two_sum_reproducible_f64(
+                bits.lookup_32_f64(&CYLINDER_FIRST_KIND_C2_F64_B), product,
+            );
+            let errors = product_error + bits.lookup_32_f64(&CYLINDER_FIRST_KIND_C15_F64_B) + sum_error;
             let (product_2, product_error_2) = double_word_two_product_reproducible_f64(t, high);
-            let (high_2, sum_error_2) = soft_float_two_sum_reproducible_f64(c1, product_2);
-            let errors_2 = product_error_2 + c14 + sum_error_2;
+            let (high_2, sum_error_2) = soft_float_two_sum_reproducible_f64(
+                bits.lookup_32_f64(&CYLINDER_FIRST_KIND_C1_F64_B), product_2,
+            );
+            let errors_2 = product_error_2 + bits.lookup_32_f64(&CYLINDER_FIRST_KIND_C14_F64_B) + sum_error_2;
             let p1 = t.fma(errors, errors_2);
-            let c0 = bits.lookup_32_f64(&CYLINDER_FIRST_KIND_C0_F64_B);
-            let c13 = bits.lookup_32_f64(&CYLINDER_FIRST_KIND_C13_F64_B);
             let (product_3, product_error_3) = double_word_two_product_reproducible_f64(t, high_2);
-            let (high_3, sum_error_3) = soft_float_two_sum_reproducible_f64(c0, product_3);
-            let errors_3 = product_error_3 + c13 + sum_error_3;
+            let (high_3, sum_error_3) = soft_float_two_sum_reproducible_f64(
+                bits.lookup_32_f64(&CYLINDER_FIRST_KIND_C0_F64_B), product_3,
+            );
+            let errors_3 = product_error_3 + bits.lookup_32_f64(&CYLINDER_FIRST_KIND_C13_F64_B) + sum_error_3;
             let p1_2 = t.fma(p1, errors_3);
-            let base = bits.lookup_32_f64(&CYLINDER_FIRST_KIND_BASE_F64_B);
-            let base_low = bits.lookup_32_f64(&CYLINDER_FIRST_KIND_BASE_LOW_F64_B);
             let (product_4, product_error_4) = double_word_two_product_reproducible_f64(t, high_3);
-            let (high_4, sum_error_4) = soft_float_two_sum_reproducible_f64(base, product_4);
-            let errors_4 = product_error_4 + base_low + sum_error_4;
+            let (high_4, sum_error_4) = soft_float_two_sum_reproducible_f64(
+                bits.lookup_32_f64(&CYLINDER_FIRST_KIND_BASE_F64_B), product_4,
+            );
+            let errors_4 = product_error_4 + bits.lookup_32_f64(&CYLINDER_FIRST_KIND_BASE_LOW_F64_B) + sum_error_4;
             (p1_2, high_4, errors_4)
         });
         (is_rare.select_f64(high_4, x), is_rare.select_f64(t.fma(p1_2, errors_4), x))
@@ -1640,14 +1519,10 @@ pub fn cylinder_first_kind_reproducible_order1_f64<S: Simd>(x: F64s<S>) -> (F64s
             let b_2 = S::f64(1.6759759912428246e153).min(x);
             let inverse = S::f64(1.0) / b_2;
             let z = inverse * inverse;
-            let p = S::f64(-1757205289.2954288).fma(z, S::f64(46708445.287288494));
-            let p_2 = p.fma(z, S::f64(-923941.1149299614));
-            let p_3 = p_2.fma(z, S::f64(21128.731052537936));
-            let p_4 = p_3.fma(z, S::f64(-659.1630148554555));
-            let p_5 = p_4.fma(z, S::f64(30.62400198623452));
-            let p_6 = p_5.fma(z, S::f64(-2.369397842391989));
-            let p_7 = p_6.fma(z, S::f64(0.37089843749983487));
-            let a = p_7.fma(z, S::f64(-0.1640625));
+            let p = S::f64(-1757205289.2954288).fma(z, S::f64(46708445.287288494)).fma(z, S::f64(-923941.1149299614))
+                .fma(z, S::f64(21128.731052537936)).fma(z, S::f64(-659.1630148554555)).fma(z, S::f64(30.62400198623452))
+                .fma(z, S::f64(-2.369397842391989)).fma(z, S::f64(0.37089843749983487));
+            let a = p.fma(z, S::f64(-0.1640625));
             let lag = inverse * S::f64(0.375);
             let lag_low = z.fma(a, (-lag).fma(b_2, S::f64(0.375))) * inverse;
             let (sum, sum_error_5) = soft_float_two_sum_reproducible_f64(start, lag);
@@ -1661,21 +1536,19 @@ pub fn cylinder_first_kind_reproducible_order1_f64<S: Simd>(x: F64s<S>) -> (F64s
             let (r0, r1) = if is_rare_3.any() {
                 cold();
                 let (
-                    waves_wave_near_zero_reproducible_order1_x, waves_wave_near_zero_reproducible_order1_x_2,
+                    wave_near_zero_reproducible_order1_x, wave_near_zero_reproducible_order1_x_2,
                 ) = waves_wave_near_zero_reproducible_order1_f64(x);
                 (
-                    is_rare_3.select_f64(waves_wave_near_zero_reproducible_order1_x, usual),
-                    is_rare_3.select_f64(waves_wave_near_zero_reproducible_order1_x_2, usual_2),
+                    is_rare_3.select_f64(wave_near_zero_reproducible_order1_x, usual),
+                    is_rare_3.select_f64(wave_near_zero_reproducible_order1_x_2, usual_2),
                 )
             } else {
                 (usual, usual_2)
             };
-            let p_8 = S::f64(86049.27109537377).fma(z, S::f64(-3368.1871909052434));
-            let p_9 = p_8.fma(z, S::f64(132.41971222605818));
-            let p_10 = p_9.fma(z, S::f64(-7.739577803656112));
-            let p_11 = p_10.fma(z, S::f64(0.8052976278021379));
-            let p_12 = p_11.fma(z, S::f64(-0.19335937493653083));
-            let b = p_12.fma(z, S::f64(0.1874999999999939));
+            let p_2 = S::f64(86049.27109537377).fma(z, S::f64(-3368.1871909052434)).fma(z, S::f64(132.41971222605818))
+                .fma(z, S::f64(-7.739577803656112)).fma(z, S::f64(0.8052976278021379))
+                .fma(z, S::f64(-0.19335937493653083));
+            let b = p_2.fma(z, S::f64(0.1874999999999939));
             let sign_2 = ((n + S::u64(1)) << S::u64(62)).bitcast_f64();
             let scale = (S::u64(0x3fd0000000000000) ^ (sign_2.bitcast_u64() & S::u64(0x8000000000000000)))
                 .bitcast_f64();
@@ -1684,11 +1557,10 @@ pub fn cylinder_first_kind_reproducible_order1_f64<S: Simd>(x: F64s<S>) -> (F64s
         });
         let (high_7, p1_3, root, root_low) = in_own_frame(#[inline(always)] || {
             let w1 = (r0 + r0).fma(r1, square_error);
-            let p_13 = S::f64(2.1682030891379685e-15).fma(square, S::f64(-6.097934493703201e-13));
-            let p_14 = p_13.fma(square, S::f64(1.2813168521877569e-10));
-            let p_15 = p_14.fma(square, S::f64(-1.998868904962066e-8));
-            let p_16 = p_15.fma(square, S::f64(2.1987559532893844e-6));
-            let sum_2 = p_16.fma(square, S::f64(-0.00015831042873006417));
+            let p_3 = S::f64(2.1682030891379685e-15).fma(square, S::f64(-6.097934493703201e-13))
+                .fma(square, S::f64(1.2813168521877569e-10)).fma(square, S::f64(-1.998868904962066e-8))
+                .fma(square, S::f64(2.1987559532893844e-6));
+            let sum_2 = p_3.fma(square, S::f64(-0.00015831042873006417));
             let (product_5, product_error_5) = double_word_two_product_reproducible_f64(square, sum_2);
             let (high_5, sum_error_6) = soft_float_two_sum_reproducible_f64(S::f64(0.006649038006690375), product_5);
             let errors_5 = product_error_5 + S::f64(-3.142335230709522e-19) + sum_error_6;
@@ -1705,12 +1577,11 @@ pub fn cylinder_first_kind_reproducible_order1_f64<S: Simd>(x: F64s<S>) -> (F64s
             let (root, root_low) = double_word_dw_rsqrt_reproducible_f64(x * S::f64(0.0625), S::f64(0.0));
             (high_7, p1_3, root, root_low)
         });
-        let (double_word_dw_mul_reproducible_r0, double_word_dw_mul_reproducible_r0_2) = double_word_dw_mul_reproducible_f64(
+        let (dw_mul_reproducible_r0, dw_mul_reproducible_r0_2) = double_word_dw_mul_reproducible_f64(
             r0, r1, high_7, p1_3,
         );
         let (high_8, low_6) = double_word_dw_mul_reproducible_f64(
-            double_word_dw_mul_reproducible_r0, double_word_dw_mul_reproducible_r0_2, root * scale,
-            root.fma(z * b, root_low) * scale,
+            dw_mul_reproducible_r0, dw_mul_reproducible_r0_2, root * scale, root.fma(z * b, root_low) * scale,
         );
         let holds = x.lt(S::f64(f64::INFINITY));
         (
@@ -1744,31 +1615,24 @@ pub fn cylinder_second_kind_fast_order0_f32<S: Simd>(x: F32s<S>) -> (F32s<S>, F3
             let j = x.lt(S::f32(8.5)).select_u32(by_binade >> S::u32(21), by_integer);
             let bits = j.bitcast_i32();
             let t = x - bits.lookup_32_f32(&CYLINDER_SECOND_KIND_TABLE1_F32);
-            let c6 = bits.lookup_32_f32(&CYLINDER_SECOND_KIND_C6_F32);
-            let c5 = bits.lookup_32_f32(&CYLINDER_SECOND_KIND_C5_F32);
-            let tail = t.mad(c6, c5);
-            let c4 = bits.lookup_32_f32(&CYLINDER_SECOND_KIND_C4_F32);
-            let tail_2 = t.mad(tail, c4);
-            let c3 = bits.lookup_32_f32(&CYLINDER_SECOND_KIND_C3_F32);
-            let tail_3 = t.mad(tail_2, c3);
-            let c2 = bits.lookup_32_f32(&CYLINDER_SECOND_KIND_C2_F32);
-            let tail_4 = t.mad(tail_3, c2);
-            let c1 = bits.lookup_32_f32(&CYLINDER_SECOND_KIND_C1_F32);
-            let tail_5 = t.mad(tail_4, c1);
-            let c0 = bits.lookup_32_f32(&CYLINDER_SECOND_KIND_C0_F32);
-            let tail_6 = t.mad(tail_5, c0);
-            let base = bits.lookup_32_f32(&CYLINDER_SECOND_KIND_BASE_F32);
-            let value0 = t.mad(tail_6, base);
+            let tail = t
+                .mad(
+                    bits.lookup_32_f32(&CYLINDER_SECOND_KIND_C6_F32), bits.lookup_32_f32(&CYLINDER_SECOND_KIND_C5_F32),
+                );
+            let tail_2 = t.mad(tail, bits.lookup_32_f32(&CYLINDER_SECOND_KIND_C4_F32));
+            let tail_3 = t.mad(tail_2, bits.lookup_32_f32(&CYLINDER_SECOND_KIND_C3_F32));
+            let tail_4 = t.mad(tail_3, bits.lookup_32_f32(&CYLINDER_SECOND_KIND_C2_F32));
+            let tail_5 = t.mad(tail_4, bits.lookup_32_f32(&CYLINDER_SECOND_KIND_C1_F32));
+            let tail_6 = t.mad(tail_5, bits.lookup_32_f32(&CYLINDER_SECOND_KIND_C0_F32));
+            let value0 = t.mad(tail_6, bits.lookup_32_f32(&CYLINDER_SECOND_KIND_BASE_F32));
             let base_low = bits.lookup_32_f32(&CYLINDER_SECOND_KIND_BASE_LOW_F32);
             let is_rare_2 = x.lt(S::f32(0.25));
             let (value, value_2) = if is_rare_2.any() {
                 cold();
-                let (
-                    cylinder_singular_fast_order0_x, cylinder_singular_fast_order0_x_2,
-                ) = cylinder_singular_fast_order0_f32(x);
+                let (singular_fast_order0_x, singular_fast_order0_x_2) = cylinder_singular_fast_order0_f32(x);
                 (
-                    is_rare_2.select_f32(cylinder_singular_fast_order0_x, value0),
-                    is_rare_2.select_f32(cylinder_singular_fast_order0_x_2, base_low),
+                    is_rare_2.select_f32(singular_fast_order0_x, value0),
+                    is_rare_2.select_f32(singular_fast_order0_x_2, base_low),
                 )
             } else {
                 (value0, base_low)
@@ -1814,15 +1678,13 @@ pub fn cylinder_second_kind_fast_order0_f32<S: Simd>(x: F32s<S>) -> (F32s<S>, F3
             let (usual, usual_2) = double_word_fast_two_sum_f32(sum, low_2);
             (n, z, is_rare_4, usual, usual_2)
         });
-        let (b, scale, root, root_low, double_word_dw_mul_r0, double_word_dw_mul_r0_2) = in_own_frame(#[inline(always)] || {
+        let (b, scale, root, root_low, dw_mul_r0, dw_mul_r0_2) = in_own_frame(#[inline(always)] || {
             let (r0, r1) = if is_rare_4.any() {
                 cold();
-                let (waves_wave_near_zero_order0_x, waves_wave_near_zero_order0_x_2) = waves_wave_near_zero_order0_f32(
-                    x,
-                );
+                let (wave_near_zero_order0_x, wave_near_zero_order0_x_2) = waves_wave_near_zero_order0_f32(x);
                 (
-                    is_rare_4.select_f32(waves_wave_near_zero_order0_x, usual),
-                    is_rare_4.select_f32(waves_wave_near_zero_order0_x_2, usual_2),
+                    is_rare_4.select_f32(wave_near_zero_order0_x, usual),
+                    is_rare_4.select_f32(wave_near_zero_order0_x_2, usual_2),
                 )
             } else {
                 (usual, usual_2)
@@ -1832,19 +1694,18 @@ pub fn cylinder_second_kind_fast_order0_f32<S: Simd>(x: F32s<S>) -> (F32s<S>, F3
             let scale = (S::u32(0x3e800000) ^ (sign_2.bitcast_u32() & S::u32(0x80000000))).bitcast_f32();
             let (square, square_error) = double_word_wide_product_f32(r0, r0);
             let w1 = (r0 + r0).mad(r1, square_error);
-            let p_2 = S::f32(2.0730458e-6).mad(square, S::f32(-0.00015802789));
-            let p_3 = p_2.mad(square, S::f32(0.0066487766));
-            let mad_p = p_3.mad(square, S::f32(-0.13298067));
+            let p_2 = S::f32(2.0730458e-6).mad(square, S::f32(-0.00015802789)).mad(square, S::f32(0.0066487766));
+            let mad_p = p_2.mad(square, S::f32(-0.13298067));
             let (product, product_error) = double_word_two_product_f32(square, mad_p);
             let (high, sum_error_2) = soft_float_two_sum_f32(S::f32(0.7978846), product);
             let errors = product_error + S::f32(-2.770144e-8) + sum_error_2;
             let low_3 = w1.mad(mad_p, errors);
             let (root, root_low) = double_word_dw_rsqrt_f32(x * S::f32(0.0625), S::f32(0.0));
-            let (double_word_dw_mul_r0, double_word_dw_mul_r0_2) = double_word_dw_mul_f32(r0, r1, high, low_3);
-            (b, scale, root, root_low, double_word_dw_mul_r0, double_word_dw_mul_r0_2)
+            let (dw_mul_r0, dw_mul_r0_2) = double_word_dw_mul_f32(r0, r1, high, low_3);
+            (b, scale, root, root_low, dw_mul_r0, dw_mul_r0_2)
         });
         let (high_2, low_4) = double_word_dw_mul_f32(
-            double_word_dw_mul_r0, double_word_dw_mul_r0_2, root * scale, root.mad(z * b, root_low) * scale,
+            dw_mul_r0, dw_mul_r0_2, root * scale, root.mad(z * b, root_low) * scale,
         );
         let holds = x.lt(S::f32(f32::INFINITY));
         (
@@ -1866,47 +1727,34 @@ pub fn cylinder_second_kind_fast_order0_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F6
             let j = x.lt(S::f64(8.5)).select_u64(by_binade >> S::u64(50), by_integer);
             let bits = j.bitcast_i64();
             let t = x - bits.lookup_32_f64(&CYLINDER_SECOND_KIND_TABLE1_F64);
-            let c13 = bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C13_F64);
-            let c12 = bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C12_F64);
-            let tail = t.mad(c13, c12);
-            let c11 = bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C11_F64);
-            let tail_2 = t.mad(tail, c11);
-            let c10 = bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C10_F64);
-            let tail_3 = t.mad(tail_2, c10);
-            let c9 = bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C9_F64);
-            let tail_4 = t.mad(tail_3, c9);
-            let c8 = bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C8_F64);
-            let tail_5 = t.mad(tail_4, c8);
-            let c7 = bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C7_F64);
-            let tail_6 = t.mad(tail_5, c7);
-            let c6 = bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C6_F64);
-            let tail_7 = t.mad(tail_6, c6);
-            let c5 = bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C5_F64);
-            let tail_8 = t.mad(tail_7, c5);
-            let c4 = bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C4_F64);
-            let tail_9 = t.mad(tail_8, c4);
-            let c3 = bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C3_F64);
-            let tail_10 = t.mad(tail_9, c3);
+            let tail = t
+                .mad(
+                    bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C13_F64),
+                    bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C12_F64),
+                );
+            let tail_2 = t.mad(tail, bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C11_F64));
+            let tail_3 = t.mad(tail_2, bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C10_F64));
+            let tail_4 = t.mad(tail_3, bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C9_F64));
+            let tail_5 = t.mad(tail_4, bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C8_F64));
+            let tail_6 = t.mad(tail_5, bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C7_F64));
+            let tail_7 = t.mad(tail_6, bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C6_F64));
+            let tail_8 = t.mad(tail_7, bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C5_F64));
+            let tail_9 = t.mad(tail_8, bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C4_F64));
+            let tail_10 = t.mad(tail_9, bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C3_F64));
             (bits, t, tail_10)
         });
-        let c2 = bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C2_F64);
-        let tail_11 = t.mad(tail_10, c2);
-        let c1 = bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C1_F64);
-        let tail_12 = t.mad(tail_11, c1);
-        let c0 = bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C0_F64);
-        let tail_13 = t.mad(tail_12, c0);
-        let base = bits.lookup_32_f64(&CYLINDER_SECOND_KIND_BASE_F64);
-        let value0 = t.mad(tail_13, base);
+        let tail_11 = t.mad(tail_10, bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C2_F64));
+        let tail_12 = t.mad(tail_11, bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C1_F64));
+        let tail_13 = t.mad(tail_12, bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C0_F64));
+        let value0 = t.mad(tail_13, bits.lookup_32_f64(&CYLINDER_SECOND_KIND_BASE_F64));
         let base_low = bits.lookup_32_f64(&CYLINDER_SECOND_KIND_BASE_LOW_F64);
         let is_rare_2 = x.lt(S::f64(0.25));
         let (value, value_2) = if is_rare_2.any() {
             cold();
-            let (cylinder_singular_fast_order0_x, cylinder_singular_fast_order0_x_2) = cylinder_singular_fast_order0_f64(
-                x,
-            );
+            let (singular_fast_order0_x, singular_fast_order0_x_2) = cylinder_singular_fast_order0_f64(x);
             (
-                is_rare_2.select_f64(cylinder_singular_fast_order0_x, value0),
-                is_rare_2.select_f64(cylinder_singular_fast_order0_x_2, base_low),
+                is_rare_2.select_f64(singular_fast_order0_x, value0),
+                is_rare_2.select_f64(singular_fast_order0_x_2, base_low),
             )
         } else {
             (value0, base_low)
@@ -1929,14 +1777,10 @@ pub fn cylinder_second_kind_fast_order0_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F6
             let b_2 = S::f64(1.6759759912428246e153).min(x);
             let inverse = S::f64(1.0) / b_2;
             let z = inverse * inverse;
-            let p = S::f64(1369295710.938845).mad(z, S::f64(-39171656.23306268));
-            let p_2 = p.mad(z, S::f64(791129.2580491353));
-            let p_3 = p_2.mad(z, S::f64(-17797.43058566983));
-            let p_4 = p_3.mad(z, S::f64(535.6032981780946));
-            let p_5 = p_4.mad(z, S::f64(-23.47510800880916));
-            let p_6 = p_5.mad(z, S::f64(1.6380658778170554));
-            let p_7 = p_6.mad(z, S::f64(-0.20957031249945587));
-            let a = p_7.mad(z, S::f64(0.06510416666666666));
+            let p = S::f64(1369295710.938845).mad(z, S::f64(-39171656.23306268)).mad(z, S::f64(791129.2580491353))
+                .mad(z, S::f64(-17797.43058566983)).mad(z, S::f64(535.6032981780946)).mad(z, S::f64(-23.47510800880916))
+                .mad(z, S::f64(1.6380658778170554)).mad(z, S::f64(-0.20957031249945587));
+            let a = p.mad(z, S::f64(0.06510416666666666));
             let lag = inverse * S::f64(-0.125);
             let lag_low = z.mad(a, (-lag).wide_mad(b_2, S::f64(-0.125))) * inverse;
             let (sum, sum_error) = soft_float_two_sum_f64(start, lag);
@@ -1958,22 +1802,18 @@ pub fn cylinder_second_kind_fast_order0_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F6
             let (usual, usual_2) = double_word_fast_two_sum_f64(sum, low_2);
             let (r0, r1) = if is_rare_4.any() {
                 cold();
-                let (waves_wave_near_zero_order0_x, waves_wave_near_zero_order0_x_2) = waves_wave_near_zero_order0_f64(
-                    x,
-                );
+                let (wave_near_zero_order0_x, wave_near_zero_order0_x_2) = waves_wave_near_zero_order0_f64(x);
                 (
-                    is_rare_4.select_f64(waves_wave_near_zero_order0_x, usual),
-                    is_rare_4.select_f64(waves_wave_near_zero_order0_x_2, usual_2),
+                    is_rare_4.select_f64(wave_near_zero_order0_x, usual),
+                    is_rare_4.select_f64(wave_near_zero_order0_x_2, usual_2),
                 )
             } else {
                 (usual, usual_2)
             };
-            let p_8 = S::f64(-73423.9577558836).mad(z, S::f64(2815.4395268384606));
-            let p_9 = p_8.mad(z, S::f64(-106.58878748504466));
-            let p_10 = p_9.mad(z, S::f64(5.848372106218104));
-            let p_11 = p_10.mad(z, S::f64(-0.5428464850117973));
-            let p_12 = p_11.mad(z, S::f64(0.10351562494480422));
-            let b = p_12.mad(z, S::f64(-0.06249999999999469));
+            let p_2 = S::f64(-73423.9577558836).mad(z, S::f64(2815.4395268384606)).mad(z, S::f64(-106.58878748504466))
+                .mad(z, S::f64(5.848372106218104)).mad(z, S::f64(-0.5428464850117973))
+                .mad(z, S::f64(0.10351562494480422));
+            let b = p_2.mad(z, S::f64(-0.06249999999999469));
             let sign_2 = ((n + S::u64(1)) << S::u64(62)).bitcast_f64();
             let scale = (S::u64(0x3fd0000000000000) ^ (sign_2.bitcast_u64() & S::u64(0x8000000000000000)))
                 .bitcast_f64();
@@ -1982,20 +1822,18 @@ pub fn cylinder_second_kind_fast_order0_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F6
         });
         let (high_2, low_4, holds) = in_own_frame(#[inline(always)] || {
             let w1 = (r0 + r0).mad(r1, square_error);
-            let p_13 = S::f64(-5.873538788960156e-13).mad(square, S::f64(1.280371357436855e-10));
-            let p_14 = p_13.mad(square, S::f64(-1.9988481048557224e-8));
-            let p_15 = p_14.mad(square, S::f64(2.1987556989338056e-6));
-            let p_16 = p_15.mad(square, S::f64(-0.00015831042856041455));
-            let p_17 = p_16.mad(square, S::f64(0.006649038006634483));
-            let mad_p = p_17.mad(square, S::f64(-0.1329807601338038));
+            let p_3 = S::f64(-5.873538788960156e-13).mad(square, S::f64(1.280371357436855e-10))
+                .mad(square, S::f64(-1.9988481048557224e-8)).mad(square, S::f64(2.1987556989338056e-6))
+                .mad(square, S::f64(-0.00015831042856041455)).mad(square, S::f64(0.006649038006634483));
+            let mad_p = p_3.mad(square, S::f64(-0.1329807601338038));
             let (product, product_error) = double_word_two_product_f64(square, mad_p);
             let (high, sum_error_2) = soft_float_two_sum_f64(S::f64(0.7978845608028652), product);
             let errors = product_error + S::f64(2.3524175952686242e-17) + sum_error_2;
             let low_3 = w1.mad(mad_p, errors);
             let (root, root_low) = double_word_dw_rsqrt_f64(x * S::f64(0.0625), S::f64(0.0));
-            let (double_word_dw_mul_r0, double_word_dw_mul_r0_2) = double_word_dw_mul_f64(r0, r1, high, low_3);
+            let (dw_mul_r0, dw_mul_r0_2) = double_word_dw_mul_f64(r0, r1, high, low_3);
             let (high_2, low_4) = double_word_dw_mul_f64(
-                double_word_dw_mul_r0, double_word_dw_mul_r0_2, root * scale, root.mad(z * b, root_low) * scale,
+                dw_mul_r0, dw_mul_r0_2, root * scale, root.mad(z * b, root_low) * scale,
             );
             let holds = x.lt(S::f64(f64::INFINITY));
             (high_2, low_4, holds)
@@ -2031,30 +1869,23 @@ pub fn cylinder_second_kind_fast_order1_f32<S: Simd>(x: F32s<S>) -> (F32s<S>, F3
             let j = x.lt(S::f32(8.5)).select_u32(by_binade >> S::u32(21), by_integer);
             let bits = j.bitcast_i32();
             let t = x - bits.lookup_32_f32(&CYLINDER_SECOND_KIND_TABLE1_F32_B);
-            let c6 = bits.lookup_32_f32(&CYLINDER_SECOND_KIND_C6_F32_B);
-            let c5 = bits.lookup_32_f32(&CYLINDER_SECOND_KIND_C5_F32_B);
-            let tail = t.mad(c6, c5);
-            let c4 = bits.lookup_32_f32(&CYLINDER_SECOND_KIND_C4_F32_B);
-            let tail_2 = t.mad(tail, c4);
-            let c3 = bits.lookup_32_f32(&CYLINDER_SECOND_KIND_C3_F32_B);
-            let tail_3 = t.mad(tail_2, c3);
-            let c2 = bits.lookup_32_f32(&CYLINDER_SECOND_KIND_C2_F32_B);
-            let tail_4 = t.mad(tail_3, c2);
-            let c1 = bits.lookup_32_f32(&CYLINDER_SECOND_KIND_C1_F32_B);
-            let tail_5 = t.mad(tail_4, c1);
-            let c0 = bits.lookup_32_f32(&CYLINDER_SECOND_KIND_C0_F32_B);
-            let tail_6 = t.mad(tail_5, c0);
-            let base = bits.lookup_32_f32(&CYLINDER_SECOND_KIND_BASE_F32_B);
-            let value0 = t.mad(tail_6, base);
+            let tail = t
+                .mad(
+                    bits.lookup_32_f32(&CYLINDER_SECOND_KIND_C6_F32_B),
+                    bits.lookup_32_f32(&CYLINDER_SECOND_KIND_C5_F32_B),
+                );
+            let tail_2 = t.mad(tail, bits.lookup_32_f32(&CYLINDER_SECOND_KIND_C4_F32_B));
+            let tail_3 = t.mad(tail_2, bits.lookup_32_f32(&CYLINDER_SECOND_KIND_C3_F32_B));
+            let tail_4 = t.mad(tail_3, bits.lookup_32_f32(&CYLINDER_SECOND_KIND_C2_F32_B));
+            let tail_5 = t.mad(tail_4, bits.lookup_32_f32(&CYLINDER_SECOND_KIND_C1_F32_B));
+            let tail_6 = t.mad(tail_5, bits.lookup_32_f32(&CYLINDER_SECOND_KIND_C0_F32_B));
+            let value0 = t.mad(tail_6, bits.lookup_32_f32(&CYLINDER_SECOND_KIND_BASE_F32_B));
             let base_low = bits.lookup_32_f32(&CYLINDER_SECOND_KIND_BASE_LOW_F32_B);
             let is_rare_2 = x.lt(S::f32(0.25));
             let (value, value_2) = if is_rare_2.any() {
                 cold();
-                let (cylinder_singular_order1_x, cylinder_singular_order1_x_2) = cylinder_singular_order1_f32(x);
-                (
-                    is_rare_2.select_f32(cylinder_singular_order1_x, value0),
-                    is_rare_2.select_f32(cylinder_singular_order1_x_2, base_low),
-                )
+                let (singular_order1_x, singular_order1_x_2) = cylinder_singular_order1_f32(x);
+                (is_rare_2.select_f32(singular_order1_x, value0), is_rare_2.select_f32(singular_order1_x_2, base_low))
             } else {
                 (value0, base_low)
             };
@@ -2099,15 +1930,13 @@ pub fn cylinder_second_kind_fast_order1_f32<S: Simd>(x: F32s<S>) -> (F32s<S>, F3
             let (usual, usual_2) = double_word_fast_two_sum_f32(sum, low_2);
             (n, z, is_rare_4, usual, usual_2)
         });
-        let (b, scale, root, root_low, double_word_dw_mul_r0, double_word_dw_mul_r0_2) = in_own_frame(#[inline(always)] || {
+        let (b, scale, root, root_low, dw_mul_r0, dw_mul_r0_2) = in_own_frame(#[inline(always)] || {
             let (r0, r1) = if is_rare_4.any() {
                 cold();
-                let (waves_wave_near_zero_order1_x, waves_wave_near_zero_order1_x_2) = waves_wave_near_zero_order1_f32(
-                    x,
-                );
+                let (wave_near_zero_order1_x, wave_near_zero_order1_x_2) = waves_wave_near_zero_order1_f32(x);
                 (
-                    is_rare_4.select_f32(waves_wave_near_zero_order1_x, usual),
-                    is_rare_4.select_f32(waves_wave_near_zero_order1_x_2, usual_2),
+                    is_rare_4.select_f32(wave_near_zero_order1_x, usual),
+                    is_rare_4.select_f32(wave_near_zero_order1_x_2, usual_2),
                 )
             } else {
                 (usual, usual_2)
@@ -2117,19 +1946,18 @@ pub fn cylinder_second_kind_fast_order1_f32<S: Simd>(x: F32s<S>) -> (F32s<S>, F3
             let scale = (S::u32(0x3e800000) ^ (sign_2.bitcast_u32() & S::u32(0x80000000))).bitcast_f32();
             let (square, square_error) = double_word_wide_product_f32(r0, r0);
             let w1 = (r0 + r0).mad(r1, square_error);
-            let p_2 = S::f32(2.0730458e-6).mad(square, S::f32(-0.00015802789));
-            let p_3 = p_2.mad(square, S::f32(0.0066487766));
-            let mad_p = p_3.mad(square, S::f32(-0.13298067));
+            let p_2 = S::f32(2.0730458e-6).mad(square, S::f32(-0.00015802789)).mad(square, S::f32(0.0066487766));
+            let mad_p = p_2.mad(square, S::f32(-0.13298067));
             let (product, product_error) = double_word_two_product_f32(square, mad_p);
             let (high, sum_error_2) = soft_float_two_sum_f32(S::f32(0.7978846), product);
             let errors = product_error + S::f32(-2.770144e-8) + sum_error_2;
             let low_3 = w1.mad(mad_p, errors);
             let (root, root_low) = double_word_dw_rsqrt_f32(x * S::f32(0.0625), S::f32(0.0));
-            let (double_word_dw_mul_r0, double_word_dw_mul_r0_2) = double_word_dw_mul_f32(r0, r1, high, low_3);
-            (b, scale, root, root_low, double_word_dw_mul_r0, double_word_dw_mul_r0_2)
+            let (dw_mul_r0, dw_mul_r0_2) = double_word_dw_mul_f32(r0, r1, high, low_3);
+            (b, scale, root, root_low, dw_mul_r0, dw_mul_r0_2)
         });
         let (high_2, low_4) = double_word_dw_mul_f32(
-            double_word_dw_mul_r0, double_word_dw_mul_r0_2, root * scale, root.mad(z * b, root_low) * scale,
+            dw_mul_r0, dw_mul_r0_2, root * scale, root.mad(z * b, root_low) * scale,
         );
         let holds = x.lt(S::f32(f32::INFINITY));
         (
@@ -2151,46 +1979,32 @@ pub fn cylinder_second_kind_fast_order1_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F6
             let j = x.lt(S::f64(8.5)).select_u64(by_binade >> S::u64(50), by_integer);
             let bits = j.bitcast_i64();
             let t = x - bits.lookup_32_f64(&CYLINDER_SECOND_KIND_TABLE1_F64_B);
-            let c13 = bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C13_F64_B);
-            let c12 = bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C12_F64_B);
-            let tail = t.mad(c13, c12);
-            let c11 = bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C11_F64_B);
-            let tail_2 = t.mad(tail, c11);
-            let c10 = bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C10_F64_B);
-            let tail_3 = t.mad(tail_2, c10);
-            let c9 = bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C9_F64_B);
-            let tail_4 = t.mad(tail_3, c9);
-            let c8 = bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C8_F64_B);
-            let tail_5 = t.mad(tail_4, c8);
-            let c7 = bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C7_F64_B);
-            let tail_6 = t.mad(tail_5, c7);
-            let c6 = bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C6_F64_B);
-            let tail_7 = t.mad(tail_6, c6);
-            let c5 = bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C5_F64_B);
-            let tail_8 = t.mad(tail_7, c5);
-            let c4 = bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C4_F64_B);
-            let tail_9 = t.mad(tail_8, c4);
-            let c3 = bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C3_F64_B);
-            let tail_10 = t.mad(tail_9, c3);
+            let tail = t
+                .mad(
+                    bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C13_F64_B),
+                    bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C12_F64_B),
+                );
+            let tail_2 = t.mad(tail, bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C11_F64_B));
+            let tail_3 = t.mad(tail_2, bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C10_F64_B));
+            let tail_4 = t.mad(tail_3, bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C9_F64_B));
+            let tail_5 = t.mad(tail_4, bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C8_F64_B));
+            let tail_6 = t.mad(tail_5, bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C7_F64_B));
+            let tail_7 = t.mad(tail_6, bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C6_F64_B));
+            let tail_8 = t.mad(tail_7, bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C5_F64_B));
+            let tail_9 = t.mad(tail_8, bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C4_F64_B));
+            let tail_10 = t.mad(tail_9, bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C3_F64_B));
             (bits, t, tail_10)
         });
-        let c2 = bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C2_F64_B);
-        let tail_11 = t.mad(tail_10, c2);
-        let c1 = bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C1_F64_B);
-        let tail_12 = t.mad(tail_11, c1);
-        let c0 = bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C0_F64_B);
-        let tail_13 = t.mad(tail_12, c0);
-        let base = bits.lookup_32_f64(&CYLINDER_SECOND_KIND_BASE_F64_B);
-        let value0 = t.mad(tail_13, base);
+        let tail_11 = t.mad(tail_10, bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C2_F64_B));
+        let tail_12 = t.mad(tail_11, bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C1_F64_B));
+        let tail_13 = t.mad(tail_12, bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C0_F64_B));
+        let value0 = t.mad(tail_13, bits.lookup_32_f64(&CYLINDER_SECOND_KIND_BASE_F64_B));
         let base_low = bits.lookup_32_f64(&CYLINDER_SECOND_KIND_BASE_LOW_F64_B);
         let is_rare_2 = x.lt(S::f64(0.25));
         let (value, value_2) = if is_rare_2.any() {
             cold();
-            let (cylinder_singular_order1_x, cylinder_singular_order1_x_2) = cylinder_singular_order1_f64(x);
-            (
-                is_rare_2.select_f64(cylinder_singular_order1_x, value0),
-                is_rare_2.select_f64(cylinder_singular_order1_x_2, base_low),
-            )
+            let (singular_order1_x, singular_order1_x_2) = cylinder_singular_order1_f64(x);
+            (is_rare_2.select_f64(singular_order1_x, value0), is_rare_2.select_f64(singular_order1_x_2, base_low))
         } else {
             (value0, base_low)
         };
@@ -2212,14 +2026,10 @@ pub fn cylinder_second_kind_fast_order1_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F6
             let b_2 = S::f64(1.6759759912428246e153).min(x);
             let inverse = S::f64(1.0) / b_2;
             let z = inverse * inverse;
-            let p = S::f64(-1757205289.2954288).mad(z, S::f64(46708445.287288494));
-            let p_2 = p.mad(z, S::f64(-923941.1149299614));
-            let p_3 = p_2.mad(z, S::f64(21128.731052537936));
-            let p_4 = p_3.mad(z, S::f64(-659.1630148554555));
-            let p_5 = p_4.mad(z, S::f64(30.62400198623452));
-            let p_6 = p_5.mad(z, S::f64(-2.369397842391989));
-            let p_7 = p_6.mad(z, S::f64(0.37089843749983487));
-            let a = p_7.mad(z, S::f64(-0.1640625));
+            let p = S::f64(-1757205289.2954288).mad(z, S::f64(46708445.287288494)).mad(z, S::f64(-923941.1149299614))
+                .mad(z, S::f64(21128.731052537936)).mad(z, S::f64(-659.1630148554555)).mad(z, S::f64(30.62400198623452))
+                .mad(z, S::f64(-2.369397842391989)).mad(z, S::f64(0.37089843749983487));
+            let a = p.mad(z, S::f64(-0.1640625));
             let lag = inverse * S::f64(0.375);
             let lag_low = z.mad(a, (-lag).wide_mad(b_2, S::f64(0.375))) * inverse;
             let (sum, sum_error) = soft_float_two_sum_f64(start, lag);
@@ -2241,22 +2051,18 @@ pub fn cylinder_second_kind_fast_order1_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F6
             let (usual, usual_2) = double_word_fast_two_sum_f64(sum, low_2);
             let (r0, r1) = if is_rare_4.any() {
                 cold();
-                let (waves_wave_near_zero_order1_x, waves_wave_near_zero_order1_x_2) = waves_wave_near_zero_order1_f64(
-                    x,
-                );
+                let (wave_near_zero_order1_x, wave_near_zero_order1_x_2) = waves_wave_near_zero_order1_f64(x);
                 (
-                    is_rare_4.select_f64(waves_wave_near_zero_order1_x, usual),
-                    is_rare_4.select_f64(waves_wave_near_zero_order1_x_2, usual_2),
+                    is_rare_4.select_f64(wave_near_zero_order1_x, usual),
+                    is_rare_4.select_f64(wave_near_zero_order1_x_2, usual_2),
                 )
             } else {
                 (usual, usual_2)
             };
-            let p_8 = S::f64(86049.27109537377).mad(z, S::f64(-3368.1871909052434));
-            let p_9 = p_8.mad(z, S::f64(132.41971222605818));
-            let p_10 = p_9.mad(z, S::f64(-7.739577803656112));
-            let p_11 = p_10.mad(z, S::f64(0.8052976278021379));
-            let p_12 = p_11.mad(z, S::f64(-0.19335937493653083));
-            let b = p_12.mad(z, S::f64(0.1874999999999939));
+            let p_2 = S::f64(86049.27109537377).mad(z, S::f64(-3368.1871909052434)).mad(z, S::f64(132.41971222605818))
+                .mad(z, S::f64(-7.739577803656112)).mad(z, S::f64(0.8052976278021379))
+                .mad(z, S::f64(-0.19335937493653083));
+            let b = p_2.mad(z, S::f64(0.1874999999999939));
             let sign_2 = ((n + S::u64(1)) << S::u64(62)).bitcast_f64();
             let scale = (S::u64(0x3fd0000000000000) ^ (sign_2.bitcast_u64() & S::u64(0x8000000000000000)))
                 .bitcast_f64();
@@ -2265,20 +2071,18 @@ pub fn cylinder_second_kind_fast_order1_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F6
         });
         let (high_2, low_4, holds) = in_own_frame(#[inline(always)] || {
             let w1 = (r0 + r0).mad(r1, square_error);
-            let p_13 = S::f64(-5.873538788960156e-13).mad(square, S::f64(1.280371357436855e-10));
-            let p_14 = p_13.mad(square, S::f64(-1.9988481048557224e-8));
-            let p_15 = p_14.mad(square, S::f64(2.1987556989338056e-6));
-            let p_16 = p_15.mad(square, S::f64(-0.00015831042856041455));
-            let p_17 = p_16.mad(square, S::f64(0.006649038006634483));
-            let mad_p = p_17.mad(square, S::f64(-0.1329807601338038));
+            let p_3 = S::f64(-5.873538788960156e-13).mad(square, S::f64(1.280371357436855e-10))
+                .mad(square, S::f64(-1.9988481048557224e-8)).mad(square, S::f64(2.1987556989338056e-6))
+                .mad(square, S::f64(-0.00015831042856041455)).mad(square, S::f64(0.006649038006634483));
+            let mad_p = p_3.mad(square, S::f64(-0.1329807601338038));
             let (product, product_error) = double_word_two_product_f64(square, mad_p);
             let (high, sum_error_2) = soft_float_two_sum_f64(S::f64(0.7978845608028652), product);
             let errors = product_error + S::f64(2.3524175952686242e-17) + sum_error_2;
             let low_3 = w1.mad(mad_p, errors);
             let (root, root_low) = double_word_dw_rsqrt_f64(x * S::f64(0.0625), S::f64(0.0));
-            let (double_word_dw_mul_r0, double_word_dw_mul_r0_2) = double_word_dw_mul_f64(r0, r1, high, low_3);
+            let (dw_mul_r0, dw_mul_r0_2) = double_word_dw_mul_f64(r0, r1, high, low_3);
             let (high_2, low_4) = double_word_dw_mul_f64(
-                double_word_dw_mul_r0, double_word_dw_mul_r0_2, root * scale, root.mad(z * b, root_low) * scale,
+                dw_mul_r0, dw_mul_r0_2, root * scale, root.mad(z * b, root_low) * scale,
             );
             let holds = x.lt(S::f64(f64::INFINITY));
             (high_2, low_4, holds)
@@ -2307,54 +2111,48 @@ pub fn cylinder_second_kind_order0_f32<S: Simd>(x: F32s<S>) -> (F32s<S>, F32s<S>
     let is_rare = x.lt(S::f32(20.0));
     let (near0, near1) = if is_rare.any() {
         cold();
-        let (bits, t, high_2, p1, c0) = in_own_frame(#[inline(always)] || {
+        let (bits, t, high_2, p1) = in_own_frame(#[inline(always)] || {
             let by_binade = S::f32(0.25).max(x).bitcast_u32() - S::u32(0x3e800000);
             // The last bits of this sum are 12 more than floor(x), or at an integer perhaps 11.
             let by_integer = (x - S::f32(0.5) + S::f32(12582924.0)).bitcast_u32();
             let j = x.lt(S::f32(8.5)).select_u32(by_binade >> S::u32(21), by_integer);
             let bits = j.bitcast_i32();
             let t = x - bits.lookup_32_f32(&CYLINDER_SECOND_KIND_TABLE1_F32);
-            let c6 = bits.lookup_32_f32(&CYLINDER_SECOND_KIND_C6_F32);
-            let c5 = bits.lookup_32_f32(&CYLINDER_SECOND_KIND_C5_F32);
-            let tail = t.mad(c6, c5);
-            let c4 = bits.lookup_32_f32(&CYLINDER_SECOND_KIND_C4_F32);
-            let tail_2 = t.mad(tail, c4);
-            let c3 = bits.lookup_32_f32(&CYLINDER_SECOND_KIND_C3_F32);
-            let tail_3 = t.mad(tail_2, c3);
-            let c2 = bits.lookup_32_f32(&CYLINDER_SECOND_KIND_C2_F32);
-            let c9 = bits.lookup_32_f32(&CYLINDER_SECOND_KIND_C9_F32);
+            let tail = t
+                .mad(
+                    bits.lookup_32_f32(&CYLINDER_SECOND_KIND_C6_F32), bits.lookup_32_f32(&CYLINDER_SECOND_KIND_C5_F32),
+                );
+            let tail_2 = t.mad(tail, bits.lookup_32_f32(&CYLINDER_SECOND_KIND_C4_F32));
+            let tail_3 = t.mad(tail_2, bits.lookup_32_f32(&CYLINDER_SECOND_KIND_C3_F32));
             let (product, product_error) = double_word_two_product_f32(t, tail_3);
-            let (high, sum_error) = soft_float_two_sum_f32(c2, product);
-            let errors = product_error + c9 + sum_error;
-            let c1 = bits.lookup_32_f32(&CYLINDER_SECOND_KIND_C1_F32);
-            let c8 = bits.lookup_32_f32(&CYLINDER_SECOND_KIND_C8_F32);
+            let (high, sum_error) = soft_float_two_sum_f32(bits.lookup_32_f32(&CYLINDER_SECOND_KIND_C2_F32), product);
+            let errors = product_error + bits.lookup_32_f32(&CYLINDER_SECOND_KIND_C9_F32) + sum_error;
             let (product_2, product_error_2) = double_word_two_product_f32(t, high);
-            let (high_2, sum_error_2) = soft_float_two_sum_f32(c1, product_2);
-            let errors_2 = product_error_2 + c8 + sum_error_2;
+            let (high_2, sum_error_2) = soft_float_two_sum_f32(
+                bits.lookup_32_f32(&CYLINDER_SECOND_KIND_C1_F32), product_2,
+            );
+            let errors_2 = product_error_2 + bits.lookup_32_f32(&CYLINDER_SECOND_KIND_C8_F32) + sum_error_2;
             let p1 = t.mad(errors, errors_2);
-            let c0 = bits.lookup_32_f32(&CYLINDER_SECOND_KIND_C0_F32);
-            (bits, t, high_2, p1, c0)
+            (bits, t, high_2, p1)
         });
         let (value, value_2) = in_own_frame(#[inline(always)] || {
-            let c7 = bits.lookup_32_f32(&CYLINDER_SECOND_KIND_C7_F32);
             let (product_3, product_error_3) = double_word_two_product_f32(t, high_2);
-            let (high_3, sum_error_3) = soft_float_two_sum_f32(c0, product_3);
-            let errors_3 = product_error_3 + c7 + sum_error_3;
+            let (high_3, sum_error_3) = soft_float_two_sum_f32(
+                bits.lookup_32_f32(&CYLINDER_SECOND_KIND_C0_F32), product_3,
+            );
+            let errors_3 = product_error_3 + bits.lookup_32_f32(&CYLINDER_SECOND_KIND_C7_F32) + sum_error_3;
             let p1_2 = t.mad(p1, errors_3);
-            let base = bits.lookup_32_f32(&CYLINDER_SECOND_KIND_BASE_F32);
-            let base_low = bits.lookup_32_f32(&CYLINDER_SECOND_KIND_BASE_LOW_F32);
             let (product_4, product_error_4) = double_word_two_product_f32(t, high_3);
-            let (high_4, sum_error_4) = soft_float_two_sum_f32(base, product_4);
-            let errors_4 = product_error_4 + base_low + sum_error_4;
+            let (high_4, sum_error_4) = soft_float_two_sum_f32(
+                bits.lookup_32_f32(&CYLINDER_SECOND_KIND_BASE_F32), product_4,
+            );
+            let errors_4 = product_error_4 + bits.lookup_32_f32(&CYLINDER_SECOND_KIND_BASE_LOW_F32) + sum_error_4;
             let value1 = t.mad(p1_2, errors_4);
             let is_rare_2 = x.lt(S::f32(0.25));
             let (value, value_2) = if is_rare_2.any() {
                 cold();
-                let (cylinder_singular_order0_x, cylinder_singular_order0_x_2) = cylinder_singular_order0_f32(x);
-                (
-                    is_rare_2.select_f32(cylinder_singular_order0_x, high_4),
-                    is_rare_2.select_f32(cylinder_singular_order0_x_2, value1),
-                )
+                let (singular_order0_x, singular_order0_x_2) = cylinder_singular_order0_f32(x);
+                (is_rare_2.select_f32(singular_order0_x, high_4), is_rare_2.select_f32(singular_order0_x_2, value1))
             } else {
                 (high_4, value1)
             };
@@ -2402,12 +2200,10 @@ pub fn cylinder_second_kind_order0_f32<S: Simd>(x: F32s<S>) -> (F32s<S>, F32s<S>
         let (r0, r1, b, scale, square, w1, low_3, high_6, low_4) = in_own_frame(#[inline(always)] || {
             let (r0, r1) = if is_rare_4.any() {
                 cold();
-                let (waves_wave_near_zero_order0_x, waves_wave_near_zero_order0_x_2) = waves_wave_near_zero_order0_f32(
-                    x,
-                );
+                let (wave_near_zero_order0_x, wave_near_zero_order0_x_2) = waves_wave_near_zero_order0_f32(x);
                 (
-                    is_rare_4.select_f32(waves_wave_near_zero_order0_x, usual),
-                    is_rare_4.select_f32(waves_wave_near_zero_order0_x_2, usual_2),
+                    is_rare_4.select_f32(wave_near_zero_order0_x, usual),
+                    is_rare_4.select_f32(wave_near_zero_order0_x_2, usual_2),
                 )
             } else {
                 (usual, usual_2)
@@ -2436,9 +2232,9 @@ pub fn cylinder_second_kind_order0_f32<S: Simd>(x: F32s<S>) -> (F32s<S>, F32s<S>
             let low_5 = w1.mad(high_6, errors_7);
             let p1_3 = square.mad(square.mad(low_3, low_4), low_5);
             let (root, root_low) = double_word_dw_rsqrt_f32(x * S::f32(0.0625), S::f32(0.0));
-            let (double_word_dw_mul_r0, double_word_dw_mul_r0_2) = double_word_dw_mul_f32(r0, r1, high_7, p1_3);
+            let (dw_mul_r0, dw_mul_r0_2) = double_word_dw_mul_f32(r0, r1, high_7, p1_3);
             let (high_8, low_6) = double_word_dw_mul_f32(
-                double_word_dw_mul_r0, double_word_dw_mul_r0_2, root * scale, root.mad(z * b, root_low) * scale,
+                dw_mul_r0, dw_mul_r0_2, root * scale, root.mad(z * b, root_low) * scale,
             );
             let holds = x.lt(S::f32(f32::INFINITY));
             (high_8, low_6, holds)
@@ -2462,63 +2258,51 @@ pub fn cylinder_second_kind_order0_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>
             let j = x.lt(S::f64(8.5)).select_u64(by_binade >> S::u64(50), by_integer);
             let bits = j.bitcast_i64();
             let t = x - bits.lookup_32_f64(&CYLINDER_SECOND_KIND_TABLE1_F64);
-            let c13 = bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C13_F64);
-            let c12 = bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C12_F64);
-            let tail = t.mad(c13, c12);
-            let c11 = bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C11_F64);
-            let tail_2 = t.mad(tail, c11);
-            let c10 = bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C10_F64);
-            let tail_3 = t.mad(tail_2, c10);
-            let c9 = bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C9_F64);
-            let tail_4 = t.mad(tail_3, c9);
-            let c8 = bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C8_F64);
-            let tail_5 = t.mad(tail_4, c8);
-            let c7 = bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C7_F64);
-            let tail_6 = t.mad(tail_5, c7);
-            let c6 = bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C6_F64);
-            let tail_7 = t.mad(tail_6, c6);
-            let c5 = bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C5_F64);
-            let tail_8 = t.mad(tail_7, c5);
-            let c4 = bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C4_F64);
-            let tail_9 = t.mad(tail_8, c4);
-            let c3 = bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C3_F64);
-            let tail_10 = t.mad(tail_9, c3);
+            let tail = t
+                .mad(
+                    bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C13_F64),
+                    bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C12_F64),
+                );
+            let tail_2 = t.mad(tail, bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C11_F64));
+            let tail_3 = t.mad(tail_2, bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C10_F64));
+            let tail_4 = t.mad(tail_3, bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C9_F64));
+            let tail_5 = t.mad(tail_4, bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C8_F64));
+            let tail_6 = t.mad(tail_5, bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C7_F64));
+            let tail_7 = t.mad(tail_6, bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C6_F64));
+            let tail_8 = t.mad(tail_7, bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C5_F64));
+            let tail_9 = t.mad(tail_8, bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C4_F64));
+            let tail_10 = t.mad(tail_9, bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C3_F64));
             (bits, t, tail_10)
         });
         let (high_4, value1, is_rare_2) = in_own_frame(#[inline(always)] || {
-            let c2 = bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C2_F64);
-            let c16 = bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C16_F64);
             let (product, product_error) = double_word_two_product_f64(t, tail_10);
-            let (high, sum_error) = soft_float_two_sum_f64(c2, product);
-            let errors = product_error + c16 + sum_error;
-            let c1 = bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C1_F64);
-            let c15 = bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C15_F64);
+            let (high, sum_error) = soft_float_two_sum_f64(bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C2_F64), product);
+            let errors = product_error + bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C16_F64) + sum_error;
             let (product_2, product_error_2) = double_word_two_product_f64(t, high);
-            let (high_2, sum_error_2) = soft_float_two_sum_f64(c1, product_2);
-            let errors_2 = product_error_2 + c15 + sum_error_2;
+            let (high_2, sum_error_2) = soft_float_two_sum_f64(
+                bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C1_F64), product_2,
+            );
+            let errors_2 = product_error_2 + bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C15_F64) + sum_error_2;
             let p1 = t.mad(errors, errors_2);
-            let c0 = bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C0_F64);
-            let c14 = bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C14_F64);
             let (product_3, product_error_3) = double_word_two_product_f64(t, high_2);
-            let (high_3, sum_error_3) = soft_float_two_sum_f64(c0, product_3);
-            let errors_3 = product_error_3 + c14 + sum_error_3;
+            let (high_3, sum_error_3) = soft_float_two_sum_f64(
+                bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C0_F64), product_3,
+            );
+            let errors_3 = product_error_3 + bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C14_F64) + sum_error_3;
             let p1_2 = t.mad(p1, errors_3);
-            let base = bits.lookup_32_f64(&CYLINDER_SECOND_KIND_BASE_F64);
-            let base_low = bits.lookup_32_f64(&CYLINDER_SECOND_KIND_BASE_LOW_F64);
             let (product_4, product_error_4) = double_word_two_product_f64(t, high_3);
-            let (high_4, sum_error_4) = soft_float_two_sum_f64(base, product_4);
-            let errors_4 = product_error_4 + base_low + sum_error_4;
+            let (high_4, sum_error_4) = soft_float_two_sum_f64(
+                bits.lookup_32_f64(&CYLINDER_SECOND_KIND_BASE_F64), product_4,
+            );
+            let errors_4 = product_error_4 + bits.lookup_32_f64(&CYLINDER_SECOND_KIND_BASE_LOW_F64) + sum_error_4;
             let value1 = t.mad(p1_2, errors_4);
             let is_rare_2 = x.lt(S::f64(0.25));
             (high_4, value1, is_rare_2)
         });
         let (value, value_2) = if is_rare_2.any() {
             cold();
-            let (cylinder_singular_order0_x, cylinder_singular_order0_x_2) = cylinder_singular_order0_f64(x);
-            (
-                is_rare_2.select_f64(cylinder_singular_order0_x, high_4),
-                is_rare_2.select_f64(cylinder_singular_order0_x_2, value1),
-            )
+            let (singular_order0_x, singular_order0_x_2) = cylinder_singular_order0_f64(x);
+            (is_rare_2.select_f64(singular_order0_x, high_4), is_rare_2.select_f64(singular_order0_x_2, value1))
         } else {
             (high_4, value1)
         };
@@ -2540,14 +2324,10 @@ pub fn cylinder_second_kind_order0_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>
             let b_2 = S::f64(1.6759759912428246e153).min(x);
             let inverse = S::f64(1.0) / b_2;
             let z = inverse * inverse;
-            let p = S::f64(1369295710.938845).mad(z, S::f64(-39171656.23306268));
-            let p_2 = p.mad(z, S::f64(791129.2580491353));
-            let p_3 = p_2.mad(z, S::f64(-17797.43058566983));
-            let p_4 = p_3.mad(z, S::f64(535.6032981780946));
-            let p_5 = p_4.mad(z, S::f64(-23.47510800880916));
-            let p_6 = p_5.mad(z, S::f64(1.6380658778170554));
-            let p_7 = p_6.mad(z, S::f64(-0.20957031249945587));
-            let a = p_7.mad(z, S::f64(0.06510416666666666));
+            let p = S::f64(1369295710.938845).mad(z, S::f64(-39171656.23306268)).mad(z, S::f64(791129.2580491353))
+                .mad(z, S::f64(-17797.43058566983)).mad(z, S::f64(535.6032981780946)).mad(z, S::f64(-23.47510800880916))
+                .mad(z, S::f64(1.6380658778170554)).mad(z, S::f64(-0.20957031249945587));
+            let a = p.mad(z, S::f64(0.06510416666666666));
             let lag = inverse * S::f64(-0.125);
             let lag_low = z.mad(a, (-lag).wide_mad(b_2, S::f64(-0.125))) * inverse;
             let (sum, sum_error_5) = soft_float_two_sum_f64(start, lag);
@@ -2569,22 +2349,18 @@ pub fn cylinder_second_kind_order0_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>
             let (usual, usual_2) = double_word_fast_two_sum_f64(sum, low_2);
             let (r0, r1) = if is_rare_4.any() {
                 cold();
-                let (waves_wave_near_zero_order0_x, waves_wave_near_zero_order0_x_2) = waves_wave_near_zero_order0_f64(
-                    x,
-                );
+                let (wave_near_zero_order0_x, wave_near_zero_order0_x_2) = waves_wave_near_zero_order0_f64(x);
                 (
-                    is_rare_4.select_f64(waves_wave_near_zero_order0_x, usual),
-                    is_rare_4.select_f64(waves_wave_near_zero_order0_x_2, usual_2),
+                    is_rare_4.select_f64(wave_near_zero_order0_x, usual),
+                    is_rare_4.select_f64(wave_near_zero_order0_x_2, usual_2),
                 )
             } else {
                 (usual, usual_2)
             };
-            let p_8 = S::f64(-73423.9577558836).mad(z, S::f64(2815.4395268384606));
-            let p_9 = p_8.mad(z, S::f64(-106.58878748504466));
-            let p_10 = p_9.mad(z, S::f64(5.848372106218104));
-            let p_11 = p_10.mad(z, S::f64(-0.5428464850117973));
-            let p_12 = p_11.mad(z, S::f64(0.10351562494480422));
-            let b = p_12.mad(z, S::f64(-0.06249999999999469));
+            let p_2 = S::f64(-73423.9577558836).mad(z, S::f64(2815.4395268384606)).mad(z, S::f64(-106.58878748504466))
+                .mad(z, S::f64(5.848372106218104)).mad(z, S::f64(-0.5428464850117973))
+                .mad(z, S::f64(0.10351562494480422));
+            let b = p_2.mad(z, S::f64(-0.06249999999999469));
             let sign_2 = ((n + S::u64(1)) << S::u64(62)).bitcast_f64();
             let scale = (S::u64(0x3fd0000000000000) ^ (sign_2.bitcast_u64() & S::u64(0x8000000000000000)))
                 .bitcast_f64();
@@ -2593,11 +2369,10 @@ pub fn cylinder_second_kind_order0_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>
         });
         let (high_7, p1_3, root, root_low) = in_own_frame(#[inline(always)] || {
             let w1 = (r0 + r0).mad(r1, square_error);
-            let p_13 = S::f64(2.1682030891379685e-15).mad(square, S::f64(-6.097934493703201e-13));
-            let p_14 = p_13.mad(square, S::f64(1.2813168521877569e-10));
-            let p_15 = p_14.mad(square, S::f64(-1.998868904962066e-8));
-            let p_16 = p_15.mad(square, S::f64(2.1987559532893844e-6));
-            let mad_p = p_16.mad(square, S::f64(-0.00015831042873006417));
+            let p_3 = S::f64(2.1682030891379685e-15).mad(square, S::f64(-6.097934493703201e-13))
+                .mad(square, S::f64(1.2813168521877569e-10)).mad(square, S::f64(-1.998868904962066e-8))
+                .mad(square, S::f64(2.1987559532893844e-6));
+            let mad_p = p_3.mad(square, S::f64(-0.00015831042873006417));
             let (product_5, product_error_5) = double_word_two_product_f64(square, mad_p);
             let (high_5, sum_error_6) = soft_float_two_sum_f64(S::f64(0.006649038006690375), product_5);
             let errors_5 = product_error_5 + S::f64(-3.142335230709522e-19) + sum_error_6;
@@ -2614,9 +2389,9 @@ pub fn cylinder_second_kind_order0_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>
             let (root, root_low) = double_word_dw_rsqrt_f64(x * S::f64(0.0625), S::f64(0.0));
             (high_7, p1_3, root, root_low)
         });
-        let (double_word_dw_mul_r0, double_word_dw_mul_r0_2) = double_word_dw_mul_f64(r0, r1, high_7, p1_3);
+        let (dw_mul_r0, dw_mul_r0_2) = double_word_dw_mul_f64(r0, r1, high_7, p1_3);
         let (high_8, low_6) = double_word_dw_mul_f64(
-            double_word_dw_mul_r0, double_word_dw_mul_r0_2, root * scale, root.mad(z * b, root_low) * scale,
+            dw_mul_r0, dw_mul_r0_2, root * scale, root.mad(z * b, root_low) * scale,
         );
         let holds = x.lt(S::f64(f64::INFINITY));
         (
@@ -2643,54 +2418,49 @@ pub fn cylinder_second_kind_order1_f32<S: Simd>(x: F32s<S>) -> (F32s<S>, F32s<S>
     let is_rare = x.lt(S::f32(20.0));
     let (near0, near1) = if is_rare.any() {
         cold();
-        let (bits, t, high_2, p1, c0) = in_own_frame(#[inline(always)] || {
+        let (bits, t, high_2, p1) = in_own_frame(#[inline(always)] || {
             let by_binade = S::f32(0.25).max(x).bitcast_u32() - S::u32(0x3e800000);
             // The last bits of this sum are 12 more than floor(x), or at an integer perhaps 11.
             let by_integer = (x - S::f32(0.5) + S::f32(12582924.0)).bitcast_u32();
             let j = x.lt(S::f32(8.5)).select_u32(by_binade >> S::u32(21), by_integer);
             let bits = j.bitcast_i32();
             let t = x - bits.lookup_32_f32(&CYLINDER_SECOND_KIND_TABLE1_F32_B);
-            let c6 = bits.lookup_32_f32(&CYLINDER_SECOND_KIND_C6_F32_B);
-            let c5 = bits.lookup_32_f32(&CYLINDER_SECOND_KIND_C5_F32_B);
-            let tail = t.mad(c6, c5);
-            let c4 = bits.lookup_32_f32(&CYLINDER_SECOND_KIND_C4_F32_B);
-            let tail_2 = t.mad(tail, c4);
-            let c3 = bits.lookup_32_f32(&CYLINDER_SECOND_KIND_C3_F32_B);
-            let tail_3 = t.mad(tail_2, c3);
-            let c2 = bits.lookup_32_f32(&CYLINDER_SECOND_KIND_C2_F32_B);
-            let c9 = bits.lookup_32_f32(&CYLINDER_SECOND_KIND_C9_F32_B);
+            let tail = t
+                .mad(
+                    bits.lookup_32_f32(&CYLINDER_SECOND_KIND_C6_F32_B),
+                    bits.lookup_32_f32(&CYLINDER_SECOND_KIND_C5_F32_B),
+                );
+            let tail_2 = t.mad(tail, bits.lookup_32_f32(&CYLINDER_SECOND_KIND_C4_F32_B));
+            let tail_3 = t.mad(tail_2, bits.lookup_32_f32(&CYLINDER_SECOND_KIND_C3_F32_B));
             let (product, product_error) = double_word_two_product_f32(t, tail_3);
-            let (high, sum_error) = soft_float_two_sum_f32(c2, product);
-            let errors = product_error + c9 + sum_error;
-            let c1 = bits.lookup_32_f32(&CYLINDER_SECOND_KIND_C1_F32_B);
-            let c8 = bits.lookup_32_f32(&CYLINDER_SECOND_KIND_C8_F32_B);
+            let (high, sum_error) = soft_float_two_sum_f32(bits.lookup_32_f32(&CYLINDER_SECOND_KIND_C2_F32_B), product);
+            let errors = product_error + bits.lookup_32_f32(&CYLINDER_SECOND_KIND_C9_F32_B) + sum_error;
             let (product_2, product_error_2) = double_word_two_product_f32(t, high);
-            let (high_2, sum_error_2) = soft_float_two_sum_f32(c1, product_2);
-            let errors_2 = product_error_2 + c8 + sum_error_2;
+            let (high_2, sum_error_2) = soft_float_two_sum_f32(
+                bits.lookup_32_f32(&CYLINDER_SECOND_KIND_C1_F32_B), product_2,
+            );
+            let errors_2 = product_error_2 + bits.lookup_32_f32(&CYLINDER_SECOND_KIND_C8_F32_B) + sum_error_2;
             let p1 = t.mad(errors, errors_2);
-            let c0 = bits.lookup_32_f32(&CYLINDER_SECOND_KIND_C0_F32_B);
-            (bits, t, high_2, p1, c0)
+            (bits, t, high_2, p1)
         });
         let (value, value_2) = in_own_frame(#[inline(always)] || {
-            let c7 = bits.lookup_32_f32(&CYLINDER_SECOND_KIND_C7_F32_B);
             let (product_3, product_error_3) = double_word_two_product_f32(t, high_2);
-            let (high_3, sum_error_3) = soft_float_two_sum_f32(c0, product_3);
-            let errors_3 = product_error_3 + c7 + sum_error_3;
+            let (high_3, sum_error_3) = soft_float_two_sum_f32(
+                bits.lookup_32_f32(&CYLINDER_SECOND_KIND_C0_F32_B), product_3,
+            );
+            let errors_3 = product_error_3 + bits.lookup_32_f32(&CYLINDER_SECOND_KIND_C7_F32_B) + sum_error_3;
             let p1_2 = t.mad(p1, errors_3);
-            let base = bits.lookup_32_f32(&CYLINDER_SECOND_KIND_BASE_F32_B);
-            let base_low = bits.lookup_32_f32(&CYLINDER_SECOND_KIND_BASE_LOW_F32_B);
             let (product_4, product_error_4) = double_word_two_product_f32(t, high_3);
-            let (high_4, sum_error_4) = soft_float_two_sum_f32(base, product_4);
-            let errors_4 = product_error_4 + base_low + sum_error_4;
+            let (high_4, sum_error_4) = soft_float_two_sum_f32(
+                bits.lookup_32_f32(&CYLINDER_SECOND_KIND_BASE_F32_B), product_4,
+            );
+            let errors_4 = product_error_4 + bits.lookup_32_f32(&CYLINDER_SECOND_KIND_BASE_LOW_F32_B) + sum_error_4;
             let value1 = t.mad(p1_2, errors_4);
             let is_rare_2 = x.lt(S::f32(0.25));
             let (value, value_2) = if is_rare_2.any() {
                 cold();
-                let (cylinder_singular_order1_x, cylinder_singular_order1_x_2) = cylinder_singular_order1_f32(x);
-                (
-                    is_rare_2.select_f32(cylinder_singular_order1_x, high_4),
-                    is_rare_2.select_f32(cylinder_singular_order1_x_2, value1),
-                )
+                let (singular_order1_x, singular_order1_x_2) = cylinder_singular_order1_f32(x);
+                (is_rare_2.select_f32(singular_order1_x, high_4), is_rare_2.select_f32(singular_order1_x_2, value1))
             } else {
                 (high_4, value1)
             };
@@ -2738,12 +2508,10 @@ pub fn cylinder_second_kind_order1_f32<S: Simd>(x: F32s<S>) -> (F32s<S>, F32s<S>
         let (r0, r1, b, scale, square, w1, low_3, high_6, low_4) = in_own_frame(#[inline(always)] || {
             let (r0, r1) = if is_rare_4.any() {
                 cold();
-                let (waves_wave_near_zero_order1_x, waves_wave_near_zero_order1_x_2) = waves_wave_near_zero_order1_f32(
-                    x,
-                );
+                let (wave_near_zero_order1_x, wave_near_zero_order1_x_2) = waves_wave_near_zero_order1_f32(x);
                 (
-                    is_rare_4.select_f32(waves_wave_near_zero_order1_x, usual),
-                    is_rare_4.select_f32(waves_wave_near_zero_order1_x_2, usual_2),
+                    is_rare_4.select_f32(wave_near_zero_order1_x, usual),
+                    is_rare_4.select_f32(wave_near_zero_order1_x_2, usual_2),
                 )
             } else {
                 (usual, usual_2)
@@ -2772,9 +2540,9 @@ pub fn cylinder_second_kind_order1_f32<S: Simd>(x: F32s<S>) -> (F32s<S>, F32s<S>
             let low_5 = w1.mad(high_6, errors_7);
             let p1_3 = square.mad(square.mad(low_3, low_4), low_5);
             let (root, root_low) = double_word_dw_rsqrt_f32(x * S::f32(0.0625), S::f32(0.0));
-            let (double_word_dw_mul_r0, double_word_dw_mul_r0_2) = double_word_dw_mul_f32(r0, r1, high_7, p1_3);
+            let (dw_mul_r0, dw_mul_r0_2) = double_word_dw_mul_f32(r0, r1, high_7, p1_3);
             let (high_8, low_6) = double_word_dw_mul_f32(
-                double_word_dw_mul_r0, double_word_dw_mul_r0_2, root * scale, root.mad(z * b, root_low) * scale,
+                dw_mul_r0, dw_mul_r0_2, root * scale, root.mad(z * b, root_low) * scale,
             );
             let holds = x.lt(S::f32(f32::INFINITY));
             (high_8, low_6, holds)
@@ -2798,63 +2566,51 @@ pub fn cylinder_second_kind_order1_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>
             let j = x.lt(S::f64(8.5)).select_u64(by_binade >> S::u64(50), by_integer);
             let bits = j.bitcast_i64();
             let t = x - bits.lookup_32_f64(&CYLINDER_SECOND_KIND_TABLE1_F64_B);
-            let c13 = bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C13_F64_B);
-            let c12 = bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C12_F64_B);
-            let tail = t.mad(c13, c12);
-            let c11 = bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C11_F64_B);
-            let tail_2 = t.mad(tail, c11);
-            let c10 = bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C10_F64_B);
-            let tail_3 = t.mad(tail_2, c10);
-            let c9 = bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C9_F64_B);
-            let tail_4 = t.mad(tail_3, c9);
-            let c8 = bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C8_F64_B);
-            let tail_5 = t.mad(tail_4, c8);
-            let c7 = bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C7_F64_B);
-            let tail_6 = t.mad(tail_5, c7);
-            let c6 = bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C6_F64_B);
-            let tail_7 = t.mad(tail_6, c6);
-            let c5 = bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C5_F64_B);
-            let tail_8 = t.mad(tail_7, c5);
-            let c4 = bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C4_F64_B);
-            let tail_9 = t.mad(tail_8, c4);
-            let c3 = bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C3_F64_B);
-            let tail_10 = t.mad(tail_9, c3);
+            let tail = t
+                .mad(
+                    bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C13_F64_B),
+                    bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C12_F64_B),
+                );
+            let tail_2 = t.mad(tail, bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C11_F64_B));
+            let tail_3 = t.mad(tail_2, bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C10_F64_B));
+            let tail_4 = t.mad(tail_3, bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C9_F64_B));
+            let tail_5 = t.mad(tail_4, bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C8_F64_B));
+            let tail_6 = t.mad(tail_5, bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C7_F64_B));
+            let tail_7 = t.mad(tail_6, bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C6_F64_B));
+            let tail_8 = t.mad(tail_7, bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C5_F64_B));
+            let tail_9 = t.mad(tail_8, bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C4_F64_B));
+            let tail_10 = t.mad(tail_9, bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C3_F64_B));
             (bits, t, tail_10)
         });
         let (high_4, value1, is_rare_2) = in_own_frame(#[inline(always)] || {
-            let c2 = bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C2_F64_B);
-            let c16 = bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C16_F64_B);
             let (product, product_error) = double_word_two_product_f64(t, tail_10);
-            let (high, sum_error) = soft_float_two_sum_f64(c2, product);
-            let errors = product_error + c16 + sum_error;
-            let c1 = bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C1_F64_B);
-            let c15 = bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C15_F64_B);
+            let (high, sum_error) = soft_float_two_sum_f64(bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C2_F64_B), product);
+            let errors = product_error + bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C16_F64_B) + sum_error;
             let (product_2, product_error_2) = double_word_two_product_f64(t, high);
-            let (high_2, sum_error_2) = soft_float_two_sum_f64(c1, product_2);
-            let errors_2 = product_error_2 + c15 + sum_error_2;
+            let (high_2, sum_error_2) = soft_float_two_sum_f64(
+                bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C1_F64_B), product_2,
+            );
+            let errors_2 = product_error_2 + bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C15_F64_B) + sum_error_2;
             let p1 = t.mad(errors, errors_2);
-            let c0 = bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C0_F64_B);
-            let c14 = bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C14_F64_B);
             let (product_3, product_error_3) = double_word_two_product_f64(t, high_2);
-            let (high_3, sum_error_3) = soft_float_two_sum_f64(c0, product_3);
-            let errors_3 = product_error_3 + c14 + sum_error_3;
+            let (high_3, sum_error_3) = soft_float_two_sum_f64(
+                bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C0_F64_B), product_3,
+            );
+            let errors_3 = product_error_3 + bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C14_F64_B) + sum_error_3;
             let p1_2 = t.mad(p1, errors_3);
-            let base = bits.lookup_32_f64(&CYLINDER_SECOND_KIND_BASE_F64_B);
-            let base_low = bits.lookup_32_f64(&CYLINDER_SECOND_KIND_BASE_LOW_F64_B);
             let (product_4, product_error_4) = double_word_two_product_f64(t, high_3);
-            let (high_4, sum_error_4) = soft_float_two_sum_f64(base, product_4);
-            let errors_4 = product_error_4 + base_low + sum_error_4;
+            let (high_4, sum_error_4) = soft_float_two_sum_f64(
+                bits.lookup_32_f64(&CYLINDER_SECOND_KIND_BASE_F64_B), product_4,
+            );
+            let errors_4 = product_error_4 + bits.lookup_32_f64(&CYLINDER_SECOND_KIND_BASE_LOW_F64_B) + sum_error_4;
             let value1 = t.mad(p1_2, errors_4);
             let is_rare_2 = x.lt(S::f64(0.25));
             (high_4, value1, is_rare_2)
         });
         let (value, value_2) = if is_rare_2.any() {
             cold();
-            let (cylinder_singular_order1_x, cylinder_singular_order1_x_2) = cylinder_singular_order1_f64(x);
-            (
-                is_rare_2.select_f64(cylinder_singular_order1_x, high_4),
-                is_rare_2.select_f64(cylinder_singular_order1_x_2, value1),
-            )
+            let (singular_order1_x, singular_order1_x_2) = cylinder_singular_order1_f64(x);
+            (is_rare_2.select_f64(singular_order1_x, high_4), is_rare_2.select_f64(singular_order1_x_2, value1))
         } else {
             (high_4, value1)
         };
@@ -2876,14 +2632,10 @@ pub fn cylinder_second_kind_order1_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>
             let b_2 = S::f64(1.6759759912428246e153).min(x);
             let inverse = S::f64(1.0) / b_2;
             let z = inverse * inverse;
-            let p = S::f64(-1757205289.2954288).mad(z, S::f64(46708445.287288494));
-            let p_2 = p.mad(z, S::f64(-923941.1149299614));
-            let p_3 = p_2.mad(z, S::f64(21128.731052537936));
-            let p_4 = p_3.mad(z, S::f64(-659.1630148554555));
-            let p_5 = p_4.mad(z, S::f64(30.62400198623452));
-            let p_6 = p_5.mad(z, S::f64(-2.369397842391989));
-            let p_7 = p_6.mad(z, S::f64(0.37089843749983487));
-            let a = p_7.mad(z, S::f64(-0.1640625));
+            let p = S::f64(-1757205289.2954288).mad(z, S::f64(46708445.287288494)).mad(z, S::f64(-923941.1149299614))
+                .mad(z, S::f64(21128.731052537936)).mad(z, S::f64(-659.1630148554555)).mad(z, S::f64(30.62400198623452))
+                .mad(z, S::f64(-2.369397842391989)).mad(z, S::f64(0.37089843749983487));
+            let a = p.mad(z, S::f64(-0.1640625));
             let lag = inverse * S::f64(0.375);
             let lag_low = z.mad(a, (-lag).wide_mad(b_2, S::f64(0.375))) * inverse;
             let (sum, sum_error_5) = soft_float_two_sum_f64(start, lag);
@@ -2905,22 +2657,18 @@ pub fn cylinder_second_kind_order1_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>
             let (usual, usual_2) = double_word_fast_two_sum_f64(sum, low_2);
             let (r0, r1) = if is_rare_4.any() {
                 cold();
-                let (waves_wave_near_zero_order1_x, waves_wave_near_zero_order1_x_2) = waves_wave_near_zero_order1_f64(
-                    x,
-                );
+                let (wave_near_zero_order1_x, wave_near_zero_order1_x_2) = waves_wave_near_zero_order1_f64(x);
                 (
-                    is_rare_4.select_f64(waves_wave_near_zero_order1_x, usual),
-                    is_rare_4.select_f64(waves_wave_near_zero_order1_x_2, usual_2),
+                    is_rare_4.select_f64(wave_near_zero_order1_x, usual),
+                    is_rare_4.select_f64(wave_near_zero_order1_x_2, usual_2),
                 )
             } else {
                 (usual, usual_2)
             };
-            let p_8 = S::f64(86049.27109537377).mad(z, S::f64(-3368.1871909052434));
-            let p_9 = p_8.mad(z, S::f64(132.41971222605818));
-            let p_10 = p_9.mad(z, S::f64(-7.739577803656112));
-            let p_11 = p_10.mad(z, S::f64(0.8052976278021379));
-            let p_12 = p_11.mad(z, S::f64(-0.19335937493653083));
-            let b = p_12.mad(z, S::f64(0.1874999999999939));
+            let p_2 = S::f64(86049.27109537377).mad(z, S::f64(-3368.1871909052434)).mad(z, S::f64(132.41971222605818))
+                .mad(z, S::f64(-7.739577803656112)).mad(z, S::f64(0.8052976278021379))
+                .mad(z, S::f64(-0.19335937493653083));
+            let b = p_2.mad(z, S::f64(0.1874999999999939));
             let sign_2 = ((n + S::u64(1)) << S::u64(62)).bitcast_f64();
             let scale = (S::u64(0x3fd0000000000000) ^ (sign_2.bitcast_u64() & S::u64(0x8000000000000000)))
                 .bitcast_f64();
@@ -2929,11 +2677,10 @@ pub fn cylinder_second_kind_order1_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>
         });
         let (high_7, p1_3, root, root_low) = in_own_frame(#[inline(always)] || {
             let w1 = (r0 + r0).mad(r1, square_error);
-            let p_13 = S::f64(2.1682030891379685e-15).mad(square, S::f64(-6.097934493703201e-13));
-            let p_14 = p_13.mad(square, S::f64(1.2813168521877569e-10));
-            let p_15 = p_14.mad(square, S::f64(-1.998868904962066e-8));
-            let p_16 = p_15.mad(square, S::f64(2.1987559532893844e-6));
-            let mad_p = p_16.mad(square, S::f64(-0.00015831042873006417));
+            let p_3 = S::f64(2.1682030891379685e-15).mad(square, S::f64(-6.097934493703201e-13))
+                .mad(square, S::f64(1.2813168521877569e-10)).mad(square, S::f64(-1.998868904962066e-8))
+                .mad(square, S::f64(2.1987559532893844e-6));
+            let mad_p = p_3.mad(square, S::f64(-0.00015831042873006417));
             let (product_5, product_error_5) = double_word_two_product_f64(square, mad_p);
             let (high_5, sum_error_6) = soft_float_two_sum_f64(S::f64(0.006649038006690375), product_5);
             let errors_5 = product_error_5 + S::f64(-3.142335230709522e-19) + sum_error_6;
@@ -2950,9 +2697,9 @@ pub fn cylinder_second_kind_order1_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>
             let (root, root_low) = double_word_dw_rsqrt_f64(x * S::f64(0.0625), S::f64(0.0));
             (high_7, p1_3, root, root_low)
         });
-        let (double_word_dw_mul_r0, double_word_dw_mul_r0_2) = double_word_dw_mul_f64(r0, r1, high_7, p1_3);
+        let (dw_mul_r0, dw_mul_r0_2) = double_word_dw_mul_f64(r0, r1, high_7, p1_3);
         let (high_8, low_6) = double_word_dw_mul_f64(
-            double_word_dw_mul_r0, double_word_dw_mul_r0_2, root * scale, root.mad(z * b, root_low) * scale,
+            dw_mul_r0, dw_mul_r0_2, root * scale, root.mad(z * b, root_low) * scale,
         );
         let holds = x.lt(S::f64(f64::INFINITY));
         (
@@ -2979,55 +2726,54 @@ pub fn cylinder_second_kind_reproducible_order0_f32<S: Simd>(x: F32s<S>) -> (F32
     let is_rare = x.lt(S::f32(20.0));
     let (near0, near1) = if is_rare.any() {
         cold();
-        let (bits, t, high_2, p1, c0) = in_own_frame(#[inline(always)] || {
+        let (bits, t, high_2, p1) = in_own_frame(#[inline(always)] || {
             let by_binade = S::f32(0.25).max(x).bitcast_u32() - S::u32(0x3e800000);
             // The last bits of this sum are 12 more than floor(x), or at an integer perhaps 11.
             let by_integer = (x - S::f32(0.5) + S::f32(12582924.0)).bitcast_u32();
             let j = x.lt(S::f32(8.5)).select_u32(by_binade >> S::u32(21), by_integer);
             let bits = j.bitcast_i32();
             let t = x - bits.lookup_32_f32(&CYLINDER_SECOND_KIND_TABLE1_F32);
-            let c6 = bits.lookup_32_f32(&CYLINDER_SECOND_KIND_C6_F32);
-            let c5 = bits.lookup_32_f32(&CYLINDER_SECOND_KIND_C5_F32);
-            let tail = t.fma(c6, c5);
-            let c4 = bits.lookup_32_f32(&CYLINDER_SECOND_KIND_C4_F32);
-            let tail_2 = t.fma(tail, c4);
-            let c3 = bits.lookup_32_f32(&CYLINDER_SECOND_KIND_C3_F32);
-            let tail_3 = t.fma(tail_2, c3);
-            let c2 = bits.lookup_32_f32(&CYLINDER_SECOND_KIND_C2_F32);
-            let c9 = bits.lookup_32_f32(&CYLINDER_SECOND_KIND_C9_F32);
+            let tail = t
+                .fma(
+                    bits.lookup_32_f32(&CYLINDER_SECOND_KIND_C6_F32), bits.lookup_32_f32(&CYLINDER_SECOND_KIND_C5_F32),
+                );
+            let tail_2 = t.fma(tail, bits.lookup_32_f32(&CYLINDER_SECOND_KIND_C4_F32));
+            let tail_3 = t.fma(tail_2, bits.lookup_32_f32(&CYLINDER_SECOND_KIND_C3_F32));
             let (product, product_error) = double_word_two_product_reproducible_f32(t, tail_3);
-            let (high, sum_error) = soft_float_two_sum_reproducible_f32(c2, product);
-            let errors = product_error + c9 + sum_error;
-            let c1 = bits.lookup_32_f32(&CYLINDER_SECOND_KIND_C1_F32);
-            let c8 = bits.lookup_32_f32(&CYLINDER_SECOND_KIND_C8_F32);
+            let (high, sum_error) = soft_float_two_sum_reproducible_f32(
+                bits.lookup_32_f32(&CYLINDER_SECOND_KIND_C2_F32), product,
+            );
+            let errors = product_error + bits.lookup_32_f32(&CYLINDER_SECOND_KIND_C9_F32) + sum_error;
             let (product_2, product_error_2) = double_word_two_product_reproducible_f32(t, high);
-            let (high_2, sum_error_2) = soft_float_two_sum_reproducible_f32(c1, product_2);
-            let errors_2 = product_error_2 + c8 + sum_error_2;
+            let (high_2, sum_error_2) = soft_float_two_sum_reproducible_f32(
+                bits.lookup_32_f32(&CYLINDER_SECOND_KIND_C1_F32), product_2,
+            );
+            let errors_2 = product_error_2 + bits.lookup_32_f32(&CYLINDER_SECOND_KIND_C8_F32) + sum_error_2;
             let p1 = t.fma(errors, errors_2);
-            let c0 = bits.lookup_32_f32(&CYLINDER_SECOND_KIND_C0_F32);
-            (bits, t, high_2, p1, c0)
+            (bits, t, high_2, p1)
         });
         let (value, value_2) = in_own_frame(#[inline(always)] || {
-            let c7 = bits.lookup_32_f32(&CYLINDER_SECOND_KIND_C7_F32);
             let (product_3, product_error_3) = double_word_two_product_reproducible_f32(t, high_2);
-            let (high_3, sum_error_3) = soft_float_two_sum_reproducible_f32(c0, product_3);
-            let errors_3 = product_error_3 + c7 + sum_error_3;
+            let (high_3, sum_error_3) = soft_float_two_sum_reproducible_f32(
+                bits.lookup_32_f32(&CYLINDER_SECOND_KIND_C0_F32), product_3,
+            );
+            let errors_3 = product_error_3 + bits.lookup_32_f32(&CYLINDER_SECOND_KIND_C7_F32) + sum_error_3;
             let p1_2 = t.fma(p1, errors_3);
-            let base = bits.lookup_32_f32(&CYLINDER_SECOND_KIND_BASE_F32);
-            let base_low = bits.lookup_32_f32(&CYLINDER_SECOND_KIND_BASE_LOW_F32);
             let (product_4, product_error_4) = double_word_two_product_reproducible_f32(t, high_3);
-            let (high_4, sum_error_4) = soft_float_two_sum_reproducible_f32(base, product_4);
-            let errors_4 = product_error_4 + base_low + sum_error_4;
+            let (high_4, sum_error_4) = soft_float_two_sum_reproducible_f32(
+                bits.lookup_32_f32(&CYLINDER_SECOND_KIND_BASE_F32), product_4,
+            );
+            let errors_4 = product_error_4 + bits.lookup_32_f32(&CYLINDER_SECOND_KIND_BASE_LOW_F32) + sum_error_4;
             let value1 = t.fma(p1_2, errors_4);
             let is_rare_2 = x.lt(S::f32(0.25));
             let (value, value_2) = if is_rare_2.any() {
                 cold();
-                let (
-                    cylinder_singular_reproducible_order0_x, cylinder_singular_reproducible_order0_x_2,
-                ) = cylinder_singular_reproducible_order0_f32(x);
+                let (singular_reproducible_order0_x, singular_reproducible_order0_x_2) = cylinder_singular_reproducible_order0_f32(
+                    x,
+                );
                 (
-                    is_rare_2.select_f32(cylinder_singular_reproducible_order0_x, high_4),
-                    is_rare_2.select_f32(cylinder_singular_reproducible_order0_x_2, value1),
+                    is_rare_2.select_f32(singular_reproducible_order0_x, high_4),
+                    is_rare_2.select_f32(singular_reproducible_order0_x_2, value1),
                 )
             } else {
                 (high_4, value1)
@@ -3070,11 +2816,11 @@ pub fn cylinder_second_kind_reproducible_order0_f32<S: Simd>(x: F32s<S>) -> (F32
             let (r0, r1) = if is_rare_4.any() {
                 cold();
                 let (
-                    waves_wave_near_zero_reproducible_order0_x, waves_wave_near_zero_reproducible_order0_x_2,
+                    wave_near_zero_reproducible_order0_x, wave_near_zero_reproducible_order0_x_2,
                 ) = waves_wave_near_zero_reproducible_order0_f32(x);
                 (
-                    is_rare_4.select_f32(waves_wave_near_zero_reproducible_order0_x, usual),
-                    is_rare_4.select_f32(waves_wave_near_zero_reproducible_order0_x_2, usual_2),
+                    is_rare_4.select_f32(wave_near_zero_reproducible_order0_x, usual),
+                    is_rare_4.select_f32(wave_near_zero_reproducible_order0_x_2, usual_2),
                 )
             } else {
                 (usual, usual_2)
@@ -3103,12 +2849,11 @@ pub fn cylinder_second_kind_reproducible_order0_f32<S: Simd>(x: F32s<S>) -> (F32
             let low_5 = w1.fma(high_6, errors_7);
             let p1_3 = square.fma(square.fma(low_3, low_4), low_5);
             let (root, root_low) = double_word_dw_rsqrt_reproducible_f32(x * S::f32(0.0625), S::f32(0.0));
-            let (
-                double_word_dw_mul_reproducible_r0, double_word_dw_mul_reproducible_r0_2,
-            ) = double_word_dw_mul_reproducible_f32(r0, r1, high_7, p1_3);
+            let (dw_mul_reproducible_r0, dw_mul_reproducible_r0_2) = double_word_dw_mul_reproducible_f32(
+                r0, r1, high_7, p1_3,
+            );
             let (high_8, low_6) = double_word_dw_mul_reproducible_f32(
-                double_word_dw_mul_reproducible_r0, double_word_dw_mul_reproducible_r0_2, root * scale,
-                root.fma(z * b, root_low) * scale,
+                dw_mul_reproducible_r0, dw_mul_reproducible_r0_2, root * scale, root.fma(z * b, root_low) * scale,
             );
             let holds = x.lt(S::f32(f32::INFINITY));
             (high_8, low_6, holds)
@@ -3132,64 +2877,57 @@ pub fn cylinder_second_kind_reproducible_order0_f64<S: Simd>(x: F64s<S>) -> (F64
             let j = x.lt(S::f64(8.5)).select_u64(by_binade >> S::u64(50), by_integer);
             let bits = j.bitcast_i64();
             let t = x - bits.lookup_32_f64(&CYLINDER_SECOND_KIND_TABLE1_F64);
-            let c13 = bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C13_F64);
-            let c12 = bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C12_F64);
-            let tail = t.fma(c13, c12);
-            let c11 = bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C11_F64);
-            let tail_2 = t.fma(tail, c11);
-            let c10 = bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C10_F64);
-            let tail_3 = t.fma(tail_2, c10);
-            let c9 = bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C9_F64);
-            let tail_4 = t.fma(tail_3, c9);
-            let c8 = bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C8_F64);
-            let tail_5 = t.fma(tail_4, c8);
-            let c7 = bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C7_F64);
-            let tail_6 = t.fma(tail_5, c7);
-            let c6 = bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C6_F64);
-            let tail_7 = t.fma(tail_6, c6);
-            let c5 = bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C5_F64);
-            let tail_8 = t.fma(tail_7, c5);
-            let c4 = bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C4_F64);
-            let tail_9 = t.fma(tail_8, c4);
-            let c3 = bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C3_F64);
-            let tail_10 = t.fma(tail_9, c3);
+            let tail = t
+                .fma(
+                    bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C13_F64),
+                    bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C12_F64),
+                );
+            let tail_2 = t.fma(tail, bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C11_F64));
+            let tail_3 = t.fma(tail_2, bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C10_F64));
+            let tail_4 = t.fma(tail_3, bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C9_F64));
+            let tail_5 = t.fma(tail_4, bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C8_F64));
+            let tail_6 = t.fma(tail_5, bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C7_F64));
+            let tail_7 = t.fma(tail_6, bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C6_F64));
+            let tail_8 = t.fma(tail_7, bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C5_F64));
+            let tail_9 = t.fma(tail_8, bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C4_F64));
+            let tail_10 = t.fma(tail_9, bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C3_F64));
             (bits, t, tail_10)
         });
         let (high_4, value1, is_rare_2) = in_own_frame(#[inline(always)] || {
-            let c2 = bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C2_F64);
-            let c16 = bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C16_F64);
             let (product, product_error) = double_word_two_product_reproducible_f64(t, tail_10);
-            let (high, sum_error) = soft_float_two_sum_reproducible_f64(c2, product);
-            let errors = product_error + c16 + sum_error;
-            let c1 = bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C1_F64);
-            let c15 = bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C15_F64);
+            let (high, sum_error) = soft_float_two_sum_reproducible_f64(
+                bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C2_F64), product,
+            );
+            let errors = product_error + bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C16_F64) + sum_error;
             let (product_2, product_error_2) = double_word_two_product_reproducible_f64(t, high);
-            let (high_2, sum_error_2) = soft_float_two_sum_reproducible_f64(c1, product_2);
-            let errors_2 = product_error_2 + c15 + sum_error_2;
+            let (high_2, sum_error_2) = soft_float_two_sum_reproducible_f64(
+                bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C1_F64), product_2,
+            );
+            let errors_2 = product_error_2 + bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C15_F64) + sum_error_2;
             let p1 = t.fma(errors, errors_2);
-            let c0 = bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C0_F64);
-            let c14 = bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C14_F64);
             let (product_3, product_error_3) = double_word_two_product_reproducible_f64(t, high_2);
-            let (high_3, sum_error_3) = soft_float_two_sum_reproducible_f64(c0, product_3);
-            let errors_3 = product_error_3 + c14 + sum_error_3;
+            let (high_3, sum_error_3) = soft_float_two_sum_reproducible_f64(
+                bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C0_F64), product_3,
+            );
+            let errors_3 = product_error_3 + bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C14_F64) + sum_error_3;
             let p1_2 = t.fma(p1, errors_3);
-            let base = bits.lookup_32_f64(&CYLINDER_SECOND_KIND_BASE_F64);
-            let base_low = bits.lookup_32_f64(&CYLINDER_SECOND_KIND_BASE_LOW_F64);
             let (product_4, product_error_4) = double_word_two_product_reproducible_f64(t, high_3);
-            let (high_4, sum_error_4) = soft_float_two_sum_reproducible_f64(base, product_4);
-            let errors_4 = product_error_4 + base_low + sum_error_4;
+            let (high_4, sum_error_4) = soft_float_two_sum_reproducible_f64(
+                bits.lookup_32_f64(&CYLINDER_SECOND_KIND_BASE_F64), product_4,
+            );
+            let errors_4 = product_error_4 + bits.lookup_32_f64(&CYLINDER_SECOND_KIND_BASE_LOW_F64) + sum_error_4;
             let value1 = t.fma(p1_2, errors_4);
             let is_rare_2 = x.lt(S::f64(0.25));
             (high_4, value1, is_rare_2)
         });
         let (value, value_2) = if is_rare_2.any() {
             cold();
-            let (
-                cylinder_singular_reproducible_order0_x, cylinder_singular_reproducible_order0_x_2,
-            ) = cylinder_singular_reproducible_order0_f64(x);
+            let (singular_reproducible_order0_x, singular_reproducible_order0_x_2) = cylinder_singular_reproducible_order0_f64(
+                x,
+            );
             (
-                is_rare_2.select_f64(cylinder_singular_reproducible_order0_x, high_4),
-                is_rare_2.select_f64(cylinder_singular_reproducible_order0_x_2, value1),
+                is_rare_2.select_f64(singular_reproducible_order0_x, high_4),
+                is_rare_2.select_f64(singular_reproducible_order0_x_2, value1),
             )
         } else {
             (high_4, value1)
@@ -3212,14 +2950,10 @@ pub fn cylinder_second_kind_reproducible_order0_f64<S: Simd>(x: F64s<S>) -> (F64
             let b_2 = S::f64(1.6759759912428246e153).min(x);
             let inverse = S::f64(1.0) / b_2;
             let z = inverse * inverse;
-            let p = S::f64(1369295710.938845).fma(z, S::f64(-39171656.23306268));
-            let p_2 = p.fma(z, S::f64(791129.2580491353));
-            let p_3 = p_2.fma(z, S::f64(-17797.43058566983));
-            let p_4 = p_3.fma(z, S::f64(535.6032981780946));
-            let p_5 = p_4.fma(z, S::f64(-23.47510800880916));
-            let p_6 = p_5.fma(z, S::f64(1.6380658778170554));
-            let p_7 = p_6.fma(z, S::f64(-0.20957031249945587));
-            let a = p_7.fma(z, S::f64(0.06510416666666666));
+            let p = S::f64(1369295710.938845).fma(z, S::f64(-39171656.23306268)).fma(z, S::f64(791129.2580491353))
+                .fma(z, S::f64(-17797.43058566983)).fma(z, S::f64(535.6032981780946)).fma(z, S::f64(-23.47510800880916))
+                .fma(z, S::f64(1.6380658778170554)).fma(z, S::f64(-0.20957031249945587));
+            let a = p.fma(z, S::f64(0.06510416666666666));
             let lag = inverse * S::f64(-0.125);
             let lag_low = z.fma(a, (-lag).fma(b_2, S::f64(-0.125))) * inverse;
             let (sum, sum_error_5) = soft_float_two_sum_reproducible_f64(start, lag);
@@ -3233,21 +2967,19 @@ pub fn cylinder_second_kind_reproducible_order0_f64<S: Simd>(x: F64s<S>) -> (F64
             let (r0, r1) = if is_rare_4.any() {
                 cold();
                 let (
-                    waves_wave_near_zero_reproducible_order0_x, waves_wave_near_zero_reproducible_order0_x_2,
+                    wave_near_zero_reproducible_order0_x, wave_near_zero_reproducible_order0_x_2,
                 ) = waves_wave_near_zero_reproducible_order0_f64(x);
                 (
-                    is_rare_4.select_f64(waves_wave_near_zero_reproducible_order0_x, usual),
-                    is_rare_4.select_f64(waves_wave_near_zero_reproducible_order0_x_2, usual_2),
+                    is_rare_4.select_f64(wave_near_zero_reproducible_order0_x, usual),
+                    is_rare_4.select_f64(wave_near_zero_reproducible_order0_x_2, usual_2),
                 )
             } else {
                 (usual, usual_2)
             };
-            let p_8 = S::f64(-73423.9577558836).fma(z, S::f64(2815.4395268384606));
-            let p_9 = p_8.fma(z, S::f64(-106.58878748504466));
-            let p_10 = p_9.fma(z, S::f64(5.848372106218104));
-            let p_11 = p_10.fma(z, S::f64(-0.5428464850117973));
-            let p_12 = p_11.fma(z, S::f64(0.10351562494480422));
-            let b = p_12.fma(z, S::f64(-0.06249999999999469));
+            let p_2 = S::f64(-73423.9577558836).fma(z, S::f64(2815.4395268384606)).fma(z, S::f64(-106.58878748504466))
+                .fma(z, S::f64(5.848372106218104)).fma(z, S::f64(-0.5428464850117973))
+                .fma(z, S::f64(0.10351562494480422));
+            let b = p_2.fma(z, S::f64(-0.06249999999999469));
             let sign_2 = ((n + S::u64(1)) << S::u64(62)).bitcast_f64();
             let scale = (S::u64(0x3fd0000000000000) ^ (sign_2.bitcast_u64() & S::u64(0x8000000000000000)))
                 .bitcast_f64();
@@ -3256,11 +2988,10 @@ pub fn cylinder_second_kind_reproducible_order0_f64<S: Simd>(x: F64s<S>) -> (F64
         });
         let (high_7, p1_3, root, root_low) = in_own_frame(#[inline(always)] || {
             let w1 = (r0 + r0).fma(r1, square_error);
-            let p_13 = S::f64(2.1682030891379685e-15).fma(square, S::f64(-6.097934493703201e-13));
-            let p_14 = p_13.fma(square, S::f64(1.2813168521877569e-10));
-            let p_15 = p_14.fma(square, S::f64(-1.998868904962066e-8));
-            let p_16 = p_15.fma(square, S::f64(2.1987559532893844e-6));
-            let sum_2 = p_16.fma(square, S::f64(-0.00015831042873006417));
+            let p_3 = S::f64(2.1682030891379685e-15).fma(square, S::f64(-6.097934493703201e-13))
+                .fma(square, S::f64(1.2813168521877569e-10)).fma(square, S::f64(-1.998868904962066e-8))
+                .fma(square, S::f64(2.1987559532893844e-6));
+            let sum_2 = p_3.fma(square, S::f64(-0.00015831042873006417));
             let (product_5, product_error_5) = double_word_two_product_reproducible_f64(square, sum_2);
             let (high_5, sum_error_6) = soft_float_two_sum_reproducible_f64(S::f64(0.006649038006690375), product_5);
             let errors_5 = product_error_5 + S::f64(-3.142335230709522e-19) + sum_error_6;
@@ -3277,12 +3008,11 @@ pub fn cylinder_second_kind_reproducible_order0_f64<S: Simd>(x: F64s<S>) -> (F64
             let (root, root_low) = double_word_dw_rsqrt_reproducible_f64(x * S::f64(0.0625), S::f64(0.0));
             (high_7, p1_3, root, root_low)
         });
-        let (double_word_dw_mul_reproducible_r0, double_word_dw_mul_reproducible_r0_2) = double_word_dw_mul_reproducible_f64(
+        let (dw_mul_reproducible_r0, dw_mul_reproducible_r0_2) = double_word_dw_mul_reproducible_f64(
             r0, r1, high_7, p1_3,
         );
         let (high_8, low_6) = double_word_dw_mul_reproducible_f64(
-            double_word_dw_mul_reproducible_r0, double_word_dw_mul_reproducible_r0_2, root * scale,
-            root.fma(z * b, root_low) * scale,
+            dw_mul_reproducible_r0, dw_mul_reproducible_r0_2, root * scale, root.fma(z * b, root_low) * scale,
         );
         let holds = x.lt(S::f64(f64::INFINITY));
         (
@@ -3309,55 +3039,55 @@ pub fn cylinder_second_kind_reproducible_order1_f32<S: Simd>(x: F32s<S>) -> (F32
     let is_rare = x.lt(S::f32(20.0));
     let (near0, near1) = if is_rare.any() {
         cold();
-        let (bits, t, high_2, p1, c0) = in_own_frame(#[inline(always)] || {
+        let (bits, t, high_2, p1) = in_own_frame(#[inline(always)] || {
             let by_binade = S::f32(0.25).max(x).bitcast_u32() - S::u32(0x3e800000);
             // The last bits of this sum are 12 more than floor(x), or at an integer perhaps 11.
             let by_integer = (x - S::f32(0.5) + S::f32(12582924.0)).bitcast_u32();
             let j = x.lt(S::f32(8.5)).select_u32(by_binade >> S::u32(21), by_integer);
             let bits = j.bitcast_i32();
             let t = x - bits.lookup_32_f32(&CYLINDER_SECOND_KIND_TABLE1_F32_B);
-            let c6 = bits.lookup_32_f32(&CYLINDER_SECOND_KIND_C6_F32_B);
-            let c5 = bits.lookup_32_f32(&CYLINDER_SECOND_KIND_C5_F32_B);
-            let tail = t.fma(c6, c5);
-            let c4 = bits.lookup_32_f32(&CYLINDER_SECOND_KIND_C4_F32_B);
-            let tail_2 = t.fma(tail, c4);
-            let c3 = bits.lookup_32_f32(&CYLINDER_SECOND_KIND_C3_F32_B);
-            let tail_3 = t.fma(tail_2, c3);
-            let c2 = bits.lookup_32_f32(&CYLINDER_SECOND_KIND_C2_F32_B);
-            let c9 = bits.lookup_32_f32(&CYLINDER_SECOND_KIND_C9_F32_B);
+            let tail = t
+                .fma(
+                    bits.lookup_32_f32(&CYLINDER_SECOND_KIND_C6_F32_B),
+                    bits.lookup_32_f32(&CYLINDER_SECOND_KIND_C5_F32_B),
+                );
+            let tail_2 = t.fma(tail, bits.lookup_32_f32(&CYLINDER_SECOND_KIND_C4_F32_B));
+            let tail_3 = t.fma(tail_2, bits.lookup_32_f32(&CYLINDER_SECOND_KIND_C3_F32_B));
             let (product, product_error) = double_word_two_product_reproducible_f32(t, tail_3);
-            let (high, sum_error) = soft_float_two_sum_reproducible_f32(c2, product);
-            let errors = product_error + c9 + sum_error;
-            let c1 = bits.lookup_32_f32(&CYLINDER_SECOND_KIND_C1_F32_B);
-            let c8 = bits.lookup_32_f32(&CYLINDER_SECOND_KIND_C8_F32_B);
+            let (high, sum_error) = soft_float_two_sum_reproducible_f32(
+                bits.lookup_32_f32(&CYLINDER_SECOND_KIND_C2_F32_B), product,
+            );
+            let errors = product_error + bits.lookup_32_f32(&CYLINDER_SECOND_KIND_C9_F32_B) + sum_error;
             let (product_2, product_error_2) = double_word_two_product_reproducible_f32(t, high);
-            let (high_2, sum_error_2) = soft_float_two_sum_reproducible_f32(c1, product_2);
-            let errors_2 = product_error_2 + c8 + sum_error_2;
+            let (high_2, sum_error_2) = soft_float_two_sum_reproducible_f32(
+                bits.lookup_32_f32(&CYLINDER_SECOND_KIND_C1_F32_B), product_2,
+            );
+            let errors_2 = product_error_2 + bits.lookup_32_f32(&CYLINDER_SECOND_KIND_C8_F32_B) + sum_error_2;
             let p1 = t.fma(errors, errors_2);
-            let c0 = bits.lookup_32_f32(&CYLINDER_SECOND_KIND_C0_F32_B);
-            (bits, t, high_2, p1, c0)
+            (bits, t, high_2, p1)
         });
         let (value, value_2) = in_own_frame(#[inline(always)] || {
-            let c7 = bits.lookup_32_f32(&CYLINDER_SECOND_KIND_C7_F32_B);
             let (product_3, product_error_3) = double_word_two_product_reproducible_f32(t, high_2);
-            let (high_3, sum_error_3) = soft_float_two_sum_reproducible_f32(c0, product_3);
-            let errors_3 = product_error_3 + c7 + sum_error_3;
+            let (high_3, sum_error_3) = soft_float_two_sum_reproducible_f32(
+                bits.lookup_32_f32(&CYLINDER_SECOND_KIND_C0_F32_B), product_3,
+            );
+            let errors_3 = product_error_3 + bits.lookup_32_f32(&CYLINDER_SECOND_KIND_C7_F32_B) + sum_error_3;
             let p1_2 = t.fma(p1, errors_3);
-            let base = bits.lookup_32_f32(&CYLINDER_SECOND_KIND_BASE_F32_B);
-            let base_low = bits.lookup_32_f32(&CYLINDER_SECOND_KIND_BASE_LOW_F32_B);
             let (product_4, product_error_4) = double_word_two_product_reproducible_f32(t, high_3);
-            let (high_4, sum_error_4) = soft_float_two_sum_reproducible_f32(base, product_4);
-            let errors_4 = product_error_4 + base_low + sum_error_4;
+            let (high_4, sum_error_4) = soft_float_two_sum_reproducible_f32(
+                bits.lookup_32_f32(&CYLINDER_SECOND_KIND_BASE_F32_B), product_4,
+            );
+            let errors_4 = product_error_4 + bits.lookup_32_f32(&CYLINDER_SECOND_KIND_BASE_LOW_F32_B) + sum_error_4;
             let value1 = t.fma(p1_2, errors_4);
             let is_rare_2 = x.lt(S::f32(0.25));
             let (value, value_2) = if is_rare_2.any() {
                 cold();
-                let (
-                    cylinder_singular_reproducible_order1_x, cylinder_singular_reproducible_order1_x_2,
-                ) = cylinder_singular_reproducible_order1_f32(x);
+                let (singular_reproducible_order1_x, singular_reproducible_order1_x_2) = cylinder_singular_reproducible_order1_f32(
+                    x,
+                );
                 (
-                    is_rare_2.select_f32(cylinder_singular_reproducible_order1_x, high_4),
-                    is_rare_2.select_f32(cylinder_singular_reproducible_order1_x_2, value1),
+                    is_rare_2.select_f32(singular_reproducible_order1_x, high_4),
+                    is_rare_2.select_f32(singular_reproducible_order1_x_2, value1),
                 )
             } else {
                 (high_4, value1)
@@ -3400,11 +3130,11 @@ pub fn cylinder_second_kind_reproducible_order1_f32<S: Simd>(x: F32s<S>) -> (F32
             let (r0, r1) = if is_rare_4.any() {
                 cold();
                 let (
-                    waves_wave_near_zero_reproducible_order1_x, waves_wave_near_zero_reproducible_order1_x_2,
+                    wave_near_zero_reproducible_order1_x, wave_near_zero_reproducible_order1_x_2,
                 ) = waves_wave_near_zero_reproducible_order1_f32(x);
                 (
-                    is_rare_4.select_f32(waves_wave_near_zero_reproducible_order1_x, usual),
-                    is_rare_4.select_f32(waves_wave_near_zero_reproducible_order1_x_2, usual_2),
+                    is_rare_4.select_f32(wave_near_zero_reproducible_order1_x, usual),
+                    is_rare_4.select_f32(wave_near_zero_reproducible_order1_x_2, usual_2),
                 )
             } else {
                 (usual, usual_2)
@@ -3433,12 +3163,11 @@ pub fn cylinder_second_kind_reproducible_order1_f32<S: Simd>(x: F32s<S>) -> (F32
             let low_5 = w1.fma(high_6, errors_7);
             let p1_3 = square.fma(square.fma(low_3, low_4), low_5);
             let (root, root_low) = double_word_dw_rsqrt_reproducible_f32(x * S::f32(0.0625), S::f32(0.0));
-            let (
-                double_word_dw_mul_reproducible_r0, double_word_dw_mul_reproducible_r0_2,
-            ) = double_word_dw_mul_reproducible_f32(r0, r1, high_7, p1_3);
+            let (dw_mul_reproducible_r0, dw_mul_reproducible_r0_2) = double_word_dw_mul_reproducible_f32(
+                r0, r1, high_7, p1_3,
+            );
             let (high_8, low_6) = double_word_dw_mul_reproducible_f32(
-                double_word_dw_mul_reproducible_r0, double_word_dw_mul_reproducible_r0_2, root * scale,
-                root.fma(z * b, root_low) * scale,
+                dw_mul_reproducible_r0, dw_mul_reproducible_r0_2, root * scale, root.fma(z * b, root_low) * scale,
             );
             let holds = x.lt(S::f32(f32::INFINITY));
             (high_8, low_6, holds)
@@ -3462,64 +3191,57 @@ pub fn cylinder_second_kind_reproducible_order1_f64<S: Simd>(x: F64s<S>) -> (F64
             let j = x.lt(S::f64(8.5)).select_u64(by_binade >> S::u64(50), by_integer);
             let bits = j.bitcast_i64();
             let t = x - bits.lookup_32_f64(&CYLINDER_SECOND_KIND_TABLE1_F64_B);
-            let c13 = bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C13_F64_B);
-            let c12 = bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C12_F64_B);
-            let tail = t.fma(c13, c12);
-            let c11 = bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C11_F64_B);
-            let tail_2 = t.fma(tail, c11);
-            let c10 = bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C10_F64_B);
-            let tail_3 = t.fma(tail_2, c10);
-            let c9 = bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C9_F64_B);
-            let tail_4 = t.fma(tail_3, c9);
-            let c8 = bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C8_F64_B);
-            let tail_5 = t.fma(tail_4, c8);
-            let c7 = bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C7_F64_B);
-            let tail_6 = t.fma(tail_5, c7);
-            let c6 = bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C6_F64_B);
-            let tail_7 = t.fma(tail_6, c6);
-            let c5 = bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C5_F64_B);
-            let tail_8 = t.fma(tail_7, c5);
-            let c4 = bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C4_F64_B);
-            let tail_9 = t.fma(tail_8, c4);
-            let c3 = bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C3_F64_B);
-            let tail_10 = t.fma(tail_9, c3);
+            let tail = t
+                .fma(
+                    bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C13_F64_B),
+                    bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C12_F64_B),
+                );
+            let tail_2 = t.fma(tail, bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C11_F64_B));
+            let tail_3 = t.fma(tail_2, bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C10_F64_B));
+            let tail_4 = t.fma(tail_3, bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C9_F64_B));
+            let tail_5 = t.fma(tail_4, bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C8_F64_B));
+            let tail_6 = t.fma(tail_5, bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C7_F64_B));
+            let tail_7 = t.fma(tail_6, bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C6_F64_B));
+            let tail_8 = t.fma(tail_7, bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C5_F64_B));
+            let tail_9 = t.fma(tail_8, bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C4_F64_B));
+            let tail_10 = t.fma(tail_9, bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C3_F64_B));
             (bits, t, tail_10)
         });
         let (high_4, value1, is_rare_2) = in_own_frame(#[inline(always)] || {
-            let c2 = bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C2_F64_B);
-            let c16 = bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C16_F64_B);
             let (product, product_error) = double_word_two_product_reproducible_f64(t, tail_10);
-            let (high, sum_error) = soft_float_two_sum_reproducible_f64(c2, product);
-            let errors = product_error + c16 + sum_error;
-            let c1 = bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C1_F64_B);
-            let c15 = bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C15_F64_B);
+            let (high, sum_error) = soft_float_two_sum_reproducible_f64(
+                bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C2_F64_B), product,
+            );
+            let errors = product_error + bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C16_F64_B) + sum_error;
             let (product_2, product_error_2) = double_word_two_product_reproducible_f64(t, high);
-            let (high_2, sum_error_2) = soft_float_two_sum_reproducible_f64(c1, product_2);
-            let errors_2 = product_error_2 + c15 + sum_error_2;
+            let (high_2, sum_error_2) = soft_float_two_sum_reproducible_f64(
+                bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C1_F64_B), product_2,
+            );
+            let errors_2 = product_error_2 + bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C15_F64_B) + sum_error_2;
             let p1 = t.fma(errors, errors_2);
-            let c0 = bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C0_F64_B);
-            let c14 = bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C14_F64_B);
             let (product_3, product_error_3) = double_word_two_product_reproducible_f64(t, high_2);
-            let (high_3, sum_error_3) = soft_float_two_sum_reproducible_f64(c0, product_3);
-            let errors_3 = product_error_3 + c14 + sum_error_3;
+            let (high_3, sum_error_3) = soft_float_two_sum_reproducible_f64(
+                bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C0_F64_B), product_3,
+            );
+            let errors_3 = product_error_3 + bits.lookup_32_f64(&CYLINDER_SECOND_KIND_C14_F64_B) + sum_error_3;
             let p1_2 = t.fma(p1, errors_3);
-            let base = bits.lookup_32_f64(&CYLINDER_SECOND_KIND_BASE_F64_B);
-            let base_low = bits.lookup_32_f64(&CYLINDER_SECOND_KIND_BASE_LOW_F64_B);
             let (product_4, product_error_4) = double_word_two_product_reproducible_f64(t, high_3);
-            let (high_4, sum_error_4) = soft_float_two_sum_reproducible_f64(base, product_4);
-            let errors_4 = product_error_4 + base_low + sum_error_4;
+            let (high_4, sum_error_4) = soft_float_two_sum_reproducible_f64(
+                bits.lookup_32_f64(&CYLINDER_SECOND_KIND_BASE_F64_B), product_4,
+            );
+            let errors_4 = product_error_4 + bits.lookup_32_f64(&CYLINDER_SECOND_KIND_BASE_LOW_F64_B) + sum_error_4;
             let value1 = t.fma(p1_2, errors_4);
             let is_rare_2 = x.lt(S::f64(0.25));
             (high_4, value1, is_rare_2)
         });
         let (value, value_2) = if is_rare_2.any() {
             cold();
-            let (
-                cylinder_singular_reproducible_order1_x, cylinder_singular_reproducible_order1_x_2,
-            ) = cylinder_singular_reproducible_order1_f64(x);
+            let (singular_reproducible_order1_x, singular_reproducible_order1_x_2) = cylinder_singular_reproducible_order1_f64(
+                x,
+            );
             (
-                is_rare_2.select_f64(cylinder_singular_reproducible_order1_x, high_4),
-                is_rare_2.select_f64(cylinder_singular_reproducible_order1_x_2, value1),
+                is_rare_2.select_f64(singular_reproducible_order1_x, high_4),
+                is_rare_2.select_f64(singular_reproducible_order1_x_2, value1),
             )
         } else {
             (high_4, value1)
@@ -3542,14 +3264,10 @@ pub fn cylinder_second_kind_reproducible_order1_f64<S: Simd>(x: F64s<S>) -> (F64
             let b_2 = S::f64(1.6759759912428246e153).min(x);
             let inverse = S::f64(1.0) / b_2;
             let z = inverse * inverse;
-            let p = S::f64(-1757205289.2954288).fma(z, S::f64(46708445.287288494));
-            let p_2 = p.fma(z, S::f64(-923941.1149299614));
-            let p_3 = p_2.fma(z, S::f64(21128.731052537936));
-            let p_4 = p_3.fma(z, S::f64(-659.1630148554555));
-            let p_5 = p_4.fma(z, S::f64(30.62400198623452));
-            let p_6 = p_5.fma(z, S::f64(-2.369397842391989));
-            let p_7 = p_6.fma(z, S::f64(0.37089843749983487));
-            let a = p_7.fma(z, S::f64(-0.1640625));
+            let p = S::f64(-1757205289.2954288).fma(z, S::f64(46708445.287288494)).fma(z, S::f64(-923941.1149299614))
+                .fma(z, S::f64(21128.731052537936)).fma(z, S::f64(-659.1630148554555)).fma(z, S::f64(30.62400198623452))
+                .fma(z, S::f64(-2.369397842391989)).fma(z, S::f64(0.37089843749983487));
+            let a = p.fma(z, S::f64(-0.1640625));
             let lag = inverse * S::f64(0.375);
             let lag_low = z.fma(a, (-lag).fma(b_2, S::f64(0.375))) * inverse;
             let (sum, sum_error_5) = soft_float_two_sum_reproducible_f64(start, lag);
@@ -3563,21 +3281,19 @@ pub fn cylinder_second_kind_reproducible_order1_f64<S: Simd>(x: F64s<S>) -> (F64
             let (r0, r1) = if is_rare_4.any() {
                 cold();
                 let (
-                    waves_wave_near_zero_reproducible_order1_x, waves_wave_near_zero_reproducible_order1_x_2,
+                    wave_near_zero_reproducible_order1_x, wave_near_zero_reproducible_order1_x_2,
                 ) = waves_wave_near_zero_reproducible_order1_f64(x);
                 (
-                    is_rare_4.select_f64(waves_wave_near_zero_reproducible_order1_x, usual),
-                    is_rare_4.select_f64(waves_wave_near_zero_reproducible_order1_x_2, usual_2),
+                    is_rare_4.select_f64(wave_near_zero_reproducible_order1_x, usual),
+                    is_rare_4.select_f64(wave_near_zero_reproducible_order1_x_2, usual_2),
                 )
             } else {
                 (usual, usual_2)
             };
-            let p_8 = S::f64(86049.27109537377).fma(z, S::f64(-3368.1871909052434));
-            let p_9 = p_8.fma(z, S::f64(132.41971222605818));
-            let p_10 = p_9.fma(z, S::f64(-7.739577803656112));
-            let p_11 = p_10.fma(z, S::f64(0.8052976278021379));
-            let p_12 = p_11.fma(z, S::f64(-0.19335937493653083));
-            let b = p_12.fma(z, S::f64(0.1874999999999939));
+            let p_2 = S::f64(86049.27109537377).fma(z, S::f64(-3368.1871909052434)).fma(z, S::f64(132.41971222605818))
+                .fma(z, S::f64(-7.739577803656112)).fma(z, S::f64(0.8052976278021379))
+                .fma(z, S::f64(-0.19335937493653083));
+            let b = p_2.fma(z, S::f64(0.1874999999999939));
             let sign_2 = ((n + S::u64(1)) << S::u64(62)).bitcast_f64();
             let scale = (S::u64(0x3fd0000000000000) ^ (sign_2.bitcast_u64() & S::u64(0x8000000000000000)))
                 .bitcast_f64();
@@ -3586,11 +3302,10 @@ pub fn cylinder_second_kind_reproducible_order1_f64<S: Simd>(x: F64s<S>) -> (F64
         });
         let (high_7, p1_3, root, root_low) = in_own_frame(#[inline(always)] || {
             let w1 = (r0 + r0).fma(r1, square_error);
-            let p_13 = S::f64(2.1682030891379685e-15).fma(square, S::f64(-6.097934493703201e-13));
-            let p_14 = p_13.fma(square, S::f64(1.2813168521877569e-10));
-            let p_15 = p_14.fma(square, S::f64(-1.998868904962066e-8));
-            let p_16 = p_15.fma(square, S::f64(2.1987559532893844e-6));
-            let sum_2 = p_16.fma(square, S::f64(-0.00015831042873006417));
+            let p_3 = S::f64(2.1682030891379685e-15).fma(square, S::f64(-6.097934493703201e-13))
+                .fma(square, S::f64(1.2813168521877569e-10)).fma(square, S::f64(-1.998868904962066e-8))
+                .fma(square, S::f64(2.1987559532893844e-6));
+            let sum_2 = p_3.fma(square, S::f64(-0.00015831042873006417));
             let (product_5, product_error_5) = double_word_two_product_reproducible_f64(square, sum_2);
             let (high_5, sum_error_6) = soft_float_two_sum_reproducible_f64(S::f64(0.006649038006690375), product_5);
             let errors_5 = product_error_5 + S::f64(-3.142335230709522e-19) + sum_error_6;
@@ -3607,12 +3322,11 @@ pub fn cylinder_second_kind_reproducible_order1_f64<S: Simd>(x: F64s<S>) -> (F64
             let (root, root_low) = double_word_dw_rsqrt_reproducible_f64(x * S::f64(0.0625), S::f64(0.0));
             (high_7, p1_3, root, root_low)
         });
-        let (double_word_dw_mul_reproducible_r0, double_word_dw_mul_reproducible_r0_2) = double_word_dw_mul_reproducible_f64(
+        let (dw_mul_reproducible_r0, dw_mul_reproducible_r0_2) = double_word_dw_mul_reproducible_f64(
             r0, r1, high_7, p1_3,
         );
         let (high_8, low_6) = double_word_dw_mul_reproducible_f64(
-            double_word_dw_mul_reproducible_r0, double_word_dw_mul_reproducible_r0_2, root * scale,
-            root.fma(z * b, root_low) * scale,
+            dw_mul_reproducible_r0, dw_mul_reproducible_r0_2, root * scale, root.fma(z * b, root_low) * scale,
         );
         let holds = x.lt(S::f64(f64::INFINITY));
         (
@@ -3771,13 +3485,9 @@ pub fn j0_rounded_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
                 j = next_j;
                 step = next_step;
             }
-            let input = j.lookup_32_f32(&J0_HARD_INPUTS_F32);
-            let result_ = j.lookup_32_f32(&J0_HARD_RESULTS_F32);
-            is_rare_2
-                .select_f32(
-                    input.bitcast_u32().eq(x.bitcast_u32()).select_f32(result_, y.cast_f32()),
-                    S::f32(f32::from_bits(0x7fc00000)),
-                )
+            let chosen = j.lookup_32_f32(&J0_HARD_INPUTS_F32).bitcast_u32().eq(x.bitcast_u32())
+                .select_f32(j.lookup_32_f32(&J0_HARD_RESULTS_F32), y.cast_f32());
+            is_rare_2.select_f32(chosen, S::f32(f32::from_bits(0x7fc00000)))
         } else {
             S::f32(f32::from_bits(0x7fc00000))
         };
@@ -3871,11 +3581,10 @@ pub fn j1_rounded_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
                 j = next_j;
                 step = next_step;
             }
-            let input = j.lookup_128_f32(&J1_HARD_INPUTS_F32);
-            let result_ = j.lookup_128_f32(&J1_HARD_RESULTS_F32);
             is_rare_2
                 .select_f32(
-                    input.bitcast_u32().eq(x.bitcast_u32()).select_f32(result_, inner),
+                    j.lookup_128_f32(&J1_HARD_INPUTS_F32).bitcast_u32().eq(x.bitcast_u32())
+                        .select_f32(j.lookup_128_f32(&J1_HARD_RESULTS_F32), inner),
                     S::f32(f32::from_bits(0x7fc00000)),
                 )
         } else {
@@ -3971,13 +3680,9 @@ pub fn y0_rounded_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
                 j = next_j;
                 step = next_step;
             }
-            let input = j.lookup_32_f32(&Y0_HARD_INPUTS_F32);
-            let result_ = j.lookup_32_f32(&Y0_HARD_RESULTS_F32);
-            is_rare_2
-                .select_f32(
-                    input.bitcast_u32().eq(x.bitcast_u32()).select_f32(result_, y.cast_f32()),
-                    S::f32(f32::from_bits(0x7fc00000)),
-                )
+            let chosen = j.lookup_32_f32(&Y0_HARD_INPUTS_F32).bitcast_u32().eq(x.bitcast_u32())
+                .select_f32(j.lookup_32_f32(&Y0_HARD_RESULTS_F32), y.cast_f32());
+            is_rare_2.select_f32(chosen, S::f32(f32::from_bits(0x7fc00000)))
         } else {
             S::f32(f32::from_bits(0x7fc00000))
         };
@@ -4071,13 +3776,9 @@ pub fn y1_rounded_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
                 j = next_j;
                 step = next_step;
             }
-            let input = j.lookup_128_f32(&Y1_HARD_INPUTS_F32);
-            let result_ = j.lookup_128_f32(&Y1_HARD_RESULTS_F32);
-            is_rare_2
-                .select_f32(
-                    input.bitcast_u32().eq(x.bitcast_u32()).select_f32(result_, y.cast_f32()),
-                    S::f32(f32::from_bits(0x7fc00000)),
-                )
+            let chosen = j.lookup_128_f32(&Y1_HARD_INPUTS_F32).bitcast_u32().eq(x.bitcast_u32())
+                .select_f32(j.lookup_128_f32(&Y1_HARD_RESULTS_F32), y.cast_f32());
+            is_rare_2.select_f32(chosen, S::f32(f32::from_bits(0x7fc00000)))
         } else {
             S::f32(f32::from_bits(0x7fc00000))
         };
@@ -4106,9 +3807,8 @@ pub fn cylinder_singular_fast_order0_f32<S: Simd>(x: F32s<S>) -> (F32s<S>, F32s<
     let z = small * small;
     let (log, log_low) = double_word_dw_mul_f32(log_fast_f32(x), S::f32(0.0), S::f32(0.63661975), S::f32(2.5682553e-8));
     let excess = S::f32(0.015587251).mad(z, S::f32(-0.24999927));
-    let p = S::f32(-0.016017735).mad(z, S::f32(0.17760453));
-    let p_2 = p.mad(z, S::f32(-0.07380429));
-    let (high, low) = double_word_fast_two_sum_f32(log, (log * z).mad(excess, p_2) + log_low);
+    let p = S::f32(-0.016017735).mad(z, S::f32(0.17760453)).mad(z, S::f32(-0.07380429));
+    let (high, low) = double_word_fast_two_sum_f32(log, (log * z).mad(excess, p) + log_low);
     let holds = x.gt(S::f32(0.0));
     (
         holds
@@ -4125,16 +3825,12 @@ pub fn cylinder_singular_fast_order0_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<
     let (log, log_low) = double_word_dw_mul_f64(
         log_fast_f64(x), S::f64(0.0), S::f64(0.6366197723675814), S::f64(-3.935735335036497e-17),
     );
-    let p = S::f64(-6.773707920996385e-8).mad(z, S::f64(6.781679205596727e-6));
-    let p_2 = p.mad(z, S::f64(-0.0004340277776562968));
-    let p_3 = p_2.mad(z, S::f64(0.015624999999998949));
-    let excess = p_3.mad(z, S::f64(-0.25));
-    let p_4 = S::f64(1.066173813128498e-7).mad(z, S::f64(-9.49549669750934e-6));
-    let p_5 = p_4.mad(z, S::f64(0.0005386026943224334));
-    let p_6 = p_5.mad(z, S::f64(-0.016073968026564207));
-    let p_7 = p_6.mad(z, S::f64(0.17760601686907215));
-    let p_8 = p_7.mad(z, S::f64(-0.07380429510868723));
-    let (high, low) = double_word_fast_two_sum_f64(log, (log * z).mad(excess, p_8) + log_low);
+    let p = S::f64(-6.773707920996385e-8).mad(z, S::f64(6.781679205596727e-6)).mad(z, S::f64(-0.0004340277776562968))
+        .mad(z, S::f64(0.015624999999998949));
+    let excess = p.mad(z, S::f64(-0.25));
+    let p_2 = S::f64(1.066173813128498e-7).mad(z, S::f64(-9.49549669750934e-6)).mad(z, S::f64(0.0005386026943224334))
+        .mad(z, S::f64(-0.016073968026564207)).mad(z, S::f64(0.17760601686907215)).mad(z, S::f64(-0.07380429510868723));
+    let (high, low) = double_word_fast_two_sum_f64(log, (log * z).mad(excess, p_2) + log_low);
     let holds = x.gt(S::f64(0.0));
     (
         holds
@@ -4152,9 +3848,8 @@ pub fn cylinder_singular_order0_f32<S: Simd>(x: F32s<S>) -> (F32s<S>, F32s<S>) {
     let (wide_log_x, wide_log_x_2) = wide_log_f32(x);
     let (log, log_low) = double_word_dw_mul_f32(wide_log_x, wide_log_x_2, S::f32(0.63661975), S::f32(2.5682553e-8));
     let excess = S::f32(0.015587251).mad(z, S::f32(-0.24999927));
-    let p = S::f32(-0.016017735).mad(z, S::f32(0.17760453));
-    let p_2 = p.mad(z, S::f32(-0.07380429));
-    let (high, low) = double_word_fast_two_sum_f32(log, (log * z).mad(excess, p_2) + log_low);
+    let p = S::f32(-0.016017735).mad(z, S::f32(0.17760453)).mad(z, S::f32(-0.07380429));
+    let (high, low) = double_word_fast_two_sum_f32(log, (log * z).mad(excess, p) + log_low);
     let holds = x.gt(S::f32(0.0));
     (
         holds
@@ -4172,16 +3867,12 @@ pub fn cylinder_singular_order0_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>) {
     let (log, log_low) = double_word_dw_mul_f64(
         wide_log_x, wide_log_x_2, S::f64(0.6366197723675814), S::f64(-3.935735335036497e-17),
     );
-    let p = S::f64(-6.773707920996385e-8).mad(z, S::f64(6.781679205596727e-6));
-    let p_2 = p.mad(z, S::f64(-0.0004340277776562968));
-    let p_3 = p_2.mad(z, S::f64(0.015624999999998949));
-    let excess = p_3.mad(z, S::f64(-0.25));
-    let p_4 = S::f64(1.066173813128498e-7).mad(z, S::f64(-9.49549669750934e-6));
-    let p_5 = p_4.mad(z, S::f64(0.0005386026943224334));
-    let p_6 = p_5.mad(z, S::f64(-0.016073968026564207));
-    let p_7 = p_6.mad(z, S::f64(0.17760601686907215));
-    let p_8 = p_7.mad(z, S::f64(-0.07380429510868723));
-    let (high, low) = double_word_fast_two_sum_f64(log, (log * z).mad(excess, p_8) + log_low);
+    let p = S::f64(-6.773707920996385e-8).mad(z, S::f64(6.781679205596727e-6)).mad(z, S::f64(-0.0004340277776562968))
+        .mad(z, S::f64(0.015624999999998949));
+    let excess = p.mad(z, S::f64(-0.25));
+    let p_2 = S::f64(1.066173813128498e-7).mad(z, S::f64(-9.49549669750934e-6)).mad(z, S::f64(0.0005386026943224334))
+        .mad(z, S::f64(-0.016073968026564207)).mad(z, S::f64(0.17760601686907215)).mad(z, S::f64(-0.07380429510868723));
+    let (high, low) = double_word_fast_two_sum_f64(log, (log * z).mad(excess, p_2) + log_low);
     let holds = x.gt(S::f64(0.0));
     (
         holds
@@ -4222,16 +3913,12 @@ pub fn cylinder_singular_order1_f32<S: Simd>(x: F32s<S>) -> (F32s<S>, F32s<S>) {
 pub fn cylinder_singular_order1_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>) {
     let small = S::f64(2.220446049250313e-16).max(x);
     let z = small * small;
-    let p = S::f64(-1.4116202116707694e-8).mad(z, S::f64(4.333798886489072e-7));
-    let p_2 = p.mad(z, S::f64(-3.4538923119585973e-5));
-    let p_3 = p_2.mad(z, S::f64(0.0016578639925505705));
-    let p_4 = p_3.mad(z, S::f64(-0.03978873577298955));
-    let j = p_4.mad(z, S::f64(0.3183098861837907));
-    let p_5 = S::f64(4.7989040531749505e-9).mad(z, S::f64(-9.920286677219636e-7));
-    let p_6 = p_5.mad(z, S::f64(7.164265218434512e-5));
-    let p_7 = p_6.mad(z, S::f64(-0.0029553053352906343));
-    let p_8 = p_7.mad(z, S::f64(0.05434868816050407));
-    let q = p_8.mad(z, S::f64(-0.19605709064623894));
+    let p = S::f64(-1.4116202116707694e-8).mad(z, S::f64(4.333798886489072e-7)).mad(z, S::f64(-3.4538923119585973e-5))
+        .mad(z, S::f64(0.0016578639925505705)).mad(z, S::f64(-0.03978873577298955));
+    let j = p.mad(z, S::f64(0.3183098861837907));
+    let p_2 = S::f64(4.7989040531749505e-9).mad(z, S::f64(-9.920286677219636e-7)).mad(z, S::f64(7.164265218434512e-5))
+        .mad(z, S::f64(-0.0029553053352906343)).mad(z, S::f64(0.05434868816050407));
+    let q = p_2.mad(z, S::f64(-0.19605709064623894));
     let (quotient, error) = double_word_dw_div_f64(
         S::f64(-0.6366197723675814), S::f64(3.935735335036497e-17), x * S::f64(1.8446744073709552e19), S::f64(0.0),
     );
@@ -4254,14 +3941,13 @@ pub fn cylinder_singular_order1_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>) {
 pub fn cylinder_singular_reproducible_order0_f32<S: Simd>(x: F32s<S>) -> (F32s<S>, F32s<S>) {
     let small = S::f32(1.1920929e-7).max(x);
     let z = small * small;
-    let (wide_log_reproducible_x, wide_log_reproducible_x_2) = wide_log_reproducible_f32(x);
+    let (reproducible_x, reproducible_x_2) = wide_log_reproducible_f32(x);
     let (log, log_low) = double_word_dw_mul_reproducible_f32(
-        wide_log_reproducible_x, wide_log_reproducible_x_2, S::f32(0.63661975), S::f32(2.5682553e-8),
+        reproducible_x, reproducible_x_2, S::f32(0.63661975), S::f32(2.5682553e-8),
     );
     let excess = S::f32(0.015587251).fma(z, S::f32(-0.24999927));
-    let p = S::f32(-0.016017735).fma(z, S::f32(0.17760453));
-    let p_2 = p.fma(z, S::f32(-0.07380429));
-    let (high, low) = double_word_fast_two_sum_reproducible_f32(log, (log * z).fma(excess, p_2) + log_low);
+    let p = S::f32(-0.016017735).fma(z, S::f32(0.17760453)).fma(z, S::f32(-0.07380429));
+    let (high, low) = double_word_fast_two_sum_reproducible_f32(log, (log * z).fma(excess, p) + log_low);
     let holds = x.gt(S::f32(0.0));
     (
         holds
@@ -4275,20 +3961,16 @@ pub fn cylinder_singular_reproducible_order0_f32<S: Simd>(x: F32s<S>) -> (F32s<S
 pub fn cylinder_singular_reproducible_order0_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>) {
     let small = S::f64(2.220446049250313e-16).max(x);
     let z = small * small;
-    let (wide_log_reproducible_x, wide_log_reproducible_x_2) = wide_log_reproducible_f64(x);
+    let (reproducible_x, reproducible_x_2) = wide_log_reproducible_f64(x);
     let (log, log_low) = double_word_dw_mul_reproducible_f64(
-        wide_log_reproducible_x, wide_log_reproducible_x_2, S::f64(0.6366197723675814), S::f64(-3.935735335036497e-17),
+        reproducible_x, reproducible_x_2, S::f64(0.6366197723675814), S::f64(-3.935735335036497e-17),
     );
-    let p = S::f64(-6.773707920996385e-8).fma(z, S::f64(6.781679205596727e-6));
-    let p_2 = p.fma(z, S::f64(-0.0004340277776562968));
-    let p_3 = p_2.fma(z, S::f64(0.015624999999998949));
-    let excess = p_3.fma(z, S::f64(-0.25));
-    let p_4 = S::f64(1.066173813128498e-7).fma(z, S::f64(-9.49549669750934e-6));
-    let p_5 = p_4.fma(z, S::f64(0.0005386026943224334));
-    let p_6 = p_5.fma(z, S::f64(-0.016073968026564207));
-    let p_7 = p_6.fma(z, S::f64(0.17760601686907215));
-    let p_8 = p_7.fma(z, S::f64(-0.07380429510868723));
-    let (high, low) = double_word_fast_two_sum_reproducible_f64(log, (log * z).fma(excess, p_8) + log_low);
+    let p = S::f64(-6.773707920996385e-8).fma(z, S::f64(6.781679205596727e-6)).fma(z, S::f64(-0.0004340277776562968))
+        .fma(z, S::f64(0.015624999999998949));
+    let excess = p.fma(z, S::f64(-0.25));
+    let p_2 = S::f64(1.066173813128498e-7).fma(z, S::f64(-9.49549669750934e-6)).fma(z, S::f64(0.0005386026943224334))
+        .fma(z, S::f64(-0.016073968026564207)).fma(z, S::f64(0.17760601686907215)).fma(z, S::f64(-0.07380429510868723));
+    let (high, low) = double_word_fast_two_sum_reproducible_f64(log, (log * z).fma(excess, p_2) + log_low);
     let holds = x.gt(S::f64(0.0));
     (
         holds
@@ -4329,16 +4011,12 @@ pub fn cylinder_singular_reproducible_order1_f32<S: Simd>(x: F32s<S>) -> (F32s<S
 pub fn cylinder_singular_reproducible_order1_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>) {
     let small = S::f64(2.220446049250313e-16).max(x);
     let z = small * small;
-    let p = S::f64(-1.4116202116707694e-8).fma(z, S::f64(4.333798886489072e-7));
-    let p_2 = p.fma(z, S::f64(-3.4538923119585973e-5));
-    let p_3 = p_2.fma(z, S::f64(0.0016578639925505705));
-    let p_4 = p_3.fma(z, S::f64(-0.03978873577298955));
-    let j = p_4.fma(z, S::f64(0.3183098861837907));
-    let p_5 = S::f64(4.7989040531749505e-9).fma(z, S::f64(-9.920286677219636e-7));
-    let p_6 = p_5.fma(z, S::f64(7.164265218434512e-5));
-    let p_7 = p_6.fma(z, S::f64(-0.0029553053352906343));
-    let p_8 = p_7.fma(z, S::f64(0.05434868816050407));
-    let q = p_8.fma(z, S::f64(-0.19605709064623894));
+    let p = S::f64(-1.4116202116707694e-8).fma(z, S::f64(4.333798886489072e-7)).fma(z, S::f64(-3.4538923119585973e-5))
+        .fma(z, S::f64(0.0016578639925505705)).fma(z, S::f64(-0.03978873577298955));
+    let j = p.fma(z, S::f64(0.3183098861837907));
+    let p_2 = S::f64(4.7989040531749505e-9).fma(z, S::f64(-9.920286677219636e-7)).fma(z, S::f64(7.164265218434512e-5))
+        .fma(z, S::f64(-0.0029553053352906343)).fma(z, S::f64(0.05434868816050407));
+    let q = p_2.fma(z, S::f64(-0.19605709064623894));
     let (quotient, error) = double_word_dw_div_reproducible_f64(
         S::f64(-0.6366197723675814), S::f64(3.935735335036497e-17), x * S::f64(1.8446744073709552e19), S::f64(0.0),
     );

@@ -94,44 +94,32 @@ pub fn i0_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     let usual = x_3 + x_3;
     let near = if is_rare.any() {
         cold();
-        let (bits, t, high_2, p1, c0) = in_own_frame(#[inline(always)] || {
+        let (bits, t, high_2, p1) = in_own_frame(#[inline(always)] || {
             let by_binade = S::f32(0.25).max(x_3).bitcast_u32() - S::u32(0x3e800000);
             // The last bits of this sum are 12 more than floor(x), or at an integer perhaps 11.
             let by_integer = (x_3 - S::f32(0.5) + S::f32(12582924.0)).bitcast_u32();
             let j = x_3.lt(S::f32(8.5)).select_u32(by_binade >> S::u32(21), by_integer);
             let bits = j.bitcast_i32();
             let t = x_3 - bits.lookup_32_f32(&I0_TABLE1_F32);
-            let c6 = bits.lookup_32_f32(&I0_C6_F32);
-            let c5 = bits.lookup_32_f32(&I0_C5_F32);
-            let tail = t.mad(c6, c5);
-            let c4 = bits.lookup_32_f32(&I0_C4_F32);
-            let tail_2 = t.mad(tail, c4);
-            let c3 = bits.lookup_32_f32(&I0_C3_F32);
-            let tail_3 = t.mad(tail_2, c3);
-            let c2 = bits.lookup_32_f32(&I0_C2_F32);
-            let c9 = bits.lookup_32_f32(&I0_C9_F32);
+            let tail = t.mad(bits.lookup_32_f32(&I0_C6_F32), bits.lookup_32_f32(&I0_C5_F32));
+            let tail_2 = t.mad(tail, bits.lookup_32_f32(&I0_C4_F32));
+            let tail_3 = t.mad(tail_2, bits.lookup_32_f32(&I0_C3_F32));
             let (product, product_error) = double_word_two_product_f32(t, tail_3);
-            let (high, sum_error) = soft_float_two_sum_f32(c2, product);
-            let errors = product_error + c9 + sum_error;
-            let c1 = bits.lookup_32_f32(&I0_C1_F32);
-            let c8 = bits.lookup_32_f32(&I0_C8_F32);
+            let (high, sum_error) = soft_float_two_sum_f32(bits.lookup_32_f32(&I0_C2_F32), product);
+            let errors = product_error + bits.lookup_32_f32(&I0_C9_F32) + sum_error;
             let (product_2, product_error_2) = double_word_two_product_f32(t, high);
-            let (high_2, sum_error_2) = soft_float_two_sum_f32(c1, product_2);
-            let errors_2 = product_error_2 + c8 + sum_error_2;
+            let (high_2, sum_error_2) = soft_float_two_sum_f32(bits.lookup_32_f32(&I0_C1_F32), product_2);
+            let errors_2 = product_error_2 + bits.lookup_32_f32(&I0_C8_F32) + sum_error_2;
             let p1 = t.mad(errors, errors_2);
-            let c0 = bits.lookup_32_f32(&I0_C0_F32);
-            (bits, t, high_2, p1, c0)
+            (bits, t, high_2, p1)
         });
-        let c7 = bits.lookup_32_f32(&I0_C7_F32);
         let (product_3, product_error_3) = double_word_two_product_f32(t, high_2);
-        let (high_3, sum_error_3) = soft_float_two_sum_f32(c0, product_3);
-        let errors_3 = product_error_3 + c7 + sum_error_3;
+        let (high_3, sum_error_3) = soft_float_two_sum_f32(bits.lookup_32_f32(&I0_C0_F32), product_3);
+        let errors_3 = product_error_3 + bits.lookup_32_f32(&I0_C7_F32) + sum_error_3;
         let p1_2 = t.mad(p1, errors_3);
-        let base = bits.lookup_32_f32(&I0_BASE_F32);
-        let base_low = bits.lookup_32_f32(&I0_BASE_LOW_F32);
         let (product_4, product_error_4) = double_word_two_product_f32(t, high_3);
-        let (high_4, sum_error_4) = soft_float_two_sum_f32(base, product_4);
-        let errors_4 = product_error_4 + base_low + sum_error_4;
+        let (high_4, sum_error_4) = soft_float_two_sum_f32(bits.lookup_32_f32(&I0_BASE_F32), product_4);
+        let errors_4 = product_error_4 + bits.lookup_32_f32(&I0_BASE_LOW_F32) + sum_error_4;
         let low = t.mad(p1_2, errors_4);
         is_rare.select_f32(high_4 + low, usual)
     } else {
@@ -145,15 +133,14 @@ pub fn i0_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
             let x_2 = S::f32(93.0).min(x_3);
             let (root, root_low) = double_word_dw_rsqrt_f32(x_2, S::f32(0.0));
             let v = root * root;
-            let p = S::f32(0.058695056).mad(v, S::f32(0.02858532));
-            let p_2 = p.mad(v, S::f32(0.028061593));
-            let p_3 = p_2.mad(v, S::f32(0.049867727));
+            let p = S::f32(0.058695056).mad(v, S::f32(0.02858532)).mad(v, S::f32(0.028061593))
+                .mad(v, S::f32(0.049867727));
             let (power0, power1, shifted) = wide_exp_reduced_f32(x_2, S::f32(0.0));
-            let (
-                double_word_fast_two_sum_constant, double_word_fast_two_sum_constant_2,
-            ) = double_word_fast_two_sum_f32(constant_, v.mad(p_3, constant_low));
+            let (fast_two_sum_constant, fast_two_sum_constant_2) = double_word_fast_two_sum_f32(
+                constant_, v.mad(p, constant_low),
+            );
             let (factor0, factor1) = double_word_dw_mul_f32(
-                double_word_fast_two_sum_constant, double_word_fast_two_sum_constant_2, root, root_low,
+                fast_two_sum_constant, fast_two_sum_constant_2, root, root_low,
             );
             let (high_5, low_2) = double_word_dw_mul_f32(power0, power1, factor0, factor1);
             let power_of_two = (((shifted.bitcast_u32() - S::u32(0x4b400000))
@@ -174,43 +161,31 @@ pub fn i0_f32_avx512<S: Simd>(x: F32s<S>) -> F32s<S> {
     let usual = x_3 + x_3;
     let near = if is_rare.any() {
         cold();
-        let (bits, t, high_2, p1, c0) = in_own_frame(#[inline(always)] || {
+        let (bits, t, high_2, p1) = in_own_frame(#[inline(always)] || {
             let by_binade = S::f32(0.25).max(x_3).bitcast_u32() - S::u32(0x3e800000);
             let by_integer = (x_3 - S::f32(0.5) + S::f32(12582924.0)).bitcast_u32();
             let j = x_3.lt(S::f32(8.5)).select_u32(by_binade >> S::u32(21), by_integer);
             let bits = j.bitcast_i32();
             let t = x_3 - bits.lookup_32_f32(&I0_TABLE1_F32);
-            let c6 = bits.lookup_32_f32(&I0_C6_F32);
-            let c5 = bits.lookup_32_f32(&I0_C5_F32);
-            let tail = t.fma(c6, c5);
-            let c4 = bits.lookup_32_f32(&I0_C4_F32);
-            let tail_2 = t.fma(tail, c4);
-            let c3 = bits.lookup_32_f32(&I0_C3_F32);
-            let tail_3 = t.fma(tail_2, c3);
-            let c2 = bits.lookup_32_f32(&I0_C2_F32);
-            let c9 = bits.lookup_32_f32(&I0_C9_F32);
+            let tail = t.fma(bits.lookup_32_f32(&I0_C6_F32), bits.lookup_32_f32(&I0_C5_F32));
+            let tail_2 = t.fma(tail, bits.lookup_32_f32(&I0_C4_F32));
+            let tail_3 = t.fma(tail_2, bits.lookup_32_f32(&I0_C3_F32));
             let (product, product_error) = double_word_two_product_f32(t, tail_3);
-            let (high, sum_error) = soft_float_two_sum_f32(c2, product);
-            let errors = product_error + c9 + sum_error;
-            let c1 = bits.lookup_32_f32(&I0_C1_F32);
-            let c8 = bits.lookup_32_f32(&I0_C8_F32);
+            let (high, sum_error) = soft_float_two_sum_f32(bits.lookup_32_f32(&I0_C2_F32), product);
+            let errors = product_error + bits.lookup_32_f32(&I0_C9_F32) + sum_error;
             let (product_2, product_error_2) = double_word_two_product_f32(t, high);
-            let (high_2, sum_error_2) = soft_float_two_sum_f32(c1, product_2);
-            let errors_2 = product_error_2 + c8 + sum_error_2;
+            let (high_2, sum_error_2) = soft_float_two_sum_f32(bits.lookup_32_f32(&I0_C1_F32), product_2);
+            let errors_2 = product_error_2 + bits.lookup_32_f32(&I0_C8_F32) + sum_error_2;
             let p1 = t.fma(errors, errors_2);
-            let c0 = bits.lookup_32_f32(&I0_C0_F32);
-            (bits, t, high_2, p1, c0)
+            (bits, t, high_2, p1)
         });
-        let c7 = bits.lookup_32_f32(&I0_C7_F32);
         let (product_3, product_error_3) = double_word_two_product_f32(t, high_2);
-        let (high_3, sum_error_3) = soft_float_two_sum_f32(c0, product_3);
-        let errors_3 = product_error_3 + c7 + sum_error_3;
+        let (high_3, sum_error_3) = soft_float_two_sum_f32(bits.lookup_32_f32(&I0_C0_F32), product_3);
+        let errors_3 = product_error_3 + bits.lookup_32_f32(&I0_C7_F32) + sum_error_3;
         let p1_2 = t.fma(p1, errors_3);
-        let base = bits.lookup_32_f32(&I0_BASE_F32);
-        let base_low = bits.lookup_32_f32(&I0_BASE_LOW_F32);
         let (product_4, product_error_4) = double_word_two_product_f32(t, high_3);
-        let (high_4, sum_error_4) = soft_float_two_sum_f32(base, product_4);
-        let errors_4 = product_error_4 + base_low + sum_error_4;
+        let (high_4, sum_error_4) = soft_float_two_sum_f32(bits.lookup_32_f32(&I0_BASE_F32), product_4);
+        let errors_4 = product_error_4 + bits.lookup_32_f32(&I0_BASE_LOW_F32) + sum_error_4;
         let low = t.fma(p1_2, errors_4);
         is_rare.select_f32(high_4 + low, usual)
     } else {
@@ -222,16 +197,12 @@ pub fn i0_f32_avx512<S: Simd>(x: F32s<S>) -> F32s<S> {
         let x_2 = S::f32(93.0).min(x_3);
         let (root, root_low) = double_word_dw_rsqrt_f32(x_2, S::f32(0.0));
         let v = root * root;
-        let p = S::f32(0.058695056).fma(v, S::f32(0.02858532));
-        let p_2 = p.fma(v, S::f32(0.028061593));
-        let p_3 = p_2.fma(v, S::f32(0.049867727));
+        let p = S::f32(0.058695056).fma(v, S::f32(0.02858532)).fma(v, S::f32(0.028061593)).fma(v, S::f32(0.049867727));
         let (power0, power1, shifted) = wide_exp_reduced_f32(x_2, S::f32(0.0));
-        let (double_word_fast_two_sum_constant, double_word_fast_two_sum_constant_2) = double_word_fast_two_sum_f32(
-            constant_, v.fma(p_3, constant_low),
+        let (fast_two_sum_constant, fast_two_sum_constant_2) = double_word_fast_two_sum_f32(
+            constant_, v.fma(p, constant_low),
         );
-        let (factor0, factor1) = double_word_dw_mul_f32(
-            double_word_fast_two_sum_constant, double_word_fast_two_sum_constant_2, root, root_low,
-        );
+        let (factor0, factor1) = double_word_dw_mul_f32(fast_two_sum_constant, fast_two_sum_constant_2, root, root_low);
         let (high_5, low_2) = double_word_dw_mul_f32(power0, power1, factor0, factor1);
         is_rare_2.select_f32((high_5 + low_2).ldexp((shifted.bitcast_u32() - S::u32(0x4b400000)).bitcast_i32()), near)
     } else {
@@ -250,56 +221,38 @@ pub fn i0_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     let usual = x_3 + x_3;
     let near = if is_rare.any() {
         cold();
-        let (bits, t, tail_9, c2, c15) = in_own_frame(#[inline(always)] || {
+        let (bits, t, tail_9) = in_own_frame(#[inline(always)] || {
             let by_binade = S::f64(0.25).max(x_3).bitcast_u64() - S::u64(0x3fd0000000000000);
             let by_integer = (x_3 - S::f64(0.5) + S::f64(6755399441055756.0)).bitcast_u64();
             let j = x_3.lt(S::f64(8.5)).select_u64(by_binade >> S::u64(50), by_integer);
             let bits = j.bitcast_i64();
             let t = x_3 - bits.lookup_32_f64(&I0_TABLE1_F64);
-            let c12 = bits.lookup_32_f64(&I0_C12_F64);
-            let c11 = bits.lookup_32_f64(&I0_C11_F64);
-            let tail = t.mad(c12, c11);
-            let c10 = bits.lookup_32_f64(&I0_C10_F64);
-            let tail_2 = t.mad(tail, c10);
-            let c9 = bits.lookup_32_f64(&I0_C9_F64);
-            let tail_3 = t.mad(tail_2, c9);
-            let c8 = bits.lookup_32_f64(&I0_C8_F64);
-            let tail_4 = t.mad(tail_3, c8);
-            let c7 = bits.lookup_32_f64(&I0_C7_F64);
-            let tail_5 = t.mad(tail_4, c7);
-            let c6 = bits.lookup_32_f64(&I0_C6_F64);
-            let tail_6 = t.mad(tail_5, c6);
-            let c5 = bits.lookup_32_f64(&I0_C5_F64);
-            let tail_7 = t.mad(tail_6, c5);
-            let c4 = bits.lookup_32_f64(&I0_C4_F64);
-            let tail_8 = t.mad(tail_7, c4);
-            let c3 = bits.lookup_32_f64(&I0_C3_F64);
-            let tail_9 = t.mad(tail_8, c3);
-            let c2 = bits.lookup_32_f64(&I0_C2_F64);
-            let c15 = bits.lookup_32_f64(&I0_C15_F64);
-            (bits, t, tail_9, c2, c15)
+            let tail = t.mad(bits.lookup_32_f64(&I0_C12_F64), bits.lookup_32_f64(&I0_C11_F64));
+            let tail_2 = t.mad(tail, bits.lookup_32_f64(&I0_C10_F64));
+            let tail_3 = t.mad(tail_2, bits.lookup_32_f64(&I0_C9_F64));
+            let tail_4 = t.mad(tail_3, bits.lookup_32_f64(&I0_C8_F64));
+            let tail_5 = t.mad(tail_4, bits.lookup_32_f64(&I0_C7_F64));
+            let tail_6 = t.mad(tail_5, bits.lookup_32_f64(&I0_C6_F64));
+            let tail_7 = t.mad(tail_6, bits.lookup_32_f64(&I0_C5_F64));
+            let tail_8 = t.mad(tail_7, bits.lookup_32_f64(&I0_C4_F64));
+            let tail_9 = t.mad(tail_8, bits.lookup_32_f64(&I0_C3_F64));
+            (bits, t, tail_9)
         });
         let (high_4, low) = in_own_frame(#[inline(always)] || {
             let (product, product_error) = double_word_two_product_f64(t, tail_9);
-            let (high, sum_error) = soft_float_two_sum_f64(c2, product);
-            let errors = product_error + c15 + sum_error;
-            let c1 = bits.lookup_32_f64(&I0_C1_F64);
-            let c14 = bits.lookup_32_f64(&I0_C14_F64);
+            let (high, sum_error) = soft_float_two_sum_f64(bits.lookup_32_f64(&I0_C2_F64), product);
+            let errors = product_error + bits.lookup_32_f64(&I0_C15_F64) + sum_error;
             let (product_2, product_error_2) = double_word_two_product_f64(t, high);
-            let (high_2, sum_error_2) = soft_float_two_sum_f64(c1, product_2);
-            let errors_2 = product_error_2 + c14 + sum_error_2;
+            let (high_2, sum_error_2) = soft_float_two_sum_f64(bits.lookup_32_f64(&I0_C1_F64), product_2);
+            let errors_2 = product_error_2 + bits.lookup_32_f64(&I0_C14_F64) + sum_error_2;
             let p1 = t.mad(errors, errors_2);
-            let c0 = bits.lookup_32_f64(&I0_C0_F64);
-            let c13 = bits.lookup_32_f64(&I0_C13_F64);
             let (product_3, product_error_3) = double_word_two_product_f64(t, high_2);
-            let (high_3, sum_error_3) = soft_float_two_sum_f64(c0, product_3);
-            let errors_3 = product_error_3 + c13 + sum_error_3;
+            let (high_3, sum_error_3) = soft_float_two_sum_f64(bits.lookup_32_f64(&I0_C0_F64), product_3);
+            let errors_3 = product_error_3 + bits.lookup_32_f64(&I0_C13_F64) + sum_error_3;
             let p1_2 = t.mad(p1, errors_3);
-            let base = bits.lookup_32_f64(&I0_BASE_F64);
-            let base_low = bits.lookup_32_f64(&I0_BASE_LOW_F64);
             let (product_4, product_error_4) = double_word_two_product_f64(t, high_3);
-            let (high_4, sum_error_4) = soft_float_two_sum_f64(base, product_4);
-            let errors_4 = product_error_4 + base_low + sum_error_4;
+            let (high_4, sum_error_4) = soft_float_two_sum_f64(bits.lookup_32_f64(&I0_BASE_F64), product_4);
+            let errors_4 = product_error_4 + bits.lookup_32_f64(&I0_BASE_LOW_F64) + sum_error_4;
             let low = t.mad(p1_2, errors_4);
             (high_4, low)
         });
@@ -314,22 +267,18 @@ pub fn i0_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
             let x_2 = S::f64(715.0).min(x_3);
             let (root, root_low) = double_word_dw_rsqrt_f64(x_2, S::f64(0.0));
             let v = root * root;
-            let p = S::f64(1980.928400113232).mad(v, S::f64(-290.75273311048056));
-            let p_2 = p.mad(v, S::f64(40.3621024354784));
-            let p_3 = p_2.mad(v, S::f64(0.761899334989701));
-            let p_4 = p_3.mad(v, S::f64(0.7467265788068019));
-            let p_5 = p_4.mad(v, S::f64(0.22709622685410902));
-            let p_6 = p_5.mad(v, S::f64(0.09062204657828811));
-            let p_7 = p_6.mad(v, S::f64(0.04474203882960307));
-            let p_8 = p_7.mad(v, S::f64(0.02921940624668295));
-            let p_9 = p_8.mad(v, S::f64(0.028050629088153266));
-            let p_10 = p_9.mad(v, S::f64(0.04986778505018163));
+            let p = S::f64(1980.928400113232).mad(v, S::f64(-290.75273311048056)).mad(v, S::f64(40.3621024354784))
+                .mad(v, S::f64(0.761899334989701)).mad(v, S::f64(0.7467265788068019))
+                .mad(v, S::f64(0.22709622685410902)).mad(v, S::f64(0.09062204657828811))
+                .mad(v, S::f64(0.04474203882960307));
+            let p_2 = p.mad(v, S::f64(0.02921940624668295)).mad(v, S::f64(0.028050629088153266))
+                .mad(v, S::f64(0.04986778505018163));
             let (power0, power1, shifted) = wide_exp_reduced_f64(x_2, S::f64(0.0));
-            let (
-                double_word_fast_two_sum_constant, double_word_fast_two_sum_constant_2,
-            ) = double_word_fast_two_sum_f64(constant_, v.mad(p_10, constant_low));
+            let (fast_two_sum_constant, fast_two_sum_constant_2) = double_word_fast_two_sum_f64(
+                constant_, v.mad(p_2, constant_low),
+            );
             let (factor0, factor1) = double_word_dw_mul_f64(
-                double_word_fast_two_sum_constant, double_word_fast_two_sum_constant_2, root, root_low,
+                fast_two_sum_constant, fast_two_sum_constant_2, root, root_low,
             );
             let (high_5, low_2) = double_word_dw_mul_f64(power0, power1, factor0, factor1);
             let bits_2 = (((shifted.bitcast_u64() - S::u64(0x4338000000000000)).cast_i32() - S::i32(64))
@@ -350,56 +299,38 @@ pub fn i0_f64_avx512<S: Simd>(x: F64s<S>) -> F64s<S> {
     let usual = x_3 + x_3;
     let near = if is_rare.any() {
         cold();
-        let (bits, t, tail_9, c2, c15) = in_own_frame(#[inline(always)] || {
+        let (bits, t, tail_9) = in_own_frame(#[inline(always)] || {
             let by_binade = S::f64(0.25).max(x_3).bitcast_u64() - S::u64(0x3fd0000000000000);
             let by_integer = (x_3 - S::f64(0.5) + S::f64(6755399441055756.0)).bitcast_u64();
             let j = x_3.lt(S::f64(8.5)).select_u64(by_binade >> S::u64(50), by_integer);
             let bits = j.bitcast_i64();
             let t = x_3 - bits.lookup_32_f64(&I0_TABLE1_F64);
-            let c12 = bits.lookup_32_f64(&I0_C12_F64);
-            let c11 = bits.lookup_32_f64(&I0_C11_F64);
-            let tail = t.fma(c12, c11);
-            let c10 = bits.lookup_32_f64(&I0_C10_F64);
-            let tail_2 = t.fma(tail, c10);
-            let c9 = bits.lookup_32_f64(&I0_C9_F64);
-            let tail_3 = t.fma(tail_2, c9);
-            let c8 = bits.lookup_32_f64(&I0_C8_F64);
-            let tail_4 = t.fma(tail_3, c8);
-            let c7 = bits.lookup_32_f64(&I0_C7_F64);
-            let tail_5 = t.fma(tail_4, c7);
-            let c6 = bits.lookup_32_f64(&I0_C6_F64);
-            let tail_6 = t.fma(tail_5, c6);
-            let c5 = bits.lookup_32_f64(&I0_C5_F64);
-            let tail_7 = t.fma(tail_6, c5);
-            let c4 = bits.lookup_32_f64(&I0_C4_F64);
-            let tail_8 = t.fma(tail_7, c4);
-            let c3 = bits.lookup_32_f64(&I0_C3_F64);
-            let tail_9 = t.fma(tail_8, c3);
-            let c2 = bits.lookup_32_f64(&I0_C2_F64);
-            let c15 = bits.lookup_32_f64(&I0_C15_F64);
-            (bits, t, tail_9, c2, c15)
+            let tail = t.fma(bits.lookup_32_f64(&I0_C12_F64), bits.lookup_32_f64(&I0_C11_F64));
+            let tail_2 = t.fma(tail, bits.lookup_32_f64(&I0_C10_F64));
+            let tail_3 = t.fma(tail_2, bits.lookup_32_f64(&I0_C9_F64));
+            let tail_4 = t.fma(tail_3, bits.lookup_32_f64(&I0_C8_F64));
+            let tail_5 = t.fma(tail_4, bits.lookup_32_f64(&I0_C7_F64));
+            let tail_6 = t.fma(tail_5, bits.lookup_32_f64(&I0_C6_F64));
+            let tail_7 = t.fma(tail_6, bits.lookup_32_f64(&I0_C5_F64));
+            let tail_8 = t.fma(tail_7, bits.lookup_32_f64(&I0_C4_F64));
+            let tail_9 = t.fma(tail_8, bits.lookup_32_f64(&I0_C3_F64));
+            (bits, t, tail_9)
         });
         let (high_4, low) = in_own_frame(#[inline(always)] || {
             let (product, product_error) = double_word_two_product_f64(t, tail_9);
-            let (high, sum_error) = soft_float_two_sum_f64(c2, product);
-            let errors = product_error + c15 + sum_error;
-            let c1 = bits.lookup_32_f64(&I0_C1_F64);
-            let c14 = bits.lookup_32_f64(&I0_C14_F64);
+            let (high, sum_error) = soft_float_two_sum_f64(bits.lookup_32_f64(&I0_C2_F64), product);
+            let errors = product_error + bits.lookup_32_f64(&I0_C15_F64) + sum_error;
             let (product_2, product_error_2) = double_word_two_product_f64(t, high);
-            let (high_2, sum_error_2) = soft_float_two_sum_f64(c1, product_2);
-            let errors_2 = product_error_2 + c14 + sum_error_2;
+            let (high_2, sum_error_2) = soft_float_two_sum_f64(bits.lookup_32_f64(&I0_C1_F64), product_2);
+            let errors_2 = product_error_2 + bits.lookup_32_f64(&I0_C14_F64) + sum_error_2;
             let p1 = t.fma(errors, errors_2);
-            let c0 = bits.lookup_32_f64(&I0_C0_F64);
-            let c13 = bits.lookup_32_f64(&I0_C13_F64);
             let (product_3, product_error_3) = double_word_two_product_f64(t, high_2);
-            let (high_3, sum_error_3) = soft_float_two_sum_f64(c0, product_3);
-            let errors_3 = product_error_3 + c13 + sum_error_3;
+            let (high_3, sum_error_3) = soft_float_two_sum_f64(bits.lookup_32_f64(&I0_C0_F64), product_3);
+            let errors_3 = product_error_3 + bits.lookup_32_f64(&I0_C13_F64) + sum_error_3;
             let p1_2 = t.fma(p1, errors_3);
-            let base = bits.lookup_32_f64(&I0_BASE_F64);
-            let base_low = bits.lookup_32_f64(&I0_BASE_LOW_F64);
             let (product_4, product_error_4) = double_word_two_product_f64(t, high_3);
-            let (high_4, sum_error_4) = soft_float_two_sum_f64(base, product_4);
-            let errors_4 = product_error_4 + base_low + sum_error_4;
+            let (high_4, sum_error_4) = soft_float_two_sum_f64(bits.lookup_32_f64(&I0_BASE_F64), product_4);
+            let errors_4 = product_error_4 + bits.lookup_32_f64(&I0_BASE_LOW_F64) + sum_error_4;
             let low = t.fma(p1_2, errors_4);
             (high_4, low)
         });
@@ -414,22 +345,18 @@ pub fn i0_f64_avx512<S: Simd>(x: F64s<S>) -> F64s<S> {
             let x_2 = S::f64(715.0).min(x_3);
             let (root, root_low) = double_word_dw_rsqrt_f64(x_2, S::f64(0.0));
             let v = root * root;
-            let p = S::f64(1980.928400113232).fma(v, S::f64(-290.75273311048056));
-            let p_2 = p.fma(v, S::f64(40.3621024354784));
-            let p_3 = p_2.fma(v, S::f64(0.761899334989701));
-            let p_4 = p_3.fma(v, S::f64(0.7467265788068019));
-            let p_5 = p_4.fma(v, S::f64(0.22709622685410902));
-            let p_6 = p_5.fma(v, S::f64(0.09062204657828811));
-            let p_7 = p_6.fma(v, S::f64(0.04474203882960307));
-            let p_8 = p_7.fma(v, S::f64(0.02921940624668295));
-            let p_9 = p_8.fma(v, S::f64(0.028050629088153266));
-            let p_10 = p_9.fma(v, S::f64(0.04986778505018163));
+            let p = S::f64(1980.928400113232).fma(v, S::f64(-290.75273311048056)).fma(v, S::f64(40.3621024354784))
+                .fma(v, S::f64(0.761899334989701)).fma(v, S::f64(0.7467265788068019))
+                .fma(v, S::f64(0.22709622685410902)).fma(v, S::f64(0.09062204657828811))
+                .fma(v, S::f64(0.04474203882960307));
+            let p_2 = p.fma(v, S::f64(0.02921940624668295)).fma(v, S::f64(0.028050629088153266))
+                .fma(v, S::f64(0.04986778505018163));
             let (power0, power1, shifted) = wide_exp_reduced_f64(x_2, S::f64(0.0));
-            let (
-                double_word_fast_two_sum_constant, double_word_fast_two_sum_constant_2,
-            ) = double_word_fast_two_sum_f64(constant_, v.fma(p_10, constant_low));
+            let (fast_two_sum_constant, fast_two_sum_constant_2) = double_word_fast_two_sum_f64(
+                constant_, v.fma(p_2, constant_low),
+            );
             let (factor0, factor1) = double_word_dw_mul_f64(
-                double_word_fast_two_sum_constant, double_word_fast_two_sum_constant_2, root, root_low,
+                fast_two_sum_constant, fast_two_sum_constant_2, root, root_low,
             );
             let (high_5, low_2) = double_word_dw_mul_f64(power0, power1, factor0, factor1);
             (shifted, high_5, low_2)
@@ -469,23 +396,14 @@ pub fn i0_fast_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
         let j = x_3.lt(S::f32(8.5)).select_u32(by_binade >> S::u32(21), by_integer);
         let bits = j.bitcast_i32();
         let t = x_3 - bits.lookup_32_f32(&I0_TABLE1_F32);
-        let c6 = bits.lookup_32_f32(&I0_C6_F32);
-        let c5 = bits.lookup_32_f32(&I0_C5_F32);
-        let tail = t.mad(c6, c5);
-        let c4 = bits.lookup_32_f32(&I0_C4_F32);
-        let tail_2 = t.mad(tail, c4);
-        let c3 = bits.lookup_32_f32(&I0_C3_F32);
-        let tail_3 = t.mad(tail_2, c3);
-        let c2 = bits.lookup_32_f32(&I0_C2_F32);
-        let tail_4 = t.mad(tail_3, c2);
-        let c1 = bits.lookup_32_f32(&I0_C1_F32);
-        let tail_5 = t.mad(tail_4, c1);
-        let c0 = bits.lookup_32_f32(&I0_C0_F32);
-        let tail_6 = t.mad(tail_5, c0);
-        let base = bits.lookup_32_f32(&I0_BASE_F32);
-        let high = t.mad(tail_6, base);
-        let base_low = bits.lookup_32_f32(&I0_BASE_LOW_F32);
-        is_rare.select_f32(high + base_low, usual)
+        let tail = t.mad(bits.lookup_32_f32(&I0_C6_F32), bits.lookup_32_f32(&I0_C5_F32));
+        let tail_2 = t.mad(tail, bits.lookup_32_f32(&I0_C4_F32));
+        let tail_3 = t.mad(tail_2, bits.lookup_32_f32(&I0_C3_F32));
+        let tail_4 = t.mad(tail_3, bits.lookup_32_f32(&I0_C2_F32));
+        let tail_5 = t.mad(tail_4, bits.lookup_32_f32(&I0_C1_F32));
+        let tail_6 = t.mad(tail_5, bits.lookup_32_f32(&I0_C0_F32));
+        let high = t.mad(tail_6, bits.lookup_32_f32(&I0_BASE_F32));
+        is_rare.select_f32(high + bits.lookup_32_f32(&I0_BASE_LOW_F32), usual)
     } else {
         usual
     };
@@ -496,11 +414,9 @@ pub fn i0_fast_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
         let x_2 = S::f32(93.0).min(x_3);
         let r = S::f32(1.0) / x_2.sqrt();
         let v = r * r;
-        let p = S::f32(0.058695056).mad(v, S::f32(0.02858532));
-        let p_2 = p.mad(v, S::f32(0.028061593));
-        let p_3 = p_2.mad(v, S::f32(0.049867727));
+        let p = S::f32(0.058695056).mad(v, S::f32(0.02858532)).mad(v, S::f32(0.028061593)).mad(v, S::f32(0.049867727));
         let (power, shifted) = exp_reduced_f32(x_2);
-        let factor = r.mad(constant_, r.mad(v.mad(p_3, constant_low), S::f32(0.0)));
+        let factor = r.mad(constant_, r.mad(v.mad(p, constant_low), S::f32(0.0)));
         let power_of_two = (((shifted.bitcast_u32() - S::u32(0x4b400000)).bitcast_i32()
             - S::i32(32) + S::i32(127)) << S::i32(23)).bitcast_f32();
         is_rare_2.select_f32(((power * factor) * power_of_two) * S::f32(4294967300.0), near)
@@ -522,23 +438,14 @@ pub fn i0_fast_f32_avx512<S: Simd>(x: F32s<S>) -> F32s<S> {
         let j = x_3.lt(S::f32(8.5)).select_u32(by_binade >> S::u32(21), by_integer);
         let bits = j.bitcast_i32();
         let t = x_3 - bits.lookup_32_f32(&I0_TABLE1_F32);
-        let c6 = bits.lookup_32_f32(&I0_C6_F32);
-        let c5 = bits.lookup_32_f32(&I0_C5_F32);
-        let tail = t.fma(c6, c5);
-        let c4 = bits.lookup_32_f32(&I0_C4_F32);
-        let tail_2 = t.fma(tail, c4);
-        let c3 = bits.lookup_32_f32(&I0_C3_F32);
-        let tail_3 = t.fma(tail_2, c3);
-        let c2 = bits.lookup_32_f32(&I0_C2_F32);
-        let tail_4 = t.fma(tail_3, c2);
-        let c1 = bits.lookup_32_f32(&I0_C1_F32);
-        let tail_5 = t.fma(tail_4, c1);
-        let c0 = bits.lookup_32_f32(&I0_C0_F32);
-        let tail_6 = t.fma(tail_5, c0);
-        let base = bits.lookup_32_f32(&I0_BASE_F32);
-        let high = t.fma(tail_6, base);
-        let base_low = bits.lookup_32_f32(&I0_BASE_LOW_F32);
-        is_rare.select_f32(high + base_low, usual)
+        let tail = t.fma(bits.lookup_32_f32(&I0_C6_F32), bits.lookup_32_f32(&I0_C5_F32));
+        let tail_2 = t.fma(tail, bits.lookup_32_f32(&I0_C4_F32));
+        let tail_3 = t.fma(tail_2, bits.lookup_32_f32(&I0_C3_F32));
+        let tail_4 = t.fma(tail_3, bits.lookup_32_f32(&I0_C2_F32));
+        let tail_5 = t.fma(tail_4, bits.lookup_32_f32(&I0_C1_F32));
+        let tail_6 = t.fma(tail_5, bits.lookup_32_f32(&I0_C0_F32));
+        let high = t.fma(tail_6, bits.lookup_32_f32(&I0_BASE_F32));
+        is_rare.select_f32(high + bits.lookup_32_f32(&I0_BASE_LOW_F32), usual)
     } else {
         usual
     };
@@ -548,11 +455,9 @@ pub fn i0_fast_f32_avx512<S: Simd>(x: F32s<S>) -> F32s<S> {
         let x_2 = S::f32(93.0).min(x_3);
         let r = S::f32(1.0) / x_2.sqrt();
         let v = r * r;
-        let p = S::f32(0.058695056).fma(v, S::f32(0.02858532));
-        let p_2 = p.fma(v, S::f32(0.028061593));
-        let p_3 = p_2.fma(v, S::f32(0.049867727));
+        let p = S::f32(0.058695056).fma(v, S::f32(0.02858532)).fma(v, S::f32(0.028061593)).fma(v, S::f32(0.049867727));
         let (power, shifted) = exp_reduced_f32(x_2);
-        let factor = r.fma(constant_, r.fma(v.fma(p_3, constant_low), S::f32(0.0)));
+        let factor = r.fma(constant_, r.fma(v.fma(p, constant_low), S::f32(0.0)));
         is_rare_2.select_f32((power * factor).ldexp((shifted.bitcast_u32() - S::u32(0x4b400000)).bitcast_i32()), near)
     } else {
         near
@@ -576,37 +481,22 @@ pub fn i0_fast_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
             let j = x_3.lt(S::f64(8.5)).select_u64(by_binade >> S::u64(50), by_integer);
             let bits = j.bitcast_i64();
             let t = x_3 - bits.lookup_32_f64(&I0_TABLE1_F64);
-            let c12 = bits.lookup_32_f64(&I0_C12_F64);
-            let c11 = bits.lookup_32_f64(&I0_C11_F64);
-            let tail = t.mad(c12, c11);
-            let c10 = bits.lookup_32_f64(&I0_C10_F64);
-            let tail_2 = t.mad(tail, c10);
-            let c9 = bits.lookup_32_f64(&I0_C9_F64);
-            let tail_3 = t.mad(tail_2, c9);
-            let c8 = bits.lookup_32_f64(&I0_C8_F64);
-            let tail_4 = t.mad(tail_3, c8);
-            let c7 = bits.lookup_32_f64(&I0_C7_F64);
-            let tail_5 = t.mad(tail_4, c7);
-            let c6 = bits.lookup_32_f64(&I0_C6_F64);
-            let tail_6 = t.mad(tail_5, c6);
-            let c5 = bits.lookup_32_f64(&I0_C5_F64);
-            let tail_7 = t.mad(tail_6, c5);
-            let c4 = bits.lookup_32_f64(&I0_C4_F64);
-            let tail_8 = t.mad(tail_7, c4);
-            let c3 = bits.lookup_32_f64(&I0_C3_F64);
-            let tail_9 = t.mad(tail_8, c3);
-            let c2 = bits.lookup_32_f64(&I0_C2_F64);
-            let tail_10 = t.mad(tail_9, c2);
+            let tail = t.mad(bits.lookup_32_f64(&I0_C12_F64), bits.lookup_32_f64(&I0_C11_F64));
+            let tail_2 = t.mad(tail, bits.lookup_32_f64(&I0_C10_F64));
+            let tail_3 = t.mad(tail_2, bits.lookup_32_f64(&I0_C9_F64));
+            let tail_4 = t.mad(tail_3, bits.lookup_32_f64(&I0_C8_F64));
+            let tail_5 = t.mad(tail_4, bits.lookup_32_f64(&I0_C7_F64));
+            let tail_6 = t.mad(tail_5, bits.lookup_32_f64(&I0_C6_F64));
+            let tail_7 = t.mad(tail_6, bits.lookup_32_f64(&I0_C5_F64));
+            let tail_8 = t.mad(tail_7, bits.lookup_32_f64(&I0_C4_F64));
+            let tail_9 = t.mad(tail_8, bits.lookup_32_f64(&I0_C3_F64));
+            let tail_10 = t.mad(tail_9, bits.lookup_32_f64(&I0_C2_F64));
             (bits, t, tail_10)
         });
-        let c1 = bits.lookup_32_f64(&I0_C1_F64);
-        let tail_11 = t.mad(tail_10, c1);
-        let c0 = bits.lookup_32_f64(&I0_C0_F64);
-        let tail_12 = t.mad(tail_11, c0);
-        let base = bits.lookup_32_f64(&I0_BASE_F64);
-        let high = t.mad(tail_12, base);
-        let base_low = bits.lookup_32_f64(&I0_BASE_LOW_F64);
-        is_rare.select_f64(high + base_low, usual)
+        let tail_11 = t.mad(tail_10, bits.lookup_32_f64(&I0_C1_F64));
+        let tail_12 = t.mad(tail_11, bits.lookup_32_f64(&I0_C0_F64));
+        let high = t.mad(tail_12, bits.lookup_32_f64(&I0_BASE_F64));
+        is_rare.select_f64(high + bits.lookup_32_f64(&I0_BASE_LOW_F64), usual)
     } else {
         usual
     };
@@ -617,18 +507,14 @@ pub fn i0_fast_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
             let x_2 = S::f64(715.0).min(x_3);
             let r = S::f64(1.0) / x_2.sqrt();
             let v = r * r;
-            let p = S::f64(1980.928400113232).mad(v, S::f64(-290.75273311048056));
-            let p_2 = p.mad(v, S::f64(40.3621024354784));
-            let p_3 = p_2.mad(v, S::f64(0.761899334989701));
-            let p_4 = p_3.mad(v, S::f64(0.7467265788068019));
-            let p_5 = p_4.mad(v, S::f64(0.22709622685410902));
-            let p_6 = p_5.mad(v, S::f64(0.09062204657828811));
-            let p_7 = p_6.mad(v, S::f64(0.04474203882960307));
-            let p_8 = p_7.mad(v, S::f64(0.02921940624668295));
-            let p_9 = p_8.mad(v, S::f64(0.028050629088153266));
-            let p_10 = p_9.mad(v, S::f64(0.04986778505018163));
+            let p = S::f64(1980.928400113232).mad(v, S::f64(-290.75273311048056)).mad(v, S::f64(40.3621024354784))
+                .mad(v, S::f64(0.761899334989701)).mad(v, S::f64(0.7467265788068019))
+                .mad(v, S::f64(0.22709622685410902)).mad(v, S::f64(0.09062204657828811))
+                .mad(v, S::f64(0.04474203882960307));
+            let p_2 = p.mad(v, S::f64(0.02921940624668295)).mad(v, S::f64(0.028050629088153266))
+                .mad(v, S::f64(0.04986778505018163));
             let (power, shifted) = exp_reduced_f64(x_2);
-            let factor = r.mad(constant_, r.mad(v.mad(p_10, constant_low), S::f64(0.0)));
+            let factor = r.mad(constant_, r.mad(v.mad(p_2, constant_low), S::f64(0.0)));
             let bits_2 = (((shifted.bitcast_u64() - S::u64(0x4338000000000000)).cast_i32() - S::i32(64))
                 .cast_i64() + S::i64(1023)) << S::i64(52);
             (power, factor, bits_2)
@@ -653,37 +539,22 @@ pub fn i0_fast_f64_avx512<S: Simd>(x: F64s<S>) -> F64s<S> {
             let j = x_3.lt(S::f64(8.5)).select_u64(by_binade >> S::u64(50), by_integer);
             let bits = j.bitcast_i64();
             let t = x_3 - bits.lookup_32_f64(&I0_TABLE1_F64);
-            let c12 = bits.lookup_32_f64(&I0_C12_F64);
-            let c11 = bits.lookup_32_f64(&I0_C11_F64);
-            let tail = t.fma(c12, c11);
-            let c10 = bits.lookup_32_f64(&I0_C10_F64);
-            let tail_2 = t.fma(tail, c10);
-            let c9 = bits.lookup_32_f64(&I0_C9_F64);
-            let tail_3 = t.fma(tail_2, c9);
-            let c8 = bits.lookup_32_f64(&I0_C8_F64);
-            let tail_4 = t.fma(tail_3, c8);
-            let c7 = bits.lookup_32_f64(&I0_C7_F64);
-            let tail_5 = t.fma(tail_4, c7);
-            let c6 = bits.lookup_32_f64(&I0_C6_F64);
-            let tail_6 = t.fma(tail_5, c6);
-            let c5 = bits.lookup_32_f64(&I0_C5_F64);
-            let tail_7 = t.fma(tail_6, c5);
-            let c4 = bits.lookup_32_f64(&I0_C4_F64);
-            let tail_8 = t.fma(tail_7, c4);
-            let c3 = bits.lookup_32_f64(&I0_C3_F64);
-            let tail_9 = t.fma(tail_8, c3);
-            let c2 = bits.lookup_32_f64(&I0_C2_F64);
-            let tail_10 = t.fma(tail_9, c2);
+            let tail = t.fma(bits.lookup_32_f64(&I0_C12_F64), bits.lookup_32_f64(&I0_C11_F64));
+            let tail_2 = t.fma(tail, bits.lookup_32_f64(&I0_C10_F64));
+            let tail_3 = t.fma(tail_2, bits.lookup_32_f64(&I0_C9_F64));
+            let tail_4 = t.fma(tail_3, bits.lookup_32_f64(&I0_C8_F64));
+            let tail_5 = t.fma(tail_4, bits.lookup_32_f64(&I0_C7_F64));
+            let tail_6 = t.fma(tail_5, bits.lookup_32_f64(&I0_C6_F64));
+            let tail_7 = t.fma(tail_6, bits.lookup_32_f64(&I0_C5_F64));
+            let tail_8 = t.fma(tail_7, bits.lookup_32_f64(&I0_C4_F64));
+            let tail_9 = t.fma(tail_8, bits.lookup_32_f64(&I0_C3_F64));
+            let tail_10 = t.fma(tail_9, bits.lookup_32_f64(&I0_C2_F64));
             (bits, t, tail_10)
         });
-        let c1 = bits.lookup_32_f64(&I0_C1_F64);
-        let tail_11 = t.fma(tail_10, c1);
-        let c0 = bits.lookup_32_f64(&I0_C0_F64);
-        let tail_12 = t.fma(tail_11, c0);
-        let base = bits.lookup_32_f64(&I0_BASE_F64);
-        let high = t.fma(tail_12, base);
-        let base_low = bits.lookup_32_f64(&I0_BASE_LOW_F64);
-        is_rare.select_f64(high + base_low, usual)
+        let tail_11 = t.fma(tail_10, bits.lookup_32_f64(&I0_C1_F64));
+        let tail_12 = t.fma(tail_11, bits.lookup_32_f64(&I0_C0_F64));
+        let high = t.fma(tail_12, bits.lookup_32_f64(&I0_BASE_F64));
+        is_rare.select_f64(high + bits.lookup_32_f64(&I0_BASE_LOW_F64), usual)
     } else {
         usual
     };
@@ -694,18 +565,14 @@ pub fn i0_fast_f64_avx512<S: Simd>(x: F64s<S>) -> F64s<S> {
             let x_2 = S::f64(715.0).min(x_3);
             let r = S::f64(1.0) / x_2.sqrt();
             let v = r * r;
-            let p = S::f64(1980.928400113232).fma(v, S::f64(-290.75273311048056));
-            let p_2 = p.fma(v, S::f64(40.3621024354784));
-            let p_3 = p_2.fma(v, S::f64(0.761899334989701));
-            let p_4 = p_3.fma(v, S::f64(0.7467265788068019));
-            let p_5 = p_4.fma(v, S::f64(0.22709622685410902));
-            let p_6 = p_5.fma(v, S::f64(0.09062204657828811));
-            let p_7 = p_6.fma(v, S::f64(0.04474203882960307));
-            let p_8 = p_7.fma(v, S::f64(0.02921940624668295));
-            let p_9 = p_8.fma(v, S::f64(0.028050629088153266));
-            let p_10 = p_9.fma(v, S::f64(0.04986778505018163));
+            let p = S::f64(1980.928400113232).fma(v, S::f64(-290.75273311048056)).fma(v, S::f64(40.3621024354784))
+                .fma(v, S::f64(0.761899334989701)).fma(v, S::f64(0.7467265788068019))
+                .fma(v, S::f64(0.22709622685410902)).fma(v, S::f64(0.09062204657828811))
+                .fma(v, S::f64(0.04474203882960307));
+            let p_2 = p.fma(v, S::f64(0.02921940624668295)).fma(v, S::f64(0.028050629088153266))
+                .fma(v, S::f64(0.04986778505018163));
             let (power, shifted) = exp_reduced_f64(x_2);
-            let factor = r.fma(constant_, r.fma(v.fma(p_10, constant_low), S::f64(0.0)));
+            let factor = r.fma(constant_, r.fma(v.fma(p_2, constant_low), S::f64(0.0)));
             (power, shifted, factor)
         });
         is_rare_2
@@ -751,13 +618,9 @@ pub fn i0_rounded_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
                 j = next_j;
                 step = next_step;
             }
-            let input = j.lookup_8_f32(&I0_HARD_INPUTS_F32);
-            let result_ = j.lookup_8_f32(&I0_HARD_RESULTS_F32);
-            is_rare_2
-                .select_f32(
-                    input.bitcast_u32().eq(x.bitcast_u32()).select_f32(result_, y.cast_f32()),
-                    S::f32(f32::from_bits(0x7fc00000)),
-                )
+            let chosen = j.lookup_8_f32(&I0_HARD_INPUTS_F32).bitcast_u32().eq(x.bitcast_u32())
+                .select_f32(j.lookup_8_f32(&I0_HARD_RESULTS_F32), y.cast_f32());
+            is_rare_2.select_f32(chosen, S::f32(f32::from_bits(0x7fc00000)))
         } else {
             S::f32(f32::from_bits(0x7fc00000))
         };
@@ -775,57 +638,41 @@ pub fn i0_rounded_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     let usual = x_3 + x_3;
     let near = if is_rare.any() {
         cold();
-        let (bits, t, tail_9, c2, c15) = in_own_frame(#[inline(always)] || {
+        let (bits, t, tail_9) = in_own_frame(#[inline(always)] || {
             let by_binade = S::f64(0.25).max(x_3).bitcast_u64() - S::u64(0x3fd0000000000000);
             // The last bits of this sum are 12 more than floor(x), or at an integer perhaps 11.
             let by_integer = (x_3 - S::f64(0.5) + S::f64(6755399441055756.0)).bitcast_u64();
             let j = x_3.lt(S::f64(8.5)).select_u64(by_binade >> S::u64(50), by_integer);
             let bits = j.bitcast_i64();
             let t = x_3 - bits.lookup_32_f64(&I0_TABLE1_F64);
-            let c12 = bits.lookup_32_f64(&I0_C12_F64);
-            let c11 = bits.lookup_32_f64(&I0_C11_F64);
-            let tail = t.fma(c12, c11);
-            let c10 = bits.lookup_32_f64(&I0_C10_F64);
-            let tail_2 = t.fma(tail, c10);
-            let c9 = bits.lookup_32_f64(&I0_C9_F64);
-            let tail_3 = t.fma(tail_2, c9);
-            let c8 = bits.lookup_32_f64(&I0_C8_F64);
-            let tail_4 = t.fma(tail_3, c8);
-            let c7 = bits.lookup_32_f64(&I0_C7_F64);
-            let tail_5 = t.fma(tail_4, c7);
-            let c6 = bits.lookup_32_f64(&I0_C6_F64);
-            let tail_6 = t.fma(tail_5, c6);
-            let c5 = bits.lookup_32_f64(&I0_C5_F64);
-            let tail_7 = t.fma(tail_6, c5);
-            let c4 = bits.lookup_32_f64(&I0_C4_F64);
-            let tail_8 = t.fma(tail_7, c4);
-            let c3 = bits.lookup_32_f64(&I0_C3_F64);
-            let tail_9 = t.fma(tail_8, c3);
-            let c2 = bits.lookup_32_f64(&I0_C2_F64);
-            let c15 = bits.lookup_32_f64(&I0_C15_F64);
-            (bits, t, tail_9, c2, c15)
+            let tail = t.fma(bits.lookup_32_f64(&I0_C12_F64), bits.lookup_32_f64(&I0_C11_F64));
+            let tail_2 = t.fma(tail, bits.lookup_32_f64(&I0_C10_F64));
+            let tail_3 = t.fma(tail_2, bits.lookup_32_f64(&I0_C9_F64));
+            let tail_4 = t.fma(tail_3, bits.lookup_32_f64(&I0_C8_F64));
+            let tail_5 = t.fma(tail_4, bits.lookup_32_f64(&I0_C7_F64));
+            let tail_6 = t.fma(tail_5, bits.lookup_32_f64(&I0_C6_F64));
+            let tail_7 = t.fma(tail_6, bits.lookup_32_f64(&I0_C5_F64));
+            let tail_8 = t.fma(tail_7, bits.lookup_32_f64(&I0_C4_F64));
+            let tail_9 = t.fma(tail_8, bits.lookup_32_f64(&I0_C3_F64));
+            (bits, t, tail_9)
         });
         let (high_4, low) = in_own_frame(#[inline(always)] || {
             let (product, product_error) = double_word_two_product_reproducible_f64(t, tail_9);
-            let (high, sum_error) = soft_float_two_sum_reproducible_f64(c2, product);
-            let errors = product_error + c15 + sum_error;
-            let c1 = bits.lookup_32_f64(&I0_C1_F64);
-            let c14 = bits.lookup_32_f64(&I0_C14_F64);
+            let (high, sum_error) = soft_float_two_sum_reproducible_f64(bits.lookup_32_f64(&I0_C2_F64), product);
+            let errors = product_error + bits.lookup_32_f64(&I0_C15_F64) + sum_error;
             let (product_2, product_error_2) = double_word_two_product_reproducible_f64(t, high);
-            let (high_2, sum_error_2) = soft_float_two_sum_reproducible_f64(c1, product_2);
-            let errors_2 = product_error_2 + c14 + sum_error_2;
+            let (high_2, sum_error_2) = soft_float_two_sum_reproducible_f64(bits.lookup_32_f64(&I0_C1_F64), product_2);
+            let errors_2 = product_error_2 + bits.lookup_32_f64(&I0_C14_F64) + sum_error_2;
             let p1 = t.fma(errors, errors_2);
-            let c0 = bits.lookup_32_f64(&I0_C0_F64);
-            let c13 = bits.lookup_32_f64(&I0_C13_F64);
             let (product_3, product_error_3) = double_word_two_product_reproducible_f64(t, high_2);
-            let (high_3, sum_error_3) = soft_float_two_sum_reproducible_f64(c0, product_3);
-            let errors_3 = product_error_3 + c13 + sum_error_3;
+            let (high_3, sum_error_3) = soft_float_two_sum_reproducible_f64(bits.lookup_32_f64(&I0_C0_F64), product_3);
+            let errors_3 = product_error_3 + bits.lookup_32_f64(&I0_C13_F64) + sum_error_3;
             let p1_2 = t.fma(p1, errors_3);
-            let base = bits.lookup_32_f64(&I0_BASE_F64);
-            let base_low = bits.lookup_32_f64(&I0_BASE_LOW_F64);
             let (product_4, product_error_4) = double_word_two_product_reproducible_f64(t, high_3);
-            let (high_4, sum_error_4) = soft_float_two_sum_reproducible_f64(base, product_4);
-            let errors_4 = product_error_4 + base_low + sum_error_4;
+            let (high_4, sum_error_4) = soft_float_two_sum_reproducible_f64(
+                bits.lookup_32_f64(&I0_BASE_F64), product_4,
+            );
+            let errors_4 = product_error_4 + bits.lookup_32_f64(&I0_BASE_LOW_F64) + sum_error_4;
             let low = t.fma(p1_2, errors_4);
             (high_4, low)
         });
@@ -841,23 +688,18 @@ pub fn i0_rounded_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
             let x_2 = S::f64(715.0).min(x_3);
             let (root, root_low) = double_word_dw_rsqrt_reproducible_f64(x_2, S::f64(0.0));
             let v = root * root;
-            let p = S::f64(1980.928400113232).fma(v, S::f64(-290.75273311048056));
-            let p_2 = p.fma(v, S::f64(40.3621024354784));
-            let p_3 = p_2.fma(v, S::f64(0.761899334989701));
-            let p_4 = p_3.fma(v, S::f64(0.7467265788068019));
-            let p_5 = p_4.fma(v, S::f64(0.22709622685410902));
-            let p_6 = p_5.fma(v, S::f64(0.09062204657828811));
-            let p_7 = p_6.fma(v, S::f64(0.04474203882960307));
-            let p_8 = p_7.fma(v, S::f64(0.02921940624668295));
-            let p_9 = p_8.fma(v, S::f64(0.028050629088153266));
-            let p_10 = p_9.fma(v, S::f64(0.04986778505018163));
+            let p = S::f64(1980.928400113232).fma(v, S::f64(-290.75273311048056)).fma(v, S::f64(40.3621024354784))
+                .fma(v, S::f64(0.761899334989701)).fma(v, S::f64(0.7467265788068019))
+                .fma(v, S::f64(0.22709622685410902)).fma(v, S::f64(0.09062204657828811))
+                .fma(v, S::f64(0.04474203882960307));
+            let p_2 = p.fma(v, S::f64(0.02921940624668295)).fma(v, S::f64(0.028050629088153266))
+                .fma(v, S::f64(0.04986778505018163));
             let (power0, power1, shifted) = wide_exp_reduced_reproducible_f64(x_2, S::f64(0.0));
             let (
-                double_word_fast_two_sum_reproducible_constant, double_word_fast_two_sum_reproducible_constant_2,
-            ) = double_word_fast_two_sum_reproducible_f64(constant_, v.fma(p_10, constant_low));
+                fast_two_sum_reproducible_constant, fast_two_sum_reproducible_constant_2,
+            ) = double_word_fast_two_sum_reproducible_f64(constant_, v.fma(p_2, constant_low));
             let (factor0, factor1) = double_word_dw_mul_reproducible_f64(
-                double_word_fast_two_sum_reproducible_constant, double_word_fast_two_sum_reproducible_constant_2, root,
-                root_low,
+                fast_two_sum_reproducible_constant, fast_two_sum_reproducible_constant_2, root, root_low,
             );
             let (high_5, low_2) = double_word_dw_mul_reproducible_f64(power0, power1, factor0, factor1);
             let bits_2 = (((shifted.bitcast_u64() - S::u64(0x4338000000000000)).cast_i32() - S::i32(64))
@@ -893,44 +735,32 @@ pub fn i1_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     let usual = x_3 + x_3;
     let near = if is_rare.any() {
         cold();
-        let (bits, t, high_2, p1, c0) = in_own_frame(#[inline(always)] || {
+        let (bits, t, high_2, p1) = in_own_frame(#[inline(always)] || {
             let by_binade = S::f32(0.25).max(x_3).bitcast_u32() - S::u32(0x3e800000);
             // The last bits of this sum are 12 more than floor(x), or at an integer perhaps 11.
             let by_integer = (x_3 - S::f32(0.5) + S::f32(12582924.0)).bitcast_u32();
             let j = x_3.lt(S::f32(8.5)).select_u32(by_binade >> S::u32(21), by_integer);
             let bits = j.bitcast_i32();
             let t = x_3 - bits.lookup_32_f32(&I0_TABLE1_F32);
-            let c6 = bits.lookup_32_f32(&I1_C6_F32);
-            let c5 = bits.lookup_32_f32(&I1_C5_F32);
-            let tail = t.mad(c6, c5);
-            let c4 = bits.lookup_32_f32(&I1_C4_F32);
-            let tail_2 = t.mad(tail, c4);
-            let c3 = bits.lookup_32_f32(&I1_C3_F32);
-            let tail_3 = t.mad(tail_2, c3);
-            let c2 = bits.lookup_32_f32(&I1_C2_F32);
-            let c9 = bits.lookup_32_f32(&I1_C9_F32);
+            let tail = t.mad(bits.lookup_32_f32(&I1_C6_F32), bits.lookup_32_f32(&I1_C5_F32));
+            let tail_2 = t.mad(tail, bits.lookup_32_f32(&I1_C4_F32));
+            let tail_3 = t.mad(tail_2, bits.lookup_32_f32(&I1_C3_F32));
             let (product, product_error) = double_word_two_product_f32(t, tail_3);
-            let (high, sum_error) = soft_float_two_sum_f32(c2, product);
-            let errors = product_error + c9 + sum_error;
-            let c1 = bits.lookup_32_f32(&I1_C1_F32);
-            let c8 = bits.lookup_32_f32(&I1_C8_F32);
+            let (high, sum_error) = soft_float_two_sum_f32(bits.lookup_32_f32(&I1_C2_F32), product);
+            let errors = product_error + bits.lookup_32_f32(&I1_C9_F32) + sum_error;
             let (product_2, product_error_2) = double_word_two_product_f32(t, high);
-            let (high_2, sum_error_2) = soft_float_two_sum_f32(c1, product_2);
-            let errors_2 = product_error_2 + c8 + sum_error_2;
+            let (high_2, sum_error_2) = soft_float_two_sum_f32(bits.lookup_32_f32(&I1_C1_F32), product_2);
+            let errors_2 = product_error_2 + bits.lookup_32_f32(&I1_C8_F32) + sum_error_2;
             let p1 = t.mad(errors, errors_2);
-            let c0 = bits.lookup_32_f32(&I1_C0_F32);
-            (bits, t, high_2, p1, c0)
+            (bits, t, high_2, p1)
         });
-        let c7 = bits.lookup_32_f32(&I1_C7_F32);
         let (product_3, product_error_3) = double_word_two_product_f32(t, high_2);
-        let (high_3, sum_error_3) = soft_float_two_sum_f32(c0, product_3);
-        let errors_3 = product_error_3 + c7 + sum_error_3;
+        let (high_3, sum_error_3) = soft_float_two_sum_f32(bits.lookup_32_f32(&I1_C0_F32), product_3);
+        let errors_3 = product_error_3 + bits.lookup_32_f32(&I1_C7_F32) + sum_error_3;
         let p1_2 = t.mad(p1, errors_3);
-        let base = bits.lookup_32_f32(&I1_BASE_F32);
-        let base_low = bits.lookup_32_f32(&I1_BASE_LOW_F32);
         let (product_4, product_error_4) = double_word_two_product_f32(t, high_3);
-        let (high_4, sum_error_4) = soft_float_two_sum_f32(base, product_4);
-        let errors_4 = product_error_4 + base_low + sum_error_4;
+        let (high_4, sum_error_4) = soft_float_two_sum_f32(bits.lookup_32_f32(&I1_BASE_F32), product_4);
+        let errors_4 = product_error_4 + bits.lookup_32_f32(&I1_BASE_LOW_F32) + sum_error_4;
         let low = t.mad(p1_2, errors_4);
         is_rare.select_f32(high_4 + low, usual)
     } else {
@@ -945,15 +775,14 @@ pub fn i1_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
                 let x_2 = S::f32(93.0).min(x_3);
                 let (root, root_low) = double_word_dw_rsqrt_f32(x_2, S::f32(0.0));
                 let v = root * root;
-                let p = S::f32(-0.07493067).mad(v, S::f32(-0.04009846));
-                let p_2 = p.mad(v, S::f32(-0.046765354));
-                let p_3 = p_2.mad(v, S::f32(-0.14960328));
+                let p = S::f32(-0.07493067).mad(v, S::f32(-0.04009846)).mad(v, S::f32(-0.046765354))
+                    .mad(v, S::f32(-0.14960328));
                 let (power0, power1, shifted) = wide_exp_reduced_f32(x_2, S::f32(0.0));
-                let (
-                    double_word_fast_two_sum_constant, double_word_fast_two_sum_constant_2,
-                ) = double_word_fast_two_sum_f32(constant_, v.mad(p_3, constant_low));
+                let (fast_two_sum_constant, fast_two_sum_constant_2) = double_word_fast_two_sum_f32(
+                    constant_, v.mad(p, constant_low),
+                );
                 let (factor0, factor1) = double_word_dw_mul_f32(
-                    double_word_fast_two_sum_constant, double_word_fast_two_sum_constant_2, root, root_low,
+                    fast_two_sum_constant, fast_two_sum_constant_2, root, root_low,
                 );
                 let (high_5, low_2) = double_word_dw_mul_f32(power0, power1, factor0, factor1);
                 let power_of_two = (((shifted.bitcast_u32() - S::u32(0x4b400000))
@@ -977,43 +806,31 @@ pub fn i1_f32_avx512<S: Simd>(x: F32s<S>) -> F32s<S> {
     let usual = x_3 + x_3;
     let near = if is_rare.any() {
         cold();
-        let (bits, t, high_2, p1, c0) = in_own_frame(#[inline(always)] || {
+        let (bits, t, high_2, p1) = in_own_frame(#[inline(always)] || {
             let by_binade = S::f32(0.25).max(x_3).bitcast_u32() - S::u32(0x3e800000);
             let by_integer = (x_3 - S::f32(0.5) + S::f32(12582924.0)).bitcast_u32();
             let j = x_3.lt(S::f32(8.5)).select_u32(by_binade >> S::u32(21), by_integer);
             let bits = j.bitcast_i32();
             let t = x_3 - bits.lookup_32_f32(&I0_TABLE1_F32);
-            let c6 = bits.lookup_32_f32(&I1_C6_F32);
-            let c5 = bits.lookup_32_f32(&I1_C5_F32);
-            let tail = t.fma(c6, c5);
-            let c4 = bits.lookup_32_f32(&I1_C4_F32);
-            let tail_2 = t.fma(tail, c4);
-            let c3 = bits.lookup_32_f32(&I1_C3_F32);
-            let tail_3 = t.fma(tail_2, c3);
-            let c2 = bits.lookup_32_f32(&I1_C2_F32);
-            let c9 = bits.lookup_32_f32(&I1_C9_F32);
+            let tail = t.fma(bits.lookup_32_f32(&I1_C6_F32), bits.lookup_32_f32(&I1_C5_F32));
+            let tail_2 = t.fma(tail, bits.lookup_32_f32(&I1_C4_F32));
+            let tail_3 = t.fma(tail_2, bits.lookup_32_f32(&I1_C3_F32));
             let (product, product_error) = double_word_two_product_f32(t, tail_3);
-            let (high, sum_error) = soft_float_two_sum_f32(c2, product);
-            let errors = product_error + c9 + sum_error;
-            let c1 = bits.lookup_32_f32(&I1_C1_F32);
-            let c8 = bits.lookup_32_f32(&I1_C8_F32);
+            let (high, sum_error) = soft_float_two_sum_f32(bits.lookup_32_f32(&I1_C2_F32), product);
+            let errors = product_error + bits.lookup_32_f32(&I1_C9_F32) + sum_error;
             let (product_2, product_error_2) = double_word_two_product_f32(t, high);
-            let (high_2, sum_error_2) = soft_float_two_sum_f32(c1, product_2);
-            let errors_2 = product_error_2 + c8 + sum_error_2;
+            let (high_2, sum_error_2) = soft_float_two_sum_f32(bits.lookup_32_f32(&I1_C1_F32), product_2);
+            let errors_2 = product_error_2 + bits.lookup_32_f32(&I1_C8_F32) + sum_error_2;
             let p1 = t.fma(errors, errors_2);
-            let c0 = bits.lookup_32_f32(&I1_C0_F32);
-            (bits, t, high_2, p1, c0)
+            (bits, t, high_2, p1)
         });
-        let c7 = bits.lookup_32_f32(&I1_C7_F32);
         let (product_3, product_error_3) = double_word_two_product_f32(t, high_2);
-        let (high_3, sum_error_3) = soft_float_two_sum_f32(c0, product_3);
-        let errors_3 = product_error_3 + c7 + sum_error_3;
+        let (high_3, sum_error_3) = soft_float_two_sum_f32(bits.lookup_32_f32(&I1_C0_F32), product_3);
+        let errors_3 = product_error_3 + bits.lookup_32_f32(&I1_C7_F32) + sum_error_3;
         let p1_2 = t.fma(p1, errors_3);
-        let base = bits.lookup_32_f32(&I1_BASE_F32);
-        let base_low = bits.lookup_32_f32(&I1_BASE_LOW_F32);
         let (product_4, product_error_4) = double_word_two_product_f32(t, high_3);
-        let (high_4, sum_error_4) = soft_float_two_sum_f32(base, product_4);
-        let errors_4 = product_error_4 + base_low + sum_error_4;
+        let (high_4, sum_error_4) = soft_float_two_sum_f32(bits.lookup_32_f32(&I1_BASE_F32), product_4);
+        let errors_4 = product_error_4 + bits.lookup_32_f32(&I1_BASE_LOW_F32) + sum_error_4;
         let low = t.fma(p1_2, errors_4);
         is_rare.select_f32(high_4 + low, usual)
     } else {
@@ -1026,15 +843,14 @@ pub fn i1_f32_avx512<S: Simd>(x: F32s<S>) -> F32s<S> {
             let x_2 = S::f32(93.0).min(x_3);
             let (root, root_low) = double_word_dw_rsqrt_f32(x_2, S::f32(0.0));
             let v = root * root;
-            let p = S::f32(-0.07493067).fma(v, S::f32(-0.04009846));
-            let p_2 = p.fma(v, S::f32(-0.046765354));
-            let p_3 = p_2.fma(v, S::f32(-0.14960328));
+            let p = S::f32(-0.07493067).fma(v, S::f32(-0.04009846)).fma(v, S::f32(-0.046765354))
+                .fma(v, S::f32(-0.14960328));
             let (power0, power1, shifted) = wide_exp_reduced_f32(x_2, S::f32(0.0));
-            let (
-                double_word_fast_two_sum_constant, double_word_fast_two_sum_constant_2,
-            ) = double_word_fast_two_sum_f32(constant_, v.fma(p_3, constant_low));
+            let (fast_two_sum_constant, fast_two_sum_constant_2) = double_word_fast_two_sum_f32(
+                constant_, v.fma(p, constant_low),
+            );
             let (factor0, factor1) = double_word_dw_mul_f32(
-                double_word_fast_two_sum_constant, double_word_fast_two_sum_constant_2, root, root_low,
+                fast_two_sum_constant, fast_two_sum_constant_2, root, root_low,
             );
             let (high_5, low_2) = double_word_dw_mul_f32(power0, power1, factor0, factor1);
             is_rare_2
@@ -1058,56 +874,38 @@ pub fn i1_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     let usual = x_3 + x_3;
     let near = if is_rare.any() {
         cold();
-        let (bits, t, tail_9, c2, c15) = in_own_frame(#[inline(always)] || {
+        let (bits, t, tail_9) = in_own_frame(#[inline(always)] || {
             let by_binade = S::f64(0.25).max(x_3).bitcast_u64() - S::u64(0x3fd0000000000000);
             let by_integer = (x_3 - S::f64(0.5) + S::f64(6755399441055756.0)).bitcast_u64();
             let j = x_3.lt(S::f64(8.5)).select_u64(by_binade >> S::u64(50), by_integer);
             let bits = j.bitcast_i64();
             let t = x_3 - bits.lookup_32_f64(&I0_TABLE1_F64);
-            let c12 = bits.lookup_32_f64(&I1_C12_F64);
-            let c11 = bits.lookup_32_f64(&I1_C11_F64);
-            let tail = t.mad(c12, c11);
-            let c10 = bits.lookup_32_f64(&I1_C10_F64);
-            let tail_2 = t.mad(tail, c10);
-            let c9 = bits.lookup_32_f64(&I1_C9_F64);
-            let tail_3 = t.mad(tail_2, c9);
-            let c8 = bits.lookup_32_f64(&I1_C8_F64);
-            let tail_4 = t.mad(tail_3, c8);
-            let c7 = bits.lookup_32_f64(&I1_C7_F64);
-            let tail_5 = t.mad(tail_4, c7);
-            let c6 = bits.lookup_32_f64(&I1_C6_F64);
-            let tail_6 = t.mad(tail_5, c6);
-            let c5 = bits.lookup_32_f64(&I1_C5_F64);
-            let tail_7 = t.mad(tail_6, c5);
-            let c4 = bits.lookup_32_f64(&I1_C4_F64);
-            let tail_8 = t.mad(tail_7, c4);
-            let c3 = bits.lookup_32_f64(&I1_C3_F64);
-            let tail_9 = t.mad(tail_8, c3);
-            let c2 = bits.lookup_32_f64(&I1_C2_F64);
-            let c15 = bits.lookup_32_f64(&I1_C15_F64);
-            (bits, t, tail_9, c2, c15)
+            let tail = t.mad(bits.lookup_32_f64(&I1_C12_F64), bits.lookup_32_f64(&I1_C11_F64));
+            let tail_2 = t.mad(tail, bits.lookup_32_f64(&I1_C10_F64));
+            let tail_3 = t.mad(tail_2, bits.lookup_32_f64(&I1_C9_F64));
+            let tail_4 = t.mad(tail_3, bits.lookup_32_f64(&I1_C8_F64));
+            let tail_5 = t.mad(tail_4, bits.lookup_32_f64(&I1_C7_F64));
+            let tail_6 = t.mad(tail_5, bits.lookup_32_f64(&I1_C6_F64));
+            let tail_7 = t.mad(tail_6, bits.lookup_32_f64(&I1_C5_F64));
+            let tail_8 = t.mad(tail_7, bits.lookup_32_f64(&I1_C4_F64));
+            let tail_9 = t.mad(tail_8, bits.lookup_32_f64(&I1_C3_F64));
+            (bits, t, tail_9)
         });
         let (high_4, low) = in_own_frame(#[inline(always)] || {
             let (product, product_error) = double_word_two_product_f64(t, tail_9);
-            let (high, sum_error) = soft_float_two_sum_f64(c2, product);
-            let errors = product_error + c15 + sum_error;
-            let c1 = bits.lookup_32_f64(&I1_C1_F64);
-            let c14 = bits.lookup_32_f64(&I1_C14_F64);
+            let (high, sum_error) = soft_float_two_sum_f64(bits.lookup_32_f64(&I1_C2_F64), product);
+            let errors = product_error + bits.lookup_32_f64(&I1_C15_F64) + sum_error;
             let (product_2, product_error_2) = double_word_two_product_f64(t, high);
-            let (high_2, sum_error_2) = soft_float_two_sum_f64(c1, product_2);
-            let errors_2 = product_error_2 + c14 + sum_error_2;
+            let (high_2, sum_error_2) = soft_float_two_sum_f64(bits.lookup_32_f64(&I1_C1_F64), product_2);
+            let errors_2 = product_error_2 + bits.lookup_32_f64(&I1_C14_F64) + sum_error_2;
             let p1 = t.mad(errors, errors_2);
-            let c0 = bits.lookup_32_f64(&I1_C0_F64);
-            let c13 = bits.lookup_32_f64(&I1_C13_F64);
             let (product_3, product_error_3) = double_word_two_product_f64(t, high_2);
-            let (high_3, sum_error_3) = soft_float_two_sum_f64(c0, product_3);
-            let errors_3 = product_error_3 + c13 + sum_error_3;
+            let (high_3, sum_error_3) = soft_float_two_sum_f64(bits.lookup_32_f64(&I1_C0_F64), product_3);
+            let errors_3 = product_error_3 + bits.lookup_32_f64(&I1_C13_F64) + sum_error_3;
             let p1_2 = t.mad(p1, errors_3);
-            let base = bits.lookup_32_f64(&I1_BASE_F64);
-            let base_low = bits.lookup_32_f64(&I1_BASE_LOW_F64);
             let (product_4, product_error_4) = double_word_two_product_f64(t, high_3);
-            let (high_4, sum_error_4) = soft_float_two_sum_f64(base, product_4);
-            let errors_4 = product_error_4 + base_low + sum_error_4;
+            let (high_4, sum_error_4) = soft_float_two_sum_f64(bits.lookup_32_f64(&I1_BASE_F64), product_4);
+            let errors_4 = product_error_4 + bits.lookup_32_f64(&I1_BASE_LOW_F64) + sum_error_4;
             let low = t.mad(p1_2, errors_4);
             (high_4, low)
         });
@@ -1122,22 +920,18 @@ pub fn i1_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
             let x_2 = S::f64(715.0).min(x_3);
             let (root, root_low) = double_word_dw_rsqrt_f64(x_2, S::f64(0.0));
             let v = root * root;
-            let p = S::f64(-2129.54784284261).mad(v, S::f64(309.6798032161618));
-            let p_2 = p.mad(v, S::f64(-43.62596579392664));
-            let p_3 = p_2.mad(v, S::f64(-0.9714122171869048));
-            let p_4 = p_3.mad(v, S::f64(-0.8566594110519037));
-            let p_5 = p_4.mad(v, S::f64(-0.26853529835257994));
-            let p_6 = p_5.mad(v, S::f64(-0.11075731566998302));
-            let p_7 = p_6.mad(v, S::f64(-0.05752551700199014));
-            let p_8 = p_7.mad(v, S::f64(-0.04090716843008519));
-            let p_9 = p_8.mad(v, S::f64(-0.04675104848180167));
-            let p_10 = p_9.mad(v, S::f64(-0.14960335515053996));
+            let p = S::f64(-2129.54784284261).mad(v, S::f64(309.6798032161618)).mad(v, S::f64(-43.62596579392664))
+                .mad(v, S::f64(-0.9714122171869048)).mad(v, S::f64(-0.8566594110519037))
+                .mad(v, S::f64(-0.26853529835257994)).mad(v, S::f64(-0.11075731566998302))
+                .mad(v, S::f64(-0.05752551700199014));
+            let p_2 = p.mad(v, S::f64(-0.04090716843008519)).mad(v, S::f64(-0.04675104848180167))
+                .mad(v, S::f64(-0.14960335515053996));
             let (power0, power1, shifted) = wide_exp_reduced_f64(x_2, S::f64(0.0));
-            let (
-                double_word_fast_two_sum_constant, double_word_fast_two_sum_constant_2,
-            ) = double_word_fast_two_sum_f64(constant_, v.mad(p_10, constant_low));
+            let (fast_two_sum_constant, fast_two_sum_constant_2) = double_word_fast_two_sum_f64(
+                constant_, v.mad(p_2, constant_low),
+            );
             let (factor0, factor1) = double_word_dw_mul_f64(
-                double_word_fast_two_sum_constant, double_word_fast_two_sum_constant_2, root, root_low,
+                fast_two_sum_constant, fast_two_sum_constant_2, root, root_low,
             );
             let (high_5, low_2) = double_word_dw_mul_f64(power0, power1, factor0, factor1);
             let bits_2 = (((shifted.bitcast_u64() - S::u64(0x4338000000000000)).cast_i32() - S::i32(64))
@@ -1159,56 +953,38 @@ pub fn i1_f64_avx512<S: Simd>(x: F64s<S>) -> F64s<S> {
     let usual = x_3 + x_3;
     let near = if is_rare.any() {
         cold();
-        let (bits, t, tail_9, c2, c15) = in_own_frame(#[inline(always)] || {
+        let (bits, t, tail_9) = in_own_frame(#[inline(always)] || {
             let by_binade = S::f64(0.25).max(x_3).bitcast_u64() - S::u64(0x3fd0000000000000);
             let by_integer = (x_3 - S::f64(0.5) + S::f64(6755399441055756.0)).bitcast_u64();
             let j = x_3.lt(S::f64(8.5)).select_u64(by_binade >> S::u64(50), by_integer);
             let bits = j.bitcast_i64();
             let t = x_3 - bits.lookup_32_f64(&I0_TABLE1_F64);
-            let c12 = bits.lookup_32_f64(&I1_C12_F64);
-            let c11 = bits.lookup_32_f64(&I1_C11_F64);
-            let tail = t.fma(c12, c11);
-            let c10 = bits.lookup_32_f64(&I1_C10_F64);
-            let tail_2 = t.fma(tail, c10);
-            let c9 = bits.lookup_32_f64(&I1_C9_F64);
-            let tail_3 = t.fma(tail_2, c9);
-            let c8 = bits.lookup_32_f64(&I1_C8_F64);
-            let tail_4 = t.fma(tail_3, c8);
-            let c7 = bits.lookup_32_f64(&I1_C7_F64);
-            let tail_5 = t.fma(tail_4, c7);
-            let c6 = bits.lookup_32_f64(&I1_C6_F64);
-            let tail_6 = t.fma(tail_5, c6);
-            let c5 = bits.lookup_32_f64(&I1_C5_F64);
-            let tail_7 = t.fma(tail_6, c5);
-            let c4 = bits.lookup_32_f64(&I1_C4_F64);
-            let tail_8 = t.fma(tail_7, c4);
-            let c3 = bits.lookup_32_f64(&I1_C3_F64);
-            let tail_9 = t.fma(tail_8, c3);
-            let c2 = bits.lookup_32_f64(&I1_C2_F64);
-            let c15 = bits.lookup_32_f64(&I1_C15_F64);
-            (bits, t, tail_9, c2, c15)
+            let tail = t.fma(bits.lookup_32_f64(&I1_C12_F64), bits.lookup_32_f64(&I1_C11_F64));
+            let tail_2 = t.fma(tail, bits.lookup_32_f64(&I1_C10_F64));
+            let tail_3 = t.fma(tail_2, bits.lookup_32_f64(&I1_C9_F64));
+            let tail_4 = t.fma(tail_3, bits.lookup_32_f64(&I1_C8_F64));
+            let tail_5 = t.fma(tail_4, bits.lookup_32_f64(&I1_C7_F64));
+            let tail_6 = t.fma(tail_5, bits.lookup_32_f64(&I1_C6_F64));
+            let tail_7 = t.fma(tail_6, bits.lookup_32_f64(&I1_C5_F64));
+            let tail_8 = t.fma(tail_7, bits.lookup_32_f64(&I1_C4_F64));
+            let tail_9 = t.fma(tail_8, bits.lookup_32_f64(&I1_C3_F64));
+            (bits, t, tail_9)
         });
         let (high_4, low) = in_own_frame(#[inline(always)] || {
             let (product, product_error) = double_word_two_product_f64(t, tail_9);
-            let (high, sum_error) = soft_float_two_sum_f64(c2, product);
-            let errors = product_error + c15 + sum_error;
-            let c1 = bits.lookup_32_f64(&I1_C1_F64);
-            let c14 = bits.lookup_32_f64(&I1_C14_F64);
+            let (high, sum_error) = soft_float_two_sum_f64(bits.lookup_32_f64(&I1_C2_F64), product);
+            let errors = product_error + bits.lookup_32_f64(&I1_C15_F64) + sum_error;
             let (product_2, product_error_2) = double_word_two_product_f64(t, high);
-            let (high_2, sum_error_2) = soft_float_two_sum_f64(c1, product_2);
-            let errors_2 = product_error_2 + c14 + sum_error_2;
+            let (high_2, sum_error_2) = soft_float_two_sum_f64(bits.lookup_32_f64(&I1_C1_F64), product_2);
+            let errors_2 = product_error_2 + bits.lookup_32_f64(&I1_C14_F64) + sum_error_2;
             let p1 = t.fma(errors, errors_2);
-            let c0 = bits.lookup_32_f64(&I1_C0_F64);
-            let c13 = bits.lookup_32_f64(&I1_C13_F64);
             let (product_3, product_error_3) = double_word_two_product_f64(t, high_2);
-            let (high_3, sum_error_3) = soft_float_two_sum_f64(c0, product_3);
-            let errors_3 = product_error_3 + c13 + sum_error_3;
+            let (high_3, sum_error_3) = soft_float_two_sum_f64(bits.lookup_32_f64(&I1_C0_F64), product_3);
+            let errors_3 = product_error_3 + bits.lookup_32_f64(&I1_C13_F64) + sum_error_3;
             let p1_2 = t.fma(p1, errors_3);
-            let base = bits.lookup_32_f64(&I1_BASE_F64);
-            let base_low = bits.lookup_32_f64(&I1_BASE_LOW_F64);
             let (product_4, product_error_4) = double_word_two_product_f64(t, high_3);
-            let (high_4, sum_error_4) = soft_float_two_sum_f64(base, product_4);
-            let errors_4 = product_error_4 + base_low + sum_error_4;
+            let (high_4, sum_error_4) = soft_float_two_sum_f64(bits.lookup_32_f64(&I1_BASE_F64), product_4);
+            let errors_4 = product_error_4 + bits.lookup_32_f64(&I1_BASE_LOW_F64) + sum_error_4;
             let low = t.fma(p1_2, errors_4);
             (high_4, low)
         });
@@ -1224,22 +1000,18 @@ pub fn i1_f64_avx512<S: Simd>(x: F64s<S>) -> F64s<S> {
                 let x_2 = S::f64(715.0).min(x_3);
                 let (root, root_low) = double_word_dw_rsqrt_f64(x_2, S::f64(0.0));
                 let v = root * root;
-                let p = S::f64(-2129.54784284261).fma(v, S::f64(309.6798032161618));
-                let p_2 = p.fma(v, S::f64(-43.62596579392664));
-                let p_3 = p_2.fma(v, S::f64(-0.9714122171869048));
-                let p_4 = p_3.fma(v, S::f64(-0.8566594110519037));
-                let p_5 = p_4.fma(v, S::f64(-0.26853529835257994));
-                let p_6 = p_5.fma(v, S::f64(-0.11075731566998302));
-                let p_7 = p_6.fma(v, S::f64(-0.05752551700199014));
-                let p_8 = p_7.fma(v, S::f64(-0.04090716843008519));
-                let p_9 = p_8.fma(v, S::f64(-0.04675104848180167));
-                let p_10 = p_9.fma(v, S::f64(-0.14960335515053996));
+                let p = S::f64(-2129.54784284261).fma(v, S::f64(309.6798032161618)).fma(v, S::f64(-43.62596579392664))
+                    .fma(v, S::f64(-0.9714122171869048)).fma(v, S::f64(-0.8566594110519037))
+                    .fma(v, S::f64(-0.26853529835257994)).fma(v, S::f64(-0.11075731566998302))
+                    .fma(v, S::f64(-0.05752551700199014));
+                let p_2 = p.fma(v, S::f64(-0.04090716843008519)).fma(v, S::f64(-0.04675104848180167))
+                    .fma(v, S::f64(-0.14960335515053996));
                 let (power0, power1, shifted) = wide_exp_reduced_f64(x_2, S::f64(0.0));
-                let (
-                    double_word_fast_two_sum_constant, double_word_fast_two_sum_constant_2,
-                ) = double_word_fast_two_sum_f64(constant_, v.fma(p_10, constant_low));
+                let (fast_two_sum_constant, fast_two_sum_constant_2) = double_word_fast_two_sum_f64(
+                    constant_, v.fma(p_2, constant_low),
+                );
                 let (factor0, factor1) = double_word_dw_mul_f64(
-                    double_word_fast_two_sum_constant, double_word_fast_two_sum_constant_2, root, root_low,
+                    fast_two_sum_constant, fast_two_sum_constant_2, root, root_low,
                 );
                 let (high_5, low_2) = double_word_dw_mul_f64(power0, power1, factor0, factor1);
                 (shifted, high_5, low_2)
@@ -1284,23 +1056,14 @@ pub fn i1_fast_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
         let j = x_3.lt(S::f32(8.5)).select_u32(by_binade >> S::u32(21), by_integer);
         let bits = j.bitcast_i32();
         let t = x_3 - bits.lookup_32_f32(&I0_TABLE1_F32);
-        let c6 = bits.lookup_32_f32(&I1_C6_F32);
-        let c5 = bits.lookup_32_f32(&I1_C5_F32);
-        let tail = t.mad(c6, c5);
-        let c4 = bits.lookup_32_f32(&I1_C4_F32);
-        let tail_2 = t.mad(tail, c4);
-        let c3 = bits.lookup_32_f32(&I1_C3_F32);
-        let tail_3 = t.mad(tail_2, c3);
-        let c2 = bits.lookup_32_f32(&I1_C2_F32);
-        let tail_4 = t.mad(tail_3, c2);
-        let c1 = bits.lookup_32_f32(&I1_C1_F32);
-        let tail_5 = t.mad(tail_4, c1);
-        let c0 = bits.lookup_32_f32(&I1_C0_F32);
-        let tail_6 = t.mad(tail_5, c0);
-        let base = bits.lookup_32_f32(&I1_BASE_F32);
-        let high = t.mad(tail_6, base);
-        let base_low = bits.lookup_32_f32(&I1_BASE_LOW_F32);
-        is_rare.select_f32(high + base_low, usual)
+        let tail = t.mad(bits.lookup_32_f32(&I1_C6_F32), bits.lookup_32_f32(&I1_C5_F32));
+        let tail_2 = t.mad(tail, bits.lookup_32_f32(&I1_C4_F32));
+        let tail_3 = t.mad(tail_2, bits.lookup_32_f32(&I1_C3_F32));
+        let tail_4 = t.mad(tail_3, bits.lookup_32_f32(&I1_C2_F32));
+        let tail_5 = t.mad(tail_4, bits.lookup_32_f32(&I1_C1_F32));
+        let tail_6 = t.mad(tail_5, bits.lookup_32_f32(&I1_C0_F32));
+        let high = t.mad(tail_6, bits.lookup_32_f32(&I1_BASE_F32));
+        is_rare.select_f32(high + bits.lookup_32_f32(&I1_BASE_LOW_F32), usual)
     } else {
         usual
     };
@@ -1311,11 +1074,10 @@ pub fn i1_fast_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
         let x_2 = S::f32(93.0).min(x_3);
         let r = S::f32(1.0) / x_2.sqrt();
         let v = r * r;
-        let p = S::f32(-0.07493067).mad(v, S::f32(-0.04009846));
-        let p_2 = p.mad(v, S::f32(-0.046765354));
-        let p_3 = p_2.mad(v, S::f32(-0.14960328));
+        let p = S::f32(-0.07493067).mad(v, S::f32(-0.04009846)).mad(v, S::f32(-0.046765354))
+            .mad(v, S::f32(-0.14960328));
         let (power, shifted) = exp_reduced_f32(x_2);
-        let factor = r.mad(constant_, r.mad(v.mad(p_3, constant_low), S::f32(0.0)));
+        let factor = r.mad(constant_, r.mad(v.mad(p, constant_low), S::f32(0.0)));
         let power_of_two = (((shifted.bitcast_u32() - S::u32(0x4b400000)).bitcast_i32()
             - S::i32(32) + S::i32(127)) << S::i32(23)).bitcast_f32();
         is_rare_2.select_f32(((power * factor) * power_of_two) * S::f32(4294967300.0), near)
@@ -1338,23 +1100,14 @@ pub fn i1_fast_f32_avx512<S: Simd>(x: F32s<S>) -> F32s<S> {
         let j = x_3.lt(S::f32(8.5)).select_u32(by_binade >> S::u32(21), by_integer);
         let bits = j.bitcast_i32();
         let t = x_3 - bits.lookup_32_f32(&I0_TABLE1_F32);
-        let c6 = bits.lookup_32_f32(&I1_C6_F32);
-        let c5 = bits.lookup_32_f32(&I1_C5_F32);
-        let tail = t.fma(c6, c5);
-        let c4 = bits.lookup_32_f32(&I1_C4_F32);
-        let tail_2 = t.fma(tail, c4);
-        let c3 = bits.lookup_32_f32(&I1_C3_F32);
-        let tail_3 = t.fma(tail_2, c3);
-        let c2 = bits.lookup_32_f32(&I1_C2_F32);
-        let tail_4 = t.fma(tail_3, c2);
-        let c1 = bits.lookup_32_f32(&I1_C1_F32);
-        let tail_5 = t.fma(tail_4, c1);
-        let c0 = bits.lookup_32_f32(&I1_C0_F32);
-        let tail_6 = t.fma(tail_5, c0);
-        let base = bits.lookup_32_f32(&I1_BASE_F32);
-        let high = t.fma(tail_6, base);
-        let base_low = bits.lookup_32_f32(&I1_BASE_LOW_F32);
-        is_rare.select_f32(high + base_low, usual)
+        let tail = t.fma(bits.lookup_32_f32(&I1_C6_F32), bits.lookup_32_f32(&I1_C5_F32));
+        let tail_2 = t.fma(tail, bits.lookup_32_f32(&I1_C4_F32));
+        let tail_3 = t.fma(tail_2, bits.lookup_32_f32(&I1_C3_F32));
+        let tail_4 = t.fma(tail_3, bits.lookup_32_f32(&I1_C2_F32));
+        let tail_5 = t.fma(tail_4, bits.lookup_32_f32(&I1_C1_F32));
+        let tail_6 = t.fma(tail_5, bits.lookup_32_f32(&I1_C0_F32));
+        let high = t.fma(tail_6, bits.lookup_32_f32(&I1_BASE_F32));
+        is_rare.select_f32(high + bits.lookup_32_f32(&I1_BASE_LOW_F32), usual)
     } else {
         usual
     };
@@ -1364,11 +1117,10 @@ pub fn i1_fast_f32_avx512<S: Simd>(x: F32s<S>) -> F32s<S> {
         let x_2 = S::f32(93.0).min(x_3);
         let r = S::f32(1.0) / x_2.sqrt();
         let v = r * r;
-        let p = S::f32(-0.07493067).fma(v, S::f32(-0.04009846));
-        let p_2 = p.fma(v, S::f32(-0.046765354));
-        let p_3 = p_2.fma(v, S::f32(-0.14960328));
+        let p = S::f32(-0.07493067).fma(v, S::f32(-0.04009846)).fma(v, S::f32(-0.046765354))
+            .fma(v, S::f32(-0.14960328));
         let (power, shifted) = exp_reduced_f32(x_2);
-        let factor = r.fma(constant_, r.fma(v.fma(p_3, constant_low), S::f32(0.0)));
+        let factor = r.fma(constant_, r.fma(v.fma(p, constant_low), S::f32(0.0)));
         is_rare_2.select_f32((power * factor).ldexp((shifted.bitcast_u32() - S::u32(0x4b400000)).bitcast_i32()), near)
     } else {
         near
@@ -1393,37 +1145,22 @@ pub fn i1_fast_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
             let j = x_3.lt(S::f64(8.5)).select_u64(by_binade >> S::u64(50), by_integer);
             let bits = j.bitcast_i64();
             let t = x_3 - bits.lookup_32_f64(&I0_TABLE1_F64);
-            let c12 = bits.lookup_32_f64(&I1_C12_F64);
-            let c11 = bits.lookup_32_f64(&I1_C11_F64);
-            let tail = t.mad(c12, c11);
-            let c10 = bits.lookup_32_f64(&I1_C10_F64);
-            let tail_2 = t.mad(tail, c10);
-            let c9 = bits.lookup_32_f64(&I1_C9_F64);
-            let tail_3 = t.mad(tail_2, c9);
-            let c8 = bits.lookup_32_f64(&I1_C8_F64);
-            let tail_4 = t.mad(tail_3, c8);
-            let c7 = bits.lookup_32_f64(&I1_C7_F64);
-            let tail_5 = t.mad(tail_4, c7);
-            let c6 = bits.lookup_32_f64(&I1_C6_F64);
-            let tail_6 = t.mad(tail_5, c6);
-            let c5 = bits.lookup_32_f64(&I1_C5_F64);
-            let tail_7 = t.mad(tail_6, c5);
-            let c4 = bits.lookup_32_f64(&I1_C4_F64);
-            let tail_8 = t.mad(tail_7, c4);
-            let c3 = bits.lookup_32_f64(&I1_C3_F64);
-            let tail_9 = t.mad(tail_8, c3);
-            let c2 = bits.lookup_32_f64(&I1_C2_F64);
-            let tail_10 = t.mad(tail_9, c2);
+            let tail = t.mad(bits.lookup_32_f64(&I1_C12_F64), bits.lookup_32_f64(&I1_C11_F64));
+            let tail_2 = t.mad(tail, bits.lookup_32_f64(&I1_C10_F64));
+            let tail_3 = t.mad(tail_2, bits.lookup_32_f64(&I1_C9_F64));
+            let tail_4 = t.mad(tail_3, bits.lookup_32_f64(&I1_C8_F64));
+            let tail_5 = t.mad(tail_4, bits.lookup_32_f64(&I1_C7_F64));
+            let tail_6 = t.mad(tail_5, bits.lookup_32_f64(&I1_C6_F64));
+            let tail_7 = t.mad(tail_6, bits.lookup_32_f64(&I1_C5_F64));
+            let tail_8 = t.mad(tail_7, bits.lookup_32_f64(&I1_C4_F64));
+            let tail_9 = t.mad(tail_8, bits.lookup_32_f64(&I1_C3_F64));
+            let tail_10 = t.mad(tail_9, bits.lookup_32_f64(&I1_C2_F64));
             (bits, t, tail_10)
         });
-        let c1 = bits.lookup_32_f64(&I1_C1_F64);
-        let tail_11 = t.mad(tail_10, c1);
-        let c0 = bits.lookup_32_f64(&I1_C0_F64);
-        let tail_12 = t.mad(tail_11, c0);
-        let base = bits.lookup_32_f64(&I1_BASE_F64);
-        let high = t.mad(tail_12, base);
-        let base_low = bits.lookup_32_f64(&I1_BASE_LOW_F64);
-        is_rare.select_f64(high + base_low, usual)
+        let tail_11 = t.mad(tail_10, bits.lookup_32_f64(&I1_C1_F64));
+        let tail_12 = t.mad(tail_11, bits.lookup_32_f64(&I1_C0_F64));
+        let high = t.mad(tail_12, bits.lookup_32_f64(&I1_BASE_F64));
+        is_rare.select_f64(high + bits.lookup_32_f64(&I1_BASE_LOW_F64), usual)
     } else {
         usual
     };
@@ -1434,18 +1171,14 @@ pub fn i1_fast_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
             let x_2 = S::f64(715.0).min(x_3);
             let r = S::f64(1.0) / x_2.sqrt();
             let v = r * r;
-            let p = S::f64(-2129.54784284261).mad(v, S::f64(309.6798032161618));
-            let p_2 = p.mad(v, S::f64(-43.62596579392664));
-            let p_3 = p_2.mad(v, S::f64(-0.9714122171869048));
-            let p_4 = p_3.mad(v, S::f64(-0.8566594110519037));
-            let p_5 = p_4.mad(v, S::f64(-0.26853529835257994));
-            let p_6 = p_5.mad(v, S::f64(-0.11075731566998302));
-            let p_7 = p_6.mad(v, S::f64(-0.05752551700199014));
-            let p_8 = p_7.mad(v, S::f64(-0.04090716843008519));
-            let p_9 = p_8.mad(v, S::f64(-0.04675104848180167));
-            let p_10 = p_9.mad(v, S::f64(-0.14960335515053996));
+            let p = S::f64(-2129.54784284261).mad(v, S::f64(309.6798032161618)).mad(v, S::f64(-43.62596579392664))
+                .mad(v, S::f64(-0.9714122171869048)).mad(v, S::f64(-0.8566594110519037))
+                .mad(v, S::f64(-0.26853529835257994)).mad(v, S::f64(-0.11075731566998302))
+                .mad(v, S::f64(-0.05752551700199014));
+            let p_2 = p.mad(v, S::f64(-0.04090716843008519)).mad(v, S::f64(-0.04675104848180167))
+                .mad(v, S::f64(-0.14960335515053996));
             let (power, shifted) = exp_reduced_f64(x_2);
-            let factor = r.mad(constant_, r.mad(v.mad(p_10, constant_low), S::f64(0.0)));
+            let factor = r.mad(constant_, r.mad(v.mad(p_2, constant_low), S::f64(0.0)));
             let bits_2 = (((shifted.bitcast_u64() - S::u64(0x4338000000000000)).cast_i32() - S::i32(64))
                 .cast_i64() + S::i64(1023)) << S::i64(52);
             (power, factor, bits_2)
@@ -1471,37 +1204,22 @@ pub fn i1_fast_f64_avx512<S: Simd>(x: F64s<S>) -> F64s<S> {
             let j = x_3.lt(S::f64(8.5)).select_u64(by_binade >> S::u64(50), by_integer);
             let bits = j.bitcast_i64();
             let t = x_3 - bits.lookup_32_f64(&I0_TABLE1_F64);
-            let c12 = bits.lookup_32_f64(&I1_C12_F64);
-            let c11 = bits.lookup_32_f64(&I1_C11_F64);
-            let tail = t.fma(c12, c11);
-            let c10 = bits.lookup_32_f64(&I1_C10_F64);
-            let tail_2 = t.fma(tail, c10);
-            let c9 = bits.lookup_32_f64(&I1_C9_F64);
-            let tail_3 = t.fma(tail_2, c9);
-            let c8 = bits.lookup_32_f64(&I1_C8_F64);
-            let tail_4 = t.fma(tail_3, c8);
-            let c7 = bits.lookup_32_f64(&I1_C7_F64);
-            let tail_5 = t.fma(tail_4, c7);
-            let c6 = bits.lookup_32_f64(&I1_C6_F64);
-            let tail_6 = t.fma(tail_5, c6);
-            let c5 = bits.lookup_32_f64(&I1_C5_F64);
-            let tail_7 = t.fma(tail_6, c5);
-            let c4 = bits.lookup_32_f64(&I1_C4_F64);
-            let tail_8 = t.fma(tail_7, c4);
-            let c3 = bits.lookup_32_f64(&I1_C3_F64);
-            let tail_9 = t.fma(tail_8, c3);
-            let c2 = bits.lookup_32_f64(&I1_C2_F64);
-            let tail_10 = t.fma(tail_9, c2);
+            let tail = t.fma(bits.lookup_32_f64(&I1_C12_F64), bits.lookup_32_f64(&I1_C11_F64));
+            let tail_2 = t.fma(tail, bits.lookup_32_f64(&I1_C10_F64));
+            let tail_3 = t.fma(tail_2, bits.lookup_32_f64(&I1_C9_F64));
+            let tail_4 = t.fma(tail_3, bits.lookup_32_f64(&I1_C8_F64));
+            let tail_5 = t.fma(tail_4, bits.lookup_32_f64(&I1_C7_F64));
+            let tail_6 = t.fma(tail_5, bits.lookup_32_f64(&I1_C6_F64));
+            let tail_7 = t.fma(tail_6, bits.lookup_32_f64(&I1_C5_F64));
+            let tail_8 = t.fma(tail_7, bits.lookup_32_f64(&I1_C4_F64));
+            let tail_9 = t.fma(tail_8, bits.lookup_32_f64(&I1_C3_F64));
+            let tail_10 = t.fma(tail_9, bits.lookup_32_f64(&I1_C2_F64));
             (bits, t, tail_10)
         });
-        let c1 = bits.lookup_32_f64(&I1_C1_F64);
-        let tail_11 = t.fma(tail_10, c1);
-        let c0 = bits.lookup_32_f64(&I1_C0_F64);
-        let tail_12 = t.fma(tail_11, c0);
-        let base = bits.lookup_32_f64(&I1_BASE_F64);
-        let high = t.fma(tail_12, base);
-        let base_low = bits.lookup_32_f64(&I1_BASE_LOW_F64);
-        is_rare.select_f64(high + base_low, usual)
+        let tail_11 = t.fma(tail_10, bits.lookup_32_f64(&I1_C1_F64));
+        let tail_12 = t.fma(tail_11, bits.lookup_32_f64(&I1_C0_F64));
+        let high = t.fma(tail_12, bits.lookup_32_f64(&I1_BASE_F64));
+        is_rare.select_f64(high + bits.lookup_32_f64(&I1_BASE_LOW_F64), usual)
     } else {
         usual
     };
@@ -1513,18 +1231,14 @@ pub fn i1_fast_f64_avx512<S: Simd>(x: F64s<S>) -> F64s<S> {
                 let x_2 = S::f64(715.0).min(x_3);
                 let r = S::f64(1.0) / x_2.sqrt();
                 let v = r * r;
-                let p = S::f64(-2129.54784284261).fma(v, S::f64(309.6798032161618));
-                let p_2 = p.fma(v, S::f64(-43.62596579392664));
-                let p_3 = p_2.fma(v, S::f64(-0.9714122171869048));
-                let p_4 = p_3.fma(v, S::f64(-0.8566594110519037));
-                let p_5 = p_4.fma(v, S::f64(-0.26853529835257994));
-                let p_6 = p_5.fma(v, S::f64(-0.11075731566998302));
-                let p_7 = p_6.fma(v, S::f64(-0.05752551700199014));
-                let p_8 = p_7.fma(v, S::f64(-0.04090716843008519));
-                let p_9 = p_8.fma(v, S::f64(-0.04675104848180167));
-                let p_10 = p_9.fma(v, S::f64(-0.14960335515053996));
+                let p = S::f64(-2129.54784284261).fma(v, S::f64(309.6798032161618)).fma(v, S::f64(-43.62596579392664))
+                    .fma(v, S::f64(-0.9714122171869048)).fma(v, S::f64(-0.8566594110519037))
+                    .fma(v, S::f64(-0.26853529835257994)).fma(v, S::f64(-0.11075731566998302))
+                    .fma(v, S::f64(-0.05752551700199014));
+                let p_2 = p.fma(v, S::f64(-0.04090716843008519)).fma(v, S::f64(-0.04675104848180167))
+                    .fma(v, S::f64(-0.14960335515053996));
                 let (power, shifted) = exp_reduced_f64(x_2);
-                let factor = r.fma(constant_, r.fma(v.fma(p_10, constant_low), S::f64(0.0)));
+                let factor = r.fma(constant_, r.fma(v.fma(p_2, constant_low), S::f64(0.0)));
                 (power, shifted, factor)
             });
             is_rare_2
@@ -1575,11 +1289,10 @@ pub fn i1_rounded_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
                 j = next_j;
                 step = next_step;
             }
-            let input = j.lookup_16_f32(&I1_HARD_INPUTS_F32);
-            let result_ = j.lookup_16_f32(&I1_HARD_RESULTS_F32);
             is_rare_2
                 .select_f32(
-                    input.bitcast_u32().eq(x.bitcast_u32()).select_f32(result_, outer),
+                    j.lookup_16_f32(&I1_HARD_INPUTS_F32).bitcast_u32().eq(x.bitcast_u32())
+                        .select_f32(j.lookup_16_f32(&I1_HARD_RESULTS_F32), outer),
                     S::f32(f32::from_bits(0x7fc00000)),
                 )
         } else {
@@ -1599,57 +1312,41 @@ pub fn i1_rounded_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     let usual = x_3 + x_3;
     let near = if is_rare.any() {
         cold();
-        let (bits, t, tail_9, c2, c15) = in_own_frame(#[inline(always)] || {
+        let (bits, t, tail_9) = in_own_frame(#[inline(always)] || {
             let by_binade = S::f64(0.25).max(x_3).bitcast_u64() - S::u64(0x3fd0000000000000);
             // The last bits of this sum are 12 more than floor(x), or at an integer perhaps 11.
             let by_integer = (x_3 - S::f64(0.5) + S::f64(6755399441055756.0)).bitcast_u64();
             let j = x_3.lt(S::f64(8.5)).select_u64(by_binade >> S::u64(50), by_integer);
             let bits = j.bitcast_i64();
             let t = x_3 - bits.lookup_32_f64(&I0_TABLE1_F64);
-            let c12 = bits.lookup_32_f64(&I1_C12_F64);
-            let c11 = bits.lookup_32_f64(&I1_C11_F64);
-            let tail = t.fma(c12, c11);
-            let c10 = bits.lookup_32_f64(&I1_C10_F64);
-            let tail_2 = t.fma(tail, c10);
-            let c9 = bits.lookup_32_f64(&I1_C9_F64);
-            let tail_3 = t.fma(tail_2, c9);
-            let c8 = bits.lookup_32_f64(&I1_C8_F64);
-            let tail_4 = t.fma(tail_3, c8);
-            let c7 = bits.lookup_32_f64(&I1_C7_F64);
-            let tail_5 = t.fma(tail_4, c7);
-            let c6 = bits.lookup_32_f64(&I1_C6_F64);
-            let tail_6 = t.fma(tail_5, c6);
-            let c5 = bits.lookup_32_f64(&I1_C5_F64);
-            let tail_7 = t.fma(tail_6, c5);
-            let c4 = bits.lookup_32_f64(&I1_C4_F64);
-            let tail_8 = t.fma(tail_7, c4);
-            let c3 = bits.lookup_32_f64(&I1_C3_F64);
-            let tail_9 = t.fma(tail_8, c3);
-            let c2 = bits.lookup_32_f64(&I1_C2_F64);
-            let c15 = bits.lookup_32_f64(&I1_C15_F64);
-            (bits, t, tail_9, c2, c15)
+            let tail = t.fma(bits.lookup_32_f64(&I1_C12_F64), bits.lookup_32_f64(&I1_C11_F64));
+            let tail_2 = t.fma(tail, bits.lookup_32_f64(&I1_C10_F64));
+            let tail_3 = t.fma(tail_2, bits.lookup_32_f64(&I1_C9_F64));
+            let tail_4 = t.fma(tail_3, bits.lookup_32_f64(&I1_C8_F64));
+            let tail_5 = t.fma(tail_4, bits.lookup_32_f64(&I1_C7_F64));
+            let tail_6 = t.fma(tail_5, bits.lookup_32_f64(&I1_C6_F64));
+            let tail_7 = t.fma(tail_6, bits.lookup_32_f64(&I1_C5_F64));
+            let tail_8 = t.fma(tail_7, bits.lookup_32_f64(&I1_C4_F64));
+            let tail_9 = t.fma(tail_8, bits.lookup_32_f64(&I1_C3_F64));
+            (bits, t, tail_9)
         });
         let (high_4, low) = in_own_frame(#[inline(always)] || {
             let (product, product_error) = double_word_two_product_reproducible_f64(t, tail_9);
-            let (high, sum_error) = soft_float_two_sum_reproducible_f64(c2, product);
-            let errors = product_error + c15 + sum_error;
-            let c1 = bits.lookup_32_f64(&I1_C1_F64);
-            let c14 = bits.lookup_32_f64(&I1_C14_F64);
+            let (high, sum_error) = soft_float_two_sum_reproducible_f64(bits.lookup_32_f64(&I1_C2_F64), product);
+            let errors = product_error + bits.lookup_32_f64(&I1_C15_F64) + sum_error;
             let (product_2, product_error_2) = double_word_two_product_reproducible_f64(t, high);
-            let (high_2, sum_error_2) = soft_float_two_sum_reproducible_f64(c1, product_2);
-            let errors_2 = product_error_2 + c14 + sum_error_2;
+            let (high_2, sum_error_2) = soft_float_two_sum_reproducible_f64(bits.lookup_32_f64(&I1_C1_F64), product_2);
+            let errors_2 = product_error_2 + bits.lookup_32_f64(&I1_C14_F64) + sum_error_2;
             let p1 = t.fma(errors, errors_2);
-            let c0 = bits.lookup_32_f64(&I1_C0_F64);
-            let c13 = bits.lookup_32_f64(&I1_C13_F64);
             let (product_3, product_error_3) = double_word_two_product_reproducible_f64(t, high_2);
-            let (high_3, sum_error_3) = soft_float_two_sum_reproducible_f64(c0, product_3);
-            let errors_3 = product_error_3 + c13 + sum_error_3;
+            let (high_3, sum_error_3) = soft_float_two_sum_reproducible_f64(bits.lookup_32_f64(&I1_C0_F64), product_3);
+            let errors_3 = product_error_3 + bits.lookup_32_f64(&I1_C13_F64) + sum_error_3;
             let p1_2 = t.fma(p1, errors_3);
-            let base = bits.lookup_32_f64(&I1_BASE_F64);
-            let base_low = bits.lookup_32_f64(&I1_BASE_LOW_F64);
             let (product_4, product_error_4) = double_word_two_product_reproducible_f64(t, high_3);
-            let (high_4, sum_error_4) = soft_float_two_sum_reproducible_f64(base, product_4);
-            let errors_4 = product_error_4 + base_low + sum_error_4;
+            let (high_4, sum_error_4) = soft_float_two_sum_reproducible_f64(
+                bits.lookup_32_f64(&I1_BASE_F64), product_4,
+            );
+            let errors_4 = product_error_4 + bits.lookup_32_f64(&I1_BASE_LOW_F64) + sum_error_4;
             let low = t.fma(p1_2, errors_4);
             (high_4, low)
         });
@@ -1665,23 +1362,18 @@ pub fn i1_rounded_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
             let x_2 = S::f64(715.0).min(x_3);
             let (root, root_low) = double_word_dw_rsqrt_reproducible_f64(x_2, S::f64(0.0));
             let v = root * root;
-            let p = S::f64(-2129.54784284261).fma(v, S::f64(309.6798032161618));
-            let p_2 = p.fma(v, S::f64(-43.62596579392664));
-            let p_3 = p_2.fma(v, S::f64(-0.9714122171869048));
-            let p_4 = p_3.fma(v, S::f64(-0.8566594110519037));
-            let p_5 = p_4.fma(v, S::f64(-0.26853529835257994));
-            let p_6 = p_5.fma(v, S::f64(-0.11075731566998302));
-            let p_7 = p_6.fma(v, S::f64(-0.05752551700199014));
-            let p_8 = p_7.fma(v, S::f64(-0.04090716843008519));
-            let p_9 = p_8.fma(v, S::f64(-0.04675104848180167));
-            let p_10 = p_9.fma(v, S::f64(-0.14960335515053996));
+            let p = S::f64(-2129.54784284261).fma(v, S::f64(309.6798032161618)).fma(v, S::f64(-43.62596579392664))
+                .fma(v, S::f64(-0.9714122171869048)).fma(v, S::f64(-0.8566594110519037))
+                .fma(v, S::f64(-0.26853529835257994)).fma(v, S::f64(-0.11075731566998302))
+                .fma(v, S::f64(-0.05752551700199014));
+            let p_2 = p.fma(v, S::f64(-0.04090716843008519)).fma(v, S::f64(-0.04675104848180167))
+                .fma(v, S::f64(-0.14960335515053996));
             let (power0, power1, shifted) = wide_exp_reduced_reproducible_f64(x_2, S::f64(0.0));
             let (
-                double_word_fast_two_sum_reproducible_constant, double_word_fast_two_sum_reproducible_constant_2,
-            ) = double_word_fast_two_sum_reproducible_f64(constant_, v.fma(p_10, constant_low));
+                fast_two_sum_reproducible_constant, fast_two_sum_reproducible_constant_2,
+            ) = double_word_fast_two_sum_reproducible_f64(constant_, v.fma(p_2, constant_low));
             let (factor0, factor1) = double_word_dw_mul_reproducible_f64(
-                double_word_fast_two_sum_reproducible_constant, double_word_fast_two_sum_reproducible_constant_2, root,
-                root_low,
+                fast_two_sum_reproducible_constant, fast_two_sum_reproducible_constant_2, root, root_low,
             );
             let (high_5, low_2) = double_word_dw_mul_reproducible_f64(power0, power1, factor0, factor1);
             let bits_2 = (((shifted.bitcast_u64() - S::u64(0x4338000000000000)).cast_i32() - S::i32(64))

@@ -71,15 +71,10 @@ pub fn orders_downward_f64<S: Simd>(
     let known1 = holds_3.select_f64(zeroth1, first1);
     let found0 = holds_3.select_f64(this_, last);
     let found1 = holds_3.select_f64(this_2, last_2);
-    let (double_word_dw_div_wanted, double_word_dw_div_wanted_2) = double_word_dw_div_f64(
-        wanted, wanted_2, found0, found1,
-    );
-    let (double_word_fast_two_sum_known0, double_word_fast_two_sum_known0_2) = double_word_fast_two_sum_f64(
-        known0, known1,
-    );
+    let (dw_div_wanted, dw_div_wanted_2) = double_word_dw_div_f64(wanted, wanted_2, found0, found1);
+    let (fast_two_sum_known0, fast_two_sum_known0_2) = double_word_fast_two_sum_f64(known0, known1);
     let (high, low) = double_word_dw_mul_f64(
-        double_word_dw_div_wanted, double_word_dw_div_wanted_2, double_word_fast_two_sum_known0,
-        double_word_fast_two_sum_known0_2,
+        dw_div_wanted, dw_div_wanted_2, fast_two_sum_known0, fast_two_sum_known0_2,
     );
     (high + low, wanted_e - e)
 }
@@ -146,15 +141,10 @@ pub fn orders_downward_narrow_f64<S: Simd>(
     let known1 = holds_3.select_f64(zeroth1, first1);
     let found0 = holds_3.select_f64(this_, last);
     let found1 = holds_3.select_f64(this_2, last_2);
-    let (double_word_dw_div_wanted, double_word_dw_div_wanted_2) = double_word_dw_div_f64(
-        wanted, wanted_2, found0, found1,
-    );
-    let (double_word_fast_two_sum_known0, double_word_fast_two_sum_known0_2) = double_word_fast_two_sum_f64(
-        known0, known1,
-    );
+    let (dw_div_wanted, dw_div_wanted_2) = double_word_dw_div_f64(wanted, wanted_2, found0, found1);
+    let (fast_two_sum_known0, fast_two_sum_known0_2) = double_word_fast_two_sum_f64(known0, known1);
     let (high, low) = double_word_dw_mul_f64(
-        double_word_dw_div_wanted, double_word_dw_div_wanted_2, double_word_fast_two_sum_known0,
-        double_word_fast_two_sum_known0_2,
+        dw_div_wanted, dw_div_wanted_2, fast_two_sum_known0, fast_two_sum_known0_2,
     );
     (high + low, wanted_e - e)
 }
@@ -225,15 +215,15 @@ pub fn orders_downward_reproducible_f32<S: Simd>(
     let known1 = holds_3.select_f32(zeroth1, first1);
     let found0 = holds_3.select_f32(this_, last);
     let found1 = holds_3.select_f32(this_2, last_2);
-    let (
-        double_word_dw_div_reproducible_wanted, double_word_dw_div_reproducible_wanted_2,
-    ) = double_word_dw_div_reproducible_f32(wanted, wanted_2, found0, found1);
-    let (
-        double_word_fast_two_sum_reproducible_known0, double_word_fast_two_sum_reproducible_known0_2,
-    ) = double_word_fast_two_sum_reproducible_f32(known0, known1);
+    let (dw_div_reproducible_wanted, dw_div_reproducible_wanted_2) = double_word_dw_div_reproducible_f32(
+        wanted, wanted_2, found0, found1,
+    );
+    let (fast_two_sum_reproducible_known0, fast_two_sum_reproducible_known0_2) = double_word_fast_two_sum_reproducible_f32(
+        known0, known1,
+    );
     let (high, low) = double_word_dw_mul_reproducible_f32(
-        double_word_dw_div_reproducible_wanted, double_word_dw_div_reproducible_wanted_2,
-        double_word_fast_two_sum_reproducible_known0, double_word_fast_two_sum_reproducible_known0_2,
+        dw_div_reproducible_wanted, dw_div_reproducible_wanted_2, fast_two_sum_reproducible_known0,
+        fast_two_sum_reproducible_known0_2,
     );
     (high + low, wanted_e - e)
 }
@@ -304,15 +294,15 @@ pub fn orders_downward_reproducible_f64<S: Simd>(
     let known1 = holds_3.select_f64(zeroth1, first1);
     let found0 = holds_3.select_f64(this_, last);
     let found1 = holds_3.select_f64(this_2, last_2);
-    let (
-        double_word_dw_div_reproducible_wanted, double_word_dw_div_reproducible_wanted_2,
-    ) = double_word_dw_div_reproducible_f64(wanted, wanted_2, found0, found1);
-    let (
-        double_word_fast_two_sum_reproducible_known0, double_word_fast_two_sum_reproducible_known0_2,
-    ) = double_word_fast_two_sum_reproducible_f64(known0, known1);
+    let (dw_div_reproducible_wanted, dw_div_reproducible_wanted_2) = double_word_dw_div_reproducible_f64(
+        wanted, wanted_2, found0, found1,
+    );
+    let (fast_two_sum_reproducible_known0, fast_two_sum_reproducible_known0_2) = double_word_fast_two_sum_reproducible_f64(
+        known0, known1,
+    );
     let (high, low) = double_word_dw_mul_reproducible_f64(
-        double_word_dw_div_reproducible_wanted, double_word_dw_div_reproducible_wanted_2,
-        double_word_fast_two_sum_reproducible_known0, double_word_fast_two_sum_reproducible_known0_2,
+        dw_div_reproducible_wanted, dw_div_reproducible_wanted_2, fast_two_sum_reproducible_known0,
+        fast_two_sum_reproducible_known0_2,
     );
     (high + low, wanted_e - e)
 }
@@ -604,11 +594,11 @@ pub fn jn_f64<S: Simd>(n: I32s<S>, x: F64s<S>) -> F64s<S> {
         cold();
         let is_needed = (holds & order.le(S::f64(8388608.0)))
             & !(order.gt(S::f64(2100.0)) & near.lt(S::f64(0.5) * order));
-        let (orders_downward_order, orders_downward_order_2) = orders_downward_f64(
+        let (downward_order, downward_order_2) = orders_downward_f64(
             order, is_needed.select_f64(order + cbrt_fast_f64(order).mad(S::f64(8.0), S::f64(6.0)).ceil(), S::f64(0.0)),
             near, zeroth0, zeroth1, first0, first1,
         );
-        (is_falling.select_f64(orders_downward_order, rising0), is_falling.select_i32(orders_downward_order_2, rising1))
+        (is_falling.select_f64(downward_order, rising0), is_falling.select_i32(downward_order_2, rising1))
     } else {
         (rising0, rising1)
     };
@@ -648,14 +638,14 @@ pub fn jn_rounded_f32<S: Simd>(n: I32s<S>, x: F32s<S>) -> F32s<S> {
         cold();
         let is_needed = (holds & order.le(S::f32(8388608.0)))
             & !(order.gt(S::f32(2100.0)) & near.lt(S::f32(0.5) * order));
-        let (orders_downward_reproducible_order, orders_downward_reproducible_order_2) = orders_downward_reproducible_f32(
+        let (downward_reproducible_order, downward_reproducible_order_2) = orders_downward_reproducible_f32(
             order,
             is_needed.select_f32(order + cbrt_rounded_f32(order).fma(S::f32(5.0), S::f32(6.0)).ceil(), S::f32(0.0)),
             near, zeroth0, zeroth1, first0, first1,
         );
         (
-            is_falling.select_f32(orders_downward_reproducible_order, rising0),
-            is_falling.select_i32(orders_downward_reproducible_order_2, rising1),
+            is_falling.select_f32(downward_reproducible_order, rising0),
+            is_falling.select_i32(downward_reproducible_order_2, rising1),
         )
     } else {
         (rising0, rising1)
@@ -685,14 +675,14 @@ pub fn jn_rounded_f64<S: Simd>(n: I32s<S>, x: F64s<S>) -> F64s<S> {
         cold();
         let is_needed = (holds & order.le(S::f64(8388608.0)))
             & !(order.gt(S::f64(2100.0)) & near.lt(S::f64(0.5) * order));
-        let (orders_downward_reproducible_order, orders_downward_reproducible_order_2) = orders_downward_reproducible_f64(
+        let (downward_reproducible_order, downward_reproducible_order_2) = orders_downward_reproducible_f64(
             order,
             is_needed.select_f64(order + cbrt_rounded_f64(order).fma(S::f64(8.0), S::f64(6.0)).ceil(), S::f64(0.0)),
             near, zeroth0, zeroth1, first0, first1,
         );
         (
-            is_falling.select_f64(orders_downward_reproducible_order, rising0),
-            is_falling.select_i32(orders_downward_reproducible_order_2, rising1),
+            is_falling.select_f64(downward_reproducible_order, rising0),
+            is_falling.select_i32(downward_reproducible_order_2, rising1),
         )
     } else {
         (rising0, rising1)

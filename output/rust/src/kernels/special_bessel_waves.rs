@@ -48,10 +48,9 @@ pub fn waves_wave_near_zero_order0_f32<S: Simd>(x: F32s<S>) -> (F32s<S>, F32s<S>
         );
         (distance0, distance1, distance2, inverse0, inverse1, inverse2, square0, square1, square2)
     });
-    let (triple_word_tw_add, triple_word_tw_add_2, triple_word_tw_add_3) = in_own_frame(#[inline(always)] || {
-        let p = S::f32(512957.9).mad(square0, S::f32(-16916.188));
-        let p_2 = p.mad(square0, S::f32(534.1665));
-        let mad_p = p_2.mad(square0, S::f32(-23.473886));
+    let (tw_add, tw_add_2, tw_add_3) = in_own_frame(#[inline(always)] || {
+        let p = S::f32(512957.9).mad(square0, S::f32(-16916.188)).mad(square0, S::f32(534.1665));
+        let mad_p = p.mad(square0, S::f32(-23.473886));
         let (product, product_error) = double_word_two_product_f32(square0, mad_p);
         let (high_2, sum_error) = soft_float_two_sum_f32(S::f32(1.6380653), product);
         let errors = product_error + S::f32(4.1490814e-8) + sum_error;
@@ -65,24 +64,19 @@ pub fn waves_wave_near_zero_order0_f32<S: Simd>(x: F32s<S>) -> (F32s<S>, F32s<S>
         let errors_3 = product_error_3 + S::f32(2.483525e-9) + sum_error_3;
         let low_4 = square1.mad(high_3, errors_3);
         let a1 = square0.mad(square0.mad(low_2, low_3), low_4);
-        let (
-            triple_word_tw_mul_square0, triple_word_tw_mul_square0_2, triple_word_tw_mul_square0_3,
-        ) = triple_word_tw_mul_f32(square0, square1, square2, high_4, a1, S::f32(0.0));
-        let (triple_word_tw_add, triple_word_tw_add_2, triple_word_tw_add_3) = triple_word_tw_add_f32(
-            S::f32(-0.125), S::f32(0.0), S::f32(0.0), triple_word_tw_mul_square0, triple_word_tw_mul_square0_2,
-            triple_word_tw_mul_square0_3,
+        let (tw_mul_square0, tw_mul_square0_2, tw_mul_square0_3) = triple_word_tw_mul_f32(
+            square0, square1, square2, high_4, a1, S::f32(0.0),
         );
-        (triple_word_tw_add, triple_word_tw_add_2, triple_word_tw_add_3)
+        let (tw_add, tw_add_2, tw_add_3) = triple_word_tw_add_f32(
+            S::f32(-0.125), S::f32(0.0), S::f32(0.0), tw_mul_square0, tw_mul_square0_2, tw_mul_square0_3,
+        );
+        (tw_add, tw_add_2, tw_add_3)
     });
-    let (lag0, lag1, lag2) = triple_word_tw_mul_f32(
-        inverse0, inverse1, inverse2, triple_word_tw_add, triple_word_tw_add_2, triple_word_tw_add_3,
+    let (lag0, lag1, lag2) = triple_word_tw_mul_f32(inverse0, inverse1, inverse2, tw_add, tw_add_2, tw_add_3);
+    let (tw_add_distance0, tw_add_distance0_2, tw_add_distance0_3) = triple_word_tw_add_f32(
+        distance0, distance1, distance2, lag0, lag1, lag2,
     );
-    let (
-        triple_word_tw_add_distance0, triple_word_tw_add_distance0_2, triple_word_tw_add_distance0_3,
-    ) = triple_word_tw_add_f32(distance0, distance1, distance2, lag0, lag1, lag2);
-    triple_word_tw_to_dw_f32(
-        triple_word_tw_add_distance0, triple_word_tw_add_distance0_2, triple_word_tw_add_distance0_3,
-    )
+    triple_word_tw_to_dw_f32(tw_add_distance0, tw_add_distance0_2, tw_add_distance0_3)
 }
 
 pub fn waves_wave_near_zero_order0_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>) {
@@ -126,19 +120,14 @@ pub fn waves_wave_near_zero_order0_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>
         (distance0, distance1, distance2, inverse0, inverse1, inverse2, square0, square1, square2)
     });
     let (low_2, high_3, low_3, product_3, product_error_3) = in_own_frame(#[inline(always)] || {
-        let p = S::f64(1.7638755531484897e39).mad(square0, S::f64(-5.634169734265217e37));
-        let p_2 = p.mad(square0, S::f64(8.643874298169223e35));
-        let p_3 = p_2.mad(square0, S::f64(-8.550114223088028e33));
-        let p_4 = p_3.mad(square0, S::f64(6.205851221678478e31));
-        let p_5 = p_4.mad(square0, S::f64(-3.5934416278897044e29));
-        let p_6 = p_5.mad(square0, S::f64(1.781546507484654e27));
-        let p_7 = p_6.mad(square0, S::f64(-8.119529103858434e24));
-        let p_8 = p_7.mad(square0, S::f64(3.6629260349678117e22));
-        let p_9 = p_8.mad(square0, S::f64(-1.7521539893376998e20));
-        let p_10 = p_9.mad(square0, S::f64(9.359380886977693e17));
-        let p_11 = p_10.mad(square0, S::f64(-5762263371467436.0));
-        let p_12 = p_11.mad(square0, S::f64(41686897924708.836));
-        let mad_p = p_12.mad(square0, S::f64(-360101008665.80005));
+        let p = S::f64(1.7638755531484897e39).mad(square0, S::f64(-5.634169734265217e37))
+            .mad(square0, S::f64(8.643874298169223e35)).mad(square0, S::f64(-8.550114223088028e33))
+            .mad(square0, S::f64(6.205851221678478e31)).mad(square0, S::f64(-3.5934416278897044e29))
+            .mad(square0, S::f64(1.781546507484654e27)).mad(square0, S::f64(-8.119529103858434e24));
+        let p_2 = p.mad(square0, S::f64(3.6629260349678117e22)).mad(square0, S::f64(-1.7521539893376998e20))
+            .mad(square0, S::f64(9.359380886977693e17)).mad(square0, S::f64(-5762263371467436.0))
+            .mad(square0, S::f64(41686897924708.836));
+        let mad_p = p_2.mad(square0, S::f64(-360101008665.80005));
         let (product, product_error) = double_word_two_product_f64(square0, mad_p);
         let (high_2, sum_error) = soft_float_two_sum_f64(S::f64(3779795168.285616), product);
         let errors = product_error + S::f64(-1.1388549195329337e-7) + sum_error;
@@ -170,9 +159,7 @@ pub fn waves_wave_near_zero_order0_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>
         let (high_8, sum_error_7) = soft_float_two_sum_f64(S::f64(1.6380658830915178), product_7);
         (low_4, low_5, low_6, high_7, low_7, product_error_7, high_8, sum_error_7)
     });
-    let (
-        triple_word_tw_add_distance0, triple_word_tw_add_distance0_2, triple_word_tw_add_distance0_3,
-    ) = in_own_frame(#[inline(always)] || {
+    let (tw_add_distance0, tw_add_distance0_2, tw_add_distance0_3) = in_own_frame(#[inline(always)] || {
         let errors_7 = product_error_7 + S::f64(6.344078715696345e-17) + sum_error_7;
         let low_8 = square1.mad(high_7, errors_7);
         let (product_8, product_error_8) = double_word_two_product_f64(square0, high_8);
@@ -197,24 +184,19 @@ pub fn waves_wave_near_zero_order0_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>
         let errors_9 = product_error_9 + S::f64(-4.625929269271502e-18) + sum_error_9;
         let low_10 = square1.mad(high_9, errors_9);
         let a1 = square0.mad(mad_square0, low_10);
-        let (
-            triple_word_tw_mul_square0, triple_word_tw_mul_square0_2, triple_word_tw_mul_square0_3,
-        ) = triple_word_tw_mul_f64(square0, square1, square2, high_10, a1, S::f64(0.0));
-        let (triple_word_tw_add, triple_word_tw_add_2, triple_word_tw_add_3) = triple_word_tw_add_f64(
-            S::f64(-0.125), S::f64(0.0), S::f64(0.0), triple_word_tw_mul_square0, triple_word_tw_mul_square0_2,
-            triple_word_tw_mul_square0_3,
+        let (tw_mul_square0, tw_mul_square0_2, tw_mul_square0_3) = triple_word_tw_mul_f64(
+            square0, square1, square2, high_10, a1, S::f64(0.0),
         );
-        let (lag0, lag1, lag2) = triple_word_tw_mul_f64(
-            inverse0, inverse1, inverse2, triple_word_tw_add, triple_word_tw_add_2, triple_word_tw_add_3,
+        let (tw_add, tw_add_2, tw_add_3) = triple_word_tw_add_f64(
+            S::f64(-0.125), S::f64(0.0), S::f64(0.0), tw_mul_square0, tw_mul_square0_2, tw_mul_square0_3,
         );
-        let (
-            triple_word_tw_add_distance0, triple_word_tw_add_distance0_2, triple_word_tw_add_distance0_3,
-        ) = triple_word_tw_add_f64(distance0, distance1, distance2, lag0, lag1, lag2);
-        (triple_word_tw_add_distance0, triple_word_tw_add_distance0_2, triple_word_tw_add_distance0_3)
+        let (lag0, lag1, lag2) = triple_word_tw_mul_f64(inverse0, inverse1, inverse2, tw_add, tw_add_2, tw_add_3);
+        let (tw_add_distance0, tw_add_distance0_2, tw_add_distance0_3) = triple_word_tw_add_f64(
+            distance0, distance1, distance2, lag0, lag1, lag2,
+        );
+        (tw_add_distance0, tw_add_distance0_2, tw_add_distance0_3)
     });
-    triple_word_tw_to_dw_f64(
-        triple_word_tw_add_distance0, triple_word_tw_add_distance0_2, triple_word_tw_add_distance0_3,
-    )
+    triple_word_tw_to_dw_f64(tw_add_distance0, tw_add_distance0_2, tw_add_distance0_3)
 }
 
 pub fn waves_wave_near_zero_order1_f32<S: Simd>(x: F32s<S>) -> (F32s<S>, F32s<S>) {
@@ -256,10 +238,9 @@ pub fn waves_wave_near_zero_order1_f32<S: Simd>(x: F32s<S>) -> (F32s<S>, F32s<S>
         );
         (distance0, distance1, distance2, inverse0, inverse1, inverse2, square0, square1, square2)
     });
-    let (triple_word_tw_add, triple_word_tw_add_2, triple_word_tw_add_3) = in_own_frame(#[inline(always)] || {
-        let p = S::f32(-598100.5).mad(square0, S::f32(20105.287));
-        let p_2 = p.mad(square0, S::f32(-657.5041));
-        let mad_p = p_2.mad(square0, S::f32(30.622599));
+    let (tw_add, tw_add_2, tw_add_3) = in_own_frame(#[inline(always)] || {
+        let p = S::f32(-598100.5).mad(square0, S::f32(20105.287)).mad(square0, S::f32(-657.5041));
+        let mad_p = p.mad(square0, S::f32(30.622599));
         let (product, product_error) = double_word_two_product_f32(square0, mad_p);
         let (high_2, sum_error) = soft_float_two_sum_f32(S::f32(-2.3693972), product);
         let errors = product_error + S::f32(-1.0923807e-7) + sum_error;
@@ -273,24 +254,19 @@ pub fn waves_wave_near_zero_order1_f32<S: Simd>(x: F32s<S>) -> (F32s<S>, F32s<S>
         let errors_3 = product_error_3 + S::f32(2.1798348e-15) + sum_error_3;
         let low_4 = square1.mad(high_3, errors_3);
         let a1 = square0.mad(square0.mad(low_2, low_3), low_4);
-        let (
-            triple_word_tw_mul_square0, triple_word_tw_mul_square0_2, triple_word_tw_mul_square0_3,
-        ) = triple_word_tw_mul_f32(square0, square1, square2, high_4, a1, S::f32(0.0));
-        let (triple_word_tw_add, triple_word_tw_add_2, triple_word_tw_add_3) = triple_word_tw_add_f32(
-            S::f32(0.375), S::f32(0.0), S::f32(0.0), triple_word_tw_mul_square0, triple_word_tw_mul_square0_2,
-            triple_word_tw_mul_square0_3,
+        let (tw_mul_square0, tw_mul_square0_2, tw_mul_square0_3) = triple_word_tw_mul_f32(
+            square0, square1, square2, high_4, a1, S::f32(0.0),
         );
-        (triple_word_tw_add, triple_word_tw_add_2, triple_word_tw_add_3)
+        let (tw_add, tw_add_2, tw_add_3) = triple_word_tw_add_f32(
+            S::f32(0.375), S::f32(0.0), S::f32(0.0), tw_mul_square0, tw_mul_square0_2, tw_mul_square0_3,
+        );
+        (tw_add, tw_add_2, tw_add_3)
     });
-    let (lag0, lag1, lag2) = triple_word_tw_mul_f32(
-        inverse0, inverse1, inverse2, triple_word_tw_add, triple_word_tw_add_2, triple_word_tw_add_3,
+    let (lag0, lag1, lag2) = triple_word_tw_mul_f32(inverse0, inverse1, inverse2, tw_add, tw_add_2, tw_add_3);
+    let (tw_add_distance0, tw_add_distance0_2, tw_add_distance0_3) = triple_word_tw_add_f32(
+        distance0, distance1, distance2, lag0, lag1, lag2,
     );
-    let (
-        triple_word_tw_add_distance0, triple_word_tw_add_distance0_2, triple_word_tw_add_distance0_3,
-    ) = triple_word_tw_add_f32(distance0, distance1, distance2, lag0, lag1, lag2);
-    triple_word_tw_to_dw_f32(
-        triple_word_tw_add_distance0, triple_word_tw_add_distance0_2, triple_word_tw_add_distance0_3,
-    )
+    triple_word_tw_to_dw_f32(tw_add_distance0, tw_add_distance0_2, tw_add_distance0_3)
 }
 
 pub fn waves_wave_near_zero_order1_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>) {
@@ -334,19 +310,14 @@ pub fn waves_wave_near_zero_order1_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>
         (distance0, distance1, distance2, inverse0, inverse1, inverse2, square0, square1, square2)
     });
     let (low_2, high_3, low_3, product_3, product_error_3) = in_own_frame(#[inline(always)] || {
-        let p = S::f64(-1.8724777190479327e39).mad(square0, S::f64(5.980509062471407e37));
-        let p_2 = p.mad(square0, S::f64(-9.17529980026387e35));
-        let p_3 = p_2.mad(square0, S::f64(9.077246039742341e33));
-        let p_4 = p_3.mad(square0, S::f64(-6.591088801625693e31));
-        let p_5 = p_4.mad(square0, S::f64(3.8194489746393334e29));
-        let p_6 = p_5.mad(square0, S::f64(-1.8961238108461677e27));
-        let p_7 = p_6.mad(square0, S::f64(8.66024761326665e24));
-        let p_8 = p_7.mad(square0, S::f64(-3.919246669664799e22));
-        let p_9 = p_8.mad(square0, S::f64(1.8828068550213783e20));
-        let p_10 = p_9.mad(square0, S::f64(-1.0111373538159273e18));
-        let p_11 = p_10.mad(square0, S::f64(6265513404334492.0));
-        let p_12 = p_11.mad(square0, S::f64(-45677643167626.58));
-        let mad_p = p_12.mad(square0, S::f64(398250699454.88727));
+        let p = S::f64(-1.8724777190479327e39).mad(square0, S::f64(5.980509062471407e37))
+            .mad(square0, S::f64(-9.17529980026387e35)).mad(square0, S::f64(9.077246039742341e33))
+            .mad(square0, S::f64(-6.591088801625693e31)).mad(square0, S::f64(3.8194489746393334e29))
+            .mad(square0, S::f64(-1.8961238108461677e27)).mad(square0, S::f64(8.66024761326665e24));
+        let p_2 = p.mad(square0, S::f64(-3.919246669664799e22)).mad(square0, S::f64(1.8828068550213783e20))
+            .mad(square0, S::f64(-1.0111373538159273e18)).mad(square0, S::f64(6265513404334492.0))
+            .mad(square0, S::f64(-45677643167626.58));
+        let mad_p = p_2.mad(square0, S::f64(398250699454.88727));
         let (product, product_error) = double_word_two_product_f64(square0, mad_p);
         let (high_2, sum_error) = soft_float_two_sum_f64(S::f64(-4228159311.9052906), product);
         let errors = product_error + S::f64(7.223088155961659e-8) + sum_error;
@@ -378,9 +349,7 @@ pub fn waves_wave_near_zero_order1_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>
         let (high_8, sum_error_7) = soft_float_two_sum_f64(S::f64(-2.3693978445870534), product_7);
         (low_4, low_5, low_6, high_7, low_7, product_error_7, high_8, sum_error_7)
     });
-    let (
-        triple_word_tw_add_distance0, triple_word_tw_add_distance0_2, triple_word_tw_add_distance0_3,
-    ) = in_own_frame(#[inline(always)] || {
+    let (tw_add_distance0, tw_add_distance0_2, tw_add_distance0_3) = in_own_frame(#[inline(always)] || {
         let errors_7 = product_error_7 + S::f64(-1.9032339172197655e-16) + sum_error_7;
         let low_8 = square1.mad(high_7, errors_7);
         let (product_8, product_error_8) = double_word_two_product_f64(square0, high_8);
@@ -405,24 +374,19 @@ pub fn waves_wave_near_zero_order1_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>
         let errors_9 = product_error_9 + S::f64(1.7524406830799653e-32) + sum_error_9;
         let low_10 = square1.mad(high_9, errors_9);
         let a1 = square0.mad(mad_square0, low_10);
-        let (
-            triple_word_tw_mul_square0, triple_word_tw_mul_square0_2, triple_word_tw_mul_square0_3,
-        ) = triple_word_tw_mul_f64(square0, square1, square2, high_10, a1, S::f64(0.0));
-        let (triple_word_tw_add, triple_word_tw_add_2, triple_word_tw_add_3) = triple_word_tw_add_f64(
-            S::f64(0.375), S::f64(0.0), S::f64(0.0), triple_word_tw_mul_square0, triple_word_tw_mul_square0_2,
-            triple_word_tw_mul_square0_3,
+        let (tw_mul_square0, tw_mul_square0_2, tw_mul_square0_3) = triple_word_tw_mul_f64(
+            square0, square1, square2, high_10, a1, S::f64(0.0),
         );
-        let (lag0, lag1, lag2) = triple_word_tw_mul_f64(
-            inverse0, inverse1, inverse2, triple_word_tw_add, triple_word_tw_add_2, triple_word_tw_add_3,
+        let (tw_add, tw_add_2, tw_add_3) = triple_word_tw_add_f64(
+            S::f64(0.375), S::f64(0.0), S::f64(0.0), tw_mul_square0, tw_mul_square0_2, tw_mul_square0_3,
         );
-        let (
-            triple_word_tw_add_distance0, triple_word_tw_add_distance0_2, triple_word_tw_add_distance0_3,
-        ) = triple_word_tw_add_f64(distance0, distance1, distance2, lag0, lag1, lag2);
-        (triple_word_tw_add_distance0, triple_word_tw_add_distance0_2, triple_word_tw_add_distance0_3)
+        let (lag0, lag1, lag2) = triple_word_tw_mul_f64(inverse0, inverse1, inverse2, tw_add, tw_add_2, tw_add_3);
+        let (tw_add_distance0, tw_add_distance0_2, tw_add_distance0_3) = triple_word_tw_add_f64(
+            distance0, distance1, distance2, lag0, lag1, lag2,
+        );
+        (tw_add_distance0, tw_add_distance0_2, tw_add_distance0_3)
     });
-    triple_word_tw_to_dw_f64(
-        triple_word_tw_add_distance0, triple_word_tw_add_distance0_2, triple_word_tw_add_distance0_3,
-    )
+    triple_word_tw_to_dw_f64(tw_add_distance0, tw_add_distance0_2, tw_add_distance0_3)
 }
 
 pub fn waves_wave_near_zero_reproducible_order0_f32<S: Simd>(x: F32s<S>) -> (F32s<S>, F32s<S>) {
@@ -464,12 +428,9 @@ pub fn waves_wave_near_zero_reproducible_order0_f32<S: Simd>(x: F32s<S>) -> (F32
         );
         (distance0, distance1, distance2, inverse0, inverse1, inverse2, square0, square1, square2)
     });
-    let (
-        triple_word_tw_add_reproducible, triple_word_tw_add_reproducible_2, triple_word_tw_add_reproducible_3,
-    ) = in_own_frame(#[inline(always)] || {
-        let p = S::f32(512957.9).fma(square0, S::f32(-16916.188));
-        let p_2 = p.fma(square0, S::f32(534.1665));
-        let sum = p_2.fma(square0, S::f32(-23.473886));
+    let (tw_add_reproducible, tw_add_reproducible_2, tw_add_reproducible_3) = in_own_frame(#[inline(always)] || {
+        let p = S::f32(512957.9).fma(square0, S::f32(-16916.188)).fma(square0, S::f32(534.1665));
+        let sum = p.fma(square0, S::f32(-23.473886));
         let (product, product_error) = double_word_two_product_reproducible_f32(square0, sum);
         let (high_2, sum_error) = soft_float_two_sum_reproducible_f32(S::f32(1.6380653), product);
         let errors = product_error + S::f32(4.1490814e-8) + sum_error;
@@ -484,28 +445,22 @@ pub fn waves_wave_near_zero_reproducible_order0_f32<S: Simd>(x: F32s<S>) -> (F32
         let low_4 = square1.fma(high_3, errors_3);
         let a1 = square0.fma(square0.fma(low_2, low_3), low_4);
         let (
-            triple_word_tw_mul_reproducible_square0, triple_word_tw_mul_reproducible_square0_2,
-            triple_word_tw_mul_reproducible_square0_3,
+            tw_mul_reproducible_square0, tw_mul_reproducible_square0_2, tw_mul_reproducible_square0_3,
         ) = triple_word_tw_mul_reproducible_f32(square0, square1, square2, high_4, a1, S::f32(0.0));
-        let (
-            triple_word_tw_add_reproducible, triple_word_tw_add_reproducible_2, triple_word_tw_add_reproducible_3,
-        ) = triple_word_tw_add_reproducible_f32(
-            S::f32(-0.125), S::f32(0.0), S::f32(0.0), triple_word_tw_mul_reproducible_square0,
-            triple_word_tw_mul_reproducible_square0_2, triple_word_tw_mul_reproducible_square0_3,
+        let (tw_add_reproducible, tw_add_reproducible_2, tw_add_reproducible_3) = triple_word_tw_add_reproducible_f32(
+            S::f32(-0.125), S::f32(0.0), S::f32(0.0), tw_mul_reproducible_square0, tw_mul_reproducible_square0_2,
+            tw_mul_reproducible_square0_3,
         );
-        (triple_word_tw_add_reproducible, triple_word_tw_add_reproducible_2, triple_word_tw_add_reproducible_3)
+        (tw_add_reproducible, tw_add_reproducible_2, tw_add_reproducible_3)
     });
     let (lag0, lag1, lag2) = triple_word_tw_mul_reproducible_f32(
-        inverse0, inverse1, inverse2, triple_word_tw_add_reproducible, triple_word_tw_add_reproducible_2,
-        triple_word_tw_add_reproducible_3,
+        inverse0, inverse1, inverse2, tw_add_reproducible, tw_add_reproducible_2, tw_add_reproducible_3,
     );
     let (
-        triple_word_tw_add_reproducible_distance0, triple_word_tw_add_reproducible_distance0_2,
-        triple_word_tw_add_reproducible_distance0_3,
+        tw_add_reproducible_distance0, tw_add_reproducible_distance0_2, tw_add_reproducible_distance0_3,
     ) = triple_word_tw_add_reproducible_f32(distance0, distance1, distance2, lag0, lag1, lag2);
     triple_word_tw_to_dw_reproducible_f32(
-        triple_word_tw_add_reproducible_distance0, triple_word_tw_add_reproducible_distance0_2,
-        triple_word_tw_add_reproducible_distance0_3,
+        tw_add_reproducible_distance0, tw_add_reproducible_distance0_2, tw_add_reproducible_distance0_3,
     )
 }
 
@@ -550,19 +505,14 @@ pub fn waves_wave_near_zero_reproducible_order0_f64<S: Simd>(x: F64s<S>) -> (F64
         (distance0, distance1, distance2, inverse0, inverse1, inverse2, square0, square1, square2)
     });
     let (low_2, high_3, low_3, product_3, product_error_3) = in_own_frame(#[inline(always)] || {
-        let p = S::f64(1.7638755531484897e39).fma(square0, S::f64(-5.634169734265217e37));
-        let p_2 = p.fma(square0, S::f64(8.643874298169223e35));
-        let p_3 = p_2.fma(square0, S::f64(-8.550114223088028e33));
-        let p_4 = p_3.fma(square0, S::f64(6.205851221678478e31));
-        let p_5 = p_4.fma(square0, S::f64(-3.5934416278897044e29));
-        let p_6 = p_5.fma(square0, S::f64(1.781546507484654e27));
-        let p_7 = p_6.fma(square0, S::f64(-8.119529103858434e24));
-        let p_8 = p_7.fma(square0, S::f64(3.6629260349678117e22));
-        let p_9 = p_8.fma(square0, S::f64(-1.7521539893376998e20));
-        let p_10 = p_9.fma(square0, S::f64(9.359380886977693e17));
-        let p_11 = p_10.fma(square0, S::f64(-5762263371467436.0));
-        let p_12 = p_11.fma(square0, S::f64(41686897924708.836));
-        let sum = p_12.fma(square0, S::f64(-360101008665.80005));
+        let p = S::f64(1.7638755531484897e39).fma(square0, S::f64(-5.634169734265217e37))
+            .fma(square0, S::f64(8.643874298169223e35)).fma(square0, S::f64(-8.550114223088028e33))
+            .fma(square0, S::f64(6.205851221678478e31)).fma(square0, S::f64(-3.5934416278897044e29))
+            .fma(square0, S::f64(1.781546507484654e27)).fma(square0, S::f64(-8.119529103858434e24));
+        let p_2 = p.fma(square0, S::f64(3.6629260349678117e22)).fma(square0, S::f64(-1.7521539893376998e20))
+            .fma(square0, S::f64(9.359380886977693e17)).fma(square0, S::f64(-5762263371467436.0))
+            .fma(square0, S::f64(41686897924708.836));
+        let sum = p_2.fma(square0, S::f64(-360101008665.80005));
         let (product, product_error) = double_word_two_product_reproducible_f64(square0, sum);
         let (high_2, sum_error) = soft_float_two_sum_reproducible_f64(S::f64(3779795168.285616), product);
         let errors = product_error + S::f64(-1.1388549195329337e-7) + sum_error;
@@ -595,8 +545,7 @@ pub fn waves_wave_near_zero_reproducible_order0_f64<S: Simd>(x: F64s<S>) -> (F64
         (low_4, low_5, low_6, high_7, low_7, product_error_7, high_8, sum_error_7)
     });
     let (
-        triple_word_tw_add_reproducible_distance0, triple_word_tw_add_reproducible_distance0_2,
-        triple_word_tw_add_reproducible_distance0_3,
+        tw_add_reproducible_distance0, tw_add_reproducible_distance0_2, tw_add_reproducible_distance0_3,
     ) = in_own_frame(#[inline(always)] || {
         let errors_7 = product_error_7 + S::f64(6.344078715696345e-17) + sum_error_7;
         let low_8 = square1.fma(high_7, errors_7);
@@ -623,31 +572,22 @@ pub fn waves_wave_near_zero_reproducible_order0_f64<S: Simd>(x: F64s<S>) -> (F64
         let low_10 = square1.fma(high_9, errors_9);
         let a1 = square0.fma(sum_2, low_10);
         let (
-            triple_word_tw_mul_reproducible_square0, triple_word_tw_mul_reproducible_square0_2,
-            triple_word_tw_mul_reproducible_square0_3,
+            tw_mul_reproducible_square0, tw_mul_reproducible_square0_2, tw_mul_reproducible_square0_3,
         ) = triple_word_tw_mul_reproducible_f64(square0, square1, square2, high_10, a1, S::f64(0.0));
-        let (
-            triple_word_tw_add_reproducible, triple_word_tw_add_reproducible_2, triple_word_tw_add_reproducible_3,
-        ) = triple_word_tw_add_reproducible_f64(
-            S::f64(-0.125), S::f64(0.0), S::f64(0.0), triple_word_tw_mul_reproducible_square0,
-            triple_word_tw_mul_reproducible_square0_2, triple_word_tw_mul_reproducible_square0_3,
+        let (tw_add_reproducible, tw_add_reproducible_2, tw_add_reproducible_3) = triple_word_tw_add_reproducible_f64(
+            S::f64(-0.125), S::f64(0.0), S::f64(0.0), tw_mul_reproducible_square0, tw_mul_reproducible_square0_2,
+            tw_mul_reproducible_square0_3,
         );
         let (lag0, lag1, lag2) = triple_word_tw_mul_reproducible_f64(
-            inverse0, inverse1, inverse2, triple_word_tw_add_reproducible, triple_word_tw_add_reproducible_2,
-            triple_word_tw_add_reproducible_3,
+            inverse0, inverse1, inverse2, tw_add_reproducible, tw_add_reproducible_2, tw_add_reproducible_3,
         );
         let (
-            triple_word_tw_add_reproducible_distance0, triple_word_tw_add_reproducible_distance0_2,
-            triple_word_tw_add_reproducible_distance0_3,
+            tw_add_reproducible_distance0, tw_add_reproducible_distance0_2, tw_add_reproducible_distance0_3,
         ) = triple_word_tw_add_reproducible_f64(distance0, distance1, distance2, lag0, lag1, lag2);
-        (
-            triple_word_tw_add_reproducible_distance0, triple_word_tw_add_reproducible_distance0_2,
-            triple_word_tw_add_reproducible_distance0_3,
-        )
+        (tw_add_reproducible_distance0, tw_add_reproducible_distance0_2, tw_add_reproducible_distance0_3)
     });
     triple_word_tw_to_dw_reproducible_f64(
-        triple_word_tw_add_reproducible_distance0, triple_word_tw_add_reproducible_distance0_2,
-        triple_word_tw_add_reproducible_distance0_3,
+        tw_add_reproducible_distance0, tw_add_reproducible_distance0_2, tw_add_reproducible_distance0_3,
     )
 }
 
@@ -690,12 +630,9 @@ pub fn waves_wave_near_zero_reproducible_order1_f32<S: Simd>(x: F32s<S>) -> (F32
         );
         (distance0, distance1, distance2, inverse0, inverse1, inverse2, square0, square1, square2)
     });
-    let (
-        triple_word_tw_add_reproducible, triple_word_tw_add_reproducible_2, triple_word_tw_add_reproducible_3,
-    ) = in_own_frame(#[inline(always)] || {
-        let p = S::f32(-598100.5).fma(square0, S::f32(20105.287));
-        let p_2 = p.fma(square0, S::f32(-657.5041));
-        let sum = p_2.fma(square0, S::f32(30.622599));
+    let (tw_add_reproducible, tw_add_reproducible_2, tw_add_reproducible_3) = in_own_frame(#[inline(always)] || {
+        let p = S::f32(-598100.5).fma(square0, S::f32(20105.287)).fma(square0, S::f32(-657.5041));
+        let sum = p.fma(square0, S::f32(30.622599));
         let (product, product_error) = double_word_two_product_reproducible_f32(square0, sum);
         let (high_2, sum_error) = soft_float_two_sum_reproducible_f32(S::f32(-2.3693972), product);
         let errors = product_error + S::f32(-1.0923807e-7) + sum_error;
@@ -710,28 +647,22 @@ pub fn waves_wave_near_zero_reproducible_order1_f32<S: Simd>(x: F32s<S>) -> (F32
         let low_4 = square1.fma(high_3, errors_3);
         let a1 = square0.fma(square0.fma(low_2, low_3), low_4);
         let (
-            triple_word_tw_mul_reproducible_square0, triple_word_tw_mul_reproducible_square0_2,
-            triple_word_tw_mul_reproducible_square0_3,
+            tw_mul_reproducible_square0, tw_mul_reproducible_square0_2, tw_mul_reproducible_square0_3,
         ) = triple_word_tw_mul_reproducible_f32(square0, square1, square2, high_4, a1, S::f32(0.0));
-        let (
-            triple_word_tw_add_reproducible, triple_word_tw_add_reproducible_2, triple_word_tw_add_reproducible_3,
-        ) = triple_word_tw_add_reproducible_f32(
-            S::f32(0.375), S::f32(0.0), S::f32(0.0), triple_word_tw_mul_reproducible_square0,
-            triple_word_tw_mul_reproducible_square0_2, triple_word_tw_mul_reproducible_square0_3,
+        let (tw_add_reproducible, tw_add_reproducible_2, tw_add_reproducible_3) = triple_word_tw_add_reproducible_f32(
+            S::f32(0.375), S::f32(0.0), S::f32(0.0), tw_mul_reproducible_square0, tw_mul_reproducible_square0_2,
+            tw_mul_reproducible_square0_3,
         );
-        (triple_word_tw_add_reproducible, triple_word_tw_add_reproducible_2, triple_word_tw_add_reproducible_3)
+        (tw_add_reproducible, tw_add_reproducible_2, tw_add_reproducible_3)
     });
     let (lag0, lag1, lag2) = triple_word_tw_mul_reproducible_f32(
-        inverse0, inverse1, inverse2, triple_word_tw_add_reproducible, triple_word_tw_add_reproducible_2,
-        triple_word_tw_add_reproducible_3,
+        inverse0, inverse1, inverse2, tw_add_reproducible, tw_add_reproducible_2, tw_add_reproducible_3,
     );
     let (
-        triple_word_tw_add_reproducible_distance0, triple_word_tw_add_reproducible_distance0_2,
-        triple_word_tw_add_reproducible_distance0_3,
+        tw_add_reproducible_distance0, tw_add_reproducible_distance0_2, tw_add_reproducible_distance0_3,
     ) = triple_word_tw_add_reproducible_f32(distance0, distance1, distance2, lag0, lag1, lag2);
     triple_word_tw_to_dw_reproducible_f32(
-        triple_word_tw_add_reproducible_distance0, triple_word_tw_add_reproducible_distance0_2,
-        triple_word_tw_add_reproducible_distance0_3,
+        tw_add_reproducible_distance0, tw_add_reproducible_distance0_2, tw_add_reproducible_distance0_3,
     )
 }
 
@@ -776,19 +707,14 @@ pub fn waves_wave_near_zero_reproducible_order1_f64<S: Simd>(x: F64s<S>) -> (F64
         (distance0, distance1, distance2, inverse0, inverse1, inverse2, square0, square1, square2)
     });
     let (low_2, high_3, low_3, product_3, product_error_3) = in_own_frame(#[inline(always)] || {
-        let p = S::f64(-1.8724777190479327e39).fma(square0, S::f64(5.980509062471407e37));
-        let p_2 = p.fma(square0, S::f64(-9.17529980026387e35));
-        let p_3 = p_2.fma(square0, S::f64(9.077246039742341e33));
-        let p_4 = p_3.fma(square0, S::f64(-6.591088801625693e31));
-        let p_5 = p_4.fma(square0, S::f64(3.8194489746393334e29));
-        let p_6 = p_5.fma(square0, S::f64(-1.8961238108461677e27));
-        let p_7 = p_6.fma(square0, S::f64(8.66024761326665e24));
-        let p_8 = p_7.fma(square0, S::f64(-3.919246669664799e22));
-        let p_9 = p_8.fma(square0, S::f64(1.8828068550213783e20));
-        let p_10 = p_9.fma(square0, S::f64(-1.0111373538159273e18));
-        let p_11 = p_10.fma(square0, S::f64(6265513404334492.0));
-        let p_12 = p_11.fma(square0, S::f64(-45677643167626.58));
-        let sum = p_12.fma(square0, S::f64(398250699454.88727));
+        let p = S::f64(-1.8724777190479327e39).fma(square0, S::f64(5.980509062471407e37))
+            .fma(square0, S::f64(-9.17529980026387e35)).fma(square0, S::f64(9.077246039742341e33))
+            .fma(square0, S::f64(-6.591088801625693e31)).fma(square0, S::f64(3.8194489746393334e29))
+            .fma(square0, S::f64(-1.8961238108461677e27)).fma(square0, S::f64(8.66024761326665e24));
+        let p_2 = p.fma(square0, S::f64(-3.919246669664799e22)).fma(square0, S::f64(1.8828068550213783e20))
+            .fma(square0, S::f64(-1.0111373538159273e18)).fma(square0, S::f64(6265513404334492.0))
+            .fma(square0, S::f64(-45677643167626.58));
+        let sum = p_2.fma(square0, S::f64(398250699454.88727));
         let (product, product_error) = double_word_two_product_reproducible_f64(square0, sum);
         let (high_2, sum_error) = soft_float_two_sum_reproducible_f64(S::f64(-4228159311.9052906), product);
         let errors = product_error + S::f64(7.223088155961659e-8) + sum_error;
@@ -821,8 +747,7 @@ pub fn waves_wave_near_zero_reproducible_order1_f64<S: Simd>(x: F64s<S>) -> (F64
         (low_4, low_5, low_6, high_7, low_7, product_error_7, high_8, sum_error_7)
     });
     let (
-        triple_word_tw_add_reproducible_distance0, triple_word_tw_add_reproducible_distance0_2,
-        triple_word_tw_add_reproducible_distance0_3,
+        tw_add_reproducible_distance0, tw_add_reproducible_distance0_2, tw_add_reproducible_distance0_3,
     ) = in_own_frame(#[inline(always)] || {
         let errors_7 = product_error_7 + S::f64(-1.9032339172197655e-16) + sum_error_7;
         let low_8 = square1.fma(high_7, errors_7);
@@ -849,31 +774,22 @@ pub fn waves_wave_near_zero_reproducible_order1_f64<S: Simd>(x: F64s<S>) -> (F64
         let low_10 = square1.fma(high_9, errors_9);
         let a1 = square0.fma(sum_2, low_10);
         let (
-            triple_word_tw_mul_reproducible_square0, triple_word_tw_mul_reproducible_square0_2,
-            triple_word_tw_mul_reproducible_square0_3,
+            tw_mul_reproducible_square0, tw_mul_reproducible_square0_2, tw_mul_reproducible_square0_3,
         ) = triple_word_tw_mul_reproducible_f64(square0, square1, square2, high_10, a1, S::f64(0.0));
-        let (
-            triple_word_tw_add_reproducible, triple_word_tw_add_reproducible_2, triple_word_tw_add_reproducible_3,
-        ) = triple_word_tw_add_reproducible_f64(
-            S::f64(0.375), S::f64(0.0), S::f64(0.0), triple_word_tw_mul_reproducible_square0,
-            triple_word_tw_mul_reproducible_square0_2, triple_word_tw_mul_reproducible_square0_3,
+        let (tw_add_reproducible, tw_add_reproducible_2, tw_add_reproducible_3) = triple_word_tw_add_reproducible_f64(
+            S::f64(0.375), S::f64(0.0), S::f64(0.0), tw_mul_reproducible_square0, tw_mul_reproducible_square0_2,
+            tw_mul_reproducible_square0_3,
         );
         let (lag0, lag1, lag2) = triple_word_tw_mul_reproducible_f64(
-            inverse0, inverse1, inverse2, triple_word_tw_add_reproducible, triple_word_tw_add_reproducible_2,
-            triple_word_tw_add_reproducible_3,
+            inverse0, inverse1, inverse2, tw_add_reproducible, tw_add_reproducible_2, tw_add_reproducible_3,
         );
         let (
-            triple_word_tw_add_reproducible_distance0, triple_word_tw_add_reproducible_distance0_2,
-            triple_word_tw_add_reproducible_distance0_3,
+            tw_add_reproducible_distance0, tw_add_reproducible_distance0_2, tw_add_reproducible_distance0_3,
         ) = triple_word_tw_add_reproducible_f64(distance0, distance1, distance2, lag0, lag1, lag2);
-        (
-            triple_word_tw_add_reproducible_distance0, triple_word_tw_add_reproducible_distance0_2,
-            triple_word_tw_add_reproducible_distance0_3,
-        )
+        (tw_add_reproducible_distance0, tw_add_reproducible_distance0_2, tw_add_reproducible_distance0_3)
     });
     triple_word_tw_to_dw_reproducible_f64(
-        triple_word_tw_add_reproducible_distance0, triple_word_tw_add_reproducible_distance0_2,
-        triple_word_tw_add_reproducible_distance0_3,
+        tw_add_reproducible_distance0, tw_add_reproducible_distance0_2, tw_add_reproducible_distance0_3,
     )
 }
 }

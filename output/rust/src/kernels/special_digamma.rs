@@ -58,44 +58,32 @@ pub fn digamma_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     let is_rare = a.lt(S::f32(20.0));
     let (near0, near1) = if is_rare.any() {
         cold();
-        let (bits, t, high_2, p1, c0) = in_own_frame(#[inline(always)] || {
+        let (bits, t, high_2, p1) = in_own_frame(#[inline(always)] || {
             let by_binade = S::f32(0.25).max(a).bitcast_u32() - S::u32(0x3e800000);
             // The last bits of this sum are 12 more than floor(x), or at an integer perhaps 11.
             let by_integer = (a - S::f32(0.5) + S::f32(12582924.0)).bitcast_u32();
             let j = a.lt(S::f32(8.5)).select_u32(by_binade >> S::u32(21), by_integer);
             let bits = j.bitcast_i32();
             let t = a - bits.lookup_32_f32(&DIGAMMA_TABLE1_F32);
-            let c6 = bits.lookup_32_f32(&DIGAMMA_C6_F32);
-            let c5 = bits.lookup_32_f32(&DIGAMMA_C5_F32);
-            let tail = t.mad(c6, c5);
-            let c4 = bits.lookup_32_f32(&DIGAMMA_C4_F32);
-            let tail_2 = t.mad(tail, c4);
-            let c3 = bits.lookup_32_f32(&DIGAMMA_C3_F32);
-            let tail_3 = t.mad(tail_2, c3);
-            let c2 = bits.lookup_32_f32(&DIGAMMA_C2_F32);
-            let c9 = bits.lookup_32_f32(&DIGAMMA_C9_F32);
+            let tail = t.mad(bits.lookup_32_f32(&DIGAMMA_C6_F32), bits.lookup_32_f32(&DIGAMMA_C5_F32));
+            let tail_2 = t.mad(tail, bits.lookup_32_f32(&DIGAMMA_C4_F32));
+            let tail_3 = t.mad(tail_2, bits.lookup_32_f32(&DIGAMMA_C3_F32));
             let (product, product_error) = double_word_two_product_f32(t, tail_3);
-            let (high, sum_error) = soft_float_two_sum_f32(c2, product);
-            let errors = product_error + c9 + sum_error;
-            let c1 = bits.lookup_32_f32(&DIGAMMA_C1_F32);
-            let c8 = bits.lookup_32_f32(&DIGAMMA_C8_F32);
+            let (high, sum_error) = soft_float_two_sum_f32(bits.lookup_32_f32(&DIGAMMA_C2_F32), product);
+            let errors = product_error + bits.lookup_32_f32(&DIGAMMA_C9_F32) + sum_error;
             let (product_2, product_error_2) = double_word_two_product_f32(t, high);
-            let (high_2, sum_error_2) = soft_float_two_sum_f32(c1, product_2);
-            let errors_2 = product_error_2 + c8 + sum_error_2;
+            let (high_2, sum_error_2) = soft_float_two_sum_f32(bits.lookup_32_f32(&DIGAMMA_C1_F32), product_2);
+            let errors_2 = product_error_2 + bits.lookup_32_f32(&DIGAMMA_C8_F32) + sum_error_2;
             let p1 = t.mad(errors, errors_2);
-            let c0 = bits.lookup_32_f32(&DIGAMMA_C0_F32);
-            (bits, t, high_2, p1, c0)
+            (bits, t, high_2, p1)
         });
-        let c7 = bits.lookup_32_f32(&DIGAMMA_C7_F32);
         let (product_3, product_error_3) = double_word_two_product_f32(t, high_2);
-        let (high_3, sum_error_3) = soft_float_two_sum_f32(c0, product_3);
-        let errors_3 = product_error_3 + c7 + sum_error_3;
+        let (high_3, sum_error_3) = soft_float_two_sum_f32(bits.lookup_32_f32(&DIGAMMA_C0_F32), product_3);
+        let errors_3 = product_error_3 + bits.lookup_32_f32(&DIGAMMA_C7_F32) + sum_error_3;
         let p1_2 = t.mad(p1, errors_3);
-        let base = bits.lookup_32_f32(&DIGAMMA_BASE_F32);
-        let base_low = bits.lookup_32_f32(&DIGAMMA_BASE_LOW_F32);
         let (product_4, product_error_4) = double_word_two_product_f32(t, high_3);
-        let (high_4, sum_error_4) = soft_float_two_sum_f32(base, product_4);
-        let errors_4 = product_error_4 + base_low + sum_error_4;
+        let (high_4, sum_error_4) = soft_float_two_sum_f32(bits.lookup_32_f32(&DIGAMMA_BASE_F32), product_4);
+        let errors_4 = product_error_4 + bits.lookup_32_f32(&DIGAMMA_BASE_LOW_F32) + sum_error_4;
         (is_rare.select_f32(high_4, a), is_rare.select_f32(t.mad(p1_2, errors_4), a))
     } else {
         (a, a)
@@ -150,52 +138,33 @@ pub fn digamma_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
             let j = a.lt(S::f64(8.5)).select_u64(by_binade >> S::u64(50), by_integer);
             let bits = j.bitcast_i64();
             let t = a - bits.lookup_32_f64(&DIGAMMA_TABLE1_F64);
-            let c13 = bits.lookup_32_f64(&DIGAMMA_C13_F64);
-            let c12 = bits.lookup_32_f64(&DIGAMMA_C12_F64);
-            let tail = t.mad(c13, c12);
-            let c11 = bits.lookup_32_f64(&DIGAMMA_C11_F64);
-            let tail_2 = t.mad(tail, c11);
-            let c10 = bits.lookup_32_f64(&DIGAMMA_C10_F64);
-            let tail_3 = t.mad(tail_2, c10);
-            let c9 = bits.lookup_32_f64(&DIGAMMA_C9_F64);
-            let tail_4 = t.mad(tail_3, c9);
-            let c8 = bits.lookup_32_f64(&DIGAMMA_C8_F64);
-            let tail_5 = t.mad(tail_4, c8);
-            let c7 = bits.lookup_32_f64(&DIGAMMA_C7_F64);
-            let tail_6 = t.mad(tail_5, c7);
-            let c6 = bits.lookup_32_f64(&DIGAMMA_C6_F64);
-            let tail_7 = t.mad(tail_6, c6);
-            let c5 = bits.lookup_32_f64(&DIGAMMA_C5_F64);
-            let tail_8 = t.mad(tail_7, c5);
-            let c4 = bits.lookup_32_f64(&DIGAMMA_C4_F64);
-            let tail_9 = t.mad(tail_8, c4);
-            let c3 = bits.lookup_32_f64(&DIGAMMA_C3_F64);
-            let tail_10 = t.mad(tail_9, c3);
+            let tail = t.mad(bits.lookup_32_f64(&DIGAMMA_C13_F64), bits.lookup_32_f64(&DIGAMMA_C12_F64));
+            let tail_2 = t.mad(tail, bits.lookup_32_f64(&DIGAMMA_C11_F64));
+            let tail_3 = t.mad(tail_2, bits.lookup_32_f64(&DIGAMMA_C10_F64));
+            let tail_4 = t.mad(tail_3, bits.lookup_32_f64(&DIGAMMA_C9_F64));
+            let tail_5 = t.mad(tail_4, bits.lookup_32_f64(&DIGAMMA_C8_F64));
+            let tail_6 = t.mad(tail_5, bits.lookup_32_f64(&DIGAMMA_C7_F64));
+            let tail_7 = t.mad(tail_6, bits.lookup_32_f64(&DIGAMMA_C6_F64));
+            let tail_8 = t.mad(tail_7, bits.lookup_32_f64(&DIGAMMA_C5_F64));
+            let tail_9 = t.mad(tail_8, bits.lookup_32_f64(&DIGAMMA_C4_F64));
+            let tail_10 = t.mad(tail_9, bits.lookup_32_f64(&DIGAMMA_C3_F64));
             (bits, t, tail_10)
         });
         let (p1_2, high_4, errors_4) = in_own_frame(#[inline(always)] || {
-            let c2 = bits.lookup_32_f64(&DIGAMMA_C2_F64);
-            let c16 = bits.lookup_32_f64(&DIGAMMA_C16_F64);
             let (product, product_error) = double_word_two_product_f64(t, tail_10);
-            let (high, sum_error) = soft_float_two_sum_f64(c2, product);
-            let errors = product_error + c16 + sum_error;
-            let c1 = bits.lookup_32_f64(&DIGAMMA_C1_F64);
-            let c15 = bits.lookup_32_f64(&DIGAMMA_C15_F64);
+            let (high, sum_error) = soft_float_two_sum_f64(bits.lookup_32_f64(&DIGAMMA_C2_F64), product);
+            let errors = product_error + bits.lookup_32_f64(&DIGAMMA_C16_F64) + sum_error;
             let (product_2, product_error_2) = double_word_two_product_f64(t, high);
-            let (high_2, sum_error_2) = soft_float_two_sum_f64(c1, product_2);
-            let errors_2 = product_error_2 + c15 + sum_error_2;
+            let (high_2, sum_error_2) = soft_float_two_sum_f64(bits.lookup_32_f64(&DIGAMMA_C1_F64), product_2);
+            let errors_2 = product_error_2 + bits.lookup_32_f64(&DIGAMMA_C15_F64) + sum_error_2;
             let p1 = t.mad(errors, errors_2);
-            let c0 = bits.lookup_32_f64(&DIGAMMA_C0_F64);
-            let c14 = bits.lookup_32_f64(&DIGAMMA_C14_F64);
             let (product_3, product_error_3) = double_word_two_product_f64(t, high_2);
-            let (high_3, sum_error_3) = soft_float_two_sum_f64(c0, product_3);
-            let errors_3 = product_error_3 + c14 + sum_error_3;
+            let (high_3, sum_error_3) = soft_float_two_sum_f64(bits.lookup_32_f64(&DIGAMMA_C0_F64), product_3);
+            let errors_3 = product_error_3 + bits.lookup_32_f64(&DIGAMMA_C14_F64) + sum_error_3;
             let p1_2 = t.mad(p1, errors_3);
-            let base = bits.lookup_32_f64(&DIGAMMA_BASE_F64);
-            let base_low = bits.lookup_32_f64(&DIGAMMA_BASE_LOW_F64);
             let (product_4, product_error_4) = double_word_two_product_f64(t, high_3);
-            let (high_4, sum_error_4) = soft_float_two_sum_f64(base, product_4);
-            let errors_4 = product_error_4 + base_low + sum_error_4;
+            let (high_4, sum_error_4) = soft_float_two_sum_f64(bits.lookup_32_f64(&DIGAMMA_BASE_F64), product_4);
+            let errors_4 = product_error_4 + bits.lookup_32_f64(&DIGAMMA_BASE_LOW_F64) + sum_error_4;
             (p1_2, high_4, errors_4)
         });
         (is_rare.select_f64(high_4, a), is_rare.select_f64(t.mad(p1_2, errors_4), a))
@@ -208,17 +177,16 @@ pub fn digamma_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
             cold();
             let inverse = S::f64(1.0) / S::f64(1.8446744073709552e19).min(a);
             let z = inverse * inverse;
-            let p = S::f64(0.007423771420868552).mad(z, S::f64(-0.00416625499506696));
-            let p_2 = p.mad(z, S::f64(0.003968253462059323));
-            let p_3 = p_2.mad(z, S::f64(-0.00833333333306297));
-            let p_4 = p_3.mad(z, S::f64(0.08333333333333329));
+            let p = S::f64(0.007423771420868552).mad(z, S::f64(-0.00416625499506696))
+                .mad(z, S::f64(0.003968253462059323)).mad(z, S::f64(-0.00833333333306297))
+                .mad(z, S::f64(0.08333333333333329));
             let (log, log_low) = wide_log_f64(a);
             let holds = a.lt(S::f64(f64::INFINITY));
             (
                 is_rare_2.select_f64(holds.select_f64(log, a), near0),
                 is_rare_2
                     .select_f64(
-                        holds.select_f64(inverse.mad((-inverse).mad(p_4, S::f64(-0.5)), log_low), S::f64(0.0)), near1,
+                        holds.select_f64(inverse.mad((-inverse).mad(p, S::f64(-0.5)), log_low), S::f64(0.0)), near1,
                     ),
             )
         } else {
@@ -266,22 +234,16 @@ pub fn digamma_fast_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
         let j = a.lt(S::f32(8.5)).select_u32(by_binade >> S::u32(21), by_integer);
         let bits = j.bitcast_i32();
         let t = a - bits.lookup_32_f32(&DIGAMMA_TABLE1_F32);
-        let c6 = bits.lookup_32_f32(&DIGAMMA_C6_F32);
-        let c5 = bits.lookup_32_f32(&DIGAMMA_C5_F32);
-        let tail = t.mad(c6, c5);
-        let c4 = bits.lookup_32_f32(&DIGAMMA_C4_F32);
-        let tail_2 = t.mad(tail, c4);
-        let c3 = bits.lookup_32_f32(&DIGAMMA_C3_F32);
-        let tail_3 = t.mad(tail_2, c3);
-        let c2 = bits.lookup_32_f32(&DIGAMMA_C2_F32);
-        let tail_4 = t.mad(tail_3, c2);
-        let c1 = bits.lookup_32_f32(&DIGAMMA_C1_F32);
-        let tail_5 = t.mad(tail_4, c1);
-        let c0 = bits.lookup_32_f32(&DIGAMMA_C0_F32);
-        let tail_6 = t.mad(tail_5, c0);
-        let base = bits.lookup_32_f32(&DIGAMMA_BASE_F32);
-        let base_low = bits.lookup_32_f32(&DIGAMMA_BASE_LOW_F32);
-        (is_rare.select_f32(t.mad(tail_6, base), a), is_rare.select_f32(base_low, a))
+        let tail = t.mad(bits.lookup_32_f32(&DIGAMMA_C6_F32), bits.lookup_32_f32(&DIGAMMA_C5_F32));
+        let tail_2 = t.mad(tail, bits.lookup_32_f32(&DIGAMMA_C4_F32));
+        let tail_3 = t.mad(tail_2, bits.lookup_32_f32(&DIGAMMA_C3_F32));
+        let tail_4 = t.mad(tail_3, bits.lookup_32_f32(&DIGAMMA_C2_F32));
+        let tail_5 = t.mad(tail_4, bits.lookup_32_f32(&DIGAMMA_C1_F32));
+        let tail_6 = t.mad(tail_5, bits.lookup_32_f32(&DIGAMMA_C0_F32));
+        (
+            is_rare.select_f32(t.mad(tail_6, bits.lookup_32_f32(&DIGAMMA_BASE_F32)), a),
+            is_rare.select_f32(bits.lookup_32_f32(&DIGAMMA_BASE_LOW_F32), a),
+        )
     } else {
         (a, a)
     };
@@ -332,38 +294,25 @@ pub fn digamma_fast_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
             let j = a.lt(S::f64(8.5)).select_u64(by_binade >> S::u64(50), by_integer);
             let bits = j.bitcast_i64();
             let t = a - bits.lookup_32_f64(&DIGAMMA_TABLE1_F64);
-            let c13 = bits.lookup_32_f64(&DIGAMMA_C13_F64);
-            let c12 = bits.lookup_32_f64(&DIGAMMA_C12_F64);
-            let tail = t.mad(c13, c12);
-            let c11 = bits.lookup_32_f64(&DIGAMMA_C11_F64);
-            let tail_2 = t.mad(tail, c11);
-            let c10 = bits.lookup_32_f64(&DIGAMMA_C10_F64);
-            let tail_3 = t.mad(tail_2, c10);
-            let c9 = bits.lookup_32_f64(&DIGAMMA_C9_F64);
-            let tail_4 = t.mad(tail_3, c9);
-            let c8 = bits.lookup_32_f64(&DIGAMMA_C8_F64);
-            let tail_5 = t.mad(tail_4, c8);
-            let c7 = bits.lookup_32_f64(&DIGAMMA_C7_F64);
-            let tail_6 = t.mad(tail_5, c7);
-            let c6 = bits.lookup_32_f64(&DIGAMMA_C6_F64);
-            let tail_7 = t.mad(tail_6, c6);
-            let c5 = bits.lookup_32_f64(&DIGAMMA_C5_F64);
-            let tail_8 = t.mad(tail_7, c5);
-            let c4 = bits.lookup_32_f64(&DIGAMMA_C4_F64);
-            let tail_9 = t.mad(tail_8, c4);
-            let c3 = bits.lookup_32_f64(&DIGAMMA_C3_F64);
-            let tail_10 = t.mad(tail_9, c3);
+            let tail = t.mad(bits.lookup_32_f64(&DIGAMMA_C13_F64), bits.lookup_32_f64(&DIGAMMA_C12_F64));
+            let tail_2 = t.mad(tail, bits.lookup_32_f64(&DIGAMMA_C11_F64));
+            let tail_3 = t.mad(tail_2, bits.lookup_32_f64(&DIGAMMA_C10_F64));
+            let tail_4 = t.mad(tail_3, bits.lookup_32_f64(&DIGAMMA_C9_F64));
+            let tail_5 = t.mad(tail_4, bits.lookup_32_f64(&DIGAMMA_C8_F64));
+            let tail_6 = t.mad(tail_5, bits.lookup_32_f64(&DIGAMMA_C7_F64));
+            let tail_7 = t.mad(tail_6, bits.lookup_32_f64(&DIGAMMA_C6_F64));
+            let tail_8 = t.mad(tail_7, bits.lookup_32_f64(&DIGAMMA_C5_F64));
+            let tail_9 = t.mad(tail_8, bits.lookup_32_f64(&DIGAMMA_C4_F64));
+            let tail_10 = t.mad(tail_9, bits.lookup_32_f64(&DIGAMMA_C3_F64));
             (bits, t, tail_10)
         });
-        let c2 = bits.lookup_32_f64(&DIGAMMA_C2_F64);
-        let tail_11 = t.mad(tail_10, c2);
-        let c1 = bits.lookup_32_f64(&DIGAMMA_C1_F64);
-        let tail_12 = t.mad(tail_11, c1);
-        let c0 = bits.lookup_32_f64(&DIGAMMA_C0_F64);
-        let tail_13 = t.mad(tail_12, c0);
-        let base = bits.lookup_32_f64(&DIGAMMA_BASE_F64);
-        let base_low = bits.lookup_32_f64(&DIGAMMA_BASE_LOW_F64);
-        (is_rare.select_f64(t.mad(tail_13, base), a), is_rare.select_f64(base_low, a))
+        let tail_11 = t.mad(tail_10, bits.lookup_32_f64(&DIGAMMA_C2_F64));
+        let tail_12 = t.mad(tail_11, bits.lookup_32_f64(&DIGAMMA_C1_F64));
+        let tail_13 = t.mad(tail_12, bits.lookup_32_f64(&DIGAMMA_C0_F64));
+        (
+            is_rare.select_f64(t.mad(tail_13, bits.lookup_32_f64(&DIGAMMA_BASE_F64)), a),
+            is_rare.select_f64(bits.lookup_32_f64(&DIGAMMA_BASE_LOW_F64), a),
+        )
     } else {
         (a, a)
     };
@@ -373,18 +322,16 @@ pub fn digamma_fast_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
             cold();
             let inverse = S::f64(1.0) / S::f64(1.8446744073709552e19).min(a);
             let z = inverse * inverse;
-            let p = S::f64(0.007423771420868552).mad(z, S::f64(-0.00416625499506696));
-            let p_2 = p.mad(z, S::f64(0.003968253462059323));
-            let p_3 = p_2.mad(z, S::f64(-0.00833333333306297));
-            let p_4 = p_3.mad(z, S::f64(0.08333333333333329));
+            let p = S::f64(0.007423771420868552).mad(z, S::f64(-0.00416625499506696))
+                .mad(z, S::f64(0.003968253462059323)).mad(z, S::f64(-0.00833333333306297))
+                .mad(z, S::f64(0.08333333333333329));
             let log = log_fast_f64(a);
             let holds = a.lt(S::f64(f64::INFINITY));
             (
                 is_rare_2.select_f64(holds.select_f64(log, a), near0),
                 is_rare_2
                     .select_f64(
-                        holds.select_f64(inverse.mad((-inverse).mad(p_4, S::f64(-0.5)), S::f64(0.0)), S::f64(0.0)),
-                        near1,
+                        holds.select_f64(inverse.mad((-inverse).mad(p, S::f64(-0.5)), S::f64(0.0)), S::f64(0.0)), near1,
                     ),
             )
         } else {
@@ -446,13 +393,9 @@ pub fn digamma_rounded_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
                 j = next_j;
                 step = next_step;
             }
-            let input = j.lookup_64_f32(&DIGAMMA_HARD_INPUTS_F32);
-            let result_ = j.lookup_64_f32(&DIGAMMA_HARD_RESULTS_F32);
-            is_rare_2
-                .select_f32(
-                    input.bitcast_u32().eq(x.bitcast_u32()).select_f32(result_, y.cast_f32()),
-                    S::f32(f32::from_bits(0x7fc00000)),
-                )
+            let chosen = j.lookup_64_f32(&DIGAMMA_HARD_INPUTS_F32).bitcast_u32().eq(x.bitcast_u32())
+                .select_f32(j.lookup_64_f32(&DIGAMMA_HARD_RESULTS_F32), y.cast_f32());
+            is_rare_2.select_f32(chosen, S::f32(f32::from_bits(0x7fc00000)))
         } else {
             S::f32(f32::from_bits(0x7fc00000))
         };
@@ -474,52 +417,39 @@ pub fn digamma_rounded_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
             let j = a.lt(S::f64(8.5)).select_u64(by_binade >> S::u64(50), by_integer);
             let bits = j.bitcast_i64();
             let t = a - bits.lookup_32_f64(&DIGAMMA_TABLE1_F64);
-            let c13 = bits.lookup_32_f64(&DIGAMMA_C13_F64);
-            let c12 = bits.lookup_32_f64(&DIGAMMA_C12_F64);
-            let tail = t.fma(c13, c12);
-            let c11 = bits.lookup_32_f64(&DIGAMMA_C11_F64);
-            let tail_2 = t.fma(tail, c11);
-            let c10 = bits.lookup_32_f64(&DIGAMMA_C10_F64);
-            let tail_3 = t.fma(tail_2, c10);
-            let c9 = bits.lookup_32_f64(&DIGAMMA_C9_F64);
-            let tail_4 = t.fma(tail_3, c9);
-            let c8 = bits.lookup_32_f64(&DIGAMMA_C8_F64);
-            let tail_5 = t.fma(tail_4, c8);
-            let c7 = bits.lookup_32_f64(&DIGAMMA_C7_F64);
-            let tail_6 = t.fma(tail_5, c7);
-            let c6 = bits.lookup_32_f64(&DIGAMMA_C6_F64);
-            let tail_7 = t.fma(tail_6, c6);
-            let c5 = bits.lookup_32_f64(&DIGAMMA_C5_F64);
-            let tail_8 = t.fma(tail_7, c5);
-            let c4 = bits.lookup_32_f64(&DIGAMMA_C4_F64);
-            let tail_9 = t.fma(tail_8, c4);
-            let c3 = bits.lookup_32_f64(&DIGAMMA_C3_F64);
-            let tail_10 = t.fma(tail_9, c3);
+            let tail = t.fma(bits.lookup_32_f64(&DIGAMMA_C13_F64), bits.lookup_32_f64(&DIGAMMA_C12_F64));
+            let tail_2 = t.fma(tail, bits.lookup_32_f64(&DIGAMMA_C11_F64));
+            let tail_3 = t.fma(tail_2, bits.lookup_32_f64(&DIGAMMA_C10_F64));
+            let tail_4 = t.fma(tail_3, bits.lookup_32_f64(&DIGAMMA_C9_F64));
+            let tail_5 = t.fma(tail_4, bits.lookup_32_f64(&DIGAMMA_C8_F64));
+            let tail_6 = t.fma(tail_5, bits.lookup_32_f64(&DIGAMMA_C7_F64));
+            let tail_7 = t.fma(tail_6, bits.lookup_32_f64(&DIGAMMA_C6_F64));
+            let tail_8 = t.fma(tail_7, bits.lookup_32_f64(&DIGAMMA_C5_F64));
+            let tail_9 = t.fma(tail_8, bits.lookup_32_f64(&DIGAMMA_C4_F64));
+            let tail_10 = t.fma(tail_9, bits.lookup_32_f64(&DIGAMMA_C3_F64));
             (bits, t, tail_10)
         });
         let (p1_2, high_4, errors_4) = in_own_frame(#[inline(always)] || {
-            let c2 = bits.lookup_32_f64(&DIGAMMA_C2_F64);
-            let c16 = bits.lookup_32_f64(&DIGAMMA_C16_F64);
             let (product, product_error) = double_word_two_product_reproducible_f64(t, tail_10);
-            let (high, sum_error) = soft_float_two_sum_reproducible_f64(c2, product);
-            let errors = product_error + c16 + sum_error;
-            let c1 = bits.lookup_32_f64(&DIGAMMA_C1_F64);
-            let c15 = bits.lookup_32_f64(&DIGAMMA_C15_F64);
+            let (high, sum_error) = soft_float_two_sum_reproducible_f64(bits.lookup_32_f64(&DIGAMMA_C2_F64), product);
+            let errors = product_error + bits.lookup_32_f64(&DIGAMMA_C16_F64) + sum_error;
             let (product_2, product_error_2) = double_word_two_product_reproducible_f64(t, high);
-            let (high_2, sum_error_2) = soft_float_two_sum_reproducible_f64(c1, product_2);
-            let errors_2 = product_error_2 + c15 + sum_error_2;
+            let (high_2, sum_error_2) = soft_float_two_sum_reproducible_f64(
+                bits.lookup_32_f64(&DIGAMMA_C1_F64), product_2,
+            );
+            let errors_2 = product_error_2 + bits.lookup_32_f64(&DIGAMMA_C15_F64) + sum_error_2;
             let p1 = t.fma(errors, errors_2);
-            let c0 = bits.lookup_32_f64(&DIGAMMA_C0_F64);
-            let c14 = bits.lookup_32_f64(&DIGAMMA_C14_F64);
             let (product_3, product_error_3) = double_word_two_product_reproducible_f64(t, high_2);
-            let (high_3, sum_error_3) = soft_float_two_sum_reproducible_f64(c0, product_3);
-            let errors_3 = product_error_3 + c14 + sum_error_3;
+            let (high_3, sum_error_3) = soft_float_two_sum_reproducible_f64(
+                bits.lookup_32_f64(&DIGAMMA_C0_F64), product_3,
+            );
+            let errors_3 = product_error_3 + bits.lookup_32_f64(&DIGAMMA_C14_F64) + sum_error_3;
             let p1_2 = t.fma(p1, errors_3);
-            let base = bits.lookup_32_f64(&DIGAMMA_BASE_F64);
-            let base_low = bits.lookup_32_f64(&DIGAMMA_BASE_LOW_F64);
             let (product_4, product_error_4) = double_word_two_product_reproducible_f64(t, high_3);
-            let (high_4, sum_error_4) = soft_float_two_sum_reproducible_f64(base, product_4);
-            let errors_4 = product_error_4 + base_low + sum_error_4;
+            let (high_4, sum_error_4) = soft_float_two_sum_reproducible_f64(
+                bits.lookup_32_f64(&DIGAMMA_BASE_F64), product_4,
+            );
+            let errors_4 = product_error_4 + bits.lookup_32_f64(&DIGAMMA_BASE_LOW_F64) + sum_error_4;
             (p1_2, high_4, errors_4)
         });
         (is_rare.select_f64(high_4, a), is_rare.select_f64(t.fma(p1_2, errors_4), a))
@@ -532,17 +462,16 @@ pub fn digamma_rounded_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
             cold();
             let inverse = S::f64(1.0) / S::f64(1.8446744073709552e19).min(a);
             let z = inverse * inverse;
-            let p = S::f64(0.007423771420868552).fma(z, S::f64(-0.00416625499506696));
-            let p_2 = p.fma(z, S::f64(0.003968253462059323));
-            let p_3 = p_2.fma(z, S::f64(-0.00833333333306297));
-            let p_4 = p_3.fma(z, S::f64(0.08333333333333329));
+            let p = S::f64(0.007423771420868552).fma(z, S::f64(-0.00416625499506696))
+                .fma(z, S::f64(0.003968253462059323)).fma(z, S::f64(-0.00833333333306297))
+                .fma(z, S::f64(0.08333333333333329));
             let (log, log_low) = wide_log_reproducible_f64(a);
             let holds = a.lt(S::f64(f64::INFINITY));
             (
                 is_rare_2.select_f64(holds.select_f64(log, a), near0),
                 is_rare_2
                     .select_f64(
-                        holds.select_f64(inverse.fma((-inverse).fma(p_4, S::f64(-0.5)), log_low), S::f64(0.0)), near1,
+                        holds.select_f64(inverse.fma((-inverse).fma(p, S::f64(-0.5)), log_low), S::f64(0.0)), near1,
                     ),
             )
         } else {
@@ -582,9 +511,8 @@ pub fn digamma_by_reflection_f32<S: Simd>(x: F32s<S>, positive0: F32s<S>, positi
     let r = x - x.rint();
     // π·cot(πr) = (1 - 4z)·p(z) / r, with z = r² ≤ 1/4, where p is from 1 to 1.24.
     let (z0, z1) = double_word_two_product_f32(r, r);
-    let p = S::f32(2.0273187).mad(z0, S::f32(-0.0048885616));
-    let p_2 = p.mad(z0, S::f32(0.8231123));
-    let mad_p = p_2.mad(z0, S::f32(0.6478078));
+    let p = S::f32(2.0273187).mad(z0, S::f32(-0.0048885616)).mad(z0, S::f32(0.8231123));
+    let mad_p = p.mad(z0, S::f32(0.6478078));
     let (product, product_error) = double_word_two_product_f32(z0, mad_p);
     let (high, sum_error) = soft_float_two_sum_f32(S::f32(0.6701182), product);
     let errors = product_error + S::f32(-1.9020436e-9) + sum_error;
@@ -603,20 +531,12 @@ pub fn digamma_by_reflection_f32<S: Simd>(x: F32s<S>, positive0: F32s<S>, positi
     let low_4 = z1.mad(high_3, errors_4);
     let p1 = z0.mad(z0.mad(z0.mad(low, low_2), low_3), low_4);
     let (sum, sum_error_5) = double_word_fast_two_sum_f32(S::f32(1.0), S::f32(-4.0) * z0);
-    let (soft_float_two_sum_sum, soft_float_two_sum_sum_2) = soft_float_two_sum_f32(
-        sum, z1.mad(S::f32(-4.0), sum_error_5),
-    );
-    let (double_word_dw_mul, double_word_dw_mul_2) = double_word_dw_mul_f32(
-        soft_float_two_sum_sum, soft_float_two_sum_sum_2, high_4, p1,
-    );
-    let (cotangent0, cotangent1) = double_word_dw_div_f32(double_word_dw_mul, double_word_dw_mul_2, -r, S::f32(0.0));
-    let (double_word_dw_div, double_word_dw_div_2) = double_word_dw_div_f32(S::f32(1.0), S::f32(0.0), a, S::f32(0.0));
-    let (double_word_dw_add_positive0, double_word_dw_add_positive0_2) = double_word_dw_add_f32(
-        positive0, positive1, double_word_dw_div, double_word_dw_div_2,
-    );
-    let (high_5, low_5) = double_word_dw_add_f32(
-        double_word_dw_add_positive0, double_word_dw_add_positive0_2, cotangent0, cotangent1,
-    );
+    let (two_sum_sum, two_sum_sum_2) = soft_float_two_sum_f32(sum, z1.mad(S::f32(-4.0), sum_error_5));
+    let (dw_mul, dw_mul_2) = double_word_dw_mul_f32(two_sum_sum, two_sum_sum_2, high_4, p1);
+    let (cotangent0, cotangent1) = double_word_dw_div_f32(dw_mul, dw_mul_2, -r, S::f32(0.0));
+    let (dw_div, dw_div_2) = double_word_dw_div_f32(S::f32(1.0), S::f32(0.0), a, S::f32(0.0));
+    let (dw_add_positive0, dw_add_positive0_2) = double_word_dw_add_f32(positive0, positive1, dw_div, dw_div_2);
+    let (high_5, low_5) = double_word_dw_add_f32(dw_add_positive0, dw_add_positive0_2, cotangent0, cotangent1);
     let y = high_5 + low_5;
     let is_rare = y.fabs().lt(positive0.fabs() * S::f32(0.375)) & r.ne(S::f32(0.0));
     let usual = r.fabs().gt(S::f32(0.0)).select_f32(y, S::f32(f32::from_bits(0x7fc00000)));
@@ -633,18 +553,13 @@ pub fn digamma_by_reflection_f64<S: Simd>(x: F64s<S>, positive0: F64s<S>, positi
         let a = -x;
         let r = x - x.rint();
         let (z0, z1) = double_word_two_product_f64(r, r);
-        let p = S::f64(7.062256903433334).mad(z0, S::f64(-7.9621702657526185));
-        let p_2 = p.mad(z0, S::f64(6.610412566988954));
-        let p_3 = p_2.mad(z0, S::f64(-1.9208685127762444));
-        let p_4 = p_3.mad(z0, S::f64(1.4429629017597985));
-        let p_5 = p_4.mad(z0, S::f64(0.4991172290381111));
-        let p_6 = p_5.mad(z0, S::f64(0.6932500730496657));
-        let p_7 = p_6.mad(z0, S::f64(0.6635407154145745));
-        let p_8 = p_7.mad(z0, S::f64(0.6669408180503134));
-        let p_9 = p_8.mad(z0, S::f64(0.666657478838673));
-        let p_10 = p_9.mad(z0, S::f64(0.6667001202249098));
-        let p_11 = p_10.mad(z0, S::f64(0.666797850264905));
-        let mad_p = p_11.mad(z0, S::f64(0.6671967569214484));
+        let p = S::f64(7.062256903433334).mad(z0, S::f64(-7.9621702657526185)).mad(z0, S::f64(6.610412566988954))
+            .mad(z0, S::f64(-1.9208685127762444)).mad(z0, S::f64(1.4429629017597985))
+            .mad(z0, S::f64(0.4991172290381111)).mad(z0, S::f64(0.6932500730496657))
+            .mad(z0, S::f64(0.6635407154145745));
+        let p_2 = p.mad(z0, S::f64(0.6669408180503134)).mad(z0, S::f64(0.666657478838673))
+            .mad(z0, S::f64(0.6667001202249098)).mad(z0, S::f64(0.666797850264905));
+        let mad_p = p_2.mad(z0, S::f64(0.6671967569214484));
         let (product, product_error) = double_word_two_product_f64(z0, mad_p);
         let (high, sum_error) = soft_float_two_sum_f64(S::f64(0.6688378671921618), product);
         let errors = product_error + S::f64(-1.78462553173837e-17) + sum_error;
@@ -666,24 +581,12 @@ pub fn digamma_by_reflection_f64<S: Simd>(x: F64s<S>, positive0: F64s<S>, positi
         let low_4 = z1.mad(high_3, errors_4);
         let p1 = z0.mad(z0.mad(z0.mad(low, low_2), low_3), low_4);
         let (sum, sum_error_5) = double_word_fast_two_sum_f64(S::f64(1.0), S::f64(-4.0) * z0);
-        let (soft_float_two_sum_sum, soft_float_two_sum_sum_2) = soft_float_two_sum_f64(
-            sum, z1.mad(S::f64(-4.0), sum_error_5),
-        );
-        let (double_word_dw_mul, double_word_dw_mul_2) = double_word_dw_mul_f64(
-            soft_float_two_sum_sum, soft_float_two_sum_sum_2, high_4, p1,
-        );
-        let (cotangent0, cotangent1) = double_word_dw_div_f64(
-            double_word_dw_mul, double_word_dw_mul_2, -r, S::f64(0.0),
-        );
-        let (double_word_dw_div, double_word_dw_div_2) = double_word_dw_div_f64(
-            S::f64(1.0), S::f64(0.0), a, S::f64(0.0),
-        );
-        let (double_word_dw_add_positive0, double_word_dw_add_positive0_2) = double_word_dw_add_f64(
-            positive0, positive1, double_word_dw_div, double_word_dw_div_2,
-        );
-        let (high_5, low_5) = double_word_dw_add_f64(
-            double_word_dw_add_positive0, double_word_dw_add_positive0_2, cotangent0, cotangent1,
-        );
+        let (two_sum_sum, two_sum_sum_2) = soft_float_two_sum_f64(sum, z1.mad(S::f64(-4.0), sum_error_5));
+        let (dw_mul, dw_mul_2) = double_word_dw_mul_f64(two_sum_sum, two_sum_sum_2, high_4, p1);
+        let (cotangent0, cotangent1) = double_word_dw_div_f64(dw_mul, dw_mul_2, -r, S::f64(0.0));
+        let (dw_div, dw_div_2) = double_word_dw_div_f64(S::f64(1.0), S::f64(0.0), a, S::f64(0.0));
+        let (dw_add_positive0, dw_add_positive0_2) = double_word_dw_add_f64(positive0, positive1, dw_div, dw_div_2);
+        let (high_5, low_5) = double_word_dw_add_f64(dw_add_positive0, dw_add_positive0_2, cotangent0, cotangent1);
         (high_5, low_5)
     });
     let y = high_5 + low_5;
@@ -701,9 +604,8 @@ pub fn digamma_by_reflection_fast_f32<S: Simd>(x: F32s<S>, positive0: F32s<S>, p
     let a = -x;
     let r = x - x.rint();
     let (z0, z1) = double_word_two_product_f32(r, r);
-    let p = S::f32(2.0273187).mad(z0, S::f32(-0.0048885616));
-    let p_2 = p.mad(z0, S::f32(0.8231123));
-    let mad_p = p_2.mad(z0, S::f32(0.6478078));
+    let p = S::f32(2.0273187).mad(z0, S::f32(-0.0048885616)).mad(z0, S::f32(0.8231123));
+    let mad_p = p.mad(z0, S::f32(0.6478078));
     let (product, product_error) = double_word_two_product_f32(z0, mad_p);
     let (high, sum_error) = soft_float_two_sum_f32(S::f32(0.6701182), product);
     let errors = product_error + S::f32(-1.9020436e-9) + sum_error;
@@ -722,20 +624,12 @@ pub fn digamma_by_reflection_fast_f32<S: Simd>(x: F32s<S>, positive0: F32s<S>, p
     let low_4 = z1.mad(high_3, errors_4);
     let p1 = z0.mad(z0.mad(z0.mad(low, low_2), low_3), low_4);
     let (sum, sum_error_5) = double_word_fast_two_sum_f32(S::f32(1.0), S::f32(-4.0) * z0);
-    let (soft_float_two_sum_sum, soft_float_two_sum_sum_2) = soft_float_two_sum_f32(
-        sum, z1.mad(S::f32(-4.0), sum_error_5),
-    );
-    let (double_word_dw_mul, double_word_dw_mul_2) = double_word_dw_mul_f32(
-        soft_float_two_sum_sum, soft_float_two_sum_sum_2, high_4, p1,
-    );
-    let (cotangent0, cotangent1) = double_word_dw_div_f32(double_word_dw_mul, double_word_dw_mul_2, -r, S::f32(0.0));
-    let (double_word_dw_div, double_word_dw_div_2) = double_word_dw_div_f32(S::f32(1.0), S::f32(0.0), a, S::f32(0.0));
-    let (double_word_dw_add_positive0, double_word_dw_add_positive0_2) = double_word_dw_add_f32(
-        positive0, positive1, double_word_dw_div, double_word_dw_div_2,
-    );
-    let (high_5, low_5) = double_word_dw_add_f32(
-        double_word_dw_add_positive0, double_word_dw_add_positive0_2, cotangent0, cotangent1,
-    );
+    let (two_sum_sum, two_sum_sum_2) = soft_float_two_sum_f32(sum, z1.mad(S::f32(-4.0), sum_error_5));
+    let (dw_mul, dw_mul_2) = double_word_dw_mul_f32(two_sum_sum, two_sum_sum_2, high_4, p1);
+    let (cotangent0, cotangent1) = double_word_dw_div_f32(dw_mul, dw_mul_2, -r, S::f32(0.0));
+    let (dw_div, dw_div_2) = double_word_dw_div_f32(S::f32(1.0), S::f32(0.0), a, S::f32(0.0));
+    let (dw_add_positive0, dw_add_positive0_2) = double_word_dw_add_f32(positive0, positive1, dw_div, dw_div_2);
+    let (high_5, low_5) = double_word_dw_add_f32(dw_add_positive0, dw_add_positive0_2, cotangent0, cotangent1);
     let y = high_5 + low_5;
     let is_rare = y.fabs().lt(positive0.fabs() * S::f32(1.0)) & r.ne(S::f32(0.0));
     let usual = r.fabs().gt(S::f32(0.0)).select_f32(y, S::f32(f32::from_bits(0x7fc00000)));
@@ -752,18 +646,13 @@ pub fn digamma_by_reflection_fast_f64<S: Simd>(x: F64s<S>, positive0: F64s<S>, p
         let a = -x;
         let r = x - x.rint();
         let (z0, z1) = double_word_two_product_f64(r, r);
-        let p = S::f64(7.062256903433334).mad(z0, S::f64(-7.9621702657526185));
-        let p_2 = p.mad(z0, S::f64(6.610412566988954));
-        let p_3 = p_2.mad(z0, S::f64(-1.9208685127762444));
-        let p_4 = p_3.mad(z0, S::f64(1.4429629017597985));
-        let p_5 = p_4.mad(z0, S::f64(0.4991172290381111));
-        let p_6 = p_5.mad(z0, S::f64(0.6932500730496657));
-        let p_7 = p_6.mad(z0, S::f64(0.6635407154145745));
-        let p_8 = p_7.mad(z0, S::f64(0.6669408180503134));
-        let p_9 = p_8.mad(z0, S::f64(0.666657478838673));
-        let p_10 = p_9.mad(z0, S::f64(0.6667001202249098));
-        let p_11 = p_10.mad(z0, S::f64(0.666797850264905));
-        let mad_p = p_11.mad(z0, S::f64(0.6671967569214484));
+        let p = S::f64(7.062256903433334).mad(z0, S::f64(-7.9621702657526185)).mad(z0, S::f64(6.610412566988954))
+            .mad(z0, S::f64(-1.9208685127762444)).mad(z0, S::f64(1.4429629017597985))
+            .mad(z0, S::f64(0.4991172290381111)).mad(z0, S::f64(0.6932500730496657))
+            .mad(z0, S::f64(0.6635407154145745));
+        let p_2 = p.mad(z0, S::f64(0.6669408180503134)).mad(z0, S::f64(0.666657478838673))
+            .mad(z0, S::f64(0.6667001202249098)).mad(z0, S::f64(0.666797850264905));
+        let mad_p = p_2.mad(z0, S::f64(0.6671967569214484));
         let (product, product_error) = double_word_two_product_f64(z0, mad_p);
         let (high, sum_error) = soft_float_two_sum_f64(S::f64(0.6688378671921618), product);
         let errors = product_error + S::f64(-1.78462553173837e-17) + sum_error;
@@ -785,24 +674,12 @@ pub fn digamma_by_reflection_fast_f64<S: Simd>(x: F64s<S>, positive0: F64s<S>, p
         let low_4 = z1.mad(high_3, errors_4);
         let p1 = z0.mad(z0.mad(z0.mad(low, low_2), low_3), low_4);
         let (sum, sum_error_5) = double_word_fast_two_sum_f64(S::f64(1.0), S::f64(-4.0) * z0);
-        let (soft_float_two_sum_sum, soft_float_two_sum_sum_2) = soft_float_two_sum_f64(
-            sum, z1.mad(S::f64(-4.0), sum_error_5),
-        );
-        let (double_word_dw_mul, double_word_dw_mul_2) = double_word_dw_mul_f64(
-            soft_float_two_sum_sum, soft_float_two_sum_sum_2, high_4, p1,
-        );
-        let (cotangent0, cotangent1) = double_word_dw_div_f64(
-            double_word_dw_mul, double_word_dw_mul_2, -r, S::f64(0.0),
-        );
-        let (double_word_dw_div, double_word_dw_div_2) = double_word_dw_div_f64(
-            S::f64(1.0), S::f64(0.0), a, S::f64(0.0),
-        );
-        let (double_word_dw_add_positive0, double_word_dw_add_positive0_2) = double_word_dw_add_f64(
-            positive0, positive1, double_word_dw_div, double_word_dw_div_2,
-        );
-        let (high_5, low_5) = double_word_dw_add_f64(
-            double_word_dw_add_positive0, double_word_dw_add_positive0_2, cotangent0, cotangent1,
-        );
+        let (two_sum_sum, two_sum_sum_2) = soft_float_two_sum_f64(sum, z1.mad(S::f64(-4.0), sum_error_5));
+        let (dw_mul, dw_mul_2) = double_word_dw_mul_f64(two_sum_sum, two_sum_sum_2, high_4, p1);
+        let (cotangent0, cotangent1) = double_word_dw_div_f64(dw_mul, dw_mul_2, -r, S::f64(0.0));
+        let (dw_div, dw_div_2) = double_word_dw_div_f64(S::f64(1.0), S::f64(0.0), a, S::f64(0.0));
+        let (dw_add_positive0, dw_add_positive0_2) = double_word_dw_add_f64(positive0, positive1, dw_div, dw_div_2);
+        let (high_5, low_5) = double_word_dw_add_f64(dw_add_positive0, dw_add_positive0_2, cotangent0, cotangent1);
         (high_5, low_5)
     });
     let y = high_5 + low_5;
@@ -821,18 +698,13 @@ pub fn digamma_by_reflection_reproducible_f64<S: Simd>(x: F64s<S>, positive0: F6
         let a = -x;
         let r = x - x.rint();
         let (z0, z1) = double_word_two_product_reproducible_f64(r, r);
-        let p = S::f64(7.062256903433334).fma(z0, S::f64(-7.9621702657526185));
-        let p_2 = p.fma(z0, S::f64(6.610412566988954));
-        let p_3 = p_2.fma(z0, S::f64(-1.9208685127762444));
-        let p_4 = p_3.fma(z0, S::f64(1.4429629017597985));
-        let p_5 = p_4.fma(z0, S::f64(0.4991172290381111));
-        let p_6 = p_5.fma(z0, S::f64(0.6932500730496657));
-        let p_7 = p_6.fma(z0, S::f64(0.6635407154145745));
-        let p_8 = p_7.fma(z0, S::f64(0.6669408180503134));
-        let p_9 = p_8.fma(z0, S::f64(0.666657478838673));
-        let p_10 = p_9.fma(z0, S::f64(0.6667001202249098));
-        let p_11 = p_10.fma(z0, S::f64(0.666797850264905));
-        let sum_2 = p_11.fma(z0, S::f64(0.6671967569214484));
+        let p = S::f64(7.062256903433334).fma(z0, S::f64(-7.9621702657526185)).fma(z0, S::f64(6.610412566988954))
+            .fma(z0, S::f64(-1.9208685127762444)).fma(z0, S::f64(1.4429629017597985))
+            .fma(z0, S::f64(0.4991172290381111)).fma(z0, S::f64(0.6932500730496657))
+            .fma(z0, S::f64(0.6635407154145745));
+        let p_2 = p.fma(z0, S::f64(0.6669408180503134)).fma(z0, S::f64(0.666657478838673))
+            .fma(z0, S::f64(0.6667001202249098)).fma(z0, S::f64(0.666797850264905));
+        let sum_2 = p_2.fma(z0, S::f64(0.6671967569214484));
         let (product, product_error) = double_word_two_product_reproducible_f64(z0, sum_2);
         let (high, sum_error) = soft_float_two_sum_reproducible_f64(S::f64(0.6688378671921618), product);
         let errors = product_error + S::f64(-1.78462553173837e-17) + sum_error;
@@ -854,26 +726,23 @@ pub fn digamma_by_reflection_reproducible_f64<S: Simd>(x: F64s<S>, positive0: F6
         let low_4 = z1.fma(high_3, errors_4);
         let p1 = z0.fma(z0.fma(z0.fma(low, low_2), low_3), low_4);
         let (sum, sum_error_5) = double_word_fast_two_sum_reproducible_f64(S::f64(1.0), S::f64(-4.0) * z0);
-        let (
-            soft_float_two_sum_reproducible_sum, soft_float_two_sum_reproducible_sum_2,
-        ) = soft_float_two_sum_reproducible_f64(sum, z1.fma(S::f64(-4.0), sum_error_5));
-        let (double_word_dw_mul_reproducible, double_word_dw_mul_reproducible_2) = double_word_dw_mul_reproducible_f64(
-            soft_float_two_sum_reproducible_sum, soft_float_two_sum_reproducible_sum_2, high_4, p1,
+        let (two_sum_reproducible_sum, two_sum_reproducible_sum_2) = soft_float_two_sum_reproducible_f64(
+            sum, z1.fma(S::f64(-4.0), sum_error_5),
+        );
+        let (dw_mul_reproducible, dw_mul_reproducible_2) = double_word_dw_mul_reproducible_f64(
+            two_sum_reproducible_sum, two_sum_reproducible_sum_2, high_4, p1,
         );
         let (cotangent0, cotangent1) = double_word_dw_div_reproducible_f64(
-            double_word_dw_mul_reproducible, double_word_dw_mul_reproducible_2, -r, S::f64(0.0),
+            dw_mul_reproducible, dw_mul_reproducible_2, -r, S::f64(0.0),
         );
-        let (double_word_dw_div_reproducible, double_word_dw_div_reproducible_2) = double_word_dw_div_reproducible_f64(
+        let (dw_div_reproducible, dw_div_reproducible_2) = double_word_dw_div_reproducible_f64(
             S::f64(1.0), S::f64(0.0), a, S::f64(0.0),
         );
-        let (
-            double_word_dw_add_reproducible_positive0, double_word_dw_add_reproducible_positive0_2,
-        ) = double_word_dw_add_reproducible_f64(
-            positive0, positive1, double_word_dw_div_reproducible, double_word_dw_div_reproducible_2,
+        let (dw_add_reproducible_positive0, dw_add_reproducible_positive0_2) = double_word_dw_add_reproducible_f64(
+            positive0, positive1, dw_div_reproducible, dw_div_reproducible_2,
         );
         let (high_5, low_5) = double_word_dw_add_reproducible_f64(
-            double_word_dw_add_reproducible_positive0, double_word_dw_add_reproducible_positive0_2, cotangent0,
-            cotangent1,
+            dw_add_reproducible_positive0, dw_add_reproducible_positive0_2, cotangent0, cotangent1,
         );
         (high_5, low_5)
     });
@@ -890,86 +759,62 @@ pub fn digamma_by_reflection_reproducible_f64<S: Simd>(x: F64s<S>, positive0: F6
 
 /// The second term is under 0.4 of the sum. Its constant term is kept apart, and the rest is under 0.2.
 pub fn digamma_of_small_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
-    let p = S::f32(1.1088598).mad(x, S::f32(-1.1756822));
-    let p_2 = p.mad(x, S::f32(1.0037268));
-    let p_3 = p_2.mad(x, S::f32(-0.99857265));
-    let p_4 = p_3.mad(x, S::f32(1.0171121));
-    let p_5 = p_4.mad(x, S::f32(-1.037147));
-    let p_6 = p_5.mad(x, S::f32(1.0823295));
-    let (product, product_error) = double_word_two_product_f32(x, p_6.mad(x, S::f32(-1.2020552)));
+    let p = S::f32(1.1088598).mad(x, S::f32(-1.1756822)).mad(x, S::f32(1.0037268)).mad(x, S::f32(-0.99857265))
+        .mad(x, S::f32(1.0171121)).mad(x, S::f32(-1.037147)).mad(x, S::f32(1.0823295));
+    let (product, product_error) = double_word_two_product_f32(x, p.mad(x, S::f32(-1.2020552)));
     let (high, sum_error) = soft_float_two_sum_f32(S::f32(1.644934), product);
     let errors = product_error + S::f32(-2.7399375e-8) + sum_error;
     let (product_2, product_error_2) = double_word_two_product_f32(x, high);
     let (high_2, sum_error_2) = soft_float_two_sum_f32(S::f32(-0.5772157), product_2);
     let errors_2 = product_error_2 + S::f32(4.66352e-9) + sum_error_2;
     let p1 = x.mad(errors, errors_2);
-    let (double_word_dw_div, double_word_dw_div_2) = double_word_dw_div_f32(S::f32(-1.0), S::f32(0.0), x, S::f32(0.0));
-    let (high_3, low) = double_word_dw_fast_add_f32(double_word_dw_div, double_word_dw_div_2, high_2, p1);
+    let (dw_div, dw_div_2) = double_word_dw_div_f32(S::f32(-1.0), S::f32(0.0), x, S::f32(0.0));
+    let (high_3, low) = double_word_dw_fast_add_f32(dw_div, dw_div_2, high_2, p1);
     x.fabs().lt(S::f32(5.820766e-11)).select_f32(S::f32(-1.0) / x, high_3 + low)
 }
 
 pub fn digamma_of_small_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
-    let p = S::f64(-1.31479812901662).mad(x, S::f64(1.3964809987364324));
-    let p_2 = p.mad(x, S::f64(-0.9665784482353462));
-    let p_3 = p_2.mad(x, S::f64(0.9411607305442208));
-    let p_4 = p_3.mad(x, S::f64(-1.001382506964217));
-    let p_5 = p_4.mad(x, S::f64(1.0047488726383902));
-    let p_6 = p_5.mad(x, S::f64(-1.0000456027917335));
-    let p_7 = p_6.mad(x, S::f64(0.9998308863160992));
-    let p_8 = p_7.mad(x, S::f64(-1.000118926504706));
-    let p_9 = p_8.mad(x, S::f64(1.0002531133828145));
-    let p_10 = p_9.mad(x, S::f64(-1.0004943491263254));
-    let p_11 = p_10.mad(x, S::f64(1.0009944414168872));
-    let p_12 = p_11.mad(x, S::f64(-1.0020083894925194));
-    let p_13 = p_12.mad(x, S::f64(1.0040773577226927));
-    let p_14 = p_13.mad(x, S::f64(-1.0083492774182856));
-    let p_15 = p_14.mad(x, S::f64(1.0173430619749015));
-    let p_16 = p_15.mad(x, S::f64(-1.0369277551431773));
-    let p_17 = p_16.mad(x, S::f64(1.0823232337111657));
-    let (product, product_error) = double_word_two_product_f64(x, p_17.mad(x, S::f64(-1.2020569031595947)));
+    let p = S::f64(-1.31479812901662).mad(x, S::f64(1.3964809987364324)).mad(x, S::f64(-0.9665784482353462))
+        .mad(x, S::f64(0.9411607305442208)).mad(x, S::f64(-1.001382506964217)).mad(x, S::f64(1.0047488726383902))
+        .mad(x, S::f64(-1.0000456027917335)).mad(x, S::f64(0.9998308863160992));
+    let p_2 = p.mad(x, S::f64(-1.000118926504706)).mad(x, S::f64(1.0002531133828145))
+        .mad(x, S::f64(-1.0004943491263254)).mad(x, S::f64(1.0009944414168872)).mad(x, S::f64(-1.0020083894925194))
+        .mad(x, S::f64(1.0040773577226927)).mad(x, S::f64(-1.0083492774182856));
+    let p_3 = p_2.mad(x, S::f64(1.0173430619749015)).mad(x, S::f64(-1.0369277551431773))
+        .mad(x, S::f64(1.0823232337111657));
+    let (product, product_error) = double_word_two_product_f64(x, p_3.mad(x, S::f64(-1.2020569031595947)));
     let (high, sum_error) = soft_float_two_sum_f64(S::f64(1.6449340668482264), product);
     let errors = product_error + S::f64(7.1682390453561e-18) + sum_error;
     let (product_2, product_error_2) = double_word_two_product_f64(x, high);
     let (high_2, sum_error_2) = soft_float_two_sum_f64(S::f64(-0.5772156649015329), product_2);
     let errors_2 = product_error_2 + S::f64(5.089888562357581e-18) + sum_error_2;
     let p1 = x.mad(errors, errors_2);
-    let (double_word_dw_div, double_word_dw_div_2) = double_word_dw_div_f64(S::f64(-1.0), S::f64(0.0), x, S::f64(0.0));
-    let (high_3, low) = double_word_dw_fast_add_f64(double_word_dw_div, double_word_dw_div_2, high_2, p1);
+    let (dw_div, dw_div_2) = double_word_dw_div_f64(S::f64(-1.0), S::f64(0.0), x, S::f64(0.0));
+    let (high_3, low) = double_word_dw_fast_add_f64(dw_div, dw_div_2, high_2, p1);
     x.fabs().lt(S::f64(1.0842021724855044e-19)).select_f64(S::f64(-1.0) / x, high_3 + low)
 }
 
 pub fn digamma_of_small_reproducible_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
-    let p = S::f64(-1.31479812901662).fma(x, S::f64(1.3964809987364324));
-    let p_2 = p.fma(x, S::f64(-0.9665784482353462));
-    let p_3 = p_2.fma(x, S::f64(0.9411607305442208));
-    let p_4 = p_3.fma(x, S::f64(-1.001382506964217));
-    let p_5 = p_4.fma(x, S::f64(1.0047488726383902));
-    let p_6 = p_5.fma(x, S::f64(-1.0000456027917335));
-    let p_7 = p_6.fma(x, S::f64(0.9998308863160992));
-    let p_8 = p_7.fma(x, S::f64(-1.000118926504706));
-    let p_9 = p_8.fma(x, S::f64(1.0002531133828145));
-    let p_10 = p_9.fma(x, S::f64(-1.0004943491263254));
-    let p_11 = p_10.fma(x, S::f64(1.0009944414168872));
-    let p_12 = p_11.fma(x, S::f64(-1.0020083894925194));
-    let p_13 = p_12.fma(x, S::f64(1.0040773577226927));
-    let p_14 = p_13.fma(x, S::f64(-1.0083492774182856));
-    let p_15 = p_14.fma(x, S::f64(1.0173430619749015));
-    let p_16 = p_15.fma(x, S::f64(-1.0369277551431773));
-    let p_17 = p_16.fma(x, S::f64(1.0823232337111657));
-    let (product, product_error) = double_word_two_product_reproducible_f64(
-        x, p_17.fma(x, S::f64(-1.2020569031595947)),
-    );
+    let p = S::f64(-1.31479812901662).fma(x, S::f64(1.3964809987364324)).fma(x, S::f64(-0.9665784482353462))
+        .fma(x, S::f64(0.9411607305442208)).fma(x, S::f64(-1.001382506964217)).fma(x, S::f64(1.0047488726383902))
+        .fma(x, S::f64(-1.0000456027917335)).fma(x, S::f64(0.9998308863160992));
+    let p_2 = p.fma(x, S::f64(-1.000118926504706)).fma(x, S::f64(1.0002531133828145))
+        .fma(x, S::f64(-1.0004943491263254)).fma(x, S::f64(1.0009944414168872)).fma(x, S::f64(-1.0020083894925194))
+        .fma(x, S::f64(1.0040773577226927)).fma(x, S::f64(-1.0083492774182856));
+    let p_3 = p_2.fma(x, S::f64(1.0173430619749015)).fma(x, S::f64(-1.0369277551431773))
+        .fma(x, S::f64(1.0823232337111657));
+    let (product, product_error) = double_word_two_product_reproducible_f64(x, p_3.fma(x, S::f64(-1.2020569031595947)));
     let (high, sum_error) = soft_float_two_sum_reproducible_f64(S::f64(1.6449340668482264), product);
     let errors = product_error + S::f64(7.1682390453561e-18) + sum_error;
     let (product_2, product_error_2) = double_word_two_product_reproducible_f64(x, high);
     let (high_2, sum_error_2) = soft_float_two_sum_reproducible_f64(S::f64(-0.5772156649015329), product_2);
     let errors_2 = product_error_2 + S::f64(5.089888562357581e-18) + sum_error_2;
     let p1 = x.fma(errors, errors_2);
-    let (double_word_dw_div_reproducible, double_word_dw_div_reproducible_2) = double_word_dw_div_reproducible_f64(
+    let (dw_div_reproducible, dw_div_reproducible_2) = double_word_dw_div_reproducible_f64(
         S::f64(-1.0), S::f64(0.0), x, S::f64(0.0),
     );
     let (high_3, low) = double_word_dw_fast_add_reproducible_f64(
-        double_word_dw_div_reproducible, double_word_dw_div_reproducible_2, high_2, p1,
+        dw_div_reproducible, dw_div_reproducible_2, high_2, p1,
     );
     x.fabs().lt(S::f64(1.0842021724855044e-19)).select_f64(S::f64(-1.0) / x, high_3 + low)
 }

@@ -37,14 +37,13 @@ pub fn digamma_zeros_beside_zero_f32<S: Simd>(a: F32s<S>, r: F32s<S>) -> F32s<S>
                 break;
             }
             let k_2 = k - S::i32(1);
-            let c0 = k_2.lookup_16_f32(&DIGAMMA_ZEROS_BESIDE_ZERO_C0_F32);
-            let c1 = k_2.lookup_16_f32(&DIGAMMA_ZEROS_BESIDE_ZERO_C1_F32);
-            let c2 = k_2.lookup_16_f32(&DIGAMMA_ZEROS_BESIDE_ZERO_C2_F32);
-            let (triple_word_tw_mul_sum, triple_word_tw_mul_sum_2, triple_word_tw_mul_sum_3) = triple_word_tw_mul_f32(
+            let (tw_mul_sum, tw_mul_sum_2, tw_mul_sum_3) = triple_word_tw_mul_f32(
                 sum, sum_2, sum_3, square, square_error, S::f32(0.0),
             );
             let (sum0, sum1, sum2) = triple_word_tw_add_f32(
-                c0, c1, c2, triple_word_tw_mul_sum, triple_word_tw_mul_sum_2, triple_word_tw_mul_sum_3,
+                k_2.lookup_16_f32(&DIGAMMA_ZEROS_BESIDE_ZERO_C0_F32),
+                k_2.lookup_16_f32(&DIGAMMA_ZEROS_BESIDE_ZERO_C1_F32),
+                k_2.lookup_16_f32(&DIGAMMA_ZEROS_BESIDE_ZERO_C2_F32), tw_mul_sum, tw_mul_sum_2, tw_mul_sum_3,
             );
             let next_sum = holds.select_f32(sum0, sum);
             let next_sum_2 = holds.select_f32(sum1, sum_2);
@@ -65,12 +64,9 @@ pub fn digamma_zeros_beside_zero_f32<S: Simd>(a: F32s<S>, r: F32s<S>) -> F32s<S>
             if !holds_2.any() {
                 break;
             }
-            let (
-                digamma_zeros_inverse_of_sum, digamma_zeros_inverse_of_sum_2, digamma_zeros_inverse_of_sum_3,
-            ) = digamma_zeros_inverse_of_sum_f32(-r, n);
+            let (inverse_of_sum, inverse_of_sum_2, inverse_of_sum_3) = digamma_zeros_inverse_of_sum_f32(-r, n);
             let (sum0_3, sum1_3, sum2_3) = triple_word_tw_add_f32(
-                sum_4, sum_5, sum_6, digamma_zeros_inverse_of_sum, digamma_zeros_inverse_of_sum_2,
-                digamma_zeros_inverse_of_sum_3,
+                sum_4, sum_5, sum_6, inverse_of_sum, inverse_of_sum_2, inverse_of_sum_3,
             );
             let n_2 = n + S::f32(1.0);
             let next_sum_4 = holds_2.select_f32(sum0_3, sum_4);
@@ -85,8 +81,7 @@ pub fn digamma_zeros_beside_zero_f32<S: Simd>(a: F32s<S>, r: F32s<S>) -> F32s<S>
         (sum_4, sum_5, sum_6)
     });
     let (
-        sum_7, sum_8, sum_9, n_3, inverse0, inverse1, inverse2, triple_word_tw_mul_inverse0,
-        triple_word_tw_mul_inverse0_2, triple_word_tw_mul_inverse0_3,
+        sum_7, sum_8, sum_9, n_3, inverse0, inverse1, inverse2, tw_mul_inverse0, tw_mul_inverse0_2, tw_mul_inverse0_3,
     ) = in_own_frame(#[inline(always)] || {
         let mut sum_7 = sum_4;
         let mut sum_8 = sum_5;
@@ -97,12 +92,9 @@ pub fn digamma_zeros_beside_zero_f32<S: Simd>(a: F32s<S>, r: F32s<S>) -> F32s<S>
             if !holds_3.any() {
                 break;
             }
-            let (
-                digamma_zeros_inverse_of_sum_4, digamma_zeros_inverse_of_sum_5, digamma_zeros_inverse_of_sum_6,
-            ) = digamma_zeros_inverse_of_sum_f32(-a, -n_3);
+            let (inverse_of_sum_4, inverse_of_sum_5, inverse_of_sum_6) = digamma_zeros_inverse_of_sum_f32(-a, -n_3);
             let (sum0_4, sum1_4, sum2_4) = triple_word_tw_add_f32(
-                sum_7, sum_8, sum_9, digamma_zeros_inverse_of_sum_4, digamma_zeros_inverse_of_sum_5,
-                digamma_zeros_inverse_of_sum_6,
+                sum_7, sum_8, sum_9, inverse_of_sum_4, inverse_of_sum_5, inverse_of_sum_6,
             );
             let n_4 = n_3 + S::f32(1.0);
             let next_sum_7 = holds_3.select_f32(sum0_4, sum_7);
@@ -115,18 +107,12 @@ pub fn digamma_zeros_beside_zero_f32<S: Simd>(a: F32s<S>, r: F32s<S>) -> F32s<S>
             n_3 = next_n_2;
         }
         let (inverse0, inverse1, inverse2) = digamma_zeros_inverse_of_sum_f32(a, n_3);
-        let (
-            triple_word_tw_mul_inverse0, triple_word_tw_mul_inverse0_2, triple_word_tw_mul_inverse0_3,
-        ) = triple_word_tw_mul_f32(inverse0, inverse1, inverse2, inverse0, inverse1, inverse2);
-        (
-            sum_7, sum_8, sum_9, n_3, inverse0, inverse1, inverse2, triple_word_tw_mul_inverse0,
-            triple_word_tw_mul_inverse0_2, triple_word_tw_mul_inverse0_3,
-        )
+        let (tw_mul_inverse0, tw_mul_inverse0_2, tw_mul_inverse0_3) = triple_word_tw_mul_f32(
+            inverse0, inverse1, inverse2, inverse0, inverse1, inverse2,
+        );
+        (sum_7, sum_8, sum_9, n_3, inverse0, inverse1, inverse2, tw_mul_inverse0, tw_mul_inverse0_2, tw_mul_inverse0_3)
     });
-    let (
-        triple_word_tw_add_sum, triple_word_tw_add_sum_2, triple_word_tw_add_sum_3, soft_float_two_sum_a,
-        soft_float_two_sum_a_2, k_5, f,
-    ) = in_own_frame(#[inline(always)] || {
+    let (tw_add_sum, tw_add_sum_2, tw_add_sum_3, two_sum_a, two_sum_a_2, k_5, f) = in_own_frame(#[inline(always)] || {
         let mut sum_10 = S::f32(0.0);
         let mut sum_11 = S::f32(0.0);
         let mut sum_12 = S::f32(0.0);
@@ -137,15 +123,13 @@ pub fn digamma_zeros_beside_zero_f32<S: Simd>(a: F32s<S>, r: F32s<S>) -> F32s<S>
                 break;
             }
             let k_4 = k_3 - S::i32(1);
-            let c0_2 = k_4.lookup_16_f32(&DIGAMMA_ZEROS_BESIDE_ZERO_C0_F32_B);
-            let c1_2 = k_4.lookup_16_f32(&DIGAMMA_ZEROS_BESIDE_ZERO_C1_F32_B);
-            let c2_2 = k_4.lookup_16_f32(&DIGAMMA_ZEROS_BESIDE_ZERO_C2_F32_B);
-            let (triple_word_tw_mul_sum_4, triple_word_tw_mul_sum_5, triple_word_tw_mul_sum_6) = triple_word_tw_mul_f32(
-                sum_10, sum_11, sum_12, triple_word_tw_mul_inverse0, triple_word_tw_mul_inverse0_2,
-                triple_word_tw_mul_inverse0_3,
+            let (tw_mul_sum_4, tw_mul_sum_5, tw_mul_sum_6) = triple_word_tw_mul_f32(
+                sum_10, sum_11, sum_12, tw_mul_inverse0, tw_mul_inverse0_2, tw_mul_inverse0_3,
             );
             let (sum0_5, sum1_5, sum2_5) = triple_word_tw_add_f32(
-                c0_2, c1_2, c2_2, triple_word_tw_mul_sum_4, triple_word_tw_mul_sum_5, triple_word_tw_mul_sum_6,
+                k_4.lookup_16_f32(&DIGAMMA_ZEROS_BESIDE_ZERO_C0_F32_B),
+                k_4.lookup_16_f32(&DIGAMMA_ZEROS_BESIDE_ZERO_C1_F32_B),
+                k_4.lookup_16_f32(&DIGAMMA_ZEROS_BESIDE_ZERO_C2_F32_B), tw_mul_sum_4, tw_mul_sum_5, tw_mul_sum_6,
             );
             let next_sum_10 = holds_4.select_f32(sum0_5, sum_10);
             let next_sum_11 = holds_4.select_f32(sum1_5, sum_11);
@@ -156,47 +140,31 @@ pub fn digamma_zeros_beside_zero_f32<S: Simd>(a: F32s<S>, r: F32s<S>) -> F32s<S>
             sum_12 = next_sum_12;
             k_3 = next_k_2;
         }
-        let (
-            triple_word_tw_mul_inverse0_4, triple_word_tw_mul_inverse0_5, triple_word_tw_mul_inverse0_6,
-        ) = triple_word_tw_mul_f32(inverse0, inverse1, inverse2, sum_10, sum_11, sum_12);
+        let (tw_mul_inverse0_4, tw_mul_inverse0_5, tw_mul_inverse0_6) = triple_word_tw_mul_f32(
+            inverse0, inverse1, inverse2, sum_10, sum_11, sum_12,
+        );
         let (rest0, rest1, rest2) = triple_word_tw_add_f32(
-            S::f32(-0.5), S::f32(0.0), S::f32(0.0), triple_word_tw_mul_inverse0_4, triple_word_tw_mul_inverse0_5,
-            triple_word_tw_mul_inverse0_6,
+            S::f32(-0.5), S::f32(0.0), S::f32(0.0), tw_mul_inverse0_4, tw_mul_inverse0_5, tw_mul_inverse0_6,
         );
-        let (
-            triple_word_tw_mul_inverse0_7, triple_word_tw_mul_inverse0_8, triple_word_tw_mul_inverse0_9,
-        ) = triple_word_tw_mul_f32(inverse0, inverse1, inverse2, rest0, rest1, rest2);
-        let (triple_word_tw_add_sum, triple_word_tw_add_sum_2, triple_word_tw_add_sum_3) = triple_word_tw_add_f32(
-            sum_7, sum_8, sum_9, triple_word_tw_mul_inverse0_7, triple_word_tw_mul_inverse0_8,
-            triple_word_tw_mul_inverse0_9,
+        let (tw_mul_inverse0_7, tw_mul_inverse0_8, tw_mul_inverse0_9) = triple_word_tw_mul_f32(
+            inverse0, inverse1, inverse2, rest0, rest1, rest2,
         );
-        let (soft_float_two_sum_a, soft_float_two_sum_a_2) = soft_float_two_sum_f32(a, n_3);
-        let (k_5, f) = log_reduced_f32(soft_float_two_sum_a, S::f32(0.0));
-        (
-            triple_word_tw_add_sum, triple_word_tw_add_sum_2, triple_word_tw_add_sum_3, soft_float_two_sum_a,
-            soft_float_two_sum_a_2, k_5, f,
-        )
+        let (tw_add_sum, tw_add_sum_2, tw_add_sum_3) = triple_word_tw_add_f32(
+            sum_7, sum_8, sum_9, tw_mul_inverse0_7, tw_mul_inverse0_8, tw_mul_inverse0_9,
+        );
+        let (two_sum_a, two_sum_a_2) = soft_float_two_sum_f32(a, n_3);
+        let (k_5, f) = log_reduced_f32(two_sum_a, S::f32(0.0));
+        (tw_add_sum, tw_add_sum_2, tw_add_sum_3, two_sum_a, two_sum_a_2, k_5, f)
     });
-    let (
-        s0, s1, s2, triple_word_tw_scale_ln20, triple_word_tw_scale_ln20_2, triple_word_tw_scale_ln20_3, sum_13, sum_14,
-        sum_15,
-    ) = in_own_frame(#[inline(always)] || {
-        let excess1 = soft_float_two_sum_a_2 * ((f + S::f32(1.0)) / soft_float_two_sum_a);
-        let (triple_word_tw_add, triple_word_tw_add_2, triple_word_tw_add_3) = triple_word_tw_add_f32(
+    let (s0, s1, s2, tw_scale_ln20, tw_scale_ln20_2, tw_scale_ln20_3, sum_13, sum_14, sum_15) = in_own_frame(#[inline(always)] || {
+        let excess1 = two_sum_a_2 * ((f + S::f32(1.0)) / two_sum_a);
+        let (tw_add, tw_add_2, tw_add_3) = triple_word_tw_add_f32(
             S::f32(2.0), S::f32(0.0), S::f32(0.0), f, excess1, S::f32(0.0),
         );
-        let (triple_word_tw_inverse, triple_word_tw_inverse_2, triple_word_tw_inverse_3) = triple_word_tw_inverse_f32(
-            triple_word_tw_add, triple_word_tw_add_2, triple_word_tw_add_3,
-        );
-        let (s0, s1, s2) = triple_word_tw_mul_f32(
-            f, excess1, S::f32(0.0), triple_word_tw_inverse, triple_word_tw_inverse_2, triple_word_tw_inverse_3,
-        );
-        let (
-            triple_word_tw_scale_ln20, triple_word_tw_scale_ln20_2, triple_word_tw_scale_ln20_3,
-        ) = triple_word_tw_scale_f32(ln20, ln21, ln22, k_5);
-        let (triple_word_tw_mul_s0, triple_word_tw_mul_s0_2, triple_word_tw_mul_s0_3) = triple_word_tw_mul_f32(
-            s0, s1, s2, s0, s1, s2,
-        );
+        let (tw_inverse, tw_inverse_2, tw_inverse_3) = triple_word_tw_inverse_f32(tw_add, tw_add_2, tw_add_3);
+        let (s0, s1, s2) = triple_word_tw_mul_f32(f, excess1, S::f32(0.0), tw_inverse, tw_inverse_2, tw_inverse_3);
+        let (tw_scale_ln20, tw_scale_ln20_2, tw_scale_ln20_3) = triple_word_tw_scale_f32(ln20, ln21, ln22, k_5);
+        let (tw_mul_s0, tw_mul_s0_2, tw_mul_s0_3) = triple_word_tw_mul_f32(s0, s1, s2, s0, s1, s2);
         let mut sum_13 = S::f32(0.0);
         let mut sum_14 = S::f32(0.0);
         let mut sum_15 = S::f32(0.0);
@@ -207,14 +175,13 @@ pub fn digamma_zeros_beside_zero_f32<S: Simd>(a: F32s<S>, r: F32s<S>) -> F32s<S>
                 break;
             }
             let k_7 = k_6 - S::i32(1);
-            let c0_3 = k_7.lookup_16_f32(&DIGAMMA_ZEROS_BESIDE_ZERO_C0_F32_B_B);
-            let c1_3 = k_7.lookup_16_f32(&DIGAMMA_ZEROS_BESIDE_ZERO_C1_F32_B_B);
-            let c2_3 = k_7.lookup_16_f32(&DIGAMMA_ZEROS_BESIDE_ZERO_C2_F32_B_B);
-            let (triple_word_tw_mul_sum_7, triple_word_tw_mul_sum_8, triple_word_tw_mul_sum_9) = triple_word_tw_mul_f32(
-                sum_13, sum_14, sum_15, triple_word_tw_mul_s0, triple_word_tw_mul_s0_2, triple_word_tw_mul_s0_3,
+            let (tw_mul_sum_7, tw_mul_sum_8, tw_mul_sum_9) = triple_word_tw_mul_f32(
+                sum_13, sum_14, sum_15, tw_mul_s0, tw_mul_s0_2, tw_mul_s0_3,
             );
             let (sum0_6, sum1_6, sum2_6) = triple_word_tw_add_f32(
-                c0_3, c1_3, c2_3, triple_word_tw_mul_sum_7, triple_word_tw_mul_sum_8, triple_word_tw_mul_sum_9,
+                k_7.lookup_16_f32(&DIGAMMA_ZEROS_BESIDE_ZERO_C0_F32_B_B),
+                k_7.lookup_16_f32(&DIGAMMA_ZEROS_BESIDE_ZERO_C1_F32_B_B),
+                k_7.lookup_16_f32(&DIGAMMA_ZEROS_BESIDE_ZERO_C2_F32_B_B), tw_mul_sum_7, tw_mul_sum_8, tw_mul_sum_9,
             );
             let next_sum_13 = holds_5.select_f32(sum0_6, sum_13);
             let next_sum_14 = holds_5.select_f32(sum1_6, sum_14);
@@ -225,26 +192,17 @@ pub fn digamma_zeros_beside_zero_f32<S: Simd>(a: F32s<S>, r: F32s<S>) -> F32s<S>
             sum_15 = next_sum_15;
             k_6 = next_k_3;
         }
-        (
-            s0, s1, s2, triple_word_tw_scale_ln20, triple_word_tw_scale_ln20_2, triple_word_tw_scale_ln20_3, sum_13,
-            sum_14, sum_15,
-        )
+        (s0, s1, s2, tw_scale_ln20, tw_scale_ln20_2, tw_scale_ln20_3, sum_13, sum_14, sum_15)
     });
-    let (triple_word_tw_mul_s0_4, triple_word_tw_mul_s0_5, triple_word_tw_mul_s0_6) = triple_word_tw_mul_f32(
-        s0, s1, s2, sum_13, sum_14, sum_15,
+    let (tw_mul_s0_4, tw_mul_s0_5, tw_mul_s0_6) = triple_word_tw_mul_f32(s0, s1, s2, sum_13, sum_14, sum_15);
+    let (tw_add_4, tw_add_5, tw_add_6) = triple_word_tw_add_f32(
+        tw_scale_ln20, tw_scale_ln20_2, tw_scale_ln20_3, tw_mul_s0_4, tw_mul_s0_5, tw_mul_s0_6,
     );
-    let (triple_word_tw_add_4, triple_word_tw_add_5, triple_word_tw_add_6) = triple_word_tw_add_f32(
-        triple_word_tw_scale_ln20, triple_word_tw_scale_ln20_2, triple_word_tw_scale_ln20_3, triple_word_tw_mul_s0_4,
-        triple_word_tw_mul_s0_5, triple_word_tw_mul_s0_6,
+    let (tw_add_7, tw_add_8, tw_add_9) = triple_word_tw_add_f32(
+        tw_add_sum, tw_add_sum_2, tw_add_sum_3, tw_add_4, tw_add_5, tw_add_6,
     );
-    let (triple_word_tw_add_7, triple_word_tw_add_8, triple_word_tw_add_9) = triple_word_tw_add_f32(
-        triple_word_tw_add_sum, triple_word_tw_add_sum_2, triple_word_tw_add_sum_3, triple_word_tw_add_4,
-        triple_word_tw_add_5, triple_word_tw_add_6,
-    );
-    let (triple_word_tw_to_dw, _) = triple_word_tw_to_dw_f32(
-        triple_word_tw_add_7, triple_word_tw_add_8, triple_word_tw_add_9,
-    );
-    triple_word_tw_to_dw
+    let (tw_to_dw, _) = triple_word_tw_to_dw_f32(tw_add_7, tw_add_8, tw_add_9);
+    tw_to_dw
 }
 
 pub fn digamma_zeros_beside_zero_f64<S: Simd>(a: F64s<S>, r: F64s<S>) -> F64s<S> {
@@ -264,14 +222,13 @@ pub fn digamma_zeros_beside_zero_f64<S: Simd>(a: F64s<S>, r: F64s<S>) -> F64s<S>
             }
             let k_2 = k - S::i32(1);
             let converted = k_2.cast_i64();
-            let c0 = converted.lookup_32_f64(&DIGAMMA_ZEROS_BESIDE_ZERO_C0_F64);
-            let c1 = converted.lookup_32_f64(&DIGAMMA_ZEROS_BESIDE_ZERO_C1_F64);
-            let c2 = converted.lookup_32_f64(&DIGAMMA_ZEROS_BESIDE_ZERO_C2_F64);
-            let (triple_word_tw_mul_sum, triple_word_tw_mul_sum_2, triple_word_tw_mul_sum_3) = triple_word_tw_mul_f64(
+            let (tw_mul_sum, tw_mul_sum_2, tw_mul_sum_3) = triple_word_tw_mul_f64(
                 sum, sum_2, sum_3, square, square_error, S::f64(0.0),
             );
             let (sum0, sum1, sum2) = triple_word_tw_add_f64(
-                c0, c1, c2, triple_word_tw_mul_sum, triple_word_tw_mul_sum_2, triple_word_tw_mul_sum_3,
+                converted.lookup_32_f64(&DIGAMMA_ZEROS_BESIDE_ZERO_C0_F64),
+                converted.lookup_32_f64(&DIGAMMA_ZEROS_BESIDE_ZERO_C1_F64),
+                converted.lookup_32_f64(&DIGAMMA_ZEROS_BESIDE_ZERO_C2_F64), tw_mul_sum, tw_mul_sum_2, tw_mul_sum_3,
             );
             let next_sum = holds.select_f64(sum0, sum);
             let next_sum_2 = holds.select_f64(sum1, sum_2);
@@ -286,8 +243,7 @@ pub fn digamma_zeros_beside_zero_f64<S: Simd>(a: F64s<S>, r: F64s<S>) -> F64s<S>
         (sum0_2, sum1_2, sum2_2)
     });
     let (
-        sum_7, sum_8, sum_9, n_3, inverse0, inverse1, inverse2, triple_word_tw_mul_inverse0,
-        triple_word_tw_mul_inverse0_2, triple_word_tw_mul_inverse0_3,
+        sum_7, sum_8, sum_9, n_3, inverse0, inverse1, inverse2, tw_mul_inverse0, tw_mul_inverse0_2, tw_mul_inverse0_3,
     ) = in_own_frame(#[inline(always)] || {
         let mut sum_4 = sum0_2;
         let mut sum_5 = sum1_2;
@@ -298,12 +254,9 @@ pub fn digamma_zeros_beside_zero_f64<S: Simd>(a: F64s<S>, r: F64s<S>) -> F64s<S>
             if !holds_2.any() {
                 break;
             }
-            let (
-                digamma_zeros_inverse_of_sum, digamma_zeros_inverse_of_sum_2, digamma_zeros_inverse_of_sum_3,
-            ) = digamma_zeros_inverse_of_sum_f64(-r, n);
+            let (inverse_of_sum, inverse_of_sum_2, inverse_of_sum_3) = digamma_zeros_inverse_of_sum_f64(-r, n);
             let (sum0_3, sum1_3, sum2_3) = triple_word_tw_add_f64(
-                sum_4, sum_5, sum_6, digamma_zeros_inverse_of_sum, digamma_zeros_inverse_of_sum_2,
-                digamma_zeros_inverse_of_sum_3,
+                sum_4, sum_5, sum_6, inverse_of_sum, inverse_of_sum_2, inverse_of_sum_3,
             );
             let n_2 = n + S::f64(1.0);
             let next_sum_4 = holds_2.select_f64(sum0_3, sum_4);
@@ -324,12 +277,9 @@ pub fn digamma_zeros_beside_zero_f64<S: Simd>(a: F64s<S>, r: F64s<S>) -> F64s<S>
             if !holds_3.any() {
                 break;
             }
-            let (
-                digamma_zeros_inverse_of_sum_4, digamma_zeros_inverse_of_sum_5, digamma_zeros_inverse_of_sum_6,
-            ) = digamma_zeros_inverse_of_sum_f64(-a, -n_3);
+            let (inverse_of_sum_4, inverse_of_sum_5, inverse_of_sum_6) = digamma_zeros_inverse_of_sum_f64(-a, -n_3);
             let (sum0_4, sum1_4, sum2_4) = triple_word_tw_add_f64(
-                sum_7, sum_8, sum_9, digamma_zeros_inverse_of_sum_4, digamma_zeros_inverse_of_sum_5,
-                digamma_zeros_inverse_of_sum_6,
+                sum_7, sum_8, sum_9, inverse_of_sum_4, inverse_of_sum_5, inverse_of_sum_6,
             );
             let n_4 = n_3 + S::f64(1.0);
             let next_sum_7 = holds_3.select_f64(sum0_4, sum_7);
@@ -342,18 +292,12 @@ pub fn digamma_zeros_beside_zero_f64<S: Simd>(a: F64s<S>, r: F64s<S>) -> F64s<S>
             n_3 = next_n_2;
         }
         let (inverse0, inverse1, inverse2) = digamma_zeros_inverse_of_sum_f64(a, n_3);
-        let (
-            triple_word_tw_mul_inverse0, triple_word_tw_mul_inverse0_2, triple_word_tw_mul_inverse0_3,
-        ) = triple_word_tw_mul_f64(inverse0, inverse1, inverse2, inverse0, inverse1, inverse2);
-        (
-            sum_7, sum_8, sum_9, n_3, inverse0, inverse1, inverse2, triple_word_tw_mul_inverse0,
-            triple_word_tw_mul_inverse0_2, triple_word_tw_mul_inverse0_3,
-        )
+        let (tw_mul_inverse0, tw_mul_inverse0_2, tw_mul_inverse0_3) = triple_word_tw_mul_f64(
+            inverse0, inverse1, inverse2, inverse0, inverse1, inverse2,
+        );
+        (sum_7, sum_8, sum_9, n_3, inverse0, inverse1, inverse2, tw_mul_inverse0, tw_mul_inverse0_2, tw_mul_inverse0_3)
     });
-    let (
-        triple_word_tw_add_sum, triple_word_tw_add_sum_2, triple_word_tw_add_sum_3, soft_float_two_sum_a,
-        soft_float_two_sum_a_2, k_5, f,
-    ) = in_own_frame(#[inline(always)] || {
+    let (tw_add_sum, tw_add_sum_2, tw_add_sum_3, two_sum_a, two_sum_a_2, k_5, f) = in_own_frame(#[inline(always)] || {
         let mut sum_10 = S::f64(0.0);
         let mut sum_11 = S::f64(0.0);
         let mut sum_12 = S::f64(0.0);
@@ -365,15 +309,14 @@ pub fn digamma_zeros_beside_zero_f64<S: Simd>(a: F64s<S>, r: F64s<S>) -> F64s<S>
             }
             let k_4 = k_3 - S::i32(1);
             let converted_2 = k_4.cast_i64();
-            let c0_2 = converted_2.lookup_32_f64(&DIGAMMA_ZEROS_BESIDE_ZERO_C0_F64_B);
-            let c1_2 = converted_2.lookup_32_f64(&DIGAMMA_ZEROS_BESIDE_ZERO_C1_F64_B);
-            let c2_2 = converted_2.lookup_32_f64(&DIGAMMA_ZEROS_BESIDE_ZERO_C2_F64_B);
-            let (triple_word_tw_mul_sum_4, triple_word_tw_mul_sum_5, triple_word_tw_mul_sum_6) = triple_word_tw_mul_f64(
-                sum_10, sum_11, sum_12, triple_word_tw_mul_inverse0, triple_word_tw_mul_inverse0_2,
-                triple_word_tw_mul_inverse0_3,
+            let (tw_mul_sum_4, tw_mul_sum_5, tw_mul_sum_6) = triple_word_tw_mul_f64(
+                sum_10, sum_11, sum_12, tw_mul_inverse0, tw_mul_inverse0_2, tw_mul_inverse0_3,
             );
             let (sum0_5, sum1_5, sum2_5) = triple_word_tw_add_f64(
-                c0_2, c1_2, c2_2, triple_word_tw_mul_sum_4, triple_word_tw_mul_sum_5, triple_word_tw_mul_sum_6,
+                converted_2.lookup_32_f64(&DIGAMMA_ZEROS_BESIDE_ZERO_C0_F64_B),
+                converted_2.lookup_32_f64(&DIGAMMA_ZEROS_BESIDE_ZERO_C1_F64_B),
+                converted_2.lookup_32_f64(&DIGAMMA_ZEROS_BESIDE_ZERO_C2_F64_B), tw_mul_sum_4, tw_mul_sum_5,
+                tw_mul_sum_6,
             );
             let next_sum_10 = holds_4.select_f64(sum0_5, sum_10);
             let next_sum_11 = holds_4.select_f64(sum1_5, sum_11);
@@ -384,53 +327,36 @@ pub fn digamma_zeros_beside_zero_f64<S: Simd>(a: F64s<S>, r: F64s<S>) -> F64s<S>
             sum_12 = next_sum_12;
             k_3 = next_k_2;
         }
-        let (
-            triple_word_tw_mul_inverse0_4, triple_word_tw_mul_inverse0_5, triple_word_tw_mul_inverse0_6,
-        ) = triple_word_tw_mul_f64(inverse0, inverse1, inverse2, sum_10, sum_11, sum_12);
+        let (tw_mul_inverse0_4, tw_mul_inverse0_5, tw_mul_inverse0_6) = triple_word_tw_mul_f64(
+            inverse0, inverse1, inverse2, sum_10, sum_11, sum_12,
+        );
         let (rest0, rest1, rest2) = triple_word_tw_add_f64(
-            S::f64(-0.5), S::f64(0.0), S::f64(0.0), triple_word_tw_mul_inverse0_4, triple_word_tw_mul_inverse0_5,
-            triple_word_tw_mul_inverse0_6,
+            S::f64(-0.5), S::f64(0.0), S::f64(0.0), tw_mul_inverse0_4, tw_mul_inverse0_5, tw_mul_inverse0_6,
         );
-        let (
-            triple_word_tw_mul_inverse0_7, triple_word_tw_mul_inverse0_8, triple_word_tw_mul_inverse0_9,
-        ) = triple_word_tw_mul_f64(inverse0, inverse1, inverse2, rest0, rest1, rest2);
-        let (triple_word_tw_add_sum, triple_word_tw_add_sum_2, triple_word_tw_add_sum_3) = triple_word_tw_add_f64(
-            sum_7, sum_8, sum_9, triple_word_tw_mul_inverse0_7, triple_word_tw_mul_inverse0_8,
-            triple_word_tw_mul_inverse0_9,
+        let (tw_mul_inverse0_7, tw_mul_inverse0_8, tw_mul_inverse0_9) = triple_word_tw_mul_f64(
+            inverse0, inverse1, inverse2, rest0, rest1, rest2,
         );
-        let (soft_float_two_sum_a, soft_float_two_sum_a_2) = soft_float_two_sum_f64(a, n_3);
-        let (k_5, f) = log_reduced_f64(soft_float_two_sum_a, S::f64(0.0));
-        (
-            triple_word_tw_add_sum, triple_word_tw_add_sum_2, triple_word_tw_add_sum_3, soft_float_two_sum_a,
-            soft_float_two_sum_a_2, k_5, f,
-        )
+        let (tw_add_sum, tw_add_sum_2, tw_add_sum_3) = triple_word_tw_add_f64(
+            sum_7, sum_8, sum_9, tw_mul_inverse0_7, tw_mul_inverse0_8, tw_mul_inverse0_9,
+        );
+        let (two_sum_a, two_sum_a_2) = soft_float_two_sum_f64(a, n_3);
+        let (k_5, f) = log_reduced_f64(two_sum_a, S::f64(0.0));
+        (tw_add_sum, tw_add_sum_2, tw_add_sum_3, two_sum_a, two_sum_a_2, k_5, f)
     });
     let (
-        s0, s1, s2, triple_word_tw_scale_ln20, triple_word_tw_scale_ln20_2, triple_word_tw_scale_ln20_3,
-        triple_word_tw_mul_s0, triple_word_tw_mul_s0_2, triple_word_tw_mul_s0_3,
+        s0, s1, s2, tw_scale_ln20, tw_scale_ln20_2, tw_scale_ln20_3, tw_mul_s0, tw_mul_s0_2, tw_mul_s0_3,
     ) = in_own_frame(#[inline(always)] || {
-        let excess1 = soft_float_two_sum_a_2 * ((f + S::f64(1.0)) / soft_float_two_sum_a);
-        let (triple_word_tw_add, triple_word_tw_add_2, triple_word_tw_add_3) = triple_word_tw_add_f64(
+        let excess1 = two_sum_a_2 * ((f + S::f64(1.0)) / two_sum_a);
+        let (tw_add, tw_add_2, tw_add_3) = triple_word_tw_add_f64(
             S::f64(2.0), S::f64(0.0), S::f64(0.0), f, excess1, S::f64(0.0),
         );
-        let (triple_word_tw_inverse, triple_word_tw_inverse_2, triple_word_tw_inverse_3) = triple_word_tw_inverse_f64(
-            triple_word_tw_add, triple_word_tw_add_2, triple_word_tw_add_3,
-        );
-        let (s0, s1, s2) = triple_word_tw_mul_f64(
-            f, excess1, S::f64(0.0), triple_word_tw_inverse, triple_word_tw_inverse_2, triple_word_tw_inverse_3,
-        );
-        let (
-            triple_word_tw_scale_ln20, triple_word_tw_scale_ln20_2, triple_word_tw_scale_ln20_3,
-        ) = triple_word_tw_scale_f64(ln20, ln21, ln22, k_5);
-        let (triple_word_tw_mul_s0, triple_word_tw_mul_s0_2, triple_word_tw_mul_s0_3) = triple_word_tw_mul_f64(
-            s0, s1, s2, s0, s1, s2,
-        );
-        (
-            s0, s1, s2, triple_word_tw_scale_ln20, triple_word_tw_scale_ln20_2, triple_word_tw_scale_ln20_3,
-            triple_word_tw_mul_s0, triple_word_tw_mul_s0_2, triple_word_tw_mul_s0_3,
-        )
+        let (tw_inverse, tw_inverse_2, tw_inverse_3) = triple_word_tw_inverse_f64(tw_add, tw_add_2, tw_add_3);
+        let (s0, s1, s2) = triple_word_tw_mul_f64(f, excess1, S::f64(0.0), tw_inverse, tw_inverse_2, tw_inverse_3);
+        let (tw_scale_ln20, tw_scale_ln20_2, tw_scale_ln20_3) = triple_word_tw_scale_f64(ln20, ln21, ln22, k_5);
+        let (tw_mul_s0, tw_mul_s0_2, tw_mul_s0_3) = triple_word_tw_mul_f64(s0, s1, s2, s0, s1, s2);
+        (s0, s1, s2, tw_scale_ln20, tw_scale_ln20_2, tw_scale_ln20_3, tw_mul_s0, tw_mul_s0_2, tw_mul_s0_3)
     });
-    let (triple_word_tw_to_dw,) = in_own_frame(#[inline(always)] || {
+    let (tw_to_dw,) = in_own_frame(#[inline(always)] || {
         let mut sum_13 = S::f64(0.0);
         let mut sum_14 = S::f64(0.0);
         let mut sum_15 = S::f64(0.0);
@@ -442,14 +368,14 @@ pub fn digamma_zeros_beside_zero_f64<S: Simd>(a: F64s<S>, r: F64s<S>) -> F64s<S>
             }
             let k_7 = k_6 - S::i32(1);
             let converted_3 = k_7.cast_i64();
-            let c0_3 = converted_3.lookup_32_f64(&DIGAMMA_ZEROS_BESIDE_ZERO_C0_F64_B_B);
-            let c1_3 = converted_3.lookup_32_f64(&DIGAMMA_ZEROS_BESIDE_ZERO_C1_F64_B_B);
-            let c2_3 = converted_3.lookup_32_f64(&DIGAMMA_ZEROS_BESIDE_ZERO_C2_F64_B_B);
-            let (triple_word_tw_mul_sum_7, triple_word_tw_mul_sum_8, triple_word_tw_mul_sum_9) = triple_word_tw_mul_f64(
-                sum_13, sum_14, sum_15, triple_word_tw_mul_s0, triple_word_tw_mul_s0_2, triple_word_tw_mul_s0_3,
+            let (tw_mul_sum_7, tw_mul_sum_8, tw_mul_sum_9) = triple_word_tw_mul_f64(
+                sum_13, sum_14, sum_15, tw_mul_s0, tw_mul_s0_2, tw_mul_s0_3,
             );
             let (sum0_6, sum1_6, sum2_6) = triple_word_tw_add_f64(
-                c0_3, c1_3, c2_3, triple_word_tw_mul_sum_7, triple_word_tw_mul_sum_8, triple_word_tw_mul_sum_9,
+                converted_3.lookup_32_f64(&DIGAMMA_ZEROS_BESIDE_ZERO_C0_F64_B_B),
+                converted_3.lookup_32_f64(&DIGAMMA_ZEROS_BESIDE_ZERO_C1_F64_B_B),
+                converted_3.lookup_32_f64(&DIGAMMA_ZEROS_BESIDE_ZERO_C2_F64_B_B), tw_mul_sum_7, tw_mul_sum_8,
+                tw_mul_sum_9,
             );
             let next_sum_13 = holds_5.select_f64(sum0_6, sum_13);
             let next_sum_14 = holds_5.select_f64(sum1_6, sum_14);
@@ -460,23 +386,17 @@ pub fn digamma_zeros_beside_zero_f64<S: Simd>(a: F64s<S>, r: F64s<S>) -> F64s<S>
             sum_15 = next_sum_15;
             k_6 = next_k_3;
         }
-        let (
-            triple_word_tw_mul_s0_4, triple_word_tw_mul_s0_5, triple_word_tw_mul_s0_6,
-        ) = triple_word_tw_mul_f64(s0, s1, s2, sum_13, sum_14, sum_15);
-        let (triple_word_tw_add_4, triple_word_tw_add_5, triple_word_tw_add_6) = triple_word_tw_add_f64(
-            triple_word_tw_scale_ln20, triple_word_tw_scale_ln20_2, triple_word_tw_scale_ln20_3,
-            triple_word_tw_mul_s0_4, triple_word_tw_mul_s0_5, triple_word_tw_mul_s0_6,
+        let (tw_mul_s0_4, tw_mul_s0_5, tw_mul_s0_6) = triple_word_tw_mul_f64(s0, s1, s2, sum_13, sum_14, sum_15);
+        let (tw_add_4, tw_add_5, tw_add_6) = triple_word_tw_add_f64(
+            tw_scale_ln20, tw_scale_ln20_2, tw_scale_ln20_3, tw_mul_s0_4, tw_mul_s0_5, tw_mul_s0_6,
         );
-        let (triple_word_tw_add_7, triple_word_tw_add_8, triple_word_tw_add_9) = triple_word_tw_add_f64(
-            triple_word_tw_add_sum, triple_word_tw_add_sum_2, triple_word_tw_add_sum_3, triple_word_tw_add_4,
-            triple_word_tw_add_5, triple_word_tw_add_6,
+        let (tw_add_7, tw_add_8, tw_add_9) = triple_word_tw_add_f64(
+            tw_add_sum, tw_add_sum_2, tw_add_sum_3, tw_add_4, tw_add_5, tw_add_6,
         );
-        let (triple_word_tw_to_dw, _) = triple_word_tw_to_dw_f64(
-            triple_word_tw_add_7, triple_word_tw_add_8, triple_word_tw_add_9,
-        );
-        (triple_word_tw_to_dw,)
+        let (tw_to_dw, _) = triple_word_tw_to_dw_f64(tw_add_7, tw_add_8, tw_add_9);
+        (tw_to_dw,)
     });
-    triple_word_tw_to_dw
+    tw_to_dw
 }
 
 pub fn digamma_zeros_beside_zero_reproducible_f64<S: Simd>(a: F64s<S>, r: F64s<S>) -> F64s<S> {
@@ -496,16 +416,14 @@ pub fn digamma_zeros_beside_zero_reproducible_f64<S: Simd>(a: F64s<S>, r: F64s<S
             }
             let k_2 = k - S::i32(1);
             let converted = k_2.cast_i64();
-            let c0 = converted.lookup_32_f64(&DIGAMMA_ZEROS_BESIDE_ZERO_C0_F64);
-            let c1 = converted.lookup_32_f64(&DIGAMMA_ZEROS_BESIDE_ZERO_C1_F64);
-            let c2 = converted.lookup_32_f64(&DIGAMMA_ZEROS_BESIDE_ZERO_C2_F64);
             let (
-                triple_word_tw_mul_reproducible_sum, triple_word_tw_mul_reproducible_sum_2,
-                triple_word_tw_mul_reproducible_sum_3,
+                tw_mul_reproducible_sum, tw_mul_reproducible_sum_2, tw_mul_reproducible_sum_3,
             ) = triple_word_tw_mul_reproducible_f64(sum, sum_2, sum_3, square, square_error, S::f64(0.0));
             let (sum0, sum1, sum2) = triple_word_tw_add_reproducible_f64(
-                c0, c1, c2, triple_word_tw_mul_reproducible_sum, triple_word_tw_mul_reproducible_sum_2,
-                triple_word_tw_mul_reproducible_sum_3,
+                converted.lookup_32_f64(&DIGAMMA_ZEROS_BESIDE_ZERO_C0_F64),
+                converted.lookup_32_f64(&DIGAMMA_ZEROS_BESIDE_ZERO_C1_F64),
+                converted.lookup_32_f64(&DIGAMMA_ZEROS_BESIDE_ZERO_C2_F64), tw_mul_reproducible_sum,
+                tw_mul_reproducible_sum_2, tw_mul_reproducible_sum_3,
             );
             let next_sum = holds.select_f64(sum0, sum);
             let next_sum_2 = holds.select_f64(sum1, sum_2);
@@ -520,8 +438,8 @@ pub fn digamma_zeros_beside_zero_reproducible_f64<S: Simd>(a: F64s<S>, r: F64s<S
         (sum0_2, sum1_2, sum2_2)
     });
     let (
-        sum_7, sum_8, sum_9, n_3, inverse0, inverse1, inverse2, triple_word_tw_mul_reproducible_inverse0,
-        triple_word_tw_mul_reproducible_inverse0_2, triple_word_tw_mul_reproducible_inverse0_3,
+        sum_7, sum_8, sum_9, n_3, inverse0, inverse1, inverse2, tw_mul_reproducible_inverse0,
+        tw_mul_reproducible_inverse0_2, tw_mul_reproducible_inverse0_3,
     ) = in_own_frame(#[inline(always)] || {
         let mut sum_4 = sum0_2;
         let mut sum_5 = sum1_2;
@@ -533,12 +451,11 @@ pub fn digamma_zeros_beside_zero_reproducible_f64<S: Simd>(a: F64s<S>, r: F64s<S
                 break;
             }
             let (
-                digamma_zeros_inverse_of_sum_reproducible, digamma_zeros_inverse_of_sum_reproducible_2,
-                digamma_zeros_inverse_of_sum_reproducible_3,
+                inverse_of_sum_reproducible, inverse_of_sum_reproducible_2, inverse_of_sum_reproducible_3,
             ) = digamma_zeros_inverse_of_sum_reproducible_f64(-r, n);
             let (sum0_3, sum1_3, sum2_3) = triple_word_tw_add_reproducible_f64(
-                sum_4, sum_5, sum_6, digamma_zeros_inverse_of_sum_reproducible,
-                digamma_zeros_inverse_of_sum_reproducible_2, digamma_zeros_inverse_of_sum_reproducible_3,
+                sum_4, sum_5, sum_6, inverse_of_sum_reproducible, inverse_of_sum_reproducible_2,
+                inverse_of_sum_reproducible_3,
             );
             let n_2 = n + S::f64(1.0);
             let next_sum_4 = holds_2.select_f64(sum0_3, sum_4);
@@ -560,12 +477,11 @@ pub fn digamma_zeros_beside_zero_reproducible_f64<S: Simd>(a: F64s<S>, r: F64s<S
                 break;
             }
             let (
-                digamma_zeros_inverse_of_sum_reproducible_4, digamma_zeros_inverse_of_sum_reproducible_5,
-                digamma_zeros_inverse_of_sum_reproducible_6,
+                inverse_of_sum_reproducible_4, inverse_of_sum_reproducible_5, inverse_of_sum_reproducible_6,
             ) = digamma_zeros_inverse_of_sum_reproducible_f64(-a, -n_3);
             let (sum0_4, sum1_4, sum2_4) = triple_word_tw_add_reproducible_f64(
-                sum_7, sum_8, sum_9, digamma_zeros_inverse_of_sum_reproducible_4,
-                digamma_zeros_inverse_of_sum_reproducible_5, digamma_zeros_inverse_of_sum_reproducible_6,
+                sum_7, sum_8, sum_9, inverse_of_sum_reproducible_4, inverse_of_sum_reproducible_5,
+                inverse_of_sum_reproducible_6,
             );
             let n_4 = n_3 + S::f64(1.0);
             let next_sum_7 = holds_3.select_f64(sum0_4, sum_7);
@@ -579,18 +495,16 @@ pub fn digamma_zeros_beside_zero_reproducible_f64<S: Simd>(a: F64s<S>, r: F64s<S
         }
         let (inverse0, inverse1, inverse2) = digamma_zeros_inverse_of_sum_reproducible_f64(a, n_3);
         let (
-            triple_word_tw_mul_reproducible_inverse0, triple_word_tw_mul_reproducible_inverse0_2,
-            triple_word_tw_mul_reproducible_inverse0_3,
+            tw_mul_reproducible_inverse0, tw_mul_reproducible_inverse0_2, tw_mul_reproducible_inverse0_3,
         ) = triple_word_tw_mul_reproducible_f64(inverse0, inverse1, inverse2, inverse0, inverse1, inverse2);
         (
-            sum_7, sum_8, sum_9, n_3, inverse0, inverse1, inverse2, triple_word_tw_mul_reproducible_inverse0,
-            triple_word_tw_mul_reproducible_inverse0_2, triple_word_tw_mul_reproducible_inverse0_3,
+            sum_7, sum_8, sum_9, n_3, inverse0, inverse1, inverse2, tw_mul_reproducible_inverse0,
+            tw_mul_reproducible_inverse0_2, tw_mul_reproducible_inverse0_3,
         )
     });
     let (
-        triple_word_tw_add_reproducible_sum, triple_word_tw_add_reproducible_sum_2,
-        triple_word_tw_add_reproducible_sum_3, soft_float_two_sum_reproducible_a, soft_float_two_sum_reproducible_a_2,
-        k_5, f,
+        tw_add_reproducible_sum, tw_add_reproducible_sum_2, tw_add_reproducible_sum_3, two_sum_reproducible_a,
+        two_sum_reproducible_a_2, k_5, f,
     ) = in_own_frame(#[inline(always)] || {
         let mut sum_10 = S::f64(0.0);
         let mut sum_11 = S::f64(0.0);
@@ -603,19 +517,17 @@ pub fn digamma_zeros_beside_zero_reproducible_f64<S: Simd>(a: F64s<S>, r: F64s<S
             }
             let k_4 = k_3 - S::i32(1);
             let converted_2 = k_4.cast_i64();
-            let c0_2 = converted_2.lookup_32_f64(&DIGAMMA_ZEROS_BESIDE_ZERO_C0_F64_B);
-            let c1_2 = converted_2.lookup_32_f64(&DIGAMMA_ZEROS_BESIDE_ZERO_C1_F64_B);
-            let c2_2 = converted_2.lookup_32_f64(&DIGAMMA_ZEROS_BESIDE_ZERO_C2_F64_B);
             let (
-                triple_word_tw_mul_reproducible_sum_4, triple_word_tw_mul_reproducible_sum_5,
-                triple_word_tw_mul_reproducible_sum_6,
+                tw_mul_reproducible_sum_4, tw_mul_reproducible_sum_5, tw_mul_reproducible_sum_6,
             ) = triple_word_tw_mul_reproducible_f64(
-                sum_10, sum_11, sum_12, triple_word_tw_mul_reproducible_inverse0,
-                triple_word_tw_mul_reproducible_inverse0_2, triple_word_tw_mul_reproducible_inverse0_3,
+                sum_10, sum_11, sum_12, tw_mul_reproducible_inverse0, tw_mul_reproducible_inverse0_2,
+                tw_mul_reproducible_inverse0_3,
             );
             let (sum0_5, sum1_5, sum2_5) = triple_word_tw_add_reproducible_f64(
-                c0_2, c1_2, c2_2, triple_word_tw_mul_reproducible_sum_4, triple_word_tw_mul_reproducible_sum_5,
-                triple_word_tw_mul_reproducible_sum_6,
+                converted_2.lookup_32_f64(&DIGAMMA_ZEROS_BESIDE_ZERO_C0_F64_B),
+                converted_2.lookup_32_f64(&DIGAMMA_ZEROS_BESIDE_ZERO_C1_F64_B),
+                converted_2.lookup_32_f64(&DIGAMMA_ZEROS_BESIDE_ZERO_C2_F64_B), tw_mul_reproducible_sum_4,
+                tw_mul_reproducible_sum_5, tw_mul_reproducible_sum_6,
             );
             let next_sum_10 = holds_4.select_f64(sum0_5, sum_10);
             let next_sum_11 = holds_4.select_f64(sum1_5, sum_11);
@@ -627,68 +539,54 @@ pub fn digamma_zeros_beside_zero_reproducible_f64<S: Simd>(a: F64s<S>, r: F64s<S
             k_3 = next_k_2;
         }
         let (
-            triple_word_tw_mul_reproducible_inverse0_4, triple_word_tw_mul_reproducible_inverse0_5,
-            triple_word_tw_mul_reproducible_inverse0_6,
+            tw_mul_reproducible_inverse0_4, tw_mul_reproducible_inverse0_5, tw_mul_reproducible_inverse0_6,
         ) = triple_word_tw_mul_reproducible_f64(inverse0, inverse1, inverse2, sum_10, sum_11, sum_12);
         let (rest0, rest1, rest2) = triple_word_tw_add_reproducible_f64(
-            S::f64(-0.5), S::f64(0.0), S::f64(0.0), triple_word_tw_mul_reproducible_inverse0_4,
-            triple_word_tw_mul_reproducible_inverse0_5, triple_word_tw_mul_reproducible_inverse0_6,
+            S::f64(-0.5), S::f64(0.0), S::f64(0.0), tw_mul_reproducible_inverse0_4, tw_mul_reproducible_inverse0_5,
+            tw_mul_reproducible_inverse0_6,
         );
         let (
-            triple_word_tw_mul_reproducible_inverse0_7, triple_word_tw_mul_reproducible_inverse0_8,
-            triple_word_tw_mul_reproducible_inverse0_9,
+            tw_mul_reproducible_inverse0_7, tw_mul_reproducible_inverse0_8, tw_mul_reproducible_inverse0_9,
         ) = triple_word_tw_mul_reproducible_f64(inverse0, inverse1, inverse2, rest0, rest1, rest2);
         let (
-            triple_word_tw_add_reproducible_sum, triple_word_tw_add_reproducible_sum_2,
-            triple_word_tw_add_reproducible_sum_3,
+            tw_add_reproducible_sum, tw_add_reproducible_sum_2, tw_add_reproducible_sum_3,
         ) = triple_word_tw_add_reproducible_f64(
-            sum_7, sum_8, sum_9, triple_word_tw_mul_reproducible_inverse0_7, triple_word_tw_mul_reproducible_inverse0_8,
-            triple_word_tw_mul_reproducible_inverse0_9,
+            sum_7, sum_8, sum_9, tw_mul_reproducible_inverse0_7, tw_mul_reproducible_inverse0_8,
+            tw_mul_reproducible_inverse0_9,
         );
-        let (soft_float_two_sum_reproducible_a, soft_float_two_sum_reproducible_a_2) = soft_float_two_sum_reproducible_f64(
-            a, n_3,
-        );
-        let (k_5, f) = log_reduced_reproducible_f64(soft_float_two_sum_reproducible_a, S::f64(0.0));
+        let (two_sum_reproducible_a, two_sum_reproducible_a_2) = soft_float_two_sum_reproducible_f64(a, n_3);
+        let (k_5, f) = log_reduced_reproducible_f64(two_sum_reproducible_a, S::f64(0.0));
         (
-            triple_word_tw_add_reproducible_sum, triple_word_tw_add_reproducible_sum_2,
-            triple_word_tw_add_reproducible_sum_3, soft_float_two_sum_reproducible_a,
-            soft_float_two_sum_reproducible_a_2, k_5, f,
+            tw_add_reproducible_sum, tw_add_reproducible_sum_2, tw_add_reproducible_sum_3, two_sum_reproducible_a,
+            two_sum_reproducible_a_2, k_5, f,
         )
     });
     let (
-        s0, s1, s2, triple_word_tw_scale_reproducible_ln20, triple_word_tw_scale_reproducible_ln20_2,
-        triple_word_tw_scale_reproducible_ln20_3, triple_word_tw_mul_reproducible_s0,
-        triple_word_tw_mul_reproducible_s0_2, triple_word_tw_mul_reproducible_s0_3,
+        s0, s1, s2, tw_scale_reproducible_ln20, tw_scale_reproducible_ln20_2, tw_scale_reproducible_ln20_3,
+        tw_mul_reproducible_s0, tw_mul_reproducible_s0_2, tw_mul_reproducible_s0_3,
     ) = in_own_frame(#[inline(always)] || {
-        let excess1 = soft_float_two_sum_reproducible_a_2 * ((f + S::f64(1.0)) / soft_float_two_sum_reproducible_a);
-        let (
-            triple_word_tw_add_reproducible, triple_word_tw_add_reproducible_2, triple_word_tw_add_reproducible_3,
-        ) = triple_word_tw_add_reproducible_f64(S::f64(2.0), S::f64(0.0), S::f64(0.0), f, excess1, S::f64(0.0));
-        let (
-            triple_word_tw_inverse_reproducible, triple_word_tw_inverse_reproducible_2,
-            triple_word_tw_inverse_reproducible_3,
-        ) = triple_word_tw_inverse_reproducible_f64(
-            triple_word_tw_add_reproducible, triple_word_tw_add_reproducible_2, triple_word_tw_add_reproducible_3,
+        let excess1 = two_sum_reproducible_a_2 * ((f + S::f64(1.0)) / two_sum_reproducible_a);
+        let (tw_add_reproducible, tw_add_reproducible_2, tw_add_reproducible_3) = triple_word_tw_add_reproducible_f64(
+            S::f64(2.0), S::f64(0.0), S::f64(0.0), f, excess1, S::f64(0.0),
         );
+        let (
+            tw_inverse_reproducible, tw_inverse_reproducible_2, tw_inverse_reproducible_3,
+        ) = triple_word_tw_inverse_reproducible_f64(tw_add_reproducible, tw_add_reproducible_2, tw_add_reproducible_3);
         let (s0, s1, s2) = triple_word_tw_mul_reproducible_f64(
-            f, excess1, S::f64(0.0), triple_word_tw_inverse_reproducible, triple_word_tw_inverse_reproducible_2,
-            triple_word_tw_inverse_reproducible_3,
+            f, excess1, S::f64(0.0), tw_inverse_reproducible, tw_inverse_reproducible_2, tw_inverse_reproducible_3,
         );
         let (
-            triple_word_tw_scale_reproducible_ln20, triple_word_tw_scale_reproducible_ln20_2,
-            triple_word_tw_scale_reproducible_ln20_3,
+            tw_scale_reproducible_ln20, tw_scale_reproducible_ln20_2, tw_scale_reproducible_ln20_3,
         ) = triple_word_tw_scale_reproducible_f64(ln20, ln21, ln22, k_5);
         let (
-            triple_word_tw_mul_reproducible_s0, triple_word_tw_mul_reproducible_s0_2,
-            triple_word_tw_mul_reproducible_s0_3,
+            tw_mul_reproducible_s0, tw_mul_reproducible_s0_2, tw_mul_reproducible_s0_3,
         ) = triple_word_tw_mul_reproducible_f64(s0, s1, s2, s0, s1, s2);
         (
-            s0, s1, s2, triple_word_tw_scale_reproducible_ln20, triple_word_tw_scale_reproducible_ln20_2,
-            triple_word_tw_scale_reproducible_ln20_3, triple_word_tw_mul_reproducible_s0,
-            triple_word_tw_mul_reproducible_s0_2, triple_word_tw_mul_reproducible_s0_3,
+            s0, s1, s2, tw_scale_reproducible_ln20, tw_scale_reproducible_ln20_2, tw_scale_reproducible_ln20_3,
+            tw_mul_reproducible_s0, tw_mul_reproducible_s0_2, tw_mul_reproducible_s0_3,
         )
     });
-    let (triple_word_tw_to_dw_reproducible,) = in_own_frame(#[inline(always)] || {
+    let (tw_to_dw_reproducible,) = in_own_frame(#[inline(always)] || {
         let mut sum_13 = S::f64(0.0);
         let mut sum_14 = S::f64(0.0);
         let mut sum_15 = S::f64(0.0);
@@ -700,19 +598,16 @@ pub fn digamma_zeros_beside_zero_reproducible_f64<S: Simd>(a: F64s<S>, r: F64s<S
             }
             let k_7 = k_6 - S::i32(1);
             let converted_3 = k_7.cast_i64();
-            let c0_3 = converted_3.lookup_32_f64(&DIGAMMA_ZEROS_BESIDE_ZERO_C0_F64_B_B);
-            let c1_3 = converted_3.lookup_32_f64(&DIGAMMA_ZEROS_BESIDE_ZERO_C1_F64_B_B);
-            let c2_3 = converted_3.lookup_32_f64(&DIGAMMA_ZEROS_BESIDE_ZERO_C2_F64_B_B);
             let (
-                triple_word_tw_mul_reproducible_sum_7, triple_word_tw_mul_reproducible_sum_8,
-                triple_word_tw_mul_reproducible_sum_9,
+                tw_mul_reproducible_sum_7, tw_mul_reproducible_sum_8, tw_mul_reproducible_sum_9,
             ) = triple_word_tw_mul_reproducible_f64(
-                sum_13, sum_14, sum_15, triple_word_tw_mul_reproducible_s0, triple_word_tw_mul_reproducible_s0_2,
-                triple_word_tw_mul_reproducible_s0_3,
+                sum_13, sum_14, sum_15, tw_mul_reproducible_s0, tw_mul_reproducible_s0_2, tw_mul_reproducible_s0_3,
             );
             let (sum0_6, sum1_6, sum2_6) = triple_word_tw_add_reproducible_f64(
-                c0_3, c1_3, c2_3, triple_word_tw_mul_reproducible_sum_7, triple_word_tw_mul_reproducible_sum_8,
-                triple_word_tw_mul_reproducible_sum_9,
+                converted_3.lookup_32_f64(&DIGAMMA_ZEROS_BESIDE_ZERO_C0_F64_B_B),
+                converted_3.lookup_32_f64(&DIGAMMA_ZEROS_BESIDE_ZERO_C1_F64_B_B),
+                converted_3.lookup_32_f64(&DIGAMMA_ZEROS_BESIDE_ZERO_C2_F64_B_B), tw_mul_reproducible_sum_7,
+                tw_mul_reproducible_sum_8, tw_mul_reproducible_sum_9,
             );
             let next_sum_13 = holds_5.select_f64(sum0_6, sum_13);
             let next_sum_14 = holds_5.select_f64(sum1_6, sum_14);
@@ -724,29 +619,22 @@ pub fn digamma_zeros_beside_zero_reproducible_f64<S: Simd>(a: F64s<S>, r: F64s<S
             k_6 = next_k_3;
         }
         let (
-            triple_word_tw_mul_reproducible_s0_4, triple_word_tw_mul_reproducible_s0_5,
-            triple_word_tw_mul_reproducible_s0_6,
+            tw_mul_reproducible_s0_4, tw_mul_reproducible_s0_5, tw_mul_reproducible_s0_6,
         ) = triple_word_tw_mul_reproducible_f64(s0, s1, s2, sum_13, sum_14, sum_15);
-        let (
-            triple_word_tw_add_reproducible_4, triple_word_tw_add_reproducible_5, triple_word_tw_add_reproducible_6,
-        ) = triple_word_tw_add_reproducible_f64(
-            triple_word_tw_scale_reproducible_ln20, triple_word_tw_scale_reproducible_ln20_2,
-            triple_word_tw_scale_reproducible_ln20_3, triple_word_tw_mul_reproducible_s0_4,
-            triple_word_tw_mul_reproducible_s0_5, triple_word_tw_mul_reproducible_s0_6,
+        let (tw_add_reproducible_4, tw_add_reproducible_5, tw_add_reproducible_6) = triple_word_tw_add_reproducible_f64(
+            tw_scale_reproducible_ln20, tw_scale_reproducible_ln20_2, tw_scale_reproducible_ln20_3,
+            tw_mul_reproducible_s0_4, tw_mul_reproducible_s0_5, tw_mul_reproducible_s0_6,
         );
-        let (
-            triple_word_tw_add_reproducible_7, triple_word_tw_add_reproducible_8, triple_word_tw_add_reproducible_9,
-        ) = triple_word_tw_add_reproducible_f64(
-            triple_word_tw_add_reproducible_sum, triple_word_tw_add_reproducible_sum_2,
-            triple_word_tw_add_reproducible_sum_3, triple_word_tw_add_reproducible_4, triple_word_tw_add_reproducible_5,
-            triple_word_tw_add_reproducible_6,
+        let (tw_add_reproducible_7, tw_add_reproducible_8, tw_add_reproducible_9) = triple_word_tw_add_reproducible_f64(
+            tw_add_reproducible_sum, tw_add_reproducible_sum_2, tw_add_reproducible_sum_3, tw_add_reproducible_4,
+            tw_add_reproducible_5, tw_add_reproducible_6,
         );
-        let (triple_word_tw_to_dw_reproducible, _) = triple_word_tw_to_dw_reproducible_f64(
-            triple_word_tw_add_reproducible_7, triple_word_tw_add_reproducible_8, triple_word_tw_add_reproducible_9,
+        let (tw_to_dw_reproducible, _) = triple_word_tw_to_dw_reproducible_f64(
+            tw_add_reproducible_7, tw_add_reproducible_8, tw_add_reproducible_9,
         );
-        (triple_word_tw_to_dw_reproducible,)
+        (tw_to_dw_reproducible,)
     });
-    triple_word_tw_to_dw_reproducible
+    tw_to_dw_reproducible
 }
 }
 

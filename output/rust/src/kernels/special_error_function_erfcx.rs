@@ -70,10 +70,9 @@ pub fn erfcx_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
         let inverse = S::f32(1.0) / scaled;
         let small = S::f32(1.1920929e-7).max(inverse * S::f32(2.3283064e-10));
         let z = small * small;
-        let p = S::f32(-0.9922332).mad(z, S::f32(0.42277747));
-        let p_2 = p.mad(z, S::f32(-0.2820942));
+        let p = S::f32(-0.9922332).mad(z, S::f32(0.42277747)).mad(z, S::f32(-0.2820942));
         let high = constant_ * inverse;
-        let y = ((-high).wide_mad(scaled, constant_) + z.mad(p_2, constant_low))
+        let y = ((-high).wide_mad(scaled, constant_) + z.mad(p, constant_low))
             .mad(inverse, high) * S::f32(2.3283064e-10);
         (
             is_rare.select_f32(a.eq(S::f32(f32::INFINITY)).select_f32(S::f32(0.0), y), g),
@@ -88,10 +87,8 @@ pub fn erfcx_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
         cold();
         // From here on the result overflows.
         let a_2 = S::f32(10.125).min(a);
-        let (double_word_wide_product_a, double_word_wide_product_a_2) = double_word_wide_product_f32(a_2, a_2);
-        let (power, power_low, shifted) = wide_exp_reduced_f32(
-            double_word_wide_product_a, double_word_wide_product_a_2,
-        );
+        let (wide_product_a, wide_product_a_2) = double_word_wide_product_f32(a_2, a_2);
+        let (power, power_low, shifted) = wide_exp_reduced_f32(wide_product_a, wide_product_a_2);
         let k = (shifted.bitcast_u32() - S::u32(0x4b400000)).bitcast_i32();
         // On the scale of the power, g is negligible long before it underflows.
         let scale = ((S::i32(-1) - k.min(S::i32(32)) + S::i32(127)) << S::i32(23)).bitcast_f32();
@@ -118,10 +115,9 @@ pub fn erfcx_f32_avx512<S: Simd>(x: F32s<S>) -> F32s<S> {
         let inverse = S::f32(1.0) / scaled;
         let small = S::f32(1.1920929e-7).max(inverse * S::f32(2.3283064e-10));
         let z = small * small;
-        let p = S::f32(-0.9922332).fma(z, S::f32(0.42277747));
-        let p_2 = p.fma(z, S::f32(-0.2820942));
+        let p = S::f32(-0.9922332).fma(z, S::f32(0.42277747)).fma(z, S::f32(-0.2820942));
         let high = constant_ * inverse;
-        let y = ((-high).fma(scaled, constant_) + z.fma(p_2, constant_low)).fma(inverse, high) * S::f32(2.3283064e-10);
+        let y = ((-high).fma(scaled, constant_) + z.fma(p, constant_low)).fma(inverse, high) * S::f32(2.3283064e-10);
         (
             is_rare.select_f32(a.eq(S::f32(f32::INFINITY)).select_f32(S::f32(0.0), y), g),
             is_rare.select_f32(S::f32(0.0), usual),
@@ -134,10 +130,8 @@ pub fn erfcx_f32_avx512<S: Simd>(x: F32s<S>) -> F32s<S> {
     if is_rare_2.any() {
         cold();
         let a_2 = S::f32(10.125).min(a);
-        let (double_word_wide_product_a, double_word_wide_product_a_2) = double_word_wide_product_f32(a_2, a_2);
-        let (power, power_low, shifted) = wide_exp_reduced_f32(
-            double_word_wide_product_a, double_word_wide_product_a_2,
-        );
+        let (wide_product_a, wide_product_a_2) = double_word_wide_product_f32(a_2, a_2);
+        let (power, power_low, shifted) = wide_exp_reduced_f32(wide_product_a, wide_product_a_2);
         let k = (shifted.bitcast_u32() - S::u32(0x4b400000)).bitcast_i32();
         let scale = ((S::i32(-1) - k.min(S::i32(32)) + S::i32(127)) << S::i32(23)).bitcast_f32();
         let (high_2, error) = double_word_fast_two_sum_f32(power, -g0 * scale);
@@ -166,12 +160,10 @@ pub fn erfcx_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
         let inverse = S::f64(1.0) / scaled;
         let small = S::f64(2.220446049250313e-16).max(inverse * S::f64(5.421010862427522e-20));
         let z = small * small;
-        let p = S::f64(-16.303388799623267).mad(z, S::f64(3.70196870830364));
-        let p_2 = p.mad(z, S::f64(-1.057855118011263));
-        let p_3 = p_2.mad(z, S::f64(0.42314218755831545));
-        let p_4 = p_3.mad(z, S::f64(-0.2820947917738684));
+        let p = S::f64(-16.303388799623267).mad(z, S::f64(3.70196870830364)).mad(z, S::f64(-1.057855118011263))
+            .mad(z, S::f64(0.42314218755831545)).mad(z, S::f64(-0.2820947917738684));
         let high = constant_ * inverse;
-        let y = ((-high).wide_mad(scaled, constant_) + z.mad(p_4, constant_low))
+        let y = ((-high).wide_mad(scaled, constant_) + z.mad(p, constant_low))
             .mad(inverse, high) * S::f64(5.421010862427522e-20);
         (
             is_rare.select_f64(a.eq(S::f64(f64::INFINITY)).select_f64(S::f64(0.0), y), g),
@@ -185,10 +177,8 @@ pub fn erfcx_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     if is_rare_2.any() {
         cold();
         let a_2 = S::f64(27.25).min(a);
-        let (double_word_wide_product_a, double_word_wide_product_a_2) = double_word_wide_product_f64(a_2, a_2);
-        let (power, power_low, shifted) = wide_exp_reduced_f64(
-            double_word_wide_product_a, double_word_wide_product_a_2,
-        );
+        let (wide_product_a, wide_product_a_2) = double_word_wide_product_f64(a_2, a_2);
+        let (power, power_low, shifted) = wide_exp_reduced_f64(wide_product_a, wide_product_a_2);
         let k = (shifted.bitcast_u64() - S::u64(0x4338000000000000)).cast_i32();
         let scale = (((S::i32(-1) - k.min(S::i32(64))).cast_i64() + S::i64(1023)) << S::i64(52)).bitcast_f64();
         let (high_2, error) = double_word_fast_two_sum_f64(power, -g0 * scale);
@@ -215,12 +205,10 @@ pub fn erfcx_f64_avx512<S: Simd>(x: F64s<S>) -> F64s<S> {
         let inverse = S::f64(1.0) / scaled;
         let small = S::f64(2.220446049250313e-16).max(inverse * S::f64(5.421010862427522e-20));
         let z = small * small;
-        let p = S::f64(-16.303388799623267).fma(z, S::f64(3.70196870830364));
-        let p_2 = p.fma(z, S::f64(-1.057855118011263));
-        let p_3 = p_2.fma(z, S::f64(0.42314218755831545));
-        let p_4 = p_3.fma(z, S::f64(-0.2820947917738684));
+        let p = S::f64(-16.303388799623267).fma(z, S::f64(3.70196870830364)).fma(z, S::f64(-1.057855118011263))
+            .fma(z, S::f64(0.42314218755831545)).fma(z, S::f64(-0.2820947917738684));
         let high = constant_ * inverse;
-        let y = ((-high).fma(scaled, constant_) + z.fma(p_4, constant_low))
+        let y = ((-high).fma(scaled, constant_) + z.fma(p, constant_low))
             .fma(inverse, high) * S::f64(5.421010862427522e-20);
         (
             is_rare.select_f64(a.eq(S::f64(f64::INFINITY)).select_f64(S::f64(0.0), y), g),
@@ -234,10 +222,8 @@ pub fn erfcx_f64_avx512<S: Simd>(x: F64s<S>) -> F64s<S> {
     if is_rare_2.any() {
         cold();
         let a_2 = S::f64(27.25).min(a);
-        let (double_word_wide_product_a, double_word_wide_product_a_2) = double_word_wide_product_f64(a_2, a_2);
-        let (power, power_low, shifted) = wide_exp_reduced_f64(
-            double_word_wide_product_a, double_word_wide_product_a_2,
-        );
+        let (wide_product_a, wide_product_a_2) = double_word_wide_product_f64(a_2, a_2);
+        let (power, power_low, shifted) = wide_exp_reduced_f64(wide_product_a, wide_product_a_2);
         let k = (shifted.bitcast_u64() - S::u64(0x4338000000000000)).cast_i32();
         let scale = (((S::i32(-1) - k.min(S::i32(64))).cast_i64() + S::i64(1023)) << S::i64(52)).bitcast_f64();
         let (high_2, error) = double_word_fast_two_sum_f64(power, -g0 * scale);
@@ -277,10 +263,9 @@ pub fn erfcx_fast_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
         let inverse = S::f32(1.0) / scaled;
         let small = S::f32(1.1920929e-7).max(inverse * S::f32(2.3283064e-10));
         let z = small * small;
-        let p = S::f32(-0.9922332).mad(z, S::f32(0.42277747));
-        let p_2 = p.mad(z, S::f32(-0.2820942));
+        let p = S::f32(-0.9922332).mad(z, S::f32(0.42277747)).mad(z, S::f32(-0.2820942));
         let high = constant_ * inverse;
-        let y = ((-high).wide_mad(scaled, constant_) + z.mad(p_2, constant_low))
+        let y = ((-high).wide_mad(scaled, constant_) + z.mad(p, constant_low))
             .mad(inverse, high) * S::f32(2.3283064e-10);
         (
             is_rare.select_f32(a.eq(S::f32(f32::INFINITY)).select_f32(S::f32(0.0), y), g),
@@ -295,9 +280,9 @@ pub fn erfcx_fast_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
         cold();
         // From here on the result overflows.
         let a_2 = S::f32(10.125).min(a);
-        let (double_word_wide_product_a, double_word_wide_product_a_2) = double_word_wide_product_f32(a_2, a_2);
-        let (y_2, shifted) = exp_reduced_f32(double_word_wide_product_a);
-        let power_low = y_2 * double_word_wide_product_a_2;
+        let (wide_product_a, wide_product_a_2) = double_word_wide_product_f32(a_2, a_2);
+        let (y_2, shifted) = exp_reduced_f32(wide_product_a);
+        let power_low = y_2 * wide_product_a_2;
         let k = (shifted.bitcast_u32() - S::u32(0x4b400000)).bitcast_i32();
         // On the scale of the power, g is negligible long before it underflows.
         let scale = ((S::i32(-1) - k.min(S::i32(32)) + S::i32(127)) << S::i32(23)).bitcast_f32();
@@ -324,10 +309,9 @@ pub fn erfcx_fast_f32_avx512<S: Simd>(x: F32s<S>) -> F32s<S> {
         let inverse = S::f32(1.0) / scaled;
         let small = S::f32(1.1920929e-7).max(inverse * S::f32(2.3283064e-10));
         let z = small * small;
-        let p = S::f32(-0.9922332).fma(z, S::f32(0.42277747));
-        let p_2 = p.fma(z, S::f32(-0.2820942));
+        let p = S::f32(-0.9922332).fma(z, S::f32(0.42277747)).fma(z, S::f32(-0.2820942));
         let high = constant_ * inverse;
-        let y = ((-high).fma(scaled, constant_) + z.fma(p_2, constant_low)).fma(inverse, high) * S::f32(2.3283064e-10);
+        let y = ((-high).fma(scaled, constant_) + z.fma(p, constant_low)).fma(inverse, high) * S::f32(2.3283064e-10);
         (
             is_rare.select_f32(a.eq(S::f32(f32::INFINITY)).select_f32(S::f32(0.0), y), g),
             is_rare.select_f32(S::f32(0.0), usual),
@@ -340,9 +324,9 @@ pub fn erfcx_fast_f32_avx512<S: Simd>(x: F32s<S>) -> F32s<S> {
     if is_rare_2.any() {
         cold();
         let a_2 = S::f32(10.125).min(a);
-        let (double_word_wide_product_a, double_word_wide_product_a_2) = double_word_wide_product_f32(a_2, a_2);
-        let (y_2, shifted) = exp_reduced_f32(double_word_wide_product_a);
-        let power_low = y_2 * double_word_wide_product_a_2;
+        let (wide_product_a, wide_product_a_2) = double_word_wide_product_f32(a_2, a_2);
+        let (y_2, shifted) = exp_reduced_f32(wide_product_a);
+        let power_low = y_2 * wide_product_a_2;
         let k = (shifted.bitcast_u32() - S::u32(0x4b400000)).bitcast_i32();
         let scale = ((S::i32(-1) - k.min(S::i32(32)) + S::i32(127)) << S::i32(23)).bitcast_f32();
         let (high_2, error) = double_word_fast_two_sum_f32(y_2, -g0 * scale);
@@ -371,12 +355,10 @@ pub fn erfcx_fast_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
         let inverse = S::f64(1.0) / scaled;
         let small = S::f64(2.220446049250313e-16).max(inverse * S::f64(5.421010862427522e-20));
         let z = small * small;
-        let p = S::f64(-16.303388799623267).mad(z, S::f64(3.70196870830364));
-        let p_2 = p.mad(z, S::f64(-1.057855118011263));
-        let p_3 = p_2.mad(z, S::f64(0.42314218755831545));
-        let p_4 = p_3.mad(z, S::f64(-0.2820947917738684));
+        let p = S::f64(-16.303388799623267).mad(z, S::f64(3.70196870830364)).mad(z, S::f64(-1.057855118011263))
+            .mad(z, S::f64(0.42314218755831545)).mad(z, S::f64(-0.2820947917738684));
         let high = constant_ * inverse;
-        let y = ((-high).wide_mad(scaled, constant_) + z.mad(p_4, constant_low))
+        let y = ((-high).wide_mad(scaled, constant_) + z.mad(p, constant_low))
             .mad(inverse, high) * S::f64(5.421010862427522e-20);
         (
             is_rare.select_f64(a.eq(S::f64(f64::INFINITY)).select_f64(S::f64(0.0), y), g),
@@ -390,9 +372,9 @@ pub fn erfcx_fast_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     if is_rare_2.any() {
         cold();
         let a_2 = S::f64(27.25).min(a);
-        let (double_word_wide_product_a, double_word_wide_product_a_2) = double_word_wide_product_f64(a_2, a_2);
-        let (y_2, shifted) = exp_reduced_f64(double_word_wide_product_a);
-        let power_low = y_2 * double_word_wide_product_a_2;
+        let (wide_product_a, wide_product_a_2) = double_word_wide_product_f64(a_2, a_2);
+        let (y_2, shifted) = exp_reduced_f64(wide_product_a);
+        let power_low = y_2 * wide_product_a_2;
         let k = (shifted.bitcast_u64() - S::u64(0x4338000000000000)).cast_i32();
         let scale = (((S::i32(-1) - k.min(S::i32(64))).cast_i64() + S::i64(1023)) << S::i64(52)).bitcast_f64();
         let (high_2, error) = double_word_fast_two_sum_f64(y_2, -g0 * scale);
@@ -419,12 +401,10 @@ pub fn erfcx_fast_f64_avx512<S: Simd>(x: F64s<S>) -> F64s<S> {
         let inverse = S::f64(1.0) / scaled;
         let small = S::f64(2.220446049250313e-16).max(inverse * S::f64(5.421010862427522e-20));
         let z = small * small;
-        let p = S::f64(-16.303388799623267).fma(z, S::f64(3.70196870830364));
-        let p_2 = p.fma(z, S::f64(-1.057855118011263));
-        let p_3 = p_2.fma(z, S::f64(0.42314218755831545));
-        let p_4 = p_3.fma(z, S::f64(-0.2820947917738684));
+        let p = S::f64(-16.303388799623267).fma(z, S::f64(3.70196870830364)).fma(z, S::f64(-1.057855118011263))
+            .fma(z, S::f64(0.42314218755831545)).fma(z, S::f64(-0.2820947917738684));
         let high = constant_ * inverse;
-        let y = ((-high).fma(scaled, constant_) + z.fma(p_4, constant_low))
+        let y = ((-high).fma(scaled, constant_) + z.fma(p, constant_low))
             .fma(inverse, high) * S::f64(5.421010862427522e-20);
         (
             is_rare.select_f64(a.eq(S::f64(f64::INFINITY)).select_f64(S::f64(0.0), y), g),
@@ -438,9 +418,9 @@ pub fn erfcx_fast_f64_avx512<S: Simd>(x: F64s<S>) -> F64s<S> {
     if is_rare_2.any() {
         cold();
         let a_2 = S::f64(27.25).min(a);
-        let (double_word_wide_product_a, double_word_wide_product_a_2) = double_word_wide_product_f64(a_2, a_2);
-        let (y_2, shifted) = exp_reduced_f64(double_word_wide_product_a);
-        let power_low = y_2 * double_word_wide_product_a_2;
+        let (wide_product_a, wide_product_a_2) = double_word_wide_product_f64(a_2, a_2);
+        let (y_2, shifted) = exp_reduced_f64(wide_product_a);
+        let power_low = y_2 * wide_product_a_2;
         let k = (shifted.bitcast_u64() - S::u64(0x4338000000000000)).cast_i32();
         let scale = (((S::i32(-1) - k.min(S::i32(64))).cast_i64() + S::i64(1023)) << S::i64(52)).bitcast_f64();
         let (high_2, error) = double_word_fast_two_sum_f64(y_2, -g0 * scale);
@@ -488,13 +468,9 @@ pub fn erfcx_rounded_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
                 j = next_j;
                 step = next_step;
             }
-            let input = j.lookup_16_f32(&ERFCX_HARD_INPUTS_F32);
-            let result_ = j.lookup_16_f32(&ERFCX_HARD_RESULTS_F32);
-            is_rare_2
-                .select_f32(
-                    input.bitcast_u32().eq(x.bitcast_u32()).select_f32(result_, y.cast_f32()),
-                    S::f32(f32::from_bits(0x7fc00000)),
-                )
+            let chosen = j.lookup_16_f32(&ERFCX_HARD_INPUTS_F32).bitcast_u32().eq(x.bitcast_u32())
+                .select_f32(j.lookup_16_f32(&ERFCX_HARD_RESULTS_F32), y.cast_f32());
+            is_rare_2.select_f32(chosen, S::f32(f32::from_bits(0x7fc00000)))
         } else {
             S::f32(f32::from_bits(0x7fc00000))
         };
@@ -518,12 +494,10 @@ pub fn erfcx_rounded_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
         let inverse = S::f64(1.0) / scaled;
         let small = S::f64(2.220446049250313e-16).max(inverse * S::f64(5.421010862427522e-20));
         let z = small * small;
-        let p = S::f64(-16.303388799623267).fma(z, S::f64(3.70196870830364));
-        let p_2 = p.fma(z, S::f64(-1.057855118011263));
-        let p_3 = p_2.fma(z, S::f64(0.42314218755831545));
-        let p_4 = p_3.fma(z, S::f64(-0.2820947917738684));
+        let p = S::f64(-16.303388799623267).fma(z, S::f64(3.70196870830364)).fma(z, S::f64(-1.057855118011263))
+            .fma(z, S::f64(0.42314218755831545)).fma(z, S::f64(-0.2820947917738684));
         let high = constant_ * inverse;
-        let y = ((-high).fma(scaled, constant_) + z.fma(p_4, constant_low))
+        let y = ((-high).fma(scaled, constant_) + z.fma(p, constant_low))
             .fma(inverse, high) * S::f64(5.421010862427522e-20);
         (
             is_rare.select_f64(a.eq(S::f64(f64::INFINITY)).select_f64(S::f64(0.0), y), g),
@@ -538,11 +512,11 @@ pub fn erfcx_rounded_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
         cold();
         // From here on the result overflows.
         let a_2 = S::f64(27.25).min(a);
-        let (
-            double_word_wide_product_reproducible_a, double_word_wide_product_reproducible_a_2,
-        ) = double_word_wide_product_reproducible_f64(a_2, a_2);
+        let (wide_product_reproducible_a, wide_product_reproducible_a_2) = double_word_wide_product_reproducible_f64(
+            a_2, a_2,
+        );
         let (power, power_low, shifted) = wide_exp_reduced_reproducible_f64(
-            double_word_wide_product_reproducible_a, double_word_wide_product_reproducible_a_2,
+            wide_product_reproducible_a, wide_product_reproducible_a_2,
         );
         let k = (shifted.bitcast_u64() - S::u64(0x4338000000000000)).cast_i32();
         // On the scale of the power, g is negligible long before it underflows.

@@ -24,19 +24,11 @@ pub fn erfcinv_fast_usual_f64<S: Simd>(x: F64s<S>) -> Option<F64s<S>> {
     let p_9 = S::f64(-4.2932873946439014e-17).fma(t, S::f64(6.5941300375644146e-15));
     let p_10 = S::f64(1.576464630211329e-17).fma(t, S::f64(-1.2999785216246097e-16));
     let p_11 = S::f64(-3.5775110233086163e-19).fma(t, S::f64(1.1427140622287324e-18));
-    let p_12 = S::f64(3.379370157972207e-21).fma(t, S::f64(-9.787078580812042e-22));
     let t2 = t * t;
-    let p_13 = p_12.fma(t2, p_11);
-    let p_14 = p_13.fma(t2, p_10);
-    let p_15 = p_14.fma(t2, p_9);
-    let p_16 = p_15.fma(t2, p_8);
-    let p_17 = p_16.fma(t2, p_7);
-    let p_18 = p_17.fma(t2, p_6);
-    let p_19 = p_18.fma(t2, p_5);
-    let p_20 = p_19.fma(t2, p_4);
-    let p_21 = p_20.fma(t2, p_3);
-    let p_22 = p_21.fma(t2, p_2);
-    let p0 = p_22.fma(t2, p);
+    let p_12 = S::f64(3.379370157972207e-21).fma(t, S::f64(-9.787078580812042e-22)).fma(t2, p_11).fma(t2, p_10)
+        .fma(t2, p_9).fma(t2, p_8).fma(t2, p_7).fma(t2, p_6);
+    let p_13 = p_12.fma(t2, p_5).fma(t2, p_4).fma(t2, p_3).fma(t2, p_2);
+    let p0 = p_13.fma(t2, p);
     if (!q.gt(S::f64(0.0009765625))).any() {
         return None;
     }
@@ -49,29 +41,20 @@ pub fn erfcinv_fast_usual_f64_avx512<S: Simd>(x: F64s<S>) -> Option<F64s<S>> {
     let s = (-q).fma(q, q + q);
     let (k, f) = log_reduced_f64(s, S::f64(0.0));
     let t = k.fma(S::f64(-0.6931471805599453), S::f64(-3.125)) - log_near_one_horner_f64(f);
-    let p = S::f64(3.379370157972207e-21).fma(t, S::f64(-9.787078580812042e-22));
-    let p_2 = p.fma(t, S::f64(-3.5775110233086163e-19));
-    let p_3 = p_2.fma(t, S::f64(1.1427140622287324e-18));
-    let p_4 = p_3.fma(t, S::f64(1.576464630211329e-17));
-    let p_5 = p_4.fma(t, S::f64(-1.2999785216246097e-16));
-    let p_6 = p_5.fma(t, S::f64(-4.2932873946439014e-17));
-    let p_7 = p_6.fma(t, S::f64(6.5941300375644146e-15));
-    let p_8 = p_7.fma(t, S::f64(-3.998919222534225e-14));
-    let p_9 = p_8.fma(t, S::f64(-8.116514479857434e-14));
-    let p_10 = p_9.fma(t, S::f64(2.6303512122623963e-12));
-    let p_11 = p_10.fma(t, S::f64(-1.2976986172623025e-11));
-    let p_12 = p_11.fma(t, S::f64(-5.414237712982926e-11));
-    let p_13 = p_12.fma(t, S::f64(1.0512185012900185e-9));
-    let p_14 = p_13.fma(t, S::f64(-4.112662010324917e-9));
-    let p_15 = p_14.fma(t, S::f64(-2.9070383017400943e-8));
-    let p_16 = p_15.fma(t, S::f64(4.2347881913139464e-7));
-    let p_17 = p_16.fma(t, S::f64(-1.365469184088729e-6));
-    let p_18 = p_17.fma(t, S::f64(-1.3882523395847672e-5));
-    let p_19 = p_18.fma(t, S::f64(0.00018673420802398753));
-    let p_20 = p_19.fma(t, S::f64(-0.0007407025341539207));
-    let p_21 = p_20.fma(t, S::f64(-0.006033670871427663));
-    let p_22 = p_21.fma(t, S::f64(0.24015818242558826));
-    let p0 = p_22.fma(t, S::f64(1.6536545626831027));
+    let p = S::f64(3.379370157972207e-21).fma(t, S::f64(-9.787078580812042e-22)).fma(t, S::f64(-3.5775110233086163e-19))
+        .fma(t, S::f64(1.1427140622287324e-18)).fma(t, S::f64(1.576464630211329e-17))
+        .fma(t, S::f64(-1.2999785216246097e-16)).fma(t, S::f64(-4.2932873946439014e-17))
+        .fma(t, S::f64(6.5941300375644146e-15));
+    let p_2 = p.fma(t, S::f64(-3.998919222534225e-14)).fma(t, S::f64(-8.116514479857434e-14))
+        .fma(t, S::f64(2.6303512122623963e-12)).fma(t, S::f64(-1.2976986172623025e-11))
+        .fma(t, S::f64(-5.414237712982926e-11)).fma(t, S::f64(1.0512185012900185e-9))
+        .fma(t, S::f64(-4.112662010324917e-9));
+    let p_3 = p_2.fma(t, S::f64(-2.9070383017400943e-8)).fma(t, S::f64(4.2347881913139464e-7))
+        .fma(t, S::f64(-1.365469184088729e-6)).fma(t, S::f64(-1.3882523395847672e-5))
+        .fma(t, S::f64(0.00018673420802398753)).fma(t, S::f64(-0.0007407025341539207))
+        .fma(t, S::f64(-0.006033670871427663));
+    let p_4 = p_3.fma(t, S::f64(0.24015818242558826));
+    let p0 = p_4.fma(t, S::f64(1.6536545626831027));
     if (!q.gt(S::f64(0.0009765625))).any() {
         return None;
     }
@@ -113,17 +96,10 @@ pub fn erfcinv_rounded_usual_f64<S: Simd>(x: F64s<S>) -> Option<F64s<S>> {
         let p_10 = S::f64(-3.491871217617404e-19).fma(t, S::f64(6.899762426669508e-19));
         let p_11 = S::f64(3.226758595767122e-21).fma(t, S::f64(1.6737815829832274e-20));
         let t2 = t * t;
-        let p_12 = S::f64(-3.0320776524611216e-22).fma(t2, p_11);
-        let p_13 = p_12.fma(t2, p_10);
-        let p_14 = p_13.fma(t2, p_9);
-        let p_15 = p_14.fma(t2, p_8);
-        let p_16 = p_15.fma(t2, p_7);
-        let p_17 = p_16.fma(t2, p_6);
-        let p_18 = p_17.fma(t2, p_5);
-        let p_19 = p_18.fma(t2, p_4);
-        let p_20 = p_19.fma(t2, p_3);
-        let p_21 = p_20.fma(t2, p_2);
-        let curvature = p_21.fma(t2, p);
+        let p_12 = S::f64(-3.0320776524611216e-22).fma(t2, p_11).fma(t2, p_10).fma(t2, p_9).fma(t2, p_8).fma(t2, p_7)
+            .fma(t2, p_6).fma(t2, p_5);
+        let p_13 = p_12.fma(t2, p_4).fma(t2, p_3).fma(t2, p_2);
+        let curvature = p_13.fma(t2, p);
         let inner = t.fma(curvature, d);
         let (high, low) = double_word_wide_horner_step_reproducible_f64(
             t, inner, t.fma(curvature, d - inner) + d_low, c,
@@ -177,17 +153,10 @@ pub fn erfcinv_usual_f64<S: Simd>(x: F64s<S>) -> Option<F64s<S>> {
         let p_10 = S::f64(-3.491871217617404e-19).fma(t, S::f64(6.899762426669508e-19));
         let p_11 = S::f64(3.226758595767122e-21).fma(t, S::f64(1.6737815829832274e-20));
         let t2 = t * t;
-        let p_12 = S::f64(-3.0320776524611216e-22).fma(t2, p_11);
-        let p_13 = p_12.fma(t2, p_10);
-        let p_14 = p_13.fma(t2, p_9);
-        let p_15 = p_14.fma(t2, p_8);
-        let p_16 = p_15.fma(t2, p_7);
-        let p_17 = p_16.fma(t2, p_6);
-        let p_18 = p_17.fma(t2, p_5);
-        let p_19 = p_18.fma(t2, p_4);
-        let p_20 = p_19.fma(t2, p_3);
-        let p_21 = p_20.fma(t2, p_2);
-        let curvature = p_21.fma(t2, p);
+        let p_12 = S::f64(-3.0320776524611216e-22).fma(t2, p_11).fma(t2, p_10).fma(t2, p_9).fma(t2, p_8).fma(t2, p_7)
+            .fma(t2, p_6).fma(t2, p_5);
+        let p_13 = p_12.fma(t2, p_4).fma(t2, p_3).fma(t2, p_2);
+        let curvature = p_13.fma(t2, p);
         let inner = t.fma(curvature, d);
         let (high, low) = double_word_wide_horner_step_f64(t, inner, t.fma(curvature, d - inner) + d_low, c);
         let p1 = t_low.fma(inner, low + c_low);
@@ -235,17 +204,10 @@ pub fn erfcinv_usual_f64_avx512<S: Simd>(x: F64s<S>) -> Option<F64s<S>> {
         let p_10 = S::f64(-3.491871217617404e-19).fma(t, S::f64(6.899762426669508e-19));
         let p_11 = S::f64(3.226758595767122e-21).fma(t, S::f64(1.6737815829832274e-20));
         let t2 = t * t;
-        let p_12 = S::f64(-3.0320776524611216e-22).fma(t2, p_11);
-        let p_13 = p_12.fma(t2, p_10);
-        let p_14 = p_13.fma(t2, p_9);
-        let p_15 = p_14.fma(t2, p_8);
-        let p_16 = p_15.fma(t2, p_7);
-        let p_17 = p_16.fma(t2, p_6);
-        let p_18 = p_17.fma(t2, p_5);
-        let p_19 = p_18.fma(t2, p_4);
-        let p_20 = p_19.fma(t2, p_3);
-        let p_21 = p_20.fma(t2, p_2);
-        let curvature = p_21.fma(t2, p);
+        let p_12 = S::f64(-3.0320776524611216e-22).fma(t2, p_11).fma(t2, p_10).fma(t2, p_9).fma(t2, p_8).fma(t2, p_7)
+            .fma(t2, p_6).fma(t2, p_5);
+        let p_13 = p_12.fma(t2, p_4).fma(t2, p_3).fma(t2, p_2);
+        let curvature = p_13.fma(t2, p);
         let inner = t.fma(curvature, d);
         let (high, low) = double_word_wide_horner_step_f64(t, inner, t.fma(curvature, d - inner) + d_low, c);
         let p1 = t_low.fma(inner, low + c_low);
@@ -262,29 +224,20 @@ pub fn erfinv_fast_usual_f64<S: Simd>(x: F64s<S>) -> Option<F64s<S>> {
     let s = (-x).fma(x, S::f64(1.0));
     let (k, f) = log_reduced_f64(s, S::f64(0.0));
     let t = k.fma(S::f64(-0.6931471805599453), S::f64(-3.125)) - log_near_one_horner_f64(f);
-    let p = S::f64(3.379370157972207e-21).fma(t, S::f64(-9.787078580812042e-22));
-    let p_2 = p.fma(t, S::f64(-3.5775110233086163e-19));
-    let p_3 = p_2.fma(t, S::f64(1.1427140622287324e-18));
-    let p_4 = p_3.fma(t, S::f64(1.576464630211329e-17));
-    let p_5 = p_4.fma(t, S::f64(-1.2999785216246097e-16));
-    let p_6 = p_5.fma(t, S::f64(-4.2932873946439014e-17));
-    let p_7 = p_6.fma(t, S::f64(6.5941300375644146e-15));
-    let p_8 = p_7.fma(t, S::f64(-3.998919222534225e-14));
-    let p_9 = p_8.fma(t, S::f64(-8.116514479857434e-14));
-    let p_10 = p_9.fma(t, S::f64(2.6303512122623963e-12));
-    let p_11 = p_10.fma(t, S::f64(-1.2976986172623025e-11));
-    let p_12 = p_11.fma(t, S::f64(-5.414237712982926e-11));
-    let p_13 = p_12.fma(t, S::f64(1.0512185012900185e-9));
-    let p_14 = p_13.fma(t, S::f64(-4.112662010324917e-9));
-    let p_15 = p_14.fma(t, S::f64(-2.9070383017400943e-8));
-    let p_16 = p_15.fma(t, S::f64(4.2347881913139464e-7));
-    let p_17 = p_16.fma(t, S::f64(-1.365469184088729e-6));
-    let p_18 = p_17.fma(t, S::f64(-1.3882523395847672e-5));
-    let p_19 = p_18.fma(t, S::f64(0.00018673420802398753));
-    let p_20 = p_19.fma(t, S::f64(-0.0007407025341539207));
-    let p_21 = p_20.fma(t, S::f64(-0.006033670871427663));
-    let p_22 = p_21.fma(t, S::f64(0.24015818242558826));
-    let p0 = p_22.fma(t, S::f64(1.6536545626831027));
+    let p = S::f64(3.379370157972207e-21).fma(t, S::f64(-9.787078580812042e-22)).fma(t, S::f64(-3.5775110233086163e-19))
+        .fma(t, S::f64(1.1427140622287324e-18)).fma(t, S::f64(1.576464630211329e-17))
+        .fma(t, S::f64(-1.2999785216246097e-16)).fma(t, S::f64(-4.2932873946439014e-17))
+        .fma(t, S::f64(6.5941300375644146e-15));
+    let p_2 = p.fma(t, S::f64(-3.998919222534225e-14)).fma(t, S::f64(-8.116514479857434e-14))
+        .fma(t, S::f64(2.6303512122623963e-12)).fma(t, S::f64(-1.2976986172623025e-11))
+        .fma(t, S::f64(-5.414237712982926e-11)).fma(t, S::f64(1.0512185012900185e-9))
+        .fma(t, S::f64(-4.112662010324917e-9));
+    let p_3 = p_2.fma(t, S::f64(-2.9070383017400943e-8)).fma(t, S::f64(4.2347881913139464e-7))
+        .fma(t, S::f64(-1.365469184088729e-6)).fma(t, S::f64(-1.3882523395847672e-5))
+        .fma(t, S::f64(0.00018673420802398753)).fma(t, S::f64(-0.0007407025341539207))
+        .fma(t, S::f64(-0.006033670871427663));
+    let p_4 = p_3.fma(t, S::f64(0.24015818242558826));
+    let p0 = p_4.fma(t, S::f64(1.6536545626831027));
     if (!x.fabs().lt(S::f64(0.9990234375))).any() {
         return None;
     }
@@ -322,17 +275,10 @@ pub fn erfinv_rounded_usual_f64<S: Simd>(x: F64s<S>) -> Option<F64s<S>> {
     let p_10 = S::f64(-3.491871217617404e-19).fma(t, S::f64(6.899762426669508e-19));
     let p_11 = S::f64(3.226758595767122e-21).fma(t, S::f64(1.6737815829832274e-20));
     let t2 = t * t;
-    let p_12 = S::f64(-3.0320776524611216e-22).fma(t2, p_11);
-    let p_13 = p_12.fma(t2, p_10);
-    let p_14 = p_13.fma(t2, p_9);
-    let p_15 = p_14.fma(t2, p_8);
-    let p_16 = p_15.fma(t2, p_7);
-    let p_17 = p_16.fma(t2, p_6);
-    let p_18 = p_17.fma(t2, p_5);
-    let p_19 = p_18.fma(t2, p_4);
-    let p_20 = p_19.fma(t2, p_3);
-    let p_21 = p_20.fma(t2, p_2);
-    let curvature = p_21.fma(t2, p);
+    let p_12 = S::f64(-3.0320776524611216e-22).fma(t2, p_11).fma(t2, p_10).fma(t2, p_9).fma(t2, p_8).fma(t2, p_7)
+        .fma(t2, p_6).fma(t2, p_5);
+    let p_13 = p_12.fma(t2, p_4).fma(t2, p_3).fma(t2, p_2);
+    let curvature = p_13.fma(t2, p);
     let inner = t.fma(curvature, d);
     let (high, low) = double_word_wide_horner_step_reproducible_f64(t, inner, t.fma(curvature, d - inner) + d_low, c);
     let p1 = t_low.fma(inner, low + c_low);
@@ -377,17 +323,10 @@ pub fn erfinv_usual_f64<S: Simd>(x: F64s<S>) -> Option<F64s<S>> {
     let p_10 = S::f64(-3.491871217617404e-19).fma(t, S::f64(6.899762426669508e-19));
     let p_11 = S::f64(3.226758595767122e-21).fma(t, S::f64(1.6737815829832274e-20));
     let t2 = t * t;
-    let p_12 = S::f64(-3.0320776524611216e-22).fma(t2, p_11);
-    let p_13 = p_12.fma(t2, p_10);
-    let p_14 = p_13.fma(t2, p_9);
-    let p_15 = p_14.fma(t2, p_8);
-    let p_16 = p_15.fma(t2, p_7);
-    let p_17 = p_16.fma(t2, p_6);
-    let p_18 = p_17.fma(t2, p_5);
-    let p_19 = p_18.fma(t2, p_4);
-    let p_20 = p_19.fma(t2, p_3);
-    let p_21 = p_20.fma(t2, p_2);
-    let curvature = p_21.fma(t2, p);
+    let p_12 = S::f64(-3.0320776524611216e-22).fma(t2, p_11).fma(t2, p_10).fma(t2, p_9).fma(t2, p_8).fma(t2, p_7)
+        .fma(t2, p_6).fma(t2, p_5);
+    let p_13 = p_12.fma(t2, p_4).fma(t2, p_3).fma(t2, p_2);
+    let curvature = p_13.fma(t2, p);
     let inner = t.fma(curvature, d);
     let (high, low) = double_word_wide_horner_step_f64(t, inner, t.fma(curvature, d - inner) + d_low, c);
     let p1 = t_low.fma(inner, low + c_low);
@@ -407,29 +346,20 @@ pub fn normcdfinv_fast_usual_f64<S: Simd>(x: F64s<S>) -> Option<F64s<S>> {
     let s = (-q).fma(q, q + q);
     let (k, f) = log_reduced_f64(s, S::f64(0.0));
     let t = k.fma(S::f64(-0.6931471805599453), S::f64(-3.125)) - log_near_one_horner_f64(f);
-    let p = S::f64(4.891090229791826e-21).fma(t, S::f64(-1.950272586743728e-22));
-    let p_2 = p.fma(t, S::f64(-5.118233768296803e-19));
-    let p_3 = p_2.fma(t, S::f64(1.5505255447190572e-18));
-    let p_4 = p_3.fma(t, S::f64(2.2427140805463366e-17));
-    let p_5 = p_4.fma(t, S::f64(-1.8228037787477377e-16));
-    let p_6 = p_5.fma(t, S::f64(-6.238118812800534e-17));
-    let p_7 = p_6.fma(t, S::f64(9.304307798635125e-15));
-    let p_8 = p_7.fma(t, S::f64(-5.6540551387613703e-14));
-    let p_9 = p_8.fma(t, S::f64(-1.14605471606847e-13));
-    let p_10 = p_9.fma(t, S::f64(3.71981843259077e-12));
-    let p_11 = p_10.fma(t, S::f64(-1.8353211618478497e-11));
-    let p_12 = p_11.fma(t, S::f64(-7.656871646369396e-11));
-    let p_13 = p_12.fma(t, S::f64(1.4866509441606197e-9));
-    let p_14 = p_13.fma(t, S::f64(-5.816182628258149e-9));
-    let p_15 = p_14.fma(t, S::f64(-4.111173772439004e-8));
-    let p_16 = p_15.fma(t, S::f64(5.988894894315079e-7));
-    let p_17 = p_16.fma(t, S::f64(-1.9310650287743162e-6));
-    let p_18 = p_17.fma(t, S::f64(-1.9632852866074185e-5));
-    let p_19 = p_18.fma(t, S::f64(0.00026408204953926387));
-    let p_20 = p_19.fma(t, S::f64(-0.0010475115694848739));
-    let p_21 = p_20.fma(t, S::f64(-0.00853289917726642));
-    let p_22 = p_21.fma(t, S::f64(0.33963495870113886));
-    let p0 = p_22.fma(t, S::f64(2.338620710026593));
+    let p = S::f64(4.891090229791826e-21).fma(t, S::f64(-1.950272586743728e-22)).fma(t, S::f64(-5.118233768296803e-19))
+        .fma(t, S::f64(1.5505255447190572e-18)).fma(t, S::f64(2.2427140805463366e-17))
+        .fma(t, S::f64(-1.8228037787477377e-16)).fma(t, S::f64(-6.238118812800534e-17))
+        .fma(t, S::f64(9.304307798635125e-15));
+    let p_2 = p.fma(t, S::f64(-5.6540551387613703e-14)).fma(t, S::f64(-1.14605471606847e-13))
+        .fma(t, S::f64(3.71981843259077e-12)).fma(t, S::f64(-1.8353211618478497e-11))
+        .fma(t, S::f64(-7.656871646369396e-11)).fma(t, S::f64(1.4866509441606197e-9))
+        .fma(t, S::f64(-5.816182628258149e-9));
+    let p_3 = p_2.fma(t, S::f64(-4.111173772439004e-8)).fma(t, S::f64(5.988894894315079e-7))
+        .fma(t, S::f64(-1.9310650287743162e-6)).fma(t, S::f64(-1.9632852866074185e-5))
+        .fma(t, S::f64(0.00026408204953926387)).fma(t, S::f64(-0.0010475115694848739))
+        .fma(t, S::f64(-0.00853289917726642));
+    let p_4 = p_3.fma(t, S::f64(0.33963495870113886));
+    let p0 = p_4.fma(t, S::f64(2.338620710026593));
     if (!q.gt(S::f64(0.0009765625))).any() {
         return None;
     }
@@ -472,17 +402,10 @@ pub fn normcdfinv_rounded_usual_f64<S: Simd>(x: F64s<S>) -> Option<F64s<S>> {
         let p_10 = S::f64(-4.938234505686842e-19).fma(t, S::f64(9.757668412430915e-19));
         let p_11 = S::f64(4.563295926579645e-21).fma(t, S::f64(2.367110360124958e-20));
         let t2 = t * t;
-        let p_12 = S::f64(-4.288047906051646e-22).fma(t2, p_11);
-        let p_13 = p_12.fma(t2, p_10);
-        let p_14 = p_13.fma(t2, p_9);
-        let p_15 = p_14.fma(t2, p_8);
-        let p_16 = p_15.fma(t2, p_7);
-        let p_17 = p_16.fma(t2, p_6);
-        let p_18 = p_17.fma(t2, p_5);
-        let p_19 = p_18.fma(t2, p_4);
-        let p_20 = p_19.fma(t2, p_3);
-        let p_21 = p_20.fma(t2, p_2);
-        let curvature = p_21.fma(t2, p);
+        let p_12 = S::f64(-4.288047906051646e-22).fma(t2, p_11).fma(t2, p_10).fma(t2, p_9).fma(t2, p_8).fma(t2, p_7)
+            .fma(t2, p_6).fma(t2, p_5);
+        let p_13 = p_12.fma(t2, p_4).fma(t2, p_3).fma(t2, p_2);
+        let curvature = p_13.fma(t2, p);
         let inner = t.fma(curvature, d);
         let (high, low) = double_word_wide_horner_step_reproducible_f64(
             t, inner, t.fma(curvature, d - inner) + d_low, c,
@@ -537,17 +460,10 @@ pub fn normcdfinv_usual_f64<S: Simd>(x: F64s<S>) -> Option<F64s<S>> {
         let p_10 = S::f64(-4.938234505686842e-19).fma(t, S::f64(9.757668412430915e-19));
         let p_11 = S::f64(4.563295926579645e-21).fma(t, S::f64(2.367110360124958e-20));
         let t2 = t * t;
-        let p_12 = S::f64(-4.288047906051646e-22).fma(t2, p_11);
-        let p_13 = p_12.fma(t2, p_10);
-        let p_14 = p_13.fma(t2, p_9);
-        let p_15 = p_14.fma(t2, p_8);
-        let p_16 = p_15.fma(t2, p_7);
-        let p_17 = p_16.fma(t2, p_6);
-        let p_18 = p_17.fma(t2, p_5);
-        let p_19 = p_18.fma(t2, p_4);
-        let p_20 = p_19.fma(t2, p_3);
-        let p_21 = p_20.fma(t2, p_2);
-        let curvature = p_21.fma(t2, p);
+        let p_12 = S::f64(-4.288047906051646e-22).fma(t2, p_11).fma(t2, p_10).fma(t2, p_9).fma(t2, p_8).fma(t2, p_7)
+            .fma(t2, p_6).fma(t2, p_5);
+        let p_13 = p_12.fma(t2, p_4).fma(t2, p_3).fma(t2, p_2);
+        let curvature = p_13.fma(t2, p);
         let inner = t.fma(curvature, d);
         let (high, low) = double_word_wide_horner_step_f64(t, inner, t.fma(curvature, d - inner) + d_low, c);
         (inner, high, low)
@@ -596,17 +512,10 @@ pub fn normcdfinv_usual_f64_avx512<S: Simd>(x: F64s<S>) -> Option<F64s<S>> {
         let p_10 = S::f64(-4.938234505686842e-19).fma(t, S::f64(9.757668412430915e-19));
         let p_11 = S::f64(4.563295926579645e-21).fma(t, S::f64(2.367110360124958e-20));
         let t2 = t * t;
-        let p_12 = S::f64(-4.288047906051646e-22).fma(t2, p_11);
-        let p_13 = p_12.fma(t2, p_10);
-        let p_14 = p_13.fma(t2, p_9);
-        let p_15 = p_14.fma(t2, p_8);
-        let p_16 = p_15.fma(t2, p_7);
-        let p_17 = p_16.fma(t2, p_6);
-        let p_18 = p_17.fma(t2, p_5);
-        let p_19 = p_18.fma(t2, p_4);
-        let p_20 = p_19.fma(t2, p_3);
-        let p_21 = p_20.fma(t2, p_2);
-        let curvature = p_21.fma(t2, p);
+        let p_12 = S::f64(-4.288047906051646e-22).fma(t2, p_11).fma(t2, p_10).fma(t2, p_9).fma(t2, p_8).fma(t2, p_7)
+            .fma(t2, p_6).fma(t2, p_5);
+        let p_13 = p_12.fma(t2, p_4).fma(t2, p_3).fma(t2, p_2);
+        let curvature = p_13.fma(t2, p);
         let inner = t.fma(curvature, d);
         let (high, low) = double_word_wide_horner_step_f64(t, inner, t.fma(curvature, d - inner) + d_low, c);
         (inner, high, low)
@@ -654,12 +563,9 @@ pub fn erfcinv_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     let p_2 = S::f32(-1.38993755e-5).mad(t, S::f32(0.00018676581));
     let p_3 = S::f32(4.291572e-7).mad(t, S::f32(-1.382095e-6));
     let p_4 = S::f32(-5.006707e-9).mad(t, S::f32(-2.5383775e-8));
-    let p_5 = S::f32(1.5964532e-11).mad(t, S::f32(6.8675365e-10));
     let t2 = t * t;
-    let p_6 = p_5.mad(t2, p_4);
-    let p_7 = p_6.mad(t2, p_3);
-    let p_8 = p_7.mad(t2, p_2);
-    let curvature = p_8.mad(t2, p);
+    let p_5 = S::f32(1.5964532e-11).mad(t, S::f32(6.8675365e-10)).mad(t2, p_4).mad(t2, p_3).mad(t2, p_2);
+    let curvature = p_5.mad(t2, p);
     let inner = t.mad(curvature, d);
     let (high, low) = double_word_wide_horner_step_f32(t, inner, t.mad(curvature, d - inner) + d_low, c);
     let p1 = t_low.mad(inner, low + c_low);
@@ -701,12 +607,9 @@ pub fn erfcinv_f32_portable_fma<S: Simd>(x: F32s<S>) -> F32s<S> {
     let p_2 = S::f32(-1.38993755e-5).fma(t, S::f32(0.00018676581));
     let p_3 = S::f32(4.291572e-7).fma(t, S::f32(-1.382095e-6));
     let p_4 = S::f32(-5.006707e-9).fma(t, S::f32(-2.5383775e-8));
-    let p_5 = S::f32(1.5964532e-11).fma(t, S::f32(6.8675365e-10));
     let t2 = t * t;
-    let p_6 = p_5.fma(t2, p_4);
-    let p_7 = p_6.fma(t2, p_3);
-    let p_8 = p_7.fma(t2, p_2);
-    let curvature = p_8.fma(t2, p);
+    let p_5 = S::f32(1.5964532e-11).fma(t, S::f32(6.8675365e-10)).fma(t2, p_4).fma(t2, p_3).fma(t2, p_2);
+    let curvature = p_5.fma(t2, p);
     let inner = t.fma(curvature, d);
     let (high, low) = double_word_wide_horner_step_f32(t, inner, t.fma(curvature, d - inner) + d_low, c);
     let p1 = t_low.fma(inner, low + c_low);
@@ -736,15 +639,12 @@ pub fn erfcinv_f32_avx2<S: Simd>(x: F32s<S>) -> F32s<S> {
     let middle = ((below & S::u32(0x7f800000)) | S::u32(0x400000)).bitcast_f32();
     let t = negated.fma(q, b - middle);
     let bits = j.bitcast_i32();
-    let p = bits.lookup_8_f32(&ERFINV_TABLE1_F32).fma(t, bits.lookup_8_f32(&ERFINV_TABLE2_F32));
-    let p_2 = p.fma(t, bits.lookup_8_f32(&ERFINV_TABLE3_F32));
-    let p_3 = p_2.fma(t, bits.lookup_8_f32(&ERFINV_TABLE4_F32));
-    let p_4 = p_3.fma(t, bits.lookup_8_f32(&ERFINV_TABLE5_F32));
-    let p_5 = p_4.fma(t, bits.lookup_8_f32(&ERFINV_TABLE6_F32));
-    let p_6 = p_5.fma(t, bits.lookup_8_f32(&ERFINV_TABLE7_F32));
-    let slope = p_6.fma(t, bits.lookup_8_f32(&ERFINV_TABLE8_F32));
-    let base_low = bits.lookup_8_f32(&ERFINV_BASE_LOW_F32);
-    let p1 = t.fma(slope, base_low);
+    let p = bits.lookup_8_f32(&ERFINV_TABLE1_F32).fma(t, bits.lookup_8_f32(&ERFINV_TABLE2_F32))
+        .fma(t, bits.lookup_8_f32(&ERFINV_TABLE3_F32)).fma(t, bits.lookup_8_f32(&ERFINV_TABLE4_F32));
+    let p_2 = p.fma(t, bits.lookup_8_f32(&ERFINV_TABLE5_F32)).fma(t, bits.lookup_8_f32(&ERFINV_TABLE6_F32))
+        .fma(t, bits.lookup_8_f32(&ERFINV_TABLE7_F32));
+    let slope = p_2.fma(t, bits.lookup_8_f32(&ERFINV_TABLE8_F32));
+    let p1 = t.fma(slope, bits.lookup_8_f32(&ERFINV_BASE_LOW_F32));
     let base = bits.lookup_8_f32(&ERFINV_BASE_F32);
     let is_rare = !q.gt(S::f32(0.0019569397));
     let x_low = x.fma(S::f32(-1.0), S::f32(1.0) - x_2);
@@ -806,17 +706,10 @@ pub fn erfcinv_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
         let p_10 = S::f64(-3.491871217617404e-19).mad(t, S::f64(6.899762426669508e-19));
         let p_11 = S::f64(3.226758595767122e-21).mad(t, S::f64(1.6737815829832274e-20));
         let t2 = t * t;
-        let p_12 = S::f64(-3.0320776524611216e-22).mad(t2, p_11);
-        let p_13 = p_12.mad(t2, p_10);
-        let p_14 = p_13.mad(t2, p_9);
-        let p_15 = p_14.mad(t2, p_8);
-        let p_16 = p_15.mad(t2, p_7);
-        let p_17 = p_16.mad(t2, p_6);
-        let p_18 = p_17.mad(t2, p_5);
-        let p_19 = p_18.mad(t2, p_4);
-        let p_20 = p_19.mad(t2, p_3);
-        let p_21 = p_20.mad(t2, p_2);
-        let curvature = p_21.mad(t2, p);
+        let p_12 = S::f64(-3.0320776524611216e-22).mad(t2, p_11).mad(t2, p_10).mad(t2, p_9).mad(t2, p_8).mad(t2, p_7)
+            .mad(t2, p_6).mad(t2, p_5);
+        let p_13 = p_12.mad(t2, p_4).mad(t2, p_3).mad(t2, p_2);
+        let curvature = p_13.mad(t2, p);
         let inner = t.mad(curvature, d);
         let (high, low) = double_word_wide_horner_step_f64(t, inner, t.mad(curvature, d - inner) + d_low, c);
         let p1 = t_low.mad(inner, low + c_low);
@@ -874,17 +767,10 @@ pub fn erfcinv_f64_portable_fma<S: Simd>(x: F64s<S>) -> F64s<S> {
         let p_10 = S::f64(-3.491871217617404e-19).fma(t, S::f64(6.899762426669508e-19));
         let p_11 = S::f64(3.226758595767122e-21).fma(t, S::f64(1.6737815829832274e-20));
         let t2 = t * t;
-        let p_12 = S::f64(-3.0320776524611216e-22).fma(t2, p_11);
-        let p_13 = p_12.fma(t2, p_10);
-        let p_14 = p_13.fma(t2, p_9);
-        let p_15 = p_14.fma(t2, p_8);
-        let p_16 = p_15.fma(t2, p_7);
-        let p_17 = p_16.fma(t2, p_6);
-        let p_18 = p_17.fma(t2, p_5);
-        let p_19 = p_18.fma(t2, p_4);
-        let p_20 = p_19.fma(t2, p_3);
-        let p_21 = p_20.fma(t2, p_2);
-        let curvature = p_21.fma(t2, p);
+        let p_12 = S::f64(-3.0320776524611216e-22).fma(t2, p_11).fma(t2, p_10).fma(t2, p_9).fma(t2, p_8).fma(t2, p_7)
+            .fma(t2, p_6).fma(t2, p_5);
+        let p_13 = p_12.fma(t2, p_4).fma(t2, p_3).fma(t2, p_2);
+        let curvature = p_13.fma(t2, p);
         let inner = t.fma(curvature, d);
         let (high, low) = double_word_wide_horner_step_f64(t, inner, t.fma(curvature, d - inner) + d_low, c);
         let p1 = t_low.fma(inner, low + c_low);
@@ -941,17 +827,10 @@ pub fn erfcinv_f64_avx2<S: Simd>(x: F64s<S>) -> F64s<S> {
         let p_10 = S::f64(-3.491871217617404e-19).fma(t, S::f64(6.899762426669508e-19));
         let p_11 = S::f64(3.226758595767122e-21).fma(t, S::f64(1.6737815829832274e-20));
         let t2 = t * t;
-        let p_12 = S::f64(-3.0320776524611216e-22).fma(t2, p_11);
-        let p_13 = p_12.fma(t2, p_10);
-        let p_14 = p_13.fma(t2, p_9);
-        let p_15 = p_14.fma(t2, p_8);
-        let p_16 = p_15.fma(t2, p_7);
-        let p_17 = p_16.fma(t2, p_6);
-        let p_18 = p_17.fma(t2, p_5);
-        let p_19 = p_18.fma(t2, p_4);
-        let p_20 = p_19.fma(t2, p_3);
-        let p_21 = p_20.fma(t2, p_2);
-        let curvature = p_21.fma(t2, p);
+        let p_12 = S::f64(-3.0320776524611216e-22).fma(t2, p_11).fma(t2, p_10).fma(t2, p_9).fma(t2, p_8).fma(t2, p_7)
+            .fma(t2, p_6).fma(t2, p_5);
+        let p_13 = p_12.fma(t2, p_4).fma(t2, p_3).fma(t2, p_2);
+        let curvature = p_13.fma(t2, p);
         let inner = t.fma(curvature, d);
         let (high, low) = double_word_wide_horner_step_f64(t, inner, t.fma(curvature, d - inner) + d_low, c);
         let p1 = t_low.fma(inner, low + c_low);
@@ -1008,17 +887,10 @@ pub fn erfcinv_f64_avx512<S: Simd>(x: F64s<S>) -> F64s<S> {
         let p_10 = S::f64(-3.491871217617404e-19).fma(t, S::f64(6.899762426669508e-19));
         let p_11 = S::f64(3.226758595767122e-21).fma(t, S::f64(1.6737815829832274e-20));
         let t2 = t * t;
-        let p_12 = S::f64(-3.0320776524611216e-22).fma(t2, p_11);
-        let p_13 = p_12.fma(t2, p_10);
-        let p_14 = p_13.fma(t2, p_9);
-        let p_15 = p_14.fma(t2, p_8);
-        let p_16 = p_15.fma(t2, p_7);
-        let p_17 = p_16.fma(t2, p_6);
-        let p_18 = p_17.fma(t2, p_5);
-        let p_19 = p_18.fma(t2, p_4);
-        let p_20 = p_19.fma(t2, p_3);
-        let p_21 = p_20.fma(t2, p_2);
-        let curvature = p_21.fma(t2, p);
+        let p_12 = S::f64(-3.0320776524611216e-22).fma(t2, p_11).fma(t2, p_10).fma(t2, p_9).fma(t2, p_8).fma(t2, p_7)
+            .fma(t2, p_6).fma(t2, p_5);
+        let p_13 = p_12.fma(t2, p_4).fma(t2, p_3).fma(t2, p_2);
+        let curvature = p_13.fma(t2, p);
         let inner = t.fma(curvature, d);
         let (high, low) = double_word_wide_horner_step_f64(t, inner, t.fma(curvature, d - inner) + d_low, c);
         let p1 = t_low.fma(inner, low + c_low);
@@ -1066,11 +938,8 @@ pub fn erfcinv_fast_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     let p_4 = S::f32(4.2464035e-7).mad(t, S::f32(-1.392599e-6));
     let p_5 = S::f32(-4.5541593e-9).mad(t, S::f32(-2.4283134e-8));
     let t2 = t * t;
-    let p_6 = S::f32(6.459867e-10).mad(t2, p_5);
-    let p_7 = p_6.mad(t2, p_4);
-    let p_8 = p_7.mad(t2, p_3);
-    let p_9 = p_8.mad(t2, p_2);
-    let p0 = p_9.mad(t2, p);
+    let p_6 = S::f32(6.459867e-10).mad(t2, p_5).mad(t2, p_4).mad(t2, p_3).mad(t2, p_2);
+    let p0 = p_6.mad(t2, p);
     let is_rare = !q.gt(S::f32(0.0009765625));
     let usual = x_2 * p0;
     if is_rare.any() {
@@ -1097,15 +966,12 @@ pub fn erfcinv_fast_f32_avx2<S: Simd>(x: F32s<S>) -> F32s<S> {
     let middle = ((below & S::u32(0x7f800000)) | S::u32(0x400000)).bitcast_f32();
     let t = negated.fma(q, b - middle);
     let bits = j.bitcast_i32();
-    let p = bits.lookup_8_f32(&ERFINV_TABLE1_F32_B).fma(t, bits.lookup_8_f32(&ERFINV_TABLE2_F32_B));
-    let p_2 = p.fma(t, bits.lookup_8_f32(&ERFINV_TABLE3_F32_B));
-    let p_3 = p_2.fma(t, bits.lookup_8_f32(&ERFINV_TABLE4_F32_B));
-    let p_4 = p_3.fma(t, bits.lookup_8_f32(&ERFINV_TABLE5_F32_B));
-    let p_5 = p_4.fma(t, bits.lookup_8_f32(&ERFINV_TABLE6_F32_B));
-    let p_6 = p_5.fma(t, bits.lookup_8_f32(&ERFINV_TABLE7_F32_B));
-    let p_7 = p_6.fma(t, bits.lookup_8_f32(&ERFINV_TABLE8_F32_B));
+    let p = bits.lookup_8_f32(&ERFINV_TABLE1_F32_B).fma(t, bits.lookup_8_f32(&ERFINV_TABLE2_F32_B))
+        .fma(t, bits.lookup_8_f32(&ERFINV_TABLE3_F32_B)).fma(t, bits.lookup_8_f32(&ERFINV_TABLE4_F32_B));
+    let p_2 = p.fma(t, bits.lookup_8_f32(&ERFINV_TABLE5_F32_B)).fma(t, bits.lookup_8_f32(&ERFINV_TABLE6_F32_B))
+        .fma(t, bits.lookup_8_f32(&ERFINV_TABLE7_F32_B)).fma(t, bits.lookup_8_f32(&ERFINV_TABLE8_F32_B));
     let is_rare = !q.gt(S::f32(0.0019569397));
-    let usual = x_2 * p_7;
+    let usual = x_2 * p_2;
     if is_rare.any() {
         cold();
         is_rare
@@ -1139,19 +1005,11 @@ pub fn erfcinv_fast_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     let p_9 = S::f64(-4.2932873946439014e-17).mad(t, S::f64(6.5941300375644146e-15));
     let p_10 = S::f64(1.576464630211329e-17).mad(t, S::f64(-1.2999785216246097e-16));
     let p_11 = S::f64(-3.5775110233086163e-19).mad(t, S::f64(1.1427140622287324e-18));
-    let p_12 = S::f64(3.379370157972207e-21).mad(t, S::f64(-9.787078580812042e-22));
     let t2 = t * t;
-    let p_13 = p_12.mad(t2, p_11);
-    let p_14 = p_13.mad(t2, p_10);
-    let p_15 = p_14.mad(t2, p_9);
-    let p_16 = p_15.mad(t2, p_8);
-    let p_17 = p_16.mad(t2, p_7);
-    let p_18 = p_17.mad(t2, p_6);
-    let p_19 = p_18.mad(t2, p_5);
-    let p_20 = p_19.mad(t2, p_4);
-    let p_21 = p_20.mad(t2, p_3);
-    let p_22 = p_21.mad(t2, p_2);
-    let p0 = p_22.mad(t2, p);
+    let p_12 = S::f64(3.379370157972207e-21).mad(t, S::f64(-9.787078580812042e-22)).mad(t2, p_11).mad(t2, p_10)
+        .mad(t2, p_9).mad(t2, p_8).mad(t2, p_7).mad(t2, p_6);
+    let p_13 = p_12.mad(t2, p_5).mad(t2, p_4).mad(t2, p_3).mad(t2, p_2);
+    let p0 = p_13.mad(t2, p);
     let is_rare = !q.gt(S::f64(0.0009765625));
     let usual = x_2 * p0;
     if is_rare.any() {
@@ -1173,29 +1031,20 @@ pub fn erfcinv_fast_f64_avx512<S: Simd>(x: F64s<S>) -> F64s<S> {
     let s = (-q).fma(q, q + q);
     let (k, f) = log_reduced_f64(s, S::f64(0.0));
     let t = k.fma(S::f64(-0.6931471805599453), S::f64(-3.125)) - log_near_one_horner_f64(f);
-    let p = S::f64(3.379370157972207e-21).fma(t, S::f64(-9.787078580812042e-22));
-    let p_2 = p.fma(t, S::f64(-3.5775110233086163e-19));
-    let p_3 = p_2.fma(t, S::f64(1.1427140622287324e-18));
-    let p_4 = p_3.fma(t, S::f64(1.576464630211329e-17));
-    let p_5 = p_4.fma(t, S::f64(-1.2999785216246097e-16));
-    let p_6 = p_5.fma(t, S::f64(-4.2932873946439014e-17));
-    let p_7 = p_6.fma(t, S::f64(6.5941300375644146e-15));
-    let p_8 = p_7.fma(t, S::f64(-3.998919222534225e-14));
-    let p_9 = p_8.fma(t, S::f64(-8.116514479857434e-14));
-    let p_10 = p_9.fma(t, S::f64(2.6303512122623963e-12));
-    let p_11 = p_10.fma(t, S::f64(-1.2976986172623025e-11));
-    let p_12 = p_11.fma(t, S::f64(-5.414237712982926e-11));
-    let p_13 = p_12.fma(t, S::f64(1.0512185012900185e-9));
-    let p_14 = p_13.fma(t, S::f64(-4.112662010324917e-9));
-    let p_15 = p_14.fma(t, S::f64(-2.9070383017400943e-8));
-    let p_16 = p_15.fma(t, S::f64(4.2347881913139464e-7));
-    let p_17 = p_16.fma(t, S::f64(-1.365469184088729e-6));
-    let p_18 = p_17.fma(t, S::f64(-1.3882523395847672e-5));
-    let p_19 = p_18.fma(t, S::f64(0.00018673420802398753));
-    let p_20 = p_19.fma(t, S::f64(-0.0007407025341539207));
-    let p_21 = p_20.fma(t, S::f64(-0.006033670871427663));
-    let p_22 = p_21.fma(t, S::f64(0.24015818242558826));
-    let p0 = p_22.fma(t, S::f64(1.6536545626831027));
+    let p = S::f64(3.379370157972207e-21).fma(t, S::f64(-9.787078580812042e-22)).fma(t, S::f64(-3.5775110233086163e-19))
+        .fma(t, S::f64(1.1427140622287324e-18)).fma(t, S::f64(1.576464630211329e-17))
+        .fma(t, S::f64(-1.2999785216246097e-16)).fma(t, S::f64(-4.2932873946439014e-17))
+        .fma(t, S::f64(6.5941300375644146e-15));
+    let p_2 = p.fma(t, S::f64(-3.998919222534225e-14)).fma(t, S::f64(-8.116514479857434e-14))
+        .fma(t, S::f64(2.6303512122623963e-12)).fma(t, S::f64(-1.2976986172623025e-11))
+        .fma(t, S::f64(-5.414237712982926e-11)).fma(t, S::f64(1.0512185012900185e-9))
+        .fma(t, S::f64(-4.112662010324917e-9));
+    let p_3 = p_2.fma(t, S::f64(-2.9070383017400943e-8)).fma(t, S::f64(4.2347881913139464e-7))
+        .fma(t, S::f64(-1.365469184088729e-6)).fma(t, S::f64(-1.3882523395847672e-5))
+        .fma(t, S::f64(0.00018673420802398753)).fma(t, S::f64(-0.0007407025341539207))
+        .fma(t, S::f64(-0.006033670871427663));
+    let p_4 = p_3.fma(t, S::f64(0.24015818242558826));
+    let p0 = p_4.fma(t, S::f64(1.6536545626831027));
     let is_rare = !q.gt(S::f64(0.0009765625));
     let usual = x_2 * p0;
     if is_rare.any() {
@@ -1247,13 +1096,9 @@ pub fn erfcinv_rounded_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
                 j = next_j;
                 step = next_step;
             }
-            let input = j.lookup_16_f32(&ERFCINV_HARD_INPUTS_F32);
-            let result_ = j.lookup_16_f32(&ERFCINV_HARD_RESULTS_F32);
-            is_rare_2
-                .select_f32(
-                    input.bitcast_u32().eq(x.bitcast_u32()).select_f32(result_, y.cast_f32()),
-                    S::f32(f32::from_bits(0x7fc00000)),
-                )
+            let chosen = j.lookup_16_f32(&ERFCINV_HARD_INPUTS_F32).bitcast_u32().eq(x.bitcast_u32())
+                .select_f32(j.lookup_16_f32(&ERFCINV_HARD_RESULTS_F32), y.cast_f32());
+            is_rare_2.select_f32(chosen, S::f32(f32::from_bits(0x7fc00000)))
         } else {
             S::f32(f32::from_bits(0x7fc00000))
         };
@@ -1299,17 +1144,10 @@ pub fn erfcinv_rounded_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
         let p_10 = S::f64(-3.491871217617404e-19).fma(t, S::f64(6.899762426669508e-19));
         let p_11 = S::f64(3.226758595767122e-21).fma(t, S::f64(1.6737815829832274e-20));
         let t2 = t * t;
-        let p_12 = S::f64(-3.0320776524611216e-22).fma(t2, p_11);
-        let p_13 = p_12.fma(t2, p_10);
-        let p_14 = p_13.fma(t2, p_9);
-        let p_15 = p_14.fma(t2, p_8);
-        let p_16 = p_15.fma(t2, p_7);
-        let p_17 = p_16.fma(t2, p_6);
-        let p_18 = p_17.fma(t2, p_5);
-        let p_19 = p_18.fma(t2, p_4);
-        let p_20 = p_19.fma(t2, p_3);
-        let p_21 = p_20.fma(t2, p_2);
-        let curvature = p_21.fma(t2, p);
+        let p_12 = S::f64(-3.0320776524611216e-22).fma(t2, p_11).fma(t2, p_10).fma(t2, p_9).fma(t2, p_8).fma(t2, p_7)
+            .fma(t2, p_6).fma(t2, p_5);
+        let p_13 = p_12.fma(t2, p_4).fma(t2, p_3).fma(t2, p_2);
+        let curvature = p_13.fma(t2, p);
         let inner = t.fma(curvature, d);
         let (high, low) = double_word_wide_horner_step_reproducible_f64(
             t, inner, t.fma(curvature, d - inner) + d_low, c,
@@ -1371,12 +1209,9 @@ pub fn erfinv_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     let p_2 = S::f32(-1.38993755e-5).mad(t, S::f32(0.00018676581));
     let p_3 = S::f32(4.291572e-7).mad(t, S::f32(-1.382095e-6));
     let p_4 = S::f32(-5.006707e-9).mad(t, S::f32(-2.5383775e-8));
-    let p_5 = S::f32(1.5964532e-11).mad(t, S::f32(6.8675365e-10));
     let t2 = t * t;
-    let p_6 = p_5.mad(t2, p_4);
-    let p_7 = p_6.mad(t2, p_3);
-    let p_8 = p_7.mad(t2, p_2);
-    let curvature = p_8.mad(t2, p);
+    let p_5 = S::f32(1.5964532e-11).mad(t, S::f32(6.8675365e-10)).mad(t2, p_4).mad(t2, p_3).mad(t2, p_2);
+    let curvature = p_5.mad(t2, p);
     let inner = t.mad(curvature, d);
     let (high, low) = double_word_wide_horner_step_f32(t, inner, t.mad(curvature, d - inner) + d_low, c);
     let p1 = t_low.mad(inner, low + c_low);
@@ -1418,12 +1253,9 @@ pub fn erfinv_f32_portable_fma<S: Simd>(x: F32s<S>) -> F32s<S> {
     let p_2 = S::f32(-1.38993755e-5).fma(t, S::f32(0.00018676581));
     let p_3 = S::f32(4.291572e-7).fma(t, S::f32(-1.382095e-6));
     let p_4 = S::f32(-5.006707e-9).fma(t, S::f32(-2.5383775e-8));
-    let p_5 = S::f32(1.5964532e-11).fma(t, S::f32(6.8675365e-10));
     let t2 = t * t;
-    let p_6 = p_5.fma(t2, p_4);
-    let p_7 = p_6.fma(t2, p_3);
-    let p_8 = p_7.fma(t2, p_2);
-    let curvature = p_8.fma(t2, p);
+    let p_5 = S::f32(1.5964532e-11).fma(t, S::f32(6.8675365e-10)).fma(t2, p_4).fma(t2, p_3).fma(t2, p_2);
+    let curvature = p_5.fma(t2, p);
     let inner = t.fma(curvature, d);
     let (high, low) = double_word_wide_horner_step_f32(t, inner, t.fma(curvature, d - inner) + d_low, c);
     let p1 = t_low.fma(inner, low + c_low);
@@ -1452,23 +1284,20 @@ pub fn erfinv_f32_avx2<S: Simd>(x: F32s<S>) -> F32s<S> {
     let middle = ((below & S::u32(0x7f800000)) | S::u32(0x400000)).bitcast_f32();
     let t = negated.fma(x, S::f32(1.0) - middle);
     let bits = j.bitcast_i32();
-    let p = bits.lookup_8_f32(&ERFINV_TABLE1_F32).fma(t, bits.lookup_8_f32(&ERFINV_TABLE2_F32));
-    let p_2 = p.fma(t, bits.lookup_8_f32(&ERFINV_TABLE3_F32));
-    let p_3 = p_2.fma(t, bits.lookup_8_f32(&ERFINV_TABLE4_F32));
-    let p_4 = p_3.fma(t, bits.lookup_8_f32(&ERFINV_TABLE5_F32));
-    let p_5 = p_4.fma(t, bits.lookup_8_f32(&ERFINV_TABLE6_F32));
-    let p_6 = p_5.fma(t, bits.lookup_8_f32(&ERFINV_TABLE7_F32));
-    let slope = p_6.fma(t, bits.lookup_8_f32(&ERFINV_TABLE8_F32));
-    let base_low = bits.lookup_8_f32(&ERFINV_BASE_LOW_F32);
-    let p1 = t.fma(slope, base_low);
-    let base = bits.lookup_8_f32(&ERFINV_BASE_F32);
+    let p = bits.lookup_8_f32(&ERFINV_TABLE1_F32).fma(t, bits.lookup_8_f32(&ERFINV_TABLE2_F32))
+        .fma(t, bits.lookup_8_f32(&ERFINV_TABLE3_F32)).fma(t, bits.lookup_8_f32(&ERFINV_TABLE4_F32));
+    let p_2 = p.fma(t, bits.lookup_8_f32(&ERFINV_TABLE5_F32)).fma(t, bits.lookup_8_f32(&ERFINV_TABLE6_F32))
+        .fma(t, bits.lookup_8_f32(&ERFINV_TABLE7_F32));
+    let slope = p_2.fma(t, bits.lookup_8_f32(&ERFINV_TABLE8_F32));
+    let p1 = t.fma(slope, bits.lookup_8_f32(&ERFINV_BASE_LOW_F32));
     let fabs_x = x.fabs();
     let is_rare = !fabs_x.lt(S::f32(0.99804306));
     // The second product of a tiny x would underflow.
     let lifted = x * S::f32(4294967300.0);
     let bits_2 = x.bitcast_u32() & S::u32(0x80000000);
-    let times_sign_of = ((lifted.fma(base, lifted * p1).fabs() * S::f32(2.3283064e-10)).bitcast_u32() ^ bits_2)
-        .bitcast_f32();
+    let bits_3 = (lifted.fma(bits.lookup_8_f32(&ERFINV_BASE_F32), lifted * p1).fabs() * S::f32(2.3283064e-10))
+        .bitcast_u32() ^ bits_2;
+    let times_sign_of = bits_3.bitcast_f32();
     if is_rare.any() {
         cold();
         is_rare
@@ -1516,17 +1345,10 @@ pub fn erfinv_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
         let p_10 = S::f64(-3.491871217617404e-19).mad(t, S::f64(6.899762426669508e-19));
         let p_11 = S::f64(3.226758595767122e-21).mad(t, S::f64(1.6737815829832274e-20));
         let t2 = t * t;
-        let p_12 = S::f64(-3.0320776524611216e-22).mad(t2, p_11);
-        let p_13 = p_12.mad(t2, p_10);
-        let p_14 = p_13.mad(t2, p_9);
-        let p_15 = p_14.mad(t2, p_8);
-        let p_16 = p_15.mad(t2, p_7);
-        let p_17 = p_16.mad(t2, p_6);
-        let p_18 = p_17.mad(t2, p_5);
-        let p_19 = p_18.mad(t2, p_4);
-        let p_20 = p_19.mad(t2, p_3);
-        let p_21 = p_20.mad(t2, p_2);
-        let curvature = p_21.mad(t2, p);
+        let p_12 = S::f64(-3.0320776524611216e-22).mad(t2, p_11).mad(t2, p_10).mad(t2, p_9).mad(t2, p_8).mad(t2, p_7)
+            .mad(t2, p_6).mad(t2, p_5);
+        let p_13 = p_12.mad(t2, p_4).mad(t2, p_3).mad(t2, p_2);
+        let curvature = p_13.mad(t2, p);
         let inner = t.mad(curvature, d);
         let (high, low) = double_word_wide_horner_step_f64(t, inner, t.mad(curvature, d - inner) + d_low, c);
         let p1 = t_low.mad(inner, low + c_low);
@@ -1583,17 +1405,10 @@ pub fn erfinv_f64_portable_fma<S: Simd>(x: F64s<S>) -> F64s<S> {
         let p_10 = S::f64(-3.491871217617404e-19).fma(t, S::f64(6.899762426669508e-19));
         let p_11 = S::f64(3.226758595767122e-21).fma(t, S::f64(1.6737815829832274e-20));
         let t2 = t * t;
-        let p_12 = S::f64(-3.0320776524611216e-22).fma(t2, p_11);
-        let p_13 = p_12.fma(t2, p_10);
-        let p_14 = p_13.fma(t2, p_9);
-        let p_15 = p_14.fma(t2, p_8);
-        let p_16 = p_15.fma(t2, p_7);
-        let p_17 = p_16.fma(t2, p_6);
-        let p_18 = p_17.fma(t2, p_5);
-        let p_19 = p_18.fma(t2, p_4);
-        let p_20 = p_19.fma(t2, p_3);
-        let p_21 = p_20.fma(t2, p_2);
-        let curvature = p_21.fma(t2, p);
+        let p_12 = S::f64(-3.0320776524611216e-22).fma(t2, p_11).fma(t2, p_10).fma(t2, p_9).fma(t2, p_8).fma(t2, p_7)
+            .fma(t2, p_6).fma(t2, p_5);
+        let p_13 = p_12.fma(t2, p_4).fma(t2, p_3).fma(t2, p_2);
+        let curvature = p_13.fma(t2, p);
         let inner = t.fma(curvature, d);
         let (high, low) = double_word_wide_horner_step_f64(t, inner, t.fma(curvature, d - inner) + d_low, c);
         let p1 = t_low.fma(inner, low + c_low);
@@ -1640,11 +1455,8 @@ pub fn erfinv_fast_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     let p_4 = S::f32(4.2464035e-7).mad(t, S::f32(-1.392599e-6));
     let p_5 = S::f32(-4.5541593e-9).mad(t, S::f32(-2.4283134e-8));
     let t2 = t * t;
-    let p_6 = S::f32(6.459867e-10).mad(t2, p_5);
-    let p_7 = p_6.mad(t2, p_4);
-    let p_8 = p_7.mad(t2, p_3);
-    let p_9 = p_8.mad(t2, p_2);
-    let p0 = p_9.mad(t2, p);
+    let p_6 = S::f32(6.459867e-10).mad(t2, p_5).mad(t2, p_4).mad(t2, p_3).mad(t2, p_2);
+    let p0 = p_6.mad(t2, p);
     let fabs_x = x.fabs();
     let is_rare = !fabs_x.lt(S::f32(0.99902344));
     let usual = x * p0;
@@ -1666,16 +1478,13 @@ pub fn erfinv_fast_f32_avx2<S: Simd>(x: F32s<S>) -> F32s<S> {
     let middle = ((below & S::u32(0x7f800000)) | S::u32(0x400000)).bitcast_f32();
     let t = negated.fma(x, S::f32(1.0) - middle);
     let bits = j.bitcast_i32();
-    let p = bits.lookup_8_f32(&ERFINV_TABLE1_F32_B).fma(t, bits.lookup_8_f32(&ERFINV_TABLE2_F32_B));
-    let p_2 = p.fma(t, bits.lookup_8_f32(&ERFINV_TABLE3_F32_B));
-    let p_3 = p_2.fma(t, bits.lookup_8_f32(&ERFINV_TABLE4_F32_B));
-    let p_4 = p_3.fma(t, bits.lookup_8_f32(&ERFINV_TABLE5_F32_B));
-    let p_5 = p_4.fma(t, bits.lookup_8_f32(&ERFINV_TABLE6_F32_B));
-    let p_6 = p_5.fma(t, bits.lookup_8_f32(&ERFINV_TABLE7_F32_B));
-    let p_7 = p_6.fma(t, bits.lookup_8_f32(&ERFINV_TABLE8_F32_B));
+    let p = bits.lookup_8_f32(&ERFINV_TABLE1_F32_B).fma(t, bits.lookup_8_f32(&ERFINV_TABLE2_F32_B))
+        .fma(t, bits.lookup_8_f32(&ERFINV_TABLE3_F32_B)).fma(t, bits.lookup_8_f32(&ERFINV_TABLE4_F32_B));
+    let p_2 = p.fma(t, bits.lookup_8_f32(&ERFINV_TABLE5_F32_B)).fma(t, bits.lookup_8_f32(&ERFINV_TABLE6_F32_B))
+        .fma(t, bits.lookup_8_f32(&ERFINV_TABLE7_F32_B)).fma(t, bits.lookup_8_f32(&ERFINV_TABLE8_F32_B));
     let fabs_x = x.fabs();
     let is_rare = !fabs_x.lt(S::f32(0.99804306));
-    let usual = x * p_7;
+    let usual = x * p_2;
     if is_rare.any() {
         cold();
         let times_sign_of = (inverse_of_tail_fast_square1_f32(S::f32(1.0) - fabs_x)
@@ -1704,19 +1513,11 @@ pub fn erfinv_fast_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     let p_9 = S::f64(-4.2932873946439014e-17).mad(t, S::f64(6.5941300375644146e-15));
     let p_10 = S::f64(1.576464630211329e-17).mad(t, S::f64(-1.2999785216246097e-16));
     let p_11 = S::f64(-3.5775110233086163e-19).mad(t, S::f64(1.1427140622287324e-18));
-    let p_12 = S::f64(3.379370157972207e-21).mad(t, S::f64(-9.787078580812042e-22));
     let t2 = t * t;
-    let p_13 = p_12.mad(t2, p_11);
-    let p_14 = p_13.mad(t2, p_10);
-    let p_15 = p_14.mad(t2, p_9);
-    let p_16 = p_15.mad(t2, p_8);
-    let p_17 = p_16.mad(t2, p_7);
-    let p_18 = p_17.mad(t2, p_6);
-    let p_19 = p_18.mad(t2, p_5);
-    let p_20 = p_19.mad(t2, p_4);
-    let p_21 = p_20.mad(t2, p_3);
-    let p_22 = p_21.mad(t2, p_2);
-    let p0 = p_22.mad(t2, p);
+    let p_12 = S::f64(3.379370157972207e-21).mad(t, S::f64(-9.787078580812042e-22)).mad(t2, p_11).mad(t2, p_10)
+        .mad(t2, p_9).mad(t2, p_8).mad(t2, p_7).mad(t2, p_6);
+    let p_13 = p_12.mad(t2, p_5).mad(t2, p_4).mad(t2, p_3).mad(t2, p_2);
+    let p0 = p_13.mad(t2, p);
     let fabs_x = x.fabs();
     let is_rare = !fabs_x.lt(S::f64(0.9990234375));
     let usual = x * p0;
@@ -1734,29 +1535,20 @@ pub fn erfinv_fast_f64_avx2<S: Simd>(x: F64s<S>) -> F64s<S> {
     let s = (-x).fma(x, S::f64(1.0));
     let (k, f) = log_reduced_f64(s, S::f64(0.0));
     let t = k.fma(S::f64(-0.6931471805599453), S::f64(-3.125)) - log_near_one_horner_f64(f);
-    let p = S::f64(3.379370157972207e-21).fma(t, S::f64(-9.787078580812042e-22));
-    let p_2 = p.fma(t, S::f64(-3.5775110233086163e-19));
-    let p_3 = p_2.fma(t, S::f64(1.1427140622287324e-18));
-    let p_4 = p_3.fma(t, S::f64(1.576464630211329e-17));
-    let p_5 = p_4.fma(t, S::f64(-1.2999785216246097e-16));
-    let p_6 = p_5.fma(t, S::f64(-4.2932873946439014e-17));
-    let p_7 = p_6.fma(t, S::f64(6.5941300375644146e-15));
-    let p_8 = p_7.fma(t, S::f64(-3.998919222534225e-14));
-    let p_9 = p_8.fma(t, S::f64(-8.116514479857434e-14));
-    let p_10 = p_9.fma(t, S::f64(2.6303512122623963e-12));
-    let p_11 = p_10.fma(t, S::f64(-1.2976986172623025e-11));
-    let p_12 = p_11.fma(t, S::f64(-5.414237712982926e-11));
-    let p_13 = p_12.fma(t, S::f64(1.0512185012900185e-9));
-    let p_14 = p_13.fma(t, S::f64(-4.112662010324917e-9));
-    let p_15 = p_14.fma(t, S::f64(-2.9070383017400943e-8));
-    let p_16 = p_15.fma(t, S::f64(4.2347881913139464e-7));
-    let p_17 = p_16.fma(t, S::f64(-1.365469184088729e-6));
-    let p_18 = p_17.fma(t, S::f64(-1.3882523395847672e-5));
-    let p_19 = p_18.fma(t, S::f64(0.00018673420802398753));
-    let p_20 = p_19.fma(t, S::f64(-0.0007407025341539207));
-    let p_21 = p_20.fma(t, S::f64(-0.006033670871427663));
-    let p_22 = p_21.fma(t, S::f64(0.24015818242558826));
-    let p0 = p_22.fma(t, S::f64(1.6536545626831027));
+    let p = S::f64(3.379370157972207e-21).fma(t, S::f64(-9.787078580812042e-22)).fma(t, S::f64(-3.5775110233086163e-19))
+        .fma(t, S::f64(1.1427140622287324e-18)).fma(t, S::f64(1.576464630211329e-17))
+        .fma(t, S::f64(-1.2999785216246097e-16)).fma(t, S::f64(-4.2932873946439014e-17))
+        .fma(t, S::f64(6.5941300375644146e-15));
+    let p_2 = p.fma(t, S::f64(-3.998919222534225e-14)).fma(t, S::f64(-8.116514479857434e-14))
+        .fma(t, S::f64(2.6303512122623963e-12)).fma(t, S::f64(-1.2976986172623025e-11))
+        .fma(t, S::f64(-5.414237712982926e-11)).fma(t, S::f64(1.0512185012900185e-9))
+        .fma(t, S::f64(-4.112662010324917e-9));
+    let p_3 = p_2.fma(t, S::f64(-2.9070383017400943e-8)).fma(t, S::f64(4.2347881913139464e-7))
+        .fma(t, S::f64(-1.365469184088729e-6)).fma(t, S::f64(-1.3882523395847672e-5))
+        .fma(t, S::f64(0.00018673420802398753)).fma(t, S::f64(-0.0007407025341539207))
+        .fma(t, S::f64(-0.006033670871427663));
+    let p_4 = p_3.fma(t, S::f64(0.24015818242558826));
+    let p0 = p_4.fma(t, S::f64(1.6536545626831027));
     let fabs_x = x.fabs();
     let is_rare = !fabs_x.lt(S::f64(0.9990234375));
     let usual = x * p0;
@@ -1806,13 +1598,9 @@ pub fn erfinv_rounded_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
                 j = next_j;
                 step = next_step;
             }
-            let input = j.lookup_8_f32(&ERFINV_HARD_INPUTS_F32);
-            let result_ = j.lookup_8_f32(&ERFINV_HARD_RESULTS_F32);
-            is_rare_2
-                .select_f32(
-                    input.bitcast_u32().eq(x.bitcast_u32()).select_f32(result_, y.cast_f32()),
-                    S::f32(f32::from_bits(0x7fc00000)),
-                )
+            let chosen = j.lookup_8_f32(&ERFINV_HARD_INPUTS_F32).bitcast_u32().eq(x.bitcast_u32())
+                .select_f32(j.lookup_8_f32(&ERFINV_HARD_RESULTS_F32), y.cast_f32());
+            is_rare_2.select_f32(chosen, S::f32(f32::from_bits(0x7fc00000)))
         } else {
             S::f32(f32::from_bits(0x7fc00000))
         };
@@ -1855,17 +1643,10 @@ pub fn erfinv_rounded_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
         let p_10 = S::f64(-3.491871217617404e-19).fma(t, S::f64(6.899762426669508e-19));
         let p_11 = S::f64(3.226758595767122e-21).fma(t, S::f64(1.6737815829832274e-20));
         let t2 = t * t;
-        let p_12 = S::f64(-3.0320776524611216e-22).fma(t2, p_11);
-        let p_13 = p_12.fma(t2, p_10);
-        let p_14 = p_13.fma(t2, p_9);
-        let p_15 = p_14.fma(t2, p_8);
-        let p_16 = p_15.fma(t2, p_7);
-        let p_17 = p_16.fma(t2, p_6);
-        let p_18 = p_17.fma(t2, p_5);
-        let p_19 = p_18.fma(t2, p_4);
-        let p_20 = p_19.fma(t2, p_3);
-        let p_21 = p_20.fma(t2, p_2);
-        let curvature = p_21.fma(t2, p);
+        let p_12 = S::f64(-3.0320776524611216e-22).fma(t2, p_11).fma(t2, p_10).fma(t2, p_9).fma(t2, p_8).fma(t2, p_7)
+            .fma(t2, p_6).fma(t2, p_5);
+        let p_13 = p_12.fma(t2, p_4).fma(t2, p_3).fma(t2, p_2);
+        let curvature = p_13.fma(t2, p);
         let inner = t.fma(curvature, d);
         let (high, low) = double_word_wide_horner_step_reproducible_f64(
             t, inner, t.fma(curvature, d - inner) + d_low, c,
@@ -1934,12 +1715,9 @@ pub fn normcdfinv_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     let p_2 = S::f32(-1.9656605e-5).mad(t, S::f32(0.00026412675));
     let p_3 = S::f32(6.0690473e-7).mad(t, S::f32(-1.9545682e-6));
     let p_4 = S::f32(-7.0793686e-9).mad(t, S::f32(-3.589993e-8));
-    let p_5 = S::f32(2.2545793e-11).mad(t, S::f32(9.713151e-10));
     let t2 = t * t;
-    let p_6 = p_5.mad(t2, p_4);
-    let p_7 = p_6.mad(t2, p_3);
-    let p_8 = p_7.mad(t2, p_2);
-    let curvature = p_8.mad(t2, p);
+    let p_5 = S::f32(2.2545793e-11).mad(t, S::f32(9.713151e-10)).mad(t2, p_4).mad(t2, p_3).mad(t2, p_2);
+    let curvature = p_5.mad(t2, p);
     let inner = t.mad(curvature, d);
     let (high, low) = double_word_wide_horner_step_f32(t, inner, t.mad(curvature, d - inner) + d_low, c);
     let p1 = t_low.mad(inner, low + c_low);
@@ -1982,12 +1760,9 @@ pub fn normcdfinv_f32_portable_fma<S: Simd>(x: F32s<S>) -> F32s<S> {
     let p_2 = S::f32(-1.9656605e-5).fma(t, S::f32(0.00026412675));
     let p_3 = S::f32(6.0690473e-7).fma(t, S::f32(-1.9545682e-6));
     let p_4 = S::f32(-7.0793686e-9).fma(t, S::f32(-3.589993e-8));
-    let p_5 = S::f32(2.2545793e-11).fma(t, S::f32(9.713151e-10));
     let t2 = t * t;
-    let p_6 = p_5.fma(t2, p_4);
-    let p_7 = p_6.fma(t2, p_3);
-    let p_8 = p_7.fma(t2, p_2);
-    let curvature = p_8.fma(t2, p);
+    let p_5 = S::f32(2.2545793e-11).fma(t, S::f32(9.713151e-10)).fma(t2, p_4).fma(t2, p_3).fma(t2, p_2);
+    let curvature = p_5.fma(t2, p);
     let inner = t.fma(curvature, d);
     let (high, low) = double_word_wide_horner_step_f32(t, inner, t.fma(curvature, d - inner) + d_low, c);
     let p1 = t_low.fma(inner, low + c_low);
@@ -2018,15 +1793,12 @@ pub fn normcdfinv_f32_avx2<S: Simd>(x: F32s<S>) -> F32s<S> {
     let middle = ((below & S::u32(0x7f800000)) | S::u32(0x400000)).bitcast_f32();
     let t = negated.fma(q, b - middle);
     let bits = j.bitcast_i32();
-    let p = bits.lookup_8_f32(&NORMCDFINV_TABLE1_F32).fma(t, bits.lookup_8_f32(&NORMCDFINV_TABLE2_F32));
-    let p_2 = p.fma(t, bits.lookup_8_f32(&NORMCDFINV_TABLE3_F32));
-    let p_3 = p_2.fma(t, bits.lookup_8_f32(&NORMCDFINV_TABLE4_F32));
-    let p_4 = p_3.fma(t, bits.lookup_8_f32(&NORMCDFINV_TABLE5_F32));
-    let p_5 = p_4.fma(t, bits.lookup_8_f32(&NORMCDFINV_TABLE6_F32));
-    let p_6 = p_5.fma(t, bits.lookup_8_f32(&NORMCDFINV_TABLE7_F32));
-    let slope = p_6.fma(t, bits.lookup_8_f32(&NORMCDFINV_TABLE8_F32));
-    let base_low = bits.lookup_8_f32(&NORMCDFINV_BASE_LOW_F32);
-    let p1 = t.fma(slope, base_low);
+    let p = bits.lookup_8_f32(&NORMCDFINV_TABLE1_F32).fma(t, bits.lookup_8_f32(&NORMCDFINV_TABLE2_F32))
+        .fma(t, bits.lookup_8_f32(&NORMCDFINV_TABLE3_F32)).fma(t, bits.lookup_8_f32(&NORMCDFINV_TABLE4_F32));
+    let p_2 = p.fma(t, bits.lookup_8_f32(&NORMCDFINV_TABLE5_F32)).fma(t, bits.lookup_8_f32(&NORMCDFINV_TABLE6_F32))
+        .fma(t, bits.lookup_8_f32(&NORMCDFINV_TABLE7_F32));
+    let slope = p_2.fma(t, bits.lookup_8_f32(&NORMCDFINV_TABLE8_F32));
+    let p1 = t.fma(slope, bits.lookup_8_f32(&NORMCDFINV_BASE_LOW_F32));
     let base = bits.lookup_8_f32(&NORMCDFINV_BASE_F32);
     let is_rare = !q.gt(S::f32(0.0019569397));
     let x_low = c.fma(S::f32(1.0), S::f32(-1.0) - x_2);
@@ -2089,17 +1861,10 @@ pub fn normcdfinv_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
         let p_10 = S::f64(-4.938234505686842e-19).mad(t, S::f64(9.757668412430915e-19));
         let p_11 = S::f64(4.563295926579645e-21).mad(t, S::f64(2.367110360124958e-20));
         let t2 = t * t;
-        let p_12 = S::f64(-4.288047906051646e-22).mad(t2, p_11);
-        let p_13 = p_12.mad(t2, p_10);
-        let p_14 = p_13.mad(t2, p_9);
-        let p_15 = p_14.mad(t2, p_8);
-        let p_16 = p_15.mad(t2, p_7);
-        let p_17 = p_16.mad(t2, p_6);
-        let p_18 = p_17.mad(t2, p_5);
-        let p_19 = p_18.mad(t2, p_4);
-        let p_20 = p_19.mad(t2, p_3);
-        let p_21 = p_20.mad(t2, p_2);
-        let curvature = p_21.mad(t2, p);
+        let p_12 = S::f64(-4.288047906051646e-22).mad(t2, p_11).mad(t2, p_10).mad(t2, p_9).mad(t2, p_8).mad(t2, p_7)
+            .mad(t2, p_6).mad(t2, p_5);
+        let p_13 = p_12.mad(t2, p_4).mad(t2, p_3).mad(t2, p_2);
+        let curvature = p_13.mad(t2, p);
         let inner = t.mad(curvature, d);
         let (high, low) = double_word_wide_horner_step_f64(t, inner, t.mad(curvature, d - inner) + d_low, c);
         (inner, high, low)
@@ -2158,17 +1923,10 @@ pub fn normcdfinv_f64_portable_fma<S: Simd>(x: F64s<S>) -> F64s<S> {
         let p_10 = S::f64(-4.938234505686842e-19).fma(t, S::f64(9.757668412430915e-19));
         let p_11 = S::f64(4.563295926579645e-21).fma(t, S::f64(2.367110360124958e-20));
         let t2 = t * t;
-        let p_12 = S::f64(-4.288047906051646e-22).fma(t2, p_11);
-        let p_13 = p_12.fma(t2, p_10);
-        let p_14 = p_13.fma(t2, p_9);
-        let p_15 = p_14.fma(t2, p_8);
-        let p_16 = p_15.fma(t2, p_7);
-        let p_17 = p_16.fma(t2, p_6);
-        let p_18 = p_17.fma(t2, p_5);
-        let p_19 = p_18.fma(t2, p_4);
-        let p_20 = p_19.fma(t2, p_3);
-        let p_21 = p_20.fma(t2, p_2);
-        let curvature = p_21.fma(t2, p);
+        let p_12 = S::f64(-4.288047906051646e-22).fma(t2, p_11).fma(t2, p_10).fma(t2, p_9).fma(t2, p_8).fma(t2, p_7)
+            .fma(t2, p_6).fma(t2, p_5);
+        let p_13 = p_12.fma(t2, p_4).fma(t2, p_3).fma(t2, p_2);
+        let curvature = p_13.fma(t2, p);
         let inner = t.fma(curvature, d);
         let (high, low) = double_word_wide_horner_step_f64(t, inner, t.fma(curvature, d - inner) + d_low, c);
         (inner, high, low)
@@ -2226,17 +1984,10 @@ pub fn normcdfinv_f64_avx2<S: Simd>(x: F64s<S>) -> F64s<S> {
         let p_10 = S::f64(-4.938234505686842e-19).fma(t, S::f64(9.757668412430915e-19));
         let p_11 = S::f64(4.563295926579645e-21).fma(t, S::f64(2.367110360124958e-20));
         let t2 = t * t;
-        let p_12 = S::f64(-4.288047906051646e-22).fma(t2, p_11);
-        let p_13 = p_12.fma(t2, p_10);
-        let p_14 = p_13.fma(t2, p_9);
-        let p_15 = p_14.fma(t2, p_8);
-        let p_16 = p_15.fma(t2, p_7);
-        let p_17 = p_16.fma(t2, p_6);
-        let p_18 = p_17.fma(t2, p_5);
-        let p_19 = p_18.fma(t2, p_4);
-        let p_20 = p_19.fma(t2, p_3);
-        let p_21 = p_20.fma(t2, p_2);
-        let curvature = p_21.fma(t2, p);
+        let p_12 = S::f64(-4.288047906051646e-22).fma(t2, p_11).fma(t2, p_10).fma(t2, p_9).fma(t2, p_8).fma(t2, p_7)
+            .fma(t2, p_6).fma(t2, p_5);
+        let p_13 = p_12.fma(t2, p_4).fma(t2, p_3).fma(t2, p_2);
+        let curvature = p_13.fma(t2, p);
         let inner = t.fma(curvature, d);
         let (high, low) = double_word_wide_horner_step_f64(t, inner, t.fma(curvature, d - inner) + d_low, c);
         (inner, high, low)
@@ -2294,17 +2045,10 @@ pub fn normcdfinv_f64_avx512<S: Simd>(x: F64s<S>) -> F64s<S> {
         let p_10 = S::f64(-4.938234505686842e-19).fma(t, S::f64(9.757668412430915e-19));
         let p_11 = S::f64(4.563295926579645e-21).fma(t, S::f64(2.367110360124958e-20));
         let t2 = t * t;
-        let p_12 = S::f64(-4.288047906051646e-22).fma(t2, p_11);
-        let p_13 = p_12.fma(t2, p_10);
-        let p_14 = p_13.fma(t2, p_9);
-        let p_15 = p_14.fma(t2, p_8);
-        let p_16 = p_15.fma(t2, p_7);
-        let p_17 = p_16.fma(t2, p_6);
-        let p_18 = p_17.fma(t2, p_5);
-        let p_19 = p_18.fma(t2, p_4);
-        let p_20 = p_19.fma(t2, p_3);
-        let p_21 = p_20.fma(t2, p_2);
-        let curvature = p_21.fma(t2, p);
+        let p_12 = S::f64(-4.288047906051646e-22).fma(t2, p_11).fma(t2, p_10).fma(t2, p_9).fma(t2, p_8).fma(t2, p_7)
+            .fma(t2, p_6).fma(t2, p_5);
+        let p_13 = p_12.fma(t2, p_4).fma(t2, p_3).fma(t2, p_2);
+        let curvature = p_13.fma(t2, p);
         let inner = t.fma(curvature, d);
         let (high, low) = double_word_wide_horner_step_f64(t, inner, t.fma(curvature, d - inner) + d_low, c);
         (inner, high, low)
@@ -2353,11 +2097,8 @@ pub fn normcdfinv_fast_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     let p_4 = S::f32(6.040256e-7).mad(t, S::f32(-1.925303e-6));
     let p_5 = S::f32(-6.627675e-9).mad(t, S::f32(-3.87459e-8));
     let t2 = t * t;
-    let p_6 = S::f32(1.0685751e-9).mad(t2, p_5);
-    let p_7 = p_6.mad(t2, p_4);
-    let p_8 = p_7.mad(t2, p_3);
-    let p_9 = p_8.mad(t2, p_2);
-    let p0 = p_9.mad(t2, p);
+    let p_6 = S::f32(1.0685751e-9).mad(t2, p_5).mad(t2, p_4).mad(t2, p_3).mad(t2, p_2);
+    let p0 = p_6.mad(t2, p);
     let is_rare = !q.gt(S::f32(0.0009765625));
     let usual = x_2 * p0;
     if is_rare.any() {
@@ -2385,15 +2126,12 @@ pub fn normcdfinv_fast_f32_avx2<S: Simd>(x: F32s<S>) -> F32s<S> {
     let middle = ((below & S::u32(0x7f800000)) | S::u32(0x400000)).bitcast_f32();
     let t = negated.fma(q, b - middle);
     let bits = j.bitcast_i32();
-    let p = bits.lookup_8_f32(&NORMCDFINV_TABLE1_F32_B).fma(t, bits.lookup_8_f32(&NORMCDFINV_TABLE2_F32_B));
-    let p_2 = p.fma(t, bits.lookup_8_f32(&NORMCDFINV_TABLE3_F32_B));
-    let p_3 = p_2.fma(t, bits.lookup_8_f32(&NORMCDFINV_TABLE4_F32_B));
-    let p_4 = p_3.fma(t, bits.lookup_8_f32(&NORMCDFINV_TABLE5_F32_B));
-    let p_5 = p_4.fma(t, bits.lookup_8_f32(&NORMCDFINV_TABLE6_F32_B));
-    let p_6 = p_5.fma(t, bits.lookup_8_f32(&NORMCDFINV_TABLE7_F32_B));
-    let p_7 = p_6.fma(t, bits.lookup_8_f32(&NORMCDFINV_TABLE8_F32_B));
+    let p = bits.lookup_8_f32(&NORMCDFINV_TABLE1_F32_B).fma(t, bits.lookup_8_f32(&NORMCDFINV_TABLE2_F32_B))
+        .fma(t, bits.lookup_8_f32(&NORMCDFINV_TABLE3_F32_B)).fma(t, bits.lookup_8_f32(&NORMCDFINV_TABLE4_F32_B));
+    let p_2 = p.fma(t, bits.lookup_8_f32(&NORMCDFINV_TABLE5_F32_B)).fma(t, bits.lookup_8_f32(&NORMCDFINV_TABLE6_F32_B))
+        .fma(t, bits.lookup_8_f32(&NORMCDFINV_TABLE7_F32_B)).fma(t, bits.lookup_8_f32(&NORMCDFINV_TABLE8_F32_B));
     let is_rare = !q.gt(S::f32(0.0019569397));
-    let usual = x_2 * p_7;
+    let usual = x_2 * p_2;
     if is_rare.any() {
         cold();
         is_rare
@@ -2428,19 +2166,11 @@ pub fn normcdfinv_fast_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     let p_9 = S::f64(-6.238118812800534e-17).mad(t, S::f64(9.304307798635125e-15));
     let p_10 = S::f64(2.2427140805463366e-17).mad(t, S::f64(-1.8228037787477377e-16));
     let p_11 = S::f64(-5.118233768296803e-19).mad(t, S::f64(1.5505255447190572e-18));
-    let p_12 = S::f64(4.891090229791826e-21).mad(t, S::f64(-1.950272586743728e-22));
     let t2 = t * t;
-    let p_13 = p_12.mad(t2, p_11);
-    let p_14 = p_13.mad(t2, p_10);
-    let p_15 = p_14.mad(t2, p_9);
-    let p_16 = p_15.mad(t2, p_8);
-    let p_17 = p_16.mad(t2, p_7);
-    let p_18 = p_17.mad(t2, p_6);
-    let p_19 = p_18.mad(t2, p_5);
-    let p_20 = p_19.mad(t2, p_4);
-    let p_21 = p_20.mad(t2, p_3);
-    let p_22 = p_21.mad(t2, p_2);
-    let p0 = p_22.mad(t2, p);
+    let p_12 = S::f64(4.891090229791826e-21).mad(t, S::f64(-1.950272586743728e-22)).mad(t2, p_11).mad(t2, p_10)
+        .mad(t2, p_9).mad(t2, p_8).mad(t2, p_7).mad(t2, p_6);
+    let p_13 = p_12.mad(t2, p_5).mad(t2, p_4).mad(t2, p_3).mad(t2, p_2);
+    let p0 = p_13.mad(t2, p);
     let is_rare = !q.gt(S::f64(0.0009765625));
     let usual = x_2 * p0;
     if is_rare.any() {
@@ -2463,29 +2193,20 @@ pub fn normcdfinv_fast_f64_avx2<S: Simd>(x: F64s<S>) -> F64s<S> {
     let s = (-q).fma(q, q + q);
     let (k, f) = log_reduced_f64(s, S::f64(0.0));
     let t = k.fma(S::f64(-0.6931471805599453), S::f64(-3.125)) - log_near_one_horner_f64(f);
-    let p = S::f64(4.891090229791826e-21).fma(t, S::f64(-1.950272586743728e-22));
-    let p_2 = p.fma(t, S::f64(-5.118233768296803e-19));
-    let p_3 = p_2.fma(t, S::f64(1.5505255447190572e-18));
-    let p_4 = p_3.fma(t, S::f64(2.2427140805463366e-17));
-    let p_5 = p_4.fma(t, S::f64(-1.8228037787477377e-16));
-    let p_6 = p_5.fma(t, S::f64(-6.238118812800534e-17));
-    let p_7 = p_6.fma(t, S::f64(9.304307798635125e-15));
-    let p_8 = p_7.fma(t, S::f64(-5.6540551387613703e-14));
-    let p_9 = p_8.fma(t, S::f64(-1.14605471606847e-13));
-    let p_10 = p_9.fma(t, S::f64(3.71981843259077e-12));
-    let p_11 = p_10.fma(t, S::f64(-1.8353211618478497e-11));
-    let p_12 = p_11.fma(t, S::f64(-7.656871646369396e-11));
-    let p_13 = p_12.fma(t, S::f64(1.4866509441606197e-9));
-    let p_14 = p_13.fma(t, S::f64(-5.816182628258149e-9));
-    let p_15 = p_14.fma(t, S::f64(-4.111173772439004e-8));
-    let p_16 = p_15.fma(t, S::f64(5.988894894315079e-7));
-    let p_17 = p_16.fma(t, S::f64(-1.9310650287743162e-6));
-    let p_18 = p_17.fma(t, S::f64(-1.9632852866074185e-5));
-    let p_19 = p_18.fma(t, S::f64(0.00026408204953926387));
-    let p_20 = p_19.fma(t, S::f64(-0.0010475115694848739));
-    let p_21 = p_20.fma(t, S::f64(-0.00853289917726642));
-    let p_22 = p_21.fma(t, S::f64(0.33963495870113886));
-    let p0 = p_22.fma(t, S::f64(2.338620710026593));
+    let p = S::f64(4.891090229791826e-21).fma(t, S::f64(-1.950272586743728e-22)).fma(t, S::f64(-5.118233768296803e-19))
+        .fma(t, S::f64(1.5505255447190572e-18)).fma(t, S::f64(2.2427140805463366e-17))
+        .fma(t, S::f64(-1.8228037787477377e-16)).fma(t, S::f64(-6.238118812800534e-17))
+        .fma(t, S::f64(9.304307798635125e-15));
+    let p_2 = p.fma(t, S::f64(-5.6540551387613703e-14)).fma(t, S::f64(-1.14605471606847e-13))
+        .fma(t, S::f64(3.71981843259077e-12)).fma(t, S::f64(-1.8353211618478497e-11))
+        .fma(t, S::f64(-7.656871646369396e-11)).fma(t, S::f64(1.4866509441606197e-9))
+        .fma(t, S::f64(-5.816182628258149e-9));
+    let p_3 = p_2.fma(t, S::f64(-4.111173772439004e-8)).fma(t, S::f64(5.988894894315079e-7))
+        .fma(t, S::f64(-1.9310650287743162e-6)).fma(t, S::f64(-1.9632852866074185e-5))
+        .fma(t, S::f64(0.00026408204953926387)).fma(t, S::f64(-0.0010475115694848739))
+        .fma(t, S::f64(-0.00853289917726642));
+    let p_4 = p_3.fma(t, S::f64(0.33963495870113886));
+    let p0 = p_4.fma(t, S::f64(2.338620710026593));
     let is_rare = !q.gt(S::f64(0.0009765625));
     let usual = x_2 * p0;
     if is_rare.any() {
@@ -2537,13 +2258,9 @@ pub fn normcdfinv_rounded_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
                 j = next_j;
                 step = next_step;
             }
-            let input = j.lookup_16_f32(&NORMCDFINV_HARD_INPUTS_F32);
-            let result_ = j.lookup_16_f32(&NORMCDFINV_HARD_RESULTS_F32);
-            is_rare_2
-                .select_f32(
-                    input.bitcast_u32().eq(x.bitcast_u32()).select_f32(result_, y.cast_f32()),
-                    S::f32(f32::from_bits(0x7fc00000)),
-                )
+            let chosen = j.lookup_16_f32(&NORMCDFINV_HARD_INPUTS_F32).bitcast_u32().eq(x.bitcast_u32())
+                .select_f32(j.lookup_16_f32(&NORMCDFINV_HARD_RESULTS_F32), y.cast_f32());
+            is_rare_2.select_f32(chosen, S::f32(f32::from_bits(0x7fc00000)))
         } else {
             S::f32(f32::from_bits(0x7fc00000))
         };
@@ -2590,17 +2307,10 @@ pub fn normcdfinv_rounded_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
         let p_10 = S::f64(-4.938234505686842e-19).fma(t, S::f64(9.757668412430915e-19));
         let p_11 = S::f64(4.563295926579645e-21).fma(t, S::f64(2.367110360124958e-20));
         let t2 = t * t;
-        let p_12 = S::f64(-4.288047906051646e-22).fma(t2, p_11);
-        let p_13 = p_12.fma(t2, p_10);
-        let p_14 = p_13.fma(t2, p_9);
-        let p_15 = p_14.fma(t2, p_8);
-        let p_16 = p_15.fma(t2, p_7);
-        let p_17 = p_16.fma(t2, p_6);
-        let p_18 = p_17.fma(t2, p_5);
-        let p_19 = p_18.fma(t2, p_4);
-        let p_20 = p_19.fma(t2, p_3);
-        let p_21 = p_20.fma(t2, p_2);
-        let curvature = p_21.fma(t2, p);
+        let p_12 = S::f64(-4.288047906051646e-22).fma(t2, p_11).fma(t2, p_10).fma(t2, p_9).fma(t2, p_8).fma(t2, p_7)
+            .fma(t2, p_6).fma(t2, p_5);
+        let p_13 = p_12.fma(t2, p_4).fma(t2, p_3).fma(t2, p_2);
+        let curvature = p_13.fma(t2, p);
         let inner = t.fma(curvature, d);
         let (high, low) = double_word_wide_horner_step_reproducible_f64(
             t, inner, t.fma(curvature, d - inner) + d_low, c,
@@ -2645,12 +2355,12 @@ pub fn inverse_of_tail_fast_square1_f32<S: Simd>(q: F32s<S>) -> F32s<S> {
     let t = w - ((bits & S::u32(0x7f800000)) | S::u32(0x400000)).bitcast_f32();
     let bits_2 = j.bitcast_i32();
     let p = bits_2.lookup_8_f32(&INVERSE_OF_TAIL_TABLE1_F32_B)
-        .mad(t, bits_2.lookup_8_f32(&INVERSE_OF_TAIL_TABLE2_F32_B));
-    let p_2 = p.mad(t, bits_2.lookup_8_f32(&INVERSE_OF_TAIL_TABLE3_F32_B));
-    let p_3 = p_2.mad(t, bits_2.lookup_8_f32(&INVERSE_OF_TAIL_TABLE4_F32_B));
-    let p_4 = p_3.mad(t, bits_2.lookup_8_f32(&INVERSE_OF_TAIL_TABLE5_F32_B));
-    let p_5 = p_4.mad(t, bits_2.lookup_8_f32(&INVERSE_OF_TAIL_TABLE6_F32_B));
-    let d = p_5.mad(t, bits_2.lookup_8_f32(&INVERSE_OF_TAIL_TABLE7_F32_B));
+        .mad(t, bits_2.lookup_8_f32(&INVERSE_OF_TAIL_TABLE2_F32_B))
+        .mad(t, bits_2.lookup_8_f32(&INVERSE_OF_TAIL_TABLE3_F32_B))
+        .mad(t, bits_2.lookup_8_f32(&INVERSE_OF_TAIL_TABLE4_F32_B));
+    let p_2 = p.mad(t, bits_2.lookup_8_f32(&INVERSE_OF_TAIL_TABLE5_F32_B))
+        .mad(t, bits_2.lookup_8_f32(&INVERSE_OF_TAIL_TABLE6_F32_B));
+    let d = p_2.mad(t, bits_2.lookup_8_f32(&INVERSE_OF_TAIL_TABLE7_F32_B));
     let root = (w * S::f32(1.0)).sqrt();
     let y = d.mad(S::f32(1.0), root);
     q.gt(S::f32(0.0))
@@ -2665,23 +2375,23 @@ pub fn inverse_of_tail_fast_square1_f64<S: Simd>(q: F64s<S>) -> F64s<S> {
     let t = w - ((bits & S::u64(0x7ff0000000000000)) | S::u64(0x8000000000000)).bitcast_f64();
     let bits_2 = j.bitcast_i64();
     let p = bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE1_F64_B)
-        .mad(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE2_F64_B));
-    let p_2 = p.mad(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE3_F64_B));
-    let p_3 = p_2.mad(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE4_F64_B));
-    let p_4 = p_3.mad(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE5_F64_B));
-    let p_5 = p_4.mad(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE6_F64_B));
-    let p_6 = p_5.mad(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE7_F64_B));
-    let p_7 = p_6.mad(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE8_F64_B));
-    let p_8 = p_7.mad(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE9_F64_B));
-    let p_9 = p_8.mad(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE10_F64_B));
-    let p_10 = p_9.mad(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE11_F64_B));
-    let p_11 = p_10.mad(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE12_F64_B));
-    let p_12 = p_11.mad(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE13_F64_B));
-    let p_13 = p_12.mad(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE14_F64_B));
-    let p_14 = p_13.mad(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE15_F64_B));
-    let p_15 = p_14.mad(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE16_F64_B));
-    let p_16 = p_15.mad(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE17_F64_B));
-    let d = p_16.mad(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE18_F64_B));
+        .mad(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE2_F64_B))
+        .mad(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE3_F64_B))
+        .mad(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE4_F64_B));
+    let p_2 = p.mad(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE5_F64_B))
+        .mad(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE6_F64_B))
+        .mad(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE7_F64_B))
+        .mad(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE8_F64_B));
+    let p_3 = p_2.mad(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE9_F64_B))
+        .mad(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE10_F64_B))
+        .mad(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE11_F64_B))
+        .mad(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE12_F64_B));
+    let p_4 = p_3.mad(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE13_F64_B))
+        .mad(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE14_F64_B))
+        .mad(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE15_F64_B))
+        .mad(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE16_F64_B));
+    let p_5 = p_4.mad(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE17_F64_B));
+    let d = p_5.mad(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE18_F64_B));
     let root = (w * S::f64(1.0)).sqrt();
     let y = d.mad(S::f64(1.0), root);
     q.gt(S::f64(0.0))
@@ -2696,12 +2406,12 @@ pub fn inverse_of_tail_fast_square2_f32<S: Simd>(q: F32s<S>) -> F32s<S> {
     let t = w - ((bits & S::u32(0x7f800000)) | S::u32(0x400000)).bitcast_f32();
     let bits_2 = j.bitcast_i32();
     let p = bits_2.lookup_8_f32(&INVERSE_OF_TAIL_TABLE1_F32_B)
-        .mad(t, bits_2.lookup_8_f32(&INVERSE_OF_TAIL_TABLE2_F32_B));
-    let p_2 = p.mad(t, bits_2.lookup_8_f32(&INVERSE_OF_TAIL_TABLE3_F32_B));
-    let p_3 = p_2.mad(t, bits_2.lookup_8_f32(&INVERSE_OF_TAIL_TABLE4_F32_B));
-    let p_4 = p_3.mad(t, bits_2.lookup_8_f32(&INVERSE_OF_TAIL_TABLE5_F32_B));
-    let p_5 = p_4.mad(t, bits_2.lookup_8_f32(&INVERSE_OF_TAIL_TABLE6_F32_B));
-    let d = p_5.mad(t, bits_2.lookup_8_f32(&INVERSE_OF_TAIL_TABLE7_F32_B));
+        .mad(t, bits_2.lookup_8_f32(&INVERSE_OF_TAIL_TABLE2_F32_B))
+        .mad(t, bits_2.lookup_8_f32(&INVERSE_OF_TAIL_TABLE3_F32_B))
+        .mad(t, bits_2.lookup_8_f32(&INVERSE_OF_TAIL_TABLE4_F32_B));
+    let p_2 = p.mad(t, bits_2.lookup_8_f32(&INVERSE_OF_TAIL_TABLE5_F32_B))
+        .mad(t, bits_2.lookup_8_f32(&INVERSE_OF_TAIL_TABLE6_F32_B));
+    let d = p_2.mad(t, bits_2.lookup_8_f32(&INVERSE_OF_TAIL_TABLE7_F32_B));
     let root = (w * S::f32(2.0)).sqrt();
     let y = d.mad(S::f32(1.4142135), root);
     q.gt(S::f32(0.0))
@@ -2716,23 +2426,23 @@ pub fn inverse_of_tail_fast_square2_f64<S: Simd>(q: F64s<S>) -> F64s<S> {
     let t = w - ((bits & S::u64(0x7ff0000000000000)) | S::u64(0x8000000000000)).bitcast_f64();
     let bits_2 = j.bitcast_i64();
     let p = bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE1_F64_B)
-        .mad(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE2_F64_B));
-    let p_2 = p.mad(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE3_F64_B));
-    let p_3 = p_2.mad(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE4_F64_B));
-    let p_4 = p_3.mad(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE5_F64_B));
-    let p_5 = p_4.mad(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE6_F64_B));
-    let p_6 = p_5.mad(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE7_F64_B));
-    let p_7 = p_6.mad(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE8_F64_B));
-    let p_8 = p_7.mad(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE9_F64_B));
-    let p_9 = p_8.mad(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE10_F64_B));
-    let p_10 = p_9.mad(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE11_F64_B));
-    let p_11 = p_10.mad(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE12_F64_B));
-    let p_12 = p_11.mad(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE13_F64_B));
-    let p_13 = p_12.mad(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE14_F64_B));
-    let p_14 = p_13.mad(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE15_F64_B));
-    let p_15 = p_14.mad(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE16_F64_B));
-    let p_16 = p_15.mad(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE17_F64_B));
-    let d = p_16.mad(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE18_F64_B));
+        .mad(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE2_F64_B))
+        .mad(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE3_F64_B))
+        .mad(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE4_F64_B));
+    let p_2 = p.mad(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE5_F64_B))
+        .mad(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE6_F64_B))
+        .mad(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE7_F64_B))
+        .mad(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE8_F64_B));
+    let p_3 = p_2.mad(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE9_F64_B))
+        .mad(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE10_F64_B))
+        .mad(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE11_F64_B))
+        .mad(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE12_F64_B));
+    let p_4 = p_3.mad(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE13_F64_B))
+        .mad(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE14_F64_B))
+        .mad(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE15_F64_B))
+        .mad(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE16_F64_B));
+    let p_5 = p_4.mad(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE17_F64_B));
+    let d = p_5.mad(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE18_F64_B));
     let root = (w * S::f64(2.0)).sqrt();
     let y = d.mad(S::f64(1.4142135623730951), root);
     q.gt(S::f64(0.0))
@@ -2746,24 +2456,24 @@ pub fn inverse_of_tail_reproducible_square1_f64<S: Simd>(q: F64s<S>) -> F64s<S> 
     let j = (bits >> S::u64(52)) - S::u64(1);
     let t = w - ((bits & S::u64(0x7ff0000000000000)) | S::u64(0x8000000000000)).bitcast_f64();
     let bits_2 = j.bitcast_i64();
-    let p = bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE1_F64).fma(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE2_F64));
-    let p_2 = p.fma(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE3_F64));
-    let p_3 = p_2.fma(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE4_F64));
-    let p_4 = p_3.fma(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE5_F64));
-    let p_5 = p_4.fma(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE6_F64));
-    let p_6 = p_5.fma(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE7_F64));
-    let p_7 = p_6.fma(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE8_F64));
-    let p_8 = p_7.fma(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE9_F64));
-    let p_9 = p_8.fma(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE10_F64));
-    let p_10 = p_9.fma(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE11_F64));
-    let p_11 = p_10.fma(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE12_F64));
-    let p_12 = p_11.fma(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE13_F64));
-    let p_13 = p_12.fma(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE14_F64));
-    let p_14 = p_13.fma(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE15_F64));
-    let p_15 = p_14.fma(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE16_F64));
-    let p_16 = p_15.fma(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE17_F64));
-    let p_17 = p_16.fma(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE18_F64));
-    let d = p_17.fma(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE19_F64));
+    let p = bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE1_F64).fma(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE2_F64))
+        .fma(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE3_F64))
+        .fma(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE4_F64));
+    let p_2 = p.fma(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE5_F64))
+        .fma(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE6_F64))
+        .fma(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE7_F64))
+        .fma(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE8_F64));
+    let p_3 = p_2.fma(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE9_F64))
+        .fma(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE10_F64))
+        .fma(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE11_F64))
+        .fma(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE12_F64));
+    let p_4 = p_3.fma(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE13_F64))
+        .fma(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE14_F64))
+        .fma(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE15_F64))
+        .fma(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE16_F64));
+    let p_5 = p_4.fma(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE17_F64))
+        .fma(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE18_F64));
+    let d = p_5.fma(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE19_F64));
     let (root, root_low) = double_word_dw_sqrt_reproducible_f64(w * S::f64(1.0), -log_low * S::f64(1.0));
     let y = root + d.fma(S::f64(1.0), root_low);
     q.gt(S::f64(0.0))
@@ -2777,24 +2487,24 @@ pub fn inverse_of_tail_reproducible_square2_f64<S: Simd>(q: F64s<S>) -> F64s<S> 
     let j = (bits >> S::u64(52)) - S::u64(1);
     let t = w - ((bits & S::u64(0x7ff0000000000000)) | S::u64(0x8000000000000)).bitcast_f64();
     let bits_2 = j.bitcast_i64();
-    let p = bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE1_F64).fma(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE2_F64));
-    let p_2 = p.fma(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE3_F64));
-    let p_3 = p_2.fma(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE4_F64));
-    let p_4 = p_3.fma(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE5_F64));
-    let p_5 = p_4.fma(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE6_F64));
-    let p_6 = p_5.fma(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE7_F64));
-    let p_7 = p_6.fma(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE8_F64));
-    let p_8 = p_7.fma(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE9_F64));
-    let p_9 = p_8.fma(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE10_F64));
-    let p_10 = p_9.fma(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE11_F64));
-    let p_11 = p_10.fma(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE12_F64));
-    let p_12 = p_11.fma(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE13_F64));
-    let p_13 = p_12.fma(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE14_F64));
-    let p_14 = p_13.fma(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE15_F64));
-    let p_15 = p_14.fma(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE16_F64));
-    let p_16 = p_15.fma(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE17_F64));
-    let p_17 = p_16.fma(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE18_F64));
-    let d = p_17.fma(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE19_F64));
+    let p = bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE1_F64).fma(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE2_F64))
+        .fma(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE3_F64))
+        .fma(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE4_F64));
+    let p_2 = p.fma(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE5_F64))
+        .fma(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE6_F64))
+        .fma(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE7_F64))
+        .fma(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE8_F64));
+    let p_3 = p_2.fma(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE9_F64))
+        .fma(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE10_F64))
+        .fma(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE11_F64))
+        .fma(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE12_F64));
+    let p_4 = p_3.fma(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE13_F64))
+        .fma(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE14_F64))
+        .fma(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE15_F64))
+        .fma(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE16_F64));
+    let p_5 = p_4.fma(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE17_F64))
+        .fma(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE18_F64));
+    let d = p_5.fma(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE19_F64));
     let (root, root_low) = double_word_dw_sqrt_reproducible_f64(w * S::f64(2.0), -log_low * S::f64(2.0));
     let y = root + d.fma(S::f64(1.4142135623730951), root_low);
     q.gt(S::f64(0.0))
@@ -2808,13 +2518,13 @@ pub fn inverse_of_tail_square1_f32<S: Simd>(q: F32s<S>) -> F32s<S> {
     let j = (bits >> S::u32(23)) - S::u32(1);
     let t = w - ((bits & S::u32(0x7f800000)) | S::u32(0x400000)).bitcast_f32();
     let bits_2 = j.bitcast_i32();
-    let p = bits_2.lookup_8_f32(&INVERSE_OF_TAIL_TABLE1_F32).mad(t, bits_2.lookup_8_f32(&INVERSE_OF_TAIL_TABLE2_F32));
-    let p_2 = p.mad(t, bits_2.lookup_8_f32(&INVERSE_OF_TAIL_TABLE3_F32));
-    let p_3 = p_2.mad(t, bits_2.lookup_8_f32(&INVERSE_OF_TAIL_TABLE4_F32));
-    let p_4 = p_3.mad(t, bits_2.lookup_8_f32(&INVERSE_OF_TAIL_TABLE5_F32));
-    let p_5 = p_4.mad(t, bits_2.lookup_8_f32(&INVERSE_OF_TAIL_TABLE6_F32));
-    let p_6 = p_5.mad(t, bits_2.lookup_8_f32(&INVERSE_OF_TAIL_TABLE7_F32));
-    let d = p_6.mad(t, bits_2.lookup_8_f32(&INVERSE_OF_TAIL_TABLE8_F32));
+    let p = bits_2.lookup_8_f32(&INVERSE_OF_TAIL_TABLE1_F32).mad(t, bits_2.lookup_8_f32(&INVERSE_OF_TAIL_TABLE2_F32))
+        .mad(t, bits_2.lookup_8_f32(&INVERSE_OF_TAIL_TABLE3_F32))
+        .mad(t, bits_2.lookup_8_f32(&INVERSE_OF_TAIL_TABLE4_F32));
+    let p_2 = p.mad(t, bits_2.lookup_8_f32(&INVERSE_OF_TAIL_TABLE5_F32))
+        .mad(t, bits_2.lookup_8_f32(&INVERSE_OF_TAIL_TABLE6_F32))
+        .mad(t, bits_2.lookup_8_f32(&INVERSE_OF_TAIL_TABLE7_F32));
+    let d = p_2.mad(t, bits_2.lookup_8_f32(&INVERSE_OF_TAIL_TABLE8_F32));
     let (root, root_low) = double_word_dw_sqrt_f32(w * S::f32(1.0), -log_low * S::f32(1.0));
     let y = root + d.mad(S::f32(1.0), root_low);
     q.gt(S::f32(0.0))
@@ -2828,24 +2538,24 @@ pub fn inverse_of_tail_square1_f64<S: Simd>(q: F64s<S>) -> F64s<S> {
     let j = (bits >> S::u64(52)) - S::u64(1);
     let t = w - ((bits & S::u64(0x7ff0000000000000)) | S::u64(0x8000000000000)).bitcast_f64();
     let bits_2 = j.bitcast_i64();
-    let p = bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE1_F64).mad(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE2_F64));
-    let p_2 = p.mad(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE3_F64));
-    let p_3 = p_2.mad(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE4_F64));
-    let p_4 = p_3.mad(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE5_F64));
-    let p_5 = p_4.mad(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE6_F64));
-    let p_6 = p_5.mad(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE7_F64));
-    let p_7 = p_6.mad(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE8_F64));
-    let p_8 = p_7.mad(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE9_F64));
-    let p_9 = p_8.mad(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE10_F64));
-    let p_10 = p_9.mad(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE11_F64));
-    let p_11 = p_10.mad(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE12_F64));
-    let p_12 = p_11.mad(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE13_F64));
-    let p_13 = p_12.mad(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE14_F64));
-    let p_14 = p_13.mad(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE15_F64));
-    let p_15 = p_14.mad(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE16_F64));
-    let p_16 = p_15.mad(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE17_F64));
-    let p_17 = p_16.mad(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE18_F64));
-    let d = p_17.mad(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE19_F64));
+    let p = bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE1_F64).mad(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE2_F64))
+        .mad(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE3_F64))
+        .mad(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE4_F64));
+    let p_2 = p.mad(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE5_F64))
+        .mad(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE6_F64))
+        .mad(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE7_F64))
+        .mad(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE8_F64));
+    let p_3 = p_2.mad(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE9_F64))
+        .mad(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE10_F64))
+        .mad(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE11_F64))
+        .mad(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE12_F64));
+    let p_4 = p_3.mad(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE13_F64))
+        .mad(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE14_F64))
+        .mad(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE15_F64))
+        .mad(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE16_F64));
+    let p_5 = p_4.mad(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE17_F64))
+        .mad(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE18_F64));
+    let d = p_5.mad(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE19_F64));
     let (root, root_low) = double_word_dw_sqrt_f64(w * S::f64(1.0), -log_low * S::f64(1.0));
     let y = root + d.mad(S::f64(1.0), root_low);
     q.gt(S::f64(0.0))
@@ -2859,13 +2569,13 @@ pub fn inverse_of_tail_square2_f32<S: Simd>(q: F32s<S>) -> F32s<S> {
     let j = (bits >> S::u32(23)) - S::u32(1);
     let t = w - ((bits & S::u32(0x7f800000)) | S::u32(0x400000)).bitcast_f32();
     let bits_2 = j.bitcast_i32();
-    let p = bits_2.lookup_8_f32(&INVERSE_OF_TAIL_TABLE1_F32).mad(t, bits_2.lookup_8_f32(&INVERSE_OF_TAIL_TABLE2_F32));
-    let p_2 = p.mad(t, bits_2.lookup_8_f32(&INVERSE_OF_TAIL_TABLE3_F32));
-    let p_3 = p_2.mad(t, bits_2.lookup_8_f32(&INVERSE_OF_TAIL_TABLE4_F32));
-    let p_4 = p_3.mad(t, bits_2.lookup_8_f32(&INVERSE_OF_TAIL_TABLE5_F32));
-    let p_5 = p_4.mad(t, bits_2.lookup_8_f32(&INVERSE_OF_TAIL_TABLE6_F32));
-    let p_6 = p_5.mad(t, bits_2.lookup_8_f32(&INVERSE_OF_TAIL_TABLE7_F32));
-    let d = p_6.mad(t, bits_2.lookup_8_f32(&INVERSE_OF_TAIL_TABLE8_F32));
+    let p = bits_2.lookup_8_f32(&INVERSE_OF_TAIL_TABLE1_F32).mad(t, bits_2.lookup_8_f32(&INVERSE_OF_TAIL_TABLE2_F32))
+        .mad(t, bits_2.lookup_8_f32(&INVERSE_OF_TAIL_TABLE3_F32))
+        .mad(t, bits_2.lookup_8_f32(&INVERSE_OF_TAIL_TABLE4_F32));
+    let p_2 = p.mad(t, bits_2.lookup_8_f32(&INVERSE_OF_TAIL_TABLE5_F32))
+        .mad(t, bits_2.lookup_8_f32(&INVERSE_OF_TAIL_TABLE6_F32))
+        .mad(t, bits_2.lookup_8_f32(&INVERSE_OF_TAIL_TABLE7_F32));
+    let d = p_2.mad(t, bits_2.lookup_8_f32(&INVERSE_OF_TAIL_TABLE8_F32));
     let (root, root_low) = double_word_dw_sqrt_f32(w * S::f32(2.0), -log_low * S::f32(2.0));
     let y = root + d.mad(S::f32(1.4142135), root_low);
     q.gt(S::f32(0.0))
@@ -2879,24 +2589,24 @@ pub fn inverse_of_tail_square2_f64<S: Simd>(q: F64s<S>) -> F64s<S> {
     let j = (bits >> S::u64(52)) - S::u64(1);
     let t = w - ((bits & S::u64(0x7ff0000000000000)) | S::u64(0x8000000000000)).bitcast_f64();
     let bits_2 = j.bitcast_i64();
-    let p = bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE1_F64).mad(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE2_F64));
-    let p_2 = p.mad(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE3_F64));
-    let p_3 = p_2.mad(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE4_F64));
-    let p_4 = p_3.mad(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE5_F64));
-    let p_5 = p_4.mad(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE6_F64));
-    let p_6 = p_5.mad(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE7_F64));
-    let p_7 = p_6.mad(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE8_F64));
-    let p_8 = p_7.mad(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE9_F64));
-    let p_9 = p_8.mad(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE10_F64));
-    let p_10 = p_9.mad(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE11_F64));
-    let p_11 = p_10.mad(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE12_F64));
-    let p_12 = p_11.mad(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE13_F64));
-    let p_13 = p_12.mad(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE14_F64));
-    let p_14 = p_13.mad(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE15_F64));
-    let p_15 = p_14.mad(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE16_F64));
-    let p_16 = p_15.mad(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE17_F64));
-    let p_17 = p_16.mad(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE18_F64));
-    let d = p_17.mad(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE19_F64));
+    let p = bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE1_F64).mad(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE2_F64))
+        .mad(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE3_F64))
+        .mad(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE4_F64));
+    let p_2 = p.mad(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE5_F64))
+        .mad(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE6_F64))
+        .mad(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE7_F64))
+        .mad(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE8_F64));
+    let p_3 = p_2.mad(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE9_F64))
+        .mad(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE10_F64))
+        .mad(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE11_F64))
+        .mad(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE12_F64));
+    let p_4 = p_3.mad(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE13_F64))
+        .mad(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE14_F64))
+        .mad(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE15_F64))
+        .mad(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE16_F64));
+    let p_5 = p_4.mad(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE17_F64))
+        .mad(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE18_F64));
+    let d = p_5.mad(t, bits_2.lookup_8_f64(&INVERSE_OF_TAIL_TABLE19_F64));
     let (root, root_low) = double_word_dw_sqrt_f64(w * S::f64(2.0), -log_low * S::f64(2.0));
     let y = root + d.mad(S::f64(1.4142135623730951), root_low);
     q.gt(S::f64(0.0))

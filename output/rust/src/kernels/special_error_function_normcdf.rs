@@ -23,20 +23,17 @@ pub fn normcdf_fast_usual_f64<S: Simd>(x: F64s<S>) -> Option<F64s<S>> {
     let w = c * d;
     let z = d * d;
     let p = S::f64(0.666666666666666).fma(w, S::f64(-0.9999999999999989));
-    let p_2 = S::f64(0.13333333333481126).fma(w, S::f64(-0.3333333333372086));
-    let p_3 = S::f64(0.012698411703531287).fma(w, S::f64(-0.04444444084000806));
-    let p_4 = S::f64(0.000705737215181011).fma(w, S::f64(-0.00317583959178279));
+    let p_2 = S::f64(0.012698411703531287).fma(w, S::f64(-0.04444444084000806));
     let w2 = w * w;
-    let p_5 = p_2.fma(w2, p);
-    let p_6 = p_4.fma(w2, p_3);
+    let p_3 = S::f64(0.13333333333481126).fma(w, S::f64(-0.3333333333372086)).fma(w2, p);
+    let p_4 = S::f64(0.000705737215181011).fma(w, S::f64(-0.00317583959178279)).fma(w2, p_2);
     let w4 = w2 * w2;
-    let first = p_6.fma(w4, p_5);
-    let p_7 = S::f64(0.033352483411432446).fma(w, S::f64(-0.09529182350069192));
-    let p_8 = p_7.fma(w, S::f64(0.2222221805778292));
-    let p_9 = p_8.fma(w, S::f64(-0.39999993505847115));
-    let second = p_9.fma(w, S::f64(0.5000000000218693));
-    let p_10 = S::f64(-0.08340690082985101).fma(w, S::f64(0.14297703192307126));
-    let third = p_10.fma(w, S::f64(-0.16666658279570323));
+    let first = p_4.fma(w4, p_3);
+    let p_5 = S::f64(0.033352483411432446).fma(w, S::f64(-0.09529182350069192)).fma(w, S::f64(0.2222221805778292))
+        .fma(w, S::f64(-0.39999993505847115));
+    let second = p_5.fma(w, S::f64(0.5000000000218693));
+    let p_6 = S::f64(-0.08340690082985101).fma(w, S::f64(0.14297703192307126));
+    let third = p_6.fma(w, S::f64(-0.16666658279570323));
     let second_2 = w.fma(second, S::f64(-0.3333333333333333));
     let third_2 = w.fma(third, S::f64(0.1));
     let fourth = S::f64(0.04162676843263077).fma(w, S::f64(-0.02388161421197282));
@@ -44,8 +41,7 @@ pub fn normcdf_fast_usual_f64<S: Simd>(x: F64s<S>) -> Option<F64s<S>> {
     let q = z.fma(z.fma(z.fma(fourth, third_2), second_2), w * first);
     let slope = erf_table_slope_at_u64(j);
     let step = d.fma(q, d);
-    let high_2 = j.bitcast_i64().lookup_512_f64(&NORMCDF_HIGH_F64);
-    let tail = (-slope).fma(step, high_2) * S::f64(0.5);
+    let tail = (-slope).fma(step, j.bitcast_i64().lookup_512_f64(&NORMCDF_HIGH_F64)) * S::f64(0.5);
     Some(x.gt(S::f64(0.0)).select_f64(S::f64(1.0) - tail, x.eq(S::f64(0.0)).select_f64(S::f64(0.5), tail)))
 }
 
@@ -61,28 +57,24 @@ pub fn normcdf_fast_usual_f64_avx512<S: Simd>(x: F64s<S>) -> Option<F64s<S>> {
     let t = a_2 - bits.lookup_16_f64(&NORMCDF_TABLE1_F64);
     let base = bits.lookup_16_f64(&NORMCDF_BASE_F64);
     let p = bits.lookup_16_f64(&NORMCDF_TABLE2_F64_B).fma(t, bits.lookup_16_f64(&NORMCDF_TABLE3_F64_B));
-    let p_2 = bits.lookup_16_f64(&NORMCDF_TABLE4_F64_B).fma(t, bits.lookup_16_f64(&NORMCDF_TABLE5_F64_B));
-    let p_3 = bits.lookup_16_f64(&NORMCDF_TABLE6_F64_B).fma(t, bits.lookup_16_f64(&NORMCDF_TABLE7_F64_B));
-    let p_4 = bits.lookup_16_f64(&NORMCDF_TABLE8_F64_B).fma(t, bits.lookup_16_f64(&NORMCDF_TABLE9_F64_B));
-    let p_5 = bits.lookup_16_f64(&NORMCDF_TABLE10_F64_B).fma(t, bits.lookup_16_f64(&NORMCDF_TABLE11_F64_B));
-    let p_6 = bits.lookup_16_f64(&NORMCDF_TABLE12_F64_B).fma(t, bits.lookup_16_f64(&NORMCDF_TABLE13_F64_B));
+    let p_2 = bits.lookup_16_f64(&NORMCDF_TABLE6_F64_B).fma(t, bits.lookup_16_f64(&NORMCDF_TABLE7_F64_B));
+    let p_3 = bits.lookup_16_f64(&NORMCDF_TABLE10_F64_B).fma(t, bits.lookup_16_f64(&NORMCDF_TABLE11_F64_B));
     let t2 = t * t;
-    let p_7 = p_2.fma(t2, p);
-    let p_8 = p_4.fma(t2, p_3);
-    let p_9 = p_6.fma(t2, p_5);
+    let p_4 = bits.lookup_16_f64(&NORMCDF_TABLE4_F64_B).fma(t, bits.lookup_16_f64(&NORMCDF_TABLE5_F64_B)).fma(t2, p);
+    let p_5 = bits.lookup_16_f64(&NORMCDF_TABLE12_F64_B).fma(t, bits.lookup_16_f64(&NORMCDF_TABLE13_F64_B))
+        .fma(t2, p_3);
     let t4 = t2 * t2;
-    let p_10 = p_8.fma(t4, p_7);
+    let p_6 = bits.lookup_16_f64(&NORMCDF_TABLE8_F64_B).fma(t, bits.lookup_16_f64(&NORMCDF_TABLE9_F64_B)).fma(t2, p_2)
+        .fma(t4, p_4);
     let t8 = t4 * t4;
-    let rest = p_9.fma(t8, p_10);
+    let rest = p_5.fma(t8, p_6);
     let negated = -a_2;
     let shifted = (negated.fma(half_, base) + rest).fma(S::f64(1.4426950408889634), S::f64(422212465065984.0));
     let k = shifted - S::f64(422212465065984.0);
     let r = k.fma(S::f64(1.7239444525614835e-13), negated.fma(half_, k.fma(S::f64(-0.6931471805601177), base)) + rest);
-    let p_11 = S::f64(0.0013888728797367086).fma(r, S::f64(0.008333496384940808));
-    let p_12 = p_11.fma(r, S::f64(0.041666666686201996));
-    let p_13 = p_12.fma(r, S::f64(0.16666666662847252));
-    let p_14 = p_13.fma(r, S::f64(0.4999999999999966));
-    let t_2 = r * p_14.fma(r, S::f64(1.0000000000000022));
+    let p_7 = S::f64(0.0013888728797367086).fma(r, S::f64(0.008333496384940808)).fma(r, S::f64(0.041666666686201996))
+        .fma(r, S::f64(0.16666666662847252)).fma(r, S::f64(0.4999999999999966));
+    let t_2 = r * p_7.fma(r, S::f64(1.0000000000000022));
     let j_2 = shifted.bitcast_u64();
     let power = j_2.bitcast_i64().lookup_16_f64(&NORMCDF_POWER_F64);
     let tail = t_2.fma(power, power).scalef(k);
@@ -108,21 +100,17 @@ pub fn normcdf_usual_f64<S: Simd>(x: F64s<S>) -> Option<F64s<S>> {
     let w = c * d;
     let z = d * d;
     let p = S::f64(0.666666666666666).fma(w, S::f64(-0.9999999999999989));
-    let p_2 = S::f64(0.13333333333481126).fma(w, S::f64(-0.3333333333372086));
-    let p_3 = S::f64(0.012698411703531287).fma(w, S::f64(-0.04444444084000806));
-    let p_4 = S::f64(0.000705737215181011).fma(w, S::f64(-0.00317583959178279));
+    let p_2 = S::f64(0.012698411703531287).fma(w, S::f64(-0.04444444084000806));
     let w2 = w * w;
-    let p_5 = p_2.fma(w2, p);
-    let p_6 = p_4.fma(w2, p_3);
+    let p_3 = S::f64(0.13333333333481126).fma(w, S::f64(-0.3333333333372086)).fma(w2, p);
+    let p_4 = S::f64(0.000705737215181011).fma(w, S::f64(-0.00317583959178279)).fma(w2, p_2);
     let w4 = w2 * w2;
-    let first = p_6.fma(w4, p_5);
-    let p_7 = S::f64(-0.00988150915562582).fma(w, S::f64(0.03335068392127726));
-    let p_8 = p_7.fma(w, S::f64(-0.09523808186161736));
-    let p_9 = p_8.fma(w, S::f64(0.2222221883835687));
-    let p_10 = p_9.fma(w, S::f64(-0.4000000000108863));
-    let second = p_10.fma(w, S::f64(0.5000000000164633));
-    let p_11 = S::f64(-0.08340690082985101).fma(w, S::f64(0.14297703192307126));
-    let third = p_11.fma(w, S::f64(-0.16666658279570323));
+    let first = p_4.fma(w4, p_3);
+    let p_5 = S::f64(-0.00988150915562582).fma(w, S::f64(0.03335068392127726)).fma(w, S::f64(-0.09523808186161736))
+        .fma(w, S::f64(0.2222221883835687)).fma(w, S::f64(-0.4000000000108863));
+    let second = p_5.fma(w, S::f64(0.5000000000164633));
+    let p_6 = S::f64(-0.08340690082985101).fma(w, S::f64(0.14297703192307126));
+    let third = p_6.fma(w, S::f64(-0.16666658279570323));
     let second_2 = w.fma(second, S::f64(-0.3333333333333333));
     let third_2 = w.fma(third, S::f64(0.1));
     let fourth = S::f64(0.04162676843263077).fma(w, S::f64(-0.02388161421197282));
@@ -131,9 +119,8 @@ pub fn normcdf_usual_f64<S: Simd>(x: F64s<S>) -> Option<F64s<S>> {
     let slope = erf_table_slope_at_u64(j);
     let step = d.fma(q, d);
     let bits = j.bitcast_i64();
-    let low = bits.lookup_512_f64(&NORMCDF_LOW_F64);
-    let high_2 = bits.lookup_512_f64(&NORMCDF_HIGH_F64);
-    let tail = (high_2 + (-slope).fma(step, low)) * S::f64(0.5);
+    let tail = (bits.lookup_512_f64(&NORMCDF_HIGH_F64)
+        + (-slope).fma(step, bits.lookup_512_f64(&NORMCDF_LOW_F64))) * S::f64(0.5);
     Some(x.gt(S::f64(0.0)).select_f64(S::f64(1.0) - tail, x.eq(S::f64(0.0)).select_f64(S::f64(0.5), tail)))
 }
 
@@ -149,37 +136,34 @@ pub fn normcdf_usual_f64_avx512<S: Simd>(x: F64s<S>) -> Option<F64s<S>> {
     let t = a_2 - bits.lookup_16_f64(&NORMCDF_TABLE1_F64);
     let base = bits.lookup_16_f64(&NORMCDF_BASE_F64);
     let p = bits.lookup_16_f64(&NORMCDF_TABLE2_F64).fma(t, bits.lookup_16_f64(&NORMCDF_TABLE3_F64));
-    let p_2 = bits.lookup_16_f64(&NORMCDF_TABLE4_F64).fma(t, bits.lookup_16_f64(&NORMCDF_TABLE5_F64));
-    let p_3 = bits.lookup_16_f64(&NORMCDF_TABLE6_F64).fma(t, bits.lookup_16_f64(&NORMCDF_TABLE7_F64));
-    let p_4 = bits.lookup_16_f64(&NORMCDF_TABLE8_F64).fma(t, bits.lookup_16_f64(&NORMCDF_TABLE9_F64));
-    let p_5 = bits.lookup_16_f64(&NORMCDF_TABLE10_F64).fma(t, bits.lookup_16_f64(&NORMCDF_TABLE11_F64));
-    let p_6 = bits.lookup_16_f64(&NORMCDF_TABLE12_F64).fma(t, bits.lookup_16_f64(&NORMCDF_TABLE13_F64));
+    let p_2 = bits.lookup_16_f64(&NORMCDF_TABLE6_F64).fma(t, bits.lookup_16_f64(&NORMCDF_TABLE7_F64));
+    let p_3 = bits.lookup_16_f64(&NORMCDF_TABLE10_F64).fma(t, bits.lookup_16_f64(&NORMCDF_TABLE11_F64));
     let t2 = t * t;
-    let p_7 = p_2.fma(t2, p);
-    let p_8 = p_4.fma(t2, p_3);
-    let (tail,) = in_own_frame(#[inline(always)] || {
-        let p_9 = p_6.fma(t2, p_5);
+    let p_4 = bits.lookup_16_f64(&NORMCDF_TABLE4_F64).fma(t, bits.lookup_16_f64(&NORMCDF_TABLE5_F64)).fma(t2, p);
+    let (k, t_2, power) = in_own_frame(#[inline(always)] || {
+        let p_5 = bits.lookup_16_f64(&NORMCDF_TABLE12_F64).fma(t, bits.lookup_16_f64(&NORMCDF_TABLE13_F64))
+            .fma(t2, p_3);
         let t4 = t2 * t2;
-        let p_10 = p_8.fma(t4, p_7);
-        let p_11 = bits.lookup_16_f64(&NORMCDF_TABLE14_F64).fma(t4, p_9);
+        let p_6 = bits.lookup_16_f64(&NORMCDF_TABLE8_F64).fma(t, bits.lookup_16_f64(&NORMCDF_TABLE9_F64)).fma(t2, p_2)
+            .fma(t4, p_4);
+        let p_7 = bits.lookup_16_f64(&NORMCDF_TABLE14_F64).fma(t4, p_5);
         let t8 = t4 * t4;
-        let rest = p_11.fma(t8, p_10);
+        let rest = p_7.fma(t8, p_6);
         let negated = -a_2;
         let shifted = (negated.fma(half_, base) + rest).fma(S::f64(1.4426950408889634), S::f64(422212465065984.0));
         let k = shifted - S::f64(422212465065984.0);
         let r = k
             .fma(S::f64(1.7239444525614835e-13), negated.fma(half_, k.fma(S::f64(-0.6931471805601177), base)) + rest);
-        let p_12 = S::f64(0.0013888728797367086).fma(r, S::f64(0.008333496384940808));
-        let p_13 = p_12.fma(r, S::f64(0.041666666686201996));
-        let p_14 = p_13.fma(r, S::f64(0.16666666662847252));
-        let p_15 = p_14.fma(r, S::f64(0.4999999999999966));
+        let p_8 = S::f64(0.0013888728797367086).fma(r, S::f64(0.008333496384940808))
+            .fma(r, S::f64(0.041666666686201996)).fma(r, S::f64(0.16666666662847252))
+            .fma(r, S::f64(0.4999999999999966));
         let j_2 = shifted.bitcast_u64();
         let bits_2 = j_2.bitcast_i64();
-        let t_2 = r.fma(p_15.fma(r, S::f64(1.0000000000000022)), -bits_2.lookup_16_f64(&NORMCDF_TABLE15_F64));
+        let t_2 = r.fma(p_8.fma(r, S::f64(1.0000000000000022)), -bits_2.lookup_16_f64(&NORMCDF_TABLE15_F64));
         let power = bits_2.lookup_16_f64(&NORMCDF_POWER_F64);
-        let tail = t_2.fma(power, power).scalef(k);
-        (tail,)
+        (k, t_2, power)
     });
+    let tail = t_2.fma(power, power).scalef(k);
     Some(x.gt(S::f64(0.0)).select_f64(S::f64(1.0) - tail, x.eq(S::f64(0.0)).select_f64(S::f64(0.5), tail)))
 }
 
@@ -206,13 +190,10 @@ pub fn normcdf_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     let p_2 = S::f64(15.538234701988223).mad(u, S::f64(4.630254524818529));
     let p_3 = S::f64(292.9301512007658).mad(u, S::f64(-0.24566771345959246));
     let p_4 = S::f64(3505.1102885201203).mad(u, S::f64(-960.4580943935985));
-    let p_5 = S::f64(3283.2785884980367).mad(u, S::f64(-5737.97157662808));
     let u2 = u * u;
-    let p_6 = p_5.mad(u2, p_4);
-    let p_7 = p_6.mad(u2, p_3);
-    let p_8 = p_7.mad(u2, p_2);
-    let p_9 = p_8.mad(u2, p);
-    let tail = ((for_floats_exponential_f64(-a_2 * a_2) * (u * p_9)) * S::f64(0.5)).cast_f32();
+    let p_5 = S::f64(3283.2785884980367).mad(u, S::f64(-5737.97157662808)).mad(u2, p_4).mad(u2, p_3).mad(u2, p_2)
+        .mad(u2, p);
+    let tail = ((for_floats_exponential_f64(-a_2 * a_2) * (u * p_5)) * S::f64(0.5)).cast_f32();
     x.gt(S::f32(0.0)).select_f32(S::f32(1.0) - tail, x.eq(S::f32(0.0)).select_f32(S::f32(0.5), tail))
 }
 
@@ -234,11 +215,10 @@ pub fn normcdf_f32_avx2<S: Simd>(x: F32s<S>) -> F32s<S> {
     let p = bits.lookup_8_f32(&NORMCDF_TABLE2_F32).fma(t, bits.lookup_8_f32(&NORMCDF_TABLE3_F32));
     let p_2 = bits.lookup_8_f32(&NORMCDF_TABLE4_F32).fma(t, bits.lookup_8_f32(&NORMCDF_TABLE5_F32));
     let p_3 = bits.lookup_8_f32(&NORMCDF_TABLE6_F32).fma(t, bits.lookup_8_f32(&NORMCDF_TABLE7_F32));
-    let p_4 = bits.lookup_8_f32(&NORMCDF_TABLE8_F32).fma(t, bits.lookup_8_f32(&NORMCDF_TABLE9_F32));
     let t2 = t * t;
-    let p_5 = p_4.fma(t2, p_3);
-    let p_6 = p_5.fma(t2, p_2);
-    let rest = p_6.fma(t2, p);
+    let p_4 = bits.lookup_8_f32(&NORMCDF_TABLE8_F32).fma(t, bits.lookup_8_f32(&NORMCDF_TABLE9_F32)).fma(t2, p_3)
+        .fma(t2, p_2);
+    let rest = p_4.fma(t2, p);
     let slope = bits.lookup_8_f32(&NORMCDF_SLOPE_F32);
     let factor = half_ - slope;
     let negated = -a_2;
@@ -247,14 +227,12 @@ pub fn normcdf_f32_avx2<S: Simd>(x: F32s<S>) -> F32s<S> {
     let shifted = negated.fma(factor, base).fma(S::f32(1.442695), S::f32(1572864.0));
     let k = shifted - S::f32(1572864.0);
     let r = k.fma(S::f32(2.9088971e-5), negated.fma(factor, k.fma(S::f32(-0.69317627), base))) + rest_2;
-    let p_7 = S::f32(0.04232263).fma(r, S::f32(0.16668254));
-    let p_8 = p_7.fma(r, S::f32(0.49999872));
+    let p_5 = S::f32(0.04232263).fma(r, S::f32(0.16668254)).fma(r, S::f32(0.49999872));
     let j_2 = shifted.bitcast_u32();
     let bits_2 = j_2.bitcast_i32();
-    let t_2 = r.fma(r.fma(p_8, S::f32(1.0)), -bits_2.lookup_8_f32(&NORMCDF_TABLE10_F32));
+    let t_2 = r.fma(r.fma(p_5, S::f32(1.0)), -bits_2.lookup_8_f32(&NORMCDF_TABLE10_F32));
     // Adding floor(k) to the exponent field also adds frac(k) to the significand, so the entries lack that much.
-    let lowered = bits_2.lookup_8_f32(&NORMCDF_LOWERED_F32);
-    let power = (lowered.bitcast_u32() + (j_2 << S::u32(20))).bitcast_f32();
+    let power = (bits_2.lookup_8_f32(&NORMCDF_LOWERED_F32).bitcast_u32() + (j_2 << S::u32(20))).bitcast_f32();
     let by_tables = t_2.fma(power, power);
     let tail = if is_rare.any() {
         cold();
@@ -278,17 +256,16 @@ pub fn normcdf_f32_avx512<S: Simd>(x: F32s<S>) -> F32s<S> {
     let p_2 = bits.lookup_16_f32(&NORMCDF_TABLE4_F32_2).fma(t, bits.lookup_16_f32(&NORMCDF_TABLE5_F32_2));
     let p_3 = bits.lookup_16_f32(&NORMCDF_TABLE6_F32_2).fma(t, bits.lookup_16_f32(&NORMCDF_TABLE7_F32_2));
     let t2 = t * t;
-    let p_4 = bits.lookup_16_f32(&NORMCDF_TABLE8_F32_2).fma(t2, p_3);
-    let p_5 = p_4.fma(t2, p_2);
-    let rest = p_5.fma(t2, p);
+    let p_4 = bits.lookup_16_f32(&NORMCDF_TABLE8_F32_2).fma(t2, p_3).fma(t2, p_2);
+    let rest = p_4.fma(t2, p);
     let negated = -a_2;
     let shifted = (negated.fma(half_, base) + rest).fma(S::f32(1.442695), S::f32(786432.0));
     let k = shifted - S::f32(786432.0);
     let r = k.fma(S::f32(-3.1946183e-5), negated.fma(half_, k.fma(S::f32(-0.69311523), base)) + rest);
-    let p_6 = S::f32(0.16666718).fma(r, S::f32(0.5000162));
+    let p_5 = S::f32(0.16666718).fma(r, S::f32(0.5000162));
     let j_2 = shifted.bitcast_u32();
     let bits_2 = j_2.bitcast_i32();
-    let t_2 = r.fma(p_6.fma(r, S::f32(1.0)), -bits_2.lookup_16_f32(&NORMCDF_TABLE9_F32_2));
+    let t_2 = r.fma(p_5.fma(r, S::f32(1.0)), -bits_2.lookup_16_f32(&NORMCDF_TABLE9_F32_2));
     let power = bits_2.lookup_16_f32(&NORMCDF_POWER_F32);
     let by_tables = t_2.fma(power, power).scalef(k);
     let tail = if is_rare.any() {
@@ -318,21 +295,17 @@ pub fn normcdf_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     let z = d * d;
     // Each polynomial has its exact constant term, since nothing damps an error at c = 0.
     let p = S::f64(0.666666666666666).mad(w, S::f64(-0.9999999999999989));
-    let p_2 = S::f64(0.13333333333481126).mad(w, S::f64(-0.3333333333372086));
-    let p_3 = S::f64(0.012698411703531287).mad(w, S::f64(-0.04444444084000806));
-    let p_4 = S::f64(0.000705737215181011).mad(w, S::f64(-0.00317583959178279));
+    let p_2 = S::f64(0.012698411703531287).mad(w, S::f64(-0.04444444084000806));
     let w2 = w * w;
-    let p_5 = p_2.mad(w2, p);
-    let p_6 = p_4.mad(w2, p_3);
+    let p_3 = S::f64(0.13333333333481126).mad(w, S::f64(-0.3333333333372086)).mad(w2, p);
+    let p_4 = S::f64(0.000705737215181011).mad(w, S::f64(-0.00317583959178279)).mad(w2, p_2);
     let w4 = w2 * w2;
-    let first = p_6.mad(w4, p_5);
-    let p_7 = S::f64(-0.00988150915562582).mad(w, S::f64(0.03335068392127726));
-    let p_8 = p_7.mad(w, S::f64(-0.09523808186161736));
-    let p_9 = p_8.mad(w, S::f64(0.2222221883835687));
-    let p_10 = p_9.mad(w, S::f64(-0.4000000000108863));
-    let second = p_10.mad(w, S::f64(0.5000000000164633));
-    let p_11 = S::f64(-0.08340690082985101).mad(w, S::f64(0.14297703192307126));
-    let third = p_11.mad(w, S::f64(-0.16666658279570323));
+    let first = p_4.mad(w4, p_3);
+    let p_5 = S::f64(-0.00988150915562582).mad(w, S::f64(0.03335068392127726)).mad(w, S::f64(-0.09523808186161736))
+        .mad(w, S::f64(0.2222221883835687)).mad(w, S::f64(-0.4000000000108863));
+    let second = p_5.mad(w, S::f64(0.5000000000164633));
+    let p_6 = S::f64(-0.08340690082985101).mad(w, S::f64(0.14297703192307126));
+    let third = p_6.mad(w, S::f64(-0.16666658279570323));
     let second_2 = w.mad(second, S::f64(-0.3333333333333333));
     let third_2 = w.mad(third, S::f64(0.1));
     let fourth = S::f64(0.04162676843263077).mad(w, S::f64(-0.02388161421197282));
@@ -342,9 +315,8 @@ pub fn normcdf_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     let slope = erf_table_slope_at_u64(j);
     let step = d.mad(q, d);
     let bits = j.bitcast_i64();
-    let low = bits.lookup_512_f64(&NORMCDF_LOW_F64);
-    let high_2 = bits.lookup_512_f64(&NORMCDF_HIGH_F64);
-    let by_tables = (high_2 + (-slope).mad(step, low)) * S::f64(0.5);
+    let by_tables = (bits.lookup_512_f64(&NORMCDF_HIGH_F64)
+        + (-slope).mad(step, bits.lookup_512_f64(&NORMCDF_LOW_F64))) * S::f64(0.5);
     let tail = if is_rare.any() {
         cold();
         is_rare.select_f64(erfc_far_square2_f64(a), by_tables)
@@ -355,7 +327,7 @@ pub fn normcdf_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
 }
 
 pub fn normcdf_f64_avx512<S: Simd>(x: F64s<S>) -> F64s<S> {
-    let (a, is_rare, a_2, half_, bits, base, t2, p_7, p_8, p_9) = in_own_frame(#[inline(always)] || {
+    let (a, is_rare, a_2, half_, bits, t, base, p_2, t2, p_4, p_5) = in_own_frame(#[inline(always)] || {
         let a = x.fabs();
         let is_rare = !(-x).lt(S::f64(14.9375));
         let a_2 = a.min(S::f64(14.9375));
@@ -365,35 +337,32 @@ pub fn normcdf_f64_avx512<S: Simd>(x: F64s<S>) -> F64s<S> {
         let t = a_2 - bits.lookup_16_f64(&NORMCDF_TABLE1_F64);
         let base = bits.lookup_16_f64(&NORMCDF_BASE_F64);
         let p = bits.lookup_16_f64(&NORMCDF_TABLE2_F64).fma(t, bits.lookup_16_f64(&NORMCDF_TABLE3_F64));
-        let p_2 = bits.lookup_16_f64(&NORMCDF_TABLE4_F64).fma(t, bits.lookup_16_f64(&NORMCDF_TABLE5_F64));
-        let p_3 = bits.lookup_16_f64(&NORMCDF_TABLE6_F64).fma(t, bits.lookup_16_f64(&NORMCDF_TABLE7_F64));
-        let p_4 = bits.lookup_16_f64(&NORMCDF_TABLE8_F64).fma(t, bits.lookup_16_f64(&NORMCDF_TABLE9_F64));
-        let p_5 = bits.lookup_16_f64(&NORMCDF_TABLE10_F64).fma(t, bits.lookup_16_f64(&NORMCDF_TABLE11_F64));
-        let p_6 = bits.lookup_16_f64(&NORMCDF_TABLE12_F64).fma(t, bits.lookup_16_f64(&NORMCDF_TABLE13_F64));
+        let p_2 = bits.lookup_16_f64(&NORMCDF_TABLE6_F64).fma(t, bits.lookup_16_f64(&NORMCDF_TABLE7_F64));
+        let p_3 = bits.lookup_16_f64(&NORMCDF_TABLE10_F64).fma(t, bits.lookup_16_f64(&NORMCDF_TABLE11_F64));
         let t2 = t * t;
-        let p_7 = p_2.fma(t2, p);
-        let p_8 = p_4.fma(t2, p_3);
-        let p_9 = p_6.fma(t2, p_5);
-        (a, is_rare, a_2, half_, bits, base, t2, p_7, p_8, p_9)
+        let p_4 = bits.lookup_16_f64(&NORMCDF_TABLE4_F64).fma(t, bits.lookup_16_f64(&NORMCDF_TABLE5_F64)).fma(t2, p);
+        let p_5 = bits.lookup_16_f64(&NORMCDF_TABLE12_F64).fma(t, bits.lookup_16_f64(&NORMCDF_TABLE13_F64))
+            .fma(t2, p_3);
+        (a, is_rare, a_2, half_, bits, t, base, p_2, t2, p_4, p_5)
     });
     let (by_tables,) = in_own_frame(#[inline(always)] || {
         let t4 = t2 * t2;
-        let p_10 = p_8.fma(t4, p_7);
-        let p_11 = bits.lookup_16_f64(&NORMCDF_TABLE14_F64).fma(t4, p_9);
+        let p_6 = bits.lookup_16_f64(&NORMCDF_TABLE8_F64).fma(t, bits.lookup_16_f64(&NORMCDF_TABLE9_F64)).fma(t2, p_2)
+            .fma(t4, p_4);
+        let p_7 = bits.lookup_16_f64(&NORMCDF_TABLE14_F64).fma(t4, p_5);
         let t8 = t4 * t4;
-        let rest = p_11.fma(t8, p_10);
+        let rest = p_7.fma(t8, p_6);
         let negated = -a_2;
         let shifted = (negated.fma(half_, base) + rest).fma(S::f64(1.4426950408889634), S::f64(422212465065984.0));
         let k = shifted - S::f64(422212465065984.0);
         let r = k
             .fma(S::f64(1.7239444525614835e-13), negated.fma(half_, k.fma(S::f64(-0.6931471805601177), base)) + rest);
-        let p_12 = S::f64(0.0013888728797367086).fma(r, S::f64(0.008333496384940808));
-        let p_13 = p_12.fma(r, S::f64(0.041666666686201996));
-        let p_14 = p_13.fma(r, S::f64(0.16666666662847252));
-        let p_15 = p_14.fma(r, S::f64(0.4999999999999966));
+        let p_8 = S::f64(0.0013888728797367086).fma(r, S::f64(0.008333496384940808))
+            .fma(r, S::f64(0.041666666686201996)).fma(r, S::f64(0.16666666662847252))
+            .fma(r, S::f64(0.4999999999999966));
         let j_2 = shifted.bitcast_u64();
         let bits_2 = j_2.bitcast_i64();
-        let t_2 = r.fma(p_15.fma(r, S::f64(1.0000000000000022)), -bits_2.lookup_16_f64(&NORMCDF_TABLE15_F64));
+        let t_2 = r.fma(p_8.fma(r, S::f64(1.0000000000000022)), -bits_2.lookup_16_f64(&NORMCDF_TABLE15_F64));
         let power = bits_2.lookup_16_f64(&NORMCDF_POWER_F64);
         let by_tables = t_2.fma(power, power).scalef(k);
         (by_tables,)
@@ -435,13 +404,10 @@ pub fn normcdf_fast_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     let p_2 = S::f64(15.538234701988223).mad(u, S::f64(4.630254524818529));
     let p_3 = S::f64(292.9301512007658).mad(u, S::f64(-0.24566771345959246));
     let p_4 = S::f64(3505.1102885201203).mad(u, S::f64(-960.4580943935985));
-    let p_5 = S::f64(3283.2785884980367).mad(u, S::f64(-5737.97157662808));
     let u2 = u * u;
-    let p_6 = p_5.mad(u2, p_4);
-    let p_7 = p_6.mad(u2, p_3);
-    let p_8 = p_7.mad(u2, p_2);
-    let p_9 = p_8.mad(u2, p);
-    let tail = ((for_floats_exponential_fast_f64(-a_2 * a_2) * (u * p_9)) * S::f64(0.5)).cast_f32();
+    let p_5 = S::f64(3283.2785884980367).mad(u, S::f64(-5737.97157662808)).mad(u2, p_4).mad(u2, p_3).mad(u2, p_2)
+        .mad(u2, p);
+    let tail = ((for_floats_exponential_fast_f64(-a_2 * a_2) * (u * p_5)) * S::f64(0.5)).cast_f32();
     x.gt(S::f32(0.0)).select_f32(S::f32(1.0) - tail, x.eq(S::f32(0.0)).select_f32(S::f32(0.5), tail))
 }
 
@@ -462,21 +428,17 @@ pub fn normcdf_fast_f32_avx2<S: Simd>(x: F32s<S>) -> F32s<S> {
     let p_3 = S::f32(0.64581835).fma(v, S::f32(-0.630261));
     let p_4 = S::f32(4.126596).fma(v, S::f32(-3.5076883));
     let v2 = v * v;
-    let p_5 = S::f32(-1.4863224).fma(v2, p_4);
-    let p_6 = p_5.fma(v2, p_3);
-    let p_7 = p_6.fma(v2, p_2);
-    let p_8 = p_7.fma(v2, p);
-    let inverse_of_g = a_2.fma(S::f32(2.506836), v.fma(p_8, S::f32(2.0)));
+    let p_5 = S::f32(-1.4863224).fma(v2, p_4).fma(v2, p_3).fma(v2, p_2).fma(v2, p);
+    let inverse_of_g = a_2.fma(S::f32(2.506836), v.fma(p_5, S::f32(2.0)));
     let negated = -half_;
     let shifted = (negated * a_2).fma(S::f32(1.442695), S::f32(1572864.0));
     let k = shifted - S::f32(1572864.0);
     let r = k.fma(S::f32(2.9088971e-5), negated.fma(a_2, k * S::f32(-0.69317627)));
-    let p_9 = S::f32(0.16666856).fma(r, S::f32(0.5000647));
-    let t = r * p_9.fma(r, S::f32(1.0));
+    let p_6 = S::f32(0.16666856).fma(r, S::f32(0.5000647));
+    let t = r * p_6.fma(r, S::f32(1.0));
     let j = shifted.bitcast_u32();
     // Adding floor(k) to the exponent field also adds frac(k) to the significand, so the entries lack that much.
-    let lowered = j.bitcast_i32().lookup_8_f32(&NORMCDF_LOWERED_F32);
-    let power = (lowered.bitcast_u32() + (j << S::u32(20))).bitcast_f32();
+    let power = (j.bitcast_i32().lookup_8_f32(&NORMCDF_LOWERED_F32).bitcast_u32() + (j << S::u32(20))).bitcast_f32();
     let by_tables = t.fma(power, power) / inverse_of_g;
     let tail = if is_rare.any() {
         cold();
@@ -500,9 +462,8 @@ pub fn normcdf_fast_f32_avx512<S: Simd>(x: F32s<S>) -> F32s<S> {
     let p_2 = bits.lookup_16_f32(&NORMCDF_TABLE4_F32_2).fma(t, bits.lookup_16_f32(&NORMCDF_TABLE5_F32_2));
     let p_3 = bits.lookup_16_f32(&NORMCDF_TABLE6_F32_2).fma(t, bits.lookup_16_f32(&NORMCDF_TABLE7_F32_2));
     let t2 = t * t;
-    let p_4 = bits.lookup_16_f32(&NORMCDF_TABLE8_F32_2).fma(t2, p_3);
-    let p_5 = p_4.fma(t2, p_2);
-    let rest = p_5.fma(t2, p);
+    let p_4 = bits.lookup_16_f32(&NORMCDF_TABLE8_F32_2).fma(t2, p_3).fma(t2, p_2);
+    let rest = p_4.fma(t2, p);
     let negated = -a_2;
     let shifted = (negated.fma(half_, base) + rest).fma(S::f32(1.442695), S::f32(393216.0));
     let k = shifted - S::f32(393216.0);
@@ -538,20 +499,17 @@ pub fn normcdf_fast_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     let z = d * d;
     // Each polynomial has its exact constant term, since nothing damps an error at c = 0.
     let p = S::f64(0.666666666666666).mad(w, S::f64(-0.9999999999999989));
-    let p_2 = S::f64(0.13333333333481126).mad(w, S::f64(-0.3333333333372086));
-    let p_3 = S::f64(0.012698411703531287).mad(w, S::f64(-0.04444444084000806));
-    let p_4 = S::f64(0.000705737215181011).mad(w, S::f64(-0.00317583959178279));
+    let p_2 = S::f64(0.012698411703531287).mad(w, S::f64(-0.04444444084000806));
     let w2 = w * w;
-    let p_5 = p_2.mad(w2, p);
-    let p_6 = p_4.mad(w2, p_3);
+    let p_3 = S::f64(0.13333333333481126).mad(w, S::f64(-0.3333333333372086)).mad(w2, p);
+    let p_4 = S::f64(0.000705737215181011).mad(w, S::f64(-0.00317583959178279)).mad(w2, p_2);
     let w4 = w2 * w2;
-    let first = p_6.mad(w4, p_5);
-    let p_7 = S::f64(0.033352483411432446).mad(w, S::f64(-0.09529182350069192));
-    let p_8 = p_7.mad(w, S::f64(0.2222221805778292));
-    let p_9 = p_8.mad(w, S::f64(-0.39999993505847115));
-    let second = p_9.mad(w, S::f64(0.5000000000218693));
-    let p_10 = S::f64(-0.08340690082985101).mad(w, S::f64(0.14297703192307126));
-    let third = p_10.mad(w, S::f64(-0.16666658279570323));
+    let first = p_4.mad(w4, p_3);
+    let p_5 = S::f64(0.033352483411432446).mad(w, S::f64(-0.09529182350069192)).mad(w, S::f64(0.2222221805778292))
+        .mad(w, S::f64(-0.39999993505847115));
+    let second = p_5.mad(w, S::f64(0.5000000000218693));
+    let p_6 = S::f64(-0.08340690082985101).mad(w, S::f64(0.14297703192307126));
+    let third = p_6.mad(w, S::f64(-0.16666658279570323));
     let second_2 = w.mad(second, S::f64(-0.3333333333333333));
     let third_2 = w.mad(third, S::f64(0.1));
     let fourth = S::f64(0.04162676843263077).mad(w, S::f64(-0.02388161421197282));
@@ -560,8 +518,7 @@ pub fn normcdf_fast_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     // The second term is at most 0.13 of the first.
     let slope = erf_table_slope_at_u64(j);
     let step = d.mad(q, d);
-    let high_2 = j.bitcast_i64().lookup_512_f64(&NORMCDF_HIGH_F64);
-    let by_tables = (-slope).mad(step, high_2) * S::f64(0.5);
+    let by_tables = (-slope).mad(step, j.bitcast_i64().lookup_512_f64(&NORMCDF_HIGH_F64)) * S::f64(0.5);
     let tail = if is_rare.any() {
         cold();
         is_rare.select_f64(erfc_far_fast_square2_f64(a), by_tables)
@@ -581,28 +538,24 @@ pub fn normcdf_fast_f64_avx512<S: Simd>(x: F64s<S>) -> F64s<S> {
     let t = a_2 - bits.lookup_16_f64(&NORMCDF_TABLE1_F64);
     let base = bits.lookup_16_f64(&NORMCDF_BASE_F64);
     let p = bits.lookup_16_f64(&NORMCDF_TABLE2_F64_B).fma(t, bits.lookup_16_f64(&NORMCDF_TABLE3_F64_B));
-    let p_2 = bits.lookup_16_f64(&NORMCDF_TABLE4_F64_B).fma(t, bits.lookup_16_f64(&NORMCDF_TABLE5_F64_B));
-    let p_3 = bits.lookup_16_f64(&NORMCDF_TABLE6_F64_B).fma(t, bits.lookup_16_f64(&NORMCDF_TABLE7_F64_B));
-    let p_4 = bits.lookup_16_f64(&NORMCDF_TABLE8_F64_B).fma(t, bits.lookup_16_f64(&NORMCDF_TABLE9_F64_B));
-    let p_5 = bits.lookup_16_f64(&NORMCDF_TABLE10_F64_B).fma(t, bits.lookup_16_f64(&NORMCDF_TABLE11_F64_B));
-    let p_6 = bits.lookup_16_f64(&NORMCDF_TABLE12_F64_B).fma(t, bits.lookup_16_f64(&NORMCDF_TABLE13_F64_B));
+    let p_2 = bits.lookup_16_f64(&NORMCDF_TABLE6_F64_B).fma(t, bits.lookup_16_f64(&NORMCDF_TABLE7_F64_B));
+    let p_3 = bits.lookup_16_f64(&NORMCDF_TABLE10_F64_B).fma(t, bits.lookup_16_f64(&NORMCDF_TABLE11_F64_B));
     let t2 = t * t;
-    let p_7 = p_2.fma(t2, p);
-    let p_8 = p_4.fma(t2, p_3);
-    let p_9 = p_6.fma(t2, p_5);
+    let p_4 = bits.lookup_16_f64(&NORMCDF_TABLE4_F64_B).fma(t, bits.lookup_16_f64(&NORMCDF_TABLE5_F64_B)).fma(t2, p);
+    let p_5 = bits.lookup_16_f64(&NORMCDF_TABLE12_F64_B).fma(t, bits.lookup_16_f64(&NORMCDF_TABLE13_F64_B))
+        .fma(t2, p_3);
     let t4 = t2 * t2;
-    let p_10 = p_8.fma(t4, p_7);
+    let p_6 = bits.lookup_16_f64(&NORMCDF_TABLE8_F64_B).fma(t, bits.lookup_16_f64(&NORMCDF_TABLE9_F64_B)).fma(t2, p_2)
+        .fma(t4, p_4);
     let t8 = t4 * t4;
-    let rest = p_9.fma(t8, p_10);
+    let rest = p_5.fma(t8, p_6);
     let negated = -a_2;
     let shifted = (negated.fma(half_, base) + rest).fma(S::f64(1.4426950408889634), S::f64(422212465065984.0));
     let k = shifted - S::f64(422212465065984.0);
     let r = k.fma(S::f64(1.7239444525614835e-13), negated.fma(half_, k.fma(S::f64(-0.6931471805601177), base)) + rest);
-    let p_11 = S::f64(0.0013888728797367086).fma(r, S::f64(0.008333496384940808));
-    let p_12 = p_11.fma(r, S::f64(0.041666666686201996));
-    let p_13 = p_12.fma(r, S::f64(0.16666666662847252));
-    let p_14 = p_13.fma(r, S::f64(0.4999999999999966));
-    let t_2 = r * p_14.fma(r, S::f64(1.0000000000000022));
+    let p_7 = S::f64(0.0013888728797367086).fma(r, S::f64(0.008333496384940808)).fma(r, S::f64(0.041666666686201996))
+        .fma(r, S::f64(0.16666666662847252)).fma(r, S::f64(0.4999999999999966));
+    let t_2 = r * p_7.fma(r, S::f64(1.0000000000000022));
     let j_2 = shifted.bitcast_u64();
     let power = j_2.bitcast_i64().lookup_16_f64(&NORMCDF_POWER_F64);
     let by_tables = t_2.fma(power, power).scalef(k);
@@ -651,13 +604,9 @@ pub fn normcdf_rounded_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
                 j = next_j;
                 step = next_step;
             }
-            let input = j.lookup_8_f32(&NORMCDF_HARD_INPUTS_F32);
-            let result_ = j.lookup_8_f32(&NORMCDF_HARD_RESULTS_F32);
-            is_rare_2
-                .select_f32(
-                    input.bitcast_u32().eq(x.bitcast_u32()).select_f32(result_, y.cast_f32()),
-                    S::f32(f32::from_bits(0x7fc00000)),
-                )
+            let chosen = j.lookup_8_f32(&NORMCDF_HARD_INPUTS_F32).bitcast_u32().eq(x.bitcast_u32())
+                .select_f32(j.lookup_8_f32(&NORMCDF_HARD_RESULTS_F32), y.cast_f32());
+            is_rare_2.select_f32(chosen, S::f32(f32::from_bits(0x7fc00000)))
         } else {
             S::f32(f32::from_bits(0x7fc00000))
         };
@@ -702,298 +651,23 @@ pub const NORMCDF_HARD_RESULTS_F32: [f32; 8] = [
     0.50000006, 0.49999997, 0.49844265, 0.4951071, 0.40249294, 0.40249294, 0.40249294, 0.40249294,
 ];
 
-pub const NORMCDF_HIGH_F64: [f64; 512] = [
-    1.0, 0.982370510217358, 0.9647496261326772, 0.9471459408435563,
-    0.9295680222776129, 0.9120244006842477, 0.8945235562182204, 0.8770739066451536,
-    0.8596837951986662, 0.8423614786183198, 0.82511511539695, 0.8079527542652444,
-    0.7908823229406241, 0.7739116171666025, 0.7570482900678082, 0.7402998418448123,
-    0.7236736098317631, 0.7071767589386228, 0.6908162724985395, 0.6745989435395475,
-    0.658531366498405, 0.6426199293929437, 0.6268708064678223, 0.6112899513270602,
-    0.5958830905651777, 0.5806557179071984, 0.5656130888661761, 0.5507602159253058,
-    0.536101864250067, 0.5216425479342446, 0.507386526782062, 0.49333780362708207,
-    0.4795001221869535, 0.4658769654515401, 0.45247155460045535, 0.43928684844454247,
-    0.42632554338440803, 0.41359007387772084, 0.4010826134056492, 0.38880507592752334,
-    0.376759117811582, 0.36494614022849997, 0.35336729199329187, 0.34202347284016327,
-    0.33091533711391874, 0.3200432978606568, 0.3094075312996732, 0.29900798165776604,
-    0.28884436634648486, 0.2789161814622971, 0.26922270758915273, 0.25976301588252076,
-    0.25053597441363795, 0.24154025475246355, 0.23277433876765838, 0.2242365256218142,
-    0.21592493894014034, 0.20783753413086878, 0.19997210583576702, 0.19232629548934435,
-    0.1848975989656002, 0.17768337429149159, 0.17068084940668488, 0.16388712994960353,
-    0.15729920705028513, 0.15091396511111246, 0.14472818955708297, 0.13873857453792443,
-    0.13294173056504724, 0.127334192067043, 0.12191242484819, 0.11667283343520604,
-    0.11161176829829224, 0.10672553293333603, 0.10201039079298221, 0.09746257205513462,
-    0.0930782802183135, 0.0888536985141624, 0.08478499612826775, 0.08086833422132421,
-    0.07709987174354177, 0.07347577103604758, 0.06999220321388051, 0.06664535332600813,
-    0.06343142528861129, 0.060346646588677694, 0.05738727275572159, 0.054549591600198344,
-    0.051829927217909674, 0.04922464376039523, 0.04673014897197699, 0.044342897494764666,
-    0.042059393943539934, 0.0398761957530154, 0.03778991580050882, 0.035797224807584335,
-    0.033894853524689274, 0.032079594703257455, 0.03034830486015778, 0.028697905839739784,
-    0.02712538617906646, 0.025627802282229033, 0.024202279409908652, 0.02284601249058752,
-    0.021556266760016336, 0.020330378235717966, 0.01916575403344905, 0.01805987253265313,
-    0.01701028339802197, 0.016014607464336666, 0.015070536491788846, 0.014175832798985197,
-    0.013328328780817557, 0.01252592631833697, 0.011766596087704756, 0.01104837677520826,
-    0.010369374205224815, 0.009727760387896054, 0.009121772493137323, 0.008549711757455072,
-    0.00800994232988003, 0.007500890063147068, 0.007021041256065315, 0.006568941352825473,
-    0.0061431936047868, 0.005742457700075026, 0.0053654483661057135, 0.0050109339499265024,
-    0.004677734981047266, 0.0043647227212005755, 0.004070817705246995, 0.003794988277211512,
-    0.003536249125209789, 0.003293659818796687, 0.003066323352045425, 0.0028533846954445635,
-    0.0026540293594823415, 0.0024674819725743805, 0.0022930048757819495, 0.00212989673656433,
-    0.001977491183610797, 0.0018351554646057072, 0.0017022891285944988, 0.0015783227344393622,
-    0.0014627165866811518, 0.0013549594999589995, 0.0012545675929811898, 0.0011610831128902922,
-    0.0010740732907223848, 0.0009931292285244898, 0.0009178648185660559, 0.0008479156949594759,
-    0.0007829382178911192, 0.0007226084905581333, 0.0006666214088072005, 0.0006146897433794001,
-    0.0005665432545801649, 0.0005219278391148639, 0.00048060470875860534, 0.0004423496004632318,
-    0.0004069520174449589, 0.00037421450074246815, 0.000343951930687269, 0.0003159908576855616,
-    0.00029016886167340607, 0.0002663339395745002, 0.0002443439200620282, 0.0002240659049026217,
-    0.00020537573614121745, 0.00018815748837026097, 0.0001723029853150414, 0.00015771133995870793,
-    0.00014428851742548005, 0.00013194691983848267, 0.00012060499236929191, 0.0001101868496994451,
-    0.00010062192211963683, 9.184462049988659e-5, 8.379401937342335e-5, 7.641355738820009e-5,
-    6.965075439264378e-5, 6.345694443629163e-5, 5.778702398119811e-5, 5.2599214636261925e-5,
-    4.785483974377341e-5, 4.351811416537925e-5, 3.9555946633175184e-5, 3.593775405064589e-5,
-    3.2635287147561264e-5, 2.962246691260515e-5, 2.6875231247358474e-5, 2.437139130519431e-5,
-    2.209049699858544e-5, 2.0013711178200402e-5, 1.8123692006903673e-5, 1.640448307131807e-5,
-    1.4841410792897195e-5, 1.3420988719443681e-5, 1.2130828296651547e-5, 1.0959555737509694e-5,
-    9.89673462524562e-6, 8.932793902885156e-6, 8.0589609194317e-6, 7.267199219107127e-6,
-    6.550150776030468e-6, 5.90108239212732e-6, 5.313835990953617e-6, 4.782782554476083e-6,
-    4.302779463675122e-6, 3.869131017123465e-6, 3.4775519144473022e-6, 3.1241335037995398e-6,
-    2.8053126041729303e-6, 2.517842724561281e-6, 2.2587675126485335e-6, 2.025396275878182e-6,
-    1.8152814274403558e-6, 1.626197718922969e-6, 1.4561231301194888e-6, 1.3032212947825808e-6,
-    1.1658253489741942e-6, 1.042423096102984e-6, 9.316433897740958e-7, 8.322436422192075e-7,
-    7.430983723414128e-7, 6.631887133151434e-7, 5.915928052409365e-7, 5.274770035834284e-7,
-    4.70087839033287e-7, 4.1874466904449443e-7, 3.7283296562175256e-7, 3.3179818798288155e-7,
-    2.951401925115699e-7, 2.624081359600858e-7, 2.3319583117250383e-7, 2.0713751768919895e-7,
-    1.8390401247494034e-7, 1.6319920869757847e-7, 1.44756892983327e-7, 1.2833785389881442e-7,
-    1.1372725656979665e-7, 1.0073226035160872e-7, 8.917985832658537e-8, 7.891491912784375e-8,
-    6.979841318562117e-8, 6.170580696999263e-8, 5.4525610170041225e-8, 4.815806201179775e-8,
-    4.2513944082491124e-8, 3.7513508103463536e-8, 3.308550808473959e-8, 2.9166327206577548e-8,
-    2.5699190612911507e-8, 2.263345607362356e-8, 1.992397518195856e-8, 1.7530518404701306e-8,
-    1.541725790028002e-8, 1.3552302567768228e-8, 1.1907280291595971e-8, 1.0456962806168501e-8,
-    9.178929024808192e-9, 8.053263061542547e-9, 7.0622835251058415e-9, 6.19030098475321e-9,
-    5.423400799565066e-9, 4.7492487691312035e-9, 4.156917305966252e-9, 3.6367300506838837e-9,
-    3.180123051662578e-9, 2.7795208133502105e-9, 2.428225683029711e-9, 2.1203191962351124e-9,
-    1.8505741373867425e-9, 1.6143761958221676e-9, 1.4076542093551237e-9, 1.2268180888273547e-9,
-    1.068703608773715e-9, 9.305233321672148e-10, 8.098230120440961e-10, 7.044428803592013e-10,
-    6.12483295356936e-10, 5.32274273674239e-10, 4.62348482877888e-10, 4.014173146894813e-10,
-    3.483496992332643e-10, 3.021533566792653e-10, 2.6195821503390303e-10, 2.2700175190458662e-10,
-    1.9661604415428876e-10, 1.7021633275792e-10, 1.472909311391156e-10, 1.2739232404387054e-10,
-    1.1012932081405925e-10, 9.516014195656038e-11, 8.21863313411303e-11, 7.094739836397876e-11,
-    6.121610513034226e-11, 5.279432327026195e-11, 4.5509393526447525e-11, 3.9210928849075656e-11,
-    3.3768008496558794e-11, 2.9066716661040408e-11, 2.500798449121639e-11, 2.15056991437407e-11,
-    1.8485047721485312e-11, 1.588106770935899e-11, 1.3637378847469343e-11, 1.1705074333078878e-11,
-    1.0041751858235032e-11, 8.610667306025342e-12, 7.379995978129356e-12, 6.3221880392303575e-12,
-    5.413406466297941e-12, 4.633037206323218e-12, 3.963262495816027e-12, 3.3886893980185767e-12,
-    2.8960265860742142e-12, 2.473803257207919e-12, 2.1121248175840007e-12, 1.8024606416991565e-12,
-    1.537459794428035e-12, 1.310791117475596e-12, 1.1170045332721621e-12, 9.514108156063392e-13,
-    8.099774240291918e-13, 6.892383040399301e-13, 5.862158223784243e-13, 4.983532409150926e-13,
-    4.234563376336224e-13, 3.596429625718366e-13, 3.0529947343380487e-13, 2.5904313265915303e-13,
-    2.196896674561913e-13, 1.8622529880919605e-13, 1.5778263663761086e-13, 1.3361991777144455e-13,
-    1.1310313266887154e-13, 9.569064711903518e-14, 8.09199776698728e-14, 6.83964251847342e-14,
-    5.778331062892908e-14, 4.879359167770308e-14, 4.1182668686135994e-14, 3.474221455199921e-14,
-    2.9294885544871546e-14, 2.468978971501169e-14, 2.0798606423661074e-14, 1.7512265193324096e-14,
-    1.4738104759597472e-14, 1.2397444174816388e-14, 1.0423507294435296e-14, 8.759650166846328e-15,
-    7.357847917974398e-15, 6.177403822921993e-15, 5.183848518155358e-15, 4.348001842217748e-15,
-    3.645173698882073e-15, 3.0544836992332505e-15, 2.558282232340642e-15, 2.1416581020595314e-15,
-    1.7920200056510066e-15, 1.4987409664541645e-15, 1.2528564094358247e-15, 1.0468079211115144e-15,
-    8.7422589522645e-16, 7.297452596188557e-16, 6.088493310983842e-16, 5.077375740129316e-16,
-    4.232136617425738e-16, 3.5259077355638256e-16, 2.936115149372525e-16, 2.4438023867610103e-16,
-    2.0330587627098306e-16, 1.6905367261708908e-16, 1.4050445866839212e-16, 1.167203027269661e-16,
-    9.691555645277176e-17, 8.043246102948835e-17, 6.672060598116238e-17, 5.5319641174902816e-17,
-    4.5844734362343966e-17, 3.7974344599795675e-17, 3.1439948090403626e-17, 2.60174091606335e-17,
-    2.1519736712498913e-17, 1.7791006858231895e-17, 1.4701266634432618e-17, 1.2142262636760538e-17,
-    1.0023862905439418e-17, 8.2710611004665e-18, 6.821469507434669e-18, 5.6232221986748096e-18,
-    4.6332221552992656e-18, 3.81567668661975e-18, 3.1408743641050124e-18, 2.5841641720128248e-18,
-    2.125103881975198e-18, 1.7467499671956036e-18, 1.4350658386612956e-18, 1.1784289422660259e-18,
-    9.672204131876253e-19, 7.934836363496227e-19, 6.506402888576098e-19, 5.3325430915139605e-19,
-    4.368358050144341e-19, 3.576782264408412e-19, 2.927232300906198e-19, 2.394485837363934e-19,
-    1.9577523042806317e-19, 1.5999027725052778e-19, 1.3068321287077494e-19, 1.0669310867907632e-19,
-    8.706493461282966e-20, 7.101343479978277e-20, 5.789327012145198e-20, 4.717435319723291e-20,
-    3.8421483271206475e-20, 3.12775400377136e-20, 2.5449621587694436e-20, 2.0697616598551778e-20,
-    1.6824788143377273e-20, 1.367001900288581e-20, 1.1101428584823034e-20, 9.011121545819507e-21,
-    7.310869685530323e-21, 5.928563074407363e-21, 4.805294879007248e-21, 3.892967958023938e-21,
-    3.1523308478118756e-21, 2.5513669288033545e-21, 2.063973938801337e-21, 1.6688820538111274e-21,
-    1.34876788936113e-21, 1.0895293154140097e-21, 8.796922002257573e-22, 7.099253304693554e-22,
-    5.726439853849378e-22, 4.616861281506689e-22, 3.720480477554677e-22, 2.9966864677151046e-22,
-    2.412535134375822e-22, 1.9413151388119328e-22, 1.561379528972701e-22, 1.2551942967509514e-22,
-    1.0085639968714598e-22, 8.100017984575506e-23, 6.502172922560327e-23, 5.217002541541905e-23,
-    4.183825607779414e-23, 3.3536372354521024e-23, 2.6868818354987645e-23, 2.1516469799998212e-23,
-    1.7221993754498967e-23, 1.3777987494336037e-23, 1.1017373847462982e-23, 8.805627698996093e-24,
-    7.034487747459961e-24, 5.616872322314833e-24, 4.482770804899613e-24, 3.575925134947015e-24,
-    2.8511508326463434e-24, 2.2721753943480637e-24, 1.8098950324808054e-24, 1.4409695111023936e-24,
-    1.1466900814815012e-24, 9.120679033554132e-25, 7.251003823961722e-25, 5.761809995173462e-25,
-    4.576248087895154e-25, 3.6328712775349677e-25, 2.8825727280633367e-25, 2.2861269510454484e-25,
-    1.8122170524396203e-25, 1.4358526476800704e-25, 1.1371017244444046e-25, 9.000746696066613e-26,
-    7.121107316403811e-26, 5.631269132389862e-26, 4.4509712788209884e-26, 3.5163577042544175e-26,
-    2.776649386030569e-26, 2.1914863679481522e-26, 1.728805873895456e-26, 1.3631492367351612e-26,
-    1.0743116672548867e-26, 8.462659851699784e-27, 6.663051599405266e-27, 5.243595225767471e-27,
-    4.124533420209177e-27, 3.242725393075903e-27, 2.5482098439214256e-27, 2.0014736191853004e-27,
-    1.571282266270787e-27, 1.2329577618724637e-27, 9.670119332445955e-28, 7.580626614116343e-28,
-    5.939747859517146e-28, 4.651794688439616e-28, 3.641352189594403e-28, 2.8490130921421385e-28,
-    2.228003198210038e-28, 1.7415132143976462e-28, 1.360590177889249e-28, 1.0624719555730818e-28,
-    8.292723782930443e-29, 6.469437160331854e-29, 5.044584088381433e-29, 3.931640450222268e-29,
-    3.062751628048221e-29, 2.3847305425742813e-29, 1.855907780126462e-29, 1.443653634389567e-29,
-];
+pub const NORMCDF_HIGH_F64: [f64; 512] = ERFC_HIGH_F64;
 
-pub const NORMCDF_LOW_F64: [f64; 512] = [
-    0.0, -5.988081162699699e-19, -5.532736562370457e-17, -3.335869628978454e-17,
-    -4.502285385811322e-18, 3.7276620291172576e-17, -2.6915222946067052e-17, -3.2248726895044237e-18,
-    -4.0351679442665855e-17, -2.5106099519251896e-17, 3.111324057308966e-17, -3.547055995796878e-17,
-    4.659819194777171e-17, 3.0783614118889713e-17, -4.236163945136151e-17, 1.837876262508478e-17,
-    -3.128407501007366e-17, -5.415935769667853e-17, -4.2406847656989986e-18, -2.587914598566156e-18,
-    -5.264356566157743e-17, 1.0346473479683286e-17, 1.1004415280561794e-17, 5.3408074179309516e-17,
-    -4.041665342500131e-17, -3.132461447280222e-17, 1.7735423120600607e-17, -3.582802632319274e-17,
-    2.081342854423416e-17, -1.284469653214173e-17, 3.3306914518767484e-17, 2.5020817760337083e-17,
-    -1.900077467916287e-17, 2.1790970669593068e-17, 1.2207375103231055e-17, 8.081621003567313e-18,
-    1.157866955362719e-17, 1.2539326876987913e-17, 1.1008697467714044e-17, -2.0494980368014537e-17,
-    2.7016816836135297e-17, -1.7985527448675195e-17, -1.3261343278109619e-17, -2.4914856076776855e-17,
-    -2.1626326156388987e-17, 2.2277621815833892e-18, 1.1168186799531281e-17, -1.9325733861731986e-17,
-    8.536743514828927e-18, 1.0235649976897752e-17, 2.5853941140453372e-17, -2.2395030211035384e-17,
-    -1.9451069995767674e-17, 5.751514032888963e-18, -1.207175746214912e-17, -6.067781892910774e-18,
-    4.289874173274569e-18, -1.0170852680968474e-17, -6.0143219324546606e-18, -4.891900238019666e-18,
-    -1.1420613234291201e-17, 9.712893701739593e-18, -3.20346767477248e-18, -1.115974962582807e-17,
-    -2.954563826510312e-18, 3.840004910529553e-18, 3.673237003757338e-18, 9.173312756911078e-20,
-    5.439674182372549e-18, -1.2268245195922841e-18, -4.134504060493137e-18, -6.345360288897926e-18,
-    -2.291347870416768e-18, -6.711502729978466e-18, -2.8529308229272094e-18, -2.692764009063713e-18,
-    5.226876374995801e-18, -2.6459481054667375e-18, 4.685852270200511e-18, 1.340170710228833e-18,
-    -3.3360693261863044e-19, 4.473145787397659e-18, -4.662442931766311e-18, 4.7375806223479834e-18,
-    -9.628608459530773e-19, -2.0329671281275727e-18, 3.4815816162911874e-19, -2.0056601546890113e-18,
-    3.160872472615337e-18, 1.4435143732961538e-19, 3.905125309172985e-19, 2.2368143819658404e-19,
-    2.129507326470638e-18, -2.2488828188685955e-18, 3.287454382836602e-19, 1.5203801934202747e-18,
-    -8.274380778554473e-19, -3.636101661513252e-19, 4.1109931891427744e-19, -6.741777768628284e-19,
-    1.7210788397116674e-18, -8.114300851491562e-19, -4.684572857357646e-19, -1.440718864872044e-18,
-    -3.1872158084248303e-19, 1.4599827228949258e-18, -8.934629523823217e-19, -5.969612945528539e-19,
-    -3.4990828260302035e-19, -4.648446136830153e-19, 2.686729577310879e-19, 3.729977769056065e-19,
-    -6.145085778436527e-19, -4.71485179262445e-19, 2.882539393649029e-19, -6.735874323827167e-19,
-    -1.7544564320848365e-19, -5.524843301091364e-19, -6.949177892943773e-19, -3.355440331048292e-19,
-    -6.364799539770061e-19, -2.1317095216651696e-19, -3.086573243875457e-19, -3.519851578655568e-19,
-    -4.117233133400583e-19, 5.510727369029256e-20, -8.985323154734225e-20, -2.2371275483883873e-20,
-    -3.8794238326641256e-19, 2.377817574831853e-19, 2.5891953925288485e-19, 1.571076178488169e-19,
-    -1.5359751322719406e-19, -1.6980364191964064e-19, -1.3681586062484452e-19, 2.85916997445525e-20,
-    4.3370229402713904e-20, 1.4385775785261932e-19, 1.4170581108827627e-19, 1.4043959855678406e-20,
-    -1.8312020812182887e-19, 3.036453226842708e-20, 1.07647212910219e-19, -1.123181436191674e-20,
-    -6.81920077729474e-20, -1.0457995131611068e-19, 6.164331819817747e-20, -6.656975257771676e-20,
-    7.980344863546271e-20, 2.931058555006533e-20, 3.591663835953516e-20, -4.3328103595047484e-20,
-    3.7648655747024134e-20, 9.426556154757403e-21, -3.1817189833527145e-20, -4.779532615424572e-20,
-    4.191816236485553e-20, 2.0396777835149755e-20, -8.67341527597214e-21, -2.641366937651081e-20,
-    2.080297158010754e-20, 9.362743352170968e-21, -8.396285553892729e-21, -5.84617100178488e-21,
-    7.861566186675156e-21, -1.8196229245100336e-20, -3.612764499848356e-21, 1.001735774393445e-20,
-    -5.600990411407791e-21, 9.449900888383655e-21, 9.735583807508746e-21, 9.386672097543888e-21,
-    3.4120455550732716e-22, -1.0706983440753983e-20, 8.814799921893128e-22, 5.5145521924179504e-21,
-    6.262545538413354e-21, -5.593124265533684e-21, -5.523163045213174e-21, 4.03211814500707e-21,
-    -5.101437516823797e-21, 2.8755872228820165e-21, 1.4153697317787121e-21, 1.1910256275420283e-21,
-    1.2868001298233825e-21, -1.1519415134530573e-21, -2.30565849036245e-21, -1.1818994508290112e-21,
-    -1.3023290541205672e-21, 7.94737498281914e-22, 6.494591255682769e-22, 9.008980810416787e-22,
-    1.5563377960343457e-22, -4.378888272593228e-22, -1.594048869732209e-21, 1.5825820979829668e-21,
-    3.6376358781182216e-22, 3.859383072753901e-22, -4.428532399788755e-22, -3.635723166238022e-22,
-    6.227073739598347e-23, -6.882026050603355e-22, 1.985888662136616e-22, 1.6167824439971968e-22,
-    -1.7602039358096075e-22, 1.8024569754608575e-22, -3.6632112022077685e-22, 3.3304275561331526e-23,
-    -1.1949933093530682e-22, 1.4869962430348618e-22, 1.869163179213126e-22, -1.9804265639003198e-22,
-    -1.0599915173900085e-22, 1.0658049008984753e-22, 2.0551715265418308e-22, 1.4959546657931593e-23,
-    -1.9340024399672975e-23, 7.429411267823336e-23, 1.837894679659523e-23, -5.552294642722552e-23,
-    -5.390180300491156e-23, 4.98359266854001e-25, 4.726456530469387e-23, -4.0673623130853945e-23,
-    -3.117067749063089e-23, -3.5533258843315704e-23, 2.6247225493070847e-23, -4.981571709411192e-23,
-    2.2136495016221467e-23, -7.648177176297246e-24, 2.0786995409776296e-23, -7.01656006791265e-24,
-    -2.0496768931694e-23, -5.757240563031509e-25, 2.313078670853967e-24, 4.7132499467400636e-24,
-    -2.181776076500582e-24, -1.1200282662846185e-24, -2.3850618260846404e-24, 9.011552651042201e-24,
-    -3.707590374501806e-25, -3.8319270291700996e-24, -3.547252977373382e-24, 3.10674330028006e-24,
-    4.282630516346197e-24, 4.516442223287602e-24, 1.7097780297096313e-24, 8.478781685451839e-25,
-    -1.965329123367693e-24, -3.0865434284549084e-25, -4.528402010063929e-25, 3.5173345746355985e-25,
-    -1.3535119409196717e-24, 7.550357537908881e-25, -1.0074186373281566e-24, -1.6276235718415426e-24,
-    -1.1417872168371026e-24, -9.531757958121248e-26, 2.147196243671119e-25, -5.472590082403889e-25,
-    -2.9535111020590692e-25, -6.25903891098046e-25, -4.0958451433673696e-25, -3.2995409379207945e-25,
-    -3.1284083056194803e-25, 3.931155768023553e-25, 4.830098727613857e-26, 1.6909336235255894e-25,
-    8.29296974115056e-26, 4.779170410204183e-26, 8.259831379743165e-26, 7.477383825265076e-26,
-    6.25309128612603e-26, -4.407008324031256e-26, 3.681027025392489e-26, 5.638372909338741e-26,
-    -7.274438913996402e-26, 4.4040395935127707e-26, 2.9268182159851706e-26, 3.181498799213599e-26,
-    -1.9946565019436042e-27, 8.159067129209168e-27, -1.7682626915918515e-26, -2.1900719293559627e-26,
-    -2.4171183568951443e-26, -1.5093991039086645e-26, -3.323271556052715e-27, -4.270001164610211e-27,
-    -1.0512550512761318e-26, -7.743417498094319e-27, -8.868725246774832e-27, -1.0720489689177828e-26,
-    5.256032171310634e-27, -5.796279220287449e-27, -4.1823035247367524e-27, -3.0272837932376022e-28,
-    -2.036108398041812e-27, -1.1633627132380761e-27, 1.0808224553660359e-27, 1.7869094674891246e-27,
-    -7.074483511622178e-28, 1.4241987663736075e-27, -3.566091531473925e-28, 9.5814087744362e-28,
-    -8.90033088163163e-28, -1.5716775509257098e-27, 6.437986137844832e-28, 5.703965931180085e-28,
-    -5.326353572760744e-29, 2.4264625339988584e-28, -7.113359743698618e-28, -9.888568327954799e-29,
-    2.2928690676578807e-28, -2.212252884219297e-29, 3.7564767643700996e-28, 8.214048045728663e-29,
-    -1.747115068589298e-28, -3.067808340372638e-29, 1.0873226596181139e-29, 8.664381806404945e-29,
-    -8.569418222079096e-29, 4.1940737925543685e-30, 7.670029228389453e-30, -2.9781732007870037e-29,
-    -2.5046028263885804e-29, 5.219400161799046e-30, -4.0701801888675324e-29, -2.1755063426773246e-29,
-    -1.8367597685946112e-29, -9.42960825844821e-30, -2.0781962119068914e-31, 1.9522404720130177e-29,
-    -9.11668634116219e-30, -1.136370577736627e-29, -5.229768357379532e-30, 1.2246603915209946e-29,
-    2.9933240265582124e-30, -1.0770636075934173e-30, 2.9697616879233236e-30, -8.851433795774532e-31,
-    -1.2145091005304569e-30, 2.9290967067162132e-30, 2.4929906921183016e-30, -1.4342149401578097e-30,
-    -2.192120362523463e-30, -6.096153043476109e-31, -3.6745453568372266e-32, 1.5217797779322486e-30,
-    -1.1196392299283356e-31, 3.8661190502919536e-32, -7.890110076485176e-32, 6.843606992093056e-31,
-    -2.2410709375634793e-31, -6.665791322181632e-32, 2.4955933112959686e-31, -1.900499135540138e-31,
-    -2.31300031494353e-31, 1.9446414480508742e-31, -1.7694718951079538e-31, 1.747661382220682e-31,
-    -1.3690417189233657e-31, 8.141735666317148e-33, -7.469982377693189e-32, 9.145373546771581e-32,
-    8.031415102057035e-33, -8.222042120690933e-33, 1.3587925347316944e-32, 3.148972267593359e-32,
-    -1.8599660417815564e-32, 1.563000281612457e-32, -2.2389520710124762e-32, -3.463508233474171e-33,
-    1.1076361206126288e-33, -5.0815735461169405e-33, 1.1878306729357687e-32, 7.38655533937132e-33,
-    -5.2180892607575465e-33, -2.1040668937386815e-33, 4.261647795455631e-33, 6.053066816525411e-34,
-    -5.4338427979602346e-34, -1.767571310994619e-34, 3.566198683689918e-34, 1.0098349008181518e-33,
-    3.1898197253599377e-34, 7.67445763944009e-34, -9.011254596323498e-34, 1.4785761221798935e-34,
-    1.3851546110355831e-34, 7.223358667471249e-34, -3.04492183726662e-34, 1.8314289090716037e-34,
-    1.8515979408344978e-34, 2.0618737015919256e-34, -1.6651633687913422e-34, 4.5581582401802433e-35,
-    1.6899591036336865e-34, 1.273112695458075e-34, -6.218123008904432e-35, -9.380599281694815e-35,
-    6.246361587036608e-35, 1.7893777229590806e-35, -3.8516940738796983e-35, -1.5852653984351234e-35,
-    -1.9555273702016976e-35, 1.1089190591511602e-35, -1.647513300601676e-35, 3.703540963862094e-36,
-    9.302309088339113e-36, 8.215564519407867e-36, -8.651647571481909e-36, 3.102276849350389e-36,
-    -1.2142433650611962e-36, -2.088046570066494e-36, -3.1369193153904356e-36, -1.0167849013613294e-36,
-    -2.4455816825736104e-37, -2.381092707585428e-36, 4.031169193794534e-37, -8.479936205558126e-37,
-    -1.2437692656560333e-36, -3.6318559742880927e-37, 3.662376740328111e-38, 7.403347532384787e-38,
-    -5.501412056311495e-37, 2.2795100112359334e-37, 2.8220429831523635e-37, -3.5751535715022874e-37,
-    3.418233053528342e-38, -1.4160996165092482e-37, 1.047115621404344e-39, -1.2576373277363573e-38,
-    4.073022213009511e-38, -3.5692974352455955e-38, 7.806557962318008e-38, 9.773823346514836e-39,
-    2.3306402237829908e-38, 2.1050845286082988e-39, 1.4938088239467114e-38, 1.5226125631370236e-38,
-    1.1715488804206872e-38, -9.074001174716669e-39, 6.270539863342504e-39, 7.909559350717208e-39,
-    4.9744885239423306e-39, -1.9068438668256442e-39, 4.115974803480625e-39, 2.0056527768973818e-39,
-    1.889076310043994e-39, -1.2943795121595978e-39, 2.107386817659011e-39, 1.2201888161529552e-39,
-    5.955505244739977e-40, 5.2148589646754e-40, 3.4729025636132315e-40, -6.750600918881685e-41,
-    6.961303068289036e-40, 1.6545168302453062e-40, 2.454307087437477e-40, -2.8862478411183187e-41,
-    1.3801370523859125e-40, 1.7146656396908014e-40, -1.3144046142745545e-40, 7.049372926198091e-41,
-    6.561909265128689e-42, 5.603447289106803e-41, 2.9225408317400953e-41, 1.7255006737804993e-41,
-    -4.2743959088766417e-41, 5.835854964275291e-42, -2.172053522539514e-41, 1.43072335317368e-41,
-    1.4447982699885472e-42, -1.763971338570357e-42, 9.622981731847814e-42, -1.692054272999865e-42,
-    1.8812519643669535e-42, -4.720722767457391e-42, -4.4304079367789005e-43, -4.682591980193476e-44,
-    2.409335580103955e-42, -6.804270433607226e-43, 5.4136178295552554e-43, 1.0378381731574715e-42,
-    2.010758098951853e-43, -6.4635455772041285e-43, -5.457595786752412e-43, 5.204816526843386e-44,
-    6.196416352550005e-44, -1.518790569738318e-43, 5.879775230845207e-44, 1.0251306583937608e-43,
-    8.431603790561326e-44, 3.0724778433851717e-44, -7.533131902264013e-44, 2.3455944084816733e-44,
-    2.1201587925153686e-44, -2.460952187233575e-44, -9.233201380457095e-45, -1.7317042391320159e-44,
-    -1.509503360064926e-44, -6.007113857172931e-46, -1.2689382243221804e-45, 1.891911573186394e-45,
-    3.879917120608564e-45, -3.150438316936913e-47, 1.7236781623751405e-45, -1.404270838691746e-45,
-    -1.4007002478391052e-45, -5.1500487327734234e-46, 1.2209458526584647e-45, 1.8211522823141843e-46,
-];
+pub const NORMCDF_LOW_F64: [f64; 512] = ERFC_LOW_F64;
 
-pub const NORMCDF_LOWERED_F32: [f32; 8] = [
-    1.0, 0.9827539, 0.96960354, 0.9609198, 0.95710677, 0.9586054, 0.9658964, 0.97950405,
-];
+pub const NORMCDF_LOWERED_F32: [f32; 8] = ERFC_LOWERED_F32;
 
-pub const NORMCDF_POWER_F32: [f32; 16] = [
-    1.0, 1.0442737, 1.0905077, 1.1387886, 1.1892071, 1.2418578, 1.2968396, 1.3542556,
-    1.4142135, 1.4768262, 1.5422108, 1.6104903, 1.6817929, 1.7562522, 1.8340081, 1.9152066,
-];
+pub const NORMCDF_POWER_F32: [f32; 16] = ERFC_POWER_F32;
 
-pub const NORMCDF_POWER_F32_B: [f32; 32] = [
-    1.0, 1.0218972, 1.0442737, 1.0671405, 1.0905077, 1.1143868, 1.1387886, 1.1637249,
-    1.1892071, 1.2152474, 1.2418578, 1.269051, 1.2968396, 1.3252367, 1.3542556, 1.38391,
-    1.4142135, 1.4451808, 1.4768262, 1.5091645, 1.5422108, 1.5759809, 1.6104903, 1.6457555,
-    1.6817929, 1.7186193, 1.7562522, 1.7947091, 1.8340081, 1.8741677, 1.9152066, 1.9571441,
-];
+pub const NORMCDF_POWER_F32_B: [f32; 32] = ERFC_POWER_F32_B;
 
-pub const NORMCDF_POWER_F64: [f64; 16] = [
-    1.0, 1.0442737824274138, 1.0905077326652577, 1.1387886347566916,
-    1.189207115002721, 1.241857812073484, 1.2968395546510096, 1.3542555469368927,
-    1.4142135623730951, 1.4768261459394993, 1.5422108254079407, 1.6104903319492543,
-    1.681792830507429, 1.7562521603732995, 1.8340080864093424, 1.9152065613971474,
-];
+pub const NORMCDF_POWER_F64: [f64; 16] = ERFC_POWER_F64;
 
 pub const NORMCDF_SLOPE_F32: [f32; 8] = [
     -0.71484375, -0.578125, -0.4375, -0.32421875, -0.2265625, -0.16015625, -0.109375, -0.07421875,
 ];
 
-pub const NORMCDF_TABLE10_F32: [f32; 8] = [
-    0.0, 1.19921575e-8, -3.193418e-8, 3.099072e-8, -1.7114271e-8, -5.233334e-9, 1.4719605e-8, 6.1282597e-9,
-];
+pub const NORMCDF_TABLE10_F32: [f32; 8] = ERFC_TABLE10_F32;
 
 pub const NORMCDF_TABLE10_F64: [f64; 16] = [
     -1.676362148582767e-6, -1.226937695310436e-7, 4.896074461606507e-7, 5.256009848366506e-7,
@@ -1058,24 +732,13 @@ pub const NORMCDF_TABLE14_F64: [f64; 16] = [
     1.3333032324096666e-13, 1.983151623444858e-14, 3.398776298436747e-15, 6.715168133063487e-16,
 ];
 
-pub const NORMCDF_TABLE15_F64: [f64; 16] = [
-    0.0, -8.189317638195515e-17, 2.7939114859515733e-17, -7.826573258636076e-17,
-    -3.3484623336251524e-17, -3.750854201303127e-17, -1.9572585293112036e-17, -5.68648095791174e-17,
-    6.835808657661922e-17, 2.3591094770850053e-17, -5.1548301170786783e-17, -1.5341410053603723e-17,
-    -4.875160526227062e-17, -1.685487290628973e-17, -1.790126907604513e-17, 5.545065618639427e-17,
-];
+pub const NORMCDF_TABLE15_F64: [f64; 16] = ERFC_TABLE15_F64;
 
-pub const NORMCDF_TABLE1_F32: [f32; 8] = [
-    0.25, 0.75, 1.5, 2.5, 4.0, 6.0, 9.0, 13.0,
-];
+pub const NORMCDF_TABLE1_F32: [f32; 8] = ERFC_TABLE1_F32;
 
-pub const NORMCDF_TABLE1_F32_2: [f32; 16] = [
-    0.125, 0.375, 0.625, 0.875, 1.25, 1.75, 2.25, 2.75, 3.5, 4.5, 5.5, 6.5, 8.0, 10.0, 12.0, 14.0,
-];
+pub const NORMCDF_TABLE1_F32_2: [f32; 16] = ERFC_TABLE1_F32_2;
 
-pub const NORMCDF_TABLE1_F64: [f64; 16] = [
-    0.125, 0.375, 0.625, 0.875, 1.25, 1.75, 2.25, 2.75, 3.5, 4.5, 5.5, 6.5, 8.0, 10.0, 12.0, 14.0,
-];
+pub const NORMCDF_TABLE1_F64: [f64; 16] = ERFC_TABLE1_F64;
 
 pub const NORMCDF_TABLE2_F32: [f32; 8] = [
     0.0012897706, -0.0006529652, -0.0011771666, 0.0014739523, 0.00095535594, 0.0016736455, 0.0008518966, -0.0018198105,
@@ -1249,10 +912,7 @@ pub const NORMCDF_TABLE9_F32: [f32; 8] = [
     -0.00012611492, -1.5231077e-5, 2.9959227e-5, 2.14146e-5, 6.7317387e-6, 1.4011545e-6, 2.0680864e-7, 2.810771e-8,
 ];
 
-pub const NORMCDF_TABLE9_F32_2: [f32; 16] = [
-    0.0, -4.628547e-8, 1.19921575e-8, -4.7297824e-8, -3.193418e-8, -3.6210572e-8, 3.099072e-8, 7.475213e-9,
-    -1.7114271e-8, 3.0476834e-8, -5.233334e-9, -6.1075918e-9, 1.4719605e-8, 5.258795e-9, 6.1282597e-9, -5.1406093e-9,
-];
+pub const NORMCDF_TABLE9_F32_2: [f32; 16] = ERFC_TABLE9_F32_2;
 
 pub const NORMCDF_TABLE9_F64: [f64; 16] = [
     -0.00016751439196640943, -9.058243509289302e-5, -3.493755423696024e-5, 4.137265028452152e-7,

@@ -16,17 +16,13 @@ pub fn norm3d_fast_usual_f64<S: Simd>(a: F64s<S>, b: F64s<S>, c: F64s<S>) -> Opt
 
 pub fn norm3d_rounded_usual_f64<S: Simd>(a: F64s<S>, b: F64s<S>, c: F64s<S>) -> Option<F64s<S>> {
     let (sum0, sum1) = double_word_wide_product_reproducible_f64(a, a);
-    let (
-        double_word_wide_product_reproducible_b, double_word_wide_product_reproducible_b_2,
-    ) = double_word_wide_product_reproducible_f64(b, b);
+    let (wide_product_reproducible_b, wide_product_reproducible_b_2) = double_word_wide_product_reproducible_f64(b, b);
     let (sum0_2, sum1_2) = double_word_dw_add_reproducible_f64(
-        sum0, sum1, double_word_wide_product_reproducible_b, double_word_wide_product_reproducible_b_2,
+        sum0, sum1, wide_product_reproducible_b, wide_product_reproducible_b_2,
     );
-    let (
-        double_word_wide_product_reproducible_c, double_word_wide_product_reproducible_c_2,
-    ) = double_word_wide_product_reproducible_f64(c, c);
+    let (wide_product_reproducible_c, wide_product_reproducible_c_2) = double_word_wide_product_reproducible_f64(c, c);
     let (sum0_3, sum1_3) = double_word_dw_add_reproducible_f64(
-        sum0_2, sum1_2, double_word_wide_product_reproducible_c, double_word_wide_product_reproducible_c_2,
+        sum0_2, sum1_2, wide_product_reproducible_c, wide_product_reproducible_c_2,
     );
     if (sum0_3.bitcast_u64() - S::u64(0x690000000000000)).ge(S::u64(0x72c0000000000000)).any() {
         return None;
@@ -38,12 +34,10 @@ pub fn norm3d_rounded_usual_f64<S: Simd>(a: F64s<S>, b: F64s<S>, c: F64s<S>) -> 
 
 pub fn norm3d_usual_f64<S: Simd>(a: F64s<S>, b: F64s<S>, c: F64s<S>) -> Option<F64s<S>> {
     let (sum0, sum1) = double_word_wide_product_f64(a, a);
-    let (double_word_wide_product_b, double_word_wide_product_b_2) = double_word_wide_product_f64(b, b);
-    let (sum0_2, sum1_2) = double_word_dw_add_f64(sum0, sum1, double_word_wide_product_b, double_word_wide_product_b_2);
-    let (double_word_wide_product_c, double_word_wide_product_c_2) = double_word_wide_product_f64(c, c);
-    let (sum0_3, sum1_3) = double_word_dw_add_f64(
-        sum0_2, sum1_2, double_word_wide_product_c, double_word_wide_product_c_2,
-    );
+    let (wide_product_b, wide_product_b_2) = double_word_wide_product_f64(b, b);
+    let (sum0_2, sum1_2) = double_word_dw_add_f64(sum0, sum1, wide_product_b, wide_product_b_2);
+    let (wide_product_c, wide_product_c_2) = double_word_wide_product_f64(c, c);
+    let (sum0_3, sum1_3) = double_word_dw_add_f64(sum0_2, sum1_2, wide_product_c, wide_product_c_2);
     if (sum0_3.bitcast_u64() - S::u64(0x690000000000000)).ge(S::u64(0x72c0000000000000)).any() {
         return None;
     }
@@ -64,23 +58,17 @@ pub fn norm4d_fast_usual_f64<S: Simd>(a: F64s<S>, b: F64s<S>, c: F64s<S>, d: F64
 
 pub fn norm4d_rounded_usual_f64<S: Simd>(a: F64s<S>, b: F64s<S>, c: F64s<S>, d: F64s<S>) -> Option<F64s<S>> {
     let (sum0, sum1) = double_word_wide_product_reproducible_f64(a, a);
-    let (
-        double_word_wide_product_reproducible_b, double_word_wide_product_reproducible_b_2,
-    ) = double_word_wide_product_reproducible_f64(b, b);
+    let (wide_product_reproducible_b, wide_product_reproducible_b_2) = double_word_wide_product_reproducible_f64(b, b);
     let (sum0_2, sum1_2) = double_word_dw_add_reproducible_f64(
-        sum0, sum1, double_word_wide_product_reproducible_b, double_word_wide_product_reproducible_b_2,
+        sum0, sum1, wide_product_reproducible_b, wide_product_reproducible_b_2,
     );
-    let (
-        double_word_wide_product_reproducible_c, double_word_wide_product_reproducible_c_2,
-    ) = double_word_wide_product_reproducible_f64(c, c);
+    let (wide_product_reproducible_c, wide_product_reproducible_c_2) = double_word_wide_product_reproducible_f64(c, c);
     let (sum0_3, sum1_3) = double_word_dw_add_reproducible_f64(
-        sum0_2, sum1_2, double_word_wide_product_reproducible_c, double_word_wide_product_reproducible_c_2,
+        sum0_2, sum1_2, wide_product_reproducible_c, wide_product_reproducible_c_2,
     );
-    let (
-        double_word_wide_product_reproducible_d, double_word_wide_product_reproducible_d_2,
-    ) = double_word_wide_product_reproducible_f64(d, d);
+    let (wide_product_reproducible_d, wide_product_reproducible_d_2) = double_word_wide_product_reproducible_f64(d, d);
     let (sum0_4, sum1_4) = double_word_dw_add_reproducible_f64(
-        sum0_3, sum1_3, double_word_wide_product_reproducible_d, double_word_wide_product_reproducible_d_2,
+        sum0_3, sum1_3, wide_product_reproducible_d, wide_product_reproducible_d_2,
     );
     if (sum0_4.bitcast_u64() - S::u64(0x690000000000000)).ge(S::u64(0x72c0000000000000)).any() {
         return None;
@@ -92,16 +80,12 @@ pub fn norm4d_rounded_usual_f64<S: Simd>(a: F64s<S>, b: F64s<S>, c: F64s<S>, d: 
 
 pub fn norm4d_usual_f64<S: Simd>(a: F64s<S>, b: F64s<S>, c: F64s<S>, d: F64s<S>) -> Option<F64s<S>> {
     let (sum0, sum1) = double_word_wide_product_f64(a, a);
-    let (double_word_wide_product_b, double_word_wide_product_b_2) = double_word_wide_product_f64(b, b);
-    let (sum0_2, sum1_2) = double_word_dw_add_f64(sum0, sum1, double_word_wide_product_b, double_word_wide_product_b_2);
-    let (double_word_wide_product_c, double_word_wide_product_c_2) = double_word_wide_product_f64(c, c);
-    let (sum0_3, sum1_3) = double_word_dw_add_f64(
-        sum0_2, sum1_2, double_word_wide_product_c, double_word_wide_product_c_2,
-    );
-    let (double_word_wide_product_d, double_word_wide_product_d_2) = double_word_wide_product_f64(d, d);
-    let (sum0_4, sum1_4) = double_word_dw_add_f64(
-        sum0_3, sum1_3, double_word_wide_product_d, double_word_wide_product_d_2,
-    );
+    let (wide_product_b, wide_product_b_2) = double_word_wide_product_f64(b, b);
+    let (sum0_2, sum1_2) = double_word_dw_add_f64(sum0, sum1, wide_product_b, wide_product_b_2);
+    let (wide_product_c, wide_product_c_2) = double_word_wide_product_f64(c, c);
+    let (sum0_3, sum1_3) = double_word_dw_add_f64(sum0_2, sum1_2, wide_product_c, wide_product_c_2);
+    let (wide_product_d, wide_product_d_2) = double_word_wide_product_f64(d, d);
+    let (sum0_4, sum1_4) = double_word_dw_add_f64(sum0_3, sum1_3, wide_product_d, wide_product_d_2);
     if (sum0_4.bitcast_u64() - S::u64(0x690000000000000)).ge(S::u64(0x72c0000000000000)).any() {
         return None;
     }
@@ -120,11 +104,9 @@ pub fn rhypot_fast_usual_f64<S: Simd>(x: F64s<S>, y: F64s<S>) -> Option<F64s<S>>
 
 pub fn rhypot_rounded_usual_f64<S: Simd>(x: F64s<S>, y: F64s<S>) -> Option<F64s<S>> {
     let (sum0, sum1) = double_word_wide_product_reproducible_f64(x, x);
-    let (
-        double_word_wide_product_reproducible_y, double_word_wide_product_reproducible_y_2,
-    ) = double_word_wide_product_reproducible_f64(y, y);
+    let (wide_product_reproducible_y, wide_product_reproducible_y_2) = double_word_wide_product_reproducible_f64(y, y);
     let (sum0_2, sum1_2) = double_word_dw_add_reproducible_f64(
-        sum0, sum1, double_word_wide_product_reproducible_y, double_word_wide_product_reproducible_y_2,
+        sum0, sum1, wide_product_reproducible_y, wide_product_reproducible_y_2,
     );
     if (sum0_2.bitcast_u64() - S::u64(0x690000000000000)).ge(S::u64(0x72c0000000000000)).any() {
         return None;
@@ -136,8 +118,8 @@ pub fn rhypot_rounded_usual_f64<S: Simd>(x: F64s<S>, y: F64s<S>) -> Option<F64s<
 
 pub fn rhypot_usual_f64<S: Simd>(x: F64s<S>, y: F64s<S>) -> Option<F64s<S>> {
     let (sum0, sum1) = double_word_wide_product_f64(x, x);
-    let (double_word_wide_product_y, double_word_wide_product_y_2) = double_word_wide_product_f64(y, y);
-    let (sum0_2, sum1_2) = double_word_dw_add_f64(sum0, sum1, double_word_wide_product_y, double_word_wide_product_y_2);
+    let (wide_product_y, wide_product_y_2) = double_word_wide_product_f64(y, y);
+    let (sum0_2, sum1_2) = double_word_dw_add_f64(sum0, sum1, wide_product_y, wide_product_y_2);
     if (sum0_2.bitcast_u64() - S::u64(0x690000000000000)).ge(S::u64(0x72c0000000000000)).any() {
         return None;
     }
@@ -157,17 +139,13 @@ pub fn rnorm3d_fast_usual_f64<S: Simd>(a: F64s<S>, b: F64s<S>, c: F64s<S>) -> Op
 
 pub fn rnorm3d_rounded_usual_f64<S: Simd>(a: F64s<S>, b: F64s<S>, c: F64s<S>) -> Option<F64s<S>> {
     let (sum0, sum1) = double_word_wide_product_reproducible_f64(a, a);
-    let (
-        double_word_wide_product_reproducible_b, double_word_wide_product_reproducible_b_2,
-    ) = double_word_wide_product_reproducible_f64(b, b);
+    let (wide_product_reproducible_b, wide_product_reproducible_b_2) = double_word_wide_product_reproducible_f64(b, b);
     let (sum0_2, sum1_2) = double_word_dw_add_reproducible_f64(
-        sum0, sum1, double_word_wide_product_reproducible_b, double_word_wide_product_reproducible_b_2,
+        sum0, sum1, wide_product_reproducible_b, wide_product_reproducible_b_2,
     );
-    let (
-        double_word_wide_product_reproducible_c, double_word_wide_product_reproducible_c_2,
-    ) = double_word_wide_product_reproducible_f64(c, c);
+    let (wide_product_reproducible_c, wide_product_reproducible_c_2) = double_word_wide_product_reproducible_f64(c, c);
     let (sum0_3, sum1_3) = double_word_dw_add_reproducible_f64(
-        sum0_2, sum1_2, double_word_wide_product_reproducible_c, double_word_wide_product_reproducible_c_2,
+        sum0_2, sum1_2, wide_product_reproducible_c, wide_product_reproducible_c_2,
     );
     if (sum0_3.bitcast_u64() - S::u64(0x690000000000000)).ge(S::u64(0x72c0000000000000)).any() {
         return None;
@@ -179,12 +157,10 @@ pub fn rnorm3d_rounded_usual_f64<S: Simd>(a: F64s<S>, b: F64s<S>, c: F64s<S>) ->
 
 pub fn rnorm3d_usual_f64<S: Simd>(a: F64s<S>, b: F64s<S>, c: F64s<S>) -> Option<F64s<S>> {
     let (sum0, sum1) = double_word_wide_product_f64(a, a);
-    let (double_word_wide_product_b, double_word_wide_product_b_2) = double_word_wide_product_f64(b, b);
-    let (sum0_2, sum1_2) = double_word_dw_add_f64(sum0, sum1, double_word_wide_product_b, double_word_wide_product_b_2);
-    let (double_word_wide_product_c, double_word_wide_product_c_2) = double_word_wide_product_f64(c, c);
-    let (sum0_3, sum1_3) = double_word_dw_add_f64(
-        sum0_2, sum1_2, double_word_wide_product_c, double_word_wide_product_c_2,
-    );
+    let (wide_product_b, wide_product_b_2) = double_word_wide_product_f64(b, b);
+    let (sum0_2, sum1_2) = double_word_dw_add_f64(sum0, sum1, wide_product_b, wide_product_b_2);
+    let (wide_product_c, wide_product_c_2) = double_word_wide_product_f64(c, c);
+    let (sum0_3, sum1_3) = double_word_dw_add_f64(sum0_2, sum1_2, wide_product_c, wide_product_c_2);
     if (sum0_3.bitcast_u64() - S::u64(0x690000000000000)).ge(S::u64(0x72c0000000000000)).any() {
         return None;
     }
@@ -205,23 +181,17 @@ pub fn rnorm4d_fast_usual_f64<S: Simd>(a: F64s<S>, b: F64s<S>, c: F64s<S>, d: F6
 
 pub fn rnorm4d_rounded_usual_f64<S: Simd>(a: F64s<S>, b: F64s<S>, c: F64s<S>, d: F64s<S>) -> Option<F64s<S>> {
     let (sum0, sum1) = double_word_wide_product_reproducible_f64(a, a);
-    let (
-        double_word_wide_product_reproducible_b, double_word_wide_product_reproducible_b_2,
-    ) = double_word_wide_product_reproducible_f64(b, b);
+    let (wide_product_reproducible_b, wide_product_reproducible_b_2) = double_word_wide_product_reproducible_f64(b, b);
     let (sum0_2, sum1_2) = double_word_dw_add_reproducible_f64(
-        sum0, sum1, double_word_wide_product_reproducible_b, double_word_wide_product_reproducible_b_2,
+        sum0, sum1, wide_product_reproducible_b, wide_product_reproducible_b_2,
     );
-    let (
-        double_word_wide_product_reproducible_c, double_word_wide_product_reproducible_c_2,
-    ) = double_word_wide_product_reproducible_f64(c, c);
+    let (wide_product_reproducible_c, wide_product_reproducible_c_2) = double_word_wide_product_reproducible_f64(c, c);
     let (sum0_3, sum1_3) = double_word_dw_add_reproducible_f64(
-        sum0_2, sum1_2, double_word_wide_product_reproducible_c, double_word_wide_product_reproducible_c_2,
+        sum0_2, sum1_2, wide_product_reproducible_c, wide_product_reproducible_c_2,
     );
-    let (
-        double_word_wide_product_reproducible_d, double_word_wide_product_reproducible_d_2,
-    ) = double_word_wide_product_reproducible_f64(d, d);
+    let (wide_product_reproducible_d, wide_product_reproducible_d_2) = double_word_wide_product_reproducible_f64(d, d);
     let (sum0_4, sum1_4) = double_word_dw_add_reproducible_f64(
-        sum0_3, sum1_3, double_word_wide_product_reproducible_d, double_word_wide_product_reproducible_d_2,
+        sum0_3, sum1_3, wide_product_reproducible_d, wide_product_reproducible_d_2,
     );
     if (sum0_4.bitcast_u64() - S::u64(0x690000000000000)).ge(S::u64(0x72c0000000000000)).any() {
         return None;
@@ -233,16 +203,12 @@ pub fn rnorm4d_rounded_usual_f64<S: Simd>(a: F64s<S>, b: F64s<S>, c: F64s<S>, d:
 
 pub fn rnorm4d_usual_f64<S: Simd>(a: F64s<S>, b: F64s<S>, c: F64s<S>, d: F64s<S>) -> Option<F64s<S>> {
     let (sum0, sum1) = double_word_wide_product_f64(a, a);
-    let (double_word_wide_product_b, double_word_wide_product_b_2) = double_word_wide_product_f64(b, b);
-    let (sum0_2, sum1_2) = double_word_dw_add_f64(sum0, sum1, double_word_wide_product_b, double_word_wide_product_b_2);
-    let (double_word_wide_product_c, double_word_wide_product_c_2) = double_word_wide_product_f64(c, c);
-    let (sum0_3, sum1_3) = double_word_dw_add_f64(
-        sum0_2, sum1_2, double_word_wide_product_c, double_word_wide_product_c_2,
-    );
-    let (double_word_wide_product_d, double_word_wide_product_d_2) = double_word_wide_product_f64(d, d);
-    let (sum0_4, sum1_4) = double_word_dw_add_f64(
-        sum0_3, sum1_3, double_word_wide_product_d, double_word_wide_product_d_2,
-    );
+    let (wide_product_b, wide_product_b_2) = double_word_wide_product_f64(b, b);
+    let (sum0_2, sum1_2) = double_word_dw_add_f64(sum0, sum1, wide_product_b, wide_product_b_2);
+    let (wide_product_c, wide_product_c_2) = double_word_wide_product_f64(c, c);
+    let (sum0_3, sum1_3) = double_word_dw_add_f64(sum0_2, sum1_2, wide_product_c, wide_product_c_2);
+    let (wide_product_d, wide_product_d_2) = double_word_wide_product_f64(d, d);
+    let (sum0_4, sum1_4) = double_word_dw_add_f64(sum0_3, sum1_3, wide_product_d, wide_product_d_2);
     if (sum0_4.bitcast_u64() - S::u64(0x690000000000000)).ge(S::u64(0x72c0000000000000)).any() {
         return None;
     }
@@ -258,12 +224,10 @@ pub fn norm3d_f16<S: Simd>(a: F16s<S>, b: F16s<S>, c: F16s<S>) -> F16s<S> {
 
 pub fn norm3d_f32<S: Simd>(a: F32s<S>, b: F32s<S>, c: F32s<S>) -> F32s<S> {
     let (sum0, sum1) = double_word_wide_product_f32(a, a);
-    let (double_word_wide_product_b, double_word_wide_product_b_2) = double_word_wide_product_f32(b, b);
-    let (sum0_2, sum1_2) = double_word_dw_add_f32(sum0, sum1, double_word_wide_product_b, double_word_wide_product_b_2);
-    let (double_word_wide_product_c, double_word_wide_product_c_2) = double_word_wide_product_f32(c, c);
-    let (sum0_3, sum1_3) = double_word_dw_add_f32(
-        sum0_2, sum1_2, double_word_wide_product_c, double_word_wide_product_c_2,
-    );
+    let (wide_product_b, wide_product_b_2) = double_word_wide_product_f32(b, b);
+    let (sum0_2, sum1_2) = double_word_dw_add_f32(sum0, sum1, wide_product_b, wide_product_b_2);
+    let (wide_product_c, wide_product_c_2) = double_word_wide_product_f32(c, c);
+    let (sum0_3, sum1_3) = double_word_dw_add_f32(sum0_2, sum1_2, wide_product_c, wide_product_c_2);
     // Counted from the least sum that no underflow can spoil, ∞ and NaN come last.
     let is_rare = (sum0_3.bitcast_u32() - S::u32(0x17800000)).ge(S::u32(0x50000000));
     let (high, low) = double_word_dw_sqrt_f32(sum0_3, sum1_3);
@@ -278,12 +242,10 @@ pub fn norm3d_f32<S: Simd>(a: F32s<S>, b: F32s<S>, c: F32s<S>) -> F32s<S> {
 
 pub fn norm3d_f64<S: Simd>(a: F64s<S>, b: F64s<S>, c: F64s<S>) -> F64s<S> {
     let (sum0, sum1) = double_word_wide_product_f64(a, a);
-    let (double_word_wide_product_b, double_word_wide_product_b_2) = double_word_wide_product_f64(b, b);
-    let (sum0_2, sum1_2) = double_word_dw_add_f64(sum0, sum1, double_word_wide_product_b, double_word_wide_product_b_2);
-    let (double_word_wide_product_c, double_word_wide_product_c_2) = double_word_wide_product_f64(c, c);
-    let (sum0_3, sum1_3) = double_word_dw_add_f64(
-        sum0_2, sum1_2, double_word_wide_product_c, double_word_wide_product_c_2,
-    );
+    let (wide_product_b, wide_product_b_2) = double_word_wide_product_f64(b, b);
+    let (sum0_2, sum1_2) = double_word_dw_add_f64(sum0, sum1, wide_product_b, wide_product_b_2);
+    let (wide_product_c, wide_product_c_2) = double_word_wide_product_f64(c, c);
+    let (sum0_3, sum1_3) = double_word_dw_add_f64(sum0_2, sum1_2, wide_product_c, wide_product_c_2);
     let is_rare = (sum0_3.bitcast_u64() - S::u64(0x690000000000000)).ge(S::u64(0x72c0000000000000));
     let (high, low) = double_word_dw_sqrt_f64(sum0_3, sum1_3);
     let usual = high + low;
@@ -349,17 +311,13 @@ pub fn norm3d_rounded_f16<S: Simd>(a: F16s<S>, b: F16s<S>, c: F16s<S>) -> F16s<S
 
 pub fn norm3d_rounded_f32<S: Simd>(a: F32s<S>, b: F32s<S>, c: F32s<S>) -> F32s<S> {
     let (sum0, sum1) = double_word_wide_product_reproducible_f32(a, a);
-    let (
-        double_word_wide_product_reproducible_b, double_word_wide_product_reproducible_b_2,
-    ) = double_word_wide_product_reproducible_f32(b, b);
+    let (wide_product_reproducible_b, wide_product_reproducible_b_2) = double_word_wide_product_reproducible_f32(b, b);
     let (sum0_2, sum1_2) = double_word_dw_add_reproducible_f32(
-        sum0, sum1, double_word_wide_product_reproducible_b, double_word_wide_product_reproducible_b_2,
+        sum0, sum1, wide_product_reproducible_b, wide_product_reproducible_b_2,
     );
-    let (
-        double_word_wide_product_reproducible_c, double_word_wide_product_reproducible_c_2,
-    ) = double_word_wide_product_reproducible_f32(c, c);
+    let (wide_product_reproducible_c, wide_product_reproducible_c_2) = double_word_wide_product_reproducible_f32(c, c);
     let (sum0_3, sum1_3) = double_word_dw_add_reproducible_f32(
-        sum0_2, sum1_2, double_word_wide_product_reproducible_c, double_word_wide_product_reproducible_c_2,
+        sum0_2, sum1_2, wide_product_reproducible_c, wide_product_reproducible_c_2,
     );
     // Counted from the least sum that no underflow can spoil, ∞ and NaN come last.
     let is_rare = (sum0_3.bitcast_u32() - S::u32(0x17800000)).ge(S::u32(0x50000000));
@@ -376,17 +334,13 @@ pub fn norm3d_rounded_f32<S: Simd>(a: F32s<S>, b: F32s<S>, c: F32s<S>) -> F32s<S
 
 pub fn norm3d_rounded_f64<S: Simd>(a: F64s<S>, b: F64s<S>, c: F64s<S>) -> F64s<S> {
     let (sum0, sum1) = double_word_wide_product_reproducible_f64(a, a);
-    let (
-        double_word_wide_product_reproducible_b, double_word_wide_product_reproducible_b_2,
-    ) = double_word_wide_product_reproducible_f64(b, b);
+    let (wide_product_reproducible_b, wide_product_reproducible_b_2) = double_word_wide_product_reproducible_f64(b, b);
     let (sum0_2, sum1_2) = double_word_dw_add_reproducible_f64(
-        sum0, sum1, double_word_wide_product_reproducible_b, double_word_wide_product_reproducible_b_2,
+        sum0, sum1, wide_product_reproducible_b, wide_product_reproducible_b_2,
     );
-    let (
-        double_word_wide_product_reproducible_c, double_word_wide_product_reproducible_c_2,
-    ) = double_word_wide_product_reproducible_f64(c, c);
+    let (wide_product_reproducible_c, wide_product_reproducible_c_2) = double_word_wide_product_reproducible_f64(c, c);
     let (sum0_3, sum1_3) = double_word_dw_add_reproducible_f64(
-        sum0_2, sum1_2, double_word_wide_product_reproducible_c, double_word_wide_product_reproducible_c_2,
+        sum0_2, sum1_2, wide_product_reproducible_c, wide_product_reproducible_c_2,
     );
     let is_rare = (sum0_3.bitcast_u64() - S::u64(0x690000000000000)).ge(S::u64(0x72c0000000000000));
     let (high, low) = double_word_dw_sqrt_reproducible_f64(sum0_3, sum1_3);
@@ -415,16 +369,12 @@ pub fn norm4d_f16<S: Simd>(a: F16s<S>, b: F16s<S>, c: F16s<S>, d: F16s<S>) -> F1
 
 pub fn norm4d_f32<S: Simd>(a: F32s<S>, b: F32s<S>, c: F32s<S>, d: F32s<S>) -> F32s<S> {
     let (sum0, sum1) = double_word_wide_product_f32(a, a);
-    let (double_word_wide_product_b, double_word_wide_product_b_2) = double_word_wide_product_f32(b, b);
-    let (sum0_2, sum1_2) = double_word_dw_add_f32(sum0, sum1, double_word_wide_product_b, double_word_wide_product_b_2);
-    let (double_word_wide_product_c, double_word_wide_product_c_2) = double_word_wide_product_f32(c, c);
-    let (sum0_3, sum1_3) = double_word_dw_add_f32(
-        sum0_2, sum1_2, double_word_wide_product_c, double_word_wide_product_c_2,
-    );
-    let (double_word_wide_product_d, double_word_wide_product_d_2) = double_word_wide_product_f32(d, d);
-    let (sum0_4, sum1_4) = double_word_dw_add_f32(
-        sum0_3, sum1_3, double_word_wide_product_d, double_word_wide_product_d_2,
-    );
+    let (wide_product_b, wide_product_b_2) = double_word_wide_product_f32(b, b);
+    let (sum0_2, sum1_2) = double_word_dw_add_f32(sum0, sum1, wide_product_b, wide_product_b_2);
+    let (wide_product_c, wide_product_c_2) = double_word_wide_product_f32(c, c);
+    let (sum0_3, sum1_3) = double_word_dw_add_f32(sum0_2, sum1_2, wide_product_c, wide_product_c_2);
+    let (wide_product_d, wide_product_d_2) = double_word_wide_product_f32(d, d);
+    let (sum0_4, sum1_4) = double_word_dw_add_f32(sum0_3, sum1_3, wide_product_d, wide_product_d_2);
     // Counted from the least sum that no underflow can spoil, ∞ and NaN come last.
     let is_rare = (sum0_4.bitcast_u32() - S::u32(0x17800000)).ge(S::u32(0x50000000));
     let (high, low) = double_word_dw_sqrt_f32(sum0_4, sum1_4);
@@ -439,16 +389,12 @@ pub fn norm4d_f32<S: Simd>(a: F32s<S>, b: F32s<S>, c: F32s<S>, d: F32s<S>) -> F3
 
 pub fn norm4d_f64<S: Simd>(a: F64s<S>, b: F64s<S>, c: F64s<S>, d: F64s<S>) -> F64s<S> {
     let (sum0, sum1) = double_word_wide_product_f64(a, a);
-    let (double_word_wide_product_b, double_word_wide_product_b_2) = double_word_wide_product_f64(b, b);
-    let (sum0_2, sum1_2) = double_word_dw_add_f64(sum0, sum1, double_word_wide_product_b, double_word_wide_product_b_2);
-    let (double_word_wide_product_c, double_word_wide_product_c_2) = double_word_wide_product_f64(c, c);
-    let (sum0_3, sum1_3) = double_word_dw_add_f64(
-        sum0_2, sum1_2, double_word_wide_product_c, double_word_wide_product_c_2,
-    );
-    let (double_word_wide_product_d, double_word_wide_product_d_2) = double_word_wide_product_f64(d, d);
-    let (sum0_4, sum1_4) = double_word_dw_add_f64(
-        sum0_3, sum1_3, double_word_wide_product_d, double_word_wide_product_d_2,
-    );
+    let (wide_product_b, wide_product_b_2) = double_word_wide_product_f64(b, b);
+    let (sum0_2, sum1_2) = double_word_dw_add_f64(sum0, sum1, wide_product_b, wide_product_b_2);
+    let (wide_product_c, wide_product_c_2) = double_word_wide_product_f64(c, c);
+    let (sum0_3, sum1_3) = double_word_dw_add_f64(sum0_2, sum1_2, wide_product_c, wide_product_c_2);
+    let (wide_product_d, wide_product_d_2) = double_word_wide_product_f64(d, d);
+    let (sum0_4, sum1_4) = double_word_dw_add_f64(sum0_3, sum1_3, wide_product_d, wide_product_d_2);
     let is_rare = (sum0_4.bitcast_u64() - S::u64(0x690000000000000)).ge(S::u64(0x72c0000000000000));
     let (high, low) = double_word_dw_sqrt_f64(sum0_4, sum1_4);
     let usual = high + low;
@@ -516,23 +462,17 @@ pub fn norm4d_rounded_f16<S: Simd>(a: F16s<S>, b: F16s<S>, c: F16s<S>, d: F16s<S
 
 pub fn norm4d_rounded_f32<S: Simd>(a: F32s<S>, b: F32s<S>, c: F32s<S>, d: F32s<S>) -> F32s<S> {
     let (sum0, sum1) = double_word_wide_product_reproducible_f32(a, a);
-    let (
-        double_word_wide_product_reproducible_b, double_word_wide_product_reproducible_b_2,
-    ) = double_word_wide_product_reproducible_f32(b, b);
+    let (wide_product_reproducible_b, wide_product_reproducible_b_2) = double_word_wide_product_reproducible_f32(b, b);
     let (sum0_2, sum1_2) = double_word_dw_add_reproducible_f32(
-        sum0, sum1, double_word_wide_product_reproducible_b, double_word_wide_product_reproducible_b_2,
+        sum0, sum1, wide_product_reproducible_b, wide_product_reproducible_b_2,
     );
-    let (
-        double_word_wide_product_reproducible_c, double_word_wide_product_reproducible_c_2,
-    ) = double_word_wide_product_reproducible_f32(c, c);
+    let (wide_product_reproducible_c, wide_product_reproducible_c_2) = double_word_wide_product_reproducible_f32(c, c);
     let (sum0_3, sum1_3) = double_word_dw_add_reproducible_f32(
-        sum0_2, sum1_2, double_word_wide_product_reproducible_c, double_word_wide_product_reproducible_c_2,
+        sum0_2, sum1_2, wide_product_reproducible_c, wide_product_reproducible_c_2,
     );
-    let (
-        double_word_wide_product_reproducible_d, double_word_wide_product_reproducible_d_2,
-    ) = double_word_wide_product_reproducible_f32(d, d);
+    let (wide_product_reproducible_d, wide_product_reproducible_d_2) = double_word_wide_product_reproducible_f32(d, d);
     let (sum0_4, sum1_4) = double_word_dw_add_reproducible_f32(
-        sum0_3, sum1_3, double_word_wide_product_reproducible_d, double_word_wide_product_reproducible_d_2,
+        sum0_3, sum1_3, wide_product_reproducible_d, wide_product_reproducible_d_2,
     );
     // Counted from the least sum that no underflow can spoil, ∞ and NaN come last.
     let is_rare = (sum0_4.bitcast_u32() - S::u32(0x17800000)).ge(S::u32(0x50000000));
@@ -549,23 +489,17 @@ pub fn norm4d_rounded_f32<S: Simd>(a: F32s<S>, b: F32s<S>, c: F32s<S>, d: F32s<S
 
 pub fn norm4d_rounded_f64<S: Simd>(a: F64s<S>, b: F64s<S>, c: F64s<S>, d: F64s<S>) -> F64s<S> {
     let (sum0, sum1) = double_word_wide_product_reproducible_f64(a, a);
-    let (
-        double_word_wide_product_reproducible_b, double_word_wide_product_reproducible_b_2,
-    ) = double_word_wide_product_reproducible_f64(b, b);
+    let (wide_product_reproducible_b, wide_product_reproducible_b_2) = double_word_wide_product_reproducible_f64(b, b);
     let (sum0_2, sum1_2) = double_word_dw_add_reproducible_f64(
-        sum0, sum1, double_word_wide_product_reproducible_b, double_word_wide_product_reproducible_b_2,
+        sum0, sum1, wide_product_reproducible_b, wide_product_reproducible_b_2,
     );
-    let (
-        double_word_wide_product_reproducible_c, double_word_wide_product_reproducible_c_2,
-    ) = double_word_wide_product_reproducible_f64(c, c);
+    let (wide_product_reproducible_c, wide_product_reproducible_c_2) = double_word_wide_product_reproducible_f64(c, c);
     let (sum0_3, sum1_3) = double_word_dw_add_reproducible_f64(
-        sum0_2, sum1_2, double_word_wide_product_reproducible_c, double_word_wide_product_reproducible_c_2,
+        sum0_2, sum1_2, wide_product_reproducible_c, wide_product_reproducible_c_2,
     );
-    let (
-        double_word_wide_product_reproducible_d, double_word_wide_product_reproducible_d_2,
-    ) = double_word_wide_product_reproducible_f64(d, d);
+    let (wide_product_reproducible_d, wide_product_reproducible_d_2) = double_word_wide_product_reproducible_f64(d, d);
     let (sum0_4, sum1_4) = double_word_dw_add_reproducible_f64(
-        sum0_3, sum1_3, double_word_wide_product_reproducible_d, double_word_wide_product_reproducible_d_2,
+        sum0_3, sum1_3, wide_product_reproducible_d, wide_product_reproducible_d_2,
     );
     let is_rare = (sum0_4.bitcast_u64() - S::u64(0x690000000000000)).ge(S::u64(0x72c0000000000000));
     let (high, low) = double_word_dw_sqrt_reproducible_f64(sum0_4, sum1_4);
@@ -594,8 +528,8 @@ pub fn rhypot_f16<S: Simd>(x: F16s<S>, y: F16s<S>) -> F16s<S> {
 
 pub fn rhypot_f32<S: Simd>(x: F32s<S>, y: F32s<S>) -> F32s<S> {
     let (sum0, sum1) = double_word_wide_product_f32(x, x);
-    let (double_word_wide_product_y, double_word_wide_product_y_2) = double_word_wide_product_f32(y, y);
-    let (sum0_2, sum1_2) = double_word_dw_add_f32(sum0, sum1, double_word_wide_product_y, double_word_wide_product_y_2);
+    let (wide_product_y, wide_product_y_2) = double_word_wide_product_f32(y, y);
+    let (sum0_2, sum1_2) = double_word_dw_add_f32(sum0, sum1, wide_product_y, wide_product_y_2);
     // Counted from the least sum that no underflow can spoil, ∞ and NaN come last.
     let is_rare = (sum0_2.bitcast_u32() - S::u32(0x17800000)).ge(S::u32(0x50000000));
     let (high, low) = double_word_dw_rsqrt_f32(sum0_2, sum1_2);
@@ -610,8 +544,8 @@ pub fn rhypot_f32<S: Simd>(x: F32s<S>, y: F32s<S>) -> F32s<S> {
 
 pub fn rhypot_f64<S: Simd>(x: F64s<S>, y: F64s<S>) -> F64s<S> {
     let (sum0, sum1) = double_word_wide_product_f64(x, x);
-    let (double_word_wide_product_y, double_word_wide_product_y_2) = double_word_wide_product_f64(y, y);
-    let (sum0_2, sum1_2) = double_word_dw_add_f64(sum0, sum1, double_word_wide_product_y, double_word_wide_product_y_2);
+    let (wide_product_y, wide_product_y_2) = double_word_wide_product_f64(y, y);
+    let (sum0_2, sum1_2) = double_word_dw_add_f64(sum0, sum1, wide_product_y, wide_product_y_2);
     let is_rare = (sum0_2.bitcast_u64() - S::u64(0x690000000000000)).ge(S::u64(0x72c0000000000000));
     let (high, low) = double_word_dw_rsqrt_f64(sum0_2, sum1_2);
     let usual = high + low;
@@ -675,11 +609,9 @@ pub fn rhypot_rounded_f16<S: Simd>(x: F16s<S>, y: F16s<S>) -> F16s<S> {
 
 pub fn rhypot_rounded_f32<S: Simd>(x: F32s<S>, y: F32s<S>) -> F32s<S> {
     let (sum0, sum1) = double_word_wide_product_reproducible_f32(x, x);
-    let (
-        double_word_wide_product_reproducible_y, double_word_wide_product_reproducible_y_2,
-    ) = double_word_wide_product_reproducible_f32(y, y);
+    let (wide_product_reproducible_y, wide_product_reproducible_y_2) = double_word_wide_product_reproducible_f32(y, y);
     let (sum0_2, sum1_2) = double_word_dw_add_reproducible_f32(
-        sum0, sum1, double_word_wide_product_reproducible_y, double_word_wide_product_reproducible_y_2,
+        sum0, sum1, wide_product_reproducible_y, wide_product_reproducible_y_2,
     );
     // Counted from the least sum that no underflow can spoil, ∞ and NaN come last.
     let is_rare = (sum0_2.bitcast_u32() - S::u32(0x17800000)).ge(S::u32(0x50000000));
@@ -696,11 +628,9 @@ pub fn rhypot_rounded_f32<S: Simd>(x: F32s<S>, y: F32s<S>) -> F32s<S> {
 
 pub fn rhypot_rounded_f64<S: Simd>(x: F64s<S>, y: F64s<S>) -> F64s<S> {
     let (sum0, sum1) = double_word_wide_product_reproducible_f64(x, x);
-    let (
-        double_word_wide_product_reproducible_y, double_word_wide_product_reproducible_y_2,
-    ) = double_word_wide_product_reproducible_f64(y, y);
+    let (wide_product_reproducible_y, wide_product_reproducible_y_2) = double_word_wide_product_reproducible_f64(y, y);
     let (sum0_2, sum1_2) = double_word_dw_add_reproducible_f64(
-        sum0, sum1, double_word_wide_product_reproducible_y, double_word_wide_product_reproducible_y_2,
+        sum0, sum1, wide_product_reproducible_y, wide_product_reproducible_y_2,
     );
     let is_rare = (sum0_2.bitcast_u64() - S::u64(0x690000000000000)).ge(S::u64(0x72c0000000000000));
     let (high, low) = double_word_dw_rsqrt_reproducible_f64(sum0_2, sum1_2);
@@ -729,12 +659,10 @@ pub fn rnorm3d_f16<S: Simd>(a: F16s<S>, b: F16s<S>, c: F16s<S>) -> F16s<S> {
 
 pub fn rnorm3d_f32<S: Simd>(a: F32s<S>, b: F32s<S>, c: F32s<S>) -> F32s<S> {
     let (sum0, sum1) = double_word_wide_product_f32(a, a);
-    let (double_word_wide_product_b, double_word_wide_product_b_2) = double_word_wide_product_f32(b, b);
-    let (sum0_2, sum1_2) = double_word_dw_add_f32(sum0, sum1, double_word_wide_product_b, double_word_wide_product_b_2);
-    let (double_word_wide_product_c, double_word_wide_product_c_2) = double_word_wide_product_f32(c, c);
-    let (sum0_3, sum1_3) = double_word_dw_add_f32(
-        sum0_2, sum1_2, double_word_wide_product_c, double_word_wide_product_c_2,
-    );
+    let (wide_product_b, wide_product_b_2) = double_word_wide_product_f32(b, b);
+    let (sum0_2, sum1_2) = double_word_dw_add_f32(sum0, sum1, wide_product_b, wide_product_b_2);
+    let (wide_product_c, wide_product_c_2) = double_word_wide_product_f32(c, c);
+    let (sum0_3, sum1_3) = double_word_dw_add_f32(sum0_2, sum1_2, wide_product_c, wide_product_c_2);
     // Counted from the least sum that no underflow can spoil, ∞ and NaN come last.
     let is_rare = (sum0_3.bitcast_u32() - S::u32(0x17800000)).ge(S::u32(0x50000000));
     let (high, low) = double_word_dw_rsqrt_f32(sum0_3, sum1_3);
@@ -749,12 +677,10 @@ pub fn rnorm3d_f32<S: Simd>(a: F32s<S>, b: F32s<S>, c: F32s<S>) -> F32s<S> {
 
 pub fn rnorm3d_f64<S: Simd>(a: F64s<S>, b: F64s<S>, c: F64s<S>) -> F64s<S> {
     let (sum0, sum1) = double_word_wide_product_f64(a, a);
-    let (double_word_wide_product_b, double_word_wide_product_b_2) = double_word_wide_product_f64(b, b);
-    let (sum0_2, sum1_2) = double_word_dw_add_f64(sum0, sum1, double_word_wide_product_b, double_word_wide_product_b_2);
-    let (double_word_wide_product_c, double_word_wide_product_c_2) = double_word_wide_product_f64(c, c);
-    let (sum0_3, sum1_3) = double_word_dw_add_f64(
-        sum0_2, sum1_2, double_word_wide_product_c, double_word_wide_product_c_2,
-    );
+    let (wide_product_b, wide_product_b_2) = double_word_wide_product_f64(b, b);
+    let (sum0_2, sum1_2) = double_word_dw_add_f64(sum0, sum1, wide_product_b, wide_product_b_2);
+    let (wide_product_c, wide_product_c_2) = double_word_wide_product_f64(c, c);
+    let (sum0_3, sum1_3) = double_word_dw_add_f64(sum0_2, sum1_2, wide_product_c, wide_product_c_2);
     let is_rare = (sum0_3.bitcast_u64() - S::u64(0x690000000000000)).ge(S::u64(0x72c0000000000000));
     let (high, low) = double_word_dw_rsqrt_f64(sum0_3, sum1_3);
     let usual = high + low;
@@ -820,17 +746,13 @@ pub fn rnorm3d_rounded_f16<S: Simd>(a: F16s<S>, b: F16s<S>, c: F16s<S>) -> F16s<
 
 pub fn rnorm3d_rounded_f32<S: Simd>(a: F32s<S>, b: F32s<S>, c: F32s<S>) -> F32s<S> {
     let (sum0, sum1) = double_word_wide_product_reproducible_f32(a, a);
-    let (
-        double_word_wide_product_reproducible_b, double_word_wide_product_reproducible_b_2,
-    ) = double_word_wide_product_reproducible_f32(b, b);
+    let (wide_product_reproducible_b, wide_product_reproducible_b_2) = double_word_wide_product_reproducible_f32(b, b);
     let (sum0_2, sum1_2) = double_word_dw_add_reproducible_f32(
-        sum0, sum1, double_word_wide_product_reproducible_b, double_word_wide_product_reproducible_b_2,
+        sum0, sum1, wide_product_reproducible_b, wide_product_reproducible_b_2,
     );
-    let (
-        double_word_wide_product_reproducible_c, double_word_wide_product_reproducible_c_2,
-    ) = double_word_wide_product_reproducible_f32(c, c);
+    let (wide_product_reproducible_c, wide_product_reproducible_c_2) = double_word_wide_product_reproducible_f32(c, c);
     let (sum0_3, sum1_3) = double_word_dw_add_reproducible_f32(
-        sum0_2, sum1_2, double_word_wide_product_reproducible_c, double_word_wide_product_reproducible_c_2,
+        sum0_2, sum1_2, wide_product_reproducible_c, wide_product_reproducible_c_2,
     );
     // Counted from the least sum that no underflow can spoil, ∞ and NaN come last.
     let is_rare = (sum0_3.bitcast_u32() - S::u32(0x17800000)).ge(S::u32(0x50000000));
@@ -847,17 +769,13 @@ pub fn rnorm3d_rounded_f32<S: Simd>(a: F32s<S>, b: F32s<S>, c: F32s<S>) -> F32s<
 
 pub fn rnorm3d_rounded_f64<S: Simd>(a: F64s<S>, b: F64s<S>, c: F64s<S>) -> F64s<S> {
     let (sum0, sum1) = double_word_wide_product_reproducible_f64(a, a);
-    let (
-        double_word_wide_product_reproducible_b, double_word_wide_product_reproducible_b_2,
-    ) = double_word_wide_product_reproducible_f64(b, b);
+    let (wide_product_reproducible_b, wide_product_reproducible_b_2) = double_word_wide_product_reproducible_f64(b, b);
     let (sum0_2, sum1_2) = double_word_dw_add_reproducible_f64(
-        sum0, sum1, double_word_wide_product_reproducible_b, double_word_wide_product_reproducible_b_2,
+        sum0, sum1, wide_product_reproducible_b, wide_product_reproducible_b_2,
     );
-    let (
-        double_word_wide_product_reproducible_c, double_word_wide_product_reproducible_c_2,
-    ) = double_word_wide_product_reproducible_f64(c, c);
+    let (wide_product_reproducible_c, wide_product_reproducible_c_2) = double_word_wide_product_reproducible_f64(c, c);
     let (sum0_3, sum1_3) = double_word_dw_add_reproducible_f64(
-        sum0_2, sum1_2, double_word_wide_product_reproducible_c, double_word_wide_product_reproducible_c_2,
+        sum0_2, sum1_2, wide_product_reproducible_c, wide_product_reproducible_c_2,
     );
     let is_rare = (sum0_3.bitcast_u64() - S::u64(0x690000000000000)).ge(S::u64(0x72c0000000000000));
     let (high, low) = double_word_dw_rsqrt_reproducible_f64(sum0_3, sum1_3);
@@ -886,16 +804,12 @@ pub fn rnorm4d_f16<S: Simd>(a: F16s<S>, b: F16s<S>, c: F16s<S>, d: F16s<S>) -> F
 
 pub fn rnorm4d_f32<S: Simd>(a: F32s<S>, b: F32s<S>, c: F32s<S>, d: F32s<S>) -> F32s<S> {
     let (sum0, sum1) = double_word_wide_product_f32(a, a);
-    let (double_word_wide_product_b, double_word_wide_product_b_2) = double_word_wide_product_f32(b, b);
-    let (sum0_2, sum1_2) = double_word_dw_add_f32(sum0, sum1, double_word_wide_product_b, double_word_wide_product_b_2);
-    let (double_word_wide_product_c, double_word_wide_product_c_2) = double_word_wide_product_f32(c, c);
-    let (sum0_3, sum1_3) = double_word_dw_add_f32(
-        sum0_2, sum1_2, double_word_wide_product_c, double_word_wide_product_c_2,
-    );
-    let (double_word_wide_product_d, double_word_wide_product_d_2) = double_word_wide_product_f32(d, d);
-    let (sum0_4, sum1_4) = double_word_dw_add_f32(
-        sum0_3, sum1_3, double_word_wide_product_d, double_word_wide_product_d_2,
-    );
+    let (wide_product_b, wide_product_b_2) = double_word_wide_product_f32(b, b);
+    let (sum0_2, sum1_2) = double_word_dw_add_f32(sum0, sum1, wide_product_b, wide_product_b_2);
+    let (wide_product_c, wide_product_c_2) = double_word_wide_product_f32(c, c);
+    let (sum0_3, sum1_3) = double_word_dw_add_f32(sum0_2, sum1_2, wide_product_c, wide_product_c_2);
+    let (wide_product_d, wide_product_d_2) = double_word_wide_product_f32(d, d);
+    let (sum0_4, sum1_4) = double_word_dw_add_f32(sum0_3, sum1_3, wide_product_d, wide_product_d_2);
     // Counted from the least sum that no underflow can spoil, ∞ and NaN come last.
     let is_rare = (sum0_4.bitcast_u32() - S::u32(0x17800000)).ge(S::u32(0x50000000));
     let (high, low) = double_word_dw_rsqrt_f32(sum0_4, sum1_4);
@@ -910,16 +824,12 @@ pub fn rnorm4d_f32<S: Simd>(a: F32s<S>, b: F32s<S>, c: F32s<S>, d: F32s<S>) -> F
 
 pub fn rnorm4d_f64<S: Simd>(a: F64s<S>, b: F64s<S>, c: F64s<S>, d: F64s<S>) -> F64s<S> {
     let (sum0, sum1) = double_word_wide_product_f64(a, a);
-    let (double_word_wide_product_b, double_word_wide_product_b_2) = double_word_wide_product_f64(b, b);
-    let (sum0_2, sum1_2) = double_word_dw_add_f64(sum0, sum1, double_word_wide_product_b, double_word_wide_product_b_2);
-    let (double_word_wide_product_c, double_word_wide_product_c_2) = double_word_wide_product_f64(c, c);
-    let (sum0_3, sum1_3) = double_word_dw_add_f64(
-        sum0_2, sum1_2, double_word_wide_product_c, double_word_wide_product_c_2,
-    );
-    let (double_word_wide_product_d, double_word_wide_product_d_2) = double_word_wide_product_f64(d, d);
-    let (sum0_4, sum1_4) = double_word_dw_add_f64(
-        sum0_3, sum1_3, double_word_wide_product_d, double_word_wide_product_d_2,
-    );
+    let (wide_product_b, wide_product_b_2) = double_word_wide_product_f64(b, b);
+    let (sum0_2, sum1_2) = double_word_dw_add_f64(sum0, sum1, wide_product_b, wide_product_b_2);
+    let (wide_product_c, wide_product_c_2) = double_word_wide_product_f64(c, c);
+    let (sum0_3, sum1_3) = double_word_dw_add_f64(sum0_2, sum1_2, wide_product_c, wide_product_c_2);
+    let (wide_product_d, wide_product_d_2) = double_word_wide_product_f64(d, d);
+    let (sum0_4, sum1_4) = double_word_dw_add_f64(sum0_3, sum1_3, wide_product_d, wide_product_d_2);
     let is_rare = (sum0_4.bitcast_u64() - S::u64(0x690000000000000)).ge(S::u64(0x72c0000000000000));
     let (high, low) = double_word_dw_rsqrt_f64(sum0_4, sum1_4);
     let usual = high + low;
@@ -987,23 +897,17 @@ pub fn rnorm4d_rounded_f16<S: Simd>(a: F16s<S>, b: F16s<S>, c: F16s<S>, d: F16s<
 
 pub fn rnorm4d_rounded_f32<S: Simd>(a: F32s<S>, b: F32s<S>, c: F32s<S>, d: F32s<S>) -> F32s<S> {
     let (sum0, sum1) = double_word_wide_product_reproducible_f32(a, a);
-    let (
-        double_word_wide_product_reproducible_b, double_word_wide_product_reproducible_b_2,
-    ) = double_word_wide_product_reproducible_f32(b, b);
+    let (wide_product_reproducible_b, wide_product_reproducible_b_2) = double_word_wide_product_reproducible_f32(b, b);
     let (sum0_2, sum1_2) = double_word_dw_add_reproducible_f32(
-        sum0, sum1, double_word_wide_product_reproducible_b, double_word_wide_product_reproducible_b_2,
+        sum0, sum1, wide_product_reproducible_b, wide_product_reproducible_b_2,
     );
-    let (
-        double_word_wide_product_reproducible_c, double_word_wide_product_reproducible_c_2,
-    ) = double_word_wide_product_reproducible_f32(c, c);
+    let (wide_product_reproducible_c, wide_product_reproducible_c_2) = double_word_wide_product_reproducible_f32(c, c);
     let (sum0_3, sum1_3) = double_word_dw_add_reproducible_f32(
-        sum0_2, sum1_2, double_word_wide_product_reproducible_c, double_word_wide_product_reproducible_c_2,
+        sum0_2, sum1_2, wide_product_reproducible_c, wide_product_reproducible_c_2,
     );
-    let (
-        double_word_wide_product_reproducible_d, double_word_wide_product_reproducible_d_2,
-    ) = double_word_wide_product_reproducible_f32(d, d);
+    let (wide_product_reproducible_d, wide_product_reproducible_d_2) = double_word_wide_product_reproducible_f32(d, d);
     let (sum0_4, sum1_4) = double_word_dw_add_reproducible_f32(
-        sum0_3, sum1_3, double_word_wide_product_reproducible_d, double_word_wide_product_reproducible_d_2,
+        sum0_3, sum1_3, wide_product_reproducible_d, wide_product_reproducible_d_2,
     );
     // Counted from the least sum that no underflow can spoil, ∞ and NaN come last.
     let is_rare = (sum0_4.bitcast_u32() - S::u32(0x17800000)).ge(S::u32(0x50000000));
@@ -1020,23 +924,17 @@ pub fn rnorm4d_rounded_f32<S: Simd>(a: F32s<S>, b: F32s<S>, c: F32s<S>, d: F32s<
 
 pub fn rnorm4d_rounded_f64<S: Simd>(a: F64s<S>, b: F64s<S>, c: F64s<S>, d: F64s<S>) -> F64s<S> {
     let (sum0, sum1) = double_word_wide_product_reproducible_f64(a, a);
-    let (
-        double_word_wide_product_reproducible_b, double_word_wide_product_reproducible_b_2,
-    ) = double_word_wide_product_reproducible_f64(b, b);
+    let (wide_product_reproducible_b, wide_product_reproducible_b_2) = double_word_wide_product_reproducible_f64(b, b);
     let (sum0_2, sum1_2) = double_word_dw_add_reproducible_f64(
-        sum0, sum1, double_word_wide_product_reproducible_b, double_word_wide_product_reproducible_b_2,
+        sum0, sum1, wide_product_reproducible_b, wide_product_reproducible_b_2,
     );
-    let (
-        double_word_wide_product_reproducible_c, double_word_wide_product_reproducible_c_2,
-    ) = double_word_wide_product_reproducible_f64(c, c);
+    let (wide_product_reproducible_c, wide_product_reproducible_c_2) = double_word_wide_product_reproducible_f64(c, c);
     let (sum0_3, sum1_3) = double_word_dw_add_reproducible_f64(
-        sum0_2, sum1_2, double_word_wide_product_reproducible_c, double_word_wide_product_reproducible_c_2,
+        sum0_2, sum1_2, wide_product_reproducible_c, wide_product_reproducible_c_2,
     );
-    let (
-        double_word_wide_product_reproducible_d, double_word_wide_product_reproducible_d_2,
-    ) = double_word_wide_product_reproducible_f64(d, d);
+    let (wide_product_reproducible_d, wide_product_reproducible_d_2) = double_word_wide_product_reproducible_f64(d, d);
     let (sum0_4, sum1_4) = double_word_dw_add_reproducible_f64(
-        sum0_3, sum1_3, double_word_wide_product_reproducible_d, double_word_wide_product_reproducible_d_2,
+        sum0_3, sum1_3, wide_product_reproducible_d, wide_product_reproducible_d_2,
     );
     let is_rare = (sum0_4.bitcast_u64() - S::u64(0x690000000000000)).ge(S::u64(0x72c0000000000000));
     let (high, low) = double_word_dw_rsqrt_reproducible_f64(sum0_4, sum1_4);
@@ -1076,15 +974,10 @@ pub fn norms_scaled_f32<S: Simd>(a: F32s<S>, b: F32s<S>, c: F32s<S>, d: F32s<S>)
         let (squares10, squares11) = double_word_two_product_f32(b_2, b_2);
         let (squares20, squares21) = double_word_two_product_f32(c_2, c_2);
         let (squares30, squares31) = double_word_two_product_f32(d_2, d_2);
-        let (double_word_dw_add_squares00, double_word_dw_add_squares00_2) = double_word_dw_add_f32(
-            squares00, squares01, squares10, squares11,
-        );
-        let (double_word_dw_add_squares20, double_word_dw_add_squares20_2) = double_word_dw_add_f32(
-            squares20, squares21, squares30, squares31,
-        );
+        let (dw_add_squares00, dw_add_squares00_2) = double_word_dw_add_f32(squares00, squares01, squares10, squares11);
+        let (dw_add_squares20, dw_add_squares20_2) = double_word_dw_add_f32(squares20, squares21, squares30, squares31);
         let (sum0, sum1) = double_word_dw_add_f32(
-            double_word_dw_add_squares00, double_word_dw_add_squares00_2, double_word_dw_add_squares20,
-            double_word_dw_add_squares20_2,
+            dw_add_squares00, dw_add_squares00_2, dw_add_squares20, dw_add_squares20_2,
         );
         let (high, low) = double_word_dw_sqrt_f32(sum0, sum1);
         let y = (high + low).ldexp(e);
@@ -1168,15 +1061,10 @@ pub fn norms_scaled_f64<S: Simd>(a: F64s<S>, b: F64s<S>, c: F64s<S>, d: F64s<S>)
         let (squares10, squares11) = double_word_two_product_f64(b_2, b_2);
         let (squares20, squares21) = double_word_two_product_f64(c_2, c_2);
         let (squares30, squares31) = double_word_two_product_f64(d_2, d_2);
-        let (double_word_dw_add_squares00, double_word_dw_add_squares00_2) = double_word_dw_add_f64(
-            squares00, squares01, squares10, squares11,
-        );
-        let (double_word_dw_add_squares20, double_word_dw_add_squares20_2) = double_word_dw_add_f64(
-            squares20, squares21, squares30, squares31,
-        );
+        let (dw_add_squares00, dw_add_squares00_2) = double_word_dw_add_f64(squares00, squares01, squares10, squares11);
+        let (dw_add_squares20, dw_add_squares20_2) = double_word_dw_add_f64(squares20, squares21, squares30, squares31);
         let (sum0, sum1) = double_word_dw_add_f64(
-            double_word_dw_add_squares00, double_word_dw_add_squares00_2, double_word_dw_add_squares20,
-            double_word_dw_add_squares20_2,
+            dw_add_squares00, dw_add_squares00_2, dw_add_squares20, dw_add_squares20_2,
         );
         let (high, low) = double_word_dw_sqrt_f64(sum0, sum1);
         let y = (high + low).ldexp(e);
@@ -1260,15 +1148,10 @@ pub fn norms_scaled_reciprocal_f32<S: Simd>(a: F32s<S>, b: F32s<S>, c: F32s<S>, 
     let (squares10, squares11) = double_word_two_product_f32(b_2, b_2);
     let (squares20, squares21) = double_word_two_product_f32(c_2, c_2);
     let (squares30, squares31) = double_word_two_product_f32(d_2, d_2);
-    let (double_word_dw_add_squares00, double_word_dw_add_squares00_2) = double_word_dw_add_f32(
-        squares00, squares01, squares10, squares11,
-    );
-    let (double_word_dw_add_squares20, double_word_dw_add_squares20_2) = double_word_dw_add_f32(
-        squares20, squares21, squares30, squares31,
-    );
+    let (dw_add_squares00, dw_add_squares00_2) = double_word_dw_add_f32(squares00, squares01, squares10, squares11);
+    let (dw_add_squares20, dw_add_squares20_2) = double_word_dw_add_f32(squares20, squares21, squares30, squares31);
     let (sum0, sum1) = double_word_dw_add_f32(
-        double_word_dw_add_squares00, double_word_dw_add_squares00_2, double_word_dw_add_squares20,
-        double_word_dw_add_squares20_2,
+        dw_add_squares00, dw_add_squares00_2, dw_add_squares20, dw_add_squares20_2,
     );
     let (high, low) = double_word_dw_rsqrt_f32(sum0, sum1);
     let y = (high + low).ldexp(negated);
@@ -1287,15 +1170,10 @@ pub fn norms_scaled_reciprocal_f64<S: Simd>(a: F64s<S>, b: F64s<S>, c: F64s<S>, 
     let (squares10, squares11) = double_word_two_product_f64(b_2, b_2);
     let (squares20, squares21) = double_word_two_product_f64(c_2, c_2);
     let (squares30, squares31) = double_word_two_product_f64(d_2, d_2);
-    let (double_word_dw_add_squares00, double_word_dw_add_squares00_2) = double_word_dw_add_f64(
-        squares00, squares01, squares10, squares11,
-    );
-    let (double_word_dw_add_squares20, double_word_dw_add_squares20_2) = double_word_dw_add_f64(
-        squares20, squares21, squares30, squares31,
-    );
+    let (dw_add_squares00, dw_add_squares00_2) = double_word_dw_add_f64(squares00, squares01, squares10, squares11);
+    let (dw_add_squares20, dw_add_squares20_2) = double_word_dw_add_f64(squares20, squares21, squares30, squares31);
     let (sum0, sum1) = double_word_dw_add_f64(
-        double_word_dw_add_squares00, double_word_dw_add_squares00_2, double_word_dw_add_squares20,
-        double_word_dw_add_squares20_2,
+        dw_add_squares00, dw_add_squares00_2, dw_add_squares20, dw_add_squares20_2,
     );
     let (high, low) = double_word_dw_rsqrt_f64(sum0, sum1);
     let y = (high + low).ldexp(negated);
@@ -1324,15 +1202,15 @@ pub fn norms_scaled_reproducible_f32<S: Simd>(a: F32s<S>, b: F32s<S>, c: F32s<S>
     });
     let (squares30, squares31, y_2, is_rare) = in_own_frame(#[inline(always)] || {
         let (squares30, squares31) = double_word_two_product_reproducible_f32(d_2, d_2);
-        let (
-            double_word_dw_add_reproducible_squares00, double_word_dw_add_reproducible_squares00_2,
-        ) = double_word_dw_add_reproducible_f32(squares00, squares01, squares10, squares11);
-        let (
-            double_word_dw_add_reproducible_squares20, double_word_dw_add_reproducible_squares20_2,
-        ) = double_word_dw_add_reproducible_f32(squares20, squares21, squares30, squares31);
+        let (dw_add_reproducible_squares00, dw_add_reproducible_squares00_2) = double_word_dw_add_reproducible_f32(
+            squares00, squares01, squares10, squares11,
+        );
+        let (dw_add_reproducible_squares20, dw_add_reproducible_squares20_2) = double_word_dw_add_reproducible_f32(
+            squares20, squares21, squares30, squares31,
+        );
         let (sum0, sum1) = double_word_dw_add_reproducible_f32(
-            double_word_dw_add_reproducible_squares00, double_word_dw_add_reproducible_squares00_2,
-            double_word_dw_add_reproducible_squares20, double_word_dw_add_reproducible_squares20_2,
+            dw_add_reproducible_squares00, dw_add_reproducible_squares00_2, dw_add_reproducible_squares20,
+            dw_add_reproducible_squares20_2,
         );
         let (high, low) = double_word_dw_sqrt_reproducible_f32(sum0, sum1);
         let y = (high + low).ldexp(e);
@@ -1423,15 +1301,15 @@ pub fn norms_scaled_reproducible_f64<S: Simd>(a: F64s<S>, b: F64s<S>, c: F64s<S>
     });
     let (squares30, squares31, y_2, is_rare) = in_own_frame(#[inline(always)] || {
         let (squares30, squares31) = double_word_two_product_reproducible_f64(d_2, d_2);
-        let (
-            double_word_dw_add_reproducible_squares00, double_word_dw_add_reproducible_squares00_2,
-        ) = double_word_dw_add_reproducible_f64(squares00, squares01, squares10, squares11);
-        let (
-            double_word_dw_add_reproducible_squares20, double_word_dw_add_reproducible_squares20_2,
-        ) = double_word_dw_add_reproducible_f64(squares20, squares21, squares30, squares31);
+        let (dw_add_reproducible_squares00, dw_add_reproducible_squares00_2) = double_word_dw_add_reproducible_f64(
+            squares00, squares01, squares10, squares11,
+        );
+        let (dw_add_reproducible_squares20, dw_add_reproducible_squares20_2) = double_word_dw_add_reproducible_f64(
+            squares20, squares21, squares30, squares31,
+        );
         let (sum0, sum1) = double_word_dw_add_reproducible_f64(
-            double_word_dw_add_reproducible_squares00, double_word_dw_add_reproducible_squares00_2,
-            double_word_dw_add_reproducible_squares20, double_word_dw_add_reproducible_squares20_2,
+            dw_add_reproducible_squares00, dw_add_reproducible_squares00_2, dw_add_reproducible_squares20,
+            dw_add_reproducible_squares20_2,
         );
         let (high, low) = double_word_dw_sqrt_reproducible_f64(sum0, sum1);
         let y = (high + low).ldexp(e);
@@ -1521,15 +1399,15 @@ pub fn norms_scaled_reproducible_reciprocal_f32<S: Simd>(a: F32s<S>, b: F32s<S>,
     let (squares10, squares11) = double_word_two_product_reproducible_f32(b_2, b_2);
     let (squares20, squares21) = double_word_two_product_reproducible_f32(c_2, c_2);
     let (squares30, squares31) = double_word_two_product_reproducible_f32(d_2, d_2);
-    let (
-        double_word_dw_add_reproducible_squares00, double_word_dw_add_reproducible_squares00_2,
-    ) = double_word_dw_add_reproducible_f32(squares00, squares01, squares10, squares11);
-    let (
-        double_word_dw_add_reproducible_squares20, double_word_dw_add_reproducible_squares20_2,
-    ) = double_word_dw_add_reproducible_f32(squares20, squares21, squares30, squares31);
+    let (dw_add_reproducible_squares00, dw_add_reproducible_squares00_2) = double_word_dw_add_reproducible_f32(
+        squares00, squares01, squares10, squares11,
+    );
+    let (dw_add_reproducible_squares20, dw_add_reproducible_squares20_2) = double_word_dw_add_reproducible_f32(
+        squares20, squares21, squares30, squares31,
+    );
     let (sum0, sum1) = double_word_dw_add_reproducible_f32(
-        double_word_dw_add_reproducible_squares00, double_word_dw_add_reproducible_squares00_2,
-        double_word_dw_add_reproducible_squares20, double_word_dw_add_reproducible_squares20_2,
+        dw_add_reproducible_squares00, dw_add_reproducible_squares00_2, dw_add_reproducible_squares20,
+        dw_add_reproducible_squares20_2,
     );
     let (high, low) = double_word_dw_rsqrt_reproducible_f32(sum0, sum1);
     let y = (high + low).ldexp(negated);
@@ -1554,15 +1432,15 @@ pub fn norms_scaled_reproducible_reciprocal_f64<S: Simd>(a: F64s<S>, b: F64s<S>,
     let (squares10, squares11) = double_word_two_product_reproducible_f64(b_2, b_2);
     let (squares20, squares21) = double_word_two_product_reproducible_f64(c_2, c_2);
     let (squares30, squares31) = double_word_two_product_reproducible_f64(d_2, d_2);
-    let (
-        double_word_dw_add_reproducible_squares00, double_word_dw_add_reproducible_squares00_2,
-    ) = double_word_dw_add_reproducible_f64(squares00, squares01, squares10, squares11);
-    let (
-        double_word_dw_add_reproducible_squares20, double_word_dw_add_reproducible_squares20_2,
-    ) = double_word_dw_add_reproducible_f64(squares20, squares21, squares30, squares31);
+    let (dw_add_reproducible_squares00, dw_add_reproducible_squares00_2) = double_word_dw_add_reproducible_f64(
+        squares00, squares01, squares10, squares11,
+    );
+    let (dw_add_reproducible_squares20, dw_add_reproducible_squares20_2) = double_word_dw_add_reproducible_f64(
+        squares20, squares21, squares30, squares31,
+    );
     let (sum0, sum1) = double_word_dw_add_reproducible_f64(
-        double_word_dw_add_reproducible_squares00, double_word_dw_add_reproducible_squares00_2,
-        double_word_dw_add_reproducible_squares20, double_word_dw_add_reproducible_squares20_2,
+        dw_add_reproducible_squares00, dw_add_reproducible_squares00_2, dw_add_reproducible_squares20,
+        dw_add_reproducible_squares20_2,
     );
     let (high, low) = double_word_dw_rsqrt_reproducible_f64(sum0, sum1);
     let y = (high + low).ldexp(negated);

@@ -59,9 +59,8 @@ pub fn rcbrt_normal_f64<S: Simd>(x: F64s<S>, size: F64s<S>) -> F64s<S> {
     let p_2 = S::f64(-0.17282705356662842).mad(e, S::f64(0.22222207907165392));
     let p_3 = S::f64(-0.12692095108241702).mad(e, S::f64(0.14406740586157907));
     let e2 = e * e;
-    let p_4 = S::f64(0.10975172872873155).mad(e2, p_3);
-    let p_5 = p_4.mad(e2, p_2);
-    let r = seed * p_5.mad(e2, p);
+    let p_4 = S::f64(0.10975172872873155).mad(e2, p_3).mad(e2, p_2);
+    let r = seed * p_4.mad(e2, p);
     // Splitting a tiny x could flush its lower half, and a huge one could overflow.
     let holds = size.lt(S::f64(1.0));
     let scale = holds.select_f64(S::f64(7.922816251426434e28), S::f64(0.125));
@@ -83,9 +82,8 @@ pub fn rcbrt_normal_f64_portable_fma<S: Simd>(x: F64s<S>, size: F64s<S>) -> F64s
     let p_2 = S::f64(-0.17282705356662842).fma(e, S::f64(0.22222207907165392));
     let p_3 = S::f64(-0.12692095108241702).fma(e, S::f64(0.14406740586157907));
     let e2 = e * e;
-    let p_4 = S::f64(0.10975172872873155).fma(e2, p_3);
-    let p_5 = p_4.fma(e2, p_2);
-    let r = seed * p_5.fma(e2, p);
+    let p_4 = S::f64(0.10975172872873155).fma(e2, p_3).fma(e2, p_2);
+    let r = seed * p_4.fma(e2, p);
     let (square, square_error) = double_word_two_product_f64(r, r);
     let (product, product_error) = double_word_two_product_f64(size, r);
     let negated = -square;
@@ -114,9 +112,8 @@ pub fn rcbrt_normal_fast_f64<S: Simd>(x: F64s<S>, size: F64s<S>) -> F64s<S> {
     let p_2 = S::f64(-0.17282705356662842).mad(e, S::f64(0.22222207907165392));
     let p_3 = S::f64(-0.12692095108241702).mad(e, S::f64(0.14406740586157907));
     let e2 = e * e;
-    let p_4 = S::f64(0.10975172872873155).mad(e2, p_3);
-    let p_5 = p_4.mad(e2, p_2);
-    let r = seed * p_5.mad(e2, p);
+    let p_4 = S::f64(0.10975172872873155).mad(e2, p_3).mad(e2, p_2);
+    let r = seed * p_4.mad(e2, p);
     let shortfall = (-(size * r)).mad(r * r, S::f64(1.0));
     ((r * S::f64(0.3333333333333333)).mad(shortfall, r).bitcast_u64() ^ (x.bitcast_u64() & S::u64(0x8000000000000000)))
         .bitcast_f64()
@@ -130,9 +127,8 @@ pub fn rcbrt_normal_reproducible_f64<S: Simd>(x: F64s<S>, size: F64s<S>) -> F64s
     let p_2 = S::f64(-0.17282705356662842).fma(e, S::f64(0.22222207907165392));
     let p_3 = S::f64(-0.12692095108241702).fma(e, S::f64(0.14406740586157907));
     let e2 = e * e;
-    let p_4 = S::f64(0.10975172872873155).fma(e2, p_3);
-    let p_5 = p_4.fma(e2, p_2);
-    let r = seed * p_5.fma(e2, p);
+    let p_4 = S::f64(0.10975172872873155).fma(e2, p_3).fma(e2, p_2);
+    let r = seed * p_4.fma(e2, p);
     let (square, square_error) = double_word_two_product_reproducible_f64(r, r);
     let (product, product_error) = double_word_two_product_reproducible_f64(size, r);
     let negated = -square;

@@ -26,36 +26,36 @@
 
 #else // What follows is read once for each width.
 
-CLC_INTERNAL floatN __clc_op_after_f32(floatN x, floatN earlier);
-CLC_INTERNAL floatN __clc_op_approx_recip(floatN x);
-CLC_INTERNAL floatN __clc_op_fabs(floatN x);
-CLC_INTERNAL floatN __clc_op_fma(floatN a, floatN b, floatN c);
-CLC_INTERNAL floatN __clc_op_ldexp(floatN x, intN n);
-CLC_INTERNAL floatN __clc_op_mad(floatN a, floatN b, floatN c);
-CLC_INTERNAL floatN __clc_op_min(floatN a, floatN b);
-CLC_INTERNAL floatN __clc_op_wide_mad(floatN a, floatN b, floatN c);
-CLC_INTERNAL floatN __clc_double_word_dw_mul(floatN a0, floatN a1, floatN b0, floatN b1, private floatN *out1);
-CLC_INTERNAL floatN __clc_double_word_wide_horner_step(floatN a, floatN b0, floatN b1, floatN c, private floatN *out1);
-CLC_INTERNAL floatN __clc_double_word_wide_product(floatN a, floatN b, private floatN *out1);
-CLC_INTERNAL floatN __clc_erfc_gaussian(floatN h, private floatN *out1, private floatN *out2);
-CLC_INTERNAL floatN __clc_erfc_scaled(floatN h, private floatN *out1);
-CLC_INTERNAL floatN __clc_erfc_times_power(floatN y, floatN shifted);
-CLC_INTERNAL floatN __clc_wide_exp_reduced(floatN x0, floatN x1, private floatN *out1, private floatN *out2);
-CLC_INTERNAL floatN __clc_erfc(floatN x);
+CLC_INTERNAL floatN __clc_op_after_f32(floatN, floatN);
+CLC_INTERNAL floatN __clc_op_approx_recip(floatN);
+CLC_INTERNAL floatN __clc_op_fabs(floatN);
+CLC_INTERNAL floatN __clc_op_fma(floatN, floatN, floatN);
+CLC_INTERNAL floatN __clc_op_ldexp(floatN, intN);
+CLC_INTERNAL floatN __clc_op_mad(floatN, floatN, floatN);
+CLC_INTERNAL floatN __clc_op_min(floatN, floatN);
+CLC_INTERNAL floatN __clc_op_wide_mad(floatN, floatN, floatN);
+CLC_INTERNAL floatN __clc_double_word_dw_mul(floatN, floatN, floatN, floatN, private floatN *);
+CLC_INTERNAL floatN __clc_double_word_wide_horner_step(floatN, floatN, floatN, floatN, private floatN *);
+CLC_INTERNAL floatN __clc_double_word_wide_product(floatN, floatN, private floatN *);
+CLC_INTERNAL floatN __clc_erfc_gaussian(floatN, private floatN *, private floatN *);
+CLC_INTERNAL floatN __clc_erfc_scaled(floatN, private floatN *);
+CLC_INTERNAL floatN __clc_erfc_times_power(floatN, floatN);
+CLC_INTERNAL floatN __clc_wide_exp_reduced(floatN, floatN, private floatN *, private floatN *);
+CLC_INTERNAL floatN __clc_erfc(floatN);
 #if defined(cl_khr_fp64)
-CLC_INTERNAL doubleN __clc_op_after_f64(doubleN x, doubleN earlier);
-CLC_INTERNAL doubleN __clc_op_fabs(doubleN x);
-CLC_INTERNAL doubleN __clc_op_fma(doubleN a, doubleN b, doubleN c);
-CLC_INTERNAL doubleN __clc_op_ldexp(doubleN x, intN n);
-CLC_INTERNAL doubleN __clc_op_mad(doubleN a, doubleN b, doubleN c);
-CLC_INTERNAL doubleN __clc_op_min(doubleN a, doubleN b);
-CLC_INTERNAL doubleN __clc_op_seed_recip(doubleN x);
-CLC_INTERNAL doubleN __clc_op_wide_mad(doubleN a, doubleN b, doubleN c);
-CLC_INTERNAL doubleN __clc_double_word_dw_mul(doubleN a0, doubleN a1, doubleN b0, doubleN b1, private doubleN *out1);
-CLC_INTERNAL doubleN __clc_double_word_wide_horner_step(doubleN a, doubleN b0, doubleN b1, doubleN c, private doubleN *out1);
-CLC_INTERNAL doubleN __clc_erfc_gaussian(doubleN h, private doubleN *out1, private doubleN *out2);
-CLC_INTERNAL doubleN __clc_erfc_scaled(doubleN h, private doubleN *out1);
-CLC_INTERNAL doubleN __clc_erfc_times_power(doubleN y, doubleN shifted);
+CLC_INTERNAL doubleN __clc_op_after_f64(doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_op_fabs(doubleN);
+CLC_INTERNAL doubleN __clc_op_fma(doubleN, doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_op_ldexp(doubleN, intN);
+CLC_INTERNAL doubleN __clc_op_mad(doubleN, doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_op_min(doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_op_seed_recip(doubleN);
+CLC_INTERNAL doubleN __clc_op_wide_mad(doubleN, doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_double_word_dw_mul(doubleN, doubleN, doubleN, doubleN, private doubleN *);
+CLC_INTERNAL doubleN __clc_double_word_wide_horner_step(doubleN, doubleN, doubleN, doubleN, private doubleN *);
+CLC_INTERNAL doubleN __clc_erfc_gaussian(doubleN, private doubleN *, private doubleN *);
+CLC_INTERNAL doubleN __clc_erfc_scaled(doubleN, private doubleN *);
+CLC_INTERNAL doubleN __clc_erfc_times_power(doubleN, doubleN);
 #endif
 
 // With a = h + rest, erfc a = e^(-h²) · (g(h) - rest·2/√π), by the derivative of erfc. NaN stays NaN.
@@ -96,12 +96,12 @@ CLC_INLINE doubleN __clc_erfc_by_product_square1(doubleN size) {
 CLC_INLINE floatN __clc_erfc_gaussian(floatN h, private floatN *out1, private floatN *out2) {
   floatN exponent1;
   floatN exponent0 = __clc_double_word_wide_product(-h, h, &exponent1);
-  floatN wide_exp_reduced_exponent0_2;
-  floatN wide_exp_reduced_exponent0_3;
-  floatN wide_exp_reduced_exponent0 = __clc_wide_exp_reduced(exponent0, exponent1, &wide_exp_reduced_exponent0_2, &wide_exp_reduced_exponent0_3);
-  *out1 = wide_exp_reduced_exponent0_2;
-  *out2 = wide_exp_reduced_exponent0_3;
-  return wide_exp_reduced_exponent0;
+  floatN reduced_exponent0_2;
+  floatN reduced_exponent0_3;
+  floatN reduced_exponent0 = __clc_wide_exp_reduced(exponent0, exponent1, &reduced_exponent0_2, &reduced_exponent0_3);
+  *out1 = reduced_exponent0_2;
+  *out2 = reduced_exponent0_3;
+  return reduced_exponent0;
 }
 
 // g(h) = f / (1 + 2h), where f stays in [1, 1.3] and is a polynomial in v = (h - 5/2) / (h + 7/2).

@@ -36,34 +36,34 @@
 
 #else // What follows is read once for each width.
 
-CLC_INTERNAL floatN __clc_op_after_f32(floatN x, floatN earlier);
-CLC_INTERNAL floatN __clc_op_approx_recip(floatN x);
-CLC_INTERNAL intN __clc_op_exponent(floatN x);
-CLC_INTERNAL floatN __clc_op_fma(floatN a, floatN b, floatN c);
-CLC_INTERNAL floatN __clc_op_fraction(floatN x);
-CLC_INTERNAL floatN __clc_op_ldexp(floatN x, intN n);
-CLC_INTERNAL intN __clc_op_min(intN a, intN b);
-CLC_INTERNAL longN __clc_op_min(longN a, longN b);
-CLC_INTERNAL floatN __clc_op_rint(floatN x);
-CLC_INTERNAL floatN __clc_fmod_in_one_step(floatN a, floatN b, private intN *out1);
-CLC_INTERNAL floatN __clc_fmod_in_one_step_nearest(floatN a, floatN b, private intN *out1);
-CLC_INTERNAL floatN __clc_fmod_in_steps(floatN a, floatN b, private intN *out1);
-CLC_INTERNAL floatN __clc_fmod_in_steps_nearest(floatN a, floatN b, private intN *out1);
-CLC_INTERNAL floatN __clc_fmod(floatN x, floatN y);
-CLC_INTERNAL floatN __clc_remainder(floatN x, floatN y);
-CLC_INTERNAL floatN __clc_remquo(floatN x, floatN y, private intN *out1);
+CLC_INTERNAL floatN __clc_op_after_f32(floatN, floatN);
+CLC_INTERNAL floatN __clc_op_approx_recip(floatN);
+CLC_INTERNAL intN __clc_op_exponent(floatN);
+CLC_INTERNAL floatN __clc_op_fma(floatN, floatN, floatN);
+CLC_INTERNAL floatN __clc_op_fraction(floatN);
+CLC_INTERNAL floatN __clc_op_ldexp(floatN, intN);
+CLC_INTERNAL intN __clc_op_min(intN, intN);
+CLC_INTERNAL longN __clc_op_min(longN, longN);
+CLC_INTERNAL floatN __clc_op_rint(floatN);
+CLC_INTERNAL floatN __clc_fmod_in_one_step(floatN, floatN, private intN *);
+CLC_INTERNAL floatN __clc_fmod_in_one_step_nearest(floatN, floatN, private intN *);
+CLC_INTERNAL floatN __clc_fmod_in_steps(floatN, floatN, private intN *);
+CLC_INTERNAL floatN __clc_fmod_in_steps_nearest(floatN, floatN, private intN *);
+CLC_INTERNAL floatN __clc_fmod(floatN, floatN);
+CLC_INTERNAL floatN __clc_remainder(floatN, floatN);
+CLC_INTERNAL floatN __clc_remquo(floatN, floatN, private intN *);
 #if defined(cl_khr_fp64)
-CLC_INTERNAL doubleN __clc_op_after_f64(doubleN x, doubleN earlier);
-CLC_INTERNAL intN __clc_op_exponent(doubleN x);
-CLC_INTERNAL doubleN __clc_op_fma(doubleN a, doubleN b, doubleN c);
-CLC_INTERNAL doubleN __clc_op_fraction(doubleN x);
-CLC_INTERNAL doubleN __clc_op_ldexp(doubleN x, intN n);
-CLC_INTERNAL doubleN __clc_op_rint(doubleN x);
-CLC_INTERNAL doubleN __clc_op_seed_recip(doubleN x);
-CLC_INTERNAL doubleN __clc_fmod_in_one_step(doubleN a, doubleN b, private longN *out1);
-CLC_INTERNAL doubleN __clc_fmod_in_one_step_nearest(doubleN a, doubleN b, private longN *out1);
-CLC_INTERNAL doubleN __clc_fmod_in_steps(doubleN a, doubleN b, private longN *out1);
-CLC_INTERNAL doubleN __clc_fmod_in_steps_nearest(doubleN a, doubleN b, private longN *out1);
+CLC_INTERNAL doubleN __clc_op_after_f64(doubleN, doubleN);
+CLC_INTERNAL intN __clc_op_exponent(doubleN);
+CLC_INTERNAL doubleN __clc_op_fma(doubleN, doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_op_fraction(doubleN);
+CLC_INTERNAL doubleN __clc_op_ldexp(doubleN, intN);
+CLC_INTERNAL doubleN __clc_op_rint(doubleN);
+CLC_INTERNAL doubleN __clc_op_seed_recip(doubleN);
+CLC_INTERNAL doubleN __clc_fmod_in_one_step(doubleN, doubleN, private longN *);
+CLC_INTERNAL doubleN __clc_fmod_in_one_step_nearest(doubleN, doubleN, private longN *);
+CLC_INTERNAL doubleN __clc_fmod_in_steps(doubleN, doubleN, private longN *);
+CLC_INTERNAL doubleN __clc_fmod_in_steps_nearest(doubleN, doubleN, private longN *);
 #endif
 
 CLC_INLINE floatN __clc_fmod_divided(floatN a, floatN b, private intN *out1) {
@@ -78,10 +78,10 @@ CLC_INLINE floatN __clc_fmod_divided(floatN a, floatN b, private intN *out1) {
   floatN value = usual;
   intN value_2 = usual_2;
   if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
-    intN fmod_in_steps_a_2;
-    floatN fmod_in_steps_a = __clc_fmod_in_steps(a, b, &fmod_in_steps_a_2);
-    value = CLC_SELECT(is_rare, fmod_in_steps_a, usual);
-    value_2 = is_rare ? fmod_in_steps_a_2 : usual_2;
+    intN in_steps_a_2;
+    floatN in_steps_a = __clc_fmod_in_steps(a, b, &in_steps_a_2);
+    value = CLC_SELECT(is_rare, in_steps_a, usual);
+    value_2 = is_rare ? in_steps_a_2 : usual_2;
   }
   *out1 = value_2;
   return value;
@@ -101,10 +101,10 @@ CLC_INLINE doubleN __clc_fmod_divided(doubleN a, doubleN b, private longN *out1)
   doubleN value = usual;
   longN value_2 = usual_2;
   if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
-    longN fmod_in_steps_a_2;
-    doubleN fmod_in_steps_a = __clc_fmod_in_steps(a, b, &fmod_in_steps_a_2);
-    value = CLC_SELECT(is_rare, fmod_in_steps_a, usual);
-    value_2 = is_rare ? fmod_in_steps_a_2 : usual_2;
+    longN in_steps_a_2;
+    doubleN in_steps_a = __clc_fmod_in_steps(a, b, &in_steps_a_2);
+    value = CLC_SELECT(is_rare, in_steps_a, usual);
+    value_2 = is_rare ? in_steps_a_2 : usual_2;
   }
   *out1 = value_2;
   return value;
@@ -124,10 +124,10 @@ CLC_INLINE floatN __clc_fmod_divided_nearest(floatN a, floatN b, private intN *o
   floatN value = usual;
   intN value_2 = usual_2;
   if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
-    intN fmod_in_steps_nearest_a_2;
-    floatN fmod_in_steps_nearest_a = __clc_fmod_in_steps_nearest(a, b, &fmod_in_steps_nearest_a_2);
-    value = CLC_SELECT(is_rare, fmod_in_steps_nearest_a, usual);
-    value_2 = is_rare ? fmod_in_steps_nearest_a_2 : usual_2;
+    intN in_steps_nearest_a_2;
+    floatN in_steps_nearest_a = __clc_fmod_in_steps_nearest(a, b, &in_steps_nearest_a_2);
+    value = CLC_SELECT(is_rare, in_steps_nearest_a, usual);
+    value_2 = is_rare ? in_steps_nearest_a_2 : usual_2;
   }
   *out1 = value_2;
   return value;
@@ -147,10 +147,10 @@ CLC_INLINE doubleN __clc_fmod_divided_nearest(doubleN a, doubleN b, private long
   doubleN value = usual;
   longN value_2 = usual_2;
   if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
-    longN fmod_in_steps_nearest_a_2;
-    doubleN fmod_in_steps_nearest_a = __clc_fmod_in_steps_nearest(a, b, &fmod_in_steps_nearest_a_2);
-    value = CLC_SELECT(is_rare, fmod_in_steps_nearest_a, usual);
-    value_2 = is_rare ? fmod_in_steps_nearest_a_2 : usual_2;
+    longN in_steps_nearest_a_2;
+    doubleN in_steps_nearest_a = __clc_fmod_in_steps_nearest(a, b, &in_steps_nearest_a_2);
+    value = CLC_SELECT(is_rare, in_steps_nearest_a, usual);
+    value_2 = is_rare ? in_steps_nearest_a_2 : usual_2;
   }
   *out1 = value_2;
   return value;

@@ -33,20 +33,20 @@
 
 #else // What follows is read once for each width.
 
-CLC_INTERNAL halfN __clc_op_copysign(halfN x, halfN y);
-CLC_INTERNAL floatN __clc_op_copysign(floatN x, floatN y);
-CLC_INTERNAL halfN __clc_op_fabs(halfN x);
-CLC_INTERNAL floatN __clc_op_fabs(floatN x);
-CLC_INTERNAL halfN __clc_op_floor(halfN x);
-CLC_INTERNAL floatN __clc_op_floor(floatN x);
-CLC_INTERNAL halfN __clc_op_fractional_part(halfN x);
-CLC_INTERNAL floatN __clc_op_fractional_part(floatN x);
-CLC_INTERNAL halfN __clc_op_trunc(halfN x);
+CLC_INTERNAL halfN __clc_op_copysign(halfN, halfN);
+CLC_INTERNAL floatN __clc_op_copysign(floatN, floatN);
+CLC_INTERNAL halfN __clc_op_fabs(halfN);
+CLC_INTERNAL floatN __clc_op_fabs(floatN);
+CLC_INTERNAL halfN __clc_op_floor(halfN);
+CLC_INTERNAL floatN __clc_op_floor(floatN);
+CLC_INTERNAL halfN __clc_op_fractional_part(halfN);
+CLC_INTERNAL floatN __clc_op_fractional_part(floatN);
+CLC_INTERNAL halfN __clc_op_trunc(halfN);
 #if defined(cl_khr_fp64)
-CLC_INTERNAL doubleN __clc_op_copysign(doubleN x, doubleN y);
-CLC_INTERNAL doubleN __clc_op_fabs(doubleN x);
-CLC_INTERNAL doubleN __clc_op_floor(doubleN x);
-CLC_INTERNAL doubleN __clc_op_fractional_part(doubleN x);
+CLC_INTERNAL doubleN __clc_op_copysign(doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_op_fabs(doubleN);
+CLC_INTERNAL doubleN __clc_op_floor(doubleN);
+CLC_INTERNAL doubleN __clc_op_fractional_part(doubleN);
 #endif
 
 // x - floor(x), kept below 1, and floor(x). Zeros and infinities give a zero of their sign.

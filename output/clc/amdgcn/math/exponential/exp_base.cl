@@ -32,25 +32,25 @@
 
 #else // What follows is read once for each width.
 
-CLC_INTERNAL floatN __clc_op_approx_exp2(floatN x);
-CLC_INTERNAL floatN __clc_op_fma(floatN a, floatN b, floatN c);
-CLC_INTERNAL floatN __clc_op_ldexp(floatN x, intN n);
-CLC_INTERNAL floatN __clc_op_mad(floatN a, floatN b, floatN c);
-CLC_INTERNAL floatN __clc_op_max(floatN a, floatN b);
-CLC_INTERNAL floatN __clc_op_min(floatN a, floatN b);
-CLC_INTERNAL floatN __clc_exp_base_reduced_base10(floatN x, private floatN *out1);
-CLC_INTERNAL floatN __clc_exp_base_reduced_base2(floatN x, private floatN *out1);
-CLC_INTERNAL floatN __clc_exp_base_reduced_fast_base10(floatN x, private floatN *out1);
-CLC_INTERNAL floatN __clc_exp10(floatN x);
-CLC_INTERNAL floatN __clc_exp2(floatN x);
+CLC_INTERNAL floatN __clc_op_approx_exp2(floatN);
+CLC_INTERNAL floatN __clc_op_fma(floatN, floatN, floatN);
+CLC_INTERNAL floatN __clc_op_ldexp(floatN, intN);
+CLC_INTERNAL floatN __clc_op_mad(floatN, floatN, floatN);
+CLC_INTERNAL floatN __clc_op_max(floatN, floatN);
+CLC_INTERNAL floatN __clc_op_min(floatN, floatN);
+CLC_INTERNAL floatN __clc_exp_base_reduced_base10(floatN, private floatN *);
+CLC_INTERNAL floatN __clc_exp_base_reduced_base2(floatN, private floatN *);
+CLC_INTERNAL floatN __clc_exp_base_reduced_fast_base10(floatN, private floatN *);
+CLC_INTERNAL floatN __clc_exp10(floatN);
+CLC_INTERNAL floatN __clc_exp2(floatN);
 #if defined(cl_khr_fp64)
-CLC_INTERNAL doubleN __clc_op_fma(doubleN a, doubleN b, doubleN c);
-CLC_INTERNAL doubleN __clc_op_ldexp(doubleN x, intN n);
-CLC_INTERNAL doubleN __clc_op_mad(doubleN a, doubleN b, doubleN c);
-CLC_INTERNAL doubleN __clc_op_max(doubleN a, doubleN b);
-CLC_INTERNAL doubleN __clc_op_min(doubleN a, doubleN b);
-CLC_INTERNAL doubleN __clc_exp_base_reduced_base10(doubleN x, private doubleN *out1);
-CLC_INTERNAL doubleN __clc_exp_base_reduced_base2(doubleN x, private doubleN *out1);
+CLC_INTERNAL doubleN __clc_op_fma(doubleN, doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_op_ldexp(doubleN, intN);
+CLC_INTERNAL doubleN __clc_op_mad(doubleN, doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_op_max(doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_op_min(doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_exp_base_reduced_base10(doubleN, private doubleN *);
+CLC_INTERNAL doubleN __clc_exp_base_reduced_base2(doubleN, private doubleN *);
 #endif
 
 CLC_INLINE floatN __clc_exp_base_extreme_base10(floatN x) {

@@ -17,42 +17,42 @@
 
 #else // What follows is read once for each width.
 
-CLC_INTERNAL floatN __clc_op_after_f32(floatN x, floatN earlier);
-CLC_INTERNAL floatN __clc_op_approx_recip(floatN x);
-CLC_INTERNAL floatN __clc_op_mad(floatN a, floatN b, floatN c);
-CLC_INTERNAL floatN __clc_op_rint(floatN x);
-CLC_INTERNAL floatN __clc_op_wide_mad(floatN a, floatN b, floatN c);
-CLC_INTERNAL floatN __clc_double_word_dw_add(floatN a0, floatN a1, floatN b0, floatN b1, private floatN *out1);
-CLC_INTERNAL floatN __clc_double_word_fast_two_sum(floatN a, floatN b, private floatN *out1);
-CLC_INTERNAL floatN __clc_double_word_wide_horner_step(floatN a, floatN b0, floatN b1, floatN c, private floatN *out1);
-CLC_INTERNAL floatN __clc_double_word_wide_product(floatN a, floatN b, private floatN *out1);
-CLC_INTERNAL floatN __clc_lgamma_row(floatN a, floatN n, private floatN *out1);
-CLC_INTERNAL floatN __clc_log_reduced(floatN x, floatN shift, private floatN *out1);
-CLC_INTERNAL floatN __clc_wide_log_by_atanh(floatN k, floatN f, private floatN *out1);
-CLC_INTERNAL floatN __clc_wide_sinpi(floatN x, private floatN *out1);
+CLC_INTERNAL floatN __clc_op_after_f32(floatN, floatN);
+CLC_INTERNAL floatN __clc_op_approx_recip(floatN);
+CLC_INTERNAL floatN __clc_op_mad(floatN, floatN, floatN);
+CLC_INTERNAL floatN __clc_op_rint(floatN);
+CLC_INTERNAL floatN __clc_op_wide_mad(floatN, floatN, floatN);
+CLC_INTERNAL floatN __clc_double_word_dw_add(floatN, floatN, floatN, floatN, private floatN *);
+CLC_INTERNAL floatN __clc_double_word_fast_two_sum(floatN, floatN, private floatN *);
+CLC_INTERNAL floatN __clc_double_word_wide_horner_step(floatN, floatN, floatN, floatN, private floatN *);
+CLC_INTERNAL floatN __clc_double_word_wide_product(floatN, floatN, private floatN *);
+CLC_INTERNAL floatN __clc_lgamma_row(floatN, floatN, private floatN *);
+CLC_INTERNAL floatN __clc_log_reduced(floatN, floatN, private floatN *);
+CLC_INTERNAL floatN __clc_wide_log_by_atanh(floatN, floatN, private floatN *);
+CLC_INTERNAL floatN __clc_wide_sinpi(floatN, private floatN *);
 #if defined(cl_khr_fp64)
-CLC_INTERNAL doubleN __clc_op_after_f64(doubleN x, doubleN earlier);
-CLC_INTERNAL doubleN __clc_op_fma(doubleN a, doubleN b, doubleN c);
-CLC_INTERNAL doubleN __clc_op_mad(doubleN a, doubleN b, doubleN c);
-CLC_INTERNAL doubleN __clc_op_rint(doubleN x);
-CLC_INTERNAL doubleN __clc_op_seed_recip(doubleN x);
-CLC_INTERNAL doubleN __clc_op_wide_mad(doubleN a, doubleN b, doubleN c);
-CLC_INTERNAL doubleN __clc_double_word_dw_add(doubleN a0, doubleN a1, doubleN b0, doubleN b1, private doubleN *out1);
-CLC_INTERNAL doubleN __clc_double_word_wide_horner_step(doubleN a, doubleN b0, doubleN b1, doubleN c, private doubleN *out1);
-CLC_INTERNAL doubleN __clc_double_word_wide_product(doubleN a, doubleN b, private doubleN *out1);
-CLC_INTERNAL doubleN __clc_gamma_wide_logarithm(doubleN x, private doubleN *out1);
-CLC_INTERNAL doubleN __clc_gamma_wide_stirling_rest(doubleN a, doubleN inverse, private doubleN *out1);
-CLC_INTERNAL doubleN __clc_lgamma_row(doubleN a, doubleN n, private doubleN *out1);
+CLC_INTERNAL doubleN __clc_op_after_f64(doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_op_fma(doubleN, doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_op_mad(doubleN, doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_op_rint(doubleN);
+CLC_INTERNAL doubleN __clc_op_seed_recip(doubleN);
+CLC_INTERNAL doubleN __clc_op_wide_mad(doubleN, doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_double_word_dw_add(doubleN, doubleN, doubleN, doubleN, private doubleN *);
+CLC_INTERNAL doubleN __clc_double_word_wide_horner_step(doubleN, doubleN, doubleN, doubleN, private doubleN *);
+CLC_INTERNAL doubleN __clc_double_word_wide_product(doubleN, doubleN, private doubleN *);
+CLC_INTERNAL doubleN __clc_gamma_wide_logarithm(doubleN, private doubleN *);
+CLC_INTERNAL doubleN __clc_gamma_wide_stirling_rest(doubleN, doubleN, private doubleN *);
+CLC_INTERNAL doubleN __clc_lgamma_row(doubleN, doubleN, private doubleN *);
 #endif
 
 // Gives ln x, not normalised, for a positive normal x.
 CLC_INLINE floatN __clc_gamma_wide_logarithm(floatN x, private floatN *out1) {
   floatN f;
   floatN k = __clc_log_reduced(x, (floatN)(0.0f), &f);
-  floatN wide_log_by_atanh_k_2;
-  floatN wide_log_by_atanh_k = __clc_wide_log_by_atanh(k, f, &wide_log_by_atanh_k_2);
-  *out1 = wide_log_by_atanh_k_2;
-  return wide_log_by_atanh_k;
+  floatN by_atanh_k_2;
+  floatN by_atanh_k = __clc_wide_log_by_atanh(k, f, &by_atanh_k_2);
+  *out1 = by_atanh_k_2;
+  return by_atanh_k;
 }
 
 // ln Γ(2 + t) = t·(c + t·(d + t·p)) for |t| ≤ 1/2, where c and d are Taylor's coefficients.
@@ -154,16 +154,16 @@ CLC_INLINE floatN __clc_wide_log_gamma(floatN a, private floatN *out1) {
   floatN product_low = __clc_op_mad(row0, __clc_op_mad(argument_low, inverse, log_low), error);
   floatN a_3 = __clc_op_after_f32(a_2, product_low);
   intN holds = n_2 > 3.0f;
-  floatN gamma_wide_stirling_rest_a_2;
-  floatN gamma_wide_stirling_rest_a = __clc_gamma_wide_stirling_rest(a_3, inverse, &gamma_wide_stirling_rest_a_2);
-  floatN gamma_wide_near_two_2;
-  floatN gamma_wide_near_two = __clc_gamma_wide_near_two(a_3 - n_2, &gamma_wide_near_two_2);
-  floatN rest0 = CLC_SELECT(holds, gamma_wide_stirling_rest_a, gamma_wide_near_two);
-  floatN rest1 = CLC_SELECT(holds, gamma_wide_stirling_rest_a_2, gamma_wide_near_two_2);
-  floatN double_word_dw_add_product_2;
-  floatN double_word_dw_add_product = __clc_double_word_dw_add(product, product_low, rest0, rest1, &double_word_dw_add_product_2);
-  *out1 = double_word_dw_add_product_2;
-  return double_word_dw_add_product;
+  floatN stirling_rest_a_2;
+  floatN stirling_rest_a = __clc_gamma_wide_stirling_rest(a_3, inverse, &stirling_rest_a_2);
+  floatN near_two_2;
+  floatN near_two = __clc_gamma_wide_near_two(a_3 - n_2, &near_two_2);
+  floatN rest0 = CLC_SELECT(holds, stirling_rest_a, near_two);
+  floatN rest1 = CLC_SELECT(holds, stirling_rest_a_2, near_two_2);
+  floatN dw_add_product_2;
+  floatN dw_add_product = __clc_double_word_dw_add(product, product_low, rest0, rest1, &dw_add_product_2);
+  *out1 = dw_add_product_2;
+  return dw_add_product;
 }
 
 #if defined(cl_khr_fp64)
@@ -189,16 +189,16 @@ CLC_INLINE doubleN __clc_wide_log_gamma(doubleN a, private doubleN *out1) {
   doubleN product_low = __clc_op_mad(row0, __clc_op_mad(argument_low, inverse, log_low), error);
   doubleN a_3 = __clc_op_after_f64(a_2, product_low);
   longN holds = n_2 > 3.0;
-  doubleN gamma_wide_stirling_rest_a_2;
-  doubleN gamma_wide_stirling_rest_a = __clc_gamma_wide_stirling_rest(a_3, inverse, &gamma_wide_stirling_rest_a_2);
-  doubleN gamma_wide_near_two_2;
-  doubleN gamma_wide_near_two = __clc_gamma_wide_near_two(a_3 - n_2, &gamma_wide_near_two_2);
-  doubleN rest0 = CLC_SELECT(holds, gamma_wide_stirling_rest_a, gamma_wide_near_two);
-  doubleN rest1 = CLC_SELECT(holds, gamma_wide_stirling_rest_a_2, gamma_wide_near_two_2);
-  doubleN double_word_dw_add_product_2;
-  doubleN double_word_dw_add_product = __clc_double_word_dw_add(product, product_low, rest0, rest1, &double_word_dw_add_product_2);
-  *out1 = double_word_dw_add_product_2;
-  return double_word_dw_add_product;
+  doubleN stirling_rest_a_2;
+  doubleN stirling_rest_a = __clc_gamma_wide_stirling_rest(a_3, inverse, &stirling_rest_a_2);
+  doubleN near_two_2;
+  doubleN near_two = __clc_gamma_wide_near_two(a_3 - n_2, &near_two_2);
+  doubleN rest0 = CLC_SELECT(holds, stirling_rest_a, near_two);
+  doubleN rest1 = CLC_SELECT(holds, stirling_rest_a_2, near_two_2);
+  doubleN dw_add_product_2;
+  doubleN dw_add_product = __clc_double_word_dw_add(product, product_low, rest0, rest1, &dw_add_product_2);
+  *out1 = dw_add_product_2;
+  return dw_add_product;
 }
 #endif
 

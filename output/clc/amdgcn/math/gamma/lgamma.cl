@@ -32,33 +32,33 @@
 
 #else // What follows is read once for each width.
 
-CLC_INTERNAL floatN __clc_op_after_f32(floatN x, floatN earlier);
-CLC_INTERNAL floatN __clc_op_approx_recip(floatN x);
-CLC_INTERNAL floatN __clc_op_fabs(floatN x);
-CLC_INTERNAL floatN __clc_op_floor(floatN x);
-CLC_INTERNAL floatN __clc_op_fma(floatN a, floatN b, floatN c);
-CLC_INTERNAL floatN __clc_op_mad(floatN a, floatN b, floatN c);
-CLC_INTERNAL floatN __clc_double_word_dw_add(floatN a0, floatN a1, floatN b0, floatN b1, private floatN *out1);
-CLC_INTERNAL floatN __clc_gamma_wide_logarithm(floatN x, private floatN *out1);
-CLC_INTERNAL floatN __clc_gamma_wide_reflector(floatN a, floatN x, private floatN *out1);
-CLC_INTERNAL floatN __clc_lgamma_or_pole(floatN x, floatN value);
-CLC_INTERNAL floatN __clc_lgamma_zeros_near(floatN x);
-CLC_INTERNAL floatN __clc_wide_log(floatN x, private floatN *out1);
-CLC_INTERNAL floatN __clc_wide_log_gamma(floatN a, private floatN *out1);
-CLC_INTERNAL floatN __clc_lgamma(floatN x);
-CLC_INTERNAL floatN __clc_lgamma_r(floatN x, private intN *out1);
+CLC_INTERNAL floatN __clc_op_after_f32(floatN, floatN);
+CLC_INTERNAL floatN __clc_op_approx_recip(floatN);
+CLC_INTERNAL floatN __clc_op_fabs(floatN);
+CLC_INTERNAL floatN __clc_op_floor(floatN);
+CLC_INTERNAL floatN __clc_op_fma(floatN, floatN, floatN);
+CLC_INTERNAL floatN __clc_op_mad(floatN, floatN, floatN);
+CLC_INTERNAL floatN __clc_double_word_dw_add(floatN, floatN, floatN, floatN, private floatN *);
+CLC_INTERNAL floatN __clc_gamma_wide_logarithm(floatN, private floatN *);
+CLC_INTERNAL floatN __clc_gamma_wide_reflector(floatN, floatN, private floatN *);
+CLC_INTERNAL floatN __clc_lgamma_or_pole(floatN, floatN);
+CLC_INTERNAL floatN __clc_lgamma_zeros_near(floatN);
+CLC_INTERNAL floatN __clc_wide_log(floatN, private floatN *);
+CLC_INTERNAL floatN __clc_wide_log_gamma(floatN, private floatN *);
+CLC_INTERNAL floatN __clc_lgamma(floatN);
+CLC_INTERNAL floatN __clc_lgamma_r(floatN, private intN *);
 #if defined(cl_khr_fp64)
-CLC_INTERNAL doubleN __clc_op_after_f64(doubleN x, doubleN earlier);
-CLC_INTERNAL doubleN __clc_op_fabs(doubleN x);
-CLC_INTERNAL doubleN __clc_op_fma(doubleN a, doubleN b, doubleN c);
-CLC_INTERNAL doubleN __clc_op_seed_recip(doubleN x);
-CLC_INTERNAL doubleN __clc_double_word_dw_add(doubleN a0, doubleN a1, doubleN b0, doubleN b1, private doubleN *out1);
-CLC_INTERNAL doubleN __clc_gamma_wide_logarithm(doubleN x, private doubleN *out1);
-CLC_INTERNAL doubleN __clc_gamma_wide_reflector(doubleN a, doubleN x, private doubleN *out1);
-CLC_INTERNAL doubleN __clc_lgamma_or_pole(doubleN x, doubleN value);
-CLC_INTERNAL doubleN __clc_lgamma_reflected(doubleN x, doubleN value);
-CLC_INTERNAL doubleN __clc_wide_log(doubleN x, private doubleN *out1);
-CLC_INTERNAL doubleN __clc_wide_log_gamma(doubleN a, private doubleN *out1);
+CLC_INTERNAL doubleN __clc_op_after_f64(doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_op_fabs(doubleN);
+CLC_INTERNAL doubleN __clc_op_fma(doubleN, doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_op_seed_recip(doubleN);
+CLC_INTERNAL doubleN __clc_double_word_dw_add(doubleN, doubleN, doubleN, doubleN, private doubleN *);
+CLC_INTERNAL doubleN __clc_gamma_wide_logarithm(doubleN, private doubleN *);
+CLC_INTERNAL doubleN __clc_gamma_wide_reflector(doubleN, doubleN, private doubleN *);
+CLC_INTERNAL doubleN __clc_lgamma_or_pole(doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_lgamma_reflected(doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_wide_log(doubleN, private doubleN *);
+CLC_INTERNAL doubleN __clc_wide_log_gamma(doubleN, private doubleN *);
 #endif
 
 // This takes an x that is tiny, or so large that it is an integer, or NaN.
@@ -200,10 +200,10 @@ CLC_INTERNAL halfN __clc_lgamma_r(halfN x, private intN *out1) {
   CLC_EACH_LANE { int lane1; result[lane] = __clc_lgamma_r(x[lane], &lane1); (*out1)[lane] = lane1; }
   return result;
 #else
-  intN lgamma_r_2;
-  floatN lgamma_r = __clc_lgamma_r(CLC_CONVERT(x, floatN), &lgamma_r_2);
-  *out1 = lgamma_r_2;
-  return CLC_CONVERT(lgamma_r, halfN);
+  intN r_2;
+  floatN r = __clc_lgamma_r(CLC_CONVERT(x, floatN), &r_2);
+  *out1 = r_2;
+  return CLC_CONVERT(r, halfN);
 #endif
 }
 

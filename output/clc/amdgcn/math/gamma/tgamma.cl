@@ -20,18 +20,18 @@
 
 #else // What follows is read once for each width.
 
-CLC_INTERNAL floatN __clc_op_div(floatN a, floatN b);
-CLC_INTERNAL floatN __clc_op_fabs(floatN x);
-CLC_INTERNAL floatN __clc_op_floor(floatN x);
-CLC_INTERNAL floatN __clc_op_ldexp(floatN x, intN n);
-CLC_INTERNAL floatN __clc_op_min(floatN a, floatN b);
-CLC_INTERNAL floatN __clc_double_word_dw_div(floatN a0, floatN a1, floatN b0, floatN b1, private floatN *out1);
-CLC_INTERNAL floatN __clc_double_word_dw_mul(floatN a0, floatN a1, floatN b0, floatN b1, private floatN *out1);
-CLC_INTERNAL floatN __clc_double_word_fast_two_sum(floatN a, floatN b, private floatN *out1);
-CLC_INTERNAL floatN __clc_gamma_wide_reflector(floatN a, floatN x, private floatN *out1);
-CLC_INTERNAL floatN __clc_wide_exp_reduced(floatN x0, floatN x1, private floatN *out1, private floatN *out2);
-CLC_INTERNAL floatN __clc_wide_log_gamma(floatN a, private floatN *out1);
-CLC_INTERNAL floatN __clc_tgamma(floatN x);
+CLC_INTERNAL floatN __clc_op_div(floatN, floatN);
+CLC_INTERNAL floatN __clc_op_fabs(floatN);
+CLC_INTERNAL floatN __clc_op_floor(floatN);
+CLC_INTERNAL floatN __clc_op_ldexp(floatN, intN);
+CLC_INTERNAL floatN __clc_op_min(floatN, floatN);
+CLC_INTERNAL floatN __clc_double_word_dw_div(floatN, floatN, floatN, floatN, private floatN *);
+CLC_INTERNAL floatN __clc_double_word_dw_mul(floatN, floatN, floatN, floatN, private floatN *);
+CLC_INTERNAL floatN __clc_double_word_fast_two_sum(floatN, floatN, private floatN *);
+CLC_INTERNAL floatN __clc_gamma_wide_reflector(floatN, floatN, private floatN *);
+CLC_INTERNAL floatN __clc_wide_exp_reduced(floatN, floatN, private floatN *, private floatN *);
+CLC_INTERNAL floatN __clc_wide_log_gamma(floatN, private floatN *);
+CLC_INTERNAL floatN __clc_tgamma(floatN);
 
 CLC_INLINE floatN __clc_tgamma_or_pole(floatN x, floatN reflected) {
   floatN chosen = CLC_SELECT(__clc_op_fabs(x) < 0x1p-34f, __clc_op_div((floatN)(1.0f), x), CLC_SELECT(__clc_op_floor(x) < x, reflected, (floatN)(CLC_AS(0x7fc00000, float))));

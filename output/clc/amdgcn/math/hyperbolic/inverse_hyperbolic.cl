@@ -25,26 +25,26 @@
 
 #else // What follows is read once for each width.
 
-CLC_INTERNAL floatN __clc_op_fma(floatN a, floatN b, floatN c);
-CLC_INTERNAL floatN __clc_op_mad(floatN a, floatN b, floatN c);
-CLC_INTERNAL floatN __clc_double_word_dw_sqrt(floatN a0, floatN a1, private floatN *out1);
-CLC_INTERNAL floatN __clc_double_word_fast_two_sum(floatN a, floatN b, private floatN *out1);
-CLC_INTERNAL floatN __clc_double_word_two_product(floatN a, floatN b, private floatN *out1);
-CLC_INTERNAL floatN __clc_log_near_one_parts(floatN f, private floatN *out1);
-CLC_INTERNAL floatN __clc_log_normal(floatN x, floatN shift);
-CLC_INTERNAL floatN __clc_log_reduced(floatN x, floatN shift, private floatN *out1);
-CLC_INTERNAL floatN __clc_acosh(floatN x);
-CLC_INTERNAL floatN __clc_asinh(floatN x);
-CLC_INTERNAL floatN __clc_atanh(floatN x);
+CLC_INTERNAL floatN __clc_op_fma(floatN, floatN, floatN);
+CLC_INTERNAL floatN __clc_op_mad(floatN, floatN, floatN);
+CLC_INTERNAL floatN __clc_double_word_dw_sqrt(floatN, floatN, private floatN *);
+CLC_INTERNAL floatN __clc_double_word_fast_two_sum(floatN, floatN, private floatN *);
+CLC_INTERNAL floatN __clc_double_word_two_product(floatN, floatN, private floatN *);
+CLC_INTERNAL floatN __clc_log_near_one_parts(floatN, private floatN *);
+CLC_INTERNAL floatN __clc_log_normal(floatN, floatN);
+CLC_INTERNAL floatN __clc_log_reduced(floatN, floatN, private floatN *);
+CLC_INTERNAL floatN __clc_acosh(floatN);
+CLC_INTERNAL floatN __clc_asinh(floatN);
+CLC_INTERNAL floatN __clc_atanh(floatN);
 #if defined(cl_khr_fp64)
-CLC_INTERNAL doubleN __clc_op_fma(doubleN a, doubleN b, doubleN c);
-CLC_INTERNAL doubleN __clc_op_mad(doubleN a, doubleN b, doubleN c);
-CLC_INTERNAL doubleN __clc_double_word_dw_sqrt(doubleN a0, doubleN a1, private doubleN *out1);
-CLC_INTERNAL doubleN __clc_double_word_fast_two_sum(doubleN a, doubleN b, private doubleN *out1);
-CLC_INTERNAL doubleN __clc_double_word_two_product(doubleN a, doubleN b, private doubleN *out1);
-CLC_INTERNAL doubleN __clc_log_near_one_parts(doubleN f, private doubleN *out1);
-CLC_INTERNAL doubleN __clc_log_normal(doubleN x, doubleN shift);
-CLC_INTERNAL doubleN __clc_log_reduced(doubleN x, doubleN shift, private doubleN *out1);
+CLC_INTERNAL doubleN __clc_op_fma(doubleN, doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_op_mad(doubleN, doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_double_word_dw_sqrt(doubleN, doubleN, private doubleN *);
+CLC_INTERNAL doubleN __clc_double_word_fast_two_sum(doubleN, doubleN, private doubleN *);
+CLC_INTERNAL doubleN __clc_double_word_two_product(doubleN, doubleN, private doubleN *);
+CLC_INTERNAL doubleN __clc_log_near_one_parts(doubleN, private doubleN *);
+CLC_INTERNAL doubleN __clc_log_normal(doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_log_reduced(doubleN, doubleN, private doubleN *);
 #endif
 
 CLC_INLINE floatN __clc_inverse_hyperbolic_log_of_twice(floatN x) {
@@ -86,8 +86,8 @@ CLC_INTERNAL floatN __clc_acosh(floatN x) {
   floatN error;
   floatN t = __clc_double_word_fast_two_sum(root, x - 1.0f, &error);
   floatN sum = 1.0f + t;
-  floatN log_reduced_sum;
-  floatN k = __clc_log_reduced(sum, (floatN)(0.0f), &log_reduced_sum);
+  floatN reduced_sum;
+  floatN k = __clc_log_reduced(sum, (floatN)(0.0f), &reduced_sum);
   uintN power = (CLC_AS(sum, uintN) + 0x4afb0du) & 0x7f800000u;
   floatN scale = CLC_AS(0x7f000000u - power, floatN);
   floatN difference = scale - 1.0f;
@@ -123,8 +123,8 @@ CLC_INTERNAL doubleN __clc_acosh(doubleN x) {
   doubleN error;
   doubleN t = __clc_double_word_fast_two_sum(root, x - 1.0, &error);
   doubleN sum = 1.0 + t;
-  doubleN log_reduced_sum;
-  doubleN k = __clc_log_reduced(sum, (doubleN)(0.0), &log_reduced_sum);
+  doubleN reduced_sum;
+  doubleN k = __clc_log_reduced(sum, (doubleN)(0.0), &reduced_sum);
   ulongN power = (CLC_AS(sum, ulongN) + 0x95f619980c433UL) & 0x7ff0000000000000UL;
   doubleN scale = CLC_AS(0x7fe0000000000000UL - power, doubleN);
   doubleN difference = scale - 1.0;

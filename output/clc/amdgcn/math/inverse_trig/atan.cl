@@ -39,44 +39,44 @@
 
 #else // What follows is read once for each width.
 
-CLC_INTERNAL floatN __clc_op_approx_recip(floatN x);
-CLC_INTERNAL floatN __clc_op_copysign(floatN x, floatN y);
-CLC_INTERNAL floatN __clc_op_fabs(floatN x);
-CLC_INTERNAL floatN __clc_op_fma(floatN a, floatN b, floatN c);
-CLC_INTERNAL floatN __clc_op_ldexp(floatN x, intN n);
-CLC_INTERNAL floatN __clc_op_mad(floatN a, floatN b, floatN c);
-CLC_INTERNAL intN __clc_op_max(intN a, intN b);
-CLC_INTERNAL floatN __clc_op_max(floatN a, floatN b);
-CLC_INTERNAL intN __clc_op_min(intN a, intN b);
-CLC_INTERNAL floatN __clc_op_min(floatN a, floatN b);
-CLC_INTERNAL floatN __clc_op_wide_mad(floatN a, floatN b, floatN c);
-CLC_INTERNAL floatN __clc_angle_of_double_word(floatN n, floatN rest0, floatN rest1);
-CLC_INTERNAL floatN __clc_angle_of_double_word_over_pi(floatN n, floatN rest0, floatN rest1);
-CLC_INTERNAL floatN __clc_atan_in_double_words(floatN a, floatN b, intN left);
-CLC_INTERNAL floatN __clc_atan_in_double_words_over_pi(floatN a, floatN b, intN left);
-CLC_INTERNAL floatN __clc_atan_operand(floatN size, intN of_zero, intN of_infinity, private intN *out1);
-CLC_INTERNAL floatN __clc_double_word_fast_two_sum(floatN a, floatN b, private floatN *out1);
-CLC_INTERNAL floatN __clc_double_word_two_product(floatN a, floatN b, private floatN *out1);
-CLC_INTERNAL floatN __clc_atan(floatN x);
-CLC_INTERNAL floatN __clc_atan2(floatN y, floatN x);
-CLC_INTERNAL floatN __clc_atan2pi(floatN y, floatN x);
-CLC_INTERNAL floatN __clc_atanpi(floatN x);
+CLC_INTERNAL floatN __clc_op_approx_recip(floatN);
+CLC_INTERNAL floatN __clc_op_copysign(floatN, floatN);
+CLC_INTERNAL floatN __clc_op_fabs(floatN);
+CLC_INTERNAL floatN __clc_op_fma(floatN, floatN, floatN);
+CLC_INTERNAL floatN __clc_op_ldexp(floatN, intN);
+CLC_INTERNAL floatN __clc_op_mad(floatN, floatN, floatN);
+CLC_INTERNAL intN __clc_op_max(intN, intN);
+CLC_INTERNAL floatN __clc_op_max(floatN, floatN);
+CLC_INTERNAL intN __clc_op_min(intN, intN);
+CLC_INTERNAL floatN __clc_op_min(floatN, floatN);
+CLC_INTERNAL floatN __clc_op_wide_mad(floatN, floatN, floatN);
+CLC_INTERNAL floatN __clc_angle_of_double_word(floatN, floatN, floatN);
+CLC_INTERNAL floatN __clc_angle_of_double_word_over_pi(floatN, floatN, floatN);
+CLC_INTERNAL floatN __clc_atan_in_double_words(floatN, floatN, intN);
+CLC_INTERNAL floatN __clc_atan_in_double_words_over_pi(floatN, floatN, intN);
+CLC_INTERNAL floatN __clc_atan_operand(floatN, intN, intN, private intN *);
+CLC_INTERNAL floatN __clc_double_word_fast_two_sum(floatN, floatN, private floatN *);
+CLC_INTERNAL floatN __clc_double_word_two_product(floatN, floatN, private floatN *);
+CLC_INTERNAL floatN __clc_atan(floatN);
+CLC_INTERNAL floatN __clc_atan2(floatN, floatN);
+CLC_INTERNAL floatN __clc_atan2pi(floatN, floatN);
+CLC_INTERNAL floatN __clc_atanpi(floatN);
 #if defined(cl_khr_fp64)
-CLC_INTERNAL doubleN __clc_op_copysign(doubleN x, doubleN y);
-CLC_INTERNAL doubleN __clc_op_fabs(doubleN x);
-CLC_INTERNAL doubleN __clc_op_fma(doubleN a, doubleN b, doubleN c);
-CLC_INTERNAL doubleN __clc_op_ldexp(doubleN x, intN n);
-CLC_INTERNAL doubleN __clc_op_mad(doubleN a, doubleN b, doubleN c);
-CLC_INTERNAL doubleN __clc_op_max(doubleN a, doubleN b);
-CLC_INTERNAL doubleN __clc_op_min(doubleN a, doubleN b);
-CLC_INTERNAL doubleN __clc_op_seed_recip(doubleN x);
-CLC_INTERNAL doubleN __clc_op_wide_mad(doubleN a, doubleN b, doubleN c);
-CLC_INTERNAL doubleN __clc_angle_of_double_word(doubleN n, doubleN rest0, doubleN rest1);
-CLC_INTERNAL doubleN __clc_angle_of_double_word_over_pi(doubleN n, doubleN rest0, doubleN rest1);
-CLC_INTERNAL doubleN __clc_atan_in_double_words(doubleN a, doubleN b, intN left);
-CLC_INTERNAL doubleN __clc_atan_in_double_words_over_pi(doubleN a, doubleN b, intN left);
-CLC_INTERNAL doubleN __clc_atan_operand(doubleN size, intN of_zero, intN of_infinity, private intN *out1);
-CLC_INTERNAL doubleN __clc_double_word_fast_two_sum(doubleN a, doubleN b, private doubleN *out1);
+CLC_INTERNAL doubleN __clc_op_copysign(doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_op_fabs(doubleN);
+CLC_INTERNAL doubleN __clc_op_fma(doubleN, doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_op_ldexp(doubleN, intN);
+CLC_INTERNAL doubleN __clc_op_mad(doubleN, doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_op_max(doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_op_min(doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_op_seed_recip(doubleN);
+CLC_INTERNAL doubleN __clc_op_wide_mad(doubleN, doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_angle_of_double_word(doubleN, doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_angle_of_double_word_over_pi(doubleN, doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_atan_in_double_words(doubleN, doubleN, intN);
+CLC_INTERNAL doubleN __clc_atan_in_double_words_over_pi(doubleN, doubleN, intN);
+CLC_INTERNAL doubleN __clc_atan_operand(doubleN, intN, intN, private intN *);
+CLC_INTERNAL doubleN __clc_double_word_fast_two_sum(doubleN, doubleN, private doubleN *);
 #endif
 
 CLC_INLINE floatN __clc_atan_extreme(floatN a, floatN b, intN left) {

@@ -20,14 +20,14 @@
 
 #else // What follows is read once for each width.
 
-CLC_INTERNAL floatN __clc_op_copysign(floatN x, floatN y);
-CLC_INTERNAL floatN __clc_op_fabs(floatN x);
-CLC_INTERNAL floatN __clc_op_fma(floatN a, floatN b, floatN c);
-CLC_INTERNAL floatN __clc_op_mad(floatN a, floatN b, floatN c);
-CLC_INTERNAL floatN __clc_log(floatN x);
-CLC_INTERNAL floatN __clc_log1p(floatN x);
+CLC_INTERNAL floatN __clc_op_copysign(floatN, floatN);
+CLC_INTERNAL floatN __clc_op_fabs(floatN);
+CLC_INTERNAL floatN __clc_op_fma(floatN, floatN, floatN);
+CLC_INTERNAL floatN __clc_op_mad(floatN, floatN, floatN);
+CLC_INTERNAL floatN __clc_log(floatN);
+CLC_INTERNAL floatN __clc_log1p(floatN);
 #if defined(cl_khr_fp64)
-CLC_INTERNAL doubleN __clc_log(doubleN x);
+CLC_INTERNAL doubleN __clc_log(doubleN);
 #endif
 
 CLC_INLINE floatN __clc_log1p_special(floatN x) {

@@ -32,17 +32,17 @@
 
 #else // What follows is read once for each width.
 
-CLC_INTERNAL floatN __clc_op_fabs(floatN x);
-CLC_INTERNAL floatN __clc_op_fma(floatN a, floatN b, floatN c);
-CLC_INTERNAL floatN __clc_op_mad(floatN a, floatN b, floatN c);
-CLC_INTERNAL intN __clc_op_rounding_cast_i32_rtz(floatN x);
-CLC_INTERNAL floatN __clc_log_base_normal_base10(floatN x, floatN shift);
-CLC_INTERNAL floatN __clc_log_reduced(floatN x, floatN shift, private floatN *out1);
-CLC_INTERNAL floatN __clc_log10(floatN x);
-CLC_INTERNAL floatN __clc_log2(floatN x);
+CLC_INTERNAL floatN __clc_op_fabs(floatN);
+CLC_INTERNAL floatN __clc_op_fma(floatN, floatN, floatN);
+CLC_INTERNAL floatN __clc_op_mad(floatN, floatN, floatN);
+CLC_INTERNAL intN __clc_op_rounding_cast_i32_rtz(floatN);
+CLC_INTERNAL floatN __clc_log_base_normal_base10(floatN, floatN);
+CLC_INTERNAL floatN __clc_log_reduced(floatN, floatN, private floatN *);
+CLC_INTERNAL floatN __clc_log10(floatN);
+CLC_INTERNAL floatN __clc_log2(floatN);
 #if defined(cl_khr_fp64)
-CLC_INTERNAL doubleN __clc_log_base_normal_base10(doubleN x, doubleN shift);
-CLC_INTERNAL doubleN __clc_log_base_normal_base2(doubleN x, doubleN shift);
+CLC_INTERNAL doubleN __clc_log_base_normal_base10(doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_log_base_normal_base2(doubleN, doubleN);
 #endif
 
 // Gives log_b(x / 2^shift) for a positive normal x.
@@ -123,8 +123,8 @@ CLC_INTERNAL floatN __clc_log10(floatN x) {
   CLC_EACH_LANE { result[lane] = __clc_log10(x[lane]); }
   return result;
 #else
-  floatN log_reduced_x;
-  floatN k = __clc_log_reduced(x, (floatN)(0.0f), &log_reduced_x);
+  floatN reduced_x;
+  floatN k = __clc_log_reduced(x, (floatN)(0.0f), &reduced_x);
   intN is_rare = !(__clc_op_fabs(k) < 126.0f);
   floatN usual = __clc_log_base_normal_base10(x, (floatN)(0.0f));
   floatN logarithm = usual;

@@ -16,23 +16,23 @@
 
 #else // What follows is read once for each width.
 
-CLC_INTERNAL floatN __clc_op_approx_recip(floatN x);
-CLC_INTERNAL floatN __clc_op_mad(floatN a, floatN b, floatN c);
-CLC_INTERNAL floatN __clc_op_wide_mad(floatN a, floatN b, floatN c);
-CLC_INTERNAL floatN __clc_double_word_dw_fast_add(floatN a0, floatN a1, floatN b0, floatN b1, private floatN *out1);
-CLC_INTERNAL floatN __clc_double_word_fast_two_sum(floatN a, floatN b, private floatN *out1);
-CLC_INTERNAL floatN __clc_double_word_wide_horner_step(floatN a, floatN b0, floatN b1, floatN c, private floatN *out1);
-CLC_INTERNAL floatN __clc_double_word_wide_product(floatN a, floatN b, private floatN *out1);
-CLC_INTERNAL floatN __clc_log_reduced(floatN x, floatN shift, private floatN *out1);
-CLC_INTERNAL floatN __clc_wide_log_by_atanh(floatN k, floatN f, private floatN *out1);
+CLC_INTERNAL floatN __clc_op_approx_recip(floatN);
+CLC_INTERNAL floatN __clc_op_mad(floatN, floatN, floatN);
+CLC_INTERNAL floatN __clc_op_wide_mad(floatN, floatN, floatN);
+CLC_INTERNAL floatN __clc_double_word_dw_fast_add(floatN, floatN, floatN, floatN, private floatN *);
+CLC_INTERNAL floatN __clc_double_word_fast_two_sum(floatN, floatN, private floatN *);
+CLC_INTERNAL floatN __clc_double_word_wide_horner_step(floatN, floatN, floatN, floatN, private floatN *);
+CLC_INTERNAL floatN __clc_double_word_wide_product(floatN, floatN, private floatN *);
+CLC_INTERNAL floatN __clc_log_reduced(floatN, floatN, private floatN *);
+CLC_INTERNAL floatN __clc_wide_log_by_atanh(floatN, floatN, private floatN *);
 #if defined(cl_khr_fp64)
-CLC_INTERNAL doubleN __clc_op_fma(doubleN a, doubleN b, doubleN c);
-CLC_INTERNAL doubleN __clc_op_mad(doubleN a, doubleN b, doubleN c);
-CLC_INTERNAL doubleN __clc_op_seed_recip(doubleN x);
-CLC_INTERNAL doubleN __clc_op_wide_mad(doubleN a, doubleN b, doubleN c);
-CLC_INTERNAL doubleN __clc_double_word_dw_fast_add(doubleN a0, doubleN a1, doubleN b0, doubleN b1, private doubleN *out1);
-CLC_INTERNAL doubleN __clc_double_word_wide_horner_step(doubleN a, doubleN b0, doubleN b1, doubleN c, private doubleN *out1);
-CLC_INTERNAL doubleN __clc_double_word_wide_product(doubleN a, doubleN b, private doubleN *out1);
+CLC_INTERNAL doubleN __clc_op_fma(doubleN, doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_op_mad(doubleN, doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_op_seed_recip(doubleN);
+CLC_INTERNAL doubleN __clc_op_wide_mad(doubleN, doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_double_word_dw_fast_add(doubleN, doubleN, doubleN, doubleN, private doubleN *);
+CLC_INTERNAL doubleN __clc_double_word_wide_horner_step(doubleN, doubleN, doubleN, doubleN, private doubleN *);
+CLC_INTERNAL doubleN __clc_double_word_wide_product(doubleN, doubleN, private doubleN *);
 #endif
 
 // Gives ln x, normalised, for a positive finite x. The relative error of doubles is about 2^-66.
@@ -44,10 +44,10 @@ CLC_INLINE floatN __clc_wide_log(floatN x, private floatN *out1) {
   floatN k = __clc_log_reduced(normal, CLC_SELECT(shift == 0.0f, (floatN)(0.0f), (floatN)(24.0f)), &f);
   floatN low;
   floatN high = __clc_wide_log_by_atanh(k, f, &low);
-  floatN double_word_fast_two_sum_high_2;
-  floatN double_word_fast_two_sum_high = __clc_double_word_fast_two_sum(high, low, &double_word_fast_two_sum_high_2);
-  *out1 = double_word_fast_two_sum_high_2;
-  return double_word_fast_two_sum_high;
+  floatN fast_two_sum_high_2;
+  floatN fast_two_sum_high = __clc_double_word_fast_two_sum(high, low, &fast_two_sum_high_2);
+  *out1 = fast_two_sum_high_2;
+  return fast_two_sum_high;
 }
 
 // Gives k·ln2 + ln(1 + f), not normalised: the low part holds k times that of `log::ln2_parts`.
@@ -73,10 +73,10 @@ CLC_INLINE floatN __clc_wide_log_by_atanh(floatN k, floatN f, private floatN *ou
   floatN error;
   floatN log_m = __clc_double_word_wide_horner_step(cube, b, b_low, CLC_FENCE(s + s), &error);
   floatN log_m_low = __clc_op_mad(__clc_op_mad(s, z_low, cube_error), b, __clc_op_mad(residual, slope, error));
-  floatN double_word_dw_fast_add_2;
-  floatN double_word_dw_fast_add = __clc_double_word_dw_fast_add(CLC_FENCE(k * 0x1.62e4p-1f), CLC_FENCE(k * 0x1.7f7d1cp-20f), log_m, log_m_low, &double_word_dw_fast_add_2);
-  *out1 = double_word_dw_fast_add_2;
-  return double_word_dw_fast_add;
+  floatN dw_fast_add_2;
+  floatN dw_fast_add = __clc_double_word_dw_fast_add(CLC_FENCE(k * 0x1.62e4p-1f), CLC_FENCE(k * 0x1.7f7d1cp-20f), log_m, log_m_low, &dw_fast_add_2);
+  *out1 = dw_fast_add_2;
+  return dw_fast_add;
 }
 
 #if defined(cl_khr_fp64)
@@ -112,10 +112,10 @@ CLC_INLINE doubleN __clc_wide_log_by_atanh(doubleN k, doubleN f, private doubleN
   doubleN error;
   doubleN log_m = __clc_double_word_wide_horner_step(cube, b, b_low, CLC_FENCE(s + s), &error);
   doubleN log_m_low = __clc_op_mad(__clc_op_mad(s, z_low, cube_error), b, __clc_op_mad(residual, slope, error));
-  doubleN double_word_dw_fast_add_2;
-  doubleN double_word_dw_fast_add = __clc_double_word_dw_fast_add(CLC_FENCE(k * (double)0x1.62e42fefa38p-1L), CLC_FENCE(k * (double)0x1.ef35793c7673p-45L), log_m, log_m_low, &double_word_dw_fast_add_2);
-  *out1 = double_word_dw_fast_add_2;
-  return double_word_dw_fast_add;
+  doubleN dw_fast_add_2;
+  doubleN dw_fast_add = __clc_double_word_dw_fast_add(CLC_FENCE(k * (double)0x1.62e42fefa38p-1L), CLC_FENCE(k * (double)0x1.ef35793c7673p-45L), log_m, log_m_low, &dw_fast_add_2);
+  *out1 = dw_fast_add_2;
+  return dw_fast_add;
 }
 #endif
 

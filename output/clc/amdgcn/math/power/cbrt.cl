@@ -23,18 +23,18 @@
 
 #else // What follows is read once for each width.
 
-CLC_INTERNAL floatN __clc_op_after_f32(floatN x, floatN earlier);
-CLC_INTERNAL floatN __clc_op_approx_exp2(floatN x);
-CLC_INTERNAL floatN __clc_op_approx_log2(floatN x);
-CLC_INTERNAL floatN __clc_op_fabs(floatN x);
-CLC_INTERNAL floatN __clc_op_mad(floatN a, floatN b, floatN c);
-CLC_INTERNAL floatN __clc_double_word_wide_product(floatN a, floatN b, private floatN *out1);
-CLC_INTERNAL floatN __clc_cbrt(floatN x);
+CLC_INTERNAL floatN __clc_op_after_f32(floatN, floatN);
+CLC_INTERNAL floatN __clc_op_approx_exp2(floatN);
+CLC_INTERNAL floatN __clc_op_approx_log2(floatN);
+CLC_INTERNAL floatN __clc_op_fabs(floatN);
+CLC_INTERNAL floatN __clc_op_mad(floatN, floatN, floatN);
+CLC_INTERNAL floatN __clc_double_word_wide_product(floatN, floatN, private floatN *);
+CLC_INTERNAL floatN __clc_cbrt(floatN);
 #if defined(cl_khr_fp64)
-CLC_INTERNAL doubleN __clc_op_after_f64(doubleN x, doubleN earlier);
-CLC_INTERNAL doubleN __clc_op_fabs(doubleN x);
-CLC_INTERNAL doubleN __clc_op_mad(doubleN a, doubleN b, doubleN c);
-CLC_INTERNAL doubleN __clc_double_word_wide_product(doubleN a, doubleN b, private doubleN *out1);
+CLC_INTERNAL doubleN __clc_op_after_f64(doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_op_fabs(doubleN);
+CLC_INTERNAL doubleN __clc_op_mad(doubleN, doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_double_word_wide_product(doubleN, doubleN, private doubleN *);
 #endif
 
 CLC_INLINE floatN __clc_cbrt_normal(floatN x) {

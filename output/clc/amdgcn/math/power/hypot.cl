@@ -23,26 +23,26 @@
 
 #else // What follows is read once for each width.
 
-CLC_INTERNAL floatN __clc_op_after_f32(floatN x, floatN earlier);
-CLC_INTERNAL intN __clc_op_exponent(floatN x);
-CLC_INTERNAL floatN __clc_op_fabs(floatN x);
-CLC_INTERNAL floatN __clc_op_ldexp(floatN x, intN n);
-CLC_INTERNAL floatN __clc_op_max(floatN a, floatN b);
-CLC_INTERNAL floatN __clc_op_min(floatN a, floatN b);
-CLC_INTERNAL floatN __clc_double_word_dw_add(floatN a0, floatN a1, floatN b0, floatN b1, private floatN *out1);
-CLC_INTERNAL floatN __clc_double_word_dw_sqrt(floatN a0, floatN a1, private floatN *out1);
-CLC_INTERNAL floatN __clc_double_word_two_product(floatN a, floatN b, private floatN *out1);
-CLC_INTERNAL floatN __clc_hypot(floatN x, floatN y);
+CLC_INTERNAL floatN __clc_op_after_f32(floatN, floatN);
+CLC_INTERNAL intN __clc_op_exponent(floatN);
+CLC_INTERNAL floatN __clc_op_fabs(floatN);
+CLC_INTERNAL floatN __clc_op_ldexp(floatN, intN);
+CLC_INTERNAL floatN __clc_op_max(floatN, floatN);
+CLC_INTERNAL floatN __clc_op_min(floatN, floatN);
+CLC_INTERNAL floatN __clc_double_word_dw_add(floatN, floatN, floatN, floatN, private floatN *);
+CLC_INTERNAL floatN __clc_double_word_dw_sqrt(floatN, floatN, private floatN *);
+CLC_INTERNAL floatN __clc_double_word_two_product(floatN, floatN, private floatN *);
+CLC_INTERNAL floatN __clc_hypot(floatN, floatN);
 #if defined(cl_khr_fp64)
-CLC_INTERNAL doubleN __clc_op_after_f64(doubleN x, doubleN earlier);
-CLC_INTERNAL intN __clc_op_exponent(doubleN x);
-CLC_INTERNAL doubleN __clc_op_fabs(doubleN x);
-CLC_INTERNAL doubleN __clc_op_ldexp(doubleN x, intN n);
-CLC_INTERNAL doubleN __clc_op_max(doubleN a, doubleN b);
-CLC_INTERNAL doubleN __clc_op_min(doubleN a, doubleN b);
-CLC_INTERNAL doubleN __clc_double_word_dw_add(doubleN a0, doubleN a1, doubleN b0, doubleN b1, private doubleN *out1);
-CLC_INTERNAL doubleN __clc_double_word_dw_sqrt(doubleN a0, doubleN a1, private doubleN *out1);
-CLC_INTERNAL doubleN __clc_double_word_two_product(doubleN a, doubleN b, private doubleN *out1);
+CLC_INTERNAL doubleN __clc_op_after_f64(doubleN, doubleN);
+CLC_INTERNAL intN __clc_op_exponent(doubleN);
+CLC_INTERNAL doubleN __clc_op_fabs(doubleN);
+CLC_INTERNAL doubleN __clc_op_ldexp(doubleN, intN);
+CLC_INTERNAL doubleN __clc_op_max(doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_op_min(doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_double_word_dw_add(doubleN, doubleN, doubleN, doubleN, private doubleN *);
+CLC_INTERNAL doubleN __clc_double_word_dw_sqrt(doubleN, doubleN, private doubleN *);
+CLC_INTERNAL doubleN __clc_double_word_two_product(doubleN, doubleN, private doubleN *);
 #endif
 
 // This takes an infinity, NaN and the last binade, in which a and b are scaled to below 1.
@@ -110,14 +110,14 @@ CLC_INTERNAL floatN __clc_hypot(floatN x, floatN y) {
   intN negated = CLC_WRAP32((intN)0, -, e, intN);
   floatN a_2 = __clc_op_ldexp(a, negated);
   floatN b_2 = __clc_op_ldexp(b, negated);
-  floatN double_word_two_product_a_2;
-  floatN double_word_two_product_a = __clc_double_word_two_product(a_2, a_2, &double_word_two_product_a_2);
-  floatN double_word_two_product_b_2;
-  floatN double_word_two_product_b = __clc_double_word_two_product(b_2, b_2, &double_word_two_product_b_2);
-  floatN double_word_dw_add_2;
-  floatN double_word_dw_add = __clc_double_word_dw_add(double_word_two_product_a, double_word_two_product_a_2, double_word_two_product_b, double_word_two_product_b_2, &double_word_dw_add_2);
+  floatN two_product_a_2;
+  floatN two_product_a = __clc_double_word_two_product(a_2, a_2, &two_product_a_2);
+  floatN two_product_b_2;
+  floatN two_product_b = __clc_double_word_two_product(b_2, b_2, &two_product_b_2);
+  floatN dw_add_2;
+  floatN dw_add = __clc_double_word_dw_add(two_product_a, two_product_a_2, two_product_b, two_product_b_2, &dw_add_2);
   floatN low;
-  floatN high = __clc_double_word_dw_sqrt(double_word_dw_add, double_word_dw_add_2, &low);
+  floatN high = __clc_double_word_dw_sqrt(dw_add, dw_add_2, &low);
   floatN root = high + low;
   // Beside a zero, the result must be exact.
   floatN length = __clc_op_ldexp(CLC_SELECT((a_2 == 0.0f) | (b_2 == 0.0f), a_2 + b_2, root), e);
@@ -144,14 +144,14 @@ CLC_INTERNAL doubleN __clc_hypot(doubleN x, doubleN y) {
   intN negated = CLC_WRAP32((intN)0, -, e, intN);
   doubleN a_2 = __clc_op_ldexp(a, negated);
   doubleN b_2 = __clc_op_ldexp(b, negated);
-  doubleN double_word_two_product_a_2;
-  doubleN double_word_two_product_a = __clc_double_word_two_product(a_2, a_2, &double_word_two_product_a_2);
-  doubleN double_word_two_product_b_2;
-  doubleN double_word_two_product_b = __clc_double_word_two_product(b_2, b_2, &double_word_two_product_b_2);
-  doubleN double_word_dw_add_2;
-  doubleN double_word_dw_add = __clc_double_word_dw_add(double_word_two_product_a, double_word_two_product_a_2, double_word_two_product_b, double_word_two_product_b_2, &double_word_dw_add_2);
+  doubleN two_product_a_2;
+  doubleN two_product_a = __clc_double_word_two_product(a_2, a_2, &two_product_a_2);
+  doubleN two_product_b_2;
+  doubleN two_product_b = __clc_double_word_two_product(b_2, b_2, &two_product_b_2);
+  doubleN dw_add_2;
+  doubleN dw_add = __clc_double_word_dw_add(two_product_a, two_product_a_2, two_product_b, two_product_b_2, &dw_add_2);
   doubleN low;
-  doubleN high = __clc_double_word_dw_sqrt(double_word_dw_add, double_word_dw_add_2, &low);
+  doubleN high = __clc_double_word_dw_sqrt(dw_add, dw_add_2, &low);
   doubleN root = high + low;
   doubleN length = __clc_op_ldexp(CLC_SELECT((a_2 == 0.0) | (b_2 == 0.0), a_2 + b_2, root), e);
   longN is_rare = !(large < (double)0x1p+1023L);

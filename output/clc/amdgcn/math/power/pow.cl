@@ -41,20 +41,20 @@
 
 #else // What follows is read once for each width.
 
-CLC_INTERNAL floatN __clc_op_fabs(floatN x);
-CLC_INTERNAL floatN __clc_op_rint(floatN x);
-CLC_INTERNAL floatN __clc_double_word_dw_div(floatN a0, floatN a1, floatN b0, floatN b1, private floatN *out1);
-CLC_INTERNAL floatN __clc_pow_as_double_word_f32(intN n, private floatN *out1);
-CLC_INTERNAL floatN __clc_pow_scaled_power(floatN x, floatN y0, floatN y1);
-CLC_INTERNAL floatN __clc_pow_scaled_power_fast(floatN x, floatN y0, floatN y1);
-CLC_INTERNAL floatN __clc_pow(floatN x, floatN y);
-CLC_INTERNAL floatN __clc_pown(floatN x, intN n);
-CLC_INTERNAL floatN __clc_powr(floatN x, floatN y);
-CLC_INTERNAL floatN __clc_rootn(floatN x, intN n);
+CLC_INTERNAL floatN __clc_op_fabs(floatN);
+CLC_INTERNAL floatN __clc_op_rint(floatN);
+CLC_INTERNAL floatN __clc_double_word_dw_div(floatN, floatN, floatN, floatN, private floatN *);
+CLC_INTERNAL floatN __clc_pow_as_double_word_f32(intN, private floatN *);
+CLC_INTERNAL floatN __clc_pow_scaled_power(floatN, floatN, floatN);
+CLC_INTERNAL floatN __clc_pow_scaled_power_fast(floatN, floatN, floatN);
+CLC_INTERNAL floatN __clc_pow(floatN, floatN);
+CLC_INTERNAL floatN __clc_pown(floatN, intN);
+CLC_INTERNAL floatN __clc_powr(floatN, floatN);
+CLC_INTERNAL floatN __clc_rootn(floatN, intN);
 #if defined(cl_khr_fp64)
-CLC_INTERNAL doubleN __clc_op_fabs(doubleN x);
-CLC_INTERNAL doubleN __clc_op_rint(doubleN x);
-CLC_INTERNAL doubleN __clc_pow_scaled_power(doubleN x, doubleN y0, doubleN y1);
+CLC_INTERNAL doubleN __clc_op_fabs(doubleN);
+CLC_INTERNAL doubleN __clc_op_rint(doubleN);
+CLC_INTERNAL doubleN __clc_pow_scaled_power(doubleN, doubleN, doubleN);
 #endif
 
 CLC_INLINE floatN __clc_pow_powr_wide(floatN x, floatN y0, floatN y1) {
@@ -171,9 +171,9 @@ CLC_INTERNAL floatN __clc_pown(floatN x, intN n) {
   CLC_EACH_LANE { result[lane] = __clc_pown(x[lane], n[lane]); }
   return result;
 #else
-  floatN pow_as_double_word_f32_n_2;
-  floatN pow_as_double_word_f32_n = __clc_pow_as_double_word_f32(n, &pow_as_double_word_f32_n_2);
-  floatN size = __clc_pow_powr_wide(__clc_op_fabs(x), pow_as_double_word_f32_n, pow_as_double_word_f32_n_2);
+  floatN as_double_word_f32_n_2;
+  floatN as_double_word_f32_n = __clc_pow_as_double_word_f32(n, &as_double_word_f32_n_2);
+  floatN size = __clc_pow_powr_wide(__clc_op_fabs(x), as_double_word_f32_n, as_double_word_f32_n_2);
   floatN chosen = CLC_SELECT((n & 1) == 0, size, CLC_AS(CLC_AS(size, uintN) ^ (CLC_AS(x, uintN) & 0x80000000u), floatN));
   return CLC_SELECT(n == 0, (floatN)(1.0f), chosen);
 #endif

@@ -13,30 +13,30 @@
 
 #else // What follows is read once for each width.
 
-CLC_INTERNAL longN __clc_op_abs(longN x);
-CLC_INTERNAL ulongN __clc_op_clz(ulongN x);
-CLC_INTERNAL intN __clc_op_exponent(floatN x);
-CLC_INTERNAL floatN __clc_op_fabs(floatN x);
-CLC_INTERNAL floatN __clc_op_fraction(floatN x);
-CLC_INTERNAL floatN __clc_op_ldexp(floatN x, intN n);
-CLC_INTERNAL floatN __clc_op_min(floatN a, floatN b);
-CLC_INTERNAL ulongN __clc_op_mul_hi(ulongN a, ulongN b);
-CLC_INTERNAL intN __clc_op_rounding_cast_i32_rtz(floatN x);
-CLC_INTERNAL floatN __clc_double_word_dw_mul(floatN a0, floatN a1, floatN b0, floatN b1, private floatN *out1);
-CLC_INTERNAL floatN __clc_double_word_fast_two_sum(floatN a, floatN b, private floatN *out1);
-CLC_INTERNAL floatN __clc_exp_reduced(floatN x, private floatN *out1);
-CLC_INTERNAL floatN __clc_wide_exp_reduced(floatN x0, floatN x1, private floatN *out1, private floatN *out2);
-CLC_INTERNAL floatN __clc_wide_log_by_atanh(floatN k, floatN f, private floatN *out1);
+CLC_INTERNAL longN __clc_op_abs(longN);
+CLC_INTERNAL ulongN __clc_op_clz(ulongN);
+CLC_INTERNAL intN __clc_op_exponent(floatN);
+CLC_INTERNAL floatN __clc_op_fabs(floatN);
+CLC_INTERNAL floatN __clc_op_fraction(floatN);
+CLC_INTERNAL floatN __clc_op_ldexp(floatN, intN);
+CLC_INTERNAL floatN __clc_op_min(floatN, floatN);
+CLC_INTERNAL ulongN __clc_op_mul_hi(ulongN, ulongN);
+CLC_INTERNAL intN __clc_op_rounding_cast_i32_rtz(floatN);
+CLC_INTERNAL floatN __clc_double_word_dw_mul(floatN, floatN, floatN, floatN, private floatN *);
+CLC_INTERNAL floatN __clc_double_word_fast_two_sum(floatN, floatN, private floatN *);
+CLC_INTERNAL floatN __clc_exp_reduced(floatN, private floatN *);
+CLC_INTERNAL floatN __clc_wide_exp_reduced(floatN, floatN, private floatN *, private floatN *);
+CLC_INTERNAL floatN __clc_wide_log_by_atanh(floatN, floatN, private floatN *);
 #if defined(cl_khr_fp64)
-CLC_INTERNAL intN __clc_op_exponent(doubleN x);
-CLC_INTERNAL doubleN __clc_op_fabs(doubleN x);
-CLC_INTERNAL doubleN __clc_op_fraction(doubleN x);
-CLC_INTERNAL doubleN __clc_op_ldexp(doubleN x, intN n);
-CLC_INTERNAL doubleN __clc_op_min(doubleN a, doubleN b);
-CLC_INTERNAL doubleN __clc_double_word_dw_mul(doubleN a0, doubleN a1, doubleN b0, doubleN b1, private doubleN *out1);
-CLC_INTERNAL doubleN __clc_double_word_fast_two_sum(doubleN a, doubleN b, private doubleN *out1);
-CLC_INTERNAL doubleN __clc_wide_exp_reduced(doubleN x0, doubleN x1, private doubleN *out1, private doubleN *out2);
-CLC_INTERNAL doubleN __clc_wide_log_by_atanh(doubleN k, doubleN f, private doubleN *out1);
+CLC_INTERNAL intN __clc_op_exponent(doubleN);
+CLC_INTERNAL doubleN __clc_op_fabs(doubleN);
+CLC_INTERNAL doubleN __clc_op_fraction(doubleN);
+CLC_INTERNAL doubleN __clc_op_ldexp(doubleN, intN);
+CLC_INTERNAL doubleN __clc_op_min(doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_double_word_dw_mul(doubleN, doubleN, doubleN, doubleN, private doubleN *);
+CLC_INTERNAL doubleN __clc_double_word_fast_two_sum(doubleN, doubleN, private doubleN *);
+CLC_INTERNAL doubleN __clc_wide_exp_reduced(doubleN, doubleN, private doubleN *, private doubleN *);
+CLC_INTERNAL doubleN __clc_wide_log_by_atanh(doubleN, doubleN, private doubleN *);
 #endif
 
 CLC_INLINE floatN __clc_pow_scaled_at_the_ends(floatN x, floatN y0, floatN y1, floatN t0, floatN t1, floatN power) {

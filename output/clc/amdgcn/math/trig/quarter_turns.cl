@@ -23,21 +23,21 @@ static constant uint __clc_table_quarter_turns_two_over_pi_table1_u32[] = {
 
 #else // What follows is read once for each width.
 
-CLC_INTERNAL floatN __clc_op_fma(floatN a, floatN b, floatN c);
-CLC_INTERNAL floatN __clc_op_mad(floatN a, floatN b, floatN c);
-CLC_INTERNAL uintN __clc_op_mul_hi(uintN a, uintN b);
-CLC_INTERNAL ulongN __clc_op_mul_hi(ulongN a, ulongN b);
-CLC_INTERNAL floatN __clc_double_word_dw_mul(floatN a0, floatN a1, floatN b0, floatN b1, private floatN *out1);
-CLC_INTERNAL floatN __clc_double_word_fast_two_sum(floatN a, floatN b, private floatN *out1);
-CLC_INTERNAL floatN __clc_double_word_two_product(floatN a, floatN b, private floatN *out1);
-CLC_INTERNAL uintN __clc_quarter_turns_two_over_pi(uintN j);
-CLC_INTERNAL ulongN __clc_quarter_turns_two_over_pi(ulongN j);
+CLC_INTERNAL floatN __clc_op_fma(floatN, floatN, floatN);
+CLC_INTERNAL floatN __clc_op_mad(floatN, floatN, floatN);
+CLC_INTERNAL uintN __clc_op_mul_hi(uintN, uintN);
+CLC_INTERNAL ulongN __clc_op_mul_hi(ulongN, ulongN);
+CLC_INTERNAL floatN __clc_double_word_dw_mul(floatN, floatN, floatN, floatN, private floatN *);
+CLC_INTERNAL floatN __clc_double_word_fast_two_sum(floatN, floatN, private floatN *);
+CLC_INTERNAL floatN __clc_double_word_two_product(floatN, floatN, private floatN *);
+CLC_INTERNAL uintN __clc_quarter_turns_two_over_pi(uintN);
+CLC_INTERNAL ulongN __clc_quarter_turns_two_over_pi(ulongN);
 #if defined(cl_khr_fp64)
-CLC_INTERNAL doubleN __clc_op_fma(doubleN a, doubleN b, doubleN c);
-CLC_INTERNAL doubleN __clc_op_mad(doubleN a, doubleN b, doubleN c);
-CLC_INTERNAL doubleN __clc_double_word_dw_mul(doubleN a0, doubleN a1, doubleN b0, doubleN b1, private doubleN *out1);
-CLC_INTERNAL doubleN __clc_double_word_fast_two_sum(doubleN a, doubleN b, private doubleN *out1);
-CLC_INTERNAL doubleN __clc_double_word_two_product(doubleN a, doubleN b, private doubleN *out1);
+CLC_INTERNAL doubleN __clc_op_fma(doubleN, doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_op_mad(doubleN, doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_double_word_dw_mul(doubleN, doubleN, doubleN, doubleN, private doubleN *);
+CLC_INTERNAL doubleN __clc_double_word_fast_two_sum(doubleN, doubleN, private doubleN *);
+CLC_INTERNAL doubleN __clc_double_word_two_product(doubleN, doubleN, private doubleN *);
 #endif
 
 CLC_INLINE uintN __clc_op_quarter_turns_two_over_pi_table1_u32(intN i) {
@@ -144,12 +144,12 @@ CLC_INLINE uintN __clc_quarter_turns_wide(floatN x, private floatN *out1, privat
   floatN value_2 = high;
   floatN value_3 = usual_2;
   if (CLC_UNLIKELY(CLC_ANY(is_huge))) {
-    floatN quarter_turns_huge_x_2;
-    floatN quarter_turns_huge_x_3;
-    uintN quarter_turns_huge_x = __clc_quarter_turns_huge(x, &quarter_turns_huge_x_2, &quarter_turns_huge_x_3);
-    value = is_huge ? quarter_turns_huge_x : usual;
-    value_2 = CLC_SELECT(is_huge, quarter_turns_huge_x_2, high);
-    value_3 = CLC_SELECT(is_huge, quarter_turns_huge_x_3, usual_2);
+    floatN huge_x_2;
+    floatN huge_x_3;
+    uintN huge_x = __clc_quarter_turns_huge(x, &huge_x_2, &huge_x_3);
+    value = is_huge ? huge_x : usual;
+    value_2 = CLC_SELECT(is_huge, huge_x_2, high);
+    value_3 = CLC_SELECT(is_huge, huge_x_3, usual_2);
   }
   *out1 = value_2;
   *out2 = value_3;
@@ -177,12 +177,12 @@ CLC_INLINE ulongN __clc_quarter_turns_wide(doubleN x, private doubleN *out1, pri
   doubleN value_2 = high;
   doubleN value_3 = usual_2;
   if (CLC_UNLIKELY(CLC_ANY(is_huge))) {
-    doubleN quarter_turns_huge_x_2;
-    doubleN quarter_turns_huge_x_3;
-    ulongN quarter_turns_huge_x = __clc_quarter_turns_huge(x, &quarter_turns_huge_x_2, &quarter_turns_huge_x_3);
-    value = is_huge ? quarter_turns_huge_x : usual;
-    value_2 = CLC_SELECT(is_huge, quarter_turns_huge_x_2, high);
-    value_3 = CLC_SELECT(is_huge, quarter_turns_huge_x_3, usual_2);
+    doubleN huge_x_2;
+    doubleN huge_x_3;
+    ulongN huge_x = __clc_quarter_turns_huge(x, &huge_x_2, &huge_x_3);
+    value = is_huge ? huge_x : usual;
+    value_2 = CLC_SELECT(is_huge, huge_x_2, high);
+    value_3 = CLC_SELECT(is_huge, huge_x_3, usual_2);
   }
   *out1 = value_2;
   *out2 = value_3;

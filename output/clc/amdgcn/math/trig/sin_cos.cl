@@ -47,13 +47,13 @@
 
 #else // What follows is read once for each width.
 
-CLC_INTERNAL floatN __clc_op_fabs(floatN x);
-CLC_INTERNAL floatN __clc_op_mad(floatN a, floatN b, floatN c);
-CLC_INTERNAL uintN __clc_quarter_turns_wide(floatN x, private floatN *out1, private floatN *out2);
-CLC_INTERNAL floatN __clc_sin_cos_turned(uintN k, floatN both0, floatN both1);
-CLC_INTERNAL floatN __clc_cos(floatN x);
-CLC_INTERNAL floatN __clc_sin(floatN x);
-CLC_INTERNAL floatN __clc_sincos(floatN x, private floatN *out1);
+CLC_INTERNAL floatN __clc_op_fabs(floatN);
+CLC_INTERNAL floatN __clc_op_mad(floatN, floatN, floatN);
+CLC_INTERNAL uintN __clc_quarter_turns_wide(floatN, private floatN *, private floatN *);
+CLC_INTERNAL floatN __clc_sin_cos_turned(uintN, floatN, floatN);
+CLC_INTERNAL floatN __clc_cos(floatN);
+CLC_INTERNAL floatN __clc_sin(floatN);
+CLC_INTERNAL floatN __clc_sincos(floatN, private floatN *);
 
 // sin r = r + r·z·s and cos r = 1 - z/2 + z²·c, where z is the square of the high part of r.
 CLC_INLINE floatN __clc_sin_cos_of_double_word(floatN r0, floatN r1, private floatN *out1) {

@@ -13,21 +13,21 @@
 
 #else // What follows is read once for each width.
 
-CLC_INTERNAL floatN __clc_op_after_f32(floatN x, floatN earlier);
-CLC_INTERNAL floatN __clc_op_mad(floatN a, floatN b, floatN c);
-CLC_INTERNAL floatN __clc_double_word_dw_fast_add(floatN a0, floatN a1, floatN b0, floatN b1, private floatN *out1);
-CLC_INTERNAL floatN __clc_double_word_dw_mul(floatN a0, floatN a1, floatN b0, floatN b1, private floatN *out1);
-CLC_INTERNAL floatN __clc_double_word_fast_two_sum(floatN a, floatN b, private floatN *out1);
-CLC_INTERNAL floatN __clc_double_word_wide_product(floatN a, floatN b, private floatN *out1);
-CLC_INTERNAL floatN __clc_sinpi_cospi_folded(floatN x);
+CLC_INTERNAL floatN __clc_op_after_f32(floatN, floatN);
+CLC_INTERNAL floatN __clc_op_mad(floatN, floatN, floatN);
+CLC_INTERNAL floatN __clc_double_word_dw_fast_add(floatN, floatN, floatN, floatN, private floatN *);
+CLC_INTERNAL floatN __clc_double_word_dw_mul(floatN, floatN, floatN, floatN, private floatN *);
+CLC_INTERNAL floatN __clc_double_word_fast_two_sum(floatN, floatN, private floatN *);
+CLC_INTERNAL floatN __clc_double_word_wide_product(floatN, floatN, private floatN *);
+CLC_INTERNAL floatN __clc_sinpi_cospi_folded(floatN);
 #if defined(cl_khr_fp64)
-CLC_INTERNAL doubleN __clc_op_after_f64(doubleN x, doubleN earlier);
-CLC_INTERNAL doubleN __clc_op_mad(doubleN a, doubleN b, doubleN c);
-CLC_INTERNAL doubleN __clc_double_word_dw_fast_add(doubleN a0, doubleN a1, doubleN b0, doubleN b1, private doubleN *out1);
-CLC_INTERNAL doubleN __clc_double_word_dw_mul(doubleN a0, doubleN a1, doubleN b0, doubleN b1, private doubleN *out1);
-CLC_INTERNAL doubleN __clc_double_word_fast_two_sum(doubleN a, doubleN b, private doubleN *out1);
-CLC_INTERNAL doubleN __clc_double_word_wide_product(doubleN a, doubleN b, private doubleN *out1);
-CLC_INTERNAL doubleN __clc_sinpi_cospi_folded(doubleN x);
+CLC_INTERNAL doubleN __clc_op_after_f64(doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_op_mad(doubleN, doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_double_word_dw_fast_add(doubleN, doubleN, doubleN, doubleN, private doubleN *);
+CLC_INTERNAL doubleN __clc_double_word_dw_mul(doubleN, doubleN, doubleN, doubleN, private doubleN *);
+CLC_INTERNAL doubleN __clc_double_word_fast_two_sum(doubleN, doubleN, private doubleN *);
+CLC_INTERNAL doubleN __clc_double_word_wide_product(doubleN, doubleN, private doubleN *);
+CLC_INTERNAL doubleN __clc_sinpi_cospi_folded(doubleN);
 #endif
 
 // Gives sin(πx) as a normalised double word, to at least 7 bits more than one word has, unless its low part underflows.
@@ -52,24 +52,24 @@ CLC_INLINE floatN __clc_wide_sinpi(floatN x, private floatN *out1) {
   floatN p0 = __clc_double_word_wide_product(z0, tail, &p1);
   floatN p1_2;
   floatN p0_2 = __clc_double_word_dw_fast_add(c3, c9, p0, p1, &p1_2);
-  floatN double_word_dw_mul_z0_2;
-  floatN double_word_dw_mul_z0 = __clc_double_word_dw_mul(z0, z1, __clc_op_after_f32(p0_2, p1_2), p1_2, &double_word_dw_mul_z0_2);
+  floatN dw_mul_z0_2;
+  floatN dw_mul_z0 = __clc_double_word_dw_mul(z0, z1, __clc_op_after_f32(p0_2, p1_2), p1_2, &dw_mul_z0_2);
   floatN p1_3;
-  floatN p0_3 = __clc_double_word_dw_fast_add(c2, c8, double_word_dw_mul_z0, double_word_dw_mul_z0_2, &p1_3);
-  floatN double_word_dw_mul_z0_4;
-  floatN double_word_dw_mul_z0_3 = __clc_double_word_dw_mul(z0, z1, __clc_op_after_f32(p0_3, p1_3), p1_3, &double_word_dw_mul_z0_4);
+  floatN p0_3 = __clc_double_word_dw_fast_add(c2, c8, dw_mul_z0, dw_mul_z0_2, &p1_3);
+  floatN dw_mul_z0_4;
+  floatN dw_mul_z0_3 = __clc_double_word_dw_mul(z0, z1, __clc_op_after_f32(p0_3, p1_3), p1_3, &dw_mul_z0_4);
   floatN p1_4;
-  floatN p0_4 = __clc_double_word_dw_fast_add(c1, c7, double_word_dw_mul_z0_3, double_word_dw_mul_z0_4, &p1_4);
-  floatN double_word_dw_mul_z0_6;
-  floatN double_word_dw_mul_z0_5 = __clc_double_word_dw_mul(z0, z1, __clc_op_after_f32(p0_4, p1_4), p1_4, &double_word_dw_mul_z0_6);
+  floatN p0_4 = __clc_double_word_dw_fast_add(c1, c7, dw_mul_z0_3, dw_mul_z0_4, &p1_4);
+  floatN dw_mul_z0_6;
+  floatN dw_mul_z0_5 = __clc_double_word_dw_mul(z0, z1, __clc_op_after_f32(p0_4, p1_4), p1_4, &dw_mul_z0_6);
   floatN p1_5;
-  floatN p0_5 = __clc_double_word_dw_fast_add(c0, c6, double_word_dw_mul_z0_5, double_word_dw_mul_z0_6, &p1_5);
+  floatN p0_5 = __clc_double_word_dw_fast_add(c0, c6, dw_mul_z0_5, dw_mul_z0_6, &p1_5);
   floatN error;
   floatN high = __clc_double_word_wide_product(r, p0_5, &error);
-  floatN double_word_fast_two_sum_high_2;
-  floatN double_word_fast_two_sum_high = __clc_double_word_fast_two_sum(high, __clc_op_mad(r, p1_5, error), &double_word_fast_two_sum_high_2);
-  *out1 = double_word_fast_two_sum_high_2;
-  return double_word_fast_two_sum_high;
+  floatN fast_two_sum_high_2;
+  floatN fast_two_sum_high = __clc_double_word_fast_two_sum(high, __clc_op_mad(r, p1_5, error), &fast_two_sum_high_2);
+  *out1 = fast_two_sum_high_2;
+  return fast_two_sum_high;
 }
 
 #if defined(cl_khr_fp64)
@@ -100,24 +100,24 @@ CLC_INLINE doubleN __clc_wide_sinpi(doubleN x, private doubleN *out1) {
   doubleN p0 = __clc_double_word_wide_product(z0, tail_5, &p1);
   doubleN p1_2;
   doubleN p0_2 = __clc_double_word_dw_fast_add(c3, c13, p0, p1, &p1_2);
-  doubleN double_word_dw_mul_z0_2;
-  doubleN double_word_dw_mul_z0 = __clc_double_word_dw_mul(z0, z1, __clc_op_after_f64(p0_2, p1_2), p1_2, &double_word_dw_mul_z0_2);
+  doubleN dw_mul_z0_2;
+  doubleN dw_mul_z0 = __clc_double_word_dw_mul(z0, z1, __clc_op_after_f64(p0_2, p1_2), p1_2, &dw_mul_z0_2);
   doubleN p1_3;
-  doubleN p0_3 = __clc_double_word_dw_fast_add(c2, c12, double_word_dw_mul_z0, double_word_dw_mul_z0_2, &p1_3);
-  doubleN double_word_dw_mul_z0_4;
-  doubleN double_word_dw_mul_z0_3 = __clc_double_word_dw_mul(z0, z1, __clc_op_after_f64(p0_3, p1_3), p1_3, &double_word_dw_mul_z0_4);
+  doubleN p0_3 = __clc_double_word_dw_fast_add(c2, c12, dw_mul_z0, dw_mul_z0_2, &p1_3);
+  doubleN dw_mul_z0_4;
+  doubleN dw_mul_z0_3 = __clc_double_word_dw_mul(z0, z1, __clc_op_after_f64(p0_3, p1_3), p1_3, &dw_mul_z0_4);
   doubleN p1_4;
-  doubleN p0_4 = __clc_double_word_dw_fast_add(c1, c11, double_word_dw_mul_z0_3, double_word_dw_mul_z0_4, &p1_4);
-  doubleN double_word_dw_mul_z0_6;
-  doubleN double_word_dw_mul_z0_5 = __clc_double_word_dw_mul(z0, z1, __clc_op_after_f64(p0_4, p1_4), p1_4, &double_word_dw_mul_z0_6);
+  doubleN p0_4 = __clc_double_word_dw_fast_add(c1, c11, dw_mul_z0_3, dw_mul_z0_4, &p1_4);
+  doubleN dw_mul_z0_6;
+  doubleN dw_mul_z0_5 = __clc_double_word_dw_mul(z0, z1, __clc_op_after_f64(p0_4, p1_4), p1_4, &dw_mul_z0_6);
   doubleN p1_5;
-  doubleN p0_5 = __clc_double_word_dw_fast_add(c0, c10, double_word_dw_mul_z0_5, double_word_dw_mul_z0_6, &p1_5);
+  doubleN p0_5 = __clc_double_word_dw_fast_add(c0, c10, dw_mul_z0_5, dw_mul_z0_6, &p1_5);
   doubleN error;
   doubleN high = __clc_double_word_wide_product(r, p0_5, &error);
-  doubleN double_word_fast_two_sum_high_2;
-  doubleN double_word_fast_two_sum_high = __clc_double_word_fast_two_sum(high, __clc_op_mad(r, p1_5, error), &double_word_fast_two_sum_high_2);
-  *out1 = double_word_fast_two_sum_high_2;
-  return double_word_fast_two_sum_high;
+  doubleN fast_two_sum_high_2;
+  doubleN fast_two_sum_high = __clc_double_word_fast_two_sum(high, __clc_op_mad(r, p1_5, error), &fast_two_sum_high_2);
+  *out1 = fast_two_sum_high_2;
+  return fast_two_sum_high;
 }
 #endif
 

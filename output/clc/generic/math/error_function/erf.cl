@@ -411,26 +411,26 @@ static constant double __clc_table_erf_low_f64[] = {
 
 #else // What follows is read once for each width.
 
-CLC_INTERNAL floatN __clc_op_copysign(floatN x, floatN y);
-CLC_INTERNAL floatN __clc_op_fabs(floatN x);
-CLC_INTERNAL floatN __clc_op_mad(floatN a, floatN b, floatN c);
-CLC_INTERNAL floatN __clc_op_min(floatN a, floatN b);
-CLC_INTERNAL halfN __clc_op_narrow_half_f16(floatN x);
-CLC_INTERNAL floatN __clc_op_widen_half(halfN x);
-CLC_INTERNAL floatN __clc_erf_below_one(floatN a);
-CLC_INTERNAL floatN __clc_erf_from_one(floatN a);
-CLC_INTERNAL floatN __clc_exp_reduced(floatN x, private floatN *out1);
-CLC_INTERNAL halfN __clc_erf(halfN x);
-CLC_INTERNAL floatN __clc_erf(floatN x);
+CLC_INTERNAL floatN __clc_op_copysign(floatN, floatN);
+CLC_INTERNAL floatN __clc_op_fabs(floatN);
+CLC_INTERNAL floatN __clc_op_mad(floatN, floatN, floatN);
+CLC_INTERNAL floatN __clc_op_min(floatN, floatN);
+CLC_INTERNAL halfN __clc_op_narrow_half_f16(floatN);
+CLC_INTERNAL floatN __clc_op_widen_half(halfN);
+CLC_INTERNAL floatN __clc_erf_below_one(floatN);
+CLC_INTERNAL floatN __clc_erf_from_one(floatN);
+CLC_INTERNAL floatN __clc_exp_reduced(floatN, private floatN *);
+CLC_INTERNAL halfN __clc_erf(halfN);
+CLC_INTERNAL floatN __clc_erf(floatN);
 #if defined(cl_khr_fp64)
-CLC_INTERNAL doubleN __clc_op_copysign(doubleN x, doubleN y);
-CLC_INTERNAL doubleN __clc_op_erf_excess_f64(longN i);
-CLC_INTERNAL doubleN __clc_op_erf_high_f64(longN i);
-CLC_INTERNAL doubleN __clc_op_erf_low_f64(longN i);
-CLC_INTERNAL doubleN __clc_op_fabs(doubleN x);
-CLC_INTERNAL doubleN __clc_op_mad(doubleN a, doubleN b, doubleN c);
-CLC_INTERNAL doubleN __clc_op_min(doubleN a, doubleN b);
-CLC_INTERNAL doubleN __clc_erf(doubleN x);
+CLC_INTERNAL doubleN __clc_op_copysign(doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_op_erf_excess_f64(longN);
+CLC_INTERNAL doubleN __clc_op_erf_high_f64(longN);
+CLC_INTERNAL doubleN __clc_op_erf_low_f64(longN);
+CLC_INTERNAL doubleN __clc_op_fabs(doubleN);
+CLC_INTERNAL doubleN __clc_op_mad(doubleN, doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_op_min(doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_erf(doubleN);
 #endif
 
 #if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_op_erf_excess_f64)
@@ -563,8 +563,7 @@ CLC_INTERNAL doubleN __clc_erf(doubleN x) {
   // At 0 the product alone may be subnormal, and flushed.
   doubleN high = __clc_op_erf_high_f64(bits);
   doubleN lifted = CLC_FENCE(d * 16.0);
-  doubleN low = __clc_op_erf_low_f64(bits);
-  doubleN size = CLC_SELECT(high == 0.0, CLC_FENCE(__clc_op_mad(lifted, factor, lifted) * 0.0625), high + (d + __clc_op_mad(d, factor, low)));
+  doubleN size = CLC_SELECT(high == 0.0, CLC_FENCE(__clc_op_mad(lifted, factor, lifted) * 0.0625), high + (d + __clc_op_mad(d, factor, __clc_op_erf_low_f64(bits))));
   return __clc_op_copysign(size, x);
 }
 #endif

@@ -278,31 +278,31 @@ static constant double __clc_table_erfc_low_f64[] = {
 
 #else // What follows is read once for each width.
 
-CLC_INTERNAL floatN __clc_op_fabs(floatN x);
-CLC_INTERNAL floatN __clc_op_min(floatN a, floatN b);
-CLC_INTERNAL halfN __clc_op_narrow_half_f16(floatN x);
-CLC_INTERNAL floatN __clc_op_widen_half(halfN x);
+CLC_INTERNAL floatN __clc_op_fabs(floatN);
+CLC_INTERNAL floatN __clc_op_min(floatN, floatN);
+CLC_INTERNAL halfN __clc_op_narrow_half_f16(floatN);
+CLC_INTERNAL floatN __clc_op_widen_half(halfN);
 #if defined(cl_khr_fp64)
-CLC_INTERNAL doubleN __clc_op_erfc_high_f64(longN i);
-CLC_INTERNAL doubleN __clc_op_erfc_low_f64(longN i);
-CLC_INTERNAL doubleN __clc_op_fabs(doubleN x);
-CLC_INTERNAL doubleN __clc_op_mad(doubleN a, doubleN b, doubleN c);
-CLC_INTERNAL doubleN __clc_op_min(doubleN a, doubleN b);
-CLC_INTERNAL doubleN __clc_op_wide_mad(doubleN a, doubleN b, doubleN c);
-CLC_INTERNAL doubleN __clc_double_word_dw_mul(doubleN a0, doubleN a1, doubleN b0, doubleN b1, private doubleN *out1);
-CLC_INTERNAL doubleN __clc_double_word_wide_horner_step(doubleN a, doubleN b0, doubleN b1, doubleN c, private doubleN *out1);
-CLC_INTERNAL doubleN __clc_double_word_wide_product(doubleN a, doubleN b, private doubleN *out1);
-CLC_INTERNAL doubleN __clc_erf_table_slope_at(ulongN j);
-CLC_INTERNAL doubleN __clc_erfc_by_product_square1(doubleN size);
-CLC_INTERNAL doubleN __clc_erfc_far_square1(doubleN a);
-CLC_INTERNAL doubleN __clc_erfc_gaussian(doubleN h, private doubleN *out1, private doubleN *out2);
-CLC_INTERNAL doubleN __clc_erfc_scaled(doubleN h, private doubleN *out1);
-CLC_INTERNAL doubleN __clc_erfc_times_power(doubleN y, doubleN shifted);
-CLC_INTERNAL doubleN __clc_for_floats_exponential(doubleN x);
-CLC_INTERNAL doubleN __clc_wide_exp_reduced(doubleN x0, doubleN x1, private doubleN *out1, private doubleN *out2);
-CLC_INTERNAL halfN __clc_erfc(halfN x);
-CLC_INTERNAL floatN __clc_erfc(floatN x);
-CLC_INTERNAL doubleN __clc_erfc(doubleN x);
+CLC_INTERNAL doubleN __clc_op_erfc_high_f64(longN);
+CLC_INTERNAL doubleN __clc_op_erfc_low_f64(longN);
+CLC_INTERNAL doubleN __clc_op_fabs(doubleN);
+CLC_INTERNAL doubleN __clc_op_mad(doubleN, doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_op_min(doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_op_wide_mad(doubleN, doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_double_word_dw_mul(doubleN, doubleN, doubleN, doubleN, private doubleN *);
+CLC_INTERNAL doubleN __clc_double_word_wide_horner_step(doubleN, doubleN, doubleN, doubleN, private doubleN *);
+CLC_INTERNAL doubleN __clc_double_word_wide_product(doubleN, doubleN, private doubleN *);
+CLC_INTERNAL doubleN __clc_erf_table_slope_at(ulongN);
+CLC_INTERNAL doubleN __clc_erfc_by_product_square1(doubleN);
+CLC_INTERNAL doubleN __clc_erfc_far_square1(doubleN);
+CLC_INTERNAL doubleN __clc_erfc_gaussian(doubleN, private doubleN *, private doubleN *);
+CLC_INTERNAL doubleN __clc_erfc_scaled(doubleN, private doubleN *);
+CLC_INTERNAL doubleN __clc_erfc_times_power(doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_for_floats_exponential(doubleN);
+CLC_INTERNAL doubleN __clc_wide_exp_reduced(doubleN, doubleN, private doubleN *, private doubleN *);
+CLC_INTERNAL halfN __clc_erfc(halfN);
+CLC_INTERNAL floatN __clc_erfc(floatN);
+CLC_INTERNAL doubleN __clc_erfc(doubleN);
 #endif
 
 #if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_op_erfc_high_f64)
@@ -359,12 +359,12 @@ CLC_COLD doubleN __clc_erfc_far_square1(doubleN a) {
 CLC_INLINE doubleN __clc_erfc_gaussian(doubleN h, private doubleN *out1, private doubleN *out2) {
   doubleN exponent1;
   doubleN exponent0 = __clc_double_word_wide_product(-h, h, &exponent1);
-  doubleN wide_exp_reduced_exponent0_2;
-  doubleN wide_exp_reduced_exponent0_3;
-  doubleN wide_exp_reduced_exponent0 = __clc_wide_exp_reduced(exponent0, exponent1, &wide_exp_reduced_exponent0_2, &wide_exp_reduced_exponent0_3);
-  *out1 = wide_exp_reduced_exponent0_2;
-  *out2 = wide_exp_reduced_exponent0_3;
-  return wide_exp_reduced_exponent0;
+  doubleN reduced_exponent0_2;
+  doubleN reduced_exponent0_3;
+  doubleN reduced_exponent0 = __clc_wide_exp_reduced(exponent0, exponent1, &reduced_exponent0_2, &reduced_exponent0_3);
+  *out1 = reduced_exponent0_2;
+  *out2 = reduced_exponent0_3;
+  return reduced_exponent0;
 }
 #endif
 
@@ -537,9 +537,7 @@ CLC_INTERNAL doubleN __clc_erfc(doubleN x) {
   doubleN slope = __clc_erf_table_slope_at(j);
   doubleN step = __clc_op_mad(d, q, d);
   longN bits = CLC_AS(j, longN);
-  doubleN low = __clc_op_erfc_low_f64(bits);
-  doubleN high = __clc_op_erfc_high_f64(bits);
-  doubleN y = high + __clc_op_mad(-slope, step, low);
+  doubleN y = __clc_op_erfc_high_f64(bits) + __clc_op_mad(-slope, step, __clc_op_erfc_low_f64(bits));
   doubleN size = y;
   if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
     size = CLC_SELECT(is_rare, __clc_erfc_far_square1(x), y);

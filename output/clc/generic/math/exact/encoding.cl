@@ -12,15 +12,15 @@
 
 #else // What follows is read once for each width.
 
-CLC_INTERNAL floatN __clc_op_widen_half(halfN x);
-CLC_INTERNAL shortN __clc_encoding_rank(halfN x);
-CLC_INTERNAL intN __clc_encoding_rank(floatN x);
-CLC_INTERNAL halfN __clc_nan_f16(ushortN nancode);
-CLC_INTERNAL halfN __clc_nextafter(halfN x, halfN y);
-CLC_INTERNAL floatN __clc_nextafter(floatN x, floatN y);
+CLC_INTERNAL floatN __clc_op_widen_half(halfN);
+CLC_INTERNAL shortN __clc_encoding_rank(halfN);
+CLC_INTERNAL intN __clc_encoding_rank(floatN);
+CLC_INTERNAL halfN __clc_nan_f16(ushortN);
+CLC_INTERNAL halfN __clc_nextafter(halfN, halfN);
+CLC_INTERNAL floatN __clc_nextafter(floatN, floatN);
 #if defined(cl_khr_fp64)
-CLC_INTERNAL longN __clc_encoding_rank(doubleN x);
-CLC_INTERNAL doubleN __clc_nextafter(doubleN x, doubleN y);
+CLC_INTERNAL longN __clc_encoding_rank(doubleN);
+CLC_INTERNAL doubleN __clc_nextafter(doubleN, doubleN);
 #endif
 
 #if !defined(CLC_OVERRIDE_encoding_rank_f16)

@@ -12,42 +12,42 @@
 
 #else // What follows is read once for each width.
 
-CLC_INTERNAL intN __clc_op_exponent(floatN x);
-CLC_INTERNAL floatN __clc_op_fabs(floatN x);
-CLC_INTERNAL floatN __clc_op_fraction(floatN x);
-CLC_INTERNAL floatN __clc_op_ldexp(floatN x, intN n);
-CLC_INTERNAL intN __clc_op_min(intN a, intN b);
-CLC_INTERNAL longN __clc_op_min(longN a, longN b);
-CLC_INTERNAL halfN __clc_op_narrow_half_f16(floatN x);
-CLC_INTERNAL floatN __clc_op_rint(floatN x);
-CLC_INTERNAL floatN __clc_op_widen_half(halfN x);
-CLC_INTERNAL floatN __clc_double_word_two_product(floatN a, floatN b, private floatN *out1);
-CLC_INTERNAL floatN __clc_fmod_divided(floatN a, floatN b, private intN *out1);
-CLC_INTERNAL floatN __clc_fmod_divided_nearest(floatN a, floatN b, private intN *out1);
-CLC_INTERNAL floatN __clc_fmod_in_one_step(floatN a, floatN b, private intN *out1);
-CLC_INTERNAL floatN __clc_fmod_in_one_step_nearest(floatN a, floatN b, private intN *out1);
-CLC_INTERNAL floatN __clc_fmod_in_steps(floatN a, floatN b, private intN *out1);
-CLC_INTERNAL floatN __clc_fmod_in_steps_nearest(floatN a, floatN b, private intN *out1);
-CLC_INTERNAL halfN __clc_fmod(halfN x, halfN y);
-CLC_INTERNAL floatN __clc_fmod(floatN x, floatN y);
-CLC_INTERNAL halfN __clc_remainder(halfN x, halfN y);
-CLC_INTERNAL floatN __clc_remainder(floatN x, floatN y);
-CLC_INTERNAL halfN __clc_remquo(halfN x, halfN y, private intN *out1);
-CLC_INTERNAL floatN __clc_remquo(floatN x, floatN y, private intN *out1);
+CLC_INTERNAL intN __clc_op_exponent(floatN);
+CLC_INTERNAL floatN __clc_op_fabs(floatN);
+CLC_INTERNAL floatN __clc_op_fraction(floatN);
+CLC_INTERNAL floatN __clc_op_ldexp(floatN, intN);
+CLC_INTERNAL intN __clc_op_min(intN, intN);
+CLC_INTERNAL longN __clc_op_min(longN, longN);
+CLC_INTERNAL halfN __clc_op_narrow_half_f16(floatN);
+CLC_INTERNAL floatN __clc_op_rint(floatN);
+CLC_INTERNAL floatN __clc_op_widen_half(halfN);
+CLC_INTERNAL floatN __clc_double_word_two_product(floatN, floatN, private floatN *);
+CLC_INTERNAL floatN __clc_fmod_divided(floatN, floatN, private intN *);
+CLC_INTERNAL floatN __clc_fmod_divided_nearest(floatN, floatN, private intN *);
+CLC_INTERNAL floatN __clc_fmod_in_one_step(floatN, floatN, private intN *);
+CLC_INTERNAL floatN __clc_fmod_in_one_step_nearest(floatN, floatN, private intN *);
+CLC_INTERNAL floatN __clc_fmod_in_steps(floatN, floatN, private intN *);
+CLC_INTERNAL floatN __clc_fmod_in_steps_nearest(floatN, floatN, private intN *);
+CLC_INTERNAL halfN __clc_fmod(halfN, halfN);
+CLC_INTERNAL floatN __clc_fmod(floatN, floatN);
+CLC_INTERNAL halfN __clc_remainder(halfN, halfN);
+CLC_INTERNAL floatN __clc_remainder(floatN, floatN);
+CLC_INTERNAL halfN __clc_remquo(halfN, halfN, private intN *);
+CLC_INTERNAL floatN __clc_remquo(floatN, floatN, private intN *);
 #if defined(cl_khr_fp64)
-CLC_INTERNAL intN __clc_op_exponent(doubleN x);
-CLC_INTERNAL doubleN __clc_op_fabs(doubleN x);
-CLC_INTERNAL doubleN __clc_op_fraction(doubleN x);
-CLC_INTERNAL doubleN __clc_op_ldexp(doubleN x, intN n);
-CLC_INTERNAL doubleN __clc_op_rint(doubleN x);
-CLC_INTERNAL doubleN __clc_double_word_two_product(doubleN a, doubleN b, private doubleN *out1);
-CLC_INTERNAL doubleN __clc_fmod_divided(doubleN a, doubleN b, private longN *out1);
-CLC_INTERNAL doubleN __clc_fmod_divided_nearest(doubleN a, doubleN b, private longN *out1);
-CLC_INTERNAL doubleN __clc_fmod_in_one_step(doubleN a, doubleN b, private longN *out1);
-CLC_INTERNAL doubleN __clc_fmod_in_one_step_nearest(doubleN a, doubleN b, private longN *out1);
-CLC_INTERNAL doubleN __clc_fmod_in_steps(doubleN a, doubleN b, private longN *out1);
-CLC_INTERNAL doubleN __clc_fmod_in_steps_nearest(doubleN a, doubleN b, private longN *out1);
-CLC_INTERNAL doubleN __clc_fmod(doubleN x, doubleN y);
+CLC_INTERNAL intN __clc_op_exponent(doubleN);
+CLC_INTERNAL doubleN __clc_op_fabs(doubleN);
+CLC_INTERNAL doubleN __clc_op_fraction(doubleN);
+CLC_INTERNAL doubleN __clc_op_ldexp(doubleN, intN);
+CLC_INTERNAL doubleN __clc_op_rint(doubleN);
+CLC_INTERNAL doubleN __clc_double_word_two_product(doubleN, doubleN, private doubleN *);
+CLC_INTERNAL doubleN __clc_fmod_divided(doubleN, doubleN, private longN *);
+CLC_INTERNAL doubleN __clc_fmod_divided_nearest(doubleN, doubleN, private longN *);
+CLC_INTERNAL doubleN __clc_fmod_in_one_step(doubleN, doubleN, private longN *);
+CLC_INTERNAL doubleN __clc_fmod_in_one_step_nearest(doubleN, doubleN, private longN *);
+CLC_INTERNAL doubleN __clc_fmod_in_steps(doubleN, doubleN, private longN *);
+CLC_INTERNAL doubleN __clc_fmod_in_steps_nearest(doubleN, doubleN, private longN *);
+CLC_INTERNAL doubleN __clc_fmod(doubleN, doubleN);
 #endif
 
 #if !defined(CLC_OVERRIDE_fmod_divided_f32)
@@ -65,10 +65,10 @@ CLC_INLINE floatN __clc_fmod_divided(floatN a, floatN b, private intN *out1) {
   floatN value = usual;
   intN value_2 = usual_2;
   if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
-    intN fmod_in_steps_a_2;
-    floatN fmod_in_steps_a = __clc_fmod_in_steps(a, b, &fmod_in_steps_a_2);
-    value = CLC_SELECT(is_rare, fmod_in_steps_a, usual);
-    value_2 = is_rare ? fmod_in_steps_a_2 : usual_2;
+    intN in_steps_a_2;
+    floatN in_steps_a = __clc_fmod_in_steps(a, b, &in_steps_a_2);
+    value = CLC_SELECT(is_rare, in_steps_a, usual);
+    value_2 = is_rare ? in_steps_a_2 : usual_2;
   }
   *out1 = value_2;
   return value;
@@ -89,10 +89,10 @@ CLC_INLINE doubleN __clc_fmod_divided(doubleN a, doubleN b, private longN *out1)
   doubleN value = usual;
   longN value_2 = usual_2;
   if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
-    longN fmod_in_steps_a_2;
-    doubleN fmod_in_steps_a = __clc_fmod_in_steps(a, b, &fmod_in_steps_a_2);
-    value = CLC_SELECT(is_rare, fmod_in_steps_a, usual);
-    value_2 = is_rare ? fmod_in_steps_a_2 : usual_2;
+    longN in_steps_a_2;
+    doubleN in_steps_a = __clc_fmod_in_steps(a, b, &in_steps_a_2);
+    value = CLC_SELECT(is_rare, in_steps_a, usual);
+    value_2 = is_rare ? in_steps_a_2 : usual_2;
   }
   *out1 = value_2;
   return value;
@@ -113,10 +113,10 @@ CLC_INLINE floatN __clc_fmod_divided_nearest(floatN a, floatN b, private intN *o
   floatN value = usual;
   intN value_2 = usual_2;
   if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
-    intN fmod_in_steps_nearest_a_2;
-    floatN fmod_in_steps_nearest_a = __clc_fmod_in_steps_nearest(a, b, &fmod_in_steps_nearest_a_2);
-    value = CLC_SELECT(is_rare, fmod_in_steps_nearest_a, usual);
-    value_2 = is_rare ? fmod_in_steps_nearest_a_2 : usual_2;
+    intN in_steps_nearest_a_2;
+    floatN in_steps_nearest_a = __clc_fmod_in_steps_nearest(a, b, &in_steps_nearest_a_2);
+    value = CLC_SELECT(is_rare, in_steps_nearest_a, usual);
+    value_2 = is_rare ? in_steps_nearest_a_2 : usual_2;
   }
   *out1 = value_2;
   return value;
@@ -137,10 +137,10 @@ CLC_INLINE doubleN __clc_fmod_divided_nearest(doubleN a, doubleN b, private long
   doubleN value = usual;
   longN value_2 = usual_2;
   if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
-    longN fmod_in_steps_nearest_a_2;
-    doubleN fmod_in_steps_nearest_a = __clc_fmod_in_steps_nearest(a, b, &fmod_in_steps_nearest_a_2);
-    value = CLC_SELECT(is_rare, fmod_in_steps_nearest_a, usual);
-    value_2 = is_rare ? fmod_in_steps_nearest_a_2 : usual_2;
+    longN in_steps_nearest_a_2;
+    doubleN in_steps_nearest_a = __clc_fmod_in_steps_nearest(a, b, &in_steps_nearest_a_2);
+    value = CLC_SELECT(is_rare, in_steps_nearest_a, usual);
+    value_2 = is_rare ? in_steps_nearest_a_2 : usual_2;
   }
   *out1 = value_2;
   return value;
@@ -394,8 +394,8 @@ CLC_INTERNAL floatN __clc_fmod(floatN x, floatN y) {
 #else
   floatN a = __clc_op_fabs(x);
   floatN b = __clc_op_fabs(y);
-  intN fmod_divided_a;
-  floatN y_2 = __clc_fmod_divided(a, b, &fmod_divided_a);
+  intN divided_a;
+  floatN y_2 = __clc_fmod_divided(a, b, &divided_a);
   return CLC_AS(CLC_AS(y_2, uintN) ^ (CLC_AS(x, uintN) & 0x80000000u), floatN);
 #endif
 }
@@ -416,8 +416,8 @@ CLC_INTERNAL doubleN __clc_fmod(doubleN x, doubleN y) {
 #else
   doubleN a = __clc_op_fabs(x);
   doubleN b = __clc_op_fabs(y);
-  longN fmod_divided_a;
-  doubleN y_2 = __clc_fmod_divided(a, b, &fmod_divided_a);
+  longN divided_a;
+  doubleN y_2 = __clc_fmod_divided(a, b, &divided_a);
   return CLC_AS(CLC_AS(y_2, ulongN) ^ (CLC_AS(x, ulongN) & 0x8000000000000000UL), doubleN);
 #endif
 }
@@ -454,8 +454,8 @@ CLC_INTERNAL floatN __clc_remainder(floatN x, floatN y) {
   CLC_EACH_LANE { result[lane] = __clc_remainder(x[lane], y[lane]); }
   return result;
 #else
-  intN fmod_divided_nearest;
-  floatN rest = __clc_fmod_divided_nearest(__clc_op_fabs(x), __clc_op_fabs(y), &fmod_divided_nearest);
+  intN divided_nearest;
+  floatN rest = __clc_fmod_divided_nearest(__clc_op_fabs(x), __clc_op_fabs(y), &divided_nearest);
   return CLC_AS(CLC_AS(rest, uintN) ^ (CLC_AS(x, uintN) & 0x80000000u), floatN);
 #endif
 }
@@ -473,8 +473,8 @@ CLC_INTERNAL doubleN __clc_remainder(doubleN x, doubleN y) {
   CLC_EACH_LANE { result[lane] = __clc_remainder(x[lane], y[lane]); }
   return result;
 #else
-  longN fmod_divided_nearest;
-  doubleN rest = __clc_fmod_divided_nearest(__clc_op_fabs(x), __clc_op_fabs(y), &fmod_divided_nearest);
+  longN divided_nearest;
+  doubleN rest = __clc_fmod_divided_nearest(__clc_op_fabs(x), __clc_op_fabs(y), &divided_nearest);
   return CLC_AS(CLC_AS(rest, ulongN) ^ (CLC_AS(x, ulongN) & 0x8000000000000000UL), doubleN);
 #endif
 }

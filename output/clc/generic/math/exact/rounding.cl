@@ -12,30 +12,30 @@
 
 #else // What follows is read once for each width.
 
-CLC_INTERNAL halfN __clc_op_copysign(halfN x, halfN y);
-CLC_INTERNAL floatN __clc_op_copysign(floatN x, floatN y);
-CLC_INTERNAL halfN __clc_op_floor(halfN x);
-CLC_INTERNAL floatN __clc_op_floor(floatN x);
-CLC_INTERNAL halfN __clc_op_min(halfN a, halfN b);
-CLC_INTERNAL floatN __clc_op_min(floatN a, floatN b);
-CLC_INTERNAL halfN __clc_op_narrow_half_f16(floatN x);
-CLC_INTERNAL halfN __clc_op_trunc(halfN x);
-CLC_INTERNAL floatN __clc_op_trunc(floatN x);
-CLC_INTERNAL floatN __clc_op_widen_half(halfN x);
-CLC_INTERNAL halfN __clc_fract(halfN x, private halfN *out1);
-CLC_INTERNAL floatN __clc_fract(floatN x, private floatN *out1);
-CLC_INTERNAL halfN __clc_modf(halfN x, private halfN *out1);
-CLC_INTERNAL floatN __clc_modf(floatN x, private floatN *out1);
-CLC_INTERNAL halfN __clc_round(halfN x);
-CLC_INTERNAL floatN __clc_round(floatN x);
+CLC_INTERNAL halfN __clc_op_copysign(halfN, halfN);
+CLC_INTERNAL floatN __clc_op_copysign(floatN, floatN);
+CLC_INTERNAL halfN __clc_op_floor(halfN);
+CLC_INTERNAL floatN __clc_op_floor(floatN);
+CLC_INTERNAL halfN __clc_op_min(halfN, halfN);
+CLC_INTERNAL floatN __clc_op_min(floatN, floatN);
+CLC_INTERNAL halfN __clc_op_narrow_half_f16(floatN);
+CLC_INTERNAL halfN __clc_op_trunc(halfN);
+CLC_INTERNAL floatN __clc_op_trunc(floatN);
+CLC_INTERNAL floatN __clc_op_widen_half(halfN);
+CLC_INTERNAL halfN __clc_fract(halfN, private halfN *);
+CLC_INTERNAL floatN __clc_fract(floatN, private floatN *);
+CLC_INTERNAL halfN __clc_modf(halfN, private halfN *);
+CLC_INTERNAL floatN __clc_modf(floatN, private floatN *);
+CLC_INTERNAL halfN __clc_round(halfN);
+CLC_INTERNAL floatN __clc_round(floatN);
 #if defined(cl_khr_fp64)
-CLC_INTERNAL doubleN __clc_op_copysign(doubleN x, doubleN y);
-CLC_INTERNAL doubleN __clc_op_floor(doubleN x);
-CLC_INTERNAL doubleN __clc_op_min(doubleN a, doubleN b);
-CLC_INTERNAL doubleN __clc_op_trunc(doubleN x);
-CLC_INTERNAL doubleN __clc_fract(doubleN x, private doubleN *out1);
-CLC_INTERNAL doubleN __clc_modf(doubleN x, private doubleN *out1);
-CLC_INTERNAL doubleN __clc_round(doubleN x);
+CLC_INTERNAL doubleN __clc_op_copysign(doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_op_floor(doubleN);
+CLC_INTERNAL doubleN __clc_op_min(doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_op_trunc(doubleN);
+CLC_INTERNAL doubleN __clc_fract(doubleN, private doubleN *);
+CLC_INTERNAL doubleN __clc_modf(doubleN, private doubleN *);
+CLC_INTERNAL doubleN __clc_round(doubleN);
 #endif
 
 #if !defined(CLC_OVERRIDE_fract_f16)

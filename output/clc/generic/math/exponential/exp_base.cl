@@ -12,39 +12,39 @@
 
 #else // What follows is read once for each width.
 
-CLC_INTERNAL floatN __clc_op_fabs(floatN x);
-CLC_INTERNAL floatN __clc_op_ldexp(floatN x, intN n);
-CLC_INTERNAL floatN __clc_op_mad(floatN a, floatN b, floatN c);
-CLC_INTERNAL floatN __clc_op_max(floatN a, floatN b);
-CLC_INTERNAL floatN __clc_op_min(floatN a, floatN b);
-CLC_INTERNAL halfN __clc_op_narrow_half_f16(floatN x);
-CLC_INTERNAL floatN __clc_op_widen_half(halfN x);
-CLC_INTERNAL floatN __clc_double_word_fast_two_sum(floatN a, floatN b, private floatN *out1);
-CLC_INTERNAL floatN __clc_exp_base_extreme_base10(floatN x);
-CLC_INTERNAL floatN __clc_exp_base_extreme_base2(floatN x);
-CLC_INTERNAL floatN __clc_exp_base_extreme_fast_base10(floatN x);
-CLC_INTERNAL floatN __clc_exp_base_extreme_fast_base2(floatN x);
-CLC_INTERNAL floatN __clc_exp_base_reduced_base10(floatN x, private floatN *out1);
-CLC_INTERNAL floatN __clc_exp_base_reduced_base2(floatN x, private floatN *out1);
-CLC_INTERNAL floatN __clc_exp_base_reduced_fast_base10(floatN x, private floatN *out1);
-CLC_INTERNAL floatN __clc_exp_base_reduced_fast_base2(floatN x, private floatN *out1);
-CLC_INTERNAL halfN __clc_exp10(halfN x);
-CLC_INTERNAL floatN __clc_exp10(floatN x);
-CLC_INTERNAL halfN __clc_exp2(halfN x);
-CLC_INTERNAL floatN __clc_exp2(floatN x);
+CLC_INTERNAL floatN __clc_op_fabs(floatN);
+CLC_INTERNAL floatN __clc_op_ldexp(floatN, intN);
+CLC_INTERNAL floatN __clc_op_mad(floatN, floatN, floatN);
+CLC_INTERNAL floatN __clc_op_max(floatN, floatN);
+CLC_INTERNAL floatN __clc_op_min(floatN, floatN);
+CLC_INTERNAL halfN __clc_op_narrow_half_f16(floatN);
+CLC_INTERNAL floatN __clc_op_widen_half(halfN);
+CLC_INTERNAL floatN __clc_double_word_fast_two_sum(floatN, floatN, private floatN *);
+CLC_INTERNAL floatN __clc_exp_base_extreme_base10(floatN);
+CLC_INTERNAL floatN __clc_exp_base_extreme_base2(floatN);
+CLC_INTERNAL floatN __clc_exp_base_extreme_fast_base10(floatN);
+CLC_INTERNAL floatN __clc_exp_base_extreme_fast_base2(floatN);
+CLC_INTERNAL floatN __clc_exp_base_reduced_base10(floatN, private floatN *);
+CLC_INTERNAL floatN __clc_exp_base_reduced_base2(floatN, private floatN *);
+CLC_INTERNAL floatN __clc_exp_base_reduced_fast_base10(floatN, private floatN *);
+CLC_INTERNAL floatN __clc_exp_base_reduced_fast_base2(floatN, private floatN *);
+CLC_INTERNAL halfN __clc_exp10(halfN);
+CLC_INTERNAL floatN __clc_exp10(floatN);
+CLC_INTERNAL halfN __clc_exp2(halfN);
+CLC_INTERNAL floatN __clc_exp2(floatN);
 #if defined(cl_khr_fp64)
-CLC_INTERNAL doubleN __clc_op_fabs(doubleN x);
-CLC_INTERNAL doubleN __clc_op_ldexp(doubleN x, intN n);
-CLC_INTERNAL doubleN __clc_op_mad(doubleN a, doubleN b, doubleN c);
-CLC_INTERNAL doubleN __clc_op_max(doubleN a, doubleN b);
-CLC_INTERNAL doubleN __clc_op_min(doubleN a, doubleN b);
-CLC_INTERNAL doubleN __clc_double_word_fast_two_sum(doubleN a, doubleN b, private doubleN *out1);
-CLC_INTERNAL doubleN __clc_exp_base_extreme_base10(doubleN x);
-CLC_INTERNAL doubleN __clc_exp_base_extreme_base2(doubleN x);
-CLC_INTERNAL doubleN __clc_exp_base_reduced_base10(doubleN x, private doubleN *out1);
-CLC_INTERNAL doubleN __clc_exp_base_reduced_base2(doubleN x, private doubleN *out1);
-CLC_INTERNAL doubleN __clc_exp10(doubleN x);
-CLC_INTERNAL doubleN __clc_exp2(doubleN x);
+CLC_INTERNAL doubleN __clc_op_fabs(doubleN);
+CLC_INTERNAL doubleN __clc_op_ldexp(doubleN, intN);
+CLC_INTERNAL doubleN __clc_op_mad(doubleN, doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_op_max(doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_op_min(doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_double_word_fast_two_sum(doubleN, doubleN, private doubleN *);
+CLC_INTERNAL doubleN __clc_exp_base_extreme_base10(doubleN);
+CLC_INTERNAL doubleN __clc_exp_base_extreme_base2(doubleN);
+CLC_INTERNAL doubleN __clc_exp_base_reduced_base10(doubleN, private doubleN *);
+CLC_INTERNAL doubleN __clc_exp_base_reduced_base2(doubleN, private doubleN *);
+CLC_INTERNAL doubleN __clc_exp10(doubleN);
+CLC_INTERNAL doubleN __clc_exp2(doubleN);
 #endif
 
 #if !defined(CLC_OVERRIDE_exp_base_extreme_base10_f32)

@@ -12,24 +12,24 @@
 
 #else // What follows is read once for each width.
 
-CLC_INTERNAL floatN __clc_op_copysign(floatN x, floatN y);
-CLC_INTERNAL floatN __clc_op_fabs(floatN x);
-CLC_INTERNAL floatN __clc_op_mad(floatN a, floatN b, floatN c);
-CLC_INTERNAL halfN __clc_op_narrow_half_f16(floatN x);
-CLC_INTERNAL floatN __clc_op_widen_half(halfN x);
-CLC_INTERNAL floatN __clc_double_word_fast_two_sum(floatN a, floatN b, private floatN *out1);
-CLC_INTERNAL floatN __clc_exp_extreme(floatN x);
-CLC_INTERNAL floatN __clc_expm1_in_parts(floatN x, private floatN *out1);
-CLC_INTERNAL halfN __clc_expm1(halfN x);
-CLC_INTERNAL floatN __clc_expm1(floatN x);
+CLC_INTERNAL floatN __clc_op_copysign(floatN, floatN);
+CLC_INTERNAL floatN __clc_op_fabs(floatN);
+CLC_INTERNAL floatN __clc_op_mad(floatN, floatN, floatN);
+CLC_INTERNAL halfN __clc_op_narrow_half_f16(floatN);
+CLC_INTERNAL floatN __clc_op_widen_half(halfN);
+CLC_INTERNAL floatN __clc_double_word_fast_two_sum(floatN, floatN, private floatN *);
+CLC_INTERNAL floatN __clc_exp_extreme(floatN);
+CLC_INTERNAL floatN __clc_expm1_in_parts(floatN, private floatN *);
+CLC_INTERNAL halfN __clc_expm1(halfN);
+CLC_INTERNAL floatN __clc_expm1(floatN);
 #if defined(cl_khr_fp64)
-CLC_INTERNAL doubleN __clc_op_copysign(doubleN x, doubleN y);
-CLC_INTERNAL doubleN __clc_op_fabs(doubleN x);
-CLC_INTERNAL doubleN __clc_op_mad(doubleN a, doubleN b, doubleN c);
-CLC_INTERNAL doubleN __clc_double_word_fast_two_sum(doubleN a, doubleN b, private doubleN *out1);
-CLC_INTERNAL doubleN __clc_exp_extreme(doubleN x);
-CLC_INTERNAL doubleN __clc_expm1_in_parts(doubleN x, private doubleN *out1);
-CLC_INTERNAL doubleN __clc_expm1(doubleN x);
+CLC_INTERNAL doubleN __clc_op_copysign(doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_op_fabs(doubleN);
+CLC_INTERNAL doubleN __clc_op_mad(doubleN, doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_double_word_fast_two_sum(doubleN, doubleN, private doubleN *);
+CLC_INTERNAL doubleN __clc_exp_extreme(doubleN);
+CLC_INTERNAL doubleN __clc_expm1_in_parts(doubleN, private doubleN *);
+CLC_INTERNAL doubleN __clc_expm1(doubleN);
 #endif
 
 #if !defined(CLC_OVERRIDE_expm1_in_parts_f32)

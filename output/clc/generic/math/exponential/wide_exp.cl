@@ -13,12 +13,12 @@
 #else // What follows is read once for each width.
 
 #if defined(cl_khr_fp64)
-CLC_INTERNAL doubleN __clc_op_mad(doubleN a, doubleN b, doubleN c);
-CLC_INTERNAL doubleN __clc_op_max(doubleN a, doubleN b);
-CLC_INTERNAL doubleN __clc_op_min(doubleN a, doubleN b);
-CLC_INTERNAL doubleN __clc_double_word_fast_two_sum(doubleN a, doubleN b, private doubleN *out1);
-CLC_INTERNAL doubleN __clc_double_word_wide_horner_step(doubleN a, doubleN b0, doubleN b1, doubleN c, private doubleN *out1);
-CLC_INTERNAL doubleN __clc_wide_exp_reduced(doubleN x0, doubleN x1, private doubleN *out1, private doubleN *out2);
+CLC_INTERNAL doubleN __clc_op_mad(doubleN, doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_op_max(doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_op_min(doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_double_word_fast_two_sum(doubleN, doubleN, private doubleN *);
+CLC_INTERNAL doubleN __clc_double_word_wide_horner_step(doubleN, doubleN, doubleN, doubleN, private doubleN *);
+CLC_INTERNAL doubleN __clc_wide_exp_reduced(doubleN, doubleN, private doubleN *, private doubleN *);
 #endif
 
 #if defined(cl_khr_fp64)
@@ -29,11 +29,11 @@ CLC_INLINE doubleN __clc_wide_exp(doubleN x0, doubleN x1, private doubleN *out1,
   doubleN low;
   doubleN shifted;
   doubleN high = __clc_wide_exp_reduced(clamped, CLC_SELECT(clamped == x0, x1, (doubleN)(0.0)), &low, &shifted);
-  doubleN double_word_fast_two_sum_high_2;
-  doubleN double_word_fast_two_sum_high = __clc_double_word_fast_two_sum(high, low, &double_word_fast_two_sum_high_2);
-  *out1 = double_word_fast_two_sum_high_2;
+  doubleN fast_two_sum_high_2;
+  doubleN fast_two_sum_high = __clc_double_word_fast_two_sum(high, low, &fast_two_sum_high_2);
+  *out1 = fast_two_sum_high_2;
   *out2 = CLC_CONVERT(CLC_AS(shifted, ulongN) - 0x4338000000000000UL, intN);
-  return double_word_fast_two_sum_high;
+  return fast_two_sum_high;
 }
 #endif
 

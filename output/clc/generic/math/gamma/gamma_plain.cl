@@ -12,12 +12,12 @@
 
 #else // What follows is read once for each width.
 
-CLC_INTERNAL floatN __clc_sinpi_cospi_folded(floatN x);
+CLC_INTERNAL floatN __clc_sinpi_cospi_folded(floatN);
 #if defined(cl_khr_fp64)
-CLC_INTERNAL doubleN __clc_op_mad(doubleN a, doubleN b, doubleN c);
-CLC_INTERNAL doubleN __clc_op_rint(doubleN x);
-CLC_INTERNAL doubleN __clc_for_floats_logarithm(doubleN x);
-CLC_INTERNAL doubleN __clc_lgamma_row(doubleN a, doubleN n, private doubleN *out1);
+CLC_INTERNAL doubleN __clc_op_mad(doubleN, doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_op_rint(doubleN);
+CLC_INTERNAL doubleN __clc_for_floats_logarithm(doubleN);
+CLC_INTERNAL doubleN __clc_lgamma_row(doubleN, doubleN, private doubleN *);
 #endif
 
 #if defined(cl_khr_fp64)

@@ -13,20 +13,20 @@
 #else // What follows is read once for each width.
 
 #if defined(cl_khr_fp64)
-CLC_INTERNAL doubleN __clc_op_mad(doubleN a, doubleN b, doubleN c);
-CLC_INTERNAL doubleN __clc_op_rint(doubleN x);
-CLC_INTERNAL doubleN __clc_op_wide_mad(doubleN a, doubleN b, doubleN c);
-CLC_INTERNAL doubleN __clc_double_word_dw_add(doubleN a0, doubleN a1, doubleN b0, doubleN b1, private doubleN *out1);
-CLC_INTERNAL doubleN __clc_double_word_fast_two_sum(doubleN a, doubleN b, private doubleN *out1);
-CLC_INTERNAL doubleN __clc_double_word_wide_horner_step(doubleN a, doubleN b0, doubleN b1, doubleN c, private doubleN *out1);
-CLC_INTERNAL doubleN __clc_double_word_wide_product(doubleN a, doubleN b, private doubleN *out1);
-CLC_INTERNAL doubleN __clc_gamma_wide_logarithm(doubleN x, private doubleN *out1);
-CLC_INTERNAL doubleN __clc_gamma_wide_near_two(doubleN t, private doubleN *out1);
-CLC_INTERNAL doubleN __clc_gamma_wide_stirling_rest(doubleN a, doubleN inverse, private doubleN *out1);
-CLC_INTERNAL doubleN __clc_lgamma_row(doubleN a, doubleN n, private doubleN *out1);
-CLC_INTERNAL doubleN __clc_log_reduced(doubleN x, doubleN shift, private doubleN *out1);
-CLC_INTERNAL doubleN __clc_wide_log_by_atanh(doubleN k, doubleN f, private doubleN *out1);
-CLC_INTERNAL doubleN __clc_wide_sinpi(doubleN x, private doubleN *out1);
+CLC_INTERNAL doubleN __clc_op_mad(doubleN, doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_op_rint(doubleN);
+CLC_INTERNAL doubleN __clc_op_wide_mad(doubleN, doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_double_word_dw_add(doubleN, doubleN, doubleN, doubleN, private doubleN *);
+CLC_INTERNAL doubleN __clc_double_word_fast_two_sum(doubleN, doubleN, private doubleN *);
+CLC_INTERNAL doubleN __clc_double_word_wide_horner_step(doubleN, doubleN, doubleN, doubleN, private doubleN *);
+CLC_INTERNAL doubleN __clc_double_word_wide_product(doubleN, doubleN, private doubleN *);
+CLC_INTERNAL doubleN __clc_gamma_wide_logarithm(doubleN, private doubleN *);
+CLC_INTERNAL doubleN __clc_gamma_wide_near_two(doubleN, private doubleN *);
+CLC_INTERNAL doubleN __clc_gamma_wide_stirling_rest(doubleN, doubleN, private doubleN *);
+CLC_INTERNAL doubleN __clc_lgamma_row(doubleN, doubleN, private doubleN *);
+CLC_INTERNAL doubleN __clc_log_reduced(doubleN, doubleN, private doubleN *);
+CLC_INTERNAL doubleN __clc_wide_log_by_atanh(doubleN, doubleN, private doubleN *);
+CLC_INTERNAL doubleN __clc_wide_sinpi(doubleN, private doubleN *);
 #endif
 
 #if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_gamma_wide_logarithm_f64)
@@ -34,10 +34,10 @@ CLC_INTERNAL doubleN __clc_wide_sinpi(doubleN x, private doubleN *out1);
 CLC_INLINE doubleN __clc_gamma_wide_logarithm(doubleN x, private doubleN *out1) {
   doubleN f;
   doubleN k = __clc_log_reduced(x, (doubleN)(0.0), &f);
-  doubleN wide_log_by_atanh_k_2;
-  doubleN wide_log_by_atanh_k = __clc_wide_log_by_atanh(k, f, &wide_log_by_atanh_k_2);
-  *out1 = wide_log_by_atanh_k_2;
-  return wide_log_by_atanh_k;
+  doubleN by_atanh_k_2;
+  doubleN by_atanh_k = __clc_wide_log_by_atanh(k, f, &by_atanh_k_2);
+  *out1 = by_atanh_k_2;
+  return by_atanh_k;
 }
 #endif
 
@@ -126,16 +126,16 @@ CLC_INLINE doubleN __clc_wide_log_gamma(doubleN a, private doubleN *out1) {
   doubleN product = __clc_double_word_wide_product(factor, log_high, &error);
   doubleN product_low = __clc_op_mad(factor, __clc_op_mad(argument_low, inverse, log_low), error);
   longN holds = n > 3.0;
-  doubleN gamma_wide_stirling_rest_a_2;
-  doubleN gamma_wide_stirling_rest_a = __clc_gamma_wide_stirling_rest(a, inverse, &gamma_wide_stirling_rest_a_2);
-  doubleN gamma_wide_near_two_2;
-  doubleN gamma_wide_near_two = __clc_gamma_wide_near_two(a - n, &gamma_wide_near_two_2);
-  doubleN rest0 = CLC_SELECT(holds, gamma_wide_stirling_rest_a, gamma_wide_near_two);
-  doubleN rest1 = CLC_SELECT(holds, gamma_wide_stirling_rest_a_2, gamma_wide_near_two_2);
-  doubleN double_word_dw_add_product_2;
-  doubleN double_word_dw_add_product = __clc_double_word_dw_add(product, product_low, rest0, rest1, &double_word_dw_add_product_2);
-  *out1 = double_word_dw_add_product_2;
-  return double_word_dw_add_product;
+  doubleN stirling_rest_a_2;
+  doubleN stirling_rest_a = __clc_gamma_wide_stirling_rest(a, inverse, &stirling_rest_a_2);
+  doubleN near_two_2;
+  doubleN near_two = __clc_gamma_wide_near_two(a - n, &near_two_2);
+  doubleN rest0 = CLC_SELECT(holds, stirling_rest_a, near_two);
+  doubleN rest1 = CLC_SELECT(holds, stirling_rest_a_2, near_two_2);
+  doubleN dw_add_product_2;
+  doubleN dw_add_product = __clc_double_word_dw_add(product, product_low, rest0, rest1, &dw_add_product_2);
+  *out1 = dw_add_product_2;
+  return dw_add_product;
 }
 #endif
 

@@ -12,34 +12,34 @@
 
 #else // What follows is read once for each width.
 
-CLC_INTERNAL floatN __clc_op_fabs(floatN x);
-CLC_INTERNAL floatN __clc_op_floor(floatN x);
-CLC_INTERNAL halfN __clc_op_narrow_half_f16(floatN x);
-CLC_INTERNAL floatN __clc_op_widen_half(halfN x);
-CLC_INTERNAL floatN __clc_lgamma_or_pole(floatN x, floatN value);
+CLC_INTERNAL floatN __clc_op_fabs(floatN);
+CLC_INTERNAL floatN __clc_op_floor(floatN);
+CLC_INTERNAL halfN __clc_op_narrow_half_f16(floatN);
+CLC_INTERNAL floatN __clc_op_widen_half(halfN);
+CLC_INTERNAL floatN __clc_lgamma_or_pole(floatN, floatN);
 #if defined(cl_khr_fp64)
-CLC_INTERNAL doubleN __clc_op_fabs(doubleN x);
-CLC_INTERNAL doubleN __clc_op_floor(doubleN x);
-CLC_INTERNAL doubleN __clc_op_fma(doubleN a, doubleN b, doubleN c);
-CLC_INTERNAL doubleN __clc_op_mad(doubleN a, doubleN b, doubleN c);
-CLC_INTERNAL doubleN __clc_double_word_dw_add(doubleN a0, doubleN a1, doubleN b0, doubleN b1, private doubleN *out1);
-CLC_INTERNAL doubleN __clc_for_floats_logarithm(doubleN x);
-CLC_INTERNAL doubleN __clc_gamma_plain_sine_pi(floatN x);
-CLC_INTERNAL doubleN __clc_gamma_wide_logarithm(doubleN x, private doubleN *out1);
-CLC_INTERNAL doubleN __clc_gamma_wide_reflector(doubleN a, doubleN x, private doubleN *out1);
-CLC_INTERNAL doubleN __clc_lgamma_extreme(doubleN x);
-CLC_INTERNAL doubleN __clc_lgamma_or_pole(doubleN x, doubleN value);
-CLC_INTERNAL floatN __clc_lgamma_reflected(floatN x, floatN value);
-CLC_INTERNAL doubleN __clc_lgamma_zeros_near(doubleN x);
-CLC_INTERNAL doubleN __clc_plain_log_gamma(doubleN a);
-CLC_INTERNAL doubleN __clc_wide_log(doubleN x, private doubleN *out1);
-CLC_INTERNAL doubleN __clc_wide_log_gamma(doubleN a, private doubleN *out1);
-CLC_INTERNAL halfN __clc_lgamma(halfN x);
-CLC_INTERNAL floatN __clc_lgamma(floatN x);
-CLC_INTERNAL doubleN __clc_lgamma(doubleN x);
-CLC_INTERNAL halfN __clc_lgamma_r(halfN x, private intN *out1);
-CLC_INTERNAL floatN __clc_lgamma_r(floatN x, private intN *out1);
-CLC_INTERNAL doubleN __clc_lgamma_r(doubleN x, private intN *out1);
+CLC_INTERNAL doubleN __clc_op_fabs(doubleN);
+CLC_INTERNAL doubleN __clc_op_floor(doubleN);
+CLC_INTERNAL doubleN __clc_op_fma(doubleN, doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_op_mad(doubleN, doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_double_word_dw_add(doubleN, doubleN, doubleN, doubleN, private doubleN *);
+CLC_INTERNAL doubleN __clc_for_floats_logarithm(doubleN);
+CLC_INTERNAL doubleN __clc_gamma_plain_sine_pi(floatN);
+CLC_INTERNAL doubleN __clc_gamma_wide_logarithm(doubleN, private doubleN *);
+CLC_INTERNAL doubleN __clc_gamma_wide_reflector(doubleN, doubleN, private doubleN *);
+CLC_INTERNAL doubleN __clc_lgamma_extreme(doubleN);
+CLC_INTERNAL doubleN __clc_lgamma_or_pole(doubleN, doubleN);
+CLC_INTERNAL floatN __clc_lgamma_reflected(floatN, floatN);
+CLC_INTERNAL doubleN __clc_lgamma_zeros_near(doubleN);
+CLC_INTERNAL doubleN __clc_plain_log_gamma(doubleN);
+CLC_INTERNAL doubleN __clc_wide_log(doubleN, private doubleN *);
+CLC_INTERNAL doubleN __clc_wide_log_gamma(doubleN, private doubleN *);
+CLC_INTERNAL halfN __clc_lgamma(halfN);
+CLC_INTERNAL floatN __clc_lgamma(floatN);
+CLC_INTERNAL doubleN __clc_lgamma(doubleN);
+CLC_INTERNAL halfN __clc_lgamma_r(halfN, private intN *);
+CLC_INTERNAL floatN __clc_lgamma_r(floatN, private intN *);
+CLC_INTERNAL doubleN __clc_lgamma_r(doubleN, private intN *);
 #endif
 
 #if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_lgamma_extreme_f64)
@@ -210,10 +210,10 @@ CLC_INTERNAL halfN __clc_lgamma_r(halfN x, private intN *out1) {
   CLC_EACH_LANE { int lane1; result[lane] = __clc_lgamma_r(x[lane], &lane1); (*out1)[lane] = lane1; }
   return result;
 #else
-  intN lgamma_r_2;
-  floatN lgamma_r = __clc_lgamma_r(__clc_op_widen_half(x), &lgamma_r_2);
-  *out1 = lgamma_r_2;
-  return __clc_op_narrow_half_f16(lgamma_r);
+  intN r_2;
+  floatN r = __clc_lgamma_r(__clc_op_widen_half(x), &r_2);
+  *out1 = r_2;
+  return __clc_op_narrow_half_f16(r);
 #endif
 }
 #endif

@@ -325,14 +325,14 @@ static constant double __clc_table_lgamma_zeros_near_z2_f64[] = {
 #else // What follows is read once for each width.
 
 #if defined(cl_khr_fp64)
-CLC_INTERNAL doubleN __clc_op_fabs(doubleN x);
-CLC_INTERNAL doubleN __clc_op_mad(doubleN a, doubleN b, doubleN c);
-CLC_INTERNAL intN __clc_op_saturating_cast_i32(doubleN x);
-CLC_INTERNAL doubleN __clc_double_word_dw_add(doubleN a0, doubleN a1, doubleN b0, doubleN b1, private doubleN *out1);
-CLC_INTERNAL doubleN __clc_double_word_dw_mul(doubleN a0, doubleN a1, doubleN b0, doubleN b1, private doubleN *out1);
-CLC_INTERNAL doubleN __clc_double_word_wide_product(doubleN a, doubleN b, private doubleN *out1);
-CLC_INTERNAL doubleN __clc_soft_float_two_sum(doubleN a, doubleN b, private doubleN *out1);
-CLC_INTERNAL doubleN __clc_wide_log(doubleN x, private doubleN *out1);
+CLC_INTERNAL doubleN __clc_op_fabs(doubleN);
+CLC_INTERNAL doubleN __clc_op_mad(doubleN, doubleN, doubleN);
+CLC_INTERNAL intN __clc_op_saturating_cast_i32(doubleN);
+CLC_INTERNAL doubleN __clc_double_word_dw_add(doubleN, doubleN, doubleN, doubleN, private doubleN *);
+CLC_INTERNAL doubleN __clc_double_word_dw_mul(doubleN, doubleN, doubleN, doubleN, private doubleN *);
+CLC_INTERNAL doubleN __clc_double_word_wide_product(doubleN, doubleN, private doubleN *);
+CLC_INTERNAL doubleN __clc_soft_float_two_sum(doubleN, doubleN, private doubleN *);
+CLC_INTERNAL doubleN __clc_wide_log(doubleN, private doubleN *);
 #endif
 
 #if defined(cl_khr_fp64)
@@ -582,64 +582,40 @@ CLC_INLINE doubleN __clc_op_lgamma_zeros_near_z2_f64(longN i) {
 CLC_COLD doubleN __clc_lgamma_zeros_near(doubleN x) {
   intN j = CLC_WRAP32(__clc_op_saturating_cast_i32(CLC_FENCE(-2.0 * x)), -, (intN)(4), intN);
   longN converted = CLC_CONVERT(j, longN);
-  doubleN z0 = __clc_op_lgamma_zeros_near_z0_f64(converted);
-  doubleN z1 = __clc_op_lgamma_zeros_near_z1_f64(converted);
   doubleN error;
-  doubleN d = __clc_soft_float_two_sum(x - z0, -z1, &error);
-  doubleN z2 = __clc_op_lgamma_zeros_near_z2_f64(converted);
-  doubleN distance1 = error - z2;
+  doubleN d = __clc_soft_float_two_sum(x - __clc_op_lgamma_zeros_near_z0_f64(converted), -__clc_op_lgamma_zeros_near_z1_f64(converted), &error);
+  doubleN distance1 = error - __clc_op_lgamma_zeros_near_z2_f64(converted);
   // The terms from d⁵ on are below 1/40 of the sum, so one word is enough for them.
-  doubleN c15 = __clc_op_lgamma_zeros_near_c15_f64(converted);
-  doubleN c14 = __clc_op_lgamma_zeros_near_c14_f64(converted);
-  doubleN tail = __clc_op_mad(d, c15, c14);
-  doubleN c13 = __clc_op_lgamma_zeros_near_c13_f64(converted);
-  doubleN tail_2 = __clc_op_mad(d, tail, c13);
-  doubleN c12 = __clc_op_lgamma_zeros_near_c12_f64(converted);
-  doubleN tail_3 = __clc_op_mad(d, tail_2, c12);
-  doubleN c11 = __clc_op_lgamma_zeros_near_c11_f64(converted);
-  doubleN tail_4 = __clc_op_mad(d, tail_3, c11);
-  doubleN c10 = __clc_op_lgamma_zeros_near_c10_f64(converted);
-  doubleN tail_5 = __clc_op_mad(d, tail_4, c10);
-  doubleN c9 = __clc_op_lgamma_zeros_near_c9_f64(converted);
-  doubleN tail_6 = __clc_op_mad(d, tail_5, c9);
-  doubleN c8 = __clc_op_lgamma_zeros_near_c8_f64(converted);
-  doubleN tail_7 = __clc_op_mad(d, tail_6, c8);
-  doubleN c7 = __clc_op_lgamma_zeros_near_c7_f64(converted);
-  doubleN tail_8 = __clc_op_mad(d, tail_7, c7);
-  doubleN c6 = __clc_op_lgamma_zeros_near_c6_f64(converted);
-  doubleN tail_9 = __clc_op_mad(d, tail_8, c6);
-  doubleN c5 = __clc_op_lgamma_zeros_near_c5_f64(converted);
-  doubleN tail_10 = __clc_op_mad(d, tail_9, c5);
+  doubleN tail = __clc_op_mad(d, __clc_op_lgamma_zeros_near_c15_f64(converted), __clc_op_lgamma_zeros_near_c14_f64(converted));
+  doubleN tail_2 = __clc_op_mad(d, tail, __clc_op_lgamma_zeros_near_c13_f64(converted));
+  doubleN tail_3 = __clc_op_mad(d, tail_2, __clc_op_lgamma_zeros_near_c12_f64(converted));
+  doubleN tail_4 = __clc_op_mad(d, tail_3, __clc_op_lgamma_zeros_near_c11_f64(converted));
+  doubleN tail_5 = __clc_op_mad(d, tail_4, __clc_op_lgamma_zeros_near_c10_f64(converted));
+  doubleN tail_6 = __clc_op_mad(d, tail_5, __clc_op_lgamma_zeros_near_c9_f64(converted));
+  doubleN tail_7 = __clc_op_mad(d, tail_6, __clc_op_lgamma_zeros_near_c8_f64(converted));
+  doubleN tail_8 = __clc_op_mad(d, tail_7, __clc_op_lgamma_zeros_near_c7_f64(converted));
+  doubleN tail_9 = __clc_op_mad(d, tail_8, __clc_op_lgamma_zeros_near_c6_f64(converted));
+  doubleN tail_10 = __clc_op_mad(d, tail_9, __clc_op_lgamma_zeros_near_c5_f64(converted));
   doubleN p1;
   doubleN p0 = __clc_double_word_wide_product(d, tail_10, &p1);
-  doubleN c4 = __clc_op_lgamma_zeros_near_c4_f64(converted);
-  doubleN c20 = __clc_op_lgamma_zeros_near_c20_f64(converted);
   doubleN p1_2;
-  doubleN p0_2 = __clc_double_word_dw_add(c4, c20, p0, p1, &p1_2);
+  doubleN p0_2 = __clc_double_word_dw_add(__clc_op_lgamma_zeros_near_c4_f64(converted), __clc_op_lgamma_zeros_near_c20_f64(converted), p0, p1, &p1_2);
   doubleN term1;
   doubleN term0 = __clc_double_word_dw_mul(d, distance1, p0_2, p1_2, &term1);
-  doubleN c3 = __clc_op_lgamma_zeros_near_c3_f64(converted);
-  doubleN c19 = __clc_op_lgamma_zeros_near_c19_f64(converted);
   doubleN p1_3;
-  doubleN p0_3 = __clc_double_word_dw_add(c3, c19, term0, term1, &p1_3);
+  doubleN p0_3 = __clc_double_word_dw_add(__clc_op_lgamma_zeros_near_c3_f64(converted), __clc_op_lgamma_zeros_near_c19_f64(converted), term0, term1, &p1_3);
   doubleN term1_2;
   doubleN term0_2 = __clc_double_word_dw_mul(d, distance1, p0_3, p1_3, &term1_2);
-  doubleN c2 = __clc_op_lgamma_zeros_near_c2_f64(converted);
-  doubleN c18 = __clc_op_lgamma_zeros_near_c18_f64(converted);
   doubleN p1_4;
-  doubleN p0_4 = __clc_double_word_dw_add(c2, c18, term0_2, term1_2, &p1_4);
+  doubleN p0_4 = __clc_double_word_dw_add(__clc_op_lgamma_zeros_near_c2_f64(converted), __clc_op_lgamma_zeros_near_c18_f64(converted), term0_2, term1_2, &p1_4);
   doubleN term1_3;
   doubleN term0_3 = __clc_double_word_dw_mul(d, distance1, p0_4, p1_4, &term1_3);
-  doubleN c1 = __clc_op_lgamma_zeros_near_c1_f64(converted);
-  doubleN c17 = __clc_op_lgamma_zeros_near_c17_f64(converted);
   doubleN p1_5;
-  doubleN p0_5 = __clc_double_word_dw_add(c1, c17, term0_3, term1_3, &p1_5);
+  doubleN p0_5 = __clc_double_word_dw_add(__clc_op_lgamma_zeros_near_c1_f64(converted), __clc_op_lgamma_zeros_near_c17_f64(converted), term0_3, term1_3, &p1_5);
   doubleN term1_4;
   doubleN term0_4 = __clc_double_word_dw_mul(d, distance1, p0_5, p1_5, &term1_4);
-  doubleN c0 = __clc_op_lgamma_zeros_near_c0_f64(converted);
-  doubleN c16 = __clc_op_lgamma_zeros_near_c16_f64(converted);
   doubleN p1_6;
-  doubleN p0_6 = __clc_double_word_dw_add(c0, c16, term0_4, term1_4, &p1_6);
+  doubleN p0_6 = __clc_double_word_dw_add(__clc_op_lgamma_zeros_near_c0_f64(converted), __clc_op_lgamma_zeros_near_c16_f64(converted), term0_4, term1_4, &p1_6);
   doubleN w_low;
   doubleN w = __clc_double_word_dw_mul(d, distance1, p0_6, p1_6, &w_low);
   // The rounding error of 1 + w counts to first order, which is not enough where it is as large as w.

@@ -12,31 +12,31 @@
 
 #else // What follows is read once for each width.
 
-CLC_INTERNAL floatN __clc_op_fabs(floatN x);
-CLC_INTERNAL floatN __clc_op_floor(floatN x);
-CLC_INTERNAL floatN __clc_op_min(floatN a, floatN b);
-CLC_INTERNAL halfN __clc_op_narrow_half_f16(floatN x);
-CLC_INTERNAL floatN __clc_op_widen_half(halfN x);
-CLC_INTERNAL floatN __clc_tgamma_or_pole(floatN x, floatN reflected);
+CLC_INTERNAL floatN __clc_op_fabs(floatN);
+CLC_INTERNAL floatN __clc_op_floor(floatN);
+CLC_INTERNAL floatN __clc_op_min(floatN, floatN);
+CLC_INTERNAL halfN __clc_op_narrow_half_f16(floatN);
+CLC_INTERNAL floatN __clc_op_widen_half(halfN);
+CLC_INTERNAL floatN __clc_tgamma_or_pole(floatN, floatN);
 #if defined(cl_khr_fp64)
-CLC_INTERNAL doubleN __clc_op_fabs(doubleN x);
-CLC_INTERNAL doubleN __clc_op_floor(doubleN x);
-CLC_INTERNAL doubleN __clc_op_ldexp(doubleN x, intN n);
-CLC_INTERNAL doubleN __clc_op_min(doubleN a, doubleN b);
-CLC_INTERNAL doubleN __clc_double_word_dw_div(doubleN a0, doubleN a1, doubleN b0, doubleN b1, private doubleN *out1);
-CLC_INTERNAL doubleN __clc_double_word_dw_mul(doubleN a0, doubleN a1, doubleN b0, doubleN b1, private doubleN *out1);
-CLC_INTERNAL doubleN __clc_double_word_fast_two_sum(doubleN a, doubleN b, private doubleN *out1);
-CLC_INTERNAL doubleN __clc_for_floats_exponential(doubleN x);
-CLC_INTERNAL doubleN __clc_gamma_plain_sine_pi(floatN x);
-CLC_INTERNAL doubleN __clc_gamma_wide_reflector(doubleN a, doubleN x, private doubleN *out1);
-CLC_INTERNAL doubleN __clc_plain_log_gamma(doubleN a);
-CLC_INTERNAL doubleN __clc_tgamma_or_pole(doubleN x, doubleN reflected);
-CLC_INTERNAL doubleN __clc_tgamma_positive(doubleN a, private doubleN *out1, private intN *out2);
-CLC_INTERNAL doubleN __clc_wide_exp_reduced(doubleN x0, doubleN x1, private doubleN *out1, private doubleN *out2);
-CLC_INTERNAL doubleN __clc_wide_log_gamma(doubleN a, private doubleN *out1);
-CLC_INTERNAL halfN __clc_tgamma(halfN x);
-CLC_INTERNAL floatN __clc_tgamma(floatN x);
-CLC_INTERNAL doubleN __clc_tgamma(doubleN x);
+CLC_INTERNAL doubleN __clc_op_fabs(doubleN);
+CLC_INTERNAL doubleN __clc_op_floor(doubleN);
+CLC_INTERNAL doubleN __clc_op_ldexp(doubleN, intN);
+CLC_INTERNAL doubleN __clc_op_min(doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_double_word_dw_div(doubleN, doubleN, doubleN, doubleN, private doubleN *);
+CLC_INTERNAL doubleN __clc_double_word_dw_mul(doubleN, doubleN, doubleN, doubleN, private doubleN *);
+CLC_INTERNAL doubleN __clc_double_word_fast_two_sum(doubleN, doubleN, private doubleN *);
+CLC_INTERNAL doubleN __clc_for_floats_exponential(doubleN);
+CLC_INTERNAL doubleN __clc_gamma_plain_sine_pi(floatN);
+CLC_INTERNAL doubleN __clc_gamma_wide_reflector(doubleN, doubleN, private doubleN *);
+CLC_INTERNAL doubleN __clc_plain_log_gamma(doubleN);
+CLC_INTERNAL doubleN __clc_tgamma_or_pole(doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_tgamma_positive(doubleN, private doubleN *, private intN *);
+CLC_INTERNAL doubleN __clc_wide_exp_reduced(doubleN, doubleN, private doubleN *, private doubleN *);
+CLC_INTERNAL doubleN __clc_wide_log_gamma(doubleN, private doubleN *);
+CLC_INTERNAL halfN __clc_tgamma(halfN);
+CLC_INTERNAL floatN __clc_tgamma(floatN);
+CLC_INTERNAL doubleN __clc_tgamma(doubleN);
 #endif
 
 #if !defined(CLC_OVERRIDE_tgamma_or_pole_f32)

@@ -12,42 +12,42 @@
 
 #else // What follows is read once for each width.
 
-CLC_INTERNAL floatN __clc_op_copysign(floatN x, floatN y);
-CLC_INTERNAL floatN __clc_op_fabs(floatN x);
-CLC_INTERNAL floatN __clc_op_mad(floatN a, floatN b, floatN c);
-CLC_INTERNAL halfN __clc_op_narrow_half_f16(floatN x);
-CLC_INTERNAL floatN __clc_op_wide_mad(floatN a, floatN b, floatN c);
-CLC_INTERNAL floatN __clc_op_widen_half(halfN x);
-CLC_INTERNAL floatN __clc_double_word_dw_div(floatN a0, floatN a1, floatN b0, floatN b1, private floatN *out1);
-CLC_INTERNAL floatN __clc_double_word_dw_sqrt(floatN a0, floatN a1, private floatN *out1);
-CLC_INTERNAL floatN __clc_double_word_fast_two_sum(floatN a, floatN b, private floatN *out1);
-CLC_INTERNAL floatN __clc_double_word_two_product(floatN a, floatN b, private floatN *out1);
-CLC_INTERNAL floatN __clc_inverse_hyperbolic_log_of_twice(floatN x);
-CLC_INTERNAL floatN __clc_log_near_one_parts(floatN f, private floatN *out1);
-CLC_INTERNAL floatN __clc_log_normal(floatN x, floatN shift);
-CLC_INTERNAL floatN __clc_log_reduced(floatN x, floatN shift, private floatN *out1);
-CLC_INTERNAL halfN __clc_acosh(halfN x);
-CLC_INTERNAL floatN __clc_acosh(floatN x);
-CLC_INTERNAL halfN __clc_asinh(halfN x);
-CLC_INTERNAL floatN __clc_asinh(floatN x);
-CLC_INTERNAL halfN __clc_atanh(halfN x);
-CLC_INTERNAL floatN __clc_atanh(floatN x);
+CLC_INTERNAL floatN __clc_op_copysign(floatN, floatN);
+CLC_INTERNAL floatN __clc_op_fabs(floatN);
+CLC_INTERNAL floatN __clc_op_mad(floatN, floatN, floatN);
+CLC_INTERNAL halfN __clc_op_narrow_half_f16(floatN);
+CLC_INTERNAL floatN __clc_op_wide_mad(floatN, floatN, floatN);
+CLC_INTERNAL floatN __clc_op_widen_half(halfN);
+CLC_INTERNAL floatN __clc_double_word_dw_div(floatN, floatN, floatN, floatN, private floatN *);
+CLC_INTERNAL floatN __clc_double_word_dw_sqrt(floatN, floatN, private floatN *);
+CLC_INTERNAL floatN __clc_double_word_fast_two_sum(floatN, floatN, private floatN *);
+CLC_INTERNAL floatN __clc_double_word_two_product(floatN, floatN, private floatN *);
+CLC_INTERNAL floatN __clc_inverse_hyperbolic_log_of_twice(floatN);
+CLC_INTERNAL floatN __clc_log_near_one_parts(floatN, private floatN *);
+CLC_INTERNAL floatN __clc_log_normal(floatN, floatN);
+CLC_INTERNAL floatN __clc_log_reduced(floatN, floatN, private floatN *);
+CLC_INTERNAL halfN __clc_acosh(halfN);
+CLC_INTERNAL floatN __clc_acosh(floatN);
+CLC_INTERNAL halfN __clc_asinh(halfN);
+CLC_INTERNAL floatN __clc_asinh(floatN);
+CLC_INTERNAL halfN __clc_atanh(halfN);
+CLC_INTERNAL floatN __clc_atanh(floatN);
 #if defined(cl_khr_fp64)
-CLC_INTERNAL doubleN __clc_op_copysign(doubleN x, doubleN y);
-CLC_INTERNAL doubleN __clc_op_fabs(doubleN x);
-CLC_INTERNAL doubleN __clc_op_mad(doubleN a, doubleN b, doubleN c);
-CLC_INTERNAL doubleN __clc_op_wide_mad(doubleN a, doubleN b, doubleN c);
-CLC_INTERNAL doubleN __clc_double_word_dw_div(doubleN a0, doubleN a1, doubleN b0, doubleN b1, private doubleN *out1);
-CLC_INTERNAL doubleN __clc_double_word_dw_sqrt(doubleN a0, doubleN a1, private doubleN *out1);
-CLC_INTERNAL doubleN __clc_double_word_fast_two_sum(doubleN a, doubleN b, private doubleN *out1);
-CLC_INTERNAL doubleN __clc_double_word_two_product(doubleN a, doubleN b, private doubleN *out1);
-CLC_INTERNAL doubleN __clc_inverse_hyperbolic_log_of_twice(doubleN x);
-CLC_INTERNAL doubleN __clc_log_near_one_parts(doubleN f, private doubleN *out1);
-CLC_INTERNAL doubleN __clc_log_normal(doubleN x, doubleN shift);
-CLC_INTERNAL doubleN __clc_log_reduced(doubleN x, doubleN shift, private doubleN *out1);
-CLC_INTERNAL doubleN __clc_acosh(doubleN x);
-CLC_INTERNAL doubleN __clc_asinh(doubleN x);
-CLC_INTERNAL doubleN __clc_atanh(doubleN x);
+CLC_INTERNAL doubleN __clc_op_copysign(doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_op_fabs(doubleN);
+CLC_INTERNAL doubleN __clc_op_mad(doubleN, doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_op_wide_mad(doubleN, doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_double_word_dw_div(doubleN, doubleN, doubleN, doubleN, private doubleN *);
+CLC_INTERNAL doubleN __clc_double_word_dw_sqrt(doubleN, doubleN, private doubleN *);
+CLC_INTERNAL doubleN __clc_double_word_fast_two_sum(doubleN, doubleN, private doubleN *);
+CLC_INTERNAL doubleN __clc_double_word_two_product(doubleN, doubleN, private doubleN *);
+CLC_INTERNAL doubleN __clc_inverse_hyperbolic_log_of_twice(doubleN);
+CLC_INTERNAL doubleN __clc_log_near_one_parts(doubleN, private doubleN *);
+CLC_INTERNAL doubleN __clc_log_normal(doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_log_reduced(doubleN, doubleN, private doubleN *);
+CLC_INTERNAL doubleN __clc_acosh(doubleN);
+CLC_INTERNAL doubleN __clc_asinh(doubleN);
+CLC_INTERNAL doubleN __clc_atanh(doubleN);
 #endif
 
 #if !defined(CLC_OVERRIDE_inverse_hyperbolic_log_of_twice_f32)
@@ -99,8 +99,8 @@ CLC_INTERNAL floatN __clc_acosh(floatN x) {
   floatN error;
   floatN t = __clc_double_word_fast_two_sum(root, difference, &error);
   floatN sum = 1.0f + t;
-  floatN log_reduced_sum;
-  floatN k = __clc_log_reduced(sum, (floatN)(0.0f), &log_reduced_sum);
+  floatN reduced_sum;
+  floatN k = __clc_log_reduced(sum, (floatN)(0.0f), &reduced_sum);
   uintN power = (CLC_AS(sum, uintN) + 0x4afb0du) & 0x7f800000u;
   floatN scale = CLC_AS(0x7f000000u - power, floatN);
   floatN difference_2 = scale - 1.0f;
@@ -145,8 +145,8 @@ CLC_INTERNAL doubleN __clc_acosh(doubleN x) {
   doubleN error;
   doubleN t = __clc_double_word_fast_two_sum(root, difference, &error);
   doubleN sum = 1.0 + t;
-  doubleN log_reduced_sum;
-  doubleN k = __clc_log_reduced(sum, (doubleN)(0.0), &log_reduced_sum);
+  doubleN reduced_sum;
+  doubleN k = __clc_log_reduced(sum, (doubleN)(0.0), &reduced_sum);
   ulongN power = (CLC_AS(sum, ulongN) + 0x95f619980c433UL) & 0x7ff0000000000000UL;
   doubleN scale = CLC_AS(0x7fe0000000000000UL - power, doubleN);
   doubleN difference_2 = scale - 1.0;
@@ -207,8 +207,8 @@ CLC_INTERNAL floatN __clc_asinh(floatN x) {
   floatN error;
   floatN t = __clc_double_word_fast_two_sum(a, root - 1.0f, &error);
   floatN sum = 1.0f + t;
-  floatN log_reduced_sum;
-  floatN k = __clc_log_reduced(sum, (floatN)(0.0f), &log_reduced_sum);
+  floatN reduced_sum;
+  floatN k = __clc_log_reduced(sum, (floatN)(0.0f), &reduced_sum);
   uintN power = (CLC_AS(sum, uintN) + 0x4afb0du) & 0x7f800000u;
   floatN scale = CLC_AS(0x7f000000u - power, floatN);
   floatN difference = scale - 1.0f;
@@ -251,8 +251,8 @@ CLC_INTERNAL doubleN __clc_asinh(doubleN x) {
   doubleN error;
   doubleN t = __clc_double_word_fast_two_sum(a, root - 1.0, &error);
   doubleN sum = 1.0 + t;
-  doubleN log_reduced_sum;
-  doubleN k = __clc_log_reduced(sum, (doubleN)(0.0), &log_reduced_sum);
+  doubleN reduced_sum;
+  doubleN k = __clc_log_reduced(sum, (doubleN)(0.0), &reduced_sum);
   ulongN power = (CLC_AS(sum, ulongN) + 0x95f619980c433UL) & 0x7ff0000000000000UL;
   doubleN scale = CLC_AS(0x7fe0000000000000UL - power, doubleN);
   doubleN difference = scale - 1.0;
@@ -307,13 +307,13 @@ CLC_INTERNAL floatN __clc_atanh(floatN x) {
 #else
   floatN a = __clc_op_fabs(x);
   intN is_rare = !(a < 1.0f);
-  floatN double_word_fast_two_sum_2;
-  floatN double_word_fast_two_sum = __clc_double_word_fast_two_sum((floatN)(1.0f), -a, &double_word_fast_two_sum_2);
+  floatN fast_two_sum_2;
+  floatN fast_two_sum = __clc_double_word_fast_two_sum((floatN)(1.0f), -a, &fast_two_sum_2);
   floatN rest;
-  floatN t = __clc_double_word_dw_div(CLC_FENCE(a + a), (floatN)(0.0f), double_word_fast_two_sum, double_word_fast_two_sum_2, &rest);
+  floatN t = __clc_double_word_dw_div(CLC_FENCE(a + a), (floatN)(0.0f), fast_two_sum, fast_two_sum_2, &rest);
   floatN sum = 1.0f + t;
-  floatN log_reduced_sum;
-  floatN k = __clc_log_reduced(sum, (floatN)(0.0f), &log_reduced_sum);
+  floatN reduced_sum;
+  floatN k = __clc_log_reduced(sum, (floatN)(0.0f), &reduced_sum);
   uintN power = (CLC_AS(sum, uintN) + 0x4afb0du) & 0x7f800000u;
   floatN scale = CLC_AS(0x7f000000u - power, floatN);
   floatN difference = scale - 1.0f;
@@ -350,13 +350,13 @@ CLC_INTERNAL doubleN __clc_atanh(doubleN x) {
 #else
   doubleN a = __clc_op_fabs(x);
   longN is_rare = !(a < 1.0);
-  doubleN double_word_fast_two_sum_2;
-  doubleN double_word_fast_two_sum = __clc_double_word_fast_two_sum((doubleN)(1.0), -a, &double_word_fast_two_sum_2);
+  doubleN fast_two_sum_2;
+  doubleN fast_two_sum = __clc_double_word_fast_two_sum((doubleN)(1.0), -a, &fast_two_sum_2);
   doubleN rest;
-  doubleN t = __clc_double_word_dw_div(CLC_FENCE(a + a), (doubleN)(0.0), double_word_fast_two_sum, double_word_fast_two_sum_2, &rest);
+  doubleN t = __clc_double_word_dw_div(CLC_FENCE(a + a), (doubleN)(0.0), fast_two_sum, fast_two_sum_2, &rest);
   doubleN sum = 1.0 + t;
-  doubleN log_reduced_sum;
-  doubleN k = __clc_log_reduced(sum, (doubleN)(0.0), &log_reduced_sum);
+  doubleN reduced_sum;
+  doubleN k = __clc_log_reduced(sum, (doubleN)(0.0), &reduced_sum);
   ulongN power = (CLC_AS(sum, ulongN) + 0x95f619980c433UL) & 0x7ff0000000000000UL;
   doubleN scale = CLC_AS(0x7fe0000000000000UL - power, doubleN);
   doubleN difference = scale - 1.0;

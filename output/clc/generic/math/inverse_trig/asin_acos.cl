@@ -12,31 +12,31 @@
 
 #else // What follows is read once for each width.
 
-CLC_INTERNAL floatN __clc_op_fabs(floatN x);
-CLC_INTERNAL floatN __clc_op_mad(floatN a, floatN b, floatN c);
-CLC_INTERNAL halfN __clc_op_narrow_half_f16(floatN x);
-CLC_INTERNAL floatN __clc_op_wide_mad(floatN a, floatN b, floatN c);
-CLC_INTERNAL floatN __clc_op_widen_half(halfN x);
-CLC_INTERNAL floatN __clc_angle_of_double_word_over_pi(floatN n, floatN rest0, floatN rest1);
-CLC_INTERNAL floatN __clc_asin_acos_from_row(floatN size, intN outer, floatN n, floatN m);
-CLC_INTERNAL floatN __clc_asin_acos_from_row_over_pi(floatN size, intN outer, floatN n, floatN m);
-CLC_INTERNAL halfN __clc_acos(halfN x);
-CLC_INTERNAL floatN __clc_acos(floatN x);
-CLC_INTERNAL halfN __clc_acospi(halfN x);
-CLC_INTERNAL floatN __clc_acospi(floatN x);
-CLC_INTERNAL halfN __clc_asin(halfN x);
-CLC_INTERNAL floatN __clc_asin(floatN x);
-CLC_INTERNAL halfN __clc_asinpi(halfN x);
-CLC_INTERNAL floatN __clc_asinpi(floatN x);
+CLC_INTERNAL floatN __clc_op_fabs(floatN);
+CLC_INTERNAL floatN __clc_op_mad(floatN, floatN, floatN);
+CLC_INTERNAL halfN __clc_op_narrow_half_f16(floatN);
+CLC_INTERNAL floatN __clc_op_wide_mad(floatN, floatN, floatN);
+CLC_INTERNAL floatN __clc_op_widen_half(halfN);
+CLC_INTERNAL floatN __clc_angle_of_double_word_over_pi(floatN, floatN, floatN);
+CLC_INTERNAL floatN __clc_asin_acos_from_row(floatN, intN, floatN, floatN);
+CLC_INTERNAL floatN __clc_asin_acos_from_row_over_pi(floatN, intN, floatN, floatN);
+CLC_INTERNAL halfN __clc_acos(halfN);
+CLC_INTERNAL floatN __clc_acos(floatN);
+CLC_INTERNAL halfN __clc_acospi(halfN);
+CLC_INTERNAL floatN __clc_acospi(floatN);
+CLC_INTERNAL halfN __clc_asin(halfN);
+CLC_INTERNAL floatN __clc_asin(floatN);
+CLC_INTERNAL halfN __clc_asinpi(halfN);
+CLC_INTERNAL floatN __clc_asinpi(floatN);
 #if defined(cl_khr_fp64)
-CLC_INTERNAL doubleN __clc_op_fabs(doubleN x);
-CLC_INTERNAL doubleN __clc_op_mad(doubleN a, doubleN b, doubleN c);
-CLC_INTERNAL doubleN __clc_op_wide_mad(doubleN a, doubleN b, doubleN c);
-CLC_INTERNAL doubleN __clc_angle_of_double_word_over_pi(doubleN n, doubleN rest0, doubleN rest1);
-CLC_INTERNAL doubleN __clc_asin_acos_from_row(doubleN size, intN outer, doubleN n, doubleN m);
-CLC_INTERNAL doubleN __clc_asin_acos_from_row_over_pi(doubleN size, intN outer, doubleN n, doubleN m);
-CLC_INTERNAL doubleN __clc_asin(doubleN x);
-CLC_INTERNAL doubleN __clc_asinpi(doubleN x);
+CLC_INTERNAL doubleN __clc_op_fabs(doubleN);
+CLC_INTERNAL doubleN __clc_op_mad(doubleN, doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_op_wide_mad(doubleN, doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_angle_of_double_word_over_pi(doubleN, doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_asin_acos_from_row(doubleN, intN, doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_asin_acos_from_row_over_pi(doubleN, intN, doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_asin(doubleN);
+CLC_INTERNAL doubleN __clc_asinpi(doubleN);
 #endif
 
 #if !defined(CLC_OVERRIDE_asin_acos_from_row_f32)

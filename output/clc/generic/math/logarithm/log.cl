@@ -12,23 +12,23 @@
 
 #else // What follows is read once for each width.
 
-CLC_INTERNAL floatN __clc_op_mad(floatN a, floatN b, floatN c);
-CLC_INTERNAL halfN __clc_op_narrow_half_f16(floatN x);
-CLC_INTERNAL intN __clc_op_saturating_cast_i32(floatN x);
-CLC_INTERNAL floatN __clc_op_widen_half(halfN x);
-CLC_INTERNAL floatN __clc_log_near_one(floatN f);
-CLC_INTERNAL floatN __clc_log_normal(floatN x, floatN shift);
-CLC_INTERNAL floatN __clc_log_normal_fast(floatN x, floatN shift);
-CLC_INTERNAL floatN __clc_log_of_any(floatN x);
-CLC_INTERNAL floatN __clc_log_of_any_fast(floatN x);
-CLC_INTERNAL halfN __clc_log(halfN x);
-CLC_INTERNAL floatN __clc_log(floatN x);
+CLC_INTERNAL floatN __clc_op_mad(floatN, floatN, floatN);
+CLC_INTERNAL halfN __clc_op_narrow_half_f16(floatN);
+CLC_INTERNAL intN __clc_op_saturating_cast_i32(floatN);
+CLC_INTERNAL floatN __clc_op_widen_half(halfN);
+CLC_INTERNAL floatN __clc_log_near_one(floatN);
+CLC_INTERNAL floatN __clc_log_normal(floatN, floatN);
+CLC_INTERNAL floatN __clc_log_normal_fast(floatN, floatN);
+CLC_INTERNAL floatN __clc_log_of_any(floatN);
+CLC_INTERNAL floatN __clc_log_of_any_fast(floatN);
+CLC_INTERNAL halfN __clc_log(halfN);
+CLC_INTERNAL floatN __clc_log(floatN);
 #if defined(cl_khr_fp64)
-CLC_INTERNAL doubleN __clc_op_mad(doubleN a, doubleN b, doubleN c);
-CLC_INTERNAL doubleN __clc_log_normal(doubleN x, doubleN shift);
-CLC_INTERNAL doubleN __clc_log_of_any(doubleN x);
-CLC_INTERNAL doubleN __clc_log_reduced(doubleN x, doubleN shift, private doubleN *out1);
-CLC_INTERNAL doubleN __clc_log(doubleN x);
+CLC_INTERNAL doubleN __clc_op_mad(doubleN, doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_log_normal(doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_log_of_any(doubleN);
+CLC_INTERNAL doubleN __clc_log_reduced(doubleN, doubleN, private doubleN *);
+CLC_INTERNAL doubleN __clc_log(doubleN);
 #endif
 
 #if !defined(CLC_OVERRIDE_log_near_one_f32)

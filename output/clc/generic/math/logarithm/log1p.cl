@@ -12,26 +12,26 @@
 
 #else // What follows is read once for each width.
 
-CLC_INTERNAL floatN __clc_op_copysign(floatN x, floatN y);
-CLC_INTERNAL floatN __clc_op_mad(floatN a, floatN b, floatN c);
-CLC_INTERNAL halfN __clc_op_narrow_half_f16(floatN x);
-CLC_INTERNAL floatN __clc_op_widen_half(halfN x);
-CLC_INTERNAL floatN __clc_double_word_fast_two_sum(floatN a, floatN b, private floatN *out1);
-CLC_INTERNAL floatN __clc_log1p_special(floatN x);
-CLC_INTERNAL floatN __clc_log_near_one_parts(floatN f, private floatN *out1);
-CLC_INTERNAL floatN __clc_log_reduced(floatN x, floatN shift, private floatN *out1);
-CLC_INTERNAL floatN __clc_log(floatN x);
-CLC_INTERNAL halfN __clc_log1p(halfN x);
-CLC_INTERNAL floatN __clc_log1p(floatN x);
+CLC_INTERNAL floatN __clc_op_copysign(floatN, floatN);
+CLC_INTERNAL floatN __clc_op_mad(floatN, floatN, floatN);
+CLC_INTERNAL halfN __clc_op_narrow_half_f16(floatN);
+CLC_INTERNAL floatN __clc_op_widen_half(halfN);
+CLC_INTERNAL floatN __clc_double_word_fast_two_sum(floatN, floatN, private floatN *);
+CLC_INTERNAL floatN __clc_log1p_special(floatN);
+CLC_INTERNAL floatN __clc_log_near_one_parts(floatN, private floatN *);
+CLC_INTERNAL floatN __clc_log_reduced(floatN, floatN, private floatN *);
+CLC_INTERNAL floatN __clc_log(floatN);
+CLC_INTERNAL halfN __clc_log1p(halfN);
+CLC_INTERNAL floatN __clc_log1p(floatN);
 #if defined(cl_khr_fp64)
-CLC_INTERNAL doubleN __clc_op_copysign(doubleN x, doubleN y);
-CLC_INTERNAL doubleN __clc_op_mad(doubleN a, doubleN b, doubleN c);
-CLC_INTERNAL doubleN __clc_double_word_fast_two_sum(doubleN a, doubleN b, private doubleN *out1);
-CLC_INTERNAL doubleN __clc_log1p_special(doubleN x);
-CLC_INTERNAL doubleN __clc_log_near_one_parts(doubleN f, private doubleN *out1);
-CLC_INTERNAL doubleN __clc_log_reduced(doubleN x, doubleN shift, private doubleN *out1);
-CLC_INTERNAL doubleN __clc_log(doubleN x);
-CLC_INTERNAL doubleN __clc_log1p(doubleN x);
+CLC_INTERNAL doubleN __clc_op_copysign(doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_op_mad(doubleN, doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_double_word_fast_two_sum(doubleN, doubleN, private doubleN *);
+CLC_INTERNAL doubleN __clc_log1p_special(doubleN);
+CLC_INTERNAL doubleN __clc_log_near_one_parts(doubleN, private doubleN *);
+CLC_INTERNAL doubleN __clc_log_reduced(doubleN, doubleN, private doubleN *);
+CLC_INTERNAL doubleN __clc_log(doubleN);
+CLC_INTERNAL doubleN __clc_log1p(doubleN);
 #endif
 
 #if !defined(CLC_OVERRIDE_log1p_special_f32)
@@ -87,8 +87,8 @@ CLC_INTERNAL floatN __clc_log1p(floatN x) {
 #else
   intN is_rare = !((x > -1.0f) & (x < 0x1p+126f));
   floatN sum = 1.0f + x;
-  floatN log_reduced_sum;
-  floatN k = __clc_log_reduced(sum, (floatN)(0.0f), &log_reduced_sum);
+  floatN reduced_sum;
+  floatN k = __clc_log_reduced(sum, (floatN)(0.0f), &reduced_sum);
   uintN power = (CLC_AS(sum, uintN) + 0x4afb0du) & 0x7f800000u;
   floatN scale = CLC_AS(0x7f000000u - power, floatN);
   floatN difference = scale - 1.0f;
@@ -125,8 +125,8 @@ CLC_INTERNAL doubleN __clc_log1p(doubleN x) {
 #else
   longN is_rare = !((x > -1.0) & (x < (double)0x1p+1022L));
   doubleN sum = 1.0 + x;
-  doubleN log_reduced_sum;
-  doubleN k = __clc_log_reduced(sum, (doubleN)(0.0), &log_reduced_sum);
+  doubleN reduced_sum;
+  doubleN k = __clc_log_reduced(sum, (doubleN)(0.0), &reduced_sum);
   ulongN power = (CLC_AS(sum, ulongN) + 0x95f619980c433UL) & 0x7ff0000000000000UL;
   doubleN scale = CLC_AS(0x7fe0000000000000UL - power, doubleN);
   doubleN difference = scale - 1.0;

@@ -12,36 +12,36 @@
 
 #else // What follows is read once for each width.
 
-CLC_INTERNAL floatN __clc_op_mad(floatN a, floatN b, floatN c);
-CLC_INTERNAL halfN __clc_op_narrow_half_f16(floatN x);
-CLC_INTERNAL floatN __clc_op_wide_mad(floatN a, floatN b, floatN c);
-CLC_INTERNAL floatN __clc_op_widen_half(halfN x);
-CLC_INTERNAL floatN __clc_log_base_normal_base10(floatN x, floatN shift);
-CLC_INTERNAL floatN __clc_log_base_normal_base2(floatN x, floatN shift);
-CLC_INTERNAL floatN __clc_log_base_normal_fast_base10(floatN x, floatN shift);
-CLC_INTERNAL floatN __clc_log_base_normal_fast_base2(floatN x, floatN shift);
-CLC_INTERNAL floatN __clc_log_base_of_any_base10(floatN x);
-CLC_INTERNAL floatN __clc_log_base_of_any_base2(floatN x);
-CLC_INTERNAL floatN __clc_log_base_of_any_fast_base10(floatN x);
-CLC_INTERNAL floatN __clc_log_base_of_any_fast_base2(floatN x);
-CLC_INTERNAL floatN __clc_log_near_one(floatN f);
-CLC_INTERNAL floatN __clc_log_near_one_parts(floatN f, private floatN *out1);
-CLC_INTERNAL floatN __clc_log_reduced(floatN x, floatN shift, private floatN *out1);
-CLC_INTERNAL halfN __clc_log10(halfN x);
-CLC_INTERNAL floatN __clc_log10(floatN x);
-CLC_INTERNAL halfN __clc_log2(halfN x);
-CLC_INTERNAL floatN __clc_log2(floatN x);
+CLC_INTERNAL floatN __clc_op_mad(floatN, floatN, floatN);
+CLC_INTERNAL halfN __clc_op_narrow_half_f16(floatN);
+CLC_INTERNAL floatN __clc_op_wide_mad(floatN, floatN, floatN);
+CLC_INTERNAL floatN __clc_op_widen_half(halfN);
+CLC_INTERNAL floatN __clc_log_base_normal_base10(floatN, floatN);
+CLC_INTERNAL floatN __clc_log_base_normal_base2(floatN, floatN);
+CLC_INTERNAL floatN __clc_log_base_normal_fast_base10(floatN, floatN);
+CLC_INTERNAL floatN __clc_log_base_normal_fast_base2(floatN, floatN);
+CLC_INTERNAL floatN __clc_log_base_of_any_base10(floatN);
+CLC_INTERNAL floatN __clc_log_base_of_any_base2(floatN);
+CLC_INTERNAL floatN __clc_log_base_of_any_fast_base10(floatN);
+CLC_INTERNAL floatN __clc_log_base_of_any_fast_base2(floatN);
+CLC_INTERNAL floatN __clc_log_near_one(floatN);
+CLC_INTERNAL floatN __clc_log_near_one_parts(floatN, private floatN *);
+CLC_INTERNAL floatN __clc_log_reduced(floatN, floatN, private floatN *);
+CLC_INTERNAL halfN __clc_log10(halfN);
+CLC_INTERNAL floatN __clc_log10(floatN);
+CLC_INTERNAL halfN __clc_log2(halfN);
+CLC_INTERNAL floatN __clc_log2(floatN);
 #if defined(cl_khr_fp64)
-CLC_INTERNAL doubleN __clc_op_mad(doubleN a, doubleN b, doubleN c);
-CLC_INTERNAL doubleN __clc_op_wide_mad(doubleN a, doubleN b, doubleN c);
-CLC_INTERNAL doubleN __clc_log_base_normal_base10(doubleN x, doubleN shift);
-CLC_INTERNAL doubleN __clc_log_base_normal_base2(doubleN x, doubleN shift);
-CLC_INTERNAL doubleN __clc_log_base_of_any_base10(doubleN x);
-CLC_INTERNAL doubleN __clc_log_base_of_any_base2(doubleN x);
-CLC_INTERNAL doubleN __clc_log_near_one_parts(doubleN f, private doubleN *out1);
-CLC_INTERNAL doubleN __clc_log_reduced(doubleN x, doubleN shift, private doubleN *out1);
-CLC_INTERNAL doubleN __clc_log10(doubleN x);
-CLC_INTERNAL doubleN __clc_log2(doubleN x);
+CLC_INTERNAL doubleN __clc_op_mad(doubleN, doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_op_wide_mad(doubleN, doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_log_base_normal_base10(doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_log_base_normal_base2(doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_log_base_of_any_base10(doubleN);
+CLC_INTERNAL doubleN __clc_log_base_of_any_base2(doubleN);
+CLC_INTERNAL doubleN __clc_log_near_one_parts(doubleN, private doubleN *);
+CLC_INTERNAL doubleN __clc_log_reduced(doubleN, doubleN, private doubleN *);
+CLC_INTERNAL doubleN __clc_log10(doubleN);
+CLC_INTERNAL doubleN __clc_log2(doubleN);
 #endif
 
 #if !defined(CLC_OVERRIDE_log_base_normal_base10_f32)

@@ -13,14 +13,14 @@
 #else // What follows is read once for each width.
 
 #if defined(cl_khr_fp64)
-CLC_INTERNAL doubleN __clc_op_mad(doubleN a, doubleN b, doubleN c);
-CLC_INTERNAL doubleN __clc_op_wide_mad(doubleN a, doubleN b, doubleN c);
-CLC_INTERNAL doubleN __clc_double_word_dw_fast_add(doubleN a0, doubleN a1, doubleN b0, doubleN b1, private doubleN *out1);
-CLC_INTERNAL doubleN __clc_double_word_fast_two_sum(doubleN a, doubleN b, private doubleN *out1);
-CLC_INTERNAL doubleN __clc_double_word_wide_horner_step(doubleN a, doubleN b0, doubleN b1, doubleN c, private doubleN *out1);
-CLC_INTERNAL doubleN __clc_double_word_wide_product(doubleN a, doubleN b, private doubleN *out1);
-CLC_INTERNAL doubleN __clc_log_reduced(doubleN x, doubleN shift, private doubleN *out1);
-CLC_INTERNAL doubleN __clc_wide_log_by_atanh(doubleN k, doubleN f, private doubleN *out1);
+CLC_INTERNAL doubleN __clc_op_mad(doubleN, doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_op_wide_mad(doubleN, doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_double_word_dw_fast_add(doubleN, doubleN, doubleN, doubleN, private doubleN *);
+CLC_INTERNAL doubleN __clc_double_word_fast_two_sum(doubleN, doubleN, private doubleN *);
+CLC_INTERNAL doubleN __clc_double_word_wide_horner_step(doubleN, doubleN, doubleN, doubleN, private doubleN *);
+CLC_INTERNAL doubleN __clc_double_word_wide_product(doubleN, doubleN, private doubleN *);
+CLC_INTERNAL doubleN __clc_log_reduced(doubleN, doubleN, private doubleN *);
+CLC_INTERNAL doubleN __clc_wide_log_by_atanh(doubleN, doubleN, private doubleN *);
 #endif
 
 #if defined(cl_khr_fp64)
@@ -33,10 +33,10 @@ CLC_INLINE doubleN __clc_wide_log(doubleN x, private doubleN *out1) {
   doubleN k = __clc_log_reduced(normal, CLC_SELECT(shift == 0.0, (doubleN)(0.0), (doubleN)(53.0)), &f);
   doubleN low;
   doubleN high = __clc_wide_log_by_atanh(k, f, &low);
-  doubleN double_word_fast_two_sum_high_2;
-  doubleN double_word_fast_two_sum_high = __clc_double_word_fast_two_sum(high, low, &double_word_fast_two_sum_high_2);
-  *out1 = double_word_fast_two_sum_high_2;
-  return double_word_fast_two_sum_high;
+  doubleN fast_two_sum_high_2;
+  doubleN fast_two_sum_high = __clc_double_word_fast_two_sum(high, low, &fast_two_sum_high_2);
+  *out1 = fast_two_sum_high_2;
+  return fast_two_sum_high;
 }
 #endif
 
@@ -70,10 +70,10 @@ CLC_INLINE doubleN __clc_wide_log_by_atanh(doubleN k, doubleN f, private doubleN
   doubleN error;
   doubleN log_m = __clc_double_word_wide_horner_step(cube, b, b_low, CLC_FENCE(s + s), &error);
   doubleN log_m_low = __clc_op_mad(__clc_op_mad(s, z_low, cube_error), b, __clc_op_mad(residual, slope, error));
-  doubleN double_word_dw_fast_add_2;
-  doubleN double_word_dw_fast_add = __clc_double_word_dw_fast_add(CLC_FENCE(k * (double)0x1.62e42fefa38p-1L), CLC_FENCE(k * (double)0x1.ef35793c7673p-45L), log_m, log_m_low, &double_word_dw_fast_add_2);
-  *out1 = double_word_dw_fast_add_2;
-  return double_word_dw_fast_add;
+  doubleN dw_fast_add_2;
+  doubleN dw_fast_add = __clc_double_word_dw_fast_add(CLC_FENCE(k * (double)0x1.62e42fefa38p-1L), CLC_FENCE(k * (double)0x1.ef35793c7673p-45L), log_m, log_m_low, &dw_fast_add_2);
+  *out1 = dw_fast_add_2;
+  return dw_fast_add;
 }
 #endif
 

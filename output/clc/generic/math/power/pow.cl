@@ -12,54 +12,54 @@
 
 #else // What follows is read once for each width.
 
-CLC_INTERNAL floatN __clc_op_fabs(floatN x);
-CLC_INTERNAL halfN __clc_op_narrow_half_f16(floatN x);
-CLC_INTERNAL floatN __clc_op_widen_half(halfN x);
-CLC_INTERNAL floatN __clc_double_word_dw_div(floatN a0, floatN a1, floatN b0, floatN b1, private floatN *out1);
-CLC_INTERNAL floatN __clc_double_word_fast_two_sum(floatN a, floatN b, private floatN *out1);
+CLC_INTERNAL floatN __clc_op_fabs(floatN);
+CLC_INTERNAL halfN __clc_op_narrow_half_f16(floatN);
+CLC_INTERNAL floatN __clc_op_widen_half(halfN);
+CLC_INTERNAL floatN __clc_double_word_dw_div(floatN, floatN, floatN, floatN, private floatN *);
+CLC_INTERNAL floatN __clc_double_word_fast_two_sum(floatN, floatN, private floatN *);
 #if defined(cl_khr_fp64)
-CLC_INTERNAL doubleN __clc_op_fabs(doubleN x);
-CLC_INTERNAL doubleN __clc_op_ldexp(doubleN x, intN n);
-CLC_INTERNAL doubleN __clc_op_rint(doubleN x);
-CLC_INTERNAL doubleN __clc_double_word_dw_div(doubleN a0, doubleN a1, doubleN b0, doubleN b1, private doubleN *out1);
-CLC_INTERNAL doubleN __clc_double_word_dw_mul(doubleN a0, doubleN a1, doubleN b0, doubleN b1, private doubleN *out1);
-CLC_INTERNAL doubleN __clc_double_word_fast_two_sum(doubleN a, doubleN b, private doubleN *out1);
-CLC_INTERNAL doubleN __clc_for_floats_exponential(doubleN x);
-CLC_INTERNAL doubleN __clc_for_floats_exponential_fast(doubleN x);
-CLC_INTERNAL doubleN __clc_for_floats_logarithm(doubleN x);
-CLC_INTERNAL doubleN __clc_for_floats_logarithm_fast(doubleN x);
-CLC_INTERNAL doubleN __clc_log_reduced(doubleN x, doubleN shift, private doubleN *out1);
-CLC_INTERNAL doubleN __clc_pow_by_series(doubleN x, doubleN y0, doubleN y1, private intN *out1);
-CLC_INTERNAL floatN __clc_pow_in_doubles(floatN x, doubleN y, private intN *out1);
-CLC_INTERNAL floatN __clc_pow_in_doubles_fast(floatN x, doubleN y, private intN *out1);
-CLC_INTERNAL doubleN __clc_pow_powr_special(doubleN x, doubleN y0, doubleN y1);
-CLC_INTERNAL floatN __clc_pow_powr_wide(floatN x, floatN y0, floatN y1);
-CLC_INTERNAL doubleN __clc_pow_powr_wide(doubleN x, doubleN y0, doubleN y1);
-CLC_INTERNAL floatN __clc_pow_powr_wide_fast(floatN x, floatN y0, floatN y1);
-CLC_INTERNAL doubleN __clc_pow_special(doubleN x, doubleN y);
-CLC_INTERNAL doubleN __clc_wide_exp(doubleN x0, doubleN x1, private doubleN *out1, private intN *out2);
-CLC_INTERNAL doubleN __clc_wide_exp_reduced(doubleN x0, doubleN x1, private doubleN *out1, private doubleN *out2);
-CLC_INTERNAL doubleN __clc_wide_log(doubleN x, private doubleN *out1);
-CLC_INTERNAL doubleN __clc_wide_log_by_atanh(doubleN k, doubleN f, private doubleN *out1);
-CLC_INTERNAL halfN __clc_pow(halfN x, halfN y);
-CLC_INTERNAL floatN __clc_pow(floatN x, floatN y);
-CLC_INTERNAL doubleN __clc_pow(doubleN x, doubleN y);
-CLC_INTERNAL halfN __clc_pown(halfN x, intN n);
-CLC_INTERNAL floatN __clc_pown(floatN x, intN n);
-CLC_INTERNAL halfN __clc_powr(halfN x, halfN y);
-CLC_INTERNAL floatN __clc_powr(floatN x, floatN y);
-CLC_INTERNAL doubleN __clc_powr(doubleN x, doubleN y);
-CLC_INTERNAL halfN __clc_rootn(halfN x, intN n);
-CLC_INTERNAL floatN __clc_rootn(floatN x, intN n);
+CLC_INTERNAL doubleN __clc_op_fabs(doubleN);
+CLC_INTERNAL doubleN __clc_op_ldexp(doubleN, intN);
+CLC_INTERNAL doubleN __clc_op_rint(doubleN);
+CLC_INTERNAL doubleN __clc_double_word_dw_div(doubleN, doubleN, doubleN, doubleN, private doubleN *);
+CLC_INTERNAL doubleN __clc_double_word_dw_mul(doubleN, doubleN, doubleN, doubleN, private doubleN *);
+CLC_INTERNAL doubleN __clc_double_word_fast_two_sum(doubleN, doubleN, private doubleN *);
+CLC_INTERNAL doubleN __clc_for_floats_exponential(doubleN);
+CLC_INTERNAL doubleN __clc_for_floats_exponential_fast(doubleN);
+CLC_INTERNAL doubleN __clc_for_floats_logarithm(doubleN);
+CLC_INTERNAL doubleN __clc_for_floats_logarithm_fast(doubleN);
+CLC_INTERNAL doubleN __clc_log_reduced(doubleN, doubleN, private doubleN *);
+CLC_INTERNAL doubleN __clc_pow_by_series(doubleN, doubleN, doubleN, private intN *);
+CLC_INTERNAL floatN __clc_pow_in_doubles(floatN, doubleN, private intN *);
+CLC_INTERNAL floatN __clc_pow_in_doubles_fast(floatN, doubleN, private intN *);
+CLC_INTERNAL doubleN __clc_pow_powr_special(doubleN, doubleN, doubleN);
+CLC_INTERNAL floatN __clc_pow_powr_wide(floatN, floatN, floatN);
+CLC_INTERNAL doubleN __clc_pow_powr_wide(doubleN, doubleN, doubleN);
+CLC_INTERNAL floatN __clc_pow_powr_wide_fast(floatN, floatN, floatN);
+CLC_INTERNAL doubleN __clc_pow_special(doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_wide_exp(doubleN, doubleN, private doubleN *, private intN *);
+CLC_INTERNAL doubleN __clc_wide_exp_reduced(doubleN, doubleN, private doubleN *, private doubleN *);
+CLC_INTERNAL doubleN __clc_wide_log(doubleN, private doubleN *);
+CLC_INTERNAL doubleN __clc_wide_log_by_atanh(doubleN, doubleN, private doubleN *);
+CLC_INTERNAL halfN __clc_pow(halfN, halfN);
+CLC_INTERNAL floatN __clc_pow(floatN, floatN);
+CLC_INTERNAL doubleN __clc_pow(doubleN, doubleN);
+CLC_INTERNAL halfN __clc_pown(halfN, intN);
+CLC_INTERNAL floatN __clc_pown(floatN, intN);
+CLC_INTERNAL halfN __clc_powr(halfN, halfN);
+CLC_INTERNAL floatN __clc_powr(floatN, floatN);
+CLC_INTERNAL doubleN __clc_powr(doubleN, doubleN);
+CLC_INTERNAL halfN __clc_rootn(halfN, intN);
+CLC_INTERNAL floatN __clc_rootn(floatN, intN);
 #endif
 
 // Gives n exactly. A float holds its last byte, and another holds the rest.
 CLC_INLINE floatN __clc_pow_as_double_word_f32(intN n, private floatN *out1) {
   intN last = n & 255;
-  floatN double_word_fast_two_sum_2;
-  floatN double_word_fast_two_sum = __clc_double_word_fast_two_sum(CLC_CONVERT(CLC_WRAP32(n, -, last, intN), floatN), CLC_CONVERT(last, floatN), &double_word_fast_two_sum_2);
-  *out1 = double_word_fast_two_sum_2;
-  return double_word_fast_two_sum;
+  floatN fast_two_sum_2;
+  floatN fast_two_sum = __clc_double_word_fast_two_sum(CLC_CONVERT(CLC_WRAP32(n, -, last, intN), floatN), CLC_CONVERT(last, floatN), &fast_two_sum_2);
+  *out1 = fast_two_sum_2;
+  return fast_two_sum;
 }
 
 #if defined(cl_khr_fp64)
@@ -291,9 +291,9 @@ CLC_INTERNAL floatN __clc_pown(floatN x, intN n) {
   CLC_EACH_LANE { result[lane] = __clc_pown(x[lane], n[lane]); }
   return result;
 #else
-  floatN pow_as_double_word_f32_n_2;
-  floatN pow_as_double_word_f32_n = __clc_pow_as_double_word_f32(n, &pow_as_double_word_f32_n_2);
-  floatN size = __clc_pow_powr_wide(__clc_op_fabs(x), pow_as_double_word_f32_n, pow_as_double_word_f32_n_2);
+  floatN as_double_word_f32_n_2;
+  floatN as_double_word_f32_n = __clc_pow_as_double_word_f32(n, &as_double_word_f32_n_2);
+  floatN size = __clc_pow_powr_wide(__clc_op_fabs(x), as_double_word_f32_n, as_double_word_f32_n_2);
   floatN chosen = CLC_SELECT((n & 1) == 0, size, CLC_AS(CLC_AS(size, uintN) ^ (CLC_AS(x, uintN) & 0x80000000u), floatN));
   return CLC_SELECT(n == 0, (floatN)(1.0f), chosen);
 #endif
@@ -313,9 +313,9 @@ CLC_INTERNAL doubleN __clc_pown(doubleN x, intN n) {
   CLC_EACH_LANE { result[lane] = __clc_pown(x[lane], n[lane]); }
   return result;
 #else
-  doubleN pow_as_double_word_f64_n_2;
-  doubleN pow_as_double_word_f64_n = __clc_pow_as_double_word_f64(n, &pow_as_double_word_f64_n_2);
-  doubleN size = __clc_pow_powr_wide(__clc_op_fabs(x), pow_as_double_word_f64_n, pow_as_double_word_f64_n_2);
+  doubleN as_double_word_f64_n_2;
+  doubleN as_double_word_f64_n = __clc_pow_as_double_word_f64(n, &as_double_word_f64_n_2);
+  doubleN size = __clc_pow_powr_wide(__clc_op_fabs(x), as_double_word_f64_n, as_double_word_f64_n_2);
   doubleN chosen = CLC_SELECT(CLC_CONVERT((n & 1) == 0, longN), size, CLC_AS(CLC_AS(size, ulongN) ^ (CLC_AS(x, ulongN) & 0x8000000000000000UL), doubleN));
   return CLC_SELECT(CLC_CONVERT(n == 0, longN), (doubleN)(1.0), chosen);
 #endif

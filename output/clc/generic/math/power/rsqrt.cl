@@ -12,18 +12,18 @@
 
 #else // What follows is read once for each width.
 
-CLC_INTERNAL floatN __clc_op_mad(floatN a, floatN b, floatN c);
-CLC_INTERNAL halfN __clc_op_narrow_half_f16(floatN x);
-CLC_INTERNAL floatN __clc_op_wide_mad(floatN a, floatN b, floatN c);
-CLC_INTERNAL floatN __clc_op_widen_half(halfN x);
-CLC_INTERNAL floatN __clc_double_word_wide_product(floatN a, floatN b, private floatN *out1);
-CLC_INTERNAL halfN __clc_rsqrt(halfN x);
-CLC_INTERNAL floatN __clc_rsqrt(floatN x);
+CLC_INTERNAL floatN __clc_op_mad(floatN, floatN, floatN);
+CLC_INTERNAL halfN __clc_op_narrow_half_f16(floatN);
+CLC_INTERNAL floatN __clc_op_wide_mad(floatN, floatN, floatN);
+CLC_INTERNAL floatN __clc_op_widen_half(halfN);
+CLC_INTERNAL floatN __clc_double_word_wide_product(floatN, floatN, private floatN *);
+CLC_INTERNAL halfN __clc_rsqrt(halfN);
+CLC_INTERNAL floatN __clc_rsqrt(floatN);
 #if defined(cl_khr_fp64)
-CLC_INTERNAL doubleN __clc_op_mad(doubleN a, doubleN b, doubleN c);
-CLC_INTERNAL doubleN __clc_op_wide_mad(doubleN a, doubleN b, doubleN c);
-CLC_INTERNAL doubleN __clc_double_word_wide_product(doubleN a, doubleN b, private doubleN *out1);
-CLC_INTERNAL doubleN __clc_rsqrt(doubleN x);
+CLC_INTERNAL doubleN __clc_op_mad(doubleN, doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_op_wide_mad(doubleN, doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_double_word_wide_product(doubleN, doubleN, private doubleN *);
+CLC_INTERNAL doubleN __clc_rsqrt(doubleN);
 #endif
 
 #if !defined(CLC_OVERRIDE_rsqrt_f16)

@@ -13,8 +13,8 @@
 #else // What follows is read once for each width.
 
 #if defined(cl_khr_fp64)
-CLC_INTERNAL doubleN __clc_op_mad(doubleN a, doubleN b, doubleN c);
-CLC_INTERNAL doubleN __clc_log_reduced(doubleN x, doubleN shift, private doubleN *out1);
+CLC_INTERNAL doubleN __clc_op_mad(doubleN, doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_log_reduced(doubleN, doubleN, private doubleN *);
 #endif
 
 #if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_for_floats_exponential)

@@ -23,13 +23,13 @@ static constant ulong __clc_table_quarter_turns_two_over_pi_table1_u64[] = {
 
 #else // What follows is read once for each width.
 
-CLC_INTERNAL ulongN __clc_op_mul_hi(ulongN a, ulongN b);
-CLC_INTERNAL ulongN __clc_quarter_turns_two_over_pi(ulongN j);
+CLC_INTERNAL ulongN __clc_op_mul_hi(ulongN, ulongN);
+CLC_INTERNAL ulongN __clc_quarter_turns_two_over_pi(ulongN);
 #if defined(cl_khr_fp64)
-CLC_INTERNAL doubleN __clc_op_mad(doubleN a, doubleN b, doubleN c);
-CLC_INTERNAL doubleN __clc_double_word_dw_mul(doubleN a0, doubleN a1, doubleN b0, doubleN b1, private doubleN *out1);
-CLC_INTERNAL doubleN __clc_double_word_fast_two_sum(doubleN a, doubleN b, private doubleN *out1);
-CLC_INTERNAL ulongN __clc_quarter_turns_huge(doubleN x, private doubleN *out1, private doubleN *out2);
+CLC_INTERNAL doubleN __clc_op_mad(doubleN, doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_double_word_dw_mul(doubleN, doubleN, doubleN, doubleN, private doubleN *);
+CLC_INTERNAL doubleN __clc_double_word_fast_two_sum(doubleN, doubleN, private doubleN *);
+CLC_INTERNAL ulongN __clc_quarter_turns_huge(doubleN, private doubleN *, private doubleN *);
 #endif
 
 CLC_INLINE ulongN __clc_op_quarter_turns_two_over_pi_table1_u64(longN i) {
@@ -131,12 +131,12 @@ CLC_INLINE ulongN __clc_quarter_turns_wide(doubleN x, private doubleN *out1, pri
   doubleN value_2 = high;
   doubleN value_3 = usual_2;
   if (CLC_UNLIKELY(CLC_ANY(is_huge))) {
-    doubleN quarter_turns_huge_x_2;
-    doubleN quarter_turns_huge_x_3;
-    ulongN quarter_turns_huge_x = __clc_quarter_turns_huge(x, &quarter_turns_huge_x_2, &quarter_turns_huge_x_3);
-    value = is_huge ? quarter_turns_huge_x : usual;
-    value_2 = CLC_SELECT(is_huge, quarter_turns_huge_x_2, high);
-    value_3 = CLC_SELECT(is_huge, quarter_turns_huge_x_3, usual_2);
+    doubleN huge_x_2;
+    doubleN huge_x_3;
+    ulongN huge_x = __clc_quarter_turns_huge(x, &huge_x_2, &huge_x_3);
+    value = is_huge ? huge_x : usual;
+    value_2 = CLC_SELECT(is_huge, huge_x_2, high);
+    value_3 = CLC_SELECT(is_huge, huge_x_3, usual_2);
   }
   *out1 = value_2;
   *out2 = value_3;

@@ -12,42 +12,42 @@
 
 #else // What follows is read once for each width.
 
-CLC_INTERNAL floatN __clc_op_fabs(floatN x);
-CLC_INTERNAL floatN __clc_op_limited(floatN x, floatN limit);
-CLC_INTERNAL floatN __clc_op_mad(floatN a, floatN b, floatN c);
-CLC_INTERNAL floatN __clc_op_max(floatN a, floatN b);
-CLC_INTERNAL halfN __clc_op_narrow_half_f16(floatN x);
-CLC_INTERNAL floatN __clc_op_widen_half(halfN x);
-CLC_INTERNAL floatN __clc_sin_cos_sine_of(floatN r);
+CLC_INTERNAL floatN __clc_op_fabs(floatN);
+CLC_INTERNAL floatN __clc_op_limited(floatN, floatN);
+CLC_INTERNAL floatN __clc_op_mad(floatN, floatN, floatN);
+CLC_INTERNAL floatN __clc_op_max(floatN, floatN);
+CLC_INTERNAL halfN __clc_op_narrow_half_f16(floatN);
+CLC_INTERNAL floatN __clc_op_widen_half(halfN);
+CLC_INTERNAL floatN __clc_sin_cos_sine_of(floatN);
 #if defined(cl_khr_fp64)
-CLC_INTERNAL doubleN __clc_op_fabs(doubleN x);
-CLC_INTERNAL doubleN __clc_op_limited(doubleN x, doubleN limit);
-CLC_INTERNAL doubleN __clc_op_mad(doubleN a, doubleN b, doubleN c);
-CLC_INTERNAL doubleN __clc_op_max(doubleN a, doubleN b);
-CLC_INTERNAL ulongN __clc_quarter_turns_huge(doubleN x, private doubleN *out1, private doubleN *out2);
-CLC_INTERNAL ulongN __clc_quarter_turns_short(doubleN x, private doubleN *out1);
-CLC_INTERNAL ulongN __clc_quarter_turns_wide(doubleN x, private doubleN *out1, private doubleN *out2);
-CLC_INTERNAL floatN __clc_sin_cos_by_half_turns_phase0(floatN x);
-CLC_INTERNAL doubleN __clc_sin_cos_by_half_turns_phase0_narrow(doubleN x);
-CLC_INTERNAL floatN __clc_sin_cos_by_half_turns_phase1(floatN x);
-CLC_INTERNAL doubleN __clc_sin_cos_by_half_turns_phase1_narrow(doubleN x);
-CLC_INTERNAL doubleN __clc_sin_cos_of_double_word(doubleN r0, doubleN r1, private doubleN *out1);
-CLC_INTERNAL doubleN __clc_sin_cos_of_huge_phase0(doubleN x);
-CLC_INTERNAL doubleN __clc_sin_cos_of_huge_phase1(doubleN x);
-CLC_INTERNAL floatN __clc_sin_cos_of_large_phase0(floatN x);
-CLC_INTERNAL floatN __clc_sin_cos_of_large_phase1(floatN x);
-CLC_INTERNAL doubleN __clc_sin_cos_of_single_word_narrow(doubleN r, private doubleN *out1);
-CLC_INTERNAL doubleN __clc_sin_cos_sine_of(doubleN r);
-CLC_INTERNAL doubleN __clc_sin_cos_sine_of_narrow(doubleN r);
-CLC_INTERNAL halfN __clc_cos(halfN x);
-CLC_INTERNAL floatN __clc_cos(floatN x);
-CLC_INTERNAL doubleN __clc_cos(doubleN x);
-CLC_INTERNAL halfN __clc_sin(halfN x);
-CLC_INTERNAL floatN __clc_sin(floatN x);
-CLC_INTERNAL doubleN __clc_sin(doubleN x);
-CLC_INTERNAL halfN __clc_sincos(halfN x, private halfN *out1);
-CLC_INTERNAL floatN __clc_sincos(floatN x, private floatN *out1);
-CLC_INTERNAL doubleN __clc_sincos(doubleN x, private doubleN *out1);
+CLC_INTERNAL doubleN __clc_op_fabs(doubleN);
+CLC_INTERNAL doubleN __clc_op_limited(doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_op_mad(doubleN, doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_op_max(doubleN, doubleN);
+CLC_INTERNAL ulongN __clc_quarter_turns_huge(doubleN, private doubleN *, private doubleN *);
+CLC_INTERNAL ulongN __clc_quarter_turns_short(doubleN, private doubleN *);
+CLC_INTERNAL ulongN __clc_quarter_turns_wide(doubleN, private doubleN *, private doubleN *);
+CLC_INTERNAL floatN __clc_sin_cos_by_half_turns_phase0(floatN);
+CLC_INTERNAL doubleN __clc_sin_cos_by_half_turns_phase0_narrow(doubleN);
+CLC_INTERNAL floatN __clc_sin_cos_by_half_turns_phase1(floatN);
+CLC_INTERNAL doubleN __clc_sin_cos_by_half_turns_phase1_narrow(doubleN);
+CLC_INTERNAL doubleN __clc_sin_cos_of_double_word(doubleN, doubleN, private doubleN *);
+CLC_INTERNAL doubleN __clc_sin_cos_of_huge_phase0(doubleN);
+CLC_INTERNAL doubleN __clc_sin_cos_of_huge_phase1(doubleN);
+CLC_INTERNAL floatN __clc_sin_cos_of_large_phase0(floatN);
+CLC_INTERNAL floatN __clc_sin_cos_of_large_phase1(floatN);
+CLC_INTERNAL doubleN __clc_sin_cos_of_single_word_narrow(doubleN, private doubleN *);
+CLC_INTERNAL doubleN __clc_sin_cos_sine_of(doubleN);
+CLC_INTERNAL doubleN __clc_sin_cos_sine_of_narrow(doubleN);
+CLC_INTERNAL halfN __clc_cos(halfN);
+CLC_INTERNAL floatN __clc_cos(floatN);
+CLC_INTERNAL doubleN __clc_cos(doubleN);
+CLC_INTERNAL halfN __clc_sin(halfN);
+CLC_INTERNAL floatN __clc_sin(floatN);
+CLC_INTERNAL doubleN __clc_sin(doubleN);
+CLC_INTERNAL halfN __clc_sincos(halfN, private halfN *);
+CLC_INTERNAL floatN __clc_sincos(floatN, private floatN *);
+CLC_INTERNAL doubleN __clc_sincos(doubleN, private doubleN *);
 #endif
 
 #if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_sin_cos_by_half_turns_phase0_f32)

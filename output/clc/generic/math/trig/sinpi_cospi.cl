@@ -12,31 +12,31 @@
 
 #else // What follows is read once for each width.
 
-CLC_INTERNAL floatN __clc_op_fabs(floatN x);
-CLC_INTERNAL floatN __clc_op_mad(floatN a, floatN b, floatN c);
-CLC_INTERNAL floatN __clc_op_max(floatN a, floatN b);
-CLC_INTERNAL floatN __clc_op_min(floatN a, floatN b);
-CLC_INTERNAL halfN __clc_op_narrow_half_f16(floatN x);
-CLC_INTERNAL floatN __clc_op_rint(floatN x);
-CLC_INTERNAL floatN __clc_op_wide_mad(floatN a, floatN b, floatN c);
-CLC_INTERNAL floatN __clc_op_widen_half(halfN x);
-CLC_INTERNAL floatN __clc_sin_cos_turned(uintN k, floatN both0, floatN both1);
-CLC_INTERNAL uintN __clc_sinpi_cospi_nearest_half(floatN x, private floatN *out1);
-CLC_INTERNAL floatN __clc_sinpi_cospi_of_halves(uintN k, floatN r);
-CLC_INTERNAL halfN __clc_cospi(halfN x);
-CLC_INTERNAL floatN __clc_cospi(floatN x);
-CLC_INTERNAL halfN __clc_sinpi(halfN x);
-CLC_INTERNAL floatN __clc_sinpi(floatN x);
+CLC_INTERNAL floatN __clc_op_fabs(floatN);
+CLC_INTERNAL floatN __clc_op_mad(floatN, floatN, floatN);
+CLC_INTERNAL floatN __clc_op_max(floatN, floatN);
+CLC_INTERNAL floatN __clc_op_min(floatN, floatN);
+CLC_INTERNAL halfN __clc_op_narrow_half_f16(floatN);
+CLC_INTERNAL floatN __clc_op_rint(floatN);
+CLC_INTERNAL floatN __clc_op_wide_mad(floatN, floatN, floatN);
+CLC_INTERNAL floatN __clc_op_widen_half(halfN);
+CLC_INTERNAL floatN __clc_sin_cos_turned(uintN, floatN, floatN);
+CLC_INTERNAL uintN __clc_sinpi_cospi_nearest_half(floatN, private floatN *);
+CLC_INTERNAL floatN __clc_sinpi_cospi_of_halves(uintN, floatN);
+CLC_INTERNAL halfN __clc_cospi(halfN);
+CLC_INTERNAL floatN __clc_cospi(floatN);
+CLC_INTERNAL halfN __clc_sinpi(halfN);
+CLC_INTERNAL floatN __clc_sinpi(floatN);
 #if defined(cl_khr_fp64)
-CLC_INTERNAL doubleN __clc_op_fabs(doubleN x);
-CLC_INTERNAL doubleN __clc_op_mad(doubleN a, doubleN b, doubleN c);
-CLC_INTERNAL doubleN __clc_op_max(doubleN a, doubleN b);
-CLC_INTERNAL doubleN __clc_op_min(doubleN a, doubleN b);
-CLC_INTERNAL doubleN __clc_op_rint(doubleN x);
-CLC_INTERNAL doubleN __clc_op_wide_mad(doubleN a, doubleN b, doubleN c);
-CLC_INTERNAL doubleN __clc_sin_cos_turned(ulongN k, doubleN both0, doubleN both1);
-CLC_INTERNAL ulongN __clc_sinpi_cospi_nearest_half(doubleN x, private doubleN *out1);
-CLC_INTERNAL doubleN __clc_sinpi_cospi_of_halves(ulongN k, doubleN r);
+CLC_INTERNAL doubleN __clc_op_fabs(doubleN);
+CLC_INTERNAL doubleN __clc_op_mad(doubleN, doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_op_max(doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_op_min(doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_op_rint(doubleN);
+CLC_INTERNAL doubleN __clc_op_wide_mad(doubleN, doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_sin_cos_turned(ulongN, doubleN, doubleN);
+CLC_INTERNAL ulongN __clc_sinpi_cospi_nearest_half(doubleN, private doubleN *);
+CLC_INTERNAL doubleN __clc_sinpi_cospi_of_halves(ulongN, doubleN);
 #endif
 
 #if !defined(CLC_OVERRIDE_sinpi_cospi_folded_f32)

@@ -12,35 +12,35 @@
 
 #else // What follows is read once for each width.
 
-CLC_INTERNAL floatN __clc_op_fabs(floatN x);
-CLC_INTERNAL floatN __clc_op_mad(floatN a, floatN b, floatN c);
-CLC_INTERNAL halfN __clc_op_narrow_half_f16(floatN x);
-CLC_INTERNAL floatN __clc_op_wide_mad(floatN a, floatN b, floatN c);
-CLC_INTERNAL floatN __clc_op_widen_half(halfN x);
-CLC_INTERNAL floatN __clc_double_word_wide_product(floatN a, floatN b, private floatN *out1);
-CLC_INTERNAL uintN __clc_sinpi_cospi_nearest_half(floatN x, private floatN *out1);
-CLC_INTERNAL floatN __clc_tan_of_double_word(uintN k, floatN r0, floatN r1);
-CLC_INTERNAL floatN __clc_tan_of_single_word_fast(uintN k, floatN r);
-CLC_INTERNAL halfN __clc_tanpi(halfN x);
-CLC_INTERNAL floatN __clc_tanpi(floatN x);
+CLC_INTERNAL floatN __clc_op_fabs(floatN);
+CLC_INTERNAL floatN __clc_op_mad(floatN, floatN, floatN);
+CLC_INTERNAL halfN __clc_op_narrow_half_f16(floatN);
+CLC_INTERNAL floatN __clc_op_wide_mad(floatN, floatN, floatN);
+CLC_INTERNAL floatN __clc_op_widen_half(halfN);
+CLC_INTERNAL floatN __clc_double_word_wide_product(floatN, floatN, private floatN *);
+CLC_INTERNAL uintN __clc_sinpi_cospi_nearest_half(floatN, private floatN *);
+CLC_INTERNAL floatN __clc_tan_of_double_word(uintN, floatN, floatN);
+CLC_INTERNAL floatN __clc_tan_of_single_word_fast(uintN, floatN);
+CLC_INTERNAL halfN __clc_tanpi(halfN);
+CLC_INTERNAL floatN __clc_tanpi(floatN);
 #if defined(cl_khr_fp64)
-CLC_INTERNAL doubleN __clc_op_fabs(doubleN x);
-CLC_INTERNAL doubleN __clc_op_mad(doubleN a, doubleN b, doubleN c);
-CLC_INTERNAL doubleN __clc_op_wide_mad(doubleN a, doubleN b, doubleN c);
-CLC_INTERNAL doubleN __clc_double_word_fast_two_sum(doubleN a, doubleN b, private doubleN *out1);
-CLC_INTERNAL doubleN __clc_double_word_wide_product(doubleN a, doubleN b, private doubleN *out1);
-CLC_INTERNAL ulongN __clc_quarter_turns_huge(doubleN x, private doubleN *out1, private doubleN *out2);
-CLC_INTERNAL ulongN __clc_quarter_turns_wide(doubleN x, private doubleN *out1, private doubleN *out2);
-CLC_INTERNAL ulongN __clc_sinpi_cospi_nearest_half(doubleN x, private doubleN *out1);
-CLC_INTERNAL doubleN __clc_tan_of_double_word(ulongN k, doubleN r0, doubleN r1);
-CLC_INTERNAL floatN __clc_tan_of_huge(floatN x);
-CLC_INTERNAL doubleN __clc_tan_of_huge(doubleN x);
-CLC_INTERNAL doubleN __clc_tan_of_single_word(ulongN k, doubleN r);
-CLC_INTERNAL doubleN __clc_tan_of_single_word_narrow(ulongN k, doubleN r);
-CLC_INTERNAL halfN __clc_tan(halfN x);
-CLC_INTERNAL floatN __clc_tan(floatN x);
-CLC_INTERNAL doubleN __clc_tan(doubleN x);
-CLC_INTERNAL doubleN __clc_tanpi(doubleN x);
+CLC_INTERNAL doubleN __clc_op_fabs(doubleN);
+CLC_INTERNAL doubleN __clc_op_mad(doubleN, doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_op_wide_mad(doubleN, doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_double_word_fast_two_sum(doubleN, doubleN, private doubleN *);
+CLC_INTERNAL doubleN __clc_double_word_wide_product(doubleN, doubleN, private doubleN *);
+CLC_INTERNAL ulongN __clc_quarter_turns_huge(doubleN, private doubleN *, private doubleN *);
+CLC_INTERNAL ulongN __clc_quarter_turns_wide(doubleN, private doubleN *, private doubleN *);
+CLC_INTERNAL ulongN __clc_sinpi_cospi_nearest_half(doubleN, private doubleN *);
+CLC_INTERNAL doubleN __clc_tan_of_double_word(ulongN, doubleN, doubleN);
+CLC_INTERNAL floatN __clc_tan_of_huge(floatN);
+CLC_INTERNAL doubleN __clc_tan_of_huge(doubleN);
+CLC_INTERNAL doubleN __clc_tan_of_single_word(ulongN, doubleN);
+CLC_INTERNAL doubleN __clc_tan_of_single_word_narrow(ulongN, doubleN);
+CLC_INTERNAL halfN __clc_tan(halfN);
+CLC_INTERNAL floatN __clc_tan(floatN);
+CLC_INTERNAL doubleN __clc_tan(doubleN);
+CLC_INTERNAL doubleN __clc_tanpi(doubleN);
 #endif
 
 #if !defined(CLC_OVERRIDE_tan_of_double_word_f32)

@@ -43,28 +43,28 @@ static constant double __clc_table_erf_from_one_coefficients_f64[] = {
 
 #else // What follows is read once for each width.
 
-CLC_INTERNAL floatN __clc_op_approx_exp2(floatN x);
-CLC_INTERNAL halfN __clc_op_cast_f16(floatN a);
-CLC_INTERNAL floatN __clc_op_cast_f32(halfN a);
-CLC_INTERNAL floatN __clc_op_copysign(floatN x, floatN y);
-CLC_INTERNAL floatN __clc_op_fabs(floatN x);
-CLC_INTERNAL floatN __clc_op_fma(floatN a, floatN b, floatN c);
-CLC_INTERNAL floatN __clc_op_mad(floatN a, floatN b, floatN c);
-CLC_INTERNAL floatN __clc_op_min(floatN a, floatN b);
-CLC_INTERNAL floatN __clc_op_sub(floatN a, floatN b);
-CLC_INTERNAL longN __clc_op_unfolded(longN i);
-CLC_INTERNAL floatN __clc_erf(floatN x);
+CLC_INTERNAL floatN __clc_op_approx_exp2(floatN);
+CLC_INTERNAL halfN __clc_op_cast_f16(floatN);
+CLC_INTERNAL floatN __clc_op_cast_f32(halfN);
+CLC_INTERNAL floatN __clc_op_copysign(floatN, floatN);
+CLC_INTERNAL floatN __clc_op_fabs(floatN);
+CLC_INTERNAL floatN __clc_op_fma(floatN, floatN, floatN);
+CLC_INTERNAL floatN __clc_op_mad(floatN, floatN, floatN);
+CLC_INTERNAL floatN __clc_op_min(floatN, floatN);
+CLC_INTERNAL floatN __clc_op_sub(floatN, floatN);
+CLC_INTERNAL longN __clc_op_unfolded(longN);
+CLC_INTERNAL floatN __clc_erf(floatN);
 #if defined(cl_khr_fp64)
-CLC_INTERNAL doubleN __clc_op_add(doubleN a, doubleN b);
-CLC_INTERNAL doubleN __clc_op_copysign(doubleN x, doubleN y);
-CLC_INTERNAL doubleN __clc_op_fabs(doubleN x);
-CLC_INTERNAL doubleN __clc_op_fma(doubleN a, doubleN b, doubleN c);
-CLC_INTERNAL doubleN __clc_op_mad(doubleN a, doubleN b, doubleN c);
-CLC_INTERNAL doubleN __clc_op_min(doubleN a, doubleN b);
-CLC_INTERNAL doubleN __clc_op_mul(doubleN a, doubleN b);
-CLC_INTERNAL doubleN __clc_op_seed_recip(doubleN x);
-CLC_INTERNAL doubleN __clc_op_sub(doubleN a, doubleN b);
-CLC_INTERNAL doubleN __clc_exp_reduced(doubleN x, private doubleN *out1);
+CLC_INTERNAL doubleN __clc_op_add(doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_op_copysign(doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_op_fabs(doubleN);
+CLC_INTERNAL doubleN __clc_op_fma(doubleN, doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_op_mad(doubleN, doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_op_min(doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_op_mul(doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_op_seed_recip(doubleN);
+CLC_INTERNAL doubleN __clc_op_sub(doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_exp_reduced(doubleN, private doubleN *);
 #endif
 
 #if defined(cl_khr_fp64)

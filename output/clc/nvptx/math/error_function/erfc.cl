@@ -61,29 +61,29 @@ static constant double __clc_table_erfc_scaled_coefficients_f64_b[] = {
 
 #else // What follows is read once for each width.
 
-CLC_INTERNAL halfN __clc_op_cast_f16(floatN a);
-CLC_INTERNAL floatN __clc_op_cast_f32(halfN a);
-CLC_INTERNAL floatN __clc_op_fabs(floatN x);
-CLC_INTERNAL floatN __clc_op_min(floatN a, floatN b);
-CLC_INTERNAL floatN __clc_op_sub(floatN a, floatN b);
-CLC_INTERNAL longN __clc_op_unfolded(longN i);
+CLC_INTERNAL halfN __clc_op_cast_f16(floatN);
+CLC_INTERNAL floatN __clc_op_cast_f32(halfN);
+CLC_INTERNAL floatN __clc_op_fabs(floatN);
+CLC_INTERNAL floatN __clc_op_min(floatN, floatN);
+CLC_INTERNAL floatN __clc_op_sub(floatN, floatN);
+CLC_INTERNAL longN __clc_op_unfolded(longN);
 #if defined(cl_khr_fp64)
-CLC_INTERNAL doubleN __clc_op_add(doubleN a, doubleN b);
-CLC_INTERNAL doubleN __clc_op_fabs(doubleN x);
-CLC_INTERNAL doubleN __clc_op_fma(doubleN a, doubleN b, doubleN c);
-CLC_INTERNAL doubleN __clc_op_mad(doubleN a, doubleN b, doubleN c);
-CLC_INTERNAL doubleN __clc_op_min(doubleN a, doubleN b);
-CLC_INTERNAL doubleN __clc_op_mul(doubleN a, doubleN b);
-CLC_INTERNAL doubleN __clc_op_seed_recip(doubleN x);
-CLC_INTERNAL doubleN __clc_op_sub(doubleN a, doubleN b);
-CLC_INTERNAL doubleN __clc_op_wide_mad(doubleN a, doubleN b, doubleN c);
-CLC_INTERNAL doubleN __clc_double_word_dw_mul(doubleN a0, doubleN a1, doubleN b0, doubleN b1, private doubleN *out1);
-CLC_INTERNAL doubleN __clc_double_word_wide_horner_step(doubleN a, doubleN b0, doubleN b1, doubleN c, private doubleN *out1);
-CLC_INTERNAL doubleN __clc_erfc_gaussian(doubleN h, private doubleN *out1, private doubleN *out2);
-CLC_INTERNAL doubleN __clc_erfc_scaled(doubleN h, private doubleN *out1);
-CLC_INTERNAL doubleN __clc_erfc_times_power(doubleN y, doubleN shifted);
-CLC_INTERNAL doubleN __clc_for_floats_exponential(doubleN x);
-CLC_INTERNAL floatN __clc_erfc(floatN x);
+CLC_INTERNAL doubleN __clc_op_add(doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_op_fabs(doubleN);
+CLC_INTERNAL doubleN __clc_op_fma(doubleN, doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_op_mad(doubleN, doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_op_min(doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_op_mul(doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_op_seed_recip(doubleN);
+CLC_INTERNAL doubleN __clc_op_sub(doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_op_wide_mad(doubleN, doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_double_word_dw_mul(doubleN, doubleN, doubleN, doubleN, private doubleN *);
+CLC_INTERNAL doubleN __clc_double_word_wide_horner_step(doubleN, doubleN, doubleN, doubleN, private doubleN *);
+CLC_INTERNAL doubleN __clc_erfc_gaussian(doubleN, private doubleN *, private doubleN *);
+CLC_INTERNAL doubleN __clc_erfc_scaled(doubleN, private doubleN *);
+CLC_INTERNAL doubleN __clc_erfc_times_power(doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_for_floats_exponential(doubleN);
+CLC_INTERNAL floatN __clc_erfc(floatN);
 #endif
 
 #if defined(cl_khr_fp64)
@@ -152,58 +152,37 @@ CLC_INLINE doubleN __clc_erfc_scaled(doubleN h, private doubleN *out1) {
   doubleN q = __clc_op_mul(a, inverse);
   doubleN v = __clc_op_fma(__clc_op_fma(-q, b, a), inverse, q);
   // So many of Horner's last steps keep their rounding errors. The others cost 0.07u beside 5, and 0.82u beside 1.
-  doubleN c23 = __clc_op_erfc_scaled_coefficients_f64(__clc_op_unfolded((longN)(23L)));
-  doubleN c22 = __clc_op_erfc_scaled_coefficients_f64(__clc_op_unfolded((longN)(22L)));
-  doubleN f = __clc_op_mad(c23, v, c22);
-  doubleN c21 = __clc_op_erfc_scaled_coefficients_f64(__clc_op_unfolded((longN)(21L)));
-  doubleN f_2 = __clc_op_mad(f, v, c21);
-  doubleN c20 = __clc_op_erfc_scaled_coefficients_f64(__clc_op_unfolded((longN)(20L)));
-  doubleN f_3 = __clc_op_mad(f_2, v, c20);
-  doubleN c19 = __clc_op_erfc_scaled_coefficients_f64(__clc_op_unfolded((longN)(19L)));
-  doubleN f_4 = __clc_op_mad(f_3, v, c19);
-  doubleN c18 = __clc_op_erfc_scaled_coefficients_f64(__clc_op_unfolded((longN)(18L)));
-  doubleN f_5 = __clc_op_mad(f_4, v, c18);
-  doubleN c17 = __clc_op_erfc_scaled_coefficients_f64(__clc_op_unfolded((longN)(17L)));
-  doubleN f_6 = __clc_op_mad(f_5, v, c17);
-  doubleN c16 = __clc_op_erfc_scaled_coefficients_f64(__clc_op_unfolded((longN)(16L)));
-  doubleN f_7 = __clc_op_mad(f_6, v, c16);
-  doubleN c15 = __clc_op_erfc_scaled_coefficients_f64(__clc_op_unfolded((longN)(15L)));
-  doubleN f_8 = __clc_op_mad(f_7, v, c15);
-  doubleN c14 = __clc_op_erfc_scaled_coefficients_f64(__clc_op_unfolded((longN)(14L)));
-  doubleN f_9 = __clc_op_mad(f_8, v, c14);
-  doubleN c13 = __clc_op_erfc_scaled_coefficients_f64(__clc_op_unfolded((longN)(13L)));
-  doubleN f_10 = __clc_op_mad(f_9, v, c13);
-  doubleN c12 = __clc_op_erfc_scaled_coefficients_f64(__clc_op_unfolded((longN)(12L)));
-  doubleN f_11 = __clc_op_mad(f_10, v, c12);
-  doubleN c11 = __clc_op_erfc_scaled_coefficients_f64(__clc_op_unfolded((longN)(11L)));
-  doubleN f_12 = __clc_op_mad(f_11, v, c11);
-  doubleN c10 = __clc_op_erfc_scaled_coefficients_f64(__clc_op_unfolded((longN)(10L)));
-  doubleN f_13 = __clc_op_mad(f_12, v, c10);
-  doubleN c9 = __clc_op_erfc_scaled_coefficients_f64(__clc_op_unfolded((longN)(9L)));
-  doubleN f_14 = __clc_op_mad(f_13, v, c9);
-  doubleN c8 = __clc_op_erfc_scaled_coefficients_f64(__clc_op_unfolded((longN)(8L)));
-  doubleN f_15 = __clc_op_mad(f_14, v, c8);
-  doubleN c7 = __clc_op_erfc_scaled_coefficients_f64(__clc_op_unfolded((longN)(7L)));
-  doubleN f_16 = __clc_op_mad(f_15, v, c7);
-  doubleN c6 = __clc_op_erfc_scaled_coefficients_f64(__clc_op_unfolded((longN)(6L)));
-  doubleN f_17 = __clc_op_mad(f_16, v, c6);
-  doubleN c5 = __clc_op_erfc_scaled_coefficients_f64(__clc_op_unfolded((longN)(5L)));
-  doubleN f_18 = __clc_op_mad(f_17, v, c5);
+  doubleN f = __clc_op_mad(__clc_op_erfc_scaled_coefficients_f64(__clc_op_unfolded((longN)(23L))), v, __clc_op_erfc_scaled_coefficients_f64(__clc_op_unfolded((longN)(22L))));
+  doubleN f_2 = __clc_op_mad(f, v, __clc_op_erfc_scaled_coefficients_f64(__clc_op_unfolded((longN)(21L))));
+  doubleN f_3 = __clc_op_mad(f_2, v, __clc_op_erfc_scaled_coefficients_f64(__clc_op_unfolded((longN)(20L))));
+  doubleN f_4 = __clc_op_mad(f_3, v, __clc_op_erfc_scaled_coefficients_f64(__clc_op_unfolded((longN)(19L))));
+  doubleN f_5 = __clc_op_mad(f_4, v, __clc_op_erfc_scaled_coefficients_f64(__clc_op_unfolded((longN)(18L))));
+  doubleN f_6 = __clc_op_mad(f_5, v, __clc_op_erfc_scaled_coefficients_f64(__clc_op_unfolded((longN)(17L))));
+  doubleN f_7 = __clc_op_mad(f_6, v, __clc_op_erfc_scaled_coefficients_f64(__clc_op_unfolded((longN)(16L))));
+  doubleN f_8 = __clc_op_mad(f_7, v, __clc_op_erfc_scaled_coefficients_f64(__clc_op_unfolded((longN)(15L))));
+  doubleN f_9 = __clc_op_mad(f_8, v, __clc_op_erfc_scaled_coefficients_f64(__clc_op_unfolded((longN)(14L))));
+  doubleN f_10 = __clc_op_mad(f_9, v, __clc_op_erfc_scaled_coefficients_f64(__clc_op_unfolded((longN)(13L))));
+  doubleN f_11 = __clc_op_mad(f_10, v, __clc_op_erfc_scaled_coefficients_f64(__clc_op_unfolded((longN)(12L))));
+  doubleN f_12 = __clc_op_mad(f_11, v, __clc_op_erfc_scaled_coefficients_f64(__clc_op_unfolded((longN)(11L))));
+  doubleN f_13 = __clc_op_mad(f_12, v, __clc_op_erfc_scaled_coefficients_f64(__clc_op_unfolded((longN)(10L))));
+  doubleN f_14 = __clc_op_mad(f_13, v, __clc_op_erfc_scaled_coefficients_f64(__clc_op_unfolded((longN)(9L))));
+  doubleN f_15 = __clc_op_mad(f_14, v, __clc_op_erfc_scaled_coefficients_f64(__clc_op_unfolded((longN)(8L))));
+  doubleN f_16 = __clc_op_mad(f_15, v, __clc_op_erfc_scaled_coefficients_f64(__clc_op_unfolded((longN)(7L))));
+  doubleN f_17 = __clc_op_mad(f_16, v, __clc_op_erfc_scaled_coefficients_f64(__clc_op_unfolded((longN)(6L))));
+  doubleN f_18 = __clc_op_mad(f_17, v, __clc_op_erfc_scaled_coefficients_f64(__clc_op_unfolded((longN)(5L))));
   // With 3 added, the coefficient and the sum share a binade, so their difference is exact.
   longN unfolded = __clc_op_unfolded((longN)(4L));
   doubleN c4 = __clc_op_erfc_scaled_coefficients_f64(unfolded);
   doubleN raised = __clc_op_add(c4, (doubleN)(3.0));
   doubleN sum = __clc_op_mad(f_18, v, raised);
-  doubleN c28 = __clc_op_erfc_scaled_coefficients_f64(__clc_op_unfolded((longN)(28L)));
-  doubleN error = __clc_op_add(__clc_op_wide_mad(f_18, v, __clc_op_sub(raised, sum)), __clc_op_add(__clc_op_sub(c4, __clc_op_sub(raised, (doubleN)(3.0))), c28));
+  doubleN error = __clc_op_add(__clc_op_wide_mad(f_18, v, __clc_op_sub(raised, sum)), __clc_op_add(__clc_op_sub(c4, __clc_op_sub(raised, (doubleN)(3.0))), __clc_op_erfc_scaled_coefficients_f64(__clc_op_unfolded((longN)(28L)))));
   doubleN f_19 = __clc_op_sub(sum, (doubleN)(3.0));
   // With 3 added, the coefficient and the sum share a binade, so their difference is exact.
   longN unfolded_2 = __clc_op_unfolded((longN)(3L));
   doubleN c3 = __clc_op_erfc_scaled_coefficients_f64(unfolded_2);
   doubleN raised_2 = __clc_op_add(c3, (doubleN)(3.0));
   doubleN sum_2 = __clc_op_mad(f_19, v, raised_2);
-  doubleN c27 = __clc_op_erfc_scaled_coefficients_f64(__clc_op_unfolded((longN)(27L)));
-  doubleN error_2 = __clc_op_add(__clc_op_wide_mad(f_19, v, __clc_op_sub(raised_2, sum_2)), __clc_op_add(__clc_op_sub(c3, __clc_op_sub(raised_2, (doubleN)(3.0))), c27));
+  doubleN error_2 = __clc_op_add(__clc_op_wide_mad(f_19, v, __clc_op_sub(raised_2, sum_2)), __clc_op_add(__clc_op_sub(c3, __clc_op_sub(raised_2, (doubleN)(3.0))), __clc_op_erfc_scaled_coefficients_f64(__clc_op_unfolded((longN)(27L)))));
   doubleN f_low = __clc_op_mad(error, v, error_2);
   doubleN f_20 = __clc_op_sub(sum_2, (doubleN)(3.0));
   // With 3 added, the coefficient and the sum share a binade, so their difference is exact.
@@ -211,8 +190,7 @@ CLC_INLINE doubleN __clc_erfc_scaled(doubleN h, private doubleN *out1) {
   doubleN c2 = __clc_op_erfc_scaled_coefficients_f64(unfolded_3);
   doubleN raised_3 = __clc_op_add(c2, (doubleN)(3.0));
   doubleN sum_3 = __clc_op_mad(f_20, v, raised_3);
-  doubleN c26 = __clc_op_erfc_scaled_coefficients_f64(__clc_op_unfolded((longN)(26L)));
-  doubleN error_3 = __clc_op_add(__clc_op_wide_mad(f_20, v, __clc_op_sub(raised_3, sum_3)), __clc_op_add(__clc_op_sub(c2, __clc_op_sub(raised_3, (doubleN)(3.0))), c26));
+  doubleN error_3 = __clc_op_add(__clc_op_wide_mad(f_20, v, __clc_op_sub(raised_3, sum_3)), __clc_op_add(__clc_op_sub(c2, __clc_op_sub(raised_3, (doubleN)(3.0))), __clc_op_erfc_scaled_coefficients_f64(__clc_op_unfolded((longN)(26L)))));
   doubleN f_low_2 = __clc_op_mad(f_low, v, error_3);
   doubleN f_21 = __clc_op_sub(sum_3, (doubleN)(3.0));
   // With 3 added, the coefficient and the sum share a binade, so their difference is exact.
@@ -220,21 +198,18 @@ CLC_INLINE doubleN __clc_erfc_scaled(doubleN h, private doubleN *out1) {
   doubleN c1 = __clc_op_erfc_scaled_coefficients_f64(unfolded_4);
   doubleN raised_4 = __clc_op_add(c1, (doubleN)(3.0));
   doubleN sum_4 = __clc_op_mad(f_21, v, raised_4);
-  doubleN c25 = __clc_op_erfc_scaled_coefficients_f64(__clc_op_unfolded((longN)(25L)));
-  doubleN error_4 = __clc_op_add(__clc_op_wide_mad(f_21, v, __clc_op_sub(raised_4, sum_4)), __clc_op_add(__clc_op_sub(c1, __clc_op_sub(raised_4, (doubleN)(3.0))), c25));
+  doubleN error_4 = __clc_op_add(__clc_op_wide_mad(f_21, v, __clc_op_sub(raised_4, sum_4)), __clc_op_add(__clc_op_sub(c1, __clc_op_sub(raised_4, (doubleN)(3.0))), __clc_op_erfc_scaled_coefficients_f64(__clc_op_unfolded((longN)(25L)))));
   doubleN f_low_3 = __clc_op_mad(f_low_2, v, error_4);
   doubleN f_22 = __clc_op_sub(sum_4, (doubleN)(3.0));
   longN unfolded_5 = __clc_op_unfolded((longN)(0L));
-  doubleN c0 = __clc_op_erfc_scaled_coefficients_f64(unfolded_5);
   doubleN f_low_4;
-  doubleN f_23 = __clc_double_word_wide_horner_step(v, f_22, f_low_3, c0, &f_low_4);
-  doubleN c24 = __clc_op_erfc_scaled_coefficients_f64(__clc_op_unfolded((longN)(24L)));
+  doubleN f_23 = __clc_double_word_wide_horner_step(v, f_22, f_low_3, __clc_op_erfc_scaled_coefficients_f64(unfolded_5), &f_low_4);
   // The residual of the division adds residual · f'(v) / (h + 7/2), which is at most 0.9u.
   doubleN p = __clc_op_mad(__clc_op_erfc_scaled_coefficients_f64_b(unfolded), v, __clc_op_erfc_scaled_coefficients_f64_b(unfolded_2));
   doubleN p_2 = __clc_op_mad(p, v, __clc_op_erfc_scaled_coefficients_f64_b(unfolded_3));
   doubleN p_3 = __clc_op_mad(p_2, v, __clc_op_erfc_scaled_coefficients_f64_b(unfolded_4));
   doubleN slope = __clc_op_mad(p_3, v, __clc_op_erfc_scaled_coefficients_f64_b(unfolded_5));
-  doubleN correction = __clc_op_mad(__clc_op_wide_mad(-v, b, a), slope, c24);
+  doubleN correction = __clc_op_mad(__clc_op_wide_mad(-v, b, a), slope, __clc_op_erfc_scaled_coefficients_f64(__clc_op_unfolded((longN)(24L))));
   doubleN divisor = __clc_op_mad(h, (doubleN)(2.0), (doubleN)(1.0));
   // 1/b = y·(1 + e + e² + …), with e = 1 - b·y.
   doubleN y = __clc_op_seed_recip(divisor);

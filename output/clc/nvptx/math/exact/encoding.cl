@@ -18,10 +18,10 @@
 
 #else // What follows is read once for each width.
 
-CLC_INTERNAL halfN __clc_op_bitcast_f16(shortN a);
-CLC_INTERNAL halfN __clc_op_bitcast_f16(ushortN a);
-CLC_INTERNAL shortN __clc_op_bitcast_i16(halfN a);
-CLC_INTERNAL intN __clc_op_ne(halfN a, halfN b);
+CLC_INTERNAL halfN __clc_op_bitcast_f16(shortN);
+CLC_INTERNAL halfN __clc_op_bitcast_f16(ushortN);
+CLC_INTERNAL shortN __clc_op_bitcast_i16(halfN);
+CLC_INTERNAL intN __clc_op_ne(halfN, halfN);
 
 CLC_INLINE shortN __clc_encoding_rank(halfN x) {
   shortN bits = __clc_op_bitcast_i16(x);

@@ -56,27 +56,27 @@ static constant double __clc_table_round_coefficients_f64[] = {
 
 #else // What follows is read once for each width.
 
-CLC_INTERNAL halfN __clc_op_add(halfN a, halfN b);
-CLC_INTERNAL floatN __clc_op_add(floatN a, floatN b);
-CLC_INTERNAL halfN __clc_op_copysign(halfN x, halfN y);
-CLC_INTERNAL floatN __clc_op_copysign(floatN x, floatN y);
-CLC_INTERNAL intN __clc_op_eq(halfN a, halfN b);
-CLC_INTERNAL halfN __clc_op_floor(halfN x);
-CLC_INTERNAL floatN __clc_op_floor(floatN x);
-CLC_INTERNAL halfN __clc_op_min(halfN a, halfN b);
-CLC_INTERNAL floatN __clc_op_min(floatN a, floatN b);
-CLC_INTERNAL halfN __clc_op_sub(halfN a, halfN b);
-CLC_INTERNAL floatN __clc_op_sub(floatN a, floatN b);
-CLC_INTERNAL halfN __clc_op_trunc(halfN x);
-CLC_INTERNAL floatN __clc_op_trunc(floatN x);
-CLC_INTERNAL longN __clc_op_unfolded(longN i);
+CLC_INTERNAL halfN __clc_op_add(halfN, halfN);
+CLC_INTERNAL floatN __clc_op_add(floatN, floatN);
+CLC_INTERNAL halfN __clc_op_copysign(halfN, halfN);
+CLC_INTERNAL floatN __clc_op_copysign(floatN, floatN);
+CLC_INTERNAL intN __clc_op_eq(halfN, halfN);
+CLC_INTERNAL halfN __clc_op_floor(halfN);
+CLC_INTERNAL floatN __clc_op_floor(floatN);
+CLC_INTERNAL halfN __clc_op_min(halfN, halfN);
+CLC_INTERNAL floatN __clc_op_min(floatN, floatN);
+CLC_INTERNAL halfN __clc_op_sub(halfN, halfN);
+CLC_INTERNAL floatN __clc_op_sub(floatN, floatN);
+CLC_INTERNAL halfN __clc_op_trunc(halfN);
+CLC_INTERNAL floatN __clc_op_trunc(floatN);
+CLC_INTERNAL longN __clc_op_unfolded(longN);
 #if defined(cl_khr_fp64)
-CLC_INTERNAL doubleN __clc_op_add(doubleN a, doubleN b);
-CLC_INTERNAL doubleN __clc_op_copysign(doubleN x, doubleN y);
-CLC_INTERNAL doubleN __clc_op_floor(doubleN x);
-CLC_INTERNAL doubleN __clc_op_min(doubleN a, doubleN b);
-CLC_INTERNAL doubleN __clc_op_sub(doubleN a, doubleN b);
-CLC_INTERNAL doubleN __clc_op_trunc(doubleN x);
+CLC_INTERNAL doubleN __clc_op_add(doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_op_copysign(doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_op_floor(doubleN);
+CLC_INTERNAL doubleN __clc_op_min(doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_op_sub(doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_op_trunc(doubleN);
 #endif
 
 #if defined(cl_khr_fp64)

@@ -67,26 +67,26 @@ static constant double __clc_table_exp_base_reduced_coefficients_f64_b_b_b[] = {
 
 #else // What follows is read once for each width.
 
-CLC_INTERNAL floatN __clc_op_add(floatN a, floatN b);
-CLC_INTERNAL floatN __clc_op_approx_exp2(floatN x);
-CLC_INTERNAL halfN __clc_op_cast_f16(floatN a);
-CLC_INTERNAL floatN __clc_op_cast_f32(halfN a);
-CLC_INTERNAL floatN __clc_op_fma(floatN a, floatN b, floatN c);
-CLC_INTERNAL floatN __clc_op_mad(floatN a, floatN b, floatN c);
-CLC_INTERNAL floatN __clc_op_mul(floatN a, floatN b);
-CLC_INTERNAL floatN __clc_op_sub(floatN a, floatN b);
-CLC_INTERNAL longN __clc_op_unfolded(longN i);
-CLC_INTERNAL floatN __clc_exp10(floatN x);
-CLC_INTERNAL floatN __clc_exp2(floatN x);
+CLC_INTERNAL floatN __clc_op_add(floatN, floatN);
+CLC_INTERNAL floatN __clc_op_approx_exp2(floatN);
+CLC_INTERNAL halfN __clc_op_cast_f16(floatN);
+CLC_INTERNAL floatN __clc_op_cast_f32(halfN);
+CLC_INTERNAL floatN __clc_op_fma(floatN, floatN, floatN);
+CLC_INTERNAL floatN __clc_op_mad(floatN, floatN, floatN);
+CLC_INTERNAL floatN __clc_op_mul(floatN, floatN);
+CLC_INTERNAL floatN __clc_op_sub(floatN, floatN);
+CLC_INTERNAL longN __clc_op_unfolded(longN);
+CLC_INTERNAL floatN __clc_exp10(floatN);
+CLC_INTERNAL floatN __clc_exp2(floatN);
 #if defined(cl_khr_fp64)
-CLC_INTERNAL doubleN __clc_op_add(doubleN a, doubleN b);
-CLC_INTERNAL doubleN __clc_op_fabs(doubleN x);
-CLC_INTERNAL doubleN __clc_op_fma(doubleN a, doubleN b, doubleN c);
-CLC_INTERNAL doubleN __clc_op_mad(doubleN a, doubleN b, doubleN c);
-CLC_INTERNAL doubleN __clc_op_mul(doubleN a, doubleN b);
-CLC_INTERNAL doubleN __clc_op_sub(doubleN a, doubleN b);
-CLC_INTERNAL doubleN __clc_exp_base_extreme_base10(doubleN x);
-CLC_INTERNAL doubleN __clc_exp2(doubleN x);
+CLC_INTERNAL doubleN __clc_op_add(doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_op_fabs(doubleN);
+CLC_INTERNAL doubleN __clc_op_fma(doubleN, doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_op_mad(doubleN, doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_op_mul(doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_op_sub(doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_exp_base_extreme_base10(doubleN);
+CLC_INTERNAL doubleN __clc_exp2(doubleN);
 #endif
 
 #if defined(cl_khr_fp64)
@@ -168,12 +168,9 @@ CLC_INLINE doubleN __clc_exp_base_reduced_base10(doubleN x, private doubleN *out
   longN unfolded_2 = __clc_op_unfolded((longN)(1L));
   doubleN exact = __clc_op_fma(k, __clc_op_exp_base_reduced_coefficients_f64_b_b(unfolded_2), x);
   longN unfolded_3 = __clc_op_unfolded((longN)(2L));
-  doubleN rest = __clc_op_exp_base_reduced_coefficients_f64_b_b(unfolded_3);
   longN unfolded_4 = __clc_op_unfolded((longN)(3L));
-  doubleN ln10_low = __clc_op_exp_base_reduced_coefficients_f64_b_b(unfolded_4);
   longN unfolded_5 = __clc_op_unfolded((longN)(4L));
-  doubleN ln10_high = __clc_op_exp_base_reduced_coefficients_f64_b_b(unfolded_5);
-  doubleN r = __clc_op_fma(exact, ln10_high, __clc_op_fma(exact, ln10_low, __clc_op_mul(k, rest)));
+  doubleN r = __clc_op_fma(exact, __clc_op_exp_base_reduced_coefficients_f64_b_b(unfolded_5), __clc_op_fma(exact, __clc_op_exp_base_reduced_coefficients_f64_b_b(unfolded_4), __clc_op_mul(k, __clc_op_exp_base_reduced_coefficients_f64_b_b(unfolded_3))));
   doubleN p = __clc_op_mad(__clc_op_exp_base_reduced_coefficients_f64_b_b_b(__clc_op_unfolded((longN)(9L))), r, __clc_op_exp_base_reduced_coefficients_f64_b_b_b(__clc_op_unfolded((longN)(8L))));
   doubleN p_2 = __clc_op_mad(p, r, __clc_op_exp_base_reduced_coefficients_f64_b_b_b(__clc_op_unfolded((longN)(7L))));
   doubleN p_3 = __clc_op_mad(p_2, r, __clc_op_exp_base_reduced_coefficients_f64_b_b_b(__clc_op_unfolded((longN)(6L))));

@@ -31,18 +31,18 @@ static constant double __clc_table_wide_exp_reduced_coefficients_f64_b[] = {
 
 #else // What follows is read once for each width.
 
-CLC_INTERNAL floatN __clc_op_mad(floatN a, floatN b, floatN c);
-CLC_INTERNAL floatN __clc_op_max(floatN a, floatN b);
-CLC_INTERNAL floatN __clc_op_min(floatN a, floatN b);
-CLC_INTERNAL floatN __clc_op_sub(floatN a, floatN b);
-CLC_INTERNAL longN __clc_op_unfolded(longN i);
-CLC_INTERNAL floatN __clc_double_word_fast_two_sum(floatN a, floatN b, private floatN *out1);
-CLC_INTERNAL floatN __clc_double_word_wide_horner_step(floatN a, floatN b0, floatN b1, floatN c, private floatN *out1);
-CLC_INTERNAL floatN __clc_wide_exp_reduced(floatN x0, floatN x1, private floatN *out1, private floatN *out2);
+CLC_INTERNAL floatN __clc_op_mad(floatN, floatN, floatN);
+CLC_INTERNAL floatN __clc_op_max(floatN, floatN);
+CLC_INTERNAL floatN __clc_op_min(floatN, floatN);
+CLC_INTERNAL floatN __clc_op_sub(floatN, floatN);
+CLC_INTERNAL longN __clc_op_unfolded(longN);
+CLC_INTERNAL floatN __clc_double_word_fast_two_sum(floatN, floatN, private floatN *);
+CLC_INTERNAL floatN __clc_double_word_wide_horner_step(floatN, floatN, floatN, floatN, private floatN *);
+CLC_INTERNAL floatN __clc_wide_exp_reduced(floatN, floatN, private floatN *, private floatN *);
 #if defined(cl_khr_fp64)
-CLC_INTERNAL doubleN __clc_op_mad(doubleN a, doubleN b, doubleN c);
-CLC_INTERNAL doubleN __clc_op_sub(doubleN a, doubleN b);
-CLC_INTERNAL doubleN __clc_double_word_wide_horner_step(doubleN a, doubleN b0, doubleN b1, doubleN c, private doubleN *out1);
+CLC_INTERNAL doubleN __clc_op_mad(doubleN, doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_op_sub(doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_double_word_wide_horner_step(doubleN, doubleN, doubleN, doubleN, private doubleN *);
 #endif
 
 #if defined(cl_khr_fp64)
@@ -74,11 +74,11 @@ CLC_INLINE floatN __clc_wide_exp(floatN x0, floatN x1, private floatN *out1, pri
   floatN low;
   floatN shifted;
   floatN high = __clc_wide_exp_reduced(clamped, CLC_SELECT(clamped == x0, x1, (floatN)(0.0f)), &low, &shifted);
-  floatN double_word_fast_two_sum_high_2;
-  floatN double_word_fast_two_sum_high = __clc_double_word_fast_two_sum(high, low, &double_word_fast_two_sum_high_2);
-  *out1 = double_word_fast_two_sum_high_2;
+  floatN fast_two_sum_high_2;
+  floatN fast_two_sum_high = __clc_double_word_fast_two_sum(high, low, &fast_two_sum_high_2);
+  *out1 = fast_two_sum_high_2;
   *out2 = CLC_AS(CLC_AS(shifted, uintN) - 0x4b400000u, intN);
-  return double_word_fast_two_sum_high;
+  return fast_two_sum_high;
 }
 
 // Gives e^r, not normalised, and a float whose last bits are k. The square of the low part of x must be negligible.

@@ -52,22 +52,22 @@ static constant double __clc_table_gamma_wide_stirling_rest_coefficients_f64_b[]
 
 #else // What follows is read once for each width.
 
-CLC_INTERNAL longN __clc_op_unfolded(longN i);
+CLC_INTERNAL longN __clc_op_unfolded(longN);
 #if defined(cl_khr_fp64)
-CLC_INTERNAL doubleN __clc_op_add(doubleN a, doubleN b);
-CLC_INTERNAL doubleN __clc_op_fma(doubleN a, doubleN b, doubleN c);
-CLC_INTERNAL doubleN __clc_op_mad(doubleN a, doubleN b, doubleN c);
-CLC_INTERNAL doubleN __clc_op_mul(doubleN a, doubleN b);
-CLC_INTERNAL doubleN __clc_op_rint(doubleN x);
-CLC_INTERNAL doubleN __clc_op_seed_recip(doubleN x);
-CLC_INTERNAL doubleN __clc_op_sub(doubleN a, doubleN b);
-CLC_INTERNAL doubleN __clc_op_wide_mad(doubleN a, doubleN b, doubleN c);
-CLC_INTERNAL doubleN __clc_double_word_dw_add(doubleN a0, doubleN a1, doubleN b0, doubleN b1, private doubleN *out1);
-CLC_INTERNAL doubleN __clc_double_word_fast_two_sum(doubleN a, doubleN b, private doubleN *out1);
-CLC_INTERNAL doubleN __clc_double_word_wide_horner_step(doubleN a, doubleN b0, doubleN b1, doubleN c, private doubleN *out1);
-CLC_INTERNAL doubleN __clc_double_word_wide_product(doubleN a, doubleN b, private doubleN *out1);
-CLC_INTERNAL doubleN __clc_gamma_wide_logarithm(doubleN x, private doubleN *out1);
-CLC_INTERNAL doubleN __clc_lgamma_row(doubleN a, doubleN n, private doubleN *out1);
+CLC_INTERNAL doubleN __clc_op_add(doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_op_fma(doubleN, doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_op_mad(doubleN, doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_op_mul(doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_op_rint(doubleN);
+CLC_INTERNAL doubleN __clc_op_seed_recip(doubleN);
+CLC_INTERNAL doubleN __clc_op_sub(doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_op_wide_mad(doubleN, doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_double_word_dw_add(doubleN, doubleN, doubleN, doubleN, private doubleN *);
+CLC_INTERNAL doubleN __clc_double_word_fast_two_sum(doubleN, doubleN, private doubleN *);
+CLC_INTERNAL doubleN __clc_double_word_wide_horner_step(doubleN, doubleN, doubleN, doubleN, private doubleN *);
+CLC_INTERNAL doubleN __clc_double_word_wide_product(doubleN, doubleN, private doubleN *);
+CLC_INTERNAL doubleN __clc_gamma_wide_logarithm(doubleN, private doubleN *);
+CLC_INTERNAL doubleN __clc_lgamma_row(doubleN, doubleN, private doubleN *);
 #endif
 
 #if defined(cl_khr_fp64)
@@ -134,15 +134,12 @@ CLC_INLINE doubleN __clc_gamma_wide_near_two(doubleN t, private doubleN *out1) {
   doubleN p_16 = __clc_op_mad(p_15, t, __clc_op_gamma_wide_near_two_coefficients_f64(unfolded_4));
   doubleN d = __clc_op_gamma_wide_near_two_coefficients_f64_b(unfolded_4);
   doubleN inner = __clc_op_mad(t, p_16, d);
-  doubleN d_low = __clc_op_gamma_wide_near_two_coefficients_f64_b(unfolded_3);
-  doubleN inner_low = __clc_op_add(__clc_op_mad(t, p_16, __clc_op_sub(d, inner)), d_low);
-  doubleN c = __clc_op_gamma_wide_near_two_coefficients_f64_b(unfolded_2);
+  doubleN inner_low = __clc_op_add(__clc_op_mad(t, p_16, __clc_op_sub(d, inner)), __clc_op_gamma_wide_near_two_coefficients_f64_b(unfolded_3));
   doubleN outer_low;
-  doubleN outer = __clc_double_word_wide_horner_step(t, inner, inner_low, c, &outer_low);
+  doubleN outer = __clc_double_word_wide_horner_step(t, inner, inner_low, __clc_op_gamma_wide_near_two_coefficients_f64_b(unfolded_2), &outer_low);
   doubleN error;
   doubleN high = __clc_double_word_wide_product(t, outer, &error);
-  doubleN c_low = __clc_op_gamma_wide_near_two_coefficients_f64_b(unfolded);
-  *out1 = __clc_op_mad(t, __clc_op_add(outer_low, c_low), error);
+  *out1 = __clc_op_mad(t, __clc_op_add(outer_low, __clc_op_gamma_wide_near_two_coefficients_f64_b(unfolded)), error);
   return high;
 }
 
@@ -159,11 +156,9 @@ CLC_INLINE doubleN __clc_gamma_wide_stirling_rest(doubleN a, doubleN inverse, pr
   doubleN p_8 = __clc_op_mad(p_7, z, __clc_op_gamma_wide_stirling_rest_coefficients_f64(unfolded));
   longN unfolded_2 = __clc_op_unfolded((longN)(0L));
   doubleN p_9 = __clc_op_mad(p_8, z, __clc_op_gamma_wide_stirling_rest_coefficients_f64(unfolded_2));
-  doubleN constant_ = __clc_op_gamma_wide_stirling_rest_coefficients_f64_b(unfolded_2);
   doubleN error;
-  doubleN high = __clc_double_word_fast_two_sum(-a, constant_, &error);
-  doubleN constant_low = __clc_op_gamma_wide_stirling_rest_coefficients_f64_b(unfolded);
-  *out1 = __clc_op_mad(inverse, p_9, __clc_op_add(error, constant_low));
+  doubleN high = __clc_double_word_fast_two_sum(-a, __clc_op_gamma_wide_stirling_rest_coefficients_f64_b(unfolded_2), &error);
+  *out1 = __clc_op_mad(inverse, p_9, __clc_op_add(error, __clc_op_gamma_wide_stirling_rest_coefficients_f64_b(unfolded)));
   return high;
 }
 
@@ -185,16 +180,16 @@ CLC_INLINE doubleN __clc_wide_log_gamma(doubleN a, private doubleN *out1) {
   doubleN product = __clc_double_word_wide_product(factor, log_high, &error);
   doubleN product_low = __clc_op_mad(factor, __clc_op_mad(argument_low, inverse, log_low), error);
   longN holds = n > 3.0;
-  doubleN gamma_wide_stirling_rest_a_2;
-  doubleN gamma_wide_stirling_rest_a = __clc_gamma_wide_stirling_rest(a, inverse, &gamma_wide_stirling_rest_a_2);
-  doubleN gamma_wide_near_two_2;
-  doubleN gamma_wide_near_two = __clc_gamma_wide_near_two(__clc_op_sub(a, n), &gamma_wide_near_two_2);
-  doubleN rest0 = CLC_SELECT(holds, gamma_wide_stirling_rest_a, gamma_wide_near_two);
-  doubleN rest1 = CLC_SELECT(holds, gamma_wide_stirling_rest_a_2, gamma_wide_near_two_2);
-  doubleN double_word_dw_add_product_2;
-  doubleN double_word_dw_add_product = __clc_double_word_dw_add(product, product_low, rest0, rest1, &double_word_dw_add_product_2);
-  *out1 = double_word_dw_add_product_2;
-  return double_word_dw_add_product;
+  doubleN stirling_rest_a_2;
+  doubleN stirling_rest_a = __clc_gamma_wide_stirling_rest(a, inverse, &stirling_rest_a_2);
+  doubleN near_two_2;
+  doubleN near_two = __clc_gamma_wide_near_two(__clc_op_sub(a, n), &near_two_2);
+  doubleN rest0 = CLC_SELECT(holds, stirling_rest_a, near_two);
+  doubleN rest1 = CLC_SELECT(holds, stirling_rest_a_2, near_two_2);
+  doubleN dw_add_product_2;
+  doubleN dw_add_product = __clc_double_word_dw_add(product, product_low, rest0, rest1, &dw_add_product_2);
+  *out1 = dw_add_product_2;
+  return dw_add_product;
 }
 #endif
 

@@ -55,35 +55,35 @@ static constant double __clc_table_lgamma_extreme_coefficients_f64[] = {
 
 #else // What follows is read once for each width.
 
-CLC_INTERNAL floatN __clc_op_add(floatN a, floatN b);
-CLC_INTERNAL halfN __clc_op_cast_f16(floatN a);
-CLC_INTERNAL floatN __clc_op_cast_f32(halfN a);
-CLC_INTERNAL floatN __clc_op_fabs(floatN x);
-CLC_INTERNAL floatN __clc_op_floor(floatN x);
-CLC_INTERNAL floatN __clc_op_mul(floatN a, floatN b);
-CLC_INTERNAL longN __clc_op_unfolded(longN i);
-CLC_INTERNAL floatN __clc_lgamma_zeros_near(floatN x);
+CLC_INTERNAL floatN __clc_op_add(floatN, floatN);
+CLC_INTERNAL halfN __clc_op_cast_f16(floatN);
+CLC_INTERNAL floatN __clc_op_cast_f32(halfN);
+CLC_INTERNAL floatN __clc_op_fabs(floatN);
+CLC_INTERNAL floatN __clc_op_floor(floatN);
+CLC_INTERNAL floatN __clc_op_mul(floatN, floatN);
+CLC_INTERNAL longN __clc_op_unfolded(longN);
+CLC_INTERNAL floatN __clc_lgamma_zeros_near(floatN);
 #if defined(cl_khr_fp64)
-CLC_INTERNAL doubleN __clc_op_add(doubleN a, doubleN b);
-CLC_INTERNAL doubleN __clc_op_fabs(doubleN x);
-CLC_INTERNAL doubleN __clc_op_floor(doubleN x);
-CLC_INTERNAL doubleN __clc_op_fma(doubleN a, doubleN b, doubleN c);
-CLC_INTERNAL doubleN __clc_op_mad(doubleN a, doubleN b, doubleN c);
-CLC_INTERNAL doubleN __clc_op_mul(doubleN a, doubleN b);
-CLC_INTERNAL doubleN __clc_op_seed_recip(doubleN x);
-CLC_INTERNAL doubleN __clc_op_sub(doubleN a, doubleN b);
-CLC_INTERNAL doubleN __clc_double_word_dw_add(doubleN a0, doubleN a1, doubleN b0, doubleN b1, private doubleN *out1);
-CLC_INTERNAL doubleN __clc_for_floats_logarithm(doubleN x);
-CLC_INTERNAL doubleN __clc_gamma_plain_sine_pi(floatN x);
-CLC_INTERNAL doubleN __clc_gamma_wide_logarithm(doubleN x, private doubleN *out1);
-CLC_INTERNAL doubleN __clc_gamma_wide_reflector(doubleN a, doubleN x, private doubleN *out1);
-CLC_INTERNAL doubleN __clc_lgamma_or_pole(doubleN x, doubleN value);
-CLC_INTERNAL doubleN __clc_lgamma_reflected(doubleN x, doubleN value);
-CLC_INTERNAL doubleN __clc_plain_log_gamma(doubleN a);
-CLC_INTERNAL doubleN __clc_wide_log(doubleN x, private doubleN *out1);
-CLC_INTERNAL doubleN __clc_wide_log_gamma(doubleN a, private doubleN *out1);
-CLC_INTERNAL floatN __clc_lgamma(floatN x);
-CLC_INTERNAL floatN __clc_lgamma_r(floatN x, private intN *out1);
+CLC_INTERNAL doubleN __clc_op_add(doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_op_fabs(doubleN);
+CLC_INTERNAL doubleN __clc_op_floor(doubleN);
+CLC_INTERNAL doubleN __clc_op_fma(doubleN, doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_op_mad(doubleN, doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_op_mul(doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_op_seed_recip(doubleN);
+CLC_INTERNAL doubleN __clc_op_sub(doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_double_word_dw_add(doubleN, doubleN, doubleN, doubleN, private doubleN *);
+CLC_INTERNAL doubleN __clc_for_floats_logarithm(doubleN);
+CLC_INTERNAL doubleN __clc_gamma_plain_sine_pi(floatN);
+CLC_INTERNAL doubleN __clc_gamma_wide_logarithm(doubleN, private doubleN *);
+CLC_INTERNAL doubleN __clc_gamma_wide_reflector(doubleN, doubleN, private doubleN *);
+CLC_INTERNAL doubleN __clc_lgamma_or_pole(doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_lgamma_reflected(doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_plain_log_gamma(doubleN);
+CLC_INTERNAL doubleN __clc_wide_log(doubleN, private doubleN *);
+CLC_INTERNAL doubleN __clc_wide_log_gamma(doubleN, private doubleN *);
+CLC_INTERNAL floatN __clc_lgamma(floatN);
+CLC_INTERNAL floatN __clc_lgamma_r(floatN, private intN *);
 #endif
 
 #if defined(cl_khr_fp64)
@@ -185,8 +185,8 @@ CLC_INTERNAL floatN __clc_lgamma(floatN x) {
   floatN in_doubles = usual;
   if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
     doubleN size = __clc_op_mul(a_2, __clc_op_fabs(__clc_gamma_plain_sine_pi(x)));
-    floatN lgamma_reflected_x = __clc_lgamma_reflected(x, CLC_CONVERT(__clc_op_sub(__clc_op_sub(__clc_op_lgamma_coefficients_f64(__clc_op_unfolded((longN)(0L))), __clc_for_floats_logarithm(size)), log_gamma), floatN));
-    in_doubles = CLC_SELECT(is_rare, lgamma_reflected_x, usual);
+    floatN reflected_x = __clc_lgamma_reflected(x, CLC_CONVERT(__clc_op_sub(__clc_op_sub(__clc_op_lgamma_coefficients_f64(__clc_op_unfolded((longN)(0L))), __clc_for_floats_logarithm(size)), log_gamma), floatN));
+    in_doubles = CLC_SELECT(is_rare, reflected_x, usual);
   }
   return in_doubles;
 #endif
@@ -241,10 +241,10 @@ CLC_INTERNAL halfN __clc_lgamma_r(halfN x, private intN *out1) {
   CLC_EACH_LANE { int lane1; result[lane] = __clc_lgamma_r(x[lane], &lane1); (*out1)[lane] = lane1; }
   return result;
 #else
-  intN lgamma_r_2;
-  floatN lgamma_r = __clc_lgamma_r(__clc_op_cast_f32(x), &lgamma_r_2);
-  *out1 = lgamma_r_2;
-  return __clc_op_cast_f16(lgamma_r);
+  intN r_2;
+  floatN r = __clc_lgamma_r(__clc_op_cast_f32(x), &r_2);
+  *out1 = r_2;
+  return __clc_op_cast_f16(r);
 #endif
 }
 

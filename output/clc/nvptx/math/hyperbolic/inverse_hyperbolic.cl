@@ -50,43 +50,43 @@ static constant double __clc_table_atanh_coefficients_f64[] = {
 
 #else // What follows is read once for each width.
 
-CLC_INTERNAL floatN __clc_op_add(floatN a, floatN b);
-CLC_INTERNAL halfN __clc_op_cast_f16(floatN a);
-CLC_INTERNAL floatN __clc_op_cast_f32(halfN a);
-CLC_INTERNAL floatN __clc_op_copysign(floatN x, floatN y);
-CLC_INTERNAL floatN __clc_op_fabs(floatN x);
-CLC_INTERNAL floatN __clc_op_fma(floatN a, floatN b, floatN c);
-CLC_INTERNAL floatN __clc_op_mad(floatN a, floatN b, floatN c);
-CLC_INTERNAL floatN __clc_op_mul(floatN a, floatN b);
-CLC_INTERNAL floatN __clc_op_sub(floatN a, floatN b);
-CLC_INTERNAL longN __clc_op_unfolded(longN i);
-CLC_INTERNAL floatN __clc_op_wide_mad(floatN a, floatN b, floatN c);
-CLC_INTERNAL floatN __clc_double_word_dw_div(floatN a0, floatN a1, floatN b0, floatN b1, private floatN *out1);
-CLC_INTERNAL floatN __clc_double_word_dw_sqrt(floatN a0, floatN a1, private floatN *out1);
-CLC_INTERNAL floatN __clc_double_word_fast_two_sum(floatN a, floatN b, private floatN *out1);
-CLC_INTERNAL floatN __clc_double_word_two_product(floatN a, floatN b, private floatN *out1);
-CLC_INTERNAL floatN __clc_log_near_one_parts(floatN f, private floatN *out1);
-CLC_INTERNAL floatN __clc_log_normal(floatN x, floatN shift);
-CLC_INTERNAL floatN __clc_log_reduced(floatN x, floatN shift, private floatN *out1);
-CLC_INTERNAL floatN __clc_acosh(floatN x);
-CLC_INTERNAL floatN __clc_asinh(floatN x);
-CLC_INTERNAL floatN __clc_atanh(floatN x);
+CLC_INTERNAL floatN __clc_op_add(floatN, floatN);
+CLC_INTERNAL halfN __clc_op_cast_f16(floatN);
+CLC_INTERNAL floatN __clc_op_cast_f32(halfN);
+CLC_INTERNAL floatN __clc_op_copysign(floatN, floatN);
+CLC_INTERNAL floatN __clc_op_fabs(floatN);
+CLC_INTERNAL floatN __clc_op_fma(floatN, floatN, floatN);
+CLC_INTERNAL floatN __clc_op_mad(floatN, floatN, floatN);
+CLC_INTERNAL floatN __clc_op_mul(floatN, floatN);
+CLC_INTERNAL floatN __clc_op_sub(floatN, floatN);
+CLC_INTERNAL longN __clc_op_unfolded(longN);
+CLC_INTERNAL floatN __clc_op_wide_mad(floatN, floatN, floatN);
+CLC_INTERNAL floatN __clc_double_word_dw_div(floatN, floatN, floatN, floatN, private floatN *);
+CLC_INTERNAL floatN __clc_double_word_dw_sqrt(floatN, floatN, private floatN *);
+CLC_INTERNAL floatN __clc_double_word_fast_two_sum(floatN, floatN, private floatN *);
+CLC_INTERNAL floatN __clc_double_word_two_product(floatN, floatN, private floatN *);
+CLC_INTERNAL floatN __clc_log_near_one_parts(floatN, private floatN *);
+CLC_INTERNAL floatN __clc_log_normal(floatN, floatN);
+CLC_INTERNAL floatN __clc_log_reduced(floatN, floatN, private floatN *);
+CLC_INTERNAL floatN __clc_acosh(floatN);
+CLC_INTERNAL floatN __clc_asinh(floatN);
+CLC_INTERNAL floatN __clc_atanh(floatN);
 #if defined(cl_khr_fp64)
-CLC_INTERNAL doubleN __clc_op_add(doubleN a, doubleN b);
-CLC_INTERNAL doubleN __clc_op_copysign(doubleN x, doubleN y);
-CLC_INTERNAL doubleN __clc_op_fabs(doubleN x);
-CLC_INTERNAL doubleN __clc_op_fma(doubleN a, doubleN b, doubleN c);
-CLC_INTERNAL doubleN __clc_op_mad(doubleN a, doubleN b, doubleN c);
-CLC_INTERNAL doubleN __clc_op_mul(doubleN a, doubleN b);
-CLC_INTERNAL doubleN __clc_op_sub(doubleN a, doubleN b);
-CLC_INTERNAL doubleN __clc_op_wide_mad(doubleN a, doubleN b, doubleN c);
-CLC_INTERNAL doubleN __clc_double_word_dw_div(doubleN a0, doubleN a1, doubleN b0, doubleN b1, private doubleN *out1);
-CLC_INTERNAL doubleN __clc_double_word_dw_sqrt(doubleN a0, doubleN a1, private doubleN *out1);
-CLC_INTERNAL doubleN __clc_double_word_fast_two_sum(doubleN a, doubleN b, private doubleN *out1);
-CLC_INTERNAL doubleN __clc_double_word_two_product(doubleN a, doubleN b, private doubleN *out1);
-CLC_INTERNAL doubleN __clc_log_near_one_parts(doubleN f, private doubleN *out1);
-CLC_INTERNAL doubleN __clc_log_normal(doubleN x, doubleN shift);
-CLC_INTERNAL doubleN __clc_log_reduced(doubleN x, doubleN shift, private doubleN *out1);
+CLC_INTERNAL doubleN __clc_op_add(doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_op_copysign(doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_op_fabs(doubleN);
+CLC_INTERNAL doubleN __clc_op_fma(doubleN, doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_op_mad(doubleN, doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_op_mul(doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_op_sub(doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_op_wide_mad(doubleN, doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_double_word_dw_div(doubleN, doubleN, doubleN, doubleN, private doubleN *);
+CLC_INTERNAL doubleN __clc_double_word_dw_sqrt(doubleN, doubleN, private doubleN *);
+CLC_INTERNAL doubleN __clc_double_word_fast_two_sum(doubleN, doubleN, private doubleN *);
+CLC_INTERNAL doubleN __clc_double_word_two_product(doubleN, doubleN, private doubleN *);
+CLC_INTERNAL doubleN __clc_log_near_one_parts(doubleN, private doubleN *);
+CLC_INTERNAL doubleN __clc_log_normal(doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_log_reduced(doubleN, doubleN, private doubleN *);
 #endif
 
 #if defined(cl_khr_fp64)
@@ -156,8 +156,8 @@ CLC_INTERNAL floatN __clc_acosh(floatN x) {
   floatN error;
   floatN t = __clc_double_word_fast_two_sum(root, __clc_op_sub(x, (floatN)(1.0f)), &error);
   floatN sum = __clc_op_add((floatN)(1.0f), t);
-  floatN log_reduced_sum;
-  floatN k = __clc_log_reduced(sum, (floatN)(0.0f), &log_reduced_sum);
+  floatN reduced_sum;
+  floatN k = __clc_log_reduced(sum, (floatN)(0.0f), &reduced_sum);
   uintN power = (CLC_AS(sum, uintN) + 0x4afb0du) & 0x7f800000u;
   floatN scale = CLC_AS(0x7f000000u - power, floatN);
   floatN difference = __clc_op_sub(scale, (floatN)(1.0f));
@@ -197,8 +197,8 @@ CLC_INTERNAL doubleN __clc_acosh(doubleN x) {
   doubleN error;
   doubleN t = __clc_double_word_fast_two_sum(root, __clc_op_sub(x, (doubleN)(1.0)), &error);
   doubleN sum = __clc_op_add((doubleN)(1.0), t);
-  doubleN log_reduced_sum;
-  doubleN k = __clc_log_reduced(sum, (doubleN)(0.0), &log_reduced_sum);
+  doubleN reduced_sum;
+  doubleN k = __clc_log_reduced(sum, (doubleN)(0.0), &reduced_sum);
   ulongN power = (CLC_AS(sum, ulongN) + 0x95f619980c433UL) & 0x7ff0000000000000UL;
   doubleN scale = CLC_AS(0x7fe0000000000000UL - power, doubleN);
   doubleN difference = __clc_op_sub(scale, (doubleN)(1.0));
@@ -247,8 +247,8 @@ CLC_INTERNAL floatN __clc_asinh(floatN x) {
   floatN error;
   floatN t = __clc_double_word_fast_two_sum(a, __clc_op_sub(root, (floatN)(1.0f)), &error);
   floatN sum = __clc_op_add((floatN)(1.0f), t);
-  floatN log_reduced_sum;
-  floatN k = __clc_log_reduced(sum, (floatN)(0.0f), &log_reduced_sum);
+  floatN reduced_sum;
+  floatN k = __clc_log_reduced(sum, (floatN)(0.0f), &reduced_sum);
   uintN power = (CLC_AS(sum, uintN) + 0x4afb0du) & 0x7f800000u;
   floatN scale = CLC_AS(0x7f000000u - power, floatN);
   floatN difference = __clc_op_sub(scale, (floatN)(1.0f));
@@ -287,8 +287,8 @@ CLC_INTERNAL doubleN __clc_asinh(doubleN x) {
   doubleN error;
   doubleN t = __clc_double_word_fast_two_sum(a, __clc_op_sub(root, (doubleN)(1.0)), &error);
   doubleN sum = __clc_op_add((doubleN)(1.0), t);
-  doubleN log_reduced_sum;
-  doubleN k = __clc_log_reduced(sum, (doubleN)(0.0), &log_reduced_sum);
+  doubleN reduced_sum;
+  doubleN k = __clc_log_reduced(sum, (doubleN)(0.0), &reduced_sum);
   ulongN power = (CLC_AS(sum, ulongN) + 0x95f619980c433UL) & 0x7ff0000000000000UL;
   doubleN scale = CLC_AS(0x7fe0000000000000UL - power, doubleN);
   doubleN difference = __clc_op_sub(scale, (doubleN)(1.0));
@@ -331,13 +331,13 @@ CLC_INTERNAL floatN __clc_atanh(floatN x) {
 #else
   floatN a = __clc_op_fabs(x);
   intN is_rare = !(a < 1.0f);
-  floatN double_word_fast_two_sum_2;
-  floatN double_word_fast_two_sum = __clc_double_word_fast_two_sum((floatN)(1.0f), -a, &double_word_fast_two_sum_2);
+  floatN fast_two_sum_2;
+  floatN fast_two_sum = __clc_double_word_fast_two_sum((floatN)(1.0f), -a, &fast_two_sum_2);
   floatN rest;
-  floatN t = __clc_double_word_dw_div(__clc_op_add(a, a), (floatN)(0.0f), double_word_fast_two_sum, double_word_fast_two_sum_2, &rest);
+  floatN t = __clc_double_word_dw_div(__clc_op_add(a, a), (floatN)(0.0f), fast_two_sum, fast_two_sum_2, &rest);
   floatN sum = __clc_op_add((floatN)(1.0f), t);
-  floatN log_reduced_sum;
-  floatN k = __clc_log_reduced(sum, (floatN)(0.0f), &log_reduced_sum);
+  floatN reduced_sum;
+  floatN k = __clc_log_reduced(sum, (floatN)(0.0f), &reduced_sum);
   uintN power = (CLC_AS(sum, uintN) + 0x4afb0du) & 0x7f800000u;
   floatN scale = CLC_AS(0x7f000000u - power, floatN);
   floatN difference = __clc_op_sub(scale, (floatN)(1.0f));
@@ -370,13 +370,13 @@ CLC_INTERNAL doubleN __clc_atanh(doubleN x) {
 #else
   doubleN a = __clc_op_fabs(x);
   longN is_rare = !(a < 1.0);
-  doubleN double_word_fast_two_sum_2;
-  doubleN double_word_fast_two_sum = __clc_double_word_fast_two_sum((doubleN)(1.0), -a, &double_word_fast_two_sum_2);
+  doubleN fast_two_sum_2;
+  doubleN fast_two_sum = __clc_double_word_fast_two_sum((doubleN)(1.0), -a, &fast_two_sum_2);
   doubleN rest;
-  doubleN t = __clc_double_word_dw_div(__clc_op_add(a, a), (doubleN)(0.0), double_word_fast_two_sum, double_word_fast_two_sum_2, &rest);
+  doubleN t = __clc_double_word_dw_div(__clc_op_add(a, a), (doubleN)(0.0), fast_two_sum, fast_two_sum_2, &rest);
   doubleN sum = __clc_op_add((doubleN)(1.0), t);
-  doubleN log_reduced_sum;
-  doubleN k = __clc_log_reduced(sum, (doubleN)(0.0), &log_reduced_sum);
+  doubleN reduced_sum;
+  doubleN k = __clc_log_reduced(sum, (doubleN)(0.0), &reduced_sum);
   ulongN power = (CLC_AS(sum, ulongN) + 0x95f619980c433UL) & 0x7ff0000000000000UL;
   doubleN scale = CLC_AS(0x7fe0000000000000UL - power, doubleN);
   doubleN difference = __clc_op_sub(scale, (doubleN)(1.0));

@@ -35,26 +35,26 @@ static constant double __clc_table_tanh_coefficients_f64_b[] = {
 
 #else // What follows is read once for each width.
 
-CLC_INTERNAL halfN __clc_op_cast_f16(floatN a);
-CLC_INTERNAL floatN __clc_op_cast_f32(halfN a);
-CLC_INTERNAL floatN __clc_op_copysign(floatN x, floatN y);
-CLC_INTERNAL floatN __clc_op_fabs(floatN x);
-CLC_INTERNAL floatN __clc_op_min(floatN a, floatN b);
-CLC_INTERNAL longN __clc_op_unfolded(longN i);
+CLC_INTERNAL halfN __clc_op_cast_f16(floatN);
+CLC_INTERNAL floatN __clc_op_cast_f32(halfN);
+CLC_INTERNAL floatN __clc_op_copysign(floatN, floatN);
+CLC_INTERNAL floatN __clc_op_fabs(floatN);
+CLC_INTERNAL floatN __clc_op_min(floatN, floatN);
+CLC_INTERNAL longN __clc_op_unfolded(longN);
 #if defined(cl_khr_fp64)
-CLC_INTERNAL doubleN __clc_op_add(doubleN a, doubleN b);
-CLC_INTERNAL doubleN __clc_op_copysign(doubleN x, doubleN y);
-CLC_INTERNAL doubleN __clc_op_fabs(doubleN x);
-CLC_INTERNAL doubleN __clc_op_fma(doubleN a, doubleN b, doubleN c);
-CLC_INTERNAL doubleN __clc_op_mad(doubleN a, doubleN b, doubleN c);
-CLC_INTERNAL doubleN __clc_op_min(doubleN a, doubleN b);
-CLC_INTERNAL doubleN __clc_op_mul(doubleN a, doubleN b);
-CLC_INTERNAL doubleN __clc_op_seed_recip(doubleN x);
-CLC_INTERNAL doubleN __clc_op_wide_mad(doubleN a, doubleN b, doubleN c);
-CLC_INTERNAL doubleN __clc_double_word_fast_two_sum(doubleN a, doubleN b, private doubleN *out1);
-CLC_INTERNAL doubleN __clc_expm1_in_parts(doubleN x, private doubleN *out1);
-CLC_INTERNAL doubleN __clc_soft_float_two_sum(doubleN a, doubleN b, private doubleN *out1);
-CLC_INTERNAL floatN __clc_tanh(floatN x);
+CLC_INTERNAL doubleN __clc_op_add(doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_op_copysign(doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_op_fabs(doubleN);
+CLC_INTERNAL doubleN __clc_op_fma(doubleN, doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_op_mad(doubleN, doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_op_min(doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_op_mul(doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_op_seed_recip(doubleN);
+CLC_INTERNAL doubleN __clc_op_wide_mad(doubleN, doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_double_word_fast_two_sum(doubleN, doubleN, private doubleN *);
+CLC_INTERNAL doubleN __clc_expm1_in_parts(doubleN, private doubleN *);
+CLC_INTERNAL doubleN __clc_soft_float_two_sum(doubleN, doubleN, private doubleN *);
+CLC_INTERNAL floatN __clc_tanh(floatN);
 #endif
 
 #if defined(cl_khr_fp64)

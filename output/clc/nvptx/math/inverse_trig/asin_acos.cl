@@ -46,34 +46,34 @@ static constant double __clc_table_asin_acos_from_row_coefficients_f64_b[] = {
 
 #else // What follows is read once for each width.
 
-CLC_INTERNAL floatN __clc_op_add(floatN a, floatN b);
-CLC_INTERNAL floatN __clc_op_approx_rsqrt(floatN x);
-CLC_INTERNAL halfN __clc_op_cast_f16(floatN a);
-CLC_INTERNAL floatN __clc_op_cast_f32(halfN a);
-CLC_INTERNAL floatN __clc_op_fma(floatN a, floatN b, floatN c);
-CLC_INTERNAL floatN __clc_op_mad(floatN a, floatN b, floatN c);
-CLC_INTERNAL floatN __clc_op_mul(floatN a, floatN b);
-CLC_INTERNAL floatN __clc_op_sub(floatN a, floatN b);
-CLC_INTERNAL longN __clc_op_unfolded(longN i);
-CLC_INTERNAL floatN __clc_op_wide_mad(floatN a, floatN b, floatN c);
-CLC_INTERNAL floatN __clc_angle_of_double_word_over_pi(floatN n, floatN rest0, floatN rest1);
-CLC_INTERNAL floatN __clc_acos(floatN x);
-CLC_INTERNAL floatN __clc_acospi(floatN x);
-CLC_INTERNAL floatN __clc_asin(floatN x);
-CLC_INTERNAL floatN __clc_asinpi(floatN x);
+CLC_INTERNAL floatN __clc_op_add(floatN, floatN);
+CLC_INTERNAL floatN __clc_op_approx_rsqrt(floatN);
+CLC_INTERNAL halfN __clc_op_cast_f16(floatN);
+CLC_INTERNAL floatN __clc_op_cast_f32(halfN);
+CLC_INTERNAL floatN __clc_op_fma(floatN, floatN, floatN);
+CLC_INTERNAL floatN __clc_op_mad(floatN, floatN, floatN);
+CLC_INTERNAL floatN __clc_op_mul(floatN, floatN);
+CLC_INTERNAL floatN __clc_op_sub(floatN, floatN);
+CLC_INTERNAL longN __clc_op_unfolded(longN);
+CLC_INTERNAL floatN __clc_op_wide_mad(floatN, floatN, floatN);
+CLC_INTERNAL floatN __clc_angle_of_double_word_over_pi(floatN, floatN, floatN);
+CLC_INTERNAL floatN __clc_acos(floatN);
+CLC_INTERNAL floatN __clc_acospi(floatN);
+CLC_INTERNAL floatN __clc_asin(floatN);
+CLC_INTERNAL floatN __clc_asinpi(floatN);
 #if defined(cl_khr_fp64)
-CLC_INTERNAL doubleN __clc_op_add(doubleN a, doubleN b);
-CLC_INTERNAL doubleN __clc_op_fma(doubleN a, doubleN b, doubleN c);
-CLC_INTERNAL doubleN __clc_op_mad(doubleN a, doubleN b, doubleN c);
-CLC_INTERNAL doubleN __clc_op_mul(doubleN a, doubleN b);
-CLC_INTERNAL doubleN __clc_op_seed_rsqrt(doubleN x);
-CLC_INTERNAL doubleN __clc_op_sub(doubleN a, doubleN b);
-CLC_INTERNAL doubleN __clc_op_wide_mad(doubleN a, doubleN b, doubleN c);
-CLC_INTERNAL doubleN __clc_angle_of_double_word_over_pi(doubleN n, doubleN rest0, doubleN rest1);
-CLC_INTERNAL doubleN __clc_acos(doubleN x);
-CLC_INTERNAL doubleN __clc_acospi(doubleN x);
-CLC_INTERNAL doubleN __clc_asin(doubleN x);
-CLC_INTERNAL doubleN __clc_asinpi(doubleN x);
+CLC_INTERNAL doubleN __clc_op_add(doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_op_fma(doubleN, doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_op_mad(doubleN, doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_op_mul(doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_op_seed_rsqrt(doubleN);
+CLC_INTERNAL doubleN __clc_op_sub(doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_op_wide_mad(doubleN, doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_angle_of_double_word_over_pi(doubleN, doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_acos(doubleN);
+CLC_INTERNAL doubleN __clc_acospi(doubleN);
+CLC_INTERNAL doubleN __clc_asin(doubleN);
+CLC_INTERNAL doubleN __clc_asinpi(doubleN);
 #endif
 
 #if defined(cl_khr_fp64)
@@ -149,11 +149,9 @@ CLC_INLINE doubleN __clc_asin_acos_from_row(doubleN size, intN outer, doubleN n,
   doubleN s_3 = CLC_SELECT(CLC_CONVERT(outer, longN), root, size);
   doubleN inverse = CLC_AS(0x7fd0000000000000UL - CLC_AS(s_3, ulongN), doubleN);
   doubleN tail = __clc_op_mad(__clc_op_mul(s_3, z), p_12, CLC_SELECT(CLC_CONVERT(outer, longN), __clc_op_mul(__clc_op_wide_mad(-s_3, s_3, z), inverse), (doubleN)(0.0)));
-  doubleN right_high = __clc_op_asin_acos_from_row_coefficients_f64_b(unfolded_2);
-  doubleN base = __clc_op_mul(n, right_high);
+  doubleN base = __clc_op_mul(n, __clc_op_asin_acos_from_row_coefficients_f64_b(unfolded_2));
   doubleN high = __clc_op_mad(m, s_3, base);
-  doubleN right_low = __clc_op_asin_acos_from_row_coefficients_f64_b(unfolded);
-  return __clc_op_add(high, __clc_op_mad(m, tail, __clc_op_mad(n, right_low, __clc_op_mad(m, s_3, __clc_op_sub(base, high)))));
+  return __clc_op_add(high, __clc_op_mad(m, tail, __clc_op_mad(n, __clc_op_asin_acos_from_row_coefficients_f64_b(unfolded), __clc_op_mad(m, s_3, __clc_op_sub(base, high)))));
 }
 #endif
 

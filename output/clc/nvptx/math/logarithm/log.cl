@@ -57,26 +57,26 @@ static constant double __clc_table_log_reduced_coefficients_f64[] = {
 
 #else // What follows is read once for each width.
 
-CLC_INTERNAL floatN __clc_op_add(floatN a, floatN b);
-CLC_INTERNAL halfN __clc_op_cast_f16(floatN a);
-CLC_INTERNAL floatN __clc_op_cast_f32(halfN a);
-CLC_INTERNAL floatN __clc_op_fabs(floatN x);
-CLC_INTERNAL floatN __clc_op_fma(floatN a, floatN b, floatN c);
-CLC_INTERNAL floatN __clc_op_mad(floatN a, floatN b, floatN c);
-CLC_INTERNAL intN __clc_op_marking_cast_i32_rtz(floatN x);
-CLC_INTERNAL floatN __clc_op_mul(floatN a, floatN b);
-CLC_INTERNAL floatN __clc_op_sub(floatN a, floatN b);
-CLC_INTERNAL longN __clc_op_unfolded(longN i);
-CLC_INTERNAL floatN __clc_log(floatN x);
+CLC_INTERNAL floatN __clc_op_add(floatN, floatN);
+CLC_INTERNAL halfN __clc_op_cast_f16(floatN);
+CLC_INTERNAL floatN __clc_op_cast_f32(halfN);
+CLC_INTERNAL floatN __clc_op_fabs(floatN);
+CLC_INTERNAL floatN __clc_op_fma(floatN, floatN, floatN);
+CLC_INTERNAL floatN __clc_op_mad(floatN, floatN, floatN);
+CLC_INTERNAL intN __clc_op_marking_cast_i32_rtz(floatN);
+CLC_INTERNAL floatN __clc_op_mul(floatN, floatN);
+CLC_INTERNAL floatN __clc_op_sub(floatN, floatN);
+CLC_INTERNAL longN __clc_op_unfolded(longN);
+CLC_INTERNAL floatN __clc_log(floatN);
 #if defined(cl_khr_fp64)
-CLC_INTERNAL doubleN __clc_op_add(doubleN a, doubleN b);
-CLC_INTERNAL doubleN __clc_op_fma(doubleN a, doubleN b, doubleN c);
-CLC_INTERNAL doubleN __clc_op_mad(doubleN a, doubleN b, doubleN c);
-CLC_INTERNAL doubleN __clc_op_mul(doubleN a, doubleN b);
-CLC_INTERNAL doubleN __clc_op_seed_recip(doubleN x);
-CLC_INTERNAL doubleN __clc_op_sub(doubleN a, doubleN b);
-CLC_INTERNAL doubleN __clc_log_reduced(doubleN x, doubleN shift, private doubleN *out1);
-CLC_INTERNAL doubleN __clc_log(doubleN x);
+CLC_INTERNAL doubleN __clc_op_add(doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_op_fma(doubleN, doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_op_mad(doubleN, doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_op_mul(doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_op_seed_recip(doubleN);
+CLC_INTERNAL doubleN __clc_op_sub(doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_log_reduced(doubleN, doubleN, private doubleN *);
+CLC_INTERNAL doubleN __clc_log(doubleN);
 #endif
 
 #if defined(cl_khr_fp64)

@@ -49,31 +49,31 @@ static constant double __clc_table_log_base_normal_coefficients_f64_b[] = {
 
 #else // What follows is read once for each width.
 
-CLC_INTERNAL floatN __clc_op_add(floatN a, floatN b);
-CLC_INTERNAL halfN __clc_op_cast_f16(floatN a);
-CLC_INTERNAL floatN __clc_op_cast_f32(halfN a);
-CLC_INTERNAL floatN __clc_op_fabs(floatN x);
-CLC_INTERNAL floatN __clc_op_fma(floatN a, floatN b, floatN c);
-CLC_INTERNAL floatN __clc_op_mad(floatN a, floatN b, floatN c);
-CLC_INTERNAL intN __clc_op_marking_cast_i32_rtz(floatN x);
-CLC_INTERNAL floatN __clc_op_mul(floatN a, floatN b);
-CLC_INTERNAL floatN __clc_op_sub(floatN a, floatN b);
-CLC_INTERNAL longN __clc_op_unfolded(longN i);
-CLC_INTERNAL floatN __clc_op_wide_mad(floatN a, floatN b, floatN c);
-CLC_INTERNAL floatN __clc_log_near_one_parts(floatN f, private floatN *out1);
-CLC_INTERNAL floatN __clc_log_reduced(floatN x, floatN shift, private floatN *out1);
-CLC_INTERNAL floatN __clc_log10(floatN x);
-CLC_INTERNAL floatN __clc_log2(floatN x);
+CLC_INTERNAL floatN __clc_op_add(floatN, floatN);
+CLC_INTERNAL halfN __clc_op_cast_f16(floatN);
+CLC_INTERNAL floatN __clc_op_cast_f32(halfN);
+CLC_INTERNAL floatN __clc_op_fabs(floatN);
+CLC_INTERNAL floatN __clc_op_fma(floatN, floatN, floatN);
+CLC_INTERNAL floatN __clc_op_mad(floatN, floatN, floatN);
+CLC_INTERNAL intN __clc_op_marking_cast_i32_rtz(floatN);
+CLC_INTERNAL floatN __clc_op_mul(floatN, floatN);
+CLC_INTERNAL floatN __clc_op_sub(floatN, floatN);
+CLC_INTERNAL longN __clc_op_unfolded(longN);
+CLC_INTERNAL floatN __clc_op_wide_mad(floatN, floatN, floatN);
+CLC_INTERNAL floatN __clc_log_near_one_parts(floatN, private floatN *);
+CLC_INTERNAL floatN __clc_log_reduced(floatN, floatN, private floatN *);
+CLC_INTERNAL floatN __clc_log10(floatN);
+CLC_INTERNAL floatN __clc_log2(floatN);
 #if defined(cl_khr_fp64)
-CLC_INTERNAL doubleN __clc_op_add(doubleN a, doubleN b);
-CLC_INTERNAL doubleN __clc_op_mad(doubleN a, doubleN b, doubleN c);
-CLC_INTERNAL doubleN __clc_op_mul(doubleN a, doubleN b);
-CLC_INTERNAL doubleN __clc_op_sub(doubleN a, doubleN b);
-CLC_INTERNAL doubleN __clc_op_wide_mad(doubleN a, doubleN b, doubleN c);
-CLC_INTERNAL doubleN __clc_log_near_one_parts(doubleN f, private doubleN *out1);
-CLC_INTERNAL doubleN __clc_log_reduced(doubleN x, doubleN shift, private doubleN *out1);
-CLC_INTERNAL doubleN __clc_log10(doubleN x);
-CLC_INTERNAL doubleN __clc_log2(doubleN x);
+CLC_INTERNAL doubleN __clc_op_add(doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_op_mad(doubleN, doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_op_mul(doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_op_sub(doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_op_wide_mad(doubleN, doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_log_near_one_parts(doubleN, private doubleN *);
+CLC_INTERNAL doubleN __clc_log_reduced(doubleN, doubleN, private doubleN *);
+CLC_INTERNAL doubleN __clc_log10(doubleN);
+CLC_INTERNAL doubleN __clc_log2(doubleN);
 #endif
 
 #if defined(cl_khr_fp64)
@@ -120,8 +120,7 @@ CLC_INLINE doubleN __clc_log_base_normal_base10(doubleN x, doubleN shift) {
   doubleN whole = __clc_op_mul(k, __clc_op_log_base_normal_coefficients_f64_b(__clc_op_unfolded((longN)(0L))));
   doubleN scale_high = __clc_op_log_base_normal_coefficients_f64_b(__clc_op_unfolded((longN)(1L)));
   doubleN sum = __clc_op_mad(head, scale_high, whole);
-  doubleN scale_low = __clc_op_log_base_normal_coefficients_f64_b(__clc_op_unfolded((longN)(2L)));
-  doubleN error = __clc_op_mad(head, scale_low, __clc_op_wide_mad(head, scale_high, __clc_op_sub(whole, sum)));
+  doubleN error = __clc_op_mad(head, __clc_op_log_base_normal_coefficients_f64_b(__clc_op_unfolded((longN)(2L))), __clc_op_wide_mad(head, scale_high, __clc_op_sub(whole, sum)));
   return __clc_op_add(sum, __clc_op_mad(tail, scale_high, __clc_op_mad(k, __clc_op_log_base_normal_coefficients_f64_b(__clc_op_unfolded((longN)(3L))), error)));
 }
 #endif
@@ -155,8 +154,7 @@ CLC_INLINE doubleN __clc_log_base_normal_base2(doubleN x, doubleN shift) {
   doubleN head = __clc_log_near_one_parts(f, &tail);
   doubleN scale_high = __clc_op_log_base_normal_coefficients_f64(__clc_op_unfolded((longN)(0L)));
   doubleN sum = __clc_op_mad(head, scale_high, k);
-  doubleN scale_low = __clc_op_log_base_normal_coefficients_f64(__clc_op_unfolded((longN)(1L)));
-  doubleN error = __clc_op_mad(head, scale_low, __clc_op_wide_mad(head, scale_high, __clc_op_sub(k, sum)));
+  doubleN error = __clc_op_mad(head, __clc_op_log_base_normal_coefficients_f64(__clc_op_unfolded((longN)(1L))), __clc_op_wide_mad(head, scale_high, __clc_op_sub(k, sum)));
   return __clc_op_add(sum, __clc_op_mad(tail, scale_high, error));
 }
 #endif
@@ -213,8 +211,8 @@ CLC_INTERNAL floatN __clc_log10(floatN x) {
   CLC_EACH_LANE { result[lane] = __clc_log10(x[lane]); }
   return result;
 #else
-  floatN log_reduced_x;
-  floatN k = __clc_log_reduced(x, (floatN)(0.0f), &log_reduced_x);
+  floatN reduced_x;
+  floatN k = __clc_log_reduced(x, (floatN)(0.0f), &reduced_x);
   intN is_rare = !(__clc_op_fabs(k) < 126.0f);
   floatN usual = __clc_log_base_normal_base10(x, (floatN)(0.0f));
   floatN logarithm = usual;

@@ -33,33 +33,33 @@ static constant double __clc_table_wide_log_by_atanh_coefficients_f64_b_b[] = {
 
 #else // What follows is read once for each width.
 
-CLC_INTERNAL floatN __clc_op_add(floatN a, floatN b);
-CLC_INTERNAL floatN __clc_op_approx_recip(floatN x);
-CLC_INTERNAL floatN __clc_op_mad(floatN a, floatN b, floatN c);
-CLC_INTERNAL floatN __clc_op_mul(floatN a, floatN b);
-CLC_INTERNAL floatN __clc_op_sub(floatN a, floatN b);
-CLC_INTERNAL longN __clc_op_unfolded(longN i);
-CLC_INTERNAL floatN __clc_op_wide_mad(floatN a, floatN b, floatN c);
-CLC_INTERNAL floatN __clc_double_word_dw_fast_add(floatN a0, floatN a1, floatN b0, floatN b1, private floatN *out1);
-CLC_INTERNAL floatN __clc_double_word_fast_two_sum(floatN a, floatN b, private floatN *out1);
-CLC_INTERNAL floatN __clc_double_word_wide_horner_step(floatN a, floatN b0, floatN b1, floatN c, private floatN *out1);
-CLC_INTERNAL floatN __clc_double_word_wide_product(floatN a, floatN b, private floatN *out1);
-CLC_INTERNAL floatN __clc_log_reduced(floatN x, floatN shift, private floatN *out1);
-CLC_INTERNAL floatN __clc_wide_log_by_atanh(floatN k, floatN f, private floatN *out1);
+CLC_INTERNAL floatN __clc_op_add(floatN, floatN);
+CLC_INTERNAL floatN __clc_op_approx_recip(floatN);
+CLC_INTERNAL floatN __clc_op_mad(floatN, floatN, floatN);
+CLC_INTERNAL floatN __clc_op_mul(floatN, floatN);
+CLC_INTERNAL floatN __clc_op_sub(floatN, floatN);
+CLC_INTERNAL longN __clc_op_unfolded(longN);
+CLC_INTERNAL floatN __clc_op_wide_mad(floatN, floatN, floatN);
+CLC_INTERNAL floatN __clc_double_word_dw_fast_add(floatN, floatN, floatN, floatN, private floatN *);
+CLC_INTERNAL floatN __clc_double_word_fast_two_sum(floatN, floatN, private floatN *);
+CLC_INTERNAL floatN __clc_double_word_wide_horner_step(floatN, floatN, floatN, floatN, private floatN *);
+CLC_INTERNAL floatN __clc_double_word_wide_product(floatN, floatN, private floatN *);
+CLC_INTERNAL floatN __clc_log_reduced(floatN, floatN, private floatN *);
+CLC_INTERNAL floatN __clc_wide_log_by_atanh(floatN, floatN, private floatN *);
 #if defined(cl_khr_fp64)
-CLC_INTERNAL doubleN __clc_op_add(doubleN a, doubleN b);
-CLC_INTERNAL doubleN __clc_op_fma(doubleN a, doubleN b, doubleN c);
-CLC_INTERNAL doubleN __clc_op_mad(doubleN a, doubleN b, doubleN c);
-CLC_INTERNAL doubleN __clc_op_mul(doubleN a, doubleN b);
-CLC_INTERNAL doubleN __clc_op_seed_recip(doubleN x);
-CLC_INTERNAL doubleN __clc_op_sub(doubleN a, doubleN b);
-CLC_INTERNAL doubleN __clc_op_wide_mad(doubleN a, doubleN b, doubleN c);
-CLC_INTERNAL doubleN __clc_double_word_dw_fast_add(doubleN a0, doubleN a1, doubleN b0, doubleN b1, private doubleN *out1);
-CLC_INTERNAL doubleN __clc_double_word_fast_two_sum(doubleN a, doubleN b, private doubleN *out1);
-CLC_INTERNAL doubleN __clc_double_word_wide_horner_step(doubleN a, doubleN b0, doubleN b1, doubleN c, private doubleN *out1);
-CLC_INTERNAL doubleN __clc_double_word_wide_product(doubleN a, doubleN b, private doubleN *out1);
-CLC_INTERNAL doubleN __clc_log_reduced(doubleN x, doubleN shift, private doubleN *out1);
-CLC_INTERNAL doubleN __clc_wide_log_by_atanh(doubleN k, doubleN f, private doubleN *out1);
+CLC_INTERNAL doubleN __clc_op_add(doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_op_fma(doubleN, doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_op_mad(doubleN, doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_op_mul(doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_op_seed_recip(doubleN);
+CLC_INTERNAL doubleN __clc_op_sub(doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_op_wide_mad(doubleN, doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_double_word_dw_fast_add(doubleN, doubleN, doubleN, doubleN, private doubleN *);
+CLC_INTERNAL doubleN __clc_double_word_fast_two_sum(doubleN, doubleN, private doubleN *);
+CLC_INTERNAL doubleN __clc_double_word_wide_horner_step(doubleN, doubleN, doubleN, doubleN, private doubleN *);
+CLC_INTERNAL doubleN __clc_double_word_wide_product(doubleN, doubleN, private doubleN *);
+CLC_INTERNAL doubleN __clc_log_reduced(doubleN, doubleN, private doubleN *);
+CLC_INTERNAL doubleN __clc_wide_log_by_atanh(doubleN, doubleN, private doubleN *);
 #endif
 
 #if defined(cl_khr_fp64)
@@ -103,10 +103,10 @@ CLC_INLINE floatN __clc_wide_log(floatN x, private floatN *out1) {
   floatN k = __clc_log_reduced(normal, CLC_SELECT(shift == 0.0f, (floatN)(0.0f), (floatN)(24.0f)), &f);
   floatN low;
   floatN high = __clc_wide_log_by_atanh(k, f, &low);
-  floatN double_word_fast_two_sum_high_2;
-  floatN double_word_fast_two_sum_high = __clc_double_word_fast_two_sum(high, low, &double_word_fast_two_sum_high_2);
-  *out1 = double_word_fast_two_sum_high_2;
-  return double_word_fast_two_sum_high;
+  floatN fast_two_sum_high_2;
+  floatN fast_two_sum_high = __clc_double_word_fast_two_sum(high, low, &fast_two_sum_high_2);
+  *out1 = fast_two_sum_high_2;
+  return fast_two_sum_high;
 }
 
 #if defined(cl_khr_fp64)
@@ -118,10 +118,10 @@ CLC_INLINE doubleN __clc_wide_log(doubleN x, private doubleN *out1) {
   doubleN k = __clc_log_reduced(normal, CLC_SELECT(shift == 0.0, (doubleN)(0.0), (doubleN)(53.0)), &f);
   doubleN low;
   doubleN high = __clc_wide_log_by_atanh(k, f, &low);
-  doubleN double_word_fast_two_sum_high_2;
-  doubleN double_word_fast_two_sum_high = __clc_double_word_fast_two_sum(high, low, &double_word_fast_two_sum_high_2);
-  *out1 = double_word_fast_two_sum_high_2;
-  return double_word_fast_two_sum_high;
+  doubleN fast_two_sum_high_2;
+  doubleN fast_two_sum_high = __clc_double_word_fast_two_sum(high, low, &fast_two_sum_high_2);
+  *out1 = fast_two_sum_high_2;
+  return fast_two_sum_high;
 }
 #endif
 
@@ -148,10 +148,10 @@ CLC_INLINE floatN __clc_wide_log_by_atanh(floatN k, floatN f, private floatN *ou
   floatN error;
   floatN log_m = __clc_double_word_wide_horner_step(cube, b, b_low, __clc_op_add(s, s), &error);
   floatN log_m_low = __clc_op_mad(__clc_op_mad(s, z_low, cube_error), b, __clc_op_mad(residual, slope, error));
-  floatN double_word_dw_fast_add_2;
-  floatN double_word_dw_fast_add = __clc_double_word_dw_fast_add(__clc_op_mul(k, (floatN)(0x1.62e4p-1f)), __clc_op_mul(k, (floatN)(0x1.7f7d1cp-20f)), log_m, log_m_low, &double_word_dw_fast_add_2);
-  *out1 = double_word_dw_fast_add_2;
-  return double_word_dw_fast_add;
+  floatN dw_fast_add_2;
+  floatN dw_fast_add = __clc_double_word_dw_fast_add(__clc_op_mul(k, (floatN)(0x1.62e4p-1f)), __clc_op_mul(k, (floatN)(0x1.7f7d1cp-20f)), log_m, log_m_low, &dw_fast_add_2);
+  *out1 = dw_fast_add_2;
+  return dw_fast_add;
 }
 
 #if defined(cl_khr_fp64)
@@ -185,17 +185,16 @@ CLC_INLINE doubleN __clc_wide_log_by_atanh(doubleN k, doubleN f, private doubleN
   doubleN q = __clc_op_mad(p_9, z, __clc_op_wide_log_by_atanh_coefficients_f64_b(unfolded_5));
   doubleN third_high = __clc_op_wide_log_by_atanh_coefficients_f64_b_b(unfolded_5);
   doubleN b = __clc_op_mad(z, q, third_high);
-  doubleN third_low = __clc_op_wide_log_by_atanh_coefficients_f64_b_b(unfolded_4);
-  doubleN b_low = __clc_op_add(__clc_op_mad(z, q, __clc_op_sub(third_high, b)), __clc_op_mad(z_low, q, third_low));
+  doubleN b_low = __clc_op_add(__clc_op_mad(z, q, __clc_op_sub(third_high, b)), __clc_op_mad(z_low, q, __clc_op_wide_log_by_atanh_coefficients_f64_b_b(unfolded_4)));
   doubleN cube_error;
   doubleN cube = __clc_double_word_wide_product(s, z, &cube_error);
   doubleN error;
   doubleN log_m = __clc_double_word_wide_horner_step(cube, b, b_low, __clc_op_add(s, s), &error);
   doubleN log_m_low = __clc_op_mad(__clc_op_mad(s, z_low, cube_error), b, __clc_op_mad(residual, slope, error));
-  doubleN double_word_dw_fast_add_2;
-  doubleN double_word_dw_fast_add = __clc_double_word_dw_fast_add(__clc_op_mul(k, __clc_op_wide_log_by_atanh_coefficients_f64_b_b(unfolded_3)), __clc_op_mul(k, __clc_op_wide_log_by_atanh_coefficients_f64_b_b(unfolded_2)), log_m, log_m_low, &double_word_dw_fast_add_2);
-  *out1 = double_word_dw_fast_add_2;
-  return double_word_dw_fast_add;
+  doubleN dw_fast_add_2;
+  doubleN dw_fast_add = __clc_double_word_dw_fast_add(__clc_op_mul(k, __clc_op_wide_log_by_atanh_coefficients_f64_b_b(unfolded_3)), __clc_op_mul(k, __clc_op_wide_log_by_atanh_coefficients_f64_b_b(unfolded_2)), log_m, log_m_low, &dw_fast_add_2);
+  *out1 = dw_fast_add_2;
+  return dw_fast_add;
 }
 #endif
 

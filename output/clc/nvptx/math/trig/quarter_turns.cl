@@ -36,19 +36,19 @@ static constant double __clc_table_quarter_turns_wide_coefficients_f64[] = {
 
 #else // What follows is read once for each width.
 
-CLC_INTERNAL ulongN __clc_op_mul_hi(ulongN a, ulongN b);
-CLC_INTERNAL longN __clc_op_unfolded(longN i);
-CLC_INTERNAL ulongN __clc_quarter_turns_two_over_pi(ulongN j);
+CLC_INTERNAL ulongN __clc_op_mul_hi(ulongN, ulongN);
+CLC_INTERNAL longN __clc_op_unfolded(longN);
+CLC_INTERNAL ulongN __clc_quarter_turns_two_over_pi(ulongN);
 #if defined(cl_khr_fp64)
-CLC_INTERNAL doubleN __clc_op_add(doubleN a, doubleN b);
-CLC_INTERNAL doubleN __clc_op_fma(doubleN a, doubleN b, doubleN c);
-CLC_INTERNAL doubleN __clc_op_mad(doubleN a, doubleN b, doubleN c);
-CLC_INTERNAL doubleN __clc_op_mul(doubleN a, doubleN b);
-CLC_INTERNAL doubleN __clc_op_sub(doubleN a, doubleN b);
-CLC_INTERNAL doubleN __clc_double_word_dw_mul(doubleN a0, doubleN a1, doubleN b0, doubleN b1, private doubleN *out1);
-CLC_INTERNAL doubleN __clc_double_word_fast_two_sum(doubleN a, doubleN b, private doubleN *out1);
-CLC_INTERNAL doubleN __clc_double_word_two_product(doubleN a, doubleN b, private doubleN *out1);
-CLC_INTERNAL ulongN __clc_quarter_turns_wide(doubleN x, private doubleN *out1, private doubleN *out2);
+CLC_INTERNAL doubleN __clc_op_add(doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_op_fma(doubleN, doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_op_mad(doubleN, doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_op_mul(doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_op_sub(doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_double_word_dw_mul(doubleN, doubleN, doubleN, doubleN, private doubleN *);
+CLC_INTERNAL doubleN __clc_double_word_fast_two_sum(doubleN, doubleN, private doubleN *);
+CLC_INTERNAL doubleN __clc_double_word_two_product(doubleN, doubleN, private doubleN *);
+CLC_INTERNAL ulongN __clc_quarter_turns_wide(doubleN, private doubleN *, private doubleN *);
 #endif
 
 #if defined(cl_khr_fp64)
@@ -122,10 +122,10 @@ CLC_COLD ulongN __clc_quarter_turns_normalised_of_any(doubleN x, private doubleN
   doubleN high;
   doubleN low;
   ulongN k = __clc_quarter_turns_wide(x, &high, &low);
-  doubleN double_word_fast_two_sum_high_2;
-  doubleN double_word_fast_two_sum_high = __clc_double_word_fast_two_sum(high, low, &double_word_fast_two_sum_high_2);
-  *out1 = double_word_fast_two_sum_high;
-  *out2 = double_word_fast_two_sum_high_2;
+  doubleN fast_two_sum_high_2;
+  doubleN fast_two_sum_high = __clc_double_word_fast_two_sum(high, low, &fast_two_sum_high_2);
+  *out1 = fast_two_sum_high;
+  *out2 = fast_two_sum_high_2;
   return k;
 #endif
 }
@@ -174,12 +174,12 @@ CLC_INLINE ulongN __clc_quarter_turns_wide(doubleN x, private doubleN *out1, pri
   doubleN value_2 = high;
   doubleN value_3 = usual_2;
   if (CLC_UNLIKELY(CLC_ANY(is_huge))) {
-    doubleN quarter_turns_huge_x_2;
-    doubleN quarter_turns_huge_x_3;
-    ulongN quarter_turns_huge_x = __clc_quarter_turns_huge(x, &quarter_turns_huge_x_2, &quarter_turns_huge_x_3);
-    value = is_huge ? quarter_turns_huge_x : usual;
-    value_2 = CLC_SELECT(is_huge, quarter_turns_huge_x_2, high);
-    value_3 = CLC_SELECT(is_huge, quarter_turns_huge_x_3, usual_2);
+    doubleN huge_x_2;
+    doubleN huge_x_3;
+    ulongN huge_x = __clc_quarter_turns_huge(x, &huge_x_2, &huge_x_3);
+    value = is_huge ? huge_x : usual;
+    value_2 = CLC_SELECT(is_huge, huge_x_2, high);
+    value_3 = CLC_SELECT(is_huge, huge_x_3, usual_2);
   }
   *out1 = value_2;
   *out2 = value_3;

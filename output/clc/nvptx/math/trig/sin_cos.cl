@@ -117,29 +117,29 @@ static constant double __clc_table_sin_cos_sine_of_coefficients_f64_b[] = {
 
 #else // What follows is read once for each width.
 
-CLC_INTERNAL halfN __clc_op_cast_f16(floatN a);
-CLC_INTERNAL floatN __clc_op_cast_f32(halfN a);
-CLC_INTERNAL uintN __clc_op_max(uintN a, uintN b);
-CLC_INTERNAL longN __clc_op_unfolded(longN i);
+CLC_INTERNAL halfN __clc_op_cast_f16(floatN);
+CLC_INTERNAL floatN __clc_op_cast_f32(halfN);
+CLC_INTERNAL uintN __clc_op_max(uintN, uintN);
+CLC_INTERNAL longN __clc_op_unfolded(longN);
 #if defined(cl_khr_fp64)
-CLC_INTERNAL doubleN __clc_op_add(doubleN a, doubleN b);
-CLC_INTERNAL doubleN __clc_op_fabs(doubleN x);
-CLC_INTERNAL doubleN __clc_op_fma(doubleN a, doubleN b, doubleN c);
-CLC_INTERNAL doubleN __clc_op_limited(doubleN x, doubleN limit);
-CLC_INTERNAL doubleN __clc_op_mad(doubleN a, doubleN b, doubleN c);
-CLC_INTERNAL doubleN __clc_op_mul(doubleN a, doubleN b);
-CLC_INTERNAL doubleN __clc_op_sub(doubleN a, doubleN b);
-CLC_INTERNAL ulongN __clc_quarter_turns_normalised_of_any(doubleN x, private doubleN *out1, private doubleN *out2);
-CLC_INTERNAL ulongN __clc_quarter_turns_wide(doubleN x, private doubleN *out1, private doubleN *out2);
-CLC_INTERNAL doubleN __clc_sin_cos_of_huge_phase0(doubleN x);
-CLC_INTERNAL doubleN __clc_sin_cos_of_huge_phase1(doubleN x);
-CLC_INTERNAL doubleN __clc_sin_cos_sine_of(doubleN r);
-CLC_INTERNAL doubleN __clc_sin_cos_sine_of_narrow(doubleN r);
-CLC_INTERNAL doubleN __clc_sin_cos_turned(ulongN k, doubleN both0, doubleN both1);
-CLC_INTERNAL floatN __clc_cos(floatN x);
-CLC_INTERNAL floatN __clc_sin(floatN x);
-CLC_INTERNAL floatN __clc_sincos(floatN x, private floatN *out1);
-CLC_INTERNAL doubleN __clc_sincos(doubleN x, private doubleN *out1);
+CLC_INTERNAL doubleN __clc_op_add(doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_op_fabs(doubleN);
+CLC_INTERNAL doubleN __clc_op_fma(doubleN, doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_op_limited(doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_op_mad(doubleN, doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_op_mul(doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_op_sub(doubleN, doubleN);
+CLC_INTERNAL ulongN __clc_quarter_turns_normalised_of_any(doubleN, private doubleN *, private doubleN *);
+CLC_INTERNAL ulongN __clc_quarter_turns_wide(doubleN, private doubleN *, private doubleN *);
+CLC_INTERNAL doubleN __clc_sin_cos_of_huge_phase0(doubleN);
+CLC_INTERNAL doubleN __clc_sin_cos_of_huge_phase1(doubleN);
+CLC_INTERNAL doubleN __clc_sin_cos_sine_of(doubleN);
+CLC_INTERNAL doubleN __clc_sin_cos_sine_of_narrow(doubleN);
+CLC_INTERNAL doubleN __clc_sin_cos_turned(ulongN, doubleN, doubleN);
+CLC_INTERNAL floatN __clc_cos(floatN);
+CLC_INTERNAL floatN __clc_sin(floatN);
+CLC_INTERNAL floatN __clc_sincos(floatN, private floatN *);
+CLC_INTERNAL doubleN __clc_sincos(doubleN, private doubleN *);
 #endif
 
 #if defined(cl_khr_fp64)
@@ -261,10 +261,8 @@ CLC_INLINE doubleN __clc_sin_cos_by_half_turns_phase0_narrow(doubleN x) {
 #else
   doubleN shifted = __clc_op_mad(x, __clc_op_sin_cos_by_half_turns_coefficients_f64(__clc_op_unfolded((longN)(0L))), (doubleN)(6144.0));
   doubleN k = __clc_op_sub(shifted, (doubleN)(6144.0));
-  doubleN first = __clc_op_sin_cos_by_half_turns_coefficients_f64(__clc_op_unfolded((longN)(1L)));
-  doubleN exact = __clc_op_fma(k, first, x);
-  doubleN second = __clc_op_sin_cos_by_half_turns_coefficients_f64(__clc_op_unfolded((longN)(2L)));
-  doubleN r = __clc_op_fma(k, second, exact);
+  doubleN exact = __clc_op_fma(k, __clc_op_sin_cos_by_half_turns_coefficients_f64(__clc_op_unfolded((longN)(1L))), x);
+  doubleN r = __clc_op_fma(k, __clc_op_sin_cos_by_half_turns_coefficients_f64(__clc_op_unfolded((longN)(2L))), exact);
   longN is_valid = __clc_op_fabs(r) >= __clc_op_fabs(k);
   longN is_rare = !is_valid;
   doubleN sign = CLC_AS(CLC_AS(shifted, ulongN) << 63UL, doubleN);
@@ -289,10 +287,8 @@ CLC_INLINE doubleN __clc_sin_cos_by_half_turns_phase1_narrow(doubleN x) {
   doubleN entry = __clc_op_sin_cos_by_half_turns_coefficients_f64_b(__clc_op_unfolded((longN)(1L)));
   doubleN shifted = __clc_op_mad(CLC_AS((CLC_CONVERT(upper, ulongN) << 32UL) | CLC_CONVERT(CLC_CONVERT(bits, uintN), ulongN), doubleN), __clc_op_sin_cos_by_half_turns_coefficients_f64_b(__clc_op_unfolded((longN)(0L))), entry);
   doubleN k = __clc_op_sub(entry, shifted);
-  doubleN first = __clc_op_sin_cos_by_half_turns_coefficients_f64_b(__clc_op_unfolded((longN)(2L)));
-  doubleN exact = __clc_op_fma(k, first, -start);
-  doubleN second = __clc_op_sin_cos_by_half_turns_coefficients_f64_b(__clc_op_unfolded((longN)(3L)));
-  doubleN r = __clc_op_fma(k, second, exact);
+  doubleN exact = __clc_op_fma(k, __clc_op_sin_cos_by_half_turns_coefficients_f64_b(__clc_op_unfolded((longN)(2L))), -start);
+  doubleN r = __clc_op_fma(k, __clc_op_sin_cos_by_half_turns_coefficients_f64_b(__clc_op_unfolded((longN)(3L))), exact);
   longN is_valid = __clc_op_fabs(r) >= __clc_op_fabs(k);
   longN is_rare = !is_valid;
   doubleN sign = CLC_AS(CLC_AS(shifted, ulongN) << 63UL, doubleN);
@@ -434,8 +430,7 @@ CLC_INTERNAL doubleN __clc_cos(doubleN x) {
   doubleN size = __clc_op_fabs(x);
   doubleN shifted = __clc_op_mad(size, __clc_op_cos_coefficients_f64(__clc_op_unfolded((longN)(0L))), (doubleN)(6144.0));
   doubleN k = __clc_op_sub(shifted, (doubleN)(6144.0));
-  doubleN first = __clc_op_cos_coefficients_f64(__clc_op_unfolded((longN)(1L)));
-  doubleN exact = __clc_op_fma(k, first, size);
+  doubleN exact = __clc_op_fma(k, __clc_op_cos_coefficients_f64(__clc_op_unfolded((longN)(1L))), size);
   doubleN second = __clc_op_cos_coefficients_f64(__clc_op_unfolded((longN)(2L)));
   doubleN high = __clc_op_fma(k, second, exact);
   longN is_rare = !(__clc_op_fabs(high) >= k);
@@ -445,12 +440,12 @@ CLC_INTERNAL doubleN __clc_cos(doubleN x) {
   doubleN r0 = high;
   doubleN r1 = usual_2;
   if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
-    doubleN quarter_turns_normalised_of_any_size_2;
-    doubleN quarter_turns_normalised_of_any_size_3;
-    ulongN quarter_turns_normalised_of_any_size = __clc_quarter_turns_normalised_of_any(size, &quarter_turns_normalised_of_any_size_2, &quarter_turns_normalised_of_any_size_3);
-    k_2 = is_rare ? quarter_turns_normalised_of_any_size : usual;
-    r0 = CLC_SELECT(is_rare, quarter_turns_normalised_of_any_size_2, high);
-    r1 = CLC_SELECT(is_rare, quarter_turns_normalised_of_any_size_3, usual_2);
+    doubleN normalised_of_any_size_2;
+    doubleN normalised_of_any_size_3;
+    ulongN normalised_of_any_size = __clc_quarter_turns_normalised_of_any(size, &normalised_of_any_size_2, &normalised_of_any_size_3);
+    k_2 = is_rare ? normalised_of_any_size : usual;
+    r0 = CLC_SELECT(is_rare, normalised_of_any_size_2, high);
+    r1 = CLC_SELECT(is_rare, normalised_of_any_size_3, usual_2);
   }
   ulongN turns = k_2 + 1UL;
   doubleN both1;
@@ -486,8 +481,7 @@ CLC_INTERNAL doubleN __clc_sin(doubleN x) {
   doubleN size = __clc_op_fabs(x);
   doubleN shifted = __clc_op_mad(size, __clc_op_sin_coefficients_f64(__clc_op_unfolded((longN)(0L))), (doubleN)(6144.0));
   doubleN k = __clc_op_sub(shifted, (doubleN)(6144.0));
-  doubleN first = __clc_op_sin_coefficients_f64(__clc_op_unfolded((longN)(1L)));
-  doubleN exact = __clc_op_fma(k, first, size);
+  doubleN exact = __clc_op_fma(k, __clc_op_sin_coefficients_f64(__clc_op_unfolded((longN)(1L))), size);
   doubleN second = __clc_op_sin_coefficients_f64(__clc_op_unfolded((longN)(2L)));
   doubleN high = __clc_op_fma(k, second, exact);
   longN is_rare = !(__clc_op_fabs(high) >= k);
@@ -497,12 +491,12 @@ CLC_INTERNAL doubleN __clc_sin(doubleN x) {
   doubleN r0 = high;
   doubleN r1 = usual_2;
   if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
-    doubleN quarter_turns_normalised_of_any_size_2;
-    doubleN quarter_turns_normalised_of_any_size_3;
-    ulongN quarter_turns_normalised_of_any_size = __clc_quarter_turns_normalised_of_any(size, &quarter_turns_normalised_of_any_size_2, &quarter_turns_normalised_of_any_size_3);
-    k_2 = is_rare ? quarter_turns_normalised_of_any_size : usual;
-    r0 = CLC_SELECT(is_rare, quarter_turns_normalised_of_any_size_2, high);
-    r1 = CLC_SELECT(is_rare, quarter_turns_normalised_of_any_size_3, usual_2);
+    doubleN normalised_of_any_size_2;
+    doubleN normalised_of_any_size_3;
+    ulongN normalised_of_any_size = __clc_quarter_turns_normalised_of_any(size, &normalised_of_any_size_2, &normalised_of_any_size_3);
+    k_2 = is_rare ? normalised_of_any_size : usual;
+    r0 = CLC_SELECT(is_rare, normalised_of_any_size_2, high);
+    r1 = CLC_SELECT(is_rare, normalised_of_any_size_3, usual_2);
   }
   doubleN both1;
   doubleN both0 = __clc_sin_cos_of_double_word(r0, r1, &both1);

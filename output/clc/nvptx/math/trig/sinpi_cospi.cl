@@ -47,34 +47,34 @@ static constant double __clc_table_sinpi_cospi_of_halves_coefficients_f64_b_b[] 
 
 #else // What follows is read once for each width.
 
-CLC_INTERNAL floatN __clc_op_add(floatN a, floatN b);
-CLC_INTERNAL halfN __clc_op_cast_f16(floatN a);
-CLC_INTERNAL floatN __clc_op_cast_f32(halfN a);
-CLC_INTERNAL floatN __clc_op_fma(floatN a, floatN b, floatN c);
-CLC_INTERNAL floatN __clc_op_mad(floatN a, floatN b, floatN c);
-CLC_INTERNAL floatN __clc_op_max(floatN a, floatN b);
-CLC_INTERNAL floatN __clc_op_min(floatN a, floatN b);
-CLC_INTERNAL floatN __clc_op_mul(floatN a, floatN b);
-CLC_INTERNAL floatN __clc_op_rint(floatN x);
-CLC_INTERNAL floatN __clc_op_sub(floatN a, floatN b);
-CLC_INTERNAL longN __clc_op_unfolded(longN i);
-CLC_INTERNAL floatN __clc_op_wide_mad(floatN a, floatN b, floatN c);
-CLC_INTERNAL floatN __clc_sin_cos_turned(uintN k, floatN both0, floatN both1);
-CLC_INTERNAL floatN __clc_cospi(floatN x);
-CLC_INTERNAL floatN __clc_sinpi(floatN x);
+CLC_INTERNAL floatN __clc_op_add(floatN, floatN);
+CLC_INTERNAL halfN __clc_op_cast_f16(floatN);
+CLC_INTERNAL floatN __clc_op_cast_f32(halfN);
+CLC_INTERNAL floatN __clc_op_fma(floatN, floatN, floatN);
+CLC_INTERNAL floatN __clc_op_mad(floatN, floatN, floatN);
+CLC_INTERNAL floatN __clc_op_max(floatN, floatN);
+CLC_INTERNAL floatN __clc_op_min(floatN, floatN);
+CLC_INTERNAL floatN __clc_op_mul(floatN, floatN);
+CLC_INTERNAL floatN __clc_op_rint(floatN);
+CLC_INTERNAL floatN __clc_op_sub(floatN, floatN);
+CLC_INTERNAL longN __clc_op_unfolded(longN);
+CLC_INTERNAL floatN __clc_op_wide_mad(floatN, floatN, floatN);
+CLC_INTERNAL floatN __clc_sin_cos_turned(uintN, floatN, floatN);
+CLC_INTERNAL floatN __clc_cospi(floatN);
+CLC_INTERNAL floatN __clc_sinpi(floatN);
 #if defined(cl_khr_fp64)
-CLC_INTERNAL doubleN __clc_op_add(doubleN a, doubleN b);
-CLC_INTERNAL doubleN __clc_op_fma(doubleN a, doubleN b, doubleN c);
-CLC_INTERNAL doubleN __clc_op_mad(doubleN a, doubleN b, doubleN c);
-CLC_INTERNAL doubleN __clc_op_max(doubleN a, doubleN b);
-CLC_INTERNAL doubleN __clc_op_min(doubleN a, doubleN b);
-CLC_INTERNAL doubleN __clc_op_mul(doubleN a, doubleN b);
-CLC_INTERNAL doubleN __clc_op_rint(doubleN x);
-CLC_INTERNAL doubleN __clc_op_sub(doubleN a, doubleN b);
-CLC_INTERNAL doubleN __clc_op_wide_mad(doubleN a, doubleN b, doubleN c);
-CLC_INTERNAL doubleN __clc_sin_cos_turned(ulongN k, doubleN both0, doubleN both1);
-CLC_INTERNAL doubleN __clc_cospi(doubleN x);
-CLC_INTERNAL doubleN __clc_sinpi(doubleN x);
+CLC_INTERNAL doubleN __clc_op_add(doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_op_fma(doubleN, doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_op_mad(doubleN, doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_op_max(doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_op_min(doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_op_mul(doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_op_rint(doubleN);
+CLC_INTERNAL doubleN __clc_op_sub(doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_op_wide_mad(doubleN, doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_sin_cos_turned(ulongN, doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_cospi(doubleN);
+CLC_INTERNAL doubleN __clc_sinpi(doubleN);
 #endif
 
 #if defined(cl_khr_fp64)
@@ -175,9 +175,7 @@ CLC_INLINE doubleN __clc_sinpi_cospi_of_halves(ulongN k, doubleN r) {
   doubleN p_5 = __clc_op_mad(p_4, z, __clc_op_sinpi_cospi_of_halves_coefficients_f64(unfolded_5));
   longN unfolded_6 = __clc_op_unfolded((longN)(0L));
   doubleN s = __clc_op_mad(p_5, z, __clc_op_sinpi_cospi_of_halves_coefficients_f64(unfolded_6));
-  doubleN pi_low = __clc_op_sinpi_cospi_of_halves_coefficients_f64_b(unfolded_6);
-  doubleN pi_high = __clc_op_sinpi_cospi_of_halves_coefficients_f64_b(unfolded_5);
-  doubleN sine = __clc_op_fma(r, pi_high, __clc_op_mul(r, __clc_op_mad(z, s, pi_low)));
+  doubleN sine = __clc_op_fma(r, __clc_op_sinpi_cospi_of_halves_coefficients_f64_b(unfolded_5), __clc_op_mul(r, __clc_op_mad(z, s, __clc_op_sinpi_cospi_of_halves_coefficients_f64_b(unfolded_6))));
   doubleN p_6 = __clc_op_mad(__clc_op_sinpi_cospi_of_halves_coefficients_f64_b_b(unfolded), z, __clc_op_sinpi_cospi_of_halves_coefficients_f64_b_b(unfolded_2));
   doubleN p_7 = __clc_op_mad(p_6, z, __clc_op_sinpi_cospi_of_halves_coefficients_f64_b_b(unfolded_3));
   doubleN p_8 = __clc_op_mad(p_7, z, __clc_op_sinpi_cospi_of_halves_coefficients_f64_b_b(unfolded_4));
@@ -186,8 +184,7 @@ CLC_INLINE doubleN __clc_sinpi_cospi_of_halves(ulongN k, doubleN r) {
   doubleN slope_high = __clc_op_sinpi_cospi_of_halves_coefficients_f64_b(unfolded_4);
   doubleN w = __clc_op_mad(z, slope_high, (doubleN)(1.0));
   doubleN w_error = __clc_op_wide_mad(z, slope_high, __clc_op_sub((doubleN)(1.0), w));
-  doubleN slope_low = __clc_op_sinpi_cospi_of_halves_coefficients_f64_b(unfolded_3);
-  doubleN cosine = __clc_op_add(w, __clc_op_mad(z, __clc_op_mad(z, c, slope_low), w_error));
+  doubleN cosine = __clc_op_add(w, __clc_op_mad(z, __clc_op_mad(z, c, __clc_op_sinpi_cospi_of_halves_coefficients_f64_b(unfolded_3)), w_error));
   doubleN y = __clc_sin_cos_turned(k, sine, cosine);
   return __clc_op_add(y, (doubleN)(0.0));
 }

@@ -68,35 +68,35 @@ static constant double __clc_table_tanpi_coefficients_f64[] = {
 
 #else // What follows is read once for each width.
 
-CLC_INTERNAL floatN __clc_op_add(floatN a, floatN b);
-CLC_INTERNAL floatN __clc_op_approx_recip(floatN x);
-CLC_INTERNAL halfN __clc_op_cast_f16(floatN a);
-CLC_INTERNAL floatN __clc_op_cast_f32(halfN a);
-CLC_INTERNAL floatN __clc_op_fabs(floatN x);
-CLC_INTERNAL floatN __clc_op_fma(floatN a, floatN b, floatN c);
-CLC_INTERNAL floatN __clc_op_mad(floatN a, floatN b, floatN c);
-CLC_INTERNAL floatN __clc_op_mul(floatN a, floatN b);
-CLC_INTERNAL floatN __clc_op_sub(floatN a, floatN b);
-CLC_INTERNAL longN __clc_op_unfolded(longN i);
-CLC_INTERNAL floatN __clc_op_wide_mad(floatN a, floatN b, floatN c);
-CLC_INTERNAL floatN __clc_double_word_wide_product(floatN a, floatN b, private floatN *out1);
-CLC_INTERNAL uintN __clc_sinpi_cospi_nearest_half(floatN x, private floatN *out1);
-CLC_INTERNAL floatN __clc_tanpi(floatN x);
+CLC_INTERNAL floatN __clc_op_add(floatN, floatN);
+CLC_INTERNAL floatN __clc_op_approx_recip(floatN);
+CLC_INTERNAL halfN __clc_op_cast_f16(floatN);
+CLC_INTERNAL floatN __clc_op_cast_f32(halfN);
+CLC_INTERNAL floatN __clc_op_fabs(floatN);
+CLC_INTERNAL floatN __clc_op_fma(floatN, floatN, floatN);
+CLC_INTERNAL floatN __clc_op_mad(floatN, floatN, floatN);
+CLC_INTERNAL floatN __clc_op_mul(floatN, floatN);
+CLC_INTERNAL floatN __clc_op_sub(floatN, floatN);
+CLC_INTERNAL longN __clc_op_unfolded(longN);
+CLC_INTERNAL floatN __clc_op_wide_mad(floatN, floatN, floatN);
+CLC_INTERNAL floatN __clc_double_word_wide_product(floatN, floatN, private floatN *);
+CLC_INTERNAL uintN __clc_sinpi_cospi_nearest_half(floatN, private floatN *);
+CLC_INTERNAL floatN __clc_tanpi(floatN);
 #if defined(cl_khr_fp64)
-CLC_INTERNAL doubleN __clc_op_add(doubleN a, doubleN b);
-CLC_INTERNAL doubleN __clc_op_fabs(doubleN x);
-CLC_INTERNAL doubleN __clc_op_fma(doubleN a, doubleN b, doubleN c);
-CLC_INTERNAL doubleN __clc_op_mad(doubleN a, doubleN b, doubleN c);
-CLC_INTERNAL doubleN __clc_op_mul(doubleN a, doubleN b);
-CLC_INTERNAL doubleN __clc_op_seed_recip(doubleN x);
-CLC_INTERNAL doubleN __clc_op_sub(doubleN a, doubleN b);
-CLC_INTERNAL doubleN __clc_op_wide_mad(doubleN a, doubleN b, doubleN c);
-CLC_INTERNAL doubleN __clc_double_word_wide_product(doubleN a, doubleN b, private doubleN *out1);
-CLC_INTERNAL ulongN __clc_quarter_turns_normalised_of_any(doubleN x, private doubleN *out1, private doubleN *out2);
-CLC_INTERNAL ulongN __clc_quarter_turns_short(doubleN x, private doubleN *out1);
-CLC_INTERNAL ulongN __clc_sinpi_cospi_nearest_half(doubleN x, private doubleN *out1);
-CLC_INTERNAL doubleN __clc_tan_of_single_word(ulongN k, doubleN r);
-CLC_INTERNAL floatN __clc_tan(floatN x);
+CLC_INTERNAL doubleN __clc_op_add(doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_op_fabs(doubleN);
+CLC_INTERNAL doubleN __clc_op_fma(doubleN, doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_op_mad(doubleN, doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_op_mul(doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_op_seed_recip(doubleN);
+CLC_INTERNAL doubleN __clc_op_sub(doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_op_wide_mad(doubleN, doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_double_word_wide_product(doubleN, doubleN, private doubleN *);
+CLC_INTERNAL ulongN __clc_quarter_turns_normalised_of_any(doubleN, private doubleN *, private doubleN *);
+CLC_INTERNAL ulongN __clc_quarter_turns_short(doubleN, private doubleN *);
+CLC_INTERNAL ulongN __clc_sinpi_cospi_nearest_half(doubleN, private doubleN *);
+CLC_INTERNAL doubleN __clc_tan_of_single_word(ulongN, doubleN);
+CLC_INTERNAL floatN __clc_tan(floatN);
 #endif
 
 #if defined(cl_khr_fp64)
@@ -271,10 +271,8 @@ CLC_INTERNAL floatN __clc_tan(floatN x) {
   doubleN start = __clc_op_fabs(x_2);
   doubleN shifted = __clc_op_mad(start, __clc_op_tan_coefficients_f64(__clc_op_unfolded((longN)(0L))), (doubleN)(6144.0));
   doubleN k = __clc_op_sub(shifted, (doubleN)(6144.0));
-  doubleN first = __clc_op_tan_coefficients_f64(__clc_op_unfolded((longN)(1L)));
-  doubleN exact = __clc_op_fma(k, first, start);
-  doubleN second = __clc_op_tan_coefficients_f64(__clc_op_unfolded((longN)(2L)));
-  doubleN r = __clc_op_fma(k, second, exact);
+  doubleN exact = __clc_op_fma(k, __clc_op_tan_coefficients_f64(__clc_op_unfolded((longN)(1L))), start);
+  doubleN r = __clc_op_fma(k, __clc_op_tan_coefficients_f64(__clc_op_unfolded((longN)(2L))), exact);
   longN is_valid = __clc_op_fabs(r) >= __clc_op_fabs(k);
   longN is_rare = !is_valid;
   doubleN y = __clc_tan_of_single_word_narrow(CLC_AS(shifted, ulongN), r);
@@ -300,8 +298,7 @@ CLC_INTERNAL doubleN __clc_tan(doubleN x) {
   doubleN x_2 = __clc_op_fabs(x);
   doubleN shifted = __clc_op_mad(x_2, __clc_op_tan_coefficients_f64(__clc_op_unfolded((longN)(0L))), (doubleN)(6144.0));
   doubleN k = __clc_op_sub(shifted, (doubleN)(6144.0));
-  doubleN first = __clc_op_tan_coefficients_f64(__clc_op_unfolded((longN)(1L)));
-  doubleN exact = __clc_op_fma(k, first, x_2);
+  doubleN exact = __clc_op_fma(k, __clc_op_tan_coefficients_f64(__clc_op_unfolded((longN)(1L))), x_2);
   doubleN second = __clc_op_tan_coefficients_f64(__clc_op_unfolded((longN)(2L)));
   doubleN high = __clc_op_fma(k, second, exact);
   longN is_rare = !(__clc_op_fabs(high) >= k);
@@ -311,12 +308,12 @@ CLC_INTERNAL doubleN __clc_tan(doubleN x) {
   doubleN r0 = high;
   doubleN r1 = usual_2;
   if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
-    doubleN quarter_turns_normalised_of_any_2;
-    doubleN quarter_turns_normalised_of_any_3;
-    ulongN quarter_turns_normalised_of_any = __clc_quarter_turns_normalised_of_any(x_2, &quarter_turns_normalised_of_any_2, &quarter_turns_normalised_of_any_3);
-    k_2 = is_rare ? quarter_turns_normalised_of_any : usual;
-    r0 = CLC_SELECT(is_rare, quarter_turns_normalised_of_any_2, high);
-    r1 = CLC_SELECT(is_rare, quarter_turns_normalised_of_any_3, usual_2);
+    doubleN normalised_of_any_2;
+    doubleN normalised_of_any_3;
+    ulongN normalised_of_any = __clc_quarter_turns_normalised_of_any(x_2, &normalised_of_any_2, &normalised_of_any_3);
+    k_2 = is_rare ? normalised_of_any : usual;
+    r0 = CLC_SELECT(is_rare, normalised_of_any_2, high);
+    r1 = CLC_SELECT(is_rare, normalised_of_any_3, usual_2);
   }
   return CLC_AS(CLC_AS(__clc_tan_of_double_word(k_2, r0, r1), ulongN) ^ (CLC_AS(x, ulongN) & 0x8000000000000000UL), doubleN);
 #endif

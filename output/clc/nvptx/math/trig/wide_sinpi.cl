@@ -22,14 +22,14 @@ static constant double __clc_table_wide_sinpi_coefficients_f64[] = {
 
 #else // What follows is read once for each width.
 
-CLC_INTERNAL longN __clc_op_unfolded(longN i);
+CLC_INTERNAL longN __clc_op_unfolded(longN);
 #if defined(cl_khr_fp64)
-CLC_INTERNAL doubleN __clc_op_mad(doubleN a, doubleN b, doubleN c);
-CLC_INTERNAL doubleN __clc_double_word_dw_fast_add(doubleN a0, doubleN a1, doubleN b0, doubleN b1, private doubleN *out1);
-CLC_INTERNAL doubleN __clc_double_word_dw_mul(doubleN a0, doubleN a1, doubleN b0, doubleN b1, private doubleN *out1);
-CLC_INTERNAL doubleN __clc_double_word_fast_two_sum(doubleN a, doubleN b, private doubleN *out1);
-CLC_INTERNAL doubleN __clc_double_word_wide_product(doubleN a, doubleN b, private doubleN *out1);
-CLC_INTERNAL doubleN __clc_sinpi_cospi_folded(doubleN x);
+CLC_INTERNAL doubleN __clc_op_mad(doubleN, doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_double_word_dw_fast_add(doubleN, doubleN, doubleN, doubleN, private doubleN *);
+CLC_INTERNAL doubleN __clc_double_word_dw_mul(doubleN, doubleN, doubleN, doubleN, private doubleN *);
+CLC_INTERNAL doubleN __clc_double_word_fast_two_sum(doubleN, doubleN, private doubleN *);
+CLC_INTERNAL doubleN __clc_double_word_wide_product(doubleN, doubleN, private doubleN *);
+CLC_INTERNAL doubleN __clc_sinpi_cospi_folded(doubleN);
 #endif
 
 #if defined(cl_khr_fp64)
@@ -50,47 +50,33 @@ CLC_INLINE doubleN __clc_wide_sinpi(doubleN x, private doubleN *out1) {
   doubleN z1;
   doubleN z0 = __clc_double_word_wide_product(r, r, &z1);
   // sin(πr) = r·p(r²). The terms from z⁴ on are below 2^-12 of the sum, so one word is enough for them.
-  doubleN c9 = __clc_op_wide_sinpi_coefficients_f64(__clc_op_unfolded((longN)(9L)));
-  doubleN c8 = __clc_op_wide_sinpi_coefficients_f64(__clc_op_unfolded((longN)(8L)));
-  doubleN tail = __clc_op_mad(z0, c9, c8);
-  doubleN c7 = __clc_op_wide_sinpi_coefficients_f64(__clc_op_unfolded((longN)(7L)));
-  doubleN tail_2 = __clc_op_mad(z0, tail, c7);
-  doubleN c6 = __clc_op_wide_sinpi_coefficients_f64(__clc_op_unfolded((longN)(6L)));
-  doubleN tail_3 = __clc_op_mad(z0, tail_2, c6);
-  doubleN c5 = __clc_op_wide_sinpi_coefficients_f64(__clc_op_unfolded((longN)(5L)));
-  doubleN tail_4 = __clc_op_mad(z0, tail_3, c5);
-  doubleN c4 = __clc_op_wide_sinpi_coefficients_f64(__clc_op_unfolded((longN)(4L)));
-  doubleN tail_5 = __clc_op_mad(z0, tail_4, c4);
+  doubleN tail = __clc_op_mad(z0, __clc_op_wide_sinpi_coefficients_f64(__clc_op_unfolded((longN)(9L))), __clc_op_wide_sinpi_coefficients_f64(__clc_op_unfolded((longN)(8L))));
+  doubleN tail_2 = __clc_op_mad(z0, tail, __clc_op_wide_sinpi_coefficients_f64(__clc_op_unfolded((longN)(7L))));
+  doubleN tail_3 = __clc_op_mad(z0, tail_2, __clc_op_wide_sinpi_coefficients_f64(__clc_op_unfolded((longN)(6L))));
+  doubleN tail_4 = __clc_op_mad(z0, tail_3, __clc_op_wide_sinpi_coefficients_f64(__clc_op_unfolded((longN)(5L))));
+  doubleN tail_5 = __clc_op_mad(z0, tail_4, __clc_op_wide_sinpi_coefficients_f64(__clc_op_unfolded((longN)(4L))));
   doubleN p1;
   doubleN p0 = __clc_double_word_wide_product(z0, tail_5, &p1);
-  doubleN c3 = __clc_op_wide_sinpi_coefficients_f64(__clc_op_unfolded((longN)(3L)));
-  doubleN c13 = __clc_op_wide_sinpi_coefficients_f64(__clc_op_unfolded((longN)(13L)));
   doubleN p1_2;
-  doubleN p0_2 = __clc_double_word_dw_fast_add(c3, c13, p0, p1, &p1_2);
-  doubleN c2 = __clc_op_wide_sinpi_coefficients_f64(__clc_op_unfolded((longN)(2L)));
-  doubleN c12 = __clc_op_wide_sinpi_coefficients_f64(__clc_op_unfolded((longN)(12L)));
-  doubleN double_word_dw_mul_z0_2;
-  doubleN double_word_dw_mul_z0 = __clc_double_word_dw_mul(z0, z1, p0_2, p1_2, &double_word_dw_mul_z0_2);
+  doubleN p0_2 = __clc_double_word_dw_fast_add(__clc_op_wide_sinpi_coefficients_f64(__clc_op_unfolded((longN)(3L))), __clc_op_wide_sinpi_coefficients_f64(__clc_op_unfolded((longN)(13L))), p0, p1, &p1_2);
+  doubleN dw_mul_z0_2;
+  doubleN dw_mul_z0 = __clc_double_word_dw_mul(z0, z1, p0_2, p1_2, &dw_mul_z0_2);
   doubleN p1_3;
-  doubleN p0_3 = __clc_double_word_dw_fast_add(c2, c12, double_word_dw_mul_z0, double_word_dw_mul_z0_2, &p1_3);
-  doubleN c1 = __clc_op_wide_sinpi_coefficients_f64(__clc_op_unfolded((longN)(1L)));
-  doubleN c11 = __clc_op_wide_sinpi_coefficients_f64(__clc_op_unfolded((longN)(11L)));
-  doubleN double_word_dw_mul_z0_4;
-  doubleN double_word_dw_mul_z0_3 = __clc_double_word_dw_mul(z0, z1, p0_3, p1_3, &double_word_dw_mul_z0_4);
+  doubleN p0_3 = __clc_double_word_dw_fast_add(__clc_op_wide_sinpi_coefficients_f64(__clc_op_unfolded((longN)(2L))), __clc_op_wide_sinpi_coefficients_f64(__clc_op_unfolded((longN)(12L))), dw_mul_z0, dw_mul_z0_2, &p1_3);
+  doubleN dw_mul_z0_4;
+  doubleN dw_mul_z0_3 = __clc_double_word_dw_mul(z0, z1, p0_3, p1_3, &dw_mul_z0_4);
   doubleN p1_4;
-  doubleN p0_4 = __clc_double_word_dw_fast_add(c1, c11, double_word_dw_mul_z0_3, double_word_dw_mul_z0_4, &p1_4);
-  doubleN c0 = __clc_op_wide_sinpi_coefficients_f64(__clc_op_unfolded((longN)(0L)));
-  doubleN c10 = __clc_op_wide_sinpi_coefficients_f64(__clc_op_unfolded((longN)(10L)));
-  doubleN double_word_dw_mul_z0_6;
-  doubleN double_word_dw_mul_z0_5 = __clc_double_word_dw_mul(z0, z1, p0_4, p1_4, &double_word_dw_mul_z0_6);
+  doubleN p0_4 = __clc_double_word_dw_fast_add(__clc_op_wide_sinpi_coefficients_f64(__clc_op_unfolded((longN)(1L))), __clc_op_wide_sinpi_coefficients_f64(__clc_op_unfolded((longN)(11L))), dw_mul_z0_3, dw_mul_z0_4, &p1_4);
+  doubleN dw_mul_z0_6;
+  doubleN dw_mul_z0_5 = __clc_double_word_dw_mul(z0, z1, p0_4, p1_4, &dw_mul_z0_6);
   doubleN p1_5;
-  doubleN p0_5 = __clc_double_word_dw_fast_add(c0, c10, double_word_dw_mul_z0_5, double_word_dw_mul_z0_6, &p1_5);
+  doubleN p0_5 = __clc_double_word_dw_fast_add(__clc_op_wide_sinpi_coefficients_f64(__clc_op_unfolded((longN)(0L))), __clc_op_wide_sinpi_coefficients_f64(__clc_op_unfolded((longN)(10L))), dw_mul_z0_5, dw_mul_z0_6, &p1_5);
   doubleN error;
   doubleN high = __clc_double_word_wide_product(r, p0_5, &error);
-  doubleN double_word_fast_two_sum_high_2;
-  doubleN double_word_fast_two_sum_high = __clc_double_word_fast_two_sum(high, __clc_op_mad(r, p1_5, error), &double_word_fast_two_sum_high_2);
-  *out1 = double_word_fast_two_sum_high_2;
-  return double_word_fast_two_sum_high;
+  doubleN fast_two_sum_high_2;
+  doubleN fast_two_sum_high = __clc_double_word_fast_two_sum(high, __clc_op_mad(r, p1_5, error), &fast_two_sum_high_2);
+  *out1 = fast_two_sum_high_2;
+  return fast_two_sum_high;
 }
 #endif
 

@@ -23,18 +23,18 @@
 
 #else // What follows is read once for each width.
 
-CLC_INTERNAL floatN __clc_op_copysign(floatN x, floatN y);
-CLC_INTERNAL floatN __clc_op_fabs(floatN x);
-CLC_INTERNAL floatN __clc_op_fma(floatN a, floatN b, floatN c);
-CLC_INTERNAL floatN __clc_op_mad(floatN a, floatN b, floatN c);
-CLC_INTERNAL floatN __clc_op_min(floatN a, floatN b);
-CLC_INTERNAL floatN __clc_erf(floatN x);
+CLC_INTERNAL floatN __clc_op_copysign(floatN, floatN);
+CLC_INTERNAL floatN __clc_op_fabs(floatN);
+CLC_INTERNAL floatN __clc_op_fma(floatN, floatN, floatN);
+CLC_INTERNAL floatN __clc_op_mad(floatN, floatN, floatN);
+CLC_INTERNAL floatN __clc_op_min(floatN, floatN);
+CLC_INTERNAL floatN __clc_erf(floatN);
 #if defined(cl_khr_fp64)
-CLC_INTERNAL doubleN __clc_op_copysign(doubleN x, doubleN y);
-CLC_INTERNAL doubleN __clc_op_fabs(doubleN x);
-CLC_INTERNAL doubleN __clc_op_fma(doubleN a, doubleN b, doubleN c);
-CLC_INTERNAL doubleN __clc_op_mad(doubleN a, doubleN b, doubleN c);
-CLC_INTERNAL doubleN __clc_op_min(doubleN a, doubleN b);
+CLC_INTERNAL doubleN __clc_op_copysign(doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_op_fabs(doubleN);
+CLC_INTERNAL doubleN __clc_op_fma(doubleN, doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_op_mad(doubleN, doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_op_min(doubleN, doubleN);
 #endif
 
 CLC_INLINE floatN __clc_op_erf_q_f32(intN i) {
@@ -586,8 +586,7 @@ CLC_INTERNAL floatN __clc_erf(floatN x) {
   floatN slope = __clc_op_mad(p_4, t, __clc_op_erf_table7_f32(bits));
   // In the first piece the product alone may be subnormal and flushed, so a is added to it before it is rounded.
   floatN head = CLC_SELECT(b < 5.0f, a_2, (floatN)(1.0f));
-  floatN q = __clc_op_erf_q_f32(bits);
-  floatN size = CLC_SELECT(is_first, (floatN)(0.0f), head) + __clc_op_fma(step, slope, CLC_SELECT(is_first, a_2, q));
+  floatN size = CLC_SELECT(is_first, (floatN)(0.0f), head) + __clc_op_fma(step, slope, CLC_SELECT(is_first, a_2, __clc_op_erf_q_f32(bits)));
   return __clc_op_copysign(size, x);
 }
 
@@ -613,8 +612,7 @@ CLC_INTERNAL doubleN __clc_erf(doubleN x) {
   doubleN p_10 = __clc_op_mad(p_9, t, __clc_op_erf_table12_f64(bits));
   doubleN slope = __clc_op_mad(p_10, t, __clc_op_erf_table13_f64(bits));
   doubleN head = CLC_SELECT(b < 3.0, a_2, (doubleN)(1.0));
-  doubleN q = __clc_op_erf_q_f64(bits);
-  doubleN size = CLC_SELECT(is_first, (doubleN)(0.0), head) + __clc_op_fma(step, slope, CLC_SELECT(is_first, a_2, q));
+  doubleN size = CLC_SELECT(is_first, (doubleN)(0.0), head) + __clc_op_fma(step, slope, CLC_SELECT(is_first, a_2, __clc_op_erf_q_f64(bits)));
   return __clc_op_copysign(size, x);
 }
 #endif

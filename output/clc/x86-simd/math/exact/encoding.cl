@@ -16,7 +16,7 @@
 
 #else // What follows is read once for each width.
 
-CLC_INTERNAL shortN __clc_encoding_rank(halfN x);
+CLC_INTERNAL shortN __clc_encoding_rank(halfN);
 
 CLC_INTERNAL halfN __clc_nextafter(halfN x, halfN y) {
   shortN here = __clc_encoding_rank(x);

@@ -18,10 +18,10 @@
 
 #else // What follows is read once for each width.
 
-CLC_INTERNAL halfN __clc_op_copysign(halfN x, halfN y);
-CLC_INTERNAL halfN __clc_op_floor(halfN x);
-CLC_INTERNAL halfN __clc_op_min(halfN a, halfN b);
-CLC_INTERNAL halfN __clc_op_trunc(halfN x);
+CLC_INTERNAL halfN __clc_op_copysign(halfN, halfN);
+CLC_INTERNAL halfN __clc_op_floor(halfN);
+CLC_INTERNAL halfN __clc_op_min(halfN, halfN);
+CLC_INTERNAL halfN __clc_op_trunc(halfN);
 
 CLC_INTERNAL halfN __clc_fract(halfN x, private halfN *out1) {
   halfN whole = __clc_op_floor(x);

@@ -35,17 +35,17 @@
 
 #else // What follows is read once for each width.
 
-CLC_INTERNAL floatN __clc_op_fma(floatN a, floatN b, floatN c);
-CLC_INTERNAL floatN __clc_op_limited(floatN x, floatN limit);
-CLC_INTERNAL floatN __clc_op_mad(floatN a, floatN b, floatN c);
-CLC_INTERNAL floatN __clc_op_scalef(floatN x, floatN k);
-CLC_INTERNAL floatN __clc_exp10(floatN x);
-CLC_INTERNAL floatN __clc_exp2(floatN x);
+CLC_INTERNAL floatN __clc_op_fma(floatN, floatN, floatN);
+CLC_INTERNAL floatN __clc_op_limited(floatN, floatN);
+CLC_INTERNAL floatN __clc_op_mad(floatN, floatN, floatN);
+CLC_INTERNAL floatN __clc_op_scalef(floatN, floatN);
+CLC_INTERNAL floatN __clc_exp10(floatN);
+CLC_INTERNAL floatN __clc_exp2(floatN);
 #if defined(cl_khr_fp64)
-CLC_INTERNAL doubleN __clc_op_fma(doubleN a, doubleN b, doubleN c);
-CLC_INTERNAL doubleN __clc_op_limited(doubleN x, doubleN limit);
-CLC_INTERNAL doubleN __clc_op_mad(doubleN a, doubleN b, doubleN c);
-CLC_INTERNAL doubleN __clc_op_scalef(doubleN x, doubleN k);
+CLC_INTERNAL doubleN __clc_op_fma(doubleN, doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_op_limited(doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_op_mad(doubleN, doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_op_scalef(doubleN, doubleN);
 #endif
 
 CLC_INLINE floatN __clc_op_exp_base_by_table_power_f32(intN i) {

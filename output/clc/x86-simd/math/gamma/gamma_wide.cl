@@ -17,33 +17,33 @@
 #else // What follows is read once for each width.
 
 #if defined(cl_khr_fp64)
-CLC_INTERNAL doubleN __clc_op_mad(doubleN a, doubleN b, doubleN c);
-CLC_INTERNAL doubleN __clc_op_rint(doubleN x);
-CLC_INTERNAL doubleN __clc_op_wide_mad(doubleN a, doubleN b, doubleN c);
-CLC_INTERNAL doubleN __clc_double_word_dw_add(doubleN a0, doubleN a1, doubleN b0, doubleN b1, private doubleN *out1);
-CLC_INTERNAL doubleN __clc_double_word_wide_horner_step(doubleN a, doubleN b0, doubleN b1, doubleN c, private doubleN *out1);
-CLC_INTERNAL doubleN __clc_double_word_wide_product(doubleN a, doubleN b, private doubleN *out1);
-CLC_INTERNAL doubleN __clc_gamma_wide_stirling_rest(doubleN a, doubleN inverse, private doubleN *out1);
-CLC_INTERNAL doubleN __clc_lgamma_row(doubleN a, doubleN n, private doubleN *out1);
-CLC_INTERNAL doubleN __clc_log_pieces_wide(doubleN x, private doubleN *out1, private intN *out2);
-CLC_INTERNAL doubleN __clc_log_pieces_wide_estrin(doubleN x, private doubleN *out1, private intN *out2);
+CLC_INTERNAL doubleN __clc_op_mad(doubleN, doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_op_rint(doubleN);
+CLC_INTERNAL doubleN __clc_op_wide_mad(doubleN, doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_double_word_dw_add(doubleN, doubleN, doubleN, doubleN, private doubleN *);
+CLC_INTERNAL doubleN __clc_double_word_wide_horner_step(doubleN, doubleN, doubleN, doubleN, private doubleN *);
+CLC_INTERNAL doubleN __clc_double_word_wide_product(doubleN, doubleN, private doubleN *);
+CLC_INTERNAL doubleN __clc_gamma_wide_stirling_rest(doubleN, doubleN, private doubleN *);
+CLC_INTERNAL doubleN __clc_lgamma_row(doubleN, doubleN, private doubleN *);
+CLC_INTERNAL doubleN __clc_log_pieces_wide(doubleN, private doubleN *, private intN *);
+CLC_INTERNAL doubleN __clc_log_pieces_wide_estrin(doubleN, private doubleN *, private intN *);
 #endif
 
 #if defined(cl_khr_fp64)
 CLC_INLINE doubleN __clc_gamma_wide_logarithm(doubleN x, private doubleN *out1) {
-  doubleN log_pieces_wide_x_2;
-  intN log_pieces_wide_x_3;
-  doubleN log_pieces_wide_x = __clc_log_pieces_wide(x, &log_pieces_wide_x_2, &log_pieces_wide_x_3);
-  *out1 = log_pieces_wide_x_2;
-  return log_pieces_wide_x;
+  doubleN wide_x_2;
+  intN wide_x_3;
+  doubleN wide_x = __clc_log_pieces_wide(x, &wide_x_2, &wide_x_3);
+  *out1 = wide_x_2;
+  return wide_x;
 }
 
 CLC_INLINE doubleN __clc_gamma_wide_logarithm_estrin(doubleN x, private doubleN *out1) {
-  doubleN log_pieces_wide_estrin_x_2;
-  intN log_pieces_wide_estrin_x_3;
-  doubleN log_pieces_wide_estrin_x = __clc_log_pieces_wide_estrin(x, &log_pieces_wide_estrin_x_2, &log_pieces_wide_estrin_x_3);
-  *out1 = log_pieces_wide_estrin_x_2;
-  return log_pieces_wide_estrin_x;
+  doubleN wide_estrin_x_2;
+  intN wide_estrin_x_3;
+  doubleN wide_estrin_x = __clc_log_pieces_wide_estrin(x, &wide_estrin_x_2, &wide_estrin_x_3);
+  *out1 = wide_estrin_x_2;
+  return wide_estrin_x;
 }
 
 // ln Γ(2 + t) = t·(c + t·(d + t·p)) for |t| ≤ 1/2, where c and d are Taylor's coefficients.
@@ -97,16 +97,16 @@ CLC_INLINE doubleN __clc_wide_log_gamma_estrin(doubleN a, private doubleN *out1)
   doubleN product = __clc_double_word_wide_product(factor, log_high, &error);
   doubleN product_low = __clc_op_mad(factor, __clc_op_mad(argument_low, inverse, log_low), error);
   longN holds = n > 3.0;
-  doubleN gamma_wide_stirling_rest_a_2;
-  doubleN gamma_wide_stirling_rest_a = __clc_gamma_wide_stirling_rest(a, inverse, &gamma_wide_stirling_rest_a_2);
-  doubleN gamma_wide_near_two_estrin_2;
-  doubleN gamma_wide_near_two_estrin = __clc_gamma_wide_near_two_estrin(a - n, &gamma_wide_near_two_estrin_2);
-  doubleN rest0 = CLC_SELECT(holds, gamma_wide_stirling_rest_a, gamma_wide_near_two_estrin);
-  doubleN rest1 = CLC_SELECT(holds, gamma_wide_stirling_rest_a_2, gamma_wide_near_two_estrin_2);
-  doubleN double_word_dw_add_product_2;
-  doubleN double_word_dw_add_product = __clc_double_word_dw_add(product, product_low, rest0, rest1, &double_word_dw_add_product_2);
-  *out1 = double_word_dw_add_product_2;
-  return double_word_dw_add_product;
+  doubleN stirling_rest_a_2;
+  doubleN stirling_rest_a = __clc_gamma_wide_stirling_rest(a, inverse, &stirling_rest_a_2);
+  doubleN near_two_estrin_2;
+  doubleN near_two_estrin = __clc_gamma_wide_near_two_estrin(a - n, &near_two_estrin_2);
+  doubleN rest0 = CLC_SELECT(holds, stirling_rest_a, near_two_estrin);
+  doubleN rest1 = CLC_SELECT(holds, stirling_rest_a_2, near_two_estrin_2);
+  doubleN dw_add_product_2;
+  doubleN dw_add_product = __clc_double_word_dw_add(product, product_low, rest0, rest1, &dw_add_product_2);
+  *out1 = dw_add_product_2;
+  return dw_add_product;
 }
 #endif
 

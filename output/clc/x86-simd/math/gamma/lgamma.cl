@@ -18,8 +18,8 @@
 #else // What follows is read once for each width.
 
 #if defined(cl_khr_fp64)
-CLC_INTERNAL floatN __clc_lgamma(floatN x);
-CLC_INTERNAL floatN __clc_lgamma_r(floatN x, private intN *out1);
+CLC_INTERNAL floatN __clc_lgamma(floatN);
+CLC_INTERNAL floatN __clc_lgamma_r(floatN, private intN *);
 #endif
 
 #if defined(cl_khr_fp64)
@@ -39,10 +39,10 @@ CLC_INTERNAL halfN __clc_lgamma_r(halfN x, private intN *out1) {
   CLC_EACH_LANE { int lane1; result[lane] = __clc_lgamma_r(x[lane], &lane1); (*out1)[lane] = lane1; }
   return result;
 #else
-  intN lgamma_r_2;
-  floatN lgamma_r = __clc_lgamma_r(CLC_CONVERT(x, floatN), &lgamma_r_2);
-  *out1 = lgamma_r_2;
-  return CLC_CONVERT(lgamma_r, halfN);
+  intN r_2;
+  floatN r = __clc_lgamma_r(CLC_CONVERT(x, floatN), &r_2);
+  *out1 = r_2;
+  return CLC_CONVERT(r, halfN);
 #endif
 }
 #endif

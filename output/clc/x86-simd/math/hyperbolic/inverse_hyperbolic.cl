@@ -24,39 +24,39 @@
 
 #else // What follows is read once for each width.
 
-CLC_INTERNAL floatN __clc_op_copysign(floatN x, floatN y);
-CLC_INTERNAL floatN __clc_op_fabs(floatN x);
-CLC_INTERNAL floatN __clc_op_fma(floatN a, floatN b, floatN c);
-CLC_INTERNAL floatN __clc_op_logb(floatN x);
-CLC_INTERNAL floatN __clc_op_mad(floatN a, floatN b, floatN c);
-CLC_INTERNAL floatN __clc_op_min(floatN a, floatN b);
-CLC_INTERNAL floatN __clc_op_scalef(floatN x, floatN k);
-CLC_INTERNAL floatN __clc_op_significand(floatN x);
-CLC_INTERNAL floatN __clc_op_wide_mad(floatN a, floatN b, floatN c);
-CLC_INTERNAL floatN __clc_double_word_dw_div(floatN a0, floatN a1, floatN b0, floatN b1, private floatN *out1);
-CLC_INTERNAL floatN __clc_double_word_dw_sqrt(floatN a0, floatN a1, private floatN *out1);
-CLC_INTERNAL floatN __clc_double_word_fast_two_sum(floatN a, floatN b, private floatN *out1);
-CLC_INTERNAL floatN __clc_double_word_two_product(floatN a, floatN b, private floatN *out1);
-CLC_INTERNAL floatN __clc_inverse_hyperbolic_log_of_twice(floatN x);
-CLC_INTERNAL floatN __clc_log_normal_horner(floatN x, floatN shift);
-CLC_INTERNAL floatN __clc_acosh(floatN x);
-CLC_INTERNAL floatN __clc_asinh(floatN x);
-CLC_INTERNAL floatN __clc_atanh(floatN x);
+CLC_INTERNAL floatN __clc_op_copysign(floatN, floatN);
+CLC_INTERNAL floatN __clc_op_fabs(floatN);
+CLC_INTERNAL floatN __clc_op_fma(floatN, floatN, floatN);
+CLC_INTERNAL floatN __clc_op_logb(floatN);
+CLC_INTERNAL floatN __clc_op_mad(floatN, floatN, floatN);
+CLC_INTERNAL floatN __clc_op_min(floatN, floatN);
+CLC_INTERNAL floatN __clc_op_scalef(floatN, floatN);
+CLC_INTERNAL floatN __clc_op_significand(floatN);
+CLC_INTERNAL floatN __clc_op_wide_mad(floatN, floatN, floatN);
+CLC_INTERNAL floatN __clc_double_word_dw_div(floatN, floatN, floatN, floatN, private floatN *);
+CLC_INTERNAL floatN __clc_double_word_dw_sqrt(floatN, floatN, private floatN *);
+CLC_INTERNAL floatN __clc_double_word_fast_two_sum(floatN, floatN, private floatN *);
+CLC_INTERNAL floatN __clc_double_word_two_product(floatN, floatN, private floatN *);
+CLC_INTERNAL floatN __clc_inverse_hyperbolic_log_of_twice(floatN);
+CLC_INTERNAL floatN __clc_log_normal_horner(floatN, floatN);
+CLC_INTERNAL floatN __clc_acosh(floatN);
+CLC_INTERNAL floatN __clc_asinh(floatN);
+CLC_INTERNAL floatN __clc_atanh(floatN);
 #if defined(cl_khr_fp64)
-CLC_INTERNAL doubleN __clc_op_copysign(doubleN x, doubleN y);
-CLC_INTERNAL doubleN __clc_op_fabs(doubleN x);
-CLC_INTERNAL doubleN __clc_op_fma(doubleN a, doubleN b, doubleN c);
-CLC_INTERNAL doubleN __clc_op_logb(doubleN x);
-CLC_INTERNAL doubleN __clc_op_mad(doubleN a, doubleN b, doubleN c);
-CLC_INTERNAL doubleN __clc_op_min(doubleN a, doubleN b);
-CLC_INTERNAL doubleN __clc_op_scalef(doubleN x, doubleN k);
-CLC_INTERNAL doubleN __clc_op_significand(doubleN x);
-CLC_INTERNAL doubleN __clc_op_wide_mad(doubleN a, doubleN b, doubleN c);
-CLC_INTERNAL doubleN __clc_double_word_dw_div(doubleN a0, doubleN a1, doubleN b0, doubleN b1, private doubleN *out1);
-CLC_INTERNAL doubleN __clc_double_word_dw_sqrt(doubleN a0, doubleN a1, private doubleN *out1);
-CLC_INTERNAL doubleN __clc_double_word_fast_two_sum(doubleN a, doubleN b, private doubleN *out1);
-CLC_INTERNAL doubleN __clc_double_word_two_product(doubleN a, doubleN b, private doubleN *out1);
-CLC_INTERNAL doubleN __clc_inverse_hyperbolic_log_of_twice(doubleN x);
+CLC_INTERNAL doubleN __clc_op_copysign(doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_op_fabs(doubleN);
+CLC_INTERNAL doubleN __clc_op_fma(doubleN, doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_op_logb(doubleN);
+CLC_INTERNAL doubleN __clc_op_mad(doubleN, doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_op_min(doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_op_scalef(doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_op_significand(doubleN);
+CLC_INTERNAL doubleN __clc_op_wide_mad(doubleN, doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_double_word_dw_div(doubleN, doubleN, doubleN, doubleN, private doubleN *);
+CLC_INTERNAL doubleN __clc_double_word_dw_sqrt(doubleN, doubleN, private doubleN *);
+CLC_INTERNAL doubleN __clc_double_word_fast_two_sum(doubleN, doubleN, private doubleN *);
+CLC_INTERNAL doubleN __clc_double_word_two_product(doubleN, doubleN, private doubleN *);
+CLC_INTERNAL doubleN __clc_inverse_hyperbolic_log_of_twice(doubleN);
 #endif
 
 CLC_INLINE floatN __clc_op_acosh_c_f32(intN i) {
@@ -534,10 +534,8 @@ CLC_INTERNAL floatN __clc_acosh(floatN x) {
   floatN p_2 = __clc_op_mad((floatN)(0x1.896686p-3f), r_2, (floatN)(-0x1.00561ap-2f));
   floatN r2 = CLC_FENCE(r_2 * r_2);
   floatN p_3 = __clc_op_mad(p_2, r2, p);
-  floatN low = __clc_op_acosh_low_f32(bits);
-  floatN rest = __clc_op_fma(k, (floatN)(0x1.7f7d1cp-20f), low);
-  floatN high = __clc_op_acosh_high_f32(bits);
-  floatN of_sum = __clc_op_fma(k, (floatN)(0x1.62e4p-1f), high) + (r + __clc_op_fma(r2, p_3, rest + small));
+  floatN rest = __clc_op_fma(k, (floatN)(0x1.7f7d1cp-20f), __clc_op_acosh_low_f32(bits));
+  floatN of_sum = __clc_op_fma(k, (floatN)(0x1.62e4p-1f), __clc_op_acosh_high_f32(bits)) + (r + __clc_op_fma(r2, p_3, rest + small));
   floatN value = of_sum;
   if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
     value = CLC_SELECT(is_rare, CLC_SELECT(x == 1.0f, (floatN)(0.0f), CLC_SELECT(x < 1.0f, (floatN)(CLC_AS(0x7fc00000, float)), __clc_inverse_hyperbolic_log_of_twice(x))), of_sum);
@@ -581,10 +579,8 @@ CLC_INTERNAL doubleN __clc_acosh(doubleN x) {
   doubleN p_7 = __clc_op_mad(p_6, r2, p_3);
   doubleN p_8 = __clc_op_mad(p_7, r2, p_2);
   doubleN p_9 = __clc_op_mad(p_8, r2, p);
-  doubleN low = __clc_op_acosh_low_f64(bits);
-  doubleN rest = __clc_op_fma(k, (doubleN)((double)0x1.ef35793c7673p-45L), low);
-  doubleN high = __clc_op_acosh_high_f64(bits);
-  doubleN of_sum = __clc_op_fma(k, (doubleN)((double)0x1.62e42fefa38p-1L), high) + (r + __clc_op_fma(r2, p_9, rest + small));
+  doubleN rest = __clc_op_fma(k, (doubleN)((double)0x1.ef35793c7673p-45L), __clc_op_acosh_low_f64(bits));
+  doubleN of_sum = __clc_op_fma(k, (doubleN)((double)0x1.62e42fefa38p-1L), __clc_op_acosh_high_f64(bits)) + (r + __clc_op_fma(r2, p_9, rest + small));
   doubleN value = of_sum;
   if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
     value = CLC_SELECT(is_rare, CLC_SELECT(x == 1.0, (doubleN)(0.0), CLC_SELECT(x < 1.0, (doubleN)(CLC_AS(0x7ff8000000000000L, double)), __clc_inverse_hyperbolic_log_of_twice(x))), of_sum);
@@ -630,10 +626,8 @@ CLC_INTERNAL floatN __clc_asinh(floatN x) {
   floatN p = __clc_op_mad((floatN)(0x1.896686p-3f), r_2, (floatN)(-0x1.00561ap-2f));
   floatN p_2 = __clc_op_mad(p, r_2, (floatN)(0x1.55585cp-2f));
   floatN p_3 = __clc_op_mad(p_2, r_2, (floatN)(-0x1.fffff6p-2f));
-  floatN low = __clc_op_asinh_low_f32(bits);
-  floatN rest = __clc_op_fma(k, (floatN)(0x1.7f7d1cp-20f), low);
-  floatN high = __clc_op_asinh_high_f32(bits);
-  floatN of_sum = __clc_op_fma(k, (floatN)(0x1.62e4p-1f), high) + (r + __clc_op_fma(CLC_FENCE(r_2 * r_2), p_3, rest + small));
+  floatN rest = __clc_op_fma(k, (floatN)(0x1.7f7d1cp-20f), __clc_op_asinh_low_f32(bits));
+  floatN of_sum = __clc_op_fma(k, (floatN)(0x1.62e4p-1f), __clc_op_asinh_high_f32(bits)) + (r + __clc_op_fma(CLC_FENCE(r_2 * r_2), p_3, rest + small));
   floatN size = of_sum;
   if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
     size = CLC_SELECT(is_rare, __clc_inverse_hyperbolic_log_of_twice_horner(a), of_sum);
@@ -676,10 +670,8 @@ CLC_INTERNAL doubleN __clc_asinh(doubleN x) {
   doubleN p_7 = __clc_op_mad(p_6, r2, p_3);
   doubleN p_8 = __clc_op_mad(p_7, r2, p_2);
   doubleN p_9 = __clc_op_mad(p_8, r2, p);
-  doubleN low = __clc_op_asinh_low_f64(bits);
-  doubleN rest = __clc_op_fma(k, (doubleN)((double)0x1.ef35793c7673p-45L), low);
-  doubleN high = __clc_op_asinh_high_f64(bits);
-  doubleN of_sum = __clc_op_fma(k, (doubleN)((double)0x1.62e42fefa38p-1L), high) + (r + __clc_op_fma(r2, p_9, rest + small));
+  doubleN rest = __clc_op_fma(k, (doubleN)((double)0x1.ef35793c7673p-45L), __clc_op_asinh_low_f64(bits));
+  doubleN of_sum = __clc_op_fma(k, (doubleN)((double)0x1.62e42fefa38p-1L), __clc_op_asinh_high_f64(bits)) + (r + __clc_op_fma(r2, p_9, rest + small));
   doubleN size = of_sum;
   if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
     size = CLC_SELECT(is_rare, __clc_inverse_hyperbolic_log_of_twice(a), of_sum);
@@ -707,10 +699,10 @@ CLC_INTERNAL floatN __clc_atanh(floatN x) {
 #else
   floatN a = __clc_op_fabs(x);
   intN is_rare = !(a < 1.0f);
-  floatN double_word_fast_two_sum_2;
-  floatN double_word_fast_two_sum = __clc_double_word_fast_two_sum((floatN)(1.0f), -a, &double_word_fast_two_sum_2);
+  floatN fast_two_sum_2;
+  floatN fast_two_sum = __clc_double_word_fast_two_sum((floatN)(1.0f), -a, &fast_two_sum_2);
   floatN rest;
-  floatN t = __clc_double_word_dw_div(CLC_FENCE(a + a), (floatN)(0.0f), double_word_fast_two_sum, double_word_fast_two_sum_2, &rest);
+  floatN t = __clc_double_word_dw_div(CLC_FENCE(a + a), (floatN)(0.0f), fast_two_sum, fast_two_sum_2, &rest);
   floatN sum = 1.0f + t;
   floatN k = __clc_op_logb(sum);
   floatN m = __clc_op_significand(sum);
@@ -725,10 +717,9 @@ CLC_INTERNAL floatN __clc_atanh(floatN x) {
   floatN p_2 = __clc_op_mad((floatN)(0x1.896686p-3f), r_2, (floatN)(-0x1.00561ap-2f));
   floatN r2 = CLC_FENCE(r_2 * r_2);
   floatN p_3 = __clc_op_mad(p_2, r2, p);
-  floatN low = __clc_op_atanh_low_f32(bits);
-  floatN rest_2 = __clc_op_fma(k, (floatN)(0x1.7f7d1cp-20f), low);
-  floatN high = __clc_op_atanh_high_f32(bits);
-  floatN usual = CLC_FENCE(0.5f * (__clc_op_fma(k, (floatN)(0x1.62e4p-1f), high) + (r + __clc_op_fma(r2, p_3, rest_2 + small))));
+  floatN rest_2 = __clc_op_fma(k, (floatN)(0x1.7f7d1cp-20f), __clc_op_atanh_low_f32(bits));
+  floatN product_2 = 0.5f * (__clc_op_fma(k, (floatN)(0x1.62e4p-1f), __clc_op_atanh_high_f32(bits)) + (r + __clc_op_fma(r2, p_3, rest_2 + small)));
+  floatN usual = CLC_FENCE(product_2);
   floatN size = usual;
   if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
     size = CLC_SELECT(is_rare, CLC_SELECT(a == 1.0f, (floatN)((float)CLC_INFINITY), (floatN)(CLC_AS(0x7fc00000, float))), usual);
@@ -746,10 +737,10 @@ CLC_INTERNAL doubleN __clc_atanh(doubleN x) {
 #else
   doubleN a = __clc_op_fabs(x);
   longN is_rare = !(a < 1.0);
-  doubleN double_word_fast_two_sum_2;
-  doubleN double_word_fast_two_sum = __clc_double_word_fast_two_sum((doubleN)(1.0), -a, &double_word_fast_two_sum_2);
+  doubleN fast_two_sum_2;
+  doubleN fast_two_sum = __clc_double_word_fast_two_sum((doubleN)(1.0), -a, &fast_two_sum_2);
   doubleN rest;
-  doubleN t = __clc_double_word_dw_div(CLC_FENCE(a + a), (doubleN)(0.0), double_word_fast_two_sum, double_word_fast_two_sum_2, &rest);
+  doubleN t = __clc_double_word_dw_div(CLC_FENCE(a + a), (doubleN)(0.0), fast_two_sum, fast_two_sum_2, &rest);
   doubleN sum = 1.0 + t;
   doubleN k = __clc_op_logb(sum);
   doubleN m = __clc_op_significand(sum);
@@ -770,10 +761,9 @@ CLC_INTERNAL doubleN __clc_atanh(doubleN x) {
   doubleN p_7 = __clc_op_mad(p_6, r2, p_3);
   doubleN p_8 = __clc_op_mad(p_7, r2, p_2);
   doubleN p_9 = __clc_op_mad(p_8, r2, p);
-  doubleN low = __clc_op_atanh_low_f64(bits);
-  doubleN rest_2 = __clc_op_fma(k, (doubleN)((double)0x1.ef35793c7673p-45L), low);
-  doubleN high = __clc_op_atanh_high_f64(bits);
-  doubleN usual = CLC_FENCE(0.5 * (__clc_op_fma(k, (doubleN)((double)0x1.62e42fefa38p-1L), high) + (r + __clc_op_fma(r2, p_9, rest_2 + small))));
+  doubleN rest_2 = __clc_op_fma(k, (doubleN)((double)0x1.ef35793c7673p-45L), __clc_op_atanh_low_f64(bits));
+  doubleN product_2 = 0.5 * (__clc_op_fma(k, (doubleN)((double)0x1.62e42fefa38p-1L), __clc_op_atanh_high_f64(bits)) + (r + __clc_op_fma(r2, p_9, rest_2 + small)));
+  doubleN usual = CLC_FENCE(product_2);
   doubleN size = usual;
   if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
     size = CLC_SELECT(is_rare, CLC_SELECT(a == 1.0, (doubleN)((double)CLC_INFINITY), (doubleN)(CLC_AS(0x7ff8000000000000L, double))), usual);

@@ -19,12 +19,12 @@
 
 #else // What follows is read once for each width.
 
-CLC_INTERNAL floatN __clc_op_copysign(floatN x, floatN y);
-CLC_INTERNAL floatN __clc_op_fabs(floatN x);
-CLC_INTERNAL floatN __clc_op_fma(floatN a, floatN b, floatN c);
-CLC_INTERNAL floatN __clc_op_mad(floatN a, floatN b, floatN c);
-CLC_INTERNAL floatN __clc_op_min(floatN a, floatN b);
-CLC_INTERNAL floatN __clc_tanh(floatN x);
+CLC_INTERNAL floatN __clc_op_copysign(floatN, floatN);
+CLC_INTERNAL floatN __clc_op_fabs(floatN);
+CLC_INTERNAL floatN __clc_op_fma(floatN, floatN, floatN);
+CLC_INTERNAL floatN __clc_op_mad(floatN, floatN, floatN);
+CLC_INTERNAL floatN __clc_op_min(floatN, floatN);
+CLC_INTERNAL floatN __clc_tanh(floatN);
 
 CLC_INLINE floatN __clc_op_tanh_q_f32(intN i) {
   const float16 t0x16 = {
@@ -222,8 +222,7 @@ CLC_INTERNAL floatN __clc_tanh(floatN x) {
   floatN p_3 = __clc_op_mad(p_2, t, __clc_op_tanh_table5_f32(bits));
   floatN p_4 = __clc_op_mad(p_3, t, __clc_op_tanh_table6_f32(bits));
   floatN slope = __clc_op_mad(p_4, t, __clc_op_tanh_table7_f32(bits));
-  floatN q = __clc_op_tanh_q_f32(bits);
-  floatN size = CLC_SELECT(b < 4.0f, a_2, (floatN)(1.0f)) + __clc_op_fma(t, slope, q);
+  floatN size = CLC_SELECT(b < 4.0f, a_2, (floatN)(1.0f)) + __clc_op_fma(t, slope, __clc_op_tanh_q_f32(bits));
   return __clc_op_copysign(size, x);
 }
 

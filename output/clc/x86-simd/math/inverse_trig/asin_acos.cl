@@ -22,13 +22,13 @@
 
 #else // What follows is read once for each width.
 
-CLC_INTERNAL floatN __clc_op_fabs(floatN x);
-CLC_INTERNAL floatN __clc_op_mad(floatN a, floatN b, floatN c);
-CLC_INTERNAL floatN __clc_op_wide_mad(floatN a, floatN b, floatN c);
-CLC_INTERNAL floatN __clc_acos(floatN x);
-CLC_INTERNAL floatN __clc_acospi(floatN x);
-CLC_INTERNAL floatN __clc_asin(floatN x);
-CLC_INTERNAL floatN __clc_asinpi(floatN x);
+CLC_INTERNAL floatN __clc_op_fabs(floatN);
+CLC_INTERNAL floatN __clc_op_mad(floatN, floatN, floatN);
+CLC_INTERNAL floatN __clc_op_wide_mad(floatN, floatN, floatN);
+CLC_INTERNAL floatN __clc_acos(floatN);
+CLC_INTERNAL floatN __clc_acospi(floatN);
+CLC_INTERNAL floatN __clc_asin(floatN);
+CLC_INTERNAL floatN __clc_asinpi(floatN);
 
 // Gives n·π/2 + m·asin s.
 CLC_INLINE floatN __clc_asin_acos_from_row_horner(floatN size, intN outer, floatN n, floatN m) {

@@ -21,15 +21,15 @@
 
 #else // What follows is read once for each width.
 
-CLC_INTERNAL floatN __clc_op_fabs(floatN x);
-CLC_INTERNAL floatN __clc_atan_pieces_of_size_horner(floatN a);
-CLC_INTERNAL floatN __clc_atan(floatN x);
-CLC_INTERNAL floatN __clc_atan2(floatN y, floatN x);
-CLC_INTERNAL floatN __clc_atan2pi(floatN y, floatN x);
-CLC_INTERNAL floatN __clc_atanpi(floatN x);
+CLC_INTERNAL floatN __clc_op_fabs(floatN);
+CLC_INTERNAL floatN __clc_atan_pieces_of_size_horner(floatN);
+CLC_INTERNAL floatN __clc_atan(floatN);
+CLC_INTERNAL floatN __clc_atan2(floatN, floatN);
+CLC_INTERNAL floatN __clc_atan2pi(floatN, floatN);
+CLC_INTERNAL floatN __clc_atanpi(floatN);
 #if defined(cl_khr_fp64)
-CLC_INTERNAL doubleN __clc_op_fabs(doubleN x);
-CLC_INTERNAL doubleN __clc_atan_pieces_of_size_horner(doubleN a);
+CLC_INTERNAL doubleN __clc_op_fabs(doubleN);
+CLC_INTERNAL doubleN __clc_atan_pieces_of_size_horner(doubleN);
 #endif
 
 CLC_INTERNAL halfN __clc_atan(halfN x) {

@@ -13,13 +13,13 @@
 
 #else // What follows is read once for each width.
 
-CLC_INTERNAL floatN __clc_op_fma(floatN a, floatN b, floatN c);
-CLC_INTERNAL floatN __clc_op_mad(floatN a, floatN b, floatN c);
-CLC_INTERNAL floatN __clc_op_min(floatN a, floatN b);
+CLC_INTERNAL floatN __clc_op_fma(floatN, floatN, floatN);
+CLC_INTERNAL floatN __clc_op_mad(floatN, floatN, floatN);
+CLC_INTERNAL floatN __clc_op_min(floatN, floatN);
 #if defined(cl_khr_fp64)
-CLC_INTERNAL doubleN __clc_op_fma(doubleN a, doubleN b, doubleN c);
-CLC_INTERNAL doubleN __clc_op_mad(doubleN a, doubleN b, doubleN c);
-CLC_INTERNAL doubleN __clc_op_min(doubleN a, doubleN b);
+CLC_INTERNAL doubleN __clc_op_fma(doubleN, doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_op_mad(doubleN, doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_op_min(doubleN, doubleN);
 #endif
 
 CLC_INLINE floatN __clc_op_atan_pieces_of_size_c_f32(intN i) {
@@ -182,9 +182,8 @@ CLC_INLINE floatN __clc_atan_pieces_of_size_horner(floatN a) {
   // Either the angle of c is 0, or the result is in a higher binade than t.
   floatN negated = -t;
   floatN residual = __clc_op_fma(negated, __clc_op_fma(a_2, c, 1.0f - below), __clc_op_fma(negated, below, above));
-  floatN low = __clc_op_atan_pieces_of_size_low_f32(bits);
-  floatN high = __clc_op_atan_pieces_of_size_high_f32(bits);
-  return high + (t + __clc_op_fma(CLC_FENCE(t * z), p_2, __clc_op_fma(residual, inverse, low)));
+  floatN sum = __clc_op_atan_pieces_of_size_high_f32(bits) + (t + __clc_op_fma(CLC_FENCE(t * z), p_2, __clc_op_fma(residual, inverse, __clc_op_atan_pieces_of_size_low_f32(bits))));
+  return sum;
 }
 
 #if defined(cl_khr_fp64)
@@ -205,9 +204,8 @@ CLC_INLINE doubleN __clc_atan_pieces_of_size_horner(doubleN a) {
   doubleN p_5 = __clc_op_mad(p_4, z, (doubleN)((double)-0x1.5555555555522p-2L));
   doubleN negated = -t;
   doubleN residual = __clc_op_fma(negated, __clc_op_fma(a_2, c, 1.0 - below), __clc_op_fma(negated, below, above));
-  doubleN low = __clc_op_atan_pieces_of_size_low_f64(bits);
-  doubleN high = __clc_op_atan_pieces_of_size_high_f64(bits);
-  return high + (t + __clc_op_fma(CLC_FENCE(t * z), p_5, __clc_op_fma(residual, inverse, low)));
+  doubleN sum = __clc_op_atan_pieces_of_size_high_f64(bits) + (t + __clc_op_fma(CLC_FENCE(t * z), p_5, __clc_op_fma(residual, inverse, __clc_op_atan_pieces_of_size_low_f64(bits))));
+  return sum;
 }
 #endif
 

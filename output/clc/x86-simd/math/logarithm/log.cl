@@ -27,14 +27,14 @@
 
 #else // What follows is read once for each width.
 
-CLC_INTERNAL floatN __clc_op_fma(floatN a, floatN b, floatN c);
-CLC_INTERNAL floatN __clc_op_mad(floatN a, floatN b, floatN c);
-CLC_INTERNAL intN __clc_op_saturating_cast_i32(floatN x);
-CLC_INTERNAL floatN __clc_log_table_natural_fast_horner(floatN x);
-CLC_INTERNAL floatN __clc_log_table_natural_horner(floatN x);
-CLC_INTERNAL floatN __clc_log(floatN x);
+CLC_INTERNAL floatN __clc_op_fma(floatN, floatN, floatN);
+CLC_INTERNAL floatN __clc_op_mad(floatN, floatN, floatN);
+CLC_INTERNAL intN __clc_op_saturating_cast_i32(floatN);
+CLC_INTERNAL floatN __clc_log_table_natural_fast_horner(floatN);
+CLC_INTERNAL floatN __clc_log_table_natural_horner(floatN);
+CLC_INTERNAL floatN __clc_log(floatN);
 #if defined(cl_khr_fp64)
-CLC_INTERNAL doubleN __clc_log_table_natural(doubleN x);
+CLC_INTERNAL doubleN __clc_log_table_natural(doubleN);
 #endif
 
 CLC_INLINE floatN __clc_log_normal(floatN x, floatN shift) {

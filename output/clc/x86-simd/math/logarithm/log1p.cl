@@ -20,22 +20,22 @@
 
 #else // What follows is read once for each width.
 
-CLC_INTERNAL floatN __clc_op_copysign(floatN x, floatN y);
-CLC_INTERNAL floatN __clc_op_fma(floatN a, floatN b, floatN c);
-CLC_INTERNAL floatN __clc_op_logb(floatN x);
-CLC_INTERNAL floatN __clc_op_mad(floatN a, floatN b, floatN c);
-CLC_INTERNAL floatN __clc_op_min(floatN a, floatN b);
-CLC_INTERNAL floatN __clc_op_scalef(floatN x, floatN k);
-CLC_INTERNAL floatN __clc_op_significand(floatN x);
-CLC_INTERNAL floatN __clc_log1p(floatN x);
+CLC_INTERNAL floatN __clc_op_copysign(floatN, floatN);
+CLC_INTERNAL floatN __clc_op_fma(floatN, floatN, floatN);
+CLC_INTERNAL floatN __clc_op_logb(floatN);
+CLC_INTERNAL floatN __clc_op_mad(floatN, floatN, floatN);
+CLC_INTERNAL floatN __clc_op_min(floatN, floatN);
+CLC_INTERNAL floatN __clc_op_scalef(floatN, floatN);
+CLC_INTERNAL floatN __clc_op_significand(floatN);
+CLC_INTERNAL floatN __clc_log1p(floatN);
 #if defined(cl_khr_fp64)
-CLC_INTERNAL doubleN __clc_op_copysign(doubleN x, doubleN y);
-CLC_INTERNAL doubleN __clc_op_fma(doubleN a, doubleN b, doubleN c);
-CLC_INTERNAL doubleN __clc_op_logb(doubleN x);
-CLC_INTERNAL doubleN __clc_op_mad(doubleN a, doubleN b, doubleN c);
-CLC_INTERNAL doubleN __clc_op_min(doubleN a, doubleN b);
-CLC_INTERNAL doubleN __clc_op_scalef(doubleN x, doubleN k);
-CLC_INTERNAL doubleN __clc_op_significand(doubleN x);
+CLC_INTERNAL doubleN __clc_op_copysign(doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_op_fma(doubleN, doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_op_logb(doubleN);
+CLC_INTERNAL doubleN __clc_op_mad(doubleN, doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_op_min(doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_op_scalef(doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_op_significand(doubleN);
 #endif
 
 CLC_INLINE floatN __clc_op_log1p_in_single_words_c_f32(intN i) {
@@ -202,10 +202,8 @@ CLC_INLINE doubleN __clc_log1p_in_single_words(doubleN t) {
   doubleN p_7 = __clc_op_mad(p_6, r2, p_3);
   doubleN p_8 = __clc_op_mad(p_7, r2, p_2);
   doubleN p_9 = __clc_op_mad(p_8, r2, p);
-  doubleN low = __clc_op_log1p_in_single_words_low_f64(bits);
-  doubleN rest = __clc_op_fma(k, (doubleN)((double)0x1.ef35793c7673p-45L), low);
-  doubleN high = __clc_op_log1p_in_single_words_high_f64(bits);
-  return __clc_op_fma(k, (doubleN)((double)0x1.62e42fefa38p-1L), high) + (r + __clc_op_fma(r2, p_9, rest + small));
+  doubleN rest = __clc_op_fma(k, (doubleN)((double)0x1.ef35793c7673p-45L), __clc_op_log1p_in_single_words_low_f64(bits));
+  return __clc_op_fma(k, (doubleN)((double)0x1.62e42fefa38p-1L), __clc_op_log1p_in_single_words_high_f64(bits)) + (r + __clc_op_fma(r2, p_9, rest + small));
 }
 #endif
 
@@ -222,10 +220,9 @@ CLC_INLINE floatN __clc_log1p_in_single_words_horner(floatN t) {
   floatN p = __clc_op_mad((floatN)(0x1.896686p-3f), r_2, (floatN)(-0x1.00561ap-2f));
   floatN p_2 = __clc_op_mad(p, r_2, (floatN)(0x1.55585cp-2f));
   floatN p_3 = __clc_op_mad(p_2, r_2, (floatN)(-0x1.fffff6p-2f));
-  floatN low = __clc_op_log1p_in_single_words_low_f32(bits);
-  floatN rest = __clc_op_fma(k, (floatN)(0x1.7f7d1cp-20f), low);
-  floatN high = __clc_op_log1p_in_single_words_high_f32(bits);
-  return __clc_op_fma(k, (floatN)(0x1.62e4p-1f), high) + (r + __clc_op_fma(CLC_FENCE(r_2 * r_2), p_3, rest + small));
+  floatN rest = __clc_op_fma(k, (floatN)(0x1.7f7d1cp-20f), __clc_op_log1p_in_single_words_low_f32(bits));
+  floatN of_rounded_sum = __clc_op_fma(k, (floatN)(0x1.62e4p-1f), __clc_op_log1p_in_single_words_high_f32(bits)) + (r + __clc_op_fma(CLC_FENCE(r_2 * r_2), p_3, rest + small));
+  return of_rounded_sum;
 }
 
 CLC_INTERNAL halfN __clc_log1p(halfN x) {

@@ -35,15 +35,15 @@
 
 #else // What follows is read once for each width.
 
-CLC_INTERNAL floatN __clc_log_table_in_base_base10(floatN x);
-CLC_INTERNAL floatN __clc_log_table_in_base_base2_horner(floatN x);
-CLC_INTERNAL floatN __clc_log_table_in_base_fast_base10(floatN x);
-CLC_INTERNAL floatN __clc_log_table_in_base_fast_base2(floatN x);
-CLC_INTERNAL floatN __clc_log10(floatN x);
-CLC_INTERNAL floatN __clc_log2(floatN x);
+CLC_INTERNAL floatN __clc_log_table_in_base_base10(floatN);
+CLC_INTERNAL floatN __clc_log_table_in_base_base2_horner(floatN);
+CLC_INTERNAL floatN __clc_log_table_in_base_fast_base10(floatN);
+CLC_INTERNAL floatN __clc_log_table_in_base_fast_base2(floatN);
+CLC_INTERNAL floatN __clc_log10(floatN);
+CLC_INTERNAL floatN __clc_log2(floatN);
 #if defined(cl_khr_fp64)
-CLC_INTERNAL doubleN __clc_log_table_in_base_base10(doubleN x);
-CLC_INTERNAL doubleN __clc_log_table_in_base_base2(doubleN x);
+CLC_INTERNAL doubleN __clc_log_table_in_base_base10(doubleN);
+CLC_INTERNAL doubleN __clc_log_table_in_base_base2(doubleN);
 #endif
 
 CLC_INTERNAL halfN __clc_log10(halfN x) {

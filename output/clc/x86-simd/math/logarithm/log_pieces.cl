@@ -13,17 +13,17 @@
 
 #else // What follows is read once for each width.
 
-CLC_INTERNAL floatN __clc_op_fma(floatN a, floatN b, floatN c);
-CLC_INTERNAL floatN __clc_op_logb(floatN x);
-CLC_INTERNAL floatN __clc_op_mad(floatN a, floatN b, floatN c);
-CLC_INTERNAL floatN __clc_op_significand(floatN x);
-CLC_INTERNAL floatN __clc_double_word_fast_two_sum(floatN a, floatN b, private floatN *out1);
+CLC_INTERNAL floatN __clc_op_fma(floatN, floatN, floatN);
+CLC_INTERNAL floatN __clc_op_logb(floatN);
+CLC_INTERNAL floatN __clc_op_mad(floatN, floatN, floatN);
+CLC_INTERNAL floatN __clc_op_significand(floatN);
+CLC_INTERNAL floatN __clc_double_word_fast_two_sum(floatN, floatN, private floatN *);
 #if defined(cl_khr_fp64)
-CLC_INTERNAL doubleN __clc_op_fma(doubleN a, doubleN b, doubleN c);
-CLC_INTERNAL doubleN __clc_op_logb(doubleN x);
-CLC_INTERNAL doubleN __clc_op_mad(doubleN a, doubleN b, doubleN c);
-CLC_INTERNAL doubleN __clc_op_significand(doubleN x);
-CLC_INTERNAL doubleN __clc_double_word_fast_two_sum(doubleN a, doubleN b, private doubleN *out1);
+CLC_INTERNAL doubleN __clc_op_fma(doubleN, doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_op_logb(doubleN);
+CLC_INTERNAL doubleN __clc_op_mad(doubleN, doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_op_significand(doubleN);
+CLC_INTERNAL doubleN __clc_double_word_fast_two_sum(doubleN, doubleN, private doubleN *);
 #endif
 
 CLC_INLINE floatN __clc_op_log_pieces_wide_high_f32(intN i) {
@@ -141,11 +141,9 @@ CLC_INLINE floatN __clc_log_pieces_wide(floatN x, private floatN *out1, private 
   floatN p = __clc_op_mad((floatN)(0x1.9991d6p-7f), z, (floatN)(0x1.555556p-4f));
   // Just below x = 1, the entry cancels k·ln2 exactly because both are split at the same bit.
   intN bits = CLC_AS(j, intN);
-  floatN high = __clc_op_log_pieces_wide_high_f32(bits);
-  floatN low = __clc_op_log_pieces_wide_low_f32(bits);
   floatN error;
-  floatN sum = __clc_double_word_fast_two_sum(__clc_op_fma(k, (floatN)(0x1.62e4p-1f), high), w, &error);
-  floatN rest = __clc_op_fma(CLC_FENCE(w * z), p, __clc_op_fma(residual, inverse, __clc_op_fma(k, (floatN)(0x1.7f7d1cp-20f), low) + error));
+  floatN sum = __clc_double_word_fast_two_sum(__clc_op_fma(k, (floatN)(0x1.62e4p-1f), __clc_op_log_pieces_wide_high_f32(bits)), w, &error);
+  floatN rest = __clc_op_fma(CLC_FENCE(w * z), p, __clc_op_fma(residual, inverse, __clc_op_fma(k, (floatN)(0x1.7f7d1cp-20f), __clc_op_log_pieces_wide_low_f32(bits)) + error));
   *out1 = rest;
   *out2 = !(intN)0;
   return sum;
@@ -170,11 +168,9 @@ CLC_INLINE doubleN __clc_log_pieces_wide(doubleN x, private doubleN *out1, priva
   doubleN z2 = CLC_FENCE(z * z);
   doubleN p_3 = __clc_op_mad(p_2, z2, p);
   longN bits = CLC_AS(j, longN);
-  doubleN high = __clc_op_log_pieces_wide_high_f64(bits);
-  doubleN low = __clc_op_log_pieces_wide_low_f64(bits);
   doubleN error;
-  doubleN sum = __clc_double_word_fast_two_sum(__clc_op_fma(k, (doubleN)((double)0x1.62e42fefa38p-1L), high), w, &error);
-  doubleN rest = __clc_op_fma(CLC_FENCE(w * z), p_3, __clc_op_fma(residual, inverse, __clc_op_fma(k, (doubleN)((double)0x1.ef35793c7673p-45L), low) + error));
+  doubleN sum = __clc_double_word_fast_two_sum(__clc_op_fma(k, (doubleN)((double)0x1.62e42fefa38p-1L), __clc_op_log_pieces_wide_high_f64(bits)), w, &error);
+  doubleN rest = __clc_op_fma(CLC_FENCE(w * z), p_3, __clc_op_fma(residual, inverse, __clc_op_fma(k, (doubleN)((double)0x1.ef35793c7673p-45L), __clc_op_log_pieces_wide_low_f64(bits)) + error));
   *out1 = rest;
   *out2 = !(intN)0;
   return sum;
@@ -198,11 +194,9 @@ CLC_INLINE doubleN __clc_log_pieces_wide_estrin(doubleN x, private doubleN *out1
   doubleN z2 = CLC_FENCE(z * z);
   doubleN p_3 = __clc_op_mad(p_2, z2, p);
   longN bits = CLC_AS(j, longN);
-  doubleN high = __clc_op_log_pieces_wide_high_f64(bits);
-  doubleN low = __clc_op_log_pieces_wide_low_f64(bits);
   doubleN error;
-  doubleN sum = __clc_double_word_fast_two_sum(__clc_op_fma(k, (doubleN)((double)0x1.62e42fefa38p-1L), high), w, &error);
-  doubleN rest = __clc_op_fma(CLC_FENCE(w * z), p_3, __clc_op_fma(residual, inverse, __clc_op_fma(k, (doubleN)((double)0x1.ef35793c7673p-45L), low) + error));
+  doubleN sum = __clc_double_word_fast_two_sum(__clc_op_fma(k, (doubleN)((double)0x1.62e42fefa38p-1L), __clc_op_log_pieces_wide_high_f64(bits)), w, &error);
+  doubleN rest = __clc_op_fma(CLC_FENCE(w * z), p_3, __clc_op_fma(residual, inverse, __clc_op_fma(k, (doubleN)((double)0x1.ef35793c7673p-45L), __clc_op_log_pieces_wide_low_f64(bits)) + error));
   *out1 = rest;
   *out2 = !(intN)0;
   return sum;
@@ -225,11 +219,9 @@ CLC_INLINE doubleN __clc_log_pieces_wide_horner(doubleN x, private doubleN *out1
   doubleN p_2 = __clc_op_mad(p, z, (doubleN)((double)0x1.99999999a10f4p-7L));
   doubleN p_3 = __clc_op_mad(p_2, z, (doubleN)((double)0x1.5555555555555p-4L));
   longN bits = CLC_AS(j, longN);
-  doubleN high = __clc_op_log_pieces_wide_high_f64(bits);
-  doubleN low = __clc_op_log_pieces_wide_low_f64(bits);
   doubleN error;
-  doubleN sum = __clc_double_word_fast_two_sum(__clc_op_fma(k, (doubleN)((double)0x1.62e42fefa38p-1L), high), w, &error);
-  doubleN rest = __clc_op_fma(CLC_FENCE(w * z), p_3, __clc_op_fma(residual, inverse, __clc_op_fma(k, (doubleN)((double)0x1.ef35793c7673p-45L), low) + error));
+  doubleN sum = __clc_double_word_fast_two_sum(__clc_op_fma(k, (doubleN)((double)0x1.62e42fefa38p-1L), __clc_op_log_pieces_wide_high_f64(bits)), w, &error);
+  doubleN rest = __clc_op_fma(CLC_FENCE(w * z), p_3, __clc_op_fma(residual, inverse, __clc_op_fma(k, (doubleN)((double)0x1.ef35793c7673p-45L), __clc_op_log_pieces_wide_low_f64(bits)) + error));
   *out1 = rest;
   *out2 = !(intN)0;
   return sum;

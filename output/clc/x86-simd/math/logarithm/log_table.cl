@@ -13,15 +13,15 @@
 
 #else // What follows is read once for each width.
 
-CLC_INTERNAL floatN __clc_op_fma(floatN a, floatN b, floatN c);
-CLC_INTERNAL floatN __clc_op_logb(floatN x);
-CLC_INTERNAL floatN __clc_op_mad(floatN a, floatN b, floatN c);
-CLC_INTERNAL floatN __clc_op_significand(floatN x);
+CLC_INTERNAL floatN __clc_op_fma(floatN, floatN, floatN);
+CLC_INTERNAL floatN __clc_op_logb(floatN);
+CLC_INTERNAL floatN __clc_op_mad(floatN, floatN, floatN);
+CLC_INTERNAL floatN __clc_op_significand(floatN);
 #if defined(cl_khr_fp64)
-CLC_INTERNAL doubleN __clc_op_fma(doubleN a, doubleN b, doubleN c);
-CLC_INTERNAL doubleN __clc_op_logb(doubleN x);
-CLC_INTERNAL doubleN __clc_op_mad(doubleN a, doubleN b, doubleN c);
-CLC_INTERNAL doubleN __clc_op_significand(doubleN x);
+CLC_INTERNAL doubleN __clc_op_fma(doubleN, doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_op_logb(doubleN);
+CLC_INTERNAL doubleN __clc_op_mad(doubleN, doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_op_significand(doubleN);
 #endif
 
 CLC_INLINE floatN __clc_op_log_table_in_base_c_f32(intN i) {
@@ -521,18 +521,15 @@ CLC_INLINE floatN __clc_log_table_in_base_base10(floatN x) {
   floatN m = __clc_op_significand(x);
   uintN j = CLC_AS(m, uintN) >> 19u;
   intN bits = CLC_AS(j, intN);
-  floatN c = __clc_op_log_table_in_base_c_f32(bits);
-  floatN r = __clc_op_fma(m, c, (floatN)(-1.0f));
-  floatN high = __clc_op_log_table_in_base_high_f32_b(bits);
-  floatN low = __clc_op_log_table_in_base_low_f32_b(bits);
-  floatN whole = __clc_op_fma(k, (floatN)(0x1.344p-2f), high);
-  floatN low_2 = __clc_op_fma(k, (floatN)(0x1.3509f8p-18f), low);
+  floatN r = __clc_op_fma(m, __clc_op_log_table_in_base_c_f32(bits), (floatN)(-1.0f));
+  floatN whole = __clc_op_fma(k, (floatN)(0x1.344p-2f), __clc_op_log_table_in_base_high_f32_b(bits));
+  floatN low = __clc_op_fma(k, (floatN)(0x1.3509f8p-18f), __clc_op_log_table_in_base_low_f32_b(bits));
   floatN p = __clc_op_mad((floatN)(0x1.287d0ap-3f), r, (floatN)(-0x1.bcb7a8p-3f));
   floatN p_2 = __clc_op_mad((floatN)(0x1.55ed8cp-4f), r, (floatN)(-0x1.bd505cp-4f));
   floatN r2 = CLC_FENCE(r * r);
   floatN p_3 = __clc_op_mad(p_2, r2, p);
   // The sum is at least as large as its second term, and is exact if it is in the same binade.
-  return whole + __clc_op_fma(r, scale_high, __clc_op_fma(r, __clc_op_fma(r, p_3, scale_low), low_2));
+  return whole + __clc_op_fma(r, scale_high, __clc_op_fma(r, __clc_op_fma(r, p_3, scale_low), low));
 }
 
 #if defined(cl_khr_fp64)
@@ -543,12 +540,9 @@ CLC_INLINE doubleN __clc_log_table_in_base_base10(doubleN x) {
   doubleN m = __clc_op_significand(x);
   ulongN j = CLC_AS(m, ulongN) >> 48UL;
   longN bits = CLC_AS(j, longN);
-  doubleN c = __clc_op_log_table_in_base_c_f64(bits);
-  doubleN r = __clc_op_fma(m, c, (doubleN)(-1.0));
-  doubleN high = __clc_op_log_table_in_base_high_f64_b(bits);
-  doubleN low = __clc_op_log_table_in_base_low_f64_b(bits);
-  doubleN whole = __clc_op_fma(k, (doubleN)((double)0x1.34413509f7p-2L), high);
-  doubleN low_2 = __clc_op_fma(k, (doubleN)((double)0x1.3fde623e2566bp-43L), low);
+  doubleN r = __clc_op_fma(m, __clc_op_log_table_in_base_c_f64(bits), (doubleN)(-1.0));
+  doubleN whole = __clc_op_fma(k, (doubleN)((double)0x1.34413509f7p-2L), __clc_op_log_table_in_base_high_f64_b(bits));
+  doubleN low = __clc_op_fma(k, (doubleN)((double)0x1.3fde623e2566bp-43L), __clc_op_log_table_in_base_low_f64_b(bits));
   doubleN p = __clc_op_mad((doubleN)((double)0x1.287a7636f431dp-3L), r, (doubleN)((double)-0x1.bcb7b1526e50dp-3L));
   doubleN p_2 = __clc_op_mad((doubleN)((double)0x1.63c62775edabfp-4L), r, (doubleN)((double)-0x1.bcb7b15272842p-4L));
   doubleN p_3 = __clc_op_mad((doubleN)((double)0x1.fc3f9aa87503ep-5L), r, (doubleN)((double)-0x1.287a76177a0dbp-4L));
@@ -559,7 +553,7 @@ CLC_INLINE doubleN __clc_log_table_in_base_base10(doubleN x) {
   doubleN p_7 = __clc_op_mad(p_6, r2, p_3);
   doubleN p_8 = __clc_op_mad(p_7, r2, p_2);
   doubleN p_9 = __clc_op_mad(p_8, r2, p);
-  return whole + __clc_op_fma(r, scale_high, __clc_op_fma(r, __clc_op_fma(r, p_9, scale_low), low_2));
+  return whole + __clc_op_fma(r, scale_high, __clc_op_fma(r, __clc_op_fma(r, p_9, scale_low), low));
 }
 
 CLC_INLINE doubleN __clc_log_table_in_base_base2(doubleN x) {
@@ -569,11 +563,8 @@ CLC_INLINE doubleN __clc_log_table_in_base_base2(doubleN x) {
   doubleN m = __clc_op_significand(x);
   ulongN j = CLC_AS(m, ulongN) >> 48UL;
   longN bits = CLC_AS(j, longN);
-  doubleN c = __clc_op_log_table_in_base_c_f64(bits);
-  doubleN r = __clc_op_fma(m, c, (doubleN)(-1.0));
-  doubleN high = __clc_op_log_table_in_base_high_f64(bits);
-  doubleN low = __clc_op_log_table_in_base_low_f64(bits);
-  doubleN whole = k + high;
+  doubleN r = __clc_op_fma(m, __clc_op_log_table_in_base_c_f64(bits), (doubleN)(-1.0));
+  doubleN whole = k + __clc_op_log_table_in_base_high_f64(bits);
   doubleN p = __clc_op_mad((doubleN)((double)0x1.ec709dc3a03ap-2L), r, (doubleN)((double)-0x1.71547652b82fdp-1L));
   doubleN p_2 = __clc_op_mad((doubleN)((double)0x1.2776c50f972d4p-2L), r, (doubleN)((double)-0x1.71547652bbccfp-2L));
   doubleN p_3 = __clc_op_mad((doubleN)((double)0x1.a617595fe25acp-3L), r, (doubleN)((double)-0x1.ec709d8dfe13dp-3L));
@@ -584,7 +575,7 @@ CLC_INLINE doubleN __clc_log_table_in_base_base2(doubleN x) {
   doubleN p_7 = __clc_op_mad(p_6, r2, p_3);
   doubleN p_8 = __clc_op_mad(p_7, r2, p_2);
   doubleN p_9 = __clc_op_mad(p_8, r2, p);
-  return whole + __clc_op_fma(r, scale_high, __clc_op_fma(r, __clc_op_fma(r, p_9, scale_low), low));
+  return whole + __clc_op_fma(r, scale_high, __clc_op_fma(r, __clc_op_fma(r, p_9, scale_low), __clc_op_log_table_in_base_low_f64(bits)));
 }
 #endif
 
@@ -595,15 +586,12 @@ CLC_INLINE floatN __clc_log_table_in_base_base2_horner(floatN x) {
   floatN m = __clc_op_significand(x);
   uintN j = CLC_AS(m, uintN) >> 19u;
   intN bits = CLC_AS(j, intN);
-  floatN c = __clc_op_log_table_in_base_c_f32(bits);
-  floatN r = __clc_op_fma(m, c, (floatN)(-1.0f));
-  floatN high = __clc_op_log_table_in_base_high_f32(bits);
-  floatN low = __clc_op_log_table_in_base_low_f32(bits);
-  floatN whole = k + high;
+  floatN r = __clc_op_fma(m, __clc_op_log_table_in_base_c_f32(bits), (floatN)(-1.0f));
+  floatN whole = k + __clc_op_log_table_in_base_high_f32(bits);
   floatN p = __clc_op_mad((floatN)(0x1.1badb2p-2f), r, (floatN)(-0x1.71ccep-2f));
   floatN p_2 = __clc_op_mad(p, r, (floatN)(0x1.ec74f8p-2f));
   floatN p_3 = __clc_op_mad(p_2, r, (floatN)(-0x1.71547p-1f));
-  return whole + __clc_op_fma(r, scale_high, __clc_op_fma(r, __clc_op_fma(r, p_3, scale_low), low));
+  return whole + __clc_op_fma(r, scale_high, __clc_op_fma(r, __clc_op_fma(r, p_3, scale_low), __clc_op_log_table_in_base_low_f32(bits)));
 }
 
 CLC_INLINE floatN __clc_log_table_in_base_fast_base10(floatN x) {
@@ -614,11 +602,10 @@ CLC_INLINE floatN __clc_log_table_in_base_fast_base10(floatN x) {
   floatN c = __clc_op_log_table_in_base_c_f32_b(bits);
   floatN r = __clc_op_fma(m, c, (floatN)(-1.0f));
   floatN k_2 = CLC_SELECT(c < 0x1.555556p-1f, k + 1.0f, k);
-  floatN entry = __clc_op_log_table_in_base_entry_f32_b(bits);
   floatN p = __clc_op_mad((floatN)(-0x1.bd09b4p-4f), r, (floatN)(0x1.28b7d2p-3f));
   floatN p_2 = __clc_op_mad(p, r, (floatN)(-0x1.bcb7bp-3f));
   floatN p_3 = __clc_op_mad(p_2, r, (floatN)(0x1.bcb7bp-2f));
-  return __clc_op_fma(r, p_3, __clc_op_fma(k_2, (floatN)(0x1.344136p-2f), entry));
+  return __clc_op_fma(r, p_3, __clc_op_fma(k_2, (floatN)(0x1.344136p-2f), __clc_op_log_table_in_base_entry_f32_b(bits)));
 }
 
 CLC_INLINE floatN __clc_log_table_in_base_fast_base2(floatN x) {
@@ -629,11 +616,10 @@ CLC_INLINE floatN __clc_log_table_in_base_fast_base2(floatN x) {
   floatN c = __clc_op_log_table_in_base_c_f32_b(bits);
   floatN r = __clc_op_fma(m, c, (floatN)(-1.0f));
   floatN k_2 = CLC_SELECT(c < 0x1.555556p-1f, k + 1.0f, k);
-  floatN entry = __clc_op_log_table_in_base_entry_f32(bits);
   floatN p = __clc_op_mad((floatN)(-0x1.707866p-2f), r, (floatN)(0x1.ecb908p-2f));
   floatN p_2 = __clc_op_mad(p, r, (floatN)(-0x1.715486p-1f));
   floatN p_3 = __clc_op_mad(p_2, r, (floatN)(0x1.715476p+0f));
-  return __clc_op_fma(r, p_3, k_2 + entry);
+  return __clc_op_fma(r, p_3, k_2 + __clc_op_log_table_in_base_entry_f32(bits));
 }
 
 #if defined(cl_khr_fp64)
@@ -642,8 +628,7 @@ CLC_INLINE doubleN __clc_log_table_natural(doubleN x) {
   doubleN m = __clc_op_significand(x);
   ulongN j = CLC_AS(m, ulongN) >> 48UL;
   longN bits = CLC_AS(j, longN);
-  doubleN c = __clc_op_log_table_natural_c_f64(bits);
-  doubleN r = __clc_op_fma(m, c, (doubleN)(-1.0));
+  doubleN r = __clc_op_fma(m, __clc_op_log_table_natural_c_f64(bits), (doubleN)(-1.0));
   doubleN p = __clc_op_mad((doubleN)((double)0x1.55555555554edp-2L), r, (doubleN)((double)-0x1.fffffffffffffp-2L));
   doubleN p_2 = __clc_op_mad((doubleN)((double)0x1.9999999aa0b96p-3L), r, (doubleN)((double)-0x1.00000000022cfp-2L));
   doubleN p_3 = __clc_op_mad((doubleN)((double)0x1.24924236872f5p-3L), r, (doubleN)((double)-0x1.555555339f89ep-3L));
@@ -654,10 +639,8 @@ CLC_INLINE doubleN __clc_log_table_natural(doubleN x) {
   doubleN p_7 = __clc_op_mad(p_6, r2, p_3);
   doubleN p_8 = __clc_op_mad(p_7, r2, p_2);
   doubleN p_9 = __clc_op_mad(p_8, r2, p);
-  doubleN low = __clc_op_log_table_natural_low_f64(bits);
-  doubleN rest = __clc_op_fma(k, (doubleN)((double)0x1.ef35793c7673p-45L), low);
-  doubleN high = __clc_op_log_table_natural_high_f64(bits);
-  return __clc_op_fma(k, (doubleN)((double)0x1.62e42fefa38p-1L), high) + (r + __clc_op_fma(r2, p_9, rest));
+  doubleN rest = __clc_op_fma(k, (doubleN)((double)0x1.ef35793c7673p-45L), __clc_op_log_table_natural_low_f64(bits));
+  return __clc_op_fma(k, (doubleN)((double)0x1.62e42fefa38p-1L), __clc_op_log_table_natural_high_f64(bits)) + (r + __clc_op_fma(r2, p_9, rest));
 }
 #endif
 
@@ -666,12 +649,10 @@ CLC_INLINE floatN __clc_log_table_natural_fast_horner(floatN x) {
   floatN m = __clc_op_significand(x);
   uintN j = CLC_AS(__clc_op_fma(m, (floatN)(15.0f), (floatN)(0x1.7fffe2p+23f)), uintN);
   intN bits = CLC_AS(j, intN);
-  floatN c = __clc_op_log_table_natural_c_f32_b(bits);
-  floatN r = __clc_op_fma(m, c, (floatN)(-1.0f));
+  floatN r = __clc_op_fma(m, __clc_op_log_table_natural_c_f32_b(bits), (floatN)(-1.0f));
   floatN p = __clc_op_mad((floatN)(-0x1.fed24p-3f), r, (floatN)(0x1.5582e6p-2f));
   floatN p_2 = __clc_op_mad(p, r, (floatN)(-0x1.00000ap-1f));
-  floatN entry = __clc_op_log_table_natural_entry_f32(bits);
-  floatN whole = __clc_op_fma(k, (floatN)(0x1.62e43p-1f), entry);
+  floatN whole = __clc_op_fma(k, (floatN)(0x1.62e43p-1f), __clc_op_log_table_natural_entry_f32(bits));
   return __clc_op_fma(r, __clc_op_fma(r, p_2, (floatN)(1.0f)), whole);
 }
 
@@ -680,15 +661,12 @@ CLC_INLINE floatN __clc_log_table_natural_horner(floatN x) {
   floatN m = __clc_op_significand(x);
   uintN j = CLC_AS(m, uintN) >> 19u;
   intN bits = CLC_AS(j, intN);
-  floatN c = __clc_op_log_table_natural_c_f32(bits);
-  floatN r = __clc_op_fma(m, c, (floatN)(-1.0f));
+  floatN r = __clc_op_fma(m, __clc_op_log_table_natural_c_f32(bits), (floatN)(-1.0f));
   floatN p = __clc_op_mad((floatN)(0x1.896686p-3f), r, (floatN)(-0x1.00561ap-2f));
   floatN p_2 = __clc_op_mad(p, r, (floatN)(0x1.55585cp-2f));
   floatN p_3 = __clc_op_mad(p_2, r, (floatN)(-0x1.fffff6p-2f));
-  floatN low = __clc_op_log_table_natural_low_f32(bits);
-  floatN rest = __clc_op_fma(k, (floatN)(0x1.7f7d1cp-20f), low);
-  floatN high = __clc_op_log_table_natural_high_f32(bits);
-  return __clc_op_fma(k, (floatN)(0x1.62e4p-1f), high) + (r + __clc_op_fma(CLC_FENCE(r * r), p_3, rest));
+  floatN rest = __clc_op_fma(k, (floatN)(0x1.7f7d1cp-20f), __clc_op_log_table_natural_low_f32(bits));
+  return __clc_op_fma(k, (floatN)(0x1.62e4p-1f), __clc_op_log_table_natural_high_f32(bits)) + (r + __clc_op_fma(CLC_FENCE(r * r), p_3, rest));
 }
 
 #endif

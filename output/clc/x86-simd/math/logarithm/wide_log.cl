@@ -15,11 +15,11 @@
 
 #else // What follows is read once for each width.
 
-CLC_INTERNAL floatN __clc_op_mad(floatN a, floatN b, floatN c);
-CLC_INTERNAL floatN __clc_op_wide_mad(floatN a, floatN b, floatN c);
-CLC_INTERNAL floatN __clc_double_word_dw_fast_add(floatN a0, floatN a1, floatN b0, floatN b1, private floatN *out1);
-CLC_INTERNAL floatN __clc_double_word_wide_horner_step(floatN a, floatN b0, floatN b1, floatN c, private floatN *out1);
-CLC_INTERNAL floatN __clc_double_word_wide_product(floatN a, floatN b, private floatN *out1);
+CLC_INTERNAL floatN __clc_op_mad(floatN, floatN, floatN);
+CLC_INTERNAL floatN __clc_op_wide_mad(floatN, floatN, floatN);
+CLC_INTERNAL floatN __clc_double_word_dw_fast_add(floatN, floatN, floatN, floatN, private floatN *);
+CLC_INTERNAL floatN __clc_double_word_wide_horner_step(floatN, floatN, floatN, floatN, private floatN *);
+CLC_INTERNAL floatN __clc_double_word_wide_product(floatN, floatN, private floatN *);
 
 // Gives k·ln2 + ln(1 + f), not normalised: the low part holds k times that of `log::ln2_parts`.
 CLC_INLINE floatN __clc_wide_log_by_atanh(floatN k, floatN f, private floatN *out1) {
@@ -44,10 +44,10 @@ CLC_INLINE floatN __clc_wide_log_by_atanh(floatN k, floatN f, private floatN *ou
   floatN error;
   floatN log_m = __clc_double_word_wide_horner_step(cube, b, b_low, CLC_FENCE(s + s), &error);
   floatN log_m_low = __clc_op_mad(__clc_op_mad(s, z_low, cube_error), b, __clc_op_mad(residual, slope, error));
-  floatN double_word_dw_fast_add_2;
-  floatN double_word_dw_fast_add = __clc_double_word_dw_fast_add(CLC_FENCE(k * 0x1.62e4p-1f), CLC_FENCE(k * 0x1.7f7d1cp-20f), log_m, log_m_low, &double_word_dw_fast_add_2);
-  *out1 = double_word_dw_fast_add_2;
-  return double_word_dw_fast_add;
+  floatN dw_fast_add_2;
+  floatN dw_fast_add = __clc_double_word_dw_fast_add(CLC_FENCE(k * 0x1.62e4p-1f), CLC_FENCE(k * 0x1.7f7d1cp-20f), log_m, log_m_low, &dw_fast_add_2);
+  *out1 = dw_fast_add_2;
+  return dw_fast_add;
 }
 
 #endif

@@ -28,29 +28,29 @@
 
 #else // What follows is read once for each width.
 
-CLC_INTERNAL floatN __clc_op_fabs(floatN x);
-CLC_INTERNAL floatN __clc_op_fma(floatN a, floatN b, floatN c);
-CLC_INTERNAL floatN __clc_op_mad(floatN a, floatN b, floatN c);
-CLC_INTERNAL floatN __clc_op_scalef(floatN x, floatN k);
-CLC_INTERNAL floatN __clc_double_word_dw_mul(floatN a0, floatN a1, floatN b0, floatN b1, private floatN *out1);
-CLC_INTERNAL floatN __clc_double_word_fast_two_sum(floatN a, floatN b, private floatN *out1);
-CLC_INTERNAL floatN __clc_log_pieces_wide(floatN x, private floatN *out1, private intN *out2);
-CLC_INTERNAL floatN __clc_log_reduced(floatN x, floatN shift, private floatN *out1);
-CLC_INTERNAL floatN __clc_wide_exp_reduced(floatN x0, floatN x1, private floatN *out1, private floatN *out2);
-CLC_INTERNAL floatN __clc_wide_log_by_atanh(floatN k, floatN f, private floatN *out1);
+CLC_INTERNAL floatN __clc_op_fabs(floatN);
+CLC_INTERNAL floatN __clc_op_fma(floatN, floatN, floatN);
+CLC_INTERNAL floatN __clc_op_mad(floatN, floatN, floatN);
+CLC_INTERNAL floatN __clc_op_scalef(floatN, floatN);
+CLC_INTERNAL floatN __clc_double_word_dw_mul(floatN, floatN, floatN, floatN, private floatN *);
+CLC_INTERNAL floatN __clc_double_word_fast_two_sum(floatN, floatN, private floatN *);
+CLC_INTERNAL floatN __clc_log_pieces_wide(floatN, private floatN *, private intN *);
+CLC_INTERNAL floatN __clc_log_reduced(floatN, floatN, private floatN *);
+CLC_INTERNAL floatN __clc_wide_exp_reduced(floatN, floatN, private floatN *, private floatN *);
+CLC_INTERNAL floatN __clc_wide_log_by_atanh(floatN, floatN, private floatN *);
 #if defined(cl_khr_fp64)
-CLC_INTERNAL doubleN __clc_op_fabs(doubleN x);
-CLC_INTERNAL doubleN __clc_op_fma(doubleN a, doubleN b, doubleN c);
-CLC_INTERNAL doubleN __clc_op_mad(doubleN a, doubleN b, doubleN c);
-CLC_INTERNAL doubleN __clc_op_scalef(doubleN x, doubleN k);
-CLC_INTERNAL doubleN __clc_log_pieces_wide(doubleN x, private doubleN *out1, private intN *out2);
-CLC_INTERNAL doubleN __clc_log_pieces_wide_horner(doubleN x, private doubleN *out1, private intN *out2);
-CLC_INTERNAL doubleN __clc_pow_powr_special(doubleN x, doubleN y0, doubleN y1);
-CLC_INTERNAL doubleN __clc_pow_special(doubleN x, doubleN y);
-CLC_INTERNAL floatN __clc_pow(floatN x, floatN y);
-CLC_INTERNAL floatN __clc_pown(floatN x, intN n);
-CLC_INTERNAL floatN __clc_powr(floatN x, floatN y);
-CLC_INTERNAL floatN __clc_rootn(floatN x, intN n);
+CLC_INTERNAL doubleN __clc_op_fabs(doubleN);
+CLC_INTERNAL doubleN __clc_op_fma(doubleN, doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_op_mad(doubleN, doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_op_scalef(doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_log_pieces_wide(doubleN, private doubleN *, private intN *);
+CLC_INTERNAL doubleN __clc_log_pieces_wide_horner(doubleN, private doubleN *, private intN *);
+CLC_INTERNAL doubleN __clc_pow_powr_special(doubleN, doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_pow_special(doubleN, doubleN);
+CLC_INTERNAL floatN __clc_pow(floatN, floatN);
+CLC_INTERNAL floatN __clc_pown(floatN, intN);
+CLC_INTERNAL floatN __clc_powr(floatN, floatN);
+CLC_INTERNAL floatN __clc_rootn(floatN, intN);
 #endif
 
 CLC_INLINE floatN __clc_op_pow_by_tables_power_f32(intN i) {

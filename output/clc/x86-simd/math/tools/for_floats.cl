@@ -19,7 +19,7 @@
 #else // What follows is read once for each width.
 
 #if defined(cl_khr_fp64)
-CLC_INTERNAL doubleN __clc_op_mad(doubleN a, doubleN b, doubleN c);
+CLC_INTERNAL doubleN __clc_op_mad(doubleN, doubleN, doubleN);
 #endif
 
 #if defined(cl_khr_fp64)

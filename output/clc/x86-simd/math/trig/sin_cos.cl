@@ -36,30 +36,30 @@
 
 #else // What follows is read once for each width.
 
-CLC_INTERNAL floatN __clc_op_fabs(floatN x);
-CLC_INTERNAL floatN __clc_op_fma(floatN a, floatN b, floatN c);
-CLC_INTERNAL floatN __clc_op_limited(floatN x, floatN limit);
-CLC_INTERNAL floatN __clc_op_mad(floatN a, floatN b, floatN c);
-CLC_INTERNAL floatN __clc_op_max(floatN a, floatN b);
-CLC_INTERNAL floatN __clc_double_word_fast_two_sum(floatN a, floatN b, private floatN *out1);
-CLC_INTERNAL floatN __clc_double_word_two_product(floatN a, floatN b, private floatN *out1);
-CLC_INTERNAL floatN __clc_sin_cos_of_double_word(floatN r0, floatN r1, private floatN *out1);
-CLC_INTERNAL floatN __clc_sin_cos_sine_of(floatN r);
-CLC_INTERNAL floatN __clc_sin_cos_turned(uintN k, floatN both0, floatN both1);
+CLC_INTERNAL floatN __clc_op_fabs(floatN);
+CLC_INTERNAL floatN __clc_op_fma(floatN, floatN, floatN);
+CLC_INTERNAL floatN __clc_op_limited(floatN, floatN);
+CLC_INTERNAL floatN __clc_op_mad(floatN, floatN, floatN);
+CLC_INTERNAL floatN __clc_op_max(floatN, floatN);
+CLC_INTERNAL floatN __clc_double_word_fast_two_sum(floatN, floatN, private floatN *);
+CLC_INTERNAL floatN __clc_double_word_two_product(floatN, floatN, private floatN *);
+CLC_INTERNAL floatN __clc_sin_cos_of_double_word(floatN, floatN, private floatN *);
+CLC_INTERNAL floatN __clc_sin_cos_sine_of(floatN);
+CLC_INTERNAL floatN __clc_sin_cos_turned(uintN, floatN, floatN);
 #if defined(cl_khr_fp64)
-CLC_INTERNAL doubleN __clc_op_fabs(doubleN x);
-CLC_INTERNAL doubleN __clc_op_fma(doubleN a, doubleN b, doubleN c);
-CLC_INTERNAL doubleN __clc_op_mad(doubleN a, doubleN b, doubleN c);
-CLC_INTERNAL ulongN __clc_quarter_turns_huge(doubleN x, private doubleN *out1, private doubleN *out2);
-CLC_INTERNAL uintN __clc_quarter_turns_wide(floatN x, private floatN *out1, private floatN *out2);
-CLC_INTERNAL ulongN __clc_quarter_turns_wide(doubleN x, private doubleN *out1, private doubleN *out2);
-CLC_INTERNAL doubleN __clc_sin_cos_of_double_word(doubleN r0, doubleN r1, private doubleN *out1);
-CLC_INTERNAL floatN __clc_sin_cos_of_huge_phase0(floatN x);
-CLC_INTERNAL floatN __clc_sin_cos_of_huge_phase1(floatN x);
-CLC_INTERNAL doubleN __clc_sin_cos_turned(ulongN k, doubleN both0, doubleN both1);
-CLC_INTERNAL floatN __clc_cos(floatN x);
-CLC_INTERNAL floatN __clc_sin(floatN x);
-CLC_INTERNAL floatN __clc_sincos(floatN x, private floatN *out1);
+CLC_INTERNAL doubleN __clc_op_fabs(doubleN);
+CLC_INTERNAL doubleN __clc_op_fma(doubleN, doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_op_mad(doubleN, doubleN, doubleN);
+CLC_INTERNAL ulongN __clc_quarter_turns_huge(doubleN, private doubleN *, private doubleN *);
+CLC_INTERNAL uintN __clc_quarter_turns_wide(floatN, private floatN *, private floatN *);
+CLC_INTERNAL ulongN __clc_quarter_turns_wide(doubleN, private doubleN *, private doubleN *);
+CLC_INTERNAL doubleN __clc_sin_cos_of_double_word(doubleN, doubleN, private doubleN *);
+CLC_INTERNAL floatN __clc_sin_cos_of_huge_phase0(floatN);
+CLC_INTERNAL floatN __clc_sin_cos_of_huge_phase1(floatN);
+CLC_INTERNAL doubleN __clc_sin_cos_turned(ulongN, doubleN, doubleN);
+CLC_INTERNAL floatN __clc_cos(floatN);
+CLC_INTERNAL floatN __clc_sin(floatN);
+CLC_INTERNAL floatN __clc_sincos(floatN, private floatN *);
 #endif
 
 CLC_INLINE floatN __clc_op_cos_table1_f32(intN i) {
@@ -843,10 +843,9 @@ CLC_INTERNAL floatN __clc_cos(floatN x) {
   floatN q = __clc_op_mad((floatN)(0x1.552c02p-5f), z, (floatN)(-0x1.fffffcp-2f));
   intN bits = CLC_AS(j, intN);
   floatN value = __clc_op_cos_table1_f32(bits);
-  floatN value_low = __clc_op_cos_table2_f32(bits);
   floatN slope = __clc_op_cos_table3_f32(bits);
   // With 16 pieces, the rounding of C costs a sixth of a ULP at most.
-  floatN rest = __clc_op_fma(slope, low, value_low);
+  floatN rest = __clc_op_fma(slope, low, __clc_op_cos_table2_f32(bits));
   uintN bits_2 = CLC_AS(value + __clc_op_fma(slope, high, __clc_op_fma(z, __clc_op_fma(value, q, CLC_FENCE(CLC_FENCE(slope * high) * p)), rest)), uintN);
   floatN y = CLC_AS(bits_2 ^ (CLC_AS(CLC_AS(negation ^ 0u, floatN), uintN) & 0x80000000u), floatN);
   intN is_rare = !is_valid;
@@ -884,9 +883,8 @@ CLC_INTERNAL doubleN __clc_cos(doubleN x) {
   doubleN q = __clc_op_mad(p_5, z, (doubleN)((double)-0x1.ffffffffffffdp-2L));
   longN bits = CLC_AS(j, longN);
   doubleN value = __clc_op_cos_table1_f64(bits);
-  doubleN value_low = __clc_op_cos_table2_f64(bits);
   doubleN slope = __clc_op_cos_table3_f64(bits);
-  doubleN rest = __clc_op_fma(slope, small, value_low);
+  doubleN rest = __clc_op_fma(slope, small, __clc_op_cos_table2_f64(bits));
   ulongN bits_2 = CLC_AS(value + __clc_op_fma(slope, exact, __clc_op_fma(z, __clc_op_fma(value, q, CLC_FENCE(CLC_FENCE(slope * r) * p_3)), rest)), ulongN);
   doubleN y = CLC_AS(bits_2 ^ (CLC_AS(CLC_AS(negation ^ 0UL, doubleN), ulongN) & 0x8000000000000000UL), doubleN);
   longN is_rare = !is_valid;
@@ -930,10 +928,9 @@ CLC_INTERNAL floatN __clc_sin(floatN x) {
   floatN q = __clc_op_mad((floatN)(0x1.552c02p-5f), z, (floatN)(-0x1.fffffcp-2f));
   intN bits = CLC_AS(j, intN);
   floatN value = __clc_op_sin_table1_f32(bits);
-  floatN value_low = __clc_op_sin_table2_f32(bits);
   floatN slope = __clc_op_sin_table3_f32(bits);
   // With 16 pieces, the rounding of C costs a sixth of a ULP at most.
-  floatN rest = __clc_op_fma(slope, low, value_low);
+  floatN rest = __clc_op_fma(slope, low, __clc_op_sin_table2_f32(bits));
   uintN bits_2 = CLC_AS(value + __clc_op_fma(slope, high, __clc_op_fma(z, __clc_op_fma(value, q, CLC_FENCE(CLC_FENCE(slope * high) * p)), rest)), uintN);
   floatN y = CLC_AS(bits_2 ^ (CLC_AS(CLC_AS(negation ^ CLC_AS(x, uintN), floatN), uintN) & 0x80000000u), floatN);
   intN is_rare = !is_valid;
@@ -971,9 +968,8 @@ CLC_INTERNAL doubleN __clc_sin(doubleN x) {
   doubleN q = __clc_op_mad(p_5, z, (doubleN)((double)-0x1.ffffffffffffdp-2L));
   longN bits = CLC_AS(j, longN);
   doubleN value = __clc_op_sin_table1_f64(bits);
-  doubleN value_low = __clc_op_sin_table2_f64(bits);
   doubleN slope = __clc_op_sin_table3_f64(bits);
-  doubleN rest = __clc_op_fma(slope, small, value_low);
+  doubleN rest = __clc_op_fma(slope, small, __clc_op_sin_table2_f64(bits));
   ulongN bits_2 = CLC_AS(value + __clc_op_fma(slope, exact, __clc_op_fma(z, __clc_op_fma(value, q, CLC_FENCE(CLC_FENCE(slope * r) * p_3)), rest)), ulongN);
   doubleN y = CLC_AS(bits_2 ^ (CLC_AS(CLC_AS(negation ^ CLC_AS(x, ulongN), doubleN), ulongN) & 0x8000000000000000UL), doubleN);
   longN is_rare = !is_valid;
@@ -1019,19 +1015,17 @@ CLC_INTERNAL floatN __clc_sincos(floatN x, private floatN *out1) {
   floatN q = __clc_op_mad((floatN)(0x1.552c02p-5f), z, (floatN)(-0x1.fffffcp-2f));
   intN bits = CLC_AS(j, intN);
   floatN value = __clc_op_sincos_table1_f32(bits);
-  floatN value_low = __clc_op_sincos_table2_f32(bits);
   floatN slope = __clc_op_sincos_table3_f32(bits);
   // With 16 pieces, the rounding of C costs a sixth of a ULP at most.
-  floatN rest = __clc_op_fma(slope, low, value_low);
+  floatN rest = __clc_op_fma(slope, low, __clc_op_sincos_table2_f32(bits));
   floatN sign = CLC_AS(j << 27u, floatN);
   uintN bits_2 = CLC_AS(value + __clc_op_fma(slope, high, __clc_op_fma(z, __clc_op_fma(value, q, CLC_FENCE(CLC_FENCE(slope * high) * p)), rest)), uintN);
   uintN bits_3 = CLC_AS(sign, uintN) & 0x80000000u;
   floatN both0 = CLC_AS(bits_2 ^ bits_3, floatN);
   floatN value_2 = __clc_op_sincos_table5_f32(bits);
-  floatN value_low_2 = __clc_op_sincos_table6_f32(bits);
   floatN slope_2 = __clc_op_sincos_table7_f32(bits);
   // With 16 pieces, the rounding of C costs a sixth of a ULP at most.
-  floatN rest_2 = __clc_op_fma(slope_2, low, value_low_2);
+  floatN rest_2 = __clc_op_fma(slope_2, low, __clc_op_sincos_table6_f32(bits));
   uintN bits_4 = CLC_AS(value_2 + __clc_op_fma(slope_2, high, __clc_op_fma(z, __clc_op_fma(value_2, q, CLC_FENCE(CLC_FENCE(slope_2 * high) * p)), rest_2)), uintN);
   floatN both1 = CLC_AS(bits_4 ^ bits_3, floatN);
   intN is_rare = !is_valid;
@@ -1071,17 +1065,15 @@ CLC_INTERNAL doubleN __clc_sincos(doubleN x, private doubleN *out1) {
   doubleN q = __clc_op_mad(p_5, z, (doubleN)((double)-0x1.ffffffffffffdp-2L));
   longN bits = CLC_AS(j, longN);
   doubleN value = __clc_op_sincos_table1_f64(bits);
-  doubleN value_low = __clc_op_sincos_table2_f64(bits);
   doubleN slope = __clc_op_sincos_table3_f64(bits);
-  doubleN rest = __clc_op_fma(slope, small, value_low);
+  doubleN rest = __clc_op_fma(slope, small, __clc_op_sincos_table2_f64(bits));
   doubleN sign = CLC_AS(j << 59UL, doubleN);
   ulongN bits_2 = CLC_AS(value + __clc_op_fma(slope, exact, __clc_op_fma(z, __clc_op_fma(value, q, CLC_FENCE(CLC_FENCE(slope * r) * p_3)), rest)), ulongN);
   ulongN bits_3 = CLC_AS(sign, ulongN) & 0x8000000000000000UL;
   doubleN both0 = CLC_AS(bits_2 ^ bits_3, doubleN);
   doubleN value_2 = __clc_op_sincos_table5_f64(bits);
-  doubleN value_low_2 = __clc_op_sincos_table6_f64(bits);
   doubleN slope_2 = __clc_op_sincos_table7_f64(bits);
-  doubleN rest_2 = __clc_op_fma(slope_2, small, value_low_2);
+  doubleN rest_2 = __clc_op_fma(slope_2, small, __clc_op_sincos_table6_f64(bits));
   ulongN bits_4 = CLC_AS(value_2 + __clc_op_fma(slope_2, exact, __clc_op_fma(z, __clc_op_fma(value_2, q, CLC_FENCE(CLC_FENCE(slope_2 * r) * p_3)), rest_2)), ulongN);
   doubleN both1 = CLC_AS(bits_4 ^ bits_3, doubleN);
   longN is_rare = !is_valid;

@@ -28,27 +28,27 @@
 
 #else // What follows is read once for each width.
 
-CLC_INTERNAL floatN __clc_op_approx_recip(floatN x);
-CLC_INTERNAL floatN __clc_op_fabs(floatN x);
-CLC_INTERNAL floatN __clc_op_fma(floatN a, floatN b, floatN c);
-CLC_INTERNAL floatN __clc_op_mad(floatN a, floatN b, floatN c);
-CLC_INTERNAL floatN __clc_op_wide_mad(floatN a, floatN b, floatN c);
-CLC_INTERNAL floatN __clc_double_word_fast_two_sum(floatN a, floatN b, private floatN *out1);
-CLC_INTERNAL floatN __clc_double_word_wide_product(floatN a, floatN b, private floatN *out1);
-CLC_INTERNAL uintN __clc_sinpi_cospi_nearest_half(floatN x, private floatN *out1);
-CLC_INTERNAL floatN __clc_tan_of_single_word_fast_horner(uintN k, floatN r);
-CLC_INTERNAL floatN __clc_tanpi(floatN x);
+CLC_INTERNAL floatN __clc_op_approx_recip(floatN);
+CLC_INTERNAL floatN __clc_op_fabs(floatN);
+CLC_INTERNAL floatN __clc_op_fma(floatN, floatN, floatN);
+CLC_INTERNAL floatN __clc_op_mad(floatN, floatN, floatN);
+CLC_INTERNAL floatN __clc_op_wide_mad(floatN, floatN, floatN);
+CLC_INTERNAL floatN __clc_double_word_fast_two_sum(floatN, floatN, private floatN *);
+CLC_INTERNAL floatN __clc_double_word_wide_product(floatN, floatN, private floatN *);
+CLC_INTERNAL uintN __clc_sinpi_cospi_nearest_half(floatN, private floatN *);
+CLC_INTERNAL floatN __clc_tan_of_single_word_fast_horner(uintN, floatN);
+CLC_INTERNAL floatN __clc_tanpi(floatN);
 #if defined(cl_khr_fp64)
-CLC_INTERNAL doubleN __clc_op_fabs(doubleN x);
-CLC_INTERNAL doubleN __clc_op_fma(doubleN a, doubleN b, doubleN c);
-CLC_INTERNAL doubleN __clc_op_mad(doubleN a, doubleN b, doubleN c);
-CLC_INTERNAL doubleN __clc_double_word_wide_product(doubleN a, doubleN b, private doubleN *out1);
-CLC_INTERNAL ulongN __clc_quarter_turns_huge(doubleN x, private doubleN *out1, private doubleN *out2);
-CLC_INTERNAL ulongN __clc_quarter_turns_normalised_of_any(doubleN x, private doubleN *out1, private doubleN *out2);
-CLC_INTERNAL uintN __clc_quarter_turns_wide(floatN x, private floatN *out1, private floatN *out2);
-CLC_INTERNAL ulongN __clc_sinpi_cospi_nearest_half(doubleN x, private doubleN *out1);
-CLC_INTERNAL doubleN __clc_tan_of_double_word(ulongN k, doubleN r0, doubleN r1);
-CLC_INTERNAL floatN __clc_tan(floatN x);
+CLC_INTERNAL doubleN __clc_op_fabs(doubleN);
+CLC_INTERNAL doubleN __clc_op_fma(doubleN, doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_op_mad(doubleN, doubleN, doubleN);
+CLC_INTERNAL doubleN __clc_double_word_wide_product(doubleN, doubleN, private doubleN *);
+CLC_INTERNAL ulongN __clc_quarter_turns_huge(doubleN, private doubleN *, private doubleN *);
+CLC_INTERNAL ulongN __clc_quarter_turns_normalised_of_any(doubleN, private doubleN *, private doubleN *);
+CLC_INTERNAL uintN __clc_quarter_turns_wide(floatN, private floatN *, private floatN *);
+CLC_INTERNAL ulongN __clc_sinpi_cospi_nearest_half(doubleN, private doubleN *);
+CLC_INTERNAL doubleN __clc_tan_of_double_word(ulongN, doubleN, doubleN);
+CLC_INTERNAL floatN __clc_tan(floatN);
 #endif
 
 CLC_INLINE floatN __clc_tan_of_double_word(uintN k, floatN r0, floatN r1) {
@@ -144,12 +144,12 @@ CLC_INTERNAL doubleN __clc_tan(doubleN x) {
   doubleN r0 = high;
   doubleN r1 = usual_2;
   if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
-    doubleN quarter_turns_normalised_of_any_2;
-    doubleN quarter_turns_normalised_of_any_3;
-    ulongN quarter_turns_normalised_of_any = __clc_quarter_turns_normalised_of_any(x_2, &quarter_turns_normalised_of_any_2, &quarter_turns_normalised_of_any_3);
-    k_2 = is_rare ? quarter_turns_normalised_of_any : usual;
-    r0 = CLC_SELECT(is_rare, quarter_turns_normalised_of_any_2, high);
-    r1 = CLC_SELECT(is_rare, quarter_turns_normalised_of_any_3, usual_2);
+    doubleN normalised_of_any_2;
+    doubleN normalised_of_any_3;
+    ulongN normalised_of_any = __clc_quarter_turns_normalised_of_any(x_2, &normalised_of_any_2, &normalised_of_any_3);
+    k_2 = is_rare ? normalised_of_any : usual;
+    r0 = CLC_SELECT(is_rare, normalised_of_any_2, high);
+    r1 = CLC_SELECT(is_rare, normalised_of_any_3, usual_2);
   }
   return CLC_AS(CLC_AS(__clc_tan_of_double_word(k_2, r0, r1), ulongN) ^ (CLC_AS(x, ulongN) & 0x8000000000000000UL), doubleN);
 #endif

@@ -52,8 +52,8 @@ define hidden float @__clc_exp_f32x1(float %x) #0 {
   %scaled = bitcast i32 %sum to float
   br i1 %is_rare, label %cold.12, label %else.13, !prof !0
 cold.12:
-  %exp_extreme_x = call float @__clc_exp_extreme_f32x1(float %x)
-  %chosen = select i1 %is_rare, float %exp_extreme_x, float %scaled
+  %extreme_x = call float @__clc_exp_extreme_f32x1(float %x)
+  %chosen = select i1 %is_rare, float %extreme_x, float %scaled
   br label %end.14
 else.13:
   br label %end.14
