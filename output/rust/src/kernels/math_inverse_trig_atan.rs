@@ -537,9 +537,7 @@ pub fn atan2_fast_f32<S: Simd>(y: F32s<S>, x: F32s<S>) -> F32s<S> {
         cold();
         is_rare
             .select_f32(
-                (a.eq(S::f32(0.0)) & b.eq(S::f32(0.0)))
-                    .select_f32(S::f32(0.0), a.eq(b).select_f32(S::f32(0.7853982), t)),
-                angle,
+                (a + b).lt(S::f32(1.0)).select_f32(S::f32(0.0), a.eq(b).select_f32(S::f32(0.7853982), t)), angle,
             )
     } else {
         angle
@@ -564,9 +562,7 @@ pub fn atan2_fast_f32_avx2<S: Simd>(y: F32s<S>, x: F32s<S>) -> F32s<S> {
         cold();
         is_rare
             .select_f32(
-                (a.eq(S::f32(0.0)) & b.eq(S::f32(0.0)))
-                    .select_f32(S::f32(0.0), a.eq(b).select_f32(S::f32(0.7853982), t)),
-                angle,
+                (a + b).lt(S::f32(1.0)).select_f32(S::f32(0.0), a.eq(b).select_f32(S::f32(0.7853982), t)), angle,
             )
     } else {
         angle
@@ -602,8 +598,7 @@ pub fn atan2_fast_f64<S: Simd>(y: F64s<S>, x: F64s<S>) -> F64s<S> {
         cold();
         is_rare
             .select_f64(
-                (a.eq(S::f64(0.0)) & b.eq(S::f64(0.0)))
-                    .select_f64(S::f64(0.0), a.eq(b).select_f64(S::f64(0.7853981633974483), t)),
+                (a + b).lt(S::f64(1.0)).select_f64(S::f64(0.0), a.eq(b).select_f64(S::f64(0.7853981633974483), t)),
                 angle,
             )
     } else {
@@ -750,10 +745,7 @@ pub fn atan2pi_fast_f32<S: Simd>(y: F32s<S>, x: F32s<S>) -> F32s<S> {
     let angle_2 = if is_rare.any() {
         cold();
         is_rare
-            .select_f32(
-                (a.eq(S::f32(0.0)) & b.eq(S::f32(0.0))).select_f32(S::f32(0.0), a.eq(b).select_f32(S::f32(0.25), t)),
-                in_octant,
-            )
+            .select_f32((a + b).lt(S::f32(1.0)).select_f32(S::f32(0.0), a.eq(b).select_f32(S::f32(0.25), t)), in_octant)
     } else {
         in_octant
     };
@@ -788,10 +780,7 @@ pub fn atan2pi_fast_f64<S: Simd>(y: F64s<S>, x: F64s<S>) -> F64s<S> {
     let angle_2 = if is_rare.any() {
         cold();
         is_rare
-            .select_f64(
-                (a.eq(S::f64(0.0)) & b.eq(S::f64(0.0))).select_f64(S::f64(0.0), a.eq(b).select_f64(S::f64(0.25), t)),
-                in_octant,
-            )
+            .select_f64((a + b).lt(S::f64(1.0)).select_f64(S::f64(0.0), a.eq(b).select_f64(S::f64(0.25), t)), in_octant)
     } else {
         in_octant
     };

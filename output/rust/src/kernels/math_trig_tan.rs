@@ -665,6 +665,7 @@ pub fn tanpi_fast_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     let pi_high = S::f32(3.1415927);
     let (k, r) = sinpi_cospi_nearest_half_f32(x.fabs());
     let is_rare = r.fabs().lt(S::f32(1.4210855e-14));
+    // Beside the error of an estimated quotient, the bound has no room for that of `pi_high`.
     let usual = tan_of_single_word_fast_f32(k, r * pi_high);
     let y = if is_rare.any() {
         cold();
@@ -689,6 +690,7 @@ pub fn tanpi_fast_f32_portable_fma<S: Simd>(x: F32s<S>) -> F32s<S> {
     let pi_high = S::f32(3.1415927);
     let (k, r) = sinpi_cospi_nearest_half_f32(x.fabs());
     let is_rare = r.fabs().lt(S::f32(1.4210855e-14));
+    // Beside the error of an estimated quotient, the bound has no room for that of `pi_high`.
     let usual = tan_of_single_word_fast_f32(k, r * pi_high);
     let y = if is_rare.any() {
         cold();
@@ -711,6 +713,7 @@ pub fn tanpi_fast_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     let pi_high = S::f64(3.141592653589793);
     let (k, r) = sinpi_cospi_nearest_half_f64(x.fabs());
     let is_rare = r.fabs().lt(S::f64(4.930380657631324e-32));
+    // Beside the error of an estimated quotient, the bound has no room for that of `pi_high`.
     let usual = tan_of_single_word_f64(k, r * pi_high);
     let y = if is_rare.any() {
         cold();
@@ -736,6 +739,7 @@ pub fn tanpi_fast_f64_portable_fma<S: Simd>(x: F64s<S>) -> F64s<S> {
     let pi_high = S::f64(3.141592653589793);
     let (k, r) = sinpi_cospi_nearest_half_f64(x.fabs());
     let is_rare = r.fabs().lt(S::f64(4.930380657631324e-32));
+    // Beside the error of an estimated quotient, the bound has no room for that of `pi_high`.
     let usual = tan_of_single_word_f64(k, r * pi_high);
     let y = if is_rare.any() {
         cold();
