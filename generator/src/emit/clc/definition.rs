@@ -90,9 +90,13 @@ pub fn needing_doubles(program: &Program) -> Vec<bool> {
 }
 
 /// The first result is returned, and the others are stored through `out1`, `out2` and so on.
-pub fn head(function: &Function, needs_doubles: bool) -> Definition {
+fn names_with_outputs(function: &Function) -> impl Iterator<Item = String> {
     let outputs = (1..function.results.len()).map(|index| format!("out{index}"));
-    declaration(function, needs_doubles, param_names(function).into_iter().chain(outputs))
+    param_names(function).into_iter().chain(outputs)
+}
+
+pub fn head(function: &Function, needs_doubles: bool) -> Definition {
+    declaration(function, needs_doubles, names_with_outputs(function))
 }
 
 /// What each file that calls the function repeats. It leaves the names of the parameters to the definition.
@@ -159,8 +163,7 @@ pub fn lines(library: &Library, function: &Function) -> Vec<String> {
 }
 
 fn on_newer_chips(program: &Program, function: &Function) -> Vec<String> {
-    let outputs = (1..function.results.len()).map(|index| format!("out{index}"));
-    let args = Vec::from_iter(param_names(function).into_iter().chain(outputs)).join(", ");
+    let args = Vec::from_iter(names_with_outputs(function)).join(", ");
     let line =
         |(test, callee): &(String, FunctionId)| format!("  if ({test}) return {}({args});", symbol(&program[*callee]));
     function.on_newer_chips.iter().map(line).collect()

@@ -14,6 +14,7 @@ use lanesmith_oracle::prefilter::UNSPECIFIED;
 use lanesmith_oracle::prefilter::cuda::UNDECIDED;
 use lanesmith_oracle::prefilter::cuda::Writer;
 use lanesmith_runner::cuda::{self, Buffer, Gpu, Launch};
+use rayon::prelude::*;
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 use std::sync::{Arc, LazyLock, Mutex};
@@ -22,6 +23,8 @@ use std::sync::{Arc, LazyLock, Mutex};
 pub(super) const CHUNK: usize = 1 << 24;
 pub(super) const CASES: usize = CHUNK.next_multiple_of(GRANULE);
 const AUDITS_PER_CHUNK: usize = 256;
+/// The doubtful inputs that one thread judges at a time.
+const BATCH: usize = 256 * GRANULE;
 /// Each kernel strides over its work.
 pub(super) const LAUNCH: Launch = Launch { groups: (2048, 1, 1), group: (256, 1, 1) };
 
@@ -163,17 +166,23 @@ fn doubtful_inputs(
     Ok(listed.take(count).chain([worst]).map(|bits| arguments(subject, bits as u32)).collect())
 }
 
-/// Makes these calls again, for MPFR.
+/// Makes these calls again, for MPFR. All threads share them, since one chunk can have millions: a function that is
+/// x/2 near zero is almost a tie at every odd subnormal.
 fn judge(program: &Program, call: &Call, cases: &[Vec<u64>]) -> Result<Outcome> {
     let (subject, mut found) = (&call.subject, Outcome::default());
-    for cases in cases.chunks(256 * GRANULE) {
-        if found.wrong > ENOUGH_WRONG {
-            break;
-        }
-        let mut inputs = inputs::columns(subject, cases);
+    let of_batch = |cases: &[Vec<u64>]| {
+        let (mut inputs, mut found) = (inputs::columns(subject, cases), Outcome::default());
         let mut outputs = program.run(call, &inputs)?;
         inputs.iter_mut().chain(&mut outputs).for_each(|column| column.truncate(cases.len()));
         Batch::new(subject, subject.expected(&inputs)?, inputs).judge(call, &outputs, &program.backend, &mut found)?;
+        Ok(found)
+    };
+    for round in cases.chunks(BATCH * rayon::current_num_threads()) {
+        if found.wrong > ENOUGH_WRONG {
+            break;
+        }
+        let batches = round.par_chunks(BATCH).map(of_batch).collect::<Result<Vec<_>>>()?;
+        batches.into_iter().for_each(|batch| found.merge(batch));
     }
     Ok(found)
 }
