@@ -1,6 +1,6 @@
 //! The library for a device that has no doubles, and floats where doubles are slow.
 
-use crate::{Sandbox, assert_has};
+use crate::{PROGRAM, Sandbox, assert_has};
 use rayon::prelude::*;
 use std::process::Command;
 
@@ -38,6 +38,16 @@ fn slow_the_functions_that_had_doubles_keep_their_bounds() {
     let only = "sin,cos,tan,pow,powr,pown,rootn,lgamma,tgamma,erfc,fma,length,normalize,convert_float_rtp,clz";
     let options = "--without fp64 --target generic,x86-simd:sse2 --backend llvm,rust --widths native";
     assert_has(&Sandbox::new().run(0, &format!("verify {options} --only {only}")), " 0 failed");
+}
+
+/// LLVM can loop for ever on the constants of its exact overflow test, so the limit turns that into a failure.
+#[test]
+fn the_rounded_distance_compiles_for_webassembly() {
+    let verify = "verify --without fp64 --target wasm32 --backend clc,llvm --tier rounded --only distance([f32*";
+    let sandbox = Sandbox::new();
+    let output = sandbox.command("prlimit").args(["--cpu=60", PROGRAM]).args(verify.split(' ')).output().unwrap();
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    assert_has(&String::from_utf8_lossy(&output.stdout), "6 passed, 0 failed");
 }
 
 /// An operation in a body, and in C.

@@ -18,25 +18,27 @@ CLC_COLD int __clc_overflow_distance_overflows(double4 a, double4 b, int limit, 
   int4 lanes = (int4)(limit);
   int4 j = __builtin_convertvector(__builtin_convertvector(__clc_op_exponent(a), uint4) - __builtin_convertvector(lanes, uint4), int4);
   int4 k = __builtin_convertvector(__builtin_convertvector(__clc_op_exponent(b), uint4) - __builtin_convertvector(lanes, uint4), int4);
+  // Each four lanes have the terms of one coordinate and a term of Θ². Were those of Θ² together, they would be a
+  // register of constants, which LLVM 22 never finishes widening for WebAssembly.
   double element = m[0u];
-  double element_2 = m[1u];
-  double element_3 = m[2u];
-  double element_4 = m[3u];
-  double element_5 = n[0u];
-  double element_6 = n[1u];
-  double element_7 = n[2u];
+  double element_2 = n[0u];
+  double element_3 = m[1u];
+  double element_4 = n[1u];
+  double element_5 = m[2u];
+  double element_6 = n[2u];
+  double element_7 = m[3u];
   double element_8 = n[3u];
   double16 low;
-  double16 high = __clc_double_word_two_product((double16)(element, element_2, element_3, element_4, element_5, element_6, element_7, element_8, element, element_2, element_3, element_4, (double)(-1.0), (double)(-1.0), (double)(-1.0), (double)(0.0)), (double16)(element, element_2, element_3, element_4, element_5, element_6, element_7, element_8, -element_5, -element_6, -element_7, -element_8, (double)(1.0), (double)(-1.0), (double)(1.0), (double)(1.0)), &low);
+  double16 high = __clc_double_word_two_product((double16)(element, element_2, element, (double)(-1.0), element_3, element_4, element_3, (double)(-1.0), element_5, element_6, element_5, (double)(-1.0), element_7, element_8, element_7, (double)(0.0)), (double16)(element, element_2, -element_2, (double)(1.0), element_3, element_4, -element_4, (double)(-1.0), element_5, element_6, -element_6, (double)(1.0), element_7, element_8, -element_8, (double)(1.0)), &low);
   int element_9 = j[0u];
-  int element_10 = j[1u];
-  int element_11 = j[2u];
-  int element_12 = j[3u];
-  int element_13 = k[0u];
-  int element_14 = k[1u];
-  int element_15 = k[2u];
+  int element_10 = k[0u];
+  int element_11 = j[1u];
+  int element_12 = k[1u];
+  int element_13 = j[2u];
+  int element_14 = k[2u];
+  int element_15 = j[3u];
   int element_16 = k[3u];
-  int16 exponents = (int16)(((int)(((uint)(2)) * ((uint)(element_9)))), ((int)(((uint)(2)) * ((uint)(element_10)))), ((int)(((uint)(2)) * ((uint)(element_11)))), ((int)(((uint)(2)) * ((uint)(element_12)))), ((int)(((uint)(2)) * ((uint)(element_13)))), ((int)(((uint)(2)) * ((uint)(element_14)))), ((int)(((uint)(2)) * ((uint)(element_15)))), ((int)(((uint)(2)) * ((uint)(element_16)))), ((int)(((uint)(((int)(((uint)(element_9)) + ((uint)(element_13)))))) + ((uint)(1)))), ((int)(((uint)(((int)(((uint)(element_10)) + ((uint)(element_14)))))) + ((uint)(1)))), ((int)(((uint)(((int)(((uint)(element_11)) + ((uint)(element_15)))))) + ((uint)(1)))), ((int)(((uint)(((int)(((uint)(element_12)) + ((uint)(element_16)))))) + ((uint)(1)))), 0, ((int)(((uint)((int)0)) - ((uint)(precision)))), ((int)(((uint)(((int)(((uint)(-2)) * ((uint)(precision)))))) - ((uint)(2)))), 0);
+  int16 exponents = (int16)(((int)(((uint)(2)) * ((uint)(element_9)))), ((int)(((uint)(2)) * ((uint)(element_10)))), ((int)(((uint)(((int)(((uint)(element_9)) + ((uint)(element_10)))))) + ((uint)(1)))), 0, ((int)(((uint)(2)) * ((uint)(element_11)))), ((int)(((uint)(2)) * ((uint)(element_12)))), ((int)(((uint)(((int)(((uint)(element_11)) + ((uint)(element_12)))))) + ((uint)(1)))), ((int)(((uint)((int)0)) - ((uint)(precision)))), ((int)(((uint)(2)) * ((uint)(element_13)))), ((int)(((uint)(2)) * ((uint)(element_14)))), ((int)(((uint)(((int)(((uint)(element_13)) + ((uint)(element_14)))))) + ((uint)(1)))), ((int)(((uint)(((int)(((uint)(-2)) * ((uint)(precision)))))) - ((uint)(2)))), ((int)(((uint)(2)) * ((uint)(element_15)))), ((int)(((uint)(2)) * ((uint)(element_16)))), ((int)(((uint)(((int)(((uint)(element_15)) + ((uint)(element_16)))))) + ((uint)(1)))), 0);
   // What is left of each of the 32 parts is less than 1, so a sum of 32 has the sign of the whole. `last` is below the last bit of all.
   double sum = (double)(0.0);
   int depth = 0;
