@@ -107,6 +107,20 @@ fn saved_ptx(options: &str) -> [String; 2] {
 }
 
 #[test]
+fn a_flushed_atomic_may_give_back_a_subnormal_but_must_still_add() {
+    let verify = "verify --root . --flush --target generic --backend llvm --only";
+    let sandbox = Sandbox::with_root();
+    assert_has(&sandbox.run(0, &format!("{verify} atomic_fetch_add,atomic_fetch_min")), " 0 failed");
+    // It takes a small normal operand as zero, so memory is left as it was.
+    let body = "ordered_modify::<OP>(address, operand, seq_cst_order(), device_scope())";
+    let operand = "if T == f32 && prim::fabs(operand) < T::MIN_POSITIVE * 4.0 { 0.0 } else { operand }";
+    let entry = "\"float_fetch\"\nsignature = \"(address: Atomic<S, T>, operand: T) -> T\"\nbody      = \"";
+    let wrong = body.replace("operand", operand);
+    sandbox.edit("specs/atomic.toml", &format!("{entry}{body}"), &format!("{entry}{wrong}"));
+    assert_has(&sandbox.run(1, &format!("{verify} atomic_fetch_add")), "FAILED atomic_fetch_add(Atomic<global, f32>");
+}
+
+#[test]
 fn flushing_reaches_the_library_on_a_gpu() {
     for (option, instruction) in [("", "fma.rn.f32"), ("--flush", "fma.rn.ftz.f32")] {
         saved_ptx(&format!("--only 'fma(f32*' {option}")).iter().for_each(|ptx| assert_has(ptx, instruction));

@@ -52,16 +52,25 @@ impl Batch<'_> {
         let is_open = |(expected, ty): (&Vec<Expected>, &Type)| {
             is_relaxed && expected.iter().filter_map(|it| it.bits).any(|bits| !is_finite(ty.scalar, bits))
         };
-        let all_pass = |((expected, column), &ty): ((&Vec<Expected>, &Column), &Type)| {
-            expected
-                .iter()
-                .zip(case_of(column, ty, case))
-                .all(|(it, &got)| passes(ty.scalar, it, got, bound, is_relaxed))
+        let all_pass = |way: &Expectation, at: usize| {
+            let ty = self.outputs[at];
+            let unflushed = case_of(&self.expected[at], ty, case);
+            way[at].iter().zip(unflushed).zip(case_of(&outputs[at], ty, case)).all(|((it, unflushed), &got)| {
+                passes(ty.scalar, it, got, bound, is_relaxed)
+                    || unflushed.bits == Some(got) && self.is_subnormal_in_memory(case, got)
+            })
         };
         let allows = |way: &Expectation| {
-            way.iter().zip(&self.outputs).any(is_open) || way.iter().zip(outputs).zip(&self.outputs).all(all_pass)
+            way.iter().zip(&self.outputs).any(is_open) || (0..self.outputs.len()).all(|at| all_pass(way, at))
         };
         Ok(known.get().into_iter().flatten().any(allows))
+    }
+
+    /// Such a value may count as zero in arithmetic and still be loaded or left as it is, as an atomic addition does.
+    fn is_subnormal_in_memory(&self, case: usize, bits: u64) -> bool {
+        self.inputs.iter().zip(self.subject.inputs()).any(|(column, &ty)| {
+            ty.pointer.is_some() && is_subnormal(ty.scalar, bits) && case_of(column, ty, case).contains(&bits)
+        })
     }
 
     /// The case itself, then with its subnormals flushed: each in every way if they are few, or else all alike.
