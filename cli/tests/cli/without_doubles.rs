@@ -25,6 +25,20 @@ fn no_double_is_left_in_either_language_or_any_tier() {
     });
 }
 
+/// These rows have a double that is not their `T`. The standard bodies reach the first through their coefficients.
+#[test]
+fn no_row_keeps_a_double_from_elsewhere_in_its_signature() {
+    let body = "prim::after(x, prim::in_scalar_register(0.1) * x as f64)";
+    let sandbox = Sandbox::with("mine.toml", format!("[builtin.late]\nsignature = '(x: f32) -> f32'\nbody = '{body}'"));
+    for from in ["clc", "llvm"] {
+        let options = format!("--without fp64 --target amdgcn:gfx90a --tier rounded --from {from}");
+        sandbox.run(0, &format!("build --spec mine.toml {options} --only erf,late -o lib.bc"));
+        let ir = sandbox.llvm("llvm-dis", "lib.bc -o -");
+        assert!(ir.contains("@_Z3erff(") && ir.contains("@_Z4latef("), "{from}");
+        assert_eq!(ir.lines().find(|line| line.contains("double ") || line.contains("double>")), None, "{from}");
+    }
+}
+
 #[test]
 fn the_spirv_file_asks_for_no_doubles() {
     let sandbox = Sandbox::new();

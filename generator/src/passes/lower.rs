@@ -46,13 +46,18 @@ impl<'a> Operation<'a> {
 
     /// The most specific of the rows that match it, on a chip of this version.
     fn rows<'t>(&self, variant: Variant<'t>, version: u32, language: Language) -> Result<Vec<&'t Row>> {
-        // An instruction that takes any type does not know a format that is stored as an integer.
-        let stored = |ty: Scalar| if language.is_for_kernels() { variant.stored(ty) } else { ty.stored() };
-        let allows = |listed: &Option<Vec<Scalar>>, ty: Option<Scalar>| match listed {
-            Some(listed) => ty.is_some_and(|ty| listed.contains(&ty) && stored(ty) == ty.stored()),
-            None => ty.is_none_or(|ty| stored(ty) == ty),
-        };
         let (ty, to) = (self.bindings.ty(), self.bindings.to());
+        // No row knows a type that the device lacks, wherever the signature has it.
+        let signature = self.function.params.iter().map(|(_, ty)| ty).chain(&self.function.results);
+        let mut types = signature.map(|it| it.scalar).chain(ty).chain(to);
+        if language.is_for_kernels() && types.any(|ty| variant.stored(ty) != ty.stored()) {
+            return Ok(Vec::new());
+        }
+        // An instruction that takes any type does not know a format that is stored as an integer.
+        let allows = |listed: &Option<Vec<Scalar>>, ty: Option<Scalar>| match listed {
+            Some(listed) => ty.is_some_and(|ty| listed.contains(&ty)),
+            None => ty.is_none_or(|ty| ty.stored() == ty),
+        };
         let candidates = (variant.target.rows.iter())
             .filter(|row| row.op.text == self.name && allows(&row.types, ty) && allows(&row.to, to))
             .filter(|row| row.entries.is_none_or(|most| self.entries <= most as usize))
