@@ -121,6 +121,19 @@ fn a_flushed_atomic_may_give_back_a_subnormal_but_must_still_add() {
 }
 
 #[test]
+fn only_an_atomic_may_both_flush_and_keep_a_subnormal() {
+    let code = "let old = p[0]; store(p, 0, old + x); old";
+    for (pointer, status) in [("Volatile", 0), ("Ptr", 1)] {
+        let signature = format!("signature = '(p: {pointer}<global, f32>, x: f32) -> f32'\nwidths = [1]");
+        let sandbox =
+            Sandbox::with("mine.toml", format!("[builtin.sum]\n{signature}\nreference = '{code}'\nbody = '{code}'"));
+        let verify = "verify --spec mine.toml --target generic --backend llvm --only sum";
+        sandbox.run(0, verify);
+        sandbox.run(status, &format!("{verify} --flush"));
+    }
+}
+
+#[test]
 fn flushing_reaches_the_library_on_a_gpu() {
     for (option, instruction) in [("", "fma.rn.f32"), ("--flush", "fma.rn.ftz.f32")] {
         saved_ptx(&format!("--only 'fma(f32*' {option}")).iter().for_each(|ptx| assert_has(ptx, instruction));

@@ -57,7 +57,7 @@ impl Batch<'_> {
             let unflushed = case_of(&self.expected[at], ty, case);
             way[at].iter().zip(unflushed).zip(case_of(&outputs[at], ty, case)).all(|((it, unflushed), &got)| {
                 passes(ty.scalar, it, got, bound, is_relaxed)
-                    || unflushed.bits == Some(got) && self.is_subnormal_in_memory(case, got)
+                    || unflushed.bits == Some(got) && self.is_subnormal_in_atomic(case, got)
             })
         };
         let allows = |way: &Expectation| {
@@ -66,10 +66,11 @@ impl Batch<'_> {
         Ok(known.get().into_iter().flatten().any(allows))
     }
 
-    /// Such a value may count as zero in arithmetic and still be loaded or left as it is, as an atomic addition does.
-    fn is_subnormal_in_memory(&self, case: usize, bits: u64) -> bool {
-        self.inputs.iter().zip(self.subject.inputs()).any(|(column, &ty)| {
-            ty.pointer.is_some() && is_subnormal(ty.scalar, bits) && case_of(column, ty, case).contains(&bits)
+    /// An atomic may count such a value as zero in its arithmetic, and still give it back or leave it as it is.
+    fn is_subnormal_in_atomic(&self, case: usize, bits: u64) -> bool {
+        let params = self.subject.inputs().iter().zip(&self.subject.instance.declarators);
+        self.inputs.iter().zip(params).any(|(column, (&ty, declarator))| {
+            declarator.qualifier.is_some() && is_subnormal(ty.scalar, bits) && case_of(column, ty, case).contains(&bits)
         })
     }
 
