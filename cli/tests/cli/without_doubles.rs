@@ -64,6 +64,13 @@ fn the_rounded_distance_compiles_for_webassembly() {
     assert_has(&String::from_utf8_lossy(&output.stdout), "6 passed, 0 failed");
 }
 
+/// The runner links with the linker's default stack.
+#[test]
+fn the_widest_vectors_fit_in_the_stack_of_webassembly() {
+    let verify = "verify --without fp64 --target wasm32 --backend clc,llvm --tier rounded --only lgamma(f16*";
+    assert_has(&Sandbox::new().run(0, verify), "\n2 passed, 0 failed");
+}
+
 /// An operation in a body, and in C.
 const OPERATIONS: [(&str, &str); 12] = [
     ("x + y", "x + y"),

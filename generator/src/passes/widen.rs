@@ -1,13 +1,27 @@
 //! Takes functions of one lane to the widths of vectors.
 
-use crate::ir::{Form, FunctionId, Library};
+use crate::base::Language;
+use crate::ir::{Form, Function, FunctionId, Library};
+use crate::model::DOUBLES;
+use crate::syntax::Inlining;
 use std::collections::BTreeSet;
 use std::ops::Range;
 
-/// Where each lane is a thread, a vector goes lane by lane through anything that branches.
+/// On a target with this capability, each call that gives a vector has its own room on a stack of 64 KiB.
+const SMALL_STACK: &str = "small_stack";
+
+/// Where each lane is a thread, a vector goes lane by lane through anything that branches. Without doubles, each
+/// operation on one is a call, so where the stack is small a vector goes lane by lane through anything that makes calls.
 pub fn run(library: &mut Library) {
-    for function in &mut library.program.functions {
-        function.goes_by_lane = library.variant.target.file.simt && function.traits.branches && !function.traits.whole;
+    let (variant, program) = (library.variant, &mut library.program);
+    let spares_stack =
+        variant.has(SMALL_STACK) && !variant.has(DOUBLES) && library.language.is_some_and(Language::is_for_kernels);
+    for id in (0..program.functions.len()).map(FunctionId) {
+        let Function { traits, forms, .. } = &program[id];
+        let stays_a_call = |callee: &Function| callee.inlining == Inlining::Never || callee.goes_by_lane;
+        let makes_calls = || forms.is_empty() && program.calls(id).iter().any(|it| stays_a_call(&program[it.0]));
+        program.functions[id.0].goes_by_lane =
+            !traits.whole && (variant.target.file.simt && traits.branches || spares_stack && makes_calls());
     }
 }
 

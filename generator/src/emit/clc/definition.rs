@@ -149,7 +149,9 @@ pub fn lines(library: &Library, function: &Function) -> Vec<String> {
         Body::Code(code) => {
             let mut lines = on_newer_chips(&library.program, function);
             lines.extend(body::lines(library, function, code, Style::of(function)));
-            if function.traits.branches {
+            if function.goes_by_lane && !library.variant.target.file.simt {
+                lines = by_lane(function, "", lines);
+            } else if function.traits.branches {
                 lines = by_lane(function, "CLC_SIMT && ", lines);
             }
             fallback(function).into_iter().fold(lines, |lines, op| either(FP64_GUARD, lines, builtin(op)))
